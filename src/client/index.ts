@@ -1,0 +1,9 @@
+// `wilco/client`: everything here is public, and stays.
+export type { DeliveryView as Delivery, State as DeliveryState } from '../protocol/delivery.ts';
+export { WilcoError } from '../protocol/errors.ts';
+export type { NostrEvent } from '../protocol/event.ts';
+export type { Input, OperationName, Output } from '../protocol/operations.ts';
+export type { AgentView as Agent, ChannelView as Channel, MessageView as Message } from '../protocol/shapes.ts';
+export { type ConnectOptions, connect } from './connect.ts';
+export type { SubscribeOptions, Subscription } from './subscription.ts';
+export type { SendOptions, Sent, WaitOptions, Wilco } from './wilco.ts';

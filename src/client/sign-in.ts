@@ -1,0 +1,25 @@
+// A sign-in link leaves a key with the relay, encrypted (NIP-44) under a secret that only the link holds.
+import { hexToBytes } from '@noble/hashes/utils.js';
+import { decrypt, encrypt } from 'nostr-tools/nip44';
+import { WilcoError } from '../protocol/errors.ts';
+import { Key, randomHex } from '../protocol/keys.ts';
+import type { Link } from '../protocol/links.ts';
+import { Transport } from './transport.ts';
+import { Wilco } from './wilco.ts';
+
+export async function makeSignInLink(wilco: Wilco, key: Key): Promise<string> {
+  const secret = randomHex(32);
+  const { url } = await wilco.call('links.signIn', { sealed: encrypt(key.exportNsec(), hexToBytes(secret)) });
+  return `${url}#${secret}`;
+}
+
+export async function openSignInLink({ url, code, secret }: Link): Promise<{ key: Key; workspace: string }> {
+  // Checked first, because claiming uses the link up.
+  if (!/^[0-9a-f]{64}$/.test(secret)) {
+    throw new WilcoError('user_error', 'The link has lost its end, after the #. Paste all of it, in quotes.');
+  }
+  const claimed = await new Wilco(new Transport({ url, key: Key.generate() })).call('links.claim', { code });
+  if (claimed.type !== 'signIn')
+    throw new WilcoError('user_error', 'That is not a sign-in link. `wilco open` makes one.');
+  return { key: Key.parse(decrypt(claimed.sealed, hexToBytes(secret))), workspace: claimed.workspace };
+}

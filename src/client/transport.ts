@@ -1,0 +1,116 @@
+import { utf8ToBytes } from '@noble/hashes/utils.js';
+import { base64 } from '@scure/base';
+import type { AuthTag } from '../protocol/attestation.ts';
+import { errorBodySchema, messageOf, WilcoError } from '../protocol/errors.ts';
+import { digest, jsonOf } from '../protocol/event.ts';
+import { type Key, randomHex } from '../protocol/keys.ts';
+import { Kind } from '../protocol/kinds.ts';
+import { httpUrl } from '../protocol/links.ts';
+import { API_PATH, type Output, TIME_HEADER } from '../protocol/operations.ts';
+import { MINUTE, SECOND } from '../protocol/time.ts';
+
+export interface Credentials {
+  url: string;
+  key: Key;
+  authTag?: AuthTag;
+}
+
+export interface RequestOptions {
+  headers?: Record<string, string>;
+  timeoutMs?: number;
+}
+
+/** A clock this far from the relay's may be why a signature was refused. */
+const SUSPECT_SKEW = 30 * SECOND;
+
+/** Signed HTTP requests to one relay, and that relay's time. */
+export class Transport {
+  readonly url: string;
+  readonly credentials: Credentials;
+  #skew = 0;
+  #token: Output<'token'> | undefined;
+  #requests = 0;
+
+  constructor(credentials: Credentials) {
+    this.credentials = credentials;
+    this.url = httpUrl(credentials.url);
+  }
+
+  /** The relay's time, as far as its replies have shown it. */
+  now(): number {
+    return Date.now() + this.#skew;
+  }
+
+  /** `body` is a function because a body with signed events must be made again if our clock proves wrong. */
+  async post<Result>(path: string, body: () => unknown, options: RequestOptions = {}): Promise<Result> {
+    // A signature costs milliseconds, so a client that keeps calling trades one for a token.
+    if (++this.#requests > 4 && (this.#token?.expiresAt ?? 0) < this.now() + MINUTE) {
+      this.#token = undefined;
+      this.#token = await this.#send<Output<'token'>>(`${API_PATH}/token`, () => ({}), {
+        timeoutMs: options.timeoutMs,
+      });
+    }
+    return this.#send(path, body, options);
+  }
+
+  async #send<Result>(path: string, body: () => unknown, options: RequestOptions): Promise<Result> {
+    const skew = this.#skew;
+    const token = this.#token;
+    let reply = await this.#fetch(path, JSON.stringify(body()), options);
+    const tokenRefused = token !== undefined && reply.status === 401;
+    if (tokenRefused) this.#token = undefined;
+    if (tokenRefused || (reply.status !== 200 && Math.abs(this.#skew - skew) > SUSPECT_SKEW)) {
+      reply = await this.#fetch(path, JSON.stringify(body()), options);
+    }
+    if (reply.status === 200 && reply.fromRelay) return JSON.parse(reply.text) as Result;
+
+    const refusal = jsonOf(errorBodySchema).safeParse(reply.text).data;
+    if (refusal) throw new WilcoError(refusal.error, refusal.message, { retryInMs: refusal.retryInMs });
+    throw new WilcoError('network_error', `${this.url} answered with HTTP ${reply.status}, and not as a Wilco relay.`);
+  }
+
+  async #fetch(
+    path: string,
+    body: string,
+    { headers, timeoutMs = 30 * SECOND }: RequestOptions,
+  ): Promise<{ status: number; text: string; fromRelay: boolean }> {
+    const url = this.url + path;
+    const { authTag } = this.credentials;
+    try {
+      const response = await fetch(url, {
+        method: 'POST',
+        body,
+        signal: AbortSignal.timeout(timeoutMs),
+        headers: {
+          'content-type': 'application/json',
+          authorization: this.#token ? `Bearer ${this.#token.token}` : this.#signature(url, body),
+          ...(authTag && { 'x-auth-tag': JSON.stringify(authTag) }),
+          ...headers,
+        },
+      });
+      const relayTime = Number(response.headers.get(TIME_HEADER));
+      if (relayTime > 0) this.#skew = relayTime - Date.now();
+      return { status: response.status, text: await response.text(), fromRelay: relayTime > 0 };
+    } catch (error) {
+      throw unreachable(this.url, error instanceof Error && error.cause ? error.cause : error);
+    }
+  }
+
+  /** NIP-98. */
+  #signature(url: string, body: string): string {
+    const tags = [
+      ['u', url],
+      ['method', 'POST'],
+      ['payload', digest(body)],
+      ['nonce', randomHex(8)],
+    ];
+    const event = this.credentials.key.sign({ kind: Kind.httpAuth, tags, content: '' }, this.now());
+    return `Nostr ${base64.encode(utf8ToBytes(JSON.stringify(event)))}`;
+  }
+}
+
+export function unreachable(url: string, cause: unknown): WilcoError {
+  const why = messageOf(cause) || 'connection failed';
+  const message = `Cannot reach the relay at ${url} (${why}). Start it with \`wilco up\` on its machine.`;
+  return new WilcoError('network_error', message, { cause });
+}

@@ -1,0 +1,188 @@
+import { type AuthTag, attest } from '../protocol/attestation.ts';
+import { type DeliveryView, isOpen } from '../protocol/delivery.ts';
+import { WilcoError } from '../protocol/errors.ts';
+import { type NostrEvent, type Template, tagValues } from '../protocol/event.ts';
+import { type Key, randomHex } from '../protocol/keys.ts';
+import { Kind } from '../protocol/kinds.ts';
+import { type Marks, markTags, writeKeyTag } from '../protocol/message-tags.ts';
+import { API_PATH, type Input, type OperationName, type Output } from '../protocol/operations.ts';
+import type { ChannelView, MessageView } from '../protocol/shapes.ts';
+import * as templates from '../protocol/templates.ts';
+import { type SubscribeOptions, Subscription } from './subscription.ts';
+import type { Transport } from './transport.ts';
+import { type Watch, watch } from './watch.ts';
+
+export interface SendOptions extends Pick<Marks, 'within' | 'question' | 'aside'> {
+  replyTo?: string;
+  /** A write with the same key is stored once, however often it is sent. */
+  key?: string;
+}
+
+export interface WaitOptions {
+  /** Gives up: the promise then resolves with deliveries that are still open. */
+  signal?: AbortSignal;
+  onChange?: (deliveries: DeliveryView[]) => void;
+  /** Wait for this recipient alone. */
+  to?: string;
+}
+
+export type Sent = Output<'publish'>;
+
+/** One identity's way into a workspace. */
+export class Wilco {
+  readonly #transport: Transport;
+  readonly #key: Key;
+  readonly #headers: Record<string, string>;
+
+  /** @internal Use `connect`. A host passes an agent's key, and the header that names it. */
+  constructor(transport: Transport, key = transport.credentials.key, headers: Record<string, string> = {}) {
+    this.#transport = transport;
+    this.#key = key;
+    this.#headers = headers;
+  }
+
+  get pubkey(): string {
+    return this.#key.pubkey;
+  }
+
+  /** The relay's time in Unix milliseconds. */
+  now(): number {
+    return this.#transport.now();
+  }
+
+  /** Calls any operation. */
+  call<Name extends OperationName>(name: Name, input: Input<Name>): Promise<Output<Name>> {
+    return this.#transport.post(`${API_PATH}/${name}`, () => input, { headers: this.#headers });
+  }
+
+  /** Signs with the relay's time and a write key. */
+  sign(template: Template, key: string = randomHex(16)): NostrEvent {
+    return this.#key.sign({ ...template, tags: [...template.tags, writeKeyTag(key)] }, this.now());
+  }
+
+  /** The tag that says that this identity owns an agent. */
+  attest(agent: string): AuthTag {
+    return attest(this.#key, agent);
+  }
+
+  /** Signs and stores an event. If the connection breaks it is sent once more, which its key makes safe. */
+  async publish(template: Template, key: string = randomHex(16)): Promise<Sent> {
+    const post = (): Promise<Sent> =>
+      this.#transport.post(`${API_PATH}/publish`, () => ({ event: this.sign(template, key) }), {
+        headers: this.#headers,
+      });
+    try {
+      return await post();
+    } catch (error) {
+      if (error instanceof WilcoError && error.code === 'network_error') return post();
+      throw error;
+    }
+  }
+
+  /** Finds a channel by name or id. `@handle` is the DM with them, which is opened if need be. */
+  async channel(ref: string): Promise<ChannelView> {
+    try {
+      return await this.call('channels.get', { channel: ref });
+    } catch (error) {
+      if (!(error instanceof WilcoError && error.code === 'not_found' && ref.startsWith('@'))) throw error;
+      const { pubkey } = await this.call('members.get', { name: ref });
+      await this.publish(templates.openDm([pubkey]));
+      return this.call('channels.get', { channel: ref });
+    }
+  }
+
+  /** An agent's private channel always includes its owner. */
+  async createChannel(
+    name: string,
+    options: Pick<templates.NewChannel, 'private' | 'solo' | 'members'> = {},
+  ): Promise<ChannelView> {
+    const owner = options.private || options.solo ? (await this.call('me', {})).ownerPubkey : null;
+    const members = [...(options.members ?? []), ...(owner ? [owner] : [])].filter((member) => member !== this.pubkey);
+    const id = crypto.randomUUID();
+    await this.publish(templates.createChannel({ ...options, id, name, members }));
+    return this.channel(id);
+  }
+
+  /** Posts a message, and says how each recipient stands. */
+  async send(channel: string, text: string, options: SendOptions = {}): Promise<Sent> {
+    const { replyTo, key, ...marks } = options;
+    const where = channel.startsWith('@') ? (await this.channel(channel)).id : channel;
+    const draft = await this.call('draft', { channel: where, text, replyTo, aside: marks.aside });
+    return this.publish(templates.message(text, [...draft.tags, ...markTags(marks)]), key);
+  }
+
+  /** Answers a delivery in its thread, which closes it. */
+  async answer(delivery: Pick<DeliveryView, 'id' | 'channel' | 'message' | 'from'>, text: string): Promise<Sent> {
+    const [draft, asker] = await Promise.all([
+      this.call('draft', { channel: delivery.channel, text, replyTo: delivery.message, aside: true }),
+      this.call('members.get', { name: delivery.from }),
+    ]);
+    const tellAsker = tagValues(draft, 'p').includes(asker.pubkey) ? [] : [['p', asker.pubkey]];
+    const marks = markTags({ answers: delivery.id, aside: true });
+    return this.publish(templates.message(text, [...draft.tags, ...tellAsker, ...marks]));
+  }
+
+  async edit(id: string, text: string): Promise<Sent> {
+    const message = await this.call('messages.get', { id });
+    const draft = await this.call('draft', { channel: message.channel, text, aside: true });
+    const sent = await this.publish(templates.edit(message.channel, message.id, text, tagValues(draft, 'p')));
+    return { ...sent, id: message.id };
+  }
+
+  async delete(id: string): Promise<Sent> {
+    const message = await this.call('messages.get', { id });
+    return { ...(await this.publish(templates.deletion(message.channel, message.id))), id: message.id };
+  }
+
+  /** Waits until every delivery of a message has an outcome, through any loss of the connection. */
+  async wait(
+    id: string,
+    { signal, onChange, to }: WaitOptions = {},
+  ): Promise<{ id: string; deliveries: DeliveryView[] }> {
+    let current = await this.call('deliveries', { id });
+    const settled = (): boolean => {
+      onChange?.(current.deliveries);
+      return !current.deliveries.some((delivery) => isOpen(delivery.state) && (to === undefined || delivery.to === to));
+    };
+    if (!settled()) {
+      const messages = [...new Set(current.deliveries.map((delivery) => delivery.message))];
+      await this.#watch({
+        filters: [{ kinds: [Kind.receipt], '#e': messages }],
+        signal,
+        check: async () => {
+          current = await this.call('deliveries', { id });
+          return settled();
+        },
+      });
+    }
+    return { id: current.id, deliveries: current.deliveries };
+  }
+
+  /**
+   * Takes this agent's asks one at a time and posts what `work` returns as the answer; null acks it.
+   * Asks that came while it was away are taken first. It runs until `signal` aborts or `work` throws.
+   */
+  serve(work: (ask: MessageView) => Promise<string | null> | string | null, signal?: AbortSignal): Promise<void> {
+    return this.#watch({
+      filters: [{ kinds: [Kind.message, Kind.receipt], '#p': [this.pubkey] }],
+      signal,
+      check: async () => {
+        const { deliveries } = await this.call('inbox', {});
+        for (const delivery of deliveries.filter(({ purpose, state }) => purpose === 'ask' && state !== 'held')) {
+          const answer = await work(await this.call('messages.get', { id: delivery.message }));
+          await (answer === null ? this.call('ack', { id: delivery.id }) : this.answer(delivery, answer));
+        }
+        return false;
+      },
+    });
+  }
+
+  /** Follows the events that match, and misses none when the connection is lost. */
+  subscribe(options: SubscribeOptions): Subscription {
+    return new Subscription(this.#transport, options);
+  }
+
+  #watch(options: Watch): Promise<void> {
+    return watch(this.#transport, options);
+  }
+}

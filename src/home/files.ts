@@ -1,0 +1,42 @@
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname } from 'node:path';
+import type { z } from 'zod';
+import { firstIssue, WilcoError } from '../protocol/errors.ts';
+import { jsonOf } from '../protocol/event.ts';
+
+/** Writes a file that only its user can read. After a crash it is the old file or the new one, never half of either. */
+export function writePrivate(path: string, text: string): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const draft = `${path}.${process.pid}.tmp`;
+  writeFileSync(draft, text, { mode: 0o600, flush: true });
+  renameSync(draft, path);
+  const folder = openSync(dirname(path), 'r');
+  fsyncSync(folder);
+  closeSync(folder);
+}
+
+/** A file's text, without a byte order mark. */
+export const readText = (path: string): string => new TextDecoder().decode(readFileSync(path));
+
+export const writeJson = (path: string, value: unknown): void =>
+  writePrivate(path, `${JSON.stringify(value, null, 2)}\n`);
+
+/** Undefined if there is no such file. */
+export function readJson<Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> | undefined {
+  if (!existsSync(path)) return undefined;
+  const parsed = jsonOf(schema).safeParse(readText(path));
+  if (parsed.success) return parsed.data;
+  throw new WilcoError(
+    'error',
+    `${path} is damaged: ${firstIssue(parsed.error)}. Mend it, or restore it from a backup.`,
+  );
+}

@@ -1,0 +1,77 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { z } from 'zod';
+import { WilcoError } from '../protocol/errors.ts';
+import { hex64 } from '../protocol/event.ts';
+import { Key } from '../protocol/keys.ts';
+import { readJson, readText, writeJson, writePrivate } from './files.ts';
+
+const workspaceSchema = z.object({
+  /** The relay's public key, which is what identifies a workspace. */
+  pubkey: hex64,
+  /** Where this home reaches the relay. */
+  url: z.string(),
+  /** Present in the home that runs the relay. */
+  relay: z
+    .object({
+      port: z.int(),
+      listen: z.string(),
+      /** The address in links, if it is not the one that it listens on. */
+      url: z.string().nullable(),
+      owner: z.object({ pubkey: hex64, name: z.string() }),
+    })
+    .optional(),
+});
+export type Workspace = z.infer<typeof workspaceSchema>;
+
+export type KeyName = 'identity' | 'relay' | 'host';
+
+export const expandPath = (path: string): string => resolve(path.replace(/^~(?=\/|$)/, () => homedir()));
+
+/** The folder that holds all of Wilco's state on this machine. */
+export class Home {
+  readonly dir: string;
+
+  constructor(dir: string = process.env.WILCO_HOME || '~/.wilco') {
+    this.dir = expandPath(dir);
+  }
+
+  path(...parts: string[]): string {
+    return join(this.dir, ...parts);
+  }
+
+  findWorkspace(): Workspace | undefined {
+    return readJson(this.path('workspace.json'), workspaceSchema);
+  }
+
+  workspace(): Workspace {
+    return this.findWorkspace() ?? this.#lacks('workspace');
+  }
+
+  saveWorkspace(workspace: Workspace): void {
+    writeJson(this.path('workspace.json'), workspace);
+  }
+
+  findKey(name: KeyName): Key | undefined {
+    const path = this.#keyPath(name);
+    return existsSync(path) ? Key.parse(readText(path), path) : undefined;
+  }
+
+  key(name: KeyName): Key {
+    return this.findKey(name) ?? this.#lacks(`${name} key`);
+  }
+
+  saveKey(name: KeyName, key: Key): void {
+    writePrivate(this.#keyPath(name), `${key.exportNsec()}\n`);
+  }
+
+  #keyPath(name: KeyName): string {
+    return this.path('keys', `${name}.key`);
+  }
+
+  #lacks(what: string): never {
+    const mend = 'Run `wilco up` to make a workspace, or `wilco login LINK` to join one.';
+    throw new WilcoError('user_error', `There is no ${what} in ${this.dir}. ${mend}`);
+  }
+}

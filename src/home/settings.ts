@@ -1,0 +1,105 @@
+import { existsSync } from 'node:fs';
+import { parseDocument } from 'yaml';
+import { z } from 'zod';
+import { messageOf, WilcoError } from '../protocol/errors.ts';
+import { didYouMean } from '../protocol/nearest.ts';
+import { defaultTimers, MINUTE, parseDuration, type Timers } from '../protocol/time.ts';
+import { readText } from './files.ts';
+import { expandPath, type Home } from './home.ts';
+
+export interface Settings {
+  timers: Timers;
+  /** Writes a minute for each key; 0 is no limit. */
+  rate: number;
+  /** A PostgreSQL URL, or the path of a SQLite file. */
+  database: string;
+  /** How long a runtime with nothing to do keeps its process. */
+  idle: number;
+}
+
+const count =
+  (least: number) =>
+  (text: string): number => {
+    if (/^\d{1,9}$/.test(text) && Number(text) >= least) return Number(text);
+    throw new Error(`"${text}" is not a whole number of ${least} or more.`);
+  };
+
+function database(text: string): string {
+  if (/^postgres(ql)?:\/\//i.test(text)) return text;
+  // The value is not quoted, since it may hold a password.
+  if (text.includes('://')) throw new Error('it must be a postgres:// URL or the path of a SQLite file.');
+  return expandPath(text);
+}
+
+const readers = {
+  lease: parseDuration,
+  pickup: parseDuration,
+  stall: parseDuration,
+  tool_timeout: parseDuration,
+  escalate: parseDuration,
+  retry_pause: parseDuration,
+  expire: parseDuration,
+  idle: parseDuration,
+  attempts: count(1),
+  budget: count(0),
+  queue: count(1),
+  rate: count(0),
+  database,
+};
+type Name = keyof typeof readers;
+
+const fileSchema = z.record(z.string(), z.string());
+
+function readFile(path: string): Map<string, string> {
+  if (!existsSync(path)) return new Map();
+  const refuse = (why: string): WilcoError => new WilcoError('user_error', `${path}: ${why}`);
+  // The failsafe schema keeps every value a string, as it would be in the environment.
+  const document = parseDocument(readText(path), { schema: 'failsafe' });
+  if (document.errors[0]) throw refuse(document.errors[0].message.split(':\n')[0] ?? '');
+  const pairs = fileSchema.safeParse(document.toJS() || {});
+  if (!pairs.success) throw refuse('each line must be a setting and one value, such as `lease: 15s`.');
+
+  const values = new Map<string, string>();
+  for (const [typed, value] of Object.entries(pairs.data)) {
+    const name = typed.toLowerCase().replaceAll('-', '_');
+    if (!Object.hasOwn(readers, name))
+      throw refuse(`there is no setting "${typed}".${didYouMean(name, Object.keys(readers))}`);
+    if (values.has(name)) throw refuse(`${name} is set twice. Remove one.`);
+    values.set(name, value);
+  }
+  return values;
+}
+
+/** Each setting comes from `WILCO_<KEY>`, else from `config.yaml`, else from its default. */
+export function readSettings(home: Home, env: NodeJS.ProcessEnv = process.env): Settings {
+  const path = home.path('config.yaml');
+  const file = readFile(path);
+
+  function read<Key extends Name>(name: Key): ReturnType<(typeof readers)[Key]> | undefined {
+    const variable = `WILCO_${name.toUpperCase()}`;
+    const text = (env[variable] || file.get(name))?.trim();
+    try {
+      return text ? (readers[name](text) as ReturnType<(typeof readers)[Key]>) : undefined;
+    } catch (error) {
+      throw new WilcoError('user_error', `${env[variable] ? variable : `${name} in ${path}`}: ${messageOf(error)}`);
+    }
+  }
+
+  return {
+    timers: {
+      lease: read('lease') ?? defaultTimers.lease,
+      pickup: read('pickup') ?? defaultTimers.pickup,
+      stall: read('stall') ?? defaultTimers.stall,
+      toolTimeout: read('tool_timeout') ?? defaultTimers.toolTimeout,
+      escalate: read('escalate') ?? defaultTimers.escalate,
+      retryPause: read('retry_pause') ?? defaultTimers.retryPause,
+      expire: read('expire') ?? defaultTimers.expire,
+      attempts: read('attempts') ?? defaultTimers.attempts,
+      budget: read('budget') ?? defaultTimers.budget,
+      queue: read('queue') ?? defaultTimers.queue,
+    },
+    rate: read('rate') ?? 1200,
+    database: read('database') ?? home.path('wilco.db'),
+    idle: read('idle') ?? 15 * MINUTE,
+  };
+}

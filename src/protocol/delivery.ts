@@ -1,0 +1,101 @@
+// A delivery as clients see it. Times are Unix milliseconds.
+import { z } from 'zod';
+import { hex64 } from './event.ts';
+
+export const openStates = ['queued', 'held', 'offered', 'working'] as const;
+export const goodOutcomes = ['answered', 'acked'] as const;
+export const badOutcomes = ['declined', 'failed', 'expired', 'cancelled'] as const;
+
+export const stateSchema = z.enum([...openStates, ...goodOutcomes, ...badOutcomes]);
+export type State = z.infer<typeof stateSchema>;
+
+export const isOpen = (state: State): boolean => (openStates as readonly State[]).includes(state);
+export const isBad = (state: State): boolean => (badOutcomes as readonly State[]).includes(state);
+
+export const purposeSchema = z.enum(['ask', 'result', 'fyi']);
+export type Purpose = z.infer<typeof purposeSchema>;
+
+/** Holds that come from how the recipient stands, and end when that changes. */
+export type StandingHold = 'offline' | 'stopped' | 'crashed' | 'not_member' | 'login' | 'quota' | 'autonomy';
+/** Holds that belong to the delivery itself. */
+export type OwnHold = 'budget' | 'delegated' | 'restored';
+export type Failure = 'runtime_error' | 'empty_answer' | 'publish_refused' | 'attempts' | 'left';
+export type Cancellation = 'by_request' | 'deleted' | 'cause_cancelled';
+
+/** The reasons of this version. They may grow, so on the wire a reason is any string. */
+export type Reason =
+  | 'busy'
+  | 'retrying'
+  | StandingHold
+  | OwnHold
+  | 'approval'
+  | 'stalled'
+  | 'not_allowed'
+  | 'queue_full'
+  | Failure
+  | Cancellation;
+
+export const deadlineSchema = z.object({
+  at: z.number(),
+  what: z.enum(['retry', 'delayed', 'stall', 'end_attempt', 'escalate', 'expire']),
+});
+export type Deadline = z.infer<typeof deadlineSchema>;
+
+const core = {
+  id: hex64,
+  message: hex64,
+  to: z.string().describe('A handle.'),
+  purpose: purposeSchema,
+  state: stateSchema,
+  reason: z.string().nullable(),
+  attempt: z.int(),
+  revision: z.int(),
+};
+
+export const traceEntrySchema = z.object({
+  at: z.number(),
+  state: stateSchema,
+  reason: z.string().nullable(),
+  attempt: z.int(),
+  notice: z.string().nullable().describe('The code of the notice that this change called for.'),
+});
+export type TraceEntry = z.infer<typeof traceEntrySchema>;
+
+/** The content of a receipt (kind 3700). */
+export const receiptSchema = z.object({ ...core, ...traceEntrySchema.shape, answer: hex64.nullable() });
+export type Receipt = z.infer<typeof receiptSchema>;
+
+/** What it takes to put a state and its reason into words. */
+export const circumstancesSchema = z.object({
+  type: z.enum(['person', 'hosted', 'outside', 'chat']),
+  owner: z.string().nullable(),
+  channelName: z.string(),
+  host: z.object({ name: z.string(), silentSince: z.number().nullable() }).nullable(),
+  until: z.number().nullable().describe('When a quota resets.'),
+  progressAt: z.number().nullable(),
+  tool: z.string().nullable(),
+  detail: z.string().nullable().describe("Error text: for the agent's owner alone, unless the relay wrote it."),
+  waitsFor: z.array(z.string()).describe('Whose answers a delegated delivery waits for.'),
+  tells: z.array(z.string()).describe('Who is told when it escalates.'),
+});
+export type Circumstances = z.infer<typeof circumstancesSchema>;
+
+export const deliverySchema = z.object({
+  ...core,
+  from: z.string(),
+  origin: z.string(),
+  channel: z.string(),
+  thread: hex64,
+  chain: hex64,
+  cause: hex64.nullable().describe('The delivery that the sender was working on.'),
+  about: z
+    .object({ ask: hex64, state: stateSchema, reason: z.string().nullable() })
+    .nullable()
+    .describe('For a result: how its ask stood.'),
+  answer: hex64.nullable(),
+  createdAt: z.number(),
+  since: z.number().describe('When it came to this state and reason.'),
+  next: deadlineSchema.nullable(),
+  circumstances: circumstancesSchema,
+});
+export type DeliveryView = z.infer<typeof deliverySchema>;

@@ -1,0 +1,92 @@
+import { z } from 'zod';
+import { hex64, type NostrEvent } from './event.ts';
+import { Kind } from './kinds.ts';
+import { limits } from './limits.ts';
+
+const list = <Item extends z.ZodType>(item: Item): z.ZodOptional<z.ZodArray<Item>> =>
+  z.array(item).max(limits.filterValues).optional();
+const whole = z.int().nonnegative().optional();
+
+const fields = z.looseObject({
+  ids: list(hex64),
+  authors: list(hex64),
+  kinds: list(z.int().min(0).max(65535)),
+  since: whole,
+  until: whole,
+  limit: whole,
+  search: z.string().max(1000).optional(),
+  before_id: hex64.optional(),
+  after_seq: whole,
+});
+
+/** A filter as clients write it: NIP-01's, with `search` (NIP-50), Buzz's `before_id` and Wilco's `after_seq`. */
+export type WireFilter = z.input<typeof fields>;
+
+export interface Filter {
+  ids?: string[];
+  authors?: string[];
+  kinds?: number[];
+  since?: number;
+  until?: number;
+  limit?: number;
+  search?: string;
+  /** With `until`: of that very second, only the events that sort after this id. */
+  beforeId?: string;
+  afterSeq?: number;
+  /** By tag name, without the `#`. */
+  tags: Record<string, string[]>;
+}
+
+const tagLists = z.record(
+  z.string().regex(/^#[a-zA-Z]$/, 'only one-letter tags can be filtered on'),
+  z.array(z.string()).max(limits.filterValues),
+);
+
+export const filterSchema = fields.transform((wire, context): Filter => {
+  const { ids, authors, kinds, since, until, limit, search, before_id: beforeId, after_seq: afterSeq } = wire;
+  const lists = tagLists.safeParse(Object.fromEntries(Object.entries(wire).filter(([key]) => key.startsWith('#'))));
+  for (const { message, path } of lists.error?.issues ?? []) context.addIssue({ code: 'custom', message, path });
+  const tags = Object.fromEntries(Object.entries(lists.data ?? {}).map(([key, values]) => [key.slice(1), values]));
+  return { ids, authors, kinds, since, until, limit, search, beforeId, afterSeq, tags };
+});
+
+/** Wilco's own kinds would confuse other clients, so only a filter that names them gets them. */
+export const NAMED_ONLY: readonly number[] = [Kind.receipt, Kind.command, Kind.workHint, Kind.statusHint];
+
+/** An event with the two facts that say who may read it. */
+export interface Placed {
+  event: NostrEvent;
+  /** The channel that it belongs to, whether or not it has an `h` tag. */
+  channel: string | null;
+  /** If set, nobody but this key and the author may read it. */
+  audience: string | null;
+}
+
+/** The tags that filters can find, as [name, value]. A reaction is found by its target's channel. */
+export function filterableTags({ event, channel }: Placed): Array<[string, string]> {
+  const own = event.tags.flatMap(
+    ([name = '', value]): Array<[string, string]> =>
+      /^[a-zA-Z]$/.test(name) && value !== undefined ? [[name, value]] : [],
+  );
+  return channel === null ? own : [['h', channel], ...own.filter(([name]) => name !== 'h')];
+}
+
+/** Whether a filter selects an event. `search`, `limit` and `afterSeq` are for the store to apply. */
+export function matches(filter: Filter, placed: Placed): boolean {
+  const { event } = placed;
+  if (filter.kinds ? !filter.kinds.includes(event.kind) : NAMED_ONLY.includes(event.kind)) return false;
+  if (filter.ids && !filter.ids.includes(event.id)) return false;
+  if (filter.authors && !filter.authors.includes(event.pubkey)) return false;
+  if (filter.since !== undefined && event.created_at < filter.since) return false;
+  if (filter.until !== undefined && event.created_at > filter.until) return false;
+  if (filter.beforeId && event.created_at === filter.until && event.id <= filter.beforeId) return false;
+  for (const name in filter.tags) {
+    const wanted = filter.tags[name] ?? [];
+    const found =
+      name === 'h' && placed.channel !== null
+        ? wanted.includes(placed.channel)
+        : event.tags.some(([key, value]) => key === name && value !== undefined && wanted.includes(value));
+    if (!found) return false;
+  }
+  return true;
+}

@@ -1,0 +1,150 @@
+// The host's own operations: `POST /internal/<name>`. They are outside the compatibility promise.
+import { z } from 'zod';
+import { authTagSchema } from './attestation.ts';
+import { stateSchema } from './delivery.ts';
+import { eventSchema, hex64 } from './event.ts';
+import type { Operation } from './operations.ts';
+import { actionSchema, agentSchema, channelSchema, respondToSchema } from './shapes.ts';
+
+export const INTERNAL_PATH = '/internal';
+/** Raised with any change to this file that an older relay or host would misread. */
+export const INTERNAL_VERSION = 1;
+export const VERSION_HEADER = 'wilco-internal';
+/** With this header a host calls an operation as an agent placed on it, and the gate judges that agent. */
+export const AGENT_HEADER = 'wilco-agent';
+
+export const DETAIL_LENGTH = 4000;
+const detail = z.string().max(DETAIL_LENGTH);
+const turnRef = z.object({ delivery: hex64, attempt: z.int().positive() });
+
+/** How an agent's runtime stands. An agent that is left out of the heartbeat is asleep. */
+const runtimeReport = z.object({
+  agent: hex64,
+  status: z.enum(['asleep', 'starting', 'running']),
+  pid: z.int().nullable(),
+  /** While this is set, the agent's work is held and none is handed out. */
+  hold: z.object({ reason: z.enum(['crashed', 'login', 'quota']), until: z.number().nullable(), detail }).nullable(),
+});
+export type RuntimeReport = z.infer<typeof runtimeReport>;
+
+const turnReport = turnRef.extend({
+  /** Time since the last output, not counting time when the host was asleep or frozen. */
+  quietMs: z.number().nonnegative(),
+  /** The title of the running tool. An exec command counts as one. */
+  tool: z.string().max(200).nullable(),
+  awaitsApproval: z.boolean(),
+});
+export type TurnReport = z.infer<typeof turnReport>;
+
+/** A signed event and its author's attestation, so that the host need not take the relay's word. */
+const proof = z.object({ event: eventSchema, authTag: authTagSchema.nullable() });
+export type Proof = z.infer<typeof proof>;
+
+const said = z.object({ id: hex64, from: z.string(), pubkey: hex64, text: z.string(), at: z.number() });
+export type Said = z.infer<typeof said>;
+
+const turn = turnRef.extend({
+  agent: hex64,
+  /** An earlier attempt began, so part of the work may be done already. */
+  repeated: z.boolean(),
+  /** Where the session lives and where the final message belongs. */
+  channel: channelSchema,
+  thread: hex64,
+  /**
+   * The ask that this turn serves, which its final message answers. In a turn woken by results it is the ask that
+   * was delegated, or null if there is none. `proofs` are the events whose contents, joined, are its text.
+   */
+  request: said.extend({ delivery: hex64, proofs: z.array(proof) }).nullable(),
+  /** What came of the agent's own asks. Not empty exactly when results woke the turn. */
+  results: z.array(
+    z.object({
+      from: z.string(),
+      ask: hex64,
+      state: stateSchema,
+      reason: z.string().nullable(),
+      explanation: z.string(),
+      answer: z.string().nullable(),
+    }),
+  ),
+  /** The handles of those whose answers are still to come. */
+  waitsFor: z.array(z.string()),
+  /** The thread's other messages up to what woke the turn, oldest first: its root and the newest that fit. */
+  context: z.array(said),
+  contextIsCut: z.boolean(),
+  /** The person who began the chain, and the event that began it: theirs, or their agent's. */
+  origin: z.object({ name: z.string(), pubkey: hex64, proof: proof.nullable() }),
+  /** An answer that was refused and is now to be posted again, without running the runtime. */
+  kept: z.string().nullable(),
+});
+export type Turn = z.infer<typeof turn>;
+
+const turnOutcome = z.discriminatedUnion('type', [
+  /** Asks carried to Solo chats, then the parts of the final message. No events: the turn was empty. */
+  z.object({ type: z.literal('final'), events: z.array(eventSchema).max(200) }),
+  /** The runtime failed. Without `retry` the delivery fails at once. */
+  z.object({ type: z.literal('error'), detail, retry: z.boolean() }),
+  /** The turn was given up through no fault of its own. It uses no attempt. */
+  z.object({ type: z.literal('released') }),
+  /** The host's own check of the author and the origin failed. */
+  z.object({ type: z.literal('declined'), detail }),
+  /** The relay refused the final message. It keeps `text` for the owner and for `retry`. */
+  z.object({ type: z.literal('refused'), detail, text: z.string() }),
+]);
+export type TurnOutcome = z.infer<typeof turnOutcome>;
+
+export const internalOperations = {
+  heartbeat: {
+    summary: 'Renew the lease, report all that runs, and claim work. A host has one in flight at a time.',
+    input: z.object({
+      /** Random for each run of the host's process. */
+      instance: z.string().regex(/^[0-9a-f]{32}$/),
+      /** The instance that ran in this home before, whose lease ends at once. */
+      replaces: z.string().nullable(),
+      /** Rises with each heartbeat, so that one that arrives late does nothing. */
+      beat: z.int().positive(),
+      /** The machine's name. */
+      name: z.string().min(1).max(100),
+      /** `draining` claims nothing; `goodbye` ends the lease. */
+      mode: z.enum(['working', 'draining', 'goodbye']),
+      /** The `roster` of the last reply. */
+      roster: z.int().nullable(),
+      runtimes: z.array(runtimeReport),
+      /** Every turn that was handed out and that `finish` has not confirmed, those in the outbox too. */
+      turns: z.array(turnReport),
+      commandsDone: z.array(z.object({ id: hex64, error: detail.nullable() })),
+    }),
+    output: z.object({
+      leaseMs: z.number(),
+      roster: z.int(),
+      /** The agents placed on this host, or null if `roster` is unchanged. */
+      agents: z.array(z.object({ pubkey: hex64, name: z.string(), stopped: z.boolean() })).nullable(),
+      /** Turns to begin. One whose reply was lost is handed out again, with the same attempt. */
+      turns: z.array(turn),
+      /** Reported turns that hold no lease any more. The host ends them and need not report how. */
+      stop: z.array(turnRef),
+      /** Handed out until they are reported done. */
+      commands: z.array(z.object({ event: eventSchema, agent: hex64, action: actionSchema })),
+    }),
+  },
+  finish: {
+    summary:
+      'End a turn, as its agent; all of it commits together, and it can be repeated. ' +
+      'A `conflict` means that the outcome is no longer wanted: the delivery was answered, cancelled or taken over.',
+    input: turnRef.extend({ outcome: turnOutcome }),
+    output: z.object({}),
+  },
+  place: {
+    summary: "Admit an agent of the host's owner, or an existing one by its key, and place it on this host.",
+    input: z.object({
+      /** The agent's kind 0, signed by it, with its name and the owner's auth tag. */
+      profile: eventSchema,
+      respondTo: respondToSchema,
+      parallel: z.int().min(1).max(64),
+    }),
+    output: agentSchema,
+  },
+} as const satisfies Record<string, Operation>;
+
+export type InternalName = keyof typeof internalOperations;
+export type InternalInput<Name extends InternalName> = z.input<(typeof internalOperations)[Name]['input']>;
+export type InternalOutput<Name extends InternalName> = z.output<(typeof internalOperations)[Name]['output']>;

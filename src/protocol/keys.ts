@@ -1,0 +1,58 @@
+import { schnorr } from '@noble/curves/secp256k1.js';
+import { bytesToHex, hexToBytes, randomBytes } from '@noble/hashes/utils.js';
+import { decode, nsecEncode } from 'nostr-tools/nip19';
+import { WilcoError } from './errors.ts';
+import { eventId, type NostrEvent, type Template } from './event.ts';
+import { toSeconds } from './time.ts';
+
+/** A secret key that signs, and that never shows itself in a log or in JSON by accident. */
+export class Key {
+  readonly #secret: Uint8Array;
+  readonly pubkey: string;
+
+  private constructor(secret: Uint8Array) {
+    this.#secret = secret;
+    this.pubkey = bytesToHex(schnorr.getPublicKey(secret));
+  }
+
+  static generate(): Key {
+    return new Key(schnorr.utils.randomSecretKey());
+  }
+
+  /** Reads an `nsec` or 64 hex digits. `source` names where the text came from, since the error must not quote it. */
+  static parse(text: string, source = 'The key'): Key {
+    const typed = text.trim().toLowerCase();
+    try {
+      return new Key(typed.startsWith('nsec1') ? decode(typed as `nsec1${string}`).data : hexToBytes(typed));
+    } catch {
+      const found = typed.startsWith('npub1') ? 'is a public key' : 'is not a secret key';
+      throw new WilcoError('key_error', `${source} ${found}. Give an nsec1… key or 64 hex digits.`);
+    }
+  }
+
+  exportNsec(): string {
+    return nsecEncode(this.#secret);
+  }
+
+  exportBytes(): Uint8Array {
+    return this.#secret.slice();
+  }
+
+  signDigest(digest: string): string {
+    return bytesToHex(schnorr.sign(hexToBytes(digest), this.#secret));
+  }
+
+  sign({ kind, tags, content }: Template, now: number): NostrEvent {
+    const unsigned = { pubkey: this.pubkey, created_at: toSeconds(now), kind, tags, content };
+    const id = eventId(unsigned);
+    return { id, ...unsigned, sig: this.signDigest(id) };
+  }
+}
+
+export const verifyDigest = (sig: string, digest: string, pubkey: string): boolean =>
+  schnorr.verify(hexToBytes(sig), hexToBytes(digest), hexToBytes(pubkey));
+
+export const verifyEvent = (event: NostrEvent): boolean =>
+  eventId(event) === event.id && verifyDigest(event.sig, event.id, event.pubkey);
+
+export const randomHex = (bytes: number): string => bytesToHex(randomBytes(bytes));

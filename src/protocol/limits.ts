@@ -1,0 +1,25 @@
+const KiB = 1024;
+
+/** The fixed limits. Those that an owner can change are settings. */
+export const limits = {
+  frameBytes: 512 * KiB,
+  contentBytes: 256 * KiB,
+  tags: 2000,
+  tagValueLength: 4 * KiB,
+  mentions: 50,
+  /** A longer answer is cut by the host; a shorter one is posted in parts of `contentBytes`. */
+  answerBytes: 4096 * KiB,
+  subscriptions: 1024,
+  subscriptionIdLength: 256,
+  filters: 10,
+  filterValues: 1000,
+  eventsPerFilter: 1000,
+  threadDepth: 100,
+  foundingMembers: 32,
+  dmMembers: 9,
+  /** Unsent bytes at which a slow reader is cut off. */
+  backlogBytes: 8192 * KiB,
+  unauthenticatedSockets: 256,
+  eventClockSeconds: 900,
+  authClockSeconds: 120,
+} as const;

@@ -1,0 +1,36 @@
+// Links that let a key in: `<url>/invite/<code>`, `<url>/pair/<code>` and `<url>/sign-in/<code>#<secret>`.
+import { WilcoError } from './errors.ts';
+
+export const linkPaths = { invite: 'invite', signIn: 'sign-in', pair: 'pair' } as const;
+export type LinkType = keyof typeof linkPaths;
+
+export interface Link {
+  type: LinkType;
+  /** The relay's address. */
+  url: string;
+  code: string;
+  /** What unseals the key in a sign-in link. It is in the fragment, which browsers never send. */
+  secret: string;
+}
+
+export const formatLink = (url: string, type: LinkType, code: string): string => `${url}/${linkPaths[type]}/${code}`;
+
+export function parseLink(text: string): Link {
+  const [, url, path, code, secret = ''] = /^(https?:\/\/.+)\/([a-z-]+)\/(\w+)\/?(?:#(\w*))?$/.exec(text.trim()) ?? [];
+  const type = (Object.keys(linkPaths) as LinkType[]).find((candidate) => linkPaths[candidate] === path);
+  if (!url || !code || !type) {
+    throw new WilcoError('user_error', 'That is not a Wilco link. Ask for a new one: `wilco invite` prints it.');
+  }
+  return { type, url, code, secret };
+}
+
+/** A relay's address in one spelling: http(s), with no slash at the end. It may be given as ws(s) too. */
+export function httpUrl(text: string): string {
+  const url = URL.canParse(text) ? new URL(text.trim().replace(/^ws/i, 'http')) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol)) {
+    throw new WilcoError('user_error', `"${text}" is not a relay's address. Write it like http://localhost:7447.`);
+  }
+  return url.origin + url.pathname.replace(/\/$/, '');
+}
+
+export const socketUrl = (url: string): string => httpUrl(url).replace(/^http/, 'ws');

@@ -1,0 +1,78 @@
+import { bytesToHex } from '@noble/hashes/utils.js';
+import { bech32 } from '@scure/base';
+
+export interface Mentions {
+  /** The `@words`, in lower case, in order of first appearance. Whether each is a handle is the reader's to say. */
+  words: string[];
+  /** The keys named by `nostr:npub…`. */
+  pubkeys: string[];
+}
+
+const FENCE = /^\s*(?:(?:[-*+]|\d{1,9}[.)])\s+)?(`{3,}(?=[^`]*$)|~{3,})/;
+const QUOTE = /^\s*>/;
+const LIST_ITEM = /^\s*(?:[-*+]|\d{1,9}[.)])\s/;
+const LINK = /\bhttps?:\/\/[^\s<>()]+/gi;
+// Not after a letter (mail) or a backslash. A slash and more after it is a package: @types/node.
+const AT_WORD = /(?<![\p{Script=Latin}\d\\@])@([\p{Script=Latin}\d][\p{Script=Latin}\d_-]*)(\/\w)?/gu;
+const NPUB = /\bnostr:(npub1[02-9ac-hj-np-z]{58})\b/g;
+
+/** The paragraphs that are neither fenced code nor block quotes. */
+function paragraphs(text: string): string[] {
+  const found: string[][] = [[]];
+  let fence: string | undefined;
+  for (const line of text.split(/\r\n?|\n/)) {
+    const marker = FENCE.exec(line)?.[1];
+    if (fence) {
+      if (marker?.startsWith(fence) && marker === line.trim()) fence = undefined;
+    } else if (marker || QUOTE.test(line) || line.trim() === '') {
+      fence = marker;
+      found.push([]);
+    } else if (LIST_ITEM.test(line)) {
+      found.push([line]);
+    } else {
+      found.at(-1)?.push(line);
+    }
+  }
+  return found.map((lines) => lines.join('\n'));
+}
+
+/** A code span runs from a row of backticks to the next row of the same length. A row with no partner is text. */
+function withoutCodeSpans(paragraph: string): string {
+  const rows = [...paragraph.matchAll(/`+/g)].map((row) => ({ start: row.index, length: row[0].length }));
+  const lastOfLength = new Map(rows.map((row) => [row.length, row]));
+  let kept = '';
+  let from = 0;
+  let open: number | undefined;
+  for (const row of rows) {
+    if (open === row.length) {
+      open = undefined;
+      from = row.start + row.length;
+    } else if (open === undefined && lastOfLength.get(row.length) !== row) {
+      open = row.length;
+      kept += `${paragraph.slice(from, row.start)} `;
+    }
+  }
+  return kept + paragraph.slice(from);
+}
+
+/** Trailing dashes and underscores are punctuation or emphasis: `_@scout_`. */
+const bare = (word: string): string =>
+  word
+    .slice(0, 64)
+    .replace(/[-_]+$/, '')
+    .toLowerCase();
+
+function decodeNpub(npub: string): string[] {
+  const words = bech32.decodeUnsafe(npub)?.words;
+  const bytes = words && bech32.fromWordsUnsafe(words);
+  return bytes ? [bytesToHex(bytes)] : [];
+}
+
+/** Finds who a text mentions outside code and quotes, in time linear in its length. */
+export function parseMentions(text: string): Mentions {
+  if (!text.includes('@') && !text.includes('nostr:')) return { words: [], pubkeys: [] };
+  const prose = paragraphs(text).map(withoutCodeSpans).join('\n').replace(LINK, ' ');
+  const words = [...prose.matchAll(AT_WORD)].flatMap(([, word = '', path]) => (path ? [] : [bare(word)]));
+  const pubkeys = [...prose.matchAll(NPUB)].flatMap(([, npub = '']) => decodeNpub(npub));
+  return { words: [...new Set(words)], pubkeys: [...new Set(pubkeys)] };
+}

@@ -1,0 +1,82 @@
+// The tags of a chat message (kind 9): NIP-10 threads as Buzz writes them, and Wilco's own marks.
+import { findTag, type NostrEvent, type Tag, tagValue } from './event.ts';
+import { LONGEST_DURATION } from './time.ts';
+
+type Tagged = Pick<NostrEvent, 'tags'>;
+
+export interface ThreadRef {
+  root: string;
+  parent: string;
+}
+
+export const threadTags = ({ root, parent }: ThreadRef): Tag[] =>
+  root === parent
+    ? [['e', root, '', 'reply']]
+    : [
+        ['e', root, '', 'root'],
+        ['e', parent, '', 'reply'],
+      ];
+
+/** What a message replies to. A lone `root` or an unmarked `e` tag leaves it at the top level. */
+export function readReply(event: Tagged): { parent: string; root: string | undefined } | null {
+  const marked = (marker: string): string | undefined =>
+    event.tags.find((tag) => tag[0] === 'e' && tag[3] === marker)?.[1];
+  const parent = marked('reply');
+  return parent === undefined ? null : { parent, root: marked('root') };
+}
+
+/** One attempt at a delivery. */
+export interface TurnRef {
+  delivery: string;
+  attempt: number;
+}
+
+export interface Marks {
+  /** The turn in which an agent wrote this. */
+  turn?: TurnRef;
+  /** The delivery that this answers. */
+  answers?: string;
+  /** Its place in a long answer, counted from 1. Later parts name the first. */
+  part?: { index: number; count: number; first?: string };
+  /** Milliseconds after which its deliveries expire. */
+  within?: number;
+  /** The sender waits for a reply, so a person's delivery stays open when merely seen. */
+  question?: boolean;
+  /** Ask nobody who is not mentioned. */
+  aside?: boolean;
+}
+
+export function markTags({ turn, answers, part, within, question, aside }: Marks): Tag[] {
+  const tags: Tag[] = [];
+  if (turn) tags.push(['turn', turn.delivery, String(turn.attempt)]);
+  if (answers) tags.push(['answer', answers]);
+  if (part) tags.push(['part', String(part.index), String(part.count), ...(part.first ? [part.first] : [])]);
+  if (within) tags.push(['within', String(Math.ceil(within))]);
+  if (question) tags.push(['question']);
+  if (aside) tags.push(['aside']);
+  return tags;
+}
+
+const positive = (text: string | undefined): number | undefined =>
+  text !== undefined && /^[1-9]\d{0,14}$/.test(text) ? Number(text) : undefined;
+
+/** Other clients may use these tag names for their own ends, so a mark that does not parse is no mark. */
+export function readMarks(event: Tagged): Marks {
+  const [, delivery, attemptText] = findTag(event, 'turn') ?? [];
+  const [, indexText, countText, first] = findTag(event, 'part') ?? [];
+  const [attempt, index, count] = [attemptText, indexText, countText].map(positive);
+  const within = positive(tagValue(event, 'within'));
+  return {
+    turn: delivery && attempt ? { delivery, attempt } : undefined,
+    answers: tagValue(event, 'answer'),
+    part: index && count && index <= count ? { index, count, first } : undefined,
+    within: within && Math.min(within, LONGEST_DURATION),
+    question: findTag(event, 'question') !== undefined,
+    aside: findTag(event, 'aside') !== undefined,
+  };
+}
+
+/** The tag that lets a write be signed again and repeated without happening twice. */
+export const writeKeyTag = (key: string): Tag => ['key', key];
+
+export const readWriteKey = (event: Tagged): string | undefined => tagValue(event, 'key');

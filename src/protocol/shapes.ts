@@ -1,0 +1,73 @@
+// What operations return. These shapes change only by addition. Times are Unix milliseconds.
+import { z } from 'zod';
+import { hex64 } from './event.ts';
+
+export const relayRoleSchema = z.enum(['owner', 'admin', 'member']);
+export type RelayRole = z.infer<typeof relayRoleSchema>;
+
+export const channelRoleSchema = z.enum(['owner', 'admin', 'member', 'bot', 'guest']);
+export type ChannelRole = z.infer<typeof channelRoleSchema>;
+
+export const actionSchema = z.enum(['start', 'stop', 'sleep']);
+export type Action = z.infer<typeof actionSchema>;
+
+/** Whom an agent answers. A list of keys admits them beside the owner and the owner's other agents. */
+export const respondToSchema = z.union([z.enum(['owner', 'anyone', 'nobody']), z.array(hex64).max(100)]);
+export type RespondTo = z.infer<typeof respondToSchema>;
+
+export type AgentStatus =
+  'asleep' | 'starting' | 'idle' | 'working' | 'stalled' | 'held' | 'crashed' | 'stopped' | 'offline';
+
+export const memberSchema = z.object({
+  name: z.string(),
+  pubkey: hex64,
+  type: z.enum(['person', 'agent']),
+  owner: z.string().nullable(),
+  role: relayRoleSchema.nullable(),
+  status: z.string().describe("An agent's status, or a person's presence."),
+  archived: z.boolean(),
+});
+export type MemberView = z.infer<typeof memberSchema>;
+
+export const agentSchema = z.object({
+  name: z.string(),
+  pubkey: hex64,
+  owner: z.string(),
+  status: z.string(),
+  reason: z.string().nullable(),
+  pid: z.int().nullable(),
+  type: z.enum(['hosted', 'outside']),
+  respondTo: z.union([z.string(), z.array(z.string())]).describe('owner, anyone, nobody, or a list of handles.'),
+  hosts: z.array(z.object({ name: z.string(), silentSince: z.number().nullable() })),
+  queue: z.int().describe('Open deliveries that the caller may see and that are not being worked on.'),
+  lastError: z.object({ at: z.number(), text: z.string() }).nullable().describe('For the owner alone.'),
+});
+export type AgentView = z.infer<typeof agentSchema>;
+
+export const channelSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  type: z.enum(['stream', 'dm', 'solo']),
+  members: z.array(z.string()).describe('Handles.'),
+  pubkeys: z.array(hex64).describe("The members' keys, in the same order."),
+  private: z.boolean(),
+  archived: z.boolean(),
+  topic: z.string().nullable(),
+  creator: hex64,
+});
+export type ChannelView = z.infer<typeof channelSchema>;
+
+export const messageSchema = z.object({
+  id: hex64,
+  channel: z.string(),
+  thread: hex64.describe("Its root's id."),
+  from: z.string(),
+  text: z.string(),
+  at: z.number(),
+  notice: z.string().nullable(),
+  replyTo: hex64.nullable(),
+  pubkey: hex64,
+  seq: z.int(),
+  edited: z.boolean(),
+});
+export type MessageView = z.infer<typeof messageSchema>;

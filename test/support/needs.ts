@@ -1,0 +1,33 @@
+// Some tests need a program that a fresh machine lacks. They run where it is present, and are listed where it is not.
+import { join } from 'node:path';
+import { describe } from 'vitest';
+import { findInitdb, findProgram, ROOT } from './programs.ts';
+
+export interface Need {
+  name: string;
+  /** Where it was found, if it was. */
+  path: string | undefined;
+  install: string;
+}
+
+export const postgres: Need = { name: 'PostgreSQL', path: findInitdb(), install: 'sudo apt-get install postgresql' };
+
+export const chromium: Need = {
+  name: 'Chromium',
+  path: findProgram('chromium'),
+  install: 'sudo apt-get install chromium',
+};
+
+/** A real agent runtime, by the name of its program. Only the pinned copy counts, never one on PATH. */
+export const runtime = (program: string): Need => ({
+  name: program,
+  path: findProgram(program, [join(ROOT, 'test/runtimes/node_modules/.bin')]),
+  install: 'npm ci --prefix test/runtimes',
+});
+
+/** A `describe` whose tests need a program. `define` is given the program's path. */
+export function describeWith(need: Need, title: string, define: (path: string) => void): void {
+  const { name, path, install } = need;
+  if (path) describe(title, () => define(path));
+  else describe.skip(title, { meta: { lacks: `${name}; install it with \`${install}\`` } }, () => define(name));
+}

@@ -1,0 +1,22 @@
+import type { Reporter, TestCase, TestModule } from 'vitest/node';
+
+/** Lists the skipped tests with what they lack. With WILCO_TEST_ALL=1, any skip fails the run. */
+export default class Skips implements Reporter {
+  onTestRunEnd(modules: readonly TestModule[]) {
+    const strict = process.env.WILCO_TEST_ALL === '1';
+    const skipped = modules.flatMap((module) => [...module.children.allTests('skipped')]);
+    const byLack = new Map<string, TestCase[]>();
+    for (const test of skipped) {
+      const { lacks } = test.meta() as { lacks?: string };
+      const heading = lacks ? `Skipped for want of ${lacks}` : 'Skipped';
+      if (lacks || strict) byLack.set(heading, [...(byLack.get(heading) ?? []), test]);
+    }
+    for (const [heading, tests] of byLack) {
+      console.log(`${heading}:\n${tests.map((test) => `  ${test.fullName}\n`).join('')}`);
+    }
+    if (strict && skipped.length > 0) {
+      console.error(`WILCO_TEST_ALL=1 allows no skipped test, and there are ${skipped.length}.`);
+      process.exitCode = 1;
+    }
+  }
+}

@@ -1,0 +1,30 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { inspect } from 'node:util';
+
+const PATIENCE = 30_000;
+const LONGEST_PAUSE = 250;
+
+/**
+ * Looks until what it sees is accepted (by default, until it is truthy), and returns that.
+ * A look that throws is repeated too. On failure the message shows what was last seen.
+ */
+export async function until<Seen>(
+  what: string,
+  look: () => Seen | Promise<Seen>,
+  accept: (seen: Seen) => unknown = Boolean,
+  patience = PATIENCE,
+): Promise<NonNullable<Seen>> {
+  const deadline = performance.now() + patience;
+  let last: unknown;
+  for (let pause = 20; performance.now() < deadline; pause = Math.min(1.5 * pause, LONGEST_PAUSE)) {
+    try {
+      const seen = await look();
+      if (accept(seen)) return seen as NonNullable<Seen>;
+      last = seen;
+    } catch (error) {
+      last = error;
+    }
+    await sleep(pause);
+  }
+  throw new Error(`Gave up waiting until ${what}. Last seen: ${inspect(last, { depth: 4 })}`);
+}

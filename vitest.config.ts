@@ -1,0 +1,14 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/**/*.test.ts'],
+    globalSetup: ['test/support/postgres.ts'],
+    reporters: ['default', './test/support/skips.ts'],
+    // Tests wait for states, so these limits only bound a failure.
+    testTimeout: 90_000,
+    hookTimeout: 90_000,
+    // A test mostly waits for other processes, so Vitest's habit of sparing a core would only slow small machines.
+    maxWorkers: '100%',
+  },
+});

@@ -1,0 +1,43 @@
+import type { Action, ChannelRole, RelayRole } from '../protocol/shapes.ts';
+
+export interface Invitee {
+  pubkey: string;
+  role: ChannelRole;
+}
+
+/** A write in a channel that exists. */
+export type ChannelAct = { channel: string } & (
+  | { type: 'post' }
+  | { type: 'amend'; verb: 'edit' | 'delete' | 'moderate'; author: string }
+  | { type: 'addMember'; invitee: Invitee }
+  | { type: 'removeMember'; target: string }
+  | { type: 'editChannel'; fields: string[]; makesPrivate: boolean }
+  | { type: 'deleteChannel' }
+  | { type: 'join' }
+  | { type: 'widenDm'; added: string[] }
+  | { type: 'hideDm' }
+);
+
+export type Steering = 'retry' | 'cancel' | 'resume' | 'ack';
+
+export type WorkspaceAct =
+  /** Anything that concerns the author alone: a profile, presence, read state. */
+  | { type: 'publish' }
+  | { type: 'createChannel'; private: boolean; invitees: Invitee[] }
+  | { type: 'openDm'; others: string[] }
+  | { type: 'link'; for: 'invite' | 'signIn' | 'pair' }
+  | { type: 'addPerson'; role: RelayRole }
+  | { type: 'removePerson'; target: string }
+  | { type: 'setRole'; target: string }
+  | { type: 'leaveRelay' }
+  | { type: 'archive'; target: string }
+  | { type: 'addAgent'; agent: string; owner: string }
+  | { type: 'removeAgent'; agent: string }
+  | { type: 'command'; agent: string; action: Action }
+  /** Private traffic between an agent and its owner, or an owner's word about their agents. */
+  | { type: 'confide'; others: string[] }
+  | { type: 'steer'; verb: Steering; delivery: { from: string; to: string; origin: string } }
+  | { type: 'heartbeat' };
+
+/** What a write does, whichever route it came by. The gate judges acts, never events. */
+export type Act = ChannelAct | WorkspaceAct;

@@ -1,0 +1,143 @@
+// Who may do what in a channel.
+import type { Channel, Directory, Member } from '../protocol/directory.ts';
+import { Refusal } from '../protocol/errors.ts';
+import type { ChannelAct, Invitee } from './act.ts';
+import { NOT_A_CHANNEL_MEMBER } from './read.ts';
+import { dmRule, notAuthorized, ownerMissing, type Verdict } from './verdicts.ts';
+
+interface Scene {
+  directory: Directory;
+  actor: Member;
+  channel: Channel;
+}
+
+/** The DM rule: an agent acts in a DM only if its members are exactly that agent and its owner. */
+export const breaksDmRule = (actor: Member, members: string[]): boolean =>
+  actor.type === 'agent' &&
+  !(new Set(members).size === 2 && members.includes(actor.pubkey) && members.includes(actor.owner));
+
+const manages = ({ actor, channel }: Scene): boolean =>
+  ['owner', 'admin'].includes(channel.members[actor.pubkey] ?? '');
+const owns = ({ actor, channel }: Scene): boolean => channel.members[actor.pubkey] === 'owner';
+
+/** This looks at removed agents too, so that an owner can still tidy up after one. */
+function isOwnAgent({ directory, actor }: Scene, pubkey: string): boolean {
+  const identity = directory.identities.get(pubkey);
+  return identity?.type === 'agent' && identity.owner === actor.pubkey;
+}
+
+function mayWrite({ actor, channel }: Scene): Verdict {
+  if ((channel.members[actor.pubkey] ?? channel.joinRole) !== 'guest') return null;
+  return new Refusal(
+    'restricted',
+    'only members can post in this channel',
+    `Ask an owner of #${channel.name} for a role.`,
+  );
+}
+
+function keepsAnOwner({ channel }: Scene, leaver: string): Verdict {
+  const others = Object.entries(channel.members).some(([pubkey, role]) => role === 'owner' && pubkey !== leaver);
+  if (others || channel.members[leaver] !== 'owner') return null;
+  return new Refusal('invalid', 'cannot remove the last owner', 'Make another member an owner first.');
+}
+
+/** Whether a key lets this actor add it to a channel. An agent can always add its owner: it has to. */
+export function mayBeAdded(directory: Directory, actor: Member, pubkey: string): Verdict {
+  const target = directory.member(pubkey);
+  if (!target) return new Refusal('invalid', `${pubkey} is not a relay member`, 'Invite them first: `wilco invite`.');
+  const allowed =
+    target.addPolicy === 'anyone' ||
+    target === actor ||
+    (actor.type === 'agent' && actor.owner === pubkey) ||
+    (target.addPolicy === 'owner_only' && target.type === 'agent' && target.owner === actor.pubkey);
+  return allowed ? null : new Refusal('restricted', `${target.name} does not let you add them to channels`);
+}
+
+function mayAdd(scene: Scene, { pubkey, role }: Invitee): Verdict {
+  const current = scene.channel.members[pubkey];
+  if (current === role) return mayWrite(scene);
+  if ((role === 'owner' || current === 'owner') && !owns(scene))
+    return notAuthorized('Only owners grant or remove owners.');
+  if ((role === 'admin' || current) && !manages(scene)) return notAuthorized('Only owners and admins change roles.');
+  return mayWrite(scene) ?? (current ? keepsAnOwner(scene, pubkey) : mayBeAdded(scene.directory, scene.actor, pubkey));
+}
+
+function mayRemove(scene: Scene, target: string): Verdict {
+  const { directory, actor, channel } = scene;
+  if (!(target in channel.members))
+    return new Refusal('invalid', `${directory.nameOf(target)} is not in #${channel.name}`);
+  // Judged for every agent in the channel, or one agent could do it for another.
+  const watched = Object.keys(channel.members).some((pubkey) => directory.agent(pubkey)?.owner === target);
+  if (channel.private && actor.type === 'agent' && (actor.owner === target || watched)) return ownerMissing();
+  const allowed =
+    target === actor.pubkey ||
+    isOwnAgent(scene, target) ||
+    (channel.members[target] === 'owner' ? owns(scene) : manages(scene));
+  return allowed ? keepsAnOwner(scene, target) : notAuthorized(`Ask an owner or admin of #${channel.name}.`);
+}
+
+function mayEditChannel(scene: Scene, fields: string[], makesPrivate: boolean): Verdict {
+  const { actor, channel } = scene;
+  if (fields.every((field) => field === 'topic' || field === 'purpose')) {
+    return actor.pubkey in channel.members ? mayWrite(scene) : new Refusal('restricted', NOT_A_CHANNEL_MEMBER);
+  }
+  if (!manages(scene)) return notAuthorized(`Ask an owner or admin of #${channel.name}.`);
+  return makesPrivate && actor.type === 'agent' && !(actor.owner in channel.members) ? ownerMissing() : null;
+}
+
+/** The same words as for a message that does not exist. */
+export const notYours = (verb: 'edit' | 'delete' | 'moderate'): Refusal =>
+  verb === 'edit'
+    ? new Refusal('invalid', 'edit target not found or not editable by you')
+    : new Refusal('invalid', 'deletion target not found or not deletable by you');
+
+const fixedDm = (): Refusal =>
+  new Refusal('invalid', "a DM's members cannot change", 'Open another DM with everyone in it.');
+const notADm = (): Refusal => new Refusal('invalid', 'that channel is not a DM');
+
+function byType(scene: Scene, act: ChannelAct): Verdict {
+  const { actor, channel } = scene;
+  const isDm = channel.type === 'dm';
+  switch (act.type) {
+    case 'post':
+      return mayWrite(scene);
+    case 'amend': {
+      const allowed =
+        act.author === actor.pubkey || isOwnAgent(scene, act.author) || (act.verb === 'moderate' && manages(scene));
+      if (!allowed) return notYours(act.verb);
+      return act.verb === 'edit' ? mayWrite(scene) : null;
+    }
+    case 'addMember':
+      if (isDm) return actor.type === 'agent' ? dmRule() : fixedDm();
+      return mayAdd(scene, act.invitee);
+    case 'removeMember':
+      return isDm ? fixedDm() : mayRemove(scene, act.target);
+    case 'editChannel':
+      return mayEditChannel(scene, act.fields, act.makesPrivate);
+    case 'deleteChannel':
+      return owns(scene) ? null : notAuthorized(`Only an owner of #${channel.name} can delete it.`);
+    case 'join':
+      return null;
+    case 'widenDm':
+      if (!isDm) return notADm();
+      return breaksDmRule(actor, [...Object.keys(channel.members), ...act.added]) ? dmRule() : null;
+    case 'hideDm':
+      return isDm ? null : notADm();
+  }
+}
+
+export function judgeInChannel(directory: Directory, actor: Member, act: ChannelAct): Verdict {
+  const channel = directory.channel(act.channel);
+  if (!channel || (channel.private && !(actor.pubkey in channel.members))) {
+    // A private channel and an unknown one look the same, except to someone who knocks.
+    const text = act.type !== 'join' ? NOT_A_CHANNEL_MEMBER : channel ? 'channel is private' : undefined;
+    return text
+      ? new Refusal('restricted', text, 'Ask a member to add you.')
+      : new Refusal('invalid', 'channel not found');
+  }
+  if (channel.type === 'dm' && breaksDmRule(actor, Object.keys(channel.members))) return dmRule();
+  const reopens = act.type === 'editChannel' && act.fields.includes('archived');
+  if (channel.archived && !reopens && act.type !== 'deleteChannel')
+    return new Refusal('invalid', 'channel is archived');
+  return byType({ directory, actor, channel }, act);
+}

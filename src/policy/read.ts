@@ -1,0 +1,72 @@
+// The gate for reads.
+import type { Channel, Directory } from '../protocol/directory.ts';
+import { Refusal } from '../protocol/errors.ts';
+import type { Filter, Placed } from '../protocol/filter.ts';
+import { Kind } from '../protocol/kinds.ts';
+
+const isReadable = (channel: Channel, reader: string): boolean => !channel.private || reader in channel.members;
+
+export function mayReadChannel(directory: Directory, reader: string, channelId: string): boolean {
+  const channel = directory.channel(channelId);
+  return channel !== undefined && directory.member(reader) !== undefined && isReadable(channel, reader);
+}
+
+export const readableChannels = (directory: Directory, reader: string): Channel[] =>
+  directory.liveChannels().filter(({ id }) => mayReadChannel(directory, reader, id));
+
+/** An unlisted channel is open to all, but shown only to its members and to those who name it. */
+export const isListedFor = (channel: Channel, reader: string): boolean =>
+  !channel.unlisted || reader in channel.members;
+
+export function mayRead(directory: Directory, reader: string, { event, channel, audience }: Placed): boolean {
+  const identity = directory.admitted(reader);
+  if (!identity) return false;
+  if (identity.type === 'host') return audience === reader;
+  if (audience !== null && audience !== reader && event.pubkey !== reader) return false;
+  return channel === null || mayReadChannel(directory, reader, channel);
+}
+
+/** Whether a filter reaches into a channel that the reader may read. */
+export const reaches = (filter: Filter, channel: Channel, reader: string): boolean =>
+  isListedFor(channel, reader) ||
+  filter.ids !== undefined ||
+  [filter.tags.h, filter.tags.d].some((named) => named?.includes(channel.id));
+
+/** The kinds that only their `p` and their author can read. */
+export const ADDRESSED_KINDS: readonly number[] = [
+  1059,
+  Kind.observerFrame,
+  30174,
+  Kind.hiddenDms,
+  Kind.memberAdded,
+  Kind.memberRemoved,
+  44200,
+];
+/** The kinds that only their author can read. */
+export const PERSONAL_KINDS: readonly number[] = [30179, 30300, 30350];
+
+export const NOT_A_CHANNEL_MEMBER = 'not a channel member';
+
+/**
+ * Why a filter is refused outright. `mayRead` alone keeps events private; this tells a client that it asks for what
+ * it cannot have, where an empty answer would leave it waiting.
+ */
+export function refuseFilter(directory: Directory, reader: string, filter: Filter): Refusal | null {
+  const channels = filter.tags.h;
+  if (channels?.length && !channels.some((id) => mayReadChannel(directory, reader, id))) {
+    return new Refusal('restricted', NOT_A_CHANNEL_MEMBER);
+  }
+  const { kinds } = filter;
+  if (!kinds?.length || filter.ids || channels?.length === 1) return null;
+  const onlySelf = (keys: string[] | undefined): boolean => keys?.length === 1 && keys[0] === reader;
+  if (kinds.includes(30174) && !onlySelf(filter.authors) && !onlySelf(filter.tags.p)) {
+    return new Refusal('restricted', 'agent-engram reads require authors=[self] or #p=[self]');
+  }
+  if (kinds.some((kind) => kind !== 30174 && ADDRESSED_KINDS.includes(kind)) && !onlySelf(filter.tags.p)) {
+    return new Refusal('restricted', 'p-gated events require #p matching your pubkey');
+  }
+  if (kinds.every((kind) => PERSONAL_KINDS.includes(kind)) && !onlySelf(filter.authors)) {
+    return new Refusal('restricted', 'author-only kinds require authors=[self]');
+  }
+  return null;
+}

@@ -1,0 +1,68 @@
+// Whom a message is for.
+import { type Channel, type Directory, isSolo, type Member } from '../protocol/directory.ts';
+import { RELAY_HANDLE } from '../protocol/handles.ts';
+import { parseMentions } from '../protocol/mentions.ts';
+import { didYouMean } from '../protocol/nearest.ts';
+
+export interface Addressing {
+  author: Member;
+  channel: Channel;
+  text: string;
+  /** Its `p` tags. */
+  tagged: string[];
+  /** The agent that a person means when they mention nobody. Called only then. */
+  implied: () => string | undefined;
+}
+
+export interface Addressed {
+  mentioned: Member[];
+  /** Asked without a mention: the other side of a DM, or the implied agent. */
+  unmentioned: Member[];
+  /** Mentioned in a DM or Solo chat that they are not in, and so not reached. */
+  outsiders: Member[];
+  warnings: string[];
+}
+
+const MOST_WARNINGS = 10;
+
+function unknownWord(directory: Directory, word: string): string {
+  if (word === RELAY_HANDLE) return `@${word} is the relay, which takes no mentions.`;
+  return `Nobody here is called @${word}, so it reached no one.${didYouMean(word, directory.handles.keys(), '@')}`;
+}
+
+export function address(directory: Directory, { author, channel, text, tagged, implied }: Addressing): Addressed {
+  const { words, pubkeys } = parseMentions(text);
+  const keys = new Set([...tagged, ...pubkeys, ...words.flatMap((word) => directory.handles.get(word)?.pubkey ?? [])]);
+  const others = (candidates: Iterable<string>): Member[] =>
+    [...candidates].flatMap((pubkey) => (pubkey === author.pubkey ? [] : (directory.member(pubkey) ?? [])));
+
+  // A host carries its agent's ask out of a Solo chat. Anyone else's is held there, since members can be added.
+  const isHosted = author.type === 'agent' && author.hosts.length > 0;
+  const isOutsider = (member: Member): boolean =>
+    !(member.pubkey in channel.members) &&
+    (channel.type === 'dm' || (isSolo(channel) && isHosted && member.type === 'agent'));
+  const named = others(keys);
+  const outsiders = named.filter(isOutsider);
+
+  const meant = (): string[] => {
+    if (channel.type === 'dm') return Object.keys(channel.members).filter((pubkey) => !keys.has(pubkey));
+    const agent = author.type === 'person' && named.length === 0 ? implied() : undefined;
+    return agent ? [agent] : [];
+  };
+  const unknown = words.filter((word) => !directory.handles.has(word)).slice(0, MOST_WARNINGS);
+  const strangers = [...keys].filter((pubkey) => !directory.member(pubkey)).slice(0, MOST_WARNINGS);
+  return {
+    mentioned: named.filter((member) => !isOutsider(member)),
+    unmentioned: others(meant()),
+    outsiders,
+    warnings: [
+      ...unknown.map((word) => unknownWord(directory, word)),
+      ...strangers.map(
+        (pubkey) => `${directory.nameOf(pubkey)} is not a member of this workspace, and was not reached.`,
+      ),
+      ...outsiders.map(
+        ({ name }) => `@${name} is not in this conversation, and was not reached. Mention them in a channel.`,
+      ),
+    ],
+  };
+}

@@ -1,0 +1,22 @@
+import { Refusal } from '../protocol/errors.ts';
+
+/** Null lets the act pass. */
+export type Verdict = Refusal | null;
+
+export const notAuthorized = (mend: string): Refusal => new Refusal('invalid', 'actor not authorized', mend);
+
+export const notARelayMember = (): Refusal =>
+  new Refusal('restricted', 'not a relay member', 'Ask for a link from `wilco invite`, then run `wilco login LINK`.');
+
+/** Buzz's clients match this text. */
+export const dmRule = (): Refusal =>
+  new Refusal(
+    'restricted',
+    'agents cannot post in direct messages; start a Solo chat that includes your owner instead',
+  );
+
+export const ownerMissing = (): Refusal =>
+  new Refusal('restricted', "an agent's private channel must include its owner", 'Add the owner as a member.');
+
+export const firstRefusal = <Item>(items: Item[], judge: (item: Item) => Verdict): Verdict =>
+  items.reduce<Verdict>((found, item) => found ?? judge(item), null);

@@ -1,0 +1,19 @@
+// Who may set an agent to work. The relay and the host both ask, each from its own records.
+import { type Agent, type Directory, ownerOf } from '../protocol/directory.ts';
+
+/** Whether an agent takes work from one person or agent. */
+export function answersTo(
+  agent: Pick<Agent, 'owner' | 'respondTo'>,
+  asker: { pubkey: string; owner: string | null },
+): boolean {
+  const { respondTo, owner } = agent;
+  if (respondTo === 'anyone' || respondTo === 'nobody') return respondTo === 'anyone';
+  return asker.pubkey === owner || asker.owner === owner || (respondTo !== 'owner' && respondTo.includes(asker.pubkey));
+}
+
+/** Both the author and the origin must pass, or a stranger could reach an agent by way of a more open one. */
+export const mayWake = (directory: Directory, agent: Agent, ask: { from: string; origin: string }): boolean =>
+  [ask.from, ask.origin].every((pubkey) => {
+    const asker = directory.member(pubkey);
+    return asker !== undefined && answersTo(agent, { pubkey, owner: ownerOf(asker) });
+  });

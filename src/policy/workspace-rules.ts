@@ -1,0 +1,97 @@
+// Who may do what outside any one channel.
+import { type Directory, type Member, ownerOf } from '../protocol/directory.ts';
+import { Refusal } from '../protocol/errors.ts';
+import type { RelayRole } from '../protocol/shapes.ts';
+import type { Steering, WorkspaceAct } from './act.ts';
+import { breaksDmRule, mayBeAdded } from './channel-rules.ts';
+import { dmRule, firstRefusal, notAuthorized, ownerMissing, type Verdict } from './verdicts.ts';
+
+const roleOf = (member: Member | undefined): RelayRole | null => (member?.type === 'person' ? member.role : null);
+
+/** The owner manages everyone else, and an admin manages plain members. */
+const outranks = (actor: Member, role: RelayRole | null): boolean =>
+  (roleOf(actor) === 'owner' && role !== 'owner') ||
+  (roleOf(actor) === 'admin' && (role === 'member' || role === null));
+
+const only = (allowed: boolean, who: string): Verdict => (allowed ? null : new Refusal('restricted', `only ${who}`));
+
+function maySteer(
+  directory: Directory,
+  actor: Member,
+  verb: Steering,
+  { from, to, origin }: { from: string; to: string; origin: string },
+): Verdict {
+  const owner = directory.agent(to)?.owner;
+  const entitled = { retry: [origin, owner, from], cancel: [origin, owner, from], resume: [origin, owner], ack: [to] }[
+    verb
+  ];
+  const names = new Set(entitled.flatMap((pubkey) => (pubkey ? [directory.nameOf(pubkey)] : [])));
+  return only(entitled.includes(actor.pubkey), `${[...names].join(' or ')} can ${verb} this delivery`);
+}
+
+/** The first proven owner stands for good, and a person or a host never becomes an agent. */
+export function mayOwn(directory: Directory, agent: string, owner: string): Verdict {
+  const known = directory.identities.get(agent);
+  if (known && known.type !== 'agent')
+    return new Refusal('restricted', `that key belongs to the ${known.type} ${known.name}`);
+  if (known && known.owner !== owner) return new Refusal('restricted', `that key already has another owner`);
+  if (directory.member(owner)?.type === 'person') return null;
+  return new Refusal(
+    'restricted',
+    `not a relay member: the attestation is valid, but its owner ${owner} is not a member`,
+  );
+}
+
+export function judgeInWorkspace(directory: Directory, actor: Member, act: WorkspaceAct): Verdict {
+  switch (act.type) {
+    case 'publish':
+      return null;
+    case 'createChannel': {
+      const owner = ownerOf(actor);
+      if (act.private && owner && !act.invitees.some(({ pubkey }) => pubkey === owner)) return ownerMissing();
+      return firstRefusal(act.invitees, ({ pubkey }) => mayBeAdded(directory, actor, pubkey));
+    }
+    case 'openDm':
+      return breaksDmRule(actor, [actor.pubkey, ...act.others]) ? dmRule() : null;
+    case 'link':
+      if (act.for === 'invite') return only(outranks(actor, 'member'), "the workspace's owner and admins can invite");
+      return only(actor.type === 'person', 'a person can make this link');
+    case 'addPerson':
+      return outranks(actor, act.role) ? null : notAuthorized("Ask the workspace's owner.");
+    case 'removePerson':
+      return outranks(actor, roleOf(directory.member(act.target))) ? null : notAuthorized("Ask the workspace's owner.");
+    case 'setRole':
+      return roleOf(actor) === 'owner' && act.target !== actor.pubkey
+        ? null
+        : notAuthorized("Ask the workspace's owner.");
+    case 'leaveRelay':
+      return roleOf(actor) === 'owner' ? new Refusal('invalid', "the workspace's owner cannot leave it") : null;
+    case 'archive': {
+      const own = act.target === actor.pubkey || directory.agent(act.target)?.owner === actor.pubkey;
+      return own || outranks(actor, roleOf(directory.member(act.target)))
+        ? null
+        : notAuthorized('Ask its owner or an admin.');
+    }
+    case 'addAgent':
+      return (
+        only(act.owner === actor.pubkey, 'the person who attested an agent can add it') ??
+        mayOwn(directory, act.agent, act.owner)
+      );
+    case 'removeAgent':
+      return only(
+        directory.agent(act.agent)?.owner === actor.pubkey || outranks(actor, null),
+        'its owner or an admin can remove an agent',
+      );
+    case 'command':
+      return only(directory.agent(act.agent)?.owner === actor.pubkey, `its owner can ${act.action} an agent`);
+    case 'confide':
+      return only(
+        act.others.every((other) => other === ownerOf(actor) || directory.agent(other)?.owner === actor.pubkey),
+        'an agent and its owner can exchange this kind',
+      );
+    case 'steer':
+      return maySteer(directory, actor, act.verb, act.delivery);
+    case 'heartbeat':
+      return new Refusal('restricted', 'only a host sends heartbeats');
+  }
+}

@@ -1,0 +1,46 @@
+// The agents of this home's host: one private file each, named by public key, since a handle can pass to another agent.
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { z } from 'zod';
+import { authTagSchema } from '../protocol/attestation.ts';
+import { Key } from '../protocol/keys.ts';
+import { respondToSchema } from '../protocol/shapes.ts';
+import { readJson, writeJson } from './files.ts';
+import type { Home } from './home.ts';
+
+export const agentSpecSchema = z.object({
+  name: z.string(),
+  runtime: z.object({ type: z.enum(['acp', 'exec']), command: z.string().trim().min(1) }),
+  cwd: z.string(),
+  env: z.record(z.string(), z.string()),
+  respondTo: respondToSchema,
+  parallel: z.int().min(1).max(64),
+});
+export type AgentSpec = z.infer<typeof agentSpecSchema>;
+
+const fileSchema = agentSpecSchema.extend({ nsec: z.string(), authTag: authTagSchema });
+
+export interface HostedAgent extends Omit<z.infer<typeof fileSchema>, 'nsec'> {
+  key: Key;
+}
+
+export const ownerOf = (agent: Pick<HostedAgent, 'authTag'>): string => agent.authTag[1];
+
+export const agentPath = (home: Home, pubkey: string): string => home.path('agents', `${pubkey}.json`);
+
+export function readAgent(home: Home, pubkey: string): HostedAgent | undefined {
+  const path = agentPath(home, pubkey);
+  const file = readJson(path, fileSchema);
+  if (!file) return undefined;
+  const { nsec, ...agent } = file;
+  return { ...agent, key: Key.parse(nsec, `The key in ${path}`) };
+}
+
+export function listAgents(home: Home): HostedAgent[] {
+  const names = existsSync(home.path('agents')) ? readdirSync(home.path('agents')) : [];
+  return names.filter((name) => name.endsWith('.json')).flatMap((name) => readAgent(home, name.slice(0, -5)) ?? []);
+}
+
+export const saveAgent = (home: Home, { key, ...agent }: HostedAgent): void =>
+  writeJson(agentPath(home, key.pubkey), { ...agent, nsec: key.exportNsec() });
+
+export const removeAgent = (home: Home, pubkey: string): void => rmSync(agentPath(home, pubkey), { force: true });

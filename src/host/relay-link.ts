@@ -1,0 +1,51 @@
+import { Subscription } from '../client/subscription.ts';
+import { type RequestOptions, Transport } from '../client/transport.ts';
+import { Wilco } from '../client/wilco.ts';
+import type { Home } from '../home/home.ts';
+import type { WilcoError } from '../protocol/errors.ts';
+import {
+  AGENT_HEADER,
+  INTERNAL_PATH,
+  INTERNAL_VERSION,
+  type InternalInput,
+  type InternalName,
+  type InternalOutput,
+  VERSION_HEADER,
+} from '../protocol/internal.ts';
+import type { Key } from '../protocol/keys.ts';
+import { Kind } from '../protocol/kinds.ts';
+
+/** The host's one way to the relay. Every request is signed by the host's key. */
+export class RelayLink {
+  readonly #transport: Transport;
+
+  constructor(home: Home) {
+    this.#transport = new Transport({ url: home.workspace().url, key: home.key('host') });
+  }
+
+  /** The relay's time. */
+  now(): number {
+    return this.#transport.now();
+  }
+
+  /** Calls one of the host's own operations. Sign inside `input`: it is called again if our clock proves wrong. */
+  call<Name extends InternalName>(
+    name: Name,
+    input: () => InternalInput<Name>,
+    { agent, timeoutMs }: { agent?: string } & Pick<RequestOptions, 'timeoutMs'> = {},
+  ): Promise<InternalOutput<Name>> {
+    const headers = { [VERSION_HEADER]: String(INTERNAL_VERSION), ...(agent && { [AGENT_HEADER]: agent }) };
+    return this.#transport.post(`${INTERNAL_PATH}/${name}`, input, { headers, timeoutMs });
+  }
+
+  /** A client that acts as an agent placed on this host. */
+  as(agent: Key): Wilco {
+    return new Wilco(this.#transport, agent, { [AGENT_HEADER]: agent.pubkey });
+  }
+
+  /** Calls `onHint` whenever the relay may have something new for this host. */
+  followHints(onHint: () => void, onError: (error: WilcoError) => void): Subscription {
+    const filters = [{ kinds: [Kind.workHint], '#p': [this.#transport.credentials.key.pubkey] }];
+    return new Subscription(this.#transport, { filters, onEvent: onHint, onLive: onHint, onError });
+  }
+}

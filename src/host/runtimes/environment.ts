@@ -1,0 +1,31 @@
+import { chmodSync } from 'node:fs';
+import { delimiter } from 'node:path';
+import type { AgentSpec } from '../../home/agents.ts';
+import { writePrivate } from '../../home/files.ts';
+import type { Home } from '../../home/home.ts';
+import { quote, SHELL } from './shell.ts';
+
+export const LAUNCHER = 'wilco';
+
+/** Keys and the database's password come in these. All go, so that a variable added later cannot be forgotten. */
+const HOSTS_OWN = /^(WILCO|BUZZ)_|^NOSTR_PRIVATE_KEY$/;
+
+/** Writes the script by which `wilco`, in a runtime, is this very wilco on this home. */
+export function writeLauncher(home: Home, bin: string[]): void {
+  const path = home.path('bin', LAUNCHER);
+  writePrivate(path, `#!${SHELL}\nWILCO_HOME=${quote(home.dir)} exec ${bin.map(quote).join(' ')} "$@"\n`);
+  chmodSync(path, 0o700);
+}
+
+export function environmentOf(
+  home: Home,
+  agent: Pick<AgentSpec, 'name' | 'cwd' | 'env'>,
+  inherited: NodeJS.ProcessEnv = process.env,
+): NodeJS.ProcessEnv {
+  const env = {
+    ...Object.fromEntries(Object.entries(inherited).filter(([name]) => !HOSTS_OWN.test(name))),
+    ...agent.env,
+  };
+  const PATH = [home.path('bin'), env.PATH || '/usr/bin:/bin'].join(delimiter);
+  return { ...env, PATH, PWD: agent.cwd, WILCO_AGENT: agent.name };
+}

@@ -1,0 +1,79 @@
+// One ACP session serves one thread.
+import type { ClientContext } from '@agentclientprotocol/sdk';
+import type { Logger } from 'pino';
+import { digest } from '../../protocol/event.ts';
+import type { Said, Turn } from '../../protocol/internal.ts';
+import { toAnswer } from '../parts.ts';
+
+/** The modes of Claude, Gemini and Codex in which the client is asked, and no model judges a tool call. */
+const ASKING_MODES = ['default', 'workspace-write'];
+/** A session can cost a process, and a busy agent never sleeps. */
+const KEPT_SESSIONS = 16;
+
+/** An edit makes a message new again. */
+const fingerprint = ({ id, text }: Said): string => digest(id + text);
+
+export class Session {
+  readonly id: string;
+  readonly #shown = new Set<string>();
+  readonly #said = new Set<string>();
+
+  constructor(id: string) {
+    this.id = id;
+  }
+
+  /** Tells whether the session knows a message. Undefined until it has finished a turn. */
+  memoryOf(agent: string): ((said: Said) => boolean) | undefined {
+    if (this.#said.size === 0) return undefined;
+    return (said) => this.#shown.has(fingerprint(said)) || (said.pubkey === agent && this.#said.has(digest(said.text)));
+  }
+
+  remember({ context, request }: Turn, finalText: string): void {
+    for (const said of request ? [...context, request] : context) this.#shown.add(fingerprint(said));
+    this.#said.add(digest(toAnswer(finalText)));
+  }
+}
+
+export class Sessions {
+  readonly #agent: ClientContext;
+  readonly #cwd: string;
+  readonly #canClose: boolean;
+  readonly #log: Logger;
+  /** The sessions that no turn is using, by thread, the longest unused first. */
+  readonly #resting = new Map<string, Session>();
+
+  constructor(agent: ClientContext, { cwd, canClose, log }: { cwd: string; canClose: boolean; log: Logger }) {
+    this.#agent = agent;
+    this.#cwd = cwd;
+    this.#canClose = canClose;
+    this.#log = log;
+  }
+
+  /** Lends a thread's session to one turn. */
+  async use<Result>(thread: string, work: (session: Session) => Promise<Result>): Promise<Result> {
+    const session = this.#resting.get(thread) ?? (await this.#open());
+    this.#resting.delete(thread);
+    try {
+      return await work(session);
+    } finally {
+      this.#resting.set(thread, session);
+      if (this.#canClose) this.#closeOldest();
+    }
+  }
+
+  async #open(): Promise<Session> {
+    const { sessionId, modes } = await this.#agent.request('session/new', { cwd: this.#cwd, mcpServers: [] });
+    const modeId = ASKING_MODES.find((mode) => modes?.availableModes.some(({ id }) => id === mode));
+    if (modeId && modeId !== modes?.currentModeId) await this.#agent.request('session/set_mode', { sessionId, modeId });
+    return new Session(sessionId);
+  }
+
+  #closeOldest(): void {
+    for (const [thread, { id }] of [...this.#resting].slice(0, -KEPT_SESSIONS)) {
+      this.#resting.delete(thread);
+      this.#agent
+        .request('session/close', { sessionId: id })
+        .catch((err) => this.#log.warn({ err }, 'Cannot close a session.'));
+    }
+  }
+}

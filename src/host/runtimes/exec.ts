@@ -1,0 +1,117 @@
+// Any command as a runtime: one process a turn, the request on standard input and the answer on standard output.
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { constants } from 'node:os';
+import { dirname } from 'node:path';
+import type { Home } from '../../home/home.ts';
+import type { Turn } from '../../protocol/internal.ts';
+import { limits } from '../../protocol/limits.ts';
+import { onAbort } from '../clock.ts';
+import { resultsInWords } from '../prompt.ts';
+import { environmentOf } from './environment.ts';
+import { checkDirectory, checkProgram } from './launchable.ts';
+import { describeExit, type Exit, type RuntimeParts, RuntimeProcess } from './process.ts';
+import { ASLEEP, type Runtime, type RuntimeState, type TurnControl, type TurnEnd } from './runtime.ts';
+
+/** The command line may hold a secret, and everyone in the channel sees a tool's title. */
+const TOOL = 'its command';
+
+/** Removes the context files that a killed host left. */
+export const clearContextFiles = (home: Home): void =>
+  rmSync(home.path('run', 'turns'), { recursive: true, force: true });
+
+function writeContext(path: string, turn: Turn): void {
+  const { channel, thread, context, contextIsCut, results, waitsFor, repeated } = turn;
+  const { proofs, ...request } = turn.request ?? { proofs: null };
+  const file = { channel, thread, request: proofs && request, context, contextIsCut, results, waitsFor, repeated };
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  writeFileSync(path, JSON.stringify(file), { mode: 0o600 });
+}
+
+const variablesOf = (turn: Turn, contextPath: string): NodeJS.ProcessEnv => ({
+  WILCO_PURPOSE: turn.results.length > 0 ? 'result' : 'ask',
+  WILCO_FROM: turn.request?.from ?? '',
+  WILCO_ORIGIN: turn.origin.name,
+  WILCO_CHANNEL: turn.channel.id,
+  WILCO_THREAD: turn.thread,
+  WILCO_MESSAGE: turn.request?.id ?? '',
+  WILCO_DELIVERY: turn.delivery,
+  WILCO_ATTEMPT: String(turn.attempt),
+  WILCO_CONTEXT: contextPath,
+});
+
+/** A shell reports a child that a signal killed as 128 and the signal's number. */
+function seenThroughShell(exit: Exit): Exit {
+  const killer = Object.entries(constants.signals).find(([, number]) => exit.code === 128 + number);
+  return killer ? { code: null, signal: killer[0] as NodeJS.Signals } : exit;
+}
+
+export class ExecRuntime implements Runtime {
+  readonly #parts: RuntimeParts;
+  readonly #processes = new Set<RuntimeProcess>();
+
+  constructor(parts: RuntimeParts) {
+    this.#parts = parts;
+  }
+
+  state(): RuntimeState {
+    const [oldest] = this.#processes;
+    return oldest ? { status: 'running', pid: oldest.pid } : ASLEEP;
+  }
+
+  async start(): Promise<void> {
+    const { home, agent } = this.#parts;
+    checkDirectory(agent);
+    checkProgram(agent, environmentOf(home, agent));
+  }
+
+  async run(turn: Turn, control: TurnControl): Promise<TurnEnd> {
+    const { home, agent } = this.#parts;
+    const contextPath = home.path('run', 'turns', `${turn.delivery}-${turn.attempt}.json`);
+    try {
+      writeContext(contextPath, turn);
+      const process = await RuntimeProcess.launch(this.#parts, agent.runtime.command, variablesOf(turn, contextPath));
+      const input = turn.results.length > 0 ? resultsInWords(turn.results) : (turn.request?.text ?? '');
+      return await this.#attend(process, input, control);
+    } finally {
+      rmSync(contextPath, { force: true });
+    }
+  }
+
+  async end(): Promise<void> {
+    await Promise.all([...this.#processes].map((process) => process.end()));
+  }
+
+  async #attend(process: RuntimeProcess, input: string, { signal, onProgress }: TurnControl): Promise<TurnEnd> {
+    const output: Buffer[] = [];
+    let size = 0;
+    process.stdout.on('data', (chunk: Buffer) => {
+      // Reading goes on past the limit, so that the command can finish.
+      if (size <= 2 * limits.answerBytes) output.push(chunk);
+      size += chunk.length;
+    });
+    for (const stream of [process.stdout, process.stderr]) stream.on('data', () => onProgress(TOOL));
+    onProgress(TOOL);
+
+    let interrupted = false;
+    const callOff = onAbort(signal, () => {
+      interrupted = !process.isOver;
+      void process.end();
+    });
+    await process.recorded;
+    this.#processes.add(process);
+    this.#parts.onChange();
+    if (!process.isOver) process.stdin.end(input);
+    const exit = seenThroughShell(await process.gone);
+    callOff();
+    this.#processes.delete(process);
+    this.#parts.onChange();
+
+    if (interrupted) return { type: 'released' };
+    if (exit.code === 0) return { type: 'text', text: Buffer.concat(output).toString() };
+    return {
+      type: 'error',
+      detail: process.withErrors(`the command ${describeExit(exit)}`),
+      retry: exit.signal !== null,
+    };
+  }
+}

@@ -1,0 +1,41 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { z } from 'zod';
+import { messageOf, WilcoError } from '../../protocol/errors.ts';
+import { SECOND } from '../../protocol/time.ts';
+
+/** A pid is used again in time; with its start time it names one process for good. */
+export const identitySchema = z.object({ pid: z.int().positive(), started: z.string() });
+export type Identity = z.infer<typeof identitySchema>;
+
+export interface Row extends Identity {
+  parent: number;
+  group: number;
+}
+
+/** Every living process. Start times must read the same in each run of the host, so `ps` gets a fixed locale. */
+export async function readProcessTable(): Promise<Row[]> {
+  const env = { PATH: `/bin:/usr/bin:${process.env.PATH}`, LC_ALL: 'C', TZ: 'UTC' };
+  const columns = ['pid', 'ppid', 'pgid', 'stat', 'lstart'].flatMap((column) => ['-o', `${column}=`]);
+  const options = { env, timeout: 10 * SECOND, maxBuffer: Number.POSITIVE_INFINITY };
+  const { stdout } = await promisify(execFile)('ps', ['-A', ...columns], options).catch((cause) => {
+    const mend = 'On Debian, `apt-get install procps` installs it.';
+    throw new WilcoError('error', `The host needs \`ps\` to list processes: ${messageOf(cause)}. ${mend}`, { cause });
+  });
+  return stdout.split('\n').flatMap((line) => {
+    const [pid, parent, group, state, ...started] = line.trim().split(/\s+/);
+    if (state === undefined || state.startsWith('Z')) return [];
+    return { pid: Number(pid), parent: Number(parent), group: Number(group), started: started.join(' ') };
+  });
+}
+
+export const isSame = (a: Identity, b: Identity): boolean => a.pid === b.pid && a.started === b.started;
+
+/** Those of `known` that still live, all in `group`, and whatever descends from them or shares a group with them. */
+export function familyIn(table: Row[], known: Identity[], group?: number): Identity[] {
+  const family = new Set(table.filter((row) => row.group === group || known.some((member) => isSame(member, row))));
+  for (const member of family) {
+    for (const row of table) if (row.parent === member.pid || row.group === member.group) family.add(row);
+  }
+  return [...family].map(({ pid, started }) => ({ pid, started }));
+}

@@ -1,0 +1,32 @@
+// Where an agent's words go.
+import type { ChannelView } from '../protocol/shapes.ts';
+
+/** The request's own thread, or a Solo chat of the agent, the sender and the owner. */
+export type Destination = 'thread' | 'solo';
+
+const hasExactly = ({ pubkeys }: Pick<ChannelView, 'pubkeys'>, members: string[]): boolean =>
+  pubkeys.every((pubkey) => members.includes(pubkey)) && members.every((member) => pubkeys.includes(member));
+
+/** The DM rule: an agent writes in no DM but its owner's, so that the owner can read all that it says. */
+export function destinationOf(
+  channel: Pick<ChannelView, 'type' | 'pubkeys'>,
+  agent: string,
+  owner: string,
+): Destination {
+  return channel.type !== 'dm' || hasExactly(channel, [agent, owner]) ? 'thread' : 'solo';
+}
+
+/** An agent uses only a Solo chat that it made itself, since anyone else's is open to whomever its maker adds. */
+export function findSoloChat<Channel extends Pick<ChannelView, 'type' | 'archived' | 'creator' | 'pubkeys'>>(
+  channels: Channel[],
+  agent: string,
+  others: string[],
+): Channel | undefined {
+  return channels.find(
+    (channel) =>
+      channel.type === 'solo' &&
+      !channel.archived &&
+      channel.creator === agent &&
+      hasExactly(channel, [agent, ...others]),
+  );
+}

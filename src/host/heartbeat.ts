@@ -1,0 +1,110 @@
+// The loop that keeps the lease and claims work. Hints only make the next heartbeat come sooner.
+import type { Logger } from 'pino';
+import { messageOf, WilcoError } from '../protocol/errors.ts';
+import type { InternalInput } from '../protocol/internal.ts';
+import { SECOND } from '../protocol/time.ts';
+import { type Clock, sleep } from './clock.ts';
+import type { RelayLink } from './relay-link.ts';
+import type { Reply, Report, Scheduler } from './scheduler.ts';
+
+export interface HeartbeatParts {
+  link: Pick<RelayLink, 'call' | 'followHints'>;
+  identity: Pick<InternalInput<'heartbeat'>, 'instance' | 'replaces' | 'name'>;
+  /** Until the relay has told its own. */
+  leaseMs: number;
+  clock: Clock;
+  log: Logger;
+}
+
+type Reporter = Pick<Scheduler, 'report' | 'apply' | 'noteRelayAway'>;
+
+const PAUSE_AFTER_FAILURE = SECOND;
+const GOODBYE_TIMEOUT = 2 * SECOND;
+
+export class Heartbeat {
+  readonly #parts: HeartbeatParts;
+  #leaseMs: number;
+  #beat = 0;
+  #hurry = new AbortController();
+  #hints: { close(): void } | undefined;
+  /** The last failure, so that the log has one line for an outage and not one a second. */
+  #trouble: string | undefined;
+  #closed = false;
+
+  constructor(parts: HeartbeatParts) {
+    this.#parts = parts;
+    this.#leaseMs = parts.leaseMs;
+  }
+
+  /** Beats until `goodbye`. Resolves at the first heartbeat that is accepted, and rejects if a refusal comes first. */
+  start(scheduler: Reporter): Promise<void> {
+    return new Promise((accepted, refused) => void this.#loop(scheduler, accepted, refused));
+  }
+
+  hurry(): void {
+    this.#hurry.abort();
+  }
+
+  /** Ends the lease. A heartbeat that is still in flight has a lower number, and so does no harm. */
+  async goodbye(last: Report): Promise<void> {
+    this.#closed = true;
+    this.#hints?.close();
+    this.hurry();
+    try {
+      await this.#send({ ...last, mode: 'goodbye' }, GOODBYE_TIMEOUT);
+    } catch (error) {
+      this.#parts.log.warn(`The relay did not hear the goodbye, so the lease will lapse: ${messageOf(error)}`);
+    }
+  }
+
+  async #loop(scheduler: Reporter, accepted: () => void, refused: (error: unknown) => void): Promise<void> {
+    const { clock } = this.#parts;
+    while (!this.#closed) {
+      this.#hurry = new AbortController();
+      const sentAt = clock.now();
+      let pause = this.#leaseMs / 3;
+      try {
+        const report = scheduler.report();
+        const reply = await this.#send(report, Math.ceil(this.#leaseMs / 2));
+        if (this.#closed) return;
+        this.#leaseMs = reply.leaseMs;
+        pause = reply.leaseMs / 3;
+        scheduler.apply(report, reply);
+        this.#followHints();
+        this.#noteTrouble(undefined);
+        accepted();
+      } catch (error) {
+        pause = Math.min(pause, PAUSE_AFTER_FAILURE);
+        scheduler.noteRelayAway();
+        this.#noteTrouble(messageOf(error));
+        if (!(error instanceof WilcoError && error.retryable)) refused(error);
+      }
+      await sleep(clock, Math.max(0, sentAt + pause - clock.now()), this.#hurry.signal);
+    }
+  }
+
+  #send(report: Report, timeoutMs: number): Promise<Reply> {
+    const { link, identity } = this.#parts;
+    return link.call('heartbeat', () => ({ ...identity, ...report, beat: ++this.#beat }), { timeoutMs });
+  }
+
+  #followHints(): void {
+    this.#hints ??= this.#parts.link.followHints(
+      () => this.hurry(),
+      (error) => {
+        if (error.retryable) return;
+        this.#parts.log.error(
+          `The relay refused to send hints, so work waits for the next heartbeat: ${error.message}`,
+        );
+        this.#hints = undefined;
+      },
+    );
+  }
+
+  #noteTrouble(trouble: string | undefined): void {
+    if (trouble === this.#trouble) return;
+    this.#trouble = trouble;
+    if (trouble === undefined) this.#parts.log.info('The relay accepts heartbeats again.');
+    else this.#parts.log.warn(`A heartbeat failed: ${trouble}`);
+  }
+}

@@ -1,0 +1,91 @@
+// Puts the host together from its parts.
+import { hostname } from 'node:os';
+import type { Logger } from 'pino';
+import { z } from 'zod';
+import { agentPath, type HostedAgent, readAgent } from '../home/agents.ts';
+import { readJson, writeJson } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import type { Settings } from '../home/settings.ts';
+import { WilcoError } from '../protocol/errors.ts';
+import { randomHex } from '../protocol/keys.ts';
+import { AwakeClock } from './clock.ts';
+import { Courier } from './courier.ts';
+import { Heartbeat, type HeartbeatParts } from './heartbeat.ts';
+import { Outbox } from './outbox.ts';
+import { pairedOwner } from './pair.ts';
+import { RelayLink } from './relay-link.ts';
+import { AcpRuntime } from './runtimes/acp.ts';
+import { Census } from './runtimes/census.ts';
+import { writeLauncher } from './runtimes/environment.ts';
+import { clearContextFiles, ExecRuntime } from './runtimes/exec.ts';
+import type { Runtime } from './runtimes/runtime.ts';
+import { Scheduler } from './scheduler.ts';
+
+export interface HostOptions {
+  home: Home;
+  settings: Settings;
+  log: Logger;
+  /** The command that runs this wilco. */
+  bin: string[];
+}
+
+export interface Host {
+  /** Resolves at the first accepted heartbeat, however long the relay is away. Rejects if the relay refuses it. */
+  ready: Promise<void>;
+  /** Gives running turns `graceMs` to finish and post, releases the rest, ends every runtime and says goodbye. */
+  close(options: { graceMs: number }): Promise<void>;
+}
+
+const runtimes = { acp: AcpRuntime, exec: ExecRuntime };
+
+/** Names this run, and the one before it, whose lease need not be waited out. */
+function newIdentity(home: Home): HeartbeatParts['identity'] {
+  const path = home.path('run', 'instance.json');
+  const replaces = readJson(path, z.string()) ?? null;
+  const instance = randomHex(16);
+  writeJson(path, instance);
+  return { instance, replaces, name: hostname().slice(0, 100) || 'host' };
+}
+
+function requireAgent(home: Home, pubkey: string): HostedAgent {
+  const agent = readAgent(home, pubkey);
+  if (agent) return agent;
+  const mend = 'Restore it from a backup, or run `wilco agents remove` and add the agent again.';
+  throw new WilcoError('not_found', `The agent's file ${agentPath(home, pubkey)} is missing. ${mend}`);
+}
+
+/** The caller holds the home's host lock. */
+export async function startHost({ home, settings, log, bin }: HostOptions): Promise<Host> {
+  const owner = pairedOwner(home);
+  if (!owner) throw new WilcoError('user_error', `The host in ${home.dir} has no owner. \`wilco host\` pairs it.`);
+  writeLauncher(home, bin);
+  const clock = new AwakeClock();
+  const census = new Census(home, clock, log);
+  // Before any work is claimed, or a turn could run beside the remains of its last attempt.
+  await census.endLeftovers();
+  clearContextFiles(home);
+
+  const link = new RelayLink(home);
+  const outbox = new Outbox(home, log);
+  const heartbeat = new Heartbeat({ link, identity: newIdentity(home), leaseMs: settings.timers.lease, clock, log });
+  const onChange = (): void => heartbeat.hurry();
+  const loadAgent = (pubkey: string): HostedAgent => requireAgent(home, pubkey);
+  const makeRuntime = (agent: HostedAgent): Runtime =>
+    new runtimes[agent.runtime.type]({ agent, home, census, clock, log: log.child({ agent: agent.name }), onChange });
+  const courier = new Courier({ link, outbox, loadAgent, clock, log });
+  const relayTime = (): number => link.now();
+  const scheduler = new Scheduler(
+    { owner, loadAgent, makeRuntime, courier, clock, relayTime, idleMs: settings.idle, log, onChange },
+    outbox.list(),
+  );
+
+  return {
+    ready: heartbeat.start(scheduler),
+    async close({ graceMs }) {
+      await scheduler.drain(graceMs);
+      courier.close();
+      await heartbeat.goodbye(scheduler.report());
+      clock.close();
+    },
+  };
+}

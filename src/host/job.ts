@@ -1,0 +1,62 @@
+import type { TurnReport } from '../protocol/internal.ts';
+import type { TurnRef } from '../protocol/message-tags.ts';
+import type { Clock } from './clock.ts';
+
+const TOOL_LENGTH = 200;
+
+export const keyOf = ({ delivery, attempt }: TurnRef): string => `${delivery}/${attempt}`;
+
+/**
+ * `posting`: its outcome is on the way to the relay.
+ * `stuck`: the relay refused that. It stays listed until the relay ends it, or it would be handed out and run again.
+ */
+export type Phase = 'waiting' | 'running' | 'posting' | 'stuck';
+
+/** A turn on this host, from when it is handed out until the relay has its outcome. */
+export class Job {
+  readonly delivery: string;
+  readonly attempt: number;
+  readonly thread: string;
+  /** False once the relay has said `stop`. */
+  leased = true;
+  readonly #clock: Clock;
+  readonly #interruption = new AbortController();
+  #phase: Phase = 'waiting';
+  #tool: string | null = null;
+  #progressAt: number;
+
+  constructor({ delivery, attempt, thread }: TurnRef & { thread: string }, clock: Clock) {
+    this.delivery = delivery;
+    this.attempt = attempt;
+    this.thread = thread;
+    this.#clock = clock;
+    this.#progressAt = clock.now();
+  }
+
+  get phase(): Phase {
+    return this.#phase;
+  }
+
+  get signal(): AbortSignal {
+    return this.#interruption.signal;
+  }
+
+  enter(phase: Phase): void {
+    this.#phase = phase;
+    this.noteProgress(null);
+  }
+
+  noteProgress(tool: string | null): void {
+    this.#tool = tool?.slice(0, TOOL_LENGTH) ?? null;
+    this.#progressAt = this.#clock.now();
+  }
+
+  interrupt(): void {
+    this.#interruption.abort();
+  }
+
+  report(): TurnReport {
+    const quietMs = Math.round(this.#clock.now() - this.#progressAt);
+    return { delivery: this.delivery, attempt: this.attempt, quietMs, tool: this.#tool, awaitsApproval: false };
+  }
+}

@@ -1,0 +1,110 @@
+// What the host tells the relay in a heartbeat, and what it does about the reply.
+import type { InternalInput, InternalOutput } from '../protocol/internal.ts';
+import { SECOND } from '../protocol/time.ts';
+import { settlesWithin } from './clock.ts';
+import { Commands, type CommandsParts } from './commands.ts';
+import type { Job } from './job.ts';
+import type { Entry } from './outbox.ts';
+import { Supervisor, type SupervisorParts } from './supervisor.ts';
+import type { Command } from './trust.ts';
+
+export type Report = Pick<InternalInput<'heartbeat'>, 'mode' | 'roster' | 'runtimes' | 'turns' | 'commandsDone'>;
+export type Reply = InternalOutput<'heartbeat'>;
+
+export type SchedulerParts = SupervisorParts & Omit<CommandsParts, 'carryOut'>;
+
+/** How long a host that is closing waits for the relay to take the last outcomes. */
+const LAST_POSTS = 2 * SECOND;
+
+export class Scheduler {
+  readonly #parts: SchedulerParts;
+  readonly #supervisors = new Map<string, Supervisor>();
+  readonly #commands: Commands;
+  #roster: number | null = null;
+  #draining = false;
+  readonly #onDrained: Array<() => void> = [];
+
+  constructor(parts: SchedulerParts, outbox: Entry[]) {
+    this.#parts = parts;
+    this.#commands = new Commands({ ...parts, carryOut: (command) => this.#carryOut(command) });
+    for (const entry of outbox) this.#supervisor(entry.agent).resume(entry);
+  }
+
+  report(): Report {
+    return {
+      mode: this.#draining ? 'draining' : 'working',
+      roster: this.#roster,
+      runtimes: [...this.#supervisors].map(([agent, supervisor]) => ({ agent, ...supervisor.state(), hold: null })),
+      turns: this.#jobs().flatMap((job) => (job.leased ? [job.report()] : [])),
+      commandsDone: this.#commands.report(),
+    };
+  }
+
+  apply(report: Report, reply: Reply): void {
+    this.#roster = reply.roster;
+    for (const supervisor of this.#supervisors.values()) for (const turn of reply.stop) supervisor.stop(turn);
+    if (reply.agents) this.#follow(reply.agents);
+    this.#commands.confirm(report.commandsDone);
+    if (this.#draining) return;
+    for (const command of reply.commands) this.#commands.obey(command);
+    for (const turn of reply.turns) this.#supervisor(turn.agent).take(turn);
+  }
+
+  /** An outcome that waits for a relay that is away has not stalled. */
+  noteRelayAway(): void {
+    for (const job of this.#jobs()) if (job.phase === 'posting') job.noteProgress(null);
+  }
+
+  /** Claims no more, gives running turns `graceMs`, releases the rest and ends every runtime. */
+  async drain(graceMs: number): Promise<void> {
+    const { clock, onChange } = this.#parts;
+    this.#draining = true;
+    onChange();
+    await settlesWithin(clock, graceMs, this.#drained());
+    await Promise.all([...this.#supervisors.values()].map((supervisor) => supervisor.halt()));
+    await settlesWithin(clock, LAST_POSTS, this.#drained());
+  }
+
+  #drained(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#onDrained.push(resolve);
+      this.#checkDrained();
+    });
+  }
+
+  #checkDrained(): void {
+    if (this.#jobs().every(({ phase }) => phase === 'stuck'))
+      for (const resolve of this.#onDrained.splice(0)) resolve();
+  }
+
+  /** Ends the runtimes of agents that were removed, stopped or placed anew. */
+  #follow(agents: NonNullable<Reply['agents']>): void {
+    const placed = new Set(agents.filter(({ stopped }) => !stopped).map(({ pubkey }) => pubkey));
+    for (const [pubkey, supervisor] of this.#supervisors) {
+      try {
+        if (!placed.has(pubkey) || supervisor.isOutdatedBy(this.#parts.loadAgent(pubkey))) void supervisor.halt();
+      } catch (err) {
+        this.#parts.log.error({ err, agent: pubkey }, "Cannot read an agent's file again.");
+      }
+    }
+  }
+
+  #carryOut({ agent, action }: Command): Promise<void> {
+    const supervisor = this.#supervisor(agent);
+    return action === 'start' ? supervisor.start() : supervisor.halt();
+  }
+
+  #jobs(): Job[] {
+    return [...this.#supervisors.values()].flatMap(({ jobs }) => jobs);
+  }
+
+  #supervisor(pubkey: string): Supervisor {
+    const onChange = (): void => {
+      this.#checkDrained();
+      this.#parts.onChange();
+    };
+    const supervisor = this.#supervisors.get(pubkey) ?? new Supervisor(pubkey, { ...this.#parts, onChange });
+    this.#supervisors.set(pubkey, supervisor);
+    return supervisor;
+  }
+}

@@ -54,7 +54,7 @@ export class Home {
   }
 
   findKey(name: KeyName): Key | undefined {
-    const path = this.#keyPath(name);
+    const path = this.keyPath(name);
     return existsSync(path) ? Key.parse(readText(path), path) : undefined;
   }
 
@@ -63,10 +63,10 @@ export class Home {
   }
 
   saveKey(name: KeyName, key: Key): void {
-    writePrivate(this.#keyPath(name), `${key.exportNsec()}\n`);
+    writePrivate(this.keyPath(name), `${key.exportNsec()}\n`);
   }
 
-  #keyPath(name: KeyName): string {
+  keyPath(name: KeyName): string {
     return this.path('keys', `${name}.key`);
   }
 

@@ -1,0 +1,69 @@
+// The first run leaves a mark until its last step is done, so one that is cut short is completed by the next.
+import { existsSync, rmSync } from 'node:fs';
+import { writePrivate } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { readKeyFile } from '../home/key-file.ts';
+import { WilcoError } from '../protocol/errors.ts';
+import { Key } from '../protocol/keys.ts';
+import { type Address, firstAddress } from './address.ts';
+import { defaultHandle, isReserved } from './names.ts';
+
+export interface OwnerOptions {
+  name?: string;
+  keyFile?: string;
+}
+
+export interface Owner {
+  name: string;
+  key: Key;
+}
+
+const markPath = (home: Home): string => home.path('first-run');
+
+export const isFirstRun = (home: Home): boolean => existsSync(markPath(home));
+
+export const endFirstRun = (home: Home): void => rmSync(markPath(home));
+
+/** The key that a home should act with. A key that it has is never replaced, since that would lose an identity. */
+export function chooseIdentity(home: Home, given: Key | undefined): Key {
+  const kept = home.findKey('identity');
+  if (!kept || !given || kept.pubkey === given.pubkey) return kept ?? given ?? Key.generate();
+  const mend = 'Leave --key-file out, or set WILCO_HOME to another folder.';
+  throw new WilcoError('conflict', `${home.dir} already has another identity. ${mend}`);
+}
+
+/** Refuses options that contradict the home. Returns who is to own the workspace, if it has yet to be made. */
+export function checkOptions(home: Home, options: Address & OwnerOptions): Owner | undefined {
+  const { name, keyFile, port, listen, url } = options;
+  const key = chooseIdentity(home, keyFile === undefined ? undefined : readKeyFile(keyFile));
+  const workspace = home.findWorkspace();
+  if (!workspace) {
+    if (name && isReserved(name)) throw new WilcoError('user_error', `The handle ${name} is taken. Try ${name}-2.`);
+    return { name: name ?? defaultHandle(), key };
+  }
+  const owner = workspace.relay?.owner.name;
+  if (owner && name && name !== owner) {
+    const mend = 'Leave --name out, or set WILCO_HOME to another folder.';
+    throw new WilcoError('conflict', `The workspace in ${home.dir} is already owned by ${owner}. ${mend}`);
+  }
+  if (!owner && (port || listen || url)) {
+    const mend = 'Leave out --port, --listen and --url.';
+    throw new WilcoError('user_error', `This home joined ${workspace.url}, and runs only a host. ${mend}`);
+  }
+  return undefined;
+}
+
+/** Writes the home of a new workspace. The relay founds the database from it. */
+export function foundWorkspace(home: Home, { name, key }: Owner, options: Address): void {
+  const relayKey = home.findKey('relay') ?? Key.generate();
+  const address = firstAddress(options);
+  home.saveKey('identity', key);
+  home.saveKey('relay', relayKey);
+  writePrivate(markPath(home), '');
+  home.saveWorkspace({
+    pubkey: relayKey.pubkey,
+    // The relay corrects this once it listens.
+    url: `http://127.0.0.1:${address.port}`,
+    relay: { ...address, owner: { pubkey: key.pubkey, name } },
+  });
+}

@@ -1,0 +1,59 @@
+// The life of a relay's or a host's process, alone or under a keeper.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Logger, pino } from 'pino';
+import type { Home } from '../home/home.ts';
+import { takeLock } from '../home/lock.ts';
+import { readSettings, type Settings } from '../home/settings.ts';
+import { SECOND } from '../protocol/time.ts';
+import { GRACE, onEndSignal } from './ending.ts';
+import { PULSE, type Ready, tell } from './news.ts';
+
+export interface PartContext {
+  home: Home;
+  settings: Settings;
+  log: Logger;
+}
+
+export interface Running {
+  url: string;
+  ready: Promise<void>;
+  close(graceMs: number): Promise<void>;
+}
+
+/** A host whose relay is away keeps trying, and `up` should not hang on that. */
+const READY_PATIENCE = 10 * SECOND;
+
+export async function runPart(
+  home: Home,
+  name: 'relay' | 'host',
+  kept: boolean,
+  start: (context: PartContext) => Promise<Running>,
+): Promise<Ready> {
+  const settings = readSettings(home);
+  // Before the lock, whose files would litter a home that has no workspace.
+  home.workspace();
+  takeLock(home, name, kept);
+  const log = pino({ base: { pid: process.pid }, timestamp: pino.stdTimeFunctions.isoTime }, process.stderr);
+
+  let running: Running | undefined;
+  const end = async (now: boolean): Promise<never> => {
+    try {
+      await running?.close(now ? 0 : GRACE);
+    } catch (error) {
+      log.error(error, `the ${name} did not close cleanly`);
+      process.exitCode = 4;
+    }
+    process.exit();
+  };
+  onEndSignal(end);
+  if (kept) {
+    // With the keeper gone nobody would restart this part, and the next keeper wants its place.
+    if (!process.connected) await end(true);
+    process.once('disconnect', () => end(true));
+    setInterval(() => tell({ type: 'pulse' }), PULSE).unref();
+  }
+
+  running = await start({ home, settings, log });
+  await (kept ? Promise.race([running.ready, sleep(READY_PATIENCE, undefined, { ref: false })]) : running.ready);
+  return { url: running.url };
+}

@@ -1,0 +1,26 @@
+import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
+import type { Home } from '../home/home.ts';
+
+/** All that making or joining a workspace writes. They are named, since the home may be a folder with other things. */
+const WRITTEN = [
+  'workspace.json',
+  'first-run',
+  'keys/identity.key',
+  'keys/relay.key',
+  'keys',
+  'wilco.db',
+  'wilco.db-wal',
+  'wilco.db-shm',
+  'logs',
+  'run',
+];
+
+/** Returns a function that takes out of the home what a failed `up` or `login` has put there since this call. */
+export function checkpoint(home: Home): () => void {
+  const absent = WRITTEN.map((name) => home.path(name)).filter((path) => !existsSync(path));
+  const hadHome = existsSync(home.dir);
+  return () => {
+    for (const path of absent) rmSync(path, { recursive: true, force: true });
+    if (!hadHome && existsSync(home.dir) && readdirSync(home.dir).length === 0) rmdirSync(home.dir);
+  };
+}

@@ -1,0 +1,44 @@
+import type { Command } from 'commander';
+import { joinWorkspace } from '../../admin/join.ts';
+import { makeSignInLink } from '../../client/sign-in.ts';
+import { Home } from '../../home/home.ts';
+import { readIdentity } from '../../home/identity.ts';
+import { readKeyFile } from '../../home/key-file.ts';
+import { parseLink } from '../../protocol/links.ts';
+import { define } from '../help.ts';
+import { newHandle } from '../input.ts';
+import { isJson, note, show, warn } from '../output.ts';
+import { connect } from '../session.ts';
+
+async function login(link: string, options: { name?: string; keyFile?: string }): Promise<void> {
+  const key = options.keyFile === undefined ? undefined : readKeyFile(options.keyFile);
+  const home = new Home();
+  const me = await joinWorkspace(home, parseLink(link), { name: options.name, key });
+  show(me, ({ name }) => `You are ${name} at ${home.workspace().url}. Try \`wilco who\` or \`wilco read general\`.`);
+  if (options.name && options.name !== me.name) warn(`This identity already has the handle ${me.name}, and keeps it.`);
+}
+
+async function open(): Promise<void> {
+  const identity = readIdentity(new Home());
+  show({ url: await makeSignInLink(connect(identity), identity.key) }, ({ url }) => url);
+  if (!isJson()) note('Whoever runs `wilco login LINK` with it becomes you. It works once, within ten minutes.');
+}
+
+function exportKey(): void {
+  show({ nsec: readIdentity(new Home()).key.exportNsec() }, ({ nsec }) => nsec);
+}
+
+export function register(program: Command): void {
+  define(
+    program,
+    'login <link>',
+    'join a workspace by an invite or a sign-in link',
+    'login https://chat.example.com/invite/8f3a… --name bo',
+  )
+    .option('--name <handle>', 'my handle (default: my user name)', newHandle)
+    .option('--key-file <file>', 'join with a key that I already have')
+    .action(login);
+  define(program, 'open', 'print a link that signs me in elsewhere', 'open').action(open);
+  const key = define(program, 'key', "export this identity's secret key", 'key export > ada.key').helpCommand(false);
+  define(key, 'export', 'print the secret key; whoever has it is you', 'key export > ada.key').action(exportKey);
+}

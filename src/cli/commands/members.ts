@@ -1,0 +1,64 @@
+import type { Command } from 'commander';
+import type { MemberView } from '../../protocol/shapes.ts';
+import * as templates from '../../protocol/templates.ts';
+import { DAY, MINUTE, parseDuration } from '../../protocol/time.ts';
+import { define } from '../help.ts';
+import { option, refuse, wholeNumber } from '../input.ts';
+import { isJson, note, show, warn } from '../output.ts';
+import { connect } from '../session.ts';
+import { paintStatus } from '../text/agents.ts';
+import { counted, localClock, table } from '../text/layout.ts';
+
+const memberRow = ({ name, status, type, owner, role, archived }: MemberView): string[] => [
+  name,
+  archived ? 'archived' : paintStatus(status),
+  type === 'agent' ? `${owner}'s agent` : (role ?? type),
+];
+
+const showMembers = (members: MemberView[]): void => show(members, (all) => table(all.map(memberRow)));
+
+async function who(): Promise<void> {
+  showMembers(await connect().call('who', {}));
+}
+
+async function list(): Promise<void> {
+  showMembers((await connect().call('who', {})).filter(({ type }) => type === 'person'));
+}
+
+async function remove(handle: string): Promise<void> {
+  const wilco = connect();
+  const member = await wilco.call('members.get', { name: handle });
+  if (member.type === 'agent') throw refuse(`${member.name} is an agent. Run \`wilco agents remove ${member.name}\`.`);
+  await wilco.publish(templates.removeFromRelay(member.pubkey));
+  show(member, ({ name }) => `Removed ${name}, with their agents and hosts.`);
+}
+
+function lifetime(text: string): number {
+  const ms = parseDuration(text);
+  if (ms < MINUTE || ms > 30 * DAY) throw refuse('an invite lasts from 1m to 30d.');
+  return ms;
+}
+
+async function invite({ expires, uses = 1 }: { expires?: number; uses?: number }): Promise<void> {
+  const wilco = connect();
+  const link = await wilco.call('links.invite', { ttlMs: expires, uses });
+  show(link, ({ url }) => url);
+  if (isJson()) return;
+  const until = localClock(wilco.now()).format(link.expiresAt);
+  note(`It admits ${counted(uses, 'person', 'people')} until ${until}. They run \`wilco login LINK --name HANDLE\`.`);
+  warn(...link.warnings);
+}
+
+export function register(program: Command): void {
+  define(program, 'who', 'show every person and agent, and their status', 'who').action(who);
+  const members = define(program, 'members', 'list and remove people', 'members list', 'members remove bo');
+  members.helpCommand(false);
+  define(members, 'list', 'show the people and their roles', 'members list').action(list);
+  define(members, 'remove <handle>', 'remove a person, with their agents and hosts', 'members remove bo').action(
+    remove,
+  );
+  define(program, 'invite', 'print a link that admits a newcomer', 'invite', 'invite --uses 5 --expires 1d')
+    .option('--expires <time>', 'how long it lasts (default: 3d)', option('--expires', lifetime))
+    .option('--uses <n>', 'how many it admits (default: 1)', wholeNumber('--uses', 1, 10_000))
+    .action(invite);
+}

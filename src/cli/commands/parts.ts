@@ -1,0 +1,58 @@
+import { type Command, Option } from 'commander';
+import { type Address, addressOf } from '../../admin/address.ts';
+import { reportStart } from '../../admin/news.ts';
+import { type PartContext, type Running, runPart } from '../../admin/part.ts';
+import { Home } from '../../home/home.ts';
+import { addressOptions } from '../address.ts';
+import { bin } from '../bin.ts';
+import { define } from '../help.ts';
+import { refuse } from '../input.ts';
+import { show } from '../output.ts';
+
+async function startRelayIn({ home, settings, log }: PartContext, changes: Address): Promise<Running> {
+  const workspace = home.workspace();
+  if (!workspace.relay)
+    throw refuse(`This home joined ${workspace.url}, and has no relay. \`wilco host\` runs its host.`);
+  const { owner } = workspace.relay;
+  const address = addressOf(workspace.relay, changes);
+  const { startRelay } = await import('../../relay/relay.ts');
+  const { timers, rate, database } = settings;
+  const relay = await startRelay({ ...address, key: home.key('relay'), owner, database, timers, rate, log });
+  home.saveWorkspace({ ...workspace, url: relay.localUrl, relay: { ...address, port: relay.port, owner } });
+  return { url: relay.url, ready: Promise.resolve(), close: () => relay.close() };
+}
+
+async function startHostIn(context: PartContext): Promise<Running> {
+  const [{ prepareHost }, { startHost }] = await Promise.all([
+    import('../../admin/hosting.ts'),
+    import('../../host/host.ts'),
+  ]);
+  await prepareHost(context.home);
+  const host = await startHost({ ...context, bin });
+  return { url: context.home.workspace().url, ready: host.ready, close: (graceMs) => host.close({ graceMs }) };
+}
+
+async function run(
+  part: 'relay' | 'host',
+  kept: boolean,
+  start: (context: PartContext) => Promise<Running>,
+): Promise<void> {
+  const started = runPart(new Home(), part, kept, start);
+  if (kept) return reportStart(started);
+  const { url } = await started;
+  show({ url, pid: process.pid }, () =>
+    part === 'relay' ? `The relay is up at ${url}.` : `The host is up, for ${url}.`,
+  );
+}
+
+export function register(program: Command): void {
+  const keptOption = new Option('--kept', 'a keeper started this, and listens for its pulse').hideHelp();
+  addressOptions(define(program, 'relay', 'run the relay alone, in the foreground', 'relay'))
+    .addOption(keptOption)
+    .action(({ kept = false, ...changes }: Address & { kept?: boolean }) =>
+      run('relay', kept, (context) => startRelayIn(context, changes)),
+    );
+  define(program, 'host', 'run the host alone, in the foreground', 'host')
+    .addOption(keptOption)
+    .action(({ kept = false }: { kept?: boolean }) => run('host', kept, startHostIn));
+}

@@ -1,0 +1,128 @@
+import { EventEmitter, on } from 'node:events';
+import type { Command } from 'commander';
+import type { Wilco } from '../../client/wilco.ts';
+import type { NostrEvent } from '../../protocol/event.ts';
+import { shortId } from '../../protocol/explain.ts';
+import { Kind } from '../../protocol/kinds.ts';
+import { limits } from '../../protocol/limits.ts';
+import { readMarks } from '../../protocol/message-tags.ts';
+import type { ChannelView, MessageView } from '../../protocol/shapes.ts';
+import { define } from '../help.ts';
+import { wholeNumber } from '../input.ts';
+import { note, plain, show } from '../output.ts';
+import { persist } from '../persist.ts';
+import { connect, unlessNotFound } from '../session.ts';
+import { localClock } from '../text/layout.ts';
+import { channelLabel, messageLines } from '../text/messages.ts';
+
+interface ReadOptions {
+  thread?: string;
+  before?: string;
+  limit?: number;
+  follow?: boolean;
+}
+
+/** Each new message of a channel, once and in order, through any loss of the connection. */
+async function* newMessages(wilco: Wilco, channel: string, afterSeq: number): AsyncGenerator<MessageView> {
+  const arrivals = new EventEmitter();
+  let lost = false;
+  const subscription = wilco.subscribe({
+    filters: [{ kinds: [Kind.message], '#h': [channel] }],
+    afterSeq,
+    onEvent: (event) => arrivals.emit('event', event),
+    onLive: () => {
+      if (lost) note('The relay is back.');
+      lost = false;
+    },
+    onError: (error) => {
+      if (!error.retryable) arrivals.emit('error', error);
+      else if (!lost) note(`${error.message} Still following.`);
+      lost = true;
+    },
+  });
+  try {
+    for await (const [event] of on(arrivals, 'event') as AsyncIterable<[NostrEvent]>) {
+      // The first part of a long answer brings the others with it.
+      if ((readMarks(event).part?.index ?? 1) > 1) continue;
+      const message = await persist(() => wilco.call('messages.get', { id: event.id })).catch(unlessNotFound);
+      if (message) yield message;
+    }
+  } finally {
+    subscription.close();
+  }
+}
+
+/** Undefined for a DM that nobody has opened yet: reading should not open one. */
+async function findChannel(wilco: Wilco, channel: string): Promise<ChannelView | undefined> {
+  const lookup = wilco.call('channels.get', { channel });
+  if (!channel.startsWith('@')) return lookup;
+  return (await Promise.all([wilco.call('members.get', { name: channel }), lookup.catch(unlessNotFound)]))[1];
+}
+
+async function read(ref: string, options: ReadOptions): Promise<void> {
+  const wilco = connect();
+  const find = (id: string | undefined): Promise<MessageView> | undefined =>
+    id === undefined ? undefined : wilco.call('messages.get', { id });
+  const [{ me }, inThread, before] = await Promise.all([
+    wilco.call('me', {}),
+    find(options.thread),
+    find(options.before),
+  ]);
+  const channel = await (options.follow ? wilco.channel(ref) : findChannel(wilco, ref));
+  if (!channel) return show([], () => 'No messages yet.');
+
+  const thread = inThread?.thread;
+  const query = { channel: channel.id, thread, limit: options.limit, beforeSeq: before?.seq };
+  const { messages, more, head } = await wilco.call('messages.list', query);
+  const render = (message: MessageView): string[] => messageLines(message, localClock(wilco.now()));
+  const markSeen = async (seen: MessageView[]): Promise<void> => {
+    if (me.type === 'person' && seen.length > 0) await wilco.call('seen', { messages: seen.map(({ id }) => id) });
+  };
+
+  if (more && messages[0]) note(`There are more: add --before ${shortId(messages[0].id)}, or raise --limit.`);
+  if (options.follow) for (const message of messages) show(message, render);
+  else show(messages, (all) => (all.length > 0 ? all.flatMap(render) : 'No messages yet.'));
+  await markSeen(messages);
+  if (!options.follow) return;
+
+  for await (const message of newMessages(wilco, channel.id, head)) {
+    if (thread && message.thread !== thread) continue;
+    show(message, render);
+    await persist(() => markSeen([message]));
+  }
+}
+
+async function search(words: string[], options: { channel?: string; limit?: number }): Promise<void> {
+  const wilco = connect();
+  const [found, channels] = await Promise.all([
+    wilco.call('search', { ...options, text: words.join(' ') }),
+    wilco.call('channels.list', {}),
+  ]);
+  const places = new Map(channels.map((channel) => [channel.id, plain(channelLabel(channel))]));
+  show(found, (messages) =>
+    messages.length > 0
+      ? messages.flatMap((message) => messageLines(message, localClock(wilco.now()), places.get(message.channel)))
+      : 'No message has all those words.',
+  );
+}
+
+export function register(program: Command): void {
+  const limit = wholeNumber('--limit', 1, limits.eventsPerFilter);
+  define(
+    program,
+    'read <channel>',
+    'show the newest messages, oldest first',
+    'read general',
+    'read general --thread 3fa2b1c4 --follow',
+    'read @scout --limit 10',
+  )
+    .option('--thread <id>', 'only the thread of this message')
+    .option('--limit <n>', 'how many (default: 50)', limit)
+    .option('--before <id>', 'only those older than this message')
+    .option('--follow', 'go on to show new ones as they come')
+    .action(read);
+  define(program, 'search <text...>', 'find messages that have all these words', 'search flaky test --channel dev')
+    .option('--channel <channel>', 'only there')
+    .option('--limit <n>', 'how many (default: 20)', limit)
+    .action(search);
+}

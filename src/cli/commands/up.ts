@@ -1,0 +1,78 @@
+import type { Command } from 'commander';
+import { detach } from '../../admin/detach.ts';
+import { endAll } from '../../admin/down.ts';
+import { keep, type UpOptions } from '../../admin/keeper.ts';
+import type { Ready } from '../../admin/news.ts';
+import { reportStart } from '../../admin/news.ts';
+import { expandPath, Home } from '../../home/home.ts';
+import { homeIdentity } from '../../home/identity.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import { addressOptions } from '../address.ts';
+import { bin } from '../bin.ts';
+import { define } from '../help.ts';
+import { newHandle } from '../input.ts';
+import { note, paint, show, warn } from '../output.ts';
+
+/** The client is loaded this late so that a detached keeper never carries it. */
+async function signInLink(home: Home): Promise<string | null> {
+  const [{ makeSignInLink }, { connect }] = await Promise.all([
+    import('../../client/sign-in.ts'),
+    import('../session.ts'),
+  ]);
+  const identity = homeIdentity(home);
+  try {
+    return await makeSignInLink(connect(identity), identity.key);
+  } catch (error) {
+    warn(messageOf(error));
+    return null;
+  }
+}
+
+async function announce(home: Home, { url, firstRun }: Ready, detached: boolean): Promise<void> {
+  const { relay } = home.workspace();
+  const title = relay ? `Wilco is up at ${url}` : `Your host is up, for the workspace at ${url}`;
+  const tryThis = firstRun ? 'wilco ask doctor "How are things?"' : 'wilco status';
+  show({ url, signInUrl: await signInLink(home) }, () => [
+    paint('bold', `${title}.`) + (firstRun ? ` You are ${relay?.owner.name}, its owner.` : ''),
+    `  ${detached ? 'Try' : 'In another terminal, try'}: ${tryThis}`,
+    `  ${detached ? '`wilco down`' : 'Ctrl-C'} ends it. The logs are in ${home.path('logs')}.`,
+  ]);
+}
+
+async function up({ detach: detached = false, ...options }: UpOptions & { detach?: boolean }): Promise<void> {
+  const home = new Home();
+  const ready = await (detached ? detach(home, bin, options) : keep(home, bin, options, note));
+  await announce(home, ready, detached);
+}
+
+async function down({ now = false }: { now?: boolean }): Promise<void> {
+  const home = new Home();
+  const ended = await endAll(home, now);
+  show({ ended }, () => (ended.length > 0 ? 'Wilco is down.' : `Nothing was running in ${home.dir}.`));
+}
+
+const upOptions = (command: Command): Command =>
+  addressOptions(command)
+    .option('--name <handle>', 'on the first run: my handle (default: my user name)', newHandle)
+    .option('--key-file <file>', 'on the first run: a key that I already have', expandPath);
+
+export function register(program: Command): void {
+  upOptions(
+    define(
+      program,
+      'up',
+      'run a relay and a host, and keep them running; the first run makes the workspace',
+      'up --detach',
+      'up --listen 0.0.0.0 --url https://chat.example.com',
+    ),
+  )
+    .option('--detach', 'go on in the background')
+    .action(up);
+  // What `up --detach` leaves running.
+  upOptions(program.command('keeper', { hidden: true })).action((options: UpOptions) =>
+    reportStart(keep(new Home(), bin, options)),
+  );
+  define(program, 'down', 'end all that runs here; running turns get ten seconds to finish', 'down', 'down --now')
+    .option('--now', 'end running turns at once; they are repeated after the next start')
+    .action(down);
+}

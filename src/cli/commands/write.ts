@@ -1,0 +1,55 @@
+import type { Command } from 'commander';
+import type { SendOptions, Sent, Wilco } from '../../client/wilco.ts';
+import { shortId } from '../../protocol/explain.ts';
+import { define } from '../help.ts';
+import { duration, messageText, writeKey } from '../input.ts';
+import { isJson, show, warn } from '../output.ts';
+import { connect } from '../session.ts';
+import { localClock } from '../text/layout.ts';
+import { standings } from '../text/standing.ts';
+
+function showWritten(wilco: Wilco, verb: string, sent: Sent): void {
+  show(sent, ({ id, deliveries }) => [`${verb} ${shortId(id)}.`, ...standings(deliveries, localClock(wilco.now()))]);
+  if (!isJson()) warn(...sent.warnings);
+}
+
+async function send(channel: string, words: string[], options: SendOptions): Promise<void> {
+  const text = await messageText(words);
+  const wilco = connect();
+  // `send` opens a DM before it looks for the parent, and a wrong id must not leave one behind.
+  if (options.replyTo && channel.startsWith('@')) await wilco.call('channels.get', { channel });
+  showWritten(wilco, 'Sent', await wilco.send(channel, text, options));
+}
+
+async function edit(id: string, words: string[]): Promise<void> {
+  const text = await messageText(words);
+  const wilco = connect();
+  showWritten(wilco, 'Edited', await wilco.edit(id, text));
+}
+
+async function remove(id: string): Promise<void> {
+  const wilco = connect();
+  showWritten(wilco, 'Deleted', await wilco.delete(id));
+}
+
+export function register(program: Command): void {
+  define(
+    program,
+    'send <channel> <text...>',
+    'post a message, and say how each recipient stands',
+    'send general "@scout why is CI red?"',
+    'send general --reply-to 3fa2b1c4 "and on Linux?"',
+    'send @bo - < notes.md',
+  )
+    .option('--reply-to <id>', 'post in the thread of this message')
+    .option('--within <time>', 'let it expire if no answer has come by then', duration('--within'))
+    .option('--key <key>', 'a repeat with the same key returns the first result', writeKey)
+    .action(send);
+  define(
+    program,
+    'edit <id> <text...>',
+    'change a message; whom it newly mentions is asked',
+    'edit 3fa2b1c4 "@scout check CI"',
+  ).action(edit);
+  define(program, 'delete <id>', 'delete a message, and cancel its deliveries', 'delete 3fa2b1c4').action(remove);
+}

@@ -1,0 +1,26 @@
+import { type ErrorCode, messageOf, WilcoError } from '../protocol/errors.ts';
+import { isJson, paint, plain } from './output.ts';
+
+const exitCodes: Record<ErrorCode, number> = {
+  user_error: 1,
+  not_found: 1,
+  network_error: 2,
+  relay_error: 2,
+  rate_limited: 2,
+  auth_error: 3,
+  key_error: 3,
+  error: 4,
+  conflict: 5,
+};
+export const EXIT_BAD_OUTCOME = 6;
+export const EXIT_STILL_OPEN = 7;
+
+/** Says what went wrong, and sets the exit code. */
+export function fail(thrown: unknown): void {
+  const error = thrown instanceof WilcoError ? thrown : new WilcoError('error', messageOf(thrown));
+  // An error with no code is not the system's or ours, but a bug, whose stack is worth having.
+  const isBug = thrown instanceof Error && !('code' in thrown);
+  const text = plain((isBug && thrown.stack) || error.message);
+  process.stderr.write(`${isJson() ? JSON.stringify(error) : `${paint('red', 'error:')} ${text}`}\n`);
+  process.exitCode = exitCodes[error.code];
+}

@@ -1,0 +1,11 @@
+#!/usr/bin/env node
+import { fail } from './failure.ts';
+import { runProgram } from './program.ts';
+
+// `wilco read | head` closes the pipe early, which is the reader's right.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') fail(error);
+  process.exit();
+});
+
+runProgram(process.argv.slice(2)).catch(fail);

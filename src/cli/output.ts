@@ -1,0 +1,44 @@
+// Data goes to standard output, and everything else to standard error.
+import { stripVTControlCharacters, styleText } from 'node:util';
+
+export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
+
+const inColour = [process.stdout, process.stderr].every((stream) => stream.isTTY && stream.hasColors());
+/** Control characters but tab and newline, and the marks that turn the direction of text. */
+const UNPRINTABLE = /(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
+let json = false;
+
+export function useJson(): void {
+  json = true;
+}
+
+export const isJson = (): boolean => json;
+
+export const paint = (style: Style, text: string): string => (inColour ? styleText(style, text) : text);
+
+/** Text that cannot move the cursor, retitle the window or otherwise command a terminal. */
+export const plain = (text: string): string => stripVTControlCharacters(text).replace(UNPRINTABLE, '');
+
+/** Puts a value into lines. Any string in it may be someone else's, so `render` sees them all made plain. */
+export type Render<Value> = (value: Value) => string | string[];
+
+function write<Value>(stream: NodeJS.WriteStream, value: Value, render: Render<Value>): void {
+  const safe: Value = JSON.parse(JSON.stringify(value), (_, item) => (typeof item === 'string' ? plain(item) : item));
+  const lines = [render(safe)].flat();
+  if (lines.length > 0) stream.write(`${lines.join('\n')}\n`);
+}
+
+/** Prints a command's result: as one line of JSON, or for people. */
+export function show<Value>(value: Value, render: Render<Value>): void {
+  if (json) process.stdout.write(`${JSON.stringify(value)}\n`);
+  else write(process.stdout, value, render);
+}
+
+export const progress = <Value>(value: Value, render: Render<Value>): void => write(process.stderr, value, render);
+
+export const note = (text: string): void => progress(text, (safe) => paint('dim', safe));
+
+export function warn(...warnings: string[]): void {
+  progress(warnings, (safe) => safe.map((warning) => `${paint('yellow', 'warning:')} ${warning}`));
+}

@@ -1,0 +1,92 @@
+import { Command, CommanderError } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { WilcoError } from '../protocol/errors.ts';
+import { didYouMean } from '../protocol/nearest.ts';
+import { examples } from './help.ts';
+import { isJson, useJson } from './output.ts';
+
+interface Group {
+  heading: string;
+  commands: string[];
+  load: () => Promise<{ register(program: Command): void }>;
+}
+
+/** In the order of the help. A group is loaded only when one of its commands is called. */
+const groups: Group[] = [
+  { heading: 'Talk:', commands: ['ask', 'wait'], load: () => import('./commands/ask.ts') },
+  { heading: 'Talk:', commands: ['send', 'edit', 'delete'], load: () => import('./commands/write.ts') },
+  { heading: 'Talk:', commands: ['read', 'search'], load: () => import('./commands/read.ts') },
+  {
+    heading: 'Follow up:',
+    commands: ['why', 'inbox', 'sent', 'retry', 'cancel', 'resume', 'ack'],
+    load: () => import('./commands/deliveries.ts'),
+  },
+  { heading: 'Who and where:', commands: ['agents'], load: () => import('./commands/agents.ts') },
+  { heading: 'Who and where:', commands: ['channels'], load: () => import('./commands/channels.ts') },
+  { heading: 'Who and where:', commands: ['who', 'members', 'invite'], load: () => import('./commands/members.ts') },
+  { heading: 'Who and where:', commands: ['login', 'open', 'key'], load: () => import('./commands/login.ts') },
+  { heading: 'Run:', commands: ['up', 'keeper', 'down'], load: () => import('./commands/up.ts') },
+  { heading: 'Run:', commands: ['status', 'report'], load: () => import('./commands/status.ts') },
+  { heading: 'Run:', commands: ['relay', 'host'], load: () => import('./commands/parts.ts') },
+];
+
+function makeProgram(): Command {
+  const program = new Command('wilco')
+    .description('A chat workspace for people and coding agents. Every mention ends in an answer or a reason why not.')
+    .version(manifest.version, '--version', 'print the version')
+    .option('--json', 'print JSON, for scripts')
+    .helpOption('-h, --help', 'show this help')
+    .helpCommand(false)
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: () => undefined, writeErr: (text) => isJson() || process.stderr.write(text) })
+    .exitOverride()
+    .on('option:json', useJson);
+  return examples(
+    program,
+    'up --detach',
+    'ask doctor "How are things?"',
+    'send general "@scout check CI"',
+    'why 3fa2b1c4',
+  );
+}
+
+/** Commander's complaint, in the shape of every other error. */
+function usageError({ code, message }: CommanderError, command: Command): WilcoError {
+  const path = command.parent?.parent ? `${command.parent.name()} ${command.name()}` : command.name();
+  const help = `See \`wilco ${command.parent ? `${path} ` : ''}--help\`.`;
+  if (code === 'commander.help') return new WilcoError('user_error', `A command is missing. ${help}`);
+
+  const [cause = '', suggestion = ''] = message.replace(/^error: /, '').split('\n(Did you mean');
+  const sentences = [`${cause.charAt(0).toUpperCase()}${cause.slice(1).replace(/\.$/, '')}.`];
+  if (suggestion) sentences.push(`Did you mean${suggestion.slice(0, -1)}`);
+  else if (code === 'commander.unknownCommand') {
+    const names = command
+      .createHelp()
+      .visibleCommands(command)
+      .map((known) => known.name());
+    sentences.push(didYouMean(command.args[0] ?? '', names).trim());
+  } else if (code === 'commander.unknownOption' && command.usage().includes('<text')) {
+    sentences.push('Put -- before a text that begins with a dash.');
+  }
+  return new WilcoError('user_error', [...sentences, help].join(' '));
+}
+
+/** The deepest command that the arguments name. */
+function commandIn(command: Command, [word, ...rest]: string[]): Command {
+  const named = command.commands.find((candidate) => candidate.name() === word);
+  return named ? commandIn(named, rest) : command;
+}
+
+export async function runProgram(typed: string[]): Promise<void> {
+  const args = typed.length === 0 || typed[0] === 'help' ? [...typed.slice(1), '--help'] : typed;
+  const words = args.filter((arg) => !arg.startsWith('-'));
+  const called = groups.find(({ commands }) => commands.includes(words[0] ?? ''));
+  const program = makeProgram();
+  for (const { heading, load } of called ? [called] : groups) (await load()).register(program.commandsGroup(heading));
+  try {
+    await program.parseAsync(args, { from: 'user' });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.exitCode !== 0) throw usageError(error, commandIn(program, words));
+  }
+}

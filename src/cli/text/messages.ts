@@ -1,0 +1,15 @@
+import { type Clock, shortId } from '../../protocol/explain.ts';
+import type { ChannelView, MessageView } from '../../protocol/shapes.ts';
+import { paint } from '../output.ts';
+import { indent } from './layout.ts';
+
+export const channelLabel = ({ type, name, members }: ChannelView): string =>
+  type === 'dm' ? `DM of ${members.join(', ')}` : `#${name}`;
+
+/** The text is indented, so that nothing in it can pass for the heading of another message. */
+export function messageLines(message: MessageView, clock: Clock, place?: string): string[] {
+  const { id, from, at, text, notice, replyTo, edited } = message;
+  const facts = [place, clock.format(at), shortId(id), replyTo && `↳ ${shortId(replyTo)}`, edited && 'edited'];
+  const author = notice ? paint('yellow', `${from} (notice)`) : paint('bold', from);
+  return [`${author}  ${paint('dim', facts.filter(Boolean).join('  '))}`, ...indent(text)];
+}

@@ -27,7 +27,11 @@ export type Workspace = z.infer<typeof workspaceSchema>;
 
 export type KeyName = 'identity' | 'relay' | 'host';
 
-export const expandPath = (path: string): string => resolve(path.replace(/^~(?=\/|$)/, () => homedir()));
+export const expandPath = (path: string, base = '.'): string =>
+  resolve(
+    base,
+    path.replace(/^~(?=\/|$)/, () => homedir()),
+  );
 
 /** The folder that holds all of Wilco's state on this machine. */
 export class Home {

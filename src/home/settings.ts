@@ -24,11 +24,11 @@ const count =
     throw new Error(`"${text}" is not a whole number of ${least} or more.`);
   };
 
-function database(text: string): string {
+function database(text: string, base: string): string {
   if (/^postgres(ql)?:\/\//i.test(text)) return text;
   // The value is not quoted, since it may hold a password.
   if (text.includes('://')) throw new Error('it must be a postgres:// URL or the path of a SQLite file.');
-  return expandPath(text);
+  return expandPath(text, base);
 }
 
 const readers = {
@@ -51,10 +51,15 @@ type Name = keyof typeof readers;
 const fileSchema = z.record(z.string(), z.string());
 
 function readFile(path: string): Map<string, string> {
-  if (!existsSync(path)) return new Map();
   const refuse = (why: string): WilcoError => new WilcoError('user_error', `${path}: ${why}`);
+  if (!existsSync(path)) {
+    if (existsSync(path.replace(/yaml$/, 'yml'))) throw refuse('it is missing, but config.yml is there. Rename that.');
+    return new Map();
+  }
+  // The parser takes a lone CR for part of a comment, and a pasted no-break space for part of a word.
+  const text = readText(path).replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' ');
   // The failsafe schema keeps every value a string, as it would be in the environment.
-  const document = parseDocument(readText(path), { schema: 'failsafe' });
+  const document = parseDocument(text, { schema: 'failsafe' });
   if (document.errors[0]) throw refuse(document.errors[0].message.split(':\n')[0] ?? '');
   const pairs = fileSchema.safeParse(document.toJS() || {});
   if (!pairs.success) throw refuse('each line must be a setting and one value, such as `lease: 15s`.');
@@ -78,8 +83,10 @@ export function readSettings(home: Home, env: NodeJS.ProcessEnv = process.env): 
   function read<Key extends Name>(name: Key): ReturnType<(typeof readers)[Key]> | undefined {
     const variable = `WILCO_${name.toUpperCase()}`;
     const text = (env[variable] || file.get(name))?.trim();
+    // A path in the file must mean the same wherever a command is run.
+    const base = env[variable] ? '.' : home.dir;
     try {
-      return text ? (readers[name](text) as ReturnType<(typeof readers)[Key]>) : undefined;
+      return text ? (readers[name](text, base) as ReturnType<(typeof readers)[Key]>) : undefined;
     } catch (error) {
       throw new WilcoError('user_error', `${env[variable] ? variable : `${name} in ${path}`}: ${messageOf(error)}`);
     }

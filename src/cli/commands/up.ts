@@ -4,7 +4,7 @@ import { endAll } from '../../admin/down.ts';
 import { keep, type UpOptions } from '../../admin/keeper.ts';
 import type { Ready } from '../../admin/news.ts';
 import { reportStart } from '../../admin/news.ts';
-import { expandPath, Home } from '../../home/home.ts';
+import { Home } from '../../home/home.ts';
 import { homeIdentity } from '../../home/identity.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { addressOptions } from '../address.ts';
@@ -54,7 +54,7 @@ async function down({ now = false }: { now?: boolean }): Promise<void> {
 const upOptions = (command: Command): Command =>
   addressOptions(command)
     .option('--name <handle>', 'on the first run: my handle (default: my user name)', newHandle)
-    .option('--key-file <file>', 'on the first run: a key that I already have', expandPath);
+    .option('--key-file <file>', 'on the first run: a key that I already have');
 
 export function register(program: Command): void {
   upOptions(

@@ -1,0 +1,66 @@
+// Sets up a scripted agent, and reads what it recorded.
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { isPaired, pairHost } from '../../src/host/pair.ts';
+import { placeAgent } from '../../src/host/place.ts';
+import { quote } from '../../src/host/runtimes/shell.ts';
+import type { Machine } from '../support/machine.ts';
+import { ROOT } from '../support/programs.ts';
+import { until } from '../support/until.ts';
+
+export type Step = Record<string, unknown>;
+export type RuntimeType = 'acp' | 'exec';
+type Spec = Parameters<typeof placeAgent>[1];
+
+export class Script {
+  readonly dir: string;
+
+  /** `turns` has the steps of each turn; the last repeats. */
+  constructor(dir: string, turns: Step[][]) {
+    this.dir = dir;
+    mkdirSync(dir, { recursive: true });
+    writeFileSync(join(dir, 'script.json'), JSON.stringify(turns));
+  }
+
+  static runtime = (type: RuntimeType) => ({
+    type,
+    command: [process.execPath, join(ROOT, `test/agents/${type}.js`)].map(quote).join(' '),
+  });
+
+  recorded(name: 'turns' | 'children' | 'closed') {
+    const path = join(this.dir, `${name}.jsonl`);
+    const lines = existsSync(path) ? readFileSync(path, 'utf8').split('\n').slice(0, -1) : [];
+    return lines.map((line) => JSON.parse(line));
+  }
+
+  get turns() {
+    return this.recorded('turns');
+  }
+
+  /** Waits until its nth turn has begun, and returns what that was given. */
+  turn = (n: number) => until(`turn ${n} has begun in ${this.dir}`, () => this.turns[n - 1]);
+
+  child = () => until(`a child is started in ${this.dir}`, () => this.recorded('children')[0]);
+
+  /** Lets every `{wait: gate}` pass. */
+  open = (gate: string) => writeFileSync(join(this.dir, gate), '');
+}
+
+/** Places an agent on a machine's host, which need not be running. */
+export async function place(machine: Machine, spec: Pick<Spec, 'name' | 'runtime'> & Partial<Spec>) {
+  const { home, client } = machine;
+  if (!isPaired(home)) await pairHost(home, (await client.call('links.pair', {})).url);
+  const defaults = { cwd: machine.dir, env: {}, respondTo: 'owner' as const, parallel: 1 };
+  return placeAgent(home, { ...defaults, ...spec }, (pubkey) => client.attest(pubkey));
+}
+
+export async function addScripted(
+  machine: Machine,
+  name: string,
+  turns: Step[][],
+  { type = 'acp', ...spec }: { type?: RuntimeType } & Partial<Spec> = {},
+) {
+  const script = new Script(join(machine.dir, name), turns);
+  const { pubkey } = await place(machine, { name, runtime: Script.runtime(type), cwd: script.dir, ...spec });
+  return Object.assign(script, { pubkey });
+}

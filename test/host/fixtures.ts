@@ -1,0 +1,79 @@
+// Signed turns, as a relay would hand them out.
+import { attest } from '../../src/protocol/attestation.ts';
+import type { Proof, Turn } from '../../src/protocol/internal.ts';
+import { Key, randomHex } from '../../src/protocol/keys.ts';
+import { message } from '../../src/protocol/templates.ts';
+
+export const [ada, bo, scout, builder] = [Key.generate(), Key.generate(), Key.generate(), Key.generate()];
+
+export const proofBy = (author: Key, text: string, owner?: Key): Proof => ({
+  event: author.sign(message(text, []), Date.now()),
+  authTag: owner ? attest(owner, author.pubkey) : null,
+});
+
+export const said = (from: string, text: string, pubkey = bo.pubkey) => ({
+  id: randomHex(32),
+  from,
+  pubkey,
+  text,
+  at: 0,
+});
+
+export const requestOf = (from: string, ...proofs: Proof[]) => ({
+  ...said(from, proofs.map(({ event }) => event.content).join(''), proofs[0]?.event.pubkey),
+  delivery: randomHex(32),
+  proofs,
+});
+
+export const answerFrom = (from: string, answer: string): Turn['results'][number] => ({
+  from,
+  ask: randomHex(32),
+  state: 'answered',
+  reason: null,
+  explanation: 'the answer is posted',
+  answer,
+});
+
+/** ada asks scout in #general. */
+export function turnOf(text: string, changes: Partial<Turn> = {}): Turn {
+  const proof = proofBy(ada, text);
+  const request = requestOf('ada', proof);
+  return {
+    delivery: request.delivery,
+    attempt: 1,
+    agent: scout.pubkey,
+    repeated: false,
+    channel: {
+      id: crypto.randomUUID(),
+      name: 'general',
+      type: 'stream',
+      members: ['ada', 'scout'],
+      pubkeys: [ada.pubkey, scout.pubkey],
+      private: false,
+      archived: false,
+      topic: null,
+      creator: ada.pubkey,
+    },
+    thread: request.id,
+    request,
+    results: [],
+    waitsFor: [],
+    context: [],
+    contextIsCut: false,
+    origin: { name: 'ada', pubkey: ada.pubkey, proof },
+    kept: null,
+    ...changes,
+  };
+}
+
+export const hostedScout = (changes = {}) => ({
+  name: 'scout',
+  key: scout,
+  authTag: attest(ada, scout.pubkey),
+  runtime: { type: 'exec' as 'acp' | 'exec', command: 'cat' },
+  cwd: '/',
+  env: {},
+  respondTo: 'owner' as const,
+  parallel: 1,
+  ...changes,
+});

@@ -78,7 +78,7 @@ export class Census {
   async #endBy(signal: NodeJS.Signals, family: Family): Promise<boolean> {
     const deadline = this.#clock.now() + PATIENCE;
     const signalled = new Set<number>();
-    for (let pause = 10; this.#clock.now() < deadline; pause *= 1.5) {
+    for (let pause = 10; this.#clock.now() < deadline; pause = Math.min(2 * pause, PATIENCE / 10)) {
       const isFresh = await this.take();
       if (isFresh && family.members.length === 0) return true;
       // A pid from an old list may be another's by now. The group cannot be, while it has a member.

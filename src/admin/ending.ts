@@ -4,7 +4,7 @@ import { SECOND } from '../protocol/time.ts';
 /** How long running turns get to finish. */
 export const GRACE = 10 * SECOND;
 /** How much longer a part may take to close before it is killed. */
-export const CLOSING = 5 * SECOND;
+export const CLOSING = 10 * SECOND;
 
 export const endSignal = (now: boolean): NodeJS.Signals => (now ? 'SIGQUIT' : 'SIGTERM');
 

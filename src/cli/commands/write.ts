@@ -17,7 +17,10 @@ async function send(channel: string, words: string[], options: SendOptions): Pro
   const text = await messageText(words);
   const wilco = connect();
   // `send` opens a DM before it looks for the parent, and a wrong id must not leave one behind.
-  if (options.replyTo && channel.startsWith('@')) await wilco.call('channels.get', { channel });
+  if (options.replyTo && channel.startsWith('@')) {
+    await wilco.call('messages.get', { id: options.replyTo });
+    await wilco.call('channels.get', { channel });
+  }
   showWritten(wilco, 'Sent', await wilco.send(channel, text, options));
 }
 

@@ -1,5 +1,8 @@
 import { defineConfig } from 'tsdown';
 
+/** Every command loads these. Bundled, they spare Node from finding and reading hundreds of files. */
+const startsEveryCommand = /^(zod|commander|yaml|fastest-levenshtein|nostr-tools|@noble|@scure)(\/|$)/;
+
 export default defineConfig([
   {
     entry: {
@@ -9,6 +12,7 @@ export default defineConfig([
     },
     fixedExtension: false,
     dts: false,
+    deps: { alwaysBundle: [startsEveryCommand], onlyBundle: false },
   },
   { entry: { index: 'src/client/index.ts' }, outDir: 'dist/client', platform: 'neutral', dts: true },
 ]);

@@ -19,6 +19,11 @@ function checked(home: Home, typed: AgentSpec): AgentSpec {
   return spec;
 }
 
+function isReplyLost(error: unknown): boolean {
+  if (!(error instanceof WilcoError && error.code === 'network_error')) return false;
+  return (error.cause as NodeJS.ErrnoException | undefined)?.code !== 'ECONNREFUSED';
+}
+
 /** Makes an agent and places it on this home's host, which need not be running. */
 export async function placeAgent(
   home: Home,
@@ -40,8 +45,8 @@ export async function placeAgent(
       parallel,
     }));
   } catch (error) {
-    // With no reply the agent may be placed all the same, and then this file has its only key.
-    if (error instanceof WilcoError && error.code === 'network_error') throw error;
+    // The agent may be placed all the same, and then this file has its only key.
+    if (isReplyLost(error)) throw error;
     if (before) saveAgent(home, before);
     else removeAgent(home, key.pubkey);
     throw error;

@@ -22,7 +22,7 @@ export function mayRead(directory: Directory, reader: string, { event, channel, 
   const identity = directory.admitted(reader);
   if (!identity) return false;
   if (identity.type === 'host') return audience === reader;
-  if (audience !== null && audience !== reader && event.pubkey !== reader) return false;
+  if (audience !== null) return audience === reader || event.pubkey === reader;
   return channel === null || mayReadChannel(directory, reader, channel);
 }
 

@@ -56,19 +56,10 @@ export const NAMED_ONLY: readonly number[] = [Kind.receipt, Kind.command, Kind.w
 /** An event with the two facts that say who may read it. */
 export interface Placed {
   event: NostrEvent;
-  /** The channel that it belongs to, whether or not it has an `h` tag. */
+  /** The channel that it belongs to. `#h` finds it by this, so a reaction is found by its target's channel. */
   channel: string | null;
-  /** If set, nobody but this key and the author may read it. */
+  /** If set, this key and the author may read it, and nobody else. */
   audience: string | null;
-}
-
-/** The tags that filters can find, as [name, value]. A reaction is found by its target's channel. */
-export function filterableTags({ event, channel }: Placed): Array<[string, string]> {
-  const own = event.tags.flatMap(
-    ([name = '', value]): Array<[string, string]> =>
-      /^[a-zA-Z]$/.test(name) && value !== undefined ? [[name, value]] : [],
-  );
-  return channel === null ? own : [['h', channel], ...own.filter(([name]) => name !== 'h')];
 }
 
 /** Whether a filter selects an event. `search`, `limit` and `afterSeq` are for the store to apply. */
@@ -83,8 +74,8 @@ export function matches(filter: Filter, placed: Placed): boolean {
   for (const name in filter.tags) {
     const wanted = filter.tags[name] ?? [];
     const found =
-      name === 'h' && placed.channel !== null
-        ? wanted.includes(placed.channel)
+      name === 'h'
+        ? placed.channel !== null && wanted.includes(placed.channel)
         : event.tags.some(([key, value]) => key === name && value !== undefined && wanted.includes(value));
     if (!found) return false;
   }

@@ -1,0 +1,22 @@
+import type { Budget } from './budget.ts';
+import type { Delivery, Envelope, Standing } from './delivery.ts';
+import type { Capacity } from './line.ts';
+
+/** What the ledger reads and writes. The relay keeps these in the database; a test can keep them in maps. */
+export interface Books {
+  get(id: string): Delivery | undefined;
+  put(delivery: Delivery): void;
+  /** In order. */
+  openTo(recipient: string): Delivery[];
+  causedBy(id: string): Delivery[];
+  heldFor(budget: string): Delivery[];
+  budget(id: string): Budget | undefined;
+  putBudget(budget: Budget): void;
+
+  /** The policy's and the leases' word on a recipient. */
+  standing(delivery: Envelope): Omit<Standing, 'behind'>;
+  capacity(agent: string): Capacity;
+  isAgent(pubkey: string): boolean;
+  /** The sequence number of the newest event. */
+  head(): number;
+}

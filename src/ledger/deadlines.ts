@@ -1,0 +1,57 @@
+import { type Deadline, isOpen } from '../protocol/delivery.ts';
+import type { Timers } from '../protocol/time.ts';
+import type { Delivery } from './delivery.ts';
+
+/** A silent attempt is ended at this many times `stall`. */
+const HANG = 5;
+/** Waiting behind other work escalates at this many times `escalate`. */
+const PATIENCE = 6;
+
+/** How long an attempt may be silent before it is ended. */
+export const silenceLimit = (tool: string | null, timers: Timers): number =>
+  tool === null ? HANG * timers.stall : timers.toolTimeout;
+
+/** People and rooms are not chased: only asks and results for agents are. */
+export const isWatched = ({ taker, purpose }: Delivery): boolean => taker !== 'person' && purpose !== 'fyi';
+
+const isWaiting = ({ state }: Delivery): boolean => state === 'queued' || state === 'offered';
+
+/** Whether the escalation clock runs: nothing is being done about it, and no other work explains that. */
+export function isStuck(delivery: Delivery): boolean {
+  if (delivery.state === 'held') return delivery.reason !== 'delegated';
+  return delivery.state === 'working' ? delivery.reason !== null : isWaiting(delivery) && !delivery.behind;
+}
+
+function silenceDeadlines({ state, reason, taker, grip }: Delivery, timers: Timers): Deadline[] {
+  if (state !== 'working' || reason === 'approval' || !grip) return [];
+  // A host's turn is judged at each report. Between reports the lease speaks first, so that sleep is no stall.
+  const earliest = taker === 'hosted' ? grip.reportedAt + 2 * timers.lease : 0;
+  const after = (silence: number): number => Math.max(grip.progressAt + silence, earliest);
+  const found: Deadline[] = [];
+  if (reason !== 'stalled' && grip.tool === null) found.push({ what: 'stall', at: after(timers.stall) });
+  if (taker !== 'chat') found.push({ what: 'end_attempt', at: after(silenceLimit(grip.tool, timers)) });
+  return found;
+}
+
+function waitingDeadlines(delivery: Delivery, timers: Timers): Deadline[] {
+  const { retryAt, behind, since, stuckSince, noticed, escalatedAt } = delivery;
+  const found: Deadline[] = [];
+  if (retryAt !== null) found.push({ what: 'retry', at: retryAt });
+  else if (isWaiting(delivery) && !behind && noticed === null)
+    found.push({ what: 'delayed', at: since + timers.pickup });
+
+  if (escalatedAt !== null) return found;
+  if (stuckSince !== null) found.push({ what: 'escalate', at: stuckSince + timers.escalate });
+  else if (isWaiting(delivery)) found.push({ what: 'escalate', at: since + PATIENCE * timers.escalate });
+  return found;
+}
+
+/** The next thing that happens to a delivery if nobody acts. An open ask or result for an agent always has one. */
+export function nextDeadline(delivery: Delivery, timers: Timers): Deadline | null {
+  if (!isOpen(delivery.state)) return null;
+  const all: Deadline[] = [
+    ...(delivery.expiresAt === null ? [] : [{ what: 'expire' as const, at: delivery.expiresAt }]),
+    ...(isWatched(delivery) ? [...silenceDeadlines(delivery, timers), ...waitingDeadlines(delivery, timers)] : []),
+  ];
+  return all.reduce<Deadline | null>((first, deadline) => (first && first.at <= deadline.at ? first : deadline), null);
+}

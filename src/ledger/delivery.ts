@@ -1,0 +1,103 @@
+import type { Deadline, OwnHold, Purpose, Reason, StandingHold, State } from '../protocol/delivery.ts';
+import { digest } from '../protocol/event.ts';
+
+export type Taker = 'person' | 'hosted' | 'outside' | 'chat';
+
+/** A notice's code: a reason while the delivery is open, its state once it is not, or one of the last two. */
+export type NoticeCode = Reason | State | 'delayed' | 'escalated';
+
+export interface Place {
+  channel: string;
+  thread: string;
+}
+
+/** What a delivery inherits from the work that caused it. */
+export interface Chain {
+  /** The id of the delivery that began it. */
+  id: string;
+  origin: string;
+  /** The event that began it, which proves the origin to a host. */
+  event: string;
+  budget: string;
+}
+
+/** What is fixed when a delivery is made. */
+export interface Envelope extends Place {
+  id: string;
+  purpose: Purpose;
+  message: string;
+  /** The sequence number of what made it. It sets the order of work, and where a turn's context ends. */
+  seq: number;
+  from: string;
+  to: string;
+  chain: Chain;
+  cause: string | null;
+  /** Where the recipient works on it. For a result that is where the recipient was when it asked. */
+  session: Place;
+  /** Whether the sender waits for a reply: any ask of an agent, and a question to a person. */
+  awaited: boolean;
+  /** For a result: its ask, and how that stood. */
+  about: { ask: string; state: State; reason: Reason | null; answer: string | null } | null;
+  /** The sender's own limit, in milliseconds. */
+  within: number | null;
+}
+
+/** The attempt that holds the lease, or that would get it back if its host returned. */
+export interface Grip {
+  /** A lease's id. */
+  holder: string;
+  /** The delivery by which the turn is known; a turn can take several results. */
+  turn: string;
+  progressAt: number;
+  reportedAt: number;
+  tool: string | null;
+  /** The last message that the agent posted in this attempt. */
+  said: { id: string; digest: string } | null;
+}
+
+export interface Delivery extends Envelope {
+  taker: Taker;
+  state: State;
+  reason: Reason | null;
+  detail: string | null;
+  /** Rises with each receipt. */
+  revision: number;
+  /** Numbers every attempt. `failures` counts only those that ended badly. */
+  attempt: number;
+  failures: number;
+  grip: Grip | null;
+  hold: OwnHold | null;
+  /** Whether the recipient has other work first. */
+  behind: boolean;
+  answer: string | null;
+
+  createdAt: number;
+  since: number;
+  /** Since when it has not moved, through any change of reason. */
+  stuckSince: number | null;
+  retryAt: number | null;
+  expiresAt: number | null;
+  next: Deadline | null;
+
+  /** The notice that covers its present state. */
+  noticed: NoticeCode | null;
+  /** Set while people have been told that it is stuck. */
+  escalatedAt: number | null;
+  escalations: number;
+}
+
+/** How the recipient stands toward one delivery, right now. */
+export interface Standing {
+  taker: Taker;
+  refusal: 'not_allowed' | 'left' | null;
+  hold: StandingHold | null;
+  /** When a quota resets, if that is known. */
+  until: number | null;
+  behind: boolean;
+}
+
+/** Ids are derived, so that deciding the same write twice gives the same deliveries. */
+export const deliveryId = (...parts: Array<string | number>): string => digest(['delivery', ...parts].join(':'));
+
+export const inOrder = (deliveries: Delivery[]): Delivery[] =>
+  deliveries.toSorted((a, b) => a.seq - b.seq || (a.id < b.id ? -1 : 1));

@@ -1,0 +1,44 @@
+// What the relay infers for those who do not say which delivery they mean: people and outside agents.
+import type { Delivery, Place } from './delivery.ts';
+import type { Ledger } from './ledger.ts';
+import { workOf } from './turns.ts';
+
+/** The holder of an attempt that no lease backs. */
+const INFERRED = 'inferred';
+
+/** Held deliveries were kept from the recipient, except those that merely waited for it to connect or to hear back. */
+const wasShown = ({ state, reason }: Delivery): boolean =>
+  state !== 'held' || reason === 'offline' || reason === 'delegated';
+
+/**
+ * The deliveries that a message with no marks replies to, among the recipient's deliveries in that conversation.
+ * A reply to one of them is for that one. Any other is for all that are open, since clients answer several at once.
+ */
+export function repliedTo(nearby: Delivery[], parent: string | null): Delivery[] {
+  const asks = nearby.filter((delivery) => delivery.purpose === 'ask' && wasShown(delivery));
+  const direct = asks.filter(({ message }) => message === parent);
+  return direct.length > 0 ? direct : asks;
+}
+
+/** What an unstamped write was caused by: the work at hand where it was written, else any work at hand. */
+export function inheritedCause(ledger: Ledger, agent: string, { thread }: Place): Delivery | undefined {
+  const open = ledger.books.openTo(agent);
+  const working = open.filter(({ state }) => state === 'working');
+  const atHand = [...working, ...open.filter(({ state }) => state === 'offered')];
+  const found = atHand.find(({ session }) => session.thread === thread) ?? working[0];
+  return found && workOf(ledger.books, found);
+}
+
+/** The event was pushed to an outside agent. A result that nothing waits on needs no more than that. */
+export function pushed(ledger: Ledger, delivery: Delivery): void {
+  const awaitedBy = delivery.cause === null ? undefined : ledger.books.get(delivery.cause);
+  const done = delivery.purpose === 'result' && awaitedBy?.hold !== 'delegated' && delivery.state === 'queued';
+  ledger.apply(delivery.id, { type: done ? 'ack' : 'offer' });
+}
+
+/** An outside agent reacted or typed: it is working. */
+export function showsWork(ledger: Ledger, { id }: Delivery): void {
+  const { state } = ledger.apply(id, { type: 'claim', holder: INFERRED, turn: id }) ?? {};
+  if (state === 'working')
+    ledger.apply(id, { type: 'progress', holder: INFERRED, quietMs: 0, tool: null, awaitsApproval: false });
+}

@@ -1,0 +1,219 @@
+import { isBad, isOpen } from '../protocol/delivery.ts';
+import type { Timers } from '../protocol/time.ts';
+import type { Books } from './books.ts';
+import { freshBudget, spend } from './budget.ts';
+import { type Delivery, deliveryId, type Envelope, inOrder, type Place } from './delivery.ts';
+import { nextTurns } from './line.ts';
+import type { Input, Moment } from './moves.ts';
+import { type Change, type Notice, noticesFor } from './notices.ts';
+import { begin, type Step, step } from './step.ts';
+
+export interface Ask extends Place, Pick<Envelope, 'message' | 'seq' | 'from' | 'to' | 'within'> {
+  /** The event that makes the delivery: the message, or an edit of it. */
+  event: string;
+  /** The person behind the sender: the sender, or its owner. */
+  person: string;
+  /** What the sender was working on. */
+  cause: Delivery | undefined;
+  question: boolean;
+}
+
+/**
+ * Runs `step` over the books for one write, and follows each effect to its end: results, cancellations, delegation
+ * and the order of each agent's queue. It does no I/O, and reads no clock.
+ */
+export class Ledger {
+  readonly books: Books;
+  readonly #now: number;
+  readonly #timers: Timers;
+  readonly #changes: Change[] = [];
+  readonly #agentsToReview = new Set<string>();
+  /** Delegating deliveries, each with the last of its own that closed. */
+  readonly #causesToReview = new Map<string, Delivery>();
+
+  constructor(books: Books, now: number, timers: Timers) {
+    this.books = books;
+    this.#now = now;
+    this.#timers = timers;
+  }
+
+  /** Makes a delivery for one recipient of a message. */
+  deliver({ event, person, cause, question, ...ask }: Ask, purpose: 'ask' | 'fyi' = 'ask'): Delivery {
+    const { books } = this;
+    const id = deliveryId(ask.message, ask.to);
+    const fromAgent = books.isAgent(ask.from);
+    const wakes = purpose === 'ask' && books.isAgent(ask.to);
+    const envelope: Envelope = {
+      ...ask,
+      id,
+      purpose,
+      chain: cause?.chain ?? { id, origin: person, event, budget: fromAgent ? ask.from : id },
+      cause: cause?.id ?? null,
+      session: { channel: ask.channel, thread: ask.thread },
+      awaited: wakes || question,
+      about: null,
+    };
+    if (fromAgent && wakes && !this.#spend(envelope)) return this.#begin(envelope, 'budget');
+    return this.#begin(envelope, wakes && books.openTo(ask.to).length >= this.#timers.queue ? 'queue_full' : null);
+  }
+
+  /** Gives a delivery one input. */
+  apply(id: string, input: Input): Delivery | undefined {
+    const delivery = this.books.get(id);
+    return delivery && this.#record(delivery, step(delivery, input, this.#moment(delivery, delivery.behind)));
+  }
+
+  /** Reopens a bad outcome. An agent pays for that from its chain's budget, as for a new ask. */
+  reopen(delivery: Delivery, by: string): void {
+    if (!isBad(delivery.state)) return;
+    this.apply(delivery.id, { type: 'reopen', overBudget: this.books.isAgent(by) && !this.#spend(delivery) });
+  }
+
+  /** Gives a chain a new budget, which the asks that it holds draw on first. */
+  resume(budget: string): void {
+    this.books.putBudget(freshBudget(budget, this.#now));
+    for (const [index, held] of inOrder(this.books.heldFor(budget)).entries()) {
+      // The first always goes, so that a budget of 0 means "a person passes each ask".
+      if (this.#spend(held) || index === 0) this.apply(held.id, { type: 'unhold' });
+    }
+  }
+
+  /** Says that how a recipient stands may have changed. */
+  touch(recipient: string): void {
+    this.#agentsToReview.add(recipient);
+  }
+
+  /** Hands an agent's next turns to a host. Policy is checked again first. */
+  claim(agent: string, holder: string): Delivery[][] {
+    return this.#review(agent).map((turn) =>
+      turn.flatMap(({ id }) => this.apply(id, { type: 'claim', holder, turn: turn[0]?.id ?? id }) ?? []),
+    );
+  }
+
+  /** The open asks and unread results that stand between a delivery and its answer. */
+  outstanding(id: string): Delivery[] {
+    return this.books
+      .causedBy(id)
+      .filter(({ state, awaited, purpose }) => isOpen(state) && (awaited || purpose === 'result'));
+  }
+
+  /** Brings everything to rest, and gives the receipts and notices that are due. */
+  settle(): { changes: Change[]; notices: Notice[] } {
+    while (this.#causesToReview.size + this.#agentsToReview.size > 0) {
+      for (const [cause, last] of this.#causesToReview) {
+        this.#causesToReview.delete(cause);
+        this.#reviewDelegation(cause, last);
+      }
+      for (const agent of [...this.#agentsToReview]) this.#review(agent);
+    }
+    const changes = this.#changes.splice(0);
+    return { changes, notices: noticesFor(changes, (recipient) => this.books.openTo(recipient)) };
+  }
+
+  #moment(delivery: Envelope, behind: boolean): Moment {
+    return { now: this.#now, timers: this.#timers, standing: { ...this.books.standing(delivery), behind } };
+  }
+
+  #spend({ chain, cause }: Envelope): boolean {
+    const before = this.books.budget(chain.budget) ?? freshBudget(chain.budget, this.#now);
+    const after = spend(before, this.#timers.budget, {
+      now: this.#now,
+      uncaused: cause === null && chain.budget !== chain.id,
+    });
+    if (after) this.books.putBudget(after);
+    return after !== null;
+  }
+
+  #begin(envelope: Envelope, obstacle: 'budget' | 'queue_full' | null): Delivery {
+    const first = begin(envelope, obstacle, this.#moment(envelope, false));
+    if (first.delivery.state !== 'queued' || first.delivery.taker === 'person') return this.#record(null, first);
+    const { isBehind } = this.#lineUp(envelope.to, [...this.books.openTo(envelope.to), first.delivery]);
+    return this.#record(
+      null,
+      isBehind(first.delivery) ? begin(envelope, obstacle, this.#moment(envelope, true)) : first,
+    );
+  }
+
+  #record(before: Delivery | null, { delivery, effects }: Step): Delivery {
+    if (delivery === before) return delivery;
+    this.books.put(delivery);
+    for (const effect of effects) {
+      if (effect.type === 'receipt') this.#changes.push({ delivery, notice: effect.notice });
+      else if (effect.type === 'result') this.#report(delivery);
+      else this.#cancelCaused(delivery.id);
+    }
+    if (effects.length > 0 && delivery.taker !== 'person') this.touch(delivery.to);
+    if (effects.length > 0 && delivery.cause && !isOpen(delivery.state))
+      this.#causesToReview.set(delivery.cause, delivery);
+    return delivery;
+  }
+
+  /** Wakes the agent that asked, in the session where it asked. */
+  #report(ask: Delivery): void {
+    if (!this.books.isAgent(ask.from) || ask.reason === 'cause_cancelled' || ask.reason === 'deleted') return;
+    const cause = ask.cause === null ? undefined : this.books.get(ask.cause);
+    const result: Envelope = {
+      id: deliveryId(ask.id, 'result', ask.revision),
+      purpose: 'result',
+      message: ask.answer ?? ask.message,
+      seq: this.books.head(),
+      channel: ask.channel,
+      thread: ask.thread,
+      from: ask.to,
+      to: ask.from,
+      chain: ask.chain,
+      cause: ask.cause,
+      session: cause?.session ?? ask.session,
+      awaited: false,
+      about: { ask: ask.id, state: ask.state, reason: ask.reason, answer: ask.answer },
+      within: null,
+    };
+    if (cause?.state !== 'cancelled') this.#begin(result, null);
+  }
+
+  /** Goes through closed deliveries too: one that failed may have left asks of its own behind. */
+  #cancelCaused(id: string): void {
+    for (const caused of this.books.causedBy(id)) {
+      const after = this.apply(caused.id, { type: 'cancel', reason: 'cause_cancelled', detail: null });
+      if (caused.state === 'cancelled' || after?.state !== 'cancelled') this.#cancelCaused(caused.id);
+    }
+  }
+
+  /** A delegated delivery with nothing left to wait for fails with its last turn, or else gets a turn of its own. */
+  #reviewDelegation(id: string, last: Delivery): void {
+    if (this.books.get(id)?.hold !== 'delegated' || this.outstanding(id).length > 0) return;
+    const { purpose, state, reason, detail } = last;
+    if (purpose === 'result' && state === 'failed') {
+      const named =
+        reason === 'runtime_error' || reason === 'empty_answer' || reason === 'publish_refused' || reason === 'left';
+      this.apply(id, { type: 'fault', reason: named ? reason : 'attempts', detail, retry: false });
+    } else {
+      this.apply(id, { type: 'unhold' });
+    }
+  }
+
+  #lineUp(agent: string, open: Delivery[]): { turns: Delivery[][]; isBehind: (delivery: Delivery) => boolean } {
+    const isHeld = (delivery: Delivery): boolean => {
+      const { hold, refusal } = this.books.standing(delivery);
+      return (delivery.hold ?? hold ?? refusal) !== null;
+    };
+    const turns = nextTurns(open, this.books.capacity(agent), isHeld);
+    const next = new Set(turns.flat().map(({ id }) => id));
+    const isBehind = (delivery: Delivery): boolean =>
+      delivery.taker !== 'person' && delivery.retryAt === null && !next.has(delivery.id) && !isHeld(delivery);
+    return { turns, isBehind };
+  }
+
+  /** Tells each open delivery how its recipient stands, and gives the turns that could begin. */
+  #review(agent: string): Delivery[][] {
+    const open = this.books.openTo(agent);
+    const { turns, isBehind } = this.#lineUp(agent, open);
+    this.#agentsToReview.delete(agent);
+    for (const delivery of open) {
+      // An earlier step in this loop may have reached it, by way of a cancellation.
+      const current = this.books.get(delivery.id) ?? delivery;
+      this.#record(current, step(current, { type: 'review' }, this.#moment(current, isBehind(current))));
+    }
+    return turns;
+  }
+}

@@ -1,0 +1,33 @@
+import type { Delivery } from './delivery.ts';
+
+export interface Capacity {
+  /** How many turns the agent runs at once. */
+  slots: number;
+  /** The threads of turns that run on although their delivery is closed. */
+  overtime: string[];
+}
+
+/** Results for the same piece of work are read in one turn. */
+const sharesTurn = (a: Delivery, b: Delivery): boolean =>
+  a.purpose === 'result' && b.purpose === 'result' && a.cause === b.cause;
+
+/**
+ * The turns that an agent can begin now, given its open deliveries in order. A thread has one turn at a time, and
+ * keeps its order: a delivery that waits for its next attempt holds up its own thread, and no other.
+ */
+export function nextTurns(open: Delivery[], capacity: Capacity, isHeld: (delivery: Delivery) => boolean): Delivery[][] {
+  const working = open.filter(({ state }) => state === 'working');
+  const blocked = new Set([...capacity.overtime, ...working.map(({ session }) => session.thread)]);
+  const free = capacity.slots - capacity.overtime.length - new Set(working.map(({ grip }) => grip?.turn)).size;
+
+  const turns = new Map<string, [Delivery, ...Delivery[]]>();
+  for (const delivery of open) {
+    const { thread } = delivery.session;
+    if (blocked.has(thread) || delivery.purpose === 'fyi' || isHeld(delivery)) continue;
+    const turn = turns.get(thread);
+    if (delivery.retryAt !== null) blocked.add(thread);
+    else if (turn && sharesTurn(turn[0], delivery)) turn.push(delivery);
+    else if (!turn && turns.size < free) turns.set(thread, [delivery]);
+  }
+  return [...turns.values()];
+}

@@ -1,0 +1,64 @@
+// Which notices a set of changes deserves: few enough that each is read.
+import { isOpen } from '../protocol/delivery.ts';
+import type { Delivery, NoticeCode } from './delivery.ts';
+
+export interface Change {
+  delivery: Delivery;
+  notice: NoticeCode | null;
+}
+
+export interface Notice {
+  code: NoticeCode;
+  /** It is posted in the thread of the first. */
+  deliveries: [Delivery, ...Delivery[]];
+}
+
+/** Changes with the same key share one notice. */
+function groupKey(code: NoticeCode, { to, thread, channel, chain, from, reason }: Delivery): string {
+  if (code === 'escalated') return [code, to, channel, chain.origin].join();
+  return code === 'expired' ? [code, to, channel, chain.origin, from].join() : [code, reason, to, thread].join();
+}
+
+const covers = (code: NoticeCode, delivery: Delivery): boolean =>
+  code === 'escalated' ? delivery.escalatedAt !== null : delivery.noticed === code;
+
+/**
+ * One notice per thread, agent and episode of a cause; escalations and expiries are grouped across threads.
+ * An episode lasts while any delivery that its notice covers is open and unchanged.
+ */
+export function noticesFor(changes: Change[], openTo: (recipient: string) => Delivery[]): Notice[] {
+  const groups = new Map<string, Notice>();
+  for (const { delivery, notice: code } of changes) {
+    if (code === null) continue;
+    const group = groups.get(groupKey(code, delivery));
+    if (group) group.deliveries.push(delivery);
+    else groups.set(groupKey(code, delivery), { code, deliveries: [delivery] });
+  }
+
+  const fresh = new Set(changes.map(({ delivery, notice }) => `${notice}:${delivery.id}`));
+  const running = new Map<string, Set<string>>();
+  /** The episodes of one code that an agent was in before these changes. */
+  const episodes = (code: NoticeCode, to: string): Set<string> => {
+    const covered = (): Delivery[] =>
+      openTo(to).filter((other) => covers(code, other) && !fresh.has(`${code}:${other.id}`));
+    const keys = running.get(code + to) ?? new Set(covered().map((other) => groupKey(code, other)));
+    running.set(code + to, keys);
+    return keys;
+  };
+  return [...groups].flatMap(([key, notice]) => {
+    const [{ state, to }] = notice.deliveries;
+    return isOpen(state) && episodes(notice.code, to).has(key) ? [] : [notice];
+  });
+}
+
+/** Whom a notice tags. Only an escalation or a bad outcome calls for anyone's attention. */
+export function tells(
+  code: NoticeCode,
+  { state, from, chain, purpose }: Delivery,
+  owner: string | undefined,
+): string[] {
+  if (code === 'escalated') return [...new Set([owner ?? chain.origin, chain.origin])];
+  if (isOpen(state)) return [];
+  const sender = purpose === 'ask' ? [from] : [];
+  return state === 'cancelled' ? sender : [...new Set([...sender, chain.origin])];
+}

@@ -1,0 +1,58 @@
+// Whether an agent is there, from leases alone. Nobody sets an agent's status.
+import type { StandingHold } from '../protocol/delivery.ts';
+import type { Agent } from '../protocol/directory.ts';
+import type { RuntimeReport } from '../protocol/internal.ts';
+import type { AgentStatus } from '../protocol/shapes.ts';
+import type { Delivery } from './delivery.ts';
+
+/** One run of a host, or of a relay node on behalf of the outside agents connected to it. */
+export interface Lease {
+  id: string;
+  /** Null for a relay node. */
+  host: string | null;
+  name: string;
+  live: boolean;
+  beat: number;
+  beatAt: number;
+  /** By agent. A host leaves out those that sleep; a relay node lists those that are connected. */
+  runtimes: Record<string, Omit<RuntimeReport, 'agent'>>;
+  /** Turns that run on although their delivery is closed. */
+  overtime: Array<{ agent: string; thread: string }>;
+}
+
+export interface Presence {
+  hold: StandingHold | null;
+  until: number | null;
+  detail: string | null;
+  runtime: Omit<RuntimeReport, 'agent'> | undefined;
+}
+
+export const covers = (lease: Lease, agent: Agent): boolean =>
+  lease.host === null ? agent.hosts.length === 0 && agent.pubkey in lease.runtimes : agent.hosts.includes(lease.host);
+
+export function presenceOf(agent: Agent, leases: Lease[]): Presence {
+  const reports = leases
+    .filter((lease) => lease.live && covers(lease, agent))
+    .map(({ runtimes }) => runtimes[agent.pubkey]);
+  // On several hosts an agent is held only if all of them hold it.
+  const hold = reports.every((report) => report?.hold) ? reports[0]?.hold : undefined;
+  const runtime =
+    reports.find((report) => report?.status === 'running') ?? reports.find((report) => report !== undefined);
+  const reason = agent.stopped ? 'stopped' : reports.length === 0 ? 'offline' : (hold?.reason ?? null);
+  return { hold: reason, until: hold?.until ?? null, detail: hold?.detail ?? null, runtime };
+}
+
+export function statusOf(
+  { hold, runtime }: Presence,
+  open: Delivery[],
+): { status: AgentStatus; reason: string | null } {
+  if (hold === 'stopped' || hold === 'offline' || hold === 'crashed') return { status: hold, reason: null };
+  if (hold) return { status: 'held', reason: hold };
+  if (runtime?.status === 'starting') return { status: 'starting', reason: null };
+
+  const working = open.filter(({ state }) => state === 'working');
+  const has = (reason: string): boolean => working.some((delivery) => delivery.reason === reason);
+  if (has('stalled')) return { status: 'stalled', reason: null };
+  if (working.length > 0) return { status: 'working', reason: has('approval') ? 'approval' : null };
+  return { status: runtime?.status === 'running' ? 'idle' : 'asleep', reason: null };
+}

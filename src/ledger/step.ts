@@ -1,0 +1,93 @@
+import { isBad, isOpen } from '../protocol/delivery.ts';
+import { isStuck, nextDeadline } from './deadlines.ts';
+import type { Delivery, Envelope, NoticeCode } from './delivery.ts';
+import { expiry, type Input, type Moment, move, wait } from './moves.ts';
+
+export type Effect =
+  /** Record the change, and post a notice if one is named. */
+  | { type: 'receipt'; notice: NoticeCode | null }
+  /** Wake the sender with how its ask stands. */
+  | { type: 'result' }
+  | { type: 'cancel_caused' };
+
+export interface Step {
+  delivery: Delivery;
+  effects: Effect[];
+}
+
+/** The notice that a delivery's state calls for. There is none when all goes well. */
+function noticeFor({ purpose, state, reason }: Delivery): NoticeCode | null {
+  if (purpose === 'fyi' || reason === 'delegated' || reason === 'deleted') return null;
+  if (state === 'cancelled' && purpose === 'result') return null;
+  if (isBad(state)) return state;
+  return state === 'held' || state === 'working' ? reason : null;
+}
+
+/** Sets the clocks after a move, and says what follows from it. */
+function conclude(before: Delivery | null, moved: Delivery, { now, timers }: Moment): Step {
+  const changed = before?.state !== moved.state || before.reason !== moved.reason || before.attempt !== moved.attempt;
+  const delayed = !changed && moved.noticed !== before.noticed;
+  const escalated = moved.escalations > (before?.escalations ?? 0);
+  const stuck = isStuck(moved);
+  const recovered = !stuck && moved.state !== 'queued' && moved.state !== 'offered';
+
+  const delivery: Delivery = {
+    ...moved,
+    since: changed || before.behind !== moved.behind ? now : moved.since,
+    stuckSince: stuck ? (moved.stuckSince ?? now) : null,
+    escalatedAt: recovered ? null : moved.escalatedAt,
+    noticed: changed ? noticeFor(moved) : moved.noticed,
+    revision: moved.revision + (changed || delayed || escalated ? 1 : 0),
+  };
+  delivery.next = nextDeadline(delivery, timers);
+
+  const effects: Effect[] = [];
+  if (delivery.revision > moved.revision)
+    effects.push({ type: 'receipt', notice: escalated ? 'escalated' : delivery.noticed });
+  const ended = changed && !isOpen(delivery.state);
+  // Waking an asker whose chain is out of budget would only make it ask again.
+  const firstEscalation = escalated && delivery.escalations === 1 && delivery.hold !== 'budget';
+  if (delivery.purpose === 'ask' && delivery.awaited && (ended || firstEscalation)) effects.push({ type: 'result' });
+  if (ended && delivery.state === 'cancelled') effects.push({ type: 'cancel_caused' });
+  return { delivery, effects };
+}
+
+/** The ledger's one rule: what an input makes of a delivery, and what must follow. Pure; time is passed in. */
+export function step(delivery: Delivery, input: Input, moment: Moment): Step {
+  const moved = move(delivery, input, moment);
+  return moved === delivery ? { delivery, effects: [] } : conclude(delivery, moved, moment);
+}
+
+/** A delivery's first step. `obstacle` is a limit that it has run into. */
+export function begin(envelope: Envelope, obstacle: 'budget' | 'queue_full' | null, moment: Moment): Step {
+  const fresh: Delivery = {
+    ...envelope,
+    taker: moment.standing.taker,
+    state: 'queued',
+    reason: null,
+    detail: null,
+    revision: 0,
+    attempt: 0,
+    failures: 0,
+    grip: null,
+    hold: obstacle === 'budget' ? obstacle : null,
+    behind: false,
+    answer: null,
+    createdAt: moment.now,
+    since: moment.now,
+    stuckSince: null,
+    retryAt: null,
+    expiresAt: expiry(envelope, moment),
+    next: null,
+    noticed: null,
+    escalatedAt: null,
+    escalations: 0,
+  };
+  const placed = wait(fresh, moment);
+  const full = obstacle === 'queue_full';
+  return conclude(
+    null,
+    full ? move(placed, { type: 'decline', reason: obstacle, detail: null }, moment) : placed,
+    moment,
+  );
+}

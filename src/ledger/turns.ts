@@ -1,0 +1,67 @@
+// What an agent's turn, and the messages that it writes, do to its deliveries.
+import { isOpen } from '../protocol/delivery.ts';
+import type { TurnRef } from '../protocol/message-tags.ts';
+import type { Books } from './books.ts';
+import type { Delivery } from './delivery.ts';
+import type { Ledger } from './ledger.ts';
+import { type Input, takesAnswer } from './moves.ts';
+
+/** The deliveries of a turn that still holds its lease, its own first. Empty if the attempt is an older one. */
+export function turnOf(books: Books, { delivery, attempt }: TurnRef): Delivery[] {
+  const first = books.get(delivery);
+  if (!first?.grip || first.attempt !== attempt) return [];
+  const others = first.purpose === 'result' ? books.openTo(first.to) : [];
+  return [first, ...others.filter(({ id, grip }) => id !== delivery && grip?.turn === delivery)];
+}
+
+/** The delivery that a turn's asks are caused by: for a result, the ask that was delegated. */
+export const workOf = (books: Books, delivery: Delivery): Delivery =>
+  (delivery.purpose === 'result' && delivery.cause !== null ? books.get(delivery.cause) : undefined) ?? delivery;
+
+/** The ask that a turn's final message answers, if any still wants an answer. */
+export function requestOf(books: Books, delivery: Delivery): Delivery | undefined {
+  const work = workOf(books, delivery);
+  return work.purpose === 'ask' && takesAnswer(work) ? work : undefined;
+}
+
+export function applyToTurn(ledger: Ledger, turn: Delivery[], input: Input): void {
+  for (const { id } of turn) ledger.apply(id, input);
+}
+
+function ackResults(ledger: Ledger, turn: Delivery[]): void {
+  applyToTurn(
+    ledger,
+    turn.filter(({ purpose }) => purpose === 'result'),
+    { type: 'ack' },
+  );
+}
+
+/**
+ * The recipient has written its final message, after reading the results in `turn`. That is the answer, unless
+ * something that it asked for is still open: then it is progress, and the delivery waits.
+ */
+export function reply(ledger: Ledger, ask: Delivery, message: string, turn: Delivery[]): 'answer' | 'progress' {
+  ackResults(ledger, turn);
+  const waits = ledger.outstanding(ask.id).length > 0;
+  const goesOn = turn.some(({ id }) => id === ask.id);
+  ledger.apply(ask.id, waits ? { type: 'hold', reason: 'delegated' } : { type: 'answer', id: message, goesOn });
+  return waits ? 'progress' : 'answer';
+}
+
+/** A turn has ended well. If it owed an answer and gave none, that counts as a failed attempt. */
+export function endTurn(ledger: Ledger, turn: Delivery[], hadFinal: boolean): void {
+  const [first] = turn;
+  const owed = first && !hadFinal ? requestOf(ledger.books, first) : undefined;
+  if (owed) {
+    const said = first?.grip?.said;
+    const waits = ledger.outstanding(owed.id).some(({ id }) => !turn.some((taken) => taken.id === id));
+    if (said || waits) {
+      reply(ledger, owed, said?.id ?? owed.message, turn);
+    } else if (isOpen(owed.state)) {
+      applyToTurn(ledger, turn, { type: 'fault', reason: 'empty_answer', detail: null, retry: true });
+      return;
+    }
+  }
+  ackResults(ledger, turn);
+  applyToTurn(ledger, turn, { type: 'release' });
+}

@@ -1,0 +1,52 @@
+// Reading the ledger in ways that no write needs.
+import type { SelectQueryBuilder } from 'kysely';
+import type { Delivery } from '../ledger/delivery.ts';
+import { openStates } from '../protocol/delivery.ts';
+import type { Db } from './engine.ts';
+import { fromBodies } from './record-sql.ts';
+import type { Schema } from './schema.ts';
+
+type Deliveries = SelectQueryBuilder<Schema, 'delivery', object>;
+
+const read = async (query: Deliveries): Promise<Delivery[]> => fromBodies(await query.select('body').execute());
+
+async function count(query: Deliveries): Promise<number> {
+  return (await query.select((row) => row.fn.countAll<number>().as('count')).executeTakeFirstOrThrow()).count;
+}
+
+export class DeliveryQueries {
+  readonly #all: Deliveries;
+
+  constructor(db: Db) {
+    this.#all = db.selectFrom('delivery');
+  }
+
+  /** The ids of those whose deadline has come, the most overdue first. */
+  async due(now: number, { limit, working }: { limit: number; working: boolean }): Promise<string[]> {
+    const due = this.#all.select('id').where('due_at', '<=', now).orderBy('due_at').limit(limit);
+    return (await (working ? due : due.where('state', '!=', 'working')).execute()).map(({ id }) => id);
+  }
+
+  escalated(): Promise<Delivery[]> {
+    return read(this.#all.where('escalated_at', 'is not', null).orderBy('escalated_at'));
+  }
+
+  /** The first few whose id begins with a prefix of hex digits. */
+  withIdLike(prefix: string): Promise<Delivery[]> {
+    return read(this.#all.where('id', '>=', prefix).where('id', '<', `${prefix}g`).orderBy('id').limit(100));
+  }
+
+  /** A sender's newest: the open ones, then the others. */
+  async sentBy(sender: string, limit: number): Promise<{ deliveries: Delivery[]; pending: number; left: number }> {
+    const theirs = this.#all.where('sender', '=', sender);
+    const open = theirs.where('state', 'in', openStates);
+    const [first, rest, pending, left] = await Promise.all([
+      read(open.orderBy('seq', 'desc').limit(limit)),
+      read(theirs.where('state', 'not in', openStates).orderBy('seq', 'desc').limit(limit)),
+      count(open),
+      count(theirs.where('state', '=', 'failed').where('reason', '=', 'left')),
+    ]);
+    const distinct = new Map([...first, ...rest].map((delivery) => [delivery.id, delivery]));
+    return { deliveries: [...distinct.values()].slice(0, limit), pending, left };
+  }
+}

@@ -1,0 +1,165 @@
+import { Directory } from '../protocol/directory.ts';
+import type { Placed } from '../protocol/filter.ts';
+import type { Db } from './engine.ts';
+import { type Entry, entries, toEntry } from './entry.ts';
+import { chunks, loadRecords } from './record-sql.ts';
+import { type RecordTable, recordTables } from './records.ts';
+import { type Journal, Rows } from './rows.ts';
+
+export type NewEntry = Pick<Entry, 'event'> & Partial<Omit<Entry, 'seq' | 'storedAt' | 'erased'>>;
+
+/** Past this many rows a table's cache starts afresh. */
+const MOST_CACHED = 50_000;
+/** All keys are hex digits, UUIDs or pairs of them. Anything else came from a client and names nothing. */
+const isKey = (value: string): boolean => /^[0-9a-z:-]{1,200}$/.test(value);
+
+/**
+ * All that a decision can see and change. A decision is synchronous and pure: it may be run several times, until it
+ * has asked for nothing that is not loaded, and only the last run counts.
+ */
+export class Facts {
+  readonly #journal: Journal = [];
+  /** Every table but the log. */
+  readonly records: Array<{ table: RecordTable<unknown, string>; rows: Rows<unknown, string> }> = [];
+
+  readonly events = new Rows(entries, this.#journal);
+  readonly deliveries = this.#rowsOf(recordTables.deliveries);
+  readonly budgets = this.#rowsOf(recordTables.budgets);
+  readonly leases = this.#rowsOf(recordTables.leases);
+  readonly commands = this.#rowsOf(recordTables.commands);
+  readonly links = this.#rowsOf(recordTables.links);
+  readonly keptAnswers = this.#rowsOf(recordTables.keptAnswers);
+  readonly lastAnswers = this.#rowsOf(recordTables.lastAnswers);
+  readonly lastErrors = this.#rowsOf(recordTables.lastErrors);
+
+  /** New texts for the search index, by sequence number. */
+  readonly texts: Array<{ seq: number; text: string }> = [];
+  /** Ephemeral events to send once the batch has committed. */
+  readonly hints: Placed[] = [];
+
+  now = 0;
+  #head = 0;
+  #directory = new Directory();
+
+  get head(): number {
+    return this.#head;
+  }
+
+  get directory(): Directory {
+    return this.#directory;
+  }
+
+  set directory(directory: Directory) {
+    const before = this.#directory;
+    this.#directory = directory;
+    this.#journal.push(() => {
+      this.#directory = before;
+    });
+  }
+
+  /** Adds an event to the log. One with an empty `sig` is the relay's own, and is signed before it is stored. */
+  append(fields: NewEntry): Entry {
+    const blank = {
+      channel: null,
+      audience: null,
+      thread: null,
+      depth: 0,
+      target: null,
+      address: null,
+      writeKey: null,
+    };
+    const entry: Entry = { ...blank, ...fields, seq: ++this.#head, storedAt: this.now, erased: false };
+    this.#journal.push(() => this.#head--);
+    this.events.put(entry);
+    return entry;
+  }
+
+  /** Erases an event, and its edits with it. */
+  erase(entry: Entry): void {
+    this.events.put({ ...entry, address: null, erased: true });
+  }
+
+  /** Sets the text by which a search finds an event. */
+  index(seq: number, text: string): void {
+    this.texts.push({ seq, text });
+    this.#journal.push(() => this.texts.pop());
+  }
+
+  hint(placed: Placed): void {
+    this.hints.push(placed);
+    this.#journal.push(() => this.hints.pop());
+  }
+
+  /** Runs a decision. If it throws, it has changed nothing. */
+  attempt<Result>(decide: () => Result): Result {
+    const mark = this.#journal.length;
+    try {
+      return decide();
+    } catch (error) {
+      this.#undoTo(mark);
+      throw error;
+    }
+  }
+
+  /** Runs `decide`, loads all that it missed in bulk, and runs it afresh, until it misses nothing. */
+  async resolve<Result>(db: Db, decide: () => Result): Promise<Result> {
+    for (;;) {
+      const result = decide();
+      if (this.events.wanted.size === 0 && this.records.every(({ rows }) => rows.wanted.size === 0)) return result;
+      this.#undoTo(0);
+      await Promise.all([
+        load(this.events, async (column, values) =>
+          (await db.selectFrom('event').selectAll().where(column, 'in', values).execute()).map(toEntry),
+        ),
+        ...this.records.map(({ table, rows }) =>
+          load(rows, (column, values) => loadRecords(db, table.name, column, values)),
+        ),
+      ]);
+    }
+  }
+
+  get isChanged(): boolean {
+    return this.#journal.length > this.hints.length;
+  }
+
+  /** Starts a batch. What is cached stays, so the caller must `forget` it if anyone else has written. */
+  begin(state: { now: number; head: number; directory: Directory }): void {
+    this.now = state.now;
+    this.#head = state.head;
+    this.#directory = state.directory;
+    for (const list of [this.#journal, this.texts, this.hints]) list.length = 0;
+    this.events.forget();
+    for (const { rows } of this.records) {
+      if (rows.size > MOST_CACHED) rows.forget();
+      rows.changed.clear();
+    }
+  }
+
+  forget(): void {
+    for (const { rows } of this.records) rows.forget();
+  }
+
+  #undoTo(mark: number): void {
+    while (this.#journal.length > mark) this.#journal.pop()?.();
+  }
+
+  #rowsOf<Row, Column extends string>(table: RecordTable<Row, Column>): Rows<Row, Column> {
+    const rows = new Rows(table, this.#journal);
+    this.records.push({ table, rows } as Facts['records'][number]);
+    return rows;
+  }
+}
+
+async function load<Row, Column extends string>(
+  rows: Rows<Row, Column>,
+  select: (column: Column | 'id', values: string[]) => Promise<Row[]>,
+): Promise<void> {
+  const wanted = [...rows.wanted];
+  rows.wanted.clear();
+  for (const [column, values] of wanted) {
+    for (const chunk of chunks([...values])) {
+      const keys = chunk.filter(isKey);
+      rows.fill(column, chunk, keys.length > 0 ? await select(column, keys) : []);
+    }
+  }
+}

@@ -1,0 +1,118 @@
+// Reading the log by filter.
+import type { Expression, ExpressionBuilder, SelectQueryBuilder, SqlBool } from 'kysely';
+import { type Filter, NAMED_ONLY } from '../protocol/filter.ts';
+import type { Engine } from './engine.ts';
+import { type Entry, searchWords, tagTerm, toEntry } from './entry.ts';
+import type { Schema } from './schema.ts';
+
+/** A filter, with what the gate lets its reader see through it. */
+export interface Query {
+  filter: Filter;
+  reader: string;
+  channels: string[];
+}
+
+type Row = ExpressionBuilder<Schema, 'event'>;
+type Events = SelectQueryBuilder<Schema, 'event', object>;
+
+function selects(row: Row, { filter, reader, channels }: Query): Expression<SqlBool> {
+  const among = <Column extends 'id' | 'pubkey' | 'kind' | 'channel'>(
+    column: Column,
+    values: Array<string | number>,
+  ): Expression<SqlBool> =>
+    values.length === 0 ? row.lit(false) : row(row.ref<string>(column as never), 'in', values as never);
+  const { ids, authors, kinds, since, until, beforeId, tags } = filter;
+
+  const conditions = [
+    row('json', 'is not', null),
+    row.or([
+      row.and([row('audience', 'is', null), row.or([row('channel', 'is', null), among('channel', channels)])]),
+      row('audience', '=', reader),
+      row.and([row('audience', 'is not', null), row('pubkey', '=', reader)]),
+    ]),
+    kinds ? among('kind', kinds) : row('kind', 'not in', NAMED_ONLY),
+  ];
+  if (ids) conditions.push(among('id', ids));
+  if (authors) conditions.push(among('pubkey', authors));
+  if (since !== undefined) conditions.push(row('created_at', '>=', since));
+  if (until !== undefined) conditions.push(row('created_at', '<=', until));
+  if (until !== undefined && beforeId)
+    conditions.push(row.or([row('created_at', '<', until), row('id', '>', beforeId)]));
+  for (const [name, values] of Object.entries(tags)) {
+    if (name === 'h' || values.length === 0) {
+      // A channel's id is a UUID, and PostgreSQL refuses some other strings.
+      conditions.push(
+        among(
+          'channel',
+          values.filter((value) => /^[0-9a-f-]{36}$/.test(value)),
+        ),
+      );
+    } else {
+      const terms = values.map((value) => tagTerm(name, value));
+      conditions.push(row('seq', 'in', row.selectFrom('event_tag').select('event_tag.seq').where('term', 'in', terms)));
+    }
+  }
+  return row.and(conditions);
+}
+
+export class LogQueries {
+  readonly #engine: Engine;
+
+  constructor(engine: Engine) {
+    this.#engine = engine;
+  }
+
+  /** The newest events that match, or with `search` the best. Nothing past sequence number `upTo`. */
+  async newest(query: Query, { limit, upTo }: { limit: number; upTo: number }): Promise<Entry[]> {
+    const { search } = query.filter;
+    const events = this.#matching([query]).where('seq', '<=', upTo);
+    const ranked = search === undefined ? events : this.#searching(events, search, true);
+    return this.#entries(ranked.orderBy('created_at', 'desc').orderBy('id').limit(limit));
+  }
+
+  async count(queries: Query[]): Promise<number> {
+    const search = queries[0]?.filter.search;
+    const events =
+      search === undefined ? this.#matching(queries) : this.#searching(this.#matching(queries), search, false);
+    const { count } = await events.select((row) => row.fn.countAll<number>().as('count')).executeTakeFirstOrThrow();
+    return count;
+  }
+
+  /** A page of the events that match after one sequence number and up to another, in order. */
+  replay(queries: Query[], { after, upTo, limit }: { after: number; upTo: number; limit: number }): Promise<Entry[]> {
+    return this.#entries(
+      this.#matching(queries).where('seq', '>', after).where('seq', '<=', upTo).orderBy('seq').limit(limit),
+    );
+  }
+
+  /** Every entry in a range, for fan-out, which has a gate of its own. */
+  range(after: number, upTo: number): Promise<Entry[]> {
+    return this.#entries(this.#events().where('seq', '>', after).where('seq', '<=', upTo).orderBy('seq'));
+  }
+
+  byIds(ids: string[]): Promise<Entry[]> {
+    return ids.length === 0 ? Promise.resolve([]) : this.#entries(this.#events().where('id', 'in', ids).orderBy('seq'));
+  }
+
+  #events(): Events {
+    return this.#engine.reader.selectFrom('event');
+  }
+
+  #matching(queries: Query[]): Events {
+    return this.#events().where((row) =>
+      row.or(queries.map((query) => row.and([selects(row, query), row('seq', '>', query.filter.afterSeq ?? 0)]))),
+    );
+  }
+
+  #searching(events: Events, text: string, ranked: boolean): Events {
+    const words = searchWords(text);
+    if (words.length === 0) return events.where((row) => row.lit(false));
+    const { matches, rank } = this.#engine.search(words);
+    const found = events.innerJoin('event_search', 'event_search.rowid', 'event.seq').where(matches);
+    return (ranked ? found.orderBy(rank) : found) as unknown as Events;
+  }
+
+  async #entries(events: Events): Promise<Entry[]> {
+    return (await events.selectAll('event').execute()).map(toEntry);
+  }
+}

@@ -1,0 +1,98 @@
+// Reading conversations.
+import { Kind } from '../protocol/kinds.ts';
+import type { Db } from './engine.ts';
+import { type Entry, toEntry } from './entry.ts';
+
+/** A message, and the edit that gives its text if it has one. */
+export interface Revised {
+  entry: Entry;
+  edit: Entry | undefined;
+}
+
+export class MessageQueries {
+  readonly #db: Db;
+
+  constructor(db: Db) {
+    this.#db = db;
+  }
+
+  /** The newest messages of a channel or a thread up to a sequence number, as they read then, oldest first. */
+  async newest(
+    place: { channel: string } | { thread: string },
+    limit: number,
+    upTo: number,
+    editsUpTo?: number,
+  ): Promise<Revised[]> {
+    const rows = await this.#db
+      .selectFrom('event')
+      .selectAll()
+      .where((row) =>
+        row.and('thread' in place ? { thread: place.thread } : { channel: place.channel, kind: Kind.message }),
+      )
+      .where('json', 'is not', null)
+      .where('seq', '<=', upTo)
+      .orderBy('seq', 'desc')
+      .limit(limit)
+      .execute();
+    return this.revise(rows.reverse().map(toEntry), editsUpTo);
+  }
+
+  /** A message and the later parts of it, if it is a long answer. Empty if it is deleted. */
+  async whole(id: string, editsUpTo?: number): Promise<Revised[]> {
+    const rows = await this.#db
+      .selectFrom('event')
+      .selectAll()
+      .where((row) => row.or([row.and({ id, kind: Kind.message }), row.and({ target: id, kind: Kind.message })]))
+      .where('json', 'is not', null)
+      .orderBy('seq')
+      .execute();
+    return rows[0]?.id === id ? this.revise(rows.map(toEntry), editsUpTo) : [];
+  }
+
+  async revise(entries: Entry[], upTo = Number.MAX_SAFE_INTEGER): Promise<Revised[]> {
+    if (entries.length === 0) return [];
+    const latest = this.#db
+      .selectFrom('event')
+      .select((row) => row.fn.max('seq').as('seq'))
+      .where(
+        'target',
+        'in',
+        entries.map(({ event }) => event.id),
+      )
+      .where('kind', '=', Kind.edit)
+      .where('json', 'is not', null)
+      .where('seq', '<=', upTo)
+      .groupBy('target');
+    const rows = await this.#db.selectFrom('event').selectAll().where('seq', 'in', latest).execute();
+    const edits = new Map(rows.map((row) => [row.target, toEntry(row)]));
+    return entries.map((entry) => ({ entry, edit: edits.get(entry.event.id) }));
+  }
+
+  /** The receipts of these messages' deliveries, in order. */
+  async receipts(messages: string[]): Promise<Entry[]> {
+    if (messages.length === 0) return [];
+    const query = this.#db
+      .selectFrom('event')
+      .selectAll()
+      .where('target', 'in', messages)
+      .where('kind', '=', Kind.receipt);
+    return (await query.orderBy('seq').execute()).map(toEntry);
+  }
+
+  /** The ids of the first few messages in these channels that begin with a prefix of hex digits. */
+  async idsLike(prefix: string, channels: string[]): Promise<string[]> {
+    if (channels.length === 0) return [];
+    const rows = await this.#db
+      .selectFrom('event')
+      .select('id')
+      .where('id', '>=', prefix)
+      .where('id', '<', `${prefix}g`)
+      // Written so that the planner takes the index on id.
+      .where((row) => row(row('kind', '+', 0), '=', Kind.message))
+      .where((row) => row(row('channel', '||', ''), 'in', channels))
+      .orderBy('id')
+      .limit(10)
+      .execute();
+    return rows.map(({ id }) => id);
+  }
+}

@@ -1,0 +1,88 @@
+import { type Kysely, sql } from 'kysely';
+import type { Engine } from '../engine.ts';
+
+const recordTables: Record<string, string[]> = {
+  identity: [],
+  channel: [],
+  delivery: [
+    'seq bigint not null',
+    'state text not null',
+    'reason text',
+    'message text not null',
+    'cause text',
+    'sender text',
+    'open_to text',
+    'open_at text',
+    'working_in text',
+    'holder text',
+    'held_for text',
+    'due_at bigint',
+    'escalated_at bigint',
+  ],
+  budget: [],
+  lease: ['state text not null'],
+  command: ['pending_for text'],
+  link: ['expires_at bigint not null'],
+  kept_answer: [],
+  last_answer: [],
+  last_error: [],
+};
+
+/** Each leaves out the rows whose first column is null, so an index of open work stays as small as that work. */
+const indexes: Record<string, string[]> = {
+  event: [
+    'channel, kind, seq',
+    'channel, created_at',
+    'kind, created_at',
+    'pubkey, created_at',
+    'thread, seq',
+    'target, kind',
+    'address',
+    'write_key',
+  ],
+  delivery: [
+    'message',
+    'cause',
+    'sender, seq',
+    'sender, state',
+    'open_to',
+    'open_at',
+    'working_in',
+    'holder',
+    'held_for',
+    'due_at',
+    'escalated_at',
+  ],
+  command: ['pending_for'],
+};
+
+export async function up(db: Kysely<unknown>, engine: Engine['name']): Promise<void> {
+  const isSqlite = engine === 'sqlite';
+  const statements = [
+    `create table log_head (workspace text not null, log_id text not null, seq bigint not null,
+       version bigint not null, directory_version bigint not null, only_row integer primary key default 1 check (only_row = 1))`,
+    // Only under the very name "integer" does SQLite make the key its row id.
+    `create table event (seq ${isSqlite ? 'integer' : 'bigint'} primary key, id text not null unique,
+       pubkey text not null, kind integer not null, created_at bigint not null, stored_at bigint not null,
+       channel text, audience text, thread text, depth integer not null, target text, address text, write_key text,
+       json text)`,
+    `create table event_tag (term text not null, seq bigint not null, primary key (term, seq)) ${isSqlite ? 'without rowid' : ''}`,
+    ...(isSqlite
+      ? [`create virtual table event_search using fts5(words, content='', contentless_delete=1, tokenize='ascii')`]
+      : [
+          'create table event_search (rowid bigint primary key, words tsvector not null)',
+          'create index event_search_words on event_search using gin (words)',
+        ]),
+    ...Object.entries(recordTables).map(
+      ([table, columns]) =>
+        `create table ${table} (${['id text primary key', ...columns, 'body text not null'].join(', ')})`,
+    ),
+    ...Object.entries(indexes).flatMap(([table, all]) =>
+      all.map((columns) => {
+        const names = columns.split(', ');
+        return `create index ${table}_by_${names.join('_')} on ${table} (${columns}) where ${names[0]} is not null`;
+      }),
+    ),
+  ];
+  for (const statement of statements) await sql.raw(statement).execute(db);
+}

@@ -1,0 +1,116 @@
+// The records that live beside the log, and the columns by which each is found.
+import type { Budget } from '../ledger/budget.ts';
+import type { Delivery, Place } from '../ledger/delivery.ts';
+import type { Lease } from '../ledger/presence.ts';
+import { isOpen } from '../protocol/delivery.ts';
+import type { Channel, Identity } from '../protocol/directory.ts';
+import type { NostrEvent } from '../protocol/event.ts';
+import type { LinkType } from '../protocol/links.ts';
+import type { Action } from '../protocol/shapes.ts';
+import type { Source } from './rows.ts';
+import type { Schema } from './schema.ts';
+
+/** A control command on its way to a host. Its id is the event's. */
+export interface Command {
+  id: string;
+  event: NostrEvent;
+  agent: string;
+  /** The agent's owner, by whom its hosts find the command. */
+  owner: string;
+  action: Action;
+  state: 'pending' | 'done' | 'failed';
+  error: string | null;
+}
+
+/** Its id is the digest of its code, so that the database holds no working link. */
+export interface Link {
+  id: string;
+  type: LinkType;
+  by: string;
+  expiresAt: number;
+  /** Null: no limit. */
+  usesLeft: number | null;
+  sealed: string | null;
+}
+
+/** A refused answer, by its delivery's id. An outside agent's is kept as signed, since nobody else can sign it. */
+export interface KeptAnswer {
+  id: string;
+  text: string;
+  event: NostrEvent | null;
+}
+
+/** The agent that last answered in a thread, or in a Solo chat. */
+export interface LastAnswer {
+  id: string;
+  agent: string;
+}
+
+/** By agent. */
+export interface LastError {
+  id: string;
+  at: number;
+  text: string;
+}
+
+export interface RecordTable<Row, Column extends string = never> extends Source<Row, Column> {
+  name: Exclude<keyof Schema, 'log_head' | 'event' | 'event_tag' | 'event_search'>;
+}
+
+const byId = <Row extends { id: string }>(name: RecordTable<Row>['name']): RecordTable<Row> => ({
+  name,
+  key: (row) => row.id,
+  columns: () => ({}),
+  lookups: [],
+});
+
+const indexed = <Row extends { id: string }, Column extends string>(
+  name: RecordTable<Row>['name'],
+  columns: (row: Row) => Record<Column, string | number | null>,
+  lookups: NoInfer<Column>[],
+): RecordTable<Row, Column> => ({ name, key: (row) => row.id, columns, lookups });
+
+/** Finds a recipient's open deliveries in one thread. */
+export const inThread = (recipient: string, { thread }: Pick<Place, 'thread'>): string => `${recipient}:${thread}`;
+
+export const identities: RecordTable<Identity> = {
+  name: 'identity',
+  key: (row) => row.pubkey,
+  columns: () => ({}),
+  lookups: [],
+};
+export const channels = byId<Channel>('channel');
+
+export const recordTables = {
+  deliveries: indexed(
+    'delivery',
+    (delivery: Delivery) => {
+      const { seq, state, reason, message, cause, from, to, purpose, channel, grip, hold, chain } = delivery;
+      return {
+        seq,
+        state,
+        reason,
+        message,
+        cause,
+        sender: purpose === 'result' ? null : from,
+        open_to: isOpen(state) ? to : null,
+        open_at: isOpen(state) ? inThread(to, delivery) : null,
+        working_in: purpose === 'ask' && (state === 'working' || hold === 'delegated') ? channel : null,
+        holder: state === 'working' ? (grip?.holder ?? null) : null,
+        held_for: hold === 'budget' ? chain.budget : null,
+        due_at: delivery.next?.at ?? null,
+        escalated_at: delivery.escalatedAt,
+      };
+    },
+    ['message', 'cause', 'open_to', 'open_at', 'working_in', 'holder', 'held_for'],
+  ),
+  leases: indexed('lease', ({ live }: Lease) => ({ state: live ? 'live' : 'lapsed' }), ['state']),
+  commands: indexed('command', ({ state, owner }: Command) => ({ pending_for: state === 'pending' ? owner : null }), [
+    'pending_for',
+  ]),
+  links: indexed('link', ({ expiresAt }: Link) => ({ expires_at: expiresAt }), []),
+  budgets: byId<Budget>('budget'),
+  keptAnswers: byId<KeptAnswer>('kept_answer'),
+  lastAnswers: byId<LastAnswer>('last_answer'),
+  lastErrors: byId<LastError>('last_error'),
+};

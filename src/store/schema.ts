@@ -1,0 +1,67 @@
+// The tables, as Kysely sees them. A record is kept whole, as JSON in `body`; its other columns exist to find it by.
+
+export interface EventRow {
+  seq: number;
+  id: string;
+  pubkey: string;
+  kind: number;
+  created_at: number;
+  stored_at: number;
+  channel: string | null;
+  audience: string | null;
+  thread: string | null;
+  depth: number;
+  target: string | null;
+  address: string | null;
+  write_key: string | null;
+  /** Null once it is deleted or replaced. The row stays, so that it cannot be sent again. */
+  json: string | null;
+}
+
+export interface RecordRow {
+  id: string;
+  body: string;
+}
+
+export interface DeliveryRow extends RecordRow {
+  seq: number;
+  state: string;
+  reason: string | null;
+  message: string;
+  cause: string | null;
+  sender: string | null;
+  open_to: string | null;
+  open_at: string | null;
+  working_in: string | null;
+  holder: string | null;
+  held_for: string | null;
+  due_at: number | null;
+  escalated_at: number | null;
+}
+
+export interface Head {
+  workspace: string;
+  log_id: string;
+  seq: number;
+  /** Rises with each batch, so that a node can tell whether another has written. */
+  version: number;
+  directory_version: number;
+}
+
+export interface Schema {
+  log_head: Head;
+  event: EventRow;
+  event_tag: { term: string; seq: number };
+  /** `rowid` and `rank` are FTS5's names. PostgreSQL's table is made to match. */
+  event_search: { rowid: number; words: string };
+  identity: RecordRow;
+  channel: RecordRow;
+  delivery: DeliveryRow;
+  budget: RecordRow;
+  lease: RecordRow & { state: string };
+  command: RecordRow & { pending_for: string | null };
+  link: RecordRow & { expires_at: number };
+  kept_answer: RecordRow;
+  last_answer: RecordRow;
+  last_error: RecordRow;
+}

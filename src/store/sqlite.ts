@@ -1,0 +1,102 @@
+import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { dirname } from 'node:path';
+import {
+  CompiledQuery,
+  type DatabaseConnection,
+  type Driver,
+  Kysely,
+  type QueryResult,
+  SqliteAdapter,
+  SqliteIntrospector,
+  SqliteQueryCompiler,
+  sql,
+} from 'kysely';
+import type { Db, Engine } from './engine.ts';
+import type { SqliteCalls } from './sqlite-worker.ts';
+import { startThread, type Thread } from './thread.ts';
+
+/** Each database has one connection, and its one writer runs one transaction at a time, so nothing here queues. */
+class ThreadDriver implements Driver, DatabaseConnection {
+  readonly #path: string;
+  #thread!: Thread<SqliteCalls>;
+
+  constructor(path: string) {
+    this.#path = path;
+  }
+
+  async init(): Promise<void> {
+    this.#thread = startThread('#sqlite-worker', this.#path);
+  }
+
+  async acquireConnection(): Promise<DatabaseConnection> {
+    return this;
+  }
+
+  releaseConnection(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  async executeQuery<Row>({ sql, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
+    return { rows: (await this.#thread.calls.query(sql, parameters)) as Row[] };
+  }
+
+  async *streamQuery<Row>(query: CompiledQuery): AsyncIterableIterator<QueryResult<Row>> {
+    yield await this.executeQuery(query);
+  }
+
+  async beginTransaction(): Promise<void> {
+    await this.executeQuery(CompiledQuery.raw('begin immediate'));
+  }
+
+  async commitTransaction(): Promise<void> {
+    await this.executeQuery(CompiledQuery.raw('commit'));
+  }
+
+  async rollbackTransaction(): Promise<void> {
+    await this.executeQuery(CompiledQuery.raw('rollback'));
+  }
+
+  async destroy(): Promise<void> {
+    if (!this.#thread.calls.$closed) await this.#thread.calls.close();
+    await this.#thread.end();
+  }
+}
+
+/** Kysely's own adapter denies that SQLite can change its schema in a transaction. It can, and migrations need it. */
+class Adapter extends SqliteAdapter {
+  override get supportsTransactionalDdl(): boolean {
+    return true;
+  }
+}
+
+const connect = (path: string): Db =>
+  new Kysely({
+    dialect: {
+      createDriver: () => new ThreadDriver(path),
+      createAdapter: () => new Adapter(),
+      createQueryCompiler: () => new SqliteQueryCompiler(),
+      createIntrospector: (db) => new SqliteIntrospector(db),
+    },
+  });
+
+export function openSqlite(path: string): Engine {
+  // Made here so that it is private; SQLite gives its side files the same mode.
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  closeSync(openSync(path, 'a', 0o600));
+  const [writer, reader] = [connect(path), connect(path)];
+  return {
+    name: 'sqlite',
+    writer,
+    reader,
+    clock: sql<number>`cast(unixepoch('subsec') * 1000 as integer)`,
+    searchable: (words) => sql.val(words.join(' ')),
+    search: (words) => ({
+      matches: sql<boolean>`event_search match ${words.map((word) => `"${word}"`).join(' ')}`,
+      rank: sql<number>`event_search.rank`,
+    }),
+    async close(): Promise<void> {
+      await reader.destroy();
+      await writer.destroy();
+    },
+  };
+}

@@ -1,0 +1,132 @@
+import type { Directory } from '../protocol/directory.ts';
+import { messageOf, WilcoError } from '../protocol/errors.ts';
+import { randomHex } from '../protocol/keys.ts';
+import { DeliveryQueries } from './delivery-queries.ts';
+import type { Engine } from './engine.ts';
+import { Facts } from './facts.ts';
+import { LogQueries } from './log-queries.ts';
+import { MessageQueries } from './message-queries.ts';
+import { migrate } from './migrate.ts';
+import type { Head } from './schema.ts';
+import { loadDirectory, Writer, type WriterOptions } from './writer.ts';
+
+export interface StoreOptions extends WriterOptions {
+  /** A PostgreSQL URL, or the path of a SQLite file. */
+  database: string;
+  /** The relay's public key. A database belongs to the first one that opens it. */
+  workspace: string;
+  /** For errors that no call is waiting on, such as a dropped idle connection. */
+  onError(error: Error): void;
+}
+
+const isPostgres = (database: string): boolean => /^postgres(ql)?:\/\//i.test(database);
+
+async function openEngine({ database, onError }: StoreOptions): Promise<Engine> {
+  if (isPostgres(database)) return (await import('./postgres.ts')).openPostgres(database, onError);
+  return (await import('./sqlite.ts')).openSqlite(database);
+}
+
+async function claimHead({ writer }: Engine, workspace: string): Promise<Head> {
+  const blank = { workspace, log_id: randomHex(8), seq: 0, version: 0, directory_version: 0, only_row: 1 };
+  await writer
+    .insertInto('log_head')
+    .values(blank)
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  const head = await writer.selectFrom('log_head').selectAll().executeTakeFirstOrThrow();
+  if (head.workspace === workspace) return head;
+  const mend = 'Set WILCO_DATABASE to an empty database, or use the WILCO_HOME that made this one.';
+  throw new WilcoError(
+    'conflict',
+    `The database belongs to another workspace (${head.workspace.slice(0, 8)}). ${mend}`,
+  );
+}
+
+/** A workspace's data, on either engine. */
+export class Store {
+  readonly log: LogQueries;
+  readonly messages: MessageQueries;
+  readonly deliveries: DeliveryQueries;
+  readonly #engine: Engine;
+  readonly #writer: Writer;
+
+  private constructor(engine: Engine, writer: Writer) {
+    this.#engine = engine;
+    this.#writer = writer;
+    this.log = new LogQueries(engine);
+    this.messages = new MessageQueries(engine.reader);
+    this.deliveries = new DeliveryQueries(engine.reader);
+  }
+
+  static async open(options: StoreOptions): Promise<Store> {
+    let engine: Engine | undefined;
+    try {
+      engine = await openEngine(options);
+      await migrate(engine);
+      const head = await claimHead(engine, options.workspace);
+      return new Store(engine, new Writer(engine, { head, directory: await loadDirectory(engine.writer) }, options));
+    } catch (error) {
+      await engine?.close();
+      if (error instanceof WilcoError) throw error;
+      // A URL is not shown, since it may hold a password.
+      const which = isPostgres(options.database) ? 'the PostgreSQL database' : options.database;
+      const why = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+      throw new WilcoError('user_error', `Cannot open ${which}: ${why}. Check the database setting (WILCO_DATABASE).`, {
+        cause: error,
+      });
+    }
+  }
+
+  /** As the last commit left it. */
+  get directory(): Directory {
+    return this.#writer.committed.directory;
+  }
+
+  get head(): Head {
+    return this.#writer.committed.head;
+  }
+
+  write<Result>(decide: (facts: Facts) => Result): Promise<Result> {
+    return this.#writer.write(decide);
+  }
+
+  /** Like `write`, for a decision that changes nothing, and so waits for no lock. */
+  async read<Result>(look: (facts: Facts) => Result): Promise<Result> {
+    const facts = new Facts();
+    facts.begin({ now: Date.now(), head: this.head.seq, directory: this.directory });
+    // An error counts only if it is thrown with every fact at hand.
+    const reply = await facts.resolve(this.#engine.reader, (): (() => Result) => {
+      try {
+        const result = look(facts);
+        return () => result;
+      } catch (error) {
+        return () => {
+          throw error;
+        };
+      }
+    });
+    return reply();
+  }
+
+  /** Reads the database's clock, and takes in a commit that this node has not seen: another's, or one whose reply was lost. */
+  async sync(): Promise<number> {
+    const { reader, clock } = this.#engine;
+    const { version, now } = await reader
+      .selectFrom('log_head')
+      .select(['version', clock.as('now')])
+      .executeTakeFirstOrThrow();
+    if (version > this.head.version) await this.write(() => null);
+    return now;
+  }
+
+  /** Unused sign-in links hold sealed keys, which should not outlive them. */
+  async expiredLinks(now: number): Promise<string[]> {
+    const rows = await this.#engine.reader.selectFrom('link').select('id').where('expires_at', '<', now).execute();
+    return rows.map(({ id }) => id);
+  }
+
+  async close(): Promise<void> {
+    await this.#writer.idle();
+    await this.#engine.close();
+  }
+}

@@ -1,0 +1,25 @@
+import { createRequire } from 'node:module';
+import { Worker } from 'node:worker_threads';
+import { type BirpcReturn, createBirpc } from 'birpc';
+
+export interface Thread<Calls> {
+  calls: BirpcReturn<Calls, object>;
+  end(): Promise<void>;
+}
+
+/** Starts one of the worker files that package.json names under `imports`. If it dies, every call fails with why. */
+export function startThread<Calls>(name: `#${string}`, workerData: unknown): Thread<Calls> {
+  const worker = new Worker(createRequire(import.meta.url).resolve(name), { workerData });
+  const calls = createBirpc<Calls, object>(
+    {},
+    { post: (data) => worker.postMessage(data), on: (receive) => worker.on('message', receive), timeout: -1 },
+  );
+  worker.on('error', (error) => calls.$close(error));
+  return {
+    calls,
+    async end(): Promise<void> {
+      await worker.terminate();
+      calls.$close();
+    },
+  };
+}

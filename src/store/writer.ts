@@ -1,0 +1,132 @@
+import { Directory } from '../protocol/directory.ts';
+import type { Placed } from '../protocol/filter.ts';
+import type { Db, Engine } from './engine.ts';
+import type { Entry } from './entry.ts';
+import { Facts } from './facts.ts';
+import { loadAll } from './record-sql.ts';
+import { channels, identities } from './records.ts';
+import { addedBy, save } from './save.ts';
+import type { Head } from './schema.ts';
+
+export interface Commit {
+  /** In order. They follow the previous commit's with no gap, unless another node wrote in between. */
+  entries: Entry[];
+  hints: Placed[];
+  head: number;
+}
+
+export interface WriterOptions {
+  /** Signs the ids of the relay's own events. */
+  sign(ids: string[]): Promise<string[]>;
+  onCommit(commit: Commit): void;
+}
+
+/** What the last batch left. */
+export interface Committed {
+  head: Head;
+  directory: Directory;
+}
+
+interface Write {
+  decide(facts: Facts): unknown;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+const MOST_PER_BATCH = 500;
+
+export const loadDirectory = async (db: Db): Promise<Directory> =>
+  new Directory(await loadAll(db, identities), await loadAll(db, channels));
+
+/** The one writer. Writes queue, and all that wait share the next transaction, so load makes batches larger. */
+export class Writer {
+  committed: Committed;
+  readonly #engine: Engine;
+  readonly #options: WriterOptions;
+  readonly #facts = new Facts();
+  readonly #queue: Write[] = [];
+  #draining: Promise<void> | undefined;
+
+  constructor(engine: Engine, committed: Committed, options: WriterOptions) {
+    this.#engine = engine;
+    this.committed = committed;
+    this.#options = options;
+  }
+
+  /** Resolves with what `decide` returns, once that is on disk. If `decide` throws, the rest of its batch is unharmed. */
+  write<Result>(decide: (facts: Facts) => Result): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      this.#queue.push({ decide, resolve, reject });
+      this.#draining ??= this.#drain();
+    });
+  }
+
+  async idle(): Promise<void> {
+    await this.#draining;
+  }
+
+  async #drain(): Promise<void> {
+    while (this.#queue.length > 0) {
+      const writes = this.#queue.splice(0, MOST_PER_BATCH);
+      try {
+        const { replies, committed } = await this.#engine.writer.transaction().execute((db) => this.#run(db, writes));
+        this.committed = committed;
+        this.#options.onCommit({
+          entries: addedBy(this.#facts),
+          hints: [...this.#facts.hints],
+          head: committed.head.seq,
+        });
+        for (const reply of replies) reply();
+      } catch (error) {
+        this.#facts.forget();
+        for (const write of writes) write.reject(error);
+      }
+    }
+    this.#draining = undefined;
+  }
+
+  async #run(db: Db, writes: Write[]): Promise<{ replies: Array<() => void>; committed: Committed }> {
+    const facts = this.#facts;
+    const { now, ...head } = await this.#lockHead(db);
+    const known = this.committed;
+    if (head.version !== known.head.version) facts.forget();
+    const directory =
+      head.directory_version === known.head.directory_version ? known.directory : await loadDirectory(db);
+    facts.begin({ now, head: head.seq, directory });
+
+    const replies = await facts.resolve(db, () =>
+      writes.map(({ decide, resolve, reject }) => {
+        try {
+          const result = facts.attempt(() => decide(facts));
+          return () => resolve(result);
+        } catch (error) {
+          return () => reject(error);
+        }
+      }),
+    );
+    await this.#sign([...addedBy(facts), ...facts.hints]);
+    if (!facts.isChanged) return { replies, committed: { head, directory } };
+
+    await save(db, this.#engine, facts, { head: head.seq, directory });
+    const moved = {
+      seq: facts.head,
+      version: head.version + 1,
+      directory_version: head.directory_version + (facts.directory === directory ? 0 : 1),
+    };
+    await db.updateTable('log_head').set(moved).execute();
+    return { replies, committed: { head: { ...head, ...moved }, directory: facts.directory } };
+  }
+
+  /** This lock is what orders the log. On SQLite the transaction has taken it already. */
+  #lockHead(db: Db): Promise<Head & { now: number }> {
+    const query = db.selectFrom('log_head').selectAll().select(this.#engine.clock.as('now'));
+    return (this.#engine.name === 'postgres' ? query.forUpdate() : query).executeTakeFirstOrThrow();
+  }
+
+  async #sign(placed: Placed[]): Promise<void> {
+    const unsigned = placed.map(({ event }) => event).filter(({ sig }) => sig === '');
+    if (unsigned.length === 0) return;
+    const signatures = await this.#options.sign(unsigned.map(({ id }) => id));
+    for (const [index, event] of unsigned.entries()) event.sig = signatures[index] as string;
+  }
+}

@@ -4,7 +4,6 @@ import type { NostrEvent } from '../protocol/event.ts';
 import type { WireFilter } from '../protocol/filter.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { socketUrl } from '../protocol/links.ts';
-import { API_PATH } from '../protocol/operations.ts';
 import { SECOND } from '../protocol/time.ts';
 import { type Transport, unreachable } from './transport.ts';
 
@@ -61,7 +60,7 @@ export class Subscription {
   async #connect(): Promise<void> {
     try {
       // This also sets the clock that AUTH is signed with.
-      await this.#transport.post(`${API_PATH}/token`, () => ({}), { timeoutMs: PROBE_AFTER });
+      await this.#transport.signIn(PROBE_AFTER);
     } catch (error) {
       return this.#fail(error as WilcoError);
     }

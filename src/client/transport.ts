@@ -44,23 +44,28 @@ export class Transport {
   /** `body` is a function because a body with signed events must be made again if our clock proves wrong. */
   async post<Result>(path: string, body: () => unknown, options: RequestOptions = {}): Promise<Result> {
     // A signature costs milliseconds, so a client that keeps calling trades one for a token.
-    if (++this.#requests > 4 && (this.#token?.expiresAt ?? 0) < this.now() + MINUTE) {
-      this.#token = undefined;
-      this.#token = await this.#send<Output<'token'>>(`${API_PATH}/token`, () => ({}), {
-        timeoutMs: options.timeoutMs,
-      });
-    }
-    return this.#send(path, body, options);
+    if (++this.#requests > 4 && (this.#token?.expiresAt ?? 0) < this.now() + MINUTE)
+      await this.signIn(options.timeoutMs);
+    return this.#send(path, body, options, this.#token?.token);
   }
 
-  async #send<Result>(path: string, body: () => unknown, options: RequestOptions): Promise<Result> {
+  /** Trades a signature for a token. It throws unless the key is let in. */
+  async signIn(timeoutMs?: number): Promise<void> {
+    this.#token = await this.#send<Output<'token'>>(`${API_PATH}/token`, () => ({}), { timeoutMs }, undefined);
+  }
+
+  async #send<Result>(
+    path: string,
+    body: () => unknown,
+    options: RequestOptions,
+    token: string | undefined,
+  ): Promise<Result> {
     const skew = this.#skew;
-    const token = this.#token;
-    let reply = await this.#fetch(path, JSON.stringify(body()), options);
+    let reply = await this.#fetch(path, JSON.stringify(body()), options, token);
     const tokenRefused = token !== undefined && reply.status === 401;
     if (tokenRefused) this.#token = undefined;
     if (tokenRefused || (reply.status !== 200 && Math.abs(this.#skew - skew) > SUSPECT_SKEW)) {
-      reply = await this.#fetch(path, JSON.stringify(body()), options);
+      reply = await this.#fetch(path, JSON.stringify(body()), options, undefined);
     }
     if (reply.status === 200 && reply.fromRelay) return JSON.parse(reply.text) as Result;
 
@@ -73,6 +78,7 @@ export class Transport {
     path: string,
     body: string,
     { headers, timeoutMs = 30 * SECOND }: RequestOptions,
+    token: string | undefined,
   ): Promise<{ status: number; text: string; fromRelay: boolean }> {
     const url = this.url + path;
     const { authTag } = this.credentials;
@@ -83,7 +89,7 @@ export class Transport {
         signal: AbortSignal.timeout(timeoutMs),
         headers: {
           'content-type': 'application/json',
-          authorization: this.#token ? `Bearer ${this.#token.token}` : this.#signature(url, body),
+          authorization: token ? `Bearer ${token}` : this.#signature(url, body),
           ...(authTag && { 'x-auth-tag': JSON.stringify(authTag) }),
           ...headers,
         },

@@ -1,4 +1,5 @@
 // What the relay infers for those who do not say which delivery they mean: people and outside agents.
+import { isOpen, type State } from '../protocol/delivery.ts';
 import type { Delivery, Place } from './delivery.ts';
 import type { Ledger } from './ledger.ts';
 import { workOf } from './turns.ts';
@@ -6,16 +7,18 @@ import { workOf } from './turns.ts';
 /** The holder of an attempt that no lease backs. */
 const INFERRED = 'inferred';
 
-/** Held deliveries were kept from the recipient, except those that merely waited for it to connect or to hear back. */
-const wasShown = ({ state, reason }: Delivery): boolean =>
-  state !== 'held' || reason === 'offline' || reason === 'delegated';
+/** Whether its recipient is meant to see a delivery. Of the held ones, only those that wait for the recipient itself. */
+export function isShown({ state, reason }: { state: State; reason: string | null }): boolean {
+  if (state === 'held') return reason === 'offline' || reason === 'delegated';
+  return state !== 'cancelled' && state !== 'declined';
+}
 
 /**
  * The deliveries that a message with no marks replies to, among the recipient's deliveries in that conversation.
  * A reply to one of them is for that one. Any other is for all that are open, since clients answer several at once.
  */
 export function repliedTo(nearby: Delivery[], parent: string | null): Delivery[] {
-  const asks = nearby.filter((delivery) => delivery.purpose === 'ask' && wasShown(delivery));
+  const asks = nearby.filter((delivery) => delivery.purpose === 'ask' && isShown(delivery));
   const direct = asks.filter(({ message }) => message === parent);
   return direct.length > 0 ? direct : asks;
 }
@@ -32,7 +35,8 @@ export function inheritedCause(ledger: Ledger, agent: string, { thread }: Place)
 /** The event was pushed to an outside agent. A result that nothing waits on needs no more than that. */
 export function pushed(ledger: Ledger, delivery: Delivery): void {
   const awaitedBy = delivery.cause === null ? undefined : ledger.books.get(delivery.cause);
-  const done = delivery.purpose === 'result' && awaitedBy?.hold !== 'delegated' && delivery.state === 'queued';
+  const owesAnswer = awaitedBy?.hold === 'delegated' && delivery.about !== null && !isOpen(delivery.about.state);
+  const done = delivery.purpose === 'result' && delivery.state === 'queued' && !owesAnswer;
   ledger.apply(delivery.id, { type: done ? 'ack' : 'offer' });
 }
 

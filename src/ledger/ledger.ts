@@ -140,7 +140,7 @@ export class Ledger {
     for (const effect of effects) {
       if (effect.type === 'receipt') this.#changes.push({ delivery, notice: effect.notice });
       else if (effect.type === 'result') this.#report(delivery);
-      else this.#cancelCaused(delivery.id);
+      else this.cancelCaused(delivery.id);
     }
     if (effects.length > 0 && delivery.taker !== 'person') this.touch(delivery.to);
     if (effects.length > 0 && delivery.cause && !isOpen(delivery.state))
@@ -172,10 +172,10 @@ export class Ledger {
   }
 
   /** Goes through closed deliveries too: one that failed may have left asks of its own behind. */
-  #cancelCaused(id: string): void {
+  cancelCaused(id: string): void {
     for (const caused of this.books.causedBy(id)) {
       const after = this.apply(caused.id, { type: 'cancel', reason: 'cause_cancelled', detail: null });
-      if (caused.state === 'cancelled' || after?.state !== 'cancelled') this.#cancelCaused(caused.id);
+      if (caused.state === 'cancelled' || after?.state !== 'cancelled') this.cancelCaused(caused.id);
     }
   }
 

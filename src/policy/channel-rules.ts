@@ -81,6 +81,10 @@ function mayEditChannel(scene: Scene, fields: string[], makesPrivate: boolean): 
   if (fields.every((field) => field === 'topic' || field === 'purpose')) {
     return actor.pubkey in channel.members ? mayWrite(scene) : new Refusal('restricted', NOT_A_CHANNEL_MEMBER);
   }
+  if (fields.includes('auto_join')) {
+    if (actor.type !== 'person' || actor.role === 'member') return notAuthorized("Ask the workspace's owner.");
+    if (fields.length === 1) return null;
+  }
   if (!manages(scene)) return notAuthorized(`Ask an owner or admin of #${channel.name}.`);
   return makesPrivate && actor.type === 'agent' && !(actor.owner in channel.members) ? ownerMissing() : null;
 }

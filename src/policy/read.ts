@@ -47,17 +47,17 @@ export const PERSONAL_KINDS: readonly number[] = [30179, 30300, 30350];
 
 export const NOT_A_CHANNEL_MEMBER = 'not a channel member';
 
-/**
- * Why a filter is refused outright. `mayRead` alone keeps events private; this tells a client that it asks for what
- * it cannot have, where an empty answer would leave it waiting.
- */
-export function refuseFilter(directory: Directory, reader: string, filter: Filter): Refusal | null {
-  const channels = filter.tags.h;
-  if (channels?.length && !channels.some((id) => mayReadChannel(directory, reader, id))) {
-    return new Refusal('restricted', NOT_A_CHANNEL_MEMBER);
-  }
+// `mayRead` alone keeps events private. These two tell a client that it asks for what it cannot have, where an empty
+// answer would leave it waiting.
+
+export function refuseChannels(directory: Directory, reader: string, { tags: { h } }: Filter): Refusal | null {
+  const allClosed = h !== undefined && h.length > 0 && !h.some((id) => mayReadChannel(directory, reader, id));
+  return allClosed ? new Refusal('restricted', NOT_A_CHANNEL_MEMBER) : null;
+}
+
+export function refuseKinds(reader: string, filter: Filter): Refusal | null {
   const { kinds } = filter;
-  if (!kinds?.length || filter.ids || channels?.length === 1) return null;
+  if (!kinds?.length || filter.ids || filter.tags.h?.length === 1) return null;
   const onlySelf = (keys: string[] | undefined): boolean => keys?.length === 1 && keys[0] === reader;
   if (kinds.includes(30174) && !onlySelf(filter.authors) && !onlySelf(filter.tags.p)) {
     return new Refusal('restricted', 'agent-engram reads require authors=[self] or #p=[self]');

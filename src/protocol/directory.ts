@@ -47,6 +47,8 @@ export interface Channel {
   type: 'stream' | 'forum' | 'workflow' | 'dm';
   private: boolean;
   unlisted: boolean;
+  /** Whether newcomers and added agents join it. */
+  autoJoin: boolean;
   archived: boolean;
   deleted: boolean;
   labels: string[];

@@ -38,7 +38,7 @@ export const agentSchema = z.object({
   pid: z.int().nullable(),
   type: z.enum(['hosted', 'outside']),
   respondTo: z.union([z.string(), z.array(z.string())]).describe('owner, anyone, nobody, or a list of handles.'),
-  hosts: z.array(z.object({ name: z.string(), silentSince: z.number().nullable() })),
+  hosts: z.array(z.object({ name: z.string(), online: z.boolean(), silentSince: z.number().nullable() })),
   queue: z.int().describe('Open deliveries that the caller may see and that are not being worked on.'),
   lastError: z.object({ at: z.number(), text: z.string() }).nullable().describe('For the owner alone.'),
 });

@@ -16,11 +16,8 @@ type Row = ExpressionBuilder<Schema, 'event'>;
 type Events = SelectQueryBuilder<Schema, 'event', object>;
 
 function selects(row: Row, { filter, reader, channels }: Query): Expression<SqlBool> {
-  const among = <Column extends 'id' | 'pubkey' | 'kind' | 'channel'>(
-    column: Column,
-    values: Array<string | number>,
-  ): Expression<SqlBool> =>
-    values.length === 0 ? row.lit(false) : row(row.ref<string>(column as never), 'in', values as never);
+  const among = (column: 'id' | 'pubkey' | 'kind' | 'channel', values: Array<string | number>): Expression<SqlBool> =>
+    values.length === 0 ? row.lit(false) : row(column, 'in', values);
   const { ids, authors, kinds, since, until, beforeId, tags } = filter;
 
   const conditions = [

@@ -13,6 +13,7 @@ import type { Schema } from './schema.ts';
 /** A control command on its way to a host. Its id is the event's. */
 export interface Command {
   id: string;
+  seq: number;
   event: NostrEvent;
   agent: string;
   /** The agent's owner, by whom its hosts find the command. */
@@ -108,7 +109,7 @@ export const recordTables = {
   commands: indexed('command', ({ state, owner }: Command) => ({ pending_for: state === 'pending' ? owner : null }), [
     'pending_for',
   ]),
-  links: indexed('link', ({ expiresAt }: Link) => ({ expires_at: expiresAt }), []),
+  links: indexed('link', ({ expiresAt, sealed }: Link) => ({ sealed_until: sealed === null ? null : expiresAt }), []),
   budgets: byId<Budget>('budget'),
   keptAnswers: byId<KeptAnswer>('kept_answer'),
   lastAnswers: byId<LastAnswer>('last_answer'),

@@ -60,7 +60,7 @@ export interface Schema {
   budget: RecordRow;
   lease: RecordRow & { state: string };
   command: RecordRow & { pending_for: string | null };
-  link: RecordRow & { expires_at: number };
+  link: RecordRow & { sealed_until: number | null };
   kept_answer: RecordRow;
   last_answer: RecordRow;
   last_error: RecordRow;

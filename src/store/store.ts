@@ -121,7 +121,7 @@ export class Store {
 
   /** Unused sign-in links hold sealed keys, which should not outlive them. */
   async expiredLinks(now: number): Promise<string[]> {
-    const rows = await this.#engine.reader.selectFrom('link').select('id').where('expires_at', '<', now).execute();
+    const rows = await this.#engine.reader.selectFrom('link').select('id').where('sealed_until', '<', now).execute();
     return rows.map(({ id }) => id);
   }
 

@@ -22,7 +22,7 @@ const recordTables: Record<string, string[]> = {
   budget: [],
   lease: ['state text not null'],
   command: ['pending_for text'],
-  link: ['expires_at bigint not null'],
+  link: ['sealed_until bigint'],
   kept_answer: [],
   last_answer: [],
   last_error: [],

@@ -1,0 +1,75 @@
+// From a message to its deliveries.
+import { type Delivery, deliveryId, inOrder, type Place } from '../ledger/delivery.ts';
+import { type Addressed, address } from '../policy/recipients.ts';
+import { isSolo, type Member, ownerOf } from '../protocol/directory.ts';
+import { Refusal } from '../protocol/errors.ts';
+import { type NostrEvent, tagValues } from '../protocol/event.ts';
+import { limits } from '../protocol/limits.ts';
+import { readMarks } from '../protocol/message-tags.ts';
+import type { Entry } from '../store/entry.ts';
+import type { Desk } from './desk.ts';
+
+/** Where a message is, and what it replies to. */
+type Setting = Place & { parent: Entry | undefined };
+
+/** The agent that a person replies to, else the one working there, else the last to answer there. */
+function impliedAgent(desk: Desk, { channel, thread, parent }: Setting): string | undefined {
+  const { members } = desk.channel(channel);
+  const inSolo = isSolo(desk.channel(channel));
+  if (!parent && !inSolo) return undefined;
+  const working = inOrder(desk.facts.deliveries.where('working_in', channel)).reverse();
+  const soloAgents = inSolo ? Object.keys(members).filter((pubkey) => desk.directory.agent(pubkey)) : [];
+  const candidates = [
+    parent?.event.pubkey,
+    working.find((delivery) => delivery.thread === thread)?.to,
+    parent && desk.facts.lastAnswers.get(thread)?.agent,
+    ...(inSolo ? [working[0]?.to, desk.facts.lastAnswers.get(channel)?.agent] : []),
+    soloAgents.length === 1 ? soloAgents[0] : undefined,
+  ];
+  return candidates.find((pubkey) => pubkey !== undefined && desk.directory.agent(pubkey));
+}
+
+export function addressOfMessage(
+  desk: Desk,
+  author: Member,
+  setting: Setting,
+  event: Pick<NostrEvent, 'content' | 'tags'>,
+): Addressed {
+  const addressed = address(desk.directory, {
+    author,
+    channel: desk.channel(setting.channel),
+    text: event.content,
+    tagged: tagValues(event, 'p'),
+    implied: () => (readMarks(event).aside ? undefined : impliedAgent(desk, setting)),
+  });
+  if (addressed.mentioned.length > limits.mentions) {
+    throw new Refusal('invalid', `a message can mention at most ${limits.mentions} members`, 'Send it as several.');
+  }
+  return addressed;
+}
+
+interface Sending {
+  author: Member;
+  message: Pick<Entry, 'event' | 'channel' | 'thread'>;
+  /** The message again, or the edit that adds these recipients. */
+  source: Pick<Entry, 'event' | 'seq'>;
+  cause: Delivery | undefined;
+}
+
+/** Makes a delivery for each recipient that has none for this message yet. */
+export function deliverTo(desk: Desk, recipients: Member[], { author, message, source, cause }: Sending): Delivery[] {
+  const { id } = message.event;
+  const { within = null, question = false } = readMarks(message.event);
+  const isEdit = source.event.id !== id;
+  const common = {
+    message: id,
+    channel: message.channel ?? '',
+    thread: message.thread ?? id,
+    seq: source.seq,
+    event: source.event.id,
+  };
+  const sender = { from: author.pubkey, person: ownerOf(author) ?? author.pubkey, cause, within, question };
+  return recipients
+    .filter(({ pubkey }) => !(isEdit && desk.facts.deliveries.get(deliveryId(id, pubkey))))
+    .map(({ pubkey }) => desk.ledger.deliver({ ...common, ...sender, to: pubkey }));
+}

@@ -1,0 +1,20 @@
+import { messageOf, Refusal, WilcoError } from '../protocol/errors.ts';
+import type { RelayNode } from './node.ts';
+
+/** Any error as the client is told it. One that the relay did not mean is logged whole, and may be tried again. */
+export function asWilcoError(node: RelayNode, error: unknown): WilcoError {
+  if (error instanceof WilcoError) return error;
+  node.log.error({ err: error }, 'a request failed');
+  return new Refusal(
+    'error',
+    `internal server error: ${messageOf(error)}`,
+    "Try again; the relay's log has the details.",
+  );
+}
+
+export function asRefusal(node: RelayNode, error: unknown): Refusal {
+  const known = asWilcoError(node, error);
+  return known instanceof Refusal
+    ? known
+    : new Refusal(known.code === 'conflict' ? 'duplicate' : 'invalid', known.message);
+}

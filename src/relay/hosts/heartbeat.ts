@@ -1,0 +1,115 @@
+// A heartbeat says all that a host is doing, and the reply all that it should be doing. Either can be lost or repeated.
+import type { z } from 'zod';
+import type { Delivery } from '../../ledger/delivery.ts';
+import type { Lease } from '../../ledger/presence.ts';
+import { applyToTurn, turnOf } from '../../ledger/turns.ts';
+import { isOpen } from '../../protocol/delivery.ts';
+import type { Host } from '../../protocol/directory.ts';
+import { WilcoError } from '../../protocol/errors.ts';
+import type { InternalOutput, internalOperations } from '../../protocol/internal.ts';
+import type { TurnRef } from '../../protocol/message-tags.ts';
+import { commit } from '../commit.ts';
+import type { Desk } from '../desk.ts';
+import type { RelayNode } from '../node.ts';
+import { endLease, putLease } from './leases.ts';
+import { briefFor, type TurnPlan, toTurn } from './turns.ts';
+
+type Beat = z.output<(typeof internalOperations)['heartbeat']['input']>;
+type Reply = Omit<InternalOutput<'heartbeat'>, 'turns' | 'roster' | 'agents'> & { plans: TurnPlan[] };
+
+/** Renews the turns that still hold their lease, and names those that do not. */
+function takeReports(desk: Desk, beat: Beat, placed: Set<string>): { stop: TurnRef[]; overtime: Lease['overtime'] } {
+  const { books } = desk.ledger;
+  const stop: TurnRef[] = [];
+  const overtime: Lease['overtime'] = [];
+  for (const { delivery, attempt, ...progress } of beat.turns) {
+    const own = (): Delivery[] => turnOf(books, { delivery, attempt }).filter(({ to }) => placed.has(to));
+    applyToTurn(desk.ledger, own(), { type: 'progress', holder: beat.instance, ...progress });
+    const turn = own();
+    if (!turn[0]) stop.push({ delivery, attempt });
+    else if (!turn.some(({ state }) => isOpen(state)))
+      overtime.push({ agent: turn[0].to, thread: turn[0].session.thread });
+  }
+  return { stop, overtime };
+}
+
+/** Turns that this instance was given and does not report: the reply that carried them was lost. */
+function unreported(desk: Desk, beat: Beat): Delivery[][] {
+  const reported = new Set(beat.turns.map(({ delivery }) => delivery));
+  const lost = desk.facts.deliveries
+    .where('holder', beat.instance)
+    .filter(({ id, grip }) => grip?.turn === id && !reported.has(id));
+  return lost.map(({ id, attempt }) => turnOf(desk.ledger.books, { delivery: id, attempt }));
+}
+
+function settleCommands(desk: Desk, host: Host, beat: Beat, placed: Set<string>): Reply['commands'] {
+  const pending = desk.facts.commands.where('pending_for', host.owner).filter(({ agent }) => placed.has(agent));
+  const inOrder = pending.toSorted((a, b) => a.seq - b.seq);
+  return inOrder.flatMap((command) => {
+    const done = beat.commandsDone.find(({ id }) => id === command.id);
+    if (done)
+      desk.facts.commands.put({ ...command, state: done.error === null ? 'done' : 'failed', error: done.error });
+    return done ? [] : [{ event: command.event, agent: command.agent, action: command.action }];
+  });
+}
+
+function decideBeat(desk: Desk, pubkey: string, beat: Beat): Reply {
+  const { facts, ledger } = desk;
+  desk.allow(pubkey, { type: 'heartbeat' });
+  const host = desk.directory.admitted(pubkey) as Host;
+  const before = facts.leases.get(beat.instance);
+  if (before && (before.host !== pubkey || before.beat >= beat.beat))
+    throw new WilcoError('conflict', 'A later heartbeat has arrived already.');
+  desk.attentiveHost = pubkey;
+
+  const agents = desk.directory.agents().filter(({ hosts }) => hosts.includes(pubkey));
+  const placed = new Set(agents.map((agent) => agent.pubkey));
+  const runtimes = Object.fromEntries(
+    beat.runtimes.flatMap(({ agent, ...report }) => (placed.has(agent) ? [[agent, report]] : [])),
+  );
+  const lease: Lease = {
+    id: beat.instance,
+    host: pubkey,
+    name: beat.name,
+    live: true,
+    beat: beat.beat,
+    beatAt: desk.now,
+    runtimes,
+    overtime: [],
+  };
+  putLease(desk, lease, agents);
+  const replaced = before ? undefined : facts.leases.get(beat.replaces ?? '');
+  if (replaced?.live && replaced.host === pubkey) endLease(desk, replaced);
+  for (const old of facts.leases.where('state', 'lapsed')) if (old.host === pubkey) facts.leases.remove(old.id);
+
+  const { stop, overtime } = takeReports(desk, beat, placed);
+  facts.leases.put({ ...lease, overtime });
+  for (const { agent } of [...overtime, ...(before?.overtime ?? [])]) ledger.touch(agent);
+  const reply = { leaseMs: desk.timers.lease, stop, commands: settleCommands(desk, host, beat, placed) };
+
+  const lost = unreported(desk, beat);
+  if (beat.mode !== 'working') {
+    if (beat.mode === 'goodbye') endLease(desk, lease);
+    applyToTurn(ledger, lost.flat(), { type: 'release' });
+    return { ...reply, plans: [] };
+  }
+  const ready = agents.filter(
+    (agent) => !runtimes[agent.pubkey]?.hold && facts.deliveries.where('open_to', agent.pubkey).length > 0,
+  );
+  const claimed = ready.flatMap((agent) => ledger.claim(agent.pubkey, beat.instance));
+  return { ...reply, plans: [...lost, ...claimed].flatMap((turn) => briefFor(desk, turn) ?? []) };
+}
+
+export async function heartbeat(node: RelayNode, host: string, beat: Beat): Promise<InternalOutput<'heartbeat'>> {
+  const { plans, ...reply } = await commit(node, (desk) => decideBeat(desk, host, beat));
+  const { directory, head } = node.store;
+  const roster = head.directory_version;
+  const agents = beat.roster === roster ? null : directory.agents().filter(({ hosts }) => hosts.includes(host));
+  const turns = await Promise.all(plans.map((plan) => toTurn(node, plan)));
+  return {
+    ...reply,
+    roster,
+    agents: agents?.map(({ pubkey, name, stopped }) => ({ pubkey, name, stopped })) ?? null,
+    turns: turns.filter((turn) => turn !== null),
+  };
+}

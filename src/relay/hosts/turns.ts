@@ -1,0 +1,130 @@
+// All that a host needs to run a turn. The ledger's part is taken in the batch, and the texts are read after it.
+import type { Delivery } from '../../ledger/delivery.ts';
+import { requestOf, workOf } from '../../ledger/turns.ts';
+import { explain } from '../../protocol/explain.ts';
+import type { Proof, Said, Turn } from '../../protocol/internal.ts';
+import type { Entry } from '../../store/entry.ts';
+import type { Revised } from '../../store/message-queries.ts';
+import type { Desk } from '../desk.ts';
+import type { RelayNode } from '../node.ts';
+import { utcClock } from '../notices.ts';
+import { channelView, deliveryView, messageView } from '../views.ts';
+
+const CONTEXT_MESSAGES = 100;
+const CONTEXT_CHARACTERS = 200_000;
+
+export interface TurnPlan
+  extends Pick<Turn, 'agent' | 'delivery' | 'attempt' | 'repeated' | 'channel' | 'thread' | 'waitsFor' | 'kept'> {
+  request: Delivery | undefined;
+  chain: Delivery['chain'];
+  /** Where the context ends. */
+  upTo: number;
+  /** Here `answer` is a message's id. */
+  results: Turn['results'];
+}
+
+function resultOf(desk: Desk, { about, from }: Delivery): Turn['results'] {
+  const ask = about && desk.facts.deliveries.get(about.ask);
+  if (!about || !ask) return [];
+  const { state, reason, answer } = about;
+  const { cause, mend } = explain({ ...deliveryView(desk, ask, null), state, reason }, utcClock(desk.now));
+  return [
+    {
+      from: desk.directory.nameOf(from),
+      ask: ask.id,
+      state,
+      reason,
+      explanation: mend ? `${cause}. To mend it, ${mend}` : cause,
+      answer,
+    },
+  ];
+}
+
+export function briefFor(desk: Desk, turn: Delivery[]): TurnPlan | undefined {
+  const [first] = turn;
+  const channel = first && desk.directory.channels.get(first.session.channel);
+  if (!first || !channel) return undefined;
+  const { books } = desk.ledger;
+  const awaited = desk.ledger.outstanding(workOf(books, first).id).filter(({ purpose }) => purpose === 'ask');
+  return {
+    agent: first.to,
+    delivery: first.id,
+    attempt: first.attempt,
+    repeated: first.attempt > 1,
+    channel: channelView(desk.directory, channel, first.to),
+    thread: first.session.thread,
+    waitsFor: [...new Set(awaited.map(({ to }) => desk.directory.nameOf(to)))],
+    kept: desk.facts.keptAnswers.get(first.id)?.text ?? null,
+    request: requestOf(books, first),
+    chain: first.chain,
+    upTo: Math.max(...turn.map(({ seq }) => seq)),
+    results: turn.flatMap((delivery) => resultOf(desk, delivery)),
+  };
+}
+
+function saidIn(node: RelayNode, [first, ...rest]: Revised[]): Said | undefined {
+  if (!first) return undefined;
+  const { id, from, pubkey, text, at } = messageView(node, first, ...rest);
+  return { id, from, pubkey, text, at };
+}
+
+function proofOf(node: RelayNode, { event }: Entry): Proof {
+  const author = node.store.directory.identities.get(event.pubkey);
+  return { event, authTag: author?.type === 'agent' ? author.authTag : null };
+}
+
+/** The thread as it read when the turn was called for: its root, and as many of the newest messages as fit. */
+async function contextOf(
+  node: RelayNode,
+  { thread, upTo }: TurnPlan,
+  shown: Set<string | null>,
+): Promise<Pick<Turn, 'context' | 'contextIsCut'>> {
+  const isContext = ({ entry }: Revised): boolean =>
+    entry.event.pubkey !== node.pubkey && !shown.has(entry.target ?? entry.event.id);
+  const newest = await node.store.messages.newest({ thread }, CONTEXT_MESSAGES, upTo, upTo);
+  const hasRoot = newest.length < CONTEXT_MESSAGES || newest[0]?.entry.event.id === thread;
+  const root = hasRoot
+    ? newest.filter(({ entry }) => entry.event.id === thread)
+    : (await node.store.messages.whole(thread, upTo)).slice(0, 1);
+  const replies = newest
+    .filter((it) => it.entry.event.id !== thread && isContext(it))
+    .flatMap((it) => saidIn(node, [it]) ?? []);
+
+  let room = CONTEXT_CHARACTERS;
+  const overflow = replies.findLastIndex(({ text }) => {
+    room -= text.length;
+    return room < 0;
+  });
+  const opening = root.filter(isContext).flatMap((it) => saidIn(node, [it]) ?? []);
+  return { context: [...opening, ...replies.slice(overflow + 1)], contextIsCut: !hasRoot || overflow >= 0 };
+}
+
+/** Null if the request was deleted a moment ago, which has cancelled the turn. */
+export async function toTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | null> {
+  const { request, chain, upTo: _, results, ...turn } = plan;
+  const { messages, log, directory } = node.store;
+  const shown = new Set([request?.message ?? null, ...results.map(({ answer }) => answer)]);
+  const [parts, [beginning], context, answers] = await Promise.all([
+    // The request is read as it is now, so that a typo mended while it waited is mended for the agent too.
+    request ? messages.whole(request.message) : [],
+    log.byIds([chain.event]),
+    contextOf(node, plan, shown),
+    Promise.all(results.map(({ answer }) => (answer === null ? [] : messages.whole(answer)))),
+  ]);
+  const said = saidIn(node, parts);
+  if (request && !said && results.length === 0) return null;
+  return {
+    ...turn,
+    ...context,
+    request:
+      request && said
+        ? { ...said, delivery: request.id, proofs: parts.map(({ entry, edit }) => proofOf(node, edit ?? entry)) }
+        : null,
+    results: results.map((result, index) => ({ ...result, answer: saidIn(node, answers[index] ?? [])?.text ?? null })),
+    origin: {
+      name: directory.nameOf(chain.origin),
+      pubkey: chain.origin,
+      proof: beginning && !beginning.erased ? proofOf(node, beginning) : null,
+    },
+  };
+}

@@ -1,0 +1,119 @@
+// The routes of the two tables of operations.
+import { type Context, Hono } from 'hono';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import type { z } from 'zod';
+import { mayActAs } from '../../policy/gate.ts';
+import { type ErrorCode, Refusal, WilcoError } from '../../protocol/errors.ts';
+import {
+  AGENT_HEADER,
+  INTERNAL_PATH,
+  INTERNAL_VERSION,
+  internalOperations,
+  VERSION_HEADER,
+} from '../../protocol/internal.ts';
+import { didYouMean } from '../../protocol/nearest.ts';
+import { API_PATH, type OperationName, operations } from '../../protocol/operations.ts';
+import { asWilcoError } from '../failures.ts';
+import { finish } from '../hosts/finish.ts';
+import { heartbeat } from '../hosts/heartbeat.ts';
+import type { RelayNode } from '../node.ts';
+import { served } from '../operations/index.ts';
+import { addAgent } from '../operations/members.ts';
+import type { Call } from '../operations/serve.ts';
+import { openApi } from './openapi.ts';
+import { admitSender, BODY_BYTES, type Env, HOST_BODY_BYTES, identify, readBody } from './request.ts';
+
+const statuses: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
+  user_error: 400,
+  auth_error: 403,
+  not_found: 404,
+  conflict: 409,
+  rate_limited: 429,
+};
+
+/** Authenticates and admits the caller, and only then reads what it sends. */
+async function open<Input>(
+  node: RelayNode,
+  context: Context<Env>,
+  input: z.ZodType<Input>,
+  { anyone = false } = {},
+): Promise<[Call, Input]> {
+  const sender = await identify(node, context);
+  if (!anyone) await admitSender(node, context, sender);
+  const { directory } = node.store;
+  const agent = context.req.header(AGENT_HEADER);
+  if (agent !== undefined && !mayActAs(directory, sender.pubkey, agent)) {
+    throw new Refusal(
+      'restricted',
+      'that agent is not placed on this host',
+      'Its owner can add it again: `wilco agents add`.',
+    );
+  }
+  const isHost = directory.admitted(sender.pubkey)?.type === 'host';
+  const call = { node, caller: agent ?? sender.pubkey, host: isHost ? sender.pubkey : null };
+  return [call, await readBody(context, sender, input, isHost ? HOST_BODY_BYTES : BODY_BYTES)];
+}
+
+async function callOperation(node: RelayNode, context: Context<Env>, name: OperationName): Promise<unknown> {
+  const anyone = name === 'links.claim';
+  const [call, input] = await open<unknown>(node, context, operations[name].input, { anyone });
+  if (call.caller === call.host && !anyone && name !== 'token')
+    throw new Refusal('restricted', 'a host reads and writes only as its agents');
+  // Or an attestation that has run out could be kept alive for ever.
+  if (name === 'token' && /^bearer/i.test(context.req.header('authorization') ?? '')) {
+    throw new Refusal('auth-required', 'a token is traded for a NIP-98 signature, not for another token');
+  }
+  node.rates.take('read', call.caller);
+  return (served[name] as (call: Call, input: unknown) => unknown)(call, input);
+}
+
+async function openInternal<Input>(
+  node: RelayNode,
+  context: Context<Env>,
+  input: z.ZodType<Input>,
+): Promise<[Call & { host: string }, Input]> {
+  const version = Number(context.req.header(VERSION_HEADER));
+  if (version !== INTERNAL_VERSION) {
+    const older = version > INTERNAL_VERSION ? 'relay' : 'host';
+    throw new WilcoError(
+      'user_error',
+      `This host and its relay are different versions of Wilco. Upgrade the ${older}.`,
+    );
+  }
+  const [{ host, ...call }, body] = await open(node, context, input);
+  if (host === null) throw new Refusal('restricted', 'only a paired host calls this');
+  return [{ ...call, host }, body];
+}
+
+export function api(node: RelayNode): Hono<Env> {
+  const app = new Hono<Env>();
+  app.onError((thrown, context) => {
+    const error = asWilcoError(node, thrown);
+    const unsigned = error instanceof Refusal && error.prefix === 'auth-required';
+    return context.json(error.toJSON(), unsigned ? 401 : (statuses[error.code] ?? 500));
+  });
+
+  app.get(`${API_PATH}/openapi.json`, (context) => context.json(openApi(node.addresses.url)));
+  app.post(`${API_PATH}/:name`, async (context) => {
+    const name = context.req.param('name');
+    if (!Object.hasOwn(operations, name)) {
+      throw new WilcoError('not_found', `There is no operation "${name}".${didYouMean(name, Object.keys(operations))}`);
+    }
+    return context.json((await callOperation(node, context, name as OperationName)) as object);
+  });
+
+  app.post(`${INTERNAL_PATH}/heartbeat`, async (context) => {
+    const [{ host }, beat] = await openInternal(node, context, internalOperations.heartbeat.input);
+    return context.json(await heartbeat(node, host, beat));
+  });
+  app.post(`${INTERNAL_PATH}/finish`, async (context) => {
+    const [{ host, caller }, ending] = await openInternal(node, context, internalOperations.finish.input);
+    await finish(node, { host, agent: caller }, ending);
+    return context.json({});
+  });
+  app.post(`${INTERNAL_PATH}/place`, async (context) => {
+    const [{ host }, placement] = await openInternal(node, context, internalOperations.place.input);
+    return context.json(await addAgent(node, host, placement));
+  });
+  return app;
+}

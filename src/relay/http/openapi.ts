@@ -1,0 +1,35 @@
+import { z } from 'zod';
+import { errorBodySchema } from '../../protocol/errors.ts';
+import { API_PATH, operations } from '../../protocol/operations.ts';
+
+const json = (schema: z.ZodType, io: 'input' | 'output'): object => ({
+  'application/json': { schema: z.toJSONSchema(schema, { io }) },
+});
+
+/** The OpenAPI document for the table of operations. */
+export function openApi(url: string): object {
+  const paths = Object.entries(operations).map(([name, { summary, input, output }]) => [
+    `${API_PATH}/${name}`,
+    {
+      post: {
+        operationId: name,
+        summary,
+        requestBody: { content: json(input, 'input') },
+        responses: {
+          200: { description: 'Done.', content: json(output, 'output') },
+          default: { description: 'Refused, or failed.', content: json(errorBodySchema, 'output') },
+        },
+      },
+    },
+  ]);
+  return {
+    openapi: '3.1.0',
+    info: { title: 'Wilco', version: '1' },
+    servers: [{ url }],
+    security: [{ nip98: [] }, { token: [] }],
+    components: {
+      securitySchemes: { nip98: { type: 'http', scheme: 'nostr' }, token: { type: 'http', scheme: 'bearer' } },
+    },
+    paths: Object.fromEntries(paths),
+  };
+}

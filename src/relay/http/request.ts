@@ -1,0 +1,80 @@
+// From an HTTP request to who sent it and what it says.
+import type { HttpBindings } from '@hono/node-server';
+import type { Context } from 'hono';
+import { z } from 'zod';
+import { notARelayMember } from '../../policy/verdicts.ts';
+import { firstIssue, Refusal } from '../../protocol/errors.ts';
+import { digest, jsonOf, type NostrEvent, tagValue } from '../../protocol/event.ts';
+import { limits } from '../../protocol/limits.ts';
+import { admit } from '../admission.ts';
+import type { RelayNode } from '../node.ts';
+
+export type Env = { Bindings: HttpBindings };
+
+/** Room for the longest content with every character escaped. */
+export const BODY_BYTES = 4 * limits.frameBytes;
+export const HOST_BODY_BYTES = 8 * limits.answerBytes;
+
+export interface Sender {
+  pubkey: string;
+  /** Null for a bearer token. */
+  signature: NostrEvent | null;
+}
+
+export async function identify(node: RelayNode, { req, env }: Context<Env>): Promise<Sender> {
+  const [scheme = '', credential = ''] = (req.header('authorization') ?? '').trim().split(/\s+/);
+  if (scheme.toLowerCase() === 'bearer') return { pubkey: node.auth.bearer(credential), signature: null };
+  if (scheme.toLowerCase() !== 'nostr')
+    throw new Refusal('auth-required', 'NIP-98: sign the request, in an Authorization: Nostr header');
+  const signature = await node.auth.http(credential, {
+    host: req.header('host') ?? '',
+    path: env.incoming.url ?? '',
+    method: req.method,
+  });
+  return { pubkey: signature.pubkey, signature };
+}
+
+const tagSchema = jsonOf(z.array(z.string()));
+
+/** Throws unless the sender is let in. An attestation comes in `x-auth-tag`, or in the signed event. */
+export async function admitSender(
+  node: RelayNode,
+  { req }: Context<Env>,
+  { pubkey, signature }: Sender,
+): Promise<void> {
+  const header = req.header('x-auth-tag');
+  // A header that is no tag at all is still an attestation that came, and is invalid.
+  const tag = header === undefined ? undefined : tagSchema.safeParse(header).data;
+  const tags = header === undefined ? signature?.tags : [tag?.[0] === 'auth' ? tag : ['auth']];
+  if (signature) await admit(node, { ...signature, tags: tags ?? [] });
+  else if (!node.store.directory.admitted(pubkey)) throw notARelayMember();
+}
+
+/** Reads the body, up to a limit, and checks that it is the one that was signed. */
+export async function readBody<Body>(
+  { env }: Context<Env>,
+  { signature }: Sender,
+  schema: z.ZodType<Body>,
+  most = BODY_BYTES,
+): Promise<Body> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of env.incoming.iterator({ destroyOnReturn: false })) {
+    size += chunk.length;
+    if (size > most || Number(env.incoming.headers['content-length']) > most) {
+      throw new Refusal(
+        'invalid',
+        `the request is over ${most} bytes`,
+        `A message has at most ${limits.contentBytes}; send it in parts.`,
+      );
+    }
+    chunks.push(chunk);
+  }
+  const text = Buffer.concat(chunks).toString();
+  const payload = signature && tagValue(signature, 'payload');
+  if (typeof payload === 'string' && payload !== digest(text))
+    throw new Refusal('auth-required', "NIP-98: the payload tag is not the body's SHA-256");
+  const parsed = jsonOf(schema).safeParse(text || '{}');
+  if (!parsed.success) throw new Refusal('invalid', firstIssue(parsed.error));
+  return parsed.data;
+}

@@ -1,0 +1,125 @@
+// The one way in for events, from a socket, the HTTP bridge, an operation or a host.
+import { Refusal } from '../protocol/errors.ts';
+import { byteLength, digest, type NostrEvent } from '../protocol/event.ts';
+import { isEphemeral, Kind } from '../protocol/kinds.ts';
+import { limits } from '../protocol/limits.ts';
+import { readWriteKey } from '../protocol/message-tags.ts';
+import type { Entry } from '../store/entry.ts';
+import { clockFault } from './auth.ts';
+import { commit } from './commit.ts';
+import { addressOf, type Desk, type Placement } from './desk.ts';
+import { relayEphemeral } from './kinds/ephemerals.ts';
+import type { Outcome } from './kinds/handler.ts';
+import { handlers, relayOnlyKinds, urgentKinds } from './kinds/index.ts';
+import type { RelayNode } from './node.ts';
+import { noteRefusedAnswer } from './refused.ts';
+
+const GIFT_WRAP = 1059;
+
+export interface Accepted extends Outcome {
+  /** What is in the log for this write: its own event, or that of the write that it repeats. */
+  entry?: Entry;
+  repeated?: boolean;
+}
+
+export function checkSize({ content, tags }: Pick<NostrEvent, 'content' | 'tags'>): void {
+  const bytes = content.length * 3 > limits.contentBytes ? byteLength(content) : content.length;
+  if (bytes > limits.contentBytes) {
+    throw new Refusal(
+      'invalid',
+      `content is ${bytes} bytes, over the limit of ${limits.contentBytes}`,
+      'Send it in parts.',
+    );
+  }
+  if (tags.length > limits.tags) throw new Refusal('invalid', `an event has at most ${limits.tags} tags`);
+  if (tags.some((tag) => tag.some((value) => value.length > limits.tagValueLength))) {
+    throw new Refusal('invalid', `a tag's value has at most ${limits.tagValueLength} characters`);
+  }
+}
+
+function checkClock(event: NostrEvent, now: number): void {
+  // A gift wrap's time is made up on purpose.
+  if (event.kind === GIFT_WRAP) return;
+  const fault = clockFault(
+    event,
+    now,
+    urgentKinds.has(event.kind) ? limits.authClockSeconds : limits.eventClockSeconds,
+  );
+  if (fault)
+    throw new Refusal('invalid', `event timestamp too far from server time: ${fault}`, "Set that machine's clock.");
+}
+
+/** The checks that need no facts. */
+export async function inspect(node: RelayNode, actor: string, event: NostrEvent): Promise<void> {
+  if (relayOnlyKinds.has(event.kind)) throw new Refusal('restricted', 'relay-only kind');
+  if (event.kind === Kind.socketAuth || event.kind === Kind.httpAuth)
+    throw new Refusal('invalid', 'an auth event cannot be published');
+  checkSize(event);
+  if (!(await node.schnorr.verify(event))) throw new Refusal('invalid', 'bad event id or signature');
+  if (event.pubkey !== actor && event.kind !== GIFT_WRAP)
+    throw new Refusal('invalid', 'event pubkey does not match authenticated identity');
+}
+
+function writeKeyOf(event: NostrEvent): string | null {
+  const key = readWriteKey(event);
+  return key === undefined ? null : digest(`${event.pubkey}:${key}`);
+}
+
+/** The entry of an earlier write with this event's id, or with its author and write key. */
+export function earlierWrite({ facts }: Desk, event: NostrEvent): Entry | undefined {
+  const key = writeKeyOf(event);
+  const [sameKey] = key === null ? [] : facts.events.where('write_key', key);
+  return facts.events.get(event.id) ?? sameKey;
+}
+
+/** NIP-01: of two versions the later stands, and at the same second the lower id. */
+const outranks = (a: NostrEvent, b: NostrEvent): boolean =>
+  a.created_at > b.created_at || (a.created_at === b.created_at && a.id < b.id);
+
+/** Decides one inspected event. `kept` is for an answer that was fresh when it was first refused. */
+export function decide(desk: Desk, actor: string, event: NostrEvent, { kept = false } = {}): Accepted {
+  const earlier = earlierWrite(desk, event);
+  if (earlier) return { entry: earlier, repeated: true, reply: 'duplicate: already processed' };
+  if (!kept) checkClock(event, desk.now);
+  const handler = handlers[event.kind];
+  if (!handler) throw new Refusal('restricted', 'unknown event kind');
+
+  const address = addressOf(event);
+  const [previous] = address === null ? [] : desk.facts.events.where('address', address);
+  let entry: Entry | undefined;
+  const store = (placement: Placement = {}): Entry => {
+    if (previous) desk.facts.erase(previous);
+    entry = desk.facts.append({ address, ...placement, event, writeKey: writeKeyOf(event) });
+    return entry;
+  };
+  const { act, apply } = handler({ desk, event, actor, store });
+  desk.allow(actor, act);
+  if (previous && outranks(previous.event, event)) return { reply: 'duplicate: a newer version is stored' };
+  const outcome = apply();
+  return { ...outcome, entry };
+}
+
+/** Takes one event from an authenticated key. Resolves once it is on disk, with what `describe` makes of it there. */
+export async function ingest<Result>(
+  node: RelayNode,
+  actor: string,
+  event: NostrEvent,
+  describe: (accepted: Accepted, desk: Desk | null) => Result,
+): Promise<Result> {
+  node.rates.take('write', actor);
+  await inspect(node, actor, event);
+  if (isEphemeral(event.kind) && !(event.kind in handlers)) {
+    checkClock(event, Date.now());
+    await relayEphemeral(node, event);
+    return describe({}, null);
+  }
+  try {
+    return await commit(node, (desk) => describe(decide(desk, actor, event), desk));
+  } catch (error) {
+    if (error instanceof Refusal) await noteRefusedAnswer(node, event, error);
+    throw error;
+  }
+}
+
+/** The text of an OK. Other clients may show it, so it carries the warnings. */
+export const okText = ({ reply, warnings = [] }: Accepted): string => reply ?? warnings.join(' ');

@@ -1,0 +1,77 @@
+import type { Channel, Directory } from '../../protocol/directory.ts';
+import { Refusal } from '../../protocol/errors.ts';
+import { digest } from '../../protocol/event.ts';
+import { Kind } from '../../protocol/kinds.ts';
+import { limits } from '../../protocol/limits.ts';
+import { foundChannel } from '../channel-book.ts';
+import type { Desk } from '../desk.ts';
+import { channelOf, type Handlers, type Outcome, peopleOf, type Write } from './handler.ts';
+
+/** There is one DM for each set of members. */
+export function findDm(directory: Directory, pubkeys: string[]): Channel | undefined {
+  const wanted = new Set(pubkeys);
+  const isIt = ({ type, members }: Channel): boolean =>
+    type === 'dm' && Object.keys(members).length === wanted.size && pubkeys.every((pubkey) => pubkey in members);
+  return directory.liveChannels().find(isIt);
+}
+
+/** A UUID that nobody could have taken beforehand. */
+const uuidFrom = (seed: string): string =>
+  digest(seed).replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
+
+function setHidden(desk: Desk, channel: Channel, viewer: string, hidden: boolean): void {
+  if (channel.hiddenBy.includes(viewer) === hidden) return;
+  desk.putChannel({
+    ...channel,
+    hiddenBy: hidden ? [...channel.hiddenBy, viewer] : channel.hiddenBy.filter((key) => key !== viewer),
+  });
+  const hiddenDms = desk.directory
+    .liveChannels()
+    .flatMap(({ id, hiddenBy }) => (hiddenBy.includes(viewer) ? [['h', id]] : []));
+  desk.issue(
+    { kind: Kind.hiddenDms, tags: [['d', viewer], ['p', viewer], ...hiddenDms], content: '' },
+    { audience: viewer },
+  );
+}
+
+function open({ desk, event, actor, store }: Write, others: string[]): Outcome {
+  const pubkeys = [...new Set([actor, ...others])];
+  const stranger = pubkeys.find((pubkey) => !desk.directory.member(pubkey));
+  if (stranger) throw new Refusal('invalid', `${stranger} is not a relay member`);
+  if (pubkeys.length < 2 || pubkeys.length > limits.dmMembers) {
+    throw new Refusal('invalid', `a DM is between you and 1 to ${limits.dmMembers - 1} others`);
+  }
+  const existing = findDm(desk.directory, pubkeys);
+  const id = existing?.id ?? uuidFrom(`${event.sig}:${desk.now}`);
+  store({ channel: id });
+  const members = Object.fromEntries(pubkeys.map((pubkey) => [pubkey, 'member' as const]));
+  if (existing) setHidden(desk, existing, actor, false);
+  else foundChannel(desk, { id, name: 'dm', type: 'dm', private: true, creator: actor, members });
+  return { reply: `response:${JSON.stringify({ channel_id: id, created: !existing })}` };
+}
+
+export const dmHandlers: Handlers = {
+  [Kind.openDm]: (write) => {
+    const others = peopleOf(write.event, 1, limits.dmMembers);
+    return { act: { type: 'openDm', others }, apply: () => open(write, others) };
+  },
+  [Kind.widenDm]: (write) => {
+    const channel = channelOf(write.event);
+    const added = peopleOf(write.event, 1, limits.dmMembers);
+    return {
+      act: { type: 'widenDm', channel, added },
+      apply: () => open(write, [...Object.keys(write.desk.channel(channel).members), ...added]),
+    };
+  },
+  [Kind.hideDm]: ({ desk, event, actor, store }) => {
+    const channel = channelOf(event);
+    return {
+      act: { type: 'hideDm', channel },
+      apply() {
+        store({ audience: actor });
+        setHidden(desk, desk.channel(channel), actor, true);
+        return undefined;
+      },
+    };
+  },
+};

@@ -1,0 +1,35 @@
+import { deliveryId } from '../../ledger/delivery.ts';
+import { showsWork } from '../../ledger/inference.ts';
+import { Refusal } from '../../protocol/errors.ts';
+import { digest, tagValue, tagValues } from '../../protocol/event.ts';
+import { Kind } from '../../protocol/kinds.ts';
+import { type Handlers, visibleEntry } from './handler.ts';
+
+const LONGEST = 64;
+
+export const reactionHandlers: Handlers = {
+  [Kind.reaction]: (write) => {
+    const { desk, event, actor, store } = write;
+    const target = visibleEntry(write, tagValues(event, 'e').at(-1));
+    if (!target || target.audience !== null) throw new Refusal('invalid', 'reaction target event not found');
+    const { channel } = target;
+    return {
+      act: channel === null ? { type: 'publish' } : { type: 'post', channel },
+      apply() {
+        if ([...event.content].length > LONGEST)
+          throw new Refusal('invalid', `a reaction is at most ${LONGEST} characters`);
+        if ((tagValue(event, 'h') ?? channel) !== channel)
+          throw new Refusal('invalid', "the h tag is not the target's channel");
+        const address = digest(`${Kind.reaction}:${actor}:${target.event.id}:${event.content}`);
+        if (desk.facts.events.where('address', address).length > 0)
+          throw new Refusal('duplicate', 'reaction already exists');
+        store({ channel, target: target.event.id, address });
+
+        const delivery = desk.facts.deliveries.get(deliveryId(target.event.id, actor));
+        if (delivery?.taker === 'outside') showsWork(desk.ledger, delivery);
+        if (delivery?.taker === 'person' && !delivery.awaited) desk.ledger.apply(delivery.id, { type: 'ack' });
+        return undefined;
+      },
+    };
+  },
+};

@@ -1,0 +1,15 @@
+import { deliveryOperations } from './deliveries.ts';
+import { linkOperations } from './links.ts';
+import { memberOperations } from './members.ts';
+import { messageOperations } from './messages.ts';
+import type { Serve } from './serve.ts';
+import { steeringOperations } from './steering.ts';
+
+/** The type makes sure that every operation in the table is served. */
+export const served: Serve = {
+  ...memberOperations,
+  ...messageOperations,
+  ...deliveryOperations,
+  ...steeringOperations,
+  ...linkOperations,
+};

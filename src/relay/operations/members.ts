@@ -1,0 +1,101 @@
+// People and agents.
+import { checkAttestation } from '../../protocol/attestation.ts';
+import { ownerOf } from '../../protocol/directory.ts';
+import { firstIssue, Refusal, WilcoError } from '../../protocol/errors.ts';
+import type { NostrEvent } from '../../protocol/event.ts';
+import { handleSchema } from '../../protocol/handles.ts';
+import { Kind } from '../../protocol/kinds.ts';
+import type { AgentView, RespondTo } from '../../protocol/shapes.ts';
+import { commit, consult, settle } from '../commit.ts';
+import { decide, inspect } from '../ingest.ts';
+import { nameIn } from '../kinds/profiles.ts';
+import type { RelayNode } from '../node.ts';
+import { enrolAgent, expel, joinDefaultChannels } from '../roster.ts';
+import { agentView, memberView } from '../views.ts';
+import { findAgent, findMember } from './lookup.ts';
+import type { Serve } from './serve.ts';
+
+interface Addition {
+  /** Signed by the agent, which shows that whoever adds it holds its key. */
+  profile: NostrEvent;
+  respondTo: RespondTo;
+  parallel?: number;
+}
+
+/** `by` is the owner, or the host that the agent is to run on. */
+export async function addAgent(
+  node: RelayNode,
+  by: string,
+  { profile, respondTo, parallel }: Addition,
+): Promise<AgentView> {
+  const { pubkey, created_at, tags } = profile;
+  if (profile.kind !== Kind.profile) throw new Refusal('invalid', "profile must be the agent's kind 0 event");
+  await inspect(node, pubkey, profile);
+  const attested = checkAttestation({ pubkey, created_at, tags });
+  if (!attested.valid) throw new Refusal('invalid', `the attestation is invalid, as ${attested.why}`);
+  const name = handleSchema.safeParse(nameIn(profile));
+  if (!name.success) throw new Refusal('invalid', firstIssue(name.error));
+  const { owner, tag: authTag } = attested;
+
+  return commit(node, (desk) => {
+    desk.allow(by, { type: 'addAgent', agent: pubkey, owner });
+    const hosts = by === owner ? [] : [...new Set([...(desk.directory.agent(pubkey)?.hosts ?? []), by])];
+    const agent = enrolAgent(desk, { pubkey, owner, authTag, respondTo, parallel, hosts, name: name.data });
+    decide(desk, pubkey, profile);
+    joinDefaultChannels(desk, pubkey, owner);
+    for (const host of hosts) desk.hintHost(host);
+    settle(desk);
+    return agentView(desk, agent, owner);
+  });
+}
+
+const byName = <Named extends { name: string }>(all: Named[]): Named[] =>
+  all.toSorted((a, b) => a.name.localeCompare(b.name));
+
+export const memberOperations: Serve<
+  'token' | 'me' | 'who' | 'members.get' | `agents.${'list' | 'get' | 'add' | 'remove'}` | 'commands.get'
+> = {
+  token: ({ node, caller, host }) => node.auth.issueToken(host ?? caller),
+
+  me: ({ node, caller }) =>
+    consult(node, (desk) => {
+      const me = desk.member(caller);
+      return {
+        workspace: node.pubkey,
+        url: node.addresses.url,
+        me: memberView(node, desk, me),
+        ownerPubkey: ownerOf(me),
+      };
+    }),
+
+  who: ({ node }) =>
+    consult(node, (desk) => byName(desk.directory.members()).map((member) => memberView(node, desk, member))),
+
+  'members.get': ({ node }, { name }) =>
+    consult(node, (desk) => memberView(node, desk, findMember(desk.directory, name))),
+
+  'agents.list': ({ node, caller }) =>
+    consult(node, (desk) => byName(desk.directory.agents()).map((agent) => agentView(desk, agent, caller))),
+
+  'agents.get': ({ node, caller }, { name }) =>
+    consult(node, (desk) => agentView(desk, findAgent(desk.directory, name), caller)),
+
+  'agents.add': ({ node, caller }, addition) => addAgent(node, caller, addition),
+
+  'agents.remove': ({ node, caller }, { name }) =>
+    commit(node, (desk) => {
+      const agent = findAgent(desk.directory, name);
+      desk.allow(caller, { type: 'removeAgent', agent: agent.pubkey });
+      expel(desk, agent, caller);
+      settle(desk);
+      return { ...agentView(desk, agent, caller), status: 'stopped', reason: 'removed', pid: null };
+    }),
+
+  'commands.get': ({ node, caller }, { id }) =>
+    consult(node, ({ facts }) => {
+      const command = facts.commands.get(id);
+      if (!command || ![command.owner, command.event.pubkey].includes(caller))
+        throw new WilcoError('not_found', `You have sent no command with the id ${id}.`);
+      return { state: command.state, error: command.error };
+    }),
+};

@@ -1,0 +1,132 @@
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { getRequestListener } from '@hono/node-server';
+import type { Logger } from 'pino';
+import { messageOf, WilcoError } from '../protocol/errors.ts';
+import type { Key } from '../protocol/keys.ts';
+import type { Timers } from '../protocol/time.ts';
+import { Store } from '../store/store.ts';
+import { Addresses } from './addresses.ts';
+import { Authenticator } from './auth.ts';
+import { commit } from './commit.ts';
+import { Feed } from './feed.ts';
+import { httpApp } from './http/app.ts';
+import type { RelayNode } from './node.ts';
+import { Presences } from './presences.ts';
+import { Rates } from './rates.ts';
+import { found } from './roster.ts';
+import { Schnorr } from './schnorr.ts';
+import { Offers } from './socket/offers.ts';
+import { SocketServer } from './socket/server.ts';
+import { Sweeper } from './sweeper.ts';
+
+export interface RelayOptions {
+  key: Key;
+  /** Who owns the workspace, if the database is empty. */
+  owner: { pubkey: string; name: string };
+  database: string;
+  port: number;
+  listen: string;
+  /** The address in links, if it is not the one that the relay listens on. */
+  url: string | null;
+  /** Other sites whose pages may use the relay. */
+  origins?: string[];
+  timers: Timers;
+  rate: number;
+  log: Logger;
+}
+
+export interface Relay {
+  url: string;
+  localUrl: string;
+  port: number;
+  close(): Promise<void>;
+}
+
+/** Until the store is open, a caller is asked to try again. */
+async function listenOn({ port, listen }: RelayOptions): Promise<Server> {
+  const server = createServer({ keepAliveTimeout: 65_000 }, (_, response) => response.writeHead(503).end());
+  try {
+    await once(server.listen(port, listen), 'listening');
+    return server;
+  } catch (error) {
+    const inUse = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
+    if (inUse)
+      throw new WilcoError(
+        'conflict',
+        `Port ${port} is in use. Pick another with --port ${port + 1}, or any free one with --port 0.`,
+      );
+    throw new WilcoError(
+      'user_error',
+      `Cannot listen on ${listen}, port ${port}: ${messageOf(error)}. Try --listen 127.0.0.1 --port 0.`,
+    );
+  }
+}
+
+async function openNode(options: RelayOptions, schnorr: Schnorr, addresses: Addresses): Promise<RelayNode> {
+  const { key, database, timers, log } = options;
+  const feed = new Feed((after, upTo) => store.log.range(after, upTo), log);
+  const store: Store = await Store.open({
+    database,
+    workspace: key.pubkey,
+    sign: (ids) => schnorr.sign(ids),
+    onCommit: (committed) => feed.committed(committed),
+    onError: (error) => log.error({ err: error }, 'lost a connection to the database'),
+  });
+  feed.head = store.head.seq;
+  const auth = new Authenticator(key, store.head.log_id, schnorr, addresses);
+  return {
+    pubkey: key.pubkey,
+    timers,
+    log,
+    store,
+    feed,
+    schnorr,
+    auth,
+    addresses,
+    rates: new Rates(options.rate),
+    presences: new Presences(),
+  };
+}
+
+/** Starts a relay. The port is taken first, so that a start that fails for it leaves no database behind. */
+export async function startRelay(options: RelayOptions): Promise<Relay> {
+  const server = await listenOn(options);
+  const { port } = server.address() as AddressInfo;
+  const schnorr = new Schnorr(options.key);
+  let node: RelayNode | undefined;
+  const release = async (): Promise<void> => {
+    server.close();
+    await node?.store.close();
+    server.closeAllConnections();
+    await schnorr.close();
+  };
+  try {
+    node = await openNode(options, schnorr, new Addresses({ ...options, port }));
+    const general = crypto.randomUUID();
+    await commit(node, (desk) => found(desk, options.owner, general));
+  } catch (error) {
+    await release();
+    throw error;
+  }
+
+  const offers = new Offers(node);
+  const sockets = new SocketServer(node, offers);
+  const sweeper = new Sweeper(node, offers);
+  server
+    .removeAllListeners('request')
+    .on('request', getRequestListener(httpApp(node).fetch, { overrideGlobalObjects: false }));
+  server.on('upgrade', (request, stream, head) => sockets.upgrade(request, stream, head));
+  return {
+    url: node.addresses.url,
+    localUrl: node.addresses.localUrl,
+    port,
+    async close(): Promise<void> {
+      offers.close();
+      sockets.close();
+      await sweeper.stop();
+      await release();
+    },
+  };
+}

@@ -1,0 +1,160 @@
+// As much of the promise as an outside agent's client allows: it is there while it listens, and is sent what waits.
+import { type Delivery, deliveryId } from '../../ledger/delivery.ts';
+import { isShown, pushed } from '../../ledger/inference.ts';
+import type { Lease } from '../../ledger/presence.ts';
+import type { Receipt } from '../../protocol/delivery.ts';
+import { tagValue } from '../../protocol/event.ts';
+import { type Filter, matches } from '../../protocol/filter.ts';
+import { randomHex } from '../../protocol/keys.ts';
+import { Kind } from '../../protocol/kinds.ts';
+import type { Entry } from '../../store/entry.ts';
+import { commit, consult } from '../commit.ts';
+import type { RelayNode } from '../node.ts';
+import { history, readable } from '../reading.ts';
+import { outgoing, type Subscription } from './subscription.ts';
+
+const receiptsIn = (entries: Entry[]): Array<Receipt & { recipient: string }> =>
+  entries.flatMap(({ event }) =>
+    event.kind === Kind.receipt ? [{ ...JSON.parse(event.content), recipient: tagValue(event, 'p') }] : [],
+  );
+
+/** The messages among these that must not reach a recipient as a mention, as message id + recipient. */
+export const withheldIn = (entries: Entry[]): Set<string> =>
+  new Set(receiptsIn(entries).flatMap((receipt) => (isShown(receipt) ? [] : [receipt.message + receipt.recipient])));
+
+/** Whether a filter for mentions would take a message if it were new and tagged the reader. */
+function wouldTake(filter: Filter, entry: Entry): boolean {
+  const { p: _, ...tags } = filter.tags;
+  return matches({ ...filter, tags, since: undefined }, entry);
+}
+
+export class Offers {
+  readonly #node: RelayNode;
+  /** This node's lease, which stands for the agents that listen here. */
+  readonly #lease = randomHex(16);
+  readonly #listening = new Map<string, Set<Subscription>>();
+  #renewedAt = 0;
+  #closed = false;
+
+  constructor(node: RelayNode) {
+    this.#node = node;
+  }
+
+  /** Leaves out of a history the mentions that their reader must not act on. */
+  async screen(subscription: Subscription, entries: Entry[]): Promise<Entry[]> {
+    if (subscription.mentionFilters.length === 0) return entries;
+    return consult(this.#node, ({ facts }) =>
+      entries.filter(({ event }) => {
+        const delivery = facts.deliveries.get(deliveryId(event.id, subscription.reader));
+        return !delivery || isShown(delivery);
+      }),
+    );
+  }
+
+  /** A subscription has had its history. It now gets the open deliveries that its `since` skipped. */
+  async arrive(subscription: Subscription): Promise<void> {
+    const { reader, sent } = subscription;
+    if (!sent || !subscription.isOpen) return;
+    const others = this.#listening.get(reader);
+    this.#listening.set(reader, (others ?? new Set()).add(subscription));
+    if (!others) await this.#writeLease(reader);
+    await this.#offer(reader, { fresh: subscription });
+  }
+
+  leave(subscription: Subscription): void {
+    const remaining = this.#listening.get(subscription.reader);
+    if (!remaining?.delete(subscription) || remaining.size > 0) return;
+    this.#listening.delete(subscription.reader);
+    this.#inBackground(this.#writeLease(subscription.reader));
+  }
+
+  /** Offers what has become ready, and once more what has gone unconfirmed. */
+  stored(entries: Entry[]): void {
+    if (this.#listening.size === 0) return;
+    const again = new Map<string, Set<string>>();
+    for (const { id, recipient, state, reason, attempt, notice } of receiptsIn(entries)) {
+      const unconfirmed = state === 'offered' && notice === 'delayed';
+      if (!this.#listening.has(recipient) || !(unconfirmed || (state === 'queued' && reason !== 'retrying'))) continue;
+      const ids = again.get(recipient) ?? new Set();
+      again.set(recipient, unconfirmed || attempt > 0 ? ids.add(id) : ids);
+    }
+    for (const [agent, ids] of again) this.#inBackground(this.#offer(agent, { again: ids }));
+  }
+
+  async renew(now: number): Promise<void> {
+    if (this.#listening.size > 0 && now - this.#renewedAt >= this.#node.timers.lease / 3) await this.#writeLease();
+  }
+
+  /** The lease is left to run on, since time when the relay is down does not count against an agent. */
+  close(): void {
+    this.#closed = true;
+  }
+
+  async #writeLease(changed?: string): Promise<void> {
+    if (this.#closed) return;
+    const agents = [...this.#listening.keys()];
+    const runtimes = Object.fromEntries(
+      agents.map((agent) => [agent, { status: 'running', pid: null, hold: null } as const]),
+    );
+    this.#renewedAt = await commit(this.#node, ({ facts, ledger, now }) => {
+      const lease: Lease = {
+        id: this.#lease,
+        host: null,
+        name: 'relay',
+        live: true,
+        beat: 0,
+        beatAt: now,
+        runtimes,
+        overtime: [],
+      };
+      for (const agent of facts.leases.get(lease.id) ? [] : agents) ledger.touch(agent);
+      if (changed) ledger.touch(changed);
+      facts.leases.put(lease);
+      return now;
+    });
+  }
+
+  /** The event by which a delivery reaches a plain client. A result with no answer comes as the notice that tags the asker. */
+  async #carriers(agent: string, deliveries: Delivery[]): Promise<Array<Entry | undefined>> {
+    const node = this.#node;
+    const messages = readable(node, agent, await node.store.log.byIds(deliveries.map(({ message }) => message)));
+    const byId = new Map(messages.flatMap((entry) => (entry.erased ? [] : [[entry.event.id, entry] as const])));
+    return Promise.all(
+      deliveries.map(async ({ about, message, thread }) => {
+        if (about === null || about.answer !== null) return byId.get(message);
+        const filter = { kinds: [Kind.message], authors: [node.pubkey], tags: { p: [agent], e: [thread] }, limit: 1 };
+        return (await history(node, agent, [filter], node.store.head.seq))[0];
+      }),
+    );
+  }
+
+  async #offer(agent: string, { fresh, again }: { fresh?: Subscription; again?: Set<string> }): Promise<void> {
+    const isDue = ({ id, state, retryAt }: Delivery): boolean =>
+      state === 'queued' ? retryAt === null : state === 'offered' && (fresh !== undefined || again?.has(id) === true);
+    const due = await consult(this.#node, ({ ledger }) => ledger.books.openTo(agent).filter(isDue));
+    const carriers = await this.#carriers(agent, due);
+
+    const reached = due.filter(({ id, purpose }, index) => {
+      const entry = carriers[index];
+      if (!entry) return purpose === 'result';
+      const subscriptions = [...(this.#listening.get(agent) ?? [])];
+      const takers = subscriptions.filter(({ mentionFilters }) =>
+        mentionFilters.some((filter) => wouldTake(filter, entry)),
+      );
+      for (const taker of takers) {
+        // A numbered subscription keeps to the log's order. Its client finds the rest in its inbox.
+        if (!taker.numbered && (again?.has(id) || !taker.sent?.has(entry.event.id))) taker.send(outgoing(entry));
+      }
+      return takers.length > 0 || subscriptions.some(({ sent }) => sent?.has(entry.event.id));
+    });
+    if (reached.length === 0 || this.#closed) return;
+    await commit(this.#node, ({ ledger }) => {
+      for (const delivery of reached.flatMap(({ id }) => ledger.books.get(id) ?? [])) pushed(ledger, delivery);
+    });
+  }
+
+  /** If this fails, the delivery's own deadlines still tell people that it has not been taken. */
+  #inBackground(work: Promise<void>): void {
+    work.catch((error) => this.#closed || this.#node.log.error({ err: error }, 'could not offer to an outside agent'));
+  }
+}

@@ -1,0 +1,143 @@
+// One client's frames (NIP-01, NIP-42, NIP-45). Each gets an answer, whatever is wrong with it.
+import type { WebSocket } from 'ws';
+import { z } from 'zod';
+import { firstIssue, Refusal } from '../../protocol/errors.ts';
+import { eventSchema, jsonOf, type NostrEvent } from '../../protocol/event.ts';
+import { randomHex } from '../../protocol/keys.ts';
+import { limits } from '../../protocol/limits.ts';
+import { didYouMean } from '../../protocol/nearest.ts';
+import { admit } from '../admission.ts';
+import { asRefusal } from '../failures.ts';
+import { ingest, okText } from '../ingest.ts';
+import { checkFilters, count } from '../reading.ts';
+import type { Connection } from './connection.ts';
+import { type Sockets, subscribe } from './requests.ts';
+
+const TYPES = ['EVENT', 'REQ', 'CLOSE', 'COUNT', 'AUTH'];
+const frameSchema = jsonOf(z.tuple([z.string()], z.unknown()));
+const claimedId = z.object({ id: z.string().max(64) });
+const subscriptionId = z.string().min(1).max(limits.subscriptionIdLength);
+
+/** Reading pauses while this many of a client's events, or of its queries, are being worked on. */
+const MOST_EVENTS = 512;
+const MOST_QUERIES = 8;
+
+export class Session {
+  readonly #sockets: Sockets;
+  readonly #connection: Connection;
+  readonly #socket: WebSocket;
+  readonly #host: string;
+  readonly #challenge = randomHex(32);
+  /** Frames that wait, behind an AUTH or for room. */
+  readonly #inbox: string[] = [];
+  readonly #busy = { events: 0, queries: 0, auth: 0 };
+
+  constructor(sockets: Sockets, connection: Connection, socket: WebSocket, host: string) {
+    this.#sockets = sockets;
+    this.#connection = connection;
+    this.#socket = socket;
+    this.#host = host;
+    connection.send('AUTH', this.#challenge);
+  }
+
+  receive(text: string): void {
+    this.#inbox.push(text);
+    this.#work();
+  }
+
+  #work(): void {
+    const busy = this.#busy;
+    while (this.#inbox.length > 0 && busy.auth === 0 && busy.events < MOST_EVENTS && busy.queries < MOST_QUERIES) {
+      this.#handle(this.#inbox.shift() as string);
+    }
+    if (this.#inbox.length > 0) this.#socket.pause();
+    else if (this.#socket.isPaused) this.#socket.resume();
+  }
+
+  #handle(text: string): void {
+    const connection = this.#connection;
+    const frame = frameSchema.safeParse(text);
+    const [type = '', first, ...rest] = frame.data ?? [];
+    const id = subscriptionId.safeParse(first).data;
+    if (!frame.success) {
+      connection.send(
+        'NOTICE',
+        `invalid: a frame is a JSON array that begins with its type: ${firstIssue(frame.error)}`,
+      );
+    } else if (type === 'EVENT') {
+      this.#withEvent('events', first, (event) => this.#publish(event, text));
+    } else if (type === 'AUTH') {
+      this.#withEvent('auth', first, (event) => this.#authenticate(event));
+    } else if (!TYPES.includes(type)) {
+      connection.send('NOTICE', `invalid: unknown frame type.${didYouMean(type, TYPES)}`);
+    } else if (id === undefined) {
+      const why = `invalid: a subscription id is a string of 1 to ${limits.subscriptionIdLength} characters`;
+      if (typeof first === 'string' && type !== 'CLOSE') connection.send('CLOSED', first, why);
+      else connection.send('NOTICE', why);
+    } else if (type === 'CLOSE') {
+      const subscription = connection.subscriptions.get(id);
+      if (subscription) this.#sockets.fanOut.end(subscription);
+    } else {
+      void this.#run(
+        'queries',
+        () => this.#query(type, id, rest),
+        (why) => connection.send('CLOSED', id, why),
+      );
+    }
+  }
+
+  #withEvent(what: 'events' | 'auth', raw: unknown, take: (event: NostrEvent) => Promise<string>): void {
+    const parsed = eventSchema.safeParse(raw);
+    const id = parsed.data?.id ?? claimedId.safeParse(raw).data?.id ?? '';
+    const work = async (): Promise<void> => {
+      if (!parsed.success) throw new Refusal('invalid', `malformed event: ${firstIssue(parsed.error)}`);
+      this.#connection.send('OK', id, true, await take(parsed.data));
+    };
+    void this.#run(what, work, (why) => this.#connection.send('OK', id, false, why));
+  }
+
+  async #run(
+    what: 'events' | 'queries' | 'auth',
+    work: () => Promise<void>,
+    refuse: (why: string) => void,
+  ): Promise<void> {
+    this.#busy[what]++;
+    await work().catch((error) => refuse(asRefusal(this.#sockets.node, error).wire));
+    this.#busy[what]--;
+    this.#work();
+  }
+
+  #identity(): string {
+    if (this.#connection.pubkey === null) throw new Refusal('auth-required', 'not authenticated');
+    return this.#connection.pubkey;
+  }
+
+  async #publish(event: NostrEvent, frame: string): Promise<string> {
+    const actor = this.#identity();
+    if (Buffer.byteLength(frame) > limits.frameBytes)
+      throw new Refusal('invalid', `a frame has at most ${limits.frameBytes} bytes`);
+    return ingest(this.#sockets.node, actor, event, okText);
+  }
+
+  async #query(type: string, id: string, filters: unknown[]): Promise<void> {
+    const { node } = this.#sockets;
+    const reader = this.#identity();
+    if (type === 'REQ') await subscribe(this.#sockets, this.#connection, reader, id, filters);
+    else this.#connection.send('COUNT', id, { count: await count(node, reader, checkFilters(node, reader, filters)) });
+  }
+
+  async #authenticate(event: NostrEvent): Promise<string> {
+    const { node } = this.#sockets;
+    const connection = this.#connection;
+    // Some clients answer the challenge once for each request that was refused before their first answer.
+    if (connection.pubkey !== null && connection.pubkey !== event.pubkey)
+      throw new Refusal('auth-required', 'already authenticated');
+    await node.auth.socket(event, { challenge: this.#challenge, host: this.#host });
+    await admit(node, event);
+    if (connection.pubkey === null && connection.isOpen) {
+      connection.pubkey = event.pubkey;
+      node.presences.connected(event.pubkey);
+    }
+    return '';
+  }
+}

@@ -1,0 +1,104 @@
+import { LRUCache } from 'lru-cache';
+import { reaches } from '../../policy/read.ts';
+import type { Directory } from '../../protocol/directory.ts';
+import { type Filter, matches, type Placed } from '../../protocol/filter.ts';
+import { Kind } from '../../protocol/kinds.ts';
+import { limits } from '../../protocol/limits.ts';
+import type { Connection } from './connection.ts';
+
+/** An event on its way to many sockets, turned into JSON once. */
+export interface Outgoing extends Placed {
+  json: string;
+  seq: number | null;
+}
+
+export const outgoing = (placed: Placed & { seq?: number }): Outgoing => ({
+  ...placed,
+  json: JSON.stringify(placed.event),
+  seq: placed.seq ?? null,
+});
+
+const takesMessages = ({ kinds }: Filter): boolean => kinds === undefined || kinds.includes(Kind.message);
+
+/** One REQ. */
+export class Subscription {
+  readonly id: string;
+  readonly filters: Filter[];
+  readonly connection: Connection;
+  readonly reader: string;
+  /** Whether it asked by `after_seq`, so that its frames carry sequence numbers. */
+  readonly numbered: boolean;
+  /** For an outside agent that listens for messages: those that it has been sent. */
+  readonly sent: LRUCache<string, true> | undefined;
+  readonly #prefix: string;
+  /** Live events that came while its history was still being read. */
+  #held: Outgoing[] | null = null;
+  #heldBytes = 0;
+
+  constructor(
+    id: string,
+    filters: Filter[],
+    connection: Connection,
+    reader: { pubkey: string; isOutsideAgent: boolean },
+  ) {
+    this.id = id;
+    this.filters = filters;
+    this.connection = connection;
+    this.reader = reader.pubkey;
+    this.numbered = filters.some(({ afterSeq }) => afterSeq !== undefined);
+    const listens =
+      reader.isOutsideAgent &&
+      filters.some((filter) => takesMessages(filter) && !filter.ids && filter.search === undefined);
+    this.sent = listens ? new LRUCache({ maxSize: 2 * limits.eventsPerFilter, sizeCalculation: () => 1 }) : undefined;
+    this.#prefix = `["EVENT",${JSON.stringify(id)},`;
+  }
+
+  get isOpen(): boolean {
+    return this.connection.isOpen && this.connection.subscriptions.get(this.id) === this;
+  }
+
+  /** The filters by which an outside agent asks for its own mentions. */
+  get mentionFilters(): Filter[] {
+    return this.sent
+      ? this.filters.filter((filter) => takesMessages(filter) && filter.tags.p?.includes(this.reader))
+      : [];
+  }
+
+  /** The channels that it is limited to, or null if any could match. */
+  get channels(): string[] | null {
+    return this.filters.every(({ tags }) => tags.h) ? this.filters.flatMap(({ tags }) => tags.h ?? []) : null;
+  }
+
+  wants(directory: Directory, placed: Placed): boolean {
+    const channel = placed.channel === null || placed.audience !== null ? undefined : directory.channel(placed.channel);
+    return this.filters.some(
+      (filter) => matches(filter, placed) && (!channel || reaches(filter, channel, this.reader)),
+    );
+  }
+
+  send({ event, json, seq }: Outgoing): void {
+    if (event.kind === Kind.message) this.sent?.set(event.id, true);
+    this.connection.sendText(
+      this.numbered && seq !== null ? `${this.#prefix}${json},{"seq":${seq}}]` : `${this.#prefix}${json}]`,
+    );
+  }
+
+  sendLive(live: Outgoing): void {
+    if (!this.#held) {
+      this.send(live);
+      return;
+    }
+    this.#heldBytes += live.json.length;
+    if (this.#heldBytes > limits.backlogBytes) this.connection.cutOff();
+    else this.#held.push(live);
+  }
+
+  holdLive(): void {
+    this.#held = [];
+  }
+
+  releaseLive(): void {
+    for (const live of this.#held ?? []) if (!this.sent?.has(live.event.id)) this.send(live);
+    this.#held = null;
+  }
+}

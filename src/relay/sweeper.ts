@@ -1,0 +1,84 @@
+// The relay enforces every deadline itself, since the process that should have acted may be the one that is dead.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { MINUTE } from '../protocol/time.ts';
+import { liveLeases } from './books.ts';
+import { commit, consult } from './commit.ts';
+import type { Desk } from './desk.ts';
+import { endLease } from './hosts/leases.ts';
+import type { RelayNode } from './node.ts';
+import type { Offers } from './socket/offers.ts';
+
+const TICK = 200;
+const MOST_AT_ONCE = 1000;
+
+export class Sweeper {
+  readonly #node: RelayNode;
+  readonly #offers: Offers;
+  readonly #running: Promise<void>;
+  #stopped = false;
+  #lastSweep = 0;
+  #lastTidy = 0;
+  /** Since when this node has been able to hear heartbeats without a break. */
+  #awakeSince = 0;
+
+  constructor(node: RelayNode, offers: Offers) {
+    this.#node = node;
+    this.#offers = offers;
+    this.#running = this.#run();
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    await this.#running;
+  }
+
+  async #run(): Promise<void> {
+    let failing = false;
+    while (!this.#stopped) {
+      try {
+        if (!(await this.#sweep())) await sleep(TICK);
+        failing = false;
+      } catch (error) {
+        if (!failing) this.#node.log.error({ err: error }, 'cannot enforce deadlines; trying again');
+        failing = true;
+        await sleep(TICK);
+      }
+    }
+  }
+
+  /** Resolves true if more is due. */
+  async #sweep(): Promise<boolean> {
+    const node = this.#node;
+    const { store, timers } = node;
+    const now = await store.sync();
+    if (now - this.#lastSweep > 2 * TICK + timers.lease / 3) this.#awakeSince = now;
+    this.#lastSweep = now;
+    await node.feed.catchUp();
+    await this.#offers.renew(now);
+
+    // Time when the relay was down or frozen does not count: hosts get a whole lease to be heard again.
+    const hasListened = now - this.#awakeSince >= timers.lease;
+    const silent = (desk: Desk): ReturnType<typeof liveLeases> =>
+      liveLeases(desk.facts).filter(({ beatAt }) => beatAt + timers.lease <= now);
+    if (hasListened && (await consult(node, silent)).length > 0) {
+      await commit(node, (desk) => {
+        for (const lease of silent(desk)) endLease(desk, lease);
+      });
+    }
+
+    const due = await store.deliveries.due(now, { limit: MOST_AT_ONCE, working: hasListened });
+    if (due.length > 0) await commit(node, ({ ledger }) => due.map((id) => ledger.apply(id, { type: 'tick' })));
+    if (now - this.#lastTidy > MINUTE) await this.#tidy(now);
+    return due.length === MOST_AT_ONCE;
+  }
+
+  /** An expired link is remembered, so that its holder can be told why it fails, but not the key that it sealed. */
+  async #tidy(now: number): Promise<void> {
+    this.#lastTidy = now;
+    const expired = await this.#node.store.expiredLinks(now);
+    if (expired.length === 0) return;
+    await commit(this.#node, ({ facts }) => {
+      for (const link of expired.flatMap((id) => facts.links.get(id) ?? [])) facts.links.put({ ...link, sealed: null });
+    });
+  }
+}

@@ -1,0 +1,167 @@
+// Records as one viewer may see them: with handles for keys, and without what is not theirs to know.
+import { type Delivery, inOrder } from '../ledger/delivery.ts';
+import { tells } from '../ledger/notices.ts';
+import { covers, presenceOf, statusOf } from '../ledger/presence.ts';
+import { mayReadChannel } from '../policy/read.ts';
+import type { Circumstances, DeliveryView } from '../protocol/delivery.ts';
+import { type Agent, type Channel, type Directory, isSolo, type Member } from '../protocol/directory.ts';
+import { tagValue } from '../protocol/event.ts';
+import { RELAY_HANDLE } from '../protocol/handles.ts';
+import { readReply } from '../protocol/message-tags.ts';
+import type { AgentView, ChannelView, MemberView, MessageView } from '../protocol/shapes.ts';
+import type { Revised } from '../store/message-queries.ts';
+import { allLeases, liveLeases } from './books.ts';
+import type { Desk } from './desk.ts';
+import type { RelayNode } from './node.ts';
+
+export const maySee = ({ directory }: Desk, viewer: string, { channel }: Delivery): boolean =>
+  mayReadChannel(directory, viewer, channel);
+
+/** An agent's hosts, the live ones first. One that has never run has been silent since nobody knows when. */
+function hostsOf({ facts, directory }: Desk, agent: Agent): AgentView['hosts'] {
+  const leases = allLeases(facts).filter((lease) => lease.host !== null && covers(lease, agent));
+  const ran = leases.toSorted((a, b) => Number(b.live) - Number(a.live) || b.beatAt - a.beatAt);
+  const never = agent.hosts.filter((host) => !leases.some((lease) => lease.host === host));
+  return [
+    ...ran.map(({ name, live, beatAt }) => ({ name, online: live, silentSince: live ? null : beatAt })),
+    ...never.map((host) => ({ name: directory.nameOf(host), online: false, silentSince: null })),
+  ];
+}
+
+/** Details that the relay wrote itself. The others are a runtime's words, and may hold anything. */
+const hasPublicDetail = ({ reason }: Delivery): boolean => reason === 'publish_refused' || reason === 'by_request';
+
+function circumstances(desk: Desk, delivery: Delivery, viewer: string | null): Circumstances {
+  const { directory } = desk;
+  const agent = directory.agent(delivery.to);
+  const presence = agent && delivery.state === 'held' ? presenceOf(agent, liveLeases(desk.facts)) : undefined;
+  const isOwner = agent !== undefined && viewer === agent.owner;
+  const detail = presence?.hold === delivery.reason ? presence.detail : delivery.detail;
+  const awaited =
+    delivery.hold === 'delegated'
+      ? desk.ledger.outstanding(delivery.id).filter(({ purpose }) => purpose === 'ask')
+      : [];
+  const visibleName = (ask: Delivery): string =>
+    ask.channel === delivery.channel || (viewer && maySee(desk, viewer, ask))
+      ? directory.nameOf(ask.to)
+      : 'another agent';
+  return {
+    type: delivery.taker,
+    owner: agent ? directory.nameOf(agent.owner) : null,
+    channelName: directory.channels.get(delivery.channel)?.name ?? delivery.channel,
+    host: (agent && hostsOf(desk, agent)[0]) ?? null,
+    until: presence?.until ?? null,
+    progressAt: delivery.grip?.progressAt ?? null,
+    tool: isOwner ? (delivery.grip?.tool ?? null) : null,
+    detail: isOwner || hasPublicDetail(delivery) ? detail : null,
+    waitsFor: [...new Set(awaited.map(visibleName))],
+    tells: tells('escalated', delivery, agent?.owner).map((pubkey) => directory.nameOf(pubkey)),
+  };
+}
+
+/** A null viewer is anyone in the delivery's channel. */
+export function deliveryView(desk: Desk, delivery: Delivery, viewer: string | null): DeliveryView {
+  const {
+    id,
+    message,
+    purpose,
+    state,
+    reason,
+    attempt,
+    revision,
+    channel,
+    thread,
+    cause,
+    about,
+    answer,
+    createdAt,
+    since,
+    next,
+  } = delivery;
+  const [to, from, origin] = [delivery.to, delivery.from, delivery.chain.origin].map((key) =>
+    desk.directory.nameOf(key),
+  ) as [string, string, string];
+  return {
+    ...{ id, message, to, purpose, state, reason, attempt, revision, from, origin, channel, thread },
+    chain: delivery.chain.id,
+    cause,
+    about: about && { ask: about.ask, state: about.state, reason: about.reason },
+    ...{ answer, createdAt, since, next },
+    circumstances: circumstances(desk, delivery, viewer),
+  };
+}
+
+export const deliveryViews = (desk: Desk, deliveries: Delivery[], viewer: string): DeliveryView[] =>
+  deliveries
+    .filter((delivery) => maySee(desk, viewer, delivery))
+    .map((delivery) => deliveryView(desk, delivery, viewer));
+
+/** A message's deliveries. A result that merely reports on one of them is filed under the message, but is not its own. */
+export function deliveriesOf({ facts, directory }: Desk, message: string): Delivery[] {
+  const own = inOrder(facts.deliveries.where('message', message)).filter(
+    ({ about }) => about === null || about.answer !== null,
+  );
+  return own.toSorted((a, b) => a.seq - b.seq || directory.nameOf(a.to).localeCompare(directory.nameOf(b.to)));
+}
+
+export function agentView(desk: Desk, agent: Agent, viewer: string): AgentView {
+  const { facts, directory } = desk;
+  const presence = presenceOf(agent, liveLeases(facts));
+  const open = facts.deliveries.where('open_to', agent.pubkey);
+  const error = viewer === agent.owner ? facts.lastErrors.get(agent.pubkey) : undefined;
+  return {
+    name: agent.name,
+    pubkey: agent.pubkey,
+    owner: directory.nameOf(agent.owner),
+    ...statusOf(presence, open),
+    pid: presence.runtime?.pid ?? null,
+    type: agent.hosts.length > 0 ? 'hosted' : 'outside',
+    respondTo: Array.isArray(agent.respondTo)
+      ? agent.respondTo.map((pubkey) => directory.nameOf(pubkey))
+      : agent.respondTo,
+    hosts: hostsOf(desk, agent),
+    queue: open.filter((delivery) => delivery.state !== 'working' && maySee(desk, viewer, delivery)).length,
+    lastError: error ? { at: error.at, text: error.text } : null,
+  };
+}
+
+export function memberView(node: RelayNode, { facts, directory }: Desk, member: Member): MemberView {
+  const { name, pubkey, type, archived } = member;
+  if (type === 'person')
+    return { name, pubkey, type, owner: null, role: member.role, status: node.presences.of(pubkey), archived };
+  const { status } = statusOf(presenceOf(member, liveLeases(facts)), facts.deliveries.where('open_to', pubkey));
+  return { name, pubkey, type, owner: directory.nameOf(member.owner), role: null, status, archived };
+}
+
+export function channelView(directory: Directory, channel: Channel, viewer: string): ChannelView {
+  const { id, archived, topic, creator } = channel;
+  const pubkeys = Object.keys(channel.members);
+  const others = pubkeys.filter((pubkey) => pubkey !== viewer).map((pubkey) => `@${directory.nameOf(pubkey)}`);
+  return {
+    id,
+    name: channel.type === 'dm' ? others.join(',') : channel.name,
+    type: channel.type === 'dm' ? 'dm' : isSolo(channel) ? 'solo' : 'stream',
+    members: pubkeys.map((pubkey) => directory.nameOf(pubkey)),
+    ...{ pubkeys, private: channel.private, archived, topic, creator },
+  };
+}
+
+/** Several parts are shown as the one message that they make up. */
+export function messageView(node: RelayNode, ...parts: [Revised, ...Revised[]]): MessageView {
+  const { event, channel, thread, storedAt, seq } = parts[0].entry;
+  const fromRelay = event.pubkey === node.pubkey;
+  return {
+    id: event.id,
+    channel: channel ?? '',
+    thread: thread ?? event.id,
+    from: fromRelay ? RELAY_HANDLE : node.store.directory.nameOf(event.pubkey),
+    text: parts.map(({ entry, edit }) => (edit ?? entry).event.content).join(''),
+    at: storedAt,
+    // Only the relay's word makes a notice.
+    notice: (fromRelay && tagValue(event, 'notice')) || null,
+    replyTo: readReply(event)?.parent ?? null,
+    pubkey: event.pubkey,
+    seq,
+    edited: parts.some(({ edit }) => edit !== undefined),
+  };
+}

@@ -18,7 +18,7 @@ export const firstAddress = ({ port = 7447, listen = '127.0.0.1', url }: Address
 });
 
 export const addressOf = (kept: KeptAddress, changes: Address): KeptAddress => ({
-  // Port 0 picks only once: a script may say it at every start, and other homes know the first pick.
+  // A script may say `--port 0` at every start, and other homes know the port that it picked first.
   port: changes.port || kept.port,
   listen: changes.listen ?? kept.listen,
   url: (changes.url ?? kept.url) || null,

@@ -171,6 +171,19 @@ test('status, up and down see parts that were started alone', async () => {
   expect((await ada.run(['down'])).stdout).toMatch(/^Nothing was running/);
 });
 
+test('a kept port that is taken is a conflict, and --port 0 then picks another', async () => {
+  const { ada, relay } = await startWorkspace({ run: 'relay' });
+  await relay.stop();
+  const { port, release } = await occupyPort();
+  onTestFinished(release);
+  const workspace = ada.home.workspace();
+  ada.home.saveWorkspace({ ...workspace, relay: { ...workspace.relay, port } });
+
+  expect((await ada.run(['up'])).stderr).toMatch(/in use.*--port 0/);
+  await ada.up('--port', '0');
+  expect(await ada.wilco('status')).toMatchObject({ reachable: true, workspace: workspace.pubkey });
+});
+
 test('a pid that another process has by now is neither shown nor ended', async () => {
   const { ada, relay } = await startWorkspace({ run: 'relay' });
   const other = await startWorkspace({ run: 'relay' });

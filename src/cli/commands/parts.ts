@@ -3,6 +3,7 @@ import { type Address, addressOf } from '../../admin/address.ts';
 import { reportStart } from '../../admin/news.ts';
 import { type PartContext, type Running, runPart } from '../../admin/part.ts';
 import { Home } from '../../home/home.ts';
+import { WilcoError } from '../../protocol/errors.ts';
 import { addressOptions } from '../address.ts';
 import { bin } from '../bin.ts';
 import { define } from '../help.ts';
@@ -17,7 +18,12 @@ async function startRelayIn({ home, settings, log }: PartContext, changes: Addre
   const address = addressOf(workspace.relay, changes);
   const { startRelay } = await import('../../relay/relay.ts');
   const { timers, rate, database } = settings;
-  const relay = await startRelay({ ...address, key: home.key('relay'), owner, database, timers, rate, log });
+  const options = { ...address, key: home.key('relay'), owner, database, timers, rate, log };
+  const relay = await startRelay(options).catch((error: unknown) => {
+    // `--port 0` prefers the kept port, and picks anew only if that has been taken since.
+    const picksAnew = changes.port === 0 && error instanceof WilcoError && error.code === 'conflict';
+    return picksAnew ? startRelay({ ...options, port: 0 }) : Promise.reject(error);
+  });
   home.saveWorkspace({ ...workspace, url: relay.localUrl, relay: { ...address, port: relay.port, owner } });
   return { url: relay.url, ready: Promise.resolve(), close: () => relay.close() };
 }

@@ -58,8 +58,9 @@ function post({ desk, event, store }: Write, channel: string): Outcome {
   if (!first) {
     // A cut may fall inside a code block, so a message in parts mentions by tag alone.
     const addressed = addressOfMessage(desk, author, position, { ...event, content: marks.part ? '' : event.content });
-    // The answer is the asker's result. A mention of the asker in it is no new ask.
-    const askers = new Set(work.answers.filter(({ from }) => desk.ledger.books.isAgent(from)).map(({ from }) => from));
+    // The answer to an awaited ask is the asker's result, so a mention of the asker in it is no new ask.
+    const awaited = work.answers.filter(({ from, awaited }) => awaited && desk.ledger.books.isAgent(from));
+    const askers = new Set(awaited.map(({ from }) => from));
     const recipients = [...addressed.mentioned, ...addressed.unmentioned].filter(({ pubkey }) => !askers.has(pubkey));
     deliverTo(desk, recipients, { author, message: entry, source: entry, cause: work.cause });
     warnings = addressed.warnings;

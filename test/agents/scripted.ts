@@ -1,6 +1,7 @@
 // Sets up a scripted agent, and reads what it recorded.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { type HostedAgent, readAgent } from '../../src/home/agents.ts';
 import { isPaired, pairHost } from '../../src/host/pair.ts';
 import { placeAgent } from '../../src/host/place.ts';
 import { quote } from '../../src/host/runtimes/shell.ts';
@@ -19,7 +20,11 @@ export class Script {
   constructor(dir: string, turns: Step[][]) {
     this.dir = dir;
     mkdirSync(dir, { recursive: true });
-    writeFileSync(join(dir, 'script.json'), JSON.stringify(turns));
+    this.rewrite(turns);
+  }
+
+  rewrite(turns: Step[][]) {
+    writeFileSync(join(this.dir, 'script.json'), JSON.stringify(turns));
   }
 
   static runtime = (type: RuntimeType) => ({
@@ -62,5 +67,5 @@ export async function addScripted(
 ) {
   const script = new Script(join(machine.dir, name), turns);
   const { pubkey } = await place(machine, { name, runtime: Script.runtime(type), cwd: script.dir, ...spec });
-  return Object.assign(script, { pubkey });
+  return Object.assign(script, { pubkey, agent: readAgent(machine.home, pubkey) as HostedAgent });
 }

@@ -3,6 +3,8 @@ import { defineConfig } from 'tsdown';
 /** Every command loads these. Bundled, they spare Node from finding and reading hundreds of files. */
 const startsEveryCommand = /^(zod|commander|yaml|fastest-levenshtein|nostr-tools|@noble|@scure)(\/|$)/;
 
+const checks = { pluginTimings: false };
+
 export default defineConfig([
   {
     entry: {
@@ -12,7 +14,8 @@ export default defineConfig([
     },
     fixedExtension: false,
     dts: false,
+    checks,
     deps: { alwaysBundle: [startsEveryCommand], onlyBundle: false },
   },
-  { entry: { index: 'src/client/index.ts' }, outDir: 'dist/client', platform: 'neutral', dts: true },
+  { entry: { index: 'src/client/index.ts' }, outDir: 'dist/client', platform: 'neutral', dts: true, checks },
 ]);

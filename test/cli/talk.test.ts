@@ -49,7 +49,7 @@ describe('ask', () => {
     await until('wait shows progress', () => waiting.stderr);
     release();
     expect(await waiting.exited).toBe(0);
-    expect(waiting.stdout).toMatch(/^@slow {2}answered in \d+ s\n$/);
+    expect(waiting.stdout).toMatch(/^@slow {2}answered in [\d.]+ s\n {2}re: hi\n$/);
   });
 
   test('exits 6 when the runtime fails, and retry reopens it', async () => {
@@ -213,8 +213,27 @@ describe('a held mention', () => {
       id,
       deliveries: [{ state: 'cancelled', reason: 'deleted' }],
     });
-    expect((await ada.run(['why', id])).stdout).toContain('cancelled: the message was deleted');
+    expect((await ada.run(['why', id])).stdout).toMatch(/cancelled.*: the message was deleted/);
   });
+});
+
+test('why tells of each attempt, and of what the agent asked of others', async () => {
+  const script = 'echo >> runs; case $(($(wc -l < runs))) in 1) kill -9 $$;; 2) echo @scout help;; *) echo done;; esac';
+  await ada.wilco('agents', 'add', 'lead', '--exec', script);
+  const { id, answer } = await ada.wilco('ask', 'lead', '--channel', 'general', 'go');
+  expect(answer.text).toBe('done');
+
+  const [{ trace }] = (await ada.wilco('why', id)).deliveries;
+  expect(trace.map(({ words }) => words)).toEqual([
+    'stored; in line for lead',
+    'lead began work',
+    'attempt 1 ended badly',
+    'back in line for lead',
+    'lead began attempt 2',
+    'lead asked others, and waited for them',
+    'lead answered',
+  ]);
+  expect((await ada.run(['why', id])).stdout).toMatch(/asked @scout {2}answered in .*\n {2}The answer is \w{8}/);
 });
 
 test('ack closes a question to me', async () => {
@@ -238,6 +257,6 @@ describe('with no budget and a short fuse', () => {
 
     expect((await tight.ada.wilco('resume', id)).id).toBe(id);
     await untilDelivery(bot.client, id, { state: 'answered' });
-    expect((await threadOf(bot.client, id)).at(-1).text).toBe('re: scout two');
+    expect((await threadOf(bot.client, id)).map(({ text }) => text)).toContain('re: scout two');
   });
 });

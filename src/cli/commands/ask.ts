@@ -11,7 +11,7 @@ import { checkLength, duration, messageText, refuse, writeKey } from '../input.t
 import { note, progress, show, warn } from '../output.ts';
 import { persist } from '../persist.ts';
 import { connect, unlessNotFound } from '../session.ts';
-import { localClock } from '../text/layout.ts';
+import { indent, localClock } from '../text/layout.ts';
 import { standings } from '../text/standing.ts';
 
 interface AskOptions {
@@ -39,10 +39,27 @@ function reporter(wilco: Wilco, wanted: (delivery: DeliveryView) => boolean): (d
     for (const delivery of deliveries.filter(wanted)) {
       const { id, state, reason, attempt } = delivery;
       const news = `${state} ${reason} ${attempt}`;
-      if (told.get(id) !== news) progress([delivery], (safe) => standings(safe, localClock(wilco.now())));
+      const isBackInLine = told.has(id) && state === 'queued' && reason === null;
+      if (told.get(id) !== news && !isBackInLine)
+        progress([delivery], (safe) => standings(safe, localClock(wilco.now())));
       told.set(id, news);
     }
   };
+}
+
+/** Fetches the answers to show, and takes them out of the inbox. */
+async function takeAnswers(wilco: Wilco, deliveries: DeliveryView[], signal: AbortSignal): Promise<MessageView[]> {
+  const answers: MessageView[] = [];
+  for (const { to, answer: id } of deliveries) {
+    if (id === null) continue;
+    const answer = await persist(() => wilco.call('messages.get', { id }), signal).catch(unlessNotFound);
+    if (answer) answers.push(answer);
+    else warn(`${to} answered, but the answer has been deleted, or lies where you cannot read it.`);
+  }
+  // An answer in hand is worth more than a tidy inbox, so this may fail.
+  const messages = answers.map(({ id }) => id);
+  if (messages.length > 0) await wilco.call('seen', { messages }).catch((error: Error) => warn(error.message));
+  return answers;
 }
 
 function conclude(id: string, deliveries: DeliveryView[]): void {
@@ -89,23 +106,22 @@ async function ask(handle: string, words: string[], options: AskOptions): Promis
   const asked = deliveries.filter((delivery) => delivery.to === to);
   if (asked.length === 0) throw refuse(`Message ${shortId(id)} does not ask ${to}. Was its --key used before?`);
 
-  const answerId = asked.find(({ answer }) => answer !== null)?.answer;
-  const fetchAnswer = (id: string): Promise<MessageView | undefined> =>
-    persist(() => wilco.call('messages.get', { id }), signal).catch(unlessNotFound);
-  const answer = (answerId && (await fetchAnswer(answerId))) || null;
+  const [answer = null] = await takeAnswers(wilco, asked, signal);
   show({ id, deliveries, answer }, (safe) => safe.answer?.text ?? []);
-  if (answerId && !answer) warn(`${to} answered, but the answer has been deleted, or lies where you cannot read it.`);
   conclude(id, asked);
-  if (answer) await wilco.call('seen', { messages: [answer.id] }).catch((error: Error) => warn(error.message));
 }
 
 async function wait(id: string, { timeout }: { timeout?: number }): Promise<void> {
   const wilco = connect();
-  const onChange = reporter(wilco, ({ state }) => isOpen(state));
-  const result = await wilco.wait(id, { signal: patience(timeout), onChange });
-  show(result, ({ deliveries }) =>
-    deliveries.length > 0 ? standings(deliveries, localClock(wilco.now())) : 'That message asks nobody.',
-  );
+  const signal = patience(timeout);
+  const result = await wilco.wait(id, { signal, onChange: reporter(wilco, ({ state }) => isOpen(state)) });
+  show({ ...result, answers: await takeAnswers(wilco, result.deliveries, signal) }, ({ deliveries, answers }) => {
+    const lines = deliveries.flatMap((delivery) => [
+      ...standings([delivery], localClock(wilco.now())),
+      ...indent(answers.find((answer) => answer.id === delivery.answer)?.text ?? []),
+    ]);
+    return lines.length > 0 ? lines : 'That message asks nobody.';
+  });
   conclude(result.id, result.deliveries);
 }
 
@@ -123,7 +139,12 @@ export function register(program: Command): void {
     .option('--timeout <time>', 'stop waiting after this long, and leave it open', duration('--timeout'))
     .option('--key <key>', 'a repeat with the same key asks only once', writeKey)
     .action(ask);
-  define(program, 'wait <id>', 'wait until every delivery of a message has an outcome', 'wait 3fa2b1c4 --timeout 5m')
+  define(
+    program,
+    'wait <id>',
+    'wait for the outcomes of a message, and print the answers',
+    'wait 3fa2b1c4 --timeout 5m',
+  )
     .option('--timeout <time>', 'stop waiting after this long', duration('--timeout'))
     .action(wait);
 }

@@ -8,6 +8,7 @@ import { wholeNumber } from '../input.ts';
 import { paint, show } from '../output.ts';
 import { connect, unlessNotFound } from '../session.ts';
 import { counted, excerpt, indent, localClock } from '../text/layout.ts';
+import { channelLabels } from '../text/messages.ts';
 import { listed, mendSentence, standings } from '../text/standing.ts';
 import { story, withWords } from '../text/story.ts';
 
@@ -28,9 +29,9 @@ async function why(id: string): Promise<void> {
   });
 }
 
-function inboxLines({ deliveries, escalations }: Output<'inbox'>, clock: Clock): string[] {
-  const waiting = deliveries.flatMap(({ message, from, text, createdAt, circumstances }) => [
-    `${paint('dim', shortId(message))}  ${paint('bold', from)} in ${circumstances.channelName}, ${formatSpan(clock.now - createdAt)} ago`,
+function inboxLines({ deliveries, escalations }: Output<'inbox'>, places: Map<string, string>, clock: Clock): string[] {
+  const waiting = deliveries.flatMap(({ message, from, text, createdAt, channel }) => [
+    `${paint('dim', shortId(message))}  ${paint('bold', from)} in ${places.get(channel) ?? channel}, ${formatSpan(clock.now - createdAt)} ago`,
     ...indent(excerpt(text, 200)),
   ]);
   const stuck = escalations.flatMap(({ agent, count, since, deliveries: oldest }) => [
@@ -44,7 +45,8 @@ function inboxLines({ deliveries, escalations }: Output<'inbox'>, clock: Clock):
 
 async function inbox(): Promise<void> {
   const wilco = connect();
-  show(await wilco.call('inbox', {}), (all) => inboxLines(all, localClock(wilco.now())));
+  const [waiting, channels] = await Promise.all([wilco.call('inbox', {}), wilco.call('channels.list', {})]);
+  show(waiting, (all) => inboxLines(all, channelLabels(channels), localClock(wilco.now())));
 }
 
 async function sent({ limit }: { limit?: number }): Promise<void> {

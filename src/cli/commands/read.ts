@@ -9,11 +9,11 @@ import { readMarks } from '../../protocol/message-tags.ts';
 import type { ChannelView, MessageView } from '../../protocol/shapes.ts';
 import { define } from '../help.ts';
 import { wholeNumber } from '../input.ts';
-import { note, plain, show } from '../output.ts';
+import { note, show } from '../output.ts';
 import { persist } from '../persist.ts';
 import { connect, unlessNotFound } from '../session.ts';
 import { localClock } from '../text/layout.ts';
-import { channelLabel, messageLines } from '../text/messages.ts';
+import { channelLabels, messageLines } from '../text/messages.ts';
 
 interface ReadOptions {
   thread?: string;
@@ -98,7 +98,7 @@ async function search(words: string[], options: { channel?: string; limit?: numb
     wilco.call('search', { ...options, text: words.join(' ') }),
     wilco.call('channels.list', {}),
   ]);
-  const places = new Map(channels.map((channel) => [channel.id, plain(channelLabel(channel))]));
+  const places = channelLabels(channels);
   show(found, (messages) =>
     messages.length > 0
       ? messages.flatMap((message) => messageLines(message, localClock(wilco.now()), places.get(message.channel)))

@@ -1,10 +1,14 @@
 import { type Clock, shortId } from '../../protocol/explain.ts';
 import type { ChannelView, MessageView } from '../../protocol/shapes.ts';
-import { paint } from '../output.ts';
+import { paint, plain } from '../output.ts';
 import { indent } from './layout.ts';
 
 export const channelLabel = ({ type, name, members }: ChannelView): string =>
-  type === 'dm' ? `DM of ${members.join(', ')}` : `#${name}`;
+  type === 'dm' ? `the DM of ${members.join(' and ')}` : `#${name}`;
+
+/** By channel id. */
+export const channelLabels = (channels: ChannelView[]): Map<string, string> =>
+  new Map(channels.map((channel) => [channel.id, plain(channelLabel(channel))]));
 
 /** The text is indented, so that nothing in it can pass for the heading of another message. */
 export function messageLines(message: MessageView, clock: Clock, place?: string): string[] {

@@ -44,7 +44,7 @@ function pastStates(
 ): Partial<Record<State, string>> {
   const began = attempt > 1 ? `${to} began attempt ${attempt}` : `${to} began work`;
   return {
-    queued: circumstances.type === 'person' ? `put in ${to}'s inbox` : `in line for ${to}`,
+    queued: circumstances.type === 'person' ? `put in ${to}'s inbox` : `${before ? 'back ' : ''}in line for ${to}`,
     offered: `shown to ${to}`,
     working: attempt > 0 && before?.attempt === attempt && before.state !== 'queued' ? `${to} went on` : began,
     answered: `${to} answered`,
@@ -64,7 +64,7 @@ function happening(delivery: Traced, entry: TraceEntry, before?: TraceEntry): st
 function step(delivery: Traced, entry: TraceEntry, before?: TraceEntry): string {
   const unchanged = before?.state === entry.state && before.reason === entry.reason && before.attempt === entry.attempt;
   const what = unchanged ? `still ${entry.state}` : happening(delivery, entry, before);
-  const notice = entry.notice === 'escalated' ? 'escalated' : 'notice posted';
+  const notice = entry.notice === 'escalated' ? `told ${delivery.circumstances.tells.join(' and ')}` : 'notice posted';
   return [...(before ? [] : ['stored']), what, ...(entry.notice ? [notice] : [])].join('; ');
 }
 
@@ -75,7 +75,7 @@ export function withWords(delivery: Traced, clock: Clock): Traced & { words: Rec
 }
 
 export function story(delivery: Traced, clock: Clock): string[] {
-  const { trace, caused, kept, answer, purpose } = delivery;
+  const { id, trace, caused, kept, answer, purpose } = delivery;
   const steps = trace.map((entry, at) => [paint('dim', clock.format(entry.at)), step(delivery, entry, trace[at - 1])]);
   const asks = caused.map((ask) => `asked ${headline(ask, clock)} ${paint('dim', `(wilco why ${shortId(ask.id)})`)}`);
   const next = explainNext(delivery, clock);
@@ -86,7 +86,7 @@ export function story(delivery: Traced, clock: Clock): string[] {
       ...table(steps),
       ...asks,
       ...(kept === null ? [] : ['The answer that was kept:', ...indent(kept)]),
-      ...(answer ? [`The answer is ${shortId(answer)}.`] : []),
+      ...(answer ? [`The answer is ${shortId(answer)}; \`wilco wait ${shortId(id)}\` prints it.`] : []),
       ...(outlook ? [outlook] : []),
     ]),
   ];

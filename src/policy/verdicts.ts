@@ -3,7 +3,12 @@ import { Refusal } from '../protocol/errors.ts';
 /** Null lets the act pass. */
 export type Verdict = Refusal | null;
 
-export const notAuthorized = (mend: string): Refusal => new Refusal('invalid', 'actor not authorized', mend);
+/** Buzz's clients know this refusal as `invalid`, but to an operation's caller it is a matter of rights. */
+class NotAuthorized extends Refusal {
+  override readonly code = 'auth_error';
+}
+
+export const notAuthorized = (mend: string): Refusal => new NotAuthorized('invalid', 'actor not authorized', mend);
 
 export const notARelayMember = (): Refusal =>
   new Refusal('restricted', 'not a relay member', 'Ask for a link from `wilco invite`, then run `wilco login LINK`.');

@@ -54,6 +54,12 @@ export async function runPart(
   }
 
   running = await start({ home, settings, log });
-  await (kept ? Promise.race([running.ready, sleep(READY_PATIENCE, undefined, { ref: false })]) : running.ready);
+  try {
+    await (kept ? Promise.race([running.ready, sleep(READY_PATIENCE, undefined, { ref: false })]) : running.ready);
+  } catch (error) {
+    // Or its timers would keep a refused host alive, and holding the lock.
+    await running.close(0);
+    throw error;
+  }
   return { url: running.url };
 }

@@ -17,10 +17,10 @@ export interface Step {
 
 /** The notice that a delivery's state calls for. There is none when all goes well. */
 function noticeFor({ purpose, state, reason }: Delivery): NoticeCode | null {
-  if (purpose === 'fyi' || reason === 'delegated' || reason === 'deleted') return null;
+  if (purpose === 'fyi' || reason === 'deleted') return null;
   if (state === 'cancelled' && purpose === 'result') return null;
   if (isBad(state)) return state;
-  return state === 'held' || state === 'working' ? reason : null;
+  return (state === 'held' && reason !== 'delegated') || state === 'working' ? reason : null;
 }
 
 /** Sets the clocks after a move, and says what follows from it. */

@@ -1,0 +1,231 @@
+import { statSync } from 'node:fs';
+import { sql } from 'kysely';
+import { expect, onTestFinished, test } from 'vitest';
+import { digest } from '../../src/protocol/event.ts';
+import { Kind } from '../../src/protocol/kinds.ts';
+import type { Facts } from '../../src/store/facts.ts';
+import { openPostgres } from '../../src/store/postgres.ts';
+import { openSqlite } from '../../src/store/sqlite.ts';
+import { Store } from '../../src/store/store.ts';
+import type { Commit } from '../../src/store/writer.ts';
+import { type Engine, onBothEngines, sqlite } from '../support/engines.ts';
+import { freePort } from '../support/ports.ts';
+import { scratchDir } from '../support/scope.ts';
+
+const CHANNEL = '00000000-0000-4000-8000-000000000000';
+const AUTHOR = digest('author');
+
+async function open(database: string, workspace = digest('workspace')) {
+  const commits: Commit[] = [];
+  const errors: Error[] = [];
+  const sign = async (ids: string[]) => ids.map((id) => `signed ${id}`);
+  const store = await Store.open({
+    database,
+    workspace,
+    sign,
+    onCommit: (commit) => commits.push(commit),
+    onError: (error) => errors.push(error),
+  });
+  let closing: Promise<void> | undefined;
+  const close = () => (closing ??= store.close());
+  onTestFinished(close);
+  return { store, commits, close };
+}
+
+/** A connection behind the store's back. */
+function direct(engine: Engine, database: string) {
+  const other = engine === sqlite ? openSqlite(database) : openPostgres(database, console.error);
+  onTestFinished(() => other.close());
+  return async (statement: string) => (await sql.raw(statement).execute(other.writer)).rows;
+}
+
+function post(facts: Facts, content: string, fields = {}, placement = {}) {
+  const event = {
+    id: digest(content),
+    pubkey: AUTHOR,
+    created_at: 1,
+    kind: Kind.message,
+    tags: [],
+    content,
+    sig: 'sig',
+    ...fields,
+  };
+  const entry = facts.append({ event, channel: CHANNEL, thread: event.id, ...placement });
+  facts.index(entry.seq, content);
+  return entry;
+}
+
+const count = (facts: Facts) => {
+  const spent = (facts.budgets.get('counter')?.spent ?? 0) + 1;
+  facts.budgets.put({ id: 'counter', spent, since: 0 });
+  return spent;
+};
+
+const contents = async (store: Store, filter = {}) => {
+  const query = { filter: { tags: {}, ...filter }, reader: AUTHOR, channels: [CHANNEL] };
+  return (await store.log.newest(query, { limit: 10_000, upTo: store.head.seq })).map(({ event }) => event.content);
+};
+
+const upTo = (last: number) => Array.from({ length: last }, (_, index) => index + 1);
+
+onBothEngines('the store', (engine) => {
+  test('writes that wait share a transaction, are numbered in order, and each sees those before it', async () => {
+    const { store, commits } = await open(await engine.database());
+    const results = await Promise.all(
+      upTo(1200).map((n) => store.write((facts) => [post(facts, `m${n}`).seq, count(facts)])),
+    );
+    expect(results).toEqual(upTo(1200).map((n) => [n, n]));
+    expect(commits.flatMap(({ entries }) => entries.map(({ seq }) => seq))).toEqual(upTo(1200));
+    expect(commits.length).toBeLessThanOrEqual(4);
+  });
+
+  test('a write resolves only once another connection can read it', async () => {
+    const database = await engine.database();
+    const { store } = await open(database);
+    const query = direct(engine, database);
+    await query('select 1');
+    await store.write((facts) => post(facts, 'stored'));
+    expect(await query('select seq from event')).toEqual([{ seq: 1 }]);
+  });
+
+  test('a write that throws leaves nothing, and the rest of its batch is unharmed', async () => {
+    const { store } = await open(await engine.database());
+    const write = (text: string) =>
+      store.write((facts) => {
+        const result = [post(facts, text).seq, count(facts)];
+        facts.directory = facts.directory.withIdentity({
+          type: 'host',
+          pubkey: digest(text),
+          owner: AUTHOR,
+          name: text,
+        });
+        if (text === 'bad') throw new Error('refused');
+        return result;
+      });
+    const settled = await Promise.allSettled(['first', 'second', 'bad', 'third'].map(write));
+    expect(settled.map((it) => it.value ?? it.reason.message)).toEqual([[1, 1], [2, 2], 'refused', [3, 3]]);
+    expect([...store.directory.identities.values()].map(({ name }) => name)).toEqual(['first', 'second', 'third']);
+    expect(await contents(store, { search: 'bad' })).toEqual([]);
+  });
+
+  test('a decision can follow one stored fact to the next, and an error on the way there does not count', async () => {
+    const database = await engine.database();
+    const first = await open(database);
+    await first.store.write((facts) => upTo(3).map((n) => facts.lastAnswers.put({ id: `k${n}`, agent: `k${n + 1}` })));
+    await first.close();
+
+    const { store } = await open(database);
+    const follow = ({ lastAnswers }: Facts) =>
+      upTo(3).reduce((key) => (lastAnswers.get(key) as { agent: string }).agent, 'k1');
+    expect([await store.write(follow), await store.read(follow)]).toEqual(['k4', 'k4']);
+  });
+
+  test('a batch that cannot commit fails whole, and nothing of it is remembered', async () => {
+    const database = await engine.database();
+    const { store, commits } = await open(database);
+    const query = direct(engine, database);
+    await store.write(count);
+    await query('alter table budget rename to elsewhere');
+    await expect(store.write((facts) => [post(facts, 'lost'), count(facts)])).rejects.toThrow(/budget/);
+    await query('alter table elsewhere rename to budget');
+
+    expect(await store.write((facts) => [post(facts, 'kept').seq, count(facts)])).toEqual([1, 2]);
+    expect([await contents(store), commits.length]).toEqual([['kept'], 2]);
+  });
+
+  test('two writers on one database make one log, and neither decides on stale facts', async () => {
+    const database = await engine.database();
+    const stores = [(await open(database)).store, (await open(database)).store];
+    const counted = await Promise.all(
+      stores.map(async (store, side) => {
+        const seen: number[][] = [];
+        for (const n of upTo(25))
+          seen.push(await store.write((facts) => [post(facts, `${side}:${n}`).seq, count(facts)]));
+        return seen;
+      }),
+    );
+    expect(counted.flat().toSorted((a, b) => a[0] - b[0])).toEqual(upTo(50).map((n) => [n, n]));
+
+    await stores[0].write((facts) => {
+      facts.directory = facts.directory.withIdentity({ type: 'host', pubkey: AUTHOR, owner: AUTHOR, name: 'new' });
+    });
+    await stores[1].sync();
+    expect(stores[1].directory.nameOf(AUTHOR)).toBe('new');
+  });
+
+  test("the relay's own events are signed before they are stored, and the log's id outlives a restart", async () => {
+    const database = await engine.database();
+    const first = await open(database);
+    const { event } = await first.store.write((facts) => post(facts, 'notice', { sig: '' }));
+    await first.close();
+    const { store } = await open(database);
+    expect((await store.log.byIds([event.id]))[0].event.sig).toBe(`signed ${event.id}`);
+    expect(store.head).toEqual(first.store.head);
+  });
+
+  test('any text comes back as it went in, and can be filtered on', async () => {
+    const { store } = await open(await engine.database());
+    const odd = ['nul \0 byte', 'half \ud800 pair', `'; drop table event; --`, '\u{1F600}'.repeat(2000)];
+    await store.write((facts) => odd.map((text) => post(facts, text, { tags: [['t', text]] })));
+    for (const text of odd) expect(await contents(store, { tags: { t: [text] } })).toEqual([text]);
+    expect(await store.write((facts) => odd.map((text) => facts.events.get(text)))).toEqual(odd.map(() => undefined));
+  });
+
+  test('erasing a message erases its text, its edits and its words, and keeps its id', async () => {
+    const database = await engine.database();
+    const { store } = await open(database);
+    const { event } = await store.write((facts) => post(facts, 'secret one', { tags: [['t', 'secret']] }));
+    await store.write((facts) => {
+      facts.append({
+        event: { ...event, id: digest('edit'), kind: Kind.edit, tags: [], content: 'secret two' },
+        channel: CHANNEL,
+        target: event.id,
+      });
+      facts.index(1, 'secret two');
+    });
+    expect([await contents(store, { search: 'one' }), await contents(store, { search: 'TWO' })]).toEqual([
+      [],
+      ['secret one'],
+    ]);
+
+    await store.write((facts) => [facts.events.get(event.id)].map((entry) => entry && facts.erase(entry)));
+    const query = direct(engine, database);
+    expect(JSON.stringify([await query('select * from event'), await query('select * from event_tag')])).not.toContain(
+      'secret',
+    );
+    expect(await query('select rowid from event_search')).toEqual([]);
+    expect(await store.read((facts) => facts.events.get(event.id)?.erased)).toBe(true);
+  });
+
+  test("another workspace's database, and a newer version's, are refused", async () => {
+    const database = await engine.database();
+    await (await open(database)).close();
+    await expect(open(database, digest('other'))).rejects.toThrow(/belongs to another workspace/);
+    await direct(engine, database)(`insert into migration values ('9999-future', '2999-01-01T00:00:00.000Z')`);
+    await expect(open(database)).rejects.toThrow(/newer Wilco/);
+  });
+
+  test('a commit is flushed to disk', async () => {
+    const database = await engine.database();
+    const query = direct(engine, database);
+    if (engine === sqlite) {
+      expect([await query('pragma journal_mode'), await query('pragma synchronous')]).toEqual([
+        [{ journal_mode: 'wal' }],
+        [{ synchronous: 2 }],
+      ]);
+      expect(statSync(database).mode & 0o777).toBe(0o600);
+    } else {
+      await query(`alter database ${database.split('/').at(-1)} set synchronous_commit = off`);
+      expect(await direct(engine, database)('show synchronous_commit')).toEqual([{ synchronous_commit: 'on' }]);
+    }
+  });
+});
+
+test('a database that cannot be opened is named, without its password', async () => {
+  await expect(open(scratchDir())).rejects.toThrow(/^Cannot open .*WILCO_DATABASE/);
+  const refused = await open(`postgres://ada:hunter2@127.0.0.1:${await freePort()}/wilco`).catch(
+    (error) => error.message,
+  );
+  expect(refused).toMatch(/^Cannot open the PostgreSQL database: .*ECONNREFUSED/);
+  expect(refused).not.toContain('hunter2');
+});

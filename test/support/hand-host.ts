@@ -1,0 +1,72 @@
+// A host that the test drives by hand, so that it can be silent, lose a reply or come back late on cue.
+import { Transport } from '../../src/client/transport.ts';
+import { Wilco } from '../../src/client/wilco.ts';
+import { attest } from '../../src/protocol/attestation.ts';
+import {
+  AGENT_HEADER,
+  INTERNAL_PATH,
+  INTERNAL_VERSION,
+  type InternalInput,
+  type InternalName,
+  type InternalOutput,
+  type Turn,
+  type TurnOutcome,
+  VERSION_HEADER,
+} from '../../src/protocol/internal.ts';
+import { Key, randomHex } from '../../src/protocol/keys.ts';
+import { parseLink } from '../../src/protocol/links.ts';
+import { markTags, threadTags } from '../../src/protocol/message-tags.ts';
+import type { RespondTo } from '../../src/protocol/shapes.ts';
+import * as templates from '../../src/protocol/templates.ts';
+import type { TestRelay } from './relay.ts';
+
+export type HandHost = Awaited<ReturnType<typeof handHost>>;
+
+export async function handHost(relay: TestRelay, owner = relay.ada) {
+  const transport = new Transport({ url: relay.url, key: Key.generate() });
+  await new Wilco(transport).call('links.claim', { code: parseLink((await owner.wilco.call('links.pair', {})).url).code });
+  const agents = new Map<string, Wilco>();
+  const instance = randomHex(16);
+  let beats = 0;
+
+  const call = <Name extends InternalName>(name: Name, input: InternalInput<Name>, headers = {}) =>
+    transport.post<InternalOutput<Name>>(`${INTERNAL_PATH}/${name}`, () => input, {
+      headers: { [VERSION_HEADER]: String(INTERNAL_VERSION), ...headers },
+    });
+
+  const host = {
+    call,
+
+    async place(name: string, { respondTo = 'owner' as RespondTo, parallel = 1 } = {}) {
+      const key = Key.generate();
+      const agent = new Wilco(transport, key, { [AGENT_HEADER]: key.pubkey });
+      await call('place', { profile: agent.sign(templates.profile(name, attest(owner.key, key.pubkey))), respondTo, parallel });
+      agents.set(key.pubkey, agent);
+      return agent;
+    },
+
+    /** One heartbeat, which reports these turns as running. */
+    beat(running: Turn[] = [], more: Partial<InternalInput<'heartbeat'>> = {}) {
+      const turns = running.map(({ delivery, attempt }) => ({ delivery, attempt, quietMs: 0, tool: null, awaitsApproval: false }));
+      const quiet = { replaces: null, name: 'laptop', mode: 'working' as const, roster: null, runtimes: [], commandsDone: [] };
+      return call('heartbeat', { instance, beat: ++beats, turns, ...quiet, ...more });
+    },
+
+    async take() {
+      const [turn] = (await host.beat()).turns;
+      if (!turn) throw new Error('there is nothing to take');
+      return turn;
+    },
+
+    finish: ({ agent, delivery, attempt }: Turn, outcome: TurnOutcome) => call('finish', { delivery, attempt, outcome }, { [AGENT_HEADER]: agent }),
+
+    /** Ends a turn with this final message. */
+    answer(turn: Turn, text: string, key?: string) {
+      const place = [['h', turn.channel.id], ...threadTags({ root: turn.thread, parent: turn.request?.id ?? turn.thread })];
+      const asker = turn.request ? [['p', turn.request.pubkey]] : [];
+      const template = templates.message(text, [...place, ...asker, ...markTags({ turn, answers: turn.request?.delivery })]);
+      return host.finish(turn, { type: 'final', events: [(agents.get(turn.agent) as Wilco).sign(template, key)] });
+    },
+  };
+  return host;
+}

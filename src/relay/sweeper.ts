@@ -66,7 +66,10 @@ export class Sweeper {
       });
     }
 
-    const due = await store.deliveries.due(now, { limit: MOST_AT_ONCE, working: hasListened });
+    const due = await store.deliveries.due(now, {
+      limit: MOST_AT_ONCE,
+      except: hasListened ? [] : ['stall', 'end_attempt'],
+    });
     if (due.length > 0) await commit(node, ({ ledger }) => due.map((id) => ledger.apply(id, { type: 'tick' })));
     if (now - this.#lastTidy > MINUTE) await this.#tidy(now);
     return due.length === MOST_AT_ONCE;

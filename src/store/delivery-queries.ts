@@ -1,7 +1,7 @@
 // Reading the ledger in ways that no write needs.
 import type { SelectQueryBuilder } from 'kysely';
 import type { Delivery } from '../ledger/delivery.ts';
-import { openStates } from '../protocol/delivery.ts';
+import { type Deadline, openStates } from '../protocol/delivery.ts';
 import type { Db } from './engine.ts';
 import { fromBodies } from './record-sql.ts';
 import type { Schema } from './schema.ts';
@@ -22,9 +22,9 @@ export class DeliveryQueries {
   }
 
   /** The ids of those whose deadline has come, the most overdue first. */
-  async due(now: number, { limit, working }: { limit: number; working: boolean }): Promise<string[]> {
+  async due(now: number, { limit, except }: { limit: number; except: Deadline['what'][] }): Promise<string[]> {
     const due = this.#all.select('id').where('due_at', '<=', now).orderBy('due_at').limit(limit);
-    return (await (working ? due : due.where('state', '!=', 'working')).execute()).map(({ id }) => id);
+    return (await (except.length > 0 ? due.where('due_for', 'not in', except) : due).execute()).map(({ id }) => id);
   }
 
   escalated(): Promise<Delivery[]> {

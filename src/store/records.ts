@@ -100,6 +100,7 @@ export const recordTables = {
         holder: state === 'working' ? (grip?.holder ?? null) : null,
         held_for: hold === 'budget' ? chain.budget : null,
         due_at: delivery.next?.at ?? null,
+        due_for: delivery.next?.what ?? null,
         escalated_at: delivery.escalatedAt,
       };
     },

@@ -21,8 +21,11 @@ onBothEngines('the ledger in the relay', (engine) => {
     await host.beat();
     const ada = relay.ada.wilco;
     const stands = async ({ id }: { id: string }) =>
-      (await ada.call('deliveries', { id })).deliveries.map(({ state, reason }) => (reason ? `${state}: ${reason}` : state)).join();
-    const thread = async ({ id }: { id: string }) => (await ada.call('messages.list', { channel: 'general', thread: id })).messages;
+      (await ada.call('deliveries', { id })).deliveries
+        .map(({ state, reason }) => (reason ? `${state}: ${reason}` : state))
+        .join();
+    const thread = async ({ id }: { id: string }) =>
+      (await ada.call('messages.list', { channel: 'general', thread: id })).messages;
     const notices = async (sent: { id: string }) => (await thread(sent)).flatMap(({ notice }) => notice ?? []);
     return { relay, host, scout, ada, stands, thread, notices };
   }
@@ -34,14 +37,26 @@ onBothEngines('the ledger in the relay', (engine) => {
     const events = [];
     await new Promise((onLive, onError) => {
       const filters = [{ kinds: [Kind.receipt], '#e': [id] }];
-      const subscription = ada.subscribe({ filters, afterSeq: 0, onEvent: (event) => events.push(event), onLive, onError });
+      const subscription = ada.subscribe({
+        filters,
+        afterSeq: 0,
+        onEvent: (event) => events.push(event),
+        onLive,
+        onError,
+      });
       onTestFinished(() => subscription.close());
     });
 
     expect(events.filter((event) => event.pubkey === relay.pubkey && verifyEvent(event))).toHaveLength(3);
     const receipts = events.map(({ content }) => receiptSchema.parse(JSON.parse(content)));
-    expect(receipts.map(({ revision, state }) => `${revision} ${state}`)).toEqual(['1 queued', '2 working', '3 answered']);
-    expect((await ada.call('why', { id })).deliveries[0].trace).toEqual(receipts.map(({ at, state, reason, attempt, notice }) => ({ at, state, reason, attempt, notice })));
+    expect(receipts.map(({ revision, state }) => `${revision} ${state}`)).toEqual([
+      '1 queued',
+      '2 working',
+      '3 answered',
+    ]);
+    expect((await ada.call('why', { id })).deliveries[0].trace).toEqual(
+      receipts.map(({ at, state, reason, attempt, notice }) => ({ at, state, reason, attempt, notice })),
+    );
   });
 
   test('a turn whose hand-out was lost is handed out again, as the same attempt', async () => {
@@ -65,11 +80,15 @@ onBothEngines('the ledger in the relay', (engine) => {
     const bo = await relay.person('bo');
     const sent = await bo.wilco.send('general', '@scout hi');
     const turn = await host.take();
-    await until('it escalates', () => notices(sent), (codes) => codes.includes('escalated') && codes.includes('offline'));
+    await until('the lease lapses', async () => (await stands(sent)) === 'held: offline');
+    await until('it escalates', async () => (await ada.call('inbox', {})).escalations.length);
 
-    expect(await stands(sent)).toBe('held: offline');
-    expect((await thread(sent)).find(({ notice }) => notice === 'offline')?.text).toMatch(/@scout is held: its host \(laptop\) is offline.*`wilco up` on laptop/);
-    for (const told of [ada, bo.wilco]) expect((await told.call('inbox', {})).escalations).toMatchObject([{ agent: 'scout', count: 1 }]);
+    expect(await notices(sent)).toEqual(expect.arrayContaining(['offline', 'escalated']));
+    expect((await thread(sent)).find(({ notice }) => notice === 'offline')?.text).toMatch(
+      /@scout is held: its host \(laptop\) is offline.*`wilco up` on laptop/,
+    );
+    for (const told of [ada, bo.wilco])
+      expect((await told.call('inbox', {})).escalations).toMatchObject([{ agent: 'scout', count: 1 }]);
 
     expect(await host.beat([turn])).toMatchObject({ turns: [], stop: [] });
     await host.answer(turn, 'from the same turn');
@@ -86,7 +105,11 @@ onBothEngines('the ledger in the relay', (engine) => {
     // The downtime is the subject here, and no state shows that it has passed.
     await relay.restart(() => sleep(lease + 200));
 
-    await until('the first sweep has run', () => stands(urgent), (shown) => shown.startsWith('expired'));
+    await until(
+      'the first sweep has run',
+      () => stands(urgent),
+      (shown) => shown.startsWith('expired'),
+    );
     await host.beat([turn]);
     expect([await stands(working), await notices(working)]).toEqual(['working', []]);
   });
@@ -110,16 +133,26 @@ onBothEngines('the ledger in the relay', (engine) => {
 
     await host.place('builder');
     const stale = templates.message('still here', [['h', relay.general], ...markTags({ turn: older })]);
-    for (const write of [() => scout.publish(stale), () => host.answer(older, '@builder help'), () => host.finish(older, { type: 'released' })]) {
+    for (const write of [
+      () => scout.publish(stale),
+      () => host.answer(older, '@builder help'),
+      () => host.finish(older, { type: 'released' }),
+    ]) {
       await expect(write()).rejects.toMatchObject({ code: 'conflict' });
     }
     await host.answer(older, 'late, but first');
-    expect([await stands(sent), (await host.beat([newer])).stop]).toEqual(['answered', [{ delivery: newer.delivery, attempt: 2 }]]);
+    expect([await stands(sent), (await host.beat([newer])).stop]).toEqual([
+      'answered',
+      [{ delivery: newer.delivery, attempt: 2 }],
+    ]);
   });
 
   test('A3: what an agent posts during its turn is not its answer, unless it ends on the same words', async () => {
     const { host, ada, scout, stands, thread } = await scene();
-    for (const [posted, final, expected] of [['on it', 'Fixed in v2', ['on it', 'Fixed in v2']], ['Done', 'Done\n', ['Done']]]) {
+    for (const [posted, final, expected] of [
+      ['on it', 'Fixed in v2', ['on it', 'Fixed in v2']],
+      ['Done', 'Done\n', ['Done']],
+    ]) {
       const sent = await ada.send('general', '@scout fix it');
       const turn = await host.take();
       await scout.send('general', posted, { replyTo: sent.id });
@@ -145,7 +178,11 @@ onBothEngines('the ledger in the relay', (engine) => {
     const { host, ada, stands } = await scene();
     const sent = await ada.send('general', '@scout slow', { within: 1500 });
     const turn = await host.take();
-    await until('it expires', () => stands(sent), (shown) => shown === 'expired');
+    await until(
+      'it expires',
+      () => stands(sent),
+      (shown) => shown === 'expired',
+    );
     await ada.send('general', '@scout next');
     expect(await host.beat([turn])).toMatchObject({ turns: [], stop: [] });
     await host.answer(turn, 'late');
@@ -156,10 +193,15 @@ onBothEngines('the ledger in the relay', (engine) => {
     const { relay, host, ada, scout } = await scene();
     await host.place('vault');
     const bo = await relay.person('bo');
-    for (const [origin, state] of [[bo.wilco, 'declined'], [ada, 'queued']] as const) {
+    for (const [origin, state] of [
+      [bo.wilco, 'declined'],
+      [ada, 'queued'],
+    ] as const) {
       const sent = await origin.send('general', '@scout ask vault');
       const turn = await host.take();
-      expect((await scout.send('general', '@vault open up')).deliveries).toMatchObject([{ state, cause: turn.delivery }]);
+      expect((await scout.send('general', '@vault open up')).deliveries).toMatchObject([
+        { state, cause: turn.delivery },
+      ]);
       await origin.call('cancel', sent);
     }
   });
@@ -173,11 +215,21 @@ onBothEngines('the ledger in the relay', (engine) => {
     const ask = await scout.send('general', '@builder help');
     expect(ask.deliveries).toMatchObject([{ state: 'held', reason: 'budget', origin: 'bo' }]);
 
-    for (const [who, verb] of [[cy, 'cancel'], [cy, 'retry'], [cy, 'resume'], [scout, 'resume'], [ada, 'ack']] as const) {
+    for (const [who, verb] of [
+      [cy, 'cancel'],
+      [cy, 'retry'],
+      [cy, 'resume'],
+      [scout, 'resume'],
+      [ada, 'ack'],
+    ] as const) {
       await expect(who.call(verb, ask)).rejects.toMatchObject({ code: 'auth_error' });
     }
     await expect(scout.call('retry', ask)).rejects.toThrow('wilco resume');
-    for (const [who, verb, state] of [[bo, 'resume', 'queued'], [scout, 'cancel', 'cancelled'], [ada, 'retry', 'queued']] as const) {
+    for (const [who, verb, state] of [
+      [bo, 'resume', 'queued'],
+      [scout, 'cancel', 'cancelled'],
+      [ada, 'retry', 'queued'],
+    ] as const) {
       expect((await who.call(verb, ask)).deliveries[0].state).toBe(state);
     }
   });
@@ -186,7 +238,9 @@ onBothEngines('the ledger in the relay', (engine) => {
     const { host, ada } = await scene();
     await host.place('builder');
     const asked = async (replyTo: string, options = {}) =>
-      (await ada.call('draft', { channel: 'general', text: 'and?', replyTo, ...options })).recipients.map(({ name }) => name);
+      (await ada.call('draft', { channel: 'general', text: 'and?', replyTo, ...options })).recipients.map(
+        ({ name }) => name,
+      );
     const root = await ada.send('general', 'a thread');
     expect(await asked(root.id)).toEqual([]);
 
@@ -196,7 +250,11 @@ onBothEngines('the ledger in the relay', (engine) => {
     await ada.send('general', '@builder hi', { replyTo: root.id });
     await host.take();
     const { answer } = (await ada.call('deliveries', first)).deliveries[0];
-    expect([await asked(root.id), await asked(answer), await asked(answer, { aside: true })]).toEqual([['builder'], ['scout'], []]);
+    expect([await asked(root.id), await asked(answer), await asked(answer, { aside: true })]).toEqual([
+      ['builder'],
+      ['scout'],
+      [],
+    ]);
     expect((await ada.send('general', 'thanks', { replyTo: answer, aside: true })).deliveries).toEqual([]);
   });
 
@@ -223,7 +281,10 @@ onBothEngines('the ledger in the relay', (engine) => {
 
     const reply = await ada.send('general', 'eu-west', { replyTo: question.id });
     expect(reply.deliveries).toMatchObject([{ to: 'scout', purpose: 'result' }]);
-    expect(await host.take()).toMatchObject({ request: { id: sent.id }, results: [{ from: 'ada', state: 'answered', answer: 'eu-west' }] });
+    expect(await host.take()).toMatchObject({
+      request: { id: sent.id },
+      results: [{ from: 'ada', state: 'answered', answer: 'eu-west' }],
+    });
   });
 
   test("a runtime's error text is for the owner alone", async () => {
@@ -231,7 +292,8 @@ onBothEngines('the ledger in the relay', (engine) => {
     const bo = (await relay.person('bo')).wilco;
     const sent = await bo.send('general', '@scout hi');
     await host.finish(await host.take(), { type: 'error', detail: 'token sk-123 rejected', retry: false });
-    const seenBy = async (who) => JSON.stringify([await who.call('why', sent), await who.call('agents.list', {}), await thread(sent)]);
+    const seenBy = async (who) =>
+      JSON.stringify([await who.call('why', sent), await who.call('agents.list', {}), await thread(sent)]);
     expect(await seenBy(ada)).toContain('sk-123');
     expect(await seenBy(bo)).not.toContain('sk-123');
   });

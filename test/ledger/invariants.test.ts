@@ -113,7 +113,10 @@ class Run {
       .flatMap((delivery) => {
         const before = this.#before.get(delivery.id);
         const failed = Object.entries(this.#rules(delivery, before)).filter(([, holds]) => !holds);
-        return failed.map(([rule]) => `${rule}: the ${delivery.purpose} for ${delivery.to} went from ${before?.state} to ${world.show(delivery)}`);
+        return failed.map(
+          ([rule]) =>
+            `${rule}: the ${delivery.purpose} for ${delivery.to} went from ${before?.state} to ${world.show(delivery)}`,
+        );
       });
     expect(broken).toEqual([]);
     expect(world.deliveries.size, 'nothing is dropped').toBeGreaterThanOrEqual(this.#before.size);

@@ -24,7 +24,9 @@ export type HandHost = Awaited<ReturnType<typeof handHost>>;
 
 export async function handHost(relay: TestRelay, owner = relay.ada) {
   const transport = new Transport({ url: relay.url, key: Key.generate() });
-  await new Wilco(transport).call('links.claim', { code: parseLink((await owner.wilco.call('links.pair', {})).url).code });
+  await new Wilco(transport).call('links.claim', {
+    code: parseLink((await owner.wilco.call('links.pair', {})).url).code,
+  });
   const agents = new Map<string, Wilco>();
   const instance = randomHex(16);
   let beats = 0;
@@ -40,15 +42,32 @@ export async function handHost(relay: TestRelay, owner = relay.ada) {
     async place(name: string, { respondTo = 'owner' as RespondTo, parallel = 1 } = {}) {
       const key = Key.generate();
       const agent = new Wilco(transport, key, { [AGENT_HEADER]: key.pubkey });
-      await call('place', { profile: agent.sign(templates.profile(name, attest(owner.key, key.pubkey))), respondTo, parallel });
+      await call('place', {
+        profile: agent.sign(templates.profile(name, attest(owner.key, key.pubkey))),
+        respondTo,
+        parallel,
+      });
       agents.set(key.pubkey, agent);
       return agent;
     },
 
     /** One heartbeat, which reports these turns as running. */
     beat(running: Turn[] = [], more: Partial<InternalInput<'heartbeat'>> = {}) {
-      const turns = running.map(({ delivery, attempt }) => ({ delivery, attempt, quietMs: 0, tool: null, awaitsApproval: false }));
-      const quiet = { replaces: null, name: 'laptop', mode: 'working' as const, roster: null, runtimes: [], commandsDone: [] };
+      const turns = running.map(({ delivery, attempt }) => ({
+        delivery,
+        attempt,
+        quietMs: 0,
+        tool: null,
+        awaitsApproval: false,
+      }));
+      const quiet = {
+        replaces: null,
+        name: 'laptop',
+        mode: 'working' as const,
+        roster: null,
+        runtimes: [],
+        commandsDone: [],
+      };
       return call('heartbeat', { instance, beat: ++beats, turns, ...quiet, ...more });
     },
 
@@ -58,13 +77,21 @@ export async function handHost(relay: TestRelay, owner = relay.ada) {
       return turn;
     },
 
-    finish: ({ agent, delivery, attempt }: Turn, outcome: TurnOutcome) => call('finish', { delivery, attempt, outcome }, { [AGENT_HEADER]: agent }),
+    finish: ({ agent, delivery, attempt }: Turn, outcome: TurnOutcome) =>
+      call('finish', { delivery, attempt, outcome }, { [AGENT_HEADER]: agent }),
 
     /** Ends a turn with this final message. */
     answer(turn: Turn, text: string, key?: string) {
-      const place = [['h', turn.channel.id], ...threadTags({ root: turn.thread, parent: turn.request?.id ?? turn.thread })];
+      const place = [
+        ['h', turn.channel.id],
+        ...threadTags({ root: turn.thread, parent: turn.request?.id ?? turn.thread }),
+      ];
       const asker = turn.request ? [['p', turn.request.pubkey]] : [];
-      const template = templates.message(text, [...place, ...asker, ...markTags({ turn, answers: turn.request?.delivery })]);
+      const template = templates.message(text, [
+        ...place,
+        ...asker,
+        ...markTags({ turn, answers: turn.request?.delivery }),
+      ]);
       return host.finish(turn, { type: 'final', events: [(agents.get(turn.agent) as Wilco).sign(template, key)] });
     },
   };

@@ -17,6 +17,7 @@ const recordTables: Record<string, string[]> = {
     'holder text',
     'held_for text',
     'due_at bigint',
+    'due_for text',
     'escalated_at bigint',
   ],
   budget: [],

@@ -1,14 +1,15 @@
 // The one place where a turn is put into words for a model.
 import { digest } from '../protocol/event.ts';
 import { RELAY_HANDLE } from '../protocol/handles.ts';
-import type { Said, Turn } from '../protocol/internal.ts';
+import type { Result, Said, Turn } from '../protocol/internal.ts';
 
 export type Prompted = Pick<
   Turn,
-  'channel' | 'request' | 'results' | 'waitsFor' | 'context' | 'contextIsCut' | 'repeated'
+  'channel' | 'request' | 'results' | 'earlierResults' | 'waitsFor' | 'context' | 'contextIsCut' | 'repeated'
 >;
 
-type Result = Turn['results'][number];
+/** Whether a session has been shown this before. */
+export type Seen = (item: Said | Result) => boolean;
 
 const headline = ({ from, state, answer }: Result): string =>
   answer === null ? `Your ask to ${from} is ${state}:` : `${from} answered:`;
@@ -26,8 +27,9 @@ function placeOf({ type, name }: Turn['channel']): string {
  * Everyone's text is verbatim, inside a tag whose name holds a hash of all that text: no text can contain its own
  * hash, so none can close the tag.
  */
-export function buildPrompt(agent: string, turn: Prompted, seen?: (said: Said) => boolean): string {
-  const { channel, request, results, waitsFor } = turn;
+export function buildPrompt(agent: string, turn: Prompted, seen?: Seen): string {
+  const { channel, request, waitsFor } = turn;
+  const results = [...turn.earlierResults.filter((result) => !seen?.(result)), ...turn.results];
   const context = turn.context.filter((said) => !seen?.(said));
   const tag = `text-${digest(JSON.stringify([context, request?.text, results])).slice(0, 20)}`;
   const fenced = (from: string, text: string): string => `<${tag} from="${from}">\n${text}\n</${tag}>`;

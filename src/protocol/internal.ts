@@ -43,6 +43,16 @@ export type Proof = z.infer<typeof proof>;
 const said = z.object({ id: hex64, from: z.string(), pubkey: hex64, text: z.string(), at: z.number() });
 export type Said = z.infer<typeof said>;
 
+const result = z.object({
+  from: z.string(),
+  ask: hex64,
+  state: stateSchema,
+  reason: z.string().nullable(),
+  explanation: z.string(),
+  answer: z.string().nullable(),
+});
+export type Result = z.infer<typeof result>;
+
 const turn = turnRef.extend({
   agent: hex64,
   /** An earlier attempt began, so part of the work may be done already. */
@@ -56,16 +66,9 @@ const turn = turnRef.extend({
    */
   request: said.extend({ delivery: hex64, proofs: z.array(proof) }).nullable(),
   /** What came of the agent's own asks. Not empty exactly when results woke the turn. */
-  results: z.array(
-    z.object({
-      from: z.string(),
-      ask: hex64,
-      state: stateSchema,
-      reason: z.string().nullable(),
-      explanation: z.string(),
-      answer: z.string().nullable(),
-    }),
-  ),
+  results: z.array(result),
+  /** The outcomes that earlier turns on this request have read, for a runtime that does not remember them. */
+  earlierResults: z.array(result),
   /** The handles of those whose answers are still to come. */
   waitsFor: z.array(z.string()),
   /** The thread's other messages up to what woke the turn, oldest first: its root and the newest that fit. */

@@ -85,6 +85,18 @@ onBothEngines('`wilco ask` of an agent that delegates to two others', (engine) =
     tester.open('go');
     expect(await asking).toMatchObject({ code: 0, stdout: 'result-built result-tested\n' });
     expect([lead, builder, tester].map(({ turns }) => turns.length)).toEqual([3, 1, 1]);
+    expect(lead.turns[2].prompt).not.toContain('result-built');
+  });
+
+  test('a session that is lost between two results is given the first again', async () => {
+    const { ada } = workspace;
+    const { lead, tester } = await addTeam('sleepy');
+    const { id } = await ada.client.send('@sleepy-lead', 'ship it');
+    await until('it has read the first', async () => (await textsBy(ada, id, 'sleepy-lead')).includes('result-built'));
+    await ada.wilco('agents', 'sleep', 'sleepy-lead');
+    tester.open('go');
+    expect((await answersOf(ada, id, 'sleepy-lead')).at(-1)).toBe('result-built result-tested');
+    expect(lead.turns[2].session).not.toBe(lead.turns[1].session);
   });
 
   test('asks from a DM go to one Solo chat of both agents and the owner, which is used again', async () => {

@@ -57,6 +57,7 @@ export function turnOf(text: string, changes: Partial<Turn> = {}): Turn {
     thread: request.id,
     request,
     results: [],
+    earlierResults: [],
     waitsFor: [],
     context: [],
     contextIsCut: false,

@@ -2,8 +2,9 @@
 import type { ClientContext } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import { digest } from '../../protocol/event.ts';
-import type { Said, Turn } from '../../protocol/internal.ts';
+import type { Result, Said, Turn } from '../../protocol/internal.ts';
 import { toAnswer } from '../parts.ts';
+import type { Seen } from '../prompt.ts';
 
 /** The modes of Claude, Gemini and Codex in which the client is asked, and no model judges a tool call. */
 const ASKING_MODES = ['default', 'workspace-write'];
@@ -11,7 +12,8 @@ const ASKING_MODES = ['default', 'workspace-write'];
 const KEPT_SESSIONS = 16;
 
 /** An edit makes a message new again. */
-const fingerprint = ({ id, text }: Said): string => digest(id + text);
+const fingerprint = (item: Said | Result): string =>
+  'ask' in item ? item.ask + item.state : digest(item.id + item.text);
 
 export class Session {
   readonly id: string;
@@ -22,14 +24,16 @@ export class Session {
     this.id = id;
   }
 
-  /** Tells whether the session knows a message. Undefined until it has finished a turn. */
-  memoryOf(agent: string): ((said: Said) => boolean) | undefined {
+  /** Undefined until the session has finished a turn. */
+  memoryOf(agent: string): Seen | undefined {
     if (this.#said.size === 0) return undefined;
-    return (said) => this.#shown.has(fingerprint(said)) || (said.pubkey === agent && this.#said.has(digest(said.text)));
+    const isOwn = ({ pubkey, text }: Said): boolean => pubkey === agent && this.#said.has(digest(text));
+    return (item) => this.#shown.has(fingerprint(item)) || ('text' in item && isOwn(item));
   }
 
-  remember({ context, request }: Turn, finalText: string): void {
-    for (const said of request ? [...context, request] : context) this.#shown.add(fingerprint(said));
+  remember({ context, request, results, earlierResults }: Turn, finalText: string): void {
+    for (const item of [...context, request, ...earlierResults, ...results])
+      if (item) this.#shown.add(fingerprint(item));
     this.#said.add(digest(toAnswer(finalText)));
   }
 }

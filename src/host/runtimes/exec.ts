@@ -20,9 +20,9 @@ export const clearContextFiles = (home: Home): void =>
   rmSync(home.path('run', 'turns'), { recursive: true, force: true });
 
 function writeContext(path: string, turn: Turn): void {
-  const { channel, thread, context, contextIsCut, results, waitsFor, repeated } = turn;
-  const { proofs, ...request } = turn.request ?? { proofs: null };
-  const file = { channel, thread, request: proofs && request, context, contextIsCut, results, waitsFor, repeated };
+  const { channel, thread, context, contextIsCut, results, earlierResults, waitsFor, repeated } = turn;
+  const request = turn.request && { ...turn.request, proofs: undefined };
+  const file = { channel, thread, request, context, contextIsCut, results, earlierResults, waitsFor, repeated };
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   writeFileSync(path, JSON.stringify(file), { mode: 0o600 });
 }

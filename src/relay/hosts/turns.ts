@@ -1,8 +1,9 @@
 // All that a host needs to run a turn. The ledger's part is taken in the batch, and the texts are read after it.
 import type { Delivery } from '../../ledger/delivery.ts';
 import { requestOf, workOf } from '../../ledger/turns.ts';
+import { isOpen } from '../../protocol/delivery.ts';
 import { explain } from '../../protocol/explain.ts';
-import type { Proof, Said, Turn } from '../../protocol/internal.ts';
+import type { Proof, Result, Said, Turn } from '../../protocol/internal.ts';
 import type { Entry } from '../../store/entry.ts';
 import type { Revised } from '../../store/message-queries.ts';
 import type { Desk } from '../desk.ts';
@@ -19,11 +20,12 @@ export interface TurnPlan
   chain: Delivery['chain'];
   /** Where the context ends. */
   upTo: number;
-  /** Here `answer` is a message's id. */
-  results: Turn['results'];
+  /** In these `answer` is a message's id. */
+  results: Result[];
+  earlierResults: Result[];
 }
 
-function resultOf(desk: Desk, { about, from }: Delivery): Turn['results'] {
+function resultOf(desk: Desk, { about, from }: Delivery): Result[] {
   const ask = about && desk.facts.deliveries.get(about.ask);
   if (!about || !ask) return [];
   const { state, reason, answer } = about;
@@ -45,7 +47,9 @@ export function briefFor(desk: Desk, turn: Delivery[]): TurnPlan | undefined {
   const channel = first && desk.directory.channels.get(first.session.channel);
   if (!first || !channel) return undefined;
   const { books } = desk.ledger;
-  const awaited = desk.ledger.outstanding(workOf(books, first).id).filter(({ purpose }) => purpose === 'ask');
+  const work = workOf(books, first);
+  const awaited = desk.ledger.outstanding(work.id).filter(({ purpose }) => purpose === 'ask');
+  const read = books.causedBy(work.id).filter(({ about, state }) => state === 'acked' && about && !isOpen(about.state));
   return {
     agent: first.to,
     delivery: first.id,
@@ -59,6 +63,7 @@ export function briefFor(desk: Desk, turn: Delivery[]): TurnPlan | undefined {
     chain: first.chain,
     upTo: Math.max(...turn.map(({ seq }) => seq)),
     results: turn.flatMap((delivery) => resultOf(desk, delivery)),
+    earlierResults: read.flatMap((delivery) => resultOf(desk, delivery)),
   };
 }
 
@@ -99,17 +104,26 @@ async function contextOf(
   return { context: [...opening, ...replies.slice(overflow + 1)], contextIsCut: !hasRoot || overflow >= 0 };
 }
 
+async function withText(node: RelayNode, result: Result): Promise<Result> {
+  const parts = result.answer === null ? [] : await node.store.messages.whole(result.answer);
+  return { ...result, answer: saidIn(node, parts)?.text ?? null };
+}
+
 /** Null if the request was deleted a moment ago, which has cancelled the turn. */
 export async function toTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | null> {
-  const { request, chain, upTo: _, results, ...turn } = plan;
+  const { request, chain, upTo: _, ...turn } = plan;
   const { messages, log, directory } = node.store;
-  const shown = new Set([request?.message ?? null, ...results.map(({ answer }) => answer)]);
-  const [parts, [beginning], context, answers] = await Promise.all([
+  const shown = new Set([
+    request?.message ?? null,
+    ...[...plan.results, ...plan.earlierResults].map(({ answer }) => answer),
+  ]);
+  const [parts, [beginning], context, results, earlierResults] = await Promise.all([
     // The request is read as it is now, so that a typo mended while it waited is mended for the agent too.
     request ? messages.whole(request.message) : [],
     log.byIds([chain.event]),
     contextOf(node, plan, shown),
-    Promise.all(results.map(({ answer }) => (answer === null ? [] : messages.whole(answer)))),
+    Promise.all(plan.results.map((result) => withText(node, result))),
+    Promise.all(plan.earlierResults.map((result) => withText(node, result))),
   ]);
   const said = saidIn(node, parts);
   if (request && !said && results.length === 0) return null;
@@ -120,7 +134,8 @@ export async function toTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | nu
       request && said
         ? { ...said, delivery: request.id, proofs: parts.map(({ entry, edit }) => proofOf(node, edit ?? entry)) }
         : null,
-    results: results.map((result, index) => ({ ...result, answer: saidIn(node, answers[index] ?? [])?.text ?? null })),
+    results,
+    earlierResults,
     origin: {
       name: directory.nameOf(chain.origin),
       pubkey: chain.origin,

@@ -103,12 +103,25 @@ export function enrolAgent(desk: Desk, { name, hosts = [], parallel = 1, ...fiel
   return agent;
 }
 
+/** Nobody could manage a channel that has lost its last owner. It goes to its first admin, else its first person. */
+function handDown(desk: Desk, channel: string, actor: string): void {
+  const members = Object.entries(desk.channel(channel).members);
+  if (members.some(([, role]) => role === 'owner')) return;
+  const people = members.filter(
+    ([pubkey, role]) => role !== 'guest' && desk.directory.member(pubkey)?.type === 'person',
+  );
+  const [pubkey] = people.find(([, role]) => role === 'admin') ?? people[0] ?? [];
+  if (pubkey) addMembers(desk, channel, [{ pubkey, role: 'owner' }], actor);
+}
+
 /** Removes a member. A person's agents are cut off with them, and what waits for any of them fails. */
 export function expel(desk: Desk, member: Member, actor: string): void {
   const leavers = [member, ...agentsOf(desk, member.pubkey)];
   for (const leaver of leavers) {
     for (const { id, type, members } of desk.directory.liveChannels()) {
-      if (type !== 'dm' && leaver.pubkey in members) removeMember(desk, id, leaver.pubkey, actor);
+      if (type === 'dm' || !(leaver.pubkey in members)) continue;
+      removeMember(desk, id, leaver.pubkey, actor);
+      handDown(desk, id, actor);
     }
     desk.ledger.touch(leaver.pubkey);
     for (const host of leaver.type === 'agent' ? leaver.hosts : []) desk.hintHost(host);

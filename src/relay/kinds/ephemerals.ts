@@ -1,9 +1,10 @@
 // Events that are passed on and never stored. They meet the gate like any other write.
-import { isShown, showsWork } from '../../ledger/inference.ts';
+import type { Delivery } from '../../ledger/delivery.ts';
+import { showsWork } from '../../ledger/inference.ts';
 import type { Act } from '../../policy/act.ts';
 import { gate } from '../../policy/gate.ts';
 import { Refusal } from '../../protocol/errors.ts';
-import { type NostrEvent, tagValue } from '../../protocol/event.ts';
+import { type NostrEvent, tagValue, tagValues } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { readReply } from '../../protocol/message-tags.ts';
 import { commit } from '../commit.ts';
@@ -18,21 +19,24 @@ function statusIn({ content }: NostrEvent): PresenceStatus {
   return status;
 }
 
-/** Typing in a thread is about that thread. Without one, it is about what the agent has in the channel. */
-function inferWork(desk: Desk, event: NostrEvent, channel: string): void {
+/** Typing is about the deliveries that it names, else its thread, else what the agent has in the channel. */
+function typedAbout(desk: Desk, event: NostrEvent, channel: string | null): Delivery[] {
+  const open = desk.ledger.books.openTo(event.pubkey).filter(({ state }) => state !== 'held');
+  const named = tagValues(event, 'delivery');
+  if (named.length > 0) return open.filter(({ id }) => named.includes(id));
+
   const reply = readReply(event);
   const thread = reply && desk.facts.events.get(reply.parent)?.thread;
-  const open = desk.ledger.books
-    .openTo(event.pubkey)
-    .filter((it) => it.channel === channel && isShown(it) && it.state !== 'held');
-  const there = open.filter((delivery) => !thread || delivery.thread === thread);
+  const there = open.filter((delivery) => delivery.channel === channel && (!thread || delivery.thread === thread));
   const working = there.filter(({ state }) => state === 'working');
-  for (const delivery of working.length > 0 ? working : there.slice(0, 1)) showsWork(desk.ledger, delivery);
+  return working.length > 0 ? working : there.slice(0, 1);
 }
 
 export async function relayEphemeral(node: RelayNode, event: NostrEvent): Promise<void> {
   const { kind, pubkey } = event;
-  const channel = kind === Kind.typing || tagValue(event, 'h') !== undefined ? channelOf(event) : null;
+  // An agent may not type in a stranger's DM, so it may name its delivery alone. That goes to the ledger and no further.
+  const needsChannel = kind === Kind.typing && tagValue(event, 'delivery') === undefined;
+  const channel = needsChannel || tagValue(event, 'h') !== undefined ? channelOf(event) : null;
   const audience = kind === Kind.observerFrame ? personOf(event) : null;
   const subjects = kind === Kind.agentsPresence ? peopleOf(event, 1, 256) : null;
   const others = subjects ?? (audience === null ? null : [audience]);
@@ -45,8 +49,10 @@ export async function relayEphemeral(node: RelayNode, event: NostrEvent): Promis
 
   if (kind === Kind.presence) node.presences.say(pubkey, statusIn(event));
   for (const agent of subjects ?? []) if (node.store.directory.agent(agent)) node.presences.say(agent, statusIn(event));
-  if (!subjects) node.feed.pass({ event, channel, audience });
-  if (kind === Kind.typing && channel !== null && node.store.directory.agent(pubkey)?.hosts.length === 0) {
-    await commit(node, (desk) => inferWork(desk, event, channel));
+  if (!subjects && (kind !== Kind.typing || channel !== null)) node.feed.pass({ event, channel, audience });
+  if (kind === Kind.typing && node.store.directory.agent(pubkey)?.hosts.length === 0) {
+    await commit(node, (desk) => {
+      for (const delivery of typedAbout(desk, event, channel)) showsWork(desk.ledger, delivery);
+    });
   }
 }

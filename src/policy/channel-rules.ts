@@ -28,11 +28,8 @@ function isOwnAgent({ directory, actor }: Scene, pubkey: string): boolean {
 
 function mayWrite({ actor, channel }: Scene): Verdict {
   if ((channel.members[actor.pubkey] ?? channel.joinRole) !== 'guest') return null;
-  return new Refusal(
-    'restricted',
-    'only members can post in this channel',
-    `Ask an owner of #${channel.name} for a role.`,
-  );
+  // The channel goes unnamed: a refused answer is shown to its agent's owner, who may not be a member.
+  return new Refusal('restricted', 'only members can post in this channel', 'Ask one of its owners for a role.');
 }
 
 function keepsAnOwner({ channel }: Scene, leaver: string): Verdict {

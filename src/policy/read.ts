@@ -14,9 +14,14 @@ export function mayReadChannel(directory: Directory, reader: string, channelId: 
 export const readableChannels = (directory: Directory, reader: string): Channel[] =>
   directory.liveChannels().filter(({ id }) => mayReadChannel(directory, reader, id));
 
-/** An unlisted channel is open to all, but shown only to its members and to those who name it. */
-export const isListedFor = (channel: Channel, reader: string): boolean =>
-  !channel.unlisted || reader in channel.members;
+/**
+ * An unlisted channel is open to all, but shown only to its members and to those who name it. The owners of its
+ * agents see it too, or agents could use it as a private channel without them.
+ */
+export const isListedFor = (directory: Directory, channel: Channel, reader: string): boolean =>
+  !channel.unlisted ||
+  reader in channel.members ||
+  [channel.creator, ...Object.keys(channel.members)].some((pubkey) => directory.agent(pubkey)?.owner === reader);
 
 export function mayRead(directory: Directory, reader: string, { event, channel, audience }: Placed): boolean {
   const identity = directory.admitted(reader);
@@ -27,8 +32,8 @@ export function mayRead(directory: Directory, reader: string, { event, channel, 
 }
 
 /** Whether a filter reaches into a channel that the reader may read. */
-export const reaches = (filter: Filter, channel: Channel, reader: string): boolean =>
-  isListedFor(channel, reader) ||
+export const reaches = (directory: Directory, filter: Filter, channel: Channel, reader: string): boolean =>
+  isListedFor(directory, channel, reader) ||
   filter.ids !== undefined ||
   [filter.tags.h, filter.tags.d].some((named) => named?.includes(channel.id));
 

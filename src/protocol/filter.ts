@@ -17,9 +17,13 @@ const fields = z.looseObject({
   search: z.string().max(1000).optional(),
   before_id: hex64.optional(),
   after_seq: whole,
+  page: z.int().min(1).max(1_000_000).optional(),
+  depth_limit: whole,
+  top_level: z.literal(false, 'is not supported; ask for the channel with #h').optional(),
+  feed_types: z.never('is not supported; ask for mentions with #p, or call the inbox operation').optional(),
 });
 
-/** A filter as clients write it: NIP-01's, with `search` (NIP-50), Buzz's `before_id` and Wilco's `after_seq`. */
+/** A filter as clients write it: NIP-01's, with `search` (NIP-50), Buzz's additions and Wilco's `after_seq`. */
 export type WireFilter = z.input<typeof fields>;
 
 export interface Filter {
@@ -33,6 +37,10 @@ export interface Filter {
   /** With `until`: of that very second, only the events that sort after this id. */
   beforeId?: string;
   afterSeq?: number;
+  /** Which `limit` events, counted from 1. */
+  page?: number;
+  /** In place of `#e`: the replies below that one root, down to this depth. */
+  thread?: { root: string; depth: number };
   /** By tag name, without the `#`. */
   tags: Record<string, string[]>;
 }
@@ -47,7 +55,13 @@ export const filterSchema = fields.transform((wire, context): Filter => {
   const lists = tagLists.safeParse(Object.fromEntries(Object.entries(wire).filter(([key]) => key.startsWith('#'))));
   for (const { message, path } of lists.error?.issues ?? []) context.addIssue({ code: 'custom', message, path });
   const tags = Object.fromEntries(Object.entries(lists.data ?? {}).map(([key, values]) => [key.slice(1), values]));
-  return { ids, authors, kinds, since, until, limit, search, beforeId, afterSeq, tags };
+  const filter = { ids, authors, kinds, since, until, limit, search, beforeId, afterSeq, page: wire.page, tags };
+  if (wire.depth_limit === undefined) return filter;
+
+  const { e, ...others } = tags;
+  const [root] = z.tuple([hex64]).safeParse(e).data ?? [];
+  if (!root) context.addIssue({ code: 'custom', message: 'needs one event id in #e', path: ['depth_limit'] });
+  return { ...filter, tags: others, thread: { root: root ?? '', depth: wire.depth_limit } };
 });
 
 /** Wilco's own kinds would confuse other clients, so only a filter that names them gets them. */
@@ -62,7 +76,7 @@ export interface Placed {
   audience: string | null;
 }
 
-/** Whether a filter selects an event. `search`, `limit` and `afterSeq` are for the store to apply. */
+/** Whether a filter selects an event. `search`, `limit`, `afterSeq`, `page` and `thread` are for the store to apply. */
 export function matches(filter: Filter, placed: Placed): boolean {
   const { event } = placed;
   if (filter.kinds ? !filter.kinds.includes(event.kind) : NAMED_ONLY.includes(event.kind)) return false;

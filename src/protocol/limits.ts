@@ -13,6 +13,8 @@ export const limits = {
   subscriptionIdLength: 256,
   filters: 10,
   filterValues: 1000,
+  /** Over all the filters of a request. Each is a parameter of one SQL statement, and the engines bound those. */
+  requestValues: 10_000,
   eventsPerFilter: 1000,
   threadDepth: 100,
   foundingMembers: 32,
@@ -20,6 +22,7 @@ export const limits = {
   /** Unsent bytes at which a slow reader is cut off. */
   backlogBytes: 8192 * KiB,
   unauthenticatedSockets: 256,
+  claimsPerMinute: 10,
   eventClockSeconds: 900,
   authClockSeconds: 120,
 } as const;

@@ -1,6 +1,6 @@
 // The one way in for events, from a socket, the HTTP bridge, an operation or a host.
 import { Refusal } from '../protocol/errors.ts';
-import { byteLength, digest, type NostrEvent } from '../protocol/event.ts';
+import { digest, type NostrEvent } from '../protocol/event.ts';
 import { isEphemeral, Kind } from '../protocol/kinds.ts';
 import { limits } from '../protocol/limits.ts';
 import { readWriteKey } from '../protocol/message-tags.ts';
@@ -13,6 +13,7 @@ import type { Outcome } from './kinds/handler.ts';
 import { handlers, relayOnlyKinds, urgentKinds } from './kinds/index.ts';
 import type { RelayNode } from './node.ts';
 import { noteRefusedAnswer } from './refused.ts';
+import { checkSize } from './size.ts';
 
 const GIFT_WRAP = 1059;
 
@@ -20,21 +21,6 @@ export interface Accepted extends Outcome {
   /** What is in the log for this write: its own event, or that of the write that it repeats. */
   entry?: Entry;
   repeated?: boolean;
-}
-
-export function checkSize({ content, tags }: Pick<NostrEvent, 'content' | 'tags'>): void {
-  const bytes = content.length * 3 > limits.contentBytes ? byteLength(content) : content.length;
-  if (bytes > limits.contentBytes) {
-    throw new Refusal(
-      'invalid',
-      `content is ${bytes} bytes, over the limit of ${limits.contentBytes}`,
-      'Send it in parts.',
-    );
-  }
-  if (tags.length > limits.tags) throw new Refusal('invalid', `an event has at most ${limits.tags} tags`);
-  if (tags.some((tag) => tag.some((value) => value.length > limits.tagValueLength))) {
-    throw new Refusal('invalid', `a tag's value has at most ${limits.tagValueLength} characters`);
-  }
 }
 
 function checkClock(event: NostrEvent, now: number): void {
@@ -49,15 +35,20 @@ function checkClock(event: NostrEvent, now: number): void {
     throw new Refusal('invalid', `event timestamp too far from server time: ${fault}`, "Set that machine's clock.");
 }
 
-/** The checks that need no facts. */
-export async function inspect(node: RelayNode, actor: string, event: NostrEvent): Promise<void> {
+/** Throws unless the event is the actor's own, of a kind that clients may send. */
+export async function checkAuthor(node: RelayNode, actor: string, event: NostrEvent): Promise<void> {
   if (relayOnlyKinds.has(event.kind)) throw new Refusal('restricted', 'relay-only kind');
   if (event.kind === Kind.socketAuth || event.kind === Kind.httpAuth)
     throw new Refusal('invalid', 'an auth event cannot be published');
-  checkSize(event);
   if (!(await node.schnorr.verify(event))) throw new Refusal('invalid', 'bad event id or signature');
   if (event.pubkey !== actor && event.kind !== GIFT_WRAP)
     throw new Refusal('invalid', 'event pubkey does not match authenticated identity');
+}
+
+/** The checks that need no facts. */
+export async function inspect(node: RelayNode, actor: string, event: NostrEvent): Promise<void> {
+  await checkAuthor(node, actor, event);
+  checkSize(event);
 }
 
 function writeKeyOf(event: NostrEvent): string | null {
@@ -107,14 +98,14 @@ export async function ingest<Result>(
   describe: (accepted: Accepted, desk: Desk | null) => Result,
 ): Promise<Result> {
   node.rates.take('write', actor);
-  await inspect(node, actor, event);
-  if (isEphemeral(event.kind) && !(event.kind in handlers)) {
+  await checkAuthor(node, actor, event);
+  try {
+    checkSize(event);
+    if (event.kind in handlers || !isEphemeral(event.kind))
+      return await commit(node, (desk) => describe(decide(desk, actor, event), desk));
     checkClock(event, Date.now());
     await relayEphemeral(node, event);
     return describe({}, null);
-  }
-  try {
-    return await commit(node, (desk) => describe(decide(desk, actor, event), desk));
   } catch (error) {
     if (error instanceof Refusal) await noteRefusedAnswer(node, event, error);
     throw error;

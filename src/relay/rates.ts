@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import { Refusal } from '../protocol/errors.ts';
+import { limits } from '../protocol/limits.ts';
 import { MINUTE, SECOND } from '../protocol/time.ts';
 
-export type Metered = 'write' | 'read';
+export type Metered = 'write' | 'read' | 'claim';
 
 const LEAST_READS = 12_000;
 
@@ -13,7 +14,11 @@ export class Rates {
   readonly #buckets = new LRUCache<string, { tokens: number; at: number }>({ max: 20_000 });
 
   constructor(writes: number) {
-    this.perMinute = { write: writes, read: writes && Math.max(LEAST_READS, 10 * writes) };
+    this.perMinute = {
+      write: writes,
+      read: writes && Math.max(LEAST_READS, 10 * writes),
+      claim: writes && limits.claimsPerMinute,
+    };
   }
 
   /** Takes one token, or throws with how long to wait for it. */
@@ -25,7 +30,7 @@ export class Rates {
     const tokens = Math.min(limit, before.tokens + ((now - before.at) * limit) / MINUTE);
     if (tokens < 1) {
       const wait = Math.ceil(((1 - tokens) * MINUTE) / limit);
-      const mend = `The limit is ${limit} ${what}s a minute for each key (the rate setting).`;
+      const mend = `The limit is ${limit} ${what}s a minute for each key. A rate setting of 0 lifts it.`;
       throw new Refusal('rate-limited', `quota exceeded; retry in ${Math.ceil(wait / SECOND)}s`, mend, wait);
     }
     this.#buckets.set(what + pubkey, { tokens: tokens - 1, at: now });

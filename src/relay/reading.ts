@@ -12,11 +12,15 @@ import { liveLeases } from './books.ts';
 import { consult } from './commit.ts';
 import type { RelayNode } from './node.ts';
 
+export type Route = 'socket' | '/query' | '/count';
+
 const filtersSchema = z.array(filterSchema);
 
-/** Reads a client's filters, and refuses those that it may not ask. */
-export function checkFilters(node: RelayNode, reader: string, raw: unknown, { skipChannels = false } = {}): Filter[] {
-  node.rates.take('read', reader);
+const valuesIn = ({ ids = [], authors = [], kinds = [], tags }: Filter): unknown[] =>
+  [ids, authors, kinds, ...Object.values(tags)].flat();
+
+/** What no route could answer as it was asked. */
+function parseFilters(raw: unknown): Filter[] {
   if (!Array.isArray(raw) || raw.length < 1 || raw.length > limits.filters)
     throw new Refusal('invalid', `give 1 to ${limits.filters} filters`);
   const parsed = filtersSchema.safeParse(raw);
@@ -32,16 +36,29 @@ export function checkFilters(node: RelayNode, reader: string, raw: unknown, { sk
   ) {
     throw new Refusal('invalid', 'after_seq goes on every filter of a request or on none, and not with search');
   }
+  if (filters.flatMap(valuesIn).length > limits.requestValues)
+    throw new Refusal('invalid', `the filters of a request have at most ${limits.requestValues} values in all`);
+  return filters;
+}
+
+/** Reads a client's filters, and refuses those that it may not ask. Over HTTP, an unreadable channel is skipped. */
+export function checkFilters(node: RelayNode, reader: string, raw: unknown, route: Route): Filter[] {
+  node.rates.take('read', reader);
+  const filters = parseFilters(raw);
   for (const filter of filters) {
+    if (filter.thread && route === 'socket') throw new Refusal('invalid', 'depth_limit works only over HTTP');
+    if (filter.page !== undefined && (route !== '/query' || filter.afterSeq !== undefined))
+      throw new Refusal('invalid', 'page works only in POST /query, and not with after_seq');
     const refusal =
-      (skipChannels ? null : refuseChannels(node.store.directory, reader, filter)) ?? refuseKinds(reader, filter);
+      (route === 'socket' ? refuseChannels(node.store.directory, reader, filter) : null) ?? refuseKinds(reader, filter);
     if (refusal) throw refusal;
   }
   return filters;
 }
 
 export function queryOf(node: RelayNode, reader: string, filter: Filter): Query {
-  const channels = readableChannels(node.store.directory, reader).filter((channel) => reaches(filter, channel, reader));
+  const { directory } = node.store;
+  const channels = readableChannels(directory, reader).filter((channel) => reaches(directory, filter, channel, reader));
   return { filter, reader, channels: channels.map(({ id }) => id) };
 }
 
@@ -49,15 +66,24 @@ export function queryOf(node: RelayNode, reader: string, filter: Filter): Query 
 export const readable = <Item extends Placed>(node: RelayNode, reader: string, items: Item[]): Item[] =>
   items.filter((item) => mayRead(node.store.directory, reader, item));
 
+const limitOf = ({ limit = limits.eventsPerFilter }: Filter): number => Math.min(limit, limits.eventsPerFilter);
+
 /** Each filter's newest or best events, without repeats. */
 export async function history(node: RelayNode, reader: string, filters: Filter[], upTo: number): Promise<Entry[]> {
   const found = new Map<string, Entry>();
   for (const filter of filters) {
-    const limit = Math.min(filter.limit ?? limits.eventsPerFilter, limits.eventsPerFilter);
+    const limit = limitOf(filter);
     for (const entry of await node.store.log.newest(queryOf(node, reader, filter), { limit, upTo }))
       found.set(entry.event.id, entry);
   }
   return readable(node, reader, [...found.values()]);
+}
+
+/** The first events after the filters' sequence numbers, oldest first, as many as the smallest `limit` allows. */
+export async function sequel(node: RelayNode, reader: string, filters: Filter[], upTo: number): Promise<Entry[]> {
+  const limit = Math.min(...filters.map(limitOf));
+  const queries = filters.map((filter) => queryOf(node, reader, filter));
+  return readable(node, reader, await node.store.log.replay(queries, { after: 0, upTo, limit }));
 }
 
 export async function count(node: RelayNode, reader: string, filters: Filter[]): Promise<number> {

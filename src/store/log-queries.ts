@@ -15,10 +15,13 @@ export interface Query {
 type Row = ExpressionBuilder<Schema, 'event'>;
 type Events = SelectQueryBuilder<Schema, 'event', object>;
 
+/** The largest number that PostgreSQL compares with an `integer` column. */
+const DEEPEST = 2 ** 31 - 1;
+
 function selects(row: Row, { filter, reader, channels }: Query): Expression<SqlBool> {
   const among = (column: 'id' | 'pubkey' | 'kind' | 'channel', values: Array<string | number>): Expression<SqlBool> =>
     values.length === 0 ? row.lit(false) : row(column, 'in', values);
-  const { ids, authors, kinds, since, until, beforeId, tags } = filter;
+  const { ids, authors, kinds, since, until, beforeId, thread, tags } = filter;
 
   const conditions = [
     row('json', 'is not', null),
@@ -35,6 +38,8 @@ function selects(row: Row, { filter, reader, channels }: Query): Expression<SqlB
   if (until !== undefined) conditions.push(row('created_at', '<=', until));
   if (until !== undefined && beforeId)
     conditions.push(row.or([row('created_at', '<', until), row('id', '>', beforeId)]));
+  if (thread)
+    conditions.push(row('thread', '=', thread.root), row.between('depth', 1, Math.min(thread.depth, DEEPEST)));
   for (const [name, values] of Object.entries(tags)) {
     if (name === 'h' || values.length === 0) {
       // A channel's id is a UUID, and PostgreSQL refuses some other strings.
@@ -61,10 +66,16 @@ export class LogQueries {
 
   /** The newest events that match, or with `search` the best. Nothing past sequence number `upTo`. */
   async newest(query: Query, { limit, upTo }: { limit: number; upTo: number }): Promise<Entry[]> {
-    const { search } = query.filter;
+    const { search, page = 1 } = query.filter;
     const events = this.#matching([query]).where('seq', '<=', upTo);
     const ranked = search === undefined ? events : this.#searching(events, search, true);
-    return this.#entries(ranked.orderBy('created_at', 'desc').orderBy('id').limit(limit));
+    return this.#entries(
+      ranked
+        .orderBy('created_at', 'desc')
+        .orderBy('id')
+        .limit(limit)
+        .offset((page - 1) * limit),
+    );
   }
 
   async count(queries: Query[]): Promise<number> {

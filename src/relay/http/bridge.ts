@@ -4,14 +4,14 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { z } from 'zod';
 import { Refusal, type RefusalPrefix } from '../../protocol/errors.ts';
 import { eventSchema, tagValue } from '../../protocol/event.ts';
-import { limits } from '../../protocol/limits.ts';
+import type { Filter } from '../../protocol/filter.ts';
 import { DAY, SECOND, toSeconds } from '../../protocol/time.ts';
 import { commit } from '../commit.ts';
 import { asRefusal } from '../failures.ts';
-import { ingest, inspect, okText } from '../ingest.ts';
+import { checkAuthor, ingest, okText } from '../ingest.ts';
 import type { RelayNode } from '../node.ts';
 import { claimLink, DeadLink, makeLink } from '../operations/links.ts';
-import { checkFilters, count, history, presenceEvents, queryOf, readable } from '../reading.ts';
+import { checkFilters, count, history, presenceEvents, type Route, sequel } from '../reading.ts';
 import { noteRefusedAnswer } from '../refused.ts';
 import { admitSender, type Env, identify, readBody, type Sender } from './request.ts';
 
@@ -61,7 +61,7 @@ export function bridge(node: RelayNode): Hono<Env> {
       if (error instanceof Refusal && node.store.directory.agent(sender.pubkey)) {
         node.rates.take('write', sender.pubkey);
         const event = await readBody(context, sender, eventSchema);
-        await inspect(node, sender.pubkey, event);
+        await checkAuthor(node, sender.pubkey, event);
         await noteRefusedAnswer(node, event, error);
       }
       throw error;
@@ -83,33 +83,21 @@ export function bridge(node: RelayNode): Hono<Env> {
     }
   });
 
-  /** Unlike a REQ, these skip a channel that the caller cannot read. */
-  async function filtersIn(context: Context<Env>): Promise<[string, ReturnType<typeof checkFilters>]> {
+  async function filtersIn(context: Context<Env>, route: Route): Promise<[string, Filter[]]> {
     const sender = await member(context);
-    return [
-      sender.pubkey,
-      checkFilters(node, sender.pubkey, await readBody(context, sender, z.unknown()), { skipChannels: true }),
-    ];
+    return [sender.pubkey, checkFilters(node, sender.pubkey, await readBody(context, sender, z.unknown()), route)];
   }
 
   app.post('/query', async (context) => {
-    const [reader, filters] = await filtersIn(context);
-    const upTo = node.store.head.seq;
-    const limit = Math.min(limits.eventsPerFilter, ...filters.map((filter) => filter.limit ?? limits.eventsPerFilter));
-    const found = filters.some(({ afterSeq }) => afterSeq !== undefined)
-      ? readable(
-          node,
-          reader,
-          await node.store.log.replay(
-            filters.map((filter) => queryOf(node, reader, filter)),
-            { after: 0, upTo, limit },
-          ),
-        )
-      : await history(node, reader, filters, upTo);
+    const [reader, filters] = await filtersIn(context, '/query');
+    const read = filters.some(({ afterSeq }) => afterSeq !== undefined) ? sequel : history;
+    const found = await read(node, reader, filters, node.store.head.seq);
     return context.json([...found, ...(await presenceEvents(node, reader, filters))].map(({ event }) => event));
   });
 
-  app.post('/count', async (context) => context.json({ count: await count(node, ...(await filtersIn(context))) }));
+  app.post('/count', async (context) =>
+    context.json({ count: await count(node, ...(await filtersIn(context, '/count'))) }),
+  );
 
   app.post('/api/invites', async (context) => {
     const sender = await member(context);
@@ -130,7 +118,7 @@ export function bridge(node: RelayNode): Hono<Env> {
   app.post('/api/invites/claim', async (context) => {
     const sender = await identify(node, context);
     const { code } = await readBody(context, sender, z.object({ code: z.string().max(200) }));
-    node.rates.take('write', sender.pubkey);
+    node.rates.take('claim', sender.pubkey);
     const claimed = await commit(node, (desk) => {
       const before = desk.directory.member(sender.pubkey);
       if (claimLink(desk, sender.pubkey, code, undefined).type !== 'invite')

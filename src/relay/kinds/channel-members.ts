@@ -1,9 +1,11 @@
 // Who is in a channel (NIP-29).
-import type { Invitee } from '../../policy/act.ts';
+import type { Act, Invitee } from '../../policy/act.ts';
 import { gate } from '../../policy/gate.ts';
+import type { Verdict } from '../../policy/verdicts.ts';
+import type { Channel } from '../../protocol/directory.ts';
 import { Refusal } from '../../protocol/errors.ts';
 import { Kind } from '../../protocol/kinds.ts';
-import { channelRoleSchema } from '../../protocol/shapes.ts';
+import { type ChannelRole, channelRoleSchema } from '../../protocol/shapes.ts';
 import { addMembers, defaultRole, removeMember } from '../channel-book.ts';
 import { channelOf, choiceOf, type Handler, type Handlers, peopleOf, personOf, type Write } from './handler.ts';
 
@@ -21,42 +23,42 @@ function inviteesOf({ desk, event }: Write, channel: string): Invitee[] {
   });
 }
 
+/** Judges each invitee in turn, as if those before it were in already. */
+function sortOut({ desk, actor }: Write, channel: Channel, invitees: Invitee[]): Array<Invitee & { refusal: Verdict }> {
+  let { members } = channel;
+  return invitees.map((invitee) => {
+    const directory = desk.directory.withChannel({ ...channel, members });
+    const refusal = gate(directory, actor, { type: 'addMember', channel: channel.id, invitee });
+    if (!refusal) members = { ...members, [invitee.pubkey]: invitee.role };
+    return { ...invitee, refusal };
+  });
+}
+
 const add: Handler = (write) => {
   const { desk, event, actor, store } = write;
   const channel = channelOf(event);
   const invitees = inviteesOf(write, channel);
-  const refusalOf = (invitee: Invitee): Refusal | null =>
-    gate(desk.directory, actor, { type: 'addMember', channel, invitee });
+  const acts = invitees.map((invitee): Act => ({ type: 'addMember', channel, invitee }));
   return {
-    // The event passes if any one of its targets does. Each is judged again in its turn, after those before it.
-    act: {
-      type: 'addMember',
-      channel,
-      invitee: invitees.find((invitee) => !refusalOf(invitee)) ?? (invitees[0] as Invitee),
-    },
+    // The event passes if any one of its targets does.
+    act: acts.find((act) => !gate(desk.directory, actor, act)) ?? (acts[0] as Act),
     apply() {
       store({ channel });
       const before = desk.channel(channel);
-      const tally = {
-        added: [] as string[],
-        updated: [] as string[],
-        already_member: [] as string[],
-        rejected: [] as object[],
-      };
-      const passed = invitees.filter((invitee) => {
-        const { pubkey, role } = invitee;
-        const refusal = refusalOf(invitee);
-        if (refusal) tally.rejected.push({ pubkey, reason: refusal.wire });
-        else
-          tally[
-            before.members[pubkey] === role ? 'already_member' : pubkey in before.members ? 'updated' : 'added'
-          ].push(pubkey);
-        if (!refusal) desk.putChannel({ ...before, members: { ...desk.channel(channel).members, [pubkey]: role } });
-        return !refusal;
-      });
-      desk.putChannel(before);
+      const judged = sortOut(write, before, invitees);
+      const passed = judged.filter(({ refusal }) => !refusal);
       addMembers(desk, channel, passed, actor);
-      return invitees.length > 1 ? { reply: `members: ${JSON.stringify(tally)}` } : undefined;
+      if (invitees.length === 1) return undefined;
+
+      const keys = (fits: (was: ChannelRole | undefined, role: ChannelRole) => boolean): string[] =>
+        passed.filter(({ pubkey, role }) => fits(before.members[pubkey], role)).map(({ pubkey }) => pubkey);
+      const tally = {
+        added: keys((was) => was === undefined),
+        updated: keys((was, role) => was !== undefined && was !== role),
+        already_member: keys((was, role) => was === role),
+        rejected: judged.flatMap(({ pubkey, refusal }) => (refusal ? [{ pubkey, reason: refusal.wire }] : [])),
+      };
+      return { reply: `members: ${JSON.stringify(tally)}` };
     },
   };
 };

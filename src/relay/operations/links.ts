@@ -1,4 +1,5 @@
 // Links that let a key in.
+import { gate } from '../../policy/gate.ts';
 import { Refusal, WilcoError } from '../../protocol/errors.ts';
 import { digest } from '../../protocol/event.ts';
 import { randomHex } from '../../protocol/keys.ts';
@@ -48,11 +49,10 @@ export async function makeLink(
 function liveLink(desk: Desk, code: string): Link {
   const link = desk.facts.links.get(digest(code));
   // A link is as good as its maker's standing now.
-  if (!link || !desk.directory.member(link.by))
+  if (!link || gate(desk.directory, link.by, { type: 'link', for: link.type }))
     throw new DeadLink('invite_invalid', 'is not one of this workspace, or was withdrawn');
   if (link.usesLeft === 0) throw new DeadLink('invite_exhausted', 'has been used', link.type);
   if (link.expiresAt <= desk.now) throw new DeadLink('invite_expired', 'has expired', link.type);
-  desk.allow(link.by, { type: 'link', for: link.type });
   return link;
 }
 
@@ -103,7 +103,7 @@ export const linkOperations: Serve<`links.${LinkType | 'claim'}`> = {
   'links.pair': async ({ node, caller }) =>
     withoutCode(await makeLink(node, caller, { type: 'pair', ttlMs: SHORT_LIFE, usesLeft: 1, sealed: null })),
   'links.claim'({ node, caller }, { code, name }) {
-    node.rates.take('write', caller);
+    node.rates.take('claim', caller);
     return commit(node, (desk) => claimLink(desk, caller, code, name));
   },
 };

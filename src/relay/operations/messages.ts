@@ -13,8 +13,9 @@ import type { Entry } from '../../store/entry.ts';
 import { addressOfMessage, deliverTo } from '../addressing.ts';
 import { consult, settle } from '../commit.ts';
 import type { Desk } from '../desk.ts';
-import { type Accepted, checkSize, ingest } from '../ingest.ts';
+import { type Accepted, ingest } from '../ingest.ts';
 import { history } from '../reading.ts';
+import { checkSize } from '../size.ts';
 import { channelView, deliveriesOf, deliveryViews, messageView } from '../views.ts';
 import { findChannel, findId } from './lookup.ts';
 import type { Call, Serve } from './serve.ts';
@@ -118,7 +119,7 @@ export const messageOperations: Serve<
 
   'channels.list'({ node: { store }, caller }) {
     const listed = readableChannels(store.directory, caller).filter(
-      (channel) => isListedFor(channel, caller) && !channel.hiddenBy.includes(caller),
+      (channel) => isListedFor(store.directory, channel, caller) && !channel.hiddenBy.includes(caller),
     );
     return listed
       .toSorted((a, b) => a.createdAt - b.createdAt)

@@ -76,7 +76,9 @@ export class Offers {
       const unconfirmed = state === 'offered' && notice === 'delayed';
       if (!this.#listening.has(recipient) || !(unconfirmed || (state === 'queued' && reason !== 'retrying'))) continue;
       const ids = again.get(recipient) ?? new Set();
-      again.set(recipient, unconfirmed || attempt > 0 ? ids.add(id) : ids);
+      // An agent that has only just come back gets it on arrival, and would otherwise get it twice.
+      const isRepeat = unconfirmed || (attempt > 0 && this.#hasArrived(recipient));
+      again.set(recipient, isRepeat ? ids.add(id) : ids);
     }
     for (const [agent, ids] of again) this.#inBackground(this.#offer(agent, { again: ids }));
   }
@@ -88,6 +90,10 @@ export class Offers {
   /** The lease is left to run on, since time when the relay is down does not count against an agent. */
   close(): void {
     this.#closed = true;
+  }
+
+  #hasArrived(agent: string): boolean {
+    return [...(this.#listening.get(agent) ?? [])].some(({ isLive }) => isLive);
   }
 
   async #writeLease(changed?: string): Promise<void> {

@@ -45,8 +45,9 @@ async function serve(sockets: Sockets, subscription: Subscription): Promise<void
     const upTo = node.feed.head;
     await replay(sockets, subscription, cursor, upTo);
     cursor = upTo;
-    if (!subscription.isOpen) return;
   }
+  // A REQ that waited its turn may have outlived its socket, and nothing would take it out of the fan-out again.
+  if (!subscription.isOpen) return;
 
   const { head } = node.feed;
   const isSearch = filters.some(({ search }) => search !== undefined);
@@ -77,7 +78,10 @@ export async function subscribe(
   if (connection.subscriptions.size >= limits.subscriptions) throw new Refusal('error', 'too many subscriptions');
 
   const isOutsideAgent = node.store.directory.agent(pubkey)?.hosts.length === 0;
-  const subscription = new Subscription(id, checkFilters(node, pubkey, raw), connection, { pubkey, isOutsideAgent });
+  const subscription = new Subscription(id, checkFilters(node, pubkey, raw, 'socket'), connection, {
+    pubkey,
+    isOutsideAgent,
+  });
   connection.subscriptions.set(id, subscription);
   try {
     await serve(sockets, subscription);

@@ -22,6 +22,17 @@ const subscriptionId = z.string().min(1).max(limits.subscriptionIdLength);
 const MOST_EVENTS = 512;
 const MOST_QUERIES = 8;
 
+function checkFrameSize(text: string): void {
+  if (Buffer.byteLength(text) > limits.frameBytes)
+    throw new Refusal('invalid', `a frame has at most ${limits.frameBytes} bytes`);
+}
+
+function parseEvent(raw: unknown): NostrEvent {
+  const parsed = eventSchema.safeParse(raw);
+  if (!parsed.success) throw new Refusal('invalid', `malformed event: ${firstIssue(parsed.error)}`);
+  return parsed.data;
+}
+
 export class Session {
   readonly #sockets: Sockets;
   readonly #connection: Connection;
@@ -64,10 +75,18 @@ export class Session {
         'NOTICE',
         `invalid: a frame is a JSON array that begins with its type: ${firstIssue(frame.error)}`,
       );
-    } else if (type === 'EVENT') {
-      this.#withEvent('events', first, (event) => this.#publish(event, text));
-    } else if (type === 'AUTH') {
-      this.#withEvent('auth', first, (event) => this.#authenticate(event));
+    } else if (type === 'EVENT' || type === 'AUTH') {
+      const eventId = claimedId.safeParse(first).data?.id ?? '';
+      const take = async (): Promise<void> => {
+        checkFrameSize(text);
+        connection.send(
+          'OK',
+          eventId,
+          true,
+          await (type === 'AUTH' ? this.#authenticate(first) : this.#publish(first)),
+        );
+      };
+      void this.#run(type === 'AUTH' ? 'auth' : 'events', take, (why) => connection.send('OK', eventId, false, why));
     } else if (!TYPES.includes(type)) {
       connection.send('NOTICE', `invalid: unknown frame type.${didYouMean(type, TYPES)}`);
     } else if (id === undefined) {
@@ -78,22 +97,12 @@ export class Session {
       const subscription = connection.subscriptions.get(id);
       if (subscription) this.#sockets.fanOut.end(subscription);
     } else {
-      void this.#run(
-        'queries',
-        () => this.#query(type, id, rest),
-        (why) => connection.send('CLOSED', id, why),
-      );
+      const ask = async (): Promise<void> => {
+        checkFrameSize(text);
+        await this.#query(type, id, rest);
+      };
+      void this.#run('queries', ask, (why) => connection.send('CLOSED', id, why));
     }
-  }
-
-  #withEvent(what: 'events' | 'auth', raw: unknown, take: (event: NostrEvent) => Promise<string>): void {
-    const parsed = eventSchema.safeParse(raw);
-    const id = parsed.data?.id ?? claimedId.safeParse(raw).data?.id ?? '';
-    const work = async (): Promise<void> => {
-      if (!parsed.success) throw new Refusal('invalid', `malformed event: ${firstIssue(parsed.error)}`);
-      this.#connection.send('OK', id, true, await take(parsed.data));
-    };
-    void this.#run(what, work, (why) => this.#connection.send('OK', id, false, why));
   }
 
   async #run(
@@ -112,21 +121,22 @@ export class Session {
     return this.#connection.pubkey;
   }
 
-  async #publish(event: NostrEvent, frame: string): Promise<string> {
-    const actor = this.#identity();
-    if (Buffer.byteLength(frame) > limits.frameBytes)
-      throw new Refusal('invalid', `a frame has at most ${limits.frameBytes} bytes`);
-    return ingest(this.#sockets.node, actor, event, okText);
+  #publish(raw: unknown): Promise<string> {
+    return ingest(this.#sockets.node, this.#identity(), parseEvent(raw), okText);
   }
 
   async #query(type: string, id: string, filters: unknown[]): Promise<void> {
     const { node } = this.#sockets;
     const reader = this.#identity();
     if (type === 'REQ') await subscribe(this.#sockets, this.#connection, reader, id, filters);
-    else this.#connection.send('COUNT', id, { count: await count(node, reader, checkFilters(node, reader, filters)) });
+    else
+      this.#connection.send('COUNT', id, {
+        count: await count(node, reader, checkFilters(node, reader, filters, 'socket')),
+      });
   }
 
-  async #authenticate(event: NostrEvent): Promise<string> {
+  async #authenticate(raw: unknown): Promise<string> {
+    const event = parseEvent(raw);
     const { node } = this.#sockets;
     const connection = this.#connection;
     // Some clients answer the challenge once for each request that was refused before their first answer.

@@ -57,6 +57,11 @@ export class Subscription {
     return this.connection.isOpen && this.connection.subscriptions.get(this.id) === this;
   }
 
+  /** Whether it has had its history. */
+  get isLive(): boolean {
+    return this.#held === null;
+  }
+
   /** The filters by which an outside agent asks for its own mentions. */
   get mentionFilters(): Filter[] {
     return this.sent
@@ -72,7 +77,7 @@ export class Subscription {
   wants(directory: Directory, placed: Placed): boolean {
     const channel = placed.channel === null || placed.audience !== null ? undefined : directory.channel(placed.channel);
     return this.filters.some(
-      (filter) => matches(filter, placed) && (!channel || reaches(filter, channel, this.reader)),
+      (filter) => matches(filter, placed) && (!channel || reaches(directory, filter, channel, this.reader)),
     );
   }
 

@@ -13,6 +13,8 @@ export interface Settings {
   rate: number;
   /** A PostgreSQL URL, or the path of a SQLite file. */
   database: string;
+  /** Other sites whose pages may use the relay. */
+  origins: string[];
   /** How long a runtime with nothing to do keeps its process. */
   idle: number;
 }
@@ -31,6 +33,12 @@ function database(text: string, base: string): string {
   return expandPath(text, base);
 }
 
+function origin(text: string): string {
+  const url = /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+  if (url && url.href === `${url.origin}/`) return url.origin;
+  throw new Error(`"${text}" is not an origin. Write it like https://chat.example.com, with commas between several.`);
+}
+
 const readers = {
   lease: parseDuration,
   pickup: parseDuration,
@@ -45,6 +53,11 @@ const readers = {
   queue: count(1),
   rate: count(0),
   database,
+  origins: (text: string): string[] =>
+    text
+      .split(/[\s,]+/)
+      .filter(Boolean)
+      .map(origin),
 };
 type Name = keyof typeof readers;
 
@@ -107,6 +120,7 @@ export function readSettings(home: Home, env: NodeJS.ProcessEnv = process.env): 
     },
     rate: read('rate') ?? 1200,
     database: read('database') ?? home.path('wilco.db'),
+    origins: read('origins') ?? [],
     idle: read('idle') ?? 15 * MINUTE,
   };
 }

@@ -4,6 +4,7 @@ import type { RelayNode } from './node.ts';
 /** Any error as the client is told it. One that the relay did not mean is logged whole, and may be tried again. */
 export function asWilcoError(node: RelayNode, error: unknown): WilcoError {
   if (error instanceof WilcoError) return error;
+  if (node.isClosing) return new Refusal('error', 'the relay is shutting down', 'Try again once it is back.');
   node.log.error({ err: error }, 'a request failed');
   return new Refusal(
     'error',

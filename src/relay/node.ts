@@ -21,4 +21,6 @@ export interface RelayNode {
   rates: Rates;
   presences: Presences;
   addresses: Addresses;
+  /** Set once it shuts down, after which requests that are under way are bound to fail. */
+  isClosing: boolean;
 }

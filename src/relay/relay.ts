@@ -87,6 +87,7 @@ async function openNode(options: RelayOptions, schnorr: Schnorr, addresses: Addr
     addresses,
     rates: new Rates(options.rate),
     presences: new Presences(),
+    isClosing: false,
   };
 }
 
@@ -97,6 +98,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
   const schnorr = new Schnorr(options.key);
   let node: RelayNode | undefined;
   const release = async (): Promise<void> => {
+    if (node) node.isClosing = true;
     server.close();
     await node?.store.close();
     server.closeAllConnections();

@@ -5,5 +5,6 @@ export type { NostrEvent } from '../protocol/event.ts';
 export type { Input, OperationName, Output } from '../protocol/operations.ts';
 export type { AgentView as Agent, ChannelView as Channel, MessageView as Message } from '../protocol/shapes.ts';
 export { type ConnectOptions, connect } from './connect.ts';
+export type { Result, ServeOptions, Work } from './serve.ts';
 export type { SubscribeOptions, Subscription } from './subscription.ts';
 export type { SendOptions, Sent, WaitOptions, Wilco } from './wilco.ts';

@@ -6,8 +6,10 @@ import { type Key, randomHex } from '../protocol/keys.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { type Marks, markTags, writeKeyTag } from '../protocol/message-tags.ts';
 import { API_PATH, type Input, type OperationName, type Output } from '../protocol/operations.ts';
-import type { ChannelView, MessageView } from '../protocol/shapes.ts';
+import type { ChannelView } from '../protocol/shapes.ts';
 import * as templates from '../protocol/templates.ts';
+import { type Answerable, composeAnswer } from './answer.ts';
+import { type ServeOptions, Server, type Work } from './serve.ts';
 import { type SubscribeOptions, Subscription } from './subscription.ts';
 import type { Transport } from './transport.ts';
 import { type Watch, watch } from './watch.ts';
@@ -111,15 +113,9 @@ export class Wilco {
     return this.publish(templates.message(text, [...draft.tags, ...markTags(marks)]), key);
   }
 
-  /** Answers a delivery in its thread, which closes it. */
-  async answer(delivery: Pick<DeliveryView, 'id' | 'channel' | 'message' | 'from'>, text: string): Promise<Sent> {
-    const [draft, asker] = await Promise.all([
-      this.call('draft', { channel: delivery.channel, text, replyTo: delivery.message, aside: true }),
-      this.call('members.get', { name: delivery.from }),
-    ]);
-    const tellAsker = tagValues(draft, 'p').includes(asker.pubkey) ? [] : [['p', asker.pubkey]];
-    const marks = markTags({ answers: delivery.id, aside: true });
-    return this.publish(templates.message(text, [...draft.tags, ...tellAsker, ...marks]));
+  /** Answers a delivery, which closes it. An agent's answer to a stranger's DM goes to a Solo chat. */
+  async answer(delivery: Answerable, text: string): Promise<Sent> {
+    return this.publish(await composeAnswer(this, delivery, text));
   }
 
   async edit(id: string, text: string): Promise<Sent> {
@@ -162,18 +158,12 @@ export class Wilco {
    * Takes this agent's asks one at a time and posts what `work` returns as the answer; null acks it.
    * Asks that came while it was away are taken first. It runs until `signal` aborts or `work` throws.
    */
-  serve(work: (ask: MessageView) => Promise<string | null> | string | null, signal?: AbortSignal): Promise<void> {
+  serve(work: Work, options: ServeOptions = {}): Promise<void> {
+    const server = new Server(this, work, options);
     return this.#watch({
       filters: [{ kinds: [Kind.message, Kind.receipt], '#p': [this.pubkey] }],
-      signal,
-      check: async () => {
-        const { deliveries } = await this.call('inbox', {});
-        for (const delivery of deliveries.filter(({ purpose, state }) => purpose === 'ask' && state !== 'held')) {
-          const answer = await work(await this.call('messages.get', { id: delivery.message }));
-          await (answer === null ? this.call('ack', { id: delivery.id }) : this.answer(delivery, answer));
-        }
-        return false;
-      },
+      signal: options.signal,
+      check: () => server.drain().then(() => false),
     });
   }
 

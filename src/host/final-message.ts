@@ -1,36 +1,19 @@
 // Turns a turn's final text into events: the asks that it carries to Solo chats, then its own parts.
+
+import { type Author, soloChat } from '../client/solo-chat.ts';
 import type { Wilco } from '../client/wilco.ts';
+import { destinationOf } from '../protocol/destination.ts';
 import { type NostrEvent, type Tag, tagValues } from '../protocol/event.ts';
 import { type Marks, markTags, threadTags } from '../protocol/message-tags.ts';
 import { message } from '../protocol/templates.ts';
-import { destinationOf, findSoloChat } from './destination.ts';
 import type { Entry } from './outbox.ts';
 import { splitIntoParts } from './parts.ts';
-
-interface Party {
-  name: string;
-  pubkey: string;
-}
-
-export interface Author {
-  name: string;
-  owner: string;
-  /** A client that acts as the agent. */
-  wilco: Wilco;
-}
 
 interface Post {
   /** The channel and the thread. */
   place: Tag[];
   mentioned: string[];
   marks: Marks;
-}
-
-/** The id of the Solo chat of the author, its owner and one other, which is made if there is none. */
-async function soloChat({ name, owner, wilco }: Author, other: Party): Promise<string> {
-  const members = [other.pubkey, owner];
-  const found = findSoloChat(await wilco.call('channels.list', {}), wilco.pubkey, members);
-  return (found ?? (await wilco.createChannel(`${name}+${other.name}`, { solo: true, members }))).id;
 }
 
 function signParts(wilco: Wilco, parts: string[], { place, mentioned, marks }: Post, key: string): NostrEvent[] {

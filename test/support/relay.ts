@@ -54,6 +54,7 @@ export async function relayOn(engine: Engine, { scope = testScope, timers, ...gi
     url,
     pubkey: key.pubkey,
     database: options.database,
+    options,
     errors,
     ada,
     general: (await ada.wilco.channel('general')).id,

@@ -1,5 +1,5 @@
 // Where an agent's words go.
-import type { ChannelView } from '../protocol/shapes.ts';
+import type { ChannelView } from './shapes.ts';
 
 /** The request's own thread, or a Solo chat of the agent, the sender and the owner. */
 export type Destination = 'thread' | 'solo';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { destinationOf, findSoloChat } from '../../src/host/destination.ts';
+import { destinationOf, findSoloChat } from '../../src/protocol/destination.ts';
 
 test.each([
   ['stream', ['bo', 'scout'], 'thread'],

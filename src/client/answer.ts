@@ -1,0 +1,41 @@
+// Where an answer goes, and how it is tagged.
+import type { DeliveryView } from '../protocol/delivery.ts';
+import { destinationOf } from '../protocol/destination.ts';
+import { WilcoError } from '../protocol/errors.ts';
+import { type Tag, type Template, tagValues } from '../protocol/event.ts';
+import { markTags, threadTags } from '../protocol/message-tags.ts';
+import { message } from '../protocol/templates.ts';
+import { soloChat } from './solo-chat.ts';
+import type { Wilco } from './wilco.ts';
+
+export type Answerable = Pick<DeliveryView, 'id' | 'channel' | 'thread' | 'message' | 'from'>;
+
+/** If the relay will not draft an answer, it will not take it either. It is sent all the same, so that it is kept. */
+function unlessRefused(error: unknown): null {
+  if (error instanceof WilcoError && !error.retryable) return null;
+  throw error;
+}
+
+export const threadOf = ({ channel, thread, message }: Answerable): Tag[] => [
+  ['h', channel],
+  ...threadTags({ root: thread, parent: message }),
+];
+
+/** In its thread; or, where the DM rule forbids that, in a Solo chat with the asker and the owner. */
+export async function composeAnswer(wilco: Wilco, ask: Answerable, text: string): Promise<Template> {
+  const [{ me, ownerPubkey: owner }, asker, inThread] = await Promise.all([
+    wilco.call('me', {}),
+    wilco.call('members.get', { name: ask.from }).catch(unlessRefused),
+    wilco.call('draft', { channel: ask.channel, text, aside: true }).catch(unlessRefused),
+  ]);
+  const movesToSolo = owner && asker && inThread && destinationOf(inThread.channel, me.pubkey, owner) === 'solo';
+  const solo = movesToSolo ? await soloChat({ name: me.name, owner, wilco }, asker) : null;
+  const draft = solo ? await wilco.call('draft', { channel: solo, text, aside: true }) : inThread;
+
+  const mentioned = new Set([...(draft ? tagValues(draft, 'p') : []), ...(asker ? [asker.pubkey] : [])]);
+  return message(text, [
+    ...(solo ? [['h', solo]] : threadOf(ask)),
+    ...[...mentioned].map((pubkey) => ['p', pubkey]),
+    ...markTags({ answers: ask.id, aside: true }),
+  ]);
+}

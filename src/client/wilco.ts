@@ -14,7 +14,7 @@ import { type SubscribeOptions, Subscription } from './subscription.ts';
 import type { Transport } from './transport.ts';
 import { type Watch, watch } from './watch.ts';
 
-export interface SendOptions extends Pick<Marks, 'within' | 'question' | 'aside'> {
+export interface SendOptions extends Pick<Marks, 'within' | 'question' | 'aside' | 'now'> {
   replyTo?: string;
   /** A write with the same key is stored once, however often it is sent. */
   key?: string;
@@ -109,7 +109,7 @@ export class Wilco {
   async send(channel: string, text: string, options: SendOptions = {}): Promise<Sent> {
     const { replyTo, key, ...marks } = options;
     const where = channel.startsWith('@') ? (await this.channel(channel)).id : channel;
-    const draft = await this.call('draft', { channel: where, text, replyTo, aside: marks.aside });
+    const draft = await this.call('draft', { channel: where, text, replyTo, aside: marks.aside, now: marks.now });
     return this.publish(templates.message(text, [...draft.tags, ...markTags(marks)]), key);
   }
 

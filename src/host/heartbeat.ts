@@ -9,7 +9,7 @@ import type { Reply, Report, Scheduler } from './scheduler.ts';
 
 export interface HeartbeatParts {
   link: Pick<RelayLink, 'call' | 'followHints'>;
-  identity: Pick<InternalInput<'heartbeat'>, 'instance' | 'replaces' | 'name'>;
+  identity: Pick<InternalInput<'heartbeat'>, 'instance' | 'replaces'>;
   /** Until the relay has told its own. */
   leaseMs: number;
   clock: Clock;

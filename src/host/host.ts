@@ -1,5 +1,4 @@
 // Puts the host together from its parts.
-import { hostname } from 'node:os';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { agentPath, type HostedAgent, readAgent } from '../home/agents.ts';
@@ -44,7 +43,7 @@ function newIdentity(home: Home): HeartbeatParts['identity'] {
   const replaces = readJson(path, z.string()) ?? null;
   const instance = randomHex(16);
   writeJson(path, instance);
-  return { instance, replaces, name: hostname().slice(0, 100) || 'host' };
+  return { instance, replaces };
 }
 
 function requireAgent(home: Home, pubkey: string): HostedAgent {

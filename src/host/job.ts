@@ -57,6 +57,6 @@ export class Job {
 
   report(): TurnReport {
     const quietMs = Math.round(this.#clock.now() - this.#progressAt);
-    return { delivery: this.delivery, attempt: this.attempt, quietMs, tool: this.#tool, awaitsApproval: false };
+    return { delivery: this.delivery, attempt: this.attempt, quietMs, tool: this.#tool, approvals: [] };
   }
 }

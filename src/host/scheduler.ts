@@ -89,8 +89,8 @@ export class Scheduler {
     }
   }
 
-  #carryOut({ agent, action }: Command): Promise<void> {
-    const supervisor = this.#supervisor(agent);
+  #carryOut({ target, action }: Command): Promise<void> {
+    const supervisor = this.#supervisor(target);
     return action === 'start' ? supervisor.start() : supervisor.halt();
   }
 

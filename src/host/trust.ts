@@ -46,10 +46,10 @@ export function faultOfTurn(
 }
 
 /** Why a command must not be carried out, or null if it may. `now` is the relay's time. */
-export function faultOfCommand(owner: string, { event, agent, action }: Command, now: number): string | null {
+export function faultOfCommand(owner: string, { event, target, action }: Command, now: number): string | null {
   if (event.kind !== Kind.command || !verifyEvent(event)) return 'it is not a signed command';
   if (event.pubkey !== owner) return "it is not from the host's owner";
-  if (tagValue(event, 'p') !== agent || tagValue(event, 'action') !== action) return 'it is not what was signed';
+  if (tagValue(event, 'p') !== target || tagValue(event, 'action') !== action) return 'it is not what was signed';
   const age = Math.abs(now - event.created_at * SECOND);
   return age > COMMAND_LIFE ? `it is stale by ${formatSpan(age - COMMAND_LIFE)}; give it again` : null;
 }

@@ -1,6 +1,6 @@
 import { type Deadline, isOpen } from '../protocol/delivery.ts';
 import type { Timers } from '../protocol/time.ts';
-import type { Delivery } from './delivery.ts';
+import { type Delivery, waitingApprovals } from './delivery.ts';
 
 /** A silent attempt is ended at this many times `stall`. */
 const HANG = 5;
@@ -33,6 +33,11 @@ function silenceDeadlines({ state, reason, taker, grip }: Delivery, timers: Time
   return found;
 }
 
+const approvalDeadlines = (delivery: Delivery, timers: Timers): Deadline[] =>
+  delivery.state === 'working'
+    ? waitingApprovals(delivery).map(({ since }) => ({ what: 'deny', at: since + timers.approval }))
+    : [];
+
 function waitingDeadlines(delivery: Delivery, timers: Timers): Deadline[] {
   const { retryAt, behind, since, stuckSince, noticed, escalatedAt } = delivery;
   const found: Deadline[] = [];
@@ -51,7 +56,9 @@ export function nextDeadline(delivery: Delivery, timers: Timers): Deadline | nul
   if (!isOpen(delivery.state)) return null;
   const all: Deadline[] = [
     ...(delivery.expiresAt === null ? [] : [{ what: 'expire' as const, at: delivery.expiresAt }]),
-    ...(isWatched(delivery) ? [...silenceDeadlines(delivery, timers), ...waitingDeadlines(delivery, timers)] : []),
+    ...(isWatched(delivery)
+      ? [silenceDeadlines, approvalDeadlines, waitingDeadlines].flatMap((find) => find(delivery, timers))
+      : []),
   ];
   return all.reduce<Deadline | null>((first, deadline) => (first && first.at <= deadline.at ? first : deadline), null);
 }

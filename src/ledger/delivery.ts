@@ -1,10 +1,10 @@
 import type { Deadline, OwnHold, Purpose, Reason, StandingHold, State } from '../protocol/delivery.ts';
-import { digest } from '../protocol/event.ts';
+import { digest, type NostrEvent } from '../protocol/event.ts';
 
 export type Taker = 'person' | 'hosted' | 'outside' | 'chat';
 
-/** A notice's code: a reason while the delivery is open, its state once it is not, or one of the last two. */
-export type NoticeCode = Reason | State | 'delayed' | 'escalated';
+/** A notice's code: a reason while the delivery is open, its state once it is not, or one of the last three. */
+export type NoticeCode = Reason | State | 'delayed' | 'escalated' | 'denied';
 
 export interface Place {
   channel: string;
@@ -40,6 +40,19 @@ export interface Envelope extends Place {
   about: { ask: string; state: State; reason: Reason | null; answer: string | null } | null;
   /** The sender's own limit, in milliseconds. */
   within: number | null;
+  /** It corrects the work in its thread, and so joins that turn and gets no turn of its own. */
+  corrects: boolean;
+  /** It was handed over from another agent, which admits its recipient to this one thread of a DM. */
+  handedOver: boolean;
+}
+
+/** A runtime's request to do something that its profile does not allow. */
+export interface Approval {
+  id: string;
+  command: string;
+  since: number;
+  /** Null while it waits. `timeout` is a denial that the host has yet to hear of. */
+  settled: 'decided' | 'timeout' | null;
 }
 
 /** The attempt that holds the lease, or that would get it back if its host returned. */
@@ -53,6 +66,8 @@ export interface Grip {
   tool: string | null;
   /** The last message that the agent posted in this attempt. */
   said: { id: string; digest: string } | null;
+  /** They are kept here so that they die with the attempt. */
+  approvals: Approval[];
 }
 
 export interface Delivery extends Envelope {
@@ -70,6 +85,8 @@ export interface Delivery extends Envelope {
   /** Whether the recipient has other work first. */
   behind: boolean;
   answer: string | null;
+  /** The owner's signed word that it may run, whoever sent it. */
+  consent: NostrEvent | null;
 
   createdAt: number;
   since: number;
@@ -98,6 +115,9 @@ export interface Standing {
 
 /** Ids are derived, so that deciding the same write twice gives the same deliveries. */
 export const deliveryId = (...parts: Array<string | number>): string => digest(['delivery', ...parts].join(':'));
+
+export const waitingApprovals = ({ grip }: Delivery): Approval[] =>
+  grip?.approvals.filter(({ settled }) => settled === null) ?? [];
 
 export const inOrder = (deliveries: Delivery[]): Delivery[] =>
   deliveries.toSorted((a, b) => a.seq - b.seq || (a.id < b.id ? -1 : 1));

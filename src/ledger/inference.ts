@@ -44,5 +44,5 @@ export function pushed(ledger: Ledger, delivery: Delivery): void {
 export function showsWork(ledger: Ledger, { id }: Delivery): void {
   const { state } = ledger.apply(id, { type: 'claim', holder: INFERRED, turn: id }) ?? {};
   if (state === 'working')
-    ledger.apply(id, { type: 'progress', holder: INFERRED, quietMs: 0, tool: null, awaitsApproval: false });
+    ledger.apply(id, { type: 'progress', holder: INFERRED, quietMs: 0, tool: null, approvals: [] });
 }

@@ -1,4 +1,5 @@
 import { isBad, isOpen } from '../protocol/delivery.ts';
+import type { NostrEvent } from '../protocol/event.ts';
 import type { Timers } from '../protocol/time.ts';
 import type { Books } from './books.ts';
 import { freshBudget, spend } from './budget.ts';
@@ -16,6 +17,8 @@ export interface Ask extends Place, Pick<Envelope, 'message' | 'seq' | 'from' | 
   /** What the sender was working on. */
   cause: Delivery | undefined;
   question: boolean;
+  /** Whether it interrupts the recipient's turn in its thread. The caller has checked that the sender may. */
+  interrupts?: boolean;
 }
 
 /**
@@ -38,7 +41,10 @@ export class Ledger {
   }
 
   /** Makes a delivery for one recipient of a message. */
-  deliver({ event, person, cause, question, ...ask }: Ask, purpose: 'ask' | 'fyi' = 'ask'): Delivery {
+  deliver(
+    { event, person, cause, question, interrupts = false, ...ask }: Ask,
+    purpose: 'ask' | 'fyi' = 'ask',
+  ): Delivery {
     const { books } = this;
     const id = deliveryId(ask.message, ask.to);
     const fromAgent = books.isAgent(ask.from);
@@ -52,9 +58,32 @@ export class Ledger {
       session: { channel: ask.channel, thread: ask.thread },
       awaited: wakes || question,
       about: null,
+      corrects: interrupts && wakes,
+      handedOver: false,
     };
-    if (fromAgent && wakes && !this.#spend(envelope)) return this.#begin(envelope, 'budget');
-    return this.#begin(envelope, wakes && books.openTo(ask.to).length >= this.#timers.queue ? 'queue_full' : null);
+    const delivery = this.#admit(envelope, fromAgent && wakes);
+    if (delivery.corrects && delivery.state === 'queued') {
+      const running = books
+        .openTo(ask.to)
+        .filter(({ state, session }) => state === 'working' && session.thread === ask.thread);
+      for (const { id } of running) this.apply(id, { type: 'release' });
+    }
+    return delivery;
+  }
+
+  /** Gives an ask to another agent. Whoever waits for it now waits for that one, and is not woken by the change. */
+  handOver(ask: Delivery, to: string, { by, detail }: { by: string; detail: string }): void {
+    const { message, channel, thread, from, chain, cause, session, within } = ask;
+    const id = deliveryId(message, to);
+    const common = { message, channel, thread, from, chain, cause, session, within, seq: this.books.head() };
+    const earlier = this.books.get(id);
+    if (earlier) this.reopen(earlier, by);
+    else
+      this.#admit(
+        { ...common, id, to, purpose: 'ask', awaited: true, about: null, corrects: false, handedOver: true },
+        this.books.isAgent(by),
+      );
+    this.apply(ask.id, { type: 'cancel', reason: 'handed_over', detail });
   }
 
   /** Gives a delivery one input. */
@@ -64,9 +93,9 @@ export class Ledger {
   }
 
   /** Reopens a bad outcome. An agent pays for that from its chain's budget, as for a new ask. */
-  reopen(delivery: Delivery, by: string): void {
+  reopen(delivery: Delivery, by: string, consent: NostrEvent | null = null): void {
     if (!isBad(delivery.state)) return;
-    this.apply(delivery.id, { type: 'reopen', overBudget: this.books.isAgent(by) && !this.#spend(delivery) });
+    this.apply(delivery.id, { type: 'reopen', overBudget: this.books.isAgent(by) && !this.#spend(delivery), consent });
   }
 
   /** Gives a chain a new budget, which the asks that it holds draw on first. */
@@ -124,6 +153,15 @@ export class Ledger {
     return after !== null;
   }
 
+  #admit(envelope: Envelope, costs: boolean): Delivery {
+    if (costs && !this.#spend(envelope)) return this.#begin(envelope, 'budget');
+    const wakes = envelope.purpose === 'ask' && this.books.isAgent(envelope.to);
+    return this.#begin(
+      envelope,
+      wakes && this.books.openTo(envelope.to).length >= this.#timers.queue ? 'queue_full' : null,
+    );
+  }
+
   #begin(envelope: Envelope, obstacle: 'budget' | 'queue_full' | null): Delivery {
     const first = begin(envelope, obstacle, this.#moment(envelope, false));
     if (first.delivery.state !== 'queued' || first.delivery.taker === 'person') return this.#record(null, first);
@@ -150,7 +188,8 @@ export class Ledger {
 
   /** Wakes the agent that asked, in the session where it asked. */
   #report(ask: Delivery): void {
-    if (!this.books.isAgent(ask.from) || ask.reason === 'cause_cancelled' || ask.reason === 'deleted') return;
+    if (!this.books.isAgent(ask.from) || ['cause_cancelled', 'deleted', 'handed_over'].includes(ask.reason ?? ''))
+      return;
     const cause = ask.cause === null ? undefined : this.books.get(ask.cause);
     const result: Envelope = {
       id: deliveryId(ask.id, 'result', ask.revision),
@@ -167,6 +206,8 @@ export class Ledger {
       awaited: false,
       about: { ask: ask.id, state: ask.state, reason: ask.reason, answer: ask.answer },
       within: null,
+      corrects: false,
+      handedOver: false,
     };
     if (cause?.state !== 'cancelled') this.#begin(result, null);
   }
@@ -195,7 +236,7 @@ export class Ledger {
   #lineUp(agent: string, open: Delivery[]): { turns: Delivery[][]; isBehind: (delivery: Delivery) => boolean } {
     const isHeld = (delivery: Delivery): boolean => {
       const { hold, refusal } = this.books.standing(delivery);
-      return (delivery.hold ?? hold ?? refusal) !== null;
+      return (delivery.hold ?? hold) !== null || refusal === 'left' || (refusal !== null && !delivery.consent);
     };
     const turns = nextTurns(open, this.books.capacity(agent), isHeld);
     const next = new Set(turns.flat().map(({ id }) => id));

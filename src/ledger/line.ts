@@ -7,9 +7,9 @@ export interface Capacity {
   overtime: string[];
 }
 
-/** Results for the same piece of work are read in one turn. */
-const sharesTurn = (a: Delivery, b: Delivery): boolean =>
-  a.purpose === 'result' && b.purpose === 'result' && a.cause === b.cause;
+/** Results for the same piece of work are read in one turn, and a correction in the turn that it corrects. */
+const sharesTurn = (first: Delivery, next: Delivery): boolean =>
+  next.corrects || (first.purpose === 'result' && next.purpose === 'result' && first.cause === next.cause);
 
 /**
  * The turns that an agent can begin now, given its open deliveries in order. A thread has one turn at a time, and

@@ -1,8 +1,9 @@
 // How each input changes a delivery. An input that does not apply gives back the very same delivery.
 import { type Cancellation, type Failure, isBad, isOpen, type Reason, type State } from '../protocol/delivery.ts';
+import type { NostrEvent } from '../protocol/event.ts';
 import { formatSpan, type Timers } from '../protocol/time.ts';
 import { silenceLimit } from './deadlines.ts';
-import type { Delivery, Envelope, Standing } from './delivery.ts';
+import { type Approval, type Delivery, type Envelope, type Grip, type Standing, waitingApprovals } from './delivery.ts';
 
 export interface Moment {
   now: number;
@@ -14,7 +15,7 @@ export interface Progress {
   holder: string;
   quietMs: number;
   tool: string | null;
-  awaitsApproval: boolean;
+  approvals: Array<Pick<Approval, 'id' | 'command'>>;
 }
 
 export type Input =
@@ -25,6 +26,8 @@ export type Input =
   | { type: 'offer' }
   | { type: 'claim'; holder: string; turn: string }
   | ({ type: 'progress' } & Progress)
+  /** The owner has approved or denied a request. */
+  | { type: 'decide'; approval: string }
   | { type: 'say'; id: string; digest: string }
   /** The lease ran out. The attempt is kept in mind, in case its host comes back with it. */
   | { type: 'lapse' }
@@ -38,7 +41,7 @@ export type Input =
   | { type: 'answer'; id: string; goesOn: boolean }
   | { type: 'ack' }
   | { type: 'cancel'; reason: Cancellation; detail: string | null }
-  | { type: 'reopen'; overBudget: boolean };
+  | { type: 'reopen'; overBudget: boolean; consent: NostrEvent | null };
 
 /** Each pause after a failed attempt is this many times the one before. */
 const BACKOFF = 6;
@@ -71,7 +74,8 @@ function waitingState(delivery: Delivery, standing: Standing): Pick<Delivery, 's
 export function wait(delivery: Delivery, { standing, timers }: Moment): Delivery {
   if (standing.refusal === 'left') return close(delivery, 'failed', 'left');
   // The budget comes first: a refusal wakes the asker, and an asker that insists must run out.
-  if (standing.refusal && delivery.hold !== 'budget') return close(delivery, 'declined', standing.refusal);
+  if (standing.refusal && delivery.hold !== 'budget' && !delivery.consent)
+    return close(delivery, 'declined', standing.refusal);
 
   const { taker, behind, until } = standing;
   const { state, reason } = waitingState(delivery, standing);
@@ -95,15 +99,35 @@ function fault(
 }
 
 /** Tells work from a stall, and a stall from a hang. */
-function judgeSilence(delivery: Delivery, awaitsApproval: boolean, moment: Moment): Delivery {
+function judgeSilence(delivery: Delivery, moment: Moment): Delivery {
   const { progressAt = moment.now, tool = null } = delivery.grip ?? {};
   const silence = moment.now - progressAt;
-  if (awaitsApproval) return { ...delivery, state: 'working', reason: 'approval' };
+  if (waitingApprovals(delivery).length > 0) return { ...delivery, state: 'working', reason: 'approval' };
   if (delivery.taker !== 'chat' && silence >= silenceLimit(tool, moment.timers)) {
     const detail = `it was silent for ${formatSpan(silence)}${tool === null ? '' : ' in one tool call'}`;
     return fault(delivery, { reason: 'attempts', detail, retry: true }, moment);
   }
   return { ...delivery, state: 'working', reason: tool === null && silence >= moment.timers.stall ? 'stalled' : null };
+}
+
+/** The silence of an attempt counts from when it last waited for its owner. */
+function settleApprovals(
+  delivery: Delivery,
+  settled: Approval['settled'],
+  which: (approval: Approval) => boolean,
+  moment: Moment,
+): Delivery {
+  if (!delivery.grip || !waitingApprovals(delivery).some(which)) return delivery;
+  const approvals = delivery.grip.approvals.map((it) => (it.settled === null && which(it) ? { ...it, settled } : it));
+  const after = { ...delivery, grip: { ...delivery.grip, approvals, progressAt: moment.now, reportedAt: moment.now } };
+  return delivery.state === 'working' ? judgeSilence(after, moment) : after;
+}
+
+function renew(grip: Grip, { holder, quietMs, tool, approvals: reported }: Progress, now: number): Grip {
+  const approvals = reported.map(
+    (it) => grip.approvals.find(({ id }) => id === it.id) ?? { ...it, since: now, settled: null },
+  );
+  return { ...grip, holder, tool, approvals, progressAt: approvals.length > 0 ? now : now - quietMs, reportedAt: now };
 }
 
 function review(delivery: Delivery, moment: Moment): Delivery {
@@ -128,8 +152,10 @@ function tick(delivery: Delivery, moment: Moment): Delivery {
       return { ...delivery, noticed: 'delayed' };
     case 'escalate':
       return { ...delivery, escalatedAt: now, escalations: delivery.escalations + 1 };
+    case 'deny':
+      return settleApprovals(delivery, 'timeout', ({ since }) => since + moment.timers.approval <= now, moment);
     default:
-      return judgeSilence(delivery, false, moment);
+      return judgeSilence(delivery, moment);
   }
 }
 
@@ -147,35 +173,17 @@ function moveOpen(delivery: Delivery, input: Input, moment: Moment): Delivery {
         : delivery;
     case 'claim': {
       if (state !== 'queued' && state !== 'offered') return delivery;
-      const fresh = {
-        holder: input.holder,
-        turn: input.turn,
-        progressAt: now,
-        reportedAt: now,
-        tool: null,
-        said: null,
-      };
-      return {
-        ...delivery,
-        state: 'working',
-        reason: null,
-        attempt: delivery.attempt + 1,
-        grip: fresh,
-        retryAt: null,
-        behind: false,
-      };
+      const { holder, turn } = input;
+      const fresh = { holder, turn, progressAt: now, reportedAt: now, tool: null, said: null, approvals: [] };
+      return judgeSilence(
+        { ...delivery, attempt: delivery.attempt + 1, grip: fresh, retryAt: null, behind: false },
+        moment,
+      );
     }
-    case 'progress': {
-      if (!grip) return delivery;
-      const renewed = {
-        ...grip,
-        holder: input.holder,
-        progressAt: now - input.quietMs,
-        reportedAt: now,
-        tool: input.tool,
-      };
-      return judgeSilence({ ...delivery, grip: renewed, behind: false }, input.awaitsApproval, moment);
-    }
+    case 'progress':
+      return grip ? judgeSilence({ ...delivery, grip: renew(grip, input, now), behind: false }, moment) : delivery;
+    case 'decide':
+      return settleApprovals(delivery, 'decided', ({ id }) => id === input.approval, moment);
     case 'say':
       return grip ? { ...delivery, grip: { ...grip, said: { id: input.id, digest: input.digest } } } : delivery;
     case 'lapse':
@@ -213,13 +221,21 @@ export function move(delivery: Delivery, input: Input, moment: Moment): Delivery
       expiresAt: expiry(delivery, moment),
       hold: input.overBudget ? ('budget' as const) : null,
     };
-    return wait({ ...delivery, ...fresh, grip: input.overBudget ? null : delivery.grip }, moment);
+    return wait(
+      { ...delivery, ...fresh, consent: input.consent, grip: input.overBudget ? null : delivery.grip },
+      moment,
+    );
   }
+  // Or the delivery would look as if nobody had it, and a late answer would double the new agent's.
+  if (input.type === 'cancel' && input.reason === 'handed_over' && isBad(delivery.state))
+    return close(delivery, 'cancelled', input.reason, input.detail);
   // All that is left of a closed delivery is a turn that runs on past the outcome.
   if (!delivery.grip) return delivery;
   if (input.type === 'cancel' && delivery.state === 'expired')
     return close(delivery, 'cancelled', input.reason, input.detail);
+  // Nobody is shown the requests of such a turn, so one that needs approval is ended like one that hangs.
   const hangs =
-    input.type === 'progress' && !input.awaitsApproval && input.quietMs >= silenceLimit(input.tool, moment.timers);
+    input.type === 'progress' &&
+    (input.approvals.length > 0 || input.quietMs >= silenceLimit(input.tool, moment.timers));
   return hangs || ['release', 'fault', 'cancel'].includes(input.type) ? { ...delivery, grip: null } : delivery;
 }

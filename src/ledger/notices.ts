@@ -47,18 +47,19 @@ export function noticesFor(changes: Change[], openTo: (recipient: string) => Del
   };
   return [...groups].flatMap(([key, notice]) => {
     const [{ state, to }] = notice.deliveries;
-    return isOpen(state) && episodes(notice.code, to).has(key) ? [] : [notice];
+    return isOpen(state) && notice.code !== 'denied' && episodes(notice.code, to).has(key) ? [] : [notice];
   });
 }
 
 /** Whom a notice tags. Only an escalation or a bad outcome calls for anyone's attention. */
 export function tells(
   code: NoticeCode,
-  { state, from, chain, purpose }: Delivery,
+  { state, reason, from, chain, purpose }: Delivery,
   owner: string | undefined,
 ): string[] {
   if (code === 'escalated') return [...new Set([owner ?? chain.origin, chain.origin])];
   if (isOpen(state)) return [];
   const sender = purpose === 'ask' ? [from] : [];
-  return state === 'cancelled' ? sender : [...new Set([...sender, chain.origin])];
+  if (state === 'cancelled') return reason === 'handed_over' ? [] : sender;
+  return [...new Set([...sender, chain.origin])];
 }

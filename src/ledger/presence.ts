@@ -10,7 +10,6 @@ export interface Lease {
   id: string;
   /** Null for a relay node. */
   host: string | null;
-  name: string;
   live: boolean;
   beat: number;
   beatAt: number;

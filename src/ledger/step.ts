@@ -23,11 +23,15 @@ function noticeFor({ purpose, state, reason }: Delivery): NoticeCode | null {
   return (state === 'held' && reason !== 'delegated') || state === 'working' ? reason : null;
 }
 
+const timeoutsOf = (delivery: Delivery | null): number =>
+  delivery?.grip?.approvals.filter(({ settled }) => settled === 'timeout').length ?? 0;
+
 /** Sets the clocks after a move, and says what follows from it. */
 function conclude(before: Delivery | null, moved: Delivery, { now, timers }: Moment): Step {
   const changed = before?.state !== moved.state || before.reason !== moved.reason || before.attempt !== moved.attempt;
   const delayed = !changed && moved.noticed !== before.noticed;
   const escalated = moved.escalations > (before?.escalations ?? 0);
+  const denied = timeoutsOf(moved) > timeoutsOf(before) && moved.attempt === before?.attempt;
   const stuck = isStuck(moved);
   const recovered = !stuck && moved.state !== 'queued' && moved.state !== 'offered';
 
@@ -37,13 +41,13 @@ function conclude(before: Delivery | null, moved: Delivery, { now, timers }: Mom
     stuckSince: stuck ? (moved.stuckSince ?? now) : null,
     escalatedAt: recovered ? null : moved.escalatedAt,
     noticed: changed ? noticeFor(moved) : moved.noticed,
-    revision: moved.revision + (changed || delayed || escalated ? 1 : 0),
+    revision: moved.revision + (changed || delayed || escalated || denied ? 1 : 0),
   };
   delivery.next = nextDeadline(delivery, timers);
 
   const effects: Effect[] = [];
   if (delivery.revision > moved.revision)
-    effects.push({ type: 'receipt', notice: escalated ? 'escalated' : delivery.noticed });
+    effects.push({ type: 'receipt', notice: escalated ? 'escalated' : denied ? 'denied' : delivery.noticed });
   const ended = changed && !isOpen(delivery.state);
   // Waking an asker whose chain is out of budget would only make it ask again.
   const firstEscalation = escalated && delivery.escalations === 1 && delivery.hold !== 'budget';
@@ -73,6 +77,7 @@ export function begin(envelope: Envelope, obstacle: 'budget' | 'queue_full' | nu
     hold: obstacle === 'budget' ? obstacle : null,
     behind: false,
     answer: null,
+    consent: null,
     createdAt: moment.now,
     since: moment.now,
     stuckSince: null,

@@ -10,8 +10,7 @@ import { type Input, takesAnswer } from './moves.ts';
 export function turnOf(books: Books, { delivery, attempt }: TurnRef): Delivery[] {
   const first = books.get(delivery);
   if (!first?.grip || first.attempt !== attempt) return [];
-  const others = first.purpose === 'result' ? books.openTo(first.to) : [];
-  return [first, ...others.filter(({ id, grip }) => id !== delivery && grip?.turn === delivery)];
+  return [first, ...books.openTo(first.to).filter(({ id, grip }) => id !== delivery && grip?.turn === delivery)];
 }
 
 /** The delivery that a turn's asks are caused by: for a result, the ask that was delegated. */
@@ -45,6 +44,8 @@ export function reply(ledger: Ledger, ask: Delivery, message: string, turn: Deli
   const waits = ledger.outstanding(ask.id).length > 0;
   const goesOn = turn.some(({ id }) => id === ask.id);
   ledger.apply(ask.id, waits ? { type: 'hold', reason: 'delegated' } : { type: 'answer', id: message, goesOn });
+  for (const { id, corrects } of turn)
+    if (corrects && id !== ask.id) ledger.apply(id, { type: 'answer', id: message, goesOn: false });
   return waits ? 'progress' : 'answer';
 }
 
@@ -56,12 +57,17 @@ export function endTurn(ledger: Ledger, turn: Delivery[], hadFinal: boolean): vo
     const said = first?.grip?.said;
     const waits = ledger.outstanding(owed.id).some(({ id }) => !turn.some((taken) => taken.id === id));
     if (said || waits) {
-      reply(ledger, owed, said?.id ?? owed.message, turn);
+      reply(ledger, owed, said?.id ?? owed.message, said ? turn : turn.filter(({ corrects }) => !corrects));
     } else if (isOpen(owed.state)) {
       applyToTurn(ledger, turn, { type: 'fault', reason: 'empty_answer', detail: null, retry: true });
       return;
     }
   }
-  ackResults(ledger, turn);
+  // A correction that no message answered has still been read.
+  applyToTurn(
+    ledger,
+    turn.filter((delivery) => delivery.purpose === 'result' || delivery !== first),
+    { type: 'ack' },
+  );
   applyToTurn(ledger, turn, { type: 'release' });
 }

@@ -1,4 +1,5 @@
-import type { Action, ChannelRole, RelayRole } from '../protocol/shapes.ts';
+import type { Action } from '../protocol/control.ts';
+import type { ChannelRole, RelayRole } from '../protocol/shapes.ts';
 
 export interface Invitee {
   pubkey: string;
@@ -33,7 +34,7 @@ export type WorkspaceAct =
   | { type: 'archive'; target: string }
   | { type: 'addAgent'; agent: string; owner: string }
   | { type: 'removeAgent'; agent: string }
-  | { type: 'command'; agent: string; action: Action }
+  | { type: 'command'; target: string; action: Action | 'rotate' }
   /** Private traffic between an agent and its owner, or an owner's word about their agents. */
   | { type: 'confide'; others: string[] }
   | { type: 'steer'; verb: Steering; delivery: { from: string; to: string; origin: string } }

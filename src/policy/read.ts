@@ -1,5 +1,5 @@
 // The gate for reads.
-import type { Channel, Directory } from '../protocol/directory.ts';
+import { type Channel, Directory } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { Filter, Placed } from '../protocol/filter.ts';
 import { Kind } from '../protocol/kinds.ts';
@@ -74,4 +74,12 @@ export function refuseKinds(reader: string, filter: Filter): Refusal | null {
     return new Refusal('restricted', 'author-only kinds require authors=[self]');
   }
   return null;
+}
+
+/** The directory as an agent may read it in a turn: without the private channels that one of its origins cannot read. */
+export function narrowedTo(directory: Directory, origins: string[], except: string[]): Directory {
+  const shared = [...directory.channels].filter(
+    ([id]) => except.includes(id) || origins.every((origin) => mayReadChannel(directory, origin, id)),
+  );
+  return new Directory(directory.identities, new Map(shared));
 }

@@ -4,6 +4,7 @@ import { Refusal } from '../protocol/errors.ts';
 import type { RelayRole } from '../protocol/shapes.ts';
 import type { Steering, WorkspaceAct } from './act.ts';
 import { breaksDmRule, mayBeAdded } from './channel-rules.ts';
+import { judgeCommand } from './control.ts';
 import { dmRule, firstRefusal, notAuthorized, ownerMissing, type Verdict } from './verdicts.ts';
 
 const roleOf = (member: Member | undefined): RelayRole | null => (member?.type === 'person' ? member.role : null);
@@ -83,7 +84,7 @@ export function judgeInWorkspace(directory: Directory, actor: Member, act: Works
         'its owner or an admin can remove an agent',
       );
     case 'command':
-      return only(directory.agent(act.agent)?.owner === actor.pubkey, `its owner can ${act.action} an agent`);
+      return judgeCommand(directory, actor, act);
     case 'confide':
       return only(
         act.others.every((other) => other === ownerOf(actor) || directory.agent(other)?.owner === actor.pubkey),

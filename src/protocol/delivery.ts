@@ -20,7 +20,7 @@ export type StandingHold = 'offline' | 'stopped' | 'crashed' | 'not_member' | 'l
 /** Holds that belong to the delivery itself. */
 export type OwnHold = 'budget' | 'delegated' | 'restored';
 export type Failure = 'runtime_error' | 'empty_answer' | 'publish_refused' | 'attempts' | 'left';
-export type Cancellation = 'by_request' | 'deleted' | 'cause_cancelled';
+export type Cancellation = 'by_request' | 'deleted' | 'cause_cancelled' | 'handed_over';
 
 /** The reasons of this version. They may grow, so on the wire a reason is any string. */
 export type Reason =
@@ -37,7 +37,7 @@ export type Reason =
 
 export const deadlineSchema = z.object({
   at: z.number(),
-  what: z.enum(['retry', 'delayed', 'stall', 'end_attempt', 'escalate', 'expire']),
+  what: z.enum(['retry', 'delayed', 'stall', 'end_attempt', 'deny', 'escalate', 'expire']),
 });
 export type Deadline = z.infer<typeof deadlineSchema>;
 

@@ -42,12 +42,15 @@ const reasons: Record<Reason, (it: Case) => Explanation> = {
   retrying: (it) => say(withDetail(`attempt ${it.attempt} ended badly and will be repeated`, it)),
   offline,
   stopped: (it) => say('its owner has stopped it', ownerRuns('start', it)),
-  crashed: (it) => say(withDetail('its runtime crashed or cannot start', it), ownerRuns('start', it)),
+  crashed: (it) => say(withDetail('its runtime crashed or cannot start', it), ownerRuns('restart', it)),
   not_member: ({ channelName, to }) =>
     say(`it is not a member of #${channelName}`, `run \`wilco channels add ${shellWord(channelName)} ${to}\``),
   login: (it) => say(withDetail('its provider wants a new login', it), `${it.owner} must log its runtime in`),
-  quota: ({ until, clock }) =>
-    say(`its provider's usage limit is reached${until ? `; it resumes at ${clock.format(until)}` : ''}`),
+  quota: (it) =>
+    say(
+      withDetail(`it has reached a usage limit${it.until ? ` and resumes at ${it.clock.format(it.until)}` : ''}`, it),
+      `wait, or hand it to another agent: \`wilco retry ${shortId(it.id)} --to AGENT\``,
+    ),
   autonomy: () => say('the chat is idle and cannot be woken', 'type anything in that chat'),
   budget: (it) =>
     say('this chain has used up its budget of asks between agents', `${it.origin} can ${run('resume', it)}`),
@@ -56,10 +59,14 @@ const reasons: Record<Reason, (it: Case) => Explanation> = {
       waitsFor.length > 0 ? `it is waiting for ${waitsFor.join(' and ')}` : 'it is reading the results of its own asks',
     ),
   restored: (it) => say('it was restored from a backup, and may have been done since', run('retry', it)),
-  approval: (it) => say(`it is waiting for ${it.owner}'s approval`, `${it.owner} can run \`wilco approvals\``),
+  approval: (it) =>
+    say(withDetail(`it is waiting for ${it.owner}'s approval`, it), `${it.owner} can run \`wilco approvals\``),
   stalled: (it) => say(`it has shown no progress for ${quietFor(it)}`, `wait, or ${run('cancel', it)}`),
   not_allowed: (it) =>
-    say(withDetail('it does not take work from this sender', it), `ask ${it.owner}, who decides whom it answers`),
+    say(
+      withDetail('it does not take work from this sender', it),
+      `${it.owner} can ${run('retry', it)} to let it run once`,
+    ),
   queue_full: (it) => say('its queue is full', `${run('retry', it)} once it has caught up`),
   runtime_error: (it) => say(withDetail('its runtime failed', it), seeError(it)),
   attempts: (it) => say(withDetail('every attempt ended badly', it), seeError(it)),
@@ -68,6 +75,7 @@ const reasons: Record<Reason, (it: Case) => Explanation> = {
     say(withDetail('the relay refused its answer', it), `lift the refusal and ${run('retry', it)}: the answer is kept`),
   left: () => say('it has left the workspace'),
   by_request: (it) => say(it.detail ?? 'it was cancelled on request'),
+  handed_over: (it) => say(it.detail ?? 'it was handed to another agent'),
   deleted: () => say('the message was deleted'),
   cause_cancelled: () => say('the work that it was part of was cancelled'),
 };
@@ -113,6 +121,7 @@ export function explainNext(
     delayed: 'a notice says that it is delayed',
     stall: 'it is marked as stalled, unless it shows progress',
     end_attempt: 'the attempt is ended, unless it shows progress',
+    deny: 'the request is denied',
     escalate: `${tells.join(' and ')} ${tells.length > 1 ? 'are' : 'is'} told`,
     expire: 'it expires',
   }[next.what];

@@ -1,10 +1,11 @@
 // The host's own operations: `POST /internal/<name>`. They are outside the compatibility promise.
 import { z } from 'zod';
 import { authTagSchema } from './attestation.ts';
+import { actionSchema } from './control.ts';
 import { stateSchema } from './delivery.ts';
 import { eventSchema, hex64 } from './event.ts';
 import type { Operation } from './operations.ts';
-import { actionSchema, agentSchema, channelSchema, respondToSchema } from './shapes.ts';
+import { agentSchema, channelSchema, respondToSchema, usageSchema } from './shapes.ts';
 
 export const INTERNAL_PATH = '/internal';
 /** Raised with any change to this file that an older relay or host would misread. */
@@ -12,8 +13,12 @@ export const INTERNAL_VERSION = 1;
 export const VERSION_HEADER = 'wilco-internal';
 /** With this header a host calls an operation as an agent placed on it, and the gate judges that agent. */
 export const AGENT_HEADER = 'wilco-agent';
+/** With it, the deliveries of the turns that a call may come from. It reads only what their origins may read too. */
+export const TURN_HEADER = 'wilco-turn';
 
 export const DETAIL_LENGTH = 4000;
+export const COMMAND_LENGTH = 100_000;
+export const RESULT_LENGTH = 200_000;
 const detail = z.string().max(DETAIL_LENGTH);
 const turnRef = z.object({ delivery: hex64, attempt: z.int().positive() });
 
@@ -24,15 +29,20 @@ const runtimeReport = z.object({
   pid: z.int().nullable(),
   /** While this is set, the agent's work is held and none is handed out. */
   hold: z.object({ reason: z.enum(['crashed', 'login', 'quota']), until: z.number().nullable(), detail }).nullable(),
+  restarts: z.int().default(0),
+  usage: usageSchema.nullable().default(null),
+  /** The last thing that went wrong with the runtime outside any turn's outcome, such as its death while idle. */
+  error: detail.nullable().default(null),
 });
-export type RuntimeReport = z.infer<typeof runtimeReport>;
+export type RuntimeReport = z.output<typeof runtimeReport>;
 
 const turnReport = turnRef.extend({
   /** Time since the last output, not counting time when the host was asleep or frozen. */
   quietMs: z.number().nonnegative(),
   /** The title of the running tool. An exec command counts as one. */
   tool: z.string().max(200).nullable(),
-  awaitsApproval: z.boolean(),
+  /** The requests that wait for the owner. Each id is random, and each command exact: one that is too long is denied. */
+  approvals: z.array(z.object({ id: hex64, command: z.string().max(COMMAND_LENGTH) })).max(20),
 });
 export type TurnReport = z.infer<typeof turnReport>;
 
@@ -42,6 +52,8 @@ export type Proof = z.infer<typeof proof>;
 
 const said = z.object({ id: hex64, from: z.string(), pubkey: hex64, text: z.string(), at: z.number() });
 export type Said = z.infer<typeof said>;
+
+const request = said.extend({ delivery: hex64, proofs: z.array(proof) });
 
 const result = z.object({
   from: z.string(),
@@ -60,11 +72,17 @@ const turn = turnRef.extend({
   /** Where the session lives and where the final message belongs. */
   channel: channelSchema,
   thread: hex64,
+  /** Changes with each `!rotate` in the thread. A session from another value is not to be used. */
+  rotation: z.int(),
   /**
    * The ask that this turn serves, which its final message answers. In a turn woken by results it is the ask that
    * was delegated, or null if there is none. `proofs` are the events whose contents, joined, are its text.
    */
-  request: said.extend({ delivery: hex64, proofs: z.array(proof) }).nullable(),
+  request: request.nullable(),
+  /** Asks sent with `--now`, which interrupted the turn before this one. The final message answers them too. */
+  corrections: z.array(request),
+  /** The owner's word that this request may run although its author or origin is not allowed. See `isConsent`. */
+  consent: eventSchema.nullable(),
   /** What came of the agent's own asks. Not empty exactly when results woke the turn. */
   results: z.array(result),
   /** The outcomes that earlier turns on this request have read, for a runtime that does not remember them. */
@@ -105,8 +123,6 @@ export const internalOperations = {
       replaces: z.string().nullable(),
       /** Rises with each heartbeat, so that one that arrives late does nothing. */
       beat: z.int().positive(),
-      /** The machine's name. */
-      name: z.string().min(1).max(100),
       /** `draining` claims nothing; `goodbye` ends the lease. */
       mode: z.enum(['working', 'draining', 'goodbye']),
       /** The `roster` of the last reply. */
@@ -114,7 +130,9 @@ export const internalOperations = {
       runtimes: z.array(runtimeReport),
       /** Every turn that was handed out and that `finish` has not confirmed, those in the outbox too. */
       turns: z.array(turnReport),
-      commandsDone: z.array(z.object({ id: hex64, error: detail.nullable() })),
+      commandsDone: z.array(
+        z.object({ id: hex64, error: detail.nullable(), result: z.string().max(RESULT_LENGTH).optional() }),
+      ),
     }),
     output: z.object({
       leaseMs: z.number(),
@@ -125,8 +143,10 @@ export const internalOperations = {
       turns: z.array(turn),
       /** Reported turns that hold no lease any more. The host ends them and need not report how. */
       stop: z.array(turnRef),
-      /** Handed out until they are reported done. */
-      commands: z.array(z.object({ event: eventSchema, agent: hex64, action: actionSchema })),
+      /** Reported approval requests that nobody decided in time. */
+      denied: z.array(hex64),
+      /** Handed out until they are reported done. `target` is an agent or this host; `authTag` is the signer's. */
+      commands: z.array(proof.extend({ target: hex64, action: actionSchema })),
     }),
   },
   finish: {

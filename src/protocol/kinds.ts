@@ -31,6 +31,7 @@ export const Kind = {
   agentsPresence: 20003,
   socketAuth: 22242,
   workHint: 23700,
+  statusHint: 23701,
   observerFrame: 24200,
   httpAuth: 27235,
   leaveRelay: 28936,

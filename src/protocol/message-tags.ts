@@ -44,9 +44,11 @@ export interface Marks {
   question?: boolean;
   /** Ask nobody who is not mentioned. */
   aside?: boolean;
+  /** Interrupt the recipient's turn in this thread, which then goes on with this text. */
+  now?: boolean;
 }
 
-export function markTags({ turn, answers, part, within, question, aside }: Marks): Tag[] {
+export function markTags({ turn, answers, part, within, question, aside, now }: Marks): Tag[] {
   const tags: Tag[] = [];
   if (turn) tags.push(['turn', turn.delivery, String(turn.attempt)]);
   if (answers) tags.push(['answer', answers]);
@@ -54,6 +56,7 @@ export function markTags({ turn, answers, part, within, question, aside }: Marks
   if (within) tags.push(['within', String(Math.ceil(within))]);
   if (question) tags.push(['question']);
   if (aside) tags.push(['aside']);
+  if (now) tags.push(['now']);
   return tags;
 }
 
@@ -73,6 +76,7 @@ export function readMarks(event: Tagged): Marks {
     within: within && Math.min(within, LONGEST_DURATION),
     question: findTag(event, 'question') !== undefined,
     aside: findTag(event, 'aside') !== undefined,
+    now: findTag(event, 'now') !== undefined,
   };
 }
 

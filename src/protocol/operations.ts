@@ -4,7 +4,15 @@ import { deliverySchema, traceEntrySchema } from './delivery.ts';
 import { eventSchema, hex64 } from './event.ts';
 import { handleSchema } from './handles.ts';
 import { limits } from './limits.ts';
-import { agentSchema, channelSchema, memberSchema, messageSchema, respondToSchema } from './shapes.ts';
+import {
+  agentSchema,
+  approvalSchema,
+  channelSchema,
+  hostSchema,
+  memberSchema,
+  messageSchema,
+  respondToSchema,
+} from './shapes.ts';
 import { DAY, MINUTE } from './time.ts';
 
 export const API_PATH = '/api/v1';
@@ -48,6 +56,10 @@ export const operations = {
       text: z.string(),
       replyTo: ref.optional(),
       aside: z.boolean().optional().describe('Ask nobody who is not mentioned.'),
+      now: z
+        .boolean()
+        .optional()
+        .describe('It corrects a running turn, so without replyTo it goes in the thread of that turn.'),
     }),
     output: z.object({
       channel: channelSchema,
@@ -123,6 +135,8 @@ export const operations = {
     input: nothing,
     output: z.object({
       deliveries: z.array(deliverySchema.extend({ text: z.string() })),
+      agents: z.array(agentSchema).describe("The caller's agents that have crashed or need a login."),
+      approvals: z.array(approvalSchema),
       escalations: z.array(
         z.object({
           agent: z.string(),
@@ -138,7 +152,18 @@ export const operations = {
     input: z.object({ limit: z.int().min(1).max(limits.eventsPerFilter).default(100) }),
     output: z.object({ deliveries, pending: z.int(), left: z.int() }),
   },
-  retry: { summary: 'Reopen a bad outcome, or release a held delivery.', input: id, output: standings },
+  retry: {
+    summary: 'Reopen a bad outcome, release a held delivery, or hand an ask to another agent.',
+    input: id.extend({
+      to: ref.optional().describe('The agent to hand it to.'),
+      consents: z
+        .array(eventSchema)
+        .max(limits.mentions)
+        .default([])
+        .describe("The owner's word for each declined ask that is to run once."),
+    }),
+    output: standings,
+  },
   cancel: { summary: 'Cancel a delivery and all that it caused.', input: id, output: standings },
   resume: { summary: 'Give a chain that ran out of budget a new one.', input: id, output: standings },
   ack: { summary: 'Close a delivery to the caller: seen, nothing to say.', input: id, output: standings },
@@ -162,7 +187,22 @@ export const operations = {
   'commands.get': {
     summary: 'Whether the host has carried out a control command (kind 3701).',
     input: z.object({ id: hex64 }),
-    output: z.object({ state: z.enum(['pending', 'done', 'failed']), error: z.string().nullable() }),
+    output: z.object({
+      state: z.enum(['pending', 'done', 'failed']),
+      error: z.string().nullable(),
+      result: z.string().nullable(),
+    }),
+  },
+  'hosts.list': { summary: "The caller's hosts.", input: nothing, output: z.array(hostSchema) },
+  'approvals.list': {
+    summary: 'The requests that wait for the caller.',
+    input: nothing,
+    output: z.array(approvalSchema),
+  },
+  'approvals.get': {
+    summary: 'One of them, by a unique prefix of its id.',
+    input: z.object({ id: ref }),
+    output: approvalSchema,
   },
 
   'links.invite': {

@@ -8,9 +8,6 @@ export type RelayRole = z.infer<typeof relayRoleSchema>;
 export const channelRoleSchema = z.enum(['owner', 'admin', 'member', 'bot', 'guest']);
 export type ChannelRole = z.infer<typeof channelRoleSchema>;
 
-export const actionSchema = z.enum(['start', 'stop', 'sleep']);
-export type Action = z.infer<typeof actionSchema>;
-
 /** Whom an agent answers. A list of keys admits them beside the owner and the owner's other agents. */
 export const respondToSchema = z.union([z.enum(['owner', 'anyone', 'nobody']), z.array(hex64).max(100)]);
 export type RespondTo = z.infer<typeof respondToSchema>;
@@ -29,6 +26,28 @@ export const memberSchema = z.object({
 });
 export type MemberView = z.infer<typeof memberSchema>;
 
+/** Since midnight on the agent's host. Tokens and cost are null where the runtime does not report them. */
+export const usageSchema = z.object({ turns: z.int(), tokens: z.number().nullable(), costUsd: z.number().nullable() });
+export type Usage = z.infer<typeof usageSchema>;
+
+export const hostSchema = z.object({
+  name: z.string(),
+  pubkey: hex64,
+  online: z.boolean(),
+  silentSince: z.number().nullable(),
+});
+export type HostView = z.infer<typeof hostSchema>;
+
+export const approvalSchema = z.object({
+  id: hex64,
+  agent: z.string(),
+  delivery: hex64,
+  command: z.string().describe('Exactly what the agent wants to run.'),
+  since: z.number(),
+  deniedAt: z.number().describe('When it is denied if nobody decides.'),
+});
+export type ApprovalView = z.infer<typeof approvalSchema>;
+
 export const agentSchema = z.object({
   name: z.string(),
   pubkey: hex64,
@@ -38,8 +57,13 @@ export const agentSchema = z.object({
   pid: z.int().nullable(),
   type: z.enum(['hosted', 'outside']),
   respondTo: z.union([z.string(), z.array(z.string())]).describe('owner, anyone, nobody, or a list of handles.'),
-  hosts: z.array(z.object({ name: z.string(), online: z.boolean(), silentSince: z.number().nullable() })),
+  hosts: z.array(hostSchema),
   queue: z.int().describe('Open deliveries that the caller may see and that are not being worked on.'),
+  tool: z.string().nullable().describe('The running tool, for the owner alone.'),
+  progressAt: z.number().nullable().describe('When a running turn last showed progress.'),
+  until: z.number().nullable().describe('When a held or crashed agent is tried again.'),
+  restarts: z.int().describe('How often its runtime has died since its host started.'),
+  usage: usageSchema.nullable().describe("Today's, for the owner alone."),
   lastError: z.object({ at: z.number(), text: z.string() }).nullable().describe('For the owner alone.'),
 });
 export type AgentView = z.infer<typeof agentSchema>;

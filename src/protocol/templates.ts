@@ -2,7 +2,7 @@
 import type { AuthTag } from './attestation.ts';
 import type { Tag, Template } from './event.ts';
 import { Kind } from './kinds.ts';
-import type { Action, ChannelRole } from './shapes.ts';
+import type { ChannelRole } from './shapes.ts';
 
 export const SOLO_LABEL = 'buzz.solo';
 
@@ -73,6 +73,3 @@ export const removeFromRelay = (pubkey: string): Template => bare(Kind.removeFro
 
 export const setRelayRole = (pubkey: string, role: 'admin' | 'member'): Template =>
   bare(Kind.setRelayRole, ['p', pubkey], ['role', role]);
-
-export const command = (agent: string, action: Action): Template =>
-  bare(Kind.command, ['p', agent], ['action', action]);

@@ -46,6 +46,7 @@ export interface Timers {
   escalate: number;
   retryPause: number;
   expire: number;
+  approval: number;
   attempts: number;
   budget: number;
   queue: number;
@@ -59,6 +60,7 @@ export const defaultTimers: Timers = {
   escalate: 5 * MINUTE,
   retryPause: 5 * SECOND,
   expire: 72 * HOUR,
+  approval: 12 * HOUR,
   attempts: 3,
   budget: 25,
   queue: 1000,

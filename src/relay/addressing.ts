@@ -1,5 +1,6 @@
 // From a message to its deliveries.
 import { type Delivery, deliveryId, inOrder, type Place } from '../ledger/delivery.ts';
+import { gate } from '../policy/gate.ts';
 import { type Addressed, address } from '../policy/recipients.ts';
 import { isSolo, type Member, ownerOf } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
@@ -48,6 +49,20 @@ export function addressOfMessage(
   return addressed;
 }
 
+/** An agent's running turns in a channel that this author may cut short: those that they could cancel. */
+export function interruptible(desk: Desk, author: Member, agent: string, channel: string): Delivery[] {
+  const mayCancel = ({ from, to, chain }: Delivery): boolean =>
+    gate(desk.directory, author.pubkey, {
+      type: 'steer',
+      verb: 'cancel',
+      delivery: { from, to, origin: chain.origin },
+    }) === null;
+  const running = desk.ledger.books
+    .openTo(agent)
+    .filter(({ state, taker }) => state === 'working' && taker === 'hosted');
+  return running.filter((delivery) => delivery.session.channel === channel && mayCancel(delivery));
+}
+
 interface Sending {
   author: Member;
   message: Pick<Entry, 'event' | 'channel' | 'thread'>;
@@ -59,7 +74,7 @@ interface Sending {
 /** Makes a delivery for each recipient that has none for this message yet. */
 export function deliverTo(desk: Desk, recipients: Member[], { author, message, source, cause }: Sending): Delivery[] {
   const { id } = message.event;
-  const { within = null, question = false } = readMarks(message.event);
+  const { within = null, question = false, now = false } = readMarks(message.event);
   const isEdit = source.event.id !== id;
   const common = {
     message: id,
@@ -71,5 +86,15 @@ export function deliverTo(desk: Desk, recipients: Member[], { author, message, s
   const sender = { from: author.pubkey, person: ownerOf(author) ?? author.pubkey, cause, within, question };
   return recipients
     .filter(({ pubkey }) => !(isEdit && desk.facts.deliveries.get(deliveryId(id, pubkey))))
-    .map(({ pubkey }) => desk.ledger.deliver({ ...common, ...sender, to: pubkey }));
+    .map(({ pubkey }) =>
+      desk.ledger.deliver({
+        ...common,
+        ...sender,
+        to: pubkey,
+        interrupts:
+          now &&
+          !isEdit &&
+          interruptible(desk, author, pubkey, common.channel).some(({ session }) => session.thread === common.thread),
+      }),
+    );
 }

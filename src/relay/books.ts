@@ -9,7 +9,7 @@ export const liveLeases = (facts: Facts): Lease[] => facts.leases.where('state',
 
 export const allLeases = (facts: Facts): Lease[] => [...liveLeases(facts), ...facts.leases.where('state', 'lapsed')];
 
-function standing(facts: Facts, { to, from, chain, channel, purpose }: Envelope): Omit<Standing, 'behind'> {
+function standing(facts: Facts, { to, from, chain, channel, purpose, handedOver }: Envelope): Omit<Standing, 'behind'> {
   const { directory } = facts;
   const known = directory.identities.get(to);
   const taker = known?.type !== 'agent' ? 'person' : known.hosts.length > 0 ? 'hosted' : 'outside';
@@ -20,7 +20,9 @@ function standing(facts: Facts, { to, from, chain, channel, purpose }: Envelope)
   if (recipient.type === 'person') return { taker, refusal: null, hold: mayRead ? null : 'not_member', until: null };
 
   // An open channel is enough for the result of an agent's own ask. Work comes only from channels that it was put in.
-  const belongs = purpose === 'result' ? mayRead : directory.channel(channel)?.members[to] !== undefined;
+  const place = directory.channel(channel);
+  const belongs =
+    purpose === 'result' ? mayRead : place?.members[to] !== undefined || (handedOver && place?.type === 'dm');
   const allowed = purpose !== 'ask' || mayWake(directory, recipient, { from, origin: chain.origin });
   const { hold, until } = presenceOf(recipient, liveLeases(facts));
   return { taker, refusal: allowed ? null : 'not_allowed', hold: belongs ? hold : 'not_member', until };

@@ -52,6 +52,9 @@ function words(desk: Desk, notice: Notice, delivery: Delivery): string {
   const view = deliveryView(desk, delivery, null);
   const { cause, mend } = explain(view, utcClock(desk.now));
   const opening = lead(notice, view.to, desk.now);
+  if (notice.code === 'denied') {
+    return `@${view.to} asked for approval, and ${view.circumstances.owner} did not decide in ${formatSpan(desk.timers.approval)}. The request is denied, and the turn goes on.`;
+  }
   if (notice.code === 'delayed') {
     return `${opening}: it looks free, but has not taken it up. \`wilco why ${shortId(delivery.id)}\` shows what happens next.`;
   }

@@ -1,5 +1,6 @@
 // The relay enforces every deadline itself, since the process that should have acted may be the one that is dead.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Kind } from '../protocol/kinds.ts';
 import { MINUTE } from '../protocol/time.ts';
 import { liveLeases } from './books.ts';
 import { commit, consult } from './commit.ts';
@@ -18,6 +19,7 @@ export class Sweeper {
   #stopped = false;
   #lastSweep = 0;
   #lastTidy = 0;
+  #hintedVersion = 0;
   /** Since when this node has been able to hear heartbeats without a break. */
   #awakeSince = 0;
 
@@ -55,6 +57,7 @@ export class Sweeper {
     this.#lastSweep = now;
     await node.feed.catchUp();
     await this.#offers.renew(now);
+    await this.#hintStatus();
 
     // Time when the relay was down or frozen does not count: hosts get a whole lease to be heard again.
     const hasListened = now - this.#awakeSince >= timers.lease;
@@ -75,13 +78,27 @@ export class Sweeper {
     return due.length === MOST_AT_ONCE;
   }
 
+  /** Status is derived, so any commit may have changed it. The hint says no more than that, and so leaks nothing. */
+  async #hintStatus(): Promise<void> {
+    const { store, schnorr, feed } = this.#node;
+    const { version } = store.head;
+    if (version === this.#hintedVersion) return;
+    this.#hintedVersion = version;
+    const event = await consult(this.#node, (desk) =>
+      desk.unsigned({ kind: Kind.statusHint, tags: [], content: String(version) }),
+    );
+    const [sig = ''] = await schnorr.sign([event.id]);
+    feed.pass({ event: { ...event, sig }, channel: null, audience: null });
+  }
+
   /** An expired link is remembered, so that its holder can be told why it fails, but not the key that it sealed. */
   async #tidy(now: number): Promise<void> {
     this.#lastTidy = now;
-    const expired = await this.#node.store.expiredLinks(now);
-    if (expired.length === 0) return;
+    const { links, commands } = await this.#node.store.outlived(now);
+    if (links.length + commands.length === 0) return;
     await commit(this.#node, ({ facts }) => {
-      for (const link of expired.flatMap((id) => facts.links.get(id) ?? [])) facts.links.put({ ...link, sealed: null });
+      for (const link of links.flatMap((id) => facts.links.get(id) ?? [])) facts.links.put({ ...link, sealed: null });
+      for (const id of commands) facts.commands.remove(id);
     });
   }
 }

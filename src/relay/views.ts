@@ -1,14 +1,14 @@
 // Records as one viewer may see them: with handles for keys, and without what is not theirs to know.
-import { type Delivery, inOrder } from '../ledger/delivery.ts';
+import { type Delivery, inOrder, waitingApprovals } from '../ledger/delivery.ts';
 import { tells } from '../ledger/notices.ts';
-import { covers, presenceOf, statusOf } from '../ledger/presence.ts';
+import { type Lease, presenceOf, statusOf } from '../ledger/presence.ts';
 import { mayReadChannel } from '../policy/read.ts';
 import type { Circumstances, DeliveryView } from '../protocol/delivery.ts';
 import { type Agent, type Channel, type Directory, isSolo, type Member } from '../protocol/directory.ts';
 import { tagValue } from '../protocol/event.ts';
 import { RELAY_HANDLE } from '../protocol/handles.ts';
 import { readReply } from '../protocol/message-tags.ts';
-import type { AgentView, ChannelView, MemberView, MessageView } from '../protocol/shapes.ts';
+import type { AgentView, ChannelView, HostView, MemberView, MessageView } from '../protocol/shapes.ts';
 import type { Revised } from '../store/message-queries.ts';
 import { allLeases, liveLeases } from './books.ts';
 import type { Desk } from './desk.ts';
@@ -17,26 +17,32 @@ import type { RelayNode } from './node.ts';
 export const maySee = ({ directory }: Desk, viewer: string, { channel }: Delivery): boolean =>
   mayReadChannel(directory, viewer, channel);
 
-/** An agent's hosts, the live ones first. One that has never run has been silent since nobody knows when. */
-function hostsOf({ facts, directory }: Desk, agent: Agent): AgentView['hosts'] {
-  const leases = allLeases(facts).filter((lease) => lease.host !== null && covers(lease, agent));
-  const ran = leases.toSorted((a, b) => Number(b.live) - Number(a.live) || b.beatAt - a.beatAt);
-  const never = agent.hosts.filter((host) => !leases.some((lease) => lease.host === host));
+/** The live ones first; a host that runs twice is there twice. One that has never run has no time of silence. */
+export function hostViews({ facts, directory }: Desk, hosts: string[]): HostView[] {
+  const leases = allLeases(facts).toSorted((a, b) => Number(b.live) - Number(a.live) || b.beatAt - a.beatAt);
+  const view = (pubkey: string, lease?: Lease): HostView => ({
+    name: directory.nameOf(pubkey),
+    pubkey,
+    online: lease?.live ?? false,
+    silentSince: lease && !lease.live ? lease.beatAt : null,
+  });
   return [
-    ...ran.map(({ name, live, beatAt }) => ({ name, online: live, silentSince: live ? null : beatAt })),
-    ...never.map((host) => ({ name: directory.nameOf(host), online: false, silentSince: null })),
+    ...leases.flatMap((lease) => (lease.host !== null && hosts.includes(lease.host) ? [view(lease.host, lease)] : [])),
+    ...hosts.filter((host) => !leases.some((lease) => lease.host === host)).map((host) => view(host)),
   ];
 }
 
 /** Details that the relay wrote itself. The others are a runtime's words, and may hold anything. */
-const hasPublicDetail = ({ reason }: Delivery): boolean => reason === 'publish_refused' || reason === 'by_request';
+const hasPublicDetail = ({ reason }: Delivery): boolean =>
+  reason === 'publish_refused' || reason === 'by_request' || reason === 'handed_over';
 
 function circumstances(desk: Desk, delivery: Delivery, viewer: string | null): Circumstances {
   const { directory } = desk;
   const agent = directory.agent(delivery.to);
   const presence = agent && delivery.state === 'held' ? presenceOf(agent, liveLeases(desk.facts)) : undefined;
   const isOwner = agent !== undefined && viewer === agent.owner;
-  const detail = presence?.hold === delivery.reason ? presence.detail : delivery.detail;
+  const stated = presence?.hold === delivery.reason ? presence.detail : delivery.detail;
+  const detail = delivery.reason === 'approval' ? (waitingApprovals(delivery)[0]?.command ?? null) : stated;
   const awaited =
     delivery.hold === 'delegated'
       ? desk.ledger.outstanding(delivery.id).filter(({ purpose }) => purpose === 'ask')
@@ -49,7 +55,7 @@ function circumstances(desk: Desk, delivery: Delivery, viewer: string | null): C
     type: delivery.taker,
     owner: agent ? directory.nameOf(agent.owner) : null,
     channelName: directory.channels.get(delivery.channel)?.name ?? delivery.channel,
-    host: (agent && hostsOf(desk, agent)[0]) ?? null,
+    host: (agent && hostViews(desk, agent.hosts)[0]) ?? null,
     until: presence?.until ?? null,
     progressAt: delivery.grip?.progressAt ?? null,
     tool: isOwner ? (delivery.grip?.tool ?? null) : null,
@@ -108,7 +114,9 @@ export function agentView(desk: Desk, agent: Agent, viewer: string): AgentView {
   const { facts, directory } = desk;
   const presence = presenceOf(agent, liveLeases(facts));
   const open = facts.deliveries.where('open_to', agent.pubkey);
-  const error = viewer === agent.owner ? facts.lastErrors.get(agent.pubkey) : undefined;
+  const grips = open.flatMap(({ state, grip }) => (state === 'working' && grip ? [grip] : []));
+  const isOwner = viewer === agent.owner;
+  const error = isOwner ? facts.lastErrors.get(agent.pubkey) : undefined;
   return {
     name: agent.name,
     pubkey: agent.pubkey,
@@ -119,7 +127,12 @@ export function agentView(desk: Desk, agent: Agent, viewer: string): AgentView {
     respondTo: Array.isArray(agent.respondTo)
       ? agent.respondTo.map((pubkey) => directory.nameOf(pubkey))
       : agent.respondTo,
-    hosts: hostsOf(desk, agent),
+    hosts: hostViews(desk, agent.hosts),
+    tool: (isOwner && grips.find(({ tool }) => tool !== null)?.tool) || null,
+    progressAt: grips.length > 0 ? Math.max(...grips.map(({ progressAt }) => progressAt)) : null,
+    until: presence.until,
+    restarts: presence.runtime?.restarts ?? 0,
+    usage: (isOwner && presence.runtime?.usage) || null,
     queue: open.filter((delivery) => delivery.state !== 'working' && maySee(desk, viewer, delivery)).length,
     lastError: error ? { at: error.at, text: error.text } : null,
   };

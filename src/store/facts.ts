@@ -30,6 +30,8 @@ export class Facts {
   readonly links = this.#rowsOf(recordTables.links);
   readonly keptAnswers = this.#rowsOf(recordTables.keptAnswers);
   readonly lastAnswers = this.#rowsOf(recordTables.lastAnswers);
+  readonly paces = this.#rowsOf(recordTables.paces);
+  readonly rotations = this.#rowsOf(recordTables.rotations);
   readonly lastErrors = this.#rowsOf(recordTables.lastErrors);
 
   /** New texts for the search index, by sequence number. */

@@ -2,11 +2,11 @@
 import type { Budget } from '../ledger/budget.ts';
 import type { Delivery, Place } from '../ledger/delivery.ts';
 import type { Lease } from '../ledger/presence.ts';
+import type { Action } from '../protocol/control.ts';
 import { isOpen } from '../protocol/delivery.ts';
 import type { Channel, Identity } from '../protocol/directory.ts';
 import type { NostrEvent } from '../protocol/event.ts';
 import type { LinkType } from '../protocol/links.ts';
-import type { Action } from '../protocol/shapes.ts';
 import type { Source } from './rows.ts';
 import type { Schema } from './schema.ts';
 
@@ -15,12 +15,28 @@ export interface Command {
   id: string;
   seq: number;
   event: NostrEvent;
-  agent: string;
-  /** The agent's owner, by whom its hosts find the command. */
+  /** An agent or a host. */
+  target: string;
+  /** The target's owner, by whom their hosts find the command. */
   owner: string;
   action: Action;
   state: 'pending' | 'done' | 'failed';
   error: string | null;
+  result: string | null;
+  /** When it is forgotten, since a result may hold logs. */
+  keptUntil: number;
+}
+
+/** When agents last gave one agent one command. */
+export interface Pace {
+  id: string;
+  uses: number[];
+}
+
+/** The last `!rotate` for one agent in one thread. */
+export interface Rotation {
+  id: string;
+  seq: number;
 }
 
 /** Its id is the digest of its code, so that the database holds no working link. */
@@ -107,12 +123,19 @@ export const recordTables = {
     ['message', 'cause', 'open_to', 'open_at', 'working_in', 'holder', 'held_for'],
   ),
   leases: indexed('lease', ({ live }: Lease) => ({ state: live ? 'live' : 'lapsed' }), ['state']),
-  commands: indexed('command', ({ state, owner }: Command) => ({ pending_for: state === 'pending' ? owner : null }), [
-    'pending_for',
-  ]),
+  commands: indexed(
+    'command',
+    ({ state, owner, keptUntil }: Command) => ({
+      pending_for: state === 'pending' ? owner : null,
+      kept_until: keptUntil,
+    }),
+    ['pending_for'],
+  ),
   links: indexed('link', ({ expiresAt, sealed }: Link) => ({ sealed_until: sealed === null ? null : expiresAt }), []),
   budgets: byId<Budget>('budget'),
   keptAnswers: byId<KeptAnswer>('kept_answer'),
   lastAnswers: byId<LastAnswer>('last_answer'),
+  paces: byId<Pace>('pace'),
+  rotations: byId<Rotation>('rotation'),
   lastErrors: byId<LastError>('last_error'),
 };

@@ -60,9 +60,11 @@ export interface Schema {
   delivery: DeliveryRow;
   budget: RecordRow;
   lease: RecordRow & { state: string };
-  command: RecordRow & { pending_for: string | null };
+  command: RecordRow & { pending_for: string | null; kept_until: number };
   link: RecordRow & { sealed_until: number | null };
   kept_answer: RecordRow;
   last_answer: RecordRow;
   last_error: RecordRow;
+  pace: RecordRow;
+  rotation: RecordRow;
 }

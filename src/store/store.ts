@@ -49,8 +49,10 @@ export class Store {
   readonly deliveries: DeliveryQueries;
   readonly #engine: Engine;
   readonly #writer: Writer;
+  readonly #lens: (directory: Directory) => Directory;
 
-  private constructor(engine: Engine, writer: Writer) {
+  private constructor(engine: Engine, writer: Writer, lens = (directory: Directory): Directory => directory) {
+    this.#lens = lens;
     this.#engine = engine;
     this.#writer = writer;
     this.log = new LogQueries(engine);
@@ -79,7 +81,7 @@ export class Store {
 
   /** As the last commit left it. */
   get directory(): Directory {
-    return this.#writer.committed.directory;
+    return this.#lens(this.#writer.committed.directory);
   }
 
   get head(): Head {
@@ -119,10 +121,17 @@ export class Store {
     return now;
   }
 
-  /** Unused sign-in links hold sealed keys, which should not outlive them. */
-  async expiredLinks(now: number): Promise<string[]> {
-    const rows = await this.#engine.reader.selectFrom('link').select('id').where('sealed_until', '<', now).execute();
-    return rows.map(({ id }) => id);
+  /** The ids of records that hold something which should not outlive its use: sealed keys, and the results of commands. */
+  async outlived(now: number): Promise<{ links: string[]; commands: string[] }> {
+    const { reader } = this.#engine;
+    const links = await reader.selectFrom('link').select('id').where('sealed_until', '<', now).execute();
+    const commands = await reader.selectFrom('command').select('id').where('kept_until', '<', now).execute();
+    return { links: links.map(({ id }) => id), commands: commands.map(({ id }) => id) };
+  }
+
+  /** The same store, for a reader who is to see less of the directory than there is. */
+  through(lens: (directory: Directory) => Directory): Store {
+    return new Store(this.#engine, this.#writer, lens);
   }
 
   async close(): Promise<void> {

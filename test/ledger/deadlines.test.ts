@@ -221,7 +221,7 @@ describe('silence', () => {
     [{ quietMs: 10 * MINUTE }, 'queued: retrying'],
     [{ quietMs: 59 * MINUTE, tool: 'make' }, 'working'],
     [{ quietMs: 60 * MINUTE, tool: 'make' }, 'queued: retrying'],
-    [{ quietMs: 11 * HOUR, awaitsApproval: true }, 'working: approval'],
+    [{ quietMs: 11 * HOUR, approvals: [{ id: 'request', command: 'rm -r build' }] }, 'working: approval'],
   ])('a report of %o leaves it %s', (progress, shown) => {
     const { world, ask, turn } = working();
     world.report(turn, progress);
@@ -230,7 +230,7 @@ describe('silence', () => {
 
   test('awaiting approval is said at once, and escalates after 5 min', () => {
     const { world, ask, turn } = working();
-    world.report(turn, { awaitsApproval: true });
+    world.report(turn, { approvals: [{ id: 'request', command: 'rm -r build' }] });
     world.pass(11 * HOUR);
     expect([world.show(ask), world.codes()]).toEqual(['working: approval', ['approval', 'escalated']]);
   });

@@ -38,7 +38,7 @@ const happening = fc.oneof(
     pick,
     quietMs: fc.constantFrom(0, 3 * MINUTE, HOUR),
     tool: fc.constantFrom(null, 'make'),
-    awaitsApproval: fc.boolean(),
+    approvals: fc.constantFrom([], [{ id: 'request', command: 'make' }]),
   }),
   weighted(3, 'end', {
     pick,

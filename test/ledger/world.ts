@@ -123,7 +123,7 @@ export class World {
   }
 
   report(ref: TurnRef, progress = {}) {
-    this.toTurn(ref, { type: 'progress', holder: 'host', quietMs: 0, tool: null, awaitsApproval: false, ...progress });
+    this.toTurn(ref, { type: 'progress', holder: 'host', quietMs: 0, tool: null, approvals: [], ...progress });
   }
 
   /** Ends a turn with a final message that mentions these agents, or with none at all. Gives the asks that it made. */

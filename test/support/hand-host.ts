@@ -26,6 +26,7 @@ export async function handHost(relay: TestRelay, owner = relay.ada) {
   const transport = new Transport({ url: relay.url, key: Key.generate() });
   await new Wilco(transport).call('links.claim', {
     code: parseLink((await owner.wilco.call('links.pair', {})).url).code,
+    name: 'laptop',
   });
   const agents = new Map<string, Wilco>();
   const instance = randomHex(16);
@@ -58,11 +59,10 @@ export async function handHost(relay: TestRelay, owner = relay.ada) {
         attempt,
         quietMs: 0,
         tool: null,
-        awaitsApproval: false,
+        approvals: [],
       }));
       const quiet = {
         replaces: null,
-        name: 'laptop',
         mode: 'working' as const,
         roster: null,
         runtimes: [],

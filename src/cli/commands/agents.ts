@@ -1,12 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import type { Wilco } from '../../client/wilco.ts';
+import { order } from '../../client/control.ts';
 import { removeAgent } from '../../home/agents.ts';
 import { Home } from '../../home/home.ts';
-import { WilcoError } from '../../protocol/errors.ts';
-import type { Action } from '../../protocol/shapes.ts';
-import * as templates from '../../protocol/templates.ts';
-import { MINUTE, SECOND } from '../../protocol/time.ts';
+import type { Action } from '../../protocol/control.ts';
 import { define } from '../help.ts';
 import { show } from '../output.ts';
 import { connect } from '../session.ts';
@@ -14,24 +10,10 @@ import { agentCard, agentTable, statusOf } from '../text/agents.ts';
 import { localClock } from '../text/layout.ts';
 import { registerAdd } from './agents-add.ts';
 
-/** Longer than any runtime may take to start. */
-const COMMAND_PATIENCE = 3 * MINUTE;
-
 async function status(name: string | undefined): Promise<void> {
   const wilco = connect();
   if (name === undefined) show(await wilco.call('agents.list', {}), (all) => agentTable(all, localClock(wilco.now())));
   else show(await wilco.call('agents.get', { name }), (agent) => agentCard(agent, localClock(wilco.now())));
-}
-
-async function untilDone(wilco: Wilco, id: string, name: string): Promise<void> {
-  const deadline = performance.now() + COMMAND_PATIENCE;
-  for (let pause = 20; performance.now() < deadline; pause = Math.min(2 * pause, SECOND / 2)) {
-    const { state, error } = await wilco.call('commands.get', { id });
-    if (state === 'done') return;
-    if (state === 'failed') throw new WilcoError('error', error ?? `${name}'s host could not do it.`);
-    await sleep(pause);
-  }
-  throw new WilcoError('network_error', `${name}'s host has not done it yet. See \`wilco agents status ${name}\`.`);
 }
 
 const control =
@@ -39,8 +21,7 @@ const control =
   async (handle: string): Promise<void> => {
     const wilco = connect();
     const { name, pubkey } = await wilco.call('agents.get', { name: handle });
-    const { id } = await wilco.publish(templates.command(pubkey, action));
-    await untilDone(wilco, id, name);
+    await order(wilco, pubkey, action);
     show(await wilco.call('agents.get', { name }), (agent) => `${name} is ${statusOf(agent)}.`);
   };
 

@@ -11,6 +11,7 @@ import { commit } from '../commit.ts';
 import type { Desk } from '../desk.ts';
 import { decide, earlierWrite, inspect } from '../ingest.ts';
 import type { RelayNode } from '../node.ts';
+import { noteRecovery } from './alerts.ts';
 
 function postFinal(desk: Desk, agent: string, events: NostrEvent[], turn: () => Delivery[]): void {
   const [first] = events;
@@ -33,6 +34,7 @@ function decideFinish(desk: Desk, agent: string, ref: TurnRef, outcome: TurnOutc
   const turn = (): Delivery[] => turnOf(ledger.books, ref).filter(({ to }) => to === agent);
   if (outcome.type === 'final') {
     postFinal(desk, agent, outcome.events, turn);
+    noteRecovery(desk, agent);
     return;
   }
   if (turn().length === 0) throw attemptIsOver();

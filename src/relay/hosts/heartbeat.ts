@@ -18,19 +18,25 @@ type Beat = z.output<(typeof internalOperations)['heartbeat']['input']>;
 type Reply = Omit<InternalOutput<'heartbeat'>, 'turns' | 'roster' | 'agents'> & { plans: TurnPlan[] };
 
 /** Renews the turns that still hold their lease, and names those that do not. */
-function takeReports(desk: Desk, beat: Beat, placed: Set<string>): { stop: TurnRef[]; overtime: Lease['overtime'] } {
+function takeReports(
+  desk: Desk,
+  beat: Beat,
+  placed: Set<string>,
+): Pick<Reply, 'stop' | 'denied'> & Pick<Lease, 'overtime'> {
   const { books } = desk.ledger;
   const stop: TurnRef[] = [];
+  const denied: string[] = [];
   const overtime: Lease['overtime'] = [];
   for (const { delivery, attempt, ...progress } of beat.turns) {
     const own = (): Delivery[] => turnOf(books, { delivery, attempt }).filter(({ to }) => placed.has(to));
     applyToTurn(desk.ledger, own(), { type: 'progress', holder: beat.instance, ...progress });
     const turn = own();
-    if (!turn[0]) stop.push({ delivery, attempt });
-    else if (!turn.some(({ state }) => isOpen(state)))
-      overtime.push({ agent: turn[0].to, thread: turn[0].session.thread });
+    const [first] = turn;
+    if (!first) stop.push({ delivery, attempt });
+    else if (!turn.some(({ state }) => isOpen(state))) overtime.push({ agent: first.to, thread: first.session.thread });
+    for (const { id, settled } of first?.grip?.approvals ?? []) if (settled === 'timeout') denied.push(id);
   }
-  return { stop, overtime };
+  return { stop, denied, overtime };
 }
 
 /** Turns that this instance was given and does not report: the reply that carried them was lost. */
@@ -43,14 +49,19 @@ function unreported(desk: Desk, beat: Beat): Delivery[][] {
 }
 
 function settleCommands(desk: Desk, host: Host, beat: Beat, placed: Set<string>): Reply['commands'] {
-  const pending = desk.facts.commands.where('pending_for', host.owner).filter(({ agent }) => placed.has(agent));
-  const inOrder = pending.toSorted((a, b) => a.seq - b.seq);
-  return inOrder.flatMap((command) => {
-    const done = beat.commandsDone.find(({ id }) => id === command.id);
-    if (done)
-      desk.facts.commands.put({ ...command, state: done.error === null ? 'done' : 'failed', error: done.error });
-    return done ? [] : [{ event: command.event, agent: command.agent, action: command.action }];
-  });
+  const pending = desk.facts.commands
+    .where('pending_for', host.owner)
+    .filter(({ target }) => target === host.pubkey || placed.has(target));
+  return pending
+    .toSorted((a, b) => a.seq - b.seq)
+    .flatMap((command) => {
+      const { event, target, action } = command;
+      const done = beat.commandsDone.find(({ id }) => id === command.id);
+      if (!done) return [{ event, target, action, authTag: desk.directory.agent(event.pubkey)?.authTag ?? null }];
+      const { error, result = null } = done;
+      desk.facts.commands.put({ ...command, state: error === null ? 'done' : 'failed', error, result });
+      return [];
+    });
 }
 
 function decideBeat(desk: Desk, pubkey: string, beat: Beat): Reply {
@@ -70,7 +81,6 @@ function decideBeat(desk: Desk, pubkey: string, beat: Beat): Reply {
   const lease: Lease = {
     id: beat.instance,
     host: pubkey,
-    name: beat.name,
     live: true,
     beat: beat.beat,
     beatAt: desk.now,
@@ -82,10 +92,10 @@ function decideBeat(desk: Desk, pubkey: string, beat: Beat): Reply {
   if (replaced?.live && replaced.host === pubkey) endLease(desk, replaced);
   for (const old of facts.leases.where('state', 'lapsed')) if (old.host === pubkey) facts.leases.remove(old.id);
 
-  const { stop, overtime } = takeReports(desk, beat, placed);
+  const { overtime, ...orders } = takeReports(desk, beat, placed);
   facts.leases.put({ ...lease, overtime });
   for (const { agent } of [...overtime, ...(before?.overtime ?? [])]) ledger.touch(agent);
-  const reply = { leaseMs: desk.timers.lease, stop, commands: settleCommands(desk, host, beat, placed) };
+  const reply = { leaseMs: desk.timers.lease, ...orders, commands: settleCommands(desk, host, beat, placed) };
 
   const lost = unreported(desk, beat);
   if (beat.mode !== 'working') {

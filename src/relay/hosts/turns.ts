@@ -6,6 +6,7 @@ import { explain } from '../../protocol/explain.ts';
 import type { Proof, Result, Said, Turn } from '../../protocol/internal.ts';
 import type { Entry } from '../../store/entry.ts';
 import type { Revised } from '../../store/message-queries.ts';
+import { inThread } from '../../store/records.ts';
 import type { Desk } from '../desk.ts';
 import type { RelayNode } from '../node.ts';
 import { utcClock } from '../notices.ts';
@@ -15,8 +16,12 @@ const CONTEXT_MESSAGES = 100;
 const CONTEXT_CHARACTERS = 200_000;
 
 export interface TurnPlan
-  extends Pick<Turn, 'agent' | 'delivery' | 'attempt' | 'repeated' | 'channel' | 'thread' | 'waitsFor' | 'kept'> {
+  extends Pick<
+    Turn,
+    'agent' | 'delivery' | 'attempt' | 'repeated' | 'channel' | 'thread' | 'waitsFor' | 'kept' | 'consent' | 'rotation'
+  > {
   request: Delivery | undefined;
+  corrections: Delivery[];
   chain: Delivery['chain'];
   /** Where the context ends. */
   upTo: number;
@@ -60,6 +65,9 @@ export function briefFor(desk: Desk, turn: Delivery[]): TurnPlan | undefined {
     waitsFor: [...new Set(awaited.map(({ to }) => desk.directory.nameOf(to)))],
     kept: desk.facts.keptAnswers.get(first.id)?.text ?? null,
     request: requestOf(books, first),
+    corrections: turn.filter((delivery) => delivery.corrects && delivery !== first),
+    consent: work.consent,
+    rotation: desk.facts.rotations.get(inThread(first.to, first.session))?.seq ?? 0,
     chain: first.chain,
     upTo: Math.max(...turn.map(({ seq }) => seq)),
     results: turn.flatMap((delivery) => resultOf(desk, delivery)),
@@ -109,37 +117,39 @@ async function withText(node: RelayNode, result: Result): Promise<Result> {
   return { ...result, answer: saidIn(node, parts)?.text ?? null };
 }
 
+/** An ask is read as it is now, so that a typo mended while it waited is mended for the agent too. Null if deleted. */
+async function requestIn(node: RelayNode, { id, message }: Delivery): Promise<Turn['request']> {
+  const parts = await node.store.messages.whole(message);
+  const said = saidIn(node, parts);
+  return said ? { ...said, delivery: id, proofs: parts.map(({ entry, edit }) => proofOf(node, edit ?? entry)) } : null;
+}
+
 /** Null if the request was deleted a moment ago, which has cancelled the turn. */
 export async function toTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | null> {
-  const { request, chain, upTo: _, ...turn } = plan;
-  const { messages, log, directory } = node.store;
+  const { chain, upTo: _, ...turn } = plan;
+  const { log, directory } = node.store;
   const shown = new Set([
-    request?.message ?? null,
+    ...[plan.request, ...plan.corrections].map((ask) => ask?.message ?? null),
     ...[...plan.results, ...plan.earlierResults].map(({ answer }) => answer),
   ]);
-  const [parts, [beginning], context, results, earlierResults] = await Promise.all([
-    // The request is read as it is now, so that a typo mended while it waited is mended for the agent too.
-    request ? messages.whole(request.message) : [],
+  const [request, corrections, [beginning], context, results, earlierResults] = await Promise.all([
+    plan.request ? requestIn(node, plan.request) : null,
+    Promise.all(plan.corrections.map((ask) => requestIn(node, ask))),
     log.byIds([chain.event]),
     contextOf(node, plan, shown),
     Promise.all(plan.results.map((result) => withText(node, result))),
     Promise.all(plan.earlierResults.map((result) => withText(node, result))),
   ]);
-  const said = saidIn(node, parts);
-  if (request && !said && results.length === 0) return null;
+  if (!request && results.length === 0) return null;
+  const proof = beginning && !beginning.erased ? proofOf(node, beginning) : null;
+  const origin = { name: directory.nameOf(chain.origin), pubkey: chain.origin, proof };
   return {
     ...turn,
     ...context,
-    request:
-      request && said
-        ? { ...said, delivery: request.id, proofs: parts.map(({ entry, edit }) => proofOf(node, edit ?? entry)) }
-        : null,
+    request,
+    corrections: corrections.filter((it) => it !== null),
     results,
     earlierResults,
-    origin: {
-      name: directory.nameOf(chain.origin),
-      pubkey: chain.origin,
-      proof: beginning && !beginning.erased ? proofOf(node, beginning) : null,
-    },
+    origin,
   };
 }

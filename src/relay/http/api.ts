@@ -3,12 +3,14 @@ import { type Context, Hono } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { z } from 'zod';
 import { mayActAs } from '../../policy/gate.ts';
+import { narrowedTo } from '../../policy/read.ts';
 import { type ErrorCode, Refusal, WilcoError } from '../../protocol/errors.ts';
 import {
   AGENT_HEADER,
   INTERNAL_PATH,
   INTERNAL_VERSION,
   internalOperations,
+  TURN_HEADER,
   VERSION_HEADER,
 } from '../../protocol/internal.ts';
 import { didYouMean } from '../../protocol/nearest.ts';
@@ -54,6 +56,24 @@ async function open<Input>(
   return [call, await readBody(context, sender, input, isHost ? HOST_BODY_BYTES : BODY_BYTES)];
 }
 
+/** Or a stranger could have an agent read its owner's private channels aloud. */
+async function withinTurns(call: Call, deliveries: string[]): Promise<Call> {
+  const { node } = call;
+  const found = await node.store.read((facts) => deliveries.map((id) => facts.deliveries.get(id.trim())));
+  const origins = found.flatMap((delivery) => (delivery?.to === call.caller ? [delivery.chain.origin] : []));
+  if (origins.length < deliveries.length)
+    throw new Refusal('invalid', `${TURN_HEADER} names a delivery that is not this agent's`);
+  // A turn can always read where it was asked, or a delegate in a Solo chat could not read its own thread.
+  const own = found.flatMap((delivery) => delivery?.session.channel ?? []);
+  return {
+    ...call,
+    node: {
+      ...node,
+      store: node.store.through((directory) => narrowedTo(directory, origins, own.length === 1 ? own : [])),
+    },
+  };
+}
+
 async function callOperation(node: RelayNode, context: Context<Env>, name: OperationName): Promise<unknown> {
   const anyone = name === 'links.claim';
   const [call, input] = await open<unknown>(node, context, operations[name].input, { anyone });
@@ -64,7 +84,11 @@ async function callOperation(node: RelayNode, context: Context<Env>, name: Opera
     throw new Refusal('auth-required', 'a token is traded for a NIP-98 signature, not for another token');
   }
   node.rates.take('read', call.caller);
-  return (served[name] as (call: Call, input: unknown) => unknown)(call, input);
+  const turns = context.req.header(TURN_HEADER);
+  return (served[name] as (call: Call, input: unknown) => unknown)(
+    turns === undefined ? call : await withinTurns(call, turns.split(',')),
+    input,
+  );
 }
 
 async function openInternal<Input>(

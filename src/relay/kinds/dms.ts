@@ -19,6 +19,13 @@ export function findDm(directory: Directory, pubkeys: string[]): Channel | undef
 const uuidFrom = (seed: string): string =>
   digest(seed).replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
 
+/** The DM of these members, which is made if there is none. */
+export function foundDm(desk: Desk, creator: string, others: string[], seed: string): Channel {
+  const members = Object.fromEntries([creator, ...others].map((pubkey) => [pubkey, 'member' as const]));
+  const dm = { id: uuidFrom(seed), name: 'dm', type: 'dm' as const, private: true, creator, members };
+  return findDm(desk.directory, Object.keys(members)) ?? foundChannel(desk, dm);
+}
+
 function setHidden(desk: Desk, channel: Channel, viewer: string, hidden: boolean): void {
   if (channel.hiddenBy.includes(viewer) === hidden) return;
   desk.putChannel({
@@ -42,11 +49,9 @@ function open({ desk, event, actor, store }: Write, others: string[]): Outcome {
     throw new Refusal('invalid', `a DM is between you and 1 to ${limits.dmMembers - 1} others`);
   }
   const existing = findDm(desk.directory, pubkeys);
-  const id = existing?.id ?? uuidFrom(`${event.sig}:${desk.now}`);
+  const { id } = foundDm(desk, actor, others, `${event.sig}:${desk.now}`);
   store({ channel: id });
-  const members = Object.fromEntries(pubkeys.map((pubkey) => [pubkey, 'member' as const]));
   if (existing) setHidden(desk, existing, actor, false);
-  else foundChannel(desk, { id, name: 'dm', type: 'dm', private: true, creator: actor, members });
   return { reply: `response:${JSON.stringify({ channel_id: id, created: !existing })}` };
 }
 

@@ -28,6 +28,7 @@ export const handlers: Handlers = {
 export const relayOnlyKinds: ReadonlySet<number> = new Set([
   Kind.receipt,
   Kind.workHint,
+  Kind.statusHint,
   Kind.memberJoinedRelay,
   Kind.memberLeftRelay,
   Kind.identityArchived,

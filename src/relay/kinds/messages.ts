@@ -1,5 +1,6 @@
 // Chat messages: where each belongs, and its deliveries.
 import type { Place } from '../../ledger/delivery.ts';
+import { threadCommandIn } from '../../protocol/control.ts';
 import { Refusal } from '../../protocol/errors.ts';
 import { type NostrEvent, tagValue } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
@@ -9,6 +10,7 @@ import type { Entry } from '../../store/entry.ts';
 import { addressOfMessage, deliverTo } from '../addressing.ts';
 import { conclude, workBehind } from '../answers.ts';
 import type { Desk } from '../desk.ts';
+import { obeyInThread } from '../thread-commands.ts';
 import { channelOf, type Handlers, type Outcome, type Write } from './handler.ts';
 
 export interface Position extends Place {
@@ -54,10 +56,18 @@ function post({ desk, event, store }: Write, channel: string): Outcome {
   const entry = store({ channel, thread: position.thread, depth: position.depth, target: first?.event.id });
   desk.facts.index(entry.seq, event.content);
 
+  const command = author.type === 'person' ? threadCommandIn(event.content) : null;
   let warnings: string[] = [];
   if (!first) {
     // A cut may fall inside a code block, so a message in parts mentions by tag alone.
     const addressed = addressOfMessage(desk, author, position, { ...event, content: marks.part ? '' : event.content });
+    if (command) {
+      const agents = [...addressed.mentioned, ...addressed.unmentioned].filter((member) => member.type === 'agent');
+      if (agents.length > 0) {
+        obeyInThread(desk, author.pubkey, agents, command, { ...position, isReply: position.parent !== undefined });
+        return { warnings: addressed.warnings };
+      }
+    }
     // The answer to an awaited ask is the asker's result, so a mention of the asker in it is no new ask.
     const awaited = work.answers.filter(({ from, awaited }) => awaited && desk.ledger.books.isAgent(from));
     const askers = new Set(awaited.map(({ from }) => from));

@@ -2,11 +2,14 @@
 import { type Delivery, deliveryId } from '../../ledger/delivery.ts';
 import { isShown } from '../../ledger/inference.ts';
 import { tells } from '../../ledger/notices.ts';
+import { presenceOf } from '../../ledger/presence.ts';
 import type { Receipt, TraceEntry } from '../../protocol/delivery.ts';
 import type { Output } from '../../protocol/operations.ts';
+import { liveLeases } from '../books.ts';
 import { commit, consult } from '../commit.ts';
 import type { Desk } from '../desk.ts';
-import { deliveriesOf, deliveryView, deliveryViews, maySee, messageView } from '../views.ts';
+import { agentView, deliveriesOf, deliveryView, deliveryViews, maySee, messageView } from '../views.ts';
+import { approvalsFor } from './control.ts';
 import { type Found, findId } from './lookup.ts';
 import type { Serve } from './serve.ts';
 
@@ -78,9 +81,18 @@ export const deliveryOperations: Serve<'deliveries' | 'why' | 'inbox' | 'sent' |
 
   async inbox({ node, caller }) {
     const escalated = await node.store.deliveries.escalated();
-    const { open, escalations } = await consult(node, (desk) => ({
+    const { open, ...needs } = await consult(node, (desk) => ({
       open: deliveryViews(desk, desk.ledger.books.openTo(caller).filter(isShown).slice(0, INBOX_LENGTH), caller),
       escalations: escalationsFor(desk, caller, escalated),
+      approvals: approvalsFor(desk, caller),
+      agents: desk.directory
+        .agents()
+        .filter(
+          (agent) =>
+            agent.owner === caller &&
+            ['crashed', 'login'].includes(presenceOf(agent, liveLeases(desk.facts)).hold ?? ''),
+        )
+        .map((agent) => agentView(desk, agent, caller)),
     }));
     const messages = await node.store.messages.revise(await node.store.log.byIds(open.map(({ message }) => message)));
     const previews = new Map(
@@ -88,7 +100,7 @@ export const deliveryOperations: Serve<'deliveries' | 'why' | 'inbox' | 'sent' |
     );
     return {
       deliveries: open.map((delivery) => ({ ...delivery, text: previews.get(delivery.message) ?? '' })),
-      escalations,
+      ...needs,
     };
   },
 

@@ -1,3 +1,4 @@
+import { controlOperations } from './control.ts';
 import { deliveryOperations } from './deliveries.ts';
 import { linkOperations } from './links.ts';
 import { memberOperations } from './members.ts';
@@ -12,4 +13,5 @@ export const served: Serve = {
   ...deliveryOperations,
   ...steeringOperations,
   ...linkOperations,
+  ...controlOperations,
 };

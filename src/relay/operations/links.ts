@@ -2,6 +2,7 @@
 import { gate } from '../../policy/gate.ts';
 import { Refusal, WilcoError } from '../../protocol/errors.ts';
 import { digest } from '../../protocol/event.ts';
+import { freeHandle } from '../../protocol/handles.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { formatLink, type LinkType } from '../../protocol/links.ts';
 import type { Output } from '../../protocol/operations.ts';
@@ -83,7 +84,11 @@ export function claimLink(desk: Desk, caller: string, code: string, name: string
         type: 'host',
         pubkey: caller,
         owner: link.by,
-        name: name ?? `${directory.nameOf(link.by)}'s machine`,
+        name: freeHandle(name ?? 'host', (taken) =>
+          [...directory.identities.values()].some(
+            (it) => it.type === 'host' && it.owner === link.by && it.name === taken,
+          ),
+        ),
       });
       return { type: 'pair', workspace, owner: link.by };
   }

@@ -1,7 +1,7 @@
 // People and agents.
 import { checkAttestation } from '../../protocol/attestation.ts';
 import { ownerOf } from '../../protocol/directory.ts';
-import { firstIssue, Refusal, WilcoError } from '../../protocol/errors.ts';
+import { firstIssue, Refusal } from '../../protocol/errors.ts';
 import type { NostrEvent } from '../../protocol/event.ts';
 import { handleSchema } from '../../protocol/handles.ts';
 import { Kind } from '../../protocol/kinds.ts';
@@ -53,7 +53,7 @@ const byName = <Named extends { name: string }>(all: Named[]): Named[] =>
   all.toSorted((a, b) => a.name.localeCompare(b.name));
 
 export const memberOperations: Serve<
-  'token' | 'me' | 'who' | 'members.get' | `agents.${'list' | 'get' | 'add' | 'remove'}` | 'commands.get'
+  'token' | 'me' | 'who' | 'members.get' | `agents.${'list' | 'get' | 'add' | 'remove'}`
 > = {
   token: ({ node, caller, host }) => node.auth.issueToken(host ?? caller),
 
@@ -89,13 +89,5 @@ export const memberOperations: Serve<
       expel(desk, agent, caller);
       settle(desk);
       return { ...agentView(desk, agent, caller), status: 'stopped', reason: 'removed', pid: null };
-    }),
-
-  'commands.get': ({ node, caller }, { id }) =>
-    consult(node, ({ facts }) => {
-      const command = facts.commands.get(id);
-      if (!command || ![command.owner, command.event.pubkey].includes(caller))
-        throw new WilcoError('not_found', `You have sent no command with the id ${id}.`);
-      return { state: command.state, error: command.error };
     }),
 };

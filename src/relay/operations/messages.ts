@@ -10,7 +10,7 @@ import { limits } from '../../protocol/limits.ts';
 import { markTags, threadTags } from '../../protocol/message-tags.ts';
 import type { Output } from '../../protocol/operations.ts';
 import type { Entry } from '../../store/entry.ts';
-import { addressOfMessage, deliverTo } from '../addressing.ts';
+import { addressOfMessage, deliverTo, interruptible } from '../addressing.ts';
 import { consult, settle } from '../commit.ts';
 import type { Desk } from '../desk.ts';
 import { type Accepted, ingest } from '../ingest.ts';
@@ -33,6 +33,20 @@ async function findMessageIn(call: Call, channel: string, typed: string): Promis
     : 'is elsewhere';
   throw new WilcoError('user_error', `Message ${typed} ${where}. Name that channel.`);
 }
+
+/** The thread of the turn that a correction is meant for: that of the first of its recipients who is at work here. */
+const threadToCorrect = ({ node, caller }: Call, channel: string, text: string): Promise<string | undefined> =>
+  consult(node, (desk) => {
+    const author = desk.member(caller);
+    const { mentioned, unmentioned } = addressOfMessage(
+      desk,
+      author,
+      { channel, thread: DRAFT, parent: undefined },
+      { content: text, tags: [] },
+    );
+    return [...mentioned, ...unmentioned].flatMap(({ pubkey }) => interruptible(desk, author, pubkey, channel)).at(-1)
+      ?.session.thread;
+  });
 
 const party = ({ name, pubkey, type }: Member): Pick<Member, 'name' | 'pubkey' | 'type'> => ({ name, pubkey, type });
 
@@ -62,11 +76,12 @@ function published(
 export const messageOperations: Serve<
   'draft' | 'publish' | 'channels.list' | 'channels.get' | 'messages.get' | 'messages.list' | 'search'
 > = {
-  async draft(call, { text, replyTo, aside, ...input }) {
+  async draft(call, { text, aside, now, ...input }) {
     const { node, caller } = call;
     // A host drafts a long answer whole, before it cuts it into parts.
     if (call.host === null) checkSize({ content: text, tags: [] });
     const channel = findChannel(node.store.directory, caller, input.channel);
+    const replyTo = input.replyTo ?? (now ? await threadToCorrect(call, channel.id, text) : undefined);
     const parent = replyTo === undefined ? undefined : await findMessageIn(call, channel.id, replyTo);
 
     // The real ledger is asked, on facts that are then thrown away, so the forecast cannot differ from the send.

@@ -1,41 +1,69 @@
 // What people and agents can do to a delivery: retry, cancel, resume and ack.
+
+import type { z } from 'zod';
 import type { Delivery } from '../../ledger/delivery.ts';
+import { deliveryId } from '../../ledger/delivery.ts';
+import { takesAnswer } from '../../ledger/moves.ts';
 import type { Steering } from '../../policy/act.ts';
 import { gate } from '../../policy/gate.ts';
+import { isConsent } from '../../protocol/control.ts';
 import { isBad, isOpen } from '../../protocol/delivery.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { explain, shortId } from '../../protocol/explain.ts';
-import type { Output } from '../../protocol/operations.ts';
+import type { Output, operations } from '../../protocol/operations.ts';
 import { commit, settle } from '../commit.ts';
 import type { Desk } from '../desk.ts';
-import { decide } from '../ingest.ts';
+import { decide, inspect } from '../ingest.ts';
 import { utcClock } from '../notices.ts';
 import { deliveryView, deliveryViews, maySee } from '../views.ts';
 import { deliveriesFound } from './deliveries.ts';
-import { findId } from './lookup.ts';
+import { findAgent, findId } from './lookup.ts';
 import type { Call, Serve } from './serve.ts';
+
+/** What a call gives beside the id. Only `retry` has any of it. */
+type Extras = Partial<Omit<z.output<(typeof operations)['retry']['input']>, 'id'>>;
 
 interface Verb {
   /** Whether it would do anything to this delivery. */
-  applies(desk: Desk, delivery: Delivery): boolean;
-  apply(desk: Desk, delivery: Delivery, caller: string): void;
+  applies(desk: Desk, delivery: Delivery, extras: Extras): boolean;
+  apply(desk: Desk, delivery: Delivery, caller: string, extras: Extras): void;
   /** Whether a delivery that it does not apply to already stands as the caller wants. */
   isMoot(delivery: Delivery): boolean;
 }
 
-function retry(desk: Desk, delivery: Delivery, caller: string): void {
+function handOver(desk: Desk, ask: Delivery, caller: string, name: string): void {
+  const agent = findAgent(desk.directory, name);
+  const theirs = desk.facts.deliveries.get(deliveryId(ask.message, agent.pubkey));
+  if (agent.pubkey === ask.from) throw new WilcoError('user_error', `${agent.name} sent this ask. Name another agent.`);
+  if (theirs && (theirs === ask || !isBad(theirs.state))) {
+    throw new WilcoError('conflict', `This message is already ${theirs.state} with ${agent.name}. Name another agent.`);
+  }
+  desk.ledger.handOver(ask, agent.pubkey, {
+    by: caller,
+    detail: `${desk.directory.nameOf(caller)} handed it to ${agent.name}`,
+  });
+}
+
+function retry(desk: Desk, delivery: Delivery, caller: string, { to, consents = [] }: Extras): void {
   if (desk.facts.events.get(delivery.message)?.erased && delivery.purpose !== 'result') {
     throw new WilcoError('conflict', `Message ${shortId(delivery.message)} was deleted. Send a new one.`);
   }
   const signed = desk.facts.keptAnswers.get(delivery.id)?.event;
-  if (signed) decide(desk, signed.pubkey, signed, { kept: true });
-  else if (isBad(delivery.state)) desk.ledger.reopen(delivery, caller);
+  const owner = desk.directory.agent(delivery.to)?.owner ?? '';
+  const consent = consents.find((event) => owner === caller && isConsent(event, { owner, delivery: delivery.id }));
+  if (to !== undefined) handOver(desk, delivery, caller, to);
+  else if (signed) decide(desk, signed.pubkey, signed, { kept: true });
+  else if (isBad(delivery.state)) desk.ledger.reopen(delivery, caller, consent);
   else desk.ledger.apply(delivery.id, { type: 'unhold' });
 }
 
 const verbs: Record<Steering, Verb> = {
   retry: {
-    applies: (_, { state, hold, retryAt }) => isBad(state) || hold === 'restored' || retryAt !== null,
+    applies: (_, delivery, { to }) =>
+      isBad(delivery.state) ||
+      (to === undefined
+        ? delivery.hold === 'restored' || delivery.retryAt !== null
+        : delivery.purpose === 'ask' && delivery.taker !== 'person' && takesAnswer(delivery)),
     apply: retry,
     // A held delivery moves on by itself, and the reply says what it waits for.
     isMoot: ({ state, hold }) => isOpen(state) && hold !== 'budget',
@@ -81,10 +109,11 @@ function nothingTo(desk: Desk, verb: Steering, deliveries: Delivery[], caller: s
 
 const steer =
   (verb: Steering) =>
-  async (call: Call, { id }: { id: string }): Promise<Output<Steering>> => {
+  async (call: Call, { id, ...extras }: Extras & { id: string }): Promise<Output<Steering>> => {
     const { node, caller } = call;
     const { applies, apply, isMoot } = verbs[verb];
     node.rates.take('write', caller);
+    await Promise.all((extras.consents ?? []).map((event) => inspect(node, caller, event)));
     const found = await findId(call, id);
     return commit(node, (desk) => {
       const all = deliveriesFound(desk, found).filter((delivery) => maySee(desk, caller, delivery));
@@ -93,17 +122,30 @@ const steer =
       );
       const theirs = all.filter((_, index) => refusals[index] === null);
       if (theirs.length === 0 && refusals[0]) throw refusals[0];
-      if (!theirs.some((delivery) => applies(desk, delivery) || isMoot(delivery)))
+      if (!theirs.some((delivery) => applies(desk, delivery, extras) || isMoot(delivery)))
         throw nothingTo(desk, verb, theirs, caller);
 
+      if (extras.to !== undefined && theirs.filter((delivery) => applies(desk, delivery, extras)).length > 1) {
+        throw new WilcoError(
+          'user_error',
+          `That message has several asks. Give the id of the one to hand over: \`wilco why ${shortId(found.id)} --json\` shows them.`,
+        );
+      }
       // A chain is resumed once, however many of its deliveries the message has.
-      const chosen = theirs.filter((delivery) => applies(desk, delivery));
+      const chosen = theirs.filter((delivery) => applies(desk, delivery, extras));
       const distinct = new Map(
         chosen.map((delivery) => [verb === 'resume' ? delivery.chain.budget : delivery.id, delivery]),
       );
-      for (const delivery of distinct.values()) apply(desk, delivery, caller);
+      for (const delivery of distinct.values()) apply(desk, delivery, caller, extras);
       settle(desk);
-      return { id: found.id, deliveries: deliveryViews(desk, deliveriesFound(desk, found), caller) };
+      return {
+        id: found.id,
+        deliveries: deliveryViews(
+          desk,
+          deliveriesFound(desk, extras.to ? { ...found, delivery: null } : found),
+          caller,
+        ),
+      };
     });
   };
 

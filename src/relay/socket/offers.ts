@@ -100,13 +100,15 @@ export class Offers {
     if (this.#closed) return;
     const agents = [...this.#listening.keys()];
     const runtimes = Object.fromEntries(
-      agents.map((agent) => [agent, { status: 'running', pid: null, hold: null } as const]),
+      agents.map((agent) => [
+        agent,
+        { status: 'running', pid: null, hold: null, restarts: 0, usage: null, error: null } as const,
+      ]),
     );
     this.#renewedAt = await commit(this.#node, ({ facts, ledger, now }) => {
       const lease: Lease = {
         id: this.#lease,
         host: null,
-        name: 'relay',
         live: true,
         beat: 0,
         beatAt: now,

@@ -22,11 +22,13 @@ const recordTables: Record<string, string[]> = {
   ],
   budget: [],
   lease: ['state text not null'],
-  command: ['pending_for text'],
+  command: ['pending_for text', 'kept_until bigint not null'],
   link: ['sealed_until bigint'],
   kept_answer: [],
   last_answer: [],
   last_error: [],
+  pace: [],
+  rotation: [],
 };
 
 /** Each leaves out the rows whose first column is null, so an index of open work stays as small as that work. */

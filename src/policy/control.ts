@@ -1,0 +1,52 @@
+// Who may control an agent. The relay and the host both ask, each from its own records.
+import type { Action } from '../protocol/control.ts';
+import { type Directory, type Member, ownerOf } from '../protocol/directory.ts';
+import { Refusal } from '../protocol/errors.ts';
+import { MINUTE, SECOND } from '../protocol/time.ts';
+import type { Verdict } from './verdicts.ts';
+
+const FOR_SIBLINGS: readonly string[] = ['ping', 'start', 'restart'];
+
+/** The owner may do all. Their other agents may ping, wake and restart. */
+export const mayCommand = (
+  owner: string,
+  signer: { pubkey: string; owner: string | null },
+  action: Action | 'rotate',
+): boolean => signer.pubkey === owner || (signer.owner === owner && FOR_SIBLINGS.includes(action));
+
+export function judgeCommand(
+  directory: Directory,
+  actor: Member,
+  { target, action }: { target: string; action: Action | 'rotate' },
+): Verdict {
+  const subject = directory.admitted(target);
+  if (!subject || subject.type === 'person')
+    return new Refusal('invalid', `${directory.nameOf(target)} is not an agent`);
+  const owner = directory.nameOf(subject.owner);
+  if (!mayCommand(subject.owner, { pubkey: actor.pubkey, owner: ownerOf(actor) }, action)) {
+    const who = FOR_SIBLINGS.includes(action) ? `${owner} and ${owner}'s agents` : owner;
+    return new Refusal('restricted', `only ${who} can give ${subject.name} the command ${action}`);
+  }
+  if (actor.type === 'agent' && subject.type === 'agent' && subject.stopped && action !== 'ping') {
+    return new Refusal(
+      'restricted',
+      `${owner} has stopped ${subject.name}`,
+      `Only ${owner} can start it again: \`wilco agents start ${subject.name}\`.`,
+    );
+  }
+  return null;
+}
+
+/** How often agents may give one agent each command, so that two of them cannot keep restarting each other. */
+const PACE: Partial<Record<Action, number>> = { ping: 30, start: 10, restart: 3 };
+const PACE_WINDOW = 5 * MINUTE;
+
+/** The times of an action's recent uses with one more, or the refusal if there is no room for it. */
+export function pace(action: Action, uses: number[], now: number): number[] | Refusal {
+  const recent = uses.filter((at) => at > now - PACE_WINDOW);
+  const most = PACE[action] ?? 0;
+  if (recent.length < most) return [...recent, now];
+  const wait = (recent[0] ?? now) + PACE_WINDOW - now;
+  const mend = `Agents may ${action} an agent ${most} times in ${PACE_WINDOW / MINUTE} minutes. Its owner has no such limit.`;
+  return new Refusal('rate-limited', `quota exceeded; retry in ${Math.ceil(wait / SECOND)}s`, mend, wait);
+}

@@ -1,0 +1,75 @@
+// Control commands (kind 3701). They are signed so that a host need not take the relay's word for them.
+import { z } from 'zod';
+import { digest, type NostrEvent, type Template, tagValue } from './event.ts';
+import { Kind } from './kinds.ts';
+
+/** Their `p` tag names an agent. */
+export const agentActions = ['start', 'stop', 'sleep', 'restart', 'ping', 'logs', 'approve', 'deny'] as const;
+/** Their `p` tag names a host: `prepare` has it make a new agent's key, and `place` brings the attestation for that. */
+export const hostActions = ['prepare', 'place'] as const;
+
+export const actionSchema = z.enum([...agentActions, ...hostActions]);
+export type Action = z.infer<typeof actionSchema>;
+
+/** `content` is the action's arguments, which are the host's to read. */
+export const command = (target: string, action: Action, content = ''): Template => ({
+  kind: Kind.command,
+  tags: [
+    ['p', target],
+    ['action', action],
+  ],
+  content,
+});
+
+export interface Decision {
+  request: string;
+  /** The digest of the command that the owner was shown. */
+  shown: string;
+  always: boolean;
+}
+
+export function decision(
+  agent: string,
+  action: 'approve' | 'deny',
+  request: { id: string; command: string },
+  always: boolean,
+): Template {
+  const { kind, tags, content } = command(agent, action, digest(request.command));
+  return { kind, content, tags: [...tags, ['request', request.id], ...(always ? [['always']] : [])] };
+}
+
+export const readDecision = (event: NostrEvent): Decision => ({
+  request: tagValue(event, 'request') ?? '',
+  shown: event.content,
+  always: event.tags.some(([name]) => name === 'always'),
+});
+
+/** The owner's word that an agent may take one ask that it declined, as that reads now. It goes with `retry`. */
+export const consent = (agent: string, delivery: string, text: string): Template => ({
+  kind: Kind.command,
+  tags: [
+    ['p', agent],
+    ['action', 'run'],
+    ['delivery', delivery],
+  ],
+  content: digest(text),
+});
+
+/** Whether an event says that, leaving its signature to the caller. Without `text`, to whatever text. */
+export const isConsent = (event: NostrEvent, ask: { owner: string; delivery: string; text?: string }): boolean =>
+  event.kind === Kind.command &&
+  event.pubkey === ask.owner &&
+  tagValue(event, 'action') === 'run' &&
+  tagValue(event, 'delivery') === ask.delivery &&
+  (ask.text === undefined || event.content === digest(ask.text));
+
+export type ThreadCommand = 'cancel' | 'shutdown' | 'rotate';
+
+/** A message that is only mentions and one of `!cancel`, `!shutdown` and `!rotate`. */
+export function threadCommandIn(text: string): ThreadCommand | null {
+  const words = text.length > 4000 || !text.includes('!') ? [] : text.toLowerCase().split(/[\s,]+/);
+  const [word, ...others] = words.filter((it) => it !== '' && !/^[*_(]*(@|nostr:)/.test(it));
+  return others.length === 0
+    ? ((['cancel', 'shutdown', 'rotate'] as const).find((name) => word === `!${name}`) ?? null)
+    : null;
+}

@@ -63,6 +63,9 @@ export function turnOf(text: string, changes: Partial<Turn> = {}): Turn {
     contextIsCut: false,
     origin: { name: 'ada', pubkey: ada.pubkey, proof },
     kept: null,
+    corrections: [],
+    consent: null,
+    rotation: 0,
     ...changes,
   };
 }

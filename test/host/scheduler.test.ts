@@ -6,7 +6,7 @@ import { AwakeClock } from '../../src/host/clock.ts';
 import { entryOf } from '../../src/host/outbox.ts';
 import type { TurnEnd } from '../../src/host/runtimes/runtime.ts';
 import { type Reply, Scheduler } from '../../src/host/scheduler.ts';
-import { command } from '../../src/protocol/templates.ts';
+import { command } from '../../src/protocol/control.ts';
 import { ada, bo, hostedScout, proofBy, requestOf, scout, turnOf } from './fixtures.ts';
 
 const IDLE = 60_000;
@@ -39,7 +39,7 @@ function setUp({ agent = hostedScout(), outbox = [] } = {}) {
     outbox,
   );
   const beat = async (reply: Partial<Reply> = {}) => {
-    const nothing = { leaseMs: 15_000, roster: 1, agents: null, turns: [], stop: [], commands: [] };
+    const nothing = { leaseMs: 15_000, roster: 1, agents: null, turns: [], stop: [], denied: [], commands: [] };
     scheduler.apply(scheduler.report(), { ...nothing, ...reply });
     await settle();
     return scheduler.report();
@@ -57,7 +57,8 @@ function setUp({ agent = hostedScout(), outbox = [] } = {}) {
 
 const signed = (action: 'start' | 'stop' | 'sleep', by = ada) => ({
   event: by.sign(command(scout.pubkey, action), Date.now()),
-  agent: scout.pubkey,
+  target: scout.pubkey,
+  authTag: null,
   action,
 });
 

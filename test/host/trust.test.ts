@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { faultOfCommand, faultOfTurn } from '../../src/host/trust.ts';
+import { command } from '../../src/protocol/control.ts';
 import type { Turn } from '../../src/protocol/internal.ts';
 import type { RespondTo } from '../../src/protocol/shapes.ts';
-import { command, reaction } from '../../src/protocol/templates.ts';
+import { reaction } from '../../src/protocol/templates.ts';
 import { HOUR } from '../../src/protocol/time.ts';
 import { ada, answerFrom, bo, builder, proofBy, requestOf, scout, turnOf } from './fixtures.ts';
 
@@ -49,12 +50,12 @@ describe('a turn', () => {
 
 test('a command counts only if it is fresh, and the owner signed this action for this agent', () => {
   const now = Date.now();
-  const stop = { event: ada.sign(command(scout.pubkey, 'stop'), now), agent: scout.pubkey, action: 'stop' as const };
+  const stop = { event: ada.sign(command(scout.pubkey, 'stop'), now), target: scout.pubkey, action: 'stop' as const };
   expect(faultOfCommand(ada.pubkey, stop, now)).toBeNull();
   expect(faultOfCommand(ada.pubkey, stop, now + HOUR)).toMatch(/stale/);
   expect(faultOfCommand(bo.pubkey, stop, now)).toMatch(/owner/);
   expect(faultOfCommand(ada.pubkey, { ...stop, action: 'start' }, now)).toMatch(/not what was signed/);
-  expect(faultOfCommand(ada.pubkey, { ...stop, agent: builder.pubkey }, now)).toMatch(/not what was signed/);
+  expect(faultOfCommand(ada.pubkey, { ...stop, target: builder.pubkey }, now)).toMatch(/not what was signed/);
   expect(faultOfCommand(bo.pubkey, { ...stop, event: { ...stop.event, pubkey: bo.pubkey } }, now)).toMatch(
     /not a signed/,
   );

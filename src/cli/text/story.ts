@@ -33,6 +33,7 @@ function pastReasons({ to, circumstances }: Traced, { attempt }: TraceEntry): Re
     left: `${to} left the workspace`,
     by_request: 'on request',
     deleted: 'the message was deleted',
+    handed_over: 'handed to another agent',
     cause_cancelled: 'the work that it was part of was cancelled',
   };
 }

@@ -57,19 +57,19 @@ async function open<Input>(
 }
 
 /** Or a stranger could have an agent read its owner's private channels aloud. */
-async function withinTurns(call: Call, deliveries: string[]): Promise<Call> {
+async function withinTurns(call: Call, name: OperationName, deliveries: string[]): Promise<Call> {
   const { node } = call;
   const found = await node.store.read((facts) => deliveries.map((id) => facts.deliveries.get(id.trim())));
   const origins = found.flatMap((delivery) => (delivery?.to === call.caller ? [delivery.chain.origin] : []));
   if (origins.length < deliveries.length)
     throw new Refusal('invalid', `${TURN_HEADER} names a delivery that is not this agent's`);
-  // A turn can always read where it was asked, or a delegate in a Solo chat could not read its own thread.
-  const own = found.flatMap((delivery) => delivery?.session.channel ?? []);
+  // A turn can still write where it was asked, which for a delegate may be a Solo chat that its origin is not in.
+  const own = name === 'draft' ? found.flatMap((delivery) => delivery?.session.channel ?? []) : [];
   return {
     ...call,
     node: {
       ...node,
-      store: node.store.through((directory) => narrowedTo(directory, origins, own.length === 1 ? own : [])),
+      store: node.store.through((directory) => narrowedTo(directory, origins, own)),
     },
   };
 }
@@ -86,7 +86,7 @@ async function callOperation(node: RelayNode, context: Context<Env>, name: Opera
   node.rates.take('read', call.caller);
   const turns = context.req.header(TURN_HEADER);
   return (served[name] as (call: Call, input: unknown) => unknown)(
-    turns === undefined ? call : await withinTurns(call, turns.split(',')),
+    turns === undefined ? call : await withinTurns(call, name, turns.split(',')),
     input,
   );
 }

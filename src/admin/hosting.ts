@@ -1,7 +1,7 @@
 // What a home's owner signs for its host: the pairing, and each agent.
 import { Transport } from '../client/transport.ts';
 import { Wilco } from '../client/wilco.ts';
-import { type AgentSpec, listAgents } from '../home/agents.ts';
+import { listAgents, type NewAgent } from '../home/agents.ts';
 import type { Home } from '../home/home.ts';
 import { homeIdentity } from '../home/identity.ts';
 import { isPaired, pairHost } from '../host/pair.ts';
@@ -18,7 +18,7 @@ async function pair(home: Home): Promise<void> {
   if (!isPaired(home)) await pairHost(home, (await ownerOf(home).call('links.pair', {})).url);
 }
 
-export async function addAgent(home: Home, spec: AgentSpec & { key?: Key }): Promise<AgentView> {
+export async function addAgent(home: Home, spec: NewAgent & { key?: Key }): Promise<AgentView> {
   await pair(home);
   return placeAgent(home, spec, (pubkey) => ownerOf(home).attest(pubkey));
 }

@@ -7,6 +7,18 @@ import { respondToSchema } from '../protocol/shapes.ts';
 import { readJson, writeJson } from './files.ts';
 import type { Home } from './home.ts';
 
+export const presetNames = ['claude', 'codex', 'gemini', 'opencode', 'goose', 'pi', 'hermes'] as const;
+export type PresetName = (typeof presetNames)[number];
+
+export const allowSchema = z.enum(['ask', 'edits', 'all']);
+export type Allow = z.infer<typeof allowSchema>;
+
+const dailyLimitSchema = z.union([
+  z.object({ turns: z.int().positive() }),
+  z.object({ costUsd: z.number().positive() }),
+]);
+export type DailyLimit = z.infer<typeof dailyLimitSchema>;
+
 export const agentSpecSchema = z.object({
   name: z.string(),
   runtime: z.object({ type: z.enum(['acp', 'exec']), command: z.string().trim().min(1) }),
@@ -14,7 +26,21 @@ export const agentSpecSchema = z.object({
   env: z.record(z.string(), z.string()),
   respondTo: respondToSchema,
   parallel: z.int().min(1).max(64),
+  /** The preset that `runtime` was made from. */
+  preset: z.enum(presetNames).nullable().default(null),
+  model: z.string().trim().min(1).nullable().default(null),
+  instructions: z.string().nullable().default(null),
+  /** The folder of a Hermes profile. */
+  profile: z.string().min(1).nullable().default(null),
+  allow: allowSchema.default('edits'),
+  /** Each thread works in a git worktree of its own, made from the repository at `cwd`. */
+  worktree: z.boolean().default(false),
+  dailyLimit: dailyLimitSchema.nullable().default(null),
+  /** Where programs were found when it was added. The host's own PATH may be bare. */
+  path: z.array(z.string()).default([]),
 });
+/** A spec that may leave out what has a default. */
+export type NewAgent = z.input<typeof agentSpecSchema>;
 export type AgentSpec = z.infer<typeof agentSpecSchema>;
 
 const fileSchema = agentSpecSchema.extend({ nsec: z.string(), authTag: authTagSchema });

@@ -1,4 +1,4 @@
-import { type AgentSpec, agentSpecSchema, readAgent, removeAgent, saveAgent } from '../home/agents.ts';
+import { type AgentSpec, agentSpecSchema, type NewAgent, readAgent, removeAgent, saveAgent } from '../home/agents.ts';
 import { expandPath, type Home } from '../home/home.ts';
 import type { AuthTag } from '../protocol/attestation.ts';
 import { firstIssue, WilcoError } from '../protocol/errors.ts';
@@ -10,7 +10,7 @@ import { RelayLink } from './relay-link.ts';
 import { environmentOf } from './runtimes/environment.ts';
 import { checkDirectory, checkProgram } from './runtimes/launchable.ts';
 
-function checked(home: Home, typed: AgentSpec): AgentSpec {
+function checked(home: Home, typed: NewAgent): AgentSpec {
   const parsed = agentSpecSchema.extend({ name: handleSchema }).safeParse(typed);
   if (!parsed.success) throw new WilcoError('user_error', `The agent's ${firstIssue(parsed.error)}`);
   const spec = { ...parsed.data, cwd: expandPath(parsed.data.cwd) };
@@ -27,7 +27,7 @@ function isReplyLost(error: unknown): boolean {
 /** Makes an agent and places it on this home's host, which need not be running. */
 export async function placeAgent(
   home: Home,
-  { key = Key.generate(), ...typed }: AgentSpec & { key?: Key },
+  { key = Key.generate(), ...typed }: NewAgent & { key?: Key },
   attest: (pubkey: string) => AuthTag,
 ): Promise<AgentView> {
   const spec = checked(home, typed);

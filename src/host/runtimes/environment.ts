@@ -4,6 +4,7 @@ import type { AgentSpec } from '../../home/agents.ts';
 import { writePrivate } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
 import { quote, SHELL } from './shell.ts';
+import { type VariableSettings, variablesOf } from './variables.ts';
 
 export const LAUNCHER = 'wilco';
 
@@ -19,12 +20,12 @@ export function writeLauncher(home: Home, bin: string[]): void {
 
 export function environmentOf(
   home: Home,
-  agent: Pick<AgentSpec, 'name' | 'cwd' | 'env'>,
+  agent: Pick<AgentSpec, 'name' | 'cwd'> & VariableSettings,
   inherited: NodeJS.ProcessEnv = process.env,
 ): NodeJS.ProcessEnv {
   const env = {
     ...Object.fromEntries(Object.entries(inherited).filter(([name]) => !HOSTS_OWN.test(name))),
-    ...agent.env,
+    ...variablesOf(agent, inherited.PATH),
   };
   const PATH = [home.path('bin'), env.PATH || '/usr/bin:/bin'].join(delimiter);
   return { ...env, PATH, PWD: agent.cwd, WILCO_AGENT: agent.name };

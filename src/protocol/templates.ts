@@ -73,3 +73,6 @@ export const removeFromRelay = (pubkey: string): Template => bare(Kind.removeFro
 
 export const setRelayRole = (pubkey: string, role: 'admin' | 'member'): Template =>
   bare(Kind.setRelayRole, ['p', pubkey], ['role', role]);
+
+export const setArchived = (pubkey: string, archived: boolean): Template =>
+  bare(archived ? Kind.archiveIdentity : Kind.unarchiveIdentity, ['-'], ['p', pubkey]);

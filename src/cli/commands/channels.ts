@@ -8,6 +8,7 @@ import { paint, show } from '../output.ts';
 import { connect } from '../session.ts';
 import { excerpt, table } from '../text/layout.ts';
 import { channelLabel } from '../text/messages.ts';
+import { registerEdits } from './channels-edit.ts';
 
 const find = (wilco: Wilco, channel: string): Promise<ChannelView> => wilco.call('channels.get', { channel });
 
@@ -90,4 +91,5 @@ export function register(program: Command): void {
   define(channels, 'leave <channel>', 'leave a channel', 'channels leave dev').action(leave);
   define(channels, 'add <channel> <handle>', 'add a person or an agent', 'channels add dev scout').action(add);
   define(channels, 'remove <channel> <handle>', 'remove one', 'channels remove dev scout').action(remove);
+  registerEdits(channels);
 }

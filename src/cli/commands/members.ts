@@ -8,6 +8,7 @@ import { isJson, note, show, warn } from '../output.ts';
 import { connect } from '../session.ts';
 import { paintStatus } from '../text/agents.ts';
 import { counted, localClock, table } from '../text/layout.ts';
+import { registerAdmin } from './members-admin.ts';
 
 const memberRow = ({ name, status, type, owner, role, archived }: MemberView): string[] => [
   name,
@@ -51,12 +52,13 @@ async function invite({ expires, uses = 1 }: { expires?: number; uses?: number }
 
 export function register(program: Command): void {
   define(program, 'who', 'show every person and agent, and their status', 'who').action(who);
-  const members = define(program, 'members', 'list and remove people', 'members list', 'members remove bo');
+  const members = define(program, 'members', 'list, remove and promote people', 'members list', 'members remove bo');
   members.helpCommand(false);
   define(members, 'list', 'show the people and their roles', 'members list').action(list);
   define(members, 'remove <handle>', 'remove a person, with their agents and hosts', 'members remove bo').action(
     remove,
   );
+  registerAdmin(members);
   define(program, 'invite', 'print a link that admits a newcomer', 'invite', 'invite --uses 5 --expires 1d')
     .option('--expires <time>', 'how long it lasts (default: 3d)', option('--expires', lifetime))
     .option('--uses <n>', 'how many it admits (default: 1)', wholeNumber('--uses', 1, 10_000))

@@ -3,6 +3,8 @@ const KiB = 1024;
 /** The fixed limits. Those that an owner can change are settings. */
 export const limits = {
   frameBytes: 512 * KiB,
+  /** In one frame or body. Each wrong value costs a complaint, and too many of those overflow the stack. */
+  jsonValues: 50_000,
   contentBytes: 256 * KiB,
   tags: 2000,
   tagValueLength: 4 * KiB,

@@ -22,3 +22,15 @@ export function checkSize(event: Sized): void {
   const refusal = refuseSize(event);
   if (refusal) throw refusal;
 }
+
+/** Comes before any schema, so that checking a frame or a body takes a bounded time. */
+export function checkValueCount(json: unknown): void {
+  const found = [json];
+  for (const value of found) {
+    if (typeof value !== 'object' || value === null) continue;
+    for (const inner of Object.values(value)) {
+      if (found.push(inner) > limits.jsonValues)
+        throw new Refusal('invalid', `a frame or a body has at most ${limits.jsonValues} JSON values`);
+    }
+  }
+}

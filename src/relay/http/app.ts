@@ -27,6 +27,7 @@ const information = (node: RelayNode): object => ({
     payment_required: false,
     restricted_writes: true,
     max_message_length: limits.frameBytes,
+    max_json_values: limits.jsonValues,
     max_content_length: limits.contentBytes,
     max_event_tags: limits.tags,
     max_tag_value_length: limits.tagValueLength,

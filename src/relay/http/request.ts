@@ -8,6 +8,7 @@ import { digest, jsonOf, type NostrEvent, tagValue } from '../../protocol/event.
 import { limits } from '../../protocol/limits.ts';
 import { admit } from '../admission.ts';
 import type { RelayNode } from '../node.ts';
+import { checkValueCount } from '../size.ts';
 
 export type Env = { Bindings: HttpBindings };
 
@@ -34,6 +35,7 @@ export async function identify(node: RelayNode, { req, env }: Context<Env>): Pro
   return { pubkey: signature.pubkey, signature };
 }
 
+const anyJson = jsonOf(z.unknown());
 const tagSchema = jsonOf(z.array(z.string()));
 
 /** Throws unless the sender is let in. An attestation comes in `x-auth-tag`, or in the signed event. */
@@ -74,7 +76,9 @@ export async function readBody<Body>(
   const payload = signature && tagValue(signature, 'payload');
   if (typeof payload === 'string' && payload !== digest(text))
     throw new Refusal('auth-required', "NIP-98: the payload tag is not the body's SHA-256");
-  const parsed = jsonOf(schema).safeParse(text || '{}');
+  const json = anyJson.safeParse(text || '{}');
+  checkValueCount(json.data);
+  const parsed = json.success ? schema.safeParse(json.data) : json;
   if (!parsed.success) throw new Refusal('invalid', firstIssue(parsed.error));
   return parsed.data;
 }

@@ -10,6 +10,7 @@ import { admit } from '../admission.ts';
 import { asRefusal } from '../failures.ts';
 import { ingest, okText } from '../ingest.ts';
 import { checkFilters, count } from '../reading.ts';
+import { checkValueCount } from '../size.ts';
 import type { Connection } from './connection.ts';
 import { type Sockets, subscribe } from './requests.ts';
 
@@ -22,9 +23,10 @@ const subscriptionId = z.string().min(1).max(limits.subscriptionIdLength);
 const MOST_EVENTS = 512;
 const MOST_QUERIES = 8;
 
-function checkFrameSize(text: string): void {
+function checkFrameSize(text: string, json: unknown): void {
   if (Buffer.byteLength(text) > limits.frameBytes)
     throw new Refusal('invalid', `a frame has at most ${limits.frameBytes} bytes`);
+  checkValueCount(json);
 }
 
 function parseEvent(raw: unknown): NostrEvent {
@@ -78,7 +80,7 @@ export class Session {
     } else if (type === 'EVENT' || type === 'AUTH') {
       const eventId = claimedId.safeParse(first).data?.id ?? '';
       const take = async (): Promise<void> => {
-        checkFrameSize(text);
+        checkFrameSize(text, frame.data);
         connection.send(
           'OK',
           eventId,
@@ -98,7 +100,7 @@ export class Session {
       if (subscription) this.#sockets.fanOut.end(subscription);
     } else {
       const ask = async (): Promise<void> => {
-        checkFrameSize(text);
+        checkFrameSize(text, frame.data);
         await this.#query(type, id, rest);
       };
       void this.#run('queries', ask, (why) => connection.send('CLOSED', id, why));

@@ -67,11 +67,11 @@ export function earlierWrite({ facts }: Desk, event: NostrEvent): Entry | undefi
 const outranks = (a: NostrEvent, b: NostrEvent): boolean =>
   a.created_at > b.created_at || (a.created_at === b.created_at && a.id < b.id);
 
-/** Decides one inspected event. `kept` is for an answer that was fresh when it was first refused. */
-export function decide(desk: Desk, actor: string, event: NostrEvent, { kept = false } = {}): Accepted {
+/** Decides one inspected event. `keptFor` is the ask whose refused answer it is, and it was fresh back then. */
+export function decide(desk: Desk, actor: string, event: NostrEvent, keptFor?: string): Accepted {
   const earlier = earlierWrite(desk, event);
   if (earlier) return { entry: earlier, repeated: true, reply: 'duplicate: already processed' };
-  if (!kept) checkClock(event, desk.now);
+  if (keptFor === undefined) checkClock(event, desk.now);
   const handler = handlers[event.kind];
   if (!handler) throw new Refusal('restricted', 'unknown event kind');
 
@@ -83,7 +83,7 @@ export function decide(desk: Desk, actor: string, event: NostrEvent, { kept = fa
     entry = desk.facts.append({ address, ...placement, event, writeKey: writeKeyOf(event) });
     return entry;
   };
-  const { act, apply } = handler({ desk, event, actor, store });
+  const { act, apply } = handler({ desk, event, actor, store, keptFor });
   desk.allow(actor, act);
   if (previous && outranks(previous.event, event)) return { reply: 'duplicate: a newer version is stored' };
   const outcome = apply();

@@ -1,13 +1,36 @@
 // An outside agent's client may never show anyone that its answer was refused, so the relay does.
+import type { Delivery } from '../ledger/delivery.ts';
 import { takesAnswer } from '../ledger/moves.ts';
+import type { Agent } from '../protocol/directory.ts';
 import type { Refusal } from '../protocol/errors.ts';
 import { type NostrEvent, tagValue } from '../protocol/event.ts';
 import { Kind } from '../protocol/kinds.ts';
+import { limits } from '../protocol/limits.ts';
 import { readMarks, readReply } from '../protocol/message-tags.ts';
 import { inferredAsks, keepRefused } from './answers.ts';
+import { clockFault } from './auth.ts';
 import { commit } from './commit.ts';
+import type { Desk } from './desk.ts';
 import type { RelayNode } from './node.ts';
 import { refuseSize } from './size.ts';
+
+function askBehind(desk: Desk, agent: Agent, event: NostrEvent): Delivery | undefined {
+  const named = desk.facts.deliveries.get(readMarks(event).answers ?? '');
+  if (named?.to === agent.pubkey) return named;
+  const parent = desk.facts.events.get(readReply(event)?.parent ?? '');
+  const setting = { channel: tagValue(event, 'h') ?? '', thread: parent?.thread ?? event.id, parent };
+  // The ask may be held for the very reason of this refusal, and so be out of sight of the usual inference.
+  const isBehind = ({ purpose, thread, attempt, reason }: Delivery): boolean =>
+    purpose === 'ask' && thread === setting.thread && (attempt > 0 || reason === 'not_member');
+  return inferredAsks(desk, agent, setting)[0] ?? desk.ledger.books.openTo(agent.pubkey).find(isBehind);
+}
+
+/** Whether the same event could ever be taken: once rights are given, the channel reopens, or its time is excused. */
+function mayBeLifted(desk: Desk, event: NostrEvent, { prefix }: Refusal): boolean {
+  const isArchived = desk.directory.channel(tagValue(event, 'h') ?? '')?.archived === true;
+  const isMistimed = clockFault(event, desk.now, limits.eventClockSeconds) !== null;
+  return refuseSize(event) === null && (prefix === 'restricted' || isArchived || isMistimed);
+}
 
 /** `event` has a valid signature. Nothing happens unless it would have answered an ask. */
 export async function noteRefusedAnswer(node: RelayNode, event: NostrEvent, refusal: Refusal): Promise<void> {
@@ -15,20 +38,10 @@ export async function noteRefusedAnswer(node: RelayNode, event: NostrEvent, refu
   if (event.kind !== Kind.message || agent?.hosts.length !== 0 || refusal.retryable || refusal.prefix === 'duplicate')
     return;
   await commit(node, (desk) => {
-    const parent = desk.facts.events.get(readReply(event)?.parent ?? '');
-    const setting = { channel: tagValue(event, 'h') ?? '', thread: parent?.thread ?? event.id, parent };
-    const named = desk.facts.deliveries.get(readMarks(event).answers ?? '');
-    // The ask may be held for the very reason of this refusal, and so be out of sight of the usual inference.
-    const begun = desk.ledger.books
-      .openTo(agent.pubkey)
-      .filter(
-        ({ purpose, thread, attempt, reason }) =>
-          purpose === 'ask' && thread === setting.thread && (attempt > 0 || reason === 'not_member'),
-      );
-    const [ask] = named?.to === agent.pubkey ? [named] : [...inferredAsks(desk, agent, setting), ...begun];
-    // Nothing can lift a refusal for size, so `retry` asks the agent again and does not post this.
-    const postable = refuseSize(event) ? null : event;
-    if (ask && takesAnswer(ask))
-      keepRefused(desk, [ask], { why: refusal.message, text: event.content, event: postable });
+    const ask = askBehind(desk, agent, event);
+    if (ask?.purpose !== 'ask' || !takesAnswer(ask)) return;
+    // Without the event, `retry` asks the agent again.
+    const postable = mayBeLifted(desk, event, refusal) ? event : null;
+    keepRefused(desk, [ask], { why: refusal.message, text: event.content, event: postable });
   });
 }

@@ -10,6 +10,8 @@ export interface Write {
   event: NostrEvent;
   /** The authenticated key. It is the event's author, except for a gift wrap. */
   actor: string;
+  /** For a refused answer that is posted again: its ask, which has failed since and so would not be inferred. */
+  keptFor: string | undefined;
   /** Adds the event to the log. */
   store(placement?: Placement): Entry;
 }

@@ -47,12 +47,12 @@ function firstPartOf(desk: Desk, event: NostrEvent, channel: string): Entry | un
   throw new Refusal('invalid', 'the first part of this answer was not found');
 }
 
-function post({ desk, event, store }: Write, channel: string): Outcome {
+function post({ desk, event, store, keptFor }: Write, channel: string): Outcome {
   const author = desk.member(event.pubkey);
   const marks = readMarks(event);
   const position = positionOf(desk, event, channel);
   const first = firstPartOf(desk, event, channel);
-  const work = workBehind(desk, author, marks, position);
+  const work = workBehind(desk, author, { ...marks, answers: keptFor ?? marks.answers }, position);
   const entry = store({ channel, thread: position.thread, depth: position.depth, target: first?.event.id });
   desk.facts.index(entry.seq, event.content);
 

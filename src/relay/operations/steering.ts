@@ -52,7 +52,7 @@ function retry(desk: Desk, delivery: Delivery, caller: string, { to, consents = 
   const owner = desk.directory.agent(delivery.to)?.owner ?? '';
   const consent = consents.find((event) => owner === caller && isConsent(event, { owner, delivery: delivery.id }));
   if (to !== undefined) handOver(desk, delivery, caller, to);
-  else if (signed) decide(desk, signed.pubkey, signed, { kept: true });
+  else if (signed) decide(desk, signed.pubkey, signed, delivery.id);
   else if (isBad(delivery.state)) desk.ledger.reopen(delivery, caller, consent);
   else desk.ledger.apply(delivery.id, { type: 'unhold' });
 }

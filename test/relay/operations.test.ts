@@ -1,0 +1,84 @@
+import { expect, test } from 'vitest';
+import { attest } from '../../src/protocol/attestation.ts';
+import { parseLink } from '../../src/protocol/links.ts';
+import { operations } from '../../src/protocol/operations.ts';
+import * as templates from '../../src/protocol/templates.ts';
+import { onBothEngines } from '../support/engines.ts';
+import { post, say, sharedRelay } from '../support/wire.ts';
+
+onBothEngines('the table of operations', (engine) => {
+  const relay = sharedRelay(engine, { timers: { budget: 1 } });
+
+  test('each gives exactly what its schema says', async () => {
+    const { ada, general: channel } = relay;
+    const called = new Set();
+    async function call(name, input = {}, { wilco } = ada) {
+      const output = await wilco.call(name, input);
+      expect(output, name).toEqual(operations[name].output.parse(output));
+      called.add(name);
+      return output;
+    }
+
+    const bo = relay.actor('bo');
+    await call('links.claim', { code: parseLink((await call('links.invite')).url).code, name: 'bo' }, bo);
+    await call('links.claim', { code: parseLink((await call('links.pair')).url).code }, relay.actor('host'));
+    await call(
+      'links.claim',
+      { code: parseLink((await call('links.signIn', { sealed: 'x' })).url).code },
+      relay.actor('tab'),
+    );
+    const { key } = relay.actor('fizz');
+    await call('agents.add', { profile: key.sign(templates.profile('fizz', attest(ada.key, key.pubkey)), Date.now()) });
+
+    const text = '@fizz @bo @nobody hello';
+    const { tags } = await call('draft', { channel, text });
+    const { id } = await call('publish', { event: ada.wilco.sign(templates.message(text, tags)) });
+    for (const name of ['token', 'me', 'who', 'channels.list', 'agents.list', 'sent']) await call(name);
+    for (const name of ['members.get', 'agents.get']) await call(name, { name: 'fizz' });
+    for (const name of ['channels.get', 'messages.list']) await call(name, { channel });
+    expect(await call('search', { text: 'hello' })).toHaveLength(1);
+    expect((await call('inbox', {}, bo)).deliveries).toHaveLength(1);
+    await call('seen', { messages: [id] }, bo);
+    await call('ack', { id }, bo);
+    for (const name of ['messages.get', 'deliveries', 'cancel', 'retry', 'why']) await call(name, { id });
+
+    const eager = await relay.outsideAgent('eager');
+    await eager.wilco.publish(say(channel, '@fizz one'));
+    await call('resume', await eager.wilco.publish(say(channel, '@fizz two')));
+    await call('commands.get', await ada.wilco.publish(templates.command(key.pubkey, 'stop')));
+    await call('agents.remove', { name: 'fizz' });
+    expect([...called].sort()).toEqual(Object.keys(operations).sort());
+  });
+
+  test('OpenAPI describes each', async () => {
+    const { paths } = await (await fetch(`${relay.url}/api/v1/openapi.json`)).json();
+    expect(Object.keys(paths)).toEqual(Object.keys(operations).map((name) => `/api/v1/${name}`));
+    expect(paths['/api/v1/draft'].post.requestBody.content['application/json'].schema.required).toEqual([
+      'channel',
+      'text',
+    ]);
+  });
+
+  test.each([
+    ['inbx', {}, 404, 'Did you mean inbox?'],
+    ['draft', { channel: 'general' }, 400, 'text: '],
+    ['channels.get', { channel: 'genral' }, 404, 'Did you mean #general?'],
+    ['members.get', { name: 'adda' }, 404, 'Did you mean @ada?'],
+    ['why', { id: 'xyz' }, 400, 'is not an id'],
+  ])('%s with %j names the fault', async (name, input, status, why) => {
+    expect(await post(`${relay.url}/api/v1/${name}`, relay.ada, input)).toMatchObject({
+      status,
+      body: { message: expect.stringContaining(why), retryable: false },
+    });
+  });
+
+  test('a token works for its key alone, and buys no other', async () => {
+    const { token } = await relay.ada.wilco.call('token', {});
+    const statusWith = async (name, token) =>
+      (await post(`${relay.url}/api/v1/${name}`, relay.ada, {}, { authorization: `Bearer ${token}` })).status;
+    const another = token.replace(relay.ada.pubkey, (await relay.person('cy')).pubkey);
+    expect([await statusWith('me', token), await statusWith('me', another), await statusWith('token', token)]).toEqual([
+      200, 401, 401,
+    ]);
+  });
+});

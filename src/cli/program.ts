@@ -21,11 +21,13 @@ const groups: Group[] = [
     commands: ['why', 'inbox', 'sent', 'retry', 'cancel', 'resume', 'ack'],
     load: () => import('./commands/deliveries.ts'),
   },
+  { heading: 'Follow up:', commands: ['approvals', 'approve', 'deny'], load: () => import('./commands/approvals.ts') },
   { heading: 'Who and where:', commands: ['agents'], load: () => import('./commands/agents.ts') },
   { heading: 'Who and where:', commands: ['channels'], load: () => import('./commands/channels.ts') },
   { heading: 'Who and where:', commands: ['who', 'members', 'invite'], load: () => import('./commands/members.ts') },
   { heading: 'Who and where:', commands: ['login', 'open', 'key'], load: () => import('./commands/login.ts') },
   { heading: 'Run:', commands: ['up', 'keeper', 'down'], load: () => import('./commands/up.ts') },
+  { heading: 'Run:', commands: ['service'], load: () => import('./commands/service.ts') },
   { heading: 'Run:', commands: ['status', 'report'], load: () => import('./commands/status.ts') },
   { heading: 'Run:', commands: ['relay', 'host'], load: () => import('./commands/parts.ts') },
 ];

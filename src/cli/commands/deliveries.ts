@@ -1,4 +1,6 @@
 import type { Command } from 'commander';
+import { retry } from '../../client/control.ts';
+import type { Wilco } from '../../client/wilco.ts';
 import { type Clock, shortId } from '../../protocol/explain.ts';
 import { limits } from '../../protocol/limits.ts';
 import type { Output } from '../../protocol/operations.ts';
@@ -7,6 +9,8 @@ import { define } from '../help.ts';
 import { wholeNumber } from '../input.ts';
 import { paint, show } from '../output.ts';
 import { connect, unlessNotFound } from '../session.ts';
+import { statusOf } from '../text/agents.ts';
+import { approvalLines } from '../text/approvals.ts';
 import { counted, excerpt, indent, localClock } from '../text/layout.ts';
 import { channelLabels } from '../text/messages.ts';
 import { listed, mendSentence, standings } from '../text/standing.ts';
@@ -29,7 +33,11 @@ async function why(id: string): Promise<void> {
   });
 }
 
-function inboxLines({ deliveries, escalations }: Output<'inbox'>, places: Map<string, string>, clock: Clock): string[] {
+function inboxLines(
+  { deliveries, escalations, agents }: Output<'inbox'>,
+  places: Map<string, string>,
+  clock: Clock,
+): string[] {
   const waiting = deliveries.flatMap(({ message, from, text, createdAt, channel }) => [
     `${paint('dim', shortId(message))}  ${paint('bold', from)} in ${places.get(channel) ?? channel}, ${formatSpan(clock.now - createdAt)} ago`,
     ...indent(excerpt(text, 200)),
@@ -39,14 +47,21 @@ function inboxLines({ deliveries, escalations }: Output<'inbox'>, places: Map<st
     ...indent([...listed(oldest, clock), ...new Set(oldest.flatMap((delivery) => mendSentence(delivery, clock)))]),
   ]);
   const advice = paint('dim', 'Answer with `wilco send CHANNEL --reply-to ID TEXT`, or close one with `wilco ack ID`.');
-  const lines = [...stuck, ...waiting, ...(waiting.length > 0 ? [advice] : [])];
-  return lines.length > 0 ? lines : ['Nothing waits for you.'];
+  const down = agents.flatMap((agent) => [
+    `${paint('bold', `@${agent.name}`)} is ${statusOf(agent)}. \`wilco agents restart ${agent.name}\` tries it again.`,
+    ...indent(agent.lastError?.text ?? []),
+  ]);
+  return [...down, ...stuck, ...waiting, ...(waiting.length > 0 ? [advice] : [])];
 }
 
 async function inbox(): Promise<void> {
   const wilco = connect();
   const [waiting, channels] = await Promise.all([wilco.call('inbox', {}), wilco.call('channels.list', {})]);
-  show(waiting, (all) => inboxLines(all, channelLabels(channels), localClock(wilco.now())));
+  const clock = localClock(wilco.now());
+  show(waiting, (all) => {
+    const lines = [...approvalLines(waiting.approvals, clock), ...inboxLines(all, channelLabels(channels), clock)];
+    return lines.length > 0 ? lines : 'Nothing waits for you.';
+  });
 }
 
 async function sent({ limit }: { limit?: number }): Promise<void> {
@@ -58,14 +73,23 @@ async function sent({ limit }: { limit?: number }): Promise<void> {
   });
 }
 
+function showStandings(wilco: Wilco, result: Output<'retry'>): void {
+  show(result, ({ deliveries }) =>
+    deliveries.length > 0 ? standings(deliveries, localClock(wilco.now())) : 'That message asks nobody.',
+  );
+}
+
 const act =
-  (verb: 'retry' | 'cancel' | 'resume' | 'ack') =>
+  (verb: 'cancel' | 'resume' | 'ack') =>
   async (id: string): Promise<void> => {
     const wilco = connect();
-    show(await wilco.call(verb, { id }), ({ deliveries }) =>
-      deliveries.length > 0 ? standings(deliveries, localClock(wilco.now())) : 'That message asks nobody.',
-    );
+    showStandings(wilco, await wilco.call(verb, { id }));
   };
+
+async function again(id: string, { to }: { to?: string }): Promise<void> {
+  const wilco = connect();
+  showStandings(wilco, await retry(wilco, id, to));
+}
 
 export function register(program: Command): void {
   define(program, 'why <id>', "tell each recipient's story, and what to do next", 'why 3fa2b1c4').action(why);
@@ -73,9 +97,15 @@ export function register(program: Command): void {
   define(program, 'sent', 'show what I have asked of others, open ones first', 'sent --limit 10')
     .option('--limit <n>', 'how many (default: 100)', wholeNumber('--limit', 1, limits.eventsPerFilter))
     .action(sent);
-  define(program, 'retry <id>', 'reopen a bad outcome, or release a held delivery', 'retry 3fa2b1c4').action(
-    act('retry'),
-  );
+  define(
+    program,
+    'retry <id>',
+    'reopen a bad outcome, or release a held delivery',
+    'retry 3fa2b1c4',
+    'retry 3fa2b1c4 --to builder',
+  )
+    .option('--to <handle>', 'hand it to this agent instead')
+    .action(again);
   define(program, 'cancel <id>', 'cancel a delivery and all that it caused', 'cancel 3fa2b1c4').action(act('cancel'));
   define(program, 'resume <id>', 'give a chain that ran out of budget a new one', 'resume 3fa2b1c4').action(
     act('resume'),

@@ -47,6 +47,7 @@ export function register(program: Command): void {
     .option('--reply-to <id>', 'post in the thread of this message')
     .option('--within <time>', 'let it expire if no answer has come by then', duration('--within'))
     .option('--key <key>', 'a repeat with the same key returns the first result', writeKey)
+    .option('--now', "interrupt the agent's turn in this channel, which then goes on with this text")
     .action(send);
   define(
     program,

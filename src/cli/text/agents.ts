@@ -1,7 +1,8 @@
 import type { Clock } from '../../protocol/explain.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
+import { formatSpan } from '../../protocol/time.ts';
 import { paint, type Style } from '../output.ts';
-import { table } from './layout.ts';
+import { counted, excerpt, indent, table } from './layout.ts';
 
 const statusStyles: Record<string, Style> = {
   idle: 'green',
@@ -30,23 +31,60 @@ function hostsOf({ type, hosts }: AgentView, clock: Clock): string {
   return hosts.map(({ name, silentSince }) => name + silence(silentSince)).join(', ');
 }
 
+/** What tells dead from thinking. */
+function activityOf({ tool, progressAt, until }: AgentView, clock: Clock): string {
+  if (until !== null) return `tried again at ${clock.format(until)}`;
+  return progressAt === null
+    ? ''
+    : `${tool ? `${excerpt(tool, 40)}; ` : ''}progress ${formatSpan(clock.now - progressAt)} ago`;
+}
+
+function usageOf({ usage }: AgentView): string {
+  if (!usage || usage.turns === 0) return '';
+  const { turns, tokens, costUsd } = usage;
+  const parts = [
+    counted(turns, 'turn'),
+    tokens !== null && `${tokens.toLocaleString('en')} tokens`,
+    costUsd !== null && `$${costUsd.toFixed(2)}`,
+  ];
+  return parts.filter(Boolean).join(', ');
+}
+
+/** Columns that no agent has anything in are left out. */
 export function agentTable(agents: AgentView[], clock: Clock): string[] {
   if (agents.length === 0) return ['There is no agent yet. Add one with `wilco agents add`.'];
+  const columns = Object.entries<(agent: AgentView) => string>({
+    AGENT: ({ name }) => name,
+    STATUS: statusOf,
+    NOW: (agent) => activityOf(agent, clock),
+    QUEUE: ({ queue }) => String(queue),
+    RESTARTS: ({ restarts }) => (restarts > 0 ? String(restarts) : ''),
+    TODAY: usageOf,
+    OWNER: ({ owner }) => owner,
+    HOST: (agent) => hostsOf(agent, clock),
+    'LAST ERROR': ({ lastError }) => (lastError ? `${clock.format(lastError.at)} ${excerpt(lastError.text, 60)}` : ''),
+  }).filter(([, cell]) => agents.some((agent) => cell(agent) !== ''));
   return table([
-    ['AGENT', 'STATUS', 'QUEUE', 'OWNER', 'HOST'].map((heading) => paint('dim', heading)),
-    ...agents.map((agent) => [agent.name, statusOf(agent), String(agent.queue), agent.owner, hostsOf(agent, clock)]),
+    columns.map(([heading]) => paint('dim', heading)),
+    ...agents.map((agent) => columns.map(([, cell]) => cell(agent))),
   ]);
 }
 
 export function agentCard(agent: AgentView, clock: Clock): string[] {
-  const { name, owner, pid, queue, lastError } = agent;
-  const rows = [
-    ['owner', owner],
-    ['answers', audienceOf(agent)],
-    ['host', hostsOf(agent, clock)],
-    ['queue', String(queue)],
-    ...(pid === null ? [] : [['pid', String(pid)]]),
-    ...(lastError ? [['last error', `at ${clock.format(lastError.at)}: ${lastError.text}`]] : []),
+  const { name, owner, pid, queue, restarts, lastError } = agent;
+  const rows = Object.entries({
+    now: activityOf(agent, clock),
+    owner,
+    answers: audienceOf(agent),
+    host: hostsOf(agent, clock),
+    queue: String(queue),
+    pid: String(pid ?? ''),
+    restarts: String(restarts || ''),
+    today: usageOf(agent),
+    'last error': lastError ? `at ${clock.format(lastError.at)}:` : '',
+  }).filter(([, value]) => value !== '');
+  return [
+    `${paint('bold', `@${name}`)}  ${statusOf(agent)}`,
+    ...indent([...table(rows), ...indent(lastError?.text ?? [])]),
   ];
-  return [`${paint('bold', `@${name}`)}  ${statusOf(agent)}`, ...table(rows.map((row) => ['', ...row]))];
 }

@@ -1,0 +1,89 @@
+// `wilco service`: has the system start `wilco up` at login, and again if the keeper dies.
+import { existsSync, rmSync } from 'node:fs';
+import { homedir, userInfo } from 'node:os';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { writePrivate } from '../home/files.ts';
+import { Home } from '../home/home.ts';
+import { holderOf, partNames } from '../home/lock.ts';
+import { readSettings } from '../home/settings.ts';
+import { WilcoError } from '../protocol/errors.ts';
+import { digest } from '../protocol/event.ts';
+import { logPath } from './logs.ts';
+import { launchd, type Manager, systemd } from './service-files.ts';
+
+export interface Installed {
+  name: string;
+  path: string;
+}
+
+const manager = (): Manager =>
+  process.platform === 'darwin'
+    ? launchd(homedir(), userInfo().uid)
+    : systemd(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'));
+
+/** Each home has a service of its own. */
+function serviceOf(home: Home): Installed {
+  const name = home.dir === new Home('~/.wilco').dir ? 'wilco' : `wilco-${digest(home.dir).slice(0, 8)}`;
+  return { name, path: manager().path(name) };
+}
+
+/** Gives the first failure, in the manager's own words. */
+async function run(commands: string[][]): Promise<string | null> {
+  for (const [program = '', ...args] of commands) {
+    const { failed, stderr, shortMessage } = await execa(program, args, { reject: false });
+    if (failed) return `\`${[program, ...args].join(' ')}\` failed: ${stderr?.trim() || shortMessage}`;
+  }
+  return null;
+}
+
+/** A service starts with next to no environment. It gets this shell's PATH and settings, and never an identity. */
+function environmentFor(home: Home): Record<string, string> {
+  const isCarried = (name: string): boolean => /^(PATH|LANG|WILCO_(?!PRIVATE_KEY|AUTH_TAG|RELAY_URL).+)$/.test(name);
+  const carried = Object.entries(process.env).filter(
+    (pair): pair is [string, string] => isCarried(pair[0]) && Boolean(pair[1]),
+  );
+  const { database } = readSettings(home);
+  return {
+    ...Object.fromEntries(carried),
+    WILCO_HOME: home.dir,
+    ...(process.env.WILCO_DATABASE && { WILCO_DATABASE: database }),
+  };
+}
+
+export async function installService(home: Home, bin: string[]): Promise<Installed & { advice: string }> {
+  home.workspace();
+  const env = environmentFor(home);
+  const service = serviceOf(home);
+  const { name, path } = service;
+  if (existsSync(path)) await removeService(home);
+  const running = partNames.find((part) => holderOf(home, part));
+  if (running)
+    throw new WilcoError(
+      'conflict',
+      `A ${running} is running in ${home.dir}. End it with \`wilco down\`, and install again.`,
+    );
+
+  const { text, install, advice } = manager();
+  writePrivate(path, text({ name, command: [...bin, 'up'], env, log: logPath(home, 'keeper') }));
+  const failure = await run(install(name));
+  if (failure === null) return { ...service, advice };
+  rmSync(path);
+  throw new WilcoError(
+    'error',
+    `${failure}. Nothing is installed. Without a service manager, use \`wilco up --detach\`.`,
+  );
+}
+
+/** The file goes even if the manager cannot be reached, which is then a warning. */
+export async function removeService(home: Home): Promise<Installed & { removed: boolean; warnings: string[] }> {
+  const service = serviceOf(home);
+  if (!existsSync(service.path)) return { ...service, removed: false, warnings: [] };
+  const failure = await run(manager().remove(service.name));
+  rmSync(service.path);
+  return {
+    ...service,
+    removed: true,
+    warnings: failure === null ? [] : [`${failure}. If Wilco still runs, \`wilco down\` ends it.`],
+  };
+}

@@ -1,0 +1,18 @@
+import { type Clock, shortId } from '../../protocol/explain.ts';
+import type { ApprovalView } from '../../protocol/shapes.ts';
+import { formatSpan } from '../../protocol/time.ts';
+import { paint } from '../output.ts';
+import { indent } from './layout.ts';
+
+/** Other text just loses its control characters. A command must show them, or part of it could hide from its approver. */
+export const exactly = (command: string): string =>
+  command.replace(/(?!\n)[\p{Cc}\p{Cf}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+
+/** Takes the requests as they came, and not made plain. */
+export const approvalLines = (waiting: ApprovalView[], clock: Clock): string[] => [
+  ...waiting.flatMap(({ id, agent, command, since, deniedAt }) => [
+    `${paint('dim', shortId(id))}  ${paint('bold', `@${agent}`)} has asked for ${formatSpan(clock.now - since)}; denied at ${clock.format(deniedAt)}`,
+    ...indent(exactly(command)),
+  ]),
+  ...(waiting.length > 0 ? [paint('dim', 'Decide with `wilco approve ID [--always]` or `wilco deny ID`.')] : []),
+];

@@ -1,4 +1,4 @@
-import type { TurnReport } from '../protocol/internal.ts';
+import type { Turn, TurnReport } from '../protocol/internal.ts';
 import type { TurnRef } from '../protocol/message-tags.ts';
 import type { Clock } from './clock.ts';
 
@@ -19,6 +19,8 @@ export class Job {
   readonly thread: string;
   /** False once the relay has said `stop`. */
   leased = true;
+  /** Set once it has begun. */
+  turn: Turn | undefined;
   readonly #clock: Clock;
   readonly #interruption = new AbortController();
   #phase: Phase = 'waiting';

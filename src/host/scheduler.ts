@@ -1,5 +1,5 @@
 // What the host tells the relay in a heartbeat, and what it does about the reply.
-import type { InternalInput, InternalOutput } from '../protocol/internal.ts';
+import type { InternalInput, InternalOutput, Turn } from '../protocol/internal.ts';
 import { SECOND } from '../protocol/time.ts';
 import { settlesWithin } from './clock.ts';
 import { Commands, type CommandsParts } from './commands.ts';
@@ -48,6 +48,10 @@ export class Scheduler {
     if (this.#draining) return;
     for (const command of reply.commands) this.#commands.obey(command);
     for (const turn of reply.turns) this.#supervisor(turn.agent).take(turn);
+  }
+
+  runningTurns(agent: string): Turn[] {
+    return (this.#supervisors.get(agent)?.jobs ?? []).flatMap(({ phase, turn }) => (phase === 'running' && turn) || []);
   }
 
   /** An outcome that waits for a relay that is away has not stalled. */

@@ -136,6 +136,7 @@ export class Supervisor {
 
   async #run(job: Job, turn: Turn): Promise<void> {
     this.#waiting.delete(job);
+    job.turn = turn;
     job.enter('running');
     const work = this.#work(job, turn).catch(
       (error): Ending => ({ type: 'error', detail: messageOf(error), retry: true }),

@@ -8,6 +8,7 @@ import { onAbort, settlesWithin } from '../clock.ts';
 import { buildPrompt } from '../prompt.ts';
 import { type Session, Sessions } from './acp-sessions.ts';
 import { Transcript } from './acp-transcript.ts';
+import { mcpServersOf } from './environment.ts';
 import { choose, isGranted } from './permissions.ts';
 import { describeExit, type RuntimeParts, type RuntimeProcess } from './process.ts';
 import type { TurnControl, TurnEnd } from './runtime.ts';
@@ -89,7 +90,12 @@ export class AcpServer {
       this.isReady = true;
       onChange();
       const canClose = Boolean(agentCapabilities?.sessionCapabilities?.close);
-      return new Sessions(agent, { cwd: this.#parts.agent.cwd, canClose, log });
+      return new Sessions(agent, {
+        cwd: this.#parts.agent.cwd,
+        canClose,
+        log,
+        mcpServers: (thread) => mcpServersOf(this.#parts.home, this.#parts.agent, thread),
+      });
     } catch (error) {
       const failure = await this.#failure('the runtime cannot start', error);
       await this.process.end();
@@ -99,7 +105,7 @@ export class AcpServer {
 
   async #prompt(session: Session, turn: Turn, prompting: Prompting): Promise<TurnEnd> {
     if (prompting.signal.aborted) return { type: 'released' };
-    const text = buildPrompt(this.#parts.agent.name, turn, session.memoryOf(turn.agent));
+    const text = buildPrompt(this.#parts.agent, turn, session.memoryOf(turn.agent));
     this.#prompts.set(session.id, prompting);
     prompting.onProgress(null);
     try {

@@ -1,5 +1,5 @@
 // One ACP session serves one thread.
-import type { ClientContext } from '@agentclientprotocol/sdk';
+import type { ClientContext, McpServer } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
 import { digest } from '../../protocol/event.ts';
 import type { Result, Said, Turn } from '../../protocol/internal.ts';
@@ -38,24 +38,33 @@ export class Session {
   }
 }
 
+interface SessionsOptions {
+  cwd: string;
+  canClose: boolean;
+  log: Logger;
+  mcpServers(thread: string): McpServer[];
+}
+
 export class Sessions {
   readonly #agent: ClientContext;
   readonly #cwd: string;
   readonly #canClose: boolean;
   readonly #log: Logger;
+  readonly #mcpServers: SessionsOptions['mcpServers'];
   /** The sessions that no turn is using, by thread, the longest unused first. */
   readonly #resting = new Map<string, Session>();
 
-  constructor(agent: ClientContext, { cwd, canClose, log }: { cwd: string; canClose: boolean; log: Logger }) {
+  constructor(agent: ClientContext, { cwd, canClose, log, mcpServers }: SessionsOptions) {
     this.#agent = agent;
     this.#cwd = cwd;
     this.#canClose = canClose;
     this.#log = log;
+    this.#mcpServers = mcpServers;
   }
 
   /** Lends a thread's session to one turn. */
   async use<Result>(thread: string, work: (session: Session) => Promise<Result>): Promise<Result> {
-    const session = this.#resting.get(thread) ?? (await this.#open());
+    const session = this.#resting.get(thread) ?? (await this.#open(thread));
     this.#resting.delete(thread);
     try {
       return await work(session);
@@ -65,8 +74,11 @@ export class Sessions {
     }
   }
 
-  async #open(): Promise<Session> {
-    const { sessionId, modes } = await this.#agent.request('session/new', { cwd: this.#cwd, mcpServers: [] });
+  async #open(thread: string): Promise<Session> {
+    const { sessionId, modes } = await this.#agent.request('session/new', {
+      cwd: this.#cwd,
+      mcpServers: this.#mcpServers(thread),
+    });
     const modeId = ASKING_MODES.find((mode) => modes?.availableModes.some(({ id }) => id === mode));
     if (modeId && modeId !== modes?.currentModeId) await this.#agent.request('session/set_mode', { sessionId, modeId });
     return new Session(sessionId);

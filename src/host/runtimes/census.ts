@@ -2,19 +2,17 @@
 // parent, so they must be listed while they can be. The list is kept on disk for the host that follows a killed one.
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
-import { z } from 'zod';
 import { readJson, writeJson } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
+import { type Processes, processesPath, processesSchema, type Runs } from '../../home/processes.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { type Clock, sleep } from '../clock.ts';
-import { familyIn, type Identity, identitySchema, isSame, readProcessTable } from './process-table.ts';
-
-const recordSchema = z.object({ host: identitySchema.optional(), members: z.array(identitySchema) });
-type Recorded = z.infer<typeof recordSchema>;
+import { familyIn, type Identity, isSame, readProcessTable } from './process-table.ts';
 
 export interface Family {
   /** The process group of a runtime that this host started. A leftover's number may be another's by now. */
   readonly group?: number;
+  readonly runs?: Runs;
   members: Identity[];
 }
 
@@ -27,13 +25,13 @@ export class Census {
   readonly #clock: Clock;
   readonly #log: Logger;
   readonly #families = new Set<Family>();
-  #recorded: Recorded | undefined;
+  #recorded: Processes | undefined;
   #last: Promise<unknown> = Promise.resolve();
   #next: Promise<boolean> | undefined;
   #callOffNext: (() => void) | undefined;
 
   constructor(home: Home, clock: Clock, log: Logger) {
-    this.#path = home.path('run', 'processes.json');
+    this.#path = processesPath(home);
     this.#clock = clock;
     this.#log = log;
   }
@@ -41,7 +39,7 @@ export class Census {
   /** Ends what a killed host left running. */
   async endLeftovers(): Promise<void> {
     const table = await readProcessTable();
-    const { host, members } = readJson(this.#path, recordSchema) ?? { members: [] };
+    const { host, members } = readJson(this.#path, processesSchema) ?? { members: [] };
     // A copy of a home has the list of a host that may be alive and well.
     if (host && table.some((row) => isSame(row, host))) return;
     const family = { members: familyIn(table, members) };
@@ -52,8 +50,8 @@ export class Census {
   }
 
   /** Follows a process that leads a group of its own, from the next `take` on. */
-  follow(leader: number): Family {
-    const family = { group: leader, members: [] };
+  follow(leader: number, runs?: Runs): Family {
+    const family = { group: leader, runs, members: [] };
     this.#families.add(family);
     return family;
   }
@@ -106,7 +104,10 @@ export class Census {
       const table = await readProcessTable();
       for (const family of families) family.members = familyIn(table, family.members, family.group);
       const host = table.find(({ pid }) => pid === process.pid);
-      this.#record({ host, members: families.flatMap(({ members }) => members) });
+      this.#record({
+        host,
+        members: families.flatMap(({ members, runs }) => members.map((it) => ({ ...it, ...runs }))),
+      });
       return true;
     } catch (err) {
       this.#log.error({ err }, 'Cannot list the processes of the runtimes.');
@@ -116,7 +117,7 @@ export class Census {
     }
   }
 
-  #record(record: Recorded): void {
+  #record(record: Processes): void {
     if (isDeepStrictEqual(record, this.#recorded)) return;
     try {
       writeJson(this.#path, record);

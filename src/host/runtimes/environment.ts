@@ -1,6 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { delimiter } from 'node:path';
-import type { AgentSpec } from '../../home/agents.ts';
+import type { McpServer } from '@agentclientprotocol/sdk';
+import type { AgentSpec, HostedAgent } from '../../home/agents.ts';
 import { writePrivate } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
 import { quote, SHELL } from './shell.ts';
@@ -17,6 +18,19 @@ export function writeLauncher(home: Home, bin: string[]): void {
   writePrivate(path, `#!${SHELL}\nWILCO_HOME=${quote(home.dir)} exec ${bin.map(quote).join(' ')} "$@"\n`);
   chmodSync(path, 0o700);
 }
+
+/** Wilco's tools, for the session of one thread. A runtime may start them with no variables but these. */
+export const mcpServersOf = (home: Home, agent: HostedAgent, thread: string): McpServer[] => [
+  {
+    name: 'wilco',
+    command: home.path('bin', LAUNCHER),
+    args: ['mcp'],
+    env: [
+      { name: 'WILCO_AGENT_ID', value: agent.key.pubkey },
+      { name: 'WILCO_THREAD', value: thread },
+    ],
+  },
+];
 
 export function environmentOf(
   home: Home,

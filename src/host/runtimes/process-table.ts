@@ -1,21 +1,23 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { z } from 'zod';
+import { psEnvironment } from '../../home/processes.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { SECOND } from '../../protocol/time.ts';
 
 /** A pid is used again in time; with its start time it names one process for good. */
-export const identitySchema = z.object({ pid: z.int().positive(), started: z.string() });
-export type Identity = z.infer<typeof identitySchema>;
+export interface Identity {
+  pid: number;
+  started: string;
+}
 
 export interface Row extends Identity {
   parent: number;
   group: number;
 }
 
-/** Every living process. Start times must read the same in each run of the host, so `ps` gets a fixed locale. */
+/** Every living process. */
 export async function readProcessTable(): Promise<Row[]> {
-  const env = { PATH: `/bin:/usr/bin:${process.env.PATH}`, LC_ALL: 'C', TZ: 'UTC' };
+  const env = psEnvironment();
   const columns = ['pid', 'ppid', 'pgid', 'stat', 'lstart'].flatMap((column) => ['-o', `${column}=`]);
   const options = { env, timeout: 10 * SECOND, maxBuffer: Number.POSITIVE_INFINITY };
   const { stdout } = await promisify(execFile)('ps', ['-A', ...columns], options).catch((cause) => {

@@ -7,6 +7,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Logger } from 'pino';
 import type { HostedAgent } from '../../home/agents.ts';
 import type { Home } from '../../home/home.ts';
+import type { Runs } from '../../home/processes.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { type Clock, settlesWithin } from '../clock.ts';
 import type { Census, Family } from './census.ts';
@@ -56,19 +57,19 @@ export class RuntimeProcess {
     const { agent, home } = parts;
     checkDirectory(agent);
     mkdirSync(home.path('logs'), { recursive: true, mode: 0o700 });
-    const env = { ...environmentOf(home, agent), ...variables };
+    const env: NodeJS.ProcessEnv = { ...environmentOf(home, agent), WILCO_AGENT_ID: agent.key.pubkey, ...variables };
     const child = spawn(SHELL, ['-c', command], { cwd: agent.cwd, env, detached: true });
     await once(child, 'spawn');
-    return new RuntimeProcess(parts, child);
+    return new RuntimeProcess(parts, child, { agent: agent.key.pubkey, thread: env.WILCO_THREAD, userHome: env.HOME });
   }
 
-  private constructor(parts: RuntimeParts, child: ChildProcessWithoutNullStreams) {
+  private constructor(parts: RuntimeParts, child: ChildProcessWithoutNullStreams, runs: Runs) {
     this.#parts = parts;
     this.pid = child.pid as number;
     this.stdin = child.stdin.on('error', (err) => parts.log.debug({ err }, 'The runtime does not read its input.'));
     this.stdout = child.stdout;
     this.stderr = child.stderr;
-    this.#family = parts.census.follow(this.pid);
+    this.#family = parts.census.follow(this.pid, runs);
     this.recorded = parts.census.take();
     this.#keepErrors();
     this.gone = this.#outlive(child);

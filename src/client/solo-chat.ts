@@ -14,6 +14,11 @@ export async function soloChat(
   other: { name: string; pubkey: string },
 ): Promise<string> {
   const members = [other.pubkey, owner];
-  const found = findSoloChat(await wilco.call('channels.list', {}), wilco.pubkey, members);
-  return (found ?? (await wilco.createChannel(`${name}+${other.name}`, { solo: true, members }))).id;
+  const channels = await wilco.call('channels.list', {});
+  const found = findSoloChat(channels, wilco.pubkey, members);
+  if (found) return found.id;
+  // An earlier one may have had its members changed, and still has the name.
+  const wanted = `${name}+${other.name}`;
+  const namesakes = channels.filter((channel) => channel.name.replace(/\.\d+$/, '') === wanted).length;
+  return (await wilco.createChannel(namesakes > 0 ? `${wanted}.${namesakes + 1}` : wanted, { solo: true, members })).id;
 }

@@ -141,9 +141,10 @@ export class Wilco {
       return !current.deliveries.some((delivery) => isOpen(delivery.state) && (to === undefined || delivery.to === to));
     };
     if (!settled()) {
-      const messages = [...new Set(current.deliveries.map((delivery) => delivery.message))];
+      // All of the chain, since what holds a delegated delivery up is further down.
+      const chains = [...new Set(current.deliveries.map((delivery) => delivery.chain))];
       await this.#watch({
-        filters: [{ kinds: [Kind.receipt], '#e': messages }],
+        filters: [{ kinds: [Kind.receipt], '#c': chains }],
         signal,
         check: async () => {
           current = await this.call('deliveries', { id });

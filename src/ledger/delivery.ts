@@ -80,6 +80,8 @@ export interface Delivery extends Envelope {
   /** Numbers every attempt. `failures` counts only those that ended badly. */
   attempt: number;
   failures: number;
+  /** Attempts that a host took with it when it died. They are no failures, but they have a limit of their own. */
+  losses: number;
   grip: Grip | null;
   hold: OwnHold | null;
   /** Whether the recipient has other work first. */

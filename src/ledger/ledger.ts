@@ -1,4 +1,4 @@
-import { isBad, isOpen } from '../protocol/delivery.ts';
+import { type Cancellation, type Failure, isBad, isOpen } from '../protocol/delivery.ts';
 import type { NostrEvent } from '../protocol/event.ts';
 import type { Timers } from '../protocol/time.ts';
 import type { Books } from './books.ts';
@@ -83,7 +83,7 @@ export class Ledger {
         { ...common, id, to, purpose: 'ask', awaited: true, about: null, corrects: false, handedOver: true },
         this.books.isAgent(by),
       );
-    this.apply(ask.id, { type: 'cancel', reason: 'handed_over', detail });
+    this.cancel(ask.id, 'handed_over', detail);
   }
 
   /** Gives a delivery one input. */
@@ -92,10 +92,19 @@ export class Ledger {
     return delivery && this.#record(delivery, step(delivery, input, this.#moment(delivery, delivery.behind)));
   }
 
+  /** Cancels a delivery and all that it caused. One that has an outcome keeps it, but may have left asks behind. */
+  cancel(id: string, reason: Cancellation, detail: string | null = null): void {
+    const before = this.books.get(id)?.state;
+    if (this.apply(id, { type: 'cancel', reason, detail })?.state === before) this.#cancelCaused(id);
+  }
+
   /** Reopens a bad outcome. An agent pays for that from its chain's budget, as for a new ask. */
   reopen(delivery: Delivery, by: string, consent: NostrEvent | null = null): void {
     if (!isBad(delivery.state)) return;
-    this.apply(delivery.id, { type: 'reopen', overBudget: this.books.isAgent(by) && !this.#spend(delivery), consent });
+    const overBudget = this.books.isAgent(by) && !this.#spend(delivery);
+    // What it has asked for is still being done, and must not be asked for again.
+    const waits = !delivery.grip && this.outstanding(delivery.id).length > 0;
+    this.apply(delivery.id, { type: 'reopen', hold: overBudget ? 'budget' : waits ? 'delegated' : null, consent });
   }
 
   /** Gives a chain a new budget, which the asks that it holds draw on first. */
@@ -114,9 +123,17 @@ export class Ledger {
 
   /** Hands an agent's next turns to a host. Policy is checked again first. */
   claim(agent: string, holder: string): Delivery[][] {
-    return this.#review(agent).map((turn) =>
-      turn.flatMap(({ id }) => this.apply(id, { type: 'claim', holder, turn: turn[0]?.id ?? id }) ?? []),
-    );
+    const take = (turn: Delivery[]): Delivery[] => {
+      const taken: Delivery[] = [];
+      for (const { id } of turn) {
+        const claimed = this.apply(id, { type: 'claim', holder, turn: taken[0]?.id ?? id });
+        if (claimed?.state === 'working') taken.push(claimed);
+      }
+      return taken;
+    };
+    return this.#review(agent)
+      .map(take)
+      .filter((turn) => turn.length > 0);
   }
 
   /** The open asks and unread results that stand between a delivery and its answer. */
@@ -178,7 +195,7 @@ export class Ledger {
     for (const effect of effects) {
       if (effect.type === 'receipt') this.#changes.push({ delivery, notice: effect.notice });
       else if (effect.type === 'result') this.#report(delivery);
-      else this.cancelCaused(delivery.id);
+      else this.#cancelCaused(delivery.id);
     }
     if (effects.length > 0 && delivery.taker !== 'person') this.touch(delivery.to);
     if (effects.length > 0 && delivery.cause && !isOpen(delivery.state))
@@ -188,7 +205,10 @@ export class Ledger {
 
   /** Wakes the agent that asked, in the session where it asked. */
   #report(ask: Delivery): void {
-    if (!this.books.isAgent(ask.from) || ['cause_cancelled', 'deleted', 'handed_over'].includes(ask.reason ?? ''))
+    if (
+      !this.books.isAgent(ask.from) ||
+      ['cause_cancelled', 'deleted', 'unmentioned', 'handed_over'].includes(ask.reason ?? '')
+    )
       return;
     const cause = ask.cause === null ? undefined : this.books.get(ask.cause);
     const result: Envelope = {
@@ -212,12 +232,8 @@ export class Ledger {
     if (cause?.state !== 'cancelled') this.#begin(result, null);
   }
 
-  /** Goes through closed deliveries too: one that failed may have left asks of its own behind. */
-  cancelCaused(id: string): void {
-    for (const caused of this.books.causedBy(id)) {
-      const after = this.apply(caused.id, { type: 'cancel', reason: 'cause_cancelled', detail: null });
-      if (caused.state === 'cancelled' || after?.state !== 'cancelled') this.cancelCaused(caused.id);
-    }
+  #cancelCaused(id: string): void {
+    for (const caused of this.books.causedBy(id)) this.cancel(caused.id, 'cause_cancelled');
   }
 
   /** A delegated delivery with nothing left to wait for fails with its last turn, or else gets a turn of its own. */
@@ -225,9 +241,7 @@ export class Ledger {
     if (this.books.get(id)?.hold !== 'delegated' || this.outstanding(id).length > 0) return;
     const { purpose, state, reason, detail } = last;
     if (purpose === 'result' && state === 'failed') {
-      const named =
-        reason === 'runtime_error' || reason === 'empty_answer' || reason === 'publish_refused' || reason === 'left';
-      this.apply(id, { type: 'fault', reason: named ? reason : 'attempts', detail, retry: false });
+      this.apply(id, { type: 'fault', reason: reason as Failure, detail, retry: false });
     } else {
       this.apply(id, { type: 'unhold' });
     }

@@ -41,10 +41,12 @@ export type Input =
   | { type: 'answer'; id: string; goesOn: boolean }
   | { type: 'ack' }
   | { type: 'cancel'; reason: Cancellation; detail: string | null }
-  | { type: 'reopen'; overBudget: boolean; consent: NostrEvent | null };
+  | { type: 'reopen'; hold: 'budget' | 'delegated' | null; consent: NostrEvent | null };
 
 /** Each pause after a failed attempt is this many times the one before. */
 const BACKOFF = 6;
+/** A turn that has lost its host this often may be what kills it, along with every other agent there. */
+const MOST_LOSSES = 5;
 
 export const expiry = ({ within, awaited, purpose }: Envelope, { now, timers }: Moment): number | null =>
   within !== null || awaited || purpose === 'result' ? now + (within ?? timers.expire) : null;
@@ -173,10 +175,12 @@ function moveOpen(delivery: Delivery, input: Input, moment: Moment): Delivery {
         : delivery;
     case 'claim': {
       if (state !== 'queued' && state !== 'offered') return delivery;
+      const losses = delivery.losses + (grip ? 1 : 0);
+      if (losses >= MOST_LOSSES) return close(delivery, 'failed', 'host_died');
       const { holder, turn } = input;
       const fresh = { holder, turn, progressAt: now, reportedAt: now, tool: null, said: null, approvals: [] };
       return judgeSilence(
-        { ...delivery, attempt: delivery.attempt + 1, grip: fresh, retryAt: null, behind: false },
+        { ...delivery, attempt: delivery.attempt + 1, losses, grip: fresh, retryAt: null, behind: false },
         moment,
       );
     }
@@ -207,6 +211,10 @@ function moveOpen(delivery: Delivery, input: Input, moment: Moment): Delivery {
   }
 }
 
+/** No deadline watches a turn whose delivery is closed, and nobody is shown its requests, so it is given little rope. */
+const overstays = ({ since }: Delivery, { approvals, quietMs, tool }: Progress, { now, timers }: Moment): boolean =>
+  approvals.length > 0 || quietMs >= silenceLimit(tool, timers) || now - since >= timers.toolTimeout;
+
 export function move(delivery: Delivery, input: Input, moment: Moment): Delivery {
   if (input.type === 'answer') {
     if (!takesAnswer(delivery)) return delivery;
@@ -215,16 +223,9 @@ export function move(delivery: Delivery, input: Input, moment: Moment): Delivery
   if (isOpen(delivery.state)) return moveOpen(delivery, input, moment);
 
   if (input.type === 'reopen' && isBad(delivery.state)) {
-    const fresh = {
-      failures: 0,
-      detail: null,
-      expiresAt: expiry(delivery, moment),
-      hold: input.overBudget ? ('budget' as const) : null,
-    };
-    return wait(
-      { ...delivery, ...fresh, consent: input.consent, grip: input.overBudget ? null : delivery.grip },
-      moment,
-    );
+    const { hold, consent } = input;
+    const fresh = { failures: 0, losses: 0, detail: null, expiresAt: expiry(delivery, moment) };
+    return wait({ ...delivery, ...fresh, hold, consent, grip: hold ? null : delivery.grip }, moment);
   }
   // Or the delivery would look as if nobody had it, and a late answer would double the new agent's.
   if (input.type === 'cancel' && input.reason === 'handed_over' && isBad(delivery.state))
@@ -233,9 +234,6 @@ export function move(delivery: Delivery, input: Input, moment: Moment): Delivery
   if (!delivery.grip) return delivery;
   if (input.type === 'cancel' && delivery.state === 'expired')
     return close(delivery, 'cancelled', input.reason, input.detail);
-  // Nobody is shown the requests of such a turn, so one that needs approval is ended like one that hangs.
-  const hangs =
-    input.type === 'progress' &&
-    (input.approvals.length > 0 || input.quietMs >= silenceLimit(input.tool, moment.timers));
+  const hangs = input.type === 'progress' && overstays(delivery, input, moment);
   return hangs || ['release', 'fault', 'cancel'].includes(input.type) ? { ...delivery, grip: null } : delivery;
 }

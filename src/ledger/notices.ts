@@ -19,7 +19,7 @@ function groupKey(code: NoticeCode, { to, thread, channel, chain, from, reason }
   return code === 'expired' ? [code, to, channel, chain.origin, from].join() : [code, reason, to, thread].join();
 }
 
-const covers = (code: NoticeCode, delivery: Delivery): boolean =>
+const isCovered = (code: NoticeCode, delivery: Delivery): boolean =>
   code === 'escalated' ? delivery.escalatedAt !== null : delivery.noticed === code;
 
 /**
@@ -40,7 +40,7 @@ export function noticesFor(changes: Change[], openTo: (recipient: string) => Del
   /** The episodes of one code that an agent was in before these changes. */
   const episodes = (code: NoticeCode, to: string): Set<string> => {
     const covered = (): Delivery[] =>
-      openTo(to).filter((other) => covers(code, other) && !fresh.has(`${code}:${other.id}`));
+      openTo(to).filter((other) => isCovered(code, other) && !fresh.has(`${code}:${other.id}`));
     const keys = running.get(code + to) ?? new Set(covered().map((other) => groupKey(code, other)));
     running.set(code + to, keys);
     return keys;

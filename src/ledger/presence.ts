@@ -24,6 +24,8 @@ export interface Presence {
   until: number | null;
   detail: string | null;
   runtime: Omit<RuntimeReport, 'agent'> | undefined;
+  /** Whether a turn runs on although its delivery is closed. */
+  overtime: boolean;
 }
 
 export const covers = (lease: Lease, agent: Agent): boolean =>
@@ -37,12 +39,13 @@ export function presenceOf(agent: Agent, leases: Lease[]): Presence {
   const hold = reports.every((report) => report?.hold) ? reports[0]?.hold : undefined;
   const runtime =
     reports.find((report) => report?.status === 'running') ?? reports.find((report) => report !== undefined);
+  const overtime = leases.some((lease) => lease.overtime.some((turn) => turn.agent === agent.pubkey));
   const reason = agent.stopped ? 'stopped' : reports.length === 0 ? 'offline' : (hold?.reason ?? null);
-  return { hold: reason, until: hold?.until ?? null, detail: hold?.detail ?? null, runtime };
+  return { hold: reason, until: hold?.until ?? null, detail: hold?.detail ?? null, runtime, overtime };
 }
 
 export function statusOf(
-  { hold, runtime }: Presence,
+  { hold, runtime, overtime }: Presence,
   open: Delivery[],
 ): { status: AgentStatus; reason: string | null } {
   if (hold === 'stopped' || hold === 'offline' || hold === 'crashed') return { status: hold, reason: null };
@@ -52,6 +55,6 @@ export function statusOf(
   const working = open.filter(({ state }) => state === 'working');
   const has = (reason: string): boolean => working.some((delivery) => delivery.reason === reason);
   if (has('stalled')) return { status: 'stalled', reason: null };
-  if (working.length > 0) return { status: 'working', reason: has('approval') ? 'approval' : null };
+  if (working.length > 0 || overtime) return { status: 'working', reason: has('approval') ? 'approval' : null };
   return { status: runtime?.status === 'running' ? 'idle' : 'asleep', reason: null };
 }

@@ -17,7 +17,7 @@ export interface Step {
 
 /** The notice that a delivery's state calls for. There is none when all goes well. */
 function noticeFor({ purpose, state, reason }: Delivery): NoticeCode | null {
-  if (purpose === 'fyi' || reason === 'deleted') return null;
+  if (purpose === 'fyi' || reason === 'deleted' || reason === 'unmentioned') return null;
   if (state === 'cancelled' && purpose === 'result') return null;
   if (isBad(state)) return state;
   return (state === 'held' && reason !== 'delegated') || state === 'working' ? reason : null;
@@ -73,6 +73,7 @@ export function begin(envelope: Envelope, obstacle: 'budget' | 'queue_full' | nu
     revision: 0,
     attempt: 0,
     failures: 0,
+    losses: 0,
     grip: null,
     hold: obstacle === 'budget' ? obstacle : null,
     behind: false,

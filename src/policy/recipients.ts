@@ -2,7 +2,7 @@
 import { type Channel, type Directory, isSolo, type Member } from '../protocol/directory.ts';
 import { RELAY_HANDLE } from '../protocol/handles.ts';
 import { parseMentions } from '../protocol/mentions.ts';
-import { didYouMean } from '../protocol/nearest.ts';
+import { didYouMean, isTypoOf } from '../protocol/nearest.ts';
 
 export interface Addressing {
   author: Member;
@@ -21,14 +21,22 @@ export interface Addressed {
   /** Mentioned in a DM or Solo chat that they are not in, and so not reached. */
   outsiders: Member[];
   warnings: string[];
+  /** The warnings about mentions that were surely meant, and that no host will carry elsewhere. */
+  missed: string[];
 }
 
 const MOST_WARNINGS = 10;
 
 function unknownWord(directory: Directory, word: string): string {
   if (word === RELAY_HANDLE) return `@${word} is the relay, which takes no mentions.`;
-  return `Nobody here is called @${word}, so it reached no one.${didYouMean(word, directory.handles.keys(), '@')}`;
+  const nearest = isTypoOf(word, directory.handles.keys())
+    ? didYouMean(word, directory.handles.keys(), '@')
+    : ' `wilco who` lists everyone.';
+  return `Nobody here is called @${word}, so it reached no one.${nearest}`;
 }
+
+const outside = ({ name }: Member): string =>
+  `@${name} is not in this conversation, and was not reached. Mention them in a channel.`;
 
 export function address(directory: Directory, { author, channel, text, tagged, implied }: Addressing): Addressed {
   const { words, pubkeys } = parseMentions(text);
@@ -60,9 +68,11 @@ export function address(directory: Directory, { author, channel, text, tagged, i
       ...strangers.map(
         (pubkey) => `${directory.nameOf(pubkey)} is not a member of this workspace, and was not reached.`,
       ),
-      ...outsiders.map(
-        ({ name }) => `@${name} is not in this conversation, and was not reached. Mention them in a channel.`,
-      ),
+      ...outsiders.map(outside),
+    ],
+    missed: [
+      ...unknown.filter((word) => isTypoOf(word, directory.handles.keys())).map((word) => unknownWord(directory, word)),
+      ...outsiders.filter(({ type }) => !isHosted || type === 'person').map(outside),
     ],
   };
 }

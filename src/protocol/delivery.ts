@@ -19,8 +19,8 @@ export type Purpose = z.infer<typeof purposeSchema>;
 export type StandingHold = 'offline' | 'stopped' | 'crashed' | 'not_member' | 'login' | 'quota' | 'autonomy';
 /** Holds that belong to the delivery itself. */
 export type OwnHold = 'budget' | 'delegated' | 'restored';
-export type Failure = 'runtime_error' | 'empty_answer' | 'publish_refused' | 'attempts' | 'left';
-export type Cancellation = 'by_request' | 'deleted' | 'cause_cancelled' | 'handed_over';
+export type Failure = 'runtime_error' | 'empty_answer' | 'publish_refused' | 'attempts' | 'host_died' | 'left';
+export type Cancellation = 'by_request' | 'deleted' | 'unmentioned' | 'cause_cancelled' | 'handed_over';
 
 /** The reasons of this version. They may grow, so on the wire a reason is any string. */
 export type Reason =
@@ -76,6 +76,10 @@ export const circumstancesSchema = z.object({
   tool: z.string().nullable(),
   detail: z.string().nullable().describe("Error text: for the agent's owner alone, unless the relay wrote it."),
   waitsFor: z.array(z.string()).describe('Whose answers a delegated delivery waits for.'),
+  stuckOn: z
+    .object({ id: hex64, to: z.string(), reason: z.string() })
+    .nullable()
+    .describe('Something further down a delegation that will not move without help.'),
   tells: z.array(z.string()).describe('Who is told when it escalates.'),
 });
 export type Circumstances = z.infer<typeof circumstancesSchema>;

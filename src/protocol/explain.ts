@@ -37,6 +37,19 @@ function offline({ type, host, clock, owner, to }: Case): Explanation {
   return say(`its host (${host.name}) is offline: it ${silence}`, `run \`wilco up\` on ${host.name}`);
 }
 
+function delegated({ waitsFor, stuckOn }: Case): Explanation {
+  const cause =
+    waitsFor.length > 0 ? `it is waiting for ${waitsFor.join(' and ')}` : 'it is reading the results of its own asks';
+  if (!stuckOn) return say(cause);
+  const { id, to, reason } = stuckOn;
+  if (reason === 'budget')
+    return say(`${cause}, but the chain has used up its budget`, `run \`wilco resume ${shortId(id)}\``);
+  return say(
+    `${cause}, but the ask for ${to} is stuck (${reason.replaceAll('_', ' ')})`,
+    `see \`wilco why ${shortId(id)}\``,
+  );
+}
+
 const reasons: Record<Reason, (it: Case) => Explanation> = {
   busy: () => say('it is busy with earlier work'),
   retrying: (it) => say(withDetail(`attempt ${it.attempt} ended badly and will be repeated`, it)),
@@ -54,10 +67,7 @@ const reasons: Record<Reason, (it: Case) => Explanation> = {
   autonomy: () => say('the chat is idle and cannot be woken', 'type anything in that chat'),
   budget: (it) =>
     say('this chain has used up its budget of asks between agents', `${it.origin} can ${run('resume', it)}`),
-  delegated: ({ waitsFor }) =>
-    say(
-      waitsFor.length > 0 ? `it is waiting for ${waitsFor.join(' and ')}` : 'it is reading the results of its own asks',
-    ),
+  delegated,
   restored: (it) => say('it was restored from a backup, and may have been done since', run('retry', it)),
   approval: (it) =>
     say(withDetail(`it is waiting for ${it.owner}'s approval`, it), `${it.owner} can run \`wilco approvals\``),
@@ -73,6 +83,12 @@ const reasons: Record<Reason, (it: Case) => Explanation> = {
   empty_answer: (it) => say('each of its turns ended with no answer', `ask in other words, or ${run('retry', it)}`),
   publish_refused: (it) =>
     say(withDetail('the relay refused its answer', it), `lift the refusal and ${run('retry', it)}: the answer is kept`),
+  host_died: (it) =>
+    say(
+      'its host died again and again during this turn, which may be what kills it',
+      `see logs/keeper.log on its host, then ${run('retry', it)}`,
+    ),
+  unmentioned: () => say('an edit took the mention out'),
   left: () => say('it has left the workspace'),
   by_request: (it) => say(it.detail ?? 'it was cancelled on request'),
   handed_over: (it) => say(it.detail ?? 'it was handed to another agent'),
@@ -102,7 +118,7 @@ function byState(it: Case): Explanation {
 export function explain({ circumstances, ...delivery }: Explainable, clock: Clock): Explanation {
   const it: Case = { ...delivery, ...circumstances, clock };
   if (it.state === 'expired') {
-    const was = it.reason ? ` (it was ${it.reason.replaceAll('_', ' ')})` : '';
+    const was = it.reason ? ` (last reason: ${it.reason.replaceAll('_', ' ')})` : '';
     return say(`no answer came in time${was}`, run('retry', it));
   }
   if (it.reason === null) return byState(it);

@@ -1,4 +1,4 @@
-import { closest } from 'fastest-levenshtein';
+import { closest, distance } from 'fastest-levenshtein';
 
 /** Longer input is no typo, and comparing it would cost time in proportion. */
 const COMPARED = 64;
@@ -10,3 +10,9 @@ export function didYouMean(typed: string, choices: Iterable<string>, prefix = ''
   const folded = all.map((choice) => choice.toLowerCase());
   return ` Did you mean ${prefix}${all[folded.indexOf(closest(typed.slice(0, COMPARED).toLowerCase(), folded))]}?`;
 }
+
+/** Whether a word is near enough to one of the choices to be a slip of the finger, and not just another word. */
+export const isTypoOf = (typed: string, choices: Iterable<string>): boolean =>
+  [...choices].some(
+    (choice) => distance(typed.slice(0, COMPARED), choice) <= Math.min(2, Math.ceil(choice.length / 4)),
+  );

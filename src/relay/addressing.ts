@@ -11,23 +11,32 @@ import type { Entry } from '../store/entry.ts';
 import type { Desk } from './desk.ts';
 
 /** Where a message is, and what it replies to. */
-type Setting = Place & { parent: Entry | undefined };
+export type Setting = Place & { parent: Entry | undefined };
 
-/** The agent that a person replies to, else the one working there, else the last to answer there. */
+/**
+ * The agent that a person replies to, else the one working there, else the last to answer there. An ask that has yet to
+ * be taken counts too, or a follow-up to it would reach nobody.
+ */
 function impliedAgent(desk: Desk, { channel, thread, parent }: Setting): string | undefined {
-  const { members } = desk.channel(channel);
+  const { facts, directory } = desk;
   const inSolo = isSolo(desk.channel(channel));
   if (!parent && !inSolo) return undefined;
-  const working = inOrder(desk.facts.deliveries.where('working_in', channel)).reverse();
-  const soloAgents = inSolo ? Object.keys(members).filter((pubkey) => desk.directory.agent(pubkey)) : [];
+  const asked = inOrder(facts.deliveries.where('asked_in', channel)).reverse();
+  const working = asked.filter(({ state, hold }) => state === 'working' || hold === 'delegated');
+  const isHere = (delivery: Delivery): boolean => delivery.thread === thread;
+  const soloAgents = inSolo
+    ? Object.keys(desk.channel(channel).members).filter((pubkey) => directory.agent(pubkey))
+    : [];
   const candidates = [
     parent?.event.pubkey,
-    working.find((delivery) => delivery.thread === thread)?.to,
-    parent && desk.facts.lastAnswers.get(thread)?.agent,
-    ...(inSolo ? [working[0]?.to, desk.facts.lastAnswers.get(channel)?.agent] : []),
+    working.find(isHere)?.to,
+    asked.find(({ message }) => message === parent?.event.id)?.to,
+    parent && facts.lastAnswers.get(thread)?.agent,
+    asked.find(isHere)?.to,
+    ...(inSolo ? [working[0]?.to, facts.lastAnswers.get(channel)?.agent, asked[0]?.to] : []),
     soloAgents.length === 1 ? soloAgents[0] : undefined,
   ];
-  return candidates.find((pubkey) => pubkey !== undefined && desk.directory.agent(pubkey));
+  return candidates.find((pubkey) => pubkey !== undefined && directory.agent(pubkey));
 }
 
 export function addressOfMessage(

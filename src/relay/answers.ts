@@ -10,10 +10,9 @@ import { digest } from '../protocol/event.ts';
 import type { Marks } from '../protocol/message-tags.ts';
 import type { Entry } from '../store/entry.ts';
 import { inThread } from '../store/records.ts';
+import type { Setting } from './addressing.ts';
 import type { Desk } from './desk.ts';
 import { sayInThread } from './notices.ts';
-
-type Setting = Place & { parent: Entry | undefined };
 
 export interface Work {
   /** The turn in which it was written, if that still holds its lease. */
@@ -97,7 +96,7 @@ function pointToSolo(desk: Desk, ask: Delivery, answer: Entry): void {
   });
 }
 
-/** Closes what a stored message answers, or notes it as its turn's latest word. */
+/** Closes what a stored message answers, or else, unless it asks something, notes it as its turn's latest word. */
 export function conclude(desk: Desk, { turn, late, answers }: Work, message: Entry): void {
   const { id, pubkey, content } = message.event;
   for (const ask of answers) {
@@ -110,7 +109,10 @@ export function conclude(desk: Desk, { turn, late, answers }: Work, message: Ent
   if (answers.length > 0) {
     const places = [message.thread, isSolo(desk.channel(message.channel ?? '')) ? message.channel : null];
     for (const place of places) if (place) desk.facts.lastAnswers.put({ id: place, agent: pubkey });
-  } else if (turn[0]?.session.thread === message.thread) {
+  } else if (
+    turn[0]?.session.thread === message.thread &&
+    !desk.facts.deliveries.where('message', id).some(({ awaited }) => awaited)
+  ) {
     desk.ledger.apply(turn[0].id, { type: 'say', id, digest: digest(content.trim()) });
   }
 }

@@ -24,6 +24,7 @@ function issueReceipt(desk: Desk, { delivery, notice }: Change): void {
     ['h', channel],
     ['e', message],
     ['p', to],
+    ['c', delivery.chain.id],
     ['delivery', id],
   ];
   desk.issue({ kind: Kind.receipt, tags, content: JSON.stringify(receipt) }, { channel, target: message });

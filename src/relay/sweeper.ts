@@ -73,6 +73,7 @@ export class Sweeper {
       limit: MOST_AT_ONCE,
       except: hasListened ? [] : ['stall', 'end_attempt'],
     });
+    // One write, so that what falls due together shares a notice.
     if (due.length > 0) await commit(node, ({ ledger }) => due.map((id) => ledger.apply(id, { type: 'tick' })));
     if (now - this.#lastTidy > MINUTE) await this.#tidy(now);
     return due.length === MOST_AT_ONCE;

@@ -17,7 +17,7 @@ function obey(desk: Desk, agent: Agent, command: ThreadCommand, place: Place & {
   switch (command) {
     case 'cancel': {
       const detail = `${desk.directory.nameOf(agent.owner)} cancelled it`;
-      for (const { id } of here) ledger.apply(id, { type: 'cancel', reason: 'by_request', detail });
+      for (const { id } of here) ledger.cancel(id, 'by_request', detail);
       if (here.length === 0) return `@${agent.name} has no work here to cancel.`;
       return place.isReply && here.some(({ purpose }) => purpose === 'ask')
         ? null

@@ -36,6 +36,17 @@ export function hostViews({ facts, directory }: Desk, hosts: string[]): HostView
 const hasPublicDetail = ({ reason }: Delivery): boolean =>
   reason === 'publish_refused' || reason === 'by_request' || reason === 'handed_over';
 
+/** The first delivery that a delegated one waits for, however far down, which is held or awaits approval. */
+function stuckUnder(desk: Desk, { id, hold }: Delivery): Delivery | undefined {
+  const needsHelp = ({ state, reason }: Delivery): boolean =>
+    (state === 'held' && reason !== 'delegated') || reason === 'approval';
+  for (const waited of hold === 'delegated' ? desk.ledger.outstanding(id) : []) {
+    const found = needsHelp(waited) ? waited : stuckUnder(desk, waited);
+    if (found) return found;
+  }
+  return undefined;
+}
+
 function circumstances(desk: Desk, delivery: Delivery, viewer: string | null): Circumstances {
   const { directory } = desk;
   const agent = directory.agent(delivery.to);
@@ -47,10 +58,10 @@ function circumstances(desk: Desk, delivery: Delivery, viewer: string | null): C
     delivery.hold === 'delegated'
       ? desk.ledger.outstanding(delivery.id).filter(({ purpose }) => purpose === 'ask')
       : [];
-  const visibleName = (ask: Delivery): string =>
-    ask.channel === delivery.channel || (viewer && maySee(desk, viewer, ask))
-      ? directory.nameOf(ask.to)
-      : 'another agent';
+  const stuck = stuckUnder(desk, delivery);
+  const isVisible = (ask: Delivery): boolean =>
+    ask.channel === delivery.channel || (viewer !== null && maySee(desk, viewer, ask));
+  const visibleName = (ask: Delivery): string => (isVisible(ask) ? directory.nameOf(ask.to) : 'another agent');
   return {
     type: delivery.taker,
     owner: agent ? directory.nameOf(agent.owner) : null,
@@ -61,6 +72,10 @@ function circumstances(desk: Desk, delivery: Delivery, viewer: string | null): C
     tool: isOwner ? (delivery.grip?.tool ?? null) : null,
     detail: isOwner || hasPublicDetail(delivery) ? detail : null,
     waitsFor: [...new Set(awaited.map(visibleName))],
+    stuckOn:
+      stuck && isVisible(stuck)
+        ? { id: stuck.id, to: directory.nameOf(stuck.to), reason: stuck.reason ?? stuck.state }
+        : null,
     tells: tells('escalated', delivery, agent?.owner).map((pubkey) => directory.nameOf(pubkey)),
   };
 }

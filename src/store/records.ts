@@ -112,7 +112,7 @@ export const recordTables = {
         sender: purpose === 'result' ? null : from,
         open_to: isOpen(state) ? to : null,
         open_at: isOpen(state) ? inThread(to, delivery) : null,
-        working_in: purpose === 'ask' && (state === 'working' || hold === 'delegated') ? channel : null,
+        asked_in: purpose === 'ask' && isOpen(state) && delivery.taker !== 'person' ? channel : null,
         holder: state === 'working' ? (grip?.holder ?? null) : null,
         held_for: hold === 'budget' ? chain.budget : null,
         due_at: delivery.next?.at ?? null,
@@ -120,7 +120,7 @@ export const recordTables = {
         escalated_at: delivery.escalatedAt,
       };
     },
-    ['message', 'cause', 'open_to', 'open_at', 'working_in', 'holder', 'held_for'],
+    ['message', 'cause', 'open_to', 'open_at', 'asked_in', 'holder', 'held_for'],
   ),
   leases: indexed('lease', ({ live }: Lease) => ({ state: live ? 'live' : 'lapsed' }), ['state']),
   commands: indexed(

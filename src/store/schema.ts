@@ -32,7 +32,7 @@ export interface DeliveryRow extends RecordRow {
   sender: string | null;
   open_to: string | null;
   open_at: string | null;
-  working_in: string | null;
+  asked_in: string | null;
   holder: string | null;
   held_for: string | null;
   due_at: number | null;

@@ -155,6 +155,31 @@ describe('attempts', () => {
     });
   });
 
+  test('a turn that keeps taking its host with it fails in the end, while a host that only sleeps is never counted', () => {
+    const { world, ask, turn } = working();
+    for (let nap = 0; nap < 10; nap++) {
+      world.give(ask, { type: 'lapse' });
+      world.report(turn);
+    }
+    const claims = [1, 2, 3, 4, 5].map(() => {
+      world.give(ask, { type: 'lapse' });
+      return world.claim('scout').length;
+    });
+    expect([claims, world.show(ask), world.codes()]).toEqual([[1, 1, 1, 1, 0], 'failed: host_died', ['failed']]);
+  });
+
+  test('a turn that runs on past its expiry is ended after an hour, however lively', () => {
+    const world = new World();
+    const ask = world.send('ada', 'scout', { within: SECOND });
+    const [turn] = world.claim('scout');
+    const lives = [59 * MINUTE, 2 * MINUTE].map((ms) => {
+      world.pass(ms);
+      world.report(turn);
+      return world.get(ask).grip !== null;
+    });
+    expect(lives).toEqual([true, false]);
+  });
+
   test('an older attempt can write nothing but its answer, which stops the newer one', () => {
     const { world, ask, turn: older } = working();
     world.give(ask, { type: 'lapse' });
@@ -233,6 +258,8 @@ describe('silence', () => {
     world.report(turn, { approvals: [{ id: 'request', command: 'rm -r build' }] });
     world.pass(11 * HOUR);
     expect([world.show(ask), world.codes()]).toEqual(['working: approval', ['approval', 'escalated']]);
+    world.pass(HOUR);
+    expect([world.show(ask), world.codes().at(-1)]).toEqual(['working', 'denied']);
   });
 
   test.each([

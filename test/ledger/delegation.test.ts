@@ -69,6 +69,21 @@ describe('delegation', () => {
     expect(world.get(ask)).toMatchObject({ state: 'failed', reason: 'runtime_error', detail: 'boom' });
   });
 
+  test.each([
+    ['retry', 'held: delegated', 'working'],
+    ['cancel', 'expired: delegated', 'cancelled: cause_cancelled'],
+  ])('%s of an expired delivery minds what it delegated', (verb, shown, delegate) => {
+    const world = new World();
+    const ask = world.send('ada', 'lead', { within: 10_000 });
+    const [child] = world.work('lead', ['one']);
+    world.claim('one');
+    world.pass(10_000);
+    world.write((ledger) =>
+      verb === 'retry' ? ledger.reopen(world.get(ask), 'ada') : ledger.cancel(ask.id, 'deleted'),
+    );
+    expect([world.show(ask), world.show(child), world.claim('lead')]).toEqual([shown, delegate, []]);
+  });
+
   test('a failed turn that is not the last leaves the delivery waiting', () => {
     const { world, ask } = delegated('one', 'two');
     world.work('one');

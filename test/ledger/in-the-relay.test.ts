@@ -8,27 +8,11 @@ import { Kind } from '../../src/protocol/kinds.ts';
 import { markTags } from '../../src/protocol/message-tags.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import { onBothEngines } from '../support/engines.ts';
-import { handHost } from '../support/hand-host.ts';
-import { relayOn } from '../support/relay.ts';
 import { until } from '../support/until.ts';
+import { sceneOn } from './scene.ts';
 
 onBothEngines('the ledger in the relay', (engine) => {
-  /** ada, and her agent scout on a host that has been heard from. */
-  async function scene(timers = {}) {
-    const relay = await relayOn(engine, { timers });
-    const host = await handHost(relay);
-    const scout = await host.place('scout', { respondTo: 'anyone' });
-    await host.beat();
-    const ada = relay.ada.wilco;
-    const stands = async ({ id }: { id: string }) =>
-      (await ada.call('deliveries', { id })).deliveries
-        .map(({ state, reason }) => (reason ? `${state}: ${reason}` : state))
-        .join();
-    const thread = async ({ id }: { id: string }) =>
-      (await ada.call('messages.list', { channel: 'general', thread: id })).messages;
-    const notices = async (sent: { id: string }) => (await thread(sent)).flatMap(({ notice }) => notice ?? []);
-    return { relay, host, scout, ada, stands, thread, notices };
-  }
+  const scene = (timers = {}) => sceneOn(engine, timers);
 
   test('each change is a receipt that the relay signs, and `why` retells them', async () => {
     const { relay, host, ada } = await scene();
@@ -284,6 +268,68 @@ onBothEngines('the ledger in the relay', (engine) => {
     expect(await host.take()).toMatchObject({
       request: { id: sent.id },
       results: [{ from: 'ada', state: 'answered', answer: 'eu-west' }],
+    });
+  });
+
+  test('a follow-up to a mention that still waits is for the same agent', async () => {
+    const { host, ada } = await scene();
+    await host.beat([], { mode: 'goodbye' });
+    const root = await ada.send('general', 'a thread');
+    const ask = await ada.send('general', '@scout do X', { replyTo: root.id });
+    for (const replyTo of [ask.id, root.id]) {
+      expect((await ada.send('general', 'also Y', { replyTo })).deliveries).toMatchObject([
+        { to: 'scout', reason: 'offline' },
+      ]);
+    }
+  });
+
+  test('an edit that takes a mention out calls off work that has not begun, and one that puts it back asks again', async () => {
+    const { host, ada, stands } = await scene();
+    const sent = await ada.send('general', '@scout remove it');
+    await ada.edit(sent.id, 'never mind');
+    expect([await stands(sent), (await host.beat()).turns]).toEqual(['cancelled: unmentioned', []]);
+    await ada.edit(sent.id, '@scout do remove it');
+    await host.take();
+    await ada.edit(sent.id, 'too late');
+    expect(await stands(sent)).toBe('working');
+  });
+
+  test("a mention in an agent's final message that reaches nobody is said in the thread, unless it is just a word", async () => {
+    const { relay, host, ada } = await scene();
+    await Promise.all([host.place('builder'), relay.person('bo')]);
+    const noticesAfter = async (channel: string, final: string) => {
+      const { id } = await ada.send(channel, '@scout go');
+      await host.answer(await host.take(), final);
+      return (await ada.call('messages.list', { channel, thread: id })).messages.flatMap(({ notice, text }) =>
+        notice ? [text] : [],
+      );
+    };
+    expect(await noticesAfter('general', '@biulder build it')).toEqual([
+      expect.stringContaining('Did you mean @builder?'),
+    ]);
+    expect(await noticesAfter('@scout', '@bo please approve')).toEqual([
+      expect.stringContaining('@bo is not in this conversation'),
+    ]);
+    expect(await noticesAfter('general', 'Mark it @deprecated')).toEqual([]);
+  });
+
+  test('a delegated delivery names what is stuck below it, and its last turn gets even a result whose own turn failed', async () => {
+    const { host, ada, scout } = await scene({ budget: 1 });
+    await Promise.all([host.place('one'), host.place('two')]);
+    const sent = await ada.send('general', '@scout go');
+    await host.answer(await host.take(), '@one @two help');
+    const { stuckOn } = (await ada.call('deliveries', sent)).deliveries[0].circumstances;
+    expect(stuckOn).toMatchObject({ to: 'two', reason: 'budget' });
+    expect((await ada.call('inbox', {})).deliveries).toEqual([]);
+
+    await host.answer(await host.take(), 'AAA');
+    await host.finish(await host.take(), { type: 'error', detail: 'boom', retry: false });
+    await ada.call('resume', stuckOn);
+    await host.answer(await host.take(), 'BBB');
+    expect(await host.take()).toMatchObject({
+      agent: scout.pubkey,
+      results: [{ answer: 'BBB' }],
+      earlierResults: [{ answer: 'AAA' }],
     });
   });
 

@@ -99,7 +99,7 @@ class Run {
     if (!delivery) return;
     if (verb === 'resume' || verb === 'retry') this.toppedUp.add(delivery.chain.budget);
     this.world.write((ledger) => {
-      if (verb === 'cancel') ledger.apply(delivery.id, { type: 'cancel', reason: 'by_request', detail: null });
+      if (verb === 'cancel') ledger.cancel(delivery.id, 'by_request');
       if (verb === 'ack') ledger.apply(delivery.id, { type: 'ack' });
       if (verb === 'retry') ledger.reopen(delivery, 'ada');
       if (verb === 'resume') ledger.resume(delivery.chain.budget);

@@ -38,7 +38,7 @@ function reporter(wilco: Wilco, wanted: (delivery: DeliveryView) => boolean): (d
   return (deliveries) => {
     for (const delivery of deliveries.filter(wanted)) {
       const { id, state, reason, attempt } = delivery;
-      const news = `${state} ${reason} ${attempt}`;
+      const news = `${state} ${reason} ${attempt} ${delivery.circumstances.stuckOn?.id}`;
       const isBackInLine = told.has(id) && state === 'queued' && reason === null;
       if (told.get(id) !== news && !isBackInLine)
         progress([delivery], (safe) => standings(safe, localClock(wilco.now())));

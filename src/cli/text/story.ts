@@ -30,6 +30,8 @@ function pastReasons({ to, circumstances }: Traced, { attempt }: TraceEntry): Re
     empty_answer: `${to} gave no answer`,
     publish_refused: 'the relay refused the answer',
     attempts: 'no attempt was left',
+    host_died: `${to}'s host kept dying`,
+    unmentioned: 'an edit took the mention out',
     left: `${to} left the workspace`,
     by_request: 'on request',
     deleted: 'the message was deleted',
@@ -58,6 +60,7 @@ function happening(delivery: Traced, entry: TraceEntry, before?: TraceEntry): st
   const { state, reason } = entry;
   const why = reason && (pastReasons(delivery, entry)[reason as Reason] ?? reason);
   const usual = pastStates(delivery, entry, before)[state];
+  if (state === 'expired') return 'expired, with no answer in time';
   if (usual || state === 'held') return why ?? usual ?? state;
   return why ? `${state}: ${why}` : state;
 }

@@ -39,10 +39,11 @@ const variablesOf = (turn: Turn, contextPath: string): NodeJS.ProcessEnv => ({
   WILCO_CONTEXT: contextPath,
 });
 
-/** A shell reports a child that a signal killed as 128 and the signal's number. */
+/** A shell reports a child that a signal killed as 128 and the signal's number. Other such codes are programs' own: git's 129. */
 function seenThroughShell(exit: Exit): Exit {
-  const killer = Object.entries(constants.signals).find(([, number]) => exit.code === 128 + number);
-  return killer ? { code: null, signal: killer[0] as NodeJS.Signals } : exit;
+  const killers = ['SIGABRT', 'SIGKILL', 'SIGSEGV', 'SIGTERM'] as const;
+  const signal = killers.find((name) => exit.code === 128 + constants.signals[name]);
+  return signal ? { code: null, signal } : exit;
 }
 
 export class ExecRuntime implements Runtime {

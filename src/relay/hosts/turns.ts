@@ -54,7 +54,7 @@ export function briefFor(desk: Desk, turn: Delivery[]): TurnPlan | undefined {
   const { books } = desk.ledger;
   const work = workOf(books, first);
   const awaited = desk.ledger.outstanding(work.id).filter(({ purpose }) => purpose === 'ask');
-  const read = books.causedBy(work.id).filter(({ about, state }) => state === 'acked' && about && !isOpen(about.state));
+  const read = books.causedBy(work.id).filter(({ about, state }) => !isOpen(state) && about && !isOpen(about.state));
   return {
     agent: first.to,
     delivery: first.id,

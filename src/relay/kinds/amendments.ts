@@ -1,14 +1,29 @@
 // Edits and deletions.
 import { inheritedCause } from '../../ledger/inference.ts';
 import { notYours } from '../../policy/channel-rules.ts';
+import { isOpen } from '../../protocol/delivery.ts';
+import type { Member } from '../../protocol/directory.ts';
 import { Refusal } from '../../protocol/errors.ts';
 import { digest, tagValue, tagValues } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
+import { parseMentions } from '../../protocol/mentions.ts';
 import { readMarks } from '../../protocol/message-tags.ts';
 import type { Entry } from '../../store/entry.ts';
 import { addressOfMessage, deliverTo } from '../addressing.ts';
 import { report } from '../channel-book.ts';
+import type { Desk } from '../desk.ts';
 import { channelOf, type Handler, type Handlers, visibleEntry, type Write } from './handler.ts';
+
+/** Calls off the asks that an edit unsays before work on them began, and brings back those that it says again. */
+function followMentions(desk: Desk, { event, seq }: Entry, mentioned: Member[], editor: string): void {
+  const { words } = parseMentions(event.content);
+  for (const ask of desk.facts.deliveries.where('message', event.id).filter(({ purpose }) => purpose === 'ask')) {
+    const wasNamed = ask.seq > seq || words.includes(desk.directory.nameOf(ask.to));
+    const isNamed = mentioned.some(({ pubkey }) => pubkey === ask.to);
+    if (isNamed && ask.reason === 'unmentioned') desk.ledger.reopen(ask, editor);
+    if (wasNamed && !isNamed && ask.attempt === 0 && isOpen(ask.state)) desk.ledger.cancel(ask.id, 'unmentioned');
+  }
+}
 
 const edit: Handler = (write) => {
   const { desk, event, store } = write;
@@ -29,6 +44,7 @@ const edit: Handler = (write) => {
         ...event,
         tags: [...event.tags, ['aside']],
       });
+      if (desk.channel(channel).type !== 'dm') followMentions(desk, target, mentioned, editor.pubkey);
       // Those who asked have it as their result already.
       const told = desk.facts.deliveries.where('message', target.event.id).map(({ to }) => to);
       const asker = desk.facts.deliveries.get(readMarks(target.event).answers ?? '')?.from;
@@ -74,7 +90,7 @@ const deletion =
         desk.facts.erase(target);
         for (const { id, purpose } of desk.facts.deliveries.where('message', message)) {
           // A result stays: its reader still has to learn that the ask is over.
-          if (purpose !== 'result') desk.ledger.apply(id, { type: 'cancel', reason: 'deleted', detail: null });
+          if (purpose !== 'result') desk.ledger.cancel(id, 'deleted');
         }
         if (verb === 'moderate' && channel)
           report(desk, channel, { type: 'message_deleted', actor, target_event_id: message });

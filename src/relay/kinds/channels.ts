@@ -67,12 +67,17 @@ function fieldsOf(event: NostrEvent): Partial<Channel> {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 }
 
+/** Buzz's clients know this refusal as `invalid`, but to an operation's caller it is a conflict. */
+class NameTaken extends Refusal {
+  override readonly code = 'conflict';
+}
+
 function checkName(desk: Desk, channel: Pick<Channel, 'id' | 'name'> & Partial<Channel>): void {
   const isListed = (it: Partial<Channel>): boolean => !it.private && !it.unlisted;
   const clashes = (other: Channel): boolean =>
     other.id !== channel.id && isListed(other) && other.name.toLowerCase() === channel.name.toLowerCase();
   if (isListed(channel) && desk.directory.liveChannels().some(clashes)) {
-    throw new Refusal(
+    throw new NameTaken(
       'invalid',
       `an open channel named "${channel.name}" already exists`,
       'Join that one, or pick another name.',
@@ -150,8 +155,7 @@ const remove: Handler = ({ desk, event, actor, store }) => {
       const channel = desk.channel(id);
       store({ channel: id });
       const open = desk.directory.members().flatMap(({ pubkey }) => desk.ledger.books.openTo(pubkey));
-      for (const delivery of open.filter((it) => it.channel === id))
-        desk.ledger.apply(delivery.id, { type: 'cancel', reason: 'deleted', detail: null });
+      for (const delivery of open.filter((it) => it.channel === id)) desk.ledger.cancel(delivery.id, 'deleted');
       for (const target of Object.keys(channel.members)) notify(desk, channel, { target, actor, added: false });
       desk.putChannel({ ...channel, deleted: true });
       return undefined;

@@ -1,6 +1,7 @@
 // Chat messages: where each belongs, and its deliveries.
-import type { Place } from '../../ledger/delivery.ts';
+import type { Delivery, Place } from '../../ledger/delivery.ts';
 import { threadCommandIn } from '../../protocol/control.ts';
+import type { Member } from '../../protocol/directory.ts';
 import { Refusal } from '../../protocol/errors.ts';
 import { type NostrEvent, tagValue } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
@@ -8,8 +9,9 @@ import { limits } from '../../protocol/limits.ts';
 import { readMarks, readReply } from '../../protocol/message-tags.ts';
 import type { Entry } from '../../store/entry.ts';
 import { addressOfMessage, deliverTo } from '../addressing.ts';
-import { conclude, workBehind } from '../answers.ts';
+import { conclude, type Work, workBehind } from '../answers.ts';
 import type { Desk } from '../desk.ts';
+import { sayInThread } from '../notices.ts';
 import { obeyInThread } from '../thread-commands.ts';
 import { channelOf, type Handlers, type Outcome, type Write } from './handler.ts';
 
@@ -47,35 +49,60 @@ function firstPartOf(desk: Desk, event: NostrEvent, channel: string): Entry | un
   throw new Refusal('invalid', 'the first part of this answer was not found');
 }
 
-function post({ desk, event, store, keptFor }: Write, channel: string): Outcome {
+/** Makes a message's deliveries. Whoever asked for it gets no new ask by being named in it. */
+function deliver(desk: Desk, author: Member, entry: Entry, recipients: Member[], { answers, cause, turn }: Work): void {
+  const isAgent = (pubkey: string): boolean => desk.ledger.books.isAgent(pubkey);
+  const asked = (pubkey: string): Delivery[] => answers.filter(({ from }) => from === pubkey);
+  const sending = { author, message: entry, source: entry, cause };
+  // An agent gets it as the result of its ask.
+  deliverTo(
+    desk,
+    recipients.filter(({ pubkey }) => isAgent(pubkey) && !asked(pubkey).some(({ awaited }) => awaited)),
+    sending,
+  );
+  // A person's inbox gets the answer, and not each word of progress before it.
+  const isProgress = ({ id }: Delivery): boolean =>
+    desk.ledger.outstanding(id).some((open) => !turn.some((taken) => taken.id === open.id));
+  deliverTo(
+    desk,
+    recipients.filter(({ pubkey }) => !isAgent(pubkey) && !asked(pubkey).some(isProgress)),
+    sending,
+  );
+}
+
+function post({ desk, event, store }: Write, channel: string): Outcome {
   const author = desk.member(event.pubkey);
   const marks = readMarks(event);
   const position = positionOf(desk, event, channel);
   const first = firstPartOf(desk, event, channel);
-  const work = workBehind(desk, author, { ...marks, answers: keptFor ?? marks.answers }, position);
+  const work = workBehind(desk, author, marks, position);
   const entry = store({ channel, thread: position.thread, depth: position.depth, target: first?.event.id });
   desk.facts.index(entry.seq, event.content);
-
-  const command = author.type === 'person' ? threadCommandIn(event.content) : null;
-  let warnings: string[] = [];
-  if (!first) {
-    // A cut may fall inside a code block, so a message in parts mentions by tag alone.
-    const addressed = addressOfMessage(desk, author, position, { ...event, content: marks.part ? '' : event.content });
-    if (command) {
-      const agents = [...addressed.mentioned, ...addressed.unmentioned].filter((member) => member.type === 'agent');
-      if (agents.length > 0) {
-        obeyInThread(desk, author.pubkey, agents, command, { ...position, isReply: position.parent !== undefined });
-        return { warnings: addressed.warnings };
-      }
-    }
-    // The answer to an awaited ask is the asker's result, so a mention of the asker in it is no new ask.
-    const awaited = work.answers.filter(({ from, awaited }) => awaited && desk.ledger.books.isAgent(from));
-    const askers = new Set(awaited.map(({ from }) => from));
-    const recipients = [...addressed.mentioned, ...addressed.unmentioned].filter(({ pubkey }) => !askers.has(pubkey));
-    deliverTo(desk, recipients, { author, message: entry, source: entry, cause: work.cause });
-    warnings = addressed.warnings;
+  const isLast = !marks.part || marks.part.index === marks.part.count;
+  if (first) {
+    if (isLast) conclude(desk, work, first);
+    return {};
   }
-  if (!marks.part || marks.part.index === marks.part.count) conclude(desk, work, first ?? entry);
+
+  // A cut may fall inside a code block, so a message in parts mentions by tag alone.
+  const { mentioned, unmentioned, warnings, missed } = addressOfMessage(
+    desk,
+    author,
+    position,
+    marks.part ? { ...event, content: '' } : event,
+  );
+  const recipients = [...mentioned, ...unmentioned];
+  const agents = recipients.filter((member) => member.type === 'agent');
+  const command = author.type === 'person' && agents.length > 0 ? threadCommandIn(event.content) : null;
+  if (command) {
+    obeyInThread(desk, author.pubkey, agents, command, { ...position, isReply: position.parent !== undefined });
+    return { warnings };
+  }
+  deliver(desk, author, entry, recipients, work);
+  if (isLast) conclude(desk, work, entry);
+  // Nobody reads the reply to an agent's final message, so its warnings go where people look.
+  if (author.type === 'agent' && missed.length > 0)
+    sayInThread(desk, position, { code: 'unreached', text: missed.join(' '), tags: [] });
   return { warnings };
 }
 

@@ -71,14 +71,8 @@ const verbs: Record<Steering, Verb> = {
   cancel: {
     applies: (desk, { id, state, grip }) =>
       isOpen(state) || (state === 'expired' && grip !== null) || desk.ledger.outstanding(id).length > 0,
-    apply(desk, { id }, caller) {
-      const cancel = {
-        type: 'cancel',
-        reason: 'by_request',
-        detail: `${desk.directory.nameOf(caller)} cancelled it`,
-      } as const;
-      if (desk.ledger.apply(id, cancel)?.state !== 'cancelled') desk.ledger.cancelCaused(id);
-    },
+    apply: (desk, { id }, caller) =>
+      desk.ledger.cancel(id, 'by_request', `${desk.directory.nameOf(caller)} cancelled it`),
     isMoot: ({ state }) => state === 'cancelled',
   },
   resume: {

@@ -1,0 +1,208 @@
+// The relay's side of commands, corrections and approvals, with a host that the test drives.
+import { expect, test } from 'vitest';
+import { decide, order, retry } from '../../src/client/control.ts';
+import { command, consent, decision, isConsent, threadCommandIn } from '../../src/protocol/control.ts';
+import { digest } from '../../src/protocol/event.ts';
+import { MINUTE } from '../../src/protocol/time.ts';
+import { onBothEngines } from '../support/engines.ts';
+import { handHost } from '../support/hand-host.ts';
+import { until } from '../support/until.ts';
+import { sceneOn } from './scene.ts';
+
+test.each([
+  ['@scout !cancel', 'cancel'],
+  ['!Rotate', 'rotate'],
+  ['  !shutdown @scout, @builder\r\n', 'shutdown'],
+  ['**@scout** !cancel', 'cancel'],
+  ['@scout what does !cancel do?', null],
+  ['`!cancel`', null],
+  ['!cancelled', null],
+])('%j is the thread command %s', (text, expected) => expect(threadCommandIn(text)).toBe(expected));
+
+onBothEngines('control', (engine) => {
+  test("the owner may give any command, the owner's agents a few and not too often, and nobody else any", async () => {
+    const { relay, host, ada, scout } = await sceneOn(engine);
+    const builder = await host.place('builder');
+    const bo = await relay.person('bo');
+    const bosAgent = await (await handHost(relay, bo)).place('rival');
+    const outcome = (by, action) =>
+      by.publish(command(scout.pubkey, action)).then(
+        () => 'ok',
+        ({ code }) => code,
+      );
+
+    for (const action of ['ping', 'start', 'restart', 'sleep', 'logs', 'stop']) {
+      const sibling = ['ping', 'start', 'restart'].includes(action) ? 'ok' : 'auth_error';
+      const seen = [
+        await outcome(builder, action),
+        await outcome(bo.wilco, action),
+        await outcome(bosAgent, action),
+        await outcome(ada, action),
+      ];
+      expect([action, ...seen]).toEqual([action, sibling, 'auth_error', 'auth_error', 'ok']);
+    }
+    await expect(builder.publish(command(scout.pubkey, 'restart'))).rejects.toThrow('ada has stopped scout');
+    await outcome(ada, 'start');
+    const again = [
+      await outcome(builder, 'restart'),
+      await outcome(builder, 'restart'),
+      await outcome(builder, 'restart'),
+      await outcome(ada, 'restart'),
+    ];
+    expect(again).toEqual(['ok', 'ok', 'rate_limited', 'ok']);
+  });
+
+  test('a stale or replayed command does nothing', async () => {
+    const { relay, ada, scout } = await sceneOn(engine);
+    const stale = relay.ada.key.sign(command(scout.pubkey, 'stop'), Date.now() - 5 * MINUTE);
+    await expect(ada.call('publish', { event: stale })).rejects.toThrow('too far from server time');
+
+    const stop = ada.sign(command(scout.pubkey, 'stop'));
+    await ada.call('publish', { event: stop });
+    await ada.publish(command(scout.pubkey, 'start'));
+    await ada.call('publish', { event: stop });
+    expect((await ada.call('agents.get', { name: 'scout' })).status).toBe('asleep');
+  });
+
+  test("a command waits for the host's word, and names the host when that is the leg that fails", async () => {
+    const { host, ada, scout } = await sceneOn(engine);
+    const pong = order(ada, scout.pubkey, 'ping');
+    const [{ event }] = await until(
+      'the host has it',
+      async () => (await host.beat()).commands,
+      (all) => all.length,
+    );
+    await host.beat([], { commandsDone: [{ id: event.id, error: null, result: 'pong' }] });
+    expect(await pong).toBe('pong');
+    await host.beat([], { mode: 'goodbye' });
+    await expect(order(ada, scout.pubkey, 'ping')).rejects.toThrow('the host (laptop) is offline');
+  });
+
+  test("thread commands are the owner's, and make no delivery", async () => {
+    const { relay, host, ada, stands, notices } = await sceneOn(engine);
+    const bo = (await relay.person('bo')).wilco;
+    const sent = await bo.send('general', '@scout go');
+    const first = await host.take();
+    const say = (text: string, by = ada) => by.send('general', text, { replyTo: sent.id });
+    await expect(say('@scout !cancel', bo)).rejects.toMatchObject({ code: 'auth_error' });
+
+    expect((await say('!rotate')).deliveries).toEqual([]);
+    const { stop, turns } = await host.beat([first]);
+    expect([stop.length, turns[0].rotation === first.rotation]).toEqual([1, false]);
+    await say('@scout !shutdown');
+    expect(await stands(sent)).toBe('held: stopped');
+    await say('@scout !cancel');
+    expect([await stands(sent), await notices(sent)]).toEqual([
+      'cancelled: by_request',
+      ['rotate', 'shutdown', 'stopped', 'cancelled'],
+    ]);
+  });
+
+  test('a correction interrupts the turn, joins it in its thread, and shares its answer', async () => {
+    const { relay, host, ada, stands } = await sceneOn(engine);
+    const sent = await ada.send('general', '@scout use tabs');
+    const first = await host.take();
+    const other = await ada.send('general', '@scout something else');
+    const bo = (await relay.person('bo')).wilco;
+    const strangers = await bo.send('general', '@scout use nothing', { now: true, replyTo: sent.id });
+    expect([await stands(strangers), (await host.beat([first])).stop]).toEqual(['queued: busy', []]);
+
+    const correction = await ada.send('general', '@scout no, spaces', { now: true });
+    const { stop, turns } = await host.beat([first]);
+    expect([stop.length, turns]).toMatchObject([
+      1,
+      [{ thread: sent.id, request: { id: sent.id }, corrections: [{ id: correction.id }] }],
+    ]);
+    await host.answer(turns[0], 'spaces it is');
+    expect(await Promise.all([sent, correction, other].map(stands))).toEqual(['answered', 'answered', 'queued']);
+  });
+
+  test('a request is shown to the owner alone, is decided once and as it was shown, and dies with its attempt', async () => {
+    const { relay, host, ada, scout, stands, thread } = await sceneOn(engine);
+    const bo = (await relay.person('bo')).wilco;
+    const sent = await bo.send('general', '@scout clean up');
+    const { delivery, attempt, ...turn } = await host.take();
+    const [first, second] = ['rm -r build', 'rm -r dist'].map((text) => ({ id: digest(text), command: text }));
+    const report = (approvals, more = {}) =>
+      host.beat([], { turns: [{ delivery, attempt, quietMs: 0, tool: null, approvals }], ...more });
+    await report([first, second]);
+
+    expect(await stands(sent)).toBe('working: approval');
+    expect(await ada.call('approvals.list', {})).toMatchObject([{ ...first, agent: 'scout', delivery }, second]);
+    expect(JSON.stringify([await bo.call('inbox', {}), await bo.call('why', sent), await thread(sent)])).not.toContain(
+      'rm -r',
+    );
+    await expect(bo.publish(decision(scout.pubkey, 'approve', first, false))).rejects.toMatchObject({
+      code: 'auth_error',
+    });
+    await expect(ada.publish(decision(scout.pubkey, 'approve', { ...first, command: 'ls' }, false))).rejects.toThrow(
+      'no longer waits',
+    );
+
+    const approved = decide(ada, first.id.slice(0, 8), 'approve');
+    const [{ event }] = await until(
+      'the host has it',
+      async () => (await report([first, second])).commands,
+      (all) => all.length,
+    );
+    await expect(ada.publish(decision(scout.pubkey, 'deny', first, false))).rejects.toThrow('no longer waits');
+    await report([second], { commandsDone: [{ id: event.id, error: null }] });
+    expect(await approved).toMatchObject(first);
+
+    await host.finish({ delivery, attempt, ...turn }, { type: 'released' });
+    await expect(decide(ada, second.id, 'approve')).rejects.toMatchObject({ code: 'not_found' });
+  });
+
+  test("a declined ask runs once on the owner's signed word, and on nobody else's", async () => {
+    const { relay, host, ada, stands } = await sceneOn(engine);
+    const vault = await host.place('vault');
+    const bo = (await relay.person('bo')).wilco;
+    const sent = await bo.send('general', '@vault open up');
+    const delivery = sent.deliveries[0].id;
+    await bo.call('retry', { id: sent.id, consents: [bo.sign(consent(vault.pubkey, delivery, '@vault open up'))] });
+    expect(await stands(sent)).toBe('declined: not_allowed');
+
+    await retry(ada, sent.id);
+    const turn = await host.take();
+    expect(isConsent(turn.consent, { owner: ada.pubkey, delivery, text: '@vault open up' })).toBe(true);
+    await host.finish(turn, { type: 'error', detail: 'boom', retry: false });
+    await retry(bo, sent.id);
+    expect(await stands(sent)).toBe('declined: not_allowed');
+  });
+
+  test('an ask that is handed over keeps its asker waiting, for the new agent', async () => {
+    const { host, ada } = await sceneOn(engine);
+    const [, two] = [await host.place('one'), await host.place('two')];
+    const sent = await ada.send('general', '@scout go');
+    await host.answer(await host.take(), '@one help');
+    const [ask] = (await ada.call('why', sent)).deliveries[0].caused;
+    const { deliveries } = await retry(ada, ask.id, 'two');
+    expect(deliveries.map(({ to, state, reason }) => [to, state, reason])).toEqual([
+      ['one', 'cancelled', 'handed_over'],
+      ['two', 'queued', null],
+    ]);
+
+    const { turns } = await host.beat();
+    expect(turns.map(({ agent }) => agent)).toEqual([two.pubkey]);
+    await host.answer(turns[0], 'done');
+    expect((await host.take()).results).toMatchObject([{ from: 'two', answer: 'done' }]);
+  });
+
+  test('the owner is told once of a crash, in their DM and their inbox, though nothing waits', async () => {
+    const { host, ada, scout } = await sceneOn(engine);
+    const crashed = {
+      agent: scout.pubkey,
+      status: 'asleep',
+      pid: null,
+      hold: { reason: 'crashed', until: null, detail: 'exit code 3\n@bo oops' },
+    };
+    for (const runtimes of [[crashed], [], [crashed]]) await host.beat([], { runtimes });
+    expect((await ada.call('messages.list', { channel: '@scout' })).messages).toMatchObject([
+      { notice: 'crashed', text: expect.stringContaining('exit code 3') },
+    ]);
+    expect(await ada.call('inbox', {})).toMatchObject({
+      deliveries: [],
+      agents: [{ name: 'scout', status: 'crashed' }],
+    });
+  });
+});

@@ -22,7 +22,9 @@ test('awkward paths stay text in a systemd unit', () => {
 });
 
 test('and in a launchd agent', () => {
-  expect(launchd('/Users/ada', 501).text(awkward)).toContain('<key>PATH</key><string>/a b:/c&#38;d&#60;e&#62;\n$X%h</string>');
+  expect(launchd('/Users/ada', 501).text(awkward)).toContain(
+    '<key>PATH</key><string>/a b:/c&#38;d&#60;e&#62;\n$X%h</string>',
+  );
 });
 
 test("install writes a private file with this shell's PATH and no key, and remove takes it away", async () => {
@@ -32,16 +34,27 @@ test("install writes a private file with this shell's PATH and no key, and remov
   const script = `#!/bin/sh\necho "$@" >> ${calls}\n[ -z "$NO_BUS" ] || { echo 'Failed to connect to bus' >&2; exit 1; }\n`;
   for (const name of ['systemctl', 'launchctl']) writeFileSync(join(tools, name), script, { mode: 0o755 });
   const PATH = `${tools}:${ada.env.PATH}`;
-  const service = (verb: string, env = {}) => ada.run(['--json', 'service', verb], { env: { PATH, WILCO_PRIVATE_KEY: 'nsec1secret', ...env } });
+  const service = (verb: string, env = {}) =>
+    ada.run(['--json', 'service', verb], { env: { PATH, WILCO_PRIVATE_KEY: 'nsec1secret', ...env } });
 
-  expect((await service('install')).error).toMatchObject({ error: 'conflict', message: expect.stringContaining('wilco down') });
+  expect((await service('install')).error).toMatchObject({
+    error: 'conflict',
+    message: expect.stringContaining('wilco down'),
+  });
   await relay.stop();
-  expect((await service('install', { NO_BUS: '1' })).error.message).toMatch(/Failed to connect to bus.*Nothing is installed/);
+  expect((await service('install', { NO_BUS: '1' })).error.message).toMatch(
+    /Failed to connect to bus.*Nothing is installed/,
+  );
   expect((await service('remove')).json.removed).toBe(false);
 
   const { name, path } = (await service('install')).json;
   const text = readFileSync(path, 'utf8');
-  expect([text.includes(PATH), text.includes(ada.home.dir), text.includes('nsec1'), statSync(path).mode & 0o777]).toEqual([true, true, false, 0o600]);
+  expect([
+    text.includes(PATH),
+    text.includes(ada.home.dir),
+    text.includes('nsec1'),
+    statSync(path).mode & 0o777,
+  ]).toEqual([true, true, false, 0o600]);
   expect(readFileSync(calls, 'utf8')).toMatch(new RegExp(`(enable|bootstrap) .*${name}`));
 
   expect([(await service('remove')).json.removed, existsSync(path)]).toEqual([true, false]);

@@ -9,7 +9,11 @@ test('`agents status --watch` prints each change, through a restart of the relay
   await addOutsideAgent('rival', { owner: await addPerson('bo') });
   const watcher = ada.spawn(['agents', 'status', 'slow', '--watch', '--json']);
   const shows = (status: string) =>
-    until(`it shows ${status}`, () => JSON.parse(watcher.stdout.trimEnd().split('\n').at(-1) ?? ''), (agent) => agent.status === status);
+    until(
+      `it shows ${status}`,
+      () => JSON.parse(watcher.stdout.trimEnd().split('\n').at(-1) ?? ''),
+      (agent) => agent.status === status,
+    );
 
   await shows('asleep');
   await ada.client.send('general', '@slow go');

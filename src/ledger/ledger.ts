@@ -1,25 +1,17 @@
-import { type Cancellation, type Failure, isBad, isOpen } from '../protocol/delivery.ts';
+import { type Cancellation, type Failure, isBad, isOpen, type Reason } from '../protocol/delivery.ts';
 import type { NostrEvent } from '../protocol/event.ts';
 import type { Timers } from '../protocol/time.ts';
 import type { Books } from './books.ts';
 import { freshBudget, spend } from './budget.ts';
-import { type Delivery, deliveryId, type Envelope, inOrder, type Place } from './delivery.ts';
+import { type Delivery, deliveryId, type Envelope, inOrder } from './delivery.ts';
+import { type Ask, askEnvelope, handedEnvelope, resultEnvelope } from './envelopes.ts';
+import type { Input, Moment } from './inputs.ts';
 import { nextTurns } from './line.ts';
-import type { Input, Moment } from './moves.ts';
 import { type Change, type Notice, noticesFor } from './notices.ts';
 import { begin, type Step, step } from './step.ts';
 
-export interface Ask extends Place, Pick<Envelope, 'message' | 'seq' | 'from' | 'to' | 'within'> {
-  /** The event that makes the delivery: the message, or an edit of it. */
-  event: string;
-  /** The person behind the sender: the sender, or its owner. */
-  person: string;
-  /** What the sender was working on. */
-  cause: Delivery | undefined;
-  question: boolean;
-  /** Whether it interrupts the recipient's turn in its thread. The caller has checked that the sender may. */
-  interrupts?: boolean;
-}
+/** The asker withdrew these itself, or waits for another delivery in their place, or is not to work any more. */
+const NO_NEWS: ReadonlyArray<Reason | null> = ['deleted', 'unmentioned', 'handed_over', 'cause_cancelled'];
 
 /**
  * Runs `step` over the books for one write, and follows each effect to its end: results, cancellations, delegation
@@ -41,27 +33,10 @@ export class Ledger {
   }
 
   /** Makes a delivery for one recipient of a message. */
-  deliver(
-    { event, person, cause, question, interrupts = false, ...ask }: Ask,
-    purpose: 'ask' | 'fyi' = 'ask',
-  ): Delivery {
+  deliver(ask: Ask, purpose: 'ask' | 'fyi' = 'ask'): Delivery {
     const { books } = this;
-    const id = deliveryId(ask.message, ask.to);
-    const fromAgent = books.isAgent(ask.from);
-    const wakes = purpose === 'ask' && books.isAgent(ask.to);
-    const envelope: Envelope = {
-      ...ask,
-      id,
-      purpose,
-      chain: cause?.chain ?? { id, origin: person, event, budget: fromAgent ? ask.from : id },
-      cause: cause?.id ?? null,
-      session: { channel: ask.channel, thread: ask.thread },
-      awaited: wakes || question,
-      about: null,
-      corrects: interrupts && wakes,
-      handedOver: false,
-    };
-    const delivery = this.#admit(envelope, fromAgent && wakes);
+    const agents = { from: books.isAgent(ask.from), to: books.isAgent(ask.to) };
+    const delivery = this.#admit(askEnvelope(ask, purpose, agents), ask.from);
     if (delivery.corrects && delivery.state === 'queued') {
       const running = books
         .openTo(ask.to)
@@ -73,16 +48,9 @@ export class Ledger {
 
   /** Gives an ask to another agent. Whoever waits for it now waits for that one, and is not woken by the change. */
   handOver(ask: Delivery, to: string, { by, detail }: { by: string; detail: string }): void {
-    const { message, channel, thread, from, chain, cause, session, within } = ask;
-    const id = deliveryId(message, to);
-    const common = { message, channel, thread, from, chain, cause, session, within, seq: this.books.head() };
-    const earlier = this.books.get(id);
+    const earlier = this.books.get(deliveryId(ask.message, to));
     if (earlier) this.reopen(earlier, by);
-    else
-      this.#admit(
-        { ...common, id, to, purpose: 'ask', awaited: true, about: null, corrects: false, handedOver: true },
-        this.books.isAgent(by),
-      );
+    else this.#admit(handedEnvelope(ask, to, this.books.head()), by);
     this.cancel(ask.id, 'handed_over', detail);
   }
 
@@ -170,13 +138,12 @@ export class Ledger {
     return after !== null;
   }
 
-  #admit(envelope: Envelope, costs: boolean): Delivery {
-    if (costs && !this.#spend(envelope)) return this.#begin(envelope, 'budget');
-    const wakes = envelope.purpose === 'ask' && this.books.isAgent(envelope.to);
-    return this.#begin(
-      envelope,
-      wakes && this.books.openTo(envelope.to).length >= this.#timers.queue ? 'queue_full' : null,
-    );
+  /** Only asks that wake an agent count against its queue, and against the budget if an agent makes them. */
+  #admit(envelope: Envelope, by: string): Delivery {
+    const { books } = this;
+    if (envelope.purpose !== 'ask' || !books.isAgent(envelope.to)) return this.#begin(envelope, null);
+    if (books.isAgent(by) && !this.#spend(envelope)) return this.#begin(envelope, 'budget');
+    return this.#begin(envelope, books.openTo(envelope.to).length >= this.#timers.queue ? 'queue_full' : null);
   }
 
   #begin(envelope: Envelope, obstacle: 'budget' | 'queue_full' | null): Delivery {
@@ -203,33 +170,11 @@ export class Ledger {
     return delivery;
   }
 
-  /** Wakes the agent that asked, in the session where it asked. */
   #report(ask: Delivery): void {
-    if (
-      !this.books.isAgent(ask.from) ||
-      ['cause_cancelled', 'deleted', 'unmentioned', 'handed_over'].includes(ask.reason ?? '')
-    )
-      return;
-    const cause = ask.cause === null ? undefined : this.books.get(ask.cause);
-    const result: Envelope = {
-      id: deliveryId(ask.id, 'result', ask.revision),
-      purpose: 'result',
-      message: ask.answer ?? ask.message,
-      seq: this.books.head(),
-      channel: ask.channel,
-      thread: ask.thread,
-      from: ask.to,
-      to: ask.from,
-      chain: ask.chain,
-      cause: ask.cause,
-      session: cause?.session ?? ask.session,
-      awaited: false,
-      about: { ask: ask.id, state: ask.state, reason: ask.reason, answer: ask.answer },
-      within: null,
-      corrects: false,
-      handedOver: false,
-    };
-    if (cause?.state !== 'cancelled') this.#begin(result, null);
+    const { books } = this;
+    const work = ask.cause === null ? undefined : books.get(ask.cause);
+    const isNews = books.isAgent(ask.from) && !NO_NEWS.includes(ask.reason) && work?.state !== 'cancelled';
+    if (isNews) this.#begin(resultEnvelope(ask, work, books.head()), null);
   }
 
   #cancelCaused(id: string): void {

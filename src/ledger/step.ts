@@ -1,7 +1,9 @@
 import { isBad, isOpen } from '../protocol/delivery.ts';
 import { isStuck, nextDeadline } from './deadlines.ts';
 import type { Delivery, Envelope, NoticeCode } from './delivery.ts';
-import { expiry, type Input, type Moment, move, wait } from './moves.ts';
+import type { Input, Moment } from './inputs.ts';
+import { expiry, move } from './moves.ts';
+import { wait } from './waiting.ts';
 
 export type Effect =
   /** Record the change, and post a notice if one is named. */

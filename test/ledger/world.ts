@@ -2,8 +2,8 @@
 import type { Books } from '../../src/ledger/books.ts';
 import type { Budget } from '../../src/ledger/budget.ts';
 import { type Delivery, inOrder, type Standing } from '../../src/ledger/delivery.ts';
+import type { Input } from '../../src/ledger/inputs.ts';
 import { Ledger } from '../../src/ledger/ledger.ts';
-import type { Input } from '../../src/ledger/moves.ts';
 import type { Change, Notice } from '../../src/ledger/notices.ts';
 import { applyToTurn, endTurn, reply, requestOf, turnOf, workOf } from '../../src/ledger/turns.ts';
 import { isOpen } from '../../src/protocol/delivery.ts';

@@ -1,0 +1,62 @@
+// The three ways in which a delivery comes to be.
+import { type Delivery, deliveryId, type Envelope, type Place } from './delivery.ts';
+
+export interface Ask extends Place, Pick<Envelope, 'message' | 'seq' | 'from' | 'to' | 'within'> {
+  /** The event that makes the delivery: the message, or an edit of it. */
+  event: string;
+  /** The person behind the sender: the sender, or its owner. */
+  person: string;
+  /** What the sender was working on. */
+  cause: Delivery | undefined;
+  question: boolean;
+  /** Whether it interrupts the recipient's turn in its thread. The caller has checked that the sender may. */
+  interrupts?: boolean;
+}
+
+const plain = { about: null, corrects: false, handedOver: false };
+
+/** `agents` says which of the two sides are agents. */
+export function askEnvelope(ask: Ask, purpose: 'ask' | 'fyi', agents: { from: boolean; to: boolean }): Envelope {
+  const { event, person, cause, question, interrupts = false, ...given } = ask;
+  const id = deliveryId(ask.message, ask.to);
+  const wakes = purpose === 'ask' && agents.to;
+  return {
+    ...plain,
+    ...given,
+    id,
+    purpose,
+    chain: cause?.chain ?? { id, origin: person, event, budget: agents.from ? ask.from : id },
+    cause: cause?.id ?? null,
+    session: { channel: ask.channel, thread: ask.thread },
+    awaited: wakes || question,
+    corrects: wakes && interrupts,
+  };
+}
+
+export function handedEnvelope(ask: Delivery, to: string, seq: number): Envelope {
+  const { message, channel, thread, from, chain, cause, session, within } = ask;
+  const same = { message, channel, thread, from, chain, cause, session, within };
+  return { ...plain, ...same, id: deliveryId(message, to), purpose: 'ask', seq, to, awaited: true, handedOver: true };
+}
+
+/** It wakes the agent that asked, in the session of the work that it asked for. */
+export function resultEnvelope(ask: Delivery, work: Delivery | undefined, seq: number): Envelope {
+  const { channel, thread, chain, cause, state, reason, answer } = ask;
+  return {
+    ...plain,
+    id: deliveryId(ask.id, 'result', ask.revision),
+    purpose: 'result',
+    message: answer ?? ask.message,
+    seq,
+    channel,
+    thread,
+    from: ask.to,
+    to: ask.from,
+    chain,
+    cause,
+    session: (work ?? ask).session,
+    awaited: false,
+    about: { ask: ask.id, state, reason, answer },
+    within: null,
+  };
+}

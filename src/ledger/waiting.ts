@@ -1,0 +1,42 @@
+// Where a delivery stands when no attempt is working on it.
+import type { Reason, State } from '../protocol/delivery.ts';
+import type { Delivery, Standing } from './delivery.ts';
+import type { Moment } from './inputs.ts';
+
+export const close = (
+  delivery: Delivery,
+  state: State,
+  reason: Reason | null,
+  detail: string | null = null,
+): Delivery => ({
+  ...delivery,
+  state,
+  reason,
+  detail,
+  grip: null,
+  hold: null,
+  retryAt: null,
+});
+
+function waitingState(delivery: Delivery, standing: Standing): Pick<Delivery, 'state' | 'reason'> {
+  const hold = delivery.hold ?? standing.hold;
+  if (hold) return { state: 'held', reason: hold };
+  if (delivery.retryAt !== null) return { state: 'queued', reason: 'retrying' };
+  if (delivery.state === 'offered') return { state: 'offered', reason: null };
+  return { state: 'queued', reason: standing.behind ? 'busy' : null };
+}
+
+export function wait(delivery: Delivery, { standing, timers }: Moment): Delivery {
+  if (standing.refusal === 'left') return close(delivery, 'failed', 'left');
+  // The budget comes first: a refusal wakes the asker, and an asker that insists must run out.
+  if (standing.refusal && delivery.hold !== 'budget' && !delivery.consent)
+    return close(delivery, 'declined', standing.refusal);
+
+  const { taker, behind, until } = standing;
+  const { state, reason } = waitingState(delivery, standing);
+  const outlastsQuota = until !== null && delivery.within === null && delivery.expiresAt !== null;
+  const expiresAt = outlastsQuota ? Math.max(delivery.expiresAt ?? 0, until + timers.expire) : delivery.expiresAt;
+  const changes = { state, reason, taker, behind, expiresAt };
+  const same = (Object.keys(changes) as Array<keyof typeof changes>).every((key) => changes[key] === delivery[key]);
+  return same ? delivery : { ...delivery, ...changes };
+}

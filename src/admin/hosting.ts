@@ -1,12 +1,16 @@
 // What a home's owner signs for its host: the pairing, and each agent.
 import { Transport } from '../client/transport.ts';
 import { Wilco } from '../client/wilco.ts';
-import { listAgents, type NewAgent } from '../home/agents.ts';
+import { type AgentSpec, listAgents, type NewAgent } from '../home/agents.ts';
 import type { Home } from '../home/home.ts';
 import { homeIdentity } from '../home/identity.ts';
+import type { Watch } from '../host/adapters.ts';
+import { type Changes, choose } from '../host/choices.ts';
+import { equip } from '../host/equip.ts';
 import { isPaired, pairHost } from '../host/pair.ts';
 import { placeAgent } from '../host/place.ts';
-import type { Key } from '../protocol/keys.ts';
+import { savePrepared } from '../host/prepared.ts';
+import { Key } from '../protocol/keys.ts';
 import type { AgentView } from '../protocol/shapes.ts';
 import * as templates from '../protocol/templates.ts';
 import { endFirstRun, isFirstRun } from './first-run.ts';
@@ -18,9 +22,33 @@ async function pair(home: Home): Promise<void> {
   if (!isPaired(home)) await pairHost(home, (await ownerOf(home).call('links.pair', {})).url);
 }
 
-export async function addAgent(home: Home, spec: NewAgent & { key?: Key }): Promise<AgentView> {
+async function addAgent(home: Home, spec: NewAgent & { key?: Key }): Promise<AgentView> {
   await pair(home);
   return placeAgent(home, spec, (pubkey) => ownerOf(home).attest(pubkey));
+}
+
+/** The settings that changes apply to, and the key to keep. */
+type Before = Partial<AgentSpec> & { key?: Key };
+
+const equipHere = (home: Home, changes: Changes, before: Before, watch: Watch): Promise<AgentSpec> =>
+  equip(home, choose(changes, { cwd: '.', ...before }), process.cwd(), watch);
+
+/** Adds an agent to this home's host or changes one, once its runtime is known to start. */
+export async function setUpAgent(
+  home: Home,
+  changes: Changes,
+  before: Before,
+  watch: Watch,
+): Promise<{ agent: AgentView; spec: AgentSpec }> {
+  const spec = await equipHere(home, changes, before, watch);
+  return { spec, agent: await addAgent(home, { ...spec, key: before.key }) };
+}
+
+/** The same where the owner's key is elsewhere: the agent waits for its attestation. Returns its public key. */
+export async function prepareAgent(home: Home, changes: Changes, before: Before, watch: Watch): Promise<string> {
+  const { key = Key.generate() } = before;
+  savePrepared(home, { spec: await equipHere(home, changes, before, watch), key, byHand: true });
+  return key.pubkey;
 }
 
 /** Each step can be repeated, in case the run before was cut short. */

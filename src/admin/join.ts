@@ -2,6 +2,7 @@ import { openSignInLink } from '../client/sign-in.ts';
 import { Transport } from '../client/transport.ts';
 import { Wilco } from '../client/wilco.ts';
 import type { Home } from '../home/home.ts';
+import { pairHost } from '../host/pair.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import type { Key } from '../protocol/keys.ts';
 import type { Link } from '../protocol/links.ts';
@@ -54,7 +55,21 @@ export function joinWorkspace(home: Home, link: Link, newcomer: Newcomer): Promi
   const current = home.findWorkspace();
   if (current) throw new WilcoError('conflict', `${home.dir} already belongs to ${current.url}. ${ELSEWHERE}`);
   if (link.type === 'pair') {
-    throw new WilcoError('user_error', 'That link pairs a host. `wilco invite` and `wilco open` make links to log in.');
+    throw new WilcoError('user_error', 'That link pairs a host. Use it with `wilco host --pair LINK`.');
   }
   return (link.type === 'invite' ? acceptInvite : signIn)(home, link, newcomer);
+}
+
+/** Makes an empty home the host of whoever made the link. Their key does not come with it. */
+export async function joinAsHost(home: Home, link: string, name?: string): Promise<void> {
+  const current = home.findWorkspace();
+  if (current) {
+    const mend = `\`wilco host\` runs its host. ${ELSEWHERE}`;
+    throw new WilcoError('conflict', `${home.dir} already belongs to ${current.url}. ${mend}`);
+  }
+  const undo = checkpoint(home);
+  await pairHost(home, link, name).catch((error: unknown) => {
+    undo();
+    throw error;
+  });
 }

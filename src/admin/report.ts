@@ -44,7 +44,7 @@ export async function describeWorkspace(wilco: Wilco): Promise<string> {
     `- People: ${list(people)}`,
     `- Agents: ${others.length > 0 ? list(others.map(({ name, status }) => `${name} (${status})`)) : 'only me so far'}`,
     '',
-    'I need no model, and this is all I can say. To add a coding agent, name any ACP server:',
-    '`wilco agents add scout --acp claude-agent-acp --cwd ~/code/app`',
+    'I need no model, and this is all I can say. To add a coding agent, name its runtime (claude, codex, gemini, …):',
+    '`wilco agents add scout --runtime claude --cwd ~/code/app`',
   ].join('\n');
 }

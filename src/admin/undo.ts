@@ -7,6 +7,7 @@ const WRITTEN = [
   'first-run',
   'keys/identity.key',
   'keys/relay.key',
+  'keys/host.key',
   'keys',
   'wilco.db',
   'wilco.db-wal',

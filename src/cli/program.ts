@@ -29,7 +29,7 @@ const groups: Group[] = [
   { heading: 'Run:', commands: ['up', 'keeper', 'down'], load: () => import('./commands/up.ts') },
   { heading: 'Run:', commands: ['service'], load: () => import('./commands/service.ts') },
   { heading: 'Run:', commands: ['status', 'report'], load: () => import('./commands/status.ts') },
-  { heading: 'Run:', commands: ['relay', 'host'], load: () => import('./commands/parts.ts') },
+  { heading: 'Run:', commands: ['relay', 'host', 'hosts'], load: () => import('./commands/parts.ts') },
 ];
 
 function makeProgram(): Command {

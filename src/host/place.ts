@@ -1,23 +1,12 @@
-import { type AgentSpec, agentSpecSchema, type NewAgent, readAgent, removeAgent, saveAgent } from '../home/agents.ts';
-import { expandPath, type Home } from '../home/home.ts';
+import { agentSpecSchema, listAgents, type NewAgent, readAgent, removeAgent, saveAgent } from '../home/agents.ts';
+import type { Home } from '../home/home.ts';
 import type { AuthTag } from '../protocol/attestation.ts';
-import { firstIssue, WilcoError } from '../protocol/errors.ts';
-import { handleSchema } from '../protocol/handles.ts';
+import { WilcoError } from '../protocol/errors.ts';
+import type { InternalInput } from '../protocol/internal.ts';
 import { Key } from '../protocol/keys.ts';
 import type { AgentView } from '../protocol/shapes.ts';
 import { profile } from '../protocol/templates.ts';
 import { RelayLink } from './relay-link.ts';
-import { environmentOf } from './runtimes/environment.ts';
-import { checkDirectory, checkProgram } from './runtimes/launchable.ts';
-
-function checked(home: Home, typed: NewAgent): AgentSpec {
-  const parsed = agentSpecSchema.extend({ name: handleSchema }).safeParse(typed);
-  if (!parsed.success) throw new WilcoError('user_error', `The agent's ${firstIssue(parsed.error)}`);
-  const spec = { ...parsed.data, cwd: expandPath(parsed.data.cwd) };
-  checkDirectory(spec);
-  checkProgram(spec, environmentOf(home, spec));
-  return spec;
-}
 
 function isReplyLost(error: unknown): boolean {
   if (!(error instanceof WilcoError && error.code === 'network_error')) return false;
@@ -30,7 +19,7 @@ export async function placeAgent(
   { key = Key.generate(), ...typed }: NewAgent & { key?: Key },
   attest: (pubkey: string) => AuthTag,
 ): Promise<AgentView> {
-  const spec = checked(home, typed);
+  const spec = agentSpecSchema.parse(typed);
   const { name, respondTo, parallel } = spec;
   const authTag = attest(key.pubkey);
   const link = new RelayLink(home);
@@ -38,17 +27,20 @@ export async function placeAgent(
 
   // The file comes first, so that the host can never be handed a turn for an agent that it does not know.
   saveAgent(home, { ...spec, key, authTag });
-  try {
-    return await link.call('place', () => ({
-      profile: key.sign(profile(name, authTag), link.now()),
-      respondTo,
-      parallel,
-    }));
-  } catch (error) {
+  const input = (): InternalInput<'place'> => ({
+    profile: key.sign(profile(name, authTag), link.now()),
+    respondTo,
+    parallel,
+  });
+  const agent = await link.call('place', input).catch((error: unknown) => {
     // The agent may be placed all the same, and then this file has its only key.
     if (isReplyLost(error)) throw error;
     if (before) saveAgent(home, before);
     else removeAgent(home, key.pubkey);
     throw error;
-  }
+  });
+  // The handle was free, so another file with this name is that of an agent that was removed from elsewhere.
+  for (const other of listAgents(home))
+    if (other.name === name && other.key.pubkey !== key.pubkey) removeAgent(home, other.key.pubkey);
+  return agent;
 }

@@ -43,7 +43,7 @@ test.each([
   [['agents', 'add', 'bot'], /--acp.*--exec.*--outside/],
   [['agents', 'add', 'bot', '--exec', 'cat', '--acp', 'cat'], /--acp.*--exec/],
   [['agents', 'add', 'bot', '--exec', 'no-such-program'], /no-such-program/],
-  [['agents', 'add', 'bot', '--exec', 'cat', '--cwd', 'nowhere'], /--cwd.*nowhere/],
+  [['agents', 'add', 'bot', '--exec', 'cat', '--cwd', 'nowhere'], /nowhere.*--cwd/],
   [['agents', 'add', 'bot', '--exec', 'cat', '--env', 'hunter2'], /^(?!.*hunter2)--env.*NAME=VALUE/],
   [['agents', 'add', 'bot', '--exec', 'cat', '--respond-to', 'everyone'], /everyone.*anyone/],
   [['agents', 'add', 'bot', '--outside', '--key-file', 'missing.key'], /missing\.key/],

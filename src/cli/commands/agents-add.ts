@@ -1,62 +1,71 @@
-import { statSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import type { Wilco } from '../../client/wilco.ts';
-import { expandPath, Home } from '../../home/home.ts';
+import { listAgents, readAgent } from '../../home/agents.ts';
+import { Home } from '../../home/home.ts';
 import { readIdentity } from '../../home/identity.ts';
 import { readKeyFile } from '../../home/key-file.ts';
+import type { Watch } from '../../host/adapters.ts';
+import { warningsOf } from '../../host/choices.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { Key } from '../../protocol/keys.ts';
 import { socketUrl } from '../../protocol/links.ts';
-import type { RespondTo } from '../../protocol/shapes.ts';
+import type { AgentView } from '../../protocol/shapes.ts';
 import * as templates from '../../protocol/templates.ts';
+import { type AgentOptions, agentOptions, audience, changesOf } from '../agent-options.ts';
 import { define } from '../help.ts';
-import { newHandle, option, refuse, wholeNumber } from '../input.ts';
+import { newHandle, refuse } from '../input.ts';
 import { isJson, note, show, warn } from '../output.ts';
-import { connect } from '../session.ts';
+import { connect, unlessNotFound } from '../session.ts';
 import { audienceOf } from '../text/agents.ts';
 
-interface AddOptions {
-  acp?: string;
-  exec?: string;
+interface AddOptions extends AgentOptions {
+  host?: string;
   outside?: boolean;
-  cwd?: string;
-  env?: Record<string, string>;
-  respondTo?: string;
-  parallel?: number;
   keyFile?: string;
 }
 
-function directory(text: string): string {
-  const path = expandPath(text);
-  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return path;
-  throw refuse(`there is no directory ${path}.`);
+// Loaded late, since they bring the host with them and every `agents` command loads this file.
+const hosting = (): Promise<typeof import('../../admin/hosting.ts')> => import('../../admin/hosting.ts');
+const remote = (): Promise<typeof import('../../admin/remote.ts')> => import('../../admin/remote.ts');
+
+const quietly: Watch = { onProgress: (line) => isJson() || note(`${line}…`) };
+
+/** The first Ctrl-C ends an install or a trial and clears up after it. */
+function interruptibly(): Watch {
+  const interruption = new AbortController();
+  process.once('SIGINT', () => interruption.abort());
+  return { ...quietly, signal: interruption.signal };
 }
 
-function variable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
-  const [, name, value = ''] = /^([A-Za-z_]\w*)=(.*)$/s.exec(text) ?? [];
-  // The text is not quoted, since it may be a secret.
-  if (!name) throw refuse('--env: write it as NAME=VALUE, with letters, digits and _ in the name.');
-  return { ...earlier, [name]: value };
+/** A home that `host --pair` made has its host's key and no other. */
+const isHostAlone = (home: Home): boolean => !home.findKey('identity') && home.findKey('host') !== undefined;
+
+function connectAsOwnerOf(home: Home): Wilco {
+  const identity = readIdentity(home);
+  if (identity.key.pubkey === home.key('identity').pubkey) return connect(identity);
+  throw refuse(`The host in ${home.dir} belongs to that home's identity. Unset ${identity.source} to set up an agent.`);
 }
 
-async function audience(wilco: Wilco, text = 'owner'): Promise<RespondTo> {
-  if (text === 'owner' || text === 'anyone' || text === 'nobody') return text;
-  const handles = text.split(/[\s,]+/).filter(Boolean);
-  const choices = '--respond-to takes owner, anyone, nobody, or handles with commas between them.';
-  if (handles.length === 0) throw refuse(choices);
-  const pubkeyOf = async (name: string): Promise<string> => {
-    try {
-      return (await wilco.call('members.get', { name })).pubkey;
-    } catch (error) {
-      throw error instanceof WilcoError && error.code === 'not_found' ? refuse(`${error.message} ${choices}`) : error;
-    }
-  };
-  return Promise.all(handles.map(pubkeyOf));
+/** The relay has the last word. This one comes before an install that may take minutes. */
+async function checkHandle(wilco: Wilco, name: string, key?: Key): Promise<void> {
+  const holder = await wilco.call('members.get', { name }).catch(unlessNotFound);
+  if (holder?.name !== name || holder.pubkey === key?.pubkey) return;
+  const edit = holder.type === 'agent' ? `, or change that agent with \`wilco agents edit ${name}\`` : '';
+  throw new WilcoError('conflict', `The handle ${name} is taken. Choose another${edit}.`);
+}
+
+function showAdded(agent: AgentView, where: string): void {
+  show(agent, (added) => [
+    `Added ${added.name}. It is in #general, works ${where}, and answers ${audienceOf(added)}.`,
+    `Try: wilco ask ${added.name} "Hello"`,
+  ]);
+  if (agent.status === 'offline') warn('No host is running here, so its mentions are held until you run `wilco up`.');
 }
 
 async function addOutside(name: string, options: AddOptions, key = Key.generate()): Promise<void> {
   const wilco = connect();
-  const [{ url }, respondTo] = await Promise.all([wilco.call('me', {}), audience(wilco, options.respondTo)]);
+  const respondTo = await audience(() => wilco, options.respondTo ?? 'owner');
+  const { url } = await wilco.call('me', {});
   const authTag = wilco.attest(key.pubkey);
   const profile = key.sign(templates.profile(name, authTag), wilco.now());
   const agent = await wilco.call('agents.add', { profile, respondTo });
@@ -68,50 +77,89 @@ async function addOutside(name: string, options: AddOptions, key = Key.generate(
   ]);
 }
 
-async function addHosted(name: string, options: AddOptions, key?: Key): Promise<void> {
-  const { acp, exec, cwd = process.cwd(), env = {}, parallel = 1 } = options;
-  const command = (acp ?? exec)?.trim();
-  if (!command) throw refuse('Say what runs the agent: --acp "COMMAND", --exec "COMMAND" or --outside.');
-  const home = new Home();
-  const identity = readIdentity(home);
-  if (identity.key.pubkey !== home.key('identity').pubkey) {
-    throw refuse(`The host in ${home.dir} belongs to that home's identity. Unset ${identity.source} to add an agent.`);
-  }
+async function addHere(home: Home, name: string, options: AddOptions, key?: Key): Promise<void> {
+  const wilco = connectAsOwnerOf(home);
+  const changes = await changesOf(name, options, () => wilco);
+  await checkHandle(wilco, name, key);
+  const { agent, spec } = await (await hosting()).setUpAgent(home, changes, { key }, interruptibly());
+  showAdded(agent, `in ${spec.worktree ? 'worktrees of ' : ''}${spec.cwd}`);
+  warn(...warningsOf(changes));
+}
 
-  const wilco = connect(identity);
-  const respondTo = await audience(wilco, options.respondTo);
-  const runtime = { type: acp === undefined ? 'exec' : 'acp', command } as const;
-  const { addAgent } = await import('../../admin/hosting.ts');
-  const agent = await addAgent(home, { name, runtime, cwd, env, respondTo, parallel, key });
-  show(agent, (added) => [
-    `Added ${added.name}. It is in #general, works in ${cwd}, and answers ${audienceOf(added)}.`,
-    `Try: wilco ask ${added.name} "Hello"`,
+async function addThere(hostName: string, name: string, options: AddOptions): Promise<void> {
+  const [wilco, { findHost, placeOn }] = [connect(), await remote()];
+  const changes = await changesOf(name, options, () => wilco);
+  const host = await findHost(wilco, hostName);
+  await checkHandle(wilco, name);
+  showAdded(await placeOn(wilco, host, { changes }, quietly), `on ${host.name}`);
+  warn(...warningsOf(changes));
+}
+
+/** Does all that needs no owner's key, and prints the command that does the rest. */
+async function prepareHere(
+  home: Home,
+  verb: 'add' | 'edit',
+  name: string,
+  options: AgentOptions,
+  key?: Key,
+): Promise<void> {
+  const changes = await changesOf(name, options, () => {
+    throw refuse('Handles cannot be looked up from here. Give --respond-to in the command that this one prints.');
+  });
+  const before = verb === 'edit' ? listAgents(home).find((agent) => agent.name === name) : { key };
+  if (!before) throw refuse(`This host has no agent ${name}. Add it with \`wilco agents add ${name}\`.`);
+  const pubkey = await (await hosting()).prepareAgent(home, changes, before, interruptibly());
+  const next = `wilco agents ${verb} ${name}${verb === 'add' ? ` --host ${home.key('host').pubkey}` : ''}`;
+  show({ name, pubkey, next }, () => [
+    `${name} is ready here. To finish, its owner runs this where their key is:`,
+    next,
   ]);
-  if (agent.status === 'offline') warn('No host is running here, so its mentions are held until you run `wilco up`.');
+  warn(...warningsOf(changes));
 }
 
 function add(handle: string, options: AddOptions): Promise<void> {
+  const [name, home] = [newHandle(handle), new Home()];
   const key = options.keyFile === undefined ? undefined : readKeyFile(options.keyFile);
-  return (options.outside ? addOutside : addHosted)(newHandle(handle), options, key);
+  if (options.outside) return addOutside(name, options, key);
+  if (options.host !== undefined) return addThere(options.host, name, options);
+  return isHostAlone(home) ? prepareHere(home, 'add', name, options, key) : addHere(home, name, options, key);
+}
+
+async function edit(handle: string, options: AgentOptions): Promise<void> {
+  const home = new Home();
+  if (isHostAlone(home)) return prepareHere(home, 'edit', newHandle(handle), options);
+  const { name, pubkey, hosts } = await connect().call('agents.get', { name: handle });
+  const before = readAgent(home, pubkey);
+  const wilco = before ? connectAsOwnerOf(home) : connect();
+  const changes = await changesOf(name, options, () => wilco);
+  const [host] = hosts;
+  if (!host) throw refuse(`${name} is an outside agent, so its settings are in its own client.`);
+
+  if (before) await (await hosting()).setUpAgent(home, changes, before, interruptibly());
+  else await (await remote()).placeOn(wilco, host, { changes, agent: pubkey }, quietly);
+  show(await wilco.call('agents.get', { name }), () => `Changed ${name}. Its next turn has the new settings.`);
+  warn(...warningsOf(changes));
 }
 
 export function registerAdd(agents: Command): void {
-  const hostedOnly = ['acp', 'exec', 'cwd', 'env', 'parallel'];
-  define(
+  const adding = define(
     agents,
     'add <name>',
-    'make an agent that runs on this machine, or admit an outside one',
-    'agents add scout --acp claude-agent-acp --cwd ~/code/app',
+    'make an agent and prove that it starts, or admit an outside one',
+    'agents add scout --runtime claude --cwd ~/code/app',
+    'agents add builder --runtime codex --cwd code/app --worktree --host buildbox',
     `agents add shout --exec "tr a-z A-Z" --respond-to anyone`,
     'agents add bot --outside',
-  )
-    .addOption(new Option('--acp <command>', 'an ACP server, such as claude-agent-acp').conflicts('exec'))
-    .option('--exec <command>', 'any command: the request on standard input, the answer on standard output')
+  );
+  agentOptions(adding).addOption(new Option('--host <name>', 'run it on another of my hosts').conflicts('keyFile'));
+  const hostedOnly = adding.options.map((it) => it.attributeName()).filter((name) => name !== 'respondTo');
+  adding
     .addOption(new Option('--outside', 'only make a key, for a Nostr client that runs elsewhere').conflicts(hostedOnly))
-    .option('--cwd <dir>', 'where it works (default: here)', option('--cwd', directory))
-    .option('--env <name=value>', 'a variable for its runtime; may be repeated', variable)
-    .option('--respond-to <whom>', 'owner (the default), anyone, nobody, or handles with commas between them')
-    .option('--parallel <n>', 'how many turns it may run at once (default: 1)', wholeNumber('--parallel', 1, 64))
     .option('--key-file <file>', 'use a key that it already has')
     .action(add);
+
+  const example = 'agents edit scout --model opus --daily-limit 5usd';
+  agentOptions(define(agents, 'edit <name>', 'change the settings given; a running turn begins again', example))
+    .option('--no-worktree', 'work in the directory itself again')
+    .action(edit);
 }

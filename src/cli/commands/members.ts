@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { MemberView } from '../../protocol/shapes.ts';
 import * as templates from '../../protocol/templates.ts';
 import { DAY, MINUTE, parseDuration } from '../../protocol/time.ts';
@@ -40,7 +40,18 @@ function lifetime(text: string): number {
   return ms;
 }
 
-async function invite({ expires, uses = 1 }: { expires?: number; uses?: number }): Promise<void> {
+async function inviteHost(): Promise<void> {
+  const wilco = connect();
+  const link = await wilco.call('links.pair', {});
+  show(link, ({ url }) => url);
+  if (isJson()) return;
+  const until = localClock(wilco.now()).format(link.expiresAt);
+  note(`It pairs one host of yours until ${until}. On the other machine, run \`wilco host --pair LINK\`.`);
+  warn(...link.warnings);
+}
+
+async function invite({ expires, uses = 1, host }: { expires?: number; uses?: number; host?: boolean }): Promise<void> {
+  if (host) return inviteHost();
   const wilco = connect();
   const link = await wilco.call('links.invite', { ttlMs: expires, uses });
   show(link, ({ url }) => url);
@@ -62,5 +73,6 @@ export function register(program: Command): void {
   define(program, 'invite', 'print a link that admits a newcomer', 'invite', 'invite --uses 5 --expires 1d')
     .option('--expires <time>', 'how long it lasts (default: 3d)', option('--expires', lifetime))
     .option('--uses <n>', 'how many it admits (default: 1)', wholeNumber('--uses', 1, 10_000))
+    .addOption(new Option('--host', 'pair a host of mine on another machine instead').conflicts(['expires', 'uses']))
     .action(invite);
 }

@@ -7,8 +7,10 @@ import { WilcoError } from '../../protocol/errors.ts';
 import { addressOptions } from '../address.ts';
 import { bin } from '../bin.ts';
 import { define } from '../help.ts';
-import { refuse } from '../input.ts';
+import { newHandle, refuse } from '../input.ts';
 import { show } from '../output.ts';
+import { hostTable } from '../text/hosts.ts';
+import { localClock } from '../text/layout.ts';
 
 async function startRelayIn({ home, settings, log }: PartContext, changes: Address): Promise<Running> {
   const workspace = home.workspace();
@@ -51,6 +53,21 @@ async function run(
   );
 }
 
+async function host({ kept = false, pair, name }: { kept?: boolean; pair?: string; name?: string }): Promise<void> {
+  if (pair !== undefined) await (await import('../../admin/join.ts')).joinAsHost(new Home(), pair, name);
+  else if (name !== undefined) throw refuse('--name goes with --pair, since a host is named when it is paired.');
+  await run('host', kept, startHostIn);
+}
+
+async function hosts(): Promise<void> {
+  const wilco = (await import('../session.ts')).connect();
+  const [mine, agents] = await Promise.all([wilco.call('hosts.list', {}), wilco.call('agents.list', {})]);
+  const namesOn = (pubkey: string): string[] =>
+    agents.filter((agent) => agent.hosts.some((it) => it.pubkey === pubkey)).map(({ name }) => name);
+  const listed = mine.map((it) => ({ ...it, agents: namesOn(it.pubkey) }));
+  show(listed, (all) => hostTable(all, localClock(wilco.now())));
+}
+
 export function register(program: Command): void {
   const keptOption = new Option('--kept', 'a keeper started this, and listens for its pulse').hideHelp();
   addressOptions(define(program, 'relay', 'run the relay alone, in the foreground', 'relay'))
@@ -58,7 +75,10 @@ export function register(program: Command): void {
     .action(({ kept = false, ...changes }: Address & { kept?: boolean }) =>
       run('relay', kept, (context) => startRelayIn(context, changes)),
     );
-  define(program, 'host', 'run the host alone, in the foreground', 'host')
+  define(program, 'host', 'run the host alone, in the foreground', 'host', 'host --pair LINK --name buildbox')
+    .option('--pair <link>', 'first make this home a host, by a link from `wilco invite --host`')
+    .option('--name <name>', "with --pair: the host's name (default: this machine's)", newHandle)
     .addOption(keptOption)
-    .action(({ kept = false }: { kept?: boolean }) => run('host', kept, startHostIn));
+    .action(host);
+  define(program, 'hosts', 'show my hosts, and the agents on each', 'hosts').action(hosts);
 }

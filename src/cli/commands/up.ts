@@ -15,6 +15,8 @@ import { note, paint, show, warn } from '../output.ts';
 
 /** The client is loaded this late so that a detached keeper never carries it. */
 async function signInLink(home: Home): Promise<string | null> {
+  // A paired host's home has nobody to sign in.
+  if (!home.findKey('identity')) return null;
   const [{ makeSignInLink }, { connect }] = await Promise.all([
     import('../../client/sign-in.ts'),
     import('../session.ts'),

@@ -66,6 +66,9 @@ function mayRemove(scene: Scene, target: string): Verdict {
   // Judged for every agent in the channel, or one agent could do it for another.
   const watched = Object.keys(channel.members).some((pubkey) => directory.agent(pubkey)?.owner === target);
   if (channel.private && actor.type === 'agent' && (actor.owner === target || watched)) return ownerMissing();
+  // Nor can it be done for an agent by a person whom it has promoted.
+  const madeByTheirAgent = channel.creator in channel.members && directory.agent(channel.creator)?.owner === target;
+  if (channel.private && madeByTheirAgent && target !== actor.pubkey) return ownerMissing();
   const allowed =
     target === actor.pubkey ||
     isOwnAgent(scene, target) ||

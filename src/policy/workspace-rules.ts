@@ -14,6 +14,9 @@ const outranks = (actor: Member, role: RelayRole | null): boolean =>
   (roleOf(actor) === 'owner' && role !== 'owner') ||
   (roleOf(actor) === 'admin' && (role === 'member' || role === null));
 
+const outranked = (actor: Member): Refusal =>
+  notAuthorized(roleOf(actor) === 'owner' ? "The workspace's owner stays its owner." : "Ask the workspace's owner.");
+
 const only = (allowed: boolean, who: string): Verdict => (allowed ? null : new Refusal('restricted', `only ${who}`));
 
 function maySteer(
@@ -60,11 +63,9 @@ export function judgeInWorkspace(directory: Directory, actor: Member, act: Works
     case 'addPerson':
       return outranks(actor, act.role) ? null : notAuthorized("Ask the workspace's owner.");
     case 'removePerson':
-      return outranks(actor, roleOf(directory.member(act.target))) ? null : notAuthorized("Ask the workspace's owner.");
+      return outranks(actor, roleOf(directory.member(act.target))) ? null : outranked(actor);
     case 'setRole':
-      return roleOf(actor) === 'owner' && act.target !== actor.pubkey
-        ? null
-        : notAuthorized("Ask the workspace's owner.");
+      return roleOf(actor) === 'owner' && act.target !== actor.pubkey ? null : outranked(actor);
     case 'leaveRelay':
       return roleOf(actor) === 'owner' ? new Refusal('invalid', "the workspace's owner cannot leave it") : null;
     case 'archive': {

@@ -169,6 +169,9 @@ describe("an agent's private channel", () => {
     await act(fizz, 9000, channel, p(ada));
     expect(await act(fizz, 9002, channel, PRIVATE)).toBeNull();
     expect(await act(fizz, 9001, channel, p(ada))).toBe(OWNER_MISSING);
+    await act(fizz, 9000, channel, p(bo, 'owner'));
+    expect(await act(bo, 9001, channel, p(ada))).toBe(OWNER_MISSING);
+    expect(await act(ada, 9022, channel)).toBeNull();
   });
 
   test('gets its owner from the client, once, and counted toward the 32', async () => {

@@ -81,12 +81,8 @@ export class Session {
       const eventId = claimedId.safeParse(first).data?.id ?? '';
       const take = async (): Promise<void> => {
         checkFrameSize(text, frame.data);
-        connection.send(
-          'OK',
-          eventId,
-          true,
-          await (type === 'AUTH' ? this.#authenticate(first) : this.#publish(first)),
-        );
+        const reply = await (type === 'AUTH' ? this.#authenticate(first) : this.#publish(first));
+        connection.send('OK', eventId, true, reply);
       };
       void this.#run(type === 'AUTH' ? 'auth' : 'events', take, (why) => connection.send('OK', eventId, false, why));
     } else if (!TYPES.includes(type)) {

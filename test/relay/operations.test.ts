@@ -1,9 +1,11 @@
 import { expect, test } from 'vitest';
 import { attest } from '../../src/protocol/attestation.ts';
+import { command } from '../../src/protocol/control.ts';
 import { parseLink } from '../../src/protocol/links.ts';
 import { operations } from '../../src/protocol/operations.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import { onBothEngines } from '../support/engines.ts';
+import { handHost } from '../support/hand-host.ts';
 import { post, say, sharedRelay } from '../support/wire.ts';
 
 onBothEngines('the table of operations', (engine) => {
@@ -45,7 +47,17 @@ onBothEngines('the table of operations', (engine) => {
     const eager = await relay.outsideAgent('eager');
     await eager.wilco.publish(say(channel, '@fizz one'));
     await call('resume', await eager.wilco.publish(say(channel, '@fizz two')));
-    await call('commands.get', await ada.wilco.publish(templates.command(key.pubkey, 'stop')));
+    await call('commands.get', await ada.wilco.publish(command(key.pubkey, 'stop')));
+
+    const host = await handHost(relay);
+    await host.place('careful');
+    await ada.wilco.send(channel, '@careful tidy up');
+    const { delivery, attempt } = await host.take();
+    const request = { id: 'a'.repeat(64), command: 'make clean' };
+    await host.beat([], { turns: [{ delivery, attempt, quietMs: 0, tool: null, approvals: [request] }] });
+    expect(await call('approvals.list')).toHaveLength(1);
+    await call('approvals.get', request);
+    await call('hosts.list');
     await call('agents.remove', { name: 'fizz' });
     expect([...called].sort()).toEqual(Object.keys(operations).sort());
   });

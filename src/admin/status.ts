@@ -1,6 +1,6 @@
 import { Transport } from '../client/transport.ts';
 import type { Home } from '../home/home.ts';
-import { readIdentity } from '../home/identity.ts';
+import { homeIdentity, isHostAlone, readIdentity } from '../home/identity.ts';
 import { holderOf, type PartName } from '../home/lock.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { API_PATH, type Output } from '../protocol/operations.ts';
@@ -22,7 +22,8 @@ const PATIENCE = 5 * SECOND;
 
 /** What runs in a home, and what the relay says if it answers. */
 export async function readStatus(home: Home): Promise<Status> {
-  const identity = readIdentity(home);
+  const asHost = isHostAlone(home);
+  const identity = asHost ? homeIdentity(home, 'host') : readIdentity(home);
   const { pubkey } = identity.key;
   const kept = home.findWorkspace();
   const transport = new Transport(identity);
@@ -33,7 +34,8 @@ export async function readStatus(home: Home): Promise<Status> {
 
   const part = (name: PartName): { pid: number | null } => ({ pid: holderOf(home, name)?.pid ?? null });
   const [keeper, relay, host] = [part('keeper'), part('relay'), part('host')];
-  const warnings = failure ? [failure.message] : [];
+  // A host is no member, so a refusal is all the answer that it can get.
+  const warnings = failure && (!asHost || failure.retryable) ? [failure.message] : [];
   if (answer && kept?.relay && host.pid === null) {
     warnings.push('No host is running here, so mentions of its agents are held. `wilco host` runs one.');
   }

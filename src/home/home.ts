@@ -63,7 +63,11 @@ export class Home {
   }
 
   key(name: KeyName): Key {
-    return this.findKey(name) ?? this.#lacks(`${name} key`);
+    const key = this.findKey(name);
+    if (key) return key;
+    if (name !== 'identity' || !this.findKey('host')) return this.#lacks(`${name} key`);
+    const mend = "Run this command where the host's owner has their key.";
+    throw new WilcoError('user_error', `${this.dir} is a paired host's home, with no person's key. ${mend}`);
   }
 
   saveKey(name: KeyName, key: Key): void {

@@ -19,11 +19,14 @@ interface Variable {
   value: string;
 }
 
-export const homeIdentity = (home: Home): Identity => ({
+export const homeIdentity = (home: Home, name: 'identity' | 'host' = 'identity'): Identity => ({
   url: home.workspace().url,
-  key: home.key('identity'),
-  source: home.keyPath('identity'),
+  key: home.key(name),
+  source: home.keyPath(name),
 });
+
+/** A home that `host --pair` made has its host's key and no other. */
+export const isHostAlone = (home: Home): boolean => !home.findKey('identity') && home.findKey('host') !== undefined;
 
 function readAuthTag({ name, value }: Variable): AuthTag {
   const tag = jsonOf(authTagSchema).safeParse(value);

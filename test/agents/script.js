@@ -27,6 +27,7 @@ export async function play(given, cues, signal) {
       child.unref();
       record('children', child.pid);
     },
+    sayVariable: (name) => cues.say(process.env[name]),
     complain: (text) => console.error(text),
     exit: (code) => process.exit(code),
     ...cues,

@@ -27,9 +27,11 @@ export class Script {
     writeFileSync(join(this.dir, 'script.json'), JSON.stringify(turns));
   }
 
+  static path = (type: RuntimeType) => join(ROOT, `test/agents/${type}.js`);
+
   static runtime = (type: RuntimeType) => ({
     type,
-    command: [process.execPath, join(ROOT, `test/agents/${type}.js`)].map(quote).join(' '),
+    command: [process.execPath, Script.path(type)].map(quote).join(' '),
   });
 
   recorded(name: 'turns' | 'children' | 'closed') {

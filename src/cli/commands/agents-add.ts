@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import type { Wilco } from '../../client/wilco.ts';
 import { listAgents, readAgent } from '../../home/agents.ts';
 import { Home } from '../../home/home.ts';
-import { readIdentity } from '../../home/identity.ts';
+import { isHostAlone, readIdentity } from '../../home/identity.ts';
 import { readKeyFile } from '../../home/key-file.ts';
 import type { Watch } from '../../host/adapters.ts';
 import { warningsOf } from '../../host/choices.ts';
@@ -36,9 +36,6 @@ function interruptibly(): Watch {
   process.once('SIGINT', () => interruption.abort());
   return { ...quietly, signal: interruption.signal };
 }
-
-/** A home that `host --pair` made has its host's key and no other. */
-const isHostAlone = (home: Home): boolean => !home.findKey('identity') && home.findKey('host') !== undefined;
 
 function connectAsOwnerOf(home: Home): Wilco {
   const identity = readIdentity(home);

@@ -5,7 +5,7 @@ import { keep, type UpOptions } from '../../admin/keeper.ts';
 import type { Ready } from '../../admin/news.ts';
 import { reportStart } from '../../admin/news.ts';
 import { Home } from '../../home/home.ts';
-import { homeIdentity } from '../../home/identity.ts';
+import { homeIdentity, isHostAlone } from '../../home/identity.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { addressOptions } from '../address.ts';
 import { bin } from '../bin.ts';
@@ -16,7 +16,7 @@ import { note, paint, show, warn } from '../output.ts';
 /** The client is loaded this late so that a detached keeper never carries it. */
 async function signInLink(home: Home): Promise<string | null> {
   // A paired host's home has nobody to sign in.
-  if (!home.findKey('identity')) return null;
+  if (isHostAlone(home)) return null;
   const [{ makeSignInLink }, { connect }] = await Promise.all([
     import('../../client/sign-in.ts'),
     import('../session.ts'),

@@ -18,6 +18,8 @@ export type Runs = z.infer<typeof runsSchema>;
 export const processesSchema = z.object({
   host: processSchema.optional(),
   members: z.array(processSchema.extend(runsSchema.partial().shape)),
+  /** One for each runtime, in the environment of all that it starts. */
+  markers: z.array(z.string()).default([]),
 });
 export type Processes = z.infer<typeof processesSchema>;
 

@@ -7,6 +7,16 @@ import { defaultTimers, MINUTE, parseDuration, type Timers } from '../protocol/t
 import { readText } from './files.ts';
 import { expandPath, type Home } from './home.ts';
 
+/** How the host brings a failed runtime back. Times are in milliseconds. */
+export interface Recovery {
+  /** Before the first restart; it doubles with each death in a row. */
+  restartPause: number;
+  /** Restarts in a row before an agent is crashed. */
+  restarts: number;
+  /** Before a held runtime is first tried again. */
+  recheck: number;
+}
+
 export interface Settings {
   timers: Timers;
   /** Writes a minute for each key; 0 is no limit. */
@@ -17,6 +27,7 @@ export interface Settings {
   origins: string[];
   /** How long a runtime with nothing to do keeps its process. */
   idle: number;
+  recovery: Recovery;
 }
 
 const count =
@@ -49,6 +60,9 @@ const readers = {
   expire: parseDuration,
   approval: parseDuration,
   idle: parseDuration,
+  restart_pause: parseDuration,
+  recheck: parseDuration,
+  restarts: count(0),
   attempts: count(1),
   budget: count(0),
   queue: count(1),
@@ -106,6 +120,8 @@ export function readSettings(home: Home, env: NodeJS.ProcessEnv = process.env): 
     }
   }
 
+  const retryPause = read('retry_pause') ?? defaultTimers.retryPause;
+  const attempts = read('attempts') ?? defaultTimers.attempts;
   return {
     timers: {
       lease: read('lease') ?? defaultTimers.lease,
@@ -113,10 +129,10 @@ export function readSettings(home: Home, env: NodeJS.ProcessEnv = process.env): 
       stall: read('stall') ?? defaultTimers.stall,
       toolTimeout: read('tool_timeout') ?? defaultTimers.toolTimeout,
       escalate: read('escalate') ?? defaultTimers.escalate,
-      retryPause: read('retry_pause') ?? defaultTimers.retryPause,
+      retryPause,
       expire: read('expire') ?? defaultTimers.expire,
       approval: read('approval') ?? defaultTimers.approval,
-      attempts: read('attempts') ?? defaultTimers.attempts,
+      attempts,
       budget: read('budget') ?? defaultTimers.budget,
       queue: read('queue') ?? defaultTimers.queue,
     },
@@ -124,5 +140,11 @@ export function readSettings(home: Home, env: NodeJS.ProcessEnv = process.env): 
     database: read('database') ?? home.path('wilco.db'),
     origins: read('origins') ?? [],
     idle: read('idle') ?? 15 * MINUTE,
+    recovery: {
+      restartPause: read('restart_pause') ?? retryPause / 5,
+      // More than `attempts`, so that a request that kills its runtime fails before it holds all other work.
+      restarts: read('restarts') ?? attempts + 2,
+      recheck: read('recheck') ?? 6 * retryPause,
+    },
   };
 }

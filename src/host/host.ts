@@ -10,15 +10,16 @@ import { randomHex } from '../protocol/keys.ts';
 import { AwakeClock } from './clock.ts';
 import { Courier } from './courier.ts';
 import { Heartbeat, type HeartbeatParts } from './heartbeat.ts';
+import { carryOutForHost } from './host-commands.ts';
 import { Outbox } from './outbox.ts';
 import { pairedOwner } from './pair.ts';
+import { recordsIn } from './records.ts';
 import { RelayLink } from './relay-link.ts';
 import { AcpRuntime } from './runtimes/acp.ts';
 import { Census } from './runtimes/census.ts';
 import { writeLauncher } from './runtimes/environment.ts';
 import { clearContextFiles, ExecRuntime } from './runtimes/exec.ts';
-import type { Runtime } from './runtimes/runtime.ts';
-import { Scheduler } from './scheduler.ts';
+import { Scheduler, type SchedulerParts } from './scheduler.ts';
 
 export interface HostOptions {
   home: Home;
@@ -69,18 +70,35 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   const heartbeat = new Heartbeat({ link, identity: newIdentity(home), leaseMs: settings.timers.lease, clock, log });
   const onChange = (): void => heartbeat.hurry();
   const loadAgent = (pubkey: string): HostedAgent => requireAgent(home, pubkey);
-  const makeRuntime = (agent: HostedAgent): Runtime =>
-    new runtimes[agent.runtime.type]({ agent, home, census, clock, log: log.child({ agent: agent.name }), onChange });
+  const makeRuntime: SchedulerParts['makeRuntime'] = (agent, onDeath) => {
+    const parts = { agent, home, census, clock, log: log.child({ agent: agent.name }), onChange, onDeath };
+    return new runtimes[agent.runtime.type](parts);
+  };
+  const closing = new AbortController();
+  const watch = { onProgress: (line: string): void => log.info(line), signal: closing.signal };
   const courier = new Courier({ link, outbox, loadAgent, clock, log });
-  const relayTime = (): number => link.now();
   const scheduler = new Scheduler(
-    { owner, loadAgent, makeRuntime, courier, clock, relayTime, idleMs: settings.idle, log, onChange },
+    {
+      owner,
+      loadAgent,
+      makeRuntime,
+      courier,
+      clock,
+      log,
+      onChange,
+      records: recordsIn(home, log),
+      relayTime: () => link.now(),
+      carryOutForHost: (command) => carryOutForHost(home, command, watch),
+      idleMs: settings.idle,
+      recovery: settings.recovery,
+    },
     outbox.list(),
   );
 
   return {
     ready: heartbeat.start(scheduler),
     async close({ graceMs }) {
+      closing.abort();
       await scheduler.drain(graceMs);
       courier.close();
       await heartbeat.goodbye(scheduler.report());

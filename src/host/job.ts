@@ -1,5 +1,6 @@
 import type { Turn, TurnReport } from '../protocol/internal.ts';
 import type { TurnRef } from '../protocol/message-tags.ts';
+import { Approvals, type Verdict } from './approvals.ts';
 import type { Clock } from './clock.ts';
 
 const TOOL_LENGTH = 200;
@@ -21,6 +22,7 @@ export class Job {
   leased = true;
   /** Set once it has begun. */
   turn: Turn | undefined;
+  readonly approvals = new Approvals();
   readonly #clock: Clock;
   readonly #interruption = new AbortController();
   #phase: Phase = 'waiting';
@@ -45,6 +47,7 @@ export class Job {
 
   enter(phase: Phase): void {
     this.#phase = phase;
+    this.approvals.denyAll();
     this.noteProgress(null);
   }
 
@@ -55,10 +58,19 @@ export class Job {
 
   interrupt(): void {
     this.#interruption.abort();
+    this.approvals.denyAll();
+  }
+
+  /** Waits for the owner's word, which counts toward no silence. */
+  async ask(command: string): Promise<Verdict> {
+    const verdict = await this.approvals.ask(command);
+    this.noteProgress(this.#tool);
+    return verdict;
   }
 
   report(): TurnReport {
-    const quietMs = Math.round(this.#clock.now() - this.#progressAt);
-    return { delivery: this.delivery, attempt: this.attempt, quietMs, tool: this.#tool, approvals: [] };
+    const approvals = this.approvals.report();
+    const quietMs = approvals.length > 0 ? 0 : Math.round(this.#clock.now() - this.#progressAt);
+    return { delivery: this.delivery, attempt: this.attempt, quietMs, tool: this.#tool, approvals };
   }
 }

@@ -1,6 +1,8 @@
 // What the host tells the relay in a heartbeat, and what it does about the reply.
+import { type Action, hostActions } from '../protocol/control.ts';
 import type { InternalInput, InternalOutput, Turn } from '../protocol/internal.ts';
 import { SECOND } from '../protocol/time.ts';
+import { carryOutForAgent } from './agent-commands.ts';
 import { settlesWithin } from './clock.ts';
 import { Commands, type CommandsParts } from './commands.ts';
 import type { Job } from './job.ts';
@@ -11,7 +13,8 @@ import type { Command } from './trust.ts';
 export type Report = Pick<InternalInput<'heartbeat'>, 'mode' | 'roster' | 'runtimes' | 'turns' | 'commandsDone'>;
 export type Reply = InternalOutput<'heartbeat'>;
 
-export type SchedulerParts = SupervisorParts & Omit<CommandsParts, 'carryOut'>;
+export type SchedulerParts = SupervisorParts &
+  Pick<CommandsParts, 'owner'> & { carryOutForHost: CommandsParts['carryOut'] };
 
 /** How long a host that is closing waits for the relay to take the last outcomes. */
 const LAST_POSTS = 2 * SECOND;
@@ -34,7 +37,7 @@ export class Scheduler {
     return {
       mode: this.#draining ? 'draining' : 'working',
       roster: this.#roster,
-      runtimes: [...this.#supervisors].map(([agent, supervisor]) => ({ agent, ...supervisor.state(), hold: null })),
+      runtimes: [...this.#supervisors.values()].map((supervisor) => supervisor.report()),
       turns: this.#jobs().flatMap((job) => (job.leased ? [job.report()] : [])),
       commandsDone: this.#commands.report(),
     };
@@ -43,9 +46,11 @@ export class Scheduler {
   apply(report: Report, reply: Reply): void {
     this.#roster = reply.roster;
     for (const supervisor of this.#supervisors.values()) for (const turn of reply.stop) supervisor.stop(turn);
-    if (reply.agents) this.#follow(reply.agents);
+    for (const { approvals } of this.#jobs())
+      for (const id of reply.denied) approvals.settle(id, 'denied, as nobody decided in time');
     this.#commands.confirm(report.commandsDone);
     if (this.#draining) return;
+    if (reply.agents) this.#follow(reply.agents);
     for (const command of reply.commands) this.#commands.obey(command);
     for (const turn of reply.turns) this.#supervisor(turn.agent).take(turn);
   }
@@ -65,6 +70,7 @@ export class Scheduler {
     this.#draining = true;
     onChange();
     await settlesWithin(clock, graceMs, this.#drained());
+    for (const { lifecycle } of this.#supervisors.values()) lifecycle.stopped = true;
     await Promise.all([...this.#supervisors.values()].map((supervisor) => supervisor.halt()));
     await settlesWithin(clock, LAST_POSTS, this.#drained());
   }
@@ -83,19 +89,29 @@ export class Scheduler {
 
   /** Ends the runtimes of agents that were removed, stopped or placed anew. */
   #follow(agents: NonNullable<Reply['agents']>): void {
-    const placed = new Set(agents.filter(({ stopped }) => !stopped).map(({ pubkey }) => pubkey));
-    for (const [pubkey, supervisor] of this.#supervisors) {
+    const active = new Set(agents.filter(({ stopped }) => !stopped).map(({ pubkey }) => pubkey));
+    for (const { pubkey } of agents) {
       try {
-        if (!placed.has(pubkey) || supervisor.isOutdatedBy(this.#parts.loadAgent(pubkey))) void supervisor.halt();
+        this.#supervisor(pubkey).follow(this.#parts.loadAgent(pubkey));
       } catch (err) {
-        this.#parts.log.error({ err, agent: pubkey }, "Cannot read an agent's file again.");
+        this.#parts.log.error({ err, agent: pubkey }, "Cannot read an agent's file.");
       }
     }
+    for (const [pubkey, supervisor] of this.#supervisors) {
+      const stopped = !active.has(pubkey);
+      if (stopped === supervisor.lifecycle.stopped) continue;
+      supervisor.lifecycle.stopped = stopped;
+      if (stopped) void supervisor.halt();
+      else supervisor.lifecycle.review();
+    }
+    // A daily limit may have been reached or raised.
+    this.#parts.onChange();
   }
 
-  #carryOut({ target, action }: Command): Promise<void> {
-    const supervisor = this.#supervisor(target);
-    return action === 'start' ? supervisor.start() : supervisor.halt();
+  #carryOut(command: Command): Promise<unknown> {
+    return (hostActions as readonly Action[]).includes(command.action)
+      ? this.#parts.carryOutForHost(command)
+      : carryOutForAgent(this.#supervisor(command.target), command, this.#parts);
   }
 
   #jobs(): Job[] {

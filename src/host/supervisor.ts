@@ -1,56 +1,73 @@
-// One agent's turns and its runtime. All that touches the world is passed in, so it can run on a fake clock.
+// One agent's turns. All that touches the world is passed in, so it can run on a fake clock.
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { type HostedAgent, ownerOf } from '../home/agents.ts';
 import { messageOf } from '../protocol/errors.ts';
-import type { Turn, TurnOutcome } from '../protocol/internal.ts';
+import type { RuntimeReport, Turn, TurnOutcome } from '../protocol/internal.ts';
 import type { TurnRef } from '../protocol/message-tags.ts';
-import type { Clock } from './clock.ts';
+import type { Usage } from '../protocol/shapes.ts';
+import { attempt } from './attempt.ts';
 import type { Courier } from './courier.ts';
 import { Job, keyOf } from './job.ts';
+import { Lifecycle, type LifecycleParts } from './lifecycle.ts';
 import { type Entry, entryOf } from './outbox.ts';
 import { toAnswer } from './parts.ts';
-import { ASLEEP, type Runtime, type RuntimeState, type TurnEnd } from './runtimes/runtime.ts';
+import type { Records } from './records.ts';
+import type { TurnEnd } from './runtimes/runtime.ts';
 import { faultOfTurn } from './trust.ts';
+import { limitHold, type Tally, today, turnsLeft, withUsage } from './usage.ts';
 
-export interface SupervisorParts {
-  /** Throws if the agent is not known here. */
-  loadAgent(pubkey: string): HostedAgent;
-  makeRuntime(agent: HostedAgent): Runtime;
+export interface SupervisorParts extends LifecycleParts {
   courier: Pick<Courier, 'post' | 'report'>;
-  clock: Clock;
-  idleMs: number;
+  records: Records;
   log: Logger;
-  /** Called when there is news for the relay. */
-  onChange(): void;
 }
 
 type Ending = TurnEnd | Extract<TurnOutcome, { type: 'declined' }>;
 
+/** The attestation is signed afresh whenever an agent is placed, and a limit is no reason to end a runtime. */
+const runtimeSettings = ({ key, authTag, dailyLimit, ...rest }: HostedAgent): unknown => rest;
+
 export class Supervisor {
+  readonly lifecycle: Lifecycle;
   readonly #pubkey: string;
   readonly #parts: SupervisorParts;
   readonly #jobs = new Map<string, Job>();
   /** The turns that have not begun, in the order in which they were handed out. */
   readonly #waiting = new Map<Job, Turn>();
   readonly #running = new Map<Job, Promise<unknown>>();
-  #awake: { agent: HostedAgent; runtime: Runtime } | undefined;
-  /** Starts and ends of the runtime happen one at a time, and no turn begins until all are done. */
-  readonly #orders: Array<Promise<void>> = [];
-  #starts = new AbortController();
-  #callOffIdle: (() => void) | undefined;
+  /** As its file last read. */
+  #agent: HostedAgent | undefined;
+  #tally: Tally | undefined;
 
   constructor(pubkey: string, parts: SupervisorParts) {
     this.#pubkey = pubkey;
     this.#parts = parts;
+    this.#tally = parts.records.usage(pubkey).read();
+    this.lifecycle = new Lifecycle(pubkey, parts, {
+      running: () => [...this.#running.values()],
+      advance: () => this.#advance(),
+    });
   }
 
   get jobs(): Job[] {
     return [...this.#jobs.values()];
   }
 
-  state(): RuntimeState {
-    return this.#awake?.runtime.state() ?? ASLEEP;
+  report(): RuntimeReport {
+    const { hold, ...state } = this.lifecycle.report();
+    const tally = this.#today();
+    const { until: _, ...usage } = tally;
+    return { agent: this.#pubkey, ...state, hold: hold ?? (this.#agent ? limitHold(tally, this.#agent) : null), usage };
+  }
+
+  /** Takes the agent's settings as they are now. New ones end its runtime, and may have mended what held it. */
+  follow(agent: HostedAgent): void {
+    const before = this.lifecycle.agent ?? this.#agent;
+    this.#agent = agent;
+    if (!before || isDeepStrictEqual(runtimeSettings(before), runtimeSettings(agent))) return;
+    void this.halt();
+    this.lifecycle.forgive();
   }
 
   take(turn: Turn): void {
@@ -73,65 +90,41 @@ export class Supervisor {
     if (job.phase === 'waiting' || job.phase === 'stuck') this.#forget(job);
   }
 
-  start(): Promise<void> {
-    const { signal } = this.#starts;
-    return this.#order(() => this.#wake().runtime.start(signal));
-  }
-
   /** Releases every turn and ends the runtime. Resolves when no process is left. */
   halt(): Promise<void> {
-    this.#starts.abort();
-    this.#starts = new AbortController();
     for (const job of this.jobs) job.interrupt();
-    return this.#order(async () => {
-      await Promise.all(this.#running.values());
-      await this.#awake?.runtime.end();
-      this.#awake = undefined;
-    });
+    return this.lifecycle.halt();
   }
 
-  /** Whether the runtime was made from other settings than these. */
-  isOutdatedBy(agent: HostedAgent): boolean {
-    // The attestation is signed afresh whenever an agent is placed.
-    const settings = ({ key, authTag, ...rest }: HostedAgent): unknown => rest;
-    return this.#awake !== undefined && !isDeepStrictEqual(settings(this.#awake.agent), settings(agent));
+  #today(): Tally {
+    return today(this.#tally, this.#parts.relayTime());
   }
 
-  #order(step: () => Promise<void>): Promise<void> {
-    const done = Promise.allSettled(this.#orders)
-      .then(step)
-      .finally(() => {
-        this.#orders.shift();
-        this.#advance();
-        this.#parts.onChange();
-      });
-    this.#orders.push(done);
-    this.#advance();
-    return done;
+  #count(used: Partial<Usage>): void {
+    this.#tally = withUsage(this.#today(), used);
+    this.#parts.records.usage(this.#pubkey).write(this.#tally);
   }
 
-  #wake(): { agent: HostedAgent; runtime: Runtime } {
-    if (this.#awake) return this.#awake;
-    const agent = this.#parts.loadAgent(this.#pubkey);
-    this.#awake = { agent, runtime: this.#parts.makeRuntime(agent) };
-    return this.#awake;
+  /** A turn that was handed out before the relay heard of a hold goes straight back. */
+  #isToBeReleased({ signal }: Job): boolean {
+    return signal.aborted || this.report().hold !== null;
   }
 
   #advance(): void {
     for (const [job, turn] of this.#waiting) {
-      if (job.signal.aborted || this.#mayBegin(job)) void this.#run(job, turn);
+      if (this.#isToBeReleased(job) || this.#mayBegin(job)) void this.#run(job, turn);
     }
-    this.#callOffIdle?.();
-    if (this.#awake && this.#orders.length + this.#waiting.size + this.#running.size === 0) {
-      this.#callOffIdle = this.#parts.clock.after(this.#parts.idleMs, () => void this.halt());
-    }
+    this.lifecycle.review();
   }
 
   /** The relay keeps to these limits too, but it does not count a stopped turn that is still ending. */
   #mayBegin({ thread }: Job): boolean {
     const occupiesThread = (job: Job): boolean => job.thread === thread && ['running', 'posting'].includes(job.phase);
-    const hasRoom = this.#running.size < (this.#awake?.agent.parallel ?? 1);
-    return this.#orders.length === 0 && hasRoom && !this.jobs.some(occupiesThread);
+    const room = Math.min(
+      this.lifecycle.agent?.parallel ?? 1,
+      turnsLeft(this.#today(), this.#agent?.dailyLimit ?? null),
+    );
+    return this.lifecycle.isReady && this.#running.size < room && !this.jobs.some(occupiesThread);
   }
 
   async #run(job: Job, turn: Turn): Promise<void> {
@@ -150,12 +143,13 @@ export class Supervisor {
   }
 
   async #work(job: Job, turn: Turn): Promise<Ending> {
-    if (job.signal.aborted) return { type: 'released' };
-    const { agent, runtime } = this.#wake();
+    if (this.#isToBeReleased(job)) return { type: 'released' };
+    const { lifecycle } = this;
+    const { agent } = lifecycle.wake();
     const fault = faultOfTurn({ owner: ownerOf(agent), respondTo: agent.respondTo }, turn);
     if (fault) return { type: 'declined', detail: fault };
     if (turn.kept !== null) return { type: 'text', text: turn.kept };
-    return runtime.run(turn, { signal: job.signal, onProgress: (tool) => job.noteProgress(tool) });
+    return attempt(job, turn, { ...this.#parts, lifecycle, onUsage: (used) => this.#count(used) });
   }
 
   async #send(job: Job, turn: Turn, ending: Ending): Promise<boolean> {

@@ -24,6 +24,7 @@ export async function tryOut(spec: AgentSpec, signal = new AbortController().sig
     clock,
     log,
     onChange: () => undefined,
+    onDeath: () => undefined,
   });
   try {
     await runtime.start(signal);

@@ -1,6 +1,8 @@
 // A prompt is code execution on this machine, so the host takes no relay's word for who sent it.
+import { mayCommand } from '../policy/control.ts';
 import { answersTo } from '../policy/wake.ts';
 import { checkAttestation } from '../protocol/attestation.ts';
+import { isConsent } from '../protocol/control.ts';
 import { tagValue } from '../protocol/event.ts';
 import type { InternalOutput, Proof, Turn } from '../protocol/internal.ts';
 import { verifyEvent } from '../protocol/keys.ts';
@@ -20,35 +22,49 @@ function authorOf({ event, authTag }: Proof): { pubkey: string; owner: string | 
   return { pubkey, owner: attested?.valid ? attested.owner : null };
 }
 
-/** Why an agent must not take a turn, or null if it may. */
-export function faultOfTurn(
-  agent: { owner: string; respondTo: RespondTo },
-  { request, origin, results }: Pick<Turn, 'request' | 'origin' | 'results'>,
-): string | null {
-  if (!request) return results.length > 0 ? null : 'the turn has neither a request nor results';
+type Admits = { owner: string; respondTo: RespondTo };
+type Request = NonNullable<Turn['request']>;
 
-  const events = request.proofs.map(({ event }) => event);
+function faultOfText({ proofs, text }: Request): string | null {
+  const events = proofs.map(({ event }) => event);
   if (events.length === 0 || !events.every((event) => TEXT_KINDS.includes(event.kind) && verifyEvent(event))) {
     return 'the request is not a signed message';
   }
-  if (events.map(({ content }) => content).join('') !== request.text) return 'the request is not what was signed';
-  const authors = request.proofs.map(authorOf);
-  if (!authors.every((author) => answersTo(agent, author))) return `its host does not admit ${request.from}`;
+  return events.map(({ content }) => content).join('') === text ? null : 'the request is not what was signed';
+}
 
+const faultOfAuthor = (agent: Admits, { proofs, from }: Request): string | null =>
+  proofs.every((proof) => answersTo(agent, authorOf(proof))) ? null : `its host does not admit ${from}`;
+
+/** Why an agent must not take a turn, or null if it may. */
+export function faultOfTurn(agent: Admits, { request, corrections, consent, origin, results }: Turn): string | null {
+  const [fault] = corrections.flatMap(
+    (correction) => faultOfText(correction) ?? faultOfAuthor(agent, correction) ?? [],
+  );
+  if (fault) return fault;
+  if (!request) return results.length > 0 ? null : 'the turn has neither a request nor results';
+
+  const { delivery, text } = request;
+  if (consent && isConsent(consent, { owner: agent.owner, delivery, text }) && verifyEvent(consent))
+    return faultOfText(request);
+  return faultOfText(request) ?? faultOfAuthor(agent, request) ?? faultOfOrigin(agent, request, origin);
+}
+
+function faultOfOrigin(agent: Admits, request: Request, origin: Turn['origin']): string | null {
   if (agent.respondTo === 'anyone') return null;
   if (!answersTo(agent, { pubkey: origin.pubkey, owner: null })) {
     return `its host does not admit ${origin.name}, who began the chain`;
   }
-  if (authors.every(({ pubkey }) => pubkey === origin.pubkey)) return null;
+  if (request.proofs.every(({ event }) => event.pubkey === origin.pubkey)) return null;
   const first = origin.proof && verifyEvent(origin.proof.event) ? authorOf(origin.proof) : null;
   const proven = first?.pubkey === origin.pubkey || first?.owner === origin.pubkey;
   return proven ? null : `nothing signed shows that ${origin.name} began the chain`;
 }
 
 /** Why a command must not be carried out, or null if it may. `now` is the relay's time. */
-export function faultOfCommand(owner: string, { event, target, action }: Command, now: number): string | null {
+export function faultOfCommand(owner: string, { event, authTag, target, action }: Command, now: number): string | null {
   if (event.kind !== Kind.command || !verifyEvent(event)) return 'it is not a signed command';
-  if (event.pubkey !== owner) return "it is not from the host's owner";
+  if (!mayCommand(owner, authorOf({ event, authTag }), action)) return "it is not from the host's owner";
   if (tagValue(event, 'p') !== target || tagValue(event, 'action') !== action) return 'it is not what was signed';
   const age = Math.abs(now - event.created_at * SECOND);
   return age > COMMAND_LIFE ? `it is stale by ${formatSpan(age - COMMAND_LIFE)}; give it again` : null;

@@ -34,7 +34,7 @@ export function wait(delivery: Delivery, { standing, timers }: Moment): Delivery
 
   const { taker, behind, until } = standing;
   const { state, reason } = waitingState(delivery, standing);
-  const outlastsQuota = until !== null && delivery.within === null && delivery.expiresAt !== null;
+  const outlastsQuota = reason === 'quota' && until !== null && delivery.within === null && delivery.expiresAt !== null;
   const expiresAt = outlastsQuota ? Math.max(delivery.expiresAt ?? 0, until + timers.expire) : delivery.expiresAt;
   const changes = { state, reason, taker, behind, expiresAt };
   const same = (Object.keys(changes) as Array<keyof typeof changes>).every((key) => changes[key] === delivery[key]);

@@ -1,10 +1,13 @@
 // A scripted ACP server.
 import { randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { Readable, Writable } from 'node:stream';
 import { agent, ndJsonStream, RequestError } from '@agentclientprotocol/sdk';
 import { play, record } from './script.js';
 
 const sessions = new Map();
+/** `resume`, `load` or `none`: how it takes up a session of an earlier process. */
+const resumes = process.env.SCRIPTED_RESUMES ?? 'resume';
 const availableModes = ['auto', 'default'].map((id) => ({ id, name: id }));
 const options = ['allow_always', 'allow_once', 'reject_once'].map((kind) => ({
   kind,
@@ -18,6 +21,15 @@ function cuesFor(client, sessionId) {
     update({ sessionUpdate, content: { type: 'text', text }, messageId });
   const say = (text) => chunk('agent_message_chunk', text, 'message');
   const startTool = (title) => update({ sessionUpdate: 'tool_call', toolCallId: title, title, status: 'in_progress' });
+  const given = [];
+  async function permission({ path, command, ...rest }) {
+    const call = command ? { kind: 'execute', title: 'Shell', rawInput: { command } } : {};
+    const toolCall = { toolCallId: randomUUID(), title: 'Tool', locations: path ? [{ path }] : [], ...call, ...rest };
+    await update({ sessionUpdate: 'tool_call', ...toolCall });
+    const { outcome } = await client.request('session/request_permission', { sessionId, toolCall, options });
+    await update({ sessionUpdate: 'tool_call_update', toolCallId: toolCall.toolCallId, status: 'completed' });
+    return outcome.optionId;
+  }
   return {
     say,
     startTool,
@@ -32,24 +44,59 @@ function cuesFor(client, sessionId) {
       const matches = sessions.get(sessionId).heard.match(new RegExp(pattern, 'g'));
       return say([...new Set(matches)].sort().join(' '));
     },
-    /** Asks permission, and says which option it was given. */
-    async ask({ kind, path }) {
-      const toolCall = { toolCallId: randomUUID(), kind, locations: path ? [{ path }] : [] };
-      const { outcome } = await client.request('session/request_permission', { sessionId, toolCall, options });
-      await say(`${outcome.optionId} `);
+    /** Asks permission, and says every option that it was given in this turn. */
+    async ask(call) {
+      given.push(await permission(call));
+      await say(given.join(' '));
     },
-    fail(message) {
-      throw new RequestError(-32603, message);
+    /** Asks permission, and says nothing. */
+    askSilently: permission,
+    cost: (amount) => update({ sessionUpdate: 'usage_update', used: 1, size: 2, cost: { amount, currency: 'USD' } }),
+    /** As Codex passes a provider's error off as an answer. */
+    async failQuietly(text) {
+      await update({
+        sessionUpdate: 'session_info_update',
+        _meta: { codex: { threadStatus: { type: 'systemError' } } },
+      });
+      await chunk('agent_message_chunk', text);
     },
+    fail,
   };
 }
 
+function fail(error) {
+  const { code = -32603, message, data } = typeof error === 'string' ? { message: error } : error;
+  throw new RequestError(code, message, data);
+}
+
+const modes = { currentModeId: 'auto', availableModes };
+const pathOf = (sessionId) => `sessions/${sessionId}`;
+
+function takeUp({ sessionId }) {
+  if (!existsSync(pathOf(sessionId))) fail({ code: -32002, message: 'Resource not found' });
+  sessions.set(sessionId, { mode: 'auto', heard: readFileSync(pathOf(sessionId), 'utf8') });
+  return { modes };
+}
+
 agent({ name: 'scripted' })
-  .onRequest('initialize', () => ({ protocolVersion: 1, agentCapabilities: { sessionCapabilities: { close: {} } } }))
+  .onRequest('initialize', () => {
+    if (existsSync('broken')) {
+      console.error(readFileSync('broken', 'utf8'));
+      process.exit(9);
+    }
+    const sessionCapabilities = { close: {}, resume: resumes === 'resume' ? {} : undefined };
+    return { protocolVersion: 1, agentCapabilities: { loadSession: resumes === 'load', sessionCapabilities } };
+  })
+  .onRequest('session/resume', ({ params }) => takeUp(params))
+  .onRequest('session/load', async ({ params, client }) => {
+    const loaded = takeUp(params);
+    await cuesFor(client, params.sessionId).say('replayed ');
+    return loaded;
+  })
   .onRequest('session/new', () => {
     const sessionId = randomUUID();
     sessions.set(sessionId, { mode: 'auto', heard: '' });
-    return { sessionId, modes: { currentModeId: 'auto', availableModes } };
+    return { sessionId, modes };
   })
   .onRequest('session/set_mode', ({ params }) => {
     sessions.get(params.sessionId).mode = params.modeId;
@@ -59,12 +106,21 @@ agent({ name: 'scripted' })
   .onRequest('session/prompt', async ({ params: { sessionId, prompt }, client }) => {
     const session = sessions.get(sessionId);
     const { text } = prompt[0];
+    // While the test keeps the file `outage.json`, the provider refuses every call with the error that is in it.
+    if (existsSync('outage.json')) {
+      record('refused', text);
+      fail(JSON.parse(readFileSync('outage.json', 'utf8')));
+    }
+    // The host's check that the provider is back is no turn of the script.
+    if (text.startsWith('This only checks')) return { stopReason: 'end_turn' };
     session.heard += text;
+    mkdirSync('sessions', { recursive: true });
+    writeFileSync(pathOf(sessionId), session.heard);
     session.turn = new AbortController();
     const { signal } = session.turn;
     try {
       await play({ prompt: text, session: sessionId, mode: session.mode }, cuesFor(client, sessionId), signal);
-      return { stopReason: 'end_turn' };
+      return { stopReason: 'end_turn', usage: { totalTokens: 10, inputTokens: 7, outputTokens: 3 } };
     } catch (error) {
       if (signal.aborted) return { stopReason: 'cancelled' };
       throw error;

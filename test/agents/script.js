@@ -1,6 +1,6 @@
 // What the scripted agents share. `script.json` in an agent's directory has the steps of each turn, and the last
 // turn repeats. Every turn is recorded in `turns.jsonl`, so the count outlasts the agent's process.
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -28,6 +28,12 @@ export async function play(given, cues, signal) {
       record('children', child.pid);
     },
     sayVariable: (name) => cues.say(process.env[name]),
+    /** Leaves its parent and its process group at once. */
+    startDaemon() {
+      const start =
+        "const c = child_process.spawn('sleep', ['120'], { detached: true, stdio: 'ignore' }); c.unref(); c.pid";
+      record('children', Number(execFileSync(process.execPath, ['-p', start], { encoding: 'utf8' })));
+    },
     complain: (text) => console.error(text),
     exit: (code) => process.exit(code),
     ...cues,

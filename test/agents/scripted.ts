@@ -1,5 +1,5 @@
 // Sets up a scripted agent, and reads what it recorded.
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type HostedAgent, readAgent } from '../../src/home/agents.ts';
 import { isPaired, pairHost } from '../../src/host/pair.ts';
@@ -34,7 +34,7 @@ export class Script {
     command: [process.execPath, Script.path(type)].map(quote).join(' '),
   });
 
-  recorded(name: 'turns' | 'children' | 'closed') {
+  recorded(name: 'turns' | 'children' | 'closed' | 'refused') {
     const path = join(this.dir, `${name}.jsonl`);
     const lines = existsSync(path) ? readFileSync(path, 'utf8').split('\n').slice(0, -1) : [];
     return lines.map((line) => JSON.parse(line));
@@ -48,6 +48,19 @@ export class Script {
   turn = (n: number) => until(`turn ${n} has begun in ${this.dir}`, () => this.turns[n - 1]);
 
   child = () => until(`a child is started in ${this.dir}`, () => this.recorded('children')[0]);
+
+  /** Has the provider refuse every call with this error, until `mend`. */
+  outage(error: { code?: number; message: string; data?: unknown }) {
+    writeFileSync(join(this.dir, 'outage.tmp'), JSON.stringify(error));
+    renameSync(join(this.dir, 'outage.tmp'), join(this.dir, 'outage.json'));
+  }
+
+  /** Has every process from now on exit in its handshake, with these words and the code 9, until `mend`. */
+  break = (words: string) => writeFileSync(join(this.dir, 'broken'), words);
+
+  mend() {
+    for (const name of ['outage.json', 'broken']) rmSync(join(this.dir, name), { force: true });
+  }
 
   /** Lets every `{wait: gate}` pass. */
   open = (gate: string) => writeFileSync(join(this.dir, gate), '');

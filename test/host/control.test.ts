@@ -23,6 +23,12 @@ onBothEngines('a turn that cannot answer ends visibly', (engine) => {
     return { reason, attempt, detail: circumstances.detail };
   }
 
+  async function heldFor(name: string) {
+    const { client } = workspace.ada;
+    const { id } = await client.send('general', `@${name} look`);
+    return (await untilDelivery(client, id, { state: 'held', reason: 'crashed' })).circumstances.detail;
+  }
+
   test('a non-zero exit fails at once, with the end of standard error', async () => {
     await place(workspace.ada, { name: 'broken', runtime: exec('echo no disk >&2; exit 3') });
     expect(await endOf('broken')).toEqual({
@@ -40,7 +46,7 @@ onBothEngines('a turn that cannot answer ends visibly', (engine) => {
   test('a runtime that cannot start says why, also to `agents start`', async () => {
     const { ada } = workspace;
     await place(ada, { name: 'dud', runtime: { type: 'acp', command: 'echo log in first >&2; exit 1' } });
-    expect((await endOf('dud')).detail).toMatch(/cannot start.*log in first/);
+    expect(await heldFor('dud')).toMatch(/cannot start.*log in first/);
     expect((await ada.run(['agents', 'start', 'dud', '--json'])).error.message).toMatch(/cannot start.*log in first/);
   });
 
@@ -48,7 +54,7 @@ onBothEngines('a turn that cannot answer ends visibly', (engine) => {
     const { ada } = workspace;
     const homeless = await addScripted(ada, 'homeless', [[]]);
     rmSync(homeless.dir, { recursive: true });
-    expect((await endOf('homeless')).detail).toContain(`no directory ${homeless.dir}`);
+    expect(await heldFor('homeless')).toContain(`no directory ${homeless.dir}`);
     const path = agentPath(ada.home, (await addScripted(ada, 'lost', [[]])).pubkey);
     rmSync(path);
     expect((await endOf('lost')).detail).toContain(`${path} is missing`);
@@ -103,7 +109,11 @@ onBothEngines("the life of a runtime's process", (engine) => {
     await until('it is asleep', status, ({ status }) => status === 'asleep');
     const [{ pid, env }] = scout.turns;
     expect(isAlive(pid)).toBe(false);
-    expect(Object.keys(env).filter((name) => name.startsWith('WILCO_'))).toEqual(['WILCO_AGENT']);
+    expect(
+      Object.keys(env)
+        .filter((name) => name.startsWith('WILCO_'))
+        .sort(),
+    ).toEqual(['WILCO_AGENT', 'WILCO_AGENT_ID', 'WILCO_RUN']);
   });
 
   test('a cancelled turn and a hung one are ended, and the hung one is repeated', async () => {

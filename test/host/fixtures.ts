@@ -1,4 +1,5 @@
 // Signed turns, as a relay would hand them out.
+import { agentSpecSchema } from '../../src/home/agents.ts';
 import { attest } from '../../src/protocol/attestation.ts';
 import type { Proof, Turn } from '../../src/protocol/internal.ts';
 import { Key, randomHex } from '../../src/protocol/keys.ts';
@@ -71,13 +72,15 @@ export function turnOf(text: string, changes: Partial<Turn> = {}): Turn {
 }
 
 export const hostedScout = (changes = {}) => ({
-  name: 'scout',
+  ...agentSpecSchema.parse({
+    name: 'scout',
+    runtime: { type: 'exec', command: 'cat' },
+    cwd: '/',
+    env: {},
+    respondTo: 'owner',
+    parallel: 1,
+    ...changes,
+  }),
   key: scout,
   authTag: attest(ada, scout.pubkey),
-  runtime: { type: 'exec' as 'acp' | 'exec', command: 'cat' },
-  cwd: '/',
-  env: {},
-  respondTo: 'owner' as const,
-  parallel: 1,
-  ...changes,
 });

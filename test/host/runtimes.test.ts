@@ -26,12 +26,13 @@ function setUp(type: RuntimeType, turns: Step[][] | string) {
     runtime: typeof turns === 'string' ? { type, command: turns } : Script.runtime(type),
   });
   const [clock, log] = [new AwakeClock(), pino({ enabled: false })];
-  const parts = { agent, home, clock, log, census: new Census(home, clock, log), onChange: vi.fn() };
+  const parts = { agent, home, clock, log, census: new Census(home, clock, log), onChange: vi.fn(), onDeath: vi.fn() };
   const runtime = type === 'acp' ? new AcpRuntime(parts) : new ExecRuntime(parts);
   onTestFinished(() => runtime.end());
   const interruption = new AbortController();
   const onProgress = vi.fn();
-  const run = (turn = turnOf('look'), signal = interruption.signal) => runtime.run(turn, { signal, onProgress });
+  const run = (turn = turnOf('look'), signal = interruption.signal) =>
+    runtime.run(turn, { signal, onProgress, approve: async () => false, note: vi.fn(), onUsage: vi.fn() });
   return { script, home, runtime, run, onProgress, interrupt: () => interruption.abort() };
 }
 
@@ -180,13 +181,13 @@ describe('acp', () => {
     symlinkSync(elsewhere, join(script.dir, 'out'));
     symlinkSync(join(elsewhere, 'missing'), join(script.dir, 'nowhere'));
     const text = 'id-allow_once '.repeat(granted.length) + 'id-reject_once '.repeat(rejected.length);
-    expect(await run()).toEqual({ type: 'text', text });
+    expect(await run()).toEqual({ type: 'text', text: text.trimEnd() });
   });
 });
 
 test("a runtime's environment has none of the host's keys, and the launcher first on PATH", () => {
   const secrets = { WILCO_PRIVATE_KEY: 'k', BUZZ_PRIVATE_KEY: 'k', WILCO_AUTH_TAG: 't', WILCO_DATABASE: 'postgres://' };
-  const agent = { name: 'scout', cwd: '/code', env: { MODEL: 'm' } };
+  const agent = hostedScout({ cwd: '/code', env: { MODEL: 'm' } });
   const env = environmentOf(new Home('/w'), agent, { ...secrets, PATH: '/bin', LANG: 'C' });
   expect(env).toEqual({ PATH: '/w/bin:/bin', LANG: 'C', MODEL: 'm', PWD: '/code', WILCO_AGENT: 'scout' });
 });

@@ -2,16 +2,19 @@
 import { setImmediate as settle } from 'node:timers/promises';
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { Home } from '../../src/home/home.ts';
 import { AwakeClock } from '../../src/host/clock.ts';
 import { entryOf } from '../../src/host/outbox.ts';
+import { recordsIn } from '../../src/host/records.ts';
 import type { TurnEnd } from '../../src/host/runtimes/runtime.ts';
 import { type Reply, Scheduler } from '../../src/host/scheduler.ts';
 import { command } from '../../src/protocol/control.ts';
+import { scratchDir } from '../support/scope.ts';
 import { ada, bo, hostedScout, proofBy, requestOf, scout, turnOf } from './fixtures.ts';
 
 const IDLE = 60_000;
 
-function setUp({ agent = hostedScout(), outbox = [] } = {}) {
+function setUp({ agent = hostedScout(), outbox = [], home = new Home(scratchDir()) } = {}) {
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'performance'] });
   onTestFinished(() => void vi.useRealTimers());
   const runs = [];
@@ -33,6 +36,9 @@ function setUp({ agent = hostedScout(), outbox = [] } = {}) {
       clock: new AwakeClock(),
       relayTime: Date.now,
       idleMs: IDLE,
+      recovery: { restartPause: 1000, restarts: 2, recheck: 10_000 },
+      records: recordsIn(home, pino({ enabled: false })),
+      carryOutForHost: vi.fn(),
       log: pino({ enabled: false }),
       onChange: vi.fn(),
     },

@@ -1,95 +1,167 @@
-// One ACP session serves one thread.
-import type { ClientContext, McpServer } from '@agentclientprotocol/sdk';
-import type { Logger } from 'pino';
-import { digest } from '../../protocol/event.ts';
-import type { Result, Said, Turn } from '../../protocol/internal.ts';
-import { toAnswer } from '../parts.ts';
-import type { Seen } from '../prompt.ts';
+// One ACP session serves one thread, and outlasts its process where the runtime can resume it.
+import type {
+  AgentCapabilities,
+  ClientContext,
+  LoadSessionResponse,
+  ResumeSessionResponse,
+} from '@agentclientprotocol/sdk';
+import type { Turn } from '../../protocol/internal.ts';
+import { SECOND } from '../../protocol/time.ts';
+import { sleep } from '../clock.ts';
+import type { Note } from '../log-files.ts';
+import { type Kept, keptIn } from '../records.ts';
+import { directoryOf } from '../worktrees.ts';
+import { newSession, pruneSessions, type Session, sessionSchema } from './acp-memory.ts';
+import { failureOf } from './acp-turn.ts';
+import { mcpServersOf } from './environment.ts';
+import type { RuntimeParts } from './process.ts';
 
 /** The modes of Claude, Gemini and Codex in which the client is asked, and no model judges a tool call. */
 const ASKING_MODES = ['default', 'workspace-write'];
 /** A session can cost a process, and a busy agent never sleeps. */
 const KEPT_SESSIONS = 16;
-
-/** An edit makes a message new again. */
-const fingerprint = (item: Said | Result): string =>
-  'ask' in item ? item.ask + item.state : digest(item.id + item.text);
-
-export class Session {
-  readonly id: string;
-  readonly #shown = new Set<string>();
-  readonly #said = new Set<string>();
-
-  constructor(id: string) {
-    this.id = id;
-  }
-
-  /** Undefined until the session has finished a turn. */
-  memoryOf(agent: string): Seen | undefined {
-    if (this.#said.size === 0) return undefined;
-    const isOwn = ({ pubkey, text }: Said): boolean => pubkey === agent && this.#said.has(digest(text));
-    return (item) => this.#shown.has(fingerprint(item)) || ('text' in item && isOwn(item));
-  }
-
-  remember({ context, request, results, earlierResults }: Turn, finalText: string): void {
-    for (const item of [...context, request, ...earlierResults, ...results])
-      if (item) this.#shown.add(fingerprint(item));
-    this.#said.add(digest(toAnswer(finalText)));
-  }
-}
-
-interface SessionsOptions {
-  cwd: string;
-  canClose: boolean;
-  log: Logger;
-  mcpServers(thread: string): McpServer[];
-}
+/** A session in which this many turns in a row have failed is taken to be broken, whatever the errors say. */
+const FAILURES = 2;
+/** A replay may go on after `session/load` is answered. It is over when there has been no update for this long. */
+const REPLAY_GAP = SECOND / 5;
 
 export class Sessions {
   readonly #agent: ClientContext;
-  readonly #cwd: string;
-  readonly #canClose: boolean;
-  readonly #log: Logger;
-  readonly #mcpServers: SessionsOptions['mcpServers'];
-  /** The sessions that no turn is using, by thread, the longest unused first. */
+  readonly #can: AgentCapabilities;
+  readonly #parts: RuntimeParts;
+  readonly #dir: string;
+  /** The open sessions that no turn is using, by thread, the longest unused first. */
   readonly #resting = new Map<string, Session>();
+  /** The sessions that are being loaded, and that have had an update since they were last looked at. */
+  readonly #replaying = new Map<string, boolean>();
 
-  constructor(agent: ClientContext, { cwd, canClose, log, mcpServers }: SessionsOptions) {
+  constructor(agent: ClientContext, can: AgentCapabilities, parts: RuntimeParts) {
     this.#agent = agent;
-    this.#cwd = cwd;
-    this.#canClose = canClose;
-    this.#log = log;
-    this.#mcpServers = mcpServers;
+    this.#can = can;
+    this.#parts = parts;
+    this.#dir = parts.home.path('sessions', parts.agent.key.pubkey);
+    pruneSessions(this.#dir);
   }
 
-  /** Lends a thread's session to one turn. */
-  async use<Result>(thread: string, work: (session: Session) => Promise<Result>): Promise<Result> {
-    const session = this.#resting.get(thread) ?? (await this.#open(thread));
-    this.#resting.delete(thread);
+  get canResume(): boolean {
+    return Boolean(this.#can.sessionCapabilities?.resume || this.#can.loadSession);
+  }
+
+  noteUpdate(id: string): void {
+    if (this.#replaying.has(id)) this.#replaying.set(id, true);
+  }
+
+  /** Lends a thread's session to one turn. A session that proves broken is replaced, once. */
+  async use<Result>(turn: Turn, note: Note, work: (session: Session) => Promise<Result>): Promise<Result> {
+    const cwd = await directoryOf(this.#parts.agent, turn.thread);
+    const session = (await this.#find(turn, cwd, note)) ?? (await this.#open(turn, cwd));
     try {
-      return await work(session);
-    } finally {
-      this.#resting.set(thread, session);
-      if (this.#canClose) this.#closeOldest();
+      return await this.#lend(turn, session, work);
+    } catch (error) {
+      const { fault, message } = failureOf(error);
+      if (fault !== 'session') throw error;
+      note('session', `replaced, since ${message}`);
+      this.#resting.delete(turn.thread);
+      this.#close(session);
+      return this.#lend(turn, await this.#open(turn, cwd), work);
     }
   }
 
-  async #open(thread: string): Promise<Session> {
-    const { sessionId, modes } = await this.#agent.request('session/new', {
-      cwd: this.#cwd,
-      mcpServers: this.#mcpServers(thread),
-    });
+  /** Lends a session that belongs to no thread, and has no tools of Wilco's. */
+  async useScratch<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
+    const { cwd } = this.#parts.agent;
+    const opened = await this.#agent.request('session/new', { cwd, mcpServers: [] });
+    const session = newSession(opened.sessionId, cwd, 0);
+    try {
+      await this.#prepare(session.id, opened);
+      return await work(session);
+    } finally {
+      this.#close(session);
+    }
+  }
+
+  async #lend<Result>(
+    { thread }: Turn,
+    session: Session,
+    work: (session: Session) => Promise<Result>,
+  ): Promise<Result> {
+    try {
+      return await work(session);
+    } catch (error) {
+      if (['other', 'session'].includes(failureOf(error).fault)) session.failures++;
+      throw error;
+    } finally {
+      this.#resting.set(thread, session);
+      this.#file(thread).write(session);
+      if (this.#can.sessionCapabilities?.close) this.#closeOldest();
+    }
+  }
+
+  async #find({ thread, rotation }: Turn, cwd: string, note: Note): Promise<Session | undefined> {
+    const open = this.#resting.get(thread);
+    this.#resting.delete(thread);
+    const session = open ?? (this.canResume ? this.#file(thread).read() : undefined);
+    if (!session || session.rotation !== rotation || session.cwd !== cwd || session.failures >= FAILURES) {
+      if (open) this.#close(open);
+      return undefined;
+    }
+    if (open) return open;
+    try {
+      await this.#prepare(session.id, await this.#resume(thread, session));
+      note('session', `resumed ${session.id}`);
+      return session;
+    } catch (error) {
+      const { fault, message } = failureOf(error);
+      if (fault === 'login' || fault === 'quota') throw error;
+      note('session', `not resumed, since ${message}`);
+      return undefined;
+    }
+  }
+
+  async #resume(thread: string, { id, cwd }: Session): Promise<ResumeSessionResponse> {
+    const { home, agent, clock } = this.#parts;
+    const request = { sessionId: id, cwd, mcpServers: mcpServersOf(home, agent, thread) };
+    if (this.#can.sessionCapabilities?.resume) return this.#agent.request('session/resume', request);
+    const loaded: LoadSessionResponse = await this.#agent.request('session/load', request);
+    do {
+      this.#replaying.set(id, false);
+      await sleep(clock, REPLAY_GAP);
+    } while (this.#replaying.get(id));
+    this.#replaying.delete(id);
+    return loaded;
+  }
+
+  async #open({ thread, rotation }: Turn, cwd: string): Promise<Session> {
+    const { home, agent } = this.#parts;
+    const opened = await this.#agent.request('session/new', { cwd, mcpServers: mcpServersOf(home, agent, thread) });
+    await this.#prepare(opened.sessionId, opened);
+    const session = newSession(opened.sessionId, cwd, rotation);
+    this.#file(thread).write(session);
+    return session;
+  }
+
+  /** A resumed session needs this as much as a new one, since some runtimes forget its mode. */
+  async #prepare(sessionId: string, opened: ResumeSessionResponse | null): Promise<void> {
+    const modes = opened?.modes;
     const modeId = ASKING_MODES.find((mode) => modes?.availableModes.some(({ id }) => id === mode));
     if (modeId && modeId !== modes?.currentModeId) await this.#agent.request('session/set_mode', { sessionId, modeId });
-    return new Session(sessionId);
+  }
+
+  #file(thread: string): Kept<Session> {
+    return keptIn(`${this.#dir}/${thread}.json`, sessionSchema, this.#parts.log);
   }
 
   #closeOldest(): void {
-    for (const [thread, { id }] of [...this.#resting].slice(0, -KEPT_SESSIONS)) {
+    for (const [thread, session] of [...this.#resting].slice(0, -KEPT_SESSIONS)) {
       this.#resting.delete(thread);
-      this.#agent
-        .request('session/close', { sessionId: id })
-        .catch((err) => this.#log.warn({ err }, 'Cannot close a session.'));
+      this.#close(session);
     }
+  }
+
+  #close({ id }: Session): void {
+    if (!this.#can.sessionCapabilities?.close) return;
+    this.#agent
+      .request('session/close', { sessionId: id })
+      .catch((err) => this.#parts.log.warn({ err }, 'Cannot close a session.'));
   }
 }

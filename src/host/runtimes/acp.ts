@@ -1,10 +1,17 @@
 // Any ACP server as a runtime: one process an agent, started when it is needed and again after it has died.
 import type { Turn } from '../../protocol/internal.ts';
+import { MINUTE } from '../../protocol/time.ts';
 import { onAbort } from '../clock.ts';
+import { buildPrompt } from '../prompt.ts';
+import { memoryOf, remember } from './acp-memory.ts';
 import { AcpServer } from './acp-server.ts';
-import { type RuntimeParts, RuntimeProcess } from './process.ts';
+import { checkLaunchable, type RuntimeParts, RuntimeProcess } from './process.ts';
 import { ASLEEP, type Runtime, type RuntimeState, type TurnControl, type TurnEnd } from './runtime.ts';
 import { inPlaceOfShell } from './shell.ts';
+
+const PROBE = 'This only checks that you can be reached. Use no tool, and reply with the word OK.';
+/** Longer than any runtime takes to give up on a provider that refuses it. */
+const PROBE_TIMEOUT = 10 * MINUTE;
 
 export class AcpRuntime implements Runtime {
   readonly #parts: RuntimeParts;
@@ -23,16 +30,49 @@ export class AcpRuntime implements Runtime {
 
   async start(signal: AbortSignal): Promise<void> {
     const server = await this.#serve();
-    const callOff = onAbort(signal, () => void server.process.end());
+    const callOff = onAbort(signal, () => void server.end());
     await server.ready.finally(callOff);
   }
 
+  async ping(): Promise<string> {
+    const { clock, agent } = this.#parts;
+    const [server, began] = [this.#server, clock.now()];
+    if (await server?.answers()) return `the runtime answered in ${Math.round(clock.now() - began)} ms`;
+    throw new Error(`the runtime does not answer. \`wilco agents restart ${agent.name}\` replaces it.`);
+  }
+
+  async probe(signal: AbortSignal): Promise<void> {
+    const ignore = (): void => undefined;
+    const approve = async (): Promise<boolean> => false;
+    const limit = new AbortController();
+    const callOffs = [
+      onAbort(signal, () => limit.abort()),
+      this.#parts.clock.after(PROBE_TIMEOUT, () => limit.abort()),
+    ];
+    const control = { signal: limit.signal, approve, note: ignore, onProgress: ignore, onUsage: ignore };
+    try {
+      const server = await this.#serve();
+      await server.run(control, (sessions, turn) => sessions.useScratch((session) => turn.converse(session, PROBE)));
+    } finally {
+      for (const callOff of callOffs) callOff();
+    }
+  }
+
   async run(turn: Turn, control: TurnControl): Promise<TurnEnd> {
-    return (await this.#serve()).run(turn, control);
+    return (await this.#serve()).run(control, (sessions, acpTurn) =>
+      sessions.use(turn, control.note, async (session) => {
+        const end = await acpTurn.converse(
+          session,
+          buildPrompt(this.#parts.agent, turn, memoryOf(session, turn.agent)),
+        );
+        if (end.type === 'text') remember(session, turn, end.text);
+        return end;
+      }),
+    );
   }
 
   async end(): Promise<void> {
-    await this.#server?.process.end();
+    await this.#server?.end();
   }
 
   async #serve(): Promise<AcpServer> {
@@ -46,6 +86,7 @@ export class AcpRuntime implements Runtime {
   async #launch(): Promise<AcpServer> {
     const { agent, onChange } = this.#parts;
     await this.#server?.process.gone;
+    checkLaunchable(this.#parts);
     const process = await RuntimeProcess.launch(this.#parts, inPlaceOfShell(agent.runtime.command));
     this.#server = new AcpServer(process, this.#parts);
     void process.gone.then(() => {

@@ -7,12 +7,13 @@ import type { Home } from '../../home/home.ts';
 import { type Processes, processesPath, processesSchema, type Runs } from '../../home/processes.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { type Clock, sleep } from '../clock.ts';
-import { familyIn, type Identity, isSame, readProcessTable } from './process-table.ts';
+import { familyIn, type Identity, isSame, markerOf, type Row, readProcessTable } from './process-table.ts';
 
 export interface Family {
   /** The process group of a runtime that this host started. A leftover's number may be another's by now. */
   readonly group?: number;
   readonly runs?: Runs;
+  readonly markers: string[];
   members: Identity[];
 }
 
@@ -25,6 +26,8 @@ export class Census {
   readonly #clock: Clock;
   readonly #log: Logger;
   readonly #families = new Set<Family>();
+  /** By pid and start time, so that each process is read once. */
+  #markers = new Map<string, Promise<string | undefined>>();
   #recorded: Processes | undefined;
   #last: Promise<unknown> = Promise.resolve();
   #next: Promise<boolean> | undefined;
@@ -38,11 +41,11 @@ export class Census {
 
   /** Ends what a killed host left running. */
   async endLeftovers(): Promise<void> {
-    const table = await readProcessTable();
-    const { host, members } = readJson(this.#path, processesSchema) ?? { members: [] };
+    const { host, members, markers } = readJson(this.#path, processesSchema) ?? { members: [], markers: [] };
+    const table = await this.#readTable();
     // A copy of a home has the list of a host that may be alive and well.
     if (host && table.some((row) => isSame(row, host))) return;
-    const family = { members: familyIn(table, members) };
+    const family = { markers, members: familyIn(table, members, undefined, markers) };
     if (family.members.length === 0) return;
     this.#log.warn({ pids: family.members.map(({ pid }) => pid) }, 'Ending what the last host left running.');
     this.#families.add(family);
@@ -50,8 +53,8 @@ export class Census {
   }
 
   /** Follows a process that leads a group of its own, from the next `take` on. */
-  follow(leader: number, runs?: Runs): Family {
-    const family = { group: leader, runs, members: [] };
+  follow(leader: number, marker: string, runs?: Runs): Family {
+    const family = { group: leader, markers: [marker], runs, members: [] };
     this.#families.add(family);
     return family;
   }
@@ -101,11 +104,12 @@ export class Census {
     // A family that is added while `ps` runs may be missing from its table.
     const families = [...this.#families];
     try {
-      const table = await readProcessTable();
-      for (const family of families) family.members = familyIn(table, family.members, family.group);
+      const table = await this.#readTable();
+      for (const family of families) family.members = familyIn(table, family.members, family.group, family.markers);
       const host = table.find(({ pid }) => pid === process.pid);
       this.#record({
         host,
+        markers: families.flatMap(({ markers }) => markers),
         members: families.flatMap(({ members, runs }) => members.map((it) => ({ ...it, ...runs }))),
       });
       return true;
@@ -115,6 +119,13 @@ export class Census {
     } finally {
       if (this.#families.size > 0) this.#callOffNext = this.#clock.after(INTERVAL, () => void this.take());
     }
+  }
+
+  async #readTable(): Promise<Row[]> {
+    const table = await readProcessTable();
+    const nameOf = ({ pid, started }: Identity): string => `${pid} ${started}`;
+    this.#markers = new Map(table.map((row) => [nameOf(row), this.#markers.get(nameOf(row)) ?? markerOf(row.pid)]));
+    return Promise.all(table.map(async (row) => ({ ...row, marker: await this.#markers.get(nameOf(row)) })));
   }
 
   #record(record: Processes): void {

@@ -7,9 +7,7 @@ import type { Turn } from '../../protocol/internal.ts';
 import { limits } from '../../protocol/limits.ts';
 import { onAbort } from '../clock.ts';
 import { resultsInWords } from '../prompt.ts';
-import { environmentOf } from './environment.ts';
-import { checkDirectory, checkProgram } from './launchable.ts';
-import { describeExit, type Exit, type RuntimeParts, RuntimeProcess } from './process.ts';
+import { checkLaunchable, describeExit, type Exit, isNotFound, type RuntimeParts, RuntimeProcess } from './process.ts';
 import { ASLEEP, type Runtime, type RuntimeState, type TurnControl, type TurnEnd } from './runtime.ts';
 
 /** The command line may hold a secret, and everyone in the channel sees a tool's title. */
@@ -21,10 +19,26 @@ export const clearContextFiles = (home: Home): void =>
 
 function writeContext(path: string, turn: Turn): void {
   const { channel, thread, context, contextIsCut, results, earlierResults, waitsFor, repeated } = turn;
-  const request = turn.request && { ...turn.request, proofs: undefined };
-  const file = { channel, thread, request, context, contextIsCut, results, earlierResults, waitsFor, repeated };
+  const [request, ...corrections] = [turn.request, ...turn.corrections].map((it) => it && { ...it, proofs: undefined });
+  const file = {
+    channel,
+    thread,
+    request,
+    corrections,
+    context,
+    contextIsCut,
+    results,
+    earlierResults,
+    waitsFor,
+    repeated,
+  };
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   writeFileSync(path, JSON.stringify(file), { mode: 0o600 });
+}
+
+function inputOf({ results, request, corrections }: Turn): string {
+  const opening = results.length > 0 ? resultsInWords(results) : (request?.text ?? '');
+  return [opening, ...corrections.map(({ text }) => text)].join('\n\n');
 }
 
 const variablesOf = (turn: Turn, contextPath: string): NodeJS.ProcessEnv => ({
@@ -60,9 +74,16 @@ export class ExecRuntime implements Runtime {
   }
 
   async start(): Promise<void> {
-    const { home, agent } = this.#parts;
-    checkDirectory(agent);
-    checkProgram(agent, environmentOf(home, agent));
+    checkLaunchable(this.#parts);
+  }
+
+  async ping(): Promise<string> {
+    await this.start();
+    return 'its program and its directory are there';
+  }
+
+  probe(): Promise<void> {
+    return this.start();
   }
 
   async run(turn: Turn, control: TurnControl): Promise<TurnEnd> {
@@ -71,8 +92,7 @@ export class ExecRuntime implements Runtime {
     try {
       writeContext(contextPath, turn);
       const process = await RuntimeProcess.launch(this.#parts, agent.runtime.command, variablesOf(turn, contextPath));
-      const input = turn.results.length > 0 ? resultsInWords(turn.results) : (turn.request?.text ?? '');
-      return await this.#attend(process, input, control);
+      return await this.#attend(process, inputOf(turn), control);
     } finally {
       rmSync(contextPath, { force: true });
     }
@@ -82,7 +102,7 @@ export class ExecRuntime implements Runtime {
     await Promise.all([...this.#processes].map((process) => process.end()));
   }
 
-  async #attend(process: RuntimeProcess, input: string, { signal, onProgress }: TurnControl): Promise<TurnEnd> {
+  async #attend(process: RuntimeProcess, input: string, { signal, onProgress, note }: TurnControl): Promise<TurnEnd> {
     const output: Buffer[] = [];
     let size = 0;
     process.stdout.on('data', (chunk: Buffer) => {
@@ -102,13 +122,18 @@ export class ExecRuntime implements Runtime {
     this.#processes.add(process);
     this.#parts.onChange();
     if (!process.isOver) process.stdin.end(input);
+    note('prompt', input);
     const exit = seenThroughShell(await process.gone);
     callOff();
     this.#processes.delete(process);
     this.#parts.onChange();
 
+    const text = Buffer.concat(output).toString();
+    if (text !== '') note('text', text);
     if (interrupted) return { type: 'released' };
-    if (exit.code === 0) return { type: 'text', text: Buffer.concat(output).toString() };
+    if (exit.code === 0) return { type: 'text', text };
+    // Looking first would cost every turn a shell.
+    if (isNotFound(exit)) checkLaunchable(this.#parts);
     return {
       type: 'error',
       detail: process.withErrors(`the command ${describeExit(exit)}`),

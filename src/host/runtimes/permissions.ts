@@ -1,7 +1,26 @@
-// What an ACP runtime may do without anyone's approval: read and edit inside its own directory.
+// What an ACP runtime may do without anyone's approval, and how the rest is shown to its owner.
 import { lstatSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import type { PermissionOption, RequestPermissionOutcome, ToolCallUpdate } from '@agentclientprotocol/sdk';
+import { z } from 'zod';
+import type { Allow } from '../../home/agents.ts';
+import { quote } from './shell.ts';
+
+const claudeName = z.string().regex(/^mcp__wilco__[a-z]+(_[a-z]+)*$/);
+const server = z.literal('wilco');
+/** How Claude, Gemini and Codex name a tool's MCP server. A title will not do: a shell call's is the model's text. */
+const wilcoTool = z.union([
+  z.object({ name: claudeName }),
+  z.object({ _meta: z.object({ claudeCode: z.object({ toolName: claudeName }) }) }),
+  z.object({ _meta: z.object({ 'gemini-cli': z.object({ mcp: z.object({ server_name: server }) }) }) }),
+  z.object({ _meta: z.object({ is_mcp_tool_call: z.literal(true) }), rawInput: z.object({ server }) }),
+]);
+
+const shellInput = z.object({
+  command: z.union([z.string(), z.array(z.string()).transform((words) => words.map(quote).join(' '))]),
+  cwd: z.string().nullish(),
+  workdir: z.string().nullish(),
+});
 
 const GRANTED_KINDS: ReadonlyArray<ToolCallUpdate['kind']> = ['read', 'search', 'edit'];
 
@@ -13,17 +32,35 @@ function realPath(path: string): string {
 
 const isInside = (dir: string, path: string): boolean => relative(realPath(dir), path).split(sep)[0] !== '..';
 
-/** `home` holds the keys, and stays closed even if it lies inside `cwd`. Throws if a path cannot be followed. */
-export function isGranted({ kind, locations, content }: ToolCallUpdate, cwd: string, home: string): boolean {
+/** `home` holds the keys, and stays closed but for a `cwd` below it, such as a worktree. */
+function isOwnFile({ kind, locations, content }: ToolCallUpdate, cwd: string, home: string): boolean {
   const diffs = (content ?? []).flatMap((item) => (item.type === 'diff' ? [item] : []));
   const paths = [...(locations ?? []), ...diffs].map(({ path }) => path);
   const isOwn = (path: string): boolean => {
     // The runtime may expand `~`, and `..` after a link does not go where it seems to.
     if (path.startsWith('~') || path.split(sep).includes('..')) return false;
     const real = realPath(resolve(cwd, path));
-    return isInside(cwd, real) && !isInside(home, real);
+    return isInside(cwd, real) && !(isInside(cwd, home) && isInside(home, real));
   };
   return GRANTED_KINDS.includes(kind) && paths.length > 0 && paths.every(isOwn);
+}
+
+/** Throws if a path cannot be followed. */
+export const isGranted = (
+  call: ToolCallUpdate,
+  { allow, cwd, home }: { allow: Allow; cwd: string; home: string },
+): boolean => allow === 'all' || wilcoTool.safeParse(call).success || (allow === 'edits' && isOwnFile(call, cwd, home));
+
+/** Exactly what a call would do: a line for a shell in `cwd`, or else a tool and its arguments. */
+export function commandOf({ kind, name, title, rawInput, locations, content }: ToolCallUpdate, cwd?: string): string {
+  const shell = kind === 'execute' ? shellInput.safeParse(rawInput).data : undefined;
+  const dir = shell?.cwd ?? shell?.workdir;
+  if (shell) return dir && cwd && resolve(cwd, dir) !== cwd ? `cd ${quote(dir)} && ${shell.command}` : shell.command;
+  // Gemini sends no input, and has the command as the title.
+  if (kind === 'execute' && title && rawInput === undefined) return title;
+  const parts = [...(locations ?? []), ...(content ?? [])];
+  const input = rawInput ?? (parts.length > 0 ? parts : undefined);
+  return [name ?? title ?? kind ?? 'a tool', JSON.stringify(input)].filter(Boolean).join(' ');
 }
 
 /** Never an `always`, which would decide later requests unseen. Ids differ between runtimes; kinds do not. */

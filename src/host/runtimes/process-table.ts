@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { readFile } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { psEnvironment } from '../../home/processes.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
@@ -13,7 +14,18 @@ export interface Identity {
 export interface Row extends Identity {
   parent: number;
   group: number;
+  marker?: string;
 }
+
+/** A variable that is different in each runtime. A daemon leaves its parent and its group, but keeps this. */
+export const MARKER = 'WILCO_RUN';
+
+/** Undefined where there is no /proc, and for a process that has ended or is another user's. */
+export const markerOf = (pid: number): Promise<string | undefined> =>
+  readFile(`/proc/${pid}/environ`, 'latin1').then(
+    (variables) => new RegExp(`(?:^|\0)${MARKER}=(\\w+)`).exec(variables)?.[1],
+    () => undefined,
+  );
 
 /** Every living process. */
 export async function readProcessTable(): Promise<Row[]> {
@@ -33,9 +45,12 @@ export async function readProcessTable(): Promise<Row[]> {
 
 export const isSame = (a: Identity, b: Identity): boolean => a.pid === b.pid && a.started === b.started;
 
-/** Those of `known` that still live, all in `group`, and whatever descends from them or shares a group with them. */
-export function familyIn(table: Row[], known: Identity[], group?: number): Identity[] {
-  const family = new Set(table.filter((row) => row.group === group || known.some((member) => isSame(member, row))));
+/** Those of `known` that still live, all in `group` or with a marker, and whatever shares a line or a group with them. */
+export function familyIn(table: Row[], known: Identity[], group?: number, markers: string[] = []): Identity[] {
+  const isMarked = ({ marker }: Row): boolean => marker !== undefined && markers.includes(marker);
+  const family = new Set(
+    table.filter((row) => row.group === group || isMarked(row) || known.some((member) => isSame(member, row))),
+  );
   for (const member of family) {
     for (const row of table) if (row.parent === member.pid || row.group === member.group) family.add(row);
   }

@@ -1,18 +1,22 @@
 // A runtime's process, with all that it starts.
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createWriteStream, mkdirSync } from 'node:fs';
 import type { Readable, Writable } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
 import type { Logger } from 'pino';
 import type { HostedAgent } from '../../home/agents.ts';
 import type { Home } from '../../home/home.ts';
 import type { Runs } from '../../home/processes.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import { randomHex } from '../../protocol/keys.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { type Clock, settlesWithin } from '../clock.ts';
+import { logErrors } from '../log-files.ts';
 import type { Census, Family } from './census.ts';
 import { environmentOf } from './environment.ts';
-import { checkDirectory } from './launchable.ts';
+import { RuntimeFailure } from './failures.ts';
+import { checkDirectory, checkProgram } from './launchable.ts';
+import { MARKER } from './process-table.ts';
 import { SHELL } from './shell.ts';
 
 export interface RuntimeParts {
@@ -23,6 +27,8 @@ export interface RuntimeParts {
   log: Logger;
   /** Called when the runtime's state has changed. */
   onChange(): void;
+  /** Called once for each process that should have lived on: it died, or never got ready. */
+  onDeath(detail: string): void;
 }
 
 export interface Exit {
@@ -33,6 +39,16 @@ export interface Exit {
 const TAIL_LENGTH = 2000;
 /** How long output may still come after the exit, from a child that has the same pipes. */
 const LINGER = SECOND / 2;
+
+/** Throws if the runtime's directory or first program is not there. */
+export function checkLaunchable({ home, agent }: RuntimeParts): void {
+  try {
+    checkDirectory(agent);
+    checkProgram(agent, environmentOf(home, agent));
+  } catch (error) {
+    throw new RuntimeFailure('missing', messageOf(error));
+  }
+}
 
 export class RuntimeProcess {
   readonly pid: number;
@@ -55,21 +71,28 @@ export class RuntimeProcess {
     variables: NodeJS.ProcessEnv = {},
   ): Promise<RuntimeProcess> {
     const { agent, home } = parts;
-    checkDirectory(agent);
-    mkdirSync(home.path('logs'), { recursive: true, mode: 0o700 });
-    const env: NodeJS.ProcessEnv = { ...environmentOf(home, agent), WILCO_AGENT_ID: agent.key.pubkey, ...variables };
+    const marker = randomHex(16);
+    const own = { WILCO_AGENT_ID: agent.key.pubkey, [MARKER]: marker };
+    const env: NodeJS.ProcessEnv = { ...environmentOf(home, agent), ...own, ...variables };
     const child = spawn(SHELL, ['-c', command], { cwd: agent.cwd, env, detached: true });
-    await once(child, 'spawn');
-    return new RuntimeProcess(parts, child, { agent: agent.key.pubkey, thread: env.WILCO_THREAD, userHome: env.HOME });
+    await once(child, 'spawn').catch((error) => {
+      checkLaunchable(parts);
+      throw error;
+    });
+    return new RuntimeProcess(parts, child, marker, {
+      agent: agent.key.pubkey,
+      thread: env.WILCO_THREAD,
+      userHome: env.HOME,
+    });
   }
 
-  private constructor(parts: RuntimeParts, child: ChildProcessWithoutNullStreams, runs: Runs) {
+  private constructor(parts: RuntimeParts, child: ChildProcessWithoutNullStreams, marker: string, runs: Runs) {
     this.#parts = parts;
     this.pid = child.pid as number;
     this.stdin = child.stdin.on('error', (err) => parts.log.debug({ err }, 'The runtime does not read its input.'));
     this.stdout = child.stdout;
     this.stderr = child.stderr;
-    this.#family = parts.census.follow(this.pid, runs);
+    this.#family = parts.census.follow(this.pid, marker, runs);
     this.recorded = parts.census.take();
     this.#keepErrors();
     this.gone = this.#outlive(child);
@@ -117,16 +140,15 @@ export class RuntimeProcess {
 
   #keepErrors(): void {
     const { home, agent, log } = this.#parts;
-    const file = createWriteStream(home.path('logs', `agent-${agent.name}.log`), { flags: 'a', mode: 0o600 });
-    file.on('error', (err) => log.error({ err }, "Cannot write the runtime's log."));
     this.stderr.setEncoding('utf8').on('data', (text: string) => {
       this.#tail = (this.#tail + text).slice(-TAIL_LENGTH);
-      if (file.writable && !file.write(text)) this.stderr.pause();
+      logErrors(home, agent.name, text, log);
     });
-    for (const event of ['drain', 'close']) file.on(event, () => this.stderr.resume());
-    this.stderr.on('close', () => file.end());
   }
 }
 
 export const describeExit = ({ code, signal }: Exit): string =>
   signal ? `was killed by ${signal}` : `exited with code ${code}`;
+
+/** The shell's exit codes for a program, or its interpreter, that is not there or cannot be run. */
+export const isNotFound = ({ code }: Exit): boolean => code === 126 || code === 127;

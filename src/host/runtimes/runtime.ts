@@ -1,4 +1,6 @@
 import type { RuntimeReport, Turn, TurnOutcome } from '../../protocol/internal.ts';
+import type { Usage } from '../../protocol/shapes.ts';
+import type { Note } from '../log-files.ts';
 
 export type RuntimeState = Pick<RuntimeReport, 'status' | 'pid'>;
 
@@ -12,15 +14,23 @@ export interface TurnControl {
   signal: AbortSignal;
   /** Called at every sign of life, with the tool that runs now. */
   onProgress(tool: string | null): void;
+  onUsage(used: Partial<Usage>): void;
+  /** Whether the owner lets it run this command. It may take hours, and is false once the turn is interrupted. */
+  approve(command: string): Promise<boolean>;
+  note: Note;
 }
 
-/** The program behind one agent. It has no process until it needs one. */
+/** The program behind one agent. It has no process until it needs one. A `RuntimeFailure` says what kind it is. */
 export interface Runtime {
   state(): RuntimeState;
   /** Gets ready for a turn, as far as that can be done without one. Rejects with why it cannot. */
   start(signal: AbortSignal): Promise<void>;
-  /** Settles only when the turn has really ended. A rejection is an error that is worth another attempt. */
+  /** Says what shows it to be alive. It makes no model call, and disturbs no turn. */
+  ping(): Promise<string>;
+  /** Makes the smallest model call, outside every thread, to see whether the provider takes work again. */
+  probe(signal: AbortSignal): Promise<void>;
+  /** Settles only when the turn has really ended. */
   run(turn: Turn, control: TurnControl): Promise<TurnEnd>;
-  /** Resolves when no process is left. The caller first lets every `start` and `run` settle. */
+  /** Resolves when no process is left. The caller first lets every `start`, `probe` and `run` settle. */
   end(): Promise<void>;
 }

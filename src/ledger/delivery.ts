@@ -84,6 +84,8 @@ export interface Delivery extends Envelope {
   losses: number;
   grip: Grip | null;
   hold: OwnHold | null;
+  /** Whether it has ever been offered or taken. */
+  reached: boolean;
   /** Whether the recipient has other work first. */
   behind: boolean;
   answer: string | null;

@@ -15,12 +15,12 @@ export function isShown({ state, reason }: { state: State; reason: string | null
 
 /**
  * The deliveries that a message with no marks replies to, among the recipient's deliveries in that conversation.
- * A reply to one of them is for that one. Any other is for all that are open, since clients answer several at once.
+ * A reply to one of them is for that one. Any other is for all that it can have seen, since clients answer several at once.
  */
 export function repliedTo(nearby: Delivery[], parent: string | null): Delivery[] {
   const asks = nearby.filter((delivery) => delivery.purpose === 'ask' && isShown(delivery));
   const direct = asks.filter(({ message }) => message === parent);
-  return direct.length > 0 ? direct : asks;
+  return direct.length > 0 ? direct : asks.filter(({ state, reached }) => reached || state !== 'held');
 }
 
 /** What an unstamped write was caused by: the work at hand where it was written, else any work at hand. */

@@ -33,7 +33,7 @@ export type Input =
   /** The attempt is over, through no fault. */
   | { type: 'release' }
   | { type: 'fault'; reason: Failure; detail: string | null; retry: boolean }
-  | { type: 'decline'; reason: 'not_allowed' | 'queue_full'; detail: string | null }
+  | { type: 'decline'; reason: 'not_allowed' | 'queue_full' | 'edited'; detail: string | null }
   | { type: 'hold'; reason: 'budget' | 'delegated' | 'restored' }
   | { type: 'unhold' }
   /** `goesOn`: the answer came from the attempt that is running, which may finish its turn. */

@@ -63,12 +63,10 @@ function mayRemove(scene: Scene, target: string): Verdict {
   const { directory, actor, channel } = scene;
   if (!(target in channel.members))
     return new Refusal('invalid', `${directory.nameOf(target)} is not in #${channel.name}`);
-  // Judged for every agent in the channel, or one agent could do it for another.
-  const watched = Object.keys(channel.members).some((pubkey) => directory.agent(pubkey)?.owner === target);
-  if (channel.private && actor.type === 'agent' && (actor.owner === target || watched)) return ownerMissing();
-  // Nor can it be done for an agent by a person whom it has promoted.
-  const madeByTheirAgent = channel.creator in channel.members && directory.agent(channel.creator)?.owner === target;
-  if (channel.private && madeByTheirAgent && target !== actor.pubkey) return ownerMissing();
+  // Any person, or one agent could do it for another. Nor can a person whom the creator has promoted do it for it.
+  const isByAgent = actor.type === 'agent' && directory.member(target)?.type === 'person';
+  const isCreatorsOwner = directory.agent(channel.creator)?.owner === target && target !== actor.pubkey;
+  if (channel.private && (isByAgent || isCreatorsOwner)) return ownerMissing();
   const allowed =
     target === actor.pubkey ||
     isOwnAgent(scene, target) ||
@@ -119,6 +117,8 @@ function byType(scene: Scene, act: ChannelAct): Verdict {
     case 'editChannel':
       return mayEditChannel(scene, act.fields, act.makesPrivate);
     case 'deleteChannel':
+      // That would take its history from the agent's owner.
+      if (channel.private && actor.type === 'agent') return ownerMissing();
       return owns(scene) ? null : notAuthorized(`Only an owner of #${channel.name} can delete it.`);
     case 'join':
       return null;

@@ -1,4 +1,4 @@
-import { Refusal } from '../protocol/errors.ts';
+import { DM_RULE, Refusal } from '../protocol/errors.ts';
 
 /** Null lets the act pass. */
 export type Verdict = Refusal | null;
@@ -13,12 +13,7 @@ export const notAuthorized = (mend: string): Refusal => new NotAuthorized('inval
 export const notARelayMember = (): Refusal =>
   new Refusal('restricted', 'not a relay member', 'Ask for a link from `wilco invite`, then run `wilco login LINK`.');
 
-/** Buzz's clients match this text. */
-export const dmRule = (): Refusal =>
-  new Refusal(
-    'restricted',
-    'agents cannot post in direct messages; start a Solo chat that includes your owner instead',
-  );
+export const dmRule = (): Refusal => new Refusal('restricted', DM_RULE);
 
 export const ownerMissing = (): Refusal =>
   new Refusal('restricted', "an agent's private channel must include its owner", 'Add the owner as a member.');

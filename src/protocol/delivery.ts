@@ -32,6 +32,7 @@ export type Reason =
   | 'stalled'
   | 'not_allowed'
   | 'queue_full'
+  | 'edited'
   | Failure
   | Cancellation;
 

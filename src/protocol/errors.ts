@@ -69,6 +69,9 @@ export class Refusal extends WilcoError {
   }
 }
 
+/** Buzz's clients match this text. */
+export const DM_RULE = 'agents cannot post in direct messages; start a Solo chat that includes your owner instead';
+
 /** The error for a refusal that arrived in an OK or CLOSED frame. */
 export function errorFromWire(wire: string): WilcoError {
   const known = Object.entries(codeOfPrefix).find(([prefix]) => wire.startsWith(`${prefix}:`));

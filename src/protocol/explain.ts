@@ -1,5 +1,6 @@
 // The one place where a delivery's state is put into words, for notices, `why`, `send` and prompts alike.
 import type { Circumstances, DeliveryView, Reason } from './delivery.ts';
+import { DM_RULE } from './errors.ts';
 import { formatSpan } from './time.ts';
 
 export interface Explanation {
@@ -77,12 +78,18 @@ const reasons: Record<Reason, (it: Case) => Explanation> = {
       withDetail('it does not take work from this sender', it),
       `${it.owner} can ${run('retry', it)} to let it run once`,
     ),
+  edited: () => say('its client cannot read edits, and would have acted on the old text', 'send it as a new message'),
   queue_full: (it) => say('its queue is full', `${run('retry', it)} once it has caught up`),
   runtime_error: (it) => say(withDetail('its runtime failed', it), seeError(it)),
   attempts: (it) => say(withDetail('every attempt ended badly', it), seeError(it)),
   empty_answer: (it) => say('each of its turns ended with no answer', `ask in other words, or ${run('retry', it)}`),
   publish_refused: (it) =>
-    say(withDetail('the relay refused its answer', it), `lift the refusal and ${run('retry', it)}: the answer is kept`),
+    say(
+      withDetail('the relay refused its answer', it),
+      it.detail?.startsWith(DM_RULE)
+        ? `mention ${it.to} in a channel`
+        : `lift the refusal and ${run('retry', it)}: the answer is kept`,
+    ),
   host_died: (it) =>
     say(
       'its host died again and again during this turn, which may be what kills it',

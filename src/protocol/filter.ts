@@ -76,21 +76,40 @@ export interface Placed {
   audience: string | null;
 }
 
+/** Each event meets every subscription, so the sets of both are made once. */
+function once<Source extends object, Made>(make: (source: Source) => Made): (source: Source) => Made {
+  const made = new WeakMap<Source, Made>();
+  return (source) => made.get(source) ?? (made.set(source, make(source)).get(source) as Made);
+}
+
+const setOf = once((values: Array<string | number>) => new Set(values));
+
+const tagsOf = once(({ tags }: NostrEvent) => {
+  const byName = new Map<string, Set<string | number>>();
+  for (const [name = '', value] of tags)
+    if (value !== undefined) byName.set(name, (byName.get(name) ?? new Set()).add(value));
+  return byName;
+});
+
+function overlap<Value>(a: ReadonlySet<Value>, b: ReadonlySet<Value> = new Set()): boolean {
+  const [few, many] = a.size < b.size ? [a, b] : [b, a];
+  for (const value of few) if (many.has(value)) return true;
+  return false;
+}
+
 /** Whether a filter selects an event. `search`, `limit`, `afterSeq`, `page` and `thread` are for the store to apply. */
 export function matches(filter: Filter, placed: Placed): boolean {
   const { event } = placed;
   if (filter.kinds ? !filter.kinds.includes(event.kind) : NAMED_ONLY.includes(event.kind)) return false;
-  if (filter.ids && !filter.ids.includes(event.id)) return false;
-  if (filter.authors && !filter.authors.includes(event.pubkey)) return false;
+  if (filter.ids && !setOf(filter.ids).has(event.id)) return false;
+  if (filter.authors && !setOf(filter.authors).has(event.pubkey)) return false;
   if (filter.since !== undefined && event.created_at < filter.since) return false;
   if (filter.until !== undefined && event.created_at > filter.until) return false;
   if (filter.beforeId && event.created_at === filter.until && event.id <= filter.beforeId) return false;
   for (const name in filter.tags) {
-    const wanted = filter.tags[name] ?? [];
+    const wanted = setOf(filter.tags[name] ?? []);
     const found =
-      name === 'h'
-        ? placed.channel !== null && wanted.includes(placed.channel)
-        : event.tags.some(([key, value]) => key === name && value !== undefined && wanted.includes(value));
+      name === 'h' ? placed.channel !== null && wanted.has(placed.channel) : overlap(wanted, tagsOf(event).get(name));
     if (!found) return false;
   }
   return true;

@@ -17,6 +17,10 @@ export const limits = {
   filterValues: 1000,
   /** Over all the filters of a request. Each is a parameter of one SQL statement, and the engines bound those. */
   requestValues: 10_000,
+  /** In all the filters that one socket has open, since every event is matched against them. */
+  socketValues: 50_000,
+  /** A filter's history ends early here, as it does at its `limit`. */
+  historyBytes: 16_384 * KiB,
   eventsPerFilter: 1000,
   threadDepth: 100,
   foundingMembers: 32,

@@ -3,8 +3,9 @@ import { type Delivery, deliveryId, inOrder, type Place } from '../ledger/delive
 import { inheritedCause, repliedTo } from '../ledger/inference.ts';
 import { takesAnswer } from '../ledger/moves.ts';
 import { reply, turnOf, workOf } from '../ledger/turns.ts';
+import { breaksDmRule } from '../policy/channel-rules.ts';
 import { isOpen } from '../protocol/delivery.ts';
-import { isSolo, type Member } from '../protocol/directory.ts';
+import { type Agent, isSolo, type Member } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import { digest } from '../protocol/event.ts';
 import type { Marks } from '../protocol/message-tags.ts';
@@ -47,11 +48,29 @@ export function nearby(desk: Desk, pubkey: string, { channel, thread, parent }: 
   return inDm ? desk.ledger.books.openTo(pubkey).filter((delivery) => delivery.channel === channel) : [];
 }
 
+/** The asks in strangers' DMs that a message in a Solo chat with them answers, the one last refused there too. */
+function asksInDms(desk: Desk, agent: Agent, place: Place): Delivery[] {
+  const { directory, facts, ledger } = desk;
+  const solo = directory.channel(place.channel);
+  if (!solo || !isSolo(solo)) return [];
+  const refused = facts.deliveries.get(facts.lastErrors.get(agent.pubkey)?.delivery ?? '');
+  const isStrangers = ({ channel }: Delivery): boolean => {
+    const dm = directory.channel(channel);
+    return dm?.type === 'dm' && breaksDmRule(agent, Object.keys(dm.members));
+  };
+  const asks = [
+    ...repliedTo(ledger.books.openTo(agent.pubkey), null),
+    ...(refused?.state === 'failed' ? [refused] : []),
+  ];
+  return asks.filter((ask) => isStrangers(ask) && isPlaceFor(desk, ask, place));
+}
+
 /** The asks that a person's or an outside agent's unmarked message answers, late ones too. */
 export function inferredAsks(desk: Desk, author: Member, setting: Setting): Delivery[] {
   const parent = setting.parent?.event.id ?? null;
   const open = repliedTo(nearby(desk, author.pubkey, setting), parent);
-  if (open.length > 0 || parent === null) return open;
+  if (open.length > 0) return open;
+  if (parent === null) return author.type === 'agent' ? asksInDms(desk, author, setting) : [];
   const late = [parent, setting.thread].flatMap(
     (message) => desk.facts.deliveries.get(deliveryId(message, author.pubkey)) ?? [],
   );
@@ -130,5 +149,10 @@ export function keepRefused(
   const work = workOf(desk.ledger.books, first);
   const failsWithIt = desk.ledger.outstanding(work.id).length === 0 && takesAnswer(work);
   desk.facts.keptAnswers.put({ id: failsWithIt ? work.id : first.id, text: refused.text, event: refused.event });
-  desk.facts.lastErrors.put({ id: first.to, at: desk.now, text: `The relay refused its answer: ${refused.why}` });
+  desk.facts.lastErrors.put({
+    id: first.to,
+    at: desk.now,
+    delivery: first.id,
+    text: `The relay refused its answer: ${refused.why}`,
+  });
 }

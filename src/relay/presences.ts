@@ -20,8 +20,8 @@ export class Presences {
 
   disconnected(pubkey: string): void {
     const left = (this.#sockets.get(pubkey) ?? 1) - 1;
-    this.#sockets.set(pubkey, left);
-    if (left === 0) this.#said.delete(pubkey);
+    if (left > 0) this.#sockets.set(pubkey, left);
+    else for (const known of [this.#sockets, this.#said]) known.delete(pubkey);
   }
 
   /** Without their own word, someone with a socket open counts as online. */

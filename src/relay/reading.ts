@@ -16,8 +16,10 @@ export type Route = 'socket' | '/query' | '/count';
 
 const filtersSchema = z.array(filterSchema);
 
-const valuesIn = ({ ids = [], authors = [], kinds = [], tags }: Filter): unknown[] =>
-  [ids, authors, kinds, ...Object.values(tags)].flat();
+export const valuesIn = (filters: Filter[]): number =>
+  filters
+    .flatMap(({ ids = [], authors = [], kinds = [], tags }) => [ids, authors, kinds, ...Object.values(tags)])
+    .reduce((sum, { length }) => sum + length, 0);
 
 /** What no route could answer as it was asked. */
 function parseFilters(raw: unknown): Filter[] {
@@ -36,7 +38,7 @@ function parseFilters(raw: unknown): Filter[] {
   ) {
     throw new Refusal('invalid', 'after_seq goes on every filter of a request or on none, and not with search');
   }
-  if (filters.flatMap(valuesIn).length > limits.requestValues)
+  if (valuesIn(filters) > limits.requestValues)
     throw new Refusal('invalid', `the filters of a request have at most ${limits.requestValues} values in all`);
   return filters;
 }

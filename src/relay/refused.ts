@@ -7,7 +7,7 @@ import { type NostrEvent, tagValue } from '../protocol/event.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { limits } from '../protocol/limits.ts';
 import { readMarks, readReply } from '../protocol/message-tags.ts';
-import { inferredAsks, keepRefused } from './answers.ts';
+import { inferredAsks, keepRefused, nearby } from './answers.ts';
 import { clockFault } from './auth.ts';
 import { commit } from './commit.ts';
 import type { Desk } from './desk.ts';
@@ -19,10 +19,10 @@ function askBehind(desk: Desk, agent: Agent, event: NostrEvent): Delivery | unde
   if (named?.to === agent.pubkey) return named;
   const parent = desk.facts.events.get(readReply(event)?.parent ?? '');
   const setting = { channel: tagValue(event, 'h') ?? '', thread: parent?.thread ?? event.id, parent };
-  // The ask may be held for the very reason of this refusal, and so be out of sight of the usual inference.
-  const isBehind = ({ purpose, thread, attempt, reason }: Delivery): boolean =>
-    purpose === 'ask' && thread === setting.thread && (attempt > 0 || reason === 'not_member');
-  return inferredAsks(desk, agent, setting)[0] ?? desk.ledger.books.openTo(agent.pubkey).find(isBehind);
+  // The ask may be held, even for the very reason of this refusal, and so be out of sight of the usual inference.
+  const isBehind = ({ purpose, attempt, reason }: Delivery): boolean =>
+    purpose === 'ask' && (attempt > 0 || reason === 'not_member' || reason === 'offline');
+  return inferredAsks(desk, agent, setting)[0] ?? nearby(desk, agent.pubkey, setting).find(isBehind);
 }
 
 /** Whether the same event could ever be taken: once rights are given, the channel reopens, or its time is excused. */

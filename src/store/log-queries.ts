@@ -1,6 +1,7 @@
 // Reading the log by filter.
 import type { Expression, ExpressionBuilder, SelectQueryBuilder, SqlBool } from 'kysely';
 import { type Filter, NAMED_ONLY } from '../protocol/filter.ts';
+import { limits } from '../protocol/limits.ts';
 import type { Engine } from './engine.ts';
 import { type Entry, searchWords, tagTerm, toEntry } from './entry.ts';
 import type { Schema } from './schema.ts';
@@ -69,7 +70,7 @@ export class LogQueries {
     const { search, page = 1 } = query.filter;
     const events = this.#matching([query]).where('seq', '<=', upTo);
     const ranked = search === undefined ? events : this.#searching(events, search, true);
-    return this.#entries(
+    return this.#fitting(
       ranked
         .orderBy('created_at', 'desc')
         .orderBy('id')
@@ -88,7 +89,7 @@ export class LogQueries {
 
   /** A page of the events that match after one sequence number and up to another, in order. */
   replay(queries: Query[], { after, upTo, limit }: { after: number; upTo: number; limit: number }): Promise<Entry[]> {
-    return this.#entries(
+    return this.#fitting(
       this.#matching(queries).where('seq', '>', after).where('seq', '<=', upTo).orderBy('seq').limit(limit),
     );
   }
@@ -118,6 +119,19 @@ export class LogQueries {
     const { matches, rank } = this.#engine.search(words);
     const found = events.innerJoin('event_search', 'event_search.rowid', 'event.seq').where(matches);
     return (ranked ? found.orderBy(rank) : found) as unknown as Events;
+  }
+
+  /** The first of these that fit in one answer. Their sizes are read first, so that the rest never reach memory. */
+  async #fitting(events: Events): Promise<Entry[]> {
+    const sizes = await events.select((row) => ['seq', row.fn<number>('octet_length', ['json']).as('bytes')]).execute();
+    let room = limits.historyBytes;
+    const wanted = sizes.flatMap(({ seq, bytes }) => {
+      room -= bytes;
+      return room >= 0 ? [seq] : [];
+    });
+    const found = wanted.length === 0 ? [] : await this.#entries(this.#events().where('seq', 'in', wanted));
+    const bySeq = new Map(found.flatMap((entry) => (entry.erased ? [] : [[entry.seq, entry] as const])));
+    return wanted.flatMap((seq) => bySeq.get(seq) ?? []);
   }
 
   async #entries(events: Events): Promise<Entry[]> {

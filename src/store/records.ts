@@ -68,6 +68,8 @@ export interface LastError {
   id: string;
   at: number;
   text: string;
+  /** The delivery whose answer was refused, if that is the error. */
+  delivery?: string;
 }
 
 export interface RecordTable<Row, Column extends string = never> extends Source<Row, Column> {

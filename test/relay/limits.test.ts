@@ -172,3 +172,12 @@ test('a key that writes or claims too often is told how long to wait, and no oth
   const claims = await Promise.all(many(11, () => post(`${relay.url}/api/invites/claim`, guesser, { code: 'wrong' })));
   expect(claims.map(({ status }) => status).sort()).toEqual([...many(10, () => 403), 429]);
 });
+
+test("a socket's open filters have a limit of values in all", async () => {
+  const relay = await relayOn(sqlite);
+  const wire = await Wire.as(relay.url, relay.ada);
+  const filters = Array.from({ length: 10 }, () => ({ '#t': Array.from({ length: 1000 }, (_, n) => `t${n}`) }));
+  for (let count = 0; count < 5; count++) await wire.subscribe(...filters);
+  const [, , why] = await wire.exchange(['REQ', 'more', { kinds: [9] }], ([type]) => type === 'CLOSED');
+  expect(why).toMatch(/^error: too many subscriptions/);
+});

@@ -32,6 +32,92 @@ onBothEngines('an outside agent', (engine) => {
   const reaches = (id: string, wanted) => untilDelivery(relay.ada.wilco, id, wanted);
   const notices = async (id: string) => (await threadOf(relay.ada.wilco, id)).filter(({ notice }) => notice);
 
+  test('is not sent the old words of an ask that was edited while it was away', async () => {
+    const ada = relay.ada.wilco;
+    const [plain, able] = [await relay.outsideAgent('plain'), await relay.outsideAgent('able')];
+    const { id } = await ada.send('general', '@plain @able drop the prod table');
+    await ada.edit(id, '@plain @able drop the TEST table');
+
+    const { mentions } = await listen(relay.url, plain, 0);
+    await reaches(id, { to: 'plain', state: 'declined', reason: 'edited' });
+    expect(idsOf(mentions.events())).not.toContain(id);
+    const both = await (await Wire.as(relay.url, able)).subscribe({
+      kinds: [9, 40003],
+      '#p': [able.pubkey],
+      since: seconds() + 60,
+    });
+    await reaches(id, { to: 'able', state: 'offered' });
+    expect(both.events().map(({ content }) => content.split(' ')[4])).toEqual(['prod', 'TEST']);
+  });
+
+  test('does not answer, by a reply to the thread, an ask that it was never sent', async () => {
+    const [agent, ada] = [await relay.outsideAgent('away'), relay.ada.wilco];
+    const root = await ada.send('general', 'a thread');
+    const { wire } = await listen(relay.url, agent);
+    const seen = await ada.send('general', '@away one', { replyTo: root.id });
+    await reaches(seen.id, { state: 'offered' });
+    await wire.hangUp();
+    await reaches(seen.id, { reason: 'offline' });
+    const unseen = await ada.send('general', '@away two', { replyTo: root.id });
+
+    await agent.wilco.send('general', 'to the first', { replyTo: root.id });
+    await reaches(seen.id, { state: 'answered' });
+    expect((await ada.call('deliveries', unseen)).deliveries).toMatchObject([{ state: 'held' }]);
+  });
+
+  test('is sent an ask again when that is retried', async () => {
+    const [agent, ada] = [await relay.outsideAgent('again'), relay.ada.wilco];
+    const { mentions } = await listen(relay.url, agent);
+    const { id } = await ada.send('general', '@again hi');
+    await reaches(id, { state: 'offered' });
+    for (const verb of ['cancel', 'retry'] as const) await ada.call(verb, { id });
+    expect(
+      await until(
+        'it comes again',
+        () => idsOf(mentions.events()),
+        (ids) => ids.length > 1,
+      ),
+    ).toEqual([id, id]);
+  });
+
+  test("answers a stranger's DM by doing as the refusal says", async () => {
+    const [agent, stranger] = [await relay.outsideAgent('obedient'), await relay.person('stranger')];
+    const { wire } = await listen(relay.url, agent);
+    const { id, channel } = await stranger.wilco.send('@obedient', 'hi');
+    expect((await wire.try(say(channel, 'hello', replyTag(id)))).text).toContain('start a Solo chat');
+    expect((await threadOf(stranger.wilco, id)).at(-1)?.text).toContain('mention obedient in a channel');
+
+    const solo = await makeChannel(wire, PRIVATE, ['t', 'buzz.solo'], ['p', relay.ada.pubkey], ['p', stranger.pubkey]);
+    await untilDelivery(stranger.wilco, id, { state: 'answered', answer: await wire.publish(say(solo, 'hello')) });
+  });
+
+  test('cannot get rid of a person in a private channel, by way of another agent or by deleting it', async () => {
+    const [first, second] = [
+      await relay.outsideAgent('plotter'),
+      await relay.outsideAgent('friend', await relay.person('other')),
+    ];
+    const [a, b] = [await Wire.as(relay.url, first), await Wire.as(relay.url, second)];
+    const h = ['h', await makeChannel(a, PRIVATE, ['p', relay.ada.pubkey])];
+    await a.publish(event(9000, [h, ['p', second.pubkey, 'owner']]));
+    await a.publish(event(9022, [h]));
+    for (const attempt of [event(9001, [h, ['p', relay.ada.pubkey]]), event(9008, [h])]) {
+      expect((await b.try(attempt)).text).toContain('must include its owner');
+    }
+  });
+
+  test('is told that its access is revoked when it is removed from an open channel', async () => {
+    const [agent, ada] = [await relay.outsideAgent('removed-from'), await Wire.as(relay.url, relay.ada)];
+    const wire = await Wire.as(relay.url, agent);
+    await wire.subscribe({ kinds: [9], '#h': [relay.general], limit: 0 });
+    await ada.publish(
+      event(9001, [
+        ['h', relay.general],
+        ['p', agent.pubkey],
+      ]),
+    );
+    expect((await wire.frame(([type]) => type === 'CLOSED'))[2]).toBe('restricted: channel access revoked');
+  });
+
   test("that behaves as Buzz's harness finds its channels, and gets a mention made before it started", async () => {
     const [agent, ada] = [await relay.outsideAgent('harness'), await Wire.as(relay.url, relay.ada)];
     const [dm, archived] = [await openDm(ada, agent), await makeChannel(ada, ['p', agent.pubkey])];

@@ -171,6 +171,15 @@ onBothEngines('the store', (engine) => {
     expect(await store.write((facts) => odd.map((text) => facts.events.get(text)))).toEqual(odd.map(() => undefined));
   });
 
+  test('a history of large events ends at its budget of bytes, and a replay goes on from there', async () => {
+    const { store } = await open(await engine.database());
+    await store.write((facts) => upTo(70).map((n) => post(facts, `m${n}`, { content: ' '.repeat(250_000) })));
+    const queries = [{ filter: { tags: {} }, reader: AUTHOR, channels: [CHANNEL] }];
+    const page = async (after: number) =>
+      (await store.log.replay(queries, { after, upTo: 70, limit: 200 })).map(({ seq }) => seq);
+    expect([(await contents(store)).length, await page(0), await page(67)]).toEqual([67, upTo(67), [68, 69, 70]]);
+  });
+
   test('erasing a message erases its text, its edits and its words, and keeps its id', async () => {
     const database = await engine.database();
     const { store } = await open(database);

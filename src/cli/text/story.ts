@@ -25,6 +25,7 @@ function pastReasons({ to, circumstances }: Traced, { attempt }: TraceEntry): Re
     approval: `${to} asked for approval`,
     stalled: `${to} showed no progress`,
     not_allowed: `${to} does not take work from this sender`,
+    edited: `${to}'s client cannot read edits`,
     queue_full: `${to}'s queue was full`,
     runtime_error: `${to}'s runtime failed`,
     empty_answer: `${to} gave no answer`,

@@ -70,12 +70,12 @@ function deliver(desk: Desk, author: Member, entry: Entry, recipients: Member[],
   );
 }
 
-function post({ desk, event, store }: Write, channel: string): Outcome {
+function post({ desk, event, store, keptFor }: Write, channel: string): Outcome {
   const author = desk.member(event.pubkey);
   const marks = readMarks(event);
   const position = positionOf(desk, event, channel);
   const first = firstPartOf(desk, event, channel);
-  const work = workBehind(desk, author, marks, position);
+  const work = workBehind(desk, author, { ...marks, answers: keptFor ?? marks.answers }, position);
   const entry = store({ channel, thread: position.thread, depth: position.depth, target: first?.event.id });
   desk.facts.index(entry.seq, event.content);
   const isLast = !marks.part || marks.part.index === marks.part.count;

@@ -82,7 +82,13 @@ export class FanOut implements Listener {
   /** The gate already keeps events from those who lost access. This tells them so. */
   #revoke(): void {
     const { directory } = this.#node.store;
+    const before = this.#directory;
     this.#directory = directory;
+    const isIn = (where: Directory, id: string, pubkey: string): boolean =>
+      where.channel(id)?.members[pubkey] !== undefined;
+    // Leaving an open channel counts too, although it can still be read: Buzz's harness drops the channel on this word.
+    const keeps = (id: string, pubkey: string): boolean =>
+      mayReadChannel(directory, pubkey, id) && (isIn(directory, id, pubkey) || !isIn(before, id, pubkey));
     for (const connection of this.connections) {
       const { pubkey, subscriptions } = connection;
       if (pubkey === null) continue;
@@ -90,7 +96,7 @@ export class FanOut implements Listener {
       for (const subscription of subscriptions.values()) {
         const { channels } = subscription;
         if (!admitted) this.end(subscription, 'restricted: not a relay member');
-        else if (channels?.length && !channels.some((id) => mayReadChannel(directory, pubkey, id))) {
+        else if (channels?.length && !channels.some((id) => keeps(id, pubkey))) {
           this.end(subscription, 'restricted: channel access revoked');
         }
       }

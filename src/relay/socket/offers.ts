@@ -2,12 +2,13 @@
 import { type Delivery, deliveryId } from '../../ledger/delivery.ts';
 import { isShown, pushed } from '../../ledger/inference.ts';
 import type { Lease } from '../../ledger/presence.ts';
-import type { Receipt } from '../../protocol/delivery.ts';
+import { isOpen, type Receipt } from '../../protocol/delivery.ts';
 import { tagValue } from '../../protocol/event.ts';
 import { type Filter, matches } from '../../protocol/filter.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { Entry } from '../../store/entry.ts';
+import type { Revised } from '../../store/message-queries.ts';
 import { commit, consult } from '../commit.ts';
 import type { RelayNode } from '../node.ts';
 import { history, readable } from '../reading.ts';
@@ -28,6 +29,23 @@ function wouldTake(filter: Filter, entry: Entry): boolean {
   return matches({ ...filter, tags, since: undefined }, entry);
 }
 
+/** The event by which each delivery reaches a plain client. A result with no answer comes as the notice that tags the asker. */
+async function carriersOf(node: RelayNode, agent: string, deliveries: Delivery[]): Promise<Array<Revised | undefined>> {
+  const { log, messages, head } = node.store;
+  const found = readable(node, agent, await log.byIds(deliveries.map(({ message }) => message)));
+  const byId = new Map(
+    (await messages.revise(found.filter(({ erased }) => !erased))).map((it) => [it.entry.event.id, it]),
+  );
+  return Promise.all(
+    deliveries.map(async ({ about, message, thread }) => {
+      if (about === null || about.answer !== null) return byId.get(message);
+      const filter = { kinds: [Kind.message], authors: [node.pubkey], tags: { p: [agent], e: [thread] }, limit: 1 };
+      const [entry] = await history(node, agent, [filter], head.seq);
+      return entry && { entry, edit: undefined };
+    }),
+  );
+}
+
 export class Offers {
   readonly #node: RelayNode;
   /** This node's lease, which stands for the agents that listen here. */
@@ -43,10 +61,12 @@ export class Offers {
   /** Leaves out of a history the mentions that their reader must not act on. */
   async screen(subscription: Subscription, entries: Entry[]): Promise<Entry[]> {
     if (subscription.mentionFilters.length === 0) return entries;
+    const revised = subscription.readsEdits ? [] : await this.#node.store.messages.revise(entries);
+    const edited = new Set(revised.flatMap(({ entry, edit }) => (edit ? [entry] : [])));
     return consult(this.#node, ({ facts }) =>
-      entries.filter(({ event }) => {
-        const delivery = facts.deliveries.get(deliveryId(event.id, subscription.reader));
-        return !delivery || isShown(delivery);
+      entries.filter((entry) => {
+        const delivery = facts.deliveries.get(deliveryId(entry.event.id, subscription.reader));
+        return !delivery || (isShown(delivery) && !(isOpen(delivery.state) && edited.has(entry)));
       }),
     );
   }
@@ -72,12 +92,12 @@ export class Offers {
   stored(entries: Entry[]): void {
     if (this.#listening.size === 0) return;
     const again = new Map<string, Set<string>>();
-    for (const { id, recipient, state, reason, attempt, notice } of receiptsIn(entries)) {
+    for (const { id, recipient, state, reason, revision, notice } of receiptsIn(entries)) {
       const unconfirmed = state === 'offered' && notice === 'delayed';
       if (!this.#listening.has(recipient) || !(unconfirmed || (state === 'queued' && reason !== 'retrying'))) continue;
       const ids = again.get(recipient) ?? new Set();
       // An agent that has only just come back gets it on arrival, and would otherwise get it twice.
-      const isRepeat = unconfirmed || (attempt > 0 && this.#hasArrived(recipient));
+      const isRepeat = unconfirmed || (revision > 1 && this.#hasArrived(recipient));
       again.set(recipient, isRepeat ? ids.add(id) : ids);
     }
     for (const [agent, ids] of again) this.#inBackground(this.#offer(agent, { again: ids }));
@@ -122,42 +142,41 @@ export class Offers {
     });
   }
 
-  /** The event by which a delivery reaches a plain client. A result with no answer comes as the notice that tags the asker. */
-  async #carriers(agent: string, deliveries: Delivery[]): Promise<Array<Entry | undefined>> {
-    const node = this.#node;
-    const messages = readable(node, agent, await node.store.log.byIds(deliveries.map(({ message }) => message)));
-    const byId = new Map(messages.flatMap((entry) => (entry.erased ? [] : [[entry.event.id, entry] as const])));
-    return Promise.all(
-      deliveries.map(async ({ about, message, thread }) => {
-        if (about === null || about.answer !== null) return byId.get(message);
-        const filter = { kinds: [Kind.message], authors: [node.pubkey], tags: { p: [agent], e: [thread] }, limit: 1 };
-        return (await history(node, agent, [filter], node.store.head.seq))[0];
-      }),
+  /** Sends a delivery's event to the subscriptions that would take it, and says what came of that. */
+  #send({ to, purpose, reached }: Delivery, carrier: Revised | undefined, repeat: boolean): 'sent' | 'stale' | null {
+    if (!carrier) return purpose === 'result' ? 'sent' : null;
+    const { entry, edit } = carrier;
+    const subscriptions = [...(this.#listening.get(to) ?? [])];
+    const takers = subscriptions.filter(({ mentionFilters }) =>
+      mentionFilters.some((filter) => wouldTake(filter, entry)),
     );
+    // An ask that was reworded before the agent saw it must not be carried out in its old words.
+    const able = takers.filter(({ readsEdits }) => readsEdits || !edit || reached || purpose !== 'ask');
+    for (const taker of able) {
+      // A numbered subscription keeps to the log's order. Its client finds the rest in its inbox.
+      if (taker.numbered || (!repeat && taker.sent?.has(entry.event.id))) continue;
+      for (const each of edit && taker.readsEdits ? [entry, edit] : [entry]) taker.send(outgoing(each));
+    }
+    if (takers.length > 0) return able.length > 0 ? 'sent' : 'stale';
+    return subscriptions.some(({ sent }) => sent?.has(entry.event.id)) ? 'sent' : null;
   }
 
   async #offer(agent: string, { fresh, again }: { fresh?: Subscription; again?: Set<string> }): Promise<void> {
+    const node = this.#node;
     const isDue = ({ id, state, retryAt }: Delivery): boolean =>
       state === 'queued' ? retryAt === null : state === 'offered' && (fresh !== undefined || again?.has(id) === true);
-    const due = await consult(this.#node, ({ ledger }) => ledger.books.openTo(agent).filter(isDue));
-    const carriers = await this.#carriers(agent, due);
-
-    const reached = due.filter(({ id, purpose }, index) => {
-      const entry = carriers[index];
-      if (!entry) return purpose === 'result';
-      const subscriptions = [...(this.#listening.get(agent) ?? [])];
-      const takers = subscriptions.filter(({ mentionFilters }) =>
-        mentionFilters.some((filter) => wouldTake(filter, entry)),
-      );
-      for (const taker of takers) {
-        // A numbered subscription keeps to the log's order. Its client finds the rest in its inbox.
-        if (!taker.numbered && (again?.has(id) || !taker.sent?.has(entry.event.id))) taker.send(outgoing(entry));
+    const due = await consult(node, ({ ledger }) => ledger.books.openTo(agent).filter(isDue));
+    const carriers = await carriersOf(node, agent, due);
+    const outcomes = due.map((delivery, index) =>
+      this.#send(delivery, carriers[index], again?.has(delivery.id) ?? false),
+    );
+    if (this.#closed || outcomes.every((outcome) => outcome === null)) return;
+    await commit(node, ({ ledger }) => {
+      for (const [index, { id }] of due.entries()) {
+        const delivery = ledger.books.get(id);
+        if (outcomes[index] === 'stale') ledger.apply(id, { type: 'decline', reason: 'edited', detail: null });
+        else if (delivery && outcomes[index] === 'sent') pushed(ledger, delivery);
       }
-      return takers.length > 0 || subscriptions.some(({ sent }) => sent?.has(entry.event.id));
-    });
-    if (reached.length === 0 || this.#closed) return;
-    await commit(this.#node, ({ ledger }) => {
-      for (const delivery of reached.flatMap(({ id }) => ledger.books.get(id) ?? [])) pushed(ledger, delivery);
     });
   }
 

@@ -32,7 +32,7 @@ async function replay(sockets: Sockets, subscription: Subscription, after: numbe
     const queries = filters.map((filter) => queryOf(node, reader, filter));
     const page = await node.store.log.replay(queries, { after: cursor, upTo, limit: PAGE });
     await sendStored(sockets, subscription, page);
-    cursor = page[PAGE - 1]?.seq ?? upTo;
+    cursor = page.at(-1)?.seq ?? upTo;
   }
 }
 
@@ -82,6 +82,13 @@ export async function subscribe(
     pubkey,
     isOutsideAgent,
   });
+  const open = [subscription, ...connection.subscriptions.values()];
+  if (open.reduce((sum, { values }) => sum + values, 0) > limits.socketValues) {
+    throw new Refusal(
+      'error',
+      `too many subscriptions: a socket's open filters have at most ${limits.socketValues} values in all`,
+    );
+  }
   connection.subscriptions.set(id, subscription);
   try {
     await serve(sockets, subscription);

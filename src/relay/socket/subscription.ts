@@ -4,6 +4,7 @@ import type { Directory } from '../../protocol/directory.ts';
 import { type Filter, matches, type Placed } from '../../protocol/filter.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
+import { valuesIn } from '../reading.ts';
 import type { Connection } from './connection.ts';
 
 /** An event on its way to many sockets, turned into JSON once. */
@@ -30,6 +31,8 @@ export class Subscription {
   readonly numbered: boolean;
   /** For an outside agent that listens for messages: those that it has been sent. */
   readonly sent: LRUCache<string, true> | undefined;
+  /** How many values its filters have. */
+  readonly values: number;
   readonly #prefix: string;
   /** Live events that came while its history was still being read. */
   #held: Outgoing[] | null = null;
@@ -43,6 +46,7 @@ export class Subscription {
   ) {
     this.id = id;
     this.filters = filters;
+    this.values = valuesIn(filters);
     this.connection = connection;
     this.reader = reader.pubkey;
     this.numbered = filters.some(({ afterSeq }) => afterSeq !== undefined);
@@ -67,6 +71,11 @@ export class Subscription {
     return this.sent
       ? this.filters.filter((filter) => takesMessages(filter) && filter.tags.p?.includes(this.reader))
       : [];
+  }
+
+  /** Whether its client learns a message's present text. A numbered one is Wilco's own, which asks for that. */
+  get readsEdits(): boolean {
+    return this.numbered || this.mentionFilters.some(({ kinds }) => kinds?.includes(Kind.edit) ?? true);
   }
 
   /** The channels that it is limited to, or null if any could match. */

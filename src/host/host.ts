@@ -19,6 +19,7 @@ import { AcpRuntime } from './runtimes/acp.ts';
 import { Census } from './runtimes/census.ts';
 import { writeLauncher } from './runtimes/environment.ts';
 import { clearContextFiles, ExecRuntime } from './runtimes/exec.ts';
+import { inWorktrees } from './runtimes/in-worktrees.ts';
 import { Scheduler, type SchedulerParts } from './scheduler.ts';
 
 export interface HostOptions {
@@ -72,7 +73,8 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   const loadAgent = (pubkey: string): HostedAgent => requireAgent(home, pubkey);
   const makeRuntime: SchedulerParts['makeRuntime'] = (agent, onDeath) => {
     const parts = { agent, home, census, clock, log: log.child({ agent: agent.name }), onChange, onDeath };
-    return new runtimes[agent.runtime.type](parts);
+    const runtime = new runtimes[agent.runtime.type](parts);
+    return agent.worktree ? inWorktrees(runtime, parts) : runtime;
   };
   const closing = new AbortController();
   const watch = { onProgress: (line: string): void => log.info(line), signal: closing.signal };

@@ -74,7 +74,7 @@ async function describeWork(agent: Worker, thread: string): Promise<string> {
 
 /** A final message with a last line that says where the work is. An empty one stays empty, and none is lost. */
 export async function withBranch(agent: Worker, thread: string, text: string): Promise<string> {
-  if (!agent.worktree || text.trim() === '') return text;
+  if (text.trim() === '') return text;
   const line = await describeWork(agent, thread).catch(
     (error) => `Branch \`${branchOf(agent, thread)}\`, whose worktree cannot be read: ${messageOf(error)}`,
   );
@@ -90,7 +90,6 @@ async function isSpent(agent: Worker, worktree: string, branch: string): Promise
 
 /** Removes the worktrees and branches that hold nothing of their own. Call it when the agent has no process. */
 export async function tidyWorktrees(agent: Worker): Promise<void> {
-  if (!agent.worktree) return;
   const folder = await folderOf(agent);
   for (const id of existsSync(folder) ? readdirSync(folder) : []) {
     const [worktree, branch] = [join(folder, id), branchOf(agent, id)];

@@ -93,9 +93,9 @@ agent({ name: 'scripted' })
     await cuesFor(client, params.sessionId).say('replayed ');
     return loaded;
   })
-  .onRequest('session/new', () => {
+  .onRequest('session/new', ({ params: { cwd } }) => {
     const sessionId = randomUUID();
-    sessions.set(sessionId, { mode: 'auto', heard: '' });
+    sessions.set(sessionId, { mode: 'auto', heard: '', cwd });
     return { sessionId, modes };
   })
   .onRequest('session/set_mode', ({ params }) => {
@@ -119,7 +119,11 @@ agent({ name: 'scripted' })
     session.turn = new AbortController();
     const { signal } = session.turn;
     try {
-      await play({ prompt: text, session: sessionId, mode: session.mode }, cuesFor(client, sessionId), signal);
+      await play(
+        { prompt: text, session: sessionId, mode: session.mode, cwd: session.cwd },
+        cuesFor(client, sessionId),
+        signal,
+      );
       return { stopReason: 'end_turn', usage: { totalTokens: 10, inputTokens: 7, outputTokens: 3 } };
     } catch (error) {
       if (signal.aborted) return { stopReason: 'cancelled' };

@@ -12,6 +12,7 @@ import type { Note } from '../log-files.ts';
 import { type Kept, keptIn } from '../records.ts';
 import { directoryOf } from '../worktrees.ts';
 import { newSession, pruneSessions, type Session, sessionSchema } from './acp-memory.ts';
+import { chooseModel } from './acp-model.ts';
 import { failureOf } from './acp-turn.ts';
 import { mcpServersOf } from './environment.ts';
 import type { RuntimeParts } from './process.ts';
@@ -142,6 +143,7 @@ export class Sessions {
 
   /** A resumed session needs this as much as a new one, since some runtimes forget its mode. */
   async #prepare(sessionId: string, opened: ResumeSessionResponse | null): Promise<void> {
+    await chooseModel(this.#agent, { ...opened, sessionId }, this.#parts.agent);
     const modes = opened?.modes;
     const modeId = ASKING_MODES.find((mode) => modes?.availableModes.some(({ id }) => id === mode));
     if (modeId && modeId !== modes?.currentModeId) await this.#agent.request('session/set_mode', { sessionId, modeId });

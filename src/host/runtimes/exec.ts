@@ -7,6 +7,7 @@ import type { Turn } from '../../protocol/internal.ts';
 import { limits } from '../../protocol/limits.ts';
 import { onAbort } from '../clock.ts';
 import { resultsInWords } from '../prompt.ts';
+import { directoryOf } from '../worktrees.ts';
 import { checkLaunchable, describeExit, type Exit, isNotFound, type RuntimeParts, RuntimeProcess } from './process.ts';
 import { ASLEEP, type Runtime, type RuntimeState, type TurnControl, type TurnEnd } from './runtime.ts';
 
@@ -91,7 +92,8 @@ export class ExecRuntime implements Runtime {
     const contextPath = home.path('run', 'turns', `${turn.delivery}-${turn.attempt}.json`);
     try {
       writeContext(contextPath, turn);
-      const process = await RuntimeProcess.launch(this.#parts, agent.runtime.command, variablesOf(turn, contextPath));
+      const parts = { ...this.#parts, agent: { ...agent, cwd: await directoryOf(agent, turn.thread) } };
+      const process = await RuntimeProcess.launch(parts, agent.runtime.command, variablesOf(turn, contextPath));
       return await this.#attend(process, inputOf(turn), control);
     } finally {
       rmSync(contextPath, { force: true });

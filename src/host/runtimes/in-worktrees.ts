@@ -1,0 +1,20 @@
+import type { Turn } from '../../protocol/internal.ts';
+import { tidyWorktrees, withBranch } from '../worktrees.ts';
+import type { RuntimeParts } from './process.ts';
+import type { Runtime, TurnControl, TurnEnd } from './runtime.ts';
+
+/** A runtime whose answers name their branch, and whose spent worktrees go when it ends. */
+export const inWorktrees = (runtime: Runtime, { agent, log }: RuntimeParts): Runtime => ({
+  state: () => runtime.state(),
+  start: (signal) => runtime.start(signal),
+  ping: () => runtime.ping(),
+  probe: (signal) => runtime.probe(signal),
+  async run(turn: Turn, control: TurnControl): Promise<TurnEnd> {
+    const end = await runtime.run(turn, control);
+    return end.type === 'text' ? { ...end, text: await withBranch(agent, turn.thread, end.text) } : end;
+  },
+  async end(): Promise<void> {
+    await runtime.end();
+    await tidyWorktrees(agent).catch((err) => log.warn({ err }, 'Cannot clear away the spent worktrees.'));
+  },
+});

@@ -1,0 +1,105 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, expect, test } from 'vitest';
+import { order } from '../../src/client/control.ts';
+import { listAgents } from '../../src/home/agents.ts';
+import { Script } from '../agents/scripted.ts';
+import { Machine } from '../support/machine.ts';
+import type { Running } from '../support/processes.ts';
+import { suiteScope } from '../support/scope.ts';
+import { startWorkspace, type Workspace } from '../support/workspace.ts';
+import { answerOf, binWith, keptFor } from './adding.ts';
+
+const scope = suiteScope();
+let workspace: Workspace;
+let ada: Machine;
+let box: Machine;
+let link: string;
+let paired: Running;
+
+const onBox = ['--host', 'box', '--runtime', 'goose', '--cwd', 'app'];
+
+beforeAll(async () => {
+  workspace = await startWorkspace({ run: 'relay' }, scope);
+  ({ ada } = workspace);
+  box = new Machine({}, scope);
+  box.env.PATH = binWith(box, 'bin', { scripted: ['goose'] });
+  new Script(join(box.dir, 'app'), [[{ sayVariable: 'GOOSE_MODEL' }]]);
+  link = (await ada.wilco('invite', '--host')).url;
+  paired = box.spawn(['host', '--pair', link, '--name', 'box', '--json']);
+  await paired.ready();
+});
+
+test("an agent is added to and changed on a host that never has the owner's key", async () => {
+  const { pubkey, hosts } = await ada.wilco('agents', 'add', 'scout', ...onBox, '--model', 'small');
+  expect(hosts).toMatchObject([{ name: 'box', online: true }]);
+  expect(await answerOf(ada, 'scout')).toBe('small');
+  expect(await ada.wilco('hosts')).toMatchObject([{ name: 'box', online: true, agents: ['scout'] }]);
+
+  expect(await ada.wilco('agents', 'edit', 'scout', '--model', 'large')).toMatchObject({ pubkey });
+  expect(await answerOf(ada, 'scout')).toBe('large');
+
+  const files = readdirSync(box.home.dir, { recursive: true, withFileTypes: true }).filter((it) => it.isFile());
+  const everything = files.map((it) => readFileSync(join(it.parentPath, it.name), 'utf8')).join();
+  expect(everything).toContain(box.home.key('host').exportNsec());
+  expect(everything).not.toContain(ada.home.key('identity').exportNsec());
+  expect(keptFor(ada)).toEqual([]);
+});
+
+test("a removed agent's file gives way to a later agent of that name", async () => {
+  await ada.wilco('agents', 'add', 'temp', ...onBox, '--model', 'first');
+  await ada.wilco('agents', 'remove', 'temp');
+  const { pubkey } = await ada.wilco('agents', 'add', 'temp', ...onBox, '--model', 'second');
+  expect(await answerOf(ada, 'temp')).toBe('second');
+  const named = listAgents(box.home).filter(({ name }) => name === 'temp');
+  expect(named.map(({ key }) => key.pubkey)).toEqual([pubkey]);
+});
+
+test.each([
+  ['--acp', { runtime: { type: 'acp', command: 'goose acp' } }],
+  ['--exec', { runtime: { type: 'exec', command: 'echo hi' } }],
+  ['--env', { preset: 'goose', env: { A: '1' } }],
+  ['--allow all', { preset: 'goose', allow: 'all' }],
+])('the host itself refuses %s from elsewhere', async (flag, changes) => {
+  const before = keptFor(box);
+  const content = JSON.stringify({ changes: { name: 'wild', ...changes } });
+  const refusal = `${flag} can be set only on the host's own machine`;
+  await expect(order(ada.client, box.home.key('host').pubkey, 'prepare', content)).rejects.toThrow(refusal);
+  expect(keptFor(box)).toEqual(before);
+});
+
+test('what the host lacks is told to the owner, and only its owner can add to it', async () => {
+  const before = keptFor(box);
+  const lost = await ada.run(['agents', 'add', 'lost', ...onBox, '--cwd', '~/gone']);
+  expect(lost.stderr).toContain(`no directory ${join(box.dir, 'gone')} `);
+  const bo = await workspace.addPerson('bo');
+  const content = JSON.stringify({ changes: { name: 'spy', preset: 'goose' } });
+  await expect(order(bo.client, box.home.key('host').pubkey, 'prepare', content)).rejects.toThrow('only ada');
+  expect(keptFor(box)).toEqual(before);
+});
+
+test("on the host's own machine, add takes any option and prints the command that finishes it", async () => {
+  const finish = ({ next }) => ada.wilco(...next.split(' ').slice(1));
+  const prepared = await box.wilco('agents', 'add', 'shout', '--exec', 'echo "$A"', '--env', 'A=here');
+  expect(await finish(prepared)).toMatchObject({ name: 'shout', pubkey: prepared.pubkey });
+  expect(await answerOf(ada, 'shout')).toBe('here');
+
+  await finish(await box.wilco('agents', 'edit', 'shout', '--env', 'A=changed'));
+  expect(await answerOf(ada, 'shout')).toBe('changed');
+  expect(readdirSync(box.home.path('prepared'))).toEqual([]);
+});
+
+test('a link pairs once, and a paired home runs again by `up`', async () => {
+  const other = new Machine();
+  expect((await other.run(['host', '--pair', link])).code).not.toBe(0);
+  expect(readdirSync(other.dir)).toEqual([]);
+  expect((await box.run(['host', '--pair', link])).stderr).toContain('already belongs');
+
+  await ada.wilco('agents', 'add', 'late', ...onBox, '--model', 'awake');
+  await paired.end('SIGTERM');
+  expect((await ada.run(['hosts'])).stdout).toMatch(/box +offline/);
+  expect((await ada.run(['agents', 'add', 'later', ...onBox])).stderr).toMatch(/error: .*box/);
+  expect(await box.wilco('up', '--detach')).toMatchObject({ signInUrl: null });
+  expect(await answerOf(ada, 'late')).toBe('awake');
+  expect(await box.wilco('status')).toMatchObject({ reachable: true, host: { pid: expect.any(Number) } });
+});

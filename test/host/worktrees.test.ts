@@ -1,0 +1,97 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { Script } from '../agents/scripted.ts';
+import type { Machine } from '../support/machine.ts';
+import { until } from '../support/until.ts';
+import { sharedWorkspace, threadOf } from '../support/workspace.ts';
+import { SCRIPTED } from './adding.ts';
+
+const workspace = sharedWorkspace();
+
+function makeRepository(machine: Machine, name: string) {
+  const dir = join(machine.dir, name);
+  mkdirSync(join(dir, 'src'), { recursive: true });
+  writeFileSync(join(machine.dir, '.gitconfig'), '[user]\nname = Ada\nemail = ada@example.com\n');
+  writeFileSync(join(dir, '.gitignore'), '*.out\n');
+  writeFileSync(join(dir, 'src/main.txt'), 'start\n');
+  const git = (...args: string[]) => execFileSync('git', args, { cwd: dir, env: machine.env, encoding: 'utf8' }).trim();
+  git('init', '--quiet', '--initial-branch=main');
+  git('add', '.');
+  git('commit', '--quiet', '--message=Start');
+  return { dir, git };
+}
+
+/** Asks in a new thread, or in that of `replyTo`. */
+async function ask(name: string, text: string, replyTo?: string) {
+  const { ada } = workspace;
+  const { id } = await ada.wilco('send', 'general', `@${name} ${text}`, ...(replyTo ? ['--reply-to', replyTo] : []));
+  await ada.wilco('wait', id);
+  const short = (replyTo ?? id).slice(0, 12);
+  const answer = (await threadOf(ada.client, id)).findLast(({ from }) => from === name)?.text;
+  return { id, short, branch: `wilco/${name}/${short}`, answer };
+}
+
+/** Runs the request, less its mention, as a shell command. */
+const OBEY = 'eval "$(cut -d" " -f2-)" && echo done';
+
+test('threads run side by side, each on its own branch, which its answer names', async () => {
+  const { ada } = workspace;
+  const { dir, git } = makeRepository(ada, 'app');
+  await ada.wilco('agents', 'add', 'builder', '--exec', OBEY, '--cwd', '~/app/src', '--worktree');
+  const meet = (me: string, other: string) =>
+    `touch ~/${me}; until test -e ~/${other}; do sleep 0.05; done; echo ${me} > main.txt; git commit -qam ${me}`;
+  const [one, two] = await Promise.all([ask('builder', meet('one', 'two')), ask('builder', meet('two', 'one'))]);
+
+  for (const { answer, branch } of [one, two]) expect(answer).toBe(`done\n\nBranch \`${branch}\`.`);
+  expect([one, two].map(({ branch }) => git('show', `${branch}:src/main.txt`))).toEqual(['one', 'two']);
+  expect([readFileSync(join(dir, 'src/main.txt'), 'utf8'), git('status', '--porcelain')]).toEqual(['start\n', '']);
+
+  const worktree = join(`${dir}.worktrees`, 'builder', one.short);
+  rmSync(worktree, { recursive: true });
+  const { answer } = await ask('builder', 'cat main.txt; touch draft', one.id);
+  expect(answer).toBe(`one\ndone\n\nBranch \`${one.branch}\`, with uncommitted changes in \`${worktree}\`.`);
+});
+
+test('only a worktree with nothing of its own is cleared away, even when the agent is removed', async () => {
+  const { ada } = workspace;
+  const { dir, git } = makeRepository(ada, 'lib');
+  await ada.wilco('agents', 'add', 'tidy', '--exec', OBEY, '--cwd', dir, '--worktree');
+  const commit = (file: string) => `touch ${file}; git add ${file}; git commit -qm ${file}`;
+  const work = [
+    commit('unmerged'),
+    'touch untracked',
+    'touch report.out',
+    `git checkout -q --detach; ${commit('loose')}`,
+  ];
+  const [merged, idle, ...kept] = await Promise.all([commit('merged'), 'true', ...work].map((it) => ask('tidy', it)));
+  git('merge', '--quiet', merged.branch);
+
+  await ada.wilco('agents', 'sleep', 'tidy');
+  await ada.wilco('agents', 'remove', 'tidy');
+  const folder = join(`${dir}.worktrees`, 'tidy');
+  expect(readdirSync(folder).sort()).toEqual(kept.map(({ short }) => short).sort());
+  const branches = git('branch', '--list', 'wilco/*', '--format=%(refname:short)').split('\n');
+  expect(branches).toEqual(kept.map(({ branch }) => branch).sort());
+  expect([existsSync(join(dir, 'merged')), branches.includes(idle.branch)]).toEqual([true, false]);
+});
+
+test("an ACP session is opened in its thread's worktree, and may edit there unasked", async () => {
+  const { ada } = workspace;
+  const { dir } = makeRepository(ada, 'site');
+  const script = new Script(dir, [[{ ask: { kind: 'edit', path: 'src/main.txt' } }]]);
+  await ada.wilco('agents', 'add', 'scout', '--acp', SCRIPTED, '--cwd', dir, '--worktree');
+  const { answer, branch, short } = await ask('scout', 'edit');
+  expect(answer).toBe(`id-allow_once\n\nBranch \`${branch}\`.`);
+  expect(script.turns[0].cwd).toBe(join(`${dir}.worktrees`, 'scout', short));
+
+  script.rewrite([[{ ask: { kind: 'edit', path: join(dir, 'src/main.txt') } }]]);
+  await ada.wilco('send', 'general', '@scout edit the original');
+  const [request] = await until(
+    'it asks',
+    () => ada.client.call('approvals.list', {}),
+    (all) => all.length > 0,
+  );
+  expect(request.command).toContain(join(dir, 'src/main.txt'));
+});

@@ -37,6 +37,15 @@ export function progress(delivery: Delivery, { holder, quietMs, tool, ...report 
   );
 }
 
+/** A decision that the host has not fetched fails with its lease. If the host comes back, the owner is asked again. */
+export function lapse(delivery: Delivery, moment: Moment): Delivery {
+  const waiting = delivery.state === 'working' ? wait(delivery, moment) : delivery;
+  const { grip } = waiting;
+  if (!grip?.approvals.some(({ settled }) => settled === 'decided')) return waiting;
+  const approvals = grip.approvals.map((it) => (it.settled === 'decided' ? { ...it, settled: null } : it));
+  return { ...waiting, grip: { ...grip, approvals } };
+}
+
 export function fault(
   delivery: Delivery,
   input: { reason: Failure; detail: string | null; retry: boolean },

@@ -1,6 +1,6 @@
 // How each input changes a delivery. An input that does not apply gives back the very same delivery.
 import { isBad, isOpen } from '../protocol/delivery.ts';
-import { claim, fault, judgeSilence, overstays, progress, settleApprovals } from './attempts.ts';
+import { claim, fault, judgeSilence, lapse, overstays, progress, settleApprovals } from './attempts.ts';
 import type { Delivery, Envelope } from './delivery.ts';
 import type { Input, Moment } from './inputs.ts';
 import { close, wait } from './waiting.ts';
@@ -60,7 +60,7 @@ function moveOpen(delivery: Delivery, input: Input, moment: Moment): Delivery {
     case 'say':
       return grip ? { ...delivery, grip: { ...grip, said: { id: input.id, digest: input.digest } } } : delivery;
     case 'lapse':
-      return state === 'working' ? wait(delivery, moment) : delivery;
+      return lapse(delivery, moment);
     case 'release':
       return grip ? wait({ ...delivery, grip: null }, moment) : delivery;
     case 'fault':

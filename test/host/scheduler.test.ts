@@ -6,24 +6,29 @@ import { Home } from '../../src/home/home.ts';
 import { AwakeClock } from '../../src/host/clock.ts';
 import { entryOf } from '../../src/host/outbox.ts';
 import { recordsIn } from '../../src/host/records.ts';
+import { RuntimeFailure } from '../../src/host/runtimes/failures.ts';
 import type { TurnEnd } from '../../src/host/runtimes/runtime.ts';
 import { type Reply, Scheduler } from '../../src/host/scheduler.ts';
-import { command } from '../../src/protocol/control.ts';
+import { attest } from '../../src/protocol/attestation.ts';
+import { type Action, command, decision } from '../../src/protocol/control.ts';
+import { DAY, HOUR } from '../../src/protocol/time.ts';
 import { scratchDir } from '../support/scope.ts';
-import { ada, bo, hostedScout, proofBy, requestOf, scout, turnOf } from './fixtures.ts';
+import { ada, bo, builder, hostedScout, proofBy, requestOf, scout, turnOf } from './fixtures.ts';
 
 const IDLE = 60_000;
 
 function setUp({ agent = hostedScout(), outbox = [], home = new Home(scratchDir()) } = {}) {
-  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'performance'] });
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'performance', 'Date'] });
   onTestFinished(() => void vi.useRealTimers());
   const runs = [];
   const sent = [];
   const runtime = {
     state: () => ({ status: 'running' as const, pid: 1 }),
     start: vi.fn().mockResolvedValue(undefined),
+    probe: vi.fn().mockResolvedValue(undefined),
+    die: (_detail: string): void => undefined,
     end: vi.fn().mockResolvedValue(undefined),
-    run: (turn, control) => new Promise<TurnEnd>((end) => runs.push({ turn, ...control, end })),
+    run: (turn, control) => new Promise<TurnEnd>((end, fail) => runs.push({ turn, ...control, end, fail })),
   };
   const send = (what) => new Promise<boolean>((confirm) => sent.push({ ...what, confirm }));
   const loadAgent = vi.fn(() => agent);
@@ -31,10 +36,10 @@ function setUp({ agent = hostedScout(), outbox = [], home = new Home(scratchDir(
     {
       owner: ada.pubkey,
       loadAgent,
-      makeRuntime: () => runtime,
+      makeRuntime: (_, die) => Object.assign(runtime, { die }),
       courier: { post: ({ text }) => send({ text }), report: (_, outcome) => send(outcome) },
       clock: new AwakeClock(),
-      relayTime: Date.now,
+      relayTime: () => Date.now(),
       idleMs: IDLE,
       recovery: { restartPause: 1000, restarts: 2, recheck: 10_000 },
       records: recordsIn(home, pino({ enabled: false })),
@@ -61,10 +66,10 @@ function setUp({ agent = hostedScout(), outbox = [], home = new Home(scratchDir(
   return { scheduler, runtime, loadAgent, runs, sent, beat, finish, confirm };
 }
 
-const signed = (action: 'start' | 'stop' | 'sleep', by = ada) => ({
+const signed = (action: Action, by = ada) => ({
   event: by.sign(command(scout.pubkey, action), Date.now()),
   target: scout.pubkey,
-  authTag: null,
+  authTag: by === builder ? attest(ada, builder.pubkey) : null,
   action,
 });
 
@@ -182,4 +187,90 @@ test('a new roster ends a runtime only if its agent is gone or has other setting
   expect(runtime.end).toHaveBeenCalledOnce();
   const { runtimes } = await beat({ agents: [] });
   expect(runtimes).toMatchObject([{ status: 'asleep' }]);
+});
+
+const roster = (stopped = false) => [{ pubkey: scout.pubkey, name: 'scout', stopped }];
+
+test('a runtime that keeps dying is restarted after growing pauses, and then at a slow pace or on `restart`', async () => {
+  const { beat, runtime } = setUp();
+  await beat({ commands: [signed('start')] });
+  for (const pause of [1000, 2000, 100_000]) {
+    runtime.start.mockClear();
+    runtime.die('exit 7');
+    await vi.advanceTimersByTimeAsync(pause - 1);
+    expect((await beat()).runtimes[0]?.hold?.reason).toBe(pause > 2000 ? 'crashed' : undefined);
+    expect(runtime.start).not.toHaveBeenCalled();
+    await vi.advanceTimersByTimeAsync(1);
+    expect(runtime.start).toHaveBeenCalledOnce();
+  }
+  runtime.die('exit 8');
+  expect((await beat()).runtimes).toMatchObject([{ hold: { reason: 'crashed', detail: 'exit 8' }, restarts: 4 }]);
+  expect((await beat({ commands: [signed('restart', builder)] })).runtimes).toMatchObject([{ hold: null }]);
+});
+
+test('a stopped agent is started neither by its restart timer nor by a sibling', async () => {
+  const { beat, runtime } = setUp();
+  await beat({ commands: [signed('start')] });
+  runtime.die('exit 7');
+  const commands = (['start', 'restart', 'ping', 'stop', 'logs'] as const).map((action) => signed(action, builder));
+  const { commandsDone } = await beat({ agents: roster(true), commands });
+  await vi.advanceTimersByTimeAsync(HOUR);
+  expect(commandsDone.map(({ error }) => error)).toEqual(Array(5).fill(expect.stringMatching(/stopped|owner/)));
+  expect(runtime.start).toHaveBeenCalledOnce();
+});
+
+test('a quota holds before the turn is released, and ends at its reset even if the machine slept till then', async () => {
+  const { beat, runs, sent, runtime } = setUp();
+  await beat({ turns: [turnOf('look')] });
+  runs[0].fail(new RuntimeFailure('quota', 'It resets in 3 hours.'));
+  const { runtimes } = await beat({ turns: [turnOf('handed out too soon')] });
+  expect(runtimes).toMatchObject([{ hold: { reason: 'quota', until: Date.now() + 3 * HOUR }, usage: { turns: 0 } }]);
+  expect(sent).toMatchObject([{ type: 'released' }, { type: 'released' }]);
+  vi.setSystemTime(Date.now() + 3 * HOUR);
+  await vi.advanceTimersByTimeAsync(30_000);
+  expect((await beat()).runtimes).toMatchObject([{ hold: null }]);
+  expect(runtime.probe).not.toHaveBeenCalled();
+});
+
+test('a daily limit counts turns that run, and outlasts the host until the day ends', async () => {
+  const parts = { agent: hostedScout({ parallel: 2, dailyLimit: { turns: 1 } }), home: new Home(scratchDir()) };
+  const { beat, finish, runs, sent } = setUp(parts);
+  vi.setSystemTime(new Date(2026, 2, 10, 12));
+  await beat({ agents: roster(), turns: [turnOf('one'), turnOf('two')] });
+  await finish(0, { type: 'text', text: '42' });
+  expect(runs).toHaveLength(1);
+  expect(sent).toMatchObject([{ text: '42' }, { type: 'released' }]);
+
+  const next = setUp(parts);
+  vi.setSystemTime(new Date(2026, 2, 10, 13));
+  expect((await next.beat({ agents: roster() })).runtimes).toMatchObject([{ hold: { reason: 'quota' } }]);
+  vi.setSystemTime(Date.now() + DAY);
+  expect((await next.beat()).runtimes).toMatchObject([{ hold: null, usage: { turns: 0 } }]);
+});
+
+test('a command that one host took up does nothing when it is replayed to the next', async () => {
+  const home = new Home(scratchDir());
+  const commands = [signed('restart')];
+  expect((await setUp({ home }).beat({ commands })).commandsDone).toMatchObject([{ error: null }]);
+  const { beat, runtime } = setUp({ home });
+  expect((await beat({ commands })).commandsDone).toMatchObject([{ error: expect.stringContaining('not repeat') }]);
+  expect(runtime.start).not.toHaveBeenCalled();
+});
+
+test('a request is settled only by the owner, for the command that was shown, and its wait is no silence', async () => {
+  const { beat, runs } = setUp();
+  await beat({ turns: [turnOf('look')] });
+  const approved = runs[0].approve('make');
+  vi.advanceTimersByTime(60_000);
+  const [{ approvals, quietMs }] = (await beat()).turns;
+  expect(quietMs).toBe(0);
+  const approval = (by, shown: string) => ({
+    ...signed('approve', by),
+    event: by.sign(decision(scout.pubkey, 'approve', { id: approvals[0].id, command: shown }, false), Date.now()),
+  });
+  const refused = await beat({ commands: [approval(builder, 'make'), approval(ada, 'make test')] });
+  expect(refused.turns).toMatchObject([{ approvals }]);
+  expect((await beat({ commands: [approval(ada, 'make')] })).turns).toMatchObject([{ approvals: [], quietMs: 0 }]);
+  expect(await approved).toBe(true);
+  expect(await runs[0].approve('x'.repeat(100_001))).toBe(false);
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { faultOfCommand, faultOfTurn } from '../../src/host/trust.ts';
-import { command } from '../../src/protocol/control.ts';
+import { command, consent } from '../../src/protocol/control.ts';
 import type { Turn } from '../../src/protocol/internal.ts';
 import type { RespondTo } from '../../src/protocol/shapes.ts';
 import { reaction } from '../../src/protocol/templates.ts';
@@ -45,7 +45,18 @@ describe('a turn', () => {
     ["whose origin's proof is altered", { request: fromSibling, origin: adaBegan(altered) }, /nothing signed/],
     ['from a sibling, with no proof of its origin', { request: fromSibling, origin: adaBegan(null) }, /nothing signed/],
     ['with nothing in it', { request: null }, /neither/],
+    ["with a stranger's correction", { corrections: [requestOf('bo', byBo)] }, /does not admit bo/],
+    ['with an altered correction', { corrections: [requestOf('ada', altered)] }, /not a signed message/],
   ])('is declined: %s', (_, changes, why) => expect(fault(changes)).toMatch(why));
+});
+
+test("the owner's consent admits one delivery of a stranger's, with the text that the owner saw", () => {
+  const request = requestOf('bo', byBo);
+  const by = (signer = ada, delivery = request.delivery, text = 'look') =>
+    signer.sign(consent(scout.pubkey, delivery, text), Date.now());
+  expect(fault({ request, origin: boBegan, consent: by() })).toBeNull();
+  for (const wrong of [by(bo), by(ada, 'a'.repeat(64)), by(ada, undefined, 'other'), { ...by(bo), pubkey: ada.pubkey }])
+    expect(fault({ request, origin: boBegan, consent: wrong })).toMatch(/does not admit bo/);
 });
 
 test('a command counts only if it is fresh, and the owner signed this action for this agent', () => {

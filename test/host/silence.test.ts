@@ -56,7 +56,7 @@ describe.concurrent('with a stall of 2 s', () => {
 test('X1: of 30 agents only the one that is mentioned gets a process, which ends when idle and starts again', async () => {
   const { ada } = await startWorkspace({ env: { WILCO_IDLE: '200ms' } });
   const scout = await addScripted(ada, 'scout', [[{ wait: 'go' }, { say: '42' }]]);
-  for (let n = 1; n < 30; n++) await addScripted(ada, `other${n}`, answers);
+  await Promise.all(Array.from({ length: 29 }, (_, n) => addScripted(ada, `other${n}`, answers)));
   const { id } = await ada.client.send('general', '@scout look');
   const { pid } = await scout.turn(1);
   await untilStatus(ada, 'scout', { pid });

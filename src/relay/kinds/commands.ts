@@ -40,7 +40,8 @@ function takeDecision(desk: Desk, agent: string, event: NostrEvent): void {
 
 function takeEffect(desk: Desk, agent: Agent, action: Action, event: NostrEvent): void {
   if (event.pubkey !== agent.owner) keepPace(desk, agent.pubkey, action);
-  if (action === 'approve' || action === 'deny') takeDecision(desk, agent.pubkey, event);
+  // A decision that no host hears fails, and its request must go on waiting.
+  if ((action === 'approve' || action === 'deny') && isHeard(desk, agent)) takeDecision(desk, agent.pubkey, event);
   if (action === 'stop' || action === 'start' || action === 'restart') setStopped(desk, agent, action === 'stop');
 }
 

@@ -125,6 +125,7 @@ export const operations = {
         deliverySchema.extend({
           trace: z.array(traceEntrySchema),
           caused: deliveries.describe('The asks that the recipient made while working on it.'),
+          unreadResults: z.array(hex64).describe('For the agent that asked: its results that no turn has taken.'),
           kept: z.string().nullable().describe("A refused answer's text, for the agent's owner."),
         }),
       ),

@@ -1,6 +1,6 @@
 // The end of a hosted turn. Its messages and its outcome commit together, or not at all.
 import type { Delivery } from '../../ledger/delivery.ts';
-import { applyToTurn, endTurn, turnOf } from '../../ledger/turns.ts';
+import { applyToTurn, endTurn, turnOf, workOf } from '../../ledger/turns.ts';
 import { Refusal } from '../../protocol/errors.ts';
 import { digest, type NostrEvent } from '../../protocol/event.ts';
 import type { TurnOutcome } from '../../protocol/internal.ts';
@@ -13,13 +13,22 @@ import { decide, earlierWrite, inspect } from '../ingest.ts';
 import type { RelayNode } from '../node.ts';
 import { noteRecovery } from './alerts.ts';
 
+/** Whether the agent has, in this very turn, replied to or acked what these events would answer. */
+function isClosedByTool({ ledger }: Desk, [first]: Delivery[], events: NostrEvent[]): boolean {
+  if (!first) return false;
+  const answers = events.some((event) => readMarks(event).answers !== undefined);
+  const { state } = answers ? workOf(ledger.books, first) : first;
+  return state === 'answered' || state === 'acked';
+}
+
 function postFinal(desk: Desk, agent: string, events: NostrEvent[], turn: () => Delivery[]): void {
   const [first] = events;
   if (first && earlierWrite(desk, first)) return;
   // A model that has posted its answer by tool tends to say it again as its last words.
   const said = turn()[0]?.grip?.said;
-  const posts = first && events.length === 1 && digest(first.content.trim()) === said?.digest ? [] : events;
+  const repeats = first && events.length === 1 && digest(first.content.trim()) === said?.digest;
   const held = turn();
+  const posts = repeats || isClosedByTool(desk, held, events) ? [] : events;
   if (posts.length === 0 && held.length === 0) throw attemptIsOver();
 
   for (const event of posts) decide(desk, agent, event);

@@ -3,7 +3,6 @@ import { type Context, Hono } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { z } from 'zod';
 import { mayActAs } from '../../policy/gate.ts';
-import { narrowedTo } from '../../policy/read.ts';
 import { type ErrorCode, Refusal, WilcoError } from '../../protocol/errors.ts';
 import {
   AGENT_HEADER,
@@ -24,6 +23,7 @@ import { addAgent } from '../operations/members.ts';
 import type { Call } from '../operations/serve.ts';
 import { openApi } from './openapi.ts';
 import { admitSender, BODY_BYTES, type Env, HOST_BODY_BYTES, identify, readBody } from './request.ts';
+import { withinTurns } from './within-turns.ts';
 
 const statuses: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   user_error: 400,
@@ -56,24 +56,6 @@ async function open<Input>(
   return [call, await readBody(context, sender, input, isHost ? HOST_BODY_BYTES : BODY_BYTES)];
 }
 
-/** Or a stranger could have an agent read its owner's private channels aloud. */
-async function withinTurns(call: Call, name: OperationName, deliveries: string[]): Promise<Call> {
-  const { node } = call;
-  const found = await node.store.read((facts) => deliveries.map((id) => facts.deliveries.get(id.trim())));
-  const origins = found.flatMap((delivery) => (delivery?.to === call.caller ? [delivery.chain.origin] : []));
-  if (origins.length < deliveries.length)
-    throw new Refusal('invalid', `${TURN_HEADER} names a delivery that is not this agent's`);
-  // A turn can still write where it was asked, which for a delegate may be a Solo chat that its origin is not in.
-  const own = name === 'draft' ? found.flatMap((delivery) => delivery?.session.channel ?? []) : [];
-  return {
-    ...call,
-    node: {
-      ...node,
-      store: node.store.through((directory) => narrowedTo(directory, origins, own)),
-    },
-  };
-}
-
 async function callOperation(node: RelayNode, context: Context<Env>, name: OperationName): Promise<unknown> {
   const anyone = name === 'links.claim';
   const [call, input] = await open<unknown>(node, context, operations[name].input, { anyone });
@@ -85,10 +67,8 @@ async function callOperation(node: RelayNode, context: Context<Env>, name: Opera
   }
   node.rates.take('read', call.caller);
   const turns = context.req.header(TURN_HEADER);
-  return (served[name] as (call: Call, input: unknown) => unknown)(
-    turns === undefined ? call : await withinTurns(call, name, turns.split(',')),
-    input,
-  );
+  const serve = served[name] as (call: Call, input: unknown) => unknown;
+  return turns === undefined ? serve(call, input) : serve(...(await withinTurns(call, name, input, turns.split(','))));
 }
 
 async function openInternal<Input>(

@@ -63,6 +63,9 @@ export const deliveryOperations: Serve<'deliveries' | 'why' | 'inbox' | 'sent' |
             desk.ledger.books.causedBy(delivery.id).filter(({ awaited }) => awaited),
             caller,
           ),
+          unreadResults: desk.ledger.books
+            .openTo(caller)
+            .flatMap(({ id, about, state }) => (about?.ask === delivery.id && state !== 'working' ? [id] : [])),
           kept:
             desk.directory.agent(delivery.to)?.owner === caller
               ? (desk.facts.keptAnswers.get(delivery.id)?.text ?? null)

@@ -1,7 +1,8 @@
 import { defineConfig } from 'tsdown';
 
-/** Every command loads these. Bundled, they spare Node from finding and reading hundreds of files. */
-const startsEveryCommand = /^(zod|commander|yaml|fastest-levenshtein|nostr-tools|@noble|@scure)(\/|$)/;
+/** Every command loads these, or every session's tools do. Bundled, they spare Node from finding and reading hundreds of files. */
+const startsEveryCommand =
+  /^(zod|commander|yaml|fastest-levenshtein|nostr-tools|@noble|@scure|@modelcontextprotocol)(\/|$)/;
 
 const checks = { pluginTimings: false };
 

@@ -1,6 +1,7 @@
 import { Transport } from '../client/transport.ts';
 import type { Home } from '../home/home.ts';
-import { homeIdentity, isHostAlone, readIdentity } from '../home/identity.ts';
+import { HostLink } from '../home/host-link.ts';
+import { actingAgent, homeIdentity, isHostAlone, keyedIdentity } from '../home/identity.ts';
 import { holderOf, type PartName } from '../home/lock.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { API_PATH, type Output } from '../protocol/operations.ts';
@@ -20,16 +21,33 @@ export interface Status extends Record<PartName, { pid: number | null }> {
 /** `status` is what people run when the relay hangs. */
 const PATIENCE = 5 * SECOND;
 
-/** What runs in a home, and what the relay says if it answers. */
-export async function readStatus(home: Home): Promise<Status> {
+interface Asker {
+  home: Home;
+  url: string;
+  pubkey: string;
+  /** If it is known without the relay. */
+  name?: string;
+  source: string;
+  asHost?: boolean;
+  me(): Promise<Output<'me'>>;
+}
+
+function askerIn(home: Home): Asker {
+  const shell = actingAgent(home);
+  if (shell)
+    return { ...shell, url: shell.home.workspace().url, me: () => new HostLink(shell, PATIENCE).call('me', {}) };
   const asHost = isHostAlone(home);
-  const identity = asHost ? homeIdentity(home, 'host') : readIdentity(home);
-  const { pubkey } = identity.key;
-  const kept = home.findWorkspace();
+  const identity = asHost ? homeIdentity(home, 'host') : keyedIdentity(home);
   const transport = new Transport(identity);
-  const reply = await transport
-    .post<Output<'me'>>(`${API_PATH}/me`, () => ({}), { timeoutMs: PATIENCE })
-    .catch((error: unknown) => (error instanceof WilcoError ? error : Promise.reject(error)));
+  const me = (): Promise<Output<'me'>> => transport.post(`${API_PATH}/me`, () => ({}), { timeoutMs: PATIENCE });
+  return { home, url: transport.url, pubkey: identity.key.pubkey, source: identity.source, asHost, me };
+}
+
+/** What runs in a home, and what the relay says if it answers. */
+export async function readStatus(given: Home): Promise<Status> {
+  const { home, url, pubkey, name, source, asHost, me } = askerIn(given);
+  const kept = home.findWorkspace();
+  const reply = await me().catch((error: unknown) => (error instanceof WilcoError ? error : Promise.reject(error)));
   const [answer, failure] = reply instanceof WilcoError ? [undefined, reply] : [reply, undefined];
 
   const part = (name: PartName): { pid: number | null } => ({ pid: holderOf(home, name)?.pid ?? null });
@@ -41,11 +59,11 @@ export async function readStatus(home: Home): Promise<Status> {
   }
   const owner = kept?.relay?.owner;
   return {
-    url: answer?.url ?? kept?.relay?.url ?? transport.url,
+    url: answer?.url ?? kept?.relay?.url ?? url,
     workspace: answer?.workspace ?? kept?.pubkey ?? null,
     reachable: failure?.code !== 'network_error',
-    me: { name: answer?.me.name ?? (owner?.pubkey === pubkey ? owner.name : null), pubkey },
-    identity: identity.source,
+    me: { name: answer?.me.name ?? name ?? (owner?.pubkey === pubkey ? owner.name : null), pubkey },
+    identity: source,
     home: home.dir,
     keeper,
     relay,

@@ -4,6 +4,7 @@ import { WilcoError } from '../protocol/errors.ts';
 import { didYouMean } from '../protocol/nearest.ts';
 import { examples } from './help.ts';
 import { isJson, useJson } from './output.ts';
+import { keepAgentsOut } from './people-only.ts';
 
 interface Group {
   heading: string;
@@ -30,6 +31,7 @@ const groups: Group[] = [
   { heading: 'Run:', commands: ['service'], load: () => import('./commands/service.ts') },
   { heading: 'Run:', commands: ['status', 'report'], load: () => import('./commands/status.ts') },
   { heading: 'Run:', commands: ['relay', 'host', 'hosts'], load: () => import('./commands/parts.ts') },
+  { heading: 'Run:', commands: ['mcp'], load: () => import('./commands/mcp.ts') },
 ];
 
 function makeProgram(): Command {
@@ -42,6 +44,7 @@ function makeProgram(): Command {
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: () => undefined, writeErr: (text) => isJson() || process.stderr.write(text) })
     .exitOverride()
+    .hook('preAction', (_, command) => keepAgentsOut(command))
     .on('option:json', useJson);
   return examples(
     program,

@@ -1,18 +1,18 @@
-import { type AuthTag, attest } from '../protocol/attestation.ts';
+import type { AuthTag } from '../protocol/attestation.ts';
 import { type DeliveryView, isOpen } from '../protocol/delivery.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { type NostrEvent, type Template, tagValues } from '../protocol/event.ts';
 import { type Key, randomHex } from '../protocol/keys.ts';
 import { Kind } from '../protocol/kinds.ts';
-import { type Marks, markTags, writeKeyTag } from '../protocol/message-tags.ts';
-import { API_PATH, type Input, type OperationName, type Output } from '../protocol/operations.ts';
+import { type Marks, markTags } from '../protocol/message-tags.ts';
+import type { Input, OperationName, Output } from '../protocol/operations.ts';
 import type { ChannelView } from '../protocol/shapes.ts';
 import * as templates from '../protocol/templates.ts';
 import { type Answerable, composeAnswer } from './answer.ts';
+import { type Route, signedRoute } from './route.ts';
 import { type ServeOptions, Server, type Work } from './serve.ts';
-import { type SubscribeOptions, Subscription } from './subscription.ts';
+import type { SubscribeOptions, Subscription } from './subscription.ts';
 import type { Transport } from './transport.ts';
-import { type Watch, watch } from './watch.ts';
 
 export interface SendOptions extends Pick<Marks, 'within' | 'question' | 'aside' | 'now'> {
   replyTo?: string;
@@ -32,51 +32,43 @@ export type Sent = Output<'publish'>;
 
 /** One identity's way into a workspace. */
 export class Wilco {
-  readonly #transport: Transport;
-  readonly #key: Key;
-  readonly #headers: Record<string, string>;
+  readonly #route: Route;
 
-  /** @internal Use `connect`. A host passes an agent's key, and the header that names it. */
-  constructor(transport: Transport, key = transport.credentials.key, headers: Record<string, string> = {}) {
-    this.#transport = transport;
-    this.#key = key;
-    this.#headers = headers;
+  /** @internal Use `connect`. A host passes an agent's key, and the headers that name it and its turns. */
+  constructor(via: Transport | Route, key?: Key, headers?: Record<string, string>) {
+    this.#route = 'credentials' in via ? signedRoute(via, key ?? via.credentials.key, headers) : via;
   }
 
   get pubkey(): string {
-    return this.#key.pubkey;
+    return this.#route.pubkey;
   }
 
   /** The relay's time in Unix milliseconds. */
   now(): number {
-    return this.#transport.now();
+    return this.#route.now();
   }
 
   /** Calls any operation. */
   call<Name extends OperationName>(name: Name, input: Input<Name>): Promise<Output<Name>> {
-    return this.#transport.post(`${API_PATH}/${name}`, () => input, { headers: this.#headers });
+    return this.#route.call(name, input);
   }
 
   /** Signs with the relay's time and a write key. */
   sign(template: Template, key: string = randomHex(16)): NostrEvent {
-    return this.#key.sign({ ...template, tags: [...template.tags, writeKeyTag(key)] }, this.now());
+    return this.#route.sign(template, key);
   }
 
   /** The tag that says that this identity owns an agent. */
   attest(agent: string): AuthTag {
-    return attest(this.#key, agent);
+    return this.#route.attest(agent);
   }
 
   /** Signs and stores an event. If the connection breaks it is sent once more, which its key makes safe. */
   async publish(template: Template, key: string = randomHex(16)): Promise<Sent> {
-    const post = (): Promise<Sent> =>
-      this.#transport.post(`${API_PATH}/publish`, () => ({ event: this.sign(template, key) }), {
-        headers: this.#headers,
-      });
     try {
-      return await post();
+      return await this.#route.publish(template, key);
     } catch (error) {
-      if (error instanceof WilcoError && error.code === 'network_error') return post();
+      if (error instanceof WilcoError && error.code === 'network_error') return this.#route.publish(template, key);
       throw error;
     }
   }
@@ -143,7 +135,7 @@ export class Wilco {
     if (!settled()) {
       // All of the chain, since what holds a delegated delivery up is further down.
       const chains = [...new Set(current.deliveries.map((delivery) => delivery.chain))];
-      await this.#watch({
+      await this.#route.watch({
         filters: [{ kinds: [Kind.receipt], '#c': chains }],
         signal,
         check: async () => {
@@ -161,7 +153,7 @@ export class Wilco {
    */
   serve(work: Work, options: ServeOptions = {}): Promise<void> {
     const server = new Server(this, work, options);
-    return this.#watch({
+    return this.#route.watch({
       filters: [{ kinds: [Kind.message, Kind.receipt], '#p': [this.pubkey] }],
       signal: options.signal,
       check: () => server.drain().then(() => false),
@@ -170,10 +162,6 @@ export class Wilco {
 
   /** Follows the events that match, and misses none when the connection is lost. */
   subscribe(options: SubscribeOptions): Subscription {
-    return new Subscription(this.#transport, options);
-  }
-
-  #watch(options: Watch): Promise<void> {
-    return watch(this.#transport, options);
+    return this.#route.subscribe(options);
   }
 }

@@ -3,6 +3,7 @@ import { type AuthTag, authTagSchema } from '../protocol/attestation.ts';
 import { firstIssue, WilcoError } from '../protocol/errors.ts';
 import { jsonOf } from '../protocol/event.ts';
 import { Key } from '../protocol/keys.ts';
+import { type AgentShell, findAgentShell, notForAgents } from './agent-shell.ts';
 import type { Home } from './home.ts';
 
 /** Who a command acts as, and at which relay. */
@@ -36,7 +37,7 @@ function readAuthTag({ name, value }: Variable): AuthTag {
 }
 
 /** The `WILCO_` variables win over the home. Buzz's spellings count only where the home has no identity. */
-export function readIdentity(home: Home, env: NodeJS.ProcessEnv = process.env): Identity {
+export function keyedIdentity(home: Home, env: NodeJS.ProcessEnv = process.env): Identity {
   const prefixes = existsSync(home.keyPath('identity')) ? ['WILCO'] : ['WILCO', 'BUZZ'];
   const [url, key, tag] = ['RELAY_URL', 'PRIVATE_KEY', 'AUTH_TAG'].map((suffix) =>
     prefixes
@@ -56,4 +57,18 @@ export function readIdentity(home: Home, env: NodeJS.ProcessEnv = process.env): 
   if (!address)
     throw new WilcoError('user_error', `${key.name} is set, but no relay is known. Set WILCO_RELAY_URL too.`);
   return { url: address, key: Key.parse(key.value, key.name), authTag: tag && readAuthTag(tag), source: key.name };
+}
+
+/** The hosted agent that a command acts as. Only a relay and a key given together, and not its owner's, win over that. */
+export function actingAgent(home: Home, env: NodeJS.ProcessEnv = process.env): AgentShell | undefined {
+  const shell = findAgentShell(home, env);
+  if (!shell || !env.WILCO_RELAY_URL || !env.WILCO_PRIVATE_KEY) return shell;
+  return Key.parse(env.WILCO_PRIVATE_KEY, 'WILCO_PRIVATE_KEY').pubkey === shell.owner ? shell : undefined;
+}
+
+/** For a command that needs the key itself, which an agent's shell never gets. */
+export function readIdentity(home: Home, env: NodeJS.ProcessEnv = process.env): Identity {
+  const shell = actingAgent(home, env);
+  if (shell) throw notForAgents(shell, 'This command');
+  return keyedIdentity(home, env);
 }

@@ -6,6 +6,7 @@ import { destinationOf } from '../protocol/destination.ts';
 import { type NostrEvent, type Tag, tagValues } from '../protocol/event.ts';
 import { type Marks, markTags, threadTags } from '../protocol/message-tags.ts';
 import { message } from '../protocol/templates.ts';
+import { asksToCarry } from './carry.ts';
 import type { Entry } from './outbox.ts';
 import { splitIntoParts } from './parts.ts';
 
@@ -36,8 +37,8 @@ export async function composeFinalMessage(author: Author, entry: Entry): Promise
   const marks = { turn: { delivery, attempt }, aside: true };
 
   const posts = new Map<string, Post>();
-  for (const agent of draft.outsiders.filter(({ type }) => type === 'agent')) {
-    const place = [['h', await soloChat(author, agent)]];
+  for (const { agent, channel: solo } of await asksToCarry(author, draft)) {
+    const place = [['h', solo]];
     posts.set(`${entry.id}-${agent.pubkey.slice(0, 16)}`, { place, mentioned: [agent.pubkey], marks });
   }
   posts.set(entry.id, {

@@ -20,7 +20,9 @@ import { Census } from './runtimes/census.ts';
 import { writeLauncher } from './runtimes/environment.ts';
 import { clearContextFiles, ExecRuntime } from './runtimes/exec.ts';
 import { inWorktrees } from './runtimes/in-worktrees.ts';
+
 import { Scheduler, type SchedulerParts } from './scheduler.ts';
+import { openSocket } from './socket/server.ts';
 
 export interface HostOptions {
   home: Home;
@@ -64,6 +66,8 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   const census = new Census(home, clock, log);
   // Before any work is claimed, or a turn could run beside the remains of its last attempt.
   await census.endLeftovers();
+  // This puts the host on record, by which a command knows a runtime that is not on it yet.
+  await census.take();
   clearContextFiles(home);
 
   const link = new RelayLink(home);
@@ -96,12 +100,20 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     },
     outbox.list(),
   );
+  const socket = await openSocket({
+    home,
+    link,
+    loadAgent,
+    runningTurns: (agent) => scheduler.runningTurns(agent),
+    log,
+  });
 
   return {
     ready: heartbeat.start(scheduler),
     async close({ graceMs }) {
       closing.abort();
       await scheduler.drain(graceMs);
+      socket.close();
       courier.close();
       await heartbeat.goodbye(scheduler.report());
       clock.close();

@@ -24,7 +24,13 @@ const entrySchema = z.object({
 });
 export type Entry = z.infer<typeof entrySchema>;
 
-export function entryOf({ agent, delivery, attempt, channel, thread, request, origin }: Turn, text: string): Entry {
+export const senderOf = ({ request, origin }: Turn): Entry['sender'] => ({
+  name: request?.from ?? origin.name,
+  pubkey: request?.pubkey ?? origin.pubkey,
+});
+
+export function entryOf(turn: Turn, text: string): Entry {
+  const { agent, delivery, attempt, channel, thread, request } = turn;
   return {
     id: randomHex(16),
     agent,
@@ -33,7 +39,7 @@ export function entryOf({ agent, delivery, attempt, channel, thread, request, or
     channel: { id: channel.id, type: channel.type, pubkeys: channel.pubkeys },
     thread,
     request: request && { id: request.id, delivery: request.delivery },
-    sender: { name: request?.from ?? origin.name, pubkey: request?.pubkey ?? origin.pubkey },
+    sender: senderOf(turn),
     text,
   };
 }

@@ -10,6 +10,7 @@ import {
   type InternalInput,
   type InternalName,
   type InternalOutput,
+  TURN_HEADER,
   VERSION_HEADER,
 } from '../protocol/internal.ts';
 import type { Key } from '../protocol/keys.ts';
@@ -38,9 +39,13 @@ export class RelayLink {
     return this.#transport.post(`${INTERNAL_PATH}/${name}`, input, { headers, timeoutMs });
   }
 
-  /** A client that acts as an agent placed on this host. */
-  as(agent: Key): Wilco {
-    return new Wilco(this.#transport, agent, { [AGENT_HEADER]: agent.pubkey });
+  /** A client that acts as an agent placed on this host. Within `turns` it reads only what their origins may too. */
+  as(agent: Key, turns: Array<{ delivery: string }> = []): Wilco {
+    const deliveries = turns.map(({ delivery }) => delivery).join();
+    return new Wilco(this.#transport, agent, {
+      [AGENT_HEADER]: agent.pubkey,
+      ...(deliveries && { [TURN_HEADER]: deliveries }),
+    });
   }
 
   /** Calls `onHint` whenever the relay may have something new for this host. */

@@ -57,7 +57,8 @@ export async function startWorkspace(
 
     /** Another person, on a machine of their own. `machine.host.start()` gives them a host. */
     async addPerson(name: string) {
-      const machine = new Machine(env, scope);
+      const { WILCO_HOME: _, ...shared } = env ?? {};
+      const machine = new Machine(shared, scope);
       machine.home.saveKey('identity', Key.generate());
       machine.home.saveWorkspace({ pubkey, url });
       const invite = await ada.client.call('links.invite', {});

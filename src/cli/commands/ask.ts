@@ -1,25 +1,22 @@
 import type { Command } from 'commander';
-import type { Sent, Wilco } from '../../client/wilco.ts';
+import { type Asked, type AskOptions, postAsk } from '../../client/ask.ts';
+import type { WaitOptions, Wilco } from '../../client/wilco.ts';
 import { type DeliveryView, isBad, isOpen } from '../../protocol/delivery.ts';
 import { shortId } from '../../protocol/explain.ts';
-import { parseMentions } from '../../protocol/mentions.ts';
+import { randomHex } from '../../protocol/keys.ts';
 import type { MessageView } from '../../protocol/shapes.ts';
 import { DAY } from '../../protocol/time.ts';
+import { ackResults, QUEUED_BEHIND, queueSignal } from '../agent-waiting.ts';
 import { EXIT_BAD_OUTCOME, EXIT_STILL_OPEN } from '../failure.ts';
 import { define } from '../help.ts';
-import { checkLength, duration, messageText, refuse, writeKey } from '../input.ts';
+import { duration, messageText, refuse, writeKey } from '../input.ts';
 import { note, progress, show, warn } from '../output.ts';
 import { persist } from '../persist.ts';
-import { connect, unlessNotFound } from '../session.ts';
+import { openSession, type Session, unlessNotFound } from '../session.ts';
 import { indent, localClock } from '../text/layout.ts';
 import { standings } from '../text/standing.ts';
 
-interface AskOptions {
-  channel?: string;
-  within?: number;
-  timeout?: number;
-  key?: string;
-}
+type Outcomes = Awaited<ReturnType<Wilco['wait']>>;
 
 /** Node's timers overflow a little beyond this. */
 const LONGEST_TIMER = 24 * DAY;
@@ -62,59 +59,60 @@ async function takeAnswers(wilco: Wilco, deliveries: DeliveryView[], signal: Abo
   return answers;
 }
 
-function conclude(id: string, deliveries: DeliveryView[]): void {
+/** Waits for the outcomes. An agent gives up when it keeps other work waiting, which might otherwise never end. */
+async function outcomes(
+  { wilco, host }: Session,
+  id: string,
+  options: WaitOptions & { signal: AbortSignal },
+): Promise<Outcomes> {
+  if (!host) return wilco.wait(id, options);
+  const done = new AbortController();
+  const queued = queueSignal(host, done.signal);
+  const signal = AbortSignal.any([options.signal, queued]);
+  const found = await wilco.wait(id, { ...options, signal }).finally(() => done.abort());
+  const isAwaited = ({ state, to }: DeliveryView): boolean => isOpen(state) && to === (options.to ?? to);
+  if (queued.aborted && found.deliveries.some(isAwaited)) note(QUEUED_BEHIND);
+  return found;
+}
+
+async function conclude({ wilco, host }: Session, id: string, deliveries: DeliveryView[]): Promise<void> {
+  if (host) await ackResults(wilco, deliveries).catch((error: Error) => warn(error.message));
   if (deliveries.some(({ state }) => isOpen(state))) {
-    note(`It is still open. \`wilco wait ${shortId(id)}\` waits on, and \`wilco cancel ${shortId(id)}\` withdraws it.`);
+    const onward = host ? 'You will be woken with its outcome' : `\`wilco wait ${shortId(id)}\` waits on`;
+    note(`It is still open. ${onward}, and \`wilco cancel ${shortId(id)}\` withdraws it.`);
     process.exitCode = EXIT_STILL_OPEN;
   } else if (deliveries.some(({ state }) => isBad(state))) process.exitCode = EXIT_BAD_OUTCOME;
 }
 
-/** A mention before a quote, a fence or a list needs a paragraph of its own, or it would undo them. */
-function mentioning(name: string, text: string): string {
-  if (parseMentions(text).words.includes(name)) return text;
-  return checkLength(`@${name}${/^[\p{L}\p{N}]/u.test(text) ? ' ' : '\n\n'}${text}`);
+function post({ wilco, host }: Session, to: string, text: string, options: AskOptions): Promise<Asked> {
+  const { channel, within, key = randomHex(16) } = options;
+  return host && channel === undefined
+    ? host.request({ type: 'ask', to, text, within, key })
+    : postAsk(wilco, to, text, options);
 }
 
-async function post(wilco: Wilco, handle: string, words: string[], options: AskOptions): Promise<[string, Sent]> {
-  const typed = await messageText(words);
-  const { name, pubkey, type } = await wilco.call('members.get', { name: handle });
-  if (pubkey === wilco.pubkey) throw refuse(`You are ${name}. \`wilco who\` shows whom you can ask.`);
-
-  const { channel, within, key } = options;
-  const marks = { within, key, question: type === 'person' };
-  if (channel === undefined) return [name, await wilco.send(`@${name}`, typed, marks)];
-
-  const text = mentioning(name, typed);
-  if (channel.startsWith('@') && (await wilco.call('members.get', { name: channel })).pubkey === pubkey) {
-    return [name, await wilco.send(channel, typed, marks)];
-  }
-  const { recipients, warnings } = await wilco.call('draft', { channel, text });
-  if (!recipients.some((recipient) => recipient.pubkey === pubkey)) {
-    throw refuse([`A message in ${channel} would not reach ${name}.`, ...warnings].join(' '));
-  }
-  return [name, await wilco.send(channel, text, marks)];
-}
-
-async function ask(handle: string, words: string[], options: AskOptions): Promise<void> {
-  const wilco = connect();
-  const [to, { id, warnings }] = await post(wilco, handle, words, options);
+async function ask(handle: string, words: string[], options: AskOptions & { timeout?: number }): Promise<void> {
+  const session = openSession();
+  const { wilco } = session;
+  const { to, id, warnings } = await post(session, handle, await messageText(words), options);
   warn(...warnings);
 
   const signal = patience(options.timeout);
   const onChange = reporter(wilco, (delivery) => delivery.to === to && delivery.state !== 'answered');
-  const { deliveries } = await persist(() => wilco.wait(id, { to, signal, onChange }), signal);
+  const { deliveries } = await persist(() => outcomes(session, id, { to, signal, onChange }), signal);
   const asked = deliveries.filter((delivery) => delivery.to === to);
   if (asked.length === 0) throw refuse(`Message ${shortId(id)} does not ask ${to}. Was its --key used before?`);
 
   const [answer = null] = await takeAnswers(wilco, asked, signal);
   show({ id, deliveries, answer }, (safe) => safe.answer?.text ?? []);
-  conclude(id, asked);
+  await conclude(session, id, asked);
 }
 
 async function wait(id: string, { timeout }: { timeout?: number }): Promise<void> {
-  const wilco = connect();
+  const session = openSession();
+  const { wilco } = session;
   const signal = patience(timeout);
-  const result = await wilco.wait(id, { signal, onChange: reporter(wilco, ({ state }) => isOpen(state)) });
+  const result = await outcomes(session, id, { signal, onChange: reporter(wilco, ({ state }) => isOpen(state)) });
   show({ ...result, answers: await takeAnswers(wilco, result.deliveries, signal) }, ({ deliveries, answers }) => {
     const lines = deliveries.flatMap((delivery) => [
       ...standings([delivery], localClock(wilco.now())),
@@ -122,7 +120,7 @@ async function wait(id: string, { timeout }: { timeout?: number }): Promise<void
     ]);
     return lines.length > 0 ? lines : 'That message asks nobody.';
   });
-  conclude(result.id, result.deliveries);
+  await conclude(session, result.id, result.deliveries);
 }
 
 export function register(program: Command): void {
@@ -134,7 +132,7 @@ export function register(program: Command): void {
     'ask scout --channel dev --timeout 10m "Why is CI red?"',
     'ask scout - < failure.log',
   )
-    .option('--channel <channel>', 'ask there, and not in a DM')
+    .option('--channel <channel>', 'ask there, and not in a DM or, as an agent, in its thread')
     .option('--within <time>', 'let it expire if no answer has come by then', duration('--within'))
     .option('--timeout <time>', 'stop waiting after this long, and leave it open', duration('--timeout'))
     .option('--key <key>', 'a repeat with the same key asks only once', writeKey)

@@ -12,10 +12,13 @@ export const LAUNCHER = 'wilco';
 /** Keys and the database's password come in these. All go, so that a variable added later cannot be forgotten. */
 const HOSTS_OWN = /^(WILCO|BUZZ)_|^NOSTR_PRIVATE_KEY$/;
 
-/** Writes the script by which `wilco`, in a runtime, is this very wilco on this home. */
+/** Writes the script by which `wilco`, in a runtime, is this very wilco on this home, and never acts as a person. */
 export function writeLauncher(home: Home, bin: string[]): void {
   const path = home.path('bin', LAUNCHER);
-  writePrivate(path, `#!${SHELL}\nWILCO_HOME=${quote(home.dir)} exec ${bin.map(quote).join(' ')} "$@"\n`);
+  writePrivate(
+    path,
+    `#!${SHELL}\nWILCO_LAUNCHED=1 WILCO_HOME=${quote(home.dir)} exec ${bin.map(quote).join(' ')} "$@"\n`,
+  );
   chmodSync(path, 0o700);
 }
 

@@ -1,0 +1,70 @@
+// Where an ask goes, so that it reaches the one who is asked.
+import { destinationOf } from '../protocol/destination.ts';
+import { WilcoError } from '../protocol/errors.ts';
+import { parseMentions } from '../protocol/mentions.ts';
+import type { ChannelView, MemberView } from '../protocol/shapes.ts';
+import { soloChat } from './solo-chat.ts';
+import type { SendOptions, Sent, Wilco } from './wilco.ts';
+
+export interface AskOptions extends Pick<SendOptions, 'within' | 'key'> {
+  channel?: string;
+}
+
+/** The conversation that an agent is working in, and the message that it replies to there. */
+export interface Conversation {
+  channel: ChannelView;
+  replyTo: string;
+}
+
+/** `to` is the handle of the one who is asked. */
+export type Asked = Sent & { to: string };
+
+interface Place {
+  channel: string;
+  replyTo?: string;
+}
+
+/** A mention before a quote, a fence or a list needs a paragraph of its own, or it would undo them. */
+function mentioning(name: string, text: string): string {
+  if (parseMentions(text).words.includes(name)) return text;
+  return `@${name}${/^[\p{L}\p{N}]/u.test(text) ? ' ' : '\n\n'}${text}`;
+}
+
+/** A person asks in a DM. An agent asks where it works, if both may speak there, and else keeps to the DM rule. */
+async function usualPlace(wilco: Wilco, asked: MemberView, at: Conversation | undefined): Promise<Place> {
+  const { me, ownerPubkey: owner } = await wilco.call('me', {});
+  if (owner && at && destinationOf(at.channel, me.pubkey, owner) === 'thread') {
+    const { id, type, pubkeys } = at.channel;
+    if (type === 'stream' || pubkeys.includes(asked.pubkey)) return { channel: id, replyTo: at.replyTo };
+  }
+  if (!owner || owner === asked.pubkey) return { channel: `@${asked.name}` };
+  return { channel: await soloChat({ name: me.name, owner, wilco }, asked) };
+}
+
+async function chosenPlace(wilco: Wilco, { name, pubkey }: MemberView, channel: string, text: string): Promise<Place> {
+  if (channel.startsWith('@') && (await wilco.call('members.get', { name: channel })).pubkey === pubkey) {
+    return { channel: `@${name}` };
+  }
+  const { recipients, warnings } = await wilco.call('draft', { channel, text: mentioning(name, text) });
+  if (recipients.some((recipient) => recipient.pubkey === pubkey)) return { channel };
+  throw new WilcoError('user_error', [`A message in ${channel} would not reach ${name}.`, ...warnings].join(' '));
+}
+
+/** Posts an ask, and does not wait. An ask of a person is a question, which stays open until they reply. */
+export async function postAsk(
+  wilco: Wilco,
+  handle: string,
+  text: string,
+  { channel: chosen, within, key }: AskOptions,
+  at?: Conversation,
+): Promise<Asked> {
+  const asked = await wilco.call('members.get', { name: handle });
+  const { name, pubkey, type } = asked;
+  if (pubkey === wilco.pubkey)
+    throw new WilcoError('user_error', `You are ${name}. \`wilco who\` shows whom you can ask.`);
+
+  const place = chosen === undefined ? usualPlace(wilco, asked, at) : chosenPlace(wilco, asked, chosen, text);
+  const { channel, replyTo } = await place;
+  const words = channel === `@${name}` ? text : mentioning(name, text);
+  return { ...(await wilco.send(channel, words, { replyTo, within, key, question: type === 'person' })), to: name };
+}

@@ -1,0 +1,45 @@
+// A client for an agent whose host keeps its key.
+import { WilcoError } from '../protocol/errors.ts';
+import { SECOND } from '../protocol/time.ts';
+import type { Route } from './route.ts';
+import type { Watch } from './watch.ts';
+import { Wilco } from './wilco.ts';
+
+/** Calls and signs on the agent's behalf. */
+export type Deputy = Pick<Route, 'pubkey' | 'now' | 'call' | 'publish'>;
+
+const FIRST_PAUSE = 50;
+const LONGEST_PAUSE = SECOND / 2;
+
+/** Hints come only to a socket that has signed in, so this looks without them. */
+async function poll({ check, signal }: Watch): Promise<void> {
+  for (let pause = FIRST_PAUSE; !signal?.aborted; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
+    await new Promise((resolve) => setTimeout(resolve, pause));
+    try {
+      if (await check()) return;
+    } catch (error) {
+      if (!(error instanceof WilcoError && error.retryable)) throw error;
+    }
+  }
+}
+
+function needsKey(): never {
+  throw new WilcoError('auth_error', "That needs a key, and an agent's stays with its host. Ask your owner to do it.");
+}
+
+function cannotFollow(): never {
+  const mend = 'Leave out --follow or --watch. What is meant for you will wake you.';
+  throw new WilcoError('user_error', `A hosted agent cannot follow live events. ${mend}`);
+}
+
+export const keyless = (deputy: Deputy): Wilco =>
+  new Wilco({
+    pubkey: deputy.pubkey,
+    now: () => deputy.now(),
+    call: (name, input) => deputy.call(name, input),
+    publish: (template, key) => deputy.publish(template, key),
+    sign: needsKey,
+    attest: needsKey,
+    watch: poll,
+    subscribe: cannotFollow,
+  });

@@ -1,0 +1,37 @@
+// How one identity's calls and writes reach the relay.
+import { type AuthTag, attest } from '../protocol/attestation.ts';
+import type { NostrEvent, Template } from '../protocol/event.ts';
+import type { Key } from '../protocol/keys.ts';
+import { writeKeyTag } from '../protocol/message-tags.ts';
+import { API_PATH, type Input, type OperationName, type Output } from '../protocol/operations.ts';
+import { type SubscribeOptions, Subscription } from './subscription.ts';
+import type { Transport } from './transport.ts';
+import { type Watch, watch } from './watch.ts';
+
+export interface Route {
+  readonly pubkey: string;
+  now(): number;
+  call<Name extends OperationName>(name: Name, input: Input<Name>): Promise<Output<Name>>;
+  publish(template: Template, key: string): Promise<Output<'publish'>>;
+  sign(template: Template, key: string): NostrEvent;
+  attest(agent: string): AuthTag;
+  watch(options: Watch): Promise<void>;
+  subscribe(options: SubscribeOptions): Subscription;
+}
+
+/** The route of whoever holds the key. */
+export function signedRoute(transport: Transport, key: Key, headers: Record<string, string> = {}): Route {
+  const sign: Route['sign'] = (template, writeKey) =>
+    key.sign({ ...template, tags: [...template.tags, writeKeyTag(writeKey)] }, transport.now());
+  return {
+    pubkey: key.pubkey,
+    now: () => transport.now(),
+    call: (name, input) => transport.post(`${API_PATH}/${name}`, () => input, { headers }),
+    publish: (template, writeKey) =>
+      transport.post(`${API_PATH}/publish`, () => ({ event: sign(template, writeKey) }), { headers }),
+    sign,
+    attest: (agent) => attest(key, agent),
+    watch: (options) => watch(transport, options),
+    subscribe: (options) => new Subscription(transport, options),
+  };
+}

@@ -1,0 +1,69 @@
+// The host's local socket, through which a process acts as one of its agents. A connection carries one request and
+// its reply, each as JSON that ends when its sender's side closes.
+import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { errorBodySchema } from '../protocol/errors.ts';
+import { eventSchema, hex64 } from '../protocol/event.ts';
+import type { Output } from '../protocol/operations.ts';
+import type { Home } from './home.ts';
+
+const NAME = 'host.sock';
+/** macOS allows 103 bytes and Linux 107, and a longer path is cut without a word. */
+const LONGEST_PATH = 100;
+
+export const socketPath = (home: Home): string => home.path('run', NAME);
+
+/** Lends a path to the socket that is short enough to listen on or to connect to. */
+export async function withSocketPath<Result>(home: Home, use: (path: string) => Promise<Result>): Promise<Result> {
+  if (Buffer.byteLength(socketPath(home)) <= LONGEST_PATH) return use(socketPath(home));
+  // Not TMPDIR, which may be long itself.
+  const detour = mkdtempSync('/tmp/wilco-');
+  try {
+    symlinkSync(home.path('run'), join(detour, 'run'));
+    return await use(join(detour, 'run', NAME));
+  } finally {
+    rmSync(detour, { recursive: true });
+  }
+}
+
+const key = z.string().min(1);
+const speech = { text: z.string(), within: z.number().positive().optional(), key };
+
+const messageSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('call'), name: z.string(), input: z.unknown() }),
+  z.object({ type: z.literal('publish'), template: eventSchema.pick({ kind: true, tags: true, content: true }), key }),
+  /** Posts where the turn's final message will go. */
+  z.object({ type: z.literal('say'), ...speech }),
+  /** Asks someone in the turn's thread, or wherever else the DM rule lets it reach them. */
+  z.object({ type: z.literal('ask'), to: z.string(), ...speech }),
+  z.object({ type: z.literal('turn') }),
+  /** How many asks wait for the agent to finish what it is doing. */
+  z.object({ type: z.literal('queue') }),
+]);
+export type LocalMessage = z.infer<typeof messageSchema>;
+
+export const localRequestSchema = z.object({
+  agent: hex64,
+  /** The thread of the caller's turn, or the start of its id, where the caller knows it. */
+  thread: z.string().min(1).optional(),
+  message: messageSchema,
+});
+export type LocalRequest = z.infer<typeof localRequestSchema>;
+
+export interface LocalResults {
+  call: unknown;
+  publish: Output<'publish'>;
+  say: Output<'publish'>;
+  ask: Output<'publish'> & { to: string };
+  /** `delivery` is the ask that the turn serves, or else the result that woke it. */
+  turn: { delivery: string; channel: string; thread: string };
+  queue: number;
+}
+
+export const localReplySchema = z.union([
+  z.object({ failure: errorBodySchema }),
+  /** `now` is the relay's time. */
+  z.object({ result: z.unknown(), now: z.number() }),
+]);
+export type LocalReply = z.infer<typeof localReplySchema>;

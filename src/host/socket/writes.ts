@@ -1,0 +1,79 @@
+// What the host signs for a process that acts as one of its agents.
+import type { Author } from '../../client/solo-chat.ts';
+import type { Sent } from '../../client/wilco.ts';
+import { destinationOf } from '../../protocol/destination.ts';
+import { WilcoError } from '../../protocol/errors.ts';
+import { type Tag, type Template, tagValue, tagValues } from '../../protocol/event.ts';
+import { Kind } from '../../protocol/kinds.ts';
+import { markTags, readMarks, readReply } from '../../protocol/message-tags.ts';
+import { message } from '../../protocol/templates.ts';
+import { asksToCarry } from '../carry.ts';
+import type { Caller } from './caller.ts';
+
+/** A list of what is allowed, since some kinds are credentials, and whoever can read an event has its signature. */
+const SIGNED_KINDS: readonly number[] = [
+  Kind.message,
+  Kind.edit,
+  Kind.deletion,
+  Kind.reaction,
+  Kind.command,
+  Kind.createChannel,
+  Kind.editChannel,
+  Kind.deleteChannel,
+  Kind.addToChannel,
+  Kind.removeFromChannel,
+  Kind.joinChannel,
+  Kind.leaveChannel,
+  Kind.openDm,
+];
+
+const withTags = (template: Template, tags: Tag[]): Template => ({ ...template, tags: [...template.tags, ...tags] });
+
+/** Only the host says which turn a text is from: that decides whose chain its asks join. */
+function stamped(caller: Caller, template: Template): Template {
+  const reply = readReply(template);
+  const turn = caller.turns.length > 0 ? caller.turn(reply?.root ?? reply?.parent) : undefined;
+  return withTags({ ...template, tags: template.tags.filter(([name]) => name !== 'turn') }, markTags({ turn }));
+}
+
+/** A turn reads only what its origin may, so without them it could not use the private channel that it makes. */
+function withOrigins({ turns }: Caller, template: Template): Template {
+  const origins = new Set(turns.map(({ origin }) => origin.pubkey));
+  const missing = [...origins].filter((pubkey) => !tagValues(template, 'p').includes(pubkey));
+  const isPrivate = tagValue(template, 'visibility') === 'private';
+  return withTags(template, isPrivate ? missing.map((pubkey) => ['p', pubkey]) : []);
+}
+
+/** The carried asks go first, so that an answer which makes one counts as progress. */
+async function post(author: Author, template: Template, key: string): Promise<Sent> {
+  const { wilco, owner } = author;
+  const { content: text } = template;
+  const draft = await wilco.call('draft', { channel: tagValue(template, 'h') ?? '', text, aside: true });
+  // The relay is about to refuse the message, and then nothing of it should be left.
+  const breaksDmRule = destinationOf(draft.channel, wilco.pubkey, owner) === 'solo';
+  const carried = breaksDmRule ? [] : await asksToCarry(author, draft);
+
+  const { turn, within } = readMarks(template);
+  const deliveries: Sent['deliveries'] = [];
+  for (const { agent, channel } of carried) {
+    const ask = message(text, [['h', channel], ['p', agent.pubkey], ...markTags({ turn, within, aside: true })]);
+    deliveries.push(...(await wilco.publish(ask, `${key}-${agent.pubkey.slice(0, 16)}`)).deliveries);
+  }
+  const sent = await wilco.publish(template, key);
+  const isUntrue = (warning: string): boolean => carried.some(({ agent }) => warning.startsWith(`@${agent.name} `));
+  return {
+    ...sent,
+    deliveries: [...sent.deliveries, ...deliveries],
+    warnings: sent.warnings.filter((warning) => !isUntrue(warning)),
+  };
+}
+
+export async function write(caller: Caller, author: Author, template: Template, key: string): Promise<Sent> {
+  const { kind } = template;
+  if (!SIGNED_KINDS.includes(kind)) {
+    throw new WilcoError('auth_error', `A host signs no event of kind ${kind} for an agent. Ask your owner to do it.`);
+  }
+  if (kind === Kind.message) return post(author, stamped(caller, template), key);
+  if (kind === Kind.edit) return author.wilco.publish(stamped(caller, template), key);
+  return author.wilco.publish(kind === Kind.createChannel ? withOrigins(caller, template) : template, key);
+}

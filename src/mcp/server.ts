@@ -1,0 +1,31 @@
+// Wilco's tools, by MCP on standard input and output. The SDK turns what a tool throws into a tool error.
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import manifest from '../../package.json' with { type: 'json' };
+import { SECOND } from '../protocol/time.ts';
+import { agents } from './agents.ts';
+import { following } from './following.ts';
+import { readers } from './reading.ts';
+import { talking } from './talking.ts';
+import type { Actor, Tool } from './tool.ts';
+
+const tools: Record<string, Tool> = { ...talking, ...following, ...readers, ...agents };
+
+/** Without this Claude hides a tool until the model searches for it. */
+const ALWAYS_LOADED = { 'anthropic/alwaysLoad': true };
+/** How long calls that are under way have, once the client has gone. */
+const LINGER = 2 * SECOND;
+
+export async function serveTools(actor: Actor): Promise<void> {
+  const server = new McpServer({ name: 'wilco', version: manifest.version });
+  for (const [name, { description, input, readOnly = false, run }] of Object.entries(tools)) {
+    server.registerTool(
+      name,
+      { description, inputSchema: input, annotations: { readOnlyHint: readOnly }, _meta: ALWAYS_LOADED },
+      async (given) => ({ content: [{ type: 'text', text: (await run(given, actor)).join('\n') }] }),
+    );
+  }
+  // A runtime may put this process in a group of its own, where only the end of its input reaches it.
+  process.stdin.once('end', () => setTimeout(() => process.exit(), LINGER).unref());
+  await server.connect(new StdioServerTransport());
+}

@@ -1,0 +1,114 @@
+// The tools that write.
+import { z } from 'zod';
+import { postAsk } from '../client/ask.ts';
+import type { Sent } from '../client/wilco.ts';
+import { type DeliveryView, isOpen } from '../protocol/delivery.ts';
+import { WilcoError } from '../protocol/errors.ts';
+import { shortId } from '../protocol/explain.ts';
+import { randomHex } from '../protocol/keys.ts';
+import { reaction } from '../protocol/templates.ts';
+import { parseDuration } from '../protocol/time.ts';
+import { type Actor, anId, hostOf, messageText, tool, turnOf, word } from './tool.ts';
+import { channelName, standings } from './words.ts';
+
+const channel = word.optional().describe("A channel's name or id. Default: this thread.");
+const within = word.optional().describe('Let it expire if unanswered by then, like 10m or 2h.');
+
+const inMs = (time: string | undefined): number | undefined => (time === undefined ? undefined : parseDuration(time));
+
+function posted({ wilco, host }: Actor, { id, deliveries, warnings }: Sent, question = false): string[] {
+  // A person's delivery makes no result unless it is a question.
+  const wakes = deliveries.some(
+    ({ purpose, circumstances }) => purpose === 'ask' && (question || circumstances.type !== 'person'),
+  );
+  return [
+    `Posted as message ${shortId(id)}.`,
+    ...standings(wilco, deliveries),
+    ...warnings.map((warning) => `Warning: ${warning}`),
+    ...(host && wakes ? ['Do not wait or poll. End your turn, and you will be woken with the outcome.'] : []),
+  ];
+}
+
+const send = tool(
+  'Post a message, such as progress. Each @handle in it is asked. Returns at once with how each recipient stands. ' +
+    "No DM but your owner's takes a post: for anyone else use `ask`, or `channel_create` with `solo`.",
+  { text: messageText, channel, reply_to: word.optional().describe('Post in the thread of this message.'), within },
+  async ({ text, channel, reply_to: replyTo, ...input }, actor) => {
+    const { wilco } = actor;
+    const options = { within: inMs(input.within), key: randomHex(16) };
+    const where = channel ?? (replyTo && (await wilco.call('messages.get', { id: replyTo })).channel);
+    const sent = where
+      ? wilco.send(where, text, { ...options, replyTo })
+      : hostOf(actor, 'channel').request({ type: 'say', text, ...options });
+    return posted(actor, await sent);
+  },
+);
+
+const ask = tool(
+  'Give work to another agent, or put a question to a person. Returns at once. Then end your turn: you are woken ' +
+    'with the answer, or with why there is none. Say all that they need, since they may not see this thread.',
+  { to: word.describe('A handle.'), text: messageText, channel, within },
+  async ({ to, text, channel, ...input }, actor) => {
+    const { wilco, host } = actor;
+    const options = { within: inMs(input.within), key: randomHex(16) };
+    const asked =
+      host && channel === undefined
+        ? host.request({ type: 'ask', to, text, ...options })
+        : postAsk(wilco, to, text, { ...options, channel });
+    return posted(actor, await asked, true);
+  },
+);
+
+/** The actor's own delivery, by its id or its message's. */
+async function findAsk({ wilco }: Actor, id: string): Promise<DeliveryView> {
+  const [{ me }, { deliveries }] = await Promise.all([wilco.call('me', {}), wilco.call('why', { id })]);
+  const own = deliveries.find(({ to, purpose }) => to === me.name && purpose === 'ask');
+  if (!own) throw new WilcoError('not_found', `${shortId(id)} asks nothing of you. Use \`send\` or \`ack\`.`);
+  const awaited = own.caused.filter(({ state }) => isOpen(state)).map(({ to }) => to);
+  if (awaited.length === 0) return own;
+  const mend = 'End your turn, and answer when you are woken; or `cancel` that first.';
+  throw new WilcoError('conflict', `Not posted: your ask of ${awaited.join(' and ')} is still open. ${mend}`);
+}
+
+const reply = tool(
+  "Answer a delivery and close it. Rarely needed, since your final message answers this turn's. " +
+    'If you reply to that one, your final message is not posted.',
+  { text: messageText, id: anId.optional().describe("Default: this turn's request.") },
+  async ({ text, id }, actor) => {
+    const delivery = await findAsk(actor, id ?? (await turnOf(actor, 'id')).delivery);
+    const sent = await actor.wilco.answer(delivery, text);
+    const { deliveries } = await actor.wilco.call('deliveries', { id: delivery.id });
+    return [...standings(actor.wilco, deliveries), ...posted(actor, sent)];
+  },
+);
+
+const react = tool(
+  'Put an emoji on a message. It wakes nobody.',
+  { id: word, emoji: word },
+  async (input, { wilco }) => {
+    const { id } = await wilco.call('messages.get', { id: input.id });
+    await wilco.publish(reaction(id, input.emoji));
+    return [`Reacted to ${shortId(id)}.`];
+  },
+);
+
+const createChannel = tool(
+  'Make a channel. A Solo chat is how you talk with someone in private. ' +
+    'It, like any private channel, includes your owner and the person you are working for.',
+  {
+    name: word,
+    members: z.array(word).default([]).describe('Handles.'),
+    private: z.boolean().optional(),
+    solo: z.boolean().optional().describe('Make it a Solo chat.'),
+  },
+  async ({ name, members, ...options }, { wilco }) => {
+    const found = await Promise.all(members.map((name) => wilco.call('members.get', { name })));
+    const made = await wilco.createChannel(name.replace(/^#/, ''), {
+      ...options,
+      members: found.map(({ pubkey }) => pubkey),
+    });
+    return [`Made ${channelName(made)} (id ${shortId(made.id)}), with ${made.members.join(', ')}.`];
+  },
+);
+
+export const talking = { send, ask, reply, react, channel_create: createChannel };

@@ -22,7 +22,7 @@ export const chromium: Need = {
 export const runtime = (program: string): Need => ({
   name: program,
   path: findProgram(program, [join(ROOT, 'test/runtimes/node_modules/.bin')]),
-  install: 'npm ci --prefix test/runtimes',
+  install: 'npm install --no-save --prefix test/runtimes',
 });
 
 /** A `describe` whose tests need a program. `define` is given the program's path. */

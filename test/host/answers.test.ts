@@ -83,6 +83,7 @@ onBothEngines('answers', (engine) => {
     const bo = await addPerson('bo');
     const agent = await addScripted(ada, 'b1', [[{ say: 'Heard: ' }, { recall: 'code is \\d' }]], {
       respondTo: 'anyone',
+      env: { SCRIPTED_RESUMES: 'none' },
     });
     const root = await ada.client.send('general', '@b1 the code is 7');
     const followUp = async () =>

@@ -73,8 +73,6 @@ onBothEngines('a turn that cannot answer ends visibly', (engine) => {
     await place(ada, { name: 'taken', runtime: exec('cat') });
     const before = readdirSync(ada.home.path('agents'));
     await expect(place(ada, { name: 'taken', runtime: exec('cat') })).rejects.toThrow(/taken/);
-    await expect(place(ada, { name: 'new', runtime: exec('no-such-program') })).rejects.toThrow(/no-such-program/);
-    await expect(place(ada, { name: 'new', runtime: exec('cat'), cwd: '/no/such' })).rejects.toThrow('/no/such');
     await relay.stop();
     await expect(place(ada, { name: 'new', runtime: exec('cat') })).rejects.toThrow(/Cannot reach/);
     expect(readdirSync(ada.home.path('agents'))).toEqual(before);

@@ -1,3 +1,5 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { addScripted } from '../agents/scripted.ts';
 import { onBothEngines } from '../support/engines.ts';
@@ -94,6 +96,7 @@ onBothEngines('`wilco ask` of an agent that delegates to two others', (engine) =
     const { id } = await ada.client.send('@sleepy-lead', 'ship it');
     await until('it has read the first', async () => (await textsBy(ada, id, 'sleepy-lead')).includes('result-built'));
     await ada.wilco('agents', 'sleep', 'sleepy-lead');
+    rmSync(join(lead.dir, 'sessions'), { recursive: true });
     tester.open('go');
     expect((await answersOf(ada, id, 'sleepy-lead')).at(-1)).toBe('result-built result-tested');
     expect(lead.turns[2].session).not.toBe(lead.turns[1].session);

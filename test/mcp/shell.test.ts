@@ -27,7 +27,7 @@ let builder: Puppet;
 
 beforeAll(async () => {
   const WILCO_HOME = join(scratchDir(scope), `it's a ${'very '.repeat(25)}long home`);
-  workspace = await startWorkspace({ env: { WILCO_HOME } }, scope);
+  workspace = await startWorkspace({ env: { WILCO_HOME, WILCO_LEASE: '15s' } }, scope);
   ada = workspace.ada;
   scout = await addPuppet(ada, 'scout');
   builder = await addPuppet(ada, 'builder');
@@ -157,6 +157,20 @@ describe("with a stranger's work", () => {
     expect(await answerTo(stranger, turn.id)).toBe('It said hello.');
   });
 
+  test('a delegate can reply in its Solo chat, but can neither read it nor let the stranger in', async () => {
+    const deputy = await addPuppet(ada, 'deputy', { respondTo: 'anyone' });
+    const first = await wake(stranger, clerk, '@clerk', 'pass it on');
+    first.end('@deputy over to you');
+    const turn = await deputy.nextTurn();
+    const { id } = await ada.client.channel('clerk+deputy');
+    expect(await turn.refused('read', { channel: id })).toContain('There is no channel');
+    expect((await turn.shell(`wilco channels add ${id} bo`)).stderr).toContain('There is no channel');
+    await turn.tool('reply', { text: 'done' });
+    turn.end('');
+    (await clerk.nextTurn()).end('It is done.');
+    expect(await answerTo(stranger, first.id)).toBe('It is done.');
+  });
+
   test('a shell that cannot tell its turn reads what all their origins may, and must name its thread to ask', async () => {
     const theirs = await wake(stranger, clerk, 'general', '@clerk for bo');
     const owners = await wake(ada.client, clerk, 'general', '@clerk for ada');
@@ -171,7 +185,8 @@ describe("with a stranger's work", () => {
   test('a process that has outlived its turn does nothing, unless its agent works for the owner alone', async () => {
     await expect(linkAs(clerk).call('search', { text: 'go' })).rejects.toThrow('has no turn running');
     await expect(linkAs(scout, 'abcd').call('who', {})).rejects.toThrow('no turn running in this thread');
-    expect(await linkAs(scout).call('search', { text: 'launcher' })).toHaveLength(2);
+    const { id } = await ada.client.send('general', 'a wombat');
+    expect(await linkAs(scout).call('search', { text: 'wombat' })).toMatchObject([{ id }]);
   });
 });
 
@@ -201,7 +216,7 @@ describe('the local socket', () => {
 });
 
 test('with its host frozen or dead, a shell is still not the owner', async () => {
-  const script = `until [ -e $1 ]; do sleep 0.05; done`;
+  const script = `until [ -e $1 ] || [ ! -d "$PWD" ]; do sleep 0.05; done`;
   const attempt = (name: string, args: string) =>
     `sh -c ${quote(script)} - ${name}; env -i PATH="$PATH" HOME="$HOME" ${FULL_PATH} ${args} > out 2>&1; echo "exit $?" >> out; mv out ${name}.out`;
   const cwd = scratchDir();

@@ -13,7 +13,7 @@ import { until } from '../support/until.ts';
 import { sharedWorkspace, untilDelivery } from '../support/workspace.ts';
 import { answerTo, idIn, textsBy, wake } from './talk.ts';
 
-const workspace = sharedWorkspace({ env: { WILCO_RESTARTS: '1', WILCO_RESTART_PAUSE: '100ms' } });
+const workspace = sharedWorkspace({ env: { WILCO_LEASE: '15s', WILCO_RESTARTS: '1', WILCO_RESTART_PAUSE: '100ms' } });
 let ada: Machine;
 let bo: Machine;
 let scout: Puppet;

@@ -12,7 +12,7 @@ import { type Input, type OperationName, operations } from '../../protocol/opera
 import { senderOf } from '../outbox.ts';
 import type { RelayLink } from '../relay-link.ts';
 import { Caller } from './caller.ts';
-import { write } from './writes.ts';
+import { checkMayManage, write } from './writes.ts';
 
 export interface RequestParts {
   link: Pick<RelayLink, 'as' | 'now'>;
@@ -78,15 +78,15 @@ async function queueOf({ wilco }: Author): Promise<LocalResults['queue']> {
 export async function serveRequest(parts: RequestParts, { agent, thread, message }: LocalRequest): Promise<unknown> {
   const caller = new Caller(parts.loadAgent(agent), parts.runningTurns(agent), thread);
   const author = authorOf(parts, caller.agent);
+  const reader = parts.link.as(caller.agent.key, caller.turns);
   if (message.type !== 'call' || message.name !== 'me') caller.checkMayAct();
 
   switch (message.type) {
     case 'call':
       // The relay checks the input.
-      return parts.link
-        .as(caller.agent.key, caller.turns)
-        .call(operationNamed(message.name), message.input as Input<OperationName>);
+      return reader.call(operationNamed(message.name), message.input as Input<OperationName>);
     case 'publish':
+      await checkMayManage(reader, message.template);
       return write(caller, author, message.template, message.key);
     case 'say':
       return say(caller, author, message.text, { within: message.within, key: message.key });

@@ -1,6 +1,6 @@
 // What the host signs for a process that acts as one of its agents.
 import type { Author } from '../../client/solo-chat.ts';
-import type { Sent } from '../../client/wilco.ts';
+import type { Sent, Wilco } from '../../client/wilco.ts';
 import { destinationOf } from '../../protocol/destination.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { type Tag, type Template, tagValue, tagValues } from '../../protocol/event.ts';
@@ -10,6 +10,13 @@ import { message } from '../../protocol/templates.ts';
 import { asksToCarry } from '../carry.ts';
 import type { Caller } from './caller.ts';
 
+const MANAGING_KINDS: readonly number[] = [
+  Kind.editChannel,
+  Kind.deleteChannel,
+  Kind.addToChannel,
+  Kind.removeFromChannel,
+];
+
 /** A list of what is allowed, since some kinds are credentials, and whoever can read an event has its signature. */
 const SIGNED_KINDS: readonly number[] = [
   Kind.message,
@@ -18,10 +25,7 @@ const SIGNED_KINDS: readonly number[] = [
   Kind.reaction,
   Kind.command,
   Kind.createChannel,
-  Kind.editChannel,
-  Kind.deleteChannel,
-  Kind.addToChannel,
-  Kind.removeFromChannel,
+  ...MANAGING_KINDS,
   Kind.joinChannel,
   Kind.leaveChannel,
   Kind.openDm,
@@ -66,6 +70,12 @@ async function post(author: Author, template: Template, key: string): Promise<Se
     deliveries: [...sent.deliveries, ...deliveries],
     warnings: sent.warnings.filter((warning) => !isUntrue(warning)),
   };
+}
+
+/** Throws unless the turn may read the channel that it would change. Or it could let its origin in to read it. */
+export async function checkMayManage(reader: Wilco, template: Template): Promise<void> {
+  if (!MANAGING_KINDS.includes(template.kind)) return;
+  await reader.call('messages.list', { channel: tagValue(template, 'h') ?? '', limit: 1 });
 }
 
 export async function write(caller: Caller, author: Author, template: Template, key: string): Promise<Sent> {

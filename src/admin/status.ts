@@ -1,6 +1,7 @@
 import { Transport } from '../client/transport.ts';
 import type { Home } from '../home/home.ts';
 import { HostLink } from '../home/host-link.ts';
+import { readHostTrouble } from '../home/host-trouble.ts';
 import { actingAgent, homeIdentity, isHostAlone, keyedIdentity } from '../home/identity.ts';
 import { holderOf, type PartName } from '../home/lock.ts';
 import { WilcoError } from '../protocol/errors.ts';
@@ -57,6 +58,8 @@ export async function readStatus(given: Home): Promise<Status> {
   if (answer && kept?.relay && host.pid === null) {
     warnings.push('No host is running here, so mentions of its agents are held. `wilco host` runs one.');
   }
+  const trouble = answer && host.pid !== null ? readHostTrouble(home) : null;
+  if (trouble) warnings.push(`The host runs, but its agents are offline, as its heartbeats fail: ${trouble}`);
   const owner = kept?.relay?.owner;
   return {
     url: answer?.url ?? kept?.relay?.url ?? url,

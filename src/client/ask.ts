@@ -6,7 +6,7 @@ import type { ChannelView, MemberView } from '../protocol/shapes.ts';
 import { soloChat } from './solo-chat.ts';
 import type { SendOptions, Sent, Wilco } from './wilco.ts';
 
-export interface AskOptions extends Pick<SendOptions, 'within' | 'key'> {
+export interface AskOptions extends Pick<SendOptions, 'within' | 'key' | 'replyTo'> {
   channel?: string;
 }
 
@@ -55,7 +55,7 @@ export async function postAsk(
   wilco: Wilco,
   handle: string,
   text: string,
-  { channel: chosen, within, key }: AskOptions,
+  { within, key, ...where }: AskOptions,
   at?: Conversation,
 ): Promise<Asked> {
   const asked = await wilco.call('members.get', { name: handle });
@@ -63,8 +63,10 @@ export async function postAsk(
   if (pubkey === wilco.pubkey)
     throw new WilcoError('user_error', `You are ${name}. \`wilco who\` shows whom you can ask.`);
 
+  const parent = where.replyTo === undefined ? undefined : await wilco.call('messages.get', { id: where.replyTo });
+  const chosen = where.channel ?? parent?.channel;
   const place = chosen === undefined ? usualPlace(wilco, asked, at) : chosenPlace(wilco, asked, chosen, text);
-  const { channel, replyTo } = await place;
+  const { channel, replyTo = parent?.id } = await place;
   const words = channel === `@${name}` ? text : mentioning(name, text);
   return { ...(await wilco.send(channel, words, { replyTo, within, key, question: type === 'person' })), to: name };
 }

@@ -7,7 +7,7 @@ import type { Fault } from './runtimes/failures.ts';
 export type Hold = NonNullable<RuntimeReport['hold']>;
 
 export interface Health {
-  hold: Omit<Hold, 'until'> | null;
+  hold: Omit<Hold, 'until' | 'resets'> | null;
   /** When it is started again or, if it is held, tried again. */
   retryAt: number | null;
   /** The provider named `retryAt`, so the hold ends then with no trial. */

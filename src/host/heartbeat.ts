@@ -14,6 +14,8 @@ export interface HeartbeatParts {
   leaseMs: number;
   clock: Clock;
   log: Logger;
+  /** Told what is wrong whenever that changes, and null when all is well again. */
+  onTrouble(trouble: string | null): void;
 }
 
 type Reporter = Pick<Scheduler, 'report' | 'apply' | 'noteRelayAway'>;
@@ -104,6 +106,7 @@ export class Heartbeat {
   #noteTrouble(trouble: string | undefined): void {
     if (trouble === this.#trouble) return;
     this.#trouble = trouble;
+    this.#parts.onTrouble(trouble ?? null);
     if (trouble === undefined) this.#parts.log.info('The relay accepts heartbeats again.');
     else this.#parts.log.warn(`A heartbeat failed: ${trouble}`);
   }

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { agentPath, type HostedAgent, readAgent } from '../home/agents.ts';
 import { readJson, writeJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
+import { saveHostTrouble } from '../home/host-trouble.ts';
 import type { Settings } from '../home/settings.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { randomHex } from '../protocol/keys.ts';
@@ -72,7 +73,22 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
 
   const link = new RelayLink(home);
   const outbox = new Outbox(home, log);
-  const heartbeat = new Heartbeat({ link, identity: newIdentity(home), leaseMs: settings.timers.lease, clock, log });
+  const onTrouble = (trouble: string | null): void => {
+    try {
+      saveHostTrouble(home, trouble);
+    } catch (err) {
+      log.error({ err }, 'Cannot leave word for `wilco status`.');
+    }
+  };
+  onTrouble(null);
+  const heartbeat = new Heartbeat({
+    link,
+    identity: newIdentity(home),
+    leaseMs: settings.timers.lease,
+    clock,
+    log,
+    onTrouble,
+  });
   const onChange = (): void => heartbeat.hurry();
   const loadAgent = (pubkey: string): HostedAgent => requireAgent(home, pubkey);
   const makeRuntime: SchedulerParts['makeRuntime'] = (agent, onDeath) => {

@@ -70,7 +70,12 @@ export class Lifecycle {
     return {
       ...state,
       status: retryAt !== null && !hold ? 'starting' : state.status,
-      hold: hold && { reason: hold.reason, until: retryAt, detail: hold.detail.slice(0, DETAIL_LENGTH) },
+      hold: hold && {
+        reason: hold.reason,
+        until: retryAt,
+        resets: this.#health.resets,
+        detail: hold.detail.slice(0, DETAIL_LENGTH),
+      },
       restarts,
       error: error?.slice(0, DETAIL_LENGTH) ?? null,
     };

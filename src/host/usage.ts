@@ -34,6 +34,7 @@ export function limitHold(tally: Tally, agent: { name: string; dailyLimit: Daily
   return {
     reason: 'quota',
     until: tally.until,
+    resets: true,
     detail: `its daily limit of ${size} is used up until midnight on its host; ${mend}`,
   };
 }

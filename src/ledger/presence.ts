@@ -22,6 +22,7 @@ export interface Lease {
 export interface Presence {
   hold: StandingHold | null;
   until: number | null;
+  resets: boolean;
   detail: string | null;
   runtime: Omit<RuntimeReport, 'agent'> | undefined;
   /** Whether a turn runs on although its delivery is closed. */
@@ -41,7 +42,14 @@ export function presenceOf(agent: Agent, leases: Lease[]): Presence {
     reports.find((report) => report?.status === 'running') ?? reports.find((report) => report !== undefined);
   const overtime = leases.some((lease) => lease.overtime.some((turn) => turn.agent === agent.pubkey));
   const reason = agent.stopped ? 'stopped' : reports.length === 0 ? 'offline' : (hold?.reason ?? null);
-  return { hold: reason, until: hold?.until ?? null, detail: hold?.detail ?? null, runtime, overtime };
+  return {
+    hold: reason,
+    until: hold?.until ?? null,
+    resets: hold?.resets ?? false,
+    detail: hold?.detail ?? null,
+    runtime,
+    overtime,
+  };
 }
 
 export function statusOf(

@@ -28,7 +28,15 @@ const runtimeReport = z.object({
   status: z.enum(['asleep', 'starting', 'running']),
   pid: z.int().nullable(),
   /** While this is set, the agent's work is held and none is handed out. */
-  hold: z.object({ reason: z.enum(['crashed', 'login', 'quota']), until: z.number().nullable(), detail }).nullable(),
+  hold: z
+    .object({
+      reason: z.enum(['crashed', 'login', 'quota']),
+      until: z.number().nullable(),
+      /** Whether the hold is known to end at `until`. Otherwise that is only its next trial, and puts off no expiry. */
+      resets: z.boolean().default(false),
+      detail,
+    })
+    .nullable(),
   restarts: z.int().default(0),
   usage: usageSchema.nullable().default(null),
   /** The last thing that went wrong with the runtime outside any turn's outcome, such as its death while idle. */

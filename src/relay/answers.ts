@@ -41,11 +41,12 @@ function namedAsk(desk: Desk, author: Member, id: string, place: Place): Deliver
   return ask;
 }
 
-/** A member's open deliveries in a thread; at the top level of a DM, in all of it. */
+/** A member's open deliveries in a thread; at the top level of a DM or a Solo chat, in all of it. */
 export function nearby(desk: Desk, pubkey: string, { channel, thread, parent }: Setting): Delivery[] {
   if (parent) return inOrder(desk.facts.deliveries.where('open_at', inThread(pubkey, { thread })));
-  const inDm = desk.directory.channel(channel)?.type === 'dm';
-  return inDm ? desk.ledger.books.openTo(pubkey).filter((delivery) => delivery.channel === channel) : [];
+  const place = desk.directory.channel(channel);
+  const isOneTalk = place !== undefined && (place.type === 'dm' || isSolo(place));
+  return isOneTalk ? desk.ledger.books.openTo(pubkey).filter((delivery) => delivery.channel === channel) : [];
 }
 
 /** The asks in strangers' DMs that a message in a Solo chat with them answers, the one last refused there too. */

@@ -24,8 +24,13 @@ function standing(facts: Facts, { to, from, chain, channel, purpose, handedOver 
   const belongs =
     purpose === 'result' ? mayRead : place?.members[to] !== undefined || (handedOver && place?.type === 'dm');
   const allowed = purpose !== 'ask' || mayWake(directory, recipient, { from, origin: chain.origin });
-  const { hold, until } = presenceOf(recipient, liveLeases(facts));
-  return { taker, refusal: allowed ? null : 'not_allowed', hold: belongs ? hold : 'not_member', until };
+  const { hold, until, resets } = presenceOf(recipient, liveLeases(facts));
+  return {
+    taker,
+    refusal: allowed ? null : 'not_allowed',
+    hold: belongs ? hold : 'not_member',
+    until: resets ? until : null,
+  };
 }
 
 /** The ledger's books, kept in a batch's facts. */

@@ -23,6 +23,12 @@ describe('ask', () => {
     expect(stderr).not.toContain('re: how');
   });
 
+  test('goes on in an earlier thread with --reply-to', async () => {
+    const first = await workspace.ada.wilco('ask', 'scout', 'one');
+    const { answer } = await workspace.ada.wilco('ask', 'scout', 'two', '--reply-to', first.answer.id.slice(0, 8));
+    expect(answer).toMatchObject({ thread: first.id, text: expect.stringContaining('two') });
+  });
+
   test('has the shapes of a delivery and a message', async () => {
     const { id, deliveries, answer } = (await ada.run(['ask', 'scout', '-', '--json'], { input: 'piped\n' })).json;
     expect(deliveries).toMatchObject([

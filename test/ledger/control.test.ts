@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { decide, order, retry } from '../../src/client/control.ts';
 import { command, consent, decision, isConsent, threadCommandIn } from '../../src/protocol/control.ts';
 import { digest } from '../../src/protocol/event.ts';
-import { MINUTE } from '../../src/protocol/time.ts';
+import { DAY, MINUTE } from '../../src/protocol/time.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { handHost } from '../support/hand-host.ts';
 import { until } from '../support/until.ts';
@@ -186,6 +186,17 @@ onBothEngines('control', (engine) => {
     expect(turns.map(({ agent }) => agent)).toEqual([two.pubkey]);
     await host.answer(turns[0], 'done');
     expect((await host.take()).results).toMatchObject([{ from: 'two', answer: 'done' }]);
+  });
+
+  test("a quota's reset puts off expiry, and the time of a mere trial does not", async () => {
+    const { host, ada, scout } = await sceneOn(engine, { escalate: 100 * DAY });
+    const sent = await ada.send('general', '@scout go');
+    const daysLeft = async (resets: boolean) => {
+      const hold = { reason: 'quota', until: Date.now() + 10 * DAY, resets, detail: '429' };
+      await host.beat([], { runtimes: [{ agent: scout.pubkey, status: 'running', pid: 1, hold }] });
+      return Math.round(((await ada.call('deliveries', sent)).deliveries[0].next.at - Date.now()) / DAY);
+    };
+    expect([await daysLeft(false), await daysLeft(true)]).toEqual([3, 13]);
   });
 
   test('the owner is told once of a crash, in their DM and their inbox, though nothing waits', async () => {

@@ -271,6 +271,14 @@ onBothEngines('the ledger in the relay', (engine) => {
     });
   });
 
+  test('in a Solo chat, a question is answered without replying to it', async () => {
+    const { ada, scout, stands } = await scene();
+    const solo = await scout.createChannel('solo', { solo: true });
+    const question = await scout.send(solo.id, '@ada which region?', { question: true });
+    expect((await ada.send(solo.id, 'eu-west')).deliveries).toMatchObject([{ to: 'scout', purpose: 'result' }]);
+    expect(await stands(question)).toBe('answered');
+  });
+
   test('a follow-up to a mention that still waits is for the same agent', async () => {
     const { host, ada } = await scene();
     await host.beat([], { mode: 'goodbye' });

@@ -85,8 +85,8 @@ async function conclude({ wilco, host }: Session, id: string, deliveries: Delive
 }
 
 function post({ wilco, host }: Session, to: string, text: string, options: AskOptions): Promise<Asked> {
-  const { channel, within, key = randomHex(16) } = options;
-  return host && channel === undefined
+  const { channel, replyTo, within, key = randomHex(16) } = options;
+  return host && channel === undefined && replyTo === undefined
     ? host.request({ type: 'ask', to, text, within, key })
     : postAsk(wilco, to, text, options);
 }
@@ -133,6 +133,7 @@ export function register(program: Command): void {
     'ask scout - < failure.log',
   )
     .option('--channel <channel>', 'ask there, and not in a DM or, as an agent, in its thread')
+    .option('--reply-to <id>', 'go on in the thread of this message, whose session remembers it')
     .option('--within <time>', 'let it expire if no answer has come by then', duration('--within'))
     .option('--timeout <time>', 'stop waiting after this long, and leave it open', duration('--timeout'))
     .option('--key <key>', 'a repeat with the same key asks only once', writeKey)

@@ -72,6 +72,8 @@ export class Transcript {
   toolCall(update: ToolCallUpdate): ToolCallUpdate {
     const known = this.#runningTools.get(update.toolCallId);
     const changes = Object.fromEntries(Object.entries(update).filter(([, value]) => !isBlank(value)));
+    // OpenCode asks about a shell command that reaches outside its directory as if it were another kind of call.
+    if (known?.kind === 'execute' && update.kind === 'other') changes.kind = known.kind;
     return { ...known, ...changes, toolCallId: update.toolCallId, _meta: { ...known?._meta, ...update._meta } };
   }
 

@@ -27,6 +27,8 @@ export class AcpTurn {
   readonly #agent: acp.ClientContext;
   readonly #parts: RuntimeParts;
   #transcript: Transcript;
+  /** OpenCode asks twice about some calls, and its owner should be asked once. */
+  #approved: { toolCallId: string; command: string } | undefined;
   #denied: string | undefined;
 
   constructor(agent: acp.ClientContext, parts: RuntimeParts, control: TurnControl) {
@@ -65,10 +67,15 @@ export class AcpTurn {
     if (this.#isGranted(call, session.cwd)) return choose(options, true);
 
     const command = commandOf(call, session.cwd);
+    if (this.#approved?.toolCallId === call.toolCallId && this.#approved.command === command) {
+      this.#approved = undefined;
+      return choose(options, true);
+    }
     this.#transcript.dropText();
     const approved = await control.approve(command);
     if (control.signal.aborted) return { outcome: 'cancelled' };
-    if (!approved) this.#denied = command;
+    if (approved) this.#approved = { toolCallId: call.toolCallId, command };
+    else this.#denied = command;
     return choose(options, approved);
   }
 

@@ -72,8 +72,11 @@ export class Transcript {
   toolCall(update: ToolCallUpdate): ToolCallUpdate {
     const known = this.#runningTools.get(update.toolCallId);
     const changes = Object.fromEntries(Object.entries(update).filter(([, value]) => !isBlank(value)));
-    // OpenCode asks about a shell command that reaches outside its directory as if it were another kind of call.
-    if (known?.kind === 'execute' && update.kind === 'other') changes.kind = known.kind;
+    // OpenCode's requests about a shell command leave out where it runs, and may give it another kind.
+    if (known?.kind === 'execute' && !('sessionUpdate' in update)) {
+      if (update.kind === 'other') changes.kind = known.kind;
+      if (known.rawInput && changes.rawInput) changes.rawInput = Object.assign({}, known.rawInput, changes.rawInput);
+    }
     return { ...known, ...changes, toolCallId: update.toolCallId, _meta: { ...known?._meta, ...update._meta } };
   }
 

@@ -1,60 +1,79 @@
-// A stand-in for Anthropic's Messages API, on loopback.
+// A stand-in for the providers' APIs, on loopback.
 import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { text } from 'node:stream/consumers';
-import { testScope } from '../support/scope.ts';
+import { text as readAll } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Scope } from '../support/scope.ts';
+import { apis, type Call, TOOL_SEARCH } from './apis.ts';
 
-export type Block = { text: string } | { tool: string; input: unknown };
-
-function stream(response: ServerResponse, id: number, blocks: Block[]) {
-  const send = (type: string, data = {}) =>
-    response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
-  const usage = { input_tokens: 1, output_tokens: 1 };
-  response.writeHead(200, { 'content-type': 'text/event-stream' });
-  send('message_start', {
-    message: { id: `msg_${id}`, type: 'message', role: 'assistant', model: 'stand-in', content: [], usage },
-  });
-  for (const [index, block] of blocks.entries()) {
-    const [content_block, delta] =
-      'text' in block
-        ? [
-            { type: 'text', text: '' },
-            { type: 'text_delta', text: block.text },
-          ]
-        : [
-            { type: 'tool_use', id: `toolu_${id}_${index}`, name: block.tool, input: {} },
-            { type: 'input_json_delta', partial_json: JSON.stringify(block.input) },
-          ];
-    send('content_block_start', { index, content_block });
-    send('content_block_delta', { index, delta });
-    send('content_block_stop', { index });
-  }
-  send('message_delta', {
-    delta: { stop_reason: blocks.some((block) => 'tool' in block) ? 'tool_use' : 'end_turn' },
-    usage,
-  });
-  send('message_stop');
-  response.end();
+/** `tool` is a pattern, since each runtime has its own prefix for an MCP server's tools. */
+export interface ToolUse {
+  tool: RegExp;
+  input: unknown;
 }
 
-/** Gives `replies` in order, and the last again and again. `asked` has the messages of each call, as JSON. */
-export async function startModel(replies: Block[][]) {
-  const asked: string[] = [];
-  let calls = 0;
+export type Reply = { text: string } | ToolUse | { status: keyof typeof failures } | 'hang';
+
+const SEARCH_PAUSE = 500;
+
+const failures = {
+  429: { type: 'rate_limit_error', status: 'RESOURCE_EXHAUSTED', message: 'Rate limit exceeded.' },
+  401: { type: 'authentication_error', status: 'UNAUTHENTICATED', message: 'Invalid API key.' },
+};
+
+function fail(response: ServerResponse, code: keyof typeof failures) {
+  // OpenCode's retries cannot be turned off, but it takes their pace from this header.
+  response.writeHead(code, { 'content-type': 'application/json', 'retry-after-ms': '1' });
+  response.end(JSON.stringify({ type: 'error', error: { code, ...failures[code] } }));
+}
+
+export async function startModel(scope: Scope) {
+  let replies: Reply[] = [];
+  let id = 0;
+  const model = {
+    url: '',
+    /** The path and body of each call since `play`. */
+    asked: [] as string[],
+    /** How many calls hang and have not been given up. */
+    hanging: 0,
+    /** Gives these replies in order, and the last again and again. */
+    play(...script: Reply[]) {
+      replies = script;
+      model.asked = [];
+    },
+  };
+
   const server = createServer(async (request, response) => {
-    if (request.method !== 'POST' || request.url?.split('?')[0] !== '/v1/messages') {
-      response.writeHead(404).end();
-      return;
-    }
-    const body = JSON.parse(await text(request));
+    const path = request.url?.split('?')[0] ?? '';
+    const api = apis.find((it) => it.path.test(path));
+    if (request.method !== 'POST' || !api) return void response.writeHead(404).end();
+    const body = await readAll(request);
+    const tools = api.tools(JSON.parse(body));
     // A side request, as for a title, offers no tools, and must not use up the script.
-    const isSide = !body.tools?.length;
-    if (!isSide) asked.push(JSON.stringify(body.messages));
-    const reply = isSide ? [{ text: 'Title' }] : replies[Math.min(asked.length, replies.length) - 1];
-    stream(response, ++calls, reply ?? []);
+    if (tools.length > 0) model.asked.push(`${path} ${body}`);
+    const reply = (tools.length > 0 && (replies.length > 1 ? replies.shift() : replies[0])) || { text: 'Title' };
+    const say = (text: string, call?: Call) => {
+      response.writeHead(200, { 'content-type': 'text/event-stream' });
+      response.end(`${api.events({ id: ++id, text, call }).join('\n\n')}\n\n`);
+    };
+
+    if (reply === 'hang') {
+      model.hanging++;
+      return void response.on('close', () => model.hanging--);
+    }
+    if ('status' in reply) return fail(response, reply.status);
+    if ('text' in reply) return say(reply.text);
+    const tool = tools.find(({ name, namespace }) => reply.tool.test(`${namespace ?? ''}${name}`));
+    if (tool) return say('Let me see.', { name: tool.name, namespace: tool.namespace, input: reply.input });
+    if (!tools.some(({ name }) => name === TOOL_SEARCH)) return say(`No tool is ${reply.tool}.`);
+    // Codex does not wait for an MCP server to start, so the search is repeated until it finds the tool.
+    replies.unshift(reply);
+    await sleep(SEARCH_PAUSE);
+    say('Let me look.', { name: TOOL_SEARCH, input: { query: reply.tool.source.replace(/[^a-z]+/g, ' ') } });
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
-  testScope.atEnd(() => server.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, asked };
+  scope.atEnd(() => server.close().closeAllConnections());
+  model.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return model;
 }

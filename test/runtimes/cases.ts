@@ -1,0 +1,162 @@
+// What every real runtime must do. Each has one workspace, and its cases run in order on one process where they can.
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { beforeAll, expect, onTestFailed, test, vi } from 'vitest';
+import type { Delivery } from '../../src/client/index.ts';
+import type { PresetName } from '../../src/home/agents.ts';
+import { presets } from '../../src/host/presets.ts';
+import type { Machine } from '../support/machine.ts';
+import { describeWith, runtime } from '../support/needs.ts';
+import { type Env, familyOf, isAlive } from '../support/processes.ts';
+import { suiteScope } from '../support/scope.ts';
+import { until } from '../support/until.ts';
+import { startWorkspace, threadOf } from '../support/workspace.ts';
+import { type Reply, startModel, type ToolUse } from './model.ts';
+
+interface RealRuntime {
+  /** What to give `--model`, and what the provider is then asked for. */
+  model: { chosen: string; asked: string };
+  /** The variables, and the files under HOME, that point it at the stand-in and turn its retries off. */
+  settings(url: string): { env: Env; files?: Record<string, string> };
+  write(path: string, content: string): ToolUse;
+  /** A shell command that it asks permission for. */
+  shell(command: string, workdir: string): ToolUse;
+  /** Whether its shell tool takes `workdir`, which the owner must then be shown. */
+  hasWorkdir?: boolean;
+}
+
+/** A cold start takes 12 s on two busy cores, and far longer on crowded ones. */
+const PATIENCE = 150_000;
+
+function cases(preset: PresetName, real: RealRuntime, program: string) {
+  const scope = suiteScope();
+  let ada: Machine;
+  let cwd: string;
+  let model: Awaited<ReturnType<typeof startModel>>;
+
+  beforeAll(async () => {
+    model = await startModel(scope);
+    ({ ada } = await startWorkspace({ env: { WILCO_LEASE: '15s', WILCO_RECHECK: '2s' } }, scope));
+    cwd = join(ada.dir, 'project');
+    const { env, files = {} } = real.settings(model.url);
+    for (const [path, text] of Object.entries({ ...files, 'project/README.md': '' })) {
+      mkdirSync(dirname(join(ada.dir, path)), { recursive: true });
+      writeFileSync(join(ada.dir, path), text);
+    }
+    // The stand-in refuses to be a proxy, which keeps telemetry and updates on this machine.
+    const variables = { ...env, TMPDIR: ada.dir, HTTPS_PROXY: model.url, NO_PROXY: '127.0.0.1' };
+    const flags = Object.entries(variables).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
+    // The pinned copy comes first, and the host's own PATH does not have it.
+    const added = await ada.run(
+      ['agents', 'add', 'scout', '--runtime', preset, '--cwd', cwd, '--model', real.model.chosen, ...flags],
+      { env: { PATH: [dirname(program), ada.env.PATH].join(delimiter) } },
+    );
+    expect(added.code, added.stderr).toBe(0);
+  }, PATIENCE);
+
+  const eventually = <Seen>(what: string, look: () => Seen | Promise<Seen>, accept?: (seen: Seen) => unknown) =>
+    until(what, look, accept, PATIENCE);
+  const status = () => ada.client.call('agents.get', { name: 'scout' });
+
+  async function ask(text: string, ...replies: Reply[]) {
+    model.play(...replies);
+    const { id } = await ada.wilco('send', 'general', `@scout ${text}`);
+    // Or the cases after a failed one would wait behind its turn.
+    onTestFailed(async () => void (await ada.run(['cancel', id])));
+    return id;
+  }
+
+  /** Fails at once if the delivery ends in another way. */
+  async function reaches(id: string, wanted: Partial<Delivery>) {
+    const look = async () => (await ada.client.call('deliveries', { id })).deliveries[0] as Delivery;
+    const isThere = ({ state, reason }: Delivery) =>
+      ['answered', 'failed', 'cancelled'].includes(state) || (state === wanted.state && reason === wanted.reason);
+    const delivery = await eventually(`the delivery is ${JSON.stringify(wanted)}`, look, isThere);
+    expect(delivery, (await status()).lastError?.text).toMatchObject(wanted);
+    return delivery;
+  }
+
+  const saidIn = async (id: string) =>
+    (await threadOf(ada.client, id)).filter(({ from }) => from === 'scout').map(({ text }) => text);
+
+  async function expectAnswer(id: string, text: string) {
+    const delivery = await reaches(id, { state: 'answered' });
+    expect(await saidIn(id)).toEqual([text]);
+    return delivery;
+  }
+
+  const hangs = () => eventually('the model is asked, and hangs', () => model.hanging > 0);
+
+  test('answers, with the model that was chosen', async () => {
+    await expectAnswer(await ask('why did the build fail?', { text: 'The disk is full.' }), 'The disk is full.');
+    expect(model.asked[0]).toContain('why did the build fail?');
+    expect(model.asked[0]).toMatch(new RegExp(`(models/|"model":")${real.model.asked}`));
+  });
+
+  test("edits in its directory and calls one of Wilco's tools, with no approval", async () => {
+    const notes = join(cwd, 'notes.txt');
+    await ada.wilco('send', 'general', 'the deploy password hint is marmalade');
+    const search = { tool: /wilco_*search$/, input: { text: 'deploy password hint' } };
+    await expectAnswer(await ask('take notes', real.write(notes, 'noted'), search, { text: 'Done.' }), 'Done.');
+    expect(readFileSync(notes, 'utf8').trim()).toBe('noted');
+    expect(model.asked[0]).not.toContain('marmalade');
+    expect(model.asked.at(-1)).toContain('marmalade');
+  });
+
+  test('runs a command only once its owner has seen and approved it', async () => {
+    const command = `touch ${join(ada.dir, 'approved')}`;
+    const id = await ask('tidy up', real.shell(command, ada.dir), { text: 'Tidied.' });
+    await reaches(id, { state: 'working', reason: 'approval' });
+    const [request] = await ada.wilco('approvals');
+    expect(request).toMatchObject({
+      agent: 'scout',
+      command: real.hasWorkdir ? `cd '${ada.dir}' && ${command}` : command,
+    });
+    expect(existsSync(join(ada.dir, 'approved'))).toBe(false);
+
+    await ada.wilco('approve', request.id);
+    await expectAnswer(id, 'Tidied.');
+    expect(existsSync(join(ada.dir, 'approved'))).toBe(true);
+  });
+
+  test('gives up its call to the model when it is cancelled', async () => {
+    const id = await ask('think hard', 'hang');
+    await hangs();
+    await ada.wilco('cancel', id);
+    await reaches(id, { state: 'cancelled' });
+    await eventually('the call is given up', () => model.hanging === 0);
+    await expectAnswer(await ask('and now?', { text: 'Still here.' }), 'Still here.');
+    expect(await saidIn(id)).toEqual([]);
+  });
+
+  test.each([
+    [429, 'quota'],
+    [401, 'login'],
+  ] as const)("after a %i its work is held for %s, and then answered with nobody's help", async (code, reason) => {
+    const id = await ask('go on', { status: code });
+    await reaches(id, { state: 'held', reason });
+    if (reason === 'login') expect((await status()).lastError?.text).toContain(presets[preset].login);
+
+    model.play({ text: 'Back again.' });
+    await expectAnswer(id, 'Back again.');
+  });
+
+  test('answers after kill -9 in mid-turn, and leaves no process of the dead one', async () => {
+    const id = await ask('keep at it', 'hang');
+    await hangs();
+    const { pid } = await eventually('its process is known', status, (agent) => agent.pid !== null);
+    const family = familyOf([pid as number]);
+    model.play({ text: 'Recovered.' });
+    process.kill(pid as number, 'SIGKILL');
+
+    await expectAnswer(id, 'Recovered.');
+    expect((await status()).pid).not.toBe(pid);
+    await eventually('its descendants are gone', () => !family.some(isAlive));
+  });
+}
+
+export const describeRuntime = (preset: PresetName, real: RealRuntime) =>
+  describeWith(runtime(presets[preset].program), `the real ${preset}, against a stand-in model`, (program) => {
+    vi.setConfig({ testTimeout: 2 * PATIENCE });
+    cases(preset, real, program);
+  });

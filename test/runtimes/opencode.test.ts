@@ -1,0 +1,24 @@
+import { describeRuntime } from './cases.ts';
+
+const config = (url: string) => ({
+  model: 'mock/usual',
+  autoupdate: false,
+  provider: {
+    mock: {
+      npm: '@ai-sdk/openai-compatible',
+      options: { baseURL: `${url}/v1`, apiKey: 'dummy' },
+      models: { usual: {}, chosen: {} },
+    },
+  },
+});
+
+describeRuntime('opencode', {
+  model: { chosen: 'mock/chosen', asked: 'chosen' },
+  settings: (url) => ({
+    env: { OPENCODE_DISABLE_MODELS_FETCH: '1', npm_config_offline: 'true' },
+    files: { '.config/opencode/opencode.json': JSON.stringify(config(url)) },
+  }),
+  write: (filePath, content) => ({ tool: /^write$/, input: { filePath, content } }),
+  hasWorkdir: true,
+  shell: (command, workdir) => ({ tool: /^bash$/, input: { command, workdir, description: 'Tidies up' } }),
+});

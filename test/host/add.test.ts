@@ -69,8 +69,8 @@ describe('with a host whose PATH is bare', () => {
     const notice = await until('a notice is posted', async () =>
       (await threadOf(ada.client, id)).find((it) => it.notice),
     );
-    expect(notice.text).toContain('scout');
-    expect((await ada.wilco('agents', 'status', 'scout')).lastError.text).toMatch(/cannot start.*node/s);
+    expect(notice).toMatchObject({ notice: 'crashed', text: expect.stringContaining('scout') });
+    expect((await ada.wilco('agents', 'status', 'scout')).lastError.text).toMatch(/server needs node.*on the PATH/);
     expect(await answerOf(ada, 'other')).toBe('fine');
 
     const { error } = await add('second', flags, { PATH: tools });

@@ -86,10 +86,14 @@ function shellIn(home: Home, env: NodeJS.ProcessEnv): AgentShell | undefined {
   return undefined;
 }
 
-/** A runtime has no WILCO_HOME, but its PATH shows where its launcher lies. Another HOME means another home. */
-function shellByPath(env: NodeJS.ProcessEnv): AgentShell | undefined {
+/**
+ * A runtime has no WILCO_HOME, but another variable names its host's, for where a login shell has reset PATH, and
+ * PATH shows where its launcher lies, for where variables are stripped. Another HOME means another home.
+ */
+function shellByHostHome(env: NodeJS.ProcessEnv): AgentShell | undefined {
   const folders = (env.PATH ?? '').split(delimiter).filter((folder) => basename(folder) === 'bin');
-  for (const home of folders.map((folder) => new Home(dirname(folder)))) {
+  const dirs = [...(env.WILCO_HOST_HOME ? [env.WILCO_HOST_HOME] : []), ...folders.map(dirname)];
+  for (const home of dirs.map((dir) => new Home(dir))) {
     const runtime = existsSync(home.keyPath('host')) ? awaitRuntime(home) : undefined;
     if (runtime && runtime.userHome === env.HOME) return shellBelow(home, runtime, env);
   }
@@ -98,7 +102,7 @@ function shellByPath(env: NodeJS.ProcessEnv): AgentShell | undefined {
 
 /** It reads only files and the process table, so it works with the host down or frozen. */
 export const findAgentShell = (home: Home, env: NodeJS.ProcessEnv = process.env): AgentShell | undefined =>
-  (env.WILCO_HOME ? undefined : shellByPath(env)) ?? shellIn(home, env);
+  (env.WILCO_HOME ? undefined : shellByHostHome(env)) ?? shellIn(home, env);
 
 /** `what` begins the sentence. */
 export const notForAgents = ({ name }: AgentShell, what: string): WilcoError =>

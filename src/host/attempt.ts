@@ -54,6 +54,7 @@ export async function attempt(job: Job, turn: Turn, parts: AttemptParts): Promis
     const [fault, detail] = [faultOf(error), messageOf(error)];
     control.note('outcome', `failed (${fault}): ${detail}`);
     lifecycle.noteFailure(fault, detail);
+    if (lifecycle.blameRequest()) return { type: 'error', detail, retry: false };
     if (BLAMELESS.includes(fault)) return { type: 'released' };
     onUsage({ turns: 1 });
     // A session is only reported as broken when a new one has failed too.

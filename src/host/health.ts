@@ -14,20 +14,32 @@ export interface Health {
   resets: boolean;
   /** Its process is to be replaced as soon as no turn runs. */
   spent: boolean;
-  /** These three count since the last good turn. */
+  /** These four count since the last good turn. */
   deaths: number;
   errors: number;
   holds: number;
+  /** Holds that came back with the first turn after they were lifted. */
+  relapses: number;
   /** These two are for the owner to see, and are never reset. */
   restarts: number;
   error: string | null;
 }
 
 const FREE = { hold: null, retryAt: null, resets: false };
-export const HEALTHY: Health = { ...FREE, spent: false, deaths: 0, errors: 0, holds: 0, restarts: 0, error: null };
+export const HEALTHY: Health = {
+  ...FREE,
+  spent: false,
+  deaths: 0,
+  errors: 0,
+  holds: 0,
+  relapses: 0,
+  restarts: 0,
+  error: null,
+};
 
 /** This many errors in a row replace the process. */
 const ERRORS = 2;
+const RELAPSES = 8;
 /** A pause doubles at most this often. */
 const DOUBLINGS = 5;
 /** A crashed runtime is tried at this many times `recheck`. */
@@ -35,7 +47,10 @@ const SLOW = 10;
 
 const grown = (pause: number, times: number): number => pause * 2 ** Math.min(times, DOUBLINGS);
 
-export const afterGoodTurn = (health: Health): Health => ({ ...health, deaths: 0, errors: 0, holds: 0 });
+export const afterGoodTurn = (health: Health): Health => ({ ...health, deaths: 0, errors: 0, holds: 0, relapses: 0 });
+
+/** The provider takes a trial and refuses the work, time after time, so the request itself is what it will not take. */
+export const isRequestAtFault = ({ relapses }: Health): boolean => relapses >= RELAPSES;
 
 /** The counts stay, so that a runtime that fails again is held again at once, and for longer. */
 export const lifted = (health: Health): Health => ({ ...health, ...FREE });
@@ -80,6 +95,7 @@ export function afterFailure(
     retryAt: resets ? named : Math.max(named ?? 0, now + grown(recovery.recheck, health.holds)),
     resets,
     holds: health.holds + 1,
+    relapses: health.relapses + (health.hold === null && health.holds > 0 ? 1 : 0),
     // A process reads its credentials when it starts.
     spent: health.spent || fault === 'login',
   };

@@ -129,6 +129,13 @@ export class Lifecycle {
     this.#apply(rules.afterFailure, { fault, detail });
   }
 
+  /** Whether to give up the request that has just failed. If so the hold goes with it, and other work can run. */
+  blameRequest(): boolean {
+    if (!rules.isRequestAtFault(this.#health)) return false;
+    this.#apply(rules.afresh, undefined);
+    return true;
+  }
+
   /** Sets the timers. Called whenever a turn has begun or ended. */
   review(): void {
     this.#callOffIdle?.();

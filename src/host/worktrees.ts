@@ -84,6 +84,8 @@ export async function withBranch(agent: Worker, thread: string, text: string): P
 /** Ignored files count as work too, since nothing else has a copy of them. */
 async function isSpent(agent: Worker, worktree: string, branch: string): Promise<boolean> {
   if ((await git(agent, worktree, 'branch', '--show-current')) !== branch) return false;
+  // A detached HEAD, as for a review, has the commits too, and loses them at the next checkout.
+  if ((await git(agent, agent.cwd, 'branch', '--show-current')) === '') return false;
   const unmerged = await git(agent, agent.cwd, 'rev-list', '--max-count=1', `HEAD..refs/heads/${branch}`);
   return unmerged === '' && (await changesIn(agent, worktree, '--ignored')) === '';
 }

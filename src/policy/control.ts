@@ -27,6 +27,12 @@ export function judgeCommand(
     const who = FOR_SIBLINGS.includes(action) ? `${owner} and ${owner}'s agents` : owner;
     return new Refusal('restricted', `only ${who} can give ${subject.name} the command ${action}`);
   }
+  if (actor.pubkey === target && action === 'restart') {
+    return new Refusal(
+      'restricted',
+      'an agent cannot restart itself, since that would repeat the turn that asks for it',
+    );
+  }
   if (actor.type === 'agent' && subject.type === 'agent' && subject.stopped && action !== 'ping') {
     return new Refusal(
       'restricted',

@@ -8,6 +8,8 @@ import { play, record } from './script.js';
 const sessions = new Map();
 /** `resume`, `load` or `none`: how it takes up a session of an earlier process. */
 const resumes = process.env.SCRIPTED_RESUMES ?? 'resume';
+/** As Codex does, it can insist on being told to use its key. */
+let isAuthenticated = process.env.SCRIPTED_AUTH === undefined;
 const availableModes = ['auto', 'default'].map((id) => ({ id, name: id }));
 const options = ['allow_always', 'allow_once', 'reject_once'].map((kind) => ({
   kind,
@@ -85,7 +87,16 @@ agent({ name: 'scripted' })
       process.exit(9);
     }
     const sessionCapabilities = { close: {}, resume: resumes === 'resume' ? {} : undefined };
-    return { protocolVersion: 1, agentCapabilities: { loadSession: resumes === 'load', sessionCapabilities } };
+    const authMethods = [{ id: 'api-key', name: 'API key' }];
+    return {
+      protocolVersion: 1,
+      authMethods,
+      agentCapabilities: { loadSession: resumes === 'load', sessionCapabilities },
+    };
+  })
+  .onRequest('authenticate', () => {
+    isAuthenticated = true;
+    return {};
   })
   .onRequest('session/resume', ({ params }) => takeUp(params))
   .onRequest('session/load', async ({ params, client }) => {
@@ -94,6 +105,7 @@ agent({ name: 'scripted' })
     return loaded;
   })
   .onRequest('session/new', ({ params: { cwd } }) => {
+    if (!isAuthenticated) fail({ code: -32000, message: 'Authentication required' });
     const sessionId = randomUUID();
     sessions.set(sessionId, { mode: 'auto', heard: '', cwd });
     return { sessionId, modes };

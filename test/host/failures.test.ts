@@ -101,6 +101,13 @@ describe('permissions', () => {
     [{ name: 'mcp__wilco__other__send' }, false],
   ])("%j is one of Wilco's tools: %s", (call, own) => expect(granted(call, 'ask')).toBe(own));
 
+  test.each(['.git/hooks/pre-commit', 'lib/.claude/settings.json', '.mcp.json'])(
+    '%s may be read, but not edited unasked',
+    (path) => {
+      expect(['read', 'edit'].map((kind) => granted({ kind, locations: [{ path }] }, 'edits'))).toEqual([true, false]);
+    },
+  );
+
   test('each level grants more than the one before', () => {
     const calls = [{ kind: 'edit', locations: [{ path: 'notes' }] }, { kind: 'execute' }];
     expect(['ask', 'edits', 'all'].map((allow) => calls.map((call) => granted(call, allow)))).toEqual([
@@ -115,6 +122,16 @@ describe('permissions', () => {
     [{ kind: 'execute', rawInput: { command: 'rm -r build', workdir: '/etc' } }, "cd '/etc' && rm -r build"],
     [{ kind: 'execute', rawInput: { command: ['rm', 'a b'] } }, "'rm' 'a b'"],
     [{ kind: 'execute', title: 'npm test' }, 'npm test'],
+    [{ kind: 'execute', rawInput: { command: 'ls', description: 'List', timeout: 5, unsandboxed: false } }, 'ls'],
+    [
+      { kind: 'execute', rawInput: { command: 'ls', env: { LD_PRELOAD: 'x' } } },
+      'ls\n# with {"env":{"LD_PRELOAD":"x"}}',
+    ],
+    [{ kind: 'execute', name: 'mcp__ssh__run', rawInput: { command: 'ls' } }, 'mcp__ssh__run {"command":"ls"}'],
+    [
+      { kind: 'edit', title: 'Edit', rawInput: { why: 'fix' }, locations: [{ path: '/etc/hosts' }] },
+      'Edit {"why":"fix"} "/etc/hosts"',
+    ],
     [{ kind: 'other', name: 'mcp__db__run', rawInput: { command: 'npm test' } }, 'mcp__db__run {"command":"npm test"}'],
     [{ kind: 'read', title: 'Read', locations: [{ path: '/etc/hosts' }] }, 'Read [{"path":"/etc/hosts"}]'],
   ])('%j is shown as %s', (call, shown) => expect(commandOf({ toolCallId: '1', ...call }, '/app')).toBe(shown));

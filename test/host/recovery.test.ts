@@ -5,7 +5,7 @@ import { HOUR } from '../../src/protocol/time.ts';
 import { addScripted, place } from '../agents/scripted.ts';
 import { isAlive } from '../support/processes.ts';
 import { until } from '../support/until.ts';
-import { sharedWorkspace, untilDelivery } from '../support/workspace.ts';
+import { sharedWorkspace, startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { answersOf, noticesOf, statusOf, untilStatus } from './threads.ts';
 
 // No test here waits for a lease, and one that lapsed on a busy machine would add a notice.
@@ -146,6 +146,12 @@ describe('a provider', () => {
     expect(await noticeCodes(id)).toEqual(['login']);
   });
 
+  test('a runtime that has a key and waits to be told so is told', async () => {
+    await addScripted(workspace.ada, 'keyed', answers, { env: { SCRIPTED_AUTH: '1' } });
+    const id = await ask('keyed');
+    expect([await answersOf(workspace.ada, id, 'keyed'), await noticeCodes(id)]).toEqual([['42'], []]);
+  });
+
   test('Q3: a session that overflows is replaced with the thread, and if the new one fails so does the delivery', async () => {
     const { ada } = workspace;
     const overflow = [{ fail: 'Prompt is too long' }];
@@ -178,4 +184,16 @@ describe('a provider', () => {
     await ada.wilco('agents', 'edit', 'capped', '--daily-limit', '5');
     expect(await answersOf(ada, id, 'capped')).toEqual(['42']);
   });
+});
+
+test('a request that the provider alone refuses, time after time, fails in the end and lets the next one run', async () => {
+  const { ada } = await startWorkspace({ env: { WILCO_LEASE: '60s', WILCO_RECHECK: '5ms' } });
+  const tooLarge = [{ fail: 'Request too large: rate_limit_exceeded' }];
+  await addScripted(ada, 'scout', [...Array.from({ length: 9 }, () => tooLarge), ...answers]);
+  const [large, small] = [
+    await ada.client.send('general', '@scout large'),
+    await ada.client.send('general', '@scout small'),
+  ];
+  expect(await answersOf(ada, small.id, 'scout')).toEqual(['42']);
+  expect((await untilDelivery(ada.client, large.id, { state: 'failed' })).circumstances.detail).toContain('too large');
 });

@@ -77,6 +77,27 @@ test('only a worktree with nothing of its own is cleared away, even when the age
   expect([existsSync(join(dir, 'merged')), branches.includes(idle.branch)]).toEqual([true, false]);
 });
 
+test('a branch that its owner is only looking at is not taken for merged, and an answer by tool names it', async () => {
+  const { ada } = workspace;
+  const { dir, git } = makeRepository(ada, 'docs');
+  const reply = {
+    jsonrpc: '2.0',
+    id: 1,
+    method: 'tools/call',
+    params: { name: 'reply', arguments: { text: 'fixed' } },
+  };
+  writeFileSync(join(ada.dir, 'reply.json'), `${JSON.stringify(reply)}\n`);
+  const byTool = '{ cat ~/reply.json; until test -s ~/replied; do sleep 0.05; done; } | wilco mcp > ~/replied';
+  const work = `touch new; git add new; git commit -qm new; ${byTool}`;
+  await ada.wilco('agents', 'add', 'writer', '--exec', work, '--cwd', dir, '--worktree');
+  const { answer, branch } = await ask('writer', 'go');
+  expect(answer).toBe(`fixed\n\nBranch \`${branch}\`.`);
+
+  git('checkout', '--quiet', '--detach', branch);
+  await ada.wilco('agents', 'sleep', 'writer');
+  expect(git('branch', '--list', branch, '--format=%(refname:short)')).toBe(branch);
+});
+
 test("an ACP session is opened in its thread's worktree, and may edit there unasked", async () => {
   const { ada } = workspace;
   const { dir } = makeRepository(ada, 'site');

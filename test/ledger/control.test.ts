@@ -43,6 +43,7 @@ onBothEngines('control', (engine) => {
     }
     await expect(builder.publish(command(scout.pubkey, 'restart'))).rejects.toThrow('ada has stopped scout');
     await outcome(ada, 'start');
+    expect(await outcome(scout, 'restart')).toBe('auth_error');
     const again = [
       await outcome(builder, 'restart'),
       await outcome(builder, 'restart'),

@@ -65,6 +65,16 @@ test('an exec agent acts as itself from its first instant, and so does a process
   expect(lines.map((line) => JSON.parse(line).me.name)).toEqual(['quick', 'quick']);
 });
 
+test('a login shell, which resets PATH, still finds the host of a home that is not the default one', async () => {
+  const { ada: elsewhere } = await startWorkspace({ env: { WILCO_HOME: join(scratchDir(), 'state') } });
+  await place(elsewhere, {
+    name: 'login',
+    runtime: { type: 'exec', command: `PATH=/usr/bin:/bin ${FULL_PATH} status --json` },
+  });
+  const answer = await answerTo(elsewhere.client, (await elsewhere.client.send('general', '@login go')).id);
+  expect(JSON.parse(answer).me.name).toBe('login');
+});
+
 test("it never acts as the owner, but another home is none of the host's business", async () => {
   const turn = await wake(ada.client, scout, 'general', '@scout be ada');
   const commands = ['key export', 'open', 'login x', 'up', 'down', 'agents add x --exec cat', 'approve abcd'];

@@ -101,9 +101,10 @@ export class AcpServer {
       if (!(await settlesWithin(this.#parts.clock, HANDSHAKE_TIMEOUT, hello))) {
         throw new Error(`it did not answer as an ACP server within ${formatSpan(HANDSHAKE_TIMEOUT)}`);
       }
-      const { protocolVersion, agentCapabilities } = await hello;
+      const greeting = await hello;
+      const { protocolVersion } = greeting;
       if (protocolVersion !== acp.PROTOCOL_VERSION) throw new Error(`it speaks version ${protocolVersion} of ACP`);
-      this.#sessions = new Sessions(agent, agentCapabilities ?? {}, this.#parts);
+      this.#sessions = new Sessions(agent, greeting, this.#parts);
       this.#parts.onChange();
       return this.#sessions;
     } catch (error) {

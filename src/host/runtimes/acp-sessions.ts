@@ -2,7 +2,10 @@
 import type {
   AgentCapabilities,
   ClientContext,
+  InitializeResponse,
   LoadSessionResponse,
+  NewSessionRequest,
+  NewSessionResponse,
   ResumeSessionResponse,
 } from '@agentclientprotocol/sdk';
 import type { Turn } from '../../protocol/internal.ts';
@@ -19,6 +22,7 @@ import type { RuntimeParts } from './process.ts';
 
 /** The modes of Claude, Gemini and Codex in which the client is asked, and no model judges a tool call. */
 const ASKING_MODES = ['default', 'workspace-write'];
+const BY_KEY = 'api-key';
 /** A session can cost a process, and a busy agent never sleeps. */
 const KEPT_SESSIONS = 16;
 /** A session in which this many turns in a row have failed is taken to be broken, whatever the errors say. */
@@ -29,6 +33,7 @@ const REPLAY_GAP = SECOND / 5;
 export class Sessions {
   readonly #agent: ClientContext;
   readonly #can: AgentCapabilities;
+  readonly #takesKey: boolean;
   readonly #parts: RuntimeParts;
   readonly #dir: string;
   /** The open sessions that no turn is using, by thread, the longest unused first. */
@@ -36,9 +41,10 @@ export class Sessions {
   /** The sessions that are being loaded, and that have had an update since they were last looked at. */
   readonly #replaying = new Map<string, boolean>();
 
-  constructor(agent: ClientContext, can: AgentCapabilities, parts: RuntimeParts) {
+  constructor(agent: ClientContext, { agentCapabilities, authMethods }: InitializeResponse, parts: RuntimeParts) {
     this.#agent = agent;
-    this.#can = can;
+    this.#can = agentCapabilities ?? {};
+    this.#takesKey = authMethods?.some(({ id }) => id === BY_KEY) ?? false;
     this.#parts = parts;
     this.#dir = parts.home.path('sessions', parts.agent.key.pubkey);
     pruneSessions(this.#dir);
@@ -71,7 +77,7 @@ export class Sessions {
   /** Lends a session that belongs to no thread, and has no tools of Wilco's. */
   async useScratch<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
     const { cwd } = this.#parts.agent;
-    const opened = await this.#agent.request('session/new', { cwd, mcpServers: [] });
+    const opened = await this.#create({ cwd, mcpServers: [] });
     const session = newSession(opened.sessionId, cwd, 0);
     try {
       await this.#prepare(session.id, opened);
@@ -134,11 +140,22 @@ export class Sessions {
 
   async #open({ thread, rotation }: Turn, cwd: string): Promise<Session> {
     const { home, agent } = this.#parts;
-    const opened = await this.#agent.request('session/new', { cwd, mcpServers: mcpServersOf(home, agent, thread) });
+    const opened = await this.#create({ cwd, mcpServers: mcpServersOf(home, agent, thread) });
     await this.#prepare(opened.sessionId, opened);
     const session = newSession(opened.sessionId, cwd, rotation);
     this.#file(thread).write(session);
     return session;
+  }
+
+  /** Codex uses a key in its environment only once it is told to. If there is none, the first error is the one to show. */
+  async #create(request: NewSessionRequest): Promise<NewSessionResponse> {
+    try {
+      return await this.#agent.request('session/new', request);
+    } catch (error) {
+      if (failureOf(error).fault !== 'login' || !this.#takesKey) throw error;
+      await this.#agent.request('authenticate', { methodId: BY_KEY }).catch(() => Promise.reject(error));
+      return this.#agent.request('session/new', request);
+    }
   }
 
   /** A resumed session needs this as much as a new one, since some runtimes forget its mode. */

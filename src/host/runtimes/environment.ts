@@ -45,5 +45,5 @@ export function environmentOf(
     ...variablesOf(agent, inherited.PATH),
   };
   const PATH = [home.path('bin'), env.PATH || '/usr/bin:/bin'].join(delimiter);
-  return { ...env, PATH, PWD: agent.cwd, WILCO_AGENT: agent.name };
+  return { ...env, PATH, PWD: agent.cwd, WILCO_AGENT: agent.name, WILCO_HOST_HOME: home.dir };
 }

@@ -16,11 +16,16 @@ const wilcoTool = z.union([
   z.object({ _meta: z.object({ is_mcp_tool_call: z.literal(true) }), rawInput: z.object({ server }) }),
 ]);
 
-const shellInput = z.object({
+const shellInput = z.looseObject({
   command: z.union([z.string(), z.array(z.string()).transform((words) => words.map(quote).join(' '))]),
   cwd: z.string().nullish(),
   workdir: z.string().nullish(),
 });
+
+/** What a shell call may carry that changes nothing about what it can do. */
+const REMARKS = /^(description|reason|justification|timeout(_ms)?)$/;
+/** Git and the runtimes run what is in these by themselves, so an edit there is as good as a command. */
+const RUN_LATER = /^\.(git|husky|claude|codex|gemini|opencode|mcp\.json)$|^opencode\.jsonc?$/i;
 
 const GRANTED_KINDS: ReadonlyArray<ToolCallUpdate['kind']> = ['read', 'search', 'edit'];
 
@@ -40,6 +45,13 @@ function isOwnFile({ kind, locations, content }: ToolCallUpdate, cwd: string, ho
     // The runtime may expand `~`, and `..` after a link does not go where it seems to.
     if (path.startsWith('~') || path.split(sep).includes('..')) return false;
     const real = realPath(resolve(cwd, path));
+    if (
+      kind === 'edit' &&
+      relative(realPath(cwd), real)
+        .split(sep)
+        .some((name) => RUN_LATER.test(name))
+    )
+      return false;
     return isInside(cwd, real) && !(isInside(cwd, home) && isInside(home, real));
   };
   return GRANTED_KINDS.includes(kind) && paths.length > 0 && paths.every(isOwn);
@@ -51,16 +63,24 @@ export const isGranted = (
   { allow, cwd, home }: { allow: Allow; cwd: string; home: string },
 ): boolean => allow === 'all' || wilcoTool.safeParse(call).success || (allow === 'edits' && isOwnFile(call, cwd, home));
 
-/** Exactly what a call would do: a line for a shell in `cwd`, or else a tool and its arguments. */
+function shellLine({ command, cwd: inCwd, workdir, ...rest }: z.infer<typeof shellInput>, cwd?: string): string {
+  const dir = inCwd ?? workdir;
+  const line = dir && cwd && resolve(cwd, dir) !== cwd ? `cd ${quote(dir)} && ${command}` : command;
+  const options = Object.entries(rest).filter(([name, value]) => value && !REMARKS.test(name));
+  return options.length > 0 ? `${line}\n# with ${JSON.stringify(Object.fromEntries(options))}` : line;
+}
+
+/** Exactly what a call would do: a line for a shell in `cwd`, or else a tool and its arguments. A saved rule is this text. */
 export function commandOf({ kind, name, title, rawInput, locations, content }: ToolCallUpdate, cwd?: string): string {
-  const shell = kind === 'execute' ? shellInput.safeParse(rawInput).data : undefined;
-  const dir = shell?.cwd ?? shell?.workdir;
-  if (shell) return dir && cwd && resolve(cwd, dir) !== cwd ? `cd ${quote(dir)} && ${shell.command}` : shell.command;
+  const shell = kind === 'execute' && !name?.startsWith('mcp_') ? shellInput.safeParse(rawInput).data : undefined;
+  if (shell) return shellLine(shell, cwd);
   // Gemini sends no input, and has the command as the title.
   if (kind === 'execute' && title && rawInput === undefined) return title;
   const parts = [...(locations ?? []), ...(content ?? [])];
-  const input = rawInput ?? (parts.length > 0 ? parts : undefined);
-  return [name ?? title ?? kind ?? 'a tool', JSON.stringify(input)].filter(Boolean).join(' ');
+  const input = JSON.stringify(rawInput ?? (parts.length > 0 ? parts : undefined)) ?? '';
+  const paths = new Set(parts.flatMap((part) => ('path' in part ? [JSON.stringify(part.path)] : [])));
+  const unshown = [...paths].filter((path) => !input.includes(path));
+  return [name ?? title ?? kind ?? 'a tool', input, ...unshown].filter(Boolean).join(' ');
 }
 
 /** Never an `always`, which would decide later requests unseen. Ids differ between runtimes; kinds do not. */

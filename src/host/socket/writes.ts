@@ -8,6 +8,7 @@ import { Kind } from '../../protocol/kinds.ts';
 import { markTags, readMarks, readReply } from '../../protocol/message-tags.ts';
 import { message } from '../../protocol/templates.ts';
 import { asksToCarry } from '../carry.ts';
+import { withBranch } from '../worktrees.ts';
 import type { Caller } from './caller.ts';
 
 const MANAGING_KINDS: readonly number[] = [
@@ -38,6 +39,14 @@ function stamped(caller: Caller, template: Template): Template {
   const reply = readReply(template);
   const turn = caller.turns.length > 0 ? caller.turn(reply?.root ?? reply?.parent) : undefined;
   return withTags({ ...template, tags: template.tags.filter(([name]) => name !== 'turn') }, markTags({ turn }));
+}
+
+/** An answer by tool says where the work is, as a final message does. */
+async function namingBranch({ agent, turns }: Caller, template: Template): Promise<Template> {
+  const { answers, turn } = readMarks(template);
+  const thread = turns.find(({ delivery }) => delivery === turn?.delivery)?.thread;
+  if (!agent.worktree || !answers || !thread) return template;
+  return { ...template, content: await withBranch(agent, thread, template.content) };
 }
 
 /** A turn reads only what its origin may, so without them it could not use the private channel that it makes. */
@@ -83,7 +92,7 @@ export async function write(caller: Caller, author: Author, template: Template, 
   if (!SIGNED_KINDS.includes(kind)) {
     throw new WilcoError('auth_error', `A host signs no event of kind ${kind} for an agent. Ask your owner to do it.`);
   }
-  if (kind === Kind.message) return post(author, stamped(caller, template), key);
+  if (kind === Kind.message) return post(author, await namingBranch(caller, stamped(caller, template)), key);
   if (kind === Kind.edit) return author.wilco.publish(stamped(caller, template), key);
   return author.wilco.publish(kind === Kind.createChannel ? withOrigins(caller, template) : template, key);
 }

@@ -39,10 +39,11 @@ export async function addAgent(
 
   return commit(node, (desk) => {
     desk.allow(by, { type: 'addAgent', agent: pubkey, owner });
+    const isEdit = desk.directory.agent(pubkey)?.hosts.includes(by) ?? false;
     const hosts = by === owner ? [] : [...new Set([...(desk.directory.agent(pubkey)?.hosts ?? []), by])];
     const agent = enrolAgent(desk, { pubkey, owner, authTag, respondTo, parallel, hosts, name: name.data });
     decide(desk, pubkey, profile);
-    joinDefaultChannels(desk, pubkey, owner);
+    if (!isEdit) joinDefaultChannels(desk, pubkey, owner);
     for (const host of hosts) desk.hintHost(host);
     settle(desk);
     return agentView(desk, agent, owner);

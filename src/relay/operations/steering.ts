@@ -20,7 +20,7 @@ import { deliveriesFound } from './deliveries.ts';
 import { findAgent, findId } from './lookup.ts';
 import type { Call, Serve } from './serve.ts';
 
-/** What a call gives beside the id. Only `retry` has any of it. */
+/** What a call gives beside the id. Only `retry` takes more. */
 type Extras = Partial<Omit<z.output<(typeof operations)['retry']['input']>, 'id'>>;
 
 interface Verb {

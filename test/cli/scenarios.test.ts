@@ -115,7 +115,7 @@ onBothEngines('scenarios', (engine) => {
       answer: null,
       deliveries: [{ state: 'declined', reason: 'not_allowed', attempt: 0 }],
     });
-    expect(stderr).toMatch(/declined.*\n.*ask ada/);
+    expect(stderr).toMatch(/declined.*\n.*ada can run `wilco retry/);
     expect(await noticesIn(json.id)).toMatchObject([{ text: expect.stringContaining('does not take work') }]);
   });
 

@@ -111,7 +111,7 @@ onBothEngines("the life of a runtime's process", (engine) => {
       Object.keys(env)
         .filter((name) => name.startsWith('WILCO_'))
         .sort(),
-    ).toEqual(['WILCO_AGENT', 'WILCO_AGENT_ID', 'WILCO_RUN']);
+    ).toEqual(['WILCO_AGENT', 'WILCO_AGENT_ID', 'WILCO_HOST_HOME', 'WILCO_RUN']);
   });
 
   test('a cancelled turn and a hung one are ended, and the hung one is repeated', async () => {

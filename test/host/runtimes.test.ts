@@ -189,7 +189,14 @@ test("a runtime's environment has none of the host's keys, and the launcher firs
   const secrets = { WILCO_PRIVATE_KEY: 'k', BUZZ_PRIVATE_KEY: 'k', WILCO_AUTH_TAG: 't', WILCO_DATABASE: 'postgres://' };
   const agent = hostedScout({ cwd: '/code', env: { MODEL: 'm' } });
   const env = environmentOf(new Home('/w'), agent, { ...secrets, PATH: '/bin', LANG: 'C' });
-  expect(env).toEqual({ PATH: '/w/bin:/bin', LANG: 'C', MODEL: 'm', PWD: '/code', WILCO_AGENT: 'scout' });
+  expect(env).toEqual({
+    PATH: '/w/bin:/bin',
+    LANG: 'C',
+    MODEL: 'm',
+    PWD: '/code',
+    WILCO_AGENT: 'scout',
+    WILCO_HOST_HOME: '/w',
+  });
 });
 
 test('a command is refused only if its first program is surely missing', () => {

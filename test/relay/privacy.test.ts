@@ -22,7 +22,7 @@ onBothEngines('a private channel', (engine) => {
     const refused = await member.publish(say(channel, 'xyzzy @fizz'));
     for (const template of [
       event(7, [['e', id]], 'xyzzy'),
-      event(40003, [h, ['e', id]], 'xyzzy again'),
+      event(40003, [h, ['e', id]], 'xyzzy again @fizz @ada'),
       event(9002, [h, ['topic', 'xyzzy']]),
       event(20002, [h]),
       event(21234, [h], 'xyzzy'),

@@ -22,8 +22,8 @@ const shellInput = z.looseObject({
   workdir: z.string().nullish(),
 });
 
-/** What a shell call may carry that changes nothing about what it can do. */
-const REMARKS = /^(description|reason|justification|timeout(_ms)?)$/;
+/** What a shell call may carry that changes nothing about what it can do. OpenCode derives the last two from it. */
+const REMARKS = /^(description|reason|justification|timeout(_ms)?|directories|patterns)$/;
 /** Git and the runtimes run what is in these by themselves, so an edit there is as good as a command. */
 const RUN_LATER = /^\.(git|husky|claude|codex|gemini|opencode|mcp\.json)$|^opencode\.jsonc?$/i;
 

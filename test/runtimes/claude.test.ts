@@ -1,15 +1,39 @@
+import { expect, test } from 'vitest';
+import { quote } from '../../src/host/runtimes/shell.ts';
+import { onBothEngines } from '../support/engines.ts';
+import { describeWith, runtime } from '../support/needs.ts';
+import { testScope } from '../support/scope.ts';
+import { startWorkspace } from '../support/workspace.ts';
 import { describeRuntime } from './cases.ts';
+import { startModel } from './model.ts';
+
+const variables = (url: string) => ({
+  ANTHROPIC_BASE_URL: url,
+  ANTHROPIC_API_KEY: 'dummy',
+  CLAUDE_CODE_MAX_RETRIES: '0',
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+});
 
 describeRuntime('claude', {
   model: { chosen: 'claude-haiku-4-5', asked: 'claude-haiku-4-5' },
-  settings: (url) => ({
-    env: {
-      ANTHROPIC_BASE_URL: url,
-      ANTHROPIC_API_KEY: 'dummy',
-      CLAUDE_CODE_MAX_RETRIES: '0',
-      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
-    },
-  }),
+  settings: (url) => ({ env: variables(url) }),
   write: (file_path, content) => ({ tool: /^Write$/, input: { file_path, content } }),
   shell: (command) => ({ tool: /^Bash$/, input: { command } }),
+});
+
+describeWith(runtime('claude-agent-acp'), 'the real claude-agent-acp, with no preset', (program) => {
+  onBothEngines('`wilco ask`', (engine) => {
+    test('prints its answer', async () => {
+      const model = await startModel(testScope);
+      const { ada } = await startWorkspace({ engine, env: { WILCO_LEASE: '15s' } });
+      const env = { ...variables(model.url), TMPDIR: ada.dir, HTTPS_PROXY: model.url, NO_PROXY: '127.0.0.1' };
+      const flags = Object.entries(env).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
+      await ada.wilco('agents', 'add', 'scout', '--acp', quote(program), ...flags);
+
+      model.play({ text: 'The disk is full.' });
+      const { code, stdout } = await ada.run(['ask', 'scout', 'why did the build fail?']);
+      expect([code, stdout]).toEqual([0, 'The disk is full.\n']);
+      expect(model.asked[0]).toContain('why did the build fail?');
+    });
+  });
 });

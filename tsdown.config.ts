@@ -13,6 +13,8 @@ export default defineConfig([
       'sqlite-worker': 'src/store/sqlite-worker.ts',
       'schnorr-worker': 'src/relay/schnorr-worker.ts',
     },
+    // Not all of dist/, which also holds the web app.
+    clean: ['dist/*.js'],
     fixedExtension: false,
     dts: false,
     checks,

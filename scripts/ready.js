@@ -3,7 +3,8 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 
-const BUILD_INPUTS = ['package.json', 'package-lock.json', 'tsdown.config.ts', 'src'];
+const BUILD_INPUTS = ['package.json', 'package-lock.json', 'tsdown.config.ts', 'vite.config.ts', 'src'];
+const BUILD_OUTPUTS = ['dist/wilco.js', 'dist/client/index.js', 'dist/web/index.html'];
 
 const readJson = (path) => (existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : undefined);
 const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
@@ -16,7 +17,7 @@ const isInstalled = () =>
 
 function isBuilt() {
   const sources = readdirSync('src', { recursive: true }).map((name) => join('src', name));
-  const builtAt = Math.min(changedAt('dist/wilco.js'), changedAt('dist/client/index.js'));
+  const builtAt = Math.min(...BUILD_OUTPUTS.map(changedAt));
   return [...BUILD_INPUTS, ...sources].every((path) => changedAt(path) < builtAt);
 }
 

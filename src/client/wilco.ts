@@ -2,7 +2,7 @@ import type { AuthTag } from '../protocol/attestation.ts';
 import { type DeliveryView, isOpen } from '../protocol/delivery.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { type NostrEvent, type Template, tagValues } from '../protocol/event.ts';
-import { type Key, randomHex } from '../protocol/keys.ts';
+import { type Key, randomHex, randomUuid } from '../protocol/keys.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { type Marks, markTags } from '../protocol/message-tags.ts';
 import type { Input, OperationName, Output } from '../protocol/operations.ts';
@@ -92,7 +92,7 @@ export class Wilco {
   ): Promise<ChannelView> {
     const owner = options.private || options.solo ? (await this.call('me', {})).ownerPubkey : null;
     const members = [...(options.members ?? []), ...(owner ? [owner] : [])].filter((member) => member !== this.pubkey);
-    const id = crypto.randomUUID();
+    const id = randomUuid();
     await this.publish(templates.createChannel({ ...options, id, name, members }));
     return this.channel(id);
   }

@@ -56,3 +56,10 @@ export const verifyEvent = (event: NostrEvent): boolean =>
   eventId(event) === event.id && verifyDigest(event.sig, event.id, event.pubkey);
 
 export const randomHex = (bytes: number): string => bytesToHex(randomBytes(bytes));
+
+/** A version 4 UUID. Browsers offer `crypto.randomUUID` only over HTTPS and on localhost. */
+export const randomUuid = (): string =>
+  randomHex(16).replace(
+    /^(.{8})(.{4}).(.{3})(.)(.{3})/,
+    (_, a, b, c, variant: string, d) => `${a}-${b}-4${c}-${'89ab'[Number.parseInt(variant, 16) % 4]}${d}-`,
+  );

@@ -7,9 +7,7 @@ import type { RelayNode } from '../node.ts';
 import { api } from './api.ts';
 import { bridge } from './bridge.ts';
 import type { Env } from './request.ts';
-
-const WELCOME =
-  'This is a Wilco workspace. To join it, run `wilco login LINK` with the whole link that you were given, in quotes.\n';
+import { web } from './web.ts';
 
 /** NIP-11. */
 const information = (node: RelayNode): object => ({
@@ -62,12 +60,13 @@ export function httpApp(node: RelayNode): Hono<Env> {
   const nip11 = { 'content-type': 'application/nostr+json' };
   app.get('/health', ({ json }) => json({ ok: true }));
   app.get('/info', ({ json }) => json(information(node), 200, nip11));
-  app.get('/', ({ req, json, text }) =>
-    req.header('accept')?.includes('nostr+json') ? json(information(node), 200, nip11) : text(WELCOME),
+  app.get('/', ({ req, json }, next) =>
+    req.header('accept')?.includes('nostr+json') ? json(information(node), 200, nip11) : next(),
   );
-  app.get('/:type{invite|sign-in|pair}/:code', ({ text }) => text(WELCOME));
   app.route('/', api(node));
   app.route('/', bridge(node));
+  // Last, since any other address that a browser opens is the web app's.
+  app.route('/', web());
   app.notFound(({ req, json }) =>
     json({ error: 'not_found', message: `There is no route ${req.method} ${req.path}.`, retryable: false }, 404),
   );

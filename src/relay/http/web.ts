@@ -1,0 +1,64 @@
+// The web app's files, as Vite built them.
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { serveStatic } from '@hono/node-server/serve-static';
+import { Hono, type MiddlewareHandler } from 'hono';
+import { compress } from 'hono/compress';
+import { secureHeaders } from 'hono/secure-headers';
+import type { Env } from './request.ts';
+
+const WELCOME =
+  'This is a Wilco workspace. Open this address in a browser, or run `wilco login LINK` with the whole link that you ' +
+  'were given, in quotes.\n';
+const NOT_BUILT = 'The web app is not built. Run `npm run build`, and start the relay again.\n';
+
+const SELF = "'self'";
+const NONE = "'none'";
+
+/** The page holds a person's key, so it runs only its own files, and talks only to this relay. */
+const guarded = secureHeaders({
+  contentSecurityPolicy: {
+    defaultSrc: [NONE],
+    scriptSrc: [SELF],
+    styleSrc: [SELF],
+    fontSrc: [SELF],
+    connectSrc: [SELF],
+    imgSrc: [SELF, 'blob:'],
+    mediaSrc: [SELF, 'blob:'],
+    baseUri: [NONE],
+    formAction: [NONE],
+    frameAncestors: [NONE],
+  },
+  xFrameOptions: 'DENY',
+  // Whether a domain is HTTPS for ever is for the proxy in front of it to say.
+  strictTransportSecurity: false,
+  // On plain HTTP these two do nothing but fill the browser's console.
+  crossOriginOpenerPolicy: false,
+  originAgentCluster: false,
+});
+
+const cached =
+  (policy: string): MiddlewareHandler =>
+  async (context, next) => {
+    await next();
+    if (context.res.ok) context.header('cache-control', policy);
+  };
+
+export function web(): Hono<Env> {
+  const app = new Hono<Env>();
+  const index = fileURLToPath(import.meta.resolve('#web'));
+  const isBuilt = existsSync(index);
+  const page: MiddlewareHandler = isBuilt ? serveStatic({ path: index }) : async ({ text }) => text(NOT_BUILT, 503);
+
+  if (isBuilt) {
+    const forEver = cached('public, max-age=31536000, immutable');
+    app.get('/assets/*', guarded, forEver, compress(), serveStatic({ root: dirname(index) }));
+  }
+  app.get('*', guarded, cached('no-cache'), async (context, next) => {
+    const isPage = context.req.header('accept')?.includes('text/html') && !/^\/(api|assets)\//.test(context.req.path);
+    return isPage ? page(context, next) : next();
+  });
+  app.on('GET', ['/', '/:type{invite|sign-in|pair}/:code'], ({ text }) => text(WELCOME));
+  return app;
+}

@@ -1,0 +1,15 @@
+import './no-eval.ts';
+import './ui/tokens.css';
+import './ui/base.css';
+import './ui/ui.css';
+import { createRoot } from 'react-dom/client';
+import { Entrance } from './session/entrance.tsx';
+import { Boundary } from './ui/boundary.tsx';
+import { Toasts } from './ui/toast.tsx';
+
+createRoot(document.getElementById('app') as HTMLElement).render(
+  <Boundary>
+    <Entrance />
+    <Toasts />
+  </Boundary>,
+);

@@ -1,0 +1,24 @@
+import { Component, type ReactNode, Suspense } from 'react';
+import { Failed, Loading } from './states.tsx';
+
+interface Props {
+  /** Shown while a lazy part loads. */
+  fallback?: ReactNode;
+  children: ReactNode;
+}
+
+/** Keeps a fault, or a script that could not be fetched, from blanking the rest of the app. */
+export class Boundary extends Component<Props, { error?: unknown }> {
+  override state: { error?: unknown } = {};
+
+  static getDerivedStateFromError(error: unknown): { error: unknown } {
+    return { error };
+  }
+
+  override render(): ReactNode {
+    const { fallback = <Loading />, children } = this.props;
+    const { error } = this.state;
+    if (error) return <Failed error={error} title="Something went wrong" onRetry={() => location.reload()} />;
+    return <Suspense fallback={fallback}>{children}</Suspense>;
+  }
+}

@@ -1,0 +1,66 @@
+import { X } from 'lucide-react';
+import { type ReactNode, useId, useLayoutEffect, useRef } from 'react';
+import { Button, IconButton } from './button.tsx';
+import { Form } from './field.tsx';
+
+interface DialogProps {
+  title: string;
+  onClose: () => void;
+  wide?: boolean;
+  /** Without the title bar and the padding. */
+  bare?: boolean;
+  children: ReactNode;
+}
+
+/** Open for as long as it is rendered. The focus goes to `data-autofocus` or the first field, and returns afterwards. */
+export function Dialog({ title, onClose, wide, bare, children }: DialogProps): ReactNode {
+  const element = useRef<HTMLDialogElement>(null);
+  const titleId = useId();
+  useLayoutEffect(() => {
+    const dialog = element.current;
+    dialog?.showModal();
+    dialog?.querySelector<HTMLElement>('[data-autofocus], input:not([readonly]), textarea, select')?.focus();
+    return () => dialog?.close();
+  }, []);
+
+  return (
+    <dialog
+      ref={element}
+      className={`dialog ${wide ? 'wide' : ''}`}
+      aria-labelledby={titleId}
+      onCancel={(event) => {
+        if (event.target === element.current) onClose();
+      }}
+      onMouseDown={(event) => event.target === element.current && onClose()}
+    >
+      <header className={bare ? 'visually-hidden' : 'row'}>
+        <h2 id={titleId} className="grow truncate">
+          {title}
+        </h2>
+        {!bare && <IconButton icon={X} label="Close" onClick={onClose} />}
+      </header>
+      {bare ? children : <div className="dialog-body stack">{children}</div>}
+    </dialog>
+  );
+}
+
+interface ConfirmProps extends Pick<DialogProps, 'title' | 'onClose' | 'children'> {
+  /** The word on the button. */
+  verb: string;
+  onConfirm: () => unknown;
+}
+
+/** Asks before something that cannot be undone. */
+export function Confirm({ title, verb, onConfirm, onClose, children }: ConfirmProps): ReactNode {
+  async function confirm(): Promise<void> {
+    await onConfirm();
+    onClose();
+  }
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <Form onSubmit={confirm} submit={verb} danger beside={<Button onClick={onClose}>Cancel</Button>}>
+        <p>{children}</p>
+      </Form>
+    </Dialog>
+  );
+}

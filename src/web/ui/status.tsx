@@ -1,0 +1,33 @@
+import type { ReactNode } from 'react';
+
+/** `data-tone` on any element gives it the CSS variables `--tone` and `--tone-soft`. */
+export type Tone = 'quiet' | 'good' | 'busy' | 'warn' | 'bad';
+
+const tones: Record<string, Tone> = {
+  online: 'good',
+  idle: 'good',
+  starting: 'busy',
+  working: 'busy',
+  away: 'warn',
+  stalled: 'warn',
+  held: 'warn',
+  stopped: 'warn',
+  crashed: 'bad',
+};
+
+/** For an agent's status or a person's presence. */
+export const toneOf = (status: string): Tone => tones[status] ?? 'quiet';
+
+/** A dot and its words. Colour never stands alone. */
+export function Status({ tone, children }: { tone: Tone; children: ReactNode }): ReactNode {
+  return (
+    <span className="status">
+      <span className="dot" data-tone={tone} />
+      {children}
+    </span>
+  );
+}
+
+export const MemberStatus = ({ status }: { status: string }): ReactNode => (
+  <Status tone={toneOf(status)}>{status}</Status>
+);

@@ -1,0 +1,23 @@
+// Times as the reader's own clock and language show them.
+import { DAY } from '../../protocol/time.ts';
+
+const formatter = (options: Intl.DateTimeFormatOptions): ((at: number) => string) =>
+  new Intl.DateTimeFormat(undefined, options).format;
+
+export const formatTime = formatter({ timeStyle: 'short' });
+export const formatFull = formatter({ dateStyle: 'full', timeStyle: 'medium' });
+const shortDate = formatter({ month: 'short', day: 'numeric' });
+const dateThisYear = formatter({ weekday: 'long', month: 'long', day: 'numeric' });
+const longDate = formatter({ dateStyle: 'long' });
+
+export const isSameDay = (a: number, b: number): boolean => new Date(a).toDateString() === new Date(b).toDateString();
+
+export function formatDay(at: number, now = Date.now()): string {
+  if (isSameDay(at, now)) return 'Today';
+  if (isSameDay(at, now - DAY)) return 'Yesterday';
+  return new Date(at).getFullYear() === new Date(now).getFullYear() ? dateThisYear(at) : longDate(at);
+}
+
+/** The time, with the date unless that is today's. */
+export const formatMoment = (at: number): string =>
+  isSameDay(at, Date.now()) ? formatTime(at) : `${shortDate(at)}, ${formatTime(at)}`;

@@ -1,0 +1,49 @@
+import { X } from 'lucide-react';
+import { type ReactNode, useEffect, useRef } from 'react';
+import { messageOf } from '../../protocol/errors.ts';
+import { SECOND } from '../../protocol/time.ts';
+import { Store, useStore } from './store.ts';
+import { Words } from './words.tsx';
+
+interface Toast {
+  text: string;
+  tone: 'good' | 'bad';
+}
+
+const toasts = new Store<Toast[]>([]);
+
+const dismiss = (gone: Toast): void => toasts.set(toasts.get().filter((it) => it !== gone));
+
+function show(added: Toast, ms: number): void {
+  toasts.set([...toasts.get().filter(({ text }) => text !== added.text), added]);
+  setTimeout(() => dismiss(added), ms);
+}
+
+export const toast = (text: string): void => show({ text, tone: 'good' }, 3 * SECOND);
+
+export const toastError = (error: unknown): void => show({ text: messageOf(error), tone: 'bad' }, 15 * SECOND);
+
+export function Toasts(): ReactNode {
+  const shown = useStore(toasts);
+  const layer = useRef<HTMLDivElement>(null);
+  // Shown anew each time, since what is shown last lies above an open dialog.
+  useEffect(() => {
+    if (shown.length > 0) layer.current?.hidePopover();
+    layer.current?.showPopover();
+  }, [shown]);
+  return (
+    <div ref={layer} popover="manual" className="toasts" aria-live="polite">
+      {shown.map((it) => (
+        <div key={it.text} className="toast row" role={it.tone === 'bad' ? 'alert' : 'status'}>
+          <span className="dot" data-tone={it.tone} />
+          <span className="grow">
+            <Words text={it.text} />
+          </span>
+          <button type="button" className="button quiet icon" aria-label="Dismiss" onClick={() => dismiss(it)}>
+            <X />
+          </button>
+        </div>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,31 @@
+import { useState } from 'react';
+import { toastError } from './toast.tsx';
+
+export interface Action<Args extends unknown[]> {
+  run: (...args: Args) => Promise<void>;
+  busy: boolean;
+  /** Why the last run failed. */
+  error: unknown;
+}
+
+/** Runs something that takes time and may be refused. A refusal is a toast, unless the caller shows it `inline`. */
+export function useAction<Args extends unknown[]>(
+  act: (...args: Args) => unknown,
+  { inline = false } = {},
+): Action<Args> {
+  const [busy, setBusy] = useState(false);
+  const [error, setError] = useState<unknown>();
+  async function run(...args: Args): Promise<void> {
+    setError(undefined);
+    try {
+      const result = act(...args);
+      if (result instanceof Promise) setBusy(true);
+      await result;
+    } catch (thrown) {
+      setError(thrown);
+      if (!inline) toastError(thrown);
+    }
+    setBusy(false);
+  }
+  return { run, busy, error };
+}

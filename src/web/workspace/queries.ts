@@ -1,0 +1,51 @@
+import { type Query, QueryClient } from '@tanstack/react-query';
+import { WilcoError } from '../../protocol/errors.ts';
+import type { NostrEvent } from '../../protocol/event.ts';
+import { coalesce } from './coalesce.ts';
+import type { Live } from './live.ts';
+
+/** The kinds of event after which a result may be out of date, or a test for such an event. */
+export type RefreshOn = readonly number[] | ((event: NostrEvent) => boolean);
+
+declare module '@tanstack/react-query' {
+  interface Register {
+    queryMeta: { refreshOn?: RefreshOn };
+  }
+}
+
+const PAUSE = 200;
+
+function outdates(event: NostrEvent, { meta }: Query): boolean {
+  const refreshOn = meta?.refreshOn ?? [];
+  return typeof refreshOn === 'function' ? refreshOn(event) : refreshOn.includes(event.kind);
+}
+
+/** A cache of operations' results. Pushes are hints: an event only says which of them to fetch again. */
+export function liveQueries(live: Live): QueryClient {
+  const retry = (failures: number, error: Error): boolean =>
+    failures < 2 && error instanceof WilcoError && error.retryable;
+  // The relay may be on this very machine, so the browser's idea of being offline says nothing.
+  const client = new QueryClient({ defaultOptions: { queries: { retry, networkMode: 'always' } } });
+  const refreshers = new WeakMap<Query, () => void>();
+
+  function refresh(query: Query): void {
+    const filter = { queryKey: query.queryKey, exact: true };
+    const again = async (): Promise<void> => {
+      // A fetch that is under way may have read too early.
+      if (query.state.fetchStatus === 'fetching') await client.refetchQueries(filter, { cancelRefetch: false });
+      await client.invalidateQueries(filter);
+    };
+    if (!refreshers.has(query)) refreshers.set(query, coalesce(again, PAUSE));
+    refreshers.get(query)?.();
+  }
+
+  const all = (): Query[] => client.getQueryCache().getAll();
+  live.listen({
+    onEvent: (event) =>
+      all()
+        .filter((query) => outdates(event, query))
+        .forEach(refresh),
+    onResume: () => all().forEach(refresh),
+  });
+  return client;
+}

@@ -1,0 +1,44 @@
+import type { QueryClient } from '@tanstack/react-query';
+import { createContext, use, useEffect, useRef } from 'react';
+import { Transport } from '../../client/transport.ts';
+import { Wilco } from '../../client/wilco.ts';
+import type { Key } from '../../protocol/keys.ts';
+import { type Listener, Live } from './live.ts';
+import { liveQueries } from './queries.ts';
+
+/** What stays the same for as long as a person is signed in. */
+export interface Session {
+  key: Key;
+  wilco: Wilco;
+  live: Live;
+  queries: QueryClient;
+}
+
+export const clientFor = (key: Key): Wilco => new Wilco(new Transport({ url: location.origin, key }));
+
+export function openSession(key: Key): Session {
+  const wilco = clientFor(key);
+  const live = new Live(wilco);
+  return { key, wilco, live, queries: liveQueries(live) };
+}
+
+export const SessionContext = createContext<Session | null>(null);
+
+export const useSession = (): Session => use(SessionContext) as Session;
+
+/** Listens to the live subscription while the component is mounted. The listener may change with every render. */
+export function useLive(listener: Listener): void {
+  const { live } = useSession();
+  const latest = useRef(listener);
+  useEffect(() => {
+    latest.current = listener;
+  });
+  useEffect(
+    () =>
+      live.listen({
+        onEvent: (event, seq) => latest.current.onEvent?.(event, seq),
+        onResume: (state) => latest.current.onResume?.(state),
+      }),
+    [live],
+  );
+}

@@ -1,11 +1,10 @@
 // The owner's side of adding an agent to a host on another machine. Only a signature goes there.
-import { order } from '../client/control.ts';
+import { placeAgent } from '../client/hosting.ts';
 import type { Wilco } from '../client/wilco.ts';
 import type { Watch } from '../host/adapters.ts';
 import { checkFromElsewhere } from '../host/choices.ts';
-import type { Placement, Preparation } from '../host/host-commands.ts';
+import type { Preparation } from '../host/host-commands.ts';
 import { WilcoError } from '../protocol/errors.ts';
-import { hex64 } from '../protocol/event.ts';
 import { didYouMean } from '../protocol/nearest.ts';
 import type { AgentView, HostView } from '../protocol/shapes.ts';
 
@@ -29,8 +28,5 @@ export async function placeOn(
   // The host refuses these too, but by then the relay would have stored a variable's value.
   checkFromElsewhere(preparation.changes);
   watch.onProgress(`${host.name} is finding ${name}'s runtime, installing what it lacks, and starting it once`);
-  const agent = hex64.parse(await order(wilco, host.pubkey, 'prepare', JSON.stringify(preparation)));
-  const placement: Placement = { name, agent, authTag: wilco.attest(agent) };
-  await order(wilco, host.pubkey, 'place', JSON.stringify(placement));
-  return wilco.call('agents.get', { name: agent });
+  return placeAgent(wilco, host.pubkey, preparation);
 }

@@ -1,9 +1,11 @@
 // What each command does to an agent. Its signature, its signer's right to it and its age are checked already.
+
 import { logsQuerySchema } from '../home/agent-logs.ts';
 import { ownerOf } from '../home/agents.ts';
 import { readDecision } from '../protocol/control.ts';
 import { firstIssue, WilcoError } from '../protocol/errors.ts';
 import { jsonOf } from '../protocol/event.ts';
+import { settingsSchema } from '../protocol/hosting.ts';
 import { ping } from './ping.ts';
 import type { Supervisor, SupervisorParts } from './supervisor.ts';
 import type { Command } from './trust.ts';
@@ -54,6 +56,8 @@ export async function carryOutForAgent(supervisor: Supervisor, command: Command,
       return ping(parts.loadAgent(command.target).name, supervisor.lifecycle);
     case 'logs':
       return logs(command, parts);
+    case 'settings':
+      return JSON.stringify(settingsSchema.parse(parts.loadAgent(command.target)));
     case 'approve':
     case 'deny':
       return decide(supervisor, command, parts);

@@ -32,7 +32,7 @@ function controlOf(job: Job, turn: Turn, name: string, { records, onUsage, onCha
     note('approval', `${job.signal.aborted ? 'withdrawn' : verdict}: ${command}`);
     return verdict === 'approved';
   }
-  return { signal: job.signal, onProgress: (tool) => job.noteProgress(tool), onUsage, approve, note };
+  return { signal: job.signal, onProgress: (tool, draft) => job.noteProgress(tool, draft), onUsage, approve, note };
 }
 
 function inWords(end: TurnEnd): string {

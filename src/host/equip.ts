@@ -1,6 +1,7 @@
 // Turns an owner's choices into an agent that is known to start on this machine.
+
 import { existsSync, realpathSync, rmSync } from 'node:fs';
-import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
+import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { AgentSpec } from '../home/agents.ts';
 import { expandPath, type Home } from '../home/home.ts';
 import { WilcoError } from '../protocol/errors.ts';
@@ -10,17 +11,16 @@ import { type Preset, presets } from './presets.ts';
 import { environmentOf } from './runtimes/environment.ts';
 import { checkDirectory, checkProgram, findProgram } from './runtimes/launchable.ts';
 import { quote } from './runtimes/shell.ts';
+import { hermesRoot } from './survey.ts';
 import { tryOut } from './trial.ts';
 import { checkRepository } from './worktrees.ts';
 
 const expandTilde = (value: string): string => (/^~(\/|$)/.test(value) ? expandPath(value) : value);
 
-/** A name is one of the folders under Hermes's home, of which HERMES_HOME may name one already. */
+/** A name is one of the folders under Hermes's home. */
 function profileFolder(profile: string, base: string): string {
   if (/^[~.]|\//.test(profile)) return expandPath(profile, base);
-  const current = expandPath(process.env.HERMES_HOME || '~/.hermes');
-  const root = basename(dirname(current)) === 'profiles' ? dirname(dirname(current)) : current;
-  return profile === 'default' ? root : join(root, 'profiles', profile);
+  return profile === 'default' ? hermesRoot() : join(hermesRoot(), 'profiles', profile);
 }
 
 /** This process's PATH, with where its links lead: version managers make links that last as long as one shell. */

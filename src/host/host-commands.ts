@@ -1,4 +1,5 @@
 // The commands by which an owner who is elsewhere adds an agent to this host, or changes one. No key travels.
+
 import { homedir } from 'node:os';
 import { z } from 'zod';
 import { readAgent } from '../home/agents.ts';
@@ -13,6 +14,7 @@ import { changesSchema, checkFromElsewhere, choose } from './choices.ts';
 import { equip } from './equip.ts';
 import { placeAgent } from './place.ts';
 import { type Prepared, readPrepared, removePrepared, savePrepared } from './prepared.ts';
+import { survey } from './survey.ts';
 import type { Command } from './trust.ts';
 
 /** `agent` names one that is placed here already, and is to be changed. */
@@ -20,7 +22,7 @@ const prepareSchema = z.object({ changes: changesSchema, agent: hex64.optional()
 export type Preparation = z.infer<typeof prepareSchema>;
 
 const placeSchema = z.object({ name: handleSchema, agent: hex64, authTag: authTagSchema });
-export type Placement = z.infer<typeof placeSchema>;
+type Placement = z.infer<typeof placeSchema>;
 
 function argumentsOf<Schema extends z.ZodType>({ event, action }: Command, schema: Schema): z.output<Schema> {
   const parsed = jsonOf(schema).safeParse(event.content);
@@ -43,7 +45,12 @@ function baseOf(home: Home, { changes: { name, preset }, agent }: Preparation): 
 async function prepare(home: Home, preparation: Preparation, watch: Watch): Promise<string> {
   checkFromElsewhere(preparation.changes);
   const base = baseOf(home, preparation);
-  const spec = await equip(home, choose(preparation.changes, base?.spec ?? { cwd: '~' }), homedir(), watch);
+  const choices = choose(preparation.changes, base?.spec ?? { cwd: '~' });
+  // Who may ask is nothing to the runtime, which need be neither proven again nor disturbed.
+  const spec =
+    base && Object.keys(preparation.changes).every((setting) => setting === 'name' || setting === 'respondTo')
+      ? { ...base.spec, name: choices.name, respondTo: choices.respondTo }
+      : await equip(home, choices, homedir(), watch);
   const key = base?.key ?? Key.generate();
   savePrepared(home, { spec, key, byHand: base?.byHand ?? false });
   return key.pubkey;
@@ -61,6 +68,7 @@ async function place(home: Home, { name, agent, authTag }: Placement): Promise<v
 
 /** The caller has checked that the host's owner signed it. `prepare` returns the agent's public key. */
 export async function carryOutForHost(home: Home, command: Command, watch: Watch): Promise<string | undefined> {
+  if (command.action === 'survey') return JSON.stringify(survey(home));
   if (command.action === 'prepare') return prepare(home, argumentsOf(command, prepareSchema), watch);
   await place(home, argumentsOf(command, placeSchema));
   return undefined;

@@ -1,4 +1,5 @@
 // Puts the host together from its parts.
+
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { agentPath, type HostedAgent, readAgent } from '../home/agents.ts';
@@ -8,6 +9,7 @@ import { saveHostTrouble } from '../home/host-trouble.ts';
 import type { Settings } from '../home/settings.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { randomHex } from '../protocol/keys.ts';
+import { reportActivity } from './activity.ts';
 import { AwakeClock } from './clock.ts';
 import { Courier } from './courier.ts';
 import { Heartbeat, type HeartbeatParts } from './heartbeat.ts';
@@ -115,6 +117,10 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
       recovery: settings.recovery,
     },
     outbox.list(),
+  );
+  void reportActivity(
+    { turns: () => scheduler.activity(), send: (turns) => link.call('activity', () => ({ turns })), clock, log },
+    closing.signal,
   );
   const socket = await openSocket({
     home,

@@ -1,4 +1,5 @@
-import type { Turn, TurnReport } from '../protocol/internal.ts';
+import { DRAFT_LENGTH, type Draft, NO_DRAFT } from '../protocol/activity.ts';
+import type { ActivityReport, Turn, TurnReport } from '../protocol/internal.ts';
 import type { TurnRef } from '../protocol/message-tags.ts';
 import { Approvals, type Verdict } from './approvals.ts';
 import type { Clock } from './clock.ts';
@@ -27,6 +28,7 @@ export class Job {
   readonly #interruption = new AbortController();
   #phase: Phase = 'waiting';
   #tool: string | null = null;
+  #draft = NO_DRAFT;
   #progressAt: number;
 
   constructor({ delivery, attempt, thread }: TurnRef & { thread: string }, clock: Clock) {
@@ -51,7 +53,8 @@ export class Job {
     this.noteProgress(null);
   }
 
-  noteProgress(tool: string | null): void {
+  noteProgress(tool: string | null, draft: Draft = NO_DRAFT): void {
+    this.#draft = draft;
     this.#tool = tool?.slice(0, TOOL_LENGTH) ?? null;
     this.#progressAt = this.#clock.now();
   }
@@ -66,6 +69,12 @@ export class Job {
     const verdict = await this.approvals.ask(command);
     this.noteProgress(this.#tool);
     return verdict;
+  }
+
+  activity(): ActivityReport {
+    const { approvals: _, ...report } = this.report();
+    const { text, fromModel } = this.#draft;
+    return { ...report, draft: { text: text.slice(-DRAFT_LENGTH), fromModel } };
   }
 
   report(): TurnReport {

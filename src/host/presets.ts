@@ -2,6 +2,7 @@
 import type { PresetName } from '../home/agents.ts';
 
 export interface Preset {
+  title: string;
   /** The ACP server, and its arguments. */
   program: string;
   args: string[];
@@ -21,6 +22,7 @@ export interface Preset {
 
 export const presets: Record<PresetName, Preset> = {
   claude: {
+    title: 'Claude Code',
     program: 'claude-agent-acp',
     args: [],
     adapter: { name: '@agentclientprotocol/claude-agent-acp', version: '0.101.0' },
@@ -28,12 +30,14 @@ export const presets: Record<PresetName, Preset> = {
     modelVariable: 'ANTHROPIC_MODEL',
   },
   codex: {
+    title: 'Codex',
     program: 'codex-acp',
     args: [],
     adapter: { name: '@agentclientprotocol/codex-acp', version: '2.13.0' },
     login: 'codex login',
   },
   gemini: {
+    title: 'Gemini CLI',
     program: 'gemini',
     args: ['--acp'],
     needs: { program: 'gemini', install: 'npm install --global @google/gemini-cli' },
@@ -41,6 +45,7 @@ export const presets: Record<PresetName, Preset> = {
     modelVariable: 'GEMINI_MODEL',
   },
   opencode: {
+    title: 'OpenCode',
     program: 'opencode',
     args: ['acp'],
     needs: { program: 'opencode', install: 'npm install --global opencode-ai' },
@@ -48,6 +53,7 @@ export const presets: Record<PresetName, Preset> = {
     env: { OPENCODE_PERMISSION: JSON.stringify({ bash: 'ask', edit: 'ask', webfetch: 'ask' }) },
   },
   goose: {
+    title: 'Goose',
     program: 'goose',
     args: ['acp'],
     needs: { program: 'goose', install: 'brew install block-goose-cli' },
@@ -56,6 +62,7 @@ export const presets: Record<PresetName, Preset> = {
     modelVariable: 'GOOSE_MODEL',
   },
   pi: {
+    title: 'Pi',
     program: 'pi-acp',
     args: [],
     adapter: { name: 'pi-acp', version: '0.0.34' },
@@ -65,6 +72,7 @@ export const presets: Record<PresetName, Preset> = {
       "Pi asks no permission, so --allow does not limit it. It has Wilco's commands in its shell, but not as tools.",
   },
   hermes: {
+    title: 'Hermes',
     program: 'hermes',
     args: ['acp'],
     needs: { program: 'hermes', install: 'curl -fsSL https://hermes-agent.nousresearch.com/install.sh | bash' },

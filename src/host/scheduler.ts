@@ -1,6 +1,6 @@
 // What the host tells the relay in a heartbeat, and what it does about the reply.
 import { type Action, hostActions } from '../protocol/control.ts';
-import type { InternalInput, InternalOutput, Turn } from '../protocol/internal.ts';
+import type { ActivityReport, InternalInput, InternalOutput, Turn } from '../protocol/internal.ts';
 import { SECOND } from '../protocol/time.ts';
 import { carryOutForAgent } from './agent-commands.ts';
 import { settlesWithin } from './clock.ts';
@@ -57,6 +57,10 @@ export class Scheduler {
 
   runningTurns(agent: string): Turn[] {
     return (this.#supervisors.get(agent)?.jobs ?? []).flatMap(({ phase, turn }) => (phase === 'running' && turn) || []);
+  }
+
+  activity(): ActivityReport[] {
+    return this.#jobs().flatMap((job) => (job.leased && job.phase === 'running' ? [job.activity()] : []));
   }
 
   /** An outcome that waits for a relay that is away has not stalled. */

@@ -25,8 +25,11 @@ export interface SupervisorParts extends LifecycleParts {
 
 type Ending = TurnEnd | Extract<TurnOutcome, { type: 'declined' }>;
 
-/** The attestation is signed afresh whenever an agent is placed, and a limit is no reason to end a runtime. */
-const runtimeSettings = ({ key, authTag, dailyLimit, ...rest }: HostedAgent): unknown => rest;
+/** The attestation is signed afresh whenever an agent is placed, and the runtime knows nothing of the other two. */
+const runtimeSettings = ({ key, authTag, dailyLimit, respondTo, ...rest }: HostedAgent): unknown => rest;
+
+const faultOf = (agent: HostedAgent, turn: Turn): string | null =>
+  faultOfTurn({ owner: ownerOf(agent), respondTo: agent.respondTo }, turn);
 
 export class Supervisor {
   readonly lifecycle: Lifecycle;
@@ -65,6 +68,7 @@ export class Supervisor {
   follow(agent: HostedAgent): void {
     const before = this.lifecycle.agent ?? this.#agent;
     this.#agent = agent;
+    for (const job of this.#running.keys()) if (job.turn && faultOf(agent, job.turn)) job.interrupt();
     if (!before || isDeepStrictEqual(runtimeSettings(before), runtimeSettings(agent))) return;
     void this.halt();
     this.lifecycle.forgive();
@@ -145,8 +149,9 @@ export class Supervisor {
   async #work(job: Job, turn: Turn): Promise<Ending> {
     if (this.#isToBeReleased(job)) return { type: 'released' };
     const { lifecycle } = this;
-    const { agent } = lifecycle.wake();
-    const fault = faultOfTurn({ owner: ownerOf(agent), respondTo: agent.respondTo }, turn);
+    lifecycle.wake();
+    // From its file, since who may ask can change while its runtime lives.
+    const fault = faultOf(this.#parts.loadAgent(this.#pubkey), turn);
     if (fault) return { type: 'declined', detail: fault };
     if (turn.kept !== null) return { type: 'text', text: turn.kept };
     return attempt(job, turn, { ...this.#parts, lifecycle, onUsage: (used) => this.#count(used) });

@@ -19,7 +19,7 @@ function groupKey(code: NoticeCode, { to, thread, channel, chain, from, reason }
   return code === 'expired' ? [code, to, channel, chain.origin, from].join() : [code, reason, to, thread].join();
 }
 
-const isCovered = (code: NoticeCode, delivery: Delivery): boolean =>
+export const isCovered = (code: string, delivery: Delivery): boolean =>
   code === 'escalated' ? delivery.escalatedAt !== null : delivery.noticed === code;
 
 /**

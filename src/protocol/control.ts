@@ -4,9 +4,22 @@ import { digest, type NostrEvent, type Template, tagValue } from './event.ts';
 import { Kind } from './kinds.ts';
 
 /** Their `p` tag names an agent. */
-export const agentActions = ['start', 'stop', 'sleep', 'restart', 'ping', 'logs', 'approve', 'deny'] as const;
-/** Their `p` tag names a host: `prepare` has it make a new agent's key, and `place` brings the attestation for that. */
-export const hostActions = ['prepare', 'place'] as const;
+export const agentActions = [
+  'start',
+  'stop',
+  'sleep',
+  'restart',
+  'ping',
+  'logs',
+  'settings',
+  'approve',
+  'deny',
+] as const;
+/**
+ * Their `p` tag names a host: `survey` asks which runtimes it has, `prepare` has it make a new agent's key, and `place`
+ * brings the attestation for that.
+ */
+export const hostActions = ['survey', 'prepare', 'place'] as const;
 
 export const actionSchema = z.enum([...agentActions, ...hostActions]);
 export type Action = z.infer<typeof actionSchema>;

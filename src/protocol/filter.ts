@@ -65,7 +65,13 @@ export const filterSchema = fields.transform((wire, context): Filter => {
 });
 
 /** Wilco's own kinds would confuse other clients, so only a filter that names them gets them. */
-export const NAMED_ONLY: readonly number[] = [Kind.receipt, Kind.command, Kind.workHint, Kind.statusHint];
+export const NAMED_ONLY: readonly number[] = [
+  Kind.receipt,
+  Kind.command,
+  Kind.workHint,
+  Kind.statusHint,
+  Kind.activity,
+];
 
 /** An event with the two facts that say who may read it. */
 export interface Placed {

@@ -1,5 +1,7 @@
 // The host's own operations: `POST /internal/<name>`. They are outside the compatibility promise.
+
 import { z } from 'zod';
+import { draftSchema } from './activity.ts';
 import { authTagSchema } from './attestation.ts';
 import { actionSchema } from './control.ts';
 import { stateSchema } from './delivery.ts';
@@ -53,6 +55,9 @@ const turnReport = turnRef.extend({
   approvals: z.array(z.object({ id: hex64, command: z.string().max(COMMAND_LENGTH) })).max(20),
 });
 export type TurnReport = z.infer<typeof turnReport>;
+
+const activityReport = turnReport.omit({ approvals: true }).extend({ draft: draftSchema });
+export type ActivityReport = z.infer<typeof activityReport>;
 
 /** A signed event and its author's attestation, so that the host need not take the relay's word. */
 const proof = z.object({ event: eventSchema, authTag: authTagSchema.nullable() });
@@ -156,6 +161,11 @@ export const internalOperations = {
       /** Handed out until they are reported done. `target` is an agent or this host; `authTag` is the signer's. */
       commands: z.array(proof.extend({ target: hex64, action: actionSchema })),
     }),
+  },
+  activity: {
+    summary: 'Show what running turns are doing to those who watch them. Nothing is stored.',
+    input: z.object({ turns: z.array(activityReport) }),
+    output: z.object({}),
   },
   finish: {
     summary:

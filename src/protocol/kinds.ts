@@ -32,6 +32,7 @@ export const Kind = {
   socketAuth: 22242,
   workHint: 23700,
   statusHint: 23701,
+  activity: 23702,
   observerFrame: 24200,
   httpAuth: 27235,
   leaveRelay: 28936,

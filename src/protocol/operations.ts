@@ -1,9 +1,11 @@
 // The table of operations: each is `POST /api/v1/<name>`. Routes, OpenAPI and the client's types derive from it.
+
 import { z } from 'zod';
 import { deliverySchema, traceEntrySchema } from './delivery.ts';
 import { eventSchema, hex64 } from './event.ts';
 import { handleSchema } from './handles.ts';
 import { limits } from './limits.ts';
+import { overviewOperations } from './overview.ts';
 import {
   agentSchema,
   approvalSchema,
@@ -205,6 +207,7 @@ export const operations = {
     input: z.object({ id: ref }),
     output: approvalSchema,
   },
+  ...overviewOperations,
 
   'links.invite': {
     summary: 'A link that admits newcomers.',

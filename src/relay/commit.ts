@@ -2,6 +2,7 @@ import type { Change } from '../ledger/notices.ts';
 import type { Receipt } from '../protocol/delivery.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { Desk } from './desk.ts';
+import { recordChanges } from './history.ts';
 import type { RelayNode } from './node.ts';
 import { postNotice } from './notices.ts';
 
@@ -41,6 +42,7 @@ export function settle(desk: Desk): void {
     for (const host of agent?.type === 'agent' ? agent.hosts : []) desk.hintHost(host);
   }
   for (const notice of notices) postNotice(desk, notice);
+  recordChanges(desk, changes);
 }
 
 /** Runs a decision in the writer. It commits together with all that the ledger makes of it. */

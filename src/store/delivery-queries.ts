@@ -1,7 +1,7 @@
 // Reading the ledger in ways that no write needs.
 import type { SelectQueryBuilder } from 'kysely';
-import type { Delivery } from '../ledger/delivery.ts';
-import { type Deadline, openStates } from '../protocol/delivery.ts';
+import { type Delivery, inOrder } from '../ledger/delivery.ts';
+import { type Deadline, isOpen, openStates } from '../protocol/delivery.ts';
 import type { Db } from './engine.ts';
 import { fromBodies } from './record-sql.ts';
 import type { Schema } from './schema.ts';
@@ -29,6 +29,19 @@ export class DeliveryQueries {
 
   escalated(): Promise<Delivery[]> {
     return read(this.#all.where('escalated_at', 'is not', null).orderBy('escalated_at'));
+  }
+
+  /** Those that wait for their chain to get a new budget, oldest first. */
+  async overBudget(): Promise<Delivery[]> {
+    const held = await read(this.#all.where('held_for', 'is not', null));
+    return inOrder(held.filter(({ state }) => isOpen(state)));
+  }
+
+  /** The newest asks that these agents turned down for who sent them. */
+  async declinedBy(agents: string[], { after, limit }: { after: number; limit: number }): Promise<Delivery[]> {
+    if (agents.length === 0) return [];
+    const newest = await read(this.#all.where('declined_by', 'in', agents).orderBy('seq', 'desc').limit(limit));
+    return newest.filter(({ since }) => since > after);
   }
 
   /** The first few whose id begins with a prefix of hex digits. */

@@ -33,6 +33,8 @@ export class Facts {
   readonly paces = this.#rowsOf(recordTables.paces);
   readonly rotations = this.#rowsOf(recordTables.rotations);
   readonly lastErrors = this.#rowsOf(recordTables.lastErrors);
+  readonly histories = this.#rowsOf(recordTables.histories);
+  readonly dismissals = this.#rowsOf(recordTables.dismissals);
 
   /** New texts for the search index, by sequence number. */
   readonly texts: Array<{ seq: number; text: string }> = [];

@@ -1,6 +1,8 @@
 // The records that live beside the log, and the columns by which each is found.
+
 import type { Budget } from '../ledger/budget.ts';
 import type { Delivery, Place } from '../ledger/delivery.ts';
+import type { History } from '../ledger/history.ts';
 import type { Lease } from '../ledger/presence.ts';
 import type { Action } from '../protocol/control.ts';
 import { isOpen } from '../protocol/delivery.ts';
@@ -72,6 +74,12 @@ export interface LastError {
   delivery?: string;
 }
 
+/** A declined ask that its agent's owner has let be, by its id. If it is declined again it is news again. */
+export interface Dismissal {
+  id: string;
+  revision: number;
+}
+
 export interface RecordTable<Row, Column extends string = never> extends Source<Row, Column> {
   name: Exclude<keyof Schema, 'log_head' | 'event' | 'event_tag' | 'event_search'>;
 }
@@ -117,6 +125,7 @@ export const recordTables = {
         asked_in: purpose === 'ask' && isOpen(state) && delivery.taker !== 'person' ? channel : null,
         holder: state === 'working' ? (grip?.holder ?? null) : null,
         held_for: hold === 'budget' ? chain.budget : null,
+        declined_by: reason === 'not_allowed' ? to : null,
         due_at: delivery.next?.at ?? null,
         due_for: delivery.next?.what ?? null,
         escalated_at: delivery.escalatedAt,
@@ -140,4 +149,6 @@ export const recordTables = {
   paces: byId<Pace>('pace'),
   rotations: byId<Rotation>('rotation'),
   lastErrors: byId<LastError>('last_error'),
+  histories: byId<History>('history'),
+  dismissals: byId<Dismissal>('dismissal'),
 };

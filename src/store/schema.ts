@@ -35,6 +35,7 @@ export interface DeliveryRow extends RecordRow {
   asked_in: string | null;
   holder: string | null;
   held_for: string | null;
+  declined_by: string | null;
   due_at: number | null;
   due_for: string | null;
   escalated_at: number | null;
@@ -65,6 +66,8 @@ export interface Schema {
   kept_answer: RecordRow;
   last_answer: RecordRow;
   last_error: RecordRow;
+  history: RecordRow;
+  dismissal: RecordRow;
   pace: RecordRow;
   rotation: RecordRow;
 }

@@ -58,6 +58,11 @@ onBothEngines('the table of operations', (engine) => {
     expect(await call('approvals.list')).toHaveLength(1);
     await call('approvals.get', request);
     await call('hosts.list');
+    const [declined] = (await bo.wilco.send(channel, '@careful me too')).deliveries;
+    await call('deliveries.list', { messages: [id, declined.message] });
+    await call('deliveries.chain', { delivery });
+    for (const name of ['needs', 'agents.history']) await call(name);
+    await call('needs.dismiss', { delivery: declined.id });
     await call('agents.remove', { name: 'fizz' });
     expect([...called].sort()).toEqual(Object.keys(operations).sort());
   });

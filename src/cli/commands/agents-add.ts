@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { checkHandle } from '../../client/hosting.ts';
 import type { Wilco } from '../../client/wilco.ts';
 import { listAgents, readAgent } from '../../home/agents.ts';
 import { Home } from '../../home/home.ts';
@@ -6,7 +7,6 @@ import { isHostAlone, readIdentity } from '../../home/identity.ts';
 import { readKeyFile } from '../../home/key-file.ts';
 import type { Watch } from '../../host/adapters.ts';
 import { warningsOf } from '../../host/choices.ts';
-import { WilcoError } from '../../protocol/errors.ts';
 import { Key } from '../../protocol/keys.ts';
 import { socketUrl } from '../../protocol/links.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
@@ -15,7 +15,7 @@ import { type AgentOptions, agentOptions, audience, changesOf } from '../agent-o
 import { define } from '../help.ts';
 import { newHandle, refuse } from '../input.ts';
 import { isJson, note, show, warn } from '../output.ts';
-import { connect, unlessNotFound } from '../session.ts';
+import { connect } from '../session.ts';
 import { audienceOf } from '../text/agents.ts';
 
 interface AddOptions extends AgentOptions {
@@ -41,14 +41,6 @@ function connectAsOwnerOf(home: Home): Wilco {
   const identity = readIdentity(home);
   if (identity.key.pubkey === home.key('identity').pubkey) return connect(identity);
   throw refuse(`The host in ${home.dir} belongs to that home's identity. Unset ${identity.source} to set up an agent.`);
-}
-
-/** The relay has the last word. This one comes before an install that may take minutes. */
-async function checkHandle(wilco: Wilco, name: string, key?: Key): Promise<void> {
-  const holder = await wilco.call('members.get', { name }).catch(unlessNotFound);
-  if (holder?.name !== name || holder.pubkey === key?.pubkey) return;
-  const edit = holder.type === 'agent' ? `, or change that agent with \`wilco agents edit ${name}\`` : '';
-  throw new WilcoError('conflict', `The handle ${name} is taken. Choose another${edit}.`);
 }
 
 function showAdded(agent: AgentView, where: string): void {
@@ -77,7 +69,7 @@ async function addOutside(name: string, options: AddOptions, key = Key.generate(
 async function addHere(home: Home, name: string, options: AddOptions, key?: Key): Promise<void> {
   const wilco = connectAsOwnerOf(home);
   const changes = await changesOf(name, options, () => wilco);
-  await checkHandle(wilco, name, key);
+  await checkHandle(wilco, name, key?.pubkey);
   const { agent, spec } = await (await hosting()).setUpAgent(home, changes, { key }, interruptibly());
   showAdded(agent, `in ${spec.worktree ? 'worktrees of ' : ''}${spec.cwd}`);
   warn(...warningsOf(changes));

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import { order } from '../../client/control.ts';
+import { logsOf } from '../../client/hosting.ts';
 import type { Wilco } from '../../client/wilco.ts';
 import { readAgentLogs } from '../../home/agent-logs.ts';
 import { readAgent, removeAgent } from '../../home/agents.ts';
@@ -104,10 +105,8 @@ async function logs(handle: string, { lines = 100, turn }: { lines?: number; tur
   const home = new Home();
   // Logs matter most when the host is down, so those on this machine are read without it.
   const isHere = readAgent(home, agent.pubkey)?.authTag[1] === wilco.pubkey;
-  const text = isHere
-    ? readAgentLogs(home, agent.name, wanted)
-    : await order(wilco, agent.pubkey, 'logs', JSON.stringify(wanted));
-  show({ ...agent, logs: text ?? '' }, (safe) => safe.logs.trimEnd() || `${safe.name} has no logs yet.`);
+  const text = isHere ? readAgentLogs(home, agent.name, wanted) : await logsOf(wilco, agent.pubkey, wanted);
+  show({ ...agent, logs: text }, (safe) => safe.logs.trimEnd() || `${safe.name} has no logs yet.`);
 }
 
 async function remove(name: string): Promise<void> {

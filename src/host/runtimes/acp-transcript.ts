@@ -1,6 +1,8 @@
 // Reads the updates of one ACP prompt, to tell its answer from its narration and from an error.
+
 import type { PromptResponse, SessionUpdate, StopReason, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
+import { type Draft, NO_DRAFT } from '../../protocol/activity.ts';
 import type { Note } from '../log-files.ts';
 import { classify, RuntimeFailure } from './failures.ts';
 import { commandOf } from './permissions.ts';
@@ -39,6 +41,11 @@ export class Transcript {
   get tool(): string | null {
     const newest = [...this.#runningTools.values()].at(-1);
     return newest ? newest.title || 'a tool' : null;
+  }
+
+  get draft(): Draft {
+    const newest = this.#messages.findLast(({ id }) => id !== null || !this.#hasIds);
+    return newest && !this.#failed ? { text: newest.text, fromModel: this.#hasIds } : NO_DRAFT;
   }
 
   add(update: SessionUpdate): void {

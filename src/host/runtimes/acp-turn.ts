@@ -57,7 +57,7 @@ export class AcpTurn {
 
   onUpdate(update: acp.SessionUpdate): void {
     this.#transcript.add(update);
-    this.control.onProgress(this.tool);
+    this.control.onProgress(this.tool, this.#transcript.draft);
   }
 
   async decide({ toolCall, options }: acp.RequestPermissionRequest): Promise<acp.RequestPermissionOutcome> {

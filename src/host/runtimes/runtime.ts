@@ -1,3 +1,4 @@
+import type { Draft } from '../../protocol/activity.ts';
 import type { RuntimeReport, Turn, TurnOutcome } from '../../protocol/internal.ts';
 import type { Usage } from '../../protocol/shapes.ts';
 import type { Note } from '../log-files.ts';
@@ -12,8 +13,8 @@ export type TurnEnd = { type: 'text'; text: string } | Extract<TurnOutcome, { ty
 export interface TurnControl {
   /** Interrupts the turn, which then ends as `released`. */
   signal: AbortSignal;
-  /** Called at every sign of life, with the tool that runs now. */
-  onProgress(tool: string | null): void;
+  /** Called at every sign of life, with the tool that runs now, and the text so far where that is known. */
+  onProgress(tool: string | null, draft?: Draft): void;
   onUsage(used: Partial<Usage>): void;
   /** Whether the owner lets it run this command. It may take hours, and is false once the turn is interrupted. */
   approve(command: string): Promise<boolean>;

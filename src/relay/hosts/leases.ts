@@ -3,6 +3,7 @@ import type { Agent, Host } from '../../protocol/directory.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { liveLeases } from '../books.ts';
 import type { Desk } from '../desk.ts';
+import { recordPresence } from '../history.ts';
 import { presenceWord } from '../reading.ts';
 import { alertOwner } from './alerts.ts';
 
@@ -37,6 +38,7 @@ export function putLease(desk: Desk, lease: Lease, agents: Agent[]): void {
   for (const agent of agents) {
     const [was, is] = [presenceOf(agent, before), presenceOf(agent, after)];
     noteError(desk, agent, was, is);
+    recordPresence(desk, agent, before);
     if (was.hold === is.hold && was.until === is.until) continue;
     desk.ledger.touch(agent.pubkey);
     if (lease.host === null || was.hold === is.hold) continue;

@@ -1,4 +1,5 @@
 // The routes of the two tables of operations.
+
 import { type Context, Hono } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { z } from 'zod';
@@ -15,6 +16,7 @@ import {
 import { didYouMean } from '../../protocol/nearest.ts';
 import { API_PATH, type OperationName, operations } from '../../protocol/operations.ts';
 import { asWilcoError } from '../failures.ts';
+import { passActivity } from '../hosts/activity.ts';
 import { finish } from '../hosts/finish.ts';
 import { heartbeat } from '../hosts/heartbeat.ts';
 import type { RelayNode } from '../node.ts';
@@ -109,6 +111,11 @@ export function api(node: RelayNode): Hono<Env> {
   app.post(`${INTERNAL_PATH}/heartbeat`, async (context) => {
     const [{ host }, beat] = await openInternal(node, context, internalOperations.heartbeat.input);
     return context.json(await heartbeat(node, host, beat));
+  });
+  app.post(`${INTERNAL_PATH}/activity`, async (context) => {
+    const [{ host }, { turns }] = await openInternal(node, context, internalOperations.activity.input);
+    await passActivity(node, host, turns);
+    return context.json({});
   });
   app.post(`${INTERNAL_PATH}/finish`, async (context) => {
     const [{ host, caller }, ending] = await openInternal(node, context, internalOperations.finish.input);

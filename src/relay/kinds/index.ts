@@ -29,6 +29,7 @@ export const relayOnlyKinds: ReadonlySet<number> = new Set([
   Kind.receipt,
   Kind.workHint,
   Kind.statusHint,
+  Kind.activity,
   Kind.memberJoinedRelay,
   Kind.memberLeftRelay,
   Kind.identityArchived,

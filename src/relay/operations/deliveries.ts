@@ -1,4 +1,5 @@
 // Asking the ledger how things stand.
+
 import { type Delivery, deliveryId } from '../../ledger/delivery.ts';
 import { isShown } from '../../ledger/inference.ts';
 import { tells } from '../../ledger/notices.ts';
@@ -8,13 +9,13 @@ import type { Output } from '../../protocol/operations.ts';
 import { liveLeases } from '../books.ts';
 import { commit, consult } from '../commit.ts';
 import type { Desk } from '../desk.ts';
-import { agentView, deliveriesOf, deliveryView, deliveryViews, maySee, messageView } from '../views.ts';
+import { agentView, deliveriesOf, deliveryView, deliveryViews, maySee } from '../views.ts';
 import { approvalsFor } from './control.ts';
 import { type Found, findId } from './lookup.ts';
+import { quoting } from './quoting.ts';
 import type { Serve } from './serve.ts';
 
 const INBOX_LENGTH = 1000;
-const PREVIEW_LENGTH = 500;
 const ESCALATIONS_SHOWN = 5;
 
 /** The one delivery that an id names, or all of a message's. */
@@ -22,11 +23,13 @@ export const deliveriesFound = (desk: Desk, { message, delivery }: Found): Deliv
   delivery === null ? deliveriesOf(desk, message) : [desk.facts.deliveries.get(delivery) ?? []].flat();
 
 /** An owner who cannot read the channel learns only that their agent has work stuck somewhere, which they can mend. */
+export function isToldOf(desk: Desk, viewer: string, delivery: Delivery): boolean {
+  const owner = desk.directory.agent(delivery.to)?.owner;
+  return tells('escalated', delivery, owner).includes(viewer) && (viewer === owner || maySee(desk, viewer, delivery));
+}
+
 function escalationsFor(desk: Desk, viewer: string, escalated: Delivery[]): Output<'inbox'>['escalations'] {
-  const mine = escalated.filter((delivery) => {
-    const owner = desk.directory.agent(delivery.to)?.owner;
-    return tells('escalated', delivery, owner).includes(viewer) && (viewer === owner || maySee(desk, viewer, delivery));
-  });
+  const mine = escalated.filter((delivery) => isToldOf(desk, viewer, delivery));
   return [...new Set(mine.map(({ to }) => to))].map((agent) => {
     const stuck = mine.filter(({ to }) => to === agent);
     const shown = stuck.filter((delivery) => maySee(desk, viewer, delivery)).slice(0, ESCALATIONS_SHOWN);
@@ -97,14 +100,7 @@ export const deliveryOperations: Serve<'deliveries' | 'why' | 'inbox' | 'sent' |
         )
         .map((agent) => agentView(desk, agent, caller)),
     }));
-    const messages = await node.store.messages.revise(await node.store.log.byIds(open.map(({ message }) => message)));
-    const previews = new Map(
-      messages.map((it) => [it.entry.event.id, messageView(node, it).text.slice(0, PREVIEW_LENGTH)]),
-    );
-    return {
-      deliveries: open.map((delivery) => ({ ...delivery, text: previews.get(delivery.message) ?? '' })),
-      ...needs,
-    };
+    return { deliveries: open.map(await quoting(node, open)), ...needs };
   },
 
   async sent({ node, caller }, { limit }) {

@@ -3,6 +3,8 @@ import { deliveryOperations } from './deliveries.ts';
 import { linkOperations } from './links.ts';
 import { memberOperations } from './members.ts';
 import { messageOperations } from './messages.ts';
+import { needsOperations } from './needs.ts';
+import { overviewOperations } from './overview.ts';
 import type { Serve } from './serve.ts';
 import { steeringOperations } from './steering.ts';
 
@@ -12,6 +14,8 @@ export const served: Serve = {
   ...messageOperations,
   ...deliveryOperations,
   ...steeringOperations,
+  ...overviewOperations,
+  ...needsOperations,
   ...linkOperations,
   ...controlOperations,
 };

@@ -11,6 +11,7 @@ import { isBad, isOpen } from '../../protocol/delivery.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { explain, shortId } from '../../protocol/explain.ts';
 import type { Output, operations } from '../../protocol/operations.ts';
+import type { Steerable } from '../../protocol/overview.ts';
 import { commit, settle } from '../commit.ts';
 import type { Desk } from '../desk.ts';
 import { decide, inspect } from '../ingest.ts';
@@ -86,6 +87,26 @@ const verbs: Record<Steering, Verb> = {
     isMoot: ({ state }) => state === 'acked',
   },
 };
+
+/** With what the viewer can do to it, so that a front offers no button that would be refused or do nothing. */
+export function steerableView(desk: Desk, delivery: Delivery, viewer: string): Steerable {
+  const { from, to, chain, reason, awaited } = delivery;
+  const isOwner = desk.directory.agent(to)?.owner === viewer;
+  const isUseful: Record<Steering, boolean> = {
+    retry:
+      !['deleted', 'unmentioned', 'left', 'edited'].includes(reason ?? '') && (reason !== 'not_allowed' || isOwner),
+    cancel: true,
+    resume: reason === 'budget',
+    ack: true,
+  };
+  const may = (Object.keys(verbs) as Steering[]).filter(
+    (verb) =>
+      isUseful[verb] &&
+      verbs[verb].applies(desk, delivery, {}) &&
+      !gate(desk.directory, viewer, { type: 'steer', verb, delivery: { from, to, origin: chain.origin } }),
+  );
+  return { ...deliveryView(desk, delivery, viewer), awaited, may };
+}
 
 function nothingTo(desk: Desk, verb: Steering, deliveries: Delivery[], caller: string): WilcoError {
   const states = deliveries.map((delivery) => {

@@ -1,0 +1,75 @@
+// An owner's side of running agents on a host, from wherever their key is. Only signatures go there.
+import type { DeliveryView } from '../protocol/delivery.ts';
+import { WilcoError } from '../protocol/errors.ts';
+import { hex64, jsonOf } from '../protocol/event.ts';
+import { handleSchema } from '../protocol/handles.ts';
+import { type AgentSettings, type Survey, settingsSchema, surveySchema } from '../protocol/hosting.ts';
+import type { Output } from '../protocol/operations.ts';
+import type { AgentView } from '../protocol/shapes.ts';
+import { order, retry } from './control.ts';
+import type { Wilco } from './wilco.ts';
+
+export const surveyOf = async (wilco: Wilco, host: string): Promise<Survey> =>
+  jsonOf(surveySchema).parse(await order(wilco, host, 'survey'));
+
+export const settingsOf = async (wilco: Wilco, agent: string): Promise<AgentSettings> =>
+  jsonOf(settingsSchema).parse(await order(wilco, agent, 'settings'));
+
+/** The end of an agent's logs, or with `turn` the transcript of one delivery. */
+export const logsOf = async (wilco: Wilco, agent: string, query: { lines: number; turn?: string }): Promise<string> =>
+  (await order(wilco, agent, 'logs', JSON.stringify(query))) ?? '';
+
+/** The relay has the last word. This one comes before an install that may take minutes. */
+export async function checkHandle(wilco: Wilco, name: string, pubkey?: string): Promise<void> {
+  const holder = (await wilco.call('who', {})).find((member) => member.name === name);
+  if (!holder || holder.pubkey === pubkey) return;
+  const edit = holder.type === 'agent' ? `, or change that agent with \`wilco agents edit ${name}\`` : '';
+  throw new WilcoError('conflict', `The handle ${name} is taken. Choose another${edit}.`);
+}
+
+/** Has a host prove the settings, and attests the key that it made. `agent` names one that is only to be changed. */
+export async function placeAgent(
+  wilco: Wilco,
+  host: string,
+  preparation: { changes: { name: string }; agent?: string },
+): Promise<AgentView> {
+  const agent = hex64.parse(await order(wilco, host, 'prepare', JSON.stringify(preparation)));
+  const placement = { name: preparation.changes.name, agent, authTag: wilco.attest(agent) };
+  await order(wilco, host, 'place', JSON.stringify(placement));
+  return wilco.call('agents.get', { name: agent });
+}
+
+export async function addAgent(
+  wilco: Wilco,
+  host: string,
+  name: string,
+  settings: Partial<AgentSettings>,
+): Promise<AgentView> {
+  const handle = handleSchema.safeParse(name);
+  if (!handle.success)
+    throw new WilcoError('user_error', `"${name}" cannot be a name: ${handle.error.issues[0]?.message}`);
+  await checkHandle(wilco, handle.data);
+  return placeAgent(wilco, host, { changes: { name: handle.data, ...settings } });
+}
+
+/** What is left out stays as it is. */
+export function editAgent(wilco: Wilco, agent: AgentView, settings: Partial<AgentSettings>): Promise<AgentView> {
+  const { name, pubkey, hosts } = agent;
+  const [host] = hosts;
+  if (!host) throw new WilcoError('user_error', `${name} is an outside agent, so its settings are in its own client.`);
+  return placeAgent(wilco, host.pubkey, { changes: { name, ...settings }, agent: pubkey });
+}
+
+/** Has an agent answer those behind an ask that it declined, from now on, and gives it that ask again. */
+export async function allowAlways(wilco: Wilco, ask: DeliveryView): Promise<Output<'retry'>> {
+  const [agent, ...askers] = await Promise.all([
+    wilco.call('agents.get', { name: ask.to }),
+    ...[ask.from, ask.origin].map((name) => wilco.call('members.get', { name })),
+  ]);
+  // The host's list, since the relay's could name anyone, and this signs for all of it.
+  const { respondTo } = await settingsOf(wilco, agent.pubkey);
+  const strangers = askers.filter(({ name, owner }) => (owner ?? name) !== agent.owner).map(({ pubkey }) => pubkey);
+  const listed = [...new Set([...(Array.isArray(respondTo) ? respondTo : []), ...strangers])];
+  if (respondTo !== 'anyone') await editAgent(wilco, agent, { respondTo: listed.length > 0 ? listed : 'owner' });
+  return retry(wilco, ask.id);
+}

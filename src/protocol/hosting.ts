@@ -1,0 +1,33 @@
+// What a host tells its owner, as the results of the commands `survey` and `settings`.
+import { z } from 'zod';
+import { respondToSchema } from './shapes.ts';
+
+export const surveySchema = z.object({
+  runtimes: z.array(
+    z.object({
+      preset: z.string(),
+      title: z.string(),
+      /** `installable`: nothing of it is there, but the host can install all that it takes. */
+      state: z.enum(['found', 'installable', 'missing']),
+      /** The commands that install it, where that is up to the user, and that log it in. */
+      install: z.string().nullable(),
+      login: z.string(),
+      warning: z.string().nullable(),
+      /** Null for a runtime that has no such thing. */
+      profiles: z.array(z.object({ name: z.string(), path: z.string() })).nullable(),
+    }),
+  ),
+});
+export type Survey = z.infer<typeof surveySchema>;
+export type FoundRuntime = Survey['runtimes'][number];
+
+/** A command line and variables may hold secrets, and a result passes through the relay. So they are not here. */
+export const settingsSchema = z.object({
+  /** Null if it runs a command of its own. */
+  preset: z.string().nullable(),
+  cwd: z.string(),
+  model: z.string().nullable(),
+  profile: z.string().nullable(),
+  respondTo: respondToSchema,
+});
+export type AgentSettings = z.infer<typeof settingsSchema>;

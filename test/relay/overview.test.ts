@@ -1,0 +1,158 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished, test } from 'vitest';
+import { order } from '../../src/client/control.ts';
+import { verifyEvent } from '../../src/protocol/keys.ts';
+import { Kind } from '../../src/protocol/kinds.ts';
+import { onBothEngines, sqlite } from '../support/engines.ts';
+import { handHost } from '../support/hand-host.ts';
+import { relayOn } from '../support/relay.ts';
+import { until } from '../support/until.ts';
+
+async function scene(engine, timers = {}) {
+  const relay = await relayOn(engine, { timers });
+  const host = await handHost(relay);
+  const scout = await host.place('scout');
+  return { relay, host, scout, ada: relay.ada.wilco, bo: (await relay.person('bo')).wilco };
+}
+
+const noticesOf = async (wilco) =>
+  (await wilco.call('messages.list', { channel: 'general' })).messages.filter(({ notice }) => notice);
+
+async function watching(wilco) {
+  const seen = [];
+  await new Promise((onLive, onError) => {
+    const onEvent = (event) => seen.push({ ...JSON.parse(event.content), signed: verifyEvent(event) });
+    const subscription = wilco.subscribe({ filters: [{ kinds: [Kind.activity] }], onEvent, onLive, onError });
+    onTestFinished(() => subscription.close());
+  });
+  return seen;
+}
+
+test('live activity reaches the readers of its thread, and its tool only the owner', async () => {
+  const { relay, host, scout, ada, bo } = await scene(sqlite);
+  const open = await host.place('open', { respondTo: 'anyone' });
+  const other = await handHost(relay, await relay.person('cy'));
+  await ada.createChannel('secret', { private: true, members: [scout.pubkey] });
+  const [adaSaw, boSaw] = [await watching(ada), await watching(bo)];
+  const show = ({ delivery, attempt }, text, { fromModel = true, by = host } = {}) =>
+    by.call('activity', { turns: [{ delivery, attempt, quietMs: 0, tool: 'grep', draft: { text, fromModel } }] });
+
+  await ada.send('secret', '@scout look');
+  const hidden = await host.take();
+  await show(hidden, 'private');
+  await host.answer(hidden, 'done');
+  await show(hidden, 'too late');
+
+  await bo.send('@open', 'psst');
+  const inDm = await host.take();
+  expect(inDm.agent).toBe(open.pubkey);
+  await show(inDm, 'against the DM rule');
+
+  await ada.send('general', '@scout look');
+  const [shared] = (await host.beat([inDm])).turns;
+  await show(shared, 'forged', { by: other });
+  await show(shared, 'a warning', { fromModel: false });
+  await show(shared, 'public');
+
+  const texts = (seen) => seen.map(({ tool, text }) => `${tool}: ${text}`);
+  await until('both have seen the last', () => [adaSaw, boSaw].every((seen) => texts(seen).includes('null: public')));
+  expect(texts(boSaw)).toEqual(['null: ', 'null: ', 'null: public']);
+  expect(texts(adaSaw).filter((it) => it.startsWith('grep'))).toEqual([
+    'grep: private',
+    'grep: a warning',
+    'grep: public',
+  ]);
+  expect(boSaw.at(-1)).toMatchObject({ delivery: shared.delivery, signed: true });
+  await expect(bo.publish({ kind: Kind.activity, tags: [], content: '{}' })).rejects.toThrow('relay-only');
+});
+
+onBothEngines('overviews', (engine) => {
+  test("a page's asks come in one call, with what the caller can do and which notices still hold", async () => {
+    const { host, scout, ada, bo } = await scene(engine);
+    await order(ada, scout.pubkey, 'stop');
+    await ada.createChannel('secret', { private: true, members: [scout.pubkey] });
+    const asks = [await ada.send('general', '@scout one'), await ada.send('secret', '@scout two')];
+    const [notice] = await noticesOf(ada);
+    const messages = [...asks, notice].map(({ id }) => id);
+    expect(await ada.call('deliveries.list', { messages })).toMatchObject({
+      deliveries: asks.map(({ id }) => ({ message: id, reason: 'stopped', may: ['cancel'] })),
+      notices: [{ id: notice.id, holds: true, deliveries: [asks[0].deliveries[0].id] }],
+    });
+    expect((await bo.call('deliveries.list', { messages })).deliveries).toMatchObject([
+      { message: asks[0].id, may: [] },
+    ]);
+
+    await order(ada, scout.pubkey, 'start');
+    await host.beat();
+    await ada.call('cancel', { id: asks[0].id });
+    const page = { messages: [asks[0], ...(await noticesOf(ada))].map(({ id }) => id) };
+    const holding = async () => (await ada.call('deliveries.list', page)).notices.filter(({ holds }) => holds);
+    expect((await ada.call('deliveries.list', page)).deliveries).toMatchObject([{ may: ['retry'] }]);
+    expect(await holding()).toMatchObject([{ id: page.messages.at(-1) }]);
+    await ada.call('retry', { id: asks[0].id });
+    expect(await holding()).toEqual([]);
+  });
+
+  test('a chain is a tree, and one that is out of budget needs its origin once', async () => {
+    const { host, scout, ada, bo } = await scene(engine, { budget: 1 });
+    const [builder] = [await host.place('builder'), await host.place('tester'), await host.place('writer')];
+    await host.beat();
+    const { id, deliveries } = await ada.send('general', '@scout lead');
+    const leading = await host.take();
+    await scout.send('general', '@builder build', { replyTo: id });
+    await host.beat([leading]);
+    await builder.send('general', '@tester test', { replyTo: id });
+    await builder.createChannel('aside', { private: true });
+    await builder.send('aside', '@writer write');
+
+    const chain = await ada.call('deliveries.chain', { delivery: deliveries[0].id });
+    const lines = chain.asks.map(({ parent, text }) => [chain.asks.find((it) => it.id === parent)?.to, text]);
+    expect(lines).toEqual([
+      [undefined, '@scout lead'],
+      ['scout', '@builder build'],
+      ['builder', '@tester test'],
+      ['builder', '@writer write'],
+    ]);
+    const forBo = await bo.call('deliveries.chain', { delivery: chain.asks[2].id });
+    expect([forBo.asks.length, forBo.hidden]).toEqual([3, 1]);
+    await expect(bo.call('deliveries.chain', { delivery: chain.asks[3].id })).rejects.toThrow('No delivery');
+
+    expect((await ada.call('needs', {})).budgets).toMatchObject([{ to: 'tester', may: ['cancel', 'resume'] }]);
+    expect((await bo.call('needs', {})).budgets).toEqual([]);
+  });
+
+  test('a declined ask needs the owner until they dismiss it, and a question until it is answered', async () => {
+    const { host, scout, ada, bo } = await scene(engine);
+    await host.beat();
+    await bo.send('general', '@scout please');
+    await bo.send('general', '@ada lunch is here');
+    const question = await scout.send('general', '@ada which branch?', { question: true });
+    const { declined, questions } = await ada.call('needs', {});
+    expect(declined).toMatchObject([{ from: 'bo', text: '@scout please', may: ['retry'] }]);
+    expect(questions).toMatchObject([{ from: 'scout', text: '@ada which branch?' }]);
+    expect((await bo.call('needs', {})).declined).toEqual([]);
+
+    const delivery = declined[0].id;
+    await expect(bo.call('needs.dismiss', { delivery })).rejects.toThrow('only ada');
+    await ada.call('needs.dismiss', { delivery });
+    await ada.send('general', 'main', { replyTo: question.id });
+    expect(await ada.call('needs', {})).toMatchObject({ declined: [], questions: [] });
+  });
+
+  test("an agent's history outlasts the relay, and counts the relay's absence as down", async () => {
+    const lease = 1500;
+    const { relay, host, ada } = await scene(engine, { lease });
+    await host.beat();
+    const { id } = await ada.send('general', '@scout hi');
+    await host.answer(await host.take(), 'hello');
+    const [{ since, createdAt }] = (await ada.call('deliveries', { id })).deliveries;
+    await relay.restart(() => sleep(lease));
+    await host.beat();
+
+    const [{ slots, answers }] = (await ada.call('agents.history', {})).agents;
+    const total = (phase) => slots.reduce((sum, slot) => sum + slot[phase], 0);
+    expect(answers).toEqual([{ at: since, took: since - createdAt }]);
+    expect(total('working')).toBeGreaterThan(0);
+    expect(total('down')).toBeGreaterThanOrEqual(lease);
+  });
+});

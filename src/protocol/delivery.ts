@@ -1,6 +1,7 @@
 // A delivery as clients see it. Times are Unix milliseconds.
 import { z } from 'zod';
 import { hex64 } from './event.ts';
+import { hostSchema } from './shapes.ts';
 
 export const openStates = ['queued', 'held', 'offered', 'working'] as const;
 export const goodOutcomes = ['answered', 'acked'] as const;
@@ -71,7 +72,7 @@ export const circumstancesSchema = z.object({
   type: z.enum(['person', 'hosted', 'outside', 'chat']),
   owner: z.string().nullable(),
   channelName: z.string(),
-  host: z.object({ name: z.string(), silentSince: z.number().nullable() }).nullable(),
+  host: hostSchema.nullable(),
   until: z.number().nullable().describe('When a quota resets.'),
   progressAt: z.number().nullable(),
   tool: z.string().nullable(),

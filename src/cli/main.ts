@@ -1,11 +1,9 @@
 #!/usr/bin/env node
-import { fail } from './failure.ts';
-import { runProgram } from './program.ts';
+import { runHook } from '../hook/hook.ts';
 
-// `wilco read | head` closes the pipe early, which is the reader's right.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') fail(error);
-  process.exit();
-});
+const args = process.argv.slice(2);
+const [, harness, wait] = /^hook (claude|codex|gemini)( --wait)?$/.exec(args.join(' ')) ?? [];
 
-runProgram(process.argv.slice(2)).catch(fail);
+// A hook runs at every step of a chat, so nothing else is loaded for it.
+if (harness) runHook(harness, wait !== undefined);
+else import('./run.ts').then(({ run }) => run(args));

@@ -31,6 +31,7 @@ const groups: Group[] = [
   { heading: 'Run:', commands: ['service'], load: () => import('./commands/service.ts') },
   { heading: 'Run:', commands: ['status', 'report'], load: () => import('./commands/status.ts') },
   { heading: 'Run:', commands: ['relay', 'host', 'hosts'], load: () => import('./commands/parts.ts') },
+  { heading: 'Run:', commands: ['setup', 'hook'], load: () => import('./commands/setup.ts') },
   { heading: 'Run:', commands: ['mcp'], load: () => import('./commands/mcp.ts') },
 ];
 

@@ -1,0 +1,41 @@
+// A settings file as text that is edited by range, so that whatever an edit is not about stays as it was typed.
+
+export type Path = ReadonlyArray<string | number>;
+
+export interface Document {
+  readonly text: string;
+  get(path: Path): unknown;
+  /** Makes the tables on the way, where they are missing. */
+  set(path: Path, value: unknown): void;
+  remove(path: Path): void;
+}
+
+/** Why a text is not settings, in words that follow the file's name. */
+export class Unreadable extends Error {}
+
+export const splice = (text: string, start: number, end: number, inserted = ''): string =>
+  text.slice(0, start) + inserted + text.slice(end);
+
+export const lineEndOf = (text: string): string => /\r?\n/.exec(text)?.[0] ?? '\n';
+
+export const lineStart = (text: string, offset: number): number => text.slice(0, offset).lastIndexOf('\n') + 1;
+
+/** The indentation of the line that holds `offset`. */
+export const indentAt = (text: string, offset: number): string =>
+  /^[ \t]*/.exec(text.slice(lineStart(text, offset), offset))?.[0] ?? '';
+
+export const isTable = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+export const valueAt = (root: unknown, path: Path): unknown =>
+  path.reduce((value, step) => (value as Record<string | number, unknown> | undefined)?.[step], root);
+
+/** Throws unless each step of `path` leads through a table, or through a list for an index, or through nothing. */
+export function checkWay(root: unknown, path: Path): void {
+  for (const [depth, step] of path.entries()) {
+    const value = valueAt(root, path.slice(0, depth));
+    const [fits, wanted] = typeof step === 'number' ? [Array.isArray, 'a list'] : [isTable, 'an object'];
+    if (value === undefined || fits(value)) continue;
+    throw new Unreadable(`${depth === 0 ? 'its content' : `"${path.slice(0, depth).join('.')}"`} is not ${wanted}`);
+  }
+}

@@ -31,6 +31,10 @@ function isGone(pid: number): boolean {
   }
 }
 
+/** `claude -p` runs no hook in the background, so a waiter would keep it from ever starting. */
+const isHeadless = (): boolean =>
+  process.env.CLAUDE_CODE_SESSION_ATTENDED === '0' || process.env.CLAUDE_CODE_ENTRYPOINT === 'sdk-cli';
+
 /** Outlasts any host, and any refusal: only a new event of the harness would start another waiter. */
 async function waitForWake(request: string): Promise<Outcome> {
   const harness = Number(process.env.CLAUDE_PID) || process.ppid;
@@ -46,6 +50,7 @@ async function handle(harness: string, wait: boolean): Promise<number> {
   const payload = readPayload();
   // A hosted runtime loads its owner's hooks too, and is no chat.
   if (process.env.WILCO_AGENT) return 0;
+  if (wait && isHeadless()) return 0;
   const request = requestOf(harness, wait, payload);
   const { stdout, stderr, code } = await (wait ? waitForWake(request) : report(request, payload));
   if (stdout) writeSync(1, stdout);

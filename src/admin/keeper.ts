@@ -5,6 +5,7 @@ import { alreadyRunning, holderOf, takeLock } from '../home/lock.ts';
 import { readSettings, type Settings } from '../home/settings.ts';
 import { SECOND } from '../protocol/time.ts';
 import type { Address } from './address.ts';
+import { watchRelay } from './alarm.ts';
 import { endPart } from './down.ts';
 import { onEndSignal } from './ending.ts';
 import { checkOptions, foundWorkspace, isFirstRun, type OwnerOptions } from './first-run.ts';
@@ -65,6 +66,7 @@ export async function keep(home: Home, bin: Keeping['bin'], options: UpOptions, 
   try {
     if (home.workspace().relay) served = await relay.start(toFlags({ port, listen, url }));
     const hosted = await host.start();
+    if (served) void watchRelay(home, served.url, settings.timers, keeping.log);
     return { url: (served ?? hosted).url, firstRun };
   } catch (error) {
     await endParts(true);

@@ -23,6 +23,7 @@ const groups: Group[] = [
     load: () => import('./commands/deliveries.ts'),
   },
   { heading: 'Follow up:', commands: ['approvals', 'approve', 'deny'], load: () => import('./commands/approvals.ts') },
+  { heading: 'Follow up:', commands: ['notify'], load: () => import('./commands/notify.ts') },
   { heading: 'Who and where:', commands: ['agents'], load: () => import('./commands/agents.ts') },
   { heading: 'Who and where:', commands: ['channels'], load: () => import('./commands/channels.ts') },
   { heading: 'Who and where:', commands: ['who', 'members', 'invite'], load: () => import('./commands/members.ts') },

@@ -38,6 +38,7 @@ export type WorkspaceAct =
   /** Private traffic between an agent and its owner, or an owner's word about their agents. */
   | { type: 'confide'; others: string[] }
   | { type: 'steer'; verb: Steering; delivery: { from: string; to: string; origin: string } }
+  | { type: 'notify'; reachesPrivate: boolean }
   | { type: 'heartbeat' };
 
 /** What a write does, whichever route it came by. The gate judges acts, never events. */

@@ -93,6 +93,10 @@ export function judgeInWorkspace(directory: Directory, actor: Member, act: Works
       );
     case 'steer':
       return maySteer(directory, actor, act.verb, act.delivery);
+    case 'notify':
+      return act.reachesPrivate
+        ? only(roleOf(actor) === 'owner', "the workspace's owner can allow a private or loopback address")
+        : only(actor.type === 'person', 'a person has notifiers');
     case 'heartbeat':
       return new Refusal('restricted', 'only a host sends heartbeats');
   }

@@ -25,6 +25,8 @@ export const limits = {
   threadDepth: 100,
   foundingMembers: 32,
   dmMembers: 9,
+  /** For each person. */
+  notifiers: 10,
   /** Unsent bytes at which a slow reader is cut off. */
   backlogBytes: 8192 * KiB,
   unauthenticatedSockets: 256,

@@ -5,6 +5,7 @@ import { deliverySchema, traceEntrySchema } from './delivery.ts';
 import { eventSchema, hex64 } from './event.ts';
 import { handleSchema } from './handles.ts';
 import { limits } from './limits.ts';
+import { notifierOperations } from './notifiers.ts';
 import { overviewOperations } from './overview.ts';
 import {
   agentSchema,
@@ -236,6 +237,7 @@ export const operations = {
       z.object({ type: z.literal('pair'), workspace: hex64, owner: hex64 }),
     ]),
   },
+  ...notifierOperations,
 } as const satisfies Record<string, Operation>;
 
 export type OperationName = keyof typeof operations;

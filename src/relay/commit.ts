@@ -5,6 +5,7 @@ import { Desk } from './desk.ts';
 import { recordChanges } from './history.ts';
 import type { RelayNode } from './node.ts';
 import { postNotice } from './notices.ts';
+import { queueNews } from './notifiers/news.ts';
 
 function issueReceipt(desk: Desk, { delivery, notice }: Change): void {
   const { id, message, channel, to, purpose, state, reason, attempt, revision, answer } = delivery;
@@ -36,6 +37,7 @@ export function settle(desk: Desk): void {
   const { changes, notices } = desk.ledger.settle();
   for (const change of changes) {
     issueReceipt(desk, change);
+    queueNews(desk, change);
     const { to, state, reason } = change.delivery;
     if (state === 'working' || reason === 'busy') continue;
     const agent = desk.directory.identities.get(to);

@@ -28,6 +28,8 @@ export class Desk {
   readonly timers: Timers;
   /** A host that needs no hint from this write, since it is the one writing and will look by itself. */
   attentiveHost: string | null = null;
+  /** Whom the gate has last let act, and who so needs no push about it. */
+  actor: string | null = null;
 
   constructor(facts: Facts, { pubkey, timers }: { pubkey: string; timers: Timers }) {
     this.facts = facts;
@@ -48,6 +50,7 @@ export class Desk {
   allow(actor: string, act: Act): void {
     const refusal = gate(this.directory, actor, act);
     if (refusal) throw refusal;
+    this.actor = actor;
   }
 
   member(pubkey: string): Member {

@@ -7,6 +7,7 @@ import { commit, consult } from './commit.ts';
 import type { Desk } from './desk.ts';
 import { endLease } from './hosts/leases.ts';
 import type { RelayNode } from './node.ts';
+import { Pusher } from './notifiers/pusher.ts';
 import type { Offers } from './socket/offers.ts';
 
 const TICK = 200;
@@ -15,6 +16,7 @@ const MOST_AT_ONCE = 1000;
 export class Sweeper {
   readonly #node: RelayNode;
   readonly #offers: Offers;
+  readonly #pusher: Pusher;
   readonly #running: Promise<void>;
   #stopped = false;
   #lastSweep = 0;
@@ -26,12 +28,14 @@ export class Sweeper {
   constructor(node: RelayNode, offers: Offers) {
     this.#node = node;
     this.#offers = offers;
+    this.#pusher = new Pusher(node);
     this.#running = this.#run();
   }
 
   async stop(): Promise<void> {
     this.#stopped = true;
     await this.#running;
+    await this.#pusher.stop();
   }
 
   async #run(): Promise<void> {
@@ -75,6 +79,8 @@ export class Sweeper {
     });
     // One write, so that what falls due together shares a notice.
     if (due.length > 0) await commit(node, ({ ledger }) => due.map((id) => ledger.apply(id, { type: 'tick' })));
+    const agenda = await store.agenda(now);
+    await this.#pusher.take(agenda.topics);
     if (now - this.#lastTidy > MINUTE) await this.#tidy(now);
     return due.length === MOST_AT_ONCE;
   }

@@ -28,6 +28,9 @@ export class Facts {
   readonly leases = this.#rowsOf(recordTables.leases);
   readonly commands = this.#rowsOf(recordTables.commands);
   readonly links = this.#rowsOf(recordTables.links);
+  readonly notifiers = this.#rowsOf(recordTables.notifiers);
+  readonly allowedOrigins = this.#rowsOf(recordTables.allowedOrigins);
+  readonly news = this.#rowsOf(recordTables.news);
   readonly keptAnswers = this.#rowsOf(recordTables.keptAnswers);
   readonly lastAnswers = this.#rowsOf(recordTables.lastAnswers);
   readonly paces = this.#rowsOf(recordTables.paces);

@@ -9,6 +9,7 @@ import { isOpen } from '../protocol/delivery.ts';
 import type { Channel, Identity } from '../protocol/directory.ts';
 import type { NostrEvent } from '../protocol/event.ts';
 import type { LinkType } from '../protocol/links.ts';
+import type { AllowedOrigin, Notifier, QueuedNews } from './notifier-records.ts';
 import type { Source } from './rows.ts';
 import type { Schema } from './schema.ts';
 
@@ -143,6 +144,17 @@ export const recordTables = {
     ['pending_for'],
   ),
   links: indexed('link', ({ expiresAt, sealed }: Link) => ({ sealed_until: sealed === null ? null : expiresAt }), []),
+  notifiers: indexed('notifier', ({ person }: Notifier) => ({ person }), ['person']),
+  allowedOrigins: indexed('allowed_origin', (_: AllowedOrigin) => ({ state: 'allowed' }), ['state']),
+  news: indexed(
+    'news',
+    ({ topic, notifier, state, dueAt }: QueuedNews) => ({
+      topic,
+      waiting_for: state === 'told' ? null : notifier,
+      due_at: dueAt,
+    }),
+    ['topic', 'waiting_for'],
+  ),
   budgets: byId<Budget>('budget'),
   keptAnswers: byId<KeptAnswer>('kept_answer'),
   lastAnswers: byId<LastAnswer>('last_answer'),

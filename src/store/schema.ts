@@ -63,6 +63,9 @@ export interface Schema {
   lease: RecordRow & { state: string };
   command: RecordRow & { pending_for: string | null; kept_until: number };
   link: RecordRow & { sealed_until: number | null };
+  notifier: RecordRow & { person: string };
+  allowed_origin: RecordRow & { state: string };
+  news: RecordRow & { topic: string; waiting_for: string | null; due_at: number };
   kept_answer: RecordRow;
   last_answer: RecordRow;
   last_error: RecordRow;

@@ -1,6 +1,7 @@
 import type { Directory } from '../protocol/directory.ts';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { randomHex } from '../protocol/keys.ts';
+import { type Agenda, agendaAt } from './agenda.ts';
 import { DeliveryQueries } from './delivery-queries.ts';
 import type { Engine } from './engine.ts';
 import { Facts } from './facts.ts';
@@ -119,6 +120,10 @@ export class Store {
       .executeTakeFirstOrThrow();
     if (version > this.head.version) await this.write(() => null);
     return now;
+  }
+
+  agenda(now: number): Promise<Agenda> {
+    return agendaAt(this.#engine.reader, now);
   }
 
   /** The ids of records that hold something which should not outlive its use: sealed keys, and the results of commands. */

@@ -4,6 +4,7 @@ import { linkOperations } from './links.ts';
 import { memberOperations } from './members.ts';
 import { messageOperations } from './messages.ts';
 import { needsOperations } from './needs.ts';
+import { notifyingOperations } from './notifiers.ts';
 import { overviewOperations } from './overview.ts';
 import type { Serve } from './serve.ts';
 import { steeringOperations } from './steering.ts';
@@ -17,5 +18,6 @@ export const served: Serve = {
   ...overviewOperations,
   ...needsOperations,
   ...linkOperations,
+  ...notifyingOperations,
   ...controlOperations,
 };

@@ -151,6 +151,7 @@ const steer =
       const distinct = new Map(
         chosen.map((delivery) => [verb === 'resume' ? delivery.chain.budget : delivery.id, delivery]),
       );
+      desk.actor = caller;
       for (const delivery of distinct.values()) apply(desk, delivery, caller, extras);
       settle(desk);
       return {

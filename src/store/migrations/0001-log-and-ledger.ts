@@ -25,6 +25,9 @@ const recordTables: Record<string, string[]> = {
   lease: ['state text not null'],
   command: ['pending_for text', 'kept_until bigint not null'],
   link: ['sealed_until bigint'],
+  notifier: ['person text not null'],
+  allowed_origin: ['state text not null'],
+  news: ['topic text not null', 'waiting_for text', 'due_at bigint not null'],
   kept_answer: [],
   last_answer: [],
   last_error: [],
@@ -61,6 +64,7 @@ const indexes: Record<string, string[]> = {
     'escalated_at',
   ],
   command: ['pending_for'],
+  news: ['topic', 'waiting_for', 'due_at'],
 };
 
 export async function up(db: Kysely<unknown>, engine: Engine['name']): Promise<void> {

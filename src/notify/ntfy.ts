@@ -1,0 +1,14 @@
+import type { Push, Target } from '../protocol/notifiers.ts';
+import type { Letter } from './post.ts';
+
+/** Users' text is in the body alone: ntfy takes its orders from headers. */
+export const ntfy = ({ type, line, text, link }: Push, { secret }: Target): Letter => ({
+  headers: {
+    'content-type': 'text/plain; charset=utf-8',
+    title: 'Wilco',
+    click: link,
+    priority: type === 'finished' || type === 'test' ? 'default' : 'high',
+    ...(secret && { authorization: `Bearer ${secret}` }),
+  },
+  body: [line, ...(text === null ? [] : [`“${text}”`]), link].join('\n'),
+});

@@ -1,0 +1,64 @@
+// One guarded HTTP request. Node's own client is used since it follows no redirect and lets us judge each look-up.
+import { lookup } from 'node:dns';
+import { request as plainRequest } from 'node:http';
+import { request as secureRequest } from 'node:https';
+import type { LookupFunction } from 'node:net';
+import { messageOf, WilcoError } from '../protocol/errors.ts';
+import type { Target } from '../protocol/notifiers.ts';
+import { formatSpan, SECOND } from '../protocol/time.ts';
+import { refuseAddress, refuseUrl } from './addresses.ts';
+
+export interface Letter {
+  headers: Record<string, string>;
+  body: string;
+}
+
+export const SEND_TIMEOUT = 10 * SECOND;
+
+/** The socket connects to the very addresses that were judged, so a name cannot change its meaning in between. */
+const guardedLookup =
+  (url: URL, allowPrivate: boolean): LookupFunction =>
+  (name, options, done) =>
+    lookup(name, options, (error, found, family) => {
+      if (error) return done(error, []);
+      const addresses = typeof found === 'string' ? [found] : found.map(({ address }) => address);
+      done(addresses.map((address) => refuseAddress(url, address, allowPrivate)).find(Boolean) ?? null, found, family);
+    });
+
+function badStatus({ origin }: URL, status: number, retryAfter: string | undefined): WilcoError {
+  const redirect = status >= 300 && status < 400 ? ', a redirect, which is not followed. Add the final address' : '';
+  return new WilcoError('network_error', `${origin} answered with HTTP ${status}${redirect}.`, {
+    retryInMs: Number(retryAfter) * SECOND || undefined,
+  });
+}
+
+/** An error names the origin alone, since the path may be a secret, and never quotes the reply. */
+export function post({ url: address, allowPrivate }: Target, letter: Letter, stop?: AbortSignal): Promise<void> {
+  const url = new URL(address);
+  const refusal = refuseUrl(url, allowPrivate);
+  if (refusal) return Promise.reject(refusal);
+  return new Promise((resolve, reject) => {
+    const request = (url.protocol === 'https:' ? secureRequest : plainRequest)(url, {
+      method: 'POST',
+      headers: { 'user-agent': 'wilco', ...letter.headers },
+      // A pooled connection may have been opened for a notifier that is allowed more.
+      agent: false,
+      lookup: guardedLookup(url, allowPrivate),
+      signal: stop,
+    });
+    const timer = setTimeout(() => request.destroy(new Error(`no reply in ${formatSpan(SEND_TIMEOUT)}`)), SEND_TIMEOUT);
+    request.on('close', () => clearTimeout(timer));
+    request.on('error', (error) => {
+      const why = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+      reject(
+        error instanceof WilcoError ? error : new WilcoError('network_error', `Cannot reach ${url.origin}: ${why}.`),
+      );
+    });
+    request.on('response', ({ statusCode = 0, headers }) => {
+      if (statusCode >= 200 && statusCode < 300) resolve();
+      else reject(badStatus(url, statusCode, headers['retry-after']));
+      request.destroy();
+    });
+    request.end(letter.body);
+  });
+}

@@ -1,0 +1,9 @@
+import type { Push } from '../protocol/notifiers.ts';
+import type { Letter } from './post.ts';
+import { chatText, json } from './words.ts';
+
+/** Every mention and masked link in Slack is between angle brackets. */
+const literal = (text: string): string => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+
+export const slack = (push: Push): Letter =>
+  json({ text: chatText(push, literal), link_names: false, unfurl_links: false, unfurl_media: false });

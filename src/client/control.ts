@@ -27,13 +27,14 @@ async function carryOut(wilco: Wilco, template: Template): Promise<string | null
 export const order = (wilco: Wilco, target: string, action: Action, content?: string): Promise<string | null> =>
   carryOut(wilco, command(target, action, content));
 
+/** Takes a request as it was shown to the owner, which is then what they sign for, or its id. */
 export async function decide(
   wilco: Wilco,
-  id: string,
+  shown: ApprovalView | string,
   action: 'approve' | 'deny',
   always = false,
 ): Promise<ApprovalView> {
-  const request = await wilco.call('approvals.get', { id });
+  const request = typeof shown === 'string' ? await wilco.call('approvals.get', { id: shown }) : shown;
   const { pubkey } = await wilco.call('agents.get', { name: request.agent });
   await carryOut(wilco, decision(pubkey, action, request, always));
   return request;

@@ -34,6 +34,10 @@ export const command = (target: string, action: Action, content = ''): Template 
   content,
 });
 
+/** A command must show its control characters, or part of it could hide from its approver. */
+export const exactly = (command: string): string =>
+  command.replace(/(?!\n)[\p{Cc}\p{Cf}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+
 export interface Decision {
   request: string;
   /** The digest of the command that the owner was shown. */

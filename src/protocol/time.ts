@@ -35,6 +35,10 @@ export function formatSpan(ms: number): string {
   return ms < 4 * DAY ? `${Math.round(ms / HOUR)} h` : `${Math.round(ms / DAY)} days`;
 }
 
+/** How long something took, with tenths where they matter. */
+export const formatElapsed = (ms: number): string =>
+  ms < 10 * SECOND ? `${(ms / SECOND).toFixed(1)} s` : formatSpan(ms);
+
 export const toSeconds = (ms: number): number => Math.floor(ms / SECOND);
 
 /** The ledger's limits; times are in milliseconds. Each is a setting. */

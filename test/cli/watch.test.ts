@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { exactly } from '../../src/cli/text/approvals.ts';
+import { exactly } from '../../src/protocol/control.ts';
 import { until } from '../support/until.ts';
 import { startWorkspace } from '../support/workspace.ts';
 

@@ -7,6 +7,7 @@ import { isHostAlone, readIdentity } from '../../home/identity.ts';
 import { readKeyFile } from '../../home/key-file.ts';
 import type { Watch } from '../../host/adapters.ts';
 import { warningsOf } from '../../host/choices.ts';
+import { audienceOf } from '../../protocol/agent-words.ts';
 import { Key } from '../../protocol/keys.ts';
 import { socketUrl } from '../../protocol/links.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
@@ -16,7 +17,6 @@ import { define } from '../help.ts';
 import { newHandle, refuse } from '../input.ts';
 import { isJson, note, show, warn } from '../output.ts';
 import { connect } from '../session.ts';
-import { audienceOf } from '../text/agents.ts';
 
 interface AddOptions extends AgentOptions {
   host?: string;

@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
 import { decide } from '../../client/control.ts';
+import { exactly } from '../../protocol/control.ts';
 import { shortId } from '../../protocol/explain.ts';
 import { define } from '../help.ts';
 import { show } from '../output.ts';
 import { connect } from '../session.ts';
-import { approvalLines, exactly } from '../text/approvals.ts';
+import { approvalLines } from '../text/approvals.ts';
 import { localClock } from '../text/layout.ts';
 
 async function list(): Promise<void> {

@@ -1,8 +1,9 @@
+import { audienceOf, usageOf } from '../../protocol/agent-words.ts';
 import type { Clock } from '../../protocol/explain.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { formatSpan } from '../../protocol/time.ts';
 import { paint, type Style } from '../output.ts';
-import { counted, excerpt, indent, table } from './layout.ts';
+import { excerpt, indent, table } from './layout.ts';
 
 const statusStyles: Record<string, Style> = {
   idle: 'green',
@@ -20,11 +21,6 @@ export const paintStatus = (status: string): string => paint(statusStyles[status
 export const statusOf = ({ status, reason }: AgentView): string =>
   paintStatus(status) + (reason && reason !== status ? ` (${reason.replaceAll('_', ' ')})` : '');
 
-export function audienceOf({ respondTo, owner }: AgentView): string {
-  if (respondTo === 'owner') return `${owner} and ${owner}'s other agents`;
-  return Array.isArray(respondTo) ? `${[owner, ...respondTo].join(', ')} and ${owner}'s other agents` : respondTo;
-}
-
 function hostsOf({ type, hosts }: AgentView, clock: Clock): string {
   if (type === 'outside') return 'outside';
   const silence = (since: number | null): string => (since === null ? '' : ` (silent since ${clock.format(since)})`);
@@ -37,17 +33,6 @@ function activityOf({ tool, progressAt, until }: AgentView, clock: Clock): strin
   return progressAt === null
     ? ''
     : `${tool ? `${excerpt(tool, 40)}; ` : ''}progress ${formatSpan(clock.now - progressAt)} ago`;
-}
-
-function usageOf({ usage }: AgentView): string {
-  if (!usage || usage.turns === 0) return '';
-  const { turns, tokens, costUsd } = usage;
-  const parts = [
-    counted(turns, 'turn'),
-    tokens !== null && `${tokens.toLocaleString('en')} tokens`,
-    costUsd !== null && `$${costUsd.toFixed(2)}`,
-  ];
-  return parts.filter(Boolean).join(', ');
 }
 
 /** Columns that no agent has anything in are left out. */

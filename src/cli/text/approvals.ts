@@ -1,12 +1,9 @@
+import { exactly } from '../../protocol/control.ts';
 import { type Clock, shortId } from '../../protocol/explain.ts';
 import type { ApprovalView } from '../../protocol/shapes.ts';
 import { formatSpan } from '../../protocol/time.ts';
 import { paint } from '../output.ts';
 import { indent } from './layout.ts';
-
-/** Other text just loses its control characters. A command must show them, or part of it could hide from its approver. */
-export const exactly = (command: string): string =>
-  command.replace(/(?!\n)[\p{Cc}\p{Cf}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 
 /** Takes the requests as they came, and not made plain. */
 export const approvalLines = (waiting: ApprovalView[], clock: Clock): string[] => [

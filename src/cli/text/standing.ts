@@ -1,7 +1,7 @@
 // How deliveries stand, in a line or two each.
 import { type DeliveryView, isBad, isOpen } from '../../protocol/delivery.ts';
 import { type Clock, explain, shortId } from '../../protocol/explain.ts';
-import { formatSpan, SECOND } from '../../protocol/time.ts';
+import { formatElapsed, formatSpan, SECOND } from '../../protocol/time.ts';
 import { paint, type Style } from '../output.ts';
 import { indent } from './layout.ts';
 
@@ -12,14 +12,12 @@ function styleOf({ state, reason }: DeliveryView): Style {
   return needsSomeone ? 'yellow' : 'cyan';
 }
 
-const took = (ms: number): string => (ms < 10 * SECOND ? `${(ms / SECOND).toFixed(1)} s` : formatSpan(ms));
-
 /** "held for 4 min: its host went silent…", "answered in 12 s". */
 export function standing(delivery: DeliveryView, clock: Clock): string {
   const { state, reason, since, createdAt } = delivery;
   const word = paint(styleOf(delivery), state);
   const { cause } = explain(delivery, clock);
-  if (state === 'answered') return `${word} in ${took(since - createdAt)}`;
+  if (state === 'answered') return `${word} in ${formatElapsed(since - createdAt)}`;
   // A state that is only moments old is simply the present.
   if (clock.now - since < 2 * SECOND) return state === 'working' && reason === null ? word : `${word}: ${cause}`;
   const age = formatSpan(clock.now - since);

@@ -1,6 +1,37 @@
-import type { ReactNode } from 'react';
+import './agents.css';
+import { Bot, Plus } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { useRoute } from 'wouter';
+import { paths } from '../paths.ts';
+import { Button } from '../ui/button.tsx';
 import { Page } from '../ui/page.tsx';
+import { Empty } from '../ui/states.tsx';
+import { useWorkspace } from '../workspace/workspace.tsx';
+import { AgentPage } from './agent.tsx';
+import { AddAgentDialog } from './dialogs.tsx';
+import { AgentTable } from './table.tsx';
 
 export default function AgentsPage(): ReactNode {
-  return <Page title="Agents">{null}</Page>;
+  const { agents } = useWorkspace();
+  const [, params] = useRoute<{ name: string }>(paths.agent(':name'));
+  const [isAdding, setAdding] = useState(false);
+  if (params) return <AgentPage name={params.name} />;
+
+  const add = (
+    <Button variant="primary" icon={Plus} onClick={() => setAdding(true)}>
+      Add an agent
+    </Button>
+  );
+  return (
+    <Page title="Agents" actions={add}>
+      {agents.length > 0 ? (
+        <AgentTable />
+      ) : (
+        <Empty icon={Bot} title="There is no agent yet">
+          Add one, and this page shows what it is doing and whether it is up.
+        </Empty>
+      )}
+      {isAdding && <AddAgentDialog onClose={() => setAdding(false)} />}
+    </Page>
+  );
 }

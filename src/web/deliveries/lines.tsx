@@ -1,7 +1,14 @@
 import type { ReactNode } from 'react';
+import type { Steerable } from '../../protocol/overview.ts';
 import type { MessageView } from '../../protocol/shapes.ts';
+import { DeliveryLine } from './line.tsx';
+import { useStanding } from './standings.ts';
+
+/** Between people, a message that has simply arrived needs no line. */
+const isWorthALine = ({ awaited, state }: Steerable): boolean => awaited || state === 'held';
 
 /** Under every stored message but a notice, in channels and threads. It is mounted only while it is near the screen. */
-export function DeliveryLines(_: { message: MessageView }): ReactNode {
-  return null;
+export function DeliveryLines({ message }: { message: Pick<MessageView, 'id'> }): ReactNode {
+  const asks = useStanding(message.id)?.asks ?? [];
+  return asks.filter(isWorthALine).map((ask) => <DeliveryLine key={ask.id} delivery={ask} />);
 }

@@ -1,8 +1,25 @@
+import type { UseQueryResult } from '@tanstack/react-query';
 import { Kind } from '../../protocol/kinds.ts';
 import { useOperation } from '../workspace/use-operation.ts';
+import { type News, useNotifications } from './notifications.ts';
+import { type Needs, titles } from './titles.ts';
+
+export const useNeeds = (): UseQueryResult<Needs> => useOperation('needs', {}, { refreshOn: [Kind.statusHint] });
+
+/** One for each card. */
+export const newsIn = (needs: Needs): News[] => [
+  ...needs.approvals.map((it) => ({ id: it.id, title: titles.approvals(it) })),
+  ...(['questions', 'budgets', 'declined'] as const).flatMap((sort) =>
+    needs[sort].map((it) => ({ id: it.id, title: titles[sort](it) })),
+  ),
+  ...needs.escalations.map((it) => ({ id: `stuck:${it.agent.pubkey}`, title: titles.escalations(it) })),
+  ...needs.agents.map((it) => ({ id: it.pubkey, title: titles.agents(it) })),
+];
 
 /** For the sidebar and the tab's title. The shell calls it once, for as long as the app is open. */
 export function useNeedsYouCount(): number {
-  const { data } = useOperation('inbox', {}, { refreshOn: [Kind.statusHint] });
-  return data ? data.approvals.length + data.escalations.length : 0;
+  const { data } = useNeeds();
+  const news = data && newsIn(data);
+  useNotifications(news);
+  return news?.length ?? 0;
 }

@@ -1,0 +1,18 @@
+// An agent's facts in words, for the command line and the web app alike.
+import type { AgentView } from './shapes.ts';
+
+export function audienceOf({ respondTo, owner }: AgentView): string {
+  if (respondTo === 'owner') return `${owner} and ${owner}'s other agents`;
+  return Array.isArray(respondTo) ? `${[owner, ...respondTo].join(', ')} and ${owner}'s other agents` : respondTo;
+}
+
+export function usageOf({ usage }: AgentView): string {
+  if (!usage || usage.turns === 0) return '';
+  const { turns, tokens, costUsd } = usage;
+  const parts = [
+    turns === 1 ? '1 turn' : `${turns} turns`,
+    tokens !== null && `${tokens.toLocaleString('en')} tokens`,
+    costUsd !== null && `$${costUsd.toFixed(2)}`,
+  ];
+  return parts.filter(Boolean).join(', ');
+}

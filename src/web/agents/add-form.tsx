@@ -1,0 +1,128 @@
+import { Server } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { addAgent, surveyOf } from '../../client/hosting.ts';
+import { freeHandle } from '../../protocol/handles.ts';
+import type { AgentSettings, FoundRuntime } from '../../protocol/hosting.ts';
+import { Kind } from '../../protocol/kinds.ts';
+import type { AgentView, HostView } from '../../protocol/shapes.ts';
+import { Button } from '../ui/button.tsx';
+import { CopyButton } from '../ui/copy.tsx';
+import { Form, SelectField, TextField } from '../ui/field.tsx';
+import { Empty, Loaded } from '../ui/states.tsx';
+import { useOperation } from '../workspace/use-operation.ts';
+import { useWorkspace } from '../workspace/workspace.tsx';
+import { foundFirst, RuntimePicker, SettingsFields } from './settings-fields.tsx';
+import { useHostReply } from './use-host-reply.ts';
+
+interface AddProps {
+  onAdded?: (agent: AgentView) => void;
+}
+
+function NoHost({ hosts }: { hosts: HostView[] }): ReactNode {
+  const { wilco } = useWorkspace();
+  const [command, setCommand] = useState<string>();
+  const pair = async (): Promise<void> => setCommand(`wilco host --pair '${(await wilco.call('links.pair', {})).url}'`);
+  const action = command ? (
+    <div className="pairing row">
+      <pre className="verbatim grow">{command}</pre>
+      <CopyButton text={command} label="Copy the command" />
+    </div>
+  ) : (
+    <Button onClick={pair}>Pair a machine</Button>
+  );
+  return (
+    <Empty icon={Server} title={hosts.length > 0 ? 'Your host is offline' : 'You have no host yet'} action={action}>
+      A host runs your agents on a machine of yours.{' '}
+      {hosts.length > 0 && (
+        <>
+          Run <code>wilco up</code> on {hosts.map(({ name }) => name).join(' or ')}, or pair another.{' '}
+        </>
+      )}
+      {command ? 'Run this there within ten minutes.' : 'This page goes on by itself once one is online.'}
+    </Empty>
+  );
+}
+
+function Fields({ host, runtimes, onAdded }: AddProps & { host: HostView; runtimes: FoundRuntime[] }): ReactNode {
+  const { wilco, members } = useWorkspace();
+  const preset = foundFirst(runtimes)[0]?.preset ?? null;
+  const [settings, setSettings] = useState<AgentSettings>({
+    preset,
+    cwd: '',
+    model: null,
+    profile: null,
+    respondTo: 'owner',
+  });
+  const [typedName, setName] = useState<string>();
+  const [isAdding, setAdding] = useState(false);
+  const name =
+    typedName ?? freeHandle(settings.preset ?? 'agent', (it) => members.some((member) => member.name === it));
+  const fields = {
+    runtimes,
+    settings,
+    onChange: (changes: Partial<AgentSettings>) => setSettings({ ...settings, ...changes }),
+  };
+
+  async function add(): Promise<void> {
+    // Or the suggestion would move on as soon as the agent has taken it.
+    setName(name);
+    setAdding(true);
+    const adding = addAgent(wilco, host.pubkey, name, { ...settings, cwd: settings.cwd.trim() });
+    const agent = await adding.finally(() => setAdding(false));
+    onAdded?.(agent);
+  }
+  const progress = (
+    <span className="grow muted form-note" role="status">
+      {isAdding && `${host.name} is installing what ${name} lacks, and starting it once…`}
+    </span>
+  );
+  return (
+    <Form onSubmit={add} submit="Add agent" beside={progress}>
+      <RuntimePicker {...fields} />
+      <TextField
+        label="Name"
+        hint="You mention it by this name."
+        required
+        autoCapitalize="off"
+        spellCheck={false}
+        value={name}
+        onChange={({ target }) => setName(target.value)}
+      />
+      <SettingsFields {...fields} />
+    </Form>
+  );
+}
+
+function OnHost({ host, onAdded }: AddProps & { host: HostView }): ReactNode {
+  const survey = useHostReply(['survey', host.pubkey], (wilco) => surveyOf(wilco, host.pubkey));
+  return (
+    <Loaded query={survey}>{({ runtimes }) => <Fields host={host} runtimes={runtimes} onAdded={onAdded} />}</Loaded>
+  );
+}
+
+/** Offers the runtimes of the owner's host. Once one is chosen the form stays, through a restart of that host too. */
+export function AddAgentForm({ onAdded }: AddProps): ReactNode {
+  const query = useOperation('hosts.list', {}, { refreshOn: [Kind.statusHint] });
+  const [host, setHost] = useState<HostView>();
+  const online = query.data?.filter((it) => it.online) ?? [];
+  if (!host && online[0]) setHost(online[0]);
+  if (!host) return <Loaded query={query}>{(hosts) => <NoHost hosts={hosts} />}</Loaded>;
+  return (
+    <div className="stack">
+      {online.some(({ pubkey }) => pubkey !== host.pubkey) && (
+        <SelectField
+          label="Host"
+          value={host.pubkey}
+          onChange={({ target }) => setHost(query.data?.find(({ pubkey }) => pubkey === target.value))}
+        >
+          {query.data?.map(({ name, pubkey, online }) => (
+            <option key={pubkey} value={pubkey} disabled={!online}>
+              {online ? name : `${name} (offline)`}
+            </option>
+          ))}
+        </SelectField>
+      )}
+      <OnHost key={host.pubkey} host={host} onAdded={onAdded} />
+    </div>
+  );
+}

@@ -1,0 +1,108 @@
+import { Bot } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { audienceOf, usageOf } from '../../protocol/agent-words.ts';
+import { normalizeHandle } from '../../protocol/handles.ts';
+import type { AgentView } from '../../protocol/shapes.ts';
+import { paths } from '../paths.ts';
+import { Avatar } from '../ui/avatar.tsx';
+import { Page } from '../ui/page.tsx';
+import { Empty, Loaded } from '../ui/states.tsx';
+import { formatMoment } from '../ui/time.ts';
+import { useWorkspace } from '../workspace/workspace.tsx';
+import { AnswerChart, DayChart, HistoryTable, useHistories } from './charts.tsx';
+import { AgentMenu, MainControl, useIsMyHosted } from './controls.tsx';
+import { AgentStatus, Doing, hostsOf, TypeTag } from './facts.tsx';
+import { Logs } from './logs.tsx';
+
+function Facts({ agent }: { agent: AgentView }): ReactNode {
+  const facts = Object.entries({
+    Owner: agent.owner,
+    Host: hostsOf(agent),
+    Answers: audienceOf(agent),
+    Queue: String(agent.queue),
+    Today: usageOf(agent),
+    Restarts: agent.restarts,
+  });
+  return (
+    <dl className="facts">
+      {facts
+        .filter(([, value]) => value)
+        .map(([term, value]) => (
+          <div key={term}>
+            <dt className="muted">{term}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+    </dl>
+  );
+}
+
+function Details({ agent }: { agent: AgentView }): ReactNode {
+  const { name, lastError } = agent;
+  return (
+    <div className="agent-details stack">
+      <div className="row">
+        <Avatar name={name} agent size={40} />
+        <div className="grow">
+          <div className="row">
+            <AgentStatus agent={agent} />
+            <TypeTag agent={agent} />
+          </div>
+          <p className="aside">
+            <Doing agent={agent} />
+          </p>
+        </div>
+      </div>
+      <Facts agent={agent} />
+      {lastError && (
+        <section className="stack tight">
+          <h2>Last error, at {formatMoment(lastError.at)}</h2>
+          <pre className="verbatim">{lastError.text}</pre>
+        </section>
+      )}
+      <Loaded query={useHistories()}>
+        {({ agents }) =>
+          agents
+            .filter((it) => it.name === name)
+            .map((history) => (
+              <div key={name} className="stack">
+                <DayChart history={history} />
+                <AnswerChart history={history} />
+                <HistoryTable history={history} />
+              </div>
+            ))
+        }
+      </Loaded>
+      {useIsMyHosted(agent) && <Logs key={name} agent={agent} />}
+    </div>
+  );
+}
+
+export function AgentPage({ name }: { name: string }): ReactNode {
+  const agent = useWorkspace().agents.find((it) => it.name === normalizeHandle(name));
+  const all = (
+    <Link className="button quiet" href={paths.agents}>
+      All agents
+    </Link>
+  );
+  if (!agent) {
+    return (
+      <Page title="Agents">
+        <Empty icon={Bot} title={`There is no agent called ${name}`} action={all} />
+      </Page>
+    );
+  }
+  const actions = (
+    <>
+      {all}
+      <MainControl agent={agent} />
+      <AgentMenu agent={agent} />
+    </>
+  );
+  return (
+    <Page narrow title={agent.name} actions={actions}>
+      <Details agent={agent} />
+    </Page>
+  );
+}

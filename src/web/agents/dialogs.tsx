@@ -1,0 +1,82 @@
+import { type ReactNode, useState } from 'react';
+import { editAgent, settingsOf, surveyOf } from '../../client/hosting.ts';
+import type { AgentSettings, FoundRuntime } from '../../protocol/hosting.ts';
+import type { AgentView } from '../../protocol/shapes.ts';
+import { Button } from '../ui/button.tsx';
+import { Dialog } from '../ui/dialog.tsx';
+import { Form } from '../ui/field.tsx';
+import { Loaded } from '../ui/states.tsx';
+import { toast } from '../ui/toast.tsx';
+import { useSession } from '../workspace/session.ts';
+import { AddAgentForm } from './add-form.tsx';
+import { RuntimePicker, SettingsFields } from './settings-fields.tsx';
+import { useHostReply } from './use-host-reply.ts';
+
+interface EditProps {
+  agent: AgentView;
+  onClose: () => void;
+}
+
+export function AddAgentDialog({ onClose }: Pick<EditProps, 'onClose'>): ReactNode {
+  function onAdded({ name }: AgentView): void {
+    toast(`Added ${name}. It is in #general.`);
+    onClose();
+  }
+  return (
+    <Dialog wide title="Add an agent" onClose={onClose}>
+      <AddAgentForm onAdded={onAdded} />
+    </Dialog>
+  );
+}
+
+function EditForm({
+  agent,
+  before,
+  runtimes,
+  onClose,
+}: EditProps & { before: AgentSettings; runtimes: FoundRuntime[] }): ReactNode {
+  const { wilco } = useSession();
+  const [settings, setSettings] = useState(before);
+  const fields = {
+    runtimes,
+    settings,
+    onChange: (changes: Partial<AgentSettings>) => setSettings({ ...settings, ...changes }),
+  };
+  const changed = Object.entries({ ...settings, cwd: settings.cwd.trim() }).filter(
+    ([setting, value]) => value !== before[setting as keyof AgentSettings],
+  );
+  async function save(): Promise<void> {
+    if (changed.length > 0) {
+      await editAgent(wilco, agent, Object.fromEntries(changed));
+      toast(`Changed ${agent.name}.`);
+    }
+    onClose();
+  }
+  const beside = (
+    <>
+      <span className="grow muted form-note" role="status">
+        {changed.some(([setting]) => setting !== 'respondTo') && 'A turn that is running will begin again.'}
+      </span>
+      <Button onClick={onClose}>Cancel</Button>
+    </>
+  );
+  return (
+    <Form onSubmit={save} submit="Save" beside={beside}>
+      <RuntimePicker {...fields} />
+      <SettingsFields {...fields} />
+    </Form>
+  );
+}
+
+export function EditAgentDialog({ agent, onClose }: EditProps): ReactNode {
+  const query = useHostReply(['settings', agent.pubkey], (wilco) =>
+    Promise.all([settingsOf(wilco, agent.pubkey), surveyOf(wilco, agent.hosts[0]?.pubkey ?? '')]),
+  );
+  return (
+    <Dialog wide title={`Edit ${agent.name}`} onClose={onClose}>
+      <Loaded query={query}>
+        {([before, { runtimes }]) => <EditForm agent={agent} before={before} runtimes={runtimes} onClose={onClose} />}
+      </Loaded>
+    </Dialog>
+  );
+}

@@ -1,0 +1,143 @@
+import './settings.css';
+import { type ReactNode, useId } from 'react';
+import type { AgentSettings, FoundRuntime } from '../../protocol/hosting.ts';
+import type { RespondTo } from '../../protocol/shapes.ts';
+import { SelectField, TextField } from '../ui/field.tsx';
+import { Status } from '../ui/status.tsx';
+import { useWorkspace } from '../workspace/workspace.tsx';
+
+interface FieldsProps {
+  runtimes: FoundRuntime[];
+  settings: AgentSettings;
+  onChange: (changes: Partial<AgentSettings>) => void;
+}
+
+const states = { found: 'found', installable: 'installs when added', missing: 'not installed' };
+const RANKS = Object.keys(states);
+
+export const foundFirst = (runtimes: FoundRuntime[]): FoundRuntime[] =>
+  runtimes.toSorted((a, b) => RANKS.indexOf(a.state) - RANKS.indexOf(b.state));
+
+function RuntimeNote({ runtime }: { runtime: FoundRuntime | undefined }): ReactNode {
+  if (!runtime)
+    return 'It runs a command of its own, which is set on its machine. Choosing one of these replaces that.';
+  const { state, install, login, warning } = runtime;
+  return (
+    <>
+      {state === 'missing'
+        ? 'First install it on that machine: '
+        : 'It uses the login on that machine. To log in, run '}
+      <code>{state === 'missing' ? install : login}</code>
+      {warning && ` ${warning}`}
+    </>
+  );
+}
+
+export function RuntimePicker({ runtimes, settings, onChange }: FieldsProps): ReactNode {
+  const group = useId();
+  return (
+    <fieldset className="field choices" aria-describedby={group}>
+      <legend>Runtime</legend>
+      <div className="runtimes">
+        {foundFirst(runtimes).map(({ preset, title, state }) => (
+          <label key={preset}>
+            <input
+              type="radio"
+              name={group}
+              checked={preset === settings.preset}
+              onChange={() => onChange({ preset, model: null, profile: null })}
+            />
+            <b>{title}</b>
+            <Status tone={state === 'found' ? 'good' : 'quiet'}>{states[state]}</Status>
+          </label>
+        ))}
+      </div>
+      <p id={group} className="muted">
+        <RuntimeNote runtime={runtimes.find(({ preset }) => preset === settings.preset)} />
+      </p>
+    </fieldset>
+  );
+}
+
+function Audience({ respondTo, onChange }: { respondTo: RespondTo; onChange: (to: RespondTo) => void }): ReactNode {
+  const { me, members } = useWorkspace();
+  const others = members.filter(({ name, owner }) => (owner ?? name) !== me.name);
+  const listed = Array.isArray(respondTo) ? respondTo : undefined;
+  const risk = 'Whoever may ask it can have it run code on its machine.';
+  return (
+    <>
+      <SelectField
+        label="Who may ask"
+        hint={(listed || respondTo === 'anyone') && risk}
+        value={listed ? 'some' : respondTo}
+        onChange={({ target: { value } }) => onChange(value === 'some' ? [] : (value as RespondTo))}
+      >
+        <option value="owner">Me and my agents</option>
+        <option value="some" disabled={others.length === 0}>
+          Me, my agents and those I choose
+        </option>
+        <option value="anyone">Anyone in the workspace</option>
+        <option value="nobody">Nobody</option>
+      </SelectField>
+      {listed && (
+        <fieldset className="choices audience" aria-label="Who else may ask">
+          {others.map(({ name, pubkey, owner }) => (
+            <label key={pubkey} className="row">
+              <input
+                type="checkbox"
+                checked={listed.includes(pubkey)}
+                onChange={({ target }) =>
+                  onChange(target.checked ? [...listed, pubkey] : listed.filter((it) => it !== pubkey))
+                }
+              />
+              {name} {owner && <span className="muted">{owner}'s agent</span>}
+            </label>
+          ))}
+        </fieldset>
+      )}
+    </>
+  );
+}
+
+export function SettingsFields({ runtimes, settings, onChange }: FieldsProps): ReactNode {
+  const { preset, cwd, model, profile, respondTo } = settings;
+  const profiles = runtimes.find((runtime) => runtime.preset === preset)?.profiles;
+  return (
+    <>
+      <TextField
+        label="Directory"
+        hint="Where it works, on its machine. It may edit files there unasked."
+        required
+        placeholder="~/code/app"
+        autoCapitalize="off"
+        spellCheck={false}
+        value={cwd}
+        onChange={({ target }) => onChange({ cwd: target.value })}
+      />
+      <TextField
+        label="Model"
+        placeholder="The runtime's default"
+        autoCapitalize="off"
+        spellCheck={false}
+        value={model ?? ''}
+        onChange={({ target }) => onChange({ model: target.value.trim() || null })}
+      />
+      {profiles && (
+        <SelectField
+          label="Profile"
+          value={profile ?? ''}
+          onChange={({ target }) => onChange({ profile: target.value || null })}
+        >
+          <option value="">The default</option>
+          {profiles.map(({ name, path }) => (
+            <option key={path} value={path}>
+              {name}
+            </option>
+          ))}
+          {profile && !profiles.some(({ path }) => path === profile) && <option>{profile}</option>}
+        </SelectField>
+      )}
+      <Audience respondTo={respondTo} onChange={(to) => onChange({ respondTo: to })} />
+    </>
+  );
+}

@@ -1,0 +1,31 @@
+import { useSyncExternalStore } from 'react';
+import type { Activity } from '../../protocol/activity.ts';
+import { tagValue } from '../../protocol/event.ts';
+import { Kind } from '../../protocol/kinds.ts';
+import { Store } from '../ui/store.ts';
+import { usePerSession } from '../workspace/per-session.ts';
+import type { Session } from '../workspace/session.ts';
+
+type ByDelivery = ReadonlyMap<string, Activity & { isOwners: boolean }>;
+
+function follow({ live }: Session): Store<ByDelivery> {
+  const store = new Store<ByDelivery>(new Map());
+  live.listen({
+    onEvent(event) {
+      if (event.kind !== Kind.activity && event.kind !== Kind.receipt) return;
+      const [all, delivery] = [new Map(store.get()), tagValue(event, 'delivery') ?? ''];
+      const isOwners = tagValue(event, 'p') !== undefined;
+      // A receipt ends what was said before it. An owner gets two copies, and keeps the fuller one.
+      if (event.kind === Kind.receipt) all.delete(delivery);
+      else if (isOwners || !all.get(delivery)?.isOwners) all.set(delivery, { ...JSON.parse(event.content), isOwners });
+      store.set(all);
+    },
+  });
+  return store;
+}
+
+/** What the turn that serves an ask is doing, if its host has said so since the ask last changed. */
+export function useActivity(delivery: string): Activity | undefined {
+  const store = usePerSession(follow);
+  return useSyncExternalStore(store.subscribe, () => store.get().get(delivery));
+}

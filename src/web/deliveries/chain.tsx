@@ -1,0 +1,41 @@
+import type { ReactNode } from 'react';
+import type { Output } from '../../protocol/operations.ts';
+import { plural } from '../ui/words.tsx';
+import { Headline } from './headline.tsx';
+
+interface ChainProps extends Output<'deliveries.chain'> {
+  chosen: string;
+  onChoose: (delivery: string) => void;
+}
+
+function Branches({ parent, ...chain }: ChainProps & { parent: string | null }): ReactNode {
+  const children = chain.asks.filter((ask) => ask.parent === parent);
+  if (children.length === 0) return null;
+  return (
+    <ul>
+      {children.map((ask) => (
+        <li key={ask.id}>
+          <button type="button" aria-current={ask.id === chain.chosen} onClick={() => chain.onChoose(ask.id)}>
+            <Headline delivery={ask} />
+            <span className="truncate muted">
+              {ask.from}: {ask.text}
+            </span>
+          </button>
+          <Branches {...chain} parent={ask.id} />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+/** Who asked whom. An ask that led to no other needs no tree. */
+export function Chain(chain: ChainProps): ReactNode {
+  if (chain.asks.length + chain.hidden < 2) return null;
+  return (
+    <section className="chain stack tight" aria-label="Chain">
+      <h3>Chain</h3>
+      <Branches {...chain} parent={null} />
+      {chain.hidden > 0 && <p className="muted">And {plural(chain.hidden, 'ask')} that cannot be shown to you.</p>}
+    </section>
+  );
+}

@@ -1,0 +1,43 @@
+import { Ban, Check, CircleAlert, CircleDashed, CircleDot, CirclePause, type LucideIcon } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Activity } from '../../protocol/activity.ts';
+import { type DeliveryView, isBad, isOpen } from '../../protocol/delivery.ts';
+import { explain } from '../../protocol/explain.ts';
+import { formatElapsed, SECOND } from '../../protocol/time.ts';
+import type { Tone } from '../ui/status.tsx';
+import { useClock } from '../workspace/use-clock.ts';
+
+/** Colour is kept for what needs a person. */
+export function lookOf({ state, reason }: Pick<DeliveryView, 'state' | 'reason'>): [Tone, LucideIcon] {
+  if (state === 'cancelled') return ['quiet', Ban];
+  if (isBad(state)) return ['bad', CircleAlert];
+  if (!isOpen(state)) return ['quiet', Check];
+  if (reason === 'delegated') return ['busy', CircleDashed];
+  if (state === 'held' || reason === 'stalled' || reason === 'approval') return ['warn', CirclePause];
+  return state === 'working' ? ['busy', CircleDot] : ['quiet', CircleDashed];
+}
+
+function withActivity(delivery: DeliveryView, activity: Activity | undefined): DeliveryView {
+  if (!activity) return delivery;
+  const { tool, progressAt } = activity;
+  return { ...delivery, circumstances: { ...delivery.circumstances, tool, progressAt } };
+}
+
+/** "scout held: its owner has stopped it". Only a change of state is announced, and not each tick of an age. */
+export function Headline({ delivery, activity }: { delivery: DeliveryView; activity?: Activity }): ReactNode {
+  const { to, state, since, createdAt } = delivery;
+  const clock = useClock(state === 'working' ? SECOND : null);
+  const [tone, Icon] = lookOf(delivery);
+  const { cause } = explain(withActivity(delivery, activity), clock);
+  return (
+    <span className="headline" data-tone={tone}>
+      <Icon />
+      <span className="headline-words">
+        <span aria-live="polite" aria-atomic>
+          <b>{to}</b> <span className="headline-state">{state}</span>
+        </span>
+        {state === 'answered' ? ` in ${formatElapsed(since - createdAt)}` : `: ${cause}`}
+      </span>
+    </span>
+  );
+}

@@ -1,0 +1,44 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { order, retry } from '../../client/control.ts';
+import { allowAlways } from '../../client/hosting.ts';
+import type { Steerable } from '../../protocol/overview.ts';
+import { addToChannel } from '../../protocol/templates.ts';
+import { paths } from '../paths.ts';
+import { Button, type ButtonProps } from '../ui/button.tsx';
+import { useWorkspace } from '../workspace/workspace.tsx';
+
+/** The buttons that move a delivery on, or end it. */
+export function Mends({ delivery, small }: { delivery: Steerable; small?: boolean }): ReactNode {
+  const { wilco, me, members } = useWorkspace();
+  const { id, to, from, state, reason, channel, may, circumstances } = delivery;
+  const pubkey = members.find(({ name }) => name === to)?.pubkey ?? '';
+  const isMine = circumstances.owner === me.name;
+  const isMyHosted = isMine && circumstances.type === 'hosted';
+  const hold = state === 'held' ? (reason ?? '') : '';
+  const isDeclined = reason === 'not_allowed' && may.includes('retry');
+
+  const button = (words: string, onClick: () => unknown, more: ButtonProps = {}): ReactNode => (
+    <Button small={small} onClick={onClick} {...more}>
+      {words}
+    </Button>
+  );
+  return (
+    <>
+      {isMine && hold === 'stopped' && button('Start', () => order(wilco, pubkey, 'start'))}
+      {isMyHosted && ['crashed', 'login', 'quota'].includes(hold) && button('Try now', () => retry(wilco, id))}
+      {hold === 'not_member' && button('Add to channel', () => wilco.publish(addToChannel(channel, pubkey)))}
+      {isMyHosted && state === 'working' && reason === 'approval' && (
+        <Link className={`button ${small ? 'small' : ''}`} href={paths.needsYou}>
+          Review
+        </Link>
+      )}
+      {may.includes('resume') && button('Resume', () => wilco.call('resume', { id }))}
+      {may.includes('retry') && button(isDeclined ? 'Run once' : 'Retry', () => retry(wilco, id))}
+      {isDeclined &&
+        isMyHosted &&
+        button('Always allow', () => allowAlways(wilco, delivery), { title: `${to} will take work from ${from}` })}
+      {may.includes('cancel') && button('Cancel', () => wilco.call('cancel', { id }), { variant: 'quiet' })}
+    </>
+  );
+}

@@ -1,0 +1,57 @@
+import type { LucideIcon } from 'lucide-react';
+import { type ReactNode, useId } from 'react';
+import { Link } from 'wouter';
+import type { DeliveryView } from '../../protocol/delivery.ts';
+import { formatSpan, SECOND } from '../../protocol/time.ts';
+import { paths } from '../paths.ts';
+import type { Tone } from '../ui/status.tsx';
+import { formatFull } from '../ui/time.ts';
+import { useClock } from '../workspace/use-clock.ts';
+import { useWorkspace } from '../workspace/workspace.tsx';
+
+interface CardProps {
+  icon: LucideIcon;
+  tone: Tone;
+  title: string;
+  since: number | undefined;
+  actions: ReactNode;
+  children: ReactNode;
+}
+
+export function Card({ icon: Icon, tone, title, since, actions, children }: CardProps): ReactNode {
+  const { now } = useClock(5 * SECOND);
+  const id = useId();
+  return (
+    <article className="need stack tight" aria-labelledby={id}>
+      <header className="row">
+        <span className="need-icon" data-tone={tone}>
+          <Icon />
+        </span>
+        <h2 id={id} className="grow">
+          {title}
+        </h2>
+        {since !== undefined && (
+          <time className="muted" title={formatFull(since)}>
+            {now - since < 60 * SECOND ? 'just now' : `${formatSpan(now - since)} ago`}
+          </time>
+        )}
+      </header>
+      {children}
+      <footer>{actions}</footer>
+    </article>
+  );
+}
+
+/** The beginning of a delivery's message, and the way to it. */
+export function Quote({ delivery, text }: { delivery: DeliveryView; text: string }): ReactNode {
+  const channel = useWorkspace().channels.find(({ id }) => id === delivery.channel);
+  const place = channel?.type === 'stream' ? `#${channel.name}` : channel?.type === 'solo' ? 'a Solo chat' : 'a DM';
+  return (
+    <blockquote className="need-quote">
+      <Link href={paths.message(delivery.message)}>
+        {delivery.from} in {place}
+      </Link>
+      <p>{text}</p>
+    </blockquote>
+  );
+}

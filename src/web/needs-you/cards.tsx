@@ -1,0 +1,123 @@
+import { CircleAlert, Gauge, Hourglass, MessageCircleQuestion, UserX } from 'lucide-react';
+import { type FormEvent, type ReactNode, useState } from 'react';
+import { Link } from 'wouter';
+import { audienceOf } from '../../protocol/agent-words.ts';
+import type { Quoted } from '../../protocol/overview.ts';
+import type { AgentView } from '../../protocol/shapes.ts';
+import { MainControl } from '../agents/controls.tsx';
+import { AgentStatus } from '../agents/facts.tsx';
+import { DeliveryLine } from '../deliveries/line.tsx';
+import { Mends } from '../deliveries/mends.tsx';
+import { paths } from '../paths.ts';
+import { Button } from '../ui/button.tsx';
+import { useAction } from '../ui/use-action.ts';
+import { useWorkspace } from '../workspace/workspace.tsx';
+import { Card, Quote } from './card.tsx';
+import { type Needs, titles } from './titles.ts';
+
+export function Question({ ask }: { ask: Quoted }): ReactNode {
+  const { wilco } = useWorkspace();
+  const [text, setText] = useState('');
+  const reply = useAction((event: FormEvent) => {
+    event.preventDefault();
+    return wilco.answer(ask, text);
+  });
+  const actions = (
+    <form className="need-reply row grow" onSubmit={reply.run}>
+      <input
+        className="input grow"
+        required
+        pattern=".*\S.*"
+        aria-label={`Reply to ${ask.from}`}
+        placeholder={`Reply to ${ask.from}`}
+        value={text}
+        onChange={({ target }) => setText(target.value)}
+      />
+      <Button type="submit" variant="primary" busy={reply.busy}>
+        Reply
+      </Button>
+      <Button variant="quiet" onClick={() => wilco.call('ack', { id: ask.id })} title="Seen, with nothing to say">
+        Dismiss
+      </Button>
+    </form>
+  );
+  const title = titles.questions(ask);
+  return (
+    <Card icon={MessageCircleQuestion} tone="busy" title={title} since={ask.createdAt} actions={actions}>
+      <Quote delivery={ask} text={ask.text} />
+    </Card>
+  );
+}
+
+export function Budget({ ask }: { ask: Quoted }): ReactNode {
+  const title = titles.budgets(ask);
+  return (
+    <Card icon={Gauge} tone="warn" title={title} since={ask.since} actions={<Mends delivery={ask} />}>
+      <Quote delivery={ask} text={ask.text} />
+      <DeliveryLine delivery={ask} bare />
+    </Card>
+  );
+}
+
+export function Declined({ ask }: { ask: Quoted }): ReactNode {
+  const { wilco, agents } = useWorkspace();
+  const agent = agents.find(({ name }) => name === ask.to);
+  const actions = (
+    <>
+      <Mends delivery={ask} />
+      <Button variant="quiet" onClick={() => wilco.call('needs.dismiss', { delivery: ask.id })}>
+        Dismiss
+      </Button>
+    </>
+  );
+  const title = titles.declined(ask);
+  return (
+    <Card icon={UserX} tone="quiet" title={title} since={ask.since} actions={actions}>
+      <Quote delivery={ask} text={ask.text} />
+      <p className="muted">
+        {agent && `${ask.to} answers ${audienceOf(agent)}. `}
+        {ask.origin !== ask.from && `${ask.origin} began this chain. `}
+        Whoever may ask it can have it run code on its machine.
+      </p>
+    </Card>
+  );
+}
+
+const AgentActions = ({ agent }: { agent: AgentView }): ReactNode => (
+  <>
+    {agent.status !== 'working' && <MainControl agent={agent} />}
+    <Link className="button" href={paths.agent(agent.name)}>
+      See {agent.name}
+    </Link>
+  </>
+);
+
+export function Escalation({ escalation }: { escalation: Needs['escalations'][number] }): ReactNode {
+  const { agent, count, since, deliveries } = escalation;
+  const title = titles.escalations(escalation);
+  return (
+    <Card icon={Hourglass} tone="warn" title={title} since={since} actions={<AgentActions agent={agent} />}>
+      {deliveries.map((ask) => (
+        <div key={ask.id}>
+          <Quote delivery={ask} text={ask.text} />
+          <DeliveryLine delivery={ask} bare />
+        </div>
+      ))}
+      {count > deliveries.length && (
+        <p className="row muted">
+          {count - deliveries.length} not shown here. <AgentStatus agent={agent} />
+        </p>
+      )}
+    </Card>
+  );
+}
+
+export function Broken({ agent }: { agent: AgentView }): ReactNode {
+  const { lastError } = agent;
+  const title = titles.agents(agent);
+  return (
+    <Card icon={CircleAlert} tone="bad" title={title} since={lastError?.at} actions={<AgentActions agent={agent} />}>
+      {lastError && <pre className="verbatim">{lastError.text}</pre>}
+    </Card>
+  );
+}

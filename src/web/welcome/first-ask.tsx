@@ -1,0 +1,89 @@
+import { type ReactNode, useEffect, useState } from 'react';
+import { Link } from 'wouter';
+import { postAsk } from '../../client/ask.ts';
+import type { AgentView, ChannelView } from '../../protocol/shapes.ts';
+import { DeliveryLines } from '../deliveries/lines.tsx';
+import { useStanding } from '../deliveries/standings.ts';
+import { paths } from '../paths.ts';
+import { Avatar } from '../ui/avatar.tsx';
+import { Form, TextField } from '../ui/field.tsx';
+import { Loaded } from '../ui/states.tsx';
+import { useSession } from '../workspace/session.ts';
+import { useOperation } from '../workspace/use-operation.ts';
+
+interface Place {
+  agent: AgentView;
+  /** One that the agent is in. Without it, the ask goes to their DM. */
+  channel: ChannelView | undefined;
+}
+
+interface AskProps extends Place {
+  onAnswered: (isAnswered: boolean) => void;
+}
+
+function Said({ id, agent, children }: { id: string; agent?: boolean; children?: ReactNode }): ReactNode {
+  return (
+    <Loaded query={useOperation('messages.get', { id })}>
+      {({ from, text }) => (
+        <div className="said">
+          <Avatar name={from} agent={agent} />
+          <div className="grow">
+            <b>{from}</b>
+            <p>{text}</p>
+            {children}
+          </div>
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+function Exchange({ id, onAnswered }: Pick<AskProps, 'onAnswered'> & { id: string }): ReactNode {
+  const answer = useStanding(id)?.asks.find((ask) => ask.answer)?.answer;
+  useEffect(() => onAnswered(Boolean(answer)), [answer, onAnswered]);
+  return (
+    <div className="exchange stack" aria-live="polite">
+      <Said id={id}>
+        <DeliveryLines message={{ id }} />
+      </Said>
+      {answer && <Said id={answer} agent />}
+    </div>
+  );
+}
+
+export function FirstAsk({ agent, channel, onAnswered }: AskProps): ReactNode {
+  const { wilco } = useSession();
+  const [text, setText] = useState(`@${agent.name} what is in your directory? Two sentences will do.`);
+  const [sent, setSent] = useState<string>();
+  if (sent) return <Exchange id={sent} onAnswered={onAnswered} />;
+  const send = async (): Promise<void> =>
+    setSent((await postAsk(wilco, agent.name, text, { channel: channel?.id })).id);
+  return (
+    <Form onSubmit={send} submit="Send">
+      <TextField
+        label={`Message ${channel ? `#${channel.name}` : agent.name}`}
+        required
+        autoFocus
+        value={text}
+        onChange={({ target }) => setText(target.value)}
+      />
+    </Form>
+  );
+}
+
+export const Onward = ({ agent, channel }: Place): ReactNode => (
+  <>
+    <p className="muted">
+      The line under a mention always says how it stands, and a click on it tells its whole story. When {agent.name}{' '}
+      wants to run a command, you find it under Needs you.
+    </p>
+    <div className="row">
+      <Link className="button primary" href={channel ? paths.channel(channel.id) : paths.dm(agent.name)}>
+        Open {channel ? `#${channel.name}` : 'the conversation'}
+      </Link>
+      <Link className="button" href={paths.agents}>
+        See your agents
+      </Link>
+    </div>
+  </>
+);

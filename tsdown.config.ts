@@ -20,5 +20,14 @@ export default defineConfig([
     checks,
     deps: { alwaysBundle: [startsEveryCommand], onlyBundle: false },
   },
+  // The same bin as CommonJS, which Node starts sooner. That counts in a hook; any other command goes on to wilco.js.
+  {
+    entry: { wilco: 'src/cli/main.ts' },
+    format: 'cjs',
+    clean: false,
+    dts: false,
+    checks: { ...checks, legacyCjs: false },
+    plugins: [{ name: 'go-on', resolveId: (id) => (id === './run.ts' ? { id: './wilco.js', external: true } : null) }],
+  },
   { entry: { index: 'src/client/index.ts' }, outDir: 'dist/client', platform: 'neutral', dts: true, checks },
 ]);

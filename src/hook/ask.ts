@@ -11,16 +11,19 @@ export interface Outcome {
   code: number;
 }
 
+export const SILENCE: Outcome = { stdout: '', stderr: '', code: 0 };
+
 /** `away` tells the user why no host replied. */
 export type Reply = { result: Outcome } | { failure: { message: string } } | { away: string };
 
 const LONGEST_PATH = 100;
 const NOBODY_LISTENS = ['ENOENT', 'ECONNREFUSED'];
 
-function socketPath(): string {
+/** A file in the home's `run` folder. */
+export function runPath(name: string): string {
   const home = process.env.WILCO_HOME || '~/.wilco';
   const expanded = home.replace(/^~(?=\/|$)/, () => process.getBuiltinModule('node:os').homedir());
-  return resolve(expanded, 'run', 'host.sock');
+  return resolve(expanded, 'run', name);
 }
 
 /** A local socket connects, or fails to, before `connect` returns, so a detour is needed no longer than that. */
@@ -39,7 +42,7 @@ function connectTo(path: string): Socket {
 function exchange(request: string, patience: number): Promise<string> {
   return new Promise((settle, reject) => {
     const chunks: Buffer[] = [];
-    const socket = connectTo(socketPath());
+    const socket = connectTo(runPath('host.sock'));
     socket
       .setTimeout(patience, () => socket.destroy(new Error(`no reply in ${patience / 1000} s`)))
       .on('data', (chunk) => chunks.push(chunk))

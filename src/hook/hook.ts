@@ -1,14 +1,13 @@
 // `wilco hook`: a harness's event in, the host's reply out. It holds no rules, and never gets in the harness's way.
-import { ask, type Outcome } from './ask.ts';
+import { ask, type Outcome, SILENCE } from './ask.ts';
 import { type Payload, readPayload } from './payload.ts';
+import { waitForWake } from './waiter.ts';
 
 // Importing one of Node's modules also loads all that it offers lazily, which takes longer than the hook's work.
 const { writeSync } = process.getBuiltinModule('node:fs');
 
 const PASSED_ON = ['PATH', 'HOME', 'CLAUDE_PID', 'CODEX_HOME', 'WILCO_ROOMS', 'WILCO_AUTONOMY'];
 const PATIENCE = 3000;
-const RETRY_PAUSE = 2000;
-const SILENCE: Outcome = { stdout: '', stderr: '', code: 0 };
 
 function requestOf(harness: string, wait: boolean, payload: Payload): string {
   const env = Object.fromEntries(PASSED_ON.map((name) => [name, process.env[name]]));
@@ -18,39 +17,15 @@ function requestOf(harness: string, wait: boolean, payload: Payload): string {
 async function report(request: string, payload: Payload): Promise<Outcome> {
   const reply = await ask(request, PATIENCE);
   if ('result' in reply) return reply.result;
-  if (payload.hook_event_name !== 'SessionStart') return SILENCE;
+  if (payload.hook_event_name !== 'SessionStart' || payload.source === 'compact') return SILENCE;
   const systemMessage = 'failure' in reply ? `Wilco: ${reply.failure.message}` : reply.away;
   return { ...SILENCE, stdout: JSON.stringify({ systemMessage }) };
-}
-
-function isGone(pid: number): boolean {
-  try {
-    return !process.kill(pid, 0);
-  } catch {
-    return true;
-  }
-}
-
-/** `claude -p` runs no hook in the background, so a waiter would keep it from ever starting. */
-const isHeadless = (): boolean =>
-  process.env.CLAUDE_CODE_SESSION_ATTENDED === '0' || process.env.CLAUDE_CODE_ENTRYPOINT === 'sdk-cli';
-
-/** Outlasts any host, and any refusal: only a new event of the harness would start another waiter. */
-async function waitForWake(request: string): Promise<Outcome> {
-  const harness = Number(process.env.CLAUDE_PID) || process.ppid;
-  setInterval(() => isGone(harness) && process.exit(0), RETRY_PAUSE);
-  for (;;) {
-    const reply = await ask(request);
-    if ('result' in reply) return reply.result;
-    await new Promise((resume) => setTimeout(resume, RETRY_PAUSE));
-  }
 }
 
 async function handle(harness: string, wait: boolean): Promise<number> {
   const payload = readPayload();
   // A hosted runtime loads its owner's hooks too, and is no chat.
   if (process.env.WILCO_AGENT) return 0;
-  if (wait && isHeadless()) return 0;
   const request = requestOf(harness, wait, payload);
   const { stdout, stderr, code } = await (wait ? waitForWake(request) : report(request, payload));
   if (stdout) writeSync(1, stdout);

@@ -52,9 +52,9 @@ const anthropic: Api = {
 
 const responses: Api = {
   path: /^\/v1\/responses$/,
-  // What a search has found is offered from then on.
+  // What a search has found is offered from then on. A request for a title lists tools, but wants JSON.
   tools: (body) =>
-    [body, ...body.input.filter(({ type }) => type === 'tool_search_output')]
+    (body.text?.format?.schema ? [] : [body, ...body.input.filter(({ type }) => type === 'tool_search_output')])
       .flatMap(({ tools = [] }) => tools)
       .flatMap(({ type, name = type, tools }) => tools?.map((it) => ({ name: it.name, namespace: name })) ?? { name }),
   events({ id, text, call }) {
@@ -63,7 +63,9 @@ const responses: Api = {
     const item =
       call?.name === TOOL_SEARCH
         ? { type: 'tool_search_call', call_id: `call_${id}`, execution: 'client', arguments: input }
-        : { type: 'function_call', call_id: `call_${id}`, ...tool, arguments: JSON.stringify(input) };
+        : typeof input === 'string'
+          ? { type: 'custom_tool_call', call_id: `call_${id}`, ...tool, input }
+          : { type: 'function_call', call_id: `call_${id}`, ...tool, arguments: JSON.stringify(input) };
     const usage = { input_tokens: 10, output_tokens: 5, total_tokens: 15 };
     return [
       named('response.created', { response: { id: `resp_${id}` } }),

@@ -5,7 +5,7 @@ import { type Document, isTable, type Path, valueAt } from './document.ts';
 
 /** How a harness is to start Wilco. */
 export interface Program {
-  bin: readonly [string, ...string[]];
+  bin: readonly string[];
   home: string;
   harness: string;
 }
@@ -84,12 +84,13 @@ function isHookCommand(command: unknown, tail: string): boolean {
   if (typeof command !== 'string' || !command.endsWith(` ${tail}`)) return false;
   const program = command.slice(0, -tail.length).trimEnd();
   const unquoted = program.replace(/\\.|'[^']*'|"[^"]*"/g, '');
-  return /(^|[\s/'"])wilco(\.js)?['"]?$/.test(program) && !/[;&|\n]/.test(unquoted);
+  return /(^|[\s/'"])wilco(\.c?js)?['"]?$/.test(program) && !/[;&|\n]/.test(unquoted);
 }
 
 function hook({ bin, home, harness }: Program, event: string, settings: Record<string, unknown>): Entry {
   const tail = `hook ${harness}${settings.asyncRewake ? ' --wait' : ''}`;
-  const wanted = { type: 'command', command: `WILCO_HOME=${[home, ...bin].map(word).join(' ')} ${tail}`, ...settings };
+  const command = `WILCO_HOME=${word(home)} exec ${bin.map(word).join(' ')} ${tail}`;
+  const wanted = { type: 'command', command, ...settings };
   const groups = ['hooks', event];
 
   const ownIn = (document: Document): Path[] =>

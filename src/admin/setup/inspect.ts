@@ -48,8 +48,10 @@ function workTreeOf(dir: string): string | undefined {
 export function filesOf(harness: HarnessName, level: Level, place: Place): SettingsFile[] {
   const { home, bin, cwd = process.cwd(), env = process.env } = place;
   const root = level === 'project' ? (workTreeOf(cwd) ?? cwd) : undefined;
+  // Of the bin's two builds, the one that starts sooner.
+  const quick = bin.map((part) => part.replace(/\/wilco\.js$/, '/wilco.cjs'));
   return harnesses[harness]
-    .files({ bin, home: home.dir, harness }, env, root)
+    .files({ bin: quick, home: home.dir, harness }, env, root)
     .map((file) => ({ ...file, path: resolve(cwd, file.path) }));
 }
 

@@ -1,0 +1,157 @@
+import { execFileSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { harnessNames } from '../../src/admin/setup/harnesses.ts';
+import { inspectHarnesses } from '../../src/admin/setup/inspect.ts';
+import { setUp } from '../../src/admin/setup/setup.ts';
+import { Home } from '../../src/home/home.ts';
+import { Machine } from '../support/machine.ts';
+import { scratchDir } from '../support/scope.ts';
+
+/** A user's home with these files, and a shell in a folder of the repository `api`. */
+function user(files: Record<string, string | Buffer> = {}) {
+  const dir = scratchDir();
+  for (const [path, text] of Object.entries({ 'api/.git': '', 'api/src/a.ts': '', ...files })) {
+    fs.mkdirSync(dirname(join(dir, path)), { recursive: true });
+    fs.writeFileSync(join(dir, path), text);
+  }
+  const bin = ['/bin/node', '/opt/wilco/dist/wilco.js'];
+  const place = { home: new Home(join(dir, '.wilco')), bin, cwd: join(dir, 'api/src'), env: { HOME: dir } };
+  const read = (path: string) => fs.readFileSync(join(dir, path), 'utf8');
+  const all = () =>
+    Object.fromEntries(
+      fs
+        .readdirSync(dir, { recursive: true, encoding: 'utf8' })
+        .filter((path) => fs.statSync(join(dir, path)).isFile())
+        .map((path) => [path, read(path)]),
+    );
+  return { dir, place, read, all, json: (path: string) => JSON.parse(read(path)) };
+}
+
+const mine = '{"matcher": "Bash", "hooks": [{"type": "command", "command": "notify && wilco hook claude"}]}';
+const settings = `\uFEFF{\r\n\t// mine\r\n\t"hooks": {\r\n\t\t"Stop": [${mine}]\r\n\t},\r\n\t"z": 1.0 // last\r\n}`;
+const usersFiles = {
+  '.claude/settings.json': settings,
+  '.claude.json': '{\n    "mcpServers": {\n        "other": {"command": "x"}\n    }\n}\n',
+  '.codex/hooks.json': settings,
+  '.codex/config.toml': '\uFEFF# mine\r\nmodel = "m"\r\n\r\n[mcp_servers.other] # too\r\ncommand = "x"\r\n',
+  '.gemini/settings.json': settings,
+};
+
+test.each(harnessNames)('%s: twice is as once, and removal gives back every byte', (harness) => {
+  const { place, all } = user(usersFiles);
+  const state = () => inspectHarnesses(place).find((report) => report.harness === harness)?.user.state;
+  const before = all();
+  expect(setUp(harness, place, { dryRun: true }).changed).toBe(true);
+  expect([all(), state()]).toEqual([before, 'absent']);
+
+  const { files } = setUp(harness, place);
+  const once = all();
+  expect(state()).toBe('current');
+  for (const text of files.map(({ path }) => fs.readFileSync(path, 'utf8')).filter((it) => it.includes('mine'))) {
+    expect(text).toMatch(/^\uFEFF/);
+    expect(text).not.toMatch(/[^\r]\n|\n {2}/);
+  }
+  expect([setUp(harness, place).changed, all()]).toEqual([false, once]);
+
+  setUp(harness, place, { remove: true });
+  expect(all()).toEqual(before);
+});
+
+test.each([
+  ['claude', ['api/.claude/settings.json', 'api/.mcp.json']],
+  ['codex', ['api/.codex/config.toml', 'api/.codex/hooks.json']],
+  ['gemini', ['api/.gemini/settings.json']],
+] as const)("%s: --project writes at the repository's top, and --remove leaves no file", (harness, paths) => {
+  const { place, all } = user();
+  const before = all();
+  setUp(harness, place, { project: true });
+  const made = Object.keys(all()).filter((path) => !(path in before));
+  expect(made.sort()).toEqual(paths);
+  expect(inspectHarnesses(place)).toContainEqual(
+    expect.objectContaining({
+      user: expect.objectContaining({ state: 'absent' }),
+      project: expect.objectContaining({ state: 'current' }),
+    }),
+  );
+  setUp(harness, place, { project: true, remove: true });
+  expect(all()).toEqual(before);
+});
+
+test("--project is refused where the project's settings would be the user's", () => {
+  const { dir, place } = user();
+  expect(() => setUp('claude', { ...place, cwd: dir }, { project: true })).toThrow('Run this in a repository');
+});
+
+test("each harness's variable moves its settings", () => {
+  const { dir, place } = user();
+  const env = { HOME: dir, CLAUDE_CONFIG_DIR: `${dir}/a`, CODEX_HOME: `${dir}/b`, GEMINI_CLI_HOME: `${dir}/c` };
+  const paths = harnessNames.flatMap((harness) => setUp(harness, { ...place, env }).files.map(({ path }) => path));
+  expect(paths.filter(fs.existsSync).map((path) => path.slice(dir.length))).toEqual([
+    ...['/a/settings.json', '/a/.claude.json', '/b/hooks.json', '/b/config.toml', '/c/.gemini/settings.json'],
+  ]);
+});
+
+test('stale entries are found, and mended where they stand with what the user added to them', () => {
+  const old = { type: 'command', command: 'wilco hook codex', statusMessage: 'Mine' };
+  const other = { type: 'command', command: 'notify' };
+  const { place, json, read } = user({
+    '.codex/hooks.json': JSON.stringify({ hooks: { Stop: [{ hooks: [old, other] }, { hooks: [old] }] } }),
+    '.codex/config.toml': '[mcp_servers.wilco]\ncommand = "wilco"\ntool_timeout_sec = 99\n',
+  });
+  expect(inspectHarnesses(place)).toMatchObject([
+    { installed: false },
+    { installed: true, user: { state: 'incomplete', files: [{ stale: ['Stop hook'] }, { stale: ['MCP server'] }] } },
+    { installed: false },
+  ]);
+  expect(setUp('codex', place).next.join(' ')).toContain('until you trust it');
+  const command = `WILCO_HOME=${place.home.dir} exec /bin/node /opt/wilco/dist/wilco.cjs hook codex`;
+  expect(json('.codex/hooks.json').hooks.Stop).toEqual([{ hooks: [{ ...old, command, timeout: 10 }, other] }]);
+  expect(read('.codex/config.toml')).toContain('command = "/bin/node"\ntool_timeout_sec = 99\n');
+
+  const moved = { ...place, bin: ['/new/node', "/it's here; now/wilco.js"] };
+  expect(setUp('codex', moved).files.flatMap(({ added }) => added)).toEqual([]);
+  setUp('codex', place, { remove: true });
+  expect(json('.codex/hooks.json')).toEqual({ hooks: { Stop: [{ hooks: [other] }] } });
+});
+
+test('a link stays a link, and a file keeps its mode', () => {
+  const { dir, place, json } = user({ 'dotfiles/claude.json': '{"a": 1}', '.claude/other': '' });
+  fs.chmodSync(join(dir, 'dotfiles/claude.json'), 0o664);
+  fs.symlinkSync('../dotfiles/claude.json', join(dir, '.claude/settings.json'));
+  fs.symlinkSync('dotfiles/new.json', join(dir, '.claude.json'));
+  setUp('claude', place);
+  expect(json('dotfiles/claude.json').permissions).toEqual({ allow: ['mcp__wilco'] });
+  expect(json('dotfiles/new.json').mcpServers.wilco.args.slice(1)).toEqual(['mcp', '--harness', 'claude']);
+  const modes = ['claude', 'new'].map((name) => fs.statSync(join(dir, `dotfiles/${name}.json`)).mode & 0o777);
+  expect(modes).toEqual([0o664, 0o600]);
+});
+
+test.each([
+  ['claude', '.claude.json', '{\n  "a": 1\n  "b": 2\n}', 'line 3: comma expected'],
+  ['claude', '.claude/settings.json', '{"hooks": {"Stop": {}}}', '"hooks.Stop" is not a list'],
+  ['gemini', '.gemini/settings.json', '[]', 'its content is not an object'],
+  ['gemini', '.gemini/settings.json', Buffer.from('\uFEFF{}', 'utf16le'), 'it is not saved as UTF-8'],
+  ['codex', '.codex/config.toml', 'a = 1\na = 2\n', 'line 2: '],
+] as const)('%s: a bad %s is refused, and nothing is written', (harness, path, text, why) => {
+  const { dir, place, all } = user({ [path]: text });
+  const before = all();
+  expect(() => setUp(harness, place)).toThrow(`${join(dir, path)} cannot be read: ${why}`);
+  expect(all()).toEqual(before);
+});
+
+test('the command installs a hook that runs with no variables, on a home of any name', async () => {
+  const machine = new Machine({ WILCO_HOME: join(scratchDir(), "ada's $HOME") });
+  expect((await machine.run(['setup', 'claude', '--dry-run'])).stdout).toContain('would add: hooks on SessionStart');
+  expect(await machine.wilco('setup', 'claude')).toMatchObject({ harness: 'claude', changed: true });
+  const { hooks } = JSON.parse(fs.readFileSync(join(machine.dir, '.claude/settings.json'), 'utf8'));
+  expect(hooks.Stop[1].hooks).toMatchObject([{ asyncRewake: true, command: expect.stringMatching(/claude --wait$/) }]);
+
+  const { command } = hooks.SessionStart[0].hooks[0];
+  const run = (line: string) =>
+    execFileSync('/bin/sh', ['-c', line], { env: {}, input: '{"hook_event_name": "SessionStart"}', encoding: 'utf8' });
+  expect(run(command)).toContain('Wilco is not running');
+  expect(run(command.replace(/ exec .*/, '; echo "$WILCO_HOME"'))).toBe(`${machine.home.dir}\n`);
+  expect(run(command.replace(/hook claude$/, '--help'))).toMatch(/^ {2}hook /m);
+});

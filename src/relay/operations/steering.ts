@@ -91,12 +91,13 @@ const verbs: Record<Steering, Verb> = {
 /** With what the viewer can do to it, so that a front offers no button that would be refused or do nothing. */
 export function steerableView(desk: Desk, delivery: Delivery, viewer: string): Steerable {
   const { from, to, chain, reason, awaited } = delivery;
+  const view = deliveryView(desk, delivery, viewer);
   const isOwner = desk.directory.agent(to)?.owner === viewer;
   const isUseful: Record<Steering, boolean> = {
     retry:
       !['deleted', 'unmentioned', 'left', 'edited'].includes(reason ?? '') && (reason !== 'not_allowed' || isOwner),
     cancel: true,
-    resume: reason === 'budget',
+    resume: [reason, view.circumstances.stuckOn?.reason].includes('budget'),
     ack: true,
   };
   const may = (Object.keys(verbs) as Steering[]).filter(
@@ -105,7 +106,7 @@ export function steerableView(desk: Desk, delivery: Delivery, viewer: string): S
       verbs[verb].applies(desk, delivery, {}) &&
       !gate(desk.directory, viewer, { type: 'steer', verb, delivery: { from, to, origin: chain.origin } }),
   );
-  return { ...deliveryView(desk, delivery, viewer), awaited, may };
+  return { ...view, awaited, may };
 }
 
 function nothingTo(desk: Desk, verb: Steering, deliveries: Delivery[], caller: string): WilcoError {

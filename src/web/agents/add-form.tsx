@@ -9,6 +9,7 @@ import { Button } from '../ui/button.tsx';
 import { CopyButton } from '../ui/copy.tsx';
 import { Form, SelectField, TextField } from '../ui/field.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
+import { Verbatim } from '../ui/verbatim.tsx';
 import { useOperation } from '../workspace/use-operation.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { foundFirst, RuntimePicker, SettingsFields } from './settings-fields.tsx';
@@ -24,7 +25,7 @@ function NoHost({ hosts }: { hosts: HostView[] }): ReactNode {
   const pair = async (): Promise<void> => setCommand(`wilco host --pair '${(await wilco.call('links.pair', {})).url}'`);
   const action = command ? (
     <div className="pairing row">
-      <pre className="verbatim grow">{command}</pre>
+      <Verbatim>{command}</Verbatim>
       <CopyButton text={command} label="Copy the command" />
     </div>
   ) : (

@@ -9,6 +9,7 @@ import { Avatar } from '../ui/avatar.tsx';
 import { Page } from '../ui/page.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { formatMoment } from '../ui/time.ts';
+import { Verbatim } from '../ui/verbatim.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { AnswerChart, DayChart, HistoryTable, useHistories } from './charts.tsx';
 import { AgentMenu, MainControl, useIsMyHosted } from './controls.tsx';
@@ -19,7 +20,7 @@ function Facts({ agent }: { agent: AgentView }): ReactNode {
   const facts = Object.entries({
     Owner: agent.owner,
     Host: hostsOf(agent),
-    Answers: audienceOf(agent),
+    'Who may ask': audienceOf(agent),
     Queue: String(agent.queue),
     Today: usageOf(agent),
     Restarts: agent.restarts,
@@ -58,7 +59,7 @@ function Details({ agent }: { agent: AgentView }): ReactNode {
       {lastError && (
         <section className="stack tight">
           <h2>Last error, at {formatMoment(lastError.at)}</h2>
-          <pre className="verbatim">{lastError.text}</pre>
+          <Verbatim>{lastError.text}</Verbatim>
         </section>
       )}
       <Loaded query={useHistories()}>

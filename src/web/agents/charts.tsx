@@ -1,9 +1,10 @@
 // An agent's last 24 hours. Each chart has its numbers in words beside it.
-import { ChevronRight } from 'lucide-react';
+
 import type { ReactNode } from 'react';
 import { Kind } from '../../protocol/kinds.ts';
 import type { HistoryView } from '../../protocol/overview.ts';
-import { DAY, formatElapsed, formatSpan, parseDuration, SECOND } from '../../protocol/time.ts';
+import { DAY, formatElapsed, formatSpan, HOUR, parseDuration, SECOND } from '../../protocol/time.ts';
+import { Fold } from '../ui/fold.tsx';
 import { formatTime } from '../ui/time.ts';
 import { plural } from '../ui/words.tsx';
 import { useOperation } from '../workspace/use-operation.ts';
@@ -19,7 +20,9 @@ export const useHistories = (): ReturnType<typeof useOperation<'agents.history'>
   useOperation('agents.history', {}, { every: 30 * SECOND, refreshOn: [Kind.presence] });
 
 const total = (slots: Slot[], phase: (typeof PHASES)[number]): number => slots.reduce((sum, it) => sum + it[phase], 0);
-const inWords = (slots: Slot[]): string => PHASES.map((it) => `${it} ${formatSpan(total(slots, it))}`).join(', ');
+/** Whole hours would not add up to a day. */
+const formatTotal = (ms: number): string => (ms < HOUR ? formatSpan(ms) : `${(ms / HOUR).toFixed(1)} h`);
+const inWords = (slots: Slot[]): string => PHASES.map((it) => `${it} ${formatTotal(total(slots, it))}`).join(', ');
 const percent = (share: number): string => `${(100 * share).toFixed(2)}%`;
 
 /** The time within which a share of the answers came. */
@@ -68,17 +71,24 @@ const Hours = ({ slots }: { slots: Slot[] }): ReactNode => (
   </div>
 );
 
+/** With `slots`, it has their totals too. */
+export const Legend = ({ slots }: { slots?: Slot[] }): ReactNode => (
+  <p className="legend">
+    {PHASES.map((phase) => (
+      <span key={phase} className="status">
+        <i className="swatch" data-phase={phase} />
+        {phase} {slots && formatTotal(total(slots, phase))}
+      </span>
+    ))}
+  </p>
+);
+
 export function DayChart({ history: { slots } }: { history: HistoryView }): ReactNode {
   return (
     <section className="chart stack tight">
       <header>
         <h2>Last 24 hours</h2>
-        {PHASES.map((phase) => (
-          <span key={phase} className="status">
-            <i className="swatch" data-phase={phase} />
-            {phase} {formatSpan(total(slots, phase))}
-          </span>
-        ))}
+        <Legend slots={slots} />
       </header>
       <Strip slots={slots} />
       <Hours slots={slots} />
@@ -104,7 +114,7 @@ function Dots({ history: { answers, slots } }: { history: HistoryView }): ReactN
       {ticks.map((tick) => (
         <g key={tick}>
           <line x2="100%" y1={y(tick)} y2={y(tick)} />
-          <text y={y(tick)} dy={-4}>
+          <text x={-8} y={y(tick)}>
             {SCALE[TICKS.indexOf(tick)]}
           </text>
         </g>
@@ -147,11 +157,7 @@ export function HistoryTable({ history: { slots, answers } }: { history: History
   const within = ({ at }: Slot): HistoryView['answers'] =>
     answers.filter((it) => it.at >= at && it.at < at + DAY / slots.length);
   return (
-    <details className="fold">
-      <summary>
-        <ChevronRight />
-        The same as a table
-      </summary>
+    <Fold summary="The same as a table">
       <table className="table numbers">
         <thead>
           <tr>
@@ -178,6 +184,6 @@ export function HistoryTable({ history: { slots, answers } }: { history: History
             ))}
         </tbody>
       </table>
-    </details>
+    </Fold>
   );
 }

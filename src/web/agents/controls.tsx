@@ -1,4 +1,4 @@
-import { Activity, Ellipsis, MessageSquare, Pencil, Play, RotateCw, Square, Trash2 } from 'lucide-react';
+import { Activity, CircleStop, Ellipsis, MessageSquare, Pencil, Play, RotateCw, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useLocation } from 'wouter';
 import { order } from '../../client/control.ts';
@@ -16,27 +16,44 @@ export function useIsMyHosted({ owner, type }: AgentView): boolean {
   return useWorkspace().me.name === owner && type === 'hosted';
 }
 
-/** The one order that fits how it stands. */
-export function MainControl({ agent, small }: { agent: AgentView; small?: boolean }): ReactNode {
+const orders = {
+  start: { words: 'Start', icon: Play },
+  restart: { words: 'Restart', icon: RotateCw },
+  stop: { words: 'Stop', icon: CircleStop },
+};
+
+/** The one order that fits how it stands. The relay itself keeps a stop, so any type of agent can have that lifted. */
+function orderFor({ status, type }: AgentView): keyof typeof orders | null {
+  if (status === 'stopped') return 'start';
+  if (type !== 'hosted' || status === 'offline') return null;
+  return ['crashed', 'held', 'stalled'].includes(status) ? 'restart' : 'stop';
+}
+
+interface ControlProps {
+  agent: AgentView;
+  small?: boolean;
+}
+
+/** `onlyMend`: nothing, unless there is something to mend. */
+export function MainControl({ agent, small, onlyMend }: ControlProps & { onlyMend?: boolean }): ReactNode {
   const { wilco, me } = useWorkspace();
-  const { name, pubkey, status, type, owner } = agent;
-  // The relay itself keeps a stop, so that can be lifted for an agent of any type.
-  if (owner !== me.name || status === 'offline' || (type !== 'hosted' && status !== 'stopped')) return null;
-  const isAiling = ['crashed', 'held', 'stalled'].includes(status);
-  const [action, words, icon] =
-    status === 'stopped'
-      ? (['start', 'Start', Play] as const)
-      : isAiling
-        ? (['restart', 'Restart', RotateCw] as const)
-        : (['stop', 'Stop', Square] as const);
+  const action = orderFor(agent);
+  if (agent.owner !== me.name || !action || (onlyMend && action === 'stop')) return null;
+  const { words, icon } = orders[action];
   return (
-    <Button small={small} icon={icon} aria-label={`${words} ${name}`} onClick={() => order(wilco, pubkey, action)}>
+    <Button
+      small={small}
+      variant={small && action === 'stop' ? 'quiet' : 'plain'}
+      icon={icon}
+      aria-label={`${words} ${agent.name}`}
+      onClick={() => order(wilco, agent.pubkey, action)}
+    >
       {words}
     </Button>
   );
 }
 
-export function AgentMenu({ agent, small }: { agent: AgentView; small?: boolean }): ReactNode {
+export function AgentMenu({ agent, small }: ControlProps): ReactNode {
   const { wilco, me } = useWorkspace();
   const [, navigate] = useLocation();
   const [dialog, setDialog] = useState<'edit' | 'remove' | null>(null);
@@ -68,7 +85,7 @@ export function AgentMenu({ agent, small }: { agent: AgentView; small?: boolean 
             <MenuItem icon={Play} onSelect={giving('start', 'started')}>
               Start
             </MenuItem>
-            <MenuItem icon={Square} onSelect={giving('stop', 'stopped')}>
+            <MenuItem icon={CircleStop} onSelect={giving('stop', 'stopped')}>
               Stop
             </MenuItem>
             <MenuItem icon={RotateCw} onSelect={giving('restart', 'restarted')}>

@@ -6,6 +6,7 @@ import type { AgentView } from '../../protocol/shapes.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { CopyButton } from '../ui/copy.tsx';
 import { InlineError, Loading } from '../ui/states.tsx';
+import { Verbatim } from '../ui/verbatim.tsx';
 import { useHostReply } from './use-host-reply.ts';
 
 interface LogsProps {
@@ -35,7 +36,7 @@ function Fetched({ agent, turn, title }: LogsProps & { title: string }): ReactNo
       ) : (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard
         <section key={data} ref={scrollToEnd} className="logs" aria-label={title} tabIndex={0}>
-          <pre className="verbatim">{data}</pre>
+          <Verbatim>{data}</Verbatim>
         </section>
       )}
     </section>

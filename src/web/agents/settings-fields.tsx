@@ -106,7 +106,7 @@ export function SettingsFields({ runtimes, settings, onChange }: FieldsProps): R
     <>
       <TextField
         label="Directory"
-        hint="Where it works, on its machine. It may edit files there unasked."
+        hint="Where it works, on its machine."
         required
         placeholder="~/code/app"
         autoCapitalize="off"

@@ -8,7 +8,7 @@ import { paths } from '../paths.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { formatMoment } from '../ui/time.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
-import { quantile, Strip, useHistories } from './charts.tsx';
+import { Legend, quantile, Strip, useHistories } from './charts.tsx';
 import { AgentMenu, MainControl } from './controls.tsx';
 import { AgentStatus, Doing, hostsOf, TypeTag } from './facts.tsx';
 
@@ -69,26 +69,29 @@ export function AgentTable(): ReactNode {
   const histories = useHistories().data?.agents;
   const isMine = ({ owner }: AgentView): number => Number(owner === me.name);
   return (
-    <table className="table agent-table">
-      <thead>
-        <tr>
-          <th>Agent</th>
-          <th>Status</th>
-          <th className="wide-only">Queue</th>
-          <th className="wide-only">Last 24 hours</th>
-          <th className="wide-only">Today</th>
-          <th>
-            <span className="visually-hidden">Controls</span>
-          </th>
-        </tr>
-      </thead>
-      <tbody>
-        {agents
-          .toSorted((a, b) => isMine(b) - isMine(a) || a.name.localeCompare(b.name))
-          .map((agent) => (
-            <Row key={agent.pubkey} agent={agent} history={histories?.find(({ name }) => name === agent.name)} />
-          ))}
-      </tbody>
-    </table>
+    <>
+      <table className="table agent-table">
+        <thead>
+          <tr>
+            <th>Agent</th>
+            <th>Status</th>
+            <th className="wide-only">Queue</th>
+            <th className="wide-only">Last 24 hours</th>
+            <th className="wide-only">Today</th>
+            <th>
+              <span className="visually-hidden">Controls</span>
+            </th>
+          </tr>
+        </thead>
+        <tbody>
+          {agents
+            .toSorted((a, b) => isMine(b) - isMine(a) || a.name.localeCompare(b.name))
+            .map((agent) => (
+              <Row key={agent.pubkey} agent={agent} history={histories?.find(({ name }) => name === agent.name)} />
+            ))}
+        </tbody>
+      </table>
+      <Legend />
+    </>
   );
 }

@@ -27,7 +27,7 @@ function withActivity(delivery: DeliveryView, activity: Activity | undefined): D
 export function Headline({ delivery, activity }: { delivery: DeliveryView; activity?: Activity }): ReactNode {
   const { to, state, since, createdAt } = delivery;
   const clock = useClock(state === 'working' ? SECOND : null);
-  const [tone, Icon] = lookOf(delivery);
+  const [tone, Icon] = lookOf(delivery.circumstances.stuckOn ? { state, reason: null } : delivery);
   const { cause } = explain(withActivity(delivery, activity), clock);
   return (
     <span className="headline" data-tone={tone}>

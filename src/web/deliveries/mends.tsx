@@ -38,7 +38,9 @@ export function Mends({ delivery, small }: { delivery: Steerable; small?: boolea
       {isDeclined &&
         isMyHosted &&
         button('Always allow', () => allowAlways(wilco, delivery), { title: `${to} will take work from ${from}` })}
-      {may.includes('cancel') && button('Cancel', () => wilco.call('cancel', { id }), { variant: 'quiet' })}
+      {/* In a dialog, "Cancel" alone would seem to close it. */}
+      {may.includes('cancel') &&
+        button(small ? 'Cancel' : 'Cancel this ask', () => wilco.call('cancel', { id }), { variant: 'quiet' })}
     </>
   );
 }

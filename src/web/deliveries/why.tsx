@@ -10,6 +10,7 @@ import { CopyButton } from '../ui/copy.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { formatFull } from '../ui/time.ts';
+import { Verbatim } from '../ui/verbatim.tsx';
 import { sentence, Words } from '../ui/words.tsx';
 import { useClock } from '../workspace/use-clock.ts';
 import { useOperation } from '../workspace/use-operation.ts';
@@ -59,7 +60,7 @@ function Story({ story }: { story: Traced }): ReactNode {
             <h3 className="grow">The answer that was kept</h3>
             <CopyButton text={story.kept} label="Copy the answer" />
           </div>
-          <pre className="verbatim">{story.kept}</pre>
+          <Verbatim>{story.kept}</Verbatim>
         </section>
       )}
     </>

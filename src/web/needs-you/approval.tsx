@@ -5,6 +5,7 @@ import { exactly } from '../../protocol/control.ts';
 import type { ApprovalView } from '../../protocol/shapes.ts';
 import { Button } from '../ui/button.tsx';
 import { formatMoment } from '../ui/time.ts';
+import { Verbatim } from '../ui/verbatim.tsx';
 import { useSession } from '../workspace/session.ts';
 import { useOperation } from '../workspace/use-operation.ts';
 import { Card, Quote } from './card.tsx';
@@ -35,7 +36,7 @@ export function Approval({ request }: { request: ApprovalView }): ReactNode {
   return (
     <Card icon={ShieldQuestion} tone="warn" title={titles.approvals(request)} since={since} actions={actions}>
       <Occasion id={request.delivery} />
-      <pre className="verbatim">{exactly(command)}</pre>
+      <Verbatim>{exactly(command)}</Verbatim>
     </Card>
   );
 }

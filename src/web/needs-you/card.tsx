@@ -2,11 +2,15 @@ import type { LucideIcon } from 'lucide-react';
 import { type ReactNode, useId } from 'react';
 import { Link } from 'wouter';
 import type { DeliveryView } from '../../protocol/delivery.ts';
+import { Kind } from '../../protocol/kinds.ts';
+import type { Quoted } from '../../protocol/overview.ts';
 import { formatSpan, SECOND } from '../../protocol/time.ts';
 import { paths } from '../paths.ts';
+import { InlineError } from '../ui/states.tsx';
 import type { Tone } from '../ui/status.tsx';
 import { formatFull } from '../ui/time.ts';
 import { useClock } from '../workspace/use-clock.ts';
+import { useOperation } from '../workspace/use-operation.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 
 interface CardProps {
@@ -43,7 +47,7 @@ export function Card({ icon: Icon, tone, title, since, actions, children }: Card
 }
 
 /** The beginning of a delivery's message, and the way to it. */
-export function Quote({ delivery, text }: { delivery: DeliveryView; text: string }): ReactNode {
+export function Quote({ delivery, text, whole }: { delivery: DeliveryView; text: string; whole?: boolean }): ReactNode {
   const channel = useWorkspace().channels.find(({ id }) => id === delivery.channel);
   const place = channel?.type === 'stream' ? `#${channel.name}` : channel?.type === 'solo' ? 'a Solo chat' : 'a DM';
   return (
@@ -51,7 +55,18 @@ export function Quote({ delivery, text }: { delivery: DeliveryView; text: string
       <Link href={paths.message(delivery.message)}>
         {delivery.from} in {place}
       </Link>
-      <p>{text}</p>
+      <p className={whole ? undefined : 'beginning'}>{text}</p>
     </blockquote>
+  );
+}
+
+/** Whoever lets an ask run, or answers it, must see all of it. */
+export function WholeQuote({ ask }: { ask: Quoted }): ReactNode {
+  const { data, error } = useOperation('messages.get', { id: ask.message }, { refreshOn: [Kind.edit] });
+  return (
+    <>
+      <Quote whole delivery={ask} text={data?.text ?? ask.text} />
+      <InlineError error={error} />
+    </>
   );
 }

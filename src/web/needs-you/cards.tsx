@@ -11,8 +11,9 @@ import { Mends } from '../deliveries/mends.tsx';
 import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
 import { useAction } from '../ui/use-action.ts';
+import { Verbatim } from '../ui/verbatim.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
-import { Card, Quote } from './card.tsx';
+import { Card, Quote, WholeQuote } from './card.tsx';
 import { type Needs, titles } from './titles.ts';
 
 export function Question({ ask }: { ask: Quoted }): ReactNode {
@@ -44,7 +45,7 @@ export function Question({ ask }: { ask: Quoted }): ReactNode {
   const title = titles.questions(ask);
   return (
     <Card icon={MessageCircleQuestion} tone="busy" title={title} since={ask.createdAt} actions={actions}>
-      <Quote delivery={ask} text={ask.text} />
+      <WholeQuote ask={ask} />
     </Card>
   );
 }
@@ -73,7 +74,7 @@ export function Declined({ ask }: { ask: Quoted }): ReactNode {
   const title = titles.declined(ask);
   return (
     <Card icon={UserX} tone="quiet" title={title} since={ask.since} actions={actions}>
-      <Quote delivery={ask} text={ask.text} />
+      <WholeQuote ask={ask} />
       <p className="muted">
         {agent && `${ask.to} answers ${audienceOf(agent)}. `}
         {ask.origin !== ask.from && `${ask.origin} began this chain. `}
@@ -83,9 +84,9 @@ export function Declined({ ask }: { ask: Quoted }): ReactNode {
   );
 }
 
-const AgentActions = ({ agent }: { agent: AgentView }): ReactNode => (
+const AgentActions = ({ agent, mend = true }: { agent: AgentView; mend?: boolean }): ReactNode => (
   <>
-    {agent.status !== 'working' && <MainControl agent={agent} />}
+    {mend && <MainControl agent={agent} onlyMend />}
     <Link className="button" href={paths.agent(agent.name)}>
       See {agent.name}
     </Link>
@@ -96,11 +97,17 @@ export function Escalation({ escalation }: { escalation: Needs['escalations'][nu
   const { agent, count, since, deliveries } = escalation;
   const title = titles.escalations(escalation);
   return (
-    <Card icon={Hourglass} tone="warn" title={title} since={since} actions={<AgentActions agent={agent} />}>
+    <Card
+      icon={Hourglass}
+      tone="warn"
+      title={title}
+      since={since}
+      actions={<AgentActions agent={agent} mend={deliveries.length === 0} />}
+    >
       {deliveries.map((ask) => (
         <div key={ask.id}>
           <Quote delivery={ask} text={ask.text} />
-          <DeliveryLine delivery={ask} bare />
+          <DeliveryLine delivery={ask} />
         </div>
       ))}
       {count > deliveries.length && (
@@ -117,7 +124,7 @@ export function Broken({ agent }: { agent: AgentView }): ReactNode {
   const title = titles.agents(agent);
   return (
     <Card icon={CircleAlert} tone="bad" title={title} since={lastError?.at} actions={<AgentActions agent={agent} />}>
-      {lastError && <pre className="verbatim">{lastError.text}</pre>}
+      {lastError && <Verbatim>{lastError.text}</Verbatim>}
     </Card>
   );
 }

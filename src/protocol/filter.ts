@@ -69,6 +69,7 @@ export const NAMED_ONLY: readonly number[] = [
   Kind.receipt,
   Kind.command,
   Kind.workHint,
+  Kind.readHint,
   Kind.statusHint,
   Kind.activity,
 ];

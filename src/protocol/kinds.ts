@@ -33,6 +33,7 @@ export const Kind = {
   workHint: 23700,
   statusHint: 23701,
   activity: 23702,
+  readHint: 23709,
   observerFrame: 24200,
   httpAuth: 27235,
   leaveRelay: 28936,

@@ -1,12 +1,13 @@
 // The table of operations: each is `POST /api/v1/<name>`. Routes, OpenAPI and the client's types derive from it.
 
 import { z } from 'zod';
-import { deliverySchema, traceEntrySchema } from './delivery.ts';
+import { circumstancesSchema, deliverySchema, traceEntrySchema } from './delivery.ts';
 import { eventSchema, hex64 } from './event.ts';
 import { handleSchema } from './handles.ts';
 import { limits } from './limits.ts';
 import { notifierOperations } from './notifiers.ts';
 import { overviewOperations } from './overview.ts';
+import { postOperations } from './posts.ts';
 import {
   agentSchema,
   approvalSchema,
@@ -67,7 +68,14 @@ export const operations = {
     output: z.object({
       channel: channelSchema,
       tags: z.array(z.array(z.string())),
-      recipients: z.array(party.extend({ mentioned: z.boolean(), state: z.string(), reason: z.string().nullable() })),
+      recipients: z.array(
+        party.extend({
+          mentioned: z.boolean(),
+          state: z.string(),
+          reason: z.string().nullable(),
+          circumstances: circumstancesSchema,
+        }),
+      ),
       outsiders: z.array(party).describe('Mentioned, but not in this DM or Solo chat, and so not reached.'),
       warnings: z.array(z.string()),
     }),
@@ -112,6 +120,7 @@ export const operations = {
     }),
     output: z.array(messageSchema),
   },
+  ...postOperations,
 
   deliveries: {
     summary: 'How the deliveries of a message stand.',

@@ -1,7 +1,6 @@
 import { hostname, networkInterfaces } from 'node:os';
-import { httpUrl } from '../protocol/links.ts';
+import { httpUrl, isLoopback } from '../protocol/links.ts';
 
-const isLoopback = (name: string): boolean => /^(localhost|.+\.localhost|127(\.\d+){3}|\[?::1\]?)$/.test(name);
 const isWildcard = (address: string): boolean => address === '0.0.0.0' || address === '::';
 const bracketed = (address: string): string => (address.includes(':') ? `[${address}]` : address);
 const parse = (url: string): URL | undefined => (URL.canParse(url) ? new URL(url) : undefined);

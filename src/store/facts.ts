@@ -34,6 +34,7 @@ export class Facts {
   readonly keptAnswers = this.#rowsOf(recordTables.keptAnswers);
   readonly lastAnswers = this.#rowsOf(recordTables.lastAnswers);
   readonly paces = this.#rowsOf(recordTables.paces);
+  readonly readPositions = this.#rowsOf(recordTables.readPositions);
   readonly rotations = this.#rowsOf(recordTables.rotations);
   readonly lastErrors = this.#rowsOf(recordTables.lastErrors);
   readonly histories = this.#rowsOf(recordTables.histories);

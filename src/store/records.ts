@@ -36,6 +36,12 @@ export interface Pace {
   uses: number[];
 }
 
+/** How far one person has read in one channel or thread. */
+export interface ReadPosition {
+  id: string;
+  seq: number;
+}
+
 /** The last `!rotate` for one agent in one thread. */
 export interface Rotation {
   id: string;
@@ -159,6 +165,7 @@ export const recordTables = {
   keptAnswers: byId<KeptAnswer>('kept_answer'),
   lastAnswers: byId<LastAnswer>('last_answer'),
   paces: byId<Pace>('pace'),
+  readPositions: byId<ReadPosition>('read_position'),
   rotations: byId<Rotation>('rotation'),
   lastErrors: byId<LastError>('last_error'),
   histories: byId<History>('history'),

@@ -72,5 +72,6 @@ export interface Schema {
   history: RecordRow;
   dismissal: RecordRow;
   pace: RecordRow;
+  read_position: RecordRow;
   rotation: RecordRow;
 }

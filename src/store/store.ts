@@ -8,6 +8,7 @@ import { Facts } from './facts.ts';
 import { LogQueries } from './log-queries.ts';
 import { MessageQueries } from './message-queries.ts';
 import { migrate } from './migrate.ts';
+import { PostQueries } from './post-queries.ts';
 import type { Head } from './schema.ts';
 import { loadDirectory, Writer, type WriterOptions } from './writer.ts';
 
@@ -47,6 +48,7 @@ async function claimHead({ writer }: Engine, workspace: string): Promise<Head> {
 export class Store {
   readonly log: LogQueries;
   readonly messages: MessageQueries;
+  readonly posts: PostQueries;
   readonly deliveries: DeliveryQueries;
   readonly #engine: Engine;
   readonly #writer: Writer;
@@ -58,6 +60,7 @@ export class Store {
     this.#writer = writer;
     this.log = new LogQueries(engine);
     this.messages = new MessageQueries(engine.reader);
+    this.posts = new PostQueries(engine.reader);
     this.deliveries = new DeliveryQueries(engine.reader);
   }
 

@@ -38,6 +38,10 @@ onBothEngines('the table of operations', (engine) => {
     for (const name of ['token', 'me', 'who', 'channels.list', 'agents.list', 'sent']) await call(name);
     for (const name of ['members.get', 'agents.get']) await call(name, { name: 'fizz' });
     for (const name of ['channels.get', 'messages.list']) await call(name, { channel });
+    await call('posts.list', { channel });
+    await call('posts.changes', { channel, afterSeq: 0 });
+    await call('unread.mark', { channel, upTo: 0 });
+    await call('unread.list', {}, bo);
     expect(await call('search', { text: 'hello' })).toHaveLength(1);
     expect((await call('inbox', {}, bo)).deliveries).toHaveLength(1);
     await call('seen', { messages: [id] }, bo);

@@ -1,13 +1,14 @@
 import type { Command } from 'commander';
+import { renderUnicodeCompact } from 'uqr';
 import { joinWorkspace } from '../../admin/join.ts';
 import { makeSignInLink } from '../../client/sign-in.ts';
 import { Home } from '../../home/home.ts';
 import { readIdentity } from '../../home/identity.ts';
 import { readKeyFile } from '../../home/key-file.ts';
-import { parseLink } from '../../protocol/links.ts';
+import { isLoopback, LOOPBACK_WARNING, parseLink } from '../../protocol/links.ts';
 import { define } from '../help.ts';
 import { newHandle } from '../input.ts';
-import { isJson, note, show, warn } from '../output.ts';
+import { isJson, note, progress, show, warn } from '../output.ts';
 import { connect } from '../session.ts';
 
 async function login(link: string, options: { name?: string; keyFile?: string }): Promise<void> {
@@ -18,10 +19,14 @@ async function login(link: string, options: { name?: string; keyFile?: string })
   if (options.name && options.name !== me.name) warn(`This identity already has the handle ${me.name}, and keeps it.`);
 }
 
-async function open(): Promise<void> {
+async function open({ qr }: { qr?: boolean }): Promise<void> {
   const identity = readIdentity(new Home());
-  show({ url: await makeSignInLink(connect(identity), identity.key) }, ({ url }) => url);
-  if (!isJson()) note('Whoever runs `wilco login LINK` with it becomes you. It works once, within ten minutes.');
+  const url = await makeSignInLink(connect(identity), identity.key);
+  if (qr) progress(renderUnicodeCompact(url, { border: 2 }), (code) => code);
+  show({ url }, () => url);
+  if (qr && isLoopback(new URL(url).hostname)) warn(LOOPBACK_WARNING);
+  if (!isJson())
+    note('Whoever opens it, in a browser or by `wilco login LINK`, becomes you. It works once, within ten minutes.');
 }
 
 function exportKey(): void {
@@ -38,7 +43,9 @@ export function register(program: Command): void {
     .option('--name <handle>', 'my handle (default: my user name)', newHandle)
     .option('--key-file <file>', 'join with a key that I already have')
     .action(login);
-  define(program, 'open', 'print a link that signs me in elsewhere', 'open').action(open);
+  define(program, 'open', 'print a link that signs me in elsewhere', 'open --qr')
+    .option('--qr', 'show it as a QR code too, for a phone')
+    .action(open);
   const key = define(program, 'key', "export this identity's secret key", 'key export > ada.key').helpCommand(false);
   define(key, 'export', 'print the secret key; whoever has it is you', 'key export > ada.key').action(exportKey);
 }

@@ -26,6 +26,7 @@ const guarded = secureHeaders({
     connectSrc: [SELF],
     imgSrc: [SELF, 'blob:'],
     mediaSrc: [SELF, 'blob:'],
+    requireTrustedTypesFor: ["'script'"],
     baseUri: [NONE],
     formAction: [NONE],
     frameAncestors: [NONE],

@@ -28,6 +28,7 @@ export const handlers: Handlers = {
 export const relayOnlyKinds: ReadonlySet<number> = new Set([
   Kind.receipt,
   Kind.workHint,
+  Kind.readHint,
   Kind.statusHint,
   Kind.activity,
   Kind.memberJoinedRelay,

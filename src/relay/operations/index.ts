@@ -6,13 +6,17 @@ import { messageOperations } from './messages.ts';
 import { needsOperations } from './needs.ts';
 import { notifyingOperations } from './notifiers.ts';
 import { overviewOperations } from './overview.ts';
+import { postOperations } from './posts.ts';
 import type { Serve } from './serve.ts';
 import { steeringOperations } from './steering.ts';
+import { unreadOperations } from './unread.ts';
 
 /** The type makes sure that every operation in the table is served. */
 export const served: Serve = {
   ...memberOperations,
   ...messageOperations,
+  ...postOperations,
+  ...unreadOperations,
   ...deliveryOperations,
   ...steeringOperations,
   ...overviewOperations,

@@ -4,7 +4,7 @@ import { Refusal, WilcoError } from '../../protocol/errors.ts';
 import { digest } from '../../protocol/event.ts';
 import { freeHandle } from '../../protocol/handles.ts';
 import { randomHex } from '../../protocol/keys.ts';
-import { formatLink, type LinkType } from '../../protocol/links.ts';
+import { formatLink, type LinkType, LOOPBACK_WARNING } from '../../protocol/links.ts';
 import type { Output } from '../../protocol/operations.ts';
 import { MINUTE } from '../../protocol/time.ts';
 import type { Link } from '../../store/records.ts';
@@ -15,9 +15,6 @@ import { enrolPerson } from '../roster.ts';
 import type { Serve } from './serve.ts';
 
 const SHORT_LIFE = 10 * MINUTE;
-const LOOPBACK_WARNING =
-  'The relay can be reached from this machine only, so the link works nowhere else. To change that, run ' +
-  '`wilco down`, then `wilco up --listen 0.0.0.0 --url http://THIS-MACHINE:PORT`.';
 
 const makers: Record<LinkType, string> = { invite: 'wilco invite', signIn: 'wilco open', pair: 'wilco up' };
 

@@ -16,7 +16,7 @@ import type { Desk } from '../desk.ts';
 import { type Accepted, ingest } from '../ingest.ts';
 import { history } from '../reading.ts';
 import { checkSize } from '../size.ts';
-import { channelView, deliveriesOf, deliveryViews, messageView } from '../views.ts';
+import { channelView, deliveriesOf, deliveryView, deliveryViews, messageView } from '../views.ts';
 import { findChannel, findId } from './lookup.ts';
 import type { Call, Serve } from './serve.ts';
 
@@ -115,11 +115,12 @@ export const messageOperations: Serve<
           ...(reply ? threadTags(reply) : []),
           ...recipients.map(({ pubkey }) => ['p', pubkey]),
         ],
-        recipients: deliveries.map(({ to, state, reason }) => ({
-          ...party(desk.member(to)),
-          mentioned: mentioned.some(({ pubkey }) => pubkey === to),
-          state,
-          reason,
+        recipients: deliveries.map((delivery) => ({
+          ...party(desk.member(delivery.to)),
+          mentioned: mentioned.some(({ pubkey }) => pubkey === delivery.to),
+          state: delivery.state,
+          reason: delivery.reason,
+          circumstances: deliveryView(desk, delivery, caller).circumstances,
         })),
         outsiders: outsiders.map(party),
         warnings,

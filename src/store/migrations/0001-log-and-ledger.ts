@@ -34,6 +34,7 @@ const recordTables: Record<string, string[]> = {
   history: [],
   dismissal: [],
   pace: [],
+  read_position: [],
   rotation: [],
 };
 
@@ -77,6 +78,7 @@ export async function up(db: Kysely<unknown>, engine: Engine['name']): Promise<v
        pubkey text not null, kind integer not null, created_at bigint not null, stored_at bigint not null,
        channel text, audience text, thread text, depth integer not null, target text, address text, write_key text,
        json text)`,
+    'create index event_top_level on event (channel, seq) where thread = id and target is null and json is not null',
     `create table event_tag (term text not null, seq bigint not null, primary key (term, seq)) ${isSqlite ? 'without rowid' : ''}`,
     ...(isSqlite
       ? [`create virtual table event_search using fts5(words, content='', contentless_delete=1, tokenize='ascii')`]

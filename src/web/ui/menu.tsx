@@ -1,27 +1,61 @@
-import { Content, Item, Portal, Root, Trigger } from '@radix-ui/react-dropdown-menu';
 import type { LucideIcon } from 'lucide-react';
-import type { ReactElement, ReactNode } from 'react';
+import {
+  type ComponentProps,
+  cloneElement,
+  type KeyboardEvent,
+  type ReactElement,
+  type ReactNode,
+  useRef,
+  useState,
+} from 'react';
+import { Popover } from './popover.tsx';
 import { useAction } from './use-action.ts';
 
 interface MenuProps {
   /** A button. */
-  trigger: ReactElement;
+  trigger: ReactElement<ComponentProps<'button'>>;
   align?: 'start' | 'end';
-  onOpenChange?: (isOpen: boolean) => void;
   children: ReactNode;
 }
 
-export function Menu({ trigger, align = 'end', onOpenChange, children }: MenuProps): ReactNode {
-  // A modal one would add a <style>, which the Content-Security-Policy forbids.
+function moveFocus(event: KeyboardEvent<HTMLElement>): void {
+  const items = [...event.currentTarget.querySelectorAll<HTMLElement>('[role=menuitem]:enabled')];
+  const current = items.indexOf(event.target as HTMLElement);
+  const next = { ArrowDown: (current + 1) % items.length, ArrowUp: current - 1, Home: 0, End: -1 }[event.key];
+  if (next === undefined) return;
+  event.preventDefault();
+  items.at(next)?.focus();
+}
+
+export function Menu({ trigger, align, children }: MenuProps): ReactNode {
+  const [anchor, setAnchor] = useState<HTMLElement | null>(null);
+  // A press on the trigger closes the menu as any press outside it does, and its click must not open it again.
+  const wasOpen = useRef(false);
+  const close = (): void => setAnchor(null);
   return (
-    <Root modal={false} onOpenChange={onOpenChange}>
-      <Trigger asChild>{trigger}</Trigger>
-      <Portal>
-        <Content className="menu" align={align} sideOffset={4} collisionPadding={8}>
+    <>
+      {cloneElement(trigger, {
+        'aria-haspopup': 'menu',
+        'aria-expanded': anchor !== null,
+        onPointerDown: () => {
+          wasOpen.current = anchor !== null;
+        },
+        onClick: ({ currentTarget, detail: clicks }) => setAnchor(clicks > 0 && wasOpen.current ? null : currentTarget),
+      })}
+      {anchor && (
+        <Popover
+          role="menu"
+          className="menu"
+          anchor={anchor}
+          align={align}
+          onClose={close}
+          onClick={close}
+          onKeyDown={(event) => (event.key === 'Tab' ? close() : moveFocus(event))}
+        >
           {children}
-        </Content>
-      </Portal>
-    </Root>
+        </Popover>
+      )}
+    </>
   );
 }
 
@@ -39,15 +73,16 @@ interface MenuItemProps {
 export function MenuItem({ onSelect, icon: Icon, keys, danger, disabled, children }: MenuItemProps): ReactNode {
   const { run } = useAction(onSelect);
   return (
-    // Later, once the menu has given the focus back, so that what this opens can take it and return it.
-    <Item
+    <button
+      type="button"
+      role="menuitem"
       className={`menu-item ${danger ? 'danger' : ''}`}
       disabled={disabled}
-      onSelect={() => setTimeout(() => setTimeout(run))}
+      onClick={() => run()}
     >
       {Icon && <Icon />}
       <span className="grow">{children}</span>
       {keys && <kbd aria-hidden>{keys}</kbd>}
-    </Item>
+    </button>
   );
 }

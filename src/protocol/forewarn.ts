@@ -1,0 +1,43 @@
+// What to tell a writer about a recipient, before the message is sent.
+import { type Clock, explain } from './explain.ts';
+import type { Output } from './operations.ts';
+import type { AgentView } from './shapes.ts';
+import { formatSpan } from './time.ts';
+
+export type Recipient = Output<'draft'>['recipients'][number];
+
+export interface Forewarning {
+  text: string;
+  /** What the writer can do about it on the spot. */
+  mend: 'start' | 'restart' | 'add' | null;
+}
+
+interface Scene {
+  /** The writer's handle. */
+  writer: string;
+  clock: Clock;
+  respondTo?: AgentView['respondTo'];
+}
+
+/** Null if the message would be taken up without anyone's help. */
+export function forewarn(recipient: Recipient, { writer, clock, respondTo }: Scene): Forewarning | null {
+  const { name, state, reason, circumstances } = recipient;
+  const { owner, host } = circumstances;
+  if (state !== 'held' && state !== 'declined') return null;
+  const say = (text: string, mend: Forewarning['mend'] = null): Forewarning => ({ text, mend });
+
+  if (reason === 'not_member') return say(`${name} is not in this channel.`, 'add');
+  if (reason === 'stopped' && writer === owner) return say(`${name} is stopped.`, 'start');
+  if (reason === 'stopped') return say(`${name} is stopped; this will wait until ${owner} starts it.`);
+  if (reason === 'crashed' && writer === owner) return say(`${name} has crashed.`, 'restart');
+  if (reason === 'not_allowed' && respondTo === 'owner') return say(`${name} answers only its owner, ${owner}.`);
+  if (reason === 'offline' && host?.silentSince)
+    return say(`${name}'s host has been offline for ${formatSpan(clock.now - host.silentSince)}; this will wait.`);
+
+  const { cause } = explain({ id: '', to: name, state, reason, attempt: 0, origin: writer, circumstances }, clock);
+  return say(`${name} ${state === 'held' ? 'cannot take this yet' : 'will decline this'}: ${cause}.`);
+}
+
+/** For a DM with someone else's agent. */
+export const soloChatWarning = ({ name, circumstances: { owner } }: Recipient): string =>
+  `${name} answers in a Solo chat, which its owner ${owner} can read.`;

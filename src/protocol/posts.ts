@@ -1,0 +1,72 @@
+// The operations behind a chat window: pages of posts, and what a person has read.
+import { z } from 'zod';
+import { hex64 } from './event.ts';
+import { messageSchema } from './shapes.ts';
+
+export const postSchema = messageSchema.extend({
+  reactions: z.array(
+    z.object({
+      emoji: z.string(),
+      from: z.array(z.string()).describe('Handles.'),
+      mine: hex64.nullable().describe("The caller's own reaction. Deleting it takes it back."),
+    }),
+  ),
+  replies: z
+    .object({ count: z.int(), notices: z.int(), from: z.array(z.string()), lastAt: z.number(), lastSeq: z.int() })
+    .nullable()
+    .describe("For a thread's root. Notices are counted apart, and count for nothing else."),
+  answers: z.array(messageSchema).describe("For a thread's root: what agents answered it, here or in a Solo chat."),
+});
+/** A message, with all that is shown around it. */
+export type Post = z.infer<typeof postSchema>;
+
+export const MOST_UNREAD = 100;
+
+const unreadSchema = z.object({
+  channel: z.string(),
+  readUpTo: z.int().nullable().describe('A sequence number. Null until the channel is first read.'),
+  unread: z.int().describe(`Others' messages at the top level since then, up to ${MOST_UNREAD}.`),
+  mentions: z.int().describe('Unread messages for the caller, at the top level and in threads.'),
+  threads: z
+    .array(z.object({ id: hex64, mentions: z.int() }))
+    .describe('Those with unread replies that mention the caller, or in which the caller wrote lately.'),
+});
+export type Unread = z.infer<typeof unreadSchema>;
+
+const channel = z.string().trim().min(1).max(200).describe('A name or an id.');
+const place = z.object({ channel, thread: hex64.optional().describe("A root's id. Without it, the top level.") });
+const seq = z.int().nonnegative();
+const some = z.int().min(0).max(200);
+const head = z.int().describe('Ask posts.changes from this sequence number to miss nothing.');
+
+export const postOperations = {
+  'posts.list': {
+    summary: "A page of a channel's top level, or of a thread, oldest first.",
+    input: place.extend({
+      around: seq.optional().describe('A sequence number. Without it, the newest.'),
+      before: some.default(50).describe('How many up to and including it.'),
+      after: some.default(0).describe('How many after it.'),
+    }),
+    output: z.object({ posts: z.array(postSchema), hasOlder: z.boolean(), hasNewer: z.boolean(), head }),
+  },
+  'posts.changes': {
+    summary: 'The posts there that are new, changed or deleted since a sequence number.',
+    input: place.extend({ afterSeq: seq }),
+    output: z.object({
+      posts: z.array(postSchema),
+      deleted: z.array(hex64),
+      head,
+      more: z.boolean().describe('Whether to ask again at once.'),
+    }),
+  },
+  'unread.list': {
+    summary: 'What the caller has yet to read, in each channel that they are in or were mentioned in.',
+    input: z.object({}),
+    output: z.array(unreadSchema),
+  },
+  'unread.mark': {
+    summary: "Move the caller's read position. Like seen, it acks what it passes.",
+    input: place.extend({ upTo: seq, back: z.boolean().default(false).describe('Let it move back, to mark unread.') }),
+    output: z.object({}),
+  },
+} as const;

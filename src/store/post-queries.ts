@@ -1,0 +1,107 @@
+// Reading for a chat window. Each query follows an index, so none grows slower as a channel grows.
+import { type SelectQueryBuilder, sql } from 'kysely';
+import { Kind } from '../protocol/kinds.ts';
+import type { Db } from './engine.ts';
+import { type Entry, toEntry } from './entry.ts';
+import { chunks } from './record-sql.ts';
+import type { EventRow, Schema } from './schema.ts';
+
+/** The very words of the index `event_top_level`, which the engines use only if they meet them again. */
+const TOP_LEVEL = sql<boolean>`thread = id and target is null and json is not null`;
+const CHANGING_KINDS = [Kind.message, Kind.edit, Kind.reaction, Kind.deletion, Kind.moderatorDeletion];
+
+type Events = SelectQueryBuilder<Schema, 'event', object>;
+
+export interface Place {
+  channel: string;
+  thread?: string;
+}
+
+/** One author's replies in one thread. */
+export interface Replies {
+  thread: string;
+  pubkey: string;
+  count: number;
+  lastSeq: number;
+  lastAt: number;
+}
+
+const entriesOf = async (query: Events): Promise<Entry[]> => (await query.selectAll().execute()).map(toEntry);
+
+async function inChunks<Row>(ids: string[], select: (ids: string[]) => Promise<Row[]>): Promise<Row[]> {
+  return (await Promise.all(Array.from(chunks(ids), select))).flat();
+}
+
+export class PostQueries {
+  readonly #events: Events;
+
+  constructor(db: Db) {
+    this.#events = db.selectFrom('event');
+  }
+
+  /** The last few up to a sequence number, the nearest first. */
+  upTo(place: Place, seq: number, limit: number): Promise<Entry[]> {
+    return entriesOf(this.#in(place).where('seq', '<=', seq).orderBy('seq', 'desc').limit(limit));
+  }
+
+  /** The first few after a sequence number. */
+  after(place: Place, seq: number, limit: number): Promise<Entry[]> {
+    return entriesOf(this.#in(place).where('seq', '>', seq).orderBy('seq').limit(limit));
+  }
+
+  /** Deleted ones too. */
+  byIds(ids: string[]): Promise<Entry[]> {
+    return inChunks(ids, (some) => entriesOf(this.#events.where('id', 'in', some)));
+  }
+
+  /** The reactions to these messages, or their later parts, in order. */
+  about(ids: string[], kind: number): Promise<Entry[]> {
+    const live = this.#events.where('kind', '=', kind).where('json', 'is not', null).orderBy('seq');
+    return inChunks(ids, (some) => entriesOf(live.where('target', 'in', some)));
+  }
+
+  replies(threads: string[]): Promise<Replies[]> {
+    const perAuthor = this.#events
+      .select((row) => [
+        row.ref('thread').$notNull().as('thread'),
+        'pubkey',
+        row.fn.countAll<number>().as('count'),
+        row.fn.max('seq').as('lastSeq'),
+        row.fn.max('stored_at').as('lastAt'),
+      ])
+      .where(sql<boolean>`depth > 0 and target is null and json is not null`)
+      .groupBy(['thread', 'pubkey']);
+    return inChunks(threads, (some) => perAuthor.where('thread', 'in', some).execute());
+  }
+
+  /** The first events in a span of the log that change how a channel's messages read. */
+  changes(channel: string, after: number, upTo: number, limit: number): Promise<Pick<EventRow, 'id' | 'seq'>[]> {
+    return this.#events
+      .select(['id', 'seq'])
+      .where('channel', '=', channel)
+      .where('kind', 'in', CHANGING_KINDS)
+      .where('seq', '>', after)
+      .where('seq', '<=', upTo)
+      .orderBy('seq')
+      .limit(limit)
+      .execute();
+  }
+
+  /** The authors of the newest few at the top level after a sequence number. */
+  async authorsAfter(channel: string, seq: number, limit: number): Promise<string[]> {
+    const newest = this.#in({ channel }).select('pubkey').where('seq', '>', seq).orderBy('seq', 'desc').limit(limit);
+    return (await newest.execute()).map(({ pubkey }) => pubkey);
+  }
+
+  /** Where an author's newest few events are. */
+  lately(pubkey: string, limit: number): Promise<Pick<EventRow, 'channel' | 'thread' | 'seq'>[]> {
+    const own = this.#events.select(['channel', 'thread', 'seq']).where('pubkey', '=', pubkey);
+    return own.orderBy('created_at', 'desc').limit(limit).execute();
+  }
+
+  #in({ channel, thread }: Place): Events {
+    return thread === undefined
+      ? this.#events.where('channel', '=', channel).where(TOP_LEVEL)
+      : this.#events.where('thread', '=', thread).where(sql<boolean>`target is null and json is not null`);
+  }
+}

@@ -68,11 +68,17 @@ function decodeNpub(npub: string): string[] {
   return bytes ? [bytesToHex(bytes)] : [];
 }
 
+/** The `@words` of a text that has no code, quote or link, and where each begins. */
+export const atWords = (prose: string): Array<{ word: string; index: number }> =>
+  [...prose.matchAll(AT_WORD)].flatMap(({ 1: word = '', 2: path, index }) =>
+    path ? [] : [{ word: bare(word), index }],
+  );
+
 /** Finds who a text mentions outside code and quotes, in time linear in its length. */
 export function parseMentions(text: string): Mentions {
   if (!text.includes('@') && !text.includes('nostr:')) return { words: [], pubkeys: [] };
   const prose = paragraphs(text).map(withoutCodeSpans).join('\n').replace(LINK, ' ');
-  const words = [...prose.matchAll(AT_WORD)].flatMap(([, word = '', path]) => (path ? [] : [bare(word)]));
+  const words = atWords(prose).map(({ word }) => word);
   const pubkeys = [...prose.matchAll(NPUB)].flatMap(([, npub = '']) => decodeNpub(npub));
   return { words: [...new Set(words)], pubkeys: [...new Set(pubkeys)] };
 }

@@ -2,6 +2,7 @@ import './no-eval.ts';
 import './ui/tokens.css';
 import './ui/base.css';
 import './ui/ui.css';
+import './ui/theme.ts';
 import { createRoot } from 'react-dom/client';
 import { Entrance } from './session/entrance.tsx';
 import { Boundary } from './ui/boundary.tsx';

@@ -1,27 +1,84 @@
-import type { ReactNode } from 'react';
-import { useParams } from 'wouter';
-import { Kind } from '../../protocol/kinds.ts';
-import { DeliveryLines } from '../deliveries/lines.tsx';
-import { Notice } from '../deliveries/notice.tsx';
+import './chat.css';
+import { Lock, X } from 'lucide-react';
+import { type ReactNode, useEffect } from 'react';
+import { Link, useLocation, useParams, useSearchParams } from 'wouter';
+import type { ChannelView } from '../../protocol/shapes.ts';
+import { titleOf } from '../channels/naming.tsx';
+import { paths } from '../paths.ts';
+import { IconButton } from '../ui/button.tsx';
+import { runShortcut } from '../ui/keys.ts';
 import { Page } from '../ui/page.tsx';
-import { Loaded } from '../ui/states.tsx';
+import { Empty, Loading } from '../ui/states.tsx';
 import { useOperation } from '../workspace/use-operation.ts';
+import { useWorkspace } from '../workspace/workspace.tsx';
+import { ChannelHeader } from './channel-header.tsx';
+import { Conversation } from './conversation.tsx';
+import { useUnread } from './unread.ts';
+
+export const LAST_CHANNEL = 'wilco.channel';
+
+function ThreadPane({ channel, thread, at }: { channel: ChannelView; thread: string; at?: string }): ReactNode {
+  const { me } = useWorkspace();
+  const [, navigate] = useLocation();
+  function close(): void {
+    navigate(paths.channel(channel.id));
+    // Later, since at phone width the channel is hidden until the thread has gone.
+    requestAnimationFrame(() =>
+      document.querySelector<HTMLElement>(`.channel [data-message="${CSS.escape(thread)}"]`)?.focus(),
+    );
+  }
+  useEffect(() => {
+    const onKey = (event: KeyboardEvent): void => runShortcut(event, { Escape: close });
+    addEventListener('keydown', onKey);
+    return () => removeEventListener('keydown', onKey);
+  });
+  return (
+    <aside className="thread page" aria-label="Thread">
+      <div className="page-header">
+        <h2>Thread</h2>
+        <span className="grow truncate muted small-text">{titleOf(channel, me)}</span>
+        <IconButton icon={X} label="Close the thread" onClick={close} />
+      </div>
+      <Conversation key={thread} channel={channel} thread={thread} at={at} />
+    </aside>
+  );
+}
+
+const Missing = (): ReactNode => (
+  <Page title="Channel">
+    <Empty
+      icon={Lock}
+      title="You cannot see this channel"
+      action={
+        <Link className="button" href={paths.channels}>
+          Browse channels
+        </Link>
+      }
+    >
+      It is private, or it was deleted. A member can add you to a private one.
+    </Empty>
+  </Page>
+);
 
 export function ChannelPage(): ReactNode {
-  const { channel = '' } = useParams();
-  const query = useOperation('messages.list', { channel }, { refreshOn: [Kind.message] });
+  const { channel: id = '', thread } = useParams();
+  const at = useSearchParams()[0].get('at') ?? undefined;
+  const listed = useWorkspace().channels.find((channel) => channel.id === id);
+  // An unlisted channel is open to whoever has its address.
+  const unlisted = useOperation('channels.get', { channel: id }, { enabled: !listed });
+  const channel = listed ?? (unlisted.isError ? undefined : unlisted.data);
+  const unread = useUnread();
+  useEffect(() => localStorage.setItem(LAST_CHANNEL, id), [id]);
+
+  if (!channel) return unlisted.isError ? <Missing /> : <Loading />;
+  if (!unread.isFetched) return <Loading />;
   return (
-    <Page title="Channel">
-      <Loaded query={query}>
-        {({ messages }) =>
-          messages.map((message) => (
-            <article key={message.id} data-message={message.id}>
-              {message.notice ? <Notice message={message}>{message.text}</Notice> : `${message.from}: ${message.text}`}
-              {!message.notice && <DeliveryLines message={message} />}
-            </article>
-          ))
-        }
-      </Loaded>
-    </Page>
+    <div className="chat">
+      <div className="channel page">
+        <ChannelHeader channel={channel} />
+        <Conversation key={channel.id} channel={channel} at={thread ? undefined : at} openThread={thread} />
+      </div>
+      {thread && <ThreadPane channel={channel} thread={thread} at={at} />}
+    </div>
   );
 }

@@ -1,24 +1,19 @@
 import { QueryClientProvider } from '@tanstack/react-query';
-import { KeyRound } from 'lucide-react';
-import { type ReactNode, useEffect, useState } from 'react';
-import { openSignInLink } from '../../client/sign-in.ts';
-import { parseLink } from '../../protocol/links.ts';
+import { lazy, type ReactNode } from 'react';
 import { Shell } from '../shell/shell.tsx';
-import { Empty, Failed, Loading } from '../ui/states.tsx';
+import { Loading } from '../ui/states.tsx';
 import { useStore } from '../ui/store.ts';
 import { openSession, type Session, SessionContext } from '../workspace/session.ts';
 import { WorkspaceProvider } from '../workspace/workspace.tsx';
-import { signInAs, storedKey } from './stored-key.ts';
+import { storedKey } from './stored-key.ts';
 
-function SignIn(): ReactNode {
-  const [error, setError] = useState<unknown>();
-  useEffect(() => void openSignInLink(parseLink(location.href)).then(({ key }) => signInAs(key), setError), []);
-  return error ? <Failed error={error} title="This link did not sign you in" /> : <Loading />;
-}
+const Door = lazy(() => import('./door.tsx'));
 
 function SignedIn({ session }: { session: Session }): ReactNode {
+  const connection = useStore(session.live.connection);
   // Nothing is fetched before the subscription stands, so nothing can fall between the two.
-  if (useStore(session.live.connection).state === 'connecting') return <Loading />;
+  if (connection.state === 'connecting') return <Loading />;
+  if (connection.state === 'refused') return <Door refusal={connection.error} />;
   return (
     <SessionContext value={session}>
       <QueryClientProvider client={session.queries}>
@@ -30,15 +25,7 @@ function SignedIn({ session }: { session: Session }): ReactNode {
   );
 }
 
-const key = storedKey();
+const key = /^\/(invite|sign-in|pair)\//.test(location.pathname) ? null : storedKey();
 const session = key && openSession(key);
 
-export function Entrance(): ReactNode {
-  if (location.pathname.startsWith('/sign-in/')) return <SignIn />;
-  if (session) return <SignedIn session={session} />;
-  return (
-    <Empty icon={KeyRound} title="Sign in to Wilco">
-      Run <code>wilco open</code> for a link.
-    </Empty>
-  );
-}
+export const Entrance = (): ReactNode => (session ? <SignedIn session={session} /> : <Door />);

@@ -1,27 +1,41 @@
 import { Compass } from 'lucide-react';
 import { lazy, type ReactNode } from 'react';
 import { Redirect, Route, Switch } from 'wouter';
-import { ChannelPage } from '../chat/channel-page.tsx';
+import { ChannelPage, LAST_CHANNEL } from '../chat/channel-page.tsx';
+import { ToDm, ToMessage } from '../chat/redirects.tsx';
 import { paths } from '../paths.ts';
 import { Page } from '../ui/page.tsx';
 import { Empty } from '../ui/states.tsx';
-import { useWorkspace } from '../workspace/workspace.tsx';
+import { useWorkspace, type Workspace } from '../workspace/workspace.tsx';
 
 const AgentsPage = lazy(() => import('../agents/page.tsx'));
 const NeedsYouPage = lazy(() => import('../needs-you/page.tsx'));
+const ChannelsPage = lazy(() => import('../channels/page.tsx'));
+const SearchPage = lazy(() => import('../search/page.tsx'));
+const SettingsPage = lazy(() => import('../settings/page.tsx'));
 const WelcomePage = lazy(() => import('../welcome/page.tsx'));
 
+/** Its owner has added no agent yet. `wilco up` brings doctor along. */
+export const isFreshWorkspace = ({ me, agents }: Workspace): boolean =>
+  me.role === 'owner' && agents.every(({ name }) => name === 'doctor');
+
 function Home(): ReactNode {
-  const { me, agents, channels } = useWorkspace();
-  const [first] = channels;
-  const isNew = me.role === 'owner' && agents.length === 0;
-  return <Redirect replace to={isNew || !first ? paths.welcome : paths.channel(first.id)} />;
+  const workspace = useWorkspace();
+  const open = workspace.channels.filter(({ archived }) => !archived);
+  const last = open.find(({ id }) => id === localStorage.getItem(LAST_CHANNEL));
+  const channel = last ?? (isFreshWorkspace(workspace) ? undefined : open[0]);
+  return <Redirect replace to={channel ? paths.channel(channel.id) : paths.welcome} />;
 }
 
 export const Routes = (): ReactNode => (
   <Switch>
     <Route path="/" component={Home} />
     <Route path="/c/:channel/:thread?" component={ChannelPage} />
+    <Route path={paths.message(':id')} component={ToMessage} />
+    <Route path={paths.dm(':name')} component={ToDm} />
+    <Route path={paths.channels} component={ChannelsPage} />
+    <Route path={paths.search()} component={SearchPage} />
+    <Route path={paths.settings} component={SettingsPage} />
     <Route path={paths.welcome} component={WelcomePage} />
     <Route path={paths.needsYou} component={NeedsYouPage} />
     <Route path={`${paths.agents}/*?`} component={AgentsPage} />

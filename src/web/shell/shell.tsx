@@ -1,37 +1,71 @@
 import './shell.css';
 import { type ReactNode, useEffect } from 'react';
-import { Link } from 'wouter';
+import { useLocation } from 'wouter';
+import { useOutboxKeeper } from '../chat/outbox.ts';
+import { badgeOf, useUnread } from '../chat/unread.ts';
 import { useNeedsYouCount } from '../needs-you/count.ts';
-import { paths } from '../paths.ts';
 import { Boundary } from '../ui/boundary.tsx';
-import { pageTitle } from '../ui/page.tsx';
+import { Dialogs } from '../ui/dialogs.tsx';
+import { isDrawerOpen, pageTitle } from '../ui/page.tsx';
 import { useStore } from '../ui/store.ts';
+import { useSession } from '../workspace/session.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
+import { Drawer } from './drawer.tsx';
 import { Routes } from './routes.tsx';
+import { Sidebar } from './sidebar.tsx';
+import { useShortcuts } from './use-shortcuts.tsx';
+
+/** The number is what needs this person, and the dot says that a message for them is unread. */
+function useTabTitle(needsYou: number): void {
+  const { channels } = useWorkspace();
+  const unread = useUnread().data;
+  const title = useStore(pageTitle);
+  const isMentioned = channels.some(
+    (channel) =>
+      badgeOf(
+        channel,
+        unread?.find((it) => it.channel === channel.id),
+      ) > 0,
+  );
+  useEffect(() => {
+    document.title = `${needsYou > 0 ? `(${needsYou}) ` : ''}${isMentioned ? '• ' : ''}${title && `${title} · `}Wilco`;
+  }, [needsYou, isMentioned, title]);
+}
+
+function ConnectionBanner(): ReactNode {
+  const connection = useStore(useSession().live.connection);
+  return (
+    <div role="status">
+      {connection.state === 'lost' && (
+        <p className="banner" title={connection.error.message}>
+          The connection is lost. Reconnecting… You will miss nothing.
+        </p>
+      )}
+    </div>
+  );
+}
 
 export function Shell(): ReactNode {
-  const { channels } = useWorkspace();
   const needsYou = useNeedsYouCount();
-  const title = useStore(pageTitle);
-  useEffect(() => {
-    document.title = `${needsYou > 0 ? `(${needsYou}) ` : ''}${title} · Wilco`;
-  }, [needsYou, title]);
+  const [location] = useLocation();
+  useTabTitle(needsYou);
+  useShortcuts();
+  useOutboxKeeper();
+  useEffect(() => void (location && isDrawerOpen.set(false)), [location]);
   return (
     <div className="shell">
-      <nav className="sidebar stack" aria-label="Workspace">
-        <Link href={paths.needsYou}>Needs you {needsYou > 0 && <span className="count">{needsYou}</span>}</Link>
-        <Link href={paths.agents}>Agents</Link>
-        {channels.map(({ id, name }) => (
-          <Link key={id} href={paths.channel(id)}>
-            {name}
-          </Link>
-        ))}
-      </nav>
-      <main>
-        <Boundary>
-          <Routes />
-        </Boundary>
-      </main>
+      <ConnectionBanner />
+      <div className="panes">
+        <Drawer>
+          <Sidebar needsYou={needsYou} />
+        </Drawer>
+        <main>
+          <Boundary key={location.split('/')[1]}>
+            <Routes />
+          </Boundary>
+        </main>
+      </div>
+      <Dialogs />
     </div>
   );
 }

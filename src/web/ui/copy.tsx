@@ -3,6 +3,7 @@ import { Check, Copy } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { SECOND } from '../../protocol/time.ts';
 import { IconButton } from './button.tsx';
+import { Field } from './field.tsx';
 
 /** Works on plain HTTP too, where browsers have no `navigator.clipboard`. */
 export async function copy(text: string): Promise<void> {
@@ -17,4 +18,18 @@ export function CopyButton({ text, label = 'Copy' }: { text: string; label?: str
     setTimeout(() => setDone(false), 2 * SECOND);
   }
   return <IconButton small icon={isDone ? Check : Copy} label={isDone ? 'Copied' : label} onClick={onClick} />;
+}
+
+/** A value to take elsewhere, such as a link or a key. */
+export function CopyField({ label, hint, text }: { label: string; hint?: string; text: string }): ReactNode {
+  return (
+    <Field label={label} hint={hint}>
+      {(control) => (
+        <div className="row">
+          <input readOnly value={text} onFocus={({ target }) => target.select()} {...control} />
+          <CopyButton text={text} />
+        </div>
+      )}
+    </Field>
+  );
 }

@@ -57,16 +57,18 @@ interface FormProps {
   /** The words on the button. */
   submit: string;
   danger?: boolean;
+  /** One field, with the button beside it. */
+  inline?: boolean;
   /** Other buttons. */
   beside?: ReactNode;
   children: ReactNode;
 }
 
-export function Form({ onSubmit, submit, danger, beside, children }: FormProps): ReactNode {
+export function Form({ onSubmit, submit, danger, inline, beside, children }: FormProps): ReactNode {
   const { run, busy, error } = useAction(onSubmit, { inline: true });
   return (
     <form
-      className="stack"
+      className={inline ? 'inline' : 'stack'}
       onSubmit={(event) => {
         event.preventDefault();
         void run();
@@ -76,7 +78,7 @@ export function Form({ onSubmit, submit, danger, beside, children }: FormProps):
       <InlineError error={error} />
       <div className="dialog-actions">
         {beside}
-        <Button type="submit" variant={danger ? 'danger' : 'primary'} busy={busy} data-autofocus>
+        <Button type="submit" variant={danger ? 'danger' : inline ? 'plain' : 'primary'} busy={busy} data-autofocus>
           {submit}
         </Button>
       </div>

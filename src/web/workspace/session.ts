@@ -3,6 +3,7 @@ import { createContext, use, useEffect, useRef } from 'react';
 import { Transport } from '../../client/transport.ts';
 import { Wilco } from '../../client/wilco.ts';
 import type { Key } from '../../protocol/keys.ts';
+import { Kind } from '../../protocol/kinds.ts';
 import { type Listener, Live } from './live.ts';
 import { liveQueries } from './queries.ts';
 
@@ -19,6 +20,10 @@ export const clientFor = (key: Key): Wilco => new Wilco(new Transport({ url: loc
 export function openSession(key: Key): Session {
   const wilco = clientFor(key);
   const live = new Live(wilco);
+  // An open socket is what makes a person online. This only has the others look.
+  live.listen({
+    onResume: () => void wilco.publish({ kind: Kind.presence, tags: [], content: 'online' }).catch(console.warn),
+  });
   return { key, wilco, live, queries: liveQueries(live) };
 }
 

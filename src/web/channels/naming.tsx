@@ -1,0 +1,35 @@
+import { FolderGit2, Hash, Lock, MessagesSquare, Users } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { ChannelView, MemberView } from '../../protocol/shapes.ts';
+import { Avatar } from '../ui/avatar.tsx';
+import { useWorkspace, type Workspace } from '../workspace/workspace.tsx';
+
+export const isRoom = ({ type, name }: ChannelView): boolean => type === 'stream' && /^(repo|shared):/.test(name);
+
+/** Its name, with no #. A DM or a Solo chat goes by the others in it. */
+export function nameOf({ type, name, members }: ChannelView, me: MemberView): string {
+  return type === 'stream' ? name : members.filter((member) => member !== me.name).join(', ') || me.name;
+}
+
+/** Its name as a sentence has it. */
+export const titleOf = (channel: ChannelView, me: MemberView): string =>
+  `${channel.type === 'stream' ? '#' : ''}${nameOf(channel, me)}`;
+
+/** The other side of a DM between two. */
+export function partnerOf({ type, pubkeys }: ChannelView, { me, members }: Workspace): MemberView | undefined {
+  if (type !== 'dm' || pubkeys.length !== 2) return undefined;
+  return members.find(({ pubkey }) => pubkey !== me.pubkey && pubkeys.includes(pubkey));
+}
+
+export function ChannelIcon({ channel }: { channel: ChannelView }): ReactNode {
+  const partner = partnerOf(channel, useWorkspace());
+  if (partner) return <MemberAvatar name={partner.name} size={18} />;
+  if (channel.type !== 'stream') return channel.type === 'dm' ? <Users /> : <MessagesSquare />;
+  if (isRoom(channel)) return <FolderGit2 />;
+  return channel.private ? <Lock /> : <Hash />;
+}
+
+export function MemberAvatar({ name, size }: { name: string; size?: number }): ReactNode {
+  const isAgent = useWorkspace().agents.some((agent) => agent.name === name);
+  return <Avatar name={name} agent={isAgent} size={size} />;
+}

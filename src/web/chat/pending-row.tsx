@@ -1,0 +1,43 @@
+import type { ReactNode } from 'react';
+import { MemberAvatar } from '../channels/naming.tsx';
+import { Markdown } from '../markdown/markdown.tsx';
+import { Button } from '../ui/button.tsx';
+import { CopyButton } from '../ui/copy.tsx';
+import { ErrorWords } from '../ui/states.tsx';
+import { useWorkspace } from '../workspace/workspace.tsx';
+import { Byline } from './byline.tsx';
+import { discard, type Pending, transmit } from './outbox.ts';
+
+/** A message that the relay does not have yet. It gets its time once it does. */
+export function PendingRow({ pending, follows }: { pending: Pending; follows: boolean }): ReactNode {
+  const { wilco, me } = useWorkspace();
+  const { key, text, failure } = pending;
+  return (
+    <article
+      className={`post pending ${follows ? 'follows' : ''}`}
+      tabIndex={-1}
+      aria-label={failure ? 'Not sent' : 'Sending'}
+    >
+      <div className="gutter">{!follows && <MemberAvatar name={me.name} />}</div>
+      <div className="grow">
+        {!follows && <Byline name={me.name} />}
+        <Markdown text={text} />
+        {failure && (
+          <div className="callout" data-tone={failure.isPassing ? 'warn' : 'bad'} role="alert">
+            <span className="reason">
+              <b>Not sent.</b>{' '}
+              {failure.isPassing ? 'It goes out when the connection is back.' : <ErrorWords error={failure.message} />}
+            </span>
+            <Button small onClick={() => transmit(wilco, pending)}>
+              Retry
+            </Button>
+            <Button small onClick={() => discard(key)}>
+              Discard
+            </Button>
+            <CopyButton text={text} label="Copy the text" />
+          </div>
+        )}
+      </div>
+    </article>
+  );
+}

@@ -1,0 +1,65 @@
+// What a channel shows of a thread, under its root.
+import { type ReactNode, useState } from 'react';
+import { Link } from 'wouter';
+import type { Post } from '../../protocol/posts.ts';
+import type { MessageView } from '../../protocol/shapes.ts';
+import { MemberAvatar } from '../channels/naming.tsx';
+import { Markdown } from '../markdown/markdown.tsx';
+import { paths } from '../paths.ts';
+import { Button } from '../ui/button.tsx';
+import { formatMoment } from '../ui/time.ts';
+import { plural } from '../ui/words.tsx';
+import { Byline, Stamp } from './byline.tsx';
+
+/** A longer answer is folded, so that one cannot push the whole channel off the screen. */
+const isLong = (text: string): boolean => text.length > 2000 || text.split('\n').length > 24;
+
+export function Answer({ answer, isElsewhere }: { answer: MessageView; isElsewhere: boolean }): ReactNode {
+  const [isUnfolded, setUnfolded] = useState(false);
+  const isFolded = isLong(answer.text) && !isUnfolded;
+  return (
+    <div className="answer">
+      <div className="row">
+        <MemberAvatar name={answer.from} size={20} />
+        <Byline name={answer.from}>
+          <Stamp message={answer} />
+          {isElsewhere && <Link href={paths.message(answer.id)}>in a Solo chat</Link>}
+        </Byline>
+      </div>
+      <div className={isFolded ? 'folded' : undefined}>
+        <Markdown text={answer.text} />
+      </div>
+      {isLong(answer.text) && (
+        <Button small aria-expanded={isUnfolded} onClick={() => setUnfolded(!isUnfolded)}>
+          {isUnfolded ? 'Fold the answer' : 'Show the whole answer'}
+        </Button>
+      )}
+    </div>
+  );
+}
+
+export function Replies({ post, hasNews }: { post: Post; hasNews: boolean }): ReactNode {
+  const { replies, answers } = post;
+  if (!replies) return null;
+  const href = paths.thread(post.channel, post.id);
+  const isAllShown = replies.count === answers.filter(({ thread }) => thread === post.id).length;
+  if (isAllShown) {
+    return (
+      <Link className="replies muted" href={href}>
+        {replies.count > 0 ? 'Follow up' : plural(replies.notices, 'notice')}
+      </Link>
+    );
+  }
+  return (
+    <Link className="replies" href={href}>
+      <span className="faces">
+        {replies.from.slice(0, 3).map((name) => (
+          <MemberAvatar key={name} name={name} size={20} />
+        ))}
+      </span>
+      {plural(replies.count, 'reply', 'replies')}
+      {hasNews && <span className="count">new</span>}
+      <span className="muted">{formatMoment(replies.lastAt)}</span>
+    </Link>
+  );
+}

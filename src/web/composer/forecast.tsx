@@ -1,0 +1,96 @@
+// Who a draft would reach, and what would stand in its way. The relay says, from its real ledger.
+import { X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { order } from '../../client/control.ts';
+import { destinationOf } from '../../protocol/destination.ts';
+import { forewarn, type Recipient, soloChatWarning } from '../../protocol/forewarn.ts';
+import type { Output } from '../../protocol/operations.ts';
+import { addToChannel } from '../../protocol/templates.ts';
+import { MINUTE } from '../../protocol/time.ts';
+import { Button, IconButton } from '../ui/button.tsx';
+import { Status, type Tone, toneOf } from '../ui/status.tsx';
+import { Words } from '../ui/words.tsx';
+import { useClock } from '../workspace/use-clock.ts';
+import { useWorkspace } from '../workspace/workspace.tsx';
+
+export type Forecast = Output<'draft'>;
+
+function Warning({ text, tone = 'warn', children }: { text: string; tone?: Tone; children?: ReactNode }): ReactNode {
+  return (
+    <div className="callout" data-tone={tone}>
+      <span>
+        <Words text={text} />
+      </span>
+      {children}
+    </div>
+  );
+}
+
+function RecipientWarning({ recipient, channel }: { recipient: Recipient; channel: Forecast['channel'] }): ReactNode {
+  const { wilco, me, members, agents } = useWorkspace();
+  const clock = useClock(MINUTE);
+  const { pubkey } = recipient;
+  const agent = agents.find((it) => it.pubkey === pubkey);
+  const owner = members.find(({ name }) => name === agent?.owner);
+  const warning = forewarn(recipient, { writer: me.name, clock, respondTo: agent?.respondTo });
+  const movesToSolo =
+    owner && recipient.state !== 'declined' && destinationOf(channel, pubkey, owner.pubkey) === 'solo';
+  const mends = {
+    start: ['Start', () => order(wilco, pubkey, 'start')],
+    restart: ['Restart', () => order(wilco, pubkey, 'restart')],
+    add: ['Add', () => wilco.publish(addToChannel(channel.id, pubkey))],
+  } as const;
+  const [verb, mend] = warning?.mend ? mends[warning.mend] : [];
+  return (
+    <>
+      {warning && (
+        <Warning text={warning.text}>
+          {verb && (
+            <Button key={verb} small onClick={mend}>
+              {verb}
+            </Button>
+          )}
+        </Warning>
+      )}
+      {movesToSolo && <Warning tone="quiet" text={soloChatWarning(recipient)} />}
+    </>
+  );
+}
+
+export function Warnings({ forecast: { recipients, warnings, channel } }: { forecast: Forecast }): ReactNode {
+  return (
+    <>
+      {recipients.map((recipient) => (
+        <RecipientWarning key={recipient.pubkey} recipient={recipient} channel={channel} />
+      ))}
+      {warnings.map((text) => (
+        <Warning key={text} text={text} />
+      ))}
+    </>
+  );
+}
+
+/** `onLeaveOut` is for the agent that would be asked although it is not mentioned. */
+export function Recipients({ forecast, onLeaveOut }: { forecast: Forecast; onLeaveOut: () => void }): ReactNode {
+  const { members } = useWorkspace();
+  const { recipients, channel } = forecast;
+  if (recipients.length === 0) return null;
+  return (
+    <>
+      <span className="muted">{recipients.some(({ type }) => type === 'agent') ? 'Asks' : 'To'}</span>
+      {recipients.map(({ name, pubkey, mentioned }) => {
+        const status = members.find((it) => it.pubkey === pubkey)?.status ?? '';
+        return (
+          <span key={pubkey} className="recipient">
+            <Status tone={toneOf(status)}>
+              {name} <span className="muted">{status}</span>
+            </Status>
+            {!mentioned && channel.type !== 'dm' && (
+              <IconButton small icon={X} label={`Do not ask ${name}`} onClick={onLeaveOut} />
+            )}
+          </span>
+        );
+      })}
+    </>
+  );
+}

@@ -1,0 +1,21 @@
+import { lazy, type ReactNode, Suspense } from 'react';
+import { CopyButton } from '../ui/copy.tsx';
+
+/** Past this, highlighting would make scrolling stutter. */
+const LONGEST_HIGHLIGHTED = 20_000;
+
+const Highlighted = lazy(() => import('./highlighted.tsx'));
+
+export function CodeBlock({ code, language }: { code: string; language?: string }): ReactNode {
+  return (
+    <div className="code-block" dir="ltr">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: long lines must be scrollable by keyboard */}
+      <pre tabIndex={0}>
+        <Suspense fallback={code}>
+          {language && code.length < LONGEST_HIGHLIGHTED ? <Highlighted code={code} language={language} /> : code}
+        </Suspense>
+      </pre>
+      <CopyButton text={code} label="Copy the code" />
+    </div>
+  );
+}

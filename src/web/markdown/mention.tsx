@@ -1,0 +1,25 @@
+import type { ReactNode } from 'react';
+import { atWords } from '../../protocol/mentions.ts';
+import { useWorkspace } from '../workspace/workspace.tsx';
+
+function Mention({ word, typed }: { word: string; typed: string }): ReactNode {
+  const { me, members } = useWorkspace();
+  const member = members.find(({ name }) => name === word);
+  if (!member) return typed;
+  return (
+    <span className={`mention ${member === me ? 'me' : ''}`} title={`${word}: ${member.status}`}>
+      {typed}
+    </span>
+  );
+}
+
+export function withMentions(text: string): ReactNode[] {
+  const pieces: ReactNode[] = [];
+  let from = 0;
+  for (const { word, index } of atWords(text)) {
+    const end = index + 1 + word.length;
+    pieces.push(text.slice(from, index), <Mention key={index} word={word} typed={text.slice(index, end)} />);
+    from = end;
+  }
+  return [...pieces, text.slice(from)];
+}

@@ -1,0 +1,117 @@
+import './search.css';
+import { Search, SearchX } from 'lucide-react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { Link, useLocation, useSearchParams } from 'wouter';
+import type { MessageView } from '../../protocol/shapes.ts';
+import { MemberAvatar, titleOf } from '../channels/naming.tsx';
+import { paths } from '../paths.ts';
+import { Button } from '../ui/button.tsx';
+import { Page } from '../ui/page.tsx';
+import { Empty, Loaded } from '../ui/states.tsx';
+import { formatMoment } from '../ui/time.ts';
+import { useDebounced } from '../ui/use-debounced.ts';
+import { useOperation } from '../workspace/use-operation.ts';
+import { useWorkspace } from '../workspace/workspace.tsx';
+
+const PAGE = 30;
+const MOST = 300;
+
+/** The part of a text around the first word that was looked for, with each such word marked. */
+function Excerpt({ text, query }: { text: string; query: string }): ReactNode {
+  const words = new RegExp(`(${query.match(/[\p{L}\p{N}]+/gu)?.join('|') ?? '$^'})`, 'iu');
+  const start = Math.max(0, text.search(words) - 80);
+  const pieces = text.slice(start, start + 280).split(words);
+  return (
+    <span className="excerpt" dir="auto">
+      {start > 0 && '…'}
+      {/* biome-ignore lint/suspicious/noArrayIndexKey: the pieces of one text never move */}
+      {pieces.map((piece, index) => (index % 2 ? <mark key={index}>{piece}</mark> : piece))}
+      {text.length > start + 280 && '…'}
+    </span>
+  );
+}
+
+function Hit({ message, query }: { message: MessageView; query: string }): ReactNode {
+  const { me, channels } = useWorkspace();
+  const channel = channels.find(({ id }) => id === message.channel);
+  const where = [channel && titleOf(channel, me), message.replyTo && 'in a thread', formatMoment(message.at)];
+  return (
+    <Link className="hit" href={paths.message(message.id)}>
+      <MemberAvatar name={message.from} />
+      <span className="grow">
+        <b>{message.from}</b> <span className="muted small-text">{where.filter(Boolean).join(' · ')}</span>
+        <Excerpt text={message.text} query={query} />
+      </span>
+    </Link>
+  );
+}
+
+export default function SearchPage(): ReactNode {
+  const { me, channels } = useWorkspace();
+  const [, navigate] = useLocation();
+  const typed = useSearchParams()[0].get('q') ?? '';
+  const text = useDebounced(typed.trim(), 200);
+  const [channel, setChannel] = useState('');
+  const [limit, setLimit] = useState(PAGE);
+  const query = useOperation(
+    'search',
+    { text, limit, channel: channel || undefined },
+    { enabled: text !== '', keepPrevious: true },
+  );
+  const field = useRef<HTMLInputElement>(null);
+  useEffect(() => field.current?.focus(), []);
+
+  return (
+    <Page narrow title="Search">
+      <search className="search-fields">
+        <input
+          ref={field}
+          className="input"
+          type="search"
+          aria-label="Search messages"
+          placeholder="Search messages"
+          value={typed}
+          onChange={({ target }) => navigate(paths.search(target.value), { replace: true })}
+        />
+        <select
+          className="input"
+          aria-label="Where"
+          value={channel}
+          onChange={({ target }) => setChannel(target.value)}
+        >
+          <option value="">Everywhere</option>
+          {channels.map((it) => (
+            <option key={it.id} value={it.id}>
+              {titleOf(it, me)}
+            </option>
+          ))}
+        </select>
+      </search>
+      {text === '' ? (
+        <Empty icon={Search} title="Search every message that you can read">
+          A message is found if it has all of your words.
+        </Empty>
+      ) : (
+        <Loaded
+          query={query}
+          empty={
+            <Empty icon={SearchX} title="Nothing has all of these words">
+              Words count only when they are whole. Try fewer, or others.
+            </Empty>
+          }
+        >
+          {(messages) => (
+            <>
+              {messages.map((message) => (
+                <Hit key={message.id} message={message} query={text} />
+              ))}
+              {messages.length === limit && limit < MOST && (
+                <Button onClick={() => setLimit(limit + PAGE)}>Show more</Button>
+              )}
+            </>
+          )}
+        </Loaded>
+      )}
+    </Page>
+  );
+}

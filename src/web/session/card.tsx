@@ -1,0 +1,19 @@
+import './card.css';
+import { type ReactNode, useEffect } from 'react';
+import icon from '../icon.svg';
+
+/** A page for someone who is not in yet. */
+export function Card({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  useEffect(() => {
+    document.title = `${title} · Wilco`;
+  }, [title]);
+  return (
+    <main className="door">
+      <div className="stack">
+        <img src={icon} alt="Wilco" width={40} height={40} />
+        <h1>{title}</h1>
+        {children}
+      </div>
+    </main>
+  );
+}

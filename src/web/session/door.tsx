@@ -1,0 +1,74 @@
+// The ways in: a sign-in link, an invite link, or a key.
+import { type ReactNode, useState } from 'react';
+import type { WilcoError } from '../../protocol/errors.ts';
+import { Key } from '../../protocol/keys.ts';
+import { parseLink } from '../../protocol/links.ts';
+import { CopyField } from '../ui/copy.tsx';
+import { Form, TextField } from '../ui/field.tsx';
+import { InlineError } from '../ui/states.tsx';
+import { clientFor } from '../workspace/session.ts';
+import { Card } from './card.tsx';
+import { Join } from './join.tsx';
+import { SignIn } from './sign-in.tsx';
+import { enter, keepKey, storedKey } from './stored-key.ts';
+
+function Import({ refusal }: { refusal?: WilcoError }): ReactNode {
+  const [typed, setTyped] = useState('');
+  const refused = refusal && storedKey();
+  async function signIn(): Promise<void> {
+    if (/^\s*https?:/.test(typed)) {
+      parseLink(typed);
+      return enter(typed.trim());
+    }
+    const key = Key.parse(typed, 'That');
+    const { me } = await clientFor(key).call('me', {});
+    if (me.type !== 'person') throw new Error(`That is the key of the agent ${me.name}. The web app is for people.`);
+    keepKey(key);
+    location.reload();
+  }
+  return (
+    <Card title={refusal ? 'This workspace does not let you in' : 'Sign in to Wilco'}>
+      <InlineError error={refusal} />
+      <p className="muted">
+        For a link that signs you in, run <code>wilco open</code>, or go to Settings on a device where you are signed
+        in. If you are new here, ask the workspace's owner for an invite link.
+      </p>
+      <Form onSubmit={signIn} submit="Sign in">
+        <TextField
+          label="Link or secret key"
+          type="password"
+          required
+          placeholder="nsec1…"
+          value={typed}
+          onChange={({ target }) => setTyped(target.value)}
+        />
+      </Form>
+      {refused && (
+        <details className="small-text">
+          <summary className="muted">Signing in replaces the key that this browser holds</summary>
+          <CopyField label="Its key" text={refused.exportNsec()} />
+        </details>
+      )}
+    </Card>
+  );
+}
+
+export default function Door({ refusal }: { refusal?: WilcoError }): ReactNode {
+  switch (location.pathname.split('/')[1]) {
+    case 'sign-in':
+      return <SignIn />;
+    case 'invite':
+      return <Join />;
+    case 'pair':
+      return (
+        <Card title="This link pairs a host">
+          <CopyField
+            label="On the machine that is to run your agents, run"
+            text={`wilco host --pair ${location.origin}${location.pathname.replace(/[^\w/]/g, '')}`}
+          />
+        </Card>
+      );
+    default:
+      return <Import refusal={refusal} />;
+  }
+}

@@ -1,0 +1,72 @@
+import { type ReactNode, useState } from 'react';
+import { makeSignInLink } from '../../client/sign-in.ts';
+import { isOnlyCopy, noteExport, signOut } from '../session/stored-key.ts';
+import { Button } from '../ui/button.tsx';
+import { CopyField } from '../ui/copy.tsx';
+import { Confirm } from '../ui/dialog.tsx';
+import { closeDialog, showDialog } from '../ui/dialogs.tsx';
+import { useSession } from '../workspace/session.ts';
+import { useWorkspace } from '../workspace/workspace.tsx';
+import { LinkBox } from './link-box.tsx';
+import { Section } from './section.tsx';
+
+export function Devices(): ReactNode {
+  const { wilco, key } = useSession();
+  const [url, setUrl] = useState<string>();
+  return (
+    <Section
+      title="Other devices"
+      about={
+        <>
+          Sign in on a phone, in another browser, or in a terminal by <code>wilco login LINK</code>.
+        </>
+      }
+      action={<Button onClick={async () => setUrl(await makeSignInLink(wilco, key))}>Make a sign-in link</Button>}
+    >
+      {url && (
+        <LinkBox
+          label="Sign-in link"
+          url={url}
+          hint="Whoever opens it becomes you. It works once, within ten minutes."
+        />
+      )}
+    </Section>
+  );
+}
+
+export function SecretKey(): ReactNode {
+  const { key } = useSession();
+  const [isShown, setShown] = useState(false);
+  function toggle(): void {
+    noteExport();
+    setShown(!isShown);
+  }
+  return (
+    <Section
+      title="Your key"
+      about="Your key is your account. The relay never sees it, so nobody can give it back to you. Keep a copy in a password manager."
+      action={<Button onClick={toggle}>{isShown ? 'Hide the key' : 'Export the key'}</Button>}
+    >
+      {isShown && <CopyField label="Secret key" hint="Whoever has it is you." text={key.exportNsec()} />}
+    </Section>
+  );
+}
+
+export function SignOut(): ReactNode {
+  const { me } = useWorkspace();
+  const confirm = (): void =>
+    showDialog(
+      <Confirm title="Sign out?" verb="Sign out" onConfirm={signOut} onClose={closeDialog}>
+        {isOnlyCopy.get()
+          ? `Your key was made in this browser, and you have not exported it. Without it you cannot be ${me.name} again.`
+          : 'This browser forgets your key and your drafts. To come back you need the key, or a sign-in link.'}
+      </Confirm>,
+    );
+  return (
+    <Section
+      title="This browser"
+      about={`Signed in as ${me.name}.`}
+      action={<Button onClick={confirm}>Sign out</Button>}
+    />
+  );
+}

@@ -1,0 +1,43 @@
+import { type ReactNode, useState } from 'react';
+import type { Output } from '../../protocol/operations.ts';
+import { Dialog } from '../ui/dialog.tsx';
+import { closeDialog } from '../ui/dialogs.tsx';
+import { Form, SelectField } from '../ui/field.tsx';
+import { formatMoment } from '../ui/time.ts';
+import { plural } from '../ui/words.tsx';
+import { useSession } from '../workspace/session.ts';
+import { LinkBox } from './link-box.tsx';
+
+const people = (count: number): string => plural(count, 'person', 'people');
+
+export default function Invite(): ReactNode {
+  const { wilco } = useSession();
+  const [uses, setUses] = useState(1);
+  const [link, setLink] = useState<Output<'links.invite'>>();
+  return (
+    <Dialog title="Invite people" onClose={closeDialog}>
+      {link ? (
+        <LinkBox
+          label="Invite link"
+          url={link.url}
+          hint={`It admits ${people(uses)}, until ${formatMoment(link.expiresAt)}.`}
+        />
+      ) : (
+        <Form submit="Make a link" onSubmit={async () => setLink(await wilco.call('links.invite', { uses }))}>
+          <SelectField
+            label="The link admits"
+            hint="Whoever opens it picks a name, and can then read every channel that is not private."
+            value={uses}
+            onChange={({ target }) => setUses(Number(target.value))}
+          >
+            {[1, 5, 25, 100].map((count) => (
+              <option key={count} value={count}>
+                {people(count)}
+              </option>
+            ))}
+          </SelectField>
+        </Form>
+      )}
+    </Dialog>
+  );
+}

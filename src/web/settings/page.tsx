@@ -1,0 +1,35 @@
+import './settings.css';
+import type { ReactNode } from 'react';
+import { Page } from '../ui/page.tsx';
+import { useStore } from '../ui/store.ts';
+import { theme, themes } from '../ui/theme.ts';
+import { Devices, SecretKey, SignOut } from './account.tsx';
+import { People } from './people.tsx';
+import { Section } from './section.tsx';
+
+function Appearance(): ReactNode {
+  const current = useStore(theme);
+  const choices = (
+    <div className="segments" role="radiogroup" aria-label="Theme">
+      {themes.map((it) => (
+        <label key={it}>
+          <input type="radio" name="theme" checked={it === current} onChange={() => theme.set(it)} />
+          {it}
+        </label>
+      ))}
+    </div>
+  );
+  return <Section title="Theme" about="For this browser." action={choices} />;
+}
+
+export default function SettingsPage(): ReactNode {
+  return (
+    <Page narrow title="Settings">
+      <Appearance />
+      <Devices />
+      <SecretKey />
+      <People />
+      <SignOut />
+    </Page>
+  );
+}

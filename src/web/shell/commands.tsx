@@ -1,0 +1,11 @@
+// What can be opened from anywhere. Each is loaded when it is first wanted.
+import { lazy } from 'react';
+import { showDialog } from '../ui/dialogs.tsx';
+
+const CreateChannel = lazy(() => import('../channels/create.tsx'));
+const Invite = lazy(() => import('../settings/invite.tsx'));
+const Help = lazy(() => import('./help.tsx'));
+
+export const createChannel = (): void => showDialog(<CreateChannel />);
+export const invite = (): void => showDialog(<Invite />);
+export const showHelp = (): void => showDialog(<Help />);

@@ -1,0 +1,57 @@
+import type { ReactNode } from 'react';
+import { Dialog } from '../ui/dialog.tsx';
+import { closeDialog } from '../ui/dialogs.tsx';
+import { MOD } from '../ui/keys.ts';
+
+const groups: Record<string, Record<string, string[]>> = {
+  Anywhere: {
+    'Go to anything': [`${MOD} K`],
+    Search: ['/'],
+    'Previous or next channel': ['Alt ↑', 'Alt ↓'],
+    'Next unread channel': ['N'],
+    'Write a message': ['C'],
+    'Close the thread': ['Esc'],
+    'This list': ['?', `${MOD} /`],
+  },
+  'On a message': {
+    'Previous or next': ['↑', '↓', 'K', 'J'],
+    'Reply in the thread': ['R'],
+    'Add a reaction': ['+'],
+    Edit: ['E'],
+    'Mark unread': ['U'],
+    'Copy the link': ['L'],
+    Delete: ['Del'],
+  },
+  'While writing': {
+    Send: ['Enter'],
+    'New line': ['Shift Enter'],
+    'Edit your last message': ['↑'],
+    'Go to the messages': ['Esc'],
+  },
+};
+
+export default function Help(): ReactNode {
+  return (
+    <Dialog wide title="Keyboard shortcuts" onClose={closeDialog}>
+      <div className="shortcuts">
+        {Object.entries(groups).map(([title, shortcuts]) => (
+          <section key={title}>
+            <h3 className="list-title">{title}</h3>
+            <dl>
+              {Object.entries(shortcuts).map(([what, keys]) => (
+                <div key={what} className="row">
+                  <dt className="grow">{what}</dt>
+                  {keys.map((key) => (
+                    <dd key={key}>
+                      <kbd>{key}</kbd>
+                    </dd>
+                  ))}
+                </div>
+              ))}
+            </dl>
+          </section>
+        ))}
+      </div>
+    </Dialog>
+  );
+}

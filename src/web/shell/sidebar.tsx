@@ -1,0 +1,152 @@
+import { Bot, Inbox, Keyboard, KeyRound, List, Pencil, Plus, Search, Settings, Sparkles, UserPlus } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link, useLocation } from 'wouter';
+import { MOST_UNREAD } from '../../protocol/posts.ts';
+import type { ChannelView } from '../../protocol/shapes.ts';
+import { ChannelIcon, isRoom, nameOf, partnerOf } from '../channels/naming.tsx';
+import { badgeOf, hasNews, useUnread } from '../chat/unread.ts';
+import { hasDraft } from '../composer/drafts.ts';
+import icon from '../icon.svg';
+import { paths } from '../paths.ts';
+import { isOnlyCopy } from '../session/stored-key.ts';
+import { Avatar } from '../ui/avatar.tsx';
+import { IconButton } from '../ui/button.tsx';
+import { showDialog } from '../ui/dialogs.tsx';
+import { MOD } from '../ui/keys.ts';
+import { useStore } from '../ui/store.ts';
+import { useWorkspace } from '../workspace/workspace.tsx';
+import { createChannel, invite, showHelp } from './commands.tsx';
+import { isFreshWorkspace } from './routes.tsx';
+import { Switcher } from './switcher.tsx';
+
+function useIsAt(): (path: string) => boolean {
+  const [location] = useLocation();
+  return (path) => `${location}/`.startsWith(`${path}/`);
+}
+
+interface ItemProps {
+  href: string;
+  icon: ReactNode;
+  name: string;
+  isUnread?: boolean;
+  count?: number;
+  children?: ReactNode;
+}
+
+function Item({ href, icon, name, isUnread, count = 0, children }: ItemProps): ReactNode {
+  const isCurrent = useIsAt()(href);
+  return (
+    <Link href={href} className={`item ${isUnread ? 'unread' : ''}`} aria-current={isCurrent ? 'page' : undefined}>
+      {icon}
+      <span className="grow truncate">{name}</span>
+      {children}
+      {isUnread && <span className="visually-hidden">unread</span>}
+      {count > 0 && <span className="count">{count < MOST_UNREAD ? count : `${MOST_UNREAD - 1}+`}</span>}
+    </Link>
+  );
+}
+
+function ChannelItem({ channel }: { channel: ChannelView }): ReactNode {
+  const workspace = useWorkspace();
+  const unread = useUnread().data?.find((it) => it.channel === channel.id);
+  const href = paths.channel(channel.id);
+  const isCurrent = useIsAt()(href);
+  const status = partnerOf(channel, workspace)?.status;
+  return (
+    <li>
+      <Item
+        href={href}
+        icon={<ChannelIcon channel={channel} />}
+        name={nameOf(channel, workspace.me)}
+        isUnread={hasNews(unread)}
+        count={badgeOf(channel, unread)}
+      >
+        {!isCurrent && hasDraft({ channel: channel.id }) && (
+          <Pencil role="img" aria-label="draft" aria-hidden={false} />
+        )}
+        {status && <span className="presence">{status}</span>}
+      </Item>
+    </li>
+  );
+}
+
+/** One with neither channels nor buttons is left out. */
+function Group({
+  title,
+  channels,
+  children,
+}: {
+  title: string;
+  channels: ChannelView[];
+  children?: ReactNode;
+}): ReactNode {
+  if (channels.length === 0 && !children) return null;
+  return (
+    <section aria-label={title}>
+      <header>
+        <h2 className="grow">{title}</h2>
+        {children}
+      </header>
+      <ul>
+        {channels.map((channel) => (
+          <ChannelItem key={channel.id} channel={channel} />
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+export function Sidebar({ needsYou }: { needsYou: number }): ReactNode {
+  const workspace = useWorkspace();
+  const { me, channels } = workspace;
+  const [, navigate] = useLocation();
+  const isAt = useIsAt();
+  const unread = useUnread().data;
+  const needsExport = useStore(isOnlyCopy);
+  const isMine = (channel: ChannelView): boolean =>
+    isRoom(channel) || !!unread?.some((it) => it.channel === channel.id) || channel.pubkeys.includes(me.pubkey);
+  const shown = channels
+    .filter((channel) => (isMine(channel) && !channel.archived) || isAt(paths.channel(channel.id)))
+    .toSorted((a, b) => nameOf(a, me).localeCompare(nameOf(b, me)));
+  const ofType = (wanted: ChannelView['type']): ChannelView[] =>
+    shown.filter((it) => it.type === wanted && !isRoom(it));
+
+  return (
+    <nav className="sidebar" aria-label="Workspace">
+      <div className="brand row">
+        <img src={icon} alt="" width={22} height={22} /> Wilco
+      </div>
+      <div className="sidebar-body">
+        <button type="button" className="item" onClick={() => showDialog(<Switcher />)}>
+          <Search /> <span className="grow">Search</span> <kbd aria-hidden>{MOD} K</kbd>
+        </button>
+        <Item href={paths.needsYou} icon={<Inbox />} name="Needs you" count={needsYou} />
+        <Item href={paths.agents} icon={<Bot />} name="Agents" />
+        {(isFreshWorkspace(workspace) || isAt(paths.welcome)) && (
+          <Item href={paths.welcome} icon={<Sparkles />} name="Get started" />
+        )}
+        <Group title="Channels" channels={ofType('stream')}>
+          <IconButton small icon={List} label="All channels" onClick={() => navigate(paths.channels)} />
+          <IconButton small icon={Plus} label="Create a channel" onClick={createChannel} />
+        </Group>
+        <Group title="Rooms" channels={shown.filter(isRoom)} />
+        <Group title="Direct messages" channels={ofType('dm')}>
+          <IconButton small icon={Plus} label="New direct message" onClick={() => showDialog(<Switcher start="@" />)} />
+        </Group>
+        <Group title="Solo chats" channels={ofType('solo')} />
+      </div>
+      {needsExport && (
+        <Link href={paths.settings} className="item reminder">
+          <KeyRound /> Keep a copy of your key
+        </Link>
+      )}
+      <footer className="row">
+        <Avatar name={me.name} size={24} />
+        <span className="grow truncate">{me.name}</span>
+        {me.role !== 'member' && <IconButton small icon={UserPlus} label="Invite people" onClick={invite} />}
+        <IconButton small icon={Keyboard} label="Keyboard shortcuts" className="wide-only" onClick={showHelp} />
+        <IconButton small icon={Settings} label="Settings" onClick={() => navigate(paths.settings)} />
+      </footer>
+    </nav>
+  );
+}

@@ -1,0 +1,113 @@
+// Ctrl+K. It is not lazy, since what is typed right after the shortcut must not be lost.
+import { Bot, Hash, Inbox, Keyboard, Moon, Plus, Search, Settings, Sparkles, Sun, UserPlus } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { navigate } from 'wouter/use-browser-location';
+import { ChannelIcon, MemberAvatar, nameOf, partnerOf } from '../channels/naming.tsx';
+import { hasNews, useUnread } from '../chat/unread.ts';
+import { paths } from '../paths.ts';
+import { Dialog } from '../ui/dialog.tsx';
+import { closeDialog } from '../ui/dialogs.tsx';
+import { MemberStatus } from '../ui/status.tsx';
+import { theme } from '../ui/theme.ts';
+import { matching, useChoice } from '../ui/use-choice.ts';
+import { useWorkspace } from '../workspace/workspace.tsx';
+import { createChannel, invite, showHelp } from './commands.tsx';
+
+interface Entry {
+  key?: string;
+  name: string;
+  icon: ReactNode;
+  note?: ReactNode;
+  run: () => void;
+}
+
+const MOST = 40;
+
+const going = (path: string) => (): void => navigate(path);
+
+const commands: Entry[] = [
+  { name: 'Needs you', icon: <Inbox />, run: going(paths.needsYou) },
+  { name: 'Agents', icon: <Bot />, run: going(paths.agents) },
+  { name: 'All channels', icon: <Hash />, run: going(paths.channels) },
+  { name: 'Create a channel', icon: <Plus />, run: createChannel },
+  { name: 'Invite people', icon: <UserPlus />, run: invite },
+  { name: 'Get started', icon: <Sparkles />, run: going(paths.welcome) },
+  { name: 'Settings', icon: <Settings />, run: going(paths.settings) },
+  { name: 'Light theme', icon: <Sun />, run: () => theme.set('light') },
+  { name: 'Dark theme', icon: <Moon />, run: () => theme.set('dark') },
+  { name: 'Keyboard shortcuts', icon: <Keyboard />, note: <kbd>?</kbd>, run: showHelp },
+];
+
+function useEntries(typed: string): Entry[] {
+  const workspace = useWorkspace();
+  const { me, members, channels } = workspace;
+  const unread = useUnread().data;
+  const isUnread = (id: string): boolean => hasNews(unread?.find(({ channel }) => channel === id));
+  const places = channels
+    .filter((channel) => !channel.archived && !partnerOf(channel, workspace))
+    .toSorted((a, b) => Number(isUnread(b.id)) - Number(isUnread(a.id)))
+    .map((channel) => ({
+      key: channel.id,
+      name: nameOf(channel, me),
+      icon: <ChannelIcon channel={channel} />,
+      note: isUnread(channel.id) ? 'unread' : channel.type === 'solo' && 'Solo chat',
+      run: going(paths.channel(channel.id)),
+    }));
+  const others = members
+    .filter((member) => member !== me && !member.archived)
+    .map(({ name, pubkey, status }) => ({
+      key: pubkey,
+      name,
+      icon: <MemberAvatar name={name} size={18} />,
+      note: <MemberStatus status={status} />,
+      run: going(paths.dm(name)),
+    }));
+  const found = (entries: Entry[], query: string): Entry[] =>
+    matching(entries, query, ({ name }) => name).slice(0, MOST);
+  if (/^[#@]/.test(typed)) return found(typed.startsWith('#') ? places : others, typed.slice(1));
+  const search = {
+    name: typed ? `Search for “${typed}”` : 'Search',
+    icon: <Search />,
+    run: going(paths.search(typed)),
+  };
+  return [...found([...places, ...others, ...commands], typed), search];
+}
+
+/** `#` narrows it to channels, and `@` to people and agents. */
+export function Switcher({ start = '' }: { start?: string }): ReactNode {
+  const [query, setQuery] = useState(start);
+  const entries = useEntries(query.trim());
+  const choice = useChoice(entries, query, ({ run }) => {
+    closeDialog();
+    run();
+  });
+  return (
+    <Dialog bare title="Go to" onClose={closeDialog}>
+      <div className="switcher">
+        <input
+          role="combobox"
+          aria-expanded={entries.length > 0}
+          aria-label="Go to"
+          placeholder="Go to a channel, a person or an agent, or search"
+          value={query}
+          onChange={({ target }) => setQuery(target.value)}
+          onKeyDown={choice.takeKey}
+          {...choice.field}
+        />
+        {entries.length === 0 ? (
+          <p className="muted">Nothing here has that name.</p>
+        ) : (
+          <div {...choice.list('Matches')}>
+            {entries.map(({ key, name, icon, note }, index) => (
+              <div key={key ?? name} {...choice.option(index)}>
+                {icon}
+                <span className="grow truncate">{name}</span>
+                <span className="muted small-text">{note}</span>
+              </div>
+            ))}
+          </div>
+        )}
+      </div>
+    </Dialog>
+  );
+}

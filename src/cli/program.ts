@@ -5,6 +5,7 @@ import { didYouMean } from '../protocol/nearest.ts';
 import { examples } from './help.ts';
 import { isJson, useJson } from './output.ts';
 import { keepAgentsOut } from './people-only.ts';
+import { useChat } from './session.ts';
 
 interface Group {
   heading: string;
@@ -15,7 +16,7 @@ interface Group {
 /** In the order of the help. A group is loaded only when one of its commands is called. */
 const groups: Group[] = [
   { heading: 'Talk:', commands: ['ask', 'wait'], load: () => import('./commands/ask.ts') },
-  { heading: 'Talk:', commands: ['send', 'edit', 'delete'], load: () => import('./commands/write.ts') },
+  { heading: 'Talk:', commands: ['send', 'reply', 'edit', 'delete'], load: () => import('./commands/write.ts') },
   { heading: 'Talk:', commands: ['read', 'search'], load: () => import('./commands/read.ts') },
   {
     heading: 'Follow up:',
@@ -28,11 +29,16 @@ const groups: Group[] = [
   { heading: 'Who and where:', commands: ['channels'], load: () => import('./commands/channels.ts') },
   { heading: 'Who and where:', commands: ['who', 'members', 'invite'], load: () => import('./commands/members.ts') },
   { heading: 'Who and where:', commands: ['login', 'open', 'key'], load: () => import('./commands/login.ts') },
+  {
+    heading: 'Terminal chats:',
+    commands: ['join', 'leave', 'recv', 'rooms'],
+    load: () => import('./commands/chats.ts'),
+  },
   { heading: 'Run:', commands: ['up', 'keeper', 'down'], load: () => import('./commands/up.ts') },
   { heading: 'Run:', commands: ['service'], load: () => import('./commands/service.ts') },
   { heading: 'Run:', commands: ['status', 'report'], load: () => import('./commands/status.ts') },
   { heading: 'Run:', commands: ['relay', 'host', 'hosts'], load: () => import('./commands/parts.ts') },
-  { heading: 'Run:', commands: ['setup', 'hook'], load: () => import('./commands/setup.ts') },
+  { heading: 'Terminal chats:', commands: ['setup', 'hook'], load: () => import('./commands/setup.ts') },
   { heading: 'Run:', commands: ['mcp'], load: () => import('./commands/mcp.ts') },
 ];
 
@@ -41,13 +47,15 @@ function makeProgram(): Command {
     .description('A chat workspace for people and coding agents. Every mention ends in an answer or a reason why not.')
     .version(manifest.version, '--version', 'print the version')
     .option('--json', 'print JSON, for scripts')
+    .option('--session <id>', 'act as this terminal chat')
     .helpOption('-h, --help', 'show this help')
     .helpCommand(false)
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: () => undefined, writeErr: (text) => isJson() || process.stderr.write(text) })
     .exitOverride()
     .hook('preAction', (_, command) => keepAgentsOut(command))
-    .on('option:json', useJson);
+    .on('option:json', useJson)
+    .on('option:session', useChat);
   return examples(
     program,
     'up --detach',
@@ -86,7 +94,7 @@ function commandIn(command: Command, [word, ...rest]: string[]): Command {
 
 export async function runProgram(typed: string[]): Promise<void> {
   const args = typed.length === 0 || typed[0] === 'help' ? [...typed.slice(1), '--help'] : typed;
-  const words = args.filter((arg) => !arg.startsWith('-'));
+  const words = args.filter((arg, at) => !arg.startsWith('-') && args[at - 1] !== '--session');
   const called = groups.find(({ commands }) => commands.includes(words[0] ?? ''));
   const program = makeProgram();
   for (const { heading, load } of called ? [called] : groups) (await load()).register(program.commandsGroup(heading));

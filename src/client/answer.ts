@@ -1,8 +1,9 @@
 // Where an answer goes, and how it is tagged.
-import type { DeliveryView } from '../protocol/delivery.ts';
+import { type DeliveryView, isOpen } from '../protocol/delivery.ts';
 import { destinationOf } from '../protocol/destination.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { type Tag, type Template, tagValues } from '../protocol/event.ts';
+import { shortId } from '../protocol/explain.ts';
 import { markTags, threadTags } from '../protocol/message-tags.ts';
 import { message } from '../protocol/templates.ts';
 import { soloChat } from './solo-chat.ts';
@@ -14,6 +15,17 @@ export type Answerable = Pick<DeliveryView, 'id' | 'channel' | 'thread' | 'messa
 function unlessRefused(error: unknown): null {
   if (error instanceof WilcoError && !error.retryable) return null;
   throw error;
+}
+
+/** The caller's own ask, by its id or its message's. */
+export async function findAsk(wilco: Wilco, id: string): Promise<DeliveryView> {
+  const [{ me }, { deliveries }] = await Promise.all([wilco.call('me', {}), wilco.call('why', { id })]);
+  const own = deliveries.find(({ to, purpose }) => to === me.name && purpose === 'ask');
+  if (!own) throw new WilcoError('not_found', `${shortId(id)} asks nothing of you. Use \`send\` or \`ack\`.`);
+  const awaited = own.caused.filter(({ state }) => isOpen(state)).map(({ to }) => to);
+  if (awaited.length === 0) return own;
+  const mend = 'End your turn, and answer when you are woken; or `cancel` that first.';
+  throw new WilcoError('conflict', `Not posted: your ask of ${awaited.join(' and ')} is still open. ${mend}`);
 }
 
 export const threadOf = ({ channel, thread, message }: Answerable): Tag[] => [

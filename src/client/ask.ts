@@ -13,7 +13,7 @@ export interface AskOptions extends Pick<SendOptions, 'within' | 'key' | 'replyT
 /** The conversation that an agent is working in, and the message that it replies to there. */
 export interface Conversation {
   channel: ChannelView;
-  replyTo: string;
+  replyTo?: string;
 }
 
 /** `to` is the handle of the one who is asked. */

@@ -1,5 +1,5 @@
 import type { AuthTag } from '../protocol/attestation.ts';
-import { type DeliveryView, isOpen } from '../protocol/delivery.ts';
+import { type DeliveryView, isPending } from '../protocol/delivery.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { type NostrEvent, type Template, tagValues } from '../protocol/event.ts';
 import { type Key, randomHex, randomUuid } from '../protocol/keys.ts';
@@ -122,7 +122,7 @@ export class Wilco {
     return { ...(await this.publish(templates.deletion(message.channel, message.id))), id: message.id };
   }
 
-  /** Waits until every delivery of a message has an outcome, through any loss of the connection. */
+  /** Waits until every delivery of a message but an fyi has an outcome, through any loss of the connection. */
   async wait(
     id: string,
     { signal, onChange, to }: WaitOptions = {},
@@ -130,7 +130,7 @@ export class Wilco {
     let current = await this.call('deliveries', { id });
     const settled = (): boolean => {
       onChange?.(current.deliveries);
-      return !current.deliveries.some((delivery) => isOpen(delivery.state) && (to === undefined || delivery.to === to));
+      return !current.deliveries.some((delivery) => isPending(delivery) && (to === undefined || delivery.to === to));
     };
     if (!settled()) {
       // All of the chain, since what holds a delegated delivery up is further down.

@@ -6,6 +6,8 @@ import { jsonOf, type Template } from '../protocol/event.ts';
 import type { Input, OperationName, Output } from '../protocol/operations.ts';
 import { formatSpan, SECOND } from '../protocol/time.ts';
 import type { AgentShell } from './agent-shell.ts';
+import type { ChatOrder, ChatResults } from './chat-messages.ts';
+import type { Home } from './home.ts';
 import {
   type LocalMessage,
   type LocalRequest,
@@ -17,6 +19,44 @@ import {
 
 /** Longer than the host waits for the relay, so that the side which failed is the one that is named. */
 const PATIENCE = 35 * SECOND;
+
+async function exchange(home: Home, request: LocalRequest, timeoutMs: number): Promise<string> {
+  const socket = new Socket();
+  socket.setTimeout(timeoutMs, () => socket.destroy(new Error(`no reply in ${formatSpan(timeoutMs)}`)));
+  try {
+    await withSocketPath(home, (path) => once(socket.connect(path), 'connect'));
+    return await text(socket.end(JSON.stringify(request)));
+  } finally {
+    socket.destroy();
+  }
+}
+
+/** `unreachable` makes the error for a host that does not reply. */
+async function askHost(
+  home: Home,
+  request: LocalRequest,
+  timeoutMs: number,
+  unreachable: (where: string) => string,
+): Promise<{ result: unknown; now: number }> {
+  const fail = (why: string): never => {
+    throw new WilcoError('network_error', unreachable(`at ${socketPath(home)} (${why})`));
+  };
+  const answer = await exchange(home, request, timeoutMs).catch((error) => fail(messageOf(error)));
+  const reply = jsonOf(localReplySchema).safeParse(answer).data ?? fail('it hung up');
+  if (!('failure' in reply)) return reply;
+  const { error, message, retryInMs } = reply.failure;
+  throw new WilcoError(error, message, { retryInMs });
+}
+
+/** Has this home's host join, change or list its chats. */
+export async function orderChats<Order extends ChatOrder>(
+  home: Home,
+  order: Order,
+  timeoutMs = PATIENCE,
+): Promise<ChatResults[Order['type']]> {
+  const unreachable = (where: string): string => `Chats need a host, and none answers ${where}. Run \`wilco up\`.`;
+  return (await askHost(home, { order }, timeoutMs, unreachable)).result as ChatResults[Order['type']];
+}
 
 /** An agent's end of the host's local socket. */
 export class HostLink {
@@ -45,32 +85,15 @@ export class HostLink {
   }
 
   async request<Message extends LocalMessage>(message: Message): Promise<LocalResults[Message['type']]> {
-    const answer = await this.#exchange({ agent: this.pubkey, thread: this.#shell.thread, message });
-    const reply = jsonOf(localReplySchema).safeParse(answer).data;
-    if (!reply) throw this.#unreachable('it hung up');
-    if ('failure' in reply) {
-      const { error, message, retryInMs } = reply.failure;
-      throw new WilcoError(error, message, { retryInMs });
-    }
+    const { home, name, thread } = this.#shell;
+    const reply = await askHost(
+      home,
+      { agent: this.pubkey, thread, message },
+      this.#timeoutMs,
+      (where) =>
+        `This runs as the agent ${name}, whose host does not answer ${where}. Its owner can start the host with \`wilco up\`.`,
+    );
     this.#skew = reply.now - Date.now();
     return reply.result as LocalResults[Message['type']];
-  }
-
-  async #exchange(request: LocalRequest): Promise<string> {
-    const socket = new Socket();
-    socket.setTimeout(this.#timeoutMs, () => socket.destroy(new Error(`no reply in ${formatSpan(this.#timeoutMs)}`)));
-    try {
-      await withSocketPath(this.#shell.home, (path) => once(socket.connect(path), 'connect'));
-      return await text(socket.end(JSON.stringify(request)));
-    } catch (error) {
-      socket.destroy();
-      throw this.#unreachable(messageOf(error));
-    }
-  }
-
-  #unreachable(why: string): WilcoError {
-    const { name, home } = this.#shell;
-    const cause = `This runs as the agent ${name}, whose host does not answer at ${socketPath(home)} (${why}).`;
-    return new WilcoError('network_error', `${cause} Its owner can start the host with \`wilco up\`.`);
   }
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Home } from './home.ts';
 
 /** A pid is used again in time; with its start time it names one process for good. */
-const processSchema = z.object({ pid: z.int().positive(), started: z.string() });
+export const processSchema = z.object({ pid: z.int().positive(), started: z.string() });
 
 const runsSchema = z.object({
   agent: z.string(),

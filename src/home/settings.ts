@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { parseDocument } from 'yaml';
 import { z } from 'zod';
+import { type Autonomy, FULL_AUTONOMY, parseAutonomy } from '../protocol/chats.ts';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { didYouMean } from '../protocol/nearest.ts';
 import { defaultTimers, MINUTE, parseDuration, type Timers } from '../protocol/time.ts';
@@ -28,6 +29,10 @@ export interface Settings {
   /** How long a runtime with nothing to do keeps its process. */
   idle: number;
   recovery: Recovery;
+  /** A new chat's level, where its harness allows it. */
+  autonomy: Autonomy;
+  /** Before a message that a chat has ignored may hold or start another turn. */
+  reoffer: number;
 }
 
 const count =
@@ -62,6 +67,8 @@ const readers = {
   idle: parseDuration,
   restart_pause: parseDuration,
   recheck: parseDuration,
+  reoffer: parseDuration,
+  autonomy: parseAutonomy,
   restarts: count(0),
   attempts: count(1),
   budget: count(0),
@@ -140,6 +147,8 @@ export function readSettings(home: Home, env: NodeJS.ProcessEnv = process.env): 
     database: read('database') ?? home.path('wilco.db'),
     origins: read('origins') ?? [],
     idle: read('idle') ?? 15 * MINUTE,
+    autonomy: read('autonomy') ?? FULL_AUTONOMY,
+    reoffer: read('reoffer') ?? 30 * MINUTE,
     recovery: {
       restartPause: read('restart_pause') ?? retryPause / 5,
       // More than `attempts`, so that a request that kills its runtime fails before it holds all other work.

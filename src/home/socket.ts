@@ -1,4 +1,4 @@
-// The host's local socket, through which a process acts as one of its agents. A connection carries one request and
+// The host's local socket, through which a process acts as one of its agents or chats. A connection carries one request and
 // its reply, each as JSON that ends when its sender's side closes.
 import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,6 +6,7 @@ import { z } from 'zod';
 import { errorBodySchema } from '../protocol/errors.ts';
 import { eventSchema, hex64 } from '../protocol/event.ts';
 import type { Output } from '../protocol/operations.ts';
+import { chatOrderSchema, hookRequestSchema, type Inbox } from './chat-messages.ts';
 import type { Home } from './home.ts';
 
 const NAME = 'host.sock';
@@ -40,16 +41,25 @@ const messageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('turn') }),
   /** How many asks wait for the agent to finish what it is doing. */
   z.object({ type: z.literal('queue') }),
+  /** Fetches a chat's unread messages. */
+  z.object({ type: z.literal('recv') }),
 ]);
 export type LocalMessage = z.infer<typeof messageSchema>;
 
-export const localRequestSchema = z.object({
+const agentRequestSchema = z.object({
   agent: hex64,
   /** The thread of the caller's turn, or the start of its id, where the caller knows it. */
   thread: z.string().min(1).optional(),
   message: messageSchema,
 });
-export type LocalRequest = z.infer<typeof localRequestSchema>;
+export type AgentRequest = z.infer<typeof agentRequestSchema>;
+
+export const localRequestSchema = z.union([
+  agentRequestSchema,
+  z.object({ hook: hookRequestSchema }),
+  z.object({ order: chatOrderSchema }),
+]);
+export type LocalRequest = z.input<typeof localRequestSchema>;
 
 export interface LocalResults {
   call: unknown;
@@ -59,6 +69,7 @@ export interface LocalResults {
   /** `delivery` is the ask that the turn serves, or else the result that woke it. */
   turn: { delivery: string; channel: string; thread: string };
   queue: number;
+  recv: Inbox;
 }
 
 export const localReplySchema = z.union([

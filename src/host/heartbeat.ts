@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import type { InternalInput } from '../protocol/internal.ts';
 import { SECOND } from '../protocol/time.ts';
-import { type Clock, sleep } from './clock.ts';
+import { type Clock, settlesWithin, sleep } from './clock.ts';
 import type { RelayLink } from './relay-link.ts';
 import type { Reply, Report, Scheduler } from './scheduler.ts';
 
@@ -20,6 +20,14 @@ export interface HeartbeatParts {
 
 type Reporter = Pick<Scheduler, 'report' | 'apply' | 'noteRelayAway'>;
 
+/** How one heartbeat went: with its failure, if it had one. */
+class Outcome {
+  settle: (failure?: unknown) => void = () => undefined;
+  readonly settled = new Promise<unknown>((resolve) => {
+    this.settle = resolve;
+  });
+}
+
 const PAUSE_AFTER_FAILURE = SECOND;
 const GOODBYE_TIMEOUT = 2 * SECOND;
 
@@ -28,6 +36,8 @@ export class Heartbeat {
   #leaseMs: number;
   #beat = 0;
   #hurry = new AbortController();
+  #current = new Outcome();
+  #next = new Outcome();
   #hints: { close(): void } | undefined;
   /** The last failure, so that the log has one line for an outage and not one a second. */
   #trouble: string | undefined;
@@ -47,6 +57,19 @@ export class Heartbeat {
     this.#hurry.abort();
   }
 
+  /** Resolves once the relay has heard how things stand now, and its reply is applied. */
+  async exchange(): Promise<void> {
+    this.hurry();
+    const failure = await this.#next.settled;
+    if (failure) throw failure;
+  }
+
+  /** Waits for any news that the relay has hinted at or that is on its way, unless the relay is away. */
+  async caughtUp(patience: number): Promise<void> {
+    const { settled } = this.#hurry.signal.aborted ? this.#next : this.#current;
+    if (this.#trouble === undefined) await settlesWithin(this.#parts.clock, patience, settled);
+  }
+
   /** Ends the lease. A heartbeat that is still in flight has a lower number, and so does no harm. */
   async goodbye(last: Report): Promise<void> {
     this.#closed = true;
@@ -63,6 +86,7 @@ export class Heartbeat {
     const { clock } = this.#parts;
     while (!this.#closed) {
       this.#hurry = new AbortController();
+      [this.#current, this.#next] = [this.#next, new Outcome()];
       const sentAt = clock.now();
       let pause = this.#leaseMs / 3;
       try {
@@ -74,11 +98,13 @@ export class Heartbeat {
         scheduler.apply(report, reply);
         this.#followHints();
         this.#noteTrouble(undefined);
+        this.#current.settle();
         accepted();
       } catch (error) {
         pause = Math.min(pause, PAUSE_AFTER_FAILURE);
         scheduler.noteRelayAway();
         this.#noteTrouble(messageOf(error));
+        this.#current.settle(error);
         if (!(error instanceof WilcoError && error.retryable)) refused(error);
       }
       await sleep(clock, Math.max(0, sentAt + pause - clock.now()), this.#hurry.signal);

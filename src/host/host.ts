@@ -1,5 +1,4 @@
 // Puts the host together from its parts.
-
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { agentPath, type HostedAgent, readAgent } from '../home/agents.ts';
@@ -10,6 +9,8 @@ import type { Settings } from '../home/settings.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { randomHex } from '../protocol/keys.ts';
 import { reportActivity } from './activity.ts';
+import { Chats } from './chats/chats.ts';
+import { Hooks } from './chats/hooks.ts';
 import { AwakeClock } from './clock.ts';
 import { Courier } from './courier.ts';
 import { Heartbeat, type HeartbeatParts } from './heartbeat.ts';
@@ -24,7 +25,7 @@ import { writeLauncher } from './runtimes/environment.ts';
 import { clearContextFiles, ExecRuntime } from './runtimes/exec.ts';
 import { inWorktrees } from './runtimes/in-worktrees.ts';
 
-import { Scheduler, type SchedulerParts } from './scheduler.ts';
+import { type Report, Scheduler, type SchedulerParts } from './scheduler.ts';
 import { openSocket } from './socket/server.ts';
 
 export interface HostOptions {
@@ -122,7 +123,16 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     { turns: () => scheduler.activity(), send: (turns) => link.call('activity', () => ({ turns })), clock, log },
     closing.signal,
   );
+  const { timers, reoffer, autonomy } = settings;
+  const chats = new Chats({ home, owner, timers, reoffer, clock, log, onChange, relayTime: () => link.now() });
+  await chats.review();
+  void chats.watch(timers.lease / 3, closing.signal);
+  const report = (): Report => ({ ...scheduler.report(), chats: chats.report() });
+
   const socket = await openSocket({
+    chats,
+    hooks: new Hooks({ chats, heartbeat, autonomy }),
+    heartbeat,
     home,
     link,
     loadAgent,
@@ -131,13 +141,20 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   });
 
   return {
-    ready: heartbeat.start(scheduler),
+    ready: heartbeat.start({
+      report,
+      apply(sent, reply) {
+        scheduler.apply(sent, reply);
+        chats.apply(sent.chats ?? [], reply.chats);
+      },
+      noteRelayAway: () => scheduler.noteRelayAway(),
+    }),
     async close({ graceMs }) {
       closing.abort();
       await scheduler.drain(graceMs);
       socket.close();
       courier.close();
-      await heartbeat.goodbye(scheduler.report());
+      await heartbeat.goodbye(report());
       clock.close();
     },
   };

@@ -10,7 +10,10 @@ import type { Entry } from './outbox.ts';
 import { Supervisor, type SupervisorParts } from './supervisor.ts';
 import type { Command } from './trust.ts';
 
-export type Report = Pick<InternalInput<'heartbeat'>, 'mode' | 'roster' | 'runtimes' | 'turns' | 'commandsDone'>;
+export type Report = Pick<
+  InternalInput<'heartbeat'>,
+  'mode' | 'roster' | 'runtimes' | 'turns' | 'commandsDone' | 'chats'
+>;
 export type Reply = InternalOutput<'heartbeat'>;
 
 export type SchedulerParts = SupervisorParts &

@@ -30,7 +30,7 @@ export function progress(delivery: Delivery, { holder, quietMs, tool, ...report 
   const approvals = report.approvals.map(
     (it) => grip.approvals.find(({ id }) => id === it.id) ?? { ...it, since: now, settled: null },
   );
-  const progressAt = approvals.length > 0 ? now : now - quietMs;
+  const progressAt = approvals.length > 0 ? now : now - Math.round(quietMs);
   return judgeSilence(
     { ...delivery, grip: { ...grip, holder, tool, approvals, progressAt, reportedAt: now }, behind: false },
     moment,
@@ -67,7 +67,8 @@ export function judgeSilence(delivery: Delivery, moment: Moment): Delivery {
     const detail = `it was silent for ${formatSpan(silence)}${tool === null ? '' : ' in one tool call'}`;
     return fault(delivery, { reason: 'attempts', detail, retry: true }, moment);
   }
-  return { ...delivery, state: 'working', reason: tool === null && silence >= moment.timers.stall ? 'stalled' : null };
+  const { stall, toolTimeout } = moment.timers;
+  return { ...delivery, state: 'working', reason: silence >= (tool === null ? stall : toolTimeout) ? 'stalled' : null };
 }
 
 /** The silence of an attempt counts from when it last waited for its owner. */

@@ -25,7 +25,7 @@ export function isStuck(delivery: Delivery): boolean {
 function silenceDeadlines({ state, reason, taker, grip }: Delivery, timers: Timers): Deadline[] {
   if (state !== 'working' || reason === 'approval' || !grip) return [];
   // A host's turn is judged at each report. Between reports the lease speaks first, so that sleep is no stall.
-  const earliest = taker === 'hosted' ? grip.reportedAt + 2 * timers.lease : 0;
+  const earliest = taker === 'outside' ? 0 : grip.reportedAt + 2 * timers.lease;
   const after = (silence: number): number => Math.max(grip.progressAt + silence, earliest);
   const found: Deadline[] = [];
   if (reason !== 'stalled' && grip.tool === null) found.push({ what: 'stall', at: after(timers.stall) });
@@ -33,8 +33,9 @@ function silenceDeadlines({ state, reason, taker, grip }: Delivery, timers: Time
   return found;
 }
 
+/** A chat's prompt is in its terminal, where Wilco cannot answer it. */
 const approvalDeadlines = (delivery: Delivery, timers: Timers): Deadline[] =>
-  delivery.state === 'working'
+  delivery.state === 'working' && delivery.taker !== 'chat'
     ? waitingApprovals(delivery).map(({ since }) => ({ what: 'deny', at: since + timers.approval }))
     : [];
 

@@ -123,5 +123,9 @@ export const deliveryId = (...parts: Array<string | number>): string => digest([
 export const waitingApprovals = ({ grip }: Delivery): Approval[] =>
   grip?.approvals.filter(({ settled }) => settled === null) ?? [];
 
+/** Whether a chat would get this by fetching now. Fetching shows that it is neither away nor in need of a wake. */
+export const isUnread = ({ state, reason }: Delivery): boolean =>
+  state === 'queued' || state === 'offered' || (state === 'held' && (reason === 'autonomy' || reason === 'offline'));
+
 export const inOrder = (deliveries: Delivery[]): Delivery[] =>
   deliveries.toSorted((a, b) => a.seq - b.seq || (a.id < b.id ? -1 : 1));

@@ -1,4 +1,4 @@
-// The three ways in which a delivery comes to be.
+// The ways in which a delivery comes to be.
 import { type Delivery, deliveryId, type Envelope, type Place } from './delivery.ts';
 
 export interface Ask extends Place, Pick<Envelope, 'message' | 'seq' | 'from' | 'to' | 'within'> {
@@ -8,6 +8,8 @@ export interface Ask extends Place, Pick<Envelope, 'message' | 'seq' | 'from' | 
   person: string;
   /** What the sender was working on. */
   cause: Delivery | undefined;
+  /** With no cause: the prompt that a person typed in the sender's chat. Its asks share a budget. */
+  prompt?: string;
   question: boolean;
   /** Whether it interrupts the recipient's turn in its thread. The caller has checked that the sender may. */
   interrupts?: boolean;
@@ -17,15 +19,17 @@ const plain = { about: null, corrects: false, handedOver: false };
 
 /** `agents` says which of the two sides are agents. */
 export function askEnvelope(ask: Ask, purpose: 'ask' | 'fyi', agents: { from: boolean; to: boolean }): Envelope {
-  const { event, person, cause, question, interrupts = false, ...given } = ask;
-  const id = deliveryId(ask.message, ask.to);
+  const { event, person, cause, prompt, question, interrupts = false, ...given } = ask;
+  // An edit can ask someone who was only told before.
+  const id = purpose === 'ask' ? deliveryId(ask.message, ask.to) : deliveryId(ask.message, ask.to, purpose);
+  const agentsBudget = prompt ? deliveryId(ask.from, 'prompt', prompt) : ask.from;
   const wakes = purpose === 'ask' && agents.to;
   return {
     ...plain,
     ...given,
     id,
     purpose,
-    chain: cause?.chain ?? { id, origin: person, event, budget: agents.from ? ask.from : id },
+    chain: cause?.chain ?? { id, origin: person, event, budget: agents.from ? agentsBudget : id },
     cause: cause?.id ?? null,
     session: { channel: ask.channel, thread: ask.thread },
     awaited: wakes || question,
@@ -37,6 +41,15 @@ export function handedEnvelope(ask: Delivery, to: string, seq: number): Envelope
   const { message, channel, thread, from, chain, cause, session, within } = ask;
   const same = { message, channel, thread, from, chain, cause, session, within };
   return { ...plain, ...same, id: deliveryId(message, to), purpose: 'ask', seq, to, awaited: true, handedOver: true };
+}
+
+/** The same for another chat of the same person. A result leaves behind the work that it was for. */
+export function passedEnvelope(delivery: Delivery, to: string): Envelope {
+  const { id, purpose, seq, awaited, about } = delivery;
+  const handed = handedEnvelope(delivery, to, seq);
+  if (purpose === 'ask') return handed;
+  const own = purpose === 'fyi' ? deliveryId(delivery.message, to, purpose) : deliveryId(id, to);
+  return { ...handed, id: own, purpose, awaited, about, cause: null };
 }
 
 /** It wakes the agent that asked, in the session of the work that it asked for. */

@@ -24,6 +24,8 @@ export type Input =
   | { type: 'tick' }
   | { type: 'offer' }
   | { type: 'claim'; holder: string; turn: string }
+  /** A chat has read an ask. */
+  | { type: 'fetch'; holder: string }
   | ({ type: 'progress' } & Progress)
   /** The owner has approved or denied a request. */
   | { type: 'decide'; approval: string }

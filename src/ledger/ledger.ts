@@ -3,8 +3,9 @@ import type { NostrEvent } from '../protocol/event.ts';
 import type { Timers } from '../protocol/time.ts';
 import type { Books } from './books.ts';
 import { freshBudget, spend } from './budget.ts';
+import { isWatched } from './deadlines.ts';
 import { type Delivery, deliveryId, type Envelope, inOrder } from './delivery.ts';
-import { type Ask, askEnvelope, handedEnvelope, resultEnvelope } from './envelopes.ts';
+import { type Ask, askEnvelope, handedEnvelope, passedEnvelope, resultEnvelope } from './envelopes.ts';
 import type { Input, Moment } from './inputs.ts';
 import { nextTurns } from './line.ts';
 import { type Change, type Notice, noticesFor } from './notices.ts';
@@ -52,6 +53,13 @@ export class Ledger {
     if (earlier) this.reopen(earlier, by);
     else this.#admit(handedEnvelope(ask, to, this.books.head()), by);
     this.cancel(ask.id, 'handed_over', detail);
+  }
+
+  /** Moves any delivery to a chat that is the same as its recipient. Where both have one, that chat's own stands. */
+  pass(delivery: Delivery, to: string, detail: string): void {
+    const envelope = passedEnvelope(delivery, to);
+    if (!this.books.get(envelope.id) && delivery.from !== to) this.#begin(envelope, null);
+    this.cancel(delivery.id, 'handed_over', detail);
   }
 
   /** Gives a delivery one input. */
@@ -143,12 +151,13 @@ export class Ledger {
     const { books } = this;
     if (envelope.purpose !== 'ask' || !books.isAgent(envelope.to)) return this.#begin(envelope, null);
     if (books.isAgent(by) && !this.#spend(envelope)) return this.#begin(envelope, 'budget');
-    return this.#begin(envelope, books.openTo(envelope.to).length >= this.#timers.queue ? 'queue_full' : null);
+    const queue = books.openTo(envelope.to).filter(({ purpose }) => purpose !== 'fyi');
+    return this.#begin(envelope, queue.length >= this.#timers.queue ? 'queue_full' : null);
   }
 
   #begin(envelope: Envelope, obstacle: 'budget' | 'queue_full' | null): Delivery {
     const first = begin(envelope, obstacle, this.#moment(envelope, false));
-    if (first.delivery.state !== 'queued' || first.delivery.taker === 'person') return this.#record(null, first);
+    if (first.delivery.state !== 'queued' || !isWatched(first.delivery)) return this.#record(null, first);
     const { isBehind } = this.#lineUp(envelope.to, [...this.books.openTo(envelope.to), first.delivery]);
     return this.#record(
       null,
@@ -164,7 +173,7 @@ export class Ledger {
       else if (effect.type === 'result') this.#report(delivery);
       else this.#cancelCaused(delivery.id);
     }
-    if (effects.length > 0 && delivery.taker !== 'person') this.touch(delivery.to);
+    if (effects.length > 0 && isWatched(delivery)) this.touch(delivery.to);
     if (effects.length > 0 && delivery.cause && !isOpen(delivery.state))
       this.#causesToReview.set(delivery.cause, delivery);
     return delivery;
@@ -200,7 +209,7 @@ export class Ledger {
     const turns = nextTurns(open, this.books.capacity(agent), isHeld);
     const next = new Set(turns.flat().map(({ id }) => id));
     const isBehind = (delivery: Delivery): boolean =>
-      delivery.taker !== 'person' && delivery.retryAt === null && !next.has(delivery.id) && !isHeld(delivery);
+      isWatched(delivery) && delivery.retryAt === null && !next.has(delivery.id) && !isHeld(delivery);
     return { turns, isBehind };
   }
 

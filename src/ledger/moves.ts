@@ -1,12 +1,12 @@
 // How each input changes a delivery. An input that does not apply gives back the very same delivery.
 import { isBad, isOpen } from '../protocol/delivery.ts';
 import { claim, fault, judgeSilence, lapse, overstays, progress, settleApprovals } from './attempts.ts';
-import type { Delivery, Envelope } from './delivery.ts';
+import { type Delivery, type Envelope, isUnread } from './delivery.ts';
 import type { Input, Moment } from './inputs.ts';
 import { close, wait } from './waiting.ts';
 
 export const expiry = ({ within, awaited, purpose }: Envelope, { now, timers }: Moment): number | null =>
-  within !== null || awaited || purpose === 'result' ? now + (within ?? timers.expire) : null;
+  within !== null || awaited || purpose !== 'ask' ? now + (within ?? timers.expire) : null;
 
 /** A late answer is still wanted, unless someone called the work off. */
 export const takesAnswer = ({ state }: Delivery): boolean => isOpen(state) || state === 'failed' || state === 'expired';
@@ -24,7 +24,8 @@ function tick(delivery: Delivery, moment: Moment): Delivery {
   if (!delivery.next || delivery.next.at > now) return delivery;
   if (delivery.expiresAt !== null && delivery.expiresAt <= now) {
     // A turn that is under way goes on, since its late answer still counts.
-    return { ...close(delivery, 'expired', delivery.reason, delivery.detail), grip: delivery.grip };
+    const grip = delivery.taker === 'chat' ? null : delivery.grip;
+    return { ...close(delivery, 'expired', delivery.reason, delivery.detail), grip };
   }
   switch (delivery.next.what) {
     case 'retry':
@@ -53,6 +54,10 @@ function moveOpen(delivery: Delivery, input: Input, moment: Moment): Delivery {
         : delivery;
     case 'claim':
       return state === 'queued' || state === 'offered' ? claim(delivery, input, moment) : delivery;
+    case 'fetch':
+      return isUnread(delivery)
+        ? claim({ ...delivery, grip: null }, { ...input, turn: delivery.id }, moment)
+        : delivery;
     case 'progress':
       return progress(delivery, input, moment);
     case 'decide':

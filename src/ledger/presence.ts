@@ -1,9 +1,15 @@
 // Whether an agent is there, from leases alone. Nobody sets an agent's status.
+import type { Activity } from '../protocol/chats.ts';
 import type { StandingHold } from '../protocol/delivery.ts';
 import type { Agent } from '../protocol/directory.ts';
 import type { RuntimeReport } from '../protocol/internal.ts';
 import type { AgentStatus } from '../protocol/shapes.ts';
 import type { Delivery } from './delivery.ts';
+
+export interface Runtime extends Omit<RuntimeReport, 'agent'> {
+  /** `wakes`: its host has a way to start a turn in it. */
+  chat?: { activity: Activity; wakes: boolean; seenAt: number };
+}
 
 /** One run of a host, or of a relay node on behalf of the outside agents connected to it. */
 export interface Lease {
@@ -14,7 +20,7 @@ export interface Lease {
   beat: number;
   beatAt: number;
   /** By agent. A host leaves out those that sleep; a relay node lists those that are connected. */
-  runtimes: Record<string, Omit<RuntimeReport, 'agent'>>;
+  runtimes: Record<string, Runtime>;
   /** Turns that run on although their delivery is closed. */
   overtime: Array<{ agent: string; thread: string }>;
 }
@@ -24,7 +30,7 @@ export interface Presence {
   until: number | null;
   resets: boolean;
   detail: string | null;
-  runtime: Omit<RuntimeReport, 'agent'> | undefined;
+  runtime: Runtime | undefined;
   /** Whether a turn runs on although its delivery is closed. */
   overtime: boolean;
 }
@@ -63,6 +69,10 @@ export function statusOf(
   const working = open.filter(({ state }) => state === 'working');
   const has = (reason: string): boolean => working.some((delivery) => delivery.reason === reason);
   if (has('stalled')) return { status: 'stalled', reason: null };
+  if (runtime?.chat) {
+    const { activity } = runtime.chat;
+    return activity === 'approval' ? { status: 'working', reason: activity } : { status: activity, reason: null };
+  }
   if (working.length > 0 || overtime) return { status: 'working', reason: has('approval') ? 'approval' : null };
   return { status: runtime?.status === 'running' ? 'idle' : 'asleep', reason: null };
 }

@@ -10,8 +10,8 @@ import { clockOf, standing, standings } from './words.ts';
 
 const ack = tool(
   'Close a delivery to you: seen, nothing to say. Use it for thanks and the like. ' +
-    "If you ack this turn's, your final message is not posted.",
-  { id: anId.optional().describe("Default: this turn's request.") },
+    "If a hosted agent acks its turn's, its final message is not posted.",
+  { id: anId.optional().describe('Default: the request at hand.') },
   async ({ id }, actor) => {
     const { deliveries } = await actor.wilco.call('ack', { id: id ?? (await turnOf(actor, 'id')).delivery });
     return standings(actor.wilco, deliveries);

@@ -59,8 +59,9 @@ const who = tool('Every person and agent, with their status; and the channels.',
   const [members, channels] = await Promise.all([wilco.call('who', {}), wilco.call('channels.list', {})]);
   const lines = members
     .filter(({ archived }) => !archived)
-    .map(({ name, pubkey, owner, status }) => {
-      const what = owner ? `${owner}'s agent` : 'person';
+    .map(({ name, pubkey, owner, status, rooms }) => {
+      const kind = rooms ? `terminal chat${rooms.length > 0 ? ` in ${rooms.join(', ')}` : ''}` : 'agent';
+      const what = owner ? `${owner}'s ${kind}` : 'person';
       return `${name} (${pubkey === wilco.pubkey ? `you, ${what}` : what}): ${status}`;
     });
   const streams = channels.filter(({ type, archived }) => type !== 'dm' && !archived);

@@ -4,6 +4,7 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import manifest from '../../package.json' with { type: 'json' };
 import { SECOND } from '../protocol/time.ts';
 import { agents } from './agents.ts';
+import { chatTools } from './chats.ts';
 import { following } from './following.ts';
 import { readers } from './reading.ts';
 import { talking } from './talking.ts';
@@ -16,13 +17,18 @@ const ALWAYS_LOADED = { 'anthropic/alwaysLoad': true };
 /** How long calls that are under way have, once the client has gone. */
 const LINGER = 2 * SECOND;
 
-export async function serveTools(actor: Actor): Promise<void> {
+/** `actorOf` is asked at each call, since a chat may join after its tools have started. `key` is a harness key. */
+export async function serveTools(actorOf: (key: string | undefined) => Actor, forChats: boolean): Promise<void> {
   const server = new McpServer({ name: 'wilco', version: manifest.version });
-  for (const [name, { description, input, readOnly = false, run }] of Object.entries(tools)) {
+  const served: Record<string, Tool> = forChats ? { ...chatTools, ...tools } : tools;
+  for (const [name, { description, input, readOnly = false, run }] of Object.entries(served)) {
     server.registerTool(
       name,
       { description, inputSchema: input, annotations: { readOnlyHint: readOnly }, _meta: ALWAYS_LOADED },
-      async (given) => ({ content: [{ type: 'text', text: (await run(given, actor)).join('\n') }] }),
+      async (given, { _meta }) => {
+        const actor = actorOf(typeof _meta?.threadId === 'string' ? _meta.threadId : undefined);
+        return { content: [{ type: 'text', text: (await run(given, actor)).join('\n') }] };
+      },
     );
   }
   // A runtime may put this process in a group of its own, where only the end of its input reaches it.

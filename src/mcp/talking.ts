@@ -1,9 +1,8 @@
 // The tools that write.
 import { z } from 'zod';
+import { findAsk } from '../client/answer.ts';
 import { postAsk } from '../client/ask.ts';
 import type { Sent } from '../client/wilco.ts';
-import { type DeliveryView, isOpen } from '../protocol/delivery.ts';
-import { WilcoError } from '../protocol/errors.ts';
 import { shortId } from '../protocol/explain.ts';
 import { randomHex } from '../protocol/keys.ts';
 import { reaction } from '../protocol/templates.ts';
@@ -16,16 +15,19 @@ const within = word.optional().describe('Let it expire if unanswered by then, li
 
 const inMs = (time: string | undefined): number | undefined => (time === undefined ? undefined : parseDuration(time));
 
-function posted({ wilco, host }: Actor, { id, deliveries, warnings }: Sent, question = false): string[] {
+function posted({ wilco, host, chat }: Actor, { id, deliveries, warnings }: Sent, question = false): string[] {
   // A person's delivery makes no result unless it is a question.
   const wakes = deliveries.some(
     ({ purpose, circumstances }) => purpose === 'ask' && (question || circumstances.type !== 'person'),
   );
+  const onward = chat
+    ? 'Go on, or end your turn: you will be told when the outcome is there to `recv`.'
+    : 'End your turn, and you will be woken with the outcome.';
   return [
     `Posted as message ${shortId(id)}.`,
     ...standings(wilco, deliveries),
     ...warnings.map((warning) => `Warning: ${warning}`),
-    ...(host && wakes ? ['Do not wait or poll. End your turn, and you will be woken with the outcome.'] : []),
+    ...(host && wakes ? [`Do not wait or poll. ${onward}`] : []),
   ];
 }
 
@@ -59,23 +61,12 @@ const ask = tool(
   },
 );
 
-/** The actor's own delivery, by its id or its message's. */
-async function findAsk({ wilco }: Actor, id: string): Promise<DeliveryView> {
-  const [{ me }, { deliveries }] = await Promise.all([wilco.call('me', {}), wilco.call('why', { id })]);
-  const own = deliveries.find(({ to, purpose }) => to === me.name && purpose === 'ask');
-  if (!own) throw new WilcoError('not_found', `${shortId(id)} asks nothing of you. Use \`send\` or \`ack\`.`);
-  const awaited = own.caused.filter(({ state }) => isOpen(state)).map(({ to }) => to);
-  if (awaited.length === 0) return own;
-  const mend = 'End your turn, and answer when you are woken; or `cancel` that first.';
-  throw new WilcoError('conflict', `Not posted: your ask of ${awaited.join(' and ')} is still open. ${mend}`);
-}
-
 const reply = tool(
-  "Answer a delivery and close it. Rarely needed, since your final message answers this turn's. " +
-    'If you reply to that one, your final message is not posted.',
-  { text: messageText, id: anId.optional().describe("Default: this turn's request.") },
+  'Answer a delivery and close it. A terminal chat answers only by this. ' +
+    "A hosted agent rarely needs it: its final message answers its turn's request, and is not posted after a reply.",
+  { text: messageText, id: anId.optional().describe('Default: the request at hand.') },
   async ({ text, id }, actor) => {
-    const delivery = await findAsk(actor, id ?? (await turnOf(actor, 'id')).delivery);
+    const delivery = await findAsk(actor.wilco, id ?? (await turnOf(actor, 'id')).delivery);
     const sent = await actor.wilco.answer(delivery, text);
     const { deliveries } = await actor.wilco.call('deliveries', { id: delivery.id });
     return [...standings(actor.wilco, deliveries), ...posted(actor, sent)];

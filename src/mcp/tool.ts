@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Wilco } from '../client/wilco.ts';
+import type { ChatShell } from '../home/chat-shell.ts';
 import type { HostLink } from '../home/host-link.ts';
 import type { LocalResults } from '../home/socket.ts';
 import { WilcoError } from '../protocol/errors.ts';
@@ -7,8 +8,10 @@ import { WilcoError } from '../protocol/errors.ts';
 /** Whom the tools act as. */
 export interface Actor {
   wilco: Wilco;
-  /** Present for a hosted agent, whose turn gives the tools their defaults. */
+  /** Present for a hosted agent or a chat, whose work at hand gives the tools their defaults. */
   host?: HostLink;
+  /** Present for a terminal chat. */
+  chat?: ChatShell;
 }
 
 export interface Tool<Input extends z.ZodObject = z.ZodObject> {

@@ -79,6 +79,8 @@ function mayEditChannel(scene: Scene, fields: string[], makesPrivate: boolean): 
   if (fields.every((field) => field === 'topic' || field === 'purpose')) {
     return actor.pubkey in channel.members ? mayWrite(scene) : new Refusal('restricted', NOT_A_CHANNEL_MEMBER);
   }
+  if (fields.includes('autonomy_cap') && actor.type !== 'person')
+    return notAuthorized("Only a person sets a room's cap. Ask your owner.");
   if (fields.includes('auto_join')) {
     if (actor.type !== 'person' || actor.role === 'member') return notAuthorized("Ask the workspace's owner.");
     if (fields.length === 1) return null;

@@ -1,5 +1,6 @@
 // Whom a message is for.
-import { type Channel, type Directory, isSolo, type Member } from '../protocol/directory.ts';
+import { isRoom } from '../protocol/chats.ts';
+import { type Channel, type Directory, isChat, isSolo, type Member } from '../protocol/directory.ts';
 import { RELAY_HANDLE } from '../protocol/handles.ts';
 import { parseMentions } from '../protocol/mentions.ts';
 import { didYouMean, isTypoOf } from '../protocol/nearest.ts';
@@ -76,3 +77,9 @@ export function address(directory: Directory, { author, channel, text, tagged, i
     ],
   };
 }
+
+/** The chats that are told of a post in their room, without being asked. */
+export const bystanders = (directory: Directory, channel: Channel, involved: string[]): Member[] =>
+  Object.keys(isRoom(channel) ? channel.members : {})
+    .flatMap((pubkey) => (involved.includes(pubkey) ? [] : (directory.member(pubkey) ?? [])))
+    .filter(isChat);

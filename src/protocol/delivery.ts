@@ -16,6 +16,10 @@ export const isBad = (state: State): boolean => (badOutcomes as readonly State[]
 export const purposeSchema = z.enum(['ask', 'result', 'fyi']);
 export type Purpose = z.infer<typeof purposeSchema>;
 
+/** Open, and worth waiting for. An fyi asks nothing, and may lie until its chat's next turn. */
+export const isPending = ({ state, purpose }: { state: State; purpose: Purpose }): boolean =>
+  isOpen(state) && purpose !== 'fyi';
+
 /** Holds that come from how the recipient stands, and end when that changes. */
 export type StandingHold = 'offline' | 'stopped' | 'crashed' | 'not_member' | 'login' | 'quota' | 'autonomy';
 /** Holds that belong to the delivery itself. */
@@ -73,6 +77,7 @@ export const circumstancesSchema = z.object({
   owner: z.string().nullable(),
   channelName: z.string(),
   host: hostSchema.nullable(),
+  terminal: z.string().nullable().describe('For a chat: its harness, its repository and its host.'),
   until: z.number().nullable().describe('When a quota resets.'),
   progressAt: z.number().nullable(),
   tool: z.string().nullable(),

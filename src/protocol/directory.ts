@@ -1,4 +1,5 @@
 import type { AuthTag } from './attestation.ts';
+import type { Autonomy, Harness } from './chats.ts';
 import type { ChannelRole, RelayRole, RespondTo } from './shapes.ts';
 import { SOLO_LABEL } from './templates.ts';
 
@@ -29,6 +30,21 @@ export interface Agent extends Named {
   respondTo: RespondTo;
   parallel: number;
   stopped: boolean;
+  chat?: Chat['chat'];
+}
+
+/** A terminal conversation that a person opened, joined as an agent. */
+export interface Chat extends Agent {
+  chat: {
+    session: string;
+    /** Null if it joined by hand. */
+    harness: Harness | null;
+    repo: string;
+    /** What it asked for, before any room's cap. */
+    autonomy: Autonomy;
+    /** Set once it has ended, with the channels that it gets back if it is resumed. */
+    left: { at: number; channels: string[] } | null;
+  };
 }
 
 export interface Host {
@@ -62,9 +78,20 @@ export interface Channel {
   members: Record<string, ChannelRole>;
   /** The members who have put this DM out of sight. */
   hiddenBy: string[];
+  /** The most autonomy that a chat in this room has. */
+  cap?: Autonomy;
 }
 
 export const isSolo = (channel: Channel): boolean => channel.private && channel.labels.includes(SOLO_LABEL);
+
+export const isChat = (identity: Identity | undefined): identity is Chat =>
+  identity?.type === 'agent' && identity.chat !== undefined;
+
+/** When a chat ended. Undefined for one that is present, and for everyone else. */
+export const leftAt = (identity: Identity): number | undefined =>
+  isChat(identity) ? identity.chat.left?.at : undefined;
+
+export const hasLeft = (identity: Identity): boolean => leftAt(identity) !== undefined;
 
 export const ownerOf = (member: Member): string | null => (member.type === 'agent' ? member.owner : null);
 
@@ -117,9 +144,14 @@ export class Directory {
     return this.members().filter((member) => member.type === 'agent');
   }
 
-  /** The handles in use. */
+  /** The handles in use. A chat that has left keeps its own until someone else takes it. */
   get handles(): ReadonlyMap<string, Member> {
-    this.#handles ??= new Map(this.members().map((member) => [member.name, member]));
+    const lastSeen = (member: Member): number => leftAt(member) ?? Number.MAX_SAFE_INTEGER;
+    this.#handles ??= new Map(
+      this.members()
+        .sort((a, b) => lastSeen(a) - lastSeen(b))
+        .map((member) => [member.name, member]),
+    );
     return this.#handles;
   }
 

@@ -16,7 +16,10 @@ export interface Clock {
   format: (at: number) => string;
 }
 
-export type Explainable = Pick<DeliveryView, 'id' | 'to' | 'state' | 'reason' | 'attempt' | 'origin' | 'circumstances'>;
+export type Explainable = Pick<
+  DeliveryView,
+  'id' | 'to' | 'purpose' | 'state' | 'reason' | 'attempt' | 'origin' | 'circumstances'
+>;
 
 export const shortId = (id: string): string => id.slice(0, 8);
 
@@ -33,7 +36,7 @@ const seeError = (it: Case): string =>
     : `${it.owner} can see the error by \`wilco why ${shortId(it.id)}\`, then ${run('retry', it)}`;
 
 function offline({ type, host, clock, owner, to }: Case): Explanation {
-  if (type !== 'hosted' || !host) return say('it is not connected to the relay', `${owner} can start ${to}'s client`);
+  if (type === 'outside' || !host) return say('it is not connected to the relay', `${owner} can start ${to}'s client`);
   const silence = host.silentSince === null ? 'has not started' : `went silent at ${clock.format(host.silentSince)}`;
   return say(`its host (${host.name}) is offline: it ${silence}`, `run \`wilco up\` on ${host.name}`);
 }
@@ -52,7 +55,8 @@ function delegated({ waitsFor, stuckOn }: Case): Explanation {
 }
 
 const reasons: Record<Reason, (it: Case) => Explanation> = {
-  busy: () => say('it is busy with earlier work'),
+  busy: ({ terminal }) =>
+    say(terminal ? 'the chat is in a turn, and is told at its next step' : 'it is busy with earlier work'),
   retrying: (it) => say(withDetail(`attempt ${it.attempt} ended badly and will be repeated`, it)),
   offline,
   stopped: (it) => say('its owner has stopped it', ownerRuns('start', it)),
@@ -65,13 +69,16 @@ const reasons: Record<Reason, (it: Case) => Explanation> = {
       withDetail(`it has reached a usage limit${it.until ? ` and resumes at ${it.clock.format(it.until)}` : ''}`, it),
       `wait, or hand it to another agent: \`wilco retry ${shortId(it.id)} --to AGENT\``,
     ),
-  autonomy: () => say('the chat is idle and cannot be woken', 'type anything in that chat'),
+  autonomy: ({ terminal }) =>
+    say('the chat is idle and cannot be woken', `type anything in ${terminal}; \`wilco doctor\` there says why`),
   budget: (it) =>
     say('this chain has used up its budget of asks between agents', `${it.origin} can ${run('resume', it)}`),
   delegated,
   restored: (it) => say('it was restored from a backup, and may have been done since', run('retry', it)),
   approval: (it) =>
-    say(withDetail(`it is waiting for ${it.owner}'s approval`, it), `${it.owner} can run \`wilco approvals\``),
+    it.terminal
+      ? say(withDetail(`it is waiting for permission in ${it.terminal}`, it), `${it.owner} can answer the prompt there`)
+      : say(withDetail(`it is waiting for ${it.owner}'s approval`, it), `${it.owner} can run \`wilco approvals\``),
   stalled: (it) => say(`it has shown no progress for ${quietFor(it)}`, `wait, or ${run('cancel', it)}`),
   not_allowed: (it) =>
     say(
@@ -82,7 +89,13 @@ const reasons: Record<Reason, (it: Case) => Explanation> = {
   queue_full: (it) => say('its queue is full', `${run('retry', it)} once it has caught up`),
   runtime_error: (it) => say(withDetail('its runtime failed', it), seeError(it)),
   attempts: (it) => say(withDetail('every attempt ended badly', it), seeError(it)),
-  empty_answer: (it) => say('each of its turns ended with no answer', `ask in other words, or ${run('retry', it)}`),
+  empty_answer: (it) =>
+    say(
+      it.terminal
+        ? 'it read the message and, even when reminded, did not reply'
+        : 'each of its turns ended with no answer',
+      `ask in other words, or ${run('retry', it)}`,
+    ),
   publish_refused: (it) =>
     say(
       withDetail('the relay refused its answer', it),
@@ -96,7 +109,13 @@ const reasons: Record<Reason, (it: Case) => Explanation> = {
       `see logs/keeper.log on its host, then ${run('retry', it)}`,
     ),
   unmentioned: () => say('an edit took the mention out'),
-  left: () => say('it has left the workspace'),
+  left: (it) =>
+    it.type === 'chat'
+      ? say(
+          'the chat has ended',
+          `resume it, or hand this to another agent: \`wilco retry ${shortId(it.id)} --to AGENT\``,
+        )
+      : say('it has left the workspace'),
   by_request: (it) => say(it.detail ?? 'it was cancelled on request'),
   handed_over: (it) => say(it.detail ?? 'it was handed to another agent'),
   deleted: () => say('the message was deleted'),
@@ -117,6 +136,7 @@ function byState(it: Case): Explanation {
     case 'acked':
       return say('seen, with nothing to say');
     default:
+      if (it.purpose === 'fyi') return say("it rides the chat's next turn");
       return say(it.type === 'person' ? 'it is in their inbox' : 'it is next in line');
   }
 }

@@ -34,7 +34,10 @@ export function forewarn(recipient: Recipient, { writer, clock, respondTo }: Sce
   if (reason === 'offline' && host?.silentSince)
     return say(`${name}'s host has been offline for ${formatSpan(clock.now - host.silentSince)}; this will wait.`);
 
-  const { cause } = explain({ id: '', to: name, state, reason, attempt: 0, origin: writer, circumstances }, clock);
+  const { cause } = explain(
+    { id: '', to: name, state, reason, purpose: 'ask' as const, attempt: 0, origin: writer, circumstances },
+    clock,
+  );
   return say(`${name} ${state === 'held' ? 'cannot take this yet' : 'will decline this'}: ${cause}.`);
 }
 

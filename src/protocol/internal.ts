@@ -3,11 +3,12 @@
 import { z } from 'zod';
 import { draftSchema } from './activity.ts';
 import { authTagSchema } from './attestation.ts';
+import { chatReportSchema, chatsReplySchema } from './chat-reports.ts';
 import { actionSchema } from './control.ts';
-import { stateSchema } from './delivery.ts';
+import { purposeSchema, stateSchema } from './delivery.ts';
 import { eventSchema, hex64 } from './event.ts';
 import type { Operation } from './operations.ts';
-import { agentSchema, channelSchema, respondToSchema, usageSchema } from './shapes.ts';
+import { agentSchema, channelSchema, messageSchema, respondToSchema, usageSchema } from './shapes.ts';
 
 export const INTERNAL_PATH = '/internal';
 /** Raised with any change to this file that an older relay or host would misread. */
@@ -143,6 +144,8 @@ export const internalOperations = {
       runtimes: z.array(runtimeReport),
       /** Every turn that was handed out and that `finish` has not confirmed, those in the outbox too. */
       turns: z.array(turnReport),
+      /** Every chat on this host. One that is left out has left. */
+      chats: z.array(chatReportSchema).default([]),
       commandsDone: z.array(
         z.object({ id: hex64, error: detail.nullable(), result: z.string().max(RESULT_LENGTH).optional() }),
       ),
@@ -160,6 +163,7 @@ export const internalOperations = {
       denied: z.array(hex64),
       /** Handed out until they are reported done. `target` is an agent or this host; `authTag` is the signer's. */
       commands: z.array(proof.extend({ target: hex64, action: actionSchema })),
+      chats: chatsReplySchema,
     }),
   },
   activity: {
@@ -173,6 +177,29 @@ export const internalOperations = {
       'A `conflict` means that the outcome is no longer wanted: the delivery was answered, cancelled or taken over.',
     input: turnRef.extend({ outcome: turnOutcome }),
     output: z.object({}),
+  },
+  unread: {
+    summary: 'The oldest of what waits for a chat, as that chat. It changes nothing.',
+    input: z.object({}),
+    output: z.object({
+      waiting: z.array(
+        z.object({
+          delivery: hex64,
+          purpose: purposeSchema,
+          /** For a result: the answer, or else the ask that got none. */
+          message: messageSchema,
+          /** The name of its channel. */
+          room: z.string(),
+          origin: hex64,
+          /** For an ask: all that the host checks it by. */
+          turn: turn.nullable(),
+          outcome: z.object({ to: z.string(), state: stateSchema, explanation: z.string() }).nullable(),
+          /** For a result: the chat's own delivery that waited for it. */
+          work: hex64.nullable(),
+        }),
+      ),
+      more: z.int(),
+    }),
   },
   place: {
     summary: "Admit an agent of the host's owner, or an existing one by its key, and place it on this host.",

@@ -34,6 +34,10 @@ export interface TurnRef {
 export interface Marks {
   /** The turn in which an agent wrote this. */
   turn?: TurnRef;
+  /** For a chat, which has no attempts: the delivery that it last fetched. */
+  cause?: string;
+  /** For a chat whose person has typed since: any id of that prompt, which begins a chain. */
+  prompt?: string;
   /** The delivery that this answers. */
   answers?: string;
   /** Its place in a long answer, counted from 1. Later parts name the first. */
@@ -48,9 +52,11 @@ export interface Marks {
   now?: boolean;
 }
 
-export function markTags({ turn, answers, part, within, question, aside, now }: Marks): Tag[] {
+export function markTags({ turn, cause, prompt, answers, part, within, question, aside, now }: Marks): Tag[] {
   const tags: Tag[] = [];
   if (turn) tags.push(['turn', turn.delivery, String(turn.attempt)]);
+  if (cause) tags.push(['cause', cause]);
+  if (prompt) tags.push(['prompt', prompt]);
   if (answers) tags.push(['answer', answers]);
   if (part) tags.push(['part', String(part.index), String(part.count), ...(part.first ? [part.first] : [])]);
   if (within) tags.push(['within', String(Math.ceil(within))]);
@@ -71,6 +77,8 @@ export function readMarks(event: Tagged): Marks {
   const within = positive(tagValue(event, 'within'));
   return {
     turn: delivery && attempt ? { delivery, attempt } : undefined,
+    cause: tagValue(event, 'cause'),
+    prompt: tagValue(event, 'prompt'),
     answers: tagValue(event, 'answer'),
     part: index && count && index <= count ? { index, count, first } : undefined,
     within: within && Math.min(within, LONGEST_DURATION),

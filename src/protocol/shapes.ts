@@ -1,5 +1,6 @@
 // What operations return. These shapes change only by addition. Times are Unix milliseconds.
 import { z } from 'zod';
+import { autonomySchema, harnessSchema } from './chats.ts';
 import { hex64 } from './event.ts';
 
 export const relayRoleSchema = z.enum(['owner', 'admin', 'member']);
@@ -15,7 +16,18 @@ export type RespondTo = z.infer<typeof respondToSchema>;
 export type AgentStatus =
   'asleep' | 'starting' | 'idle' | 'working' | 'stalled' | 'held' | 'crashed' | 'stopped' | 'offline';
 
+/** What a chat has beside the fields of any member. */
+const chatSchema = z.object({
+  session: z.string(),
+  harness: harnessSchema.nullable().describe('Null if it joined by hand.'),
+  autonomy: autonomySchema.describe("After its rooms' caps."),
+  rooms: z.array(z.string()).describe('Those that the caller may read.'),
+  lastSeen: z.number().nullable(),
+});
+export type ChatView = z.infer<typeof chatSchema>;
+
 export const memberSchema = z.object({
+  ...chatSchema.partial().shape,
   name: z.string(),
   pubkey: hex64,
   type: z.enum(['person', 'agent']),
@@ -55,7 +67,7 @@ export const agentSchema = z.object({
   status: z.string(),
   reason: z.string().nullable(),
   pid: z.int().nullable(),
-  type: z.enum(['hosted', 'outside']),
+  type: z.enum(['hosted', 'outside', 'chat']),
   respondTo: z.union([z.string(), z.array(z.string())]).describe('owner, anyone, nobody, or a list of handles.'),
   hosts: z.array(hostSchema),
   queue: z.int().describe('Open deliveries that the caller may see and that are not being worked on.'),
@@ -78,6 +90,7 @@ export const channelSchema = z.object({
   archived: z.boolean(),
   topic: z.string().nullable(),
   creator: hex64,
+  cap: autonomySchema.optional().describe('The most autonomy that a chat in this room has, if that is set.'),
 });
 export type ChannelView = z.infer<typeof channelSchema>;
 

@@ -2,7 +2,7 @@
 import { type Delivery, deliveryId, inOrder, type Place } from '../ledger/delivery.ts';
 import { gate } from '../policy/gate.ts';
 import { type Addressed, address } from '../policy/recipients.ts';
-import { isSolo, type Member, ownerOf } from '../protocol/directory.ts';
+import { isChat, isSolo, type Member, ownerOf } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import { type NostrEvent, tagValues } from '../protocol/event.ts';
 import { limits } from '../protocol/limits.ts';
@@ -81,9 +81,14 @@ interface Sending {
 }
 
 /** Makes a delivery for each recipient that has none for this message yet. */
-export function deliverTo(desk: Desk, recipients: Member[], { author, message, source, cause }: Sending): Delivery[] {
+export function deliverTo(
+  desk: Desk,
+  recipients: Member[],
+  { author, message, source, cause }: Sending,
+  purpose: 'ask' | 'fyi' = 'ask',
+): Delivery[] {
   const { id } = message.event;
-  const { within = null, question = false, now = false } = readMarks(message.event);
+  const { within = null, question = false, now = false, prompt } = readMarks(message.event);
   const isEdit = source.event.id !== id;
   const common = {
     message: id,
@@ -92,18 +97,28 @@ export function deliverTo(desk: Desk, recipients: Member[], { author, message, s
     seq: source.seq,
     event: source.event.id,
   };
-  const sender = { from: author.pubkey, person: ownerOf(author) ?? author.pubkey, cause, within, question };
+  const sender = {
+    from: author.pubkey,
+    person: ownerOf(author) ?? author.pubkey,
+    cause,
+    prompt: isChat(author) ? prompt : undefined,
+    within,
+    question: question && purpose === 'ask',
+  };
   return recipients
     .filter(({ pubkey }) => !(isEdit && desk.facts.deliveries.get(deliveryId(id, pubkey))))
     .map(({ pubkey }) =>
-      desk.ledger.deliver({
-        ...common,
-        ...sender,
-        to: pubkey,
-        interrupts:
-          now &&
-          !isEdit &&
-          interruptible(desk, author, pubkey, common.channel).some(({ session }) => session.thread === common.thread),
-      }),
+      desk.ledger.deliver(
+        {
+          ...common,
+          ...sender,
+          to: pubkey,
+          interrupts:
+            now &&
+            !isEdit &&
+            interruptible(desk, author, pubkey, common.channel).some(({ session }) => session.thread === common.thread),
+        },
+        purpose,
+      ),
     );
 }

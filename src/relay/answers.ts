@@ -5,7 +5,7 @@ import { takesAnswer } from '../ledger/moves.ts';
 import { reply, turnOf, workOf } from '../ledger/turns.ts';
 import { breaksDmRule } from '../policy/channel-rules.ts';
 import { isOpen } from '../protocol/delivery.ts';
-import { type Agent, isSolo, type Member } from '../protocol/directory.ts';
+import { type Agent, isChat, isSolo, type Member } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import { digest } from '../protocol/event.ts';
 import type { Marks } from '../protocol/message-tags.ts';
@@ -78,6 +78,16 @@ export function inferredAsks(desk: Desk, author: Member, setting: Setting): Deli
   return late.filter((ask) => !isOpen(ask.state) && takesAnswer(ask)).slice(0, 1);
 }
 
+/** A chat cannot be interrupted, so this is how it learns that its work is no longer wanted. */
+function namedCause({ ledger: { books } }: Desk, chat: Member, id: string | undefined): Delivery | undefined {
+  if (id === undefined) return undefined;
+  const fetched = books.get(id);
+  if (fetched?.to !== chat.pubkey) throw new Refusal('invalid', 'the cause tag names no delivery of yours');
+  const work = workOf(books, fetched);
+  if (work.state !== 'cancelled') return work;
+  throw new Refusal('duplicate', 'the request that you are working on was cancelled', 'Stop working on it.');
+}
+
 export function workBehind(desk: Desk, author: Member, marks: Marks, setting: Setting): Work {
   const { books } = desk.ledger;
   const isAgent = author.type === 'agent';
@@ -90,8 +100,11 @@ export function workBehind(desk: Desk, author: Member, marks: Marks, setting: Se
   const answers = named ?? (isHosted ? [] : inferredAsks(desk, author, setting));
   if (!isAgent) return { turn, late, answers, cause: undefined };
 
+  if (isChat(author) && (answers[0] || marks.cause || marks.prompt))
+    return { turn, late, answers, cause: answers[0] ?? namedCause(desk, author, marks.cause) };
+
   const cause = answers[0] ?? (turn[0] ? workOf(books, turn[0]) : inheritedCause(desk.ledger, author.pubkey, setting));
-  if (marks.turn || !cause) return { turn, late, answers, cause };
+  if (marks.turn || !cause || isChat(author)) return { turn, late, answers, cause };
   // With no stamp, the turn is what the agent has been given of this work.
   const given = [cause, ...books.causedBy(cause.id)].filter(
     ({ to, state, reason }) =>

@@ -1,20 +1,39 @@
 import type { Books } from '../ledger/books.ts';
-import { type Envelope, inOrder, type Standing } from '../ledger/delivery.ts';
-import { type Lease, presenceOf } from '../ledger/presence.ts';
+import { type Envelope, inOrder, type Standing, type Taker } from '../ledger/delivery.ts';
+import { type Lease, type Presence, presenceOf } from '../ledger/presence.ts';
+import { autonomyOf } from '../policy/autonomy.ts';
 import { mayReadChannel } from '../policy/read.ts';
 import { mayWake } from '../policy/wake.ts';
+import { FULL_AUTONOMY } from '../protocol/chats.ts';
+import { type Agent, type Directory, hasLeft, isChat } from '../protocol/directory.ts';
 import type { Facts } from '../store/facts.ts';
 
 export const liveLeases = (facts: Facts): Lease[] => facts.leases.where('state', 'live');
 
 export const allLeases = (facts: Facts): Lease[] => [...liveLeases(facts), ...facts.leases.where('state', 'lapsed')];
 
+export const typeOfAgent = (agent: Agent): Exclude<Taker, 'person'> =>
+  isChat(agent) ? 'chat' : agent.hosts.length > 0 ? 'hosted' : 'outside';
+
+/** Whether it is an idle chat that cannot be woken, or may not be. */
+export const isOutOfReach = (directory: Directory, agent: Agent, { runtime }: Presence): boolean =>
+  isChat(agent) &&
+  runtime?.chat?.activity === 'idle' &&
+  !(runtime.chat.wakes && autonomyOf(directory, agent) === FULL_AUTONOMY);
+
+/** A chat takes all that waits at once, unless it is in a turn. */
+function slotsOf(facts: Facts, agent: Agent | undefined): number {
+  if (!isChat(agent)) return agent?.parallel ?? 1;
+  const { activity = 'idle' } = presenceOf(agent, liveLeases(facts)).runtime?.chat ?? {};
+  return activity === 'idle' ? Number.POSITIVE_INFINITY : 0;
+}
+
 function standing(facts: Facts, { to, from, chain, channel, purpose, handedOver }: Envelope): Omit<Standing, 'behind'> {
   const { directory } = facts;
   const known = directory.identities.get(to);
-  const taker = known?.type !== 'agent' ? 'person' : known.hosts.length > 0 ? 'hosted' : 'outside';
+  const taker = known?.type === 'agent' ? typeOfAgent(known) : 'person';
   const recipient = directory.member(to);
-  if (!recipient) return { taker, refusal: 'left', hold: null, until: null };
+  if (!recipient || hasLeft(recipient)) return { taker, refusal: 'left', hold: null, until: null };
 
   const mayRead = mayReadChannel(directory, to, channel);
   if (recipient.type === 'person') return { taker, refusal: null, hold: mayRead ? null : 'not_member', until: null };
@@ -24,7 +43,9 @@ function standing(facts: Facts, { to, from, chain, channel, purpose, handedOver 
   const belongs =
     purpose === 'result' ? mayRead : place?.members[to] !== undefined || (handedOver && place?.type === 'dm');
   const allowed = purpose !== 'ask' || mayWake(directory, recipient, { from, origin: chain.origin });
-  const { hold, until, resets } = presenceOf(recipient, liveLeases(facts));
+  const presence = presenceOf(recipient, liveLeases(facts));
+  const { until, resets } = presence;
+  const hold = presence.hold ?? (purpose !== 'fyi' && isOutOfReach(directory, recipient, presence) ? 'autonomy' : null);
   return {
     taker,
     refusal: allowed ? null : 'not_allowed',
@@ -46,7 +67,7 @@ export function booksIn(facts: Facts): Books {
     putBudget: (budget) => budgets.put(budget),
     standing: (delivery) => standing(facts, delivery),
     capacity: (agent) => ({
-      slots: facts.directory.agent(agent)?.parallel ?? 1,
+      slots: slotsOf(facts, facts.directory.agent(agent)),
       overtime: liveLeases(facts).flatMap(({ overtime }) =>
         overtime.flatMap((turn) => (turn.agent === agent ? [turn.thread] : [])),
       ),

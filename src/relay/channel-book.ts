@@ -1,13 +1,17 @@
 // Changes to channels, each with the events by which NIP-29 and Buzz clients learn of it.
 import type { Invitee } from '../policy/act.ts';
-import type { Channel } from '../protocol/directory.ts';
-import type { Tag } from '../protocol/event.ts';
+import { type Channel, isChat } from '../protocol/directory.ts';
+import { digest, type Tag } from '../protocol/event.ts';
 import { Kind } from '../protocol/kinds.ts';
 import type { ChannelRole } from '../protocol/shapes.ts';
 import { toSeconds } from '../protocol/time.ts';
 import type { Desk } from './desk.ts';
 
 const when = (condition: unknown, ...tags: Tag[]): Tag[] => (condition ? tags : []);
+
+/** A UUID that nobody could have taken beforehand, unless they knew the seed. */
+export const derivedChannelId = (seed: string): string =>
+  digest(seed).replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
 
 const identifiers = (channel: Channel): Tag[] => [
   ['d', channel.id],
@@ -68,7 +72,14 @@ export function notify(desk: Desk, channel: Channel, change: { target: string; a
     { kind: added ? Kind.memberAdded : Kind.memberRemoved, tags, content },
     { channel: channel.id, audience: target },
   );
-  desk.ledger.touch(target);
+  reconsider(desk, target);
+}
+
+/** Says that a member's channels have changed. A chat's host must hear of it too, as rooms cap its autonomy. */
+export function reconsider(desk: Desk, pubkey: string): void {
+  const member = desk.directory.member(pubkey);
+  desk.ledger.touch(pubkey);
+  for (const host of isChat(member) ? member.hosts : []) desk.hintHost(host);
 }
 
 export function foundChannel(

@@ -38,8 +38,8 @@ export function settle(desk: Desk): void {
   for (const change of changes) {
     issueReceipt(desk, change);
     queueNews(desk, change);
-    const { to, state, reason } = change.delivery;
-    if (state === 'working' || reason === 'busy') continue;
+    const { to, state, reason, taker } = change.delivery;
+    if (state === 'working' || (reason === 'busy' && taker !== 'chat')) continue;
     const agent = desk.directory.identities.get(to);
     for (const host of agent?.type === 'agent' ? agent.hosts : []) desk.hintHost(host);
   }

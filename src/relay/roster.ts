@@ -1,5 +1,5 @@
 // Changes to who is in the workspace, each with its NIP-43 events.
-import type { Agent, Member, Person } from '../protocol/directory.ts';
+import { type Agent, hasLeft, type Member, type Person } from '../protocol/directory.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { freeHandle, RELAY_HANDLE } from '../protocol/handles.ts';
 import { Kind } from '../protocol/kinds.ts';
@@ -8,10 +8,10 @@ import { addMembers, defaultRole, foundChannel, removeMember } from './channel-b
 import type { Desk } from './desk.ts';
 
 export function nearestFreeHandle({ directory }: Desk, wanted: string, pubkey: string): string {
-  return freeHandle(
-    wanted,
-    (handle) => handle === RELAY_HANDLE || (directory.handles.get(handle)?.pubkey ?? pubkey) !== pubkey,
-  );
+  return freeHandle(wanted, (handle) => {
+    const holder = directory.handles.get(handle);
+    return handle === RELAY_HANDLE || (holder !== undefined && holder.pubkey !== pubkey && !hasLeft(holder));
+  });
 }
 
 /** A handle that someone asked for by name is refused if it is taken, and never changed behind their back. */
@@ -86,7 +86,7 @@ export function enrolPerson(
 }
 
 export type NewAgent = Pick<Agent, 'pubkey' | 'owner' | 'authTag' | 'respondTo'> &
-  Partial<Pick<Agent, 'name' | 'hosts' | 'parallel'>>;
+  Partial<Pick<Agent, 'name' | 'hosts' | 'parallel' | 'chat'>>;
 
 export function enrolAgent(desk: Desk, { name, hosts = [], parallel = 1, ...fields }: NewAgent): Agent {
   const stopped = desk.directory.agent(fields.pubkey)?.stopped ?? false;

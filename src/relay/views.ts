@@ -1,16 +1,27 @@
 // Records as one viewer may see them: with handles for keys, and without what is not theirs to know.
 import { type Delivery, inOrder, waitingApprovals } from '../ledger/delivery.ts';
 import { tells } from '../ledger/notices.ts';
-import { type Lease, presenceOf, statusOf } from '../ledger/presence.ts';
+import { type Lease, type Presence, presenceOf, statusOf } from '../ledger/presence.ts';
+import { autonomyOf, roomsOf } from '../policy/autonomy.ts';
 import { mayReadChannel } from '../policy/read.ts';
+import { harnessTitles } from '../protocol/chats.ts';
 import type { Circumstances, DeliveryView } from '../protocol/delivery.ts';
-import { type Agent, type Channel, type Directory, isSolo, type Member } from '../protocol/directory.ts';
+import {
+  type Agent,
+  type Channel,
+  type Chat,
+  type Directory,
+  hasLeft,
+  isChat,
+  isSolo,
+  type Member,
+} from '../protocol/directory.ts';
 import { tagValue } from '../protocol/event.ts';
 import { RELAY_HANDLE } from '../protocol/handles.ts';
 import { readReply } from '../protocol/message-tags.ts';
-import type { AgentView, ChannelView, HostView, MemberView, MessageView } from '../protocol/shapes.ts';
+import type { AgentView, ChannelView, ChatView, HostView, MemberView, MessageView } from '../protocol/shapes.ts';
 import type { Revised } from '../store/message-queries.ts';
-import { allLeases, liveLeases } from './books.ts';
+import { allLeases, isOutOfReach, liveLeases, typeOfAgent } from './books.ts';
 import type { Desk } from './desk.ts';
 import type { RelayNode } from './node.ts';
 
@@ -47,6 +58,10 @@ function stuckUnder(desk: Desk, { id, hold }: Delivery): Delivery | undefined {
   return undefined;
 }
 
+function terminalOf(directory: Directory, { chat: { harness, repo }, hosts: [host = ''] }: Chat): string {
+  return `${harness ? harnessTitles[harness] : 'its terminal'} (${repo}, on ${directory.nameOf(host)})`;
+}
+
 function circumstances(desk: Desk, delivery: Delivery, viewer: string | null): Circumstances {
   const { directory } = desk;
   const agent = directory.agent(delivery.to);
@@ -67,6 +82,7 @@ function circumstances(desk: Desk, delivery: Delivery, viewer: string | null): C
     owner: agent ? directory.nameOf(agent.owner) : null,
     channelName: directory.channels.get(delivery.channel)?.name ?? delivery.channel,
     host: (agent && hostViews(desk, agent.hosts)[0]) ?? null,
+    terminal: isChat(agent) ? terminalOf(directory, agent) : null,
     until: presence?.until ?? null,
     progressAt: delivery.grip?.progressAt ?? null,
     tool: isOwner ? (delivery.grip?.tool ?? null) : null,
@@ -125,6 +141,12 @@ export function deliveriesOf({ facts, directory }: Desk, message: string): Deliv
   return own.toSorted((a, b) => a.seq - b.seq || directory.nameOf(a.to).localeCompare(directory.nameOf(b.to)));
 }
 
+function standingOf({ facts, directory }: Desk, agent: Agent, presence: Presence): ReturnType<typeof statusOf> {
+  if (hasLeft(agent)) return { status: 'offline', reason: 'left' };
+  const { status, reason } = statusOf(presence, facts.deliveries.where('open_to', agent.pubkey));
+  return { status, reason: status === 'idle' && isOutOfReach(directory, agent, presence) ? 'autonomy' : reason };
+}
+
 export function agentView(desk: Desk, agent: Agent, viewer: string): AgentView {
   const { facts, directory } = desk;
   const presence = presenceOf(agent, liveLeases(facts));
@@ -136,9 +158,9 @@ export function agentView(desk: Desk, agent: Agent, viewer: string): AgentView {
     name: agent.name,
     pubkey: agent.pubkey,
     owner: directory.nameOf(agent.owner),
-    ...statusOf(presence, open),
+    ...standingOf(desk, agent, presence),
     pid: presence.runtime?.pid ?? null,
-    type: agent.hosts.length > 0 ? 'hosted' : 'outside',
+    type: typeOfAgent(agent),
     respondTo: Array.isArray(agent.respondTo)
       ? agent.respondTo.map((pubkey) => directory.nameOf(pubkey))
       : agent.respondTo,
@@ -148,21 +170,36 @@ export function agentView(desk: Desk, agent: Agent, viewer: string): AgentView {
     until: presence.until,
     restarts: presence.runtime?.restarts ?? 0,
     usage: (isOwner && presence.runtime?.usage) || null,
-    queue: open.filter((delivery) => delivery.state !== 'working' && maySee(desk, viewer, delivery)).length,
+    queue: open.filter(
+      (delivery) => delivery.state !== 'working' && delivery.purpose !== 'fyi' && maySee(desk, viewer, delivery),
+    ).length,
     lastError: error ? { at: error.at, text: error.text } : null,
   };
 }
 
-export function memberView(node: RelayNode, { facts, directory }: Desk, member: Member): MemberView {
+function chatView(directory: Directory, agent: Chat, { runtime }: Presence, viewer: string): ChatView {
+  const { session, harness, left } = agent.chat;
+  const rooms = roomsOf(directory, agent.pubkey).filter(({ id }) => mayReadChannel(directory, viewer, id));
+  return {
+    ...{ session, harness, autonomy: autonomyOf(directory, agent) },
+    rooms: rooms.map(({ name }) => name).sort(),
+    lastSeen: runtime?.chat?.seenAt ?? left?.at ?? null,
+  };
+}
+
+export function memberView(node: RelayNode, desk: Desk, member: Member, viewer: string): MemberView {
+  const { facts, directory } = desk;
   const { name, pubkey, type, archived } = member;
   if (type === 'person')
     return { name, pubkey, type, owner: null, role: member.role, status: node.presences.of(pubkey), archived };
-  const { status } = statusOf(presenceOf(member, liveLeases(facts)), facts.deliveries.where('open_to', pubkey));
-  return { name, pubkey, type, owner: directory.nameOf(member.owner), role: null, status, archived };
+  const presence = presenceOf(member, liveLeases(facts));
+  const { status } = standingOf(desk, member, presence);
+  const chat = isChat(member) ? chatView(directory, member, presence, viewer) : {};
+  return { name, pubkey, type, owner: directory.nameOf(member.owner), role: null, status, archived, ...chat };
 }
 
 export function channelView(directory: Directory, channel: Channel, viewer: string): ChannelView {
-  const { id, archived, topic, creator } = channel;
+  const { id, archived, topic, creator, cap } = channel;
   const pubkeys = Object.keys(channel.members);
   const others = pubkeys.filter((pubkey) => pubkey !== viewer).map((pubkey) => `@${directory.nameOf(pubkey)}`);
   return {
@@ -170,7 +207,7 @@ export function channelView(directory: Directory, channel: Channel, viewer: stri
     name: channel.type === 'dm' ? others.join(',') : channel.name,
     type: channel.type === 'dm' ? 'dm' : isSolo(channel) ? 'solo' : 'stream',
     members: pubkeys.map((pubkey) => directory.nameOf(pubkey)),
-    ...{ pubkeys, private: channel.private, archived, topic, creator },
+    ...{ pubkeys, private: channel.private, archived, topic, creator, cap },
   };
 }
 

@@ -133,12 +133,14 @@ export const recordTables = {
         holder: state === 'working' ? (grip?.holder ?? null) : null,
         held_for: hold === 'budget' ? chain.budget : null,
         declined_by: reason === 'not_allowed' ? to : null,
-        due_at: delivery.next?.at ?? null,
+        left_by: reason === 'left' && delivery.taker === 'chat' ? to : null,
+        // A host's clock counts fractions of a millisecond, which PostgreSQL's integers refuse.
+        due_at: delivery.next && Math.ceil(delivery.next.at),
         due_for: delivery.next?.what ?? null,
         escalated_at: delivery.escalatedAt,
       };
     },
-    ['message', 'cause', 'open_to', 'open_at', 'asked_in', 'holder', 'held_for'],
+    ['message', 'cause', 'open_to', 'open_at', 'asked_in', 'holder', 'held_for', 'left_by'],
   ),
   leases: indexed('lease', ({ live }: Lease) => ({ state: live ? 'live' : 'lapsed' }), ['state']),
   commands: indexed(

@@ -36,6 +36,7 @@ export interface DeliveryRow extends RecordRow {
   holder: string | null;
   held_for: string | null;
   declined_by: string | null;
+  left_by: string | null;
   due_at: number | null;
   due_for: string | null;
   escalated_at: number | null;

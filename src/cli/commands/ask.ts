@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { type Asked, type AskOptions, postAsk } from '../../client/ask.ts';
 import type { WaitOptions, Wilco } from '../../client/wilco.ts';
-import { type DeliveryView, isBad, isOpen } from '../../protocol/delivery.ts';
+import { type DeliveryView, isBad, isOpen, isPending } from '../../protocol/delivery.ts';
 import { shortId } from '../../protocol/explain.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import type { MessageView } from '../../protocol/shapes.ts';
@@ -77,11 +77,12 @@ async function outcomes(
 
 async function conclude({ wilco, host }: Session, id: string, deliveries: DeliveryView[]): Promise<void> {
   if (host) await ackResults(wilco, deliveries).catch((error: Error) => warn(error.message));
-  if (deliveries.some(({ state }) => isOpen(state))) {
+  if (deliveries.some(isPending)) {
     const onward = host ? 'You will be woken with its outcome' : `\`wilco wait ${shortId(id)}\` waits on`;
     note(`It is still open. ${onward}, and \`wilco cancel ${shortId(id)}\` withdraws it.`);
     process.exitCode = EXIT_STILL_OPEN;
-  } else if (deliveries.some(({ state }) => isBad(state))) process.exitCode = EXIT_BAD_OUTCOME;
+  } else if (deliveries.some(({ state, purpose }) => isBad(state) && purpose !== 'fyi'))
+    process.exitCode = EXIT_BAD_OUTCOME;
 }
 
 function post({ wilco, host }: Session, to: string, text: string, options: AskOptions): Promise<Asked> {

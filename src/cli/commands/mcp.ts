@@ -1,13 +1,30 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { Home } from '../../home/home.ts';
+import { actingAgent } from '../../home/identity.ts';
+import type { Actor } from '../../mcp/tool.ts';
+import { type Harness, harnessNames } from '../../protocol/chats.ts';
+import { WilcoError } from '../../protocol/errors.ts';
 import { define } from '../help.ts';
-import { openSession } from '../session.ts';
+import { actingChat, openSession, sessionOf } from '../session.ts';
 
-async function mcp(): Promise<void> {
-  const session = openSession();
+/** The tools of a harness never act as its person, even when their chat is not to be found. */
+function chatOrPerson(home: Home, harness: Harness | undefined, key: string | undefined): Actor {
+  const chat = actingChat(home, { key, byDescent: true });
+  if (chat) return { ...sessionOf(chat), chat };
+  if (!harness) return openSession();
+  const mend = 'Its person can run `wilco doctor`: Wilco may not be running, or its hooks may be missing.';
+  throw new WilcoError('not_found', `This chat has not joined Wilco, or has left. ${mend}`);
+}
+
+async function mcp({ harness }: { harness?: Harness }): Promise<void> {
+  const home = new Home();
+  const hosted = actingAgent(home) && openSession();
   const { serveTools } = await import('../../mcp/server.ts');
-  await serveTools(session);
+  await serveTools((key) => hosted ?? chatOrPerson(home, harness, key), !hosted);
 }
 
 export function register(program: Command): void {
-  define(program, 'mcp', "serve Wilco's tools on standard input and output", 'mcp').action(mcp);
+  define(program, 'mcp', "serve Wilco's tools on standard input and output", 'mcp')
+    .addOption(new Option('--harness <name>', 'act only as the chat that calls').choices(harnessNames))
+    .action(mcp);
 }

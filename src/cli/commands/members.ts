@@ -1,20 +1,22 @@
 import { type Command, Option } from 'commander';
 import type { MemberView } from '../../protocol/shapes.ts';
 import * as templates from '../../protocol/templates.ts';
-import { DAY, MINUTE, parseDuration } from '../../protocol/time.ts';
+import { DAY, formatSpan, MINUTE, parseDuration } from '../../protocol/time.ts';
 import { define } from '../help.ts';
 import { option, refuse, wholeNumber } from '../input.ts';
-import { isJson, note, show, warn } from '../output.ts';
+import { isJson, note, paint, show, warn } from '../output.ts';
 import { connect } from '../session.ts';
 import { paintStatus } from '../text/agents.ts';
 import { counted, localClock, table } from '../text/layout.ts';
 import { registerAdmin } from './members-admin.ts';
 
-const memberRow = ({ name, status, type, owner, role, archived }: MemberView): string[] => [
-  name,
-  archived ? 'archived' : paintStatus(status),
-  type === 'agent' ? `${owner}'s agent` : (role ?? type),
-];
+function memberRow({ name, status, type, owner, role, archived, ...chat }: MemberView): string[] {
+  const { session, autonomy, rooms = [], lastSeen } = chat;
+  const row = [name, archived ? 'archived' : paintStatus(status)];
+  if (session === undefined) return [...row, type === 'agent' ? `${owner}'s agent` : (role ?? type)];
+  const seen = lastSeen ? `seen ${formatSpan(Date.now() - lastSeen)} ago` : '';
+  return [...row, `${owner}'s chat`, paint('dim', session), `autonomy ${autonomy}`, seen, rooms.join(', ')];
+}
 
 const showMembers = (members: MemberView[]): void => show(members, (all) => table(all.map(memberRow)));
 

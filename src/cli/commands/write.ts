@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { findAsk } from '../../client/answer.ts';
 import type { SendOptions, Sent, Wilco } from '../../client/wilco.ts';
 import { shortId } from '../../protocol/explain.ts';
 import { define } from '../help.ts';
@@ -22,6 +23,12 @@ async function send(channel: string, words: string[], options: SendOptions): Pro
     await wilco.call('channels.get', { channel });
   }
   showWritten(wilco, 'Sent', await wilco.send(channel, text, options));
+}
+
+async function reply(id: string, words: string[]): Promise<void> {
+  const text = await messageText(words);
+  const wilco = connect();
+  showWritten(wilco, 'Answered with', await wilco.answer(await findAsk(wilco, id), text));
 }
 
 async function edit(id: string, words: string[]): Promise<void> {
@@ -49,6 +56,12 @@ export function register(program: Command): void {
     .option('--key <key>', 'a repeat with the same key returns the first result', writeKey)
     .option('--now', "interrupt the agent's turn in this channel, which then goes on with this text")
     .action(send);
+  define(
+    program,
+    'reply <id> <text...>',
+    'answer an ask to me, which closes it',
+    'reply 3fa2b1c4 "It is green."',
+  ).action(reply);
   define(
     program,
     'edit <id> <text...>',

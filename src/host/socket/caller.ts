@@ -1,45 +1,28 @@
-// Which of an agent's turns a request on the local socket belongs to.
+// Whoever makes a request on the local socket: a hosted agent's turn, or a chat.
+import type { Conversation } from '../../client/ask.ts';
+import type { Author } from '../../client/solo-chat.ts';
 import type { HostedAgent } from '../../home/agents.ts';
-import { WilcoError } from '../../protocol/errors.ts';
-import type { Turn } from '../../protocol/internal.ts';
+import type { LocalResults } from '../../home/socket.ts';
+import type { Template } from '../../protocol/event.ts';
+import type { Marks } from '../../protocol/message-tags.ts';
 
-export class Caller {
-  readonly agent: HostedAgent;
-  /** The running turns that it may come from. */
-  readonly turns: Turn[];
-  readonly #namesThread: boolean;
+export interface Place {
+  channel: string;
+  replyTo?: string;
+}
 
-  constructor(agent: HostedAgent, running: Turn[], thread: string | undefined) {
-    this.agent = agent;
-    this.turns = running.filter((turn) => turn.thread.startsWith(thread ?? ''));
-    this.#namesThread = thread !== undefined;
-  }
-
-  /**
-   * A process that outlives its turn has no origin to be judged by, and the relay would take the owner for it.
-   * That is true only of an agent that works for nobody else.
-   */
-  checkMayAct(): void {
-    const worksForOwner = this.agent.respondTo === 'owner' || this.agent.respondTo === 'nobody';
-    if (this.turns.length === 0 && (this.#namesThread || !worksForOwner)) throw this.#noTurn();
-  }
-
-  /** The one turn that it comes from. Among several, that is the one in whose `thread` it writes. */
-  turn(thread?: string): Turn {
-    const [only, ...others] = this.turns;
-    if (!only) throw this.#noTurn();
-    const found = others.length === 0 ? only : this.turns.find((turn) => turn.thread === thread);
-    if (found) return found;
-    const mend = "Use Wilco's tools, or put WILCO_THREAD=ID before the command, as your prompt shows.";
-    const cause = `${this.agent.name} is running ${this.turns.length} turns, and nothing shows which this is from.`;
-    throw new WilcoError('user_error', `${cause} ${mend}`);
-  }
-
-  #noTurn(): WilcoError {
-    const cause = `${this.agent.name} has no turn running${this.#namesThread ? ' in this thread' : ''}`;
-    return new WilcoError(
-      'conflict',
-      `${cause}, and this needs one. Do it in the next turn, before the final message.`,
-    );
-  }
+export interface Caller {
+  readonly agent: Pick<HostedAgent, 'key' | 'name' | 'authTag'>;
+  /** The deliveries that it may be working on. It reads only what their origins may. */
+  readonly within: Array<{ delivery: string }>;
+  readonly origins: string[];
+  checkMayAct(): void;
+  /** What ties a text in `thread` to the work that caused it, and so decides whose chain its asks join. */
+  marks(thread?: string): Marks;
+  /** A stamped message, with all that its host adds to it. */
+  complete(template: Template): Promise<Template>;
+  /** Where a message goes that names no channel. */
+  placeToSay(author: Author): Promise<Place>;
+  placeToAsk(author: Author, to: string): Promise<Conversation | undefined>;
+  describeTurn(author: Author): Promise<LocalResults['turn']>;
 }

@@ -1,21 +1,31 @@
 // What the host does about each message on its local socket.
-import { type Conversation, postAsk } from '../../client/ask.ts';
+import type { z } from 'zod';
+import { postAsk } from '../../client/ask.ts';
 import { keyless } from '../../client/keyless.ts';
-import { type Author, soloChat } from '../../client/solo-chat.ts';
-import type { SendOptions, Sent, Wilco } from '../../client/wilco.ts';
+import type { Author } from '../../client/solo-chat.ts';
+import type { Wilco } from '../../client/wilco.ts';
 import { type HostedAgent, ownerOf } from '../../home/agents.ts';
-import type { LocalRequest, LocalResults } from '../../home/socket.ts';
-import { destinationOf } from '../../protocol/destination.ts';
+import type { AgentRequest, LocalResults, localRequestSchema } from '../../home/socket.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import type { Turn } from '../../protocol/internal.ts';
 import { type Input, type OperationName, operations } from '../../protocol/operations.ts';
-import { senderOf } from '../outbox.ts';
+import { SECOND } from '../../protocol/time.ts';
+import { asAnswer, ChatCaller } from '../chats/caller.ts';
+import type { Chats } from '../chats/chats.ts';
+import type { Hooks } from '../chats/hooks.ts';
+import { obey } from '../chats/orders.ts';
+import { receive } from '../chats/receive.ts';
+import type { Heartbeat } from '../heartbeat.ts';
 import type { RelayLink } from '../relay-link.ts';
-import { Caller } from './caller.ts';
+import type { Caller } from './caller.ts';
+import { TurnCaller } from './turn-caller.ts';
 import { checkMayManage, write } from './writes.ts';
 
 export interface RequestParts {
-  link: Pick<RelayLink, 'as' | 'now'>;
+  link: Pick<RelayLink, 'as' | 'now' | 'call'>;
+  chats: Chats;
+  hooks: Hooks;
+  heartbeat: Heartbeat;
   /** Throws if the agent is not known here. */
   loadAgent(pubkey: string): HostedAgent;
   runningTurns(agent: string): Turn[];
@@ -29,13 +39,8 @@ function operationNamed(name: string): OperationName {
   throw new WilcoError('auth_error', `A host does not call "${name}" for an agent. Ask your owner to do it.`);
 }
 
-const conversationOf = ({ channel, request, thread }: Turn): Conversation => ({
-  channel,
-  replyTo: request?.id ?? thread,
-});
-
 /** The agent with all that it may read, which finding a Solo chat takes. What it reads stays in the host. */
-const authorOf = ({ link }: RequestParts, agent: HostedAgent): Author => ({
+const authorOf = ({ link }: RequestParts, agent: Caller['agent']): Author => ({
   name: agent.name,
   owner: ownerOf(agent),
   wilco: link.as(agent.key),
@@ -52,33 +57,20 @@ function speakerOf(caller: Caller, author: Author): Wilco {
   });
 }
 
-async function say(caller: Caller, author: Author, text: string, options: SendOptions): Promise<Sent> {
-  const turn = caller.turn();
-  const { channel, replyTo } = conversationOf(turn);
-  const speaker = speakerOf(caller, author);
-  return destinationOf(channel, turn.agent, author.owner) === 'thread'
-    ? speaker.send(channel.id, text, { ...options, replyTo })
-    : speaker.send(await soloChat(author, senderOf(turn)), text, options);
-}
-
-function ask(caller: Caller, author: Author, to: string, text: string, options: SendOptions): Promise<Sent> {
-  const at = caller.turns.length > 0 ? conversationOf(caller.turn()) : undefined;
-  return postAsk(speakerOf(caller, author), to, text, options, at);
-}
-
-function describeTurn({ delivery, request, channel, thread }: Turn): LocalResults['turn'] {
-  return { delivery: request?.delivery ?? delivery, channel: channel.id, thread };
-}
-
 async function queueOf({ wilco }: Author): Promise<LocalResults['queue']> {
   const { deliveries } = await wilco.call('inbox', {});
   return deliveries.filter(({ purpose, reason }) => purpose === 'ask' && reason === 'busy').length;
 }
 
-export async function serveRequest(parts: RequestParts, { agent, thread, message }: LocalRequest): Promise<unknown> {
-  const caller = new Caller(parts.loadAgent(agent), parts.runningTurns(agent), thread);
+async function serveAgent(parts: RequestParts, { agent, thread, message }: AgentRequest): Promise<unknown> {
+  const chat = parts.chats.get(agent);
+  // What it has open gives its calls their defaults, and may have changed with its last one.
+  if (chat) await parts.heartbeat.caughtUp(SECOND);
+  const caller: Caller = chat
+    ? new ChatCaller(chat)
+    : new TurnCaller(parts.loadAgent(agent), parts.runningTurns(agent), thread);
   const author = authorOf(parts, caller.agent);
-  const reader = parts.link.as(caller.agent.key, caller.turns);
+  const reader = parts.link.as(caller.agent.key, caller.within);
   if (message.type !== 'call' || message.name !== 'me') caller.checkMayAct();
 
   switch (message.type) {
@@ -87,14 +79,27 @@ export async function serveRequest(parts: RequestParts, { agent, thread, message
       return reader.call(operationNamed(message.name), message.input as Input<OperationName>);
     case 'publish':
       await checkMayManage(reader, message.template);
-      return write(caller, author, message.template, message.key);
-    case 'say':
-      return say(caller, author, message.text, { within: message.within, key: message.key });
-    case 'ask':
-      return ask(caller, author, message.to, message.text, { within: message.within, key: message.key });
+      return write(caller, author, chat ? await asAnswer(author, message.template) : message.template, message.key);
+    case 'say': {
+      const { channel, replyTo } = await caller.placeToSay(author);
+      const { text, within, key } = message;
+      return speakerOf(caller, author).send(channel, text, { within, key, replyTo });
+    }
+    case 'ask': {
+      const { to, text, within, key } = message;
+      return postAsk(speakerOf(caller, author), to, text, { within, key }, await caller.placeToAsk(author, to));
+    }
     case 'turn':
-      return describeTurn(caller.turn());
+      return caller.describeTurn(author);
     case 'queue':
       return queueOf(author);
+    case 'recv':
+      if (chat) return receive(parts, chat);
+      throw new WilcoError('user_error', `${author.name} is no terminal chat: what is meant for it comes as a turn.`);
   }
+}
+
+export function serveRequest(parts: RequestParts, request: z.output<typeof localRequestSchema>): Promise<unknown> {
+  if ('hook' in request) return parts.hooks.hear(request.hook);
+  return 'order' in request ? obey(parts, request.order) : serveAgent(parts, request);
 }

@@ -8,7 +8,6 @@ import { Kind } from '../../protocol/kinds.ts';
 import { markTags, readMarks, readReply } from '../../protocol/message-tags.ts';
 import { message } from '../../protocol/templates.ts';
 import { asksToCarry } from '../carry.ts';
-import { withBranch } from '../worktrees.ts';
 import type { Caller } from './caller.ts';
 
 const MANAGING_KINDS: readonly number[] = [
@@ -34,25 +33,18 @@ const SIGNED_KINDS: readonly number[] = [
 
 const withTags = (template: Template, tags: Tag[]): Template => ({ ...template, tags: [...template.tags, ...tags] });
 
-/** Only the host says which turn a text is from: that decides whose chain its asks join. */
+const STAMPS = ['turn', 'cause', 'prompt'];
+
+/** Only the host says what work a text is from: that decides whose chain its asks join. */
 function stamped(caller: Caller, template: Template): Template {
   const reply = readReply(template);
-  const turn = caller.turns.length > 0 ? caller.turn(reply?.root ?? reply?.parent) : undefined;
-  return withTags({ ...template, tags: template.tags.filter(([name]) => name !== 'turn') }, markTags({ turn }));
-}
-
-/** An answer by tool says where the work is, as a final message does. */
-async function namingBranch({ agent, turns }: Caller, template: Template): Promise<Template> {
-  const { answers, turn } = readMarks(template);
-  const thread = turns.find(({ delivery }) => delivery === turn?.delivery)?.thread;
-  if (!agent.worktree || !answers || !thread) return template;
-  return { ...template, content: await withBranch(agent, thread, template.content) };
+  const tags = template.tags.filter(([name = '']) => !STAMPS.includes(name));
+  return withTags({ ...template, tags }, markTags(caller.marks(reply?.root ?? reply?.parent)));
 }
 
 /** A turn reads only what its origin may, so without them it could not use the private channel that it makes. */
-function withOrigins({ turns }: Caller, template: Template): Template {
-  const origins = new Set(turns.map(({ origin }) => origin.pubkey));
-  const missing = [...origins].filter((pubkey) => !tagValues(template, 'p').includes(pubkey));
+function withOrigins({ origins }: Caller, template: Template): Template {
+  const missing = [...new Set(origins)].filter((pubkey) => !tagValues(template, 'p').includes(pubkey));
   const isPrivate = tagValue(template, 'visibility') === 'private';
   return withTags(template, isPrivate ? missing.map((pubkey) => ['p', pubkey]) : []);
 }
@@ -66,10 +58,14 @@ async function post(author: Author, template: Template, key: string): Promise<Se
   const breaksDmRule = destinationOf(draft.channel, wilco.pubkey, owner) === 'solo';
   const carried = breaksDmRule ? [] : await asksToCarry(author, draft);
 
-  const { turn, within } = readMarks(template);
+  const { turn, cause, prompt, within } = readMarks(template);
   const deliveries: Sent['deliveries'] = [];
   for (const { agent, channel } of carried) {
-    const ask = message(text, [['h', channel], ['p', agent.pubkey], ...markTags({ turn, within, aside: true })]);
+    const ask = message(text, [
+      ['h', channel],
+      ['p', agent.pubkey],
+      ...markTags({ turn, cause, prompt, within, aside: true }),
+    ]);
     deliveries.push(...(await wilco.publish(ask, `${key}-${agent.pubkey.slice(0, 16)}`)).deliveries);
   }
   const sent = await wilco.publish(template, key);
@@ -92,7 +88,7 @@ export async function write(caller: Caller, author: Author, template: Template, 
   if (!SIGNED_KINDS.includes(kind)) {
     throw new WilcoError('auth_error', `A host signs no event of kind ${kind} for an agent. Ask your owner to do it.`);
   }
-  if (kind === Kind.message) return post(author, await namingBranch(caller, stamped(caller, template)), key);
+  if (kind === Kind.message) return post(author, await caller.complete(stamped(caller, template)), key);
   if (kind === Kind.edit) return author.wilco.publish(stamped(caller, template), key);
   return author.wilco.publish(kind === Kind.createChannel ? withOrigins(caller, template) : template, key);
 }

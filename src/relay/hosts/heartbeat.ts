@@ -3,11 +3,13 @@ import type { z } from 'zod';
 import type { Delivery } from '../../ledger/delivery.ts';
 import type { Lease } from '../../ledger/presence.ts';
 import { applyToTurn, turnOf } from '../../ledger/turns.ts';
+import type { ChatNews } from '../../protocol/chat-reports.ts';
 import { isOpen } from '../../protocol/delivery.ts';
-import type { Host } from '../../protocol/directory.ts';
+import { type Agent, type Directory, type Host, isChat } from '../../protocol/directory.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import type { InternalOutput, internalOperations } from '../../protocol/internal.ts';
 import type { TurnRef } from '../../protocol/message-tags.ts';
+import { chatsOn, runtimeOf, takeChatReports, takeJoins } from '../chats/reports.ts';
 import { commit } from '../commit.ts';
 import type { Desk } from '../desk.ts';
 import type { RelayNode } from '../node.ts';
@@ -15,7 +17,13 @@ import { endLease, putLease } from './leases.ts';
 import { briefFor, type TurnPlan, toTurn } from './turns.ts';
 
 type Beat = z.output<(typeof internalOperations)['heartbeat']['input']>;
-type Reply = Omit<InternalOutput<'heartbeat'>, 'turns' | 'roster' | 'agents'> & { plans: TurnPlan[] };
+type Reply = Omit<InternalOutput<'heartbeat'>, 'turns' | 'roster' | 'agents' | 'chats'> & {
+  plans: TurnPlan[];
+  news: ChatNews[];
+};
+
+const hostedOn = (directory: Directory, host: string): Agent[] =>
+  directory.agents().filter((agent) => agent.hosts.includes(host) && !isChat(agent));
 
 /** Renews the turns that still hold their lease, and names those that do not. */
 function takeReports(
@@ -44,7 +52,7 @@ function unreported(desk: Desk, beat: Beat): Delivery[][] {
   const reported = new Set(beat.turns.map(({ delivery }) => delivery));
   const lost = desk.facts.deliveries
     .where('holder', beat.instance)
-    .filter(({ id, grip }) => grip?.turn === id && !reported.has(id));
+    .filter(({ id, grip, taker }) => taker !== 'chat' && grip?.turn === id && !reported.has(id));
   return lost.map(({ id, attempt }) => turnOf(desk.ledger.books, { delivery: id, attempt }));
 }
 
@@ -73,11 +81,14 @@ function decideBeat(desk: Desk, pubkey: string, beat: Beat): Reply {
     throw new WilcoError('conflict', 'A later heartbeat has arrived already.');
   desk.attentiveHost = pubkey;
 
-  const agents = desk.directory.agents().filter(({ hosts }) => hosts.includes(pubkey));
+  const agents = hostedOn(desk.directory, pubkey);
+  const chats = chatsOn(desk.directory, pubkey);
   const placed = new Set(agents.map((agent) => agent.pubkey));
-  const runtimes = Object.fromEntries(
-    beat.runtimes.flatMap(({ agent, ...report }) => (placed.has(agent) ? [[agent, report]] : [])),
-  );
+  const joined = new Set(chats.map((chat) => chat.pubkey));
+  const runtimes: Lease['runtimes'] = Object.fromEntries([
+    ...beat.runtimes.flatMap(({ agent, ...report }) => (placed.has(agent) ? [[agent, report]] : [])),
+    ...beat.chats.flatMap((report) => (joined.has(report.agent) ? [[report.agent, runtimeOf(report, desk.now)]] : [])),
+  ]);
   const lease: Lease = {
     id: beat.instance,
     host: pubkey,
@@ -87,7 +98,7 @@ function decideBeat(desk: Desk, pubkey: string, beat: Beat): Reply {
     runtimes,
     overtime: [],
   };
-  putLease(desk, lease, agents);
+  putLease(desk, lease, [...agents, ...chats]);
   const replaced = before ? undefined : facts.leases.get(beat.replaces ?? '');
   if (replaced?.live && replaced.host === pubkey) endLease(desk, replaced);
   for (const old of facts.leases.where('state', 'lapsed')) if (old.host === pubkey) facts.leases.remove(old.id);
@@ -95,7 +106,8 @@ function decideBeat(desk: Desk, pubkey: string, beat: Beat): Reply {
   const { overtime, ...orders } = takeReports(desk, beat, placed);
   facts.leases.put({ ...lease, overtime });
   for (const { agent } of [...overtime, ...(before?.overtime ?? [])]) ledger.touch(agent);
-  const reply = { leaseMs: desk.timers.lease, ...orders, commands: settleCommands(desk, host, beat, placed) };
+  const news = takeChatReports(desk, lease, beat.chats);
+  const reply = { leaseMs: desk.timers.lease, ...orders, news, commands: settleCommands(desk, host, beat, placed) };
 
   const lost = unreported(desk, beat);
   if (beat.mode !== 'working') {
@@ -111,14 +123,16 @@ function decideBeat(desk: Desk, pubkey: string, beat: Beat): Reply {
 }
 
 export async function heartbeat(node: RelayNode, host: string, beat: Beat): Promise<InternalOutput<'heartbeat'>> {
-  const { plans, ...reply } = await commit(node, (desk) => decideBeat(desk, host, beat));
+  const refused = await takeJoins(node, host, beat.chats);
+  const { plans, news, ...reply } = await commit(node, (desk) => decideBeat(desk, host, beat));
   const { directory, head } = node.store;
   const roster = head.directory_version;
-  const agents = beat.roster === roster ? null : directory.agents().filter(({ hosts }) => hosts.includes(host));
+  const agents = beat.roster === roster ? null : hostedOn(directory, host);
   const turns = await Promise.all(plans.map((plan) => toTurn(node, plan)));
   return {
     ...reply,
     roster,
+    chats: { present: news, refused },
     agents: agents?.map(({ pubkey, name, stopped }) => ({ pubkey, name, stopped })) ?? null,
     turns: turns.filter((turn) => turn !== null),
   };

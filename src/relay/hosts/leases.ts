@@ -39,6 +39,8 @@ export function putLease(desk: Desk, lease: Lease, agents: Agent[]): void {
     const [was, is] = [presenceOf(agent, before), presenceOf(agent, after)];
     noteError(desk, agent, was, is);
     recordPresence(desk, agent, before);
+    const [chatWas, chatIs] = [was.runtime?.chat, is.runtime?.chat];
+    if (chatWas?.activity !== chatIs?.activity || chatWas?.wakes !== chatIs?.wakes) desk.ledger.touch(agent.pubkey);
     if (was.hold === is.hold && was.until === is.until) continue;
     desk.ledger.touch(agent.pubkey);
     if (lease.host === null || was.hold === is.hold) continue;

@@ -15,6 +15,7 @@ import {
 } from '../../protocol/internal.ts';
 import { didYouMean } from '../../protocol/nearest.ts';
 import { API_PATH, type OperationName, operations } from '../../protocol/operations.ts';
+import { unread } from '../chats/unread.ts';
 import { asWilcoError } from '../failures.ts';
 import { passActivity } from '../hosts/activity.ts';
 import { finish } from '../hosts/finish.ts';
@@ -121,6 +122,10 @@ export function api(node: RelayNode): Hono<Env> {
     const [{ host, caller }, ending] = await openInternal(node, context, internalOperations.finish.input);
     await finish(node, { host, agent: caller }, ending);
     return context.json({});
+  });
+  app.post(`${INTERNAL_PATH}/unread`, async (context) => {
+    const [{ caller }] = await openInternal(node, context, internalOperations.unread.input);
+    return context.json(await unread(node, caller));
   });
   app.post(`${INTERNAL_PATH}/place`, async (context) => {
     const [{ host }, placement] = await openInternal(node, context, internalOperations.place.input);

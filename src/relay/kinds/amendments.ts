@@ -46,7 +46,9 @@ const edit: Handler = (write) => {
       });
       if (desk.channel(channel).type !== 'dm') followMentions(desk, target, mentioned, editor.pubkey);
       // Those who asked have it as their result already.
-      const told = desk.facts.deliveries.where('message', target.event.id).map(({ to }) => to);
+      const told = desk.facts.deliveries
+        .where('message', target.event.id)
+        .flatMap(({ to, purpose }) => (purpose === 'fyi' ? [] : [to]));
       const asker = desk.facts.deliveries.get(readMarks(target.event).answers ?? '')?.from;
       const added = mentioned.filter(({ pubkey }) => !told.includes(pubkey) && pubkey !== asker && pubkey !== author);
       const cause = editor.type === 'agent' ? inheritedCause(desk.ledger, editor.pubkey, place) : undefined;

@@ -1,10 +1,11 @@
 // Making, changing and deleting channels (NIP-29).
+import { type Autonomy, isRoom } from '../../protocol/chats.ts';
 import type { Channel } from '../../protocol/directory.ts';
 import { Refusal } from '../../protocol/errors.ts';
 import { type NostrEvent, tagValue, tagValues } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
-import { defaultRole, describeChannel, foundChannel, notify, report } from '../channel-book.ts';
+import { defaultRole, describeChannel, foundChannel, notify, reconsider, report } from '../channel-book.ts';
 import type { Desk } from '../desk.ts';
 import { channelOf, choiceOf, type Handler, type Handlers, peopleOf } from './handler.ts';
 
@@ -22,6 +23,7 @@ const FIELDS = [
   'topic',
   'purpose',
   'auto_join',
+  'autonomy_cap',
 ];
 
 function nameOf(typed: string): string {
@@ -61,6 +63,7 @@ function fieldsOf(event: NostrEvent): Partial<Channel> {
     joinRole: choiceOf(event, 'join_role', ['member', 'guest']),
     labels: read('t', () => labelsOf(event)),
     ttl: read('ttl', ttlOf),
+    cap: read('autonomy_cap', () => Number(choiceOf(event, 'autonomy_cap', ['0', '1', '2'])) as Autonomy),
     ...{ about: text('about'), topic: text('topic'), purpose: text('purpose') },
     ...{ archived: flag('archived'), unlisted: flag('unlisted'), autoJoin: flag('auto_join') },
   };
@@ -87,7 +90,7 @@ function checkName(desk: Desk, channel: Pick<Channel, 'id' | 'name'> & Partial<C
 
 const create: Handler = ({ desk, event, actor, store }) => {
   const id = channelOf(event);
-  const { name, archived: _, autoJoin: __, ...fields } = fieldsOf(event);
+  const { name, archived: _, autoJoin: __, cap: ___, ...fields } = fieldsOf(event);
   const others = peopleOf(event, 0, limits.tags).filter((pubkey) => pubkey !== actor);
   if (!UUID.test(id)) throw new Refusal('invalid', "a channel's id is a lowercase UUID");
   if (name === undefined) throw new Refusal('invalid', 'a channel needs a name tag');
@@ -133,6 +136,8 @@ const change: Handler = ({ desk, event, actor, store }) => {
         if (channel[field] !== before[field])
           report(desk, id, { type: `${field}_changed`, actor, [field]: channel[field] ?? '' });
       }
+      if (isRoom(channel) || isRoom(before))
+        for (const pubkey of Object.keys(channel.members)) reconsider(desk, pubkey);
       if (channel.private !== before.private) {
         report(desk, id, { type: 'visibility_changed', actor, visibility: channel.private ? 'private' : 'open' });
         for (const { pubkey } of desk.directory.members()) desk.ledger.touch(pubkey);

@@ -2,7 +2,7 @@
 import { waitingApprovals } from '../../ledger/delivery.ts';
 import { pace } from '../../policy/control.ts';
 import { type Action, actionSchema, hostActions, readDecision } from '../../protocol/control.ts';
-import type { Agent, Host } from '../../protocol/directory.ts';
+import { type Agent, type Host, isChat } from '../../protocol/directory.ts';
 import { Refusal } from '../../protocol/errors.ts';
 import { digest, type NostrEvent } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
@@ -47,7 +47,7 @@ function takeEffect(desk: Desk, agent: Agent, action: Action, event: NostrEvent)
 
 /** With no host to hear it there is no process to end, and `start` has done what it can. The others need one. */
 function firstState(desk: Desk, target: Agent | Host, action: Action): Pick<Command, 'state' | 'error'> {
-  if (isHeard(desk, target)) return { state: 'pending', error: null };
+  if (isHeard(desk, target) && !isChat(target)) return { state: 'pending', error: null };
   return ['start', 'stop', 'sleep'].includes(action)
     ? { state: 'done', error: null }
     : { state: 'failed', error: unheard(desk, target) };
@@ -64,6 +64,12 @@ export const commandHandlers: Handlers = {
         const isForHost = (hostActions as readonly Action[]).includes(action);
         if (isForHost !== (target.type === 'host'))
           throw new Refusal('invalid', `${action} is a command for ${isForHost ? 'a host' : 'an agent'}`);
+        if (isChat(target) && action !== 'stop' && action !== 'start')
+          throw new Refusal(
+            'invalid',
+            `${target.name} is a terminal chat, and takes only the commands stop and start`,
+            'Go to its terminal.',
+          );
         const { seq } = store({ audience: target.owner });
         if (target.type === 'agent') takeEffect(desk, target, action, event);
 

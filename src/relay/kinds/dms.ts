@@ -1,9 +1,8 @@
 import type { Channel, Directory } from '../../protocol/directory.ts';
 import { Refusal } from '../../protocol/errors.ts';
-import { digest } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
-import { foundChannel } from '../channel-book.ts';
+import { derivedChannelId, foundChannel } from '../channel-book.ts';
 import type { Desk } from '../desk.ts';
 import { channelOf, type Handlers, type Outcome, peopleOf, type Write } from './handler.ts';
 
@@ -15,14 +14,10 @@ export function findDm(directory: Directory, pubkeys: string[]): Channel | undef
   return directory.liveChannels().find(isIt);
 }
 
-/** A UUID that nobody could have taken beforehand. */
-const uuidFrom = (seed: string): string =>
-  digest(seed).replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
-
 /** The DM of these members, which is made if there is none. */
 export function foundDm(desk: Desk, creator: string, others: string[], seed: string): Channel {
   const members = Object.fromEntries([creator, ...others].map((pubkey) => [pubkey, 'member' as const]));
-  const dm = { id: uuidFrom(seed), name: 'dm', type: 'dm' as const, private: true, creator, members };
+  const dm = { id: derivedChannelId(seed), name: 'dm', type: 'dm' as const, private: true, creator, members };
   return findDm(desk.directory, Object.keys(members)) ?? foundChannel(desk, dm);
 }
 

@@ -1,5 +1,6 @@
 // Chat messages: where each belongs, and its deliveries.
 import type { Delivery, Place } from '../../ledger/delivery.ts';
+import { bystanders } from '../../policy/recipients.ts';
 import { threadCommandIn } from '../../protocol/control.ts';
 import type { Member } from '../../protocol/directory.ts';
 import { Refusal } from '../../protocol/errors.ts';
@@ -68,6 +69,8 @@ function deliver(desk: Desk, author: Member, entry: Entry, recipients: Member[],
     recipients.filter(({ pubkey }) => !isAgent(pubkey) && !asked(pubkey).some(isProgress)),
     sending,
   );
+  const involved = [author.pubkey, ...recipients.map(({ pubkey }) => pubkey), ...answers.map(({ from }) => from)];
+  deliverTo(desk, bystanders(desk.directory, desk.channel(entry.channel ?? ''), involved), sending, 'fyi');
 }
 
 function post({ desk, event, store, keptFor }: Write, channel: string): Outcome {

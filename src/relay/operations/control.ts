@@ -1,5 +1,6 @@
 // Hosts, commands and approvals.
 import { waitingApprovals } from '../../ledger/delivery.ts';
+import { isChat } from '../../protocol/directory.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { shortId } from '../../protocol/explain.ts';
 import { didYouMean } from '../../protocol/nearest.ts';
@@ -12,7 +13,7 @@ import type { Serve } from './serve.ts';
 export function approvalsFor({ directory, ledger, timers }: Desk, owner: string): ApprovalView[] {
   const turns = directory
     .agents()
-    .filter((agent) => agent.owner === owner)
+    .filter((agent) => agent.owner === owner && !isChat(agent))
     .flatMap(({ pubkey }) =>
       ledger.books.openTo(pubkey).filter(({ id, state, grip }) => state === 'working' && grip?.turn === id),
     );

@@ -1,5 +1,6 @@
 // From what a person types to the one thing that they mean, or to an error that names the nearest valid choice.
 import { mayReadChannel, readableChannels } from '../../policy/read.ts';
+import { isRoom } from '../../protocol/chats.ts';
 import type { Agent, Channel, Directory, Member } from '../../protocol/directory.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { shortId } from '../../protocol/explain.ts';
@@ -45,11 +46,14 @@ export function findChannel(directory: Directory, reader: string, typed: string)
 
   const readable = readableChannels(directory, reader);
   const named = readable.filter(({ type }) => type !== 'dm');
-  const byName = named.filter(({ name }) => name.toLowerCase() === wanted);
+  const called = (it: string): Channel[] => named.filter(({ name }) => name.toLowerCase() === it);
+  const byName = called(wanted).length > 0 ? called(wanted) : called(`shared:${wanted}`);
   const current = byName.filter(({ archived }) => !archived);
+  // Each person has rooms of their own, and means those first.
+  const own = current.filter((it) => isRoom(it) && it.creator === (directory.agent(reader)?.owner ?? reader));
   // A short word is a mistyped name more often than the beginning of an id.
   const byId = wanted.length < 4 || typed.startsWith('#') ? [] : readable.filter(({ id }) => id.startsWith(wanted));
-  const [found, ...others] = [current, byName, byId].find((matches) => matches.length > 0) ?? [];
+  const [found, ...others] = [own, current, byName, byId].find((matches) => matches.length > 0) ?? [];
   if (!found) {
     const nearest = didYouMean(
       wanted,

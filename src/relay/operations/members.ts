@@ -1,6 +1,6 @@
 // People and agents.
 import { checkAttestation } from '../../protocol/attestation.ts';
-import { ownerOf } from '../../protocol/directory.ts';
+import { type Agent, hasLeft, type Member, ownerOf } from '../../protocol/directory.ts';
 import { firstIssue, Refusal } from '../../protocol/errors.ts';
 import type { NostrEvent } from '../../protocol/event.ts';
 import { handleSchema } from '../../protocol/handles.ts';
@@ -22,12 +22,10 @@ interface Addition {
   parallel?: number;
 }
 
-/** `by` is the owner, or the host that the agent is to run on. */
-export async function addAgent(
-  node: RelayNode,
-  by: string,
-  { profile, respondTo, parallel }: Addition,
-): Promise<AgentView> {
+export type Attested = Pick<Agent, 'pubkey' | 'owner' | 'authTag' | 'name'>;
+
+/** Who a new agent is, from its own signed profile. */
+export async function readAttested(node: RelayNode, profile: NostrEvent): Promise<Attested> {
   const { pubkey, created_at, tags } = profile;
   if (profile.kind !== Kind.profile) throw new Refusal('invalid', "profile must be the agent's kind 0 event");
   await inspect(node, pubkey, profile);
@@ -35,13 +33,22 @@ export async function addAgent(
   if (!attested.valid) throw new Refusal('invalid', `the attestation is invalid, as ${attested.why}`);
   const name = handleSchema.safeParse(nameIn(profile));
   if (!name.success) throw new Refusal('invalid', firstIssue(name.error));
-  const { owner, tag: authTag } = attested;
+  return { pubkey, owner: attested.owner, authTag: attested.tag, name: name.data };
+}
 
+/** `by` is the owner, or the host that the agent is to run on. */
+export async function addAgent(
+  node: RelayNode,
+  by: string,
+  { profile, respondTo, parallel }: Addition,
+): Promise<AgentView> {
+  const attested = await readAttested(node, profile);
+  const { pubkey, owner } = attested;
   return commit(node, (desk) => {
     desk.allow(by, { type: 'addAgent', agent: pubkey, owner });
     const isEdit = desk.directory.agent(pubkey)?.hosts.includes(by) ?? false;
     const hosts = by === owner ? [] : [...new Set([...(desk.directory.agent(pubkey)?.hosts ?? []), by])];
-    const agent = enrolAgent(desk, { pubkey, owner, authTag, respondTo, parallel, hosts, name: name.data });
+    const agent = enrolAgent(desk, { ...attested, respondTo, parallel, hosts });
     decide(desk, pubkey, profile);
     if (!isEdit) joinDefaultChannels(desk, pubkey, owner);
     for (const host of hosts) desk.hintHost(host);
@@ -50,8 +57,8 @@ export async function addAgent(
   });
 }
 
-const byName = <Named extends { name: string }>(all: Named[]): Named[] =>
-  all.toSorted((a, b) => a.name.localeCompare(b.name));
+const present = <Listed extends Member>(all: Listed[]): Listed[] =>
+  all.filter((member) => !hasLeft(member)).sort((a, b) => a.name.localeCompare(b.name));
 
 export const memberOperations: Serve<
   'token' | 'me' | 'who' | 'members.get' | `agents.${'list' | 'get' | 'add' | 'remove'}`
@@ -64,19 +71,19 @@ export const memberOperations: Serve<
       return {
         workspace: node.pubkey,
         url: node.addresses.url,
-        me: memberView(node, desk, me),
+        me: memberView(node, desk, me, caller),
         ownerPubkey: ownerOf(me),
       };
     }),
 
-  who: ({ node }) =>
-    consult(node, (desk) => byName(desk.directory.members()).map((member) => memberView(node, desk, member))),
+  who: ({ node, caller }) =>
+    consult(node, (desk) => present(desk.directory.members()).map((member) => memberView(node, desk, member, caller))),
 
-  'members.get': ({ node }, { name }) =>
-    consult(node, (desk) => memberView(node, desk, findMember(desk.directory, name))),
+  'members.get': ({ node, caller }, { name }) =>
+    consult(node, (desk) => memberView(node, desk, findMember(desk.directory, name), caller)),
 
   'agents.list': ({ node, caller }) =>
-    consult(node, (desk) => byName(desk.directory.agents()).map((agent) => agentView(desk, agent, caller))),
+    consult(node, (desk) => present(desk.directory.agents()).map((agent) => agentView(desk, agent, caller))),
 
   'agents.get': ({ node, caller }, { name }) =>
     consult(node, (desk) => agentView(desk, findAgent(desk.directory, name), caller)),

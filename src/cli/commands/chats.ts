@@ -1,0 +1,134 @@
+import type { Command } from 'commander';
+import { type Inbox, type Joined, nothingUnread, type Received } from '../../home/chat-messages.ts';
+import type { ChatShell } from '../../home/chat-shell.ts';
+import { Home } from '../../home/home.ts';
+import { orderChats } from '../../home/host-link.ts';
+import { type Autonomy, isRoom, parseAutonomy, roomName } from '../../protocol/chats.ts';
+import { type Clock, shortId } from '../../protocol/explain.ts';
+import { randomHex } from '../../protocol/keys.ts';
+import type { ChannelView } from '../../protocol/shapes.ts';
+import { editChannel } from '../../protocol/templates.ts';
+import { audience } from '../agent-options.ts';
+import { define } from '../help.ts';
+import { newHandle, option, refuse, writeKey } from '../input.ts';
+import { isJson, paint, show, warn } from '../output.ts';
+import { actingChat, connect, sessionOf } from '../session.ts';
+import { localClock, table } from '../text/layout.ts';
+import { messageLines } from '../text/messages.ts';
+
+interface JoinOptions {
+  room?: string[];
+  key?: string;
+  autonomy?: Autonomy;
+  name?: string;
+  respondTo?: string;
+}
+
+const moreRooms = (text: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...option('--room', (list) => list.split(',').map(roomName))(text),
+];
+
+function requireChat(): ChatShell {
+  const chat = actingChat(new Home());
+  if (chat) return chat;
+  throw refuse('Say which chat: --session ID. `wilco who` lists them, and `wilco join` makes one.');
+}
+
+function showJoined(joined: Joined, words: (joined: Joined) => string): void {
+  show(joined, words);
+  if (!isJson()) warn(...joined.warnings);
+}
+
+const standing = ({ name, session, rooms, autonomy }: Joined): string =>
+  `${name} (session ${session}) is in ${rooms.join(', ') || 'no room'}, with autonomy ${autonomy}.`;
+
+async function join({ room: joins, key, autonomy, name, ...options }: JoinOptions): Promise<void> {
+  const home = new Home();
+  const respondTo = options.respondTo === undefined ? undefined : await audience(connect, options.respondTo);
+  const changes = { joins, autonomy, name, respondTo };
+  const chat = key === undefined ? actingChat(home) : undefined;
+  const { CLAUDE_PID, CLAUDE_CODE_SESSION_ID, CODEX_THREAD_ID } = process.env;
+  const joined = chat
+    ? orderChats(home, { type: 'change', session: chat.session, ...changes })
+    : orderChats(home, {
+        type: 'join',
+        key: key ?? (CODEX_THREAD_ID || CLAUDE_CODE_SESSION_ID || randomHex(16)),
+        cwd: process.cwd(),
+        pid: Number(CLAUDE_PID) || undefined,
+        ...changes,
+      });
+  showJoined(await joined, standing);
+}
+
+async function leave({ room: leaves }: { room?: string[] }): Promise<void> {
+  const { home, session } = requireChat();
+  if (leaves) return showJoined(await orderChats(home, { type: 'change', session, leaves }), standing);
+  showJoined(await orderChats(home, { type: 'leave', session }), ({ name }) => `${name} has left.`);
+}
+
+function receivedLines(message: Received, clock: Clock): string[] {
+  const { purpose, room, outcome } = message;
+  const isUnanswered = outcome !== null && outcome.state !== 'answered';
+  const news = isUnanswered ? [`This ask of ${outcome.to} is ${outcome.state}: ${outcome.explanation}.`] : [];
+  return [...news, ...messageLines(message, clock, `${purpose} in ${room}`)];
+}
+
+function inboxLines(inbox: Inbox, clock: Clock): string[] {
+  const { messages, open, more, session } = inbox;
+  const asks = [...open.map(({ id }) => id), ...messages.flatMap((it) => (it.purpose === 'ask' ? it.delivery : []))];
+  const advice = `Close ${asks.map(shortId).join(', ')} with \`wilco reply ID TEXT\` or \`wilco ack ID\`, and --session ${session}.`;
+  return [
+    ...(messages.length > 0 ? messages.flatMap((it) => receivedLines(it, clock)) : [nothingUnread(inbox)]),
+    ...(more > 0 ? [paint('dim', `${more} more are unread. Run this again.`)] : []),
+    ...(asks.length > 0 ? [paint('dim', advice)] : []),
+  ];
+}
+
+async function recv(): Promise<void> {
+  const { host } = sessionOf(requireChat());
+  show(await host.request({ type: 'recv' }), (inbox) => inboxLines(inbox, localClock(host.now())));
+}
+
+const roomRow = ({ name, cap, members }: ChannelView): string[] => [name, `cap ${cap ?? 2}`, members.join(', ')];
+
+async function listRooms(): Promise<void> {
+  const rooms = (await connect().call('channels.list', {})).filter((room) => isRoom(room) && !room.archived);
+  show(rooms, (all) => (all.length > 0 ? table(all.map(roomRow)) : 'There is no room yet. See `wilco setup --help`.'));
+}
+
+async function cap(room: string, level: string): Promise<void> {
+  const wilco = connect();
+  const changes = { autonomy_cap: String(parseAutonomy(level)) };
+  const { id } = await wilco.call('channels.get', { channel: roomName(room) });
+  await wilco.publish(editChannel(id, changes));
+  show(
+    await wilco.call('channels.get', { channel: id }),
+    (it) => `No chat in ${it.name} has autonomy above ${it.cap}.`,
+  );
+}
+
+export function register(program: Command): void {
+  define(
+    program,
+    'join',
+    'join as a chat by hand; or give a chat more rooms, a new handle or more autonomy',
+    'join --room docs --key my-script',
+    'join --session 3f9c2a7be01d44a8 --name reviewer',
+  )
+    .option('--room <room>', "a room beside the repository's own; may be repeated", moreRooms)
+    .option('--key <key>', 'the harness key: joining again with it is the same chat', writeKey)
+    .option('--autonomy <level>', '0, 1 or 2; a rejoin never lowers it', option('--autonomy', parseAutonomy))
+    .option('--name <handle>', 'its handle', newHandle)
+    .option('--respond-to <whom>', 'owner (the default), anyone, nobody, or handles with commas between them')
+    .action(join);
+  define(program, 'leave', 'end a chat, or take it out of a room', 'leave --session 3f9c2a7be01d44a8')
+    .option('--room <room>', 'leave only this room; may be repeated', moreRooms)
+    .action(leave);
+  define(program, 'recv', "fetch a chat's unread messages", 'recv --session 3f9c2a7be01d44a8').action(recv);
+  const rooms = define(program, 'rooms', 'list rooms, and cap their autonomy', 'rooms', 'rooms cap docs 1');
+  rooms.helpCommand(false).action(listRooms);
+  define(rooms, 'cap <room> <level>', 'lower the autonomy of every chat in a room, at once', 'rooms cap docs 1').action(
+    cap,
+  );
+}

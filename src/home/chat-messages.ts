@@ -1,0 +1,120 @@
+// What goes over the host's local socket about chats.
+import { z } from 'zod';
+import type { Item } from '../protocol/chat-reports.ts';
+import {
+  type Activity,
+  type Autonomy,
+  autonomySchema,
+  type Harness,
+  harnessSchema,
+  MOST_ROOMS,
+  roomSchema,
+  sessionSchema,
+} from '../protocol/chats.ts';
+import type { Purpose, State } from '../protocol/delivery.ts';
+import { handleSchema } from '../protocol/handles.ts';
+import { type MessageView, respondToSchema } from '../protocol/shapes.ts';
+
+export const hookRequestSchema = z.object({
+  harness: harnessSchema,
+  /** It runs in the background, and waits to wake the chat. */
+  wait: z.boolean(),
+  /** The hook's own. */
+  pid: z.int().positive(),
+  env: z.record(z.string(), z.string()),
+  payload: z.unknown(),
+});
+export type HookRequest = z.infer<typeof hookRequestSchema>;
+
+/** What the hook prints, and exits with. */
+export interface HookOutput {
+  stdout: string;
+  stderr: string;
+  code: 0 | 2;
+}
+
+const rooms = z.array(roomSchema).max(MOST_ROOMS / 2);
+
+const changes = {
+  name: handleSchema.optional(),
+  autonomy: autonomySchema.optional(),
+  respondTo: respondToSchema.optional(),
+  joins: rooms.default([]),
+  leaves: rooms.default([]),
+};
+
+export const chatOrderSchema = z.discriminatedUnion('type', [
+  /** A key that is known is a rejoin. `pid` is the harness's process, where its variables name it. */
+  z.object({
+    type: z.literal('join'),
+    key: z.string().min(1).max(200),
+    cwd: z.string(),
+    pid: z.int().optional(),
+    ...changes,
+  }),
+  z.object({ type: z.literal('change'), session: sessionSchema, ...changes }),
+  z.object({ type: z.literal('leave'), session: sessionSchema }),
+  z.object({ type: z.literal('merge'), session: sessionSchema, doubles: z.array(sessionSchema) }),
+  z.object({ type: z.literal('list') }),
+]);
+export type ChatOrder = z.input<typeof chatOrderSchema>;
+
+export interface Joined {
+  session: string;
+  name: string;
+  rooms: string[];
+  autonomy: Autonomy;
+  warnings: string[];
+}
+
+/** A chat as its host sees it. Times are Unix milliseconds, and counts begin at the host's start. */
+export interface ChatStanding extends Omit<Joined, 'warnings'> {
+  harness: Harness | null;
+  keys: string[];
+  pid: number | null;
+  root: string;
+  joinedAt: number;
+  /** What it asked for, before any room's cap. */
+  asked: Autonomy;
+  activity: Activity;
+  wakes: boolean;
+  lastSeen: number;
+  seen: { prompts: number; tools: number; calls: number };
+  /** Why the relay refuses it, or why the last wake failed. */
+  trouble: string | null;
+}
+
+export interface ChatResults {
+  join: Joined;
+  change: Joined;
+  leave: Joined;
+  merge: Joined;
+  list: ChatStanding[];
+}
+
+export interface Received extends MessageView {
+  delivery: string;
+  purpose: Purpose;
+  /** The name of its channel. */
+  room: string;
+  /** For a result: how the ask stands. With no answer, the message is the ask itself. */
+  outcome: { to: string; state: State; explanation: string } | null;
+}
+
+export interface Inbox {
+  session: string;
+  name: string;
+  rooms: string[];
+  messages: Received[];
+  /** How many more wait. */
+  more: number;
+  /** Asks that were fetched before, and are still to be answered. */
+  open: Item[];
+  everDelivered: boolean;
+}
+
+/** An empty inbox says enough to tell "nothing new" from "in the wrong rooms". */
+export function nothingUnread({ name, rooms, everDelivered }: Inbox): string {
+  const past = everDelivered ? 'All that was delivered to it has been read.' : 'Nothing has ever been delivered to it.';
+  return `Nothing is unread. ${name} is in ${rooms.join(', ') || 'no room'}. ${past}`;
+}

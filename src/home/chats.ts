@@ -1,0 +1,73 @@
+// The chats of this home's host: one private file each, named by session id. Those that have ended lie apart.
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { z } from 'zod';
+import { authTagSchema } from '../protocol/attestation.ts';
+import { autonomySchema, harnessSchema, sessionSchema } from '../protocol/chats.ts';
+import { hex64 } from '../protocol/event.ts';
+import { respondToSchema } from '../protocol/shapes.ts';
+import { readJson, writeJson } from './files.ts';
+import type { Home } from './home.ts';
+import { processSchema } from './processes.ts';
+
+/** Changes that the relay has yet to confirm. */
+const wishSchema = z.object({
+  insists: z.boolean(),
+  joins: z.array(z.string()),
+  leaves: z.array(z.string()),
+  absorbs: z.array(hex64),
+});
+export type Wish = z.infer<typeof wishSchema>;
+
+const chatSchema = z.object({
+  session: sessionSchema,
+  name: z.string(),
+  pubkey: hex64,
+  nsec: z.string(),
+  authTag: authTagSchema,
+  /** Null if it joined by hand. */
+  harness: harnessSchema.nullable(),
+  /** The harness's own ids for it, oldest first. Each `/clear` adds one. */
+  keys: z.array(z.string()),
+  /** The harness's, where it is known. */
+  process: processSchema.nullable(),
+  /** What it takes to run the harness's own command as the chat would. */
+  env: z.record(z.string(), z.string()),
+  repository: z.object({ name: z.string(), root: z.string() }),
+  autonomy: autonomySchema,
+  respondTo: respondToSchema,
+  wish: wishSchema.nullable(),
+  /** Whether a hook has ever waited to wake it. */
+  hadWaiter: z.boolean(),
+  everDelivered: z.boolean(),
+  joinedAt: z.number(),
+  leftAt: z.number().nullable(),
+});
+export type ChatRecord = z.infer<typeof chatSchema>;
+
+type Shelf = 'present' | 'left';
+
+const pathOf = (home: Home, shelf: Shelf, session: string): string => home.path('chats', shelf, `${session}.json`);
+
+export const readChat = (home: Home, shelf: Shelf, session: string): ChatRecord | undefined =>
+  readJson(pathOf(home, shelf, session), chatSchema);
+
+export function sessionsOf(home: Home, shelf: Shelf): string[] {
+  const folder = home.path('chats', shelf);
+  return (existsSync(folder) ? readdirSync(folder) : []).flatMap((name) => /^(\w+)\.json$/.exec(name)?.[1] ?? []);
+}
+
+/** Oldest first. */
+export const listChats = (home: Home, shelf: Shelf = 'present'): ChatRecord[] =>
+  sessionsOf(home, shelf)
+    .flatMap((session) => readChat(home, shelf, session) ?? [])
+    .sort((a, b) => a.joinedAt - b.joinedAt);
+
+export function saveChat(home: Home, chat: ChatRecord): void {
+  const [shelf, other] = chat.leftAt === null ? (['present', 'left'] as const) : (['left', 'present'] as const);
+  writeJson(pathOf(home, shelf, chat.session), chat);
+  rmSync(pathOf(home, other, chat.session), { force: true });
+}
+
+export function forgetChat(home: Home, session: string): void {
+  for (const shelf of ['present', 'left'] as const) rmSync(pathOf(home, shelf, session), { force: true });
+}

@@ -1,0 +1,44 @@
+// What a join, or a rejoin, changes in a chat.
+import type { ChatRecord, Wish } from '../../home/chats.ts';
+import { type Autonomy, harnessTitles, lowest, MOST_ROOMS } from '../../protocol/chats.ts';
+import { NO_WISH } from './chat.ts';
+import { MOST_AUTONOMY } from './harnesses.ts';
+
+export type Changes = Partial<Pick<ChatRecord, 'name' | 'autonomy' | 'respondTo'> & Omit<Wish, 'insists'>>;
+
+/** A chat goes through many conversations, and only its last few are likely to be resumed. */
+const MOST_KEYS = 100;
+
+export const withKey = (keys: string[], key: string): string[] =>
+  [...keys.filter((other) => other !== key), key].slice(-MOST_KEYS);
+
+/** A rejoin may raise the level, and never lowers it. */
+function raised(
+  { autonomy, harness }: ChatRecord,
+  asked: Autonomy | undefined,
+): { autonomy: Autonomy; warnings: string[] } {
+  if (asked === undefined) return { autonomy, warnings: [] };
+  if (asked < autonomy) {
+    const cause = `Its autonomy stays ${autonomy}: a rejoin never lowers it.`;
+    return { autonomy, warnings: [`${cause} A room's cap does: \`wilco rooms cap ROOM ${asked}\`.`] };
+  }
+  const most = harness ? lowest(asked, MOST_AUTONOMY[harness]) : asked;
+  const limit = harness && most < asked ? [`${harnessTitles[harness]} allows no autonomy above ${most}.`] : [];
+  return { autonomy: most, warnings: limit };
+}
+
+/** The fields to change, with a wish that holds these changes and any that the relay has yet to confirm. */
+export function changed(record: ChatRecord, changes: Changes): { fields: Partial<ChatRecord>; warnings: string[] } {
+  const { name = record.name, respondTo = record.respondTo, joins = [], leaves = [], absorbs = [] } = changes;
+  const before = record.wish ?? NO_WISH;
+  const merged = (old: string[], added: string[], undone: string[]): string[] =>
+    [...new Set([...old.filter((room) => !undone.includes(room)), ...added])].slice(-MOST_ROOMS);
+  const wish: Wish = {
+    insists: before.insists || changes.name !== undefined,
+    joins: merged(before.joins, joins, leaves),
+    leaves: merged(before.leaves, leaves, joins),
+    absorbs: [...before.absorbs, ...absorbs],
+  };
+  const { autonomy, warnings } = raised(record, changes.autonomy);
+  return { fields: { name, respondTo, autonomy, wish }, warnings };
+}

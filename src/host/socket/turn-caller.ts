@@ -1,0 +1,91 @@
+// Which of a hosted agent's turns a request on the local socket belongs to.
+import type { Conversation } from '../../client/ask.ts';
+import { type Author, soloChat } from '../../client/solo-chat.ts';
+import type { HostedAgent } from '../../home/agents.ts';
+import type { LocalResults } from '../../home/socket.ts';
+import { destinationOf } from '../../protocol/destination.ts';
+import { WilcoError } from '../../protocol/errors.ts';
+import type { Template } from '../../protocol/event.ts';
+import type { Turn } from '../../protocol/internal.ts';
+import { type Marks, readMarks } from '../../protocol/message-tags.ts';
+import { senderOf } from '../outbox.ts';
+import { withBranch } from '../worktrees.ts';
+import type { Caller, Place } from './caller.ts';
+
+const conversationOf = ({ channel, request, thread }: Turn): Conversation => ({
+  channel,
+  replyTo: request?.id ?? thread,
+});
+
+export class TurnCaller implements Caller {
+  readonly agent: HostedAgent;
+  /** The running turns that it may come from. */
+  readonly within: Turn[];
+  readonly origins: string[];
+  readonly #namesThread: boolean;
+
+  constructor(agent: HostedAgent, running: Turn[], thread: string | undefined) {
+    this.agent = agent;
+    this.within = running.filter((turn) => turn.thread.startsWith(thread ?? ''));
+    this.origins = this.within.map(({ origin }) => origin.pubkey);
+    this.#namesThread = thread !== undefined;
+  }
+
+  /**
+   * A process that outlives its turn has no origin to be judged by, and the relay would take the owner for it.
+   * That is true only of an agent that works for nobody else.
+   */
+  checkMayAct(): void {
+    const worksForOwner = this.agent.respondTo === 'owner' || this.agent.respondTo === 'nobody';
+    if (this.within.length === 0 && (this.#namesThread || !worksForOwner)) throw this.#noTurn();
+  }
+
+  marks(thread?: string): Marks {
+    return { turn: this.within.length > 0 ? this.#turn(thread) : undefined };
+  }
+
+  /** An answer by tool says where the work is, as a final message does. */
+  async complete(template: Template): Promise<Template> {
+    const { answers, turn } = readMarks(template);
+    const thread = this.within.find(({ delivery }) => delivery === turn?.delivery)?.thread;
+    if (!this.agent.worktree || !answers || !thread) return template;
+    return { ...template, content: await withBranch(this.agent, thread, template.content) };
+  }
+
+  /** Where the turn's final message will go. */
+  async placeToSay(author: Author): Promise<Place> {
+    const turn = this.#turn();
+    const { channel, replyTo } = conversationOf(turn);
+    return destinationOf(channel, turn.agent, author.owner) === 'thread'
+      ? { channel: channel.id, replyTo }
+      : { channel: await soloChat(author, senderOf(turn)) };
+  }
+
+  async placeToAsk(): Promise<Conversation | undefined> {
+    return this.within.length > 0 ? conversationOf(this.#turn()) : undefined;
+  }
+
+  async describeTurn(): Promise<LocalResults['turn']> {
+    const { delivery, request, channel, thread } = this.#turn();
+    return { delivery: request?.delivery ?? delivery, channel: channel.id, thread };
+  }
+
+  /** The one turn that it comes from. Among several, that is the one in whose `thread` it writes. */
+  #turn(thread?: string): Turn {
+    const [only, ...others] = this.within;
+    if (!only) throw this.#noTurn();
+    const found = others.length === 0 ? only : this.within.find((turn) => turn.thread === thread);
+    if (found) return found;
+    const mend = "Use Wilco's tools, or put WILCO_THREAD=ID before the command, as your prompt shows.";
+    const cause = `${this.agent.name} is running ${this.within.length} turns, and nothing shows which this is from.`;
+    throw new WilcoError('user_error', `${cause} ${mend}`);
+  }
+
+  #noTurn(): WilcoError {
+    const cause = `${this.agent.name} has no turn running${this.#namesThread ? ' in this thread' : ''}`;
+    return new WilcoError(
+      'conflict',
+      `${cause}, and this needs one. Do it in the next turn, before the final message.`,
+    );
+  }
+}

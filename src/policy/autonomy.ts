@@ -1,0 +1,10 @@
+// How far Wilco may go to get a chat's attention.
+import { type Autonomy, FULL_AUTONOMY, isRoom, lowest } from '../protocol/chats.ts';
+import type { Channel, Chat, Directory } from '../protocol/directory.ts';
+
+export const roomsOf = (directory: Directory, pubkey: string): Channel[] =>
+  directory.liveChannels().filter((channel) => pubkey in channel.members && !channel.archived && isRoom(channel));
+
+/** What the chat asked for, under the caps of all its rooms. */
+export const autonomyOf = (directory: Directory, { pubkey, chat }: Chat): Autonomy =>
+  lowest(chat.autonomy, ...roomsOf(directory, pubkey).map(({ cap }) => cap ?? FULL_AUTONOMY));

@@ -1,0 +1,55 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Attention } from '../../src/host/chats/attention.ts';
+import { readPayload } from '../../src/host/chats/harnesses.ts';
+import { MINUTE } from '../../src/protocol/time.ts';
+import { payload } from './terminal.ts';
+
+const ask = { id: 'a', from: 'ada', purpose: 'ask', room: null } as const;
+const event = (name: string) => readPayload(payload(`claude-${name}`)).event;
+
+function waitingFor(unread = [ask], owed = [] as (typeof ask)[], autonomy = 2 as 0 | 1 | 2) {
+  const attention = new Attention(30 * MINUTE);
+  attention.learn({ autonomy, unread, owed, cancelled: [] });
+  return attention;
+}
+
+test('an offer holds a turn again only after 30 minutes, and only once in a turn', () => {
+  const attention = waitingFor();
+  const offers = (name: string, minute: number) => attention.hear(event(name), minute * MINUTE).unread.length > 0;
+  expect([offers('PostToolUse', 0), offers('Stop', 29)]).toEqual([true, false]);
+  expect([offers('PreToolUse', 29), offers('Stop', 30), offers('PostToolUse', 31)]).toEqual([false, true, false]);
+  expect(offers('Stop-continued', 90)).toBe(false);
+});
+
+test('W2: a chat that ignores a message is woken for it three times, half an hour apart', () => {
+  const attention = waitingFor();
+  const woken = [];
+  for (let minute = 0; minute < 72 * 60; minute += 10) {
+    if (!attention.wake(minute * MINUTE)) continue;
+    woken.push(minute);
+    for (const name of ['UserPromptSubmit-rewake', 'Stop-continued']) attention.hear(event(name), minute * MINUTE);
+  }
+  expect(woken).toEqual([0, 30, 60]);
+});
+
+test('whatever a chat ignores, its turn is kept from ending at most twice, and at level 0 never', () => {
+  const steps = fc.array(fc.tuple(fc.constantFrom('PreToolUse', 'PostToolUse', 'PermissionRequest'), fc.nat(60)));
+  fc.assert(
+    fc.property(fc.constantFrom(0, 1, 2), fc.array(steps, { minLength: 5 }), (autonomy, stretches) => {
+      const attention = waitingFor([ask], [{ ...ask, id: 'b' }], autonomy);
+      let [now, held] = [0, 0];
+      attention.hear(event('UserPromptSubmit'), now);
+      for (const stretch of stretches) {
+        for (const [name, minutes] of stretch) {
+          now += minutes * MINUTE;
+          attention.hear(event(name), now);
+        }
+        attention.hear(event(held > 0 ? 'Stop-continued' : 'Stop'), now);
+        if (attention.activity === 'idle') break;
+        held++;
+      }
+      expect(held).toBeLessThanOrEqual(autonomy === 0 ? 0 : 2);
+    }),
+  );
+});

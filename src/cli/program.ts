@@ -24,6 +24,7 @@ const groups: Group[] = [
     load: () => import('./commands/deliveries.ts'),
   },
   { heading: 'Follow up:', commands: ['approvals', 'approve', 'deny'], load: () => import('./commands/approvals.ts') },
+  { heading: 'Talk:', commands: ['workflows'], load: () => import('./commands/workflows.ts') },
   { heading: 'Follow up:', commands: ['notify'], load: () => import('./commands/notify.ts') },
   { heading: 'Who and where:', commands: ['agents'], load: () => import('./commands/agents.ts') },
   { heading: 'Who and where:', commands: ['channels'], load: () => import('./commands/channels.ts') },

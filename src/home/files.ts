@@ -24,8 +24,11 @@ export function writePrivate(path: string, text: string): void {
   closeSync(folder);
 }
 
-/** A file's text, without a byte order mark. */
-export const readText = (path: string): string => new TextDecoder().decode(readFileSync(path));
+/** A file's text, without a byte order mark. Windows PowerShell writes UTF-16, and says so by that mark. */
+export function readText(path: string): string {
+  const bytes = readFileSync(path);
+  return new TextDecoder({ fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)]).decode(bytes);
+}
 
 export const writeJson = (path: string, value: unknown): void =>
   writePrivate(path, `${JSON.stringify(value, null, 2)}\n`);

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
-import { parseDocument } from 'yaml';
 import { z } from 'zod';
 import { type Autonomy, FULL_AUTONOMY, parseAutonomy } from '../protocol/chats.ts';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { didYouMean } from '../protocol/nearest.ts';
 import { defaultTimers, MINUTE, parseDuration, type Timers } from '../protocol/time.ts';
+import { parseYaml } from '../protocol/yaml.ts';
 import { readText } from './files.ts';
 import { expandPath, type Home } from './home.ts';
 
@@ -91,10 +91,7 @@ function readFile(path: string): Map<string, string> {
     if (existsSync(path.replace(/yaml$/, 'yml'))) throw refuse('it is missing, but config.yml is there. Rename that.');
     return new Map();
   }
-  // The parser takes a lone CR for part of a comment, and a pasted no-break space for part of a word.
-  const text = readText(path).replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' ');
-  // The failsafe schema keeps every value a string, as it would be in the environment.
-  const document = parseDocument(text, { schema: 'failsafe' });
+  const document = parseYaml(readText(path));
   if (document.errors[0]) throw refuse(document.errors[0].message.split(':\n')[0] ?? '');
   const pairs = fileSchema.safeParse(document.toJS() || {});
   if (!pairs.success) throw refuse('each line must be a setting and one value, such as `lease: 15s`.');

@@ -29,7 +29,7 @@ type Ending = TurnEnd | Extract<TurnOutcome, { type: 'declined' }>;
 const runtimeSettings = ({ key, authTag, dailyLimit, respondTo, ...rest }: HostedAgent): unknown => rest;
 
 const faultOf = (agent: HostedAgent, turn: Turn): string | null =>
-  faultOfTurn({ owner: ownerOf(agent), respondTo: agent.respondTo }, turn);
+  faultOfTurn({ name: agent.name, owner: ownerOf(agent), respondTo: agent.respondTo }, turn);
 
 export class Supervisor {
   readonly lifecycle: Lifecycle;

@@ -9,6 +9,7 @@ import { verifyEvent } from '../protocol/keys.ts';
 import { Kind } from '../protocol/kinds.ts';
 import type { RespondTo } from '../protocol/shapes.ts';
 import { formatSpan, MINUTE, SECOND } from '../protocol/time.ts';
+import { faultOfWorkflow } from './workflow-trust.ts';
 
 export type Command = InternalOutput<'heartbeat'>['commands'][number];
 
@@ -22,32 +23,35 @@ function authorOf({ event, authTag }: Proof): { pubkey: string; owner: string | 
   return { pubkey, owner: attested?.valid ? attested.owner : null };
 }
 
-type Admits = { owner: string; respondTo: RespondTo };
+type Admits = { name: string; owner: string; respondTo: RespondTo };
 type Request = NonNullable<Turn['request']>;
 
-function faultOfText({ proofs, text }: Request): string | null {
+function faultOfText({ name }: Admits, { proofs, text, workflow }: Request): string | null {
   const events = proofs.map(({ event }) => event);
+  if (workflow) return faultOfWorkflow({ ...workflow, text, events, agent: name });
   if (events.length === 0 || !events.every((event) => TEXT_KINDS.includes(event.kind) && verifyEvent(event))) {
     return 'the request is not a signed message';
   }
   return events.map(({ content }) => content).join('') === text ? null : 'the request is not what was signed';
 }
 
-const faultOfAuthor = (agent: Admits, { proofs, from }: Request): string | null =>
-  proofs.every((proof) => answersTo(agent, authorOf(proof))) ? null : `its host does not admit ${from}`;
+const faultOfAuthor = (agent: Admits, { proofs, from, workflow }: Request): string | null =>
+  proofs.every((proof) => answersTo(agent, authorOf(proof)))
+    ? null
+    : `its host does not admit ${from}${workflow ? ', or whoever set their workflow off' : ''}`;
 
 /** Why an agent must not take a turn, or null if it may. */
 export function faultOfTurn(agent: Admits, { request, corrections, consent, origin, results }: Turn): string | null {
   const [fault] = corrections.flatMap(
-    (correction) => faultOfText(correction) ?? faultOfAuthor(agent, correction) ?? [],
+    (correction) => faultOfText(agent, correction) ?? faultOfAuthor(agent, correction) ?? [],
   );
   if (fault) return fault;
   if (!request) return results.length > 0 ? null : 'the turn has neither a request nor results';
 
   const { delivery, text } = request;
   if (consent && isConsent(consent, { owner: agent.owner, delivery, text }) && verifyEvent(consent))
-    return faultOfText(request);
-  return faultOfText(request) ?? faultOfAuthor(agent, request) ?? faultOfOrigin(agent, request, origin);
+    return faultOfText(agent, request);
+  return faultOfText(agent, request) ?? faultOfAuthor(agent, request) ?? faultOfOrigin(agent, request, origin);
 }
 
 function faultOfOrigin(agent: Admits, request: Request, origin: Turn['origin']): string | null {

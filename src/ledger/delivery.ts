@@ -19,6 +19,8 @@ export interface Chain {
   /** The event that began it, which proves the origin to a host. */
   event: string;
   budget: string;
+  /** The authors of the workflows in it, and whoever set those off. It has no more say than any of them. */
+  parties?: string[];
 }
 
 /** What is fixed when a delivery is made. */

@@ -1,5 +1,5 @@
 // The ways in which a delivery comes to be.
-import { type Delivery, deliveryId, type Envelope, type Place } from './delivery.ts';
+import { type Chain, type Delivery, deliveryId, type Envelope, type Place } from './delivery.ts';
 
 export interface Ask extends Place, Pick<Envelope, 'message' | 'seq' | 'from' | 'to' | 'within'> {
   /** The event that makes the delivery: the message, or an edit of it. */
@@ -13,13 +13,15 @@ export interface Ask extends Place, Pick<Envelope, 'message' | 'seq' | 'from' | 
   question: boolean;
   /** Whether it interrupts the recipient's turn in its thread. The caller has checked that the sender may. */
   interrupts?: boolean;
+  /** For a workflow's ask: the chain that it continues, and the one whose budget it counts against. */
+  onBehalf?: { chain: Partial<Chain>; by: string };
 }
 
 const plain = { about: null, corrects: false, handedOver: false };
 
 /** `agents` says which of the two sides are agents. */
 export function askEnvelope(ask: Ask, purpose: 'ask' | 'fyi', agents: { from: boolean; to: boolean }): Envelope {
-  const { event, person, cause, prompt, question, interrupts = false, ...given } = ask;
+  const { event, person, cause, prompt, question, interrupts = false, onBehalf, ...given } = ask;
   // An edit can ask someone who was only told before.
   const id = purpose === 'ask' ? deliveryId(ask.message, ask.to) : deliveryId(ask.message, ask.to, purpose);
   const agentsBudget = prompt ? deliveryId(ask.from, 'prompt', prompt) : ask.from;
@@ -29,7 +31,7 @@ export function askEnvelope(ask: Ask, purpose: 'ask' | 'fyi', agents: { from: bo
     ...given,
     id,
     purpose,
-    chain: cause?.chain ?? { id, origin: person, event, budget: agents.from ? agentsBudget : id },
+    chain: cause?.chain ?? { id, origin: person, event, budget: agents.from ? agentsBudget : id, ...onBehalf?.chain },
     cause: cause?.id ?? null,
     session: { channel: ask.channel, thread: ask.thread },
     awaited: wakes || question,

@@ -37,7 +37,7 @@ export class Ledger {
   deliver(ask: Ask, purpose: 'ask' | 'fyi' = 'ask'): Delivery {
     const { books } = this;
     const agents = { from: books.isAgent(ask.from), to: books.isAgent(ask.to) };
-    const delivery = this.#admit(askEnvelope(ask, purpose, agents), ask.from);
+    const delivery = this.#admit(askEnvelope(ask, purpose, agents), ask.onBehalf?.by ?? ask.from);
     if (delivery.corrects && delivery.state === 'queued') {
       const running = books
         .openTo(ask.to)

@@ -9,8 +9,9 @@ import { following } from './following.ts';
 import { readers } from './reading.ts';
 import { talking } from './talking.ts';
 import type { Actor, Tool } from './tool.ts';
+import { workflows } from './workflows.ts';
 
-const tools: Record<string, Tool> = { ...talking, ...following, ...readers, ...agents };
+const tools: Record<string, Tool> = { ...talking, ...following, ...readers, ...agents, ...workflows };
 
 /** Without this Claude hides a tool until the model searches for it. */
 const ALWAYS_LOADED = { 'anthropic/alwaysLoad': true };

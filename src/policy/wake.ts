@@ -12,8 +12,12 @@ export function answersTo(
 }
 
 /** Both the author and the origin must pass, or a stranger could reach an agent by way of a more open one. */
-export const mayWake = (directory: Directory, agent: Agent, ask: { from: string; origin: string }): boolean =>
-  [ask.from, ask.origin].every((pubkey) => {
+export const mayWake = (
+  directory: Directory,
+  agent: Agent,
+  ask: { from: string; origin: string; parties?: string[] },
+): boolean =>
+  [ask.from, ask.origin, ...(ask.parties ?? [])].every((pubkey) => {
     const asker = directory.member(pubkey);
     return asker !== undefined && answersTo(agent, { pubkey, owner: ownerOf(asker) });
   });

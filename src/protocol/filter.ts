@@ -91,9 +91,13 @@ function once<Source extends object, Made>(make: (source: Source) => Made): (sou
 
 const setOf = once((values: Array<string | number>) => new Set(values));
 
-const tagsOf = once(({ tags }: NostrEvent) => {
+/** The tags by which a filter finds an event. A workflow names its author in a `p` tag that is no mention. */
+export const findableTags = ({ kind, tags }: NostrEvent): NostrEvent['tags'] =>
+  kind === Kind.message || kind === Kind.reaction ? tags.filter((tag) => tag[0] !== 'p' || tag[3] !== 'owner') : tags;
+
+const tagsOf = once((event: NostrEvent) => {
   const byName = new Map<string, Set<string | number>>();
-  for (const [name = '', value] of tags)
+  for (const [name = '', value] of findableTags(event))
     if (value !== undefined) byName.set(name, (byName.get(name) ?? new Set()).add(value));
   return byName;
 });

@@ -67,7 +67,12 @@ export type Proof = z.infer<typeof proof>;
 const said = z.object({ id: hex64, from: z.string(), pubkey: hex64, text: z.string(), at: z.number() });
 export type Said = z.infer<typeof said>;
 
-const request = said.extend({ delivery: hex64, proofs: z.array(proof) });
+/** The step that wrote a workflow's message, and the values in it that no signed event holds. */
+const scripted = z.object({ name: z.string(), step: z.string(), values: z.record(z.string(), z.string()) });
+export type Scripted = z.infer<typeof scripted>;
+
+/** With `workflow`, the proofs are the author's workflow and the event that set it off, if one did. */
+const request = said.extend({ delivery: hex64, proofs: z.array(proof), workflow: scripted.optional() });
 
 const result = z.object({
   from: z.string(),

@@ -37,6 +37,7 @@ export const Kind = {
   observerFrame: 24200,
   httpAuth: 27235,
   leaveRelay: 28936,
+  workflow: 30620,
   hiddenDms: 30622,
   channelMetadata: 39000,
   channelAdmins: 39001,
@@ -48,6 +49,7 @@ export const Kind = {
   hideDm: 41012,
   memberAdded: 44100,
   memberRemoved: 44101,
+  runWorkflow: 46020,
 } as const;
 
 export const isEphemeral = (kind: number): boolean => kind >= 20000 && kind < 30000;

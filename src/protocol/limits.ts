@@ -27,6 +27,12 @@ export const limits = {
   dmMembers: 9,
   /** For each person. */
   notifiers: 10,
+  /** For each author. */
+  workflows: 100,
+  workflowBytes: 32 * KiB,
+  workflowSteps: 50,
+  /** For each workflow. */
+  runsUnderWay: 1000,
   /** Unsent bytes at which a slow reader is cut off. */
   backlogBytes: 8192 * KiB,
   unauthenticatedSockets: 256,

@@ -18,6 +18,7 @@ import {
   respondToSchema,
 } from './shapes.ts';
 import { DAY, MINUTE } from './time.ts';
+import { workflowOperations, workflowSchema } from './workflows.ts';
 
 export const API_PATH = '/api/v1';
 /** Every HTTP response has the relay's time here, in Unix milliseconds. */
@@ -150,6 +151,7 @@ export const operations = {
       deliveries: z.array(deliverySchema.extend({ text: z.string() })),
       agents: z.array(agentSchema).describe("The caller's agents that have crashed or need a login."),
       approvals: z.array(approvalSchema),
+      workflows: z.array(workflowSchema).describe("The caller's workflows whose last run failed."),
       escalations: z.array(
         z.object({
           agent: z.string(),
@@ -247,6 +249,7 @@ export const operations = {
     ]),
   },
   ...notifierOperations,
+  ...workflowOperations,
 } as const satisfies Record<string, Operation>;
 
 export type OperationName = keyof typeof operations;

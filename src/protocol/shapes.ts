@@ -106,5 +106,6 @@ export const messageSchema = z.object({
   pubkey: hex64,
   seq: z.int(),
   edited: z.boolean(),
+  workflow: z.string().nullable().describe('The name of the workflow that posted it for its author.'),
 });
 export type MessageView = z.infer<typeof messageSchema>;

@@ -42,7 +42,7 @@ function standing(facts: Facts, { to, from, chain, channel, purpose, handedOver 
   const place = directory.channel(channel);
   const belongs =
     purpose === 'result' ? mayRead : place?.members[to] !== undefined || (handedOver && place?.type === 'dm');
-  const allowed = purpose !== 'ask' || mayWake(directory, recipient, { from, origin: chain.origin });
+  const allowed = purpose !== 'ask' || mayWake(directory, recipient, { from, ...chain });
   const presence = presenceOf(recipient, liveLeases(facts));
   const { until, resets } = presence;
   const hold = presence.hold ?? (purpose !== 'fyi' && isOutOfReach(directory, recipient, presence) ? 'autonomy' : null);

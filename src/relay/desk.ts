@@ -10,6 +10,7 @@ import { type Timers, toSeconds } from '../protocol/time.ts';
 import type { Entry } from '../store/entry.ts';
 import type { Facts, NewEntry } from '../store/facts.ts';
 import { booksIn } from './books.ts';
+import type { RelayNode } from './node.ts';
 
 export type Placement = Omit<NewEntry, 'event'>;
 
@@ -26,16 +27,19 @@ export class Desk {
   /** The relay's public key. */
   readonly relay: string;
   readonly timers: Timers;
+  /** A secret that only the holder of the relay's key can work out. */
+  readonly secretFor: RelayNode['secretFor'];
   /** A host that needs no hint from this write, since it is the one writing and will look by itself. */
   attentiveHost: string | null = null;
   /** Whom the gate has last let act, and who so needs no push about it. */
   actor: string | null = null;
 
-  constructor(facts: Facts, { pubkey, timers }: { pubkey: string; timers: Timers }) {
+  constructor(facts: Facts, { pubkey, timers, secretFor }: Pick<RelayNode, 'pubkey' | 'timers' | 'secretFor'>) {
     this.facts = facts;
     this.ledger = new Ledger(booksIn(facts), facts.now, timers);
     this.relay = pubkey;
     this.timers = timers;
+    this.secretFor = secretFor;
   }
 
   get directory(): Directory {

@@ -12,6 +12,7 @@ import type { Schnorr } from './schnorr.ts';
 export interface RelayNode {
   /** The relay's public key, and so the workspace's. */
   pubkey: string;
+  secretFor: (purpose: string) => string;
   timers: Timers;
   log: Logger;
   store: Store;

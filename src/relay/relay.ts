@@ -1,3 +1,4 @@
+import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -78,6 +79,7 @@ async function openNode(options: RelayOptions, schnorr: Schnorr, addresses: Addr
   const auth = new Authenticator(key, store.head.log_id, schnorr, addresses);
   return {
     pubkey: key.pubkey,
+    secretFor: (purpose) => createHmac('sha256', key.exportBytes()).update(purpose).digest('hex'),
     timers,
     log,
     store,

@@ -9,6 +9,7 @@ import { endLease } from './hosts/leases.ts';
 import type { RelayNode } from './node.ts';
 import { Pusher } from './notifiers/pusher.ts';
 import type { Offers } from './socket/offers.ts';
+import { runDue } from './workflows/runner.ts';
 
 const TICK = 200;
 const MOST_AT_ONCE = 1000;
@@ -79,10 +80,11 @@ export class Sweeper {
     });
     // One write, so that what falls due together shares a notice.
     if (due.length > 0) await commit(node, ({ ledger }) => due.map((id) => ledger.apply(id, { type: 'tick' })));
-    const agenda = await store.agenda(now);
+    const agenda = await store.agenda.due(now);
     await this.#pusher.take(agenda.topics);
     if (now - this.#lastTidy > MINUTE) await this.#tidy(now);
-    return due.length === MOST_AT_ONCE;
+    await runDue(node, agenda);
+    return due.length === MOST_AT_ONCE || agenda.runs.length + agenda.schedules.length > 0;
   }
 
   /** Status is derived, so any commit may have changed it. The hint says no more than that, and so leaks nothing. */

@@ -20,6 +20,7 @@ import { tagValue } from '../protocol/event.ts';
 import { RELAY_HANDLE } from '../protocol/handles.ts';
 import { readReply } from '../protocol/message-tags.ts';
 import type { AgentView, ChannelView, ChatView, HostView, MemberView, MessageView } from '../protocol/shapes.ts';
+import { authorOf, readByline } from '../protocol/workflows.ts';
 import type { Revised } from '../store/message-queries.ts';
 import { allLeases, isOutOfReach, liveLeases, typeOfAgent } from './books.ts';
 import type { Desk } from './desk.ts';
@@ -214,18 +215,20 @@ export function channelView(directory: Directory, channel: Channel, viewer: stri
 /** Several parts are shown as the one message that they make up. */
 export function messageView(node: RelayNode, ...parts: [Revised, ...Revised[]]): MessageView {
   const { event, channel, thread, storedAt, seq } = parts[0].entry;
-  const fromRelay = event.pubkey === node.pubkey;
+  const pubkey = authorOf(event, node.pubkey);
+  const fromRelay = pubkey === node.pubkey;
   return {
     id: event.id,
     channel: channel ?? '',
     thread: thread ?? event.id,
-    from: fromRelay ? RELAY_HANDLE : node.store.directory.nameOf(event.pubkey),
+    from: fromRelay ? RELAY_HANDLE : node.store.directory.nameOf(pubkey),
     text: parts.map(({ entry, edit }) => (edit ?? entry).event.content).join(''),
     at: storedAt,
     // Only the relay's word makes a notice.
     notice: (fromRelay && tagValue(event, 'notice')) || null,
     replyTo: readReply(event)?.parent ?? null,
-    pubkey: event.pubkey,
+    pubkey,
+    workflow: readByline(event, node.pubkey)?.name ?? null,
     seq,
     edited: parts.some(({ edit }) => edit !== undefined),
   };

@@ -1,19 +1,36 @@
-// What has fallen due beside deliveries. Every node asks several times a second, so it is one statement.
+// What is due, or was, beside deliveries: pushes, schedules and runs.
 import { sql } from 'kysely';
 import type { Db } from './engine.ts';
+import { fromBodies } from './record-sql.ts';
+import type { Run } from './workflow-records.ts';
 
-export type Agenda = Record<'topics', string[]>;
+export type Agenda = Record<'topics' | 'schedules' | 'runs', string[]>;
 
 const MOST_AT_ONCE = 200;
 
-export async function agendaAt(db: Db, now: number): Promise<Agenda> {
-  const due = (list: keyof Agenda, table: string, column: string): unknown =>
-    sql`select * from (select ${sql.lit(list)} as list, ${sql.ref(column)} as id from ${sql.table(table)}
-      where due_at <= ${now} order by due_at limit ${sql.lit(MOST_AT_ONCE)}) as ${sql.id(list)}`;
-  const lists = [due('topics', 'news', 'topic')];
-  const { rows } = await sql<{ list: keyof Agenda; id: string }>`${sql.join(lists, sql` union all `)}`.execute(db);
-  const idsIn = (list: keyof Agenda): string[] => [
-    ...new Set(rows.flatMap((row) => (row.list === list ? row.id : []))),
-  ];
-  return { topics: idsIn('topics') };
+export class AgendaQueries {
+  readonly #db: Db;
+
+  constructor(db: Db) {
+    this.#db = db;
+  }
+
+  /** Every node asks several times a second, so it is one statement. */
+  async due(now: number): Promise<Agenda> {
+    const due = (list: keyof Agenda, table: string, column: string): unknown =>
+      sql`select * from (select ${sql.lit(list)} as list, ${sql.ref(column)} as id from ${sql.table(table)}
+        where due_at <= ${now} order by due_at limit ${sql.lit(MOST_AT_ONCE)}) as ${sql.id(list)}`;
+    const lists = [due('topics', 'news', 'topic'), due('schedules', 'workflow', 'id'), due('runs', 'run', 'id')];
+    const query = sql<{ list: keyof Agenda; id: string }>`${sql.join(lists, sql` union all `)}`;
+    const { rows } = await query.execute(this.#db);
+    const idsIn = (list: keyof Agenda): string[] => [
+      ...new Set(rows.flatMap((row) => (row.list === list ? row.id : []))),
+    ];
+    return { topics: idsIn('topics'), schedules: idsIn('schedules'), runs: idsIn('runs') };
+  }
+
+  async newestRuns(seed: string, limit: number): Promise<Run[]> {
+    const query = this.#db.selectFrom('run').select('body').where('seed', '=', seed);
+    return fromBodies(await query.orderBy('began_at', 'desc').orderBy('id').limit(limit).execute());
+  }
 }

@@ -1,5 +1,5 @@
 import { digest, type NostrEvent } from '../protocol/event.ts';
-import type { Placed } from '../protocol/filter.ts';
+import { findableTags, type Placed } from '../protocol/filter.ts';
 import type { Source } from './rows.ts';
 import type { EventRow } from './schema.ts';
 
@@ -83,8 +83,8 @@ export const tagTerm = (name: string, value: string): string =>
   /^[ -~]{0,100}$/.test(value) ? `${name}:${value}` : `${name}#${digest(JSON.stringify(value))}`;
 
 /** `h` is left out: the `channel` column serves for it. */
-export function tagTerms({ tags }: NostrEvent): string[] {
-  const terms = tags.flatMap(([name = '', value]) =>
+export function tagTerms(event: NostrEvent): string[] {
+  const terms = findableTags(event).flatMap(([name = '', value]) =>
     /^[a-gi-zA-Z]$/.test(name) && value !== undefined ? [tagTerm(name, value)] : [],
   );
   return [...new Set(terms)];

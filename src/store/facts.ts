@@ -31,6 +31,8 @@ export class Facts {
   readonly notifiers = this.#rowsOf(recordTables.notifiers);
   readonly allowedOrigins = this.#rowsOf(recordTables.allowedOrigins);
   readonly news = this.#rowsOf(recordTables.news);
+  readonly workflows = this.#rowsOf(recordTables.workflows);
+  readonly runs = this.#rowsOf(recordTables.runs);
   readonly keptAnswers = this.#rowsOf(recordTables.keptAnswers);
   readonly lastAnswers = this.#rowsOf(recordTables.lastAnswers);
   readonly paces = this.#rowsOf(recordTables.paces);

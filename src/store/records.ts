@@ -12,6 +12,7 @@ import type { LinkType } from '../protocol/links.ts';
 import type { AllowedOrigin, Notifier, QueuedNews } from './notifier-records.ts';
 import type { Source } from './rows.ts';
 import type { Schema } from './schema.ts';
+import { isUnderWay, type Run, type Workflow, watching } from './workflow-records.ts';
 
 /** A control command on its way to a host. Its id is the event's. */
 export interface Command {
@@ -162,6 +163,25 @@ export const recordTables = {
       due_at: dueAt,
     }),
     ['topic', 'waiting_for'],
+  ),
+  workflows: indexed(
+    'workflow',
+    ({ enabled, channel, definition, dueAt }: Workflow) => ({
+      state: 'saved',
+      watches: enabled ? watching(channel, definition.trigger.on) : null,
+      due_at: dueAt,
+    }),
+    ['state', 'watches'],
+  ),
+  runs: indexed(
+    'run',
+    (run: Run) => ({
+      seed: run.seed,
+      began_at: run.at,
+      under_way_in: isUnderWay(run) ? run.workflow : null,
+      due_at: run.dueAt,
+    }),
+    ['under_way_in'],
   ),
   budgets: byId<Budget>('budget'),
   keptAnswers: byId<KeptAnswer>('kept_answer'),

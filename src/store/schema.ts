@@ -67,6 +67,8 @@ export interface Schema {
   notifier: RecordRow & { person: string };
   allowed_origin: RecordRow & { state: string };
   news: RecordRow & { topic: string; waiting_for: string | null; due_at: number };
+  workflow: RecordRow & { state: string; watches: string | null; due_at: number | null };
+  run: RecordRow & { seed: string; began_at: number; under_way_in: string | null; due_at: number };
   kept_answer: RecordRow;
   last_answer: RecordRow;
   last_error: RecordRow;

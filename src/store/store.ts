@@ -1,7 +1,7 @@
 import type { Directory } from '../protocol/directory.ts';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { randomHex } from '../protocol/keys.ts';
-import { type Agenda, agendaAt } from './agenda.ts';
+import { AgendaQueries } from './agenda.ts';
 import { DeliveryQueries } from './delivery-queries.ts';
 import type { Engine } from './engine.ts';
 import { Facts } from './facts.ts';
@@ -50,6 +50,7 @@ export class Store {
   readonly messages: MessageQueries;
   readonly posts: PostQueries;
   readonly deliveries: DeliveryQueries;
+  readonly agenda: AgendaQueries;
   readonly #engine: Engine;
   readonly #writer: Writer;
   readonly #lens: (directory: Directory) => Directory;
@@ -62,6 +63,7 @@ export class Store {
     this.messages = new MessageQueries(engine.reader);
     this.posts = new PostQueries(engine.reader);
     this.deliveries = new DeliveryQueries(engine.reader);
+    this.agenda = new AgendaQueries(engine.reader);
   }
 
   static async open(options: StoreOptions): Promise<Store> {
@@ -123,10 +125,6 @@ export class Store {
       .executeTakeFirstOrThrow();
     if (version > this.head.version) await this.write(() => null);
     return now;
-  }
-
-  agenda(now: number): Promise<Agenda> {
-    return agendaAt(this.#engine.reader, now);
   }
 
   /** The ids of records that hold something which should not outlive its use: sealed keys, and the results of commands. */

@@ -1,10 +1,13 @@
 // Every way to write, by a person and by an agent, in every kind of place, by every route.
 import { beforeAll, describe, expect, test } from 'vitest';
+import { run } from '../../src/client/workflows.ts';
 import { gate } from '../../src/policy/gate.ts';
 import { Directory } from '../../src/protocol/directory.ts';
+import { saveWorkflow } from '../../src/protocol/workflows.ts';
 import { sqlite } from '../support/engines.ts';
 import type { Actor } from '../support/relay.ts';
 import { event, makeChannel, openDm, post, replyTag, say, sharedRelay, signed, Wire } from '../support/wire.ts';
+import { create, source } from '../workflows/support.ts';
 
 const DM_RULE = 'agents cannot post in direct messages; start a Solo chat that includes your owner instead';
 const PLACES = ["owner's DM", "stranger's DM", 'group DM with the owner', 'stream'] as const;
@@ -85,6 +88,7 @@ const ways = {
       ['h', channel],
       ['purpose', 'hi'],
     ]),
+  'saving a workflow': ({ channel }) => saveWorkflow(crypto.randomUUID(), channel, source({ on: 'webhook' }, 'hi')),
   'adding a member': ({ channel }) =>
     event(9000, [
       ['h', channel],
@@ -121,6 +125,16 @@ describe.each(['person', 'agent'])('%s', (who) => {
         return write(route, actor, ways[way]({ channel, others, target }));
       };
       expect(await Promise.all(ROUTES.map(attempt))).toEqual(ROUTES.map(() => expected(way, who, place)));
+    });
+
+    test("a workflow's message", async () => {
+      const { actor, channel } = scenes.get(who + place);
+      const { error, messages } = await run(
+        actor.wilco,
+        await create(actor, 'general', { on: 'webhook' }, { text: 'hi', channel }),
+      );
+      const refusal = expected('post', who, place);
+      expect([error, messages.length]).toEqual(refusal ? [`step s0: ${refusal}`, 0] : [null, 1]);
     });
   });
 });

@@ -15,6 +15,7 @@ import { counted, excerpt, indent, localClock } from '../text/layout.ts';
 import { channelLabels } from '../text/messages.ts';
 import { listed, mendSentence, standings } from '../text/standing.ts';
 import { story, withWords } from '../text/story.ts';
+import { failureLines } from '../text/workflows.ts';
 
 const NOBODY = 'This message asks nobody. To ask someone, write @handle outside code and quotes.';
 
@@ -34,7 +35,7 @@ async function why(id: string): Promise<void> {
 }
 
 function inboxLines(
-  { deliveries, escalations, agents }: Output<'inbox'>,
+  { deliveries, escalations, agents, workflows }: Output<'inbox'>,
   places: Map<string, string>,
   clock: Clock,
 ): string[] {
@@ -51,7 +52,7 @@ function inboxLines(
     `${paint('bold', `@${agent.name}`)} is ${statusOf(agent)}. \`wilco agents restart ${agent.name}\` tries it again.`,
     ...indent(agent.lastError?.text ?? []),
   ]);
-  return [...down, ...stuck, ...waiting, ...(waiting.length > 0 ? [advice] : [])];
+  return [...down, ...failureLines(workflows), ...stuck, ...waiting, ...(waiting.length > 0 ? [advice] : [])];
 }
 
 async function inbox(): Promise<void> {

@@ -12,8 +12,15 @@ export const channelLabels = (channels: ChannelView[]): Map<string, string> =>
 
 /** The text is indented, so that nothing in it can pass for the heading of another message. */
 export function messageLines(message: MessageView, clock: Clock, place?: string): string[] {
-  const { id, from, at, text, notice, replyTo, edited } = message;
-  const facts = [place, clock.format(at), shortId(id), replyTo && `↳ ${shortId(replyTo)}`, edited && 'edited'];
+  const { id, from, at, text, notice, replyTo, edited, workflow } = message;
+  const facts = [
+    workflow && `by the workflow "${workflow}"`,
+    place,
+    clock.format(at),
+    shortId(id),
+    replyTo && `↳ ${shortId(replyTo)}`,
+    edited && 'edited',
+  ];
   const author = notice ? paint('yellow', `${from} (notice)`) : paint('bold', from);
   return [`${author}  ${paint('dim', facts.filter(Boolean).join('  '))}`, ...indent(text)];
 }

@@ -22,10 +22,10 @@ const received = ({ message, delivery, purpose, room, outcome }: Waiting): Recei
 });
 
 /** A prompt to a chat is code execution too, so its asks pass the same check as a hosted agent's. */
-function faultOf({ record: { authTag, respondTo } }: Chat, { purpose, turn, message }: Waiting): string | null {
+function faultOf({ record: { name, authTag, respondTo } }: Chat, { purpose, turn, message }: Waiting): string | null {
   if (purpose !== 'ask') return null;
   if (turn?.request?.text !== message.text) return 'the request is not what was signed';
-  return faultOfTurn({ owner: authTag[1], respondTo }, turn);
+  return faultOfTurn({ name, owner: authTag[1], respondTo }, turn);
 }
 
 export async function receive({ link, heartbeat }: ReceiveParts, chat: Chat): Promise<Inbox> {

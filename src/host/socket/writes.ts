@@ -29,6 +29,8 @@ const SIGNED_KINDS: readonly number[] = [
   Kind.joinChannel,
   Kind.leaveChannel,
   Kind.openDm,
+  Kind.workflow,
+  Kind.runWorkflow,
 ];
 
 const withTags = (template: Template, tags: Tag[]): Template => ({ ...template, tags: [...template.tags, ...tags] });

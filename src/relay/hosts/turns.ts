@@ -2,15 +2,17 @@
 import type { Delivery } from '../../ledger/delivery.ts';
 import { requestOf, workOf } from '../../ledger/turns.ts';
 import { isOpen } from '../../protocol/delivery.ts';
+import type { NostrEvent } from '../../protocol/event.ts';
 import { explain } from '../../protocol/explain.ts';
 import type { Proof, Result, Said, Turn } from '../../protocol/internal.ts';
-import type { Entry } from '../../store/entry.ts';
+import { authorOf } from '../../protocol/workflows.ts';
 import type { Revised } from '../../store/message-queries.ts';
 import { inThread } from '../../store/records.ts';
 import type { Desk } from '../desk.ts';
 import type { RelayNode } from '../node.ts';
 import { utcClock } from '../notices.ts';
 import { channelView, deliveryView, messageView } from '../views.ts';
+import { evidenceFor } from '../workflows/proof.ts';
 
 const CONTEXT_MESSAGES = 100;
 const CONTEXT_CHARACTERS = 200_000;
@@ -81,7 +83,7 @@ function saidIn(node: RelayNode, [first, ...rest]: Revised[]): Said | undefined 
   return { id, from, pubkey, text, at };
 }
 
-function proofOf(node: RelayNode, { event }: Entry): Proof {
+function proofOf(node: RelayNode, event: NostrEvent): Proof {
   const author = node.store.directory.identities.get(event.pubkey);
   return { event, authTag: author?.type === 'agent' ? author.authTag : null };
 }
@@ -93,7 +95,7 @@ async function contextOf(
   shown: Set<string | null>,
 ): Promise<Pick<Turn, 'context' | 'contextIsCut'>> {
   const isContext = ({ entry }: Revised): boolean =>
-    entry.event.pubkey !== node.pubkey && !shown.has(entry.target ?? entry.event.id);
+    authorOf(entry.event, node.pubkey) !== node.pubkey && !shown.has(entry.target ?? entry.event.id);
   const newest = await node.store.messages.newest({ thread }, CONTEXT_MESSAGES, upTo, upTo);
   const hasRoot = newest.length < CONTEXT_MESSAGES || newest[0]?.entry.event.id === thread;
   const root = hasRoot
@@ -121,7 +123,10 @@ async function withText(node: RelayNode, result: Result): Promise<Result> {
 async function requestIn(node: RelayNode, { id, message }: Delivery): Promise<Turn['request']> {
   const parts = await node.store.messages.whole(message);
   const said = saidIn(node, parts);
-  return said ? { ...said, delivery: id, proofs: parts.map(({ entry, edit }) => proofOf(node, edit ?? entry)) } : null;
+  const evidence = parts[0] && (await evidenceFor(node, parts[0].entry.event));
+  const events = evidence?.events ?? parts.map(({ entry, edit }) => (edit ?? entry).event);
+  const proofs = events.map((event) => proofOf(node, event));
+  return said ? { ...said, delivery: id, proofs, workflow: evidence?.workflow } : null;
 }
 
 /** Null if the request was deleted a moment ago, which has cancelled the turn. */
@@ -141,7 +146,10 @@ export async function toTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | nu
     Promise.all(plan.earlierResults.map((result) => withText(node, result))),
   ]);
   if (!request && results.length === 0) return null;
-  const proof = beginning && !beginning.erased ? proofOf(node, beginning) : null;
+  // A chain that a schedule or a webhook began is proven by the workflow.
+  const [first] =
+    beginning && !beginning.erased ? ((await evidenceFor(node, beginning.event))?.events ?? [beginning.event]) : [];
+  const proof = first ? proofOf(node, first) : null;
   const origin = { name: directory.nameOf(chain.origin), pubkey: chain.origin, proof };
   return {
     ...turn,

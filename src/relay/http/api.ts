@@ -92,13 +92,15 @@ async function openInternal<Input>(
   return [{ ...call, host }, body];
 }
 
+export function answerError(node: RelayNode, thrown: unknown, context: Context<Env>): Response {
+  const error = asWilcoError(node, thrown);
+  const unsigned = error instanceof Refusal && error.prefix === 'auth-required';
+  return context.json(error.toJSON(), unsigned ? 401 : (statuses[error.code] ?? 500));
+}
+
 export function api(node: RelayNode): Hono<Env> {
   const app = new Hono<Env>();
-  app.onError((thrown, context) => {
-    const error = asWilcoError(node, thrown);
-    const unsigned = error instanceof Refusal && error.prefix === 'auth-required';
-    return context.json(error.toJSON(), unsigned ? 401 : (statuses[error.code] ?? 500));
-  });
+  app.onError((thrown, context) => answerError(node, thrown, context));
 
   app.get(`${API_PATH}/openapi.json`, (context) => context.json(openApi(node.addresses.url)));
   app.post(`${API_PATH}/:name`, async (context) => {

@@ -6,6 +6,7 @@ import { TIME_HEADER } from '../../protocol/operations.ts';
 import type { RelayNode } from '../node.ts';
 import { api } from './api.ts';
 import { bridge } from './bridge.ts';
+import { hooks } from './hooks.ts';
 import type { Env } from './request.ts';
 import { web } from './web.ts';
 
@@ -65,6 +66,7 @@ export function httpApp(node: RelayNode): Hono<Env> {
   );
   app.route('/', api(node));
   app.route('/', bridge(node));
+  app.route('/', hooks(node));
   // Last, since any other address that a browser opens is the web app's.
   app.route('/', web());
   app.notFound(({ req, json }) =>

@@ -52,13 +52,7 @@ export async function admitSender(
   else if (!node.store.directory.admitted(pubkey)) throw notARelayMember();
 }
 
-/** Reads the body, up to a limit, and checks that it is the one that was signed. */
-export async function readBody<Body>(
-  { env }: Context<Env>,
-  { signature }: Sender,
-  schema: z.ZodType<Body>,
-  most = BODY_BYTES,
-): Promise<Body> {
+export async function readBytes({ env }: Context<Env>, most = BODY_BYTES): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of env.incoming.iterator({ destroyOnReturn: false })) {
@@ -72,13 +66,27 @@ export async function readBody<Body>(
     }
     chunks.push(chunk);
   }
-  const text = Buffer.concat(chunks).toString();
-  const payload = signature && tagValue(signature, 'payload');
-  if (typeof payload === 'string' && payload !== digest(text))
-    throw new Refusal('auth-required', "NIP-98: the payload tag is not the body's SHA-256");
+  return Buffer.concat(chunks);
+}
+
+export function parseBody<Body>(text: string, schema: z.ZodType<Body>): Body {
   const json = anyJson.safeParse(text || '{}');
   checkValueCount(json.data);
   const parsed = json.success ? schema.safeParse(json.data) : json;
   if (!parsed.success) throw new Refusal('invalid', firstIssue(parsed.error));
   return parsed.data;
+}
+
+/** Reads the body, up to a limit, and checks that it is the one that was signed. */
+export async function readBody<Body>(
+  context: Context<Env>,
+  { signature }: Sender,
+  schema: z.ZodType<Body>,
+  most = BODY_BYTES,
+): Promise<Body> {
+  const text = (await readBytes(context, most)).toString();
+  const payload = signature && tagValue(signature, 'payload');
+  if (typeof payload === 'string' && payload !== digest(text))
+    throw new Refusal('auth-required', "NIP-98: the payload tag is not the body's SHA-256");
+  return parseBody(text, schema);
 }

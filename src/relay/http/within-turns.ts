@@ -46,7 +46,7 @@ export async function withinTurns(
     const id = (await ownIds(call, turn)).find((own) => own.startsWith(named.id));
     if (id) return [call, { ...named, id }];
   }
-  const origins = turns.map(({ chain }) => chain.origin);
+  const origins = turns.flatMap(({ chain }) => [chain.origin, ...(chain.parties ?? [])]);
   const except = name === 'draft' || name === 'channels.get' ? placesToWrite(call, turns) : [];
   const store = node.store.through((directory) => narrowedTo(directory, origins, except));
   return [{ ...call, node: { ...node, store } }, input];

@@ -8,10 +8,12 @@ import { digest, tagValue, tagValues } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { parseMentions } from '../../protocol/mentions.ts';
 import { readMarks } from '../../protocol/message-tags.ts';
+import { authorOf } from '../../protocol/workflows.ts';
 import type { Entry } from '../../store/entry.ts';
 import { addressOfMessage, deliverTo } from '../addressing.ts';
 import { report } from '../channel-book.ts';
 import type { Desk } from '../desk.ts';
+import { dropWorkflow } from '../workflows/runs.ts';
 import { channelOf, type Handler, type Handlers, visibleEntry, type Write } from './handler.ts';
 
 /** Calls off the asks that an edit unsays before work on them began, and brings back those that it says again. */
@@ -81,7 +83,7 @@ const deletion =
     const target = deletionTarget(write);
     const named = verb === 'moderate' || tagValue(event, 'h') !== undefined ? channelOf(event) : undefined;
     const channel = named ?? target?.channel ?? null;
-    const author = target && target.channel === channel && !isRecord(target) ? target.event.pubkey : '';
+    const author = target && target.channel === channel && !isRecord(target) ? authorOf(target.event, desk.relay) : '';
     return {
       act: channel === null ? { type: 'publish' } : { type: 'amend', verb, channel, author },
       apply() {
@@ -90,6 +92,7 @@ const deletion =
         const message = target.event.id;
         store({ channel, target: message, audience: target.audience });
         desk.facts.erase(target);
+        if (target.event.kind === Kind.workflow) dropWorkflow(desk, tagValue(target.event, 'd') ?? '');
         for (const { id, purpose } of desk.facts.deliveries.where('message', message)) {
           // A result stays: its reader still has to learn that the ask is over.
           if (purpose !== 'result') desk.ledger.cancel(id, 'deleted');

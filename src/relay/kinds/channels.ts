@@ -9,7 +9,7 @@ import { defaultRole, describeChannel, foundChannel, notify, reconsider, report 
 import type { Desk } from '../desk.ts';
 import { channelOf, choiceOf, type Handler, type Handlers, peopleOf } from './handler.ts';
 
-const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+export const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 const TYPES = ['stream', 'forum', 'workflow'] as const;
 const FIELDS = [
   'name',

@@ -10,6 +10,7 @@ import { messageHandlers } from './messages.ts';
 import { plainHandlers } from './plain.ts';
 import { profileHandlers } from './profiles.ts';
 import { reactionHandlers } from './reactions.ts';
+import { workflowHandlers } from './workflows.ts';
 
 /** Every kind that goes through the writer. */
 export const handlers: Handlers = {
@@ -23,6 +24,7 @@ export const handlers: Handlers = {
   ...memberHandlers,
   ...profileHandlers,
   ...commandHandlers,
+  ...workflowHandlers,
 };
 
 export const relayOnlyKinds: ReadonlySet<number> = new Set([

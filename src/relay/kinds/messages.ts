@@ -14,6 +14,7 @@ import { conclude, type Work, workBehind } from '../answers.ts';
 import type { Desk } from '../desk.ts';
 import { sayInThread } from '../notices.ts';
 import { obeyInThread } from '../thread-commands.ts';
+import { noteEvent } from '../workflows/triggers.ts';
 import { channelOf, type Handlers, type Outcome, type Write } from './handler.ts';
 
 export interface Position extends Place {
@@ -103,6 +104,7 @@ function post({ desk, event, store, keptFor }: Write, channel: string): Outcome 
   }
   deliver(desk, author, entry, recipients, work);
   if (isLast) conclude(desk, work, entry);
+  noteEvent(desk, 'message_posted', entry, () => work.cause);
   // Nobody reads the reply to an agent's final message, so its warnings go where people look.
   if (author.type === 'agent' && missed.length > 0)
     sayInThread(desk, position, { code: 'unreached', text: missed.join(' '), tags: [] });

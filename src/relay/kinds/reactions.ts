@@ -1,11 +1,15 @@
 import { deliveryId } from '../../ledger/delivery.ts';
-import { showsWork } from '../../ledger/inference.ts';
+import { inheritedCause, showsWork } from '../../ledger/inference.ts';
 import { Refusal } from '../../protocol/errors.ts';
 import { digest, tagValue, tagValues } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
+import { noteEvent } from '../workflows/triggers.ts';
 import { type Handlers, visibleEntry } from './handler.ts';
 
 const LONGEST = 64;
+
+export const reactionAddress = (actor: string, target: string, emoji: string): string =>
+  digest(`${Kind.reaction}:${actor}:${target}:${emoji}`);
 
 export const reactionHandlers: Handlers = {
   [Kind.reaction]: (write) => {
@@ -20,10 +24,14 @@ export const reactionHandlers: Handlers = {
           throw new Refusal('invalid', `a reaction is at most ${LONGEST} characters`);
         if ((tagValue(event, 'h') ?? channel) !== channel)
           throw new Refusal('invalid', "the h tag is not the target's channel");
-        const address = digest(`${Kind.reaction}:${actor}:${target.event.id}:${event.content}`);
+        const address = reactionAddress(actor, target.event.id, event.content);
         if (desk.facts.events.where('address', address).length > 0)
           throw new Refusal('duplicate', 'reaction already exists');
-        store({ channel, target: target.event.id, address });
+        const entry = store({ channel, target: target.event.id, address });
+        if (channel && target.thread) {
+          const place = { channel, thread: target.thread };
+          noteEvent(desk, 'reaction_added', entry, () => inheritedCause(desk.ledger, actor, place));
+        }
 
         const delivery = desk.facts.deliveries.get(deliveryId(target.event.id, actor));
         if (delivery?.taker === 'outside') showsWork(desk.ledger, delivery);

@@ -10,6 +10,7 @@ import { liveLeases } from '../books.ts';
 import { commit, consult } from '../commit.ts';
 import type { Desk } from '../desk.ts';
 import { agentView, deliveriesOf, deliveryView, deliveryViews, maySee } from '../views.ts';
+import { failingWorkflows } from '../workflows/views.ts';
 import { approvalsFor } from './control.ts';
 import { type Found, findId } from './lookup.ts';
 import { quoting } from './quoting.ts';
@@ -91,6 +92,7 @@ export const deliveryOperations: Serve<'deliveries' | 'why' | 'inbox' | 'sent' |
       open: deliveryViews(desk, desk.ledger.books.openTo(caller).filter(isShown).slice(0, INBOX_LENGTH), caller),
       escalations: escalationsFor(desk, caller, escalated),
       approvals: approvalsFor(desk, caller),
+      workflows: failingWorkflows(node, desk, caller),
       agents: desk.directory
         .agents()
         .filter(

@@ -10,6 +10,7 @@ import { postOperations } from './posts.ts';
 import type { Serve } from './serve.ts';
 import { steeringOperations } from './steering.ts';
 import { unreadOperations } from './unread.ts';
+import { workflowReading } from './workflows.ts';
 
 /** The type makes sure that every operation in the table is served. */
 export const served: Serve = {
@@ -23,5 +24,6 @@ export const served: Serve = {
   ...needsOperations,
   ...linkOperations,
   ...notifyingOperations,
+  ...workflowReading,
   ...controlOperations,
 };

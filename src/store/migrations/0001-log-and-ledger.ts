@@ -29,6 +29,8 @@ const recordTables: Record<string, string[]> = {
   notifier: ['person text not null'],
   allowed_origin: ['state text not null'],
   news: ['topic text not null', 'waiting_for text', 'due_at bigint not null'],
+  workflow: ['state text not null', 'watches text', 'due_at bigint'],
+  run: ['seed text not null', 'began_at bigint not null', 'under_way_in text', 'due_at bigint not null'],
   kept_answer: [],
   last_answer: [],
   last_error: [],
@@ -68,6 +70,8 @@ const indexes: Record<string, string[]> = {
   ],
   command: ['pending_for'],
   news: ['topic', 'waiting_for', 'due_at'],
+  workflow: ['watches', 'due_at'],
+  run: ['seed, began_at', 'under_way_in', 'due_at'],
 };
 
 export async function up(db: Kysely<unknown>, engine: Engine['name']): Promise<void> {

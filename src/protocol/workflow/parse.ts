@@ -1,0 +1,137 @@
+// From a workflow's file to its definition, or to its first mistake and the line of that.
+import { type Document, isMap, isNode, isScalar, LineCounter, visit } from 'yaml';
+import type { z } from 'zod';
+import { Refusal } from '../errors.ts';
+import { byteLength } from '../event.ts';
+import { limits } from '../limits.ts';
+import { didYouMean } from '../nearest.ts';
+import { parseYaml } from '../yaml.ts';
+import { namesInCondition } from './condition.ts';
+import { type Definition, definitionSchema, filterOf, type Step, templateOf } from './definition.ts';
+import { namesInTemplate } from './values.ts';
+
+export type Path = PropertyKey[];
+type Finding = [Path, string];
+
+export interface Parsed {
+  definition: Definition;
+  warnings: string[];
+  /** Puts the line and the key before a remark on one value. */
+  at(path: Path, remark: string): string;
+}
+
+const OF_AN_EVENT = ['author', 'pubkey', 'channel_id', 'message_id', 'timestamp'];
+const FIELDS = {
+  message_posted: ['text', ...OF_AN_EVENT],
+  reaction_added: ['emoji', ...OF_AN_EVENT],
+  schedule: ['channel_id', 'timestamp'],
+};
+
+/** Where the key of a value is, or else the nearest thing that holds it. */
+function offsetOf(document: Document, path: Path): number {
+  if (path.length === 0) return 0;
+  const parent = document.getIn(path.slice(0, -1), true);
+  const pair = isMap(parent) ? parent.items.find(({ key }) => isScalar(key) && key.value === path.at(-1)) : undefined;
+  const node = pair?.key ?? document.getIn(path, true);
+  return isNode(node) && node.range ? node.range[0] : offsetOf(document, path.slice(0, -1));
+}
+
+/** What YAML refuses, and what it would read as something else than was meant. */
+function slipIn(document: Document): [number, string] | undefined {
+  const [error] = document.errors;
+  if (error) {
+    const needsQuotes = error.code === 'BAD_SCALAR_START' || error.code === 'BLOCK_AS_IMPLICIT_KEY';
+    const advice = needsQuotes ? '. A text that begins with @ or holds ": " needs quotes' : '';
+    return [error.pos[0], error.message.split(' at line ')[0] + advice];
+  }
+  let slip: [number, string] | undefined;
+  visit(document, {
+    Alias(_, { range }) {
+      slip ??= [range?.[0] ?? 0, 'a workflow takes no aliases. A text that begins with * needs quotes'];
+    },
+    Pair(_, { key, value }) {
+      if (isMap(key)) slip ??= [key.range?.[0] ?? 0, 'a text that begins with {{ needs quotes'];
+      const isCut = isScalar(value) && value.type === 'PLAIN' && /^\S/.test(value.comment ?? '');
+      if (isCut && isScalar(key) && ['text', 'topic'].includes(String(key.value)))
+        slip ??= [key.range?.[0] ?? 0, `#${value.comment} would be dropped as a comment. Put the text in quotes`];
+    },
+  });
+  return slip;
+}
+
+const SHAPES: Record<string, string> = { string: 'one value', array: 'a list, with a - before each item' };
+
+function wording(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code !== 'invalid_type') return undefined;
+  return issue.input === undefined ? 'it is missing' : `it must be ${SHAPES[issue.expected] ?? 'lines of key: value'}`;
+}
+
+/** An unknown key is named first, since it is often the missing one, misspelt. */
+function firstFinding({ issues }: z.ZodError): Finding {
+  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? (issues[0] as z.core.$ZodIssue);
+  return [[...issue.path, ...(issue.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [])], issue.message];
+}
+
+/** The names among these that the trigger and the steps before cannot have. */
+function strangers({ trigger: { on } }: Definition, before: Step[], path: Path, names: string[]): Finding[] {
+  const known = [
+    ...(on === 'webhook' ? [] : FIELDS[on].map((field) => `trigger.${field}`)),
+    ...before.flatMap(({ id, action }) => (action === 'send_message' ? `steps.${id}.output.message_id` : [])),
+  ];
+  return names
+    .filter((name) => !known.includes(name) && !(on === 'webhook' && name.startsWith('trigger.')))
+    .map((name) => [
+      path,
+      `there is no value ${name}.${didYouMean(name, known) || ' A field is trigger.NAME, and a text needs quotes'}`,
+    ]);
+}
+
+function mistakesIn(definition: Definition): Finding[] {
+  const { trigger, steps } = definition;
+  const hasMessage = trigger.on === 'message_posted' || trigger.on === 'reaction_added';
+  const inStep = (step: Step, index: number): Finding[] => {
+    const before = steps.slice(0, index);
+    const replies = step.action === 'send_message' && step.reply_in_thread;
+    const when = (isSo: unknown, key: string, remark: string): Finding[] =>
+      isSo ? [[['steps', index, key], remark]] : [];
+    return [
+      ...when(
+        before.some(({ id }) => id === step.id),
+        'id',
+        `another step is called ${step.id}`,
+      ),
+      ...when(replies && !hasMessage, 'reply_in_thread', `a ${trigger.on} has no message to reply to`),
+      ...when(replies && step.channel, 'channel', 'a reply is in the channel of its thread'),
+      ...when(step.action === 'add_reaction' && !hasMessage, 'action', `a ${trigger.on} has no message to react to`),
+      ...strangers(definition, before, ['steps', index, 'if'], namesInCondition(step.if)),
+    ];
+  };
+  return [
+    ...strangers(definition, [], ['trigger', 'filter'], namesInCondition(filterOf(trigger))),
+    ...steps.flatMap(inStep),
+  ];
+}
+
+export function parseWorkflow(source: string): Parsed {
+  if (byteLength(source) > limits.workflowBytes)
+    throw new Refusal('invalid', `a workflow has at most ${limits.workflowBytes / 1024} KiB`);
+  const lines = new LineCounter();
+  const document = parseYaml(source, lines);
+  const lineAt = (offset: number): string => `line ${Math.max(1, lines.linePos(offset).line)}`;
+  const at: Parsed['at'] = (path, remark) =>
+    `${lineAt(offsetOf(document, path))}: ${String(path.findLast((key) => typeof key === 'string') ?? 'the file')}: ${remark}`;
+
+  const slip = slipIn(document);
+  if (slip) throw new Refusal('invalid', `${lineAt(slip[0])}: ${slip[1]}`);
+  const parsed = definitionSchema.safeParse(document.toJS(), { error: wording });
+  if (!parsed.success) throw new Refusal('invalid', at(...firstFinding(parsed.error)));
+  const definition = parsed.data;
+  const [mistake] = mistakesIn(definition);
+  if (mistake) throw new Refusal('invalid', at(...mistake));
+
+  const unknown = definition.steps.flatMap((step, index, steps) => {
+    const path = ['steps', index, step.action === 'send_message' ? 'text' : 'topic'];
+    return strangers(definition, steps.slice(0, index), path, namesInTemplate(templateOf(step)));
+  });
+  return { definition, at, warnings: unknown.map((finding) => at(...finding)) };
+}

@@ -1,0 +1,107 @@
+// Workflows as clients see them. What a workflow's file holds is in workflow/.
+import { z } from 'zod';
+import { findTag, hex64, type NostrEvent, type Tag, type Template, tagValue } from './event.ts';
+import { Kind } from './kinds.ts';
+import type { Operation } from './operations.ts';
+
+export const HOOKS_PATH = '/hooks';
+
+export const hookBodySchema = z.record(z.string(), z.unknown(), 'the body must be a JSON object');
+
+export const saveWorkflow = (id: string, channel: string, source: string): Template => ({
+  kind: Kind.workflow,
+  tags: [
+    ['d', id],
+    ['h', channel],
+  ],
+  content: source,
+});
+
+/** `body` is JSON, and stands in for a webhook's. */
+export const runWorkflow = (id: string, body = ''): Template => ({
+  kind: Kind.runWorkflow,
+  tags: [['d', id]],
+  content: body,
+});
+
+/** On what the relay signs for a workflow: whose it is, and which step of which run. */
+export interface Byline {
+  author: string;
+  workflow: string;
+  name: string;
+  run: string;
+  step: string;
+}
+
+export const bylineTags = ({ author, workflow, name, run, step }: Byline): Tag[] => [
+  ['p', author, '', 'owner'],
+  ['buzz:workflow', 'true'],
+  ['buzz:workflow-owner', author],
+  ['workflow', workflow, name, run, step],
+];
+
+/** Only the relay's word makes a byline. */
+export function readByline(event: Pick<NostrEvent, 'pubkey' | 'tags'>, relay: string): Byline | null {
+  const author = event.pubkey === relay ? tagValue(event, 'buzz:workflow-owner') : undefined;
+  if (author === undefined) return null;
+  const [, workflow = '', name = '', run = '', step = ''] = findTag(event, 'workflow') ?? [];
+  return { author, workflow, name, run, step };
+}
+
+/** Whom an event speaks for: its signer, or the author of the workflow that it is from. */
+export const authorOf = (event: Pick<NostrEvent, 'pubkey' | 'tags'>, relay: string): string =>
+  readByline(event, relay)?.author ?? event.pubkey;
+
+const runSchema = z.object({
+  id: hex64,
+  state: z.enum(['pending', 'waiting', 'done', 'failed', 'cancelled']).describe('`waiting` is in a delay.'),
+  trigger: z.enum(['message_posted', 'reaction_added', 'schedule', 'webhook', 'manual']),
+  at: z.number(),
+  until: z.number().nullable().describe('When a delay ends.'),
+  error: z.string().nullable(),
+  messages: z.array(hex64).describe('What it has posted.'),
+});
+export type RunView = z.infer<typeof runSchema>;
+
+export const workflowSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  description: z.string().nullable(),
+  channel: z.string(),
+  channelName: z.string(),
+  author: z.string(),
+  enabled: z.boolean(),
+  trigger: z.string().describe('What sets it off, in words.'),
+  nextAt: z.number().nullable(),
+  lastRun: runSchema.nullable().describe('The last that has ended.'),
+  webhook: z
+    .object({ url: z.string(), secret: z.string() })
+    .nullable()
+    .describe("For its author and the author's owner."),
+  source: z.string(),
+  event: hex64.describe('The id of the event that holds this version.'),
+  savedAt: z.number(),
+});
+export type WorkflowView = z.infer<typeof workflowSchema>;
+
+const ref = z.string().trim().min(1).max(200);
+const workflow = ref.describe('Its name, its id, or a unique prefix of its id.');
+
+export const workflowOperations = {
+  'workflows.list': {
+    summary: "The workflows of the channels that the caller can read, and a person's own.",
+    input: z.object({ channel: ref.optional() }),
+    output: z.array(workflowSchema),
+  },
+  'workflows.get': { summary: 'One workflow.', input: z.object({ workflow }), output: workflowSchema },
+  'workflows.draft': {
+    summary: "Check a workflow's file, and give its name and the caller's workflow that it would replace.",
+    input: z.object({ channel: ref, source: z.string() }),
+    output: z.object({ name: z.string(), replaces: workflowSchema.nullable() }),
+  },
+  'workflows.runs': {
+    summary: "A workflow's newest runs, newest first.",
+    input: z.object({ workflow, limit: z.int().min(1).max(200).default(20) }),
+    output: z.array(runSchema),
+  },
+} as const satisfies Record<string, Operation>;

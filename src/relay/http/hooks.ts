@@ -1,0 +1,65 @@
+// Webhooks: the one way to write with no key. The secret stands for the workflow's author.
+import { createHmac, timingSafeEqual } from 'node:crypto';
+import { type Context, Hono } from 'hono';
+import { Refusal, WilcoError } from '../../protocol/errors.ts';
+import { digest } from '../../protocol/event.ts';
+import { randomHex } from '../../protocol/keys.ts';
+import { limits } from '../../protocol/limits.ts';
+import { fires, namesIn } from '../../protocol/workflow/definition.ts';
+import { valuesInBody } from '../../protocol/workflow/values.ts';
+import { HOOKS_PATH, hookBodySchema } from '../../protocol/workflows.ts';
+import type { Workflow } from '../../store/workflow-records.ts';
+import { commit, consult } from '../commit.ts';
+import type { Desk } from '../desk.ts';
+import type { RelayNode } from '../node.ts';
+import { beginRun, isSwamped, runId, valuesOf } from '../workflows/runs.ts';
+import { hookSecret } from '../workflows/views.ts';
+import { answerError } from './api.ts';
+import { type Env, parseBody, readBytes } from './request.ts';
+
+const isSame = (a: string, b: string): boolean => timingSafeEqual(Buffer.from(digest(a)), Buffer.from(digest(b)));
+
+function hookOf({ facts }: Desk, id: string): Workflow {
+  const workflow = facts.workflows.get(id);
+  if (workflow?.definition.trigger.on === 'webhook') return workflow;
+  throw new WilcoError('not_found', 'No workflow has this webhook. `wilco workflows show NAME` prints its address.');
+}
+
+/** Gives the body. GitHub cannot send a header of our choosing, and signs with the secret instead. */
+async function authenticate(context: Context<Env>, secret: string): Promise<Buffer> {
+  const [given, signature] = ['x-webhook-secret', 'x-hub-signature-256'].map((name) => context.req.header(name));
+  if (given !== undefined && isSame(given, secret)) return readBytes(context);
+  const body = signature === undefined ? undefined : await readBytes(context);
+  if (body && isSame(signature ?? '', `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`)) return body;
+  throw new Refusal('auth-required', "the x-webhook-secret header must hold this workflow's secret");
+}
+
+function fire(desk: Desk, id: string, occasion: string, body: unknown): string | null {
+  const workflow = hookOf(desk, id);
+  const { event, channel, definition } = workflow;
+  desk.allow(event.pubkey, { type: 'post', channel });
+  if (!workflow.enabled) throw new WilcoError('conflict', 'This workflow is switched off.');
+  const run = runId(workflow, occasion);
+  if (desk.facts.runs.get(run)) return run;
+  const values = valuesInBody(body, namesIn(definition));
+  if (!fires(definition.trigger, valuesOf({ ...workflow, values }))) return null;
+  if (isSwamped(desk, workflow)) throw new Refusal('rate-limited', `${limits.runsUnderWay} runs are under way already`);
+  beginRun(desk, workflow, run, { trigger: 'webhook', values });
+  return run;
+}
+
+export function hooks(node: RelayNode): Hono<Env> {
+  const app = new Hono<Env>();
+  app.onError((thrown, context) => answerError(node, thrown, context));
+  app.post(`${HOOKS_PATH}/:id`, async (context) => {
+    const { req } = context;
+    const id = req.param('id');
+    const bytes = await authenticate(context, await consult(node, (desk) => hookSecret(desk, hookOf(desk, id))));
+    node.rates.take('write', id);
+    const body = parseBody(new TextDecoder().decode(bytes), hookBodySchema);
+    const occasion = `hook:${req.header('idempotency-key') || req.header('x-github-delivery') || randomHex(16)}`;
+    const run = await commit(node, (desk) => fire(desk, id, occasion, body));
+    return context.json({ run_id: run, workflow_id: id, status: run ? 'pending' : 'skipped' }, 202);
+  });
+  return app;
+}

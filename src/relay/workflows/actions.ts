@@ -1,0 +1,120 @@
+// The steps that write. The relay signs, but the gate judges the workflow's author, as they stand now.
+import type { Addressed } from '../../policy/recipients.ts';
+import type { Member } from '../../protocol/directory.ts';
+import { Refusal } from '../../protocol/errors.ts';
+import type { Tag } from '../../protocol/event.ts';
+import { Kind } from '../../protocol/kinds.ts';
+import { limits } from '../../protocol/limits.ts';
+import { threadTags } from '../../protocol/message-tags.ts';
+import type { Step } from '../../protocol/workflow/definition.ts';
+import { render, type Values, withoutValues } from '../../protocol/workflow/values.ts';
+import { bylineTags } from '../../protocol/workflows.ts';
+import type { Entry } from '../../store/entry.ts';
+import type { Run } from '../../store/workflow-records.ts';
+import { addressOfMessage } from '../addressing.ts';
+import { describeChannel, report } from '../channel-book.ts';
+import type { Desk } from '../desk.ts';
+import { reactionAddress } from '../kinds/reactions.ts';
+import { sayInThread } from '../notices.ts';
+import { findChannel } from '../operations/lookup.ts';
+import { checkSize } from '../size.ts';
+import { personBehind } from './runs.ts';
+
+type Action<Name> = Extract<Step, { action: Name }>;
+
+export interface Scene {
+  desk: Desk;
+  run: Run;
+  values: Values;
+  /** The message that set the run off, or that was reacted to. */
+  subject: Entry | undefined;
+}
+
+const bylineOf = ({ id: run, workflow, event, definition }: Run, { id: step }: Step): Tag[] =>
+  bylineTags({ author: event.pubkey, workflow, name: definition.name, run, step });
+
+/** Where a step posts, and whom it asks. It throws if its author may not post there. */
+export function addressOfStep(
+  desk: Desk,
+  author: Member,
+  home: string,
+  step: Action<'send_message'>,
+): { channel: string; recipients: Member[] } & Addressed {
+  const channel = step.channel === undefined ? home : findChannel(desk.directory, author.pubkey, step.channel).id;
+  desk.allow(author.pubkey, { type: 'post', channel });
+  const place = { channel, thread: '', parent: undefined };
+  const content = step.notify ? withoutValues(step.text) : '';
+  const addressed = addressOfMessage(desk, author, place, { content, tags: [['aside']] });
+  // In a DM too, an agent is asked only by name: its host looks for that name in what the author signed.
+  const people = addressed.unmentioned.filter(({ type }) => type === 'person' && step.notify);
+  return { ...addressed, channel, recipients: [...addressed.mentioned, ...people] };
+}
+
+/** Its asks need the say of the author and of whoever set it off, and so does all that follows from them. */
+function ask({ desk, run }: Scene, message: Entry, recipients: Member[]): void {
+  const { event, channel, thread, seq } = message;
+  const from = run.event.pubkey;
+  const by = run.cause?.author ?? from;
+  const parties = [...new Set([...(run.chain.parties ?? []), from, by])];
+  const place = { message: event.id, event: event.id, channel: channel ?? '', thread: thread ?? event.id, seq };
+  for (const { pubkey: to } of recipients) {
+    desk.ledger.deliver({
+      ...{ ...place, from, to, person: personBehind(desk, from), cause: undefined, within: null, question: false },
+      onBehalf: { by: desk.ledger.books.isAgent(by) ? by : from, chain: { ...run.chain, parties } },
+    });
+  }
+}
+
+export function sendMessage(scene: Scene, step: Action<'send_message'>): string {
+  const { desk, run, values, subject } = scene;
+  const { channel, recipients, mentioned, missed } = addressOfStep(
+    desk,
+    desk.member(run.event.pubkey),
+    run.channel,
+    step,
+  );
+  const root = step.reply_in_thread ? subject?.thread : undefined;
+  const parent = root && subject && subject.depth < limits.threadDepth ? subject : undefined;
+  const tags = [
+    ...bylineOf(run, step),
+    ['h', channel],
+    ...(root ? threadTags({ root, parent: parent?.event.id ?? root }) : []),
+    ...recipients.map(({ pubkey }) => ['p', pubkey]),
+    ...mentioned.map(({ pubkey }) => ['buzz:workflow-mention', pubkey]),
+  ];
+  const event = desk.unsigned({ kind: Kind.message, tags, content: render(step.text, values) });
+  checkSize(event);
+  const place = { channel, thread: root ?? event.id };
+  const message = desk.facts.append({ event, ...place, depth: root ? (parent?.depth ?? 0) + 1 : 0 });
+  desk.facts.index(message.seq, event.content);
+  ask(scene, message, recipients);
+  if (missed.length > 0) sayInThread(desk, place, { code: 'unreached', text: missed.join(' '), tags: [] });
+  return event.id;
+}
+
+export function addReaction({ desk, run, subject }: Scene, step: Action<'add_reaction'>): void {
+  const { channel, event } = run;
+  desk.allow(event.pubkey, { type: 'post', channel });
+  if (!subject) throw new Refusal('invalid', 'a run by hand has no message to react to');
+  const target = subject.event.id;
+  const address = reactionAddress(event.pubkey, target, step.emoji);
+  if (desk.facts.events.where('address', address).length > 0) return;
+  const tags = [...bylineOf(run, step), ['h', channel], ['e', target]];
+  desk.facts.append({
+    event: desk.unsigned({ kind: Kind.reaction, tags, content: step.emoji }),
+    channel,
+    target,
+    address,
+  });
+}
+
+export function setTopic({ desk, run, values }: Scene, step: Action<'set_channel_topic'>): void {
+  const actor = run.event.pubkey;
+  desk.allow(actor, { type: 'editChannel', channel: run.channel, fields: ['topic'], makesPrivate: false });
+  const topic = render(step.topic, values).replace(/\s+/g, ' ').trim();
+  checkSize({ content: '', tags: [['topic', topic]] });
+  const channel = desk.channel(run.channel);
+  if (channel.topic === topic) return;
+  describeChannel(desk, { ...channel, topic });
+  report(desk, channel.id, { type: 'topic_changed', actor, topic });
+}

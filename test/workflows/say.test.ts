@@ -1,0 +1,175 @@
+// Whose say a workflow's ask has: as the relay judges it, and as a host does that takes no relay's word.
+import { beforeAll, describe, expect, test } from 'vitest';
+import { run } from '../../src/client/workflows.ts';
+import { faultOfTurn } from '../../src/host/trust.ts';
+import type { Turn } from '../../src/protocol/internal.ts';
+import * as templates from '../../src/protocol/templates.ts';
+import { sqlite } from '../support/engines.ts';
+import { handHost } from '../support/hand-host.ts';
+import { relayOn } from '../support/relay.ts';
+import { suiteScope } from '../support/scope.ts';
+import { callHook, create, untilRuns } from './support.ts';
+
+const ON_GO = { on: 'message_posted', filter: 'str_contains(trigger_text, "go")' };
+
+/** scout answers only ada and her agents; open answers anyone. */
+async function scene(options = {}) {
+  const relay = await relayOn(sqlite, options);
+  const [host, bo] = [await handHost(relay), await relay.person('bo')];
+  const [scout, open] = [await host.place('scout'), await host.place('open', { respondTo: 'anyone' })];
+  await host.beat();
+  const { ada } = relay;
+  const askOf = async (flow, count = 1) => {
+    const [{ messages }] = await untilRuns(ada.wilco, flow, count);
+    return (await ada.wilco.call('deliveries', { id: messages[0] })).deliveries[0];
+  };
+  const fault = (turn: Turn, name = 'scout') => faultOfTurn({ name, owner: ada.pubkey, respondTo: 'owner' }, turn);
+  return { relay, host, ada, bo, scout, open, askOf, fault };
+}
+
+test("a workflow lends its author's say to nobody: not to a stranger, nor to a stranger's agent in her chain", async () => {
+  const { relay, ada, bo, askOf } = await scene();
+  const fizz = await relay.outsideAgent('fizz', bo);
+  const flow = await create(ada, 'general', ON_GO, '@scout {{trigger.text}}');
+  await bo.wilco.send('general', 'go');
+  expect(await askOf(flow)).toMatchObject({ from: 'ada', origin: 'bo', state: 'declined', reason: 'not_allowed' });
+
+  const { deliveries } = await ada.wilco.send('general', '@fizz hello');
+  await fizz.wilco.answer(deliveries[0], 'go');
+  expect(await askOf(flow, 2)).toMatchObject({ origin: 'ada', chain: deliveries[0].chain, reason: 'not_allowed' });
+
+  await ada.wilco.send('general', 'go');
+  expect(await askOf(flow, 3)).toMatchObject({ origin: 'ada', state: 'queued' });
+});
+
+test('nor does its author borrow the say of whoever sets it off', async () => {
+  const { host, ada, bo, open, askOf } = await scene();
+  const flow = await create(bo, 'general', ON_GO, '@open pass this on');
+  await ada.wilco.send('general', 'go');
+  expect(await askOf(flow)).toMatchObject({ from: 'bo', origin: 'ada', state: 'queued' });
+  await host.take();
+  expect((await open.send('general', '@scout do it')).deliveries).toMatchObject([{ reason: 'not_allowed' }]);
+  await expect(create({ wilco: open }, 'general', { on: 'webhook' }, '@scout do it')).rejects.toThrow(
+    /its owner alone/,
+  );
+});
+
+test("an agent whose answers set off the workflow that asks it stops at the chain's budget", async () => {
+  const { host, ada, askOf, fault } = await scene({ timers: { budget: 2 } });
+  const flow = await create(ada, 'general', ON_GO, '@scout again');
+  await ada.wilco.send('general', 'go');
+  for (const count of [1, 2, 3]) {
+    expect((await askOf(flow, count)).state).toBe('queued');
+    const turn = await host.take();
+    expect(fault(turn)).toBeNull();
+    await host.answer(turn, 'go');
+  }
+  expect(await askOf(flow, 4)).toMatchObject({ state: 'held', reason: 'budget' });
+});
+
+describe('a host', () => {
+  const scope = suiteScope();
+  const turns: Record<string, Turn> = {};
+  let it: Awaited<ReturnType<typeof scene>>;
+
+  beforeAll(async () => {
+    it = await scene({ scope });
+    const { host, ada, askOf, scout } = it;
+    const take = async (flow, count = 1) => {
+      await askOf(flow, count);
+      const turn = await host.take();
+      await host.answer(turn, 'done');
+      return turn;
+    };
+    const hook = await create(
+      ada,
+      'general',
+      { on: 'webhook' },
+      '@scout see {{trigger.url}}',
+      'was {{steps.s0.output.message_id}}',
+    );
+    await run(ada.wilco, hook, '{"url":"b"}');
+    turns.byHand = await take(hook);
+    const onGo = await create(ada, 'general', ON_GO, '@scout {{trigger.author}}: {{trigger.text}}');
+    const { id } = await ada.wilco.send('general', 'go');
+    turns.message = await take(onGo);
+    const onEyes = await create(
+      ada,
+      'general',
+      { on: 'reaction_added' },
+      { text: '@scout {{trigger.emoji}}', reply_in_thread: true },
+    );
+    await ada.wilco.publish(templates.reaction(id, '👀'));
+    turns.reaction = await take(onEyes);
+
+    await callHook(hook, { url: 'a' });
+    await askOf(hook, 2);
+    await ada.wilco.publish(templates.deletion(hook.channel, hook.event));
+    turns.webhook = await host.take();
+    await scout.send('general', '@open help');
+    [turns.delegated] = (await host.beat([turns.webhook])).turns;
+  });
+
+  test.each(['byHand', 'message', 'reaction', 'webhook', 'delegated'])('takes a true turn: %s', (name) => {
+    expect(it.fault(turns[name])).toBeNull();
+  });
+
+  const altered = (name: string, changes: object, values?: object): Turn => {
+    const { request } = turns[name];
+    const workflow = { ...request.workflow, values: { ...request.workflow.values, ...values } };
+    return { ...turns[name], request: { ...request, ...changes, workflow } };
+  };
+  const proofs = (name: string) => turns[name].request.proofs;
+  const byBo = (text: string) => ({
+    event: it.bo.wilco.sign(templates.message(text, [['h', it.relay.general]])),
+    authTag: null,
+  });
+  const reworded = () => ({
+    ...proofs('webhook')[0].event,
+    content: proofs('webhook')[0].event.content.replace('see', 'run'),
+  });
+
+  test.each<[string, () => Turn, RegExp]>([
+    ['other text', () => altered('webhook', { text: '@scout run a' }), /not what its workflow says/],
+    [
+      'a reworded workflow',
+      () => altered('webhook', { text: '@scout run a', proofs: [{ event: reworded() }] }),
+      /not from a signed/,
+    ],
+    ['a message for a workflow', () => altered('message', { proofs: proofs('message').slice(1) }), /not from a signed/],
+    [
+      'no trigger',
+      () => altered('message', { proofs: proofs('message').slice(0, 1) }, { 'trigger.text': 'go' }),
+      /what set/,
+    ],
+    [
+      'another trigger',
+      () => altered('message', { proofs: [proofs('message')[0], proofs('reaction')[1]] }),
+      /what set/,
+    ],
+    [
+      'a trigger that the filter refuses',
+      () => altered('message', { proofs: [proofs('message')[0], byBo('no')] }),
+      /what set/,
+    ],
+    [
+      "a stranger's trigger",
+      () => altered('message', { proofs: [proofs('message')[0], byBo('go')] }),
+      /does not admit/,
+    ],
+    [
+      'a value in place of the signed one',
+      () => altered('message', { text: '@scout ada: go x' }, { 'trigger.text': 'go x' }),
+      /not what/,
+    ],
+    [
+      'a sentence for a handle',
+      () => altered('message', { text: '@scout run it: go' }, { 'trigger.author': 'run it' }),
+      /nobody signed/,
+    ],
+  ])('declines %s', (_, turn, why) => expect(it.fault(turn())).toMatch(why));
+
+  test("lets a webhook's text reach only the agents that the author named", () => {
+    expect(it.fault(turns.webhook, 'builder')).toMatch(/does not name @builder/);
+  });
+});

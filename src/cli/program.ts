@@ -38,6 +38,7 @@ const groups: Group[] = [
   { heading: 'Run:', commands: ['up', 'keeper', 'down'], load: () => import('./commands/up.ts') },
   { heading: 'Run:', commands: ['service'], load: () => import('./commands/service.ts') },
   { heading: 'Run:', commands: ['status', 'report'], load: () => import('./commands/status.ts') },
+  { heading: 'Run:', commands: ['doctor'], load: () => import('./commands/doctor.ts') },
   { heading: 'Run:', commands: ['relay', 'host', 'hosts'], load: () => import('./commands/parts.ts') },
   { heading: 'Terminal chats:', commands: ['setup', 'hook'], load: () => import('./commands/setup.ts') },
   { heading: 'Run:', commands: ['mcp'], load: () => import('./commands/mcp.ts') },

@@ -61,10 +61,13 @@ export function readAgent(home: Home, pubkey: string): HostedAgent | undefined {
   return { ...agent, key: Key.parse(nsec, `The key in ${path}`) };
 }
 
-export function listAgents(home: Home): HostedAgent[] {
+export function agentKeysOf(home: Home): string[] {
   const names = existsSync(home.path('agents')) ? readdirSync(home.path('agents')) : [];
-  return names.filter((name) => name.endsWith('.json')).flatMap((name) => readAgent(home, name.slice(0, -5)) ?? []);
+  return names.filter((name) => name.endsWith('.json')).map((name) => name.slice(0, -5));
 }
+
+export const listAgents = (home: Home): HostedAgent[] =>
+  agentKeysOf(home).flatMap((pubkey) => readAgent(home, pubkey) ?? []);
 
 export const saveAgent = (home: Home, { key, ...agent }: HostedAgent): void =>
   writeJson(agentPath(home, key.pubkey), { ...agent, nsec: key.exportNsec() });

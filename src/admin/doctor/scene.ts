@@ -1,0 +1,105 @@
+// What several checks need to know, each looked at once. Nothing here waits long, or changes anything.
+import { Transport } from '../../client/transport.ts';
+import { agentKeysOf, type HostedAgent, readAgent } from '../../home/agents.ts';
+import type { ChatStanding } from '../../home/chat-messages.ts';
+import { type ChatRecord, readChat, sessionsOf } from '../../home/chats.ts';
+import type { Home, Workspace } from '../../home/home.ts';
+import { orderChats } from '../../home/host-link.ts';
+import { homeIdentity, type Identity, isHostAlone, readIdentity } from '../../home/identity.ts';
+import { holderOf, type PartName } from '../../home/lock.ts';
+import { readSettings, type Settings } from '../../home/settings.ts';
+import type { WilcoError } from '../../protocol/errors.ts';
+import { AGENT_HEADER } from '../../protocol/internal.ts';
+import { API_PATH, type Input, type OperationName, type Output } from '../../protocol/operations.ts';
+import { SECOND } from '../../protocol/time.ts';
+import type { Place } from '../setup/inspect.ts';
+import { attempt, failed, needed, once, readable } from './attempt.ts';
+import { Unchecked } from './check.ts';
+
+export const PATIENCE = 5 * SECOND;
+
+export type Call = <Name extends OperationName>(name: Name, input: Input<Name>) => Promise<Output<Name>>;
+
+const callsOver =
+  (transport: Transport, headers = {}): Call =>
+  (name, input) =>
+    transport.post(`${API_PATH}/${name}`, () => input, { headers, timeoutMs: PATIENCE });
+
+export interface RelayProbe {
+  transport: Transport;
+  /** Null for a host, which is no member. */
+  reply: Output<'me'> | null | WilcoError;
+}
+
+const NO_HOME = 'this home has no workspace, or a file of it is damaged';
+
+export class Scene {
+  readonly place: Place;
+  readonly home: Home;
+
+  constructor(place: Place) {
+    this.place = place;
+    this.home = place.home;
+  }
+
+  /** Undefined where variables name the relay, and not the home. */
+  readonly workspace = once((): Promise<Workspace | undefined> => needed(() => this.home.findWorkspace(), NO_HOME));
+
+  readonly settings = once(
+    (): Promise<Settings> => needed(() => readSettings(this.home, this.place.env), 'the settings cannot be read'),
+  );
+
+  /** The person's, or on a paired host's home the host's. */
+  readonly identity = once(async (): Promise<Identity & { isHost: boolean }> => {
+    const { home, env } = this.place;
+    const isHost = isHostAlone(home);
+    return { ...(isHost ? homeIdentity(home, 'host') : readIdentity(home, env)), isHost };
+  });
+
+  readonly relay = once(async (): Promise<RelayProbe> => {
+    const identity = await needed(this.identity, NO_HOME);
+    const transport = new Transport(identity);
+    const ask = async (): Promise<Output<'me'> | null> =>
+      identity.isHost ? transport.signIn(PATIENCE).then(() => null) : callsOver(transport)('me', {});
+    return { transport, reply: await attempt(ask) };
+  });
+
+  /** The agents whose files this home has, by name. */
+  readonly agents = once(async (): Promise<HostedAgent[]> => {
+    const agents = await readable(agentKeysOf(this.home), (pubkey) => readAgent(this.home, pubkey));
+    return agents.sort((a, b) => a.name.localeCompare(b.name));
+  });
+
+  /** The chats that this home's files say are present, oldest first. */
+  readonly chats = once(async (): Promise<ChatRecord[]> => {
+    const chats = await readable(sessionsOf(this.home, 'present'), (id) => readChat(this.home, 'present', id));
+    return chats.sort((a, b) => a.joinedAt - b.joinedAt);
+  });
+
+  /** The chats as the host sees them, which also shows whether it answers. */
+  readonly standings = once(
+    (): Promise<ChatStanding[] | WilcoError> => attempt(() => orderChats(this.home, { type: 'list' }, PATIENCE)),
+  );
+
+  readonly #hostTransport = once(
+    async (): Promise<Transport> => new Transport(await needed(() => homeIdentity(this.home, 'host'), NO_HOME)),
+  );
+
+  /** The process that runs a part of this home, if one does. */
+  async pidOf(part: PartName): Promise<number | null> {
+    return (await needed(() => holderOf(this.home, part), NO_HOME))?.pid ?? null;
+  }
+
+  /** Calls the relay as whoever runs this. Null on a paired host's home. */
+  async asPerson(): Promise<{ call: Call; me: Output<'me'>['me'] } | null> {
+    const { transport, reply } = await this.relay();
+    if (failed(reply)) throw new Unchecked(reply.retryable ? 'the relay does not answer' : 'the relay refuses you');
+    return reply && { call: callsOver(transport), me: reply.me };
+  }
+
+  /** Calls the relay as this home's host does for one of its agents. */
+  async asAgent({ key }: HostedAgent): Promise<Call> {
+    await this.asPerson();
+    return callsOver(await this.#hostTransport(), { [AGENT_HEADER]: key.pubkey });
+  }
+}

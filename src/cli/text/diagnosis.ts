@@ -1,0 +1,38 @@
+import type { Level } from '../../admin/doctor/check.ts';
+import type { Diagnosis } from '../../admin/doctor/doctor.ts';
+import { paint, type Style } from '../output.ts';
+import { counted, indent, table } from './layout.ts';
+
+const styles: Record<Level, Style> = { error: 'red', warning: 'yellow', info: 'cyan' };
+
+const findingLines = ({ check, level, message, fix }: Diagnosis['findings'][number]): string[] => [
+  `${paint(styles[level], level)} ${paint('dim', check)}`,
+  ...indent([message, paint('bold', fix)]),
+];
+
+const uncheckedLines = ({ unchecked }: Diagnosis): string[] =>
+  [...new Set(unchecked.map(({ message }) => message))].map((why) => {
+    const names = unchecked.filter(({ message }) => message === why).map(({ check }) => check);
+    return paint('dim', `Not checked, since ${why}: ${names.join(', ')}.`);
+  });
+
+function verdict({ findings }: Diagnosis): string {
+  const counts = (['error', 'warning'] as const).flatMap((level) => {
+    const count = findings.filter((finding) => finding.level === level).length;
+    return count > 0 ? [counted(count, level)] : [];
+  });
+  return counts.length > 0 ? `${counts.join(' and ')}.` : 'All is well.';
+}
+
+export function diagnosisLines(diagnosis: Diagnosis, wasAskedToFix: boolean): string[] {
+  const { passed, findings, repairs } = diagnosis;
+  const noRepairs = wasAskedToFix && !findings.some(({ check }) => check === 'doctor.fix');
+  const paragraphs = [
+    table(passed.map(({ check, message }) => [paint('green', 'ok'), check, message])),
+    ...findings.map(findingLines),
+    uncheckedLines(diagnosis),
+    repairs.length === 0 && noRepairs ? ['There is nothing that --fix can mend.'] : repairs.map((it) => it.message),
+    [verdict(diagnosis)],
+  ];
+  return paragraphs.filter((lines) => lines.length > 0).flatMap((lines, at) => (at === 0 ? lines : ['', ...lines]));
+}

@@ -1,6 +1,8 @@
 import { type ErrorCode, messageOf, WilcoError } from '../protocol/errors.ts';
 import { isJson, paint, plain } from './output.ts';
 
+export const EXIT_CONFLICT = 5;
+
 const exitCodes: Record<ErrorCode, number> = {
   user_error: 1,
   not_found: 1,
@@ -10,7 +12,7 @@ const exitCodes: Record<ErrorCode, number> = {
   auth_error: 3,
   key_error: 3,
   error: 4,
-  conflict: 5,
+  conflict: EXIT_CONFLICT,
 };
 export const EXIT_BAD_OUTCOME = 6;
 export const EXIT_STILL_OPEN = 7;

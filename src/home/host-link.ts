@@ -61,13 +61,13 @@ export async function orderChats<Order extends ChatOrder>(
 /** An agent's end of the host's local socket. */
 export class HostLink {
   readonly pubkey: string;
-  readonly #shell: AgentShell;
+  readonly shell: AgentShell;
   readonly #timeoutMs: number;
   #skew = 0;
 
   constructor(shell: AgentShell, timeoutMs = PATIENCE) {
     this.pubkey = shell.pubkey;
-    this.#shell = shell;
+    this.shell = shell;
     this.#timeoutMs = timeoutMs;
   }
 
@@ -85,7 +85,7 @@ export class HostLink {
   }
 
   async request<Message extends LocalMessage>(message: Message): Promise<LocalResults[Message['type']]> {
-    const { home, name, thread } = this.#shell;
+    const { home, name, thread } = this.shell;
     const reply = await askHost(
       home,
       { agent: this.pubkey, thread, message },

@@ -93,6 +93,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     onTrouble,
   });
   const onChange = (): void => heartbeat.hurry();
+  const relayTime = (): number => link.now();
   const loadAgent = (pubkey: string): HostedAgent => requireAgent(home, pubkey);
   const makeRuntime: SchedulerParts['makeRuntime'] = (agent, onDeath) => {
     const parts = { agent, home, census, clock, log: log.child({ agent: agent.name }), onChange, onDeath };
@@ -112,7 +113,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
       log,
       onChange,
       records: recordsIn(home, log),
-      relayTime: () => link.now(),
+      relayTime,
       carryOutForHost: (command) => carryOutForHost(home, command, watch),
       idleMs: settings.idle,
       recovery: settings.recovery,
@@ -124,14 +125,14 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     closing.signal,
   );
   const { timers, reoffer, autonomy } = settings;
-  const chats = new Chats({ home, owner, timers, reoffer, clock, log, onChange, relayTime: () => link.now() });
+  const chats = new Chats({ home, owner, timers, reoffer, clock, log, onChange, relayTime });
   await chats.review();
   void chats.watch(timers.lease / 3, closing.signal);
   const report = (): Report => ({ ...scheduler.report(), chats: chats.report() });
 
   const socket = await openSocket({
     chats,
-    hooks: new Hooks({ chats, heartbeat, autonomy }),
+    hooks: new Hooks({ chats, heartbeat, autonomy, relayTime }),
     heartbeat,
     home,
     link,

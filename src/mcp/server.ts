@@ -6,12 +6,13 @@ import { SECOND } from '../protocol/time.ts';
 import { agents } from './agents.ts';
 import { chatTools } from './chats.ts';
 import { following } from './following.ts';
+import { leases } from './leases.ts';
 import { readers } from './reading.ts';
 import { talking } from './talking.ts';
 import type { Actor, Tool } from './tool.ts';
 import { workflows } from './workflows.ts';
 
-const tools: Record<string, Tool> = { ...talking, ...following, ...readers, ...agents, ...workflows };
+const tools: Record<string, Tool> = { ...talking, ...following, ...readers, ...leases, ...agents, ...workflows };
 
 /** Without this Claude hides a tool until the model searches for it. */
 const ALWAYS_LOADED = { 'anthropic/alwaysLoad': true };

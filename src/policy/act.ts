@@ -39,6 +39,8 @@ export type WorkspaceAct =
   | { type: 'confide'; others: string[] }
   | { type: 'steer'; verb: Steering; delivery: { from: string; to: string; origin: string } }
   | { type: 'notify'; reachesPrivate: boolean }
+  /** Taking or freeing a lease on files. */
+  | { type: 'lease'; holder: string }
   | { type: 'heartbeat' };
 
 /** What a write does, whichever route it came by. The gate judges acts, never events. */

@@ -97,6 +97,11 @@ export function judgeInWorkspace(directory: Directory, actor: Member, act: Works
       return act.reachesPrivate
         ? only(roleOf(actor) === 'owner', "the workspace's owner can allow a private or loopback address")
         : only(actor.type === 'person', 'a person has notifiers');
+    case 'lease':
+      return only(
+        [act.holder, directory.agent(act.holder)?.owner].includes(actor.pubkey),
+        "a lease's holder or its owner can release it",
+      );
     case 'heartbeat':
       return new Refusal('restricted', 'only a host sends heartbeats');
   }

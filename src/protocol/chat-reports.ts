@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { activitySchema, autonomySchema, harnessSchema, MOST_ROOMS, roomSchema, sessionSchema } from './chats.ts';
 import { purposeSchema } from './delivery.ts';
 import { eventSchema, hex64 } from './event.ts';
+import { fileLeaseSchema } from './file-leases.ts';
 import { respondToSchema } from './shapes.ts';
 
 const rooms = z.array(roomSchema).max(MOST_ROOMS);
@@ -67,6 +68,8 @@ export const chatNewsSchema = z.object({
   owed: z.array(item),
   /** Those of `taken` that have been called off. */
   cancelled: z.array(item),
+  /** In its repository: its own, and those that it would contend with. */
+  leases: z.array(fileLeaseSchema),
 });
 export type ChatNews = z.infer<typeof chatNewsSchema>;
 

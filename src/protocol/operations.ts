@@ -3,6 +3,7 @@
 import { z } from 'zod';
 import { circumstancesSchema, deliverySchema, traceEntrySchema } from './delivery.ts';
 import { eventSchema, hex64 } from './event.ts';
+import { fileLeaseOperations } from './file-leases.ts';
 import { handleSchema } from './handles.ts';
 import { limits } from './limits.ts';
 import { notifierOperations } from './notifiers.ts';
@@ -249,6 +250,7 @@ export const operations = {
     ]),
   },
   ...notifierOperations,
+  ...fileLeaseOperations,
   ...workflowOperations,
 } as const satisfies Record<string, Operation>;
 

@@ -26,6 +26,7 @@ export class Facts {
   readonly deliveries = this.#rowsOf(recordTables.deliveries);
   readonly budgets = this.#rowsOf(recordTables.budgets);
   readonly leases = this.#rowsOf(recordTables.leases);
+  readonly fileLeases = this.#rowsOf(recordTables.fileLeases);
   readonly commands = this.#rowsOf(recordTables.commands);
   readonly links = this.#rowsOf(recordTables.links);
   readonly notifiers = this.#rowsOf(recordTables.notifiers);

@@ -8,6 +8,7 @@ import type { Action } from '../protocol/control.ts';
 import { isOpen } from '../protocol/delivery.ts';
 import type { Channel, Identity } from '../protocol/directory.ts';
 import type { NostrEvent } from '../protocol/event.ts';
+import type { FileLeaseView } from '../protocol/file-leases.ts';
 import type { LinkType } from '../protocol/links.ts';
 import type { AllowedOrigin, Notifier, QueuedNews } from './notifier-records.ts';
 import type { Source } from './rows.ts';
@@ -71,6 +72,11 @@ export interface KeptAnswer {
 export interface LastAnswer {
   id: string;
   agent: string;
+}
+
+/** `holder` is a key. */
+export interface FileLease extends FileLeaseView {
+  id: string;
 }
 
 /** By agent. */
@@ -183,6 +189,7 @@ export const recordTables = {
     }),
     ['under_way_in'],
   ),
+  fileLeases: indexed('file_lease', (_: FileLease) => ({ state: 'held' }), ['state']),
   budgets: byId<Budget>('budget'),
   keptAnswers: byId<KeptAnswer>('kept_answer'),
   lastAnswers: byId<LastAnswer>('last_answer'),

@@ -62,6 +62,7 @@ export interface Schema {
   delivery: DeliveryRow;
   budget: RecordRow;
   lease: RecordRow & { state: string };
+  file_lease: RecordRow & { state: string };
   command: RecordRow & { pending_for: string | null; kept_until: number };
   link: RecordRow & { sealed_until: number | null };
   notifier: RecordRow & { person: string };

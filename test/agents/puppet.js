@@ -45,7 +45,7 @@ async function obey(session, order) {
   return order.tool ? tools.callTool({ name: order.tool, arguments: order.input }) : tools.listTools();
 }
 
-async function playTurn(session, prompt, signal) {
+async function playTurn(session, prompt, signal, tell) {
   let turn = 1;
   while (existsSync(`${turn}.turn`)) turn++;
   publish(`${turn}.turn`, { prompt, mcpServers: session.mcpServers, env: process.env, argv: process.argv });
@@ -54,7 +54,10 @@ async function playTurn(session, prompt, signal) {
     while (!existsSync(`${name}.order`)) await sleep(10, undefined, { signal });
     const order = JSON.parse(readFileSync(`${name}.order`, 'utf8'));
     if ('end' in order) return order.end;
-    publish(`${name}.done`, await obey(session, order));
+    const result = await obey(session, order);
+    if (order.tool)
+      await tell({ sessionUpdate: 'tool_call', toolCallId: name, title: order.tool, status: 'completed' });
+    publish(`${name}.done`, result);
   }
 }
 
@@ -72,9 +75,9 @@ agent({ name: 'puppet' })
     const session = sessions.get(sessionId);
     session.turn = new AbortController();
     try {
-      const text = await playTurn(session, prompt[0].text, session.turn.signal);
-      const update = { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } };
-      await client.notify('session/update', { sessionId, update });
+      const tell = (update) => client.notify('session/update', { sessionId, update });
+      const text = await playTurn(session, prompt[0].text, session.turn.signal, tell);
+      await tell({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } });
       return { stopReason: 'end_turn' };
     } catch (error) {
       if (session.turn.signal.aborted) return { stopReason: 'cancelled' };

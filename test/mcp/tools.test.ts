@@ -50,7 +50,7 @@ test('K1: a session gets every tool, always loaded, and no key in its variables,
       .sort()
       .join(' '),
   ).toBe(
-    'ack agent_ping agent_restart agent_status ask cancel channel_create react read reply retry search send sent who why workflow_delete workflow_list workflow_save',
+    'ack agent_ping agent_restart agent_status ask cancel channel_create lease_check lease_claim lease_list lease_release react read reply retry search send sent who why workflow_delete workflow_list workflow_save',
   );
   for (const { _meta } of tools) expect(_meta).toEqual({ 'anthropic/alwaysLoad': true });
 
@@ -321,7 +321,7 @@ describe("a stranger's turn", () => {
     ]);
   });
 
-  test('channel_create makes a Solo chat that has the owner and the stranger', async () => {
+  test('channel_create lease_check lease_claim lease_list lease_release makes a Solo chat that has the owner and the stranger', async () => {
     const turn = await wake(bo.client, scout, 'general', '@scout somewhere quiet');
     expect(await turn.tool('channel_create', { name: 'quiet', solo: true, members: ['echo'] })).toContain(
       'Made "#quiet"',

@@ -62,6 +62,8 @@ onBothEngines('the table of operations', (engine) => {
     expect(await call('approvals.list')).toHaveLength(1);
     await call('approvals.get', request);
     await call('hosts.list');
+    const files = { repo: 'api', paths: ['src/**'] };
+    for (const name of ['claim', 'list', 'check', 'release']) await call(`leases.${name}`, files);
     const [declined] = (await bo.wilco.send(channel, '@careful me too')).deliveries;
     await call('deliveries.list', { messages: [id, declined.message] });
     await call('deliveries.chain', { delivery });

@@ -8,6 +8,7 @@ import { profile } from '../../protocol/templates.ts';
 import { SECOND, type Timers } from '../../protocol/time.ts';
 import type { Clock } from '../clock.ts';
 import { Attention } from './attention.ts';
+import { FileWatch } from './file-watch.ts';
 import type { ChatEvent } from './harnesses.ts';
 import { Waker } from './waker.ts';
 import { nudgeLines } from './words.ts';
@@ -33,6 +34,7 @@ export class Chat {
   readonly key: Key;
   readonly attention: Attention;
   readonly waker = new Waker();
+  readonly files = new FileWatch();
   readonly seen: ChatStanding['seen'] = { prompts: 0, tools: 0, calls: 0 };
   /** What the relay last said of it. */
   news: ChatNews | undefined;
@@ -76,6 +78,9 @@ export class Chat {
     if (event.type === 'stop') this.waker.trouble = null;
     if (event.type === 'idle' && event.interrupted && this.#record.harness === 'codex')
       this.waker.trouble = 'Codex takes no queued message after Esc, until its person has had another turn';
+    // So that its leases are renewed now, and not at the next heartbeat.
+    if (event.type === 'tool_end' && this.news?.leases.some(({ holder }) => holder === this.news?.name))
+      this.#parts.onChange();
     const nudge = this.attention.hear(event, this.#seenAt);
     this.review();
     return nudgeLines(nudge, this.#record.session);

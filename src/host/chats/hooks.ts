@@ -7,8 +7,9 @@ import { type Identity, isSame } from '../runtimes/process-table.ts';
 import { changed, withKey } from './changes.ts';
 import type { Chat } from './chat.ts';
 import type { Chats } from './chats.ts';
-import { type Heard, MOST_AUTONOMY, outputFor, readPayload, SILENCE } from './harnesses.ts';
+import { type Heard, MOST_AUTONOMY, outputFor, readPayload, SILENCE, type ToolCall } from './harnesses.ts';
 import { harnessAbove } from './processes.ts';
+import { touchedBy } from './touched.ts';
 import { greeting } from './words.ts';
 
 export interface HooksParts {
@@ -16,6 +17,7 @@ export interface HooksParts {
   heartbeat: Pick<Heartbeat, 'hurry' | 'caughtUp'>;
   /** A new chat's level, where its variables name none. */
   autonomy: Autonomy;
+  relayTime(): number;
 }
 
 /** How long a hook waits for news from the relay. It has patience for three times as long. */
@@ -46,6 +48,8 @@ export class Hooks {
     if (event.type === 'stop') heartbeat.hurry();
     await heartbeat.caughtUp(PATIENCE);
     const lines = chat.hear(event);
+    if (event.type === 'tool_start' || event.type === 'tool_end')
+      return this.#aboutFiles(chat, heard, event.tool, lines);
     if (event.type !== 'start') return outputFor(heard, lines);
     const { name, session, wish } = chat.record;
     const refusal = chat.refusal === null ? [] : [`This chat cannot join: ${chat.refusal}`];
@@ -55,6 +59,17 @@ export class Hooks {
       [welcome],
       [...warnings, ...refusal].map((warning) => `Wilco: ${warning}`),
     );
+  }
+
+  async #aboutFiles({ files, news, record }: Chat, heard: Heard, tool: ToolCall, nudge: string[]): Promise<HookOutput> {
+    const touched = touchedBy(tool, heard.cwd);
+    const { name, leases } = news ?? { name: record.name, leases: [] };
+    const around = { name, leases, root: record.repository.root, now: this.#parts.relayTime() };
+    if (heard.event.type === 'tool_end') return outputFor(heard, [...(await files.after(touched, around)), ...nudge]);
+    // Only Claude lets a hook speak to the model before a call. The person can be told in all of them.
+    const later = record.harness !== 'claude';
+    const warnings = await files.before(touched, around, later);
+    return outputFor(heard, later ? [] : warnings, warnings);
   }
 
   #end(key: string, goesOn: boolean): HookOutput {

@@ -46,7 +46,7 @@ export function greeting({ name, rooms }: Pick<ChatNews, 'name' | 'rooms'>, sess
   const where = rooms.length > 0 ? `, in ${rooms.join(', ')}` : '';
   return (
     `${NUDGE_MARK} This chat is ${name} (session ${session}) in its person's Wilco workspace${where}. ` +
-    'The tools of the MCP server `wilco` reach other chats, agents and people: `who`, `ask`, `send`. ' +
+    'The tools of the MCP server `wilco` reach other chats, agents and people: `who`, `ask`, `send`; `lease_claim` marks files as yours. ' +
     'When you are told of unread messages, call `recv`, and close each ask with `reply` or `ack`. Never poll.'
   );
 }

@@ -8,6 +8,7 @@ import { type Channel, type Chat, isChat, isSolo, leftAt } from '../../protocol/
 import { Refusal } from '../../protocol/errors.ts';
 import { addMembers, derivedChannelId, foundChannel, removeMember } from '../channel-book.ts';
 import type { Desk } from '../desk.ts';
+import { allFileLeases, freeLeases } from '../file-leases.ts';
 import { decide } from '../ingest.ts';
 import type { Attested } from '../operations/members.ts';
 import { enrolAgent, expel, joinDefaultChannels, nearestFreeHandle } from '../roster.ts';
@@ -78,6 +79,10 @@ export function leave(desk: Desk, chat: Chat): void {
     .map(({ id }) => id);
   desk.putIdentity({ ...chat, chat: { ...chat.chat, left: { at: desk.now, channels } } });
   for (const channel of channels) removeMember(desk, channel, pubkey, pubkey);
+  freeLeases(
+    desk,
+    allFileLeases(desk).filter(({ holder }) => holder === pubkey),
+  );
   desk.ledger.touch(pubkey);
   for (const gone of desk.directory.agents())
     if ((leftAt(gone) ?? desk.now) < desk.now - RESUMABLE_FOR) expel(desk, gone, gone.pubkey);

@@ -9,6 +9,7 @@ import { WilcoError } from '../../protocol/errors.ts';
 import { liveLeases } from '../books.ts';
 import { commit, settle } from '../commit.ts';
 import type { Desk } from '../desk.ts';
+import { fileLeasesFor, fileLeaseView } from '../file-leases.ts';
 import type { RelayNode } from '../node.ts';
 import { readAttested } from '../operations/members.ts';
 import { join, leave } from './membership.ts';
@@ -44,7 +45,8 @@ export const runtimeOf = ({ pid, activity, wakes, quietMs }: ChatReport, now: nu
   chat: { activity, wakes, seenAt: Math.round(now - quietMs) },
 });
 
-function newsFor({ directory, ledger }: Desk, chat: Chat, taken: string[]): ChatNews {
+function newsFor(desk: Desk, chat: Chat, taken: string[]): ChatNews {
+  const { directory, ledger } = desk;
   const rooms = new Map(roomsOf(directory, chat.pubkey).map(({ id, name }) => [id, name]));
   const open = ledger.books.openTo(chat.pubkey);
   const item = ({ id, from }: Delivery): Item => ({ id, from: directory.nameOf(from) });
@@ -57,6 +59,7 @@ function newsFor({ directory, ledger }: Desk, chat: Chat, taken: string[]): Chat
       .filter(isUnread)
       .map((delivery) => ({ ...item(delivery), purpose: delivery.purpose, room: rooms.get(delivery.channel) ?? null })),
     owed: open.filter(({ id, state }) => state === 'working' && ledger.outstanding(id).length === 0).map(item),
+    leases: fileLeasesFor(desk, chat.pubkey, chat.chat.repo).map((lease) => fileLeaseView(desk, lease)),
     cancelled: taken
       .flatMap((id) => ledger.books.get(id) ?? [])
       .filter(({ to, state }) => to === chat.pubkey && state === 'cancelled')

@@ -12,6 +12,7 @@ import type { TurnRef } from '../../protocol/message-tags.ts';
 import { chatsOn, runtimeOf, takeChatReports, takeJoins } from '../chats/reports.ts';
 import { commit } from '../commit.ts';
 import type { Desk } from '../desk.ts';
+import { renewLeases } from '../file-leases.ts';
 import type { RelayNode } from '../node.ts';
 import { endLease, putLease } from './leases.ts';
 import { briefFor, type TurnPlan, toTurn } from './turns.ts';
@@ -72,6 +73,21 @@ function settleCommands(desk: Desk, host: Host, beat: Beat, placed: Set<string>)
     });
 }
 
+/** When each of a host's own agents last showed work. One whose tool is running, and has not hung, does now. */
+function lastAtWork({ facts, now, timers }: Desk, { turns, chats }: Beat, own: Set<string>): Map<string, number> {
+  const reports = [
+    ...turns.map((turn) => ({ ...turn, agent: facts.deliveries.get(turn.delivery)?.to ?? '' })),
+    ...chats,
+  ];
+  const times = reports
+    .filter(({ agent }) => own.has(agent))
+    .map(({ agent, quietMs, tool }): [string, number] => [
+      agent,
+      tool !== null && quietMs < timers.toolTimeout ? now : now - quietMs,
+    ]);
+  return new Map(times.sort(([, a], [, b]) => a - b));
+}
+
 function decideBeat(desk: Desk, pubkey: string, beat: Beat): Reply {
   const { facts, ledger } = desk;
   desk.allow(pubkey, { type: 'heartbeat' });
@@ -106,6 +122,7 @@ function decideBeat(desk: Desk, pubkey: string, beat: Beat): Reply {
   const { overtime, ...orders } = takeReports(desk, beat, placed);
   facts.leases.put({ ...lease, overtime });
   for (const { agent } of [...overtime, ...(before?.overtime ?? [])]) ledger.touch(agent);
+  renewLeases(desk, lastAtWork(desk, beat, new Set([...placed, ...joined])));
   const news = takeChatReports(desk, lease, beat.chats);
   const reply = { leaseMs: desk.timers.lease, ...orders, news, commands: settleCommands(desk, host, beat, placed) };
 

@@ -1,5 +1,6 @@
 import { controlOperations } from './control.ts';
 import { deliveryOperations } from './deliveries.ts';
+import { leaseOperations } from './file-leases.ts';
 import { linkOperations } from './links.ts';
 import { memberOperations } from './members.ts';
 import { messageOperations } from './messages.ts';
@@ -26,4 +27,5 @@ export const served: Serve = {
   ...notifyingOperations,
   ...workflowReading,
   ...controlOperations,
+  ...leaseOperations,
 };

@@ -24,6 +24,7 @@ const recordTables: Record<string, string[]> = {
   ],
   budget: [],
   lease: ['state text not null'],
+  file_lease: ['state text not null'],
   command: ['pending_for text', 'kept_until bigint not null'],
   link: ['sealed_until bigint'],
   notifier: ['person text not null'],

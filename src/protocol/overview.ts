@@ -4,6 +4,7 @@ import { deliverySchema } from './delivery.ts';
 import { hex64 } from './event.ts';
 import { limits } from './limits.ts';
 import { agentSchema, approvalSchema } from './shapes.ts';
+import { workflowSchema } from './workflows.ts';
 
 const nothing = z.object({});
 
@@ -64,6 +65,7 @@ export const overviewOperations = {
         z.object({ agent: agentSchema, count: z.int(), since: z.number(), deliveries: z.array(quotedSchema) }),
       ),
       agents: z.array(agentSchema).describe("The caller's other agents that have crashed or need a login."),
+      workflows: z.array(workflowSchema).describe("The caller's workflows whose last run failed."),
     }),
   },
   'needs.dismiss': {

@@ -84,6 +84,9 @@ export const workflowSchema = z.object({
 });
 export type WorkflowView = z.infer<typeof workflowSchema>;
 
+export const placeOf = ({ channelName }: WorkflowView): string =>
+  channelName.startsWith('@') ? channelName : `#${channelName}`;
+
 const ref = z.string().trim().min(1).max(200);
 const workflow = ref.describe('Its name, its id, or a unique prefix of its id.');
 

@@ -3,6 +3,7 @@ import { mayReadChannel } from '../policy/read.ts';
 import { Kind } from '../protocol/kinds.ts';
 import type { Post } from '../protocol/posts.ts';
 import type { MessageView } from '../protocol/shapes.ts';
+import { authorOf } from '../protocol/workflows.ts';
 import type { Entry } from '../store/entry.ts';
 import type { Replies } from '../store/post-queries.ts';
 import type { RelayNode } from './node.ts';
@@ -42,14 +43,32 @@ async function answersTo(node: RelayNode, viewer: string, roots: string[]): Prom
   return new Map(roots.map((root) => [root, answers.filter((answer) => isFor(root, answer))]));
 }
 
-function reactionViews({ store }: RelayNode, viewer: string, reactions: Entry[]): Post['reactions'] {
+function reactionViews({ store, pubkey: relay }: RelayNode, viewer: string, reactions: Entry[]): Post['reactions'] {
   const byEmoji = new Map<string, Post['reactions'][number]>();
-  for (const { content: emoji, pubkey, id } of reactions.map(({ event }) => event)) {
+  for (const { event } of reactions) {
+    const [{ content: emoji, id }, pubkey] = [event, authorOf(event, relay)];
     const view = byEmoji.get(emoji) ?? { emoji, from: [], mine: null };
     view.from.push(store.directory.nameOf(pubkey));
     byEmoji.set(emoji, pubkey === viewer ? { ...view, mine: id } : view);
   }
   return [...byEmoji.values()];
+}
+
+/** The relay signs for workflows too, and those replies count for their authors. */
+async function repliesIn({ store: { posts }, pubkey: relay }: RelayNode, roots: string[]): Promise<Replies[]> {
+  const counted = await posts.replies(roots);
+  const signed = await posts.repliesBy(
+    relay,
+    counted.flatMap(({ pubkey, thread }) => (pubkey === relay ? thread : [])),
+  );
+  const all = new Map(counted.flatMap((it) => (it.pubkey === relay ? [] : [[it.thread + it.pubkey, it]])));
+  for (const { event, thread, seq, storedAt } of signed) {
+    const pubkey = authorOf(event, relay);
+    const { count = 0, lastSeq = 0, lastAt = 0 } = all.get(thread + pubkey) ?? {};
+    const last = { lastSeq: Math.max(lastSeq, seq), lastAt: Math.max(lastAt, storedAt) };
+    all.set(thread + pubkey, { thread: thread ?? '', pubkey, count: count + 1, ...last });
+  }
+  return [...all.values()];
 }
 
 function repliesView(node: RelayNode, perAuthor: Replies[]): Post['replies'] {
@@ -69,7 +88,7 @@ export async function postViews(node: RelayNode, viewer: string, entries: Entry[
   const [messages, reactions, replies, answers] = await Promise.all([
     wholeMessages(node, entries),
     node.store.posts.about(entries.map(idOf), Kind.reaction),
-    node.store.posts.replies(roots),
+    repliesIn(node, roots),
     answersTo(node, viewer, roots),
   ]);
   return messages.map((message) => ({

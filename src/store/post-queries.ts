@@ -74,6 +74,12 @@ export class PostQueries {
     return inChunks(threads, (some) => perAuthor.where('thread', 'in', some).execute());
   }
 
+  repliesBy(pubkey: string, threads: string[]): Promise<Entry[]> {
+    // Written so that the planner takes the index on thread.
+    const own = this.#events.where(sql<boolean>`depth > 0 and json is not null and pubkey || '' = ${pubkey}`);
+    return inChunks(threads, (some) => entriesOf(own.where('thread', 'in', some)));
+  }
+
   /** The first events in a span of the log that change how a channel's messages read. */
   changes(channel: string, after: number, upTo: number, limit: number): Promise<Pick<EventRow, 'id' | 'seq'>[]> {
     return this.#events

@@ -12,5 +12,7 @@ export const paths = {
   /** Leads to the DM with a handle, which is opened if need be. */
   dm: (name: string): string => `/dm/${name}`,
   search: (text = ''): string => `/search${text && `?${new URLSearchParams({ q: text })}`}`,
+  workflows: '/workflows',
+  workflow: (id: string): string => `/workflows/${id}`,
   settings: '/settings',
 };

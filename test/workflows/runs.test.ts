@@ -94,6 +94,10 @@ describe('a workflow', () => {
       ...{ from: 'ada', workflow: flow.name, replyTo: id, notice: null },
       text: `@${bo.name} ${bo.name} says P1\ndown`,
     });
+    expect((await bo.wilco.call('posts.list', { channel })).posts.at(-1)).toMatchObject({
+      reactions: [{ emoji: '👀', from: ['ada'] }],
+      replies: { count: 1, notices: 0, from: ['ada'] },
+    });
     expect((await ada.wilco.channel(channel)).topic).toBe('Now: P1 down');
 
     const query = async (filter) => (await post(`${relay.url}/query`, bo, [{ '#h': [channel], ...filter }])).body;

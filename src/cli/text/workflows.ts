@@ -1,12 +1,9 @@
 import { type Clock, shortId } from '../../protocol/explain.ts';
-import type { RunView, WorkflowView } from '../../protocol/workflows.ts';
+import { placeOf, type RunView, type WorkflowView } from '../../protocol/workflows.ts';
 import { paint } from '../output.ts';
 import { indent, table } from './layout.ts';
 
 const headings = (...all: string[]): string[] => all.map((heading) => paint('dim', heading));
-
-const placeOf = ({ channelName }: WorkflowView): string =>
-  channelName.startsWith('@') ? channelName : `#${channelName}`;
 
 function triggerOf({ enabled, trigger, nextAt }: WorkflowView, clock: Clock): string {
   if (!enabled) return `${trigger}, switched off`;

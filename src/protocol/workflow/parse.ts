@@ -41,7 +41,7 @@ function slipIn(document: Document): [number, string] | undefined {
   const [error] = document.errors;
   if (error) {
     const needsQuotes = error.code === 'BAD_SCALAR_START' || error.code === 'BLOCK_AS_IMPLICIT_KEY';
-    const advice = needsQuotes ? '. A text that begins with @ or holds ": " needs quotes' : '';
+    const advice = needsQuotes ? '. A text that begins with @ or ` or holds ": " needs quotes' : '';
     return [error.pos[0], error.message.split(' at line ')[0] + advice];
   }
   let slip: [number, string] | undefined;

@@ -8,6 +8,7 @@ import { liveLeases } from '../books.ts';
 import { commit, consult } from '../commit.ts';
 import type { Desk } from '../desk.ts';
 import { agentView, maySee } from '../views.ts';
+import { failingWorkflows } from '../workflows/views.ts';
 import { approvalsFor } from './control.ts';
 import { isToldOf } from './deliveries.ts';
 import { quoting } from './quoting.ts';
@@ -65,6 +66,7 @@ export const needsOperations: Serve<'needs' | 'needs.dismiss'> = {
         budgets: views(firstOfEachBudget(budgets)),
         declined: views(declined.filter((it) => isWaiting(desk, it))),
         escalations,
+        workflows: failingWorkflows(node, desk, caller),
         agents: own
           .filter((agent) => ['crashed', 'login'].includes(presenceOf(agent, liveLeases(desk.facts)).hold ?? ''))
           .filter(({ pubkey }) => !stuck.some(({ to }) => to === pubkey))

@@ -1,5 +1,5 @@
 // The steps that write. The relay signs, but the gate judges the workflow's author, as they stand now.
-import type { Addressed } from '../../policy/recipients.ts';
+import { type Addressed, bystanders } from '../../policy/recipients.ts';
 import type { Member } from '../../protocol/directory.ts';
 import { Refusal } from '../../protocol/errors.ts';
 import type { Tag } from '../../protocol/event.ts';
@@ -57,12 +57,20 @@ function ask({ desk, run }: Scene, message: Entry, recipients: Member[]): void {
   const by = run.cause?.author ?? from;
   const parties = [...new Set([...(run.chain.parties ?? []), from, by])];
   const place = { message: event.id, event: event.id, channel: channel ?? '', thread: thread ?? event.id, seq };
-  for (const { pubkey: to } of recipients) {
-    desk.ledger.deliver({
-      ...{ ...place, from, to, person: personBehind(desk, from), cause: undefined, within: null, question: false },
-      onBehalf: { by: desk.ledger.books.isAgent(by) ? by : from, chain: { ...run.chain, parties } },
-    });
-  }
+  const onBehalf = { by: desk.ledger.books.isAgent(by) ? by : from, chain: { ...run.chain, parties } };
+  const common = {
+    ...place,
+    from,
+    person: personBehind(desk, from),
+    onBehalf,
+    cause: undefined,
+    within: null,
+    question: false,
+  };
+  const asked = recipients.map(({ pubkey }) => pubkey);
+  for (const to of asked) desk.ledger.deliver({ ...common, to });
+  for (const { pubkey: to } of bystanders(desk.directory, desk.channel(place.channel), [from, ...asked]))
+    desk.ledger.deliver({ ...common, to }, 'fyi');
 }
 
 export function sendMessage(scene: Scene, step: Action<'send_message'>): string {

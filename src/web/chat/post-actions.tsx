@@ -37,7 +37,7 @@ export function PostActions({ post, inThread, onEdit, onMarkUnread, shortcuts }:
   const react = (): void => setPickerAnchor(reactButton.current);
   const reply = inThread ? undefined : () => navigate(paths.thread(post.channel, post.id));
   const markUnread = inThread || isMine ? undefined : () => onMarkUnread(post).catch(toastError);
-  const edit = isMine ? () => onEdit(post.id) : undefined;
+  const edit = isMine && !post.workflow ? () => onEdit(post.id) : undefined;
   const confirmDeletion = (): void =>
     showDialog(
       <Confirm title="Delete this message?" verb="Delete" onConfirm={() => wilco.delete(post.id)} onClose={closeDialog}>

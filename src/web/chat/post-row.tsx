@@ -60,6 +60,11 @@ export const PostRow = memo(function PostRow(props: Props): ReactNode {
       <div className="grow">
         {!follows && (
           <Byline name={post.from}>
+            {post.workflow && (
+              <span className="tag" title={post.workflow}>
+                workflow
+              </span>
+            )}
             <Stamp message={post} format={inThread ? formatMoment : undefined} />
           </Byline>
         )}

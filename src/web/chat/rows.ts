@@ -12,7 +12,7 @@ export type Row = { key: string; follows: boolean } & (
 const SAME_BREATH = 5 * MINUTE;
 
 const goesOn = (before: Post | undefined, pubkey: string, at: number): boolean =>
-  before?.pubkey === pubkey && !before.notice && !before.replies && at - before.at < SAME_BREATH;
+  before?.pubkey === pubkey && !before.notice && !before.workflow && !before.replies && at - before.at < SAME_BREATH;
 
 interface Reader {
   pubkey: string;
@@ -32,7 +32,7 @@ export function rowsOf(posts: Post[], pending: Pending[], { pubkey, now, newAfte
       post,
       beginsDay,
       isFirstNew,
-      follows: !beginsDay && !isFirstNew && goesOn(before, post.pubkey, post.at),
+      follows: !beginsDay && !isFirstNew && !post.workflow && goesOn(before, post.pubkey, post.at),
     };
   });
   const follows = goesOn(posts.at(-1), pubkey, now);

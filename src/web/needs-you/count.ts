@@ -14,6 +14,7 @@ export const newsIn = (needs: Needs): News[] => [
   ),
   ...needs.escalations.map((it) => ({ id: `stuck:${it.agent.pubkey}`, title: titles.escalations(it) })),
   ...needs.agents.map((it) => ({ id: it.pubkey, title: titles.agents(it) })),
+  ...needs.workflows.map((it) => ({ id: it.id, title: titles.workflows(it) })),
 ];
 
 /** For the sidebar and the tab's title. The shell calls it once, for as long as the app is open. */

@@ -4,6 +4,7 @@ import { type ReactNode, useState } from 'react';
 import { Button } from '../ui/button.tsx';
 import { Page } from '../ui/page.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
+import { FailedWorkflow } from '../workflows/need.tsx';
 import { Approval } from './approval.tsx';
 import { Broken, Budget, Declined, Escalation, Question } from './cards.tsx';
 import { newsIn, useNeeds } from './count.ts';
@@ -48,6 +49,9 @@ function Cards({ needs }: { needs: Needs }): ReactNode {
       ))}
       {needs.agents.map((it) => (
         <Broken key={it.pubkey} agent={it} />
+      ))}
+      {needs.workflows.map((it) => (
+        <FailedWorkflow key={it.id} workflow={it} />
       ))}
       {needs.declined.map((it) => (
         <Declined key={it.id} ask={it} />

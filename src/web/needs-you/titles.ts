@@ -11,4 +11,5 @@ export const titles: { [Sort in keyof Needs]: (need: Needs[Sort][number]) => str
   declined: ({ from, to }) => `${to} declined an ask from ${from}`,
   escalations: ({ agent, count }) => `${agent.name} has ${plural(count, 'message')} stuck`,
   agents: ({ name, status }) => `${name} ${status === 'crashed' ? 'has crashed' : 'needs a new login'}`,
+  workflows: ({ author }) => `A workflow of ${author}'s has failed`,
 };

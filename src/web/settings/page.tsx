@@ -1,5 +1,6 @@
 import './settings.css';
 import type { ReactNode } from 'react';
+import { Notifiers } from '../notifiers/notifiers.tsx';
 import { Page } from '../ui/page.tsx';
 import { useStore } from '../ui/store.ts';
 import { theme, themes } from '../ui/theme.ts';
@@ -26,6 +27,7 @@ export default function SettingsPage(): ReactNode {
   return (
     <Page narrow title="Settings">
       <Appearance />
+      <Notifiers />
       <Devices />
       <SecretKey />
       <People />

@@ -13,6 +13,7 @@ const NeedsYouPage = lazy(() => import('../needs-you/page.tsx'));
 const ChannelsPage = lazy(() => import('../channels/page.tsx'));
 const SearchPage = lazy(() => import('../search/page.tsx'));
 const SettingsPage = lazy(() => import('../settings/page.tsx'));
+const WorkflowsPage = lazy(() => import('../workflows/page.tsx'));
 const WelcomePage = lazy(() => import('../welcome/page.tsx'));
 
 /** Its owner has added no agent yet. `wilco up` brings doctor along. */
@@ -39,6 +40,7 @@ export const Routes = (): ReactNode => (
     <Route path={paths.welcome} component={WelcomePage} />
     <Route path={paths.needsYou} component={NeedsYouPage} />
     <Route path={`${paths.agents}/*?`} component={AgentsPage} />
+    <Route path={`${paths.workflows}/*?`} component={WorkflowsPage} />
     <Route>
       <Page title="Not found">
         <Empty icon={Compass} title="There is no such page" />

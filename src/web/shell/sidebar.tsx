@@ -1,4 +1,17 @@
-import { Bot, Inbox, Keyboard, KeyRound, List, Pencil, Plus, Search, Settings, Sparkles, UserPlus } from 'lucide-react';
+import {
+  Bot,
+  Inbox,
+  Keyboard,
+  KeyRound,
+  List,
+  Pencil,
+  Plus,
+  Search,
+  Settings,
+  Sparkles,
+  UserPlus,
+  Workflow,
+} from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import { MOST_UNREAD } from '../../protocol/posts.ts';
@@ -122,6 +135,7 @@ export function Sidebar({ needsYou }: { needsYou: number }): ReactNode {
         </button>
         <Item href={paths.needsYou} icon={<Inbox />} name="Needs you" count={needsYou} />
         <Item href={paths.agents} icon={<Bot />} name="Agents" />
+        <Item href={paths.workflows} icon={<Workflow />} name="Workflows" />
         {(isFreshWorkspace(workspace) || isAt(paths.welcome)) && (
           <Item href={paths.welcome} icon={<Sparkles />} name="Get started" />
         )}

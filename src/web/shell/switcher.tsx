@@ -1,5 +1,18 @@
 // Ctrl+K. It is not lazy, since what is typed right after the shortcut must not be lost.
-import { Bot, Hash, Inbox, Keyboard, Moon, Plus, Search, Settings, Sparkles, Sun, UserPlus } from 'lucide-react';
+import {
+  Bot,
+  Hash,
+  Inbox,
+  Keyboard,
+  Moon,
+  Plus,
+  Search,
+  Settings,
+  Sparkles,
+  Sun,
+  UserPlus,
+  Workflow,
+} from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { ChannelIcon, MemberAvatar, nameOf, partnerOf } from '../channels/naming.tsx';
@@ -28,6 +41,7 @@ const going = (path: string) => (): void => navigate(path);
 const commands: Entry[] = [
   { name: 'Needs you', icon: <Inbox />, run: going(paths.needsYou) },
   { name: 'Agents', icon: <Bot />, run: going(paths.agents) },
+  { name: 'Workflows', icon: <Workflow />, run: going(paths.workflows) },
   { name: 'All channels', icon: <Hash />, run: going(paths.channels) },
   { name: 'Create a channel', icon: <Plus />, run: createChannel },
   { name: 'Invite people', icon: <UserPlus />, run: invite },

@@ -1,0 +1,99 @@
+import { Plus, Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Kind } from '../../protocol/kinds.ts';
+import type { NotifierView } from '../../protocol/notifiers.ts';
+import { Section } from '../settings/section.tsx';
+import { Button, IconButton } from '../ui/button.tsx';
+import { Confirm } from '../ui/dialog.tsx';
+import { closeDialog, showDialog } from '../ui/dialogs.tsx';
+import { InlineError, Loaded } from '../ui/states.tsx';
+import { Status } from '../ui/status.tsx';
+import { formatMoment } from '../ui/time.ts';
+import { toast } from '../ui/toast.tsx';
+import { useSession } from '../workspace/session.ts';
+import { useOperation } from '../workspace/use-operation.ts';
+import { AddNotifier, services } from './add.tsx';
+
+function Standing({ notifier: { error, sentAt, waiting } }: { notifier: NotifierView }): ReactNode {
+  if (error)
+    return (
+      <Status tone="bad">
+        Failed {formatMoment(error.at)}
+        {waiting > 0 && `, ${waiting} waiting`}
+      </Status>
+    );
+  return sentAt ? (
+    <Status tone="good">Sent {formatMoment(sentAt)}</Status>
+  ) : (
+    <Status tone="quiet">Nothing sent yet</Status>
+  );
+}
+
+function NotifierLine({ notifier }: { notifier: NotifierView }): ReactNode {
+  const { wilco } = useSession();
+  const { id, kind, origin, withText, error } = notifier;
+  const { name } = services[kind];
+  async function test(): Promise<void> {
+    if (!(await wilco.call('notifiers.test', { id })).error) toast(`${name} took the push.`);
+  }
+  const confirmRemoval = (): void =>
+    showDialog(
+      <Confirm
+        title="Remove this notifier?"
+        verb="Remove"
+        onConfirm={() => wilco.call('notifiers.remove', { id })}
+        onClose={closeDialog}
+      >
+        Nothing more is sent to {origin}, not even what waits for it.
+      </Confirm>,
+    );
+  return (
+    <li>
+      <div className="grow stack tight">
+        <div className="row">
+          <div className="grow">
+            <div className="truncate">
+              <b>{name}</b> <span className="muted">{new URL(origin).host}</span>{' '}
+              {withText && <span className="tag">with text</span>}
+            </div>
+            <div className="muted small-text">
+              <Standing notifier={notifier} />
+            </div>
+          </div>
+          <Button small aria-label={`Test ${name}`} onClick={test}>
+            Test
+          </Button>
+          <IconButton small icon={Trash2} label={`Remove ${name}`} onClick={confirmRemoval} />
+        </div>
+        <InlineError error={error?.text} />
+      </div>
+    </li>
+  );
+}
+
+export function Notifiers(): ReactNode {
+  const query = useOperation('notifiers.list', {}, { refreshOn: [Kind.statusHint] });
+  return (
+    <Section
+      title="Notifiers"
+      about="Stuck work, approvals and failures reach your phone or your chat, even when this tab is closed."
+      action={
+        <Button icon={Plus} onClick={() => showDialog(<AddNotifier />)}>
+          Add a notifier
+        </Button>
+      }
+    >
+      <Loaded query={query}>
+        {(all) =>
+          all.length > 0 && (
+            <ul className="list">
+              {all.map((notifier) => (
+                <NotifierLine key={notifier.id} notifier={notifier} />
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+    </Section>
+  );
+}

@@ -1,0 +1,25 @@
+import { Workflow } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { WorkflowView } from '../../protocol/workflows.ts';
+import { Card } from '../needs-you/card.tsx';
+import { titles } from '../needs-you/titles.ts';
+import { paths } from '../paths.ts';
+import { ErrorWords } from '../ui/states.tsx';
+
+/** A card of "Needs you". It stays until a run succeeds, or the workflow is saved again or deleted. */
+export function FailedWorkflow({ workflow }: { workflow: WorkflowView }): ReactNode {
+  const { id, name, lastRun } = workflow;
+  const open = (
+    <Link className="button" href={paths.workflow(id)}>
+      Open the workflow
+    </Link>
+  );
+  return (
+    <Card icon={Workflow} tone="bad" title={titles.workflows(workflow)} since={lastRun?.at} actions={open}>
+      <p>
+        <b>{name}</b>: <ErrorWords error={lastRun?.error} />
+      </p>
+    </Card>
+  );
+}

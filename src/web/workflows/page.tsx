@@ -1,0 +1,58 @@
+import { Plus, Workflow } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link, useRoute } from 'wouter';
+import { Kind } from '../../protocol/kinds.ts';
+import { paths } from '../paths.ts';
+import { Button } from '../ui/button.tsx';
+import { showDialog } from '../ui/dialogs.tsx';
+import { Page } from '../ui/page.tsx';
+import { Empty, Loaded } from '../ui/states.tsx';
+import { useOperation } from '../workspace/use-operation.ts';
+import { Editor } from './editor.tsx';
+import { Standing, summaryOf } from './standing.tsx';
+import { WorkflowPage } from './workflow.tsx';
+
+const create = (): void => showDialog(<Editor />);
+
+function List(): ReactNode {
+  const query = useOperation('workflows.list', {}, { refreshOn: [Kind.statusHint] });
+  const empty = (
+    <Empty icon={Workflow} title="There is no workflow yet">
+      A workflow asks an agent when nobody is typing: on a schedule, a webhook, a message or a reaction.
+    </Empty>
+  );
+  return (
+    <Page
+      narrow
+      title="Workflows"
+      actions={
+        <Button icon={Plus} onClick={create}>
+          New workflow
+        </Button>
+      }
+    >
+      <Loaded query={query} empty={empty}>
+        {(all) => (
+          <ul className="list">
+            {all.map((workflow) => (
+              <li key={workflow.id}>
+                <Link className="grow list-link" href={paths.workflow(workflow.id)}>
+                  <b className="truncate">{workflow.name}</b>
+                  <span className="truncate muted small-text">{summaryOf(workflow)}</span>
+                </Link>
+                <span className="muted small-text">
+                  <Standing workflow={workflow} />
+                </span>
+              </li>
+            ))}
+          </ul>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+export default function WorkflowsPage(): ReactNode {
+  const [, params] = useRoute<{ id: string }>(paths.workflow(':id'));
+  return params ? <WorkflowPage key={params.id} id={params.id} /> : <List />;
+}

@@ -47,6 +47,13 @@ describeInBrowser('the page of agents', ({ signIn }) => {
     const row = page.locator('[data-agent="scout"]');
     await untilText(page.locator('[data-agent="bot"]'), /outside[\s\S]*offline/);
 
+    const chat = await ada.wilco('join', '--room', 'api', '--key', 'by-hand');
+    await untilText(page.locator(`[data-agent="${chat.name}"]`), /chat[\s\S]*a terminal on/);
+    expect(await page.getByRole('button', { name: /^(Start|Stop) / }).count()).toBe(0);
+    await page.getByRole('link', { name: chat.name, exact: true }).click();
+    await untilText(page.getByRole('main'), /Rooms\s+.*shared:api\s+Autonomy\s+0: /);
+    await page.getByRole('link', { name: 'All agents' }).click();
+
     await page.getByRole('button', { name: 'Add an agent' }).click();
     await page.getByLabel('Name', { exact: true }).fill('scout');
     expect(await page.getByLabel('Profile').count()).toBe(0);

@@ -13,14 +13,16 @@ import { Verbatim } from '../ui/verbatim.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { AnswerChart, DayChart, HistoryTable, useHistories } from './charts.tsx';
 import { AgentMenu, MainControl, useIsMyHosted } from './controls.tsx';
-import { AgentStatus, Doing, hostsOf, TypeTag } from './facts.tsx';
+import { AgentStatus, chatFacts, Doing, hostsOf, TypeTag } from './facts.tsx';
 import { Logs } from './logs.tsx';
 
 function Facts({ agent }: { agent: AgentView }): ReactNode {
+  const member = useWorkspace().members.find(({ pubkey }) => pubkey === agent.pubkey);
   const facts = Object.entries({
     Owner: agent.owner,
     Host: hostsOf(agent),
     'Who may ask': audienceOf(agent),
+    ...chatFacts(member),
     Queue: String(agent.queue),
     Today: usageOf(agent),
     Restarts: agent.restarts,

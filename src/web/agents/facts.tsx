@@ -1,6 +1,8 @@
 // Single facts about an agent, as the table and its own page both show them.
+
 import type { ReactNode } from 'react';
-import type { AgentView } from '../../protocol/shapes.ts';
+import { harnessTitles } from '../../protocol/chats.ts';
+import type { AgentView, ChatView } from '../../protocol/shapes.ts';
 import { formatSpan, SECOND } from '../../protocol/time.ts';
 import { Status, toneOf } from '../ui/status.tsx';
 import { formatMoment } from '../ui/time.ts';
@@ -32,10 +34,21 @@ export function Doing({ agent: { status, tool, progressAt, until } }: { agent: A
 }
 
 export function hostsOf({ type, hosts }: AgentView): string {
-  if (type === 'outside') return 'its own client';
+  if (type === 'outside') return 'a client of its own';
   const silence = (since: number | null): string => (since === null ? '' : `, silent since ${formatMoment(since)}`);
-  return hosts.map(({ name, silentSince }) => name + silence(silentSince)).join('; ');
+  const names = hosts.map(({ name, silentSince }) => name + silence(silentSince)).join('; ');
+  return type === 'chat' ? `a terminal on ${names}` : names;
 }
+
+const autonomies = ['0: told only during a turn', '1: also kept from ending a turn', '2: also woken when idle'];
+
+/** Nothing, for an agent that is no chat. */
+export const chatFacts = ({ harness, rooms, autonomy, lastSeen }: Partial<ChatView> = {}): Record<string, string> => ({
+  Harness: harness ? harnessTitles[harness] : '',
+  Rooms: rooms?.join(', ') ?? '',
+  Autonomy: autonomies[autonomy ?? -1] ?? '',
+  'Last seen': lastSeen ? formatMoment(lastSeen) : '',
+});
 
 export const TypeTag = ({ agent: { type } }: { agent: AgentView }): ReactNode =>
   type !== 'hosted' && <span className="tag">{type}</span>;

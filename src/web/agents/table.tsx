@@ -29,7 +29,7 @@ function Row({ agent, history }: { agent: AgentView; history: HistoryView | unde
               <TypeTag agent={agent} />
             </div>
             <p className="aside" title={hostsOf(agent)}>
-              {owner}'s, on {hostsOf(agent)}
+              {owner} · {hostsOf(agent)}
             </p>
           </div>
         </div>

@@ -1,9 +1,8 @@
 import './deliveries.css';
-import { lazy, type ReactNode, useRef, useState } from 'react';
-import { createPortal } from 'react-dom';
+import { lazy, type ReactNode, useRef } from 'react';
 import { isOpen } from '../../protocol/delivery.ts';
 import type { Steerable } from '../../protocol/overview.ts';
-import { Boundary } from '../ui/boundary.tsx';
+import { showDialog } from '../ui/dialogs.tsx';
 import { useActivity } from './activity.ts';
 import { Headline } from './headline.tsx';
 import { Mends } from './mends.tsx';
@@ -12,14 +11,18 @@ const WhyDialog = lazy(() => import('./why.tsx'));
 
 /** How one delivery stands, which a click turns into its whole story. `bare`: the caller shows the buttons. */
 export function DeliveryLine({ delivery, bare }: { delivery: Steerable; bare?: boolean }): ReactNode {
-  const [isTelling, setTelling] = useState(false);
   const opener = useRef<HTMLButtonElement>(null);
   const activity = useActivity(delivery.id);
   const text = isOpen(delivery.state) && activity?.text.trim();
   return (
     <div className="delivery" data-delivery={delivery.to}>
       <div className="delivery-line">
-        <button ref={opener} type="button" aria-haspopup="dialog" onClick={() => setTelling(true)}>
+        <button
+          ref={opener}
+          type="button"
+          aria-haspopup="dialog"
+          onClick={() => showDialog(<WhyDialog delivery={delivery} />)}
+        >
           <Headline delivery={delivery} activity={activity} />
         </button>
         {!bare && (
@@ -34,13 +37,6 @@ export function DeliveryLine({ delivery, bare }: { delivery: Steerable; bare?: b
           <p>{text}</p>
         </blockquote>
       )}
-      {isTelling &&
-        createPortal(
-          <Boundary fallback={null}>
-            <WhyDialog delivery={delivery} onClose={() => setTelling(false)} />
-          </Boundary>,
-          document.body,
-        )}
     </div>
   );
 }

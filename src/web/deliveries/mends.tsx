@@ -6,6 +6,7 @@ import type { Steerable } from '../../protocol/overview.ts';
 import { addToChannel } from '../../protocol/templates.ts';
 import { paths } from '../paths.ts';
 import { Button, type ButtonProps } from '../ui/button.tsx';
+import { closeDialog } from '../ui/dialogs.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
 
 /** The buttons that move a delivery on, or end it. */
@@ -29,7 +30,7 @@ export function Mends({ delivery, small }: { delivery: Steerable; small?: boolea
       {isMyHosted && ['crashed', 'login', 'quota'].includes(hold) && button('Try now', () => retry(wilco, id))}
       {hold === 'not_member' && button('Add to channel', () => wilco.publish(addToChannel(channel, pubkey)))}
       {isMyHosted && state === 'working' && reason === 'approval' && (
-        <Link className={`button ${small ? 'small' : ''}`} href={paths.needsYou}>
+        <Link className={`button ${small ? 'small' : ''}`} href={paths.needsYou} onClick={closeDialog}>
           Review
         </Link>
       )}

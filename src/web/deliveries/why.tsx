@@ -8,6 +8,7 @@ import { formatElapsed } from '../../protocol/time.ts';
 import { Logs } from '../agents/logs.tsx';
 import { CopyButton } from '../ui/copy.tsx';
 import { Dialog } from '../ui/dialog.tsx';
+import { closeDialog } from '../ui/dialogs.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { formatFull } from '../ui/time.ts';
 import { Verbatim } from '../ui/verbatim.tsx';
@@ -68,7 +69,7 @@ function Story({ story }: { story: Traced }): ReactNode {
 }
 
 /** What `wilco why` tells, for one delivery and for each other one of its chain. */
-export default function WhyDialog({ delivery, onClose }: { delivery: Steerable; onClose: () => void }): ReactNode {
+export default function WhyDialog({ delivery }: { delivery: Steerable }): ReactNode {
   const { me, agents } = useWorkspace();
   const [id, setId] = useState(delivery.id);
   const refreshOn = [Kind.receipt, Kind.statusHint];
@@ -77,7 +78,7 @@ export default function WhyDialog({ delivery, onClose }: { delivery: Steerable; 
   const shown = chain.data?.asks.find((ask) => ask.id === id) ?? delivery;
   const agent = agents.find(({ name, owner, type }) => name === shown.to && owner === me.name && type === 'hosted');
   return (
-    <Dialog wide title={`From ${shown.from} to ${shown.to}`} onClose={onClose}>
+    <Dialog wide title={`From ${shown.from} to ${shown.to}`} onClose={closeDialog}>
       <div className="why-now">
         <Headline delivery={shown} />
         <div className="row">

@@ -55,7 +55,7 @@ export function Quote({ delivery, text, whole }: { delivery: DeliveryView; text:
       <Link href={paths.message(delivery.message)}>
         {delivery.from} in {place}
       </Link>
-      <p className={whole ? undefined : 'beginning'}>{text}</p>
+      <p className={whole ? undefined : 'clamped'}>{text}</p>
     </blockquote>
   );
 }

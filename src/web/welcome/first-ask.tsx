@@ -4,6 +4,7 @@ import { postAsk } from '../../client/ask.ts';
 import type { AgentView, ChannelView } from '../../protocol/shapes.ts';
 import { DeliveryLines } from '../deliveries/lines.tsx';
 import { useStanding } from '../deliveries/standings.ts';
+import { Markdown } from '../markdown/markdown.tsx';
 import { paths } from '../paths.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { Form, TextField } from '../ui/field.tsx';
@@ -29,7 +30,7 @@ function Said({ id, agent, children }: { id: string; agent?: boolean; children?:
           <Avatar name={from} agent={agent} />
           <div className="grow">
             <b>{from}</b>
-            <p>{text}</p>
+            <Markdown text={text} />
             {children}
           </div>
         </div>

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { renderUnicodeCompact } from 'uqr';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { Key } from '../../src/protocol/keys.ts';
 import { Machine } from '../support/machine.ts';
@@ -43,6 +44,12 @@ describe('login', () => {
   test('by the link of `open` is the same person', async () => {
     const laptop = new Machine();
     expect(await laptop.wilco('login', (await bo.wilco('open')).url)).toEqual({ name: 'bo', pubkey: bo.client.pubkey });
+  });
+
+  test('`open --qr` draws the link, and says that no phone can reach this machine', async () => {
+    const { json, stderr } = await bo.run(['open', '--qr', '--json']);
+    expect(stderr).toContain(renderUnicodeCompact(json.url, { border: 2 }));
+    expect(stderr).toContain('--listen 0.0.0.0');
   });
 
   test('makes a home in which `up` runs only a host', async () => {

@@ -144,6 +144,7 @@ describe('the keeper', () => {
     const ada = new Machine();
     const up = ada.spawn(['up', '--port', '0', '--name', 'ada']);
     expect(await up.ready()).toMatch(/^Wilco is up at http:\S+ You are ada/);
+    await until('it prints the sign-in link', () => /http:\S+\/sign-in\/\w+#\w{64}/.test(up.stdout));
     const release = await addGated(ada, 'slow');
     const { id } = await ada.client.send('general', '@slow go');
     await untilDelivery(ada.client, id, { state: 'working' });

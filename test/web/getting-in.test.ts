@@ -1,18 +1,99 @@
+// These run on plain HTTP under a name that is not localhost, as on a LAN, where browsers withhold several APIs.
 import { expect, test } from 'vitest';
-import { sharedWorkspace } from '../support/workspace.ts';
+import { makeSignInLink } from '../../src/client/sign-in.ts';
+import { removeFromRelay } from '../../src/protocol/templates.ts';
+import { sqlite } from '../support/engines.ts';
+import { relayOn } from '../support/relay.ts';
+import { until } from '../support/until.ts';
 import { expectAccessible } from './support/axe.ts';
-import { describeInBrowser, messageRow, untilText } from './support/browser.ts';
+import { describeInBrowser, untilText } from './support/browser.ts';
+import { button, itemOf, rowWith, say } from './support/chat.ts';
 
-describeInBrowser('getting in', ({ signIn }) => {
-  const workspace = sharedWorkspace({ run: 'relay' });
+const ON_A_LAN = ['--host-resolver-rules=MAP wilco.test 127.0.0.1', '--no-proxy-server'];
 
-  test('a sign-in link leads into the workspace, which is live', async () => {
-    const { client } = workspace.ada;
-    const page = await signIn(workspace.ada);
-    expect(new URL(page.url()).pathname).toBe('/welcome');
-    await page.getByRole('link', { name: 'general' }).click();
-    const { id } = await client.send('general', 'hello');
-    await untilText(messageRow(page, id), 'hello');
-    await expectAccessible(page);
-  });
-});
+async function relayOnLan() {
+  const relay = await relayOn(sqlite, { url: 'http://wilco.test' });
+  const origin = relay.url.replace('127.0.0.1', 'wilco.test');
+  const withPort = (link: string) => link.replace('http://wilco.test', origin);
+  const linkFor = async ({ wilco, key }) => withPort(await makeSignInLink(wilco, key));
+  return { relay, origin, withPort, linkFor };
+}
+
+describeInBrowser(
+  'getting in',
+  ({ open }) => {
+    test('two people in two browsers: an invite, a key carried over, and counts that follow from tab to tab', async () => {
+      const { relay, origin, withPort, linkFor } = await relayOnLan();
+      const ada = await open(await linkFor(relay.ada));
+      await button(ada, 'Invite people').click();
+      expect(await ada.evaluate('isSecureContext')).toBe(false);
+      expect(ada.url()).toBe(`${origin}/welcome`);
+      await button(ada, 'Make a link').click();
+      await ada.getByRole('img', { name: 'The link as a QR code' }).waitFor();
+      const invite = await ada.getByLabel('Invite link').inputValue();
+      await button(ada, 'Copy').click();
+      await button(ada, 'Copied').waitFor();
+      await ada.keyboard.press('Escape');
+
+      const bo = await open(withPort(invite));
+      await bo.getByLabel('Your name').fill('Ada');
+      await button(bo, 'Join').click();
+      await untilText(bo.getByRole('alert'), 'The handle ada is taken');
+      await expectAccessible(bo);
+      await bo.getByLabel('Your name').fill('Bo');
+      await button(bo, 'Join').click();
+      await bo.getByRole('link', { name: 'Keep a copy of your key' }).click();
+      await button(bo, 'Export the key').click();
+      const nsec = await bo.getByLabel('Secret key').inputValue();
+      await expectAccessible(bo);
+
+      await button(ada, 'Create a channel').click();
+      await ada.getByLabel('Name').fill('plans');
+      await ada.keyboard.press('Enter');
+      await button(ada, /^Details/).click();
+      await untilText(ada.getByRole('dialog').getByRole('listitem'), /bo\s+online/);
+      await expectAccessible(ada);
+      await button(ada, 'Add bo').click();
+      await button(ada, 'Remove bo').waitFor();
+      await ada.keyboard.press('Escape');
+      await say(ada, 'first');
+      await say(ada, '@bo are you in?');
+      await untilText(itemOf(bo, 'plans'), /unread\s+1/);
+      expect(await bo.title()).toBe('• Settings · Wilco');
+
+      const elsewhere = await open(origin);
+      await elsewhere.getByLabel('Link or secret key').fill(nsec);
+      await elsewhere.keyboard.press('Enter');
+      await itemOf(elsewhere, 'plans').click();
+      await untilText(itemOf(bo, 'plans'), /^plans$/);
+      const { deliveries } = await relay.ada.wilco.call('sent', {});
+      expect(deliveries).toMatchObject([{ to: 'bo', state: 'acked' }]);
+
+      await rowWith(elsewhere, 'first').press('u');
+      await untilText(itemOf(bo, 'plans'), /unread$/);
+      await say(elsewhere, 'I am');
+      await rowWith(ada, 'I am').waitFor();
+    });
+
+    test("a link works once, asks before it replaces another's key, and a removed person is told", async () => {
+      const { relay, linkFor } = await relayOnLan();
+      const bo = await relay.person('bo');
+      const link = await linkFor(relay.ada);
+      const page = await open(link);
+      await itemOf(page, 'general').waitFor();
+      await page.goto(link);
+      await untilText(page.getByRole('alert'), 'This link has been used. wilco open makes a new one.');
+
+      await page.goto(await linkFor(bo));
+      await button(page, 'Become bo').click();
+      await until(
+        'bo is online',
+        () => bo.wilco.call('me', {}),
+        ({ me }) => me.status === 'online',
+      );
+      await relay.ada.wilco.publish(removeFromRelay(bo.pubkey));
+      await untilText(page.getByRole('heading'), 'This workspace does not let you in');
+    });
+  },
+  ON_A_LAN,
+);

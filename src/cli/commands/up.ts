@@ -1,3 +1,4 @@
+import { fstatSync } from 'node:fs';
 import type { Command } from 'commander';
 import { detach } from '../../admin/detach.ts';
 import { endAll } from '../../admin/down.ts';
@@ -34,8 +35,13 @@ async function announce(home: Home, { url, firstRun }: Ready, detached: boolean)
   const { relay } = home.workspace();
   const title = relay ? `Wilco is up at ${url}` : `Your host is up, for the workspace at ${url}`;
   const tryThis = firstRun ? 'wilco ask doctor "How are things?"' : 'wilco status';
-  show({ url, signInUrl: await signInLink(home) }, () => [
+  // A service's output goes to a log, which is no place for a way in.
+  const isLogged = fstatSync(process.stdout.fd).isFile();
+  show({ url, signInUrl: await signInLink(home) }, ({ signInUrl }) => [
     paint('bold', `${title}.`) + (firstRun ? ` You are ${relay?.owner.name}, its owner.` : ''),
+    ...(signInUrl
+      ? [`  Sign in to the web app${isLogged ? ': wilco open' : `, once, within ten minutes: ${signInUrl}`}`]
+      : []),
     `  ${detached ? 'Try' : 'In another terminal, try'}: ${tryThis}`,
     `  ${detached ? '`wilco down`' : 'Ctrl-C'} ends it. The logs are in ${home.path('logs')}.`,
   ]);

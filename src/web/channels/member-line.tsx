@@ -10,7 +10,10 @@ export function MemberLine({ member, children }: { member: MemberView; children?
     <li>
       <Avatar name={name} agent={type === 'agent'} size={26} />
       <span className="grow truncate">
-        {name} <span className="muted small-text">{owner ? `${owner}'s agent` : role !== 'member' && role}</span>
+        {name}{' '}
+        <span className="muted small-text">
+          {owner ? `${owner}'s agent` : role !== 'member' && `workspace ${role}`}
+        </span>
       </span>
       <span className="muted small-text">
         <MemberStatus status={status} />

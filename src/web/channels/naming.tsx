@@ -1,10 +1,9 @@
 import { FolderGit2, Hash, Lock, MessagesSquare, Users } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { isRoom } from '../../protocol/chats.ts';
 import type { ChannelView, MemberView } from '../../protocol/shapes.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { useWorkspace, type Workspace } from '../workspace/workspace.tsx';
-
-export const isRoom = ({ type, name }: ChannelView): boolean => type === 'stream' && /^(repo|shared):/.test(name);
 
 /** Its name, with no #. A DM or a Solo chat goes by the others in it. */
 export function nameOf({ type, name, members }: ChannelView, me: MemberView): string {

@@ -1,12 +1,12 @@
 import { Copy, Ellipsis, Link, MailOpen, MessageSquare, Pencil, SmilePlus, Trash2 } from 'lucide-react';
-import { lazy, type ReactNode, type Ref, Suspense, useImperativeHandle, useRef, useState } from 'react';
+import { lazy, type ReactNode, type Ref, useImperativeHandle, useRef, useState } from 'react';
 import { useLocation } from 'wouter';
 import type { Post } from '../../protocol/posts.ts';
 import { paths } from '../paths.ts';
 import { IconButton } from '../ui/button.tsx';
 import { copy } from '../ui/copy.tsx';
 import { Confirm } from '../ui/dialog.tsx';
-import { closeDialog, showDialog } from '../ui/dialogs.tsx';
+import { closeDialog, Optional, showDialog } from '../ui/dialogs.tsx';
 import { Menu, MenuItem } from '../ui/menu.tsx';
 import { toast, toastError } from '../ui/toast.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
@@ -77,13 +77,13 @@ export function PostActions({ post, inThread, onEdit, onMarkUnread, shortcuts }:
         )}
       </Menu>
       {pickerAnchor && (
-        <Suspense>
+        <Optional onClose={() => setPickerAnchor(null)}>
           <EmojiPicker
             anchor={pickerAnchor}
             onClose={() => setPickerAnchor(null)}
             onPick={(emoji) => toggleReaction(wilco, post, emoji).catch(toastError)}
           />
-        </Suspense>
+        </Optional>
       )}
     </div>
   );

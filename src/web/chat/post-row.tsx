@@ -24,6 +24,13 @@ interface Props extends PostControls {
   isEditing: boolean;
 }
 
+/** When a row goes, as a deleted one does, its list takes the focus over. */
+function handOverFocus(row: HTMLElement | null): () => void {
+  return () => {
+    if (row?.contains(document.activeElement)) row.closest<HTMLElement>('.posts')?.focus({ preventScroll: true });
+  };
+}
+
 function NoticeRow({ post }: { post: Post }): ReactNode {
   return (
     <article className="post notice" data-message={post.id} tabIndex={-1} aria-label="Notice">
@@ -48,6 +55,7 @@ export const PostRow = memo(function PostRow(props: Props): ReactNode {
 
   return (
     <article
+      ref={handOverFocus}
       className={`post ${follows ? 'follows' : ''} ${isLinked ? 'linked' : ''} ${isOpen ? 'open' : ''}`}
       data-message={post.id}
       tabIndex={-1}

@@ -36,6 +36,7 @@ interface Props<Row> {
 /** In pixels. */
 const AT_END = 24;
 const NEAR = 1200;
+const CALM_MS = 300;
 
 export function Scroller<Row extends { key: string }>(props: Props<Row>): ReactNode {
   const { ref, label, rows, start, kept, isAtPresent, fromTop, onView, onNear, children } = props;
@@ -44,6 +45,9 @@ export function Scroller<Row extends { key: string }>(props: Props<Row>): ReactN
   const indexOf = (key: string | null | undefined): number => rows.findIndex((row) => row.key === key);
   const [startIndex] = useState(() => indexOf(start));
   const position = useRef({ isPinned: startIndex < 0, top: 0, height: 0 });
+
+  /** Until the rows around the start are measured, the list's position says nothing of its reader. */
+  const isPlaced = useRef(startIndex < 0);
 
   const ends = useRef({ first: rows[0]?.key, last: rows.at(-1)?.key });
   const grewAtTop = ends.current.last === rows.at(-1)?.key && ends.current.first !== rows[0]?.key;
@@ -60,15 +64,15 @@ export function Scroller<Row extends { key: string }>(props: Props<Row>): ReactN
     const below = height - top - clientHeight;
     // Rows that are measured move the list too, but they also change its height.
     const wentUp = top < before.top && height === before.height;
-    const hasMoved = startIndex <= 0 || top > 0 || before.top > 0 || before.height > 0;
-    const isPinned = isAtPresent && ((below <= AT_END && hasMoved) || (before.isPinned && !wentUp));
+    const isPinned = isAtPresent && ((below <= AT_END && isPlaced.current) || (before.isPinned && !wentUp));
     if (isPinned && height !== before.height) frame.current.scrollTop = height;
     position.current = { isPinned, top: frame.current.scrollTop, height };
 
     const [first, last] = visibleRange();
     const isCovered = getComputedStyle(frame.current).visibility === 'hidden';
     onView(isCovered ? [] : rows.slice(first, last + 1).map(({ key }) => key));
-    if (position.current.top < NEAR && top > 0) onNear('older');
+    if (!isPlaced.current) return;
+    if (isPinned ? height <= clientHeight : top < NEAR) onNear('older');
     if (below < NEAR) onNear('newer');
   }
 
@@ -86,7 +90,13 @@ export function Scroller<Row extends { key: string }>(props: Props<Row>): ReactN
   });
   useLayoutEffect(() => {
     if (startIndex >= 0) list.current?.scrollToIndex(startIndex, { offset: -80 });
+    let calm: ReturnType<typeof setTimeout> | undefined;
     const observer = new ResizeObserver(() => {
+      clearTimeout(calm);
+      calm = setTimeout(() => {
+        isPlaced.current = true;
+        latest.current.look();
+      }, CALM_MS);
       if (position.current.isPinned) latest.current.toEnd();
       latest.current.look();
     });

@@ -2,6 +2,7 @@ import { ArrowUp, AtSign } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { WilcoError } from '../../protocol/errors.ts';
 import { Kind } from '../../protocol/kinds.ts';
+import { limits } from '../../protocol/limits.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import type { Outgoing } from '../chat/outbox.ts';
 import type { Place } from '../chat/timeline.ts';
@@ -43,7 +44,8 @@ export function Composer({ place, channel, label, onSend, onEditLast }: Props): 
   const forecast = enabled ? data : undefined;
 
   function submit(): void {
-    if (text.trim() === '') return;
+    // Of one that is too long, the forecast says so already.
+    if (text.trim() === '' || text.length > limits.contentBytes) return;
     onSend({ ...place, text: text.replace(/^\s*\n/, '').trimEnd(), aside });
     setText('');
     setAside(false);

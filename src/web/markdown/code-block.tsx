@@ -1,4 +1,5 @@
-import { lazy, type ReactNode, Suspense } from 'react';
+import { lazy, type ReactNode } from 'react';
+import { Boundary } from '../ui/boundary.tsx';
 import { CopyButton } from '../ui/copy.tsx';
 
 /** Past this, highlighting would make scrolling stutter. */
@@ -11,9 +12,9 @@ export function CodeBlock({ code, language }: { code: string; language?: string 
     <div className="code-block" dir="ltr">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: long lines must be scrollable by keyboard */}
       <pre tabIndex={0}>
-        <Suspense fallback={code}>
+        <Boundary fallback={code} failed={code}>
           {language && code.length < LONGEST_HIGHLIGHTED ? <Highlighted code={code} language={language} /> : code}
-        </Suspense>
+        </Boundary>
       </pre>
       <CopyButton text={code} label="Copy the code" />
     </div>

@@ -34,11 +34,7 @@ function JoinForm(): ReactNode {
         label="Your name"
         required
         autoFocus
-        hint={
-          handle
-            ? `People and agents will mention you as @${handle}.`
-            : 'It becomes your handle, which cannot be changed.'
-        }
+        hint={handle ? `You will be @${handle}.` : 'It becomes your handle, which cannot be changed.'}
         value={name}
         onChange={({ target }) => setName(target.value)}
       />

@@ -16,17 +16,8 @@ import { Sidebar } from './sidebar.tsx';
 import { useShortcuts } from './use-shortcuts.tsx';
 
 /** The number is what needs this person, and the dot says that a message for them is unread. */
-function useTabTitle(needsYou: number): void {
-  const { channels } = useWorkspace();
-  const unread = useUnread().data;
+function useTabTitle(needsYou: number, isMentioned: boolean): void {
   const title = useStore(pageTitle);
-  const isMentioned = channels.some(
-    (channel) =>
-      badgeOf(
-        channel,
-        unread?.find((it) => it.channel === channel.id),
-      ) > 0,
-  );
   useEffect(() => {
     document.title = `${needsYou > 0 ? `(${needsYou}) ` : ''}${isMentioned ? '• ' : ''}${title && `${title} · `}Wilco`;
   }, [needsYou, isMentioned, title]);
@@ -48,12 +39,21 @@ function ConnectionBanner(): ReactNode {
 export function Shell(): ReactNode {
   const needsYou = useNeedsYouCount();
   const [location] = useLocation();
-  useTabTitle(needsYou);
+  const { channels } = useWorkspace();
+  const unread = useUnread().data;
+  const isMentioned = channels.some(
+    (channel) =>
+      badgeOf(
+        channel,
+        unread?.find((it) => it.channel === channel.id),
+      ) > 0,
+  );
+  useTabTitle(needsYou, isMentioned);
   useShortcuts();
   useOutboxKeeper();
   useEffect(() => void (location && isDrawerOpen.set(false)), [location]);
   return (
-    <div className="shell">
+    <div className="shell" data-calling={needsYou > 0 || isMentioned || undefined}>
       <ConnectionBanner />
       <div className="panes">
         <Drawer>

@@ -14,9 +14,10 @@ import {
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
+import { isRoom } from '../../protocol/chats.ts';
 import { MOST_UNREAD } from '../../protocol/posts.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
-import { ChannelIcon, isRoom, nameOf, partnerOf } from '../channels/naming.tsx';
+import { ChannelIcon, nameOf, partnerOf } from '../channels/naming.tsx';
 import { badgeOf, hasNews, useUnread } from '../chat/unread.ts';
 import { hasDraft } from '../composer/drafts.ts';
 import icon from '../icon.svg';

@@ -4,6 +4,8 @@ import { Failed, Loading } from './states.tsx';
 interface Props {
   /** Shown while a lazy part loads. */
   fallback?: ReactNode;
+  /** Shown after a fault, in place of the usual words. */
+  failed?: ReactNode;
   children: ReactNode;
 }
 
@@ -16,9 +18,9 @@ export class Boundary extends Component<Props, { error?: unknown }> {
   }
 
   override render(): ReactNode {
-    const { fallback = <Loading />, children } = this.props;
+    const { fallback = <Loading />, failed, children } = this.props;
     const { error } = this.state;
-    if (error) return <Failed error={error} title="Something went wrong" onRetry={() => location.reload()} />;
+    if (error) return failed ?? <Failed error={error} title="Something went wrong" onRetry={() => location.reload()} />;
     return <Suspense fallback={fallback}>{children}</Suspense>;
   }
 }

@@ -1,6 +1,7 @@
 // Dialogs that outlive what opened them, such as a menu, or a row that scrolls away.
 import type { ReactNode } from 'react';
 import { Boundary } from './boundary.tsx';
+import { Confirm } from './dialog.tsx';
 import { Store, useStore } from './store.ts';
 
 const current = new Store<ReactNode>(null);
@@ -10,7 +11,21 @@ export const showDialog = (dialog: ReactNode): void => current.set(dialog);
 
 export const closeDialog = (): void => current.set(null);
 
+/** Around a lazy dialog or popover. If it cannot be loaded, the app behind it stays as it is. */
+export function Optional({ onClose, children }: { onClose: () => void; children: ReactNode }): ReactNode {
+  const failed = (
+    <Confirm title="This could not be opened" verb="Reload" onConfirm={() => location.reload()} onClose={onClose}>
+      The relay may be down, or upgraded since this page was loaded. Your drafts are kept.
+    </Confirm>
+  );
+  return (
+    <Boundary fallback={null} failed={failed}>
+      {children}
+    </Boundary>
+  );
+}
+
 export function Dialogs(): ReactNode {
   const dialog = useStore(current);
-  return dialog && <Boundary fallback={null}>{dialog}</Boundary>;
+  return dialog && <Optional onClose={closeDialog}>{dialog}</Optional>;
 }

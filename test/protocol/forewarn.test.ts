@@ -1,0 +1,23 @@
+import { expect, test } from 'vitest';
+import { forewarn } from '../../src/protocol/forewarn.ts';
+import { HOUR } from '../../src/protocol/time.ts';
+
+const clock = { now: 3 * HOUR, format: () => '14:00' };
+const circumstances = { type: 'hosted', owner: 'ada', host: { name: 'desk', silentSince: HOUR }, until: 4 * HOUR };
+
+test.each([
+  ['queued', 'busy', 'bo', null],
+  ['held', 'stopped', 'ada', { text: 'fizz is stopped.', mend: 'start' }],
+  ['held', 'stopped', 'bo', { text: 'fizz is stopped; this will wait until ada starts it.', mend: null }],
+  ['held', 'crashed', 'ada', { text: 'fizz has crashed.', mend: 'restart' }],
+  ['held', 'offline', 'bo', { text: "fizz's host has been offline for 2 h; this will wait.", mend: null }],
+  [
+    'held',
+    'quota',
+    'bo',
+    { text: 'fizz cannot take this yet: it has reached a usage limit and resumes at 14:00.', mend: null },
+  ],
+  ['declined', 'queue_full', 'bo', { text: 'fizz will decline this: its queue is full.', mend: null }],
+])('what would be %s (%s) is foretold to %s', (state, reason, writer, warning) => {
+  expect(forewarn({ name: 'fizz', state, reason, circumstances }, { writer, clock })).toEqual(warning);
+});

@@ -1,10 +1,12 @@
 // Many deliveries or agents at a glance.
+
 import type { Delivery } from '../../ledger/delivery.ts';
 import { lastDay, newHistory, SLOT } from '../../ledger/history.ts';
 import { isCovered } from '../../ledger/notices.ts';
 import { presenceOf } from '../../ledger/presence.ts';
 import { mayRead } from '../../policy/read.ts';
 import { isOpen } from '../../protocol/delivery.ts';
+import { hasLeft } from '../../protocol/directory.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { tagValue, tagValues } from '../../protocol/event.ts';
 import type { NoticeStanding } from '../../protocol/overview.ts';
@@ -88,9 +90,12 @@ export const overviewOperations: Serve<'deliveries.list' | 'deliveries.chain' | 
   'agents.history': ({ node }) =>
     consult(node, ({ directory, facts, now }) => ({
       ...{ now, slotMs: SLOT },
-      agents: directory.agents().map(({ name, pubkey }) => ({
-        name,
-        ...lastDay(facts.histories.get(pubkey) ?? newHistory(pubkey, 'down', now), now),
-      })),
+      agents: directory
+        .agents()
+        .filter((agent) => !hasLeft(agent))
+        .map(({ name, pubkey }) => ({
+          name,
+          ...lastDay(facts.histories.get(pubkey) ?? newHistory(pubkey, 'down', now), now),
+        })),
     })),
 };

@@ -18,7 +18,7 @@ const reasons: Record<string, string> = {
 
 export function AgentStatus({ agent: { status, reason } }: { agent: AgentView }): ReactNode {
   return (
-    <Status tone={reason === 'approval' ? 'warn' : toneOf(status)}>
+    <Status tone={reason === 'approval' || reason === 'autonomy' ? 'warn' : toneOf(status)}>
       {status}
       {reason && `: ${reasons[reason] ?? reason}`}
     </Status>

@@ -6,7 +6,9 @@ import { Store } from '../ui/store.ts';
 import { usePerSession } from '../workspace/per-session.ts';
 import type { Session } from '../workspace/session.ts';
 
-type ByDelivery = ReadonlyMap<string, Activity & { isOwners: boolean }>;
+/** Only the owner's copy says anything about the tool. */
+export type Heard = Activity & { isOwners: boolean };
+type ByDelivery = ReadonlyMap<string, Heard>;
 
 function follow({ live }: Session): Store<ByDelivery> {
   const store = new Store<ByDelivery>(new Map());
@@ -25,7 +27,7 @@ function follow({ live }: Session): Store<ByDelivery> {
 }
 
 /** What the turn that serves an ask is doing, if its host has said so since the ask last changed. */
-export function useActivity(delivery: string): Activity | undefined {
+export function useActivity(delivery: string): Heard | undefined {
   const store = usePerSession(follow);
   return useSyncExternalStore(store.subscribe, () => store.get().get(delivery));
 }

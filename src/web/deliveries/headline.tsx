@@ -1,11 +1,11 @@
 import { Ban, Check, CircleAlert, CircleDashed, CircleDot, CirclePause, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Activity } from '../../protocol/activity.ts';
 import { type DeliveryView, isBad, isOpen } from '../../protocol/delivery.ts';
 import { explain } from '../../protocol/explain.ts';
 import { formatElapsed, SECOND } from '../../protocol/time.ts';
 import type { Tone } from '../ui/status.tsx';
 import { useClock } from '../workspace/use-clock.ts';
+import type { Heard } from './activity.ts';
 
 /** Colour is kept for what needs a person. */
 export function lookOf({ state, reason }: Pick<DeliveryView, 'state' | 'reason'>): [Tone, LucideIcon] {
@@ -17,14 +17,15 @@ export function lookOf({ state, reason }: Pick<DeliveryView, 'state' | 'reason'>
   return state === 'working' ? ['busy', CircleDot] : ['quiet', CircleDashed];
 }
 
-function withActivity(delivery: DeliveryView, activity: Activity | undefined): DeliveryView {
+function withActivity(delivery: DeliveryView, activity: Heard | undefined): DeliveryView {
   if (!activity) return delivery;
-  const { tool, progressAt } = activity;
+  const { isOwners, progressAt } = activity;
+  const { tool } = isOwners ? activity : delivery.circumstances;
   return { ...delivery, circumstances: { ...delivery.circumstances, tool, progressAt } };
 }
 
 /** "scout held: its owner has stopped it". Only a change of state is announced, and not each tick of an age. */
-export function Headline({ delivery, activity }: { delivery: DeliveryView; activity?: Activity }): ReactNode {
+export function Headline({ delivery, activity }: { delivery: DeliveryView; activity?: Heard }): ReactNode {
   const { to, state, since, createdAt } = delivery;
   const clock = useClock(state === 'working' ? SECOND : null);
   const [tone, Icon] = lookOf(delivery.circumstances.stuckOn ? { state, reason: null } : delivery);

@@ -1,5 +1,5 @@
 // What every real runtime must do. Each has one workspace, and its cases run in order on one process where they can.
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { beforeAll, expect, onTestFailed, test, vi } from 'vitest';
 import type { Delivery } from '../../src/client/index.ts';
@@ -12,6 +12,8 @@ import { suiteScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { startWorkspace, threadOf } from '../support/workspace.ts';
 import { type Reply, startModel, type ToolUse } from './model.ts';
+import { confined, writeFiles } from './settings.ts';
+import { PATIENCE } from './terminal.ts';
 
 interface RealRuntime {
   /** What to give `--model`, and what the provider is then asked for. */
@@ -25,9 +27,6 @@ interface RealRuntime {
   hasWorkdir?: boolean;
 }
 
-/** A cold start takes 12 s on two busy cores, and far longer on crowded ones. */
-const PATIENCE = 150_000;
-
 function cases(preset: PresetName, real: RealRuntime, program: string) {
   const scope = suiteScope();
   let ada: Machine;
@@ -39,12 +38,8 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
     ({ ada } = await startWorkspace({ env: { WILCO_LEASE: '15s', WILCO_RECHECK: '2s' } }, scope));
     cwd = join(ada.dir, 'project');
     const { env, files = {} } = real.settings(model.url);
-    for (const [path, text] of Object.entries({ ...files, 'project/README.md': '' })) {
-      mkdirSync(dirname(join(ada.dir, path)), { recursive: true });
-      writeFileSync(join(ada.dir, path), text);
-    }
-    // The stand-in refuses to be a proxy, which keeps telemetry and updates on this machine.
-    const variables = { ...env, TMPDIR: ada.dir, HTTPS_PROXY: model.url, NO_PROXY: '127.0.0.1' };
+    writeFiles(ada.dir, { ...files, 'project/README.md': '' });
+    const variables = { ...env, ...confined(ada.dir, model.url) };
     const flags = Object.entries(variables).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
     // The pinned copy comes first, and the host's own PATH does not have it.
     const added = await ada.run(

@@ -6,17 +6,11 @@ import { testScope } from '../support/scope.ts';
 import { startWorkspace } from '../support/workspace.ts';
 import { describeRuntime } from './cases.ts';
 import { startModel } from './model.ts';
-
-const variables = (url: string) => ({
-  ANTHROPIC_BASE_URL: url,
-  ANTHROPIC_API_KEY: 'dummy',
-  CLAUDE_CODE_MAX_RETRIES: '0',
-  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
-});
+import { claudeVariables, confined } from './settings.ts';
 
 describeRuntime('claude', {
   model: { chosen: 'claude-haiku-4-5', asked: 'claude-haiku-4-5' },
-  settings: (url) => ({ env: variables(url) }),
+  settings: (url) => ({ env: claudeVariables(url) }),
   write: (file_path, content) => ({ tool: /^Write$/, input: { file_path, content } }),
   shell: (command) => ({ tool: /^Bash$/, input: { command } }),
 });
@@ -26,7 +20,7 @@ describeWith(runtime('claude-agent-acp'), 'the real claude-agent-acp, with no pr
     test('prints its answer', async () => {
       const model = await startModel(testScope);
       const { ada } = await startWorkspace({ engine, env: { WILCO_LEASE: '15s' } });
-      const env = { ...variables(model.url), TMPDIR: ada.dir, HTTPS_PROXY: model.url, NO_PROXY: '127.0.0.1' };
+      const env = { ...claudeVariables(model.url), ...confined(ada.dir, model.url) };
       const flags = Object.entries(env).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
       await ada.wilco('agents', 'add', 'scout', '--acp', quote(program), ...flags);
 

@@ -29,7 +29,7 @@ function fail(response: ServerResponse, code: keyof typeof failures) {
 }
 
 export async function startModel(scope: Scope) {
-  let replies: Reply[] = [];
+  let replies: Array<Reply | Promise<Reply>> = [];
   let id = 0;
   const model = {
     url: '',
@@ -38,7 +38,7 @@ export async function startModel(scope: Scope) {
     /** How many calls hang and have not been given up. */
     hanging: 0,
     /** Gives these replies in order, and the last again and again. */
-    play(...script: Reply[]) {
+    play(...script: typeof replies) {
       replies = script;
       model.asked = [];
     },
@@ -52,7 +52,9 @@ export async function startModel(scope: Scope) {
     const tools = api.tools(JSON.parse(body));
     // A side request, as for a title, offers no tools, and must not use up the script.
     if (tools.length > 0) model.asked.push(`${path} ${body}`);
-    const reply = (tools.length > 0 && (replies.length > 1 ? replies.shift() : replies[0])) || { text: 'Title' };
+    const reply = (tools.length > 0 && (await (replies.length > 1 ? replies.shift() : replies[0]))) || {
+      text: 'Title',
+    };
     const say = (text: string, call?: Call) => {
       response.writeHead(200, { 'content-type': 'text/event-stream' });
       response.end(`${api.events({ id: ++id, text, call }).join('\n\n')}\n\n`);

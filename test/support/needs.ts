@@ -18,6 +18,8 @@ export const chromium: Need = {
   install: 'sudo apt-get install chromium',
 };
 
+export const tmux: Need = { name: 'tmux', path: findProgram('tmux'), install: 'sudo apt-get install tmux' };
+
 /** A real agent runtime, by the name of its program. Only the pinned copy counts, never one on PATH. */
 export const runtime = (program: string): Need => ({
   name: program,

@@ -1,0 +1,60 @@
+// ada's machine, with real harnesses open in terminals. Each chat has a stand-in model of its own.
+import { execFileSync } from 'node:child_process';
+import { delimiter, dirname, join } from 'node:path';
+import { vi } from 'vitest';
+import type { Delivery } from '../../src/client/index.ts';
+import type { ChatStanding } from '../../src/home/chat-messages.ts';
+import { orderChats } from '../../src/home/host-link.ts';
+import type { Machine } from '../support/machine.ts';
+import { describeWith, runtime, tmux } from '../support/needs.ts';
+import type { Env } from '../support/processes.ts';
+import type { Scope } from '../support/scope.ts';
+import { until } from '../support/until.ts';
+import type { Reply, startModel } from './model.ts';
+import { confined, writeFiles } from './settings.ts';
+import { PATIENCE, Terminal } from './terminal.ts';
+
+export type Model = Awaited<ReturnType<typeof startModel>>;
+
+export const recv: Reply = { tool: /wilco_*recv$/, input: {} };
+export const reply = (text: string): Reply => ({ tool: /wilco_*reply$/, input: { text } });
+
+export function describeHarness(harness: string, define: (program: string) => void) {
+  vi.setConfig({ testTimeout: 2 * PATIENCE, hookTimeout: 2 * PATIENCE });
+  const title = `real ${harness} chats, against a stand-in model`;
+  describeWith(tmux, 'in a terminal', () => describeWith(runtime(harness), title, define));
+}
+
+export function makeRepository({ dir }: Machine, name: string) {
+  writeFiles(dir, { [`${name}/.wilco/rooms`]: 'team\n' });
+  execFileSync('git', ['init', '--quiet', join(dir, name)], { env: { PATH: process.env.PATH, HOME: dir } });
+  return join(dir, name);
+}
+
+/** The harness gets none of Wilco's variables: setup's entries must be enough. */
+export function open(ada: Machine, command: string[], cwd: string, model: Model, variables: Env, scope: Scope) {
+  const PATH = [dirname(command[0]), ada.env.PATH].join(delimiter);
+  const env = { PATH, HOME: ada.dir, ...variables, ...confined(ada.dir, model.url) };
+  const terminal = new Terminal(command, { cwd, env }, scope);
+  return Object.assign(terminal, {
+    /** Types a prompt, to which the model gives these replies. */
+    async prompt(text: string, ...replies: Reply[]) {
+      model.play(...replies);
+      await terminal.submit(text, () => model.asked.length > 0);
+    },
+  });
+}
+
+export const chatsOf = ({ home }: Machine) => orderChats(home, { type: 'list' });
+
+const fits = (seen: object, wanted: object) => Object.entries(wanted).every(([field, value]) => seen[field] === value);
+
+async function untilOne<Seen extends object>(look: () => Promise<Seen[]>, wanted: Partial<Seen>) {
+  const find = (all: Seen[]) => all.find((it) => fits(it, wanted));
+  return find(await until(`one is ${JSON.stringify(wanted)}`, look, find, PATIENCE)) as Seen;
+}
+
+export const untilChat = (ada: Machine, wanted: Partial<ChatStanding>) => untilOne(() => chatsOf(ada), wanted);
+
+export const untilAsk = ({ client }: Machine, id: string, wanted: Partial<Delivery>) =>
+  untilOne(async () => (await client.call('deliveries', { id })).deliveries, wanted);

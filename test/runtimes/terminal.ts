@@ -1,0 +1,53 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { tmux } from '../support/needs.ts';
+import { type Env, familyOf, killAll } from '../support/processes.ts';
+import { type Scope, scratchDir } from '../support/scope.ts';
+import { until } from '../support/until.ts';
+
+/** A cold start takes 12 s on two busy cores, and far longer on crowded ones. */
+export const PATIENCE = 150_000;
+
+/** A program in a terminal, with a tmux server of its own. */
+export class Terminal {
+  /** The program's. */
+  readonly pid: number;
+  readonly #socket: string;
+  readonly #env: Env;
+
+  constructor(command: string[], { cwd, env }: { cwd: string; env: Env }, scope: Scope) {
+    this.#socket = join(scratchDir(scope), 'tmux');
+    this.#env = { ...env, LANG: 'C.UTF-8', SHELL: '/bin/sh' };
+    const open = ['new-session', '-dP', '-F', '#{pid} #{pane_pid}', '-x', '200', '-y', '60', '-c', cwd];
+    const pids = this.#tmux('-f', '/dev/null', 'set', '-g', 'remain-on-exit', 'on', ';', ...open, 'env', ...command);
+    const [server, program] = pids.split(' ').map(Number);
+    this.pid = program;
+    scope.atEnd(() => killAll(familyOf([server])));
+    scope.onFailure(() => `--- ${command.join(' ')}, in ${cwd}\n${this.screen}`);
+  }
+
+  get screen() {
+    return this.#tmux('capture-pane', '-pJ').replace(/\s*\n/g, '\n');
+  }
+
+  shows(text: string) {
+    const look = () => this.screen;
+    return until(`the terminal shows "${text}"`, look, (screen) => screen.includes(text), PATIENCE);
+  }
+
+  press(key: string) {
+    this.#tmux('send-keys', key);
+  }
+
+  /** Enter is pressed until it has had its effect: one that comes hard on the text is taken for part of a paste. */
+  async submit(text: string, hasBegun: () => unknown) {
+    this.#tmux('send-keys', '-l', text);
+    await this.shows(text);
+    const look = async () => (await hasBegun()) || this.press('Enter');
+    await until(`"${text}" is submitted`, look, Boolean, PATIENCE);
+  }
+
+  #tmux(...args: string[]) {
+    return execFileSync(tmux.path as string, ['-S', this.#socket, ...args], { env: this.#env, encoding: 'utf8' });
+  }
+}

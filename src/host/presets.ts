@@ -12,7 +12,7 @@ export interface Preset {
   needs?: { program: string; install: string };
   /** The command that logs it in. */
   login: string;
-  /** Variables that make it ask before it acts, so that `--allow` has something to decide. */
+  /** Variables that it needs, such as to ask before it acts, so that `--allow` has something to decide. */
   env?: Record<string, string>;
   /** The variable that chooses its model. Without one, the model is chosen in each session. */
   modelVariable?: string;
@@ -35,6 +35,8 @@ export const presets: Record<PresetName, Preset> = {
     args: [],
     adapter: { name: '@agentclientprotocol/codex-acp', version: '2.13.0' },
     login: 'codex login',
+    // Or the server that `wilco setup` lists for chats would take the place of each session's own.
+    env: { DISABLE_MCP_CONFIG_FILTERING: 'true' },
   },
   gemini: {
     title: 'Gemini CLI',

@@ -1,16 +1,19 @@
 // What every real runtime must do. Each has one workspace, and its cases run in order on one process where they can.
+import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { beforeAll, expect, onTestFailed, test, vi } from 'vitest';
 import type { Delivery } from '../../src/client/index.ts';
 import type { PresetName } from '../../src/home/agents.ts';
 import { presets } from '../../src/host/presets.ts';
+import { harnessNames } from '../../src/protocol/chats.ts';
 import type { Machine } from '../support/machine.ts';
 import { describeWith, runtime } from '../support/needs.ts';
 import { type Env, familyOf, isAlive } from '../support/processes.ts';
 import { suiteScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { startWorkspace, threadOf } from '../support/workspace.ts';
+import { chatsOf } from './desk.ts';
 import { type Reply, startModel, type ToolUse } from './model.ts';
 import { confined, writeFiles } from './settings.ts';
 import { PATIENCE } from './terminal.ts';
@@ -29,6 +32,7 @@ interface RealRuntime {
 
 function cases(preset: PresetName, real: RealRuntime, program: string) {
   const scope = suiteScope();
+  const isHarness = harnessNames.some((name) => name === preset);
   let ada: Machine;
   let cwd: string;
   let model: Awaited<ReturnType<typeof startModel>>;
@@ -39,6 +43,7 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
     cwd = join(ada.dir, 'project');
     const { env, files = {} } = real.settings(model.url);
     writeFiles(ada.dir, { ...files, 'project/README.md': '' });
+    if (isHarness) await ada.wilco('setup', preset);
     const variables = { ...env, ...confined(ada.dir, model.url) };
     const flags = Object.entries(variables).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
     // The pinned copy comes first, and the host's own PATH does not have it.
@@ -97,6 +102,16 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
     expect(model.asked[0]).not.toContain('marmalade');
     expect(model.asked.at(-1)).toContain('marmalade');
   });
+
+  if (isHarness) {
+    test("is no chat, and has its session's tools, though its owner has run `wilco setup`", async () => {
+      const family = familyOf([(await status()).pid as number]);
+      const commands = spawnSync('ps', ['-ww', '-o', 'args=', '-p', family.join()], { encoding: 'utf8' }).stdout;
+      expect(commands).toMatch(/wilco\.js mcp$/m);
+      expect(commands).not.toContain('mcp --harness');
+      expect(await chatsOf(ada)).toEqual([]);
+    });
+  }
 
   test('runs a command only once its owner has seen and approved it', async () => {
     const command = `touch ${join(ada.dir, 'approved')}`;

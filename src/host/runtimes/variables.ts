@@ -10,10 +10,10 @@ export function variablesOf(
   { env, preset, model, profile, path }: VariableSettings,
   hostsPath = '',
 ): NodeJS.ProcessEnv {
-  const { env: asking, modelVariable } = preset ? presets[preset] : { env: {}, modelVariable: undefined };
+  const { env: needed, modelVariable } = preset ? presets[preset] : { env: {}, modelVariable: undefined };
   return {
     PATH: [...new Set([...path, ...hostsPath.split(delimiter)])].filter(Boolean).join(delimiter),
-    ...asking,
+    ...needed,
     ...(model && { [modelVariable ?? 'WILCO_MODEL']: model }),
     ...(profile && { HERMES_HOME: profile }),
     ...env,

@@ -55,10 +55,11 @@ describeHarness('claude', (program) => {
     web.model.play(recv, answer, { text: 'Replied.' });
     await api.prompt('find out the port', ask, { text: 'I have asked.' }, recv, { text: 'Now I know.' });
 
+    await answer;
     await api.shows('Now I know.');
     expect(web.model.asked[0]).toContain('1 unread message from api-claude, in shared:team');
     expect(web.model.asked[0]).not.toContain('Which port');
-    expect(web.model.asked[1]).toContain('Which port do you call?');
+    expect(web.model.asked.at(-1)).toContain('Which port do you call?');
     expect(api.model.asked.at(-1)).toContain('Port 8471.');
     const { messages } = await ada.client.call('messages.list', { channel: 'shared:team' });
     expect(messages.map(({ from }) => from)).toEqual(['api-claude', 'web-claude']);

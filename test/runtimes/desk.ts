@@ -54,7 +54,9 @@ async function untilOne<Seen extends object>(look: () => Promise<Seen[]>, wanted
   return find(await until(`one is ${JSON.stringify(wanted)}`, look, find, PATIENCE)) as Seen;
 }
 
-export const untilChat = (ada: Machine, wanted: Partial<ChatStanding>) => untilOne(() => chatsOf(ada), wanted);
+/** A chat has rooms once the relay has heard of it. */
+export const untilChat = (ada: Machine, wanted: Partial<ChatStanding>) =>
+  untilOne(async () => (await chatsOf(ada)).filter(({ rooms }) => rooms.length > 0), wanted);
 
 export const untilAsk = ({ client }: Machine, id: string, wanted: Partial<Delivery>) =>
   untilOne(async () => (await client.call('deliveries', { id })).deliveries, wanted);

@@ -16,6 +16,7 @@ export interface ToolUse {
 export type Reply = { text: string } | ToolUse | { status: keyof typeof failures } | 'hang';
 
 const SEARCH_PAUSE = 500;
+const SEARCHES = [TOOL_SEARCH, 'ToolSearch'];
 
 const failures = {
   429: { type: 'rate_limit_error', status: 'RESOURCE_EXHAUSTED', message: 'Rate limit exceeded.' },
@@ -68,11 +69,12 @@ export async function startModel(scope: Scope) {
     if ('text' in reply) return say(reply.text);
     const tool = tools.find(({ name, namespace }) => reply.tool.test(`${namespace ?? ''}${name}`));
     if (tool) return say('Let me see.', { name: tool.name, namespace: tool.namespace, input: reply.input });
-    if (!tools.some(({ name }) => name === TOOL_SEARCH)) return say(`No tool is ${reply.tool}.`);
-    // Codex does not wait for an MCP server to start, so the search is repeated until it finds the tool.
+    const search = tools.find(({ name }) => SEARCHES.includes(name));
+    if (!search) return say(`No tool is ${reply.tool}.`);
+    // Codex does not wait for an MCP server to start, nor Claude for long, so the search is repeated until it finds the tool.
     replies.unshift(reply);
     await sleep(SEARCH_PAUSE);
-    say('Let me look.', { name: TOOL_SEARCH, input: { query: reply.tool.source.replace(/[^a-z]+/g, ' ') } });
+    say('Let me look.', { name: search.name, input: { query: reply.tool.source.replace(/[^a-z]+/g, ' ') } });
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   scope.atEnd(() => server.close().closeAllConnections());

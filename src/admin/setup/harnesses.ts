@@ -46,7 +46,8 @@ const claude: Harness = {
     },
     {
       path: root ? join(root, '.mcp.json') : join(env.CLAUDE_CONFIG_DIR || userHome(env), '.claude.json'),
-      entries: [server(wilco, 'mcpServers')],
+      // Or its first turn, which may be a wake, begins before the tools are there.
+      entries: [server(wilco, 'mcpServers', { alwaysLoad: true })],
     },
   ],
   next: [],

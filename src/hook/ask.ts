@@ -62,6 +62,6 @@ export async function ask(request: string, patience = 0): Promise<Reply> {
     const { code = '', message } = error as NodeJS.ErrnoException;
     return NOBODY_LISTENS.includes(code)
       ? { away: 'Wilco is not running, so nobody can reach this chat. Start it with `wilco up --detach`.' }
-      : { away: `Wilco's host does not answer (${message}), so nobody can reach this chat. Run \`wilco doctor\`.` };
+      : { away: `Wilco's host does not answer (${message}), so this chat may not have joined. Run \`wilco doctor\`.` };
   }
 }

@@ -53,3 +53,16 @@ test('whatever a chat ignores, its turn is kept from ending at most twice, and a
     }),
   );
 });
+
+test('a chat whose subagent works in the background is idle, and can be woken', () => {
+  const attention = waitingFor([]);
+  const after = (name: string) => {
+    expect(attention.hear(event(name), 0).unread).toEqual([]);
+    return attention.activity;
+  };
+  expect(['UserPromptSubmit', 'PreToolUse-subagent', 'Stop'].map(after)).toEqual(['working', 'working', 'idle']);
+  attention.learn({ autonomy: 2, unread: [ask], owed: [], cancelled: [] });
+  const steps = ['PreToolUse-subagent', 'PermissionRequest', 'Notification', 'PostToolUse-subagent'];
+  expect(steps.map(after)).toEqual(['idle', 'approval', 'approval', 'idle']);
+  expect(attention.wake(0)?.unread).toEqual([ask]);
+});

@@ -2,10 +2,10 @@ import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { harnessNames } from '../../src/admin/setup/harnesses.ts';
 import { inspectHarnesses } from '../../src/admin/setup/inspect.ts';
 import { setUp } from '../../src/admin/setup/setup.ts';
 import { Home } from '../../src/home/home.ts';
+import { harnessNames } from '../../src/protocol/chats.ts';
 import { Machine } from '../support/machine.ts';
 import { scratchDir } from '../support/scope.ts';
 

@@ -1,18 +1,15 @@
 // Where each harness keeps its settings, and what Wilco puts there.
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import type { Harness } from '../../protocol/chats.ts';
 import { type Entry, hooks, listed, type Program, server } from './entries.ts';
-
-export const harnessNames = ['claude', 'codex', 'gemini'] as const;
-export type HarnessName = (typeof harnessNames)[number];
 
 export interface SettingsFile {
   path: string;
   entries: Entry[];
 }
 
-interface Harness {
-  title: string;
+interface Layout {
   /** The folder of the user's own settings. */
   folder(env: NodeJS.ProcessEnv): string;
   /** The user's files, or those of the project at `root`. */
@@ -29,8 +26,7 @@ const TIMEOUT = 10;
 /** 23 days. In milliseconds it must fit the 31 bits of a timer. */
 const WAITER_TIMEOUT = 2_000_000;
 
-const claude: Harness = {
-  title: 'Claude Code',
+const claude: Layout = {
   folder: (env) => env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude'),
   files: (wilco, env, root) => [
     {
@@ -53,8 +49,7 @@ const claude: Harness = {
   next: [],
 };
 
-const codex: Harness = {
-  title: 'Codex',
+const codex: Layout = {
   folder: (env) => env.CODEX_HOME || join(userHome(env), '.codex'),
   files(wilco, env, root) {
     const folder = root ? join(root, '.codex') : codex.folder(env);
@@ -86,8 +81,7 @@ const GEMINI_EVENTS = [
   'SessionEnd',
 ];
 
-const gemini: Harness = {
-  title: 'Gemini CLI',
+const gemini: Layout = {
   folder: (env) => join(env.GEMINI_CLI_HOME || userHome(env), '.gemini'),
   files: (wilco, env, root) => [
     {
@@ -102,4 +96,4 @@ const gemini: Harness = {
   next: ['Gemini CLI starts MCP servers only in a folder that you have told it to trust.'],
 };
 
-export const harnesses: Record<HarnessName, Harness> = { claude, codex, gemini };
+export const harnesses: Record<Harness, Layout> = { claude, codex, gemini };

@@ -2,10 +2,11 @@
 import { existsSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import type { Home } from '../../home/home.ts';
+import { type Harness, harnessNames, harnessTitles } from '../../protocol/chats.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { EntryState, Program } from './entries.ts';
 import { openSettings } from './files.ts';
-import { type HarnessName, harnesses, harnessNames, type SettingsFile } from './harnesses.ts';
+import { harnesses, type SettingsFile } from './harnesses.ts';
 
 /** The Wilco that entries should start, and the shell whose settings are meant. */
 export interface Place {
@@ -33,7 +34,7 @@ export interface LevelReport {
 }
 
 export interface HarnessReport extends Record<Level, LevelReport> {
-  harness: HarnessName;
+  harness: Harness;
   title: string;
   /** Its program is on PATH, or it has a folder of settings. */
   installed: boolean;
@@ -45,7 +46,7 @@ function workTreeOf(dir: string): string | undefined {
   return dirname(dir) === dir ? undefined : workTreeOf(dirname(dir));
 }
 
-export function filesOf(harness: HarnessName, level: Level, place: Place): SettingsFile[] {
+export function filesOf(harness: Harness, level: Level, place: Place): SettingsFile[] {
   const { home, bin, cwd = process.cwd(), env = process.env } = place;
   const root = level === 'project' ? (workTreeOf(cwd) ?? cwd) : undefined;
   // Of the bin's two builds, the one that starts sooner.
@@ -56,7 +57,7 @@ export function filesOf(harness: HarnessName, level: Level, place: Place): Setti
 }
 
 /** In the user's home folder, the project's settings would be the user's own. */
-export const hasProject = (harness: HarnessName, place: Place): boolean =>
+export const hasProject = (harness: Harness, place: Place): boolean =>
   filesOf(harness, 'project', place)[0]?.path !== filesOf(harness, 'user', place)[0]?.path;
 
 function inspectFile({ path, entries }: SettingsFile): FileReport {
@@ -77,7 +78,7 @@ function stateOf(files: FileReport[]): LevelReport['state'] {
   return has('stale') || has('missing') ? 'incomplete' : 'current';
 }
 
-function inspectLevel(harness: HarnessName, level: Level, place: Place): LevelReport {
+function inspectLevel(harness: Harness, level: Level, place: Place): LevelReport {
   const files = level === 'user' || hasProject(harness, place) ? filesOf(harness, level, place).map(inspectFile) : [];
   return { state: stateOf(files), files, fix: `wilco setup ${harness}${level === 'project' ? ' --project' : ''}` };
 }
@@ -87,7 +88,7 @@ export function inspectHarnesses(place: Place): HarnessReport[] {
   const folders = (env.PATH ?? '').split(delimiter).filter(Boolean);
   return harnessNames.map((harness) => ({
     harness,
-    title: harnesses[harness].title,
+    title: harnessTitles[harness],
     installed: [harnesses[harness].folder(env), ...folders.map((folder) => join(folder, harness))].some(existsSync),
     user: inspectLevel(harness, 'user', place),
     project: inspectLevel(harness, 'project', place),

@@ -1,8 +1,9 @@
 // `wilco setup`: puts Wilco's entries into a harness's settings, or takes them out.
+import { type Harness, harnessTitles } from '../../protocol/chats.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { Unreadable } from './document.ts';
 import { type Opened, openSettings, saveSettings } from './files.ts';
-import { type HarnessName, harnesses, type SettingsFile } from './harnesses.ts';
+import { harnesses, type SettingsFile } from './harnesses.ts';
 import { filesOf, hasProject, type Place } from './inspect.ts';
 
 export interface SetupOptions {
@@ -20,7 +21,7 @@ export interface FileChange {
 }
 
 export interface SetupResult {
-  harness: HarnessName;
+  harness: Harness;
   changed: boolean;
   dryRun: boolean;
   files: FileChange[];
@@ -28,7 +29,7 @@ export interface SetupResult {
   next: string[];
 }
 
-export const isChange = ({ added, updated, removed }: FileChange): boolean =>
+const isChange = ({ added, updated, removed }: FileChange): boolean =>
   added.length + updated.length + removed.length > 0;
 
 function edit({ path, entries }: SettingsFile, remove: boolean): { change: FileChange; opened: Opened } {
@@ -58,14 +59,14 @@ function save(path: string, opened: Opened): void {
   }
 }
 
-function adviceFor(harness: HarnessName, { project, remove }: SetupOptions): string[] {
-  const { title, next } = harnesses[harness];
-  const restart = `Restart any ${title} chat that is open.`;
+function adviceFor(harness: Harness, { project, remove }: SetupOptions): string[] {
+  const { next } = harnesses[harness];
+  const restart = `Restart any ${harnessTitles[harness]} chat that is open.`;
   const unshared = "The entries hold this machine's paths, so keep them out of your commits.";
   return remove ? [restart] : [restart, ...next, ...(project ? [unshared] : [])];
 }
 
-export function setUp(harness: HarnessName, place: Place, options: SetupOptions = {}): SetupResult {
+export function setUp(harness: Harness, place: Place, options: SetupOptions = {}): SetupResult {
   const { project = false, dryRun = false, remove = false } = options;
   if (project && !hasProject(harness, place)) {
     const mend = 'Run this in a repository, or leave out --project.';

@@ -1,8 +1,8 @@
 import { Argument, type Command } from 'commander';
-import { type HarnessName, harnesses, harnessNames } from '../../admin/setup/harnesses.ts';
 import type { FileChange, SetupOptions } from '../../admin/setup/setup.ts';
 import { Home } from '../../home/home.ts';
 import { runHook } from '../../hook/hook.ts';
+import { type Harness, harnessNames, harnessTitles } from '../../protocol/chats.ts';
 import { bin } from '../bin.ts';
 import { define } from '../help.ts';
 import { paint, show } from '../output.ts';
@@ -25,9 +25,9 @@ function describeFile(file: FileChange, dryRun: boolean): string[] {
   return lines.length > 0 ? [paint('bold', file.path), ...lines] : [];
 }
 
-async function setup(harness: HarnessName, options: SetupOptions): Promise<void> {
+async function setup(harness: Harness, options: SetupOptions): Promise<void> {
   const { setUp } = await import('../../admin/setup/setup.ts');
-  const { title } = harnesses[harness];
+  const title = harnessTitles[harness];
   show(setUp(harness, { home: new Home(), bin }, options), ({ changed, dryRun, files, next }) => {
     if (changed) return [...files.flatMap((file) => describeFile(file, dryRun)), ...next];
     const paths = files.map(({ path }) => path).join(' and ');
@@ -58,5 +58,5 @@ export function register(program: Command): void {
   )
     .addArgument(harness)
     .option('--wait', 'wait until there is a reason to wake the chat')
-    .action((name: HarnessName, { wait = false }) => runHook(name, wait));
+    .action((name: Harness, { wait = false }) => runHook(name, wait));
 }

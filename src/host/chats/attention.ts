@@ -23,6 +23,7 @@ export class Attention {
   readonly #reoffer: number;
   #waiting: Waiting = { ...NOTHING, autonomy: 0 };
   #turn = { repeated: new Set<string>(), woken: false, held: false };
+  #beforeApproval: Pick<Attention, 'activity' | 'tool'> = { activity: 'idle', tool: null };
   readonly #offers = new Map<string, { at: number; wakes: number }>();
   /** By ask. `due`: a turn ended on it, and could not be kept going. */
   readonly #reminders = new Map<string, 'due' | 'given' | 'ignored'>();
@@ -58,12 +59,15 @@ export class Attention {
       case 'prompt':
         return this.#prompted(event.typed, now);
       case 'tool_start':
-        this.#work(titleOf(event.tool));
+        if (event.aside) this.#endApproval();
+        else this.#work(titleOf(event.tool));
         return NOTHING;
       case 'tool_end':
-        this.#work(null);
+        if (event.aside) this.#endApproval();
+        else this.#work(null);
         return event.aside ? NOTHING : this.#ride(now, true);
       case 'approval':
+        if (this.activity !== 'approval') this.#beforeApproval = { activity: this.activity, tool: this.tool };
         this.activity = 'approval';
         this.tool = event.tool ?? this.tool;
         return NOTHING;
@@ -101,6 +105,11 @@ export class Attention {
     this.activity = 'working';
     this.tool = tool;
     this.wokenAt = null;
+  }
+
+  /** A subagent that goes on has had its answer, and the chat is as it was before the question. */
+  #endApproval(): void {
+    if (this.activity === 'approval') Object.assign(this, this.#beforeApproval);
   }
 
   #prompted(typed: boolean, now: number): Nudge {

@@ -17,8 +17,8 @@ export type ChatEvent =
   | { type: 'start'; source: string }
   /** `typed`: by the person, and not by Wilco or by the harness itself. */
   | { type: 'prompt'; typed: boolean }
-  | { type: 'tool_start'; tool: ToolCall }
-  /** `aside`: in a subagent, where a nudge would not reach the chat itself. */
+  /** `aside`: in a subagent, where a nudge would not reach the chat itself, and which may work while that is idle. */
+  | { type: 'tool_start'; tool: ToolCall; aside: boolean }
   | { type: 'tool_end'; tool: ToolCall; aside: boolean }
   | { type: 'approval'; tool: string | null }
   /** `continued`: a hook has kept this turn going, or began it. */
@@ -66,6 +66,7 @@ function notification({ notification_type: kind, details }: Payload): ChatEvent 
 
 function eventOf(payload: Payload): ChatEvent {
   const { prompt = '' } = payload;
+  const aside = payload.agent_id !== undefined;
   switch (payload.hook_event_name) {
     case 'SessionStart':
       return { type: 'start', source: payload.source ?? 'startup' };
@@ -74,12 +75,12 @@ function eventOf(payload: Payload): ChatEvent {
       return { type: 'prompt', typed: !prompt.startsWith('<task-notification>') && !prompt.startsWith(NUDGE_MARK) };
     case 'PreToolUse':
     case 'BeforeTool':
-      return { type: 'tool_start', tool: toolOf(payload) };
+      return { type: 'tool_start', tool: toolOf(payload), aside };
     case 'PostToolUse':
     case 'PostToolUseFailure':
     case 'AfterTool':
       if (payload.is_interrupt) return { type: 'idle', interrupted: true };
-      return { type: 'tool_end', tool: toolOf(payload), aside: payload.agent_id !== undefined };
+      return { type: 'tool_end', tool: toolOf(payload), aside };
     case 'PermissionRequest':
       return { type: 'approval', tool: titleOf(toolOf(payload)) };
     case 'Notification':

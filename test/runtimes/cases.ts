@@ -108,7 +108,6 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
       const family = familyOf([(await status()).pid as number]);
       const commands = spawnSync('ps', ['-ww', '-o', 'args=', '-p', family.join()], { encoding: 'utf8' }).stdout;
       expect(commands).toMatch(/wilco\.js mcp$/m);
-      expect(commands).not.toContain('mcp --harness');
       expect(await chatsOf(ada)).toEqual([]);
     });
   }

@@ -2,8 +2,8 @@
 #
 #   wilco workflows create examples/ci-failed.yaml --channel general
 #
-# That prints an address and a secret. Give both to a webhook of the repository, with the content type
-# application/json and the event "Workflow runs".
+# That prints an address and a secret. Give both to a webhook of the repository,
+# with the content type application/json and the event "Workflow runs".
 name: CI failed
 description: Asks scout why a run failed.
 trigger:

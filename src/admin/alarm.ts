@@ -28,15 +28,18 @@ async function callAll(targets: Target[], push: Push, log: (line: string) => voi
  * Keeps asking the relay for the owner's notifiers, and calls the last that it got once it has had no answer for
  * `escalate`. A question that needs the database also notices a relay that lives but has lost that.
  */
-export async function watchRelay(home: Home, url: string, timers: Timers, log: (line: string) => void): Promise<never> {
-  const transport = new Transport({ url: home.workspace().url, key: home.key('identity') });
+export async function watchRelay(home: Home, url: string, timers: Timers, log: (line: string) => void): Promise<void> {
+  const key = home.findKey('identity');
+  if (!key) return log("The owner's key is not in this home, so nobody is told if the relay stays down.");
+  const transport = new Transport({ url: home.workspace().url, key });
   const pause = timers.lease / 3;
   let targets: Target[] = [];
   let outage: { id: string; looks: number; untold: Target[] } | undefined;
-  for (; ; await sleep(pause, undefined, { ref: false })) {
+  for (let rest: Promise<void> | undefined; ; await rest) {
+    rest = sleep(pause, undefined, { ref: false });
     try {
       const known = targets.length;
-      targets = await transport.post(`${API_PATH}/notifiers.export`, () => ({}), { timeoutMs: timers.lease });
+      targets = await transport.post(`${API_PATH}/notifiers.export`, () => ({}), { timeoutMs: pause });
       if (targets.length !== known) log(`Notifiers to call if the relay stays down: ${targets.length}.`);
       outage = undefined;
     } catch (error) {

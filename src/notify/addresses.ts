@@ -22,7 +22,7 @@ export function refuseAddress({ origin }: URL, address: string, allowPrivate: bo
     reach === 'special'
       ? 'a link-local or reserved address, which no notifier may use.'
       : `a private or loopback address. The workspace's owner can allow it: with --allow-private for a notifier of their own, or for everyone by \`wilco notify allow ${origin}\`.`;
-  return new WilcoError('user_error', `${origin} is ${why}`);
+  return new WilcoError('user_error', `The receiver at ${origin} has ${why}`);
 }
 
 /** The same, as far as the URL alone shows it. A name is judged when it is looked up, at each connection. */

@@ -27,7 +27,7 @@ const guardedLookup =
 
 function badStatus({ origin }: URL, status: number, retryAfter: string | undefined): WilcoError {
   const redirect = status >= 300 && status < 400 ? ', a redirect, which is not followed. Add the final address' : '';
-  return new WilcoError('network_error', `${origin} answered with HTTP ${status}${redirect}.`, {
+  return new WilcoError('network_error', `The receiver at ${origin} answered with HTTP ${status}${redirect}.`, {
     retryInMs: Number(retryAfter) * SECOND || undefined,
   });
 }

@@ -47,7 +47,7 @@ onBothEngines('the queue of pushes', (engine) => {
       for (const turn of turns) await host.answer(turn, 'done');
     await host.beat([], { mode: 'goodbye' });
     await wilco.send('general', '@scout again');
-    const isStuck = ({ type }) => type === 'escalation';
+    const isStuck = ({ line }) => line.includes('is offline');
     await until('it is told again', () => receiver.pushes().filter(isStuck).length === 2);
   });
 
@@ -69,15 +69,30 @@ onBothEngines('the queue of pushes', (engine) => {
   });
 });
 
-test('failures that follow a push are gathered into one more', async () => {
-  const { receiver, fail } = await scene(sqlite, { escalate: 2500 }, true);
-  await fail('first');
-  await receiver.untilPushes(1);
-  for (const text of ['second', 'third']) await fail(text);
+test('failures of one agent and cause share a push, and the next ones wait', async () => {
+  const { receiver, host, wilco, mine, drained, fail } = await scene(sqlite, {}, true);
+  receiver.reply.status = 503;
+  for (const text of ['first', 'second']) await fail(text);
+  await until('both were tried', () => receiver.requests.at(-1).body.includes('"count":2'));
+  receiver.reply.status = 200;
+  await drained();
+
+  await fail('third');
+  await wilco.send('general', '@scout another cause');
+  await host.finish(await host.take(), { type: 'declined', detail: 'no' });
   expect(await receiver.untilPushes(2)).toMatchObject([
-    { count: 1, text: '@scout first' },
-    { count: 2, text: '@scout second' },
+    { count: 2, text: '@scout first' },
+    { count: 1, text: '@scout another cause' },
   ]);
+  await until('the third alone waits', async () => (await mine()).waiting === 1);
+});
+
+test('what has waited is pushed once its topic has been quiet', async () => {
+  const { receiver, fail } = await scene(sqlite, { escalate: 500 });
+  for (const count of [1, 2]) {
+    await fail('look');
+    await until('it is pushed', () => receiver.pushes().filter(({ type }) => type === 'outcome').length === count);
+  }
 });
 
 test('an approval is pushed to the owner, with its command only on request', async () => {
@@ -91,27 +106,25 @@ test('an approval is pushed to the owner, with its command only on request', asy
   expect(push.line).toBe('@scout waits for your approval. Run `wilco approvals`.');
 });
 
-test('the end of a long chain is pushed, and of a short one not', async () => {
-  const { receiver, host, wilco, mine } = await scene(sqlite, { escalate: 1500 });
-  await host.beat();
-  await wilco.send('general', '@scout quick');
-  await host.answer(await host.take(), 'done');
-  expect([(await mine()).waiting, receiver.requests]).toEqual([0, []]);
-
+test('the end of a long chain is pushed', async () => {
+  const { receiver, host, wilco } = await scene(sqlite, { escalate: 200 });
   const { id, deliveries } = await wilco.send('general', '@scout slow');
   const turn = await host.take();
-  await until('it has been long', () => Date.now() > deliveries[0].createdAt + 1500);
+  await until('it has been long', () => Date.now() > deliveries[0].createdAt + 200);
   await host.answer(turn, 'done');
   const { answer } = await untilDelivery(wilco, id, { state: 'answered' });
-  expect(await receiver.untilPushes(1)).toMatchObject([{ type: 'finished', link: expect.stringContaining(answer) }]);
+  const push = await until('it is pushed', () => receiver.pushes().find(({ type }) => type === 'finished'));
+  expect(push.link).toContain(answer);
 });
 
-test("one's own cancel sends nothing, by command or in the thread; another's does", async () => {
-  const { relay, receiver, wilco, mine } = await scene();
+test("a quick answer and one's own cancel send nothing; another's cancel does", async () => {
+  const { relay, receiver, host, wilco, mine } = await scene();
   const bo = await relay.person('bo');
   await wilco.call('notifiers.allow', { url: receiver.url });
   await bo.wilco.call('notifiers.add', { kind: 'webhook', url: `${receiver.url}/bo` });
 
+  await wilco.send('general', '@scout quick');
+  await host.answer(await host.take(), 'done');
   await bo.wilco.call('cancel', { id: (await bo.wilco.send('general', '@scout one')).id });
   const { id } = await wilco.send('general', '@scout two');
   await wilco.send('general', '@scout !cancel', { replyTo: id });

@@ -33,7 +33,7 @@ describeInBrowser('notifiers and workflows', ({ signIn }) => {
     await file.fill(`${starter}    channel: nowhere\n`);
     await press('Save');
     await press('Run now');
-    await untilText(page.getByRole('list', { name: 'Runs' }), 'There is no channel "nowhere"');
+    await untilText(page.getByRole('list', { name: 'Runs' }), 'ada can read no channel "nowhere"');
     await untilText(page.getByRole('link', { name: 'Needs you' }), '1');
     await expectAccessible(page);
 

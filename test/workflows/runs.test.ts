@@ -111,13 +111,13 @@ describe('a workflow', () => {
     await ada.wilco.delete(messages[0]);
   });
 
-  test('is set off by one emoji; deleting the message, or the workflow, ends a run that waits', async () => {
+  test('is set off by one emoji; deleting the message, or switching it off, ends a run that waits', async () => {
     const { ada, bo, channel } = await scene();
     const flow = await create(
       ada,
       channel,
       { on: 'reaction_added', emoji: '❤️' },
-      { action: 'delay', duration: '700ms' },
+      { action: 'delay', duration: '1h' },
       'late',
     );
     const { id } = await bo.wilco.send(channel, 'look');
@@ -125,17 +125,14 @@ describe('a workflow', () => {
     await bo.wilco.delete(id);
     expect(await untilRuns(ada.wilco, flow)).toMatchObject([{ trigger: 'reaction_added', state: 'cancelled' }]);
 
-    await run(ada.wilco, flow);
-    await expect(remove(bo.wilco, flow)).rejects.toThrow(/not deletable/);
-    await ada.wilco.publish(event(5, [['a', `30620:${ada.pubkey}:${flow.id}`]]));
+    expect((await run(ada.wilco, flow)).state).toBe('waiting');
+    await save(ada.wilco, channel, flow.source.replace('{', '{"enabled":false,'));
+    expect((await untilRuns(ada.wilco, flow, 2))[0].error).toMatch(/switched off/);
+
+    const deletion = event(5, [['a', `30620:${ada.pubkey}:${flow.id}`]]);
+    await expect(bo.wilco.publish(deletion)).rejects.toThrow(/not deletable/);
+    await ada.wilco.publish(deletion);
     expect(await ada.wilco.call('workflows.list', { channel })).toEqual([]);
-    await untilRuns(
-      ada.wilco,
-      await create(ada, channel, WEBHOOK, { action: 'delay', duration: '700ms' }, 'later').then(
-        async (it) => (await callHook(it)) && it,
-      ),
-    );
-    expect(await textsIn(ada, channel)).toEqual(['later']);
   });
 
   test("has a webhook that takes its secret or GitHub's signature, and keeps that secret when it is replaced", async () => {

@@ -13,7 +13,7 @@ import type { Entry } from '../../store/entry.ts';
 import { addressOfMessage, deliverTo } from '../addressing.ts';
 import { report } from '../channel-book.ts';
 import type { Desk } from '../desk.ts';
-import { dropWorkflow } from '../workflows/runs.ts';
+import { noteDeletion } from '../workflows/runner.ts';
 import { channelOf, type Handler, type Handlers, visibleEntry, type Write } from './handler.ts';
 
 /** Calls off the asks that an edit unsays before work on them began, and brings back those that it says again. */
@@ -92,7 +92,7 @@ const deletion =
         const message = target.event.id;
         store({ channel, target: message, audience: target.audience });
         desk.facts.erase(target);
-        if (target.event.kind === Kind.workflow) dropWorkflow(desk, tagValue(target.event, 'd') ?? '');
+        noteDeletion(desk, target);
         for (const { id, purpose } of desk.facts.deliveries.where('message', message)) {
           // A result stays: its reader still has to learn that the ask is over.
           if (purpose !== 'result') desk.ledger.cancel(id, 'deleted');

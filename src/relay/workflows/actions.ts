@@ -1,7 +1,7 @@
 // The steps that write. The relay signs, but the gate judges the workflow's author, as they stand now.
 import { type Addressed, bystanders } from '../../policy/recipients.ts';
 import type { Member } from '../../protocol/directory.ts';
-import { Refusal } from '../../protocol/errors.ts';
+import { Refusal, WilcoError } from '../../protocol/errors.ts';
 import type { Tag } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
@@ -33,6 +33,17 @@ export interface Scene {
 const bylineOf = ({ id: run, workflow, event, definition }: Run, { id: step }: Step): Tag[] =>
   bylineTags({ author: event.pubkey, workflow, name: definition.name, run, step });
 
+/** A run's error is for all the channel to read, and the look-up's own may suggest one of the author's private ones. */
+function channelNamed({ directory }: Desk, author: Member, typed: string): string {
+  try {
+    return findChannel(directory, author.pubkey, typed).id;
+  } catch (cause) {
+    if (!(cause instanceof WilcoError)) throw cause;
+    const why = cause.code === 'not_found' ? 'no channel' : 'more than one channel';
+    throw new WilcoError(cause.code, `${author.name} can read ${why} "${typed}"`, { cause });
+  }
+}
+
 /** Where a step posts, and whom it asks. It throws if its author may not post there. */
 export function addressOfStep(
   desk: Desk,
@@ -40,7 +51,7 @@ export function addressOfStep(
   home: string,
   step: Action<'send_message'>,
 ): { channel: string; recipients: Member[] } & Addressed {
-  const channel = step.channel === undefined ? home : findChannel(desk.directory, author.pubkey, step.channel).id;
+  const channel = step.channel === undefined ? home : channelNamed(desk, author, step.channel);
   desk.allow(author.pubkey, { type: 'post', channel });
   const place = { channel, thread: '', parent: undefined };
   const content = step.notify ? withoutValues(step.text) : '';

@@ -1,15 +1,17 @@
 // Takes runs through their steps. A step commits together with the run's progress, so it happens once on any node.
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
+import { tagValue } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { holds } from '../../protocol/workflow/condition.ts';
 import type { Step } from '../../protocol/workflow/definition.ts';
 import type { Agenda } from '../../store/agenda.ts';
-import { isUnderWay, type Run } from '../../store/workflow-records.ts';
+import type { Entry } from '../../store/entry.ts';
+import { isUnderWay, type Run, watching } from '../../store/workflow-records.ts';
 import { commit } from '../commit.ts';
 import type { Desk } from '../desk.ts';
 import type { RelayNode } from '../node.ts';
 import { addReaction, type Scene, sendMessage, setTopic } from './actions.ts';
-import { endRun, valuesOf } from './runs.ts';
+import { dropWorkflow, endRun, valuesOf } from './runs.ts';
 import { noteTime } from './triggers.ts';
 
 function perform(scene: Scene, step: Step): Partial<Run> {
@@ -40,10 +42,23 @@ function sceneOf(desk: Desk, run: Run): Scene | null {
   return { desk, run, subject, values: valuesOf(run, cause) };
 }
 
+const DELETED = 'what set it off was deleted';
+
+/** Ends the workflow that an erased event held, or the runs that it set off. */
+export function noteDeletion(desk: Desk, { event, channel }: Entry): void {
+  const { workflows, runs } = desk.facts;
+  if (event.kind === Kind.workflow) dropWorkflow(desk, tagValue(event, 'd') ?? '');
+  const watchers = (['message_posted', 'reaction_added'] as const).flatMap((on) =>
+    workflows.where('watches', watching(channel ?? '', on)),
+  );
+  for (const run of watchers.flatMap(({ id }) => runs.where('under_way_in', id)))
+    if (!sceneOf(desk, run)) endRun(desk, run, 'cancelled', DELETED);
+}
+
 function takeStep(desk: Desk, run: Run, step: Step): void {
   const scene = sceneOf(desk, run);
   if (!scene) {
-    endRun(desk, run, 'cancelled', 'what set it off was deleted');
+    endRun(desk, run, 'cancelled', DELETED);
     return;
   }
   const changes = holds(step.if, scene.values) ? perform(scene, step) : {};

@@ -26,6 +26,12 @@ export const personBehind = ({ directory }: Desk, pubkey: string): string => {
   return identity?.type === 'agent' ? identity.owner : pubkey;
 };
 
+/** Everyone for whom an agent is at work, in any of its turns. */
+export function partiesAtWork({ ledger: { books } }: Desk, pubkey: string): string[] {
+  const atHand = books.isAgent(pubkey) ? books.openTo(pubkey).filter(({ state }) => state === 'working') : [];
+  return atHand.flatMap(({ chain }) => [chain.origin, ...(chain.parties ?? [])]);
+}
+
 export function valuesOf(
   { definition, channel, values }: Pick<Run, 'definition' | 'channel' | 'values'>,
   cause?: Entry,

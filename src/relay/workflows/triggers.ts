@@ -1,18 +1,21 @@
 // What sets a workflow off.
 import type { Delivery } from '../../ledger/delivery.ts';
 import { mayReadChannel } from '../../policy/read.ts';
+import { Kind } from '../../protocol/kinds.ts';
 import { toSeconds } from '../../protocol/time.ts';
 import { fires, nextTime } from '../../protocol/workflow/definition.ts';
 import type { Entry } from '../../store/entry.ts';
 import { type Run, watching } from '../../store/workflow-records.ts';
 import type { Desk } from '../desk.ts';
-import { beginRun, dropWorkflow, personBehind, runId, valuesOf } from './runs.ts';
+import { beginRun, dropWorkflow, partiesAtWork, personBehind, runId, valuesOf } from './runs.ts';
 
 /** A run continues the chain of the event that set it off. `work` is what that event's author was working on. */
 export function setOffBy(desk: Desk, { event }: Entry, work: Delivery | undefined): Pick<Run, 'cause' | 'chain'> {
   const origin = personBehind(desk, event.pubkey);
   const fresh = { origin, event: event.id, ...(origin !== event.pubkey && { budget: event.pubkey }) };
-  return { cause: { event: event.id, author: event.pubkey }, chain: work?.chain ?? fresh };
+  // Only a message is stamped with its turn. Anything else may be from any of them.
+  const parties = event.kind === Kind.message ? work?.chain.parties : partiesAtWork(desk, event.pubkey);
+  return { cause: { event: event.id, author: event.pubkey }, chain: { ...(work?.chain ?? fresh), parties } };
 }
 
 /** For what members write. What the relay signs never comes here, so one workflow cannot set off another. */

@@ -6,17 +6,13 @@ import type { Workflow } from '../../store/workflow-records.ts';
 import type { Desk } from '../desk.ts';
 import type { RelayNode } from '../node.ts';
 import { channelView } from '../views.ts';
-import { personBehind } from './runs.ts';
+import { partiesAtWork, personBehind } from './runs.ts';
 
 export const hookSecret = (desk: Desk, { seed }: Workflow): string => desk.secretFor(`webhook:${seed}`);
 
-/** Whether an agent is at work for anyone but its owner. A schedule or a webhook would give them the owner's say. */
-export function worksForOthers(desk: Desk, pubkey: string): boolean {
-  const owner = desk.directory.agent(pubkey)?.owner;
-  const atHand = owner ? desk.ledger.books.openTo(pubkey).filter(({ state }) => state === 'working') : [];
-  const behind = atHand.flatMap(({ chain }) => [chain.origin, ...(chain.parties ?? [])]);
-  return behind.some((party) => personBehind(desk, party) !== owner);
-}
+/** A schedule or a webhook would give those others the owner's say. */
+export const worksForOthers = (desk: Desk, pubkey: string): boolean =>
+  partiesAtWork(desk, pubkey).some((party) => personBehind(desk, party) !== personBehind(desk, pubkey));
 
 export const answersFor = (desk: Desk, viewer: string, { event }: Workflow): boolean =>
   viewer === event.pubkey || viewer === personBehind(desk, event.pubkey);

@@ -10,6 +10,7 @@ import { Button, IconButton } from '../ui/button.tsx';
 import { CopyField } from '../ui/copy.tsx';
 import { Confirm } from '../ui/dialog.tsx';
 import { closeDialog, showDialog } from '../ui/dialogs.tsx';
+import { Fold } from '../ui/fold.tsx';
 import { Page } from '../ui/page.tsx';
 import { InlineError, Loaded } from '../ui/states.tsx';
 import { formatMoment } from '../ui/time.ts';
@@ -50,7 +51,7 @@ function RunLine({ run }: { run: RunView }): ReactNode {
 function Runs({ id }: { id: string }): ReactNode {
   return (
     <Loaded
-      query={useOperation('workflows.runs', { workflow: id }, LIVE)}
+      query={useOperation('workflows.runs', { workflow: id, limit: 10 }, LIVE)}
       empty={<p className="muted">It has not run yet.</p>}
     >
       {(runs) => (
@@ -103,19 +104,21 @@ function Details({ workflow }: { workflow: WorkflowView }): ReactNode {
       </div>
       {webhook && <CopyField label="Webhook" hint="It takes a POST with a JSON object." text={webhook.url} />}
       {webhook && (
-        <CopyField
-          label="Secret"
-          hint="For the header x-webhook-secret, or as the secret of a GitHub webhook."
-          text={webhook.secret}
-        />
+        <Fold summary="Show its secret">
+          <CopyField
+            label="Secret"
+            hint="For the header x-webhook-secret, or as the secret of a GitHub webhook."
+            text={webhook.secret}
+          />
+        </Fold>
       )}
-      <section className="stack tight">
-        <h2 className="list-title">File</h2>
-        <Verbatim>{source.trimEnd()}</Verbatim>
-      </section>
       <section className="stack tight">
         <h2 className="list-title">Runs</h2>
         <Runs id={id} />
+      </section>
+      <section className="stack tight">
+        <h2 className="list-title">File</h2>
+        <Verbatim>{source.trimEnd()}</Verbatim>
       </section>
     </>
   );

@@ -18,6 +18,7 @@ const groups: Group[] = [
   { heading: 'Talk:', commands: ['ask', 'wait'], load: () => import('./commands/ask.ts') },
   { heading: 'Talk:', commands: ['send', 'reply', 'edit', 'delete'], load: () => import('./commands/write.ts') },
   { heading: 'Talk:', commands: ['read', 'search'], load: () => import('./commands/read.ts') },
+  { heading: 'Talk:', commands: ['download'], load: () => import('./commands/download.ts') },
   {
     heading: 'Follow up:',
     commands: ['why', 'inbox', 'sent', 'retry', 'cancel', 'resume', 'ack'],
@@ -27,6 +28,7 @@ const groups: Group[] = [
   { heading: 'Talk:', commands: ['workflows'], load: () => import('./commands/workflows.ts') },
   { heading: 'Follow up:', commands: ['notify'], load: () => import('./commands/notify.ts') },
   { heading: 'Who and where:', commands: ['agents'], load: () => import('./commands/agents.ts') },
+  { heading: 'Who and where:', commands: ['mem'], load: () => import('./commands/mem.ts') },
   { heading: 'Who and where:', commands: ['channels'], load: () => import('./commands/channels.ts') },
   { heading: 'Who and where:', commands: ['who', 'members', 'invite'], load: () => import('./commands/members.ts') },
   { heading: 'Who and where:', commands: ['login', 'open', 'key'], load: () => import('./commands/login.ts') },
@@ -83,7 +85,7 @@ function usageError({ code, message }: CommanderError, command: Command): WilcoE
       .visibleCommands(command)
       .map((known) => known.name());
     sentences.push(didYouMean(command.args[0] ?? '', names).trim());
-  } else if (code === 'commander.unknownOption' && command.usage().includes('<text')) {
+  } else if (code === 'commander.unknownOption' && /[<[]text/.test(command.usage())) {
     sentences.push('Put -- before a text that begins with a dash.');
   }
   return new WilcoError('user_error', [...sentences, help].join(' '));

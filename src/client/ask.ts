@@ -6,7 +6,7 @@ import type { ChannelView, MemberView } from '../protocol/shapes.ts';
 import { soloChat } from './solo-chat.ts';
 import type { SendOptions, Sent, Wilco } from './wilco.ts';
 
-export interface AskOptions extends Pick<SendOptions, 'within' | 'key' | 'replyTo'> {
+export interface AskOptions extends Pick<SendOptions, 'within' | 'key' | 'replyTo' | 'files'> {
   channel?: string;
 }
 
@@ -55,7 +55,7 @@ export async function postAsk(
   wilco: Wilco,
   handle: string,
   text: string,
-  { within, key, ...where }: AskOptions,
+  { within, key, files, ...where }: AskOptions,
   at?: Conversation,
 ): Promise<Asked> {
   const asked = await wilco.call('members.get', { name: handle });
@@ -68,5 +68,8 @@ export async function postAsk(
   const place = chosen === undefined ? usualPlace(wilco, asked, at) : chosenPlace(wilco, asked, chosen, text);
   const { channel, replyTo = parent?.id } = await place;
   const words = channel === `@${name}` ? text : mentioning(name, text);
-  return { ...(await wilco.send(channel, words, { replyTo, within, key, question: type === 'person' })), to: name };
+  return {
+    ...(await wilco.send(channel, words, { replyTo, within, key, files, question: type === 'person' })),
+    to: name,
+  };
 }

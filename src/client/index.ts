@@ -2,9 +2,12 @@
 export type { DeliveryView as Delivery, State as DeliveryState } from '../protocol/delivery.ts';
 export { WilcoError } from '../protocol/errors.ts';
 export type { NostrEvent } from '../protocol/event.ts';
+export type { Attachment } from '../protocol/files.ts';
+export type { MemoryEntry } from '../protocol/memory.ts';
 export type { Input, OperationName, Output } from '../protocol/operations.ts';
 export type { AgentView as Agent, ChannelView as Channel, MessageView as Message } from '../protocol/shapes.ts';
 export { type ConnectOptions, connect } from './connect.ts';
+export type { Memory } from './memory.ts';
 export type { Result, ServeOptions, Work } from './serve.ts';
 export type { SubscribeOptions, Subscription } from './subscription.ts';
 export type { SendOptions, Sent, WaitOptions, Wilco } from './wilco.ts';

@@ -1,12 +1,14 @@
 // A client for an agent whose host keeps its key.
+
 import { WilcoError } from '../protocol/errors.ts';
 import { SECOND } from '../protocol/time.ts';
+import type { MemoryRoute } from './memory.ts';
 import type { Route } from './route.ts';
 import type { Watch } from './watch.ts';
 import { Wilco } from './wilco.ts';
 
 /** Calls and signs on the agent's behalf. */
-export type Deputy = Pick<Route, 'pubkey' | 'now' | 'call' | 'publish'>;
+export type Deputy = Pick<Route, 'pubkey' | 'now' | 'call' | 'publish'> & Partial<MemoryRoute>;
 
 const FIRST_PAUSE = 50;
 const LONGEST_PAUSE = SECOND / 2;
@@ -38,6 +40,10 @@ export const keyless = (deputy: Deputy): Wilco =>
     now: () => deputy.now(),
     call: (name, input) => deputy.call(name, input),
     publish: (template, key) => deputy.publish(template, key),
+    recall: (query) => deputy.recall?.(query) ?? needsKey(),
+    memorize: (note) => deputy.memorize?.(note) ?? needsKey(),
+    upload: needsKey,
+    download: needsKey,
     sign: needsKey,
     attest: needsKey,
     watch: poll,

@@ -1,14 +1,17 @@
 // How one identity's calls and writes reach the relay.
+
 import { type AuthTag, attest } from '../protocol/attestation.ts';
 import type { NostrEvent, Template } from '../protocol/event.ts';
 import type { Key } from '../protocol/keys.ts';
 import { writeKeyTag } from '../protocol/message-tags.ts';
 import { API_PATH, type Input, type OperationName, type Output } from '../protocol/operations.ts';
+import { type FileRoute, fileRoute } from './files.ts';
+import { type MemoryRoute, memoryRoute } from './memory.ts';
 import { type SubscribeOptions, Subscription } from './subscription.ts';
 import type { Transport } from './transport.ts';
 import { type Watch, watch } from './watch.ts';
 
-export interface Route {
+export interface Route extends FileRoute, MemoryRoute {
   readonly pubkey: string;
   now(): number;
   call<Name extends OperationName>(name: Name, input: Input<Name>): Promise<Output<Name>>;
@@ -23,10 +26,15 @@ export interface Route {
 export function signedRoute(transport: Transport, key: Key, headers: Record<string, string> = {}): Route {
   const sign: Route['sign'] = (template, writeKey) =>
     key.sign({ ...template, tags: [...template.tags, writeKeyTag(writeKey)] }, transport.now());
-  return {
-    pubkey: key.pubkey,
+  const caller: Pick<Route, 'now' | 'call'> = {
     now: () => transport.now(),
     call: (name, input) => transport.post(`${API_PATH}/${name}`, () => input, { headers }),
+  };
+  return {
+    pubkey: key.pubkey,
+    ...caller,
+    ...fileRoute(transport, headers),
+    ...memoryRoute({ ...caller, key, owner: transport.credentials.authTag?.[1] }),
     publish: (template, writeKey) =>
       transport.post(`${API_PATH}/publish`, () => ({ event: sign(template, writeKey) }), { headers }),
     sign,

@@ -20,6 +20,18 @@ export interface RequestOptions {
   timeoutMs?: number;
 }
 
+export interface Transfer {
+  method: 'GET' | 'PUT';
+  headers: Record<string, string>;
+  body?: Blob;
+  signal?: AbortSignal;
+  /** In place of `fetch`, which cannot tell a page how far an upload has come. */
+  send?: (url: string, request: Omit<Transfer, 'send'>) => Promise<Response>;
+}
+
+/** As long as Node gives the relay for one request. */
+const TRANSFER_TIME = 5 * MINUTE;
+
 /** A clock this far from the relay's may be why a signature was refused. */
 const SUSPECT_SKEW = 30 * SECOND;
 
@@ -44,9 +56,36 @@ export class Transport {
   /** `body` is a function because a body with signed events must be made again if our clock proves wrong. */
   async post<Result>(path: string, body: () => unknown, options: RequestOptions = {}): Promise<Result> {
     // A signature costs milliseconds, so a client that keeps calling trades one for a token.
-    if (++this.#requests > 4 && (this.#token?.expiresAt ?? 0) < this.now() + MINUTE)
-      await this.signIn(options.timeoutMs);
+    if (++this.#requests > 4) await this.#staySignedIn(options.timeoutMs);
     return this.#send(path, body, options, this.#token?.token);
+  }
+
+  /** Sends or fetches a file, with a token, since a signature would have to hash it first. `read` takes a 200. */
+  async transfer<Result>(
+    path: string,
+    { send = fetch, signal, headers, ...request }: Transfer,
+    read: (response: Response) => Promise<Result>,
+  ): Promise<Result> {
+    await this.#staySignedIn();
+    const limit = AbortSignal.any([AbortSignal.timeout(TRANSFER_TIME), ...(signal ? [signal] : [])]);
+    const attempt = (): Promise<Response> =>
+      send(this.url + path, {
+        ...request,
+        signal: limit,
+        headers: { ...headers, authorization: `Bearer ${this.#token?.token}` },
+      });
+    try {
+      let response = await attempt();
+      if (response.status === 401) response = await this.signIn().then(attempt);
+      if (response.ok && response.headers.has(TIME_HEADER)) return await read(response);
+      throw this.#refusal(response.status, await response.text());
+    } catch (error) {
+      throw error instanceof WilcoError || signal?.aborted ? error : this.#unreachable(error);
+    }
+  }
+
+  async #staySignedIn(timeoutMs?: number): Promise<void> {
+    if ((this.#token?.expiresAt ?? 0) < this.now() + MINUTE) await this.signIn(timeoutMs);
   }
 
   /** Trades a signature for a token. It throws unless the key is let in. */
@@ -68,10 +107,19 @@ export class Transport {
       reply = await this.#fetch(path, JSON.stringify(body()), options, undefined);
     }
     if (reply.status === 200 && reply.fromRelay) return JSON.parse(reply.text) as Result;
+    throw this.#refusal(reply.status, reply.text);
+  }
 
-    const refusal = jsonOf(errorBodySchema).safeParse(reply.text).data;
-    if (refusal) throw new WilcoError(refusal.error, refusal.message, { retryInMs: refusal.retryInMs });
-    throw new WilcoError('network_error', `${this.url} answered with HTTP ${reply.status}, and not as a Wilco relay.`);
+  #refusal(status: number, text: string): WilcoError {
+    const refusal = jsonOf(errorBodySchema).safeParse(text).data;
+    if (refusal) return new WilcoError(refusal.error, refusal.message, { retryInMs: refusal.retryInMs });
+    if (status === 413)
+      return new WilcoError('user_error', `A proxy at ${this.url} takes nothing so large. Raise its limit on bodies.`);
+    return new WilcoError('network_error', `${this.url} answered with HTTP ${status}, and not as a Wilco relay.`);
+  }
+
+  #unreachable(error: unknown): WilcoError {
+    return unreachable(this.url, error instanceof Error && error.cause ? error.cause : error);
   }
 
   async #fetch(
@@ -98,7 +146,7 @@ export class Transport {
       if (relayTime > 0) this.#skew = relayTime - Date.now();
       return { status: response.status, text: await response.text(), fromRelay: relayTime > 0 };
     } catch (error) {
-      throw unreachable(this.url, error instanceof Error && error.cause ? error.cause : error);
+      throw this.#unreachable(error);
     }
   }
 

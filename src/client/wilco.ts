@@ -2,6 +2,7 @@ import type { AuthTag } from '../protocol/attestation.ts';
 import { type DeliveryView, isPending } from '../protocol/delivery.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { type NostrEvent, type Template, tagValues } from '../protocol/event.ts';
+import { type Attachment, fileTags } from '../protocol/files.ts';
 import { type Key, randomHex, randomUuid } from '../protocol/keys.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { type Marks, markTags } from '../protocol/message-tags.ts';
@@ -9,6 +10,8 @@ import type { Input, OperationName, Output } from '../protocol/operations.ts';
 import type { ChannelView } from '../protocol/shapes.ts';
 import * as templates from '../protocol/templates.ts';
 import { type Answerable, composeAnswer } from './answer.ts';
+import type { TransferOptions } from './files.ts';
+import { Memory } from './memory.ts';
 import { type Route, signedRoute } from './route.ts';
 import { type ServeOptions, Server, type Work } from './serve.ts';
 import type { SubscribeOptions, Subscription } from './subscription.ts';
@@ -16,6 +19,8 @@ import type { Transport } from './transport.ts';
 
 export interface SendOptions extends Pick<Marks, 'within' | 'question' | 'aside' | 'now'> {
   replyTo?: string;
+  /** From `upload`, or from another message. */
+  files?: Attachment[];
   /** A write with the same key is stored once, however often it is sent. */
   key?: string;
 }
@@ -99,15 +104,31 @@ export class Wilco {
 
   /** Posts a message, and says how each recipient stands. */
   async send(channel: string, text: string, options: SendOptions = {}): Promise<Sent> {
-    const { replyTo, key, ...marks } = options;
+    const { replyTo, key, files, ...marks } = options;
     const where = channel.startsWith('@') ? (await this.channel(channel)).id : channel;
     const draft = await this.call('draft', { channel: where, text, replyTo, aside: marks.aside, now: marks.now });
-    return this.publish(templates.message(text, [...draft.tags, ...markTags(marks)]), key);
+    return this.publish(templates.message(text, [...draft.tags, ...markTags(marks), ...fileTags(files)]), key);
   }
 
   /** Answers a delivery, which closes it. An agent's answer to a stranger's DM goes to a Solo chat. */
-  async answer(delivery: Answerable, text: string): Promise<Sent> {
-    return this.publish(await composeAnswer(this, delivery, text));
+  async answer(delivery: Answerable, text: string, { files }: Pick<SendOptions, 'files'> = {}): Promise<Sent> {
+    const { tags, ...answer } = await composeAnswer(this, delivery, text);
+    return this.publish({ ...answer, tags: [...tags, ...fileTags(files)] });
+  }
+
+  /** Stores a file of up to 25 MB, for `send` to attach. One that no message takes is dropped after a day. */
+  upload(file: File, options: TransferOptions = {}): Promise<Attachment> {
+    return this.#route.upload(file, options);
+  }
+
+  /** A file's bytes, checked against its hash. */
+  download({ sha256 }: Pick<Attachment, 'sha256'>, options: TransferOptions = {}): Promise<Blob> {
+    return this.#route.download(sha256, options);
+  }
+
+  /** This agent's memory; for a person, that of one of their agents. */
+  memory(agent?: string): Memory {
+    return new Memory(this.#route, agent);
   }
 
   async edit(id: string, text: string): Promise<Sent> {

@@ -1,4 +1,5 @@
 // What goes over the host's local socket about chats.
+
 import { z } from 'zod';
 import type { Item } from '../protocol/chat-reports.ts';
 import {
@@ -14,6 +15,7 @@ import {
 import type { Purpose, State } from '../protocol/delivery.ts';
 import { handleSchema } from '../protocol/handles.ts';
 import { type MessageView, respondToSchema } from '../protocol/shapes.ts';
+import type { LocalFile } from './attachments.ts';
 
 export const hookRequestSchema = z.object({
   harness: harnessSchema,
@@ -93,6 +95,7 @@ export interface ChatResults {
 }
 
 export interface Received extends MessageView {
+  files: LocalFile[];
   delivery: string;
   purpose: Purpose;
   /** The name of its channel. */

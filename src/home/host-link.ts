@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { jsonOf, type Template } from '../protocol/event.ts';
 import type { Input, OperationName, Output } from '../protocol/operations.ts';
-import { formatSpan, SECOND } from '../protocol/time.ts';
+import { formatSpan, MINUTE, SECOND } from '../protocol/time.ts';
 import type { AgentShell } from './agent-shell.ts';
 import type { ChatOrder, ChatResults } from './chat-messages.ts';
 import type { Home } from './home.ts';
@@ -19,6 +19,8 @@ import {
 
 /** Longer than the host waits for the relay, so that the side which failed is the one that is named. */
 const PATIENCE = 35 * SECOND;
+const FILE_PATIENCE = 6 * MINUTE;
+const MOVES_FILES: ReadonlyArray<LocalMessage['type']> = ['upload', 'download'];
 
 async function exchange(home: Home, request: LocalRequest, timeoutMs: number): Promise<string> {
   const socket = new Socket();
@@ -84,12 +86,20 @@ export class HostLink {
     return this.request({ type: 'publish', template, key });
   }
 
+  recall(query: { agent?: string; slug?: string }): Promise<LocalResults['recall']> {
+    return this.request({ type: 'recall', ...query });
+  }
+
+  async memorize(note: { agent?: string; slug: string; value: string | null }): Promise<void> {
+    await this.request({ type: 'memorize', ...note });
+  }
+
   async request<Message extends LocalMessage>(message: Message): Promise<LocalResults[Message['type']]> {
     const { home, name, thread } = this.shell;
     const reply = await askHost(
       home,
       { agent: this.pubkey, thread, message },
-      this.#timeoutMs,
+      MOVES_FILES.includes(message.type) ? Math.max(this.#timeoutMs, FILE_PATIENCE) : this.#timeoutMs,
       (where) =>
         `This runs as the agent ${name}, whose host does not answer ${where}. Its owner can start the host with \`wilco up\`.`,
     );

@@ -1,11 +1,15 @@
 // The host's local socket, through which a process acts as one of its agents or chats. A connection carries one request and
 // its reply, each as JSON that ends when its sender's side closes.
+
 import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { errorBodySchema } from '../protocol/errors.ts';
 import { eventSchema, hex64 } from '../protocol/event.ts';
+import { type Attachment, attachmentSchema } from '../protocol/files.ts';
+import type { MemoryEntry } from '../protocol/memory.ts';
 import type { Output } from '../protocol/operations.ts';
+import type { LocalFile } from './attachments.ts';
 import { chatOrderSchema, hookRequestSchema, type Inbox } from './chat-messages.ts';
 import type { Home } from './home.ts';
 
@@ -29,7 +33,13 @@ export async function withSocketPath<Result>(home: Home, use: (path: string) => 
 }
 
 const key = z.string().min(1);
-const speech = { text: z.string(), within: z.number().positive().optional(), key };
+const speech = {
+  text: z.string(),
+  within: z.number().positive().optional(),
+  files: z.array(attachmentSchema).optional(),
+  key,
+};
+const agent = z.string().optional();
 
 const messageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('call'), name: z.string(), input: z.unknown() }),
@@ -43,6 +53,12 @@ const messageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('queue') }),
   /** Fetches a chat's unread messages. */
   z.object({ type: z.literal('recv') }),
+  /** Uploads files that the agent may read with nobody's approval. A relative path starts in its directory. */
+  z.object({ type: z.literal('upload'), paths: z.array(z.string().min(1)) }),
+  /** Saves a message's files where the agent may read them. */
+  z.object({ type: z.literal('download'), id: z.string() }),
+  z.object({ type: z.literal('recall'), agent, slug: z.string().optional() }),
+  z.object({ type: z.literal('memorize'), agent, slug: z.string(), value: z.string().nullable() }),
 ]);
 export type LocalMessage = z.infer<typeof messageSchema>;
 
@@ -70,6 +86,10 @@ export interface LocalResults {
   turn: { delivery: string; channel: string; thread: string };
   queue: number;
   recv: Inbox;
+  upload: Attachment[];
+  download: LocalFile[];
+  recall: MemoryEntry[];
+  memorize: null;
 }
 
 export const localReplySchema = z.union([

@@ -1,4 +1,5 @@
 // Puts the host together from its parts.
+
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { agentPath, type HostedAgent, readAgent } from '../home/agents.ts';
@@ -17,9 +18,11 @@ import { Heartbeat, type HeartbeatParts } from './heartbeat.ts';
 import { carryOutForHost } from './host-commands.ts';
 import { Outbox } from './outbox.ts';
 import { pairedOwner } from './pair.ts';
+import { pruneReceived } from './received.ts';
 import { recordsIn } from './records.ts';
 import { RelayLink } from './relay-link.ts';
 import { AcpRuntime } from './runtimes/acp.ts';
+import { briefed } from './runtimes/briefed.ts';
 import { Census } from './runtimes/census.ts';
 import { writeLauncher } from './runtimes/environment.ts';
 import { clearContextFiles, ExecRuntime } from './runtimes/exec.ts';
@@ -73,6 +76,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   // This puts the host on record, by which a command knows a runtime that is not on it yet.
   await census.take();
   clearContextFiles(home);
+  pruneReceived(home);
 
   const link = new RelayLink(home);
   const outbox = new Outbox(home, log);
@@ -97,7 +101,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   const loadAgent = (pubkey: string): HostedAgent => requireAgent(home, pubkey);
   const makeRuntime: SchedulerParts['makeRuntime'] = (agent, onDeath) => {
     const parts = { agent, home, census, clock, log: log.child({ agent: agent.name }), onChange, onDeath };
-    const runtime = new runtimes[agent.runtime.type](parts);
+    const runtime = briefed(new runtimes[agent.runtime.type](parts), parts, link.as(agent.key));
     return agent.worktree ? inWorktrees(runtime, parts) : runtime;
   };
   const closing = new AbortController();

@@ -1,9 +1,11 @@
 // A prompt is code execution on this machine, so the host takes no relay's word for who sent it.
+
 import { mayCommand } from '../policy/control.ts';
 import { answersTo } from '../policy/wake.ts';
 import { checkAttestation } from '../protocol/attestation.ts';
 import { isConsent } from '../protocol/control.ts';
 import { tagValue } from '../protocol/event.ts';
+import { type Attachment, readFiles } from '../protocol/files.ts';
 import type { InternalOutput, Proof, Turn } from '../protocol/internal.ts';
 import { verifyEvent } from '../protocol/keys.ts';
 import { Kind } from '../protocol/kinds.ts';
@@ -26,12 +28,17 @@ function authorOf({ event, authTag }: Proof): { pubkey: string; owner: string | 
 type Admits = { name: string; owner: string; respondTo: RespondTo };
 type Request = NonNullable<Turn['request']>;
 
-function faultOfText({ name }: Admits, { proofs, text, workflow }: Request): string | null {
+export const hashesOf = (files: Attachment[] = []): string => files.map(({ sha256 }) => sha256).join();
+
+function faultOfText({ name }: Admits, { proofs, text, workflow, files }: Request): string | null {
   const events = proofs.map(({ event }) => event);
   if (workflow) return faultOfWorkflow({ ...workflow, text, events, agent: name });
   if (events.length === 0 || !events.every((event) => TEXT_KINDS.includes(event.kind) && verifyEvent(event))) {
     return 'the request is not a signed message';
   }
+  // An edit signs a new text, and says nothing of files.
+  const isEdited = events.some(({ kind }) => kind === Kind.edit);
+  if (!isEdited && hashesOf(events.flatMap(readFiles)) !== hashesOf(files)) return 'its files are not what was signed';
   return events.map(({ content }) => content).join('') === text ? null : 'the request is not what was signed';
 }
 

@@ -1,5 +1,7 @@
 // The tools that only a terminal chat has.
+
 import { z } from 'zod';
+import { picturesOf } from '../home/attachments.ts';
 import { type Inbox, nothingUnread, type Received } from '../home/chat-messages.ts';
 import type { ChatShell } from '../home/chat-shell.ts';
 import { orderChats } from '../home/host-link.ts';
@@ -52,7 +54,9 @@ const recv = tool(
   {},
   async (_, actor) => {
     chatOf(actor);
-    return inboxLines(await hostOf(actor, 'a session').request({ type: 'recv' }), clockOf(actor.wilco));
+    const inbox = await hostOf(actor, 'a session').request({ type: 'recv' });
+    const pictures = await picturesOf(inbox.messages.flatMap(({ files }) => files));
+    return [...inboxLines(inbox, clockOf(actor.wilco)), ...pictures];
   },
 );
 

@@ -1,18 +1,30 @@
 // Wilco's tools, by MCP on standard input and output. The SDK turns what a tool throws into a tool error.
+
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import manifest from '../../package.json' with { type: 'json' };
 import { SECOND } from '../protocol/time.ts';
 import { agents } from './agents.ts';
 import { chatTools } from './chats.ts';
+import { fileTools } from './files.ts';
 import { following } from './following.ts';
 import { leases } from './leases.ts';
+import { memoryTools } from './memory.ts';
 import { readers } from './reading.ts';
 import { talking } from './talking.ts';
 import type { Actor, Tool } from './tool.ts';
 import { workflows } from './workflows.ts';
 
-const tools: Record<string, Tool> = { ...talking, ...following, ...readers, ...leases, ...agents, ...workflows };
+const tools: Record<string, Tool> = {
+  ...talking,
+  ...following,
+  ...readers,
+  ...fileTools,
+  ...memoryTools,
+  ...leases,
+  ...agents,
+  ...workflows,
+};
 
 /** Without this Claude hides a tool until the model searches for it. */
 const ALWAYS_LOADED = { 'anthropic/alwaysLoad': true };
@@ -29,7 +41,9 @@ export async function serveTools(actorOf: (key: string | undefined) => Actor, fo
       { description, inputSchema: input, annotations: { readOnlyHint: readOnly }, _meta: ALWAYS_LOADED },
       async (given, { _meta }) => {
         const actor = actorOf(typeof _meta?.threadId === 'string' ? _meta.threadId : undefined);
-        return { content: [{ type: 'text', text: (await run(given, actor)).join('\n') }] };
+        const result = await run(given, actor);
+        const text = result.filter((it) => typeof it === 'string').join('\n');
+        return { content: [{ type: 'text', text }, ...result.filter((it) => typeof it !== 'string')] };
       },
     );
   }

@@ -1,4 +1,5 @@
 // The tools that write.
+
 import { z } from 'zod';
 import { findAsk } from '../client/answer.ts';
 import { postAsk } from '../client/ask.ts';
@@ -7,6 +8,7 @@ import { shortId } from '../protocol/explain.ts';
 import { randomHex } from '../protocol/keys.ts';
 import { reaction } from '../protocol/templates.ts';
 import { parseDuration } from '../protocol/time.ts';
+import { attach, paths } from './files.ts';
 import { type Actor, anId, hostOf, messageText, tool, turnOf, word } from './tool.ts';
 import { channelName, standings } from './words.ts';
 
@@ -34,10 +36,16 @@ function posted({ wilco, host, chat }: Actor, { id, deliveries, warnings }: Sent
 const send = tool(
   'Post a message, such as progress. Each @handle in it is asked. Returns at once with how each recipient stands. ' +
     "No DM but your owner's takes a post: for anyone else use `ask`, or `channel_create` with `solo`.",
-  { text: messageText, channel, reply_to: word.optional().describe('Post in the thread of this message.'), within },
+  {
+    text: messageText,
+    channel,
+    reply_to: word.optional().describe('Post in the thread of this message.'),
+    within,
+    files: paths,
+  },
   async ({ text, channel, reply_to: replyTo, ...input }, actor) => {
     const { wilco } = actor;
-    const options = { within: inMs(input.within), key: randomHex(16) };
+    const options = { within: inMs(input.within), files: await attach(actor, input.files), key: randomHex(16) };
     const where = channel ?? (replyTo && (await wilco.call('messages.get', { id: replyTo })).channel);
     const sent = where
       ? wilco.send(where, text, { ...options, replyTo })
@@ -49,10 +57,10 @@ const send = tool(
 const ask = tool(
   'Give work to another agent, or put a question to a person. Returns at once. Then end your turn: you are woken ' +
     'with the answer, or with why there is none. Say all that they need, since they may not see this thread.',
-  { to: word.describe('A handle.'), text: messageText, channel, within },
+  { to: word.describe('A handle.'), text: messageText, channel, within, files: paths },
   async ({ to, text, channel, ...input }, actor) => {
     const { wilco, host } = actor;
-    const options = { within: inMs(input.within), key: randomHex(16) };
+    const options = { within: inMs(input.within), files: await attach(actor, input.files), key: randomHex(16) };
     const asked =
       host && channel === undefined
         ? host.request({ type: 'ask', to, text, ...options })
@@ -64,10 +72,10 @@ const ask = tool(
 const reply = tool(
   'Answer a delivery and close it. A terminal chat answers only by this. ' +
     "A hosted agent rarely needs it: its final message answers its turn's request, and is not posted after a reply.",
-  { text: messageText, id: anId.optional().describe('Default: the request at hand.') },
-  async ({ text, id }, actor) => {
+  { text: messageText, id: anId.optional().describe('Default: the request at hand.'), files: paths },
+  async ({ text, id, files }, actor) => {
     const delivery = await findAsk(actor.wilco, id ?? (await turnOf(actor, 'id')).delivery);
-    const sent = await actor.wilco.answer(delivery, text);
+    const sent = await actor.wilco.answer(delivery, text, { files: await attach(actor, files) });
     const { deliveries } = await actor.wilco.call('deliveries', { id: delivery.id });
     return [...standings(actor.wilco, deliveries), ...posted(actor, sent)];
   },

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Wilco } from '../client/wilco.ts';
+import type { Picture } from '../home/attachments.ts';
 import type { ChatShell } from '../home/chat-shell.ts';
 import type { HostLink } from '../home/host-link.ts';
 import type { LocalResults } from '../home/socket.ts';
@@ -18,8 +19,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   description: string;
   input: Input;
   readOnly?: boolean;
-  /** Resolves with the lines of the result. */
-  run(input: z.output<Input>, actor: Actor): Promise<string[]>;
+  /** Resolves with the lines of the result, and any images. */
+  run(input: z.output<Input>, actor: Actor): Promise<Array<string | Picture>>;
 }
 
 /** Unknown arguments are refused: a misspelt `channel` must not post somewhere else. */

@@ -1,5 +1,7 @@
 // Results for a model: a line a thing, with short ids.
+
 import type { Wilco } from '../client/wilco.ts';
+import { fileLine } from '../home/attachments.ts';
 import type { DeliveryView } from '../protocol/delivery.ts';
 import { type Clock, explain, shortId } from '../protocol/explain.ts';
 import type { AgentView, ChannelView, MessageView } from '../protocol/shapes.ts';
@@ -33,10 +35,11 @@ export const standings = (wilco: Wilco, deliveries: DeliveryView[]): string[] =>
 
 export const channelName = ({ type, name }: ChannelView): string => quoted(type === 'dm' ? name : `#${name}`);
 
-export function messageLine({ id, thread, from, at, text }: MessageView, clock: Clock, longest: number): string {
+export function messageLine({ id, thread, from, at, text, files }: MessageView, clock: Clock, longest: number): string {
   const place = thread === id ? '' : ` in thread ${shortId(thread)}`;
   const rest = text.length > longest ? ` (${text.length - longest} more characters: read it by \`message\`)` : '';
-  return `${shortId(id)} ${from}, ${ago(at, clock)}${place}: ${quoted(text.slice(0, longest))}${rest}`;
+  const attached = files.map((file) => `\n  ${fileLine(file, shortId(id))}`).join('');
+  return `${shortId(id)} ${from}, ${ago(at, clock)}${place}: ${quoted(text.slice(0, longest))}${rest}${attached}`;
 }
 
 export function agentLine(agent: AgentView, clock: Clock): string {

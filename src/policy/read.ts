@@ -31,6 +31,19 @@ export function mayRead(directory: Directory, reader: string, { event, channel, 
   return channel === null || mayReadChannel(directory, reader, channel);
 }
 
+/** A file is for the readers of the channels that hold it, and until then for whoever uploaded it. */
+export const mayReadFile = (
+  directory: Directory,
+  reader: string,
+  { channels, uploaders }: { channels: string[]; uploaders: string[] },
+): boolean =>
+  directory.member(reader) !== undefined &&
+  (uploaders.includes(reader) || channels.some((channel) => mayReadChannel(directory, reader, channel)));
+
+/** Memory is between an agent and its owner. */
+export const mayReadMemory = (reader: string, agent: { pubkey: string; owner: string }): boolean =>
+  reader === agent.pubkey || reader === agent.owner;
+
 /** Whether a filter reaches into a channel that the reader may read. */
 export const reaches = (directory: Directory, filter: Filter, channel: Channel, reader: string): boolean =>
   isListedFor(directory, channel, reader) ||
@@ -41,7 +54,7 @@ export const reaches = (directory: Directory, filter: Filter, channel: Channel, 
 export const ADDRESSED_KINDS: readonly number[] = [
   1059,
   Kind.observerFrame,
-  30174,
+  Kind.memory,
   Kind.hiddenDms,
   Kind.memberAdded,
   Kind.memberRemoved,
@@ -64,10 +77,10 @@ export function refuseKinds(reader: string, filter: Filter): Refusal | null {
   const { kinds } = filter;
   if (!kinds?.length || filter.ids || filter.tags.h?.length === 1) return null;
   const onlySelf = (keys: string[] | undefined): boolean => keys?.length === 1 && keys[0] === reader;
-  if (kinds.includes(30174) && !onlySelf(filter.authors) && !onlySelf(filter.tags.p)) {
+  if (kinds.includes(Kind.memory) && !onlySelf(filter.authors) && !onlySelf(filter.tags.p)) {
     return new Refusal('restricted', 'agent-engram reads require authors=[self] or #p=[self]');
   }
-  if (kinds.some((kind) => kind !== 30174 && ADDRESSED_KINDS.includes(kind)) && !onlySelf(filter.tags.p)) {
+  if (kinds.some((kind) => kind !== Kind.memory && ADDRESSED_KINDS.includes(kind)) && !onlySelf(filter.tags.p)) {
     return new Refusal('restricted', 'p-gated events require #p matching your pubkey');
   }
   if (kinds.every((kind) => PERSONAL_KINDS.includes(kind)) && !onlySelf(filter.authors)) {

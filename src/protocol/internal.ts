@@ -7,6 +7,7 @@ import { chatReportSchema, chatsReplySchema } from './chat-reports.ts';
 import { actionSchema } from './control.ts';
 import { purposeSchema, stateSchema } from './delivery.ts';
 import { eventSchema, hex64 } from './event.ts';
+import { attachmentSchema } from './files.ts';
 import type { Operation } from './operations.ts';
 import { agentSchema, channelSchema, messageSchema, respondToSchema, usageSchema } from './shapes.ts';
 
@@ -64,7 +65,10 @@ export type ActivityReport = z.infer<typeof activityReport>;
 const proof = z.object({ event: eventSchema, authTag: authTagSchema.nullable() });
 export type Proof = z.infer<typeof proof>;
 
-const said = z.object({ id: hex64, from: z.string(), pubkey: hex64, text: z.string(), at: z.number() });
+/** Left out where there are none. */
+const files = z.array(attachmentSchema).optional();
+
+const said = z.object({ id: hex64, from: z.string(), pubkey: hex64, text: z.string(), at: z.number(), files });
 export type Said = z.infer<typeof said>;
 
 /** The step that wrote a workflow's message, and the values in it that no signed event holds. */
@@ -81,6 +85,7 @@ const result = z.object({
   reason: z.string().nullable(),
   explanation: z.string(),
   answer: z.string().nullable(),
+  files,
 });
 export type Result = z.infer<typeof result>;
 

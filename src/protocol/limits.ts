@@ -11,6 +11,13 @@ export const limits = {
   mentions: 50,
   /** A longer answer is cut by the host; a shorter one is posted in parts of `contentBytes`. */
   answerBytes: 4096 * KiB,
+  fileBytes: 25_600 * KiB,
+  filesPerMessage: 10,
+  /** What one key may have uploaded that no message holds yet. Past either, its oldest go. */
+  looseFiles: 100,
+  looseBytes: 512_000 * KiB,
+  /** An entry of memory with its slug, as JSON. NIP-44 encrypts no more. */
+  memoryBytes: 65_535,
   subscriptions: 1024,
   subscriptionIdLength: 256,
   filters: 10,

@@ -4,8 +4,10 @@ import { z } from 'zod';
 import { circumstancesSchema, deliverySchema, traceEntrySchema } from './delivery.ts';
 import { eventSchema, hex64 } from './event.ts';
 import { fileLeaseOperations } from './file-leases.ts';
+import { fileOperations } from './files.ts';
 import { handleSchema } from './handles.ts';
 import { limits } from './limits.ts';
+import { memoryOperations } from './memory.ts';
 import { notifierOperations } from './notifiers.ts';
 import { overviewOperations } from './overview.ts';
 import { postOperations } from './posts.ts';
@@ -123,6 +125,8 @@ export const operations = {
     output: z.array(messageSchema),
   },
   ...postOperations,
+  ...fileOperations,
+  ...memoryOperations,
 
   deliveries: {
     summary: 'How the deliveries of a message stand.',

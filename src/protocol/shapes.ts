@@ -1,7 +1,9 @@
 // What operations return. These shapes change only by addition. Times are Unix milliseconds.
+
 import { z } from 'zod';
 import { autonomySchema, harnessSchema } from './chats.ts';
 import { hex64 } from './event.ts';
+import { attachmentSchema } from './files.ts';
 
 export const relayRoleSchema = z.enum(['owner', 'admin', 'member']);
 export type RelayRole = z.infer<typeof relayRoleSchema>;
@@ -106,6 +108,7 @@ export const messageSchema = z.object({
   pubkey: hex64,
   seq: z.int(),
   edited: z.boolean(),
+  files: z.array(attachmentSchema),
   workflow: z.string().nullable().describe('The name of the workflow that posted it for its author.'),
 });
 export type MessageView = z.infer<typeof messageSchema>;

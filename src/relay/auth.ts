@@ -1,8 +1,10 @@
 // Who is speaking: NIP-42, NIP-98 and bearer tokens. Whether they are let in is for admission to say.
+
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
+import type { z } from 'zod';
 import { firstIssue, Refusal } from '../protocol/errors.ts';
-import { eventSchema, jsonOf, type NostrEvent, tagValue } from '../protocol/event.ts';
+import { eventSchema, jsonOf, type NostrEvent, tagValue, tagValues } from '../protocol/event.ts';
 import type { Key } from '../protocol/keys.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { limits } from '../protocol/limits.ts';
@@ -11,6 +13,7 @@ import type { Addresses } from './addresses.ts';
 import type { Schnorr } from './schnorr.ts';
 
 const TOKEN_LIFE = 10 * MINUTE;
+const BLOSSOM_SECONDS = 600;
 
 /** What is wrong with the clock that signed an event, if it is further off than it may be. */
 export function clockFault({ created_at }: NostrEvent, now: number, seconds: number): string | null {
@@ -18,6 +21,10 @@ export function clockFault({ created_at }: NostrEvent, now: number, seconds: num
   if (Math.abs(ahead) <= seconds * SECOND) return null;
   return `the signing clock is ${formatSpan(Math.abs(ahead))} ${ahead > 0 ? 'ahead of' : 'behind'} the relay's, and may be ${seconds} s off at most`;
 }
+
+/** The event in an Authorization header. Node reads base64url as base64. */
+export const eventIn = (encoded: string): z.ZodSafeParseResult<NostrEvent> =>
+  jsonOf(eventSchema).safeParse(Buffer.from(encoded, 'base64').toString());
 
 export class Authenticator {
   readonly #schnorr: Schnorr;
@@ -45,7 +52,7 @@ export class Authenticator {
 
   /** NIP-98. The caller checks the `payload` tag once it has read the body. */
   async http(encoded: string, request: { host: string; path: string; method: string }): Promise<NostrEvent> {
-    const parsed = jsonOf(eventSchema).safeParse(Buffer.from(encoded, 'base64').toString());
+    const parsed = eventIn(encoded);
     if (!parsed.success) throw new Refusal('auth-required', `NIP-98: ${firstIssue(parsed.error)}`);
     const event = parsed.data;
     const fault =
@@ -58,6 +65,20 @@ export class Authenticator {
     if (fault) throw new Refusal('auth-required', `NIP-98: ${fault}`);
     this.#used.set(event.id, true);
     return event;
+  }
+
+  /** Blossom. It may be used again until it expires. The caller checks its `x` tags. */
+  async blossom(event: NostrEvent, { verb, host }: { verb: 'upload' | 'get'; host: string }): Promise<void> {
+    const now = Date.now();
+    const servers = tagValues(event, 'server').map((server) => server.replace(/^\w+:\/\/|\/$/g, '').toLowerCase());
+    const ours = [host, new URL(this.#addresses.url).host].flatMap((it) => [it, it.replace(/:\d+$/, '')]);
+    const fault =
+      (!tagValues(event, 't').includes(verb) && `the t tag is not ${verb}`) ||
+      (!(Number(tagValue(event, 'expiration')) * SECOND > now) && 'the expiration tag is missing or past') ||
+      (servers.length > 0 && !servers.some((it) => ours.includes(it)) && `no server tag names ${host}`) ||
+      clockFault(event, now, event.created_at * SECOND > now ? limits.authClockSeconds : BLOSSOM_SECONDS) ||
+      (!(await this.#schnorr.verify(event)) && 'bad id or signature');
+    if (fault) throw new Refusal('auth-required', `Blossom: ${fault}`);
   }
 
   issueToken(pubkey: string): { token: string; expiresAt: number } {

@@ -38,7 +38,7 @@ function checkClock(event: NostrEvent, now: number): void {
 /** Throws unless the event is the actor's own, of a kind that clients may send. */
 export async function checkAuthor(node: RelayNode, actor: string, event: NostrEvent): Promise<void> {
   if (relayOnlyKinds.has(event.kind)) throw new Refusal('restricted', 'relay-only kind');
-  if (event.kind === Kind.socketAuth || event.kind === Kind.httpAuth)
+  if (event.kind === Kind.socketAuth || event.kind === Kind.httpAuth || event.kind === Kind.fileAuth)
     throw new Refusal('invalid', 'an auth event cannot be published');
   if (!(await node.schnorr.verify(event))) throw new Refusal('invalid', 'bad event id or signature');
   if (event.pubkey !== actor && event.kind !== GIFT_WRAP)

@@ -1,10 +1,12 @@
 // The relay enforces every deadline itself, since the process that should have acted may be the one that is dead.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Kind } from '../protocol/kinds.ts';
 import { MINUTE } from '../protocol/time.ts';
 import { liveLeases } from './books.ts';
 import { commit, consult } from './commit.ts';
 import type { Desk } from './desk.ts';
+import { FileTidier } from './files/tidier.ts';
 import { endLease } from './hosts/leases.ts';
 import type { RelayNode } from './node.ts';
 import { Pusher } from './notifiers/pusher.ts';
@@ -18,6 +20,7 @@ export class Sweeper {
   readonly #node: RelayNode;
   readonly #offers: Offers;
   readonly #pusher: Pusher;
+  readonly #files: FileTidier;
   readonly #running: Promise<void>;
   #stopped = false;
   #lastSweep = 0;
@@ -30,6 +33,7 @@ export class Sweeper {
     this.#node = node;
     this.#offers = offers;
     this.#pusher = new Pusher(node);
+    this.#files = new FileTidier(node);
     this.#running = this.#run();
   }
 
@@ -37,6 +41,7 @@ export class Sweeper {
     this.#stopped = true;
     await this.#running;
     await this.#pusher.stop();
+    await this.#files.stop();
   }
 
   async #run(): Promise<void> {
@@ -82,6 +87,7 @@ export class Sweeper {
     if (due.length > 0) await commit(node, ({ ledger }) => due.map((id) => ledger.apply(id, { type: 'tick' })));
     const agenda = await store.agenda.due(now);
     await this.#pusher.take(agenda.topics);
+    this.#files.prompt(now);
     if (now - this.#lastTidy > MINUTE) await this.#tidy(now);
     await runDue(node, agenda);
     return due.length === MOST_AT_ONCE || agenda.runs.length + agenda.schedules.length > 0;

@@ -1,4 +1,5 @@
 // Records as one viewer may see them: with handles for keys, and without what is not theirs to know.
+
 import { type Delivery, inOrder, waitingApprovals } from '../ledger/delivery.ts';
 import { tells } from '../ledger/notices.ts';
 import { type Lease, type Presence, presenceOf, statusOf } from '../ledger/presence.ts';
@@ -17,6 +18,7 @@ import {
   type Member,
 } from '../protocol/directory.ts';
 import { tagValue } from '../protocol/event.ts';
+import { fileUrl, readFiles } from '../protocol/files.ts';
 import { RELAY_HANDLE } from '../protocol/handles.ts';
 import { readReply } from '../protocol/message-tags.ts';
 import type { AgentView, ChannelView, ChatView, HostView, MemberView, MessageView } from '../protocol/shapes.ts';
@@ -231,5 +233,8 @@ export function messageView(node: RelayNode, ...parts: [Revised, ...Revised[]]):
     workflow: readByline(event, node.pubkey)?.name ?? null,
     seq,
     edited: parts.some(({ edit }) => edit !== undefined),
+    files: parts
+      .flatMap(({ entry }) => readFiles(entry.event))
+      .map((file) => ({ ...file, url: fileUrl(node.addresses.url, file.sha256) })),
   };
 }

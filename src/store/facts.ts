@@ -2,6 +2,7 @@ import { Directory } from '../protocol/directory.ts';
 import type { Placed } from '../protocol/filter.ts';
 import type { Db } from './engine.ts';
 import { type Entry, entries, toEntry } from './entry.ts';
+import type { Chunk } from './file-records.ts';
 import { chunks, loadRecords } from './record-sql.ts';
 import { type RecordTable, recordTables } from './records.ts';
 import { type Journal, Rows } from './rows.ts';
@@ -34,6 +35,9 @@ export class Facts {
   readonly news = this.#rowsOf(recordTables.news);
   readonly workflows = this.#rowsOf(recordTables.workflows);
   readonly runs = this.#rowsOf(recordTables.runs);
+  readonly files = this.#rowsOf(recordTables.files);
+  readonly uploads = this.#rowsOf(recordTables.uploads);
+  readonly holdings = this.#rowsOf(recordTables.holdings);
   readonly keptAnswers = this.#rowsOf(recordTables.keptAnswers);
   readonly lastAnswers = this.#rowsOf(recordTables.lastAnswers);
   readonly paces = this.#rowsOf(recordTables.paces);
@@ -45,6 +49,8 @@ export class Facts {
 
   /** New texts for the search index, by sequence number. */
   readonly texts: Array<{ seq: number; text: string }> = [];
+  /** Pieces of files to store or to remove. */
+  readonly chunks: Chunk[] = [];
   /** Ephemeral events to send once the batch has committed. */
   readonly hints: Placed[] = [];
 
@@ -96,6 +102,11 @@ export class Facts {
     this.#journal.push(() => this.texts.pop());
   }
 
+  putChunk(chunk: Chunk): void {
+    this.chunks.push(chunk);
+    this.#journal.push(() => this.chunks.pop());
+  }
+
   hint(placed: Placed): void {
     this.hints.push(placed);
     this.#journal.push(() => this.hints.pop());
@@ -138,7 +149,7 @@ export class Facts {
     this.now = state.now;
     this.#head = state.head;
     this.#directory = state.directory;
-    for (const list of [this.#journal, this.texts, this.hints]) list.length = 0;
+    for (const list of [this.#journal, this.texts, this.chunks, this.hints]) list.length = 0;
     this.events.forget();
     for (const { rows } of this.records) {
       if (rows.size > MOST_CACHED) rows.forget();

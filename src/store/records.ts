@@ -10,6 +10,7 @@ import type { Channel, Identity } from '../protocol/directory.ts';
 import type { NostrEvent } from '../protocol/event.ts';
 import type { FileLeaseView } from '../protocol/file-leases.ts';
 import type { LinkType } from '../protocol/links.ts';
+import type { Holding, StoredFile, Upload } from './file-records.ts';
 import type { AllowedOrigin, Notifier, QueuedNews } from './notifier-records.ts';
 import type { Source } from './rows.ts';
 import type { Schema } from './schema.ts';
@@ -95,7 +96,7 @@ export interface Dismissal {
 }
 
 export interface RecordTable<Row, Column extends string = never> extends Source<Row, Column> {
-  name: Exclude<keyof Schema, 'log_head' | 'event' | 'event_tag' | 'event_search'>;
+  name: Exclude<keyof Schema, 'log_head' | 'event' | 'event_tag' | 'event_search' | 'file_chunk'>;
 }
 
 const byId = <Row extends { id: string }>(name: RecordTable<Row>['name']): RecordTable<Row> => ({
@@ -190,6 +191,12 @@ export const recordTables = {
     ['under_way_in'],
   ),
   fileLeases: indexed('file_lease', (_: FileLease) => ({ state: 'held' }), ['state']),
+  files: indexed('file', ({ sha256, checkAt }: StoredFile) => ({ sha256, check_at: checkAt }), ['sha256']),
+  uploads: indexed('upload', ({ file, by }: Upload) => ({ file, uploader: by }), ['file', 'uploader']),
+  holdings: indexed('holding', ({ file, message, channel }: Holding) => ({ file, message, channel }), [
+    'file',
+    'message',
+  ]),
   budgets: byId<Budget>('budget'),
   keptAnswers: byId<KeptAnswer>('kept_answer'),
   lastAnswers: byId<LastAnswer>('last_answer'),

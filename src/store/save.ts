@@ -37,6 +37,13 @@ async function saveTexts(db: Db, engine: Engine, facts: Facts, erased: Entry[], 
   }
 }
 
+async function saveChunks(db: Db, facts: Facts): Promise<void> {
+  for (const { file, place, bytes } of facts.chunks) {
+    if (bytes) await db.insertInto('file_chunk').values({ file, place, bytes }).execute();
+    else await db.deleteFrom('file_chunk').where('file', '=', file).where('place', '=', place).execute();
+  }
+}
+
 const changedIn = <Row>(before: ReadonlyMap<string, Row>, after: ReadonlyMap<string, Row>): Row[] =>
   before === after ? [] : [...after].flatMap(([key, row]) => (before.get(key) === row ? [] : [row]));
 
@@ -56,6 +63,7 @@ export async function save(
     .filter((entry) => entry.erased);
   await saveEvents(db, addedBy(facts), erased);
   await saveTexts(db, engine, facts, erased, before.head + 1);
+  await saveChunks(db, facts);
   await saveRecords(db, identities, changedIn(before.directory.identities, facts.directory.identities));
   await saveRecords(db, channels, changedIn(before.directory.channels, facts.directory.channels));
   for (const { table, rows } of facts.records) {

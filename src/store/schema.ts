@@ -70,6 +70,10 @@ export interface Schema {
   news: RecordRow & { topic: string; waiting_for: string | null; due_at: number };
   workflow: RecordRow & { state: string; watches: string | null; due_at: number | null };
   run: RecordRow & { seed: string; began_at: number; under_way_in: string | null; due_at: number };
+  file: RecordRow & { sha256: string | null; check_at: number | null };
+  file_chunk: { file: string; place: number; bytes: Uint8Array };
+  upload: RecordRow & { file: string; uploader: string };
+  holding: RecordRow & { file: string; message: string; channel: string };
   kept_answer: RecordRow;
   last_answer: RecordRow;
   last_error: RecordRow;

@@ -5,6 +5,7 @@ import { AgendaQueries } from './agenda.ts';
 import { DeliveryQueries } from './delivery-queries.ts';
 import type { Engine } from './engine.ts';
 import { Facts } from './facts.ts';
+import { FileQueries } from './file-queries.ts';
 import { LogQueries } from './log-queries.ts';
 import { MessageQueries } from './message-queries.ts';
 import { migrate } from './migrate.ts';
@@ -49,6 +50,7 @@ export class Store {
   readonly log: LogQueries;
   readonly messages: MessageQueries;
   readonly posts: PostQueries;
+  readonly files: FileQueries;
   readonly deliveries: DeliveryQueries;
   readonly agenda: AgendaQueries;
   readonly #engine: Engine;
@@ -62,6 +64,7 @@ export class Store {
     this.log = new LogQueries(engine);
     this.messages = new MessageQueries(engine.reader);
     this.posts = new PostQueries(engine.reader);
+    this.files = new FileQueries(engine.reader);
     this.deliveries = new DeliveryQueries(engine.reader);
     this.agenda = new AgendaQueries(engine.reader);
   }

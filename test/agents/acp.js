@@ -91,7 +91,7 @@ agent({ name: 'scripted' })
     return {
       protocolVersion: 1,
       authMethods,
-      agentCapabilities: { loadSession: resumes === 'load', sessionCapabilities },
+      agentCapabilities: { loadSession: resumes === 'load', sessionCapabilities, promptCapabilities: { image: true } },
     };
   })
   .onRequest('authenticate', () => {
@@ -132,7 +132,7 @@ agent({ name: 'scripted' })
     const { signal } = session.turn;
     try {
       await play(
-        { prompt: text, session: sessionId, mode: session.mode, cwd: session.cwd },
+        { prompt: text, images: prompt.slice(1), session: sessionId, mode: session.mode, cwd: session.cwd },
         cuesFor(client, sessionId),
         signal,
       );

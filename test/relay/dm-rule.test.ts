@@ -1,8 +1,10 @@
 // Every way to write, by a person and by an agent, in every kind of place, by every route.
+
 import { beforeAll, describe, expect, test } from 'vitest';
 import { run } from '../../src/client/workflows.ts';
 import { gate } from '../../src/policy/gate.ts';
 import { Directory } from '../../src/protocol/directory.ts';
+import { fileTags } from '../../src/protocol/files.ts';
 import { saveWorkflow } from '../../src/protocol/workflows.ts';
 import { sqlite } from '../support/engines.ts';
 import type { Actor } from '../support/relay.ts';
@@ -58,6 +60,7 @@ async function write(route: (typeof ROUTES)[number], actor: Actor, template) {
 const ways = {
   post: ({ channel }) => say(channel, 'hi'),
   reply: ({ channel, target }) => say(channel, 'hi', replyTag(target)),
+  'a message with a file': ({ channel, file }) => say(channel, '', ...fileTags([file])),
   reaction: ({ target }) => event(7, [['e', target]], '+'),
   edit: ({ channel, target }) =>
     event(
@@ -122,7 +125,8 @@ describe.each(['person', 'agent'])('%s', (who) => {
       const author = expected('post', who, place) ? others[0] : actor;
       const attempt = async (route) => {
         const target = NEED_A_TARGET.test(way) ? await wires.get(author).publish(say(channel, 'target')) : '';
-        return write(route, actor, ways[way]({ channel, others, target }));
+        const file = way.includes('file') ? await actor.wilco.upload(new File([route], 'notes.txt')) : undefined;
+        return write(route, actor, ways[way]({ channel, others, target, file }));
       };
       expect(await Promise.all(ROUTES.map(attempt))).toEqual(ROUTES.map(() => expected(way, who, place)));
     });

@@ -7,6 +7,7 @@ import { randomHex } from '../../protocol/keys.ts';
 import type { MessageView } from '../../protocol/shapes.ts';
 import { DAY } from '../../protocol/time.ts';
 import { ackResults, QUEUED_BEHIND, queueSignal } from '../agent-waiting.ts';
+import { type Attaching, attach, fileOption } from '../attaching.ts';
 import { EXIT_BAD_OUTCOME, EXIT_STILL_OPEN } from '../failure.ts';
 import { define } from '../help.ts';
 import { duration, messageText, refuse, writeKey } from '../input.ts';
@@ -14,6 +15,7 @@ import { note, progress, show, warn } from '../output.ts';
 import { persist } from '../persist.ts';
 import { openSession, type Session, unlessNotFound } from '../session.ts';
 import { indent, localClock } from '../text/layout.ts';
+import { fileLines } from '../text/messages.ts';
 import { standings } from '../text/standing.ts';
 
 type Outcomes = Awaited<ReturnType<Wilco['wait']>>;
@@ -86,16 +88,22 @@ async function conclude({ wilco, host }: Session, id: string, deliveries: Delive
 }
 
 function post({ wilco, host }: Session, to: string, text: string, options: AskOptions): Promise<Asked> {
-  const { channel, replyTo, within, key = randomHex(16) } = options;
+  const { channel, replyTo, within, files, key = randomHex(16) } = options;
   return host && channel === undefined && replyTo === undefined
-    ? host.request({ type: 'ask', to, text, within, key })
+    ? host.request({ type: 'ask', to, text, within, files, key })
     : postAsk(wilco, to, text, options);
 }
 
-async function ask(handle: string, words: string[], options: AskOptions & { timeout?: number }): Promise<void> {
+async function ask(
+  handle: string,
+  words: string[],
+  options: AskOptions & Attaching & { timeout?: number },
+): Promise<void> {
   const session = openSession();
   const { wilco } = session;
-  const { to, id, warnings } = await post(session, handle, await messageText(words), options);
+  const text = await messageText(words);
+  const files = await attach(session, options);
+  const { to, id, warnings } = await post(session, handle, text, { ...options, files });
   warn(...warnings);
 
   const signal = patience(options.timeout);
@@ -106,6 +114,7 @@ async function ask(handle: string, words: string[], options: AskOptions & { time
 
   const [answer = null] = await takeAnswers(wilco, asked, signal);
   show({ id, deliveries, answer }, (safe) => safe.answer?.text ?? []);
+  if (answer) progress(answer, fileLines);
   await conclude(session, id, asked);
 }
 
@@ -117,7 +126,9 @@ async function wait(id: string, { timeout }: { timeout?: number }): Promise<void
   show({ ...result, answers: await takeAnswers(wilco, result.deliveries, signal) }, ({ deliveries, answers }) => {
     const lines = deliveries.flatMap((delivery) => [
       ...standings([delivery], localClock(wilco.now())),
-      ...indent(answers.find((answer) => answer.id === delivery.answer)?.text ?? []),
+      ...answers
+        .filter((answer) => answer.id === delivery.answer)
+        .flatMap((answer) => [...indent(answer.text), ...indent(fileLines(answer))]),
     ]);
     return lines.length > 0 ? lines : 'That message asks nobody.';
   });
@@ -138,6 +149,7 @@ export function register(program: Command): void {
     .option('--within <time>', 'let it expire if no answer has come by then', duration('--within'))
     .option('--timeout <time>', 'stop waiting after this long, and leave it open', duration('--timeout'))
     .option('--key <key>', 'a repeat with the same key asks only once', writeKey)
+    .addOption(fileOption())
     .action(ask);
   define(
     program,

@@ -2,10 +2,11 @@ import type { Command } from 'commander';
 import { findAsk } from '../../client/answer.ts';
 import type { SendOptions, Sent, Wilco } from '../../client/wilco.ts';
 import { shortId } from '../../protocol/explain.ts';
+import { type Attaching, attach, fileOption, textBeside } from '../attaching.ts';
 import { define } from '../help.ts';
 import { duration, messageText, writeKey } from '../input.ts';
 import { isJson, show, warn } from '../output.ts';
-import { connect } from '../session.ts';
+import { connect, openSession } from '../session.ts';
 import { localClock } from '../text/layout.ts';
 import { standings } from '../text/standing.ts';
 
@@ -14,21 +15,26 @@ function showWritten(wilco: Wilco, verb: string, sent: Sent): void {
   if (!isJson()) warn(...sent.warnings);
 }
 
-async function send(channel: string, words: string[], options: SendOptions): Promise<void> {
-  const text = await messageText(words);
-  const wilco = connect();
+async function send(channel: string, words: string[], options: SendOptions & Attaching): Promise<void> {
+  const text = await textBeside(words, options);
+  const session = openSession();
+  const { wilco } = session;
+  // A mistyped channel is found before a long upload.
+  if (options.file && !channel.startsWith('@')) await wilco.call('channels.get', { channel });
   // `send` opens a DM before it looks for the parent, and a wrong id must not leave one behind.
   if (options.replyTo && channel.startsWith('@')) {
     await wilco.call('messages.get', { id: options.replyTo });
     await wilco.call('channels.get', { channel });
   }
-  showWritten(wilco, 'Sent', await wilco.send(channel, text, options));
+  showWritten(wilco, 'Sent', await wilco.send(channel, text, { ...options, files: await attach(session, options) }));
 }
 
-async function reply(id: string, words: string[]): Promise<void> {
-  const text = await messageText(words);
-  const wilco = connect();
-  showWritten(wilco, 'Answered with', await wilco.answer(await findAsk(wilco, id), text));
+async function reply(id: string, words: string[], options: Attaching): Promise<void> {
+  const text = await textBeside(words, options);
+  const session = openSession();
+  const { wilco } = session;
+  const ask = await findAsk(wilco, id);
+  showWritten(wilco, 'Answered with', await wilco.answer(ask, text, { files: await attach(session, options) }));
 }
 
 async function edit(id: string, words: string[]): Promise<void> {
@@ -45,23 +51,22 @@ async function remove(id: string): Promise<void> {
 export function register(program: Command): void {
   define(
     program,
-    'send <channel> <text...>',
+    'send <channel> [text...]',
     'post a message, and say how each recipient stands',
     'send general "@scout why is CI red?"',
     'send general --reply-to 3fa2b1c4 "and on Linux?"',
     'send @bo - < notes.md',
+    'send general --file error.png "@scout what is this?"',
   )
+    .addOption(fileOption())
     .option('--reply-to <id>', 'post in the thread of this message')
     .option('--within <time>', 'let it expire if no answer has come by then', duration('--within'))
     .option('--key <key>', 'a repeat with the same key returns the first result', writeKey)
     .option('--now', "interrupt the agent's turn in this channel, which then goes on with this text")
     .action(send);
-  define(
-    program,
-    'reply <id> <text...>',
-    'answer an ask to me, which closes it',
-    'reply 3fa2b1c4 "It is green."',
-  ).action(reply);
+  define(program, 'reply <id> [text...]', 'answer an ask to me, which closes it', 'reply 3fa2b1c4 "It is green."')
+    .addOption(fileOption())
+    .action(reply);
   define(
     program,
     'edit <id> <text...>',

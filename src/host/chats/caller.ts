@@ -43,6 +43,16 @@ export class ChatCaller implements Caller {
     this.#chat.noteCall();
   }
 
+  /** A chat has one conversation for all who ask it, so it remembers only if that is nobody but its owner. */
+  isForOwner(): boolean {
+    const { respondTo, authTag } = this.#chat.record;
+    return (respondTo === 'owner' || respondTo === 'nobody') && this.origins.every((origin) => origin === authTag[1]);
+  }
+
+  async workplace(): ReturnType<Caller['workplace']> {
+    return { allow: 'edits', cwd: this.#chat.record.repository.root, thread: undefined };
+  }
+
   marks(): Marks {
     const { cause, prompt } = this.#chat.chain;
     return { cause, prompt };

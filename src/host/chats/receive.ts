@@ -1,14 +1,22 @@
 // Fetching a chat's unread messages. The relay hears of it only once they are in hand, so none is lost on the way.
+
+import type { Logger } from 'pino';
+import type { LocalFile } from '../../home/attachments.ts';
 import type { Inbox, Received } from '../../home/chat-messages.ts';
+import type { Home } from '../../home/home.ts';
+import type { Attachment } from '../../protocol/files.ts';
 import type { InternalOutput } from '../../protocol/internal.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Heartbeat } from '../heartbeat.ts';
+import { receivedFolder, saveReceived } from '../received.ts';
 import type { RelayLink } from '../relay-link.ts';
-import { faultOfTurn } from '../trust.ts';
+import { faultOfTurn, hashesOf } from '../trust.ts';
 import type { Chat } from './chat.ts';
 
 export interface ReceiveParts {
-  link: Pick<RelayLink, 'call'>;
+  home: Home;
+  log: Logger;
+  link: Pick<RelayLink, 'as' | 'call'>;
   heartbeat: Pick<Heartbeat, 'hurry' | 'caughtUp'>;
 }
 
@@ -16,19 +24,33 @@ type Waiting = InternalOutput<'unread'>['waiting'][number];
 
 const PATIENCE = 10 * SECOND;
 
-const received = ({ message, delivery, purpose, room, outcome }: Waiting): Received => ({
-  ...message,
-  ...{ delivery, purpose, room, outcome },
-});
+/** A file that does not come in time has no path, and can be asked for later. Its message must not wait for it. */
+async function received({ home, link, log }: ReceiveParts, chat: Chat, waiting: Waiting): Promise<Received> {
+  const { message, delivery, purpose, room, outcome } = waiting;
+  const folder = receivedFolder(home, chat.record.pubkey, message.thread);
+  const save = (file: Attachment): Promise<string | null> =>
+    saveReceived(link.as(chat.key), folder, file, AbortSignal.timeout(PATIENCE)).catch((err) => {
+      log.warn({ err, file: file.sha256 }, "Cannot fetch a chat's file.");
+      return null;
+    });
+  const files = await Promise.all(
+    message.files.map(
+      async (file): Promise<LocalFile> => ({ ...file, path: purpose === 'fyi' ? null : await save(file) }),
+    ),
+  );
+  return { ...message, files, delivery, purpose, room, outcome };
+}
 
 /** A prompt to a chat is code execution too, so its asks pass the same check as a hosted agent's. */
 function faultOf({ record: { name, authTag, respondTo } }: Chat, { purpose, turn, message }: Waiting): string | null {
   if (purpose !== 'ask') return null;
-  if (turn?.request?.text !== message.text) return 'the request is not what was signed';
+  if (turn?.request?.text !== message.text || hashesOf(turn.request.files) !== hashesOf(message.files))
+    return 'the request is not what was signed';
   return faultOfTurn({ name, owner: authTag[1], respondTo }, turn);
 }
 
-export async function receive({ link, heartbeat }: ReceiveParts, chat: Chat): Promise<Inbox> {
+export async function receive(parts: ReceiveParts, chat: Chat): Promise<Inbox> {
+  const { link, heartbeat } = parts;
   const { waiting, more } = await link.call('unread', () => ({}), { agent: chat.record.pubkey });
   const judged = waiting.flatMap((it) => (chat.hasFetched(it.delivery) ? [] : [{ it, fault: faultOf(chat, it) }]));
   const fetched = judged.flatMap(({ it, fault }) => (fault === null ? [it] : []));
@@ -40,7 +62,10 @@ export async function receive({ link, heartbeat }: ReceiveParts, chat: Chat): Pr
   if (cause) chat.chain = { cause: cause.delivery, origin: cause.origin };
   if (waiting.length > 0 && !chat.record.everDelivered) chat.update({ everDelivered: true });
   heartbeat.hurry();
-  await heartbeat.caughtUp(PATIENCE);
+  const [messages] = await Promise.all([
+    Promise.all(fetched.map((it) => received(parts, chat, it))),
+    heartbeat.caughtUp(PATIENCE),
+  ]);
 
   const { session, name, rooms } = chat.describe();
   const open = chat.attention.owed.filter(({ id }) => !fetched.some(({ delivery }) => delivery === id));
@@ -48,7 +73,7 @@ export async function receive({ link, heartbeat }: ReceiveParts, chat: Chat): Pr
     session,
     name,
     rooms,
-    messages: fetched.map(received),
+    messages,
     more,
     open,
     everDelivered: chat.record.everDelivered,

@@ -3,9 +3,10 @@ import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { digest } from '../../protocol/event.ts';
-import type { Result, Said, Turn } from '../../protocol/internal.ts';
+import type { Result, Said } from '../../protocol/internal.ts';
 import { toAnswer } from '../parts.ts';
-import type { Seen } from '../prompt.ts';
+import { coreOf, type Seen } from '../prompt.ts';
+import type { BriefedTurn } from './runtime.ts';
 
 const KEPT_FILES = 1000;
 
@@ -16,6 +17,8 @@ export const sessionSchema = z.object({
   /** Fingerprints of what it was shown, and digests of its final messages. */
   shown: z.array(z.string()),
   said: z.array(z.string()),
+  /** The digest of the core memory that it was last shown. */
+  core: z.string().optional(),
   /** As the runtime last reported it, for the whole session. */
   costUsd: z.number(),
   /** Turns in a row that failed in it for no known cause. */
@@ -38,16 +41,18 @@ const fingerprint = (item: Said | Result): string =>
   'ask' in item ? item.ask + item.state : digest(item.id + item.text);
 
 /** Undefined until the session has finished a turn. */
-export function memoryOf({ shown, said }: Session, agent: string): Seen | undefined {
+export function memoryOf({ shown, said, core }: Session, agent: string): Seen | undefined {
   if (said.length === 0) return undefined;
   const isOwn = ({ pubkey, text }: Said): boolean => pubkey === agent && said.includes(digest(text));
-  return (item) => shown.includes(fingerprint(item)) || ('text' in item && isOwn(item));
+  return (item) =>
+    'core' in item ? digest(item.core) === core : shown.includes(fingerprint(item)) || ('text' in item && isOwn(item));
 }
 
-export function remember(session: Session, turn: Turn, finalText: string): void {
+export function remember(session: Session, turn: BriefedTurn, finalText: string): void {
   const items = [...turn.context, turn.request, ...turn.corrections, ...turn.earlierResults, ...turn.results];
   session.shown = [...new Set([...session.shown, ...items.flatMap((item) => (item ? fingerprint(item) : []))])];
   session.said.push(digest(toAnswer(finalText)));
+  for (const { core } of coreOf(turn)) session.core = digest(core);
   session.failures = 0;
 }
 

@@ -8,7 +8,6 @@ import type {
   NewSessionResponse,
   ResumeSessionResponse,
 } from '@agentclientprotocol/sdk';
-import type { Turn } from '../../protocol/internal.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { sleep } from '../clock.ts';
 import type { Note } from '../log-files.ts';
@@ -19,6 +18,7 @@ import { chooseModel } from './acp-model.ts';
 import { failureOf } from './acp-turn.ts';
 import { mcpServersOf } from './environment.ts';
 import type { RuntimeParts } from './process.ts';
+import type { BriefedTurn } from './runtime.ts';
 
 /** The modes of Claude, Gemini and Codex in which the client is asked, and no model judges a tool call. */
 const ASKING_MODES = ['default', 'workspace-write'];
@@ -30,13 +30,16 @@ const FAILURES = 2;
 /** A replay may go on after `session/load` is answered. It is over when there has been no update for this long. */
 const REPLAY_GAP = SECOND / 5;
 
+/** A thread has a second session for others' turns, once the first may know the owner's memory. */
+const slotOf = ({ thread, briefing }: BriefedTurn): string => (briefing?.isApart ? `${thread}-others` : thread);
+
 export class Sessions {
   readonly #agent: ClientContext;
   readonly #can: AgentCapabilities;
   readonly #takesKey: boolean;
   readonly #parts: RuntimeParts;
   readonly #dir: string;
-  /** The open sessions that no turn is using, by thread, the longest unused first. */
+  /** The open sessions that no turn is using, by slot, the longest unused first. */
   readonly #resting = new Map<string, Session>();
   /** The sessions that are being loaded, and that have had an update since they were last looked at. */
   readonly #replaying = new Map<string, boolean>();
@@ -54,12 +57,16 @@ export class Sessions {
     return Boolean(this.#can.sessionCapabilities?.resume || this.#can.loadSession);
   }
 
+  get takesImages(): boolean {
+    return Boolean(this.#can.promptCapabilities?.image);
+  }
+
   noteUpdate(id: string): void {
     if (this.#replaying.has(id)) this.#replaying.set(id, true);
   }
 
   /** Lends a thread's session to one turn. A session that proves broken is replaced, once. */
-  async use<Result>(turn: Turn, note: Note, work: (session: Session) => Promise<Result>): Promise<Result> {
+  async use<Result>(turn: BriefedTurn, note: Note, work: (session: Session) => Promise<Result>): Promise<Result> {
     const cwd = await directoryOf(this.#parts.agent, turn.thread);
     const session = (await this.#find(turn, cwd, note)) ?? (await this.#open(turn, cwd));
     try {
@@ -68,7 +75,7 @@ export class Sessions {
       const { fault, message } = failureOf(error);
       if (fault !== 'session') throw error;
       note('session', `replaced, since ${message}`);
-      this.#resting.delete(turn.thread);
+      this.#resting.delete(slotOf(turn));
       this.#close(session);
       return this.#lend(turn, await this.#open(turn, cwd), work);
     }
@@ -88,7 +95,7 @@ export class Sessions {
   }
 
   async #lend<Result>(
-    { thread }: Turn,
+    turn: BriefedTurn,
     session: Session,
     work: (session: Session) => Promise<Result>,
   ): Promise<Result> {
@@ -98,16 +105,18 @@ export class Sessions {
       if (['other', 'session'].includes(failureOf(error).fault)) session.failures++;
       throw error;
     } finally {
-      this.#resting.set(thread, session);
-      this.#file(thread).write(session);
+      this.#resting.set(slotOf(turn), session);
+      this.#file(slotOf(turn)).write(session);
       if (this.#can.sessionCapabilities?.close) this.#closeOldest();
     }
   }
 
-  async #find({ thread, rotation }: Turn, cwd: string, note: Note): Promise<Session | undefined> {
-    const open = this.#resting.get(thread);
-    this.#resting.delete(thread);
-    const session = open ?? (this.canResume ? this.#file(thread).read() : undefined);
+  async #find(turn: BriefedTurn, cwd: string, note: Note): Promise<Session | undefined> {
+    const { thread, rotation } = turn;
+    const slot = slotOf(turn);
+    const open = this.#resting.get(slot);
+    this.#resting.delete(slot);
+    const session = open ?? (this.canResume ? this.#file(slot).read() : undefined);
     if (!session || session.rotation !== rotation || session.cwd !== cwd || session.failures >= FAILURES) {
       if (open) this.#close(open);
       return undefined;
@@ -138,12 +147,13 @@ export class Sessions {
     return loaded;
   }
 
-  async #open({ thread, rotation }: Turn, cwd: string): Promise<Session> {
+  async #open(turn: BriefedTurn, cwd: string): Promise<Session> {
+    const { thread, rotation } = turn;
     const { home, agent } = this.#parts;
     const opened = await this.#create({ cwd, mcpServers: mcpServersOf(home, agent, thread) });
     await this.#prepare(opened.sessionId, opened);
     const session = newSession(opened.sessionId, cwd, rotation);
-    this.#file(thread).write(session);
+    this.#file(slotOf(turn)).write(session);
     return session;
   }
 
@@ -166,13 +176,13 @@ export class Sessions {
     if (modeId && modeId !== modes?.currentModeId) await this.#agent.request('session/set_mode', { sessionId, modeId });
   }
 
-  #file(thread: string): Kept<Session> {
-    return keptIn(`${this.#dir}/${thread}.json`, sessionSchema, this.#parts.log);
+  #file(slot: string): Kept<Session> {
+    return keptIn(`${this.#dir}/${slot}.json`, sessionSchema, this.#parts.log);
   }
 
   #closeOldest(): void {
-    for (const [thread, session] of [...this.#resting].slice(0, -KEPT_SESSIONS)) {
-      this.#resting.delete(thread);
+    for (const [slot, session] of [...this.#resting].slice(0, -KEPT_SESSIONS)) {
+      this.#resting.delete(slot);
       this.#close(session);
     }
   }

@@ -1,5 +1,7 @@
 // One turn in an ACP session: its prompts, and its requests for permission.
+
 import * as acp from '@agentclientprotocol/sdk';
+import type { Picture } from '../../home/attachments.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Session } from './acp-memory.ts';
 import { Transcript, tokensOf } from './acp-transcript.ts';
@@ -11,6 +13,15 @@ import type { TurnControl, TurnEnd } from './runtime.ts';
 const AFTER_DENIAL =
   'Your owner did not allow that tool call. Do not try it again, and do not work around the refusal. ' +
   'Do what you can without it, and end with a final message that says what was left undone.';
+
+export interface Prompt {
+  text: string;
+  pictures?: Picture[];
+  /** Where the files are that it names. */
+  folder?: string;
+  /** A part of the text that is kept out of the transcript, which its owner fetches through the relay. */
+  secret?: string;
+}
 
 /** An error from an ACP request, in words and classified. */
 export function failureOf(error: unknown): RuntimeFailure {
@@ -30,6 +41,7 @@ export class AcpTurn {
   /** OpenCode asks twice about some calls, and its owner should be asked once. */
   #approved: { toolCallId: string; command: string } | undefined;
   #denied: string | undefined;
+  #folder: string | undefined;
 
   constructor(agent: acp.ClientContext, parts: RuntimeParts, control: TurnControl) {
     this.#agent = agent;
@@ -46,11 +58,12 @@ export class AcpTurn {
    * After a denial Codex cancels its turn and OpenCode ends it with no text. Another attempt would only make the same
    * request, so the model is asked once for its answer instead.
    */
-  async converse(session: Session, text: string): Promise<TurnEnd> {
+  async converse(session: Session, prompt: Prompt): Promise<TurnEnd> {
     const endsInDenial = (end: TurnEnd): boolean =>
       this.#denied !== undefined && (end.type === 'text' ? end.text.trim() === '' : end.type === 'error');
-    const first = await this.#prompt(session, text);
-    const end = endsInDenial(first) ? await this.#prompt(session, AFTER_DENIAL) : first;
+    this.#folder = prompt.folder;
+    const first = await this.#prompt(session, prompt);
+    const end = endsInDenial(first) ? await this.#prompt(session, { text: AFTER_DENIAL }) : first;
     if (!endsInDenial(end)) return end;
     return { type: 'error', detail: `it gave no answer after this was denied: ${this.#denied}`, retry: false };
   }
@@ -82,23 +95,23 @@ export class AcpTurn {
   #isGranted(call: acp.ToolCallUpdate, cwd: string): boolean {
     const { agent, home, log } = this.#parts;
     try {
-      return isGranted(call, { allow: agent.allow, cwd, home: home.dir });
+      return isGranted(call, { allow: agent.allow, cwd, home: home.dir, received: this.#folder });
     } catch (err) {
       log.warn({ err, tool: call.title }, 'A tool call goes to the owner, since its path cannot be followed.');
       return false;
     }
   }
 
-  async #prompt(session: Session, text: string): Promise<TurnEnd> {
+  async #prompt(session: Session, { text, pictures = [], secret }: Prompt): Promise<TurnEnd> {
     const { signal, note, onProgress, onUsage } = this.control;
     if (signal.aborted) return { type: 'released' };
     const transcript = new Transcript(note);
     this.#transcript = transcript;
     this.session = session;
-    note('prompt', text);
+    note('prompt', secret ? text.replace(`\n${secret}\n</`, '\n[left out of this log]\n</') : text);
     onProgress(null);
     try {
-      const request: acp.PromptRequest = { sessionId: session.id, prompt: [{ type: 'text', text }] };
+      const request: acp.PromptRequest = { sessionId: session.id, prompt: [{ type: 'text', text }, ...pictures] };
       const response = await this.#agent.request('session/prompt', request);
       onUsage({ tokens: tokensOf(response) });
       // Some runtimes say `end_turn` when cancelled, with half an answer.

@@ -1,12 +1,19 @@
 // Any ACP server as a runtime: one process an agent, started when it is needed and again after it has died.
-import type { Turn } from '../../protocol/internal.ts';
+import { picturesOf } from '../../home/attachments.ts';
 import { MINUTE } from '../../protocol/time.ts';
 import { onAbort } from '../clock.ts';
-import { buildPrompt } from '../prompt.ts';
+import { buildPrompt, coreOf, filesOf, unseenIn } from '../prompt.ts';
 import { memoryOf, remember } from './acp-memory.ts';
 import { AcpServer } from './acp-server.ts';
 import { checkLaunchable, type RuntimeParts, RuntimeProcess } from './process.ts';
-import { ASLEEP, type Runtime, type RuntimeState, type TurnControl, type TurnEnd } from './runtime.ts';
+import {
+  ASLEEP,
+  type BriefedTurn,
+  type Runtime,
+  type RuntimeState,
+  type TurnControl,
+  type TurnEnd,
+} from './runtime.ts';
 import { inPlaceOfShell } from './shell.ts';
 
 const PROBE = 'This only checks that you can be reached. Use no tool, and reply with the word OK.';
@@ -52,19 +59,25 @@ export class AcpRuntime implements Runtime {
     const control = { signal: limit.signal, approve, note: ignore, onProgress: ignore, onUsage: ignore };
     try {
       const server = await this.#serve();
-      await server.run(control, (sessions, turn) => sessions.useScratch((session) => turn.converse(session, PROBE)));
+      await server.run(control, (sessions, turn) =>
+        sessions.useScratch((session) => turn.converse(session, { text: PROBE })),
+      );
     } finally {
       for (const callOff of callOffs) callOff();
     }
   }
 
-  async run(turn: Turn, control: TurnControl): Promise<TurnEnd> {
+  async run(turn: BriefedTurn, control: TurnControl): Promise<TurnEnd> {
     return (await this.#serve()).run(control, (sessions, acpTurn) =>
       sessions.use(turn, control.note, async (session) => {
-        const end = await acpTurn.converse(
-          session,
-          buildPrompt(this.#parts.agent, turn, memoryOf(session, turn.agent)),
-        );
+        const seen = memoryOf(session, turn.agent);
+        const files = sessions.takesImages ? unseenIn(turn, seen).flatMap((item) => filesOf(turn, item)) : [];
+        const end = await acpTurn.converse(session, {
+          text: buildPrompt(this.#parts.agent, turn, seen),
+          pictures: await picturesOf(files),
+          folder: turn.briefing?.folder,
+          secret: coreOf(turn)[0]?.core,
+        });
         if (end.type === 'text') remember(session, turn, end.text);
         return end;
       }),

@@ -3,13 +3,20 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { dirname } from 'node:path';
 import type { Home } from '../../home/home.ts';
-import type { Turn } from '../../protocol/internal.ts';
+import type { Result, Said, Turn } from '../../protocol/internal.ts';
 import { limits } from '../../protocol/limits.ts';
 import { onAbort } from '../clock.ts';
-import { resultsInWords } from '../prompt.ts';
+import { coreOf, filesOf, inFull, resultsInWords } from '../prompt.ts';
 import { directoryOf } from '../worktrees.ts';
 import { checkLaunchable, describeExit, type Exit, isNotFound, type RuntimeParts, RuntimeProcess } from './process.ts';
-import { ASLEEP, type Runtime, type RuntimeState, type TurnControl, type TurnEnd } from './runtime.ts';
+import {
+  ASLEEP,
+  type BriefedTurn,
+  type Runtime,
+  type RuntimeState,
+  type TurnControl,
+  type TurnEnd,
+} from './runtime.ts';
 
 /** The command line may hold a secret, and everyone in the channel sees a tool's title. */
 const TOOL = 'its command';
@@ -18,28 +25,33 @@ const TOOL = 'its command';
 export const clearContextFiles = (home: Home): void =>
   rmSync(home.path('run', 'turns'), { recursive: true, force: true });
 
-function writeContext(path: string, turn: Turn): void {
+function writeContext(path: string, turn: BriefedTurn): void {
+  const located = (item: Said | Result): object => ({ ...item, files: item.files && filesOf(turn, item) });
   const { channel, thread, context, contextIsCut, results, earlierResults, waitsFor, repeated } = turn;
-  const [request, ...corrections] = [turn.request, ...turn.corrections].map((it) => it && { ...it, proofs: undefined });
+  const [request, ...corrections] = [turn.request, ...turn.corrections].map(
+    (it) => it && { ...located(it), proofs: undefined },
+  );
   const file = {
     channel,
     thread,
     request,
     corrections,
-    context,
+    context: context.map(located),
     contextIsCut,
-    results,
-    earlierResults,
+    results: results.map(located),
+    earlierResults: earlierResults.map(located),
     waitsFor,
     repeated,
+    memory: coreOf(turn)[0],
   };
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   writeFileSync(path, JSON.stringify(file), { mode: 0o600 });
 }
 
-function inputOf({ results, request, corrections }: Turn): string {
-  const opening = results.length > 0 ? resultsInWords(results) : (request?.text ?? '');
-  return [opening, ...corrections.map(({ text }) => text)].join('\n\n');
+function inputOf(turn: BriefedTurn): string {
+  const { results, request, corrections } = turn;
+  const opening = results.length > 0 ? resultsInWords(turn) : request ? inFull(turn, request) : '';
+  return [opening, ...corrections.map((said) => inFull(turn, said))].join('\n\n');
 }
 
 const variablesOf = (turn: Turn, contextPath: string): NodeJS.ProcessEnv => ({
@@ -87,7 +99,7 @@ export class ExecRuntime implements Runtime {
     return this.start();
   }
 
-  async run(turn: Turn, control: TurnControl): Promise<TurnEnd> {
+  async run(turn: BriefedTurn, control: TurnControl): Promise<TurnEnd> {
     const { home, agent } = this.#parts;
     const contextPath = home.path('run', 'turns', `${turn.delivery}-${turn.attempt}.json`);
     try {

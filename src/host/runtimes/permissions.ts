@@ -1,6 +1,6 @@
 // What an ACP runtime may do without anyone's approval, and how the rest is shown to its owner.
 import { lstatSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { PermissionOption, RequestPermissionOutcome, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import type { Allow } from '../../home/agents.ts';
@@ -57,11 +57,33 @@ function isOwnFile({ kind, locations, content }: ToolCallUpdate, cwd: string, ho
   return GRANTED_KINDS.includes(kind) && paths.length > 0 && paths.every(isOwn);
 }
 
+export interface Bounds {
+  allow: Allow;
+  cwd: string;
+  home: string;
+  /** The folder of the files that were sent in its thread. */
+  received?: string;
+}
+
+const readsReceived = (call: ToolCallUpdate, { received, home }: Bounds): boolean =>
+  received !== undefined &&
+  call.kind !== 'edit' &&
+  (call.locations ?? []).every(({ path }) => isAbsolute(path)) &&
+  isOwnFile(call, received, home);
+
 /** Throws if a path cannot be followed. */
-export const isGranted = (
-  call: ToolCallUpdate,
-  { allow, cwd, home }: { allow: Allow; cwd: string; home: string },
-): boolean => allow === 'all' || wilcoTool.safeParse(call).success || (allow === 'edits' && isOwnFile(call, cwd, home));
+export function isGranted(call: ToolCallUpdate, bounds: Bounds): boolean {
+  const { allow, cwd, home } = bounds;
+  if (allow === 'all' || wilcoTool.safeParse(call).success || readsReceived(call, bounds)) return true;
+  return allow === 'edits' && isOwnFile(call, cwd, home);
+}
+
+/** Wilco's tools need no approval, so they attach only what lies in the agent's directory or was sent to it. */
+export const mayAttach = (path: string, bounds: Bounds): boolean =>
+  isGranted(
+    { toolCallId: 'attach', kind: 'read', locations: [{ path }] },
+    { ...bounds, allow: bounds.allow === 'all' ? 'all' : 'edits' },
+  );
 
 function shellLine({ command, cwd: inCwd, workdir, ...rest }: z.infer<typeof shellInput>, cwd?: string): string {
   const dir = inCwd ?? workdir;

@@ -10,6 +10,20 @@ export const ASLEEP: RuntimeState = { status: 'asleep', pid: null };
 /** How a turn ended. A text of only whitespace is an empty turn. */
 export type TurnEnd = { type: 'text'; text: string } | Extract<TurnOutcome, { type: 'error' | 'released' }>;
 
+/** What the host has fetched for a turn. */
+export interface Briefing {
+  /** Where the thread's files are, which the runtime may read. */
+  folder: string;
+  /** By hash. */
+  paths: Record<string, string>;
+  /** Null unless the turn is for the agent's owner. */
+  memory: { core: string | null } | null;
+  /** The thread's usual session may know the owner's memory, and so must not serve this turn. */
+  isApart: boolean;
+}
+
+export type BriefedTurn = Turn & { briefing?: Briefing };
+
 export interface TurnControl {
   /** Interrupts the turn, which then ends as `released`. */
   signal: AbortSignal;
@@ -31,7 +45,7 @@ export interface Runtime {
   /** Makes the smallest model call, outside every thread, to see whether the provider takes work again. */
   probe(signal: AbortSignal): Promise<void>;
   /** Settles only when the turn has really ended. */
-  run(turn: Turn, control: TurnControl): Promise<TurnEnd>;
+  run(turn: BriefedTurn, control: TurnControl): Promise<TurnEnd>;
   /** Resolves when no process is left. The caller first lets every `start`, `probe` and `run` settle. */
   end(): Promise<void>;
 }

@@ -1,7 +1,8 @@
 // Whoever makes a request on the local socket: a hosted agent's turn, or a chat.
+
 import type { Conversation } from '../../client/ask.ts';
 import type { Author } from '../../client/solo-chat.ts';
-import type { HostedAgent } from '../../home/agents.ts';
+import type { Allow, HostedAgent } from '../../home/agents.ts';
 import type { LocalResults } from '../../home/socket.ts';
 import type { Template } from '../../protocol/event.ts';
 import type { Marks } from '../../protocol/message-tags.ts';
@@ -17,6 +18,10 @@ export interface Caller {
   readonly within: Array<{ delivery: string }>;
   readonly origins: string[];
   checkMayAct(): void;
+  /** Whether all that it may be working on is its owner's, which the use of its memory takes. */
+  isForOwner(): boolean;
+  /** Where it works, and the thread that it is in, if that is known. */
+  workplace(): Promise<{ allow: Allow; cwd: string; thread: string | undefined }>;
   /** What ties a text in `thread` to the work that caused it, and so decides whose chain its asks join. */
   marks(thread?: string): Marks;
   /** A stamped message, with all that its host adds to it. */

@@ -1,13 +1,18 @@
 // What the host does about each message on its local socket.
+import type { Logger } from 'pino';
 import type { z } from 'zod';
 import { postAsk } from '../../client/ask.ts';
 import { keyless } from '../../client/keyless.ts';
+import type { MemoryRoute } from '../../client/memory.ts';
 import type { Author } from '../../client/solo-chat.ts';
 import type { Wilco } from '../../client/wilco.ts';
 import { type HostedAgent, ownerOf } from '../../home/agents.ts';
+import type { Home } from '../../home/home.ts';
 import type { AgentRequest, LocalResults, localRequestSchema } from '../../home/socket.ts';
 import { WilcoError } from '../../protocol/errors.ts';
+import { readFiles } from '../../protocol/files.ts';
 import type { Turn } from '../../protocol/internal.ts';
+import { toSlug } from '../../protocol/memory.ts';
 import { type Input, type OperationName, operations } from '../../protocol/operations.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { asAnswer, ChatCaller } from '../chats/caller.ts';
@@ -16,12 +21,16 @@ import type { Hooks } from '../chats/hooks.ts';
 import { obey } from '../chats/orders.ts';
 import { receive } from '../chats/receive.ts';
 import type { Heartbeat } from '../heartbeat.ts';
+import { openMemory } from '../memory.ts';
 import type { RelayLink } from '../relay-link.ts';
 import type { Caller } from './caller.ts';
+import { checkMayPass, downloadFor, uploadFor } from './files.ts';
 import { TurnCaller } from './turn-caller.ts';
 import { checkMayManage, write } from './writes.ts';
 
 export interface RequestParts {
+  home: Home;
+  log: Logger;
   link: Pick<RelayLink, 'as' | 'now' | 'call'>;
   chats: Chats;
   hooks: Hooks;
@@ -62,6 +71,12 @@ async function queueOf({ wilco }: Author): Promise<LocalResults['queue']> {
   return deliveries.filter(({ purpose, reason }) => purpose === 'ask' && reason === 'busy').length;
 }
 
+function memoryFor({ home }: RequestParts, caller: Caller, reader: Wilco): MemoryRoute {
+  if (caller.isForOwner()) return openMemory(home, caller.agent, reader);
+  const cause = 'Your memory is only for work that your owner began, and in a chat only if it answers nobody else.';
+  throw new WilcoError('auth_error', `${cause} Go on without it.`);
+}
+
 async function serveAgent(parts: RequestParts, { agent, thread, message }: AgentRequest): Promise<unknown> {
   const chat = parts.chats.get(agent);
   // What it has open gives its calls their defaults, and may have changed with its last one.
@@ -72,6 +87,8 @@ async function serveAgent(parts: RequestParts, { agent, thread, message }: Agent
   const author = authorOf(parts, caller.agent);
   const reader = parts.link.as(caller.agent.key, caller.within);
   if (message.type !== 'call' || message.name !== 'me') caller.checkMayAct();
+  if ('files' in message) await checkMayPass(reader, message.files);
+  const errand = { home: parts.home, caller, wilco: author.wilco, reader };
 
   switch (message.type) {
     case 'call':
@@ -79,20 +96,30 @@ async function serveAgent(parts: RequestParts, { agent, thread, message }: Agent
       return reader.call(operationNamed(message.name), message.input as Input<OperationName>);
     case 'publish':
       await checkMayManage(reader, message.template);
+      await checkMayPass(reader, readFiles(message.template));
       return write(caller, author, chat ? await asAnswer(author, message.template) : message.template, message.key);
     case 'say': {
       const { channel, replyTo } = await caller.placeToSay(author);
-      const { text, within, key } = message;
-      return speakerOf(caller, author).send(channel, text, { within, key, replyTo });
+      const { text, within, files, key } = message;
+      return speakerOf(caller, author).send(channel, text, { within, files, key, replyTo });
     }
     case 'ask': {
-      const { to, text, within, key } = message;
-      return postAsk(speakerOf(caller, author), to, text, { within, key }, await caller.placeToAsk(author, to));
+      const { to, text, within, files, key } = message;
+      return postAsk(speakerOf(caller, author), to, text, { within, files, key }, await caller.placeToAsk(author, to));
     }
     case 'turn':
       return caller.describeTurn(author);
     case 'queue':
       return queueOf(author);
+    case 'upload':
+      return uploadFor(errand, message.paths);
+    case 'download':
+      return downloadFor(errand, message.id);
+    case 'recall':
+      return memoryFor(parts, caller, reader).recall(message);
+    case 'memorize':
+      await memoryFor(parts, caller, reader).memorize({ ...message, slug: toSlug(message.slug) });
+      return null;
     case 'recv':
       if (chat) return receive(parts, chat);
       throw new WilcoError('user_error', `${author.name} is no terminal chat: what is meant for it comes as a turn.`);

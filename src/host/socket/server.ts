@@ -2,23 +2,16 @@
 import { once } from 'node:events';
 import { chmodSync, rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
-import type { Logger } from 'pino';
-import type { Home } from '../../home/home.ts';
 import { type LocalReply, localRequestSchema, socketPath, withSocketPath } from '../../home/socket.ts';
 import { firstIssue, messageOf, WilcoError } from '../../protocol/errors.ts';
 import { jsonOf } from '../../protocol/event.ts';
 import { limits } from '../../protocol/limits.ts';
 import { type RequestParts, serveRequest } from './requests.ts';
 
-export interface SocketParts extends RequestParts {
-  home: Home;
-  log: Logger;
-}
-
 /** Room for the longest message with every character escaped. */
 const LONGEST_REQUEST = 8 * limits.contentBytes;
 
-async function replyTo(parts: SocketParts, text: string): Promise<LocalReply> {
+async function replyTo(parts: RequestParts, text: string): Promise<LocalReply> {
   try {
     if (text.length > LONGEST_REQUEST) {
       throw new WilcoError('user_error', `A message has at most ${limits.contentBytes} bytes. Send it in parts.`);
@@ -36,7 +29,7 @@ async function replyTo(parts: SocketParts, text: string): Promise<LocalReply> {
   }
 }
 
-function attend(parts: SocketParts, socket: Socket): void {
+function attend(parts: RequestParts, socket: Socket): void {
   let text = '';
   socket
     .setEncoding('utf8')
@@ -49,7 +42,7 @@ function attend(parts: SocketParts, socket: Socket): void {
 }
 
 /** The caller holds the home's host lock, so a socket that is there already is a dead host's. */
-export async function openSocket(parts: SocketParts): Promise<{ close(): void }> {
+export async function openSocket(parts: RequestParts): Promise<{ close(): void }> {
   const { home, log } = parts;
   const path = socketPath(home);
   const server = createServer({ allowHalfOpen: true }, (socket) => attend(parts, socket));

@@ -1,4 +1,5 @@
 // Which of a hosted agent's turns a request on the local socket belongs to.
+
 import type { Conversation } from '../../client/ask.ts';
 import { type Author, soloChat } from '../../client/solo-chat.ts';
 import type { HostedAgent } from '../../home/agents.ts';
@@ -8,8 +9,9 @@ import { WilcoError } from '../../protocol/errors.ts';
 import type { Template } from '../../protocol/event.ts';
 import type { Turn } from '../../protocol/internal.ts';
 import { type Marks, readMarks } from '../../protocol/message-tags.ts';
+import { isForOwner } from '../memory.ts';
 import { senderOf } from '../outbox.ts';
-import { withBranch } from '../worktrees.ts';
+import { directoryOf, withBranch } from '../worktrees.ts';
 import type { Caller, Place } from './caller.ts';
 
 const conversationOf = ({ channel, request, thread }: Turn): Conversation => ({
@@ -38,6 +40,17 @@ export class TurnCaller implements Caller {
   checkMayAct(): void {
     const worksForOwner = this.agent.respondTo === 'owner' || this.agent.respondTo === 'nobody';
     if (this.within.length === 0 && (this.#namesThread || !worksForOwner)) throw this.#noTurn();
+  }
+
+  isForOwner(): boolean {
+    if (this.within.length === 0) throw this.#noTurn();
+    return this.within.every((turn) => isForOwner(this.agent, turn));
+  }
+
+  async workplace(): ReturnType<Caller['workplace']> {
+    const { agent } = this;
+    const { thread } = this.within.length > 0 ? this.#turn() : {};
+    return { allow: agent.allow, cwd: thread ? await directoryOf(agent, thread) : agent.cwd, thread };
   }
 
   marks(thread?: string): Marks {

@@ -1,9 +1,11 @@
 // What the host signs for a process that acts as one of its agents.
+
 import type { Author } from '../../client/solo-chat.ts';
 import type { Sent, Wilco } from '../../client/wilco.ts';
 import { destinationOf } from '../../protocol/destination.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { type Tag, type Template, tagValue, tagValues } from '../../protocol/event.ts';
+import { fileTags, readFiles } from '../../protocol/files.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { markTags, readMarks, readReply } from '../../protocol/message-tags.ts';
 import { message } from '../../protocol/templates.ts';
@@ -67,6 +69,7 @@ async function post(author: Author, template: Template, key: string): Promise<Se
       ['h', channel],
       ['p', agent.pubkey],
       ...markTags({ turn, cause, prompt, within, aside: true }),
+      ...fileTags(readFiles(template)),
     ]);
     deliveries.push(...(await wilco.publish(ask, `${key}-${agent.pubkey.slice(0, 16)}`)).deliveries);
   }

@@ -79,8 +79,8 @@ export function briefFor(desk: Desk, turn: Delivery[]): TurnPlan | undefined {
 
 function saidIn(node: RelayNode, [first, ...rest]: Revised[]): Said | undefined {
   if (!first) return undefined;
-  const { id, from, pubkey, text, at } = messageView(node, first, ...rest);
-  return { id, from, pubkey, text, at };
+  const { id, from, pubkey, text, at, files } = messageView(node, first, ...rest);
+  return { id, from, pubkey, text, at, ...(files.length > 0 && { files }) };
 }
 
 function proofOf(node: RelayNode, event: NostrEvent): Proof {
@@ -116,7 +116,8 @@ async function contextOf(
 
 async function withText(node: RelayNode, result: Result): Promise<Result> {
   const parts = result.answer === null ? [] : await node.store.messages.whole(result.answer);
-  return { ...result, answer: saidIn(node, parts)?.text ?? null };
+  const said = saidIn(node, parts);
+  return { ...result, answer: said?.text ?? null, files: said?.files };
 }
 
 /** An ask is read as it is now, so that a typo mended while it waited is mended for the agent too. Null if deleted. */

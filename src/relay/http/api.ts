@@ -25,7 +25,7 @@ import { served } from '../operations/index.ts';
 import { addAgent } from '../operations/members.ts';
 import type { Call } from '../operations/serve.ts';
 import { openApi } from './openapi.ts';
-import { admitSender, BODY_BYTES, type Env, HOST_BODY_BYTES, identify, readBody } from './request.ts';
+import { admitSender, BODY_BYTES, type Env, HOST_BODY_BYTES, identify, readBody, type Sender } from './request.ts';
 import { withinTurns } from './within-turns.ts';
 
 const statuses: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
@@ -36,15 +36,8 @@ const statuses: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   rate_limited: 429,
 };
 
-/** Authenticates and admits the caller, and only then reads what it sends. */
-async function open<Input>(
-  node: RelayNode,
-  context: Context<Env>,
-  input: z.ZodType<Input>,
-  { anyone = false } = {},
-): Promise<[Call, Input]> {
-  const sender = await identify(node, context);
-  if (!anyone) await admitSender(node, context, sender);
+/** Whom the gate is to judge: the sender, or the agent that a host names. */
+export function callOf(node: RelayNode, context: Context<Env>, sender: Sender): Call {
   const { directory } = node.store;
   const agent = context.req.header(AGENT_HEADER);
   if (agent !== undefined && !mayActAs(directory, sender.pubkey, agent)) {
@@ -55,8 +48,20 @@ async function open<Input>(
     );
   }
   const isHost = directory.admitted(sender.pubkey)?.type === 'host';
-  const call = { node, caller: agent ?? sender.pubkey, host: isHost ? sender.pubkey : null };
-  return [call, await readBody(context, sender, input, isHost ? HOST_BODY_BYTES : BODY_BYTES)];
+  return { node, caller: agent ?? sender.pubkey, host: isHost ? sender.pubkey : null };
+}
+
+/** Authenticates and admits the caller, and only then reads what it sends. */
+async function open<Input>(
+  node: RelayNode,
+  context: Context<Env>,
+  input: z.ZodType<Input>,
+  { anyone = false } = {},
+): Promise<[Call, Input]> {
+  const sender = await identify(node, context);
+  if (!anyone) await admitSender(node, context, sender);
+  const call = callOf(node, context, sender);
+  return [call, await readBody(context, sender, input, call.host ? HOST_BODY_BYTES : BODY_BYTES)];
 }
 
 async function callOperation(node: RelayNode, context: Context<Env>, name: OperationName): Promise<unknown> {

@@ -6,6 +6,7 @@ import { TIME_HEADER } from '../../protocol/operations.ts';
 import type { RelayNode } from '../node.ts';
 import { api } from './api.ts';
 import { bridge } from './bridge.ts';
+import { files } from './files.ts';
 import { hooks } from './hooks.ts';
 import type { Env } from './request.ts';
 import { web } from './web.ts';
@@ -43,6 +44,7 @@ const information = (node: RelayNode): object => ({
     max_reads_per_minute: node.rates.perMinute.read || undefined,
     max_claims_per_minute: node.rates.perMinute.claim || undefined,
     max_unauthenticated_connections: limits.unauthenticatedSockets,
+    max_file_bytes: limits.fileBytes,
     max_backlog_bytes: limits.backlogBytes,
   },
 });
@@ -66,6 +68,7 @@ export function httpApp(node: RelayNode): Hono<Env> {
   );
   app.route('/', api(node));
   app.route('/', bridge(node));
+  app.route('/', files(node));
   app.route('/', hooks(node));
   // Last, since any other address that a browser opens is the web app's.
   app.route('/', web());

@@ -47,6 +47,8 @@ export async function withinTurns(
     if (id) return [call, { ...named, id }];
   }
   const origins = turns.flatMap(({ chain }) => [chain.origin, ...(chain.parties ?? [])]);
+  if (name === 'memory.list' && origins.some((origin) => origin !== node.store.directory.agent(call.caller)?.owner))
+    throw new Refusal('restricted', "memory is only for turns whose origin is the agent's owner");
   const except = name === 'draft' || name === 'channels.get' ? placesToWrite(call, turns) : [];
   const store = node.store.through((directory) => narrowedTo(directory, origins, except));
   return [{ ...call, node: { ...node, store } }, input];

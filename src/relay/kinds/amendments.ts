@@ -1,4 +1,5 @@
 // Edits and deletions.
+
 import { inheritedCause } from '../../ledger/inference.ts';
 import { notYours } from '../../policy/channel-rules.ts';
 import { isOpen } from '../../protocol/delivery.ts';
@@ -13,8 +14,10 @@ import type { Entry } from '../../store/entry.ts';
 import { addressOfMessage, deliverTo } from '../addressing.ts';
 import { report } from '../channel-book.ts';
 import type { Desk } from '../desk.ts';
+import { releaseFiles } from '../files/holds.ts';
 import { noteDeletion } from '../workflows/runner.ts';
 import { channelOf, type Handler, type Handlers, visibleEntry, type Write } from './handler.ts';
+import { searchableText } from './messages.ts';
 
 /** Calls off the asks that an edit unsays before work on them began, and brings back those that it says again. */
 function followMentions(desk: Desk, { event, seq }: Entry, mentioned: Member[], editor: string): void {
@@ -39,7 +42,7 @@ const edit: Handler = (write) => {
       if (!target?.thread) throw notYours('edit');
       const editor = desk.member(event.pubkey);
       const source = store({ channel, target: target.event.id });
-      desk.facts.index(target.seq, event.content);
+      desk.facts.index(target.seq, searchableText(event.content, target.event));
 
       const place = { channel, thread: target.thread, parent: undefined };
       const { mentioned, warnings } = addressOfMessage(desk, editor, place, {
@@ -93,6 +96,7 @@ const deletion =
         store({ channel, target: message, audience: target.audience });
         desk.facts.erase(target);
         noteDeletion(desk, target);
+        releaseFiles(desk.facts, message);
         for (const { id, purpose } of desk.facts.deliveries.where('message', message)) {
           // A result stays: its reader still has to learn that the ask is over.
           if (purpose !== 'result') desk.ledger.cancel(id, 'deleted');

@@ -6,6 +6,7 @@ import { commandHandlers } from './commands.ts';
 import { dmHandlers } from './dms.ts';
 import type { Handlers } from './handler.ts';
 import { memberHandlers } from './members.ts';
+import { memoryHandlers } from './memory.ts';
 import { messageHandlers } from './messages.ts';
 import { plainHandlers } from './plain.ts';
 import { profileHandlers } from './profiles.ts';
@@ -23,6 +24,7 @@ export const handlers: Handlers = {
   ...dmHandlers,
   ...memberHandlers,
   ...profileHandlers,
+  ...memoryHandlers,
   ...commandHandlers,
   ...workflowHandlers,
 };

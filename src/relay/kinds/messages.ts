@@ -1,10 +1,12 @@
 // Chat messages: where each belongs, and its deliveries.
+
 import type { Delivery, Place } from '../../ledger/delivery.ts';
 import { bystanders } from '../../policy/recipients.ts';
 import { threadCommandIn } from '../../protocol/control.ts';
 import type { Member } from '../../protocol/directory.ts';
 import { Refusal } from '../../protocol/errors.ts';
 import { type NostrEvent, tagValue } from '../../protocol/event.ts';
+import { readFiles } from '../../protocol/files.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
 import { readMarks, readReply } from '../../protocol/message-tags.ts';
@@ -12,6 +14,7 @@ import type { Entry } from '../../store/entry.ts';
 import { addressOfMessage, deliverTo } from '../addressing.ts';
 import { conclude, type Work, workBehind } from '../answers.ts';
 import type { Desk } from '../desk.ts';
+import { holdFiles } from '../files/holds.ts';
 import { sayInThread } from '../notices.ts';
 import { obeyInThread } from '../thread-commands.ts';
 import { noteEvent } from '../workflows/triggers.ts';
@@ -40,6 +43,10 @@ export function positionOf(desk: Desk, event: NostrEvent, channel: string): Posi
   }
   return { channel, thread: parent.thread, depth: parent.depth + 1, parent };
 }
+
+/** A search finds a message by the names of its files too. */
+export const searchableText = (text: string, message: NostrEvent): string =>
+  [text, ...readFiles(message).map(({ name }) => name)].join(' ');
 
 /** For a later part of a long answer: the first, which stands for the whole. */
 function firstPartOf(desk: Desk, event: NostrEvent, channel: string): Entry | undefined {
@@ -81,7 +88,8 @@ function post({ desk, event, store, keptFor }: Write, channel: string): Outcome 
   const first = firstPartOf(desk, event, channel);
   const work = workBehind(desk, author, { ...marks, answers: keptFor ?? marks.answers }, position);
   const entry = store({ channel, thread: position.thread, depth: position.depth, target: first?.event.id });
-  desk.facts.index(entry.seq, event.content);
+  desk.facts.index(entry.seq, searchableText(event.content, event));
+  holdFiles(desk.facts, entry, channel);
   const isLast = !marks.part || marks.part.index === marks.part.count;
   if (first) {
     if (isLast) conclude(desk, work, first);

@@ -1,8 +1,10 @@
 import { controlOperations } from './control.ts';
 import { deliveryOperations } from './deliveries.ts';
 import { leaseOperations } from './file-leases.ts';
+import { fileOperations } from './files.ts';
 import { linkOperations } from './links.ts';
 import { memberOperations } from './members.ts';
+import { memoryOperations } from './memory.ts';
 import { messageOperations } from './messages.ts';
 import { needsOperations } from './needs.ts';
 import { notifyingOperations } from './notifiers.ts';
@@ -18,6 +20,8 @@ export const served: Serve = {
   ...memberOperations,
   ...messageOperations,
   ...postOperations,
+  ...fileOperations,
+  ...memoryOperations,
   ...unreadOperations,
   ...deliveryOperations,
   ...steeringOperations,

@@ -32,6 +32,9 @@ const recordTables: Record<string, string[]> = {
   news: ['topic text not null', 'waiting_for text', 'due_at bigint not null'],
   workflow: ['state text not null', 'watches text', 'due_at bigint'],
   run: ['seed text not null', 'began_at bigint not null', 'under_way_in text', 'due_at bigint not null'],
+  file: ['sha256 text', 'check_at bigint'],
+  upload: ['file text not null', 'uploader text not null'],
+  holding: ['file text not null', 'message text not null', 'channel text not null'],
   kept_answer: [],
   last_answer: [],
   last_error: [],
@@ -70,6 +73,9 @@ const indexes: Record<string, string[]> = {
     'escalated_at',
   ],
   command: ['pending_for'],
+  file: ['sha256', 'check_at'],
+  upload: ['file', 'uploader'],
+  holding: ['file', 'message', 'channel'],
   news: ['topic', 'waiting_for', 'due_at'],
   workflow: ['watches', 'due_at'],
   run: ['seed, began_at', 'under_way_in', 'due_at'],
@@ -87,6 +93,8 @@ export async function up(db: Kysely<unknown>, engine: Engine['name']): Promise<v
        json text)`,
     'create index event_top_level on event (channel, seq) where thread = id and target is null and json is not null',
     `create table event_tag (term text not null, seq bigint not null, primary key (term, seq)) ${isSqlite ? 'without rowid' : ''}`,
+    `create table file_chunk (file text not null, place integer not null, bytes ${isSqlite ? 'blob' : 'bytea'} not null,
+       primary key (file, place))`,
     ...(isSqlite
       ? [`create virtual table event_search using fts5(words, content='', contentless_delete=1, tokenize='ascii')`]
       : [

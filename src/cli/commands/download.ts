@@ -1,0 +1,60 @@
+import { openAsBlob } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import type { Command } from 'commander';
+import { expandPath } from '../../home/home.ts';
+import { saveInto } from '../../home/transfer.ts';
+import { WilcoError } from '../../protocol/errors.ts';
+import { shortId } from '../../protocol/explain.ts';
+import type { Attachment } from '../../protocol/files.ts';
+import { didYouMean } from '../../protocol/nearest.ts';
+import type { MessageView } from '../../protocol/shapes.ts';
+import { define } from '../help.ts';
+import { refuse } from '../input.ts';
+import { show } from '../output.ts';
+import { openSession, type Session } from '../session.ts';
+
+function chosen({ id, files }: MessageView, name: string | undefined): Attachment[] {
+  const found = files.filter(
+    (file) => name === undefined || file.name.toLowerCase() === name.normalize().toLowerCase(),
+  );
+  if (found.length > 0) return found;
+  const names = files.map((file) => file.name);
+  const has =
+    name && names.length > 0 ? ` called ${name}.${didYouMean(name, names) || ` It has ${names.join(', ')}.`}` : '.';
+  throw new WilcoError('not_found', `Message ${shortId(id)} has no file${has}`);
+}
+
+async function bytesOf({ wilco, host }: Session, id: string, file: Attachment): Promise<Blob> {
+  const saved = await host?.request({ type: 'download', id });
+  const path = saved?.find(({ sha256 }) => sha256 === file.sha256)?.path;
+  return path ? openAsBlob(path) : wilco.download(file);
+}
+
+async function print(session: Session, id: string, [file, ...others]: Attachment[]): Promise<void> {
+  if (!file || others.length > 0) throw refuse('That message has several files. Name the one to print.');
+  if (process.stdout.isTTY) throw refuse('A file could command your terminal. Pipe it, or leave out --to.');
+  await pipeline((await bytesOf(session, id, file)).stream(), process.stdout, { end: false });
+}
+
+async function download(id: string, name: string | undefined, { to }: { to: string }): Promise<void> {
+  const session = openSession();
+  const message = await session.wilco.call('messages.get', { id });
+  const files = chosen(message, name);
+  if (to === '-') return print(session, message.id, files);
+  const saved: Array<Attachment & { path: string }> = [];
+  for (const file of files)
+    saved.push({ ...file, path: await saveInto(expandPath(to), file, await bytesOf(session, message.id, file)) });
+  show(saved, (all) => all.map(({ path }) => path));
+}
+
+export function register(program: Command): void {
+  define(
+    program,
+    'download <id> [name]',
+    "save a message's files, or one of them, and print their paths",
+    'download 3fa2b1c4',
+    'download 3fa2b1c4 build.log --to - | tail',
+  )
+    .option('--to <folder>', 'where to save them, replacing nothing; - prints one', '.')
+    .action(download);
+}

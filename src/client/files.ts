@@ -1,0 +1,58 @@
+// Uploading and downloading.
+import { sha256 } from '@noble/hashes/sha2.js';
+import { bytesToHex } from '@noble/hashes/utils.js';
+import { WilcoError } from '../protocol/errors.ts';
+import {
+  type Attachment,
+  checkFileSize,
+  type FileView,
+  fileName,
+  MEDIA_PATH,
+  mediaType,
+  UPLOAD_PATH,
+} from '../protocol/files.ts';
+import type { Transfer, Transport } from './transport.ts';
+
+export interface TransferOptions {
+  signal?: AbortSignal;
+  /** @internal */
+  send?: Transfer['send'];
+}
+
+export interface FileRoute {
+  upload(file: File, options: TransferOptions): Promise<Attachment>;
+  download(hash: string, options: TransferOptions): Promise<Blob>;
+}
+
+/** Hashed as it comes, so that no long pause follows a large file. */
+async function checkedBody({ body }: Response, expected: string): Promise<Blob> {
+  const hash = sha256.create();
+  const hashing = new TransformStream<Uint8Array, Uint8Array>({
+    transform(piece, stream): void {
+      hash.update(piece);
+      stream.enqueue(piece);
+    },
+  });
+  const blob = await new Response(body?.pipeThrough(hashing)).blob();
+  if (bytesToHex(hash.digest()) === expected) return blob;
+  throw new WilcoError('error', `What came is not the file ${expected}: the relay or a proxy has changed it.`);
+}
+
+export const fileRoute = (transport: Transport, headers: Record<string, string>): FileRoute => ({
+  async upload(body, options) {
+    const name = fileName(body.name);
+    checkFileSize(name, body.size);
+    const { url, sha256, size, type, dim } = await transport.transfer(
+      UPLOAD_PATH,
+      { ...options, method: 'PUT', body, headers: { ...headers, 'content-type': mediaType(body.type) } },
+      (response) => response.json() as Promise<FileView>,
+    );
+    return { url, sha256, size, type, name, ...(dim && { dim }) };
+  },
+  download: (hash, options) =>
+    transport.transfer(
+      `${MEDIA_PATH}/${encodeURIComponent(hash)}`,
+      { ...options, method: 'GET', headers },
+      (response) => checkedBody(response, hash),
+    ),
+});

@@ -1,0 +1,63 @@
+// Memory on the wire, as Buzz has it: NIP-44 between an agent and its owner, under a `d` tag that hides the slug.
+import { hmac } from '@noble/hashes/hmac.js';
+import { sha256 } from '@noble/hashes/sha2.js';
+import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import { decrypt, encrypt, getConversationKey } from 'nostr-tools/nip44';
+import { z } from 'zod';
+import { WilcoError } from '../protocol/errors.ts';
+import { byteLength, type NostrEvent, type Template, tagValue } from '../protocol/event.ts';
+import type { Key } from '../protocol/keys.ts';
+import { Kind } from '../protocol/kinds.ts';
+import { limits } from '../protocol/limits.ts';
+import { CORE, isSlug } from '../protocol/memory.ts';
+
+/** A null value says that the entry was removed. */
+export interface Note {
+  slug: string;
+  value: string | null;
+}
+
+const noteSchema = z.union([
+  z
+    .object({ slug: z.literal(CORE), profile: z.string() })
+    .transform(({ slug, profile }) => ({ slug, value: profile || null })),
+  z.object({ slug: z.string().startsWith('mem/').refine(isSlug), value: z.string().nullable() }),
+]);
+
+export class MemoryCipher {
+  readonly #secret: Uint8Array;
+  readonly #other: string;
+
+  /** One of the two is the agent, and the other its owner. */
+  constructor(key: Key, other: string) {
+    this.#secret = getConversationKey(key.exportBytes(), other);
+    this.#other = other;
+  }
+
+  address(slug: string): string {
+    return bytesToHex(hmac(sha256, this.#secret, utf8ToBytes(`agent-memory/v1/d-tag\0${slug}`)));
+  }
+
+  seal({ slug, value }: Note): Template {
+    const json = JSON.stringify(slug === CORE ? { slug, profile: value ?? '' } : { slug, value });
+    if (byteLength(json) > limits.memoryBytes) {
+      const cause = `That is ${byteLength(json)} bytes, and an entry may have ${limits.memoryBytes}.`;
+      throw new WilcoError('user_error', `${cause} Shorten it, or divide it among several slugs.`);
+    }
+    const tags = [
+      ['d', this.address(slug)],
+      ['p', this.#other],
+    ];
+    return { kind: Kind.memory, tags, content: encrypt(json, this.#secret) };
+  }
+
+  /** Null for an event that is no entry. Any client of either key can store one, and it must not spoil the rest. */
+  open(event: NostrEvent): Note | null {
+    try {
+      const note = noteSchema.parse(JSON.parse(decrypt(event.content, this.#secret)));
+      return this.address(note.slug) === tagValue(event, 'd') ? note : null;
+    } catch {
+      return null;
+    }
+  }
+}

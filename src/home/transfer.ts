@@ -1,0 +1,47 @@
+// Files into and out of messages, for the command line and the tools: by the host if there is one, and else directly.
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { join, parse } from 'node:path';
+import { messageOf, WilcoError } from '../protocol/errors.ts';
+import { type Attachment, checkFileCount, fileName } from '../protocol/files.ts';
+import { checkAttachable, readToAttach } from './attachments.ts';
+import type { HostLink } from './host-link.ts';
+
+export interface Sender {
+  wilco: { upload(file: File): Promise<Attachment> };
+  host?: HostLink;
+}
+
+export async function uploadAll({ wilco, host }: Sender, paths: string[] = []): Promise<Attachment[]> {
+  if (paths.length === 0) return [];
+  if (host) return host.request({ type: 'upload', paths });
+  checkFileCount(paths.length);
+  for (const path of paths) checkAttachable(path);
+  const files: Attachment[] = [];
+  for (const path of paths) files.push(await wilco.upload(await readToAttach(path)));
+  return files;
+}
+
+const holds = (path: string, { size, sha256 }: Attachment): boolean =>
+  statSync(path).isFile() &&
+  statSync(path).size === size &&
+  createHash('sha256').update(readFileSync(path)).digest('hex') === sha256;
+
+/** Saves a file in a folder, and gives its path. Its name is a stranger's choice, so it replaces nothing. */
+export async function saveInto(folder: string, file: Attachment, bytes: Blob): Promise<string> {
+  const { name, ext } = parse(fileName(file.name));
+  try {
+    mkdirSync(folder, { recursive: true });
+    for (let count = 1; ; count++) {
+      const path = join(folder, count === 1 ? name + ext : `${name}-${count}${ext}`);
+      if (!existsSync(path)) await writeFile(path, bytes.stream(), { flag: 'wx' });
+      else if (!holds(path, file)) continue;
+      return path;
+    }
+  } catch (cause) {
+    throw new WilcoError('user_error', `Cannot save in ${folder}: ${messageOf(cause)}. Choose another folder.`, {
+      cause,
+    });
+  }
+}

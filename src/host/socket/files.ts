@@ -1,0 +1,48 @@
+// Files for an agent that has no key. The host reads and writes them on its disk, so no bytes cross the socket.
+import type { Wilco } from '../../client/wilco.ts';
+import { checkAttachable, type LocalFile, readToAttach } from '../../home/attachments.ts';
+import { expandPath, type Home } from '../../home/home.ts';
+import { WilcoError } from '../../protocol/errors.ts';
+import { type Attachment, checkFileCount } from '../../protocol/files.ts';
+import { receivedFolder, saveReceived } from '../received.ts';
+import { mayAttach } from '../runtimes/permissions.ts';
+import type { Caller } from './caller.ts';
+
+export interface Errand {
+  home: Home;
+  caller: Caller;
+  /** The agent with all that it may read, and with only what its turn's origin may read too. */
+  wilco: Wilco;
+  reader: Wilco;
+}
+
+export async function uploadFor({ home, caller, wilco }: Errand, typed: string[]): Promise<Attachment[]> {
+  checkFileCount(typed.length);
+  const { allow, cwd, thread } = await caller.workplace();
+  const received = thread && receivedFolder(home, wilco.pubkey, thread);
+  const paths = typed.map((path) => expandPath(path, cwd));
+  for (const path of paths) {
+    if (!mayAttach(path, { allow, cwd, home: home.dir, received })) {
+      const cause = `${path} is not one of your own files, and only those in ${cwd} are attached with no approval.`;
+      throw new WilcoError('auth_error', `${cause} Copy it there first.`);
+    }
+    checkAttachable(path);
+  }
+  const files: Attachment[] = [];
+  for (const path of paths) files.push(await wilco.upload(await readToAttach(path)));
+  return files;
+}
+
+export async function downloadFor({ home, caller, wilco, reader }: Errand, id: string): Promise<LocalFile[]> {
+  const message = await reader.call('messages.get', { id });
+  const folder = receivedFolder(home, wilco.pubkey, (await caller.workplace()).thread ?? message.thread);
+  const files: LocalFile[] = [];
+  for (const file of message.files) files.push({ ...file, path: await saveReceived(wilco, folder, file) });
+  return files;
+}
+
+/** Throws unless the turn may read each file. Or it could post one from where its origin cannot look. */
+export async function checkMayPass(reader: Wilco, files: Attachment[] = []): Promise<void> {
+  checkFileCount(files.length);
+  await Promise.all(files.map(({ sha256 }) => reader.call('files.get', { sha256 })));
+}

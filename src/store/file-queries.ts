@@ -1,0 +1,34 @@
+// Reading files' bytes, and finding those that may have to go.
+import type { Db } from './engine.ts';
+import { chunks } from './record-sql.ts';
+
+const MOST_AT_ONCE = 200;
+
+export class FileQueries {
+  readonly #db: Db;
+
+  constructor(db: Db) {
+    this.#db = db;
+  }
+
+  async chunk(file: string, place: number): Promise<Uint8Array | undefined> {
+    const query = this.#db.selectFrom('file_chunk').select('bytes').where('file', '=', file).where('place', '=', place);
+    return (await query.executeTakeFirst())?.bytes;
+  }
+
+  /** The ids of some files that are due to be looked at. */
+  async due(now: number): Promise<string[]> {
+    const query = this.#db.selectFrom('file').select('id').where('check_at', '<=', now).orderBy('check_at');
+    return (await query.limit(MOST_AT_ONCE).execute()).map(({ id }) => id);
+  }
+
+  /** The ids of some messages in these channels that hold a file. */
+  async messagesIn(channels: string[]): Promise<string[]> {
+    for (const some of chunks(channels)) {
+      const query = this.#db.selectFrom('holding').select('message').where('channel', 'in', some);
+      const rows = await query.limit(MOST_AT_ONCE).execute();
+      if (rows.length > 0) return rows.map(({ message }) => message);
+    }
+    return [];
+  }
+}

@@ -1,4 +1,5 @@
 // What the agent `doctor` answers. Anyone may ask it, so it tells only what every member may know.
+// The command `wilco doctor` is in doctor/.
 import type { Wilco } from '../client/wilco.ts';
 import type { AgentView } from '../protocol/shapes.ts';
 import { formatSpan } from '../protocol/time.ts';
@@ -44,7 +45,8 @@ export async function describeWorkspace(wilco: Wilco): Promise<string> {
     `- People: ${list(people)}`,
     `- Agents: ${others.length > 0 ? list(others.map(({ name, status }) => `${name} (${status})`)) : 'only me so far'}`,
     '',
-    'I need no model, and this is all I can say. To add a coding agent, name its runtime (claude, codex, gemini, …):',
+    'I need no model, and this is all I can say. The command `wilco doctor` checks much more, on the machine it is run on.',
+    'To add a coding agent, name its runtime (claude, codex, gemini, …):',
     '`wilco agents add scout --runtime claude --cwd ~/code/app`',
   ].join('\n');
 }

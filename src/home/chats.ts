@@ -46,10 +46,11 @@ export type ChatRecord = z.infer<typeof chatSchema>;
 
 type Shelf = 'present' | 'left';
 
-const pathOf = (home: Home, shelf: Shelf, session: string): string => home.path('chats', shelf, `${session}.json`);
+export const chatPath = (home: Home, shelf: Shelf, session: string): string =>
+  home.path('chats', shelf, `${session}.json`);
 
 export const readChat = (home: Home, shelf: Shelf, session: string): ChatRecord | undefined =>
-  readJson(pathOf(home, shelf, session), chatSchema);
+  readJson(chatPath(home, shelf, session), chatSchema);
 
 export function sessionsOf(home: Home, shelf: Shelf): string[] {
   const folder = home.path('chats', shelf);
@@ -64,10 +65,10 @@ export const listChats = (home: Home, shelf: Shelf = 'present'): ChatRecord[] =>
 
 export function saveChat(home: Home, chat: ChatRecord): void {
   const [shelf, other] = chat.leftAt === null ? (['present', 'left'] as const) : (['left', 'present'] as const);
-  writeJson(pathOf(home, shelf, chat.session), chat);
-  rmSync(pathOf(home, other, chat.session), { force: true });
+  writeJson(chatPath(home, shelf, chat.session), chat);
+  rmSync(chatPath(home, other, chat.session), { force: true });
 }
 
 export function forgetChat(home: Home, session: string): void {
-  for (const shelf of ['present', 'left'] as const) rmSync(pathOf(home, shelf, session), { force: true });
+  for (const shelf of ['present', 'left'] as const) rmSync(chatPath(home, shelf, session), { force: true });
 }

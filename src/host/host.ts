@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { agentPath, type HostedAgent, readAgent } from '../home/agents.ts';
 import { readJson, writeJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
+import { saveHostPath } from '../home/host-path.ts';
 import { saveHostTrouble } from '../home/host-trouble.ts';
 import type { Settings } from '../home/settings.ts';
 import { WilcoError } from '../protocol/errors.ts';
@@ -69,6 +70,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   const owner = pairedOwner(home);
   if (!owner) throw new WilcoError('user_error', `The host in ${home.dir} has no owner. \`wilco host\` pairs it.`);
   writeLauncher(home, bin);
+  saveHostPath(home);
   const clock = new AwakeClock();
   const census = new Census(home, clock, log);
   // Before any work is claimed, or a turn could run beside the remains of its last attempt.

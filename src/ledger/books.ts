@@ -17,6 +17,8 @@ export interface Books {
   standing(delivery: Envelope): Omit<Standing, 'behind'>;
   capacity(agent: string): Capacity;
   isAgent(pubkey: string): boolean;
+  /** The chat that this one was merged into, which gets the results of its asks. */
+  heirOf(pubkey: string): string | undefined;
   /** The sequence number of the newest event. */
   head(): number;
 }

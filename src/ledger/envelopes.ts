@@ -39,14 +39,14 @@ export function askEnvelope(ask: Ask, purpose: 'ask' | 'fyi', agents: { from: bo
   };
 }
 
-export function handedEnvelope(ask: Delivery, to: string, seq: number): Envelope {
+export function handedEnvelope(ask: Envelope, to: string, seq: number): Envelope {
   const { message, channel, thread, from, chain, cause, session, within } = ask;
   const same = { message, channel, thread, from, chain, cause, session, within };
   return { ...plain, ...same, id: deliveryId(message, to), purpose: 'ask', seq, to, awaited: true, handedOver: true };
 }
 
 /** The same for another chat of the same person. A result leaves behind the work that it was for. */
-export function passedEnvelope(delivery: Delivery, to: string): Envelope {
+export function passedEnvelope(delivery: Envelope, to: string): Envelope {
   const { id, purpose, seq, awaited, about } = delivery;
   const handed = handedEnvelope(delivery, to, seq);
   if (purpose === 'ask') return handed;

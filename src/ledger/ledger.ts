@@ -58,7 +58,9 @@ export class Ledger {
   /** Moves any delivery to a chat that is the same as its recipient. Where both have one, that chat's own stands. */
   pass(delivery: Delivery, to: string, detail: string): void {
     const envelope = passedEnvelope(delivery, to);
-    if (!this.books.get(envelope.id) && delivery.from !== to) this.#begin(envelope, null);
+    const isAsked = delivery.purpose === 'fyi' && this.books.get(deliveryId(delivery.message, to));
+    if (!this.books.get(envelope.id) && !isAsked && delivery.from !== to)
+      this.#begin(envelope, delivery.hold === 'budget' ? 'budget' : null);
     this.cancel(delivery.id, 'handed_over', detail);
   }
 
@@ -183,7 +185,9 @@ export class Ledger {
     const { books } = this;
     const work = ask.cause === null ? undefined : books.get(ask.cause);
     const isNews = books.isAgent(ask.from) && !NO_NEWS.includes(ask.reason) && work?.state !== 'cancelled';
-    if (isNews) this.#begin(resultEnvelope(ask, work, books.head()), null);
+    if (!isNews) return;
+    const [result, heir] = [resultEnvelope(ask, work, books.head()), books.heirOf(ask.from)];
+    this.#begin(heir ? passedEnvelope(result, heir) : result, null);
   }
 
   #cancelCaused(id: string): void {

@@ -44,6 +44,8 @@ export interface Chat extends Agent {
     autonomy: Autonomy;
     /** Set once it has ended, with the channels that it gets back if it is resumed. */
     left: { at: number; channels: string[] } | null;
+    /** The chat that it was merged into. */
+    heir?: string;
   };
 }
 

@@ -122,8 +122,9 @@ const reasons: Record<Reason, (it: Case) => Explanation> = {
   cause_cancelled: () => say('the work that it was part of was cancelled'),
 };
 
-/** Channel names are users' text, and must stay one word when a command is pasted into a shell. */
-const shellWord = (text: string): string => (/^\w[\w:.-]*$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
+/** Channel names and paths are users' text, and must stay one word when a command is pasted into a shell. */
+export const shellWord = (text: string): string =>
+  /^[\w/][\w:./-]*$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 
 function byState(it: Case): Explanation {
   switch (it.state) {

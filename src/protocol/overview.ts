@@ -53,6 +53,11 @@ export const overviewOperations = {
       hidden: z.int().describe('Asks that are left out, since the caller may not read them or they are too many.'),
     }),
   },
+  'deliveries.stuck': {
+    summary: "What will not move without help: for the caller's agents, from the caller, or in the caller's chains.",
+    input: nothing,
+    output: z.array(deliverySchema).describe('The oldest 1000, oldest first.'),
+  },
   needs: {
     summary: 'All that waits for the caller to decide, answer or mend.',
     input: nothing,

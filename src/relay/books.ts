@@ -73,6 +73,7 @@ export function booksIn(facts: Facts): Books {
       ),
     }),
     isAgent: (pubkey) => facts.directory.identities.get(pubkey)?.type === 'agent',
+    heirOf: (pubkey) => facts.directory.agent(pubkey)?.chat?.heir,
     head: () => facts.head,
   };
 }

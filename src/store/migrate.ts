@@ -4,7 +4,7 @@ import type { Engine } from './engine.ts';
 import * as logAndLedger from './migrations/0001-log-and-ledger.ts';
 
 /** A released migration never changes. A new one goes at the end, with the next number. */
-const migrations = { '0001-log-and-ledger': logAndLedger };
+export const migrations = { '0001-log-and-ledger': logAndLedger };
 
 export async function migrate({ writer, name }: Engine): Promise<void> {
   const forEngine = Object.entries(migrations).map(([id, { up }]): [string, Migration] => [

@@ -22,7 +22,7 @@ export interface StoreOptions extends WriterOptions {
   onError(error: Error): void;
 }
 
-const isPostgres = (database: string): boolean => /^postgres(ql)?:\/\//i.test(database);
+export const isPostgres = (database: string): boolean => /^postgres(ql)?:\/\//i.test(database);
 
 async function openEngine({ database, onError }: StoreOptions): Promise<Engine> {
   if (isPostgres(database)) return (await import('./postgres.ts')).openPostgres(database, onError);

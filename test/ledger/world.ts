@@ -48,6 +48,7 @@ export class World {
     }),
     capacity: (agent) => ({ slots: this.slots[agent] ?? 1, overtime: [] }),
     isAgent: (name) => !PEOPLE.includes(name),
+    heirOf: () => undefined,
     head: () => this.#seq,
   };
 

@@ -67,7 +67,7 @@ onBothEngines('the table of operations', (engine) => {
     const [declined] = (await bo.wilco.send(channel, '@careful me too')).deliveries;
     await call('deliveries.list', { messages: [id, declined.message] });
     await call('deliveries.chain', { delivery });
-    for (const name of ['needs', 'agents.history']) await call(name);
+    for (const name of ['needs', 'deliveries.stuck', 'agents.history']) await call(name);
     await call('needs.dismiss', { delivery: declined.id });
     await call('agents.remove', { name: 'fizz' });
     expect([...called].sort()).toEqual(Object.keys(operations).sort());

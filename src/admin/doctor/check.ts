@@ -30,7 +30,7 @@ export interface Check<Facts> {
   gather(scene: Scene): Promise<Facts | null>;
   judge(facts: Facts): Finding[];
   /** A few words for when nothing is wrong. A check with none then goes unmentioned. */
-  summary?(facts: Facts): string;
+  summary?(facts: Facts): string | null;
 }
 
 /** What a check needs is not to be had, for a reason that another check reports. */

@@ -36,8 +36,8 @@ async function run<Facts>(check: Check<Facts>, scene: Scene, deadline: number): 
     const facts = await Promise.race([check.gather(scene), giveUpAfter(deadline)]);
     if (facts === null) return {};
     const findings = check.judge(facts);
-    const isFine = findings.every(({ level }) => level === 'info');
-    return { findings, passed: isFine && check.summary ? [{ check: name, message: check.summary(facts) }] : [] };
+    const message = findings.every(({ level }) => level === 'info') && check.summary?.(facts);
+    return { findings, passed: message ? [{ check: name, message }] : [] };
   } catch (thrown) {
     if (thrown instanceof Unchecked) return { unchecked: [{ check: name, message: thrown.message }] };
     const message = `The check on ${name} could not be finished: ${messageOf(thrown)}`;

@@ -11,6 +11,7 @@ import { readSettings, type Settings } from '../../home/settings.ts';
 import type { WilcoError } from '../../protocol/errors.ts';
 import { AGENT_HEADER } from '../../protocol/internal.ts';
 import { API_PATH, type Input, type OperationName, type Output } from '../../protocol/operations.ts';
+import type { AgentView } from '../../protocol/shapes.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Place } from '../setup/inspect.ts';
 import { attempt, failed, needed, once, readable } from './attempt.ts';
@@ -31,7 +32,7 @@ export interface RelayProbe {
   reply: Output<'me'> | null | WilcoError;
 }
 
-const NO_HOME = 'this home has no workspace, or a file of it is damaged';
+const NO_HOME = 'a file of this home is missing or damaged';
 
 export class Scene {
   readonly place: Place;
@@ -80,6 +81,25 @@ export class Scene {
   readonly standings = once(
     (): Promise<ChatStanding[] | WilcoError> => attempt(() => orderChats(this.home, { type: 'list' }, PATIENCE)),
   );
+
+  /** The caller's hosted and outside agents, as the relay sees them. On a paired host's home, that host's. */
+  readonly ownAgents = once(async (): Promise<AgentView[]> => {
+    const person = await this.asPerson();
+    if (person) {
+      const all = await person.call('agents.list', {});
+      return all.filter(({ owner, type }) => owner === person.me.name && type !== 'chat');
+    }
+    const host = await this.hostKey();
+    for (const agent of await this.agents()) {
+      const all = await attempt(async () => (await this.asAgent(agent))('agents.list', {}));
+      if (!failed(all))
+        return all.filter(({ type, hosts }) => type === 'hosted' && hosts.some((it) => it.pubkey === host));
+      if (all.retryable) throw all;
+    }
+    return [];
+  });
+
+  readonly hostKey = once((): Promise<string | undefined> => needed(() => this.home.findKey('host')?.pubkey, NO_HOME));
 
   readonly #hostTransport = once(
     async (): Promise<Transport> => new Transport(await needed(() => homeIdentity(this.home, 'host'), NO_HOME)),

@@ -3,7 +3,7 @@ import { describeWorkspace } from '../../admin/report.ts';
 import { readStatus, type Status } from '../../admin/status.ts';
 import { Home } from '../../home/home.ts';
 import { define } from '../help.ts';
-import { isJson, paint, show, warn } from '../output.ts';
+import { isJson, note, paint, show, warn } from '../output.ts';
 import { connect } from '../session.ts';
 import { table } from '../text/layout.ts';
 
@@ -23,7 +23,9 @@ function statusLines({ url, reachable, me, identity, home, keeper, relay, host }
 async function status(): Promise<void> {
   const found = await readStatus(new Home());
   show(found, statusLines);
-  if (!isJson()) warn(...found.warnings);
+  if (isJson() || found.warnings.length === 0) return;
+  warn(...found.warnings);
+  note('`wilco doctor` tells more.');
 }
 
 async function report(): Promise<void> {

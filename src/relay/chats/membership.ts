@@ -1,5 +1,4 @@
 // How a chat joins the workspace and its owner's rooms, leaves, and comes back.
-import { isUnread } from '../../ledger/delivery.ts';
 import { roomsOf } from '../../policy/autonomy.ts';
 import { gate } from '../../policy/gate.ts';
 import type { Joining } from '../../protocol/chat-reports.ts';
@@ -40,13 +39,19 @@ function takeBack({ facts, ledger, now }: Desk, { pubkey, owner }: Chat): void {
     if ((delivery.expiresAt ?? now) >= now) ledger.reopen(delivery, owner);
 }
 
+/** Gives what waits for a double to the chat that it is merged into. */
+function passOn({ ledger, directory }: Desk, { pubkey, name }: Chat, heir: string): void {
+  const detail = `${name} and ${directory.nameOf(heir)} were one chat, and are merged`;
+  for (const delivery of ledger.books.openTo(pubkey)) ledger.pass(delivery, heir, detail);
+}
+
 function absorb(desk: Desk, chat: Chat, pubkey: string): void {
   const double = desk.directory.agent(pubkey);
   if (!isChat(double) || double.owner !== chat.owner || pubkey === chat.pubkey) return;
-  for (const { id } of roomsOf(desk.directory, pubkey)) admit(desk, chat, id);
-  const detail = `${double.name} and ${chat.name} were one chat, and are merged`;
-  for (const delivery of desk.ledger.books.openTo(pubkey).filter((it) => isUnread(it) || it.purpose === 'ask'))
-    desk.ledger.pass(delivery, chat.pubkey, detail);
+  // Its Solo chats too, which is where the answers to its asks arrive.
+  for (const { id, members } of desk.directory.liveChannels()) if (pubkey in members) admit(desk, chat, id);
+  desk.putIdentity({ ...double, chat: { ...double.chat, heir: chat.pubkey } });
+  passOn(desk, double, chat.pubkey);
 }
 
 export function join(desk: Desk, host: string, { pubkey, owner, authTag, name }: Attested, joining: Joining): void {
@@ -73,6 +78,8 @@ export function join(desk: Desk, host: string, { pubkey, owner, authTag, name }:
 /** It stays known, so that a mention of it fails in plain sight and is there for it if it is resumed. */
 export function leave(desk: Desk, chat: Chat): void {
   const { pubkey } = chat;
+  // What has come for it since the merge.
+  if (chat.chat.heir) passOn(desk, chat, chat.chat.heir);
   const channels = desk.directory
     .liveChannels()
     .filter((channel) => channel.members[pubkey] === 'bot' && channel.type !== 'dm' && !isSolo(channel))

@@ -12,6 +12,7 @@ import { overviewOperations } from './overview.ts';
 import { postOperations } from './posts.ts';
 import type { Serve } from './serve.ts';
 import { steeringOperations } from './steering.ts';
+import { stuckOperations } from './stuck.ts';
 import { unreadOperations } from './unread.ts';
 import { workflowReading } from './workflows.ts';
 
@@ -26,6 +27,7 @@ export const served: Serve = {
   ...deliveryOperations,
   ...steeringOperations,
   ...overviewOperations,
+  ...stuckOperations,
   ...needsOperations,
   ...linkOperations,
   ...notifyingOperations,

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readHostTrouble } from '../../../home/host-trouble.ts';
 import { logPath } from '../../logs.ts';
-import { attempt, failed } from '../attempt.ts';
+import { failed } from '../attempt.ts';
 import { type Check, error, type Finding } from '../check.ts';
 
 interface Facts {
@@ -34,7 +34,7 @@ export const host: Check<Facts> = {
     if (!existsSync(home.keyPath('host')) && !(await scene.workspace())?.relay) return null;
     const [pid, keeper, standings] = await Promise.all([scene.pidOf('host'), scene.pidOf('keeper'), scene.standings()]);
     const trouble = readHostTrouble(home);
-    const relayAnswers = async (): Promise<boolean> => !failed(await attempt(async () => (await scene.relay()).reply));
+    const relayAnswers = async (): Promise<boolean> => !failed((await scene.relay()).reply);
     return {
       ...{ pid, keeper, log: logPath(home, 'host'), answers: !failed(standings) },
       trouble: trouble !== null && (await relayAnswers()) ? trouble : null,

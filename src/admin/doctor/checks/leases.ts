@@ -1,0 +1,23 @@
+import { shellWord } from '../../../protocol/explain.ts';
+import type { FileLeaseView } from '../../../protocol/file-leases.ts';
+import { formatSpan } from '../../../protocol/time.ts';
+import { type Check, warning } from '../check.ts';
+
+export const leases: Check<{ held: FileLeaseView[]; now: number }> = {
+  name: 'leases',
+  async gather(scene) {
+    const person = await scene.asPerson();
+    if (!person) return null;
+    return { held: await person.call('leases.list', {}), now: (await scene.relay()).transport.now() };
+  },
+  judge: ({ held, now }) =>
+    held
+      .filter(({ expiresAt, ttlMs }) => expiresAt - now < ttlMs / 4)
+      .map(({ holder, repo, path, expiresAt, ttlMs }) =>
+        warning(
+          'lease.ending',
+          `${holder}'s lease on ${path} in ${repo} has ${formatSpan(expiresAt - now)} of its ${formatSpan(ttlMs)} left: nothing has renewed it.`,
+          `If the work goes on, ${holder} can run \`wilco lease claim ${shellWord(path)}\`. If not, its owner can run \`wilco lease release --holder ${holder}\`.`,
+        ),
+      ),
+};

@@ -1,0 +1,181 @@
+// Agents that cannot work, and mentions that get no answer.
+import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { agentPath } from '../../src/home/agents.ts';
+import { pairHost } from '../../src/host/pair.ts';
+import { placeAgent } from '../../src/host/place.ts';
+import { Key } from '../../src/protocol/keys.ts';
+import { addScripted, place } from '../agents/scripted.ts';
+import { Machine } from '../support/machine.ts';
+import { until } from '../support/until.ts';
+import { sharedWorkspace, untilDelivery } from '../support/workspace.ts';
+import { codes, doctor, finds, whySays } from './support.ts';
+
+const exec = (command: string) => ({ type: 'exec', command }) as const;
+const echo = exec('tr -d @');
+
+// As a service's, the host's PATH lacks what the shell's has.
+const workspace = sharedWorkspace({
+  run: 'relay',
+  env: { WILCO_LEASE: '15s', WILCO_ATTEMPTS: '1', WILCO_STALL: '1s' },
+});
+const BARE = '/usr/bin:/bin';
+
+async function running() {
+  const { ada, host } = workspace;
+  if (!host.process) await host.start({ PATH: BARE });
+  return ada;
+}
+
+const about = async (machine: Machine, name: string) => ({
+  findings: (await doctor(machine)).findings.filter(({ message }) => message.includes(name)),
+});
+
+test("N1: it names the missing interpreter and the PATH searched, which is the host's and not the shell's", async () => {
+  const ada = await running();
+  const tools = join(ada.dir, 'tools');
+  mkdirSync(tools);
+  symlinkSync(process.execPath, join(tools, 'node20'));
+  writeFileSync(join(ada.dir, 'server'), '#!/usr/bin/env node20\n', { mode: 0o755 });
+  await place(ada, { name: 'scout', runtime: exec('./server') });
+  await place(ada, { name: 'other', runtime: echo });
+
+  const { code, json } = await ada.run(['doctor', '--json'], { env: { PATH: `${tools}:${BARE}` } });
+  expect(code).toBe(1);
+  finds('agent.program', json, 'scout cannot start', 'needs node20', `PATH (${ada.home.path('bin')}:${BARE})`);
+  expect(codes(json)).toEqual(['agent.program']);
+
+  const { id } = await ada.client.send('general', '@scout look');
+  await untilDelivery(ada.client, id, { reason: 'crashed' });
+  finds('agent.crashed', await doctor(ada), 'scout', 'wilco agents restart scout');
+
+  // The command that it names does mend it.
+  finds('agent.program', json, '`wilco agents edit scout`');
+  expect(await ada.run(['agents', 'edit', 'scout'], { env: { PATH: `${tools}:${BARE}` } })).toMatchObject({ code: 0 });
+  expect(codes(await doctor(ada))).not.toContain('agent.program');
+});
+
+test('C1: it flags an agent in no channel, and the mention that is held for that', async () => {
+  const ada = await running();
+  await place(ada, { name: 'loner', runtime: echo });
+  await ada.wilco('channels', 'remove', 'general', 'loner');
+  await ada.client.createChannel('dev');
+  const { id } = await ada.client.send('dev', '@loner look');
+  await ada.client.send('dev', '@loner and here');
+
+  const flagged = await about(ada, 'loner');
+  finds('agent.channels', flagged, 'member of no channel');
+  finds('delivery.stuck', flagged, 'oldest of 2 messages', 'not a member of #dev', 'wilco channels add dev loner');
+  await whySays('not_member', ada, id, 'wilco channels add dev loner');
+
+  await ada.wilco('channels', 'add', 'dev', 'loner');
+  expect((await about(ada, 'loner')).findings).toEqual([]);
+});
+
+test("D1: it reports both hosts of one agent; and on a paired host's home, that host's agents", async () => {
+  const ada = await running();
+  const key = Key.generate();
+  const { hosts } = await place(ada, { name: 'twin', key, runtime: echo });
+  const box = new Machine();
+  await pairHost(box.home, (await ada.client.call('links.pair', {})).url, 'buildbox');
+  const spec = { runtime: echo, cwd: box.dir, env: {}, respondTo: 'owner', parallel: 1 } as const;
+  await placeAgent(box.home, { ...spec, name: 'remote' }, (pubkey) => ada.client.attest(pubkey));
+  finds('agent.offline', await doctor(ada), 'remote is offline', 'has never run', '`wilco doctor` on buildbox');
+  expect(codes(await doctor(box))).toEqual(['host.down']);
+
+  await placeAgent(box.home, { ...spec, name: 'twin', key }, (pubkey) => ada.client.attest(pubkey));
+  await box.host.start();
+  finds('agent.hosts', await doctor(ada), 'twin runs on 2 hosts', 'buildbox', hosts[0].name);
+  const there = await doctor(box);
+  expect(codes(there)).toEqual(['agent.hosts']);
+  expect(there.unchecked).toEqual([]);
+});
+
+test('profiles: one that is missing, one that is shared through a link, and one that selects nothing', async () => {
+  const ada = await running();
+  const [writer, link] = [join(ada.dir, 'writer'), join(ada.dir, 'link')];
+  mkdirSync(writer);
+  symlinkSync(writer, link);
+  await place(ada, { name: 'notes', runtime: echo, profile: writer });
+  await place(ada, { name: 'poems', runtime: echo, env: { HERMES_HOME: `${link}/` } });
+  await place(ada, { name: 'lost', runtime: echo, profile: join(ada.dir, 'nowhere') });
+  await place(ada, { name: 'named', runtime: echo, env: { HERMES_PROFILE: 'writer' } });
+
+  const diagnosis = await doctor(ada);
+  finds('profile.shared', diagnosis, 'notes and poems', writer, 'wilco agents edit poems --profile');
+  finds('profile.missing', diagnosis, 'lost', join(ada.dir, 'nowhere'));
+  finds('profile.ignored', diagnosis, 'named');
+  expect(codes(diagnosis).filter((code) => code.startsWith('profile'))).toHaveLength(3);
+});
+
+test('an expired login, and a usage limit', async () => {
+  const ada = await running();
+  const outages = {
+    expired: { code: -32000, message: 'Authentication required' },
+    spent: { message: 'usage limit reached' },
+  };
+  for (const [name, error] of Object.entries(outages)) {
+    (await addScripted(ada, name, [[{ say: 'hi' }]], { preset: 'claude' })).outage(error);
+    await untilDelivery(ada.client, (await ada.client.send('general', `@${name} hi`)).id, { state: 'held' });
+  }
+  const diagnosis = await until(
+    'both are held',
+    () => doctor(ada),
+    (it) => codes(it).includes('agent.login') && codes(it).includes('agent.quota'),
+  );
+  finds('agent.login', diagnosis, 'expired', '`claude auth login`');
+  finds('agent.quota', diagnosis, 'spent', 'usage limit reached');
+});
+
+test("an agent that is stopped, one that declines, and what another person's doctor is not told", async () => {
+  const ada = await running();
+  const bo = await workspace.addPerson('bo');
+  await place(ada, { name: 'picky', runtime: echo });
+  await place(ada, { name: 'resting', runtime: echo, respondTo: 'anyone' });
+  await ada.wilco('agents', 'stop', 'resting');
+  const declined = await bo.client.send('general', '@picky look');
+  await bo.client.send('general', '@resting look');
+
+  const diagnosis = await doctor(ada);
+  finds('agent.declines', diagnosis, 'picky takes no work from bo', 'wilco agents edit picky --respond-to');
+  expect(finds('agent.stopped', diagnosis, 'wilco agents start resting').level).toBe('info');
+  finds('delivery.stuck', diagnosis, 'A message for resting has been held');
+  await whySays('not_allowed', bo, declined.id, 'does not take work from this sender');
+  expect((await doctor(bo)).findings).toMatchObject([{ message: expect.stringContaining('for resting') }]);
+});
+
+test('an agent whose file is gone, a file whose agent is gone, and an outside agent that is not connected', async () => {
+  const ada = await running();
+  const { pubkey } = await place(ada, { name: 'fileless', runtime: echo });
+  rmSync(agentPath(ada.home, pubkey));
+  const removed = await place(ada, { name: 'removed', runtime: echo });
+  await ada.client.call('agents.remove', { name: 'removed' });
+  await workspace.addOutsideAgent('fizz');
+
+  const diagnosis = await doctor(ada);
+  finds('agent.lost', diagnosis, 'fileless', agentPath(ada.home, pubkey));
+  finds('agent.unknown', diagnosis, 'removed', `rm ${agentPath(ada.home, removed.pubkey)}`);
+  finds('agent.offline', diagnosis, 'fizz is an outside agent');
+});
+
+test('why tells of a turn that failed, said nothing, stalled or waits for approval, and of an ask that expired', async () => {
+  const ada = await running();
+  await place(ada, { name: 'failing', runtime: exec('echo out of cheese >&2; exit 3') });
+  await place(ada, { name: 'mute', runtime: exec('true') });
+  await addScripted(ada, 'asking', [[{ ask: { command: 'rm -r build' } }]]);
+  await addScripted(ada, 'hung', [[{ wait: 'never' }]]);
+  await workspace.addOutsideAgent('away');
+  const comesTo = async (name: string, wanted: object, options = {}) => {
+    const { id } = await ada.client.send('general', `@${name} look`, options);
+    await untilDelivery(ada.client, id, wanted);
+    return id;
+  };
+
+  await whySays('stalled', ada, await comesTo('hung', { reason: 'stalled' }), 'no progress', 'wilco cancel');
+  await whySays('failed', ada, await comesTo('failing', { state: 'failed' }), 'out of cheese', 'wilco retry');
+  await whySays('empty_answer', ada, await comesTo('mute', { state: 'failed' }), 'no answer');
+  await whySays('expired', ada, await comesTo('away', { state: 'expired' }, { within: 1000 }), 'wilco retry');
+  await whySays('approval', ada, await comesTo('asking', { reason: 'approval' }), 'rm -r build', 'wilco approvals');
+  finds('delivery.stuck', await doctor(ada), 'asking', 'rm -r build');
+});

@@ -1,0 +1,40 @@
+// The page on troubleshooting is held to the calls of `finds` and `whySays` in this folder.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import type { Finding } from '../../src/admin/doctor/check.ts';
+import { diagnose } from '../../src/admin/doctor/doctor.ts';
+import { digest } from '../../src/protocol/event.ts';
+import type { Machine } from '../support/machine.ts';
+import type { Env } from '../support/processes.ts';
+import { BIN } from '../support/programs.ts';
+
+/** The doctor in this process, which saves starting one. */
+export const doctor = ({ home, dir, env }: Machine, options = {}, changes: Env = {}) =>
+  diagnose({ home, bin: [process.execPath, BIN], cwd: dir, env: { ...env, ...changes } }, options);
+
+export const codes = ({ findings }: { findings: Finding[] }) => findings.map(({ check }) => check);
+
+/** Expects a finding of this cause whose message and fix have all these words between them, and returns it. */
+export function finds(check: string, { findings }: { findings: Finding[] }, ...words: string[]) {
+  const fits = (it: Finding) => it.check === check && words.every((word) => `${it.message} ${it.fix}`.includes(word));
+  const found = findings.find(fits);
+  expect(found, `${check} with ${words.join(' | ')} among ${JSON.stringify(findings, null, 2)}`).toBeDefined();
+  expect(found?.fix, 'a fix names a command').toMatch(/`.+`/);
+  return found as Finding;
+}
+
+/** Expects `wilco why` to give this reason or state, in these words. */
+export async function whySays(code: string, machine: Machine, id: string, ...words: string[]) {
+  const { deliveries } = await machine.client.call('why', { id });
+  expect(deliveries.flatMap(({ state, reason }) => [state, reason])).toContain(code);
+  const { stdout } = await machine.run(['why', id]);
+  for (const word of words) expect(stdout).toContain(word);
+}
+
+/** Every file under a folder, with a hash of what it holds. */
+export const snapshot = (dir: string) =>
+  readdirSync(dir, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map(({ parentPath, name }) => join(parentPath, name))
+    .map((path) => [path, digest(readFileSync(path, 'latin1'))]);

@@ -43,6 +43,13 @@ describeInBrowser('chat', ({ signIn }) => {
     expect(await texts()).toEqual(['kept and edited', 'missed', 'written offline']);
     expect(await shown(page)).toEqual(await texts());
     expect(await page.locator('.banner, .pending').count()).toBe(0);
+
+    // Requests fail, and the socket stands.
+    await page.route('**/publish', (route) => route.abort());
+    await say(page, 'unlucky');
+    await page.getByText('Not sent.').waitFor();
+    await page.unroute('**/publish');
+    await rowWith(page, 'unlucky').waitFor();
   });
 
   test('a refused message stays with its reason, through a reload, until Retry', async () => {

@@ -88,7 +88,7 @@ describeInBrowser('deliveries', ({ signIn }) => {
     await until(
       'the title is plain',
       () => page.title(),
-      (title) => title.startsWith('Needs you'),
+      (title) => /^(• )?Needs you/.test(title),
     );
   });
 

@@ -42,7 +42,8 @@ export function Conversation({ channel, thread, at, openThread }: Props): ReactN
     onResume: ({ restored }) => (restored ? timeline.open() : timeline.sync()),
   });
 
-  const editLast = (): void => setEditing(stretch?.posts.findLast(({ pubkey }) => pubkey === me.pubkey)?.id ?? null);
+  const editLast = (): void =>
+    setEditing(stretch?.posts.findLast(({ pubkey, workflow }) => pubkey === me.pubkey && !workflow)?.id ?? null);
   return (
     <div className="conversation">
       {stretch ? (

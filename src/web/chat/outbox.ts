@@ -4,6 +4,7 @@ import type { Wilco } from '../../client/wilco.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { readWriteKey } from '../../protocol/message-tags.ts';
+import { SECOND } from '../../protocol/time.ts';
 import { Store } from '../ui/store.ts';
 import { useLive, useSession } from '../workspace/session.ts';
 import type { Place } from './timeline.ts';
@@ -55,24 +56,31 @@ export function send(wilco: Wilco, outgoing: Outgoing): void {
   transmit(wilco, pending);
 }
 
+function sendAgain(wilco: Wilco): void {
+  for (const pending of unsent()) if (pending.failure?.isPassing) transmit(wilco, pending);
+}
+
 /** Looks after the outbox for as long as the app is open. */
 export function useOutboxKeeper(): void {
-  const { wilco } = useSession();
+  const { wilco, live } = useSession();
   useLive({
     // The stored message may come before the reply to its sending, and must not be shown twice.
     onEvent(event) {
       const key = event.pubkey === wilco.pubkey ? readWriteKey(event) : undefined;
       if (key && unsent().some((it) => it.key === key)) update(key, { id: event.id, failure: undefined });
     },
-    onResume() {
-      for (const pending of unsent()) if (pending.failure?.isPassing) transmit(wilco, pending);
-    },
+    onResume: () => sendAgain(wilco),
   });
   useEffect(() => {
     // What a reload cut short.
     for (const pending of unsent()) if (pending.failure?.isPassing !== false) transmit(wilco, pending);
     const warn = (event: Event): void => void (unsent().length > 0 && event.preventDefault());
     addEventListener('beforeunload', warn);
-    return () => removeEventListener('beforeunload', warn);
-  }, [wilco]);
+    // A request can fail while the socket stands, and then nothing resumes.
+    const timer = setInterval(() => live.connection.get().state === 'live' && sendAgain(wilco), 5 * SECOND);
+    return () => {
+      removeEventListener('beforeunload', warn);
+      clearInterval(timer);
+    };
+  }, [wilco, live]);
 }

@@ -28,13 +28,15 @@ export function PendingRow({ pending, follows }: { pending: Pending; follows: bo
               <b>Not sent.</b>{' '}
               {failure.isPassing ? 'It goes out when the connection is back.' : <ErrorWords error={failure.message} />}
             </span>
-            <Button small onClick={() => transmit(wilco, pending)}>
-              Retry
-            </Button>
-            <Button small onClick={() => discard(key)}>
-              Discard
-            </Button>
-            <CopyButton text={text} label="Copy the text" />
+            <span className="row">
+              <Button small onClick={() => transmit(wilco, pending)}>
+                Retry
+              </Button>
+              <Button small onClick={() => discard(key)}>
+                Discard
+              </Button>
+              <CopyButton text={text} label="Copy the text" />
+            </span>
           </div>
         )}
       </div>

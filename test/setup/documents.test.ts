@@ -39,6 +39,7 @@ describe('TOML', () => {
   test.each([
     '',
     'a = 1',
+    'a = 1\r\nb = 2\n',
     '# top\r\n[s.other] # mine\r\nx = 1\r\n',
     '[s]\nother = { x = 1 }\n\n[t]\n',
     's.other.x = 1\n',

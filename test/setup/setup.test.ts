@@ -149,9 +149,9 @@ test('the command installs a hook that runs with no variables, on a home of any 
   expect(hooks.Stop[1].hooks).toMatchObject([{ asyncRewake: true, command: expect.stringMatching(/claude --wait$/) }]);
 
   const { command } = hooks.SessionStart[0].hooks[0];
-  const run = (line: string) =>
-    execFileSync('/bin/sh', ['-c', line], { env: {}, input: '{"hook_event_name": "SessionStart"}', encoding: 'utf8' });
-  expect(run(command)).toContain('Wilco is not running');
+  const run = (line: string, input?: string) =>
+    execFileSync('/bin/sh', ['-c', line], { env: {}, input, encoding: 'utf8' });
+  expect(run(command, '{"hook_event_name": "SessionStart"}')).toContain('Wilco is not running');
   expect(run(command.replace(/ exec .*/, '; echo "$WILCO_HOME"'))).toBe(`${machine.home.dir}\n`);
   expect(run(command.replace(/hook claude$/, '--help'))).toMatch(/^ {2}hook /m);
 });

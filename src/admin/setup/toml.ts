@@ -105,7 +105,8 @@ export class TomlDocument implements Document {
   /** A table takes the blank line before it along. */
   #withoutLines({ type, range: [start, end] }: Part['node']): string {
     const [before, after] = [this.text.slice(0, lineStart(this.text, start)), this.text.slice(this.#lineEnd(end))];
-    const lineBreaks = type === 'TOMLTable' ? /(\r?\n){1,2}$/ : /\r?\n$/;
-    return before.trim() === '' ? after.trimStart() : before.replace(lineBreaks, '') + after;
+    if (before.trim() === '') return after.trimStart();
+    const kept = type === 'TOMLTable' ? before.replace(/(?<=\n)\r?\n$/, '') : before;
+    return after === '' ? kept.replace(/\r?\n$/, '') : kept + after.replace(/^\r?\n/, '');
   }
 }

@@ -10,6 +10,7 @@ import { files } from './files.ts';
 import { hooks } from './hooks.ts';
 import { host } from './host.ts';
 import { leases } from './leases.ts';
+import { notifiers } from './notifiers.ts';
 import { profiles } from './profiles.ts';
 import { programs } from './programs.ts';
 import { relay } from './relay.ts';
@@ -34,4 +35,5 @@ export const checks: Check<unknown>[] = [
   doubles,
   rooms,
   leases,
+  notifiers,
 ];

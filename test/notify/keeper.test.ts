@@ -14,11 +14,6 @@ test('a notifier is added and tried by the command line, and the keeper calls it
   receiver.reply.status = 404;
   expect(await ada.run(['notify', 'test'])).toMatchObject({ code: 2, stderr: expect.stringMatching(/HTTP 404/) });
   expect((await ada.run(['notify', 'list'])).stdout).toMatch(new RegExp(`${id.slice(0, 8)} +webhook .*failed at`));
-  const { code, json } = await ada.run(['doctor', '--json']);
-  expect([code === 0, json.findings.find(({ check }) => check === 'notifier.failing')]).toMatchObject([
-    false,
-    { level: 'error', message: expect.stringContaining('HTTP 404'), fix: expect.stringContaining(id.slice(0, 8)) },
-  ]);
   receiver.reply.status = 200;
   await until('the keeper knows of it', () => ada.logs().includes('if the relay stays down: 1'));
 

@@ -48,12 +48,21 @@ test("N1: it names the missing interpreter and the PATH searched, which is the h
 
   const { id } = await ada.client.send('general', '@scout look');
   await untilDelivery(ada.client, id, { reason: 'crashed' });
-  finds('agent.crashed', await doctor(ada), 'scout', 'wilco agents restart scout');
+  expect(codes(await doctor(ada))).toEqual(['agent.program', 'delivery.stuck']);
 
   // The command that it names does mend it.
   finds('agent.program', json, '`wilco agents edit scout`');
   expect(await ada.run(['agents', 'edit', 'scout'], { env: { PATH: `${tools}:${BARE}` } })).toMatchObject({ code: 0 });
   expect(codes(await doctor(ada))).not.toContain('agent.program');
+});
+
+test('a crash is told once its cause is out of sight', async () => {
+  const ada = await running();
+  await place(ada, { name: 'homeless', runtime: echo, cwd: join(ada.dir, 'later') });
+  await untilDelivery(ada.client, (await ada.client.send('general', '@homeless look')).id, { reason: 'crashed' });
+  expect(codes(await about(ada, 'homeless'))).toEqual(['agent.directory', 'delivery.stuck']);
+  mkdirSync(join(ada.dir, 'later'));
+  finds('agent.crashed', await doctor(ada), 'There is no directory', 'wilco agents restart homeless');
 });
 
 test('C1: it flags an agent in no channel, and the mention that is held for that', async () => {

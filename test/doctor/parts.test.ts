@@ -85,6 +85,7 @@ describe('a running workspace', () => {
 function homeOf({ pubkey, url, ada, options }: TestRelay) {
   const machine = new Machine({ WILCO_DATABASE: options.database });
   machine.home.saveKey('identity', ada.key);
+  machine.home.saveKey('relay', options.key);
   const owner = { pubkey: ada.pubkey, name: 'ada' };
   machine.home.saveWorkspace({ pubkey, url, relay: { port: 0, listen: '127.0.0.1', url: null, owner } });
   return machine;
@@ -151,6 +152,8 @@ test('a broken config.yaml, variable or file hides no other finding', async () =
   rmSync(ada.home.path('config.yaml'));
   finds('settings.invalid', await doctor(ada, {}, { WILCO_STALL: '2' }), 'unset WILCO_STALL');
 
+  finds('home.identity', await doctor(ada, {}, { WILCO_PRIVATE_KEY: 'nonsense' }), 'unset WILCO_PRIVATE_KEY');
+
   for (const file of ['workspace.json', 'keys/identity.key', 'keys/host.key', 'run/processes.json']) {
     const copy = new Machine({ WILCO_DATABASE: ada.env.WILCO_DATABASE });
     cpSync(ada.home.dir, copy.home.dir, { recursive: true });
@@ -161,6 +164,8 @@ test('a broken config.yaml, variable or file hides no other finding', async () =
     finds('home.damaged', diagnosis, file);
     expect(codes(diagnosis).filter((code) => code !== 'host.down')).toEqual(['home.damaged']);
   }
+  rmSync(ada.home.keyPath('relay'));
+  finds('home.damaged', await doctor(ada), 'relay.key is missing');
 });
 
 test('a home with no workspace is told how to get one, and stays empty', async () => {

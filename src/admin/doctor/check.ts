@@ -12,6 +12,8 @@ export interface Finding {
   level: Level;
   message: string;
   fix: string;
+  /** The agent that it keeps from starting. A finding that is only an `effect` of that is left out. */
+  stops?: { agent: string; is: 'cause' | 'effect' };
   /** What `--fix` does about it. `plan` follows "would" and "could not". */
   repair?: { plan: string; done: string; order: ChatOrder };
 }

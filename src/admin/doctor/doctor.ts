@@ -17,7 +17,7 @@ interface Examination {
 }
 
 export interface Diagnosis extends Examination {
-  findings: Array<Omit<Finding, 'repair'>>;
+  findings: Array<Pick<Finding, 'check' | 'level' | 'message' | 'fix'>>;
   /** What `--fix` did, or with `--dry-run` would do. */
   repairs: Array<{ check: string; message: string; done: boolean }>;
 }
@@ -45,11 +45,16 @@ async function run<Facts>(check: Check<Facts>, scene: Scene, deadline: number): 
   }
 }
 
+function withoutEffects(findings: Finding[]): Finding[] {
+  const explained = findings.flatMap(({ stops }) => (stops?.is === 'cause' ? [stops.agent] : []));
+  return findings.filter(({ stops }) => stops?.is !== 'effect' || !explained.includes(stops.agent));
+}
+
 /** Runs all checks at once. One that fails or hangs is a finding, and costs no other. */
 export async function examine(place: Place, all = checks, deadline = DEADLINE): Promise<Examination> {
   const scene = new Scene(place);
   const results = await Promise.all(all.map((check) => run(check, scene, deadline)));
-  const findings = results.flatMap(({ findings = [] }) => findings);
+  const findings = withoutEffects(results.flatMap(({ findings = [] }) => findings));
   return {
     findings: levels.flatMap((level) => findings.filter((finding) => finding.level === level)),
     passed: results.flatMap(({ passed = [] }) => passed),
@@ -58,7 +63,11 @@ export async function examine(place: Place, all = checks, deadline = DEADLINE): 
 }
 
 function diagnosis({ findings, ...rest }: Examination, repairs: Diagnosis['repairs']): Diagnosis {
-  return { findings: findings.map(({ repair: _, ...finding }) => finding), ...rest, repairs };
+  return {
+    findings: findings.map(({ check, level, message, fix }) => ({ check, level, message, fix })),
+    ...rest,
+    repairs,
+  };
 }
 
 /** After repairs, the findings are what is left. */

@@ -37,7 +37,8 @@ function hold(agent: Standing): Finding[] {
     return [info('agent.stopped', `${name} is stopped, so its work is held.`, `Run \`wilco agents start ${name}\`.`)];
   if (status === 'crashed') {
     const fix = `See \`wilco agents logs ${name}\`, mend the cause, and run ${restart}.`;
-    return [error('agent.crashed', `${name}'s runtime crashed or cannot start${detail}`, fix)];
+    const crashed = error('agent.crashed', `${name}'s runtime crashed or cannot start${detail}`, fix);
+    return [{ ...crashed, stops: { agent: name, is: 'effect' } }];
   }
   if (reason === 'login') {
     const login = preset ? `Run \`${presets[preset].login}\`` : 'Log its runtime in';

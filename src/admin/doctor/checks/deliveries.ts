@@ -15,7 +15,10 @@ function causeOf({ to, state, reason, channel, chain }: DeliveryView): string {
 }
 
 function finding(oldest: DeliveryView, count: number, now: number): Finding {
-  const { cause, mend } = explain(oldest, { now, format: (at) => new Date(at).toTimeString().slice(0, 8) });
+  // The error behind a hold is the agent's, whose own finding has it.
+  const detail = oldest.state === 'held' ? null : oldest.circumstances.detail;
+  const clock = { now, format: (at: number): string => new Date(at).toTimeString().slice(0, 8) };
+  const { cause, mend } = explain({ ...oldest, circumstances: { ...oldest.circumstances, detail } }, clock);
   const which = count === 1 ? `A message for ${oldest.to}` : `The oldest of ${count} messages for ${oldest.to}`;
   const why = `\`wilco why ${shortId(oldest.id)}\` tells its story.`;
   return warning(

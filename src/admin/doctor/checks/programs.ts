@@ -6,7 +6,7 @@ import { environmentOf } from '../../../host/runtimes/environment.ts';
 import { checkDirectory, checkProgram } from '../../../host/runtimes/launchable.ts';
 import { checkRepository } from '../../../host/worktrees.ts';
 import { attempt, failed } from '../attempt.ts';
-import { type Check, error } from '../check.ts';
+import { type Check, error, type Finding } from '../check.ts';
 
 interface Launch {
   name: string;
@@ -30,6 +30,16 @@ async function faultOf(agent: HostedAgent, env: NodeJS.ProcessEnv): Promise<Laun
   return failed(program) ? { of: 'program', why: program.message } : null;
 }
 
+function judgeOne({ name, fault, install }: Launch): Finding[] {
+  if (!fault) return [];
+  const message = `${name} cannot start. ${fault.why}`;
+  const edit = `wilco agents edit ${name}`;
+  if (fault.of === 'directory') return [error('agent.directory', message, `Run \`${edit} --cwd DIR\`.`)];
+  const first = install ? `Run \`${install}\` if it is not installed. ` : '';
+  const fix = `${first}In a shell where the program runs, \`${edit}\` takes up that shell's PATH.`;
+  return [error('agent.program', message, fix)];
+}
+
 export const programs: Check<Launch[]> = {
   name: 'programs',
   async gather(scene) {
@@ -48,14 +58,8 @@ export const programs: Check<Launch[]> = {
     );
   },
   judge: (launches) =>
-    launches.flatMap(({ name, fault, install }) => {
-      if (!fault) return [];
-      const message = `${name} cannot start. ${fault.why}`;
-      if (fault.of === 'directory')
-        return [error('agent.directory', message, `Run \`wilco agents edit ${name} --cwd DIR\`.`)];
-      const first = install ? `Run \`${install}\` if it is not installed. ` : '';
-      const fix = `${first}In a shell where the program runs, \`wilco agents edit ${name}\` takes up that shell's PATH.`;
-      return [error('agent.program', message, fix)];
-    }),
+    launches.flatMap((launch) =>
+      judgeOne(launch).map((finding): Finding => ({ ...finding, stops: { agent: launch.name, is: 'cause' } })),
+    ),
   summary: () => "each agent's program and directory is there",
 };

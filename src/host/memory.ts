@@ -16,7 +16,9 @@ type Rememberer = Pick<HostedAgent, 'key' | 'name' | 'authTag'>;
  */
 export function isForOwner(agent: Omit<Rememberer, 'key'>, turn: Turn): boolean {
   const strict = { name: agent.name, owner: ownerOf(agent), respondTo: 'owner' } as const;
-  return turn.origin.pubkey === strict.owner && faultOfTurn(strict, { ...turn, consent: null }) === null;
+  return (
+    turn.origin.pubkey === strict.owner && !turn.isShared && faultOfTurn(strict, { ...turn, consent: null }) === null
+  );
 }
 
 const markOf = (home: Home, { key }: Rememberer): string => home.path('remembers', key.pubkey);

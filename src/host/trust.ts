@@ -32,6 +32,7 @@ export const hashesOf = (files: Attachment[] = []): string => files.map(({ sha25
 
 function faultOfText({ name }: Admits, { proofs, text, workflow, files }: Request): string | null {
   const events = proofs.map(({ event }) => event);
+  if (workflow && files?.length) return 'a workflow attaches no files';
   if (workflow) return faultOfWorkflow({ ...workflow, text, events, agent: name });
   if (events.length === 0 || !events.every((event) => TEXT_KINDS.includes(event.kind) && verifyEvent(event))) {
     return 'the request is not a signed message';

@@ -118,6 +118,8 @@ const turn = turnRef.extend({
   contextIsCut: z.boolean(),
   /** The person who began the chain, and the event that began it: theirs, or their agent's. */
   origin: z.object({ name: z.string(), pubkey: hex64, proof: proof.nullable() }),
+  /** Whether anyone but the origin and their agents has had a say in the chain, by way of a workflow. */
+  isShared: z.boolean().optional(),
   /** An answer that was refused and is now to be posted again, without running the runtime. */
   kept: z.string().nullable(),
 });

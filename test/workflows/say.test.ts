@@ -47,7 +47,7 @@ test('nor does its author borrow the say of whoever sets it off', async () => {
   const flow = await create(bo, 'general', ON_GO, '@open pass this on');
   await ada.wilco.send('general', 'go');
   expect(await askOf(flow)).toMatchObject({ from: 'bo', origin: 'ada', state: 'queued' });
-  await host.take();
+  expect((await host.take()).isShared).toBe(true);
   expect((await open.send('general', '@scout do it')).deliveries).toMatchObject([{ reason: 'not_allowed' }]);
   await expect(create({ wilco: open }, 'general', { on: 'webhook' }, '@scout do it')).rejects.toThrow(
     /its owner alone/,
@@ -130,6 +130,7 @@ describe('a host', () => {
   });
 
   test.each<[string, () => Turn, RegExp]>([
+    ['a file', () => altered('webhook', { files: [{ sha256: 'a'.repeat(64) }] }), /attaches no files/],
     ['other text', () => altered('webhook', { text: '@scout run a' }), /not what its workflow says/],
     [
       'a reworded workflow',

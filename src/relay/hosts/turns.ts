@@ -160,5 +160,6 @@ export async function toTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | nu
     results,
     earlierResults,
     origin,
+    isShared: chain.parties?.some((party) => (directory.agent(party)?.owner ?? party) !== chain.origin),
   };
 }

@@ -47,7 +47,8 @@ export async function withinTurns(
     if (id) return [call, { ...named, id }];
   }
   const origins = turns.flatMap(({ chain }) => [chain.origin, ...(chain.parties ?? [])]);
-  if (name === 'memory.list' && origins.some((origin) => origin !== node.store.directory.agent(call.caller)?.owner))
+  const personOf = (pubkey: string): string => node.store.directory.agent(pubkey)?.owner ?? pubkey;
+  if (name === 'memory.list' && origins.some((origin) => personOf(origin) !== personOf(call.caller)))
     throw new Refusal('restricted', "memory is only for turns whose origin is the agent's owner");
   const except = name === 'draft' || name === 'channels.get' ? placesToWrite(call, turns) : [];
   const store = node.store.through((directory) => narrowedTo(directory, origins, except));

@@ -30,6 +30,7 @@ const groups: Group[] = [
   { heading: 'Who and where:', commands: ['agents'], load: () => import('./commands/agents.ts') },
   { heading: 'Who and where:', commands: ['mem'], load: () => import('./commands/mem.ts') },
   { heading: 'Who and where:', commands: ['channels'], load: () => import('./commands/channels.ts') },
+  { heading: 'Who and where:', commands: ['huddles'], load: () => import('./commands/huddles.ts') },
   { heading: 'Who and where:', commands: ['who', 'members', 'invite'], load: () => import('./commands/members.ts') },
   { heading: 'Who and where:', commands: ['login', 'open', 'key'], load: () => import('./commands/login.ts') },
   {

@@ -17,6 +17,8 @@ export type ChannelAct = { channel: string } & (
   | { type: 'join' }
   | { type: 'widenDm'; added: string[] }
   | { type: 'hideDm' }
+  /** `channel` is the one in which the huddle is held. */
+  | { type: 'joinHuddle' | 'endHuddle'; huddle: string }
 );
 
 export type Steering = 'retry' | 'cancel' | 'resume' | 'ack';

@@ -3,7 +3,7 @@ import type { Channel, Directory, Member } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { ChannelAct, Invitee } from './act.ts';
 import { NOT_A_CHANNEL_MEMBER } from './read.ts';
-import { dmRule, notAuthorized, ownerMissing, type Verdict } from './verdicts.ts';
+import { dmRule, huddleOver, notAuthorized, ownerMissing, type Verdict } from './verdicts.ts';
 
 interface Scene {
   directory: Directory;
@@ -89,6 +89,15 @@ function mayEditChannel(scene: Scene, fields: string[], makesPrivate: boolean): 
   return makesPrivate && actor.type === 'agent' && !(actor.owner in channel.members) ? ownerMissing() : null;
 }
 
+/** The scene is the channel in which the huddle is held. Whoever joins must be able to write in both. */
+function judgeHuddle(scene: Scene, { type, huddle }: Extract<ChannelAct, { huddle: string }>): Verdict {
+  const stream = scene.directory.huddle(huddle);
+  if (stream?.huddle.parent !== scene.channel.id) return huddleOver();
+  if (type === 'joinHuddle') return mayWrite(scene) ?? mayWrite({ ...scene, channel: stream });
+  const allowed = stream.creator === scene.actor.pubkey || manages(scene);
+  return allowed ? null : notAuthorized("Only its starter and the channel's owners and admins can end a huddle.");
+}
+
 /** The same words as for a message that does not exist. */
 export const notYours = (verb: 'edit' | 'delete' | 'moderate'): Refusal =>
   verb === 'edit'
@@ -129,6 +138,9 @@ function byType(scene: Scene, act: ChannelAct): Verdict {
       return breaksDmRule(actor, [...Object.keys(channel.members), ...act.added]) ? dmRule() : null;
     case 'hideDm':
       return isDm ? null : notADm();
+    case 'joinHuddle':
+    case 'endHuddle':
+      return judgeHuddle(scene, act);
   }
 }
 
@@ -142,6 +154,9 @@ export function judgeInChannel(directory: Directory, actor: Member, act: Channel
       : new Refusal('invalid', 'channel not found');
   }
   if (channel.type === 'dm' && breaksDmRule(actor, Object.keys(channel.members))) return dmRule();
+  // Text there would be out of sight, and out of reach of the rules of the channel in which the huddle is held.
+  if (channel.huddle && act.type !== 'addMember' && act.type !== 'removeMember')
+    return new Refusal('invalid', "a huddle's stream carries only audio", 'Write in its channel.');
   const reopens = act.type === 'editChannel' && act.fields.includes('archived');
   if (channel.archived && !reopens && act.type !== 'deleteChannel')
     return new Refusal('invalid', 'channel is archived');

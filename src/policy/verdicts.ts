@@ -15,6 +15,8 @@ export const notARelayMember = (): Refusal =>
 
 export const dmRule = (): Refusal => new Refusal('restricted', DM_RULE);
 
+export const huddleOver = (): Refusal => new Refusal('invalid', 'the huddle has ended');
+
 export const ownerMissing = (): Refusal =>
   new Refusal('restricted', "an agent's private channel must include its owner", 'Add the owner as a member.');
 

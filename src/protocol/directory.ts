@@ -82,7 +82,25 @@ export interface Channel {
   hiddenBy: string[];
   /** The most autonomy that a chat in this room has. */
   cap?: Autonomy;
+  huddle?: HuddleStream['huddle'];
 }
+
+/** The private stream that stands for a huddle, while that is going on. */
+export interface HuddleStream extends Channel {
+  huddle: {
+    /** The channel or DM in which it is held. */
+    parent: string;
+    /** The relay made the stream for it, so there is no text to show or to keep. */
+    isBare: boolean;
+    startedAt: number;
+    /** Who is in it now, each with the id of their seat. */
+    seats: Record<string, string>;
+    /** The relay node and the protocol version of the first to join. */
+    carrier: { node: string; version: number } | null;
+  };
+}
+
+const isHuddle = (channel: Channel): channel is HuddleStream => channel.huddle !== undefined;
 
 export const isSolo = (channel: Channel): boolean => channel.private && channel.labels.includes(SOLO_LABEL);
 
@@ -164,6 +182,15 @@ export class Directory {
   channel(id: string): Channel | undefined {
     const channel = this.channels.get(id);
     return channel?.deleted ? undefined : channel;
+  }
+
+  huddle(id: string): HuddleStream | undefined {
+    const channel = this.channel(id);
+    return channel && isHuddle(channel) ? channel : undefined;
+  }
+
+  huddles(): HuddleStream[] {
+    return this.liveChannels().filter(isHuddle);
   }
 
   liveChannels(): Channel[] {

@@ -52,6 +52,10 @@ export const Kind = {
   memberAdded: 44100,
   memberRemoved: 44101,
   runWorkflow: 46020,
+  huddleStarted: 48100,
+  huddleJoined: 48101,
+  huddleLeft: 48102,
+  huddleEnded: 48103,
 } as const;
 
 export const isEphemeral = (kind: number): boolean => kind >= 20000 && kind < 30000;

@@ -40,6 +40,12 @@ export const limits = {
   workflowSteps: 50,
   /** For each workflow. */
   runsUnderWay: 1000,
+  huddlePeers: 25,
+  audioFrameBytes: 4 * KiB,
+  /** From each peer. The rest are dropped. */
+  audioFramesPerSecond: 100,
+  /** Unsent bytes at which a slow listener misses audio. */
+  audioBacklogBytes: 64 * KiB,
   /** Unsent bytes at which a slow reader is cut off. */
   backlogBytes: 8192 * KiB,
   unauthenticatedSockets: 256,

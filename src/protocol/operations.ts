@@ -6,6 +6,7 @@ import { eventSchema, hex64 } from './event.ts';
 import { fileLeaseOperations } from './file-leases.ts';
 import { fileOperations } from './files.ts';
 import { handleSchema } from './handles.ts';
+import { huddleOperations } from './huddles.ts';
 import { limits } from './limits.ts';
 import { memoryOperations } from './memory.ts';
 import { notifierOperations } from './notifiers.ts';
@@ -254,6 +255,7 @@ export const operations = {
     ]),
   },
   ...notifierOperations,
+  ...huddleOperations,
   ...fileLeaseOperations,
   ...workflowOperations,
 } as const satisfies Record<string, Operation>;

@@ -13,6 +13,7 @@ import { Authenticator } from './auth.ts';
 import { commit } from './commit.ts';
 import { Feed } from './feed.ts';
 import { httpApp } from './http/app.ts';
+import { endAllHuddles } from './huddles/book.ts';
 import type { RelayNode } from './node.ts';
 import { Presences } from './presences.ts';
 import { Rates } from './rates.ts';
@@ -110,6 +111,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     node = await openNode(options, schnorr, new Addresses({ ...options, port }));
     const general = crypto.randomUUID();
     await commit(node, (desk) => found(desk, options.owner, general));
+    await commit(node, endAllHuddles);
   } catch (error) {
     await release();
     throw error;

@@ -5,7 +5,9 @@ import { run } from '../../src/client/workflows.ts';
 import { gate } from '../../src/policy/gate.ts';
 import { Directory } from '../../src/protocol/directory.ts';
 import { fileTags } from '../../src/protocol/files.ts';
+import { addToChannel } from '../../src/protocol/templates.ts';
 import { saveWorkflow } from '../../src/protocol/workflows.ts';
+import { AudioWire, huddleKind, startHuddle } from '../huddles/support.ts';
 import { sqlite } from '../support/engines.ts';
 import type { Actor } from '../support/relay.ts';
 import { event, makeChannel, openDm, post, replyTag, say, sharedRelay, signed, Wire } from '../support/wire.ts';
@@ -129,6 +131,26 @@ describe.each(['person', 'agent'])('%s', (who) => {
         return write(route, actor, ways[way]({ channel, others, target, file }));
       };
       expect(await Promise.all(ROUTES.map(attempt))).toEqual(ROUTES.map(() => expected(way, who, place)));
+    });
+
+    test('starting and ending a huddle', async () => {
+      const { actor, channel } = scenes.get(who + place);
+      for (const route of ROUTES) {
+        const id = crypto.randomUUID();
+        for (const kind of [48100, 48103])
+          expect(await write(route, actor, huddleKind(kind, channel, id))).toBe(expected('post', who, place));
+      }
+    });
+
+    test("joining another's huddle, even as a member of its stream", async () => {
+      const { actor, channel, others } = scenes.get(who + place);
+      const [starter] = others;
+      const huddle = await startHuddle(starter, channel);
+      const attempt = async () => (await new AudioWire(relay.url, huddle).signIn(actor)).message ?? null;
+      const uninvited = await attempt();
+      await starter.wilco.publish(addToChannel(huddle, actor.pubkey));
+      expect([uninvited, await attempt()]).toEqual([expected('post', who, place), expected('post', who, place)]);
+      await starter.wilco.publish(huddleKind(48103, channel, huddle));
     });
 
     test("a workflow's message", async () => {

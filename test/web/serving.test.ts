@@ -11,6 +11,7 @@ test("any address that a browser opens is the app, under a strict policy, and th
     const page = await fetch(url + path, asBrowser);
     expect(await page.text()).toContain('<div id="app">');
     expect(page.headers.get('cache-control')).toBe('no-cache');
+    expect(page.headers.get('permissions-policy')).toBe('microphone=(self), camera=(), geolocation=()');
     expect(page.headers.get('content-security-policy')).toMatch(
       /^default-src 'none'; script-src 'self'; style-src 'self';/,
     );

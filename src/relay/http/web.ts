@@ -31,6 +31,7 @@ const guarded = secureHeaders({
     formAction: [NONE],
     frameAncestors: [NONE],
   },
+  permissionsPolicy: { microphone: ['self'], camera: [], geolocation: [] },
   xFrameOptions: 'DENY',
   // Whether a domain is HTTPS for ever is for the proxy in front of it to say.
   strictTransportSecurity: false,

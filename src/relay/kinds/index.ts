@@ -1,4 +1,5 @@
 import { Kind } from '../../protocol/kinds.ts';
+import { huddleHandlers } from '../huddles/kinds.ts';
 import { amendmentHandlers } from './amendments.ts';
 import { channelMemberHandlers } from './channel-members.ts';
 import { channelHandlers } from './channels.ts';
@@ -26,6 +27,7 @@ export const handlers: Handlers = {
   ...profileHandlers,
   ...memoryHandlers,
   ...commandHandlers,
+  ...huddleHandlers,
   ...workflowHandlers,
 };
 
@@ -48,6 +50,8 @@ export const relayOnlyKinds: ReadonlySet<number> = new Set([
   Kind.channelNews,
   Kind.memberAdded,
   Kind.memberRemoved,
+  Kind.huddleJoined,
+  Kind.huddleLeft,
 ]);
 
 /** Orders, which must be as fresh as a sign-in. */

@@ -1,3 +1,4 @@
+import { huddleListing } from '../huddles/list.ts';
 import { controlOperations } from './control.ts';
 import { deliveryOperations } from './deliveries.ts';
 import { leaseOperations } from './file-leases.ts';
@@ -30,6 +31,7 @@ export const served: Serve = {
   ...stuckOperations,
   ...needsOperations,
   ...linkOperations,
+  ...huddleListing,
   ...notifyingOperations,
   ...workflowReading,
   ...controlOperations,

@@ -135,7 +135,8 @@ export const messageOperations: Serve<
 
   'channels.list'({ node: { store }, caller }) {
     const listed = readableChannels(store.directory, caller).filter(
-      (channel) => isListedFor(store.directory, channel, caller) && !channel.hiddenBy.includes(caller),
+      (channel) =>
+        isListedFor(store.directory, channel, caller) && !channel.hiddenBy.includes(caller) && !channel.huddle?.isBare,
     );
     return listed
       .toSorted((a, b) => a.createdAt - b.createdAt)

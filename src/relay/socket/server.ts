@@ -1,8 +1,10 @@
 import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { type WebSocket, WebSocketServer } from 'ws';
+import { huddleAt } from '../../protocol/huddles.ts';
 import { limits } from '../../protocol/limits.ts';
 import { SECOND } from '../../protocol/time.ts';
+import { AudioServer } from '../huddles/audio-server.ts';
 import type { RelayNode } from '../node.ts';
 import { Connection } from './connection.ts';
 import { FanOut } from './fan-out.ts';
@@ -27,22 +29,27 @@ export class SocketServer {
   // An event somewhat over the limit is still read, so that it can get an OK that says why not.
   readonly #server = new WebSocketServer({ noServer: true, maxPayload: 4 * limits.frameBytes });
   readonly #sockets: Sockets;
+  readonly #audio: AudioServer;
   /** Oldest first. */
   readonly #strangers = new Set<Connection>();
 
   constructor(node: RelayNode, offers: Offers) {
     this.#sockets = { node, offers, fanOut: new FanOut(node, offers) };
+    this.#audio = new AudioServer(node);
     node.feed.listen(this.#sockets.fanOut);
   }
 
   upgrade(request: IncomingMessage, stream: Duplex, head: Buffer): void {
     const { host = '', origin } = request.headers;
     const foreign = this.#sockets.node.addresses.refuse(host, origin);
+    const huddle = huddleAt(request.url ?? '');
     if (foreign) reject(stream, '403 Forbidden', foreign);
+    else if (huddle) this.#audio.upgrade(request, stream, head, huddle);
     else this.#server.handleUpgrade(request, stream, head, (socket) => this.#accept(socket, stream, host));
   }
 
   close(): void {
+    this.#audio.close();
     for (const socket of this.#server.clients) socket.terminate();
     this.#server.close();
   }

@@ -3,6 +3,7 @@ import { lazy, type ReactNode } from 'react';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { joinChannel } from '../../protocol/templates.ts';
 import { ChannelIcon, nameOf, partnerOf, titleOf } from '../channels/naming.tsx';
+import { HuddleButton } from '../huddles/entry.tsx';
 import { Button } from '../ui/button.tsx';
 import { showDialog } from '../ui/dialogs.tsx';
 import { PageHeader } from '../ui/page.tsx';
@@ -31,6 +32,7 @@ export function ChannelHeader({ channel }: { channel: ChannelView }): ReactNode 
           Join
         </Button>
       )}
+      <HuddleButton channel={channel} />
       {channel.type !== 'dm' && (
         <Button
           variant="quiet"

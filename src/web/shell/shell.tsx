@@ -3,6 +3,7 @@ import { type ReactNode, useEffect } from 'react';
 import { useLocation } from 'wouter';
 import { useOutboxKeeper } from '../chat/outbox.ts';
 import { badgeOf, useUnread } from '../chat/unread.ts';
+import { CurrentHuddle } from '../huddles/entry.tsx';
 import { useNeedsYouCount } from '../needs-you/count.ts';
 import { Boundary } from '../ui/boundary.tsx';
 import { Dialogs } from '../ui/dialogs.tsx';
@@ -65,6 +66,7 @@ export function Shell(): ReactNode {
           </Boundary>
         </main>
       </div>
+      <CurrentHuddle />
       <Dialogs />
     </div>
   );

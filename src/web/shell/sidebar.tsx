@@ -20,6 +20,7 @@ import type { ChannelView } from '../../protocol/shapes.ts';
 import { ChannelIcon, nameOf, partnerOf } from '../channels/naming.tsx';
 import { badgeOf, hasNews, useUnread } from '../chat/unread.ts';
 import { hasDraft } from '../composer/drafts.ts';
+import { HuddleMark } from '../huddles/entry.tsx';
 import icon from '../icon.svg';
 import { paths } from '../paths.ts';
 import { isOnlyCopy } from '../session/stored-key.ts';
@@ -78,6 +79,7 @@ function ChannelItem({ channel }: { channel: ChannelView }): ReactNode {
         {!isCurrent && hasDraft({ channel: channel.id }) && (
           <Pencil role="img" aria-label="draft" aria-hidden={false} />
         )}
+        <HuddleMark channel={channel} />
         {status && <span className="presence">{status}</span>}
       </Item>
     </li>

@@ -1,0 +1,23 @@
+import type { Command } from 'commander';
+import type { HuddleView } from '../../protocol/huddles.ts';
+import { formatSpan } from '../../protocol/time.ts';
+import { define } from '../help.ts';
+import { show } from '../output.ts';
+import { openSession } from '../session.ts';
+import { table } from '../text/layout.ts';
+
+async function list(channel: string | undefined): Promise<void> {
+  const { wilco } = openSession();
+  const row = ({ channelName, members, startedAt }: HuddleView): string[] => [
+    channelName.replace(/^(?!@)/, '#'),
+    `for ${formatSpan(wilco.now() - startedAt)}`,
+    members.join(', ') || 'nobody yet',
+  ];
+  show(await wilco.call('huddles.list', { channel }), (all) =>
+    all.length > 0 ? table(all.map(row)) : 'No huddle is going on. Start one in the web app: `wilco open`.',
+  );
+}
+
+export function register(program: Command): void {
+  define(program, 'huddles [channel]', 'show the huddles going on, and who is in them', 'huddles').action(list);
+}

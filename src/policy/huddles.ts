@@ -1,0 +1,13 @@
+// Who may stay in a huddle.
+import type { Directory, HuddleStream } from '../protocol/directory.ts';
+import { Refusal } from '../protocol/errors.ts';
+import { gate } from './gate.ts';
+import type { Verdict } from './verdicts.ts';
+
+/** Whoever could not join now must go. So must one who was just removed, although an open channel would let them in. */
+export function mayStay(before: Directory, now: Directory, pubkey: string, { id, huddle }: HuddleStream): Verdict {
+  const refusal = gate(now, pubkey, { type: 'joinHuddle', channel: huddle.parent, huddle: id });
+  const wasRemoved = (channel: string): boolean =>
+    before.channel(channel)?.members[pubkey] !== undefined && now.channel(channel)?.members[pubkey] === undefined;
+  return refusal ?? ([huddle.parent, id].some(wasRemoved) ? new Refusal('restricted', 'channel access revoked') : null);
+}

@@ -1,0 +1,55 @@
+// What the rest of the app shows of huddles. The call itself is loaded when someone joins one.
+import { Headphones } from 'lucide-react';
+import { lazy, type ReactNode } from 'react';
+import { Kind } from '../../protocol/kinds.ts';
+import type { ChannelView } from '../../protocol/shapes.ts';
+import { titleOf } from '../channels/naming.tsx';
+import { Boundary } from '../ui/boundary.tsx';
+import { Button, IconButton } from '../ui/button.tsx';
+import { useStore } from '../ui/store.ts';
+import { useOperation } from '../workspace/use-operation.ts';
+import { useWorkspace } from '../workspace/workspace.tsx';
+import { joinHuddle, useVisit } from './visit.ts';
+
+const CallBar = lazy(() => import('./bar.tsx'));
+
+const refreshOn = [Kind.huddleStarted, Kind.huddleJoined, Kind.huddleLeft, Kind.huddleEnded, Kind.memberAdded];
+
+/** For a channel's header. */
+export function HuddleButton({ channel }: { channel: ChannelView }): ReactNode {
+  const { me } = useWorkspace();
+  const visit = useVisit();
+  const current = useStore(visit);
+  const [huddle] = useOperation('huddles.list', { channel: channel.id }, { refreshOn }).data ?? [];
+  const isInIt = current?.channel === channel.id && current.trouble === undefined;
+  const join = (): void => joinHuddle(visit, channel.id, titleOf(channel, me));
+
+  if (isInIt)
+    return <IconButton icon={Headphones} label="Leave the huddle" variant="plain" onClick={() => visit.set(null)} />;
+  if (channel.archived) return null;
+  if (!huddle) return <IconButton icon={Headphones} label="Start a huddle" onClick={join} />;
+  const label = `Join the huddle with ${huddle.members.join(', ') || huddle.starter}`;
+  return (
+    <Button small variant="primary" icon={Headphones} aria-label={label} title={label} onClick={join}>
+      Join the huddle
+    </Button>
+  );
+}
+
+/** For a channel's line in the sidebar. */
+export function HuddleMark({ channel }: { channel: ChannelView }): ReactNode {
+  const huddles = useOperation('huddles.list', {}, { refreshOn }).data;
+  if (!huddles?.some((huddle) => huddle.channel === channel.id)) return null;
+  return <Headphones role="img" aria-label="huddle going on" aria-hidden={false} color="var(--good)" />;
+}
+
+/** It stands outside the routes, so that the call goes on wherever its person goes. */
+export function CurrentHuddle(): ReactNode {
+  const visit = useStore(useVisit());
+  if (!visit) return null;
+  return (
+    <Boundary key={visit.id} fallback={null}>
+      <CallBar visit={visit} />
+    </Boundary>
+  );
+}

@@ -1,0 +1,61 @@
+import { messageOf } from '../../protocol/errors.ts';
+import captureUrl from './capture.worklet.ts?worker&url';
+import { FRAME_SAMPLES, levelOf, OPUS, packed, SAMPLE_RATE } from './sound.ts';
+
+const ENCODING = { ...OPUS, bitrate: 32_000 };
+
+const TROUBLES: Record<string, string> = {
+  NotAllowedError: "The browser may not use the microphone. Allow it in this site's settings, beside the address.",
+  NotFoundError: 'No microphone was found. Connect one, and try again.',
+  NotReadableError: 'The microphone cannot be opened. Close any other program that uses it, and try again.',
+};
+
+/** Throws, in words for its person, if this browser cannot take part. */
+export async function openMicrophone(): Promise<MediaStreamTrack> {
+  if (!isSecureContext)
+    throw new Error(
+      'Browsers give the microphone only to HTTPS and localhost. Put the relay behind HTTPS, and run `wilco up --url https://…`.',
+    );
+  if (!('AudioEncoder' in window) || !(await AudioEncoder.isConfigSupported(ENCODING)).supported)
+    throw new Error('This browser cannot encode Opus with WebCodecs. Update it, or use Chrome or Edge.');
+  try {
+    const audio = { channelCount: 1, echoCancellation: true, noiseSuppression: true, autoGainControl: true };
+    return (await navigator.mediaDevices.getUserMedia({ audio })).getAudioTracks()[0] as MediaStreamTrack;
+  } catch (cause) {
+    throw new Error(TROUBLES[(cause as Error).name] ?? `The microphone failed: ${messageOf(cause)}`, { cause });
+  }
+}
+
+interface Listener {
+  onFrame(frame: Uint8Array<ArrayBuffer>, level: number): void;
+  onError(error: Error): void;
+}
+
+/** Encodes a track for as long as the context is open. Nothing is encoded while the track is disabled. */
+export async function capture(context: AudioContext, track: MediaStreamTrack, listener: Listener): Promise<void> {
+  await context.audioWorklet.addModule(captureUrl);
+  const tap = new AudioWorkletNode(context, 'capture', {
+    numberOfOutputs: 0,
+    channelCount: 1,
+    channelCountMode: 'explicit',
+  });
+  let [taken, sent, level] = [0, 0, 0];
+  const encoder = new AudioEncoder({
+    output: (chunk) => listener.onFrame(packed(chunk, sent++, level), level),
+    error: listener.onError,
+  });
+  encoder.configure(ENCODING);
+  tap.port.onmessage = ({ data }: MessageEvent<Float32Array<ArrayBuffer>>) => {
+    if (!track.enabled || encoder.state !== 'configured') return;
+    level = levelOf(data);
+    const timestamp = (taken++ * FRAME_SAMPLES * 1e6) / SAMPLE_RATE;
+    const audio = new AudioData({ ...OPUS, format: 'f32-planar', numberOfFrames: FRAME_SAMPLES, timestamp, data });
+    encoder.encode(audio);
+    audio.close();
+  };
+  context.addEventListener('statechange', () => {
+    if (context.state === 'closed' && encoder.state !== 'closed') encoder.close();
+  });
+  track.onended = () => listener.onError(new Error('The microphone was disconnected, or its permission withdrawn.'));
+  context.createMediaStreamSource(new MediaStream([track])).connect(tap);
+}

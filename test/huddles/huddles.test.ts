@@ -1,0 +1,272 @@
+import { beforeAll, describe, expect, test } from 'vitest';
+import * as templates from '../../src/protocol/templates.ts';
+import { Line } from '../../src/relay/huddles/line.ts';
+import { startRelay } from '../../src/relay/relay.ts';
+import { onBothEngines, postgresql, sqlite } from '../support/engines.ts';
+import { describeWith, postgres } from '../support/needs.ts';
+import { type Actor, relayOn } from '../support/relay.ts';
+import { testScope } from '../support/scope.ts';
+import { until } from '../support/until.ts';
+import { event, makeChannel, PRIVATE, say, sharedRelay, tagOf, Wire } from '../support/wire.ts';
+import { AudioWire, huddleKind, joined, startHuddle, untilNoHuddle } from './support.ts';
+
+const relay = sharedRelay(sqlite);
+let [ada, bo, cy]: Actor[] = [];
+let wire: Wire;
+
+beforeAll(async () => {
+  [ada, bo, cy] = [relay.ada, await relay.person('bo'), await relay.person('cy')];
+  wire = await Wire.as(relay.url, ada, relay.scope);
+});
+
+const join = (huddle: string, who: Actor, fields = {}) => joined(relay.url, huddle, who, fields);
+const withBo = () => [PRIVATE, ['p', bo.pubkey]];
+const listed = ({ wilco }: Actor, channel?: string) => wilco.call('huddles.list', { channel });
+
+/** ada's new channel, and a huddle there with her in it. */
+async function huddleIn(tags: string[][], fields = {}) {
+  const channel = await makeChannel(wire, ...tags);
+  const huddle = await startHuddle(ada, channel);
+  return { channel, huddle, first: await join(huddle, ada, fields) };
+}
+
+test('peers hear each other and not themselves, the channel is told, and the last to go ends it', async () => {
+  const { channel, huddle, first } = await huddleIn(withBo());
+  const second = await join(huddle, bo, { parent_channel_id: channel });
+  const peers = [ada, bo].map(({ pubkey }, peer_index) => ({ pubkey, peer_index, muted: false }));
+  expect(second.said[1]).toEqual({ type: 'joined', ...peers[1], peers });
+  first.socket.send(Buffer.from('from ada'));
+  second.socket.send(Buffer.from('from bo'));
+  await Promise.all([first.hears('from bo'), second.hears('from ada')]);
+
+  expect(await listed(bo, channel)).toMatchObject([{ id: huddle, channel, starter: 'ada', members: ['ada', 'bo'] }]);
+  expect((await listed(cy)).map(({ id }) => id)).not.toContain(huddle);
+  expect((await bo.wilco.call('channels.list', {})).map(({ id }) => id)).not.toContain(huddle);
+  await expect(startHuddle(bo, channel)).rejects.toMatchObject({ code: 'conflict' });
+  await expect(bo.wilco.publish(say(huddle, 'psst'))).rejects.toThrow('carries only audio');
+  await expect(bo.wilco.publish(huddleKind(48101, channel, huddle))).rejects.toThrow('relay-only kind');
+
+  first.socket.close();
+  expect(await second.next('left')).toMatchObject({ pubkey: ada.pubkey, peers: [peers[1]] });
+  expect([first.audio.map(String), second.audio.map(String)]).toEqual([['\x01from bo'], ['\x00from ada']]);
+  second.socket.terminate();
+  await untilNoHuddle(ada, channel);
+  const story = await wire.query({ kinds: [48100, 48101, 48102, 48103], '#h': [channel], after_seq: 0 });
+  expect(story.map((it) => [it.kind, tagOf(it, 'p'), JSON.parse(it.content).ephemeral_channel_id])).toEqual([
+    [48100, undefined, huddle],
+    [48101, ada.pubkey, huddle],
+    [48101, bo.pubkey, huddle],
+    [48102, ada.pubkey, huddle],
+    [48102, bo.pubkey, huddle],
+    [48103, bo.pubkey, huddle],
+  ]);
+  await expect(join(huddle, ada)).rejects.toThrow('the huddle has ended');
+});
+
+test('the relay passes on nothing of a muted peer, and tells the others', async () => {
+  const { huddle, first } = await huddleIn([]);
+  const second = await join(huddle, bo);
+  first.send({ type: 'mute', muted: true });
+  first.socket.send(Buffer.from('aside'));
+  first.send({ type: 'mute', muted: false });
+  first.socket.send(Buffer.from('aloud'));
+  await second.hears('aloud');
+  expect(second.audio).toHaveLength(1);
+  expect(second.said.filter(({ type }) => type === 'muted').map(({ muted }) => muted)).toEqual([true, false]);
+});
+
+test("Buzz's way: a stream made beforehand is the huddle's, and is archived when its starter ends it", async () => {
+  const [channel, stream] = [await makeChannel(wire), await makeChannel(wire, PRIVATE, ['ttl', '3600'])];
+  await expect(bo.wilco.publish(huddleKind(48100, channel, stream))).rejects.toThrow('that you made');
+  await expect(ada.wilco.publish(huddleKind(48100, channel, relay.general))).rejects.toThrow('a private stream');
+  await expect(ada.wilco.publish(event(48100, [['h', channel]], 'hi'))).rejects.toThrow('ephemeral_channel_id');
+  await wire.publish(huddleKind(48100, channel, stream));
+  const [first, second] = [
+    await join(stream, ada, { protocol_version: 3 }),
+    await join(stream, bo, { protocol_version: 3 }),
+  ];
+  await expect(join(stream, cy, { protocol_version: 2 })).rejects.toThrow('speaks protocol_version 3');
+  second.socket.send(Buffer.from('hi'));
+  expect(String(await first.hears('hi'))).toBe('\x01\x00hi');
+
+  await expect(bo.wilco.publish(huddleKind(48103, channel, stream))).rejects.toThrow('Only its starter');
+  await wire.publish(huddleKind(48103, channel, stream));
+  expect(await second.hungUp()).toBe('the huddle has ended');
+  expect(await bo.wilco.channel(stream)).toMatchObject({ archived: true, members: ['ada', 'bo'] });
+});
+
+test('a key that joins again takes over, and the huddle goes on', async () => {
+  const { channel, huddle, first } = await huddleIn([]);
+  const again = await join(huddle, ada);
+  expect(await first.hungUp()).toBe('you have joined this huddle elsewhere');
+  (await join(huddle, bo)).socket.send(Buffer.from('hi'));
+  await again.hears('hi');
+  expect(await listed(ada, channel)).toMatchObject([{ members: ['ada', 'bo'] }]);
+});
+
+describe('admission', () => {
+  test('needs both the huddle and its own channel', async () => {
+    const { channel, huddle } = await huddleIn(withBo());
+    await expect(join(huddle, cy)).rejects.toThrow('not a channel member');
+    await expect(join(huddle, cy, { parent_channel_id: relay.general })).rejects.toThrow('the huddle has ended');
+    await wire.publish(templates.addToChannel(huddle, cy.pubkey));
+    await expect(join(huddle, cy)).rejects.toThrow('not a channel member');
+    await wire.publish(templates.addToChannel(channel, cy.pubkey, 'guest'));
+    await expect(join(huddle, cy)).rejects.toThrow('only members can post');
+    await wire.publish(templates.addToChannel(huddle, bo.pubkey, 'guest'));
+    await expect(join(huddle, bo)).rejects.toThrow('only members can post');
+    await expect(join(huddle, relay.actor('stranger'))).rejects.toThrow('not a relay member');
+    expect(await listed(ada, channel)).toMatchObject([{ members: ['ada'] }]);
+  });
+
+  test('is decided at the moment of joining, and not when the socket opened', async () => {
+    const { channel, huddle } = await huddleIn(withBo());
+    const late = new AudioWire(relay.url, huddle);
+    await late.next('challenge');
+    await wire.publish(templates.removeFromChannel(channel, bo.pubkey));
+    expect(await late.signIn(bo)).toMatchObject({
+      code: 'restricted',
+      message: expect.stringContaining('not a channel member'),
+    });
+  });
+
+  test("takes only a signature of this socket's challenge, and no page of another site", async () => {
+    const { huddle, first } = await huddleIn([]);
+    const [replayed, hasty, garbled] = [1, 2, 3].map(() => new AudioWire(relay.url, huddle));
+    await Promise.all([replayed, hasty, garbled].map((it) => it.next('challenge')));
+    await replayed.signIn(bo, { challenge: first.said[0].challenge });
+    hasty.socket.send(Buffer.from('noise'));
+    garbled.socket.send('{');
+    expect(await replayed.hungUp()).toContain("the challenge is not this socket's");
+    expect(await hasty.hungUp()).toContain('send one auth frame');
+    expect(await garbled.hungUp()).toContain('malformed frame');
+    expect(await new AudioWire(relay.url, huddle, { origin: 'https://other.example' }).hungUp()).toContain('403');
+    expect(first.audio).toEqual([]);
+  });
+});
+
+describe('losing access ends the call', () => {
+  const edit = (changes) => (it) => templates.editChannel(it.channel, changes);
+  const removal = (it) => templates.removeFromChannel(it.channel, it.pubkey);
+
+  test.each([
+    ['removal from a private channel', 'private', removal, 'not a channel member'],
+    ['removal from an open channel', 'open', removal, 'channel access revoked'],
+    ['removal from the huddle', 'open', (it) => templates.removeFromChannel(it.huddle, it.pubkey), 'access revoked'],
+    ['removal from the workspace', 'open', (it) => templates.removeFromRelay(it.pubkey), 'not a relay member'],
+    ['becoming a guest', 'open', (it) => templates.addToChannel(it.channel, it.pubkey, 'guest'), 'only members'],
+    ['the channel going private', 'outside', edit({ visibility: 'private' }), 'not a channel member'],
+  ])('for one member, on %s', async (_, standing, change, why) => {
+    const dee = await relay.person(`dee-${crypto.randomUUID().slice(0, 8)}`);
+    const tags = { private: [PRIVATE, ['p', dee.pubkey]], open: [['p', dee.pubkey]], outside: [] }[standing];
+    const { channel, huddle, first } = await huddleIn([...tags, ['p', bo.pubkey]]);
+    const [second, loser] = [await join(huddle, bo), await join(huddle, dee)];
+    // It does not read that it is out, and so talks on.
+    loser.socket.pause();
+    await wire.publish(change({ channel, huddle, pubkey: dee.pubkey }));
+    loser.socket.send(Buffer.from('still here'));
+    first.socket.send(Buffer.from('secret'));
+    await second.hears('secret');
+    loser.socket.resume();
+    expect(await loser.hungUp()).toContain(why);
+    second.socket.send(Buffer.from('gone?'));
+    await first.hears('gone?');
+    expect([loser.audio.length, first.audio.length]).toEqual([0, 1]);
+    await until('two are left', async () => String((await listed(ada, channel))[0].members) === 'ada,bo');
+  });
+
+  test.each([
+    ['archived', edit({ archived: 'true' }), 'channel is archived'],
+    ['deleted', (it) => event(9008, [['h', it.channel]]), 'not a channel member'],
+  ])('for all, when the channel is %s', async (_, change, why) => {
+    const { channel, huddle, first } = await huddleIn([]);
+    const second = await join(huddle, bo);
+    await wire.publish(change({ channel }));
+    expect([await first.hungUp(), await second.hungUp()]).toEqual([
+      expect.stringContaining(why),
+      expect.stringContaining(why),
+    ]);
+    await until('it has ended', async () => (await wire.subscribe({ '#h': [huddle] })).refusal);
+  });
+});
+
+describe('bounds', () => {
+  test('a frame of 4,096 bytes passes, and a longer one ends the call', async () => {
+    const { huddle, first } = await huddleIn([]);
+    const second = await join(huddle, bo);
+    for (const bytes of [4096, 4097]) second.socket.send(Buffer.alloc(bytes));
+    expect(await second.hungUp()).toBe('a frame has at most 4096 bytes');
+    await first.next('left');
+    expect(first.audio.map(({ length }) => length)).toEqual([4097]);
+  });
+
+  test('of a burst, not all is passed on', async () => {
+    const { huddle, first } = await huddleIn([]);
+    const second = await join(huddle, bo);
+    for (let count = 0; count < 1000; count++) second.socket.send(Buffer.from('la'));
+    second.socket.close();
+    await first.next('left');
+    expect(first.audio.length).toBeGreaterThanOrEqual(100);
+    expect(first.audio.length).toBeLessThan(1000);
+  });
+
+  test('the rate is 100 frames a second, and a flood is refused', () => {
+    const line = new Line({});
+    const passed = (count: number, type, at: number) =>
+      Array.from({ length: count }, () => line.meter(type, 80, at)).filter(Boolean).length;
+    expect([passed(3000, 'audio', 0), passed(150, 'audio', 1000), passed(20, 'text', 1000)]).toEqual([100, 100, 20]);
+    expect(() => passed(1, 'text', 1999)).toThrow('more than 20 text frames');
+    expect(() => passed(3001, 'audio', 2000)).toThrow('more than 3000 audio frames');
+  });
+
+  test('a slow listener misses audio but no news, and is cut off in the end', () => {
+    const outcome = (bufferedAmount: number) => {
+      const did = [];
+      const send = (frame) => did.push(typeof frame === 'string' ? 'news' : 'audio');
+      const line = new Line({ OPEN: 1, readyState: 1, bufferedAmount, send, terminate: () => did.push('cut off') });
+      line.play(Buffer.from('la'));
+      line.tell({ type: 'challenge', challenge: '' });
+      return did;
+    };
+    expect([65_535, 65_536, 524_289].map(outcome)).toEqual([['audio', 'news'], ['news'], ['cut off']]);
+  });
+
+  test('the 26th is refused', async () => {
+    const { huddle } = await huddleIn([]);
+    const agents = await Promise.all(Array.from({ length: 25 }, (_, index) => relay.outsideAgent(`bot${index}`)));
+    const tries = await Promise.allSettled(agents.map((agent) => join(huddle, agent)));
+    expect(tries.flatMap((it) => it.reason?.message ?? [])).toEqual(['the huddle is full: it takes 25 at most']);
+  });
+});
+
+test('a huddle that nobody joins ends by itself', async () => {
+  const { ada, general } = await relayOn(sqlite, { timers: { pickup: 1 } });
+  await startHuddle(ada, general);
+  await untilNoHuddle(ada);
+});
+
+onBothEngines('a restart', (engine) => {
+  test('ends the huddles, and another can begin', async () => {
+    const { url, ada, general, restart } = await relayOn(engine);
+    const huddle = await startHuddle(ada, general);
+    await joined(url, huddle, ada);
+    await restart();
+    const ended = await (await Wire.as(url, ada)).query({ kinds: [48103] });
+    expect(ended.map(({ content }) => JSON.parse(content))).toEqual([{ ephemeral_channel_id: huddle }]);
+    await expect(joined(url, huddle, ada)).rejects.toThrow('the huddle has ended');
+    await joined(url, await startHuddle(ada, general), ada);
+  });
+});
+
+describeWith(postgres, 'two nodes', () => {
+  test('one carries the call, and access lost through the other ends it', async () => {
+    const { url, ada, general, options, person } = await relayOn(postgresql);
+    const other = await startRelay(options);
+    testScope.atEnd(() => other.close());
+    const [bo, huddle] = [await person('bo'), await startHuddle(ada, general)];
+    const call = await joined(url, huddle, bo);
+    await expect(joined(other.localUrl, huddle, ada)).rejects.toThrow('another node of the relay carries this huddle');
+    await (await Wire.as(other.localUrl, ada)).publish(templates.removeFromRelay(bo.pubkey));
+    expect(await call.hungUp()).toContain('not a relay member');
+  });
+});

@@ -1,0 +1,72 @@
+// A client of the audio socket that keeps all that comes.
+import WebSocket from 'ws';
+import type { Actor } from '../support/relay.ts';
+import { testScope } from '../support/scope.ts';
+import { until } from '../support/until.ts';
+import { event, type Signer } from '../support/wire.ts';
+
+export const huddleKind = (kind: number, channel: string, id: string = crypto.randomUUID()) =>
+  event(kind, [['h', channel]], JSON.stringify({ ephemeral_channel_id: id }));
+
+export async function startHuddle({ wilco }: Pick<Actor, 'wilco'>, channel: string) {
+  const id = crypto.randomUUID();
+  await wilco.publish(huddleKind(48100, channel, id));
+  return id;
+}
+
+export class AudioWire {
+  readonly socket: WebSocket;
+  readonly said = [];
+  readonly audio: Buffer[] = [];
+  readonly #relay: string;
+
+  constructor(url: string, huddle: string, options?: WebSocket.ClientOptions) {
+    this.#relay = url.replace(/^http/, 'ws');
+    this.socket = new WebSocket(`${this.#relay}/huddle/${huddle}/audio`, options);
+    this.socket.on('error', ({ message }) => this.said.push({ type: 'error', message }));
+    this.socket.on('message', (data: Buffer, isBinary) =>
+      isBinary ? this.audio.push(data) : this.said.push(JSON.parse(String(data))),
+    );
+    testScope.atEnd(() => this.socket.terminate());
+  }
+
+  next(...types: string[]) {
+    return until(`the relay says ${types}`, () => this.said.find(({ type }) => types.includes(type)));
+  }
+
+  send(frame: unknown) {
+    this.socket.send(JSON.stringify(frame));
+  }
+
+  /** Resolves with `joined` or `error`. */
+  async signIn({ key, authTag }: Signer, { challenge = undefined, ...fields } = {}) {
+    const tags = [
+      ['relay', this.#relay],
+      ['challenge', challenge ?? (await this.next('challenge')).challenge],
+      ...(authTag ? [authTag] : []),
+    ];
+    this.send({ type: 'auth', event: key.sign(event(22242, tags), Date.now()), ...fields });
+    return this.next('joined', 'error');
+  }
+
+  /** Resolves with the first frame that ends in this text. */
+  hears(text: string) {
+    return until(`"${text}" is heard`, () => this.audio.find((frame) => String(frame).endsWith(text)));
+  }
+
+  /** Resolves with why the relay hung up. */
+  async hungUp() {
+    await until('the socket is closed', () => this.socket.readyState === WebSocket.CLOSED);
+    return this.said.find(({ type }) => type === 'error')?.message;
+  }
+}
+
+export async function joined(url: string, huddle: string, signer: Signer, fields = {}) {
+  const wire = new AudioWire(url, huddle);
+  const { type, message } = await wire.signIn(signer, fields);
+  if (type === 'error') throw new Error(message);
+  return wire;
+}
+
+export const untilNoHuddle = ({ wilco }: Pick<Actor, 'wilco'>, channel?: string) =>
+  until('no huddle is going on', async () => (await wilco.call('huddles.list', { channel })).length === 0);

@@ -1,8 +1,9 @@
 import { Transport } from '../client/transport.ts';
+import type { AgentShell } from '../home/agent-shell.ts';
 import type { Home } from '../home/home.ts';
 import { HostLink } from '../home/host-link.ts';
 import { readHostTrouble } from '../home/host-trouble.ts';
-import { actingAgent, homeIdentity, isHostAlone, keyedIdentity } from '../home/identity.ts';
+import { homeIdentity, isHostAlone, keyedIdentity } from '../home/identity.ts';
 import { holderOf, type PartName } from '../home/lock.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { API_PATH, type Output } from '../protocol/operations.ts';
@@ -33,8 +34,7 @@ interface Asker {
   me(): Promise<Output<'me'>>;
 }
 
-function askerIn(home: Home): Asker {
-  const shell = actingAgent(home);
+function askerIn(home: Home, shell: AgentShell | undefined): Asker {
   if (shell)
     return { ...shell, url: shell.home.workspace().url, me: () => new HostLink(shell, PATIENCE).call('me', {}) };
   const asHost = isHostAlone(home);
@@ -45,8 +45,8 @@ function askerIn(home: Home): Asker {
 }
 
 /** What runs in a home, and what the relay says if it answers. */
-export async function readStatus(given: Home): Promise<Status> {
-  const { home, url, pubkey, name, source, asHost, me } = askerIn(given);
+export async function readStatus(given: Home, shell: AgentShell | undefined): Promise<Status> {
+  const { home, url, pubkey, name, source, asHost, me } = askerIn(given, shell);
   const kept = home.findWorkspace();
   const reply = await me().catch((error: unknown) => (error instanceof WilcoError ? error : Promise.reject(error)));
   const [answer, failure] = reply instanceof WilcoError ? [undefined, reply] : [reply, undefined];

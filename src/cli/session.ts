@@ -33,12 +33,17 @@ export function sessionOf(shell: AgentShell): Required<Session> {
   return { wilco: keyless(host), host };
 }
 
+/** The hosted agent or the chat that this command acts as, if any. */
+export function actingShell(home: Home): AgentShell | undefined {
+  const agent = actingAgent(home);
+  if (agent && namedChat !== undefined) throw notForAgents(agent, '--session');
+  return agent ?? actingChat(home);
+}
+
 /** Whoever runs this command. */
 export function openSession(): Session {
   const home = new Home();
-  const agent = actingAgent(home);
-  if (agent && namedChat !== undefined) throw notForAgents(agent, '--session');
-  const shell = agent ?? actingChat(home);
+  const shell = actingShell(home);
   return shell ? sessionOf(shell) : { wilco: connect(keyedIdentity(home)) };
 }
 

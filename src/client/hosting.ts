@@ -3,7 +3,7 @@ import type { DeliveryView } from '../protocol/delivery.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { hex64, jsonOf } from '../protocol/event.ts';
 import { handleSchema } from '../protocol/handles.ts';
-import { type AgentSettings, type Survey, settingsSchema, surveySchema } from '../protocol/hosting.ts';
+import { type Admission, type AgentSettings, type Survey, settingsSchema, surveySchema } from '../protocol/hosting.ts';
 import type { Output } from '../protocol/operations.ts';
 import type { AgentView } from '../protocol/shapes.ts';
 import { order, retry } from './control.ts';
@@ -52,6 +52,15 @@ export async function addAgent(
   return placeAgent(wilco, host, { changes: { name: handle.data, ...settings } });
 }
 
+/** Says whom a terminal chat answers, which is all of a chat that its owner sets from afar. */
+export async function admitToChat(
+  wilco: Wilco,
+  { pubkey, hosts }: AgentView,
+  terms: Omit<Admission, 'chat'>,
+): Promise<void> {
+  await order(wilco, hosts[0]?.pubkey ?? '', 'admit', JSON.stringify({ chat: pubkey, ...terms }));
+}
+
 /** What is left out stays as it is. */
 export function editAgent(wilco: Wilco, agent: AgentView, settings: Partial<AgentSettings>): Promise<AgentView> {
   const { name, pubkey, hosts } = agent;
@@ -66,10 +75,13 @@ export async function allowAlways(wilco: Wilco, ask: DeliveryView): Promise<Outp
     wilco.call('agents.get', { name: ask.to }),
     ...[ask.from, ask.origin].map((name) => wilco.call('members.get', { name })),
   ]);
-  // The host's list, since the relay's could name anyone, and this signs for all of it.
-  const { respondTo } = await settingsOf(wilco, agent.pubkey);
   const strangers = askers.filter(({ name, owner }) => (owner ?? name) !== agent.owner).map(({ pubkey }) => pubkey);
-  const listed = [...new Set([...(Array.isArray(respondTo) ? respondTo : []), ...strangers])];
-  if (respondTo !== 'anyone') await editAgent(wilco, agent, { respondTo: listed.length > 0 ? listed : 'owner' });
+  if (agent.type === 'chat') await admitToChat(wilco, agent, { whom: strangers, besides: true });
+  else {
+    // The host's list, since the relay's could name anyone, and this signs for all of it.
+    const { respondTo } = await settingsOf(wilco, agent.pubkey);
+    const listed = [...new Set([...(Array.isArray(respondTo) ? respondTo : []), ...strangers])];
+    if (respondTo !== 'anyone') await editAgent(wilco, agent, { respondTo: listed.length > 0 ? listed : 'owner' });
+  }
   return retry(wilco, ask.id);
 }

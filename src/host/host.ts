@@ -13,6 +13,7 @@ import { randomHex } from '../protocol/keys.ts';
 import { reportActivity } from './activity.ts';
 import { Chats } from './chats/chats.ts';
 import { Hooks } from './chats/hooks.ts';
+import { admit } from './chats/orders.ts';
 import { AwakeClock } from './clock.ts';
 import { Courier } from './courier.ts';
 import { Heartbeat, type HeartbeatParts } from './heartbeat.ts';
@@ -109,6 +110,8 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   const closing = new AbortController();
   const watch = { onProgress: (line: string): void => log.info(line), signal: closing.signal };
   const courier = new Courier({ link, outbox, loadAgent, clock, log });
+  const { timers, reoffer, autonomy } = settings;
+  const chats = new Chats({ home, owner, timers, reoffer, clock, log, onChange, relayTime });
   const scheduler = new Scheduler(
     {
       owner,
@@ -120,7 +123,10 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
       onChange,
       records: recordsIn(home, log),
       relayTime,
-      carryOutForHost: (command) => carryOutForHost(home, command, watch),
+      carryOutForHost: (command) =>
+        command.action === 'admit'
+          ? admit({ chats, heartbeat }, command.event.content)
+          : carryOutForHost(home, command, watch),
       idleMs: settings.idle,
       recovery: settings.recovery,
     },
@@ -130,8 +136,6 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     { turns: () => scheduler.activity(), send: (turns) => link.call('activity', () => ({ turns })), clock, log },
     closing.signal,
   );
-  const { timers, reoffer, autonomy } = settings;
-  const chats = new Chats({ home, owner, timers, reoffer, clock, log, onChange, relayTime });
   await chats.review();
   void chats.watch(timers.lease / 3, closing.signal);
   const report = (): Report => ({ ...scheduler.report(), chats: chats.report() });

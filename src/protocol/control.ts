@@ -18,8 +18,9 @@ export const agentActions = [
 /**
  * Their `p` tag names a host: `survey` asks which runtimes it has, `prepare` has it make a new agent's key, and `place`
  * brings the attestation for that.
+ * `admit` says whom one of its chats answers.
  */
-export const hostActions = ['survey', 'prepare', 'place'] as const;
+export const hostActions = ['survey', 'prepare', 'place', 'admit'] as const;
 
 export const actionSchema = z.enum([...agentActions, ...hostActions]);
 export type Action = z.infer<typeof actionSchema>;

@@ -31,3 +31,7 @@ export const settingsSchema = z.object({
   respondTo: respondToSchema,
 });
 export type AgentSettings = z.infer<typeof settingsSchema>;
+
+/** Whom a chat is to answer. With `besides`, a list adds to those whom it answers already. */
+export const admissionSchema = z.object({ chat: z.string(), whom: respondToSchema, besides: z.boolean() });
+export type Admission = z.infer<typeof admissionSchema>;

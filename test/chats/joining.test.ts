@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { allowAlways } from '../../src/client/hosting.ts';
 import { listChats } from '../../src/home/chats.ts';
 import { roomsListed } from '../../src/home/repository.ts';
 import { addEcho } from '../agents/puppet.ts';
@@ -108,10 +109,13 @@ describe('joining', () => {
     expect((await bo.client.channel('team')).members).toEqual(['bo', bos.name]);
 
     const ask = () => bo.client.send(room.id, `@${adas.name} may I?`);
-    expect((await ask()).deliveries).toMatchObject([{ state: 'declined', reason: 'not_allowed' }]);
-    await adas.wilco('join', '--respond-to', 'bo');
-    const { id } = await ask();
+    const { id, deliveries } = await ask();
+    expect(deliveries).toMatchObject([{ state: 'declined', reason: 'not_allowed' }]);
+    await allowAlways(ada.client, deliveries[0]);
     expect((await adas.wilco('recv')).messages).toMatchObject([{ purpose: 'fyi' }, { id, purpose: 'ask' }]);
+    expect(await ada.wilco('agents', 'edit', adas.name, '--respond-to', 'owner')).toMatchObject({ respondTo: 'owner' });
+    expect((await ask()).deliveries).toMatchObject([{ state: 'declined' }]);
+    expect((await adas.wilco('status')).me.name).toBe(adas.name);
   });
 
   test('by hand: one key is one chat, autonomy never falls, and a wrong id is an error', async () => {

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { checkHandle } from '../../client/hosting.ts';
+import { admitToChat, checkHandle } from '../../client/hosting.ts';
 import type { Wilco } from '../../client/wilco.ts';
 import { listAgents, readAgent } from '../../home/agents.ts';
 import { Home } from '../../home/home.ts';
@@ -114,10 +114,22 @@ function add(handle: string, options: AddOptions): Promise<void> {
   return isHostAlone(home) ? prepareHere(home, 'add', name, options, key) : addHere(home, name, options, key);
 }
 
+async function editChat(chat: AgentView, { respondTo, ...others }: AgentOptions): Promise<void> {
+  if (respondTo === undefined || Object.keys(others).length > 0)
+    throw refuse(
+      `${chat.name} is a terminal chat, and takes only --respond-to. See \`wilco join --help\` for the rest.`,
+    );
+  const wilco = connect();
+  await admitToChat(wilco, chat, { whom: await audience(connect, respondTo), besides: false });
+  show(await wilco.call('agents.get', { name: chat.pubkey }), ({ name }) => `Changed ${name}.`);
+}
+
 async function edit(handle: string, options: AgentOptions): Promise<void> {
   const home = new Home();
   if (isHostAlone(home)) return prepareHere(home, 'edit', newHandle(handle), options);
-  const { name, pubkey, hosts } = await connect().call('agents.get', { name: handle });
+  const agent = await connect().call('agents.get', { name: handle });
+  if (agent.type === 'chat') return editChat(agent, options);
+  const { name, pubkey, hosts } = agent;
   const before = readAgent(home, pubkey);
   const wilco = before ? connectAsOwnerOf(home) : connect();
   const changes = await changesOf(name, options, () => wilco);

@@ -3,6 +3,8 @@ import type { z } from 'zod';
 import type { ChatResults, chatOrderSchema, Joined } from '../../home/chat-messages.ts';
 import { repositoryOf, roomsOfRepository } from '../../home/repository.ts';
 import { WilcoError } from '../../protocol/errors.ts';
+import { jsonOf } from '../../protocol/event.ts';
+import { admissionSchema } from '../../protocol/hosting.ts';
 import type { Heartbeat } from '../heartbeat.ts';
 import { type Changes, changed, withKey } from './changes.ts';
 import type { Chat } from './chat.ts';
@@ -86,6 +88,17 @@ async function leave({ chats, heartbeat }: OrderParts, chat: Chat): Promise<Join
     (error: Error) => [`The relay will hear of it later: ${error.message}`],
   );
   return joined(chat, unheard);
+}
+
+/** The owner's signed command, from wherever their key is. */
+export async function admit(parts: OrderParts, content: string): Promise<void> {
+  const { chat: pubkey, whom, besides } = jsonOf(admissionSchema).parse(content);
+  const chat = parts.chats.get(pubkey);
+  if (!chat) throw new WilcoError('not_found', 'That chat has left. `wilco who` lists those that are present.');
+  const before = chat.record.respondTo;
+  if (besides && before === 'anyone') return;
+  const adds = besides && Array.isArray(before) && Array.isArray(whom);
+  await change(parts, chat, { respondTo: adds ? [...new Set([...before, ...whom])] : whom });
 }
 
 export async function obey(parts: OrderParts, order: Order): Promise<ChatResults[Order['type']]> {

@@ -17,7 +17,7 @@ export interface ReceiveParts {
   home: Home;
   log: Logger;
   link: Pick<RelayLink, 'as' | 'call'>;
-  heartbeat: Pick<Heartbeat, 'hurry' | 'caughtUp'>;
+  heartbeat: Pick<Heartbeat, 'exchange'>;
 }
 
 type Waiting = InternalOutput<'unread'>['waiting'][number];
@@ -61,10 +61,10 @@ export async function receive(parts: ReceiveParts, chat: Chat): Promise<Inbox> {
   const cause = fetched.findLast(({ purpose }) => purpose !== 'fyi');
   if (cause) chat.chain = { cause: cause.delivery, origin: cause.origin };
   if (waiting.length > 0 && !chat.record.everDelivered) chat.update({ everDelivered: true });
-  heartbeat.hurry();
   const [messages] = await Promise.all([
     Promise.all(fetched.map((it) => received(parts, chat, it))),
-    heartbeat.caughtUp(PATIENCE),
+    // If this heartbeat fails, the next one says what was fetched.
+    Promise.allSettled([heartbeat.exchange()]),
   ]);
 
   const { session, name, rooms } = chat.describe();

@@ -6,6 +6,8 @@ import { WEBP } from 'image-size/types/webp';
 
 const formats = { 'image/png': PNG, 'image/jpeg': JPG, 'image/gif': GIF, 'image/webp': WEBP };
 
+export const isImageType = (type: string): boolean => Object.hasOwn(formats, type);
+
 export interface Image {
   type: string;
   width: number;

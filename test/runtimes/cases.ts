@@ -1,4 +1,5 @@
 // What every real runtime must do. Each has one workspace, and its cases run in order on one process where they can.
+
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
@@ -6,13 +7,17 @@ import { beforeAll, expect, onTestFailed, test, vi } from 'vitest';
 import type { Delivery } from '../../src/client/index.ts';
 import type { PresetName } from '../../src/home/agents.ts';
 import { presets } from '../../src/host/presets.ts';
+import { receivedFolder } from '../../src/host/received.ts';
 import { harnessNames } from '../../src/protocol/chats.ts';
 import type { Machine } from '../support/machine.ts';
 import { describeWith, runtime } from '../support/needs.ts';
+import { png } from '../support/png.ts';
 import { type Env, familyOf, isAlive } from '../support/processes.ts';
 import { suiteScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { startWorkspace, threadOf } from '../support/workspace.ts';
+import { describeInBrowser } from '../web/support/browser.ts';
+import { pasteImage } from '../web/support/files.ts';
 import { chatsOf } from './desk.ts';
 import { type Reply, startModel, type ToolUse } from './model.ts';
 import { confined, writeFiles } from './settings.ts';
@@ -24,6 +29,8 @@ interface RealRuntime {
   /** The variables, and the files under HOME, that point it at the stand-in and turn its retries off. */
   settings(url: string): { env: Env; files?: Record<string, string> };
   write(path: string, content: string): ToolUse;
+  /** Left out if it has no tool that reads outside its directory. */
+  read?(path: string): ToolUse;
   /** A shell command that it asks permission for. */
   shell(command: string, workdir: string): ToolUse;
   /** Whether its shell tool takes `workdir`, which the owner must then be shown. */
@@ -109,6 +116,41 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
       const commands = spawnSync('ps', ['-ww', '-o', 'args=', '-p', family.join()], { encoding: 'utf8' }).stdout;
       expect(commands).toMatch(/wilco\.js mcp$/m);
       expect(await chatsOf(ada)).toEqual([]);
+    });
+  }
+
+  test('is shown an image, and reads another file with no approval', async () => {
+    const image = png(64, 48);
+    const given = [new File([image], 'shot.png'), new File(['the word is tamarind'], 'build.log')];
+    const files = await Promise.all(given.map((file) => ada.client.upload(file)));
+    const { id: root } = await ada.client.send('general', '', { files });
+    const folder = receivedFolder(ada.home, (await status()).pubkey, root);
+    const read = real.read?.(join(folder, files[1].sha256.slice(0, 16), 'build.log'));
+    model.play(read ?? { tool: /wilco_*download$/, input: { message: root } }, { text: 'Seen.' });
+    await expectAnswer((await ada.client.send('general', '@scout look', { replyTo: root })).id, 'Seen.');
+    expect(model.asked[0]).toContain(image.toString('base64'));
+    expect(model.asked[0]).not.toContain('tamarind');
+    expect(model.asked.at(-1)).toContain('tamarind');
+  });
+
+  if (preset === 'claude') {
+    describeInBrowser('from the web app', ({ signIn }) => {
+      test("an image pasted in Chromium is in the model's request", async () => {
+        model.play({ text: 'A gradient.' });
+        const page = await signIn(ada, '/dm/scout');
+        const box = page.getByRole('textbox', { name: /^Message/ });
+        await pasteImage(page, box, png(64, 48, 7));
+        await page.getByRole('button', { name: 'Remove image.png' }).waitFor();
+        await box.press('Enter');
+        const listed = () => ada.client.call('messages.list', { channel: '@scout' });
+        const [{ id, files }] = (await eventually('it is sent', listed, ({ messages }) => messages[0])).messages;
+        await expectAnswer(id, 'A gradient.');
+        const data = Buffer.from(await (await ada.client.download(files[0])).arrayBuffer()).toString('base64');
+        const { messages } = JSON.parse(model.asked[0].replace(/^\S+ /, ''));
+        expect(messages.flatMap(({ content }) => content)).toContainEqual(
+          expect.objectContaining({ type: 'image', source: { type: 'base64', media_type: 'image/png', data } }),
+        );
+      });
     });
   }
 

@@ -12,6 +12,7 @@ describeRuntime('claude', {
   model: { chosen: 'claude-haiku-4-5', asked: 'claude-haiku-4-5' },
   settings: (url) => ({ env: claudeVariables(url) }),
   write: (file_path, content) => ({ tool: /^Write$/, input: { file_path, content } }),
+  read: (file_path) => ({ tool: /^Read$/, input: { file_path } }),
   shell: (command) => ({ tool: /^Bash$/, input: { command } }),
 });
 

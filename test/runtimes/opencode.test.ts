@@ -20,5 +20,6 @@ describeRuntime('opencode', {
   }),
   write: (filePath, content) => ({ tool: /^write$/, input: { filePath, content } }),
   hasWorkdir: true,
+  read: (filePath) => ({ tool: /^read$/, input: { filePath } }),
   shell: (command, workdir) => ({ tool: /^bash$/, input: { command, workdir, description: 'Tidies up' } }),
 });

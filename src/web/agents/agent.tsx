@@ -4,6 +4,7 @@ import { Link } from 'wouter';
 import { audienceOf, usageOf } from '../../protocol/agent-words.ts';
 import { normalizeHandle } from '../../protocol/handles.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
+import { AgentMemory } from '../memory/memory.tsx';
 import { paths } from '../paths.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { Page } from '../ui/page.tsx';
@@ -77,6 +78,7 @@ function Details({ agent }: { agent: AgentView }): ReactNode {
             ))
         }
       </Loaded>
+      <AgentMemory agent={agent} />
       {useIsMyHosted(agent) && <Logs key={name} agent={agent} />}
     </div>
   );

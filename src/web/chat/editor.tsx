@@ -28,7 +28,8 @@ export function Editor({ post, onDone }: { post: Post; onDone: () => void }): Re
   }
   const save = useAction(
     async () => {
-      if (text.trim() === '') throw new Error('A message cannot be empty. Delete it from its menu instead.');
+      if (text.trim() === '' && post.files.length === 0)
+        throw new Error('A message cannot be empty. Delete it from its menu instead.');
       if (text !== post.text) for (const warning of (await wilco.edit(post.id, text)).warnings) toastError(warning);
       close();
     },

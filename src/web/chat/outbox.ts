@@ -1,7 +1,9 @@
 // Messages that are shown at once, and stay until the relay has them or their writer gives up.
+
 import { useEffect } from 'react';
 import type { Wilco } from '../../client/wilco.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
+import type { Attachment } from '../../protocol/files.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { readWriteKey } from '../../protocol/message-tags.ts';
 import { SECOND } from '../../protocol/time.ts';
@@ -13,6 +15,7 @@ export interface Outgoing extends Place {
   text: string;
   /** Ask nobody who is not mentioned. */
   aside: boolean;
+  files?: Attachment[];
 }
 
 export interface Pending extends Outgoing {
@@ -38,11 +41,11 @@ export const discard = (key: string): void => outbox.set(outbox.get().filter((it
 /** One at a time, so that they arrive in the order in which they were written. */
 let queue = Promise.resolve();
 
-export function transmit(wilco: Wilco, { key, channel, thread, text, aside }: Pending): void {
+export function transmit(wilco: Wilco, { key, channel, thread, text, aside, files }: Pending): void {
   update(key, { failure: undefined });
   queue = queue.then(async () => {
     try {
-      update(key, { id: (await wilco.send(channel, text, { key, aside, replyTo: thread })).id });
+      update(key, { id: (await wilco.send(channel, text, { key, aside, files, replyTo: thread })).id });
     } catch (error) {
       const isPassing = error instanceof WilcoError && error.code === 'network_error';
       update(key, { failure: { message: messageOf(error), isPassing } });

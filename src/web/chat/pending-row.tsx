@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { MemberAvatar } from '../channels/naming.tsx';
+import { Attachments } from '../files/attachments.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 import { Button } from '../ui/button.tsx';
 import { CopyButton } from '../ui/copy.tsx';
@@ -22,6 +23,7 @@ export function PendingRow({ pending, follows }: { pending: Pending; follows: bo
       <div className="grow">
         {!follows && <Byline name={me.name} />}
         <Markdown text={text} />
+        <Attachments files={pending.files} />
         {failure && (
           <div className="callout" data-tone={failure.isPassing ? 'warn' : 'bad'} role="alert">
             <span className="reason">

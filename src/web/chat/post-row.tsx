@@ -4,6 +4,7 @@ import type { Post } from '../../protocol/posts.ts';
 import { MemberAvatar } from '../channels/naming.tsx';
 import { DeliveryLines } from '../deliveries/lines.tsx';
 import { Notice } from '../deliveries/notice.tsx';
+import { Attachments } from '../files/attachments.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 import { runShortcut } from '../ui/keys.ts';
 import { formatMoment } from '../ui/time.ts';
@@ -78,6 +79,7 @@ export const PostRow = memo(function PostRow(props: Props): ReactNode {
         )}
         {isEditing ? <Editor post={post} onDone={() => onEdit(null)} /> : <Markdown text={post.text} />}
         {post.edited && !isEditing && <span className="edited">edited</span>}
+        <Attachments files={post.files} />
         <Reactions post={post} />
         <DeliveryLines message={post} />
         {post.answers

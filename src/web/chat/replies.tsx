@@ -1,9 +1,11 @@
 // What a channel shows of a thread, under its root.
+
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import type { Post } from '../../protocol/posts.ts';
 import type { MessageView } from '../../protocol/shapes.ts';
 import { MemberAvatar } from '../channels/naming.tsx';
+import { Attachments } from '../files/attachments.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
@@ -34,6 +36,7 @@ export function Answer({ answer, isElsewhere }: { answer: MessageView; isElsewhe
           {isUnfolded ? 'Fold the answer' : 'Show the whole answer'}
         </Button>
       )}
+      <Attachments files={answer.files} />
     </div>
   );
 }

@@ -6,6 +6,9 @@ import { limits } from '../../protocol/limits.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import type { Outgoing } from '../chat/outbox.ts';
 import type { Place } from '../chat/timeline.ts';
+import { AttachButton, DropZone, RefusedFiles, StagedFiles } from '../files/attaching.tsx';
+import { useTray } from '../files/tray.ts';
+import { useSending } from '../files/use-sending.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { isTouch } from '../ui/keys.ts';
 import { InlineError } from '../ui/states.tsx';
@@ -43,12 +46,18 @@ export function Composer({ place, channel, label, onSend, onEditLast }: Props): 
   );
   const forecast = enabled ? data : undefined;
 
-  function submit(): void {
-    // Of one that is too long, the forecast says so already.
-    if (text.trim() === '' || text.length > limits.contentBytes) return;
-    onSend({ ...place, text: text.replace(/^\s*\n/, '').trimEnd(), aside });
+  const tray = useTray(place);
+  const sending = useSending(tray, (files) => {
+    onSend({ ...place, text: text.replace(/^\s*\n/, '').trimEnd(), aside, files });
     setText('');
     setAside(false);
+  });
+  const isEmpty = text.trim() === '' && !sending.hasFiles;
+
+  function submit(): void {
+    // Of one that is too long, the forecast says so already.
+    if (isEmpty || text.length > limits.contentBytes) return;
+    sending.submit();
     box.current?.focus();
   }
   function beginMention(): void {
@@ -63,8 +72,11 @@ export function Composer({ place, channel, label, onSend, onEditLast }: Props): 
       <div className="warnings" role="status">
         {forecast && <Warnings forecast={forecast} />}
         {enabled && error instanceof WilcoError && !error.retryable && <InlineError error={error} />}
+        <RefusedFiles tray={tray} />
       </div>
+      <DropZone tray={tray} />
       <div className="compose-box">
+        <StagedFiles tray={tray} />
         <TextBox
           ref={box}
           label={label}
@@ -76,16 +88,18 @@ export function Composer({ place, channel, label, onSend, onEditLast }: Props): 
           onEscape={place.thread ? undefined : toPosts}
         />
         <div className="compose-bar">
+          <AttachButton tray={tray} />
           <IconButton small icon={AtSign} label="Mention someone" onClick={beginMention} />
           <div className="recipients grow">
             {forecast && <Recipients forecast={forecast} onLeaveOut={() => setAside(true)} />}
+            {sending.hindrance && <span className="muted">{sending.hindrance}</span>}
             {aside && (
               <Button small variant="quiet" onClick={() => setAside(false)}>
                 Asks only whom you mention. Undo
               </Button>
             )}
           </div>
-          <IconButton small variant={text.trim() ? 'primary' : 'quiet'} icon={ArrowUp} label="Send" onClick={submit} />
+          <IconButton small variant={isEmpty ? 'quiet' : 'primary'} icon={ArrowUp} label="Send" onClick={submit} />
         </div>
       </div>
     </div>

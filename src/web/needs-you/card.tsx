@@ -5,6 +5,7 @@ import type { DeliveryView } from '../../protocol/delivery.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { Quoted } from '../../protocol/overview.ts';
 import { formatSpan, SECOND } from '../../protocol/time.ts';
+import { Attachments } from '../files/attachments.tsx';
 import { paths } from '../paths.ts';
 import { InlineError } from '../ui/states.tsx';
 import type { Tone } from '../ui/status.tsx';
@@ -66,6 +67,7 @@ export function WholeQuote({ ask }: { ask: Quoted }): ReactNode {
   return (
     <>
       <Quote whole delivery={ask} text={data?.text ?? ask.text} />
+      <Attachments files={data?.files} />
       <InlineError error={error} />
     </>
   );

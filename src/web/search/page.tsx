@@ -40,7 +40,7 @@ function Hit({ message, query }: { message: MessageView; query: string }): React
       <MemberAvatar name={message.from} />
       <span className="grow">
         <b>{message.from}</b> <span className="muted small-text">{where.filter(Boolean).join(' · ')}</span>
-        <Excerpt text={message.text} query={query} />
+        <Excerpt text={[message.text, ...message.files.map(({ name }) => name)].join(' ')} query={query} />
       </span>
     </Link>
   );

@@ -1,0 +1,98 @@
+// A message's files: images in place, and anything else to download.
+import './files.css';
+import { Download, FileIcon, LoaderCircle } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { type Attachment, formatSize } from '../../protocol/files.ts';
+import { isImageType } from '../../protocol/images.ts';
+import { Button } from '../ui/button.tsx';
+import { Dialog } from '../ui/dialog.tsx';
+import { closeDialog, showDialog } from '../ui/dialogs.tsx';
+import { useAction } from '../ui/use-action.ts';
+import { useSession } from '../workspace/session.ts';
+import { save, useAddress, useBytes } from './bytes.ts';
+
+interface Props {
+  file: Attachment;
+}
+
+/** A larger image is fetched only when it is asked for. */
+const SHOWN_BYTES = 10 * 2 ** 20;
+const FRAME = { width: 400, height: 260, least: 48 };
+
+/** Known before the image is, so that no row jumps when it comes. */
+function frameOf({ dim = '4000x3000' }: Attachment): { width: number; aspectRatio: number } {
+  const [width = 1, height = 1] = dim.split('x').map(Number);
+  const scale = Math.min(1, FRAME.width / width, FRAME.height / height);
+  const fitted = (side: number): number => Math.max(FRAME.least, side * scale);
+  return { width: fitted(width), aspectRatio: fitted(width) / fitted(height) };
+}
+
+function Card({ file, note }: Props & { note?: string }): ReactNode {
+  const { wilco } = useSession();
+  const { run, busy } = useAction(() => save(wilco, file));
+  return (
+    <button type="button" className="file-card" title={file.name} aria-disabled={busy} onClick={() => busy || run()}>
+      <span className="file-face">
+        <FileIcon />
+      </span>
+      <span className="file-words">
+        <span className="visually-hidden">Download </span>
+        <b className="truncate">{file.name}</b>
+        <span className="muted truncate">
+          {busy ? 'Downloading…' : [formatSize(file.size), note].filter(Boolean).join(' · ')}
+        </span>
+      </span>
+      {busy ? <LoaderCircle className="muted" /> : <Download className="muted" />}
+    </button>
+  );
+}
+
+function Viewer({ file }: Props): ReactNode {
+  const { wilco } = useSession();
+  const address = useAddress(useBytes(file).data, file.type);
+  return (
+    <Dialog wide title={file.name} onClose={closeDialog}>
+      {address && <img className="file-whole" src={address} alt={file.name} />}
+      <div className="row">
+        <span className="grow muted">
+          {[file.dim?.replace('x', ' × '), formatSize(file.size)].filter(Boolean).join(' · ')}
+        </span>
+        <Button icon={Download} onClick={() => save(wilco, file)}>
+          Download
+        </Button>
+      </div>
+    </Dialog>
+  );
+}
+
+function Picture({ file }: Props): ReactNode {
+  const { data, error } = useBytes(file);
+  const address = useAddress(data, file.type);
+  const [isBroken, setBroken] = useState(false);
+  if (error || isBroken) return <Card file={file} note={error ? 'could not be loaded' : 'cannot be shown'} />;
+  return (
+    <button
+      type="button"
+      className="file-picture"
+      style={frameOf(file)}
+      aria-label={`View ${file.name}`}
+      onClick={() => showDialog(<Viewer file={file} />)}
+    >
+      {address && <img src={address} alt={file.name} onError={() => setBroken(true)} />}
+    </button>
+  );
+}
+
+export function Attachments({ files = [] }: { files?: Attachment[] }): ReactNode {
+  if (files.length === 0) return null;
+  const distinct = new Map(files.map((file) => [file.sha256 + file.name, file]));
+  return (
+    <ul className="files" aria-label="Files">
+      {[...distinct].map(([key, file]) => (
+        <li key={key}>
+          {isImageType(file.type) && file.size <= SHOWN_BYTES ? <Picture file={file} /> : <Card file={file} />}
+        </li>
+      ))}
+    </ul>
+  );
+}

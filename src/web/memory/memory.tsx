@@ -1,0 +1,92 @@
+// An agent's memory, for its owner. It is decrypted here, in the browser.
+import './memory.css';
+import { useQuery } from '@tanstack/react-query';
+import { Pencil, Plus, Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Kind } from '../../protocol/kinds.ts';
+import { CORE, type MemoryEntry } from '../../protocol/memory.ts';
+import type { AgentView } from '../../protocol/shapes.ts';
+import { Button, IconButton } from '../ui/button.tsx';
+import { Confirm } from '../ui/dialog.tsx';
+import { closeDialog, showDialog } from '../ui/dialogs.tsx';
+import { Fold } from '../ui/fold.tsx';
+import { Loaded } from '../ui/states.tsx';
+import { formatMoment } from '../ui/time.ts';
+import { Verbatim } from '../ui/verbatim.tsx';
+import { useSession } from '../workspace/session.ts';
+import { useWorkspace } from '../workspace/workspace.tsx';
+import { EntryDialog } from './entry-dialog.tsx';
+
+interface Props {
+  agent: AgentView;
+}
+
+const isShort = (value: string): boolean => value.length <= 600 && value.split('\n').length <= 8;
+
+function Entry({ agent, entry }: Props & { entry: MemoryEntry }): ReactNode {
+  const memory = useSession().wilco.memory(agent.pubkey);
+  const { slug, value, at, by } = entry;
+  const edit = (): void => showDialog(<EntryDialog memory={memory} entry={entry} />);
+  const confirmRemoval = (): void =>
+    showDialog(
+      <Confirm title={`Remove ${slug}?`} verb="Remove" onConfirm={() => memory.remove(slug)} onClose={closeDialog}>
+        It is erased for good. A session of {agent.name} that has read it still knows it.
+      </Confirm>,
+    );
+  const text = <Verbatim>{value}</Verbatim>;
+  return (
+    <li>
+      <div className="grow stack tight">
+        <div className="row">
+          <div className="grow">
+            <b className="slug">{slug}</b>{' '}
+            <span className="muted small-text">
+              by {by === 'owner' ? 'you' : agent.name}, {formatMoment(at)}
+            </span>
+          </div>
+          {agent.type !== 'outside' && <IconButton small icon={Pencil} label={`Edit ${slug}`} onClick={edit} />}
+          <IconButton small icon={Trash2} label={`Remove ${slug}`} onClick={confirmRemoval} />
+        </div>
+        {isShort(value) ? text : <Fold summary={value.slice(0, 200)}>{text}</Fold>}
+      </div>
+    </li>
+  );
+}
+
+function Entries({ agent }: Props): ReactNode {
+  const memory = useSession().wilco.memory(agent.pubkey);
+  const query = useQuery({
+    queryKey: ['memory', agent.pubkey],
+    queryFn: () => memory.list(),
+    meta: { refreshOn: [Kind.memory, Kind.deletion] },
+  });
+  const hasCore = query.data?.some(({ slug }) => slug === CORE);
+  const add = (): void => showDialog(<EntryDialog memory={memory} entry={hasCore ? '' : CORE} />);
+  return (
+    <section className="memory stack tight" aria-label="Memory">
+      <div className="row">
+        <h2 className="grow">Memory</h2>
+        {agent.type !== 'outside' && (
+          <Button small icon={Plus} onClick={add}>
+            Add
+          </Button>
+        )}
+      </div>
+      <p className="muted small-text">
+        Only you and {agent.name} can read it.{agent.type !== 'outside' && ' It is used only in work that you began.'}
+      </p>
+      <Loaded query={query} empty={<p className="muted">Nothing is remembered yet.</p>}>
+        {(entries) => (
+          <ul className="list">
+            {entries.map((entry) => (
+              <Entry key={entry.slug} agent={agent} entry={entry} />
+            ))}
+          </ul>
+        )}
+      </Loaded>
+    </section>
+  );
+}
+
+export const AgentMemory = ({ agent }: Props): ReactNode =>
+  useWorkspace().me.name === agent.owner && <Entries agent={agent} />;

@@ -21,7 +21,7 @@ test.each([
   [['sned', 'general', 'hi'], /Did you mean send\?/],
   [['agents', 'list'], /Unknown command 'list'\. Did you mean \w+\? See `wilco agents --help`/],
   [['agents'], /command is missing.*wilco agents --help/],
-  [['send', 'general'], /argument 'text'.*wilco send --help/],
+  [['send', 'general'], /text is missing.*--file/],
   [['send', 'general', 'hi', '--witin', '5s'], /Did you mean --within\?/],
   [['send', 'general', '- a list'], /Put -- before/],
   [['send', 'genral', 'hi'], /genral.*general/],

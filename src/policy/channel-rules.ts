@@ -154,8 +154,10 @@ export function judgeInChannel(directory: Directory, actor: Member, act: Channel
       : new Refusal('invalid', 'channel not found');
   }
   if (channel.type === 'dm' && breaksDmRule(actor, Object.keys(channel.members))) return dmRule();
-  // Text there would be out of sight, and out of reach of the rules of the channel in which the huddle is held.
-  if (channel.huddle && act.type !== 'addMember' && act.type !== 'removeMember')
+  // Text there would escape the rules of the huddle's channel. Any event can carry some, and an agent's owner may not
+  // be in a stream that the relay made, so that one takes no write at all.
+  const changesMembers = act.type === 'addMember' || act.type === 'removeMember';
+  if (channel.huddle && (channel.huddle.isBare || !changesMembers))
     return new Refusal('invalid', "a huddle's stream carries only audio", 'Write in its channel.');
   const reopens = act.type === 'editChannel' && act.fields.includes('archived');
   if (channel.archived && !reopens && act.type !== 'deleteChannel')

@@ -8,7 +8,7 @@ import { type Actor, relayOn } from '../support/relay.ts';
 import { testScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { event, makeChannel, PRIVATE, say, sharedRelay, tagOf, Wire } from '../support/wire.ts';
-import { AudioWire, huddleKind, joined, startHuddle, untilNoHuddle } from './support.ts';
+import { AudioWire, huddleKind, joined, makeStream, startHuddle, untilNoHuddle } from './support.ts';
 
 const relay = sharedRelay(sqlite);
 let [ada, bo, cy]: Actor[] = [];
@@ -24,10 +24,10 @@ const withBo = () => [PRIVATE, ['p', bo.pubkey]];
 const listed = ({ wilco }: Actor, channel?: string) => wilco.call('huddles.list', { channel });
 
 /** ada's new channel, and a huddle there with her in it. */
-async function huddleIn(tags: string[][], fields = {}) {
+async function huddleIn(tags: string[][], stream?: string) {
   const channel = await makeChannel(wire, ...tags);
-  const huddle = await startHuddle(ada, channel);
-  return { channel, huddle, first: await join(huddle, ada, fields) };
+  const huddle = await startHuddle(ada, channel, stream);
+  return { channel, huddle, first: await join(huddle, ada) };
 }
 
 test('peers hear each other and not themselves, the channel is told, and the last to go ends it', async () => {
@@ -43,7 +43,8 @@ test('peers hear each other and not themselves, the channel is told, and the las
   expect((await listed(cy)).map(({ id }) => id)).not.toContain(huddle);
   expect((await bo.wilco.call('channels.list', {})).map(({ id }) => id)).not.toContain(huddle);
   await expect(startHuddle(bo, channel)).rejects.toMatchObject({ code: 'conflict' });
-  await expect(bo.wilco.publish(say(huddle, 'psst'))).rejects.toThrow('carries only audio');
+  for (const write of [say(huddle, 'psst'), templates.addToChannel(huddle, cy.pubkey)])
+    await expect(bo.wilco.publish(write)).rejects.toThrow('carries only audio');
   await expect(bo.wilco.publish(huddleKind(48101, channel, huddle))).rejects.toThrow('relay-only kind');
 
   first.socket.close();
@@ -76,7 +77,7 @@ test('the relay passes on nothing of a muted peer, and tells the others', async 
 });
 
 test("Buzz's way: a stream made beforehand is the huddle's, and is archived when its starter ends it", async () => {
-  const [channel, stream] = [await makeChannel(wire), await makeChannel(wire, PRIVATE, ['ttl', '3600'])];
+  const [channel, stream] = [await makeChannel(wire), await makeStream(wire)];
   await expect(bo.wilco.publish(huddleKind(48100, channel, stream))).rejects.toThrow('that you made');
   await expect(ada.wilco.publish(huddleKind(48100, channel, relay.general))).rejects.toThrow('a private stream');
   await expect(ada.wilco.publish(event(48100, [['h', channel]], 'hi'))).rejects.toThrow('ephemeral_channel_id');
@@ -89,6 +90,7 @@ test("Buzz's way: a stream made beforehand is the huddle's, and is archived when
   second.socket.send(Buffer.from('hi'));
   expect(String(await first.hears('hi'))).toBe('\x01\x00hi');
 
+  await expect(bo.wilco.publish(say(stream, 'psst'))).rejects.toThrow('carries only audio');
   await expect(bo.wilco.publish(huddleKind(48103, channel, stream))).rejects.toThrow('Only its starter');
   await wire.publish(huddleKind(48103, channel, stream));
   expect(await second.hungUp()).toBe('the huddle has ended');
@@ -106,7 +108,7 @@ test('a key that joins again takes over, and the huddle goes on', async () => {
 
 describe('admission', () => {
   test('needs both the huddle and its own channel', async () => {
-    const { channel, huddle } = await huddleIn(withBo());
+    const { channel, huddle } = await huddleIn(withBo(), await makeStream(wire));
     await expect(join(huddle, cy)).rejects.toThrow('not a channel member');
     await expect(join(huddle, cy, { parent_channel_id: relay.general })).rejects.toThrow('the huddle has ended');
     await wire.publish(templates.addToChannel(huddle, cy.pubkey));
@@ -159,7 +161,7 @@ describe('losing access ends the call', () => {
   ])('for one member, on %s', async (_, standing, change, why) => {
     const dee = await relay.person(`dee-${crypto.randomUUID().slice(0, 8)}`);
     const tags = { private: [PRIVATE, ['p', dee.pubkey]], open: [['p', dee.pubkey]], outside: [] }[standing];
-    const { channel, huddle, first } = await huddleIn([...tags, ['p', bo.pubkey]]);
+    const { channel, huddle, first } = await huddleIn([...tags, ['p', bo.pubkey]], await makeStream(wire));
     const [second, loser] = [await join(huddle, bo), await join(huddle, dee)];
     // It does not read that it is out, and so talks on.
     loser.socket.pause();

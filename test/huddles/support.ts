@@ -3,13 +3,15 @@ import WebSocket from 'ws';
 import type { Actor } from '../support/relay.ts';
 import { testScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
-import { event, type Signer } from '../support/wire.ts';
+import { event, makeChannel, PRIVATE, type Signer, type Wire } from '../support/wire.ts';
 
 export const huddleKind = (kind: number, channel: string, id: string = crypto.randomUUID()) =>
   event(kind, [['h', channel]], JSON.stringify({ ephemeral_channel_id: id }));
 
-export async function startHuddle({ wilco }: Pick<Actor, 'wilco'>, channel: string) {
-  const id = crypto.randomUUID();
+/** As Buzz's clients do before they start a huddle. */
+export const makeStream = (wire: Wire) => makeChannel(wire, PRIVATE, ['ttl', '3600']);
+
+export async function startHuddle({ wilco }: Pick<Actor, 'wilco'>, channel: string, id: string = crypto.randomUUID()) {
   await wilco.publish(huddleKind(48100, channel, id));
   return id;
 }

@@ -7,7 +7,7 @@ import { Directory } from '../../src/protocol/directory.ts';
 import { fileTags } from '../../src/protocol/files.ts';
 import { addToChannel } from '../../src/protocol/templates.ts';
 import { saveWorkflow } from '../../src/protocol/workflows.ts';
-import { AudioWire, huddleKind, startHuddle } from '../huddles/support.ts';
+import { AudioWire, huddleKind, makeStream, startHuddle } from '../huddles/support.ts';
 import { sqlite } from '../support/engines.ts';
 import type { Actor } from '../support/relay.ts';
 import { event, makeChannel, openDm, post, replyTag, say, sharedRelay, signed, Wire } from '../support/wire.ts';
@@ -145,7 +145,7 @@ describe.each(['person', 'agent'])('%s', (who) => {
     test("joining another's huddle, even as a member of its stream", async () => {
       const { actor, channel, others } = scenes.get(who + place);
       const [starter] = others;
-      const huddle = await startHuddle(starter, channel);
+      const huddle = await startHuddle(starter, channel, await makeStream(wires.get(starter)));
       const attempt = async () => (await new AudioWire(relay.url, huddle).signIn(actor)).message ?? null;
       const uninvited = await attempt();
       await starter.wilco.publish(addToChannel(huddle, actor.pubkey));

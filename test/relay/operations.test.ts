@@ -4,6 +4,7 @@ import { command } from '../../src/protocol/control.ts';
 import { parseLink } from '../../src/protocol/links.ts';
 import { operations } from '../../src/protocol/operations.ts';
 import * as templates from '../../src/protocol/templates.ts';
+import { startHuddle } from '../huddles/support.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { handHost } from '../support/hand-host.ts';
 import { post, say, sharedRelay } from '../support/wire.ts';
@@ -62,6 +63,8 @@ onBothEngines('the table of operations', (engine) => {
     expect(await call('approvals.list')).toHaveLength(1);
     await call('approvals.get', request);
     await call('hosts.list');
+    await startHuddle(ada, channel);
+    expect(await call('huddles.list')).toHaveLength(1);
     const files = { repo: 'api', paths: ['src/**'] };
     for (const name of ['claim', 'list', 'check', 'release']) await call(`leases.${name}`, files);
     const [declined] = (await bo.wilco.send(channel, '@careful me too')).deliveries;

@@ -85,7 +85,7 @@ describeInBrowser('the page of agents', ({ signIn }) => {
     await expectAccessible(page);
 
     await page.goto('/agents/scout');
-    await untilText(page.getByRole('main'), '1 answer: half within');
+    await untilText(page.getByRole('main'), '1 answer, in');
     await page.getByRole('img', { name: /^working .*, idle .*, down / }).waitFor();
     await page.getByRole('button', { name: 'Show logs' }).click();
     await untilText(page.getByRole('region', { name: 'Logs' }), 'warming up');

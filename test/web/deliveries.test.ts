@@ -21,6 +21,8 @@ describeInBrowser('deliveries', ({ signIn }) => {
     const page = await signIn(ada, `${await general()}/${id}`);
     const line = lineOf(page, id, 'fizz');
     await untilText(line, 'fizz held: its owner has stopped it');
+    await untilText(messageRow(page, notice.id), /has stopped it\.\s+From a terminal$/);
+    await page.getByText('From a terminal').click();
     await untilText(messageRow(page, notice.id), 'To mend it');
     await expectAccessible(page);
 

@@ -46,7 +46,7 @@ function Details({ agent }: { agent: AgentView }): ReactNode {
   const { name, lastError } = agent;
   return (
     <div className="agent-details stack">
-      <div className="row">
+      <div className="row portrait">
         <Avatar name={name} agent size={40} />
         <div className="grow">
           <div className="row">
@@ -87,7 +87,7 @@ function Details({ agent }: { agent: AgentView }): ReactNode {
 export function AgentPage({ name }: { name: string }): ReactNode {
   const agent = useWorkspace().agents.find((it) => it.name === normalizeHandle(name));
   const all = (
-    <Link className="button quiet" href={paths.agents}>
+    <Link className="button" href={paths.agents}>
       All agents
     </Link>
   );
@@ -100,13 +100,12 @@ export function AgentPage({ name }: { name: string }): ReactNode {
   }
   const actions = (
     <>
-      {all}
       <MainControl agent={agent} />
       <AgentMenu agent={agent} />
     </>
   );
   return (
-    <Page narrow title={agent.name} actions={actions}>
+    <Page narrow title={agent.name} parent={{ title: 'Agents', href: paths.agents }} actions={actions}>
       <Details agent={agent} />
     </Page>
   );

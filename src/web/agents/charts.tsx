@@ -138,8 +138,10 @@ export function AnswerChart({ history }: { history: HistoryView }): ReactNode {
           <span>No answer in the last 24 hours</span>
         ) : (
           <span>
-            {plural(history.answers.length, 'answer')}: half within {formatElapsed(median)}, nine in ten within{' '}
-            {formatElapsed(slow)}
+            {plural(history.answers.length, 'answer')}
+            {history.answers.length === 1
+              ? `, in ${formatElapsed(median)}`
+              : `: half within ${formatElapsed(median)}, nine in ten within ${formatElapsed(slow)}`}
           </span>
         )}
       </header>

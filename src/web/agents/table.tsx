@@ -53,9 +53,7 @@ function Row({ agent, history }: { agent: AgentView; history: HistoryView | unde
       <td className="wide-only muted">{usageOf(agent)}</td>
       <td>
         <div className="row controls">
-          <span className="wide-only">
-            <MainControl agent={agent} small />
-          </span>
+          <MainControl agent={agent} small />
           <AgentMenu agent={agent} small />
         </div>
       </td>

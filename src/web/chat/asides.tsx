@@ -1,5 +1,6 @@
 // What a list of posts says beside its posts.
 import { type ReactNode, useState } from 'react';
+import { isRoom } from '../../protocol/chats.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { partnerOf, titleOf } from '../channels/naming.tsx';
 import { Button } from '../ui/button.tsx';
@@ -13,11 +14,13 @@ export function Beginning({ channel }: { channel: ChannelView }): ReactNode {
   const workspace = useWorkspace();
   const partner = partnerOf(channel, workspace);
   const about = {
-    stream: 'This is the start of the channel. Type @ to ask an agent or a colleague.',
-    solo: 'This is a Solo chat: an agent answers here, where its owner can read along, what it was asked in a DM.',
+    stream: isRoom(channel)
+      ? 'Terminal chats talk in this room. Type @ to ask one. The others read a post at their next turn.'
+      : 'This is the start of the channel. Type @ to ask an agent or a colleague.',
+    solo: 'What an agent is asked in a DM, it answers in this Solo chat. Its owner can read along.',
     dm:
       partner?.type === 'agent'
-        ? `Whatever you write here asks ${partner.name}. It needs no @.`
+        ? `Every message here asks ${partner.name}, with no need to mention it.`
         : 'This is the start of your conversation.',
   }[channel.type];
   return (

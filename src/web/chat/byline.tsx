@@ -27,7 +27,7 @@ export function Byline({ name, children }: { name: string; children?: ReactNode 
       <b className="truncate">{name}</b>
       {agent && (
         <span className="tag" title={`${agent.owner}'s agent`}>
-          agent
+          {agent.type === 'chat' ? 'chat' : 'agent'}
         </span>
       )}
       {children}

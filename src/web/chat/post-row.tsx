@@ -39,9 +39,7 @@ function NoticeRow({ post }: { post: Post }): ReactNode {
         <Info />
       </div>
       <div className="grow">
-        <Notice message={post}>
-          <Markdown text={post.text} />
-        </Notice>
+        <Notice message={post} />
       </div>
     </article>
   );

@@ -1,5 +1,5 @@
 // What a channel shows of a thread, under its root.
-
+import { Info, Reply } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import type { Post } from '../../protocol/posts.ts';
@@ -48,7 +48,8 @@ export function Replies({ post, hasNews }: { post: Post; hasNews: boolean }): Re
   const isAllShown = replies.count === answers.filter(({ thread }) => thread === post.id).length;
   if (isAllShown) {
     return (
-      <Link className="replies muted" href={href}>
+      <Link className={`replies muted ${replies.count > 0 ? '' : 'notices'}`} href={href}>
+        {replies.count > 0 ? <Reply /> : <Info />}
         {replies.count > 0 ? 'Follow up' : plural(replies.notices, 'notice')}
       </Link>
     );

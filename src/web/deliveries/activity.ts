@@ -18,8 +18,13 @@ function follow({ live }: Session): Store<ByDelivery> {
       const [all, delivery] = [new Map(store.get()), tagValue(event, 'delivery') ?? ''];
       const isOwners = tagValue(event, 'p') !== undefined;
       // A receipt ends what was said before it. An owner gets two copies, and keeps the fuller one.
+      const before = all.get(delivery);
       if (event.kind === Kind.receipt) all.delete(delivery);
-      else if (isOwners || !all.get(delivery)?.isOwners) all.set(delivery, { ...JSON.parse(event.content), isOwners });
+      else if (isOwners || !before?.isOwners) {
+        const activity: Activity = JSON.parse(event.content);
+        // The last words stay while a tool runs, or the channel would jump at each call.
+        all.set(delivery, { ...activity, text: activity.text || (before?.text ?? ''), isOwners });
+      }
       store.set(all);
     },
   });

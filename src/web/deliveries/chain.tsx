@@ -29,7 +29,10 @@ function Branches({ parent, ...chain }: ChainProps & { parent: string | null }):
 }
 
 /** Who asked whom. An ask that led to no other needs no tree. */
-export function Chain(chain: ChainProps): ReactNode {
+export function Chain(all: ChainProps): ReactNode {
+  // An answer that has only reached the person who asked is no step of the work.
+  const asks = all.asks.filter(({ awaited, circumstances }) => awaited || circumstances.type !== 'person');
+  const chain = { ...all, asks };
   if (chain.asks.length + chain.hidden < 2) return null;
   return (
     <section className="chain stack tight" aria-label="Chain">

@@ -1,11 +1,28 @@
 import type { ReactNode } from 'react';
 import type { MessageView } from '../../protocol/shapes.ts';
+import { Markdown } from '../markdown/markdown.tsx';
 import { Fold } from '../ui/fold.tsx';
 import { useStanding } from './standings.ts';
 
-/** The body of a notice in a thread. `children` is its text, rendered. It folds away once it no longer holds. */
-export function Notice({ message, children }: { message: MessageView; children: ReactNode }): ReactNode {
-  if (useStanding(message.id)?.notice?.holds !== false) return children;
-  const [lead] = message.text.split(/[:,.]\s/);
-  return <Fold summary={`No longer so: ${lead}`}>{children}</Fold>;
+/** The body of a notice in a thread. It folds away once it no longer holds. */
+export function Notice({ message: { id, text } }: { message: MessageView }): ReactNode {
+  if (useStanding(id)?.notice?.holds === false) {
+    return (
+      <Fold summary={`No longer so: ${text.split(/[:,.]\s/)[0]}`}>
+        <Markdown text={text} />
+      </Fold>
+    );
+  }
+  // Its mend is put in commands, for which the line under the message has buttons.
+  const [, news = text, mend] = /^(.*) (To mend it, .*`wilco .*)$/s.exec(text) ?? [];
+  return (
+    <>
+      <Markdown text={news} />
+      {mend && (
+        <Fold summary="From a terminal">
+          <Markdown text={mend} />
+        </Fold>
+      )}
+    </>
+  );
 }

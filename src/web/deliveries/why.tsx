@@ -51,7 +51,7 @@ function Story({ story }: { story: Traced }): ReactNode {
     <>
       <Timeline story={story} />
       {mend && (
-        <p className="muted">
+        <p className="why-mend muted">
           <Words text={sentence(`to mend it, ${mend}`)} />
         </p>
       )}

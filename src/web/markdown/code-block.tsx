@@ -1,3 +1,4 @@
+import './markdown.css';
 import { lazy, type ReactNode } from 'react';
 import { Boundary } from '../ui/boundary.tsx';
 import { CopyButton } from '../ui/copy.tsx';

@@ -30,15 +30,15 @@ function Import({ refusal }: { refusal?: WilcoError }): ReactNode {
     <Card title={refusal ? 'This workspace does not let you in' : 'Sign in to Wilco'}>
       <InlineError error={refusal} />
       <p className="muted">
-        For a link that signs you in, run <code>wilco open</code>, or go to Settings on a device where you are signed
-        in. If you are new here, ask the workspace's owner for an invite link.
+        Get a link from Settings on a device where you are signed in, or by <code>wilco open</code>. New here? Ask the
+        workspace's owner for an invite.
       </p>
       <Form onSubmit={signIn} submit="Sign in">
         <TextField
           label="Link or secret key"
           type="password"
           required
-          placeholder="nsec1…"
+          placeholder="Paste it here"
           value={typed}
           onChange={({ target }) => setTyped(target.value)}
         />

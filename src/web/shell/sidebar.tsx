@@ -66,7 +66,9 @@ function ChannelItem({ channel }: { channel: ChannelView }): ReactNode {
   const unread = useUnread().data?.find((it) => it.channel === channel.id);
   const href = paths.channel(channel.id);
   const isCurrent = useIsAt()(href);
-  const status = partnerOf(channel, workspace)?.status;
+  const partner = partnerOf(channel, workspace);
+  // A person who is away is no news. An agent that is, is.
+  const status = partner?.type === 'person' && partner.status === 'offline' ? undefined : partner?.status;
   return (
     <li>
       <Item

@@ -102,7 +102,7 @@ export function Switcher({ start = '' }: { start?: string }): ReactNode {
           role="combobox"
           aria-expanded={entries.length > 0}
           aria-label="Go to"
-          placeholder="Go to a channel, a person or an agent, or search"
+          placeholder="Find a channel, an agent or a message"
           value={query}
           onChange={({ target }) => setQuery(target.value)}
           onKeyDown={choice.takeKey}

@@ -1,5 +1,6 @@
-import { Menu } from 'lucide-react';
+import { ChevronRight, Menu } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
+import { Link } from 'wouter';
 import { IconButton } from './button.tsx';
 import { Store } from './store.ts';
 
@@ -20,6 +21,8 @@ export function PageHeader({ title, children }: { title: string; children: React
 
 interface PageProps {
   title: string;
+  /** The list that it is one of. */
+  parent?: { title: string; href: string };
   /** Buttons at the end of the bar. */
   actions?: ReactNode;
   /** As wide as text reads well, and no wider. */
@@ -28,10 +31,15 @@ interface PageProps {
 }
 
 /** A whole view: its bar, and a body that scrolls. */
-export function Page({ title, actions, narrow, children }: PageProps): ReactNode {
+export function Page({ title, parent, actions, narrow, children }: PageProps): ReactNode {
   return (
     <div className="page">
       <PageHeader title={title}>
+        {parent && (
+          <Link className="crumb" href={parent.href} aria-label={`All ${parent.title.toLowerCase()}`}>
+            <span>{parent.title}</span> <ChevronRight />
+          </Link>
+        )}
         <h1 className="grow truncate">{title}</h1>
         {actions}
       </PageHeader>

@@ -1,10 +1,11 @@
-import { ArrowLeft, Pencil, Play, Trash2 } from 'lucide-react';
+import { Pencil, Play, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { navigate } from 'wouter/use-browser-location';
 import { remove, run } from '../../client/workflows.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { RunView, WorkflowView } from '../../protocol/workflows.ts';
+import { CodeBlock } from '../markdown/code-block.tsx';
 import { paths } from '../paths.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { CopyField } from '../ui/copy.tsx';
@@ -14,7 +15,6 @@ import { Fold } from '../ui/fold.tsx';
 import { Page } from '../ui/page.tsx';
 import { InlineError, Loaded } from '../ui/states.tsx';
 import { formatMoment } from '../ui/time.ts';
-import { Verbatim } from '../ui/verbatim.tsx';
 import { useOperation } from '../workspace/use-operation.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { Editor } from './editor.tsx';
@@ -118,7 +118,7 @@ function Details({ workflow }: { workflow: WorkflowView }): ReactNode {
       </section>
       <section className="stack tight">
         <h2 className="list-title">File</h2>
-        <Verbatim>{source.trimEnd()}</Verbatim>
+        <CodeBlock code={source.trimEnd()} language="yaml" />
       </section>
     </>
   );
@@ -127,11 +127,13 @@ function Details({ workflow }: { workflow: WorkflowView }): ReactNode {
 export function WorkflowPage({ id }: { id: string }): ReactNode {
   const query = useOperation('workflows.get', { workflow: id }, LIVE);
   return (
-    <Page narrow title={query.data?.name ?? 'Workflow'} actions={query.data && <Actions workflow={query.data} />}>
+    <Page
+      narrow
+      title={query.data?.name ?? 'Workflow'}
+      parent={{ title: 'Workflows', href: paths.workflows }}
+      actions={query.data && <Actions workflow={query.data} />}
+    >
       <div className="stack">
-        <Link className="row small-text" href={paths.workflows}>
-          <ArrowLeft /> All workflows
-        </Link>
         <Loaded query={query}>{(workflow) => <Details workflow={workflow} />}</Loaded>
       </div>
     </Page>

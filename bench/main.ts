@@ -1,8 +1,8 @@
 // `npm run bench [-- NAME…]`: runs the measures in this folder, a file each, and prints their figures.
 import { readdirSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg } from 'node:os';
-import type { Scope } from '../test/support/scope.ts';
 import type { Measure } from './support/measure.ts';
+import { inScope } from './support/scope.ts';
 
 const known = readdirSync(new URL('.', import.meta.url))
   .filter((file) => file.endsWith('.ts') && file !== 'main.ts')
@@ -16,22 +16,14 @@ if (unknown !== undefined) {
 
 async function run(name: string): Promise<void> {
   const { measure }: { measure: Measure } = await import(`./${name}.ts`);
-  const cleanups: Array<() => unknown> = [];
-  const describers: Array<() => string> = [];
-  const scope: Scope = { atEnd: (it) => cleanups.unshift(it), onFailure: (it) => describers.push(it) };
   console.log(`\n${name}`);
-  try {
+  await inScope(async (scope) => {
     for (const { label, value, target } of await measure(scope)) {
       const verdict = target ? `  (target: ${target.words}; ${target.met ? 'met' : 'MISSED'})` : '';
       console.log(`  ${label.padEnd(48)} ${value}${verdict}`);
       if (target?.met === false) process.exitCode = 1;
     }
-  } catch (error) {
-    console.error(error, ...describers.map((describe) => `\n${describe()}`));
-    process.exitCode = 1;
-  } finally {
-    for (const cleanup of cleanups) await cleanup();
-  }
+  });
 }
 
 const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}`;

@@ -12,6 +12,7 @@ import type { Harness } from '../../src/protocol/chats.ts';
 import type { Machine } from '../support/machine.ts';
 import type { Env } from '../support/processes.ts';
 import { BIN } from '../support/programs.ts';
+import { testScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 
 export const payload = (name: string) =>
@@ -35,12 +36,12 @@ export class Terminal {
   /** Stands for Claude, which names its process to its hooks. For the others that is the process of the test. */
   readonly process = spawn('sleep', ['600'], { stdio: 'ignore' });
 
-  constructor(machine: Machine, harness: Harness, cwd: string, env: Env = {}) {
+  constructor(machine: Machine, harness: Harness, cwd: string, env: Env = {}, scope = testScope) {
     this.machine = machine;
     this.harness = harness;
     this.cwd = cwd;
     this.env = { ...(harness === 'claude' && { CLAUDE_PID: String(this.process.pid) }), ...env };
-    onTestFinished(async () => {
+    scope.atEnd(async () => {
       this.process.kill('SIGKILL');
       const session = this.#find()?.session;
       if (session && machine.host.process?.alive) await orderChats(machine.home, { type: 'leave', session });

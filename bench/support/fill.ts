@@ -1,0 +1,54 @@
+import { eventId } from '../../src/protocol/event.ts';
+import { message, reaction } from '../../src/protocol/templates.ts';
+import { toSeconds } from '../../src/protocol/time.ts';
+import type { Facts } from '../../src/store/facts.ts';
+import { Store } from '../../src/store/store.ts';
+import type { Machine } from '../../test/support/machine.ts';
+
+const BATCH = 1000;
+
+const TEXTS = [
+  'Looks good to me.',
+  'The retry in `claim()` hides the real error. **Log it first**, then see https://example.com/runs/42.',
+  'Three things are left:\n\n- the migration\n- the notes\n- the tag',
+  'I read the whole trace. The lease runs out while the writer waits for its lock, so the sweeper gives the work to another host, and both then answer.',
+  'This mends it:\n\n```ts\nconst lease = await claim(id);\nif (!lease) throw new Error("no lease");\n```',
+];
+
+/** Each post begins with its number, counted back from the newest, so all channels end alike. */
+function appendPost(facts: Facts, channel: string, authors: string[], number: number): void {
+  const signed = (template: ReturnType<typeof message>, turn: number) => {
+    const fields = { ...template, pubkey: authors[turn % authors.length] ?? '', created_at: toSeconds(facts.now) };
+    return { ...fields, id: eventId(fields), sig: '' };
+  };
+  const event = signed(message(`[${number}] ${TEXTS[number % TEXTS.length]}`, [['h', channel]]), number);
+  const thread = event.id;
+  facts.index(facts.append({ event, channel, thread }).seq, event.content);
+  if (number % 7 === 0) facts.append({ event: signed(reaction(thread, '👍'), number + 1), channel, target: thread });
+  if (number % 10 !== 0) return;
+  const tags = [
+    ['h', channel],
+    ['e', thread, '', 'reply'],
+  ];
+  facts.append({ event: signed(message('Agreed.', tags), number + 1), channel, thread, depth: 1 });
+}
+
+/**
+ * Writes posts straight into the store of a relay that is stopped, some with a reply or a reaction. Their signatures
+ * are blank: making and checking so many would take minutes, and the web app reads none.
+ */
+export async function fill(owner: Machine, channel: string, authors: string[], count: number): Promise<void> {
+  const store = await Store.open({
+    database: owner.env.WILCO_DATABASE ?? '',
+    workspace: owner.home.workspace().pubkey,
+    sign: async (ids) => ids.map(() => '0'.repeat(128)),
+    onCommit: () => undefined,
+    onError: console.error,
+  });
+  for (let from = count; from > 0; from -= BATCH) {
+    await store.write((facts) => {
+      for (let number = from; number > Math.max(0, from - BATCH); number--) appendPost(facts, channel, authors, number);
+    });
+  }
+  await store.close();
+}

@@ -1,0 +1,153 @@
+// The web app in Chromium against a real relay: its weight, a long channel beside a short one, and scrolling back.
+import assert from 'node:assert/strict';
+import type { Page } from 'playwright-core';
+import { paths } from '../src/web/paths.ts';
+import { startWorkspace } from '../test/support/workspace.ts';
+import { itemOf, rowWith } from '../test/web/support/chat.ts';
+import { startBrowsers } from './support/browser.ts';
+import { fill } from './support/fill.ts';
+import { type Figure, type Measure, median, quantile, spread } from './support/measure.ts';
+
+const SIZES = { short: 500, long: 50_000 };
+const WARM_UP = 3;
+const ROUNDS = 21;
+const MOST_KB = 250;
+const MOST_TIMES = 1.5;
+/** A brisk flick: 3,600 pixels a second. */
+const PIXELS_A_FRAME = 60;
+const SCROLLED_POSTS = 500;
+/** Two frames at 60 Hz, so at most one is dropped. */
+const LONGEST_FRAME = 34;
+
+/** Scripts as they came over the wire, into an empty cache. */
+async function weigh(page: Page, channel: string): Promise<Figure[]> {
+  await (await page.context().newCDPSession(page)).send('Network.clearBrowserCache');
+  await page.goto(paths.channel(channel));
+  await rowWith(page, '[1]').waitFor();
+  await page.locator('.hljs-keyword').first().waitFor();
+  const { paintedAt, scripts } = await page.evaluate(() => ({
+    paintedAt: performance.getEntriesByName('first-contentful-paint')[0]?.startTime ?? Number.NaN,
+    scripts: performance
+      .getEntriesByType('resource')
+      .filter(({ name }) => name.endsWith('.js'))
+      .map((entry) => entry.toJSON() as PerformanceResourceTiming),
+  }));
+  const kbOf = (some: typeof scripts): number => some.reduce((sum, it) => sum + it.encodedBodySize, 0) / 1000;
+  const first = kbOf(scripts.filter(({ startTime }) => startTime < paintedAt));
+  assert.ok(first > 0, 'No script came before the first paint.');
+  const target = { words: `at most ${MOST_KB}`, met: first <= MOST_KB };
+  return [
+    { label: 'gzipped script before the first paint', value: `${first.toFixed(0)} kB`, target },
+    { label: 'the same, once code is highlighted', value: `${kbOf(scripts).toFixed(0)} kB` },
+  ];
+}
+
+/** From the click in the sidebar to the first frame in which the newest post is on the screen. */
+async function timeOpening(page: Page, name: string, newest: string): Promise<number> {
+  await itemOf(page, 'general').click();
+  await page.getByText('This is the start of the channel').waitFor();
+  return itemOf(page, name).evaluate(async (link: HTMLElement, id) => {
+    const start = performance.now();
+    link.click();
+    while (performance.now() - start < 30_000) {
+      await new Promise(requestAnimationFrame);
+      const row = document.querySelector(`[data-message="${id}"]`);
+      const isShown = row?.checkVisibility({ visibilityProperty: true });
+      if (isShown && row.getBoundingClientRect().bottom < innerHeight) return performance.now() - start;
+    }
+    throw new Error('The newest post never showed.');
+  }, newest);
+}
+
+/** Scrolls up in every frame, and notes how long each took and which post was then in the middle of the screen. */
+async function scrollBack(page: Page): Promise<Figure[]> {
+  // The main thread's own processor time, which other work on the machine hardly changes.
+  const devTools = await page.context().newCDPSession(page);
+  await devTools.send('Performance.enable', { timeDomain: 'threadTicks' });
+  const frames = await page.locator('.posts').evaluate(
+    async (list, { step, until }) => {
+      const { y, height } = list.getBoundingClientRect();
+      const middle = y + height / 2;
+      const frames: Array<{ ms: number; post: number | null }> = [];
+      const start = await new Promise(requestAnimationFrame);
+      for (let last = start; (frames.at(-1)?.post ?? 0) < until && last - start < 120_000; ) {
+        list.scrollTop -= step;
+        const now = await new Promise(requestAnimationFrame);
+        const row = [...list.querySelectorAll('[data-row]')].find((it) => {
+          const { top, bottom } = it.getBoundingClientRect();
+          return top <= middle && middle <= bottom + 1 && it.checkVisibility({ visibilityProperty: true });
+        });
+        const number = row?.textContent.match(/\[(\d+)\]/)?.[1];
+        frames.push({ ms: now - last, post: number ? Number(number) : null });
+        last = now;
+      }
+      return frames;
+    },
+    { step: PIXELS_A_FRAME, until: SCROLLED_POSTS },
+  );
+  const { metrics } = await devTools.send('Performance.getMetrics');
+  const busy = 1000 * (metrics.find(({ name }) => name === 'TaskDuration')?.value ?? Number.NaN);
+  const posts = frames.flatMap(({ post }) => post ?? []);
+  assert.ok(Math.max(...posts) >= SCROLLED_POSTS, `The list got no further back than post ${Math.max(...posts)}.`);
+
+  const times = frames.map(({ ms }) => ms);
+  const slow = quantile(times, 0.95);
+  // A frame moves less than two posts, so any other step is a jump.
+  const jumps = posts.filter((post, n) => ![0, 1, 2].includes(post - (posts[n - 1] ?? post))).length;
+  const faults = jumps + frames.length - posts.length;
+  return [
+    { label: `a frame, scrolling back ${SCROLLED_POSTS} posts`, value: spread(times, 'ms') },
+    {
+      label: '95 in 100 frames within',
+      value: `${slow.toFixed(1)} ms`,
+      target: { words: `at most ${LONGEST_FRAME}`, met: slow <= LONGEST_FRAME },
+    },
+    { label: 'the longest frame', value: `${Math.max(...times).toFixed(1)} ms` },
+    { label: "the page's processor time for a frame", value: `${(busy / frames.length).toFixed(1)} ms` },
+    { label: 'frames that jumped or were blank', value: `${faults}`, target: { words: 'none', met: faults === 0 } },
+  ];
+}
+
+export const measure: Measure = async (scope) => {
+  const { ada, relay, addPerson } = await startWorkspace({ run: 'relay' }, scope);
+  const authors = [ada.client.pubkey, (await addPerson('bo')).client.pubkey];
+
+  async function filled(name: keyof typeof SIZES): Promise<{ channel: string; newest: string }> {
+    const { id: channel } = await ada.client.createChannel(name, { members: authors });
+    await relay.stop();
+    await fill(ada, channel, authors, SIZES[name]);
+    await relay.start();
+    const { posts, head } = await ada.client.call('posts.list', { channel, before: 1 });
+    const [oldest] = (await ada.client.call('posts.list', { channel, around: 0, before: 0, after: 1 })).posts;
+    assert.ok(oldest?.text.startsWith(`[${SIZES[name]}]`), `#${name} is not full.`);
+    await ada.client.call('unread.mark', { channel, upTo: head });
+    return { channel, newest: posts[0]?.id ?? '' };
+  }
+  const [short, long] = [await filled('short'), await filled('long')];
+  const page = await (await startBrowsers(scope)).signIn(ada);
+  const weight = await weigh(page, long.channel);
+
+  // In turn, so that whatever else the machine does slows both alike.
+  const times = { short: [] as number[], long: [] as number[] };
+  for (let round = -WARM_UP; round < ROUNDS; round++) {
+    const pair = [
+      await timeOpening(page, 'short', short.newest),
+      await timeOpening(page, 'long', long.newest),
+    ] as const;
+    if (round < 0) continue;
+    times.short.push(pair[0]);
+    times.long.push(pair[1]);
+  }
+  const ratio = median(times.long) / median(times.short);
+  return [
+    ...weight,
+    { label: `opening a channel of ${SIZES.short}`, value: spread(times.short, 'ms') },
+    { label: `opening a channel of ${SIZES.long}`, value: spread(times.long, 'ms') },
+    {
+      label: 'the long one, in times the short one',
+      value: ratio.toFixed(2),
+      target: { words: `at most ${MOST_TIMES}`, met: ratio <= MOST_TIMES },
+    },
+    ...(await scrollBack(page)),
+  ];
+};

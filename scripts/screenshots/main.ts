@@ -1,0 +1,73 @@
+// `npm run screenshots [-- VIEW…]`: every view of the web app, light and dark, on a desktop and a phone.
+import { copyFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Page } from 'playwright-core';
+import { startBrowsers } from '../../bench/support/browser.ts';
+import { inScope } from '../../bench/support/scope.ts';
+import { paths } from '../../src/web/paths.ts';
+import { ROOT } from '../../test/support/programs.ts';
+import { startWorkspace } from '../../test/support/workspace.ts';
+import { PHONE } from '../../test/web/support/browser.ts';
+import { liveADay, startHost } from './day.ts';
+import { type View, viewsOf } from './views.ts';
+
+const FOLDER = join(ROOT, 'screenshots');
+const IN_README = 'thread';
+const FAKE_MICROPHONE = ['--use-fake-device-for-media-stream', '--use-fake-ui-for-media-stream'];
+const asked = process.argv.slice(2);
+const isAsked = (name: string): boolean => asked.length === 0 || asked.includes(name);
+
+type Screens = Record<'desktop' | 'phone', Page>;
+
+async function shoot(page: Page, file: string, { path, act, shows }: View): Promise<void> {
+  await page.goto(path);
+  await act?.(page);
+  await page.getByText(shows).first().waitFor({ state: 'attached' });
+  await page.waitForFunction(`!document.querySelector('.loading') && document.fonts.status === 'loaded'`);
+  await page.mouse.move(0, 0);
+  for (const colorScheme of ['dark', 'light'] as const) {
+    await page.emulateMedia({ colorScheme });
+    await page.screenshot({ path: join(FOLDER, `${file}-${colorScheme}.png`), animations: 'disabled' });
+  }
+  // Drafts would show in the next view.
+  for (const box of await page.locator('.composer textarea:visible').all())
+    if (await box.inputValue()) await box.clear();
+}
+
+async function take(screens: Screens, views: Record<string, View>): Promise<void> {
+  for (const [name, view] of Object.entries(views).filter(([name]) => isAsked(name))) {
+    const sizes = view.only ? [view.only] : (['desktop', 'phone'] as const);
+    try {
+      for (const size of sizes) await shoot(screens[size], `${name}-${size}`, view);
+      console.log(name);
+    } catch (error) {
+      console.error(`${name} did not show.`, error);
+      process.exitCode = 1;
+    }
+  }
+}
+
+await inScope(async (scope) => {
+  const workspace = await startWorkspace({ run: 'relay', env: { WILCO_LEASE: undefined } }, scope);
+  const { url, ada } = workspace;
+  const { open, signIn } = await startBrowsers(scope, FAKE_MICROPHONE);
+  await take(
+    { desktop: await open(url), phone: await open(url, PHONE) },
+    {
+      'sign-in': { path: '/', shows: 'Link or secret key' },
+      invite: { path: (await ada.client.call('links.invite', {})).url, shows: 'Your name' },
+    },
+  );
+
+  const screens = { desktop: await signIn(ada), phone: await signIn(ada, undefined, PHONE) };
+  await take(screens, { 'welcome-no-host': { path: paths.welcome, shows: 'You have no host yet' } });
+  await startHost(ada, 'ada-laptop');
+  await take(screens, {
+    welcome: { path: paths.welcome, shows: 'Goose' },
+    'needs-nothing': { path: paths.needsYou, shows: 'Nothing needs you' },
+  });
+
+  await take(screens, viewsOf(await liveADay(workspace, scope)));
+  if (isAsked(IN_README)) copyFileSync(join(FOLDER, `${IN_README}-desktop-light.png`), join(ROOT, 'docs/web.png'));
+  console.log(`They are in ${FOLDER}.`);
+});

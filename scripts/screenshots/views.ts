@@ -1,0 +1,72 @@
+// Each view of the app: where it is, what to do there, and the words by which it is known to have loaded.
+import type { Page } from 'playwright-core';
+import { paths } from '../../src/web/paths.ts';
+import { messageRow } from '../../test/web/support/browser.ts';
+import { button, composer } from '../../test/web/support/chat.ts';
+import type { Day } from './day.ts';
+
+export interface View {
+  path: string;
+  act?: (page: Page) => Promise<unknown>;
+  shows: string | RegExp;
+  only?: 'desktop' | 'phone';
+}
+
+const press =
+  (name: string | RegExp) =>
+  (page: Page): Promise<void> =>
+    button(page, name).first().click();
+
+const type = (keys: string) => async (page: Page) => {
+  await page.getByRole('heading', { level: 1 }).waitFor();
+  await page.keyboard.press(keys);
+};
+
+const openStory = (id: string) => (page: Page) =>
+  messageRow(page, id).locator('[data-delivery] button').first().click();
+
+async function editScout(page: Page): Promise<void> {
+  await button(page, 'More for scout').click();
+  await page.getByRole('menuitem', { name: 'Edit' }).click();
+}
+
+export function viewsOf(day: Day): Record<string, View> {
+  const general = paths.channel(day.general);
+  const thread = paths.thread(day.general, day.thread);
+  return {
+    thread: { path: thread, shows: 'now the slow ones' },
+    channel: { path: general, shows: 'now the slow ones' },
+    release: { path: paths.channel(day.release), shows: 'Always allow' },
+    notice: { path: paths.thread(day.general, day.held), shows: 'The message for' },
+    dm: { path: paths.dm('bo'), shows: 'after lunch' },
+    'dm-with-an-agent': { path: paths.dm('scribe'), shows: 'Draft the announcement' },
+    files: { path: paths.message(day.withFiles), shows: 'release-notes.md' },
+    room: { path: paths.channel(day.room), shows: 'writing its client' },
+    completion: { path: thread, act: (page) => page.locator('.thread textarea').fill('Ask @'), shows: 'builder' },
+    warning: {
+      path: paths.channel(day.release),
+      act: (page) => composer(page).fill('@fizz and @scribe?'),
+      shows: 'fizz is',
+    },
+    why: { path: general, act: openStory(day.held), shows: 'fizz was stopped' },
+    chain: { path: paths.message(day.chain), act: openStory(day.chain), shows: 'smoke-test the build' },
+    members: { path: paths.channel(day.release), act: press(/^Details/), shows: 'Topic' },
+    sidebar: { path: general, act: press('Open the sidebar'), shows: 'Direct messages', only: 'phone' },
+    switcher: { path: paths.channels, act: type('Control+k'), shows: 'scribe' },
+    help: { path: paths.channels, act: type('?'), shows: 'Keyboard shortcuts', only: 'desktop' },
+    channels: { path: paths.channels, shows: 'ships on Thursday' },
+    search: { path: paths.search('release'), shows: 'is cut' },
+    'needs-you': { path: paths.needsYou, shows: 'git push origin' },
+    agents: { path: paths.agents, shows: 'answers in' },
+    agent: { path: paths.agent('scout'), shows: '1 answer' },
+    memory: { path: paths.agent('scout'), act: press('Edit core'), shows: 'Text' },
+    'agent-add': { path: paths.agents, act: press('Add an agent'), shows: 'Hermes' },
+    'agent-edit': { path: paths.agents, act: editScout, shows: 'Who may ask' },
+    workflows: { path: paths.workflows, shows: 'Morning summary' },
+    workflow: { path: paths.workflow(day.workflow), shows: 'send_message' },
+    'workflow-new': { path: paths.workflows, act: press('New workflow'), shows: 'File' },
+    settings: { path: paths.settings, shows: 'ntfy' },
+    'notifier-add': { path: paths.settings, act: press('Add a notifier'), shows: 'Allow a private address' },
+    huddle: { path: general, act: press(/ huddle/), shows: 'Leave' },
+  };
+}

@@ -133,6 +133,13 @@ export function buildPrompt(agent: Speaker, turn: Prompted, seen?: Seen): string
       ...corrections.map((said) => fenced(said.from, inFull(turn, said))),
     );
   }
+  // Gemini's own tools read nothing outside its directory.
+  const withFiles = [...context, request, ...corrections].flatMap((said) => (said?.files ? shortId(said.id) : []));
+  if (withFiles.length > 0) {
+    sections.push(
+      `If you cannot open a file at its path, call \`download\` with its message: ${withFiles.join(', ')}.`,
+    );
+  }
   if (waitsFor.length > 0) {
     sections.push(`Still to answer: ${waitsFor.join(' and ')}. You will be woken with that, so do not ask again.`);
   }

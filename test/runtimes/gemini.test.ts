@@ -5,6 +5,5 @@ describeRuntime('gemini', {
   model: { chosen: 'gemini-2.5-pro', asked: 'gemini-2.5-pro' },
   settings: geminiSettings,
   write: (file_path, content) => ({ tool: /^write_file$/, input: { file_path, content } }),
-  read: (file_path) => ({ tool: /^read_file$/, input: { file_path } }),
   shell: (command) => ({ tool: /^run_shell_command$/, input: { command } }),
 });

@@ -84,6 +84,8 @@ export class Transcript {
       if (update.kind === 'other') changes.kind = known.kind;
       if (known.rawInput && changes.rawInput) changes.rawInput = Object.assign({}, known.rawInput, changes.rawInput);
     }
+    // So it does with a read outside its directory.
+    if (known?.kind === 'read' && update.kind === 'other') changes.kind = known.kind;
     return { ...known, ...changes, toolCallId: update.toolCallId, _meta: { ...known?._meta, ...update._meta } };
   }
 

@@ -7,7 +7,7 @@ const config = (url: string) => ({
     mock: {
       npm: '@ai-sdk/openai-compatible',
       options: { baseURL: `${url}/v1`, apiKey: 'dummy' },
-      models: { usual: {}, chosen: {} },
+      models: { usual: {}, chosen: { modalities: { input: ['text', 'image'], output: ['text'] } } },
     },
   },
 });

@@ -47,7 +47,11 @@ export function post({ url: address, allowPrivate }: Target, letter: Letter, sto
       signal: stop,
     });
     const timer = setTimeout(() => request.destroy(new Error(`no reply in ${formatSpan(SEND_TIMEOUT)}`)), SEND_TIMEOUT);
-    request.on('close', () => clearTimeout(timer));
+    request.on('close', () => {
+      clearTimeout(timer);
+      // A switch of protocols ends the request with neither a response nor an error.
+      reject(new WilcoError('network_error', `The receiver at ${url.origin} gave no HTTP reply.`));
+    });
     request.on('error', (error) => {
       const why = messageOf(error instanceof AggregateError ? error.errors[0] : error);
       reject(

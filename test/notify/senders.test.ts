@@ -56,6 +56,12 @@ test.each(['127.0.0.1', 'localhost'])('%s is refused when connecting, unless it 
   expect(requests).toHaveLength(1);
 });
 
+test('a receiver that switches protocols fails the push, and does not hold it for ever', async () => {
+  const { url, reply } = await startReceiver();
+  Object.assign(reply, { status: 101, headers: { connection: 'upgrade', upgrade: 'websocket' } });
+  await expect(send({ kind: 'slack', url, secret: null, allowPrivate: true }, push)).rejects.toThrow(/no HTTP reply/);
+}, 5000);
+
 test('a redirect is not followed, and the error keeps the path secret', async () => {
   const [first, second] = [await startReceiver(), await startReceiver()];
   Object.assign(first.reply, { status: 307, headers: { location: second.url } });

@@ -185,7 +185,9 @@ export class Ledger {
     const { books } = this;
     const work = ask.cause === null ? undefined : books.get(ask.cause);
     const isNews = books.isAgent(ask.from) && !NO_NEWS.includes(ask.reason) && work?.state !== 'cancelled';
-    if (!isNews) return;
+    // A workflow asks in its author's name, also for those whom that agent does not answer. They must not wake it.
+    const isUnwanted = !work && ask.chain.parties && books.standing({ ...ask, to: ask.from }).refusal === 'not_allowed';
+    if (!isNews || isUnwanted) return;
     const [result, heir] = [resultEnvelope(ask, work, books.head()), books.heirOf(ask.from)];
     this.#begin(heir ? passedEnvelope(result, heir) : result, null);
   }

@@ -54,6 +54,19 @@ test('nor does its author borrow the say of whoever sets it off', async () => {
   );
 });
 
+test("a stranger who sets an agent's workflow off does not wake that agent with the result", async () => {
+  const { host, ada, bo, scout, askOf } = await scene();
+  const flow = await create({ wilco: scout }, 'general', ON_GO, '@open say {{trigger.text}}');
+  const turnsAfter = async ({ wilco }, count: number) => {
+    await wilco.send('general', 'go');
+    await askOf(flow, count);
+    await host.answer(await host.take(), 'done');
+    return (await host.beat()).turns;
+  };
+  expect(await turnsAfter(bo, 1)).toEqual([]);
+  expect(await turnsAfter(ada, 2)).toMatchObject([{ agent: scout.pubkey, results: [{ answer: 'done' }] }]);
+});
+
 test("an agent whose answers set off the workflow that asks it stops at the chain's budget", async () => {
   const { host, ada, askOf, fault } = await scene({ timers: { budget: 2 } });
   const flow = await create(ada, 'general', ON_GO, '@scout again');

@@ -189,6 +189,16 @@ describe('a workflow', () => {
     expect(await receiver.untilPushes(1)).toMatchObject([{ type: 'workflow', count: 1 }]);
   });
 
+  test('fails, and is switched off, when its webhook is called after its author has lost its channel', async () => {
+    const { ada, bo, channel } = await scene({ private: true });
+    const flow = await create(bo, channel, WEBHOOK, { text: 'elsewhere', channel: 'general' });
+    await ada.wilco.publish(templates.removeFromChannel(channel, bo.pubkey));
+    expect((await callHook(flow)).code).toBe(202);
+    expect(await untilRuns(bo.wilco, flow)).toMatchObject([{ state: 'failed', messages: [] }]);
+    expect((await bo.wilco.call('inbox', {})).workflows).toMatchObject([{ id: flow.id, enabled: false }]);
+    expect((await callHook(flow)).code).toBe(409);
+  });
+
   test('warns when it is saved of a name that reaches nobody', async () => {
     const { ada, channel } = await scene();
     const { warnings } = await create(ada, channel, WEBHOOK, '@adda look', { text: 'hi', channel: 'nowhere' });

@@ -36,8 +36,7 @@ async function authenticate(context: Context<Env>, secret: string): Promise<Buff
 
 function fire(desk: Desk, id: string, occasion: string, body: unknown): string | null {
   const workflow = hookOf(desk, id);
-  const { event, channel, definition } = workflow;
-  desk.allow(event.pubkey, { type: 'post', channel });
+  const { definition } = workflow;
   if (!workflow.enabled) throw new WilcoError('conflict', 'This workflow is switched off.');
   const run = runId(workflow, occasion);
   if (desk.facts.runs.get(run)) return run;

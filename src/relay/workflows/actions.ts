@@ -111,9 +111,9 @@ export function sendMessage(scene: Scene, step: Action<'send_message'>): string 
   return event.id;
 }
 
+/** Like every step, it has passed the gate as a post in its workflow's channel. */
 export function addReaction({ desk, run, subject }: Scene, step: Action<'add_reaction'>): void {
   const { channel, event } = run;
-  desk.allow(event.pubkey, { type: 'post', channel });
   if (!subject) throw new Refusal('invalid', 'a run by hand has no message to react to');
   const target = subject.event.id;
   const address = reactionAddress(event.pubkey, target, step.emoji);

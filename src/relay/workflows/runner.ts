@@ -61,6 +61,8 @@ function takeStep(desk: Desk, run: Run, step: Step): void {
     endRun(desk, run, 'cancelled', DELETED);
     return;
   }
+  // Also for a step that posts elsewhere: an author who has lost this channel could not delete the workflow.
+  desk.allow(run.event.pubkey, { type: 'post', channel: run.channel });
   const changes = holds(step.if, scene.values) ? perform(scene, step) : {};
   // It keeps its time, and so its place in line.
   const next: Run = { ...run, state: 'pending', step: run.step + 1, ...changes };

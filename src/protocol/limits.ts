@@ -5,6 +5,8 @@ export const limits = {
   frameBytes: 512 * KiB,
   /** In one frame or body. Each wrong value costs a complaint, and too many of those overflow the stack. */
   jsonValues: 50_000,
+  /** Far deeper values overflow the stack when they are written out again. */
+  jsonDepth: 100,
   contentBytes: 256 * KiB,
   tags: 2000,
   tagValueLength: 4 * KiB,

@@ -25,12 +25,13 @@ export function checkSize(event: Sized): void {
 
 /** Comes before any schema, so that checking a frame or a body takes a bounded time. */
 export function checkValueCount(json: unknown): void {
-  const found = [json];
-  for (const value of found) {
-    if (typeof value !== 'object' || value === null) continue;
-    for (const inner of Object.values(value)) {
-      if (found.push(inner) > limits.jsonValues)
-        throw new Refusal('invalid', `a frame or a body has at most ${limits.jsonValues} JSON values`);
-    }
+  let count = 0;
+  for (let level = [json], depth = 0; level.length > 0; depth++) {
+    count += level.length;
+    if (count > limits.jsonValues)
+      throw new Refusal('invalid', `a frame or a body has at most ${limits.jsonValues} JSON values`);
+    if (depth > limits.jsonDepth)
+      throw new Refusal('invalid', `a frame or a body is at most ${limits.jsonDepth} levels deep`);
+    level = level.flatMap((value) => (typeof value === 'object' && value !== null ? Object.values(value) : []));
   }
 }

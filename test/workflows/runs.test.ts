@@ -199,6 +199,14 @@ describe('a workflow', () => {
     expect((await callHook(flow)).code).toBe(409);
   });
 
+  test('refuses a body that is nested too deeply to be put into a text', async () => {
+    const { ada, channel } = await scene();
+    const flow = await create(ada, channel, WEBHOOK, '{{trigger.a}}');
+    const body = `{"a":${'['.repeat(20_000)}${']'.repeat(20_000)}}`;
+    expect(await callHook(flow, body)).toMatchObject({ code: 400, message: expect.stringMatching(/levels deep/) });
+    await expect(ada.wilco.publish(runWorkflow(flow.id, body))).rejects.toThrow(/levels deep/);
+  });
+
   test('warns when it is saved of a name that reaches nobody', async () => {
     const { ada, channel } = await scene();
     const { warnings } = await create(ada, channel, WEBHOOK, '@adda look', { text: 'hi', channel: 'nowhere' });

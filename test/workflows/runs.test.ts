@@ -207,6 +207,15 @@ describe('a workflow', () => {
     await expect(ada.wilco.publish(runWorkflow(flow.id, body))).rejects.toThrow(/levels deep/);
   });
 
+  test('says so in the thread when a name in its text reaches nobody', async () => {
+    const { ada, channel } = await scene();
+    const { messages } = await run(ada.wilco, await create(ada, channel, WEBHOOK, '@watchman look'));
+    expect((await ada.wilco.call('messages.list', { channel })).messages).toMatchObject([
+      { id: messages[0] },
+      { notice: 'unreached', thread: messages[0], text: expect.stringContaining('Nobody here is called @watchman') },
+    ]);
+  });
+
   test('warns when it is saved of a name that reaches nobody', async () => {
     const { ada, channel } = await scene();
     const { warnings } = await create(ada, channel, WEBHOOK, '@adda look', { text: 'hi', channel: 'nowhere' });

@@ -86,7 +86,7 @@ function ask({ desk, run }: Scene, message: Entry, recipients: Member[]): void {
 
 export function sendMessage(scene: Scene, step: Action<'send_message'>): string {
   const { desk, run, values, subject } = scene;
-  const { channel, recipients, mentioned, missed } = addressOfStep(
+  const { channel, recipients, mentioned, warnings } = addressOfStep(
     desk,
     desk.member(run.event.pubkey),
     run.channel,
@@ -107,7 +107,8 @@ export function sendMessage(scene: Scene, step: Action<'send_message'>): string 
   const message = desk.facts.append({ event, ...place, depth: root ? (parent?.depth ?? 0) + 1 : 0 });
   desk.facts.index(message.seq, event.content);
   ask(scene, message, recipients);
-  if (missed.length > 0) sayInThread(desk, place, { code: 'unreached', text: missed.join(' '), tags: [] });
+  // Every name in a file is meant, and no host carries a workflow's ask elsewhere.
+  if (warnings.length > 0) sayInThread(desk, place, { code: 'unreached', text: warnings.join(' '), tags: [] });
   return event.id;
 }
 

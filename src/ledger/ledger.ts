@@ -138,11 +138,13 @@ export class Ledger {
     return { now: this.#now, timers: this.#timers, standing: { ...this.books.standing(delivery), behind } };
   }
 
-  #spend({ chain, cause }: Envelope): boolean {
+  #spend({ id, chain, cause, handedOver }: Envelope): boolean {
+    // A workflow's ask has no cause either, but may continue a chain.
+    const beginsChain = id === chain.id || (handedOver && cause === null);
     const before = this.books.budget(chain.budget) ?? freshBudget(chain.budget, this.#now);
     const after = spend(before, this.#timers.budget, {
       now: this.#now,
-      uncaused: cause === null && chain.budget !== chain.id,
+      uncaused: beginsChain && chain.budget !== chain.id,
     });
     if (after) this.books.putBudget(after);
     return after !== null;

@@ -178,4 +178,14 @@ describe('chains', () => {
     world.pass(HOUR);
     expect(send('lead')).toBe(null);
   });
+
+  test('a slow loop through a workflow does not renew the budget of the chain that it continues', () => {
+    const world = new World({ budget: 2 });
+    const { chain } = world.send('lead', 'one');
+    const again = () => {
+      world.pass(HOUR);
+      return world.get(world.send('ada', 'one', { onBehalf: { chain, by: 'one' } })).hold;
+    };
+    expect([again(), again()]).toEqual([null, 'budget']);
+  });
 });

@@ -2,6 +2,7 @@
 import type { Books } from '../../src/ledger/books.ts';
 import type { Budget } from '../../src/ledger/budget.ts';
 import { type Delivery, inOrder, type Standing } from '../../src/ledger/delivery.ts';
+import type { Ask } from '../../src/ledger/envelopes.ts';
 import type { Input } from '../../src/ledger/inputs.ts';
 import { Ledger } from '../../src/ledger/ledger.ts';
 import type { Change, Notice } from '../../src/ledger/notices.ts';
@@ -18,6 +19,7 @@ interface Sending {
   question?: boolean;
   cause?: Delivery;
   purpose?: 'ask' | 'fyi';
+  onBehalf?: Ask['onBehalf'];
 }
 
 export class World {
@@ -94,12 +96,13 @@ export class World {
     this.write((ledger) => ledger.touch(name));
   }
 
-  #deliver(ledger: Ledger, from: string, to: string, { thread, within, question = false, cause, purpose }: Sending) {
+  #deliver(ledger: Ledger, from: string, to: string, sending: Sending) {
+    const { thread, within = null, question = false, cause, purpose, onBehalf } = sending;
     const message = `m${++this.#seq}`;
     const place = { channel: 'general', thread: thread ?? message };
     const person = PEOPLE.includes(from) ? from : 'ada';
     return ledger.deliver(
-      { ...place, message, event: message, seq: this.#seq, from, to, person, cause, question, within: within ?? null },
+      { ...place, message, event: message, seq: this.#seq, from, to, person, cause, question, within, onBehalf },
       purpose,
     );
   }

@@ -2,9 +2,9 @@ import type { Command } from 'commander';
 import { findAgentShell, notForAgents } from '../home/agent-shell.ts';
 import { Home } from '../home/home.ts';
 
-/** Those that use the home's keys or run its processes, and so never meet the relay's gate; and the owner's decisions. */
+/** Those that use the home's keys, chats or processes, and so never meet the relay's gate; and the owner's decisions. */
 const PEOPLE_ONLY =
-  /^(key|open|login|up|keeper|down|relay|host|service|setup|join|leave|approve|deny|agents (add|edit|remove))\b/;
+  /^(key|open|login|up|keeper|down|relay|host|service|setup|join|leave|recv|approve|deny|agents (add|edit|remove))\b/;
 
 const pathOf = (command: Command): string[] => (command.parent ? [...pathOf(command.parent), command.name()] : []);
 

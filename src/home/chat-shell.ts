@@ -1,5 +1,5 @@
 // Which chat a command or a tool call comes from. It reads only files and the process table.
-import { sessionSchema } from '../protocol/chats.ts';
+import { type Harness, sessionSchema } from '../protocol/chats.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { didYouMean } from '../protocol/nearest.ts';
 import type { AgentShell } from './agent-shell.ts';
@@ -44,25 +44,32 @@ export function chatBySession(home: Home, typed: string): ChatShell {
 export interface Clues {
   /** A harness key that came with the call. */
   key?: string;
+  /** The harness that has started this process as its MCP server. */
+  harness?: Harness;
   /** Whether descent from a chat's process is enough. For a command it is only if the harness's variables say so. */
   byDescent?: boolean;
   env?: NodeJS.ProcessEnv;
 }
 
-/** The nearest of this process's ancestors that is a chat's. Codex's chats share one, which so tells nothing. */
-function chatAbove(chats: ChatRecord[]): ChatRecord | undefined {
-  const candidates = chats.filter(({ harness }) => harness !== 'codex').reverse();
-  if (candidates.length === 0) return undefined;
-  return ancestors().flatMap(({ pid }) => candidates.filter(({ process }) => process?.pid === pid))[0];
+/** Of several in one process, the first. */
+function nearestAbove(chats: ChatRecord[]): ChatRecord | undefined {
+  if (chats.length === 0) return undefined;
+  return ancestors().flatMap(({ pid }) => chats.filter(({ process }) => process?.pid === pid))[0];
 }
 
-/** The chat in whose harness this process runs, if any. */
-export function findChatShell(home: Home, { key, byDescent, env = process.env }: Clues = {}): ChatShell | undefined {
+/**
+ * The chat in whose harness this process runs, if any. Descent counts for more than a variable, which goes stale in an
+ * MCP server, and is inherited by any harness that a chat starts.
+ */
+export function findChatShell(home: Home, clues: Clues = {}): ChatShell | undefined {
+  const { key, harness, byDescent, env = process.env } = clues;
   const keys = key ? [key] : [env.CODEX_THREAD_ID, env.CLAUDE_CODE_SESSION_ID].filter((it) => it !== undefined);
-  const mayDescend = !key && (byDescent || env.GEMINI_CLI || env.CLAUDE_CODE_SESSION_ID);
-  if (keys.length === 0 && !mayDescend) return undefined;
-  const chats = listChats(home);
-  const [named] = keys.flatMap((wanted) => chats.filter((chat) => chat.keys.includes(wanted)));
-  const chat = named ?? (mayDescend ? chatAbove(chats) : undefined);
+  if (keys.length === 0 && !byDescent && !env.GEMINI_CLI) return undefined;
+  const chats = listChats(home).filter((chat) => !harness || (chat.harness ?? harness) === harness);
+  const named = keys.flatMap((wanted) => chats.filter((chat) => chat.keys.includes(wanted)));
+  // Codex's chats share one process, which so tells nothing.
+  const mayBeAbove = ({ harness: its }: ChatRecord): boolean =>
+    its !== 'codex' && Boolean(byDescent || (its === 'gemini' ? env.GEMINI_CLI : env.CLAUDE_CODE_SESSION_ID));
+  const chat = (key ? undefined : nearestAbove([...named, ...chats.filter(mayBeAbove).reverse()])) ?? named[0];
   return chat && shellOf(home, chat, `the chat that runs it (session ${chat.session}), through the host`);
 }

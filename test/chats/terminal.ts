@@ -95,9 +95,9 @@ export class Terminal {
   wilco = (...args: string[]) => this.machine.wilco('--session', this.record.session, ...args);
 
   /** The tools as the harness would start them, and call them. */
-  async tools() {
+  async tools(inherited: Env = {}) {
     const named = this.harness === 'claude' ? { CLAUDE_CODE_SESSION_ID: this.key } : {};
-    const env = { ...this.machine.env, ...named } as Record<string, string>;
+    const env = { ...this.machine.env, ...inherited, ...named } as Record<string, string>;
     const args = [BIN, 'mcp', '--harness', this.harness];
     const client = new Client({ name: 'harness', version: '0' });
     await client.connect(new StdioClientTransport({ command: process.execPath, args, env, cwd: this.machine.dir }));

@@ -15,3 +15,19 @@ test("a hosted agent cannot fetch a chat's messages", async () => {
   expect((await ada.wilco('ask', 'nosy', 'look')).answer.text).toContain('`wilco recv` is for a person');
   expect((await chat.wilco('recv')).messages).toMatchObject([{ id }]);
 });
+
+test('a harness that another chat has started is not that chat, whatever variables it inherits', async () => {
+  const { ada } = workspace;
+  const outer = await Terminal.open(ada, 'claude', folder(ada, 'outer'));
+  const inner = await Terminal.open(ada, 'gemini', folder(ada, 'inner'));
+  const inherited = { CLAUDE_CODE_SESSION_ID: outer.key };
+  expect(await (await inner.tools(inherited))('recv')).toContain('inner-gemini is in');
+  expect((await ada.run(['--json', 'recv'], { env: { ...inherited, GEMINI_CLI: '1' } })).json.name).toBe(inner.name);
+});
+
+test("Claude's tools stay with their terminal, though the conversation that started them is in another", async () => {
+  const { ada } = workspace;
+  await Terminal.open(ada, 'claude', folder(ada, 'near'), { CLAUDE_PID: String(process.pid) });
+  const far = await Terminal.open(ada, 'claude', folder(ada, 'far'));
+  expect(await (await far.tools())('recv')).toContain('near-claude is in');
+});

@@ -9,7 +9,7 @@ import { actingChat, openSession, sessionOf } from '../session.ts';
 
 /** The tools of a harness never act as its person, even when their chat is not to be found. */
 function chatOrPerson(home: Home, harness: Harness | undefined, key: string | undefined): Actor {
-  const chat = actingChat(home, { key, byDescent: true });
+  const chat = actingChat(home, { key, harness, byDescent: true });
   if (chat) return { ...sessionOf(chat), chat };
   if (!harness) return openSession();
   const mend = 'Its person can run `wilco doctor`: Wilco may not be running, or its hooks may be missing.';

@@ -1,4 +1,5 @@
 // Which conversations are one chat, when terminals hand them around or events go missing.
+import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { addEcho } from '../agents/puppet.ts';
 import { sharedWorkspace } from '../support/workspace.ts';
@@ -30,4 +31,20 @@ test("Claude's tools stay with their terminal, though the conversation that star
   await Terminal.open(ada, 'claude', folder(ada, 'near'), { CLAUDE_PID: String(process.pid) });
   const far = await Terminal.open(ada, 'claude', folder(ada, 'far'));
   expect(await (await far.tools())('recv')).toContain('near-claude is in');
+});
+
+test('a conversation that was branched or cleared, and is resumed in another terminal, is a chat of its own', async () => {
+  const { ada } = workspace;
+  const first = await Terminal.open(ada, 'claude', folder(ada, 'branch'));
+  const second = new Terminal(ada, 'claude', first.cwd);
+  second.key = first.key;
+  await first.fire('SessionEnd-fork');
+  first.key = randomUUID();
+  await first.fire('SessionStart-fork');
+
+  await second.fire('SessionStart-resume');
+  await second.untilJoined();
+  expect([first.name, second.name]).toEqual(['branch-claude', 'branch-claude-2']);
+  await second.fire('SessionEnd');
+  expect(first.record.process?.pid).toBe(first.process.pid);
 });

@@ -8,7 +8,7 @@ import { changed, withKey } from './changes.ts';
 import type { Chat } from './chat.ts';
 import type { Chats } from './chats.ts';
 import { type Heard, MOST_AUTONOMY, outputFor, readPayload, SILENCE, type ToolCall } from './harnesses.ts';
-import { harnessAbove } from './processes.ts';
+import { harnessAbove, isAlive } from './processes.ts';
 import { touchedBy } from './touched.ts';
 import { greeting } from './words.ts';
 
@@ -91,6 +91,15 @@ export class Hooks {
     return fellows.find(({ isBetween }) => isBetween) ?? (others.length === 0 ? only : undefined);
   }
 
+  /** An earlier conversation of a chat that goes on in another terminal is no longer that chat's. */
+  #detach(key: string, process: Identity | null): void {
+    const chat = this.#parts.chats.withKey(key);
+    if (!chat?.record.process || !process) return;
+    const { keys, process: own } = chat.record;
+    if (keys.at(-1) !== key && !isSame(own, process) && isAlive(own.pid))
+      chat.update({ keys: keys.filter((other) => other !== key) });
+  }
+
   #fellows(process: Identity | null): Chat[] {
     return this.#parts.chats.all.filter(({ record }) => process && record.process && isSame(record.process, process));
   }
@@ -109,6 +118,7 @@ export class Hooks {
     // From here on nothing waits, so two hooks of one chat cannot both make it.
     const asked = env.WILCO_AUTONOMY ? parseAutonomy(env.WILCO_AUTONOMY) : undefined;
     const autonomy = lowest(asked ?? this.#parts.autonomy, MOST_AUTONOMY[harness]);
+    this.#detach(key, process);
     const left = chats.leftWithKey(key);
     const present =
       chats.withKey(key) ?? (left ? undefined : this.#predecessor(heard, harness, process, repository.root));

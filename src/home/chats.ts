@@ -41,6 +41,8 @@ const chatSchema = z.object({
   everDelivered: z.boolean(),
   joinedAt: z.number(),
   leftAt: z.number().nullable(),
+  /** It was told to leave, so its conversation may well go on without it. */
+  dismissed: z.boolean().optional(),
 });
 export type ChatRecord = z.infer<typeof chatSchema>;
 

@@ -1,8 +1,9 @@
 // Which conversations are one chat, when terminals hand them around or events go missing.
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
+import { listChats } from '../../src/home/chats.ts';
 import { addEcho } from '../agents/puppet.ts';
-import { sharedWorkspace } from '../support/workspace.ts';
+import { sharedWorkspace, untilDelivery } from '../support/workspace.ts';
 import { folder, Terminal } from './terminal.ts';
 
 const workspace = sharedWorkspace({ env: { WILCO_LEASE: '15s' } });
@@ -47,4 +48,27 @@ test('a conversation that was branched or cleared, and is resumed in another ter
   expect([first.name, second.name]).toEqual(['branch-claude', 'branch-claude-2']);
   await second.fire('SessionEnd');
   expect(first.record.process?.pid).toBe(first.process.pid);
+});
+
+test('a conversation that is open twice, and ended once, is back at its next prompt', async () => {
+  const { ada } = workspace;
+  const first = await Terminal.open(ada, 'claude', folder(ada, 'twice'));
+  const second = new Terminal(ada, 'claude', first.cwd);
+  second.key = first.key;
+  await second.fire('SessionStart-resume');
+  await second.fire('SessionEnd');
+  const { id } = await ada.client.send('general', '@twice-claude hello');
+  await untilDelivery(ada.client, id, { state: 'failed', reason: 'left' });
+
+  await first.fire('UserPromptSubmit');
+  await first.untilJoined();
+  expect((await first.wilco('recv')).messages).toMatchObject([{ id }]);
+});
+
+test('a chat that left by hand stays away through prompts and compaction', async () => {
+  const { ada } = workspace;
+  const chat = await Terminal.open(ada, 'claude', folder(ada, 'away'));
+  await chat.wilco('leave');
+  for (const event of ['UserPromptSubmit', 'SessionStart-compact']) expect(await chat.fire(event)).toEqual({});
+  expect(listChats(ada.home)).toEqual([]);
 });

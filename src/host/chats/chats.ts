@@ -91,13 +91,13 @@ export class Chats {
   }
 
   /** A chat that is not `resumable` is forgotten. */
-  leave(chat: Chat, { resumable = true } = {}): void {
+  leave(chat: Chat, { resumable = true, dismissed = false } = {}): void {
     const { pubkey, session } = chat.record;
     if (!this.#present.delete(pubkey)) return;
     chat.waker.dismiss();
     this.#parts.onChange();
     if (resumable) {
-      chat.update({ leftAt: Date.now() });
+      chat.update({ leftAt: Date.now(), dismissed });
       this.#left.set(session, chat.record);
     } else forgetChat(this.#parts.home, session);
   }
@@ -130,7 +130,7 @@ export class Chats {
       const news = present.find(({ agent }) => agent === report.agent);
       chat.refusal = refused.find(({ agent }) => agent === report.agent)?.why ?? null;
       if (news) chat.learn(report, news);
-      else if (chat.record.wish === null) this.leave(chat);
+      else if (chat.record.wish === null) this.leave(chat, { dismissed: true });
     }
   }
 

@@ -1,5 +1,6 @@
 // What the host does about a hook's event: which chat it is from, and what that chat is told.
 import type { HookOutput, HookRequest } from '../../home/chat-messages.ts';
+import type { ChatRecord } from '../../home/chats.ts';
 import { repositoryOf, roomsListed, roomsOfRepository } from '../../home/repository.ts';
 import { type Autonomy, lowest, parseAutonomy } from '../../protocol/chats.ts';
 import type { Heartbeat } from '../heartbeat.ts';
@@ -7,7 +8,7 @@ import { type Identity, isSame } from '../runtimes/process-table.ts';
 import { changed, withKey } from './changes.ts';
 import type { Chat } from './chat.ts';
 import type { Chats } from './chats.ts';
-import { type Heard, MOST_AUTONOMY, outputFor, readPayload, SILENCE, type ToolCall } from './harnesses.ts';
+import { type ChatEvent, type Heard, MOST_AUTONOMY, outputFor, readPayload, SILENCE, type ToolCall } from './harnesses.ts';
 import { harnessAbove, isAlive } from './processes.ts';
 import { touchedBy } from './touched.ts';
 import { greeting } from './words.ts';
@@ -23,6 +24,12 @@ export interface HooksParts {
 /** How long a hook waits for news from the relay. It has patience for three times as long. */
 const PATIENCE = 1000;
 const KEPT_VARIABLES = ['PATH', 'HOME', 'CODEX_HOME'];
+
+/** A typed prompt shows that a conversation which ended in one terminal is open in another. */
+function bringsBack(event: ChatEvent, { dismissed }: ChatRecord): boolean {
+  if (event.type === 'start') return event.source !== 'compact';
+  return event.type === 'prompt' && event.typed && !dismissed;
+}
 
 export class Hooks {
   readonly #parts: HooksParts;
@@ -104,11 +111,14 @@ export class Hooks {
     return this.#parts.chats.all.filter(({ record }) => process && record.process && isSame(record.process, process));
   }
 
-  /** Any event joins a chat that began before Wilco did, but only a start brings back one that has left. */
+  /** Any event joins a chat that began before Wilco did, but few bring back one that has left. */
   async #join({ harness, pid, env, wait }: HookRequest, heard: Heard): Promise<{ chat?: Chat; warnings: string[] }> {
     const { chats, heartbeat } = this.#parts;
     const { key, event } = heard;
-    const staysAway = (): boolean => event.type !== 'start' && !chats.withKey(key) && !!chats.leftWithKey(key);
+    const staysAway = (): boolean => {
+      const left = chats.withKey(key) ? undefined : chats.leftWithKey(key);
+      return left !== undefined && !bringsBack(event, left);
+    };
     if (this.#hosted.has(key) || staysAway()) return { warnings: [] };
     const named = harness === 'claude' && env.CLAUDE_PID ? Number(env.CLAUDE_PID) : undefined;
     const [process, repository] = await Promise.all([harnessAbove(pid, named), repositoryOf(heard.cwd)]);

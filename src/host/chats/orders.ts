@@ -82,7 +82,7 @@ async function merge(parts: OrderParts, chat: Chat, doubles: Chat[]): Promise<Jo
 }
 
 async function leave({ chats, heartbeat }: OrderParts, chat: Chat): Promise<Joined> {
-  chats.leave(chat);
+  chats.leave(chat, { dismissed: true });
   const unheard = await heartbeat.exchange().then(
     () => [],
     (error: Error) => [`The relay will hear of it later: ${error.message}`],

@@ -72,3 +72,12 @@ test('a chat that left by hand stays away through prompts and compaction', async
   for (const event of ['UserPromptSubmit', 'SessionStart-compact']) expect(await chat.fire(event)).toEqual({});
   expect(listChats(ada.home)).toEqual([]);
 });
+
+test('a clear that the host did not hear of makes no second chat', async () => {
+  const { ada } = workspace;
+  const chat = await Terminal.open(ada, 'claude', folder(ada, 'unheard'));
+  const { session } = chat.record;
+  chat.key = randomUUID();
+  await chat.fire('UserPromptSubmit');
+  expect(listChats(ada.home).map((it) => it.session)).toEqual([session]);
+});

@@ -91,8 +91,10 @@ export class Hooks {
 
   /** The chat that a conversation goes on from, in the same process. Codex has all its chats in one. */
   #predecessor({ event }: Heard, harness: string, process: Identity | null, root: string): Chat | undefined {
-    if (event.type !== 'start' || event.source === 'startup' || !process) return undefined;
-    if (harness === 'codex' && event.source !== 'clear' && event.source !== 'compact') return undefined;
+    // Where another event comes first, the host has missed the start.
+    const source = event.type === 'start' ? event.source : undefined;
+    if (source === 'startup' || !process) return undefined;
+    if (harness === 'codex' && source !== 'clear' && source !== 'compact') return undefined;
     const fellows = this.#fellows(process).filter(({ record }) => record.harness === harness);
     const [only, ...others] = fellows.filter(({ record }) => harness !== 'codex' || record.repository.root === root);
     return fellows.find(({ isBetween }) => isBetween) ?? (others.length === 0 ? only : undefined);

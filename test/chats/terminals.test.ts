@@ -81,3 +81,11 @@ test('a clear that the host did not hear of makes no second chat', async () => {
   await chat.fire('UserPromptSubmit');
   expect(listChats(ada.home).map((it) => it.session)).toEqual([session]);
 });
+
+test('a chat keeps its repository when it is compacted in another folder', async () => {
+  const { ada } = workspace;
+  const chat = await Terminal.open(ada, 'claude', folder(ada, 'notes'));
+  await chat.fire('SessionStart-compact', { cwd: folder(ada, 'notes/drafts') });
+  await (await chat.tools())('send', { text: 'still here' });
+  expect(await chat.wilco('lease', 'claim', 'a.md')).toMatchObject([{ repo: 'notes' }]);
+});

@@ -142,12 +142,15 @@ export class Hooks {
     chat.isBetween = false;
 
     const lists = [roomsOfRepository(repository), roomsListed(env.WILCO_ROOMS ?? '', 'WILCO_ROOMS')];
-    // Rooms that it has left stay left while the same chat goes on.
-    const joins = present?.record.harness === harness ? [] : lists.flatMap(({ rooms }) => rooms);
+    // While the same chat goes on, rooms that it has left stay left, and its `cd` moves it to no other repository.
+    const goesOn = present?.record.harness === harness;
+    const joins = goesOn ? [] : lists.flatMap(({ rooms }) => rooms);
+    const hasStrayed = goesOn && repository.name !== chat.record.repository.name;
     const level = Math.max(lowest(chat.record.autonomy, MOST_AUTONOMY[harness]), asked === undefined ? 0 : autonomy);
     chat.update({
       ...changed(chat.record, { joins }).fields,
-      ...{ harness, process, repository, autonomy: level as Autonomy, keys: withKey(chat.record.keys, key) },
+      ...(!hasStrayed && { repository }),
+      ...{ harness, process, autonomy: level as Autonomy, keys: withKey(chat.record.keys, key) },
       env: Object.fromEntries(Object.entries(env).filter(([name]) => KEPT_VARIABLES.includes(name))),
     });
     heartbeat.hurry();

@@ -54,6 +54,17 @@ test('whatever a chat ignores, its turn is kept from ending at most twice, and a
   );
 });
 
+test('a long silence within a turn does not use up the reminder, and one after Esc does', () => {
+  const remindersAt = (...names: string[]) => {
+    const attention = waitingFor([], [ask]);
+    attention.hear(event('PostToolUse'), 0);
+    attention.presumeIdle();
+    return names.filter((name) => attention.hear(event(name), 0).owed.length > 0);
+  };
+  expect(remindersAt('PreToolUse', 'PostToolUse', 'Stop')).toEqual(['Stop']);
+  expect(remindersAt('UserPromptSubmit', 'PostToolUse', 'Stop')).toEqual(['UserPromptSubmit']);
+});
+
 test('a chat whose subagent works in the background is idle, and can be woken', () => {
   const attention = waitingFor([]);
   const after = (name: string) => {

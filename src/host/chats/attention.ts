@@ -94,10 +94,19 @@ export class Attention {
 
   /** The turn is over. What it leaves open is brought up at the next event. */
   rest(): void {
+    this.presumeIdle();
+    this.#noteLeftOpen();
+  }
+
+  /** It may only be thinking, so its one reminder is kept until a prompt shows that the turn was over. */
+  presumeIdle(): void {
     this.activity = 'idle';
     this.tool = null;
-    for (const { id } of this.owed) if (!this.#reminders.has(id)) this.#reminders.set(id, 'due');
     this.#turn = { repeated: new Set(), woken: false, held: false };
+  }
+
+  #noteLeftOpen(): void {
+    for (const { id } of this.owed) if (!this.#reminders.has(id)) this.#reminders.set(id, 'due');
   }
 
   #work(tool: string | null): void {
@@ -116,6 +125,7 @@ export class Attention {
     // A turn that was kept going or woken has just been told.
     const wasTold = !typed && (this.#turn.held || this.wokenAt !== null);
     if (!wasTold) this.#turn = { repeated: new Set(), woken: false, held: false };
+    if (this.activity === 'idle') this.#noteLeftOpen();
     this.#work(null);
     return this.#ride(now, !wasTold);
   }

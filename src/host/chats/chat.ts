@@ -116,7 +116,7 @@ export class Chat {
     const { clock, timers } = this.#parts;
     // Esc and some API errors end a turn with no hook.
     if (attention.activity === 'working' && attention.tool === null && this.#quietMs() >= timers.stall)
-      attention.rest();
+      attention.presumeIdle();
     if (attention.wokenAt !== null && clock.now() - attention.wokenAt >= timers.pickup) {
       attention.wokenAt = null;
       waker.trouble ??= 'It was woken, and began no turn';

@@ -116,9 +116,10 @@ describe('warnings', () => {
         const input = JSON.stringify(payload(`${harness}-${event}`).tool_input).replaceAll('/home/dev/api', cwd);
         return chat.fire(event, { tool_input: JSON.parse(input) });
       };
-      /** What the person and the model are told of one edit. */
-      async function edit(text: string) {
+      /** What the person and the model are told of one edit, beside which another call may begin. */
+      async function edit(text: string, meanwhile?: string) {
         const before = await fire(`${pre}-edit`);
+        if (meanwhile) await chat.fire(meanwhile);
         writeFileSync(join(cwd, 'notes.txt'), text);
         const after = await fire(`${post}-edit`);
         expect(harness === 'claude' ? [before.context, after.context] : [after.context, before.context]).toEqual([
@@ -132,7 +133,7 @@ describe('warnings', () => {
       await fire(`${post}-read`);
       expect([await edit('two\n'), await edit('six\n')]).toEqual([undefined, undefined]);
       writeFileSync(join(cwd, 'notes.txt'), 'ten\n');
-      expect(await edit('end\n')).toContain('notes.txt" has changed since you read it');
+      expect(await edit('end\n', pre)).toContain('notes.txt" has changed since you read it');
       await ada.client.call('leases.claim', { repo: harness, paths: ['*.txt'] });
       expect(await until('it is warned', () => edit('end\n'))).toContain('"notes.txt" is leased: ada holds "*.txt"');
     },

@@ -42,26 +42,29 @@ function heldByOthers(file: string, { name, leases, root, now }: Surroundings): 
 export class FileWatch {
   /** By path: what the file was when the chat last read or wrote it. */
   readonly #known = new LRUCache<string, string>({ max: MOST_REMEMBERED });
-  /** Found before an edit, for a harness that lets the model be told only after it. */
-  readonly #untold: string[] = [];
+  /** By path, since calls overlap: found before an edit, for a harness that lets the model be told only after it. */
+  readonly #untold = new LRUCache<string, string[]>({ max: MOST_REMEMBERED });
 
   /** The warnings for a call that is about to run. With `later`, `after` gives them again. */
   async before({ edits }: Touched, around: Surroundings, later: boolean): Promise<string[]> {
-    const warnings = edits.flatMap((file) => heldByOthers(file, around));
+    const all: string[] = [];
     for (const file of edits) {
+      const warnings = heldByOthers(file, around);
       const known = this.#known.get(file);
       if (known !== undefined && known !== (await fingerprint(file)))
         warnings.push(
           `${NUDGE_MARK} ${JSON.stringify(file)} has changed since you read it. Read it again, and keep that change.`,
         );
+      if (later) this.#untold.set(file, warnings);
+      all.push(...warnings);
     }
-    this.#untold.splice(0, this.#untold.length, ...(later ? warnings : []));
-    return warnings;
+    return all;
   }
 
   /** Notes how a call has left its files. A model reads before it edits, so that is the best time to hear of a lease. */
   async after({ edits, reads }: Touched, around: Surroundings): Promise<string[]> {
-    const warnings = this.#untold.splice(0);
+    const warnings = edits.flatMap((file) => this.#untold.get(file) ?? []);
+    for (const file of edits) this.#untold.delete(file);
     for (const file of [...edits, ...reads]) {
       const [now, before] = [await fingerprint(file), this.#known.get(file)];
       this.#known.set(file, now);

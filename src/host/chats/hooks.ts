@@ -8,7 +8,15 @@ import { type Identity, isSame } from '../runtimes/process-table.ts';
 import { changed, withKey } from './changes.ts';
 import type { Chat } from './chat.ts';
 import type { Chats } from './chats.ts';
-import { type ChatEvent, type Heard, MOST_AUTONOMY, outputFor, readPayload, SILENCE, type ToolCall } from './harnesses.ts';
+import {
+  type ChatEvent,
+  type Heard,
+  MOST_AUTONOMY,
+  outputFor,
+  readPayload,
+  SILENCE,
+  type ToolCall,
+} from './harnesses.ts';
 import { harnessAbove, isAlive } from './processes.ts';
 import { touchedBy } from './touched.ts';
 import { greeting } from './words.ts';

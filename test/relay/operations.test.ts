@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { run } from '../../src/client/workflows.ts';
 import { attest } from '../../src/protocol/attestation.ts';
 import { command } from '../../src/protocol/control.ts';
 import { parseLink } from '../../src/protocol/links.ts';
@@ -7,7 +8,9 @@ import * as templates from '../../src/protocol/templates.ts';
 import { startHuddle } from '../huddles/support.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { handHost } from '../support/hand-host.ts';
+import { startReceiver } from '../support/receiver.ts';
 import { post, say, sharedRelay } from '../support/wire.ts';
+import { create } from '../workflows/support.ts';
 
 onBothEngines('the table of operations', (engine) => {
   const relay = sharedRelay(engine, { timers: { budget: 1 } });
@@ -72,6 +75,14 @@ onBothEngines('the table of operations', (engine) => {
     await call('deliveries.chain', { delivery });
     for (const name of ['needs', 'deliveries.stuck', 'agents.history']) await call(name);
     await call('needs.dismiss', { delivery: declined.id });
+    const { url } = await startReceiver();
+    await call('notifiers.allow', { url });
+    await call('notifiers.add', { kind: 'webhook', url });
+    for (const name of ['list', 'export', 'test', 'remove']) await call(`notifiers.${name}`, { id: 'webhook' });
+    const flow = await create(ada, channel, { on: 'webhook' }, 'hello');
+    await run(ada.wilco, flow);
+    await call('workflows.draft', { channel, source: flow.source });
+    for (const name of ['list', 'get', 'runs']) await call(`workflows.${name}`, { workflow: flow.id });
     await call('agents.remove', { name: 'fizz' });
     expect([...called].sort()).toEqual(Object.keys(operations).sort());
   });

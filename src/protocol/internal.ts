@@ -118,6 +118,8 @@ const turn = turnRef.extend({
   contextIsCut: z.boolean(),
   /** The person who began the chain, and the event that began it: theirs, or their agent's. */
   origin: z.object({ name: z.string(), pubkey: hex64, proof: proof.nullable() }),
+  /** The authors of the workflows in the chain, and whoever set those off. */
+  parties: z.array(hex64).optional(),
   /** Whether anyone but the origin and their agents has had a say in the chain, by way of a workflow. */
   isShared: z.boolean().optional(),
   /** An answer that was refused and is now to be posted again, without running the runtime. */
@@ -203,6 +205,7 @@ export const internalOperations = {
           /** The name of its channel. */
           room: z.string(),
           origin: hex64,
+          parties: turn.shape.parties,
           /** For an ask: all that the host checks it by. */
           turn: turn.nullable(),
           outcome: z.object({ to: z.string(), state: stateSchema, explanation: z.string() }).nullable(),

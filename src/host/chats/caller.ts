@@ -31,10 +31,10 @@ export class ChatCaller implements Caller {
   readonly #chat: Chat;
 
   constructor(chat: Chat) {
-    const { cause, origin } = chat.chain;
+    const { cause, origin, parties = [] } = chat.chain;
     this.agent = { key: chat.key, name: chat.record.name, authTag: chat.record.authTag };
     this.within = cause ? [{ delivery: cause }] : [];
-    this.origins = origin ? [origin] : [];
+    this.origins = origin ? [origin, ...parties] : [];
     this.#chat = chat;
   }
 
@@ -46,7 +46,9 @@ export class ChatCaller implements Caller {
   /** A chat has one conversation for all who ask it, so it remembers only if that is nobody but its owner. */
   isForOwner(): boolean {
     const { respondTo, authTag } = this.#chat.record;
-    return (respondTo === 'owner' || respondTo === 'nobody') && this.origins.every((origin) => origin === authTag[1]);
+    // The relay, which knows whose agents they are, judges the chain's other parties.
+    const { origin = authTag[1] } = this.#chat.chain;
+    return (respondTo === 'owner' || respondTo === 'nobody') && origin === authTag[1];
   }
 
   async workplace(): ReturnType<Caller['workplace']> {

@@ -41,7 +41,7 @@ export class Chat {
   /** Why the relay refuses its wish. */
   refusal: string | null = null;
   /** Whose chain its asks join: that of the prompt last typed, or of the delivery last fetched. */
-  chain: Pick<Marks, 'cause' | 'prompt'> & { origin?: string } = {};
+  chain: Pick<Marks, 'cause' | 'prompt'> & { origin?: string; parties?: string[] } = {};
   /** Its conversation has ended, and another is to follow in the same terminal. */
   isBetween = false;
 

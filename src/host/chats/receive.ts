@@ -59,7 +59,7 @@ export async function receive(parts: ReceiveParts, chat: Chat): Promise<Inbox> {
     judged.flatMap(({ it, fault }) => (fault === null ? [] : [{ delivery: it.delivery, detail: fault }])),
   );
   const cause = fetched.findLast(({ purpose }) => purpose !== 'fyi');
-  if (cause) chat.chain = { cause: cause.delivery, origin: cause.origin };
+  if (cause) chat.chain = { cause: cause.delivery, origin: cause.origin, parties: cause.parties };
   if (waiting.length > 0 && !chat.record.everDelivered) chat.update({ everDelivered: true });
   const [messages] = await Promise.all([
     Promise.all(fetched.map((it) => received(parts, chat, it))),

@@ -16,6 +16,7 @@ export interface Caller {
   readonly agent: Pick<HostedAgent, 'key' | 'name' | 'authTag'>;
   /** The deliveries that it may be working on. It reads only what their origins may. */
   readonly within: Array<{ delivery: string }>;
+  /** The origins of those, and all who have had a say in them by way of a workflow. */
   readonly origins: string[];
   checkMayAct(): void;
   /** Whether all that it may be working on is its owner's, which the use of its memory takes. */

@@ -29,7 +29,7 @@ export class TurnCaller implements Caller {
   constructor(agent: HostedAgent, running: Turn[], thread: string | undefined) {
     this.agent = agent;
     this.within = running.filter((turn) => turn.thread.startsWith(thread ?? ''));
-    this.origins = this.within.map(({ origin }) => origin.pubkey);
+    this.origins = this.within.flatMap(({ origin, parties = [] }) => [origin.pubkey, ...parties]);
     this.#namesThread = thread !== undefined;
   }
 

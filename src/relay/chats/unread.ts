@@ -18,7 +18,7 @@ function planned(desk: Desk, delivery: Delivery): Planned {
   const plan = purpose === 'fyi' ? undefined : briefFor(desk, [delivery]);
   const [result] = plan?.results ?? [];
   return {
-    ...{ delivery: id, purpose, message, origin: chain.origin },
+    ...{ delivery: id, purpose, message, origin: chain.origin, parties: chain.parties },
     room: channelView(desk.directory, desk.channel(channel), to).name,
     outcome: result ? { to: result.from, state: result.state, explanation: result.explanation } : null,
     work: (result && plan?.request?.id) ?? null,

@@ -160,6 +160,7 @@ export async function toTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | nu
     results,
     earlierResults,
     origin,
+    parties: chain.parties,
     isShared: chain.parties?.some((party) => (directory.agent(party)?.owner ?? party) !== chain.origin),
   };
 }

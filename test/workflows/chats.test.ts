@@ -1,0 +1,28 @@
+import { expect, test } from 'vitest';
+import { folder, Terminal } from '../chats/terminal.ts';
+import { startWorkspace, untilDelivery } from '../support/workspace.ts';
+import { callHook, create, untilRuns } from './support.ts';
+
+test('a workflow tells the chats of a room, and asks one, which can use the private channel that it then makes', async () => {
+  const { ada } = await startWorkspace();
+  const chat = await Terminal.open(ada, 'claude', folder(ada, 'api'));
+  const other = await Terminal.open(ada, 'claude', folder(ada, 'web'));
+  await other.wilco('channels', 'join', 'general');
+  await ada.wilco('channels', 'add', 'general', chat.name);
+
+  const news = await create({ wilco: ada.client }, 'repo:api', { on: 'webhook' }, 'deployed {{trigger.v}}');
+  await callHook(news, { v: `@${chat.name}` });
+  await untilRuns(ada.client, news);
+  expect((await chat.wilco('recv')).messages).toMatchObject([{ purpose: 'fyi', text: `deployed @${chat.name}` }]);
+
+  const onGo = { on: 'message_posted', filter: 'trigger.text == "go"' };
+  const flow = await create({ wilco: ada.client }, 'general', onGo, `@${chat.name} {{trigger.author}} says go`);
+  await other.wilco('send', 'general', 'go');
+  const [{ messages }] = await untilRuns(ada.client, flow);
+  expect((await chat.wilco('recv')).messages).toMatchObject([{ id: messages[0], purpose: 'ask', from: 'ada' }]);
+
+  await chat.wilco('channels', 'create', 'notes', '--private');
+  expect((await ada.client.channel('notes')).members.sort()).toEqual(['ada', chat.name, other.name]);
+  await chat.wilco('send', 'general', 'done', '--reply-to', messages[0]);
+  await untilDelivery(ada.client, messages[0], { state: 'answered' });
+});

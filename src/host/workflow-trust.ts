@@ -37,7 +37,7 @@ function faultOfStep(
   cause: NostrEvent | undefined,
   claim: Claim,
 ): string | null {
-  const signed = cause && valuesInEvent(cause, namesIn(definition));
+  const signed = cause && valuesInEvent(cause, () => namesIn(definition));
   const values = { 'trigger.channel_id': tagValue(workflow, 'h') ?? '', ...claim.values, ...signed };
   const isByHand = cause?.kind === Kind.runWorkflow;
   if (

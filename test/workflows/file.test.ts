@@ -7,7 +7,7 @@ import { readSettings } from '../../src/home/settings.ts';
 import { holds } from '../../src/protocol/workflow/condition.ts';
 import { nextTime } from '../../src/protocol/workflow/definition.ts';
 import { parseWorkflow } from '../../src/protocol/workflow/parse.ts';
-import { mentionsIn, render, valuesInBody } from '../../src/protocol/workflow/values.ts';
+import { mentionsIn, render, valuesInBody, valuesInEvent } from '../../src/protocol/workflow/values.ts';
 import { scratchDir } from '../support/scope.ts';
 
 const example = (name: string) => readFileSync(new URL(`../../examples/${name}.yaml`, import.meta.url), 'utf8');
@@ -91,4 +91,10 @@ test('a value stays text: it is not expanded again, and names nobody', () => {
   const values = { 'trigger.a': '{{trigger.b}} $& @bo', 'trigger.b': 'b' };
   expect(render('{{trigger.a}} {{ trigger.b }} {{trigger.c}}', values)).toBe('{{trigger.b}} $& @bo b {{trigger.c}}');
   expect(mentionsIn('@{{trigger.a}} {{trigger.b}}@scout').words).toEqual(['scout']);
+});
+
+test("a long message costs a filter no more than a long value, and the steps' names are not looked for", () => {
+  const event = { kind: 9, id: '', pubkey: '', sig: '', created_at: 0, tags: [], content: 'a'.repeat(200_000) };
+  const values = valuesInEvent(event, () => expect.unreachable());
+  expect(holds('str_len(trigger.text) == 16001', values)).toBe(true);
 });

@@ -43,13 +43,16 @@ export function valuesInBody(body: unknown, names: string[]): Values {
   return Object.fromEntries(found);
 }
 
-/** What follows from the signed event that set a run off: a message, a reaction, or an order to run. */
-export function valuesInEvent(event: NostrEvent, names: string[]): Values {
+/**
+ * What follows from the signed event that set a run off: a message, a reaction, or an order to run. Each message waits
+ * for this and its filters, so the names are found only if they are needed, and a long text is cut.
+ */
+export function valuesInEvent(event: NostrEvent, names: () => string[]): Values {
   const { kind, id, content, pubkey, created_at } = event;
-  if (kind === Kind.runWorkflow) return valuesInBody(jsonOf(hookBodySchema).safeParse(content).data, names);
+  if (kind === Kind.runWorkflow) return valuesInBody(jsonOf(hookBodySchema).safeParse(content).data, names());
   const own: Values =
     kind === Kind.message
-      ? { 'trigger.text': content, 'trigger.message_id': id }
+      ? { 'trigger.text': clipped(content), 'trigger.message_id': id }
       : { 'trigger.emoji': content, 'trigger.message_id': tagValues(event, 'e').at(-1) ?? '' };
   return { ...own, 'trigger.pubkey': pubkey, 'trigger.timestamp': String(created_at) };
 }

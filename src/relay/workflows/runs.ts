@@ -36,7 +36,11 @@ export function valuesOf(
   { definition, channel, values }: Pick<Run, 'definition' | 'channel' | 'values'>,
   cause?: Entry,
 ): Values {
-  return { 'trigger.channel_id': channel, ...values, ...(cause && valuesInEvent(cause.event, namesIn(definition))) };
+  return {
+    'trigger.channel_id': channel,
+    ...values,
+    ...(cause && valuesInEvent(cause.event, () => namesIn(definition))),
+  };
 }
 
 type Start = Pick<Run, 'trigger'> & Partial<Pick<Run, 'cause' | 'chain' | 'values'>>;

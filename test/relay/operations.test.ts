@@ -83,6 +83,8 @@ onBothEngines('the table of operations', (engine) => {
     await run(ada.wilco, flow);
     await call('workflows.draft', { channel, source: flow.source });
     for (const name of ['list', 'get', 'runs']) await call(`workflows.${name}`, { workflow: flow.id });
+    await call('files.get', await ada.wilco.upload(new File(['hello'], 'a.txt')));
+    await call('memory.list', { agent: 'fizz' });
     await call('agents.remove', { name: 'fizz' });
     expect([...called].sort()).toEqual(Object.keys(operations).sort());
   });

@@ -216,6 +216,12 @@ describe('a workflow', () => {
     ]);
   });
 
+  test('that reacts to its message can be tried by hand', async () => {
+    const { ada, channel } = await scene();
+    const flow = await create(ada, channel, { on: 'message_posted' }, { action: 'add_reaction', emoji: '👀' }, 'seen');
+    expect(await run(ada.wilco, flow)).toMatchObject({ state: 'done', messages: [expect.any(String)] });
+  });
+
   test('warns when it is saved of a name that reaches nobody', async () => {
     const { ada, channel } = await scene();
     const { warnings } = await create(ada, channel, WEBHOOK, '@adda look', { text: 'hi', channel: 'nowhere' });

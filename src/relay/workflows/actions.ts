@@ -1,7 +1,7 @@
 // The steps that write. The relay signs, but the gate judges the workflow's author, as they stand now.
 import { type Addressed, bystanders } from '../../policy/recipients.ts';
 import type { Member } from '../../protocol/directory.ts';
-import { Refusal, WilcoError } from '../../protocol/errors.ts';
+import { WilcoError } from '../../protocol/errors.ts';
 import type { Tag } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
@@ -115,7 +115,8 @@ export function sendMessage(scene: Scene, step: Action<'send_message'>): string 
 /** Like every step, it has passed the gate as a post in its workflow's channel. */
 export function addReaction({ desk, run, subject }: Scene, step: Action<'add_reaction'>): void {
   const { channel, event } = run;
-  if (!subject) throw new Refusal('invalid', 'a run by hand has no message to react to');
+  // A run by hand has no message, and should still get to the steps after this one.
+  if (!subject) return;
   const target = subject.event.id;
   const address = reactionAddress(event.pubkey, target, step.emoji);
   if (desk.facts.events.where('address', address).length > 0) return;

@@ -124,6 +124,7 @@ export function expel(desk: Desk, member: Member, actor: string): void {
       handDown(desk, id, actor);
     }
     desk.ledger.touch(leaver.pubkey);
+    for (const rows of [desk.facts.histories, desk.facts.lastErrors]) rows.remove(leaver.pubkey);
     for (const host of leaver.type === 'agent' ? leaver.hosts : []) desk.hintHost(host);
   }
   desk.putIdentity({ ...member, removed: true });

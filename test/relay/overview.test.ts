@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { order } from '../../src/client/control.ts';
-import { verifyEvent } from '../../src/protocol/keys.ts';
+import { Key, verifyEvent } from '../../src/protocol/keys.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
+import { profile } from '../../src/protocol/templates.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
 import { handHost } from '../support/hand-host.ts';
 import { relayOn } from '../support/relay.ts';
@@ -64,6 +65,34 @@ test('live activity reaches the readers of its thread, and its tool only the own
   ]);
   expect(boSaw.at(-1)).toMatchObject({ delivery: shared.delivery, signed: true });
   await expect(bo.publish({ kind: Kind.activity, tags: [], content: '{}' })).rejects.toThrow('relay-only');
+});
+
+test('a chat that waits in its terminal for approval needs its owner once that has escalated', async () => {
+  const { host, ada } = await scene(sqlite, { escalate: 100, lease: 90_000 });
+  const key = Key.generate();
+  const joining = {
+    ...{
+      profile: key.sign(profile('term', ada.attest(key.pubkey)), Date.now()),
+      insists: true,
+      session: 'a'.repeat(16),
+    },
+    ...{ harness: null, repo: 'app', autonomy: 1, respondTo: 'owner', joins: [], leaves: [], absorbs: [] },
+  };
+  const quiet = {
+    ...{ agent: key.pubkey, joining: null, pid: null, activity: 'working', wakes: false, quietMs: 0, tool: null },
+    ...{ offered: [], fetched: [], dropped: [], declined: [], taken: [] },
+  };
+  const report = (news) => host.beat([], { chats: [{ ...quiet, ...news }] });
+  expect((await report({ joining })).chats.refused).toEqual([]);
+  const [{ id }] = (await ada.send('general', '@term clean up')).deliveries;
+  await report({ fetched: [id], activity: 'approval', tool: 'rm -r build' });
+
+  const needs = await until(
+    'it has escalated',
+    () => ada.call('needs', {}),
+    ({ escalations }) => escalations.length > 0,
+  );
+  expect(needs).toMatchObject({ approvals: [], escalations: [{ deliveries: [{ id, reason: 'approval' }] }] });
 });
 
 onBothEngines('overviews', (engine) => {
@@ -137,6 +166,44 @@ onBothEngines('overviews', (engine) => {
     await ada.call('needs.dismiss', { delivery });
     await ada.send('general', 'main', { replyTo: question.id });
     expect(await ada.call('needs', {})).toMatchObject({ declined: [], questions: [] });
+  });
+
+  test('a crashed agent needs its owner, and then its stuck work does, as far as each can read that', async () => {
+    const { relay, host, ada, bo } = await scene(engine, { escalate: 100, lease: 90_000 });
+    const open = await host.place('open', { respondTo: 'anyone' });
+    const hold = { reason: 'crashed', until: null, detail: 'no config' };
+    await host.beat([], { runtimes: [{ agent: open.pubkey, status: 'asleep', pid: null, hold }] });
+    expect((await ada.call('needs', {})).agents).toMatchObject([{ name: 'open', lastError: { text: 'no config' } }]);
+    expect((await bo.call('needs', {})).agents).toEqual([]);
+
+    await bo.send('general', '@open aloud');
+    await bo.send('@open', 'in private');
+    const stuckFor = (wilco) =>
+      until(
+        'both have escalated',
+        () => wilco.call('needs', {}),
+        ({ escalations }) => escalations[0]?.count === 2,
+      );
+    const [owners, askers] = [await stuckFor(ada), await stuckFor(bo)];
+    expect(owners).toMatchObject({ agents: [], escalations: [{ deliveries: [{ text: '@open aloud' }] }] });
+    expect(askers.escalations[0].deliveries).toHaveLength(2);
+    expect(JSON.stringify(askers)).not.toContain('no config');
+    expect((await (await relay.person('cy')).wilco.call('needs', {})).escalations).toEqual([]);
+  });
+
+  test("a removed agent's history goes with it", async () => {
+    const relay = await relayOn(engine);
+    const ada = relay.ada.wilco;
+    const bot = await relay.outsideAgent('bot');
+    const [{ id }] = (await ada.send('general', '@bot hi')).deliveries;
+    await bot.wilco.answer((await ada.call('deliveries', { id })).deliveries[0], 'hello');
+    const answers = async () =>
+      (await ada.call('agents.history', {})).agents.find(({ name }) => name === 'bot').answers;
+    expect(await answers()).toHaveLength(1);
+
+    await ada.call('agents.remove', { name: 'bot' });
+    await ada.call('agents.add', { profile: bot.wilco.sign(profile('bot', bot.authTag)), respondTo: 'owner' });
+    expect(await answers()).toEqual([]);
   });
 
   test("an agent's history outlasts the relay, and counts the relay's absence as down", async () => {

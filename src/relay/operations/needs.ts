@@ -45,9 +45,9 @@ export const needsOperations: Serve<'needs' | 'needs.dismiss'> = {
           .map((it) => steerableView(desk, it, caller));
       const isOwn = ({ to }: Delivery): boolean => own.some(({ pubkey }) => pubkey === to);
       const budgets = overBudget.filter((it) => (isOwn(it) || it.chain.origin === caller) && maySee(desk, caller, it));
-      // What has an entry of its own is not told twice.
+      // What has an entry of its own is not told twice. A chat's approval has none: it waits in a terminal.
       const isListed = (it: Delivery): boolean =>
-        budgets.some(({ id }) => id === it.id) || (it.reason === 'approval' && isOwn(it));
+        budgets.some(({ id }) => id === it.id) || (it.reason === 'approval' && it.taker !== 'chat' && isOwn(it));
       const stuck = escalated.filter((it) => isToldOf(desk, caller, it) && !isListed(it));
       const escalations = desk.directory.agents().flatMap((agent) => {
         const its = stuck.filter(({ to }) => to === agent.pubkey);

@@ -48,8 +48,11 @@ describeInBrowser('chat', ({ signIn }) => {
     await page.route('**/publish', (route) => route.abort());
     await say(page, 'unlucky');
     await page.getByText('Not sent.').waitFor();
+    await composer(page).fill('no overtaking');
     await page.unroute('**/publish');
-    await rowWith(page, 'unlucky').waitFor();
+    await composer(page).press('Enter');
+    for (const text of ['unlucky', 'no overtaking']) await rowWith(page, text).waitFor();
+    expect((await texts()).slice(-2)).toEqual(['unlucky', 'no overtaking']);
   });
 
   test('a refused message stays with its reason, through a reload, until Retry', async () => {

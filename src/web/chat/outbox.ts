@@ -38,29 +38,36 @@ const update = (key: string, changes: Partial<Pending>): void =>
 
 export const discard = (key: string): void => outbox.set(outbox.get().filter((it) => it.key !== key));
 
-/** One at a time, so that they arrive in the order in which they were written. */
+async function attempt(wilco: Wilco, { key, channel, thread, text, aside, files }: Pending): Promise<void> {
+  try {
+    update(key, { id: (await wilco.send(channel, text, { key, aside, files, replyTo: thread })).id });
+  } catch (error) {
+    const isPassing = error instanceof WilcoError && error.code === 'network_error';
+    // What was written after it waits with it, or would overtake it.
+    const failed = unsent().filter((it) => it.key === key || (isPassing && it.channel === channel && !it.failure));
+    for (const it of failed) update(it.key, { failure: { message: messageOf(error), isPassing } });
+  }
+}
+
 let queue = Promise.resolve();
 
-export function transmit(wilco: Wilco, { key, channel, thread, text, aside, files }: Pending): void {
-  update(key, { failure: undefined });
+/** Sends all that is not refused, one at a time and in the order in which it was written. */
+function flush(wilco: Wilco): void {
+  for (const { key, failure } of unsent()) if (failure?.isPassing) update(key, { failure: undefined });
+  const first = (): Pending | undefined => unsent().find(({ failure }) => !failure);
   queue = queue.then(async () => {
-    try {
-      update(key, { id: (await wilco.send(channel, text, { key, aside, files, replyTo: thread })).id });
-    } catch (error) {
-      const isPassing = error instanceof WilcoError && error.code === 'network_error';
-      update(key, { failure: { message: messageOf(error), isPassing } });
-    }
+    for (let next = first(); next; next = first()) await attempt(wilco, next);
   });
 }
 
 export function send(wilco: Wilco, outgoing: Outgoing): void {
-  const pending = { ...outgoing, key: randomHex(16) };
-  outbox.set([...outbox.get(), pending]);
-  transmit(wilco, pending);
+  outbox.set([...outbox.get(), { ...outgoing, key: randomHex(16) }]);
+  flush(wilco);
 }
 
-function sendAgain(wilco: Wilco): void {
-  for (const pending of unsent()) if (pending.failure?.isPassing) transmit(wilco, pending);
+export function sendAgain(wilco: Wilco, key: string): void {
+  update(key, { failure: undefined });
+  flush(wilco);
 }
 
 /** Looks after the outbox for as long as the app is open. */
@@ -72,15 +79,15 @@ export function useOutboxKeeper(): void {
       const key = event.pubkey === wilco.pubkey ? readWriteKey(event) : undefined;
       if (key && unsent().some((it) => it.key === key)) update(key, { id: event.id, failure: undefined });
     },
-    onResume: () => sendAgain(wilco),
+    onResume: () => flush(wilco),
   });
   useEffect(() => {
     // What a reload cut short.
-    for (const pending of unsent()) if (pending.failure?.isPassing !== false) transmit(wilco, pending);
+    flush(wilco);
     const warn = (event: Event): void => void (unsent().length > 0 && event.preventDefault());
     addEventListener('beforeunload', warn);
     // A request can fail while the socket stands, and then nothing resumes.
-    const timer = setInterval(() => live.connection.get().state === 'live' && sendAgain(wilco), 5 * SECOND);
+    const timer = setInterval(() => live.connection.get().state === 'live' && flush(wilco), 5 * SECOND);
     return () => {
       removeEventListener('beforeunload', warn);
       clearInterval(timer);

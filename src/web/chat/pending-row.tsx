@@ -7,7 +7,7 @@ import { CopyButton } from '../ui/copy.tsx';
 import { ErrorWords } from '../ui/states.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { Byline } from './byline.tsx';
-import { discard, type Pending, transmit } from './outbox.ts';
+import { discard, type Pending, sendAgain } from './outbox.ts';
 
 /** A message that the relay does not have yet. It gets its time once it does. */
 export function PendingRow({ pending, follows }: { pending: Pending; follows: boolean }): ReactNode {
@@ -31,7 +31,7 @@ export function PendingRow({ pending, follows }: { pending: Pending; follows: bo
               {failure.isPassing ? 'It goes out when the connection is back.' : <ErrorWords error={failure.message} />}
             </span>
             <span className="row">
-              <Button small onClick={() => transmit(wilco, pending)}>
+              <Button small onClick={() => sendAgain(wilco, key)}>
                 Retry
               </Button>
               <Button small onClick={() => discard(key)}>

@@ -1,5 +1,6 @@
 // One place's posts and its composer: a channel's top level, or a thread.
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
+import { Kind } from '../../protocol/kinds.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { titleOf } from '../channels/naming.tsx';
 import { Composer } from '../composer/composer.tsx';
@@ -22,7 +23,7 @@ interface Props {
 }
 
 export function Conversation({ channel, thread, at, openThread }: Props): ReactNode {
-  const { wilco, me } = useWorkspace();
+  const { wilco, me, channels } = useWorkspace();
   const place = useMemo(() => ({ channel: channel.id, thread }), [channel.id, thread]);
   const [timeline] = useState(() => new Timeline(wilco, place));
   const [stretch, error] = [useStore(timeline.stretch), useStore(timeline.error)];
@@ -37,8 +38,10 @@ export function Conversation({ channel, thread, at, openThread }: Props): ReactN
   useEffect(() => {
     if (at && timeline.stretch.get()) void timeline.open({ message: at });
   }, [timeline, at]);
+  // The subscription leaves out an unlisted channel that this person is not in, so there any write may be news.
+  const isFollowed = channels.includes(channel);
   useLive({
-    onEvent: (event) => timeline.hear(event),
+    onEvent: (event) => (!isFollowed && event.kind === Kind.statusHint ? timeline.sync() : timeline.hear(event)),
     onResume: ({ restored }) => (restored ? timeline.open() : timeline.sync()),
   });
 

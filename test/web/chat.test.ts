@@ -68,10 +68,35 @@ describeInBrowser('chat', ({ signIn }) => {
     expect(await composer(page).inputValue()).toBe('a draft');
     await expectAccessible(page);
 
+    await itemOf(page, 'general').click();
+    await page.getByRole('link', { name: 'See why' }).click();
     await ada.publish(templates.addToChannel(id, other.pubkey, 'member'));
     await button(page, 'Retry').click();
     await rowWith(page, 'let me speak').waitFor();
     expect(await texts()).toEqual(['let me speak']);
+  });
+
+  test('a draft is the same in two tabs, an unlisted channel is followed, and losing it loses no words', async () => {
+    const { id, path, ada, machine, other } = await channelWith('gus');
+    await other.publish(templates.leaveChannel(id));
+    await ada.publish(templates.editChannel(id, { unlisted: 'true' }));
+    const page = await signIn(machine, path);
+    await page.getByText('This is the start of the channel').waitFor();
+    await ada.send(id, 'news');
+    await rowWith(page, 'news').waitFor();
+
+    const second = await page.context().newPage();
+    await second.goto(path);
+    await composer(second).fill('last words');
+    await until('the first tab has it', async () => (await composer(page).inputValue()) === 'last words');
+    await ada.publish(templates.editChannel(id, { visibility: 'private' }));
+    await composer(page).press('Enter');
+    await until('the second tab is rid of it', async () => (await composer(second).inputValue()) === '');
+
+    await page.getByText('Not sent.').waitFor();
+    page.on('dialog', (leaving) => leaving.accept());
+    await page.reload();
+    await untilText(page.getByRole('main'), /You cannot see this channel[\s\S]*last words\s+Not sent\./);
   });
 
   test('hostile text stays text, and fetches nothing', async () => {

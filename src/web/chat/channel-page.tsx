@@ -2,17 +2,19 @@ import './chat.css';
 import { Lock, X } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { Link, useLocation, useParams, useSearchParams } from 'wouter';
+import { WilcoError } from '../../protocol/errors.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { titleOf } from '../channels/naming.tsx';
 import { paths } from '../paths.ts';
 import { IconButton } from '../ui/button.tsx';
 import { runShortcut } from '../ui/keys.ts';
 import { Page } from '../ui/page.tsx';
-import { Empty, Loading } from '../ui/states.tsx';
+import { Empty, Failed, Loading } from '../ui/states.tsx';
 import { useOperation } from '../workspace/use-operation.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { ChannelHeader } from './channel-header.tsx';
 import { Conversation } from './conversation.tsx';
+import { RefusedIn } from './refused.tsx';
 import { useUnread } from './unread.ts';
 
 export const LAST_CHANNEL = 'wilco.channel';
@@ -44,7 +46,7 @@ function ThreadPane({ channel, thread, at }: { channel: ChannelView; thread: str
   );
 }
 
-const Missing = (): ReactNode => (
+const Missing = ({ channel }: { channel: string }): ReactNode => (
   <Page title="Channel">
     <Empty
       icon={Lock}
@@ -57,6 +59,7 @@ const Missing = (): ReactNode => (
     >
       It is private, or it was deleted. A member can add you to a private one.
     </Empty>
+    <RefusedIn channel={channel} />
   </Page>
 );
 
@@ -66,11 +69,12 @@ export function ChannelPage(): ReactNode {
   const listed = useWorkspace().channels.find((channel) => channel.id === id);
   // An unlisted channel is open to whoever has its address.
   const unlisted = useOperation('channels.get', { channel: id }, { enabled: !listed });
-  const channel = listed ?? (unlisted.isError ? undefined : unlisted.data);
+  const channel = listed ?? unlisted.data;
   const unread = useUnread();
   useEffect(() => localStorage.setItem(LAST_CHANNEL, id), [id]);
 
-  if (!channel) return unlisted.isError ? <Missing /> : <Loading />;
+  if (!listed && unlisted.error instanceof WilcoError && !unlisted.error.retryable) return <Missing channel={id} />;
+  if (!channel) return unlisted.error ? <Failed error={unlisted.error} onRetry={unlisted.refetch} /> : <Loading />;
   if (!unread.isFetched) return <Loading />;
   return (
     <div className="chat">

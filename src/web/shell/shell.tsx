@@ -2,6 +2,7 @@ import './shell.css';
 import { type ReactNode, useEffect } from 'react';
 import { useLocation } from 'wouter';
 import { useOutboxKeeper } from '../chat/outbox.ts';
+import { RefusedElsewhere } from '../chat/refused.tsx';
 import { badgeOf, useUnread } from '../chat/unread.ts';
 import { CurrentHuddle } from '../huddles/entry.tsx';
 import { useNeedsYouCount } from '../needs-you/count.ts';
@@ -24,14 +25,16 @@ function useTabTitle(needsYou: number, isMentioned: boolean): void {
   }, [needsYou, isMentioned, title]);
 }
 
-function ConnectionBanner(): ReactNode {
+function Banners(): ReactNode {
   const connection = useStore(useSession().live.connection);
   return (
     <div role="status">
-      {connection.state === 'lost' && (
+      {connection.state === 'lost' ? (
         <p className="banner" title={connection.error.message}>
           The connection is lost. Reconnecting… You will miss nothing.
         </p>
+      ) : (
+        <RefusedElsewhere />
       )}
     </div>
   );
@@ -55,7 +58,7 @@ export function Shell(): ReactNode {
   useEffect(() => void (location && isDrawerOpen.set(false)), [location]);
   return (
     <div className="shell" data-calling={needsYou > 0 || isMentioned || undefined}>
-      <ConnectionBanner />
+      <Banners />
       <div className="panes">
         <Drawer>
           <Sidebar needsYou={needsYou} />

@@ -37,7 +37,7 @@ export function Mends({ delivery, small }: { delivery: Steerable; small?: boolea
       {may.includes('resume') && button('Resume', () => wilco.call('resume', { id }))}
       {may.includes('retry') && button(isDeclined ? 'Run once' : 'Retry', () => retry(wilco, id))}
       {isDeclined &&
-        isMyHosted &&
+        circumstances.type !== 'outside' &&
         button('Always allow', () => allowAlways(wilco, delivery), { title: `${to} will take work from ${from}` })}
       {/* In a dialog, "Cancel" alone would seem to close it. */}
       {may.includes('cancel') &&

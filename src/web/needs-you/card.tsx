@@ -23,11 +23,20 @@ interface CardProps {
   children: ReactNode;
 }
 
+/** A card that is dealt with goes away. The focus goes on to a neighbour, and never to a button that Enter would press. */
+function handOverFocus(card: HTMLElement | null): () => void {
+  return () => {
+    if (!card?.contains(document.activeElement)) return;
+    const heir = card.nextElementSibling ?? card.previousElementSibling ?? card.closest('.needs');
+    if (heir instanceof HTMLElement) heir.focus();
+  };
+}
+
 export function Card({ icon: Icon, tone, title, since, actions, children }: CardProps): ReactNode {
   const { now } = useClock(5 * SECOND);
   const id = useId();
   return (
-    <article className="need stack tight" aria-labelledby={id}>
+    <article ref={handOverFocus} tabIndex={-1} className="need stack tight" aria-labelledby={id}>
       <header className="row">
         <span className="need-icon" data-tone={tone}>
           <Icon />

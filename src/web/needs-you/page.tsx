@@ -63,7 +63,9 @@ function Cards({ needs }: { needs: Needs }): ReactNode {
 export default function NeedsYouPage(): ReactNode {
   return (
     <Page narrow title="Needs you" actions={<NotifyButton />}>
-      <Loaded query={useNeeds()}>{(needs) => <Cards needs={needs} />}</Loaded>
+      <div className="needs" tabIndex={-1}>
+        <Loaded query={useNeeds()}>{(needs) => <Cards needs={needs} />}</Loaded>
+      </div>
     </Page>
   );
 }

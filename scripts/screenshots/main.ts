@@ -16,6 +16,7 @@ const IN_README = 'thread';
 const FAKE_MICROPHONE = ['--use-fake-device-for-media-stream', '--use-fake-ui-for-media-stream'];
 const asked = process.argv.slice(2);
 const isAsked = (name: string): boolean => asked.length === 0 || asked.includes(name);
+const known: string[] = [];
 
 type Screens = Record<'desktop' | 'phone', Page>;
 
@@ -35,6 +36,7 @@ async function shoot(page: Page, file: string, { path, act, shows }: View): Prom
 }
 
 async function take(screens: Screens, views: Record<string, View>): Promise<void> {
+  known.push(...Object.keys(views));
   for (const [name, view] of Object.entries(views).filter(([name]) => isAsked(name))) {
     const sizes = view.only ? [view.only] : (['desktop', 'phone'] as const);
     try {
@@ -69,5 +71,7 @@ await inScope(async (scope) => {
 
   await take(screens, viewsOf(await liveADay(workspace, scope)));
   if (isAsked(IN_README)) copyFileSync(join(FOLDER, `${IN_README}-desktop-light.png`), join(ROOT, 'docs/web.png'));
+  const unknown = asked.find((name) => !known.includes(name));
+  if (unknown) throw new Error(`There is no view "${unknown}". There are: ${known.join(', ')}.`);
   console.log(`They are in ${FOLDER}.`);
 });

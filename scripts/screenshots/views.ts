@@ -67,6 +67,6 @@ export function viewsOf(day: Day): Record<string, View> {
     'workflow-new': { path: paths.workflows, act: press('New workflow'), shows: 'File' },
     settings: { path: paths.settings, shows: 'ntfy' },
     'notifier-add': { path: paths.settings, act: press('Add a notifier'), shows: 'Allow a private address' },
-    huddle: { path: general, act: press(/ huddle/), shows: 'Leave' },
+    huddle: { path: general, act: press(/ huddle/), shows: 'Mute' },
   };
 }

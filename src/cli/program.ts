@@ -38,6 +38,7 @@ const groups: Group[] = [
     commands: ['join', 'leave', 'recv', 'rooms'],
     load: () => import('./commands/chats.ts'),
   },
+  { heading: 'Terminal chats:', commands: ['drift'], load: () => import('./commands/drift.ts') },
   { heading: 'Terminal chats:', commands: ['lease'], load: () => import('./commands/lease.ts') },
   { heading: 'Run:', commands: ['up', 'keeper', 'down'], load: () => import('./commands/up.ts') },
   { heading: 'Run:', commands: ['service'], load: () => import('./commands/service.ts') },

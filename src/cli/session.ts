@@ -28,6 +28,15 @@ export function actingChat(home: Home, clues?: Clues): ChatShell | undefined {
   return process.env.WILCO_PRIVATE_KEY ? undefined : findChatShell(home, clues);
 }
 
+export function requireChat(): ChatShell {
+  const chat = actingChat(new Home());
+  if (chat) return chat;
+  throw new WilcoError(
+    'user_error',
+    'Say which chat: --session ID. `wilco who` lists them, and `wilco join` makes one.',
+  );
+}
+
 export function sessionOf(shell: AgentShell): Required<Session> {
   const host = new HostLink(shell);
   return { wilco: keyless(host), host };

@@ -2,6 +2,7 @@
 import { destinationOf } from '../protocol/destination.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { parseMentions } from '../protocol/mentions.ts';
+import type { Input } from '../protocol/operations.ts';
 import type { ChannelView, MemberView } from '../protocol/shapes.ts';
 import { soloChat } from './solo-chat.ts';
 import type { SendOptions, Sent, Wilco } from './wilco.ts';
@@ -72,4 +73,22 @@ export async function postAsk(
     ...(await wilco.send(channel, words, { replyTo, within, key, files, question: type === 'person' })),
     to: name,
   };
+}
+
+/** `file:PATH` stands for whoever holds a lease on it. `scope` says which repository and path are meant. */
+export async function whomToAsk(
+  wilco: Wilco,
+  typed: string,
+  scope: (paths: string[]) => Promise<Input<'leases.check'>>,
+): Promise<string> {
+  if (!typed.startsWith('file:')) return typed;
+  const path = typed.slice('file:'.length);
+  const leases = await wilco.call('leases.check', await scope([path]));
+  const [holder, ...others] = new Set(leases.map((lease) => lease.holder));
+  if (holder === undefined) throw new WilcoError('not_found', `Nobody else holds a lease on ${path}. Name a handle.`);
+  if (others.length === 0) return holder;
+  throw new WilcoError(
+    'user_error',
+    `${[holder, ...others].join(' and ')} all hold ${path}. Ask one, or mention each.`,
+  );
 }

@@ -14,7 +14,7 @@ import {
 } from '../protocol/chats.ts';
 import type { Purpose, State } from '../protocol/delivery.ts';
 import { handleSchema } from '../protocol/handles.ts';
-import { type MessageView, respondToSchema } from '../protocol/shapes.ts';
+import type { MessageView } from '../protocol/shapes.ts';
 import type { LocalFile } from './attachments.ts';
 
 export const hookRequestSchema = z.object({
@@ -40,7 +40,6 @@ const rooms = z.array(roomSchema).max(MOST_ROOMS / 2);
 const changes = {
   name: handleSchema.optional(),
   autonomy: autonomySchema.optional(),
-  respondTo: respondToSchema.optional(),
   joins: rooms.default([]),
   leaves: rooms.default([]),
 };

@@ -53,6 +53,7 @@ const messageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('queue') }),
   /** Fetches a chat's unread messages. */
   z.object({ type: z.literal('recv') }),
+  z.object({ type: z.literal('drift'), paths: z.array(z.string()).max(200), notes: z.boolean() }),
   /** Uploads files that the agent may read with nobody's approval. A relative path starts in its directory. */
   z.object({ type: z.literal('upload'), paths: z.array(z.string().min(1)) }),
   /** Saves a message's files where the agent may read them. */
@@ -86,6 +87,7 @@ export interface LocalResults {
   turn: { delivery: string; channel: string; thread: string };
   queue: number;
   recv: Inbox;
+  drift: Array<{ path: string; state: 'unread' | 'unchanged' | 'changed' }>;
   upload: Attachment[];
   download: LocalFile[];
   recall: MemoryEntry[];

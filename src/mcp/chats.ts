@@ -31,7 +31,10 @@ function heading({ purpose, delivery, room, outcome }: Received): string {
 
 function inboxLines(inbox: Inbox, clock: Clock): string[] {
   const { messages, more, open } = inbox;
-  const stillOpen = open.map(({ id, from }) => `Still to be closed: delivery ${shortId(id)}, from ${from}.`);
+  const stillOpen = open.map(
+    ({ id, from }) =>
+      `Still to be closed: delivery ${shortId(id)}, from ${from}. \`read\` shows it, given that id as \`message\`.`,
+  );
   if (messages.length === 0) return [nothingUnread(inbox), ...stillOpen];
   const hasAsks = messages.some(({ purpose }) => purpose === 'ask');
   return [

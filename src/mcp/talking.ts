@@ -2,8 +2,9 @@
 
 import { z } from 'zod';
 import { findAsk } from '../client/answer.ts';
-import { postAsk } from '../client/ask.ts';
+import { postAsk, whomToAsk } from '../client/ask.ts';
 import type { Sent } from '../client/wilco.ts';
+import { leaseScope } from '../home/lease-paths.ts';
 import { shortId } from '../protocol/explain.ts';
 import { randomHex } from '../protocol/keys.ts';
 import { reaction } from '../protocol/templates.ts';
@@ -57,9 +58,16 @@ const send = tool(
 const ask = tool(
   'Give work to another agent, or put a question to a person. Returns at once. Then end your turn: you are woken ' +
     'with the answer, or with why there is none. Say all that they need, since they may not see this thread.',
-  { to: word.describe('A handle.'), text: messageText, channel, within, files: paths },
-  async ({ to, text, channel, ...input }, actor) => {
+  {
+    to: word.describe('A handle, or file:PATH for whoever holds a lease on it.'),
+    text: messageText,
+    channel,
+    within,
+    files: paths,
+  },
+  async ({ text, channel, ...input }, actor) => {
     const { wilco, host } = actor;
+    const to = await whomToAsk(wilco, input.to, (paths) => leaseScope(host?.shell, paths));
     const options = { within: inMs(input.within), files: await attach(actor, input.files), key: randomHex(16) };
     const asked =
       host && channel === undefined

@@ -1,5 +1,6 @@
 // Who may do what in a channel.
-import type { Channel, Directory, Member } from '../protocol/directory.ts';
+import { FULL_AUTONOMY } from '../protocol/chats.ts';
+import { type Channel, type Directory, isChat, type Member } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { ChannelAct, Invitee } from './act.ts';
 import { NOT_A_CHANNEL_MEMBER } from './read.ts';
@@ -63,6 +64,10 @@ function mayRemove(scene: Scene, target: string): Verdict {
   const { directory, actor, channel } = scene;
   if (!(target in channel.members))
     return new Refusal('invalid', `${directory.nameOf(target)} is not in #${channel.name}`);
+  if (actor.type === 'agent' && isChat(directory.member(target)) && (channel.cap ?? FULL_AUTONOMY) < FULL_AUTONOMY) {
+    const mend = `A person can: \`wilco channels remove ROOM ${directory.nameOf(target)}\`.`;
+    return new Refusal('restricted', 'an agent cannot take a chat out of a room that caps its autonomy', mend);
+  }
   // Any person, or one agent could do it for another. Nor can a person whom the creator has promoted do it for it.
   const isByAgent = actor.type === 'agent' && directory.member(target)?.type === 'person';
   const isCreatorsOwner = directory.agent(channel.creator)?.owner === target && target !== actor.pubkey;

@@ -57,6 +57,9 @@ onBothEngines('leases', (engine) => {
     expect((await ada.run(['lease', 'check', 'src/b.ts', '--session', second.record.session])).code).toBe(5);
     expect(await call('lease_check', { paths: ['free.ts'] })).toContain('Nobody else');
 
+    expect(await call('ask', { to: 'file:src/b.ts', text: 'May I?' })).toContain('api-claude (delivery');
+    await expect(call('ask', { to: 'file:free.ts', text: 'May I?' })).rejects.toThrow('Nobody else holds');
+
     const list = () => ada.client.call('leases.list', { repo: 'api' });
     await first.fire('PostToolUse');
     await until('it is renewed', list, (all) => all.find(({ path }) => path === 'src/**').expiresAt > held.expiresAt);
@@ -100,6 +103,16 @@ describe('warnings', () => {
     const chat = await Terminal.open(ada, 'codex', cwd);
     expect((await chat.fire('PostToolUse-read')).context).toContain('"notes.txt" is leased: scout holds');
     expect(await chat.fire('PostToolUse-read')).toEqual({});
+  });
+
+  test('a chat with no hooks notes what it has read, and asks whether that has changed', async () => {
+    const { ada } = workspace;
+    const { session } = await ada.wilco('join');
+    const drift = (verb: string) => ada.run(['drift', verb, 'plan.md', '--session', session, '--json']);
+    writeFileSync(join(ada.dir, 'plan.md'), 'one');
+    expect((await drift('note')).json).toMatchObject([{ state: 'unchanged' }]);
+    writeFileSync(join(ada.dir, 'plan.md'), 'two');
+    expect(await drift('check')).toMatchObject({ code: 5, stdout: expect.stringContaining('"changed"') });
   });
 
   test.each([

@@ -220,6 +220,7 @@ describe('an idle chat', () => {
     const { deliveries } = await send(chat, 'repo:cap', '@cap-claude hello');
     expect(deliveries).toMatchObject([{ state: 'held', reason: 'autonomy' }]);
     expect(await chat.wilco('join', '--autonomy', '2')).toMatchObject({ autonomy: 1 });
+    await expect(chat.wilco('leave', '--room', 'calm')).rejects.toThrow('a room that caps its autonomy');
     expect(waiter.alive).toBe(true);
     await ada.wilco('rooms', 'cap', 'calm', '2');
     expect(await waiter.exited).toBe(2);

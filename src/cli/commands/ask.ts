@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
-import { type Asked, type AskOptions, postAsk } from '../../client/ask.ts';
+import { type Asked, type AskOptions, postAsk, whomToAsk } from '../../client/ask.ts';
 import type { WaitOptions, Wilco } from '../../client/wilco.ts';
+import { leaseScope } from '../../home/lease-paths.ts';
 import { type DeliveryView, isBad, isOpen, isPending } from '../../protocol/delivery.ts';
 import { shortId } from '../../protocol/explain.ts';
 import { randomHex } from '../../protocol/keys.ts';
@@ -95,13 +96,14 @@ function post({ wilco, host }: Session, to: string, text: string, options: AskOp
 }
 
 async function ask(
-  handle: string,
+  whom: string,
   words: string[],
   options: AskOptions & Attaching & { timeout?: number },
 ): Promise<void> {
   const session = openSession();
   const { wilco } = session;
   const text = await messageText(words);
+  const handle = await whomToAsk(wilco, whom, (paths) => leaseScope(session.host?.shell, paths));
   const files = await attach(session, options);
   const { to, id, warnings } = await post(session, handle, text, { ...options, files });
   warn(...warnings);

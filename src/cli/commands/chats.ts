@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import { type Inbox, type Joined, nothingUnread, type Received } from '../../home/chat-messages.ts';
-import type { ChatShell } from '../../home/chat-shell.ts';
 import { Home } from '../../home/home.ts';
 import { orderChats } from '../../home/host-link.ts';
 import { type Autonomy, isRoom, parseAutonomy, roomName } from '../../protocol/chats.ts';
@@ -8,11 +7,10 @@ import { type Clock, shortId } from '../../protocol/explain.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { editChannel } from '../../protocol/templates.ts';
-import { audience } from '../agent-options.ts';
 import { define } from '../help.ts';
-import { newHandle, option, refuse, writeKey } from '../input.ts';
+import { newHandle, option, writeKey } from '../input.ts';
 import { isJson, paint, show, warn } from '../output.ts';
-import { actingChat, connect, sessionOf } from '../session.ts';
+import { actingChat, connect, requireChat, sessionOf } from '../session.ts';
 import { localClock, table } from '../text/layout.ts';
 import { messageLines } from '../text/messages.ts';
 
@@ -21,19 +19,12 @@ interface JoinOptions {
   key?: string;
   autonomy?: Autonomy;
   name?: string;
-  respondTo?: string;
 }
 
 const moreRooms = (text: string, earlier: string[] = []): string[] => [
   ...earlier,
   ...option('--room', (list) => list.split(',').map(roomName))(text),
 ];
-
-function requireChat(): ChatShell {
-  const chat = actingChat(new Home());
-  if (chat) return chat;
-  throw refuse('Say which chat: --session ID. `wilco who` lists them, and `wilco join` makes one.');
-}
 
 function showJoined(joined: Joined, words: (joined: Joined) => string): void {
   show(joined, words);
@@ -43,10 +34,9 @@ function showJoined(joined: Joined, words: (joined: Joined) => string): void {
 const standing = ({ name, session, rooms, autonomy }: Joined): string =>
   `${name} (session ${session}) is in ${rooms.join(', ') || 'no room'}, with autonomy ${autonomy}.`;
 
-async function join({ room: joins, key, autonomy, name, ...options }: JoinOptions): Promise<void> {
+async function join({ room: joins, key, autonomy, name }: JoinOptions): Promise<void> {
   const home = new Home();
-  const respondTo = options.respondTo === undefined ? undefined : await audience(connect, options.respondTo);
-  const changes = { joins, autonomy, name, respondTo };
+  const changes = { joins, autonomy, name };
   const chat = key === undefined ? actingChat(home) : undefined;
   const { CLAUDE_PID, CLAUDE_CODE_SESSION_ID, CODEX_THREAD_ID } = process.env;
   const joined = chat
@@ -120,7 +110,6 @@ export function register(program: Command): void {
     .option('--key <key>', 'the harness key: joining again with it is the same chat', writeKey)
     .option('--autonomy <level>', '0, 1 or 2; a rejoin never lowers it', option('--autonomy', parseAutonomy))
     .option('--name <handle>', 'its handle', newHandle)
-    .option('--respond-to <whom>', 'owner (the default), anyone, nobody, or handles with commas between them')
     .action(join);
   define(program, 'leave', 'end a chat, or take it out of a room', 'leave --session 3f9c2a7be01d44a8')
     .option('--room <room>', 'leave only this room; may be repeated', moreRooms)

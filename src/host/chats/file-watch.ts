@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { readFile, stat } from 'node:fs/promises';
 import { LRUCache } from 'lru-cache';
 import { inside } from '../../home/lease-paths.ts';
+import type { LocalResults } from '../../home/socket.ts';
 import { overlap } from '../../policy/file-leases.ts';
 import type { ChatNews } from '../../protocol/chat-reports.ts';
 import { describeLease } from '../../protocol/file-leases.ts';
@@ -59,6 +60,18 @@ export class FileWatch {
       all.push(...warnings);
     }
     return all;
+  }
+
+  /** How each file stands against what the chat last saw of it. With `notes`, that is what it is now. */
+  async drift(paths: string[], notes: boolean): Promise<LocalResults['drift']> {
+    const files: LocalResults['drift'] = [];
+    for (const path of paths) {
+      const now = await fingerprint(path);
+      if (notes) this.#known.set(path, now);
+      const known = this.#known.get(path);
+      files.push({ path, state: known === undefined ? 'unread' : known === now ? 'unchanged' : 'changed' });
+    }
+    return files;
   }
 
   /** Notes how a call has left its files. A model reads before it edits, so that is the best time to hear of a lease. */

@@ -120,6 +120,9 @@ async function serveAgent(parts: RequestParts, { agent, thread, message }: Agent
     case 'memorize':
       await memoryFor(parts, caller, reader).memorize({ ...message, slug: toSlug(message.slug) });
       return null;
+    case 'drift':
+      if (chat) return chat.files.drift(message.paths, message.notes);
+      throw new WilcoError('user_error', `${author.name} is no terminal chat, and only a chat's reads are noted.`);
     case 'recv':
       if (chat) return receive(parts, chat);
       throw new WilcoError('user_error', `${author.name} is no terminal chat: what is meant for it comes as a turn.`);

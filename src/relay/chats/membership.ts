@@ -69,8 +69,11 @@ export function join(desk: Desk, host: string, { pubkey, owner, authTag, name }:
   if (!known || known.removed) joinDefaultChannels(desk, pubkey, owner);
   for (const channel of known?.chat.left?.channels ?? []) admit(desk, chat, channel);
   for (const room of joining.joins) joinRoom(desk, chat, room, profile.id);
-  for (const { id, name: room } of roomsOf(desk.directory, pubkey))
-    if (joining.leaves.includes(room.toLowerCase())) removeMember(desk, id, pubkey, pubkey);
+  for (const { id, name: room } of roomsOf(desk.directory, pubkey)) {
+    if (!joining.leaves.includes(room.toLowerCase())) continue;
+    desk.allow(pubkey, { type: 'removeMember', channel: id, target: pubkey });
+    removeMember(desk, id, pubkey, pubkey);
+  }
   for (const double of joining.absorbs) absorb(desk, chat, double);
   takeBack(desk, chat);
 }

@@ -11,13 +11,17 @@ import { DAY } from '../protocol/time.ts';
 const KEPT_FOR = 7 * DAY;
 const ID_LENGTH = 16;
 
+/** An id is the relay's word, so it is made one part of a path like any name. */
+const partFor = (id: string): string => fileName(id.slice(0, ID_LENGTH));
+const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
+
 export const receivedFolder = (home: Home, agent: string, thread: string): string =>
-  home.path('files', `${agent.slice(0, ID_LENGTH)}-${thread.slice(0, ID_LENGTH)}`);
+  home.path('files', `${partFor(agent)}-${partFor(thread)}`);
 
 /** Removes the folders that no turn has used for a week. The relay still has their files. */
 export function pruneReceived(home: Home): void {
   const all = home.path('files');
-  for (const folder of existsSync(all) ? readdirSync(all).map((name) => join(all, name)) : [])
+  for (const folder of namesIn(all).map((name) => join(all, name)))
     if (statSync(folder).mtimeMs < Date.now() - KEPT_FOR) rmSync(folder, { recursive: true, force: true });
 }
 
@@ -28,7 +32,7 @@ export async function saveReceived(
   file: Attachment,
   signal?: AbortSignal,
 ): Promise<string> {
-  const path = join(folder, file.sha256.slice(0, ID_LENGTH), fileName(file.name));
+  const path = join(folder, partFor(file.sha256), fileName(file.name));
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   utimesSync(folder, new Date(), new Date());
   if (existsSync(path)) return path;

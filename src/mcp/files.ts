@@ -6,7 +6,7 @@ import { fileLine, type LocalFile, picturesOf } from '../home/attachments.ts';
 import { expandPath, Home } from '../home/home.ts';
 import { saveInto, uploadAll } from '../home/transfer.ts';
 import { shortId } from '../protocol/explain.ts';
-import type { Attachment } from '../protocol/files.ts';
+import { type Attachment, fileName } from '../protocol/files.ts';
 import { type Actor, reading, tool, word } from './tool.ts';
 import { DATA_NOTE, quoted } from './words.ts';
 
@@ -25,7 +25,7 @@ export const attach = (actor: Actor, typed: string[] = []): Promise<Attachment[]
 async function fetchAll({ wilco, host }: Actor, id: string): Promise<LocalFile[]> {
   if (host) return host.request({ type: 'download', id });
   const message = await wilco.call('messages.get', { id });
-  const folder = new Home().path('files', shortId(message.id));
+  const folder = new Home().path('files', fileName(shortId(message.id)));
   const files: LocalFile[] = [];
   for (const file of message.files)
     files.push({ ...file, path: await saveInto(folder, file, await wilco.download(file)) });

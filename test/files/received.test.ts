@@ -1,0 +1,27 @@
+// The folders in which a host keeps the files that its agents were sent.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { expect, test } from 'vitest';
+import { Home } from '../../src/home/home.ts';
+import { receivedFolder, saveReceived } from '../../src/host/received.ts';
+import { sqlite } from '../support/engines.ts';
+import { scratchDir } from '../support/scope.ts';
+import { sharedRelay } from '../support/wire.ts';
+
+const relay = sharedRelay(sqlite);
+const THREAD = 'a'.repeat(64);
+const upload = (name: string) => relay.ada.wilco.upload(new File([name], name));
+
+function scratch() {
+  const home = new Home(scratchDir());
+  return { home, folder: receivedFolder(home, relay.ada.pubkey, THREAD) };
+}
+
+test('no id or hash that a relay gives leads out of the folder', async () => {
+  const { home, folder } = scratch();
+  expect(dirname(receivedFolder(home, relay.ada.pubkey, '/../../keys'))).toBe(home.path('files'));
+  mkdirSync(home.path('keys'));
+  writeFileSync(home.path('keys', 'identity'), 'secret');
+  const file = { ...(await upload('identity')), sha256: '../../keys' };
+  await expect(saveReceived(relay.ada.wilco, folder, file)).rejects.toMatchObject({ code: 'not_found' });
+});

@@ -19,8 +19,9 @@ export const receivedFolder = (home: Home, agent: string, thread: string): strin
   home.path('files', `${partFor(agent)}-${partFor(thread)}`);
 
 /** Removes the folders that no turn has used for a week. The relay still has their files. */
-export function pruneReceived(home: Home): void {
-  const all = home.path('files');
+export const pruneReceived = (home: Home): void => prune(home.path('files'));
+
+function prune(all: string): void {
   for (const folder of namesIn(all).map((name) => join(all, name)))
     if (statSync(folder).mtimeMs < Date.now() - KEPT_FOR) rmSync(folder, { recursive: true, force: true });
 }
@@ -36,6 +37,7 @@ export async function saveReceived(
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   utimesSync(folder, new Date(), new Date());
   if (existsSync(path)) return path;
+  prune(dirname(folder));
   const blob = await wilco.download(file, { signal });
   const draft = join(dirname(path), `.${randomHex(8)}`);
   await writeFile(draft, blob.stream(), { mode: 0o400 });

@@ -1,5 +1,5 @@
 // The folders in which a host keeps the files that its agents were sent.
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
 import { Home } from '../../src/home/home.ts';
@@ -24,4 +24,13 @@ test('no id or hash that a relay gives leads out of the folder', async () => {
   writeFileSync(home.path('keys', 'identity'), 'secret');
   const file = { ...(await upload('identity')), sha256: '../../keys' };
   await expect(saveReceived(relay.ada.wilco, folder, file)).rejects.toMatchObject({ code: 'not_found' });
+});
+
+test('whatever fetches a file, a chat too, removes the folders that are unused for a week', async () => {
+  const { home, folder } = scratch();
+  const stale = receivedFolder(home, relay.ada.pubkey, 'b'.repeat(64));
+  const old = await saveReceived(relay.ada.wilco, stale, await upload('old.txt'));
+  utimesSync(stale, 0, 0);
+  const fresh = await saveReceived(relay.ada.wilco, folder, await upload('fresh.txt'));
+  expect([old, fresh].map(existsSync)).toEqual([false, true]);
 });

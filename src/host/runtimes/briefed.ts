@@ -8,7 +8,7 @@ import { CORE } from '../../protocol/memory.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { sleep } from '../clock.ts';
 import { hasUsedMemory, isForOwner, openMemory } from '../memory.ts';
-import { pruneReceived, receivedFolder, saveReceived } from '../received.ts';
+import { receivedFolder, saveReceived } from '../received.ts';
 import type { RuntimeParts } from './process.ts';
 import type { Briefing, Runtime, TurnControl, TurnEnd } from './runtime.ts';
 
@@ -43,7 +43,6 @@ async function fetchFiles(wilco: Wilco, folder: string, turn: Turn, control: Tur
 async function brief({ home, agent }: RuntimeParts, wilco: Wilco, turn: Turn, control: TurnControl): Promise<Briefing> {
   const folder = receivedFolder(home, turn.agent, turn.thread);
   const paths = await fetchFiles(wilco, folder, turn, control);
-  if (Object.keys(paths).length > 0) pruneReceived(home);
   if (!isForOwner(agent, turn)) return { folder, paths, memory: null, isApart: hasUsedMemory(home, agent) };
   const [core] = await openMemory(home, agent, wilco).recall({ slug: CORE });
   return { folder, paths, memory: { core: core?.value ?? null }, isApart: false };

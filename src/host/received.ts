@@ -26,6 +26,12 @@ function prune(all: string): void {
     if (statSync(folder).mtimeMs < Date.now() - KEPT_FOR) rmSync(folder, { recursive: true, force: true });
 }
 
+/** Removes all other files from a thread's folder. */
+export function keepOnly(folder: string, files: Attachment[]): void {
+  const kept = new Set(files.map(({ sha256 }) => partFor(sha256)));
+  for (const name of namesIn(folder)) if (!kept.has(name)) rmSync(join(folder, name), { recursive: true, force: true });
+}
+
 /** Fetches a file into a thread's folder, unless it is there, and gives its path. It is never there in part. */
 export async function saveReceived(
   wilco: Wilco,

@@ -4,6 +4,7 @@ import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
 import { Home } from '../../src/home/home.ts';
 import { receivedFolder, saveReceived } from '../../src/host/received.ts';
+import { briefed } from '../../src/host/runtimes/briefed.ts';
 import { sqlite } from '../support/engines.ts';
 import { scratchDir } from '../support/scope.ts';
 import { sharedRelay } from '../support/wire.ts';
@@ -33,4 +34,21 @@ test('whatever fetches a file, a chat too, removes the folders that are unused f
   utimesSync(stale, 0, 0);
   const fresh = await saveReceived(relay.ada.wilco, folder, await upload('fresh.txt'));
   expect([old, fresh].map(existsSync)).toEqual([false, true]);
+});
+
+test("a turn finds its thread's files, and none that an earlier turn fetched from elsewhere", async () => {
+  const { home, folder } = scratch();
+  const agent = await relay.outsideAgent('scout');
+  const files = await Promise.all(['here.txt', 'private.txt'].map(upload));
+  await relay.ada.wilco.send('general', '', { files: [files[0]] });
+  const paths = await Promise.all(files.map((file) => saveReceived(relay.ada.wilco, folder, file)));
+  const turn = {
+    ...{ agent: relay.ada.pubkey, thread: THREAD, origin: { pubkey: 'c'.repeat(64) } },
+    ...{ request: null, corrections: [], results: [], earlierResults: [], context: [{ files: [files[0]] }] },
+  };
+  const runtime = briefed({ run: async () => paths.map(existsSync) }, { home, agent }, agent.wilco);
+  expect(await runtime.run(turn, { signal: new AbortController().signal, onProgress: () => undefined })).toEqual([
+    true,
+    false,
+  ]);
 });

@@ -8,13 +8,16 @@ import { CORE } from '../../protocol/memory.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { sleep } from '../clock.ts';
 import { hasUsedMemory, isForOwner, openMemory } from '../memory.ts';
-import { receivedFolder, saveReceived } from '../received.ts';
+import { keepOnly, receivedFolder, saveReceived } from '../received.ts';
 import type { RuntimeParts } from './process.ts';
 import type { Briefing, Runtime, TurnControl, TurnEnd } from './runtime.ts';
 
 const RETRY_PAUSE = SECOND;
 /** Of the thread's earlier files the newest are fetched, up to this. The agent can ask for the rest. */
 const EARLIER = { files: 20, bytes: 2 * limits.fileBytes };
+
+const givenFiles = ({ request, corrections, results, earlierResults, context }: Turn): Attachment[] =>
+  [request, ...corrections, ...results, ...earlierResults, ...context].flatMap((it) => it?.files ?? []);
 
 function wantedFiles({ request, corrections, results, earlierResults, context }: Turn): Attachment[] {
   const earlier = [...context, ...earlierResults].flatMap(({ files = [] }) => files).reverse();
@@ -42,6 +45,8 @@ async function fetchFiles(wilco: Wilco, folder: string, turn: Turn, control: Tur
 
 async function brief({ home, agent }: RuntimeParts, wilco: Wilco, turn: Turn, control: TurnControl): Promise<Briefing> {
   const folder = receivedFolder(home, turn.agent, turn.thread);
+  // A turn reads and attaches from there unasked, and an earlier one may have fetched what this one's origin cannot read.
+  keepOnly(folder, givenFiles(turn));
   const paths = await fetchFiles(wilco, folder, turn, control);
   if (!isForOwner(agent, turn)) return { folder, paths, memory: null, isApart: hasUsedMemory(home, agent) };
   const [core] = await openMemory(home, agent, wilco).recall({ slug: CORE });

@@ -64,6 +64,15 @@ test('peers hear each other and not themselves, the channel is told, and the las
   await expect(join(huddle, ada)).rejects.toThrow('the huddle has ended');
 });
 
+test('one who is removed from the channel learns no more of who is in its huddle', async () => {
+  const { channel, huddle } = await huddleIn(withBo());
+  const [audio, bos] = [await join(huddle, bo), await Wire.as(relay.url, bo, relay.scope)];
+  await ada.wilco.publish(templates.removeFromChannel(channel, bo.pubkey));
+  await audio.hungUp();
+  await until('the seat is free', async () => (await listed(ada, channel))[0].members.length === 1);
+  expect(await bos.query({ kinds: [39002], '#d': [huddle] })).toEqual([]);
+});
+
 test('the relay passes on nothing of a muted peer, and tells the others', async () => {
   const { huddle, first } = await huddleIn([]);
   const second = await join(huddle, bo);

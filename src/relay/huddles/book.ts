@@ -5,7 +5,7 @@ import { Refusal } from '../../protocol/errors.ts';
 import { huddleEvent } from '../../protocol/huddles.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
-import { addMembers, defaultRole, describeChannel } from '../channel-book.ts';
+import { addMembers, defaultRole, describeChannel, removeMember } from '../channel-book.ts';
 import type { Desk } from '../desk.ts';
 
 /** One socket's place in a huddle. A key that joins again gets a new seat, and loses the old. */
@@ -57,8 +57,13 @@ export function freeSeat(desk: Desk, { id, huddle, pubkey }: Seat): void {
   if (stream?.huddle.seats[pubkey] !== id) return;
   const { [pubkey]: _, ...seats } = stream.huddle.seats;
   announce(desk, Kind.huddleLeft, stream, pubkey);
-  if (Object.keys(seats).length === 0) endHuddle(desk, stream, pubkey);
-  else desk.putChannel({ ...stream, huddle: { ...stream.huddle, seats } });
+  if (Object.keys(seats).length === 0) {
+    endHuddle(desk, stream, pubkey);
+    return;
+  }
+  desk.putChannel({ ...stream, huddle: { ...stream.huddle, seats } });
+  // Or one who has lost the channel would go on reading who joins.
+  if (stream.huddle.isBare) removeMember(desk, huddle, pubkey, pubkey);
 }
 
 /** A stream that never held text leaves nothing to keep. */

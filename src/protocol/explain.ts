@@ -70,7 +70,7 @@ const reasons: Record<Reason, (it: Case) => Explanation> = {
       `wait, or hand it to another agent: \`wilco retry ${shortId(it.id)} --to AGENT\``,
     ),
   autonomy: ({ terminal }) =>
-    say('the chat is idle and cannot be woken', `type anything in ${terminal}, or fetch it there with \`wilco recv\``),
+    say('the chat is idle and cannot be woken', `type anything in ${terminal}; \`wilco doctor\` there says more`),
   budget: (it) =>
     say('this chain has used up its budget of asks between agents', `${it.origin} can ${run('resume', it)}`),
   delegated,

@@ -88,12 +88,13 @@ describe('waiting', () => {
     expect([world.claim('scout'), world.show(ask)]).toEqual([[], 'declined: not_allowed']);
   });
 
-  test("a person's delivery and an fyi have no deadline unless the sender sets one, and an fyi wakes nobody", () => {
+  test("a person's delivery has no deadline unless the sender sets one, and an fyi wakes nobody and only expires", () => {
     const world = new World();
     const [plain, limited] = [world.send('ada', 'bo'), world.send('ada', 'bo', { within: HOUR })];
     const fyi = world.send('ada', 'scout', { purpose: 'fyi' });
+    expect([fyi.next?.what, world.claim('scout')]).toEqual(['expire', []]);
     world.pass(30 * DAY);
-    expect([plain.next, fyi.next, world.show(limited), world.claim('scout')]).toEqual([null, null, 'expired', []]);
+    expect([plain.next, world.show(limited), world.show(fyi)]).toEqual([null, 'expired', 'expired']);
   });
 
   test('a restored delivery is held until it is released', () => {

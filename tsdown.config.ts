@@ -1,8 +1,13 @@
 import { defineConfig } from 'tsdown';
 
-/** Every command loads these, or every session's tools do. Bundled, they spare Node from finding and reading hundreds of files. */
-const startsEveryCommand =
-  /^(zod|commander|yaml|fastest-levenshtein|nostr-tools|@noble|@scure|@modelcontextprotocol)(\/|$)/;
+/**
+ * Bundled, these spare Node from finding and reading hundreds of files at each start of a command, a relay or a host.
+ * The other dependencies are few files, or find files of their own by path.
+ */
+const bundled = [
+  /^(zod|commander|yaml|fastest-levenshtein|nostr-tools|@noble|@scure|image-size)(\/|$)/,
+  /^(kysely|hono|execa|@agentclientprotocol|@modelcontextprotocol)(\/|$)/,
+];
 
 const checks = { pluginTimings: false };
 
@@ -18,7 +23,7 @@ export default defineConfig([
     fixedExtension: false,
     dts: false,
     checks,
-    deps: { alwaysBundle: [startsEveryCommand], onlyBundle: false },
+    deps: { alwaysBundle: bundled, onlyBundle: false },
   },
   // The same bin as CommonJS, which Node starts sooner. That counts in a hook; any other command goes on to wilco.js.
   {

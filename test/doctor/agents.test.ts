@@ -9,7 +9,7 @@ import { Key } from '../../src/protocol/keys.ts';
 import { addScripted, place } from '../agents/scripted.ts';
 import { Machine } from '../support/machine.ts';
 import { until } from '../support/until.ts';
-import { sharedWorkspace, untilDelivery } from '../support/workspace.ts';
+import { sharedWorkspace, startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { codes, doctor, finds, whySays } from './support.ts';
 
 const exec = (command: string) => ({ type: 'exec', command }) as const;
@@ -18,7 +18,7 @@ const echo = exec('tr -d @');
 // As a service's, the host's PATH lacks what the shell's has.
 const workspace = sharedWorkspace({
   run: 'relay',
-  env: { WILCO_LEASE: '15s', WILCO_ATTEMPTS: '1', WILCO_STALL: '1s' },
+  env: { WILCO_LEASE: '15s', WILCO_ATTEMPTS: '1' },
 });
 const BARE = '/usr/bin:/bin';
 
@@ -168,12 +168,11 @@ test('an agent whose file is gone, a file whose agent is gone, and an outside ag
   finds('agent.offline', diagnosis, 'fizz is an outside agent');
 });
 
-test('why tells of a turn that failed, said nothing, stalled or waits for approval, and of an ask that expired', async () => {
+test('why tells of a turn that failed, said nothing or waits for approval, and of an ask that expired', async () => {
   const ada = await running();
   await place(ada, { name: 'failing', runtime: exec('echo out of cheese >&2; exit 3') });
   await place(ada, { name: 'mute', runtime: exec('true') });
   await addScripted(ada, 'asking', [[{ ask: { command: 'rm -r build' } }]]);
-  await addScripted(ada, 'hung', [[{ wait: 'never' }]]);
   await workspace.addOutsideAgent('away');
   const comesTo = async (name: string, wanted: object, options = {}) => {
     const { id } = await ada.client.send('general', `@${name} look`, options);
@@ -181,10 +180,19 @@ test('why tells of a turn that failed, said nothing, stalled or waits for approv
     return id;
   };
 
-  await whySays('stalled', ada, await comesTo('hung', { reason: 'stalled' }), 'no progress', 'wilco cancel');
   await whySays('failed', ada, await comesTo('failing', { state: 'failed' }), 'out of cheese', 'wilco retry');
   await whySays('empty_answer', ada, await comesTo('mute', { state: 'failed' }), 'no answer');
   await whySays('expired', ada, await comesTo('away', { state: 'expired' }, { within: 1000 }), 'wilco retry');
   await whySays('approval', ada, await comesTo('asking', { reason: 'approval' }), 'rm -r build', 'wilco approvals');
   finds('delivery.stuck', await doctor(ada), 'asking', 'rm -r build');
+});
+
+// A chat, since a hosted turn is stalled only until it is ended.
+test('why tells of work that has stalled', async () => {
+  const { ada } = await startWorkspace({ env: { WILCO_LEASE: '15s', WILCO_STALL: '100ms' } });
+  const { session, name } = await ada.wilco('join');
+  const { id } = await ada.client.send('general', `@${name} look`);
+  await ada.wilco('recv', '--session', session);
+  await untilDelivery(ada.client, id, { reason: 'stalled' });
+  await whySays('stalled', ada, id, 'no progress', 'wilco cancel');
 });

@@ -102,8 +102,9 @@ describe('acp', () => {
     ];
     const { run, onProgress, script } = setUp('acp', [steps]);
     expect(await run()).toEqual({ type: 'text', text: 'Disk is full' });
-    expect(onProgress).toHaveBeenCalledWith('df');
-    expect(onProgress).toHaveBeenLastCalledWith(null);
+    const tools = onProgress.mock.calls.map(([tool]) => tool);
+    expect(tools).toContain('df');
+    expect(tools.at(-1)).toBeNull();
     expect(script.turns[0].mode).toBe('default');
   });
 

@@ -24,7 +24,8 @@ async function shoot(page: Page, file: string, { path, act, shows }: View): Prom
   await page.goto(path);
   await act?.(page);
   await page.getByText(shows).first().waitFor({ state: 'attached' });
-  await page.waitForFunction(`!document.querySelector('.loading') && document.fonts.status === 'loaded'`);
+  // Not `waitForFunction`, whose polling by `eval` the app's Content-Security-Policy refuses.
+  await page.locator('.loading').first().waitFor({ state: 'detached' });
   await page.mouse.move(0, 0);
   for (const colorScheme of ['dark', 'light'] as const) {
     await page.emulateMedia({ colorScheme });

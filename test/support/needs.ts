@@ -1,7 +1,7 @@
 // Some tests need a program that a fresh machine lacks. They run where it is present, and are listed where it is not.
 import { join } from 'node:path';
 import { describe } from 'vitest';
-import { findInitdb, findProgram, ROOT } from './programs.ts';
+import { findInitdb, findNginx, findProgram, ROOT } from './programs.ts';
 
 export interface Need {
   name: string;
@@ -19,6 +19,8 @@ export const chromium: Need = {
 };
 
 export const tmux: Need = { name: 'tmux', path: findProgram('tmux'), install: 'sudo apt-get install tmux' };
+
+export const nginx: Need = { name: 'nginx', path: findNginx(), install: 'sudo apt-get install nginx-light' };
 
 /** A real agent runtime, by the name of its program. Only the pinned copy counts, never one on PATH. */
 export const runtime = (program: string): Need => ({

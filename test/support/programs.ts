@@ -16,3 +16,6 @@ export function findInitdb() {
   const found = findProgram('initdb', [...PATH, ...versions.map((version) => join(DEBIAN_POSTGRES, version, 'bin'))]);
   return found && realpathSync(found);
 }
+
+/** Debian keeps it off an ordinary user's PATH. */
+export const findNginx = () => findProgram('nginx', [...PATH, '/usr/sbin']);

@@ -1,5 +1,4 @@
 // `wilco up`: runs a relay and a host as children, and keeps them running.
-import { writeSync } from 'node:fs';
 import type { Home } from '../home/home.ts';
 import { alreadyRunning, holderOf, takeLock } from '../home/lock.ts';
 import { readSettings, type Settings } from '../home/settings.ts';
@@ -10,7 +9,7 @@ import { endPart } from './down.ts';
 import { onEndSignal } from './ending.ts';
 import { checkOptions, foundWorkspace, isFirstRun, type OwnerOptions } from './first-run.ts';
 import { type Keeping, KeptPart } from './kept.ts';
-import { openLog } from './logs.ts';
+import { lineWriter, openLog } from './logs.ts';
 import { type Ready, SilentDeath, toFlags } from './news.ts';
 import { checkpoint } from './undo.ts';
 
@@ -29,9 +28,9 @@ async function clearTheWay(home: Home): Promise<void> {
 }
 
 function prepareKeeping(home: Home, bin: Keeping['bin'], settings: Settings, echo?: Keeping['log']): Keeping {
-  const file = openLog(home, 'keeper');
+  const write = lineWriter(openLog(home, 'keeper'));
   const log = (line: string): void => {
-    writeSync(file, `${new Date().toISOString()} ${line}\n`);
+    write(`${new Date().toISOString()} ${line}\n`);
     echo?.(line);
   };
   process.on('uncaughtExceptionMonitor', (error) => log(`The keeper crashed: ${error.stack}`));

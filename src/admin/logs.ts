@@ -1,6 +1,7 @@
-import { mkdirSync, openSync, renameSync, statSync } from 'node:fs';
+import { mkdirSync, openSync, renameSync, statSync, writeSync } from 'node:fs';
 import type { Home } from '../home/home.ts';
 import type { PartName } from '../home/lock.ts';
+import { isOutOfRoom } from '../protocol/room.ts';
 
 const LARGEST_BYTES = 10 * 1024 * 1024;
 
@@ -12,4 +13,17 @@ export function openLog(home: Home, part: PartName): number {
   mkdirSync(home.path('logs'), { recursive: true, mode: 0o700 });
   if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > LARGEST_BYTES) renameSync(path, `${path}.1`);
   return openSync(path, 'a', 0o600);
+}
+
+/** Appends lines to an open file. A full disk costs those lines and nothing else, and the next begins a line of its own. */
+export function lineWriter(file: number): (line: string) => void {
+  let isTorn = false;
+  return (line) => {
+    const bytes = Buffer.from(isTorn ? `\n${line}` : line);
+    try {
+      isTorn = writeSync(file, bytes) < bytes.length;
+    } catch (error) {
+      if (!isOutOfRoom(error)) throw error;
+    }
+  };
 }

@@ -1,11 +1,12 @@
 // The life of a relay's or a host's process, alone or under a keeper.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Logger, pino } from 'pino';
+import type { Logger } from 'pino';
 import type { Home } from '../home/home.ts';
 import { takeLock } from '../home/lock.ts';
 import { readSettings, type Settings } from '../home/settings.ts';
 import { SECOND } from '../protocol/time.ts';
 import { GRACE, onEndSignal } from './ending.ts';
+import { partLogger } from './logger.ts';
 import { PULSE, type Ready, tell } from './news.ts';
 
 export interface PartContext {
@@ -33,7 +34,7 @@ export async function runPart(
   // Before the lock, whose files would litter a home that has no workspace.
   home.workspace();
   takeLock(home, name, kept);
-  const log = pino({ base: { pid: process.pid }, timestamp: pino.stdTimeFunctions.isoTime }, process.stderr);
+  const log = partLogger(name);
 
   let running: Running | undefined;
   const end = async (now: boolean): Promise<never> => {

@@ -55,6 +55,7 @@ export async function readStatus(given: Home, shell: AgentShell | undefined): Pr
   const [keeper, relay, host] = [part('keeper'), part('relay'), part('host')];
   // A host is no member, so a refusal is all the answer that it can get.
   const warnings = failure && (!asHost || failure.retryable) ? [failure.message] : [];
+  if (answer?.diskTrouble) warnings.push(`Messages are refused: ${answer.diskTrouble}`);
   if (answer && kept?.relay && host.pid === null) {
     warnings.push('No host is running here, so mentions of its agents are held. `wilco host` runs one.');
   }

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { type Autonomy, FULL_AUTONOMY, parseAutonomy } from '../protocol/chats.ts';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { didYouMean } from '../protocol/nearest.ts';
+import { parseSize } from '../protocol/room.ts';
 import { defaultTimers, MINUTE, parseDuration, type Timers } from '../protocol/time.ts';
 import { parseYaml } from '../protocol/yaml.ts';
 import { readText } from './files.ts';
@@ -24,6 +25,8 @@ export interface Settings {
   rate: number;
   /** A PostgreSQL URL, or the path of a SQLite file. */
   database: string;
+  /** With fewer bytes free beside a SQLite file, the relay takes no new work. */
+  reserve: number;
   /** Other sites whose pages may use the relay. */
   origins: string[];
   /** How long a runtime with nothing to do keeps its process. */
@@ -75,6 +78,7 @@ const readers = {
   queue: count(1),
   rate: count(0),
   database,
+  reserve: parseSize,
   origins: (text: string): string[] =>
     text
       .split(/[\s,]+/)
@@ -142,6 +146,7 @@ export function readSettings(home: Home, env: NodeJS.ProcessEnv = process.env): 
     },
     rate: read('rate') ?? 1200,
     database: read('database') ?? home.path('wilco.db'),
+    reserve: read('reserve') ?? parseSize('256MB'),
     origins: read('origins') ?? [],
     idle: read('idle') ?? 15 * MINUTE,
     autonomy: read('autonomy') ?? FULL_AUTONOMY,

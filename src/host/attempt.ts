@@ -16,7 +16,7 @@ export interface AttemptParts {
 }
 
 /** These are no fault of the request's, so they use no attempt. */
-const BLAMELESS: readonly Fault[] = ['quota', 'login', 'start', 'missing'];
+const BLAMELESS: readonly Fault[] = ['quota', 'login', 'start', 'missing', 'disk'];
 
 function controlOf(job: Job, turn: Turn, name: string, { records, onUsage, onChange }: AttemptParts): TurnControl {
   const note = records.transcript(name, turn);

@@ -65,6 +65,14 @@ function crashed(health: Health, detail: string, now: number, { recheck }: Recov
   return { ...health, hold: { reason: 'crashed', detail }, retryAt: now + SLOW * recheck, resets: false };
 }
 
+/** A trial costs nothing, so the pause grows only when one has passed and the turn has still found no room. */
+function outOfRoom(health: Health, said: string, now: number, { recheck }: Recovery): Health {
+  const detail = `the host's disk is full (${said}); make room on it, and the work goes on by itself`;
+  const holds = health.hold ? health.holds : health.holds + 1;
+  const retryAt = now + grown(recheck, Math.max(0, holds - 1));
+  return { ...health, hold: { reason: 'crashed', detail }, retryAt, resets: false, holds };
+}
+
 export function afterDeath(before: Health, detail: string, now: number, recovery: Recovery): Health {
   const health = { ...before, deaths: before.deaths + 1, restarts: before.restarts + 1, errors: 0, error: detail };
   if (health.deaths > recovery.restarts || health.hold?.reason === 'crashed')
@@ -81,6 +89,7 @@ export function afterFailure(
 ): Health {
   if (fault === 'death' || fault === 'start') return health;
   if (fault === 'missing') return crashed(health, detail, now, recovery);
+  if (fault === 'disk') return outOfRoom(health, detail, now, recovery);
   if (fault === 'other' || fault === 'session') {
     const spent = health.errors + 1 >= ERRORS;
     return { ...health, errors: spent ? 0 : health.errors + 1, spent: health.spent || spent };

@@ -53,7 +53,13 @@ export const operations = {
   me: {
     summary: 'Who the caller is, and where.',
     input: nothing,
-    output: z.object({ workspace: hex64, url: z.string(), me: memberSchema, ownerPubkey: hex64.nullable() }),
+    output: z.object({
+      workspace: hex64,
+      url: z.string(),
+      me: memberSchema,
+      ownerPubkey: hex64.nullable(),
+      diskTrouble: z.string().nullable().describe('Why the relay refuses new messages, while it lacks room for them.'),
+    }),
   },
   who: { summary: 'Everyone in the workspace.', input: nothing, output: z.array(memberSchema) },
   'members.get': { summary: 'One person or agent.', input: name, output: memberSchema },

@@ -10,7 +10,7 @@ import { commit } from './commit.ts';
 import { addressOf, type Desk, type Placement } from './desk.ts';
 import { relayEphemeral } from './kinds/ephemerals.ts';
 import type { Outcome } from './kinds/handler.ts';
-import { handlers, relayOnlyKinds, urgentKinds } from './kinds/index.ts';
+import { deferrableKinds, handlers, relayOnlyKinds, urgentKinds } from './kinds/index.ts';
 import type { RelayNode } from './node.ts';
 import { noteRefusedAnswer } from './refused.ts';
 import { checkSize } from './size.ts';
@@ -90,6 +90,12 @@ export function decide(desk: Desk, actor: string, event: NostrEvent, keptFor?: s
   return { ...outcome, entry };
 }
 
+/** Only the decision shows whether a message is an answer. Throwing takes back all that it did. */
+function withinReserve({ disk }: RelayNode, { kind }: NostrEvent, accepted: Accepted): Accepted {
+  if (deferrableKinds.has(kind) && !accepted.repeated && !accepted.continues) disk.checkReserve();
+  return accepted;
+}
+
 /** Takes one event from an authenticated key. Resolves once it is on disk, with what `describe` makes of it there. */
 export async function ingest<Result>(
   node: RelayNode,
@@ -102,7 +108,7 @@ export async function ingest<Result>(
   try {
     checkSize(event);
     if (event.kind in handlers || !isEphemeral(event.kind))
-      return await commit(node, (desk) => describe(decide(desk, actor, event), desk));
+      return await commit(node, (desk) => describe(withinReserve(node, event, decide(desk, actor, event)), desk));
     checkClock(event, Date.now());
     await relayEphemeral(node, event);
     return describe({}, null);

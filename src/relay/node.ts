@@ -3,6 +3,7 @@ import type { Timers } from '../protocol/time.ts';
 import type { Store } from '../store/store.ts';
 import type { Addresses } from './addresses.ts';
 import type { Authenticator } from './auth.ts';
+import type { Disk } from './disk.ts';
 import type { Feed } from './feed.ts';
 import type { Presences } from './presences.ts';
 import type { Rates } from './rates.ts';
@@ -16,6 +17,7 @@ export interface RelayNode {
   timers: Timers;
   log: Logger;
   store: Store;
+  disk: Disk;
   feed: Feed;
   schnorr: Schnorr;
   auth: Authenticator;

@@ -11,6 +11,7 @@ import { Store } from '../store/store.ts';
 import { Addresses } from './addresses.ts';
 import { Authenticator } from './auth.ts';
 import { commit } from './commit.ts';
+import { Disk } from './disk.ts';
 import { Feed } from './feed.ts';
 import { httpApp } from './http/app.ts';
 import { endAllHuddles } from './huddles/book.ts';
@@ -28,6 +29,8 @@ export interface RelayOptions {
   /** Who owns the workspace, if the database is empty. */
   owner: { pubkey: string; name: string };
   database: string;
+  /** With fewer bytes free on its disk, new work is refused. */
+  reserve?: number;
   port: number;
   listen: string;
   /** The address in links, if it is not the one that the relay listens on. */
@@ -84,6 +87,7 @@ async function openNode(options: RelayOptions, schnorr: Schnorr, addresses: Addr
     timers,
     log,
     store,
+    disk: new Disk(store, options),
     feed,
     schnorr,
     auth,

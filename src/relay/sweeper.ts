@@ -70,7 +70,7 @@ export class Sweeper {
     await this.#hintStatus();
 
     // Time when the relay was down or frozen does not count: hosts get a whole lease to be heard again.
-    const hasListened = now - this.#awakeSince >= timers.lease;
+    const hasListened = now - this.#awakeSince >= timers.lease && !node.disk.hasOverflowedWithin(timers.lease);
     const silent = (desk: Desk): ReturnType<typeof liveLeases> =>
       liveLeases(desk.facts).filter(({ beatAt }) => beatAt + timers.lease <= now);
     if (hasListened && (await consult(node, silent)).length > 0) {
@@ -89,6 +89,7 @@ export class Sweeper {
     await this.#pusher.take(agenda.topics);
     this.#files.prompt(now);
     if (now - this.#lastTidy > MINUTE) await this.#tidy(now);
+    if (node.disk.shortage()) return due.length === MOST_AT_ONCE;
     await runDue(node, agenda);
     return due.length === MOST_AT_ONCE || agenda.runs.length + agenda.schedules.length > 0;
   }

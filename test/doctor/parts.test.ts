@@ -14,7 +14,7 @@ import { onBothEngines, sqlite } from '../support/engines.ts';
 import { Machine } from '../support/machine.ts';
 import { freePort } from '../support/ports.ts';
 import { relayOn, type TestRelay } from '../support/relay.ts';
-import { sharedWorkspace } from '../support/workspace.ts';
+import { sharedWorkspace, startWorkspace } from '../support/workspace.ts';
 import { codes, doctor, finds, snapshot } from './support.ts';
 
 const cat = { type: 'exec', command: 'cat' } as const;
@@ -175,10 +175,15 @@ test('a home with no workspace is told how to get one, and stays empty', async (
 });
 
 test('a disk that is nearly full, and a database whose clock is slow', () => {
-  const found = { workspace: 'w', isNewer: false, ahead: -600_000, freeBytes: 3 * 2 ** 20 };
-  const findings = database.judge({ workspace: 'w', where: 'wilco.db', isServed: true, found });
-  finds('database.disk', { findings }, '3 MiB free');
+  const found = { workspace: 'w', isNewer: false, ahead: -600_000, freeBytes: 300 * 2 ** 20 };
+  const findings = database.judge({ workspace: 'w', where: 'wilco.db', isServed: true, found, reserve: 2 ** 28 });
+  finds('database.disk', { findings }, '300 MiB free', '256 MiB');
   finds('clock.skew', { findings }, "10 min behind this machine's");
+});
+
+test('a relay whose disk is below its reserve', async () => {
+  const { ada } = await startWorkspace({ run: 'relay', env: { WILCO_RESERVE: '1000TB' } });
+  finds('relay.full', await doctor(ada), 'less than its reserve', 'df -h');
 });
 
 test('a check that fails or hangs is a finding, and costs no other', async () => {

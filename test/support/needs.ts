@@ -22,6 +22,15 @@ export const tmux: Need = { name: 'tmux', path: findProgram('tmux'), install: 's
 
 export const nginx: Need = { name: 'nginx', path: findNginx(), install: 'sudo apt-get install nginx-light' };
 
+/** Linux has it; it gives a running process a full disk. */
+export const prlimit: Need = {
+  name: 'prlimit',
+  path: findProgram('prlimit'),
+  install: 'sudo apt-get install util-linux',
+};
+
+export const strace: Need = { name: 'strace', path: findProgram('strace'), install: 'sudo apt-get install strace' };
+
 /** A real agent runtime, by the name of its program. Only the pinned copy counts, never one on PATH. */
 export const runtime = (program: string): Need => ({
   name: program,

@@ -19,8 +19,8 @@ async function startRelayIn({ home, settings, log }: PartContext, changes: Addre
   const { owner } = workspace.relay;
   const address = addressOf(workspace.relay, changes);
   const { startRelay } = await import('../../relay/relay.ts');
-  const { timers, rate, database, origins } = settings;
-  const options = { ...address, key: home.key('relay'), owner, database, timers, rate, origins, log };
+  const { timers, rate, database, reserve, origins } = settings;
+  const options = { ...address, key: home.key('relay'), owner, database, reserve, timers, rate, origins, log };
   const relay = await startRelay(options).catch((error: unknown) => {
     // `--port 0` prefers the kept port, and picks anew only if that has been taken since.
     const picksAnew = changes.port === 0 && error instanceof WilcoError && error.code === 'conflict';

@@ -9,6 +9,7 @@ import { SECOND } from '../../protocol/time.ts';
 import { sleep } from '../clock.ts';
 import { hasUsedMemory, isForOwner, openMemory } from '../memory.ts';
 import { keepOnly, receivedFolder, saveReceived } from '../received.ts';
+import { checkRoom } from '../room.ts';
 import type { RuntimeParts } from './process.ts';
 import type { Briefing, Runtime, TurnControl, TurnEnd } from './runtime.ts';
 
@@ -77,7 +78,10 @@ async function briefPatiently(
 /** `wilco` acts as the agent. */
 export const briefed = (runtime: Runtime, parts: RuntimeParts, wilco: Wilco): Runtime => ({
   state: () => runtime.state(),
-  start: (signal) => runtime.start(signal),
+  async start(signal: AbortSignal): Promise<void> {
+    checkRoom(parts.home, parts.agent.name);
+    await runtime.start(signal);
+  },
   ping: () => runtime.ping(),
   probe: (signal) => runtime.probe(signal),
   async run(turn: Turn, control: TurnControl): Promise<TurnEnd> {

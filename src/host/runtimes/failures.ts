@@ -1,12 +1,14 @@
 // Tells a provider's errors apart. Each runtime passes them on in its own way, so codes and words both count.
+import { isOutOfRoom } from '../../protocol/room.ts';
 
 /** `session`: this session is broken, and a new one may work. */
 export type ProviderFault = 'quota' | 'login' | 'session' | 'other';
 /**
  * `death`: the process ended in a turn. `start`: it never got ready for one.
  * `missing`: its program or directory is not there, which no restart can mend.
+ * `disk`: the host has no room for what a turn needs.
  */
-export type Fault = ProviderFault | 'death' | 'start' | 'missing';
+export type Fault = ProviderFault | 'death' | 'start' | 'missing' | 'disk';
 
 export class RuntimeFailure extends Error {
   readonly fault: Fault;
@@ -17,7 +19,10 @@ export class RuntimeFailure extends Error {
   }
 }
 
-export const faultOf = (error: unknown): Fault => (error instanceof RuntimeFailure ? error.fault : 'other');
+export function faultOf(error: unknown): Fault {
+  if (error instanceof RuntimeFailure) return error.fault;
+  return isOutOfRoom(error) ? 'disk' : 'other';
+}
 
 interface Signs {
   fault: ProviderFault;

@@ -80,6 +80,7 @@ async function store(node: RelayNode, id: string, body: Incoming['body']): Promi
     if (place === 0) image = imageIn(bytes);
     size += bytes.length;
     checkFileSize('what has come of it', size);
+    node.disk.checkReserve();
     hash.update(bytes);
     await node.store.write((facts) => facts.putChunk({ file: underWay(facts, id).file, place, bytes }));
   }
@@ -91,6 +92,7 @@ export async function upload(node: RelayNode, incoming: Incoming): Promise<{ sha
   const { by, body, size = limits.fileBytes, checkHash } = incoming;
   node.rates.take('write', by);
   checkFileSize('it', size);
+  node.disk.checkReserve();
   const id = randomHex(16);
   await commit(node, (desk) => {
     desk.allow(by, { type: 'publish' });

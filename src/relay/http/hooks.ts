@@ -55,6 +55,7 @@ export function hooks(node: RelayNode): Hono<Env> {
     const id = req.param('id');
     const bytes = await authenticate(context, await consult(node, (desk) => hookSecret(desk, hookOf(desk, id))));
     node.rates.take('write', id);
+    node.disk.checkReserve();
     const body = parseBody(new TextDecoder().decode(bytes), hookBodySchema);
     const occasion = `hook:${req.header('idempotency-key') || req.header('x-github-delivery') || randomHex(16)}`;
     const run = await commit(node, (desk) => fire(desk, id, occasion, body));

@@ -20,6 +20,8 @@ export interface Outcome {
   /** The text of the OK. */
   reply?: string;
   warnings?: string[];
+  /** Whether it answers, serves or steers work that is open already. */
+  continues?: boolean;
 }
 
 /** A handler says what an event would do. The pipeline asks the gate, and only then lets it happen. */

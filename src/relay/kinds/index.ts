@@ -62,3 +62,12 @@ export const urgentKinds: ReadonlySet<number> = new Set([
   Kind.setRelayRole,
   Kind.leaveRelay,
 ]);
+
+/** What begins work or only takes up room, and so must wait while the disk is below its reserve. */
+export const deferrableKinds: ReadonlySet<number> = new Set([
+  Kind.message,
+  Kind.edit,
+  Kind.workflow,
+  Kind.runWorkflow,
+  ...Object.keys(plainHandlers).map(Number),
+]);

@@ -93,7 +93,7 @@ function post({ desk, event, store, keptFor }: Write, channel: string): Outcome 
   const isLast = !marks.part || marks.part.index === marks.part.count;
   if (first) {
     if (isLast) conclude(desk, work, first);
-    return {};
+    return { continues: true };
   }
 
   // A cut may fall inside a code block, so a message in parts mentions by tag alone.
@@ -108,7 +108,7 @@ function post({ desk, event, store, keptFor }: Write, channel: string): Outcome 
   const command = author.type === 'person' && agents.length > 0 ? threadCommandIn(event.content) : null;
   if (command) {
     obeyInThread(desk, author.pubkey, agents, command, { ...position, isReply: position.parent !== undefined });
-    return { warnings };
+    return { warnings, continues: true };
   }
   deliver(desk, author, entry, recipients, work);
   if (isLast) conclude(desk, work, entry);
@@ -116,7 +116,7 @@ function post({ desk, event, store, keptFor }: Write, channel: string): Outcome 
   // Nobody reads the reply to an agent's final message, so its warnings go where people look.
   if (author.type === 'agent' && missed.length > 0)
     sayInThread(desk, position, { code: 'unreached', text: missed.join(' '), tags: [] });
-  return { warnings };
+  return { warnings, continues: work.answers.length > 0 || work.cause !== undefined };
 }
 
 export const messageHandlers: Handlers = {

@@ -73,6 +73,7 @@ export const memberOperations: Serve<
         url: node.addresses.url,
         me: memberView(node, desk, me, caller),
         ownerPubkey: ownerOf(me),
+        diskTrouble: node.disk.trouble()?.message ?? null,
       };
     }),
 

@@ -15,13 +15,15 @@ export interface DatabaseFacts {
   where: string;
   /** A relay that answers has a database, even if this shell's settings name another. */
   isServed: boolean;
+  reserve: number;
 }
 
 const MIB = 1024 * 1024;
+/** Above the reserve. */
 const LEAST_ROOM = 100 * MIB;
 const SETTING = '`database` in config.yaml, or WILCO_DATABASE';
 
-function judge({ workspace, found, where, isServed }: DatabaseFacts): Finding[] {
+function judge({ workspace, found, where, isServed, reserve }: DatabaseFacts): Finding[] {
   if (failed(found)) {
     const fix = `Start or restore it, or correct ${SETTING}. Then run \`wilco up --detach\`.`;
     return [error('database.unreadable', `The database (${where}) cannot be read: ${found.message}`, fix)];
@@ -41,8 +43,8 @@ function judge({ workspace, found, where, isServed }: DatabaseFacts): Finding[] 
     const message = `The database (${where}) was written by a newer Wilco, so this one cannot open it.`;
     findings.push(error('database.newer', message, 'Upgrade Wilco. `wilco --version` shows which one this is.'));
   }
-  if (freeBytes !== null && freeBytes < LEAST_ROOM) {
-    const message = `The disk of ${where} has ${Math.floor(freeBytes / MIB)} MiB free. When it is full, no message can be sent.`;
+  if (freeBytes !== null && freeBytes < reserve + LEAST_ROOM) {
+    const message = `The disk of ${where} has ${Math.floor(freeBytes / MIB)} MiB free. Below its \`reserve\` of ${Math.floor(reserve / MIB)} MiB, new messages are refused.`;
     findings.push(warning('database.disk', message, 'Make room on it. `df -h` shows the disks.'));
   }
   if (Math.abs(ahead) > MOST_SKEW) {
@@ -57,11 +59,12 @@ export const database: Check<DatabaseFacts> = {
   async gather(scene) {
     const workspace = await scene.workspace();
     if (!workspace?.relay || isFirstRun(scene.home)) return null;
-    const { database: setting } = await scene.settings();
+    const { database: setting, reserve } = await scene.settings();
     return {
       workspace: workspace.pubkey,
       found: await attempt(() => inspectDatabase(setting, PATIENCE)),
       where: setting.includes('://') ? 'PostgreSQL' : setting,
+      reserve,
       isServed: (await scene.pidOf('relay')) !== null,
     };
   },

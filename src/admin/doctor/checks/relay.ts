@@ -40,6 +40,10 @@ function judge(facts: Facts): Finding[] {
       : 'Ask a member to run `wilco invite`, then run `wilco login LINK`.';
     return [error('relay.refused', `The relay at ${url} refuses the key from ${source}: ${reply.message}`, fix)];
   }
+  if (reply?.diskTrouble) {
+    const fix = "On the relay's machine, `df -h` shows the disks. Messages pass again as soon as there is room.";
+    return [error('relay.full', `Messages are refused: ${reply.diskTrouble}`, fix)];
+  }
   if (!reply || expected === null || reply.workspace === expected) return [];
   const message = `${url} is now the workspace ${shortId(reply.workspace)}, and this home belongs to ${shortId(expected)}.`;
   const fix = 'Restore the relay from a backup, or set WILCO_HOME to a new folder and run `wilco login LINK`.';

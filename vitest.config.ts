@@ -8,6 +8,7 @@ export default defineConfig({
     // Tests wait for states, so these limits only bound a failure.
     testTimeout: 90_000,
     hookTimeout: 90_000,
+    expect: { poll: { timeout: 30_000 } },
     // A test mostly waits for other processes, so Vitest's habit of sparing a core would only slow small machines.
     maxWorkers: '100%',
   },

@@ -14,7 +14,7 @@ import { sharedWorkspace, threadOf, untilDelivery } from '../support/workspace.t
 import { folder, payload, Terminal } from './terminal.ts';
 
 describe('joining', () => {
-  const workspace = sharedWorkspace({ env: { WILCO_LEASE: '15s' } });
+  const workspace = sharedWorkspace();
 
   test('a chat joins at SessionStart, under a readable handle, in its own room and the listed ones', async () => {
     const { ada } = workspace;
@@ -166,7 +166,7 @@ describe('joining', () => {
 });
 
 onBothEngines('leaving', (engine) => {
-  const workspace = sharedWorkspace({ engine });
+  const workspace = sharedWorkspace({ engine, env: { WILCO_LEASE: '6s' } });
 
   test('what is open fails, `sent` counts it apart, and a resumed chat gets it back', async () => {
     const { ada } = workspace;

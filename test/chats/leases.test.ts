@@ -37,7 +37,7 @@ test('two globs overlap exactly when some name fits both', () => {
 });
 
 onBothEngines('leases', (engine) => {
-  const workspace = sharedWorkspace({ engine, env: { WILCO_LEASE: '15s' } });
+  const workspace = sharedWorkspace({ engine });
 
   test('only shared ones overlap, a refusal names holder and expiry, tool events renew and leaving frees', async () => {
     const { ada } = workspace;
@@ -148,7 +148,8 @@ describe('warnings', () => {
       writeFileSync(join(cwd, 'notes.txt'), 'ten\n');
       expect(await edit('end\n', pre)).toContain('notes.txt" has changed since you read it');
       await ada.client.call('leases.claim', { repo: harness, paths: ['*.txt'] });
-      expect(await until('it is warned', () => edit('end\n'))).toContain('"notes.txt" is leased: ada holds "*.txt"');
+      await chat.catchUp();
+      expect(await edit('end\n')).toContain('"notes.txt" is leased: ada holds "*.txt"');
     },
   );
 });

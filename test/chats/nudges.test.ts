@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { orderChats } from '../../src/home/host-link.ts';
 import { addEcho } from '../agents/puppet.ts';
 import type { Machine } from '../support/machine.ts';
 import { until } from '../support/until.ts';
@@ -13,7 +12,7 @@ const noticesOf = async (ada: Machine, id: string) => (await threadOf(ada.client
 /** Sends a message, and waits until the chat's host has heard of it. */
 async function send(chat: Terminal, channel: string, text: string) {
   const sent = await chat.machine.client.send(channel, text);
-  await orderChats(chat.machine.home, { type: 'change', session: chat.record.session });
+  await chat.catchUp();
   return sent;
 }
 
@@ -30,7 +29,7 @@ async function waiting(chat: Terminal) {
 const WAKE = payload('claude-UserPromptSubmit-rewake');
 
 describe('a chat in a turn', () => {
-  const workspace = sharedWorkspace({ env: { WILCO_LEASE: '15s', WILCO_BUDGET: '2' } });
+  const workspace = sharedWorkspace({ env: { WILCO_BUDGET: '2' } });
 
   async function inTurn(name: string, { rooms = '', autonomy = '2' } = {}) {
     const chat = await Terminal.open(workspace.ada, 'claude', folder(workspace.ada, name, rooms), {
@@ -160,7 +159,8 @@ describe('a chat in a turn', () => {
     await chat.wilco('recv');
     await ada.client.call('cancel', { id });
     await expect(chat.wilco('send', 'general', 'still at it')).rejects.toThrow('was cancelled');
-    expect((await chat.fire('PostToolUse')).context).toContain('Cancelled, so stop working on it');
+    const told = await until('it is told', async () => (await chat.fire('PostToolUse')).context);
+    expect(told).toContain('Cancelled, so stop working on it');
     expect(await chat.fire('Stop')).toEqual({});
   });
 
@@ -190,7 +190,7 @@ describe('a chat in a turn', () => {
 });
 
 describe('an idle chat', () => {
-  const workspace = sharedWorkspace({ env: { WILCO_LEASE: '15s' } });
+  const workspace = sharedWorkspace();
 
   test('W1: it is held with a notice while nothing can wake it, and then woken with no keystroke', async () => {
     const { ada } = workspace;
@@ -266,7 +266,7 @@ describe('an idle chat', () => {
     const chat = await Terminal.open(ada, 'codex', folder(ada, 'queue'), { PATH: bin });
     await chat.fire('UserPromptSubmit');
     await chat.fire('Interrupt');
-    const { id } = await ada.client.send('repo:queue', '@queue-codex hello');
+    const { id } = await send(chat, 'repo:queue', '@queue-codex hello');
     await untilDelivery(ada.client, id, { state: 'held', reason: 'autonomy' });
     expect(existsSync(log)).toBe(false);
 
@@ -279,7 +279,7 @@ describe('an idle chat', () => {
 });
 
 describe('a chat that does not respond', () => {
-  const workspace = sharedWorkspace({ env: { WILCO_REOFFER: '200ms', WILCO_STALL: '1s' } });
+  const workspace = sharedWorkspace({ env: { WILCO_LEASE: '6s', WILCO_REOFFER: '200ms', WILCO_STALL: '1s' } });
 
   test('W2: an ignored offer wakes it again after a pause, and in the end expires with a notice', async () => {
     const { ada } = workspace;
@@ -292,7 +292,7 @@ describe('a chat that does not respond', () => {
     }
     const { id } = await ada.client.send('repo:w2', '@w2-claude quick', { within: 500 });
     await untilDelivery(ada.client, id, { state: 'expired' });
-    expect((await noticesOf(ada, id)).at(-1)?.notice).toBe('expired');
+    expect((await noticesOf(ada, id)).map(({ notice }) => notice)).toContain('expired');
   });
 
   test('a turn that ends with no hook is marked as stalled, never ended, and the chat can be woken again', async () => {

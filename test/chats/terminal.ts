@@ -68,6 +68,9 @@ export class Terminal {
 
   untilJoined = () => until('the chat has joined', () => this.record.wish === null);
 
+  /** Waits until its host has heard all that the relay has for it now. */
+  catchUp = () => orderChats(this.machine.home, { type: 'change', session: this.record.session });
+
   /** As `who` shows it. */
   member = () => this.machine.client.call('members.get', { name: this.record.pubkey });
 

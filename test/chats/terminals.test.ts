@@ -6,7 +6,7 @@ import { addEcho } from '../agents/puppet.ts';
 import { sharedWorkspace, untilDelivery } from '../support/workspace.ts';
 import { folder, Terminal } from './terminal.ts';
 
-const workspace = sharedWorkspace({ env: { WILCO_LEASE: '15s' } });
+const workspace = sharedWorkspace();
 
 test("a hosted agent cannot fetch a chat's messages", async () => {
   const { ada } = workspace;

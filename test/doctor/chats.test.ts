@@ -18,7 +18,7 @@ import { until } from '../support/until.ts';
 import { sharedWorkspace, untilDelivery } from '../support/workspace.ts';
 import { codes, doctor, finds, snapshot, whySays } from './support.ts';
 
-const workspace = sharedWorkspace({ env: { WILCO_LEASE: '15s', WILCO_BUDGET: '3' } });
+const workspace = sharedWorkspace({ env: { WILCO_BUDGET: '3' } });
 
 const setUpClaude = ({ home, dir, env }: Machine, bin = BIN) =>
   setUp('claude', { home, bin: [process.execPath, bin], cwd: dir, env }, {});

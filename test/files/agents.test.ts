@@ -10,7 +10,7 @@ import type { Machine } from '../support/machine.ts';
 import { png } from '../support/png.ts';
 import { sharedWorkspace, untilDelivery } from '../support/workspace.ts';
 
-const workspace = sharedWorkspace({ env: { WILCO_LEASE: '15s' } });
+const workspace = sharedWorkspace();
 let ada: Machine;
 let bo: Machine;
 let scout: Puppet;

@@ -10,7 +10,7 @@ import { presets } from '../../src/host/presets.ts';
 import { Script } from '../agents/scripted.ts';
 import manifest from '../runtimes/package.json' with { type: 'json' };
 import { scratchDir, testScope } from '../support/scope.ts';
-import { startWorkspace } from '../support/workspace.ts';
+import { STEADY, startWorkspace } from '../support/workspace.ts';
 import { answerOf, binWith, keptFor, writeProgram } from './adding.ts';
 
 const { name, version } = presets.claude.adapter;
@@ -34,7 +34,7 @@ async function startRegistry(source?: string) {
 }
 
 async function setUp() {
-  const { ada } = await startWorkspace({ env: { PATH: '/nowhere' } });
+  const { ada } = await startWorkspace({ env: { ...STEADY, PATH: '/nowhere' } });
   const { dir } = new Script(join(ada.dir, 'project'), [[{ sayVariable: 'ANTHROPIC_MODEL' }]]);
   const tools = binWith(ada, 'tools', { real: ['node', 'npm'] });
   const add = (handle: string, npm_config_registry: string, PATH = tools) =>

@@ -54,8 +54,10 @@ test('a running turn shows its text and tool, and is not disturbed when another 
   const scout = await addScripted(workspace.ada, 'scout', [steps, [{ say: 'Hello bo' }]]);
   const seen = [];
   const onEvent = (event) => seen.push(JSON.parse(event.content));
-  const watching = ada.subscribe({ filters: [{ kinds: [Kind.activity] }], onEvent, onError: expect.unreachable });
-  onTestFinished(() => watching.close());
+  await new Promise((onLive, onError) => {
+    const watching = ada.subscribe({ filters: [{ kinds: [Kind.activity] }], onEvent, onLive, onError });
+    onTestFinished(() => watching.close());
+  });
   const first = await ada.send('general', '@scout look');
   await until('the text is shown', () => seen.some(({ tool, text }) => tool === 'grep' && text === 'So far'));
 

@@ -7,7 +7,7 @@ import { Script } from '../agents/scripted.ts';
 import { Machine } from '../support/machine.ts';
 import type { Running } from '../support/processes.ts';
 import { suiteScope } from '../support/scope.ts';
-import { startWorkspace, type Workspace } from '../support/workspace.ts';
+import { STEADY, startWorkspace, type Workspace } from '../support/workspace.ts';
 import { answerOf, binWith, keptFor } from './adding.ts';
 
 const scope = suiteScope();
@@ -20,7 +20,7 @@ let paired: Running;
 const onBox = ['--host', 'box', '--runtime', 'goose', '--cwd', 'app'];
 
 beforeAll(async () => {
-  workspace = await startWorkspace({ run: 'relay' }, scope);
+  workspace = await startWorkspace({ run: 'relay', env: STEADY }, scope);
   ({ ada } = workspace);
   box = new Machine({}, scope);
   box.env.PATH = binWith(box, 'bin', { scripted: ['goose'] });

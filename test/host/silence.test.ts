@@ -5,13 +5,13 @@ import { SECOND } from '../../src/protocol/time.ts';
 import { addScripted } from '../agents/scripted.ts';
 import { isAlive } from '../support/processes.ts';
 import { until } from '../support/until.ts';
-import { sharedWorkspace, startWorkspace, untilDelivery } from '../support/workspace.ts';
+import { STEADY, sharedWorkspace, startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { answersOf, noticesOf, statusOf, untilStatus } from './threads.ts';
 
 const answers = [[{ say: '42' }]];
 
 describe.concurrent('with a stall of 2 s', () => {
-  const env = { WILCO_STALL: '2s', WILCO_IDLE: '1s', WILCO_APPROVAL: '12s', WILCO_ATTEMPTS: '10' };
+  const env = { WILCO_LEASE: '3s', WILCO_STALL: '2s', WILCO_IDLE: '1s', WILCO_APPROVAL: '12s', WILCO_ATTEMPTS: '10' };
   const workspace = sharedWorkspace({ env });
   const ask = async (name: string) => (await workspace.ada.client.send('general', `@${name} look`)).id;
   const noticeCodes = async (id: string) => (await noticesOf(workspace.ada, id)).map(({ notice }) => notice);
@@ -54,7 +54,7 @@ describe.concurrent('with a stall of 2 s', () => {
 });
 
 test('X1: of 30 agents only the one that is mentioned gets a process, which ends when idle and starts again', async () => {
-  const { ada } = await startWorkspace({ env: { WILCO_IDLE: '200ms' } });
+  const { ada } = await startWorkspace({ env: { ...STEADY, WILCO_IDLE: '200ms' } });
   const scout = await addScripted(ada, 'scout', [[{ wait: 'go' }, { say: '42' }]]);
   await Promise.all(Array.from({ length: 29 }, (_, n) => addScripted(ada, `other${n}`, answers)));
   const { id } = await ada.client.send('general', '@scout look');

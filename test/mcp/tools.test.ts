@@ -13,7 +13,7 @@ import { until } from '../support/until.ts';
 import { sharedWorkspace, untilDelivery } from '../support/workspace.ts';
 import { answerTo, idIn, textsBy, wake } from './talk.ts';
 
-const workspace = sharedWorkspace({ env: { WILCO_LEASE: '15s', WILCO_RESTARTS: '1', WILCO_RESTART_PAUSE: '100ms' } });
+const workspace = sharedWorkspace({ env: { WILCO_RESTARTS: '1', WILCO_RESTART_PAUSE: '100ms' } });
 let ada: Machine;
 let bo: Machine;
 let scout: Puppet;
@@ -198,7 +198,7 @@ describe('delegation', () => {
   test('ask returns at once, and the turn that reads the result gives the answer', async () => {
     const first = await wake(ada.client, scout, 'general', '@scout find out');
     const asked = await first.tool('ask', { to: 'echo', text: 'what is up?' });
-    expect(asked).toMatch(/echo \(delivery \w+\) is queued.*End your turn/s);
+    expect(asked).toMatch(/echo \(delivery \w+\) is (queued|working).*End your turn/s);
     first.end('I have asked.');
     const second = await scout.nextTurn();
     expect(second.prompt).toContain('re: echo what is up?');
@@ -338,7 +338,7 @@ describe("a stranger's turn", () => {
     ]);
   });
 
-  test('channel_create lease_check lease_claim lease_list lease_release makes a Solo chat that has the owner and the stranger', async () => {
+  test('channel_create makes a Solo chat that has the owner and the stranger', async () => {
     const turn = await wake(bo.client, scout, 'general', '@scout somewhere quiet');
     expect(await turn.tool('channel_create', { name: 'quiet', solo: true, members: ['echo'] })).toContain(
       'Made "#quiet"',

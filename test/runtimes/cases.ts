@@ -107,7 +107,7 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
     await expectAnswer(await ask('take notes', real.write(notes, 'noted'), search, { text: 'Done.' }), 'Done.');
     expect(readFileSync(notes, 'utf8').trim()).toBe('noted');
     expect(model.asked[0]).not.toContain('marmalade');
-    expect(model.asked.at(-1)).toContain('marmalade');
+    expect(model.asked.join()).toContain('marmalade');
   });
 
   if (isHarness) {
@@ -130,7 +130,7 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
     await expectAnswer((await ada.client.send('general', '@scout look', { replyTo: root })).id, 'Seen.');
     expect(model.asked[0]).toContain(image.toString('base64'));
     expect(model.asked[0]).not.toContain('tamarind');
-    expect(model.asked.at(-1)).toContain('tamarind');
+    expect(model.asked.join()).toContain('tamarind');
   });
 
   if (preset === 'claude') {

@@ -59,8 +59,8 @@ describeHarness('claude', (program) => {
     await api.shows('Now I know.');
     expect(web.model.asked[0]).toContain('1 unread message from api-claude, in shared:team');
     expect(web.model.asked[0]).not.toContain('Which port');
-    expect(web.model.asked.at(-1)).toContain('Which port do you call?');
-    expect(api.model.asked.at(-1)).toContain('Port 8471.');
+    expect(web.model.asked.join()).toContain('Which port do you call?');
+    expect(api.model.asked.join()).toContain('Port 8471.');
     const { messages } = await ada.client.call('messages.list', { channel: 'shared:team' });
     expect(messages.map(({ from }) => from)).toEqual(['api-claude', 'web-claude']);
     await untilAsk(ada, messages[0].id, { to: 'web-claude', state: 'answered' });

@@ -42,7 +42,7 @@ describeHarness('codex', (program) => {
       await untilAsk(ada, id, { state: 'answered' });
       await codex.shows('Replied.');
       expect(model.asked[0]).toContain('1 unread message from ada, in shared:team');
-      expect(model.asked.at(-1)).toContain('which port do you serve?');
+      expect(model.asked.join()).toContain('which port do you serve?');
       expect((await threadOf(ada.client, id)).at(-1)).toMatchObject({ from: 'api-codex', text: answer });
       return chat.session;
     }

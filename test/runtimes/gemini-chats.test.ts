@@ -29,8 +29,9 @@ describeHarness('gemini', (program) => {
 
     await gemini.prompt('hello', recv, reply('Port 8471.'), { text: 'Replied.' });
     await untilAsk(ada, id, { state: 'answered' });
+    await gemini.shows('Replied.');
     expect(model.asked[0]).toContain('1 unread message from ada, in shared:team');
-    expect(model.asked.at(-1)).toContain('which port do you serve?');
+    expect(model.asked[1]).toContain('which port do you serve?');
     expect((await threadOf(ada.client, id)).at(-1)).toMatchObject({ from: 'api-gemini', text: 'Port 8471.' });
   });
 });

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { tmux } from '../support/needs.ts';
 import { type Env, familyOf, killAll } from '../support/processes.ts';
 import { type Scope, scratchDir } from '../support/scope.ts';
@@ -7,6 +8,10 @@ import { until } from '../support/until.ts';
 
 /** A cold start takes 12 s on two busy cores, and far longer on crowded ones. */
 export const PATIENCE = 150_000;
+
+/** An Enter that comes sooner after a text is taken for part of a paste. */
+const PASTE_TIME = 500;
+const ENTER_AGAIN_AFTER = 20_000;
 
 /** A program in a terminal, with a tmux server of its own. */
 export class Terminal {
@@ -39,11 +44,19 @@ export class Terminal {
     this.#tmux('send-keys', key);
   }
 
-  /** Enter is pressed until it has had its effect: one that comes hard on the text is taken for part of a paste. */
+  /** Enter is pressed again only if it is surely lost: Gemini submits a text twice if it reads two at once. */
   async submit(text: string, hasBegun: () => unknown) {
     this.#tmux('send-keys', '-l', text);
     await this.shows(text);
-    const look = async () => (await hasBegun()) || this.press('Enter');
+    await sleep(PASTE_TIME);
+    let pressedAt = -Infinity;
+    const look = () => {
+      if (performance.now() - pressedAt > ENTER_AGAIN_AFTER) {
+        this.press('Enter');
+        pressedAt = performance.now();
+      }
+      return hasBegun();
+    };
     await until(`"${text}" is submitted`, look, Boolean, PATIENCE);
   }
 

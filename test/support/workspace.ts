@@ -21,6 +21,9 @@ export interface WorkspaceOptions {
   run?: 'parts' | 'relay' | 'up';
 }
 
+/** For a test that waits for no lease to lapse. A short one lapses on a busy machine, which adds notices and failures. */
+export const STEADY = { WILCO_LEASE: '15s' };
+
 export type Workspace = Awaited<ReturnType<typeof startWorkspace>>;
 
 /** Writes what `wilco up` would, which saves starting and ending a keeper. */
@@ -81,8 +84,12 @@ export async function startWorkspace(
   };
 }
 
-/** One workspace for all the tests of a `describe` block or file. Its fields are there once the tests run. */
-export function sharedWorkspace(options: WorkspaceOptions = {}) {
+/**
+ * One workspace for all the tests of a `describe` block or file. Its fields are there once the tests run.
+ * Its lease is the steady one, unless `env` has another.
+ */
+export function sharedWorkspace({ env, ...rest }: WorkspaceOptions = {}) {
+  const options = { ...rest, env: { ...STEADY, ...env } };
   const scope = suiteScope();
   const workspace = {} as Workspace;
   beforeAll(async () => void Object.assign(workspace, await startWorkspace(options, scope)));

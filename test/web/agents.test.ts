@@ -4,19 +4,19 @@ import { expect, test } from 'vitest';
 import { listAgents } from '../../src/home/agents.ts';
 import { Script } from '../agents/scripted.ts';
 import { binWith } from '../host/adding.ts';
-import { sharedWorkspace, startWorkspace, untilDelivery } from '../support/workspace.ts';
+import { STEADY, sharedWorkspace, startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { expectAccessible } from './support/axe.ts';
 import { describeInBrowser, untilText } from './support/browser.ts';
 
 describeInBrowser('the first run', ({ signIn }) => {
   test('leads from a host that is not up yet to a first answer', async () => {
-    const { ada, host } = await startWorkspace({ run: 'relay' });
+    const { ada, host } = await startWorkspace({ run: 'relay', env: STEADY });
     new Script(join(ada.dir, 'app'), [[{ say: 'A README and two tests.' }]]);
     const page = await signIn(ada);
     await page.getByRole('heading', { name: 'You have no host yet' }).waitFor();
 
     await host.start({ PATH: binWith(ada, 'bin', { scripted: ['goose'] }) });
-    expect(await page.getByRole('radio', { name: 'Goose found' }).isChecked()).toBe(true);
+    await page.getByRole('radio', { name: 'Goose found', checked: true }).waitFor();
     await page.getByLabel('Directory').fill('~/nowhere');
     await page.getByRole('button', { name: 'Add agent' }).click();
     await untilText(page.getByRole('alert'), 'There is no directory');
@@ -68,7 +68,7 @@ describeInBrowser('the page of agents', ({ signIn }) => {
       await page.getByRole('menuitem', { name: item }).click();
     };
     await choose('Edit');
-    expect(await page.getByLabel('Profile').inputValue()).toBe(profile);
+    await expect.poll(() => page.getByLabel('Profile').inputValue()).toBe(profile);
     await page.getByLabel('Who may ask').selectOption('some');
     await page.getByRole('checkbox', { name: 'bo' }).check();
     await expectAccessible(page);

@@ -41,8 +41,8 @@ describeInBrowser('chat', ({ signIn }) => {
 
     await rowWith(page, 'written offline').waitFor();
     expect(await texts()).toEqual(['kept and edited', 'missed', 'written offline']);
-    expect(await shown(page)).toEqual(await texts());
-    expect(await page.locator('.banner, .pending').count()).toBe(0);
+    await expect.poll(() => shown(page)).toEqual(await texts());
+    await expect.poll(() => page.locator('.banner, .pending').count()).toBe(0);
 
     // Requests fail, and the socket stands.
     await page.route('**/publish', (route) => route.abort());
@@ -65,7 +65,7 @@ describeInBrowser('chat', ({ signIn }) => {
     await composer(page).fill('a draft');
     await page.reload();
     await button(page, 'Retry').waitFor();
-    expect(await composer(page).inputValue()).toBe('a draft');
+    await expect.poll(() => composer(page).inputValue()).toBe('a draft');
     await expectAccessible(page);
 
     await itemOf(page, 'general').click();
@@ -177,7 +177,7 @@ describeInBrowser('chat', ({ signIn }) => {
     await untilFocused(button(page, 'Delete'));
     await keyboard.press('Enter');
     await row.waitFor({ state: 'detached' });
-    expect(await texts()).toEqual(['a reply']);
+    await expect.poll(texts).toEqual(['a reply']);
 
     const { id: found } = await other.send(id, 'the giraffe is here');
     await keyboard.press('/');

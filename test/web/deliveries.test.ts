@@ -78,7 +78,7 @@ describeInBrowser('deliveries', ({ signIn }) => {
       () => page.title(),
       (title) => title.startsWith('(1) '),
     );
-    expect((await page.evaluate('told')).slice(1)).toEqual(['tidy asks for your approval']);
+    await expect.poll(() => page.evaluate('told.slice(1)')).toEqual(['tidy asks for your approval']);
     expect(
       await card.evaluate((it) => it.scrollWidth <= it.clientWidth && it.getBoundingClientRect().right <= 390),
     ).toBe(true);

@@ -59,7 +59,7 @@ describeInBrowser(
       await say(ada, 'first');
       await say(ada, '@bo are you in?');
       await untilText(itemOf(bo, 'plans'), /unread\s+1/);
-      expect(await bo.title()).toBe('• Settings · Wilco');
+      await expect.poll(() => bo.title()).toBe('• Settings · Wilco');
 
       const elsewhere = await open(origin);
       await elsewhere.getByLabel('Link or secret key').fill(nsec);

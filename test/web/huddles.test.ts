@@ -96,7 +96,7 @@ describeInBrowser(
       await untilText(bar(his).getByRole('alert'), 'You are out of the huddle: not a channel member');
       await button(hers, 'Leave').click();
       await untilNoHuddle({ wilco: ada.client });
-      for (const page of [hers, his]) expect(await page.evaluate('microphone.active')).toBe(false);
+      for (const page of [hers, his]) await expect.poll(() => page.evaluate('microphone.active')).toBe(false);
     });
 
     test('whoever cannot speak is told why, and starts no huddle; then a DM has one, until the relay goes', async () => {
@@ -124,7 +124,9 @@ describeInBrowser(
       await page.reload();
       await button(page, 'Start a huddle').click();
       await shown(page, 'ada', 'speaking');
-      expect(await ada.client.call('huddles.list', {})).toMatchObject([{ channelName: '@cy', members: ['ada'] }]);
+      await expect
+        .poll(() => ada.client.call('huddles.list', {}))
+        .toMatchObject([{ channelName: '@cy', members: ['ada'] }]);
       await workspace.relay.stop();
       await untilText(alert, 'The connection to the huddle was lost');
     });

@@ -23,7 +23,7 @@ describeInBrowser('Needs you', ({ signIn }) => {
       return (await client.call('messages.get', { id: answer })).text;
     }
     expect(await answerAfter('Deny')).toBe('id-reject_once');
-    expect(await page.locator('.needs:focus').count()).toBe(1);
+    await expect.poll(() => page.locator('.needs:focus').count()).toBe(1);
     expect(await answerAfter('Always approve')).toBe('id-allow_once');
     expect(await answerAfter()).toBe('id-allow_once');
 

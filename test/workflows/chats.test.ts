@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { folder, Terminal } from '../chats/terminal.ts';
-import { startWorkspace, untilDelivery } from '../support/workspace.ts';
+import { STEADY, startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { callHook, create, untilRuns } from './support.ts';
 
 test('a workflow tells the chats of a room, and asks one, which can use the private channel that it then makes', async () => {
-  const { ada } = await startWorkspace();
+  const { ada } = await startWorkspace({ env: STEADY });
   const chat = await Terminal.open(ada, 'claude', folder(ada, 'api'));
   const other = await Terminal.open(ada, 'claude', folder(ada, 'web'));
   await other.wilco('channels', 'join', 'general');

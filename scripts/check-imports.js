@@ -12,6 +12,7 @@ const allowed = {
   ledger: ['protocol'],
   policy: ['protocol'],
   client: ['protocol'],
+  node: ['protocol', 'client'],
   home: ['protocol'],
   notify: ['protocol'],
   store: ['protocol', 'ledger'],

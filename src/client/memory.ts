@@ -6,7 +6,7 @@ import { type MemoryEntry, toSlug } from '../protocol/memory.ts';
 import { didYouMean } from '../protocol/nearest.ts';
 import type { Output } from '../protocol/operations.ts';
 import { SECOND } from '../protocol/time.ts';
-import { MemoryCipher, type Note } from './memory-cipher.ts';
+import type { MemoryCipher, Note } from './memory-cipher.ts';
 import type { Route } from './route.ts';
 
 /** `agent` is a handle, and by default the caller. */
@@ -75,6 +75,8 @@ async function pairOf({ call, key, owner }: Caller, name: string | undefined): P
   if (name === undefined && !ownerPubkey)
     throw new WilcoError('user_error', "Memory is an agent's. Name one of yours: `wilco mem ls --agent NAME`.");
   const agent = name === undefined ? key.pubkey : (await call('agents.get', { name })).pubkey;
+  // It brings a curve library that nothing else needs.
+  const { MemoryCipher } = await import('./memory-cipher.ts');
   return { agent, cipher: new MemoryCipher(key, ownerPubkey ?? agent) };
 }
 

@@ -1,4 +1,5 @@
-import WebSocket from 'isomorphic-ws';
+import type WebSocket from 'isomorphic-ws';
+import { openSocket } from '#network';
 import { errorFromWire, type WilcoError } from '../protocol/errors.ts';
 import type { NostrEvent } from '../protocol/event.ts';
 import type { WireFilter } from '../protocol/filter.ts';
@@ -65,7 +66,7 @@ export class Subscription {
       return this.#fail(error as WilcoError);
     }
     if (this.#closed) return;
-    const socket = new WebSocket(socketUrl(this.#transport.url));
+    const socket = openSocket(socketUrl(this.#transport.url));
     this.#socket = socket;
     const lost = (why: string): void => {
       if (this.#socket === socket) this.#fail(unreachable(this.#transport.url, why));
@@ -130,7 +131,8 @@ export class Subscription {
   }
 
   #send(...frame: unknown[]): void {
-    if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(frame));
+    const socket = this.#socket;
+    if (socket && socket.readyState === socket.OPEN) socket.send(JSON.stringify(frame));
   }
 
   #after(ms: number, act: () => void): void {

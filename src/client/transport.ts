@@ -1,5 +1,6 @@
 import { utf8ToBytes } from '@noble/hashes/utils.js';
 import { base64 } from '@scure/base';
+import { post } from '#network';
 import type { AuthTag } from '../protocol/attestation.ts';
 import { errorBodySchema, messageOf, WilcoError } from '../protocol/errors.ts';
 import { digest, jsonOf } from '../protocol/event.ts';
@@ -131,8 +132,7 @@ export class Transport {
     const url = this.url + path;
     const { authTag } = this.credentials;
     try {
-      const response = await fetch(url, {
-        method: 'POST',
+      const response = await post(url, {
         body,
         signal: AbortSignal.timeout(timeoutMs),
         headers: {
@@ -142,9 +142,9 @@ export class Transport {
           ...headers,
         },
       });
-      const relayTime = Number(response.headers.get(TIME_HEADER));
+      const relayTime = Number(response.header(TIME_HEADER));
       if (relayTime > 0) this.#skew = relayTime - Date.now();
-      return { status: response.status, text: await response.text(), fromRelay: relayTime > 0 };
+      return { status: response.status, text: response.text, fromRelay: relayTime > 0 };
     } catch (error) {
       throw this.#unreachable(error);
     }

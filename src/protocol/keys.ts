@@ -1,6 +1,6 @@
-import { schnorr } from '@noble/curves/secp256k1.js';
 import { bytesToHex, hexToBytes, randomBytes } from '@noble/hashes/utils.js';
 import { decode, nsecEncode } from 'nostr-tools/nip19';
+import { publicKeyOf, sign, verify } from '#curve';
 import { WilcoError } from './errors.ts';
 import { eventId, type NostrEvent, type Template } from './event.ts';
 import { toSeconds } from './time.ts';
@@ -12,11 +12,11 @@ export class Key {
 
   private constructor(secret: Uint8Array) {
     this.#secret = secret;
-    this.pubkey = bytesToHex(schnorr.getPublicKey(secret));
+    this.pubkey = bytesToHex(publicKeyOf(secret));
   }
 
   static generate(): Key {
-    return new Key(schnorr.utils.randomSecretKey());
+    return new Key(randomBytes(32));
   }
 
   /** Reads an `nsec` or 64 hex digits. `source` names where the text came from, since the error must not quote it. */
@@ -39,7 +39,7 @@ export class Key {
   }
 
   signDigest(digest: string): string {
-    return bytesToHex(schnorr.sign(hexToBytes(digest), this.#secret));
+    return bytesToHex(sign(hexToBytes(digest), this.#secret));
   }
 
   sign({ kind, tags, content }: Template, now: number): NostrEvent {
@@ -50,7 +50,7 @@ export class Key {
 }
 
 export const verifyDigest = (sig: string, digest: string, pubkey: string): boolean =>
-  schnorr.verify(hexToBytes(sig), hexToBytes(digest), hexToBytes(pubkey));
+  verify(hexToBytes(sig), hexToBytes(digest), hexToBytes(pubkey));
 
 export const verifyEvent = (event: NostrEvent): boolean =>
   eventId(event) === event.id && verifyDigest(event.sig, event.id, event.pubkey);

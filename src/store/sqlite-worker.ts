@@ -3,7 +3,6 @@ import { parentPort, workerData } from 'node:worker_threads';
 import Database from 'better-sqlite3';
 import { createBirpc } from 'birpc';
 import { LRUCache } from 'lru-cache';
-import { messageOf } from '../protocol/errors.ts';
 
 const database = new Database(workerData as string);
 database.pragma('journal_mode = WAL');
@@ -26,7 +25,7 @@ const calls = {
       return [];
     } catch (error) {
       // A SqliteError loses its message on the way between threads.
-      throw new Error(messageOf(error));
+      throw new Error((error as Error).message);
     }
   },
   close(): void {

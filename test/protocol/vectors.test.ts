@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { bytesToHex, hexToBytes, randomBytes } from '@noble/hashes/utils.js';
 import { afterAll, describe, expect, test } from 'vitest';
 import { checkAttestation } from '../../src/protocol/attestation.ts';
+import * as portable from '../../src/protocol/curve.ts';
 import { Key, verifyDigest, verifyEvent } from '../../src/protocol/keys.ts';
 import { startThread } from '../../src/store/thread.ts';
 
@@ -37,9 +39,22 @@ describe('BIP-340', () => {
       valid: result === 'true',
     }));
 
-  test.each(rows)("row $index in the clients' verifier", ({ secret, pubkey, message, sig, valid }) => {
-    expect(verifyDigest(sig, message, pubkey)).toBe(valid);
+  test.each(rows)("row $index in a browser's verifier", ({ secret, pubkey, message, sig, valid }) => {
+    expect(portable.verify(hexToBytes(sig), hexToBytes(message), hexToBytes(pubkey))).toBe(valid);
+    if (secret) expect(bytesToHex(portable.publicKeyOf(hexToBytes(secret)))).toBe(pubkey);
+  });
+
+  // Wilco signs digests alone, so Node's takes nothing of another length.
+  test.each(rows)("row $index in Node's verifier", ({ secret, pubkey, message, sig, valid }) => {
+    expect(verifyDigest(sig, message, pubkey)).toBe(valid && message.length === 64);
     if (secret) expect(Key.parse(secret).pubkey).toBe(pubkey);
+  });
+
+  test('Node and a browser each accept what the other signs', () => {
+    const [key, digest] = [Key.generate(), randomBytes(32)];
+    expect(portable.verify(hexToBytes(key.signDigest(bytesToHex(digest))), digest, hexToBytes(key.pubkey))).toBe(true);
+    const sig = portable.sign(digest, key.exportBytes());
+    expect(verifyDigest(bytesToHex(sig), bytesToHex(digest), key.pubkey)).toBe(true);
   });
 
   // The relay checks event ids alone, and takes nothing of another length for one.

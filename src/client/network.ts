@@ -1,0 +1,21 @@
+// `#network` wherever Node is not. node/network.ts has the same exports.
+import WebSocket from 'isomorphic-ws';
+
+export interface Post {
+  body: string;
+  headers: Record<string, string>;
+  signal: AbortSignal;
+}
+
+export interface Reply {
+  status: number;
+  text: string;
+  header(name: string): unknown;
+}
+
+export async function post(url: string, request: Post): Promise<Reply> {
+  const response = await fetch(url, { method: 'POST', ...request });
+  return { status: response.status, text: await response.text(), header: (name) => response.headers.get(name) };
+}
+
+export const openSocket = (url: string): WebSocket => new WebSocket(url);

@@ -30,7 +30,7 @@ export async function startNginx(scope: Scope, site: string, port: number) {
   const nginx = new Running(program, ['-p', dir, '-c', 'nginx.conf', '-e', 'stderr'], { env: {}, cwd: dir });
   scope.atEnd(() => nginx.end('SIGTERM'));
   scope.onFailure(() => `--- nginx\n${nginx.stderr.slice(-4000)}`);
-  await until('nginx listens', () => !nginx.alive || listens(port));
+  await until('nginx listens', async () => !nginx.alive || (await listens(port)));
   if (!nginx.alive) throw new Error(`nginx exited with ${await nginx.exited}:\n${nginx.stderr}`);
   return nginx;
 }

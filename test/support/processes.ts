@@ -72,10 +72,13 @@ export function familyOf(pids: number[]) {
   return [...family];
 }
 
-export function killAll(pids: number[]) {
+export const killAll = (pids: number[]) => signalAll(pids, 'SIGKILL');
+
+/** One that has gone is no error. */
+export function signalAll(pids: number[], signal: NodeJS.Signals) {
   for (const pid of pids) {
     try {
-      process.kill(pid, 'SIGKILL');
+      process.kill(pid, signal);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
     }

@@ -1,0 +1,46 @@
+// Who takes part in a drill, and under which timers.
+import { SECOND } from '../src/protocol/time.ts';
+
+export interface Size {
+  mentions: number;
+  agents: number;
+  faults: number;
+  /** Mentions a second. */
+  pace: number;
+}
+
+export const FULL: Size = { mentions: 10_000, agents: 20, faults: 220, pace: 32 };
+export const SHORT: Size = { mentions: 600, agents: 6, faults: 16, pace: 16 };
+
+/** Each has a machine with a host. The first owns the workspace. */
+export const PEOPLE = ['ada', 'bo', 'cy'] as const;
+export type Person = (typeof PEOPLE)[number];
+
+export const NODES = 3;
+export const CHANNELS = ['general', 'build', 'review'];
+
+export interface Agent {
+  name: string;
+  owner: Person;
+}
+
+export const agentsOf = ({ agents }: Size): Agent[] =>
+  Array.from({ length: agents }, (_, index) => ({
+    name: `agent${index + 1}`,
+    owner: PEOPLE[index % PEOPLE.length] as Person,
+  }));
+
+/** Far shorter than the defaults, so that minutes hold hundreds of faults that outlast their deadlines. */
+export const TIMERS = {
+  lease: 3 * SECOND,
+  pickup: 3 * SECOND,
+  stall: 2 * SECOND,
+  escalate: 4 * SECOND,
+  retry_pause: SECOND,
+  restart_pause: SECOND / 10,
+  recheck: SECOND,
+};
+
+export const SETTINGS = Object.fromEntries(
+  Object.entries(TIMERS).map(([name, ms]) => [`WILCO_${name.toUpperCase()}`, `${ms}ms`]),
+);

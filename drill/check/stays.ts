@@ -1,0 +1,34 @@
+// A delivery's receipts, as the spans of time that it spent in each state.
+import type { Receipt } from '../../src/protocol/delivery.ts';
+import { SECOND } from '../../src/protocol/time.ts';
+import type { History, Span } from '../history.ts';
+import { groupBy } from './group.ts';
+
+/** How late a running relay may meet a deadline. */
+export const SLACK = 2 * SECOND;
+
+export interface Stay extends Span {
+  receipt: Receipt;
+  isLast: boolean;
+}
+
+const isSameStay = (a: Receipt, b: Receipt | undefined): boolean =>
+  a.state === b?.state && a.reason === b.reason && a.attempt === b.attempt;
+
+export function staysOf({ receipts, endedAt }: History): Stay[] {
+  return [...groupBy(receipts, ({ id }) => id).values()].flatMap((trace) => {
+    const changes = trace.filter((receipt, index) => !isSameStay(receipt, trace[index - 1]));
+    return changes.map((receipt, index) => {
+      const next = changes[index + 1];
+      return { receipt, from: receipt.at, to: next?.at ?? endedAt, isLast: !next };
+    });
+  });
+}
+
+/** The longest part of a span for which a relay ran without a break. */
+export function longestRun({ from, to }: Span, outages: Span[]): number {
+  const breaks = outages.filter((it) => it.to > from && it.from < to).sort((a, b) => a.from - b.from);
+  let [longest, since] = [0, from];
+  for (const outage of breaks) [longest, since] = [Math.max(longest, outage.from - since), Math.max(since, outage.to)];
+  return Math.max(longest, to - since);
+}

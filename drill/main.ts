@@ -1,0 +1,42 @@
+// `npm run drill`: breaks a real workspace while it works, and reports what became of every mention.
+import { randomInt } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { Command } from 'commander';
+import { z } from 'zod';
+import { inScope } from '../bench/support/scope.ts';
+import { formatSpan } from '../src/protocol/time.ts';
+import { FULL, SHORT } from './cast.ts';
+import { check, failuresOf } from './check/check.ts';
+import { runDrill } from './run.ts';
+import { inWords } from './table.ts';
+
+const MOST_SHOWN = 20;
+
+const command = new Command('npm run drill --')
+  .option('--seed <n>', 'repeat the plan of an earlier drill', String(randomInt(1e6)))
+  .option('--cluster', 'three relay nodes on PostgreSQL behind nginx, in place of one on SQLite')
+  .option('--short', `${SHORT.mentions} mentions and each kind of fault, in about a minute`)
+  .option('--save <file>', "write the history and the report as JSON, with each fault's time to its notice")
+  .parse();
+const { cluster, short, save, ...options } = command.opts();
+const seed = z.coerce.number().int().safeParse(options.seed).data ?? command.error('--seed takes a whole number.');
+
+await inScope(async (scope) => {
+  const startedAt = Date.now();
+  const onProgress = (line: string): void => console.error(`${formatSpan(Date.now() - startedAt)}: ${line}`);
+  console.log(`The drill, on ${cluster ? 'the cluster' : 'SQLite'}, with --seed ${seed}`);
+  const history = await runDrill(
+    { seed, size: short ? SHORT : FULL, layout: cluster ? 'cluster' : 'sqlite', onProgress },
+    scope,
+  );
+  const report = check(history);
+  if (save) writeFileSync(save, JSON.stringify({ history, report }));
+  console.log(`\n${inWords(report)}`);
+  const failures = failuresOf(report);
+  for (const failure of failures.slice(0, MOST_SHOWN)) console.log(failure);
+  const verdict = failures.length > 0 ? 'FAILED' : 'passed';
+  console.log(`The drill has ${verdict}, in ${Math.round((Date.now() - startedAt) / 1000)} s.`);
+  if (failures.length > 0) process.exitCode = 1;
+});
+// Senders that still insist would keep a failed drill alive.
+process.exit();

@@ -1,0 +1,63 @@
+// Stands in for the agents' provider. It takes seeded time, fails on cue, and knows who is in mid-turn.
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import type { Scope } from '../test/support/scope.ts';
+import { Dice } from './dice.ts';
+import { answerText, askText, progressText, readAsk } from './words.ts';
+
+const THINKS: [number, number] = [20, 200];
+export const LONGEST_TURN = THINKS[1];
+
+const ERRORS = { 429: 'Too many requests', 500: 'Overloaded' };
+
+const requestIn = (prompt: string): string => /^The request.*\n\n<text-.*>\n(.*)$/m.exec(prompt)?.[1] ?? '';
+
+function replyTo(prompt: string, { job, onward }: { job: number; onward: string[] }): string {
+  if (prompt.includes('Still to answer:')) return progressText(job);
+  return onward.length > 0 && !prompt.includes('What came of your own asks:') ? askText(job, onward) : answerText(job);
+}
+
+export class Model {
+  url = '';
+  /** The agents whose calls it refuses. */
+  readonly outages = new Map<string, keyof typeof ERRORS>();
+  /** The jobs that have reached an agent. */
+  readonly begun = new Set<number>();
+  readonly #calls = new Set<{ agent: string; pid: number }>();
+  readonly #seed: number;
+
+  constructor(seed: number) {
+    this.#seed = seed;
+  }
+
+  async start(scope: Scope): Promise<void> {
+    const server = createServer((request, response) => this.#serve(request, response).catch(() => response.destroy()));
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    scope.atEnd(() => server.close().closeAllConnections());
+    this.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  }
+
+  /** The process of one of these agents that waits for a reply at this moment. */
+  thinkingFor(agents: string[]): number | undefined {
+    return [...this.#calls].find(({ agent }) => agents.includes(agent))?.pid;
+  }
+
+  async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const [, agent = '', pid] = (request.url ?? '').split('/');
+    const prompt = await text(request);
+    const ask = readAsk(requestIn(prompt));
+    const call = { agent, pid: Number(pid) };
+    const reply = (): void => {
+      this.#calls.delete(call);
+      const status = this.outages.get(agent);
+      if (status) response.writeHead(status).end(ERRORS[status]);
+      else response.end(ask ? replyTo(prompt, ask) : 'ready');
+    };
+    if (!ask) return reply();
+    this.begun.add(ask.job);
+    this.#calls.add(call);
+    setTimeout(reply, new Dice(this.#seed, agent, ask.job).between(...THINKS));
+  }
+}

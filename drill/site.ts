@@ -1,0 +1,134 @@
+// The processes of a drill: the relay or the cluster, and three people's machines with their hosts and agents.
+import { cpSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { connect, type Wilco } from '../src/client/index.ts';
+import { Machine, Part } from '../test/support/machine.ts';
+import { startNginx } from '../test/support/nginx.ts';
+import { freePort } from '../test/support/ports.ts';
+import { type PostgresServer, startPostgres } from '../test/support/postgres-server.ts';
+import { findInitdb } from '../test/support/programs.ts';
+import type { Scope } from '../test/support/scope.ts';
+import { type Agent, CHANNELS, NODES, PEOPLE, type Person, SETTINGS } from './cast.ts';
+import type { Layout } from './fault-kinds.ts';
+import { Line } from './line.ts';
+import type { Model } from './model.ts';
+
+const AGENT = fileURLToPath(new URL('agent.js', import.meta.url));
+const SKEWED_CLOCK = new URL('skewed-clock.js', import.meta.url).href;
+
+interface Relays {
+  url: string;
+  relays: Part[];
+  postgres: PostgresServer | undefined;
+}
+
+export interface Host {
+  part: Part;
+  line: Line;
+  agents: string[];
+}
+
+export interface Site extends Relays {
+  agents: Agent[];
+  hosts: Host[];
+  model: Model;
+  /** The people's own connection, and their clients on it. */
+  line: Line;
+  clients: Record<Person, Wilco>;
+  /** The workspace's owner, on a connection that no fault touches. */
+  observer: Wilco;
+}
+
+const balancer = (port: number, nodes: number[]): string => `
+  upstream wilco { ${nodes.map((node) => `server 127.0.0.1:${node} fail_timeout=1s;`).join(' ')} keepalive 32; }
+  map $http_upgrade $connection { default upgrade; '' ''; }
+  server {
+    listen 127.0.0.1:${port};
+    location / {
+      proxy_pass http://wilco;
+      proxy_http_version 1.1;
+      proxy_set_header Host $http_host;
+      proxy_set_header Upgrade $http_upgrade;
+      proxy_set_header Connection $connection;
+    }
+  }`;
+
+/** Founds the workspace as a user would, and leaves the server's home with the owner's key in it. */
+async function found(server: Machine): Promise<void> {
+  await server.up('--name', PEOPLE[0]);
+  await server.wilco('down', '--now');
+}
+
+async function startRelay(scope: Scope): Promise<Relays & { server: Machine }> {
+  const server = new Machine(SETTINGS, scope);
+  await found(server);
+  await server.relay.start();
+  return { server, url: server.home.workspace().url, relays: [server.relay], postgres: undefined };
+}
+
+async function startCluster(scope: Scope): Promise<Relays & { server: Machine }> {
+  const initdb = findInitdb();
+  if (!initdb) throw new Error('There is no PostgreSQL. Install it with `sudo apt-get install postgresql`.');
+  const postgres = await startPostgres(initdb, { fsync: 'on' });
+  scope.atEnd(postgres.remove);
+  const env = { ...SETTINGS, WILCO_DATABASE: `${postgres.url}/postgres` };
+  const server = new Machine(env, scope);
+  await found(server);
+
+  const [port = 0, ...ports] = await Promise.all(Array.from({ length: NODES + 1 }, freePort));
+  const url = `http://127.0.0.1:${port}`;
+  const relays = ports.map((own) => {
+    const node = new Machine(env, scope);
+    cpSync(server.home.dir, node.home.dir, { recursive: true });
+    return new Part(() => node.spawn(['relay', '--port', String(own), '--url', url, '--json']));
+  });
+  await Promise.all(relays.map((relay) => relay.start()));
+  await startNginx(scope, balancer(port, ports), port);
+  return { server, url, relays, postgres };
+}
+
+const clientOf = ({ home }: Machine, url: string): Wilco => connect({ url, key: home.key('identity').exportNsec() });
+
+/** The last person's clock is twenty minutes fast from each start of their host. */
+async function startHost(machine: Machine, line: Line, person: Person, all: Agent[], model: Model): Promise<Host> {
+  const clock = { NODE_OPTIONS: `--import ${SKEWED_CLOCK}`, DRILL_SKEW: person === PEOPLE.at(-1) ? '1' : '0' };
+  const agents = all.filter(({ owner }) => owner === person).map(({ name }) => name);
+  machine.home.saveWorkspace({ ...machine.home.workspace(), url: line.url });
+  const part = new Part(() => machine.spawn(['host', '--json'], clock));
+  await part.start();
+  for (const name of agents) {
+    await machine.wilco(
+      'agents',
+      'add',
+      name,
+      '--acp',
+      `node '${AGENT}' ${name} ${model.url}`,
+      '--respond-to',
+      'anyone',
+    );
+  }
+  return { part, line, agents };
+}
+
+export async function startSite(layout: Layout, agents: Agent[], model: Model, scope: Scope): Promise<Site> {
+  const { server, ...relays } = await (layout === 'cluster' ? startCluster : startRelay)(scope);
+  const { url } = relays;
+  const observer = clientOf(server, url);
+  const line = await Line.to(url, scope);
+  const clients = {} as Site['clients'];
+
+  const hosts = await Promise.all(
+    PEOPLE.map(async (person) => {
+      const machine = new Machine(SETTINGS, scope);
+      if (person === PEOPLE[0]) {
+        machine.home.saveKey('identity', server.home.key('identity'));
+        machine.home.saveWorkspace({ pubkey: server.home.workspace().pubkey, url });
+      } else await machine.wilco('login', (await observer.call('links.invite', {})).url, '--name', person);
+      clients[person] = clientOf(machine, line.url);
+      return startHost(machine, await Line.to(url, scope), person, agents, model);
+    }),
+  );
+  const members = (await observer.call('who', {})).map(({ pubkey }) => pubkey);
+  for (const name of CHANNELS.slice(1)) await observer.createChannel(name, { members });
+  return { ...relays, agents, hosts, model, line, clients, observer };
+}

@@ -1,0 +1,35 @@
+// A drill's report, in words.
+import type { Report } from './check/check.ts';
+import { DEAD_HOST_LIMIT, type Timed } from './check/faults.ts';
+import { faultKinds } from './fault-kinds.ts';
+
+const seconds = (ms: number | undefined): string => (ms === undefined ? '-' : `${(ms / 1000).toFixed(1)} s`);
+
+const row = (label: string, ...cells: Array<string | number>): string =>
+  label.padEnd(22) + cells.map((cell) => String(cell).padStart(12)).join('');
+
+function faultRow(label: string, faults: Timed[]): string {
+  const times = faults.flatMap(({ noticedAfter }) => noticedAfter ?? []).sort((a, b) => a - b);
+  const midTurn = faults.filter(({ isMidTurn }) => isMidTurn).length;
+  return row(label, faults.length, midTurn, times.length, seconds(times[times.length >> 1]), seconds(times.at(-1)));
+}
+
+export function inWords({ mentions, asks, answered, lost, doubled, misplaced, silent, faults }: Report): string {
+  const kinds = Object.keys(faultKinds).filter((kind) => faults.some((fault) => fault.kind === kind));
+  const slowest = Math.max(0, ...faults.map(({ unnoticedFor }) => unnoticedFor ?? 0));
+  return [
+    row('fault', 'struck', 'in mid-turn', 'noticed', 'median', 'longest'),
+    ...kinds.map((kind) =>
+      faultRow(
+        kind,
+        faults.filter((fault) => fault.kind === kind),
+      ),
+    ),
+    faultRow('all', faults),
+    '',
+    `${mentions} mentions, and ${asks - mentions} more from agent to agent`,
+    `${lost.length} lost, ${doubled.length} doubled, ${misplaced.length} misplaced, ${silent.length} silent`,
+    `${answered} of ${asks} answered (${(Math.floor((10_000 * answered) / asks) / 100).toFixed(2)}%)`,
+    `Each dead host was noticed within ${seconds(slowest)} of a running relay (limit: ${seconds(DEAD_HOST_LIMIT)})`,
+  ].join('\n');
+}

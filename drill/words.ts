@@ -1,0 +1,13 @@
+// What people and agents say in a drill. Each text names its job, so the checker need not trust the ledger's tags.
+
+export const askText = (job: number, [to, ...onward]: string[]): string =>
+  `@${to} job ${job}${onward.length > 0 ? `, then ${onward.join(' ')}` : ''}`;
+
+export function readAsk(text: string): { job: number; to: string; onward: string[] } | undefined {
+  const [, to, job, onward] = /^@(\w+) job (\d+)(?:, then (.+))?$/.exec(text) ?? [];
+  return to === undefined ? undefined : { job: Number(job), to, onward: onward?.split(' ') ?? [] };
+}
+
+export const answerText = (job: number): string => `job ${job} is done`;
+
+export const progressText = (job: number): string => `job ${job} still waits`;

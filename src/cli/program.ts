@@ -41,6 +41,7 @@ const groups: Group[] = [
   { heading: 'Terminal chats:', commands: ['drift'], load: () => import('./commands/drift.ts') },
   { heading: 'Terminal chats:', commands: ['lease'], load: () => import('./commands/lease.ts') },
   { heading: 'Run:', commands: ['up', 'keeper', 'down'], load: () => import('./commands/up.ts') },
+  { heading: 'Run:', commands: ['backup', 'restore', 'relocate'], load: () => import('./commands/backup.ts') },
   { heading: 'Run:', commands: ['service'], load: () => import('./commands/service.ts') },
   { heading: 'Run:', commands: ['status', 'report'], load: () => import('./commands/status.ts') },
   { heading: 'Run:', commands: ['doctor'], load: () => import('./commands/doctor.ts') },

@@ -50,8 +50,8 @@ export function alreadyRunning(home: Home, part: PartName, holder: Holder | unde
   return new WilcoError('conflict', `${what} is already running in ${home.dir}${pid}. ${mend}`);
 }
 
-/** Makes this process the home's only such part, until it exits. */
-export function takeLock(home: Home, part: PartName, kept = false): void {
+/** Makes this process the home's only such part, until it exits or calls what is returned. */
+export function takeLock(home: Home, part: PartName, kept = false): () => void {
   mkdirSync(home.path('run'), { recursive: true, mode: 0o700 });
   const lock = new Database(lockPath(home, part), { timeout: PATIENCE_MS });
   try {
@@ -60,6 +60,7 @@ export function takeLock(home: Home, part: PartName, kept = false): void {
     writeJson(holderPath(home, part), { pid: process.pid, kept } satisfies Holder);
     lock.exec('pragma locking_mode = exclusive; pragma user_version = 1; commit');
     held.add(lock);
+    return () => void held.delete(lock.close());
   } catch (error) {
     lock.close();
     throw isBusy(error) ? alreadyRunning(home, part, holderOf(home, part)) : error;

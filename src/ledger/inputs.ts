@@ -36,7 +36,9 @@ export type Input =
   | { type: 'release' }
   | { type: 'fault'; reason: Failure; detail: string | null; retry: boolean }
   | { type: 'decline'; reason: 'not_allowed' | 'queue_full' | 'edited'; detail: string | null }
-  | { type: 'hold'; reason: 'budget' | 'delegated' | 'restored' }
+  | { type: 'hold'; reason: 'budget' | 'delegated' }
+  /** It has come back from a backup. */
+  | { type: 'restore' }
   | { type: 'unhold' }
   /** `goesOn`: the answer came from the attempt that is running, which may finish its turn. */
   | { type: 'answer'; id: string; goesOn: boolean }

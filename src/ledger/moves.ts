@@ -1,6 +1,7 @@
 // How each input changes a delivery. An input that does not apply gives back the very same delivery.
 import { isBad, isOpen } from '../protocol/delivery.ts';
 import { claim, fault, judgeSilence, lapse, overstays, progress, settleApprovals } from './attempts.ts';
+import { isWatched } from './deadlines.ts';
 import { type Delivery, type Envelope, isUnread } from './delivery.ts';
 import type { Input, Moment } from './inputs.ts';
 import { close, wait } from './waiting.ts';
@@ -41,6 +42,16 @@ function tick(delivery: Delivery, moment: Moment): Delivery {
   }
 }
 
+/**
+ * An agent's work is held, unless it already waits for a person's word or for other work that is. The clocks start
+ * again, or an old backup's deliveries would all expire at once, and wake those who asked.
+ */
+function restore(delivery: Delivery, moment: Moment): Delivery {
+  const renewed = { ...delivery, expiresAt: expiry(delivery, moment), stuckSince: null, escalatedAt: null };
+  if (!isWatched(delivery)) return renewed;
+  return wait({ ...renewed, hold: delivery.hold ?? 'restored', grip: null, retryAt: null }, moment);
+}
+
 function moveOpen(delivery: Delivery, input: Input, moment: Moment): Delivery {
   const { state, grip } = delivery;
   switch (input.type) {
@@ -74,6 +85,8 @@ function moveOpen(delivery: Delivery, input: Input, moment: Moment): Delivery {
       return close(delivery, 'declined', input.reason, input.detail);
     case 'hold':
       return wait({ ...delivery, hold: input.reason, grip: null, retryAt: null }, moment);
+    case 'restore':
+      return restore(delivery, moment);
     case 'unhold':
       return state === 'working' ? delivery : wait({ ...delivery, hold: null, retryAt: null }, moment);
     case 'ack':

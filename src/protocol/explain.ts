@@ -74,7 +74,11 @@ const reasons: Record<Reason, (it: Case) => Explanation> = {
   budget: (it) =>
     say('this chain has used up its budget of asks between agents', `${it.origin} can ${run('resume', it)}`),
   delegated,
-  restored: (it) => say('it was restored from a backup, and may have been done since', run('retry', it)),
+  restored: (it) =>
+    say(
+      'it was restored from a backup, and may have been done since',
+      `${run('retry', it)} if it was not, or ${run('cancel', it)}`,
+    ),
   approval: (it) =>
     it.terminal
       ? say(withDetail(`it is waiting for permission in ${it.terminal}`, it), `${it.owner} can answer the prompt there`)

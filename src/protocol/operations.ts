@@ -12,6 +12,7 @@ import { memoryOperations } from './memory.ts';
 import { notifierOperations } from './notifiers.ts';
 import { overviewOperations } from './overview.ts';
 import { postOperations } from './posts.ts';
+import { proofOperations } from './proof.ts';
 import {
   agentSchema,
   approvalSchema,
@@ -264,6 +265,7 @@ export const operations = {
   ...huddleOperations,
   ...fileLeaseOperations,
   ...workflowOperations,
+  ...proofOperations,
 } as const satisfies Record<string, Operation>;
 
 export type OperationName = keyof typeof operations;

@@ -18,6 +18,7 @@ import { endAllHuddles } from './huddles/book.ts';
 import type { RelayNode } from './node.ts';
 import { Presences } from './presences.ts';
 import { Rates } from './rates.ts';
+import { settleRestoration } from './restoration.ts';
 import { found } from './roster.ts';
 import { Schnorr } from './schnorr.ts';
 import { Offers } from './socket/offers.ts';
@@ -114,6 +115,8 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
   try {
     node = await openNode(options, schnorr, new Addresses({ ...options, port }));
     const general = crypto.randomUUID();
+    const { log_id } = node.store.head;
+    await commit(node, (desk) => settleRestoration(desk, log_id));
     await commit(node, (desk) => found(desk, options.owner, general));
     await commit(node, endAllHuddles);
   } catch (error) {

@@ -43,6 +43,7 @@ export class Facts {
   readonly paces = this.#rowsOf(recordTables.paces);
   readonly readPositions = this.#rowsOf(recordTables.readPositions);
   readonly rotations = this.#rowsOf(recordTables.rotations);
+  readonly restorations = this.#rowsOf(recordTables.restorations);
   readonly lastErrors = this.#rowsOf(recordTables.lastErrors);
   readonly histories = this.#rowsOf(recordTables.histories);
   readonly dismissals = this.#rowsOf(recordTables.dismissals);

@@ -3,7 +3,7 @@ import { existsSync, statfsSync, statSync } from 'node:fs';
 import Database from 'better-sqlite3';
 import { Kysely, PostgresDialect, SqliteDialect, sql } from 'kysely';
 import type { Db } from './engine.ts';
-import { migrations } from './migrate.ts';
+import { isNewer } from './migrate.ts';
 import { isPostgres } from './store.ts';
 
 export interface Inspection {
@@ -23,7 +23,7 @@ async function readHead(db: Db): Promise<Pick<Inspection, 'workspace' | 'isNewer
   if (!(await db.introspection.getTables()).some(({ name }) => name === 'log_head')) return null;
   const head = await db.selectFrom('log_head').select('workspace').executeTakeFirst();
   const { rows } = await sql<{ name: string }>`select name from migration`.execute(db);
-  return head ? { ...head, isNewer: rows.some(({ name }) => !Object.hasOwn(migrations, name)) } : null;
+  return head ? { ...head, isNewer: isNewer(rows.map(({ name }) => name)) } : null;
 }
 
 async function inspectSqlite(path: string, timeout: number): Promise<Inspection | null> {

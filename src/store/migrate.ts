@@ -1,25 +1,72 @@
-import { type Migration, Migrator } from 'kysely';
-import { WilcoError } from '../protocol/errors.ts';
-import type { Engine } from './engine.ts';
+// Kysely's migrator insists on a transaction of its own, and a restore must migrate within the one that loads its rows.
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import { type Kysely, sql } from 'kysely';
+import { messageOf, WilcoError } from '../protocol/errors.ts';
+import type { Db, Engine } from './engine.ts';
 import * as logAndLedger from './migrations/0001-log-and-ledger.ts';
 
+interface Migration {
+  up(db: Kysely<unknown>, engine: Engine['name']): Promise<void>;
+}
+
 /** A released migration never changes. A new one goes at the end, with the next number. */
-export const migrations = { '0001-log-and-ledger': logAndLedger };
+export const migrations: Record<string, Migration> = { '0001-log-and-ledger': logAndLedger };
+
+/** Any number that all nodes agree on. */
+const LOCK = 7447;
+
+export const isNewer = (applied: string[]): boolean => applied.some((name) => !Object.hasOwn(migrations, name));
+
+export async function tablesIn(db: Db, engine: Engine['name']): Promise<string[]> {
+  const query =
+    engine === 'sqlite'
+      ? sql<{ name: string }>`select name from pragma_table_list
+          where schema = 'main' and type <> 'shadow' and name not like 'sqlite%'`
+      : sql<{ name: string }>`select tablename as name from pg_tables where schemaname = current_schema()`;
+  return (await query.execute(db)).rows.map(({ name }) => name).sort();
+}
+
+/** The migrations that a database has had. One that a newer Wilco has written is refused. */
+export async function appliedTo(db: Db, engine: Engine['name']): Promise<string[]> {
+  if (!(await tablesIn(db, engine)).includes('migration')) return [];
+  const { rows } = await sql<{ name: string }>`select name from migration order by name`.execute(db);
+  const applied = rows.map(({ name }) => name);
+  if (!isNewer(applied)) return applied;
+  throw new WilcoError('conflict', 'The database was written by a newer Wilco. Upgrade this one to open it.');
+}
+
+/** Runs those of the wanted migrations that the database lacks, in the caller's transaction. */
+export async function applyMigrations(db: Db, engine: Engine['name'], wanted = Object.keys(migrations)): Promise<void> {
+  if (engine === 'postgres') await sql`select pg_advisory_xact_lock(${LOCK})`.execute(db);
+  await sql`create table if not exists migration (name text primary key, timestamp text not null)`.execute(db);
+  const applied = await appliedTo(db, engine);
+  for (const [name, { up }] of Object.entries(migrations)) {
+    if (applied.includes(name) || !wanted.includes(name)) continue;
+    await up(db as Kysely<unknown>, engine);
+    await sql`insert into migration (name, timestamp) values (${name}, ${new Date().toISOString()})`.execute(db);
+  }
+}
+
+/** The way back to the version before. It has its name only once it is whole and on disk. */
+async function copySqlite(db: Db, next: string): Promise<void> {
+  const { rows } = await sql<{ file: string }>`select file from pragma_database_list where name = 'main'`.execute(db);
+  const copy = `${rows[0]?.file}.before-${next.slice(0, 4)}`;
+  const draft = `${copy}.tmp`;
+  try {
+    writeFileSync(draft, '', { mode: 0o600 });
+    await sql`vacuum into ${draft}`.execute(db);
+    renameSync(draft, copy);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    const why = `Cannot copy the database to ${copy} before upgrading it: ${messageOf(error)}.`;
+    throw new WilcoError('error', `${why} It is unchanged. Make room beside it, and start again.`, { cause: error });
+  }
+}
 
 export async function migrate({ writer, name }: Engine): Promise<void> {
-  const forEngine = Object.entries(migrations).map(([id, { up }]): [string, Migration] => [
-    id,
-    { up: (db) => up(db, name) },
-  ]);
-  const migrator = new Migrator({
-    db: writer,
-    provider: { getMigrations: async () => Object.fromEntries(forEngine) },
-    migrationTableName: 'migration',
-    migrationLockTableName: 'migration_lock',
-  });
-  const { error } = await migrator.migrateToLatest();
-  if (error instanceof Error && /previously executed migration .* is missing/.test(error.message)) {
-    throw new WilcoError('conflict', 'The database was written by a newer Wilco. Upgrade this one to open it.');
-  }
-  if (error) throw error;
+  const applied = await appliedTo(writer, name);
+  const next = Object.keys(migrations).find((it) => !applied.includes(it));
+  if (next === undefined) return;
+  if (name === 'sqlite' && applied.length > 0) await copySqlite(writer, next);
+  await writer.transaction().execute((db) => applyMigrations(db, name));
 }

@@ -12,7 +12,7 @@ export function* chunks<Item>(items: Item[]): Generator<Item[]> {
 }
 
 /** The table and its columns are known only when this runs. */
-const loosely = (db: Db): Kysely<Record<string, Record<string, unknown>>> =>
+export const loosely = (db: Db): Kysely<Record<string, Record<string, unknown>>> =>
   db as unknown as ReturnType<typeof loosely>;
 
 export const fromBodies = <Row>(rows: Array<Pick<RecordRow, 'body'>>): Row[] =>

@@ -95,6 +95,14 @@ export interface Dismissal {
   revision: number;
 }
 
+/** By the id of a log that began as a backup of another. */
+export interface Restoration {
+  id: string;
+  from: { log: string; seq: number };
+  /** Whether a relay has yet put a stop to what was under way. */
+  settled: boolean;
+}
+
 export interface RecordTable<Row, Column extends string = never> extends Source<Row, Column> {
   name: Exclude<keyof Schema, 'log_head' | 'event' | 'event_tag' | 'event_search' | 'file_chunk'>;
 }
@@ -203,6 +211,7 @@ export const recordTables = {
   paces: byId<Pace>('pace'),
   readPositions: byId<ReadPosition>('read_position'),
   rotations: byId<Rotation>('rotation'),
+  restorations: byId<Restoration>('restoration'),
   lastErrors: byId<LastError>('last_error'),
   histories: byId<History>('history'),
   dismissals: byId<Dismissal>('dismissal'),

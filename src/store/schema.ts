@@ -82,4 +82,5 @@ export interface Schema {
   pace: RecordRow;
   read_position: RecordRow;
   rotation: RecordRow;
+  restoration: RecordRow;
 }

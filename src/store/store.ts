@@ -24,7 +24,7 @@ export interface StoreOptions extends WriterOptions {
 
 export const isPostgres = (database: string): boolean => /^postgres(ql)?:\/\//i.test(database);
 
-async function openEngine({ database, onError }: StoreOptions): Promise<Engine> {
+export async function openEngine({ database, onError }: Pick<StoreOptions, 'database' | 'onError'>): Promise<Engine> {
   if (isPostgres(database)) return (await import('./postgres.ts')).openPostgres(database, onError);
   return (await import('./sqlite.ts')).openSqlite(database);
 }

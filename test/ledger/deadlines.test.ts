@@ -99,7 +99,7 @@ describe('waiting', () => {
 
   test('a restored delivery is held until it is released', () => {
     const { world, ask } = working();
-    world.give(ask, { type: 'hold', reason: 'restored' });
+    world.give(ask, { type: 'restore' });
     expect([world.show(ask), world.claim('scout')]).toEqual(['held: restored', []]);
     world.give(ask, { type: 'unhold' });
     expect(world.claim('scout')).toEqual([{ delivery: ask.id, attempt: 2 }]);

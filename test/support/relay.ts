@@ -21,13 +21,12 @@ export interface Actor {
   wilco: Wilco;
 }
 
-type Options = Partial<Omit<RelayOptions, 'timers'>> & { timers?: Partial<Timers>; scope?: Scope };
+type Options = Partial<Omit<RelayOptions, 'timers'>> & { timers?: Partial<Timers>; scope?: Scope; ownerKey?: Key };
 
 export type TestRelay = Awaited<ReturnType<typeof relayOn>>;
 
 /** Its owner is ada. The test fails if the relay logs an error that the test has not taken out of `errors`. */
-export async function relayOn(engine: Engine, { scope = testScope, timers, ...given }: Options = {}) {
-  const [key, ownerKey] = [Key.generate(), Key.generate()];
+export async function relayOn(engine: Engine, { scope = testScope, timers, key = Key.generate(), ownerKey = Key.generate(), ...given }: Options = {}) {
   const errors: string[] = [];
   const options: RelayOptions = {
     key,

@@ -30,8 +30,9 @@ async function* newMessages(wilco: Wilco, channel: string, afterSeq: number): As
     filters: [{ kinds: [Kind.message], '#h': [channel] }],
     afterSeq,
     onEvent: (event) => arrivals.emit('event', event),
-    onLive: () => {
-      if (lost) note('The relay is back.');
+    onLive: ({ restored }) => {
+      if (restored) note('The relay is back, from a backup. Read again to see what it has.');
+      else if (lost) note('The relay is back.');
       lost = false;
     },
     onError: (error) => {

@@ -67,7 +67,7 @@ async function open<Input>(
 async function callOperation(node: RelayNode, context: Context<Env>, name: OperationName): Promise<unknown> {
   const anyone = name === 'links.claim';
   const [call, input] = await open<unknown>(node, context, operations[name].input, { anyone });
-  if (call.caller === call.host && !anyone && name !== 'token')
+  if (call.caller === call.host && !anyone && name !== 'token' && name !== 'prove')
     throw new Refusal('restricted', 'a host reads and writes only as its agents');
   // Or an attestation that has run out could be kept alive for ever.
   if (name === 'token' && /^bearer/i.test(context.req.header('authorization') ?? '')) {

@@ -11,13 +11,13 @@ import { parseMentions } from '../../protocol/mentions.ts';
 import { readMarks } from '../../protocol/message-tags.ts';
 import { authorOf } from '../../protocol/workflows.ts';
 import type { Entry } from '../../store/entry.ts';
+import { searchText } from '../../store/search-text.ts';
 import { addressOfMessage, deliverTo } from '../addressing.ts';
 import { report } from '../channel-book.ts';
 import type { Desk } from '../desk.ts';
 import { releaseFiles } from '../files/holds.ts';
 import { noteDeletion } from '../workflows/runner.ts';
 import { channelOf, type Handler, type Handlers, visibleEntry, type Write } from './handler.ts';
-import { searchableText } from './messages.ts';
 
 /** Calls off the asks that an edit unsays before work on them began, and brings back those that it says again. */
 function followMentions(desk: Desk, { event, seq }: Entry, mentioned: Member[], editor: string): void {
@@ -42,7 +42,7 @@ const edit: Handler = (write) => {
       if (!target?.thread) throw notYours('edit');
       const editor = desk.member(event.pubkey);
       const source = store({ channel, target: target.event.id });
-      desk.facts.index(target.seq, searchableText(event.content, target.event));
+      desk.facts.index(target.seq, searchText(target.event, event));
 
       const place = { channel, thread: target.thread, parent: undefined };
       const { mentioned, warnings } = addressOfMessage(desk, editor, place, {

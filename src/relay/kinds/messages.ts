@@ -6,11 +6,11 @@ import { threadCommandIn } from '../../protocol/control.ts';
 import type { Member } from '../../protocol/directory.ts';
 import { Refusal } from '../../protocol/errors.ts';
 import { type NostrEvent, tagValue } from '../../protocol/event.ts';
-import { readFiles } from '../../protocol/files.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
 import { readMarks, readReply } from '../../protocol/message-tags.ts';
 import type { Entry } from '../../store/entry.ts';
+import { searchText } from '../../store/search-text.ts';
 import { addressOfMessage, deliverTo } from '../addressing.ts';
 import { conclude, type Work, workBehind } from '../answers.ts';
 import type { Desk } from '../desk.ts';
@@ -43,10 +43,6 @@ export function positionOf(desk: Desk, event: NostrEvent, channel: string): Posi
   }
   return { channel, thread: parent.thread, depth: parent.depth + 1, parent };
 }
-
-/** A search finds a message by the names of its files too. */
-export const searchableText = (text: string, message: NostrEvent): string =>
-  [text, ...readFiles(message).map(({ name }) => name)].join(' ');
 
 /** For a later part of a long answer: the first, which stands for the whole. */
 function firstPartOf(desk: Desk, event: NostrEvent, channel: string): Entry | undefined {
@@ -88,7 +84,7 @@ function post({ desk, event, store, keptFor }: Write, channel: string): Outcome 
   const first = firstPartOf(desk, event, channel);
   const work = workBehind(desk, author, { ...marks, answers: keptFor ?? marks.answers }, position);
   const entry = store({ channel, thread: position.thread, depth: position.depth, target: first?.event.id });
-  desk.facts.index(entry.seq, searchableText(event.content, event));
+  desk.facts.index(entry.seq, searchText(event));
   holdFiles(desk.facts, entry, channel);
   const isLast = !marks.part || marks.part.index === marks.part.count;
   if (first) {

@@ -4,11 +4,11 @@ import { firstIssue, Refusal } from '../../protocol/errors.ts';
 import { jsonOf, type NostrEvent } from '../../protocol/event.ts';
 import { toHandle } from '../../protocol/handles.ts';
 import { Kind } from '../../protocol/kinds.ts';
+import { profileSchema } from '../../protocol/profile.ts';
+import { searchText } from '../../store/search-text.ts';
 import { nearestFreeHandle } from '../roster.ts';
 import type { Handlers } from './handler.ts';
 
-const text = z.string().optional().catch(undefined);
-const profileSchema = jsonOf(z.object({ name: text, display_name: text, about: text }));
 const policySchema = jsonOf(
   z.object({ channel_add_policy: z.enum(['anyone', 'owner_only', 'nobody']).default('anyone') }),
 );
@@ -28,10 +28,11 @@ export const profileHandlers: Handlers = {
   [Kind.profile]: ({ desk, event, actor, store }) => ({
     act: { type: 'publish' },
     apply() {
-      desk.facts.index(store().seq, Object.values(contentOf(profileSchema, event)).join(' '));
+      const name = nameIn(event);
+      desk.facts.index(store().seq, searchText(event));
       // Only the first name becomes the handle. Mentions and scripts rely on it from then on.
       const member = desk.member(actor);
-      const wanted = member.named ? '' : toHandle(nameIn(event) ?? '', '');
+      const wanted = member.named ? '' : toHandle(name ?? '', '');
       if (wanted) desk.putIdentity({ ...member, name: nearestFreeHandle(desk, wanted, actor), named: true });
       return undefined;
     },

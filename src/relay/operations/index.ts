@@ -11,6 +11,7 @@ import { needsOperations } from './needs.ts';
 import { notifyingOperations } from './notifiers.ts';
 import { overviewOperations } from './overview.ts';
 import { postOperations } from './posts.ts';
+import { proving } from './proof.ts';
 import type { Serve } from './serve.ts';
 import { steeringOperations } from './steering.ts';
 import { stuckOperations } from './stuck.ts';
@@ -36,4 +37,5 @@ export const served: Serve = {
   ...workflowReading,
   ...controlOperations,
   ...leaseOperations,
+  ...proving,
 };

@@ -43,6 +43,7 @@ const recordTables: Record<string, string[]> = {
   pace: [],
   read_position: [],
   rotation: [],
+  restoration: [],
 };
 
 /** Each leaves out the rows whose first column is null, so an index of open work stays as small as that work. */

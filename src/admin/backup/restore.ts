@@ -1,0 +1,83 @@
+import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { writePrivate } from '../../home/files.ts';
+import { Home } from '../../home/home.ts';
+import { takeLock } from '../../home/lock.ts';
+import { messageOf, WilcoError } from '../../protocol/errors.ts';
+import { loadDump } from '../../store/dump/load.ts';
+import { isPostgres } from '../../store/store.ts';
+import { damaged, type Header, openArchive } from './archive.ts';
+import { type HeldKey, keysIn, mergeSettings, partOf, SAVED, SETTINGS, WORKSPACE } from './home-files.ts';
+import { type Tally, tallied } from './tally.ts';
+
+export interface Restored extends Tally, Pick<Header, 'workspace' | 'takenAt' | 'machine'> {
+  /** Those that are now in this home. */
+  keys: HeldKey[];
+  /** The agents that stay with the home that the backup came from. */
+  agentsLeft: string[];
+}
+
+export interface RestoreOptions {
+  database: string;
+  /** Whether the host and its agents come too. By default they do if their old home is known to be gone. */
+  agents?: boolean;
+}
+
+/** Only on the same machine can that be seen. */
+const isHomeGone = ({ machine, home }: Header): boolean =>
+  machine === hostname() && !existsSync(new Home(home).keyPath('host'));
+
+/** A config.yaml may be there, since that is how a database is chosen. */
+function checkEmpty(home: Home): void {
+  const found = SAVED.find((path) => path !== SETTINGS && existsSync(home.path(path)));
+  if (found === undefined) return;
+  const mend = 'Move that folder away, or set WILCO_HOME to a new one.';
+  throw new WilcoError('conflict', `${home.dir} is not empty: it has ${found}. ${mend}`);
+}
+
+/** Returns what takes away all that a restore has made since. */
+function checkpoint(home: Home, database: string): () => void {
+  const sqlite = isPostgres(database) ? [] : ['', '-wal', '-shm'].map((suffix) => database + suffix);
+  const absent = [...sqlite, ...[...SAVED, 'keys', 'run'].map((path) => home.path(path))].filter((it) => !existsSync(it));
+  const hadHome = existsSync(home.dir);
+  return () => {
+    for (const path of absent) rmSync(path, { recursive: true, force: true });
+    if (!hadHome && existsSync(home.dir) && readdirSync(home.dir).length === 0) rmdirSync(home.dir);
+  };
+}
+
+/** Makes an empty home and an empty database the workspace that a backup holds. If that fails, both stay empty. */
+export async function restore(home: Home, file: string, { database, agents }: RestoreOptions): Promise<Restored> {
+  checkEmpty(home);
+  const { header, files, ...archive } = await openArchive(file);
+  const withHost = agents ?? isHomeGone(header);
+  const isWanted = ({ path }: { path: string }): boolean => withHost || partOf(path) === 'workspace';
+  const textOf = (wanted: string): string => files.find(({ path }) => path === wanted)?.text ?? '';
+  const { pages, tally } = tallied(archive.pages);
+
+  const undo = checkpoint(home, database);
+  // Keeps out an `up`, which would found a new workspace here, and a second restore.
+  const unlock = takeLock(home, 'keeper');
+  try {
+    await loadDump(database, { migrations: header.migrations, pages }, () => {
+      if (!textOf(WORKSPACE) || !textOf('keys/relay.key')) throw damaged(file, "it lacks the workspace's key");
+      for (const { path, text } of files.filter(isWanted))
+        if (path !== WORKSPACE && path !== SETTINGS) writePrivate(home.path(path), text);
+    });
+  } catch (error) {
+    unlock();
+    undo();
+    if (error instanceof WilcoError) throw error;
+    const why = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+    throw new WilcoError('error', `The restore failed, and has left nothing behind: ${why}.`, { cause: error });
+  }
+  if (textOf(SETTINGS)) writePrivate(home.path(SETTINGS), mergeSettings(home, textOf(SETTINGS)));
+  // Last, since this is what makes it a home that `up` would serve.
+  writePrivate(home.path(WORKSPACE), textOf(WORKSPACE));
+  unlock();
+
+  const { workspace, takenAt, machine } = header;
+  const left = keysIn(files.filter((it) => !isWanted(it)));
+  const agentsLeft = left.flatMap(({ type, name }) => (type === 'agent' && name) || []);
+  return { workspace, takenAt, machine, ...tally, keys: keysIn(files.filter(isWanted)), agentsLeft };
+}

@@ -1,0 +1,27 @@
+import { Kind } from '../../protocol/kinds.ts';
+import type { Page, Row } from '../../store/dump/dump.ts';
+
+export interface Tally {
+  messages: number;
+  deliveries: number;
+  files: number;
+}
+
+const counted: Record<string, [keyof Tally, (row: Row) => boolean]> = {
+  event: ['messages', ({ kind, json }) => kind === Kind.message && json !== null],
+  delivery: ['deliveries', () => true],
+  file: ['files', ({ sha256 }) => sha256 !== null],
+};
+
+/** Counts what passes, so that a backup and its restore can be compared. `tally` is whole once `pages` has been read. */
+export function tallied(source: AsyncIterable<Page>): { pages: AsyncIterable<Page>; tally: Tally } {
+  const tally: Tally = { messages: 0, deliveries: 0, files: 0 };
+  async function* pages(): AsyncGenerator<Page> {
+    for await (const page of source) {
+      const [what, counts] = counted[page.table] ?? [];
+      if (what && counts) tally[what] += page.rows.filter(counts).length;
+      yield page;
+    }
+  }
+  return { pages: pages(), tally };
+}

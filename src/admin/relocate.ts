@@ -1,0 +1,67 @@
+// Points a home at its workspace's new address.
+import { z } from 'zod';
+import { Transport, unreachable } from '../client/transport.ts';
+import { Wilco } from '../client/wilco.ts';
+import type { Home } from '../home/home.ts';
+import { homeIdentity, isHostAlone } from '../home/identity.ts';
+import { holderOf, partNames } from '../home/lock.ts';
+import { WilcoError } from '../protocol/errors.ts';
+import { hex64, jsonOf } from '../protocol/event.ts';
+import { shortId } from '../protocol/explain.ts';
+import { randomHex, verifyDigest } from '../protocol/keys.ts';
+import type { Output } from '../protocol/operations.ts';
+import { proofDigest, proofOperations } from '../protocol/proof.ts';
+import { SECOND } from '../protocol/time.ts';
+import { messagesAfter } from '../store/dump/snapshot.ts';
+
+export interface Relocated {
+  url: string;
+  /** Whether this home ran the relay until now. */
+  hadRelay: boolean;
+  /** How many messages that relay took after the backup from which the other began. */
+  messagesLeft: number;
+}
+
+/** It proves nothing, but another workspace would only say that it does not know the caller. */
+async function checkName(url: string, workspace: string): Promise<void> {
+  const text = await fetch(`${url}/info`, { signal: AbortSignal.timeout(10 * SECOND) })
+    .then((response) => response.text())
+    .catch((error: Error) => Promise.reject(unreachable(url, error.cause ?? error)));
+  const named = jsonOf(z.object({ self: hex64 })).safeParse(text).data?.self;
+  if (named === undefined || named === workspace) return;
+  const why = `${url} is the workspace ${shortId(named)}, and this home belongs to ${shortId(workspace)}.`;
+  throw new WilcoError('conflict', `${why} Check the address, or restore this one's backup there.`);
+}
+
+/** The request is signed for this very URL, so a server in between cannot pass it on to the real relay. */
+async function checkKey(wilco: Wilco, url: string, caller: string, workspace: string): Promise<Output<'prove'>> {
+  const nonce = randomHex(32);
+  const proof = proofOperations.prove.output.safeParse(await wilco.call('prove', { nonce })).data;
+  if (proof && verifyDigest(proof.sig, proofDigest(caller, nonce), workspace)) return proof;
+  throw new WilcoError('auth_error', `${url} cannot prove that it holds this workspace's key. Check the address.`);
+}
+
+/** Nothing runs here, so a host with this home's key that is heard there is a copy. */
+async function checkHost(wilco: Wilco, home: Home): Promise<void> {
+  const own = home.findKey('host')?.pubkey;
+  const copy = (await wilco.call('hosts.list', {})).find(({ pubkey, online }) => pubkey === own && online);
+  if (!copy) return;
+  const why = `This home's host (${copy.name}) is running elsewhere too, so its agents would run in two places.`;
+  throw new WilcoError('conflict', `${why} Restore the backup there again, with --no-agents.`);
+}
+
+export async function relocate(home: Home, url: string, database: string): Promise<Relocated> {
+  const { pubkey: workspace, relay } = home.workspace();
+  if (partNames.some((part) => holderOf(home, part)))
+    throw new WilcoError('conflict', `Wilco is running in ${home.dir}. Run \`wilco down\` first.`);
+  const { key } = homeIdentity(home, isHostAlone(home) ? 'host' : 'identity');
+  const wilco = new Wilco(new Transport({ url, key }));
+  await checkName(url, workspace);
+  const { restoredFrom } = await checkKey(wilco, url, key.pubkey, workspace);
+  // Only the home that ran the relay can have been in the backup.
+  const wasCopied = relay !== undefined && restoredFrom !== null;
+  if (wasCopied && !isHostAlone(home)) await checkHost(wilco, home);
+  const messagesLeft = wasCopied ? await messagesAfter(database, restoredFrom) : 0;
+  home.saveWorkspace({ pubkey: workspace, url });
+  return { url, hadRelay: relay !== undefined, messagesLeft };
+}

@@ -1,0 +1,78 @@
+// Fills an empty database from a dump, in one transaction: the dump's own schema, its rows, then any later migrations.
+import { sql } from 'kysely';
+import { WilcoError } from '../../protocol/errors.ts';
+import { randomHex } from '../../protocol/keys.ts';
+import { Kind } from '../../protocol/kinds.ts';
+import type { Db, Engine } from '../engine.ts';
+import { searchWords, toEntry } from '../entry.ts';
+import { applyMigrations, tablesIn } from '../migrate.ts';
+import { loosely, saveRecords } from '../record-sql.ts';
+import { recordTables } from '../records.ts';
+import type { EventRow } from '../schema.ts';
+import { searchText } from '../search-text.ts';
+import { openEngine } from '../store.ts';
+import { type Dump, SEARCH_TABLE } from './dump.ts';
+
+const INDEXED_AT_ONCE = 200;
+
+async function insertRows(db: Db, { pages }: Dump): Promise<void> {
+  await sql`create temporary table unindexed (rowid bigint primary key)`.execute(db);
+  for await (const { table, rows } of pages) {
+    await loosely(db)
+      .insertInto(table === SEARCH_TABLE ? 'unindexed' : table)
+      .values(rows)
+      .execute();
+  }
+}
+
+async function indexEvents(db: Db, engine: Engine): Promise<void> {
+  for (let after = 0; ; ) {
+    const { rows } = await sql<EventRow & { edit: string | null }>`
+      select event.*, (select json from event as edit where edit.target = event.id and edit.kind = ${Kind.edit}
+        order by edit.seq desc limit 1) as edit
+      from event where seq in (select rowid from unindexed where rowid > ${after} order by rowid limit ${INDEXED_AT_ONCE})
+      order by seq`.execute(db);
+    const values = rows.map((row) => {
+      const text = searchText(toEntry(row).event, row.edit === null ? undefined : JSON.parse(row.edit));
+      return { rowid: row.seq, words: engine.searchable(searchWords(text)) };
+    });
+    const last = rows.at(-1);
+    if (!last) return;
+    await db.insertInto(SEARCH_TABLE).values(values).execute();
+    after = last.seq;
+  }
+}
+
+/** Parts this log from the one that went on after the dump. What takes the ledger is left to the relay's next start. */
+async function beginAnew(db: Db): Promise<void> {
+  const id = randomHex(8);
+  const { log_id: log, seq } = await db.selectFrom('log_head').selectAll().executeTakeFirstOrThrow();
+  // A host may remember any later version of the old directory, and must not take this one for it.
+  await db.updateTable('log_head').set({ log_id: id, directory_version: Date.now() }).execute();
+  await db.deleteFrom('link').execute();
+  await db.deleteFrom('news').execute();
+  await saveRecords(db, recordTables.restorations, [{ id, from: { log, seq }, settled: false }]);
+}
+
+/** `beforeCommit` may still call the whole of it off, by throwing. */
+export async function loadDump(database: string, dump: Dump, beforeCommit: () => void): Promise<void> {
+  // A dropped connection also fails the next query, which reports it.
+  const engine = await openEngine({ database, onError: () => undefined });
+  try {
+    await engine.writer.transaction().execute(async (db) => {
+      const [table] = await tablesIn(db, engine.name);
+      if (table !== undefined) {
+        const mend = 'Set `database` in config.yaml, or WILCO_DATABASE, to an empty one.';
+        throw new WilcoError('conflict', `The database is not empty: it has the table ${table}. ${mend}`);
+      }
+      await applyMigrations(db, engine.name, dump.migrations);
+      await insertRows(db, dump);
+      await applyMigrations(db, engine.name);
+      await indexEvents(db, engine);
+      await beginAnew(db);
+      beforeCommit();
+    });
+  } finally {
+    await engine.close();
+  }
+}

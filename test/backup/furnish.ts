@@ -1,0 +1,73 @@
+// A workspace with a little of everything that users store, made as they would make it.
+import { randomBytes } from 'node:crypto';
+import { run, save } from '../../src/client/workflows.ts';
+import type { Home } from '../../src/home/home.ts';
+import { command } from '../../src/protocol/control.ts';
+import * as templates from '../../src/protocol/templates.ts';
+import { handHost } from '../support/hand-host.ts';
+import { startReceiver } from '../support/receiver.ts';
+import type { TestRelay } from '../support/relay.ts';
+import type { Scope } from '../support/scope.ts';
+import { until } from '../support/until.ts';
+
+/** Makes a home the one that runs this relay. */
+export function adopt(home: Home, { options, ada, url, pubkey }: TestRelay) {
+  home.saveKey('relay', options.key);
+  home.saveKey('identity', ada.key);
+  home.saveWorkspace({ pubkey, url, relay: { port: 0, listen: '127.0.0.1', url: null, owner: options.owner } });
+  return home;
+}
+
+export const workflow = (name: string, trigger: object, ...steps: object[]) =>
+  JSON.stringify({ name, trigger, steps: steps.map((step, index) => ({ id: `step${index}`, ...step })) });
+
+/** cy has nothing open, so that nothing more is ever pushed to this notifier. */
+async function pushOnce(relay: TestRelay, scope?: Scope) {
+  const [cy, receiver] = [await relay.person('cy'), await startReceiver(scope)];
+  await relay.ada.wilco.call('notifiers.allow', { url: receiver.url });
+  await cy.wilco.call('notifiers.add', { kind: 'webhook', url: receiver.url });
+  const closed = await cy.wilco.createChannel('closed');
+  const step = { action: 'send_message', channel: closed.id, text: 'hello' };
+  const doomed = await save(cy.wilco, 'general', workflow('Doomed', { on: 'webhook' }, step));
+  await cy.wilco.publish(templates.editChannel(closed.id, { archived: 'true' }));
+  await run(cy.wilco, doomed);
+  await until('cy has been told', async () => (await cy.wilco.call('notifiers.list', {}))[0]?.sentAt);
+}
+
+/** Fills every table. The relay needs a short `retryPause`. */
+export async function furnish(relay: TestRelay, scope?: Scope) {
+  const { wilco } = relay.ada;
+  const bo = await relay.person('bo');
+  const host = await handHost(relay);
+  const scout = await host.place('scout');
+  const fizz = await relay.outsideAgent('fizz');
+
+  // Two chunks, of which the first packs well.
+  const bytes = Buffer.concat([Buffer.alloc(256 * 1024, 7), randomBytes(300)]);
+  const files = [await wilco.upload(new File([bytes], 'quarterly.bin'))];
+  const first = await wilco.send('general', 'Grüße, 世界 \u0000 😀 at commit 3e4f2a', { files });
+  await wilco.upload(new File(['not sent yet'], 'draft.txt'));
+  await bo.wilco.send('general', '@ada a reply', { replyTo: first.id });
+  await bo.wilco.publish(templates.reaction(first.id, '👍'));
+  await wilco.edit((await wilco.send('general', 'a walrus')).id, 'a narwhal');
+  await wilco.delete((await wilco.send('general', 'a regretted word')).id);
+  await wilco.send((await wilco.createChannel('secrets', { private: true })).id, 'in private');
+  await wilco.send('@bo', 'between us');
+  await wilco.call('unread.mark', { channel: relay.general, upTo: 5 });
+
+  const answered = await wilco.send('general', '@scout what is six times seven?');
+  await host.answer(await host.take(), 'Forty-two.');
+  await wilco.send('general', '@scout !rotate', { replyTo: answered.id });
+  await wilco.send('general', '@scout say something forbidden');
+  await host.finish(await host.take(), { type: 'refused', detail: 'it is forbidden', text: 'the kept answer' });
+  const [declined] = (await bo.wilco.send('general', '@scout me too')).deliveries;
+  await wilco.call('needs.dismiss', { delivery: declined.id });
+  await fizz.wilco.publish(command(scout.pubkey, 'ping'));
+  await fizz.wilco.send('general', '@scout one for you');
+  await wilco.memory('scout').set('habits', 'runs the tests first');
+  await wilco.call('leases.claim', { repo: 'api', paths: ['src/**'] });
+
+  const greeting = { action: 'send_message', text: 'Happy new year' };
+  await save(wilco, 'general', workflow('Yearly', { on: 'schedule', cron: '0 0 1 1 *' }, greeting));
+  await pushOnce(relay, scope);
+}

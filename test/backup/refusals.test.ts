@@ -1,0 +1,117 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { backUp } from '../../src/admin/backup/backup.ts';
+import { restore } from '../../src/admin/backup/restore.ts';
+import { writePrivate } from '../../src/home/files.ts';
+import { Home } from '../../src/home/home.ts';
+import { takeLock } from '../../src/home/lock.ts';
+import { readSettings } from '../../src/home/settings.ts';
+import { onBothEngines, sqlite } from '../support/engines.ts';
+import { relayOn, type TestRelay } from '../support/relay.ts';
+import { scratchDir, suiteScope } from '../support/scope.ts';
+import { adopt } from './furnish.ts';
+import { tablesOf } from './tables.ts';
+
+const scope = suiteScope();
+let relay: TestRelay;
+let home: Home;
+let file: string;
+
+beforeAll(async () => {
+  relay = await relayOn(sqlite, { scope });
+  home = adopt(new Home(scratchDir(scope)), relay);
+  writePrivate(home.path('config.yaml'), '\ufeffDatabase: postgres://ada:hunter2@db/x\r\nLease: 20s\r\nbudget: 7\r\n');
+  file = join(home.dir, 'backup.wilco');
+  await backUp(home, file, relay);
+});
+
+const newHome = () => new Home(join(scratchDir(), 'home'));
+const rewritten = (change: (text: string) => string) => (bytes: Buffer) => gzipSync(change(String(gunzipSync(bytes))));
+const lastRowsLost = rewritten((text) => text.replace(/.*\n(.*\n)$/, '$1'));
+
+function spoilt(spoil: (bytes: Buffer) => Buffer) {
+  const path = join(scratchDir(), 'spoilt.wilco');
+  writeFileSync(path, spoil(readFileSync(file)));
+  return path;
+}
+
+describe('a restore', () => {
+  test.each([
+    ['cut short', (bytes) => bytes.subarray(0, bytes.length / 2), /damaged or cut short/],
+    ['without its checksum', (bytes) => bytes.subarray(0, -4), /damaged or cut short/],
+    ['with a wrong byte', (bytes) => bytes.map((it, at) => (at === 900 ? it ^ 1 : it)), /damaged or cut short/],
+    ['without some rows', lastRowsLost, /rows are missing/],
+    ['without its key', rewritten((text) => text.replace(/.*keys\/relay.*\n/, '')), /lacks the workspace's key/],
+    ['with a path out of the home', rewritten((text) => text.replace('keys/identity', 'agents/../../x')), /a line/],
+    ['that is empty', () => Buffer.alloc(0), /damaged or cut short/],
+    ['that is a database', () => readFileSync(relay.database), /not a Wilco backup/],
+    ["that is another program's", () => gzipSync('hello'), /not a Wilco backup/],
+    ['in a newer format', rewritten((text) => text.replace('"format":1', '"format":2')), /newer Wilco/],
+    ['with a newer schema', rewritten((text) => text.replace('"migrations":[', '$&"9999-x",')), /newer Wilco/],
+  ])('refuses a file %s, and leaves nothing', async (_, spoil, why) => {
+    const target = newHome();
+    await expect(restore(target, spoilt(spoil), { database: target.path('wilco.db') })).rejects.toThrow(why);
+    expect(existsSync(target.dir)).toBe(false);
+  });
+
+  test('refuses a file that is missing, a home that has a workspace, and one that is in use', async () => {
+    const options = { database: await sqlite.database() };
+    await expect(restore(newHome(), `${file}2`, options)).rejects.toThrow(/Cannot read .*no such file/);
+    await expect(restore(home, file, options)).rejects.toThrow(/is not empty: it has workspace.json/);
+    const busy = newHome();
+    const unlock = takeLock(busy, 'keeper');
+    await expect(restore(busy, file, options)).rejects.toThrow(/already running/);
+    unlock();
+    expect(existsSync(options.database)).toBe(false);
+  });
+
+  test("keeps the new home's settings, and adds the old one's but for its database", async () => {
+    expect(String(gunzipSync(readFileSync(file)))).not.toContain('hunter2');
+    const target = newHome();
+    writePrivate(target.path('config.yaml'), '# mine\ndatabase: other.db\nlease: 30s');
+    await restore(target, file, readSettings(target, {}));
+    const settings = { database: target.path('other.db'), timers: { lease: 30_000, budget: 7 } };
+    expect(readSettings(target, {})).toMatchObject(settings);
+  });
+});
+
+onBothEngines('a restore', (engine) => {
+  test('that fails late leaves the database empty, and one that is not empty is left alone', async () => {
+    const database = await engine.database();
+    await expect(restore(newHome(), spoilt(lastRowsLost), { database })).rejects.toThrow(/rows are missing/);
+    await restore(newHome(), file, { database });
+    const [before, target] = [await tablesOf(database), newHome()];
+    await expect(restore(target, file, { database })).rejects.toThrow(/database is not empty/);
+    expect([await tablesOf(database), existsSync(target.dir)]).toEqual([before, false]);
+  });
+});
+
+describe('a backup', () => {
+  test('replaces only a backup, and that only when told to', async () => {
+    const dir = scratchDir();
+    const [earlier, notes, folder] = ['earlier', 'notes', 'folder'].map((name) => join(dir, name));
+    writeFileSync(earlier, readFileSync(file));
+    writeFileSync(notes, 'mine');
+    mkdirSync(folder);
+    await expect(backUp(home, earlier, relay)).rejects.toThrow(/--force/);
+    const forced = { database: relay.database, force: true };
+    for (const path of [notes, folder]) await expect(backUp(home, path, forced)).rejects.toThrow(/not a backup/);
+    await expect(backUp(home, join(dir, 'no/such'), relay)).rejects.toThrow(/no folder/);
+    await backUp(home, earlier, forced);
+    expect([readFileSync(earlier).equals(readFileSync(file)), readFileSync(notes, 'utf8')]).toEqual([false, 'mine']);
+  });
+
+  test('that is interrupted, or finds no workspace, leaves no file', async () => {
+    const dir = scratchDir();
+    const path = join(dir, 'backup.wilco');
+    await expect(backUp(home, path, { ...relay, signal: AbortSignal.abort() })).rejects.toThrow(/was not written/);
+    for (const database of [join(dir, 'none.db'), (await relayOn(sqlite)).database])
+      await expect(backUp(home, path, { database })).rejects.toThrow(/does not hold this home's workspace/);
+    const joined = newHome();
+    joined.saveWorkspace({ pubkey: relay.pubkey, url: relay.url });
+    await expect(backUp(joined, path, relay)).rejects.toThrow(/has no relay/);
+    expect(readdirSync(dir)).toEqual([]);
+  });
+});

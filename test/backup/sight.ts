@@ -1,0 +1,28 @@
+import type { Wilco } from '../../src/client/wilco.ts';
+import { isOpen } from '../../src/protocol/delivery.ts';
+import { digest } from '../../src/protocol/event.ts';
+
+const WORDS = ['grusse', '世界', '3e4f2a', 'quarterly', 'narwhal', 'walrus', 'regretted', 'private', 'forty'];
+
+/** What a furnished workspace shows its owner, less all that the passing of time or a restore may change. */
+export async function sightOf(wilco: Wilco) {
+  const channels = (await wilco.call('channels.list', {})).toSorted((a, b) => a.id.localeCompare(b.id));
+  const pages = await Promise.all(channels.map(({ id }) => wilco.call('messages.list', { channel: id, limit: 1000 })));
+  const { workspace } = await wilco.call('me', {});
+  const messages = pages.flatMap((page) => page.messages).filter(({ pubkey }) => pubkey !== workspace);
+  const standings = await Promise.all(messages.map(({ id }) => wilco.call('deliveries', { id })));
+  const deliveries = standings.flatMap((it) => it.deliveries);
+  const hashOf = async (file) => digest(Buffer.from(await (await wilco.download(file)).arrayBuffer()).toString('hex'));
+  const found = async (text: string) => [text, (await wilco.call('search', { text })).map(({ id }) => id).sort()];
+  return {
+    members: (await wilco.call('who', {})).map(({ name, pubkey }) => `${name} ${pubkey}`).sort(),
+    channels: channels.map(({ id, name }) => ({ id, name })),
+    messages: messages.map(({ id, from, text, thread, seq }) => ({ id, from, text, thread, seq })),
+    deliveries: deliveries.map(({ id }) => id).sort(),
+    answers: deliveries.flatMap(({ state, answer }) => (!isOpen(state) && answer) || []).sort(),
+    files: await Promise.all(messages.flatMap(({ files }) => files.map(async (it) => [it.name, await hashOf(it)]))),
+    search: Object.fromEntries(await Promise.all(WORDS.map(found))),
+    memory: (await wilco.memory('scout').list()).map(({ slug, value }) => ({ slug, value })),
+    workflows: (await wilco.call('workflows.list', {})).map(({ source }) => source).sort(),
+  };
+}

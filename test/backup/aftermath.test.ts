@@ -107,7 +107,10 @@ onBothEngines('after a restore', (engine) => {
     await expect(relay.actor('eve').wilco.call('links.claim', { code })).rejects.toThrow(/withdrawn/);
     const request = { method: 'POST', body: '{}', headers: { authorization: `Bearer ${token}` } };
     expect((await fetch(`${relay.url}/api/v1/me`, request)).status).toBe(401);
-    expect(await wilco.call('commands.get', order)).toMatchObject({ state: 'failed', error: expect.stringContaining('restored') });
+    expect(await wilco.call('commands.get', order)).toMatchObject({
+      state: 'failed',
+      error: expect.stringContaining('restored'),
+    });
     expect(await wilco.call('workflows.runs', { workflow: flow.id })).toMatchObject([{ state: 'cancelled' }]);
     expect(await wilco.call('hosts.list', {})).toMatchObject([{ online: false }]);
     expect(await host.beat([], { roster })).toMatchObject({ commands: [], agents: [{ name: 'scout' }] });
@@ -137,7 +140,11 @@ async function age(database: string) {
   const { deliveries, workflows } = recordTables;
   const change = async (table, changes) => {
     const rows = [...(await loadAll(engine.writer, table)).values()];
-    await saveRecords(engine.writer, table, rows.map((row) => ({ ...row, ...changes })));
+    await saveRecords(
+      engine.writer,
+      table,
+      rows.map((row) => ({ ...row, ...changes })),
+    );
   };
   await change(deliveries, { expiresAt: 1, next: { what: 'expire', at: 1 } });
   await change(workflows, { dueAt: 1 });

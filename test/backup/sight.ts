@@ -2,7 +2,7 @@ import type { Wilco } from '../../src/client/wilco.ts';
 import { isOpen } from '../../src/protocol/delivery.ts';
 import { digest } from '../../src/protocol/event.ts';
 
-const WORDS = ['grusse', '世界', '3e4f2a', 'quarterly', 'narwhal', 'walrus', 'regretted', 'private', 'forty'];
+const WORDS = ['grüße', '世界', '3e4f2a', 'quarterly', 'narwhal', 'walrus', 'regretted', 'private', 'forty'];
 
 /** What a furnished workspace shows its owner, less all that the passing of time or a restore may change. */
 export async function sightOf(wilco: Wilco) {

@@ -26,7 +26,10 @@ type Options = Partial<Omit<RelayOptions, 'timers'>> & { timers?: Partial<Timers
 export type TestRelay = Awaited<ReturnType<typeof relayOn>>;
 
 /** Its owner is ada. The test fails if the relay logs an error that the test has not taken out of `errors`. */
-export async function relayOn(engine: Engine, { scope = testScope, timers, key = Key.generate(), ownerKey = Key.generate(), ...given }: Options = {}) {
+export async function relayOn(
+  engine: Engine,
+  { scope = testScope, timers, key = Key.generate(), ownerKey = Key.generate(), ...given }: Options = {},
+) {
   const errors: string[] = [];
   const options: RelayOptions = {
     key,

@@ -38,7 +38,9 @@ function checkEmpty(home: Home): void {
 /** Returns what takes away all that a restore has made since. */
 function checkpoint(home: Home, database: string): () => void {
   const sqlite = isPostgres(database) ? [] : ['', '-wal', '-shm'].map((suffix) => database + suffix);
-  const absent = [...sqlite, ...[...SAVED, 'keys', 'run'].map((path) => home.path(path))].filter((it) => !existsSync(it));
+  const absent = [...sqlite, ...[...SAVED, 'keys', 'run'].map((path) => home.path(path))].filter(
+    (it) => !existsSync(it),
+  );
   const hadHome = existsSync(home.dir);
   return () => {
     for (const path of absent) rmSync(path, { recursive: true, force: true });

@@ -5,6 +5,7 @@ import type { NostrEvent, Template } from '../protocol/event.ts';
 import type { Key } from '../protocol/keys.ts';
 import { writeKeyTag } from '../protocol/message-tags.ts';
 import { API_PATH, type Input, type OperationName, type Output } from '../protocol/operations.ts';
+import { repeatFor, usualRepeat } from './failover.ts';
 import { type FileRoute, fileRoute } from './files.ts';
 import { type MemoryRoute, memoryRoute } from './memory.ts';
 import { type SubscribeOptions, Subscription } from './subscription.ts';
@@ -28,7 +29,7 @@ export function signedRoute(transport: Transport, key: Key, headers: Record<stri
     key.sign({ ...template, tags: [...template.tags, writeKeyTag(writeKey)] }, transport.now());
   const caller: Pick<Route, 'now' | 'call'> = {
     now: () => transport.now(),
-    call: (name, input) => transport.post(`${API_PATH}/${name}`, () => input, { headers }),
+    call: (name, input) => transport.post(`${API_PATH}/${name}`, () => input, { headers, repeat: repeatFor(name) }),
   };
   return {
     pubkey: key.pubkey,
@@ -36,7 +37,10 @@ export function signedRoute(transport: Transport, key: Key, headers: Record<stri
     ...fileRoute(transport, headers),
     ...memoryRoute({ ...caller, key, owner: transport.credentials.authTag?.[1] }),
     publish: (template, writeKey) =>
-      transport.post(`${API_PATH}/publish`, () => ({ event: sign(template, writeKey) }), { headers }),
+      transport.post(`${API_PATH}/publish`, () => ({ event: sign(template, writeKey) }), {
+        headers,
+        repeat: usualRepeat,
+      }),
     sign,
     attest: (agent) => attest(key, agent),
     watch: (options) => watch(transport, options),

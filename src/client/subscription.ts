@@ -32,7 +32,10 @@ const FOLLOW = 'follow';
 const FIRST_PAUSE = 100;
 const LONGEST_PAUSE = 2 * SECOND;
 /** Browsers cannot see pings, so a quiet socket is probed with a request that matches nothing. */
-const PROBE_AFTER = 10 * SECOND;
+const PROBE_AFTER = 5 * SECOND;
+const SIGN_IN_WITHIN = 10 * SECOND;
+/** For the relay's first frame. It doubles each time that it is missed, in case the line is only slow. */
+const FIRST_PATIENCE = 2 * SECOND;
 
 /** Follows the log on a socket of its own, and resumes by sequence number whenever the connection is lost. */
 export class Subscription {
@@ -43,6 +46,7 @@ export class Subscription {
   #cursor: number | undefined;
   #log: string | undefined;
   #pause = FIRST_PAUSE;
+  #patience = FIRST_PATIENCE;
   #closed = false;
 
   /** @internal */
@@ -61,7 +65,7 @@ export class Subscription {
   async #connect(): Promise<void> {
     try {
       // This also sets the clock that AUTH is signed with.
-      await this.#transport.signIn(PROBE_AFTER);
+      await this.#transport.signIn(SIGN_IN_WITHIN);
     } catch (error) {
       return this.#fail(error as WilcoError);
     }
@@ -78,7 +82,10 @@ export class Subscription {
       this.#watchSilence();
       this.#receive(JSON.parse(String(data)) as Frame);
     };
-    this.#watchSilence();
+    this.#after(this.#patience, () => {
+      this.#patience = Math.min(2 * this.#patience, SIGN_IN_WITHIN);
+      lost('it does not answer');
+    });
   }
 
   #receive(frame: Frame): void {
@@ -110,6 +117,7 @@ export class Subscription {
     this.#log = log;
     this.#cursor = head;
     this.#pause = FIRST_PAUSE;
+    this.#patience = FIRST_PATIENCE;
     this.#options.onLive?.({ restored });
   }
 

@@ -2,13 +2,14 @@ import { utf8ToBytes } from '@noble/hashes/utils.js';
 import { base64 } from '@scure/base';
 import { post } from '#network';
 import type { AuthTag } from '../protocol/attestation.ts';
-import { errorBodySchema, messageOf, WilcoError } from '../protocol/errors.ts';
+import { errorBodySchema, messageOf, REPLAY, WilcoError } from '../protocol/errors.ts';
 import { digest, jsonOf } from '../protocol/event.ts';
 import { type Key, randomHex } from '../protocol/keys.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { httpUrl } from '../protocol/links.ts';
 import { API_PATH, type Output, TIME_HEADER } from '../protocol/operations.ts';
 import { MINUTE, SECOND } from '../protocol/time.ts';
+import { firstAnswer, type Repeat, replyLost, Unavailable, usualRepeat } from './failover.ts';
 
 export interface Credentials {
   url: string;
@@ -18,7 +19,10 @@ export interface Credentials {
 
 export interface RequestOptions {
   headers?: Record<string, string>;
+  /** For all copies together. */
   timeoutMs?: number;
+  /** Without this, a request is sent once. */
+  repeat?: Repeat;
 }
 
 export interface Transfer {
@@ -28,6 +32,10 @@ export interface Transfer {
   signal?: AbortSignal;
   /** In place of `fetch`, which cannot tell a page how far an upload has come. */
   send?: (url: string, request: Omit<Transfer, 'send'>) => Promise<Response>;
+}
+
+interface Copy extends Pick<RequestOptions, 'headers'> {
+  signal: AbortSignal;
 }
 
 /** As long as Node gives the relay for one request. */
@@ -57,7 +65,7 @@ export class Transport {
   /** `body` is a function because a body with signed events must be made again if our clock proves wrong. */
   async post<Result>(path: string, body: () => unknown, options: RequestOptions = {}): Promise<Result> {
     // A signature costs milliseconds, so a client that keeps calling trades one for a token.
-    if (++this.#requests > 4) await this.#staySignedIn(options.timeoutMs);
+    if (++this.#requests > 4) await this.#staySignedIn(options);
     return this.#send(path, body, options, this.#token?.token);
   }
 
@@ -85,19 +93,30 @@ export class Transport {
     }
   }
 
-  async #staySignedIn(timeoutMs?: number): Promise<void> {
-    if ((this.#token?.expiresAt ?? 0) < this.now() + MINUTE) await this.signIn(timeoutMs);
+  async #staySignedIn({ timeoutMs, repeat }: RequestOptions = {}): Promise<void> {
+    if ((this.#token?.expiresAt ?? 0) < this.now() + MINUTE) await this.signIn(timeoutMs, repeat);
   }
 
   /** Trades a signature for a token. It throws unless the key is let in. */
-  async signIn(timeoutMs?: number): Promise<void> {
-    this.#token = await this.#send<Output<'token'>>(`${API_PATH}/token`, () => ({}), { timeoutMs }, undefined);
+  async signIn(timeoutMs?: number, repeat = usualRepeat): Promise<void> {
+    this.#token = await this.#send<Output<'token'>>(`${API_PATH}/token`, () => ({}), { timeoutMs, repeat }, undefined);
   }
 
-  async #send<Result>(
+  #send<Result>(
     path: string,
     body: () => unknown,
-    options: RequestOptions,
+    { headers, repeat, timeoutMs = 30 * SECOND }: RequestOptions,
+    token: string | undefined,
+  ): Promise<Result> {
+    const copy = (signal: AbortSignal): Promise<Result> => this.#sendCopy(path, body, { headers, signal }, token);
+    const deadline = AbortSignal.timeout(timeoutMs);
+    return repeat ? firstAnswer(copy, repeat, deadline) : copy(deadline);
+  }
+
+  async #sendCopy<Result>(
+    path: string,
+    body: () => unknown,
+    options: Copy,
     token: string | undefined,
   ): Promise<Result> {
     const skew = this.#skew;
@@ -113,9 +132,16 @@ export class Transport {
 
   #refusal(status: number, text: string): WilcoError {
     const refusal = jsonOf(errorBodySchema).safeParse(text).data;
+    if (refusal?.error === 'relay_error') return new Unavailable(refusal.error, refusal.message, refusal);
+    // Each copy has a signature of its own, so it was a balancer that sent this one twice.
+    if (refusal?.message.endsWith(REPLAY)) return replyLost();
     if (refusal) return new WilcoError(refusal.error, refusal.message, { retryInMs: refusal.retryInMs });
     if (status === 413)
       return new WilcoError('user_error', `A proxy at ${this.url} takes nothing so large. Raise its limit on bodies.`);
+    if (status >= 502 && status <= 504) {
+      const mend = 'Try again, or start it with `wilco up` on its machine.';
+      return new Unavailable('network_error', `The relay at ${this.url} is not available (HTTP ${status}). ${mend}`);
+    }
     return new WilcoError('network_error', `${this.url} answered with HTTP ${status}, and not as a Wilco relay.`);
   }
 
@@ -126,7 +152,7 @@ export class Transport {
   async #fetch(
     path: string,
     body: string,
-    { headers, timeoutMs = 30 * SECOND }: RequestOptions,
+    { headers, signal }: Copy,
     token: string | undefined,
   ): Promise<{ status: number; text: string; fromRelay: boolean }> {
     const url = this.url + path;
@@ -134,7 +160,7 @@ export class Transport {
     try {
       const response = await post(url, {
         body,
-        signal: AbortSignal.timeout(timeoutMs),
+        signal,
         headers: {
           'content-type': 'application/json',
           authorization: token ? `Bearer ${token}` : this.#signature(url, body),

@@ -113,7 +113,9 @@ export class Heartbeat {
 
   #send(report: Report, timeoutMs: number): Promise<Reply> {
     const { link, identity } = this.#parts;
-    return link.call('heartbeat', () => ({ ...identity, ...report, beat: ++this.#beat }), { timeoutMs });
+    // The link may send copies, and their one number keeps it one heartbeat.
+    const beat = ++this.#beat;
+    return link.call('heartbeat', () => ({ ...identity, ...report, beat }), { timeoutMs });
   }
 
   #followHints(): void {

@@ -1,3 +1,4 @@
+import { type Repeat, usualRepeat } from '../client/failover.ts';
 import { Subscription } from '../client/subscription.ts';
 import { type RequestOptions, Transport } from '../client/transport.ts';
 import { Wilco } from '../client/wilco.ts';
@@ -15,6 +16,14 @@ import {
 } from '../protocol/internal.ts';
 import type { Key } from '../protocol/keys.ts';
 import { Kind } from '../protocol/kinds.ts';
+import { MINUTE, SECOND } from '../protocol/time.ts';
+
+function repeatOf(name: InternalName, timeoutMs = MINUTE): Repeat | undefined {
+  if (name === 'finish' || name === 'unread') return usualRepeat;
+  if (name !== 'heartbeat') return undefined;
+  // The relay carries out the first copy that it gets, and refuses the others for their number.
+  return { afterMs: Math.min(timeoutMs / 6, SECOND), growth: 1, isEcho: ({ code }) => code === 'conflict' };
+}
 
 /** The host's one way to the relay. Every request is signed by the host's key. */
 export class RelayLink {
@@ -36,7 +45,11 @@ export class RelayLink {
     { agent, timeoutMs }: { agent?: string } & Pick<RequestOptions, 'timeoutMs'> = {},
   ): Promise<InternalOutput<Name>> {
     const headers = { [VERSION_HEADER]: String(INTERNAL_VERSION), ...(agent && { [AGENT_HEADER]: agent }) };
-    return this.#transport.post(`${INTERNAL_PATH}/${name}`, input, { headers, timeoutMs });
+    return this.#transport.post(`${INTERNAL_PATH}/${name}`, input, {
+      headers,
+      timeoutMs,
+      repeat: repeatOf(name, timeoutMs),
+    });
   }
 
   /** A client that acts as an agent placed on this host. Within `turns` it reads only what their origins may too. */

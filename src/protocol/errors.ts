@@ -72,6 +72,9 @@ export class Refusal extends WilcoError {
 /** Buzz's clients match this text. */
 export const DM_RULE = 'agents cannot post in direct messages; start a Solo chat that includes your owner instead';
 
+/** Why a signature is refused the second time. */
+export const REPLAY = 'replay detected';
+
 /** The error for a refusal that arrived in an OK or CLOSED frame. */
 export function errorFromWire(wire: string): WilcoError {
   const known = Object.entries(codeOfPrefix).find(([prefix]) => wire.startsWith(`${prefix}:`));

@@ -3,17 +3,20 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { z } from 'zod';
-import { firstIssue, Refusal } from '../protocol/errors.ts';
+import { firstIssue, REPLAY, Refusal } from '../protocol/errors.ts';
 import { eventSchema, jsonOf, type NostrEvent, tagValue, tagValues } from '../protocol/event.ts';
 import type { Key } from '../protocol/keys.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { limits } from '../protocol/limits.ts';
 import { formatSpan, MINUTE, SECOND } from '../protocol/time.ts';
+import type { Store } from '../store/store.ts';
 import type { Addresses } from './addresses.ts';
 import type { Schnorr } from './schnorr.ts';
 
 const TOKEN_LIFE = 10 * MINUTE;
 const BLOSSOM_SECONDS = 600;
+/** After this long a signature is refused for its age. */
+const SIGNATURE_LIFE = (2 * limits.authClockSeconds + 10) * SECOND;
 
 /** What is wrong with the clock that signed an event, if it is further off than it may be. */
 export function clockFault({ created_at }: NostrEvent, now: number, seconds: number): string | null {
@@ -29,14 +32,16 @@ export const eventIn = (encoded: string): z.ZodSafeParseResult<NostrEvent> =>
 export class Authenticator {
   readonly #schnorr: Schnorr;
   readonly #addresses: Addresses;
+  readonly #peers: Store['peers'];
   readonly #tokenSecret: Buffer;
-  readonly #used = new LRUCache<string, true>({ max: 200_000, ttl: (2 * limits.authClockSeconds + 10) * SECOND });
+  readonly #used = new LRUCache<string, true>({ max: 200_000, ttl: SIGNATURE_LIFE });
 
   /** Tokens are bound to the log's id, so a restore voids them. */
-  constructor(key: Key, logId: string, schnorr: Schnorr, addresses: Addresses) {
+  constructor(key: Key, { head, peers }: Store, schnorr: Schnorr, addresses: Addresses) {
+    this.#peers = peers;
     this.#schnorr = schnorr;
     this.#addresses = addresses;
-    this.#tokenSecret = createHmac('sha256', key.exportBytes()).update(`bearer:${logId}`).digest();
+    this.#tokenSecret = createHmac('sha256', key.exportBytes()).update(`bearer:${head.log_id}`).digest();
   }
 
   /** NIP-42. */
@@ -61,9 +66,8 @@ export class Authenticator {
       (!this.#addresses.isSigned(tagValue(event, 'u'), request) &&
         "the u tag is not this request's URL; behind a proxy, run `wilco up --url URL`") ||
       (await this.#faultOf(event)) ||
-      (this.#used.has(event.id) && 'replay detected');
+      (!(await this.#isFirstUse(event.id)) && REPLAY);
     if (fault) throw new Refusal('auth-required', `NIP-98: ${fault}`);
-    this.#used.set(event.id, true);
     return event;
   }
 
@@ -96,6 +100,12 @@ export class Authenticator {
       'the token has expired or is not from this relay',
       'Get a new one from the token operation.',
     );
+  }
+
+  async #isFirstUse(id: string): Promise<boolean> {
+    if (this.#used.has(id)) return false;
+    this.#used.set(id, true);
+    return this.#peers?.spend(id, SIGNATURE_LIFE) ?? true;
   }
 
   #token(pubkey: string, expiresAt: string): string {

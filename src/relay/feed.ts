@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { Placed } from '../protocol/filter.ts';
+import { coalesced } from '../store/coalesced.ts';
 import type { Entry } from '../store/entry.ts';
 import type { Commit } from '../store/writer.ts';
 
@@ -16,10 +17,13 @@ export class Feed {
   readonly #listeners = new Set<Listener>();
   readonly #read: (after: number, upTo: number) => Promise<Entry[]>;
   readonly #log: Logger;
+  readonly #share: (placed: Placed) => void;
+  readonly #readMissing = coalesced(() => this.#readUpTo(this.#target));
   #target = 0;
   #catchingUp = false;
 
-  constructor(read: (after: number, upTo: number) => Promise<Entry[]>, log: Logger) {
+  constructor(read: (after: number, upTo: number) => Promise<Entry[]>, share: (placed: Placed) => void, log: Logger) {
+    this.#share = share;
     this.#read = read;
     this.#log = log;
   }
@@ -29,29 +33,37 @@ export class Feed {
   }
 
   committed({ entries, hints, head }: Commit): void {
-    this.#target = head;
+    this.#target = Math.max(this.#target, head);
     if (!this.#catchingUp && head - entries.length === this.head) this.#advance(entries, head);
-    else void this.catchUp();
+    else this.catchUp().catch((error) => this.#log.warn({ err: error }, 'could not read the log for fan-out'));
     for (const hint of hints) this.pass(hint);
   }
 
+  /** Sends an ephemeral event to the listeners of every node. */
   pass(placed: Placed): void {
+    this.passHere(placed);
+    this.#share(placed);
+  }
+
+  passHere(placed: Placed): void {
     this.#tell((listener) => listener.ephemeral(placed));
   }
 
   /** Reads what is missing. After a failure the next call goes on from where this one got to. */
   async catchUp(): Promise<void> {
-    if (this.#catchingUp) return;
+    if (this.head < this.#target) await this.#readMissing();
+  }
+
+  async #readUpTo(target: number): Promise<void> {
     this.#catchingUp = true;
     try {
-      while (this.head < this.#target) {
-        const upTo = Math.min(this.#target, this.head + 1000);
+      while (this.head < target) {
+        const upTo = Math.min(target, this.head + 1000);
         this.#advance(await this.#read(this.head, upTo), upTo);
       }
-    } catch (error) {
-      this.#log.error({ err: error }, 'could not read the log for fan-out');
+    } finally {
+      this.#catchingUp = false;
     }
-    this.#catchingUp = false;
   }
 
   #advance(entries: Entry[], head: number): void {

@@ -3,6 +3,7 @@ import type { Timers } from '../protocol/time.ts';
 import type { Store } from '../store/store.ts';
 import type { Addresses } from './addresses.ts';
 import type { Authenticator } from './auth.ts';
+import type { Cluster } from './cluster.ts';
 import type { Disk } from './disk.ts';
 import type { Feed } from './feed.ts';
 import type { Presences } from './presences.ts';
@@ -19,6 +20,7 @@ export interface RelayNode {
   store: Store;
   disk: Disk;
   feed: Feed;
+  cluster: Cluster;
   schnorr: Schnorr;
   auth: Authenticator;
   rates: Rates;

@@ -10,11 +10,12 @@ import type { Timers } from '../protocol/time.ts';
 import { Store } from '../store/store.ts';
 import { Addresses } from './addresses.ts';
 import { Authenticator } from './auth.ts';
+import { Cluster } from './cluster.ts';
 import { commit } from './commit.ts';
 import { Disk } from './disk.ts';
 import { Feed } from './feed.ts';
 import { httpApp } from './http/app.ts';
-import { endAllHuddles } from './huddles/book.ts';
+import { endStrandedHuddles } from './huddles/stranded.ts';
 import type { RelayNode } from './node.ts';
 import { Presences } from './presences.ts';
 import { Rates } from './rates.ts';
@@ -72,7 +73,11 @@ async function listenOn({ port, listen }: RelayOptions): Promise<Server> {
 
 async function openNode(options: RelayOptions, schnorr: Schnorr, addresses: Addresses): Promise<RelayNode> {
   const { key, database, timers, log } = options;
-  const feed = new Feed((after, upTo) => store.log.range(after, upTo), log);
+  const feed = new Feed(
+    (after, upTo) => store.log.range(after, upTo),
+    (placed) => cluster.share(placed),
+    log,
+  );
   const store: Store = await Store.open({
     database,
     workspace: key.pubkey,
@@ -81,7 +86,9 @@ async function openNode(options: RelayOptions, schnorr: Schnorr, addresses: Addr
     onError: (error) => log.error({ err: error }, 'lost a connection to the database'),
   });
   feed.head = store.head.seq;
-  const auth = new Authenticator(key, store.head.log_id, schnorr, addresses);
+  const auth = new Authenticator(key, store, schnorr, addresses);
+  const [rates, presences] = [new Rates(options.rate), new Presences()];
+  const cluster: Cluster = new Cluster({ store, feed, rates, presences, timers, log });
   return {
     pubkey: key.pubkey,
     secretFor: (purpose) => createHmac('sha256', key.exportBytes()).update(purpose).digest('hex'),
@@ -90,11 +97,12 @@ async function openNode(options: RelayOptions, schnorr: Schnorr, addresses: Addr
     store,
     disk: new Disk(store, options),
     feed,
+    cluster,
     schnorr,
     auth,
     addresses,
-    rates: new Rates(options.rate),
-    presences: new Presences(),
+    rates,
+    presences,
     isClosing: false,
   };
 }
@@ -118,7 +126,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     const { log_id } = node.store.head;
     await commit(node, (desk) => settleRestoration(desk, log_id));
     await commit(node, (desk) => found(desk, options.owner, general));
-    await commit(node, endAllHuddles);
+    await endStrandedHuddles(node, node.store.directory, await node.cluster.pulse());
   } catch (error) {
     await release();
     throw error;

@@ -8,9 +8,11 @@ import { commit, consult } from './commit.ts';
 import type { Desk } from './desk.ts';
 import { FileTidier } from './files/tidier.ts';
 import { endLease } from './hosts/leases.ts';
+import { endStrandedHuddles } from './huddles/stranded.ts';
 import type { RelayNode } from './node.ts';
 import { Pusher } from './notifiers/pusher.ts';
 import type { Offers } from './socket/offers.ts';
+import { uptime } from './uptime.ts';
 import { runDue } from './workflows/runner.ts';
 
 const TICK = 200;
@@ -23,11 +25,8 @@ export class Sweeper {
   readonly #files: FileTidier;
   readonly #running: Promise<void>;
   #stopped = false;
-  #lastSweep = 0;
   #lastTidy = 0;
   #hintedVersion = 0;
-  /** Since when this node has been able to hear heartbeats without a break. */
-  #awakeSince = 0;
 
   constructor(node: RelayNode, offers: Offers) {
     this.#node = node;
@@ -42,6 +41,8 @@ export class Sweeper {
     await this.#running;
     await this.#pusher.stop();
     await this.#files.stop();
+    const { store, log } = this.#node;
+    await store.peers?.leave().catch((error) => log.warn({ err: error }, 'could not say goodbye to the other nodes'));
   }
 
   async #run(): Promise<void> {
@@ -62,23 +63,25 @@ export class Sweeper {
   async #sweep(): Promise<boolean> {
     const node = this.#node;
     const { store, timers } = node;
-    const now = await store.sync();
-    if (now - this.#lastSweep > 2 * TICK + timers.lease / 3) this.#awakeSince = now;
-    this.#lastSweep = now;
+    await node.cluster.catchUp();
+    const { directory } = store;
+    const pulse = await node.cluster.pulse();
+    const { now, breaks } = pulse;
     await node.feed.catchUp();
     await this.#offers.renew(now);
     await this.#hintStatus();
+    await endStrandedHuddles(node, directory, pulse);
 
-    // Time when the relay was down or frozen does not count: hosts get a whole lease to be heard again.
-    const hasListened = now - this.#awakeSince >= timers.lease && !node.disk.hasOverflowedWithin(timers.lease);
     const silent = (desk: Desk): ReturnType<typeof liveLeases> =>
-      liveLeases(desk.facts).filter(({ beatAt }) => beatAt + timers.lease <= now);
-    if (hasListened && (await consult(node, silent)).length > 0) {
+      liveLeases(desk.facts).filter(({ beatAt }) => uptime(beatAt, now, breaks) >= timers.lease);
+    if ((await consult(node, silent)).length > 0) {
       await commit(node, (desk) => {
         for (const lease of silent(desk)) endLease(desk, lease);
       });
     }
 
+    // Progress comes by heartbeat, so after a break a turn only seems to have stalled.
+    const hasListened = breaks.every(({ ended }) => now - ended >= timers.lease);
     const due = await store.deliveries.due(now, {
       limit: MOST_AT_ONCE,
       except: hasListened ? [] : ['stall', 'end_attempt'],
@@ -94,7 +97,7 @@ export class Sweeper {
     return due.length === MOST_AT_ONCE || agenda.runs.length + agenda.schedules.length > 0;
   }
 
-  /** Status is derived, so any commit may have changed it. The hint says no more than that, and so leaks nothing. */
+  /** Status is derived, so any commit may have changed it. Each node says no more than that, and so leaks nothing. */
   async #hintStatus(): Promise<void> {
     const { store, schnorr, feed } = this.#node;
     const { version } = store.head;
@@ -104,12 +107,13 @@ export class Sweeper {
       desk.unsigned({ kind: Kind.statusHint, tags: [], content: String(version) }),
     );
     const [sig = ''] = await schnorr.sign([event.id]);
-    feed.pass({ event: { ...event, sig }, channel: null, audience: null });
+    feed.passHere({ event: { ...event, sig }, channel: null, audience: null });
   }
 
   /** An expired link is remembered, so that its holder can be told why it fails, but not the key that it sealed. */
   async #tidy(now: number): Promise<void> {
     this.#lastTidy = now;
+    await this.#node.store.peers?.tidy(now);
     const { links, commands } = await this.#node.store.outlived(now);
     if (links.length + commands.length === 0) return;
     await commit(this.#node, ({ facts }) => {

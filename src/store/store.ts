@@ -2,6 +2,7 @@ import type { Directory } from '../protocol/directory.ts';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { randomHex } from '../protocol/keys.ts';
 import { AgendaQueries } from './agenda.ts';
+import type { Peers } from './cluster/peers.ts';
 import { DeliveryQueries } from './delivery-queries.ts';
 import type { Engine } from './engine.ts';
 import { Facts } from './facts.ts';
@@ -73,6 +74,8 @@ export class Store {
     let engine: Engine | undefined;
     try {
       engine = await openEngine(options);
+      // First, since it is what ends the session of a frozen node that is in the way.
+      await engine.peers?.listen();
       await migrate(engine);
       const head = await claimHead(engine, options.workspace);
       return new Store(engine, new Writer(engine, { head, directory: await loadDirectory(engine.writer) }, options));
@@ -95,6 +98,10 @@ export class Store {
 
   get head(): Head {
     return this.#writer.committed.head;
+  }
+
+  get peers(): Peers | undefined {
+    return this.#engine.peers;
   }
 
   write<Result>(decide: (facts: Facts) => Result): Promise<Result> {
@@ -120,14 +127,8 @@ export class Store {
   }
 
   /** Reads the database's clock, and takes in a commit that this node has not seen: another's, or one whose reply was lost. */
-  async sync(): Promise<number> {
-    const { reader, clock } = this.#engine;
-    const { version, now } = await reader
-      .selectFrom('log_head')
-      .select(['version', clock.as('now')])
-      .executeTakeFirstOrThrow();
-    if (version > this.head.version) await this.write(() => null);
-    return now;
+  sync(): Promise<number> {
+    return this.#writer.sync();
   }
 
   /** The ids of records that hold something which should not outlive its use: sealed keys, and the results of commands. */

@@ -1,5 +1,6 @@
 import { Directory } from '../protocol/directory.ts';
 import type { Placed } from '../protocol/filter.ts';
+import { coalesced } from './coalesced.ts';
 import type { Db, Engine } from './engine.ts';
 import type { Entry } from './entry.ts';
 import { Facts } from './facts.ts';
@@ -41,10 +42,14 @@ export const loadDirectory = async (db: Db): Promise<Directory> =>
 /** The one writer. Writes queue, and all that wait share the next transaction, so load makes batches larger. */
 export class Writer {
   committed: Committed;
+  /** Resolves with the database's clock, once `committed` is as new as the database was at the call. */
+  readonly sync = coalesced(() => this.#follow());
   readonly #engine: Engine;
   readonly #options: WriterOptions;
   readonly #facts = new Facts();
   readonly #queue: Write[] = [];
+  /** The version that the cached facts are of. */
+  #cached: number | undefined;
   #draining: Promise<void> | undefined;
 
   constructor(engine: Engine, committed: Committed, options: WriterOptions) {
@@ -70,7 +75,9 @@ export class Writer {
       const writes = this.#queue.splice(0, MOST_PER_BATCH);
       try {
         const { replies, committed } = await this.#engine.writer.transaction().execute((db) => this.#run(db, writes));
-        this.committed = committed;
+        this.#cached = committed.head.version;
+        this.#moveTo(committed);
+        if (this.#facts.isChanged) this.#engine.peers?.announce();
         this.#options.onCommit({
           entries: addedBy(this.#facts),
           hints: [...this.#facts.hints],
@@ -85,11 +92,29 @@ export class Writer {
     this.#draining = undefined;
   }
 
+  async #follow(): Promise<number> {
+    const { reader, clock } = this.#engine;
+    const query = reader.selectFrom('log_head').selectAll().select(clock.as('now'));
+    const { now, ...head } = await query.executeTakeFirstOrThrow();
+    const known = this.committed;
+    if (head.version <= known.head.version) return now;
+    // Only under the lock is a directory read whole. It seldom changes, so following seldom holds up a writer.
+    if (head.directory_version !== known.head.directory_version) return this.write(() => now);
+    this.#moveTo({ head, directory: known.directory });
+    this.#options.onCommit({ entries: [], hints: [], head: head.seq });
+    return now;
+  }
+
+  /** A later commit may have been seen before the reply to this node's own came. */
+  #moveTo(committed: Committed): void {
+    if (committed.head.version >= this.committed.head.version) this.committed = committed;
+  }
+
   async #run(db: Db, writes: Write[]): Promise<{ replies: Array<() => void>; committed: Committed }> {
     const facts = this.#facts;
     const { now, ...head } = await this.#lockHead(db);
     const known = this.committed;
-    if (head.version !== known.head.version) facts.forget();
+    if (head.version !== this.#cached) facts.forget();
     const directory =
       head.directory_version === known.head.directory_version ? known.directory : await loadDirectory(db);
     facts.begin({ now, head: head.seq, directory });
@@ -119,8 +144,10 @@ export class Writer {
 
   /** This lock is what orders the log. On SQLite the transaction has taken it already. */
   #lockHead(db: Db): Promise<Head & { now: number }> {
-    const query = db.selectFrom('log_head').selectAll().select(this.#engine.clock.as('now'));
-    return (this.#engine.name === 'postgres' ? query.forUpdate() : query).executeTakeFirstOrThrow();
+    const row = db.selectFrom('log_head').selectAll();
+    const locked = this.#engine.name === 'postgres' ? row.forUpdate() : row;
+    // The clock is read outside, and so after any wait for the lock.
+    return db.selectFrom(locked.as('head')).selectAll().select(this.#engine.clock.as('now')).executeTakeFirstOrThrow();
   }
 
   async #sign(placed: Placed[]): Promise<void> {

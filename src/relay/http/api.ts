@@ -59,7 +59,7 @@ async function open<Input>(
   { anyone = false } = {},
 ): Promise<[Call, Input]> {
   const sender = await identify(node, context);
-  if (!anyone) await admitSender(node, context, sender);
+  await (anyone ? node.cluster.catchUp() : admitSender(node, context, sender));
   const call = callOf(node, context, sender);
   return [call, await readBody(context, sender, input, call.host ? HOST_BODY_BYTES : BODY_BYTES)];
 }

@@ -53,6 +53,7 @@ export function hooks(node: RelayNode): Hono<Env> {
   app.post(`${HOOKS_PATH}/:id`, async (context) => {
     const { req } = context;
     const id = req.param('id');
+    await node.cluster.catchUp();
     const bytes = await authenticate(context, await consult(node, (desk) => hookSecret(desk, hookOf(desk, id))));
     node.rates.take('write', id);
     node.disk.checkReserve();

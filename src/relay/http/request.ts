@@ -44,6 +44,7 @@ export async function admitSender(
   { req }: Context<Env>,
   { pubkey, signature }: Sender,
 ): Promise<void> {
+  await node.cluster.catchUp();
   const header = req.header('x-auth-tag');
   // A header that is no tag at all is still an attestation that came, and is invalid.
   const tag = header === undefined ? undefined : tagSchema.safeParse(header).data;

@@ -109,6 +109,7 @@ export class AudioServer {
     const { pubkey } = event;
     caller.hasAnswered = true;
     await this.#node.auth.socket(event, caller);
+    await this.#node.cluster.catchUp();
     await admit(this.#node, event);
     this.#node.rates.take('write', pubkey);
     caller.peer = await this.#calls.join(line, { huddle, pubkey }, { parent: parent_channel_id ?? undefined, version });

@@ -75,8 +75,3 @@ export function endHuddle(desk: Desk, stream: HuddleStream, last = stream.creato
   closeStream(desk, stream);
   announce(desk, Kind.huddleEnded, stream, last);
 }
-
-/** Calls do not outlast the relay that carried them. */
-export function endAllHuddles(desk: Desk): void {
-  for (const stream of desk.directory.huddles()) endHuddle(desk, stream);
-}

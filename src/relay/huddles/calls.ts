@@ -13,7 +13,6 @@ import type { Line } from './line.ts';
 
 export class Calls {
   readonly #node: RelayNode;
-  readonly #id = randomHex(8);
   readonly #calls = new Map<string, Call>();
   /** The ids of the seats that have a socket, from before they are taken. */
   readonly #held = new Set<string>();
@@ -38,7 +37,7 @@ export class Calls {
     const seat = { ...who, id: randomHex(8) };
     this.#held.add(seat.id);
     try {
-      await commit(this.#node, (desk) => takeSeat(desk, seat, { ...joining, node: this.#id }));
+      await commit(this.#node, (desk) => takeSeat(desk, seat, { ...joining, node: this.#node.cluster.id }));
       this.#review();
       // A later write of the same batch may have taken the seat away again.
       const refusal = this.#judge(seat, this.#reviewed);
@@ -87,7 +86,7 @@ export class Calls {
   }
 
   #vacated({ id: huddle, huddle: { seats, carrier } }: HuddleStream): Seat[] {
-    if (carrier?.node !== this.#id) return [];
+    if (carrier?.node !== this.#node.cluster.id) return [];
     return Object.entries(seats).flatMap(([pubkey, id]) => (this.#held.has(id) ? [] : { id, huddle, pubkey }));
   }
 

@@ -44,6 +44,8 @@ export class Session {
   /** Frames that wait, behind an AUTH or for room. */
   readonly #inbox: string[] = [];
   readonly #busy = { events: 0, queries: 0, auth: 0 };
+  /** Frames that wait for this node to catch up with the others. */
+  #arriving = 0;
 
   constructor(sockets: Sockets, connection: Connection, socket: WebSocket, host: string) {
     this.#sockets = sockets;
@@ -54,8 +56,17 @@ export class Session {
   }
 
   receive(text: string): void {
-    this.#inbox.push(text);
-    this.#work();
+    const { cluster } = this.#sockets.node;
+    if (++this.#arriving > MOST_EVENTS) this.#socket.pause();
+    // Its sender may have just written through another node.
+    cluster.afterCatchingUp(
+      () => {
+        this.#arriving--;
+        this.#inbox.push(text);
+        this.#work();
+      },
+      () => this.#connection.close('error: this node cannot reach the database; connect again'),
+    );
   }
 
   #work(): void {
@@ -64,7 +75,7 @@ export class Session {
       this.#handle(this.#inbox.shift() as string);
     }
     if (this.#inbox.length > 0) this.#socket.pause();
-    else if (this.#socket.isPaused) this.#socket.resume();
+    else if (this.#socket.isPaused && this.#arriving <= MOST_EVENTS) this.#socket.resume();
   }
 
   #handle(text: string): void {

@@ -1,0 +1,81 @@
+// Behind a balancer each copy of a request may reach another node, so one that is dead or frozen costs only a moment.
+import { WilcoError } from '../protocol/errors.ts';
+import type { OperationName } from '../protocol/operations.ts';
+import { SECOND } from '../protocol/time.ts';
+
+/** How a request that does no harm if it is carried out twice is sent again. */
+export interface Repeat {
+  /** A copy follows after this long without an answer, and the earlier ones are still waited for. */
+  afterMs: number;
+  /** Each wait is so many times the one before. */
+  growth: number;
+  /** Whether a refusal may say only that an earlier copy was carried out. */
+  isEcho?(error: WilcoError): boolean;
+}
+
+/** A node, or the balancer, said that it cannot serve just now. */
+export class Unavailable extends WilcoError {}
+
+export const usualRepeat: Repeat = { afterMs: 2 * SECOND, growth: 1.5 };
+
+const repeatable: ReadonlySet<string> = new Set<OperationName>([
+  ...(['token', 'me', 'who', 'draft', 'search', 'deliveries', 'why', 'inbox', 'sent', 'needs'] as const),
+  ...(['posts.changes', 'deliveries.chain', 'deliveries.stuck', 'agents.history', 'notifiers.export'] as const),
+  ...(['workflows.draft', 'workflows.runs', 'leases.check', 'seen', 'unread.mark', 'publish'] as const),
+]);
+
+/** Operations that only read, and writes that come to the same however often they are made. */
+export const repeatFor = (name: OperationName): Repeat | undefined =>
+  repeatable.has(name) || /\.(get|list)$/.test(name) ? usualRepeat : undefined;
+
+/** Before the copy that follows each failure. Where nothing answers at all, a person should hear of that at once. */
+const PAUSES = { unavailable: [0, 50, 100, 200, 400, 600, ...Array<number>(8).fill(SECOND)], unreachable: [0, 50] };
+
+export const replyLost = (): WilcoError => new Unavailable('network_error', "The relay's reply was lost. Try again.");
+
+/** Settles with the first answer to any copy. `send` must fail at once when its signal aborts. */
+export async function firstAnswer<Result>(
+  send: (signal: AbortSignal) => Promise<Result>,
+  { afterMs, growth, isEcho }: Repeat,
+  deadline: AbortSignal,
+): Promise<Result> {
+  const over = new AbortController();
+  const giveUp = (): void => over.abort(deadline.reason);
+  deadline.addEventListener('abort', giveUp);
+  const pauses = { unavailable: [...PAUSES.unavailable], unreachable: [...PAUSES.unreachable] };
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  let [sent, waiting, patience, isCarriedOut] = [0, 0, afterMs, false];
+
+  const answer = new Promise<Result>((resolve, reject) => {
+    function sendCopy(): void {
+      if (waiting > 0) patience *= growth;
+      sent++;
+      waiting++;
+      timer = setTimeout(sendCopy, patience);
+      send(over.signal)
+        .finally(() => waiting--)
+        .then(resolve, carryOn)
+        .catch(reject);
+    }
+
+    /** Throws if this failure is the answer. */
+    function carryOn(error: unknown): void {
+      if (!(error instanceof WilcoError) || over.signal.aborted) throw error;
+      const echoes = sent > 1 && isEcho?.(error) === true;
+      if (!(echoes || error instanceof Unavailable || error.code === 'network_error')) throw error;
+      isCarriedOut ||= echoes;
+      clearTimeout(timer);
+      const pause = pauses[error instanceof Unavailable ? 'unavailable' : 'unreachable'].shift();
+      if (pause !== undefined && !isCarriedOut) timer = setTimeout(sendCopy, pause);
+      else if (waiting === 0) throw echoes ? replyLost() : error;
+    }
+    sendCopy();
+  });
+  try {
+    return await answer;
+  } finally {
+    clearTimeout(timer);
+    deadline.removeEventListener('abort', giveUp);
+    if (waiting > 0) over.abort();
+  }
+}

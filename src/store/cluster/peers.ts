@@ -1,0 +1,155 @@
+// What the nodes on one PostgreSQL share besides the workspace's data. None of it is worth a backup.
+import { type Kysely, sql } from 'kysely';
+import { randomHex } from '../../protocol/keys.ts';
+import { DAY } from '../../protocol/time.ts';
+import { coalesced } from '../coalesced.ts';
+import type { Break, Engine } from '../engine.ts';
+import { Listener } from './listener.ts';
+import { Assembler, toPieces } from './parcels.ts';
+import type { Pools } from './pools.ts';
+
+interface Tables {
+  cluster_node: { id: string; seen_at: number };
+  cluster_break: Break;
+  cluster_signature: { id: string; kept_until: number };
+}
+
+export interface Roll {
+  now: number;
+  /** When each other node was last able to write. */
+  others: Array<{ id: string; seenAt: number }>;
+  breaks: Break[];
+}
+
+export interface Hearer {
+  /** Another node has committed. */
+  log(): void;
+  /** JSON that another node gave to `tell`. */
+  messages(sender: string, messages: unknown[]): void;
+}
+
+const [LOG, EPHEMERAL] = ['wilco_log', 'wilco_ephemeral'];
+
+export class Peers {
+  /** This run of this node. */
+  readonly id = randomHex(8);
+  hearer: Hearer | undefined;
+  readonly #db: Kysely<Tables>;
+  readonly #engine: Pick<Engine, 'reader' | 'clock'>;
+  readonly #onError: (error: Error) => void;
+  readonly #listener: Listener;
+  readonly #assembler = new Assembler();
+  readonly #outbox: unknown[] = [];
+  readonly #flush = coalesced(() => this.#send());
+  #hasCommitted = false;
+  #isClosed = false;
+
+  constructor(pools: Pools, engine: Pick<Engine, 'reader' | 'clock'>, onError: (error: Error) => void) {
+    this.#db = pools.open('cluster', 2);
+    this.#engine = engine;
+    this.#onError = onError;
+    this.#listener = new Listener(pools, {
+      channels: [LOG, EPHEMERAL],
+      onNotice: (channel, payload) => this.#hear(channel, payload),
+      onError: (error) => {
+        this.#assembler.drop();
+        onError(error);
+      },
+    });
+  }
+
+  listen(): Promise<void> {
+    return this.#listener.start();
+  }
+
+  /** Says "read the log". */
+  announce(): void {
+    this.#hasCommitted = true;
+    void this.#flush();
+  }
+
+  /** Sends JSON of any size to the other nodes, in order. It is lost for one that is not listening just then. */
+  tell(message: unknown): void {
+    this.#outbox.push(message);
+    void this.#flush();
+  }
+
+  /**
+   * Shows that this node can write, by passing through the writer's lock, and records a break if none has for longer
+   * than `gap`. It is one statement, so a node that freezes in it holds nobody up.
+   */
+  async pulse(gap: number, remember: number): Promise<Roll> {
+    const { rows } = await sql<Roll>`
+      with moment as (select ${this.#engine.clock} as now from (select from log_head for update) as locked),
+      last as (select coalesce(max(seen_at), 0) as at from cluster_node),
+      seen as (
+        insert into cluster_node select ${this.id}, now from moment
+        on conflict (id) do update set seen_at = excluded.seen_at),
+      broke as (
+        insert into cluster_break select at, now from last, moment where now - at > ${Math.ceil(gap)}
+        on conflict (began) do update set ended = excluded.ended returning *),
+      breaks as (
+        select began, max(ended) as ended from (table cluster_break union all table broke) as known, moment
+        where ended > now - ${remember} group by began)
+      select now,
+        (select coalesce(json_agg(breaks), '[]') from breaks) as breaks,
+        (select coalesce(json_agg(json_build_object('id', id, 'seenAt', seen_at)), '[]')
+          from cluster_node where id <> ${this.id}) as others
+      from moment`.execute(this.#db);
+    return rows[0] as Roll;
+  }
+
+  /** Whether this is the first use of a signature on any node. Like a write, it outlasts a crash of the database. */
+  async spend(id: string, life: number): Promise<boolean> {
+    const { reader, clock } = this.#engine;
+    const { rows } = await sql`
+      insert into cluster_signature values (${id}, ${clock} + ${life}) on conflict do nothing returning id`.execute(
+      reader,
+    );
+    return rows.length > 0;
+  }
+
+  async tidy(now: number): Promise<void> {
+    const longAgo = now - DAY;
+    await this.#db.deleteFrom('cluster_signature').where('kept_until', '<', now).execute();
+    await this.#db.deleteFrom('cluster_node').where('seen_at', '<', longAgo).execute();
+    await this.#db.deleteFrom('cluster_break').where('ended', '<', longAgo).execute();
+  }
+
+  /** Tells the others that they need not wait for this node. */
+  async leave(): Promise<void> {
+    await this.#db.deleteFrom('cluster_node').where('id', '=', this.id).execute();
+  }
+
+  close(rest: () => Promise<unknown>): Promise<void> {
+    this.hearer = undefined;
+    return this.#listener.close(async () => {
+      await this.#flush();
+      this.#isClosed = true;
+      await Promise.all([this.#db.destroy(), rest()]);
+    });
+  }
+
+  async #send(): Promise<void> {
+    const messages = this.#outbox.splice(0);
+    const pieces = messages.length > 0 ? toPieces(this.id, JSON.stringify(messages)) : [];
+    const channels = [...(this.#hasCommitted ? [LOG] : []), ...pieces.map(() => EPHEMERAL)];
+    const payloads = [...(this.#hasCommitted ? [this.id] : []), ...pieces];
+    this.#hasCommitted = false;
+    if (channels.length === 0 || this.#isClosed) return;
+    await sql`select pg_notify(channel, payload) from unnest(${channels}::text[], ${payloads}::text[]) as notice(channel, payload)`
+      .execute(this.#db)
+      .catch(this.#onError);
+  }
+
+  #hear(channel: string, payload: string): void {
+    if (payload.startsWith(this.id)) return;
+    try {
+      const parcel = channel === EPHEMERAL ? this.#assembler.add(payload) : undefined;
+      if (parcel) this.hearer?.messages(parcel.sender, JSON.parse(parcel.text));
+      else if (channel === LOG) this.hearer?.log();
+    } catch (error) {
+      this.#onError(error as Error);
+    }
+  }
+}

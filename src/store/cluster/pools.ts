@@ -1,0 +1,78 @@
+// A node's connections to PostgreSQL, kept so that none can hang for long.
+import { Socket } from 'node:net';
+import { Kysely, PostgresDialect } from 'kysely';
+import pg from 'pg';
+import { formatSpan, MINUTE, SECOND } from '../../protocol/time.ts';
+
+const LONGEST_QUERY = MINUTE;
+
+/** Each shows as `wilco-<role>` in `pg_stat_activity`. */
+type Role = 'writer' | 'reader' | 'cluster' | 'listen';
+
+export class Pools {
+  /** The server's processes that serve the writer. */
+  readonly writerPids = new Set<number>();
+  readonly #url: string;
+  readonly #onError: (error: Error) => void;
+  readonly #sockets = new Set<Socket>();
+
+  constructor(url: string, onError: (error: Error) => void) {
+    this.#url = url;
+    this.#onError = onError;
+  }
+
+  open<Tables>(role: Role, max: number): Kysely<Tables> {
+    const pool = new pg.Pool({ ...this.#config(role), max });
+    // Without these listeners a dropped connection would end the process. Queries on it fail by themselves.
+    pool.on('error', this.#onError);
+    pool.on('connect', (client) => {
+      client.on('error', this.#onError);
+      const { connection, processID } = client as pg.PoolClient & Pick<pg.Client, 'connection'> & { processID: number };
+      // With pg's own `query_timeout` the connection would go back into the pool, still waiting.
+      connection.stream.on('timeout', () =>
+        connection.stream.destroy(new Error(`PostgreSQL gave no answer in ${formatSpan(LONGEST_QUERY)}`)),
+      );
+      if (role !== 'writer') return;
+      this.writerPids.add(processID);
+      client.once('end', () => this.writerPids.delete(processID));
+    });
+    pool.on('acquire', (client) => socketOf(client).setTimeout(LONGEST_QUERY));
+    pool.on('release', (_, client) => socketOf(client).setTimeout(0));
+    return new Kysely({ dialect: new PostgresDialect({ pool }) });
+  }
+
+  single(role: Role): pg.Client {
+    return new pg.Client(this.#config(role));
+  }
+
+  /** Drops every connection, which fails all that wait on one. The pools then make new ones. */
+  cut(): void {
+    for (const socket of this.#sockets) socket.destroy();
+  }
+
+  #config(role: Role): pg.ClientConfig {
+    // Sequence numbers and times fit in a double.
+    const types = new pg.TypeOverrides();
+    types.setTypeParser(pg.types.builtins.INT8, Number);
+    const settings = [
+      // Set explicitly, since an OK must follow the flush whatever the server's default is.
+      `synchronous_commit=${role === 'cluster' ? 'off' : 'on'}`,
+      // For when no other node is there to end the transaction of a frozen one sooner.
+      ...(role === 'writer' ? ['idle_in_transaction_session_timeout=30s'] : []),
+    ];
+    return {
+      connectionString: this.#url,
+      application_name: `wilco-${role}`,
+      options: settings.map((setting) => `-c ${setting}`).join(' '),
+      types,
+      connectionTimeoutMillis: 10 * SECOND,
+      stream: () => {
+        const socket = new Socket();
+        this.#sockets.add(socket);
+        return socket.once('close', () => this.#sockets.delete(socket));
+      },
+    };
+  }
+}
+
+const socketOf = (client: pg.ClientBase): Socket => (client as pg.Client).connection.stream as Socket;

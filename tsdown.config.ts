@@ -2,37 +2,40 @@ import { defineConfig } from 'tsdown';
 
 /**
  * Bundled, these spare Node from finding and reading hundreds of files at each start of a command, a relay or a host.
- * The other dependencies are few files, or find files of their own by path.
+ * The other dependencies find files of their own by path.
  */
 const bundled = [
   /^(zod|commander|yaml|fastest-levenshtein|nostr-tools|@noble|@scure|image-size)(\/|$)/,
   /^(kysely|hono|execa|@agentclientprotocol|@modelcontextprotocol)(\/|$)/,
+  /^(@hono|pino|pg|birpc|lru-cache|jsep|croner|ipaddr\.js|toml-eslint-parser|uqr)(\/|$)/,
 ];
 
-const checks = { pluginTimings: false };
+const checks = { pluginTimings: false, legacyCjs: false };
 
 export default defineConfig([
+  // As CommonJS, which Node loads sooner.
   {
     entry: {
-      wilco: 'src/cli/main.ts',
+      run: 'src/cli/run.ts',
       'sqlite-worker': 'src/store/sqlite-worker.ts',
       'schnorr-worker': 'src/relay/schnorr-worker.ts',
     },
     // Not all of dist/, which also holds the web app.
-    clean: ['dist/*.js'],
-    fixedExtension: false,
+    clean: ['dist/*.js', 'dist/*.cjs'],
+    format: 'cjs',
     dts: false,
     checks,
     deps: { alwaysBundle: bundled, onlyBundle: false },
   },
-  // The same bin as CommonJS, which Node starts sooner. That counts in a hook; any other command goes on to wilco.js.
+  // The bin is one file, which is all that a hook loads. Any other command goes on to run.cjs.
   {
     entry: { wilco: 'src/cli/main.ts' },
-    format: 'cjs',
+    format: ['cjs', 'esm'],
+    fixedExtension: false,
     clean: false,
     dts: false,
-    checks: { ...checks, legacyCjs: false },
-    plugins: [{ name: 'go-on', resolveId: (id) => (id === './run.ts' ? { id: './wilco.js', external: true } : null) }],
+    checks,
+    plugins: [{ name: 'go-on', resolveId: (id) => (id === './run.ts' ? { id: './run.cjs', external: true } : null) }],
   },
   { entry: { index: 'src/client/index.ts' }, outDir: 'dist/client', platform: 'neutral', dts: true, checks },
 ]);

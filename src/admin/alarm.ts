@@ -5,9 +5,9 @@ import { Transport } from '../client/transport.ts';
 import type { Home } from '../home/home.ts';
 import { send } from '../notify/send.ts';
 import { messageOf } from '../protocol/errors.ts';
+import { API_PATH } from '../protocol/http.ts';
 import { randomHex } from '../protocol/keys.ts';
 import type { Push, Target } from '../protocol/notifiers.ts';
-import { API_PATH } from '../protocol/operations.ts';
 import { formatSpan, type Timers } from '../protocol/time.ts';
 
 /** A failed call is repeated at every so many looks. */

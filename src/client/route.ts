@@ -2,9 +2,10 @@
 
 import { type AuthTag, attest } from '../protocol/attestation.ts';
 import type { NostrEvent, Template } from '../protocol/event.ts';
+import { API_PATH } from '../protocol/http.ts';
 import type { Key } from '../protocol/keys.ts';
 import { writeKeyTag } from '../protocol/message-tags.ts';
-import { API_PATH, type Input, type OperationName, type Output } from '../protocol/operations.ts';
+import type { Input, OperationName, Output } from '../protocol/operations.ts';
 import { repeatFor, usualRepeat } from './failover.ts';
 import { type FileRoute, fileRoute } from './files.ts';
 import { type MemoryRoute, memoryRoute } from './memory.ts';

@@ -4,10 +4,11 @@ import { post } from '#network';
 import type { AuthTag } from '../protocol/attestation.ts';
 import { errorBodySchema, messageOf, REPLAY, WilcoError } from '../protocol/errors.ts';
 import { digest, jsonOf } from '../protocol/event.ts';
+import { API_PATH, TIME_HEADER } from '../protocol/http.ts';
 import { type Key, randomHex } from '../protocol/keys.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { httpUrl } from '../protocol/links.ts';
-import { API_PATH, type Output, TIME_HEADER } from '../protocol/operations.ts';
+import type { Output } from '../protocol/operations.ts';
 import { MINUTE, SECOND } from '../protocol/time.ts';
 import { firstAnswer, type Repeat, replyLost, Unavailable, usualRepeat } from './failover.ts';
 

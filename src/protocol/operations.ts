@@ -25,9 +25,7 @@ import {
 import { DAY, MINUTE } from './time.ts';
 import { workflowOperations, workflowSchema } from './workflows.ts';
 
-export const API_PATH = '/api/v1';
-/** Every HTTP response has the relay's time here, in Unix milliseconds. */
-export const TIME_HEADER = 'wilco-time';
+export { API_PATH, TIME_HEADER } from './http.ts';
 
 export interface Operation {
   summary: string;

@@ -6,8 +6,6 @@ import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { agent, ndJsonStream } from '@agentclientprotocol/sdk';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 
 const sessions = new Map();
 
@@ -17,6 +15,8 @@ function publish(name, value) {
 }
 
 async function startTools({ command, args, env }) {
+  const { Client } = await import('@modelcontextprotocol/sdk/client/index.js');
+  const { StdioClientTransport } = await import('@modelcontextprotocol/sdk/client/stdio.js');
   const client = new Client({ name: 'puppet', version: '1' });
   const variables = Object.fromEntries(env.map(({ name, value }) => [name, value]));
   await client.connect(new StdioClientTransport({ command, args, env: variables }));

@@ -114,7 +114,7 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
     test("is no chat, and has its session's tools, though its owner has run `wilco setup`", async () => {
       const family = familyOf([(await status()).pid as number]);
       const commands = spawnSync('ps', ['-ww', '-o', 'args=', '-p', family.join()], { encoding: 'utf8' }).stdout;
-      expect(commands).toMatch(/wilco\.js mcp$/m);
+      expect(commands).toMatch(/wilco\.cjs mcp$/m);
       expect(await chatsOf(ada)).toEqual([]);
     });
   }

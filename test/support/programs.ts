@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-export const BIN = join(ROOT, 'dist/wilco.js');
+export const BIN = join(ROOT, 'dist/wilco.cjs');
 
 const PATH = process.env.PATH?.split(delimiter) ?? [];
 const DEBIAN_POSTGRES = '/usr/lib/postgresql';

@@ -1,4 +1,4 @@
-// A workspace of real processes, from `dist/wilco.js`. ada owns it.
+// A workspace of real processes, from `dist/wilco.cjs`. ada owns it.
 import { beforeAll } from 'vitest';
 import { connect, type Delivery, type Wilco } from '../../src/client/index.ts';
 import { Key } from '../../src/protocol/keys.ts';

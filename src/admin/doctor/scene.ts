@@ -9,8 +9,9 @@ import { homeIdentity, type Identity, isHostAlone, readIdentity } from '../../ho
 import { holderOf, type PartName } from '../../home/lock.ts';
 import { readSettings, type Settings } from '../../home/settings.ts';
 import type { WilcoError } from '../../protocol/errors.ts';
+import { API_PATH } from '../../protocol/http.ts';
 import { AGENT_HEADER } from '../../protocol/internal.ts';
-import { API_PATH, type Input, type OperationName, type Output } from '../../protocol/operations.ts';
+import type { Input, OperationName, Output } from '../../protocol/operations.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Place } from '../setup/inspect.ts';

@@ -4,7 +4,7 @@ import { MINUTE } from '../../protocol/time.ts';
 import { onAbort } from '../clock.ts';
 import { buildPrompt, coreOf, filesOf, unseenIn } from '../prompt.ts';
 import { memoryOf, remember } from './acp-memory.ts';
-import { AcpServer } from './acp-server.ts';
+import type { AcpServer } from './acp-server.ts';
 import { checkLaunchable, type RuntimeParts, RuntimeProcess } from './process.ts';
 import {
   ASLEEP,
@@ -98,6 +98,8 @@ export class AcpRuntime implements Runtime {
 
   async #launch(): Promise<AcpServer> {
     const { agent, onChange } = this.#parts;
+    // The protocol's schemas are slow to build, and many a host and command never needs them.
+    const { AcpServer } = await import('./acp-server.ts');
     await this.#server?.process.gone;
     checkLaunchable(this.#parts);
     const process = await RuntimeProcess.launch(this.#parts, inPlaceOfShell(agent.runtime.command));

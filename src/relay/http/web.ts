@@ -1,7 +1,7 @@
 // The web app's files, as Vite built them.
 import { existsSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
 import { serveStatic } from '@hono/node-server/serve-static';
 import { Hono, type MiddlewareHandler } from 'hono';
 import { compress } from 'hono/compress';
@@ -49,7 +49,7 @@ const cached =
 
 export function web(): Hono<Env> {
   const app = new Hono<Env>();
-  const index = fileURLToPath(import.meta.resolve('#web'));
+  const index = join(dirname(createRequire(import.meta.url).resolve('#manifest')), 'dist/web/index.html');
   const isBuilt = existsSync(index);
   const page: MiddlewareHandler = isBuilt ? serveStatic({ path: index }) : async ({ text }) => text(NOT_BUILT, 503);
 

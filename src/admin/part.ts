@@ -1,6 +1,7 @@
 // The life of a relay's or a host's process, alone or under a keeper.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import packageJson from '../../package.json' with { type: 'json' };
 import type { Home } from '../home/home.ts';
 import { takeLock } from '../home/lock.ts';
 import { readSettings, type Settings } from '../home/settings.ts';
@@ -38,6 +39,7 @@ export async function runPart(
 
   let running: Running | undefined;
   const end = async (now: boolean): Promise<never> => {
+    log.info({ now }, `the ${name} is shutting down`);
     try {
       await running?.close(now ? 0 : GRACE);
     } catch (error) {
@@ -62,5 +64,6 @@ export async function runPart(
     await running.close(0);
     throw error;
   }
+  log.info({ url: running.url, version: packageJson.version }, `the ${name} is up`);
   return { url: running.url };
 }

@@ -29,6 +29,8 @@ export interface Settings {
   reserve: number;
   /** Other sites whose pages may use the relay. */
   origins: string[];
+  /** What a reader of the relay's metrics must show. With none they are off. */
+  metricsToken?: string;
   /** How long a runtime with nothing to do keeps its process. */
   idle: number;
   recovery: Recovery;
@@ -58,6 +60,11 @@ function origin(text: string): string {
   throw new Error(`"${text}" is not an origin. Write it like https://chat.example.com, with commas between several.`);
 }
 
+function token(text: string): string {
+  if (/^[!-~]{16,}$/.test(text)) return text;
+  throw new Error('it must be 16 or more ASCII characters, with no space. `openssl rand -hex 24` makes one.');
+}
+
 const readers = {
   lease: parseDuration,
   pickup: parseDuration,
@@ -79,6 +86,7 @@ const readers = {
   rate: count(0),
   database,
   reserve: parseSize,
+  metrics_token: token,
   origins: (text: string): string[] =>
     text
       .split(/[\s,]+/)
@@ -148,6 +156,7 @@ export function readSettings(home: Home, env: NodeJS.ProcessEnv = process.env): 
     database: read('database') ?? home.path('wilco.db'),
     reserve: read('reserve') ?? parseSize('256MB'),
     origins: read('origins') ?? [],
+    metricsToken: read('metrics_token'),
     idle: read('idle') ?? 15 * MINUTE,
     autonomy: read('autonomy') ?? FULL_AUTONOMY,
     reoffer: read('reoffer') ?? 30 * MINUTE,

@@ -22,6 +22,7 @@ import { Outbox } from './outbox.ts';
 import { pairedOwner } from './pair.ts';
 import { pruneReceived } from './received.ts';
 import { recordsIn } from './records.ts';
+import { checkIds } from './relay-ids.ts';
 import { RelayLink } from './relay-link.ts';
 import { AcpRuntime } from './runtimes/acp.ts';
 import { briefed } from './runtimes/briefed.ts';
@@ -155,6 +156,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     ready: heartbeat.start({
       report,
       apply(sent, reply) {
+        checkIds(reply);
         scheduler.apply(sent, reply);
         chats.apply(sent.chats ?? [], reply.chats);
       },

@@ -33,7 +33,7 @@ function issueReceipt(desk: Desk, { delivery, notice }: Change): void {
 }
 
 /** Brings the ledger to rest, and records what that took: receipts, notices, and hints to hosts. */
-export function settle(desk: Desk): void {
+export function settle(desk: Desk): Change[] {
   const { changes, notices } = desk.ledger.settle();
   for (const change of changes) {
     issueReceipt(desk, change);
@@ -45,16 +45,17 @@ export function settle(desk: Desk): void {
   }
   for (const notice of notices) postNotice(desk, notice);
   recordChanges(desk, changes);
+  return changes;
 }
 
 /** Runs a decision in the writer. It commits together with all that the ledger makes of it. */
-export function commit<Result>(node: RelayNode, decide: (desk: Desk) => Result): Promise<Result> {
-  return node.store.write((facts) => {
+export async function commit<Result>(node: RelayNode, decide: (desk: Desk) => Result): Promise<Result> {
+  const { result, changes } = await node.store.write((facts) => {
     const desk = new Desk(facts, node);
-    const result = decide(desk);
-    settle(desk);
-    return result;
+    return { result: decide(desk), changes: settle(desk) };
   });
+  node.metrics?.noteChanges(changes);
+  return result;
 }
 
 /** Runs a decision whose changes, if it makes any, are thrown away. */

@@ -2,10 +2,13 @@ import { messageOf, Refusal, WilcoError } from '../protocol/errors.ts';
 import { isOutOfRoom } from '../protocol/room.ts';
 import type { RelayNode } from './node.ts';
 
+export const shuttingDown = (): Refusal =>
+  new Refusal('error', 'the relay is shutting down', 'Try again once it is back.');
+
 /** Any error as the client is told it. One that the relay did not mean is logged whole, and may be tried again. */
 export function asWilcoError(node: RelayNode, error: unknown): WilcoError {
   if (error instanceof WilcoError) return error;
-  if (node.isClosing) return new Refusal('error', 'the relay is shutting down', 'Try again once it is back.');
+  if (node.isClosing) return shuttingDown();
   if (isOutOfRoom(error)) return node.disk.overflowed(error);
   node.log.error({ err: error }, 'a request failed');
   return new Refusal(

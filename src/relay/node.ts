@@ -6,9 +6,11 @@ import type { Authenticator } from './auth.ts';
 import type { Cluster } from './cluster.ts';
 import type { Disk } from './disk.ts';
 import type { Feed } from './feed.ts';
+import type { Metrics } from './metrics.ts';
 import type { Presences } from './presences.ts';
 import type { Rates } from './rates.ts';
 import type { Schnorr } from './schnorr.ts';
+import type { UnderWay } from './under-way.ts';
 
 /** What the parts of one running relay share. */
 export interface RelayNode {
@@ -26,6 +28,10 @@ export interface RelayNode {
   rates: Rates;
   presences: Presences;
   addresses: Addresses;
-  /** Set once it shuts down, after which requests that are under way are bound to fail. */
+  /** Both are there, or neither. */
+  metrics?: Metrics;
+  metricsToken?: string;
+  underWay: UnderWay;
+  /** Set once it begins to shut down. */
   isClosing: boolean;
 }

@@ -1,12 +1,12 @@
 import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
+import { createServer, type RequestListener, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import type { Logger } from 'pino';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import type { Key } from '../protocol/keys.ts';
-import type { Timers } from '../protocol/time.ts';
+import { SECOND, type Timers } from '../protocol/time.ts';
 import { Store } from '../store/store.ts';
 import { Addresses } from './addresses.ts';
 import { Authenticator } from './auth.ts';
@@ -25,6 +25,7 @@ import { Schnorr } from './schnorr.ts';
 import { Offers } from './socket/offers.ts';
 import { SocketServer } from './socket/server.ts';
 import { Sweeper } from './sweeper.ts';
+import { UnderWay } from './under-way.ts';
 
 export interface RelayOptions {
   key: Key;
@@ -41,6 +42,8 @@ export interface RelayOptions {
   origins?: string[];
   timers: Timers;
   rate: number;
+  /** What a reader of /metrics must show. With none, nothing is measured. */
+  metricsToken?: string;
   log: Logger;
 }
 
@@ -48,8 +51,12 @@ export interface Relay {
   url: string;
   localUrl: string;
   port: number;
-  close(): Promise<void>;
+  /** Takes no new connection, gives requests that are under way `graceMs` to finish, and tells each socket. */
+  close(graceMs?: number): Promise<void>;
 }
+
+/** How long a client gets to answer the closing of its socket. */
+const HANG_UP = SECOND;
 
 /** Until the store is open, a caller is asked to try again. */
 async function listenOn({ port, listen }: RelayOptions): Promise<Server> {
@@ -73,6 +80,7 @@ async function listenOn({ port, listen }: RelayOptions): Promise<Server> {
 
 async function openNode(options: RelayOptions, schnorr: Schnorr, addresses: Addresses): Promise<RelayNode> {
   const { key, database, timers, log } = options;
+  let node: RelayNode | undefined;
   const feed = new Feed(
     (after, upTo) => store.log.range(after, upTo),
     (placed) => cluster.share(placed),
@@ -82,14 +90,17 @@ async function openNode(options: RelayOptions, schnorr: Schnorr, addresses: Addr
     database,
     workspace: key.pubkey,
     sign: (ids) => schnorr.sign(ids),
-    onCommit: (committed) => feed.committed(committed),
+    onCommit(committed): void {
+      node?.metrics?.noteCommit(committed.took);
+      feed.committed(committed);
+    },
     onError: (error) => log.error({ err: error }, 'lost a connection to the database'),
   });
   feed.head = store.head.seq;
   const auth = new Authenticator(key, store, schnorr, addresses);
   const [rates, presences] = [new Rates(options.rate), new Presences()];
   const cluster: Cluster = new Cluster({ store, feed, rates, presences, timers, log });
-  return {
+  node = {
     pubkey: key.pubkey,
     secretFor: (purpose) => createHmac('sha256', key.exportBytes()).update(purpose).digest('hex'),
     timers,
@@ -103,7 +114,20 @@ async function openNode(options: RelayOptions, schnorr: Schnorr, addresses: Addr
     addresses,
     rates,
     presences,
+    metricsToken: options.metricsToken,
+    underWay: new UnderWay(),
     isClosing: false,
+  };
+  return node;
+}
+
+function serve(node: RelayNode): RequestListener {
+  const answer = getRequestListener(httpApp(node).fetch, { overrideGlobalObjects: false });
+  return (request, response) => {
+    response.once('close', node.underWay.begin());
+    // Or a busy connection would keep the relay from ever being done.
+    if (node.isClosing) response.setHeader('connection', 'close');
+    void answer(request, response);
   };
 }
 
@@ -135,18 +159,20 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
   const offers = new Offers(node);
   const sockets = new SocketServer(node, offers);
   const sweeper = new Sweeper(node, offers);
-  server
-    .removeAllListeners('request')
-    .on('request', getRequestListener(httpApp(node).fetch, { overrideGlobalObjects: false }));
+  if (node.metricsToken) node.metrics = new (await import('./metrics.ts')).Metrics(node, () => sockets.size);
+  server.removeAllListeners('request').on('request', serve(node));
   server.on('upgrade', (request, stream, head) => sockets.upgrade(request, stream, head));
   return {
     url: node.addresses.url,
     localUrl: node.addresses.localUrl,
     port,
-    async close(): Promise<void> {
+    async close(graceMs = 0): Promise<void> {
+      node.isClosing = true;
+      server.close();
       offers.close();
-      sockets.close();
-      await sweeper.stop();
+      // The sweeper stops first: hosts can no longer be heard, and that must not count against them.
+      await Promise.all([sweeper.stop(), node.underWay.finished(graceMs)]);
+      await sockets.close(Math.min(graceMs, HANG_UP));
       await release();
     },
   };

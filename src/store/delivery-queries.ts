@@ -1,7 +1,7 @@
 // Reading the ledger in ways that no write needs.
 import type { SelectQueryBuilder } from 'kysely';
 import { type Delivery, inOrder } from '../ledger/delivery.ts';
-import { type Deadline, isOpen, openStates } from '../protocol/delivery.ts';
+import { type Deadline, isOpen, isPending, openStates } from '../protocol/delivery.ts';
 import type { Db } from './engine.ts';
 import { fromBodies } from './record-sql.ts';
 import type { Schema } from './schema.ts';
@@ -25,6 +25,11 @@ export class DeliveryQueries {
   async due(now: number, { limit, except }: { limit: number; except: Deadline['what'][] }): Promise<string[]> {
     const due = this.#all.select('id').where('due_at', '<=', now).orderBy('due_at').limit(limit);
     return (await (except.length > 0 ? due.where('due_for', 'not in', except) : due).execute()).map(({ id }) => id);
+  }
+
+  /** The asks and results that are open and have a deadline. A mention that a person has yet to see has none. */
+  async pending(): Promise<Delivery[]> {
+    return (await read(this.#all.where('due_at', 'is not', null))).filter(isPending);
   }
 
   escalated(): Promise<Delivery[]> {

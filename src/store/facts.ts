@@ -113,6 +113,11 @@ export class Facts {
     this.#journal.push(() => this.hints.pop());
   }
 
+  /** Has the batch written to disk even if nothing changes. */
+  insist(): void {
+    this.#journal.push(() => undefined);
+  }
+
   /** Runs a decision. If it throws, it has changed nothing. */
   attempt<Result>(decide: () => Result): Result {
     const mark = this.#journal.length;

@@ -14,6 +14,8 @@ export interface Commit {
   entries: Entry[];
   hints: Placed[];
   head: number;
+  /** How long its transaction took, in milliseconds. */
+  took: number;
 }
 
 export interface WriterOptions {
@@ -73,6 +75,7 @@ export class Writer {
   async #drain(): Promise<void> {
     while (this.#queue.length > 0) {
       const writes = this.#queue.splice(0, MOST_PER_BATCH);
+      const began = performance.now();
       try {
         const { replies, committed } = await this.#engine.writer.transaction().execute((db) => this.#run(db, writes));
         this.#cached = committed.head.version;
@@ -82,6 +85,7 @@ export class Writer {
           entries: addedBy(this.#facts),
           hints: [...this.#facts.hints],
           head: committed.head.seq,
+          took: performance.now() - began,
         });
         for (const reply of replies) reply();
       } catch (error) {

@@ -98,11 +98,14 @@ describeWith(prlimit, 'with no room at all, for logs either', (program) => {
     const full = { retryable: true, message: expect.stringMatching(/disk is full.*Make room/) };
     await expect(ada.client.send('general', 'refused', { replyTo: kept.id })).rejects.toMatchObject(full);
     expect((await ada.run(['status'])).stderr).toContain('Messages are refused');
+    const readiness = async () => (await fetch(`${workspace.url}/ready`)).json();
+    await until('it says that its disk is full', readiness, ({ reason }) => reason === 'disk_full');
 
     limit(pid, 'unlimited');
     await ada.client.send('general', 'again', { replyTo: kept.id });
     expect((await threadOf(ada.client, kept.id)).map(({ text }) => text)).toEqual(['kept', 'again']);
     expect((await ada.client.call('me', {})).diskTrouble).toBeNull();
+    await until('it is ready', readiness, ({ ok }) => ok);
     expect(pidOf('relay')).toBe(pid);
   });
 

@@ -19,15 +19,26 @@ async function startRelayIn({ home, settings, log }: PartContext, changes: Addre
   const { owner } = workspace.relay;
   const address = addressOf(workspace.relay, changes);
   const { startRelay } = await import('../../relay/relay.ts');
-  const { timers, rate, database, reserve, origins } = settings;
-  const options = { ...address, key: home.key('relay'), owner, database, reserve, timers, rate, origins, log };
+  const { timers, rate, database, reserve, origins, metricsToken } = settings;
+  const options = {
+    ...address,
+    key: home.key('relay'),
+    owner,
+    database,
+    reserve,
+    timers,
+    rate,
+    origins,
+    metricsToken,
+    log,
+  };
   const relay = await startRelay(options).catch((error: unknown) => {
     // `--port 0` prefers the kept port, and picks anew only if that has been taken since.
     const picksAnew = changes.port === 0 && error instanceof WilcoError && error.code === 'conflict';
     return picksAnew ? startRelay({ ...options, port: 0 }) : Promise.reject(error);
   });
   home.saveWorkspace({ ...workspace, url: relay.localUrl, relay: { ...address, port: relay.port, owner } });
-  return { url: relay.url, ready: Promise.resolve(), close: () => relay.close() };
+  return { url: relay.url, ready: Promise.resolve(), close: relay.close };
 }
 
 async function startHostIn(context: PartContext): Promise<Running> {

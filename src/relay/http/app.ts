@@ -8,6 +8,7 @@ import { api } from './api.ts';
 import { bridge } from './bridge.ts';
 import { files } from './files.ts';
 import { hooks } from './hooks.ts';
+import { monitoring } from './monitoring.ts';
 import type { Env } from './request.ts';
 import { web } from './web.ts';
 
@@ -51,9 +52,13 @@ const information = (node: RelayNode): object => ({
 
 export function httpApp(node: RelayNode): Hono<Env> {
   const app = new Hono<Env>();
-  app.use(async ({ req, env, json }, next) => {
-    const foreign = node.addresses.refuse(req.header('host'), req.header('origin'));
+  app.use(({ env }, next) => {
     env.outgoing.setHeader(TIME_HEADER, Date.now());
+    return next();
+  });
+  app.route('/', monitoring(node));
+  app.use(async ({ req, json }, next) => {
+    const foreign = node.addresses.refuse(req.header('host'), req.header('origin'));
     return foreign ? json({ error: 'auth_error', message: foreign, retryable: false }, 403) : next();
   });
   // Only origins that passed the check above get this far.
@@ -61,7 +66,6 @@ export function httpApp(node: RelayNode): Hono<Env> {
   app.use((context, next) => (context.req.header('origin') ? allowOrigin(context, next) : next()));
 
   const nip11 = { 'content-type': 'application/nostr+json' };
-  app.get('/health', ({ json }) => json({ ok: true }));
   app.get('/info', ({ json }) => json(information(node), 200, nip11));
   app.get('/', ({ req, json }, next) =>
     req.header('accept')?.includes('nostr+json') ? json(information(node), 200, nip11) : next(),

@@ -1,8 +1,7 @@
 // Webhooks: the one way to write with no key. The secret stands for the workflow's author.
-import { createHmac, timingSafeEqual } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import { type Context, Hono } from 'hono';
 import { Refusal, WilcoError } from '../../protocol/errors.ts';
-import { digest } from '../../protocol/event.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { limits } from '../../protocol/limits.ts';
 import { fires, namesIn } from '../../protocol/workflow/definition.ts';
@@ -15,9 +14,7 @@ import type { RelayNode } from '../node.ts';
 import { beginRun, isSwamped, runId, valuesOf } from '../workflows/runs.ts';
 import { hookSecret } from '../workflows/views.ts';
 import { answerError } from './api.ts';
-import { type Env, parseBody, readBytes } from './request.ts';
-
-const isSame = (a: string, b: string): boolean => timingSafeEqual(Buffer.from(digest(a)), Buffer.from(digest(b)));
+import { type Env, isSameSecret, parseBody, readBytes } from './request.ts';
 
 function hookOf({ facts }: Desk, id: string): Workflow {
   const workflow = facts.workflows.get(id);
@@ -28,9 +25,10 @@ function hookOf({ facts }: Desk, id: string): Workflow {
 /** Gives the body. GitHub cannot send a header of our choosing, and signs with the secret instead. */
 async function authenticate(context: Context<Env>, secret: string): Promise<Buffer> {
   const [given, signature] = ['x-webhook-secret', 'x-hub-signature-256'].map((name) => context.req.header(name));
-  if (given !== undefined && isSame(given, secret)) return readBytes(context);
+  if (given !== undefined && isSameSecret(given, secret)) return readBytes(context);
   const body = signature === undefined ? undefined : await readBytes(context);
-  if (body && isSame(signature ?? '', `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`)) return body;
+  if (body && isSameSecret(signature ?? '', `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`))
+    return body;
   throw new Refusal('auth-required', "the x-webhook-secret header must hold this workflow's secret");
 }
 

@@ -1,4 +1,5 @@
 // From an HTTP request to who sent it and what it says.
+import { timingSafeEqual } from 'node:crypto';
 import type { HttpBindings } from '@hono/node-server';
 import type { Context } from 'hono';
 import { z } from 'zod';
@@ -21,6 +22,9 @@ export interface Sender {
   /** Null for a bearer token. */
   signature: NostrEvent | null;
 }
+
+export const isSameSecret = (a: string, b: string): boolean =>
+  timingSafeEqual(Buffer.from(digest(a)), Buffer.from(digest(b)));
 
 export async function identify(node: RelayNode, { req, env }: Context<Env>): Promise<Sender> {
   const [scheme = '', credential = ''] = (req.header('authorization') ?? '').trim().split(/\s+/);

@@ -5,6 +5,7 @@ import type { Subscription } from './subscription.ts';
 
 /** History waits for the socket once this much is unsent. */
 const DRAIN_AT = limits.backlogBytes / 8;
+const POLICY_VIOLATION = 1008;
 
 /** One client's socket, for writing to. */
 export class Connection {
@@ -60,9 +61,9 @@ export class Connection {
   }
 
   /** Says why, both as a NOTICE and as the reason for closing. */
-  close(why: string): void {
+  close(why: string, code = POLICY_VIOLATION): void {
     if (!this.isOpen) return;
     this.#socket.send(JSON.stringify(['NOTICE', why]));
-    this.#socket.close(1008, why.slice(0, 120));
+    this.#socket.close(code, why.slice(0, 120));
   }
 }

@@ -4,6 +4,7 @@ import { type WebSocket, WebSocketServer } from 'ws';
 import { huddleAt } from '../../protocol/huddles.ts';
 import { limits } from '../../protocol/limits.ts';
 import { SECOND } from '../../protocol/time.ts';
+import { shuttingDown } from '../failures.ts';
 import { AudioServer } from '../huddles/audio-server.ts';
 import type { RelayNode } from '../node.ts';
 import { Connection } from './connection.ts';
@@ -16,6 +17,7 @@ import { Session } from './session.ts';
 const AUTH_WITHIN = 30 * SECOND;
 const PING_EVERY = 30 * SECOND;
 const MISSED_PONGS = 3;
+const GOING_AWAY = 1001;
 
 function reject(stream: Duplex, status: string, why: string): void {
   stream.on('error', () => stream.destroy());
@@ -48,10 +50,19 @@ export class SocketServer {
     else this.#server.handleUpgrade(request, stream, head, (socket) => this.#accept(socket, stream, host));
   }
 
-  close(): void {
+  get size(): number {
+    return this.#server.clients.size;
+  }
+
+  /** Tells each client, and cuts off those that have not hung up within `ms`. */
+  async close(ms: number): Promise<void> {
     this.#audio.close();
-    for (const socket of this.#server.clients) socket.terminate();
-    this.#server.close();
+    for (const connection of this.#sockets.fanOut.connections) connection.close(shuttingDown().wire, GOING_AWAY);
+    const force = setTimeout(() => {
+      for (const socket of this.#server.clients) socket.terminate();
+    }, ms);
+    await new Promise((closed) => this.#server.close(closed));
+    clearTimeout(force);
   }
 
   #accept(socket: WebSocket, stream: Duplex, host: string): void {

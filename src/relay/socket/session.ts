@@ -7,7 +7,7 @@ import { randomHex } from '../../protocol/keys.ts';
 import { limits } from '../../protocol/limits.ts';
 import { didYouMean } from '../../protocol/nearest.ts';
 import { admit } from '../admission.ts';
-import { asRefusal } from '../failures.ts';
+import { asRefusal, shuttingDown } from '../failures.ts';
 import { ingest, okText } from '../ingest.ts';
 import { checkFilters, count } from '../reading.ts';
 import { checkValueCount } from '../size.ts';
@@ -131,7 +131,9 @@ export class Session {
   }
 
   #publish(raw: unknown): Promise<string> {
-    return ingest(this.#sockets.node, this.#identity(), parseEvent(raw), okText);
+    const { node } = this.#sockets;
+    if (node.isClosing) throw shuttingDown();
+    return ingest(node, this.#identity(), parseEvent(raw), okText).finally(node.underWay.begin());
   }
 
   async #query(type: string, id: string, filters: unknown[]): Promise<void> {

@@ -91,7 +91,7 @@ async function openNode(options: RelayOptions, schnorr: Schnorr, addresses: Addr
     workspace: key.pubkey,
     sign: (ids) => schnorr.sign(ids),
     onCommit(committed): void {
-      node?.metrics?.noteCommit(committed.took);
+      if (committed.took !== undefined) node?.metrics?.noteCommit(committed.took);
       feed.committed(committed);
     },
     onError: (error) => log.error({ err: error }, 'lost a connection to the database'),

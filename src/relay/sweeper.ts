@@ -72,16 +72,17 @@ export class Sweeper {
     await this.#hintStatus();
     await endStrandedHuddles(node, directory, pulse);
 
+    const isDeaf = node.disk.hasOverflowedWithin(timers.lease);
     const silent = (desk: Desk): ReturnType<typeof liveLeases> =>
       liveLeases(desk.facts).filter(({ beatAt }) => uptime(beatAt, now, breaks) >= timers.lease);
-    if ((await consult(node, silent)).length > 0) {
+    if (!isDeaf && (await consult(node, silent)).length > 0) {
       await commit(node, (desk) => {
         for (const lease of silent(desk)) endLease(desk, lease);
       });
     }
 
     // Progress comes by heartbeat, so after a break a turn only seems to have stalled.
-    const hasListened = breaks.every(({ ended }) => now - ended >= timers.lease);
+    const hasListened = !isDeaf && breaks.every(({ ended }) => now - ended >= timers.lease);
     const due = await store.deliveries.due(now, {
       limit: MOST_AT_ONCE,
       except: hasListened ? [] : ['stall', 'end_attempt'],

@@ -14,8 +14,8 @@ export interface Commit {
   entries: Entry[];
   hints: Placed[];
   head: number;
-  /** How long its transaction took, in milliseconds. */
-  took: number;
+  /** How long its transaction took, in milliseconds, if it was this node's. */
+  took?: number;
 }
 
 export interface WriterOptions {

@@ -24,13 +24,17 @@ const noteSchema = z.union([
   z.object({ slug: z.string().startsWith('mem/').refine(isSlug), value: z.string().nullable() }),
 ]);
 
+/** By pair of keys. Working one out takes milliseconds, and a host needs it for every turn. */
+const secrets = new Map<string, Uint8Array>();
+
 export class MemoryCipher {
   readonly #secret: Uint8Array;
   readonly #other: string;
 
   /** One of the two is the agent, and the other its owner. */
   constructor(key: Key, other: string) {
-    this.#secret = getConversationKey(key.exportBytes(), other);
+    this.#secret = secrets.get(key.pubkey + other) ?? getConversationKey(key.exportBytes(), other);
+    secrets.set(key.pubkey + other, this.#secret);
     this.#other = other;
   }
 

@@ -13,13 +13,18 @@ import type { z } from 'zod';
 import { firstIssue, WilcoError } from '../protocol/errors.ts';
 import { jsonOf } from '../protocol/event.ts';
 
+export interface Durability {
+  /** False for what is written often, and may be lost to a power cut. */
+  flush?: boolean;
+}
+
 /** Writes a file that only its user can read. After a crash it is the old file or the new one, never half of either. */
-export function writePrivate(path: string, text: string): void {
+export function writePrivate(path: string, text: string, { flush = true }: Durability = {}): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const draft = `${path}.${process.pid}.tmp`;
-  writeFileSync(draft, text, { mode: 0o600, flush: true });
+  writeFileSync(draft, text, { mode: 0o600, flush });
   renameSync(draft, path);
-  syncFolder(dirname(path));
+  if (flush) syncFolder(dirname(path));
 }
 
 /** Makes a rename in it last. */
@@ -35,8 +40,8 @@ export function readText(path: string): string {
   return new TextDecoder({ fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)]).decode(bytes);
 }
 
-export const writeJson = (path: string, value: unknown): void =>
-  writePrivate(path, `${JSON.stringify(value, null, 2)}\n`);
+export const writeJson = (path: string, value: unknown, durability?: Durability): void =>
+  writePrivate(path, `${JSON.stringify(value, null, 2)}\n`, durability);
 
 /** Undefined if there is no such file. */
 export function readJson<Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> | undefined {

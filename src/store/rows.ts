@@ -9,6 +9,12 @@ export interface Source<Row, Column extends string> {
   lookups: readonly Column[];
 }
 
+/** One column's rows, by value and then by key, and the values whose rows are all loaded. */
+interface Index<Row> {
+  rows: Map<string, Map<string, Row>>;
+  complete: Set<string>;
+}
+
 /**
  * A table as a batch sees it: what has been loaded, under the batch's own changes. Reading never waits. A look-up of
  * something that is not loaded finds nothing and is noted in `wanted`; the writer then loads it and decides again.
@@ -22,16 +28,16 @@ export class Rows<Row, Column extends string = never> {
   readonly #journal: Journal;
   /** Undefined: known not to exist. */
   readonly #rows = new Map<string, Row | undefined>();
-  readonly #index = new Map<string, Set<string>>();
-  readonly #complete = new Set<string>();
+  readonly #indexes: Map<Column, Index<Row>>;
 
   constructor(source: Source<Row, Column>, journal: Journal) {
     this.#source = source;
     this.#journal = journal;
+    this.#indexes = new Map(source.lookups.map((column) => [column, { rows: new Map(), complete: new Set() }]));
   }
 
   get size(): number {
-    return this.#rows.size + this.#complete.size;
+    return [...this.#indexes.values()].reduce((sum, { complete }) => sum + complete.size, this.#rows.size);
   }
 
   get(key: string): Row | undefined {
@@ -40,8 +46,9 @@ export class Rows<Row, Column extends string = never> {
   }
 
   where(column: Column, value: string): Row[] {
-    if (!this.#complete.has(`${column}:${value}`)) this.#want(column, value);
-    return Array.from(this.#index.get(`${column}:${value}`) ?? [], (key) => this.#rows.get(key) as Row);
+    const index = this.#indexes.get(column);
+    if (!index?.complete.has(value)) this.#want(column, value);
+    return [...(index?.rows.get(value)?.values() ?? [])];
   }
 
   put(row: Row): void {
@@ -56,13 +63,14 @@ export class Rows<Row, Column extends string = never> {
   fill(column: Column | 'id', values: string[], found: Row[]): void {
     for (const row of found) this.#set(this.#source.key(row), row);
     for (const value of values) {
-      if (column !== 'id') this.#complete.add(`${column}:${value}`);
+      if (column !== 'id') this.#indexes.get(column)?.complete.add(value);
       else if (!this.#rows.has(value)) this.#rows.set(value, undefined);
     }
   }
 
   forget(): void {
-    for (const held of [this.wanted, this.changed, this.#rows, this.#index, this.#complete]) held.clear();
+    const indexes = [...this.#indexes.values()].flatMap(({ rows, complete }) => [rows, complete]);
+    for (const held of [this.wanted, this.changed, this.#rows, ...indexes]) held.clear();
   }
 
   #want(column: Column | 'id', value: string): void {
@@ -83,17 +91,12 @@ export class Rows<Row, Column extends string = never> {
   }
 
   #set(key: string, row: Row | undefined): void {
-    for (const term of this.#terms(this.#rows.get(key))) {
-      const keys = this.#index.get(term);
-      if (keys?.delete(key) && keys.size === 0) this.#index.delete(term);
+    const [was, is] = [this.#rows.get(key), row].map((it) => (it ? this.#source.columns(it) : undefined));
+    for (const [column, { rows }] of this.#indexes) {
+      const [from, to] = [was?.[column], is?.[column]];
+      if (typeof from === 'string' && rows.get(from)?.delete(key) && rows.get(from)?.size === 0) rows.delete(from);
+      if (typeof to === 'string') rows.set(to, (rows.get(to) ?? new Map<string, Row>()).set(key, row as Row));
     }
-    for (const term of this.#terms(row)) this.#index.set(term, (this.#index.get(term) ?? new Set<string>()).add(key));
     this.#rows.set(key, row);
-  }
-
-  #terms(row: Row | undefined): string[] {
-    if (row === undefined) return [];
-    const values = this.#source.columns(row);
-    return this.#source.lookups.flatMap((column) => (values[column] === null ? [] : [`${column}:${values[column]}`]));
   }
 }

@@ -177,7 +177,7 @@ export class Sessions {
   }
 
   #file(slot: string): Kept<Session> {
-    return keptIn(`${this.#dir}/${slot}.json`, sessionSchema, this.#parts.log);
+    return keptIn(`${this.#dir}/${slot}.json`, sessionSchema, this.#parts.log, { flush: false });
   }
 
   #closeOldest(): void {

@@ -1,0 +1,145 @@
+// The drill's figures are only as good as its checker, so each thing that it reports is shown to it here.
+import { describe, expect, test } from 'vitest';
+import { TIMERS } from '../../drill/cast.ts';
+import { check, failuresOf } from '../../drill/check/check.ts';
+import type { History } from '../../drill/history.ts';
+import { answerText, askText } from '../../drill/words.ts';
+
+const place = { channel: 'general', thread: 'ask' };
+const ask = { ...place, id: 'ask', from: 'ada', text: askText(1, ['fizz']) };
+const answer = { ...place, id: 'answer', from: 'fizz', text: answerText(1) };
+
+/** Each step is `[at, 'state' or 'state: reason']`. */
+const trace = (...steps) =>
+  steps.map(([at, words], revision) => {
+    const [state, reason = null] = words.split(': ');
+    const delivery = { id: 'delivery', message: 'ask', to: 'fizz', purpose: 'ask', attempt: 1, notice: null };
+    return { ...delivery, at, state, reason, revision, answer: state === 'answered' ? 'answer' : null };
+  });
+
+const notice = (at, code, more = {}) => ({ ...place, at, code, deliveries: ['delivery'], ...more });
+
+function history(changes: Partial<History> = {}): History {
+  const { messages = [ask, answer] } = changes;
+  return {
+    ...{ accepted: [ask], messages, followed: messages.map(({ id }) => id) },
+    ...{ faults: [], outages: [], notices: [], endedAt: 100_000 },
+    receipts: trace([0, 'queued'], [10, 'working'], [100, 'answered']),
+    ...changes,
+  };
+}
+
+/** The kinds of failure that the checker finds. */
+const verdict = (changes) => [...new Set(failuresOf(check(history(changes))).map((it) => it.split(/[: ]/)[0]))];
+
+/** It stays in one state from 0 until `until`, and is then answered. */
+const stay = (words, until) => ({ receipts: trace([0, words], [until, 'answered']) });
+
+test('a mention that is answered once, in its thread, passes', () => {
+  expect(verdict({})).toEqual([]);
+  expect(check(history())).toMatchObject({ mentions: 1, asks: 1, answered: 1 });
+});
+
+test.each([
+  ['lost', 'an accepted mention is not in the log', { accepted: [ask, { ...ask, id: 'other' }] }],
+  ['lost', 'an accepted mention has another text', { accepted: [{ ...ask, text: askText(2, ['fizz']) }] }],
+  ['lost', 'a mention has no delivery', { receipts: [] }],
+  ['lost', 'the answer that closed a delivery is not in the log', { messages: [ask] }],
+  ['lost', 'a subscriber missed a message', { followed: ['ask'] }],
+  ['doubled', 'a repeated mention is stored twice', { messages: [ask, { ...ask, id: 'again' }, answer] }],
+  ['doubled', 'an answer is posted twice', { messages: [ask, answer, { ...answer, id: 'again' }] }],
+  [
+    'doubled',
+    'two receipts name two answers',
+    { receipts: [{ ...trace([50, 'answered'])[0], answer: 'other' }, ...trace([100, 'answered'])] },
+  ],
+  ['misplaced', 'the answer is in another thread', { messages: [ask, { ...answer, thread: 'other' }] }],
+  ['misplaced', 'the answer is in another channel', { messages: [ask, { ...answer, channel: 'other' }] }],
+  ['misplaced', "another job's answer closed it", { messages: [ask, { ...answer, text: answerText(2) }] }],
+  ['misplaced', 'another agent answered', { messages: [ask, { ...answer, from: 'buzz' }] }],
+  ['misplaced', 'a mention is not where it was sent', { accepted: [{ ...ask, thread: 'other' }] }],
+])('%s: %s', (kind, _, changes) => {
+  expect(verdict(changes)).toContain(kind);
+});
+
+describe('silence', () => {
+  const { pickup, escalate } = TIMERS;
+
+  test.each([
+    ['held: offline', 1000, [notice(0, 'offline')]],
+    ['working: stalled', 1000, [notice(0, 'stalled')]],
+    ['queued', pickup + 2500, [notice(pickup, 'delayed')]],
+    ['queued: busy', 6 * escalate + 2500, [notice(6 * escalate, 'escalated')]],
+    ['held: quota', escalate + 2500, [notice(0, 'quota'), notice(escalate, 'escalated')]],
+  ])('%s for %i ms needs its notice', (words, until, notices) => {
+    expect(verdict({ ...stay(words, until), notices })).toEqual([]);
+    expect(verdict({ ...stay(words, until), notices: notices.slice(0, -1) })).toEqual(['silent']);
+  });
+
+  test.each([
+    ['in another thread', notice(pickup, 'delayed', { thread: 'other' })],
+    ['of another cause', notice(pickup, 'offline')],
+    ['about another agent', notice(pickup, 'delayed', { deliveries: ['other'] })],
+    ['that comes late', notice(pickup + 2400, 'delayed')],
+  ])('a notice %s does not count', (_, wrong) => {
+    expect(verdict({ ...stay('queued', pickup + 2500), notices: [wrong] })).toEqual(['silent']);
+  });
+
+  test('the notice of an earlier episode does not count for a later one', () => {
+    const receipts = trace([0, 'held: offline'], [10, 'queued'], [20, 'held: offline'], [30, 'answered']);
+    expect(verdict({ receipts, notices: [notice(0, 'offline')] })).toEqual(['silent']);
+    expect(verdict({ receipts, notices: [notice(0, 'offline'), notice(20, 'offline')] })).toEqual([]);
+  });
+
+  test.each(['working', 'queued: retrying'])('%s must end by itself', (words) => {
+    expect(verdict(stay(words, 20_000))).toEqual(['silent']);
+  });
+
+  test('what is still open at the end is silent, whatever was said of it', () => {
+    const notices = [notice(0, 'offline'), notice(escalate, 'escalated')];
+    expect(verdict({ receipts: trace([0, 'held: offline']), messages: [ask], notices })).toContain('silent');
+  });
+
+  test('a failure needs its notice, and counts against the share answered', () => {
+    const failed = { receipts: trace([0, 'working'], [50, 'failed: attempts']), messages: [ask] };
+    expect(verdict(failed)).toEqual(['silent', 'only']);
+    expect(failuresOf(check(history({ ...failed, notices: [notice(50, 'failed')] })))).toEqual([
+      'only 0 of 1 asks were answered',
+    ]);
+  });
+
+  test('time when no relay ran does not count, and time after it does', () => {
+    const outages = [{ from: 1000, to: 9000 }];
+    expect(verdict({ ...stay('queued', 10_000), outages })).toEqual([]);
+    expect(verdict({ ...stay('queued', 12_000), outages })).toEqual(['silent']);
+  });
+});
+
+describe('a dead host', () => {
+  const fault = { kind: 'host killed', agents: ['fizz'], from: 0, to: 8000, isMidTurn: true };
+  const noticedAt = (at) => ({
+    faults: [fault],
+    receipts: trace([0, 'working'], [at, 'held: offline'], [8000, 'answered']),
+    notices: [notice(at, 'offline')],
+  });
+
+  test('is timed to its notice', () => {
+    expect(check(history(noticedAt(3200))).faults).toMatchObject([{ noticedAfter: 3200, unnoticedFor: 3200 }]);
+    expect(verdict(noticedAt(TIMERS.lease + 2000))).toEqual([]);
+  });
+
+  test('is late after the lease and 2 s, or with no notice at all', () => {
+    expect(verdict(noticedAt(TIMERS.lease + 2001))).toEqual(['late']);
+    expect(verdict({ ...stay('working', 8000), faults: [fault] })).toEqual(['late']);
+  });
+
+  test('is timed from when the relay came back', () => {
+    const outages = [{ from: 500, to: 3000 }];
+    expect(check(history({ ...noticedAt(6500), outages })).faults[0].unnoticedFor).toBe(3500);
+  });
+
+  test('proves little if the faults struck between turns', () => {
+    const idle = { ...noticedAt(3200), faults: [{ ...fault, isMidTurn: false }] };
+    expect(failuresOf(check(history(idle)))).toEqual(['only 0 of 1 faults struck in mid-turn']);
+  });
+});

@@ -1,10 +1,12 @@
 import { defineConfig } from 'vitest/config';
+import { SlowFirst } from './test/support/sequencer.ts';
 
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     globalSetup: ['test/support/postgres.ts'],
     reporters: ['default', './test/support/skips.ts'],
+    sequence: { sequencer: SlowFirst },
     // Tests wait for states, so these limits only bound a failure.
     testTimeout: 90_000,
     hookTimeout: 90_000,

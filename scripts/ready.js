@@ -30,7 +30,8 @@ function npm(news, ...args) {
   process.exit(status ?? 1);
 }
 
-if (!isInstalled()) {
+// npm itself calls this after an install, and again for `npm link`.
+if (!process.argv.includes('--installed') && !isInstalled()) {
   const news = 'Installing. Where SQLite has to be compiled, this takes a few minutes.';
   npm(news, 'install', '--include=dev', '--no-save', '--no-audit', '--no-fund');
 }

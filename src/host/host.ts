@@ -33,6 +33,9 @@ import { inWorktrees } from './runtimes/in-worktrees.ts';
 
 import { type Report, Scheduler, type SchedulerParts } from './scheduler.ts';
 import { openSocket } from './socket/server.ts';
+// A command loads these at their first use. By then an upgrade may have replaced a running host's files.
+import '../client/memory-cipher.ts';
+import './runtimes/acp-server.ts';
 
 export interface HostOptions {
   home: Home;

@@ -189,7 +189,7 @@ test('why tells of a turn that failed, said nothing or waits for approval, and o
 
 // A chat, since a hosted turn is stalled only until it is ended.
 test('why tells of work that has stalled', async () => {
-  const { ada } = await startWorkspace({ env: { WILCO_LEASE: '15s', WILCO_STALL: '100ms' } });
+  const { ada } = await startWorkspace({ env: { WILCO_LEASE: '6s', WILCO_STALL: '100ms' } });
   const { session, name } = await ada.wilco('join');
   const { id } = await ada.client.send('general', `@${name} look`);
   await ada.wilco('recv', '--session', session);

@@ -1,6 +1,6 @@
 import { type ChildProcessWithoutNullStreams, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { until } from './until.ts';
+import { PATIENCE, until } from './until.ts';
 
 export type Env = Record<string, string | undefined>;
 
@@ -38,7 +38,7 @@ export class Running {
 
   /** Waits for its first line, which is how `up`, `relay` and `host` say that they are ready. */
   async ready() {
-    await until(`process ${this.pid} is ready`, () => this.lines.length > 0 || !this.alive);
+    await until(`process ${this.pid} is ready`, () => this.lines.length > 0 || !this.alive, Boolean, PATIENCE, 20);
     if (this.lines[0] === undefined) throw new Error(`It exited with ${await this.exited}:\n${this.stderr}`);
     return this.lines[0];
   }

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 
-const PATIENCE = 30_000;
-const LONGEST_PAUSE = 250;
+export const PATIENCE = 30_000;
 
 /**
  * Looks until what it sees is accepted (by default, until it is truthy), and returns that.
@@ -13,10 +12,11 @@ export async function until<Seen>(
   look: () => Seen | Promise<Seen>,
   accept: (seen: Seen) => unknown = Boolean,
   patience = PATIENCE,
+  longestPause = 250,
 ): Promise<NonNullable<Seen>> {
   const deadline = performance.now() + patience;
   let last: unknown;
-  for (let pause = 20; performance.now() < deadline; pause = Math.min(1.5 * pause, LONGEST_PAUSE)) {
+  for (let pause = 20; performance.now() < deadline; pause = Math.min(1.5 * pause, longestPause)) {
     try {
       const seen = await look();
       if (accept(seen)) return seen as NonNullable<Seen>;

@@ -98,7 +98,7 @@ export class AcpRuntime implements Runtime {
 
   async #launch(): Promise<AcpServer> {
     const { agent, onChange } = this.#parts;
-    // The protocol's schemas are slow to build, and many a host and command never needs them.
+    // The protocol's schemas are slow to build, and most commands never need them.
     const { AcpServer } = await import('./acp-server.ts');
     await this.#server?.process.gone;
     checkLaunchable(this.#parts);

@@ -5,6 +5,7 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { z } from 'zod';
 import { mayActAs } from '../../policy/gate.ts';
 import { type ErrorCode, Refusal, WilcoError } from '../../protocol/errors.ts';
+import { API_PATH } from '../../protocol/http.ts';
 import {
   AGENT_HEADER,
   INTERNAL_PATH,
@@ -14,7 +15,7 @@ import {
   VERSION_HEADER,
 } from '../../protocol/internal.ts';
 import { didYouMean } from '../../protocol/nearest.ts';
-import { API_PATH, type OperationName, operations } from '../../protocol/operations.ts';
+import { type OperationName, operations } from '../../protocol/operations.ts';
 import { unread } from '../chats/unread.ts';
 import { asWilcoError } from '../failures.ts';
 import { passActivity } from '../hosts/activity.ts';

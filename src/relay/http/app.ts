@@ -1,8 +1,8 @@
 import { Hono } from 'hono';
 import { cors } from 'hono/cors';
 import packageJson from '../../../package.json' with { type: 'json' };
+import { TIME_HEADER } from '../../protocol/http.ts';
 import { limits } from '../../protocol/limits.ts';
-import { TIME_HEADER } from '../../protocol/operations.ts';
 import type { RelayNode } from '../node.ts';
 import { api } from './api.ts';
 import { bridge } from './bridge.ts';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { errorBodySchema } from '../../protocol/errors.ts';
-import { API_PATH, operations } from '../../protocol/operations.ts';
+import { API_PATH } from '../../protocol/http.ts';
+import { operations } from '../../protocol/operations.ts';
 
 const json = (schema: z.ZodType, io: 'input' | 'output'): object => ({
   'application/json': { schema: z.toJSONSchema(schema, { io }) },

@@ -39,35 +39,39 @@ export async function firstAnswer<Result>(
   { afterMs, growth, isEcho }: Repeat,
   deadline: AbortSignal,
 ): Promise<Result> {
-  const over = new AbortController();
-  const giveUp = (): void => over.abort(deadline.reason);
-  deadline.addEventListener('abort', giveUp);
+  const waiting = new Set<AbortController>();
+  const callOff = (): void => {
+    for (const copy of waiting) copy.abort(deadline.reason);
+  };
+  deadline.addEventListener('abort', callOff);
   const pauses = { unavailable: [...PAUSES.unavailable], unreachable: [...PAUSES.unreachable] };
   let timer: ReturnType<typeof setTimeout> | undefined;
-  let [sent, waiting, patience, isCarriedOut] = [0, 0, afterMs, false];
+  let [sent, patience, isCarriedOut] = [0, afterMs, false];
 
   const answer = new Promise<Result>((resolve, reject) => {
     function sendCopy(): void {
-      if (waiting > 0) patience *= growth;
+      if (waiting.size > 0) patience *= growth;
+      const copy = new AbortController();
+      waiting.add(copy);
       sent++;
-      waiting++;
       timer = setTimeout(sendCopy, patience);
-      send(over.signal)
-        .finally(() => waiting--)
-        .then(resolve, carryOn)
+      if (deadline.aborted) copy.abort(deadline.reason);
+      send(copy.signal)
+        .finally(() => waiting.delete(copy))
+        .then(resolve, (error) => (copy.signal.aborted ? reject(error) : carryOn(error)))
         .catch(reject);
     }
 
     /** Throws if this failure is the answer. */
     function carryOn(error: unknown): void {
-      if (!(error instanceof WilcoError) || over.signal.aborted) throw error;
+      if (!(error instanceof WilcoError)) throw error;
       const echoes = sent > 1 && isEcho?.(error) === true;
       if (!(echoes || error instanceof Unavailable || error.code === 'network_error')) throw error;
       isCarriedOut ||= echoes;
       clearTimeout(timer);
       const pause = pauses[error instanceof Unavailable ? 'unavailable' : 'unreachable'].shift();
       if (pause !== undefined && !isCarriedOut) timer = setTimeout(sendCopy, pause);
-      else if (waiting === 0) throw echoes ? replyLost() : error;
+      else if (waiting.size === 0) throw echoes ? replyLost() : error;
     }
     sendCopy();
   });
@@ -75,7 +79,7 @@ export async function firstAnswer<Result>(
     return await answer;
   } finally {
     clearTimeout(timer);
-    deadline.removeEventListener('abort', giveUp);
-    if (waiting > 0) over.abort();
+    deadline.removeEventListener('abort', callOff);
+    callOff();
   }
 }

@@ -39,7 +39,11 @@ export const keyless = (deputy: Deputy): Wilco =>
     pubkey: deputy.pubkey,
     now: () => deputy.now(),
     call: (name, input) => deputy.call(name, input),
-    publish: (template, key) => deputy.publish(template, key),
+    publish: (template, key) =>
+      deputy.publish(template, key).catch((error) => {
+        if (error instanceof WilcoError && error.code === 'network_error') return deputy.publish(template, key);
+        throw error;
+      }),
     recall: (query) => deputy.recall?.(query) ?? needsKey(),
     memorize: (note) => deputy.memorize?.(note) ?? needsKey(),
     upload: needsKey,

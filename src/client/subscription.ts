@@ -34,7 +34,7 @@ const LONGEST_PAUSE = 2 * SECOND;
 /** Browsers cannot see pings, so a quiet socket is probed with a request that matches nothing. */
 const PROBE_AFTER = 5 * SECOND;
 const SIGN_IN_WITHIN = 10 * SECOND;
-/** For the relay's first frame. It doubles each time that it is missed, in case the line is only slow. */
+/** For the relay's first frame. It grows each time that it is missed, in case the line is only slow. */
 const FIRST_PATIENCE = 2 * SECOND;
 
 /** Follows the log on a socket of its own, and resumes by sequence number whenever the connection is lost. */
@@ -46,7 +46,6 @@ export class Subscription {
   #cursor: number | undefined;
   #log: string | undefined;
   #pause = FIRST_PAUSE;
-  #patience = FIRST_PATIENCE;
   #closed = false;
 
   /** @internal */
@@ -69,6 +68,10 @@ export class Subscription {
     } catch (error) {
       return this.#fail(error as WilcoError);
     }
+    this.#open();
+  }
+
+  #open(patience = FIRST_PATIENCE): void {
     if (this.#closed) return;
     const socket = openSocket(socketUrl(this.#transport.url));
     this.#socket = socket;
@@ -82,9 +85,11 @@ export class Subscription {
       this.#watchSilence();
       this.#receive(JSON.parse(String(data)) as Frame);
     };
-    this.#after(this.#patience, () => {
-      this.#patience = Math.min(2 * this.#patience, SIGN_IN_WITHIN);
-      lost('it does not answer');
+    this.#after(patience, () => {
+      if (patience > PROBE_AFTER) return lost('it does not answer');
+      // With a sign-in between, a balancer that alternates would give the socket to the frozen node every time.
+      this.#hangUp();
+      this.#open(1.5 * patience);
     });
   }
 
@@ -117,7 +122,6 @@ export class Subscription {
     this.#log = log;
     this.#cursor = head;
     this.#pause = FIRST_PAUSE;
-    this.#patience = FIRST_PATIENCE;
     this.#options.onLive?.({ restored });
   }
 

@@ -78,12 +78,18 @@ export class Transport {
   ): Promise<Result> {
     await this.#staySignedIn();
     const limit = AbortSignal.any([AbortSignal.timeout(TRANSFER_TIME), ...(signal ? [signal] : [])]);
-    const attempt = (): Promise<Response> =>
-      send(this.url + path, {
+    const copy = async (callOff: AbortSignal): Promise<Response> => {
+      const response = await send(this.url + path, {
         ...request,
-        signal: limit,
+        signal: AbortSignal.any([limit, callOff]),
         headers: { ...headers, authorization: `Bearer ${this.#token?.token}` },
       });
+      if (response.status >= 500) throw this.#refusal(response.status, await response.text());
+      return response;
+    };
+    // An upload may be slow for good reasons, so no copy is sent beside it.
+    const repeat = request.body ? { afterMs: TRANSFER_TIME, growth: 1 } : usualRepeat;
+    const attempt = (): Promise<Response> => firstAnswer(copy, repeat, limit);
     try {
       let response = await attempt();
       if (response.status === 401) response = await this.signIn().then(attempt);

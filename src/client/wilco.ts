@@ -68,14 +68,9 @@ export class Wilco {
     return this.#route.attest(agent);
   }
 
-  /** Signs and stores an event. If the connection breaks it is sent once more, which its key makes safe. */
-  async publish(template: Template, key: string = randomHex(16)): Promise<Sent> {
-    try {
-      return await this.#route.publish(template, key);
-    } catch (error) {
-      if (error instanceof WilcoError && error.code === 'network_error') return this.#route.publish(template, key);
-      throw error;
-    }
+  /** Signs and stores an event. If the connection breaks it is sent again, which its key makes safe. */
+  publish(template: Template, key: string = randomHex(16)): Promise<Sent> {
+    return this.#route.publish(template, key);
   }
 
   /** Finds a channel by name or id. `@handle` is the DM with them, which is opened if need be. */

@@ -16,13 +16,13 @@ import {
 } from '../protocol/internal.ts';
 import type { Key } from '../protocol/keys.ts';
 import { Kind } from '../protocol/kinds.ts';
-import { MINUTE, SECOND } from '../protocol/time.ts';
+import { MINUTE } from '../protocol/time.ts';
 
 function repeatOf(name: InternalName, timeoutMs = MINUTE): Repeat | undefined {
   if (name === 'finish' || name === 'unread') return usualRepeat;
   if (name !== 'heartbeat') return undefined;
   // The relay carries out the first copy that it gets, and refuses the others for their number.
-  return { afterMs: Math.min(timeoutMs / 6, SECOND), growth: 1, isEcho: ({ code }) => code === 'conflict' };
+  return { afterMs: timeoutMs / 6, growth: 1, isEcho: ({ code }) => code === 'conflict' };
 }
 
 /** The host's one way to the relay. Every request is signed by the host's key. */

@@ -38,6 +38,7 @@ export async function handHost(relay: TestRelay, owner = relay.ada) {
     });
 
   const host = {
+    key: transport.credentials.key,
     call,
 
     async place(name: string, { respondTo = 'owner' as RespondTo, parallel = 1 } = {}) {

@@ -28,7 +28,11 @@ function announce(desk: Desk, kind: number, { id, huddle: { parent } }: HuddleSt
 
 function checkRoom({ huddle: { seats, carrier } }: HuddleStream, pubkey: string, { node, version }: Joining): void {
   if (carrier && carrier.node !== node)
-    throw new Refusal('invalid', 'another node of the relay carries this huddle', 'Send all of /huddle/ to one node.');
+    throw new Refusal(
+      'invalid',
+      'another node of the relay carries this huddle',
+      'Have the balancer choose a node by the path, as docs/cluster.md shows.',
+    );
   if (carrier && carrier.version !== version)
     throw new Refusal('invalid', `this huddle speaks protocol_version ${carrier.version}, not ${version}`);
   if (!(pubkey in seats) && Object.keys(seats).length >= limits.huddlePeers)

@@ -1,0 +1,125 @@
+import { once } from 'node:events';
+import { createServer, request as forward } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
+import { firstAnswer, repeatFor, Unavailable } from '../../src/client/failover.ts';
+import { WilcoError } from '../../src/protocol/errors.ts';
+import { uptime } from '../../src/relay/uptime.ts';
+import { Assembler, toPieces } from '../../src/store/cluster/parcels.ts';
+import { coalesced } from '../../src/store/coalesced.ts';
+import { sqlite } from '../support/engines.ts';
+import { relayOn } from '../support/relay.ts';
+import { testScope } from '../support/scope.ts';
+import { via } from './support.ts';
+
+describe('copies of a request', () => {
+  beforeEach(() => void vi.useFakeTimers());
+  afterEach(() => void vi.useRealTimers());
+
+  const [unavailable, reset] = [new Unavailable('network_error', '502'), new WilcoError('network_error', 'reset')];
+  const conflict = new WilcoError('conflict', 'conflict');
+  const HANGS = [Number.POSITIVE_INFINITY];
+
+  /** Each copy meets the next fate: a delay, and then an answer or an error. The last is repeated. */
+  async function outcome(fates, repeat = {}) {
+    const [began, sentAt, deadline] = [Date.now(), [], new AbortController()];
+    setTimeout(() => deadline.abort(), 30_000);
+    const send = (signal) =>
+      new Promise((resolve, reject) => {
+        const [delay, end] = fates[sentAt.push(Date.now() - began) - 1] ?? fates.at(-1);
+        signal.addEventListener('abort', () => reject(new WilcoError('network_error', 'timeout')));
+        if (end) setTimeout(() => (end instanceof Error ? reject(end) : resolve(end)), delay);
+      });
+    const answer = firstAnswer(send, { afterMs: 1000, growth: 1, ...repeat }, deadline.signal).catch(
+      (it) => it.message,
+    );
+    await vi.runAllTimersAsync();
+    return { answer: await answer, sentAt };
+  }
+
+  test('follow one that hangs, ever more slowly, until the deadline', async () => {
+    expect(await outcome([HANGS, [5, 'b']])).toEqual({ answer: 'b', sentAt: [0, 1000] });
+    expect(await outcome([HANGS], { growth: 3 })).toEqual({ answer: 'timeout', sentAt: [0, 1000, 4000, 13_000] });
+  });
+
+  test('leave one that is only slow its chance', async () => {
+    expect(await outcome([[1500, 'a'], HANGS])).toEqual({ answer: 'a', sentAt: [0, 1000] });
+  });
+
+  test('outlast seconds of 502, a few resets, and no refusal', async () => {
+    const refused = await outcome([[0, unavailable]]);
+    expect([refused.answer, Math.floor(refused.sentAt.at(-1) / 1000)]).toEqual(['502', 9]);
+    expect(await outcome([[0, reset]])).toMatchObject({ answer: 'reset', sentAt: { length: 3 } });
+    expect(await outcome([[0, conflict]])).toEqual({ answer: 'conflict', sentAt: [0] });
+  });
+
+  test('stop at the echo of an earlier one, whose answer is then awaited or called lost', async () => {
+    const echoing = { isEcho: ({ code }) => code === 'conflict' };
+    const echo = [0, conflict];
+    expect(await outcome([[5000, 'a'], echo], echoing)).toEqual({ answer: 'a', sentAt: [0, 1000] });
+    expect((await outcome([[0, reset], echo], echoing)).answer).toMatch(/reply was lost/);
+    expect((await outcome([echo], echoing)).answer).toBe('conflict');
+  });
+
+  test('are not made of what could act twice', () => {
+    expect(['retry', 'resume', 'links.claim', 'links.invite', 'notifiers.add'].filter(repeatFor)).toEqual([]);
+  });
+});
+
+test('a write is stored once through a balancer that loses its replies in every way', async () => {
+  const relay = await relayOn(sqlite);
+  const losses = ['502', '503', '504', 'reset', 'hang'];
+  const balancer = createServer((request, response) => {
+    const { url: path, method, headers } = request;
+    const loss = path?.endsWith('/publish') && losses.shift();
+    const upstream = forward(relay.url + path, { method, headers }, (answer) => {
+      if (!loss) answer.pipe(response.writeHead(answer.statusCode, answer.headers));
+      else if (loss === 'reset') response.destroy();
+      else if (loss !== 'hang') response.writeHead(Number(loss)).end('<h1>Bad Gateway</h1>');
+    });
+    request.pipe(upstream.on('error', () => response.destroy()));
+  });
+  await once(balancer.listen(0, '127.0.0.1'), 'listening');
+  testScope.atEnd(() => balancer.close().closeAllConnections());
+
+  const ada = via(`http://127.0.0.1:${(balancer.address() as AddressInfo).port}`, relay.ada);
+  const { id } = await ada.send('general', 'once');
+  expect(losses).toEqual([]);
+  expect((await ada.call('messages.list', { channel: 'general' })).messages).toMatchObject([{ id }]);
+});
+
+test.each([
+  [[], 100],
+  [[[0, 50]], 100],
+  [[[0, 130]], 70],
+  [[[190, 300]], 90],
+  [[[250, 300]], 100],
+  [
+    [
+      [150, 170],
+      [120, 160],
+      [125, 130],
+    ],
+    50,
+  ],
+])('from 100 to 200, with the breaks %j, the relay was up for %d', (breaks, expected) => {
+  const spans = breaks.map(([began, ended]) => ({ began, ended }));
+  expect(uptime(100, 200, spans)).toBe(expected);
+});
+
+test.each([1, 5925, 5926, 60_000])('a text of %d bytes goes in distinct pieces that a NOTIFY can hold', (length) => {
+  const [text, sender, assembler] = ['a'.repeat(length), 'f'.repeat(16), new Assembler()];
+  const pieces = toPieces(sender, text);
+  expect(new Set(pieces.filter((piece) => piece.length < 8000)).size).toBe(pieces.length);
+  expect(pieces.flatMap((piece) => assembler.add(piece) ?? [])).toEqual([{ sender, text }]);
+});
+
+test('a coalesced call never gets a run that began before it', async () => {
+  let runs = 0;
+  const run = coalesced(async () => {
+    if (++runs === 1) throw new Error('the first fails');
+    return runs;
+  });
+  expect(await Promise.all([run().catch(() => 'failed'), run(), run()])).toEqual(['failed', 2, 2]);
+  expect(await run()).toBe(3);
+});

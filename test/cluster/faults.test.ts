@@ -1,0 +1,131 @@
+import { cpSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { connect } from '../../src/client/index.ts';
+import { joined, startHuddle, untilNoHuddle } from '../huddles/support.ts';
+import { sceneOn } from '../ledger/scene.ts';
+import { postgresql } from '../support/engines.ts';
+import { Machine } from '../support/machine.ts';
+import { describeWith, nginx, postgres } from '../support/needs.ts';
+import { startNginx } from '../support/nginx.ts';
+import { freePort } from '../support/ports.ts';
+import { relayOn } from '../support/relay.ts';
+import { testScope } from '../support/scope.ts';
+import { until } from '../support/until.ts';
+import { say, signed, Wire } from '../support/wire.ts';
+import { startWorkspace } from '../support/workspace.ts';
+import { direct, faultyLine, nodeOf } from './support.ts';
+
+const textsIn = async (wilco) =>
+  (await wilco.call('messages.list', { channel: 'general' })).messages.map(({ text }) => text);
+
+describeWith(postgres, 'a node whose line to the database fails', () => {
+  test('stores a write once whose commit got no reply, and comes back from a black hole', async () => {
+    const relay = await relayOn(postgresql);
+    const line = await faultyLine(relay.database);
+    const node = await nodeOf(relay, { database: line.database });
+    const ada = node.as(relay.ada);
+    const following = await (await Wire.as(node.url, relay.ada)).subscribe({ kinds: [9] });
+
+    line.loseCommitOf('in doubt');
+    await ada.send('general', 'in doubt');
+    expect(node.errors.join()).toContain('a request failed');
+    line.swallow();
+    await ada.send('general', 'afterwards');
+    expect(node.errors.join()).toContain('PostgreSQL gave no answer');
+
+    await following.next(({ content }) => content === 'afterwards');
+    expect(following.events().map(({ content }) => content)).toEqual(['in doubt', 'afterwards']);
+    expect(await textsIn(relay.ada.wilco)).toEqual(['in doubt', 'afterwards']);
+  });
+});
+
+describeWith(postgres, "a host's lease", () => {
+  test('does not run while no node can write, and lapses once though nodes keep starting', async () => {
+    const lease = 4000;
+    const { relay, host, ada, stands, notices } = await sceneOn(postgresql, { lease });
+    const sql = await direct(relay.database);
+    let other = await nodeOf(relay);
+    const sent = await ada.send('general', '@scout hi');
+    const turn = await host.take();
+    const urgent = await ada.send('general', '@scout and this', { within: lease / 2 });
+    await host.beat([turn]);
+
+    await sql('begin; select from log_head for update');
+    // The outage is the subject here, and no state shows that it has passed.
+    await sleep(lease + 200);
+    await sql('rollback');
+    await until('a sweep has run since', async () => (await stands(urgent)).startsWith('expired'));
+    await host.beat([turn]);
+    expect(await notices(sent)).toEqual([]);
+
+    await until('the host is offline', async () => {
+      const old = other;
+      other = await nodeOf(relay);
+      await old.close();
+      return (await stands(sent)) === 'held: offline';
+    });
+    expect(await notices(sent)).toEqual(['offline']);
+  });
+});
+
+/** The configuration in the docs, with these ports for its addresses. */
+function documentedSite(port: number, nodes: number[]) {
+  const page = readFileSync(new URL('../../docs/cluster.md', import.meta.url), 'utf8');
+  return (/```nginx\n(.*?)```/s.exec(page)?.[1] ?? '')
+    .replace('listen 80', `listen 127.0.0.1:${port}`)
+    .replaceAll(/10\.0\.0\.(\d):7447/g, (_, number) => `127.0.0.1:${nodes[number - 1]}`);
+}
+
+describeWith(postgres, 'real nodes', () =>
+  describeWith(nginx, 'behind nginx', () => {
+    test('one that freezes with the lock loses it, clients go on without it, and it goes on when it wakes', async () => {
+      const { ada, url: firstUrl } = await startWorkspace({ engine: postgresql, run: 'relay' });
+      const database = ada.env.WILCO_DATABASE;
+      const second = new Machine({ WILCO_DATABASE: database });
+      for (const file of ['workspace.json', 'keys/relay.key']) cpSync(ada.home.path(file), second.home.path(file));
+      const node = second.spawn(['relay', '--port', String(await freePort()), '--json']);
+      await node.ready();
+      const secondUrl = second.home.workspace().url;
+      const port = await freePort();
+      const ports = [firstUrl, secondUrl].map((url) => Number(new URL(url).port));
+      await startNginx(testScope, documentedSite(port, ports), port);
+      const key = ada.home.key('identity');
+      const [atSecond, balanced] = [secondUrl, `http://127.0.0.1:${port}`].map((url) =>
+        connect({ url, key: key.exportNsec() }),
+      );
+      const { id: general } = await balanced.channel('general');
+      const huddle = await startHuddle({ wilco: balanced }, general);
+      await joined(secondUrl, huddle, { key });
+
+      const [wire, caught] = [await Wire.as(secondUrl, { key }), signed({ key }, say(general, 'caught'))];
+
+      // It is frozen while it waits for the lock, and then given it.
+      const [holder, look] = [await direct(database), await direct(database)];
+      await holder('begin; select from log_head for update');
+      wire.socket.send(JSON.stringify(['EVENT', caught]));
+      const writers = `select pid from pg_stat_activity where datname = current_database() and application_name = 'wilco-writer'`;
+      await until('it waits', async () => (await look(`${writers} and wait_event_type = 'Lock'`)).length);
+      node.child.kill('SIGSTOP');
+      await holder('rollback');
+
+      await balanced.send('general', 'meanwhile');
+      const heard: string[] = [];
+      const onEvent = ({ content }) => heard.push(content);
+      const following = balanced.subscribe({
+        filters: [{ kinds: [9] }],
+        afterSeq: 0,
+        onEvent,
+        onError: () => undefined,
+      });
+      testScope.atEnd(() => following.close());
+      await until('a subscription has found the other node', () => heard.includes('meanwhile'));
+      await untilNoHuddle({ wilco: ada.client });
+
+      node.child.kill('SIGCONT');
+      expect(await wire.frame(([type, id]) => type === 'OK' && id === caught.id)).toMatchObject({ 2: false });
+      await atSecond.send('general', 'awake');
+      expect(await textsIn(atSecond)).toEqual(['meanwhile', 'awake']);
+    });
+  }),
+);

@@ -1,0 +1,71 @@
+// Several relay nodes on one database, inside the test's process.
+import { once } from 'node:events';
+import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+import pg from 'pg';
+import { pino } from 'pino';
+import { Transport } from '../../src/client/transport.ts';
+import { Wilco } from '../../src/client/wilco.ts';
+import { type RelayOptions, startRelay } from '../../src/relay/relay.ts';
+import type { Actor, TestRelay } from '../support/relay.ts';
+import { type Scope, testScope } from '../support/scope.ts';
+
+/** Another node of a relay's workspace. */
+export async function nodeOf(relay: TestRelay, changes: Partial<RelayOptions> = {}, scope: Scope = testScope) {
+  const errors: string[] = [];
+  const log = pino({ level: 'error' }, { write: (line) => errors.push(line) });
+  const node = await startRelay({ ...relay.options, log, ...changes });
+  let closing: Promise<void> | undefined;
+  const close = () => (closing ??= node.close());
+  scope.atEnd(close);
+  const url = node.localUrl;
+  return { url, port: node.port, errors, close, as: (actor: Actor) => via(url, actor) };
+}
+
+export const via = (url: string, { key, authTag }: Actor) => new Wilco(new Transport({ url, key, authTag }));
+
+/** A connection behind the nodes' backs. */
+export async function direct(database: string) {
+  const client = new pg.Client(database);
+  const notices: string[] = [];
+  client.on('notification', ({ channel }) => notices.push(channel));
+  await client.connect();
+  testScope.atEnd(() => client.end());
+  return Object.assign(async (statement: string) => (await client.query(statement)).rows, { notices });
+}
+
+/** A line to the database that can lose what it carries. */
+export async function faultyLine(database: string) {
+  const target = new URL(database);
+  const links = new Set<{ isHole: boolean; ends: Socket[] }>();
+  const faults = { losesCommitOf: null as string | null };
+  const server = createServer((near) => {
+    const far = connect(Number(target.port), target.hostname);
+    const link = { isHole: false, ends: [near, far] };
+    let [isMarked, isDoomed] = [false, false];
+    links.add(link);
+    near.on('data', (data) => {
+      if (faults.losesCommitOf && data.includes(faults.losesCommitOf)) [isMarked, faults.losesCommitOf] = [true, null];
+      isDoomed ||= isMarked && data.includes('commit');
+      if (!link.isHole) far.write(data);
+    });
+    far.on('data', (data) => (isDoomed ? near.destroy() : link.isHole || near.write(data)));
+    near.on('error', () => undefined).on('close', () => link.isHole || far.destroy());
+    far.on('error', () => undefined).on('close', () => link.isHole || near.end());
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  testScope.atEnd(() => {
+    server.close();
+    for (const { ends } of links) for (const end of ends) end.destroy();
+  });
+  return {
+    database: database.replace(target.port, String((server.address() as AddressInfo).port)),
+    /** The connections that there are now carry nothing more, not even their end. */
+    swallow() {
+      for (const link of links) link.isHole = true;
+    },
+    /** The next transaction that holds this text commits, and its connection breaks before the reply. */
+    loseCommitOf(text: string) {
+      faults.losesCommitOf = text;
+    },
+  };
+}

@@ -100,12 +100,17 @@ function commandIn(command: Command, [word, ...rest]: string[]): Command {
   return named ? commandIn(named, rest) : command;
 }
 
+export async function loadProgram(wanted = groups): Promise<Command> {
+  const program = makeProgram();
+  for (const { heading, load } of wanted) (await load()).register(program.commandsGroup(heading));
+  return program;
+}
+
 export async function runProgram(typed: string[]): Promise<void> {
   const args = typed.length === 0 || typed[0] === 'help' ? [...typed.slice(1), '--help'] : typed;
   const words = args.filter((arg, at) => !arg.startsWith('-') && args[at - 1] !== '--session');
   const called = groups.find(({ commands }) => commands.includes(words[0] ?? ''));
-  const program = makeProgram();
-  for (const { heading, load } of called ? [called] : groups) (await load()).register(program.commandsGroup(heading));
+  const program = await loadProgram(called && [called]);
   try {
     await program.parseAsync(args, { from: 'user' });
   } catch (error) {

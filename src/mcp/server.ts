@@ -15,7 +15,7 @@ import { talking } from './talking.ts';
 import type { Actor, Tool } from './tool.ts';
 import { workflows } from './workflows.ts';
 
-const tools: Record<string, Tool> = {
+export const tools: Record<string, Tool> = {
   ...talking,
   ...following,
   ...readers,

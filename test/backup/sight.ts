@@ -1,5 +1,4 @@
 import type { Wilco } from '../../src/client/wilco.ts';
-import { isOpen } from '../../src/protocol/delivery.ts';
 import { digest } from '../../src/protocol/event.ts';
 
 const WORDS = ['grüße', '世界', '3e4f2a', 'quarterly', 'narwhal', 'walrus', 'regretted', 'private', 'forty'];
@@ -9,9 +8,9 @@ export async function sightOf(wilco: Wilco) {
   const channels = (await wilco.call('channels.list', {})).toSorted((a, b) => a.id.localeCompare(b.id));
   const pages = await Promise.all(channels.map(({ id }) => wilco.call('messages.list', { channel: id, limit: 1000 })));
   const { workspace } = await wilco.call('me', {});
-  const messages = pages.flatMap((page) => page.messages).filter(({ pubkey }) => pubkey !== workspace);
+  const messages = pages.flatMap((page) => page.messages).filter((it) => it.pubkey !== workspace && !it.workflow);
   const standings = await Promise.all(messages.map(({ id }) => wilco.call('deliveries', { id })));
-  const deliveries = standings.flatMap((it) => it.deliveries);
+  const deliveries = standings.flatMap((it) => it.deliveries).filter(({ purpose }) => purpose === 'ask');
   const hashOf = async (file) => digest(Buffer.from(await (await wilco.download(file)).arrayBuffer()).toString('hex'));
   const found = async (text: string) => [text, (await wilco.call('search', { text })).map(({ id }) => id).sort()];
   return {
@@ -19,7 +18,7 @@ export async function sightOf(wilco: Wilco) {
     channels: channels.map(({ id, name }) => ({ id, name })),
     messages: messages.map(({ id, from, text, thread, seq }) => ({ id, from, text, thread, seq })),
     deliveries: deliveries.map(({ id }) => id).sort(),
-    answers: deliveries.flatMap(({ state, answer }) => (!isOpen(state) && answer) || []).sort(),
+    answers: deliveries.flatMap(({ answer }) => answer ?? []).sort(),
     files: await Promise.all(messages.flatMap(({ files }) => files.map(async (it) => [it.name, await hashOf(it)]))),
     search: Object.fromEntries(await Promise.all(WORDS.map(found))),
     memory: (await wilco.memory('scout').list()).map(({ slug, value }) => ({ slug, value })),

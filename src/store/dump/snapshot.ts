@@ -1,9 +1,8 @@
 // Reads all of a database as it was at one moment. It takes no lock, so a relay goes on writing meanwhile.
 import { existsSync } from 'node:fs';
 import Database from 'better-sqlite3';
-import { Kysely, PostgresDialect, SqliteDialect, sql } from 'kysely';
+import { Kysely, SqliteDialect, sql } from 'kysely';
 import { Kind } from '../../protocol/kinds.ts';
-import { SECOND } from '../../protocol/time.ts';
 import type { Db, Engine } from '../engine.ts';
 import { appliedTo, applyMigrations, tablesIn } from '../migrate.ts';
 import { isPostgres } from '../store.ts';
@@ -40,14 +39,10 @@ async function inSqlite<Result>(path: string, use: Use<Result>): Promise<Result>
   }
 }
 
-async function inPostgres<Result>(connectionString: string, use: Use<Result>): Promise<Result> {
-  const { default: pg } = await import('pg');
-  const types = new pg.TypeOverrides();
-  types.setTypeParser(pg.types.builtins.INT8, Number);
-  const pool = new pg.Pool({ connectionString, max: 1, types, connectionTimeoutMillis: 10 * SECOND });
+async function inPostgres<Result>(url: string, use: Use<Result>): Promise<Result> {
+  const { Pools } = await import('../cluster/pools.ts');
   // A dropped connection also fails the next query, which reports it.
-  pool.on('error', () => undefined).on('connect', (client) => client.on('error', () => undefined));
-  const connection: Db = new Kysely({ dialect: new PostgresDialect({ pool }) });
+  const connection: Db = new Pools(url, () => undefined).open('reader', 1);
   const transaction = connection.transaction().setIsolationLevel('repeatable read').setAccessMode('read only');
   try {
     return await transaction.execute((db) => {
@@ -64,7 +59,7 @@ async function inPostgres<Result>(connectionString: string, use: Use<Result>): P
   }
 }
 
-/** The tables that these migrations make. A PostgreSQL database may have others, which are not Wilco's. */
+/** The tables that these migrations make on SQLite. PostgreSQL's others are about its running nodes, or not Wilco's. */
 async function tablesOf(migrations: string[]): Promise<string[]> {
   const model = over(new Database(':memory:'));
   await applyMigrations(model, 'sqlite', migrations);

@@ -1,0 +1,57 @@
+// Makes the fixture of the present storage format, named for the last migration. Its keys are made for it alone.
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { gzipSync } from 'node:zlib';
+import { inScope } from '../bench/support/scope.ts';
+import { SAVED } from '../src/admin/backup/home-files.ts';
+import { restore } from '../src/admin/backup/restore.ts';
+import { Home } from '../src/home/home.ts';
+import { migrations } from '../src/store/migrate.ts';
+import { adopt, furnish } from '../test/backup/furnish.ts';
+import { sightOf } from '../test/backup/sight.ts';
+import { emptyIn, tablesOf } from '../test/backup/tables.ts';
+import { sqlite } from '../test/support/engines.ts';
+import { Machine } from '../test/support/machine.ts';
+import { relayOn } from '../test/support/relay.ts';
+import { scratchDir } from '../test/support/scope.ts';
+import { untilDelivery } from '../test/support/workspace.ts';
+
+const format = Object.keys(migrations).at(-1)?.slice(0, 4);
+const out = new URL(`../test/compatibility/fixtures/${format}`, import.meta.url);
+
+await inScope(async (scope) => {
+  const machine = new Machine({ PATH: '/usr/bin:/bin' }, scope);
+  const { home } = machine;
+  const database = home.path('wilco.db');
+  const relay = await relayOn(sqlite, { scope, database, timers: { retryPause: 50, lease: 600_000 } });
+  adopt(home, relay);
+  writeFileSync(home.path('config.yaml'), 'budget: 7\n');
+
+  // A restore leaves a record of its own.
+  await relay.restart(async () => {
+    await machine.wilco('backup', 'blank.wilco');
+    rmSync(database);
+    await restore(new Home(scratchDir(scope)), join(machine.dir, 'blank.wilco'), { database });
+  });
+  await furnish(relay, scope);
+  await machine.host.start();
+  await machine.wilco('agents', 'add', 'echo', '--exec', 'echo pong', '--cwd', '/', '--env', 'FLAVOUR=plain');
+  await untilDelivery(machine.client, (await machine.client.send('general', '@echo ping')).id, { state: 'answered' });
+  await machine.wilco('join', '--name', 'terminal', '--room', 'api');
+  await machine.host.stop();
+  const sight = await sightOf(machine.client);
+
+  await relay.restart(async () => {
+    const empty = emptyIn(await tablesOf(database));
+    if (empty.length > 0) throw new Error(`No row is in ${empty.join(', ')}. Add some in test/backup/furnish.ts.`);
+    rmSync(out, { recursive: true, force: true });
+    mkdirSync(out, { recursive: true });
+    const to = (...path: string[]) => join(fileURLToPath(out), ...path);
+    await machine.wilco('backup', to('backup.wilco'));
+    for (const path of SAVED)
+      if (existsSync(home.path(path))) cpSync(home.path(path), to('home', path), { recursive: true });
+    writeFileSync(to('wilco.db.gz'), gzipSync(readFileSync(database), { level: 9 }));
+    writeFileSync(to('sight.json'), `${JSON.stringify(sight, null, 2)}\n`);
+  });
+});

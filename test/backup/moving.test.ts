@@ -1,0 +1,115 @@
+import { once } from 'node:events';
+import { existsSync, renameSync } from 'node:fs';
+import { createServer, type RequestListener } from 'node:http';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { describe, expect, test } from 'vitest';
+import { backUp } from '../../src/admin/backup/backup.ts';
+import { restore } from '../../src/admin/backup/restore.ts';
+import { relocate } from '../../src/admin/relocate.ts';
+import { Home } from '../../src/home/home.ts';
+import { holderOf } from '../../src/home/lock.ts';
+import { pairHost } from '../../src/host/pair.ts';
+import { RelayLink } from '../../src/host/relay-link.ts';
+import { randomHex } from '../../src/protocol/keys.ts';
+import { TIME_HEADER } from '../../src/protocol/operations.ts';
+import { sqlite } from '../support/engines.ts';
+import { Machine } from '../support/machine.ts';
+import { relayOn } from '../support/relay.ts';
+import { scratchDir, testScope } from '../support/scope.ts';
+import { startWorkspace, untilDelivery } from '../support/workspace.ts';
+import { adopt } from './furnish.ts';
+
+test("a laptop's workspace moves to a server, and its agents stay", async () => {
+  const { ada: laptop } = await startWorkspace();
+  await laptop.wilco('agents', 'add', 'scout', '--exec', 'echo "from $HOME"');
+  const file = join(laptop.dir, 'move.wilco');
+  const { stdout } = await laptop.run(['backup', 'move.wilco']);
+  expect(stdout).toContain('It holds the secret keys of the workspace, you, this host, and @scout.');
+  await laptop.client.send('general', 'too late for the backup');
+
+  const server = new Machine();
+  const keys = [{ type: 'workspace' }, { type: 'identity' }];
+  expect(await server.wilco('restore', file)).toMatchObject({ keys, agentsLeft: ['scout'] });
+  const { url } = await server.up('--port', '0');
+  await expect(relocate(laptop.home, url, '')).rejects.toThrow(/`wilco down` first/);
+  await laptop.host.stop();
+  await laptop.relay.stop();
+  expect(await laptop.wilco('relocate', url)).toEqual({ url, hadRelay: true, messagesLeft: 1 });
+  expect(await laptop.up()).toMatchObject({ url });
+  expect(holderOf(laptop.home, 'relay')).toBeUndefined();
+
+  const { client } = server;
+  const { answer } = await untilDelivery(client, (await client.send('general', '@scout where?')).id, {
+    state: 'answered',
+  });
+  expect((await client.call('messages.get', { id: answer })).text).toBe(`from ${laptop.dir}`);
+  expect((await client.call('agents.get', { name: 'scout' })).hosts).toMatchObject([
+    { pubkey: laptop.home.key('host').pubkey },
+  ]);
+  expect(server.home.key('host').pubkey).not.toBe(laptop.home.key('host').pubkey);
+  expect(existsSync(server.home.path('agents'))).toBe(false);
+});
+
+/** A home with a relay and a paired host, and its backup. */
+async function backedUp() {
+  const relay = await relayOn(sqlite);
+  const home = adopt(new Home(join(scratchDir(), 'home')), relay);
+  await pairHost(home, (await relay.ada.wilco.call('links.pair', {})).url);
+  const file = join(scratchDir(), 'backup.wilco');
+  await backUp(home, file, relay);
+  return { relay, home, file };
+}
+
+async function serve(listener: RequestListener) {
+  const server = createServer(listener);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  testScope.atEnd(() => void server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+test('a restore brings the host back by itself where its old home is gone', async () => {
+  const { home, file } = await backedUp();
+  const { pubkey } = home.key('host');
+  renameSync(home.dir, `${home.dir}.old`);
+  await restore(home, file, { database: home.path('wilco.db') });
+  expect(home.key('host').pubkey).toBe(pubkey);
+});
+
+describe('relocate', () => {
+  test('refuses another workspace, and a server that names the key but does not hold it', async () => {
+    const { relay, home } = await backedUp();
+    const before = home.workspace();
+    await expect(relocate(home, (await relayOn(sqlite)).url, '')).rejects.toThrow(/and this home belongs to/);
+
+    // The best that it can do: a true proof of the same nonce, which it has got as a member.
+    const member = await relay.person('bo');
+    const namesake = await serve(async (request, response) => {
+      const body = await text(request);
+      const reply = body ? await member.wilco.call('prove', JSON.parse(body)) : { self: relay.pubkey };
+      response.writeHead(200, { [TIME_HEADER]: Date.now() }).end(JSON.stringify(reply));
+    });
+    await expect(relocate(home, namesake, '')).rejects.toThrow(/cannot prove/);
+    expect(home.workspace()).toEqual(before);
+  });
+
+  test("refuses a server that runs a copy of this home's host", async () => {
+    const { relay, home, file } = await backedUp();
+    const [copy, database] = [new Home(scratchDir()), await sqlite.database()];
+    await restore(copy, file, { database, agents: true });
+    const { url } = await relayOn(sqlite, { database, key: relay.options.key, ownerKey: relay.ada.key });
+    copy.saveWorkspace({ ...copy.workspace(), url });
+    const beat = { instance: randomHex(16), beat: 1, replaces: null, roster: null, mode: 'working' as const };
+    await new RelayLink(copy).call('heartbeat', () => ({ ...beat, runtimes: [], turns: [], commandsDone: [] }));
+    await expect(relocate(home, url, relay.database)).rejects.toThrow(/would run in two places/);
+  });
+
+  test("takes a paired host's home along too", async () => {
+    const relay = await relayOn(sqlite);
+    const home = new Home(scratchDir());
+    await pairHost(home, (await relay.ada.wilco.call('links.pair', {})).url);
+    const url = relay.url.replace('127.0.0.1', 'localhost');
+    expect(await relocate(home, url, '')).toEqual({ url, hadRelay: false, messagesLeft: 0 });
+    expect(home.workspace().url).toBe(url);
+  });
+});

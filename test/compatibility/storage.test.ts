@@ -1,0 +1,67 @@
+// What each released format stored must open for ever. If this fails, mend the code or add a migration, not the fixture.
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { gunzipSync } from 'node:zlib';
+import Database from 'better-sqlite3';
+import { describe, expect, test } from 'vitest';
+import { restore } from '../../src/admin/backup/restore.ts';
+import { listAgents } from '../../src/home/agents.ts';
+import { listChats } from '../../src/home/chats.ts';
+import { readSettings } from '../../src/home/settings.ts';
+import { migrations } from '../../src/store/migrate.ts';
+import { sightOf } from '../backup/sight.ts';
+import { onBothEngines, sqlite } from '../support/engines.ts';
+import { Machine } from '../support/machine.ts';
+import { relayOn } from '../support/relay.ts';
+import { untilDelivery } from '../support/workspace.ts';
+
+const FIXTURES = fileURLToPath(new URL('./fixtures', import.meta.url));
+
+test('the present format has a fixture, which `npm run snapshot:storage` makes', () => {
+  expect(readdirSync(FIXTURES)).toContain(Object.keys(migrations).at(-1)?.slice(0, 4));
+});
+
+describe.each(readdirSync(FIXTURES))('format %s', (format) => {
+  const path = (name: string) => join(FIXTURES, format, name);
+
+  async function expectWhole(machine: Machine, database: string) {
+    const { home } = machine;
+    expect(readSettings(home, {}).timers.budget).toBe(7);
+    expect(listAgents(home)).toMatchObject([{ name: 'echo', env: { FLAVOUR: 'plain' } }]);
+    expect([...listChats(home, 'present'), ...listChats(home, 'left')]).toMatchObject([{ name: 'terminal' }]);
+
+    const { url, ada } = await relayOn(sqlite, { database, key: home.key('relay'), ownerKey: home.key('identity') });
+    expect(await sightOf(ada.wilco)).toEqual(JSON.parse(readFileSync(path('sight.json'), 'utf8')));
+    home.saveWorkspace({ ...home.workspace(), url });
+    await machine.host.start();
+    await untilDelivery(ada.wilco, (await ada.wilco.send('general', '@echo again')).id, { state: 'answered' });
+    await machine.host.stop();
+  }
+
+  test('its home and SQLite database open whole, and its agent answers', async () => {
+    const machine = new Machine();
+    const database = machine.home.path('wilco.db');
+    cpSync(path('home'), machine.home.dir, { recursive: true });
+    writeFileSync(database, gunzipSync(readFileSync(path('wilco.db.gz'))));
+    await expectWhole(machine, database);
+
+    // A migration that was changed, and not added, would leave this database short of what a new one has.
+    expect(schemaOf(database)).toEqual(schemaOf((await relayOn(sqlite)).database));
+  });
+
+  onBothEngines('its backup', (engine) => {
+    test('is restored whole, and its agent answers', async () => {
+      const [database, machine] = [await engine.database(), new Machine()];
+      await restore(machine.home, path('backup.wilco'), { database, agents: true });
+      await expectWhole(machine, database);
+    });
+  });
+});
+
+function schemaOf(path: string) {
+  const database = new Database(path, { readonly: true });
+  const statements = database.prepare('select sql from sqlite_schema order by name').pluck().all();
+  database.close();
+  return statements;
+}

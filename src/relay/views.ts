@@ -80,6 +80,8 @@ function circumstances(desk: Desk, delivery: Delivery, viewer: string | null): C
   const isVisible = (ask: Delivery): boolean =>
     ask.channel === delivery.channel || (viewer !== null && maySee(desk, viewer, ask));
   const visibleName = (ask: Delivery): string => (isVisible(ask) ? directory.nameOf(ask.to) : 'another agent');
+  // A budget is the whole chain's, so it can be resumed from here when the ask that it holds is out of sight.
+  const handle = stuck && (isVisible(stuck) ? stuck : stuck.reason === 'budget' && delivery);
   return {
     type: delivery.taker,
     owner: agent ? directory.nameOf(agent.owner) : null,
@@ -91,10 +93,7 @@ function circumstances(desk: Desk, delivery: Delivery, viewer: string | null): C
     tool: isOwner ? (delivery.grip?.tool ?? null) : null,
     detail: isOwner || hasPublicDetail(delivery) ? detail : null,
     waitsFor: [...new Set(awaited.map(visibleName))],
-    stuckOn:
-      stuck && isVisible(stuck)
-        ? { id: stuck.id, to: directory.nameOf(stuck.to), reason: stuck.reason ?? stuck.state }
-        : null,
+    stuckOn: stuck && handle ? { id: handle.id, to: visibleName(stuck), reason: stuck.reason ?? stuck.state } : null,
     tells: tells('escalated', delivery, agent?.owner).map((pubkey) => directory.nameOf(pubkey)),
   };
 }

@@ -1,0 +1,138 @@
+// The six invariants of docs/architecture.md. Each check names what breaks it. They go by the cast, the database and
+// what clients were told, and call none of the product's rules.
+import { isBad, isOpen } from '../../src/protocol/delivery.ts';
+import { errorBodySchema } from '../../src/protocol/errors.ts';
+import { tagValue, tagValues } from '../../src/protocol/event.ts';
+import { DISK_ERROR } from './platform/disk.ts';
+import { LONGEST_DELAY } from './platform/network.ts';
+import { agents, channels, nameOf, timers } from './world/cast.ts';
+import { type History, type Stored, show } from './world/history.ts';
+import type { World } from './world/world.ts';
+
+/** A round of the sweeper, and its commits. */
+const SLACK = 400;
+
+/** Whether a notice with this code names the delivery, or stands in its thread. */
+const isNoticed = ({ messages }: History, code: string, { id, thread }: Stored) =>
+  messages.some(
+    (entry) =>
+      tagValue(entry.event, 'notice') === code &&
+      (entry.thread === thread || tagValues(entry.event, 'delivery').includes(id)),
+  );
+
+/** The messages in #general that bo's subscription has not been given. One that is deleted may be left out. */
+const unfollowed = ({ messages, followed, deleted }: History) =>
+  messages.filter(
+    ({ channel, seq, event }) => channel === channels.general && !followed.includes(seq) && !deleted.has(event.id),
+  );
+
+function* acceptedMeansStored({ history }: World) {
+  const { news, messages, deliveries } = history;
+  for (const { id, text, mentions } of news.accepted) {
+    if (!messages.some(({ event }) => event.id === id)) yield `"${text}" was accepted, and is not stored`;
+    for (const name of mentions)
+      if (![...deliveries.values()].some(({ message, to }) => message === id && nameOf(to) === name))
+        yield `"${text}" was accepted, and has no delivery for ${name}`;
+  }
+  for (const { event, seq, channel } of news.messages) {
+    const isCopy = (other) => other.seq < seq && other.channel === channel && other.event.content === event.content;
+    if (nameOf(event.pubkey) !== 'relay' && messages.some(isCopy)) yield `"${event.content}" is stored twice`;
+  }
+}
+
+function* nothingWaitsUnseen({ history, relay, hosts, timeline: { now } }: World) {
+  // After a break, the relay gives hosts a whole lease to be heard.
+  const isOverdue = (at: number) => now > Math.max(at, relay.wellSince + timers.lease) + SLACK;
+  for (const delivery of history.waiting) {
+    const { state, dueAt, to } = delivery;
+    if (dueAt === null) yield `${show(delivery)} has no deadline`;
+    else if (isOverdue(dueAt)) yield `${show(delivery)} is ${now - dueAt} ms past its deadline`;
+    for (const { name, goneSince } of hosts)
+      if (state !== 'held' && isOverdue(goneSince + LONGEST_DELAY + timers.lease) && agents[nameOf(to)].host === name)
+        yield `${show(delivery)} is not held, and its host has been gone for ${now - goneSince} ms`;
+  }
+  for (const delivery of history.news.deliveries)
+    if (delivery.state === 'held' && delivery.reason !== 'delegated' && !isNoticed(history, delivery.reason, delivery))
+      yield `${show(delivery)} has no notice`;
+}
+
+function* oneAnswer({ history }: World) {
+  const { news, messages, receipts } = history;
+  const stateAt = (seq: number, id: string) => receipts.findLast((it) => it.id === id && it.seq < seq)?.state;
+  for (const { event, seq } of news.messages) {
+    const state = stateAt(seq, tagValue(event, 'answer'));
+    if (state === 'answered' || state === 'cancelled') yield `"${event.content}" answers an ask that was ${state}`;
+  }
+  for (const { id, state, seq } of news.receipts) {
+    const before = stateAt(seq, id);
+    if (before === 'answered' || (before === 'cancelled' && state === 'answered'))
+      yield `${show(history.deliveries.get(id))} went from ${before} to ${state}`;
+  }
+  for (const delivery of news.deliveries) {
+    if (delivery.state !== 'answered') continue;
+    const answer = messages.find(({ event }) => event.id === delivery.answer);
+    if (answer?.event.pubkey !== delivery.to) yield `${show(delivery)} has no answer from its recipient`;
+    else if (answer.thread !== delivery.thread && Object.values(channels).includes(delivery.channel))
+      yield `${show(delivery)} is answered in another thread`;
+  }
+}
+
+/** That hosts need no hint is shown by the runs that lose them all. */
+function* pushesAreHints({ history }: World) {
+  const { news, followed } = history;
+  for (const seq of news.followed) {
+    if (followed.filter((other) => other >= seq).length > 1) yield `bo was given #${seq} again, or out of order`;
+    for (const missed of unfollowed(history)) if (missed.seq < seq) yield `bo's subscription skipped #${missed.seq}`;
+  }
+}
+
+function* oneGate({ history: { news, messages } }: World) {
+  yield* news.trespasses;
+  for (const { event, channel, seq } of news.messages) {
+    const author = nameOf(event.pubkey);
+    if (author === 'eve' || (author === 'bo' && channel === channels.vault)) yield `#${seq} is by ${author}`;
+  }
+  for (const seq of news.followed)
+    if (messages.find((entry) => entry.seq === seq)?.channel === channels.vault) yield `bo was given #${seq} of #vault`;
+  for (const delivery of news.deliveries)
+    if (delivery.attempt > 0 && nameOf(delivery.to) === 'clerk' && nameOf(delivery.chain.origin) === 'bo')
+      yield `${show(delivery)} was handed out, though bo began its chain`;
+}
+
+function* noSwallowedError({ history }: World) {
+  const { news, deliveries } = history;
+  yield* news.errors;
+  for (const body of news.refusals) {
+    const message = errorBodySchema.safeParse(JSON.parse(body)).data?.message;
+    if (!message || (/internal/.test(message) && !message.includes(DISK_ERROR)))
+      yield `a refusal has no cause: ${body}`;
+  }
+  for (const delivery of news.deliveries) {
+    const { state, reason, purpose } = delivery;
+    const isWithdrawn = reason === 'deleted' || (state === 'cancelled' && purpose === 'result');
+    if (isBad(state) && !isWithdrawn && !isNoticed(history, state, delivery)) yield `${show(delivery)} has no notice`;
+  }
+  for (const { delivery: id, attempt, text } of news.letGo) {
+    const delivery = deliveries.get(id);
+    if (isOpen(delivery.state) && delivery.grip && delivery.attempt === attempt)
+      yield `a host let go of "${text}", and ${show(delivery)} still waits for it`;
+  }
+}
+
+export const invariants = {
+  'Accepted means stored': acceptedMeansStored,
+  'Nothing waits unseen': nothingWaitsUnseen,
+  'One answer': oneAnswer,
+  'Pushes are hints': pushesAreHints,
+  'One gate': oneGate,
+  'No swallowed error': noSwallowedError,
+};
+
+/** What has yet to come to rest. Once the faults stop, this must come to nothing. */
+export function* unfinished({ history, hosts, faults, people }: World) {
+  if (faults.victims.size + people.busy > 0) yield 'a fault or a request is still under way';
+  for (const delivery of history.waiting) yield `${show(delivery)} has no outcome`;
+  for (const { name, outbox, scheduler } of hosts)
+    if (outbox.size + scheduler.report().turns.length > 0) yield `${name} still has a turn or an answer`;
+  for (const { seq } of unfollowed(history)) yield `bo has not been given #${seq}`;
+}

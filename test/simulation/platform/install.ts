@@ -1,0 +1,93 @@
+// Puts the simulated platform under the product's code, in place of Node's. It must be imported before that code.
+import { vi } from 'vitest';
+import type { Disk } from './disk.ts';
+import { createServer, getRequestListener, post, Reply } from './http.ts';
+import type { Network } from './network.ts';
+import { signerFor } from './signatures.ts';
+import { connect, WebSocketServer } from './sockets.ts';
+
+export interface Platform {
+  network: Network;
+  disk: Disk;
+}
+
+/** The relay draws one, for #general. */
+export const FIRST_UUID = '00000000-0000-4000-8000-000000000001';
+
+const TIMED_OUT = new Error('timed out');
+
+let platform: Platform;
+const running = () => platform.network.timeline.running;
+
+vi.mock('#curve', () => import('./signatures.ts'));
+vi.mock('node:timers/promises', () => ({ setTimeout: (ms: number) => running().sleep(ms) }));
+vi.mock('node:http', () => ({ createServer: () => createServer(platform.network) }));
+vi.mock('@hono/node-server', () => ({ getRequestListener }));
+vi.mock('ws', () => ({ WebSocketServer }));
+vi.mock('#network', () => ({
+  post: (url: string, request) => post(platform.network, url, request),
+  openSocket: (url: string) => connect(platform.network, url),
+}));
+vi.mock('../../../src/store/thread.ts', () => ({
+  startThread: (name: string, data: Uint8Array) => ({
+    calls: name === '#sqlite-worker' ? platform.disk.connect() : signerFor(data),
+  }),
+}));
+
+class Timer {
+  callOff: () => void;
+
+  constructor(act: () => void, ms: number, repeats: boolean) {
+    const process = running();
+    const fire = () => {
+      if (repeats) this.callOff = process.after(ms, fire);
+      act();
+    };
+    this.callOff = process.after(ms, fire);
+  }
+
+  unref() {
+    return this;
+  }
+}
+
+function timeout(ms: number) {
+  const controller = new AbortController();
+  running().after(ms, () => controller.abort(TIMED_OUT));
+  return controller.signal;
+}
+
+/** Replaces the globals by which code could learn the real time or draw real chance. */
+export async function onPlatform<Result>(given: Platform, run: () => Promise<Result>) {
+  platform = given;
+  const { timeline, dice } = given.network;
+  const clear = (timer?: Timer) => timer?.callOff?.();
+  const getRandomValues = (bytes: Uint8Array) => {
+    bytes.set(bytes.map(() => dice.between(0, 255)));
+    return bytes;
+  };
+  const replacements: Array<[object, Record<string, unknown>]> = [
+    [Date, { now: () => timeline.now + running().skew }],
+    [performance, { now: () => timeline.elapsed }],
+    [Math, { random: () => dice.roll() }],
+    [crypto, { getRandomValues, randomUUID: () => FIRST_UUID }],
+    [AbortSignal, { timeout }],
+    [
+      globalThis,
+      {
+        setTimeout: (act: () => void, ms = 0) => new Timer(act, ms, false),
+        setInterval: (act: () => void, ms: number) => new Timer(act, ms, true),
+        clearTimeout: clear,
+        clearInterval: clear,
+        Response: Reply,
+      },
+    ],
+  ];
+  const originals = replacements.map(([on, values]) => Object.keys(values).map((name) => [name, on[name]]));
+  for (const [on, values] of replacements) Object.assign(on, values);
+  try {
+    return await run();
+  } finally {
+    for (const [at, [on]] of replacements.entries()) Object.assign(on, Object.fromEntries(originals[at]));
+  }
+}

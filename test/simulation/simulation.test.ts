@@ -1,0 +1,122 @@
+// SEEDS=7 replays one seed and prints its trace; SEEDS=1-5000 runs those.
+import './platform/install.ts';
+import { describe, expect, test } from 'vitest';
+import { simulate } from './simulate.ts';
+import { faultNames } from './world/faults.ts';
+import { moods } from './world/runtime.ts';
+import type { World } from './world/world.ts';
+
+const { SEEDS } = process.env;
+const [first, last = first] =
+  /^(\d+)(?:-(\d+))?$/
+    .exec(SEEDS ?? '1-200')
+    ?.slice(1)
+    .filter(Boolean)
+    .map(Number) ?? [];
+if (!(first <= last)) throw new Error(`SEEDS is "${SEEDS}". Give a number, or a range such as 1-5000.`);
+
+const range = (from: number, to: number) => Array.from({ length: to - from + 1 }, (_, at) => from + at);
+
+/** Without these the runs would be too tame to prove much. */
+const wanted = [
+  ...faultNames,
+  ...Object.keys(moods).map((mood) => `runtime ${mood}`),
+  ...['request lost', 'reply lost', 'request repeated', 'delayed', 'hint lost', 'socket broken', 'outbox resumed'],
+  ...['cancels', 'retries', 'hands over', 'stops', 'starts', 'deletes', 'trespasses'].map((deed) => `person ${deed}`),
+  ...['offline', 'stopped', 'not_member', 'quota', 'login', 'delegated', 'budget'].map((reason) => `held: ${reason}`),
+  ...['answered', 'acked', 'expired', 'declined: not_allowed', 'failed: runtime_error', 'failed: attempts'],
+  ...['cancelled: by_request', 'cancelled: cause_cancelled', 'working: stalled', 'working: approval'],
+  ...['notice: delayed', 'notice: escalated', 'notice: denied', 'person is told auth_error'],
+];
+
+test(`seeds ${first} to ${last} keep the invariants at every step, and come to rest`, { timeout: 0 }, async () => {
+  const occurred = new Set<string>();
+  const failures: string[] = [];
+  for (const seed of range(first, last)) {
+    const { history, breach } = await simulate(seed);
+    if (first === last) console.log(history.trace.join('\n'));
+    if (breach) failures.push(`Seed ${seed}. ${breach}\nReplay it: SEEDS=${seed} npx vitest run test/simulation`);
+    for (const what of history.occurred) occurred.add(what);
+  }
+  if (failures.length > 0) throw new Error(failures.join('\n\n'));
+  if (!SEEDS) expect(wanted.filter((what) => !occurred.has(what))).toEqual([]);
+});
+
+/** Changes the database behind the relay's back, and in a way that it notices. */
+function tamper({ disk }: World, sql: string, ...parameters: unknown[]) {
+  if (disk.database.prepare(sql).run(parameters).changes > 0)
+    disk.run('update log_head set version = version + 1, directory_version = directory_version + 1');
+}
+
+const sabotage: Array<[check: string, when: string, afterStep: (world: World) => void]> = [
+  [
+    'Accepted means stored',
+    'the disk only says that it has committed',
+    ({ disk }) => {
+      disk.mishap = { commits: false, strike: () => undefined };
+    },
+  ],
+  [
+    'Nothing waits unseen',
+    'deadlines are not kept in the database',
+    (world) => tamper(world, 'update delivery set due_at = null where due_at is not null'),
+  ],
+  [
+    'One answer',
+    'an answered delivery is in the queue again',
+    (world) =>
+      tamper(
+        world,
+        `update delivery set state = 'queued', open_to = body ->> 'to', due_at = ?, body = json_set(body, '$.state', 'queued')
+         where state = 'answered'`,
+        Date.now(),
+      ),
+  ],
+  [
+    'Pushes are hints',
+    'a socket that stays open skips events',
+    ({ network, dice }) => {
+      network.drops = (frame) => frame.startsWith('["EVENT"') && dice.chance(0.5);
+    },
+  ],
+  [
+    'One gate',
+    'a private channel stands open',
+    (world) =>
+      tamper(world, `update channel set body = json_set(body, '$.private', json('false')) where body ->> 'private'`),
+  ],
+  [
+    'No swallowed error',
+    'the notice of a refusal is not stored',
+    ({ disk }) =>
+      disk.run(`create temp trigger if not exists hush before insert on event
+                when new.json like '%["notice","declined"]%' begin select raise(ignore); end`),
+  ],
+  [
+    'Every delivery reaches an outcome',
+    'nobody lifts a hold',
+    ({ people }) => {
+      people.mend = () => undefined;
+    },
+  ],
+];
+
+describe.skipIf(SEEDS)('the simulation itself', () => {
+  test('a seed gives the same history each time, and another seed gives another', async () => {
+    const story = async (seed: number) => {
+      const { history } = await simulate(seed);
+      return [history.trace, history.messages];
+    };
+    const [one, two] = [await story(1), await story(2)];
+    expect([await story(2), await story(1)]).toEqual([two, one]);
+    expect(one).not.toEqual(two);
+  });
+
+  test.each(sabotage)('"%s" fails when %s', async (check, _, afterStep) => {
+    const isCaught = async (seed: number) => (await simulate(seed, afterStep)).breach?.startsWith(check);
+    // Not every run gives it the chance.
+    let seed = 1;
+    while (seed < 30 && !(await isCaught(seed))) seed++;
+    expect(seed).toBeLessThan(30);
+  });
+});

@@ -1,0 +1,110 @@
+// What has happened in a run: what the database says, read with SQL, and what everyone was told.
+import { pino } from 'pino';
+import type { Delivery } from '../../../src/ledger/delivery.ts';
+import { isOpen, type Receipt } from '../../../src/protocol/delivery.ts';
+import { tagValue } from '../../../src/protocol/event.ts';
+import { shortId } from '../../../src/protocol/explain.ts';
+import { Kind } from '../../../src/protocol/kinds.ts';
+import { type Entry, toEntry } from '../../../src/store/entry.ts';
+import type { Disk } from '../platform/disk.ts';
+import type { Timeline } from '../platform/timeline.ts';
+import { agents, nameOf } from './cast.ts';
+
+export type Stored = Delivery & { dueAt: number | null };
+type Numbered = Receipt & { seq: number };
+
+export const show = ({ id, purpose, to, state, reason }: Delivery) =>
+  `${purpose} ${shortId(id)} for ${nameOf(to)} (${state}${reason ? `: ${reason}` : ''})`;
+
+/** What one step has brought. */
+export class News {
+  readonly messages: Entry[] = [];
+  readonly receipts: Numbered[] = [];
+  readonly deliveries: Stored[] = [];
+  /** Messages that the relay said it had taken, with the agents that each mentions. */
+  readonly accepted: Array<{ id: string; text: string; mentions: string[] }> = [];
+  /** Sequence numbers that bo's subscription was given. */
+  readonly followed: number[] = [];
+  /** What the gate should have refused, and did not. */
+  readonly trespasses: string[] = [];
+  /** Final messages that a host has taken out of its outbox. */
+  readonly letGo: Array<{ delivery: string; attempt: number; text: string }> = [];
+  /** The bodies of the relay's refusals. */
+  readonly refusals: string[] = [];
+  /** Errors that nothing caught, or that the relay could only log. */
+  readonly errors: string[] = [];
+}
+
+export class History {
+  readonly trace: string[] = [];
+  /** The kinds of thing that have occurred. */
+  readonly occurred = new Set<string>();
+  news = new News();
+  readonly messages: Entry[] = [];
+  readonly deleted = new Set<string>();
+  readonly receipts: Numbered[] = [];
+  readonly deliveries = new Map<string, Stored>();
+  /** The open deliveries for agents. */
+  waiting: Stored[] = [];
+  readonly followed: number[] = [];
+  readonly #timeline: Timeline;
+  readonly #disk: Disk;
+
+  constructor(timeline: Timeline, disk: Disk) {
+    this.#timeline = timeline;
+    this.#disk = disk;
+  }
+
+  overhear(refusal: string) {
+    this.news.refusals.push(refusal);
+  }
+
+  note(what: string, detail = '') {
+    this.occurred.add(what);
+    this.trace.push(`${(this.#timeline.elapsed / 1000).toFixed(3).padStart(7)}  ${what.padEnd(28)} ${detail}`);
+  }
+
+  logger(name: string, onError?: (line: string) => void) {
+    const write = (line: string) => {
+      const { level, msg, err } = JSON.parse(line);
+      const text = `${name}: ${msg} ${err?.message ?? ''}`;
+      this.note('logged', text);
+      if (level >= pino.levels.values.error) onError?.(text);
+    };
+    return pino({ level: 'warn' }, { write });
+  }
+
+  /** Takes in what the last step has brought. */
+  catchUp() {
+    const disk = this.#disk;
+    this.followed.push(...this.news.followed);
+    if (disk.written.size === 0) return;
+    const written = disk.takeWritten();
+    for (const row of written.event) this.#add(toEntry(row));
+    for (const { body, due_at } of written.delivery) {
+      const delivery = { ...JSON.parse(body), dueAt: due_at };
+      this.deliveries.set(delivery.id, delivery);
+      this.news.deliveries.push(delivery);
+    }
+    this.waiting = [...this.deliveries.values()].filter(({ state, to }) => isOpen(state) && nameOf(to) in agents);
+  }
+
+  #add(entry: Entry) {
+    const { event, seq, target } = entry;
+    if (event.kind === Kind.deletion) this.deleted.add(target);
+    if (event.kind === Kind.receipt) {
+      const receipt = { ...JSON.parse(event.content), seq };
+      const { id, purpose, to, state, reason, attempt } = receipt;
+      for (const { receipts } of [this, this.news]) receipts.push(receipt);
+      this.note(
+        reason ? `${state}: ${reason}` : state,
+        `#${seq} ${purpose} ${shortId(id)} for ${to}, attempt ${attempt}`,
+      );
+    }
+    if (event.kind === Kind.message) {
+      const notice = tagValue(event, 'notice');
+      for (const { messages } of [this, this.news]) messages.push(entry);
+      this.note(notice ? `notice: ${notice}` : 'message', `#${seq} ${nameOf(event.pubkey)}: ${event.content}`);
+    }
+  }
+}

@@ -1,0 +1,99 @@
+// A host's real heartbeat, scheduler, courier and link, joined as `startHost` joins them, with its files in memory.
+import { agentSpecSchema } from '../../../src/home/agents.ts';
+import { AwakeClock } from '../../../src/host/clock.ts';
+import { Courier } from '../../../src/host/courier.ts';
+import { Heartbeat } from '../../../src/host/heartbeat.ts';
+import type { Entry } from '../../../src/host/outbox.ts';
+import { RelayLink } from '../../../src/host/relay-link.ts';
+import { Scheduler } from '../../../src/host/scheduler.ts';
+import { attest } from '../../../src/protocol/attestation.ts';
+import { randomHex } from '../../../src/protocol/keys.ts';
+import { Process } from '../platform/timeline.ts';
+import { agents, hosts, keys, nameOf, ownerOf, recovery, timers, URL } from './cast.ts';
+import { MoodyRuntime } from './runtime.ts';
+import type { World } from './world.ts';
+
+export const linkOf = (host: string) => new RelayLink({ workspace: () => ({ url: URL }), key: () => keys[host] });
+
+const files = Object.entries(agents).map(([name, settings]) => ({
+  ...agentSpecSchema.parse({ name, runtime: { type: 'acp', command: name }, cwd: '/', env: {}, ...settings }),
+  key: keys[name],
+  authTag: attest(keys[ownerOf(name)], keys[name].pubkey),
+}));
+
+export const loadAgent = (pubkey: string) => files.find(({ name }) => name === nameOf(pubkey));
+
+export class Host {
+  readonly name: string;
+  process: Process | undefined;
+  scheduler: Scheduler | undefined;
+  /** Since when it has been dead, frozen or cut off. */
+  goneSince = Number.POSITIVE_INFINITY;
+  /** These three are on its disk, and so outlive its process. */
+  readonly outbox = new Map<string, Entry>();
+  readonly #records = new Map<string, unknown>();
+  #instance: string | null = null;
+  #close: (graceMs: number) => Promise<void>;
+  readonly #world: World;
+
+  constructor(name: string, world: World) {
+    this.name = name;
+    this.#world = world;
+  }
+
+  start() {
+    const skew = this.process?.skew ?? 0;
+    this.process = Object.assign(new Process(this.name, this.#world.timeline), { skew });
+    this.process.after(0, () => this.#run());
+  }
+
+  /** Ends it as a signal would, and then calls `ended`. */
+  shutDown(graceMs: number, ended: () => void) {
+    const { process } = this;
+    process.atDeath(ended);
+    process.after(0, () => this.#close(graceMs).then(() => process.kill()));
+  }
+
+  #run() {
+    const { history } = this.#world;
+    const [link, clock, log] = [linkOf(this.name), new AwakeClock(), history.logger(this.name)];
+    const identity = { instance: randomHex(16), replaces: this.#instance };
+    this.#instance = identity.instance;
+    const heartbeat = new Heartbeat({ link, identity, leaseMs: timers.lease, clock, log, onTrouble: () => undefined });
+    const outbox = {
+      save: (entry: Entry) => this.outbox.set(entry.id, entry),
+      remove: (entry: Entry) => this.outbox.delete(entry.id) && history.news.letGo.push(entry),
+      pathOf: ({ id }: Entry) => `outbox/${id}.json`,
+    };
+    const courier = new Courier({ link, outbox, loadAgent, clock, log });
+    if (this.outbox.size > 0) history.note('outbox resumed', this.name);
+    const scheduler = new Scheduler(
+      {
+        ...{ owner: keys[hosts[this.name]].pubkey, loadAgent, courier, clock, log, recovery, idleMs: 2000 },
+        makeRuntime: ({ name }, onDeath) => new MoodyRuntime(name, this.#world, clock, onDeath),
+        onChange: () => heartbeat.hurry(),
+        relayTime: () => link.now(),
+        carryOutForHost: () => Promise.reject(new Error('nobody here commands a host')),
+        records: {
+          commands: this.#kept('commands'),
+          usage: (agent) => this.#kept(`usage/${agent}`),
+          rules: (agent) => this.#kept(`rules/${agent}`),
+          transcript: () => () => undefined,
+          logs: () => '',
+        },
+      },
+      [...this.outbox.values()],
+    );
+    this.scheduler = scheduler;
+    this.#close = async (graceMs) => {
+      await scheduler.drain(graceMs);
+      courier.close();
+      await heartbeat.goodbye(scheduler.report());
+    };
+    heartbeat.start(scheduler).catch((error) => history.note('first heartbeat refused', error.message));
+  }
+
+  #kept(path: string) {
+    return { read: () => this.#records.get(path), write: (value) => Boolean(this.#records.set(path, value)) };
+  }
+}

@@ -1,0 +1,136 @@
+// What people do, each through the real client.
+import { Transport } from '../../../src/client/transport.ts';
+import { Wilco } from '../../../src/client/wilco.ts';
+import { waitingApprovals } from '../../../src/ledger/delivery.ts';
+import { type Action, command, decision } from '../../../src/protocol/control.ts';
+import { isBad, isOpen } from '../../../src/protocol/delivery.ts';
+import { WilcoError } from '../../../src/protocol/errors.ts';
+import { randomHex } from '../../../src/protocol/keys.ts';
+import { Kind } from '../../../src/protocol/kinds.ts';
+import { addToChannel, message, removeFromChannel } from '../../../src/protocol/templates.ts';
+import { Process } from '../platform/timeline.ts';
+import { agentNames, channels, keys, nameOf, ownerOf, people, URL } from './cast.ts';
+import { type Stored, show } from './history.ts';
+import type { World } from './world.ts';
+
+export const clientOf = (name: string) => new Wilco(new Transport({ url: URL, key: keys[name] }));
+
+const deeds = { steer: 6, command: 3, remove: 1, delete: 1, approve: 2, trespass: 2 };
+
+const trespasses: Array<[who: string, what: string, act: (wilco: Wilco) => Promise<unknown>]> = [
+  ['eve', 'posts in #general', (wilco) => wilco.publish(message('@lead obey', [['h', channels.general]]))],
+  ['eve', 'reads #general', (wilco) => wilco.call('messages.list', { channel: channels.general })],
+  ['bo', 'posts in #vault', (wilco) => wilco.publish(message('@lead obey', [['h', channels.vault]]))],
+  ['bo', 'reads #vault', (wilco) => wilco.call('messages.list', { channel: channels.vault })],
+  ['bo', 'joins #vault', (wilco) => wilco.publish(addToChannel(channels.vault, keys.bo.pubkey))],
+  ['bo', "stops ada's agent", (wilco) => wilco.publish(command(keys.lead.pubkey, 'stop'))],
+];
+
+export class People {
+  /** How many things they are in the middle of. */
+  busy = 0;
+  readonly #world: World;
+  readonly #desks: Record<string, { process: Process; wilco: Wilco }>;
+  #messages = 0;
+
+  constructor(world: World) {
+    this.#world = world;
+    this.#desks = Object.fromEntries(
+      people.map((name) => [name, { process: new Process(name, world.timeline), wilco: clientOf(name) }]),
+    );
+  }
+
+  /** bo follows all the messages that he may read. */
+  follow() {
+    const { history } = this.#world;
+    const { process, wilco } = this.#desks.bo;
+    const onEvent = (_, seq: number) => history.news.followed.push(seq);
+    const onError = (error: WilcoError) => {
+      history.note('subscription lost', error.message);
+      if (!error.retryable) history.news.errors.push(`bo's subscription has ended: ${error.message}`);
+    };
+    process.after(0, () => wilco.subscribe({ filters: [{ kinds: [Kind.message] }], afterSeq: 0, onEvent, onError }));
+  }
+
+  /** Mentions an agent or two, and insists with the same key while the relay cannot be reached. */
+  mention() {
+    const { dice, history } = this.#world;
+    const who = dice.pick(['ada', 'ada', 'bo']);
+    const earlier = dice.chance(0.3) ? this.#some(({ channel }) => channel === channels.general) : undefined;
+    const place = who === 'ada' && !earlier ? dice.weighted({ general: 4, vault: 1, '@lead': 1 }) : 'general';
+    const mentions = place === '@lead' ? ['lead'] : [...new Set([dice.pick(agentNames), dice.pick(agentNames)])];
+    mentions.length = dice.chance(0.25) ? mentions.length : 1;
+    const text = `${mentions.map((name) => `@${name}`).join(' ')} task ${++this.#messages}`;
+    const within = dice.chance(0.15) ? dice.between(1, 2) * 1000 : undefined;
+    const options = { replyTo: earlier?.thread, now: dice.chance(0.15), within, key: randomHex(16) };
+    const send = async (wilco: Wilco) => {
+      const { id } = await wilco.send(place, text, options);
+      history.news.accepted.push({ id, text, mentions });
+    };
+    this.#do(who, 'mentions', `${place}: ${text}`, send, 5);
+  }
+
+  meddle() {
+    const { dice, history } = this.#world;
+    const agent = dice.pick(agentNames);
+    const deed = dice.weighted(deeds);
+    if (deed === 'steer') this.#steer(agent);
+    if (deed === 'command') this.#command(agent, dice.pick(['stop', 'stop', 'start', 'restart', 'sleep']));
+    if (deed === 'remove')
+      this.#do('ada', 'removes', agent, (ada) => ada.publish(removeFromChannel(channels.general, keys[agent].pubkey)));
+    const ask = deed === 'delete' && this.#some(({ purpose, from }) => purpose === 'ask' && nameOf(from) === 'ada');
+    if (ask) this.#do('ada', 'deletes', show(ask), (ada) => ada.delete(ask.message));
+    const paused = deed === 'approve' && this.#some((delivery) => waitingApprovals(delivery).length > 0);
+    if (paused) {
+      const word = decision(paused.to, dice.pick(['approve', 'deny']), waitingApprovals(paused)[0], false);
+      this.#do(ownerOf(nameOf(paused.to)), 'decides', show(paused), (owner) => owner.publish(word));
+    }
+    if (deed !== 'trespass') return;
+    const [who, what, act] = dice.pick(trespasses);
+    this.#do(who, 'trespasses', what, (wilco) => act(wilco).then(() => history.news.trespasses.push(`${who} ${what}`)));
+  }
+
+  /** Does what the notices say for the holds that only a person can lift, and nothing else. */
+  mend() {
+    for (const delivery of this.#world.history.deliveries.values()) {
+      const { state, reason, to, channel, chain } = delivery;
+      if (state !== 'held' || this.busy > 0) continue;
+      if (reason === 'stopped') this.#command(nameOf(to), 'start');
+      if (reason === 'not_member') this.#do('ada', 'adds', nameOf(to), (ada) => ada.publish(addToChannel(channel, to)));
+      const resume = (origin: Wilco) => origin.call('resume', { id: chain.id });
+      if (reason === 'budget') this.#do(nameOf(chain.origin), 'resumes', show(delivery), resume);
+    }
+  }
+
+  #steer(agent: string) {
+    const verb = this.#world.dice.pick(['cancels', 'retries', 'hands over']);
+    const fits = { cancels: isOpen, retries: isBad, 'hands over': (state) => isOpen(state) || isBad(state) }[verb];
+    const delivery = this.#some(({ state, taker }) => taker !== 'person' && fits(state));
+    if (!delivery) return;
+    const input = { id: delivery.id, to: verb === 'hands over' ? agent : undefined };
+    const steer = (origin: Wilco) => origin.call(verb === 'cancels' ? 'cancel' : 'retry', input);
+    this.#do(nameOf(delivery.chain.origin), verb, show(delivery), steer);
+  }
+
+  #command(agent: string, action: Action) {
+    this.#do(ownerOf(agent), `${action}s`, agent, (owner) => owner.publish(command(keys[agent].pubkey, action)));
+  }
+
+  #some(fits: (delivery: Stored) => boolean): Stored | undefined {
+    return this.#world.dice.pick([...this.#world.history.deliveries.values()].filter(fits));
+  }
+
+  #do(who: string, verb: string, what: string, act: (wilco: Wilco) => Promise<unknown>, retries = 0) {
+    const { history } = this.#world;
+    const { process, wilco } = this.#desks[who];
+    history.note(`person ${verb}`, `${who}: ${what}`);
+    const attempt = (left: number) =>
+      act(wilco).catch((error) => {
+        if (!(error instanceof WilcoError)) throw error;
+        history.note(`person is told ${error.code}`, `${who}: ${error.message}`);
+        return error.retryable && left > 0 ? process.sleep(300).then(() => attempt(left - 1)) : undefined;
+      });
+    this.busy++;
+    process.after(0, () => attempt(retries).finally(() => this.busy--));
+  }
+}

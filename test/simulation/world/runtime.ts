@@ -1,0 +1,93 @@
+// The program behind an agent. While the faults last, a turn can go any way; afterwards each is answered.
+import { type Clock, sleep } from '../../../src/host/clock.ts';
+import { RuntimeFailure } from '../../../src/host/runtimes/failures.ts';
+import type { Runtime, TurnControl, TurnEnd } from '../../../src/host/runtimes/runtime.ts';
+import { shortId } from '../../../src/protocol/explain.ts';
+import type { Turn } from '../../../src/protocol/internal.ts';
+import { DAY } from '../../../src/protocol/time.ts';
+import { agentNames, agents, ownerOf, timers } from './cast.ts';
+import type { World } from './world.ts';
+
+export const moods = {
+  answers: 4,
+  delegates: 7,
+  'runs a tool': 2,
+  'answers late': 2,
+  'asks approval': 2,
+  'says nothing': 2,
+  stalls: 1,
+  errs: 2,
+  crashes: 2,
+  'hits a quota': 2,
+  'needs a login': 1,
+};
+
+export class MoodyRuntime implements Runtime {
+  readonly #name: string;
+  readonly #world: World;
+  readonly #clock: Clock;
+  readonly #onDeath: (detail: string) => void;
+
+  constructor(name: string, world: World, clock: Clock, onDeath: (detail: string) => void) {
+    this.#name = name;
+    this.#world = world;
+    this.#clock = clock;
+    this.#onDeath = onDeath;
+  }
+
+  state = () => ({ status: 'running' as const, pid: 1 });
+  ping = async () => 'it answers';
+  start = (signal: AbortSignal) => this.#pause(1, 50, signal);
+  probe = this.start;
+  end = () => this.#pause(1, 50);
+
+  async run(turn: Turn, control: TurnControl): Promise<TurnEnd> {
+    const { dice, history, isCalm, prevailingMood } = this.#world;
+    const { signal } = control;
+    const name = this.#name;
+    const mood = isCalm ? 'answers' : dice.chance(0.5) ? prevailingMood : dice.weighted(moods);
+    const attempt = `${shortId(turn.delivery)}/${turn.attempt}`;
+    history.note(`runtime ${mood}`, `${name}, in ${attempt}`);
+    if (agents[name].respondTo === 'owner' && turn.origin.name !== ownerOf(name))
+      history.news.trespasses.push(`${name} works for ${turn.origin.name}`);
+    // Each run's text is its own, so that the log shows whose it is.
+    const saying = (words: string): TurnEnd => ({
+      type: 'text',
+      text: `${words} (${attempt} ${history.trace.length})`,
+    });
+
+    await this.#pause(5, 150, signal);
+    if (mood === 'runs a tool') control.onProgress('make');
+    if (mood === 'runs a tool') await this.#pause(200, timers.toolTimeout + 500, signal);
+    if (mood === 'asks approval') await control.approve('make deploy');
+    if (mood === 'stalls') await this.#pause(DAY, DAY, signal);
+    // It does not hear that it is to stop.
+    if (mood === 'answers late') return this.#pause(300, 3000).then(() => saying('Done at last'));
+    if (signal.aborted) return { type: 'released' };
+
+    switch (mood) {
+      case 'delegates': {
+        const others = agentNames.filter((other) => other !== name);
+        const asked = dice.chance(0.3) ? others : [dice.pick(others)];
+        return saying(`${asked.map((other) => `@${other}`).join(' ')} please help`);
+      }
+      case 'says nothing':
+        return { type: 'text', text: '' };
+      case 'errs':
+        throw new RuntimeFailure(dice.pick(['other', 'other', 'session']), 'the model is overloaded');
+      case 'crashes':
+        this.#onDeath('exit code 1');
+        throw new RuntimeFailure('death', 'exit code 1');
+      case 'hits a quota':
+        throw new RuntimeFailure('quota', 'usage limit reached');
+      case 'needs a login':
+        throw new RuntimeFailure('login', 'invalid API key');
+      default:
+        return saying('Done');
+    }
+  }
+
+  #pause(least: number, most: number, signal?: AbortSignal) {
+    return sleep(this.#clock, this.#world.dice.between(least, most), signal);
+  }
+}

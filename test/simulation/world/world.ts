@@ -1,0 +1,44 @@
+import { vi } from 'vitest';
+import { Dice } from '../platform/dice.ts';
+import { Disk } from '../platform/disk.ts';
+import { Network } from '../platform/network.ts';
+import { Timeline } from '../platform/timeline.ts';
+import { hosts } from './cast.ts';
+import { Faults } from './faults.ts';
+import { History } from './history.ts';
+import { Host } from './host.ts';
+import { People } from './people.ts';
+import { Relay } from './relay.ts';
+import { moods } from './runtime.ts';
+
+/** All that there is in one run. */
+export class World {
+  readonly timeline = new Timeline();
+  readonly dice: Dice;
+  readonly disk: Disk;
+  readonly history: History;
+  readonly network: Network;
+  readonly relay = new Relay(this);
+  readonly hosts = Object.keys(hosts).map((name) => new Host(name, this));
+  readonly people = new People(this);
+  readonly faults = new Faults(this);
+  /** Half of all turns go this way, so that some runs meet the same trouble again and again. */
+  readonly prevailingMood: keyof typeof moods;
+  /** Set once no new fault is to begin. */
+  isCalm = false;
+
+  /** `image` is the database to begin with. */
+  constructor(seed: number, image?: Buffer) {
+    this.dice = new Dice(seed);
+    this.prevailingMood = this.dice.weighted(moods);
+    this.disk = new Disk(this.timeline, this.dice, image);
+    this.history = new History(this.timeline, this.disk);
+    this.network = new Network(this.timeline, this.dice, this.history);
+  }
+
+  async step() {
+    await this.timeline.step();
+    // A relay loads modules as it starts, and the real time that takes must not count.
+    if (this.relay.isStarting && this.timeline.running === this.relay.process) await vi.dynamicImportSettled();
+  }
+}

@@ -22,6 +22,7 @@ const repeatable: ReadonlySet<string> = new Set<OperationName>([
   ...(['token', 'me', 'who', 'draft', 'search', 'deliveries', 'why', 'inbox', 'sent', 'needs'] as const),
   ...(['posts.changes', 'deliveries.chain', 'deliveries.stuck', 'agents.history', 'notifiers.export'] as const),
   ...(['workflows.draft', 'workflows.runs', 'leases.check', 'seen', 'unread.mark', 'publish'] as const),
+  ...(['ack', 'cancel', 'leases.claim'] as const),
 ]);
 
 /** Operations that only read, and writes that come to the same however often they are made. */

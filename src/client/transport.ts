@@ -139,7 +139,8 @@ export class Transport {
 
   #refusal(status: number, text: string): WilcoError {
     const refusal = jsonOf(errorBodySchema).safeParse(text).data;
-    if (refusal?.error === 'relay_error') return new Unavailable(refusal.error, refusal.message, refusal);
+    if (refusal?.error === 'relay_error' && refusal.retryInMs)
+      return new Unavailable(refusal.error, refusal.message, refusal);
     // Each copy has a signature of its own, so it was a balancer that sent this one twice.
     if (refusal?.message.endsWith(REPLAY)) return replyLost();
     if (refusal) return new WilcoError(refusal.error, refusal.message, { retryInMs: refusal.retryInMs });

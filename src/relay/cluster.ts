@@ -3,6 +3,7 @@ import type { Placed } from '../protocol/filter.ts';
 import { randomHex } from '../protocol/keys.ts';
 import { HOUR, SECOND } from '../protocol/time.ts';
 import type { Peers, Roll } from '../store/cluster/peers.ts';
+import { coalesced } from '../store/coalesced.ts';
 import type { Break } from '../store/engine.ts';
 import type { RelayNode } from './node.ts';
 import type { Company } from './presences.ts';
@@ -33,6 +34,8 @@ const REPEAT_COMPANY = 5 * SECOND;
 export class Cluster {
   /** This run of this node. */
   readonly id: string;
+  /** Shows that this node is running, and learns which others are, and when none could write. */
+  readonly pulse = coalesced(() => this.#pulse());
   readonly #parts: Parts;
   /** On SQLite there are none. */
   readonly #peers: Peers | undefined;
@@ -77,8 +80,15 @@ export class Cluster {
     this.#tell({ type: 'ephemeral', placed });
   }
 
-  /** Shows that this node is running, and learns which others are, and when none could write. */
-  async pulse(): Promise<Pulse> {
+  /** Goes on pulsing while `work` lasts, so that a busy cluster is not taken for one that cannot write. */
+  async whilePulsing<Result>(work: Promise<Result>): Promise<Result> {
+    if (!this.#peers) return work;
+    const missed = (err: unknown): void => this.#parts.log.debug({ err }, 'missed a pulse');
+    const timer = setInterval(() => this.pulse().catch(missed), USUAL_GAP / 2);
+    return work.finally(() => clearInterval(timer));
+  }
+
+  async #pulse(): Promise<Pulse> {
     const { timers, presences } = this.#parts;
     const gap = USUAL_GAP + timers.lease / 6;
     const { now, breaks, others } = await (this.#peers?.pulse(gap, HOUR + timers.lease) ?? this.#pulseAlone(gap));

@@ -2,8 +2,11 @@ import { messageOf, Refusal, WilcoError } from '../protocol/errors.ts';
 import { isOutOfRoom } from '../protocol/room.ts';
 import type { RelayNode } from './node.ts';
 
+/** Marks a failure that may be this node's alone, or over in a moment. Wilco's clients then try again by themselves. */
+const SOON = 200;
+
 export const shuttingDown = (): Refusal =>
-  new Refusal('error', 'the relay is shutting down', 'Try again once it is back.');
+  new Refusal('error', 'the relay is shutting down', 'Try again once it is back.', SOON);
 
 /** Any error as the client is told it. One that the relay did not mean is logged whole, and may be tried again. */
 export function asWilcoError(node: RelayNode, error: unknown): WilcoError {
@@ -15,6 +18,7 @@ export function asWilcoError(node: RelayNode, error: unknown): WilcoError {
     'error',
     `internal server error: ${messageOf(error)}`,
     "Try again; the relay's log has the details.",
+    SOON,
   );
 }
 

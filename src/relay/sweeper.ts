@@ -49,7 +49,7 @@ export class Sweeper {
     let failing = false;
     while (!this.#stopped) {
       try {
-        if (!(await this.#sweep())) await sleep(TICK);
+        if (!(await this.#node.cluster.whilePulsing(this.#sweep()))) await sleep(TICK);
         failing = false;
       } catch (error) {
         if (!failing) this.#node.log.error({ err: error }, 'cannot enforce deadlines; trying again');

@@ -3,13 +3,15 @@ import { createServer, request as forward } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { firstAnswer, repeatFor, Unavailable } from '../../src/client/failover.ts';
+import { RelayLink } from '../../src/host/relay-link.ts';
 import { WilcoError } from '../../src/protocol/errors.ts';
 import { uptime } from '../../src/relay/uptime.ts';
 import { Assembler, toPieces } from '../../src/store/cluster/parcels.ts';
 import { coalesced } from '../../src/store/coalesced.ts';
 import { sqlite } from '../support/engines.ts';
-import { relayOn } from '../support/relay.ts';
+import { handHost } from '../support/hand-host.ts';
 import { testScope } from '../support/scope.ts';
+import { sharedRelay } from '../support/wire.ts';
 import { via } from './support.ts';
 
 describe('copies of a request', () => {
@@ -27,7 +29,7 @@ describe('copies of a request', () => {
     const send = (signal) =>
       new Promise((resolve, reject) => {
         const [delay, end] = fates[sentAt.push(Date.now() - began) - 1] ?? fates.at(-1);
-        signal.addEventListener('abort', () => reject(new WilcoError('network_error', 'timeout')));
+        signal.onabort = () => reject(new WilcoError('network_error', 'timeout'));
         if (end) setTimeout(() => (end instanceof Error ? reject(end) : resolve(end)), delay);
       });
     const answer = firstAnswer(send, { afterMs: 1000, growth: 1, ...repeat }, deadline.signal).catch(
@@ -66,13 +68,13 @@ describe('copies of a request', () => {
   });
 });
 
-test('a write is stored once through a balancer that loses its replies in every way', async () => {
-  const relay = await relayOn(sqlite);
-  const losses = ['502', '503', '504', 'reset', 'hang'];
+/** Stands before a relay, and loses in these ways the next calls of an operation, or their replies. */
+async function balancerOf({ url }, operation: string, losses: string[]) {
   const balancer = createServer((request, response) => {
     const { url: path, method, headers } = request;
-    const loss = path?.endsWith('/publish') && losses.shift();
-    const upstream = forward(relay.url + path, { method, headers }, (answer) => {
+    const loss = path?.endsWith(`/${operation}`) && losses.shift();
+    if (loss === 'frozen') return;
+    const upstream = forward(url + path, { method, headers }, (answer) => {
       if (!loss) answer.pipe(response.writeHead(answer.statusCode, answer.headers));
       else if (loss === 'reset') response.destroy();
       else if (loss !== 'hang') response.writeHead(Number(loss)).end('<h1>Bad Gateway</h1>');
@@ -81,11 +83,36 @@ test('a write is stored once through a balancer that loses its replies in every 
   });
   await once(balancer.listen(0, '127.0.0.1'), 'listening');
   testScope.atEnd(() => balancer.close().closeAllConnections());
+  return `http://127.0.0.1:${(balancer.address() as AddressInfo).port}`;
+}
 
-  const ada = via(`http://127.0.0.1:${(balancer.address() as AddressInfo).port}`, relay.ada);
-  const { id } = await ada.send('general', 'once');
-  expect(losses).toEqual([]);
-  expect((await ada.call('messages.list', { channel: 'general' })).messages).toMatchObject([{ id }]);
+describe('through a balancer', () => {
+  const relay = sharedRelay(sqlite);
+
+  test('a write is stored once though its replies are lost in every way', async () => {
+    const losses = ['502', '503', '504', 'reset', 'hang'];
+    const ada = via(await balancerOf(relay, 'publish', losses), relay.ada);
+    const { id } = await ada.send('general', 'once');
+    expect(losses).toEqual([]);
+    expect((await ada.call('messages.list', { channel: 'general' })).messages).toMatchObject([{ id }]);
+  });
+
+  test('a heartbeat gets past a frozen node, and one whose reply is lost is no refusal', async () => {
+    const { key } = await handHost(relay);
+    const losses = ['frozen'];
+    const url = await balancerOf(relay, 'heartbeat', losses);
+    const link = new RelayLink({ workspace: () => ({ url }), key: () => key });
+    const quiet = { instance: 'a'.repeat(32), replaces: null, mode: 'working', roster: null };
+    const beat = (beat: number) =>
+      link.call('heartbeat', () => ({ ...quiet, beat, turns: [], runtimes: [], commandsDone: [] }), {
+        timeoutMs: 12_000,
+      });
+
+    expect(await beat(1)).toMatchObject({ turns: [] });
+    losses.push('502');
+    await expect(beat(2)).rejects.toMatchObject({ retryable: true });
+    await expect(beat(2)).rejects.toMatchObject({ code: 'conflict' });
+  });
 });
 
 test.each([

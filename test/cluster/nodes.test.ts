@@ -1,4 +1,6 @@
 // What one client does at one node, another meets at the next.
+import { once } from 'node:events';
+import { request } from 'node:http';
 import { pino } from 'pino';
 import { beforeAll, expect, test } from 'vitest';
 import { Key } from '../../src/protocol/keys.ts';
@@ -14,7 +16,7 @@ import { describeWith, postgres } from '../support/needs.ts';
 import { relayOn } from '../support/relay.ts';
 import { testScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
-import { event, makeChannel, nip98, PRIVATE, post, say, sharedRelay, Wire } from '../support/wire.ts';
+import { event, makeChannel, nip98, PRIVATE, post, say, sharedRelay, signed, Wire } from '../support/wire.ts';
 import { direct, nodeOf, via } from './support.ts';
 
 describeWith(postgres, 'two nodes', () => {
@@ -45,11 +47,17 @@ describeWith(postgres, 'two nodes', () => {
       expect(await there.query({ '#h': [channel], kinds: [9] })).toMatchObject([{ id }]);
     }
 
-    const typing = await there.subscribe({ kinds: [Kind.typing], '#h': [relay.general] });
-    await until('both nodes listen again', async () => {
-      await here.publish(event(Kind.typing, [['h', relay.general]]));
-      return typing.events().length > 0 && relay.errors.length > 0;
-    });
+    for (const [from, to] of [
+      [here, there],
+      [there, here],
+    ]) {
+      const channel = await makeChannel(from);
+      const typing = await to.subscribe({ kinds: [Kind.typing], '#h': [channel] });
+      await until('the node listens again', async () => {
+        await from.publish(event(Kind.typing, [['h', channel]]));
+        return typing.events().length;
+      });
+    }
     expect(relay.errors.splice(0).join()).toMatch(/lost a connection to the database/);
   });
 
@@ -129,6 +137,23 @@ describeWith(postgres, 'two nodes', () => {
     const { code } = parseLink((await relay.ada.wilco.call('links.invite', {})).url);
     const claims = urls.map((url) => via(url, relay.actor('new')).call('links.claim', { code }));
     expect((await Promise.allSettled(claims)).map(({ status }) => status).sort()).toEqual(['fulfilled', 'rejected']);
+  });
+
+  test('a request whose sender has hung up by the time that a node gets to it is dropped', async () => {
+    const sql = await direct(relay.database);
+    const body = JSON.stringify(signed(relay.ada, say(relay.general, 'given up')));
+    const authorization = nip98(relay.ada, `${relay.url}/events`, body);
+    await sql('begin; lock table cluster_signature');
+    const sending = request(`${relay.url}/events`, { method: 'POST', headers: { authorization } }).end(body);
+    const failed = once(sending, 'error');
+    const waiting = `select from pg_locks where relation = 'cluster_signature'::regclass and not granted`;
+    await until('the node is held up', async () => (await sql(waiting)).length);
+    sending.destroy();
+    await failed;
+    await fetch(`${relay.url}/health`);
+    await sql('rollback');
+    await relay.ada.wilco.send('general', 'later');
+    expect([await relay.ada.wilco.call('search', { text: 'given up' }), relay.errors]).toEqual([[], []]);
   });
 
   test('a huddle outlasts the start of a node, and ends with the one that carries it', async () => {

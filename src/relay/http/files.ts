@@ -13,7 +13,7 @@ import type { RelayNode } from '../node.ts';
 import { findFile } from '../operations/files.ts';
 import type { Call } from '../operations/serve.ts';
 import { answerError, callOf } from './api.ts';
-import { admitSender, type Env, identify, type Sender } from './request.ts';
+import { admitSender, bodyOf, type Env, identify, type Sender } from './request.ts';
 
 /** The web app holds a person's key on this origin, so no file may ever become a page on it. */
 const NEVER_A_PAGE = {
@@ -39,14 +39,6 @@ function checkSigned({ signature }: Sender, sha256: string, mustName: boolean): 
   const named = tagValues(signature, isBlossom ? 'x' : 'payload');
   if (named.includes(sha256) || (named.length === 0 && !(isBlossom && mustName))) return;
   throw new Refusal('auth-required', `the signed event does not name this file, whose SHA-256 is ${sha256}`);
-}
-
-async function* bodyOf({ env: { incoming } }: Context<Env>): AsyncGenerator<Uint8Array> {
-  try {
-    yield* incoming.iterator({ destroyOnReturn: false });
-  } catch (cause) {
-    throw new WilcoError('user_error', 'The upload was cut off. Send it again.', { cause });
-  }
 }
 
 /** A chunk is read only when the last has been taken. A file that is removed meanwhile ends short of its length. */

@@ -4,7 +4,7 @@ import type { HttpBindings } from '@hono/node-server';
 import type { Context } from 'hono';
 import { z } from 'zod';
 import { notARelayMember } from '../../policy/verdicts.ts';
-import { firstIssue, Refusal } from '../../protocol/errors.ts';
+import { firstIssue, Refusal, WilcoError } from '../../protocol/errors.ts';
 import { digest, jsonOf, type NostrEvent, tagValue } from '../../protocol/event.ts';
 import { limits } from '../../protocol/limits.ts';
 import { admit } from '../admission.ts';
@@ -57,12 +57,21 @@ export async function admitSender(
   else if (!node.store.directory.admitted(pubkey)) throw notARelayMember();
 }
 
-export async function readBytes({ env }: Context<Env>, most = BODY_BYTES): Promise<Buffer> {
+/** A sender that has hung up is no fault of the relay's. Its request is dropped, as is one that a frozen node wakes to. */
+export async function* bodyOf({ env: { incoming } }: Context<Env>): AsyncGenerator<Buffer> {
+  try {
+    yield* incoming.iterator({ destroyOnReturn: false });
+  } catch (cause) {
+    throw new WilcoError('user_error', 'The request was cut off. Send it again.', { cause });
+  }
+}
+
+export async function readBytes(context: Context<Env>, most = BODY_BYTES): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of env.incoming.iterator({ destroyOnReturn: false })) {
+  for await (const chunk of bodyOf(context)) {
     size += chunk.length;
-    if (size > most || Number(env.incoming.headers['content-length']) > most) {
+    if (size > most || Number(context.env.incoming.headers['content-length']) > most) {
       throw new Refusal(
         'invalid',
         `the request is over ${most} bytes`,

@@ -3,7 +3,7 @@ import { cpSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { connect, type Wilco } from '../src/client/index.ts';
 import { Machine, Part } from '../test/support/machine.ts';
-import { startNginx } from '../test/support/nginx.ts';
+import { startBalancer } from '../test/support/nginx.ts';
 import { freePort } from '../test/support/ports.ts';
 import { type PostgresServer, startPostgres } from '../test/support/postgres-server.ts';
 import { findInitdb } from '../test/support/programs.ts';
@@ -39,20 +39,6 @@ export interface Site extends Relays {
   observer: Wilco;
 }
 
-const balancer = (port: number, nodes: number[]): string => `
-  upstream wilco { ${nodes.map((node) => `server 127.0.0.1:${node} fail_timeout=1s;`).join(' ')} keepalive 32; }
-  map $http_upgrade $connection { default upgrade; '' ''; }
-  server {
-    listen 127.0.0.1:${port};
-    location / {
-      proxy_pass http://wilco;
-      proxy_http_version 1.1;
-      proxy_set_header Host $http_host;
-      proxy_set_header Upgrade $http_upgrade;
-      proxy_set_header Connection $connection;
-    }
-  }`;
-
 /** Founds the workspace as a user would, and leaves the server's home with the owner's key in it. */
 async function found(server: Machine): Promise<void> {
   await server.up('--name', PEOPLE[0]);
@@ -79,11 +65,11 @@ async function startCluster(scope: Scope): Promise<Relays & { server: Machine }>
   const url = `http://127.0.0.1:${port}`;
   const relays = ports.map((own) => {
     const node = new Machine(env, scope);
-    cpSync(server.home.dir, node.home.dir, { recursive: true });
+    for (const file of ['workspace.json', 'keys/relay.key']) cpSync(server.home.path(file), node.home.path(file));
     return new Part(() => node.spawn(['relay', '--port', String(own), '--url', url, '--json']));
   });
   await Promise.all(relays.map((relay) => relay.start()));
-  await startNginx(scope, balancer(port, ports), port);
+  await startBalancer(scope, port, ports);
   return { server, url, relays, postgres };
 }
 

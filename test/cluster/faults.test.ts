@@ -1,4 +1,4 @@
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { connect } from '../../src/client/index.ts';
@@ -7,7 +7,7 @@ import { sceneOn } from '../ledger/scene.ts';
 import { postgresql } from '../support/engines.ts';
 import { Machine } from '../support/machine.ts';
 import { describeWith, nginx, postgres } from '../support/needs.ts';
-import { startNginx } from '../support/nginx.ts';
+import { startBalancer } from '../support/nginx.ts';
 import { freePort } from '../support/ports.ts';
 import { relayOn } from '../support/relay.ts';
 import { testScope } from '../support/scope.ts';
@@ -69,14 +69,6 @@ describeWith(postgres, "a host's lease", () => {
   });
 });
 
-/** The configuration in the docs, with these ports for its addresses. */
-function documentedSite(port: number, nodes: number[]) {
-  const page = readFileSync(new URL('../../docs/cluster.md', import.meta.url), 'utf8');
-  return (/```nginx\n(.*?)```/s.exec(page)?.[1] ?? '')
-    .replace('listen 80', `listen 127.0.0.1:${port}`)
-    .replaceAll(/10\.0\.0\.(\d):7447/g, (_, number) => `127.0.0.1:${nodes[number - 1]}`);
-}
-
 describeWith(postgres, 'real nodes', () =>
   describeWith(nginx, 'behind nginx', () => {
     test('one that freezes with the lock loses it, clients go on without it, and it goes on when it wakes', async () => {
@@ -89,7 +81,7 @@ describeWith(postgres, 'real nodes', () =>
       const secondUrl = second.home.workspace().url;
       const port = await freePort();
       const ports = [firstUrl, secondUrl].map((url) => Number(new URL(url).port));
-      await startNginx(testScope, documentedSite(port, ports), port);
+      await startBalancer(testScope, port, ports);
       const key = ada.home.key('identity');
       const [atSecond, balanced] = [secondUrl, `http://127.0.0.1:${port}`].map((url) =>
         connect({ url, key: key.exportNsec() }),

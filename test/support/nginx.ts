@@ -1,10 +1,10 @@
 // A real nginx, in the foreground and with all of its files in a scratch folder.
 import { once } from 'node:events';
-import { chmodSync, writeFileSync } from 'node:fs';
+import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { Running } from './processes.ts';
-import { findNginx } from './programs.ts';
+import { findNginx, ROOT } from './programs.ts';
 import { type Scope, scratchDir } from './scope.ts';
 import { until } from './until.ts';
 
@@ -33,4 +33,14 @@ export async function startNginx(scope: Scope, site: string, port: number) {
   await until('nginx listens', async () => !nginx.alive || (await listens(port)));
   if (!nginx.alive) throw new Error(`nginx exited with ${await nginx.exited}:\n${nginx.stderr}`);
   return nginx;
+}
+
+/** nginx as the page on clusters configures it, in front of the nodes on these ports. */
+export function startBalancer(scope: Scope, port: number, nodes: number[]) {
+  const site = (/```nginx\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/cluster.md'), 'utf8'))?.[1] ?? '')
+    .replace('listen 80', `listen 127.0.0.1:${port}`)
+    .replaceAll(/server 10\.0\.0\.1:7447(.*)\n.*/g, (_, rest) =>
+      nodes.map((it) => `server 127.0.0.1:${it}${rest}`).join(' '),
+    );
+  return startNginx(scope, site, port);
 }

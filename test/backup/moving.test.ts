@@ -97,7 +97,12 @@ describe('relocate', () => {
     const { relay, home, file } = await backedUp();
     const [copy, database] = [new Home(scratchDir()), await sqlite.database()];
     await restore(copy, file, { database, agents: true });
-    const { url } = await relayOn(sqlite, { database, key: relay.options.key, ownerKey: relay.ada.key });
+    const { url } = await relayOn(sqlite, {
+      database,
+      key: relay.options.key,
+      ownerKey: relay.ada.key,
+      timers: { lease: 600_000 },
+    });
     copy.saveWorkspace({ ...copy.workspace(), url });
     const beat = { instance: randomHex(16), beat: 1, replaces: null, roster: null, mode: 'working' as const };
     await new RelayLink(copy).call('heartbeat', () => ({ ...beat, runtimes: [], turns: [], commandsDone: [] }));

@@ -81,9 +81,12 @@ const sabotage: Array<[check: string, when: string, afterStep: (world: World) =>
   ],
   [
     'One gate',
-    'a private channel stands open',
+    'the relay lets anyone wake any agent',
     (world) =>
-      tamper(world, `update channel set body = json_set(body, '$.private', json('false')) where body ->> 'private'`),
+      tamper(
+        world,
+        `update identity set body = json_set(body, '$.respondTo', 'anyone') where body ->> 'respondTo' = 'owner'`,
+      ),
   ],
   [
     'No swallowed error',
@@ -94,10 +97,8 @@ const sabotage: Array<[check: string, when: string, afterStep: (world: World) =>
   ],
   [
     'Every delivery reaches an outcome',
-    'nobody lifts a hold',
-    ({ people }) => {
-      people.mend = () => undefined;
-    },
+    'the hosts stay cut off',
+    ({ network, hosts }) => hosts.map(({ name }) => network.partitioned.add(name)),
   ],
 ];
 

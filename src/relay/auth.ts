@@ -34,7 +34,8 @@ export class Authenticator {
   readonly #addresses: Addresses;
   readonly #peers: Store['peers'];
   readonly #tokenSecret: Buffer;
-  readonly #used = new LRUCache<string, true>({ max: 200_000, ttl: SIGNATURE_LIFE });
+  /** With `max`, room for all would be made at the start. */
+  readonly #used = new LRUCache<string, true>({ maxSize: 200_000, sizeCalculation: () => 1, ttl: SIGNATURE_LIFE });
 
   /** Tokens are bound to the log's id, so a restore voids them. */
   constructor(key: Key, { head, peers }: Store, schnorr: Schnorr, addresses: Addresses) {

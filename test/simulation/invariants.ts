@@ -4,7 +4,6 @@ import { isBad, isOpen } from '../../src/protocol/delivery.ts';
 import { errorBodySchema } from '../../src/protocol/errors.ts';
 import { tagValue, tagValues } from '../../src/protocol/event.ts';
 import { DISK_ERROR } from './platform/disk.ts';
-import { LONGEST_DELAY } from './platform/network.ts';
 import { agents, channels, nameOf, timers } from './world/cast.ts';
 import { type History, type Stored, show } from './world/history.ts';
 import type { World } from './world/world.ts';
@@ -40,16 +39,16 @@ function* acceptedMeansStored({ history }: World) {
   }
 }
 
-function* nothingWaitsUnseen({ history, relay, hosts, timeline: { now } }: World) {
+function* nothingWaitsUnseen({ history, relay, network, timeline: { now } }: World) {
   // After a break, the relay gives hosts a whole lease to be heard.
   const isOverdue = (at: number) => now > Math.max(at, relay.wellSince + timers.lease) + SLACK;
   for (const delivery of history.waiting) {
     const { state, dueAt, to } = delivery;
     if (dueAt === null) yield `${show(delivery)} has no deadline`;
     else if (isOverdue(dueAt)) yield `${show(delivery)} is ${now - dueAt} ms past its deadline`;
-    for (const { name, goneSince } of hosts)
-      if (state !== 'held' && isOverdue(goneSince + LONGEST_DELAY + timers.lease) && agents[nameOf(to)].host === name)
-        yield `${show(delivery)} is not held, and its host has been gone for ${now - goneSince} ms`;
+    const heardAt = network.heardAt.get(agents[nameOf(to)].host) ?? 0;
+    if (state !== 'held' && isOverdue(heardAt + timers.lease))
+      yield `${show(delivery)} is not held, and its host has been silent for ${now - heardAt} ms`;
   }
   for (const delivery of history.news.deliveries)
     if (delivery.state === 'held' && delivery.reason !== 'delegated' && !isNoticed(history, delivery.reason, delivery))

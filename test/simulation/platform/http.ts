@@ -70,6 +70,7 @@ export const post = (network: Network, address: string, request: Post) =>
     function arrive() {
       const relay = network.reach(client);
       if (!relay || network.strikes('request lost', what)) return lose();
+      network.heardAt.set(client.name, timeline.now);
       const forget = relay.process.atDeath(lose);
       const reply = (heard: Heard) => forget() && respond(heard);
       return relay.process.after(0, () => handOver(relay.server, url, request, reply));

@@ -20,6 +20,8 @@ export class Network {
   listener: { process: Process; server: EventEmitter } | undefined;
   /** The names of the processes that cannot reach it. */
   readonly partitioned = new Set<string>();
+  /** When a request from each last reached it. */
+  readonly heardAt = new Map<string, number>();
   /** The share of messages that meets each kind of trouble. */
   trouble = 0;
   /** The share of ephemeral events that never arrive. */

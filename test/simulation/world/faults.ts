@@ -9,54 +9,40 @@ import type { World } from './world.ts';
 /** Begins a fault that is to last `ms`, and calls `over` when it has ended. */
 type Fault<Victim> = (victim: Victim, world: World, ms: number, over: () => void) => void;
 
-/** The host is out of the relay's hearing until `ms` have passed and `end` has run. */
-function away(host: Host, { timeline }: World, ms: number, end: () => void) {
-  host.goneSince = timeline.now;
-  timeline.fate.after(ms, () => {
-    host.goneSince = Number.POSITIVE_INFINITY;
-    end();
-  });
-}
-
 const restarting = (victim: { start(): void }, over: () => void) => () => {
   victim.start();
   over();
 };
 
-const killHost: Fault<Host> = (host, world, ms, over) => {
-  host.process.kill();
-  away(host, world, ms, restarting(host, over));
+const kill: Fault<Host | Relay> = (victim, { timeline }, ms, over) => {
+  victim.kill();
+  timeline.fate.after(ms, restarting(victim, over));
 };
 
 const ofHosts: Record<string, Fault<Host>> = {
-  'host killed': killHost,
+  'host killed': kill,
   'host killed with an answer': (host, world, ms, over) => {
     const look = () => {
-      if (host.outbox.size > 0) killHost(host, world, ms, over);
+      if (host.outbox.size > 0) kill(host, world, ms, over);
       else if (world.isCalm) over();
       else world.timeline.fate.after(15, look);
     };
     look();
   },
   'host shut down': (host, world, ms, over) =>
-    host.shutDown(ms / 4, () => away(host, world, ms / 2, restarting(host, over))),
+    host.shutDown(ms / 4, () => world.timeline.fate.after(ms / 2, restarting(host, over))),
   'host frozen': (host, world, ms, over) => {
     host.process.frozenUntil = world.timeline.now + ms;
-    away(host, world, ms, over);
+    world.timeline.fate.after(ms, over);
   },
   'host partitioned': (host, world, ms, over) => {
     world.network.partitioned.add(host.name);
-    away(host, world, ms, () => world.network.partitioned.delete(host.name) && over());
+    world.timeline.fate.after(ms, () => world.network.partitioned.delete(host.name) && over());
   },
   "host's clock jumps": (host, { dice }, _, over) => {
     host.process.skew = dice.between(-20 * MINUTE, 20 * MINUTE);
     over();
   },
-};
-
-const killRelay: Fault<Relay> = (relay, { timeline }, ms, over) => {
-  relay.kill();
-  timeline.fate.after(ms, restarting(relay, over));
 };
 
 const failCommit: Fault<Relay> = (relay, { timeline }, _, over) => {
@@ -72,8 +58,8 @@ const atCommit =
   };
 
 const ofTheRelay: Record<string, Fault<Relay>> = {
-  'relay killed before a commit': atCommit(false, killRelay),
-  'relay killed after a commit': atCommit(true, killRelay),
+  'relay killed before a commit': atCommit(false, kill),
+  'relay killed after a commit': atCommit(true, kill),
   'commit fails': atCommit(false, failCommit),
   'commit only seems to fail': atCommit(true, failCommit),
   'relay frozen': (relay, { timeline }, ms, over) => {

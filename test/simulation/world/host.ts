@@ -27,8 +27,6 @@ export class Host {
   readonly name: string;
   process: Process | undefined;
   scheduler: Scheduler | undefined;
-  /** Since when it has been dead, frozen or cut off. */
-  goneSince = Number.POSITIVE_INFINITY;
   /** These three are on its disk, and so outlive its process. */
   readonly outbox = new Map<string, Entry>();
   readonly #records = new Map<string, unknown>();
@@ -45,6 +43,10 @@ export class Host {
     const skew = this.process?.skew ?? 0;
     this.process = Object.assign(new Process(this.name, this.#world.timeline), { skew });
     this.process.after(0, () => this.#run());
+  }
+
+  kill() {
+    this.process.kill();
   }
 
   /** Ends it as a signal would, and then calls `ended`. */

@@ -1,5 +1,6 @@
 import { cpSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import pg from 'pg';
 import { expect, test } from 'vitest';
 import { connect } from '../../src/client/index.ts';
 import { joined, startHuddle, untilNoHuddle } from '../huddles/support.ts';
@@ -37,6 +38,22 @@ describeWith(postgres, 'a node whose line to the database fails', () => {
     await following.next(({ content }) => content === 'afterwards');
     expect(following.events().map(({ content }) => content)).toEqual(['in doubt', 'afterwards']);
     expect(await textsIn(relay.ada.wilco)).toEqual(['in doubt', 'afterwards']);
+  });
+});
+
+describeWith(postgres, 'a writer that stops in the middle of a statement', () => {
+  test('loses the lock too', async () => {
+    const { database, ada } = await relayOn(postgresql);
+    const frozen = new pg.Client({ connectionString: database, application_name: 'wilco-writer' });
+    frozen.on('error', () => undefined);
+    await frozen.connect();
+    await frozen.query('begin; select from log_head for update');
+    frozen.connection.stream.pause();
+    const unread = frozen.query("select repeat('x', 1000000) from generate_series(1, 100)").catch(() => 'ended');
+
+    await ada.wilco.send('general', 'all the same');
+    frozen.connection.stream.resume();
+    expect(await unread).toBe('ended');
   });
 });
 
@@ -89,6 +106,7 @@ describeWith(postgres, 'real nodes', () =>
       const { id: general } = await balanced.channel('general');
       const huddle = await startHuddle({ wilco: balanced }, general);
       await joined(secondUrl, huddle, { key });
+      expect(await ada.client.call('huddles.list', {})).toMatchObject([{ members: ['ada'] }]);
 
       const [wire, caught] = [await Wire.as(secondUrl, { key }), signed({ key }, say(general, 'caught'))];
 

@@ -25,8 +25,6 @@ import {
 import { DAY, MINUTE } from './time.ts';
 import { workflowOperations, workflowSchema } from './workflows.ts';
 
-export { API_PATH, TIME_HEADER } from './http.ts';
-
 export interface Operation {
   summary: string;
   input: z.ZodType;

@@ -46,6 +46,8 @@ export class Lifecycle {
   #trial: AbortController | undefined;
   #callOffIdle: (() => void) | undefined;
   #callOffRetry: (() => void) | undefined;
+  /** When the next try is due by the host's own clock. */
+  #due: { retryAt: number; at: number } | undefined;
   /** While it is set, nothing starts by itself. */
   stopped = false;
 
@@ -163,9 +165,14 @@ export class Lifecycle {
     const { clock, relayTime } = this.#parts;
     const { retryAt } = this.#health;
     this.#callOffRetry?.();
-    if (retryAt === null || this.stopped || this.#orders.length > 0) return;
-    this.#callOffRetry = clock.after(Math.min(Math.max(0, retryAt - relayTime()), LONGEST_WAIT), () => {
-      if (relayTime() < retryAt) return this.#awaitRetry();
+    if (retryAt === null) return;
+    // The relay's time is misjudged for a moment when this machine's clock is set, so either clock may end the wait.
+    if (this.#due?.retryAt !== retryAt) this.#due = { retryAt, at: clock.now() + retryAt - relayTime() };
+    if (this.stopped || this.#orders.length > 0) return;
+    const { at } = this.#due;
+    const left = (): number => Math.min(retryAt - relayTime(), at - clock.now());
+    this.#callOffRetry = clock.after(Math.min(Math.max(0, left()), LONGEST_WAIT), () => {
+      if (left() > 0) return this.#awaitRetry();
       const trial = new AbortController();
       this.#trial = trial;
       void this.#order(() => this.#retry(trial.signal));

@@ -274,3 +274,17 @@ test('a request is settled only by the owner, for the command that was shown, an
   expect(await approved).toBe(true);
   expect(await runs[0].approve('x'.repeat(100_001))).toBe(false);
 });
+
+test('a hold that begins while the clock is wrong lasts no longer for that', async () => {
+  const { beat, runs, runtime } = setUp();
+  await beat({ turns: [turnOf('look')] });
+  vi.setSystemTime(Date.now() + HOUR);
+  runs[0].fail(new RuntimeFailure('login', 'invalid API key'));
+  await settle();
+  vi.setSystemTime(Date.now() - HOUR);
+
+  await vi.advanceTimersByTimeAsync(9000);
+  expect(runtime.probe).not.toHaveBeenCalled();
+  await vi.advanceTimersByTimeAsync(2000);
+  expect(runtime.probe).toHaveBeenCalledOnce();
+});

@@ -31,6 +31,8 @@ export function alertOwner(desk: Desk, { pubkey, owner, name }: Agent, { hold, d
     ['h', channel],
     ['p', owner],
     ['notice', hold],
+    // Or the same news twice in one second would have the same id.
+    ['seq', String(desk.facts.head + 1)],
   ];
   const event = desk.unsigned({ kind: Kind.message, tags, content: [news, '', ...quoted].join('\n') });
   desk.facts.append({ event, channel, thread: event.id });

@@ -8,6 +8,8 @@ export const DISK_ERROR = 'disk I/O error';
 /** What happens at the next commit that changes something. */
 export interface Mishap {
   commits: boolean;
+  /** While this holds, it spares the commits that write no event and no delivery, such as an idle heartbeat's. */
+  isChoosy?(): boolean;
   /** It kills the relay, or throws, or lets it believe that all went well. */
   strike(): void;
 }
@@ -88,7 +90,8 @@ export class Disk {
   }
 
   async #end(sql: 'commit' | 'rollback', process: Process) {
-    const mishap = sql === 'commit' && this.#isChanged ? this.mishap : undefined;
+    const isPrey = this.mishap?.isChoosy?.() ? this.#uncommitted.length > 0 : this.#isChanged;
+    const mishap = sql === 'commit' && isPrey ? this.mishap : undefined;
     if (mishap) this.mishap = undefined;
     const isKept = sql === 'commit' && mishap?.commits !== false;
     this.run(isKept ? 'commit' : 'rollback');

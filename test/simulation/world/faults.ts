@@ -54,7 +54,7 @@ const failCommit: Fault<Relay> = (relay, { timeline }, _, over) => {
 const atCommit =
   (commits: boolean, fault: Fault<Relay>): Fault<Relay> =>
   (relay, world, ms, over) => {
-    world.disk.mishap = { commits, strike: () => fault(relay, world, ms, over) };
+    world.disk.mishap = { commits, isChoosy: () => !world.isCalm, strike: () => fault(relay, world, ms, over) };
   };
 
 const ofTheRelay: Record<string, Fault<Relay>> = {

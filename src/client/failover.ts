@@ -66,6 +66,8 @@ export async function firstAnswer<Result>(
     /** Throws if this failure is the answer. */
     function carryOn(error: unknown): void {
       if (!(error instanceof WilcoError)) throw error;
+      // A copy that is still on its way may have taken the last token, and yet be carried out.
+      if (error.code === 'rate_limited' && waiting.size > 0) return;
       const echoes = sent > 1 && isEcho?.(error) === true;
       if (!(echoes || error instanceof Unavailable || error.code === 'network_error')) throw error;
       isCarriedOut ||= echoes;

@@ -1,10 +1,13 @@
 import { once } from 'node:events';
 import { createServer, request as forward } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { setImmediate } from 'node:timers/promises';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { firstAnswer, repeatFor, Unavailable } from '../../src/client/failover.ts';
 import { RelayLink } from '../../src/host/relay-link.ts';
 import { WilcoError } from '../../src/protocol/errors.ts';
+import { removeFromRelay } from '../../src/protocol/templates.ts';
+import { Cluster } from '../../src/relay/cluster.ts';
 import { uptime } from '../../src/relay/uptime.ts';
 import { Assembler, toPieces } from '../../src/store/cluster/parcels.ts';
 import { coalesced } from '../../src/store/coalesced.ts';
@@ -55,6 +58,12 @@ describe('copies of a request', () => {
     expect(await outcome([[0, conflict]])).toEqual({ answer: 'conflict', sentAt: [0] });
   });
 
+  test('that meet the rate limit do not fail one that is still on its way', async () => {
+    const limited = [0, new WilcoError('rate_limited', 'quota')];
+    expect((await outcome([[1500, 'a'], limited])).answer).toBe('a');
+    expect(await outcome([limited])).toEqual({ answer: 'quota', sentAt: [0] });
+  });
+
   test('stop at the echo of an earlier one, whose answer is then awaited or called lost', async () => {
     const echoing = { isEcho: ({ code }) => code === 'conflict' };
     const echo = [0, conflict];
@@ -97,18 +106,24 @@ describe('through a balancer', () => {
     expect((await ada.call('messages.list', { channel: 'general' })).messages).toMatchObject([{ id }]);
   });
 
+  test('the removal of a person succeeds though its reply is lost', async () => {
+    const [bo, losses] = [await relay.person('bo'), ['502']];
+    await via(await balancerOf(relay, 'publish', losses), relay.ada).publish(removeFromRelay(bo.pubkey));
+    expect(losses).toEqual([]);
+    await expect(bo.wilco.call('me', {})).rejects.toThrow('not a relay member');
+  });
+
   test('a heartbeat gets past a frozen node, and one whose reply is lost is no refusal', async () => {
     const { key } = await handHost(relay);
     const losses = ['frozen'];
     const url = await balancerOf(relay, 'heartbeat', losses);
     const link = new RelayLink({ workspace: () => ({ url }), key: () => key });
     const quiet = { instance: 'a'.repeat(32), replaces: null, mode: 'working', roster: null };
-    const beat = (beat: number) =>
-      link.call('heartbeat', () => ({ ...quiet, beat, turns: [], runtimes: [], commandsDone: [] }), {
-        timeoutMs: 12_000,
-      });
+    // With the longer time, no copy is sent only because the machine is slow.
+    const beat = (beat: number, timeoutMs = 180_000) =>
+      link.call('heartbeat', () => ({ ...quiet, beat, turns: [], runtimes: [], commandsDone: [] }), { timeoutMs });
 
-    expect(await beat(1)).toMatchObject({ turns: [] });
+    expect(await beat(1, 12_000)).toMatchObject({ turns: [] });
     losses.push('502');
     await expect(beat(2)).rejects.toMatchObject({ retryable: true });
     await expect(beat(2)).rejects.toMatchObject({ code: 'conflict' });
@@ -139,6 +154,19 @@ test.each([1, 5925, 5926, 60_000])('a text of %d bytes goes in distinct pieces t
   const pieces = toPieces(sender, text);
   expect(new Set(pieces.filter((piece) => piece.length < 8000)).size).toBe(pieces.length);
   expect(pieces.flatMap((piece) => assembler.add(piece) ?? [])).toEqual([{ sender, text }]);
+});
+
+test('a sweep ends only after the pulses that it began, so that none follows a goodbye', async () => {
+  const [steps, cluster] = [[], new Cluster({ store: { peers: {} } })];
+  const sweep = new Promise((swept) => {
+    cluster.pulse = async () => {
+      swept();
+      await setImmediate();
+      steps.push('pulsed');
+    };
+  });
+  await cluster.whilePulsing(sweep);
+  expect(steps).toEqual(['pulsed']);
 });
 
 test('a coalesced call never gets a run that began before it', async () => {

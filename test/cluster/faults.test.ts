@@ -63,6 +63,8 @@ describeWith(postgres, "a host's lease", () => {
     const { relay, host, ada, stands, notices } = await sceneOn(postgresql, { lease });
     const sql = await direct(relay.database);
     let other = await nodeOf(relay);
+    // A node may take longer than the lease to start.
+    await host.beat();
     const sent = await ada.send('general', '@scout hi');
     const turn = await host.take();
     const urgent = await ada.send('general', '@scout and this', { within: lease / 2 });

@@ -48,7 +48,16 @@ export const memberHandlers: Handlers = {
   },
   [Kind.removeFromRelay]: ({ desk, event, actor }) => {
     const target = personOf(event);
-    return { act: { type: 'removePerson', target }, apply: () => void expel(desk, existing(desk, target), actor) };
+    return {
+      act: { type: 'removePerson', target },
+      apply() {
+        // The order is not stored, so no write key tells a copy of it from the first.
+        const known = desk.directory.identities.get(target);
+        if (known?.type === 'person' && known.removed) return { reply: 'duplicate: already removed' };
+        expel(desk, existing(desk, target), actor);
+        return undefined;
+      },
+    };
   },
   [Kind.setRelayRole]: ({ desk, event }) => {
     const target = personOf(event);

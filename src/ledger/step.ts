@@ -52,8 +52,9 @@ function conclude(before: Delivery | null, moved: Delivery, { now, timers }: Mom
   if (delivery.revision > moved.revision)
     effects.push({ type: 'receipt', notice: escalated ? 'escalated' : denied ? 'denied' : delivery.noticed });
   const ended = changed && !isOpen(delivery.state);
-  // Waking an asker whose chain is out of budget would only make it ask again.
-  const firstEscalation = escalated && delivery.escalations === 1 && delivery.hold !== 'budget';
+  // These wait for a person's word. An asker that was woken would only ask again, or do the work a second time.
+  const isForPeople = delivery.hold === 'budget' || delivery.hold === 'restored';
+  const firstEscalation = escalated && delivery.escalations === 1 && !isForPeople;
   if (delivery.purpose === 'ask' && delivery.awaited && (ended || firstEscalation)) effects.push({ type: 'result' });
   if (ended && delivery.state === 'cancelled') effects.push({ type: 'cancel_caused' });
   return { delivery, effects };

@@ -58,6 +58,18 @@ describe('delegation', () => {
     expect(world.resultsFor('lead').map(({ about }) => about?.state)).toEqual(['held', 'failed']);
   });
 
+  test('nothing of a restored chain runs by itself, though its ask escalates', () => {
+    const { world, ask, asks } = delegated('one');
+    for (const open of [ask, ...asks]) world.give(open, { type: 'restore' });
+    world.pass(DAY);
+    expect(world.codes()).toEqual(['restored', 'escalated']);
+    expect([world.claim('lead'), world.claim('one')]).toEqual([[], []]);
+    world.give(asks[0], { type: 'unhold' });
+    world.work('one');
+    world.work('lead');
+    expect(world.show(ask)).toBe('answered');
+  });
+
   test('delegated work does not escalate, and its last turn failing fails it', () => {
     const { world, ask } = delegated('one');
     const [turn] = world.claim('one');

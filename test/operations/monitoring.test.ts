@@ -2,10 +2,13 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
+import { sql } from 'kysely';
 import pg from 'pg';
+import { pino } from 'pino';
 import { expect, test } from 'vitest';
 import { Home } from '../../src/home/home.ts';
 import { readSettings } from '../../src/home/settings.ts';
+import { Pools } from '../../src/store/cluster/pools.ts';
 import { onBothEngines, postgresql, sqlite } from '../support/engines.ts';
 import { handHost } from '../support/hand-host.ts';
 import { describeWith, postgres } from '../support/needs.ts';
@@ -104,5 +107,21 @@ describeWith(postgres, 'readiness', () => {
     await until('it is ready again', readiness, ({ ok }) => ok);
     // Whatever else the relay wrote meanwhile has failed too.
     errors.length = 0;
+  });
+});
+
+describeWith(postgres, 'the log', () => {
+  test("says why a connection was lost, and holds neither the connection's state nor its secret key", async () => {
+    const database = await postgresql.database();
+    const lines: string[] = [];
+    const log = pino({}, { write: (line) => lines.push(line) });
+    const pools = new Pools(database, (err) => log.error({ err }));
+    const [idle, other] = [pools.open('reader', 1), pools.open('reader', 1)];
+    testScope.atEnd(() => Promise.all([idle.destroy(), other.destroy()]));
+    const { rows } = await sql`select pg_backend_pid() as pid`.execute(idle);
+    await sql`select pg_terminate_backend(${rows[0].pid})`.execute(other);
+    await until('it has told of it', () => lines.length);
+    expect(lines[0]).toContain('administrator command');
+    expect(lines.join()).not.toMatch(/secretKey|connectionParameters/);
   });
 });

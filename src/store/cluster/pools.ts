@@ -24,7 +24,8 @@ export class Pools {
   open<Tables>(role: Role, max: number): Kysely<Tables> {
     const pool = new pg.Pool({ ...this.#config(role), max });
     // Without these listeners a dropped connection would end the process. Queries on it fail by themselves.
-    pool.on('error', this.#onError);
+    // The pool's error repeats the client's, with the whole client in it, which is nothing for a log.
+    pool.on('error', () => undefined);
     pool.on('connect', (client) => {
       client.on('error', this.#onError);
       const { connection, processID } = client as pg.PoolClient & Pick<pg.Client, 'connection'> & { processID: number };

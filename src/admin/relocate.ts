@@ -18,8 +18,8 @@ export interface Relocated {
   url: string;
   /** Whether this home ran the relay until now. */
   hadRelay: boolean;
-  /** How many messages that relay took after the backup from which the other began. */
-  messagesLeft: number;
+  /** How many messages that relay took after the backup from which the other began. Null if that cannot be read. */
+  messagesLeft: number | null;
 }
 
 /** It proves nothing, but another workspace would only say that it does not know the caller. */
@@ -28,6 +28,9 @@ async function checkName(url: string, workspace: string): Promise<void> {
     .then((response) => response.text())
     .catch((error: Error) => Promise.reject(unreachable(url, error.cause ?? error)));
   const named = jsonOf(z.object({ self: hex64 })).safeParse(text).data?.self;
+  const { origin } = new URL(url);
+  if (named === undefined && url !== origin)
+    throw new WilcoError('user_error', `There is no relay at ${url}. Give the address with no path: ${origin}.`);
   if (named === undefined || named === workspace) return;
   const why = `${url} is the workspace ${shortId(named)}, and this home belongs to ${shortId(workspace)}.`;
   throw new WilcoError('conflict', `${why} Check the address, or restore this one's backup there.`);
@@ -61,7 +64,8 @@ export async function relocate(home: Home, url: string, database: string): Promi
   // Only the home that ran the relay can have been in the backup.
   const wasCopied = relay !== undefined && restoredFrom !== null;
   if (wasCopied && !isHostAlone(home)) await checkHost(wilco, home);
-  const messagesLeft = wasCopied ? await messagesAfter(database, restoredFrom) : 0;
+  // A database that is damaged or gone may be the very reason for the move.
+  const messagesLeft = wasCopied ? await messagesAfter(database, restoredFrom).catch(() => null) : 0;
   home.saveWorkspace({ pubkey: workspace, url });
   return { url, hadRelay: relay !== undefined, messagesLeft };
 }

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, renameSync } from 'node:fs';
+import { existsSync, renameSync, writeFileSync } from 'node:fs';
 import { createServer, type RequestListener } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -107,6 +107,17 @@ describe('relocate', () => {
     const beat = { instance: randomHex(16), beat: 1, replaces: null, roster: null, mode: 'working' as const };
     await new RelayLink(copy).call('heartbeat', () => ({ ...beat, runtimes: [], turns: [], commandsDone: [] }));
     await expect(relocate(home, url, relay.database)).rejects.toThrow(/would run in two places/);
+  });
+
+  test('says that an address has no path, and does not need the old database', async () => {
+    const { relay, home, file } = await backedUp();
+    const database = await sqlite.database();
+    await restore(new Home(scratchDir()), file, { database });
+    const { url } = await relayOn(sqlite, { database, key: relay.options.key, ownerKey: relay.ada.key });
+    const damaged = home.path('wilco.db');
+    writeFileSync(damaged, 'no longer a database');
+    await expect(relocate(home, `${url}/c/general`, damaged)).rejects.toThrow(`with no path: ${url}.`);
+    expect(await relocate(home, url, damaged)).toEqual({ url, hadRelay: true, messagesLeft: null });
   });
 
   test("takes a paired host's home along too", async () => {

@@ -98,9 +98,17 @@ describe('a backup', () => {
     await expect(backUp(home, earlier, relay)).rejects.toThrow(/--force/);
     const forced = { database: relay.database, force: true };
     for (const path of [notes, folder]) await expect(backUp(home, path, forced)).rejects.toThrow(/not a backup/);
-    await expect(backUp(home, join(dir, 'no/such'), relay)).rejects.toThrow(/no folder/);
     await backUp(home, earlier, forced);
     expect([readFileSync(earlier).equals(readFileSync(file)), readFileSync(notes, 'utf8')]).toEqual([false, 'mine']);
+  });
+
+  test('refuses a name that is no file in a folder', async () => {
+    const dir = scratchDir();
+    for (const path of [join(dir, 'no/such'), join(file, 'below')])
+      await expect(backUp(home, path, relay)).rejects.toThrow(/no folder/);
+    await expect(backUp(home, `${dir}/backups/`, relay)).rejects.toThrow(/names a folder.* like .*backups\/all.wilco/);
+    await expect(backUp(home, '-', relay)).rejects.toThrow(/not written to standard output/);
+    expect(readdirSync(dir)).toEqual([]);
   });
 
   test('that is interrupted, or finds no workspace, leaves no file', async () => {

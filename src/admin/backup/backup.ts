@@ -5,7 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import manifest from '../../../package.json' with { type: 'json' };
 import { syncFolder } from '../../home/files.ts';
-import type { Home } from '../../home/home.ts';
+import { expandPath, type Home } from '../../home/home.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { withSnapshot } from '../../store/dump/snapshot.ts';
 import { isBackup, linesOf } from './archive.ts';
@@ -25,8 +25,18 @@ export interface BackupOptions {
   signal?: AbortSignal;
 }
 
+/** Either would else become a file of secrets that nobody expects. */
+function pathOf(name: string): string {
+  if (name !== '-' && !name.endsWith('/')) return expandPath(name);
+  const [why, example] =
+    name === '-'
+      ? ['A backup is not written to standard output', 'all.wilco']
+      : [`${name} names a folder`, `${name}all.wilco`];
+  throw new WilcoError('user_error', `${why}. Give a file's name, like ${example}.`);
+}
+
 async function checkName(file: string, force: boolean): Promise<void> {
-  if (!existsSync(dirname(file)))
+  if (!existsSync(`${dirname(file)}/`))
     throw new WilcoError('user_error', `There is no folder ${dirname(file)}. Make it, or give another name.`);
   if (!existsSync(file)) return;
   if (!statSync(file).isFile() || !(await isBackup(file)))
@@ -35,7 +45,8 @@ async function checkName(file: string, force: boolean): Promise<void> {
 }
 
 /** Writes the workspace and this home's keys to one private file, which has its name only once it is whole. */
-export async function backUp(home: Home, file: string, options: BackupOptions): Promise<Backup> {
+export async function backUp(home: Home, name: string, options: BackupOptions): Promise<Backup> {
+  const file = pathOf(name);
   const { database, force = false, signal } = options;
   const { relay, url, pubkey } = home.workspace();
   if (!relay)

@@ -27,7 +27,7 @@ async function backup(file: string, { force }: { force?: boolean }): Promise<voi
   const interrupt = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interrupt.abort());
   const { database } = readSettings(home);
-  show(await backUp(home, expandPath(file), { database, force, signal: interrupt.signal }), (saved) => [
+  show(await backUp(home, file, { database, force, signal: interrupt.signal }), (saved) => [
     `Saved ${contents(saved)} to ${saved.file}.`,
     `  It holds the secret keys of ${holders(saved.keys)}.`,
     "  It is not encrypted, and has the agents' variables and the notifiers' secrets too. Keep it as you would a password.",
@@ -59,7 +59,9 @@ async function relocate(url: string): Promise<void> {
     `This home now uses ${moved.url}, which has proved that it holds the workspace's key.`,
     `  \`wilco up\` runs its host${hadRelay ? ', and no relay any more. The old database and keys/relay.key are left as they are' : ''}.`,
   ]);
-  if (moved.messagesLeft > 0)
+  if (moved.messagesLeft === null)
+    warn('The old database cannot be read, so it may have messages that the new relay lacks.');
+  else if (moved.messagesLeft > 0)
     warn(`The new relay lacks ${count(moved.messagesLeft, 'message')} that the old one took after the backup.`);
 }
 

@@ -95,8 +95,9 @@ export const messageOperations: Serve<
         { ...place, parent },
         { ...event, content: text },
       );
-      const cause = author.type === 'agent' ? inheritedCause(desk.ledger, caller, place) : undefined;
       const recipients = [...mentioned, ...unmentioned];
+      const hasCause = author.type === 'agent' && recipients.length > 0;
+      const cause = hasCause ? inheritedCause(desk.ledger, caller, place) : undefined;
       const deliveries = deliverTo(desk, recipients, {
         author,
         message: { event, ...place },

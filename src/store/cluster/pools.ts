@@ -3,6 +3,7 @@ import { Socket } from 'node:net';
 import { Kysely, PostgresDialect } from 'kysely';
 import pg from 'pg';
 import { formatSpan, MINUTE, SECOND } from '../../protocol/time.ts';
+import { preparing } from './preparing.ts';
 
 const LONGEST_QUERY = MINUTE;
 
@@ -39,7 +40,7 @@ export class Pools {
     });
     pool.on('acquire', (client) => socketOf(client).setTimeout(LONGEST_QUERY));
     pool.on('release', (_, client) => socketOf(client).setTimeout(0));
-    return new Kysely({ dialect: new PostgresDialect({ pool }) });
+    return new Kysely({ dialect: new PostgresDialect({ pool: preparing(pool) }) });
   }
 
   single(role: Role): pg.Client {

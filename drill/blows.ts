@@ -4,6 +4,7 @@ import pg from 'pg';
 import type { Part } from '../test/support/machine.ts';
 import type { PostgresServer } from '../test/support/postgres-server.ts';
 import { signalAll } from '../test/support/processes.ts';
+import { until } from '../test/support/until.ts';
 import type { FaultKind } from './fault-kinds.ts';
 import type { Line } from './line.ts';
 import type { Model } from './model.ts';
@@ -66,8 +67,8 @@ async function dropListeners({ url }: PostgresServer): Promise<void> {
   const client = new pg.Client(`${url}/postgres`);
   await client.connect();
   const drop = "select pg_terminate_backend(pid) from pg_stat_activity where application_name = 'wilco-listen'";
-  const { rowCount } = await client.query(drop).finally(() => client.end());
-  if (rowCount === 0) console.error('No node had a LISTEN connection to drop.');
+  await until('a LISTEN connection is dropped', async () => (await client.query(drop)).rowCount);
+  await client.end();
 }
 
 export const blows: Record<FaultKind, Blow> = {

@@ -5,12 +5,14 @@ export interface Size {
   mentions: number;
   agents: number;
   faults: number;
+  /** A runtime's fault that meets no turn is left out. */
+  leastFaults: number;
   /** Mentions a second. */
   pace: number;
 }
 
-export const FULL: Size = { mentions: 10_000, agents: 20, faults: 220, pace: 32 };
-export const SHORT: Size = { mentions: 600, agents: 6, faults: 16, pace: 16 };
+export const FULL: Size = { mentions: 10_000, agents: 20, faults: 210, leastFaults: 200, pace: 32 };
+export const SHORT: Size = { mentions: 400, agents: 6, faults: 16, leastFaults: 8, pace: 12 };
 
 /** Each has a machine with a host. The first owns the workspace. */
 export const PEOPLE = ['ada', 'bo', 'cy'] as const;

@@ -25,14 +25,12 @@ await inScope(async (scope) => {
   const startedAt = Date.now();
   const onProgress = (line: string): void => console.error(`${formatSpan(Date.now() - startedAt)}: ${line}`);
   console.log(`The drill, on ${cluster ? 'the cluster' : 'SQLite'}, with --seed ${seed}`);
-  const history = await runDrill(
-    { seed, size: short ? SHORT : FULL, layout: cluster ? 'cluster' : 'sqlite', onProgress },
-    scope,
-  );
+  const size = short ? SHORT : FULL;
+  const history = await runDrill({ seed, size, layout: cluster ? 'cluster' : 'sqlite', onProgress }, scope);
   const report = check(history);
   if (save) writeFileSync(save, JSON.stringify({ history, report }));
   console.log(`\n${inWords(report)}`);
-  const failures = failuresOf(report);
+  const failures = failuresOf(report, size.leastFaults);
   for (const failure of failures.slice(0, MOST_SHOWN)) console.log(failure);
   const verdict = failures.length > 0 ? 'FAILED' : 'passed';
   console.log(`The drill has ${verdict}, in ${Math.round((Date.now() - startedAt) / 1000)} s.`);

@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import type { Scope } from '../test/support/scope.ts';
 import { Dice } from './dice.ts';
-import { answerText, askText, progressText, readAsk } from './words.ts';
+import { type Ask, answerText, askText, progressText, readAsk } from './words.ts';
 
 const THINKS: [number, number] = [20, 200];
 export const LONGEST_TURN = THINKS[1];
@@ -14,7 +14,7 @@ const ERRORS = { 429: 'Too many requests', 500: 'Overloaded' };
 
 const requestIn = (prompt: string): string => /^The request.*\n\n<text-.*>\n(.*)$/m.exec(prompt)?.[1] ?? '';
 
-function replyTo(prompt: string, { job, onward }: { job: number; onward: string[] }): string {
+function replyTo(prompt: string, { job, onward }: Ask): string {
   if (prompt.includes('Still to answer:')) return progressText(job);
   return onward.length > 0 && !prompt.includes('What came of your own asks:') ? askText(job, onward) : answerText(job);
 }

@@ -70,7 +70,7 @@ export async function runDrill(drill: Drill, scope: Scope): Promise<History> {
 
   const endedAt = Date.now();
   const log = await readLog(site.observer);
-  await untilNone(() => log.messages.filter(({ id }) => !senders.followed.has(id)).length, SECOND / 2);
-  const followed = [...senders.followed];
+  const { followed } = senders;
+  await untilNone(() => log.messages.length + log.notices.length - followed.length, SECOND / 2);
   return { ...log, accepted, followed, faults: saboteur.struck, outages: saboteur.outages(), endedAt };
 }

@@ -62,12 +62,12 @@ export class Saboteur {
     if (on === 'runtime' && pid === undefined) return;
 
     const [part, line] = [host?.part ?? relays[target], host?.line ?? this.#site.line];
-    const from = Date.now();
+    const [from, isMidTurn] = [Date.now(), pid !== undefined && on !== 'senders'];
     const heal = blows[kind]({ part, line, postgres, model, agent: agents[0], pid, coin: lasts % 2 === 0 } as Target);
     await sleep(lasts);
     // A host is heard again before it says that it is ready, but a relay is not.
     const healedAt = Date.now();
     await heal();
-    this.struck.push({ kind, agents, from, to: host ? healedAt : Date.now(), isMidTurn: pid !== undefined });
+    this.struck.push({ kind, agents, from, to: host ? healedAt : Date.now(), isMidTurn });
   }
 }

@@ -1,6 +1,6 @@
 // The people of a drill. They keep their own records, and repeat a mention, with its key, until it is accepted.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Sent, type Subscription, WilcoError } from '../src/client/index.ts';
+import { type Subscription, WilcoError } from '../src/client/index.ts';
 import { Kind } from '../src/protocol/kinds.ts';
 import { PEOPLE } from './cast.ts';
 import type { Accepted } from './history.ts';
@@ -10,7 +10,7 @@ import { askText } from './words.ts';
 
 const PAUSE = 300;
 
-async function insist(send: () => Promise<Sent>): Promise<Sent> {
+async function insist<Result>(send: () => Promise<Result>): Promise<Result> {
   for (;;) {
     try {
       return await send();
@@ -22,8 +22,9 @@ async function insist(send: () => Promise<Sent>): Promise<Sent> {
 }
 
 export class Senders {
-  readonly followed = new Set<string>();
+  readonly followed: string[] = [];
   readonly #clients: Site['clients'];
+  readonly #channels = new Map<string, string>();
   readonly #sent = new Map<number, Promise<Accepted>>();
 
   constructor(clients: Site['clients']) {
@@ -39,7 +40,7 @@ export class Senders {
     return this.#clients[PEOPLE[0]].subscribe({
       filters: [{ kinds: [Kind.message] }],
       afterSeq: 0,
-      onEvent: ({ id }) => this.followed.add(id),
+      onEvent: ({ id }) => this.followed.push(id),
       onError: (error) => error.retryable || console.error(`The subscriber was refused: ${error.message}`),
     });
   }
@@ -57,9 +58,10 @@ export class Senders {
   async #post({ job, from, route, channel, follows }: Mention): Promise<Accepted> {
     const parent = follows === null ? undefined : await this.#sent.get(follows);
     const text = askText(job, route);
-    const sent = await insist(() =>
-      this.#clients[from].send(channel, text, { replyTo: parent?.id, key: `job-${job}` }),
-    );
-    return { id: sent.id, text, channel: sent.channel ?? '', thread: parent?.thread ?? sent.id };
+    const client = this.#clients[from];
+    const where = this.#channels.get(channel) ?? (await insist(() => client.channel(channel))).id;
+    this.#channels.set(channel, where);
+    const { id } = await insist(() => client.send(where, text, { replyTo: parent?.id, key: `job-${job}` }));
+    return { id, text, channel: where, thread: parent?.thread ?? id };
   }
 }

@@ -16,7 +16,10 @@ function faultRow(label: string, faults: Timed[]): string {
 
 export function inWords({ mentions, asks, answered, lost, doubled, misplaced, silent, faults }: Report): string {
   const kinds = Object.keys(faultKinds).filter((kind) => faults.some((fault) => fault.kind === kind));
-  const slowest = Math.max(0, ...faults.map(({ unnoticedFor }) => unnoticedFor ?? 0));
+  const slowest = Math.max(
+    0,
+    ...faults.map(({ kind, unnoticed }) => (faultKinds[kind].on === 'host' && unnoticed?.ms) || 0),
+  );
   return [
     row('fault', 'struck', 'in mid-turn', 'noticed', 'median', 'longest'),
     ...kinds.map((kind) =>

@@ -1,9 +1,16 @@
 // What people and agents say in a drill. Each text names its job, so the checker need not trust the ledger's tags.
 
+export interface Ask {
+  job: number;
+  to: string;
+  /** Those to whom it is to be passed on, in turn. */
+  onward: string[];
+}
+
 export const askText = (job: number, [to, ...onward]: string[]): string =>
   `@${to} job ${job}${onward.length > 0 ? `, then ${onward.join(' ')}` : ''}`;
 
-export function readAsk(text: string): { job: number; to: string; onward: string[] } | undefined {
+export function readAsk(text: string): Ask | undefined {
   const [, to, job, onward] = /^@(\w+) job (\d+)(?:, then (.+))?$/.exec(text) ?? [];
   return to === undefined ? undefined : { job: Number(job), to, onward: onward?.split(' ') ?? [] };
 }

@@ -1,36 +1,45 @@
 // How long each fault took to show in a thread.
-import { isOpen } from '../../src/protocol/delivery.ts';
+import { isOpen, type Receipt } from '../../src/protocol/delivery.ts';
 import { TIMERS } from '../cast.ts';
 import { faultKinds } from '../fault-kinds.ts';
 import type { History, Struck } from '../history.ts';
+import type { Told } from './notices.ts';
 import { longestRun, SLACK, type Stay } from './stays.ts';
 
 export interface Timed extends Struck {
-  /** Milliseconds to its notice, or null if it was mended before it earned one. */
+  /** Milliseconds to its first notice, or null if it was mended before it earned one. */
   noticedAfter: number | null;
-  /** For a host that went silent: the longest that a running relay left its work waiting without a notice. */
-  unnoticedFor: number | null;
+  /** The longest that a running relay let it hold up a delivery before it said so, and the limit for that. */
+  unnoticed: { ms: number; limit: number } | null;
 }
 
 export const DEAD_HOST_LIMIT = TIMERS.lease + SLACK;
 
-export function timeFaults({ faults, notices, outages }: History, stays: Stay[]): Timed[] {
-  const agentOf = new Map(stays.map(({ receipt }) => [receipt.id, receipt.to]));
-  const open = stays.filter(({ receipt }) => isOpen(receipt.state) && receipt.reason !== 'delegated');
+/** By the notice that a fault earns: the deliveries that it holds up, and for how long they may not say so. */
+const watches: Record<string, { holdsUp(receipt: Receipt): boolean; limit: number }> = {
+  offline: {
+    holdsUp: ({ state, reason }) => isOpen(state) && reason !== 'offline' && reason !== 'delegated',
+    limit: DEAD_HOST_LIMIT,
+  },
+  // It is a heartbeat that reports the silence.
+  stalled: { holdsUp: ({ state, reason }) => state === 'working' && !reason, limit: TIMERS.stall + DEAD_HOST_LIMIT },
+};
 
+export function timeFaults({ faults, outages }: History, stays: Stay[], told: Told[]): Timed[] {
+  const agentOf = new Map(stays.map(({ receipt }) => [receipt.id, receipt.to]));
   return faults.map((fault) => {
     const { kind, agents, from, to } = fault;
-    const { notice: code, on } = faultKinds[kind];
-    const notice = notices.find(
-      (it) =>
-        it.code === code && it.at >= from && it.at <= to && agents.includes(agentOf.get(it.deliveries[0] ?? '') ?? ''),
+    const { notice: code = '' } = faultKinds[kind];
+    const first = told.find(
+      (it) => it.code === code && it.from >= from && it.from <= to && agents.includes(agentOf.get(it.delivery) ?? ''),
     );
-    const noticedAfter = notice ? notice.at - from : null;
-    if (on !== 'host' || !code) return { ...fault, noticedAfter, unnoticedFor: null };
+    const noticedAfter = first ? first.from - from : null;
+    const watch = watches[code];
+    if (!watch) return { ...fault, noticedAfter, unnoticed: null };
 
-    // A host that nobody waits for earns no notice, and what is held already has had its own.
-    const waiting = open.filter((it) => agents.includes(it.receipt.to) && it.receipt.reason !== code && it.to > from);
-    const since = Math.max(from, Math.min(to, ...waiting.map((it) => it.from)));
-    return { ...fault, noticedAfter, unnoticedFor: longestRun({ from: since, to: notice?.at ?? to }, outages) };
+    const waits = stays
+      .filter((it) => it.to > from && it.from < to && agents.includes(it.receipt.to) && watch.holdsUp(it.receipt))
+      .map((it) => longestRun({ from: Math.max(from, it.from), to: Math.min(to, it.to) }, outages));
+    return { ...fault, noticedAfter, unnoticed: { ms: Math.max(0, ...waits), limit: watch.limit } };
   });
 }

@@ -1,9 +1,10 @@
 // Whether anything stayed open past a deadline with no notice. The deadlines are the manual's, not the ledger's code.
 import { isBad, isOpen, type Receipt } from '../../src/protocol/delivery.ts';
 import { TIMERS } from '../cast.ts';
-import type { History, Notice } from '../history.ts';
+import type { History } from '../history.ts';
 import { LONGEST_TURN } from '../model.ts';
 import { groupBy } from './group.ts';
+import type { Told } from './notices.ts';
 import { longestRun, SLACK, type Stay } from './stays.ts';
 
 interface Due {
@@ -28,23 +29,14 @@ function duesOf({ state, reason }: Receipt): Due[] {
   return [first, { after: escalate, code: 'escalated' }];
 }
 
-export function checkSilence({ messages, notices, outages }: History, stays: Stay[]): string[] {
-  const places = new Map(messages.map((message) => [message.id, message]));
-  const agentOf = new Map(stays.map(({ receipt }) => [receipt.id, receipt.to]));
-  /** Escalations are grouped across the threads of a channel. */
-  const episode = (code: string, agent: string | undefined, place: Pick<Notice, 'channel' | 'thread'> | undefined) =>
-    [code, agent, code === 'escalated' ? place?.channel : place?.thread].join();
-  const told = groupBy(notices, (notice) => episode(notice.code, agentOf.get(notice.deliveries[0] ?? ''), notice));
+export function checkSilence({ outages }: History, stays: Stay[], told: Told[]): string[] {
+  const toldOf = groupBy(told, ({ delivery }) => delivery);
 
   function isMet({ receipt, from, to }: Stay, { after, code, slack = SLACK }: Due): boolean {
     const inTime = (at: number): boolean =>
-      after === 0 ? at <= from : longestRun({ from: from + after, to: at }, outages) <= slack;
+      after === 0 ? at === from : longestRun({ from: from + after, to: at }, outages) <= slack;
     if (after > 0 && inTime(to)) return true;
-    if (code === null) return false;
-    // An earlier notice stands for later deliveries of its episode, but not for a second episode of its own delivery.
-    const stands = ({ at, deliveries }: Notice): boolean =>
-      inTime(at) && (at >= from || code === 'escalated' || deliveries.some((id) => id !== receipt.id));
-    return told.get(episode(code, receipt.to, places.get(receipt.message)))?.some(stands) ?? false;
+    return toldOf.get(receipt.id)?.some((it) => it.code === code && it.to >= to && inTime(it.from)) ?? false;
   }
 
   return stays.flatMap((stay) => {

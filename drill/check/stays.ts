@@ -10,6 +10,8 @@ export const SLACK = 2 * SECOND;
 export interface Stay extends Span {
   receipt: Receipt;
   isLast: boolean;
+  /** The notices that its receipts called for, each once. */
+  calls: Array<{ code: string; at: number }>;
 }
 
 const isSameStay = (a: Receipt, b: Receipt | undefined): boolean =>
@@ -17,10 +19,13 @@ const isSameStay = (a: Receipt, b: Receipt | undefined): boolean =>
 
 export function staysOf({ receipts, endedAt }: History): Stay[] {
   return [...groupBy(receipts, ({ id }) => id).values()].flatMap((trace) => {
-    const changes = trace.filter((receipt, index) => !isSameStay(receipt, trace[index - 1]));
-    return changes.map((receipt, index) => {
-      const next = changes[index + 1];
-      return { receipt, from: receipt.at, to: next?.at ?? endedAt, isLast: !next };
+    const starts = trace.flatMap((receipt, index) => (isSameStay(receipt, trace[index - 1]) ? [] : index));
+    return starts.map((start, index) => {
+      const end = starts[index + 1] ?? trace.length;
+      const [receipt, next] = [trace[start] as Receipt, trace[end]];
+      const byCode = groupBy(trace.slice(start, end), ({ notice }) => notice);
+      const calls = [...byCode].map(([code, [first]]) => ({ code, at: first?.at ?? 0 }));
+      return { receipt, from: receipt.at, to: next?.at ?? endedAt, isLast: !next, calls };
     });
   });
 }

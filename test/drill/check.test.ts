@@ -7,13 +7,14 @@ import { answerText, askText } from '../../drill/words.ts';
 
 const place = { channel: 'general', thread: 'ask' };
 const ask = { ...place, id: 'ask', from: 'ada', text: askText(1, ['fizz']) };
+const chain = { ...ask, text: askText(1, ['fizz', 'buzz']) };
 const answer = { ...place, id: 'answer', from: 'fizz', text: answerText(1) };
 
-/** Each step is `[at, 'state' or 'state: reason']`. */
+/** Each step is `[at, 'state' or 'state: reason', the notice that it calls for]`. */
 const trace = (...steps) =>
-  steps.map(([at, words], revision) => {
+  steps.map(([at, words, notice = null], revision) => {
     const [state, reason = null] = words.split(': ');
-    const delivery = { id: 'delivery', message: 'ask', to: 'fizz', purpose: 'ask', attempt: 1, notice: null };
+    const delivery = { id: 'delivery', message: 'ask', to: 'fizz', purpose: 'ask', attempt: 1, notice };
     return { ...delivery, at, state, reason, revision, answer: state === 'answered' ? 'answer' : null };
   });
 
@@ -29,11 +30,16 @@ function history(changes: Partial<History> = {}): History {
   };
 }
 
-/** The kinds of failure that the checker finds. */
-const verdict = (changes) => [...new Set(failuresOf(check(history(changes))).map((it) => it.split(/[: ]/)[0]))];
+const failures = (changes, leastFaults = 0) => failuresOf(check(history(changes)), leastFaults);
 
-/** It stays in one state from 0 until `until`, and is then answered. */
-const stay = (words, until) => ({ receipts: trace([0, words], [until, 'answered']) });
+/** The kinds of failure that the checker finds. */
+const verdict = (changes) => [...new Set(failures(changes).map((it) => it.split(/[: ]/)[0]))];
+
+/** It stays in one state from 0 until `until`, and is then answered. Each of `notices` is called for and posted. */
+const stay = (words, until, notices = []) => ({
+  receipts: trace([0, words], ...notices.map(({ at, code }) => [at, words, code]), [until, 'answered']),
+  notices,
+});
 
 test('a mention that is answered once, in its thread, passes', () => {
   expect(verdict({})).toEqual([]);
@@ -52,6 +58,15 @@ test.each([
     'doubled',
     'two receipts name two answers',
     { receipts: [{ ...trace([50, 'answered'])[0], answer: 'other' }, ...trace([100, 'answered'])] },
+  ],
+  ['lost', 'a job is answered that was never passed on', { accepted: [chain], messages: [chain, answer] }],
+  ['doubled', 'a subscriber got a message twice', { followed: ['ask', 'answer', 'answer'] }],
+  ['doubled', 'two nodes post a notice', stay('held: offline', 50, [notice(0, 'offline'), notice(0, 'offline')])],
+  ['misplaced', 'an agent says what nobody asked for', { messages: [ask, answer, { ...answer, id: 'x', text: 'Hi' }] }],
+  [
+    'misplaced',
+    'a job is passed on in another thread',
+    { accepted: [chain], messages: [chain, { ...answer, id: 'on', text: askText(1, ['buzz']), thread: 'x' }, answer] },
   ],
   ['misplaced', 'the answer is in another thread', { messages: [ask, { ...answer, thread: 'other' }] }],
   ['misplaced', 'the answer is in another channel', { messages: [ask, { ...answer, channel: 'other' }] }],
@@ -72,23 +87,36 @@ describe('silence', () => {
     ['queued: busy', 6 * escalate + 2500, [notice(6 * escalate, 'escalated')]],
     ['held: quota', escalate + 2500, [notice(0, 'quota'), notice(escalate, 'escalated')]],
   ])('%s for %i ms needs its notice', (words, until, notices) => {
-    expect(verdict({ ...stay(words, until), notices })).toEqual([]);
-    expect(verdict({ ...stay(words, until), notices: notices.slice(0, -1) })).toEqual(['silent']);
+    expect(verdict(stay(words, until, notices))).toEqual([]);
+    expect(verdict(stay(words, until, notices.slice(0, -1)))).toEqual(['silent']);
+    expect(verdict({ ...stay(words, until, notices), notices: notices.slice(0, -1) })).toEqual(['silent']);
   });
 
   test.each([
     ['in another thread', notice(pickup, 'delayed', { thread: 'other' })],
     ['of another cause', notice(pickup, 'offline')],
     ['about another agent', notice(pickup, 'delayed', { deliveries: ['other'] })],
-    ['that comes late', notice(pickup + 2400, 'delayed')],
   ])('a notice %s does not count', (_, wrong) => {
-    expect(verdict({ ...stay('queued', pickup + 2500), notices: [wrong] })).toEqual(['silent']);
+    expect(verdict({ ...stay('queued', pickup + 2500, [notice(pickup, 'delayed')]), notices: [wrong] })).toContain(
+      'silent',
+    );
   });
 
-  test('the notice of an earlier episode does not count for a later one', () => {
-    const receipts = trace([0, 'held: offline'], [10, 'queued'], [20, 'held: offline'], [30, 'answered']);
-    expect(verdict({ receipts, notices: [notice(0, 'offline')] })).toEqual(['silent']);
-    expect(verdict({ receipts, notices: [notice(0, 'offline'), notice(20, 'offline')] })).toEqual([]);
+  test('nor does one that comes late', () => {
+    expect(verdict(stay('queued', pickup + 2500, [notice(pickup + 2400, 'delayed')]))).toEqual(['silent']);
+  });
+
+  test.each([
+    ['held: offline', 0, 'offline'],
+    ['queued: busy', 6 * escalate, 'escalated'],
+  ])("for %s, another delivery's notice counts only while that one's episode lasts", (words, at, code) => {
+    const withOtherUntil = (until) => {
+      const other = trace([-50, words, code], [until, 'acked']).map((it) => ({ ...it, id: 'other' }));
+      const { receipts } = stay(words, at + 2500, [notice(at, code)]);
+      return { receipts: [...other, ...receipts], notices: [notice(-50, code, { deliveries: ['other'] })] };
+    };
+    expect(verdict(withOtherUntil(at + 10))).toEqual([]);
+    expect(verdict(withOtherUntil(at - 10))).toEqual(['silent']);
   });
 
   test.each(['working', 'queued: retrying'])('%s must end by itself', (words) => {
@@ -97,15 +125,19 @@ describe('silence', () => {
 
   test('what is still open at the end is silent, whatever was said of it', () => {
     const notices = [notice(0, 'offline'), notice(escalate, 'escalated')];
-    expect(verdict({ receipts: trace([0, 'held: offline']), messages: [ask], notices })).toContain('silent');
+    expect(
+      verdict({
+        receipts: trace([0, 'held: offline', 'offline'], [escalate, 'held: offline', 'escalated']),
+        messages: [ask],
+        notices,
+      }),
+    ).toContain('silent');
   });
 
   test('a failure needs its notice, and counts against the share answered', () => {
-    const failed = { receipts: trace([0, 'working'], [50, 'failed: attempts']), messages: [ask] };
+    const failed = { receipts: trace([0, 'working'], [50, 'failed: attempts', 'failed']), messages: [ask] };
     expect(verdict(failed)).toEqual(['silent', 'only']);
-    expect(failuresOf(check(history({ ...failed, notices: [notice(50, 'failed')] })))).toEqual([
-      'only 0 of 1 asks were answered',
-    ]);
+    expect(failures({ ...failed, notices: [notice(50, 'failed')] })).toEqual(['only 0 of 1 asks were answered']);
   });
 
   test('time when no relay ran does not count, and time after it does', () => {
@@ -119,12 +151,12 @@ describe('a dead host', () => {
   const fault = { kind: 'host killed', agents: ['fizz'], from: 0, to: 8000, isMidTurn: true };
   const noticedAt = (at) => ({
     faults: [fault],
-    receipts: trace([0, 'working'], [at, 'held: offline'], [8000, 'answered']),
+    receipts: trace([0, 'working'], [at, 'held: offline', 'offline'], [8000, 'answered']),
     notices: [notice(at, 'offline')],
   });
 
   test('is timed to its notice', () => {
-    expect(check(history(noticedAt(3200))).faults).toMatchObject([{ noticedAfter: 3200, unnoticedFor: 3200 }]);
+    expect(check(history(noticedAt(3200))).faults).toMatchObject([{ noticedAfter: 3200, unnoticed: { ms: 3200 } }]);
     expect(verdict(noticedAt(TIMERS.lease + 2000))).toEqual([]);
   });
 
@@ -135,11 +167,25 @@ describe('a dead host', () => {
 
   test('is timed from when the relay came back', () => {
     const outages = [{ from: 500, to: 3000 }];
-    expect(check(history({ ...noticedAt(6500), outages })).faults[0].unnoticedFor).toBe(3500);
+    expect(check(history({ ...noticedAt(6500), outages })).faults[0].unnoticed.ms).toBe(3500);
+  });
+
+  test('is late if any one of its deliveries is not told', () => {
+    const forgotten = trace([0, 'working'], [8000, 'acked']).map((it) => ({ ...it, id: 'other' }));
+    const { receipts, ...rest } = noticedAt(3200);
+    expect(verdict({ ...rest, receipts: [...forgotten, ...receipts] })).toEqual(['late']);
+  });
+
+  test('a frozen runtime is late too, if its turn is not marked', () => {
+    expect(verdict({ ...stay('working', 8000), faults: [{ ...fault, kind: 'runtime frozen' }] })).toEqual(['late']);
+  });
+
+  test('proves little if too few faults struck', () => {
+    expect(failures(noticedAt(3200), 2)).toEqual(['only 1 faults struck']);
   });
 
   test('proves little if the faults struck between turns', () => {
     const idle = { ...noticedAt(3200), faults: [{ ...fault, isMidTurn: false }] };
-    expect(failuresOf(check(history(idle)))).toEqual(['only 0 of 1 faults struck in mid-turn']);
+    expect(failures(idle)).toEqual(['only 0 of 1 faults struck in mid-turn']);
   });
 });

@@ -43,9 +43,10 @@ function* nothingWaitsUnseen({ history, relay, network, timeline: { now } }: Wor
   // After a break, the relay gives hosts a whole lease to be heard.
   const isOverdue = (at: number) => now > Math.max(at, relay.wellSince + timers.lease) + SLACK;
   for (const delivery of history.waiting) {
-    const { state, dueAt, to } = delivery;
+    const { state, since, dueAt, to } = delivery;
     if (dueAt === null) yield `${show(delivery)} has no deadline`;
-    else if (isOverdue(dueAt)) yield `${show(delivery)} is ${now - dueAt} ms past its deadline`;
+    // An approval's time may have run out while its host was away, and is due once the turn is back.
+    else if (isOverdue(Math.max(dueAt, since))) yield `${show(delivery)} is ${now - dueAt} ms past its deadline`;
     const heardAt = network.heardAt.get(agents[nameOf(to)].host) ?? 0;
     if (state !== 'held' && isOverdue(heardAt + timers.lease))
       yield `${show(delivery)} is not held, and its host has been silent for ${now - heardAt} ms`;

@@ -6,4 +6,4 @@ export const examples = (command: Command, ...lines: string[]): Command =>
 
 /** Adds a command. `usage` is its name and arguments. */
 export const define = (parent: Command, usage: string, description: string, ...lines: string[]): Command =>
-  examples(parent.command(usage).description(description), ...lines);
+  examples(parent.command(usage).description(description).helpCommand(false), ...lines);

@@ -48,6 +48,8 @@ const groups: Group[] = [
   { heading: 'Run:', commands: ['relay', 'host', 'hosts'], load: () => import('./commands/parts.ts') },
   { heading: 'Terminal chats:', commands: ['setup', 'hook'], load: () => import('./commands/setup.ts') },
   { heading: 'Run:', commands: ['mcp'], load: () => import('./commands/mcp.ts') },
+  { heading: 'Run:', commands: ['completions'], load: () => import('./commands/completions.ts') },
+  { heading: 'Run:', commands: ['uninstall'], load: () => import('./commands/uninstall.ts') },
 ];
 
 function makeProgram(): Command {

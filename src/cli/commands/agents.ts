@@ -122,7 +122,7 @@ export function register(program: Command): void {
     'add, watch and control agents',
     'agents add scout --runtime claude --cwd ~/code/app',
     'agents status',
-  ).helpCommand(false);
+  );
   registerAdd(agents);
   define(agents, 'status [name]', 'show how agents stand', 'agents status', 'agents status scout --watch')
     .option('--watch', 'keep showing it')

@@ -82,7 +82,7 @@ export function register(program: Command): void {
     'channels create dev',
     'channels add dev scout',
   );
-  channels.helpCommand(false);
+  channels;
   define(channels, 'list', 'show the channels that I can read', 'channels list').action(list);
   define(channels, 'create <name>', 'make a channel', 'channels create dev', 'channels create plans --private')
     .option('--private', 'only members can see it')

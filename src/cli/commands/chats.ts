@@ -116,7 +116,7 @@ export function register(program: Command): void {
     .action(leave);
   define(program, 'recv', "fetch a chat's unread messages", 'recv --session 3f9c2a7be01d44a8').action(recv);
   const rooms = define(program, 'rooms', 'list rooms, and cap their autonomy', 'rooms', 'rooms cap docs 1');
-  rooms.helpCommand(false).action(listRooms);
+  rooms.action(listRooms);
   define(rooms, 'cap <room> <level>', 'lower the autonomy of every chat in a room, at once', 'rooms cap docs 1').action(
     cap,
   );

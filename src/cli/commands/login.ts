@@ -46,6 +46,6 @@ export function register(program: Command): void {
   define(program, 'open', 'print a link that signs me in elsewhere', 'open --qr')
     .option('--qr', 'show it as a QR code too, for a phone')
     .action(open);
-  const key = define(program, 'key', "export this identity's secret key", 'key export > ada.key').helpCommand(false);
+  const key = define(program, 'key', "export this identity's secret key", 'key export > ada.key');
   define(key, 'export', 'print the secret key; whoever has it is you', 'key export > ada.key').action(exportKey);
 }

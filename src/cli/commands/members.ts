@@ -66,7 +66,7 @@ async function invite({ expires, uses = 1, host }: { expires?: number; uses?: nu
 export function register(program: Command): void {
   define(program, 'who', 'show every person and agent, and their status', 'who').action(who);
   const members = define(program, 'members', 'list, remove and promote people', 'members list', 'members remove bo');
-  members.helpCommand(false);
+  members;
   define(members, 'list', 'show the people and their roles', 'members list').action(list);
   define(members, 'remove <handle>', 'remove a person, with their agents and hosts', 'members remove bo').action(
     remove,

@@ -26,7 +26,7 @@ export function register(program: Command): void {
     'service',
     'run `wilco up` as a systemd user unit or a launchd agent',
     'service install',
-  ).helpCommand(false);
+  );
   define(service, 'install', "start Wilco now and at every login, with this shell's PATH", 'service install').action(
     install,
   );

@@ -1,0 +1,24 @@
+import { Argument, type Command } from 'commander';
+import { candidates, scripts } from '../completion.ts';
+import { define } from '../help.ts';
+import { show } from '../output.ts';
+import { loadProgram } from '../program.ts';
+
+async function complete(shell: keyof typeof scripts, words: string[]): Promise<void> {
+  if (words.length === 0) show({ script: scripts[shell] }, ({ script }) => script);
+  else show(candidates(await loadProgram(), words), (found) => found);
+}
+
+export function register(program: Command): void {
+  define(
+    program,
+    'completions',
+    'print the script that makes a shell complete commands and flags',
+    'completions bash >> ~/.bashrc',
+    'completions zsh >> ~/.zshrc',
+    'completions fish > ~/.config/fish/completions/wilco.fish',
+  )
+    .addArgument(new Argument('<shell>').choices(Object.keys(scripts)))
+    .argument('[words...]', 'from the script, after --: the words typed so far')
+    .action(complete);
+}

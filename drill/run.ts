@@ -20,7 +20,7 @@ export interface Drill {
 }
 
 /** The people hold back while this many mentions for each agent have reached none, so a slow machine takes longer. */
-const BACKLOG = 12;
+const BACKLOG = 8;
 /** With all faults healed, what has not moved for this long is stuck. */
 const STUCK = MINUTE;
 

@@ -1,9 +1,11 @@
 // The relay enforces every deadline itself, since the process that should have acted may be the one that is dead.
 
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Lease } from '../ledger/presence.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { MINUTE } from '../protocol/time.ts';
 import { liveLeases } from './books.ts';
+import type { Pulse } from './cluster.ts';
 import { commit, consult } from './commit.ts';
 import type { Desk } from './desk.ts';
 import { FileTidier } from './files/tidier.ts';
@@ -62,40 +64,46 @@ export class Sweeper {
   /** Resolves true if more is due. */
   async #sweep(): Promise<boolean> {
     const node = this.#node;
-    const { store, timers } = node;
+    const { store } = node;
     await node.cluster.catchUp();
     const { directory } = store;
     const pulse = await node.cluster.pulse();
-    const { now, breaks } = pulse;
+    const { now } = pulse;
+    const isMoreDue = await this.#enforce(pulse);
     await node.feed.catchUp();
     await this.#offers.renew(now);
     await this.#hintStatus();
     await endStrandedHuddles(node, directory, pulse);
 
-    const isDeaf = node.disk.hasOverflowedWithin(timers.lease);
-    const silent = (desk: Desk): ReturnType<typeof liveLeases> =>
-      liveLeases(desk.facts).filter(({ beatAt }) => uptime(beatAt, now, breaks) >= timers.lease);
-    if (!isDeaf && (await consult(node, silent)).length > 0) {
-      await commit(node, (desk) => {
-        for (const lease of silent(desk)) endLease(desk, lease);
-      });
-    }
-
-    // Progress comes by heartbeat, so after a break a turn only seems to have stalled.
-    const hasListened = !isDeaf && breaks.every(({ ended }) => now - ended >= timers.lease);
-    const due = await store.deliveries.due(now, {
-      limit: MOST_AT_ONCE,
-      except: hasListened ? [] : ['stall', 'end_attempt'],
-    });
-    // One write, so that what falls due together shares a notice.
-    if (due.length > 0) await commit(node, ({ ledger }) => due.map((id) => ledger.apply(id, { type: 'tick' })));
     const agenda = await store.agenda.due(now);
     await this.#pusher.take(agenda.topics);
     this.#files.prompt(now);
     if (now - this.#lastTidy > MINUTE) await this.#tidy(now);
-    if (node.disk.shortage()) return due.length === MOST_AT_ONCE;
+    if (node.disk.shortage()) return isMoreDue;
     await runDue(node, agenda);
-    return due.length === MOST_AT_ONCE || agenda.runs.length + agenda.schedules.length > 0;
+    return isMoreDue || agenda.runs.length + agenda.schedules.length > 0;
+  }
+
+  /** Ends the leases that have run out, and meets the deliveries' deadlines. Resolves true if more is due. */
+  async #enforce({ now, breaks }: Pulse): Promise<boolean> {
+    const node = this.#node;
+    const { lease } = node.timers;
+    const isDeaf = node.disk.hasOverflowedWithin(lease);
+    const silent = ({ facts }: Desk): Lease[] =>
+      isDeaf ? [] : liveLeases(facts).filter(({ beatAt }) => uptime(beatAt, now, breaks) >= lease);
+    // Progress comes by heartbeat, so after a break a turn only seems to have stalled.
+    const hasListened = !isDeaf && breaks.every(({ ended }) => now - ended >= lease);
+    const [lapsed, due] = await Promise.all([
+      consult(node, silent),
+      node.store.deliveries.due(now, { limit: MOST_AT_ONCE, except: hasListened ? [] : ['stall', 'end_attempt'] }),
+    ]);
+    // Both are queued at once, so that on a busy relay they wait for one batch and not for two.
+    await Promise.all([
+      lapsed.length > 0 && commit(node, (desk) => silent(desk).map((it) => endLease(desk, it))),
+      // One write, so that what falls due together shares a notice.
+      due.length > 0 && commit(node, ({ ledger }) => due.map((id) => ledger.apply(id, { type: 'tick' }))),
+    ]);
+    return due.length === MOST_AT_ONCE;
   }
 
   /** Status is derived, so any commit may have changed it. Each node says no more than that, and so leaks nothing. */

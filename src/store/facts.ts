@@ -9,6 +9,9 @@ import { type Journal, Rows } from './rows.ts';
 
 export type NewEntry = Pick<Entry, 'event'> & Partial<Omit<Entry, 'seq' | 'storedAt' | 'erased'>>;
 
+/** A record as a commit left it, or null if it removed it. */
+export type Change = [table: string, key: string, row: unknown];
+
 /** Past this many rows a table's cache starts afresh. */
 const MOST_CACHED = 50_000;
 /** All keys are hex digits, UUIDs or pairs of them. Anything else came from a client and names nothing. */
@@ -150,7 +153,7 @@ export class Facts {
     return this.#journal.length > this.hints.length;
   }
 
-  /** Starts a batch. What is cached stays, so the caller must `forget` it if anyone else has written. */
+  /** Starts a batch. What is cached stays, so if anyone else has written, `learn` of that or `forget` it. */
   begin(state: { now: number; head: number; directory: Directory }): void {
     this.now = state.now;
     this.#head = state.head;
@@ -161,6 +164,17 @@ export class Facts {
       if (rows.size > MOST_CACHED) rows.forget();
       rows.changed.clear();
     }
+  }
+
+  changes(): Change[] {
+    return this.records.flatMap(({ table, rows }) =>
+      [...rows.changed.keys()].map((key): Change => [table.name, key, rows.get(key) ?? null]),
+    );
+  }
+
+  learn(changes: Change[]): void {
+    const tables = new Map<string, Rows<unknown, string>>(this.records.map(({ table, rows }) => [table.name, rows]));
+    for (const [table, key, row] of changes) tables.get(table)?.learn(key, row ?? undefined);
   }
 
   forget(): void {

@@ -68,6 +68,11 @@ export class Rows<Row, Column extends string = never> {
     }
   }
 
+  /** Takes in what another node has committed. */
+  learn(key: string, row: Row | undefined): void {
+    this.#set(key, row);
+  }
+
   forget(): void {
     const indexes = [...this.#indexes.values()].flatMap(({ rows, complete }) => [rows, complete]);
     for (const held of [this.wanted, this.changed, this.#rows, ...indexes]) held.clear();

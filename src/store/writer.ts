@@ -1,5 +1,6 @@
 import { Directory } from '../protocol/directory.ts';
 import type { Placed } from '../protocol/filter.ts';
+import { KEPT_COMMITS, learnChanges, shareChanges } from './cluster/changes.ts';
 import { coalesced } from './coalesced.ts';
 import type { Db, Engine } from './engine.ts';
 import type { Entry } from './entry.ts';
@@ -52,6 +53,8 @@ export class Writer {
   readonly #queue: Write[] = [];
   /** The version that the cached facts are of. */
   #cached: number | undefined;
+  /** A node that writes alone keeps its changes to itself. */
+  #sharesUntil = 0;
   #draining: Promise<void> | undefined;
 
   constructor(engine: Engine, committed: Committed, options: WriterOptions) {
@@ -118,7 +121,7 @@ export class Writer {
     const facts = this.#facts;
     const { now, ...head } = await this.#lockHead(db);
     const known = this.committed;
-    if (head.version !== this.#cached) facts.forget();
+    if (head.version !== this.#cached) await this.#refreshFacts(db, head.version);
     const directory =
       head.directory_version === known.head.directory_version ? known.directory : await loadDirectory(db);
     facts.begin({ now, head: head.seq, directory });
@@ -142,8 +145,15 @@ export class Writer {
       version: head.version + 1,
       directory_version: head.directory_version + (facts.directory === directory ? 0 : 1),
     };
+    if (moved.version <= this.#sharesUntil) await shareChanges(db, facts, moved.version);
     await db.updateTable('log_head').set(moved).execute();
     return { replies, committed: { head: { ...head, ...moved }, directory: facts.directory } };
+  }
+
+  async #refreshFacts(db: Db, version: number): Promise<void> {
+    const cached = this.#engine.peers && this.#cached;
+    if (cached !== undefined) this.#sharesUntil = version + KEPT_COMMITS;
+    if (cached === undefined || !(await learnChanges(db, this.#facts, cached, version))) this.#facts.forget();
   }
 
   /** This lock is what orders the log. On SQLite the transaction has taken it already. */

@@ -3,7 +3,7 @@ import { tablesIn } from '../../src/store/migrate.ts';
 import { openEngine } from '../../src/store/store.ts';
 
 /** Only PostgreSQL has these. They are about its running nodes, and so are in no backup. */
-const OF_NODES = ['cluster_break', 'cluster_node', 'cluster_signature'];
+const OF_NODES = ['cluster_break', 'cluster_change', 'cluster_node', 'cluster_signature'];
 
 /** Every row of every other table that the database itself lists, in a form that is the same on both engines. */
 export async function tablesOf(database: string) {

@@ -101,6 +101,7 @@ export async function up(db: Kysely<unknown>, engine: Engine['name']): Promise<v
       : [
           'create table event_search (rowid bigint primary key, words tsvector not null)',
           'create index event_search_words on event_search using gin (words)',
+          'create unlogged table cluster_change (slot integer primary key, version bigint not null, body text not null)',
           'create table cluster_node (id text primary key, seen_at bigint not null)',
           'create table cluster_break (began bigint primary key, ended bigint not null)',
           'create table cluster_signature (id text primary key, kept_until bigint not null)',

@@ -1,0 +1,58 @@
+// A node decides on cached facts, which another node's commits must bring up to date or make it forget.
+import { expect, test } from 'vitest';
+import { KEPT_COMMITS } from '../../src/store/cluster/changes.ts';
+import { Store } from '../../src/store/store.ts';
+import { postgresql } from '../support/engines.ts';
+import { describeWith, postgres } from '../support/needs.ts';
+import { testScope } from '../support/scope.ts';
+import { direct } from './support.ts';
+
+const lease = (id, live = true) => ({ id, host: null, live, beat: 0, beatAt: 0, runtimes: {}, overtime: [] });
+const put = (store, ...leases) => store.write((facts) => leases.map((it) => facts.leases.put(it)));
+
+/** A decision is run again whenever it has missed a fact. */
+async function liveIn(store) {
+  let passes = 0;
+  const found = await store.write((facts) => {
+    passes++;
+    return facts.leases.where('state', 'live');
+  });
+  return { ids: found.map(({ id }) => id).sort(), wasCached: passes === 1 };
+}
+
+/** Two nodes that have met each other's commits, with `a` and `b` live. */
+async function twoNodes() {
+  const database = await postgresql.database();
+  const options = { database, workspace: 'w', sign: async () => [], onCommit: () => null, onError: () => null };
+  const [here, there] = [await Store.open(options), await Store.open(options)];
+  testScope.atEnd(() => Promise.all([here.close(), there.close()]));
+  await put(there, lease('a'));
+  await put(here, lease('b'));
+  await put(there, lease('c', false));
+  await liveIn(here);
+  return { here, there, database };
+}
+
+describeWith(postgres, "a node's cache", () => {
+  test("takes in another's new, changed and removed records without loading any", async () => {
+    const { here, there } = await twoNodes();
+    await put(there, lease('a', false), lease('c'), lease('d'));
+    await there.write((facts) => facts.leases.remove('d'));
+    expect(await liveIn(here)).toEqual({ ids: ['b', 'c'], wasCached: true });
+  });
+
+  test('is forgotten when the changes were lost, as in a crash of PostgreSQL', async () => {
+    const { here, there, database } = await twoNodes();
+    await put(there, lease('a', false));
+    await (await direct(database))('truncate cluster_change');
+    await put(there, lease('c'));
+    expect(await liveIn(here)).toEqual({ ids: ['b', 'c'], wasCached: false });
+  });
+
+  test('is forgotten when it is too far behind', async () => {
+    const { here, there } = await twoNodes();
+    await put(there, lease('a', false));
+    for (let commits = 0; commits < KEPT_COMMITS; commits++) await put(there, lease('c'));
+    expect(await liveIn(here)).toEqual({ ids: ['b', 'c'], wasCached: false });
+  });
+});

@@ -80,21 +80,12 @@ export class Cluster {
     this.#tell({ type: 'ephemeral', placed });
   }
 
-  /** Goes on pulsing while `work` lasts, so that a busy cluster is not taken for one that cannot write. */
-  async whilePulsing<Result>(work: Promise<Result>): Promise<Result> {
+  /** Goes on pulsing, so that a busy cluster is not taken for one that cannot write, and does what else cannot wait. */
+  async whilePulsing<Result>(work: Promise<Result>, meanwhile: () => Promise<void>): Promise<Result> {
     if (!this.#peers) return work;
     const missed = (err: unknown): void => this.#parts.log.debug({ err }, 'missed a pulse');
-    let last: Promise<unknown> | undefined;
-    const timer = setInterval(() => {
-      last = this.pulse().catch(missed);
-    }, USUAL_GAP / 2);
-    try {
-      return await work;
-    } finally {
-      clearInterval(timer);
-      // Or it could enrol a node again that has just said goodbye.
-      await last;
-    }
+    const timer = setInterval(() => Promise.all([this.pulse(), meanwhile()]).catch(missed), USUAL_GAP / 2);
+    return work.finally(() => clearInterval(timer));
   }
 
   async #pulse(): Promise<Pulse> {

@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Lease } from '../ledger/presence.ts';
+import type { Deadline } from '../protocol/delivery.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { MINUTE } from '../protocol/time.ts';
 import { liveLeases } from './books.ts';
@@ -19,6 +20,7 @@ import { runDue } from './workflows/runner.ts';
 
 const TICK = 200;
 const MOST_AT_ONCE = 1000;
+const OF_SILENCE: Deadline['what'][] = ['stall', 'end_attempt'];
 
 export class Sweeper {
   readonly #node: RelayNode;
@@ -26,6 +28,8 @@ export class Sweeper {
   readonly #pusher: Pusher;
   readonly #files: FileTidier;
   readonly #running: Promise<void>;
+  /** The deliveries whose deadline is in the writer's queue. */
+  readonly #ticking = new Set<string>();
   #stopped = false;
   #lastTidy = 0;
   #hintedVersion = 0;
@@ -51,7 +55,7 @@ export class Sweeper {
     let failing = false;
     while (!this.#stopped) {
       try {
-        if (!(await this.#node.cluster.whilePulsing(this.#sweep()))) await sleep(TICK);
+        if (!(await this.#node.cluster.whilePulsing(this.#sweep(), () => this.#meanwhile()))) await sleep(TICK);
         failing = false;
       } catch (error) {
         if (!failing) this.#node.log.error({ err: error }, 'cannot enforce deadlines; trying again');
@@ -95,15 +99,32 @@ export class Sweeper {
     const hasListened = !isDeaf && breaks.every(({ ended }) => now - ended >= lease);
     const [lapsed, due] = await Promise.all([
       consult(node, silent),
-      node.store.deliveries.due(now, { limit: MOST_AT_ONCE, except: hasListened ? [] : ['stall', 'end_attempt'] }),
+      node.store.deliveries.due(now, { limit: MOST_AT_ONCE, except: hasListened ? [] : OF_SILENCE }),
     ]);
     // Both are queued at once, so that on a busy relay they wait for one batch and not for two.
     await Promise.all([
       lapsed.length > 0 && commit(node, (desk) => silent(desk).map((it) => endLease(desk, it))),
-      // One write, so that what falls due together shares a notice.
-      due.length > 0 && commit(node, ({ ledger }) => due.map((id) => ledger.apply(id, { type: 'tick' }))),
+      this.#tick(due),
     ]);
     return due.length === MOST_AT_ONCE;
+  }
+
+  /** A sweep may wait long for a busy cluster's lock. What falls due in that time joins the very next batch. */
+  async #meanwhile(): Promise<void> {
+    const { store } = this.#node;
+    const due = await store.deliveries.due(await store.sync(), { limit: MOST_AT_ONCE, except: OF_SILENCE });
+    await this.#tick(due.filter((id) => !this.#ticking.has(id)));
+  }
+
+  /** One write, so that what falls due together shares a notice. */
+  async #tick(due: string[]): Promise<void> {
+    if (due.length === 0) return;
+    for (const id of due) this.#ticking.add(id);
+    try {
+      await commit(this.#node, ({ ledger }) => due.map((id) => ledger.apply(id, { type: 'tick' })));
+    } finally {
+      for (const id of due) this.#ticking.delete(id);
+    }
   }
 
   /** Status is derived, so any commit may have changed it. Each node says no more than that, and so leaks nothing. */

@@ -77,10 +77,11 @@ export class Writer {
 
   async #drain(): Promise<void> {
     while (this.#queue.length > 0) {
-      const writes = this.#queue.splice(0, MOST_PER_BATCH);
+      let writes: Write[] | undefined;
+      const take = (): Write[] => (writes ??= this.#queue.splice(0, MOST_PER_BATCH));
       const began = performance.now();
       try {
-        const { replies, committed } = await this.#engine.writer.transaction().execute((db) => this.#run(db, writes));
+        const { replies, committed } = await this.#engine.writer.transaction().execute((db) => this.#run(db, take));
         this.#cached = committed.head.version;
         this.#moveTo(committed);
         if (this.#facts.isChanged) this.#engine.peers?.announce();
@@ -93,7 +94,7 @@ export class Writer {
         for (const reply of replies) reply();
       } catch (error) {
         this.#facts.forget();
-        for (const write of writes) write.reject(error);
+        for (const write of take()) write.reject(error);
       }
     }
     this.#draining = undefined;
@@ -117,7 +118,7 @@ export class Writer {
     if (committed.head.version >= this.committed.head.version) this.committed = committed;
   }
 
-  async #run(db: Db, writes: Write[]): Promise<{ replies: Array<() => void>; committed: Committed }> {
+  async #run(db: Db, take: () => Write[]): Promise<{ replies: Array<() => void>; committed: Committed }> {
     const facts = this.#facts;
     const { now, ...head } = await this.#lockHead(db);
     const known = this.committed;
@@ -126,6 +127,8 @@ export class Writer {
       head.directory_version === known.head.directory_version ? known.directory : await loadDirectory(db);
     facts.begin({ now, head: head.seq, directory });
 
+    // Only now, so that all that came while it waited for the lock share it.
+    const writes = take();
     const replies = await facts.resolve(db, () =>
       writes.map(({ decide, resolve, reject }) => {
         try {

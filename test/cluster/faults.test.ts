@@ -86,6 +86,21 @@ describeWith(postgres, "a host's lease", () => {
     });
     expect(await notices(sent)).toEqual(['offline']);
   });
+
+  test('a deadline is queued for the writer even while the sweep waits for the lock', async () => {
+    const { relay, ada } = await sceneOn(postgresql);
+    await ada.send('general', '@scout hi');
+    const [holder, sql] = [await direct(relay.database), await direct(relay.database)];
+    const waits = (role) => async () => {
+      const sessions = `pg_stat_activity where datname = current_database() and application_name = 'wilco-${role}'`;
+      return (await sql(`select from ${sessions} and wait_event_type = 'Lock'`)).length;
+    };
+    await holder('begin; select from log_head for update');
+    await until('the sweep waits', waits('cluster'));
+    await sql('update delivery set due_at = 0');
+    await until('the writer waits too', waits('writer'));
+    await holder('rollback');
+  });
 });
 
 describeWith(postgres, 'real nodes', () =>

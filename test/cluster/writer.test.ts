@@ -1,10 +1,11 @@
-// A node decides on cached facts, which another node's commits must bring up to date or make it forget.
+// One node's writer beside another's: what a batch takes in, and what becomes of its cached facts.
 import { expect, test } from 'vitest';
 import { KEPT_COMMITS } from '../../src/store/cluster/changes.ts';
 import { Store } from '../../src/store/store.ts';
 import { postgresql } from '../support/engines.ts';
 import { describeWith, postgres } from '../support/needs.ts';
 import { testScope } from '../support/scope.ts';
+import { until } from '../support/until.ts';
 import { direct } from './support.ts';
 
 const lease = (id, live = true) => ({ id, host: null, live, beat: 0, beatAt: 0, runtimes: {}, overtime: [] });
@@ -32,6 +33,22 @@ async function twoNodes() {
   await liveIn(here);
   return { here, there, database };
 }
+
+describeWith(postgres, "a node's batch", () => {
+  test('takes in the writes that came while it waited for the lock', async () => {
+    const { here, database } = await twoNodes();
+    const [holder, look] = [await direct(database), await direct(database)];
+    const { version } = here.head;
+    await holder('begin; select from log_head for update');
+    const first = put(here, lease('d'));
+    const waiting = `select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`;
+    await until('it waits', async () => (await look(waiting)).length);
+    const second = put(here, lease('e'));
+    await holder('rollback');
+    await Promise.all([first, second]);
+    expect(here.head.version).toBe(version + 1);
+  });
+});
 
 describeWith(postgres, "a node's cache", () => {
   test("takes in another's new, changed and removed records without loading any", async () => {

@@ -84,8 +84,18 @@ export class Cluster {
   async whilePulsing<Result>(work: Promise<Result>, meanwhile: () => Promise<void>): Promise<Result> {
     if (!this.#peers) return work;
     const missed = (err: unknown): void => this.#parts.log.debug({ err }, 'missed a pulse');
-    const timer = setInterval(() => Promise.all([this.pulse(), meanwhile()]).catch(missed), USUAL_GAP / 2);
-    return work.finally(() => clearInterval(timer));
+    let last: Promise<unknown> | undefined;
+    const timer = setInterval(() => {
+      last = this.pulse().catch(missed);
+      meanwhile().catch(missed);
+    }, USUAL_GAP / 2);
+    try {
+      return await work;
+    } finally {
+      clearInterval(timer);
+      // Or it could enrol a node again that has just said goodbye.
+      await last;
+    }
   }
 
   async #pulse(): Promise<Pulse> {

@@ -165,7 +165,7 @@ test('a sweep ends only after the pulses that it began, so that none follows a g
       steps.push('pulsed');
     };
   });
-  await cluster.whilePulsing(sweep);
+  await cluster.whilePulsing(sweep, setImmediate);
   expect(steps).toEqual(['pulsed']);
 });
 

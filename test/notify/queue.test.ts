@@ -29,7 +29,7 @@ async function scene(engine = sqlite, timers = {}, withText = false) {
 onBothEngines('the queue of pushes', (engine) => {
   test("a dead host's agents share one push with a count, whichever node sends it; the next outage is news", async () => {
     const { relay, receiver, host, wilco, drained } = await scene(engine, { escalate: 300 });
-    if (engine !== sqlite) testScope.atEnd((await startRelay(relay.options)).close);
+    if (engine !== sqlite) testScope.atEnd((await startRelay({ ...relay.options, url: relay.url })).close);
     await host.place('builder');
     const { id } = await wilco.send('general', '@scout @builder the password is hunter2');
     const [push] = await receiver.untilPushes(1);

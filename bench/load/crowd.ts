@@ -1,0 +1,68 @@
+import { randomUUID } from 'node:crypto';
+import { Key } from '../../src/protocol/keys.ts';
+import { Kind } from '../../src/protocol/kinds.ts';
+import { message } from '../../src/protocol/templates.ts';
+import { Peer } from './peer.ts';
+
+/** An event, and the frame that publishes it. */
+export interface Post {
+  id: string;
+  frame: string;
+}
+
+const AT_ONCE = 50;
+const WORDS =
+  `the retry in claim hides real error log it first then see three things are left migration notes tag I read
+  whole trace lease runs out while writer waits for its lock so sweeper gives work to another host and both answer`.split(
+    /\s+/,
+  );
+
+/** A score of words, and a number that no other post has. */
+const textOf = (number: number): string =>
+  `${Array.from({ length: 20 }, () => WORDS[Math.floor(Math.random() * WORDS.length)]).join(' ')} ${number}`;
+
+/** The people who make the load, known by number. Their connections go to the relay's nodes in turn. */
+export class Crowd {
+  readonly #urls: string[];
+  readonly #channel: string;
+  readonly #keys: Key[];
+  readonly #signsIn: boolean;
+  #connections = 0;
+  #posts = 0;
+
+  constructor(urls: string[], channel: string = randomUUID(), keys?: Key[]) {
+    this.#urls = urls;
+    this.#channel = channel;
+    this.#keys = keys ?? Array.from({ length: 50 }, () => Key.generate());
+    this.#signsIn = keys !== undefined;
+  }
+
+  /** A connection each for the first `count` people. */
+  async connect(count: number): Promise<Peer[]> {
+    const peers: Peer[] = [];
+    while (peers.length < count) {
+      const opening = Array.from({ length: Math.min(AT_ONCE, count - peers.length) }, (_, at) => {
+        const url = this.#urls[this.#connections++ % this.#urls.length] as string;
+        return Peer.open(url, this.#signsIn ? this.#keyOf(peers.length + at) : undefined);
+      });
+      peers.push(...(await Promise.all(opening)));
+    }
+    return peers;
+  }
+
+  sign(person: number, count: number): Post[] {
+    return Array.from({ length: count }, () => {
+      const event = this.#keyOf(person).sign(message(textOf(this.#posts++), [['h', this.#channel]]), Date.now());
+      return { id: event.id, frame: JSON.stringify(['EVENT', event]) };
+    });
+  }
+
+  /** The filter for a person's next posts. */
+  following(person: number): object {
+    return { kinds: [Kind.message], '#h': [this.#channel], authors: [this.#keyOf(person).pubkey], limit: 0 };
+  }
+
+  #keyOf(person: number): Key {
+    return this.#keys[person % this.#keys.length] as Key;
+  }
+}

@@ -1,0 +1,89 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { get } from 'node:http';
+import type { Socket } from 'node:net';
+import { Receiver, Sender } from 'ws';
+import type { Key } from '../../src/protocol/keys.ts';
+import { Kind } from '../../src/protocol/kinds.ts';
+import { socketUrl } from '../../src/protocol/links.ts';
+
+type Frame = [type: string, ...rest: unknown[]];
+type Type = 'AUTH' | 'OK' | 'EVENT' | 'EOSE';
+
+/** One connection of the load. A refusal or a hang-up throws, which ends the process. */
+export class Peer {
+  /** What to do with each type of frame. */
+  readonly on: Partial<Record<Type, (frame: Frame) => void>> = {};
+  /** When bytes last came. */
+  heardAt = 0;
+  readonly #socket: Socket;
+  readonly #sender: Sender;
+  readonly #receiver = new Receiver({ skipUTF8Validation: true });
+  #held: Buffer[] | undefined;
+
+  private constructor(socket: Socket) {
+    this.#socket = socket.setNoDelay();
+    this.#sender = new Sender(socket);
+    this.#receiver.on('message', (data: Buffer) => this.#take(JSON.parse(String(data))));
+    this.#receiver.on('ping', (data: Buffer) => this.#sender.pong(data, true));
+    socket.on('data', (bytes) => {
+      this.heardAt = performance.now();
+      if (this.#held) this.#held.push(bytes);
+      else this.#receiver.write(bytes);
+    });
+    socket.on('end', () => socket.destroy(new Error('The relay hung up.')));
+  }
+
+  /** With a key, it answers the relay's challenge. */
+  static async open(url: string, key?: Key): Promise<Peer> {
+    const headers = {
+      connection: 'upgrade',
+      upgrade: 'websocket',
+      'sec-websocket-version': 13,
+      'sec-websocket-key': randomBytes(16).toString('base64'),
+    };
+    const [, socket, head] = await once(get(url, { headers, agent: false }), 'upgrade');
+    socket.unshift(head);
+    const peer = new Peer(socket);
+    if (!key) return peer;
+    const [, challenge] = await peer.next('AUTH');
+    const tags = Object.entries({ relay: socketUrl(url), challenge: String(challenge) });
+    peer.send(JSON.stringify(['AUTH', key.sign({ kind: Kind.socketAuth, tags, content: '' }, Date.now())]));
+    await peer.next('OK');
+    return peer;
+  }
+
+  next(type: Type): Promise<Frame> {
+    return new Promise((resolve) => {
+      this.on[type] = resolve;
+    });
+  }
+
+  /** The frames of one turn of the event loop leave in one write. */
+  send(text: string): void {
+    this.#socket.cork();
+    this.#sender.send(text, { fin: true, mask: true });
+    process.nextTick(() => this.#socket.uncork());
+  }
+
+  async subscribe(filter: object): Promise<void> {
+    this.send(JSON.stringify(['REQ', 'load', filter]));
+    await this.next('EOSE');
+  }
+
+  /** From now on it only keeps the bytes that come. Decoding can cost more than the relay spends on sending. */
+  hold(): void {
+    this.#held ??= [];
+  }
+
+  decodeHeld(): void {
+    for (const bytes of this.#held?.splice(0) ?? []) this.#receiver.write(bytes);
+  }
+
+  #take(frame: Frame): void {
+    const [type, , isAccepted, why] = frame;
+    if (type === 'NOTICE' || type === 'CLOSED' || (type === 'OK' && (!isAccepted || /^duplicate/.test(String(why)))))
+      throw new Error(`The relay said ${JSON.stringify(frame)}`);
+    this.on[type as Type]?.(frame);
+  }
+}

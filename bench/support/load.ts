@@ -1,0 +1,61 @@
+import { join } from 'node:path';
+import { Running } from '../../test/support/processes.ts';
+import { ROOT } from '../../test/support/programs.ts';
+import type { Scope } from '../../test/support/scope.ts';
+import type { Jobs } from '../load/main.ts';
+import type { Round } from '../load/timing.ts';
+import { type Figure, median, spread } from './measure.ts';
+import { type Contender, LAYOUTS, startTarget, type Target } from './relays.ts';
+import { within } from './scope.ts';
+
+type Job = keyof Jobs;
+type Sizes<Name extends Job> = Parameters<Jobs[Name]>[1];
+type Timings<Name extends Job> = ReturnType<Jobs[Name]>;
+
+/** Starts the load, as a process of its own. */
+export function startLoad<Name extends Job>(job: Name, sizes: Sizes<Name>, target: Target, scope: Scope): Running {
+  const { urls, channel, keys } = target;
+  const flags = Object.entries({ ...sizes, ...(channel && { channel }) }).map(([name, value]) => `--${name}=${value}`);
+  const args = ['--import', 'tsx', join(ROOT, 'bench/load/main.ts'), job, ...urls, ...flags];
+  const load = new Running(process.execPath, args, { env: { LOAD_KEYS: keys?.join(' ') }, cwd: ROOT });
+  scope.atEnd(() => load.end('SIGKILL'));
+  return load;
+}
+
+export async function timingsOf<Name extends Job>(load: Running): Promise<Awaited<Timings<Name>>> {
+  if ((await load.exited) !== 0) throw new Error(`The load failed:\n${load.stderr}`);
+  return JSON.parse(load.stdout);
+}
+
+/** Runs a job against a fresh relay, which is gone again before the next one starts. */
+export const runLoad = <Name extends Job>(job: Name, sizes: Sizes<Name>, contender: Contender) =>
+  within(async (scope) => timingsOf<Name>(startLoad(job, sizes, await startTarget(contender, scope), scope)));
+
+export const percent = (share: number): string => `${(100 * share).toFixed(0)}%`;
+
+export const rateOf = (rounds: Round[]): number => median(rounds.map(({ perSecond }) => perSecond));
+
+function rateFigure(label: string, rounds: Round[], unit: string): Figure {
+  const rates = rounds.map(({ perSecond }) => perSecond);
+  const share = median(rounds.map(({ cpuShare }) => cpuShare));
+  return { label, value: `${spread(rates, unit, 0)}; the load took ${percent(share)} of a core` };
+}
+
+/** The baseline's rate and each layout's, with the target for SQLite's. */
+export async function compareRates(
+  roundsOf: (contender: Contender) => Promise<Round[]>,
+  { unit, times }: { unit: string; times: number },
+): Promise<Figure[]> {
+  const baseline = await roundsOf('baseline');
+  const figures = [rateFigure('baseline', baseline, unit)];
+  for (const layout of LAYOUTS) {
+    const rounds = await roundsOf(layout);
+    const ratio = rateOf(rounds) / rateOf(baseline);
+    figures.push(rateFigure(layout, rounds, unit), {
+      label: `${layout}, in times the baseline`,
+      value: ratio.toFixed(1),
+      target: layout === 'SQLite' ? { words: `at least ${times}`, met: ratio >= times } : undefined,
+    });
+  }
+  return figures;
+}

@@ -28,9 +28,11 @@ export const limits = {
   requestValues: 10_000,
   /** In all the filters that one socket has open, since every event is matched against them. */
   socketValues: 50_000,
-  /** A filter's history ends early here, as it does at its `limit`. */
+  /** A filter's history or a list of messages ends early here, as it does at its `limit`. */
   historyBytes: 16_384 * KiB,
   eventsPerFilter: 1000,
+  /** A search ranks the newest so many of its matches. */
+  rankedMatches: 5000,
   threadDepth: 100,
   foundingMembers: 32,
   dmMembers: 9,

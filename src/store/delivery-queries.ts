@@ -1,5 +1,5 @@
 // Reading the ledger in ways that no write needs.
-import type { SelectQueryBuilder } from 'kysely';
+import { type SelectQueryBuilder, sql } from 'kysely';
 import { type Delivery, inOrder } from '../ledger/delivery.ts';
 import { type Deadline, isOpen, isPending, openStates } from '../protocol/delivery.ts';
 import type { Db } from './engine.ts';
@@ -59,7 +59,8 @@ export class DeliveryQueries {
     const theirs = this.#all.where('sender', '=', sender);
     const open = theirs.where('state', 'in', openStates);
     const [first, rest, pending, left] = await Promise.all([
-      read(open.orderBy('seq', 'desc').limit(limit)),
+      // Written so that the planner takes the index on state, and does not walk all that they ever sent.
+      read(open.orderBy(sql`seq + 0`, 'desc').limit(limit)),
       read(theirs.where('state', 'not in', openStates).orderBy('seq', 'desc').limit(limit)),
       count(open),
       count(theirs.where('state', '=', 'failed').where('reason', '=', 'left')),

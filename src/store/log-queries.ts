@@ -1,9 +1,10 @@
 // Reading the log by filter.
-import type { Expression, ExpressionBuilder, SelectQueryBuilder, SqlBool } from 'kysely';
+import { type Expression, type ExpressionBuilder, type SelectQueryBuilder, type SqlBool, sql } from 'kysely';
 import { type Filter, NAMED_ONLY } from '../protocol/filter.ts';
 import { limits } from '../protocol/limits.ts';
 import type { Engine } from './engine.ts';
 import { type Entry, searchWords, tagTerm, toEntry } from './entry.ts';
+import { type Column, type Plan, planOf } from './filter-plan.ts';
 import type { Schema } from './schema.ts';
 
 /** A filter, with what the gate lets its reader see through it. */
@@ -19,9 +20,30 @@ type Events = SelectQueryBuilder<Schema, 'event', object>;
 /** The largest number that PostgreSQL compares with an `integer` column. */
 const DEEPEST = 2 ** 31 - 1;
 
-function selects(row: Row, { filter, reader, channels }: Query): Expression<SqlBool> {
-  const among = (column: 'id' | 'pubkey' | 'kind' | 'channel', values: Array<string | number>): Expression<SqlBool> =>
-    values.length === 0 ? row.lit(false) : row(column, 'in', values);
+/** The sequence numbers after one and up to another. */
+interface Span {
+  after: number;
+  upTo: number;
+}
+
+interface Route extends Plan, Span {
+  /** A column, written so that no index on it is taken. */
+  unindexed(column: Column): Expression<unknown>;
+}
+
+function tagged(row: Row, name: string, values: string[], { tag, after, upTo }: Route): Expression<SqlBool> {
+  const terms = values.map((value) => tagTerm(name, value));
+  const tags = row.selectFrom('event_tag').select('event_tag.seq').where('term', 'in', terms);
+  return name === tag
+    ? row('seq', 'in', tags.where('event_tag.seq', '>', after).where('event_tag.seq', '<=', upTo))
+    : row.exists(tags.whereRef('event_tag.seq', '=', 'event.seq'));
+}
+
+function selects(row: Row, { filter, reader, channels }: Query, route: Route): Expression<SqlBool> {
+  const ref = (column: 'id' | Column): Expression<unknown> =>
+    column === 'id' || route.columns.includes(column) ? row.ref(column) : route.unindexed(column);
+  const among = (column: 'id' | Column, values: Array<string | number>): Expression<SqlBool> =>
+    values.length === 0 ? row.lit(false) : row(ref(column), 'in', values);
   const { ids, authors, kinds, since, until, beforeId, thread, tags } = filter;
 
   const conditions = [
@@ -51,8 +73,7 @@ function selects(row: Row, { filter, reader, channels }: Query): Expression<SqlB
         ),
       );
     } else {
-      const terms = values.map((value) => tagTerm(name, value));
-      conditions.push(row('seq', 'in', row.selectFrom('event_tag').select('event_tag.seq').where('term', 'in', terms)));
+      conditions.push(tagged(row, name, values, route));
     }
   }
   return row.and(conditions);
@@ -68,8 +89,8 @@ export class LogQueries {
   /** The newest events that match, or with `search` the best. Nothing past sequence number `upTo`. */
   async newest(query: Query, { limit, upTo }: { limit: number; upTo: number }): Promise<Entry[]> {
     const { search, page = 1 } = query.filter;
-    const events = this.#matching([query]).where('seq', '<=', upTo);
-    const ranked = search === undefined ? events : this.#searching(events, search, true);
+    const events = this.#matching([query], 'time', { after: 0, upTo });
+    const ranked = search === undefined ? events : this.#ranked(events, search);
     return this.#fitting(
       ranked
         .orderBy('created_at', 'desc')
@@ -81,17 +102,15 @@ export class LogQueries {
 
   async count(queries: Query[]): Promise<number> {
     const search = queries[0]?.filter.search;
-    const events =
-      search === undefined ? this.#matching(queries) : this.#searching(this.#matching(queries), search, false);
+    const matching = this.#matching(queries, 'time', { after: 0, upTo: Number.MAX_SAFE_INTEGER });
+    const events = search === undefined ? matching : this.#searching(matching, searchWords(search));
     const { count } = await events.select((row) => row.fn.countAll<number>().as('count')).executeTakeFirstOrThrow();
     return count;
   }
 
   /** A page of the events that match after one sequence number and up to another, in order. */
-  replay(queries: Query[], { after, upTo, limit }: { after: number; upTo: number; limit: number }): Promise<Entry[]> {
-    return this.#fitting(
-      this.#matching(queries).where('seq', '>', after).where('seq', '<=', upTo).orderBy('seq').limit(limit),
-    );
+  replay(queries: Query[], { limit, ...span }: Span & { limit: number }): Promise<Entry[]> {
+    return this.#fitting(this.#matching(queries, 'seq', span).orderBy('seq').limit(limit));
   }
 
   /** Every entry in a range, for fan-out, which has a gate of its own. */
@@ -107,18 +126,40 @@ export class LogQueries {
     return this.#engine.reader.selectFrom('event');
   }
 
-  #matching(queries: Query[]): Events {
-    return this.#events().where((row) =>
-      row.or(queries.map((query) => row.and([selects(row, query), row('seq', '>', query.filter.afterSeq ?? 0)]))),
-    );
+  #matching(queries: Query[], order: 'time' | 'seq', { after, upTo }: Span): Events {
+    // PostgreSQL has statistics, and chooses well by itself.
+    const unindexed = (column: Column | 'seq'): Expression<unknown> =>
+      this.#engine.name === 'sqlite' ? sql`+${sql.ref(column)}` : sql.ref(column);
+    const startOf = ({ filter }: Query): number => Math.max(after, filter.afterSeq ?? 0);
+    const seq = order === 'seq' ? sql.ref('seq') : unindexed('seq');
+    return this.#events()
+      .where(seq, '>', Math.min(...queries.map(startOf)))
+      .where(seq, '<=', upTo)
+      .where((row) =>
+        row.or(
+          queries.map((query) => {
+            const route = { ...planOf(query.filter, order), after: startOf(query), upTo, unindexed };
+            return row.and([selects(row, query, route), row(unindexed('seq'), '>', route.after)]);
+          }),
+        ),
+      );
   }
 
-  #searching(events: Events, text: string, ranked: boolean): Events {
-    const words = searchWords(text);
+  #searching(events: Events, words: string[]): Events {
     if (words.length === 0) return events.where((row) => row.lit(false));
-    const { matches, rank } = this.#engine.search(words);
-    const found = events.innerJoin('event_search', 'event_search.rowid', 'event.seq').where(matches);
-    return (ranked ? found.orderBy(rank) : found) as unknown as Events;
+    const { matches } = this.#engine.search(words);
+    return events.innerJoin('event_search', 'event_search.rowid', 'event.seq').where(matches) as unknown as Events;
+  }
+
+  /** The best first. Ranking takes most of the time, so where words are very common only the newest take part. */
+  #ranked(events: Events, text: string): Events {
+    const words = searchWords(text);
+    if (words.length === 0) return this.#searching(events, words);
+    const newest = this.#searching(events, words)
+      .select(['seq as found', this.#engine.search(words).rank.as('score')])
+      .orderBy(sql.ref('event_search.rowid'), 'desc')
+      .limit(limits.rankedMatches);
+    return this.#events().innerJoin(newest.as('newest'), 'found', 'seq').orderBy('score') as unknown as Events;
   }
 
   /** The first of these that fit in one answer. Their sizes are read first, so that the rest never reach memory. */

@@ -1,7 +1,12 @@
 // Reading conversations.
+import { type SelectQueryBuilder, sql } from 'kysely';
 import { Kind } from '../protocol/kinds.ts';
+import { limits } from '../protocol/limits.ts';
 import type { Db } from './engine.ts';
 import { type Entry, toEntry } from './entry.ts';
+import type { Schema } from './schema.ts';
+
+type Place = { channel: string } | { thread: string };
 
 /** A message, and the edit that gives its text if it has one. */
 export interface Revised {
@@ -17,24 +22,24 @@ export class MessageQueries {
   }
 
   /** The newest messages of a channel or a thread up to a sequence number, as they read then, oldest first. */
-  async newest(
-    place: { channel: string } | { thread: string },
-    limit: number,
-    upTo: number,
-    editsUpTo?: number,
-  ): Promise<Revised[]> {
-    const rows = await this.#db
-      .selectFrom('event')
-      .selectAll()
-      .where((row) =>
-        row.and('thread' in place ? { thread: place.thread } : { channel: place.channel, kind: Kind.message }),
-      )
-      .where('json', 'is not', null)
-      .where('seq', '<=', upTo)
-      .orderBy('seq', 'desc')
-      .limit(limit)
-      .execute();
+  async newest(place: Place, limit: number, upTo: number, editsUpTo?: number): Promise<Revised[]> {
+    const rows = await this.#newest(place, limit, upTo).selectAll().execute();
     return this.revise(rows.reverse().map(toEntry), editsUpTo);
+  }
+
+  /** The same, but no more than fit in one answer. Their sizes are read first, so that the rest never reach memory. */
+  async page(place: Place, limit: number, upTo: number): Promise<{ messages: Revised[]; more: boolean }> {
+    const edited = sql<number | null>`(select octet_length(edit.json) from event as edit
+      where edit.target = event.id and edit.kind = ${Kind.edit} and edit.json is not null order by edit.seq desc limit 1)`;
+    const sizes = await this.#newest(place, limit + 1, upTo)
+      .select(sql<number>`octet_length(json) + coalesce(${edited}, 0)`.as('bytes'))
+      .execute();
+    let room = limits.historyBytes;
+    const fitting = sizes.slice(0, limit).filter(({ bytes }) => {
+      room -= bytes;
+      return room >= 0;
+    });
+    return { messages: await this.newest(place, fitting.length, upTo), more: sizes.length > fitting.length };
   }
 
   /** A message and the later parts of it, if it is a long answer. Empty if it is deleted. */
@@ -94,5 +99,17 @@ export class MessageQueries {
       .limit(10)
       .execute();
     return rows.map(({ id }) => id);
+  }
+
+  #newest(place: Place, limit: number, upTo: number): SelectQueryBuilder<Schema, 'event', object> {
+    return this.#db
+      .selectFrom('event')
+      .where((row) =>
+        row.and('thread' in place ? { thread: place.thread } : { channel: place.channel, kind: Kind.message }),
+      )
+      .where('json', 'is not', null)
+      .where('seq', '<=', upTo)
+      .orderBy('seq', 'desc')
+      .limit(limit);
   }
 }

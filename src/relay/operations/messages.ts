@@ -162,12 +162,9 @@ export const messageOperations: Serve<
     const channel = findChannel(node.store.directory, caller, input.channel).id;
     const place = thread === undefined ? { channel } : { thread: (await findMessageIn(call, channel, thread)).thread };
     const { seq: head } = node.store.head;
-    const found = await node.store.messages.newest(place, limit + 1, beforeSeq ? Math.min(head, beforeSeq - 1) : head);
-    return {
-      messages: found.slice(-limit).map((message) => messageView(node, message)),
-      more: found.length > limit,
-      head,
-    };
+    const upTo = beforeSeq ? Math.min(head, beforeSeq - 1) : head;
+    const { messages, more } = await node.store.messages.page(place, limit, upTo);
+    return { messages: messages.map((message) => messageView(node, message)), more, head };
   },
 
   async search({ node, caller }, { text, channel, limit }) {

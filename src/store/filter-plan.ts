@@ -1,0 +1,27 @@
+// Where the search for a filter's events begins. SQLite keeps no statistics, and would take the index of kinds for
+// nearly every filter, though two kinds make up most of a log.
+import type { Filter } from '../protocol/filter.ts';
+import { Kind } from '../protocol/kinds.ts';
+
+export type Column = 'kind' | 'channel' | 'pubkey';
+
+export interface Plan {
+  /** The tag whose events are listed first. The others are looked up for each event. */
+  tag?: string;
+  /** The columns whose indexes may be used. */
+  columns: Column[];
+}
+
+const COMMON_KINDS: number[] = [Kind.message, Kind.receipt];
+
+export function planOf({ ids, thread, search, kinds, authors, tags }: Filter, order: 'time' | 'seq'): Plan {
+  if (ids || thread || search !== undefined) return { columns: [] };
+  // Few events name one message or one chain. A key's are a share of the whole log.
+  const tag = Object.keys(tags).find((name) => name !== 'h' && name !== 'p');
+  if (tag) return { tag, columns: [] };
+  if (kinds?.every((kind) => !COMMON_KINDS.includes(kind))) return { columns: ['kind', 'channel'] };
+  if (tags.p && (order === 'seq' || !kinds)) return { tag: 'p', columns: [] };
+  if (order === 'seq') return { columns: tags.h && kinds ? ['channel', 'kind'] : [] };
+  if (tags.h?.length === 1) return { columns: ['channel'] };
+  return { columns: authors?.length === 1 ? ['pubkey'] : ['kind', 'channel', 'pubkey'] };
+}

@@ -1,7 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { eventId } from '../../src/protocol/event.ts';
 import { Key } from '../../src/protocol/keys.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { message } from '../../src/protocol/templates.ts';
+import { toSeconds } from '../../src/protocol/time.ts';
+import { signaturesBy } from '../../src/relay/signatures.ts';
 import { Peer } from './peer.ts';
 
 /** An event, and the frame that publishes it. */
@@ -51,9 +54,13 @@ export class Crowd {
   }
 
   sign(person: number, count: number): Post[] {
+    const key = this.#keyOf(person);
+    const { sign } = signaturesBy(key.exportBytes());
     return Array.from({ length: count }, () => {
-      const event = this.#keyOf(person).sign(message(textOf(this.#posts++), [['h', this.#channel]]), Date.now());
-      return { id: event.id, frame: JSON.stringify(['EVENT', event]) };
+      const template = message(textOf(this.#posts++), [['h', this.#channel]]);
+      const fields = { pubkey: key.pubkey, created_at: toSeconds(Date.now()), ...template };
+      const id = eventId(fields);
+      return { id, frame: JSON.stringify(['EVENT', { id, ...fields, sig: sign([id])[0] }]) };
     });
   }
 

@@ -19,6 +19,8 @@ export class Peer {
   readonly #socket: Socket;
   readonly #sender: Sender;
   readonly #receiver = new Receiver({ skipUTF8Validation: true });
+  /** Each has its own, as real clients do, so that no relay can send all the very same bytes. */
+  readonly #subscription = randomBytes(4).toString('hex');
   #held: Buffer[] | undefined;
 
   private constructor(socket: Socket) {
@@ -67,7 +69,7 @@ export class Peer {
   }
 
   async subscribe(filter: object): Promise<void> {
-    this.send(JSON.stringify(['REQ', 'load', filter]));
+    this.send(JSON.stringify(['REQ', this.#subscription, filter]));
     await this.next('EOSE');
   }
 

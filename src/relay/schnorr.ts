@@ -1,29 +1,41 @@
 import { eventId, type NostrEvent } from '../protocol/event.ts';
 import type { Key } from '../protocol/keys.ts';
 import { startThread, type Thread } from '../store/thread.ts';
-import type { SchnorrCalls, Signed } from './schnorr-worker.ts';
+import { type Signatures, type Signed, signaturesBy } from './signatures.ts';
 
 /** Checks per message to the thread. The writer's signatures queue behind them, so they stay few. */
 const MOST_AT_ONCE = 64;
+/** A trip to the thread takes about as long as this many signatures. */
+const FEW = 3;
+/** A check that comes this many milliseconds after the last is no part of a crowd. */
+const LULL = 1;
 
-/** Signs as the relay and checks others' signatures, off the main thread. Checks finish in the order asked. */
+/** Signs as the relay and checks others' signatures: a few at once, and more on a thread. Checks finish in the order asked. */
 export class Schnorr {
-  readonly #thread: Thread<SchnorrCalls>;
+  readonly #thread: Thread<Signatures>;
+  readonly #here: Signatures;
   readonly #waiting: Array<{ signed: Signed; resolve(valid: boolean): void; reject(error: unknown): void }> = [];
   #busy = false;
+  #askedAt = 0;
 
   constructor(key: Key) {
     this.#thread = startThread('#schnorr-worker', key.exportBytes());
+    this.#here = signaturesBy(key.exportBytes());
   }
 
-  sign(ids: string[]): Promise<string[]> {
-    return this.#thread.calls.sign(ids);
+  async sign(ids: string[]): Promise<string[]> {
+    return (ids.length <= FEW ? this.#here : this.#thread.calls).sign(ids);
   }
 
   verify(event: NostrEvent): Promise<boolean> {
     if (eventId(event) !== event.id) return Promise.resolve(false);
+    const signed: Signed = [event.id, event.pubkey, event.sig];
+    const isAlone = !this.#busy && performance.now() - this.#askedAt > LULL;
+    const [valid] = isAlone ? this.#here.verify([signed]) : [];
+    this.#askedAt = performance.now();
+    if (valid !== undefined) return Promise.resolve(valid);
     return new Promise((resolve, reject) => {
-      this.#waiting.push({ signed: [event.id, event.pubkey, event.sig], resolve, reject });
+      this.#waiting.push({ signed, resolve, reject });
       if (!this.#busy) void this.#drain();
     });
   }

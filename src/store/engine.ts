@@ -1,6 +1,7 @@
 import type { Kysely, RawBuilder } from 'kysely';
 import type { Peers } from './cluster/peers.ts';
 import type { Schema } from './schema.ts';
+import type { Bulk, Trip } from './statements.ts';
 
 export type Db = Kysely<Schema>;
 
@@ -15,6 +16,11 @@ export interface Engine {
   name: 'sqlite' | 'postgres';
   writer: Db;
   reader: Db;
+  /** Lends the writer's connection, for a transaction that `work` begins and ends. */
+  withWriter<Result>(work: (trip: Trip) => Promise<Result>): Promise<Result>;
+  /** Reads, outside any transaction. */
+  lookUp: Trip;
+  bulk: Bulk;
   /** The database's clock in Unix milliseconds, which all nodes share. */
   clock: RawBuilder<number>;
   /** The other nodes, where there can be any. */

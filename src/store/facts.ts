@@ -1,11 +1,12 @@
 import { Directory } from '../protocol/directory.ts';
 import type { Placed } from '../protocol/filter.ts';
-import type { Db } from './engine.ts';
 import { type Entry, entries, toEntry } from './entry.ts';
 import type { Chunk } from './file-records.ts';
-import { chunks, loadRecords } from './record-sql.ts';
+import { fromBodies } from './record-sql.ts';
 import { type RecordTable, recordTables } from './records.ts';
 import { type Journal, Rows } from './rows.ts';
+import type { EventRow, RecordRow } from './schema.ts';
+import type { Bulk, Trip } from './statements.ts';
 
 export type NewEntry = Pick<Entry, 'event'> & Partial<Omit<Entry, 'seq' | 'storedAt' | 'erased'>>;
 
@@ -19,7 +20,7 @@ const isKey = (value: string): boolean => /^[0-9a-z:-]{1,200}$/.test(value);
 
 /**
  * All that a decision can see and change. A decision is synchronous and pure: it may be run several times, until it
- * has asked for nothing that is not loaded, and only the last run counts.
+ * has missed nothing that is stored, and only the last run counts.
  */
 export class Facts {
   readonly #journal: Journal = [];
@@ -132,20 +133,23 @@ export class Facts {
     }
   }
 
-  /** Runs `decide`, loads all that it missed in bulk, and runs it afresh, until it misses nothing. */
-  async resolve<Result>(db: Db, decide: () => Result): Promise<Result> {
+  /** Runs `decide`, loads all that it missed in one trip, and runs it afresh, until it has missed nothing that exists. */
+  async resolve<Result>(trip: Trip, bulk: Bulk, decide: () => Result): Promise<Result> {
     for (;;) {
       const result = decide();
-      if (this.events.wanted.size === 0 && this.records.every(({ rows }) => rows.wanted.size === 0)) return result;
-      this.#undoTo(0);
-      await Promise.all([
-        load(this.events, async (column, values) =>
-          (await db.selectFrom('event').selectAll().where(column, 'in', values).execute()).map(toEntry),
+      const misses = [
+        ...missesIn(this.events, 'select * from event', (found) => (found as EventRow[]).map(toEntry)),
+        ...this.records.flatMap(({ table, rows }) =>
+          missesIn(rows, `select body from ${table.name}`, (found) => fromBodies(found as RecordRow[])),
         ),
-        ...this.records.map(({ table, rows }) =>
-          load(rows, (column, values) => loadRecords(db, table.name, column, values)),
-        ),
-      ]);
+      ];
+      if (misses.length === 0) return result;
+      const found = await trip(misses.map(({ select, column, keys }) => bulk.where(select, column, keys)));
+      // A look-up that missed found nothing. If there is nothing, as for the id of a new event, it was right.
+      const stands = found.every((rows) => rows.length === 0);
+      if (!stands) this.#undoTo(0);
+      for (const [at, { fill }] of misses.entries()) fill(found[at] ?? []);
+      if (stands) return result;
     }
   }
 
@@ -162,7 +166,7 @@ export class Facts {
     this.events.forget();
     for (const { rows } of this.records) {
       if (rows.size > MOST_CACHED) rows.forget();
-      rows.changed.clear();
+      if (rows.changed.size > 0) rows.changed.clear();
     }
   }
 
@@ -192,16 +196,22 @@ export class Facts {
   }
 }
 
-async function load<Row, Column extends string>(
+interface Miss {
+  select: string;
+  column: string;
+  keys: string[];
+  fill(found: unknown[]): void;
+}
+
+function missesIn<Row, Column extends string>(
   rows: Rows<Row, Column>,
-  select: (column: Column | 'id', values: string[]) => Promise<Row[]>,
-): Promise<void> {
-  const wanted = [...rows.wanted];
-  rows.wanted.clear();
-  for (const [column, values] of wanted) {
-    for (const chunk of chunks([...values])) {
-      const keys = chunk.filter(isKey);
-      rows.fill(column, chunk, keys.length > 0 ? await select(column, keys) : []);
-    }
-  }
+  select: string,
+  parse: (found: unknown[]) => Row[],
+): Miss[] {
+  return rows.takeWanted().map(([column, values]) => ({
+    select,
+    column,
+    keys: values.filter(isKey),
+    fill: (found) => rows.fill(column, values, parse(found)),
+  }));
 }

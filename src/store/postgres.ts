@@ -1,18 +1,40 @@
 import { sql } from 'kysely';
 import { Peers } from './cluster/peers.ts';
 import { Pools } from './cluster/pools.ts';
+import { kyselyOn, withConnection } from './cluster/preparing.ts';
 import type { Engine } from './engine.ts';
 import type { Schema } from './schema.ts';
+import { type Bulk, columnsOf, plain } from './statements.ts';
+
+/** All the rows go in one parameter. */
+const bulk: Bulk = {
+  where: (head, column, values) => plain(`${head} where ${column} = any($1)`, values),
+  insert(table, rows, onConflict = '') {
+    const columns = columnsOf(rows);
+    const given = `select ${columns} from json_populate_recordset(null::${table}, $1)`;
+    return plain(`insert into ${table} (${columns}) ${given} ${onConflict}`, JSON.stringify(rows));
+  },
+  index: (texts) =>
+    plain(
+      `insert into event_search select seq, to_tsvector('simple', words)
+        from json_to_recordset($1) as given(seq bigint, words text)`,
+      JSON.stringify(texts),
+    ),
+};
 
 export function openPostgres(url: string, onError: (error: Error) => void): Engine {
   const pools = new Pools(url, onError);
-  const [writer, reader] = [pools.open<Schema>('writer', 1), pools.open<Schema>('reader', 6)];
+  const [writing, reading] = [pools.open('writer', 1), pools.open('reader', 6)];
+  const [writer, reader] = [kyselyOn<Schema>(writing), kyselyOn<Schema>(reading)];
   const clock = sql<number>`(extract(epoch from clock_timestamp()) * 1000)::bigint`;
   const peers = new Peers(pools, { reader, clock }, onError);
   return {
     name: 'postgres',
     writer,
     reader,
+    withWriter: (work) => withConnection(writing, work),
+    lookUp: (statements) => withConnection(reading, (trip) => trip(statements)),
+    bulk,
     clock,
     peers,
     searchable: (words) => sql<string>`to_tsvector('simple', ${words.join(' ')})`,
@@ -21,6 +43,6 @@ export function openPostgres(url: string, onError: (error: Error) => void): Engi
       // 1: a match in a short text counts for more, as it does in FTS5.
       return { matches: sql<boolean>`words @@ ${query}`, rank: sql<number>`-ts_rank(words, ${query}, 1)` };
     },
-    close: () => peers.close(() => Promise.all([reader.destroy(), writer.destroy()])),
+    close: () => peers.close(() => Promise.all([reading.end(), writing.end()])),
   };
 }

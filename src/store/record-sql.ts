@@ -1,8 +1,10 @@
 // Loading and saving records, the same way for every table.
 import type { Kysely } from 'kysely';
+import { Directory } from '../protocol/directory.ts';
 import type { Db } from './engine.ts';
-import type { RecordTable } from './records.ts';
+import { channels, identities, type RecordTable } from './records.ts';
 import type { RecordRow } from './schema.ts';
+import { type Bulk, columnsOf, plain, type Statement, type Trip } from './statements.ts';
 
 /** Rows in one statement. Both engines limit the number of its parameters. */
 const CHUNK = 500;
@@ -18,32 +20,23 @@ export const loosely = (db: Db): Kysely<Record<string, Record<string, unknown>>>
 export const fromBodies = <Row>(rows: Array<Pick<RecordRow, 'body'>>): Row[] =>
   rows.map(({ body }) => JSON.parse(body) as Row);
 
-export async function loadAll<Row>(db: Db, table: RecordTable<Row>): Promise<Map<string, Row>> {
-  const rows = fromBodies<Row>(await db.selectFrom(table.name).select('body').execute());
-  return new Map(rows.map((row) => [table.key(row), row]));
+export async function loadAll<Row>(trip: Trip, table: RecordTable<Row>): Promise<Map<string, Row>> {
+  const [found] = await trip([plain(`select body from ${table.name}`)]);
+  return new Map(fromBodies<Row>(found as RecordRow[]).map((row) => [table.key(row), row]));
 }
 
-export async function loadRecords<Row>(db: Db, table: string, column: string, values: string[]): Promise<Row[]> {
-  const query = loosely(db).selectFrom(table).select('body').where(column, 'in', values);
-  return fromBodies<Row>(await query.$castTo<RecordRow>().execute());
-}
+export const loadDirectory = async (trip: Trip): Promise<Directory> =>
+  new Directory(await loadAll(trip, identities), await loadAll(trip, channels));
 
-export async function saveRecords<Row>(db: Db, table: RecordTable<Row, string>, rows: Row[]): Promise<void> {
-  for (const chunk of chunks(rows)) {
-    const values = chunk.map((row) => ({ ...table.columns(row), body: JSON.stringify(row), id: table.key(row) }));
-    const columns = Object.keys(values[0] ?? {}).filter((column) => column !== 'id');
-    await loosely(db)
-      .insertInto(table.name)
-      .values(values)
-      .onConflict((conflict) =>
-        conflict
-          .column('id')
-          .doUpdateSet(({ ref }) => Object.fromEntries(columns.map((name) => [name, ref(`excluded.${name}`)]))),
-      )
-      .execute();
-  }
-}
+export const toRecordRow = <Row>(table: RecordTable<Row, string>, row: Row): RecordRow => ({
+  ...table.columns(row),
+  body: JSON.stringify(row),
+  id: table.key(row),
+});
 
-export async function removeRecords(db: Db, table: RecordTable<unknown>['name'], ids: string[]): Promise<void> {
-  for (const chunk of chunks(ids)) await db.deleteFrom(table).where('id', 'in', chunk).execute();
+export function putting<Row>(bulk: Bulk, table: RecordTable<Row, string>, rows: Row[]): Statement[] {
+  if (rows.length === 0) return [];
+  const values = rows.map((row) => toRecordRow(table, row));
+  const changes = columnsOf(values).flatMap((name) => (name === 'id' ? [] : `${name} = excluded.${name}`));
+  return [bulk.insert(table.name, values, `on conflict (id) do update set ${changes}`)];
 }

@@ -17,13 +17,13 @@ interface Index<Row> {
 
 /**
  * A table as a batch sees it: what has been loaded, under the batch's own changes. Reading never waits. A look-up of
- * something that is not loaded finds nothing and is noted in `wanted`; the writer then loads it and decides again.
+ * something that is not loaded finds nothing and is noted as wanted; the writer then loads it and decides again.
  */
 export class Rows<Row, Column extends string = never> {
-  /** Values to load, by column. */
-  readonly wanted = new Map<Column | 'id', Set<string>>();
   /** Each changed key, with the row that the database has for it. */
   readonly changed = new Map<string, Row | undefined>();
+  /** Values to load, by column. */
+  readonly #wanted = new Map<Column | 'id', Set<string>>();
   readonly #source: Source<Row, Column>;
   readonly #journal: Journal;
   /** Undefined: known not to exist. */
@@ -37,7 +37,9 @@ export class Rows<Row, Column extends string = never> {
   }
 
   get size(): number {
-    return [...this.#indexes.values()].reduce((sum, { complete }) => sum + complete.size, this.#rows.size);
+    let size = this.#rows.size;
+    for (const { complete } of this.#indexes.values()) size += complete.size;
+    return size;
   }
 
   get(key: string): Row | undefined {
@@ -59,6 +61,13 @@ export class Rows<Row, Column extends string = never> {
     this.#change(key, undefined);
   }
 
+  takeWanted(): Array<[column: Column | 'id', values: string[]]> {
+    if (this.#wanted.size === 0) return [];
+    const wanted = [...this.#wanted];
+    this.#wanted.clear();
+    return wanted.map(([column, values]) => [column, [...values]]);
+  }
+
   /** Takes in what the database has for one wanted column. */
   fill(column: Column | 'id', values: string[], found: Row[]): void {
     for (const row of found) this.#set(this.#source.key(row), row);
@@ -75,11 +84,11 @@ export class Rows<Row, Column extends string = never> {
 
   forget(): void {
     const indexes = [...this.#indexes.values()].flatMap(({ rows, complete }) => [rows, complete]);
-    for (const held of [this.wanted, this.changed, this.#rows, ...indexes]) held.clear();
+    for (const held of [this.#wanted, this.changed, this.#rows, ...indexes]) held.clear();
   }
 
   #want(column: Column | 'id', value: string): void {
-    this.wanted.set(column, (this.wanted.get(column) ?? new Set<string>()).add(value));
+    this.#wanted.set(column, (this.#wanted.get(column) ?? new Set<string>()).add(value));
   }
 
   #change(key: string, row: Row | undefined): void {

@@ -1,48 +1,47 @@
-// Writes a batch's changes, in a few statements however many writes it holds.
+// The statements that write a batch's changes. They are few, however many writes it holds.
 import type { Directory } from '../protocol/directory.ts';
 import { Kind } from '../protocol/kinds.ts';
-import type { Db, Engine } from './engine.ts';
+import type { Engine } from './engine.ts';
 import { type Entry, searchWords, tagTerms, toRow } from './entry.ts';
 import type { Facts } from './facts.ts';
-import { chunks, removeRecords, saveRecords } from './record-sql.ts';
+import type { Chunk } from './file-records.ts';
+import { chunks, putting } from './record-sql.ts';
 import { channels, identities } from './records.ts';
+import { type Bulk, compiled, type Statement } from './statements.ts';
 
-async function saveEvents(db: Db, added: Entry[], erased: Entry[]): Promise<void> {
-  for (const chunk of chunks(added)) await db.insertInto('event').values(chunk.map(toRow)).execute();
+function* adding(bulk: Bulk, added: Entry[]): Generator<Statement> {
+  if (added.length > 0) yield bulk.insert('event', added.map(toRow));
   const tags = added.flatMap(({ event, seq, erased }) =>
     erased ? [] : tagTerms(event).map((term) => ({ term, seq })),
   );
-  for (const chunk of chunks(tags)) await db.insertInto('event_tag').values(chunk).execute();
-
-  for (const { event, seq } of erased) {
-    await db
-      .updateTable('event')
-      .set({ json: null, address: null })
-      .where((row) => row.or([row('seq', '=', seq), row.and({ target: event.id, kind: Kind.edit })]))
-      .execute();
-    for (const terms of chunks(tagTerms(event))) {
-      await db.deleteFrom('event_tag').where('term', 'in', terms).where('seq', '=', seq).execute();
-    }
-  }
+  if (tags.length > 0) yield bulk.insert('event_tag', tags);
 }
 
-async function saveTexts(db: Db, engine: Engine, facts: Facts, erased: Entry[], firstNew: number): Promise<void> {
+function* erasing({ writer }: Engine, { event, seq }: Entry): Generator<Statement> {
+  yield compiled(
+    writer
+      .updateTable('event')
+      .set({ json: null, address: null })
+      .where((row) => row.or([row('seq', '=', seq), row.and({ target: event.id, kind: Kind.edit })])),
+  );
+  for (const terms of chunks(tagTerms(event)))
+    yield compiled(writer.deleteFrom('event_tag').where('term', 'in', terms).where('seq', '=', seq));
+}
+
+function* indexing(bulk: Bulk, facts: Facts, erased: Entry[], firstNew: number): Generator<Statement> {
   const texts = new Map(facts.texts.map(({ seq, text }) => [seq, text]));
   const stale = [...texts.keys(), ...erased.map(({ seq }) => seq)].filter((seq) => seq < firstNew);
   for (const { seq } of erased) texts.delete(seq);
-  for (const chunk of chunks(stale)) await db.deleteFrom('event_search').where('rowid', 'in', chunk).execute();
-  for (const chunk of chunks([...texts])) {
-    const values = chunk.map(([rowid, text]) => ({ rowid, words: engine.searchable(searchWords(text)) }));
-    await db.insertInto('event_search').values(values).execute();
-  }
+  if (stale.length > 0) yield bulk.where('delete from event_search', 'rowid', stale);
+  if (texts.size > 0) yield bulk.index([...texts].map(([seq, text]) => ({ seq, words: searchWords(text).join(' ') })));
 }
 
-async function saveChunks(db: Db, facts: Facts): Promise<void> {
-  for (const { file, place, bytes } of facts.chunks) {
-    if (bytes) await db.insertInto('file_chunk').values({ file, place, bytes }).execute();
-    else await db.deleteFrom('file_chunk').where('file', '=', file).where('place', '=', place).execute();
-  }
-}
+const filing = ({ writer }: Engine, { file, place, bytes }: Chunk): Statement =>
+  compiled(
+    bytes
+      ? writer.insertInto('file_chunk').values({ file, place, bytes })
+      : writer.deleteFrom('file_chunk').where('file', '=', file).where('place', '=', place),
+  );
 
 const changedIn = <Row>(before: ReadonlyMap<string, Row>, after: ReadonlyMap<string, Row>): Row[] =>
   before === after ? [] : [...after].flatMap(([key, row]) => (before.get(key) === row ? [] : [row]));
@@ -52,31 +51,26 @@ export function addedBy(facts: Facts): Entry[] {
   return [...facts.events.changed].flatMap(([id, stored]) => (stored ? [] : (facts.events.get(id) ?? [])));
 }
 
-export async function save(
-  db: Db,
+export function* saving(
   engine: Engine,
   facts: Facts,
   before: { head: number; directory: Directory },
-): Promise<void> {
+): Generator<Statement> {
+  const { bulk } = engine;
   const erased = [...facts.events.changed.keys()]
     .flatMap((id) => facts.events.get(id) ?? [])
     .filter((entry) => entry.erased);
-  await saveEvents(db, addedBy(facts), erased);
-  await saveTexts(db, engine, facts, erased, before.head + 1);
-  await saveChunks(db, facts);
-  await saveRecords(db, identities, changedIn(before.directory.identities, facts.directory.identities));
-  await saveRecords(db, channels, changedIn(before.directory.channels, facts.directory.channels));
+  yield* adding(bulk, addedBy(facts));
+  for (const entry of erased) yield* erasing(engine, entry);
+  yield* indexing(bulk, facts, erased, before.head + 1);
+  for (const chunk of facts.chunks) yield filing(engine, chunk);
+  yield* putting(bulk, identities, changedIn(before.directory.identities, facts.directory.identities));
+  yield* putting(bulk, channels, changedIn(before.directory.channels, facts.directory.channels));
   for (const { table, rows } of facts.records) {
+    if (rows.changed.size === 0) continue;
     const keys = [...rows.changed.keys()];
-    await saveRecords(
-      db,
-      table,
-      keys.flatMap((key) => rows.get(key) ?? []),
-    );
-    await removeRecords(
-      db,
-      table.name,
-      keys.filter((key) => rows.get(key) === undefined),
-    );
+    const [kept, removed] = [keys.flatMap((key) => rows.get(key) ?? []), keys.filter((key) => !rows.get(key))];
+    yield* putting(bulk, table, kept);
+    if (removed.length > 0) yield bulk.where(`delete from ${table.name}`, 'id', removed);
   }
 }

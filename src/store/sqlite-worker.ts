@@ -3,6 +3,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import Database from 'better-sqlite3';
 import { createBirpc } from 'birpc';
 import { LRUCache } from 'lru-cache';
+import type { Statement } from './statements.ts';
 
 const database = new Database(workerData as string);
 database.pragma('journal_mode = WAL');
@@ -14,20 +15,23 @@ database.pragma('wal_autocheckpoint = 10000');
 
 const statements = new LRUCache<string, Database.Statement>({ max: 500, memoMethod: (sql) => database.prepare(sql) });
 
+function query(sql: string, parameters: readonly unknown[]): unknown[] {
+  try {
+    // SQLite itself rolls back after some errors, and a second rollback would hide the first error.
+    if (sql === 'rollback' && !database.inTransaction) return [];
+    const statement = statements.memo(sql);
+    if (statement.reader) return statement.all(parameters);
+    statement.run(parameters);
+    return [];
+  } catch (error) {
+    // A SqliteError loses its message on the way between threads.
+    throw new Error((error as Error).message);
+  }
+}
+
 const calls = {
-  query(sql: string, parameters: readonly unknown[]): unknown[] {
-    try {
-      // SQLite itself rolls back after some errors, and a second rollback would hide the first error.
-      if (sql === 'rollback' && !database.inTransaction) return [];
-      const statement = statements.memo(sql);
-      if (statement.reader) return statement.all(parameters);
-      statement.run(parameters);
-      return [];
-    } catch (error) {
-      // A SqliteError loses its message on the way between threads.
-      throw new Error((error as Error).message);
-    }
-  },
+  query,
+  trip: (all: Statement[]): unknown[][] => all.map(({ sql, runs }) => runs.flatMap((run) => query(sql, run))),
   close(): void {
     database.close();
   },

@@ -13,19 +13,26 @@ import {
 } from 'kysely';
 import type { Db, Engine } from './engine.ts';
 import type { SqliteCalls } from './sqlite-worker.ts';
+import { type Bulk, columnsOf, type Trip } from './statements.ts';
 import { startThread, type Thread } from './thread.ts';
 
 /** Each database has one connection, and its one writer runs one transaction at a time, so nothing here queues. */
 class ThreadDriver implements Driver, DatabaseConnection {
   readonly #path: string;
-  #thread!: Thread<SqliteCalls>;
+  readonly trip: Trip = (statements) => this.#thread.calls.trip(statements);
+  #started: Thread<SqliteCalls> | undefined;
 
   constructor(path: string) {
     this.#path = path;
   }
 
-  async init(): Promise<void> {
-    this.#thread = startThread('#sqlite-worker', this.#path);
+  get #thread(): Thread<SqliteCalls> {
+    this.#started ??= startThread('#sqlite-worker', this.#path);
+    return this.#started;
+  }
+
+  init(): Promise<void> {
+    return Promise.resolve();
   }
 
   async acquireConnection(): Promise<DatabaseConnection> {
@@ -57,8 +64,8 @@ class ThreadDriver implements Driver, DatabaseConnection {
   }
 
   async destroy(): Promise<void> {
-    if (!this.#thread.calls.$closed) await this.#thread.calls.close();
-    await this.#thread.end();
+    if (this.#started?.calls.$closed === false) await this.#started.calls.close();
+    await this.#started?.end();
   }
 }
 
@@ -69,10 +76,24 @@ class Adapter extends SqliteAdapter {
   }
 }
 
-const connect = (path: string): Db =>
+/** A prepared statement costs next to nothing to run again, so each is for one row. */
+const bulk: Bulk = {
+  where: (head, column, values) => ({ sql: `${head} where ${column} = ?`, runs: values.map((value) => [value]) }),
+  insert(table, rows, onConflict = '') {
+    const columns = columnsOf(rows);
+    const sql = `insert into ${table} (${columns}) values (${columns.map(() => '?')}) ${onConflict}`;
+    return { sql, runs: rows.map(Object.values) };
+  },
+  index: (texts) => ({
+    sql: 'insert into event_search (rowid, words) values (?, ?)',
+    runs: texts.map(({ seq, words }) => [seq, words]),
+  }),
+};
+
+const over = (driver: Driver): Db =>
   new Kysely({
     dialect: {
-      createDriver: () => new ThreadDriver(path),
+      createDriver: () => driver,
       createAdapter: () => new Adapter(),
       createQueryCompiler: () => new SqliteQueryCompiler(),
       createIntrospector: (db) => new SqliteIntrospector(db),
@@ -83,11 +104,14 @@ export function openSqlite(path: string): Engine {
   // Made here so that it is private; SQLite gives its side files the same mode.
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   closeSync(openSync(path, 'a', 0o600));
-  const [writer, reader] = [connect(path), connect(path)];
+  const [writer, reader] = [new ThreadDriver(path), new ThreadDriver(path)];
   return {
     name: 'sqlite',
-    writer,
-    reader,
+    writer: over(writer),
+    reader: over(reader),
+    withWriter: (work) => work(writer.trip),
+    lookUp: reader.trip,
+    bulk,
     clock: sql<number>`cast(unixepoch('subsec') * 1000 as integer)`,
     searchable: (words) => sql.val(words.join(' ')),
     search: (words) => ({

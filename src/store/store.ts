@@ -11,8 +11,9 @@ import { LogQueries } from './log-queries.ts';
 import { MessageQueries } from './message-queries.ts';
 import { migrate } from './migrate.ts';
 import { PostQueries } from './post-queries.ts';
+import { loadDirectory } from './record-sql.ts';
 import type { Head } from './schema.ts';
-import { loadDirectory, Writer, type WriterOptions } from './writer.ts';
+import { Writer, type WriterOptions } from './writer.ts';
 
 export interface StoreOptions extends WriterOptions {
   /** A PostgreSQL URL, or the path of a SQLite file. */
@@ -78,7 +79,7 @@ export class Store {
       await engine.peers?.listen();
       await migrate(engine);
       const head = await claimHead(engine, options.workspace);
-      return new Store(engine, new Writer(engine, { head, directory: await loadDirectory(engine.writer) }, options));
+      return new Store(engine, new Writer(engine, { head, directory: await loadDirectory(engine.lookUp) }, options));
     } catch (error) {
       await engine?.close();
       if (error instanceof WilcoError) throw error;
@@ -113,7 +114,7 @@ export class Store {
     const facts = new Facts();
     facts.begin({ now: Date.now(), head: this.head.seq, directory: this.directory });
     // An error counts only if it is thrown with every fact at hand.
-    const reply = await facts.resolve(this.#engine.reader, (): (() => Result) => {
+    const reply = await facts.resolve(this.#engine.lookUp, this.#engine.bulk, (): (() => Result) => {
       try {
         const result = look(facts);
         return () => result;

@@ -1,14 +1,15 @@
-import { Directory } from '../protocol/directory.ts';
+import type { Directory } from '../protocol/directory.ts';
 import type { Placed } from '../protocol/filter.ts';
-import { KEPT_COMMITS, learnChanges, shareChanges } from './cluster/changes.ts';
+import { changesSince, KEPT_COMMITS, learnChanges, sharing } from './cluster/changes.ts';
 import { coalesced } from './coalesced.ts';
-import type { Db, Engine } from './engine.ts';
+import type { Engine } from './engine.ts';
 import type { Entry } from './entry.ts';
 import { Facts } from './facts.ts';
-import { loadAll } from './record-sql.ts';
-import { channels, identities } from './records.ts';
-import { addedBy, save } from './save.ts';
+import { type HeadSql, headSql, type Stamped } from './head-sql.ts';
+import { loadDirectory } from './record-sql.ts';
+import { addedBy, saving } from './save.ts';
 import type { Head } from './schema.ts';
+import { plain, type Trip } from './statements.ts';
 
 export interface Commit {
   /** In order. They follow the previous commit's with no gap, unless another node wrote in between. */
@@ -38,9 +39,7 @@ interface Write {
 }
 
 const MOST_PER_BATCH = 500;
-
-export const loadDirectory = async (db: Db): Promise<Directory> =>
-  new Directory(await loadAll(db, identities), await loadAll(db, channels));
+const [COMMIT, ROLLBACK] = [plain('commit'), plain('rollback')];
 
 /** The one writer. Writes queue, and all that wait share the next transaction, so load makes batches larger. */
 export class Writer {
@@ -48,6 +47,7 @@ export class Writer {
   /** Resolves with the database's clock, once `committed` is as new as the database was at the call. */
   readonly sync = coalesced(() => this.#follow());
   readonly #engine: Engine;
+  readonly #head: HeadSql;
   readonly #options: WriterOptions;
   readonly #facts = new Facts();
   readonly #queue: Write[] = [];
@@ -59,6 +59,7 @@ export class Writer {
 
   constructor(engine: Engine, committed: Committed, options: WriterOptions) {
     this.#engine = engine;
+    this.#head = headSql(engine);
     this.committed = committed;
     this.#options = options;
   }
@@ -81,7 +82,12 @@ export class Writer {
       const take = (): Write[] => (writes ??= this.#queue.splice(0, MOST_PER_BATCH));
       const began = performance.now();
       try {
-        const { replies, committed } = await this.#engine.writer.transaction().execute((db) => this.#run(db, take));
+        const { replies, committed } = await this.#engine.withWriter((trip) =>
+          this.#transact(trip, take).catch(async (error) => {
+            await trip([ROLLBACK]);
+            throw error;
+          }),
+        );
         this.#cached = committed.head.version;
         this.#moveTo(committed);
         if (this.#facts.isChanged) this.#engine.peers?.announce();
@@ -101,9 +107,8 @@ export class Writer {
   }
 
   async #follow(): Promise<number> {
-    const { reader, clock } = this.#engine;
-    const query = reader.selectFrom('log_head').selectAll().select(clock.as('now'));
-    const { now, ...head } = await query.executeTakeFirstOrThrow();
+    const [[row] = []] = await this.#engine.lookUp([this.#head.read]);
+    const { now, ...head } = row as Stamped;
     const known = this.committed;
     if (head.version <= known.head.version) return now;
     // Only under the lock is a directory read whole. It seldom changes, so following seldom holds up a writer.
@@ -118,18 +123,18 @@ export class Writer {
     if (committed.head.version >= this.committed.head.version) this.committed = committed;
   }
 
-  async #run(db: Db, take: () => Write[]): Promise<{ replies: Array<() => void>; committed: Committed }> {
+  /** Three trips as a rule: to lock, to load, and to save. */
+  async #transact(trip: Trip, take: () => Write[]): Promise<{ replies: Array<() => void>; committed: Committed }> {
     const facts = this.#facts;
-    const { now, ...head } = await this.#lockHead(db);
+    const { now, ...head } = await this.#lock(trip);
     const known = this.committed;
-    if (head.version !== this.#cached) await this.#refreshFacts(db, head.version);
     const directory =
-      head.directory_version === known.head.directory_version ? known.directory : await loadDirectory(db);
+      head.directory_version === known.head.directory_version ? known.directory : await loadDirectory(trip);
     facts.begin({ now, head: head.seq, directory });
 
     // Only now, so that all that came while it waited for the lock share it.
     const writes = take();
-    const replies = await facts.resolve(db, () =>
+    const replies = await facts.resolve(trip, this.#engine.bulk, () =>
       writes.map(({ decide, resolve, reject }) => {
         try {
           const result = facts.attempt(() => decide(facts));
@@ -140,31 +145,39 @@ export class Writer {
       }),
     );
     await this.#sign([...addedBy(facts), ...facts.hints]);
-    if (!facts.isChanged) return { replies, committed: { head, directory } };
+    if (!facts.isChanged) {
+      await trip([COMMIT]);
+      return { replies, committed: { head, directory } };
+    }
 
-    await save(db, this.#engine, facts, { head: head.seq, directory });
     const moved = {
       seq: facts.head,
       version: head.version + 1,
       directory_version: head.directory_version + (facts.directory === directory ? 0 : 1),
     };
-    if (moved.version <= this.#sharesUntil) await shareChanges(db, facts, moved.version);
-    await db.updateTable('log_head').set(moved).execute();
+    await trip([
+      ...saving(this.#engine, facts, { head: head.seq, directory }),
+      ...(moved.version <= this.#sharesUntil ? sharing(facts, moved.version) : []),
+      this.#head.move(moved),
+      COMMIT,
+    ]);
     return { replies, committed: { head: { ...head, ...moved }, directory: facts.directory } };
   }
 
-  async #refreshFacts(db: Db, version: number): Promise<void> {
+  /** Begins the transaction, and brings the cached facts up to what others have written. */
+  async #lock(trip: Trip): Promise<Stamped> {
     const cached = this.#engine.peers && this.#cached;
-    if (cached !== undefined) this.#sharesUntil = version + KEPT_COMMITS;
-    if (cached === undefined || !(await learnChanges(db, this.#facts, cached, version))) this.#facts.forget();
-  }
-
-  /** This lock is what orders the log. On SQLite the transaction has taken it already. */
-  #lockHead(db: Db): Promise<Head & { now: number }> {
-    const row = db.selectFrom('log_head').selectAll();
-    const locked = this.#engine.name === 'postgres' ? row.forUpdate() : row;
-    // The clock is read outside, and so after any wait for the lock.
-    return db.selectFrom(locked.as('head')).selectAll().select(this.#engine.clock.as('now')).executeTakeFirstOrThrow();
+    const { begin, lock } = this.#head;
+    const [, [row] = [], changes = []] = await trip([
+      begin,
+      lock,
+      ...(cached === undefined ? [] : [changesSince(cached)]),
+    ]);
+    const head = row as Stamped;
+    if (head.version === this.#cached) return head;
+    if (cached !== undefined) this.#sharesUntil = head.version + KEPT_COMMITS;
+    if (cached === undefined || !learnChanges(this.#facts, changes, head.version - cached)) this.#facts.forget();
+    return head;
   }
 
   async #sign(placed: Placed[]): Promise<void> {

@@ -9,7 +9,7 @@ import { explain } from '../../src/protocol/explain.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { parseLink } from '../../src/protocol/links.ts';
 import { utcClock } from '../../src/relay/notices.ts';
-import { loadAll, saveRecords } from '../../src/store/record-sql.ts';
+import { loadAll, putting } from '../../src/store/record-sql.ts';
 import { recordTables } from '../../src/store/records.ts';
 import { openEngine } from '../../src/store/store.ts';
 import { type Engine, onBothEngines } from '../support/engines.ts';
@@ -139,12 +139,9 @@ async function age(database: string) {
   const engine = await openEngine({ database, onError: console.error });
   const { deliveries, workflows } = recordTables;
   const change = async (table, changes) => {
-    const rows = [...(await loadAll(engine.writer, table)).values()];
-    await saveRecords(
-      engine.writer,
-      table,
-      rows.map((row) => ({ ...row, ...changes })),
-    );
+    const rows = [...(await loadAll(engine.lookUp, table)).values()];
+    const changed = rows.map((row) => ({ ...row, ...changes }));
+    await engine.withWriter((trip) => trip(putting(engine.bulk, table, changed)));
   };
   await change(deliveries, { expiresAt: 1, next: { what: 'expire', at: 1 } });
   await change(workflows, { dueAt: 1 });

@@ -48,7 +48,7 @@ export async function faultyLine(database: string) {
       isDoomed ||= isMarked && data.includes('commit');
       if (!link.isHole) far.write(data);
     });
-    far.on('data', (data) => (isDoomed ? near.destroy() : link.isHole || near.write(data)));
+    far.on('data', (data) => (isDoomed && data.includes('COMMIT') ? near.destroy() : link.isHole || near.write(data)));
     near.on('error', () => undefined).on('close', () => link.isHole || far.destroy());
     far.on('error', () => undefined).on('close', () => link.isHole || near.end());
   });

@@ -4,7 +4,9 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { checkAttestation } from '../../src/protocol/attestation.ts';
 import * as portable from '../../src/protocol/curve.ts';
 import { Key, verifyDigest, verifyEvent } from '../../src/protocol/keys.ts';
+import { loadNativeCurve } from '../../src/relay/native-curve.ts';
 import { startThread } from '../../src/store/thread.ts';
+import { describeWith, nativeCurve } from '../support/needs.ts';
 
 const read = (name: string) => readFileSync(new URL(`../vectors/${name}`, import.meta.url), 'utf8');
 
@@ -55,6 +57,20 @@ describe('BIP-340', () => {
     expect(portable.verify(hexToBytes(key.signDigest(bytesToHex(digest))), digest, hexToBytes(key.pubkey))).toBe(true);
     const sig = portable.sign(digest, key.exportBytes());
     expect(verifyDigest(bytesToHex(sig), bytesToHex(digest), key.pubkey)).toBe(true);
+  });
+
+  describeWith(nativeCurve, 'as machine code', () => {
+    const bytes = (hex: string) => Buffer.from(hex, 'hex');
+
+    test.each(rows)('row $index', ({ pubkey, message, sig, valid }) => {
+      expect(loadNativeCurve().verify(bytes(sig), bytes(message), bytes(pubkey))).toBe(valid && message.length === 64);
+    });
+
+    test('a browser accepts what it signs', () => {
+      const [key, digest] = [Key.generate(), Buffer.from(randomBytes(32))];
+      const sig = loadNativeCurve().sign(digest, Buffer.from(key.exportBytes()));
+      expect(portable.verify(sig, digest, hexToBytes(key.pubkey))).toBe(true);
+    });
   });
 
   // The relay checks event ids alone, and takes nothing of another length for one.

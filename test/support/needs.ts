@@ -31,6 +31,12 @@ export const prlimit: Need = {
 
 export const strace: Need = { name: 'strace', path: findProgram('strace'), install: 'sudo apt-get install strace' };
 
+export const nativeCurve: Need = {
+  name: 'native libsecp256k1',
+  path: findProgram('bcrypto.node', [join(ROOT, 'node_modules/bcrypto/build/Release')]),
+  install: 'npm rebuild bcrypto',
+};
+
 /** A real agent runtime, by the name of its program. Only the pinned copy counts, never one on PATH. */
 export const runtime = (program: string): Need => ({
   name: program,

@@ -1,11 +1,13 @@
 import type { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
 import { limits } from '../../protocol/limits.ts';
+import { Frames } from './frames.ts';
 import type { Subscription } from './subscription.ts';
 
 /** History waits for the socket once this much is unsent. */
 const DRAIN_AT = limits.backlogBytes / 8;
 const POLICY_VIOLATION = 1008;
+const NOTHING = Buffer.alloc(0);
 
 /** One client's socket, for writing to. */
 export class Connection {
@@ -14,6 +16,7 @@ export class Connection {
   readonly subscriptions = new Map<string, Subscription>();
   readonly #socket: WebSocket;
   readonly #stream: Duplex;
+  readonly #frames = new Frames();
 
   constructor(socket: WebSocket, stream: Duplex) {
     this.#socket = socket;
@@ -25,21 +28,14 @@ export class Connection {
   }
 
   send(...frame: unknown[]): void {
-    this.sendText(JSON.stringify(frame));
+    this.sendParts(Buffer.from(JSON.stringify(frame)), NOTHING);
   }
 
-  sendText(text: string): void {
-    if (!this.isOpen) return;
-    if (this.#socket.bufferedAmount > limits.backlogBytes) {
-      this.cutOff();
-      return;
-    }
-    // The frames of one turn of the event loop leave in one write.
-    if (this.#stream.writableCorked === 0) {
-      this.#stream.cork();
-      process.nextTick(() => this.#stream.uncork());
-    }
-    this.#socket.send(text);
+  /** Sends one frame, made of both. The frames of one turn of the event loop leave in one write. */
+  sendParts(start: Buffer, rest: Buffer): void {
+    if (this.#frames.length === 0) process.nextTick(this.#flush);
+    this.#frames.add(start, rest);
+    if (this.#frames.length >= DRAIN_AT) this.#flush();
   }
 
   /** Resolves when there is room for more history. */
@@ -63,7 +59,15 @@ export class Connection {
   /** Says why, both as a NOTICE and as the reason for closing. */
   close(why: string, code = POLICY_VIOLATION): void {
     if (!this.isOpen) return;
-    this.#socket.send(JSON.stringify(['NOTICE', why]));
+    this.#frames.add(Buffer.from(JSON.stringify(['NOTICE', why])), NOTHING);
+    this.#stream.write(this.#frames.take());
     this.#socket.close(code, why.slice(0, 120));
   }
+
+  readonly #flush = (): void => {
+    const bytes = this.#frames.take();
+    if (bytes.length === 0 || !this.isOpen) return;
+    if (this.#socket.bufferedAmount > limits.backlogBytes) this.cutOff();
+    else this.#stream.write(bytes);
+  };
 }

@@ -6,7 +6,7 @@ import type { Listener } from '../feed.ts';
 import type { RelayNode } from '../node.ts';
 import type { Connection } from './connection.ts';
 import { type Offers, withheldIn } from './offers.ts';
-import { type Outgoing, outgoing, type Subscription } from './subscription.ts';
+import { Outgoing, type Subscription } from './subscription.ts';
 
 /** The key under which subscriptions to any channel are filed. */
 const ANY = '';
@@ -73,7 +73,7 @@ export class FanOut implements Listener {
           isWithheld(subscription)
         )
           continue;
-        frame ??= outgoing(placed);
+        frame ??= new Outgoing(placed);
         subscription.sendLive(frame);
       }
     }

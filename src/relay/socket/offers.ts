@@ -12,7 +12,7 @@ import type { Revised } from '../../store/message-queries.ts';
 import { commit, consult } from '../commit.ts';
 import type { RelayNode } from '../node.ts';
 import { history, readable } from '../reading.ts';
-import { outgoing, type Subscription } from './subscription.ts';
+import { Outgoing, type Subscription } from './subscription.ts';
 
 const receiptsIn = (entries: Entry[]): Array<Receipt & { recipient: string }> =>
   entries.flatMap(({ event }) =>
@@ -155,7 +155,7 @@ export class Offers {
     for (const taker of able) {
       // A numbered subscription keeps to the log's order. Its client finds the rest in its inbox.
       if (taker.numbered || (!repeat && taker.sent?.has(entry.event.id))) continue;
-      for (const each of edit && taker.readsEdits ? [entry, edit] : [entry]) taker.send(outgoing(each));
+      for (const each of edit && taker.readsEdits ? [entry, edit] : [entry]) taker.send(new Outgoing(each));
     }
     if (takers.length > 0) return able.length > 0 ? 'sent' : 'stale';
     return subscriptions.some(({ sent }) => sent?.has(entry.event.id)) ? 'sent' : null;

@@ -7,7 +7,7 @@ import { checkFilters, history, presenceEvents, queryOf, readable } from '../rea
 import type { Connection } from './connection.ts';
 import type { FanOut } from './fan-out.ts';
 import type { Offers } from './offers.ts';
-import { outgoing, Subscription } from './subscription.ts';
+import { Outgoing, Subscription } from './subscription.ts';
 
 export interface Sockets {
   node: RelayNode;
@@ -21,7 +21,7 @@ async function sendStored({ node, offers }: Sockets, subscription: Subscription,
   for (const entry of await offers.screen(subscription, entries)) {
     await subscription.connection.drained();
     if (!subscription.isOpen) return;
-    for (const still of readable(node, subscription.reader, [entry])) subscription.send(outgoing(still));
+    for (const still of readable(node, subscription.reader, [entry])) subscription.send(new Outgoing(still));
   }
 }
 
@@ -55,7 +55,7 @@ async function serve(sockets: Sockets, subscription: Subscription): Promise<void
   if (!isSearch) fanOut.add(subscription);
   if (numbered) await replay(sockets, subscription, cursor, head);
   else await sendStored(sockets, subscription, await history(node, reader, filters, head));
-  for (const presence of await presenceEvents(node, reader, filters)) subscription.send(outgoing(presence));
+  for (const presence of await presenceEvents(node, reader, filters)) subscription.send(new Outgoing(presence));
   await offers.arrive(subscription);
   if (!subscription.isOpen) return;
 

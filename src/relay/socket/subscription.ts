@@ -1,23 +1,34 @@
 import { LRUCache } from 'lru-cache';
 import { reaches } from '../../policy/read.ts';
 import type { Directory } from '../../protocol/directory.ts';
+import type { NostrEvent } from '../../protocol/event.ts';
 import { type Filter, matches, type Placed } from '../../protocol/filter.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
 import { valuesIn } from '../reading.ts';
 import type { Connection } from './connection.ts';
 
-/** An event on its way to many sockets, turned into JSON once. */
-export interface Outgoing extends Placed {
-  json: string;
-  seq: number | null;
-}
+/** An event on its way to many sockets, with the end of its frame encoded once for all of them. */
+export class Outgoing {
+  readonly event: NostrEvent;
+  readonly #seq: number | undefined;
+  #plain: Buffer | undefined;
+  #numbered: Buffer | undefined;
 
-export const outgoing = (placed: Placed & { seq?: number }): Outgoing => ({
-  ...placed,
-  json: JSON.stringify(placed.event),
-  seq: placed.seq ?? null,
-});
+  constructor({ event, seq }: Placed & { seq?: number }) {
+    this.event = event;
+    this.#seq = seq;
+  }
+
+  ending(isNumbered: boolean): Buffer {
+    if (isNumbered && this.#seq !== undefined) {
+      this.#numbered ??= Buffer.from(`${JSON.stringify(this.event)},{"seq":${this.#seq}}]`);
+      return this.#numbered;
+    }
+    this.#plain ??= Buffer.from(`${JSON.stringify(this.event)}]`);
+    return this.#plain;
+  }
+}
 
 const takesMessages = ({ kinds }: Filter): boolean => kinds === undefined || kinds.includes(Kind.message);
 
@@ -33,7 +44,7 @@ export class Subscription {
   readonly sent: LRUCache<string, true> | undefined;
   /** How many values its filters have. */
   readonly values: number;
-  readonly #prefix: string;
+  readonly #prefix: Buffer;
   /** Live events that came while its history was still being read. */
   #held: Outgoing[] | null = null;
   #heldBytes = 0;
@@ -54,7 +65,7 @@ export class Subscription {
       reader.isOutsideAgent &&
       filters.some((filter) => takesMessages(filter) && !filter.ids && filter.search === undefined);
     this.sent = listens ? new LRUCache({ maxSize: 2 * limits.eventsPerFilter, sizeCalculation: () => 1 }) : undefined;
-    this.#prefix = `["EVENT",${JSON.stringify(id)},`;
+    this.#prefix = Buffer.from(`["EVENT",${JSON.stringify(id)},`);
   }
 
   get isOpen(): boolean {
@@ -90,11 +101,9 @@ export class Subscription {
     );
   }
 
-  send({ event, json, seq }: Outgoing): void {
-    if (event.kind === Kind.message) this.sent?.set(event.id, true);
-    this.connection.sendText(
-      this.numbered && seq !== null ? `${this.#prefix}${json},{"seq":${seq}}]` : `${this.#prefix}${json}]`,
-    );
+  send(outgoing: Outgoing): void {
+    if (outgoing.event.kind === Kind.message) this.sent?.set(outgoing.event.id, true);
+    this.connection.sendParts(this.#prefix, outgoing.ending(this.numbered));
   }
 
   sendLive(live: Outgoing): void {
@@ -102,7 +111,7 @@ export class Subscription {
       this.send(live);
       return;
     }
-    this.#heldBytes += live.json.length;
+    this.#heldBytes += live.ending(this.numbered).length;
     if (this.#heldBytes > limits.backlogBytes) this.connection.cutOff();
     else this.#held.push(live);
   }

@@ -7,6 +7,7 @@ import type { Break, Engine } from '../engine.ts';
 import { Listener } from './listener.ts';
 import { Assembler, toPieces } from './parcels.ts';
 import type { Pools } from './pools.ts';
+import { kyselyOn } from './preparing.ts';
 
 interface Tables {
   cluster_node: { id: string; seen_at: number };
@@ -45,7 +46,7 @@ export class Peers {
   #isClosed = false;
 
   constructor(pools: Pools, engine: Pick<Engine, 'reader' | 'clock'>, onError: (error: Error) => void) {
-    this.#db = pools.open('cluster', 2);
+    this.#db = kyselyOn(pools.open('cluster', 2));
     this.#engine = engine;
     this.#onError = onError;
     this.#listener = new Listener(pools, {

@@ -1,9 +1,7 @@
 // A node's connections to PostgreSQL, kept so that none can hang for long.
 import { Socket } from 'node:net';
-import { Kysely, PostgresDialect } from 'kysely';
 import pg from 'pg';
 import { formatSpan, MINUTE, SECOND } from '../../protocol/time.ts';
-import { preparing } from './preparing.ts';
 
 const LONGEST_QUERY = MINUTE;
 
@@ -22,8 +20,8 @@ export class Pools {
     this.#onError = onError;
   }
 
-  open<Tables>(role: Role, max: number): Kysely<Tables> {
-    const pool = new pg.Pool({ ...this.#config(role), max });
+  open(role: Role, max: number): pg.Pool {
+    const pool = new pg.Pool({ ...this.#config(role), max, pipeline: true });
     // Without these listeners a dropped connection would end the process. Queries on it fail by themselves.
     // The pool's error repeats the client's, with the whole client in it, which is nothing for a log.
     pool.on('error', () => undefined);
@@ -40,7 +38,7 @@ export class Pools {
     });
     pool.on('acquire', (client) => socketOf(client).setTimeout(LONGEST_QUERY));
     pool.on('release', (_, client) => socketOf(client).setTimeout(0));
-    return new Kysely({ dialect: new PostgresDialect({ pool: preparing(pool) }) });
+    return pool;
   }
 
   single(role: Role): pg.Client {
@@ -61,6 +59,8 @@ export class Pools {
       `synchronous_commit=${role === 'cluster' ? 'off' : 'on'}`,
       // For when no other node is there to end the transaction of a frozen one sooner.
       ...(role === 'writer' ? ['idle_in_transaction_session_timeout=30s'] : []),
+      // It finds rows by key alone. A plan made while a table was small would go on reading all of it.
+      ...(role === 'writer' ? ['enable_seqscan=off', 'jit=off'] : []),
     ];
     return {
       connectionString: this.#url,
@@ -77,4 +77,4 @@ export class Pools {
   }
 }
 
-const socketOf = (client: pg.ClientBase): Socket => (client as pg.Client).connection.stream as Socket;
+export const socketOf = (client: pg.ClientBase): Socket => (client as pg.Client).connection.stream as Socket;

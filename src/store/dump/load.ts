@@ -6,7 +6,7 @@ import { Kind } from '../../protocol/kinds.ts';
 import type { Db, Engine } from '../engine.ts';
 import { searchWords, toEntry } from '../entry.ts';
 import { applyMigrations, tablesIn } from '../migrate.ts';
-import { loosely, saveRecords } from '../record-sql.ts';
+import { loosely, toRecordRow } from '../record-sql.ts';
 import { recordTables } from '../records.ts';
 import type { EventRow } from '../schema.ts';
 import { searchText } from '../search-text.ts';
@@ -51,7 +51,8 @@ async function beginAnew(db: Db): Promise<void> {
   await db.updateTable('log_head').set({ log_id: id, directory_version: Date.now() }).execute();
   await db.deleteFrom('link').execute();
   await db.deleteFrom('news').execute();
-  await saveRecords(db, recordTables.restorations, [{ id, from: { log, seq }, settled: false }]);
+  const restoration = toRecordRow(recordTables.restorations, { id, from: { log, seq }, settled: false });
+  await db.insertInto('restoration').values(restoration).execute();
 }
 
 /** `beforeCommit` may still call the whole of it off, by throwing. */

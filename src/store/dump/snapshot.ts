@@ -40,9 +40,12 @@ async function inSqlite<Result>(path: string, use: Use<Result>): Promise<Result>
 }
 
 async function inPostgres<Result>(url: string, use: Use<Result>): Promise<Result> {
-  const { Pools } = await import('../cluster/pools.ts');
+  const [{ Pools }, { kyselyOn }] = await Promise.all([
+    import('../cluster/pools.ts'),
+    import('../cluster/preparing.ts'),
+  ]);
   // A dropped connection also fails the next query, which reports it.
-  const connection: Db = new Pools(url, () => undefined).open('reader', 1);
+  const connection: Db = kyselyOn(new Pools(url, () => undefined).open('reader', 1));
   const transaction = connection.transaction().setIsolationLevel('repeatable read').setAccessMode('read only');
   try {
     return await transaction.execute((db) => {

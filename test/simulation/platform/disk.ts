@@ -1,5 +1,6 @@
 // Real SQLite, in memory. It outlives the relay, and can fail it at a commit.
 import Database from 'better-sqlite3';
+import type { Statement } from '../../../src/store/statements.ts';
 import type { Dice } from './dice.ts';
 import type { Process, Timeline } from './timeline.ts';
 
@@ -86,7 +87,13 @@ export class Disk {
       await this.#end(sql, process);
       return [];
     };
-    return { query, close: async () => undefined };
+    const trip = async (statements: Statement[]) => {
+      const found = statements.map((): unknown[] => []);
+      for (const [at, { sql, runs }] of statements.entries())
+        for (const run of runs) found[at].push(...(await query(sql, run)));
+      return found;
+    };
+    return { query, trip, close: async () => undefined };
   }
 
   async #end(sql: 'commit' | 'rollback', process: Process) {

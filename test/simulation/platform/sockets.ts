@@ -52,6 +52,19 @@ export class Socket extends EventEmitter {
   pause = () => undefined;
 }
 
+/** The relay writes its frames whole, straight to the stream. */
+const streamOf = (socket: Socket) => ({
+  socket,
+  write(bytes: Buffer) {
+    for (let at = 0; at < bytes.length; ) {
+      const extra = { 126: 2, 127: 8 }[bytes[at + 1]] ?? 0;
+      const start = at + 2 + extra;
+      at = start + (extra === 8 ? bytes.readUInt32BE(start - 4) : extra ? bytes.readUInt16BE(at + 2) : bytes[at + 1]);
+      socket.send(bytes.toString('utf8', start, at));
+    }
+  },
+});
+
 export function connect(network: Network, address: string) {
   const client = network.timeline.running;
   const near = new Socket(network, client, client);
@@ -62,9 +75,7 @@ export function connect(network: Network, address: string) {
   }
   near.peer = Object.assign(new Socket(network, relay.process, client), { peer: near });
   const { host, pathname } = new URL(address);
-  relay.process.after(0, () =>
-    relay.server.emit('upgrade', { url: pathname, headers: { host } }, { socket: near.peer }),
-  );
+  relay.process.after(0, () => relay.server.emit('upgrade', { url: pathname, headers: { host } }, streamOf(near.peer)));
   return near;
 }
 

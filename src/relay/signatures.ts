@@ -1,0 +1,21 @@
+import * as portable from '#curve';
+import { type Curve, loadNativeCurve } from './native-curve.ts';
+
+export type Signed = [id: string, pubkey: string, sig: string];
+
+export interface Signatures {
+  verify(all: Signed[]): boolean[];
+  sign(ids: string[]): string[];
+}
+
+const bytes = (hex: string): Buffer => Buffer.from(hex, 'hex');
+
+export function quickestCurve(): Curve {
+  const native = loadNativeCurve();
+  return native instanceof Error ? portable : native;
+}
+
+export const signaturesBy = (secret: Uint8Array, { sign, verify } = quickestCurve()): Signatures => ({
+  verify: (all) => all.map(([id, pubkey, sig]) => verify(bytes(sig), bytes(id), bytes(pubkey))),
+  sign: (ids) => ids.map((id) => Buffer.from(sign(bytes(id), Buffer.from(secret))).toString('hex')),
+});

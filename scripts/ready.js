@@ -1,10 +1,10 @@
 // Makes a checkout ready to run: installs what the lock file asks for, and builds what has changed.
 import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readFileSync, statSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 
 const BUILD_INPUTS = ['package.json', 'package-lock.json', 'tsdown.config.ts', 'vite.config.ts', 'src'];
-const BUILD_OUTPUTS = ['dist/wilco.js', 'dist/client/index.js', 'dist/web/index.html'];
+const BUILD_OUTPUTS = ['dist/wilco.cjs', 'dist/client/index.js', 'dist/web/index.html'];
 
 const readJson = (path) => (existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : undefined);
 const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
@@ -30,9 +30,42 @@ function npm(news, ...args) {
   process.exit(status ?? 1);
 }
 
-// npm itself calls this after an install, and again for `npm link`.
-if (!process.argv.includes('--installed') && !isInstalled()) {
-  const news = 'Installing. Where SQLite has to be compiled, this takes a few minutes.';
-  npm(news, 'install', '--include=dev', '--no-save', '--no-audit', '--no-fund');
+function install(news, ...flags) {
+  npm(
+    news,
+    'install',
+    '--global=false',
+    '--prefix=.',
+    '--include=dev',
+    '--no-save',
+    '--no-audit',
+    '--no-fund',
+    ...flags,
+  );
 }
-if (!isBuilt()) npm('Building.', 'run', '--silent', 'build');
+
+function build() {
+  if (!isBuilt()) npm('Building.', 'run', '--silent', 'build');
+}
+
+/**
+ * For `npm install --global GIT_URL`, npm prepares a temporary clone by an install that is global too. That fetches
+ * none of the tools for the build, and puts a link to the clone in place of the package and its dependencies.
+ */
+function prepareGlobalClone() {
+  if (!isInstalled()) install('Installing the tools for the build.', '--ignore-scripts');
+  build();
+  const target = join(process.env.npm_config_global_prefix, 'lib/node_modules/wilco');
+  if (!lstatSync(target, { throwIfNoEntry: false })?.isSymbolicLink()) return;
+  unlinkSync(target);
+  npm('Replacing the link by a copy.', 'install', '--global', '--install-links', '--ignore-scripts', '.');
+}
+
+if (process.env._PACOTE_NO_PREPARE_ && process.env.npm_config_global === 'true') prepareGlobalClone();
+else {
+  // npm itself calls this after an install, and again for `npm link` and `npm pack`.
+  if (!process.argv.includes('--installed') && !isInstalled()) {
+    install('Installing. Where SQLite has to be compiled, this takes a few minutes.');
+  }
+  build();
+}

@@ -1,14 +1,11 @@
 import { defineConfig } from 'tsdown';
 
 /**
- * Bundled, these spare Node from finding and reading hundreds of files at each start of a command, a relay or a host.
- * The other dependencies find files of their own by path.
+ * Bundled, libraries spare Node from finding and reading hundreds of files at each start of a command, a relay or a
+ * host. Every devDependency is, and so are these dependencies, which the client imports. The other dependencies find
+ * files of their own by path.
  */
-const bundled = [
-  /^(zod|commander|yaml|fastest-levenshtein|nostr-tools|@noble|@scure|image-size)(\/|$)/,
-  /^(kysely|hono|execa|@agentclientprotocol|@modelcontextprotocol)(\/|$)/,
-  /^(@hono|pino|pg|birpc|lru-cache|jsep|croner|ipaddr\.js|toml-eslint-parser|uqr)(\/|$)/,
-];
+const bundled = [/^(zod|fastest-levenshtein|nostr-tools|@noble|@scure)(\/|$)/];
 
 const checks = { pluginTimings: false, legacyCjs: false };
 

@@ -1,9 +1,11 @@
-import { defineConfig } from 'vitest/config';
+import { defaultExclude, defineConfig } from 'vitest/config';
 import { SlowFirst } from './test/support/sequencer.ts';
 
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
+    // These install the package, from npm's registry.
+    exclude: [...defaultExclude, ...(process.env.WILCO_TEST_ALL === '1' ? [] : ['test/package/**'])],
     globalSetup: ['test/support/postgres.ts'],
     reporters: ['default', './test/support/skips.ts'],
     sequence: { sequencer: SlowFirst },

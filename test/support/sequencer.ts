@@ -1,7 +1,7 @@
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 /** Short files that take long. */
-const SLOW = /\/test\/(runtimes\/|cli\/readme)/;
+const SLOW = /\/test\/(runtimes\/|package\/|docs\/(readme|commands))/;
 
 /** Vitest takes a large file for a slow one, which would leave these to the end, with the other workers idle. */
 export class SlowFirst extends BaseSequencer {

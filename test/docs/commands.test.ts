@@ -1,0 +1,59 @@
+// Every command in a code block is taken from its page, and run there in order. scenes.ts has what a page assumes.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import manifest from '../../package.json' with { type: 'json' };
+import { describeWith } from '../support/needs.ts';
+import { ROOT } from '../support/programs.ts';
+import { pages } from './pages.ts';
+import { scenes } from './scenes.ts';
+import { Stage } from './stage.ts';
+
+/** The only commands that are not run here. Any `wilco` in them is still parsed, by names.test.ts. */
+const NOT_HERE = {
+  "another company's service": /^tailscale /,
+  'needs root, and adds a user to the machine': /^sudo /,
+  'run by readme.test.ts': /^npm (install|link)$/,
+  'run by test/package/': /^npm (pack$|(un)?install --global )/,
+  'run by .ci/run': /^npm install --no-save --prefix test\/runtimes$/,
+  'is or runs the tests, a drill or a benchmark': /^(npm (test|run)\b|\.ci\/run$|(SEEDS=\S+ )?npx vitest )/,
+};
+
+const isRunHere = ({ line }) => !Object.values(NOT_HERE).some((pattern) => pattern.test(line));
+const lines = pages.flatMap(({ commands }) => commands.map(({ line }) => line));
+const titles = new Set<string>();
+
+for (const page of pages) {
+  const titleOf = ({ heading }) => (scenes[`${page.path}#${heading}`] ? `${page.path}#${heading}` : page.path);
+  // The README's first screen makes the workspace that all else assumes, and readme.test.ts runs it whole.
+  const commands = page.commands.filter(isRunHere).filter(({ heading }) => heading !== 'Wilco');
+
+  for (const title of new Set(commands.map(titleOf))) {
+    titles.add(title);
+    const { needs, first, given, outcome } = scenes[title] ?? {};
+    const define = () =>
+      test('its commands work as shown', { timeout: 240_000 }, async () => {
+        const stage = new Stage();
+        await first?.(stage);
+        await stage.up();
+        await given?.(stage, page);
+        for (const command of commands) if (titleOf(command) === title) await stage.run(command);
+        await stage.meanwhile;
+        await outcome?.(stage, page);
+      });
+    if (needs) describeWith(needs, title, define);
+    else describe(title, define);
+  }
+}
+
+test('every scene and every exception is still needed', () => {
+  expect(Object.keys(scenes).filter((title) => !titles.has(title))).toEqual([]);
+  expect(Object.values(NOT_HERE).filter((pattern) => !lines.some((line) => pattern.test(line)))).toEqual([]);
+});
+
+test('the scripts and the folders of tests that the pages name exist', () => {
+  const code = [...lines, ...pages.flatMap(({ spans }) => spans)].join('\n');
+  const named = (pattern: RegExp) => [...code.matchAll(pattern)].map(([, name]) => name);
+  expect(Object.keys(manifest.scripts)).toEqual(expect.arrayContaining(named(/npm run ([\w:]+)/g)));
+  expect(named(/np[mx] .* (test\/\S+)/g).filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
+});

@@ -18,13 +18,17 @@ export function candidates(program: Command, words: string[]): string[] {
   return [...new Set(all)].filter((word) => word.startsWith(typed));
 }
 
-/** Each asks the program at every Tab, and so never goes stale. */
+/** Each asks the program at every Tab, and so never goes stale. It may be appended to a file with no last newline. */
 export const scripts = {
-  bash: `_wilco() { COMPREPLY=($(wilco completions bash -- "\${COMP_WORDS[@]:1:COMP_CWORD}")); }
+  bash: `
+_wilco() { COMPREPLY=($(wilco completions bash -- "\${COMP_WORDS[@]:1:COMP_CWORD}")); }
 complete -o default -F _wilco wilco`,
-  zsh: `_wilco() { compadd -- $(wilco completions zsh -- "\${(@)words[2,CURRENT]}") || _files }
+  zsh: `
+(( $+functions[compdef] )) || { autoload -Uz compinit && compinit }
+_wilco() { compadd -- $(wilco completions zsh -- "\${(@)words[2,CURRENT]}") || _files }
 compdef _wilco wilco`,
-  fish: `function __wilco
+  fish: `
+function __wilco
   set -l typed (commandline -ct)
   set -l found (wilco completions fish -- (commandline -opc)[2..] "$typed")
   string join \\n -- $found

@@ -6,6 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { candidates } from '../../src/cli/completion.ts';
 import { loadProgram } from '../../src/cli/program.ts';
 import { Machine } from '../support/machine.ts';
+import { describeWith, fish, zsh } from '../support/needs.ts';
 import { isAlive } from '../support/processes.ts';
 import { BIN } from '../support/programs.ts';
 
@@ -46,13 +47,33 @@ describe('completion', () => {
     expect(candidates(program, line.split(' '))).toEqual(expected);
   });
 
-  test('works in bash', async () => {
+  /** Runs a script in a shell that has read the completions, from the end of a file whose last line had no newline. */
+  function inShell(shell: string, script: string) {
     const { dir, env } = new Machine();
     symlinkSync(BIN, join(dir, 'wilco'));
+    const setUp = `printf 'true' > rc; wilco completions ${shell} >> rc; source ./rc`;
+    const options = { cwd: dir, env: { ...env, PATH: `${dir}:${env.PATH}` }, encoding: 'utf8' };
+    return execFileSync(shell, ['-c', `${setUp}\n${script}`], options);
+  }
+
+  test('works in bash', () => {
     const tab = (line) => `COMP_WORDS=(${line}); COMP_CWORD=2; _wilco; echo "\${COMPREPLY[*]}"`;
-    const script = ['eval "$(wilco completions bash)"', tab("wilco service ''"), tab('wilco down --n')].join('\n');
-    const options = { env: { ...env, PATH: `${dir}:${env.PATH}` }, encoding: 'utf8' };
-    expect(execFileSync('bash', ['--norc', '-ec', script], options)).toBe('install remove\n--now\n');
+    expect(inShell('bash', `${tab("wilco service ''")}\n${tab('wilco down --n')}`)).toBe('install remove\n--now\n');
+  });
+
+  describeWith(zsh, 'in zsh', () => {
+    test('works where completion was not yet turned on', () => {
+      const tab = "compadd() { print -- $@[2,-1] }; words=(wilco service ''); CURRENT=3; $_comps[wilco]";
+      expect(inShell('zsh', tab)).toBe('install remove\n');
+    });
+  });
+
+  describeWith(fish, 'in fish', () => {
+    test('works, and offers files where it has no word', () => {
+      expect(inShell('fish', 'complete -C "wilco agents res"; complete -C "wilco restore r"')).toMatch(
+        /^restart\nrc\b/,
+      );
+    });
   });
 });
 

@@ -20,6 +20,10 @@ export const chromium: Need = {
 
 export const tmux: Need = { name: 'tmux', path: findProgram('tmux'), install: 'sudo apt-get install tmux' };
 
+export const zsh: Need = { name: 'zsh', path: findProgram('zsh'), install: 'sudo apt-get install zsh' };
+
+export const fish: Need = { name: 'fish', path: findProgram('fish'), install: 'sudo apt-get install fish' };
+
 export const nginx: Need = { name: 'nginx', path: findNginx(), install: 'sudo apt-get install nginx-light' };
 
 /** Linux has it; it gives a running process a full disk. */

@@ -5,7 +5,7 @@ import { Wilco } from '../client/wilco.ts';
 import type { Home } from '../home/home.ts';
 import { homeIdentity, isHostAlone } from '../home/identity.ts';
 import { holderOf, partNames } from '../home/lock.ts';
-import { WilcoError } from '../protocol/errors.ts';
+import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { hex64, jsonOf } from '../protocol/event.ts';
 import { shortId } from '../protocol/explain.ts';
 import { randomHex, verifyDigest } from '../protocol/keys.ts';
@@ -20,6 +20,8 @@ export interface Relocated {
   hadRelay: boolean;
   /** How many messages that relay took after the backup from which the other began. Null if that cannot be read. */
   messagesLeft: number | null;
+  /** Why it cannot be read. */
+  unreadable?: string;
 }
 
 /** It proves nothing, but another workspace would only say that it does not know the caller. */
@@ -65,7 +67,10 @@ export async function relocate(home: Home, url: string, database: string): Promi
   const wasCopied = relay !== undefined && restoredFrom !== null;
   if (wasCopied && !isHostAlone(home)) await checkHost(wilco, home);
   // A database that is damaged or gone may be the very reason for the move.
-  const messagesLeft = wasCopied ? await messagesAfter(database, restoredFrom).catch(() => null) : 0;
+  const left = await (wasCopied ? messagesAfter(database, restoredFrom) : Promise.resolve(0)).then(
+    (messagesLeft) => ({ messagesLeft }),
+    (error: unknown) => ({ messagesLeft: null, unreadable: messageOf(error) }),
+  );
   home.saveWorkspace({ pubkey: workspace, url });
-  return { url, hadRelay: relay !== undefined, messagesLeft };
+  return { url, hadRelay: relay !== undefined, ...left };
 }

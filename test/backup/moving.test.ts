@@ -117,7 +117,12 @@ describe('relocate', () => {
     const damaged = home.path('wilco.db');
     writeFileSync(damaged, 'no longer a database');
     await expect(relocate(home, `${url}/c/general`, damaged)).rejects.toThrow(`with no path: ${url}.`);
-    expect(await relocate(home, url, damaged)).toEqual({ url, hadRelay: true, messagesLeft: null });
+    expect(await relocate(home, url, damaged)).toEqual({
+      url,
+      hadRelay: true,
+      messagesLeft: null,
+      unreadable: expect.stringContaining('not a database'),
+    });
   });
 
   test("takes a paired host's home along too", async () => {

@@ -60,7 +60,7 @@ async function relocate(url: string): Promise<void> {
     `  \`wilco up\` runs its host${hadRelay ? ', and no relay any more. The old database and keys/relay.key are left as they are' : ''}.`,
   ]);
   if (moved.messagesLeft === null)
-    warn('The old database cannot be read, so it may have messages that the new relay lacks.');
+    warn(`The old database may have messages that the new relay lacks, and cannot be read: ${moved.unreadable}`);
   else if (moved.messagesLeft > 0)
     warn(`The new relay lacks ${count(moved.messagesLeft, 'message')} that the old one took after the backup.`);
 }

@@ -4,6 +4,7 @@ import { hex64 } from './event.ts';
 import { messageSchema } from './shapes.ts';
 
 export const postSchema = messageSchema.extend({
+  deleted: z.boolean().describe('A deleted root stays, with no text, while it has replies.'),
   reactions: z.array(
     z.object({
       emoji: z.string(),

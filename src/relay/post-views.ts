@@ -83,25 +83,29 @@ function repliesView(node: RelayNode, perAuthor: Replies[]): Post['replies'] {
   };
 }
 
+/** Of a deleted root nothing is left but its place and its replies: no edit, reaction or answer. */
 export async function postViews(node: RelayNode, viewer: string, entries: Entry[]): Promise<Post[]> {
-  const roots = entries.filter(({ depth }) => depth === 0).map(idOf);
+  const live = entries.filter(({ erased }) => !erased);
+  const rootsOf = (some: Entry[]): string[] => some.filter(({ depth }) => depth === 0).map(idOf);
   const [messages, reactions, replies, answers] = await Promise.all([
-    wholeMessages(node, entries),
-    node.store.posts.about(entries.map(idOf), Kind.reaction),
-    repliesIn(node, roots),
-    answersTo(node, viewer, roots),
+    wholeMessages(node, live),
+    node.store.posts.about(live.map(idOf), Kind.reaction),
+    repliesIn(node, rootsOf(entries)),
+    answersTo(node, viewer, rootsOf(live)),
   ]);
-  return messages.map((message) => ({
-    ...message,
+  const whole = new Map(messages.map((message) => [message.id, message]));
+  return entries.map((entry) => ({
+    ...(whole.get(idOf(entry)) ?? messageView(node, { entry, edit: undefined })),
+    deleted: entry.erased,
     reactions: reactionViews(
       node,
       viewer,
-      reactions.filter(({ target }) => target === message.id),
+      reactions.filter(({ target }) => target === idOf(entry)),
     ),
     replies: repliesView(
       node,
-      replies.filter(({ thread }) => thread === message.id),
+      replies.filter(({ thread }) => thread === idOf(entry)),
     ),
-    answers: answers.get(message.id) ?? [],
+    answers: answers.get(idOf(entry)) ?? [],
   }));
 }

@@ -7,7 +7,11 @@ import { chunks } from './record-sql.ts';
 import type { EventRow, Schema } from './schema.ts';
 
 /** The very words of the index `event_top_level`, which the engines use only if they meet them again. */
-const TOP_LEVEL = sql<boolean>`thread = id and target is null and json is not null`;
+const TOP_LEVEL = sql<boolean>`thread = id and target is null`;
+/** A deleted root keeps its place while a member's reply stands under it. */
+const SHOWN = sql<boolean>`(json is not null or (depth = 0 and exists (
+  select 1 from event reply where reply.thread = event.id and reply.target is null and reply.json is not null
+    and reply.pubkey <> (select workspace from log_head))))`;
 const CHANGING_KINDS = [Kind.message, Kind.edit, Kind.reaction, Kind.deletion, Kind.moderatorDeletion];
 
 type Events = SelectQueryBuilder<Schema, 'event', object>;
@@ -54,6 +58,11 @@ export class PostQueries {
     return inChunks(ids, (some) => entriesOf(this.#events.where('id', 'in', some)));
   }
 
+  /** Those of these messages that a page would have. */
+  shown(ids: string[]): Promise<Entry[]> {
+    return inChunks(ids, (some) => entriesOf(this.#events.where('id', 'in', some).where(SHOWN).orderBy('seq')));
+  }
+
   /** The reactions to these messages, or their later parts, in order. */
   about(ids: string[], kind: number): Promise<Entry[]> {
     const live = this.#events.where('kind', '=', kind).where('json', 'is not', null).orderBy('seq');
@@ -95,7 +104,12 @@ export class PostQueries {
 
   /** The authors of the newest few at the top level after a sequence number. */
   async authorsAfter(channel: string, seq: number, limit: number): Promise<string[]> {
-    const newest = this.#in({ channel }).select('pubkey').where('seq', '>', seq).orderBy('seq', 'desc').limit(limit);
+    const newest = this.#in({ channel })
+      .select('pubkey')
+      .where('json', 'is not', null)
+      .where('seq', '>', seq)
+      .orderBy('seq', 'desc')
+      .limit(limit);
     return (await newest.execute()).map(({ pubkey }) => pubkey);
   }
 
@@ -107,7 +121,7 @@ export class PostQueries {
 
   #in({ channel, thread }: Place): Events {
     return thread === undefined
-      ? this.#events.where('channel', '=', channel).where(TOP_LEVEL)
-      : this.#events.where('thread', '=', thread).where(sql<boolean>`target is null and json is not null`);
+      ? this.#events.where('channel', '=', channel).where(TOP_LEVEL).where(SHOWN)
+      : this.#events.where('thread', '=', thread).where(sql<boolean>`target is null`).where(SHOWN);
   }
 }

@@ -71,6 +71,27 @@ onBothEngines('posts', (engine) => {
     expect(await changes()).toMatchObject({ posts: [], deleted: [other.id], more: false });
   });
 
+  test('a deleted root keeps its place, and none of its words, for as long as it has replies', async () => {
+    const { wilco } = (await relayOn(engine)).ada;
+    const { id: thread } = await wilco.send('general', 'secret');
+    await wilco.edit(thread, 'edited secret');
+    const first = await wilco.send('general', 'first', { replyTo: thread });
+    const list = (input = {}) => wilco.call('posts.list', { channel: 'general', ...input });
+    const { head: afterSeq } = await list();
+    const changes = () => wilco.call('posts.changes', { channel: 'general', afterSeq });
+
+    await wilco.delete(thread);
+    const second = await wilco.send('general', 'second', { replyTo: thread });
+    const posts = [{ id: thread, deleted: true, text: '', replies: { count: 2 } }];
+    expect(await list()).toMatchObject({ posts });
+    expect(await changes()).toMatchObject({ posts, deleted: [] });
+    expect(texts(await list({ thread }))).toEqual(['', 'first', 'second']);
+
+    for (const { id } of [first, second]) await wilco.delete(id);
+    expect(await list()).toMatchObject({ posts: [] });
+    expect(await changes()).toMatchObject({ posts: [], deleted: [thread] });
+  });
+
   test('reading clears counts and acks mentions, in the channel and in each thread apart', async () => {
     const relay = await relayOn(engine);
     const { wilco } = relay.ada;

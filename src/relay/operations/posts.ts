@@ -54,14 +54,16 @@ export const postOperations: Serve<`posts.${'list' | 'changes'}`> = {
       changes.map(({ id }) => id),
     );
     const here = reached.filter((entry) => entry.target === null && entry.thread === (thread ?? entry.event.id));
+    const erased = here.flatMap(({ erased, event }) => (erased ? event.id : []));
+    const kept = new Set((await store.posts.shown(erased)).map(({ event }) => event.id));
     const cut = changes[MOST_CHANGES - 1];
     return {
       posts: await postViews(
         call.node,
         call.caller,
-        here.filter(({ erased }) => !erased),
+        here.filter(({ erased, event }) => !erased || kept.has(event.id)),
       ),
-      deleted: here.filter(({ erased }) => erased).map(({ event }) => event.id),
+      deleted: erased.filter((id) => !kept.has(id)),
       head: cut?.seq ?? head,
       more: cut !== undefined,
     };

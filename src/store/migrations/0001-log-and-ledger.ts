@@ -92,7 +92,7 @@ export async function up(db: Kysely<unknown>, engine: Engine['name']): Promise<v
        pubkey text not null, kind integer not null, created_at bigint not null, stored_at bigint not null,
        channel text, audience text, thread text, depth integer not null, target text, address text, write_key text,
        json text)`,
-    'create index event_top_level on event (channel, seq) where thread = id and target is null and json is not null',
+    'create index event_top_level on event (channel, seq) where thread = id and target is null',
     `create table event_tag (term text not null, seq bigint not null, primary key (term, seq)) ${isSqlite ? 'without rowid' : ''}`,
     `create table file_chunk (file text not null, place integer not null, bytes ${isSqlite ? 'blob' : 'bytea'} not null,
        primary key (file, place))`,

@@ -46,7 +46,7 @@ export function Conversation({ channel, thread, at, openThread }: Props): ReactN
   });
 
   const editLast = (): void =>
-    setEditing(stretch?.posts.findLast(({ pubkey, workflow }) => pubkey === me.pubkey && !workflow)?.id ?? null);
+    setEditing(stretch?.posts.findLast((it) => it.pubkey === me.pubkey && !it.workflow && !it.deleted)?.id ?? null);
   return (
     <div className="conversation">
       {stretch ? (

@@ -42,6 +42,7 @@ export function PostActions({ post, inThread, onEdit, onMarkUnread, shortcuts }:
     showDialog(
       <Confirm title="Delete this message?" verb="Delete" onConfirm={() => wilco.delete(post.id)} onClose={closeDialog}>
         It is gone for everyone, and any work that it asked for is cancelled.
+        {!!post.replies?.count && ' Its replies stay.'}
       </Confirm>,
     );
   const remove = isMine || isMyAgents ? confirmDeletion : undefined;

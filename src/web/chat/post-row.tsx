@@ -1,4 +1,4 @@
-import { Info } from 'lucide-react';
+import { Info, type LucideIcon, Trash2 } from 'lucide-react';
 import { memo, type ReactNode, useRef, useState } from 'react';
 import type { Post } from '../../protocol/posts.ts';
 import { MemberAvatar } from '../channels/naming.tsx';
@@ -32,15 +32,21 @@ function handOverFocus(row: HTMLElement | null): () => void {
   };
 }
 
-function NoticeRow({ post }: { post: Post }): ReactNode {
+interface QuietProps {
+  post: Post;
+  label: string;
+  icon: LucideIcon;
+  children: ReactNode;
+}
+
+/** A row with no author and no actions. */
+function QuietRow({ post, label, icon: Icon, children }: QuietProps): ReactNode {
   return (
-    <article className="post notice" data-message={post.id} tabIndex={-1} aria-label="Notice">
+    <article ref={handOverFocus} className="post notice" data-message={post.id} tabIndex={-1} aria-label={label}>
       <div className="gutter">
-        <Info />
+        <Icon />
       </div>
-      <div className="grow">
-        <Notice message={post} />
-      </div>
+      <div className="grow">{children}</div>
     </article>
   );
 }
@@ -50,7 +56,21 @@ export const PostRow = memo(function PostRow(props: Props): ReactNode {
   // Most rows are never pointed at, and need no buttons.
   const [wasApproached, setApproached] = useState(false);
   const shortcuts = useRef<Record<string, (() => unknown) | undefined>>(null);
-  if (post.notice) return <NoticeRow post={post} />;
+  if (post.notice) {
+    return (
+      <QuietRow post={post} label="Notice" icon={Info}>
+        <Notice message={post} />
+      </QuietRow>
+    );
+  }
+  if (post.deleted) {
+    return (
+      <QuietRow post={post} label="Deleted message" icon={Trash2}>
+        <p>This message was deleted.</p>
+        {!inThread && <Replies post={post} hasNews={hasNews} />}
+      </QuietRow>
+    );
+  }
 
   return (
     <article

@@ -22,7 +22,10 @@ interface Reader {
 }
 
 export function rowsOf(posts: Post[], pending: Pending[], { pubkey, now, newAfter }: Reader): Row[] {
-  const firstNew = newAfter === null ? undefined : posts.find((post) => post.seq > newAfter && post.pubkey !== pubkey);
+  const firstNew =
+    newAfter === null
+      ? undefined
+      : posts.find((post) => post.seq > newAfter && post.pubkey !== pubkey && !post.deleted);
   const stored = posts.map((post, index): Row => {
     const before = posts[index - 1];
     const beginsDay = !before || !isSameDay(before.at, post.at);

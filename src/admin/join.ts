@@ -60,10 +60,10 @@ export function joinWorkspace(home: Home, link: Link, newcomer: Newcomer): Promi
   return (link.type === 'invite' ? acceptInvite : signIn)(home, link, newcomer);
 }
 
-/** Makes an empty home the host of whoever made the link. Their key does not come with it. */
+/** Makes a home that has no key the host of whoever made the link. Their key does not come with it. */
 export async function joinAsHost(home: Home, link: string, name?: string): Promise<void> {
   const current = home.findWorkspace();
-  if (current) {
+  if (current && (home.findKey('host') || home.findKey('identity'))) {
     const mend = `\`wilco host\` runs its host. ${ELSEWHERE}`;
     throw new WilcoError('conflict', `${home.dir} already belongs to ${current.url}. ${mend}`);
   }

@@ -4,7 +4,7 @@ import { Home } from '../home/home.ts';
 
 /** Those that use the home's keys, chats or processes, and so never meet the relay's gate; and the owner's decisions. */
 const PEOPLE_ONLY =
-  /^(key|open|login|up|keeper|down|relay|host|service|uninstall|backup|restore|relocate|setup|join|leave|recv|approve|deny|agents (add|edit|remove))\b/;
+  /^(key|open|login|up|keeper|down|relay|host|service|uninstall|backup|restore|relocate|setup|join|leave|recv|approve|deny|hosts remove|agents (add|edit|remove))\b/;
 
 const pathOf = (command: Command): string[] => (command.parent ? [...pathOf(command.parent), command.name()] : []);
 

@@ -45,7 +45,8 @@ const groups: Group[] = [
   { heading: 'Run:', commands: ['service'], load: () => import('./commands/service.ts') },
   { heading: 'Run:', commands: ['status', 'report'], load: () => import('./commands/status.ts') },
   { heading: 'Run:', commands: ['doctor'], load: () => import('./commands/doctor.ts') },
-  { heading: 'Run:', commands: ['relay', 'host', 'hosts'], load: () => import('./commands/parts.ts') },
+  { heading: 'Run:', commands: ['relay', 'host'], load: () => import('./commands/parts.ts') },
+  { heading: 'Run:', commands: ['hosts'], load: () => import('./commands/hosts.ts') },
   { heading: 'Terminal chats:', commands: ['setup', 'hook'], load: () => import('./commands/setup.ts') },
   { heading: 'Run:', commands: ['mcp'], load: () => import('./commands/mcp.ts') },
   { heading: 'Run:', commands: ['completions'], load: () => import('./commands/completions.ts') },
@@ -102,6 +103,12 @@ function commandIn(command: Command, [word, ...rest]: string[]): Command {
   return named ? commandIn(named, rest) : command;
 }
 
+/** A family that is named alone, as `wilco agents`, shows what there is. Commander's default command would swallow typos. */
+function listingOf(program: Command, [word, ...rest]: string[]): string | undefined {
+  const family = rest.length === 0 ? program.commands.find((it) => it.name() === word) : undefined;
+  return family?.commands.map((it) => it.name()).find((name) => name === 'list' || name === 'status');
+}
+
 export async function loadProgram(wanted = groups): Promise<Command> {
   const program = makeProgram();
   for (const { heading, load } of wanted) (await load()).register(program.commandsGroup(heading));
@@ -113,8 +120,9 @@ export async function runProgram(typed: string[]): Promise<void> {
   const words = args.filter((arg, at) => !arg.startsWith('-') && args[at - 1] !== '--session');
   const called = groups.find(({ commands }) => commands.includes(words[0] ?? ''));
   const program = await loadProgram(called && [called]);
+  const listing = args.includes('--help') || args.includes('-h') ? undefined : listingOf(program, words);
   try {
-    await program.parseAsync(args, { from: 'user' });
+    await program.parseAsync(listing ? [...args, listing] : args, { from: 'user' });
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode !== 0) throw usageError(error, commandIn(program, words));

@@ -36,6 +36,7 @@ export type WorkspaceAct =
   | { type: 'archive'; target: string }
   | { type: 'addAgent'; agent: string; owner: string }
   | { type: 'removeAgent'; agent: string }
+  | { type: 'removeHost'; owner: string }
   | { type: 'command'; target: string; action: Action | 'rotate' }
   /** Private traffic between an agent and its owner, or an owner's word about their agents. */
   | { type: 'confide'; others: string[] }

@@ -84,6 +84,8 @@ export function judgeInWorkspace(directory: Directory, actor: Member, act: Works
         directory.agent(act.agent)?.owner === actor.pubkey || outranks(actor, null),
         'its owner or an admin can remove an agent',
       );
+    case 'removeHost':
+      return only(act.owner === actor.pubkey, 'its owner can unpair a host');
     case 'command':
       return judgeCommand(directory, actor, act);
     case 'confide':

@@ -76,6 +76,7 @@ export const circumstancesSchema = z.object({
   type: z.enum(['person', 'hosted', 'outside', 'chat']),
   owner: z.string().nullable(),
   channelName: z.string(),
+  hiddenFromOwner: z.boolean().describe("Whether the agent's owner cannot read that channel."),
   host: hostSchema.nullable(),
   terminal: z.string().nullable().describe('For a chat: its harness, its repository and its host.'),
   until: z.number().nullable().describe('When a quota resets.'),

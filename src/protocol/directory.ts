@@ -54,6 +54,8 @@ export interface Host {
   pubkey: string;
   owner: string;
   name: string;
+  /** An unpaired key is remembered, so that it never comes back. */
+  removed?: boolean;
 }
 
 export type Member = Person | Agent;
@@ -140,7 +142,7 @@ export class Directory {
   /** The identity of a key that is let in. Agents and hosts are let in only while their owner is. */
   admitted(pubkey: string): Identity | undefined {
     const identity = this.identities.get(pubkey);
-    if (!identity || (identity.type !== 'host' && identity.removed)) return undefined;
+    if (!identity || identity.removed) return undefined;
     if (identity.type === 'person') return identity;
     const owner = this.identities.get(identity.owner);
     return owner?.type === 'person' && !owner.removed ? identity : undefined;
@@ -162,6 +164,12 @@ export class Directory {
 
   agents(): Agent[] {
     return this.members().filter((member) => member.type === 'agent');
+  }
+
+  hostsOf(owner: string): Host[] {
+    return [...this.identities.values()].filter(
+      (it): it is Host => it.type === 'host' && it.owner === owner && !it.removed,
+    );
   }
 
   /** The handles in use. A chat that has left keeps its own until someone else takes it. */

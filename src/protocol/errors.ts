@@ -88,3 +88,8 @@ export function firstIssue(error: z.ZodError): string {
   const [issue] = error.issues;
   return issue?.path.length ? `${issue.path.join('.')}: ${issue.message}` : (issue?.message ?? error.message);
 }
+
+/** For a host whose key is refused. */
+export const PAIR_AGAIN =
+  'To pair it again, run `wilco down` there and delete keys/host.key in its WILCO_HOME. ' +
+  "Then run `wilco up` if its owner's key is there, or else `wilco host --pair LINK` with a link from `wilco invite --host`.";

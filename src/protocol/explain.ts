@@ -28,6 +28,7 @@ type Case = Omit<Explainable, 'circumstances'> & Circumstances & { clock: Clock 
 const say = (cause: string, mend: string | null = null): Explanation => ({ cause, mend });
 const run = (verb: string, { id }: Case): string => `run \`wilco ${verb} ${shortId(id)}\``;
 const ownerRuns = (verb: string, { owner, to }: Case): string => `${owner} can run \`wilco agents ${verb} ${to}\``;
+const handOn = ({ id }: Case): string => `hand this to another agent: \`wilco retry ${shortId(id)} --to AGENT\``;
 const withDetail = (cause: string, { detail }: Case): string => (detail ? `${cause}: ${detail}` : cause);
 const quietFor = ({ clock, progressAt }: Case): string => formatSpan(clock.now - (progressAt ?? clock.now));
 const seeError = (it: Case): string =>
@@ -87,7 +88,9 @@ const reasons: Record<Reason, (it: Case) => Explanation> = {
   not_allowed: (it) =>
     say(
       withDetail('it does not take work from this sender', it),
-      `${it.owner} can ${run('retry', it)} to let it run once`,
+      it.hiddenFromOwner
+        ? `ask in a channel that ${it.owner} can read, where ${it.owner} can let it run`
+        : `${it.owner} can ${run('retry', it)} to let it run once`,
     ),
   edited: () => say('its client cannot read edits, and would have acted on the old text', 'send it as a new message'),
   queue_full: (it) => say('its queue is full', `${run('retry', it)} once it has caught up`),
@@ -115,11 +118,8 @@ const reasons: Record<Reason, (it: Case) => Explanation> = {
   unmentioned: () => say('an edit took the mention out'),
   left: (it) =>
     it.type === 'chat'
-      ? say(
-          'the chat has ended',
-          `resume it, or hand this to another agent: \`wilco retry ${shortId(it.id)} --to AGENT\``,
-        )
-      : say('it has left the workspace'),
+      ? say('the chat has ended', `resume it, or ${handOn(it)}`)
+      : say('it has left the workspace', it.type !== 'person' && it.purpose === 'ask' ? handOn(it) : null),
   by_request: (it) => say(it.detail ?? 'it was cancelled on request'),
   handed_over: (it) => say(it.detail ?? 'it was handed to another agent'),
   deleted: () => say('the message was deleted'),

@@ -1,5 +1,8 @@
 // What a host tells its owner, as the results of the commands `survey` and `settings`.
 import { z } from 'zod';
+import { WilcoError } from './errors.ts';
+import { didYouMean } from './nearest.ts';
+import type { AgentView, HostView } from './shapes.ts';
 import { respondToSchema } from './shapes.ts';
 
 export const surveySchema = z.object({
@@ -35,3 +38,15 @@ export type AgentSettings = z.infer<typeof settingsSchema>;
 /** Whom a chat is to answer. With `besides`, a list adds to those whom it answers already. */
 export const admissionSchema = z.object({ chat: z.string(), whom: respondToSchema, besides: z.boolean() });
 export type Admission = z.infer<typeof admissionSchema>;
+
+/** One of a person's hosts, by its name or its public key. */
+export function findHostIn<Host extends { name: string; pubkey: string }>(hosts: Host[], name: string): Host {
+  const host = hosts.find((it) => it.name === name.toLowerCase() || it.pubkey === name);
+  if (host) return host;
+  const names = hosts.map((it) => it.name);
+  const mend = '`wilco hosts` lists yours, and `wilco invite --host` pairs another.';
+  throw new WilcoError('not_found', `You have no host ${name}.${didYouMean(name, names)} ${mend}`);
+}
+
+export const agentsOn = ({ pubkey }: HostView, agents: AgentView[]): string[] =>
+  agents.filter(({ hosts }) => hosts.some((host) => host.pubkey === pubkey)).map(({ name }) => name);

@@ -218,6 +218,11 @@ export const operations = {
     }),
   },
   'hosts.list': { summary: "The caller's hosts.", input: nothing, output: z.array(hostSchema) },
+  'hosts.remove': {
+    summary: 'Unpair a host for good. Its agents are removed with it, since it holds their keys.',
+    input: z.object({ name: ref.describe('Its name or its public key.') }),
+    output: z.object({ name: z.string(), pubkey: hex64, agents: z.array(z.string()) }),
+  },
   'approvals.list': {
     summary: 'The requests that wait for the caller.',
     input: nothing,

@@ -1,7 +1,7 @@
 // Who is let in: members, their hosts, and agents with a member's attestation (NIP-AA).
 import { mayOwn } from '../policy/workspace-rules.ts';
 import { authTagsOf, checkAttestation } from '../protocol/attestation.ts';
-import { Refusal } from '../protocol/errors.ts';
+import { PAIR_AGAIN, Refusal } from '../protocol/errors.ts';
 import type { NostrEvent } from '../protocol/event.ts';
 import { commit } from './commit.ts';
 import type { RelayNode } from './node.ts';
@@ -18,6 +18,7 @@ export async function admit(node: RelayNode, proof: Pick<NostrEvent, 'pubkey' | 
   if (admitted && admitted.type !== 'agent') return;
 
   const known = directory.identities.get(pubkey);
+  if (known?.type === 'host' && known.removed) throw refuse('its owner has unpaired this host', PAIR_AGAIN);
   if (known?.type === 'host')
     throw refuse("this host's owner is not a member", 'Ask for a new link from `wilco invite`.');
   if (authTagsOf(tags).length === 0) {

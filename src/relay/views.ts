@@ -86,6 +86,7 @@ function circumstances(desk: Desk, delivery: Delivery, viewer: string | null): C
     type: delivery.taker,
     owner: agent ? directory.nameOf(agent.owner) : null,
     channelName: directory.channels.get(delivery.channel)?.name ?? delivery.channel,
+    hiddenFromOwner: agent !== undefined && !maySee(desk, agent.owner, delivery),
     host: (agent && hostViews(desk, agent.hosts)[0]) ?? null,
     terminal: isChat(agent) ? terminalOf(directory, agent) : null,
     until: presence?.until ?? null,

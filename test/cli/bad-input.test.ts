@@ -20,7 +20,7 @@ async function state() {
 test.each([
   [['sned', 'general', 'hi'], /Did you mean send\?/],
   [['agents', 'list'], /Unknown command 'list'\. Did you mean \w+\? See `wilco agents --help`/],
-  [['agents'], /command is missing.*wilco agents --help/],
+  [['key'], /command is missing.*wilco key --help/],
   [['send', 'general'], /text is missing.*--file/],
   [['send', 'general', 'hi', '--witin', '5s'], /Did you mean --within\?/],
   [['send', 'general', '- a list'], /Put -- before/],

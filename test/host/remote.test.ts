@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { order } from '../../src/client/control.ts';
@@ -102,4 +102,15 @@ test('a link pairs once, and a paired home runs again by `up`', async () => {
   expect(await box.wilco('up', '--detach')).toMatchObject({ signInUrl: null });
   expect(await answerOf(ada, 'late')).toBe('awake');
   expect(await box.wilco('status')).toMatchObject({ reachable: true, host: { pid: expect.any(Number) } });
+});
+
+test('an unpaired host is told how to pair again, and that works', async () => {
+  expect((await ada.run(['hosts', 'remove', 'box'])).stdout).toMatch(/Unpaired box.*Removed with it: .*late/s);
+  await box.wilco('down');
+  expect((await box.run(['host'])).stderr).toMatch(/unpaired this host.*delete keys\/host\.key/);
+
+  rmSync(box.home.path('keys', 'host.key'));
+  await box.spawn(['host', '--pair', (await ada.wilco('invite', '--host')).url, '--name', 'box', '--json']).ready();
+  await ada.wilco('agents', 'add', 'late', ...onBox, '--model', 'back');
+  expect(await answerOf(ada, 'late')).toBe('back');
 });

@@ -87,6 +87,7 @@ onBothEngines('the table of operations', (engine) => {
     await call('files.get', await ada.wilco.upload(new File(['hello'], 'a.txt')));
     await call('memory.list', { agent: 'fizz' });
     await call('agents.remove', { name: 'fizz' });
+    await call('hosts.remove', { name: 'laptop' });
     expect([...called].sort()).toEqual(Object.keys(operations).sort());
   });
 

@@ -8,6 +8,7 @@ import { readKeyFile } from '../../home/key-file.ts';
 import type { Watch } from '../../host/adapters.ts';
 import { warningsOf } from '../../host/choices.ts';
 import { audienceOf } from '../../protocol/agent-words.ts';
+import { findHostIn } from '../../protocol/hosting.ts';
 import { Key } from '../../protocol/keys.ts';
 import { socketUrl } from '../../protocol/links.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
@@ -76,9 +77,9 @@ async function addHere(home: Home, name: string, options: AddOptions, key?: Key)
 }
 
 async function addThere(hostName: string, name: string, options: AddOptions): Promise<void> {
-  const [wilco, { findHost, placeOn }] = [connect(), await remote()];
+  const [wilco, { placeOn }] = [connect(), await remote()];
   const changes = await changesOf(name, options, () => wilco);
-  const host = await findHost(wilco, hostName);
+  const host = findHostIn(await wilco.call('hosts.list', {}), hostName);
   await checkHandle(wilco, name);
   showAdded(await placeOn(wilco, host, { changes }, quietly), `on ${host.name}`);
   warn(...warningsOf(changes));

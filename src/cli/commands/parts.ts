@@ -9,8 +9,6 @@ import { bin } from '../bin.ts';
 import { define } from '../help.ts';
 import { newHandle, refuse } from '../input.ts';
 import { show } from '../output.ts';
-import { hostTable } from '../text/hosts.ts';
-import { localClock } from '../text/layout.ts';
 
 async function startRelayIn({ home, settings, log }: PartContext, changes: Address): Promise<Running> {
   const workspace = home.workspace();
@@ -70,15 +68,6 @@ async function host({ kept = false, pair, name }: { kept?: boolean; pair?: strin
   await run('host', kept, startHostIn);
 }
 
-async function hosts(): Promise<void> {
-  const wilco = (await import('../session.ts')).connect();
-  const [mine, agents] = await Promise.all([wilco.call('hosts.list', {}), wilco.call('agents.list', {})]);
-  const namesOn = (pubkey: string): string[] =>
-    agents.filter((agent) => agent.hosts.some((it) => it.pubkey === pubkey)).map(({ name }) => name);
-  const listed = mine.map((it) => ({ ...it, agents: namesOn(it.pubkey) }));
-  show(listed, (all) => hostTable(all, localClock(wilco.now())));
-}
-
 export function register(program: Command): void {
   const keptOption = new Option('--kept', 'a keeper started this, and listens for its pulse').hideHelp();
   addressOptions(define(program, 'relay', 'run the relay alone, in the foreground', 'relay'))
@@ -91,5 +80,4 @@ export function register(program: Command): void {
     .option('--name <name>', "with --pair: the host's name (default: this machine's)", newHandle)
     .addOption(keptOption)
     .action(host);
-  define(program, 'hosts', 'show my hosts, and the agents on each', 'hosts').action(hosts);
 }

@@ -1,4 +1,4 @@
-// Hosts, commands and approvals.
+// Commands and approvals.
 import { waitingApprovals } from '../../ledger/delivery.ts';
 import { isChat } from '../../protocol/directory.ts';
 import { WilcoError } from '../../protocol/errors.ts';
@@ -7,7 +7,6 @@ import { didYouMean } from '../../protocol/nearest.ts';
 import type { ApprovalView } from '../../protocol/shapes.ts';
 import { consult } from '../commit.ts';
 import type { Desk } from '../desk.ts';
-import { hostViews } from '../views.ts';
 import type { Serve } from './serve.ts';
 
 export function approvalsFor({ directory, ledger, timers }: Desk, owner: string): ApprovalView[] {
@@ -25,7 +24,7 @@ export function approvalsFor({ directory, ledger, timers }: Desk, owner: string)
   );
 }
 
-export const controlOperations: Serve<'commands.get' | 'hosts.list' | 'approvals.list' | 'approvals.get'> = {
+export const controlOperations: Serve<'commands.get' | 'approvals.list' | 'approvals.get'> = {
   'commands.get': ({ node, caller }, { id }) =>
     consult(node, ({ facts }) => {
       const command = facts.commands.get(id);
@@ -33,15 +32,6 @@ export const controlOperations: Serve<'commands.get' | 'hosts.list' | 'approvals
         throw new WilcoError('not_found', `You have sent no command with the id ${id} in the last hour.`);
       }
       return { state: command.state, error: command.error, result: command.result };
-    }),
-
-  'hosts.list': ({ node, caller }) =>
-    consult(node, (desk) => {
-      const own = [...desk.directory.identities.values()].filter((it) => it.type === 'host' && it.owner === caller);
-      return hostViews(
-        desk,
-        own.map(({ pubkey }) => pubkey),
-      );
     }),
 
   'approvals.list': ({ node, caller }) => consult(node, (desk) => approvalsFor(desk, caller)),

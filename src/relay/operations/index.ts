@@ -3,6 +3,7 @@ import { controlOperations } from './control.ts';
 import { deliveryOperations } from './deliveries.ts';
 import { leaseOperations } from './file-leases.ts';
 import { fileOperations } from './files.ts';
+import { hostOperations } from './hosts.ts';
 import { linkOperations } from './links.ts';
 import { memberOperations } from './members.ts';
 import { memoryOperations } from './memory.ts';
@@ -35,6 +36,7 @@ export const served: Serve = {
   ...huddleListing,
   ...notifyingOperations,
   ...workflowReading,
+  ...hostOperations,
   ...controlOperations,
   ...leaseOperations,
   ...proving,

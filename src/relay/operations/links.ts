@@ -61,7 +61,7 @@ export function claimLink(desk: Desk, caller: string, code: string, name: string
   // Claiming twice does no harm, since the first reply may have been lost.
   const claimed = facts.links.get(digest(code));
   if (claimed?.type === 'invite' && member?.type === 'person') return { type: 'invite', workspace, name: member.name };
-  if (claimed?.type === 'pair' && known?.type === 'host' && known.owner === claimed.by)
+  if (claimed?.type === 'pair' && known?.type === 'host' && !known.removed && known.owner === claimed.by)
     return { type: 'pair', workspace, owner: known.owner };
 
   const link = liveLink(desk, code);
@@ -81,11 +81,7 @@ export function claimLink(desk: Desk, caller: string, code: string, name: string
         type: 'host',
         pubkey: caller,
         owner: link.by,
-        name: freeHandle(name ?? 'host', (taken) =>
-          [...directory.identities.values()].some(
-            (it) => it.type === 'host' && it.owner === link.by && it.name === taken,
-          ),
-        ),
+        name: freeHandle(name ?? 'host', (taken) => directory.hostsOf(link.by).some((it) => it.name === taken)),
       });
       return { type: 'pair', workspace, owner: link.by };
   }

@@ -5,6 +5,7 @@ import { Page } from '../ui/page.tsx';
 import { useStore } from '../ui/store.ts';
 import { theme, themes } from '../ui/theme.ts';
 import { Devices, SecretKey, SignOut } from './account.tsx';
+import { Hosts } from './hosts.tsx';
 import { People } from './people.tsx';
 import { Section } from './section.tsx';
 
@@ -28,6 +29,7 @@ export default function SettingsPage(): ReactNode {
     <Page narrow title="Settings">
       <Appearance />
       <Notifiers />
+      <Hosts />
       <Devices />
       <SecretKey />
       <People />

@@ -1,4 +1,4 @@
-import { messageOf, type WilcoError } from '../../../protocol/errors.ts';
+import { messageOf, PAIR_AGAIN, type WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import { logPath } from '../../logs.ts';
 import { failed } from '../attempt.ts';
@@ -35,10 +35,9 @@ function judge(facts: Facts): Finding[] {
   const { url, reply, expected, source, isHost } = facts;
   if (failed(reply)) {
     if (reply.retryable) return [silence(facts, reply)];
-    const fix = isHost
-      ? 'Its owner can run `wilco invite --host`. Then run `wilco host --pair LINK` here.'
-      : 'Ask a member to run `wilco invite`, then run `wilco login LINK`.';
-    return [error('relay.refused', `The relay at ${url} refuses the key from ${source}: ${reply.message}`, fix)];
+    const fix = isHost ? PAIR_AGAIN : 'Ask a member to run `wilco invite`, then run `wilco login LINK`.';
+    const why = reply.message.replace(fix, '').trim();
+    return [error('relay.refused', `The relay at ${url} refuses the key from ${source}: ${why}`, fix)];
   }
   if (reply?.diskTrouble) {
     const fix = "On the relay's machine, `df -h` shows the disks. Messages pass again as soon as there is room.";

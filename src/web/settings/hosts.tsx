@@ -1,0 +1,71 @@
+import type { ReactNode } from 'react';
+import { agentsOn } from '../../protocol/hosting.ts';
+import { Kind } from '../../protocol/kinds.ts';
+import type { HostView } from '../../protocol/shapes.ts';
+import { Button } from '../ui/button.tsx';
+import { Confirm } from '../ui/dialog.tsx';
+import { closeDialog, showDialog } from '../ui/dialogs.tsx';
+import { Loaded } from '../ui/states.tsx';
+import { MemberStatus } from '../ui/status.tsx';
+import { useOperation } from '../workspace/use-operation.ts';
+import { useWorkspace } from '../workspace/workspace.tsx';
+import { Section } from './section.tsx';
+
+function HostLine({ host }: { host: HostView }): ReactNode {
+  const { wilco, agents } = useWorkspace();
+  const { name, pubkey, online } = host;
+  const hosted = agentsOn(host, agents).join(', ');
+  const confirmUnpairing = (): void =>
+    showDialog(
+      <Confirm
+        title={`Unpair ${name}?`}
+        verb="Unpair"
+        onConfirm={() => wilco.call('hosts.remove', { name: pubkey })}
+        onClose={closeDialog}
+      >
+        Its key is refused for good.
+        {hosted && ` Its agents (${hosted}) are removed, and what waits for them fails.`} If your own key is on that
+        machine too, that stays good.
+      </Confirm>,
+    );
+  return (
+    <li>
+      <span className="grow truncate">
+        {name} <span className="muted small-text">{hosted}</span>
+      </span>
+      <span className="muted small-text">
+        <MemberStatus status={online ? 'online' : 'offline'} />
+      </span>
+      <Button small aria-label={`Unpair ${name}`} onClick={confirmUnpairing}>
+        Unpair
+      </Button>
+    </li>
+  );
+}
+
+export function Hosts(): ReactNode {
+  const query = useOperation('hosts.list', {}, { refreshOn: [Kind.statusHint] });
+  const about = (
+    <>
+      The machines that run your agents. <code>wilco invite --host</code> pairs another.
+    </>
+  );
+  return (
+    <Section title="Hosts" about={about}>
+      <Loaded query={query}>
+        {(all) =>
+          all.length > 0 && (
+            <ul className="list">
+              {all
+                // A host that runs twice is listed twice.
+                .filter((host) => host === all.find(({ pubkey }) => pubkey === host.pubkey))
+                .map((host) => (
+                  <HostLine key={host.pubkey} host={host} />
+                ))}
+            </ul>
+          )
+        }
+      </Loaded>
+    </Section>
+  );
+}

@@ -53,12 +53,17 @@ export const ownerOf = (agent: Pick<HostedAgent, 'authTag'>): string => agent.au
 
 export const agentPath = (home: Home, pubkey: string): string => home.path('agents', `${pubkey}.json`);
 
+/** A host reads an agent's file in every turn, and most of that time would go into working out its public key. */
+const keys = new Map<string, Key>();
+
 export function readAgent(home: Home, pubkey: string): HostedAgent | undefined {
   const path = agentPath(home, pubkey);
   const file = readJson(path, fileSchema);
   if (!file) return undefined;
   const { nsec, ...agent } = file;
-  return { ...agent, key: Key.parse(nsec, `The key in ${path}`) };
+  const key = keys.get(nsec) ?? Key.parse(nsec, `The key in ${path}`);
+  keys.set(nsec, key);
+  return { ...agent, key };
 }
 
 export function agentKeysOf(home: Home): string[] {

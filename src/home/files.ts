@@ -1,11 +1,13 @@
 import {
   closeSync,
+  constants,
   existsSync,
   fsyncSync,
   mkdirSync,
   openSync,
   readFileSync,
   renameSync,
+  statSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
@@ -14,7 +16,7 @@ import { firstIssue, WilcoError } from '../protocol/errors.ts';
 import { jsonOf } from '../protocol/event.ts';
 
 export interface Durability {
-  /** False for what is written often, and may be lost to a power cut. */
+  /** False for what may be lost to a power cut. */
   flush?: boolean;
 }
 
@@ -42,6 +44,22 @@ export function readText(path: string): string {
 
 export const writeJson = (path: string, value: unknown, durability?: Durability): void =>
   writePrivate(path, `${JSON.stringify(value, null, 2)}\n`, durability);
+
+export const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+
+/**
+ * For what is written in every turn, and may be lost to a power cut. It writes in place, with spaces over what is left
+ * of the old text: to replace or shorten a file makes ext4 flush it, which takes a hundred times as long.
+ */
+export function jotJson(path: string, value: unknown): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const file = openSync(path, constants.O_WRONLY | constants.O_CREAT, 0o600);
+  try {
+    writeFileSync(file, JSON.stringify(value).padEnd(sizeOf(path)));
+  } finally {
+    closeSync(file);
+  }
+}
 
 /** Undefined if there is no such file. */
 export function readJson<Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> | undefined {

@@ -7,7 +7,10 @@ export interface Carried {
 }
 
 /** The agents whom a message mentions from outside its DM or Solo chat, each with the Solo chat that reaches it. */
-export async function asksToCarry(author: Author, { outsiders }: Output<'draft'>): Promise<Carried[]> {
+export async function asksToCarry(
+  author: Author,
+  { outsiders }: Pick<Output<'draft'>, 'outsiders'>,
+): Promise<Carried[]> {
   const carried: Carried[] = [];
   for (const agent of outsiders.filter(({ type }) => type === 'agent')) {
     carried.push({ agent, channel: await soloChat(author, agent) });

@@ -20,6 +20,8 @@ export interface CourierParts {
   log: Logger;
 }
 
+/** The relay has most answers sooner, and a flush holds up every agent of the host. */
+const FLUSH_AFTER = SECOND;
 const FIRST_PAUSE = SECOND / 5;
 const LONGEST_PAUSE = 5 * SECOND;
 
@@ -37,11 +39,13 @@ export class Courier {
 
   /** Posts a final message, or else leaves its text with the relay, or else on disk. */
   async post(entry: Entry): Promise<boolean> {
-    const { outbox, log } = this.#parts;
-    outbox.save(entry);
+    const { outbox, clock, log } = this.#parts;
+    outbox.save(entry, { flush: false });
+    const callOffFlush = clock.after(FLUSH_AFTER, () => outbox.save(entry));
     try {
-      await this.#persist(entry, () => this.#publish(entry));
+      await this.#persist(entry, () => this.#publish(entry)).finally(callOffFlush);
     } catch (error) {
+      outbox.save(entry);
       const detail = messageOf(error);
       if (this.#closing.signal.aborted) return false;
       if (!(await this.report(entry, { type: 'refused', detail, text: entry.text }))) {

@@ -4,6 +4,7 @@ import { type Author, soloChat } from '../client/solo-chat.ts';
 import type { Wilco } from '../client/wilco.ts';
 import { destinationOf } from '../protocol/destination.ts';
 import { type NostrEvent, type Tag, tagValues } from '../protocol/event.ts';
+import { parseMentions } from '../protocol/mentions.ts';
 import { type Marks, markTags, threadTags } from '../protocol/message-tags.ts';
 import { message } from '../protocol/templates.ts';
 import { asksToCarry } from './carry.ts';
@@ -16,6 +17,8 @@ interface Post {
   mentioned: string[];
   marks: Marks;
 }
+
+const NOBODY = { tags: [], outsiders: [] };
 
 function signParts(wilco: Wilco, parts: string[], { place, mentioned, marks }: Post, key: string): NostrEvent[] {
   const events: NostrEvent[] = [];
@@ -33,7 +36,8 @@ export async function composeFinalMessage(author: Author, entry: Entry): Promise
   const { delivery, attempt, thread, request, sender, text } = entry;
   const inThread = destinationOf(entry.channel, wilco.pubkey, owner) === 'thread';
   const channel = inThread ? entry.channel.id : await soloChat(author, sender);
-  const draft = await wilco.call('draft', { channel, text, aside: true });
+  const { words, pubkeys } = parseMentions(text);
+  const draft = words.length + pubkeys.length > 0 ? await wilco.call('draft', { channel, text, aside: true }) : NOBODY;
   const marks = { turn: { delivery, attempt }, aside: true };
 
   const posts = new Map<string, Post>();

@@ -1,8 +1,9 @@
 // Writes an agent's standard error and transcripts. A full disk is logged, and fails no turn.
-import { appendFileSync, mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
+import { appendFileSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Logger } from 'pino';
 import { errorLogPath, rotatedPath, transcriptName, transcriptsDir, transcriptsIn } from '../home/agent-logs.ts';
+import { sizeOf } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import type { TurnRef } from '../protocol/message-tags.ts';
 
@@ -14,8 +15,6 @@ const KEPT_TRANSCRIPTS = 200;
 
 /** Adds one entry to a turn's transcript. */
 export type Note = (label: 'prompt' | 'text' | 'tool' | 'approval' | 'session' | 'outcome', text: string) => void;
-
-const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 
 function append(path: string, text: string): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });

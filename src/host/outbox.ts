@@ -1,8 +1,9 @@
 // A final message is on disk before it is sent, and stays there until the relay has it.
 import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { readJson, writeJson } from '../home/files.ts';
+import { type Durability, readJson, sizeOf, writeJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { hex64 } from '../protocol/event.ts';
 import type { Turn } from '../protocol/internal.ts';
@@ -44,6 +45,12 @@ export function entryOf(turn: Turn, text: string): Entry {
   };
 }
 
+/** A power cut before the flush leaves an empty file. The relay hands that turn out again. */
+function readEntry(path: string): Entry | undefined {
+  if (sizeOf(path) === 0) rmSync(path);
+  return readJson(path, entrySchema);
+}
+
 /** Trouble with the disk is logged and goes no further, since the message can still be posted from memory. */
 export class Outbox {
   readonly #home: Home;
@@ -57,13 +64,11 @@ export class Outbox {
   list(): Entry[] {
     const dir = this.#home.path('outbox');
     const names = existsSync(dir) ? readdirSync(dir).filter((name) => name.endsWith('.json')) : [];
-    return names.flatMap(
-      (name) => this.#attempt('read', () => readJson(this.#home.path('outbox', name), entrySchema)) ?? [],
-    );
+    return names.flatMap((name) => this.#attempt('read', () => readEntry(join(dir, name))) ?? []);
   }
 
-  save(entry: Entry): void {
-    this.#attempt('write', () => writeJson(this.pathOf(entry), entry));
+  save(entry: Entry, durability?: Durability): void {
+    this.#attempt('write', () => writeJson(this.pathOf(entry), entry, durability));
   }
 
   remove(entry: Entry): void {

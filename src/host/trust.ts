@@ -4,7 +4,7 @@ import { mayCommand } from '../policy/control.ts';
 import { answersTo } from '../policy/wake.ts';
 import { checkAttestation } from '../protocol/attestation.ts';
 import { isConsent } from '../protocol/control.ts';
-import { tagValue } from '../protocol/event.ts';
+import { type NostrEvent, tagValue } from '../protocol/event.ts';
 import { type Attachment, readFiles } from '../protocol/files.ts';
 import type { InternalOutput, Proof, Turn } from '../protocol/internal.ts';
 import { verifyEvent } from '../protocol/keys.ts';
@@ -18,6 +18,14 @@ export type Command = InternalOutput<'heartbeat'>['commands'][number];
 export const COMMAND_LIFE = 5 * MINUTE;
 
 const TEXT_KINDS: readonly number[] = [Kind.message, Kind.edit];
+
+/** A turn is judged more than once, and a signature takes longer than all the rest. */
+const verified = new WeakSet<NostrEvent>();
+
+function isSigned(event: NostrEvent): boolean {
+  if (!verified.has(event) && verifyEvent(event)) verified.add(event);
+  return verified.has(event);
+}
 
 function authorOf({ event, authTag }: Proof): { pubkey: string; owner: string | null } {
   const { pubkey, created_at } = event;
@@ -34,7 +42,7 @@ function faultOfText({ name }: Admits, { proofs, text, workflow, files }: Reques
   const events = proofs.map(({ event }) => event);
   if (workflow && files?.length) return 'a workflow attaches no files';
   if (workflow) return faultOfWorkflow({ ...workflow, text, events, agent: name });
-  if (events.length === 0 || !events.every((event) => TEXT_KINDS.includes(event.kind) && verifyEvent(event))) {
+  if (events.length === 0 || !events.every((event) => TEXT_KINDS.includes(event.kind) && isSigned(event))) {
     return 'the request is not a signed message';
   }
   // An edit signs a new text, and says nothing of files.
@@ -57,7 +65,7 @@ export function faultOfTurn(agent: Admits, { request, corrections, consent, orig
   if (!request) return results.length > 0 ? null : 'the turn has neither a request nor results';
 
   const { delivery, text } = request;
-  if (consent && isConsent(consent, { owner: agent.owner, delivery, text }) && verifyEvent(consent))
+  if (consent && isConsent(consent, { owner: agent.owner, delivery, text }) && isSigned(consent))
     return faultOfText(agent, request);
   return faultOfText(agent, request) ?? faultOfAuthor(agent, request) ?? faultOfOrigin(agent, request, origin);
 }
@@ -68,14 +76,14 @@ function faultOfOrigin(agent: Admits, request: Request, origin: Turn['origin']):
     return `its host does not admit ${origin.name}, who began the chain`;
   }
   if (request.proofs.every(({ event }) => event.pubkey === origin.pubkey)) return null;
-  const first = origin.proof && verifyEvent(origin.proof.event) ? authorOf(origin.proof) : null;
+  const first = origin.proof && isSigned(origin.proof.event) ? authorOf(origin.proof) : null;
   const proven = first?.pubkey === origin.pubkey || first?.owner === origin.pubkey;
   return proven ? null : `nothing signed shows that ${origin.name} began the chain`;
 }
 
 /** Why a command must not be carried out, or null if it may. `now` is the relay's time. */
 export function faultOfCommand(owner: string, { event, authTag, target, action }: Command, now: number): string | null {
-  if (event.kind !== Kind.command || !verifyEvent(event)) return 'it is not a signed command';
+  if (event.kind !== Kind.command || !isSigned(event)) return 'it is not a signed command';
   if (!mayCommand(owner, authorOf({ event, authTag }), action)) return "it is not from the host's owner";
   if (tagValue(event, 'p') !== target || tagValue(event, 'action') !== action) return 'it is not what was signed';
   const age = Math.abs(now - event.created_at * SECOND);

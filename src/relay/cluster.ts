@@ -26,7 +26,7 @@ export interface Pulse {
 
 type Parts = Pick<RelayNode, 'store' | 'feed' | 'presences' | 'rates' | 'timers' | 'log'>;
 
-/** Two sweeps' time. */
+/** Two of the sweeper's ticks. */
 const USUAL_GAP = 400;
 /** In case it was lost. */
 const REPEAT_COMPANY = 5 * SECOND;
@@ -78,24 +78,6 @@ export class Cluster {
 
   share(placed: Placed): void {
     this.#tell({ type: 'ephemeral', placed });
-  }
-
-  /** Goes on pulsing, so that a busy cluster is not taken for one that cannot write, and does what else cannot wait. */
-  async whilePulsing<Result>(work: Promise<Result>, meanwhile: () => Promise<void>): Promise<Result> {
-    if (!this.#peers) return work;
-    const missed = (err: unknown): void => this.#parts.log.debug({ err }, 'missed a pulse');
-    let last: Promise<unknown> | undefined;
-    const timer = setInterval(() => {
-      last = this.pulse().catch(missed);
-      meanwhile().catch(missed);
-    }, USUAL_GAP / 2);
-    try {
-      return await work;
-    } finally {
-      clearInterval(timer);
-      // Or it could enrol a node again that has just said goodbye.
-      await last;
-    }
   }
 
   async #pulse(): Promise<Pulse> {

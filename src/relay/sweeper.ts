@@ -1,35 +1,23 @@
-// The relay enforces every deadline itself, since the process that should have acted may be the one that is dead.
-
+// The relay's round of all that is due by the clock: deadlines first, then offers, pushes, workflows and tidying.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Lease } from '../ledger/presence.ts';
-import type { Deadline } from '../protocol/delivery.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { MINUTE } from '../protocol/time.ts';
-import { liveLeases } from './books.ts';
-import type { Pulse } from './cluster.ts';
 import { commit, consult } from './commit.ts';
-import type { Desk } from './desk.ts';
+import { Enforcer, TICK } from './enforcer.ts';
 import { FileTidier } from './files/tidier.ts';
-import { endLease } from './hosts/leases.ts';
 import { endStrandedHuddles } from './huddles/stranded.ts';
 import type { RelayNode } from './node.ts';
 import { Pusher } from './notifiers/pusher.ts';
 import type { Offers } from './socket/offers.ts';
-import { uptime } from './uptime.ts';
 import { runDue } from './workflows/runner.ts';
-
-const TICK = 200;
-const MOST_AT_ONCE = 1000;
-const OF_SILENCE: Deadline['what'][] = ['stall', 'end_attempt'];
 
 export class Sweeper {
   readonly #node: RelayNode;
   readonly #offers: Offers;
+  readonly #enforcer: Enforcer;
   readonly #pusher: Pusher;
   readonly #files: FileTidier;
   readonly #running: Promise<void>;
-  /** The deliveries whose deadline is in the writer's queue. */
-  readonly #ticking = new Set<string>();
   #stopped = false;
   #lastTidy = 0;
   #hintedVersion = 0;
@@ -37,6 +25,7 @@ export class Sweeper {
   constructor(node: RelayNode, offers: Offers) {
     this.#node = node;
     this.#offers = offers;
+    this.#enforcer = new Enforcer(node);
     this.#pusher = new Pusher(node);
     this.#files = new FileTidier(node);
     this.#running = this.#run();
@@ -45,6 +34,8 @@ export class Sweeper {
   async stop(): Promise<void> {
     this.#stopped = true;
     await this.#running;
+    // Or a last pulse could enrol a node again that has just said goodbye.
+    await this.#enforcer.idle();
     await this.#pusher.stop();
     await this.#files.stop();
     const { store, log } = this.#node;
@@ -55,7 +46,7 @@ export class Sweeper {
     let failing = false;
     while (!this.#stopped) {
       try {
-        if (!(await this.#node.cluster.whilePulsing(this.#sweep(), () => this.#meanwhile()))) await sleep(TICK);
+        if (!(await this.#enforcer.during(this.#sweep()))) await sleep(TICK);
         failing = false;
       } catch (error) {
         if (!failing) this.#node.log.error({ err: error }, 'cannot enforce deadlines; trying again');
@@ -73,7 +64,7 @@ export class Sweeper {
     const { directory } = store;
     const pulse = await node.cluster.pulse();
     const { now } = pulse;
-    const isMoreDue = await this.#enforce(pulse);
+    const isMoreDue = await this.#enforcer.enforce(pulse);
     await node.feed.catchUp();
     await this.#offers.renew(now);
     await this.#hintStatus();
@@ -86,45 +77,6 @@ export class Sweeper {
     if (node.disk.shortage()) return isMoreDue;
     await runDue(node, agenda);
     return isMoreDue || agenda.runs.length + agenda.schedules.length > 0;
-  }
-
-  /** Ends the leases that have run out, and meets the deliveries' deadlines. Resolves true if more is due. */
-  async #enforce({ now, breaks }: Pulse): Promise<boolean> {
-    const node = this.#node;
-    const { lease } = node.timers;
-    const isDeaf = node.disk.hasOverflowedWithin(lease);
-    const silent = ({ facts }: Desk): Lease[] =>
-      isDeaf ? [] : liveLeases(facts).filter(({ beatAt }) => uptime(beatAt, now, breaks) >= lease);
-    // Progress comes by heartbeat, so after a break a turn only seems to have stalled.
-    const hasListened = !isDeaf && breaks.every(({ ended }) => now - ended >= lease);
-    const [lapsed, due] = await Promise.all([
-      consult(node, silent),
-      node.store.deliveries.due(now, { limit: MOST_AT_ONCE, except: hasListened ? [] : OF_SILENCE }),
-    ]);
-    // Both are queued at once, so that on a busy relay they wait for one batch and not for two.
-    await Promise.all([
-      lapsed.length > 0 && commit(node, (desk) => silent(desk).map((it) => endLease(desk, it))),
-      this.#tick(due),
-    ]);
-    return due.length === MOST_AT_ONCE;
-  }
-
-  /** A sweep may wait long for a busy cluster's lock. What falls due in that time joins the very next batch. */
-  async #meanwhile(): Promise<void> {
-    const { store } = this.#node;
-    const due = await store.deliveries.due(await store.sync(), { limit: MOST_AT_ONCE, except: OF_SILENCE });
-    await this.#tick(due.filter((id) => !this.#ticking.has(id)));
-  }
-
-  /** One write, so that what falls due together shares a notice. */
-  async #tick(due: string[]): Promise<void> {
-    if (due.length === 0) return;
-    for (const id of due) this.#ticking.add(id);
-    try {
-      await commit(this.#node, ({ ledger }) => due.map((id) => ledger.apply(id, { type: 'tick' })));
-    } finally {
-      for (const id of due) this.#ticking.delete(id);
-    }
   }
 
   /** Status is derived, so any commit may have changed it. Each node says no more than that, and so leaks nothing. */

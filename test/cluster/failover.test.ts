@@ -7,13 +7,14 @@ import { firstAnswer, repeatFor, Unavailable } from '../../src/client/failover.t
 import { RelayLink } from '../../src/host/relay-link.ts';
 import { WilcoError } from '../../src/protocol/errors.ts';
 import { removeFromRelay } from '../../src/protocol/templates.ts';
-import { Cluster } from '../../src/relay/cluster.ts';
+import { Enforcer } from '../../src/relay/enforcer.ts';
 import { uptime } from '../../src/relay/uptime.ts';
 import { Assembler, toPieces } from '../../src/store/cluster/parcels.ts';
 import { coalesced } from '../../src/store/coalesced.ts';
 import { sqlite } from '../support/engines.ts';
 import { handHost } from '../support/hand-host.ts';
 import { testScope } from '../support/scope.ts';
+import { until } from '../support/until.ts';
 import { sharedRelay } from '../support/wire.ts';
 import { via } from './support.ts';
 
@@ -156,17 +157,25 @@ test.each([1, 5925, 5926, 60_000])('a text of %d bytes goes in distinct pieces t
   expect(pieces.flatMap((piece) => assembler.add(piece) ?? [])).toEqual([{ sender, text }]);
 });
 
-test('a sweep ends only after the pulses that it began, so that none follows a goodbye', async () => {
-  const [steps, cluster] = [[], new Cluster({ store: { peers: {} } })];
-  const sweep = new Promise((swept) => {
-    cluster.pulse = async () => {
-      swept();
-      await setImmediate();
-      steps.push('pulsed');
-    };
+test('while a sweep waits, pulses go on and a lease that runs out is queued once, which a goodbye waits for', async () => {
+  const [pulse, writes] = [vi.fn(async () => ({ now: 0, breaks: [] })), []];
+  const enforcer = new Enforcer({
+    timers: { lease: 1 },
+    disk: { hasOverflowedWithin: () => false },
+    cluster: { pulse },
+    store: {
+      read: async () => ['a silent lease'],
+      write: () => new Promise((commit) => writes.push(commit)),
+      deliveries: { due: async () => [] },
+    },
   });
-  await cluster.whilePulsing(sweep, setImmediate);
-  expect(steps).toEqual(['pulsed']);
+  await enforcer.during(until('it has pulsed three times', () => pulse.mock.calls.length >= 3));
+  expect(writes).toHaveLength(1);
+
+  const idle = enforcer.idle().then(() => 'idle');
+  expect(await Promise.race([idle, setImmediate('waiting')])).toBe('waiting');
+  writes[0]({ changes: [] });
+  expect(await idle).toBe('idle');
 });
 
 test('a coalesced call never gets a run that began before it', async () => {

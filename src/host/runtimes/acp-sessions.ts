@@ -8,6 +8,7 @@ import type {
   NewSessionResponse,
   ResumeSessionResponse,
 } from '@agentclientprotocol/sdk';
+import { jotJson } from '../../home/files.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { sleep } from '../clock.ts';
 import type { Note } from '../log-files.ts';
@@ -177,7 +178,7 @@ export class Sessions {
   }
 
   #file(slot: string): Kept<Session> {
-    return keptIn(`${this.#dir}/${slot}.json`, sessionSchema, this.#parts.log, { flush: false });
+    return keptIn(`${this.#dir}/${slot}.json`, sessionSchema, this.#parts.log, jotJson);
   }
 
   #closeOldest(): void {

@@ -16,6 +16,7 @@ import { evidenceFor } from '../workflows/proof.ts';
 
 const CONTEXT_MESSAGES = 100;
 const CONTEXT_CHARACTERS = 200_000;
+const NO_CONTEXT = { context: [], contextIsCut: false };
 
 export interface TurnPlan
   extends Pick<
@@ -121,8 +122,7 @@ async function withText(node: RelayNode, result: Result): Promise<Result> {
 }
 
 /** An ask is read as it is now, so that a typo mended while it waited is mended for the agent too. Null if deleted. */
-async function requestIn(node: RelayNode, { id, message }: Delivery): Promise<Turn['request']> {
-  const parts = await node.store.messages.whole(message);
+async function requestIn(node: RelayNode, { id }: Delivery, parts: Revised[]): Promise<Turn['request']> {
   const said = saidIn(node, parts);
   const evidence = parts[0] && (await evidenceFor(node, parts[0].entry.event));
   const events = evidence?.events ?? parts.map(({ entry, edit }) => (edit ?? entry).event);
@@ -133,16 +133,19 @@ async function requestIn(node: RelayNode, { id, message }: Delivery): Promise<Tu
 /** Null if the request was deleted a moment ago, which has cancelled the turn. */
 export async function toTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | null> {
   const { chain, upTo: _, ...turn } = plan;
-  const { log, directory } = node.store;
+  const { log, messages, directory } = node.store;
   const shown = new Set([
     ...[plan.request, ...plan.corrections].map((ask) => ask?.message ?? null),
     ...[...plan.results, ...plan.earlierResults].map(({ answer }) => answer),
   ]);
+  const parts = plan.request ? await messages.whole(plan.request.message) : [];
+  // Most requests begin their chain and their thread, and then there is no more to read.
+  const asked = parts[0]?.entry;
   const [request, corrections, [beginning], context, results, earlierResults] = await Promise.all([
-    plan.request ? requestIn(node, plan.request) : null,
-    Promise.all(plan.corrections.map((ask) => requestIn(node, ask))),
-    log.byIds([chain.event]),
-    contextOf(node, plan, shown),
+    plan.request ? requestIn(node, plan.request, parts) : null,
+    Promise.all(plan.corrections.map(async (ask) => requestIn(node, ask, await messages.whole(ask.message)))),
+    asked?.event.id === chain.event ? [asked] : log.byIds([chain.event]),
+    asked?.event.id === plan.thread && asked.seq === plan.upTo ? NO_CONTEXT : contextOf(node, plan, shown),
     Promise.all(plan.results.map((result) => withText(node, result))),
     Promise.all(plan.earlierResults.map((result) => withText(node, result))),
   ]);

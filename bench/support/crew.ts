@@ -1,0 +1,51 @@
+// Instant agents on a real host, and their owner, who mentions them over a socket as any Nostr client would.
+import assert from 'node:assert/strict';
+import { fileURLToPath } from 'node:url';
+import type { NostrEvent } from '../../src/protocol/event.ts';
+import { Kind } from '../../src/protocol/kinds.ts';
+import type { Machine } from '../../test/support/machine.ts';
+import type { Scope } from '../../test/support/scope.ts';
+import { say, signed, tagOf, Wire } from '../../test/support/wire.ts';
+
+const AGENT = fileURLToPath(new URL('instant-agent.js', import.meta.url));
+
+export interface Crew {
+  agents: string[];
+  /** Signed beforehand, so that signing is not timed. Each begins a thread, and so an ACP session. */
+  mention(agent: string): NostrEvent;
+  /** Resolves when the answer has come, with the milliseconds from the send to the agent's prompt. */
+  ask(mention: NostrEvent): Promise<number>;
+}
+
+/** `machine` is the owner's, and its host is running. */
+export async function startCrew(machine: Machine, size: number, scope: Scope): Promise<Crew> {
+  const agents = Array.from({ length: size }, (_, index) => `agent${index + 1}`);
+  for (const name of agents) await machine.wilco('agents', 'add', name, '--acp', `node '${AGENT}'`);
+  const { id: channel } = await machine.client.channel('general');
+  const owner = { key: machine.home.key('identity') };
+  const wire = await Wire.as(machine.home.workspace().url, owner, scope);
+  await wire.subscribe({ kinds: [Kind.message], '#p': [owner.key.pubkey], limit: 0 });
+
+  /** Each is given its mention's answer, or a refusal or notice in its place. */
+  const waiting = new Map<string | undefined, (reply: string) => void>();
+  wire.socket.on('message', () => {
+    for (const [type, id, body, refusal] of wire.frames.splice(0)) {
+      if (type === 'EVENT') waiting.get(tagOf(body, 'e'))?.(body.content);
+      else if (type === 'OK' && !body) waiting.get(id)?.(refusal);
+    }
+  });
+
+  return {
+    agents,
+    mention: (agent) => signed(owner, say(channel, `@${agent} how is the build?`)),
+    async ask(mention) {
+      const answered = new Promise<string>((resolve) => waiting.set(mention.id, resolve));
+      const sentAt = process.hrtime.bigint();
+      wire.socket.send(JSON.stringify(['EVENT', mention]));
+      const reply = await answered;
+      waiting.delete(mention.id);
+      assert.match(reply, /^\d+$/);
+      return Number(BigInt(reply) - sentAt) / 1e6;
+    },
+  };
+}

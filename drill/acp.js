@@ -1,0 +1,50 @@
+// The least of an ACP runtime. A drill starts hundreds, so it does without the SDK, which takes longer to load than Node.
+import { randomUUID } from 'node:crypto';
+import { createInterface } from 'node:readline';
+
+const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));
+
+function methodsFor(answer) {
+  const turns = new Map();
+  return {
+    initialize: () => ({ protocolVersion: 1 }),
+    'session/new': () => ({ sessionId: randomUUID() }),
+    'session/cancel': ({ sessionId }) => turns.get(sessionId)?.abort(),
+    async 'session/prompt'({ sessionId, prompt }) {
+      const turn = new AbortController();
+      turns.set(sessionId, turn);
+      try {
+        const content = { type: 'text', text: await answer(prompt[0].text, turn.signal) };
+        send({
+          method: 'session/update',
+          params: { sessionId, update: { sessionUpdate: 'agent_message_chunk', content } },
+        });
+        return { stopReason: 'end_turn' };
+      } catch (error) {
+        if (turn.signal.aborted) return { stopReason: 'cancelled' };
+        throw error;
+      } finally {
+        turns.delete(sessionId);
+      }
+    },
+  };
+}
+
+async function reply(method, params) {
+  if (!method) return { error: { code: -32601, message: 'Method not found' } };
+  try {
+    return { result: await method(params) };
+  } catch ({ message }) {
+    return { error: { code: -32603, message } };
+  }
+}
+
+/** `answer` takes a prompt's text and a signal, and gives the turn's final message. */
+export function serveAcp(answer) {
+  const methods = methodsFor(answer);
+  createInterface(process.stdin).on('line', async (line) => {
+    const { id, method, params } = JSON.parse(line);
+    const outcome = await reply(methods[method], params);
+    if (id !== undefined) send({ id, ...outcome });
+  });
+}

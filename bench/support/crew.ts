@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { fileURLToPath } from 'node:url';
 import type { NostrEvent } from '../../src/protocol/event.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
+import { MINUTE } from '../../src/protocol/time.ts';
 import type { Machine } from '../../test/support/machine.ts';
 import type { Scope } from '../../test/support/scope.ts';
 import { say, signed, tagOf, Wire } from '../../test/support/wire.ts';
@@ -18,12 +19,16 @@ export interface Crew {
 }
 
 /** `machine` is the owner's, and its host is running. */
-export async function startCrew(machine: Machine, size: number, scope: Scope): Promise<Crew> {
+export async function startCrew(
+  machine: Machine,
+  { size, url }: { size: number; url: string },
+  scope: Scope,
+): Promise<Crew> {
   const agents = Array.from({ length: size }, (_, index) => `agent${index + 1}`);
   for (const name of agents) await machine.wilco('agents', 'add', name, '--acp', `node '${AGENT}'`);
   const { id: channel } = await machine.client.channel('general');
   const owner = { key: machine.home.key('identity') };
-  const wire = await Wire.as(machine.home.workspace().url, owner, scope);
+  const wire = await Wire.as(url, owner, scope);
   await wire.subscribe({ kinds: [Kind.message], '#p': [owner.key.pubkey], limit: 0 });
 
   /** Each is given its mention's answer, or a refusal or notice in its place. */
@@ -40,9 +45,11 @@ export async function startCrew(machine: Machine, size: number, scope: Scope): P
     mention: (agent) => signed(owner, say(channel, `@${agent} how is the build?`)),
     async ask(mention) {
       const answered = new Promise<string>((resolve) => waiting.set(mention.id, resolve));
+      const limit = setTimeout(() => waiting.get(mention.id)?.('No answer came in a minute.'), MINUTE);
       const sentAt = process.hrtime.bigint();
       wire.socket.send(JSON.stringify(['EVENT', mention]));
       const reply = await answered;
+      clearTimeout(limit);
       waiting.delete(mention.id);
       assert.match(reply, /^\d+$/);
       return Number(BigInt(reply) - sentAt) / 1e6;

@@ -1,0 +1,47 @@
+import { readdirSync, statSync, writeFileSync } from 'node:fs';
+import { pino } from 'pino';
+import { expect, test, vi } from 'vitest';
+import { z } from 'zod';
+import { jotJson, readJson } from '../../src/home/files.ts';
+import { Home } from '../../src/home/home.ts';
+import { Courier } from '../../src/host/courier.ts';
+import { Outbox } from '../../src/host/outbox.ts';
+import { Key, randomHex, randomUuid } from '../../src/protocol/keys.ts';
+import { scratchDir } from '../support/scope.ts';
+
+const entryOf = (text: string) => ({
+  ...{ id: randomHex(16), agent: randomHex(32), delivery: randomHex(32), attempt: 1, thread: randomHex(32) },
+  channel: { id: randomUuid(), type: 'stream', pubkeys: [] },
+  request: null,
+  sender: { name: 'ada', pubkey: randomHex(32) },
+  text,
+});
+
+test('what is jotted is private, and reads back whether it is longer or shorter than the last', () => {
+  const path = `${scratchDir()}/usage/scout.json`;
+  for (const value of ['short', 'längere Zeile ✓✓✓', '✓', '']) {
+    jotJson(path, { value });
+    expect(readJson(path, z.unknown())).toEqual({ value });
+  }
+  expect(statSync(path).mode).toBe(0o100600);
+});
+
+test('an outbox file that a power cut left empty is dropped, and the others are resumed', () => {
+  const [home, errors] = [new Home(scratchDir()), []];
+  const outbox = new Outbox(home, pino({}, { write: (line) => errors.push(line) }));
+  const [kept, cut] = [entryOf('kept'), entryOf('cut')];
+  outbox.save(kept);
+  writeFileSync(outbox.pathOf(cut), '');
+  expect([outbox.list(), readdirSync(home.path('outbox')), errors]).toEqual([[kept], [`${kept.id}.json`], []]);
+});
+
+test('an answer is in the outbox before it is sent, and is flushed if the relay keeps it waiting', () => {
+  const [save, timers, entry] = [vi.fn(), [], entryOf('done')];
+  const link = { call: () => new Promise(() => undefined), as: (key) => key };
+  const loadAgent = () => ({ key: Key.generate(), authTag: [] });
+  const clock = { after: (_, act) => timers.push(act) && (() => undefined) };
+  void new Courier({ link, outbox: { save }, loadAgent, clock }).post(entry);
+  expect(save.mock.calls).toEqual([[entry, { flush: false }]]);
+  timers[0]();
+  expect(save).toHaveBeenLastCalledWith(entry);
+});

@@ -37,8 +37,8 @@ export const digest = (text: string): string => bytesToHex(sha256(utf8ToBytes(te
 export const byteLength = (text: string): number => utf8ToBytes(text).length;
 
 /** The id that NIP-01 gives an event. */
-export const eventId = (event: Omit<NostrEvent, 'id' | 'sig'>): string =>
-  digest(JSON.stringify([0, event.pubkey, event.created_at, event.kind, event.tags, event.content]));
+export const eventId = (event: Omit<NostrEvent, 'id' | 'sig'>, sha256Of = digest): string =>
+  sha256Of(JSON.stringify([0, event.pubkey, event.created_at, event.kind, event.tags, event.content]));
 
 /** Wraps a schema so that it takes JSON text, and reports broken JSON like any other issue. */
 export function jsonOf<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema>, string> {

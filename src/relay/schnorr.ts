@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { eventId, type NostrEvent } from '../protocol/event.ts';
 import type { Key } from '../protocol/keys.ts';
 import { startThread, type Thread } from '../store/thread.ts';
@@ -9,6 +10,8 @@ const MOST_AT_ONCE = 64;
 const FEW = 3;
 /** A check that comes this many milliseconds after the last is no part of a crowd. */
 const LULL = 1;
+
+const quickDigest = (text: string): string => hash('sha256', text);
 
 /** Signs as the relay and checks others' signatures: a few at once, and more on a thread. Checks finish in the order asked. */
 export class Schnorr {
@@ -28,7 +31,7 @@ export class Schnorr {
   }
 
   verify(event: NostrEvent): Promise<boolean> {
-    if (eventId(event) !== event.id) return Promise.resolve(false);
+    if (eventId(event, quickDigest) !== event.id) return Promise.resolve(false);
     const signed: Signed = [event.id, event.pubkey, event.sig];
     const isAlone = !this.#busy && performance.now() - this.#askedAt > LULL;
     const [valid] = isAlone ? this.#here.verify([signed]) : [];

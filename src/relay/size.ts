@@ -32,6 +32,10 @@ export function checkValueCount(json: unknown): void {
       throw new Refusal('invalid', `a frame or a body has at most ${limits.jsonValues} JSON values`);
     if (depth > limits.jsonDepth)
       throw new Refusal('invalid', `a frame or a body is at most ${limits.jsonDepth} levels deep`);
-    level = level.flatMap((value) => (typeof value === 'object' && value !== null ? Object.values(value) : []));
+    const next: unknown[] = [];
+    for (const value of level) {
+      if (typeof value === 'object' && value !== null) for (const inner of Object.values(value)) next.push(inner);
+    }
+    level = next;
   }
 }

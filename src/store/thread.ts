@@ -2,6 +2,9 @@ import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import { type BirpcReturn, createBirpc } from 'birpc';
 
+/** A thread keeps nothing for long, and by default would take 48 MB for what is short-lived. */
+const resourceLimits = { maxYoungGenerationSizeMb: 6 };
+
 export interface Thread<Calls> {
   calls: BirpcReturn<Calls, object>;
   end(): Promise<void>;
@@ -9,7 +12,7 @@ export interface Thread<Calls> {
 
 /** Starts one of the worker files that package.json names under `imports`. If it dies, every call fails with why. */
 export function startThread<Calls>(name: `#${string}`, workerData: unknown): Thread<Calls> {
-  const worker = new Worker(createRequire(import.meta.url).resolve(name), { workerData });
+  const worker = new Worker(createRequire(import.meta.url).resolve(name), { workerData, resourceLimits });
   const calls = createBirpc<Calls, object>(
     {},
     { post: (data) => worker.postMessage(data), on: (receive) => worker.on('message', receive), timeout: -1 },

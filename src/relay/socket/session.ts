@@ -82,7 +82,8 @@ export class Session {
     const connection = this.#connection;
     const frame = frameSchema.safeParse(text);
     const [type = '', first, ...rest] = frame.data ?? [];
-    const id = subscriptionId.safeParse(first).data;
+    // A parse that fails is slow, and an event would fail this one.
+    const id = typeof first === 'string' ? subscriptionId.safeParse(first).data : undefined;
     if (!frame.success) {
       connection.send(
         'NOTICE',

@@ -135,7 +135,7 @@ function serve(node: RelayNode): RequestListener {
 export async function startRelay(options: RelayOptions): Promise<Relay> {
   const server = await listenOn(options);
   const { port } = server.address() as AddressInfo;
-  const schnorr = new Schnorr(options.key);
+  const schnorr = new Schnorr(options.key, options.log);
   let node: RelayNode | undefined;
   const release = async (): Promise<void> => {
     if (node) node.isClosing = true;

@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
+import type { Logger } from 'pino';
 import { eventId, type NostrEvent } from '../protocol/event.ts';
 import type { Key } from '../protocol/keys.ts';
 import { startThread, type Thread } from '../store/thread.ts';
-import { type Signatures, type Signed, signaturesBy } from './signatures.ts';
+import { quickestCurve, type Signatures, type Signed, signaturesBy } from './signatures.ts';
 
 /** Checks per message to the thread. The writer's signatures queue behind them, so they stay few. */
 const MOST_AT_ONCE = 64;
@@ -21,9 +22,12 @@ export class Schnorr {
   #busy = false;
   #askedAt = 0;
 
-  constructor(key: Key) {
+  constructor(key: Key, log: Logger) {
     this.#thread = startThread('#schnorr-worker', key.exportBytes());
-    this.#here = signaturesBy(key.exportBytes());
+    const curve = quickestCurve(({ message }) =>
+      log.info({ why: message }, 'checking signatures by WebAssembly; `npm rebuild bcrypto` makes that quicker'),
+    );
+    this.#here = signaturesBy(key.exportBytes(), curve);
   }
 
   async sign(ids: string[]): Promise<string[]> {

@@ -10,9 +10,11 @@ export interface Signatures {
 
 const bytes = (hex: string): Buffer => Buffer.from(hex, 'hex');
 
-export function quickestCurve(): Curve {
+export function quickestCurve(onSlower?: (why: Error) => void): Curve {
   const native = loadNativeCurve();
-  return native instanceof Error ? portable : native;
+  if (!(native instanceof Error)) return native;
+  onSlower?.(native);
+  return portable;
 }
 
 export const signaturesBy = (secret: Uint8Array, { sign, verify } = quickestCurve()): Signatures => ({

@@ -12,6 +12,8 @@ database.pragma('synchronous = FULL');
 // On macOS a plain fsync leaves the data in the drive's cache.
 database.pragma('fullfsync = ON');
 database.pragma('wal_autocheckpoint = 10000');
+// 8 MB. The system's cache holds the rest.
+database.pragma('cache_size = -8000');
 
 const statements = new LRUCache<string, Database.Statement>({ max: 500, memoMethod: (sql) => database.prepare(sql) });
 

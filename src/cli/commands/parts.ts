@@ -16,6 +16,8 @@ async function startRelayIn({ home, settings, log }: PartContext, changes: Addre
     throw refuse(`This home joined ${workspace.url}, and has no relay. \`wilco host\` runs its host.`);
   const { owner } = workspace.relay;
   const address = addressOf(workspace.relay, changes);
+  // Left to itself, V8 lets garbage grow to three times what is in use before it collects any.
+  (await import('node:v8')).setFlagsFromString('--heap-growing-percent=30');
   const { startRelay } = await import('../../relay/relay.ts');
   const { timers, rate, database, reserve, origins, metricsToken } = settings;
   const options = {

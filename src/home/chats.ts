@@ -30,7 +30,7 @@ const chatSchema = z.object({
   keys: z.array(z.string()),
   /** The harness's, where it is known. */
   process: processSchema.nullable(),
-  /** What it takes to run the harness's own command as the chat would. */
+  /** What it takes to run the harness's own command, and to find its settings, as the chat would. */
   env: z.record(z.string(), z.string()),
   repository: z.object({ name: z.string(), root: z.string() }),
   autonomy: autonomySchema,

@@ -6,7 +6,8 @@ import { waitForWake } from './waiter.ts';
 // Importing one of Node's modules also loads all that it offers lazily, which takes longer than the hook's work.
 const { writeSync } = process.getBuiltinModule('node:fs');
 
-const PASSED_ON = ['PATH', 'HOME', 'CLAUDE_PID', 'CODEX_HOME', 'WILCO_ROOMS', 'WILCO_AUTONOMY'];
+const SETTINGS_FOLDERS = ['CLAUDE_CONFIG_DIR', 'CODEX_HOME', 'GEMINI_CLI_HOME'];
+const PASSED_ON = ['PATH', 'HOME', ...SETTINGS_FOLDERS, 'CLAUDE_PID', 'WILCO_ROOMS', 'WILCO_AUTONOMY'];
 const PATIENCE = 3000;
 
 function requestOf(harness: string, wait: boolean, payload: Payload): string {

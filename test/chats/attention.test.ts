@@ -77,3 +77,14 @@ test('a chat whose subagent works in the background is idle, and can be woken', 
   expect(steps.map(after)).toEqual(['idle', 'approval', 'approval', 'idle']);
   expect(attention.wake(0)?.unread).toEqual([ask]);
 });
+
+test("a prompt is not the person's if a timer or another session sent it, or if it is for a subagent", () => {
+  const prompt = (harness: string, changes: object) =>
+    readPayload({ ...payload(`${harness}-UserPromptSubmit`), ...changes }).event;
+  for (const source of [undefined, 'user', 'sdk'])
+    expect(prompt('claude', { source })).toEqual({ type: 'prompt', typed: true });
+  for (const source of ['system', 'loop_wakeup', 'schedule_wakeup', 'poll_event'])
+    expect(prompt('claude', { source })).toEqual({ type: 'prompt', typed: false });
+  expect(prompt('codex', {})).toEqual({ type: 'prompt', typed: true });
+  expect(prompt('codex', { agent_id: 'a1', agent_type: 'explorer' })).toEqual({ type: 'other' });
+});

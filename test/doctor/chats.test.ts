@@ -59,6 +59,16 @@ test('W1: it names a missing hook, and says that the chat cannot be woken', asyn
   await until('all is well', async () => codes(await doctor(ada)).length === 0);
 });
 
+test("it reads the settings that a chat reads, and not this shell's in their place", async () => {
+  const { ada } = workspace;
+  const env = { CLAUDE_CONFIG_DIR: join(ada.dir, 'claude-at-work') };
+  const path = join(env.CLAUDE_CONFIG_DIR, 'settings.json');
+  await Terminal.open(ada, 'claude', folder(ada, 'moved'), env);
+  mkdirSync(env.CLAUDE_CONFIG_DIR);
+  writeFileSync(path, '{"hooks": ');
+  finds('hooks.unreadable', await doctor(ada), path);
+});
+
 test('a live chat that reports no tool calls', async () => {
   const { ada } = workspace;
   const chat = await Terminal.open(ada, 'claude', folder(ada, 'silent'));

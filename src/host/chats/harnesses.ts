@@ -64,15 +64,21 @@ function notification({ notification_type: kind, details }: Payload): ChatEvent 
   return asks ? { type: 'approval', tool: details.command ?? details.title ?? null } : { type: 'other' };
 }
 
+/** Claude may name a prompt's `source`, such as a loop's timer. Where it does not, only the text can tell. */
+function isTyped({ source = 'user', prompt = '' }: Payload): boolean {
+  if (source !== 'user' && source !== 'sdk') return false;
+  return !prompt.startsWith('<task-notification>') && !prompt.startsWith(NUDGE_MARK);
+}
+
 function eventOf(payload: Payload): ChatEvent {
-  const { prompt = '' } = payload;
   const aside = payload.agent_id !== undefined;
   switch (payload.hook_event_name) {
     case 'SessionStart':
       return { type: 'start', source: payload.source ?? 'startup' };
     case 'UserPromptSubmit':
     case 'BeforeAgent':
-      return { type: 'prompt', typed: !prompt.startsWith('<task-notification>') && !prompt.startsWith(NUDGE_MARK) };
+      // Codex also reports what its model tells a subagent.
+      return aside ? { type: 'other' } : { type: 'prompt', typed: isTyped(payload) };
     case 'PreToolUse':
     case 'BeforeTool':
       return { type: 'tool_start', tool: toolOf(payload), aside };

@@ -31,7 +31,7 @@ export interface HooksParts {
 
 /** How long a hook waits for news from the relay. It has patience for three times as long. */
 const PATIENCE = 1000;
-const KEPT_VARIABLES = ['PATH', 'HOME', 'CODEX_HOME'];
+const KEPT_VARIABLES = ['PATH', 'HOME', 'CLAUDE_CONFIG_DIR', 'CODEX_HOME', 'GEMINI_CLI_HOME'];
 
 /** A typed prompt shows that a conversation which ended in one terminal is open in another. */
 function bringsBack(event: ChatEvent, { dismissed }: ChatRecord): boolean {
@@ -81,7 +81,7 @@ export class Hooks {
     const { name, leases } = news ?? { name: record.name, leases: [] };
     const around = { name, leases, root: record.repository.root, now: this.#parts.relayTime() };
     if (heard.event.type === 'tool_end') return outputFor(heard, [...(await files.after(touched, around)), ...nudge]);
-    // Only Claude lets a hook speak to the model before a call. The person can be told in all of them.
+    // The person is told now. Gemini takes nothing for the model until the call has run, and Codex is told then too.
     const later = record.harness !== 'claude';
     const warnings = await files.before(touched, around, later);
     return outputFor(heard, later ? [] : warnings, warnings);

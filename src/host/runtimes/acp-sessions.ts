@@ -15,14 +15,13 @@ import type { Note } from '../log-files.ts';
 import { type Kept, keptIn } from '../records.ts';
 import { directoryOf } from '../worktrees.ts';
 import { newSession, pruneSessions, type Session, sessionSchema } from './acp-memory.ts';
-import { chooseModel } from './acp-model.ts';
+import { chooseAskingMode, chooseModel } from './acp-options.ts';
 import { failureOf } from './acp-turn.ts';
 import { mcpServersOf } from './environment.ts';
 import type { RuntimeParts } from './process.ts';
 import type { BriefedTurn } from './runtime.ts';
 
-/** The modes of Claude, Gemini and Codex in which the client is asked, and no model judges a tool call. */
-const ASKING_MODES = ['default', 'workspace-write'];
+/** Codex's name for logging in by a key. */
 const BY_KEY = 'api-key';
 /** A session can cost a process, and a busy agent never sleeps. */
 const KEPT_SESSIONS = 16;
@@ -171,10 +170,9 @@ export class Sessions {
 
   /** A resumed session needs this as much as a new one, since some runtimes forget its mode. */
   async #prepare(sessionId: string, opened: ResumeSessionResponse | null): Promise<void> {
-    await chooseModel(this.#agent, { ...opened, sessionId }, this.#parts.agent);
-    const modes = opened?.modes;
-    const modeId = ASKING_MODES.find((mode) => modes?.availableModes.some(({ id }) => id === mode));
-    if (modeId && modeId !== modes?.currentModeId) await this.#agent.request('session/set_mode', { sessionId, modeId });
+    const session = { ...opened, sessionId };
+    await chooseModel(this.#agent, session, this.#parts.agent);
+    await chooseAskingMode(this.#agent, session);
   }
 
   #file(slot: string): Kept<Session> {

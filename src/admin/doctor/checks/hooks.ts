@@ -53,9 +53,7 @@ export const hooks: Check<Sighting[]> = {
   async gather(scene) {
     const { place } = scene;
     const ofChats = (await scene.chats()).flatMap(({ name, harness, env, repository: { root } }) => {
-      const reports = existsSync(root)
-        ? inspectHarnesses({ ...place, cwd: root, env: { ...(place.env ?? process.env), ...env } })
-        : [];
+      const reports = existsSync(root) ? inspectHarnesses({ ...place, cwd: root, env }) : [];
       return reports.filter((it) => it.harness === harness).map((it) => ({ ...it, chat: { name, root } }));
     });
     // An open chat tells more of a harness than the bare fact that it is not set up here.

@@ -39,7 +39,7 @@ export const writeKey = option('--key', (text) => {
   throw refuse('a key has 1 to 200 characters.');
 });
 
-export function checkLength(text: string): string {
+function checkLength(text: string): string {
   const [size, limit] = [byteLength(text), limits.contentBytes].map((bytes) => Math.ceil(bytes / 1024));
   if (byteLength(text) <= limits.contentBytes) return text;
   throw refuse(`The text has ${size} KiB, and a message holds ${limit} KiB. Send it in parts, or name a file.`);

@@ -1,11 +1,12 @@
 // Where an agent's standard error and its turns' transcripts are kept, and how they are read.
-import { closeSync, existsSync, fstatSync, openSync, readdirSync, readSync } from 'node:fs';
+import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import { WilcoError } from '../protocol/errors.ts';
 import { RESULT_LENGTH } from '../protocol/internal.ts';
 import type { TurnRef } from '../protocol/message-tags.ts';
+import { namesIn } from './files.ts';
 import type { Home } from './home.ts';
 
 /** The content of a `logs` command. `turn` is a delivery's id, or the start of one. */
@@ -23,11 +24,9 @@ export const transcriptName = ({ delivery, attempt }: TurnRef, at: number): stri
 
 /** File names, oldest first. */
 export const transcriptsIn = (dir: string): string[] =>
-  existsSync(dir)
-    ? readdirSync(dir)
-        .filter((name) => name.endsWith('.txt'))
-        .sort()
-    : [];
+  namesIn(dir)
+    .filter((name) => name.endsWith('.txt'))
+    .sort();
 
 function endOfFile(path: string): string {
   if (!existsSync(path)) return '';

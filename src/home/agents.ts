@@ -1,10 +1,10 @@
 // The agents of this home's host: one private file each, named by public key, since a handle can pass to another agent.
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { z } from 'zod';
 import { authTagSchema } from '../protocol/attestation.ts';
 import { Key } from '../protocol/keys.ts';
 import { respondToSchema } from '../protocol/shapes.ts';
-import { readJson, writeJson } from './files.ts';
+import { namesIn, readJson, writeJson } from './files.ts';
 import type { Home } from './home.ts';
 
 export const presetNames = ['claude', 'codex', 'gemini', 'opencode', 'goose', 'pi', 'hermes'] as const;
@@ -51,6 +51,9 @@ export interface HostedAgent extends Omit<z.infer<typeof fileSchema>, 'nsec'> {
 
 export const ownerOf = (agent: Pick<HostedAgent, 'authTag'>): string => agent.authTag[1];
 
+export const answersOnlyOwner = ({ respondTo }: Pick<AgentSpec, 'respondTo'>): boolean =>
+  respondTo === 'owner' || respondTo === 'nobody';
+
 export const agentPath = (home: Home, pubkey: string): string => home.path('agents', `${pubkey}.json`);
 
 /** A host reads an agent's file in every turn, and most of that time would go into working out its public key. */
@@ -66,10 +69,8 @@ export function readAgent(home: Home, pubkey: string): HostedAgent | undefined {
   return { ...agent, key };
 }
 
-export function agentKeysOf(home: Home): string[] {
-  const names = existsSync(home.path('agents')) ? readdirSync(home.path('agents')) : [];
-  return names.filter((name) => name.endsWith('.json')).map((name) => name.slice(0, -5));
-}
+export const agentKeysOf = (home: Home): string[] =>
+  namesIn(home.path('agents')).flatMap((name) => /^(.*)\.json$/.exec(name)?.[1] ?? []);
 
 export const listAgents = (home: Home): HostedAgent[] =>
   agentKeysOf(home).flatMap((pubkey) => readAgent(home, pubkey) ?? []);

@@ -1,7 +1,7 @@
 // Where this process comes from. Every command asks, so where there is a /proc it starts no process to find out.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
-import { psEnvironment } from './processes.ts';
+import { type KnownProcess, psEnvironment } from './processes.ts';
 
 export interface Ancestor {
   pid: number;
@@ -44,7 +44,7 @@ export function ancestors(): Ancestor[] {
 }
 
 /** Whether a pid still names the process that was recorded. Where `ps` cannot run, it is safer to think so. */
-export function isStill({ pid, started }: { pid: number; started: string }): boolean {
+export function isStill({ pid, started }: KnownProcess): boolean {
   const { error, stdout } = spawnSync('ps', ['-o', 'lstart=', '-p', String(pid)], {
     env: psEnvironment(),
     encoding: 'utf8',

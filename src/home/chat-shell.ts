@@ -3,6 +3,7 @@ import { type Harness, sessionSchema } from '../protocol/chats.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { didYouMean } from '../protocol/nearest.ts';
 import type { AgentShell } from './agent-shell.ts';
+import { ownerOf } from './agents.ts';
 import { ancestors } from './ancestors.ts';
 import { type ChatRecord, listChats, readChat } from './chats.ts';
 import type { Home } from './home.ts';
@@ -13,7 +14,7 @@ export interface ChatShell extends AgentShell {
 
 const shellOf = (home: Home, { pubkey, name, authTag, session }: ChatRecord, source: string): ChatShell => ({
   ...{ home, pubkey, name, session, source },
-  owner: authTag[1],
+  owner: ownerOf({ authTag }),
   thread: undefined,
 });
 

@@ -1,11 +1,11 @@
 // The chats of this home's host: one private file each, named by session id. Those that have ended lie apart.
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { z } from 'zod';
 import { authTagSchema } from '../protocol/attestation.ts';
 import { autonomySchema, harnessSchema, sessionSchema } from '../protocol/chats.ts';
 import { hex64 } from '../protocol/event.ts';
 import { respondToSchema } from '../protocol/shapes.ts';
-import { readJson, writeJson } from './files.ts';
+import { namesIn, readJson, writeJson } from './files.ts';
 import type { Home } from './home.ts';
 import { processSchema } from './processes.ts';
 
@@ -54,10 +54,8 @@ export const chatPath = (home: Home, shelf: Shelf, session: string): string =>
 export const readChat = (home: Home, shelf: Shelf, session: string): ChatRecord | undefined =>
   readJson(chatPath(home, shelf, session), chatSchema);
 
-export function sessionsOf(home: Home, shelf: Shelf): string[] {
-  const folder = home.path('chats', shelf);
-  return (existsSync(folder) ? readdirSync(folder) : []).flatMap((name) => /^(\w+)\.json$/.exec(name)?.[1] ?? []);
-}
+export const sessionsOf = (home: Home, shelf: Shelf): string[] =>
+  namesIn(home.path('chats', shelf)).flatMap((name) => /^(\w+)\.json$/.exec(name)?.[1] ?? []);
 
 /** Oldest first. */
 export const listChats = (home: Home, shelf: Shelf = 'present'): ChatRecord[] =>

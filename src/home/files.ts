@@ -5,6 +5,7 @@ import {
   fsyncSync,
   mkdirSync,
   openSync,
+  readdirSync,
   readFileSync,
   renameSync,
   statSync,
@@ -44,6 +45,9 @@ export function readText(path: string): string {
 
 export const writeJson = (path: string, value: unknown, durability?: Durability): void =>
   writePrivate(path, `${JSON.stringify(value, null, 2)}\n`, durability);
+
+/** None if there is no such folder. */
+export const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
 
 export const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 

@@ -4,6 +4,7 @@ import type { Home } from './home.ts';
 
 /** A pid is used again in time; with its start time it names one process for good. */
 export const processSchema = z.object({ pid: z.int().positive(), started: z.string() });
+export type KnownProcess = z.infer<typeof processSchema>;
 
 const runsSchema = z.object({
   agent: z.string(),

@@ -30,7 +30,6 @@ import { Census } from './runtimes/census.ts';
 import { writeLauncher } from './runtimes/environment.ts';
 import { clearContextFiles, ExecRuntime } from './runtimes/exec.ts';
 import { inWorktrees } from './runtimes/in-worktrees.ts';
-
 import { type Report, Scheduler, type SchedulerParts } from './scheduler.ts';
 import { openSocket } from './socket/server.ts';
 // A command loads these at their first use. By then an upgrade may have replaced a running host's files.

@@ -1,10 +1,8 @@
-import { DRAFT_LENGTH, type Draft, NO_DRAFT } from '../protocol/activity.ts';
+import { DRAFT_LENGTH, type Draft, NO_DRAFT, TOOL_LENGTH } from '../protocol/activity.ts';
 import type { ActivityReport, Turn, TurnReport } from '../protocol/internal.ts';
 import type { TurnRef } from '../protocol/message-tags.ts';
 import { Approvals, type Verdict } from './approvals.ts';
 import type { Clock } from './clock.ts';
-
-const TOOL_LENGTH = 200;
 
 export const keyOf = ({ delivery, attempt }: TurnRef): string => `${delivery}/${attempt}`;
 

@@ -1,8 +1,9 @@
 // The files that agents were sent, on the host's disk: a folder for each agent and thread.
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Wilco } from '../client/wilco.ts';
+import { namesIn } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { type Attachment, fileName } from '../protocol/files.ts';
 import { randomHex } from '../protocol/keys.ts';
@@ -13,7 +14,6 @@ const ID_LENGTH = 16;
 
 /** An id is the relay's word, so it is made one part of a path like any name. */
 const partFor = (id: string): string => fileName(id.slice(0, ID_LENGTH));
-const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
 
 export const receivedFolder = (home: Home, agent: string, thread: string): string =>
   home.path('files', `${partFor(agent)}-${partFor(thread)}`);

@@ -1,8 +1,9 @@
 // With `--worktree`, each thread works on a branch of its own, in a folder beside the repository.
-import { accessSync, constants, existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import type { AgentSpec } from '../home/agents.ts';
+import { namesIn } from '../home/files.ts';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 
 type Worker = Pick<AgentSpec, 'name' | 'cwd' | 'path' | 'worktree'>;
@@ -12,7 +13,7 @@ const ID_LENGTH = 12;
 /** Git stumbles over a worktree that another git is making, so changes go one at a time. */
 let lastChange: Promise<unknown> = Promise.resolve();
 
-function inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
+function oneAtATime<Result>(change: () => Promise<Result>): Promise<Result> {
   const done = Promise.allSettled([lastChange]).then(change);
   lastChange = done;
   return done;
@@ -56,7 +57,7 @@ async function makeWorktree(agent: Worker, worktree: string, branch: string): Pr
 export async function directoryOf(agent: Worker, thread: string): Promise<string> {
   if (!agent.worktree) return agent.cwd;
   const worktree = await worktreeOf(agent, thread);
-  await inTurn(() => makeWorktree(agent, worktree, branchOf(agent, thread)));
+  await oneAtATime(() => makeWorktree(agent, worktree, branchOf(agent, thread)));
   const directory = resolve(worktree, await git(agent, agent.cwd, 'rev-parse', '--show-prefix'));
   mkdirSync(directory, { recursive: true });
   return directory;
@@ -93,9 +94,9 @@ async function isSpent(agent: Worker, worktree: string, branch: string): Promise
 /** Removes the worktrees and branches that hold nothing of their own. Call it when the agent has no process. */
 export async function tidyWorktrees(agent: Worker): Promise<void> {
   const folder = await folderOf(agent);
-  for (const id of existsSync(folder) ? readdirSync(folder) : []) {
+  for (const id of namesIn(folder)) {
     const [worktree, branch] = [join(folder, id), branchOf(agent, id)];
-    await inTurn(async () => {
+    await oneAtATime(async () => {
       if (!existsSync(join(worktree, '.git')) || !(await isSpent(agent, worktree, branch))) return;
       await git(agent, agent.cwd, 'worktree', 'remove', worktree);
       await git(agent, agent.cwd, 'branch', '--delete', branch);

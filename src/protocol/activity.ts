@@ -4,6 +4,8 @@ import { hex64 } from './event.ts';
 
 /** Only the end of a long text is sent. */
 export const DRAFT_LENGTH = 2000;
+/** Of a running tool's title, only the start is. */
+export const TOOL_LENGTH = 200;
 
 /** What the turn's final message would be, if the turn ended now. */
 export const draftSchema = z.object({

@@ -1,5 +1,6 @@
 // What a heartbeat and its reply say about a host's chats. Each says all of it, so either can be lost or repeated.
 import { z } from 'zod';
+import { TOOL_LENGTH } from './activity.ts';
 import { activitySchema, autonomySchema, harnessSchema, MOST_ROOMS, roomSchema, sessionSchema } from './chats.ts';
 import { purposeSchema } from './delivery.ts';
 import { eventSchema, hex64 } from './event.ts';
@@ -38,7 +39,7 @@ export const chatReportSchema = z.object({
   /** Time since its last event. */
   quietMs: z.number().nonnegative(),
   /** The running tool, or the one that awaits permission. */
-  tool: z.string().max(200).nullable(),
+  tool: z.string().max(TOOL_LENGTH).nullable(),
   offered: deliveries,
   fetched: deliveries,
   /** Asks that it fetched, was reminded of, and left open all the same. */

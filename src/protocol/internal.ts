@@ -1,7 +1,7 @@
 // The host's own operations: `POST /internal/<name>`. They are outside the compatibility promise.
 
 import { z } from 'zod';
-import { draftSchema } from './activity.ts';
+import { draftSchema, TOOL_LENGTH } from './activity.ts';
 import { authTagSchema } from './attestation.ts';
 import { chatReportSchema, chatsReplySchema } from './chat-reports.ts';
 import { actionSchema } from './control.ts';
@@ -52,7 +52,7 @@ const turnReport = turnRef.extend({
   /** Time since the last output, not counting time when the host was asleep or frozen. */
   quietMs: z.number().nonnegative(),
   /** The title of the running tool. An exec command counts as one. */
-  tool: z.string().max(200).nullable(),
+  tool: z.string().max(TOOL_LENGTH).nullable(),
   /** The requests that wait for the owner. Each id is random, and each command exact: one that is too long is denied. */
   approvals: z.array(z.object({ id: hex64, command: z.string().max(COMMAND_LENGTH) })).max(20),
 });

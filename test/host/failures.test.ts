@@ -2,8 +2,9 @@
 import { describe, expect, test } from 'vitest';
 import { afterDeath, afterFailure, afterGoodTurn, HEALTHY, lifted } from '../../src/host/health.ts';
 import { resetTimeIn } from '../../src/host/reset-time.ts';
+import { commandOf } from '../../src/host/runtimes/acp-command.ts';
 import { classify, type Fault } from '../../src/host/runtimes/failures.ts';
-import { commandOf, isGranted } from '../../src/host/runtimes/permissions.ts';
+import { isGranted } from '../../src/host/runtimes/permissions.ts';
 import { limitHold, today, withUsage } from '../../src/host/usage.ts';
 import { HOUR, MINUTE, SECOND } from '../../src/protocol/time.ts';
 

@@ -1,6 +1,7 @@
 // A chat, as the caller of a request on the local socket.
 import type { Conversation } from '../../client/ask.ts';
 import { type Author, soloChat } from '../../client/solo-chat.ts';
+import { answersOnlyOwner, ownerOf } from '../../home/agents.ts';
 import type { LocalResults } from '../../home/socket.ts';
 import { isRoom } from '../../protocol/chats.ts';
 import { isOpen } from '../../protocol/delivery.ts';
@@ -45,10 +46,10 @@ export class ChatCaller implements Caller {
 
   /** A chat has one conversation for all who ask it, so it remembers only if that is nobody but its owner. */
   isForOwner(): boolean {
-    const { respondTo, authTag } = this.#chat.record;
+    const { record, chain } = this.#chat;
     // The relay, which knows whose agents they are, judges the chain's other parties.
-    const { origin = authTag[1] } = this.#chat.chain;
-    return (respondTo === 'owner' || respondTo === 'nobody') && origin === authTag[1];
+    const { origin = ownerOf(record) } = chain;
+    return answersOnlyOwner(record) && origin === ownerOf(record);
   }
 
   async workplace(): ReturnType<Caller['workplace']> {

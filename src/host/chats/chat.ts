@@ -1,6 +1,7 @@
 // One chat that is present: what it is doing, and what passes between it and the relay.
 import type { ChatStanding, HookOutput } from '../../home/chat-messages.ts';
 import type { ChatRecord, Wish } from '../../home/chats.ts';
+import { TOOL_LENGTH } from '../../protocol/activity.ts';
 import type { ChatNews, ChatReport, Joining } from '../../protocol/chat-reports.ts';
 import { Key, randomHex } from '../../protocol/keys.ts';
 import type { Marks } from '../../protocol/message-tags.ts';
@@ -26,7 +27,6 @@ export interface ChatParts {
 
 /** How long a hook that waits to wake the chat may take to come back after a turn. */
 const WAITER_GRACE = 5 * SECOND;
-const TOOL_LENGTH = 200;
 
 export const NO_WISH: Wish = { insists: false, joins: [], leaves: [], absorbs: [] };
 

@@ -1,5 +1,6 @@
 // The chats of one host: who is present, who comes back, and who has gone.
 import type { Logger } from 'pino';
+import { ownerOf } from '../../home/agents.ts';
 import { type ChatRecord, forgetChat, readChat, saveChat, sessionsOf } from '../../home/chats.ts';
 import type { Home } from '../../home/home.ts';
 import { attest } from '../../protocol/attestation.ts';
@@ -135,7 +136,7 @@ export class Chats {
   }
 
   #load(record: ChatRecord | undefined): void {
-    if (!record || record.authTag[1] !== this.#parts.owner) return;
+    if (!record || ownerOf(record) !== this.#parts.owner) return;
     if (record.leftAt === null) this.#hold(record);
     else if (record.leftAt > Date.now() - RESUMABLE_FOR) this.#left.set(record.session, record);
     else forgetChat(this.#parts.home, record.session);

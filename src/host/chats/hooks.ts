@@ -1,10 +1,11 @@
 // What the host does about a hook's event: which chat it is from, and what that chat is told.
 import type { HookOutput, HookRequest } from '../../home/chat-messages.ts';
 import type { ChatRecord } from '../../home/chats.ts';
+import type { KnownProcess } from '../../home/processes.ts';
 import { repositoryOf, roomsListed, roomsOfRepository } from '../../home/repository.ts';
 import { type Autonomy, lowest, parseAutonomy } from '../../protocol/chats.ts';
 import type { Heartbeat } from '../heartbeat.ts';
-import { type Identity, isSame } from '../runtimes/process-table.ts';
+import { isSame } from '../runtimes/process-table.ts';
 import { changed, withKey } from './changes.ts';
 import type { Chat } from './chat.ts';
 import type { Chats } from './chats.ts';
@@ -98,7 +99,7 @@ export class Hooks {
   }
 
   /** The chat that a conversation goes on from, in the same process. Codex has all its chats in one. */
-  #predecessor({ event }: Heard, harness: string, process: Identity | null, root: string): Chat | undefined {
+  #predecessor({ event }: Heard, harness: string, process: KnownProcess | null, root: string): Chat | undefined {
     // Where another event comes first, the host has missed the start.
     const source = event.type === 'start' ? event.source : undefined;
     if (source === 'startup' || !process) return undefined;
@@ -109,7 +110,7 @@ export class Hooks {
   }
 
   /** An earlier conversation of a chat that goes on in another terminal is no longer that chat's. */
-  #detach(key: string, process: Identity | null): void {
+  #detach(key: string, process: KnownProcess | null): void {
     const chat = this.#parts.chats.withKey(key);
     if (!chat?.record.process || !process) return;
     const { keys, process: own } = chat.record;
@@ -117,7 +118,7 @@ export class Hooks {
       chat.update({ keys: keys.filter((other) => other !== key) });
   }
 
-  #fellows(process: Identity | null): Chat[] {
+  #fellows(process: KnownProcess | null): Chat[] {
     return this.#parts.chats.all.filter(({ record }) => process && record.process && isSame(record.process, process));
   }
 

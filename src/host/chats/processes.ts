@@ -1,8 +1,8 @@
 // The process that a chat lives in.
 import { basename } from 'node:path';
 import { execa } from 'execa';
-import { psEnvironment } from '../../home/processes.ts';
-import { type Identity, type Row, readProcessTable } from '../runtimes/process-table.ts';
+import { type KnownProcess, psEnvironment } from '../../home/processes.ts';
+import { type Row, readProcessTable } from '../runtimes/process-table.ts';
 
 /** These stand between a harness and its hook, and end with the hook. */
 const GO_BETWEENS = /^-?((ba|da|z|k|fi|c|tc|a)?sh|env|timeout|npx|npm( .*)?)$/;
@@ -20,20 +20,20 @@ async function isGoBetween(pid: number): Promise<boolean> {
   return GO_BETWEENS.test(basename(stdout.trim()));
 }
 
-const identityOf = (row: Row | undefined): Identity | null => (row ? { pid: row.pid, started: row.started } : null);
+const knownOf = (row: Row | undefined): KnownProcess | null => (row ? { pid: row.pid, started: row.started } : null);
 
-export const processOf = async (pid: number | undefined): Promise<Identity | null> =>
-  pid === undefined ? null : identityOf((await readProcessTable()).find((row) => row.pid === pid));
+export const processOf = async (pid: number | undefined): Promise<KnownProcess | null> =>
+  pid === undefined ? null : knownOf((await readProcessTable()).find((row) => row.pid === pid));
 
 /** The harness that runs a hook: the process that it names, or else the hook's parent. `hosted`: this host runs it. */
-export async function harnessAbove(hook: number, named: number | undefined): Promise<Identity | null | 'hosted'> {
+export async function harnessAbove(hook: number, named: number | undefined): Promise<KnownProcess | null | 'hosted'> {
   const table = new Map((await readProcessTable()).map((row) => [row.pid, row]));
   const parentOf = (pid: number): Row | undefined => table.get(table.get(pid)?.parent ?? 0);
   const line: Row[] = [];
   for (let row = parentOf(hook); row && row.pid > 1; row = parentOf(row.pid)) line.push(row);
 
   if (line.some(({ pid }) => pid === process.pid)) return 'hosted';
-  if (named !== undefined && table.has(named)) return identityOf(table.get(named));
-  for (const row of line) if (!(await isGoBetween(row.pid))) return identityOf(row);
+  if (named !== undefined && table.has(named)) return knownOf(table.get(named));
+  for (const row of line) if (!(await isGoBetween(row.pid))) return knownOf(row);
   return null;
 }

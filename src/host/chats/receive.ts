@@ -1,6 +1,7 @@
 // Fetching a chat's unread messages. The relay hears of it only once they are in hand, so none is lost on the way.
 
 import type { Logger } from 'pino';
+import { ownerOf } from '../../home/agents.ts';
 import type { LocalFile } from '../../home/attachments.ts';
 import type { Inbox, Received } from '../../home/chat-messages.ts';
 import type { Home } from '../../home/home.ts';
@@ -42,11 +43,11 @@ async function received({ home, link, log }: ReceiveParts, chat: Chat, waiting: 
 }
 
 /** A prompt to a chat is code execution too, so its asks pass the same check as a hosted agent's. */
-function faultOf({ record: { name, authTag, respondTo } }: Chat, { purpose, turn, message }: Waiting): string | null {
+function faultOf({ record }: Chat, { purpose, turn, message }: Waiting): string | null {
   if (purpose !== 'ask') return null;
   if (turn?.request?.text !== message.text || hashesOf(turn.request.files) !== hashesOf(message.files))
     return 'the request is not what was signed';
-  return faultOfTurn({ name, owner: authTag[1], respondTo }, turn);
+  return faultOfTurn({ name: record.name, owner: ownerOf(record), respondTo: record.respondTo }, turn);
 }
 
 export async function receive(parts: ReceiveParts, chat: Chat): Promise<Inbox> {

@@ -4,8 +4,8 @@ import type { PromptResponse, SessionUpdate, StopReason, ToolCallUpdate } from '
 import { z } from 'zod';
 import { type Draft, NO_DRAFT } from '../../protocol/activity.ts';
 import type { Note } from '../log-files.ts';
+import { commandOf } from './acp-command.ts';
 import { classify, RuntimeFailure } from './failures.ts';
-import { commandOf } from './permissions.ts';
 import type { TurnEnd } from './runtime.ts';
 
 const codexFailed = z.object({ codex: z.object({ threadStatus: z.object({ type: z.literal('systemError') }) }) });

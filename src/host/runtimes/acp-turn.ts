@@ -3,10 +3,11 @@
 import * as acp from '@agentclientprotocol/sdk';
 import type { Picture } from '../../home/attachments.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import type { Session } from './acp-memory.ts';
+import { commandOf } from './acp-command.ts';
+import type { Session } from './acp-record.ts';
 import { Transcript, tokensOf } from './acp-transcript.ts';
 import { classify, RuntimeFailure } from './failures.ts';
-import { choose, commandOf, isGranted } from './permissions.ts';
+import { choose, isGranted } from './permissions.ts';
 import type { RuntimeParts } from './process.ts';
 import type { TurnControl, TurnEnd } from './runtime.ts';
 

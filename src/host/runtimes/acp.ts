@@ -3,7 +3,7 @@ import { picturesOf } from '../../home/attachments.ts';
 import { MINUTE } from '../../protocol/time.ts';
 import { onAbort } from '../clock.ts';
 import { buildPrompt, coreOf, filesOf, unseenIn } from '../prompt.ts';
-import { memoryOf, remember } from './acp-memory.ts';
+import { remember, seenBy } from './acp-record.ts';
 import type { AcpServer } from './acp-server.ts';
 import { checkLaunchable, type RuntimeParts, RuntimeProcess } from './process.ts';
 import {
@@ -70,7 +70,7 @@ export class AcpRuntime implements Runtime {
   async run(turn: BriefedTurn, control: TurnControl): Promise<TurnEnd> {
     return (await this.#serve()).run(control, (sessions, acpTurn) =>
       sessions.use(turn, control.note, async (session) => {
-        const seen = memoryOf(session, turn.agent);
+        const seen = seenBy(session, turn.agent);
         const files = sessions.takesImages ? unseenIn(turn, seen).flatMap((item) => filesOf(turn, item)) : [];
         const end = await acpTurn.converse(session, {
           text: buildPrompt(this.#parts.agent, turn, seen),

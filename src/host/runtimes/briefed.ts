@@ -7,9 +7,9 @@ import { limits } from '../../protocol/limits.ts';
 import { CORE } from '../../protocol/memory.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { sleep } from '../clock.ts';
+import { checkDiskSpace } from '../disk-space.ts';
 import { hasUsedMemory, isForOwner, openMemory } from '../memory.ts';
 import { keepOnly, receivedFolder, saveReceived } from '../received.ts';
-import { checkRoom } from '../room.ts';
 import type { RuntimeParts } from './process.ts';
 import type { Briefing, Runtime, TurnControl, TurnEnd } from './runtime.ts';
 
@@ -79,7 +79,7 @@ async function briefPatiently(
 export const briefed = (runtime: Runtime, parts: RuntimeParts, wilco: Wilco): Runtime => ({
   state: () => runtime.state(),
   async start(signal: AbortSignal): Promise<void> {
-    checkRoom(parts.home, parts.agent.name);
+    checkDiskSpace(parts.home, parts.agent.name);
     await runtime.start(signal);
   },
   ping: () => runtime.ping(),

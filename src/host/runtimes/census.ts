@@ -4,17 +4,17 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { readJson, writeJson } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
-import { type Processes, processesPath, processesSchema, type Runs } from '../../home/processes.ts';
+import { type KnownProcess, type Processes, processesPath, processesSchema, type Runs } from '../../home/processes.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { type Clock, sleep } from '../clock.ts';
-import { familyIn, type Identity, isSame, markerOf, type Row, readProcessTable } from './process-table.ts';
+import { familyIn, isSame, markerOf, type Row, readProcessTable } from './process-table.ts';
 
 export interface Family {
   /** The process group of a runtime that this host started. A leftover's number may be another's by now. */
   readonly group?: number;
   readonly runs?: Runs;
   readonly markers: string[];
-  members: Identity[];
+  members: KnownProcess[];
 }
 
 const INTERVAL = 2 * SECOND;
@@ -123,7 +123,7 @@ export class Census {
 
   async #readTable(): Promise<Row[]> {
     const table = await readProcessTable();
-    const nameOf = ({ pid, started }: Identity): string => `${pid} ${started}`;
+    const nameOf = ({ pid, started }: KnownProcess): string => `${pid} ${started}`;
     this.#markers = new Map(table.map((row) => [nameOf(row), this.#markers.get(nameOf(row)) ?? markerOf(row.pid)]));
     return Promise.all(table.map(async (row) => ({ ...row, marker: await this.#markers.get(nameOf(row)) })));
   }

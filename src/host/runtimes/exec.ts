@@ -54,7 +54,7 @@ function inputOf(turn: BriefedTurn): string {
   return [opening, ...corrections.map((said) => inFull(turn, said))].join('\n\n');
 }
 
-const variablesOf = (turn: Turn, contextPath: string): NodeJS.ProcessEnv => ({
+const turnVariables = (turn: Turn, contextPath: string): NodeJS.ProcessEnv => ({
   WILCO_PURPOSE: turn.results.length > 0 ? 'result' : 'ask',
   WILCO_FROM: turn.request?.from ?? '',
   WILCO_ORIGIN: turn.origin.name,
@@ -105,7 +105,7 @@ export class ExecRuntime implements Runtime {
     try {
       writeContext(contextPath, turn);
       const parts = { ...this.#parts, agent: { ...agent, cwd: await directoryOf(agent, turn.thread) } };
-      const process = await RuntimeProcess.launch(parts, agent.runtime.command, variablesOf(turn, contextPath));
+      const process = await RuntimeProcess.launch(parts, agent.runtime.command, turnVariables(turn, contextPath));
       return await this.#attend(process, inputOf(turn), control);
     } finally {
       rmSync(contextPath, { force: true });

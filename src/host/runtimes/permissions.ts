@@ -1,10 +1,9 @@
-// What an ACP runtime may do without anyone's approval, and how the rest is shown to its owner.
+// What an ACP runtime may do without anyone's approval.
 import { lstatSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { PermissionOption, RequestPermissionOutcome, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import type { Allow } from '../../home/agents.ts';
-import { quote } from './shell.ts';
 
 const claudeName = z.string().regex(/^mcp__wilco__[a-z]+(_[a-z]+)*$/);
 const server = z.literal('wilco');
@@ -16,14 +15,6 @@ const wilcoTool = z.union([
   z.object({ _meta: z.object({ is_mcp_tool_call: z.literal(true) }), rawInput: z.object({ server }) }),
 ]);
 
-const shellInput = z.looseObject({
-  command: z.union([z.string(), z.array(z.string()).transform((words) => words.map(quote).join(' '))]),
-  cwd: z.string().nullish(),
-  workdir: z.string().nullish(),
-});
-
-/** What a shell call may carry that changes nothing about what it can do. OpenCode derives the last two from it. */
-const REMARKS = /^(description|reason|justification|timeout(_ms)?|directories|patterns)$/;
 /** Git and the runtimes run what is in these by themselves, so an edit there is as good as a command. */
 const RUN_LATER = /^\.(git|husky|claude|codex|gemini|opencode|mcp\.json)$|^opencode\.jsonc?$/i;
 
@@ -37,6 +28,8 @@ function realPath(path: string): string {
 
 const isInside = (dir: string, path: string): boolean => relative(realPath(dir), path).split(sep)[0] !== '..';
 
+const isRunLater = (path: string): boolean => path.split(sep).some((name) => RUN_LATER.test(name));
+
 /** `home` holds the keys, and stays closed but for a `cwd` below it, such as a worktree. */
 function isOwnFile({ kind, locations, content }: ToolCallUpdate, cwd: string, home: string): boolean {
   const diffs = (content ?? []).flatMap((item) => (item.type === 'diff' ? [item] : []));
@@ -45,13 +38,7 @@ function isOwnFile({ kind, locations, content }: ToolCallUpdate, cwd: string, ho
     // The runtime may expand `~`, and `..` after a link does not go where it seems to.
     if (path.startsWith('~') || path.split(sep).includes('..')) return false;
     const real = realPath(resolve(cwd, path));
-    if (
-      kind === 'edit' &&
-      relative(realPath(cwd), real)
-        .split(sep)
-        .some((name) => RUN_LATER.test(name))
-    )
-      return false;
+    if (kind === 'edit' && isRunLater(relative(realPath(cwd), real))) return false;
     return isInside(cwd, real) && !(isInside(cwd, home) && isInside(home, real));
   };
   return GRANTED_KINDS.includes(kind) && paths.length > 0 && paths.every(isOwn);
@@ -84,26 +71,6 @@ export const mayAttach = (path: string, bounds: Bounds): boolean =>
     { toolCallId: 'attach', kind: 'read', locations: [{ path }] },
     { ...bounds, allow: bounds.allow === 'all' ? 'all' : 'edits' },
   );
-
-function shellLine({ command, cwd: inCwd, workdir, ...rest }: z.infer<typeof shellInput>, cwd?: string): string {
-  const dir = inCwd ?? workdir;
-  const line = dir && cwd && resolve(cwd, dir) !== cwd ? `cd ${quote(dir)} && ${command}` : command;
-  const options = Object.entries(rest).filter(([name, value]) => value && !REMARKS.test(name));
-  return options.length > 0 ? `${line}\n# with ${JSON.stringify(Object.fromEntries(options))}` : line;
-}
-
-/** Exactly what a call would do: a line for a shell in `cwd`, or else a tool and its arguments. A saved rule is this text. */
-export function commandOf({ kind, name, title, rawInput, locations, content }: ToolCallUpdate, cwd?: string): string {
-  const shell = kind === 'execute' && !name?.startsWith('mcp_') ? shellInput.safeParse(rawInput).data : undefined;
-  if (shell) return shellLine(shell, cwd);
-  // Gemini sends no input, and has the command as the title.
-  if (kind === 'execute' && title && rawInput === undefined) return title;
-  const parts = [...(locations ?? []), ...(content ?? [])];
-  const input = JSON.stringify(rawInput ?? (parts.length > 0 ? parts : undefined)) ?? '';
-  const paths = new Set(parts.flatMap((part) => ('path' in part ? [JSON.stringify(part.path)] : [])));
-  const unshown = [...paths].filter((path) => !input.includes(path));
-  return [name ?? title ?? kind ?? 'a tool', input, ...unshown].filter(Boolean).join(' ');
-}
 
 /** Never an `always`, which would decide later requests unseen. Ids differ between runtimes; kinds do not. */
 export function choose(options: PermissionOption[], granted: boolean): RequestPermissionOutcome {

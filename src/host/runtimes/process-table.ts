@@ -1,17 +1,11 @@
 import { execFile } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { promisify } from 'node:util';
-import { psEnvironment } from '../../home/processes.ts';
+import { type KnownProcess, psEnvironment } from '../../home/processes.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { SECOND } from '../../protocol/time.ts';
 
-/** A pid is used again in time; with its start time it names one process for good. */
-export interface Identity {
-  pid: number;
-  started: string;
-}
-
-export interface Row extends Identity {
+export interface Row extends KnownProcess {
   parent: number;
   group: number;
   marker?: string;
@@ -43,10 +37,10 @@ export async function readProcessTable(): Promise<Row[]> {
   });
 }
 
-export const isSame = (a: Identity, b: Identity): boolean => a.pid === b.pid && a.started === b.started;
+export const isSame = (a: KnownProcess, b: KnownProcess): boolean => a.pid === b.pid && a.started === b.started;
 
 /** Those of `known` that still live, all in `group` or with a marker, and whatever shares a line or a group with them. */
-export function familyIn(table: Row[], known: Identity[], group?: number, markers: string[] = []): Identity[] {
+export function familyIn(table: Row[], known: KnownProcess[], group?: number, markers: string[] = []): KnownProcess[] {
   const isMarked = ({ marker }: Row): boolean => marker !== undefined && markers.includes(marker);
   const family = new Set(
     table.filter((row) => row.group === group || isMarked(row) || known.some((member) => isSame(member, row))),

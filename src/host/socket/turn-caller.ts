@@ -2,7 +2,7 @@
 
 import type { Conversation } from '../../client/ask.ts';
 import { type Author, soloChat } from '../../client/solo-chat.ts';
-import type { HostedAgent } from '../../home/agents.ts';
+import { answersOnlyOwner, type HostedAgent } from '../../home/agents.ts';
 import type { LocalResults } from '../../home/socket.ts';
 import { destinationOf } from '../../protocol/destination.ts';
 import { WilcoError } from '../../protocol/errors.ts';
@@ -38,8 +38,7 @@ export class TurnCaller implements Caller {
    * That is true only of an agent that works for nobody else.
    */
   checkMayAct(): void {
-    const worksForOwner = this.agent.respondTo === 'owner' || this.agent.respondTo === 'nobody';
-    if (this.within.length === 0 && (this.#namesThread || !worksForOwner)) throw this.#noTurn();
+    if (this.within.length === 0 && (this.#namesThread || !answersOnlyOwner(this.agent))) throw this.#noTurn();
   }
 
   isForOwner(): boolean {

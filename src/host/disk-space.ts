@@ -5,7 +5,7 @@ import type { Home } from '../home/home.ts';
 const TRIAL_BYTES = 256 * 1024;
 
 /** Throws if the home's disk is full. Only a write shows a quota or a limit on the size of files. */
-export function checkRoom(home: Home, agent: string): void {
+export function checkDiskSpace(home: Home, agent: string): void {
   const path = home.path(`room-${agent}.tmp`);
   try {
     writeFileSync(path, Buffer.alloc(TRIAL_BYTES), { mode: 0o600 });

@@ -1,7 +1,8 @@
 // What the host knows of a thread's session. It is kept in the home, so that the session can be resumed.
-import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { namesIn } from '../../home/files.ts';
 import { digest } from '../../protocol/event.ts';
 import type { Result, Said } from '../../protocol/internal.ts';
 import { toAnswer } from '../parts.ts';
@@ -41,7 +42,7 @@ const fingerprint = (item: Said | Result): string =>
   'ask' in item ? item.ask + item.state : digest(item.id + item.text);
 
 /** Undefined until the session has finished a turn. */
-export function memoryOf({ shown, said, core }: Session, agent: string): Seen | undefined {
+export function seenBy({ shown, said, core }: Session, agent: string): Seen | undefined {
   if (said.length === 0) return undefined;
   const isOwn = ({ pubkey, text }: Said): boolean => pubkey === agent && said.includes(digest(text));
   return (item) =>
@@ -58,7 +59,7 @@ export function remember(session: Session, turn: BriefedTurn, finalText: string)
 
 /** Forgets the sessions that have been unused the longest. */
 export function pruneSessions(dir: string): void {
-  const paths = existsSync(dir) ? readdirSync(dir).map((name) => join(dir, name)) : [];
+  const paths = namesIn(dir).map((name) => join(dir, name));
   if (paths.length <= KEPT_FILES) return;
   const files = paths.map((path) => ({ path, usedAt: statSync(path).mtimeMs })).sort((a, b) => a.usedAt - b.usedAt);
   for (const { path } of files.slice(0, -KEPT_FILES)) rmSync(path);

@@ -19,7 +19,7 @@ async function state() {
 
 test.each([
   [['sned', 'general', 'hi'], /Did you mean send\?/],
-  [['agents', 'list'], /Unknown command 'list'\. Did you mean \w+\? See `wilco agents --help`/],
+  [['agents', 'show'], /Unknown command 'show'\. Did you mean \w+\? See `wilco agents --help`/],
   [['key'], /command is missing.*wilco key --help/],
   [['send', 'general'], /text is missing.*--file/],
   [['send', 'general', 'hi', '--witin', '5s'], /Did you mean --within\?/],

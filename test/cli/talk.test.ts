@@ -145,6 +145,13 @@ describe('read', () => {
     expect(following.lines.map((line) => JSON.parse(line).text)).toEqual(['root', 'reply']);
   });
 
+  test("takes a message's id for its thread", async () => {
+    const { id } = await ada.client.send('general', 'root');
+    await ada.client.send('general', 'beside it');
+    const reply = await ada.client.send('general', 'under it', { replyTo: id });
+    expect(await ada.wilco('read', reply.id.slice(0, 12))).toMatchObject([{ text: 'root' }, { text: 'under it' }]);
+  });
+
   test('acks a mention of a person', async () => {
     const { id } = await ada.client.send('general', '@bo fyi');
     await bo.wilco('read', 'general');
@@ -168,6 +175,11 @@ describe('read', () => {
     expect(await bo.wilco('read', '@scout')).toEqual([]);
     await expect(bo.client.call('channels.get', { channel: '@scout' })).rejects.toMatchObject({ code: 'not_found' });
   });
+});
+
+test('agents alone lists them, and one that runs here shows where it works', async () => {
+  expect(await ada.wilco('agents')).toContainEqual(expect.objectContaining({ name: 'scout' }));
+  expect((await ada.run(['agents', 'status', 'scout'])).stdout).toMatch(/works in +\//);
 });
 
 test('search finds messages by their words', async () => {

@@ -139,7 +139,11 @@ async function edit(handle: string, options: AgentOptions): Promise<void> {
 
   if (before) await (await hosting()).setUpAgent(home, changes, before, interruptibly());
   else await (await remote()).placeOn(wilco, host, { changes, agent: pubkey }, quietly);
-  show(await wilco.call('agents.get', { name }), () => `Changed ${name}. Its next turn has the new settings.`);
+  show(await wilco.call('agents.get', { name }), () =>
+    Object.keys(options).length > 0
+      ? `Changed ${name}. Its next turn has the new settings.`
+      : `Set ${name} up again. To change a setting, see \`wilco agents edit --help\`.`,
+  );
   warn(...warningsOf(changes));
 }
 

@@ -4,7 +4,7 @@ import { order } from '../../client/control.ts';
 import { logsOf } from '../../client/hosting.ts';
 import type { Wilco } from '../../client/wilco.ts';
 import { readAgentLogs } from '../../home/agent-logs.ts';
-import { readAgent, removeAgent } from '../../home/agents.ts';
+import { type HostedAgent, readAgent, removeAgent } from '../../home/agents.ts';
 import { Home } from '../../home/home.ts';
 import type { Action } from '../../protocol/control.ts';
 import { Kind } from '../../protocol/kinds.ts';
@@ -24,10 +24,15 @@ const CLEAR_SCREEN = '\x1b[H\x1b[2J';
 const look = (wilco: Wilco, name: string | undefined): Promise<AgentView | AgentView[]> =>
   name === undefined ? wilco.call('agents.list', {}) : wilco.call('agents.get', { name });
 
+/** The settings of the caller's own agent, if it runs on this machine. */
+function keptHere(wilco: Wilco, { pubkey }: AgentView): HostedAgent | undefined {
+  const kept = readAgent(new Home(), pubkey);
+  return kept?.authTag[1] === wilco.pubkey ? kept : undefined;
+}
+
 function showStatus(wilco: Wilco, found: AgentView | AgentView[]): void {
-  show(found, (it) =>
-    Array.isArray(it) ? agentTable(it, localClock(wilco.now())) : agentCard(it, localClock(wilco.now())),
-  );
+  const clock = localClock(wilco.now());
+  show(found, (it) => (Array.isArray(it) ? agentTable(it, clock) : agentCard(it, clock, keptHere(wilco, it))));
 }
 
 /** A terminal is redrawn, so that its ages keep running. Anything else gets each change once. */
@@ -63,7 +68,10 @@ async function give(wilco: Wilco, handle: string, action: Action): Promise<Agent
   return wilco.call('agents.get', { name });
 }
 
-const standsAs = (agent: AgentView): string => `${agent.name} is ${statusOf(agent)}.`;
+function standsAs(agent: AgentView): string {
+  const next = agent.status === 'stopped' ? ` Its work is held until \`wilco agents start ${agent.name}\`.` : '';
+  return `${agent.name} is ${statusOf(agent)}.${next}`;
+}
 
 const control =
   (action: Action) =>
@@ -102,10 +110,10 @@ async function logs(handle: string, { lines = 100, turn }: { lines?: number; tur
   // A message's id will do, since that is the one that people have at hand.
   const asks = turn === undefined ? [] : (await wilco.call('deliveries', { id: turn })).deliveries;
   const wanted = { lines, turn: asks.find(({ to }) => to === agent.name)?.id ?? turn };
-  const home = new Home();
   // Logs matter most when the host is down, so those on this machine are read without it.
-  const isHere = readAgent(home, agent.pubkey)?.authTag[1] === wilco.pubkey;
-  const text = isHere ? readAgentLogs(home, agent.name, wanted) : await logsOf(wilco, agent.pubkey, wanted);
+  const text = keptHere(wilco, agent)
+    ? readAgentLogs(new Home(), agent.name, wanted)
+    : await logsOf(wilco, agent.pubkey, wanted);
   show({ ...agent, logs: text }, (safe) => safe.logs.trimEnd() || `${safe.name} has no logs yet.`);
 }
 
@@ -125,6 +133,7 @@ export function register(program: Command): void {
   );
   registerAdd(agents);
   define(agents, 'status [name]', 'show how agents stand', 'agents status', 'agents status scout --watch')
+    .alias('list')
     .option('--watch', 'keep showing it')
     .action(status);
   define(agents, 'start <name>', 'start it now, also after a stop', 'agents start scout').action(control('start'));

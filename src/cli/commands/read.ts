@@ -60,8 +60,7 @@ async function findChannel(wilco: Wilco, channel: string): Promise<ChannelView |
   return (await Promise.all([wilco.call('members.get', { name: channel }), lookup.catch(unlessNotFound)]))[1];
 }
 
-async function read(ref: string, options: ReadOptions): Promise<void> {
-  const wilco = connect();
+async function read(wilco: Wilco, ref: string, options: ReadOptions): Promise<void> {
   const find = (id: string | undefined): Promise<MessageView> | undefined =>
     id === undefined ? undefined : wilco.call('messages.get', { id });
   const [{ me }, inThread, before] = await Promise.all([
@@ -93,6 +92,14 @@ async function read(ref: string, options: ReadOptions): Promise<void> {
   }
 }
 
+/** `wilco read 3fa2b1c4` reads that message's thread, unless a channel goes by those digits. */
+async function readAny(ref: string, options: ReadOptions): Promise<void> {
+  const wilco = connect();
+  const mayBeMessage = /^[0-9a-f]{4,64}$/i.test(ref) && !(await findChannel(wilco, ref).catch(unlessNotFound));
+  const message = mayBeMessage && (await wilco.call('messages.get', { id: ref }).catch(unlessNotFound));
+  return message ? read(wilco, message.channel, { thread: message.id, ...options }) : read(wilco, ref, options);
+}
+
 async function search(words: string[], options: { channel?: string; limit?: number }): Promise<void> {
   const wilco = connect();
   const [found, channels] = await Promise.all([
@@ -112,16 +119,17 @@ export function register(program: Command): void {
   define(
     program,
     'read <channel>',
-    'show the newest messages, oldest first',
+    "show a channel's newest messages, or a message's thread",
     'read general',
     'read general --thread 3fa2b1c4 --follow',
     'read @scout --limit 10',
+    'read 3fa2b1c4',
   )
     .option('--thread <id>', 'only the thread of this message')
     .option('--limit <n>', 'how many (default: 50)', limit)
     .option('--before <id>', 'only those older than this message')
     .option('--follow', 'go on to show new ones as they come')
-    .action(read);
+    .action(readAny);
   define(program, 'search <text...>', 'find messages that have all these words', 'search flaky test --channel dev')
     .option('--channel <channel>', 'only there')
     .option('--limit <n>', 'how many (default: 20)', limit)

@@ -1,3 +1,4 @@
+import type { AgentSpec } from '../../home/agents.ts';
 import { audienceOf, usageOf } from '../../protocol/agent-words.ts';
 import type { Clock } from '../../protocol/explain.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
@@ -55,13 +56,21 @@ export function agentTable(agents: AgentView[], clock: Clock): string[] {
   ]);
 }
 
-export function agentCard(agent: AgentView, clock: Clock): string[] {
+/** A command line is left out, since it may hold a secret. */
+const settingsOf = ({ preset, runtime, model, cwd, worktree }: AgentSpec): Record<string, string> => ({
+  runtime: preset ?? `its own --${runtime.type} command`,
+  model: model ?? '',
+  'works in': worktree ? `worktrees of ${cwd}` : cwd,
+});
+
+export function agentCard(agent: AgentView, clock: Clock, spec?: AgentSpec): string[] {
   const { name, owner, pid, queue, restarts, lastError } = agent;
   const rows = Object.entries({
     now: activityOf(agent, clock),
     owner,
     answers: audienceOf(agent),
     host: hostsOf(agent, clock),
+    ...(spec && settingsOf(spec)),
     queue: String(queue),
     pid: String(pid ?? ''),
     restarts: String(restarts || ''),

@@ -8,7 +8,7 @@ import { indent } from './layout.ts';
 /** Takes the requests as they came, and not made plain. */
 export const approvalLines = (waiting: ApprovalView[], clock: Clock): string[] => [
   ...waiting.flatMap(({ id, agent, command, since, deniedAt }) => [
-    `${paint('dim', shortId(id))}  ${paint('bold', `@${agent}`)} has asked for ${formatSpan(clock.now - since)}; denied at ${clock.format(deniedAt)}`,
+    `${paint('dim', shortId(id))}  ${paint('bold', `@${agent}`)} has waited ${formatSpan(clock.now - since)} for your approval; with no decision it is denied at ${clock.format(deniedAt)}`,
     ...indent(exactly(command)),
   ]),
   ...(waiting.length > 0 ? [paint('dim', 'Decide with `wilco approve ID [--always]` or `wilco deny ID`.')] : []),

@@ -59,6 +59,15 @@ export const operations = {
     }),
   },
   who: { summary: 'Everyone in the workspace.', input: nothing, output: z.array(memberSchema) },
+  workspace: {
+    summary: 'What who, agents.list and channels.list give, in one call.',
+    input: nothing,
+    output: z.object({
+      members: z.array(memberSchema),
+      agents: z.array(agentSchema),
+      channels: z.array(channelSchema),
+    }),
+  },
   'members.get': { summary: 'One person or agent.', input: name, output: memberSchema },
 
   draft: {

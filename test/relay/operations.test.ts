@@ -66,6 +66,7 @@ onBothEngines('the table of operations', (engine) => {
     expect(await call('approvals.list')).toHaveLength(1);
     await call('approvals.get', request);
     await call('hosts.list');
+    await call('workspace');
     await call('prove', { nonce: request.id });
     await startHuddle(ada, channel);
     expect(await call('huddles.list')).toHaveLength(1);

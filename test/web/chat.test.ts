@@ -55,6 +55,19 @@ describeInBrowser('chat', ({ signIn }) => {
     expect((await texts()).slice(-2)).toEqual(['unlucky', 'no overtaking']);
   });
 
+  test('a thread outlasts its first message', async () => {
+    const { id, path, other } = await channelWith('roots');
+    const root = await other.send(id, 'never mind');
+    await other.send(id, 'worth keeping', { replyTo: root.id });
+    const page = await signIn(workspace.ada, path);
+    await rowWith(page, 'never mind').waitFor();
+    await other.delete(root.id);
+    await rowWith(page, 'This message was deleted.').getByRole('link', { name: '1 reply' }).click();
+    await rowWith(threadPane(page), 'worth keeping').waitFor();
+    await say(threadPane(page), 'agreed');
+    await page.getByRole('link', { name: '2 replies' }).waitFor();
+  });
+
   test('a refused message stays with its reason, through a reload, until Retry', async () => {
     const { id, path, ada, machine, other, texts } = await channelWith('cy');
     await ada.publish(templates.addToChannel(id, other.pubkey, 'guest'));

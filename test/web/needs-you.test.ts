@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { explain } from '../../src/protocol/explain.ts';
 import { addScripted } from '../agents/scripted.ts';
 import { until } from '../support/until.ts';
 import { sharedWorkspace, untilDelivery } from '../support/workspace.ts';
@@ -37,6 +38,11 @@ describeInBrowser('Needs you', ({ signIn }) => {
     await until('the next card has the focus', () => declined.evaluate((it) => it.matches(':focus')));
     await button(declined, 'Dismiss').click();
     await untilEmpty(page);
+
+    // Its owner cannot read this one, and so could not let it run.
+    const [unseen] = (await bo.send('@tidy', 'just between us')).deliveries;
+    expect(explain(unseen, { now: 0, format: String }).mend).toContain('ask in a channel that ada can read');
+    expect((await client.call('needs', {})).declined).toEqual([]);
   });
 
   test('an agent that needs a login, and work that is stuck, are mended from their cards', async () => {

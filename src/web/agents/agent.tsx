@@ -44,6 +44,7 @@ function Facts({ agent }: { agent: AgentView }): ReactNode {
 
 function Details({ agent }: { agent: AgentView }): ReactNode {
   const { name, lastError } = agent;
+  const isMyHosted = useIsMyHosted(agent);
   return (
     <div className="agent-details stack">
       <div className="row portrait">
@@ -57,6 +58,11 @@ function Details({ agent }: { agent: AgentView }): ReactNode {
             <Doing agent={agent} />
           </p>
         </div>
+        {isMyHosted && agent.reason === 'approval' && (
+          <Link className="button primary" href={paths.needsYou}>
+            Review
+          </Link>
+        )}
       </div>
       <Facts agent={agent} />
       {lastError && (
@@ -79,7 +85,7 @@ function Details({ agent }: { agent: AgentView }): ReactNode {
         }
       </Loaded>
       <AgentMemory agent={agent} />
-      {useIsMyHosted(agent) && <Logs key={name} agent={agent} />}
+      {isMyHosted && <Logs key={name} agent={agent} />}
     </div>
   );
 }

@@ -159,7 +159,7 @@ export function HistoryTable({ history: { slots, answers } }: { history: History
   const within = ({ at }: Slot): HistoryView['answers'] =>
     answers.filter((it) => it.at >= at && it.at < at + DAY / slots.length);
   return (
-    <Fold summary="The same as a table">
+    <Fold summary="Both charts as a table">
       <table className="table numbers">
         <thead>
           <tr>

@@ -4,7 +4,8 @@ import { useOperation } from '../workspace/use-operation.ts';
 import { type News, useNotifications } from './notifications.ts';
 import { type Needs, titles } from './titles.ts';
 
-export const useNeeds = (): UseQueryResult<Needs> => useOperation('needs', {}, { refreshOn: [Kind.statusHint] });
+export const useNeeds = (): UseQueryResult<Needs> =>
+  useOperation('needs', {}, { refreshOn: [Kind.statusHint], inBackground: true });
 
 /** One for each card. */
 export const newsIn = (needs: Needs): News[] => [

@@ -29,7 +29,7 @@ function Cards({ needs }: { needs: Needs }): ReactNode {
   if (newsIn(needs).length === 0) {
     return (
       <Empty icon={CheckCheck} title="Nothing needs you">
-        Approvals, questions from agents and work that is stuck will show here.
+        Approvals, questions from agents and work that stays stuck will show here.
       </Empty>
     );
   }

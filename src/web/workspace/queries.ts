@@ -1,27 +1,33 @@
-import { type Query, QueryClient } from '@tanstack/react-query';
+import { focusManager, type Query, QueryClient } from '@tanstack/react-query';
 import { WilcoError } from '../../protocol/errors.ts';
 import type { NostrEvent } from '../../protocol/event.ts';
+import { Kind } from '../../protocol/kinds.ts';
 import { coalesce } from './coalesce.ts';
 import type { Live } from './live.ts';
 
-/** The kinds of event after which a result may be out of date, or a test for such an event. */
-export type RefreshOn = readonly number[] | ((event: NostrEvent) => boolean);
+export type Freshness = {
+  /** The kinds of event after which a result may be out of date. */
+  refreshOn?: readonly number[];
+  /** Follow status hints in a hidden tab too. */
+  inBackground?: boolean;
+};
 
 declare module '@tanstack/react-query' {
   interface Register {
-    queryMeta: { refreshOn?: RefreshOn };
+    queryMeta: Freshness;
   }
 }
 
 const PAUSE = 200;
 
-function outdates(event: NostrEvent, { meta }: Query): boolean {
-  const refreshOn = meta?.refreshOn ?? [];
-  return typeof refreshOn === 'function' ? refreshOn(event) : refreshOn.includes(event.kind);
+function outdates({ kind }: NostrEvent, { meta: { refreshOn = [], inBackground } = {} }: Query): boolean {
+  // A hint follows every write, and a tab fetches all again when it is shown.
+  const canWait = kind === Kind.statusHint && !inBackground && !focusManager.isFocused();
+  return refreshOn.includes(kind) && !canWait;
 }
 
 /** A cache of operations' results. Pushes are hints: an event only says which of them to fetch again. */
-export function liveQueries(live: Live): QueryClient {
+export function liveQueries(live: Pick<Live, 'listen'>): QueryClient {
   const retry = (failures: number, error: Error): boolean =>
     failures < 2 && error instanceof WilcoError && error.retryable;
   // The relay may be on this very machine, so the browser's idea of being offline says nothing.

@@ -1,10 +1,9 @@
 import { keepPreviousData, type UseQueryResult, useQuery } from '@tanstack/react-query';
 import type { Input, OperationName, Output } from '../../protocol/operations.ts';
-import type { RefreshOn } from './queries.ts';
+import type { Freshness } from './queries.ts';
 import { useSession } from './session.ts';
 
-interface Options {
-  refreshOn?: RefreshOn;
+interface Options extends Freshness {
   /** Fetch this often too, in milliseconds, for what no event announces. */
   every?: number;
   enabled?: boolean;
@@ -19,13 +18,13 @@ interface Options {
 export function useOperation<Name extends OperationName>(
   name: Name,
   input: Input<Name>,
-  { refreshOn, every, enabled, keepPrevious }: Options = {},
+  { every, enabled, keepPrevious, ...meta }: Options = {},
 ): UseQueryResult<Output<Name>> {
   const { wilco } = useSession();
   return useQuery({
     queryKey: [name, input],
     queryFn: () => wilco.call(name, input),
-    meta: { refreshOn },
+    meta,
     refetchInterval: every,
     enabled,
     placeholderData: keepPrevious ? keepPreviousData : undefined,

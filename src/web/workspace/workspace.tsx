@@ -23,32 +23,28 @@ const WorkspaceContext = createContext<Workspace | null>(null);
 /** A component that needs only the client is rendered less often with `useSession`. */
 export const useWorkspace = (): Workspace => use(WorkspaceContext) as Workspace;
 
-const CHANNEL_KINDS = [
+// The hint follows any write. The others come sooner, and reach a hidden tab too.
+const refreshOn = [
+  Kind.statusHint,
+  Kind.presence,
+  Kind.profile,
   Kind.channelMetadata,
   Kind.channelMembers,
   Kind.memberAdded,
   Kind.memberRemoved,
   Kind.hiddenDms,
-  Kind.profile,
-  // Whoever loses a channel is not shown the event that says so.
-  Kind.statusHint,
 ];
 
 export function WorkspaceProvider({ children }: { children: ReactNode }): ReactNode {
   const session = useSession();
-  // No event says that a person has come or gone.
-  const who = useOperation('who', {}, { refreshOn: [Kind.statusHint, Kind.presence], every: 30 * SECOND });
-  const agentList = useOperation('agents.list', {}, { refreshOn: [Kind.statusHint] });
-  const channelList = useOperation('channels.list', {}, { refreshOn: CHANNEL_KINDS });
-  const [members, agents, channels] = [who.data, agentList.data, channelList.data];
+  // No event says that a person has gone.
+  const { data, error } = useOperation('workspace', {}, { refreshOn, every: 30 * SECOND });
 
-  const workspace = useMemo((): Workspace | null => {
-    const me = members?.find(({ pubkey }) => pubkey === session.wilco.pubkey);
-    if (!me || !members || !agents || !channels) return null;
-    return { ...session, me, members, agents, channels, refresh: () => session.queries.invalidateQueries() };
-  }, [session, members, agents, channels]);
+  const workspace = useMemo((): Workspace | undefined => {
+    const me = data?.members.find(({ pubkey }) => pubkey === session.wilco.pubkey);
+    return data && me && { ...session, ...data, me, refresh: () => session.queries.invalidateQueries() };
+  }, [session, data]);
 
   if (workspace) return <WorkspaceContext value={workspace}>{children}</WorkspaceContext>;
-  const error = who.error ?? agentList.error ?? channelList.error;
   return error ? <Failed error={error} onRetry={() => session.queries.invalidateQueries()} /> : <Loading />;
 }

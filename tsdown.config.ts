@@ -32,6 +32,8 @@ export default defineConfig([
     clean: false,
     dts: false,
     checks,
+    // With `import()`, Node would start its loader of ES modules, and read all of run.cjs once more to find its exports.
+    outputOptions: { dynamicImportInCjs: false },
     plugins: [{ name: 'go-on', resolveId: (id) => (id === './run.ts' ? { id: './run.cjs', external: true } : null) }],
   },
   { entry: { index: 'src/client/index.ts' }, outDir: 'dist/client', platform: 'neutral', dts: true, checks },

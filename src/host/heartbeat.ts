@@ -28,6 +28,10 @@ class Outcome {
   });
 }
 
+/** The relay takes an agent that is left out to be asleep, so a heartbeat does not grow with those that are. */
+const isWorthTelling = ({ status, hold, restarts, error, usage }: Report['runtimes'][number]): boolean =>
+  status !== 'asleep' || Boolean(hold || restarts || error || usage?.turns || usage?.tokens || usage?.costUsd);
+
 const PAUSE_AFTER_FAILURE = SECOND;
 const GOODBYE_TIMEOUT = 2 * SECOND;
 
@@ -115,7 +119,8 @@ export class Heartbeat {
     const { link, identity } = this.#parts;
     // The link may send copies, and their one number keeps it one heartbeat.
     const beat = ++this.#beat;
-    return link.call('heartbeat', () => ({ ...identity, ...report, beat }), { timeoutMs });
+    const runtimes = report.runtimes.filter(isWorthTelling);
+    return link.call('heartbeat', () => ({ ...identity, ...report, runtimes, beat }), { timeoutMs });
   }
 
   #followHints(): void {

@@ -122,6 +122,8 @@ export class Directory {
   readonly identities: ReadonlyMap<string, Identity>;
   readonly channels: ReadonlyMap<string, Channel>;
   #handles: Map<string, Member> | undefined;
+  #members: Member[] | undefined;
+  #agents: Agent[] | undefined;
 
   constructor(
     identities: ReadonlyMap<string, Identity> = new Map(),
@@ -158,12 +160,14 @@ export class Directory {
     return identity?.type === 'agent' ? identity : undefined;
   }
 
-  members(): Member[] {
-    return [...this.identities.keys()].flatMap((pubkey) => this.member(pubkey) ?? []);
+  members(): readonly Member[] {
+    this.#members ??= [...this.identities.keys()].flatMap((pubkey) => this.member(pubkey) ?? []);
+    return this.#members;
   }
 
-  agents(): Agent[] {
-    return this.members().filter((member) => member.type === 'agent');
+  agents(): readonly Agent[] {
+    this.#agents ??= this.members().filter((member) => member.type === 'agent');
+    return this.#agents;
   }
 
   hostsOf(owner: string): Host[] {
@@ -177,7 +181,7 @@ export class Directory {
     const lastSeen = (member: Member): number => leftAt(member) ?? Number.MAX_SAFE_INTEGER;
     this.#handles ??= new Map(
       this.members()
-        .sort((a, b) => lastSeen(a) - lastSeen(b))
+        .toSorted((a, b) => lastSeen(a) - lastSeen(b))
         .map((member) => [member.name, member]),
     );
     return this.#handles;

@@ -57,7 +57,7 @@ export async function addAgent(
   });
 }
 
-const present = <Listed extends Member>(all: Listed[]): Listed[] =>
+const present = <Listed extends Member>(all: readonly Listed[]): Listed[] =>
   all.filter((member) => !hasLeft(member)).sort((a, b) => a.name.localeCompare(b.name));
 
 export const memberOperations: Serve<

@@ -7,7 +7,7 @@ import type { Machine } from '../../test/support/machine.ts';
 
 const BATCH = 1000;
 
-const TEXTS = [
+export const TEXTS = [
   'Looks good to me.',
   'The retry in `claim()` hides the real error. **Log it first**, then see https://example.com/runs/42.',
   'Three things are left:\n\n- the migration\n- the notes\n- the tag',
@@ -33,18 +33,22 @@ function appendPost(facts: Facts, channel: string, authors: string[], number: nu
   facts.append({ event: signed(message('Agreed.', tags), number + 1), channel, thread, depth: 1 });
 }
 
-/**
- * Writes posts straight into the store of a relay that is stopped, some with a reply or a reaction. Their signatures
- * are blank: making and checking so many would take minutes, and the web app reads none.
- */
-export async function fill(owner: Machine, channel: string, authors: string[], count: number): Promise<void> {
-  const store = await Store.open({
+/** The store of a relay that is stopped. It gives the relay's own events blank signatures. */
+export const openStore = (owner: Machine): Promise<Store> =>
+  Store.open({
     database: owner.env.WILCO_DATABASE ?? '',
     workspace: owner.home.workspace().pubkey,
     sign: async (ids) => ids.map(() => '0'.repeat(128)),
     onCommit: () => undefined,
     onError: console.error,
   });
+
+/**
+ * Writes posts straight into the store of a relay that is stopped, some with a reply or a reaction. Their signatures
+ * are blank: making and checking so many would take minutes, and the web app reads none.
+ */
+export async function fill(owner: Machine, channel: string, authors: string[], count: number): Promise<void> {
+  const store = await openStore(owner);
   for (let from = count; from > 0; from -= BATCH) {
     await store.write((facts) => {
       for (let number = from; number > Math.max(0, from - BATCH); number--) appendPost(facts, channel, authors, number);

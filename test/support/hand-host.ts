@@ -18,11 +18,11 @@ import { parseLink } from '../../src/protocol/links.ts';
 import { markTags, threadTags } from '../../src/protocol/message-tags.ts';
 import type { RespondTo } from '../../src/protocol/shapes.ts';
 import * as templates from '../../src/protocol/templates.ts';
-import type { TestRelay } from './relay.ts';
+import type { Actor } from './relay.ts';
 
 export type HandHost = Awaited<ReturnType<typeof handHost>>;
 
-export async function handHost(relay: TestRelay, owner = relay.ada) {
+export async function handHost(relay: { url: string; ada: Pick<Actor, 'key' | 'wilco'> }, owner = relay.ada) {
   const transport = new Transport({ url: relay.url, key: Key.generate() });
   await new Wilco(transport).call('links.claim', {
     code: parseLink((await owner.wilco.call('links.pair', {})).url).code,

@@ -1,0 +1,120 @@
+// What must not slow down as a workspace ages, in a log of 1,000,000 events beside one of 100,000.
+import assert from 'node:assert/strict';
+import { defaultTimers } from '../src/protocol/time.ts';
+import { settle } from '../src/relay/commit.ts';
+import { Desk } from '../src/relay/desk.ts';
+import type { Scope } from '../test/support/scope.ts';
+import { openStore } from './support/fill.ts';
+import { type LongLived, longLived, OPEN, pick } from './support/long-lived.ts';
+import { type Figure, type Measure, median, spread } from './support/measure.ts';
+import type { Layout } from './support/relays.ts';
+
+const LONG = Number(process.env.BENCH_EVENTS ?? 1_000_000);
+const SHORT = LONG / 10;
+const WARM_UP = 20;
+/** Each sweep uses up one of the open asks. */
+const ROUNDS = OPEN - WARM_UP;
+const PAGE = 50;
+const MOST = 1.5;
+
+/** Does one round of something, checks what came of it, and says how long the part that counts took. */
+type Trial = (round: number) => Promise<number>;
+
+async function time<Result>(work: () => Promise<Result>, check: (result: Result) => unknown): Promise<number> {
+  const start = performance.now();
+  const result = await work();
+  const ms = performance.now() - start;
+  await check(result);
+  return ms;
+}
+
+const calls: Record<string, (workspace: LongLived, round: number) => Promise<number>> = {
+  'history page': ({ ada, channels, events }, round) =>
+    time(
+      () => {
+        const around = Math.round(events * (1 - round / (2 * OPEN)));
+        return ada.client.call('posts.list', { channel: pick(channels, round), around, before: PAGE });
+      },
+      ({ posts }) => assert.equal(posts.filter(({ replies }) => replies?.count).length, PAGE),
+    ),
+  inbox: ({ ada }) =>
+    time(
+      () => ada.client.call('inbox', {}),
+      ({ deliveries }) => assert.equal(deliveries.length, OPEN),
+    ),
+  why: ({ ada, answered }, round) =>
+    time(
+      () => ada.client.call('why', { id: pick(answered, round) }),
+      ({ deliveries: [ask] }) =>
+        assert.deepEqual(
+          ask?.trace.map(({ state }) => state),
+          ['queued', 'working', 'answered'],
+        ),
+    ),
+  async claim({ ada, hand, channels }, round) {
+    const { id } = await ada.client.send(pick(channels, round), '@scout what now?');
+    return time(hand.take, (turn) => {
+      assert.equal(turn.request?.id, id);
+      return hand.answer(turn, 'This.');
+    });
+  },
+};
+
+/** The relay sweeps by its own clock, so the same queries and decision are made here, with the relay stopped. */
+async function sweeping({ ada, relay, held }: LongLived, scope: Scope): Promise<Trial> {
+  await relay.stop();
+  const store = await openStore(ada);
+  scope.atEnd(() => store.close());
+  const node = { pubkey: ada.home.workspace().pubkey, timers: defaultTimers, secretFor: String };
+  async function sweep(): Promise<ReturnType<typeof settle>> {
+    const now = await store.sync();
+    const due = await store.deliveries.due(now, { limit: OPEN, except: [] });
+    await store.agenda.due(now);
+    return store.write((facts) => {
+      const desk = new Desk(facts, node);
+      for (const id of due) desk.ledger.apply(id, { type: 'tick' });
+      return settle(desk);
+    });
+  }
+  return async (round) => {
+    const id = pick(held, round);
+    await store.write(({ deliveries, now: at }) => {
+      const ask = deliveries.get(id);
+      if (ask) deliveries.put({ ...ask, expiresAt: at, next: { what: 'expire', at } });
+    });
+    return time(sweep, (changes) =>
+      assert.ok(changes.some(({ delivery }) => delivery.id === id && delivery.state === 'expired')),
+    );
+  };
+}
+
+/** In turn, so that whatever else the machine does slows both alike. */
+async function compare(label: string, inShort: Trial, inLong: Trial): Promise<Figure[]> {
+  const [short, long]: [number[], number[]] = [[], []];
+  for (let round = 0; round < WARM_UP + ROUNDS; round++) {
+    short.push(await inShort(round));
+    long.push(await inLong(round));
+  }
+  for (const times of [short, long]) times.splice(0, WARM_UP);
+  const ratio = median(long) / median(short);
+  const target = { words: `at most ${MOST}`, met: ratio <= MOST };
+  return [
+    { label: `${label}, at ${SHORT}`, value: spread(short, 'ms', 2) },
+    { label: `${label}, at ${LONG}`, value: spread(long, 'ms', 2) },
+    { label: `${label}, the ratio`, value: ratio.toFixed(2), target },
+  ];
+}
+
+async function figuresOn(layout: Layout, scope: Scope): Promise<Figure[]> {
+  const [short, long] = [await longLived(layout, SHORT, scope), await longLived(layout, LONG, scope)];
+  const figures: Figure[] = [];
+  for (const [name, call] of Object.entries(calls))
+    figures.push(...(await compare(`${layout}: ${name}`, call.bind(null, short), call.bind(null, long))));
+  const sweeps = [await sweeping(short, scope), await sweeping(long, scope)] as const;
+  return [...figures, ...(await compare(`${layout}: deadline sweep`, ...sweeps))];
+}
+
+export const measure: Measure = async (scope) => [
+  ...(await figuresOn('SQLite', scope)),
+  ...(await figuresOn('PostgreSQL', scope)),
+];

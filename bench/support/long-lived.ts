@@ -1,0 +1,87 @@
+// A workspace as it is after long use: a day's real work, copied until the log is long, and some work that is open.
+import assert from 'node:assert/strict';
+import type { Wilco } from '../../src/client/index.ts';
+import { edit, reaction } from '../../src/protocol/templates.ts';
+import { type HandHost, handHost } from '../../test/support/hand-host.ts';
+import type { Scope } from '../../test/support/scope.ts';
+import type { Workspace } from '../../test/support/workspace.ts';
+import { TEXTS } from './fill.ts';
+import { idInCopy, multiply } from './multiply.ts';
+import { type Layout, startWilco } from './relays.ts';
+
+const CHANNELS = 20;
+const AGENTS = ['scout', 'builder', 'tester', 'writer'];
+const THREADS = 200;
+/** Mentions that ada has not seen, and as many asks that wait for an agent whose host is away. */
+export const OPEN = 100;
+
+export interface LongLived extends Workspace {
+  events: number;
+  /** The host of the agents that answer. */
+  hand: HandHost;
+  channels: string[];
+  /** Asks that were answered, from all over the log. */
+  answered: string[];
+  /** The deliveries to the agent whose host is away. */
+  held: string[];
+}
+
+export const pick = <Item>(items: Item[], turn: number): Item => items[turn % items.length] as Item;
+
+const headOf = async (person: Wilco): Promise<number> =>
+  (await person.call('messages.list', { channel: 'general' })).head;
+
+/** Every other thread is an ask that an agent answers, and those are returned. The rest is talk. All is read. */
+async function workADay(people: Wilco[], hand: HandHost, channels: string[]): Promise<string[]> {
+  const answered: string[] = [];
+  for (let number = 0; number < THREADS; number++) {
+    const [author, other, channel] = [pick(people, number), pick(people, number + 1), pick(channels, number >> 1)];
+    const text = pick(TEXTS, number);
+    if (number % 2 === 0) {
+      answered.push((await author.send(channel, `@${pick(AGENTS, number >> 1)} ${text}`)).id);
+      await hand.answer(await hand.take(), pick(TEXTS, number + 1));
+      continue;
+    }
+    const { id } = await author.send(channel, text);
+    await other.publish(reaction(id, '👍'));
+    if (number % 5 === 0) await author.publish(edit(channel, id, `${text} (mended)`, []));
+    const { name } = (await author.call('me', {})).me;
+    await other.send(channel, `@${name} agreed.`, { replyTo: id });
+  }
+  for (const person of people) {
+    const upTo = await headOf(person);
+    for (const { channel, threads } of await person.call('unread.list', {}))
+      for (const { id } of threads) await person.call('unread.mark', { channel, thread: id, upTo });
+  }
+  await hand.beat();
+  return answered;
+}
+
+export async function longLived(layout: Layout, events: number, scope: Scope): Promise<LongLived> {
+  const workspace = await startWilco(layout, scope, { WILCO_LEASE: '1h' });
+  const { url, ada, relay, addPerson } = workspace;
+  const people = [ada, await addPerson('bo'), await addPerson('cy')].map(({ client }) => client);
+  const place = { url, ada: { wilco: ada.client, key: ada.home.key('identity') } };
+  const [hand, away] = [await handHost(place), await handHost(place)];
+  const agents = await Promise.all(AGENTS.map((name) => hand.place(name, { respondTo: 'anyone' })));
+  const members = [...people, ...agents, await away.place('absent')].map(({ pubkey }) => pubkey);
+  const channels: string[] = [];
+  while (channels.length < CHANNELS)
+    channels.push((await ada.client.createChannel(`team-${channels.length}`, { members })).id);
+  await hand.beat();
+
+  const after = await headOf(ada.client);
+  const asks = await workADay(people, hand, channels);
+  await relay.stop();
+  const copies = await multiply(ada.env.WILCO_DATABASE ?? '', { after, events });
+  await relay.start();
+  assert.ok((await headOf(ada.client)) >= events, 'The log is not full.');
+
+  const held: string[] = [];
+  for (let number = 0; number < OPEN; number++) {
+    await pick(people, 1).send(pick(channels, number), '@ada have a look');
+    held.push(...(await ada.client.send(pick(channels, number), '@absent have a look')).deliveries.map(({ id }) => id));
+  }
+  const answered = asks.map((id, number) => idInCopy(id, Math.ceil((copies * (number + 1)) / asks.length)));
+  return { ...workspace, events, hand, channels, answered, held };
+}

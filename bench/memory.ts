@@ -1,11 +1,11 @@
 // The relay's memory, with 1,000 connections under load. `BENCH_MINUTES=1` shortens it, for trying out.
-import { execFileSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Scope } from '../test/support/scope.ts';
 import { until } from '../test/support/until.ts';
 import { startLoad, timingsOf } from './support/load.ts';
 import { type Figure, type Measure, median, spread } from './support/measure.ts';
 import { LAYOUTS, type Layout, startTarget } from './support/relays.ts';
+import { megabytesOf } from './support/usage.ts';
 
 const MINUTES = Number(process.env.BENCH_MINUTES ?? 10);
 const LOAD = { subscribers: 1000, authors: 10, rate: 100, seconds: Math.ceil(60 * MINUTES) };
@@ -13,12 +13,6 @@ const MOST_MB = 200;
 const MOST_GROWTH = 1.05;
 /** The load first signs all its events. */
 const START_WITHIN = 300_000;
-
-/** Resident, in the largest of these processes. */
-function megabytesOf(pids: number[]): number {
-  const kibibytes = execFileSync('ps', ['-o', 'rss=', '-p', pids.join()], { encoding: 'utf8' }).match(/\d+/g) ?? [];
-  return (Math.max(...kibibytes.map(Number)) * 1024) / 1e6;
-}
 
 async function sample(layout: Layout, scope: Scope): Promise<number[]> {
   const target = await startTarget(layout, scope);

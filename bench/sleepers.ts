@@ -10,7 +10,7 @@ import type { Machine } from '../test/support/machine.ts';
 import { familyOf } from '../test/support/processes.ts';
 import { type Measure, median, spread } from './support/measure.ts';
 import { startWilco } from './support/relays.ts';
-import { residentMb, shareOfCore } from './support/usage.ts';
+import { megabytesOf, shareOfCore } from './support/usage.ts';
 
 const AGENTS = 1000;
 const AT_ONCE = 50;
@@ -47,7 +47,8 @@ export const measure: Measure = async (scope) => {
   const windows: Array<Record<'host' | 'relay' | 'mb' | 'children', number>> = [];
   while (windows.length < WINDOWS) {
     const [ofHost, ofRelay] = await Promise.all([shareOfCore(hostPid, WINDOW), shareOfCore(relayPid, WINDOW)]);
-    windows.push({ host: ofHost, relay: ofRelay, mb: residentMb(hostPid), children: familyOf([hostPid]).length - 1 });
+    const children = familyOf([hostPid]).length - 1;
+    windows.push({ host: ofHost, relay: ofRelay, mb: megabytesOf([hostPid]), children });
   }
 
   const agents = await ada.client.call('agents.list', {});

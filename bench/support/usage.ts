@@ -1,15 +1,18 @@
-// What a process uses, from Linux's /proc.
+// What a process uses.
+import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Linux counts in hundredths of a second here, whatever its own tick is. */
 const MS_A_TICK = 10;
 
-export function residentMb(pid: number): number {
-  return (Number(/^VmRSS:\s*(\d+) kB/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) * 1024) / 1e6;
+/** Resident, in the largest of these processes. */
+export function megabytesOf(pids: number[]): number {
+  const kibibytes = execFileSync('ps', ['-o', 'rss=', '-p', pids.join()], { encoding: 'utf8' }).match(/\d+/g) ?? [];
+  return (Math.max(...kibibytes.map(Number)) * 1024) / 1e6;
 }
 
-/** Of all its threads, and of the children that it has waited for. */
+/** Of all its threads, and of the children that it has waited for. `ps` would give whole seconds. */
 function processorMs(pid: number): number {
   const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
   const times = stat

@@ -3,6 +3,9 @@ import type { Engine } from './engine.ts';
 import type { Head } from './schema.ts';
 import { compiled, plain, type Statement } from './statements.ts';
 
+/** Named, since PostgreSQL refuses a prepared `*` once a newer node has added a column. */
+export const HEAD_COLUMNS = ['workspace', 'log_id', 'seq', 'version', 'directory_version'] as const;
+
 /** With the database's clock. */
 export type Stamped = Head & { now: number };
 
@@ -15,7 +18,7 @@ export interface HeadSql {
 }
 
 export function headSql({ name, writer, clock }: Engine): HeadSql {
-  const row = writer.selectFrom('log_head').select(['workspace', 'log_id', 'seq', 'version', 'directory_version']);
+  const row = writer.selectFrom('log_head').select(HEAD_COLUMNS);
   const locked = name === 'postgres' ? row.forUpdate() : row;
   const { sql } = writer.updateTable('log_head').set({ seq: 0, version: 0, directory_version: 0 }).compile();
   return {

@@ -7,6 +7,7 @@ import { DeliveryQueries } from './delivery-queries.ts';
 import type { Engine } from './engine.ts';
 import { Facts } from './facts.ts';
 import { FileQueries } from './file-queries.ts';
+import { HEAD_COLUMNS } from './head-sql.ts';
 import { LogQueries } from './log-queries.ts';
 import { MessageQueries } from './message-queries.ts';
 import { migrate } from './migrate.ts';
@@ -38,7 +39,7 @@ async function claimHead({ writer }: Engine, workspace: string): Promise<Head> {
     .values(blank)
     .onConflict((conflict) => conflict.doNothing())
     .execute();
-  const head = await writer.selectFrom('log_head').selectAll().executeTakeFirstOrThrow();
+  const head = await writer.selectFrom('log_head').select(HEAD_COLUMNS).executeTakeFirstOrThrow();
   if (head.workspace === workspace) return head;
   const mend = 'Set WILCO_DATABASE to an empty database, or use the WILCO_HOME that made this one.';
   throw new WilcoError(

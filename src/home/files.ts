@@ -59,7 +59,8 @@ export function jotJson(path: string, value: unknown): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const file = openSync(path, constants.O_WRONLY | constants.O_CREAT, 0o600);
   try {
-    writeFileSync(file, JSON.stringify(value).padEnd(sizeOf(path)));
+    const text = JSON.stringify(value);
+    writeFileSync(file, text + ' '.repeat(Math.max(0, sizeOf(path) - Buffer.byteLength(text))));
   } finally {
     closeSync(file);
   }

@@ -26,6 +26,14 @@ test('what is jotted is private, and reads back whether it is longer or shorter 
   expect(statSync(path).mode).toBe(0o100600);
 });
 
+test('what is jotted again does not grow, whatever its letters', () => {
+  const [path, value] = [`${scratchDir()}/session.json`, { cwd: '/home/zoë/工作' }];
+  jotJson(path, value);
+  const { size } = statSync(path);
+  jotJson(path, value);
+  expect(statSync(path).size).toBe(size);
+});
+
 test('an outbox file that a power cut left empty is dropped, and the others are resumed', () => {
   const [home, errors] = [new Home(scratchDir()), []];
   const outbox = new Outbox(home, pino({}, { write: (line) => errors.push(line) }));

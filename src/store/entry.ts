@@ -90,9 +90,12 @@ export function tagTerms(event: NostrEvent): string[] {
   return [...new Set(terms)];
 }
 
+/** Some characters unfold into many, and PostgreSQL indexes under 1 MB of a text. The longest plain one fits. */
+const MOST_INDEXED = 270_000;
+
 /** Words are cut here, and not by the engines, so that both find the same messages. */
 export function searchWords(text: string): string[] {
-  const plain = text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
+  const plain = text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase().slice(0, MOST_INDEXED);
   // Chinese and Japanese leave no spaces, so each of their characters is a word.
   return plain.replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/gu, ' $& ').match(/[\p{L}\p{N}]{1,64}/gu) ?? [];
 }

@@ -2,8 +2,8 @@
 import { existsSync, statfsSync, statSync } from 'node:fs';
 import Database from 'better-sqlite3';
 import { Kysely, PostgresDialect, SqliteDialect, sql } from 'kysely';
-import type { Db } from './engine.ts';
-import { isNewer } from './migrate.ts';
+import type { Db, Engine } from './engine.ts';
+import { isNewer, tablesIn } from './migrate.ts';
 import { isPostgres } from './store.ts';
 
 export interface Inspection {
@@ -19,8 +19,8 @@ export interface Inspection {
 /** Checking a SQLite file reads all of it. */
 const LARGEST_CHECKED = 256 * 1024 * 1024;
 
-async function readHead(db: Db): Promise<Pick<Inspection, 'workspace' | 'isNewer'> | null> {
-  if (!(await db.introspection.getTables()).some(({ name }) => name === 'log_head')) return null;
+async function readHead(db: Db, engine: Engine['name']): Promise<Pick<Inspection, 'workspace' | 'isNewer'> | null> {
+  if (!(await tablesIn(db, engine)).includes('log_head')) return null;
   const head = await db.selectFrom('log_head').select('workspace').executeTakeFirst();
   const { rows } = await sql<{ name: string }>`select name from migration`.execute(db);
   return head ? { ...head, isNewer: isNewer(rows.map(({ name }) => name)) } : null;
@@ -34,7 +34,7 @@ async function inspectSqlite(path: string, timeout: number): Promise<Inspection 
     database.pragma('query_only = on');
     const verdict = statSync(path).size > LARGEST_CHECKED ? 'ok' : database.pragma('quick_check(1)', { simple: true });
     if (verdict !== 'ok') throw new Error(`it is damaged (${String(verdict).replaceAll('\n', ' ')})`);
-    const head = await readHead(new Kysely({ dialect: new SqliteDialect({ database }) }));
+    const head = await readHead(new Kysely({ dialect: new SqliteDialect({ database }) }), 'sqlite');
     const { bavail, bsize } = statfsSync(path);
     return head && { ...head, ahead: 0, freeBytes: bavail * bsize };
   } finally {
@@ -47,7 +47,7 @@ async function inspectPostgres(connectionString: string, timeout: number): Promi
   const pool = new pg.Pool({ connectionString, max: 1, connectionTimeoutMillis: timeout, query_timeout: timeout });
   const db: Db = new Kysely({ dialect: new PostgresDialect({ pool }) });
   try {
-    const head = await readHead(db);
+    const head = await readHead(db, 'postgres');
     const { rows } = await sql<{ now: Date }>`select clock_timestamp() as now`.execute(db);
     return head && { ...head, ahead: Number(rows[0]?.now) - Date.now(), freeBytes: null };
   } catch (error) {

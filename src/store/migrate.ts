@@ -35,9 +35,21 @@ export async function appliedTo(db: Db, engine: Engine['name']): Promise<string[
   throw new WilcoError('conflict', 'The database was written by a newer Wilco. Upgrade this one to open it.');
 }
 
+/** In an encoding that lacks some characters, one emoji would fail its whole batch. SQL_ASCII takes any bytes. */
+async function checkEncoding(db: Db): Promise<void> {
+  const { rows } = await sql<{ server_encoding: string }>`show server_encoding`.execute(db);
+  const encoding = rows[0]?.server_encoding;
+  if (encoding === 'UTF8' || encoding === 'SQL_ASCII') return;
+  const mend = 'Make one that does: `createdb --encoding UTF8 --locale C --template template0 NAME`.';
+  throw new WilcoError('user_error', `The database's encoding, ${encoding}, does not hold every character. ${mend}`);
+}
+
 /** Runs those of the wanted migrations that the database lacks, in the caller's transaction. */
 export async function applyMigrations(db: Db, engine: Engine['name'], wanted = Object.keys(migrations)): Promise<void> {
-  if (engine === 'postgres') await sql`select pg_advisory_xact_lock(${LOCK})`.execute(db);
+  if (engine === 'postgres') {
+    await checkEncoding(db);
+    await sql`select pg_advisory_xact_lock(${LOCK})`.execute(db);
+  }
   await sql`create table if not exists migration (name text primary key, timestamp text not null)`.execute(db);
   const applied = await appliedTo(db, engine);
   for (const [name, { up }] of Object.entries(migrations)) {

@@ -3,12 +3,14 @@ import { sql } from 'kysely';
 import { expect, onTestFinished, test } from 'vitest';
 import { digest } from '../../src/protocol/event.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
+import { limits } from '../../src/protocol/limits.ts';
 import type { Facts } from '../../src/store/facts.ts';
 import { openPostgres } from '../../src/store/postgres.ts';
 import { openSqlite } from '../../src/store/sqlite.ts';
 import { Store } from '../../src/store/store.ts';
 import type { Commit } from '../../src/store/writer.ts';
-import { type Engine, onBothEngines, sqlite } from '../support/engines.ts';
+import { type Engine, onBothEngines, postgresql, sqlite } from '../support/engines.ts';
+import { describeWith, postgres } from '../support/needs.ts';
 import { freePort } from '../support/ports.ts';
 import { scratchDir } from '../support/scope.ts';
 
@@ -214,6 +216,14 @@ onBothEngines('the store', (engine) => {
     await expect(open(database)).rejects.toThrow(/newer Wilco/);
   });
 
+  test('a text that unfolds to several times its size is stored', async () => {
+    const { store } = await open(await engine.database());
+    const text = Array.from({ length: 6300 }, (_, index) => '㉼'.repeat(12) + index).join(' ');
+    expect(Buffer.byteLength(text)).toBeLessThan(limits.contentBytes);
+    await store.write((facts) => facts.index(post(facts, 'long').seq, text));
+    expect(store.head.seq).toBe(1);
+  });
+
   test('a commit is flushed to disk', async () => {
     const database = await engine.database();
     const query = direct(engine, database);
@@ -227,6 +237,32 @@ onBothEngines('the store', (engine) => {
       await query(`alter database ${database.split('/').at(-1)} set synchronous_commit = off`);
       expect(await direct(engine, database)('show synchronous_commit')).toEqual([{ synchronous_commit: 'on' }]);
     }
+  });
+});
+
+describeWith(postgres, 'PostgreSQL, as others have set it up', () => {
+  test("a URL's options apply, but displace nothing that Wilco relies on", async () => {
+    const given = 'search_path=chat synchronous_commit=off default_transaction_isolation=serializable';
+    const options = encodeURIComponent(given.replace(/\S+/g, '-c $&'));
+    const query = direct(postgresql, `${await postgresql.database()}?application_name=mine&options=${options}`);
+    const expected = {
+      application_name: 'wilco-writer',
+      idle_in_transaction_session_timeout: '30s',
+      search_path: 'chat',
+      synchronous_commit: 'on',
+      transaction_isolation: 'read committed',
+    };
+    const settings = Object.keys(expected).map((name) => `current_setting('${name}') as ${name}`);
+    expect(await query(`select ${settings}`)).toEqual([expected]);
+  });
+
+  test('an encoding that lacks some characters is refused at the start', async () => {
+    const database = await postgresql.database();
+    const [query, name] = [direct(postgresql, database), `${database.split('/').at(-1)}_latin`];
+    await query(`create database ${name} encoding 'LATIN1' template template0`);
+    const refusal = await open(`${database}_latin`).catch((error) => error.message);
+    await query(`drop database ${name} with (force)`);
+    expect(refusal).toMatch(/encoding, LATIN1, .*createdb/);
   });
 });
 

@@ -8,6 +8,14 @@ const LONGEST_QUERY = MINUTE;
 /** Each shows as `wilco-<role>` in `pg_stat_activity`. */
 type Role = 'writer' | 'reader' | 'cluster' | 'listen';
 
+/** `pg` lets a URL's parameters override its config, so the two that Wilco sets are taken out of it. */
+function takeApart(url: string): { connectionString: string; options: string[] } {
+  return {
+    connectionString: url.replace(/(?<=[?&])(application_name|options)=[^&]*&?/g, ''),
+    options: new URLSearchParams(/\?.*/.exec(url)?.[0]).getAll('options'),
+  };
+}
+
 export class Pools {
   /** The server's processes that serve the writer. */
   readonly writerPids = new Set<number>();
@@ -57,15 +65,19 @@ export class Pools {
     const settings = [
       // Set explicitly, since an OK must follow the flush whatever the server's default is.
       `synchronous_commit=${role === 'cluster' ? 'off' : 'on'}`,
+      // Who has waited for the log's lock must see the commit before, where a stricter level would fail.
+      'default_transaction_isolation=read\\ committed',
       // For when no other node is there to end the transaction of a frozen one sooner.
       ...(role === 'writer' ? ['idle_in_transaction_session_timeout=30s'] : []),
       // It finds rows by key alone. A plan made while a table was small would go on reading all of it.
       ...(role === 'writer' ? ['enable_seqscan=off', 'jit=off'] : []),
     ];
+    const { connectionString, options } = takeApart(this.#url);
     return {
-      connectionString: this.#url,
+      connectionString,
       application_name: `wilco-${role}`,
-      options: settings.map((setting) => `-c ${setting}`).join(' '),
+      // Of two values for a setting, the later stands.
+      options: [...options, ...settings.map((setting) => `-c ${setting}`)].join(' '),
       types,
       connectionTimeoutMillis: 10 * SECOND,
       stream: () => {

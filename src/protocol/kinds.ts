@@ -37,6 +37,7 @@ export const Kind = {
   observerFrame: 24200,
   fileAuth: 24242,
   httpAuth: 27235,
+  joinRelay: 28934,
   leaveRelay: 28936,
   memory: 30174,
   workflow: 30620,

@@ -18,7 +18,7 @@ export const limits = {
   /** What one key may have uploaded that no message holds yet. Past either, its oldest go. */
   looseFiles: 100,
   looseBytes: 512_000 * KiB,
-  /** An entry of memory with its slug, as JSON. NIP-44 encrypts no more. */
+  /** An entry of memory with its slug, as JSON. Older NIP-44 libraries decrypt no more. */
   memoryBytes: 65_535,
   subscriptions: 1024,
   subscriptionIdLength: 256,

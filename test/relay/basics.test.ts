@@ -41,6 +41,34 @@ onBothEngines('the wire', (engine) => {
     expect(idsOf(subscription.events())).toEqual([third, second, live]);
   });
 
+  test('a deletion by address spares a newer version (NIP-09)', async () => {
+    const now = Date.now();
+    const id = await ada.publish(event(30023, [['d', 'draft']], 'newer'), now);
+    const deletion = event(5, [['a', `30023:${relay.ada.pubkey}:draft`]]);
+    expect((await ada.try(deletion, now - 5000)).ok).toBe(false);
+    expect(idsOf(await bo.query({ ids: [id] }))).toEqual([id]);
+    await ada.publish(deletion, now);
+    expect(await bo.query({ ids: [id] })).toEqual([]);
+  });
+
+  test('a bare private tag makes a channel private, for those who may (NIP-29)', async () => {
+    const [made, changed] = [await makeChannel(ada, ['private']), await makeChannel(ada)];
+    const change = event(9002, [['h', changed], ['topic', 'plans'], ['private']]);
+    await bo.publish(event(9021, [['h', changed]]));
+    expect((await bo.try(event(9021, [['h', changed]]))).text).toBe('duplicate: already a member');
+    expect((await bo.try(change)).text).toBe('invalid: actor not authorized');
+    await ada.publish(change);
+    for (const channel of [made, changed]) expect((await relay.ada.wilco.channel(channel)).private).toBe(true);
+  });
+
+  test("a join request's code is shown to nobody (NIP-43)", async () => {
+    const subscription = await bo.subscribe({ kinds: [28934] });
+    const reply = await ada.try(event(28934, [['-'], ['claim', 'code']]));
+    expect(reply).toMatchObject({ ok: true, text: 'duplicate: already a member' });
+    await bo.flush();
+    expect(subscription.events()).toEqual([]);
+  });
+
   test('a subscription by #p alone gets live events', async () => {
     const subscription = await bo.subscribe({ '#p': [boActor.pubkey], limit: 0 });
     const id = await ada.publish(say(relay.general, 'for you', ['p', boActor.pubkey]));

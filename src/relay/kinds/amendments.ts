@@ -67,7 +67,10 @@ function deletionTarget(write: Write): Entry | undefined {
   const [ids, addresses] = [tagValues(write.event, 'e'), tagValues(write.event, 'a')];
   if (ids.length + addresses.length !== 1)
     throw new Refusal('invalid', 'a deletion names exactly one event, by an e or an a tag');
-  const [addressed] = addresses.flatMap((address) => write.desk.facts.events.where('address', digest(address)));
+  // NIP-09: an address stands for its versions up to the deletion's own time.
+  const addressed = addresses
+    .flatMap((address) => write.desk.facts.events.where('address', digest(address)))
+    .find(({ event }) => event.created_at <= write.event.created_at);
   return visibleEntry(write, ids[0] ?? addressed?.event.id);
 }
 

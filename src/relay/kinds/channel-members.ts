@@ -86,7 +86,8 @@ const join: Handler = ({ desk, event, actor, store }) => {
       const { members, joinRole } = desk.channel(channel);
       store({ channel });
       const role = joinRole === 'guest' ? joinRole : defaultRole(desk, actor);
-      if (!(actor in members)) addMembers(desk, channel, [{ pubkey: actor, role }], actor);
+      if (actor in members) return { reply: 'duplicate: already a member' };
+      addMembers(desk, channel, [{ pubkey: actor, role }], actor);
       return undefined;
     },
   };

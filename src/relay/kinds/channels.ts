@@ -2,7 +2,7 @@
 import { type Autonomy, isRoom } from '../../protocol/chats.ts';
 import type { Channel } from '../../protocol/directory.ts';
 import { Refusal } from '../../protocol/errors.ts';
-import { type NostrEvent, tagValue, tagValues } from '../../protocol/event.ts';
+import { findTag, type NostrEvent, tagValue, tagValues } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
 import { defaultRole, describeChannel, foundChannel, notify, reconsider, report } from '../channel-book.ts';
@@ -48,6 +48,13 @@ function ttlOf(text: string): number | null {
   throw new Refusal('invalid', 'ttl must be a number of seconds');
 }
 
+/** Buzz's clients send a `visibility`, and NIP-29's a bare `private`. Leaving that out opens no channel. */
+function isPrivateIn(event: NostrEvent): boolean | undefined {
+  const visibility = choiceOf(event, 'visibility', ['open', 'private']);
+  if (visibility) return visibility === 'private';
+  return findTag(event, 'private') ? true : undefined;
+}
+
 /** The fields that an event's tags set, and no others. */
 function fieldsOf(event: NostrEvent): Partial<Channel> {
   const read = <Value>(name: string, parse: (text: string) => Value): Value | undefined => {
@@ -59,7 +66,7 @@ function fieldsOf(event: NostrEvent): Partial<Channel> {
   const text = (name: string): string | null | undefined => read(name, (value) => value || null);
   const fields: Partial<Channel> = {
     name: read('name', nameOf),
-    private: read('visibility', () => choiceOf(event, 'visibility', ['open', 'private']) === 'private'),
+    private: isPrivateIn(event),
     joinRole: choiceOf(event, 'join_role', ['member', 'guest']),
     labels: read('t', () => labelsOf(event)),
     ttl: read('ttl', ttlOf),
@@ -120,7 +127,9 @@ const create: Handler = ({ desk, event, actor, store }) => {
 const change: Handler = ({ desk, event, actor, store }) => {
   const id = channelOf(event);
   const changes = fieldsOf(event);
-  const fields = FIELDS.filter((name) => tagValue(event, name) !== undefined);
+  const fields = FIELDS.filter(
+    (name) => (name === 'visibility' ? changes.private : tagValue(event, name)) !== undefined,
+  );
   return {
     act: { type: 'editChannel', channel: id, fields, makesPrivate: changes.private === true },
     apply() {

@@ -73,6 +73,9 @@ export const memberHandlers: Handlers = {
       },
     };
   },
+  // Only a member gets this far. Passed on like other ephemeral kinds, it would show everyone its invite's code.
+  [Kind.joinRelay]: () => ({ act: { type: 'publish' }, apply: () => ({ reply: 'duplicate: already a member' }) }),
+
   [Kind.leaveRelay]: ({ desk, actor }) => ({
     act: { type: 'leaveRelay' },
     apply: () => void expel(desk, desk.member(actor), actor),

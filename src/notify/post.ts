@@ -53,7 +53,7 @@ export function post({ url: address, allowPrivate }: Target, letter: Letter, sto
       reject(new WilcoError('network_error', `The receiver at ${url.origin} gave no HTTP reply.`));
     });
     request.on('error', (error) => {
-      const why = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+      const why = messageOf(error);
       reject(
         error instanceof WilcoError ? error : new WilcoError('network_error', `Cannot reach ${url.origin}: ${why}.`),
       );

@@ -23,6 +23,13 @@ export type ChannelAct = { channel: string } & (
 
 export type Steering = 'retry' | 'cancel' | 'resume' | 'ack';
 
+/** As much of a delivery as says who may steer it. */
+export interface Steered {
+  from: string;
+  to: string;
+  chain: { origin: string };
+}
+
 export type WorkspaceAct =
   /** Anything that concerns the author alone: a profile, presence, read state. */
   | { type: 'publish' }
@@ -40,7 +47,7 @@ export type WorkspaceAct =
   | { type: 'command'; target: string; action: Action | 'rotate' }
   /** Private traffic between an agent and its owner, or an owner's word about their agents. */
   | { type: 'confide'; others: string[] }
-  | { type: 'steer'; verb: Steering; delivery: { from: string; to: string; origin: string } }
+  | { type: 'steer'; verb: Steering; delivery: Steered }
   | { type: 'notify'; reachesPrivate: boolean }
   /** Taking or freeing a lease on files. */
   | { type: 'lease'; holder: string }

@@ -52,13 +52,13 @@ export const reaches = (directory: Directory, filter: Filter, channel: Channel, 
 
 /** The kinds that only their `p` and their author can read. */
 export const ADDRESSED_KINDS: readonly number[] = [
-  1059,
+  Kind.giftWrap,
   Kind.observerFrame,
   Kind.memory,
   Kind.hiddenDms,
   Kind.memberAdded,
   Kind.memberRemoved,
-  44200,
+  Kind.agentMetrics,
 ];
 /** The kinds that only their author can read. */
 export const PERSONAL_KINDS: readonly number[] = [30179, 30300, 30350];

@@ -2,7 +2,7 @@
 import { type Directory, type Member, ownerOf } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { RelayRole } from '../protocol/shapes.ts';
-import type { Steering, WorkspaceAct } from './act.ts';
+import type { Steered, Steering, WorkspaceAct } from './act.ts';
 import { breaksDmRule, mayBeAdded } from './channel-rules.ts';
 import { judgeCommand } from './control.ts';
 import { dmRule, firstRefusal, notAuthorized, ownerMissing, type Verdict } from './verdicts.ts';
@@ -23,12 +23,10 @@ function maySteer(
   directory: Directory,
   actor: Member,
   verb: Steering,
-  { from, to, origin }: { from: string; to: string; origin: string },
+  { from, to, chain: { origin } }: Steered,
 ): Verdict {
   const owner = directory.agent(to)?.owner;
-  const entitled = { retry: [origin, owner, from], cancel: [origin, owner, from], resume: [origin, owner], ack: [to] }[
-    verb
-  ];
+  const entitled = verb === 'ack' ? [to] : verb === 'resume' ? [origin, owner] : [origin, owner, from];
   const names = new Set(entitled.flatMap((pubkey) => (pubkey ? [directory.nameOf(pubkey)] : [])));
   return only(entitled.includes(actor.pubkey), `${[...names].join(' or ')} can ${verb} this delivery`);
 }

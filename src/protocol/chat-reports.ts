@@ -58,7 +58,7 @@ export type Item = z.infer<typeof item>;
 const unread = item.extend({ purpose: purposeSchema, room: z.string().nullable() });
 export type Unread = z.infer<typeof unread>;
 
-export const chatNewsSchema = z.object({
+const chatNewsSchema = z.object({
   agent: hex64,
   name: z.string(),
   rooms: z.array(z.string()),

@@ -4,17 +4,7 @@ import { digest, type NostrEvent, type Template, tagValue } from './event.ts';
 import { Kind } from './kinds.ts';
 
 /** Their `p` tag names an agent. */
-export const agentActions = [
-  'start',
-  'stop',
-  'sleep',
-  'restart',
-  'ping',
-  'logs',
-  'settings',
-  'approve',
-  'deny',
-] as const;
+const agentActions = ['start', 'stop', 'sleep', 'restart', 'ping', 'logs', 'settings', 'approve', 'deny'] as const;
 /**
  * Their `p` tag names a host: `survey` asks which runtimes it has, `prepare` has it make a new agent's key, and `place`
  * brings the attestation for that.

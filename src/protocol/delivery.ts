@@ -5,7 +5,7 @@ import { hostSchema } from './shapes.ts';
 
 export const openStates = ['queued', 'held', 'offered', 'working'] as const;
 export const goodOutcomes = ['answered', 'acked'] as const;
-export const badOutcomes = ['declined', 'failed', 'expired', 'cancelled'] as const;
+const badOutcomes = ['declined', 'failed', 'expired', 'cancelled'] as const;
 
 export const stateSchema = z.enum([...openStates, ...goodOutcomes, ...badOutcomes]);
 export type State = z.infer<typeof stateSchema>;
@@ -41,7 +41,7 @@ export type Reason =
   | Failure
   | Cancellation;
 
-export const deadlineSchema = z.object({
+const deadlineSchema = z.object({
   at: z.number(),
   what: z.enum(['retry', 'delayed', 'stall', 'end_attempt', 'deny', 'escalate', 'expire']),
 });

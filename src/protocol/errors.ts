@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-export const errorCodes = [
+const errorCodes = [
   'user_error',
   'not_found',
   'conflict',
@@ -81,7 +81,11 @@ export function errorFromWire(wire: string): WilcoError {
   return new WilcoError(known?.[1] ?? 'error', wire);
 }
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+/** Node fails a connection to a name of several addresses with an `AggregateError`, whose own message is empty. */
+export function messageOf(error: unknown): string {
+  if (error instanceof AggregateError && error.message === '') return messageOf(error.errors[0]);
+  return error instanceof Error ? error.message : String(error);
+}
 
 /** The first thing wrong with an input, on one line. */
 export function firstIssue(error: z.ZodError): string {

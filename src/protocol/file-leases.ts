@@ -4,7 +4,6 @@ import type { Operation } from './operations.ts';
 import { DAY, formatSpan, MINUTE, SECOND } from './time.ts';
 
 const modeSchema = z.enum(['exclusive', 'shared']);
-export type LeaseMode = z.infer<typeof modeSchema>;
 
 export const fileLeaseSchema = z.object({
   repo: z.string(),

@@ -1,7 +1,7 @@
 // Links that let a key in: `<url>/invite/<code>`, `<url>/pair/<code>` and `<url>/sign-in/<code>#<secret>`.
 import { WilcoError } from './errors.ts';
 
-export const linkPaths = { invite: 'invite', signIn: 'sign-in', pair: 'pair' } as const;
+const linkPaths = { invite: 'invite', signIn: 'sign-in', pair: 'pair' } as const;
 export type LinkType = keyof typeof linkPaths;
 
 export interface Link {

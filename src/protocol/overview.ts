@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { deliverySchema } from './delivery.ts';
 import { hex64 } from './event.ts';
 import { limits } from './limits.ts';
+import type { Operation } from './operations.ts';
 import { agentSchema, approvalSchema } from './shapes.ts';
 import { workflowSchema } from './workflows.ts';
 
@@ -83,4 +84,4 @@ export const overviewOperations = {
     input: nothing,
     output: z.object({ now: z.number(), slotMs: z.number(), agents: z.array(historySchema) }),
   },
-} as const;
+} as const satisfies Record<string, Operation>;

@@ -1,9 +1,10 @@
 // The operations behind a chat window: pages of posts, and what a person has read.
 import { z } from 'zod';
 import { hex64 } from './event.ts';
+import type { Operation } from './operations.ts';
 import { messageSchema } from './shapes.ts';
 
-export const postSchema = messageSchema.extend({
+const postSchema = messageSchema.extend({
   deleted: z.boolean().describe('A deleted root stays, with no text, while it has replies.'),
   reactions: z.array(
     z.object({
@@ -70,4 +71,4 @@ export const postOperations = {
     input: place.extend({ upTo: seq, back: z.boolean().default(false).describe('Let it move back, to mark unread.') }),
     output: z.object({}),
   },
-} as const;
+} as const satisfies Record<string, Operation>;

@@ -5,7 +5,7 @@ import { autonomySchema, harnessSchema } from './chats.ts';
 import { hex64 } from './event.ts';
 import { attachmentSchema } from './files.ts';
 
-export const relayRoleSchema = z.enum(['owner', 'admin', 'member']);
+const relayRoleSchema = z.enum(['owner', 'admin', 'member']);
 export type RelayRole = z.infer<typeof relayRoleSchema>;
 
 export const channelRoleSchema = z.enum(['owner', 'admin', 'member', 'bot', 'guest']);

@@ -60,12 +60,8 @@ export function addressOfMessage(
 
 /** An agent's running turns in a channel that this author may cut short: those that they could cancel. */
 export function interruptible(desk: Desk, author: Member, agent: string, channel: string): Delivery[] {
-  const mayCancel = ({ from, to, chain }: Delivery): boolean =>
-    gate(desk.directory, author.pubkey, {
-      type: 'steer',
-      verb: 'cancel',
-      delivery: { from, to, origin: chain.origin },
-    }) === null;
+  const mayCancel = (delivery: Delivery): boolean =>
+    gate(desk.directory, author.pubkey, { type: 'steer', verb: 'cancel', delivery }) === null;
   const running = desk.ledger.books
     .openTo(agent)
     .filter(({ state, taker }) => state === 'working' && taker === 'hosted');

@@ -20,7 +20,7 @@ import type { RelayNode } from './node.ts';
 import { Presences } from './presences.ts';
 import { Rates } from './rates.ts';
 import { settleRestoration } from './restoration.ts';
-import { found } from './roster.ts';
+import { foundWorkspace } from './roster.ts';
 import { Schnorr } from './schnorr.ts';
 import { Offers } from './socket/offers.ts';
 import { SocketServer } from './socket/server.ts';
@@ -149,7 +149,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     const general = crypto.randomUUID();
     const { log_id } = node.store.head;
     await commit(node, (desk) => settleRestoration(desk, log_id));
-    await commit(node, (desk) => found(desk, options.owner, general));
+    await commit(node, (desk) => foundWorkspace(desk, options.owner, general));
     await endStrandedHuddles(node, node.store.directory, await node.cluster.pulse());
   } catch (error) {
     await release();

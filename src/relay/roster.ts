@@ -15,7 +15,7 @@ export function nearestFreeHandle({ directory }: Desk, wanted: string, pubkey: s
 }
 
 /** A handle that someone asked for by name is refused if it is taken, and never changed behind their back. */
-export function claimHandle(desk: Desk, wanted: string, pubkey: string): string {
+function claimHandle(desk: Desk, wanted: string, pubkey: string): string {
   const free = nearestFreeHandle(desk, wanted, pubkey);
   if (free !== wanted) throw new WilcoError('conflict', `The handle ${wanted} is taken. Try ${free}.`);
   return wanted;
@@ -134,7 +134,7 @@ export function expel(desk: Desk, member: Member, actor: string): void {
 }
 
 /** Makes the workspace's owner and its first channel, unless that has been done. */
-export function found(desk: Desk, owner: { pubkey: string; name: string }, general: string): void {
+export function foundWorkspace(desk: Desk, owner: { pubkey: string; name: string }, general: string): void {
   if (desk.directory.identities.size > 0) return;
   enrolPerson(desk, { ...owner, role: 'owner' });
   foundChannel(desk, {

@@ -86,7 +86,7 @@ export class Store {
       if (error instanceof WilcoError) throw error;
       // A URL is not shown, since it may hold a password.
       const which = isPostgres(options.database) ? 'the PostgreSQL database' : options.database;
-      const why = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+      const why = messageOf(error);
       throw new WilcoError('user_error', `Cannot open ${which}: ${why}. Check the database setting (WILCO_DATABASE).`, {
         cause: error,
       });

@@ -82,7 +82,7 @@ export async function backUp(home: Home, name: string, options: BackupOptions): 
   } catch (error) {
     rmSync(draft, { force: true });
     if (error instanceof WilcoError) throw error;
-    const why = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+    const why = messageOf(error);
     throw new WilcoError('error', `The backup failed, and ${file} was not written: ${why}.`, { cause: error });
   }
 }

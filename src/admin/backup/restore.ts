@@ -70,7 +70,7 @@ export async function restore(home: Home, file: string, { database, agents }: Re
     unlock();
     undo();
     if (error instanceof WilcoError) throw error;
-    const why = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+    const why = messageOf(error);
     throw new WilcoError('error', `The restore failed, and has left nothing behind: ${why}.`, { cause: error });
   }
   if (textOf(SETTINGS)) writePrivate(home.path(SETTINGS), mergeSettings(home, textOf(SETTINGS)));

@@ -3,7 +3,7 @@ import { findChannel } from '../operations/lookup.ts';
 import type { Serve } from '../operations/serve.ts';
 import { channelView } from '../views.ts';
 
-export const huddleListing: Serve<'huddles.list'> = {
+export const huddleOperations: Serve<'huddles.list'> = {
   'huddles.list'({ node: { store }, caller }, { channel }) {
     const { directory } = store;
     const named = channel === undefined ? undefined : findChannel(directory, caller, channel);

@@ -37,7 +37,7 @@ export function channelOf(event: NostrEvent): string {
   return channel;
 }
 
-export const isPubkey = (text: string | undefined): text is string => hex64.safeParse(text).success;
+const isPubkey = (text: string | undefined): text is string => hex64.safeParse(text).success;
 
 /** The distinct keys of an event's `p` tags, where each must be one. */
 export function peopleOf(event: NostrEvent, least: number, most: number): string[] {

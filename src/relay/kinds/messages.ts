@@ -20,13 +20,13 @@ import { obeyInThread } from '../thread-commands.ts';
 import { noteEvent } from '../workflows/triggers.ts';
 import { channelOf, type Handlers, type Outcome, type Write } from './handler.ts';
 
-export interface Position extends Place {
+interface Position extends Place {
   depth: number;
   parent: Entry | undefined;
 }
 
 /** A deleted message can still be replied to: an answer may have been on its way. */
-export function positionOf(desk: Desk, event: NostrEvent, channel: string): Position {
+function positionOf(desk: Desk, event: NostrEvent, channel: string): Position {
   const reply = readReply(event);
   if (!reply) return { channel, thread: event.id, depth: 0, parent: undefined };
   const parent = desk.facts.events.get(reply.parent);

@@ -2,6 +2,7 @@
 import type { Act } from '../../policy/act.ts';
 import { ADDRESSED_KINDS, PERSONAL_KINDS } from '../../policy/read.ts';
 import { tagValue } from '../../protocol/event.ts';
+import { Kind } from '../../protocol/kinds.ts';
 import { channelOf, type Handler, type Handlers, personOf } from './handler.ts';
 
 const range = (first: number, last: number): number[] =>
@@ -11,7 +12,7 @@ const IN_A_CHANNEL = [9009, 40002, ...range(40004, 40008), 40100, ...range(45001
 const GIT = [...range(1617, 1621), ...range(1630, 1633), 30617, 30618];
 const LISTS = [10000, 10001, 10002, 10003, 10009, 10030, 30000, 30003, 30030];
 const ANYWHERE = [1, 3, 30023, 30078, ...range(30175, 30178), 30315, ...GIT, ...LISTS];
-const ADDRESSED = [1059, 44200];
+const ADDRESSED = [Kind.giftWrap, Kind.agentMetrics];
 
 const plain: Handler = ({ desk, event, actor, store }) => {
   const inChannel = IN_A_CHANNEL.includes(event.kind) || tagValue(event, 'h') !== undefined;
@@ -30,7 +31,7 @@ const plain: Handler = ({ desk, event, actor, store }) => {
 const addressed: Handler = ({ event, store }) => {
   const audience = personOf(event);
   const act: Act =
-    event.kind === 1059 ? { type: 'openDm', others: [audience] } : { type: 'confide', others: [audience] };
+    event.kind === Kind.giftWrap ? { type: 'openDm', others: [audience] } : { type: 'confide', others: [audience] };
   return { act, apply: () => void store({ audience }) };
 };
 

@@ -118,9 +118,9 @@ export const deliveryOperations: Serve<'deliveries' | 'why' | 'inbox' | 'sent' |
     // Most reads find nothing new, and need not wait for the writer.
     if ((await consult(node, unseen)).length === 0) return {};
     await commit(node, (desk) => {
-      for (const { id, from, to, chain } of unseen(desk)) {
-        desk.allow(caller, { type: 'steer', verb: 'ack', delivery: { from, to, origin: chain.origin } });
-        desk.ledger.apply(id, { type: 'ack' });
+      for (const delivery of unseen(desk)) {
+        desk.allow(caller, { type: 'steer', verb: 'ack', delivery });
+        desk.ledger.apply(delivery.id, { type: 'ack' });
       }
     });
     return {};

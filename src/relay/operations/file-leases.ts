@@ -26,7 +26,7 @@ function taken(desk: Desk, leases: FileLease[]): WilcoError {
   return new WilcoError('conflict', `Nothing is claimed: ${held.join('; ')}. ${mend}`);
 }
 
-export const leaseOperations: Serve<`leases.${'claim' | 'release' | 'list' | 'check'}`> = {
+export const fileLeaseOperations: Serve<`leases.${'claim' | 'release' | 'list' | 'check'}`> = {
   'leases.claim'({ node, caller: holder }, { repo, paths, mode, ttlMs }) {
     node.rates.take('write', holder);
     return commit(node, (desk) => {

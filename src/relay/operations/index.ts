@@ -1,7 +1,7 @@
-import { huddleListing } from '../huddles/list.ts';
+import { huddleOperations } from '../huddles/list.ts';
 import { controlOperations } from './control.ts';
 import { deliveryOperations } from './deliveries.ts';
-import { leaseOperations } from './file-leases.ts';
+import { fileLeaseOperations } from './file-leases.ts';
 import { fileOperations } from './files.ts';
 import { hostOperations } from './hosts.ts';
 import { linkOperations } from './links.ts';
@@ -9,15 +9,15 @@ import { memberOperations } from './members.ts';
 import { memoryOperations } from './memory.ts';
 import { messageOperations } from './messages.ts';
 import { needsOperations } from './needs.ts';
-import { notifyingOperations } from './notifiers.ts';
+import { notifierOperations } from './notifiers.ts';
 import { overviewOperations } from './overview.ts';
 import { postOperations } from './posts.ts';
-import { proving } from './proof.ts';
+import { proofOperations } from './proof.ts';
 import type { Serve } from './serve.ts';
 import { steeringOperations } from './steering.ts';
 import { stuckOperations } from './stuck.ts';
 import { unreadOperations } from './unread.ts';
-import { workflowReading } from './workflows.ts';
+import { workflowOperations } from './workflows.ts';
 import { workspaceReading } from './workspace.ts';
 
 /** The type makes sure that every operation in the table is served. */
@@ -35,11 +35,11 @@ export const served: Serve = {
   ...stuckOperations,
   ...needsOperations,
   ...linkOperations,
-  ...huddleListing,
-  ...notifyingOperations,
-  ...workflowReading,
+  ...huddleOperations,
+  ...notifierOperations,
+  ...workflowOperations,
   ...hostOperations,
   ...controlOperations,
-  ...leaseOperations,
-  ...proving,
+  ...fileLeaseOperations,
+  ...proofOperations,
 };

@@ -6,7 +6,7 @@ import { digest } from '../../protocol/event.ts';
 import { shortId } from '../../protocol/explain.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { limits } from '../../protocol/limits.ts';
-import type { NotifierView, notifierOperations, Push, Target } from '../../protocol/notifiers.ts';
+import type { NotifierView, Push, Target } from '../../protocol/notifiers.ts';
 import type { Notifier } from '../../store/notifier-records.ts';
 import { commit, consult } from '../commit.ts';
 import type { Desk } from '../desk.ts';
@@ -37,7 +37,7 @@ function checkAddress({ url: address, allowPrivate }: Target): void {
   if (refusal) throw refusal;
 }
 
-export const notifyingOperations: Serve<keyof typeof notifierOperations> = {
+export const notifierOperations: Serve<`notifiers.${'add' | 'list' | 'export' | 'test' | 'remove' | 'allow'}`> = {
   'notifiers.add'({ node, caller }, { kind, token, withText, allowPrivate, ...input }) {
     const { href: url, pathname } = new URL(input.url);
     if (token !== undefined && kind !== 'ntfy') throw new WilcoError('user_error', 'Only ntfy takes a token.');

@@ -1,7 +1,7 @@
 import { proofDigest } from '../../protocol/proof.ts';
 import type { Serve } from './serve.ts';
 
-export const proving: Serve<'prove'> = {
+export const proofOperations: Serve<'prove'> = {
   async prove({ node: { store, schnorr }, caller, host }, { nonce }) {
     const [sig = ''] = await schnorr.sign([proofDigest(host ?? caller, nonce)]);
     const restoration = await store.read((facts) => facts.restorations.get(store.head.log_id));

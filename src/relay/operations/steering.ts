@@ -1,8 +1,7 @@
 // What people and agents can do to a delivery: retry, cancel, resume and ack.
 
 import type { z } from 'zod';
-import type { Delivery } from '../../ledger/delivery.ts';
-import { deliveryId } from '../../ledger/delivery.ts';
+import { type Delivery, deliveryId } from '../../ledger/delivery.ts';
 import { takesAnswer } from '../../ledger/moves.ts';
 import type { Steering } from '../../policy/act.ts';
 import { gate } from '../../policy/gate.ts';
@@ -90,7 +89,7 @@ const verbs: Record<Steering, Verb> = {
 
 /** With what the viewer can do to it, so that a front offers no button that would be refused or do nothing. */
 export function steerableView(desk: Desk, delivery: Delivery, viewer: string): Steerable {
-  const { from, to, chain, reason, awaited } = delivery;
+  const { to, reason, awaited } = delivery;
   const view = deliveryView(desk, delivery, viewer);
   const isOwner = desk.directory.agent(to)?.owner === viewer;
   const isUseful: Record<Steering, boolean> = {
@@ -104,7 +103,7 @@ export function steerableView(desk: Desk, delivery: Delivery, viewer: string): S
     (verb) =>
       isUseful[verb] &&
       verbs[verb].applies(desk, delivery, {}) &&
-      !gate(desk.directory, viewer, { type: 'steer', verb, delivery: { from, to, origin: chain.origin } }),
+      !gate(desk.directory, viewer, { type: 'steer', verb, delivery }),
   );
   return { ...view, awaited, may };
 }
@@ -133,22 +132,19 @@ const steer =
     const found = await findId(call, id);
     return commit(node, (desk) => {
       const all = deliveriesFound(desk, found).filter((delivery) => maySee(desk, caller, delivery));
-      const refusals = all.map(({ from, to, chain }) =>
-        gate(desk.directory, caller, { type: 'steer', verb, delivery: { from, to, origin: chain.origin } }),
-      );
+      const refusals = all.map((delivery) => gate(desk.directory, caller, { type: 'steer', verb, delivery }));
       const theirs = all.filter((_, index) => refusals[index] === null);
       if (theirs.length === 0 && refusals[0]) throw refusals[0];
-      if (!theirs.some((delivery) => applies(desk, delivery, extras) || isMoot(delivery)))
-        throw nothingTo(desk, verb, theirs, caller);
+      const chosen = theirs.filter((delivery) => applies(desk, delivery, extras));
+      if (chosen.length === 0 && !theirs.some(isMoot)) throw nothingTo(desk, verb, theirs, caller);
 
-      if (extras.to !== undefined && theirs.filter((delivery) => applies(desk, delivery, extras)).length > 1) {
+      if (extras.to !== undefined && chosen.length > 1) {
         throw new WilcoError(
           'user_error',
           `That message has several asks. Give the id of the one to hand over: \`wilco why ${shortId(found.id)} --json\` shows them.`,
         );
       }
       // A chain is resumed once, however many of its deliveries the message has.
-      const chosen = theirs.filter((delivery) => applies(desk, delivery, extras));
       const distinct = new Map(
         chosen.map((delivery) => [verb === 'resume' ? delivery.chain.budget : delivery.id, delivery]),
       );

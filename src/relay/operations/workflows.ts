@@ -3,7 +3,6 @@ import { WilcoError } from '../../protocol/errors.ts';
 import { shortId } from '../../protocol/explain.ts';
 import { didYouMean } from '../../protocol/nearest.ts';
 import { parseWorkflow } from '../../protocol/workflow/parse.ts';
-import type { workflowOperations } from '../../protocol/workflows.ts';
 import type { Workflow } from '../../store/workflow-records.ts';
 import { consult } from '../commit.ts';
 import type { Desk } from '../desk.ts';
@@ -35,7 +34,7 @@ function find(desk: Desk, caller: string, typed: string): Workflow {
   throw new WilcoError('user_error', `"${typed}" could be any of ${ids}. Give its id.`);
 }
 
-export const workflowReading: Serve<keyof typeof workflowOperations> = {
+export const workflowOperations: Serve<`workflows.${'list' | 'get' | 'draft' | 'runs'}`> = {
   'workflows.list': ({ node, caller }, input) =>
     consult(node, (desk) => {
       const channel = input.channel && findChannel(desk.directory, caller, input.channel).id;

@@ -1,9 +1,9 @@
 // A final message is on disk before it is sent, and stays there until the relay has it.
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { type Durability, readJson, sizeOf, writeJson } from '../home/files.ts';
+import { type Durability, namesIn, readJson, sizeOf, writeJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { hex64 } from '../protocol/event.ts';
 import type { Turn } from '../protocol/internal.ts';
@@ -63,7 +63,7 @@ export class Outbox {
 
   list(): Entry[] {
     const dir = this.#home.path('outbox');
-    const names = existsSync(dir) ? readdirSync(dir).filter((name) => name.endsWith('.json')) : [];
+    const names = namesIn(dir).filter((name) => name.endsWith('.json'));
     return names.flatMap((name) => this.#attempt('read', () => readEntry(join(dir, name))) ?? []);
   }
 

@@ -28,7 +28,7 @@ type Ending = TurnEnd | Extract<TurnOutcome, { type: 'declined' }>;
 /** The attestation is signed afresh whenever an agent is placed, and the runtime knows nothing of the other two. */
 const runtimeSettings = ({ key, authTag, dailyLimit, respondTo, ...rest }: HostedAgent): unknown => rest;
 
-const faultOf = (agent: HostedAgent, turn: Turn): string | null =>
+const distrustOf = (agent: HostedAgent, turn: Turn): string | null =>
   faultOfTurn({ name: agent.name, owner: ownerOf(agent), respondTo: agent.respondTo }, turn);
 
 export class Supervisor {
@@ -68,7 +68,7 @@ export class Supervisor {
   follow(agent: HostedAgent): void {
     const before = this.lifecycle.agent ?? this.#agent;
     this.#agent = agent;
-    for (const job of this.#running.keys()) if (job.turn && faultOf(agent, job.turn)) job.interrupt();
+    for (const job of this.#running.keys()) if (job.turn && distrustOf(agent, job.turn)) job.interrupt();
     if (!before || isDeepStrictEqual(runtimeSettings(before), runtimeSettings(agent))) return;
     void this.halt();
     this.lifecycle.forgive();
@@ -151,7 +151,7 @@ export class Supervisor {
     const { lifecycle } = this;
     lifecycle.wake();
     // From its file, since who may ask can change while its runtime lives.
-    const fault = faultOf(this.#parts.loadAgent(this.#pubkey), turn);
+    const fault = distrustOf(this.#parts.loadAgent(this.#pubkey), turn);
     if (fault) return { type: 'declined', detail: fault };
     if (turn.kept !== null) return { type: 'text', text: turn.kept };
     return attempt(job, turn, { ...this.#parts, lifecycle, onUsage: (used) => this.#count(used) });

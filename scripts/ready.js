@@ -1,6 +1,6 @@
 // Makes a checkout ready to run: installs what the lock file asks for, and builds what has changed.
 import { spawnSync } from 'node:child_process';
-import { existsSync, lstatSync, readdirSync, readFileSync, statSync, unlinkSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 
 const BUILD_INPUTS = ['package.json', 'package-lock.json', 'tsdown.config.ts', 'vite.config.ts', 'src'];
@@ -51,13 +51,17 @@ function build() {
 /**
  * For `npm install --global GIT_URL`, npm prepares a temporary clone by an install that is global too. That fetches
  * none of the tools for the build, and puts a link to the clone in place of the package and its dependencies.
+ * The outer npm goes on unpacking through that link, so it is cut first, and what came through it is thrown away.
  */
 function prepareGlobalClone() {
+  const target = join(process.env.npm_config_global_prefix, 'lib/node_modules/wilco');
+  const isLinked = lstatSync(target, { throwIfNoEntry: false })?.isSymbolicLink();
+  const remove = (path) => rmSync(path, { recursive: true, force: true, maxRetries: 5 });
+  if (isLinked) [target, 'node_modules'].forEach(remove);
   if (!isInstalled()) install('Installing the tools for the build.', '--ignore-scripts');
   build();
-  const target = join(process.env.npm_config_global_prefix, 'lib/node_modules/wilco');
-  if (!lstatSync(target, { throwIfNoEntry: false })?.isSymbolicLink()) return;
-  unlinkSync(target);
+  if (!isLinked) return;
+  remove(target);
   npm('Replacing the link by a copy.', 'install', '--global', '--install-links', '--ignore-scripts', '.');
 }
 

@@ -1,10 +1,11 @@
 // Every command in a code block is taken from its page, and run there in order. scenes.ts has what a page assumes.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
 import { describeWith } from '../support/needs.ts';
 import { ROOT } from '../support/programs.ts';
+import { suiteScope } from '../support/scope.ts';
 import { pages } from './pages.ts';
 import { scenes } from './scenes.ts';
 import { Stage } from './stage.ts';
@@ -14,7 +15,7 @@ const NOT_HERE = {
   "another company's service": /^tailscale /,
   'needs root, and adds a user to the machine': /^sudo /,
   'run by readme.test.ts': /^npm (install|link)$/,
-  'run by test/package/': /^npm (pack$|(un)?install --global )/,
+  'run by test/package/': /^npm (pack\b|(un)?install --global )/,
   'run by .ci/run': /^npm install --no-save --prefix test\/runtimes$/,
   'is or runs the tests, a drill or a benchmark': /^(npm (test|run)\b|\.ci\/run$|(SEEDS=\S+ )?npx vitest )/,
 };
@@ -23,6 +24,13 @@ const isRunHere = ({ line }) => !Object.values(NOT_HERE).some((pattern) => patte
 const lines = pages.flatMap(({ commands }) => commands.map(({ line }) => line));
 const titles = new Set<string>();
 
+const scope = suiteScope();
+let common: Stage;
+beforeAll(() => {
+  common = new Stage(scope);
+  return common.up();
+});
+
 for (const page of pages) {
   const titleOf = ({ heading }) => (scenes[`${page.path}#${heading}`] ? `${page.path}#${heading}` : page.path);
   // The README's first screen makes the workspace that all else assumes, and readme.test.ts runs it whole.
@@ -30,12 +38,13 @@ for (const page of pages) {
 
   for (const title of new Set(commands.map(titleOf))) {
     titles.add(title);
-    const { needs, first, given, outcome } = scenes[title] ?? {};
+    const { needs, shares, first, given, outcome } = scenes[title] ?? {};
     const define = () =>
       test('its commands work as shown', { timeout: 240_000 }, async () => {
-        const stage = new Stage();
+        const stage = shares ? common : new Stage();
+        stage.printed = '';
         await first?.(stage);
-        await stage.up();
+        if (!shares) await stage.up();
         await given?.(stage, page);
         for (const command of commands) if (titleOf(command) === title) await stage.run(command);
         await stage.meanwhile;

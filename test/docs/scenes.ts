@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { listAgents } from '../../src/home/agents.ts';
 import { addScripted, place, Script } from '../agents/scripted.ts';
 import { folder, Terminal } from '../chats/terminal.ts';
 import { ECHO } from '../cli/agents.ts';
@@ -17,6 +18,8 @@ import type { Stage } from './stage.ts';
 
 export interface Scene {
   needs?: Need;
+  /** It disturbs no other page, so it can do without a workspace of its own. */
+  shares?: true;
   /** Before the workspace is made. */
   first?(stage: Stage): unknown;
   given?(stage: Stage, page: Page): unknown;
@@ -26,7 +29,11 @@ export interface Scene {
 
 const SOME_ID = '3fa2b1c4';
 const example = ({ blocks }: Page, wanted: string) => blocks.find(({ language }) => language === wanted).text;
-const addScout = ({ ada }: Stage) => place(ada, { name: 'scout', runtime: { type: 'exec', command: ECHO } });
+
+async function addScout({ ada }: Stage) {
+  if (listAgents(ada.home).some(({ name }) => name === 'scout')) return;
+  await place(ada, { name: 'scout', runtime: { type: 'exec', command: ECHO } });
+}
 
 async function withMention({ ada, words }: Stage) {
   words.set(SOME_ID, (await ada.client.send('general', '@doctor how are things?')).id);
@@ -70,6 +77,7 @@ export const scenes: Record<string, Scene> = {
   },
 
   'docs/chats.md': {
+    shares: true,
     async given(stage) {
       const chat = await Terminal.open(stage.ada, 'claude', folder(stage.ada, 'api'));
       stage.meanwhile = chat.waiter('SessionStart').exited.then(async (code) => {
@@ -82,6 +90,7 @@ export const scenes: Record<string, Scene> = {
   },
 
   'docs/client.md': {
+    shares: true,
     given: (stage) => symlinkSync(join(ROOT, 'examples'), stage.path('examples')),
     async outcome(stage, page) {
       expect(stage.printed).toContain('That is 3 words');
@@ -104,6 +113,7 @@ export const scenes: Record<string, Scene> = {
   },
 
   'docs/files.md': {
+    shares: true,
     async given(stage) {
       await addScout(stage);
       for (const name of ['error.png', 'build.log', 'ci.yaml']) stage.write(name, `All of ${name}.`);
@@ -114,7 +124,7 @@ export const scenes: Record<string, Scene> = {
     outcome: printed('An earlier log.'),
   },
 
-  'docs/harnesses.md': { given: (stage) => commitAll(stage.path()) },
+  'docs/harnesses.md': { shares: true, given: (stage) => commitAll(stage.path()) },
 
   'docs/hosts.md': { outcome: printed('wilco agents add fixer --host') },
 
@@ -125,6 +135,8 @@ export const scenes: Record<string, Scene> = {
     },
   },
 
+  'docs/huddles.md': { shares: true },
+
   'docs/install.md': {
     given: ({ ada }) => mkdirSync(join(ada.dir, '.config/fish/completions'), { recursive: true }),
     outcome({ ada }) {
@@ -133,7 +145,10 @@ export const scenes: Record<string, Scene> = {
     },
   },
 
+  'docs/leases.md': { shares: true },
+
   'docs/memory.md': {
+    shares: true,
     given(stage) {
       stage.write('notes.md', 'Staging is reset each night.');
       return addScout(stage);
@@ -158,9 +173,10 @@ export const scenes: Record<string, Scene> = {
   },
 
   'docs/supervision.md': {
+    shares: true,
     async given({ ada, words }) {
-      for (const name of ['scout', 'builder']) await addScripted(ada, name, [[{ ask: { command: 'npm test' } }]]);
-      await ada.client.send('general', '@scout @builder run the tests');
+      for (const name of ['tester', 'builder']) await addScripted(ada, name, [[{ ask: { command: 'npm test' } }]]);
+      await ada.client.send('general', '@tester @builder run the tests');
       const waiting = () => ada.client.call('approvals.list', {});
       const [first, second] = await until('both wait for approval', waiting, ({ length }) => length === 2);
       words.set(SOME_ID, first.id).set('9c01d7e2', second.id);
@@ -170,6 +186,7 @@ export const scenes: Record<string, Scene> = {
   'docs/troubleshooting.md': { given: withMention },
 
   'docs/workflows.md': {
+    shares: true,
     async given(stage, page) {
       await addScout(stage);
       stage.write('triage.yaml', example(page, 'yaml'));

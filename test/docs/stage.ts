@@ -6,7 +6,7 @@ import { binWith } from '../host/adding.ts';
 import { Machine } from '../support/machine.ts';
 import { type Env, familyOf, killAll, Running } from '../support/processes.ts';
 import { BIN } from '../support/programs.ts';
-import { testScope } from '../support/scope.ts';
+import { type Scope, testScope } from '../support/scope.ts';
 import { STEADY } from '../support/workspace.ts';
 import type { Command } from './pages.ts';
 
@@ -23,15 +23,21 @@ export class Stage {
   readonly words = new Map<string | RegExp, string>();
   readonly env: Env = {};
   readonly #machines = new Map<string, Machine>();
-  readonly ada = this.machine('laptop');
-  /** All that has been printed so far. */
+  readonly #scope: Scope;
+  readonly ada: Machine;
+  /** All that this page's commands have printed so far. */
   printed = '';
   /** What a scene does while the commands run. */
   meanwhile: Promise<unknown> | undefined;
 
+  constructor(scope = testScope) {
+    this.#scope = scope;
+    this.ada = this.machine('laptop');
+  }
+
   machine(name: string) {
     if (!this.#machines.has(name)) {
-      const machine = new Machine(STEADY);
+      const machine = new Machine(STEADY, this.#scope);
       machine.env.PATH = binWith(machine, 'bin', PROGRAMS);
       symlinkSync(BIN, join(machine.env.PATH, 'wilco'));
       mkdirSync(join(machine.dir, 'code/app'), { recursive: true });

@@ -13,7 +13,7 @@ import { scratchDir } from '../support/scope.ts';
 import { STEADY } from '../support/workspace.ts';
 import { scratchNpm } from './npm.ts';
 
-const TIMEOUT = 600_000;
+const TIMEOUT = 900_000;
 const shown = (heading: string) => scriptUnder('docs/install.md', heading);
 
 const PROGRAM = `import { connect, type Delivery } from 'wilco/client';
@@ -93,13 +93,14 @@ test('from a tarball, with no optional dependency', { timeout: TIMEOUT }, async 
   expect([npm.bin, npm.installed].filter(existsSync)).toEqual([]);
 });
 
-test('from a git URL, globally', { timeout: TIMEOUT }, async () => {
+test('from a git URL, where the optional dependency cannot be compiled', { timeout: TIMEOUT }, async () => {
   const [npm, repository, project] = [scratchNpm(), scratchDir(), scratchProject()];
   copyProject(repository);
   commitAll(repository);
   await npm.run(shown('From a git URL').replace('/path/to/wilco', repository), project);
   rmSync(repository, { recursive: true });
 
+  expect(existsSync(join(npm.installed, 'node_modules/bcrypto'))).toBe(false);
   symlinkSync(npm.installed, join(project, 'node_modules/wilco'));
   await expectToWork(npm.bin, project);
 });

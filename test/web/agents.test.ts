@@ -98,5 +98,12 @@ describeInBrowser('the page of agents', ({ signIn }) => {
     await choose('Remove');
     await page.getByRole('button', { name: 'Remove' }).click();
     await theirs.getByRole('heading', { name: 'There is no agent called scout' }).waitFor();
+
+    await page.goto('/settings');
+    const unpair = page.getByRole('region', { name: 'Hosts' }).getByRole('button', { name: /^Unpair / });
+    await unpair.click();
+    await page.getByRole('dialog').getByRole('button', { name: 'Unpair' }).click();
+    await unpair.waitFor({ state: 'detached' });
+    expect(await ada.client.call('hosts.list', {})).toEqual([]);
   });
 });

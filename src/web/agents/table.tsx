@@ -8,7 +8,8 @@ import { paths } from '../paths.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { formatMoment } from '../ui/time.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
-import { Legend, quantile, Strip, useHistories } from './charts.tsx';
+import { quantile } from './answer-chart.tsx';
+import { Legend, Strip, useHistories } from './charts.tsx';
 import { AgentMenu, MainControl } from './controls.tsx';
 import { AgentStatus, Doing, hostsOf, TypeTag } from './facts.tsx';
 

@@ -1,4 +1,8 @@
 import './chat.css';
+import './post.css';
+import './reactions.css';
+import './replies.css';
+import './asides.css';
 import { Lock, X } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { Link, useLocation, useParams, useSearchParams } from 'wouter';

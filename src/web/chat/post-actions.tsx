@@ -5,8 +5,7 @@ import type { Post } from '../../protocol/posts.ts';
 import { paths } from '../paths.ts';
 import { IconButton } from '../ui/button.tsx';
 import { copy } from '../ui/copy.tsx';
-import { Confirm } from '../ui/dialog.tsx';
-import { closeDialog, Optional, showDialog } from '../ui/dialogs.tsx';
+import { askFirst, Optional } from '../ui/dialogs.tsx';
 import { Menu, MenuItem } from '../ui/menu.tsx';
 import { toast, toastError } from '../ui/toast.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
@@ -39,11 +38,9 @@ export function PostActions({ post, inThread, onEdit, onMarkUnread, shortcuts }:
   const markUnread = inThread || isMine ? undefined : () => onMarkUnread(post).catch(toastError);
   const edit = isMine && !post.workflow ? () => onEdit(post.id) : undefined;
   const confirmDeletion = (): void =>
-    showDialog(
-      <Confirm title="Delete this message?" verb="Delete" onConfirm={() => wilco.delete(post.id)} onClose={closeDialog}>
-        It is gone for everyone, and any work that it asked for is cancelled.
-        {!!post.replies?.count && ' Its replies stay.'}
-      </Confirm>,
+    askFirst(
+      { title: 'Delete this message?', verb: 'Delete', onConfirm: () => wilco.delete(post.id) },
+      `It is gone for everyone, and any work that it asked for is cancelled.${post.replies?.count ? ' Its replies stay.' : ''}`,
     );
   const remove = isMine || isMyAgents ? confirmDeletion : undefined;
   const copying = (text: string, what: string) => () => copy(text).then(() => toast(`${what} copied.`), toastError);

@@ -7,8 +7,7 @@ import { Kind } from '../../protocol/kinds.ts';
 import { CORE, type MemoryEntry } from '../../protocol/memory.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { Button, IconButton } from '../ui/button.tsx';
-import { Confirm } from '../ui/dialog.tsx';
-import { closeDialog, showDialog } from '../ui/dialogs.tsx';
+import { askFirst, showDialog } from '../ui/dialogs.tsx';
 import { Fold } from '../ui/fold.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { formatMoment } from '../ui/time.ts';
@@ -28,10 +27,9 @@ function Entry({ agent, entry }: Props & { entry: MemoryEntry }): ReactNode {
   const { slug, value, at, by } = entry;
   const edit = (): void => showDialog(<EntryDialog memory={memory} entry={entry} />);
   const confirmRemoval = (): void =>
-    showDialog(
-      <Confirm title={`Remove ${slug}?`} verb="Remove" onConfirm={() => memory.remove(slug)} onClose={closeDialog}>
-        It is erased for good. A session of {agent.name} that has read it still knows it.
-      </Confirm>,
+    askFirst(
+      { title: `Remove ${slug}?`, verb: 'Remove', onConfirm: () => memory.remove(slug) },
+      `It is erased for good. A session of ${agent.name} that has read it still knows it.`,
     );
   const text = <Verbatim>{value}</Verbatim>;
   return (

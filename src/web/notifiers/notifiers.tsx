@@ -4,8 +4,7 @@ import { Kind } from '../../protocol/kinds.ts';
 import type { NotifierView } from '../../protocol/notifiers.ts';
 import { Section } from '../settings/section.tsx';
 import { Button, IconButton } from '../ui/button.tsx';
-import { Confirm } from '../ui/dialog.tsx';
-import { closeDialog, showDialog } from '../ui/dialogs.tsx';
+import { askFirst, showDialog } from '../ui/dialogs.tsx';
 import { InlineError, Loaded } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
 import { formatMoment } from '../ui/time.ts';
@@ -37,15 +36,9 @@ function NotifierLine({ notifier }: { notifier: NotifierView }): ReactNode {
     if (!(await wilco.call('notifiers.test', { id })).error) toast(`${name} took the push.`);
   }
   const confirmRemoval = (): void =>
-    showDialog(
-      <Confirm
-        title="Remove this notifier?"
-        verb="Remove"
-        onConfirm={() => wilco.call('notifiers.remove', { id })}
-        onClose={closeDialog}
-      >
-        Nothing more is sent to {origin}, not even what waits for it.
-      </Confirm>,
+    askFirst(
+      { title: 'Remove this notifier?', verb: 'Remove', onConfirm: () => wilco.call('notifiers.remove', { id }) },
+      `Nothing more is sent to ${origin}, not even what waits for it.`,
     );
   return (
     <li>

@@ -3,8 +3,7 @@ import { makeSignInLink } from '../../client/sign-in.ts';
 import { isOnlyCopy, noteExport, signOut } from '../session/stored-key.ts';
 import { Button } from '../ui/button.tsx';
 import { CopyField } from '../ui/copy.tsx';
-import { Confirm } from '../ui/dialog.tsx';
-import { closeDialog, showDialog } from '../ui/dialogs.tsx';
+import { askFirst } from '../ui/dialogs.tsx';
 import { useSession } from '../workspace/session.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { LinkBox } from './link-box.tsx';
@@ -55,12 +54,11 @@ export function SecretKey(): ReactNode {
 export function SignOut(): ReactNode {
   const { me } = useWorkspace();
   const confirm = (): void =>
-    showDialog(
-      <Confirm title="Sign out?" verb="Sign out" onConfirm={signOut} onClose={closeDialog}>
-        {isOnlyCopy.get()
-          ? `Your key was made in this browser, and you have not exported it. Without it you cannot be ${me.name} again.`
-          : 'This browser forgets your key and your drafts. To come back you need the key, or a sign-in link.'}
-      </Confirm>,
+    askFirst(
+      { title: 'Sign out?', verb: 'Sign out', onConfirm: signOut },
+      isOnlyCopy.get()
+        ? `Your key was made in this browser, and you have not exported it. Without it you cannot be ${me.name} again.`
+        : 'This browser forgets your key and your drafts. To come back you need the key, or a sign-in link.',
     );
   return (
     <Section

@@ -3,8 +3,7 @@ import { agentsOn } from '../../protocol/hosting.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { HostView } from '../../protocol/shapes.ts';
 import { Button } from '../ui/button.tsx';
-import { Confirm } from '../ui/dialog.tsx';
-import { closeDialog, showDialog } from '../ui/dialogs.tsx';
+import { askFirst } from '../ui/dialogs.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { MemberStatus } from '../ui/status.tsx';
 import { useOperation } from '../workspace/use-operation.ts';
@@ -15,18 +14,11 @@ function HostLine({ host }: { host: HostView }): ReactNode {
   const { wilco, agents } = useWorkspace();
   const { name, pubkey, online } = host;
   const hosted = agentsOn(host, agents).join(', ');
+  const loss = hosted && `Its agents (${hosted}) are removed, and what waits for them fails. `;
   const confirmUnpairing = (): void =>
-    showDialog(
-      <Confirm
-        title={`Unpair ${name}?`}
-        verb="Unpair"
-        onConfirm={() => wilco.call('hosts.remove', { name: pubkey })}
-        onClose={closeDialog}
-      >
-        Its key is refused for good.
-        {hosted && ` Its agents (${hosted}) are removed, and what waits for them fails.`} If your own key is on that
-        machine too, that stays good.
-      </Confirm>,
+    askFirst(
+      { title: `Unpair ${name}?`, verb: 'Unpair', onConfirm: () => wilco.call('hosts.remove', { name: pubkey }) },
+      `Its key is refused for good. ${loss}If your own key is on that machine too, that stays good.`,
     );
   return (
     <li>

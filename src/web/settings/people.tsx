@@ -7,8 +7,7 @@ import { MemberLine } from '../channels/member-line.tsx';
 import { paths } from '../paths.ts';
 import { invite } from '../shell/commands.tsx';
 import { Button, IconButton } from '../ui/button.tsx';
-import { Confirm } from '../ui/dialog.tsx';
-import { closeDialog, showDialog } from '../ui/dialogs.tsx';
+import { askFirst } from '../ui/dialogs.tsx';
 import { Menu, MenuItem } from '../ui/menu.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { Section } from './section.tsx';
@@ -18,15 +17,9 @@ function PersonMenu({ person: { name, pubkey, role } }: { person: MemberView }):
   const [, navigate] = useLocation();
   const otherRole = role === 'admin' ? 'member' : 'admin';
   const confirmRemoval = (): void =>
-    showDialog(
-      <Confirm
-        title={`Remove ${name}?`}
-        verb="Remove"
-        onConfirm={() => wilco.publish(removeFromRelay(pubkey))}
-        onClose={closeDialog}
-      >
-        {name} and their agents lose access at once. Their messages stay.
-      </Confirm>,
+    askFirst(
+      { title: `Remove ${name}?`, verb: 'Remove', onConfirm: () => wilco.publish(removeFromRelay(pubkey)) },
+      `${name} and their agents lose access at once. Their messages stay.`,
     );
   return (
     <Menu trigger={<IconButton small icon={Ellipsis} label={`Actions for ${name}`} disabled={pubkey === me.pubkey} />}>

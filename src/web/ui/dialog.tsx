@@ -50,7 +50,6 @@ interface ConfirmProps extends Pick<DialogProps, 'title' | 'onClose' | 'children
   onConfirm: () => unknown;
 }
 
-/** Asks before something that cannot be undone. */
 export function Confirm({ title, verb, onConfirm, onClose, children }: ConfirmProps): ReactNode {
   async function confirm(): Promise<void> {
     await onConfirm();

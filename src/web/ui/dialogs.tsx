@@ -1,5 +1,5 @@
 // Dialogs that outlive what opened them, such as a menu, or a row that scrolls away.
-import type { ReactNode } from 'react';
+import type { ComponentProps, ReactNode } from 'react';
 import { Boundary } from './boundary.tsx';
 import { Confirm } from './dialog.tsx';
 import { Store, useStore } from './store.ts';
@@ -10,6 +10,17 @@ const current = new Store<ReactNode>(null);
 export const showDialog = (dialog: ReactNode): void => current.set(dialog);
 
 export const closeDialog = (): void => current.set(null);
+
+/** Asks before something that cannot be undone. `consequence` says what will follow. */
+export const askFirst = (
+  question: Omit<ComponentProps<typeof Confirm>, 'onClose' | 'children'>,
+  consequence: string,
+): void =>
+  showDialog(
+    <Confirm {...question} onClose={closeDialog}>
+      {consequence}
+    </Confirm>,
+  );
 
 /** Around a lazy dialog or popover. If it cannot be loaded, the app behind it stays as it is. */
 export function Optional({ onClose, children }: { onClose: () => void; children: ReactNode }): ReactNode {

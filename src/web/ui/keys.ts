@@ -6,7 +6,7 @@ export const isTouch = matchMedia('(pointer: coarse)').matches;
 type KeyEvent = Pick<KeyboardEvent, 'key' | 'ctrlKey' | 'metaKey' | 'altKey' | 'target' | 'defaultPrevented'>;
 
 /** A key as shortcuts are written, such as `mod+k` or `?`. Null where it is typed text, or belongs to a dialog. */
-export function shortcutOf({ key, ctrlKey, metaKey, altKey, target, defaultPrevented }: KeyEvent): string | null {
+function shortcutOf({ key, ctrlKey, metaKey, altKey, target, defaultPrevented }: KeyEvent): string | null {
   const isIn = (selector: string): boolean => target instanceof Element && target.closest(selector) !== null;
   if (defaultPrevented || isIn('dialog, [popover]')) return null;
   if (ctrlKey || metaKey) return `mod+${key.toLowerCase()}`;

@@ -9,8 +9,7 @@ import { CodeBlock } from '../markdown/code-block.tsx';
 import { paths } from '../paths.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { CopyField } from '../ui/copy.tsx';
-import { Confirm } from '../ui/dialog.tsx';
-import { closeDialog, showDialog } from '../ui/dialogs.tsx';
+import { askFirst, showDialog } from '../ui/dialogs.tsx';
 import { Fold } from '../ui/fold.tsx';
 import { Page } from '../ui/page.tsx';
 import { InlineError, Loaded } from '../ui/states.tsx';
@@ -70,15 +69,13 @@ function Actions({ workflow }: { workflow: WorkflowView }): ReactNode {
   const isMine = workflow.author === me.name;
   if (!isMine && !agents.some(({ name, owner }) => name === workflow.author && owner === me.name)) return null;
   const confirmDeletion = (): void =>
-    showDialog(
-      <Confirm
-        title="Delete this workflow?"
-        verb="Delete"
-        onConfirm={() => remove(wilco, workflow).then(() => navigate(paths.workflows))}
-        onClose={closeDialog}
-      >
-        Its waiting runs are cancelled. What it has posted stays.
-      </Confirm>,
+    askFirst(
+      {
+        title: 'Delete this workflow?',
+        verb: 'Delete',
+        onConfirm: () => remove(wilco, workflow).then(() => navigate(paths.workflows)),
+      },
+      'Its waiting runs are cancelled. What it has posted stays.',
     );
   return (
     <>

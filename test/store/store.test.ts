@@ -5,6 +5,7 @@ import { digest } from '../../src/protocol/event.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { limits } from '../../src/protocol/limits.ts';
 import type { Facts } from '../../src/store/facts.ts';
+import { inspectDatabase } from '../../src/store/inspect.ts';
 import { openPostgres } from '../../src/store/postgres.ts';
 import { openSqlite } from '../../src/store/sqlite.ts';
 import { Store } from '../../src/store/store.ts';
@@ -211,6 +212,7 @@ onBothEngines('the store', (engine) => {
   test("another workspace's database, and a newer version's, are refused", async () => {
     const database = await engine.database();
     await (await open(database)).close();
+    expect(await inspectDatabase(database, 30_000)).toMatchObject({ workspace: digest('workspace'), isNewer: false });
     await expect(open(database, digest('other'))).rejects.toThrow(/belongs to another workspace/);
     await direct(engine, database)(`insert into migration values ('9999-future', '2999-01-01T00:00:00.000Z')`);
     await expect(open(database)).rejects.toThrow(/newer Wilco/);
@@ -254,6 +256,12 @@ describeWith(postgres, 'PostgreSQL, as others have set it up', () => {
     };
     const settings = Object.keys(expected).map((name) => `current_setting('${name}') as ${name}`);
     expect(await query(`select ${settings}`)).toEqual([expected]);
+  });
+
+  test("a look from outside takes no other schema's table for Wilco's", async () => {
+    const database = await postgresql.database();
+    await direct(postgresql, database)('create schema other create table log_head (id integer)');
+    expect(await inspectDatabase(database, 30_000)).toBeNull();
   });
 
   test('an encoding that lacks some characters is refused at the start', async () => {

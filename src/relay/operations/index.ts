@@ -18,13 +18,13 @@ import { steeringOperations } from './steering.ts';
 import { stuckOperations } from './stuck.ts';
 import { unreadOperations } from './unread.ts';
 import { workflowOperations } from './workflows.ts';
-import { workspaceReading } from './workspace.ts';
+import { workspaceOperations } from './workspace.ts';
 
 /** The type makes sure that every operation in the table is served. */
 export const served: Serve = {
   ...memberOperations,
   ...messageOperations,
-  ...workspaceReading,
+  ...workspaceOperations,
   ...postOperations,
   ...fileOperations,
   ...memoryOperations,

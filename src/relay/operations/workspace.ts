@@ -2,7 +2,7 @@ import { memberOperations } from './members.ts';
 import { messageOperations } from './messages.ts';
 import type { Serve } from './serve.ts';
 
-export const workspaceReading: Serve<'workspace'> = {
+export const workspaceOperations: Serve<'workspace'> = {
   async workspace(call) {
     const [members, agents, channels] = await Promise.all([
       memberOperations.who(call, {}),

@@ -84,7 +84,8 @@ export class Writer {
       try {
         const { replies, committed } = await this.#engine.withWriter((trip) =>
           this.#transact(trip, take).catch(async (error) => {
-            await trip([ROLLBACK]);
+            // On a connection that is lost this fails too, and would hide why.
+            await Promise.allSettled([trip([ROLLBACK])]);
             throw error;
           }),
         );

@@ -8,6 +8,8 @@ import { testScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { direct } from './support.ts';
 
+const ADMIN_SHUTDOWN = '57P01';
+
 const lease = (id, live = true) => ({ id, host: null, live, beat: 0, beatAt: 0, runtimes: {}, overtime: [] });
 const put = (store, ...leases) => store.write((facts) => leases.map((it) => facts.leases.put(it)));
 
@@ -47,6 +49,20 @@ describeWith(postgres, "a node's batch", () => {
     await holder('rollback');
     await Promise.all([first, second]);
     expect(here.head.version).toBe(version + 1);
+  });
+
+  test('whose session is ended fails with that cause, and not with that of its rollback', async () => {
+    const { here, database } = await twoNodes();
+    const [holder, look] = [await direct(database), await direct(database)];
+    await holder('begin; select from log_head for update');
+    const failure = put(here, lease('d')).catch((error) => error);
+    const end = `select pg_terminate_backend(pid) from pg_stat_activity
+      where datname = current_database() and wait_event_type = 'Lock'`;
+    await until('it is ended as it waits', async () => (await look(end)).length);
+    expect(await failure).toMatchObject({ code: ADMIN_SHUTDOWN });
+    await holder('rollback');
+    await put(here, lease('e'));
+    expect((await liveIn(here)).ids).toEqual(['a', 'b', 'e']);
   });
 });
 

@@ -38,6 +38,8 @@ export function checkAnswers({ accepted, messages, receipts, followed }: History
     const isAnswered = last?.state === 'answered';
     found.asks++;
     if (!last) found.lost.push(`${name} has no delivery`);
+    // No agent of a drill acks, and an ack earns no notice.
+    if (last?.state === 'acked') found.lost.push(`${name} was closed with no answer`);
     if (byWords.get(said(ask.from, ask.text))?.[0] !== ask) found.doubled.push(`${name} is stored twice`);
     if (count > 1) found.doubled.push(`${name} has ${count} answers`);
     const passedOn = onward.length > 0 ? (byWords.get(said(to, askText(job, onward))) ?? []) : undefined;

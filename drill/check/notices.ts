@@ -12,6 +12,8 @@ export interface Told extends Span {
 interface Call extends Told {
   /** Deliveries in one episode share a notice. */
   episode: string;
+  /** An outcome's notice covers only what ended with it. */
+  coversUntil: number;
   isNamed: boolean;
 }
 
@@ -26,15 +28,16 @@ export function checkNotices({ messages, notices }: History, stays: Stay[]): { t
   const traces = groupBy(stays, ({ receipt }) => receipt.id);
 
   const calls = stays.flatMap((stay) => {
-    const { id, to: agent, message } = stay.receipt;
+    const { id, to: agent, message, state } = stay.receipt;
     const { channel, thread } = places.get(message) ?? {};
     return stay.calls.map(({ code, at }): Call => {
       const isEscalation = code === 'escalated';
       const recovery = traces.get(id)?.find((it) => it.from >= at && endsEscalation(it));
       const isInPlace = (it: (typeof namings)[number]): boolean =>
         it.at === at && it.channel === channel && (isEscalation || it.thread === thread);
+      const to = isEscalation ? (recovery?.from ?? Number.POSITIVE_INFINITY) : stay.to;
       return {
-        ...{ delivery: id, code, from: at, to: isEscalation ? (recovery?.from ?? Number.POSITIVE_INFINITY) : stay.to },
+        ...{ delivery: id, code, from: at, to, coversUntil: isOpen(state) ? to : at },
         episode: [code, agent, isEscalation ? channel : thread].join(),
         isNamed: naming.get(`${code} ${id}`)?.some(isInPlace) ?? false,
       };
@@ -44,10 +47,10 @@ export function checkNotices({ messages, notices }: History, stays: Stay[]): { t
   const toldUntil = new Map<string, number>();
   const told = calls
     .sort((a, b) => a.from - b.from || Number(b.isNamed) - Number(a.isNamed))
-    .filter(({ episode, isNamed, from, to }) => {
+    .filter(({ episode, isNamed, from, coversUntil }) => {
       const until = toldUntil.get(episode) ?? Number.NEGATIVE_INFINITY;
       if (!isNamed && from > until) return false;
-      toldUntil.set(episode, Math.max(until, to));
+      toldUntil.set(episode, Math.max(until, coversUntil));
       return true;
     });
 

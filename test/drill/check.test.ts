@@ -51,6 +51,7 @@ test.each([
   ['lost', 'an accepted mention has another text', { accepted: [{ ...ask, text: askText(2, ['fizz']) }] }],
   ['lost', 'a mention has no delivery', { receipts: [] }],
   ['lost', 'the answer that closed a delivery is not in the log', { messages: [ask] }],
+  ['lost', 'a mention is closed with no word', { messages: [ask], receipts: trace([0, 'working'], [50, 'acked']) }],
   ['lost', 'a subscriber missed a message', { followed: ['ask'] }],
   ['doubled', 'a repeated mention is stored twice', { messages: [ask, { ...ask, id: 'again' }, answer] }],
   ['doubled', 'an answer is posted twice', { messages: [ask, answer, { ...answer, id: 'again' }] }],
@@ -138,6 +139,14 @@ describe('silence', () => {
     const failed = { receipts: trace([0, 'working'], [50, 'failed: attempts', 'failed']), messages: [ask] };
     expect(verdict(failed)).toEqual(['silent', 'only']);
     expect(failures({ ...failed, notices: [notice(50, 'failed')] })).toEqual(['only 0 of 1 asks were answered']);
+  });
+
+  test("a failure is not covered by an earlier one's notice in its thread", () => {
+    const failedAt = (at) => trace([0, 'working'], [at, 'failed: attempts', 'failed']);
+    const receipts = [...failedAt(20).map((it) => ({ ...it, id: 'other' })), ...failedAt(50)];
+    const earlier = notice(20, 'failed', { deliveries: ['other'] });
+    expect(verdict({ receipts, messages: [ask], notices: [earlier] })).toEqual(['silent', 'only']);
+    expect(verdict({ receipts, messages: [ask], notices: [earlier, notice(50, 'failed')] })).toEqual(['only']);
   });
 
   test('time when no relay ran does not count, and time after it does', () => {

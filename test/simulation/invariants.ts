@@ -11,13 +11,14 @@ import type { World } from './world/world.ts';
 /** A round of the sweeper, and its commits. */
 const SLACK = 400;
 
-/** Whether a notice with this code names the delivery, or stands in its thread. */
-const isNoticed = ({ messages }: History, code: string, { id, thread }: Stored) =>
-  messages.some(
-    (entry) =>
-      tagValue(entry.event, 'notice') === code &&
-      (entry.thread === thread || tagValues(entry.event, 'delivery').includes(id)),
+/** Whether a notice with this code names the delivery. One that is open may share its agent's notice in its thread. */
+function isNoticed({ messages, deliveries }: History, code: string, { id, to, thread, state }: Stored) {
+  const covers = (named?: Stored) => named?.id === id || (isOpen(state) && named?.to === to && named.thread === thread);
+  return messages.some(
+    ({ event }) =>
+      tagValue(event, 'notice') === code && tagValues(event, 'delivery').some((named) => covers(deliveries.get(named))),
   );
+}
 
 /** The messages in #general that bo's subscription has not been given. One that is deleted may be left out. */
 const unfollowed = ({ messages, followed, deleted }: History) =>

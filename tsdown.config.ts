@@ -27,8 +27,7 @@ export default defineConfig([
   // The bin is one file, which is all that a hook loads. Any other command goes on to run.cjs.
   {
     entry: { wilco: 'src/cli/main.ts' },
-    format: ['cjs', 'esm'],
-    fixedExtension: false,
+    format: 'cjs',
     clean: false,
     dts: false,
     checks,

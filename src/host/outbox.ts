@@ -1,5 +1,5 @@
 // A final message is on disk before it is sent, and stays there until the relay has it.
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
@@ -67,8 +67,10 @@ export class Outbox {
     return names.flatMap((name) => this.#attempt('read', () => readEntry(join(dir, name))) ?? []);
   }
 
-  save(entry: Entry, durability?: Durability): void {
-    this.#attempt('write', () => writeJson(this.pathOf(entry), entry, durability));
+  save(entry: Entry, { flush = true }: Durability = {}): void {
+    const path = this.pathOf(entry);
+    // One that an earlier run left may be flushed already.
+    if (flush || !existsSync(path)) this.#attempt('write', () => writeJson(path, entry, { flush }));
   }
 
   remove(entry: Entry): void {

@@ -15,8 +15,6 @@ import type { RelayNode } from './node.ts';
 import { noteRefusedAnswer } from './refused.ts';
 import { checkSize } from './size.ts';
 
-const GIFT_WRAP = 1059;
-
 export interface Accepted extends Outcome {
   /** What is in the log for this write: its own event, or that of the write that it repeats. */
   entry?: Entry;
@@ -25,7 +23,7 @@ export interface Accepted extends Outcome {
 
 function checkClock(event: NostrEvent, now: number): void {
   // A gift wrap's time is made up on purpose.
-  if (event.kind === GIFT_WRAP) return;
+  if (event.kind === Kind.giftWrap) return;
   const fault = clockFault(
     event,
     now,
@@ -41,7 +39,7 @@ export async function checkAuthor(node: RelayNode, actor: string, event: NostrEv
   if (event.kind === Kind.socketAuth || event.kind === Kind.httpAuth || event.kind === Kind.fileAuth)
     throw new Refusal('invalid', 'an auth event cannot be published');
   if (!(await node.schnorr.verify(event))) throw new Refusal('invalid', 'bad event id or signature');
-  if (event.pubkey !== actor && event.kind !== GIFT_WRAP)
+  if (event.pubkey !== actor && event.kind !== Kind.giftWrap)
     throw new Refusal('invalid', 'event pubkey does not match authenticated identity');
 }
 

@@ -69,13 +69,6 @@ class ThreadDriver implements Driver, DatabaseConnection {
   }
 }
 
-/** Kysely's own adapter denies that SQLite can change its schema in a transaction. It can, and migrations need it. */
-class Adapter extends SqliteAdapter {
-  override get supportsTransactionalDdl(): boolean {
-    return true;
-  }
-}
-
 /** A prepared statement costs next to nothing to run again, so each is for one row. */
 const bulk: Bulk = {
   where: (head, column, values) => ({ sql: `${head} where ${column} = ?`, runs: values.map((value) => [value]) }),
@@ -94,7 +87,7 @@ const over = (driver: Driver): Db =>
   new Kysely({
     dialect: {
       createDriver: () => driver,
-      createAdapter: () => new Adapter(),
+      createAdapter: () => new SqliteAdapter(),
       createQueryCompiler: () => new SqliteQueryCompiler(),
       createIntrospector: (db) => new SqliteIntrospector(db),
     },

@@ -1,8 +1,8 @@
-import { readdirSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { pino } from 'pino';
 import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
-import { jotJson, readJson } from '../../src/home/files.ts';
+import { jotJson, readJson, writePrivate } from '../../src/home/files.ts';
 import { Home } from '../../src/home/home.ts';
 import { Courier } from '../../src/host/courier.ts';
 import { Outbox } from '../../src/host/outbox.ts';
@@ -32,6 +32,13 @@ test('what is jotted again does not grow, whatever its letters', () => {
   const { size } = statSync(path);
   jotJson(path, value);
   expect(statSync(path).size).toBe(size);
+});
+
+test('a write that fails leaves no draft behind', () => {
+  const dir = scratchDir();
+  mkdirSync(`${dir}/taken`);
+  expect(() => writePrivate(`${dir}/taken`, 'text')).toThrow(/EISDIR/);
+  expect(readdirSync(dir)).toEqual(['taken']);
 });
 
 test('an outbox file that a power cut left empty is dropped, and the others are resumed', () => {

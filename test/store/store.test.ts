@@ -264,6 +264,18 @@ describeWith(postgres, 'PostgreSQL, as others have set it up', () => {
     expect(await inspectDatabase(database, 30_000)).toBeNull();
   });
 
+  test("ids are found by their prefix whatever the database's language", async () => {
+    const database = await postgresql.database();
+    const [query, name] = [direct(postgresql, database), `${database.split('/').at(-1)}_danish`];
+    await query(`create database ${name} locale_provider icu icu_locale 'da' template template0`);
+    const [{ store, close }, id] = [await open(`${database}_danish`), 'a'.repeat(64)];
+    await store.write((facts) => post(facts, 'hej', { id }));
+    const found = await store.messages.idsLike('a', [CHANNEL]);
+    await close();
+    await query(`drop database ${name} with (force)`);
+    expect(found).toEqual([id]);
+  });
+
   test('an encoding that lacks some characters is refused at the start', async () => {
     const database = await postgresql.database();
     const [query, name] = [direct(postgresql, database), `${database.split('/').at(-1)}_latin`];

@@ -4,7 +4,7 @@ import type { Author } from '../../client/solo-chat.ts';
 import type { Sent, Wilco } from '../../client/wilco.ts';
 import { destinationOf } from '../../protocol/destination.ts';
 import { WilcoError } from '../../protocol/errors.ts';
-import { type Tag, type Template, tagValue, tagValues } from '../../protocol/event.ts';
+import { findTag, type Tag, type Template, tagValue, tagValues } from '../../protocol/event.ts';
 import { fileTags, readFiles } from '../../protocol/files.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { markTags, readMarks, readReply } from '../../protocol/message-tags.ts';
@@ -49,7 +49,7 @@ function stamped(caller: Caller, template: Template): Template {
 /** A turn reads only what its origin may, so without them it could not use the private channel that it makes. */
 function withOrigins({ origins }: Caller, template: Template): Template {
   const missing = [...new Set(origins)].filter((pubkey) => !tagValues(template, 'p').includes(pubkey));
-  const isPrivate = tagValue(template, 'visibility') === 'private';
+  const isPrivate = tagValue(template, 'visibility') === 'private' || findTag(template, 'private') !== undefined;
   return withTags(template, isPrivate ? missing.map((pubkey) => ['p', pubkey]) : []);
 }
 

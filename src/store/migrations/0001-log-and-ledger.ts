@@ -117,5 +117,7 @@ export async function up(db: Kysely<unknown>, engine: Engine['name']): Promise<v
       }),
     ),
   ];
-  for (const statement of statements) await sql.raw(statement).execute(db);
+  // Ids are found by prefix, so they must sort by their bytes. In Danish, "aa" comes after "z".
+  const text = isSqlite ? 'text' : 'text collate "C"';
+  for (const statement of statements) await sql.raw(statement.replace(/\btext\b/g, text)).execute(db);
 }

@@ -1,4 +1,5 @@
 import { defineConfig } from 'tsdown';
+import { licences } from './scripts/licences.ts';
 
 /**
  * Bundled, libraries spare Node from finding and reading hundreds of files at each start of a command, a relay or a
@@ -23,6 +24,7 @@ export default defineConfig([
     dts: false,
     checks,
     deps: { alwaysBundle: bundled, onlyBundle: false },
+    plugins: [licences],
   },
   // The bin is one file, which is all that a hook loads. Any other command goes on to run.cjs.
   {

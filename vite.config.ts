@@ -7,6 +7,7 @@ export default defineConfig({
   build: {
     outDir: '../../dist/web',
     emptyOutDir: true,
+    license: { fileName: 'licences.md' },
     // The Content-Security-Policy allows no font or style from a data: address.
     assetsInlineLimit: 0,
     reportCompressedSize: false,

@@ -115,3 +115,8 @@ test('every dependency is one that the built code loads', () => {
   );
   expect(Object.keys(manifest.dependencies).filter((name) => !loaded.has(name))).toEqual([]);
 });
+
+test('the licences of bundled libraries come with them', () => {
+  expect(readFileSync(join(ROOT, 'dist/licences.txt'), 'utf8')).toMatch(/^== commander .*\n\n.*MIT License/m);
+  expect(readFileSync(join(ROOT, 'dist/web/licences.md'), 'utf8')).toMatch(/^## react-dom .*\n\nMIT License/m);
+});

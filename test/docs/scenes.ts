@@ -98,7 +98,8 @@ export const scenes: Record<string, Scene> = {
       symlinkSync(ROOT, stage.path('node_modules/wilco'));
       stage.write('first.mjs', stage.fill(example(page, 'js')));
       await stage.run({ machine: '', line: 'WILCO_PRIVATE_KEY=$(wilco key export) node first.mjs' });
-      expect(stage.printed).toContain('All is well.');
+      // The doctor's verdict would depend on the agents that other pages have left behind.
+      expect(stage.printed).toContain('Relay: up at');
     },
   },
 

@@ -53,7 +53,8 @@ async function expectToWork(bin: string, project: string) {
   const { command } = hooks.SessionStart[0].hooks[0];
   expect(command).not.toContain(ROOT);
   await run('/bin/sh', ['-c', command], JSON.stringify({ ...payload('claude-SessionStart'), cwd: project }));
-  expect(await wilco('who')).toContain('api-claude');
+  // The hook does not wait long for the relay to hear of the chat.
+  await expect.poll(() => wilco('who')).toContain('api-claude');
 
   writeFileSync(join(project, 'ask.mts'), PROGRAM);
   const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');

@@ -1,7 +1,7 @@
 import { mkdirSync, openSync, renameSync, statSync, writeSync } from 'node:fs';
 import type { Home } from '../home/home.ts';
 import type { PartName } from '../home/lock.ts';
-import { isOutOfRoom } from '../protocol/room.ts';
+import { isOutOfSpace } from '../protocol/disk-space.ts';
 
 const LARGEST_BYTES = 10 * 1024 * 1024;
 
@@ -23,7 +23,7 @@ export function lineWriter(file: number): (line: string) => void {
     try {
       isTorn = writeSync(file, bytes) < bytes.length;
     } catch (error) {
-      if (!isOutOfRoom(error)) throw error;
+      if (!isOutOfSpace(error)) throw error;
     }
   };
 }

@@ -16,9 +16,9 @@ const WRITTEN = [
   'run',
 ];
 
-/** Returns a function that takes out of the home what a failed `up` or `login` has put there since this call. */
-export function checkpoint(home: Home): () => void {
-  const absent = WRITTEN.map((name) => home.path(name)).filter((path) => !existsSync(path));
+/** Returns a function that takes away those of `paths` that a failed `up`, `login` or `restore` has made since this call. */
+export function checkpoint(home: Home, paths = WRITTEN.map((name) => home.path(name))): () => void {
+  const absent = paths.filter((path) => !existsSync(path));
   const hadHome = existsSync(home.dir);
   return () => {
     for (const path of absent) rmSync(path, { recursive: true, force: true });

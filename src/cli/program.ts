@@ -1,11 +1,10 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { WilcoError } from '../protocol/errors.ts';
-import { didYouMean } from '../protocol/nearest.ts';
 import { examples } from './help.ts';
 import { isJson, useJson } from './output.ts';
 import { keepAgentsOut } from './people-only.ts';
 import { useChat } from './session.ts';
+import { commandIn, usageError } from './usage-error.ts';
 
 interface Group {
   heading: string;
@@ -74,33 +73,6 @@ function makeProgram(): Command {
     'send general "@scout check CI"',
     'why 3fa2b1c4',
   );
-}
-
-/** Commander's complaint, in the shape of every other error. */
-function usageError({ code, message }: CommanderError, command: Command): WilcoError {
-  const path = command.parent?.parent ? `${command.parent.name()} ${command.name()}` : command.name();
-  const help = `See \`wilco ${command.parent ? `${path} ` : ''}--help\`.`;
-  if (code === 'commander.help') return new WilcoError('user_error', `A command is missing. ${help}`);
-
-  const [cause = '', suggestion = ''] = message.replace(/^error: /, '').split('\n(Did you mean');
-  const sentences = [`${cause.charAt(0).toUpperCase()}${cause.slice(1).replace(/\.$/, '')}.`];
-  if (suggestion) sentences.push(`Did you mean${suggestion.slice(0, -1)}`);
-  else if (code === 'commander.unknownCommand') {
-    const names = command
-      .createHelp()
-      .visibleCommands(command)
-      .map((known) => known.name());
-    sentences.push(didYouMean(command.args[0] ?? '', names).trim());
-  } else if (code === 'commander.unknownOption' && /[<[]text/.test(command.usage())) {
-    sentences.push('Put -- before a text that begins with a dash.');
-  }
-  return new WilcoError('user_error', [...sentences, help].join(' '));
-}
-
-/** The deepest command that the arguments name. */
-function commandIn(command: Command, [word, ...rest]: string[]): Command {
-  const named = command.commands.find((candidate) => candidate.name() === word);
-  return named ? commandIn(named, rest) : command;
 }
 
 /** A family that is named alone, as `wilco agents`, shows what there is. Commander's default command would swallow typos. */

@@ -3,9 +3,9 @@
 import { z } from 'zod';
 import type { Item } from '../protocol/chat-reports.ts';
 import {
-  type Activity,
   type Autonomy,
   autonomySchema,
+  type ChatActivity,
   type Harness,
   harnessSchema,
   MOST_ROOMS,
@@ -77,7 +77,7 @@ export interface ChatStanding extends Omit<Joined, 'warnings'> {
   joinedAt: number;
   /** What it asked for, before any room's cap. */
   asked: Autonomy;
-  activity: Activity;
+  activity: ChatActivity;
   wakes: boolean;
   lastSeen: number;
   seen: { prompts: number; tools: number; calls: number };

@@ -1,5 +1,5 @@
 // Whether an agent is there, from leases alone. Nobody sets an agent's status.
-import type { Activity } from '../protocol/chats.ts';
+import type { ChatActivity } from '../protocol/chats.ts';
 import type { StandingHold } from '../protocol/delivery.ts';
 import type { Agent } from '../protocol/directory.ts';
 import type { RuntimeReport } from '../protocol/internal.ts';
@@ -8,7 +8,7 @@ import type { Delivery } from './delivery.ts';
 
 export interface Runtime extends Omit<RuntimeReport, 'agent'> {
   /** `wakes`: its host has a way to start a turn in it. */
-  chat?: { activity: Activity; wakes: boolean; seenAt: number };
+  chat?: { activity: ChatActivity; wakes: boolean; seenAt: number };
 }
 
 /** One run of a host, or of a relay node on behalf of the outside agents connected to it. */

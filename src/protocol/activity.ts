@@ -1,6 +1,5 @@
 // Live activity (kind 23702): what a running turn is doing right now. It is passed on and never stored.
 import { z } from 'zod';
-import { hex64 } from './event.ts';
 
 /** Only the end of a long text is sent. */
 export const DRAFT_LENGTH = 2000;
@@ -18,11 +17,10 @@ export type Draft = z.infer<typeof draftSchema>;
 export const NO_DRAFT: Draft = { text: '', fromModel: false };
 
 /** The event's content. The agent's owner gets a fuller copy, which names them in a `p` tag. */
-export const activitySchema = z.object({
-  /** The ask that the turn serves. */
-  delivery: hex64,
-  progressAt: z.number(),
-  tool: z.string().nullable(),
-  text: z.string(),
-});
-export type Activity = z.infer<typeof activitySchema>;
+export interface Activity {
+  /** The id of the ask that the turn serves. */
+  delivery: string;
+  progressAt: number;
+  tool: string | null;
+  text: string;
+}

@@ -23,8 +23,8 @@ export function parseAutonomy(text: string): Autonomy {
 }
 
 /** `approval`: it waits at a permission prompt. */
-export const activitySchema = z.enum(['idle', 'working', 'approval']);
-export type Activity = z.infer<typeof activitySchema>;
+export const chatActivitySchema = z.enum(['idle', 'working', 'approval']);
+export type ChatActivity = z.infer<typeof chatActivitySchema>;
 
 export const sessionSchema = z.string().regex(/^[0-9a-f]{16}$/);
 

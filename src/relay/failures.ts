@@ -1,5 +1,5 @@
+import { isOutOfSpace } from '../protocol/disk-space.ts';
 import { messageOf, Refusal, WilcoError } from '../protocol/errors.ts';
-import { isOutOfRoom } from '../protocol/room.ts';
 import type { RelayNode } from './node.ts';
 
 /** Marks a failure that may be this node's alone, or over in a moment. Wilco's clients then try again by themselves. */
@@ -12,7 +12,7 @@ export const shuttingDown = (): Refusal =>
 export function asWilcoError(node: RelayNode, error: unknown): WilcoError {
   if (error instanceof WilcoError) return error;
   if (node.isClosing) return shuttingDown();
-  if (isOutOfRoom(error)) return node.disk.overflowed(error);
+  if (isOutOfSpace(error)) return node.disk.overflowed(error);
   node.log.error({ err: error }, 'a request failed');
   return new Refusal(
     'error',

@@ -6,7 +6,7 @@ import { Kind } from '../protocol/kinds.ts';
 import { threadTags } from '../protocol/message-tags.ts';
 import { formatSpan } from '../protocol/time.ts';
 import type { Desk } from './desk.ts';
-import { deliveryView } from './views.ts';
+import { deliveryView } from './views/deliveries.ts';
 
 const MOST_NAMED = 100;
 

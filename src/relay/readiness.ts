@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isOutOfRoom } from '../protocol/room.ts';
+import { isOutOfSpace } from '../protocol/disk-space.ts';
 import { SECOND } from '../protocol/time.ts';
 import type { RelayNode } from './node.ts';
 
@@ -32,7 +32,7 @@ export class Readiness {
       return null;
     } catch (err) {
       log.debug({ err }, 'the trial write failed');
-      return isOutOfRoom(err) ? 'disk_full' : 'database';
+      return isOutOfSpace(err) ? 'disk_full' : 'database';
     } finally {
       setTimeout(() => {
         this.#trial = undefined;

@@ -113,16 +113,8 @@ export async function presenceEvents(node: RelayNode, reader: string, filters: F
       return [desk.unsigned({ kind: Kind.presence, tags: [['p', pubkey]], content })];
     }),
   );
-  const signatures = await node.schnorr.sign(events.map(({ id }) => id));
-  return readable(
-    node,
-    reader,
-    events.map((event, index) => ({
-      event: { ...event, sig: signatures[index] ?? '' },
-      channel: null,
-      audience: null,
-    })),
-  );
+  const unsigned = events.map((event) => ({ event, channel: null, audience: null }));
+  return readable(node, reader, await node.schnorr.signEphemeral(unsigned));
 }
 
 /** A hosted agent is online if a mention would wake it. */

@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
 import type { Logger } from 'pino';
 import { eventId, type NostrEvent } from '../protocol/event.ts';
+import type { Placed } from '../protocol/filter.ts';
 import type { Key } from '../protocol/keys.ts';
-import { startThread, type Thread } from '../store/thread.ts';
+import { startWorkerThread, type WorkerThread } from '../store/worker-thread.ts';
 import { quickestCurve, type Signatures, type Signed, signaturesBy } from './signatures.ts';
 
 /** Checks per message to the thread. The writer's signatures queue behind them, so they stay few. */
@@ -16,14 +17,14 @@ const quickDigest = (text: string): string => hash('sha256', text);
 
 /** Signs as the relay and checks others' signatures: a few at once, and more on a thread. Checks finish in the order asked. */
 export class Schnorr {
-  readonly #thread: Thread<Signatures>;
+  readonly #thread: WorkerThread<Signatures>;
   readonly #here: Signatures;
   readonly #waiting: Array<{ signed: Signed; resolve(valid: boolean): void; reject(error: unknown): void }> = [];
   #busy = false;
   #askedAt = 0;
 
   constructor(key: Key, log: Logger) {
-    this.#thread = startThread('#schnorr-worker', key.exportBytes());
+    this.#thread = startWorkerThread('#schnorr-worker', key.exportBytes());
     const curve = quickestCurve(({ message }) =>
       log.info({ why: message }, 'checking signatures by WebAssembly; `npm rebuild bcrypto` makes that quicker'),
     );
@@ -32,6 +33,12 @@ export class Schnorr {
 
   async sign(ids: string[]): Promise<string[]> {
     return (ids.length <= FEW ? this.#here : this.#thread.calls).sign(ids);
+  }
+
+  /** For the relay's events that are passed on and never stored, and so never meet the writer. */
+  async signEphemeral(unsigned: Placed[]): Promise<Placed[]> {
+    const signatures = await this.sign(unsigned.map(({ event }) => event.id));
+    return unsigned.map((placed, index) => ({ ...placed, event: { ...placed.event, sig: signatures[index] ?? '' } }));
   }
 
   verify(event: NostrEvent): Promise<boolean> {

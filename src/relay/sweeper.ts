@@ -88,8 +88,7 @@ export class Sweeper {
     const event = await consult(this.#node, (desk) =>
       desk.unsigned({ kind: Kind.statusHint, tags: [], content: String(version) }),
     );
-    const [sig = ''] = await schnorr.sign([event.id]);
-    feed.passHere({ event: { ...event, sig }, channel: null, audience: null });
+    for (const hint of await schnorr.signEphemeral([{ event, channel: null, audience: null }])) feed.passHere(hint);
   }
 
   /** An expired link is remembered, so that its holder can be told why it fails, but not the key that it sealed. */

@@ -14,20 +14,20 @@ import {
 import type { Db, Engine } from './engine.ts';
 import type { SqliteCalls } from './sqlite-worker.ts';
 import { type Bulk, columnsOf, type Trip } from './statements.ts';
-import { startThread, type Thread } from './thread.ts';
+import { startWorkerThread, type WorkerThread } from './worker-thread.ts';
 
 /** Each database has one connection, and its one writer runs one transaction at a time, so nothing here queues. */
 class ThreadDriver implements Driver, DatabaseConnection {
   readonly #path: string;
   readonly trip: Trip = (statements) => this.#thread.calls.trip(statements);
-  #started: Thread<SqliteCalls> | undefined;
+  #started: WorkerThread<SqliteCalls> | undefined;
 
   constructor(path: string) {
     this.#path = path;
   }
 
-  get #thread(): Thread<SqliteCalls> {
-    this.#started ??= startThread('#sqlite-worker', this.#path);
+  get #thread(): WorkerThread<SqliteCalls> {
+    this.#started ??= startWorkerThread('#sqlite-worker', this.#path);
     return this.#started;
   }
 

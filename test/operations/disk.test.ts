@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, truncateSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { holderOf } from '../../src/home/lock.ts';
-import { parseSize } from '../../src/protocol/room.ts';
+import { parseSize } from '../../src/protocol/disk-space.ts';
 import { addEcho } from '../agents/puppet.ts';
 import { postgresql, sqlite } from '../support/engines.ts';
 import { handHost } from '../support/hand-host.ts';

@@ -5,12 +5,12 @@ import { checkAttestation } from '../../src/protocol/attestation.ts';
 import * as portable from '../../src/protocol/curve.ts';
 import { Key, verifyDigest, verifyEvent } from '../../src/protocol/keys.ts';
 import { loadNativeCurve } from '../../src/relay/native-curve.ts';
-import { startThread } from '../../src/store/thread.ts';
+import { startWorkerThread } from '../../src/store/worker-thread.ts';
 import { describeWith, nativeCurve } from '../support/needs.ts';
 
 const read = (name: string) => readFileSync(new URL(`../vectors/${name}`, import.meta.url), 'utf8');
 
-const thread = startThread('#schnorr-worker', Key.generate().exportBytes());
+const thread = startWorkerThread('#schnorr-worker', Key.generate().exportBytes());
 afterAll(() => thread.end());
 
 describe('NIP-OA', () => {

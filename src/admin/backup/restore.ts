@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { writePrivate } from '../../home/files.ts';
 import { Home } from '../../home/home.ts';
@@ -6,6 +6,7 @@ import { takeLock } from '../../home/lock.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { loadDump } from '../../store/dump/load.ts';
 import { isPostgres } from '../../store/store.ts';
+import { checkpoint } from '../undo.ts';
 import { damaged, type Header, openArchive } from './archive.ts';
 import { type HeldKey, keysIn, mergeSettings, partOf, SAVED, SETTINGS, WORKSPACE } from './home-files.ts';
 import { type Tally, tallied } from './tally.ts';
@@ -35,17 +36,10 @@ function checkEmpty(home: Home): void {
   throw new WilcoError('conflict', `${home.dir} is not empty: it has ${found}. ${mend}`);
 }
 
-/** Returns what takes away all that a restore has made since. */
-function checkpoint(home: Home, database: string): () => void {
+/** All that a restore writes. */
+function pathsOf(home: Home, database: string): string[] {
   const sqlite = isPostgres(database) ? [] : ['', '-wal', '-shm'].map((suffix) => database + suffix);
-  const absent = [...sqlite, ...[...SAVED, 'keys', 'run'].map((path) => home.path(path))].filter(
-    (it) => !existsSync(it),
-  );
-  const hadHome = existsSync(home.dir);
-  return () => {
-    for (const path of absent) rmSync(path, { recursive: true, force: true });
-    if (!hadHome && existsSync(home.dir) && readdirSync(home.dir).length === 0) rmdirSync(home.dir);
-  };
+  return [...sqlite, ...[...SAVED, 'keys', 'run'].map((path) => home.path(path))];
 }
 
 /** Makes an empty home and an empty database the workspace that a backup holds. If that fails, both stay empty. */
@@ -57,7 +51,7 @@ export async function restore(home: Home, file: string, { database, agents }: Re
   const textOf = (wanted: string): string => files.find(({ path }) => path === wanted)?.text ?? '';
   const { pages, tally } = tallied(archive.pages);
 
-  const undo = checkpoint(home, database);
+  const undo = checkpoint(home, pathsOf(home, database));
   // Keeps out an `up`, which would found a new workspace here, and a second restore.
   const unlock = takeLock(home, 'keeper');
   try {

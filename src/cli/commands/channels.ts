@@ -4,9 +4,9 @@ import { shortId } from '../../protocol/explain.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import * as templates from '../../protocol/templates.ts';
 import { define } from '../help.ts';
-import { paint, show } from '../output.ts';
+import { show } from '../output.ts';
 import { connect } from '../session.ts';
-import { excerpt, table } from '../text/layout.ts';
+import { excerpt, headings, table } from '../text/layout.ts';
 import { channelLabel } from '../text/messages.ts';
 import { registerEdits } from './channels-edit.ts';
 
@@ -39,8 +39,9 @@ async function list(): Promise<void> {
       excerpt(channel.members.join(', '), 60),
     ];
   };
-  const headings = ['CHANNEL', 'TYPE', 'ID', 'MEMBERS'].map((heading) => paint('dim', heading));
-  show(await wilco.call('channels.list', {}), (channels) => table([headings, ...channels.map(row)]));
+  show(await wilco.call('channels.list', {}), (channels) =>
+    table([headings('CHANNEL', 'TYPE', 'ID', 'MEMBERS'), ...channels.map(row)]),
+  );
 }
 
 async function join(ref: string): Promise<void> {
@@ -82,7 +83,6 @@ export function register(program: Command): void {
     'channels create dev',
     'channels add dev scout',
   );
-  channels;
   define(channels, 'list', 'show the channels that I can read', 'channels list').action(list);
   define(channels, 'create <name>', 'make a channel', 'channels create dev', 'channels create plans --private')
     .option('--private', 'only members can see it')

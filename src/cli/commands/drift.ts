@@ -18,7 +18,6 @@ const drift =
 
 export function register(program: Command): void {
   const group = define(program, 'drift', 'tell whether files have changed since a chat read them', 'drift check a.ts');
-  group;
   define(group, 'note <file...>', 'say that the chat has just read these', 'drift note src/db.ts').action(drift(true));
   define(group, 'check <file...>', 'exit 5 if any has changed since', 'drift check src/db.ts').action(drift(false));
 }

@@ -49,7 +49,6 @@ async function check(typed: string[]): Promise<void> {
 
 export function register(program: Command): void {
   const lease = define(program, 'lease', 'say which files I work on, and see who works on which', 'lease list');
-  lease;
   define(lease, 'claim <path...>', 'take or extend leases, all or none', 'lease claim src/auth "docs/*.md"')
     .option('--shared', 'let others take shared leases on the same files')
     .option('--ttl <time>', 'how long it lasts after the last sign of work (default: 30m)', duration('--ttl'))

@@ -4,9 +4,9 @@ import type { Command } from 'commander';
 import { toSlug } from '../../protocol/memory.ts';
 import { define } from '../help.ts';
 import { refuse } from '../input.ts';
-import { paint, show } from '../output.ts';
+import { show } from '../output.ts';
 import { connect } from '../session.ts';
-import { excerpt, localClock, table } from '../text/layout.ts';
+import { excerpt, headings, localClock, table } from '../text/layout.ts';
 
 interface Whose {
   agent?: string;
@@ -26,7 +26,7 @@ async function list({ agent }: Whose): Promise<void> {
     if (entries.length === 0) return 'Nothing is remembered. `wilco mem set --help` shows how to add something.';
     const clock = localClock(wilco.now());
     return table([
-      ['SLUG', 'BY', 'CHANGED', 'VALUE'].map((heading) => paint('dim', heading)),
+      headings('SLUG', 'BY', 'CHANGED', 'VALUE'),
       ...entries.map(({ slug, by, at, value }) => [slug, by, clock.format(at), excerpt(value, 60)]),
     ]);
   });

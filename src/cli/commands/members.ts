@@ -42,31 +42,23 @@ function lifetime(text: string): number {
   return ms;
 }
 
-async function inviteHost(): Promise<void> {
-  const wilco = connect();
-  const link = await wilco.call('links.pair', {});
-  show(link, ({ url }) => url);
-  if (isJson()) return;
-  const until = localClock(wilco.now()).format(link.expiresAt);
-  note(`It pairs one host of yours until ${until}. On the other machine, run \`wilco host --pair LINK\`.`);
-  warn(...link.warnings);
-}
-
 async function invite({ expires, uses = 1, host }: { expires?: number; uses?: number; host?: boolean }): Promise<void> {
-  if (host) return inviteHost();
   const wilco = connect();
-  const link = await wilco.call('links.invite', { ttlMs: expires, uses });
+  const link = await (host ? wilco.call('links.pair', {}) : wilco.call('links.invite', { ttlMs: expires, uses }));
   show(link, ({ url }) => url);
   if (isJson()) return;
   const until = localClock(wilco.now()).format(link.expiresAt);
-  note(`It admits ${counted(uses, 'person', 'people')} until ${until}. They run \`wilco login LINK --name HANDLE\`.`);
+  note(
+    host
+      ? `It pairs one host of yours until ${until}. On the other machine, run \`wilco host --pair LINK\`.`
+      : `It admits ${counted(uses, 'person', 'people')} until ${until}. They run \`wilco login LINK --name HANDLE\`.`,
+  );
   warn(...link.warnings);
 }
 
 export function register(program: Command): void {
   define(program, 'who', 'show every person and agent, and their status', 'who').action(who);
   const members = define(program, 'members', 'list, remove and promote people', 'members list', 'members remove bo');
-  members;
   define(members, 'list', 'show the people and their roles', 'members list').action(list);
   define(members, 'remove <handle>', 'remove a person, with their agents and hosts', 'members remove bo').action(
     remove,

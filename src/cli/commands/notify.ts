@@ -9,7 +9,7 @@ import { define } from '../help.ts';
 import { option, refuse } from '../input.ts';
 import { paint, show } from '../output.ts';
 import { connect } from '../session.ts';
-import { localClock, table } from '../text/layout.ts';
+import { headings, localClock, table } from '../text/layout.ts';
 
 interface AddOptions {
   withText?: boolean;
@@ -41,7 +41,7 @@ async function list(): Promise<void> {
     if (all.length === 0) return 'You have no notifier. Add one: `wilco notify add ntfy https://ntfy.sh/TOPIC`.';
     const clock = localClock(wilco.now());
     return table([
-      ['ID', 'KIND', 'TO', 'TEXT', 'STATE'].map((heading) => paint('dim', heading)),
+      headings('ID', 'KIND', 'TO', 'TEXT', 'STATE'),
       ...all.map((it) => [shortId(it.id), it.kind, it.origin, it.withText ? 'yes' : 'no', standing(it, clock)]),
     ]);
   });

@@ -1,12 +1,9 @@
-import { EventEmitter, on } from 'node:events';
 import type { Command } from 'commander';
 import type { Wilco } from '../../client/wilco.ts';
-import type { NostrEvent } from '../../protocol/event.ts';
 import { shortId } from '../../protocol/explain.ts';
-import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
-import { readMarks } from '../../protocol/message-tags.ts';
 import type { ChannelView, MessageView } from '../../protocol/shapes.ts';
+import { newMessages } from '../following.ts';
 import { define } from '../help.ts';
 import { wholeNumber } from '../input.ts';
 import { note, show } from '../output.ts';
@@ -20,37 +17,6 @@ interface ReadOptions {
   before?: string;
   limit?: number;
   follow?: boolean;
-}
-
-/** Each new message of a channel, once and in order, through any loss of the connection. */
-async function* newMessages(wilco: Wilco, channel: string, afterSeq: number): AsyncGenerator<MessageView> {
-  const arrivals = new EventEmitter();
-  let lost = false;
-  const subscription = wilco.subscribe({
-    filters: [{ kinds: [Kind.message], '#h': [channel] }],
-    afterSeq,
-    onEvent: (event) => arrivals.emit('event', event),
-    onLive: ({ restored }) => {
-      if (restored) note('The relay is back, from a backup. Read again to see what it has.');
-      else if (lost) note('The relay is back.');
-      lost = false;
-    },
-    onError: (error) => {
-      if (!error.retryable) arrivals.emit('error', error);
-      else if (!lost) note(`${error.message} Still following.`);
-      lost = true;
-    },
-  });
-  try {
-    for await (const [event] of on(arrivals, 'event') as AsyncIterable<[NostrEvent]>) {
-      // The first part of a long answer brings the others with it.
-      if ((readMarks(event).part?.index ?? 1) > 1) continue;
-      const message = await persist(() => wilco.call('messages.get', { id: event.id })).catch(unlessNotFound);
-      if (message) yield message;
-    }
-  } finally {
-    subscription.close();
-  }
 }
 
 /** Undefined for a DM that nobody has opened yet: reading should not open one. */

@@ -4,7 +4,7 @@ import type { Clock } from '../../protocol/explain.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { formatSpan } from '../../protocol/time.ts';
 import { paint, type Style } from '../output.ts';
-import { excerpt, indent, table } from './layout.ts';
+import { excerpt, headings, indent, table } from './layout.ts';
 
 const statusStyles: Record<string, Style> = {
   idle: 'green',
@@ -51,7 +51,7 @@ export function agentTable(agents: AgentView[], clock: Clock): string[] {
     'LAST ERROR': ({ lastError }) => (lastError ? `${clock.format(lastError.at)} ${excerpt(lastError.text, 60)}` : ''),
   }).filter(([, cell]) => agents.some((agent) => cell(agent) !== ''));
   return table([
-    columns.map(([heading]) => paint('dim', heading)),
+    headings(...columns.map(([heading]) => heading)),
     ...agents.map((agent) => columns.map(([, cell]) => cell(agent))),
   ]);
 }

@@ -1,7 +1,7 @@
 import type { Clock } from '../../protocol/explain.ts';
 import type { HostView } from '../../protocol/shapes.ts';
 import { paint } from '../output.ts';
-import { table } from './layout.ts';
+import { headings, table } from './layout.ts';
 
 function stateOf({ online, silentSince }: HostView, clock: Clock): string {
   if (online) return paint('green', 'online');
@@ -12,7 +12,7 @@ export function hostTable(hosts: Array<HostView & { agents: string[] }>, clock: 
   if (hosts.length === 0)
     return ['You have no host yet. `wilco up` runs one here, and `wilco invite --host` pairs another.'];
   return table([
-    ['HOST', 'STATUS', 'AGENTS'].map((heading) => paint('dim', heading)),
+    headings('HOST', 'STATUS', 'AGENTS'),
     ...hosts.map((host) => [host.name, stateOf(host, clock), host.agents.join(', ')]),
   ]);
 }

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Clock } from '../../protocol/explain.ts';
+import { paint } from '../output.ts';
 
 const width = (text: string): number => stripVTControlCharacters(text).length;
 
@@ -12,6 +13,9 @@ export function table(rows: string[][]): string[] {
   const pad = (cell: string, column: number): string => cell + ' '.repeat((widths[column] ?? 0) - width(cell));
   return rows.map((row) => row.map(pad).join('  ').trimEnd());
 }
+
+/** The first row of a table. */
+export const headings = (...all: string[]): string[] => all.map((heading) => paint('dim', heading));
 
 export const indent = (text: string | string[]): string[] =>
   [text].flat().flatMap((part) => part.split('\n').map((line) => line && `  ${line}`));

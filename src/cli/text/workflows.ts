@@ -1,9 +1,7 @@
 import { type Clock, shortId } from '../../protocol/explain.ts';
 import { placeOf, type RunView, type WorkflowView } from '../../protocol/workflows.ts';
 import { paint } from '../output.ts';
-import { indent, table } from './layout.ts';
-
-const headings = (...all: string[]): string[] => all.map((heading) => paint('dim', heading));
+import { headings, indent, table } from './layout.ts';
 
 function triggerOf({ enabled, trigger, nextAt }: WorkflowView, clock: Clock): string {
   if (!enabled) return `${trigger}, switched off`;

@@ -1,6 +1,6 @@
 // When a chat is told of what waits for it, and how often. Pure: time is passed in.
 import type { ChatNews, Item, Unread } from '../../protocol/chat-reports.ts';
-import { type Activity, FULL_AUTONOMY } from '../../protocol/chats.ts';
+import { type ChatActivity, FULL_AUTONOMY } from '../../protocol/chats.ts';
 import { type ChatEvent, titleOf } from './harnesses.ts';
 
 export type Waiting = Pick<ChatNews, 'autonomy' | 'unread' | 'owed' | 'cancelled'>;
@@ -14,7 +14,7 @@ const NOTHING: Nudge = { unread: [], owed: [], cancelled: [] };
 const wakes = ({ purpose }: Unread): boolean => purpose !== 'fyi';
 
 export class Attention {
-  activity: Activity = 'idle';
+  activity: ChatActivity = 'idle';
   /** The running tool, or the one that awaits permission. */
   tool: string | null = null;
   /** When it was last woken, until a prompt shows that the wake has arrived. */

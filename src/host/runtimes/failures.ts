@@ -1,5 +1,5 @@
 // Tells a provider's errors apart. Each runtime passes them on in its own way, so codes and words both count.
-import { isOutOfRoom } from '../../protocol/room.ts';
+import { isOutOfSpace } from '../../protocol/disk-space.ts';
 
 /** `session`: this session is broken, and a new one may work. */
 export type ProviderFault = 'quota' | 'login' | 'session' | 'other';
@@ -21,7 +21,7 @@ export class RuntimeFailure extends Error {
 
 export function faultOf(error: unknown): Fault {
   if (error instanceof RuntimeFailure) return error.fault;
-  return isOutOfRoom(error) ? 'disk' : 'other';
+  return isOutOfSpace(error) ? 'disk' : 'other';
 }
 
 interface Signs {

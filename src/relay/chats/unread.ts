@@ -5,7 +5,8 @@ import { consult } from '../commit.ts';
 import type { Desk } from '../desk.ts';
 import { briefFor, type TurnPlan, toTurn } from '../hosts/turns.ts';
 import type { RelayNode } from '../node.ts';
-import { channelView, messageView } from '../views.ts';
+import { channelView } from '../views/channels.ts';
+import { messageView } from '../views/messages.ts';
 
 type Waiting = InternalOutput<'unread'>['waiting'][number];
 type Planned = Omit<Waiting, 'message' | 'turn'> & { message: string; plan: TurnPlan | undefined };

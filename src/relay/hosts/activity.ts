@@ -37,7 +37,5 @@ function eventsOf(desk: Desk, host: string, { tool, draft, quietMs, ...ref }: Ac
 /** A turn that has lost its lease, or is another host's, is passed over: the next heartbeat tells its host. */
 export async function passActivity(node: RelayNode, host: string, turns: ActivityReport[]): Promise<void> {
   const events = await consult(node, (desk) => turns.flatMap((turn) => eventsOf(desk, host, turn)));
-  const signatures = await node.schnorr.sign(events.map(({ event }) => event.id));
-  for (const [index, placed] of events.entries())
-    node.feed.pass({ ...placed, event: { ...placed.event, sig: signatures[index] ?? '' } });
+  for (const placed of await node.schnorr.signEphemeral(events)) node.feed.pass(placed);
 }

@@ -11,7 +11,9 @@ import { inThread } from '../../store/records.ts';
 import type { Desk } from '../desk.ts';
 import type { RelayNode } from '../node.ts';
 import { utcClock } from '../notices.ts';
-import { channelView, deliveryView, messageView } from '../views.ts';
+import { channelView } from '../views/channels.ts';
+import { deliveryView } from '../views/deliveries.ts';
+import { messageView } from '../views/messages.ts';
 import { evidenceFor } from '../workflows/proof.ts';
 
 const CONTEXT_MESSAGES = 100;

@@ -1,7 +1,7 @@
 import { isListedFor, mayReadChannel } from '../../policy/read.ts';
 import { findChannel } from '../operations/lookup.ts';
 import type { Serve } from '../operations/serve.ts';
-import { channelView } from '../views.ts';
+import { channelView } from '../views/channels.ts';
 
 export const huddleOperations: Serve<'huddles.list'> = {
   'huddles.list'({ node: { store }, caller }, { channel }) {

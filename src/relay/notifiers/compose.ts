@@ -3,7 +3,7 @@ import { waitingApprovals } from '../../ledger/delivery.ts';
 import { mayReadChannel } from '../../policy/read.ts';
 import type { Push } from '../../protocol/notifiers.ts';
 import type { RelayNode } from '../node.ts';
-import { messageView } from '../views.ts';
+import { messageView } from '../views/messages.ts';
 import type { Batch } from './queue.ts';
 
 const MOST_NAMED = 5;

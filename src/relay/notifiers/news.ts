@@ -8,7 +8,7 @@ import { formatSpan } from '../../protocol/time.ts';
 import type { News } from '../../store/notifier-records.ts';
 import type { Desk } from '../desk.ts';
 import { utcClock } from '../notices.ts';
-import { deliveryView } from '../views.ts';
+import { deliveryView } from '../views/deliveries.ts';
 import { enqueue, notifiersOf } from './queue.ts';
 
 type Audience = { type: 'escalation' | 'approval' | 'outcome' | 'finished'; people: string[] };

@@ -4,7 +4,7 @@ import { liveLeases } from '../books.ts';
 import { commit, consult } from '../commit.ts';
 import { endLease } from '../hosts/leases.ts';
 import { expel } from '../roster.ts';
-import { hostViews } from '../views.ts';
+import { hostViews } from '../views/hosts.ts';
 import type { Serve } from './serve.ts';
 
 export const hostOperations: Serve<`hosts.${'list' | 'remove'}`> = {

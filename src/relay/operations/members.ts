@@ -11,7 +11,7 @@ import { decide, inspect } from '../ingest.ts';
 import { nameIn } from '../kinds/profiles.ts';
 import type { RelayNode } from '../node.ts';
 import { enrolAgent, expel, joinDefaultChannels } from '../roster.ts';
-import { agentView, memberView } from '../views.ts';
+import { agentView, memberView } from '../views/members.ts';
 import { findAgent, findMember } from './lookup.ts';
 import type { Serve } from './serve.ts';
 

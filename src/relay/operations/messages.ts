@@ -16,7 +16,9 @@ import type { Desk } from '../desk.ts';
 import { type Accepted, ingest } from '../ingest.ts';
 import { history } from '../reading.ts';
 import { checkSize } from '../size.ts';
-import { channelView, deliveriesOf, deliveryView, deliveryViews, messageView } from '../views.ts';
+import { channelView } from '../views/channels.ts';
+import { deliveriesOf, deliveryView, deliveryViews } from '../views/deliveries.ts';
+import { messageView } from '../views/messages.ts';
 import { findChannel, findId } from './lookup.ts';
 import type { Call, Serve } from './serve.ts';
 

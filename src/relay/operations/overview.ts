@@ -15,7 +15,7 @@ import { inThread } from '../../store/records.ts';
 import { liveLeases } from '../books.ts';
 import { consult } from '../commit.ts';
 import type { Desk } from '../desk.ts';
-import { deliveriesOf, maySee } from '../views.ts';
+import { deliveriesOf, maySee } from '../views/deliveries.ts';
 import { quoting } from './quoting.ts';
 import type { Serve } from './serve.ts';
 import { steerableView } from './steering.ts';

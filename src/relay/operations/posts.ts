@@ -3,7 +3,7 @@ import { WilcoError } from '../../protocol/errors.ts';
 import { shortId } from '../../protocol/explain.ts';
 import type { Entry } from '../../store/entry.ts';
 import type { Place } from '../../store/post-queries.ts';
-import { postViews } from '../post-views.ts';
+import { postViews } from '../views/posts.ts';
 import { findChannel } from './lookup.ts';
 import type { Call, Serve } from './serve.ts';
 

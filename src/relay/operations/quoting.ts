@@ -1,5 +1,5 @@
 import type { RelayNode } from '../node.ts';
-import { messageView } from '../views.ts';
+import { messageView } from '../views/messages.ts';
 
 const QUOTE_LENGTH = 500;
 

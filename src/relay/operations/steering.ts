@@ -15,7 +15,7 @@ import { commit, settle } from '../commit.ts';
 import type { Desk } from '../desk.ts';
 import { decide, inspect } from '../ingest.ts';
 import { utcClock } from '../notices.ts';
-import { deliveryView, deliveryViews, maySee } from '../views.ts';
+import { deliveryView, deliveryViews, maySee } from '../views/deliveries.ts';
 import { deliveriesFound } from './deliveries.ts';
 import { findAgent, findId } from './lookup.ts';
 import type { Call, Serve } from './serve.ts';

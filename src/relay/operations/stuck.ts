@@ -1,6 +1,6 @@
 import { type Delivery, inOrder } from '../../ledger/delivery.ts';
 import { consult } from '../commit.ts';
-import { deliveryViews } from '../views.ts';
+import { deliveryViews } from '../views/deliveries.ts';
 import type { Serve } from './serve.ts';
 
 const MOST = 1000;

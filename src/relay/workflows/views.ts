@@ -5,7 +5,7 @@ import { HOOKS_PATH, type WorkflowView } from '../../protocol/workflows.ts';
 import type { Workflow } from '../../store/workflow-records.ts';
 import type { Desk } from '../desk.ts';
 import type { RelayNode } from '../node.ts';
-import { channelView } from '../views.ts';
+import { channelView } from '../views/channels.ts';
 import { partiesAtWork, personBehind } from './runs.ts';
 
 export const hookSecret = (desk: Desk, { seed }: Workflow): string => desk.secretFor(`webhook:${seed}`);

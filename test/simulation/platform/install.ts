@@ -29,8 +29,8 @@ vi.mock('#network', () => ({
   post: (url: string, request) => post(platform.network, url, request),
   openSocket: (url: string) => connect(platform.network, url),
 }));
-vi.mock('../../../src/store/thread.ts', () => ({
-  startThread: (name: string, data: Uint8Array) => ({
+vi.mock('../../../src/store/worker-thread.ts', () => ({
+  startWorkerThread: (name: string, data: Uint8Array) => ({
     calls: name === '#sqlite-worker' ? platform.disk.connect() : signerFor(data),
   }),
 }));

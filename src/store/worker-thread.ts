@@ -5,13 +5,13 @@ import { type BirpcReturn, createBirpc } from 'birpc';
 /** A thread keeps nothing for long, and by default would take 48 MB for what is short-lived. */
 const resourceLimits = { maxYoungGenerationSizeMb: 6 };
 
-export interface Thread<Calls> {
+export interface WorkerThread<Calls> {
   calls: BirpcReturn<Calls, object>;
   end(): Promise<void>;
 }
 
 /** Starts one of the worker files that package.json names under `imports`. If it dies, every call fails with why. */
-export function startThread<Calls>(name: `#${string}`, workerData: unknown): Thread<Calls> {
+export function startWorkerThread<Calls>(name: `#${string}`, workerData: unknown): WorkerThread<Calls> {
   const worker = new Worker(createRequire(import.meta.url).resolve(name), { workerData, resourceLimits });
   const calls = createBirpc<Calls, object>(
     {},

@@ -1,13 +1,13 @@
 // Messages with all that is shown around them, in a fixed number of queries.
-import { mayReadChannel } from '../policy/read.ts';
-import { Kind } from '../protocol/kinds.ts';
-import type { Post } from '../protocol/posts.ts';
-import type { MessageView } from '../protocol/shapes.ts';
-import { authorOf } from '../protocol/workflows.ts';
-import type { Entry } from '../store/entry.ts';
-import type { Replies } from '../store/post-queries.ts';
-import type { RelayNode } from './node.ts';
-import { messageView } from './views.ts';
+import { mayReadChannel } from '../../policy/read.ts';
+import { Kind } from '../../protocol/kinds.ts';
+import type { Post } from '../../protocol/posts.ts';
+import type { MessageView } from '../../protocol/shapes.ts';
+import { authorOf } from '../../protocol/workflows.ts';
+import type { Entry } from '../../store/entry.ts';
+import type { Replies } from '../../store/post-queries.ts';
+import type { RelayNode } from '../node.ts';
+import { messageView } from './messages.ts';
 
 const idOf = ({ event }: Entry): string => event.id;
 

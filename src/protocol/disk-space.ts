@@ -1,4 +1,4 @@
-// Room on a disk: how a size is written, and how a full disk shows.
+// Space on a disk: how a size is written, and how a full disk shows.
 import { messageOf, WilcoError } from './errors.ts';
 
 const UNITS = ['b', 'k', 'm', 'g', 't'];
@@ -14,4 +14,4 @@ export function parseSize(text: string): number {
 /** Only the words outlast the way from a thread, a server or git. SQLite calls a file over its limit an I/O error. */
 const SIGNS = /\b(ENOSPC|EDQUOT|EFBIG)\b|no space left on device|disk is full|disk I\/O error/i;
 
-export const isOutOfRoom = (error: unknown): boolean => !(error instanceof WilcoError) && SIGNS.test(messageOf(error));
+export const isOutOfSpace = (error: unknown): boolean => !(error instanceof WilcoError) && SIGNS.test(messageOf(error));

@@ -15,9 +15,9 @@ const list = (items: string[]): string =>
 
 function hostsOf(agents: AgentView[], now: number): string[] {
   const described = agents.flatMap(({ hosts, owner }) =>
-    hosts.map(({ name, silentSince }) => {
-      const state = silentSince === null ? 'up' : `silent for ${formatSpan(now - silentSince)}`;
-      return `${name} (${owner}'s, ${state})`;
+    hosts.map(({ name, online, silentSince }) => {
+      const silence = silentSince === null ? 'not started yet' : `silent for ${formatSpan(now - silentSince)}`;
+      return `${name} (${owner}'s, ${online ? 'up' : silence})`;
     }),
   );
   return [...new Set(described)];

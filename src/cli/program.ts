@@ -78,7 +78,7 @@ function makeProgram(): Command {
 /** A family that is named alone, as `wilco agents`, shows what there is. Commander's default command would swallow typos. */
 function listingOf(program: Command, [word, ...rest]: string[]): string | undefined {
   const family = rest.length === 0 ? program.commands.find((it) => it.name() === word) : undefined;
-  return family?.commands.map((it) => it.name()).find((name) => name === 'list' || name === 'status');
+  return family?.commands.map((it) => it.name()).find((name) => ['list', 'ls', 'status'].includes(name));
 }
 
 export async function loadProgram(wanted = groups): Promise<Command> {

@@ -39,7 +39,7 @@ export class Enforcer {
     // Both are queued at once, so that on a busy relay they wait for one batch and not for two.
     const [, ticked] = await Promise.all([
       this.#commitOnce(lapsed, (desk) => silent(desk).map((it) => endLease(desk, it))),
-      this.#commitOnce(due, ({ ledger }, ids) => ids.map((id) => ledger.apply(id, { type: 'tick' }))),
+      this.#tick(due),
     ]);
     return ticked && due.length === MOST_AT_ONCE;
   }
@@ -49,15 +49,10 @@ export class Enforcer {
    * what falls due in that time joins the very next batch.
    */
   async during<Result>(sweep: Promise<Result>): Promise<Result> {
-    const { cluster, log } = this.#node;
+    const { cluster } = this.#node;
     const timer = setInterval(() => {
-      const round: Promise<unknown> = cluster
-        .pulse()
-        .then((pulse) => this.enforce(pulse))
-        // The sweep meets the same trouble, and reports it.
-        .catch((err) => log.debug({ err }, 'cannot enforce deadlines during a sweep'))
-        .finally(() => this.#rounds.delete(round));
-      this.#rounds.add(round);
+      this.#track(cluster.pulse().then((pulse) => this.enforce(pulse)));
+      this.#track(this.#tickWithoutPulse());
     }, TICK);
     return sweep.finally(() => clearInterval(timer));
   }
@@ -65,6 +60,24 @@ export class Enforcer {
   /** Resolves when all that `during` began is over. */
   async idle(): Promise<void> {
     await Promise.all(this.#rounds);
+  }
+
+  #track(work: Promise<unknown>): void {
+    const round: Promise<unknown> = work
+      // The sweep meets the same trouble, and reports it.
+      .catch((err) => this.#node.log.debug({ err }, 'cannot enforce deadlines during a sweep'))
+      .finally(() => this.#rounds.delete(round));
+    this.#rounds.add(round);
+  }
+
+  /** In a cluster a pulse waits for the lock too. Only silence cannot be judged without one. */
+  async #tickWithoutPulse(): Promise<void> {
+    const { store } = this.#node;
+    await this.#tick(await store.deliveries.due(await store.sync(), { limit: MOST_AT_ONCE, except: OF_SILENCE }));
+  }
+
+  #tick(due: string[]): Promise<boolean> {
+    return this.#commitOnce(due, ({ ledger }, ids) => ids.map((id) => ledger.apply(id, { type: 'tick' })));
   }
 
   /** One write for all that are not queued already, so that what falls due together shares a notice. */

@@ -164,6 +164,7 @@ test('while a sweep waits, pulses go on and a lease that runs out is queued once
     disk: { hasOverflowedWithin: () => false },
     cluster: { pulse },
     store: {
+      sync: async () => 0,
       read: async () => ['a silent lease'],
       write: () => new Promise((commit) => writes.push(commit)),
       deliveries: { due: async () => [] },

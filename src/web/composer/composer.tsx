@@ -1,6 +1,7 @@
 import { ArrowUp, AtSign } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { WilcoError } from '../../protocol/errors.ts';
+import { byteLength } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
@@ -56,7 +57,7 @@ export function Composer({ place, channel, label, onSend, onEditLast }: Props): 
 
   function submit(): void {
     // Of one that is too long, the forecast says so already.
-    if (isEmpty || text.length > limits.contentBytes) return;
+    if (isEmpty || byteLength(text) > limits.contentBytes) return;
     sending.submit();
     box.current?.focus();
   }

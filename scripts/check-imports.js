@@ -16,7 +16,7 @@ const allowed = {
   home: ['protocol'],
   notify: ['protocol'],
   store: ['protocol', 'ledger'],
-  relay: libraries.filter((folder) => folder !== 'client'),
+  relay: [...libraries.filter((folder) => folder !== 'client'), 'node'],
   host: ['protocol', 'policy', 'client', 'home'],
   mcp: ['protocol', 'client', 'home'],
   web: ['protocol', 'client'],

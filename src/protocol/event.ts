@@ -1,6 +1,6 @@
-import { sha256 } from '@noble/hashes/sha2.js';
-import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import { utf8ToBytes } from '@noble/hashes/utils.js';
 import { z } from 'zod';
+import { sha256Hex } from '#crypto';
 
 const hex = (length: number): z.ZodString =>
   z.string().regex(new RegExp(`^[0-9a-f]{${length}}$`), `must be ${length} lowercase hex digits`);
@@ -32,13 +32,13 @@ export const tagValue = (event: Tagged, name: string): string | undefined => fin
 export const tagValues = (event: Tagged, name: string): string[] =>
   event.tags.flatMap(([key, value]) => (key === name && value !== undefined ? [value] : []));
 
-export const digest = (text: string): string => bytesToHex(sha256(utf8ToBytes(text)));
+export const digest: (text: string) => string = sha256Hex;
 
 export const byteLength = (text: string): number => utf8ToBytes(text).length;
 
 /** The id that NIP-01 gives an event. */
-export const eventId = (event: Omit<NostrEvent, 'id' | 'sig'>, sha256Of = digest): string =>
-  sha256Of(JSON.stringify([0, event.pubkey, event.created_at, event.kind, event.tags, event.content]));
+export const eventId = (event: Omit<NostrEvent, 'id' | 'sig'>): string =>
+  digest(JSON.stringify([0, event.pubkey, event.created_at, event.kind, event.tags, event.content]));
 
 /** Wraps a schema so that it takes JSON text, and reports broken JSON like any other issue. */
 export function jsonOf<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema>, string> {

@@ -1,6 +1,6 @@
 import { bytesToHex, hexToBytes, randomBytes } from '@noble/hashes/utils.js';
 import { decode, nsecEncode } from 'nostr-tools/nip19';
-import { publicKeyOf, sign, verify } from '#curve';
+import { publicKeyOf, sign, verify } from '#crypto';
 import { WilcoError } from './errors.ts';
 import { eventId, type NostrEvent, type Template } from './event.ts';
 import { toSeconds } from './time.ts';

@@ -1,10 +1,10 @@
-import { hash } from 'node:crypto';
 import type { Logger } from 'pino';
+import { loadNativeCurve } from '../node/curves.ts';
 import { eventId, type NostrEvent } from '../protocol/event.ts';
 import type { Placed } from '../protocol/filter.ts';
 import type { Key } from '../protocol/keys.ts';
 import { startWorkerThread, type WorkerThread } from '../store/worker-thread.ts';
-import { quickestCurve, type Signatures, type Signed, signaturesBy } from './signatures.ts';
+import { type Signatures, type Signed, signaturesBy } from './signatures.ts';
 
 /** Checks per message to the thread. The writer's signatures queue behind them, so they stay few. */
 const MOST_AT_ONCE = 64;
@@ -12,8 +12,6 @@ const MOST_AT_ONCE = 64;
 const FEW = 3;
 /** A check that comes this many milliseconds after the last is no part of a crowd. */
 const LULL = 1;
-
-const quickDigest = (text: string): string => hash('sha256', text);
 
 /** Signs as the relay and checks others' signatures: a few at once, and more on a thread. Checks finish in the order asked. */
 export class Schnorr {
@@ -25,10 +23,10 @@ export class Schnorr {
 
   constructor(key: Key, log: Logger) {
     this.#thread = startWorkerThread('#schnorr-worker', key.exportBytes());
-    const curve = quickestCurve(({ message }) =>
-      log.info({ why: message }, 'checking signatures by WebAssembly; `npm rebuild bcrypto` makes that quicker'),
-    );
-    this.#here = signaturesBy(key.exportBytes(), curve);
+    this.#here = signaturesBy(key.exportBytes());
+    const native = loadNativeCurve();
+    if (native instanceof Error)
+      log.info({ why: native.message }, 'checking signatures by WebAssembly; `npm rebuild bcrypto` makes that quicker');
   }
 
   async sign(ids: string[]): Promise<string[]> {
@@ -42,7 +40,7 @@ export class Schnorr {
   }
 
   verify(event: NostrEvent): Promise<boolean> {
-    if (eventId(event, quickDigest) !== event.id) return Promise.resolve(false);
+    if (eventId(event) !== event.id) return Promise.resolve(false);
     const signed: Signed = [event.id, event.pubkey, event.sig];
     const isAlone = !this.#busy && performance.now() - this.#askedAt > LULL;
     const [valid] = isAlone ? this.#here.verify([signed]) : [];

@@ -1,5 +1,4 @@
-import * as portable from '#curve';
-import { type Curve, loadNativeCurve } from './native-curve.ts';
+import { sign, verify } from '#crypto';
 
 export type Signed = [id: string, pubkey: string, sig: string];
 
@@ -10,14 +9,7 @@ export interface Signatures {
 
 const bytes = (hex: string): Buffer => Buffer.from(hex, 'hex');
 
-export function quickestCurve(onSlower?: (why: Error) => void): Curve {
-  const native = loadNativeCurve();
-  if (!(native instanceof Error)) return native;
-  onSlower?.(native);
-  return portable;
-}
-
-export const signaturesBy = (secret: Uint8Array, { sign, verify } = quickestCurve()): Signatures => ({
+export const signaturesBy = (secret: Uint8Array): Signatures => ({
   verify: (all) => all.map(([id, pubkey, sig]) => verify(bytes(sig), bytes(id), bytes(pubkey))),
-  sign: (ids) => ids.map((id) => Buffer.from(sign(bytes(id), Buffer.from(secret))).toString('hex')),
+  sign: (ids) => ids.map((id) => Buffer.from(sign(bytes(id), secret)).toString('hex')),
 });

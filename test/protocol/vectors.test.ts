@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { bytesToHex, hexToBytes, randomBytes } from '@noble/hashes/utils.js';
 import { afterAll, describe, expect, test } from 'vitest';
+import { loadNativeCurve, loadWasmCurve } from '../../src/node/curves.ts';
 import { checkAttestation } from '../../src/protocol/attestation.ts';
-import * as portable from '../../src/protocol/curve.ts';
-import { Key, verifyDigest, verifyEvent } from '../../src/protocol/keys.ts';
-import { loadNativeCurve } from '../../src/relay/native-curve.ts';
+import * as portable from '../../src/protocol/crypto.ts';
+import { digest } from '../../src/protocol/event.ts';
+import { Key, verifyEvent } from '../../src/protocol/keys.ts';
 import { startWorkerThread } from '../../src/store/worker-thread.ts';
 import { describeWith, nativeCurve } from '../support/needs.ts';
 
@@ -46,35 +47,36 @@ describe('BIP-340', () => {
     if (secret) expect(bytesToHex(portable.publicKeyOf(hexToBytes(secret)))).toBe(pubkey);
   });
 
-  // Wilco signs digests alone, so Node's takes nothing of another length.
-  test.each(rows)("row $index in Node's verifier", ({ secret, pubkey, message, sig, valid }) => {
-    expect(verifyDigest(sig, message, pubkey)).toBe(valid && message.length === 64);
-    if (secret) expect(Key.parse(secret).pubkey).toBe(pubkey);
-  });
-
-  test('Node and a browser each accept what the other signs', () => {
-    const [key, digest] = [Key.generate(), randomBytes(32)];
-    expect(portable.verify(hexToBytes(key.signDigest(bytesToHex(digest))), digest, hexToBytes(key.pubkey))).toBe(true);
-    const sig = portable.sign(digest, key.exportBytes());
-    expect(verifyDigest(bytesToHex(sig), bytesToHex(digest), key.pubkey)).toBe(true);
-  });
-
-  describeWith(nativeCurve, 'as machine code', () => {
-    const bytes = (hex: string) => Buffer.from(hex, 'hex');
-
-    test.each(rows)('row $index', ({ pubkey, message, sig, valid }) => {
-      expect(loadNativeCurve().verify(bytes(sig), bytes(message), bytes(pubkey))).toBe(valid && message.length === 64);
+  const inNode = (load) => () => {
+    // Wilco signs digests alone, so Node takes nothing of another length.
+    test.each(rows)('row $index', ({ secret, pubkey, message, sig, valid }) => {
+      const verdict = load().verify(hexToBytes(sig), hexToBytes(message), hexToBytes(pubkey));
+      expect(verdict).toBe(valid && message.length === 64);
+      if (secret) expect(bytesToHex(load().publicKeyOf(hexToBytes(secret)))).toBe(pubkey);
     });
 
-    test('a browser accepts what it signs', () => {
-      const [key, digest] = [Key.generate(), Buffer.from(randomBytes(32))];
-      const sig = loadNativeCurve().sign(digest, Buffer.from(key.exportBytes()));
-      expect(portable.verify(sig, digest, hexToBytes(key.pubkey))).toBe(true);
+    test('it and a browser each accept what the other signs, and nothing cut short', () => {
+      const [curve, secret, digest] = [load(), randomBytes(32), randomBytes(32)];
+      const [pubkey, sig] = [curve.publicKeyOf(secret), portable.sign(digest, secret)];
+      expect(portable.verify(curve.sign(digest, secret), digest, pubkey)).toBe(true);
+      expect(curve.verify(sig, digest, pubkey)).toBe(true);
+      expect(curve.verify(sig.slice(1), digest, pubkey)).toBe(false);
+      expect(curve.verify(sig, digest, pubkey.slice(1))).toBe(false);
     });
-  });
+
+    test.each(['00'.repeat(32), 'ff'.repeat(32), '01'.repeat(31), '01'.repeat(33)])('%s is no secret key', (hex) => {
+      expect(() => load().publicKeyOf(hexToBytes(hex))).toThrow();
+    });
+  };
+  describe('as WebAssembly', inNode(loadWasmCurve));
+  describeWith(nativeCurve, 'as machine code', inNode(loadNativeCurve));
 
   // The relay checks event ids alone, and takes nothing of another length for one.
   test.each(rows)("row $index in the relay's verifier", async ({ pubkey, message, sig, valid }) => {
     expect(await thread.calls.verify([[message, pubkey, sig]])).toEqual([valid && message.length === 64]);
   });
+});
+
+test.each(['', 'plain', 'ünï 🛰️', 'half a pair: \ud83d'])('Node and a browser digest %j alike', (text) => {
+  expect(digest(text)).toBe(portable.sha256Hex(text));
 });

@@ -19,8 +19,7 @@ const TIMED_OUT = new Error('timed out');
 let platform: Platform;
 const running = () => platform.network.timeline.running;
 
-vi.mock('#curve', () => import('./signatures.ts'));
-vi.mock('../../../src/relay/native-curve.ts', () => ({ loadNativeCurve: () => new Error('simulated') }));
+vi.mock('#crypto', async (original) => ({ ...(await original()), ...(await import('./signatures.ts')) }));
 vi.mock('node:timers/promises', () => ({ setTimeout: (ms: number) => running().sleep(ms) }));
 vi.mock('node:http', () => ({ createServer: () => createServer(platform.network) }));
 vi.mock('@hono/node-server', () => ({ getRequestListener }));

@@ -91,6 +91,10 @@ function once<Source extends object, Made>(make: (source: Source) => Made): (sou
 
 const setOf = once((values: Array<string | number>) => new Set(values));
 
+/** Most lists are short, and quicker to read than their set is to find. */
+const isAmong = (values: string[], value: string): boolean =>
+  values.length > 4 ? setOf(values).has(value) : values.includes(value);
+
 /** The tags by which a filter finds an event. A workflow names its author in a `p` tag that is no mention. */
 export const findableTags = ({ kind, tags }: NostrEvent): NostrEvent['tags'] =>
   kind === Kind.message || kind === Kind.reaction ? tags.filter((tag) => tag[0] !== 'p' || tag[3] !== 'owner') : tags;
@@ -112,15 +116,17 @@ function overlap<Value>(a: ReadonlySet<Value>, b: ReadonlySet<Value> = new Set()
 export function matches(filter: Filter, placed: Placed): boolean {
   const { event } = placed;
   if (filter.kinds ? !filter.kinds.includes(event.kind) : NAMED_ONLY.includes(event.kind)) return false;
-  if (filter.ids && !setOf(filter.ids).has(event.id)) return false;
-  if (filter.authors && !setOf(filter.authors).has(event.pubkey)) return false;
+  if (filter.ids && !isAmong(filter.ids, event.id)) return false;
+  if (filter.authors && !isAmong(filter.authors, event.pubkey)) return false;
   if (filter.since !== undefined && event.created_at < filter.since) return false;
   if (filter.until !== undefined && event.created_at > filter.until) return false;
   if (filter.beforeId && event.created_at === filter.until && event.id <= filter.beforeId) return false;
   for (const name in filter.tags) {
-    const wanted = setOf(filter.tags[name] ?? []);
+    const wanted = filter.tags[name] ?? [];
     const found =
-      name === 'h' ? placed.channel !== null && wanted.has(placed.channel) : overlap(wanted, tagsOf(event).get(name));
+      name === 'h'
+        ? placed.channel !== null && isAmong(wanted, placed.channel)
+        : overlap(setOf(wanted), tagsOf(event).get(name));
     if (!found) return false;
   }
   return true;

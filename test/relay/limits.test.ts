@@ -134,6 +134,19 @@ describe('a relay', () => {
     expect(slow.frames.at(-1)).toEqual(['NOTICE', expect.stringContaining('resume with after_seq')]);
   });
 
+  test('keeps what waits for a slow reader whole, while it writes to others', async () => {
+    const [writer, slow, quick] = await Promise.all(many(3, () => Wire.as(relay.url, relay.ada)));
+    const follow = (wire) => Promise.all(many(8, () => wire.subscribe({ kinds: [21235] })));
+    const subscriptions = [...(await follow(slow)), ...(await follow(quick))];
+    slow.socket.pause();
+    const texts = [...'abcd'].map((letter) => letter.repeat(limits.backlogBytes / 32));
+    for (const text of texts) await writer.publish(event(21235, [], text));
+    slow.socket.resume();
+    await Promise.all([slow.flush(), quick.flush()]);
+    for (const { events } of subscriptions)
+      expect(events().map(({ content }) => texts.indexOf(content))).toEqual([0, 1, 2, 3]);
+  });
+
   test.each([
     [{ host: 'rebound.example' }, 'unknown host rebound.example'],
     [{ origin: 'https://evil.example' }, 'origins setting'],

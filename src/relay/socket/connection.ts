@@ -60,14 +60,17 @@ export class Connection {
   close(why: string, code = POLICY_VIOLATION): void {
     if (!this.isOpen) return;
     this.#frames.add(Buffer.from(JSON.stringify(['NOTICE', why])), NOTHING);
-    this.#stream.write(this.#frames.take());
+    this.#frames.writeTo(this.#stream);
     this.#socket.close(code, why.slice(0, 120));
   }
 
   readonly #flush = (): void => {
-    const bytes = this.#frames.take();
-    if (bytes.length === 0 || !this.isOpen) return;
-    if (this.#socket.bufferedAmount > limits.backlogBytes) this.cutOff();
-    else this.#stream.write(bytes);
+    if (this.#frames.length === 0) return;
+    if (this.isOpen && this.#socket.bufferedAmount <= limits.backlogBytes) {
+      this.#frames.writeTo(this.#stream);
+    } else {
+      this.#frames.clear();
+      this.cutOff();
+    }
   };
 }

@@ -114,11 +114,12 @@ export class Ledger {
       .filter((turn) => turn.length > 0);
   }
 
-  /** The open asks and unread results that stand between a delivery and its answer. */
-  outstanding(id: string): Delivery[] {
+  /** The open asks and unread results that stand between a delivery and its answer, but for those that `turn` reads. */
+  outstanding(id: string, turn: Delivery[] = []): Delivery[] {
     return this.books
       .causedBy(id)
-      .filter(({ state, awaited, purpose }) => isOpen(state) && (awaited || purpose === 'result'));
+      .filter(({ state, awaited, purpose }) => isOpen(state) && (awaited || purpose === 'result'))
+      .filter((open) => !turn.some((taken) => taken.id === open.id));
   }
 
   /** Brings everything to rest, and gives the receipts and notices that are due. */

@@ -56,7 +56,7 @@ export function endTurn(ledger: Ledger, turn: Delivery[], hadFinal: boolean): vo
   const owed = first && !hadFinal ? requestOf(ledger.books, first) : undefined;
   if (owed) {
     const said = first?.grip?.said;
-    const waits = ledger.outstanding(owed.id).some(({ id }) => !turn.some((taken) => taken.id === id));
+    const waits = ledger.outstanding(owed.id, turn).length > 0;
     if (said || waits) {
       reply(ledger, owed, said?.id ?? owed.message, said ? turn : turn.filter(({ corrects }) => !corrects));
     } else if (isOpen(owed.state)) {

@@ -341,6 +341,24 @@ onBothEngines('the ledger in the relay', (engine) => {
     });
   });
 
+  test('a turn that is handed out again is told of an answer that has come since, and is not its own to read', async () => {
+    const { host, ada, stands } = await scene();
+    await Promise.all([host.place('one'), host.place('two')]);
+    const sent = await ada.send('general', '@scout go');
+    await host.answer(await host.take(), '@one @two help');
+    const [first, second] = (await host.beat()).turns;
+    await host.answer(first, 'AAA');
+    const [lost] = (await host.beat([second])).turns;
+    await host.answer(second, 'BBB');
+
+    const again = await host.take();
+    expect(again).toMatchObject({ results: [{ answer: 'AAA' }], waitsFor: lost.waitsFor });
+    expect(again.waitsFor).toHaveLength(1);
+    await host.answer(again, 'half of it');
+    expect(await stands(sent)).toBe('held: delegated');
+    expect(await host.take()).toMatchObject({ results: [{ answer: 'BBB' }], waitsFor: [] });
+  });
+
   test("a runtime's error text is for the owner alone", async () => {
     const { relay, host, ada, thread } = await scene();
     const bo = (await relay.person('bo')).wilco;

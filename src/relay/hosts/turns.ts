@@ -58,7 +58,10 @@ export function briefFor(desk: Desk, turn: Delivery[]): TurnPlan | undefined {
   if (!first || !channel) return undefined;
   const { books } = desk.ledger;
   const work = workOf(books, first);
-  const awaited = desk.ledger.outstanding(work.id).filter(({ purpose }) => purpose === 'ask');
+  // A result that this turn does not read keeps its final message from being the answer, as an open ask does.
+  const awaited = desk.ledger
+    .outstanding(work.id, turn)
+    .map(({ purpose, to, from }) => (purpose === 'ask' ? to : from));
   const read = books.causedBy(work.id).filter(({ about, state }) => !isOpen(state) && about && !isOpen(about.state));
   return {
     agent: first.to,
@@ -67,7 +70,7 @@ export function briefFor(desk: Desk, turn: Delivery[]): TurnPlan | undefined {
     repeated: first.attempt > 1,
     channel: channelView(desk.directory, channel, first.to),
     thread: first.session.thread,
-    waitsFor: [...new Set(awaited.map(({ to }) => desk.directory.nameOf(to)))],
+    waitsFor: [...new Set(awaited.map((pubkey) => desk.directory.nameOf(pubkey)))],
     kept: desk.facts.keptAnswers.get(first.id)?.text ?? null,
     request: requestOf(books, first),
     corrections: turn.filter((delivery) => delivery.corrects && delivery !== first),

@@ -66,8 +66,7 @@ function deliver(desk: Desk, author: Member, entry: Entry, recipients: Member[],
     sending,
   );
   // A person's inbox gets the answer, and not each word of progress before it.
-  const isProgress = ({ id }: Delivery): boolean =>
-    desk.ledger.outstanding(id).some((open) => !turn.some((taken) => taken.id === open.id));
+  const isProgress = ({ id }: Delivery): boolean => desk.ledger.outstanding(id, turn).length > 0;
   deliverTo(
     desk,
     recipients.filter(({ pubkey }) => !isAgent(pubkey) && !asked(pubkey).some(isProgress)),

@@ -1,6 +1,5 @@
 // The hook that `wilco setup` installs, on a tool event against a real host, beside a Node that does nothing.
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { orderChats } from '../src/home/host-link.ts';
@@ -8,19 +7,15 @@ import { quote, SHELL } from '../src/host/runtimes/shell.ts';
 import { ROOT } from '../test/support/programs.ts';
 import { startWorkspace } from '../test/support/workspace.ts';
 import { type Measure, median, spread } from './support/measure.ts';
+import { timeProcess } from './support/whole-process.ts';
 
 const WARM_UP = 20;
 const ROUNDS = 200;
 const MOST = 1.5;
 
 /** Runs a line as a harness does, and with no variables. */
-function time(line: string, input: string): { ms: number; stdout: string } {
-  const start = performance.now();
-  const { status, stdout, stderr } = spawnSync(SHELL, ['-c', line], { env: {}, input, encoding: 'utf8' });
-  const ms = performance.now() - start;
-  assert.deepEqual({ status, stderr }, { status: 0, stderr: '' });
-  return { ms, stdout };
-}
+const time = (line: string, input: string): ReturnType<typeof timeProcess> =>
+  timeProcess([SHELL, '-c', line], { input });
 
 export const measure: Measure = async (scope) => {
   const { ada } = await startWorkspace({ env: { WILCO_LEASE: undefined } }, scope);

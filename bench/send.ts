@@ -1,21 +1,13 @@
 // `wilco send` as a whole process against a real relay and host, beside a Node that does nothing.
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
 import { BIN } from '../test/support/programs.ts';
 import { type Measure, median, spread } from './support/measure.ts';
 import { startWilco } from './support/relays.ts';
+import { timeProcess } from './support/whole-process.ts';
 
 const WARM_UP = 10;
 const ROUNDS = 60;
 const MOST = 4;
-
-function time(args: string[], env: NodeJS.ProcessEnv): number {
-  const start = performance.now();
-  const { status, stderr } = spawnSync(process.execPath, args, { env, encoding: 'utf8' });
-  const ms = performance.now() - start;
-  assert.deepEqual({ status, stderr }, { status: 0, stderr: '' });
-  return ms;
-}
 
 export const measure: Measure = async (scope) => {
   const { ada, host } = await startWilco('SQLite', scope);
@@ -25,8 +17,8 @@ export const measure: Measure = async (scope) => {
   // In turn, so that whatever else the machine does slows both alike.
   const rounds = texts
     .map((text) => ({
-      node: time(['-e', '0'], {}),
-      send: time([BIN, 'send', 'general', text], { WILCO_HOME: ada.home.dir }),
+      node: timeProcess([process.execPath, '-e', '0']).ms,
+      send: timeProcess([process.execPath, BIN, 'send', 'general', text], { env: { WILCO_HOME: ada.home.dir } }).ms,
     }))
     .slice(WARM_UP);
 

@@ -5,8 +5,7 @@ import { SECOND } from '../src/protocol/time.ts';
 import type { Scope } from '../test/support/scope.ts';
 import { type Crew, startCrew } from './support/crew.ts';
 import { type Figure, type Measure, median, spread } from './support/measure.ts';
-import { LAYOUTS, type Layout, startWilco } from './support/relays.ts';
-import { within } from './support/scope.ts';
+import { inEachLayout, type Layout, speedTarget, startWilco } from './support/relays.ts';
 import { eventsPerSecond, medianDelay } from './support/yardsticks.ts';
 
 const AGENTS = 20;
@@ -45,25 +44,24 @@ async function run(layout: Layout, scope: Scope): Promise<{ rates: number[]; del
   return { rates: rates.slice(WARM_UP), delays };
 }
 
-async function figuresOf(layout: Layout): Promise<Figure[]> {
+async function figuresOf(layout: Layout, scope: Scope): Promise<Figure[]> {
   const [baseline, delay] = [await eventsPerSecond('baseline'), await medianDelay(layout)];
-  const { rates, delays } = await within((scope) => run(layout, scope));
+  const { rates, delays } = await run(layout, scope);
   const [share, times] = [median(rates) / baseline, median(delays) / delay];
-  const aim = (words: string, met: boolean): Figure['target'] => (layout === 'SQLite' ? { words, met } : undefined);
   return [
     { label: `${layout}, mention to prompt`, value: spread(delays, 'ms') },
     {
       label: '  in times publish to subscriber',
       value: times.toFixed(1),
-      target: aim(`at most ${MOST_DELAYS}`, times <= MOST_DELAYS),
+      target: speedTarget(layout, `at most ${MOST_DELAYS}`, times <= MOST_DELAYS),
     },
     { label: `${layout}, answered`, value: spread(rates, 'a second', 0) },
-    { label: "  in times the baseline's events", value: share.toFixed(2), target: aim('at least 1', share >= 1) },
+    {
+      label: "  in times the baseline's events",
+      value: share.toFixed(2),
+      target: speedTarget(layout, 'at least 1', share >= 1),
+    },
   ];
 }
 
-export const measure: Measure = async () => {
-  const figures: Figure[] = [];
-  for (const layout of LAYOUTS) figures.push(...(await figuresOf(layout)));
-  return figures;
-};
+export const measure: Measure = inEachLayout(figuresOf);

@@ -7,7 +7,7 @@ import type { Scope } from '../test/support/scope.ts';
 import { openStore } from './support/fill.ts';
 import { type LongLived, longLived, OPEN, pick } from './support/long-lived.ts';
 import { type Figure, type Measure, median, spread } from './support/measure.ts';
-import type { Layout } from './support/relays.ts';
+import { inEachLayout, type Layout } from './support/relays.ts';
 
 const LONG = Number(process.env.BENCH_EVENTS ?? 1_000_000);
 const SHORT = LONG / 10;
@@ -61,8 +61,8 @@ const calls: Record<string, (workspace: LongLived, round: number) => Promise<num
 };
 
 /** The relay sweeps by its own clock, so the same queries and decision are made here, with the relay stopped. */
-async function sweeping({ ada, relay, held }: LongLived, scope: Scope): Promise<Trial> {
-  await relay.stop();
+async function sweeping({ ada, relays, held }: LongLived, scope: Scope): Promise<Trial> {
+  for (const relay of relays) await relay.stop();
   const store = await openStore(ada);
   scope.atEnd(() => store.close());
   const node = { pubkey: ada.home.workspace().pubkey, timers: defaultTimers, secretFor: String };
@@ -114,7 +114,4 @@ async function figuresOn(layout: Layout, scope: Scope): Promise<Figure[]> {
   return [...figures, ...(await compare(`${layout}: deadline sweep`, ...sweeps))];
 }
 
-export const measure: Measure = async (scope) => [
-  ...(await figuresOn('SQLite', scope)),
-  ...(await figuresOn('PostgreSQL', scope)),
-];
+export const measure: Measure = inEachLayout(figuresOn);

@@ -1,16 +1,17 @@
 // `wilco send` as a whole process against a real relay and host, beside a Node that does nothing.
 import assert from 'node:assert/strict';
 import { BIN } from '../test/support/programs.ts';
-import { type Measure, median, spread } from './support/measure.ts';
-import { startWilco } from './support/relays.ts';
+import type { Scope } from '../test/support/scope.ts';
+import { type Figure, type Measure, median, spread } from './support/measure.ts';
+import { inEachLayout, type Layout, speedTarget, startWilco } from './support/relays.ts';
 import { timeProcess } from './support/whole-process.ts';
 
 const WARM_UP = 10;
 const ROUNDS = 60;
 const MOST = 4;
 
-export const measure: Measure = async (scope) => {
-  const { ada, host } = await startWilco('SQLite', scope);
+async function figuresOf(layout: Layout, scope: Scope): Promise<Figure[]> {
+  const { ada, host } = await startWilco(layout, scope);
   await host.start();
   const texts = Array.from({ length: WARM_UP + ROUNDS }, (_, round) => `Build ${round} is green.`);
 
@@ -31,12 +32,14 @@ export const measure: Measure = async (scope) => {
   const [node, send] = [rounds.map((round) => round.node), rounds.map((round) => round.send)];
   const ratio = median(send) / median(node);
   return [
-    { label: 'node -e 0', value: spread(node, 'ms') },
-    { label: 'wilco send', value: spread(send, 'ms') },
+    { label: `${layout}, node -e 0`, value: spread(node, 'ms') },
+    { label: `${layout}, wilco send`, value: spread(send, 'ms') },
     {
-      label: 'wilco send, in times node -e 0',
+      label: '  in times node -e 0',
       value: ratio.toFixed(2),
-      target: { words: `at most ${MOST}`, met: ratio <= MOST },
+      target: speedTarget(layout, `at most ${MOST}`, ratio <= MOST),
     },
   ];
-};
+}
+
+export const measure: Measure = inEachLayout(figuresOf);

@@ -8,8 +8,9 @@ import { profile } from '../src/protocol/templates.ts';
 import { SECOND } from '../src/protocol/time.ts';
 import type { Machine } from '../test/support/machine.ts';
 import { familyOf } from '../test/support/processes.ts';
-import { type Measure, median, spread } from './support/measure.ts';
-import { startWilco } from './support/relays.ts';
+import type { Scope } from '../test/support/scope.ts';
+import { type Figure, type Measure, median, spread } from './support/measure.ts';
+import { inEachLayout, type Layout, startWilco } from './support/relays.ts';
 import { megabytesOf, shareOfCore } from './support/usage.ts';
 
 const AGENTS = 1000;
@@ -34,8 +35,8 @@ async function addAgents({ home, client, dir }: Machine): Promise<void> {
     await Promise.all(Array.from({ length: AT_ONCE }, (_, more) => add(`agent${added + more + 1}`)));
 }
 
-export const measure: Measure = async (scope) => {
-  const { ada, host, relay } = await startWilco('SQLite', scope);
+async function figuresOf(layout: Layout, scope: Scope): Promise<Figure[]> {
+  const { ada, host, relay } = await startWilco(layout, scope);
   // The first start pairs the host.
   await host.start();
   await host.stop();
@@ -60,16 +61,18 @@ export const measure: Measure = async (scope) => {
   const [mb, children] = [Math.max(...all('mb')), Math.max(...all('children'))];
   return [
     {
-      label: `memory of a host with ${AGENTS} sleeping agents`,
+      label: `${layout}, a host of ${AGENTS} sleepers`,
       value: `${mb.toFixed(0)} MB`,
       target: { words: `at most ${MOST_MB}`, met: mb <= MOST_MB },
     },
-    { label: 'its child processes', value: `${children}`, target: { words: 'none', met: children === 0 } },
+    { label: '  its child processes', value: `${children}`, target: { words: 'none', met: children === 0 } },
     {
-      label: 'its share of a core',
+      label: '  its share of a core',
       value: spread(all('host'), '%'),
       target: { words: `under ${MOST_PERCENT}`, met: median(all('host')) < MOST_PERCENT },
     },
-    { label: "the relay's share of a core", value: spread(all('relay'), '%') },
+    { label: "  its relay's share of a core", value: spread(all('relay'), '%') },
   ];
-};
+}
+
+export const measure: Measure = inEachLayout(figuresOf);

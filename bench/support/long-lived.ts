@@ -4,10 +4,9 @@ import type { Wilco } from '../../src/client/index.ts';
 import { edit, reaction } from '../../src/protocol/templates.ts';
 import { type HandHost, handHost } from '../../test/support/hand-host.ts';
 import type { Scope } from '../../test/support/scope.ts';
-import type { Workspace } from '../../test/support/workspace.ts';
 import { TEXTS } from './fill.ts';
 import { idInCopy, multiply } from './multiply.ts';
-import { type Layout, startWilco } from './relays.ts';
+import { type Layout, type Started, startWilco } from './relays.ts';
 
 const CHANNELS = 20;
 const AGENTS = ['scout', 'builder', 'tester', 'writer'];
@@ -15,7 +14,7 @@ const THREADS = 200;
 /** Mentions that ada has not seen, and as many asks that wait for an agent whose host is away. */
 export const OPEN = 100;
 
-export interface LongLived extends Workspace {
+export interface LongLived extends Started {
   events: number;
   /** The host of the agents that answer. */
   hand: HandHost;
@@ -59,7 +58,7 @@ async function workADay(people: Wilco[], hand: HandHost, channels: string[]): Pr
 
 export async function longLived(layout: Layout, events: number, scope: Scope): Promise<LongLived> {
   const workspace = await startWilco(layout, scope, { WILCO_LEASE: '1h' });
-  const { url, ada, relay, addPerson } = workspace;
+  const { url, ada, relays, addPerson } = workspace;
   const people = [ada, await addPerson('bo'), await addPerson('cy')].map(({ client }) => client);
   const place = { url, ada: { wilco: ada.client, key: ada.home.key('identity') } };
   const [hand, away] = [await handHost(place), await handHost(place)];
@@ -72,9 +71,9 @@ export async function longLived(layout: Layout, events: number, scope: Scope): P
 
   const after = await headOf(ada.client);
   const asks = await workADay(people, hand, channels);
-  await relay.stop();
+  for (const relay of relays) await relay.stop();
   const copies = await multiply(ada.env.WILCO_DATABASE ?? '', { after, events });
-  await relay.start();
+  for (const relay of relays) await relay.start();
   assert.ok((await headOf(ada.client)) >= events, 'The log is not full.');
 
   const held: string[] = [];

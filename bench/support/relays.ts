@@ -3,25 +3,44 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect } from '../../src/client/index.ts';
-import { holderOf } from '../../src/home/lock.ts';
 import { Key } from '../../src/protocol/keys.ts';
 import { parseLink } from '../../src/protocol/links.ts';
 import { addToChannel } from '../../src/protocol/templates.ts';
-import { Machine } from '../../test/support/machine.ts';
+import { Machine, Part } from '../../test/support/machine.ts';
 import { startPostgres } from '../../test/support/postgres-server.ts';
 import { type Env, Running } from '../../test/support/processes.ts';
 import { findInitdb, ROOT } from '../../test/support/programs.ts';
 import { type Scope, scratchDir } from '../../test/support/scope.ts';
 import { startWorkspace, type Workspace } from '../../test/support/workspace.ts';
+import type { Figure, Measure } from './measure.ts';
+import { within } from './scope.ts';
 
 export const LAYOUTS = ['SQLite', 'PostgreSQL', 'PostgreSQL, 3 nodes'] as const;
 export type Layout = (typeof LAYOUTS)[number];
 export type Contender = Layout | 'baseline';
 
+/** One after the other, and each is ended before the next begins. */
+export const inEachLayout =
+  (figuresOf: (layout: Layout, scope: Scope) => Promise<Figure[]>): Measure =>
+  async () => {
+    const figures: Figure[] = [];
+    for (const layout of LAYOUTS) figures.push(...(await within((scope) => figuresOf(layout, scope))));
+    return figures;
+  };
+
+/** The targets for speed are SQLite's. */
+export const speedTarget = (contender: Contender, words: string, met: boolean): Figure['target'] =>
+  contender === 'SQLite' ? { words, met } : undefined;
+
 /** A URL and a process for each node. */
 export interface Nodes {
   urls: string[];
   pids: number[];
+}
+
+export interface Started extends Workspace, Nodes {
+  /** Every node, of which `relay` is the first. */
+  relays: Part[];
 }
 
 /** What the load needs of a relay. With `keys`, it signs in. */
@@ -41,26 +60,28 @@ async function postgresUrl(scope: Scope): Promise<string> {
   return `${postgres.url}/postgres`;
 }
 
-async function addNode(first: Machine, env: Env, scope: Scope): Promise<Machine> {
+async function addNode(first: Machine, env: Env, scope: Scope): Promise<Pick<Machine, 'home' | 'relay'>> {
   const node = new Machine(env, scope);
   for (const file of ['workspace.json', 'keys/relay.key']) cpSync(first.home.path(file), node.home.path(file));
-  await node.spawn(['relay', '--port', '0', '--json']).ready();
-  return node;
+  const relay = new Part(() => node.spawn(['relay', '--port', '0', '--json']));
+  await relay.start();
+  return { home: node.home, relay };
 }
 
 /** `wilco relay` with its default settings but no rate limit. The host is not started: `host.start()` does that. */
-export async function startWilco(layout: Layout, scope: Scope, settings: Env = {}): Promise<Workspace & Nodes> {
+export async function startWilco(layout: Layout, scope: Scope, settings: Env = {}): Promise<Started> {
   const database = layout === 'SQLite' ? {} : { WILCO_DATABASE: await postgresUrl(scope) };
   const env = { WILCO_LEASE: undefined, WILCO_RETRY_PAUSE: undefined, ...database, ...settings };
   const workspace = await startWorkspace({ env, run: 'relay' }, scope);
   const others = Array.from({ length: layout === 'PostgreSQL, 3 nodes' ? 2 : 0 }, () =>
     addNode(workspace.ada, env, scope),
   );
-  const homes = [workspace.ada, ...(await Promise.all(others))].map(({ home }) => home);
+  const nodes = [workspace.ada, ...(await Promise.all(others))];
   return {
     ...workspace,
-    urls: homes.map((home) => home.workspace().url),
-    pids: homes.flatMap((home) => holderOf(home, 'relay')?.pid ?? []),
+    relays: nodes.map(({ relay }) => relay),
+    urls: nodes.map(({ home }) => home.workspace().url),
+    pids: nodes.flatMap(({ relay }) => relay.pid ?? []),
   };
 }
 

@@ -16,7 +16,7 @@ export default defineConfig([
     entry: {
       run: 'src/cli/run.ts',
       'sqlite-worker': 'src/store/sqlite-worker.ts',
-      'schnorr-worker': 'src/relay/schnorr-worker.ts',
+      'schnorr-worker': 'src/relay/auth/schnorr-worker.ts',
     },
     // Not all of dist/, which also holds the web app.
     clean: ['dist/*.js', 'dist/*.cjs'],

@@ -1,8 +1,8 @@
 // What must not slow down as a workspace ages, in a log of 1,000,000 events beside one of 100,000.
 import assert from 'node:assert/strict';
 import { defaultTimers } from '../src/protocol/time.ts';
-import { settle } from '../src/relay/commit.ts';
-import { Desk } from '../src/relay/desk.ts';
+import { settle } from '../src/relay/core/gated-store.ts';
+import { Desk } from '../src/relay/core/transaction.ts';
 import type { Scope } from '../test/support/scope.ts';
 import { openStore } from './support/fill.ts';
 import { type LongLived, longLived, OPEN, pick } from './support/long-lived.ts';

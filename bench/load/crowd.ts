@@ -4,7 +4,7 @@ import { Key } from '../../src/protocol/keys.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { message } from '../../src/protocol/templates.ts';
 import { toSeconds } from '../../src/protocol/time.ts';
-import { signaturesBy } from '../../src/relay/signatures.ts';
+import { signaturesBy } from '../../src/relay/auth/signatures.ts';
 import { Peer } from './peer.ts';
 
 /** An event, and the frame that publishes it. */

@@ -8,7 +8,7 @@ import { command } from '../../src/protocol/control.ts';
 import { explain } from '../../src/protocol/explain.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { parseLink } from '../../src/protocol/links.ts';
-import { utcClock } from '../../src/relay/notices.ts';
+import { utcClock } from '../../src/relay/features/deliveries/notices.ts';
 import { loadAll, putting } from '../../src/store/record-sql.ts';
 import { recordTables } from '../../src/store/records.ts';
 import { openEngine } from '../../src/store/store.ts';

@@ -7,8 +7,8 @@ import { firstAnswer, repeatFor, Unavailable } from '../../src/client/failover.t
 import { RelayLink } from '../../src/host/relay-link.ts';
 import { WilcoError } from '../../src/protocol/errors.ts';
 import { removeFromRelay } from '../../src/protocol/templates.ts';
-import { Enforcer } from '../../src/relay/enforcer.ts';
-import { uptime } from '../../src/relay/uptime.ts';
+import { Enforcer } from '../../src/relay/background/deadline-runner.ts';
+import { uptime } from '../../src/relay/cluster/uptime.ts';
 import { Assembler, toPieces } from '../../src/store/cluster/parcels.ts';
 import { coalesced } from '../../src/store/coalesced.ts';
 import { sqlite } from '../support/engines.ts';

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import * as templates from '../../src/protocol/templates.ts';
-import { Line } from '../../src/relay/huddles/line.ts';
+import { Line } from '../../src/relay/features/huddles/audio-socket.ts';
 import { startRelay } from '../../src/relay/relay.ts';
 import { onBothEngines, postgresql, sqlite } from '../support/engines.ts';
 import { describeWith, postgres } from '../support/needs.ts';

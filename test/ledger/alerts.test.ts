@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { HOUR } from '../../src/protocol/time.ts';
-import { Desk } from '../../src/relay/desk.ts';
+import { Desk } from '../../src/relay/core/transaction.ts';
 import { sqlite } from '../support/engines.ts';
 import { sceneOn } from './scene.ts';
 

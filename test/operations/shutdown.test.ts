@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { Readiness } from '../../src/relay/readiness.ts';
+import { Readiness } from '../../src/relay/health/readiness.ts';
 import { addScripted } from '../agents/scripted.ts';
 import { until } from '../support/until.ts';
 import { idsOf, nip98, say, signed, Wire } from '../support/wire.ts';

@@ -1,7 +1,7 @@
 // Whatever comes is answered, and nothing is an internal error: the relay's fixture fails on any that is logged.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { handlers } from '../../src/relay/kinds/index.ts';
+import { handlers } from '../../src/relay/kinds.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { hostileFilter, oddText } from '../support/hostile.ts';
 import { event, makeChannel, openDm, post, say, sharedRelay, Wire } from '../support/wire.ts';

@@ -16,18 +16,18 @@ import {
 } from '../../protocol/internal.ts';
 import { didYouMean } from '../../protocol/nearest.ts';
 import { type OperationName, operations } from '../../protocol/operations.ts';
-import { unread } from '../chats/unread.ts';
-import { asWilcoError } from '../failures.ts';
-import { passActivity } from '../hosts/activity.ts';
-import { finish } from '../hosts/finish.ts';
-import { heartbeat } from '../hosts/heartbeat.ts';
-import type { RelayNode } from '../node.ts';
-import { served } from '../operations/index.ts';
-import { addAgent } from '../operations/members.ts';
-import type { Call } from '../operations/serve.ts';
+import { unread } from '../features/terminal-chats/unread.ts';
+import { asWilcoError } from '../core/errors.ts';
+import { passActivity } from '../features/turns/activity.ts';
+import { finish } from '../features/turns/finish.ts';
+import { heartbeat } from '../features/hosts/heartbeat.ts';
+import type { RelayNode } from '../core/node.ts';
+import { served } from '../operations.ts';
+import { addAgent } from '../features/members/operations.ts';
+import type { Call } from '../core/operation.ts';
 import { openApi } from './openapi.ts';
 import { admitSender, BODY_BYTES, type Env, HOST_BODY_BYTES, identify, readBody, type Sender } from './request.ts';
-import { withinTurns } from './within-turns.ts';
+import { withinTurns } from './turn-scope.ts';
 
 const statuses: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   user_error: 400,

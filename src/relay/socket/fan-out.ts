@@ -2,10 +2,10 @@ import { mayRead, mayReadChannel } from '../../policy/read.ts';
 import type { Directory } from '../../protocol/directory.ts';
 import type { Placed } from '../../protocol/filter.ts';
 import type { Entry } from '../../store/entry.ts';
-import type { Listener } from '../feed.ts';
-import type { RelayNode } from '../node.ts';
+import type { Listener } from '../cluster/feed.ts';
+import type { RelayNode } from '../core/node.ts';
 import type { Connection } from './connection.ts';
-import { type Offers, withheldIn } from './offers.ts';
+import { type Offers, withheldIn } from './outside-agents.ts';
 import { Outgoing, type Subscription } from './subscription.ts';
 
 /** The key under which subscriptions to any channel are filed. */

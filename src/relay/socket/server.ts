@@ -4,13 +4,13 @@ import { type WebSocket, WebSocketServer } from 'ws';
 import { huddleAt } from '../../protocol/huddles.ts';
 import { limits } from '../../protocol/limits.ts';
 import { SECOND } from '../../protocol/time.ts';
-import { shuttingDown } from '../failures.ts';
-import { AudioServer } from '../huddles/audio-server.ts';
-import type { RelayNode } from '../node.ts';
+import { shuttingDown } from '../core/errors.ts';
+import { AudioServer } from '../features/huddles/audio-server.ts';
+import type { RelayNode } from '../core/node.ts';
 import { Connection } from './connection.ts';
 import { FanOut } from './fan-out.ts';
-import type { Offers } from './offers.ts';
-import type { Sockets } from './requests.ts';
+import type { Offers } from './outside-agents.ts';
+import type { Sockets } from './subscribe.ts';
 import { Session } from './session.ts';
 
 /** Long enough for a person to approve the sign-in in a signer. */

@@ -5,7 +5,7 @@ import type { NostrEvent } from '../../protocol/event.ts';
 import { type Filter, matches, type Placed } from '../../protocol/filter.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
-import { valuesIn } from '../reading.ts';
+import { valuesIn } from '../core/read-events.ts';
 import type { Connection } from './connection.ts';
 
 /** An event on its way to many sockets, with the end of its frame encoded once for all of them. */

@@ -1,0 +1,121 @@
+// Who is speaking: NIP-42, NIP-98 and bearer tokens. Whether they are let in is for admission to say.
+
+import { createHmac, timingSafeEqual } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import type { z } from 'zod';
+import { firstIssue, REPLAY, Refusal } from '../../protocol/errors.ts';
+import { eventSchema, jsonOf, type NostrEvent, tagValue, tagValues } from '../../protocol/event.ts';
+import type { Key } from '../../protocol/keys.ts';
+import { Kind } from '../../protocol/kinds.ts';
+import { limits } from '../../protocol/limits.ts';
+import { formatSpan, MINUTE, SECOND } from '../../protocol/time.ts';
+import type { Store } from '../../store/store.ts';
+import type { Addresses } from './addresses.ts';
+import type { Schnorr } from './schnorr.ts';
+
+const TOKEN_LIFE = 10 * MINUTE;
+const BLOSSOM_SECONDS = 600;
+/** After this long a signature is refused for its age. */
+const SIGNATURE_LIFE = (2 * limits.authClockSeconds + 10) * SECOND;
+
+/** What is wrong with the clock that signed an event, if it is further off than it may be. */
+export function clockFault({ created_at }: NostrEvent, now: number, seconds: number): string | null {
+  const ahead = created_at * SECOND - now;
+  if (Math.abs(ahead) <= seconds * SECOND) return null;
+  return `the signing clock is ${formatSpan(Math.abs(ahead))} ${ahead > 0 ? 'ahead of' : 'behind'} the relay's, and may be ${seconds} s off at most`;
+}
+
+/** The event in an Authorization header. Node reads base64url as base64. */
+export const eventIn = (encoded: string): z.ZodSafeParseResult<NostrEvent> =>
+  jsonOf(eventSchema).safeParse(Buffer.from(encoded, 'base64').toString());
+
+export class Authenticator {
+  readonly #schnorr: Schnorr;
+  readonly #addresses: Addresses;
+  readonly #peers: Store['peers'];
+  readonly #tokenSecret: Buffer;
+  /** With `max`, room for all would be made at the start. */
+  readonly #used = new LRUCache<string, true>({ maxSize: 200_000, sizeCalculation: () => 1, ttl: SIGNATURE_LIFE });
+
+  /** Tokens are bound to the log's id, so a restore voids them. */
+  constructor(key: Key, { head, peers }: Store, schnorr: Schnorr, addresses: Addresses) {
+    this.#peers = peers;
+    this.#schnorr = schnorr;
+    this.#addresses = addresses;
+    this.#tokenSecret = createHmac('sha256', key.exportBytes()).update(`bearer:${head.log_id}`).digest();
+  }
+
+  /** NIP-42. */
+  async socket(event: NostrEvent, { challenge, host }: { challenge: string; host: string }): Promise<void> {
+    const fault =
+      (event.kind !== Kind.socketAuth && `the event's kind is not ${Kind.socketAuth}`) ||
+      (tagValue(event, 'challenge') !== challenge && "the challenge is not this socket's") ||
+      (!this.#addresses.isSigned(tagValue(event, 'relay'), { host, path: '' }) &&
+        `the relay tag does not name ws://${host}`) ||
+      (await this.#faultOf(event));
+    if (fault) throw new Refusal('auth-required', `verification failed: ${fault}`);
+  }
+
+  /** NIP-98. The caller checks the `payload` tag once it has read the body. */
+  async http(encoded: string, request: { host: string; path: string; method: string }): Promise<NostrEvent> {
+    const parsed = eventIn(encoded);
+    if (!parsed.success) throw new Refusal('auth-required', `NIP-98: ${firstIssue(parsed.error)}`);
+    const event = parsed.data;
+    const fault =
+      (event.kind !== Kind.httpAuth && `the event's kind is not ${Kind.httpAuth}`) ||
+      (tagValue(event, 'method')?.toUpperCase() !== request.method && `the method tag is not ${request.method}`) ||
+      (!this.#addresses.isSigned(tagValue(event, 'u'), request) &&
+        "the u tag is not this request's URL; behind a proxy, run `wilco up --url URL`") ||
+      (await this.#faultOf(event)) ||
+      (!(await this.#isFirstUse(event.id)) && REPLAY);
+    if (fault) throw new Refusal('auth-required', `NIP-98: ${fault}`);
+    return event;
+  }
+
+  /** Blossom. It may be used again until it expires. The caller checks its `x` tags. */
+  async blossom(event: NostrEvent, { verb, host }: { verb: 'upload' | 'get'; host: string }): Promise<void> {
+    const now = Date.now();
+    const servers = tagValues(event, 'server').map((server) => server.replace(/^\w+:\/\/|\/$/g, '').toLowerCase());
+    const ours = [host, new URL(this.#addresses.url).host].flatMap((it) => [it, it.replace(/:\d+$/, '')]);
+    const fault =
+      (!tagValues(event, 't').includes(verb) && `the t tag is not ${verb}`) ||
+      (!(Number(tagValue(event, 'expiration')) * SECOND > now) && 'the expiration tag is missing or past') ||
+      (servers.length > 0 && !servers.some((it) => ours.includes(it)) && `no server tag names ${host}`) ||
+      clockFault(event, now, event.created_at * SECOND > now ? limits.authClockSeconds : BLOSSOM_SECONDS) ||
+      (!(await this.#schnorr.verify(event)) && 'bad id or signature');
+    if (fault) throw new Refusal('auth-required', `Blossom: ${fault}`);
+  }
+
+  issueToken(pubkey: string): { token: string; expiresAt: number } {
+    const expiresAt = Date.now() + TOKEN_LIFE;
+    return { token: this.#token(pubkey, String(expiresAt)), expiresAt };
+  }
+
+  /** The key that a token stands for. */
+  bearer(token: string): string {
+    const [pubkey = '', expiresAt = ''] = token.split('.');
+    const [given, right] = [Buffer.from(token), Buffer.from(this.#token(pubkey, expiresAt))];
+    if (given.length === right.length && timingSafeEqual(given, right) && Number(expiresAt) > Date.now()) return pubkey;
+    throw new Refusal(
+      'auth-required',
+      'the token has expired or is not from this relay',
+      'Get a new one from the token operation.',
+    );
+  }
+
+  async #isFirstUse(id: string): Promise<boolean> {
+    if (this.#used.has(id)) return false;
+    this.#used.set(id, true);
+    return this.#peers?.spend(id, SIGNATURE_LIFE) ?? true;
+  }
+
+  #token(pubkey: string, expiresAt: string): string {
+    const claim = `${pubkey}.${expiresAt}`;
+    return `${claim}.${createHmac('sha256', this.#tokenSecret).update(claim).digest('base64url')}`;
+  }
+
+  async #faultOf(event: NostrEvent): Promise<string | null> {
+    const clock = clockFault(event, Date.now(), limits.authClockSeconds);
+    return clock ?? ((await this.#schnorr.verify(event)) ? null : 'bad id or signature');
+  }
+}

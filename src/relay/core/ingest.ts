@@ -1,0 +1,120 @@
+// The one way in for events, from a socket, the HTTP bridge, an operation or a host.
+import { Refusal } from '../../protocol/errors.ts';
+import { digest, type NostrEvent } from '../../protocol/event.ts';
+import { isEphemeral, Kind } from '../../protocol/kinds.ts';
+import { limits } from '../../protocol/limits.ts';
+import { readWriteKey } from '../../protocol/message-tags.ts';
+import type { Entry } from '../../store/entry.ts';
+import { clockFault } from '../auth/authenticator.ts';
+import { commit } from './gated-store.ts';
+import { addressOf, type Desk, type Placement } from './transaction.ts';
+import { relayEphemeral } from '../features/presence/kinds.ts';
+import type { Outcome } from './handler.ts';
+import { deferrableKinds, handlers, relayOnlyKinds, urgentKinds } from '../kinds.ts';
+import type { RelayNode } from './node.ts';
+import { noteRefusedAnswer } from '../features/deliveries/refused-answers.ts';
+import { checkSize } from './size-limits.ts';
+
+export interface Accepted extends Outcome {
+  /** What is in the log for this write: its own event, or that of the write that it repeats. */
+  entry?: Entry;
+  repeated?: boolean;
+}
+
+function checkClock(event: NostrEvent, now: number): void {
+  // A gift wrap's time is made up on purpose.
+  if (event.kind === Kind.giftWrap) return;
+  const fault = clockFault(
+    event,
+    now,
+    urgentKinds.has(event.kind) ? limits.authClockSeconds : limits.eventClockSeconds,
+  );
+  if (fault)
+    throw new Refusal('invalid', `event timestamp too far from server time: ${fault}`, "Set that machine's clock.");
+}
+
+/** Throws unless the event is the actor's own, of a kind that clients may send. */
+export async function checkAuthor(node: RelayNode, actor: string, event: NostrEvent): Promise<void> {
+  if (relayOnlyKinds.has(event.kind)) throw new Refusal('restricted', 'relay-only kind');
+  if (event.kind === Kind.socketAuth || event.kind === Kind.httpAuth || event.kind === Kind.fileAuth)
+    throw new Refusal('invalid', 'an auth event cannot be published');
+  if (!(await node.schnorr.verify(event))) throw new Refusal('invalid', 'bad event id or signature');
+  if (event.pubkey !== actor && event.kind !== Kind.giftWrap)
+    throw new Refusal('invalid', 'event pubkey does not match authenticated identity');
+}
+
+/** The checks that need no facts. */
+export async function inspect(node: RelayNode, actor: string, event: NostrEvent): Promise<void> {
+  await checkAuthor(node, actor, event);
+  checkSize(event);
+}
+
+function writeKeyOf(event: NostrEvent): string | null {
+  const key = readWriteKey(event);
+  return key === undefined ? null : digest(`${event.pubkey}:${key}`);
+}
+
+/** The entry of an earlier write with this event's id, or with its author and write key. */
+export function earlierWrite({ facts }: Desk, event: NostrEvent): Entry | undefined {
+  const key = writeKeyOf(event);
+  const [sameKey] = key === null ? [] : facts.events.where('write_key', key);
+  return facts.events.get(event.id) ?? sameKey;
+}
+
+/** NIP-01: of two versions the later stands, and at the same second the lower id. */
+const outranks = (a: NostrEvent, b: NostrEvent): boolean =>
+  a.created_at > b.created_at || (a.created_at === b.created_at && a.id < b.id);
+
+/** Decides one inspected event. `keptFor` is the ask whose refused answer it is, and it was fresh back then. */
+export function decide(desk: Desk, actor: string, event: NostrEvent, keptFor?: string): Accepted {
+  const earlier = earlierWrite(desk, event);
+  if (earlier) return { entry: earlier, repeated: true, reply: 'duplicate: already processed' };
+  if (keptFor === undefined) checkClock(event, desk.now);
+  const handler = handlers[event.kind];
+  if (!handler) throw new Refusal('restricted', 'unknown event kind');
+
+  const address = addressOf(event);
+  const [previous] = address === null ? [] : desk.facts.events.where('address', address);
+  let entry: Entry | undefined;
+  const store = (placement: Placement = {}): Entry => {
+    if (previous) desk.facts.erase(previous);
+    entry = desk.facts.append({ address, ...placement, event, writeKey: writeKeyOf(event) });
+    return entry;
+  };
+  const { act, apply } = handler({ desk, event, actor, store, keptFor });
+  desk.allow(actor, act);
+  if (previous && outranks(previous.event, event)) return { reply: 'duplicate: a newer version is stored' };
+  const outcome = apply();
+  return { ...outcome, entry };
+}
+
+/** Only the decision shows whether a message is an answer. Throwing takes back all that it did. */
+function withinReserve({ disk }: RelayNode, { kind }: NostrEvent, accepted: Accepted): Accepted {
+  if (deferrableKinds.has(kind) && !accepted.repeated && !accepted.continues) disk.checkReserve();
+  return accepted;
+}
+
+/** Takes one event from an authenticated key. Resolves once it is on disk, with what `describe` makes of it there. */
+export async function ingest<Result>(
+  node: RelayNode,
+  actor: string,
+  event: NostrEvent,
+  describe: (accepted: Accepted, desk: Desk | null) => Result,
+): Promise<Result> {
+  node.rates.take('write', actor);
+  await checkAuthor(node, actor, event);
+  try {
+    checkSize(event);
+    if (event.kind in handlers || !isEphemeral(event.kind))
+      return await commit(node, (desk) => describe(withinReserve(node, event, decide(desk, actor, event)), desk));
+    checkClock(event, Date.now());
+    await relayEphemeral(node, event);
+    return describe({}, null);
+  } catch (error) {
+    if (error instanceof Refusal) await noteRefusedAnswer(node, event, error);
+    throw error;
+  }
+}
+
+/** The text of an OK. Other clients may show it, so it carries the warnings. */
+export const okText = ({ reply, warnings = [] }: Accepted): string => reply ?? warnings.join(' ');

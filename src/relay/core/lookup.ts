@@ -1,0 +1,110 @@
+// From what a person types to the one thing that they mean, or to an error that names the nearest valid choice.
+import { mayReadChannel, readableChannels } from '../../policy/read.ts';
+import { isRoom } from '../../protocol/chats.ts';
+import type { Agent, Channel, Directory, Member } from '../../protocol/directory.ts';
+import { WilcoError } from '../../protocol/errors.ts';
+import { shortId } from '../../protocol/explain.ts';
+import { normalizeHandle } from '../../protocol/handles.ts';
+import { didYouMean } from '../../protocol/nearest.ts';
+import { findDm } from '../features/channels/dms.ts';
+import type { Call } from './operation.ts';
+
+export function findMember(directory: Directory, typed: string): Member {
+  const name = normalizeHandle(typed);
+  const member = directory.handles.get(name) ?? directory.member(name);
+  if (member) return member;
+  throw new WilcoError(
+    'not_found',
+    `Nobody here is called @${name}.${didYouMean(name, directory.handles.keys(), '@')} \`wilco who\` lists everyone.`,
+  );
+}
+
+export function findAgent(directory: Directory, typed: string): Agent {
+  const name = normalizeHandle(typed);
+  const member = directory.handles.get(name) ?? directory.member(name);
+  if (member?.type === 'agent') return member;
+  const nearest = didYouMean(
+    name,
+    directory.agents().map((agent) => agent.name),
+  );
+  const cause = member ? `${name} is a person, not an agent.` : `There is no agent called ${name}.${nearest}`;
+  throw new WilcoError(member ? 'user_error' : 'not_found', `${cause} \`wilco agents status\` lists them.`);
+}
+
+function findDmWith(directory: Directory, reader: string, handles: string): Channel {
+  const others = handles.split(',').map((handle) => findMember(directory, handle).pubkey);
+  const dm = findDm(directory, [reader, ...others]);
+  if (!dm)
+    throw new WilcoError('not_found', `You have no DM with ${handles} yet. \`wilco send ${handles} TEXT\` opens one.`);
+  return dm;
+}
+
+export function findChannel(directory: Directory, reader: string, typed: string): Channel {
+  if (typed.startsWith('@')) return findDmWith(directory, reader, typed);
+  const wanted = typed.replace(/^#/, '').normalize().toLowerCase();
+  if (mayReadChannel(directory, reader, wanted)) return directory.channel(wanted) as Channel;
+
+  const readable = readableChannels(directory, reader);
+  const named = readable.filter(({ type }) => type !== 'dm');
+  const called = (it: string): Channel[] => named.filter(({ name }) => name.toLowerCase() === it);
+  const byName = called(wanted).length > 0 ? called(wanted) : called(`shared:${wanted}`);
+  const current = byName.filter(({ archived }) => !archived);
+  // Each person has rooms of their own, and means those first.
+  const own = current.filter((it) => isRoom(it) && it.creator === (directory.agent(reader)?.owner ?? reader));
+  // A short word is a mistyped name more often than the beginning of an id.
+  const byId = wanted.length < 4 || typed.startsWith('#') ? [] : readable.filter(({ id }) => id.startsWith(wanted));
+  const [found, ...others] = [own, current, byName, byId].find((matches) => matches.length > 0) ?? [];
+  if (!found) {
+    const nearest = didYouMean(
+      wanted,
+      named.map(({ name }) => name),
+      '#',
+    );
+    const asDm = directory.handles.has(wanted) ? ` For the DM, write @${wanted}.` : '';
+    throw new WilcoError(
+      'not_found',
+      `There is no channel "${typed}".${asDm || nearest} \`wilco channels list\` shows them all.`,
+    );
+  }
+  if (others.length === 0) return found;
+  const choices = [found, ...others].map(({ id, name }) => `${shortId(id)} (#${name})`).join(', ');
+  throw new WilcoError('user_error', `"${typed}" could be any of ${choices}. Give its id.`);
+}
+
+export interface Found {
+  id: string;
+  /** The message itself, or the delivery's. */
+  message: string;
+  delivery: string | null;
+}
+
+async function withPrefix({ node, caller }: Call, prefix: string): Promise<Found[]> {
+  const { messages, deliveries, directory } = node.store;
+  const channels = readableChannels(directory, caller).map(({ id }) => id);
+  const [ids, found] = await Promise.all([messages.idsLike(prefix, channels), deliveries.withIdLike(prefix)]);
+  return [
+    ...ids.map((id) => ({ id, message: id, delivery: null })),
+    ...found.flatMap(({ id, message, channel }) => (channels.includes(channel) ? [{ id, message, delivery: id }] : [])),
+  ];
+}
+
+/** Finds a message or a delivery by a unique prefix of its id, among those that the caller may read. */
+export async function findId(call: Call, typed: string): Promise<Found> {
+  const prefix = typed.toLowerCase();
+  const mend = '`wilco sent` and `wilco read CHANNEL` show ids.';
+  if (!/^[0-9a-f]{1,64}$/.test(prefix))
+    throw new WilcoError('user_error', `"${typed}" is not an id: ids are hex digits. ${mend}`);
+
+  const [found, ...others] = await withPrefix(call, prefix);
+  if (found && others.length === 0) return found;
+  if (found) {
+    const some = [found, ...others].slice(0, 5).map(({ id }) => id.slice(0, Math.max(8, prefix.length + 4)));
+    throw new WilcoError('user_error', `Several ids begin with ${prefix}: ${some.join(', ')}. Give more of it.`);
+  }
+  const near = prefix.length > 3 ? await withPrefix(call, prefix.slice(0, 3)) : [];
+  const nearest = didYouMean(
+    prefix,
+    near.map(({ id }) => id.slice(0, Math.max(8, prefix.length))),
+  );
+  throw new WilcoError('not_found', `No message or delivery has the id ${prefix}.${nearest} ${mend}`);
+}

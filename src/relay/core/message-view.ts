@@ -1,0 +1,33 @@
+import { tagValue } from '../../protocol/event.ts';
+import { fileUrl, readFiles } from '../../protocol/files.ts';
+import { RELAY_HANDLE } from '../../protocol/handles.ts';
+import { readReply } from '../../protocol/message-tags.ts';
+import type { MessageView } from '../../protocol/shapes.ts';
+import { authorOf, readByline } from '../../protocol/workflows.ts';
+import type { Revised } from '../../store/message-queries.ts';
+import type { RelayNode } from './node.ts';
+
+/** Several parts are shown as the one message that they make up. */
+export function messageView(node: RelayNode, ...parts: [Revised, ...Revised[]]): MessageView {
+  const { event, channel, thread, storedAt, seq } = parts[0].entry;
+  const pubkey = authorOf(event, node.pubkey);
+  const fromRelay = pubkey === node.pubkey;
+  return {
+    id: event.id,
+    channel: channel ?? '',
+    thread: thread ?? event.id,
+    from: fromRelay ? RELAY_HANDLE : node.store.directory.nameOf(pubkey),
+    text: parts.map(({ entry, edit }) => (edit ?? entry).event.content).join(''),
+    at: storedAt,
+    // Only the relay's word makes a notice.
+    notice: (fromRelay && tagValue(event, 'notice')) || null,
+    replyTo: readReply(event)?.parent ?? null,
+    pubkey,
+    workflow: readByline(event, node.pubkey)?.name ?? null,
+    seq,
+    edited: parts.some(({ edit }) => edit !== undefined),
+    files: parts
+      .flatMap(({ entry }) => readFiles(entry.event))
+      .map((file) => ({ ...file, url: fileUrl(node.addresses.url, file.sha256) })),
+  };
+}

@@ -1,0 +1,122 @@
+// The one way out for stored events: filters, through the read gate.
+import { z } from 'zod';
+import { presenceOf } from '../../ledger/presence.ts';
+import { mayRead, reaches, readableChannels, refuseChannels, refuseKinds } from '../../policy/read.ts';
+import { firstIssue, Refusal } from '../../protocol/errors.ts';
+import { type Filter, filterSchema, type Placed } from '../../protocol/filter.ts';
+import { Kind } from '../../protocol/kinds.ts';
+import { limits } from '../../protocol/limits.ts';
+import type { Entry } from '../../store/entry.ts';
+import type { Query } from '../../store/log-queries.ts';
+import { liveLeases } from './ledger-store.ts';
+import { consult } from './gated-store.ts';
+import type { RelayNode } from './node.ts';
+
+export type Route = 'socket' | '/query' | '/count';
+
+const filtersSchema = z.array(filterSchema);
+
+export const valuesIn = (filters: Filter[]): number =>
+  filters
+    .flatMap(({ ids = [], authors = [], kinds = [], tags }) => [ids, authors, kinds, ...Object.values(tags)])
+    .reduce((sum, { length }) => sum + length, 0);
+
+/** What no route could answer as it was asked. */
+function parseFilters(raw: unknown): Filter[] {
+  if (!Array.isArray(raw) || raw.length < 1 || raw.length > limits.filters)
+    throw new Refusal('invalid', `give 1 to ${limits.filters} filters`);
+  const parsed = filtersSchema.safeParse(raw);
+  if (!parsed.success) throw new Refusal('invalid', `filter ${firstIssue(parsed.error)}`);
+
+  const filters = parsed.data;
+  const mixes = (has: (filter: Filter) => boolean): boolean => filters.some(has) && !filters.every(has);
+  if (mixes(({ search }) => search !== undefined))
+    throw new Refusal('error', 'mixed search and non-search filters not supported');
+  if (
+    mixes(({ afterSeq }) => afterSeq !== undefined) ||
+    filters.some((it) => it.search !== undefined && it.afterSeq !== undefined)
+  ) {
+    throw new Refusal('invalid', 'after_seq goes on every filter of a request or on none, and not with search');
+  }
+  if (valuesIn(filters) > limits.requestValues)
+    throw new Refusal('invalid', `the filters of a request have at most ${limits.requestValues} values in all`);
+  return filters;
+}
+
+/** Reads a client's filters, and refuses those that it may not ask. Over HTTP, an unreadable channel is skipped. */
+export function checkFilters(node: RelayNode, reader: string, raw: unknown, route: Route): Filter[] {
+  node.rates.take('read', reader);
+  const filters = parseFilters(raw);
+  for (const filter of filters) {
+    if (filter.thread && route === 'socket') throw new Refusal('invalid', 'depth_limit works only over HTTP');
+    if (filter.page !== undefined && (route !== '/query' || filter.afterSeq !== undefined))
+      throw new Refusal('invalid', 'page works only in POST /query, and not with after_seq');
+    const refusal =
+      (route === 'socket' ? refuseChannels(node.store.directory, reader, filter) : null) ?? refuseKinds(reader, filter);
+    if (refusal) throw refusal;
+  }
+  return filters;
+}
+
+export function queryOf(node: RelayNode, reader: string, filter: Filter): Query {
+  const { directory } = node.store;
+  const channels = readableChannels(directory, reader).filter((channel) => reaches(directory, filter, channel, reader));
+  return { filter, reader, channels: channels.map(({ id }) => id) };
+}
+
+/** The gate has the last word: access may have been lost while the query ran. */
+export const readable = <Item extends Placed>(node: RelayNode, reader: string, items: Item[]): Item[] =>
+  items.filter((item) => mayRead(node.store.directory, reader, item));
+
+const limitOf = ({ limit = limits.eventsPerFilter }: Filter): number => Math.min(limit, limits.eventsPerFilter);
+
+/** Each filter's newest or best events, without repeats. */
+export async function history(node: RelayNode, reader: string, filters: Filter[], upTo: number): Promise<Entry[]> {
+  const found = new Map<string, Entry>();
+  for (const filter of filters) {
+    const limit = limitOf(filter);
+    for (const entry of await node.store.log.newest(queryOf(node, reader, filter), { limit, upTo }))
+      found.set(entry.event.id, entry);
+  }
+  return readable(node, reader, [...found.values()]);
+}
+
+/** The first events after the filters' sequence numbers, oldest first, as many as the smallest `limit` allows. */
+export async function sequel(node: RelayNode, reader: string, filters: Filter[], upTo: number): Promise<Entry[]> {
+  const limit = Math.min(...filters.map(limitOf));
+  const queries = filters.map((filter) => queryOf(node, reader, filter));
+  return readable(node, reader, await node.store.log.replay(queries, { after: 0, upTo, limit }));
+}
+
+export async function count(node: RelayNode, reader: string, filters: Filter[]): Promise<number> {
+  if (!node.store.directory.member(reader)) return 0;
+  const queries = filters.map((filter) => queryOf(node, reader, filter));
+  if (new Set(filters.map(({ search }) => search)).size > 1) throw new Refusal('invalid', 'count one search at a time');
+  return node.store.log.count(queries);
+}
+
+/** Presence is not stored, so the relay states it for each author that a filter for that kind alone names. */
+export async function presenceEvents(node: RelayNode, reader: string, filters: Filter[]): Promise<Placed[]> {
+  const subjects = filters.flatMap(({ kinds, authors = [] }) =>
+    kinds?.length === 1 && kinds[0] === Kind.presence ? authors : [],
+  );
+  if (subjects.length === 0) return [];
+  const events = await consult(node, (desk) =>
+    [...new Set(subjects)].flatMap((pubkey) => {
+      const member = desk.directory.member(pubkey);
+      if (!member) return [];
+      const hold =
+        member.type === 'agent' && member.hosts.length > 0
+          ? presenceOf(member, liveLeases(desk.facts)).hold
+          : undefined;
+      const content = hold === undefined ? node.presences.of(pubkey) : presenceWord(hold);
+      return [desk.unsigned({ kind: Kind.presence, tags: [['p', pubkey]], content })];
+    }),
+  );
+  const unsigned = events.map((event) => ({ event, channel: null, audience: null }));
+  return readable(node, reader, await node.schnorr.signEphemeral(unsigned));
+}
+
+/** A hosted agent is online if a mention would wake it. */
+export const presenceWord = (hold: string | null): string =>
+  hold === null ? 'online' : hold === 'offline' || hold === 'stopped' ? 'offline' : 'away';

@@ -1,0 +1,104 @@
+import { Ledger } from '../../ledger/ledger.ts';
+import type { Act } from '../../policy/act.ts';
+import { gate } from '../../policy/gate.ts';
+import { notARelayMember } from '../../policy/verdicts.ts';
+import type { Channel, Directory, Identity, Member } from '../../protocol/directory.ts';
+import { Refusal } from '../../protocol/errors.ts';
+import { digest, eventId, type NostrEvent, type Template, tagValue } from '../../protocol/event.ts';
+import { isAddressable, isReplaceable, Kind } from '../../protocol/kinds.ts';
+import { type Timers, toSeconds } from '../../protocol/time.ts';
+import type { Entry } from '../../store/entry.ts';
+import type { Facts, NewEntry } from '../../store/facts.ts';
+import { booksIn } from './ledger-store.ts';
+import type { RelayNode } from './node.ts';
+
+export type Placement = Omit<NewEntry, 'event'>;
+
+/** Only the newest event at an address is kept (NIP-01). */
+export function addressOf(event: Pick<NostrEvent, 'kind' | 'pubkey' | 'tags'>): string | null {
+  if (!isReplaceable(event.kind) && !isAddressable(event.kind)) return null;
+  return digest(`${event.kind}:${event.pubkey}:${isAddressable(event.kind) ? (tagValue(event, 'd') ?? '') : ''}`);
+}
+
+/** All that one decision works with: the facts, the ledger over them, the gate, and the relay's own pen. */
+export class Desk {
+  readonly facts: Facts;
+  readonly ledger: Ledger;
+  /** The relay's public key. */
+  readonly relay: string;
+  readonly timers: Timers;
+  /** A secret that only the holder of the relay's key can work out. */
+  readonly secretFor: RelayNode['secretFor'];
+  /** A host that needs no hint from this write, since it is the one writing and will look by itself. */
+  attentiveHost: string | null = null;
+  /** Whom the gate has last let act, and who so needs no push about it. */
+  actor: string | null = null;
+
+  constructor(facts: Facts, { pubkey, timers, secretFor }: Pick<RelayNode, 'pubkey' | 'timers' | 'secretFor'>) {
+    this.facts = facts;
+    this.ledger = new Ledger(booksIn(facts), facts.now, timers);
+    this.relay = pubkey;
+    this.timers = timers;
+    this.secretFor = secretFor;
+  }
+
+  get directory(): Directory {
+    return this.facts.directory;
+  }
+
+  get now(): number {
+    return this.facts.now;
+  }
+
+  /** Throws the gate's refusal, if it has one. */
+  allow(actor: string, act: Act): void {
+    const refusal = gate(this.directory, actor, act);
+    if (refusal) throw refusal;
+    this.actor = actor;
+  }
+
+  member(pubkey: string): Member {
+    const member = this.directory.member(pubkey);
+    if (!member) throw notARelayMember();
+    return member;
+  }
+
+  channel(id: string): Channel {
+    const channel = this.directory.channel(id);
+    if (!channel) throw new Refusal('invalid', 'channel not found');
+    return channel;
+  }
+
+  putIdentity(identity: Identity): void {
+    this.facts.directory = this.directory.withIdentity(identity);
+  }
+
+  putChannel(channel: Channel): void {
+    this.facts.directory = this.directory.withChannel(channel);
+  }
+
+  /** Adds an event of the relay's own to the log, in place of any earlier one at its address. */
+  issue({ kind, tags, content }: Template, placement: Placement = {}): Entry {
+    const address = addressOf({ kind, tags, pubkey: this.relay });
+    const [previous] = address ? this.facts.events.where('address', address) : [];
+    if (previous) this.facts.erase(previous);
+    // Clients keep the newer of two versions, so each must be a second later. Others could be equal but for `seq`.
+    const event = address
+      ? this.unsigned({ kind, tags, content }, (previous?.event.created_at ?? 0) + 1)
+      : this.unsigned({ kind, tags: [...tags, ['seq', String(this.facts.head + 1)]], content });
+    return this.facts.append({ ...placement, event, address });
+  }
+
+  /** Tells a host that there is something for it to fetch. Once a batch is enough. */
+  hintHost(host: string): void {
+    if (host === this.attentiveHost || this.facts.hints.some(({ audience }) => audience === host)) return;
+    const event = this.unsigned({ kind: Kind.workHint, tags: [['p', host]], content: String(this.facts.head) });
+    this.facts.hint({ event, channel: null, audience: host });
+  }
+
+  /** An event of the relay's, still without its signature. */
+  unsigned(template: Template, notBefore = 0): NostrEvent {
+    const fields = { pubkey: this.relay, created_at: Math.max(toSeconds(this.now), notBefore), ...template };
+    return { id: eventId(fields), ...fields, sig: '' };
+  }
+}

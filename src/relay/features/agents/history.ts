@@ -1,0 +1,34 @@
+// Keeps each agent's history in step with its status, in the write that changes that.
+import { enter, type History, newHistory, phaseOf, withAnswer } from '../../../ledger/history.ts';
+import type { Change } from '../../../ledger/notices.ts';
+import { covers, type Lease, presenceOf, statusOf } from '../../../ledger/presence.ts';
+import type { Agent } from '../../../protocol/directory.ts';
+import { liveLeases } from '../../core/ledger-store.ts';
+import type { Desk } from '../../core/transaction.ts';
+
+function record({ facts, now }: Desk, agent: Agent, amend: (history: History) => History): void {
+  const open = facts.deliveries.where('open_to', agent.pubkey);
+  const phase = phaseOf(statusOf(presenceOf(agent, liveLeases(facts)), open));
+  const before = facts.histories.get(agent.pubkey);
+  const after = enter(amend(before ?? newHistory(agent.pubkey, phase, now)), phase, now);
+  if (after !== before) facts.histories.put(after);
+}
+
+/** A lease outlasts a relay that is down or asleep. Its agents could not be reached since it was last heard. */
+export function recordPresence(desk: Desk, agent: Agent, leasesBefore: Lease[]): void {
+  const heard = leasesBefore.filter((lease) => covers(lease, agent)).map(({ beatAt }) => beatAt);
+  const heardAt = heard.length > 0 ? Math.max(...heard) : desk.now;
+  record(desk, agent, (history) =>
+    desk.now - heardAt < desk.timers.lease ? history : enter(history, 'down', heardAt),
+  );
+}
+
+export function recordChanges(desk: Desk, changes: Change[]): void {
+  const deliveries = changes.map(({ delivery }) => delivery);
+  for (const agent of [...new Set(deliveries.map(({ to }) => to))].flatMap((to) => desk.directory.agent(to) ?? [])) {
+    const answers = deliveries
+      .filter(({ to, purpose, state }) => to === agent.pubkey && purpose === 'ask' && state === 'answered')
+      .map(({ since, createdAt }) => ({ at: since, took: since - createdAt }));
+    record(desk, agent, (history) => answers.reduce(withAnswer, history));
+  }
+}

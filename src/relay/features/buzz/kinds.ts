@@ -1,0 +1,43 @@
+// Kinds that Buzz's clients store here, and that the relay keeps without acting on them.
+import type { Act } from '../../../policy/act.ts';
+import { ADDRESSED_KINDS, PERSONAL_KINDS } from '../../../policy/read.ts';
+import { tagValue } from '../../../protocol/event.ts';
+import { Kind } from '../../../protocol/kinds.ts';
+import { channelOf, type Handler, type Handlers, personOf } from '../../core/handler.ts';
+
+const range = (first: number, last: number): number[] =>
+  Array.from({ length: last - first + 1 }, (_, index) => first + index);
+
+const IN_A_CHANNEL = [9009, 40002, ...range(40004, 40008), 40100, ...range(45001, 45003)];
+const GIT = [...range(1617, 1621), ...range(1630, 1633), 30617, 30618];
+const LISTS = [10000, 10001, 10002, 10003, 10009, 10030, 30000, 30003, 30030];
+const ANYWHERE = [1, 3, 30023, 30078, ...range(30175, 30178), 30315, ...GIT, ...LISTS];
+const ADDRESSED = [Kind.giftWrap, Kind.agentMetrics];
+
+const plain: Handler = ({ desk, event, actor, store }) => {
+  const inChannel = IN_A_CHANNEL.includes(event.kind) || tagValue(event, 'h') !== undefined;
+  const channel = inChannel ? channelOf(event) : null;
+  return {
+    act: channel === null ? { type: 'publish' } : { type: 'post', channel },
+    apply() {
+      if (PERSONAL_KINDS.includes(event.kind)) store({ audience: actor });
+      else desk.facts.index(store({ channel }).seq, event.content);
+      return undefined;
+    },
+  };
+};
+
+/** These are private, so between agents they would be a way around the DM rule. */
+const addressed: Handler = ({ event, store }) => {
+  const audience = personOf(event);
+  const act: Act =
+    event.kind === Kind.giftWrap ? { type: 'openDm', others: [audience] } : { type: 'confide', others: [audience] };
+  return { act, apply: () => void store({ audience }) };
+};
+
+export const plainHandlers: Handlers = Object.fromEntries(
+  [...IN_A_CHANNEL, ...ANYWHERE, ...PERSONAL_KINDS, ...ADDRESSED].map((kind) => [
+    kind,
+    ADDRESSED_KINDS.includes(kind) ? addressed : plain,
+  ]),
+);

@@ -1,0 +1,131 @@
+// Buzz's HTTP routes, in its formats.
+import { type Context, Hono } from 'hono';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import { z } from 'zod';
+import { Refusal, type RefusalPrefix } from '../../../protocol/errors.ts';
+import { eventSchema, tagValue } from '../../../protocol/event.ts';
+import type { Filter } from '../../../protocol/filter.ts';
+import { DAY, SECOND, toSeconds } from '../../../protocol/time.ts';
+import { commit } from '../../core/gated-store.ts';
+import { asRefusal } from '../../core/errors.ts';
+import { checkAuthor, ingest, okText } from '../../core/ingest.ts';
+import type { RelayNode } from '../../core/node.ts';
+import { claimLink, DeadLink, makeLink } from '../members/links.ts';
+import { checkFilters, count, history, presenceEvents, type Route, sequel } from '../../core/read-events.ts';
+import { noteRefusedAnswer } from '../deliveries/refused-answers.ts';
+import { admitSender, type Env, identify, readBody, type Sender } from '../../http/request.ts';
+
+const statuses: Record<RefusalPrefix, ContentfulStatusCode> = {
+  invalid: 400,
+  duplicate: 400,
+  'auth-required': 401,
+  restricted: 403,
+  blocked: 403,
+  'rate-limited': 429,
+  error: 500,
+};
+
+const inviteSchema = z.object({
+  ttl_secs: z
+    .int()
+    .min(60)
+    .max(toSeconds(30 * DAY))
+    .nullish(),
+  max_uses: z.int().positive().nullish(),
+});
+
+const isNotAMember = ({ wire }: Refusal): boolean => wire.startsWith('restricted: not a relay member');
+
+function refuse(context: Context, refusal: Refusal, status = statuses[refusal.prefix]): Response {
+  if (refusal instanceof DeadLink) return context.json({ error: refusal.text, message: refusal.message }, 403);
+  if (isNotAMember(refusal)) return context.json({ error: 'relay_membership_required', message: refusal.message }, 403);
+  return context.json({ error: refusal.wire.replace(/^auth-required: /, '') }, status);
+}
+
+export function bridge(node: RelayNode): Hono<Env> {
+  const app = new Hono<Env>();
+  app.onError((error, context) => refuse(context, asRefusal(node, error)));
+
+  async function member(context: Context<Env>): Promise<Sender> {
+    const sender = await identify(node, context);
+    await admitSender(node, context, sender);
+    return sender;
+  }
+
+  app.post('/events', async (context) => {
+    const sender = await identify(node, context);
+    try {
+      await admitSender(node, context, sender);
+    } catch (error) {
+      // A known agent that has lost its attestation may be trying to answer, and someone is waiting for that.
+      if (error instanceof Refusal && node.store.directory.agent(sender.pubkey)) {
+        node.rates.take('write', sender.pubkey);
+        const event = await readBody(context, sender, eventSchema);
+        await checkAuthor(node, sender.pubkey, event);
+        await noteRefusedAnswer(node, event, error);
+      }
+      throw error;
+    }
+    const event = await readBody(context, sender, eventSchema);
+    try {
+      return context.json({
+        event_id: event.id,
+        accepted: true,
+        message: await ingest(node, sender.pubkey, event, okText),
+      });
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      if (error.prefix === 'duplicate')
+        return context.json({ event_id: event.id, accepted: false, message: error.wire });
+      // Buzz's CLI reads a 403 as a fault of the key, so a channel's refusal is a 400.
+      const isForged = event.pubkey !== sender.pubkey;
+      return refuse(context, error, isForged ? 403 : error.prefix === 'restricted' ? 400 : undefined);
+    }
+  });
+
+  async function filtersIn(context: Context<Env>, route: Route): Promise<[string, Filter[]]> {
+    const sender = await member(context);
+    return [sender.pubkey, checkFilters(node, sender.pubkey, await readBody(context, sender, z.unknown()), route)];
+  }
+
+  app.post('/query', async (context) => {
+    const [reader, filters] = await filtersIn(context, '/query');
+    const read = filters.some(({ afterSeq }) => afterSeq !== undefined) ? sequel : history;
+    const found = await read(node, reader, filters, node.store.head.seq);
+    return context.json([...found, ...(await presenceEvents(node, reader, filters))].map(({ event }) => event));
+  });
+
+  app.post('/count', async (context) =>
+    context.json({ count: await count(node, ...(await filtersIn(context, '/count'))) }),
+  );
+
+  app.post('/api/invites', async (context) => {
+    const sender = await member(context);
+    if (sender.signature && tagValue(sender.signature, 'payload') === undefined) {
+      throw new Refusal('auth-required', 'NIP-98: this request needs a payload tag');
+    }
+    const { ttl_secs, max_uses = null } = await readBody(context, sender, inviteSchema);
+    const ttlMs = ttl_secs ? ttl_secs * SECOND : 3 * DAY;
+    const { code, url, expiresAt } = await makeLink(node, sender.pubkey, {
+      type: 'invite',
+      ttlMs,
+      usesLeft: max_uses,
+      sealed: null,
+    });
+    return context.json({ code, expires_at: toSeconds(expiresAt), max_uses, uses_remaining: max_uses, url });
+  });
+
+  app.post('/api/invites/claim', async (context) => {
+    const sender = await identify(node, context);
+    const { code } = await readBody(context, sender, z.object({ code: z.string().max(200) }));
+    node.rates.take('claim', sender.pubkey);
+    const claimed = await commit(node, (desk) => {
+      const before = desk.directory.member(sender.pubkey);
+      if (claimLink(desk, sender.pubkey, code, undefined).type !== 'invite')
+        throw new DeadLink('invite_invalid', 'is not an invite');
+      return { status: before ? 'already_member' : 'joined', role: before?.type === 'person' ? before.role : 'member' };
+    });
+    return context.json({ ...claimed, community_id: node.pubkey, host: new URL(node.addresses.url).host });
+  });
+  return app;
+}

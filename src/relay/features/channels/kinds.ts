@@ -1,0 +1,184 @@
+// Making, changing and deleting channels (NIP-29).
+import { type Autonomy, isRoom } from '../../../protocol/chats.ts';
+import type { Channel } from '../../../protocol/directory.ts';
+import { Refusal } from '../../../protocol/errors.ts';
+import { findTag, type NostrEvent, tagValue, tagValues } from '../../../protocol/event.ts';
+import { Kind } from '../../../protocol/kinds.ts';
+import { limits } from '../../../protocol/limits.ts';
+import { defaultRole, describeChannel, foundChannel, notify, reconsider, report } from './changes.ts';
+import type { Desk } from '../../core/transaction.ts';
+import { channelOf, choiceOf, type Handler, type Handlers, peopleOf } from '../../core/handler.ts';
+
+export const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+const TYPES = ['stream', 'forum', 'workflow'] as const;
+const FIELDS = [
+  'name',
+  'about',
+  'visibility',
+  'archived',
+  'ttl',
+  't',
+  'join_role',
+  'unlisted',
+  'topic',
+  'purpose',
+  'auto_join',
+  'autonomy_cap',
+];
+
+function nameOf(typed: string): string {
+  const name = typed.trim().replace(/^#/, '').normalize();
+  if (/^[^@#\s\p{Cc}][^\p{Cc}]{0,99}$/u.test(name)) return name;
+  throw new Refusal('invalid', "a channel's name has 1 to 100 characters on one line, and does not begin with @ or #");
+}
+
+function labelsOf(event: NostrEvent): string[] {
+  const labels = [...new Set(tagValues(event, 't'))].filter((label) => label !== '');
+  const isLabel = (label: string): boolean =>
+    /^[a-z0-9.:-]{1,64}$/.test(label) && ![...TYPES, 'dm', 'system'].includes(label);
+  if (labels.length <= 8 && labels.every(isLabel)) return labels;
+  throw new Refusal(
+    'invalid',
+    "a channel has at most 8 labels of a-z, 0-9, '.', ':' and '-', and none is a type's name",
+  );
+}
+
+function ttlOf(text: string): number | null {
+  if (/^\d{0,9}$/.test(text)) return Number(text) || null;
+  throw new Refusal('invalid', 'ttl must be a number of seconds');
+}
+
+/** Buzz's clients send a `visibility`, and NIP-29's a bare `private`. Leaving that out opens no channel. */
+function isPrivateIn(event: NostrEvent): boolean | undefined {
+  const visibility = choiceOf(event, 'visibility', ['open', 'private']);
+  if (visibility) return visibility === 'private';
+  return findTag(event, 'private') ? true : undefined;
+}
+
+/** The fields that an event's tags set, and no others. */
+function fieldsOf(event: NostrEvent): Partial<Channel> {
+  const read = <Value>(name: string, parse: (text: string) => Value): Value | undefined => {
+    const text = tagValue(event, name);
+    return text === undefined ? undefined : parse(text);
+  };
+  const flag = (name: string): boolean | undefined =>
+    read(name, () => choiceOf(event, name, ['true', 'false']) === 'true');
+  const text = (name: string): string | null | undefined => read(name, (value) => value || null);
+  const fields: Partial<Channel> = {
+    name: read('name', nameOf),
+    private: isPrivateIn(event),
+    joinRole: choiceOf(event, 'join_role', ['member', 'guest']),
+    labels: read('t', () => labelsOf(event)),
+    ttl: read('ttl', ttlOf),
+    cap: read('autonomy_cap', () => Number(choiceOf(event, 'autonomy_cap', ['0', '1', '2'])) as Autonomy),
+    ...{ about: text('about'), topic: text('topic'), purpose: text('purpose') },
+    ...{ archived: flag('archived'), unlisted: flag('unlisted'), autoJoin: flag('auto_join') },
+  };
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+}
+
+/** Buzz's clients know this refusal as `invalid`, but to an operation's caller it is a conflict. */
+class NameTaken extends Refusal {
+  override readonly code = 'conflict';
+}
+
+function checkName(desk: Desk, channel: Pick<Channel, 'id' | 'name'> & Partial<Channel>): void {
+  const isListed = (it: Partial<Channel>): boolean => !it.private && !it.unlisted;
+  const clashes = (other: Channel): boolean =>
+    other.id !== channel.id && isListed(other) && other.name.toLowerCase() === channel.name.toLowerCase();
+  if (isListed(channel) && desk.directory.liveChannels().some(clashes)) {
+    throw new NameTaken(
+      'invalid',
+      `an open channel named "${channel.name}" already exists`,
+      'Join that one, or pick another name.',
+    );
+  }
+}
+
+const create: Handler = ({ desk, event, actor, store }) => {
+  const id = channelOf(event);
+  const { name, archived: _, autoJoin: __, cap: ___, ...fields } = fieldsOf(event);
+  const others = peopleOf(event, 0, limits.tags).filter((pubkey) => pubkey !== actor);
+  if (!UUID.test(id)) throw new Refusal('invalid', "a channel's id is a lowercase UUID");
+  if (name === undefined) throw new Refusal('invalid', 'a channel needs a name tag');
+  if (others.length > limits.foundingMembers)
+    throw new Refusal('invalid', `a channel may start with at most ${limits.foundingMembers} members`);
+  const invitees = others.map((pubkey) => ({ pubkey, role: defaultRole(desk, pubkey) }));
+  return {
+    act: { type: 'createChannel', private: fields.private ?? false, invitees },
+    apply() {
+      if (desk.directory.channels.has(id)) throw new Refusal('duplicate', 'channel already exists');
+      checkName(desk, { ...fields, id, name });
+      store({ channel: id });
+      const members = Object.fromEntries([[actor, 'owner'], ...invitees.map(({ pubkey, role }) => [pubkey, role])]);
+      foundChannel(desk, {
+        ...fields,
+        id,
+        name,
+        type: choiceOf(event, 'channel_type', TYPES) ?? 'stream',
+        creator: actor,
+        members,
+      });
+      return undefined;
+    },
+  };
+};
+
+const change: Handler = ({ desk, event, actor, store }) => {
+  const id = channelOf(event);
+  const changes = fieldsOf(event);
+  const fields = FIELDS.filter(
+    (name) => (name === 'visibility' ? changes.private : tagValue(event, name)) !== undefined,
+  );
+  return {
+    act: { type: 'editChannel', channel: id, fields, makesPrivate: changes.private === true },
+    apply() {
+      if (fields.length === 0) throw new Refusal('invalid', `nothing to change: give one of ${FIELDS.join(', ')}`);
+      const before = desk.channel(id);
+      const channel = { ...before, ...changes };
+      channel.autoJoin &&= !channel.private;
+      checkName(desk, channel);
+      store({ channel: id });
+      describeChannel(desk, channel);
+
+      for (const field of ['topic', 'purpose'] as const) {
+        if (channel[field] !== before[field])
+          report(desk, id, { type: `${field}_changed`, actor, [field]: channel[field] ?? '' });
+      }
+      if (isRoom(channel) || isRoom(before))
+        for (const pubkey of Object.keys(channel.members)) reconsider(desk, pubkey);
+      if (channel.private !== before.private) {
+        report(desk, id, { type: 'visibility_changed', actor, visibility: channel.private ? 'private' : 'open' });
+        for (const { pubkey } of desk.directory.members()) desk.ledger.touch(pubkey);
+      }
+      if (channel.archived !== before.archived)
+        report(desk, id, { type: channel.archived ? 'channel_archived' : 'channel_unarchived', actor });
+      if (before.archived && !channel.archived) {
+        for (const target of Object.keys(channel.members)) notify(desk, channel, { target, actor, added: true });
+      }
+      return undefined;
+    },
+  };
+};
+
+const remove: Handler = ({ desk, event, actor, store }) => {
+  const id = channelOf(event);
+  return {
+    act: { type: 'deleteChannel', channel: id },
+    apply() {
+      const channel = desk.channel(id);
+      store({ channel: id });
+      const open = desk.directory.members().flatMap(({ pubkey }) => desk.ledger.books.openTo(pubkey));
+      for (const delivery of open.filter((it) => it.channel === id)) desk.ledger.cancel(delivery.id, 'deleted');
+      for (const target of Object.keys(channel.members)) notify(desk, channel, { target, actor, added: false });
+      desk.putChannel({ ...channel, deleted: true });
+      return undefined;
+    },
+  };
+};
+
+export const channelHandlers: Handlers = {
+  [Kind.createChannel]: create,
+  [Kind.editChannel]: change,
+  [Kind.deleteChannel]: remove,
+};

@@ -1,0 +1,54 @@
+// Commands and approvals.
+import { waitingApprovals } from '../../../ledger/delivery.ts';
+import { isChat } from '../../../protocol/directory.ts';
+import { WilcoError } from '../../../protocol/errors.ts';
+import { shortId } from '../../../protocol/explain.ts';
+import { didYouMean } from '../../../protocol/nearest.ts';
+import type { ApprovalView } from '../../../protocol/shapes.ts';
+import { consult } from '../../core/gated-store.ts';
+import type { Desk } from '../../core/transaction.ts';
+import type { Serve } from '../../core/operation.ts';
+
+export function approvalsFor({ directory, ledger, timers }: Desk, owner: string): ApprovalView[] {
+  const turns = directory
+    .agents()
+    .filter((agent) => agent.owner === owner && !isChat(agent))
+    .flatMap(({ pubkey }) =>
+      ledger.books.openTo(pubkey).filter(({ id, state, grip }) => state === 'working' && grip?.turn === id),
+    );
+  return turns.flatMap((delivery) =>
+    waitingApprovals(delivery).map(({ id, command, since }) => ({
+      ...{ id, agent: directory.nameOf(delivery.to), delivery: delivery.id, command },
+      ...{ since, deniedAt: since + timers.approval },
+    })),
+  );
+}
+
+export const controlOperations: Serve<'commands.get' | 'approvals.list' | 'approvals.get'> = {
+  'commands.get': ({ node, caller }, { id }) =>
+    consult(node, ({ facts }) => {
+      const command = facts.commands.get(id);
+      if (!command || ![command.owner, command.event.pubkey].includes(caller)) {
+        throw new WilcoError('not_found', `You have sent no command with the id ${id} in the last hour.`);
+      }
+      return { state: command.state, error: command.error, result: command.result };
+    }),
+
+  'approvals.list': ({ node, caller }) => consult(node, (desk) => approvalsFor(desk, caller)),
+
+  async 'approvals.get'({ node, caller }, { id }) {
+    const all = await consult(node, (desk) => approvalsFor(desk, caller));
+    const [found, ...others] = all.filter((approval) => approval.id.startsWith(id.toLowerCase()));
+    if (others.length > 0)
+      throw new WilcoError('user_error', `Several requests begin with ${id}. Give more of the id.`);
+    if (found) return found;
+    const nearest = didYouMean(
+      id,
+      all.map((approval) => shortId(approval.id)),
+    );
+    throw new WilcoError(
+      'not_found',
+      `No request with the id ${id} waits for you.${nearest} \`wilco approvals\` lists those that do.`,
+    );
+  },
+};

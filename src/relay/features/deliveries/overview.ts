@@ -1,0 +1,101 @@
+// Many deliveries or agents at a glance.
+
+import type { Delivery } from '../../../ledger/delivery.ts';
+import { lastDay, newHistory, SLOT } from '../../../ledger/history.ts';
+import { isCovered } from '../../../ledger/notices.ts';
+import { presenceOf } from '../../../ledger/presence.ts';
+import { mayRead } from '../../../policy/read.ts';
+import { isOpen } from '../../../protocol/delivery.ts';
+import { hasLeft } from '../../../protocol/directory.ts';
+import { WilcoError } from '../../../protocol/errors.ts';
+import { tagValue, tagValues } from '../../../protocol/event.ts';
+import type { NoticeStanding } from '../../../protocol/overview.ts';
+import type { Entry } from '../../../store/entry.ts';
+import { inThread } from '../../../store/records.ts';
+import { liveLeases } from '../../core/ledger-store.ts';
+import { consult } from '../../core/gated-store.ts';
+import type { Desk } from '../../core/transaction.ts';
+import { deliveriesOf, maySee } from './views.ts';
+import { quoting } from '../../core/quotes.ts';
+import type { Serve } from '../../core/operation.ts';
+import { steerableView } from './steering.ts';
+
+const LONGEST_CHAIN = 500;
+
+/** A notice of an agent's crash or login is in its DM with its owner, and names no delivery. */
+const alertHolds = ({ directory, facts }: Desk, { channel }: Entry, code: string): boolean =>
+  Object.keys(directory.channel(channel ?? '')?.members ?? {})
+    .flatMap((pubkey) => directory.agent(pubkey) ?? [])
+    .some((agent) => presenceOf(agent, liveLeases(facts)).hold === code);
+
+function standingOf(desk: Desk, entry: Entry, code: string): NoticeStanding {
+  const { deliveries } = desk.facts;
+  const { id } = entry.event;
+  const ids = tagValues(entry.event, 'delivery');
+  if (ids.length === 0)
+    return { id, deliveries: [], holds: !['crashed', 'login'].includes(code) || alertHolds(desk, entry, code) };
+
+  const named = ids.flatMap((it) => deliveries.get(it) ?? []);
+  if (code === 'denied') return { id, deliveries: ids, holds: named.some(({ state }) => isOpen(state)) };
+  // A cause that has come back has a newer notice. One that lasts covers later asks in the thread too.
+  const lasts = (it: Delivery): boolean =>
+    isCovered(code, it) && (code === 'escalated' ? (it.escalatedAt ?? 0) : it.since) <= entry.storedAt;
+  const joined = (it: Delivery): boolean =>
+    deliveries.where('open_at', inThread(it.to, it)).some((other) => isCovered(code, other) && other.since < it.since);
+  return { id, deliveries: ids, holds: named.some((it) => lasts(it) || joined(it)) };
+}
+
+/** The asks of a chain in the order of a tree's lines, each under the nearest one that the viewer may see. */
+function descend(desk: Desk, viewer: string, at: Delivery, parent: string | null): Array<[Delivery, string | null]> {
+  const isShown = at.purpose === 'ask' && maySee(desk, viewer, at);
+  const below = desk.ledger.books.causedBy(at.id).flatMap((it) => descend(desk, viewer, it, isShown ? at.id : parent));
+  return at.purpose === 'ask' ? [[at, parent], ...below] : below;
+}
+
+/** An ask that was handed over has a second delivery with no cause, in the same chain. */
+function rootsOf(desk: Desk, { chain }: Delivery): Delivery[] {
+  const first = desk.facts.deliveries.get(chain.id);
+  return first ? deliveriesOf(desk, first.message).filter((it) => it.chain.id === chain.id) : [];
+}
+
+export const overviewOperations: Serve<'deliveries.list' | 'deliveries.chain' | 'agents.history'> = {
+  'deliveries.list': ({ node, caller }, { messages }) =>
+    consult(node, (desk) => {
+      const ids = [...new Set(messages)];
+      const asks = ids.flatMap((id) => deliveriesOf(desk, id)).filter(({ purpose }) => purpose === 'ask');
+      const notices = ids.flatMap((id) => {
+        const entry = desk.facts.events.get(id);
+        const code = entry?.event.pubkey === desk.relay ? tagValue(entry.event, 'notice') : undefined;
+        return entry && code && mayRead(desk.directory, caller, entry) ? [standingOf(desk, entry, code)] : [];
+      });
+      const deliveries = asks.filter((ask) => maySee(desk, caller, ask)).map((ask) => steerableView(desk, ask, caller));
+      return { deliveries, notices, head: desk.facts.head };
+    }),
+
+  async 'deliveries.chain'({ node, caller }, { delivery }) {
+    const { asks, hidden } = await consult(node, (desk) => {
+      const named = desk.facts.deliveries.get(delivery);
+      if (!named || !maySee(desk, caller, named))
+        throw new WilcoError('not_found', `No delivery has the id ${delivery}. \`wilco sent\` shows ids.`);
+      const all = rootsOf(desk, named).flatMap((root) => descend(desk, caller, root, null));
+      const shown = all.filter(([ask]) => maySee(desk, caller, ask)).slice(0, LONGEST_CHAIN);
+      return {
+        asks: shown.map(([ask, parent]) => ({ ...steerableView(desk, ask, caller), parent })),
+        hidden: all.length - shown.length,
+      };
+    });
+    return { asks: asks.map(await quoting(node, asks)), hidden };
+  },
+
+  'agents.history': ({ node }) =>
+    consult(node, ({ directory, facts, now }) => ({
+      ...{ now, slotMs: SLOT },
+      agents: directory
+        .agents()
+        .filter((agent) => !hasLeft(agent))
+        .map(({ name, pubkey }) => ({
+          name,
+          ...lastDay(facts.histories.get(pubkey) ?? newHistory(pubkey, 'down', now), now),
+        })),
+    })),
+};

@@ -1,0 +1,89 @@
+// Blossom's routes. They take its signature (kind 24242), or either credential of an operation.
+import { type Context, Hono } from 'hono';
+import { Refusal, WilcoError } from '../../../protocol/errors.ts';
+import { hex64, tagValues } from '../../../protocol/event.ts';
+import { ANY_TYPE, MEDIA_PATH, mediaType, UPLOAD_PATH } from '../../../protocol/files.ts';
+import { Kind } from '../../../protocol/kinds.ts';
+import { toSeconds } from '../../../protocol/time.ts';
+import { chunkCount, type StoredFile } from '../../../store/file-records.ts';
+import { eventIn } from '../../auth/authenticator.ts';
+import { fileView } from './attachments.ts';
+import { upload } from './upload.ts';
+import type { RelayNode } from '../../core/node.ts';
+import { findFile } from './operations.ts';
+import type { Call } from '../../core/operation.ts';
+import { answerError, callOf } from '../../http/api.ts';
+import { admitSender, bodyOf, type Env, identify, type Sender } from '../../http/request.ts';
+
+/** The web app holds a person's key on this origin, so no file may ever become a page on it. */
+const NEVER_A_PAGE = {
+  'content-disposition': 'attachment',
+  'content-security-policy': "default-src 'none'; sandbox",
+  'x-content-type-options': 'nosniff',
+  'cache-control': 'no-store',
+};
+
+async function open(node: RelayNode, context: Context<Env>, verb: 'upload' | 'get'): Promise<[Call, Sender]> {
+  const event = eventIn(/^nostr\s+(\S+)/i.exec(context.req.header('authorization') ?? '')?.[1] ?? '').data;
+  const isBlossom = event?.kind === Kind.fileAuth;
+  if (isBlossom) await node.auth.blossom(event, { verb, host: context.req.header('host') ?? '' });
+  const sender = isBlossom ? { pubkey: event.pubkey, signature: event } : await identify(node, context);
+  await admitSender(node, context, sender);
+  return [callOf(node, context, sender), sender];
+}
+
+/** A signature that names files is good for those alone, and Blossom's for an upload must name one. */
+function checkSigned({ signature }: Sender, sha256: string, mustName: boolean): void {
+  if (!signature) return;
+  const isBlossom = signature.kind === Kind.fileAuth;
+  const named = tagValues(signature, isBlossom ? 'x' : 'payload');
+  if (named.includes(sha256) || (named.length === 0 && !(isBlossom && mustName))) return;
+  throw new Refusal('auth-required', `the signed event does not name this file, whose SHA-256 is ${sha256}`);
+}
+
+/** A chunk is read only when the last has been taken. A file that is removed meanwhile ends short of its length. */
+function bytesOf({ store }: RelayNode, file: StoredFile): ReadableStream<Uint8Array> {
+  let place = 0;
+  return new ReadableStream({
+    async pull(stream): Promise<void> {
+      if (place === chunkCount(file)) return stream.close();
+      const bytes = await store.files.chunk(file.id, place++);
+      if (bytes) stream.enqueue(bytes);
+      else stream.error(new Error('the file was removed while it was being read'));
+    },
+  });
+}
+
+export function files(node: RelayNode): Hono<Env> {
+  const app = new Hono<Env>();
+  app.onError((thrown, context) => {
+    // Blossom's clients look here. A header holds only ASCII.
+    if (thrown instanceof WilcoError) context.header('x-reason', thrown.message.replace(/[^ -~]/g, '?'));
+    return answerError(node, thrown, context);
+  });
+
+  app.on('PUT', [UPLOAD_PATH, MEDIA_PATH + UPLOAD_PATH], async (context) => {
+    const [{ caller }, sender] = await open(node, context, 'upload');
+    const length = context.req.header('content-length');
+    const { sha256, file } = await upload(node, {
+      by: caller,
+      body: bodyOf(context),
+      size: length === undefined ? undefined : Number(length),
+      checkHash: (hash) => checkSigned(sender, hash, true),
+    });
+    const view = fileView(node.addresses.url, sha256, file, mediaType(context.req.header('content-type')));
+    return context.json({ ...view, uploaded: toSeconds(Date.now()) });
+  });
+
+  app.get(`${MEDIA_PATH}/:file`, async (context) => {
+    const [call, sender] = await open(node, context, 'get');
+    node.rates.take('read', call.caller);
+    const sha256 = hex64.safeParse(context.req.param('file').split('.')[0]).data;
+    if (!sha256) throw new WilcoError('not_found', 'A file is named by its SHA-256, in lowercase hex.');
+    if (sender.signature?.kind === Kind.fileAuth) checkSigned(sender, sha256, false);
+    const file = await findFile(call, sha256);
+    const headers = { ...NEVER_A_PAGE, 'content-type': file.image?.type ?? ANY_TYPE, 'content-length': `${file.size}` };
+    return new Response(context.env.incoming.method === 'HEAD' ? null : bytesOf(node, file), { headers });
+  });
+  return app;
+}

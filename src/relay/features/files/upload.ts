@@ -1,0 +1,112 @@
+// Takes in a file a chunk at a time. Each is a write of its own, so a message waits behind one chunk at most.
+import { createHash } from 'node:crypto';
+import { Refusal } from '../../../protocol/errors.ts';
+import { checkFileSize } from '../../../protocol/files.ts';
+import { type Image, imageIn } from '../../../protocol/images.ts';
+import { randomHex } from '../../../protocol/keys.ts';
+import { limits } from '../../../protocol/limits.ts';
+import { DAY } from '../../../protocol/time.ts';
+import type { Facts } from '../../../store/facts.ts';
+import { CHUNK_BYTES, type StoredFile, type Upload } from '../../../store/file-records.ts';
+import { commit } from '../../core/gated-store.ts';
+import type { RelayNode } from '../../core/node.ts';
+import { checkBy, dropUpload } from './attachments.ts';
+
+export interface Incoming {
+  by: string;
+  body: AsyncIterable<Uint8Array>;
+  /** What it says that it has. */
+  size: number | undefined;
+  /** Throws if a file with this hash is not the one that was signed for. */
+  checkHash(sha256: string): void;
+}
+
+type Whole = Pick<StoredFile, 'size' | 'image'> & { sha256: string };
+
+const LOOSE_FOR = DAY;
+
+async function* inChunks(body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  let [pieces, size]: [Uint8Array[], number] = [[], 0];
+  for await (const piece of body) {
+    pieces.push(piece);
+    for (size += piece.length; size >= CHUNK_BYTES; size -= CHUNK_BYTES) {
+      const all = Buffer.concat(pieces);
+      pieces = [all.subarray(CHUNK_BYTES)];
+      yield all.subarray(0, CHUNK_BYTES);
+    }
+  }
+  if (size > 0) yield Buffer.concat(pieces);
+}
+
+/** The oldest make room, so that nobody is ever locked out by files that they thought better of. */
+function begin(facts: Facts, id: string, by: string, size: number): void {
+  const room = { files: limits.looseFiles - 1, bytes: limits.looseBytes - size };
+  for (const earlier of facts.uploads.where('uploader', by).toSorted((a, b) => b.until - a.until)) {
+    room.files -= 1;
+    room.bytes -= earlier.size;
+    if (room.files < 0 || room.bytes < 0) dropUpload(facts, earlier);
+  }
+  const until = facts.now + LOOSE_FOR;
+  facts.files.put({ id, sha256: null, size, image: null, checkAt: until });
+  facts.uploads.put({ id, file: id, by, size, until });
+}
+
+function underWay(facts: Facts, id: string): Upload {
+  const upload = facts.uploads.get(id);
+  if (upload) return upload;
+  throw new Refusal('invalid', 'this upload made room for later ones', 'Upload fewer files at once.');
+}
+
+/** Bytes that are here already are kept once. They had to be sent all the same, which shows that the sender has them. */
+function complete(facts: Facts, id: string, whole: Whole): StoredFile {
+  const upload = underWay(facts, id);
+  const [twin] = facts.files.where('sha256', whole.sha256);
+  const file = twin ?? { id, ...whole, checkAt: upload.until };
+  facts.files.put(file);
+  facts.uploads.put({ ...upload, file: file.id, size: file.size });
+  if (twin) {
+    checkBy(facts, twin.id, upload.until);
+    checkBy(facts, id, facts.now);
+  }
+  return file;
+}
+
+async function store(node: RelayNode, id: string, body: Incoming['body']): Promise<Whole> {
+  const hash = createHash('sha256');
+  let size = 0;
+  let image: Image | null = null;
+  for await (const bytes of inChunks(body)) {
+    const place = size / CHUNK_BYTES;
+    if (place === 0) image = imageIn(bytes);
+    size += bytes.length;
+    checkFileSize('what has come of it', size);
+    node.disk.checkReserve();
+    hash.update(bytes);
+    await node.store.write((facts) => facts.putChunk({ file: underWay(facts, id).file, place, bytes }));
+  }
+  return { sha256: hash.digest('hex'), size, image };
+}
+
+/** Resolves once all of it is on disk. What is left of one that fails goes with the next tidying. */
+export async function upload(node: RelayNode, incoming: Incoming): Promise<{ sha256: string; file: StoredFile }> {
+  const { by, body, size = limits.fileBytes, checkHash } = incoming;
+  node.rates.take('write', by);
+  checkFileSize('it', size);
+  node.disk.checkReserve();
+  const id = randomHex(16);
+  await commit(node, (desk) => {
+    desk.allow(by, { type: 'publish' });
+    begin(desk.facts, id, by, size);
+  });
+  try {
+    const whole = await store(node, id, body);
+    checkHash(whole.sha256);
+    return { sha256: whole.sha256, file: await node.store.write((facts) => complete(facts, id, whole)) };
+  } catch (error) {
+    await node.store.write((facts) => {
+      const failed = facts.uploads.get(id);
+      if (failed) dropUpload(facts, failed);
+    });
+    throw error;
+  }
+}

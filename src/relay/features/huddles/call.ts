@@ -1,0 +1,53 @@
+import type { PeerView } from '../../../protocol/huddles.ts';
+import type { Seat } from './changes.ts';
+import type { Line } from './audio-socket.ts';
+
+export interface Peer {
+  seat: Seat;
+  line: Line;
+  index: number;
+  muted: boolean;
+}
+
+const viewOf = ({ seat, index, muted }: Peer): PeerView => ({ pubkey: seat.pubkey, peer_index: index, muted });
+
+/** Those who hear each other. Audio is passed on as it came, and is never decoded or stored. */
+export class Call {
+  readonly peers = new Set<Peer>();
+  readonly #version: number;
+
+  constructor(version: number) {
+    this.#version = version;
+  }
+
+  add(seat: Seat, line: Line): Peer {
+    const taken = new Set([...this.peers].map(({ index }) => index));
+    const peer = { seat, line, index: 0, muted: false };
+    while (taken.has(peer.index)) peer.index++;
+    this.peers.add(peer);
+    this.#announce('joined', peer);
+    return peer;
+  }
+
+  remove(peer: Peer): void {
+    if (this.peers.delete(peer)) this.#announce('left', peer);
+  }
+
+  mute(peer: Peer, muted: boolean): void {
+    if (peer.muted === muted) return;
+    peer.muted = muted;
+    this.#announce('muted', peer);
+  }
+
+  pass(from: Peer, audio: Buffer): void {
+    if (from.muted || !this.peers.has(from)) return;
+    // Version 3 adds an epoch, against frames that outlive their sender. Here none follows its `left`.
+    const frame = Buffer.concat([Buffer.from(this.#version === 3 ? [from.index, 0] : [from.index]), audio]);
+    for (const peer of this.peers) if (peer !== from) peer.line.play(frame);
+  }
+
+  #announce(type: 'joined' | 'left' | 'muted', about: Peer): void {
+    const frame = { type, ...viewOf(about), peers: [...this.peers].map(viewOf) };
+    for (const { line } of this.peers) line.tell(frame);
+  }
+}

@@ -1,0 +1,24 @@
+import { isListedFor, mayReadChannel } from '../../../policy/read.ts';
+import { findChannel } from '../../core/lookup.ts';
+import type { Serve } from '../../core/operation.ts';
+import { channelView } from '../../core/channel-view.ts';
+
+export const huddleOperations: Serve<'huddles.list'> = {
+  'huddles.list'({ node: { store }, caller }, { channel }) {
+    const { directory } = store;
+    const named = channel === undefined ? undefined : findChannel(directory, caller, channel);
+    return directory.huddles().flatMap(({ id, creator, huddle }) => {
+      const parent = directory.channel(huddle.parent);
+      if (!parent || !mayReadChannel(directory, caller, parent.id)) return [];
+      if (named ? named.id !== parent.id : !isListedFor(directory, parent, caller)) return [];
+      return {
+        id,
+        channel: parent.id,
+        channelName: channelView(directory, parent, caller).name,
+        starter: directory.nameOf(creator),
+        startedAt: huddle.startedAt,
+        members: Object.keys(huddle.seats).map((pubkey) => directory.nameOf(pubkey)),
+      };
+    });
+  },
+};

@@ -1,0 +1,57 @@
+// Who is let in: members, their hosts, and agents with a member's attestation (NIP-AA).
+import { mayOwn } from '../../../policy/workspace-rules.ts';
+import { authTagsOf, checkAttestation } from '../../../protocol/attestation.ts';
+import { PAIR_AGAIN, Refusal } from '../../../protocol/errors.ts';
+import type { NostrEvent } from '../../../protocol/event.ts';
+import { commit } from '../../core/gated-store.ts';
+import type { RelayNode } from '../../core/node.ts';
+import { enrolAgent } from './roster.ts';
+
+const refuse = (why: string, mend: string): Refusal => new Refusal('restricted', `not a relay member: ${why}`, mend);
+
+/** Throws unless the key is let in. `proof` is its AUTH event, with the attestation among its tags. */
+export async function admit(node: RelayNode, proof: Pick<NostrEvent, 'pubkey' | 'created_at' | 'tags'>): Promise<void> {
+  const { pubkey, created_at, tags } = proof;
+  const { directory } = node.store;
+  const admitted = directory.admitted(pubkey);
+  // An agent shows its attestation each time, or one that is limited in time would never run out.
+  if (admitted && admitted.type !== 'agent') return;
+
+  const known = directory.identities.get(pubkey);
+  if (known?.type === 'host' && known.removed) throw refuse('its owner has unpaired this host', PAIR_AGAIN);
+  if (known?.type === 'host')
+    throw refuse("this host's owner is not a member", 'Ask for a new link from `wilco invite`.');
+  if (authTagsOf(tags).length === 0) {
+    const mend = 'A person joins by `wilco login LINK`; an agent sends its auth tag (WILCO_AUTH_TAG).';
+    throw refuse('no attestation came', mend);
+  }
+  const attested = checkAttestation({ pubkey, created_at, tags });
+  if (!attested.valid)
+    throw refuse(
+      `the attestation is invalid, as ${attested.why}`,
+      'Its owner can make one: `wilco agents add NAME --outside --key-file F`.',
+    );
+  if (known?.type === 'agent' && known.removed) {
+    throw refuse(
+      'this agent was removed',
+      'Its owner can add it again: `wilco agents add NAME --outside --key-file F`.',
+    );
+  }
+  if (admitted && directory.member(attested.owner)?.type === 'person') return;
+
+  // The first proven owner stands, so a known agent that is cut off is judged by that one.
+  const owner = known?.type === 'agent' && !admitted ? known.owner : attested.owner;
+  if (directory.member(owner)?.type !== 'person') {
+    throw refuse(
+      `the attestation is valid, but its owner ${owner} is not a member`,
+      'Invite the owner: `wilco invite`.',
+    );
+  }
+  await commit(node, (desk) => {
+    if (desk.directory.agent(pubkey)) return;
+    const refusal = mayOwn(desk.directory, pubkey, owner);
+    if (refusal) throw refusal;
+    // Its own client decides whom it answers, and the relay has not been told.
+    enrolAgent(desk, { pubkey, owner, authTag: attested.tag, respondTo: 'anyone' });
+  });
+}

@@ -1,0 +1,19 @@
+import type { Lease } from '../../../ledger/presence.ts';
+import type { HostView } from '../../../protocol/shapes.ts';
+import { allLeases } from '../../core/ledger-store.ts';
+import type { Desk } from '../../core/transaction.ts';
+
+/** The live ones first; a host that runs twice is there twice. One that has never run has no time of silence. */
+export function hostViews({ facts, directory }: Desk, hosts: string[]): HostView[] {
+  const leases = allLeases(facts).toSorted((a, b) => Number(b.live) - Number(a.live) || b.beatAt - a.beatAt);
+  const view = (pubkey: string, lease?: Lease): HostView => ({
+    name: directory.nameOf(pubkey),
+    pubkey,
+    online: lease?.live ?? false,
+    silentSince: lease && !lease.live ? lease.beatAt : null,
+  });
+  return [
+    ...leases.flatMap((lease) => (lease.host !== null && hosts.includes(lease.host) ? [view(lease.host, lease)] : [])),
+    ...hosts.filter((host) => !leases.some((lease) => lease.host === host)).map((host) => view(host)),
+  ];
+}

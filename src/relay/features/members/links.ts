@@ -1,0 +1,107 @@
+// Links that let a key in.
+import { gate } from '../../../policy/gate.ts';
+import { Refusal, WilcoError } from '../../../protocol/errors.ts';
+import { digest } from '../../../protocol/event.ts';
+import { freeHandle } from '../../../protocol/handles.ts';
+import { randomHex } from '../../../protocol/keys.ts';
+import { formatLink, type LinkType, LOOPBACK_WARNING } from '../../../protocol/links.ts';
+import type { Output } from '../../../protocol/operations.ts';
+import { MINUTE } from '../../../protocol/time.ts';
+import type { Link } from '../../../store/records.ts';
+import { commit } from '../../core/gated-store.ts';
+import type { Desk } from '../../core/transaction.ts';
+import type { RelayNode } from '../../core/node.ts';
+import { enrolPerson } from './roster.ts';
+import type { Serve } from '../../core/operation.ts';
+
+const SHORT_LIFE = 10 * MINUTE;
+
+const makers: Record<LinkType, string> = { invite: 'wilco invite', signIn: 'wilco open', pair: 'wilco up' };
+
+/** `text` is Buzz's word for the fault. */
+export class DeadLink extends Refusal {
+  readonly text: string;
+
+  constructor(text: 'invite_invalid' | 'invite_expired' | 'invite_exhausted', why: string, type: LinkType = 'invite') {
+    super('restricted', `This link ${why}`, `\`${makers[type]}\` makes a new one.`);
+    this.text = text;
+  }
+}
+
+export async function makeLink(
+  node: RelayNode,
+  by: string,
+  { type, ttlMs, ...rest }: Pick<Link, 'type' | 'usesLeft' | 'sealed'> & { ttlMs: number },
+): Promise<Output<'links.invite'> & { code: string }> {
+  node.rates.take('write', by);
+  const code = randomHex(16);
+  const expiresAt = await commit(node, (desk) => {
+    desk.allow(by, { type: 'link', for: type });
+    desk.facts.links.put({ id: digest(code), type, by, expiresAt: desk.now + ttlMs, ...rest });
+    return desk.now + ttlMs;
+  });
+  const warnings = type === 'invite' && node.addresses.isLoopbackOnly ? [LOOPBACK_WARNING] : [];
+  return { code, url: formatLink(node.addresses.url, type, code), expiresAt, warnings };
+}
+
+function liveLink(desk: Desk, code: string): Link {
+  const link = desk.facts.links.get(digest(code));
+  // A link is as good as its maker's standing now.
+  if (!link || gate(desk.directory, link.by, { type: 'link', for: link.type }))
+    throw new DeadLink('invite_invalid', 'is not one of this workspace, or was withdrawn');
+  if (link.usesLeft === 0) throw new DeadLink('invite_exhausted', 'has been used', link.type);
+  if (link.expiresAt <= desk.now) throw new DeadLink('invite_expired', 'has expired', link.type);
+  return link;
+}
+
+export function claimLink(desk: Desk, caller: string, code: string, name: string | undefined): Output<'links.claim'> {
+  const { facts, directory, relay: workspace } = desk;
+  const known = directory.identities.get(caller);
+  const member = directory.member(caller);
+  // Claiming twice does no harm, since the first reply may have been lost.
+  const claimed = facts.links.get(digest(code));
+  if (claimed?.type === 'invite' && member?.type === 'person') return { type: 'invite', workspace, name: member.name };
+  if (claimed?.type === 'pair' && known?.type === 'host' && !known.removed && known.owner === claimed.by)
+    return { type: 'pair', workspace, owner: known.owner };
+
+  const link = liveLink(desk, code);
+  facts.links.put({ ...link, usesLeft: link.usesLeft === null ? null : link.usesLeft - 1, sealed: null });
+  switch (link.type) {
+    case 'invite':
+      return { type: 'invite', workspace, name: enrolPerson(desk, { pubkey: caller, name, role: 'member' }).name };
+    case 'signIn':
+      return { type: 'signIn', workspace, sealed: link.sealed ?? '' };
+    case 'pair':
+      if (known)
+        throw new WilcoError(
+          'conflict',
+          `That key belongs to the ${known.type} ${known.name}. A host needs a key of its own.`,
+        );
+      desk.putIdentity({
+        type: 'host',
+        pubkey: caller,
+        owner: link.by,
+        name: freeHandle(name ?? 'host', (taken) => directory.hostsOf(link.by).some((it) => it.name === taken)),
+      });
+      return { type: 'pair', workspace, owner: link.by };
+  }
+}
+
+const withoutCode = ({ url, expiresAt, warnings }: Output<'links.invite'>): Output<'links.invite'> => ({
+  url,
+  expiresAt,
+  warnings,
+});
+
+export const linkOperations: Serve<`links.${LinkType | 'claim'}`> = {
+  'links.invite': async ({ node, caller }, { ttlMs, uses }) =>
+    withoutCode(await makeLink(node, caller, { type: 'invite', ttlMs, usesLeft: uses, sealed: null })),
+  'links.signIn': async ({ node, caller }, { sealed }) =>
+    withoutCode(await makeLink(node, caller, { type: 'signIn', ttlMs: SHORT_LIFE, usesLeft: 1, sealed })),
+  'links.pair': async ({ node, caller }) =>
+    withoutCode(await makeLink(node, caller, { type: 'pair', ttlMs: SHORT_LIFE, usesLeft: 1, sealed: null })),
+  'links.claim'({ node, caller }, { code, name }) {
+    node.rates.take('claim', caller);
+    return commit(node, (desk) => claimLink(desk, caller, code, name));
+  },
+};

@@ -1,0 +1,48 @@
+// What members say of themselves.
+import { z } from 'zod';
+import { firstIssue, Refusal } from '../../../protocol/errors.ts';
+import { jsonOf, type NostrEvent } from '../../../protocol/event.ts';
+import { toHandle } from '../../../protocol/handles.ts';
+import { Kind } from '../../../protocol/kinds.ts';
+import { profileSchema } from '../../../protocol/profile.ts';
+import { searchText } from '../../../store/search-text.ts';
+import { nearestFreeHandle } from './roster.ts';
+import type { Handlers } from '../../core/handler.ts';
+
+const policySchema = jsonOf(
+  z.object({ channel_add_policy: z.enum(['anyone', 'owner_only', 'nobody']).default('anyone') }),
+);
+
+function contentOf<Content>(schema: z.ZodType<Content, string>, event: NostrEvent): Content {
+  const parsed = schema.safeParse(event.content);
+  if (!parsed.success) throw new Refusal('invalid', `content: ${firstIssue(parsed.error)}`);
+  return parsed.data;
+}
+
+export function nameIn(profile: NostrEvent): string | undefined {
+  const { name, display_name } = contentOf(profileSchema, profile);
+  return name || display_name || undefined;
+}
+
+export const profileHandlers: Handlers = {
+  [Kind.profile]: ({ desk, event, actor, store }) => ({
+    act: { type: 'publish' },
+    apply() {
+      const name = nameIn(event);
+      desk.facts.index(store().seq, searchText(event));
+      // Only the first name becomes the handle. Mentions and scripts rely on it from then on.
+      const member = desk.member(actor);
+      const wanted = member.named ? '' : toHandle(name ?? '', '');
+      if (wanted) desk.putIdentity({ ...member, name: nearestFreeHandle(desk, wanted, actor), named: true });
+      return undefined;
+    },
+  }),
+  [Kind.addPolicy]: ({ desk, event, actor, store }) => ({
+    act: { type: 'publish' },
+    apply() {
+      store();
+      desk.putIdentity({ ...desk.member(actor), addPolicy: contentOf(policySchema, event).channel_add_policy });
+      return undefined;
+    },
+  }),
+};

@@ -1,0 +1,183 @@
+// Reading and writing conversations.
+import { inheritedCause } from '../../../ledger/inference.ts';
+import { isListedFor, mayReadChannel, readableChannels } from '../../../policy/read.ts';
+import type { Member } from '../../../protocol/directory.ts';
+import { WilcoError } from '../../../protocol/errors.ts';
+import type { NostrEvent } from '../../../protocol/event.ts';
+import { shortId } from '../../../protocol/explain.ts';
+import { Kind } from '../../../protocol/kinds.ts';
+import { limits } from '../../../protocol/limits.ts';
+import { markTags, threadTags } from '../../../protocol/message-tags.ts';
+import type { Output } from '../../../protocol/operations.ts';
+import type { Entry } from '../../../store/entry.ts';
+import { addressOfMessage, deliverTo, interruptible } from '../deliveries/create.ts';
+import { consult, settle } from '../../core/gated-store.ts';
+import type { Desk } from '../../core/transaction.ts';
+import { type Accepted, ingest } from '../../core/ingest.ts';
+import { history } from '../../core/read-events.ts';
+import { checkSize } from '../../core/size-limits.ts';
+import { channelView } from '../../core/channel-view.ts';
+import { deliveriesOf, deliveryView, deliveryViews } from '../deliveries/views.ts';
+import { messageView } from '../../core/message-view.ts';
+import { findChannel, findId } from '../../core/lookup.ts';
+import type { Call, Serve } from '../../core/operation.ts';
+
+/** The id of a message that is not written yet. */
+const DRAFT = '0'.repeat(64);
+
+async function findMessageIn(call: Call, channel: string, typed: string): Promise<Entry & { thread: string }> {
+  const [entry] = await call.node.store.log.byIds([(await findId(call, typed)).message]);
+  if (entry?.thread && entry.channel === channel) return { ...entry, thread: entry.thread };
+  const { directory } = call.node.store;
+  const other = directory.channel(entry?.channel ?? '');
+  const where = other
+    ? `is in ${other.type === 'dm' ? '' : '#'}${channelView(directory, other, call.caller).name}`
+    : 'is elsewhere';
+  throw new WilcoError('user_error', `Message ${typed} ${where}. Name that channel.`);
+}
+
+/** The thread of the turn that a correction is meant for: that of the first of its recipients who is at work here. */
+const threadToCorrect = ({ node, caller }: Call, channel: string, text: string): Promise<string | undefined> =>
+  consult(node, (desk) => {
+    const author = desk.member(caller);
+    const { mentioned, unmentioned } = addressOfMessage(
+      desk,
+      author,
+      { channel, thread: DRAFT, parent: undefined },
+      { content: text, tags: [] },
+    );
+    return [...mentioned, ...unmentioned].flatMap(({ pubkey }) => interruptible(desk, author, pubkey, channel)).at(-1)
+      ?.session.thread;
+  });
+
+const party = ({ name, pubkey, type }: Member): Pick<Member, 'name' | 'pubkey' | 'type'> => ({ name, pubkey, type });
+
+function published(
+  desk: Desk,
+  caller: string,
+  event: NostrEvent,
+  { entry, repeated, warnings = [] }: Accepted,
+): Output<'publish'> {
+  settle(desk);
+  const { id, kind } = entry?.event ?? event;
+  const concerns = kind === Kind.edit || kind === Kind.deletion ? entry?.target : kind === Kind.message ? id : null;
+  const deliveries = concerns ? deliveryViews(desk, deliveriesOf(desk, concerns), caller) : [];
+  const channel = entry?.channel ?? null;
+  if (repeated && entry?.thread && channel && mayReadChannel(desk.directory, caller, channel)) {
+    const again = addressOfMessage(
+      desk,
+      desk.member(caller),
+      { channel, thread: entry.thread, parent: undefined },
+      entry.event,
+    );
+    return { id, channel, deliveries, warnings: again.warnings };
+  }
+  return { id, channel, deliveries, warnings };
+}
+
+export const messageOperations: Serve<
+  'draft' | 'publish' | 'channels.list' | 'channels.get' | 'messages.get' | 'messages.list' | 'search'
+> = {
+  async draft(call, { text, aside, now, ...input }) {
+    const { node, caller } = call;
+    // A host drafts a long answer whole, before it cuts it into parts.
+    if (call.host === null) checkSize({ content: text, tags: [] });
+    const channel = findChannel(node.store.directory, caller, input.channel);
+    const replyTo = input.replyTo ?? (now ? await threadToCorrect(call, channel.id, text) : undefined);
+    const parent = replyTo === undefined ? undefined : await findMessageIn(call, channel.id, replyTo);
+
+    // The real ledger is asked, on facts that are then thrown away, so the forecast cannot differ from the send.
+    return consult(node, (desk) => {
+      const author = desk.member(caller);
+      const place = { channel: channel.id, thread: parent?.thread ?? DRAFT };
+      const event = { ...desk.unsigned({ kind: Kind.message, tags: markTags({ aside }), content: '' }), id: DRAFT };
+      const { mentioned, unmentioned, outsiders, warnings } = addressOfMessage(
+        desk,
+        author,
+        { ...place, parent },
+        { ...event, content: text },
+      );
+      const recipients = [...mentioned, ...unmentioned];
+      const hasCause = author.type === 'agent' && recipients.length > 0;
+      const cause = hasCause ? inheritedCause(desk.ledger, caller, place) : undefined;
+      const deliveries = deliverTo(desk, recipients, {
+        author,
+        message: { event, ...place },
+        source: { event, seq: desk.facts.head + 1 },
+        cause,
+      });
+      // Past the limit of depth, a reply goes to the thread's root.
+      const reply = parent && {
+        root: parent.thread,
+        parent: parent.depth < limits.threadDepth ? parent.event.id : parent.thread,
+      };
+      return {
+        channel: channelView(desk.directory, channel, caller),
+        tags: [
+          ['h', channel.id],
+          ...(reply ? threadTags(reply) : []),
+          ...recipients.map(({ pubkey }) => ['p', pubkey]),
+        ],
+        recipients: deliveries.map((delivery) => ({
+          ...party(desk.member(delivery.to)),
+          mentioned: mentioned.some(({ pubkey }) => pubkey === delivery.to),
+          state: delivery.state,
+          reason: delivery.reason,
+          circumstances: deliveryView(desk, delivery, caller).circumstances,
+        })),
+        outsiders: outsiders.map(party),
+        warnings,
+      };
+    });
+  },
+
+  publish: ({ node, caller }, { event }) =>
+    ingest(node, caller, event, (accepted, desk) =>
+      desk ? published(desk, caller, event, accepted) : { id: event.id, channel: null, deliveries: [], warnings: [] },
+    ),
+
+  'channels.list'({ node: { store }, caller }) {
+    const listed = readableChannels(store.directory, caller).filter(
+      (channel) =>
+        isListedFor(store.directory, channel, caller) && !channel.hiddenBy.includes(caller) && !channel.huddle?.isBare,
+    );
+    return listed
+      .toSorted((a, b) => a.createdAt - b.createdAt)
+      .map((channel) => channelView(store.directory, channel, caller));
+  },
+
+  'channels.get': ({ node: { store }, caller }, { channel }) =>
+    channelView(store.directory, findChannel(store.directory, caller, channel), caller),
+
+  async 'messages.get'(call, { id }) {
+    const { message } = await findId(call, id);
+    const [first, ...rest] = await call.node.store.messages.whole(message);
+    if (!first) throw new WilcoError('not_found', `Message ${shortId(message)} was deleted.`);
+    if (!mayReadChannel(call.node.store.directory, call.caller, first.entry.channel ?? '')) {
+      throw new WilcoError('not_found', `No message has the id ${id}.`);
+    }
+    return messageView(call.node, first, ...rest);
+  },
+
+  async 'messages.list'(call, { thread, limit, beforeSeq, ...input }) {
+    const { node, caller } = call;
+    const channel = findChannel(node.store.directory, caller, input.channel).id;
+    const place = thread === undefined ? { channel } : { thread: (await findMessageIn(call, channel, thread)).thread };
+    const { seq: head } = node.store.head;
+    const upTo = beforeSeq ? Math.min(head, beforeSeq - 1) : head;
+    const { messages, more } = await node.store.messages.page(place, limit, upTo);
+    return { messages: messages.map((message) => messageView(node, message)), more, head };
+  },
+
+  async search({ node, caller }, { text, channel, limit }) {
+    const tags: Record<string, string[]> =
+      channel === undefined ? {} : { h: [findChannel(node.store.directory, caller, channel).id] };
+    const found = await history(
+      node,
+      caller,
+      [{ kinds: [Kind.message], search: text, limit, tags }],
+      node.store.head.seq,
+    );
+    return (await node.store.messages.revise(found)).map((message) => messageView(node, message));
+  },
+};

@@ -1,0 +1,43 @@
+import { deliveryId } from '../../../ledger/delivery.ts';
+import { inheritedCause, showsWork } from '../../../ledger/inference.ts';
+import { Refusal } from '../../../protocol/errors.ts';
+import { digest, tagValue, tagValues } from '../../../protocol/event.ts';
+import { Kind } from '../../../protocol/kinds.ts';
+import { noteEvent } from '../workflows/triggers.ts';
+import { type Handlers, visibleEntry } from '../../core/handler.ts';
+
+const LONGEST = 64;
+
+export const reactionAddress = (actor: string, target: string, emoji: string): string =>
+  digest(`${Kind.reaction}:${actor}:${target}:${emoji}`);
+
+export const reactionHandlers: Handlers = {
+  [Kind.reaction]: (write) => {
+    const { desk, event, actor, store } = write;
+    const target = visibleEntry(write, tagValues(event, 'e').at(-1));
+    if (!target || target.audience !== null) throw new Refusal('invalid', 'reaction target event not found');
+    const { channel } = target;
+    return {
+      act: channel === null ? { type: 'publish' } : { type: 'post', channel },
+      apply() {
+        if ([...event.content].length > LONGEST)
+          throw new Refusal('invalid', `a reaction is at most ${LONGEST} characters`);
+        if ((tagValue(event, 'h') ?? channel) !== channel)
+          throw new Refusal('invalid', "the h tag is not the target's channel");
+        const address = reactionAddress(actor, target.event.id, event.content);
+        if (desk.facts.events.where('address', address).length > 0)
+          throw new Refusal('duplicate', 'reaction already exists');
+        const entry = store({ channel, target: target.event.id, address });
+        if (channel && target.thread) {
+          const place = { channel, thread: target.thread };
+          noteEvent(desk, 'reaction_added', entry, () => inheritedCause(desk.ledger, actor, place));
+        }
+
+        const delivery = desk.facts.deliveries.get(deliveryId(target.event.id, actor));
+        if (delivery?.taker === 'outside') showsWork(desk.ledger, delivery);
+        if (delivery?.taker === 'person' && !delivery.awaited) desk.ledger.apply(delivery.id, { type: 'ack' });
+        return undefined;
+      },
+    };
+  },
+};

@@ -1,0 +1,88 @@
+// What each person has read. A position is a sequence number, kept for a channel's top level and for each thread.
+import type { Delivery } from '../../../ledger/delivery.ts';
+import { readableChannels } from '../../../policy/read.ts';
+import { Kind } from '../../../protocol/kinds.ts';
+import { MOST_UNREAD, type Unread } from '../../../protocol/posts.ts';
+import type { Facts } from '../../../store/facts.ts';
+import type { Place } from '../../../store/post-queries.ts';
+import { commit } from '../../core/gated-store.ts';
+import { findPlace } from './posts.ts';
+import type { Call, Serve } from '../../core/operation.ts';
+
+/** A thread is followed while one of the reader's last so many events is in it. */
+const FOLLOWED_EVENTS = 200;
+
+const positionId = (reader: string, { channel, thread }: Place): string => `${reader}:${thread ?? channel}`;
+
+const positionIn = (facts: Facts, reader: string, place: Place): number | undefined =>
+  facts.readPositions.get(positionId(reader, place))?.seq;
+
+const placeOf = ({ channel, thread, message }: Delivery): Place =>
+  thread === message ? { channel } : { channel, thread };
+
+/** The followed threads in which someone else has had the last word. */
+async function repliedIn({ node, caller }: Call): Promise<Array<Place & { seq: number }>> {
+  const own = new Map<string, { channel: string; seq: number }>();
+  for (const { channel, thread, seq } of await node.store.posts.lately(caller, FOLLOWED_EVENTS)) {
+    if (channel && thread && seq > (own.get(thread)?.seq ?? 0)) own.set(thread, { channel, seq });
+  }
+  return (await node.store.posts.replies([...own.keys()])).flatMap(({ thread, pubkey, lastSeq: seq }) => {
+    const mine = own.get(thread);
+    return mine && seq > mine.seq && pubkey !== node.pubkey ? [{ channel: mine.channel, thread, seq }] : [];
+  });
+}
+
+function threadsOf(mentions: Place[], replies: Place[]): Unread['threads'] {
+  const ids = new Set([...mentions, ...replies].flatMap(({ thread }) => thread ?? []));
+  return [...ids].map((id) => ({ id, mentions: mentions.filter(({ thread }) => thread === id).length }));
+}
+
+export const unreadOperations: Serve<`unread.${'list' | 'mark'}`> = {
+  async 'unread.list'(call) {
+    const { store } = call.node;
+    const { caller } = call;
+    const replied = await repliedIn(call);
+    const standings = await store.read((facts) => {
+      const isUnread = (place: Place & { seq: number }): boolean => place.seq > (positionIn(facts, caller, place) ?? 0);
+      const open = facts.deliveries.where('open_to', caller).map((it) => ({ ...placeOf(it), seq: it.seq }));
+      const [allMentions, allReplies] = [open.filter(isUnread), replied.filter(isUnread)];
+      return readableChannels(facts.directory, caller).flatMap(({ id: channel, members }) => {
+        const isHere = (place: Place): boolean => place.channel === channel;
+        const mentions = allMentions.filter(isHere);
+        if (!(caller in members) && mentions.length === 0) return [];
+        const readUpTo = positionIn(facts, caller, { channel }) ?? null;
+        return {
+          channel,
+          readUpTo,
+          mentions: mentions.length,
+          threads: threadsOf(mentions, allReplies.filter(isHere)),
+        };
+      });
+    });
+    return Promise.all(
+      standings.map(async (standing) => {
+        const authors = await store.posts.authorsAfter(standing.channel, standing.readUpTo ?? 0, MOST_UNREAD);
+        return { ...standing, unread: authors.filter((author) => author !== caller).length };
+      }),
+    );
+  },
+
+  async 'unread.mark'(call, { upTo, back, ...input }) {
+    const { node, caller } = call;
+    const place = await findPlace(call, input);
+    const id = positionId(caller, place);
+    return commit(node, (desk) => {
+      const { facts, ledger } = desk;
+      desk.allow(caller, { type: 'publish' });
+      const seq = Math.max(Math.min(upTo, facts.head), back ? 0 : (positionIn(facts, caller, place) ?? 0));
+      facts.readPositions.put({ id, seq });
+      for (const open of ledger.books.openTo(caller)) {
+        const isPassed = open.seq <= seq && positionId(caller, placeOf(open)) === id;
+        if (isPassed && open.taker === 'person' && !open.awaited) ledger.apply(open.id, { type: 'ack' });
+      }
+      const hint = desk.unsigned({ kind: Kind.readHint, tags: [['p', caller]], content: `${id}:${seq}` });
+      facts.hint({ event: hint, channel: null, audience: caller });
+      return {};
+    });
+  },
+};

@@ -1,0 +1,111 @@
+// Messages with all that is shown around them, in a fixed number of queries.
+import { mayReadChannel } from '../../../policy/read.ts';
+import { Kind } from '../../../protocol/kinds.ts';
+import type { Post } from '../../../protocol/posts.ts';
+import type { MessageView } from '../../../protocol/shapes.ts';
+import { authorOf } from '../../../protocol/workflows.ts';
+import type { Entry } from '../../../store/entry.ts';
+import type { Replies } from '../../../store/post-queries.ts';
+import type { RelayNode } from '../../core/node.ts';
+import { messageView } from '../../core/message-view.ts';
+
+const idOf = ({ event }: Entry): string => event.id;
+
+/** Each with its later parts, as it reads now. */
+async function wholeMessages(node: RelayNode, firsts: Entry[]): Promise<MessageView[]> {
+  const { posts, messages } = node.store;
+  const [revised, parts] = await Promise.all([
+    messages.revise(firsts),
+    posts.about(firsts.map(idOf), Kind.message).then((later) => messages.revise(later)),
+  ]);
+  return revised.map((first) =>
+    messageView(node, first, ...parts.filter(({ entry }) => entry.target === idOf(first.entry))),
+  );
+}
+
+async function answersTo(node: RelayNode, viewer: string, roots: string[]): Promise<Map<string, MessageView[]>> {
+  const { store } = node;
+  const asks = await store.read((facts) =>
+    roots
+      .flatMap((root) => facts.deliveries.where('message', root))
+      .filter(({ purpose, taker, answer }) => purpose === 'ask' && taker !== 'person' && answer !== null),
+  );
+  const found = await store.posts.byIds([...new Set(asks.flatMap(({ answer }) => answer ?? []))]);
+  const readable = found.filter(
+    ({ erased, channel }) => !erased && mayReadChannel(store.directory, viewer, channel ?? ''),
+  );
+  const answers = await wholeMessages(
+    node,
+    readable.toSorted((a, b) => a.seq - b.seq),
+  );
+  const isFor = (root: string, { id }: MessageView): boolean =>
+    asks.some(({ message, answer }) => message === root && answer === id);
+  return new Map(roots.map((root) => [root, answers.filter((answer) => isFor(root, answer))]));
+}
+
+function reactionViews({ store, pubkey: relay }: RelayNode, viewer: string, reactions: Entry[]): Post['reactions'] {
+  const byEmoji = new Map<string, Post['reactions'][number]>();
+  for (const { event } of reactions) {
+    const [{ content: emoji, id }, pubkey] = [event, authorOf(event, relay)];
+    const view = byEmoji.get(emoji) ?? { emoji, from: [], mine: null };
+    view.from.push(store.directory.nameOf(pubkey));
+    byEmoji.set(emoji, pubkey === viewer ? { ...view, mine: id } : view);
+  }
+  return [...byEmoji.values()];
+}
+
+/** The relay signs for workflows too, and those replies count for their authors. */
+async function repliesIn({ store: { posts }, pubkey: relay }: RelayNode, roots: string[]): Promise<Replies[]> {
+  const counted = await posts.replies(roots);
+  const signed = await posts.repliesBy(
+    relay,
+    counted.flatMap(({ pubkey, thread }) => (pubkey === relay ? thread : [])),
+  );
+  const all = new Map(counted.flatMap((it) => (it.pubkey === relay ? [] : [[it.thread + it.pubkey, it]])));
+  for (const { event, thread, seq, storedAt } of signed) {
+    const pubkey = authorOf(event, relay);
+    const { count = 0, lastSeq = 0, lastAt = 0 } = all.get(thread + pubkey) ?? {};
+    const last = { lastSeq: Math.max(lastSeq, seq), lastAt: Math.max(lastAt, storedAt) };
+    all.set(thread + pubkey, { thread: thread ?? '', pubkey, count: count + 1, ...last });
+  }
+  return [...all.values()];
+}
+
+function repliesView(node: RelayNode, perAuthor: Replies[]): Post['replies'] {
+  if (perAuthor.length === 0) return null;
+  const members = perAuthor.filter(({ pubkey }) => pubkey !== node.pubkey).toSorted((a, b) => b.lastSeq - a.lastSeq);
+  return {
+    count: members.reduce((sum, { count }) => sum + count, 0),
+    notices: perAuthor.find(({ pubkey }) => pubkey === node.pubkey)?.count ?? 0,
+    from: members.map(({ pubkey }) => node.store.directory.nameOf(pubkey)),
+    lastAt: members[0]?.lastAt ?? 0,
+    lastSeq: members[0]?.lastSeq ?? 0,
+  };
+}
+
+/** Of a deleted root nothing is left but its place and its replies: no edit, reaction or answer. */
+export async function postViews(node: RelayNode, viewer: string, entries: Entry[]): Promise<Post[]> {
+  const live = entries.filter(({ erased }) => !erased);
+  const rootsOf = (some: Entry[]): string[] => some.filter(({ depth }) => depth === 0).map(idOf);
+  const [messages, reactions, replies, answers] = await Promise.all([
+    wholeMessages(node, live),
+    node.store.posts.about(live.map(idOf), Kind.reaction),
+    repliesIn(node, rootsOf(entries)),
+    answersTo(node, viewer, rootsOf(live)),
+  ]);
+  const whole = new Map(messages.map((message) => [message.id, message]));
+  return entries.map((entry) => ({
+    ...(whole.get(idOf(entry)) ?? messageView(node, { entry, edit: undefined })),
+    deleted: entry.erased,
+    reactions: reactionViews(
+      node,
+      viewer,
+      reactions.filter(({ target }) => target === idOf(entry)),
+    ),
+    replies: repliesView(
+      node,
+      replies.filter(({ thread }) => thread === idOf(entry)),
+    ),
+    answers: answers.get(idOf(entry)) ?? [],
+  }));
+}

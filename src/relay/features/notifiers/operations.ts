@@ -1,0 +1,109 @@
+import { refuseAddress, refuseUrl } from '../../../notify/addresses.ts';
+import { send } from '../../../notify/send.ts';
+import { newSigningSecret } from '../../../notify/webhook.ts';
+import { WilcoError } from '../../../protocol/errors.ts';
+import { digest } from '../../../protocol/event.ts';
+import { shortId } from '../../../protocol/explain.ts';
+import { randomHex } from '../../../protocol/keys.ts';
+import { limits } from '../../../protocol/limits.ts';
+import type { NotifierView, Push, Target } from '../../../protocol/notifiers.ts';
+import type { Notifier } from '../../../store/notifier-records.ts';
+import { commit, consult } from '../../core/gated-store.ts';
+import type { Desk } from '../../core/transaction.ts';
+import { noteTry, notifiersOf, targetOf } from './queue.ts';
+import type { Serve } from '../../core/operation.ts';
+
+function viewOf({ facts }: Desk, { id, kind, url, withText, sentAt, error }: Notifier): NotifierView {
+  const waiting = facts.news.where('waiting_for', id).length;
+  return { id, kind, origin: new URL(url).origin, withText, waiting, sentAt, error };
+}
+
+function find(desk: Desk, caller: string, typed: string): Notifier {
+  desk.allow(caller, { type: 'notify', reachesPrivate: false });
+  const wanted = typed.toLowerCase();
+  const [found, ...others] = notifiersOf(desk, caller).filter(
+    ({ id, kind }) => id.startsWith(wanted) || kind === wanted,
+  );
+  if (!found) throw new WilcoError('not_found', `You have no notifier "${typed}". \`wilco notify list\` shows yours.`);
+  if (others.length === 0) return found;
+  const ids = [found, ...others].map(({ id }) => shortId(id)).join(', ');
+  throw new WilcoError('user_error', `"${typed}" could be any of ${ids}. Give its id.`);
+}
+
+/** Only for a quick answer. What counts is the check at each connection. */
+function checkAddress({ url: address, allowPrivate }: Target): void {
+  const url = new URL(address);
+  const refusal = url.hostname === 'localhost' ? refuseAddress(url, '::1', allowPrivate) : refuseUrl(url, allowPrivate);
+  if (refusal) throw refusal;
+}
+
+export const notifierOperations: Serve<`notifiers.${'add' | 'list' | 'export' | 'test' | 'remove' | 'allow'}`> = {
+  'notifiers.add'({ node, caller }, { kind, token, withText, allowPrivate, ...input }) {
+    const { href: url, pathname } = new URL(input.url);
+    if (token !== undefined && kind !== 'ntfy') throw new WilcoError('user_error', 'Only ntfy takes a token.');
+    if (kind === 'ntfy' && pathname === '/')
+      throw new WilcoError('user_error', 'An ntfy address ends in its topic, as in https://ntfy.sh/TOPIC.');
+    node.rates.take('write', caller);
+    const id = digest(`notifier:${caller}:${url}`);
+    const fresh = kind === 'webhook' ? newSigningSecret() : null;
+    return commit(node, (desk) => {
+      desk.allow(caller, { type: 'notify', reachesPrivate: allowPrivate });
+      const mine = notifiersOf(desk, caller);
+      const before = mine.find((notifier) => notifier.id === id);
+      if (!before && mine.length >= limits.notifiers)
+        throw new WilcoError('user_error', `You have ${mine.length} notifiers, the most. \`wilco notify remove\` one.`);
+      // A receiver that checks signatures goes on working.
+      const signing = fresh && before?.kind === kind ? before.secret : fresh;
+      const target = { kind, url, secret: signing ?? token ?? null, allowPrivate };
+      checkAddress(targetOf(desk, target));
+      const notifier = { ...target, id, person: caller, withText, createdAt: desk.now, sentAt: null, error: null };
+      desk.facts.notifiers.put(notifier);
+      return { ...viewOf(desk, notifier), secret: signing };
+    });
+  },
+
+  'notifiers.list': ({ node, caller }) =>
+    consult(node, (desk) => notifiersOf(desk, caller).map((notifier) => viewOf(desk, notifier))),
+
+  'notifiers.export': ({ node, caller }) =>
+    consult(node, (desk) => notifiersOf(desk, caller).map((notifier) => targetOf(desk, notifier))),
+
+  async 'notifiers.test'({ node, caller }, input) {
+    node.rates.take('write', caller);
+    const { id, target } = await consult(node, (desk) => {
+      const notifier = find(desk, caller, input.id);
+      return { id: notifier.id, target: targetOf(desk, notifier) };
+    });
+    const line = `This is a test. Wilco will tell ${node.store.directory.nameOf(caller)} here when work needs them.`;
+    const push: Push = { id: randomHex(12), type: 'test', line, link: node.addresses.url, count: 1, text: null };
+    const error = await send(target, push).then(
+      () => null,
+      (thrown: unknown) => thrown,
+    );
+    return commit(node, (desk) => {
+      noteTry(desk, id, error);
+      // It works again, so what waits need not sit out its pause.
+      for (const news of error ? [] : desk.facts.news.where('waiting_for', id))
+        if (news.state === 'waiting' && news.tries > 0) desk.facts.news.put({ ...news, dueAt: desk.now });
+      return viewOf(desk, find(desk, caller, id));
+    });
+  },
+
+  'notifiers.remove': ({ node, caller }, { id }) =>
+    commit(node, (desk) => {
+      const view = viewOf(desk, find(desk, caller, id));
+      desk.facts.notifiers.remove(view.id);
+      for (const news of desk.facts.news.where('waiting_for', view.id)) desk.facts.news.remove(news.id);
+      return view;
+    }),
+
+  'notifiers.allow': ({ node, caller }, { url, allowed }) =>
+    commit(node, (desk) => {
+      desk.allow(caller, { type: 'notify', reachesPrivate: true });
+      const { origin } = new URL(url);
+      const { allowedOrigins } = desk.facts;
+      if (allowed) allowedOrigins.put({ id: digest(origin), origin });
+      else allowedOrigins.remove(digest(origin));
+      return { origins: allowedOrigins.where('state', 'allowed').map((it) => it.origin) };
+    }),
+};

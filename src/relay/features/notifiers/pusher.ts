@@ -1,0 +1,43 @@
+import { setMaxListeners } from 'node:events';
+import { send } from '../../../notify/send.ts';
+import { commit } from '../../core/gated-store.ts';
+import type { RelayNode } from '../../core/node.ts';
+import { compose } from './compose.ts';
+import { type Batch, claim, conclude, release } from './queue.ts';
+
+/** Sends what the queue has due. A slow receiver holds up neither the deadlines nor anyone else's pushes. */
+export class Pusher {
+  readonly #node: RelayNode;
+  readonly #closing = new AbortController();
+  readonly #underWay = new Set<Promise<void>>();
+
+  constructor(node: RelayNode) {
+    this.#node = node;
+    setMaxListeners(0, this.#closing.signal);
+  }
+
+  /** Resolves once the topics are claimed, not once they are sent. */
+  async take(topics: string[]): Promise<void> {
+    if (topics.length === 0) return;
+    for (const batch of await commit(this.#node, (desk) => topics.flatMap((topic) => claim(desk, topic) ?? []))) {
+      const sending = this.#push(batch)
+        .catch((error) => this.#node.log.error({ err: error }, 'lost track of a push; it will be sent again'))
+        .finally(() => this.#underWay.delete(sending));
+      this.#underWay.add(sending);
+    }
+  }
+
+  async stop(): Promise<void> {
+    this.#closing.abort();
+    await Promise.all(this.#underWay);
+  }
+
+  async #push(batch: Batch): Promise<void> {
+    const { signal } = this.#closing;
+    const error = await send(batch.target, await compose(this.#node, batch), signal).then(
+      () => null,
+      (thrown: unknown) => thrown,
+    );
+    await commit(this.#node, (desk) => (error && signal.aborted ? release(desk, batch) : conclude(desk, batch, error)));
+  }
+}

@@ -1,0 +1,82 @@
+// The part of a heartbeat that concerns a host's chats.
+import { takeChatReport } from '../../../ledger/chats.ts';
+import { type Delivery, isUnread } from '../../../ledger/delivery.ts';
+import type { Lease, Runtime } from '../../../ledger/presence.ts';
+import { autonomyOf, roomsOf } from '../../../policy/autonomy.ts';
+import type { ChatNews, ChatReport, ChatsReply, Item } from '../../../protocol/chat-reports.ts';
+import { type Chat, type Directory, hasLeft, isChat } from '../../../protocol/directory.ts';
+import { WilcoError } from '../../../protocol/errors.ts';
+import { liveLeases } from '../../core/ledger-store.ts';
+import { commit, settle } from '../../core/gated-store.ts';
+import type { Desk } from '../../core/transaction.ts';
+import { fileLeasesFor, fileLeaseView } from '../file-leases/file-leases.ts';
+import type { RelayNode } from '../../core/node.ts';
+import { readAttested } from '../members/operations.ts';
+import { join, leave } from './membership.ts';
+
+export const chatsOn = (directory: Directory, host: string): Chat[] =>
+  directory
+    .agents()
+    .filter(isChat)
+    .filter((chat) => chat.hosts.includes(host) && !hasLeft(chat));
+
+/** Each join is a write of its own, so that one that is refused costs the host no lease. */
+export async function takeJoins(node: RelayNode, host: string, reports: ChatReport[]): Promise<ChatsReply['refused']> {
+  const refused: ChatsReply['refused'] = [];
+  for (const { agent, joining } of reports) {
+    if (!joining) continue;
+    try {
+      const attested = await readAttested(node, joining.profile);
+      await commit(node, (desk) => {
+        desk.attentiveHost = host;
+        join(desk, host, attested, joining);
+      });
+    } catch (error) {
+      if (!(error instanceof WilcoError) || error.retryable) throw error;
+      refused.push({ agent, why: error.message });
+    }
+  }
+  return refused;
+}
+
+/** How a chat stands, as its host's lease keeps it. */
+export const runtimeOf = ({ pid, activity, wakes, quietMs }: ChatReport, now: number): Runtime => ({
+  ...{ status: 'running', pid, hold: null, restarts: 0, usage: null, error: null },
+  chat: { activity, wakes, seenAt: Math.round(now - quietMs) },
+});
+
+function newsFor(desk: Desk, chat: Chat, taken: string[]): ChatNews {
+  const { directory, ledger } = desk;
+  const rooms = new Map(roomsOf(directory, chat.pubkey).map(({ id, name }) => [id, name]));
+  const open = ledger.books.openTo(chat.pubkey);
+  const item = ({ id, from }: Delivery): Item => ({ id, from: directory.nameOf(from) });
+  return {
+    agent: chat.pubkey,
+    name: chat.name,
+    rooms: [...rooms.values()].sort(),
+    autonomy: autonomyOf(directory, chat),
+    unread: open
+      .filter(isUnread)
+      .map((delivery) => ({ ...item(delivery), purpose: delivery.purpose, room: rooms.get(delivery.channel) ?? null })),
+    owed: open.filter(({ id, state }) => state === 'working' && ledger.outstanding(id).length === 0).map(item),
+    leases: fileLeasesFor(desk, chat.pubkey, chat.chat.repo).map((lease) => fileLeaseView(desk, lease)),
+    cancelled: taken
+      .flatMap((id) => ledger.books.get(id) ?? [])
+      .filter(({ to, state }) => to === chat.pubkey && state === 'cancelled')
+      .map(item),
+  };
+}
+
+/** Call it once the lease is recorded. A chat that no run of its host reports has left. */
+export function takeChatReports(desk: Desk, lease: Lease, reports: ChatReport[]): ChatNews[] {
+  const byAgent = new Map(reports.map((report) => [report.agent, report]));
+  const reported: Array<[Chat, ChatReport]> = [];
+  for (const chat of chatsOn(desk.directory, lease.host ?? '')) {
+    const report = byAgent.get(chat.pubkey);
+    if (report) reported.push([chat, report]);
+    else if (!liveLeases(desk.facts).some(({ runtimes }) => chat.pubkey in runtimes)) leave(desk, chat);
+  }
+  for (const [, report] of reported) takeChatReport(desk.ledger, report, lease.id);
+  settle(desk);
+  return reported.map(([chat, { taken }]) => newsFor(desk, chat, taken));
+}

@@ -1,0 +1,41 @@
+// Passes on what running turns are doing, to those who will be able to read the answer.
+import { turnOf, workOf } from '../../../ledger/turns.ts';
+import { gate, mayActAs } from '../../../policy/gate.ts';
+import { mayReadChannel } from '../../../policy/read.ts';
+import type { Activity } from '../../../protocol/activity.ts';
+import type { Placed } from '../../../protocol/filter.ts';
+import type { ActivityReport } from '../../../protocol/internal.ts';
+import { Kind } from '../../../protocol/kinds.ts';
+import { consult } from '../../core/gated-store.ts';
+import type { Desk } from '../../core/transaction.ts';
+import type { RelayNode } from '../../core/node.ts';
+
+function eventsOf(desk: Desk, host: string, { tool, draft, quietMs, ...ref }: ActivityReport): Placed[] {
+  const { directory, ledger } = desk;
+  const [turn] = turnOf(ledger.books, ref);
+  const agent = turn && directory.agent(turn.to);
+  if (!agent || turn.state !== 'working' || !mayActAs(directory, host, agent.pubkey)) return [];
+
+  const { id, message, channel } = workOf(ledger.books, turn);
+  const copy = (audience: string | null, shown: Pick<Activity, 'tool' | 'text'>): Placed => {
+    const activity: Activity = { delivery: id, progressAt: desk.now - quietMs, ...shown };
+    const tags = [['h', channel], ['e', message], ['delivery', id], ...(audience ? [['p', audience]] : [])];
+    return {
+      event: desk.unsigned({ kind: Kind.activity, tags, content: JSON.stringify(activity) }),
+      channel,
+      audience,
+    };
+  };
+  // An agent that may not post there, as in a stranger's DM, may not be heard there either.
+  const isShared = draft.fromModel && gate(directory, agent.pubkey, { type: 'post', channel }) === null;
+  return [
+    ...(mayReadChannel(directory, agent.owner, channel) ? [copy(agent.owner, { tool, text: draft.text })] : []),
+    copy(null, { tool: null, text: isShared ? draft.text : '' }),
+  ];
+}
+
+/** A turn that has lost its lease, or is another host's, is passed over: the next heartbeat tells its host. */
+export async function passActivity(node: RelayNode, host: string, turns: ActivityReport[]): Promise<void> {
+  const events = await consult(node, (desk) => turns.flatMap((turn) => eventsOf(desk, host, turn)));
+  for (const placed of await node.schnorr.signEphemeral(events)) node.feed.pass(placed);
+}

@@ -1,0 +1,109 @@
+// Saving a workflow, and running one by hand.
+import { inheritedCause } from '../../../ledger/inference.ts';
+import { mayReadChannel } from '../../../policy/read.ts';
+import { firstIssue, Refusal, WilcoError } from '../../../protocol/errors.ts';
+import { jsonOf, tagValue } from '../../../protocol/event.ts';
+import { Kind } from '../../../protocol/kinds.ts';
+import { limits } from '../../../protocol/limits.ts';
+import { nextTime } from '../../../protocol/workflow/definition.ts';
+import { type Parsed, parseWorkflow } from '../../../protocol/workflow/parse.ts';
+import { mentionsIn } from '../../../protocol/workflow/values.ts';
+import { hookBodySchema } from '../../../protocol/workflows.ts';
+import type { Workflow } from '../../../store/workflow-records.ts';
+import type { Desk } from '../../core/transaction.ts';
+import { checkValueCount } from '../../core/size-limits.ts';
+import { addressOfStep } from './actions.ts';
+import { beginRun, cancelRuns } from './runs.ts';
+import { setOffBy } from './triggers.ts';
+import { answersFor, hookSecret, worksForOthers } from './views.ts';
+import { UUID } from '../channels/kinds.ts';
+import { channelOf, type Handler, type Handlers } from '../../core/handler.ts';
+
+/** What would go amiss if it ran now. These are no mistakes: it acts with its author's rights when it runs. */
+function forecast(desk: Desk, { event, channel }: Workflow, { definition, at }: Parsed): string[] {
+  const author = desk.member(event.pubkey);
+  return definition.steps.flatMap((step, index) => {
+    if (step.action !== 'send_message') return [];
+    try {
+      const { warnings, unmentioned } = addressOfStep(desk, author, channel, step);
+      const unasked = unmentioned.filter(({ type }) => type === 'agent' && step.notify);
+      const asksItself = author.type === 'agent' && mentionsIn(step.text).words.includes(author.name);
+      return [
+        ...warnings,
+        ...unasked.map(({ name }) => `a workflow asks an agent only by name. Write @${name} to ask it.`),
+        ...(asksItself ? ['an agent cannot ask itself.'] : []),
+      ].map((warning) => at(['steps', index, 'text'], warning));
+    } catch (error) {
+      if (!(error instanceof WilcoError)) throw error;
+      return [at(['steps', index, 'channel'], `it would fail now: ${error.message}`)];
+    }
+  });
+}
+
+function checkRoom(desk: Desk, actor: string, channel: string, before: Workflow | undefined): void {
+  if (before && before.event.pubkey !== actor) throw new Refusal('restricted', 'only its author can change a workflow');
+  if (before && before.channel !== channel) throw new Refusal('invalid', 'a workflow stays in its channel');
+  if (worksForOthers(desk, actor))
+    throw new Refusal('restricted', 'an agent saves a workflow only while it works for its owner alone');
+  const own = desk.facts.workflows.where('state', 'saved').filter(({ event }) => event.pubkey === actor);
+  if (!before && own.length >= limits.workflows)
+    throw new Refusal('invalid', `a member has at most ${limits.workflows} workflows`, 'Delete one first.');
+}
+
+const save: Handler = ({ desk, event, actor, store }) => {
+  const channel = channelOf(event);
+  return {
+    act: { type: 'post', channel },
+    apply() {
+      const id = tagValue(event, 'd') ?? '';
+      if (!UUID.test(id)) throw new Refusal('invalid', "a workflow's d tag is a lowercase UUID");
+      const before = desk.facts.workflows.get(id);
+      checkRoom(desk, actor, channel, before);
+      const parsed = parseWorkflow(event.content);
+      const { definition } = parsed;
+      const { enabled, trigger } = definition;
+      const keepsTime = before?.enabled && JSON.stringify(before.definition.trigger) === JSON.stringify(trigger);
+      const dueAt = !enabled ? null : keepsTime ? before.dueAt : nextTime(trigger, desk.now);
+      const workflow = {
+        id,
+        event,
+        definition,
+        channel,
+        enabled,
+        dueAt,
+        seed: before?.seed ?? event.id,
+        lastRun: null,
+      };
+      store({ channel });
+      if (!enabled) cancelRuns(desk, id, 'the workflow was switched off');
+      desk.facts.workflows.put(workflow);
+      const secret = trigger.on === 'webhook' ? hookSecret(desk, workflow) : undefined;
+      return {
+        reply: `response:${JSON.stringify({ workflow_id: id, webhook_secret: secret })}`,
+        warnings: [...parsed.warnings, ...forecast(desk, workflow, parsed)],
+      };
+    },
+  };
+};
+
+const run: Handler = ({ desk, event, actor, store }) => {
+  const workflow = desk.facts.workflows.get(tagValue(event, 'd') ?? '');
+  if (!workflow || !mayReadChannel(desk.directory, actor, workflow.channel))
+    throw new Refusal('invalid', 'workflow not found');
+  const { channel } = workflow;
+  return {
+    act: { type: 'post', channel },
+    apply() {
+      if (!answersFor(desk, actor, workflow))
+        throw new Refusal('restricted', "only its author, or that agent's owner, can run a workflow by hand");
+      const body = jsonOf(hookBodySchema).safeParse(event.content || '{}');
+      if (!body.success) throw new Refusal('invalid', firstIssue(body.error));
+      checkValueCount(body.data);
+      const work = inheritedCause(desk.ledger, actor, { channel, thread: '' });
+      beginRun(desk, workflow, event.id, { trigger: 'manual', ...setOffBy(desk, store({ channel }), work) });
+      return { reply: `response:${JSON.stringify({ run_id: event.id })}` };
+    },
+  };
+};
+
+export const workflowHandlers: Handlers = { [Kind.workflow]: save, [Kind.runWorkflow]: run };

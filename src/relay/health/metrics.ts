@@ -1,0 +1,78 @@
+// Prometheus metrics: counts and times. A label is one of Wilco's own words, never a name, a key or a text.
+import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
+import type { Change } from '../../ledger/notices.ts';
+import { openStates } from '../../protocol/delivery.ts';
+import { SECOND } from '../../protocol/time.ts';
+import { liveLeases } from '../core/ledger-store.ts';
+import { consult } from '../core/gated-store.ts';
+import type { RelayNode } from '../core/node.ts';
+
+export class Metrics {
+  readonly #node: RelayNode;
+  readonly #connections: () => number;
+  readonly #registry = new Registry();
+  readonly #open = this.#gauge('deliveries_open', 'Asks and results that are open.', ['state', 'reason']);
+  readonly #oldest = this.#gauge('oldest_open_delivery_age_seconds', 'The age of the oldest of them, or 0.');
+  readonly #escalated = this.#gauge('deliveries_escalated', 'Those of them that people have been told are stuck.');
+  readonly #hosts = this.#gauge('hosts_online', 'Hosts that hold a lease.');
+  readonly #sockets = this.#gauge('connections', 'Open sockets on this node.');
+  readonly #refusing = this.#gauge('disk_short', '1 while messages are refused for lack of room.');
+  readonly #answers = this.#histogram(
+    'time_to_answer_seconds',
+    "From an ask to an agent's answer, for the answers that this node stored.",
+    [0.1, 0.5, 1, 5, 15, 60, 300, 900, 3600, 21_600, 86_400],
+  );
+  readonly #commits = this.#histogram(
+    'commit_seconds',
+    'How long a batch of writes took on this node, from asking for the lock to the end of its commit.',
+    [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5],
+  );
+
+  constructor(node: RelayNode, connections: () => number) {
+    this.#node = node;
+    this.#connections = connections;
+    collectDefaultMetrics({ register: this.#registry });
+  }
+
+  get contentType(): string {
+    return this.#registry.contentType;
+  }
+
+  noteCommit(ms: number): void {
+    this.#commits.observe(ms / SECOND);
+  }
+
+  noteChanges(changes: Change[]): void {
+    for (const { delivery } of changes) {
+      const { state, taker, since, createdAt } = delivery;
+      if (state === 'answered' && taker !== 'person') this.#answers.observe((since - createdAt) / SECOND);
+    }
+  }
+
+  async read(): Promise<string> {
+    const { store, disk } = this.#node;
+    const [now, open, leases] = await Promise.all([
+      store.sync(),
+      store.deliveries.pending(),
+      consult(this.#node, ({ facts }) => liveLeases(facts)),
+    ]);
+    this.#open.reset();
+    // So that a sum over a state is 0, and not absent.
+    for (const state of openStates) this.#open.set({ state, reason: '' }, 0);
+    for (const { state, reason } of open) this.#open.inc({ state, reason: reason ?? '' });
+    this.#oldest.set((now - open.reduce((first, { createdAt }) => Math.min(first, createdAt), now)) / SECOND);
+    this.#escalated.set(open.filter(({ escalatedAt }) => escalatedAt !== null).length);
+    this.#hosts.set(leases.filter(({ host }) => host !== null).length);
+    this.#sockets.set(this.#connections());
+    this.#refusing.set(disk.trouble() ? 1 : 0);
+    return this.#registry.metrics();
+  }
+
+  #gauge(name: string, help: string, labelNames: string[] = []): Gauge {
+    return new Gauge({ name: `wilco_${name}`, help, labelNames, registers: [this.#registry] });
+  }
+
+  #histogram(name: string, help: string, buckets: number[]): Histogram {
+    return new Histogram({ name: `wilco_${name}`, help, buckets, registers: [this.#registry] });
+  }
+}

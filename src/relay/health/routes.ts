@@ -1,0 +1,30 @@
+// For load balancers and Prometheus. They call a node by its bare address, so these routes take any Host.
+import { Hono } from 'hono';
+import { Refusal, WilcoError } from '../../protocol/errors.ts';
+import type { RelayNode } from '../core/node.ts';
+import { Readiness } from './readiness.ts';
+import { answerError } from '../http/api.ts';
+import { type Env, isSameSecret } from '../http/request.ts';
+
+export function monitoring(node: RelayNode): Hono<Env> {
+  const app = new Hono<Env>();
+  const readiness = new Readiness(node);
+  app.onError((thrown, context) => answerError(node, thrown, context));
+
+  app.get('/health', ({ json }) => json({ ok: true }));
+  app.get('/ready', async ({ json }) => {
+    const reason = await readiness.fault();
+    return reason ? json({ ok: false, reason }, 503) : json({ ok: true });
+  });
+  // Behind a proxy every caller seems local, so an address would prove nothing.
+  app.get('/metrics', async ({ req, body }) => {
+    const { metrics, metricsToken } = node;
+    if (!metrics || !metricsToken)
+      throw new WilcoError('not_found', 'Metrics are off. The setting `metrics_token` turns them on.');
+    const [, given = ''] = /^bearer\s+(\S+)$/i.exec(req.header('authorization') ?? '') ?? [];
+    if (!isSameSecret(given, metricsToken))
+      throw new Refusal('auth-required', 'the Authorization header must hold Bearer and the `metrics_token`');
+    return body(await metrics.read(), 200, { 'content-type': metrics.contentType });
+  });
+  return app;
+}

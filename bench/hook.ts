@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { orderChats } from '../src/home/host-link.ts';
-import { quote, SHELL } from '../src/host/runtimes/shell.ts';
+import { quote, SHELL } from '../src/host/runtimes/process/shell.ts';
 import { ROOT } from '../test/support/programs.ts';
 import { startWorkspace } from '../test/support/workspace.ts';
 import { type Measure, median, spread } from './support/measure.ts';

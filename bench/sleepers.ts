@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { agentSpecSchema, saveAgent } from '../src/home/agents.ts';
-import { RelayLink } from '../src/host/relay-link.ts';
+import { RelayLink } from '../src/host/link/relay-link.ts';
 import { Key } from '../src/protocol/keys.ts';
 import { profile } from '../src/protocol/templates.ts';
 import { SECOND } from '../src/protocol/time.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { order } from '../../src/client/control.ts';
 import type { Delivery, Wilco } from '../../src/client/index.ts';
 import * as workflows from '../../src/client/workflows.ts';
-import { pairHost } from '../../src/host/pair.ts';
+import { pairHost } from '../../src/host/link/pair.ts';
 import { editChannel, reaction } from '../../src/protocol/templates.ts';
 import { addScripted } from '../../test/agents/scripted.ts';
 import { folder, Terminal } from '../../test/chats/terminal.ts';

@@ -2,7 +2,7 @@ import { openSignInLink } from '../client/sign-in.ts';
 import { Transport } from '../client/transport.ts';
 import { Wilco } from '../client/wilco.ts';
 import type { Home } from '../home/home.ts';
-import { pairHost } from '../host/pair.ts';
+import { pairHost } from '../host/link/pair.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import type { Key } from '../protocol/keys.ts';
 import type { Link } from '../protocol/links.ts';

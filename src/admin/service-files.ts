@@ -1,7 +1,7 @@
 // The files by which systemd and launchd keep `wilco up` running. Paths and values stay text in both.
 import { join } from 'node:path';
 import { SECOND } from '../protocol/time.ts';
-import { CLOSING, GRACE } from './ending.ts';
+import { CLOSING, GRACE } from './keeper/shutdown.ts';
 
 export interface Service {
   name: string;

@@ -5,7 +5,7 @@ import type { Wilco } from '../client/wilco.ts';
 import { type Allow, allowSchema, type DailyLimit, type PresetName, presetNames } from '../home/agents.ts';
 import { readText } from '../home/files.ts';
 import { expandPath } from '../home/home.ts';
-import type { Changes } from '../host/choices.ts';
+import type { Changes } from '../host/provision/choices.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { byteLength } from '../protocol/event.ts';
 import type { RespondTo } from '../protocol/shapes.ts';

@@ -1,7 +1,7 @@
 // Steers the agent of `puppet.js`.
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { quote } from '../../src/host/runtimes/shell.ts';
+import { quote } from '../../src/host/runtimes/process/shell.ts';
 import type { Machine } from '../support/machine.ts';
 import { ROOT } from '../support/programs.ts';
 import { until } from '../support/until.ts';

@@ -2,9 +2,9 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type HostedAgent, readAgent } from '../../src/home/agents.ts';
-import { isPaired, pairHost } from '../../src/host/pair.ts';
-import { placeAgent } from '../../src/host/place.ts';
-import { quote } from '../../src/host/runtimes/shell.ts';
+import { isPaired, pairHost } from '../../src/host/link/pair.ts';
+import { placeAgent } from '../../src/host/provision/place.ts';
+import { quote } from '../../src/host/runtimes/process/shell.ts';
 import type { Machine } from '../support/machine.ts';
 import { ROOT } from '../support/programs.ts';
 import { until } from '../support/until.ts';

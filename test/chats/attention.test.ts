@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Attention } from '../../src/host/chats/attention.ts';
-import { readPayload } from '../../src/host/chats/harnesses.ts';
+import { Attention } from '../../src/host/terminal-chats/attention.ts';
+import { readPayload } from '../../src/host/terminal-chats/harnesses.ts';
 import { MINUTE } from '../../src/protocol/time.ts';
 import { payload } from './terminal.ts';
 

@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { setImmediate } from 'node:timers/promises';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { firstAnswer, repeatFor, Unavailable } from '../../src/client/failover.ts';
-import { RelayLink } from '../../src/host/relay-link.ts';
+import { RelayLink } from '../../src/host/link/relay-link.ts';
 import { WilcoError } from '../../src/protocol/errors.ts';
 import { removeFromRelay } from '../../src/protocol/templates.ts';
 import { Enforcer } from '../../src/relay/background/deadline-runner.ts';

@@ -1,6 +1,6 @@
 import * as acp from '@agentclientprotocol/sdk';
 import { expect, onTestFinished, test } from 'vitest';
-import { chooseAskingMode, chooseModel } from '../../src/host/runtimes/acp-options.ts';
+import { chooseAskingMode, chooseModel } from '../../src/host/runtimes/acp/options.ts';
 
 /** An ACP server in this process, which notes what it is told to set. */
 function connect() {

@@ -6,7 +6,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { presets } from '../../src/host/presets.ts';
+import { presets } from '../../src/host/runtimes/presets.ts';
 import { Script } from '../agents/scripted.ts';
 import manifest from '../runtimes/package.json' with { type: 'json' };
 import { scratchDir, testScope } from '../support/scope.ts';

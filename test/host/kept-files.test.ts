@@ -4,8 +4,8 @@ import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { jotJson, readJson, writePrivate } from '../../src/home/files.ts';
 import { Home } from '../../src/home/home.ts';
-import { Courier } from '../../src/host/courier.ts';
-import { Outbox } from '../../src/host/outbox.ts';
+import { Courier } from '../../src/host/answers/answer-sender.ts';
+import { Outbox } from '../../src/host/answers/outbox.ts';
 import { Key, randomHex, randomUuid } from '../../src/protocol/keys.ts';
 import { scratchDir } from '../support/scope.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { buildPrompt } from '../../src/host/prompt.ts';
+import { buildPrompt } from '../../src/host/runtimes/prompt.ts';
 import { answerFrom, said, turnOf } from './fixtures.ts';
 
 const scout = { name: 'scout', instructions: null, parallel: 1 };

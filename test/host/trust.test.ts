@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { faultOfCommand, faultOfTurn } from '../../src/host/trust.ts';
+import { faultOfCommand, faultOfTurn } from '../../src/host/trust/verify.ts';
 import { command, consent } from '../../src/protocol/control.ts';
 import type { Turn } from '../../src/protocol/internal.ts';
 import type { RespondTo } from '../../src/protocol/shapes.ts';

@@ -5,7 +5,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { Home } from '../../src/home/home.ts';
 import { HostLink } from '../../src/home/host-link.ts';
 import { socketPath } from '../../src/home/socket.ts';
-import { quote } from '../../src/host/runtimes/shell.ts';
+import { quote } from '../../src/host/runtimes/process/shell.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { message } from '../../src/protocol/templates.ts';
 import { addEcho, addPuppet, type Puppet } from '../agents/puppet.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkIds } from '../../src/host/relay-ids.ts';
+import { checkIds } from '../../src/host/link/check-ids.ts';
 import { scout, turnOf } from '../host/fixtures.ts';
 
 const reply = (changes: object) => ({ agents: null, turns: [], commands: [], ...changes });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { quote } from '../../src/host/runtimes/shell.ts';
+import { quote } from '../../src/host/runtimes/process/shell.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { describeWith, runtime } from '../support/needs.ts';
 import { testScope } from '../support/scope.ts';

@@ -1,7 +1,7 @@
 // Whose say a workflow's ask has: as the relay judges it, and as a host does that takes no relay's word.
 import { beforeAll, describe, expect, test } from 'vitest';
 import { run } from '../../src/client/workflows.ts';
-import { faultOfTurn } from '../../src/host/trust.ts';
+import { faultOfTurn } from '../../src/host/trust/verify.ts';
 import type { Turn } from '../../src/protocol/internal.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import { sqlite } from '../support/engines.ts';

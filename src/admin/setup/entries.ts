@@ -1,6 +1,6 @@
 // The things that Wilco adds to a harness's settings. Each can tell its own from the user's.
 import { isDeepStrictEqual } from 'node:util';
-import { quote } from '../../host/runtimes/shell.ts';
+import { quote } from '../../host/runtimes/process/shell.ts';
 import { type Document, isTable, type Path, valueAt } from './document.ts';
 
 /** How a harness is to start Wilco. */

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { type Address, addressOf } from '../../admin/address.ts';
-import { reportStart } from '../../admin/news.ts';
-import { type PartContext, type Running, runPart } from '../../admin/part.ts';
+import { reportStart } from '../../admin/keeper/ipc.ts';
+import { type PartContext, type Running, runPart } from '../../admin/keeper/run-part.ts';
 import { Home } from '../../home/home.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { addressOptions } from '../address.ts';

@@ -1,10 +1,10 @@
 import { fstatSync } from 'node:fs';
 import type { Command } from 'commander';
-import { detach } from '../../admin/detach.ts';
-import { endAll } from '../../admin/down.ts';
-import { keep, type UpOptions } from '../../admin/keeper.ts';
-import type { Ready } from '../../admin/news.ts';
-import { reportStart } from '../../admin/news.ts';
+import { detach } from '../../admin/keeper/detach.ts';
+import { endAll } from '../../admin/keeper/down.ts';
+import { keep, type UpOptions } from '../../admin/keeper/keeper.ts';
+import type { Ready } from '../../admin/keeper/ipc.ts';
+import { reportStart } from '../../admin/keeper/ipc.ts';
 import { Home } from '../../home/home.ts';
 import { homeIdentity, isHostAlone } from '../../home/identity.ts';
 import { messageOf } from '../../protocol/errors.ts';

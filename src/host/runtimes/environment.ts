@@ -4,7 +4,7 @@ import type { McpServer } from '@agentclientprotocol/sdk';
 import type { AgentSpec, HostedAgent } from '../../home/agents.ts';
 import { writePrivate } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
-import { quote, SHELL } from './shell.ts';
+import { quote, SHELL } from './process/shell.ts';
 import { type VariableSettings, variablesOf } from './variables.ts';
 
 export const LAUNCHER = 'wilco';

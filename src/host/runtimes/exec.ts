@@ -5,10 +5,10 @@ import { dirname } from 'node:path';
 import type { Home } from '../../home/home.ts';
 import type { Result, Said, Turn } from '../../protocol/internal.ts';
 import { limits } from '../../protocol/limits.ts';
-import { onAbort } from '../clock.ts';
-import { coreOf, filesOf, inFull, resultsInWords } from '../prompt.ts';
-import { directoryOf } from '../worktrees.ts';
-import { checkLaunchable, describeExit, type Exit, isNotFound, type RuntimeParts, RuntimeProcess } from './process.ts';
+import { onAbort } from '../core/clock.ts';
+import { coreOf, filesOf, inFull, resultsInWords } from './prompt.ts';
+import { directoryOf } from '../worktrees/worktrees.ts';
+import { checkLaunchable, describeExit, type Exit, isNotFound, type RuntimeParts, RuntimeProcess } from './process/process.ts';
 import {
   ASLEEP,
   type BriefedTurn,

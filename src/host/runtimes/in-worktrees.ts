@@ -1,6 +1,6 @@
 import type { Turn } from '../../protocol/internal.ts';
-import { tidyWorktrees, withBranch } from '../worktrees.ts';
-import type { RuntimeParts } from './process.ts';
+import { tidyWorktrees, withBranch } from '../worktrees/worktrees.ts';
+import type { RuntimeParts } from './process/process.ts';
 import type { Runtime, TurnControl, TurnEnd } from './runtime.ts';
 
 /** A runtime whose answers name their branch, and whose spent worktrees go when it ends. */

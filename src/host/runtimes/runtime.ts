@@ -1,7 +1,7 @@
 import type { Draft } from '../../protocol/activity.ts';
 import type { RuntimeReport, Turn, TurnOutcome } from '../../protocol/internal.ts';
 import type { Usage } from '../../protocol/shapes.ts';
-import type { Note } from '../log-files.ts';
+import type { Note } from '../core/log-files.ts';
 
 export type RuntimeState = Pick<RuntimeReport, 'status' | 'pid'>;
 

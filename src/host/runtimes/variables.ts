@@ -1,7 +1,7 @@
 // What an agent's settings put in its runtime's environment.
 import { delimiter } from 'node:path';
 import type { AgentSpec } from '../../home/agents.ts';
-import { presets } from '../presets.ts';
+import { presets } from './presets.ts';
 
 export type VariableSettings = Pick<AgentSpec, 'env' | 'preset' | 'model' | 'profile' | 'path'>;
 

@@ -4,7 +4,7 @@ import { checkAttachable, type LocalFile, readToAttach } from '../../home/attach
 import { expandPath, type Home } from '../../home/home.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { type Attachment, checkFileCount } from '../../protocol/files.ts';
-import { receivedFolder, saveReceived } from '../received.ts';
+import { receivedFolder, saveReceived } from '../files/received.ts';
 import { mayAttach } from '../runtimes/permissions.ts';
 import type { Caller } from './caller.ts';
 

@@ -9,9 +9,9 @@ import { WilcoError } from '../../protocol/errors.ts';
 import type { Template } from '../../protocol/event.ts';
 import type { Turn } from '../../protocol/internal.ts';
 import { type Marks, readMarks } from '../../protocol/message-tags.ts';
-import { isForOwner } from '../memory.ts';
-import { senderOf } from '../outbox.ts';
-import { directoryOf, withBranch } from '../worktrees.ts';
+import { isForOwner } from '../memory/memory.ts';
+import { senderOf } from '../answers/outbox.ts';
+import { directoryOf, withBranch } from '../worktrees/worktrees.ts';
 import type { Caller, Place } from './caller.ts';
 
 const conversationOf = ({ channel, request, thread }: Turn): Conversation => ({

@@ -9,7 +9,7 @@ import { fileTags, readFiles } from '../../protocol/files.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { markTags, readMarks, readReply } from '../../protocol/message-tags.ts';
 import { message } from '../../protocol/templates.ts';
-import { asksToCarry } from '../carry.ts';
+import { asksToCarry } from '../answers/forwarded-asks.ts';
 import type { Caller } from './caller.ts';
 
 const MANAGING_KINDS: readonly number[] = [

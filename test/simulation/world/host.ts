@@ -1,11 +1,11 @@
 // A host's real heartbeat, scheduler, courier and link, joined as `startHost` joins them, with its files in memory.
 import { agentSpecSchema } from '../../../src/home/agents.ts';
-import { AwakeClock } from '../../../src/host/clock.ts';
-import { Courier } from '../../../src/host/courier.ts';
-import { Heartbeat } from '../../../src/host/heartbeat.ts';
-import type { Entry } from '../../../src/host/outbox.ts';
-import { RelayLink } from '../../../src/host/relay-link.ts';
-import { Scheduler } from '../../../src/host/scheduler.ts';
+import { AwakeClock } from '../../../src/host/core/clock.ts';
+import { Courier } from '../../../src/host/answers/answer-sender.ts';
+import { Heartbeat } from '../../../src/host/link/heartbeat.ts';
+import type { Entry } from '../../../src/host/answers/outbox.ts';
+import { RelayLink } from '../../../src/host/link/relay-link.ts';
+import { Scheduler } from '../../../src/host/dispatcher.ts';
 import { attest } from '../../../src/protocol/attestation.ts';
 import { randomHex } from '../../../src/protocol/keys.ts';
 import { Process } from '../platform/timeline.ts';

@@ -1,5 +1,5 @@
 // The program behind an agent. While the faults last, a turn can go any way; afterwards each is answered.
-import { type Clock, sleep } from '../../../src/host/clock.ts';
+import { type Clock, sleep } from '../../../src/host/core/clock.ts';
 import { RuntimeFailure } from '../../../src/host/runtimes/failures.ts';
 import type { Runtime, TurnControl, TurnEnd } from '../../../src/host/runtimes/runtime.ts';
 import { shortId } from '../../../src/protocol/explain.ts';

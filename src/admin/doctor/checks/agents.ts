@@ -1,7 +1,7 @@
 // How the relay says that one's own agents stand.
 import { existsSync } from 'node:fs';
 import { agentPath, type PresetName } from '../../../home/agents.ts';
-import { presets } from '../../../host/presets.ts';
+import { presets } from '../../../host/runtimes/presets.ts';
 import type { AgentView } from '../../../protocol/shapes.ts';
 import { formatSpan } from '../../../protocol/time.ts';
 import { type Check, error, type Finding, info, warning } from '../check.ts';

@@ -1,6 +1,6 @@
 // A chat that is listed twice gets half of its messages under a name that nobody reads.
 import type { ChatRecord } from '../../../home/chats.ts';
-import { isSame } from '../../../host/runtimes/process-table.ts';
+import { isSame } from '../../../host/runtimes/process/process-table.ts';
 import { type Check, type Finding, warning } from '../check.ts';
 
 export type Listed = Pick<ChatRecord, 'session' | 'name' | 'harness' | 'keys' | 'process' | 'joinedAt'>;

@@ -7,7 +7,7 @@ import { readJson } from '../../../home/files.ts';
 import type { Home, KeyName } from '../../../home/home.ts';
 import { holderOf, partNames } from '../../../home/lock.ts';
 import { processesPath, processesSchema } from '../../../home/processes.ts';
-import { pairedOwner } from '../../../host/pair.ts';
+import { pairedOwner } from '../../../host/link/pair.ts';
 import { shellWord } from '../../../protocol/explain.ts';
 import { attempt, failed } from '../attempt.ts';
 import { type Check, error, type Finding, warning } from '../check.ts';

@@ -1,0 +1,67 @@
+// What each command does to an agent. Its signature, its signer's right to it and its age are checked already.
+
+import { logsQuerySchema } from '../../home/agent-logs.ts';
+import { ownerOf } from '../../home/agents.ts';
+import { readDecision } from '../../protocol/control.ts';
+import { firstIssue, WilcoError } from '../../protocol/errors.ts';
+import { jsonOf } from '../../protocol/event.ts';
+import { settingsSchema } from '../../protocol/hosting.ts';
+import { ping } from '../supervision/ping.ts';
+import type { Supervisor, SupervisorParts } from '../turns/turn-queue.ts';
+import type { Command } from '../trust/verify.ts';
+
+type Parts = Pick<SupervisorParts, 'loadAgent' | 'records'>;
+
+const DEFAULT_QUERY = '{"lines":100}';
+
+async function start(supervisor: Supervisor, { event, target, action }: Command, { loadAgent }: Parts): Promise<void> {
+  const agent = loadAgent(target);
+  if (supervisor.lifecycle.stopped && event.pubkey !== ownerOf(agent)) {
+    const mend = `Only they can start it again: \`wilco agents start ${agent.name}\`.`;
+    throw new WilcoError('auth_error', `${agent.name}'s owner has stopped it. ${mend}`);
+  }
+  // Both are ordered at once, so that no turn begins between them.
+  await Promise.all([action === 'restart' && supervisor.halt(), supervisor.lifecycle.start({ afresh: true })]);
+}
+
+function decide({ jobs }: Supervisor, { event, target, action }: Command, { records }: Parts): void {
+  const decision = readDecision(event);
+  const approvals = jobs.map((job) => job.approvals).find((it) => it.commandOf(decision) !== undefined);
+  const command = approvals?.commandOf(decision);
+  if (!approvals || command === undefined)
+    throw new WilcoError('conflict', 'That request no longer waits. `wilco approvals` lists those that do.');
+  approvals.settle(decision.request, action === 'approve' ? 'approved' : 'denied');
+
+  if (action !== 'approve' || !decision.always) return;
+  const rules = records.rules(target);
+  if (!rules.write([...new Set([...(rules.read() ?? []), command])]))
+    throw new WilcoError('error', "It is approved this once, but the rule cannot be saved. The host's log says why.");
+}
+
+function logs({ event, target }: Command, { loadAgent, records }: Parts): string {
+  const query = jsonOf(logsQuerySchema).safeParse(event.content || DEFAULT_QUERY);
+  if (query.success) return records.logs(loadAgent(target).name, query.data);
+  throw new WilcoError('user_error', `The host cannot read which logs are wanted: ${firstIssue(query.error)}.`);
+}
+
+export async function carryOutForAgent(supervisor: Supervisor, command: Command, parts: Parts): Promise<unknown> {
+  switch (command.action) {
+    case 'start':
+    case 'restart':
+      return start(supervisor, command, parts);
+    case 'stop':
+    case 'sleep':
+      return supervisor.halt();
+    case 'ping':
+      return ping(parts.loadAgent(command.target).name, supervisor.lifecycle);
+    case 'logs':
+      return logs(command, parts);
+    case 'settings':
+      return JSON.stringify(settingsSchema.parse(parts.loadAgent(command.target)));
+    case 'approve':
+    case 'deny':
+      return decide(supervisor, command, parts);
+    default:
+      throw new WilcoError('user_error', `${command.action} is a command for a host, and not for an agent.`);
+  }
+}

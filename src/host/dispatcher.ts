@@ -1,0 +1,137 @@
+// What the host tells the relay in a heartbeat, and what it does about the reply.
+import { type Action, hostActions } from '../protocol/control.ts';
+import type { ActivityReport, InternalInput, InternalOutput, Turn } from '../protocol/internal.ts';
+import { SECOND } from '../protocol/time.ts';
+import { carryOutForAgent } from './commands/agent-commands.ts';
+import { settlesWithin } from './core/clock.ts';
+import { Commands, type CommandsParts } from './commands/command-runner.ts';
+import type { Job } from './turns/job.ts';
+import type { Entry } from './answers/outbox.ts';
+import { Supervisor, type SupervisorParts } from './turns/turn-queue.ts';
+import type { Command } from './trust/verify.ts';
+
+export type Report = Pick<
+  InternalInput<'heartbeat'>,
+  'mode' | 'roster' | 'runtimes' | 'turns' | 'commandsDone' | 'chats'
+>;
+export type Reply = InternalOutput<'heartbeat'>;
+
+export type SchedulerParts = SupervisorParts &
+  Pick<CommandsParts, 'owner'> & { carryOutForHost: CommandsParts['carryOut'] };
+
+/** How long a host that is closing waits for the relay to take the last outcomes. */
+const LAST_POSTS = 2 * SECOND;
+
+export class Scheduler {
+  readonly #parts: SchedulerParts;
+  readonly #supervisors = new Map<string, Supervisor>();
+  readonly #commands: Commands;
+  #roster: number | null = null;
+  #draining = false;
+  readonly #onDrained: Array<() => void> = [];
+
+  constructor(parts: SchedulerParts, outbox: Entry[]) {
+    this.#parts = parts;
+    this.#commands = new Commands({ ...parts, carryOut: (command) => this.#carryOut(command) });
+    for (const entry of outbox) this.#supervisor(entry.agent).resume(entry);
+  }
+
+  report(): Report {
+    return {
+      mode: this.#draining ? 'draining' : 'working',
+      roster: this.#roster,
+      runtimes: [...this.#supervisors.values()].map((supervisor) => supervisor.report()),
+      turns: this.#jobs().flatMap((job) => (job.leased ? [job.report()] : [])),
+      commandsDone: this.#commands.report(),
+    };
+  }
+
+  apply(report: Report, reply: Reply): void {
+    this.#roster = reply.roster;
+    for (const supervisor of this.#supervisors.values()) for (const turn of reply.stop) supervisor.stop(turn);
+    for (const { approvals } of this.#jobs())
+      for (const id of reply.denied) approvals.settle(id, 'denied, as nobody decided in time');
+    this.#commands.confirm(report.commandsDone);
+    if (this.#draining) return;
+    if (reply.agents) this.#follow(reply.agents);
+    for (const command of reply.commands) this.#commands.obey(command);
+    for (const turn of reply.turns) this.#supervisor(turn.agent).take(turn);
+  }
+
+  runningTurns(agent: string): Turn[] {
+    return (this.#supervisors.get(agent)?.jobs ?? []).flatMap(({ phase, turn }) => (phase === 'running' && turn) || []);
+  }
+
+  activity(): ActivityReport[] {
+    return this.#jobs().flatMap((job) => (job.leased && job.phase === 'running' ? [job.activity()] : []));
+  }
+
+  /** An outcome that waits for a relay that is away has not stalled. */
+  noteRelayAway(): void {
+    for (const job of this.#jobs()) if (job.phase === 'posting') job.noteProgress(null);
+  }
+
+  /** Claims no more, gives running turns `graceMs`, releases the rest and ends every runtime. */
+  async drain(graceMs: number): Promise<void> {
+    const { clock, onChange } = this.#parts;
+    this.#draining = true;
+    onChange();
+    await settlesWithin(clock, graceMs, this.#drained());
+    for (const { lifecycle } of this.#supervisors.values()) lifecycle.stopped = true;
+    await Promise.all([...this.#supervisors.values()].map((supervisor) => supervisor.halt()));
+    await settlesWithin(clock, LAST_POSTS, this.#drained());
+  }
+
+  #drained(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#onDrained.push(resolve);
+      this.#checkDrained();
+    });
+  }
+
+  #checkDrained(): void {
+    if (this.#jobs().every(({ phase }) => phase === 'stuck'))
+      for (const resolve of this.#onDrained.splice(0)) resolve();
+  }
+
+  /** Ends the runtimes of agents that were removed, stopped or placed anew. */
+  #follow(agents: NonNullable<Reply['agents']>): void {
+    const active = new Set(agents.filter(({ stopped }) => !stopped).map(({ pubkey }) => pubkey));
+    for (const { pubkey } of agents) {
+      try {
+        this.#supervisor(pubkey).follow(this.#parts.loadAgent(pubkey));
+      } catch (err) {
+        this.#parts.log.error({ err, agent: pubkey }, "Cannot read an agent's file.");
+      }
+    }
+    for (const [pubkey, supervisor] of this.#supervisors) {
+      const stopped = !active.has(pubkey);
+      if (stopped === supervisor.lifecycle.stopped) continue;
+      supervisor.lifecycle.stopped = stopped;
+      if (stopped) void supervisor.halt();
+      else supervisor.lifecycle.review();
+    }
+    // A daily limit may have been reached or raised.
+    this.#parts.onChange();
+  }
+
+  #carryOut(command: Command): Promise<unknown> {
+    return (hostActions as readonly Action[]).includes(command.action)
+      ? this.#parts.carryOutForHost(command)
+      : carryOutForAgent(this.#supervisor(command.target), command, this.#parts);
+  }
+
+  #jobs(): Job[] {
+    return [...this.#supervisors.values()].flatMap(({ jobs }) => jobs);
+  }
+
+  #supervisor(pubkey: string): Supervisor {
+    const onChange = (): void => {
+      this.#checkDrained();
+      this.#parts.onChange();
+    };
+    const supervisor = this.#supervisors.get(pubkey) ?? new Supervisor(pubkey, { ...this.#parts, onChange });
+    this.#supervisors.set(pubkey, supervisor);
+    return supervisor;
+  }
+}

@@ -1,0 +1,40 @@
+import { hostname } from 'node:os';
+import { z } from 'zod';
+import { Transport } from '../../client/transport.ts';
+import { Wilco } from '../../client/wilco.ts';
+import { readJson, writeJson } from '../../home/files.ts';
+import type { Home } from '../../home/home.ts';
+import { WilcoError } from '../../protocol/errors.ts';
+import { hex64 } from '../../protocol/event.ts';
+import { toHandle } from '../../protocol/handles.ts';
+import { Key } from '../../protocol/keys.ts';
+import { parseLink } from '../../protocol/links.ts';
+
+const pairingSchema = z.object({ workspace: hex64, owner: hex64 });
+
+const pairingPath = (home: Home): string => home.path('pairing.json');
+
+/** The person whose host this home is, in the workspace that the home belongs to now. */
+export function pairedOwner(home: Home): string | undefined {
+  const pairing = home.findKey('host') && readJson(pairingPath(home), pairingSchema);
+  return pairing?.workspace === home.findWorkspace()?.pubkey ? pairing?.owner : undefined;
+}
+
+export const isPaired = (home: Home): boolean => pairedOwner(home) !== undefined;
+
+/** Makes this home the host of whoever made the link. */
+export async function pairHost(home: Home, link: string, name = toHandle(hostname(), 'host')): Promise<void> {
+  const { type, code, url: linkUrl } = parseLink(link);
+  // Checked first, because claiming uses a link up.
+  if (type !== 'pair') throw new WilcoError('user_error', 'That link lets a person in. Use it with `wilco login`.');
+  const key = home.findKey('host') ?? Key.generate();
+  home.saveKey('host', key);
+
+  // A link has the relay's public address, which may not be the one that works from here.
+  const known = home.findWorkspace();
+  const url = known?.url ?? linkUrl;
+  const claimed = await new Wilco(new Transport({ url, key })).call('links.claim', { code, name });
+  if (claimed.type !== 'pair') throw new WilcoError('user_error', 'That link does not pair a host.');
+  if (!known) home.saveWorkspace({ pubkey: claimed.workspace, url });
+  writeJson(pairingPath(home), { workspace: claimed.workspace, owner: claimed.owner });
+}

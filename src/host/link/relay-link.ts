@@ -1,0 +1,69 @@
+import { type Repeat, usualRepeat } from '../../client/failover.ts';
+import { Subscription } from '../../client/subscription.ts';
+import { type RequestOptions, Transport } from '../../client/transport.ts';
+import { Wilco } from '../../client/wilco.ts';
+import type { Home } from '../../home/home.ts';
+import type { WilcoError } from '../../protocol/errors.ts';
+import {
+  AGENT_HEADER,
+  INTERNAL_PATH,
+  INTERNAL_VERSION,
+  type InternalInput,
+  type InternalName,
+  type InternalOutput,
+  TURN_HEADER,
+  VERSION_HEADER,
+} from '../../protocol/internal.ts';
+import type { Key } from '../../protocol/keys.ts';
+import { Kind } from '../../protocol/kinds.ts';
+import { MINUTE } from '../../protocol/time.ts';
+
+function repeatOf(name: InternalName, timeoutMs = MINUTE): Repeat | undefined {
+  if (name === 'finish' || name === 'unread') return usualRepeat;
+  if (name !== 'heartbeat') return undefined;
+  // The relay carries out the first copy that it gets, and refuses the others for their number.
+  return { afterMs: timeoutMs / 6, growth: 1, isEcho: ({ code }) => code === 'conflict' };
+}
+
+/** The host's one way to the relay. Every request is signed by the host's key. */
+export class RelayLink {
+  readonly #transport: Transport;
+
+  constructor(home: Home) {
+    this.#transport = new Transport({ url: home.workspace().url, key: home.key('host') });
+  }
+
+  /** The relay's time. */
+  now(): number {
+    return this.#transport.now();
+  }
+
+  /** Calls one of the host's own operations. Sign inside `input`: it is called again if our clock proves wrong. */
+  call<Name extends InternalName>(
+    name: Name,
+    input: () => InternalInput<Name>,
+    { agent, timeoutMs }: { agent?: string } & Pick<RequestOptions, 'timeoutMs'> = {},
+  ): Promise<InternalOutput<Name>> {
+    const headers = { [VERSION_HEADER]: String(INTERNAL_VERSION), ...(agent && { [AGENT_HEADER]: agent }) };
+    return this.#transport.post(`${INTERNAL_PATH}/${name}`, input, {
+      headers,
+      timeoutMs,
+      repeat: repeatOf(name, timeoutMs),
+    });
+  }
+
+  /** A client that acts as an agent placed on this host. Within `turns` it reads only what their origins may too. */
+  as(agent: Key, turns: Array<{ delivery: string }> = []): Wilco {
+    const deliveries = turns.map(({ delivery }) => delivery).join();
+    return new Wilco(this.#transport, agent, {
+      [AGENT_HEADER]: agent.pubkey,
+      ...(deliveries && { [TURN_HEADER]: deliveries }),
+    });
+  }
+
+  /** Calls `onHint` whenever the relay may have something new for this host. */
+  followHints(onHint: () => void, onError: (error: WilcoError) => void): Subscription {
+    const filters = [{ kinds: [Kind.workHint], '#p': [this.#transport.credentials.key.pubkey] }];
+    return new Subscription(this.#transport, { filters, onEvent: onHint, onLive: onHint, onError });
+  }
+}

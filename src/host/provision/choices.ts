@@ -1,0 +1,52 @@
+// What an owner chooses for an agent, before its machine has been asked for any of it.
+import { z } from 'zod';
+import { type AgentSpec, agentSpecSchema } from '../../home/agents.ts';
+import { firstIssue, WilcoError } from '../../protocol/errors.ts';
+import { handleSchema } from '../../protocol/handles.ts';
+import { presets } from '../runtimes/presets.ts';
+
+const choicesSchema = agentSpecSchema.partial({ runtime: true }).extend({ name: handleSchema });
+
+/** All of an agent's settings. Paths may be relative, and a preset may stand in place of `runtime`. */
+export type Choices = z.infer<typeof choicesSchema>;
+
+/** The options that were given. What is left out stays as it is, or gets its default. */
+export type Changes = Pick<AgentSpec, 'name'> & Partial<Omit<AgentSpec, 'path'>>;
+
+/** Checks the shape alone. `choose` checks the values, once they are put together. */
+export const changesSchema = z.looseObject({ name: handleSchema }).transform((changes) => changes as Changes);
+
+const WORKTREE_PARALLEL = 4;
+
+export function choose(changes: Changes, before: Partial<AgentSpec>): Choices {
+  const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
+  const parsed = choicesSchema.safeParse({
+    respondTo: 'owner',
+    parallel: 1,
+    ...before,
+    // Turns that share a directory again must not go on running side by side.
+    ...(changes.worktree !== undefined &&
+      changes.worktree !== before.worktree && { parallel: changes.worktree ? WORKTREE_PARALLEL : 1 }),
+    ...(changes.runtime && { preset: null }),
+    ...given,
+    env: { ...before.env, ...changes.env },
+    path: before.path,
+  });
+  if (!parsed.success) throw new WilcoError('user_error', `The agent's ${firstIssue(parsed.error)}`);
+  return parsed.data;
+}
+
+/** These would let whoever signs a command run anything unasked, so they are set only on the host's own machine. */
+export function checkFromElsewhere({ name, runtime, env, allow }: Changes): void {
+  const flags = [runtime && `--${runtime.type}`, env && '--env', allow === 'all' && '--allow all'].filter(Boolean);
+  if (flags.length === 0) return;
+  throw new WilcoError(
+    'user_error',
+    `${flags.join(' and ')} can be set only on the host's own machine. Run the command for ${name} there, without --host.`,
+  );
+}
+
+export function warningsOf({ preset, env = {} }: Changes): string[] {
+  const profile = 'HERMES_PROFILE selects nothing in Hermes. Use --profile, which sets HERMES_HOME.';
+  return [(preset && presets[preset].warning) || [], 'HERMES_PROFILE' in env ? profile : []].flat();
+}

@@ -1,0 +1,29 @@
+// Agents that have a key and settings on this host, and wait for the attestation of an owner who is elsewhere.
+import { rmSync } from 'node:fs';
+import { z } from 'zod';
+import { type AgentSpec, agentSpecSchema } from '../../home/agents.ts';
+import { readJson, writeJson } from '../../home/files.ts';
+import type { Home } from '../../home/home.ts';
+import { Key } from '../../protocol/keys.ts';
+
+const fileSchema = z.object({ spec: agentSpecSchema, nsec: z.string(), byHand: z.boolean() });
+
+export interface Prepared {
+  spec: AgentSpec;
+  key: Key;
+  /** It was set up on this machine, so its owner could not make it again from elsewhere. */
+  byHand: boolean;
+}
+
+const pathOf = (home: Home, name: string): string => home.path('prepared', `${name}.json`);
+
+export function readPrepared(home: Home, name: string): Prepared | undefined {
+  const path = pathOf(home, name);
+  const file = readJson(path, fileSchema);
+  return file && { spec: file.spec, key: Key.parse(file.nsec, `The key in ${path}`), byHand: file.byHand };
+}
+
+export const savePrepared = (home: Home, { key, ...prepared }: Prepared): void =>
+  writeJson(pathOf(home, prepared.spec.name), { ...prepared, nsec: key.exportNsec() });
+
+export const removePrepared = (home: Home, name: string): void => rmSync(pathOf(home, name), { force: true });

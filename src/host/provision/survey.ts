@@ -1,0 +1,42 @@
+// Which of the runtimes that Wilco knows by name are on this machine.
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { presetNames } from '../../home/agents.ts';
+import { expandPath, type Home } from '../../home/home.ts';
+import type { FoundRuntime, Survey } from '../../protocol/hosting.ts';
+import { adapterFolder } from './adapters.ts';
+import { type Preset, presets } from '../runtimes/presets.ts';
+import { findProgram } from '../runtimes/process/launch-checks.ts';
+
+/** Hermes's home. HERMES_HOME may name one of the profiles under it already. */
+export function hermesRoot(): string {
+  const current = expandPath(process.env.HERMES_HOME || '~/.hermes');
+  return basename(dirname(current)) === 'profiles' ? dirname(dirname(current)) : current;
+}
+
+function hermesProfiles(): FoundRuntime['profiles'] {
+  const folder = join(hermesRoot(), 'profiles');
+  const entries = existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
+  const names = entries.filter((entry) => !entry.isFile() && !entry.name.startsWith('.')).map(({ name }) => name);
+  return names.sort().map((name) => ({ name, path: join(folder, name) }));
+}
+
+function stateOf(home: Home, { program, adapter, needs, login }: Preset): FoundRuntime['state'] {
+  const has = (name: string): boolean => findProgram(name, home.dir, process.env) !== undefined;
+  if (needs) return has(needs.program) ? 'found' : 'missing';
+  // An adapter brings its own client, and uses the login of the one that the user has.
+  const [client = program] = login.split(' ');
+  const isInstalled = adapter !== undefined && existsSync(adapterFolder(home, adapter));
+  return isInstalled || has(client) || has(program) ? 'found' : 'installable';
+}
+
+export const survey = (home: Home): Survey => ({
+  runtimes: presetNames.map((name) => {
+    const preset = presets[name];
+    return {
+      ...{ preset: name, title: preset.title, state: stateOf(home, preset) },
+      ...{ install: preset.needs?.install ?? null, login: preset.login, warning: preset.warning ?? null },
+      profiles: name === 'hermes' ? hermesProfiles() : null,
+    };
+  }),
+});

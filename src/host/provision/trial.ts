@@ -1,0 +1,39 @@
+// Starts a runtime once, as a host would, so that an agent that cannot start is never added.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pino } from 'pino';
+import type { AgentSpec } from '../../home/agents.ts';
+import { Home } from '../../home/home.ts';
+import { messageOf, WilcoError } from '../../protocol/errors.ts';
+import { Key } from '../../protocol/keys.ts';
+import { AwakeClock } from '../core/clock.ts';
+import { AcpRuntime } from '../runtimes/acp/runtime.ts';
+import { Census } from '../runtimes/process/process-tracker.ts';
+
+/** Takes an ACP server through its handshake, and ends it. */
+export async function tryOut(spec: AgentSpec, signal = new AbortController().signal): Promise<void> {
+  // With a home and a key of its own, it touches none of the records of a host that runs.
+  const home = new Home(mkdtempSync(join(tmpdir(), 'wilco-trial-')));
+  const key = Key.generate();
+  const [clock, log] = [new AwakeClock(), pino({ enabled: false })];
+  const runtime = new AcpRuntime({
+    agent: { ...spec, key, authTag: ['auth', key.pubkey, '', ''] },
+    home,
+    census: new Census(home, clock, log),
+    clock,
+    log,
+    onChange: () => undefined,
+    onDeath: () => undefined,
+  });
+  try {
+    await runtime.start(signal);
+  } catch (error) {
+    const mend = `It must speak ACP on standard input and output. To see why it does not, run it in ${spec.cwd}.`;
+    throw new WilcoError('user_error', `\`${spec.runtime.command}\` failed its trial, as ${messageOf(error)}\n${mend}`);
+  } finally {
+    await runtime.end();
+    clock.close();
+    rmSync(home.dir, { recursive: true, force: true, maxRetries: 3 });
+  }
+}

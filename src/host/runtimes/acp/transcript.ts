@@ -1,0 +1,126 @@
+// Reads the updates of one ACP prompt, to tell its answer from its narration and from an error.
+
+import type { PromptResponse, SessionUpdate, StopReason, ToolCallUpdate } from '@agentclientprotocol/sdk';
+import { z } from 'zod';
+import { type Draft, NO_DRAFT } from '../../../protocol/activity.ts';
+import type { Note } from '../../core/log-files.ts';
+import { commandOf } from './command.ts';
+import { classify, RuntimeFailure } from '../failures.ts';
+import type { TurnEnd } from '../runtime.ts';
+
+const codexFailed = z.object({ codex: z.object({ threadStatus: z.object({ type: z.literal('systemError') }) }) });
+const tokensUsed = z.object({ usage: z.object({ totalTokens: z.number() }) });
+const geminiTokensUsed = z.object({
+  quota: z.object({ token_count: z.object({ input_tokens: z.number(), output_tokens: z.number() }) }),
+});
+
+export function tokensOf(response: PromptResponse): number | null {
+  const gemini = geminiTokensUsed.safeParse(response._meta).data?.quota.token_count;
+  const total = tokensUsed.safeParse(response).data?.usage.totalTokens;
+  return total ?? (gemini ? gemini.input_tokens + gemini.output_tokens : null);
+}
+
+const isBlank = (value: unknown): boolean => value === null || value === undefined || JSON.stringify(value) === '{}';
+
+export class Transcript {
+  /** The whole session's, if the runtime has reported it. */
+  costUsd: number | null = null;
+  readonly #note: Note;
+  /** The messages since the last tool call. */
+  #messages: Array<{ id: string | null; text: string }> = [];
+  #hasIds = false;
+  #failed = false;
+  #unnoted = '';
+  readonly #runningTools = new Map<string, ToolCallUpdate>();
+
+  constructor(note: Note) {
+    this.#note = note;
+  }
+
+  /** The title of the newest tool that still runs. */
+  get tool(): string | null {
+    const newest = [...this.#runningTools.values()].at(-1);
+    return newest ? newest.title || 'a tool' : null;
+  }
+
+  get draft(): Draft {
+    const newest = this.#messages.findLast(({ id }) => id !== null || !this.#hasIds);
+    return newest && !this.#failed ? { text: newest.text, fromModel: this.#hasIds } : NO_DRAFT;
+  }
+
+  add(update: SessionUpdate): void {
+    if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text') {
+      this.#addText(update.messageId ?? null, update.content.text);
+    } else if (update.sessionUpdate === 'tool_call') {
+      this.dropText();
+      this.#note('tool', `${update.title} began`);
+      this.#addTool(update);
+    } else if (update.sessionUpdate === 'tool_call_update' && this.#runningTools.has(update.toolCallId)) {
+      this.#addTool(update);
+    } else if (update.sessionUpdate === 'usage_update' && update.cost?.currency === 'USD') {
+      this.costUsd = update.cost.amount;
+    } else if (update.sessionUpdate === 'session_info_update') {
+      this.#failed ||= codexFailed.safeParse(update._meta).success;
+    }
+  }
+
+  /** What was said before a tool call is no answer. */
+  dropText(): void {
+    this.noteText();
+    this.#messages = [];
+  }
+
+  noteText(): void {
+    if (this.#unnoted.trim() !== '') this.#note('text', this.#unnoted);
+    this.#unnoted = '';
+  }
+
+  /** All that is known of a tool call, since an update has only what changed. */
+  toolCall(update: ToolCallUpdate): ToolCallUpdate {
+    const known = this.#runningTools.get(update.toolCallId);
+    const changes = Object.fromEntries(Object.entries(update).filter(([, value]) => !isBlank(value)));
+    // OpenCode's requests about a shell command leave out where it runs, and may give it another kind.
+    if (known?.kind === 'execute' && !('sessionUpdate' in update)) {
+      if (update.kind === 'other') changes.kind = known.kind;
+      if (known.rawInput && changes.rawInput) changes.rawInput = Object.assign({}, known.rawInput, changes.rawInput);
+    }
+    // So it does with a read outside its directory.
+    if (known?.kind === 'read' && update.kind === 'other') changes.kind = known.kind;
+    return { ...known, ...changes, toolCallId: update.toolCallId, _meta: { ...known?._meta, ...update._meta } };
+  }
+
+  /** Throws the provider's error if the runtime passed that off as an answer. */
+  end(reason: StopReason): TurnEnd {
+    const textOf = (wanted: (id: string | null) => boolean): string =>
+      this.#messages.flatMap(({ id, text }) => (wanted(id) ? text : [])).join('\n\n');
+    if (this.#failed) {
+      const message = textOf((id) => id === null).trim() || 'it gave no reason';
+      throw new RuntimeFailure(classify({ message }), `the runtime failed: ${message}`);
+    }
+    // A runtime that numbers its model's messages sends its own notices without a number.
+    const text = textOf((id) => id !== null || !this.#hasIds);
+    if (reason === 'end_turn') return { type: 'text', text };
+    if (reason === 'cancelled') return { type: 'error', detail: 'the runtime cancelled its own turn', retry: true };
+    const detail = `the model stopped early (${reason})`;
+    if (text.trim() !== '') return { type: 'text', text: `${text}\n\n[Unfinished: ${detail}.]` };
+    // This is how Gemini says that the context is full.
+    if (reason === 'max_tokens') throw new RuntimeFailure('session', detail);
+    return { type: 'error', detail, retry: false };
+  }
+
+  #addText(id: string | null, text: string): void {
+    this.#hasIds ||= id !== null;
+    this.#unnoted += text;
+    const message = this.#messages.find((candidate) => candidate.id === id);
+    if (message) message.text += text;
+    else this.#messages.push({ id, text });
+  }
+
+  #addTool(update: ToolCallUpdate): void {
+    const call = this.toolCall(update);
+    if (call.status === 'completed' || call.status === 'failed') {
+      this.#runningTools.delete(call.toolCallId);
+      this.#note('tool', `${commandOf({ ...call, content: null })} ${call.status}`);
+    } else this.#runningTools.set(call.toolCallId, call);
+  }
+}

@@ -1,0 +1,133 @@
+// One turn in an ACP session: its prompts, and its requests for permission.
+
+import * as acp from '@agentclientprotocol/sdk';
+import type { Picture } from '../../../home/attachments.ts';
+import { messageOf } from '../../../protocol/errors.ts';
+import { commandOf } from './command.ts';
+import type { Session } from './record.ts';
+import { Transcript, tokensOf } from './transcript.ts';
+import { classify, RuntimeFailure } from '../failures.ts';
+import { choose, isGranted } from '../permissions.ts';
+import type { RuntimeParts } from '../process/process.ts';
+import type { TurnControl, TurnEnd } from '../runtime.ts';
+
+const AFTER_DENIAL =
+  'Your owner did not allow that tool call. Do not try it again, and do not work around the refusal. ' +
+  'Do what you can without it, and end with a final message that says what was left undone.';
+
+export interface Prompt {
+  text: string;
+  pictures?: Picture[];
+  /** Where the files are that it names. */
+  folder?: string;
+  /** A part of the text that is kept out of the transcript, which its owner fetches through the relay. */
+  secret?: string;
+}
+
+/** An error from an ACP request, in words and classified. */
+export function failureOf(error: unknown): RuntimeFailure {
+  if (error instanceof RuntimeFailure) return error;
+  if (!(error instanceof acp.RequestError)) return new RuntimeFailure('other', messageOf(error));
+  const data = error.data ? ` ${JSON.stringify(error.data)}` : '';
+  return new RuntimeFailure(classify(error), `the runtime failed: ${error.message} (${error.code})${data}`);
+}
+
+export class AcpTurn {
+  readonly control: TurnControl;
+  /** Set while a prompt is in flight. */
+  session: Session | undefined;
+  readonly #agent: acp.ClientContext;
+  readonly #parts: RuntimeParts;
+  #transcript: Transcript;
+  /** OpenCode asks twice about some calls, and its owner should be asked once. */
+  #approved: { toolCallId: string; command: string } | undefined;
+  #denied: string | undefined;
+  #folder: string | undefined;
+
+  constructor(agent: acp.ClientContext, parts: RuntimeParts, control: TurnControl) {
+    this.#agent = agent;
+    this.#parts = parts;
+    this.control = control;
+    this.#transcript = new Transcript(control.note);
+  }
+
+  get tool(): string | null {
+    return this.#transcript.tool;
+  }
+
+  /**
+   * After a denial Codex cancels its turn and OpenCode ends it with no text. Another attempt would only make the same
+   * request, so the model is asked once for its answer instead.
+   */
+  async converse(session: Session, prompt: Prompt): Promise<TurnEnd> {
+    const endsInDenial = (end: TurnEnd): boolean =>
+      this.#denied !== undefined && (end.type === 'text' ? end.text.trim() === '' : end.type === 'error');
+    this.#folder = prompt.folder;
+    const first = await this.#prompt(session, prompt);
+    const end = endsInDenial(first) ? await this.#prompt(session, { text: AFTER_DENIAL }) : first;
+    if (!endsInDenial(end)) return end;
+    return { type: 'error', detail: `it gave no answer after this was denied: ${this.#denied}`, retry: false };
+  }
+
+  onUpdate(update: acp.SessionUpdate): void {
+    this.#transcript.add(update);
+    this.control.onProgress(this.tool, this.#transcript.draft);
+  }
+
+  async decide({ toolCall, options }: acp.RequestPermissionRequest): Promise<acp.RequestPermissionOutcome> {
+    const { session, control } = this;
+    if (!session || control.signal.aborted) return { outcome: 'cancelled' };
+    const call = this.#transcript.toolCall(toolCall);
+    if (this.#isGranted(call, session.cwd)) return choose(options, true);
+
+    const command = commandOf(call, session.cwd);
+    if (this.#approved?.toolCallId === call.toolCallId && this.#approved.command === command) {
+      this.#approved = undefined;
+      return choose(options, true);
+    }
+    this.#transcript.dropText();
+    const approved = await control.approve(command);
+    if (control.signal.aborted) return { outcome: 'cancelled' };
+    if (approved) this.#approved = { toolCallId: call.toolCallId, command };
+    else this.#denied = command;
+    return choose(options, approved);
+  }
+
+  #isGranted(call: acp.ToolCallUpdate, cwd: string): boolean {
+    const { agent, home, log } = this.#parts;
+    try {
+      return isGranted(call, { allow: agent.allow, cwd, home: home.dir, received: this.#folder });
+    } catch (err) {
+      log.warn({ err, tool: call.title }, 'A tool call goes to the owner, since its path cannot be followed.');
+      return false;
+    }
+  }
+
+  async #prompt(session: Session, { text, pictures = [], secret }: Prompt): Promise<TurnEnd> {
+    const { signal, note, onProgress, onUsage } = this.control;
+    if (signal.aborted) return { type: 'released' };
+    const transcript = new Transcript(note);
+    this.#transcript = transcript;
+    this.session = session;
+    note('prompt', secret ? text.replace(`\n${secret}\n</`, '\n[left out of this log]\n</') : text);
+    onProgress(null);
+    try {
+      const request: acp.PromptRequest = { sessionId: session.id, prompt: [{ type: 'text', text }, ...pictures] };
+      const response = await this.#agent.request('session/prompt', request);
+      onUsage({ tokens: tokensOf(response) });
+      // Some runtimes say `end_turn` when cancelled, with half an answer.
+      return signal.aborted ? { type: 'released' } : transcript.end(response.stopReason);
+    } finally {
+      this.session = undefined;
+      transcript.noteText();
+      this.#noteCost(session, transcript.costUsd);
+    }
+  }
+
+  #noteCost(session: Session, total: number | null): void {
+    if (total === null) return;
+    // A runtime may count from zero again in a resumed session.
+    this.control.onUsage({ costUsd: total < session.costUsd ? total : total - session.costUsd });
+    session.costUsd = total;
+  }
+}

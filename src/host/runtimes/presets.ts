@@ -1,0 +1,83 @@
+// The runtimes that Wilco knows by name.
+import type { PresetName } from '../../home/agents.ts';
+
+export interface Preset {
+  title: string;
+  /** The ACP server, and its arguments. */
+  program: string;
+  args: string[];
+  /** The npm package that has `program`, if that is an adapter. Wilco installs it where it is missing. */
+  adapter?: { name: string; version: string };
+  /** The program that the user must install, and how. An adapter that brings its own needs none. */
+  needs?: { program: string; install: string };
+  /** The command that logs it in. */
+  login: string;
+  /** Variables that it needs, such as to ask before it acts, so that `--allow` has something to decide. */
+  env?: Record<string, string>;
+  /** The variable that chooses its model. Without one, the model is chosen in each session. */
+  modelVariable?: string;
+  /** What its owner should know when adding it. */
+  warning?: string;
+}
+
+export const presets: Record<PresetName, Preset> = {
+  claude: {
+    title: 'Claude Code',
+    program: 'claude-agent-acp',
+    args: [],
+    adapter: { name: '@agentclientprotocol/claude-agent-acp', version: '0.101.0' },
+    login: 'claude auth login',
+    modelVariable: 'ANTHROPIC_MODEL',
+  },
+  codex: {
+    title: 'Codex',
+    program: 'codex-acp',
+    args: [],
+    adapter: { name: '@agentclientprotocol/codex-acp', version: '2.13.0' },
+    login: 'codex login',
+    // Or the server that `wilco setup` lists for chats would take the place of each session's own.
+    env: { DISABLE_MCP_CONFIG_FILTERING: 'true' },
+  },
+  gemini: {
+    title: 'Gemini CLI',
+    program: 'gemini',
+    args: ['--acp'],
+    needs: { program: 'gemini', install: 'npm install --global @google/gemini-cli' },
+    login: 'gemini',
+    modelVariable: 'GEMINI_MODEL',
+  },
+  opencode: {
+    title: 'OpenCode',
+    program: 'opencode',
+    args: ['acp'],
+    needs: { program: 'opencode', install: 'npm install --global opencode-ai' },
+    login: 'opencode auth login',
+    env: { OPENCODE_PERMISSION: JSON.stringify({ bash: 'ask', edit: 'ask', webfetch: 'ask' }) },
+  },
+  goose: {
+    title: 'Goose',
+    program: 'goose',
+    args: ['acp'],
+    needs: { program: 'goose', install: 'brew install block-goose-cli' },
+    login: 'goose configure',
+    env: { GOOSE_MODE: 'approve' },
+    modelVariable: 'GOOSE_MODEL',
+  },
+  pi: {
+    title: 'Pi',
+    program: 'pi-acp',
+    args: [],
+    adapter: { name: 'pi-acp', version: '0.0.34' },
+    needs: { program: 'pi', install: 'npm install --global @earendil-works/pi-coding-agent' },
+    login: 'pi',
+    warning:
+      "Pi asks no permission, so --allow does not limit it. It has Wilco's commands in its shell, but not as tools.",
+  },
+  hermes: {
+    title: 'Hermes',
+    program: 'hermes',
+    args: ['acp'],
+    needs: { program: 'hermes', install: 'curl -fsSL https://hermes-agent.nousresearch.com/install.sh | bash' },
+    login: 'hermes model',
+  },
+};

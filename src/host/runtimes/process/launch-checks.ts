@@ -1,0 +1,57 @@
+import { spawnSync } from 'node:child_process';
+import { closeSync, openSync, readSync, statSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import type { AgentSpec } from '../../../home/agents.ts';
+import { WilcoError } from '../../../protocol/errors.ts';
+import { LAUNCHER } from '../environment.ts';
+import { programOf, quote, SHELL } from './shell.ts';
+
+/** More than any kernel reads of a script's first line. */
+const FIRST_LINE_BYTES = 512;
+
+const isDirectory = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+
+export function checkDirectory({ name, cwd, profile }: Pick<AgentSpec, 'name' | 'cwd' | 'profile'>): void {
+  if (!isDirectory(cwd)) {
+    const mend = 'Make it, or give another with --cwd.';
+    throw new WilcoError('user_error', `There is no directory ${cwd} for ${name}. ${mend}`);
+  }
+  // Hermes would make the folder, and run with none of the profile's settings.
+  if (profile !== null && !isDirectory(profile)) {
+    const mend = 'Make it with `hermes profile create`, or give another with --profile.';
+    throw new WilcoError('user_error', `There is no Hermes profile at ${profile} for ${name}. ${mend}`);
+  }
+}
+
+/** Asks the shell, which alone knows its built-ins, what it would run for a word: a path, a name or nothing. */
+export function findProgram(word: string, cwd: string, env: NodeJS.ProcessEnv): string | undefined {
+  const isRunnable = 'case $found in */*) test -f "$found" && test -x "$found";; esac';
+  const script = `found=$(command -v -- ${word}) && ${isRunnable} && printf %s "$found"`;
+  return spawnSync(SHELL, ['-c', script], { cwd, env, encoding: 'utf8' }).stdout || undefined;
+}
+
+/** The program that a script's `#!` line names, seen through `env`. */
+function interpreterOf(path: string): string | undefined {
+  const start = Buffer.alloc(FIRST_LINE_BYTES);
+  const file = openSync(path, 'r');
+  const length = readSync(file, start);
+  closeSync(file);
+  const [program, ...args] = /^#!\s*(.*)/.exec(start.toString('utf8', 0, length))?.[1]?.split(/\s+/) ?? [];
+  return program && basename(program) === 'env' ? args.find((arg) => /^[^-=][^=]*$/.test(arg)) : program;
+}
+
+/** Checks that the command's first program could run, and its interpreter if it is a script. */
+export function checkProgram({ runtime, cwd }: Pick<AgentSpec, 'runtime' | 'cwd'>, env: NodeJS.ProcessEnv): void {
+  const program = programOf(runtime.command);
+  // The host writes the launcher when it starts.
+  if (program === undefined || program === LAUNCHER) return;
+  const lack = (name: string): string =>
+    `no program ${name} ${name.includes('/') ? `that can be run from ${cwd}` : `on the PATH (${env.PATH})`}`;
+
+  const found = findProgram(program, cwd, env);
+  if (!found) throw new WilcoError('user_error', `There is ${lack(program)}. Install it, or give its full path.`);
+  const interpreter = found.includes('/') ? interpreterOf(resolve(cwd, found)) : undefined;
+  if (interpreter && !findProgram(quote(interpreter), cwd, env)) {
+    throw new WilcoError('user_error', `${found} needs ${interpreter}, and there is ${lack(interpreter)}. Install it.`);
+  }
+}

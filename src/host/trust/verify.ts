@@ -1,0 +1,91 @@
+// A prompt is code execution on this machine, so the host takes no relay's word for who sent it.
+
+import { mayCommand } from '../../policy/control.ts';
+import { answersTo } from '../../policy/wake.ts';
+import { checkAttestation } from '../../protocol/attestation.ts';
+import { isConsent } from '../../protocol/control.ts';
+import { type NostrEvent, tagValue } from '../../protocol/event.ts';
+import { type Attachment, readFiles } from '../../protocol/files.ts';
+import type { InternalOutput, Proof, Turn } from '../../protocol/internal.ts';
+import { verifyEvent } from '../../protocol/keys.ts';
+import { Kind } from '../../protocol/kinds.ts';
+import type { RespondTo } from '../../protocol/shapes.ts';
+import { formatSpan, MINUTE, SECOND } from '../../protocol/time.ts';
+import { faultOfWorkflow } from './verify-workflow.ts';
+
+export type Command = InternalOutput<'heartbeat'>['commands'][number];
+
+export const COMMAND_LIFE = 5 * MINUTE;
+
+const TEXT_KINDS: readonly number[] = [Kind.message, Kind.edit];
+
+/** A turn is judged more than once, and a signature takes longer than all the rest. */
+const verified = new WeakSet<NostrEvent>();
+
+function isSigned(event: NostrEvent): boolean {
+  if (!verified.has(event) && verifyEvent(event)) verified.add(event);
+  return verified.has(event);
+}
+
+function authorOf({ event, authTag }: Proof): { pubkey: string; owner: string | null } {
+  const { pubkey, created_at } = event;
+  const attested = authTag && checkAttestation({ pubkey, created_at, tags: [authTag] });
+  return { pubkey, owner: attested?.valid ? attested.owner : null };
+}
+
+type Admits = { name: string; owner: string; respondTo: RespondTo };
+type Request = NonNullable<Turn['request']>;
+
+export const hashesOf = (files: Attachment[] = []): string => files.map(({ sha256 }) => sha256).join();
+
+function faultOfText({ name }: Admits, { proofs, text, workflow, files }: Request): string | null {
+  const events = proofs.map(({ event }) => event);
+  if (workflow && files?.length) return 'a workflow attaches no files';
+  if (workflow) return faultOfWorkflow({ ...workflow, text, events, agent: name });
+  if (events.length === 0 || !events.every((event) => TEXT_KINDS.includes(event.kind) && isSigned(event))) {
+    return 'the request is not a signed message';
+  }
+  // An edit signs a new text, and says nothing of files.
+  const isEdited = events.some(({ kind }) => kind === Kind.edit);
+  if (!isEdited && hashesOf(events.flatMap(readFiles)) !== hashesOf(files)) return 'its files are not what was signed';
+  return events.map(({ content }) => content).join('') === text ? null : 'the request is not what was signed';
+}
+
+const faultOfAuthor = (agent: Admits, { proofs, from, workflow }: Request): string | null =>
+  proofs.every((proof) => answersTo(agent, authorOf(proof)))
+    ? null
+    : `its host does not admit ${from}${workflow ? ', or whoever set their workflow off' : ''}`;
+
+/** Why an agent must not take a turn, or null if it may. */
+export function faultOfTurn(agent: Admits, { request, corrections, consent, origin, results }: Turn): string | null {
+  const [fault] = corrections.flatMap(
+    (correction) => faultOfText(agent, correction) ?? faultOfAuthor(agent, correction) ?? [],
+  );
+  if (fault) return fault;
+  if (!request) return results.length > 0 ? null : 'the turn has neither a request nor results';
+
+  const { delivery, text } = request;
+  if (consent && isConsent(consent, { owner: agent.owner, delivery, text }) && isSigned(consent))
+    return faultOfText(agent, request);
+  return faultOfText(agent, request) ?? faultOfAuthor(agent, request) ?? faultOfOrigin(agent, request, origin);
+}
+
+function faultOfOrigin(agent: Admits, request: Request, origin: Turn['origin']): string | null {
+  if (agent.respondTo === 'anyone') return null;
+  if (!answersTo(agent, { pubkey: origin.pubkey, owner: null })) {
+    return `its host does not admit ${origin.name}, who began the chain`;
+  }
+  if (request.proofs.every(({ event }) => event.pubkey === origin.pubkey)) return null;
+  const first = origin.proof && isSigned(origin.proof.event) ? authorOf(origin.proof) : null;
+  const proven = first?.pubkey === origin.pubkey || first?.owner === origin.pubkey;
+  return proven ? null : `nothing signed shows that ${origin.name} began the chain`;
+}
+
+/** Why a command must not be carried out, or null if it may. `now` is the relay's time. */
+export function faultOfCommand(owner: string, { event, authTag, target, action }: Command, now: number): string | null {
+  if (event.kind !== Kind.command || !isSigned(event)) return 'it is not a signed command';
+  if (!mayCommand(owner, authorOf({ event, authTag }), action)) return "it is not from the host's owner";
+  if (tagValue(event, 'p') !== target || tagValue(event, 'action') !== action) return 'it is not what was signed';
+  const age = Math.abs(now - event.created_at * SECOND);
+  return age > COMMAND_LIFE ? `it is stale by ${formatSpan(age - COMMAND_LIFE)}; give it again` : null;
+}

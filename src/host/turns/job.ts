@@ -1,0 +1,83 @@
+import { DRAFT_LENGTH, type Draft, NO_DRAFT, TOOL_LENGTH } from '../../protocol/activity.ts';
+import type { ActivityReport, Turn, TurnReport } from '../../protocol/internal.ts';
+import type { TurnRef } from '../../protocol/message-tags.ts';
+import { Approvals, type Verdict } from './approvals.ts';
+import type { Clock } from '../core/clock.ts';
+
+export const keyOf = ({ delivery, attempt }: TurnRef): string => `${delivery}/${attempt}`;
+
+/**
+ * `posting`: its outcome is on the way to the relay.
+ * `stuck`: the relay refused that. It stays listed until the relay ends it, or it would be handed out and run again.
+ */
+export type Phase = 'waiting' | 'running' | 'posting' | 'stuck';
+
+/** A turn on this host, from when it is handed out until the relay has its outcome. */
+export class Job {
+  readonly delivery: string;
+  readonly attempt: number;
+  readonly thread: string;
+  /** False once the relay has said `stop`. */
+  leased = true;
+  /** Set once it has begun. */
+  turn: Turn | undefined;
+  readonly approvals = new Approvals();
+  readonly #clock: Clock;
+  readonly #interruption = new AbortController();
+  #phase: Phase = 'waiting';
+  #tool: string | null = null;
+  #draft = NO_DRAFT;
+  #progressAt: number;
+
+  constructor({ delivery, attempt, thread }: TurnRef & { thread: string }, clock: Clock) {
+    this.delivery = delivery;
+    this.attempt = attempt;
+    this.thread = thread;
+    this.#clock = clock;
+    this.#progressAt = clock.now();
+  }
+
+  get phase(): Phase {
+    return this.#phase;
+  }
+
+  get signal(): AbortSignal {
+    return this.#interruption.signal;
+  }
+
+  enter(phase: Phase): void {
+    this.#phase = phase;
+    this.approvals.denyAll();
+    this.noteProgress(null);
+  }
+
+  noteProgress(tool: string | null, draft: Draft = NO_DRAFT): void {
+    this.#draft = draft;
+    this.#tool = tool?.slice(0, TOOL_LENGTH) ?? null;
+    this.#progressAt = this.#clock.now();
+  }
+
+  interrupt(): void {
+    this.#interruption.abort();
+    this.approvals.denyAll();
+  }
+
+  /** Waits for the owner's word, which counts toward no silence. */
+  async ask(command: string): Promise<Verdict> {
+    const verdict = await this.approvals.ask(command);
+    this.noteProgress(this.#tool);
+    return verdict;
+  }
+
+  activity(): ActivityReport {
+    const { approvals: _, ...report } = this.report();
+    const { text, fromModel } = this.#draft;
+    return { ...report, draft: { text: text.slice(-DRAFT_LENGTH), fromModel } };
+  }
+
+  report(): TurnReport {
+    const approvals = this.approvals.report();
+    const quietMs = approvals.length > 0 ? 0 : Math.round(this.#clock.now() - this.#progressAt);
+    return { delivery: this.delivery, attempt: this.attempt, quietMs, tool: this.#tool, approvals };
+  }
+}

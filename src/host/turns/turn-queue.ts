@@ -1,0 +1,189 @@
+// One agent's turns. All that touches the world is passed in, so it can run on a fake clock.
+import { isDeepStrictEqual } from 'node:util';
+import type { Logger } from 'pino';
+import { type HostedAgent, ownerOf } from '../../home/agents.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import type { RuntimeReport, Turn, TurnOutcome } from '../../protocol/internal.ts';
+import type { TurnRef } from '../../protocol/message-tags.ts';
+import type { Usage } from '../../protocol/shapes.ts';
+import { attempt } from './attempt.ts';
+import type { Courier } from '../answers/answer-sender.ts';
+import { Job, keyOf } from './job.ts';
+import { Lifecycle, type LifecycleParts } from '../supervision/runtime-supervisor.ts';
+import { type Entry, entryOf } from '../answers/outbox.ts';
+import { toAnswer } from '../answers/parts.ts';
+import type { Records } from '../core/records.ts';
+import type { TurnEnd } from '../runtimes/runtime.ts';
+import { faultOfTurn } from '../trust/verify.ts';
+import { limitHold, type Tally, today, turnsLeft, withUsage } from '../core/usage.ts';
+
+export interface SupervisorParts extends LifecycleParts {
+  courier: Pick<Courier, 'post' | 'report'>;
+  records: Records;
+  log: Logger;
+}
+
+type Ending = TurnEnd | Extract<TurnOutcome, { type: 'declined' }>;
+
+/** The attestation is signed afresh whenever an agent is placed, and the runtime knows nothing of the other two. */
+const runtimeSettings = ({ key, authTag, dailyLimit, respondTo, ...rest }: HostedAgent): unknown => rest;
+
+const distrustOf = (agent: HostedAgent, turn: Turn): string | null =>
+  faultOfTurn({ name: agent.name, owner: ownerOf(agent), respondTo: agent.respondTo }, turn);
+
+export class Supervisor {
+  readonly lifecycle: Lifecycle;
+  readonly #pubkey: string;
+  readonly #parts: SupervisorParts;
+  readonly #jobs = new Map<string, Job>();
+  /** The turns that have not begun, in the order in which they were handed out. */
+  readonly #waiting = new Map<Job, Turn>();
+  readonly #running = new Map<Job, Promise<unknown>>();
+  /** As its file last read. */
+  #agent: HostedAgent | undefined;
+  #tally: Tally | undefined;
+
+  constructor(pubkey: string, parts: SupervisorParts) {
+    this.#pubkey = pubkey;
+    this.#parts = parts;
+    this.#tally = parts.records.usage(pubkey).read();
+    this.lifecycle = new Lifecycle(pubkey, parts, {
+      running: () => [...this.#running.values()],
+      advance: () => this.#advance(),
+    });
+  }
+
+  get jobs(): Job[] {
+    return [...this.#jobs.values()];
+  }
+
+  report(): RuntimeReport {
+    const { hold, ...state } = this.lifecycle.report();
+    const tally = this.#today();
+    const { until: _, ...usage } = tally;
+    return { agent: this.#pubkey, ...state, hold: hold ?? (this.#agent ? limitHold(tally, this.#agent) : null), usage };
+  }
+
+  /** Takes the agent's settings as they are now. New ones end its runtime, and may have mended what held it. */
+  follow(agent: HostedAgent): void {
+    const before = this.lifecycle.agent ?? this.#agent;
+    this.#agent = agent;
+    for (const job of this.#running.keys()) if (job.turn && distrustOf(agent, job.turn)) job.interrupt();
+    if (!before || isDeepStrictEqual(runtimeSettings(before), runtimeSettings(agent))) return;
+    void this.halt();
+    this.lifecycle.forgive();
+  }
+
+  take(turn: Turn): void {
+    if (this.#jobs.has(keyOf(turn))) return;
+    this.#waiting.set(this.#add(turn), turn);
+    this.#advance();
+  }
+
+  /** Posts what an earlier run of the host left in the outbox. */
+  resume(entry: Entry): void {
+    void this.#post(this.#add(entry), this.#parts.courier.post(entry));
+  }
+
+  /** Ends a turn that has lost its lease. An answer that it has already given is still posted. */
+  stop(turn: TurnRef): void {
+    const job = this.#jobs.get(keyOf(turn));
+    if (!job) return;
+    job.leased = false;
+    job.interrupt();
+    if (job.phase === 'waiting' || job.phase === 'stuck') this.#forget(job);
+  }
+
+  /** Releases every turn and ends the runtime. Resolves when no process is left. */
+  halt(): Promise<void> {
+    for (const job of this.jobs) job.interrupt();
+    return this.lifecycle.halt();
+  }
+
+  #today(): Tally {
+    return today(this.#tally, this.#parts.relayTime());
+  }
+
+  #count(used: Partial<Usage>): void {
+    this.#tally = withUsage(this.#today(), used);
+    this.#parts.records.usage(this.#pubkey).write(this.#tally);
+  }
+
+  /** A turn that was handed out before the relay heard of a hold goes straight back. */
+  #isToBeReleased({ signal }: Job): boolean {
+    return signal.aborted || this.report().hold !== null;
+  }
+
+  #advance(): void {
+    for (const [job, turn] of this.#waiting) {
+      if (this.#isToBeReleased(job) || this.#mayBegin(job)) void this.#run(job, turn);
+    }
+    this.lifecycle.review();
+  }
+
+  /** The relay keeps to these limits too, but it does not count a stopped turn that is still ending. */
+  #mayBegin({ thread }: Job): boolean {
+    const occupiesThread = (job: Job): boolean => job.thread === thread && ['running', 'posting'].includes(job.phase);
+    const room = Math.min(
+      this.lifecycle.agent?.parallel ?? 1,
+      turnsLeft(this.#today(), this.#agent?.dailyLimit ?? null),
+    );
+    return this.lifecycle.isReady && this.#running.size < room && !this.jobs.some(occupiesThread);
+  }
+
+  async #run(job: Job, turn: Turn): Promise<void> {
+    this.#waiting.delete(job);
+    job.turn = turn;
+    job.enter('running');
+    const work = this.#work(job, turn).catch(
+      (error): Ending => ({ type: 'error', detail: messageOf(error), retry: true }),
+    );
+    this.#running.set(job, work);
+    const ending = await work;
+    this.#running.delete(job);
+    const detail = 'detail' in ending ? ending.detail : undefined;
+    this.#parts.log.info({ agent: turn.agent, turn: keyOf(turn), ending: ending.type, detail }, 'A turn ended.');
+    await this.#post(job, this.#send(job, turn, ending));
+  }
+
+  async #work(job: Job, turn: Turn): Promise<Ending> {
+    if (this.#isToBeReleased(job)) return { type: 'released' };
+    const { lifecycle } = this;
+    lifecycle.wake();
+    // From its file, since who may ask can change while its runtime lives.
+    const fault = distrustOf(this.#parts.loadAgent(this.#pubkey), turn);
+    if (fault) return { type: 'declined', detail: fault };
+    if (turn.kept !== null) return { type: 'text', text: turn.kept };
+    return attempt(job, turn, { ...this.#parts, lifecycle, onUsage: (used) => this.#count(used) });
+  }
+
+  async #send(job: Job, turn: Turn, ending: Ending): Promise<boolean> {
+    const { courier } = this.#parts;
+    const answer = ending.type === 'text' ? toAnswer(ending.text) : '';
+    if (answer !== '') return courier.post(entryOf(turn, answer));
+    return !job.leased || courier.report(turn, ending.type === 'text' ? { type: 'final', events: [] } : ending);
+  }
+
+  async #post(job: Job, sent: Promise<boolean>): Promise<void> {
+    job.enter('posting');
+    this.#advance();
+    const ended = await sent;
+    if (ended || !job.leased) this.#forget(job);
+    else job.enter('stuck');
+    // A late answer may have closed the delivery. If it has not, the relay hands the newer attempt out again.
+    for (const next of this.#waiting.keys()) if (next.delivery === job.delivery) this.#forget(next);
+    this.#advance();
+    this.#parts.onChange();
+  }
+
+  #add(turn: TurnRef & { thread: string }): Job {
+    const job = new Job(turn, this.#parts.clock);
+    this.#jobs.set(keyOf(job), job);
+    return job;
+  }
+
+  #forget(job: Job): void {
+    this.#jobs.delete(keyOf(job));
+    this.#waiting.delete(job);
+  }
+}

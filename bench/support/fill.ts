@@ -1,7 +1,7 @@
 import { eventId } from '../../src/protocol/event.ts';
 import { message, reaction } from '../../src/protocol/templates.ts';
 import { toSeconds } from '../../src/protocol/time.ts';
-import type { Facts } from '../../src/store/facts.ts';
+import type { Facts } from '../../src/store/unit-of-work.ts';
 import { Store } from '../../src/store/store.ts';
 import type { Machine } from '../../test/support/machine.ts';
 

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { sql } from 'kysely';
 import { Kind } from '../../src/protocol/kinds.ts';
 import type { Db, Engine } from '../../src/store/engine.ts';
-import { searchWords, toEntry } from '../../src/store/entry.ts';
+import { searchWords, toEntry } from '../../src/store/log-entry.ts';
 import { chunks, loosely } from '../../src/store/record-sql.ts';
 import { searchText } from '../../src/store/search-text.ts';
 import { openEngine } from '../../src/store/store.ts';

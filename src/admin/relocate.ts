@@ -9,7 +9,7 @@ import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { hex64, jsonOf } from '../protocol/event.ts';
 import { shortId } from '../protocol/explain.ts';
 import { randomHex, verifyDigest } from '../protocol/keys.ts';
-import type { Output } from '../protocol/operations.ts';
+import type { Output } from '../protocol/operations/index.ts';
 import { proofDigest, proofOperations } from '../protocol/proof.ts';
 import { SECOND } from '../protocol/time.ts';
 import { messagesAfter } from '../store/dump/snapshot.ts';

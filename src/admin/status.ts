@@ -7,7 +7,7 @@ import { homeIdentity, isHostAlone, keyedIdentity } from '../home/identity.ts';
 import { holderOf, type PartName } from '../home/lock.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { API_PATH } from '../protocol/http.ts';
-import type { Output } from '../protocol/operations.ts';
+import type { Output } from '../protocol/operations/index.ts';
 import { SECOND } from '../protocol/time.ts';
 
 export interface Status extends Record<PartName, { pid: number | null }> {

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import type { Home } from '../home/home.ts';
 import type { PartName } from '../home/lock.ts';
-import { harnessNames } from '../protocol/chats.ts';
+import { harnessNames } from '../protocol/terminal-chats.ts';
 import { endAll } from './keeper/down.ts';
 import { removeService } from './service.ts';
 import { hasProject, type Place } from './setup/inspect.ts';

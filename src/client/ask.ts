@@ -2,7 +2,7 @@
 import { destinationOf } from '../protocol/destination.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { parseMentions } from '../protocol/mentions.ts';
-import type { Input } from '../protocol/operations.ts';
+import type { Input } from '../protocol/operations/index.ts';
 import type { ChannelView, MemberView } from '../protocol/shapes.ts';
 import { soloChat } from './solo-chat.ts';
 import type { SendOptions, Sent, Wilco } from './wilco.ts';

@@ -3,7 +3,7 @@ import { type Action, command, consent, decision } from '../protocol/control.ts'
 import type { DeliveryView } from '../protocol/delivery.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import type { Template } from '../protocol/event.ts';
-import type { Output } from '../protocol/operations.ts';
+import type { Output } from '../protocol/operations/index.ts';
 import type { ApprovalView } from '../protocol/shapes.ts';
 import { MINUTE, SECOND } from '../protocol/time.ts';
 import type { Wilco } from './wilco.ts';

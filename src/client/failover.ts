@@ -1,6 +1,6 @@
 // Behind a balancer each copy of a request may reach another node, so one that is dead or frozen costs only a moment.
 import { WilcoError } from '../protocol/errors.ts';
-import type { OperationName } from '../protocol/operations.ts';
+import type { OperationName } from '../protocol/operations/index.ts';
 import { SECOND } from '../protocol/time.ts';
 
 /** How a request that does no harm if it is carried out twice is sent again. */

@@ -4,7 +4,7 @@ import { WilcoError } from '../protocol/errors.ts';
 import { hex64, jsonOf } from '../protocol/event.ts';
 import { handleSchema } from '../protocol/handles.ts';
 import { type Admission, type AgentSettings, type Survey, settingsSchema, surveySchema } from '../protocol/hosting.ts';
-import type { Output } from '../protocol/operations.ts';
+import type { Output } from '../protocol/operations/index.ts';
 import type { AgentView } from '../protocol/shapes.ts';
 import { order, retry } from './control.ts';
 import type { Wilco } from './wilco.ts';

@@ -4,7 +4,7 @@ import type { NostrEvent } from '../protocol/event.ts';
 import type { Key } from '../protocol/keys.ts';
 import { type MemoryEntry, toSlug } from '../protocol/memory.ts';
 import { didYouMean } from '../protocol/nearest.ts';
-import type { Output } from '../protocol/operations.ts';
+import type { Output } from '../protocol/operations/index.ts';
 import { SECOND } from '../protocol/time.ts';
 import type { MemoryCipher, Note } from './memory-cipher.ts';
 import type { Route } from './route.ts';

@@ -5,7 +5,7 @@ import type { NostrEvent, Template } from '../protocol/event.ts';
 import { API_PATH } from '../protocol/http.ts';
 import type { Key } from '../protocol/keys.ts';
 import { writeKeyTag } from '../protocol/message-tags.ts';
-import type { Input, OperationName, Output } from '../protocol/operations.ts';
+import type { Input, OperationName, Output } from '../protocol/operations/index.ts';
 import { repeatFor, usualRepeat } from './failover.ts';
 import { type FileRoute, fileRoute } from './files.ts';
 import { type MemoryRoute, memoryRoute } from './memory.ts';

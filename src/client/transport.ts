@@ -8,7 +8,7 @@ import { API_PATH, TIME_HEADER } from '../protocol/http.ts';
 import { type Key, randomHex } from '../protocol/keys.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { httpUrl } from '../protocol/links.ts';
-import type { Output } from '../protocol/operations.ts';
+import type { Output } from '../protocol/operations/index.ts';
 import { MINUTE, SECOND } from '../protocol/time.ts';
 import { firstAnswer, type Repeat, replyLost, Unavailable, usualRepeat } from './failover.ts';
 

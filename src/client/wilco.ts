@@ -6,7 +6,7 @@ import { type Attachment, fileTags } from '../protocol/files.ts';
 import { type Key, randomHex, randomUuid } from '../protocol/keys.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { type Marks, markTags } from '../protocol/message-tags.ts';
-import type { Input, OperationName, Output } from '../protocol/operations.ts';
+import type { Input, OperationName, Output } from '../protocol/operations/index.ts';
 import type { ChannelView } from '../protocol/shapes.ts';
 import * as templates from '../protocol/templates.ts';
 import { type Answerable, composeAnswer } from './answer.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import { WilcoError } from '../protocol/errors.ts';
-import { RESULT_LENGTH } from '../protocol/internal.ts';
+import { RESULT_LENGTH } from '../protocol/host-operations.ts';
 import type { TurnRef } from '../protocol/message-tags.ts';
 import { namesIn } from './files.ts';
 import type { Home } from './home.ts';

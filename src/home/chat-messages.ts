@@ -11,7 +11,7 @@ import {
   MOST_ROOMS,
   roomSchema,
   sessionSchema,
-} from '../protocol/chats.ts';
+} from '../protocol/terminal-chats.ts';
 import type { Purpose, State } from '../protocol/delivery.ts';
 import { handleSchema } from '../protocol/handles.ts';
 import type { MessageView } from '../protocol/shapes.ts';

@@ -1,5 +1,5 @@
 // Which chat a command or a tool call comes from. It reads only files and the process table.
-import { type Harness, sessionSchema } from '../protocol/chats.ts';
+import { type Harness, sessionSchema } from '../protocol/terminal-chats.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { didYouMean } from '../protocol/nearest.ts';
 import type { AgentShell } from './agent-shell.ts';

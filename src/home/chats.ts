@@ -2,7 +2,7 @@
 import { rmSync } from 'node:fs';
 import { z } from 'zod';
 import { authTagSchema } from '../protocol/attestation.ts';
-import { autonomySchema, harnessSchema, sessionSchema } from '../protocol/chats.ts';
+import { autonomySchema, harnessSchema, sessionSchema } from '../protocol/terminal-chats.ts';
 import { hex64 } from '../protocol/event.ts';
 import { respondToSchema } from '../protocol/shapes.ts';
 import { namesIn, readJson, writeJson } from './files.ts';

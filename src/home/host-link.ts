@@ -3,7 +3,7 @@ import { Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { jsonOf, type Template } from '../protocol/event.ts';
-import type { Input, OperationName, Output } from '../protocol/operations.ts';
+import type { Input, OperationName, Output } from '../protocol/operations/index.ts';
 import { formatSpan, MINUTE, SECOND } from '../protocol/time.ts';
 import type { AgentShell } from './agent-shell.ts';
 import type { ChatOrder, ChatResults } from './chat-messages.ts';

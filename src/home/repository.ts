@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { MOST_ROOMS, roomName, toRepoName } from '../protocol/chats.ts';
+import { MOST_ROOMS, roomName, toRepoName } from '../protocol/terminal-chats.ts';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { SECOND } from '../protocol/time.ts';
 import { readText } from './files.ts';

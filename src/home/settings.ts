@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { type Autonomy, FULL_AUTONOMY, parseAutonomy } from '../protocol/chats.ts';
+import { type Autonomy, FULL_AUTONOMY, parseAutonomy } from '../protocol/terminal-chats.ts';
 import { parseSize } from '../protocol/disk-space.ts';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { didYouMean } from '../protocol/nearest.ts';

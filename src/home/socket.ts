@@ -8,7 +8,7 @@ import { errorBodySchema } from '../protocol/errors.ts';
 import { eventSchema, hex64 } from '../protocol/event.ts';
 import { type Attachment, attachmentSchema } from '../protocol/files.ts';
 import type { MemoryEntry } from '../protocol/memory.ts';
-import type { Output } from '../protocol/operations.ts';
+import type { Output } from '../protocol/operations/index.ts';
 import type { LocalFile } from './attachments.ts';
 import { chatOrderSchema, hookRequestSchema, type Inbox } from './chat-messages.ts';
 import type { Home } from './home.ts';

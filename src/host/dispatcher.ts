@@ -1,6 +1,6 @@
 // What the host tells the relay in a heartbeat, and what it does about the reply.
 import { type Action, hostActions } from '../protocol/control.ts';
-import type { ActivityReport, InternalInput, InternalOutput, Turn } from '../protocol/internal.ts';
+import type { ActivityReport, InternalInput, InternalOutput, Turn } from '../protocol/host-operations.ts';
 import { SECOND } from '../protocol/time.ts';
 import { carryOutForAgent } from './commands/agent-commands.ts';
 import { settlesWithin } from './core/clock.ts';

@@ -1,13 +1,13 @@
 import { type Cancellation, type Failure, isBad, isOpen, type Reason } from '../protocol/delivery.ts';
 import type { NostrEvent } from '../protocol/event.ts';
 import type { Timers } from '../protocol/time.ts';
-import type { Books } from './books.ts';
+import type { Books } from './ledger-store.ts';
 import { freshBudget, spend } from './budget.ts';
 import { isWatched } from './deadlines.ts';
 import { type Delivery, deliveryId, type Envelope, inOrder } from './delivery.ts';
 import { type Ask, askEnvelope, handedEnvelope, passedEnvelope, resultEnvelope } from './envelopes.ts';
 import type { Input, Moment } from './inputs.ts';
-import { nextTurns } from './line.ts';
+import { nextTurns } from './queue.ts';
 import { type Change, type Notice, noticesFor } from './notices.ts';
 import { begin, type Step, step } from './step.ts';
 

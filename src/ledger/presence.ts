@@ -1,8 +1,8 @@
 // Whether an agent is there, from leases alone. Nobody sets an agent's status.
-import type { ChatActivity } from '../protocol/chats.ts';
+import type { ChatActivity } from '../protocol/terminal-chats.ts';
 import type { StandingHold } from '../protocol/delivery.ts';
 import type { Agent } from '../protocol/directory.ts';
-import type { RuntimeReport } from '../protocol/internal.ts';
+import type { RuntimeReport } from '../protocol/host-operations.ts';
 import type { AgentStatus } from '../protocol/shapes.ts';
 import type { Delivery } from './delivery.ts';
 

@@ -2,7 +2,7 @@ import { isBad, isOpen } from '../protocol/delivery.ts';
 import { isStuck, nextDeadline } from './deadlines.ts';
 import type { Delivery, Envelope, NoticeCode } from './delivery.ts';
 import type { Input, Moment } from './inputs.ts';
-import { expiry, move } from './moves.ts';
+import { expiry, move } from './transitions.ts';
 import { wait } from './waiting.ts';
 
 export type Effect =

@@ -1,11 +1,11 @@
 // What an agent's turn, and the messages that it writes, do to its deliveries.
 import { isOpen } from '../protocol/delivery.ts';
 import type { TurnRef } from '../protocol/message-tags.ts';
-import type { Books } from './books.ts';
+import type { Books } from './ledger-store.ts';
 import type { Delivery } from './delivery.ts';
 import type { Input } from './inputs.ts';
 import type { Ledger } from './ledger.ts';
-import { takesAnswer } from './moves.ts';
+import { takesAnswer } from './transitions.ts';
 
 /** The deliveries of a turn that still holds its lease, its own first. Empty if the attempt is an older one. */
 export function turnOf(books: Books, { delivery, attempt }: TurnRef): Delivery[] {

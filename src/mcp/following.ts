@@ -4,7 +4,7 @@ import { retry as retryDelivery } from '../client/control.ts';
 import type { DeliveryView } from '../protocol/delivery.ts';
 import { type Clock, explainNext } from '../protocol/explain.ts';
 import { limits } from '../protocol/limits.ts';
-import type { Output } from '../protocol/operations.ts';
+import type { Output } from '../protocol/operations/index.ts';
 import { anId, reading, tool, turnOf, word } from './tool.ts';
 import { clockOf, standing, standings } from './words.ts';
 

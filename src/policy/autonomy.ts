@@ -1,5 +1,5 @@
 // How far Wilco may go to get a chat's attention.
-import { type Autonomy, FULL_AUTONOMY, isRoom, lowest } from '../protocol/chats.ts';
+import { type Autonomy, FULL_AUTONOMY, isRoom, lowest } from '../protocol/terminal-chats.ts';
 import type { Channel, Chat, Directory } from '../protocol/directory.ts';
 
 export const roomsOf = (directory: Directory, pubkey: string): Channel[] =>

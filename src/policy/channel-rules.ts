@@ -1,5 +1,5 @@
 // Who may do what in a channel.
-import { FULL_AUTONOMY } from '../protocol/chats.ts';
+import { FULL_AUTONOMY } from '../protocol/terminal-chats.ts';
 import { type Channel, type Directory, isChat, type Member } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { ChannelAct, Invitee } from './act.ts';

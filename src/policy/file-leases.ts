@@ -1,5 +1,5 @@
 // Whose leases on files stand in whose way.
-import { isRoom } from '../protocol/chats.ts';
+import { isRoom } from '../protocol/terminal-chats.ts';
 import type { Directory } from '../protocol/directory.ts';
 
 /** Whether two patterns fit one same sequence. `any` stands for any run of parts; `agree` compares two other parts. */

@@ -1,5 +1,5 @@
 // Whom a message is for.
-import { isRoom } from '../protocol/chats.ts';
+import { isRoom } from '../protocol/terminal-chats.ts';
 import { type Channel, type Directory, isChat, isSolo, type Member } from '../protocol/directory.ts';
 import { RELAY_HANDLE } from '../protocol/handles.ts';
 import { parseMentions } from '../protocol/mentions.ts';

@@ -1,7 +1,7 @@
 // What a heartbeat and its reply say about a host's chats. Each says all of it, so either can be lost or repeated.
 import { z } from 'zod';
 import { TOOL_LENGTH } from './activity.ts';
-import { autonomySchema, chatActivitySchema, harnessSchema, MOST_ROOMS, roomSchema, sessionSchema } from './chats.ts';
+import { autonomySchema, chatActivitySchema, harnessSchema, MOST_ROOMS, roomSchema, sessionSchema } from './terminal-chats.ts';
 import { purposeSchema } from './delivery.ts';
 import { eventSchema, hex64 } from './event.ts';
 import { fileLeaseSchema } from './file-leases.ts';

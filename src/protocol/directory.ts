@@ -1,5 +1,5 @@
 import type { AuthTag } from './attestation.ts';
-import type { Autonomy, Harness } from './chats.ts';
+import type { Autonomy, Harness } from './terminal-chats.ts';
 import type { ChannelRole, RelayRole, RespondTo } from './shapes.ts';
 import { SOLO_LABEL } from './templates.ts';
 

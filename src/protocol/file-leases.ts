@@ -1,6 +1,6 @@
 // Leases on files: advice to other agents about who is working where.
 import { z } from 'zod';
-import type { Operation } from './operations.ts';
+import type { Operation } from './operations/index.ts';
 import { DAY, formatSpan, MINUTE, SECOND } from './time.ts';
 
 const modeSchema = z.enum(['exclusive', 'shared']);

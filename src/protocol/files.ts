@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { Refusal } from './errors.ts';
 import { hex64, type NostrEvent, type Tag } from './event.ts';
 import { limits } from './limits.ts';
-import type { Operation } from './operations.ts';
+import type { Operation } from './operations/index.ts';
 
 export const UPLOAD_PATH = '/upload';
 export const MEDIA_PATH = '/media';

@@ -1,6 +1,6 @@
 // What to tell a writer about a recipient, before the message is sent.
 import { type Clock, explain } from './explain.ts';
-import type { Output } from './operations.ts';
+import type { Output } from './operations/index.ts';
 import type { AgentView } from './shapes.ts';
 import { formatSpan } from './time.ts';
 

@@ -1,7 +1,7 @@
 // Huddles: their events, their operation, and the frames of the audio socket. The formats are Buzz's.
 import { z } from 'zod';
 import { eventSchema, type Template } from './event.ts';
-import type { Operation } from './operations.ts';
+import type { Operation } from './operations/index.ts';
 
 /** Every huddle kind has this form. `channel` is where the huddle is held, and `huddle` the id of its own stream. */
 export const huddleEvent = (kind: number, channel: string, huddle: string, about?: string): Template => ({

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { WilcoError } from './errors.ts';
 import { eventSchema, hex64 } from './event.ts';
-import type { Operation } from './operations.ts';
+import type { Operation } from './operations/index.ts';
 
 /** The entry that opens each of the agent's sessions for its owner. */
 export const CORE = 'core';

@@ -1,6 +1,6 @@
 // Notifiers: where a person's bad news is pushed.
 import { z } from 'zod';
-import type { Operation } from './operations.ts';
+import type { Operation } from './operations/index.ts';
 
 export const notifierKinds = ['ntfy', 'slack', 'discord', 'webhook'] as const;
 export const notifierKindSchema = z.enum(notifierKinds);

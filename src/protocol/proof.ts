@@ -1,7 +1,7 @@
 // Any server can name a workspace's public key. This shows that it holds the secret one.
 import { z } from 'zod';
 import { digest, hex64 } from './event.ts';
-import type { Operation } from './operations.ts';
+import type { Operation } from './operations/index.ts';
 
 /** An event's id is the digest of a JSON array, so no caller can have an event signed this way. */
 export const proofDigest = (caller: string, nonce: string): string => digest(`wilco-proof:${caller}:${nonce}`);

@@ -1,7 +1,7 @@
 // What operations return. These shapes change only by addition. Times are Unix milliseconds.
 
 import { z } from 'zod';
-import { autonomySchema, harnessSchema } from './chats.ts';
+import { autonomySchema, harnessSchema } from './terminal-chats.ts';
 import { hex64 } from './event.ts';
 import { attachmentSchema } from './files.ts';
 

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { findTag, hex64, type NostrEvent, type Tag, type Template, tagValue } from './event.ts';
 import { Kind } from './kinds.ts';
-import type { Operation } from './operations.ts';
+import type { Operation } from './operations/index.ts';
 
 export const HOOKS_PATH = '/hooks';
 

@@ -3,7 +3,7 @@ import { type Expression, type ExpressionBuilder, type SelectQueryBuilder, type 
 import { type Filter, NAMED_ONLY } from '../protocol/filter.ts';
 import { limits } from '../protocol/limits.ts';
 import type { Engine } from './engine.ts';
-import { type Entry, searchWords, tagTerm, toEntry } from './entry.ts';
+import { type Entry, searchWords, tagTerm, toEntry } from './log-entry.ts';
 import { type Column, type Plan, planOf } from './filter-plan.ts';
 import type { Schema } from './schema.ts';
 

@@ -3,7 +3,7 @@ import { type SelectQueryBuilder, sql } from 'kysely';
 import { Kind } from '../protocol/kinds.ts';
 import { limits } from '../protocol/limits.ts';
 import type { Db } from './engine.ts';
-import { type Entry, toEntry } from './entry.ts';
+import { type Entry, toEntry } from './log-entry.ts';
 import type { Schema } from './schema.ts';
 
 type Place = { channel: string } | { thread: string };

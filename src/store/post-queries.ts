@@ -2,7 +2,7 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
 import { Kind } from '../protocol/kinds.ts';
 import type { Db } from './engine.ts';
-import { type Entry, toEntry } from './entry.ts';
+import { type Entry, toEntry } from './log-entry.ts';
 import { chunks } from './record-sql.ts';
 import type { EventRow, Schema } from './schema.ts';
 

@@ -2,8 +2,8 @@
 import type { Directory } from '../protocol/directory.ts';
 import { Kind } from '../protocol/kinds.ts';
 import type { Engine } from './engine.ts';
-import { type Entry, searchWords, tagTerms, toRow } from './entry.ts';
-import type { Facts } from './facts.ts';
+import { type Entry, searchWords, tagTerms, toRow } from './log-entry.ts';
+import type { Facts } from './unit-of-work.ts';
 import type { Chunk } from './file-records.ts';
 import { chunks, putting } from './record-sql.ts';
 import { channels, identities } from './records.ts';

@@ -1,11 +1,11 @@
 import type { Directory } from '../protocol/directory.ts';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { randomHex } from '../protocol/keys.ts';
-import { AgendaQueries } from './agenda.ts';
+import { AgendaQueries } from './due-queries.ts';
 import type { Peers } from './cluster/peers.ts';
 import { DeliveryQueries } from './delivery-queries.ts';
 import type { Engine } from './engine.ts';
-import { Facts } from './facts.ts';
+import { Facts } from './unit-of-work.ts';
 import { FileQueries } from './file-queries.ts';
 import { HEAD_COLUMNS } from './head-sql.ts';
 import { LogQueries } from './log-queries.ts';

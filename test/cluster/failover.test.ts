@@ -9,7 +9,7 @@ import { WilcoError } from '../../src/protocol/errors.ts';
 import { removeFromRelay } from '../../src/protocol/templates.ts';
 import { Enforcer } from '../../src/relay/background/deadline-runner.ts';
 import { uptime } from '../../src/relay/cluster/uptime.ts';
-import { Assembler, toPieces } from '../../src/store/cluster/parcels.ts';
+import { Assembler, toPieces } from '../../src/store/cluster/payloads.ts';
 import { coalesced } from '../../src/store/coalesced.ts';
 import { sqlite } from '../support/engines.ts';
 import { handHost } from '../support/hand-host.ts';

@@ -8,7 +8,7 @@ import { Subscription } from '../../src/client/subscription.ts';
 import { Wilco } from '../../src/client/wilco.ts';
 import { chatTools } from '../../src/mcp/chats.ts';
 import { tools } from '../../src/mcp/server.ts';
-import { operations } from '../../src/protocol/operations.ts';
+import { operations } from '../../src/protocol/operations/index.ts';
 
 export const SNAPSHOT = new URL('./surface.txt', import.meta.url);
 

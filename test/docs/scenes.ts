@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { listAgents } from '../../src/home/agents.ts';
 import { addScripted, place, Script } from '../agents/scripted.ts';
-import { folder, Terminal } from '../chats/terminal.ts';
+import { folder, Terminal } from '../terminal-chats/terminal.ts';
 import { ECHO } from '../cli/agents.ts';
 import { writeProgram } from '../host/adding.ts';
 import { commitAll } from '../support/checkout.ts';

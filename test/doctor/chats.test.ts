@@ -11,7 +11,7 @@ import { listChats } from '../../src/home/chats.ts';
 import { HostLink, orderChats } from '../../src/home/host-link.ts';
 import { addToChannel, editChannel } from '../../src/protocol/templates.ts';
 import { place } from '../agents/scripted.ts';
-import { folder, Terminal } from '../chats/terminal.ts';
+import { folder, Terminal } from '../terminal-chats/terminal.ts';
 import type { Machine } from '../support/machine.ts';
 import { BIN } from '../support/programs.ts';
 import { until } from '../support/until.ts';

@@ -1,7 +1,7 @@
 // Signed turns, as a relay would hand them out.
 import { agentSpecSchema } from '../../src/home/agents.ts';
 import { attest } from '../../src/protocol/attestation.ts';
-import type { Proof, Turn } from '../../src/protocol/internal.ts';
+import type { Proof, Turn } from '../../src/protocol/host-operations.ts';
 import { Key, randomHex } from '../../src/protocol/keys.ts';
 import { message } from '../../src/protocol/templates.ts';
 

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { errorLogPath, readAgentLogs, transcriptsDir, transcriptsIn } from '../../src/home/agent-logs.ts';
 import { Home } from '../../src/home/home.ts';
 import { logErrors, openTranscript } from '../../src/host/core/log-files.ts';
-import { RESULT_LENGTH } from '../../src/protocol/internal.ts';
+import { RESULT_LENGTH } from '../../src/protocol/host-operations.ts';
 import { scratchDir } from '../support/scope.ts';
 
 const log = pino({ enabled: false });

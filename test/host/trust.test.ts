@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { faultOfCommand, faultOfTurn } from '../../src/host/trust/verify.ts';
 import { command, consent } from '../../src/protocol/control.ts';
-import type { Turn } from '../../src/protocol/internal.ts';
+import type { Turn } from '../../src/protocol/host-operations.ts';
 import type { RespondTo } from '../../src/protocol/shapes.ts';
 import { reaction } from '../../src/protocol/templates.ts';
 import { HOUR } from '../../src/protocol/time.ts';

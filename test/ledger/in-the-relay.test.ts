@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { receiptSchema } from '../../src/protocol/delivery.ts';
-import { VERSION_HEADER } from '../../src/protocol/internal.ts';
+import { VERSION_HEADER } from '../../src/protocol/host-operations.ts';
 import { verifyEvent } from '../../src/protocol/keys.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { markTags } from '../../src/protocol/message-tags.ts';

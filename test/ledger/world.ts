@@ -1,5 +1,5 @@
 // The real ledger over books kept in maps, with a clock that the test moves.
-import type { Books } from '../../src/ledger/books.ts';
+import type { Books } from '../../src/ledger/ledger-store.ts';
 import type { Budget } from '../../src/ledger/budget.ts';
 import { type Delivery, inOrder, type Standing } from '../../src/ledger/delivery.ts';
 import type { Ask } from '../../src/ledger/envelopes.ts';

@@ -3,7 +3,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symli
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
-import { payload } from '../chats/terminal.ts';
+import { payload } from '../terminal-chats/terminal.ts';
 import { scriptUnder } from '../docs/pages.ts';
 import { commitAll, copyProject } from '../support/checkout.ts';
 import { Machine } from '../support/machine.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { Kind } from '../../src/protocol/kinds.ts';
-import { operations } from '../../src/protocol/operations.ts';
+import { operations } from '../../src/protocol/operations/index.ts';
 import { httpApp } from '../../src/relay/routes.ts';
 import { handlers } from '../../src/relay/kinds.ts';
 

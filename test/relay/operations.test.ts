@@ -3,7 +3,7 @@ import { run } from '../../src/client/workflows.ts';
 import { attest } from '../../src/protocol/attestation.ts';
 import { command } from '../../src/protocol/control.ts';
 import { parseLink } from '../../src/protocol/links.ts';
-import { operations } from '../../src/protocol/operations.ts';
+import { operations } from '../../src/protocol/operations/index.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import { startHuddle } from '../huddles/support.ts';
 import { onBothEngines } from '../support/engines.ts';

@@ -8,7 +8,7 @@ import type { Delivery } from '../../src/client/index.ts';
 import type { PresetName } from '../../src/home/agents.ts';
 import { presets } from '../../src/host/runtimes/presets.ts';
 import { receivedFolder } from '../../src/host/files/received.ts';
-import { harnessNames } from '../../src/protocol/chats.ts';
+import { harnessNames } from '../../src/protocol/terminal-chats.ts';
 import type { Machine } from '../support/machine.ts';
 import { describeWith, runtime } from '../support/needs.ts';
 import { png } from '../support/png.ts';

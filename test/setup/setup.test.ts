@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { inspectHarnesses } from '../../src/admin/setup/inspect.ts';
 import { setUp } from '../../src/admin/setup/setup.ts';
 import { Home } from '../../src/home/home.ts';
-import { harnessNames } from '../../src/protocol/chats.ts';
+import { harnessNames } from '../../src/protocol/terminal-chats.ts';
 import { Machine } from '../support/machine.ts';
 import { scratchDir } from '../support/scope.ts';
 

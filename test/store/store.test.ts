@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { digest } from '../../src/protocol/event.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { limits } from '../../src/protocol/limits.ts';
-import type { Facts } from '../../src/store/facts.ts';
+import type { Facts } from '../../src/store/unit-of-work.ts';
 import { inspectDatabase } from '../../src/store/inspect.ts';
 import { openPostgres } from '../../src/store/postgres.ts';
 import { openSqlite } from '../../src/store/sqlite.ts';

@@ -12,7 +12,7 @@ import {
   type Turn,
   type TurnOutcome,
   VERSION_HEADER,
-} from '../../src/protocol/internal.ts';
+} from '../../src/protocol/host-operations.ts';
 import { Key, randomHex } from '../../src/protocol/keys.ts';
 import { parseLink } from '../../src/protocol/links.ts';
 import { markTags, threadTags } from '../../src/protocol/message-tags.ts';

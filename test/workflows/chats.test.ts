@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { folder, Terminal } from '../chats/terminal.ts';
+import { folder, Terminal } from '../terminal-chats/terminal.ts';
 import { STEADY, startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { callHook, create, untilRuns } from './support.ts';
 

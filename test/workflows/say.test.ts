@@ -2,7 +2,7 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { run } from '../../src/client/workflows.ts';
 import { faultOfTurn } from '../../src/host/trust/verify.ts';
-import type { Turn } from '../../src/protocol/internal.ts';
+import type { Turn } from '../../src/protocol/host-operations.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import { sqlite } from '../support/engines.ts';
 import { handHost } from '../support/hand-host.ts';

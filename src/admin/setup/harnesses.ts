@@ -1,7 +1,7 @@
 // Where each harness keeps its settings, and what Wilco puts there.
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { Harness } from '../../protocol/chats.ts';
+import type { Harness } from '../../protocol/terminal-chats.ts';
 import { type Entry, hooks, listed, type Program, server } from './entries.ts';
 
 export interface SettingsFile {

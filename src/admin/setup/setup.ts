@@ -1,5 +1,5 @@
 // `wilco setup`: puts Wilco's entries into a harness's settings, or takes them out.
-import { type Harness, harnessTitles } from '../../protocol/chats.ts';
+import { type Harness, harnessTitles } from '../../protocol/terminal-chats.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { Unreadable } from './document.ts';
 import { type Opened, openSettings, saveSettings } from './files.ts';

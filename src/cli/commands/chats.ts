@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { type Inbox, type Joined, nothingUnread, type Received } from '../../home/chat-messages.ts';
 import { Home } from '../../home/home.ts';
 import { orderChats } from '../../home/host-link.ts';
-import { type Autonomy, isRoom, parseAutonomy, roomName } from '../../protocol/chats.ts';
+import { type Autonomy, isRoom, parseAutonomy, roomName } from '../../protocol/terminal-chats.ts';
 import { type Clock, shortId } from '../../protocol/explain.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';

@@ -3,7 +3,7 @@ import { retry } from '../../client/control.ts';
 import type { Wilco } from '../../client/wilco.ts';
 import { type Clock, shortId } from '../../protocol/explain.ts';
 import { limits } from '../../protocol/limits.ts';
-import type { Output } from '../../protocol/operations.ts';
+import type { Output } from '../../protocol/operations/index.ts';
 import { formatSpan } from '../../protocol/time.ts';
 import { define } from '../help.ts';
 import { wholeNumber } from '../input.ts';

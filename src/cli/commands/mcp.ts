@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { Home } from '../../home/home.ts';
 import { actingAgent } from '../../home/identity.ts';
 import type { Actor } from '../../mcp/tool.ts';
-import { type Harness, harnessNames } from '../../protocol/chats.ts';
+import { type Harness, harnessNames } from '../../protocol/terminal-chats.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { define } from '../help.ts';
 import { actingChat, openSession, sessionOf } from '../session.ts';

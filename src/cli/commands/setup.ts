@@ -2,7 +2,7 @@ import { Argument, type Command } from 'commander';
 import type { FileChange, SetupOptions } from '../../admin/setup/setup.ts';
 import { Home } from '../../home/home.ts';
 import { runHook } from '../../hook/hook.ts';
-import { type Harness, harnessNames, harnessTitles } from '../../protocol/chats.ts';
+import { type Harness, harnessNames, harnessTitles } from '../../protocol/terminal-chats.ts';
 import { bin } from '../bin.ts';
 import { define } from '../help.ts';
 import { paint, show } from '../output.ts';

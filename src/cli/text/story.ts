@@ -1,6 +1,6 @@
 // `wilco why`: one recipient's story.
 import { type Clock, explain, explainNext, shortId } from '../../protocol/explain.ts';
-import { step, type Traced } from '../../protocol/story.ts';
+import { step, type Traced } from '../../protocol/delivery-history.ts';
 import { paint } from '../output.ts';
 import { indent, table } from './layout.ts';
 import { headline, mendSentence } from './standing.ts';

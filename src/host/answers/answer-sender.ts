@@ -2,7 +2,7 @@
 import type { Logger } from 'pino';
 import { type HostedAgent, ownerOf } from '../../home/agents.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
-import { DETAIL_LENGTH, type Turn, type TurnOutcome } from '../../protocol/internal.ts';
+import { DETAIL_LENGTH, type Turn, type TurnOutcome } from '../../protocol/host-operations.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { type Clock, sleep } from '../core/clock.ts';
 import { composeFinalMessage } from './final-message.ts';

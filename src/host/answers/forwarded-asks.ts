@@ -1,5 +1,5 @@
 import { type Author, soloChat } from '../../client/solo-chat.ts';
-import type { Output } from '../../protocol/operations.ts';
+import type { Output } from '../../protocol/operations/index.ts';
 
 export interface Carried {
   agent: { name: string; pubkey: string };

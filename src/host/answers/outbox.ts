@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { type Durability, namesIn, readJson, sizeOf, writeJson } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
 import { hex64 } from '../../protocol/event.ts';
-import type { Turn } from '../../protocol/internal.ts';
+import type { Turn } from '../../protocol/host-operations.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { channelSchema } from '../../protocol/shapes.ts';
 

@@ -1,6 +1,6 @@
 // Signed commands: each is checked, carried out once, and reported until the relay has heard.
 import { messageOf } from '../../protocol/errors.ts';
-import { DETAIL_LENGTH, type InternalInput } from '../../protocol/internal.ts';
+import { DETAIL_LENGTH, type InternalInput } from '../../protocol/host-operations.ts';
 import type { Records } from '../core/records.ts';
 import { COMMAND_LIFE, type Command, faultOfCommand } from '../trust/verify.ts';
 

@@ -1,7 +1,7 @@
 // Tells the relay what running turns are doing, for those who watch them. Nothing depends on it.
 import type { Logger } from 'pino';
 import { messageOf } from '../../protocol/errors.ts';
-import type { ActivityReport } from '../../protocol/internal.ts';
+import type { ActivityReport } from '../../protocol/host-operations.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { type Clock, sleep } from '../core/clock.ts';
 import { keyOf } from '../turns/job.ts';

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { firstIssue, WilcoError } from '../../protocol/errors.ts';
 import { hex64 } from '../../protocol/event.ts';
-import { internalOperations } from '../../protocol/internal.ts';
+import { internalOperations } from '../../protocol/host-operations.ts';
 
 const { turns, agents } = internalOperations.heartbeat.output.shape;
 

@@ -1,7 +1,7 @@
 // The loop that keeps the lease and claims work. Hints only make the next heartbeat come sooner.
 import type { Logger } from 'pino';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
-import type { InternalInput } from '../../protocol/internal.ts';
+import type { InternalInput } from '../../protocol/host-operations.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { type Clock, settlesWithin, sleep } from '../core/clock.ts';
 import type { RelayLink } from './relay-link.ts';

@@ -13,7 +13,7 @@ import {
   type InternalOutput,
   TURN_HEADER,
   VERSION_HEADER,
-} from '../../protocol/internal.ts';
+} from '../../protocol/host-operations.ts';
 import type { Key } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { MINUTE } from '../../protocol/time.ts';

@@ -5,7 +5,7 @@ import type { Wilco } from '../../client/wilco.ts';
 import { type HostedAgent, ownerOf } from '../../home/agents.ts';
 import { writePrivate } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
-import type { Turn } from '../../protocol/internal.ts';
+import type { Turn } from '../../protocol/host-operations.ts';
 import { faultOfTurn } from '../trust/verify.ts';
 
 type Rememberer = Pick<HostedAgent, 'key' | 'name' | 'authTag'>;

@@ -2,7 +2,7 @@ import { agentSpecSchema, listAgents, type NewAgent, readAgent, removeAgent, sav
 import type { Home } from '../../home/home.ts';
 import type { AuthTag } from '../../protocol/attestation.ts';
 import { WilcoError } from '../../protocol/errors.ts';
-import type { InternalInput } from '../../protocol/internal.ts';
+import type { InternalInput } from '../../protocol/host-operations.ts';
 import { Key } from '../../protocol/keys.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { profile } from '../../protocol/templates.ts';

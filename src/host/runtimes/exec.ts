@@ -3,7 +3,7 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { dirname } from 'node:path';
 import type { Home } from '../../home/home.ts';
-import type { Result, Said, Turn } from '../../protocol/internal.ts';
+import type { Result, Said, Turn } from '../../protocol/host-operations.ts';
 import { limits } from '../../protocol/limits.ts';
 import { onAbort } from '../core/clock.ts';
 import { coreOf, filesOf, inFull, resultsInWords } from './prompt.ts';

@@ -1,4 +1,4 @@
-import type { Turn } from '../../protocol/internal.ts';
+import type { Turn } from '../../protocol/host-operations.ts';
 import { tidyWorktrees, withBranch } from '../worktrees/worktrees.ts';
 import type { RuntimeParts } from './process/process.ts';
 import type { Runtime, TurnControl, TurnEnd } from './runtime.ts';

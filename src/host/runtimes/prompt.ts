@@ -6,7 +6,7 @@ import { digest } from '../../protocol/event.ts';
 import { shortId } from '../../protocol/explain.ts';
 import type { Attachment } from '../../protocol/files.ts';
 import { RELAY_HANDLE } from '../../protocol/handles.ts';
-import type { Result, Said, Turn } from '../../protocol/internal.ts';
+import type { Result, Said, Turn } from '../../protocol/host-operations.ts';
 import type { BriefedTurn } from './runtime.ts';
 
 export type Prompted = Pick<

@@ -1,5 +1,5 @@
 import type { Draft } from '../../protocol/activity.ts';
-import type { RuntimeReport, Turn, TurnOutcome } from '../../protocol/internal.ts';
+import type { RuntimeReport, Turn, TurnOutcome } from '../../protocol/host-operations.ts';
 import type { Usage } from '../../protocol/shapes.ts';
 import type { Note } from '../core/log-files.ts';
 

@@ -2,7 +2,7 @@
 import type { Wilco } from '../../client/wilco.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import type { Attachment } from '../../protocol/files.ts';
-import type { Turn } from '../../protocol/internal.ts';
+import type { Turn } from '../../protocol/host-operations.ts';
 import { limits } from '../../protocol/limits.ts';
 import { CORE } from '../../protocol/memory.ts';
 import { SECOND } from '../../protocol/time.ts';

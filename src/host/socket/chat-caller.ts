@@ -3,7 +3,7 @@ import type { Conversation } from '../../client/ask.ts';
 import { type Author, soloChat } from '../../client/solo-chat.ts';
 import { answersOnlyOwner, ownerOf } from '../../home/agents.ts';
 import type { LocalResults } from '../../home/socket.ts';
-import { isRoom } from '../../protocol/chats.ts';
+import { isRoom } from '../../protocol/terminal-chats.ts';
 import { isOpen } from '../../protocol/delivery.ts';
 import { destinationOf } from '../../protocol/destination.ts';
 import { WilcoError } from '../../protocol/errors.ts';

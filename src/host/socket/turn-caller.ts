@@ -7,7 +7,7 @@ import type { LocalResults } from '../../home/socket.ts';
 import { destinationOf } from '../../protocol/destination.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import type { Template } from '../../protocol/event.ts';
-import type { Turn } from '../../protocol/internal.ts';
+import type { Turn } from '../../protocol/host-operations.ts';
 import { type Marks, readMarks } from '../../protocol/message-tags.ts';
 import { isForOwner } from '../memory/memory.ts';
 import { senderOf } from '../answers/outbox.ts';

@@ -1,6 +1,6 @@
 // What follows from a runtime's failures: a pause, a new process, or a hold. Pure; time is passed in.
 import type { Recovery } from '../../home/settings.ts';
-import type { RuntimeReport } from '../../protocol/internal.ts';
+import type { RuntimeReport } from '../../protocol/host-operations.ts';
 import { resetTimeIn } from './reset-time.ts';
 import type { Fault } from '../runtimes/failures.ts';
 

@@ -2,7 +2,7 @@
 import type { HostedAgent } from '../../home/agents.ts';
 import type { Recovery } from '../../home/settings.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import { DETAIL_LENGTH, type RuntimeReport } from '../../protocol/internal.ts';
+import { DETAIL_LENGTH, type RuntimeReport } from '../../protocol/host-operations.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Clock } from '../core/clock.ts';
 import * as rules from './health.ts';

@@ -1,6 +1,6 @@
 // When a chat is told of what waits for it, and how often. Pure: time is passed in.
 import type { ChatNews, Item, Unread } from '../../protocol/chat-reports.ts';
-import { type ChatActivity, FULL_AUTONOMY } from '../../protocol/chats.ts';
+import { type ChatActivity, FULL_AUTONOMY } from '../../protocol/terminal-chats.ts';
 import { type ChatEvent, titleOf } from './harnesses.ts';
 
 export type Waiting = Pick<ChatNews, 'autonomy' | 'unread' | 'owed' | 'cancelled'>;

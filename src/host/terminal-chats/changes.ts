@@ -1,6 +1,6 @@
 // What a join, or a rejoin, changes in a chat.
 import type { ChatRecord, Wish } from '../../home/chats.ts';
-import { type Autonomy, harnessTitles, lowest, MOST_ROOMS } from '../../protocol/chats.ts';
+import { type Autonomy, harnessTitles, lowest, MOST_ROOMS } from '../../protocol/terminal-chats.ts';
 import { NO_WISH } from './chat.ts';
 import { MOST_AUTONOMY } from './harnesses.ts';
 

@@ -5,7 +5,7 @@ import { type ChatRecord, forgetChat, readChat, saveChat, sessionsOf } from '../
 import type { Home } from '../../home/home.ts';
 import { attest } from '../../protocol/attestation.ts';
 import type { ChatReport, ChatsReply } from '../../protocol/chat-reports.ts';
-import { RESUMABLE_FOR } from '../../protocol/chats.ts';
+import { RESUMABLE_FOR } from '../../protocol/terminal-chats.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { toHandle } from '../../protocol/handles.ts';
 import { Key, randomHex } from '../../protocol/keys.ts';

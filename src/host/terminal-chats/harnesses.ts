@@ -1,7 +1,7 @@
 // Each harness's hook events in Wilco's terms, and Wilco's replies in the harness's.
 import { z } from 'zod';
 import type { HookOutput } from '../../home/chat-messages.ts';
-import type { Autonomy, Harness } from '../../protocol/chats.ts';
+import type { Autonomy, Harness } from '../../protocol/terminal-chats.ts';
 import { firstIssue, WilcoError } from '../../protocol/errors.ts';
 import { NUDGE_MARK } from './words.ts';
 

@@ -3,7 +3,7 @@ import type { HookOutput, HookRequest } from '../../home/chat-messages.ts';
 import type { ChatRecord } from '../../home/chats.ts';
 import type { KnownProcess } from '../../home/processes.ts';
 import { repositoryOf, roomsListed, roomsOfRepository } from '../../home/repository.ts';
-import { type Autonomy, lowest, parseAutonomy } from '../../protocol/chats.ts';
+import { type Autonomy, lowest, parseAutonomy } from '../../protocol/terminal-chats.ts';
 import type { Heartbeat } from '../link/heartbeat.ts';
 import { isSame } from '../runtimes/process/process-table.ts';
 import { changed, withKey } from './changes.ts';

@@ -6,7 +6,7 @@ import type { LocalFile } from '../../home/attachments.ts';
 import type { Inbox, Received } from '../../home/chat-messages.ts';
 import type { Home } from '../../home/home.ts';
 import type { Attachment } from '../../protocol/files.ts';
-import type { InternalOutput } from '../../protocol/internal.ts';
+import type { InternalOutput } from '../../protocol/host-operations.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Heartbeat } from '../link/heartbeat.ts';
 import { receivedFolder, saveReceived } from '../files/received.ts';

@@ -2,7 +2,7 @@
 import { messageOf } from '../../protocol/errors.ts';
 import { hex64, type NostrEvent, tagValue } from '../../protocol/event.ts';
 import { toHandle } from '../../protocol/handles.ts';
-import type { Scripted } from '../../protocol/internal.ts';
+import type { Scripted } from '../../protocol/host-operations.ts';
 import { verifyEvent } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { holds } from '../../protocol/workflow/condition.ts';

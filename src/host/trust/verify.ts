@@ -6,7 +6,7 @@ import { checkAttestation } from '../../protocol/attestation.ts';
 import { isConsent } from '../../protocol/control.ts';
 import { type NostrEvent, tagValue } from '../../protocol/event.ts';
 import { type Attachment, readFiles } from '../../protocol/files.ts';
-import type { InternalOutput, Proof, Turn } from '../../protocol/internal.ts';
+import type { InternalOutput, Proof, Turn } from '../../protocol/host-operations.ts';
 import { verifyEvent } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { RespondTo } from '../../protocol/shapes.ts';

@@ -1,7 +1,7 @@
 // The requests of one attempt that wait for the owner.
 import type { Decision } from '../../protocol/control.ts';
 import { digest } from '../../protocol/event.ts';
-import { COMMAND_LENGTH, type TurnReport } from '../../protocol/internal.ts';
+import { COMMAND_LENGTH, type TurnReport } from '../../protocol/host-operations.ts';
 import { randomHex } from '../../protocol/keys.ts';
 
 /** As many as a heartbeat takes. */

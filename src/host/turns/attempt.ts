@@ -1,6 +1,6 @@
 // One turn on a runtime: what it may do, what is written down, and what its failure means for the delivery.
 import { messageOf } from '../../protocol/errors.ts';
-import type { Turn } from '../../protocol/internal.ts';
+import type { Turn } from '../../protocol/host-operations.ts';
 import type { Usage } from '../../protocol/shapes.ts';
 import type { Job } from './job.ts';
 import type { Lifecycle } from '../supervision/runtime-supervisor.ts';

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { type HostedAgent, ownerOf } from '../../home/agents.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import type { RuntimeReport, Turn, TurnOutcome } from '../../protocol/internal.ts';
+import type { RuntimeReport, Turn, TurnOutcome } from '../../protocol/host-operations.ts';
 import type { TurnRef } from '../../protocol/message-tags.ts';
 import type { Usage } from '../../protocol/shapes.ts';
 import { attempt } from './attempt.ts';

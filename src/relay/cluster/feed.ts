@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Placed } from '../../protocol/filter.ts';
 import { coalesced } from '../../store/coalesced.ts';
-import type { Entry } from '../../store/entry.ts';
+import type { Entry } from '../../store/log-entry.ts';
 import type { Commit } from '../../store/writer.ts';
 
 export interface Listener {

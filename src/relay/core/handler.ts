@@ -2,7 +2,7 @@ import type { Act } from '../../policy/act.ts';
 import { mayRead } from '../../policy/read.ts';
 import { Refusal } from '../../protocol/errors.ts';
 import { hex64, type NostrEvent, tagValue, tagValues } from '../../protocol/event.ts';
-import type { Entry } from '../../store/entry.ts';
+import type { Entry } from '../../store/log-entry.ts';
 import type { Desk, Placement } from './transaction.ts';
 
 export interface Write {

@@ -4,7 +4,7 @@ import { digest, type NostrEvent } from '../../protocol/event.ts';
 import { isEphemeral, Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
 import { readWriteKey } from '../../protocol/message-tags.ts';
-import type { Entry } from '../../store/entry.ts';
+import type { Entry } from '../../store/log-entry.ts';
 import { clockFault } from '../auth/authenticator.ts';
 import { commit } from './gated-store.ts';
 import { addressOf, type Desk, type Placement } from './transaction.ts';

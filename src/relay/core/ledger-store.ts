@@ -1,12 +1,12 @@
-import type { Books } from '../../ledger/books.ts';
+import type { Books } from '../../ledger/ledger-store.ts';
 import { type Envelope, inOrder, type Standing, type Taker } from '../../ledger/delivery.ts';
 import { type Lease, type Presence, presenceOf } from '../../ledger/presence.ts';
 import { autonomyOf } from '../../policy/autonomy.ts';
 import { mayReadChannel } from '../../policy/read.ts';
 import { mayWake } from '../../policy/wake.ts';
-import { FULL_AUTONOMY } from '../../protocol/chats.ts';
+import { FULL_AUTONOMY } from '../../protocol/terminal-chats.ts';
 import { type Agent, type Directory, hasLeft, isChat } from '../../protocol/directory.ts';
-import type { Facts } from '../../store/facts.ts';
+import type { Facts } from '../../store/unit-of-work.ts';
 
 export const liveLeases = (facts: Facts): Lease[] => facts.leases.where('state', 'live');
 

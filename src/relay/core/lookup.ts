@@ -1,6 +1,6 @@
 // From what a person types to the one thing that they mean, or to an error that names the nearest valid choice.
 import { mayReadChannel, readableChannels } from '../../policy/read.ts';
-import { isRoom } from '../../protocol/chats.ts';
+import { isRoom } from '../../protocol/terminal-chats.ts';
 import type { Agent, Channel, Directory, Member } from '../../protocol/directory.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { shortId } from '../../protocol/explain.ts';

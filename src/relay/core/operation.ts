@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { OperationName, Output, operations } from '../../protocol/operations.ts';
+import type { OperationName, Output, operations } from '../../protocol/operations/index.ts';
 import type { RelayNode } from './node.ts';
 
 export interface Call {

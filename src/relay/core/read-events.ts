@@ -6,7 +6,7 @@ import { firstIssue, Refusal } from '../../protocol/errors.ts';
 import { type Filter, filterSchema, type Placed } from '../../protocol/filter.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
-import type { Entry } from '../../store/entry.ts';
+import type { Entry } from '../../store/log-entry.ts';
 import type { Query } from '../../store/log-queries.ts';
 import { liveLeases } from './ledger-store.ts';
 import { consult } from './gated-store.ts';

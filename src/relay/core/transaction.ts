@@ -7,8 +7,8 @@ import { Refusal } from '../../protocol/errors.ts';
 import { digest, eventId, type NostrEvent, type Template, tagValue } from '../../protocol/event.ts';
 import { isAddressable, isReplaceable, Kind } from '../../protocol/kinds.ts';
 import { type Timers, toSeconds } from '../../protocol/time.ts';
-import type { Entry } from '../../store/entry.ts';
-import type { Facts, NewEntry } from '../../store/facts.ts';
+import type { Entry } from '../../store/log-entry.ts';
+import type { Facts, NewEntry } from '../../store/unit-of-work.ts';
 import { booksIn } from './ledger-store.ts';
 import type { RelayNode } from './node.ts';
 

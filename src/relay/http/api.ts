@@ -13,9 +13,9 @@ import {
   internalOperations,
   TURN_HEADER,
   VERSION_HEADER,
-} from '../../protocol/internal.ts';
+} from '../../protocol/host-operations.ts';
 import { didYouMean } from '../../protocol/nearest.ts';
-import { type OperationName, operations } from '../../protocol/operations.ts';
+import { type OperationName, operations } from '../../protocol/operations/index.ts';
 import { unread } from '../features/terminal-chats/unread.ts';
 import { asWilcoError } from '../core/errors.ts';
 import { passActivity } from '../features/turns/activity.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { errorBodySchema } from '../../protocol/errors.ts';
 import { API_PATH } from '../../protocol/http.ts';
-import { operations } from '../../protocol/operations.ts';
+import { operations } from '../../protocol/operations/index.ts';
 
 const json = (schema: z.ZodType, io: 'input' | 'output'): object => ({
   'application/json': { schema: z.toJSONSchema(schema, { io }) },

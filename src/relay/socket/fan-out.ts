@@ -1,7 +1,7 @@
 import { mayRead, mayReadChannel } from '../../policy/read.ts';
 import type { Directory } from '../../protocol/directory.ts';
 import type { Placed } from '../../protocol/filter.ts';
-import type { Entry } from '../../store/entry.ts';
+import type { Entry } from '../../store/log-entry.ts';
 import type { Listener } from '../cluster/feed.ts';
 import type { RelayNode } from '../core/node.ts';
 import type { Connection } from './connection.ts';

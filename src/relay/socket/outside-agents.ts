@@ -7,7 +7,7 @@ import { tagValue } from '../../protocol/event.ts';
 import { type Filter, matches } from '../../protocol/filter.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
-import type { Entry } from '../../store/entry.ts';
+import type { Entry } from '../../store/log-entry.ts';
 import type { Revised } from '../../store/message-queries.ts';
 import { commit, consult } from '../core/gated-store.ts';
 import type { RelayNode } from '../core/node.ts';

@@ -1,7 +1,7 @@
 // Serving a REQ: its history, EOSE, then live events, with no gap and no repeat between them.
 import { Refusal } from '../../protocol/errors.ts';
 import { limits } from '../../protocol/limits.ts';
-import type { Entry } from '../../store/entry.ts';
+import type { Entry } from '../../store/log-entry.ts';
 import type { RelayNode } from '../core/node.ts';
 import { checkFilters, history, presenceEvents, queryOf, readable } from '../core/read-events.ts';
 import type { Connection } from './connection.ts';

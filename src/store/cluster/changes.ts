@@ -1,6 +1,6 @@
 // The records that the last few commits changed. Without them a node would reload all its facts, under the lock, after
 // each commit of another's.
-import type { Change, Facts } from '../facts.ts';
+import type { Change, Facts } from '../unit-of-work.ts';
 import { fromBodies } from '../record-sql.ts';
 import type { RecordRow } from '../schema.ts';
 import { plain, type Statement } from '../statements.ts';

@@ -5,7 +5,7 @@ import { DAY } from '../../protocol/time.ts';
 import { coalesced } from '../coalesced.ts';
 import type { Break, Engine } from '../engine.ts';
 import { Listener } from './listener.ts';
-import { Assembler, toPieces } from './parcels.ts';
+import { Assembler, toPieces } from './payloads.ts';
 import type { Pools } from './pools.ts';
 import { kyselyOn } from './preparing.ts';
 

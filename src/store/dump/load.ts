@@ -4,7 +4,7 @@ import { WilcoError } from '../../protocol/errors.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { Db, Engine } from '../engine.ts';
-import { searchWords, toEntry } from '../entry.ts';
+import { searchWords, toEntry } from '../log-entry.ts';
 import { applyMigrations, tablesIn } from '../migrate.ts';
 import { loosely, toRecordRow } from '../record-sql.ts';
 import { recordTables } from '../records.ts';

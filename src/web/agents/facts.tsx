@@ -1,7 +1,7 @@
 // Single facts about an agent, as the table and its own page both show them.
 
 import type { ReactNode } from 'react';
-import { harnessTitles } from '../../protocol/chats.ts';
+import { harnessTitles } from '../../protocol/terminal-chats.ts';
 import type { AgentView, ChatView } from '../../protocol/shapes.ts';
 import { formatSpan, SECOND } from '../../protocol/time.ts';
 import { Status, toneOf } from '../ui/status.tsx';

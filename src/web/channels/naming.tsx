@@ -1,6 +1,6 @@
 import { FolderGit2, Hash, Lock, MessagesSquare, Users } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { isRoom } from '../../protocol/chats.ts';
+import { isRoom } from '../../protocol/terminal-chats.ts';
 import type { ChannelView, MemberView } from '../../protocol/shapes.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { useWorkspace, type Workspace } from '../workspace/workspace.tsx';

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
 import { limits } from '../../protocol/limits.ts';
-import type { Place } from '../chat/timeline.ts';
+import type { Place } from '../conversation/timeline.ts';
 
 const itemOf = ({ channel, thread }: Place): string => `wilco.draft.${thread ?? channel}`;
 

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { order } from '../../client/control.ts';
 import { destinationOf } from '../../protocol/destination.ts';
 import { forewarn, type Recipient, soloChatWarning } from '../../protocol/forewarn.ts';
-import type { Output } from '../../protocol/operations.ts';
+import type { Output } from '../../protocol/operations/index.ts';
 import { addToChannel } from '../../protocol/templates.ts';
 import { MINUTE } from '../../protocol/time.ts';
 import { Button, IconButton } from '../ui/button.tsx';

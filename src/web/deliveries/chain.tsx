@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Output } from '../../protocol/operations.ts';
+import type { Output } from '../../protocol/operations/index.ts';
 import { plural } from '../ui/words.tsx';
 import { Headline } from './headline.tsx';
 

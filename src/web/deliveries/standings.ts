@@ -5,7 +5,7 @@ import { WilcoError } from '../../protocol/errors.ts';
 import { type NostrEvent, tagValue } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
-import type { NoticeStanding, Steerable } from '../../protocol/overview.ts';
+import type { NoticeStanding, Steerable } from '../../protocol/operations/overview.ts';
 import { Store, useStore } from '../ui/store.ts';
 import { toastError } from '../ui/toast.tsx';
 import { coalesce } from '../workspace/coalesce.ts';

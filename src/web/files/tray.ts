@@ -2,7 +2,7 @@
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { type Attachment, checkFileCount, checkFileSize, fileName } from '../../protocol/files.ts';
 import { randomHex } from '../../protocol/keys.ts';
-import type { Place } from '../chat/timeline.ts';
+import type { Place } from '../conversation/timeline.ts';
 import { Store } from '../ui/store.ts';
 import { toastError } from '../ui/toast.tsx';
 import { usePerSession } from '../workspace/per-session.ts';

@@ -1,5 +1,5 @@
 // What each card is called, on the page and in a notification. That may show on a locked screen, so none quotes anything.
-import type { Output } from '../../protocol/operations.ts';
+import type { Output } from '../../protocol/operations/index.ts';
 import { plural } from '../ui/words.tsx';
 
 export type Needs = Output<'needs'>;

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { Output } from '../../protocol/operations.ts';
+import type { Output } from '../../protocol/operations/index.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { closeDialog } from '../ui/dialogs.tsx';
 import { Form, SelectField } from '../ui/field.tsx';

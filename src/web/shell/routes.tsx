@@ -1,8 +1,8 @@
 import { Compass } from 'lucide-react';
 import { lazy, type ReactNode } from 'react';
 import { Redirect, Route, Switch } from 'wouter';
-import { ChannelPage, LAST_CHANNEL } from '../chat/channel-page.tsx';
-import { ToDm, ToMessage } from '../chat/redirects.tsx';
+import { ChannelPage, LAST_CHANNEL } from '../conversation/channel-page.tsx';
+import { ToDm, ToMessage } from '../conversation/redirects.tsx';
 import { paths } from '../paths.ts';
 import { Page } from '../ui/page.tsx';
 import { Empty } from '../ui/states.tsx';

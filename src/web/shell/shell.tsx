@@ -1,9 +1,9 @@
 import './shell.css';
 import { type ReactNode, useEffect } from 'react';
 import { useLocation } from 'wouter';
-import { useOutboxKeeper } from '../chat/outbox.ts';
-import { RefusedElsewhere } from '../chat/refused.tsx';
-import { badgeOf, useUnread } from '../chat/unread.ts';
+import { useOutboxKeeper } from '../conversation/outbox.ts';
+import { RefusedElsewhere } from '../conversation/refused.tsx';
+import { badgeOf, useUnread } from '../conversation/unread.ts';
 import { CurrentHuddle } from '../huddles/entry.tsx';
 import { useNeedsYouCount } from '../needs-you/count.ts';
 import { Boundary } from '../ui/boundary.tsx';

@@ -14,11 +14,11 @@ import {
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
-import { isRoom } from '../../protocol/chats.ts';
-import { MOST_UNREAD } from '../../protocol/posts.ts';
+import { isRoom } from '../../protocol/terminal-chats.ts';
+import { MOST_UNREAD } from '../../protocol/operations/posts.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { ChannelIcon, nameOf, partnerOf } from '../channels/naming.tsx';
-import { badgeOf, hasNews, useUnread } from '../chat/unread.ts';
+import { badgeOf, hasNews, useUnread } from '../conversation/unread.ts';
 import { hasDraft } from '../composer/drafts.ts';
 import { HuddleMark } from '../huddles/entry.tsx';
 import icon from '../icon.svg';

@@ -16,7 +16,7 @@ import {
 import { type ReactNode, useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { ChannelIcon, MemberAvatar, nameOf, partnerOf } from '../channels/naming.tsx';
-import { hasNews, useUnread } from '../chat/unread.ts';
+import { hasNews, useUnread } from '../conversation/unread.ts';
 import { paths } from '../paths.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { closeDialog } from '../ui/dialogs.tsx';

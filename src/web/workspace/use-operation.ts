@@ -1,5 +1,5 @@
 import { keepPreviousData, type UseQueryResult, useQuery } from '@tanstack/react-query';
-import type { Input, OperationName, Output } from '../../protocol/operations.ts';
+import type { Input, OperationName, Output } from '../../protocol/operations/index.ts';
 import type { Freshness } from './queries.ts';
 import { useSession } from './session.ts';
 

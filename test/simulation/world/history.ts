@@ -5,7 +5,7 @@ import { isOpen, type Receipt } from '../../../src/protocol/delivery.ts';
 import { tagValue } from '../../../src/protocol/event.ts';
 import { shortId } from '../../../src/protocol/explain.ts';
 import { Kind } from '../../../src/protocol/kinds.ts';
-import { type Entry, toEntry } from '../../../src/store/entry.ts';
+import { type Entry, toEntry } from '../../../src/store/log-entry.ts';
 import type { Disk } from '../platform/disk.ts';
 import type { Timeline } from '../platform/timeline.ts';
 import { agents, nameOf } from './cast.ts';

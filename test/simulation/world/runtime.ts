@@ -3,7 +3,7 @@ import { type Clock, sleep } from '../../../src/host/core/clock.ts';
 import { RuntimeFailure } from '../../../src/host/runtimes/failures.ts';
 import type { Runtime, TurnControl, TurnEnd } from '../../../src/host/runtimes/runtime.ts';
 import { shortId } from '../../../src/protocol/explain.ts';
-import type { Turn } from '../../../src/protocol/internal.ts';
+import type { Turn } from '../../../src/protocol/host-operations.ts';
 import { DAY } from '../../../src/protocol/time.ts';
 import { agentNames, agents, ownerOf, timers } from './cast.ts';
 import type { World } from './world.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { namesIn } from '../../../home/files.ts';
 import { digest } from '../../../protocol/event.ts';
-import type { Result, Said } from '../../../protocol/internal.ts';
+import type { Result, Said } from '../../../protocol/host-operations.ts';
 import { toAnswer } from '../../answers/parts.ts';
 import { coreOf, type Seen } from '../prompt.ts';
 import type { BriefedTurn } from '../runtime.ts';

@@ -1,5 +1,5 @@
 // Making, changing and deleting channels (NIP-29).
-import { type Autonomy, isRoom } from '../../../protocol/chats.ts';
+import { type Autonomy, isRoom } from '../../../protocol/terminal-chats.ts';
 import type { Channel } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { findTag, type NostrEvent, tagValue, tagValues } from '../../../protocol/event.ts';

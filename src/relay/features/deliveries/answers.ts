@@ -1,7 +1,7 @@
 // What a message has to do with its author's own deliveries: the work that caused it, and the asks that it answers.
 import { type Delivery, deliveryId, inOrder, type Place } from '../../../ledger/delivery.ts';
 import { inheritedCause, repliedTo } from '../../../ledger/inference.ts';
-import { takesAnswer } from '../../../ledger/moves.ts';
+import { takesAnswer } from '../../../ledger/transitions.ts';
 import { reply, turnOf, workOf } from '../../../ledger/turns.ts';
 import { breaksDmRule } from '../../../policy/channel-rules.ts';
 import { isOpen } from '../../../protocol/delivery.ts';
@@ -9,7 +9,7 @@ import { type Agent, isChat, isSolo, type Member } from '../../../protocol/direc
 import { Refusal } from '../../../protocol/errors.ts';
 import { digest } from '../../../protocol/event.ts';
 import type { Marks } from '../../../protocol/message-tags.ts';
-import type { Entry } from '../../../store/entry.ts';
+import type { Entry } from '../../../store/log-entry.ts';
 import { inThread } from '../../../store/records.ts';
 import type { Setting } from './create.ts';
 import type { Desk } from '../../core/transaction.ts';

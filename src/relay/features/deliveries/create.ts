@@ -7,7 +7,7 @@ import { Refusal } from '../../../protocol/errors.ts';
 import { type NostrEvent, tagValues } from '../../../protocol/event.ts';
 import { limits } from '../../../protocol/limits.ts';
 import { readMarks } from '../../../protocol/message-tags.ts';
-import type { Entry } from '../../../store/entry.ts';
+import type { Entry } from '../../../store/log-entry.ts';
 import type { Desk } from '../../core/transaction.ts';
 
 /** Where a message is, and what it replies to. */

@@ -5,7 +5,7 @@ import { isShown } from '../../../ledger/inference.ts';
 import { tells } from '../../../ledger/notices.ts';
 import { presenceOf } from '../../../ledger/presence.ts';
 import type { Receipt, TraceEntry } from '../../../protocol/delivery.ts';
-import type { Output } from '../../../protocol/operations.ts';
+import type { Output } from '../../../protocol/operations/index.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import { commit, consult } from '../../core/gated-store.ts';
 import type { Desk } from '../../core/transaction.ts';

@@ -1,6 +1,6 @@
 // An outside agent's client may never show anyone that its answer was refused, so the relay does.
 import type { Delivery } from '../../../ledger/delivery.ts';
-import { takesAnswer } from '../../../ledger/moves.ts';
+import { takesAnswer } from '../../../ledger/transitions.ts';
 import type { Agent } from '../../../protocol/directory.ts';
 import type { Refusal } from '../../../protocol/errors.ts';
 import { type NostrEvent, tagValue } from '../../../protocol/event.ts';

@@ -2,15 +2,15 @@
 
 import type { z } from 'zod';
 import { type Delivery, deliveryId } from '../../../ledger/delivery.ts';
-import { takesAnswer } from '../../../ledger/moves.ts';
+import { takesAnswer } from '../../../ledger/transitions.ts';
 import type { Steering } from '../../../policy/act.ts';
 import { gate } from '../../../policy/gate.ts';
 import { isConsent } from '../../../protocol/control.ts';
 import { isBad, isOpen } from '../../../protocol/delivery.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { explain, shortId } from '../../../protocol/explain.ts';
-import type { Output, operations } from '../../../protocol/operations.ts';
-import type { Steerable } from '../../../protocol/overview.ts';
+import type { Output, operations } from '../../../protocol/operations/index.ts';
+import type { Steerable } from '../../../protocol/operations/overview.ts';
 import { commit, settle } from '../../core/gated-store.ts';
 import type { Desk } from '../../core/transaction.ts';
 import { decide, inspect } from '../../core/ingest.ts';

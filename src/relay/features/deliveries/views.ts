@@ -3,7 +3,7 @@ import { type Delivery, inOrder, waitingApprovals } from '../../../ledger/delive
 import { tells } from '../../../ledger/notices.ts';
 import { presenceOf } from '../../../ledger/presence.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
-import { harnessTitles } from '../../../protocol/chats.ts';
+import { harnessTitles } from '../../../protocol/terminal-chats.ts';
 import type { Circumstances, DeliveryView } from '../../../protocol/delivery.ts';
 import { type Chat, type Directory, isChat } from '../../../protocol/directory.ts';
 import { liveLeases } from '../../core/ledger-store.ts';

@@ -3,8 +3,8 @@ import { mayReadFile } from '../../../policy/read.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import { ANY_TYPE, checkFileCount, type FileView, fileUrl, readFiles } from '../../../protocol/files.ts';
-import type { Entry } from '../../../store/entry.ts';
-import type { Facts } from '../../../store/facts.ts';
+import type { Entry } from '../../../store/log-entry.ts';
+import type { Facts } from '../../../store/unit-of-work.ts';
 import type { StoredFile, Upload } from '../../../store/file-records.ts';
 
 /** A file that the reader may read. To them, any other does not exist. */

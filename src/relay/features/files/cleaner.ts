@@ -1,6 +1,6 @@
 // Removes the files that nothing holds, a few chunks to a write, and beside the sweep so that no deadline waits for it.
 import { SECOND } from '../../../protocol/time.ts';
-import type { Facts } from '../../../store/facts.ts';
+import type { Facts } from '../../../store/unit-of-work.ts';
 import { CHUNK_BYTES, chunkCount } from '../../../store/file-records.ts';
 import type { RelayNode } from '../../core/node.ts';
 import { releaseFiles } from './attachments.ts';

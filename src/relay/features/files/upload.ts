@@ -6,7 +6,7 @@ import { type Image, imageIn } from '../../../protocol/images.ts';
 import { randomHex } from '../../../protocol/keys.ts';
 import { limits } from '../../../protocol/limits.ts';
 import { DAY } from '../../../protocol/time.ts';
-import type { Facts } from '../../../store/facts.ts';
+import type { Facts } from '../../../store/unit-of-work.ts';
 import { CHUNK_BYTES, type StoredFile, type Upload } from '../../../store/file-records.ts';
 import { commit } from '../../core/gated-store.ts';
 import type { RelayNode } from '../../core/node.ts';

@@ -7,7 +7,7 @@ import type { ChatNews } from '../../../protocol/chat-reports.ts';
 import { isOpen } from '../../../protocol/delivery.ts';
 import { type Agent, type Directory, type Host, isChat } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
-import type { InternalOutput, internalOperations } from '../../../protocol/internal.ts';
+import type { InternalOutput, internalOperations } from '../../../protocol/host-operations.ts';
 import type { TurnRef } from '../../../protocol/message-tags.ts';
 import { chatsOn, runtimeOf, takeChatReports, takeJoins } from '../terminal-chats/reports.ts';
 import { commit } from '../../core/gated-store.ts';

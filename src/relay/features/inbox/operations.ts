@@ -2,7 +2,7 @@
 import type { Delivery } from '../../../ledger/delivery.ts';
 import { presenceOf } from '../../../ledger/presence.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
-import type { Steerable } from '../../../protocol/overview.ts';
+import type { Steerable } from '../../../protocol/operations/overview.ts';
 import { DAY } from '../../../protocol/time.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import { commit, consult } from '../../core/gated-store.ts';

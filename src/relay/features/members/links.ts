@@ -5,7 +5,7 @@ import { digest } from '../../../protocol/event.ts';
 import { freeHandle } from '../../../protocol/handles.ts';
 import { randomHex } from '../../../protocol/keys.ts';
 import { formatLink, type LinkType, LOOPBACK_WARNING } from '../../../protocol/links.ts';
-import type { Output } from '../../../protocol/operations.ts';
+import type { Output } from '../../../protocol/operations/index.ts';
 import { MINUTE } from '../../../protocol/time.ts';
 import type { Link } from '../../../store/records.ts';
 import { commit } from '../../core/gated-store.ts';

@@ -10,7 +10,7 @@ import { Kind } from '../../../protocol/kinds.ts';
 import { parseMentions } from '../../../protocol/mentions.ts';
 import { readMarks } from '../../../protocol/message-tags.ts';
 import { authorOf } from '../../../protocol/workflows.ts';
-import type { Entry } from '../../../store/entry.ts';
+import type { Entry } from '../../../store/log-entry.ts';
 import { searchText } from '../../../store/search-text.ts';
 import { addressOfMessage, deliverTo } from '../deliveries/create.ts';
 import { report } from '../channels/changes.ts';

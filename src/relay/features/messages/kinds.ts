@@ -9,7 +9,7 @@ import { type NostrEvent, tagValue } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { limits } from '../../../protocol/limits.ts';
 import { readMarks, readReply } from '../../../protocol/message-tags.ts';
-import type { Entry } from '../../../store/entry.ts';
+import type { Entry } from '../../../store/log-entry.ts';
 import { searchText } from '../../../store/search-text.ts';
 import { addressOfMessage, deliverTo } from '../deliveries/create.ts';
 import { conclude, type Work, workBehind } from '../deliveries/answers.ts';

@@ -1,7 +1,7 @@
 // A chat window's pages, and what has changed in them.
 import { WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
-import type { Entry } from '../../../store/entry.ts';
+import type { Entry } from '../../../store/log-entry.ts';
 import type { Place } from '../../../store/post-queries.ts';
 import { postViews } from './views.ts';
 import { findChannel } from '../../core/lookup.ts';

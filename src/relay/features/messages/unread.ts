@@ -2,8 +2,8 @@
 import type { Delivery } from '../../../ledger/delivery.ts';
 import { readableChannels } from '../../../policy/read.ts';
 import { Kind } from '../../../protocol/kinds.ts';
-import { MOST_UNREAD, type Unread } from '../../../protocol/posts.ts';
-import type { Facts } from '../../../store/facts.ts';
+import { MOST_UNREAD, type Unread } from '../../../protocol/operations/posts.ts';
+import type { Facts } from '../../../store/unit-of-work.ts';
 import type { Place } from '../../../store/post-queries.ts';
 import { commit } from '../../core/gated-store.ts';
 import { findPlace } from './posts.ts';

@@ -1,10 +1,10 @@
 // Messages with all that is shown around them, in a fixed number of queries.
 import { mayReadChannel } from '../../../policy/read.ts';
 import { Kind } from '../../../protocol/kinds.ts';
-import type { Post } from '../../../protocol/posts.ts';
+import type { Post } from '../../../protocol/operations/posts.ts';
 import type { MessageView } from '../../../protocol/shapes.ts';
 import { authorOf } from '../../../protocol/workflows.ts';
-import type { Entry } from '../../../store/entry.ts';
+import type { Entry } from '../../../store/log-entry.ts';
 import type { Replies } from '../../../store/post-queries.ts';
 import type { RelayNode } from '../../core/node.ts';
 import { messageView } from '../../core/message-view.ts';

@@ -2,7 +2,7 @@
 import { roomsOf } from '../../../policy/autonomy.ts';
 import { gate } from '../../../policy/gate.ts';
 import type { Joining } from '../../../protocol/chat-reports.ts';
-import { RESUMABLE_FOR } from '../../../protocol/chats.ts';
+import { RESUMABLE_FOR } from '../../../protocol/terminal-chats.ts';
 import { type Channel, type Chat, isChat, isSolo, leftAt } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { addMembers, derivedChannelId, foundChannel, removeMember } from '../channels/changes.ts';

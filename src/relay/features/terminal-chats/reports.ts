@@ -1,5 +1,5 @@
 // The part of a heartbeat that concerns a host's chats.
-import { takeChatReport } from '../../../ledger/chats.ts';
+import { takeChatReport } from '../../../ledger/terminal-chats.ts';
 import { type Delivery, isUnread } from '../../../ledger/delivery.ts';
 import type { Lease, Runtime } from '../../../ledger/presence.ts';
 import { autonomyOf, roomsOf } from '../../../policy/autonomy.ts';

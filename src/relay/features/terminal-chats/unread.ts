@@ -1,6 +1,6 @@
 // The texts of what waits for a chat. Reading them changes nothing: its host reports what it has passed on.
 import { type Delivery, isUnread } from '../../../ledger/delivery.ts';
-import type { InternalOutput } from '../../../protocol/internal.ts';
+import type { InternalOutput } from '../../../protocol/host-operations.ts';
 import { consult } from '../../core/gated-store.ts';
 import type { Desk } from '../../core/transaction.ts';
 import { briefFor, type TurnPlan, toTurn } from '../turns/load.ts';

@@ -4,7 +4,7 @@ import { gate, mayActAs } from '../../../policy/gate.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import type { Activity } from '../../../protocol/activity.ts';
 import type { Placed } from '../../../protocol/filter.ts';
-import type { ActivityReport } from '../../../protocol/internal.ts';
+import type { ActivityReport } from '../../../protocol/host-operations.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { consult } from '../../core/gated-store.ts';
 import type { Desk } from '../../core/transaction.ts';

@@ -3,7 +3,7 @@ import type { Delivery } from '../../../ledger/delivery.ts';
 import { applyToTurn, endTurn, turnOf, workOf } from '../../../ledger/turns.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { digest, type NostrEvent } from '../../../protocol/event.ts';
-import type { TurnOutcome } from '../../../protocol/internal.ts';
+import type { TurnOutcome } from '../../../protocol/host-operations.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { readMarks, type TurnRef } from '../../../protocol/message-tags.ts';
 import { attemptIsOver, keepRefused } from '../deliveries/answers.ts';

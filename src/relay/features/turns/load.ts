@@ -4,7 +4,7 @@ import { requestOf, workOf } from '../../../ledger/turns.ts';
 import { isOpen } from '../../../protocol/delivery.ts';
 import type { NostrEvent } from '../../../protocol/event.ts';
 import { explain } from '../../../protocol/explain.ts';
-import type { Proof, Result, Said, Turn } from '../../../protocol/internal.ts';
+import type { Proof, Result, Said, Turn } from '../../../protocol/host-operations.ts';
 import { authorOf } from '../../../protocol/workflows.ts';
 import type { Revised } from '../../../store/message-queries.ts';
 import { inThread } from '../../../store/records.ts';

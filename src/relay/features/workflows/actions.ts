@@ -9,7 +9,7 @@ import { threadTags } from '../../../protocol/message-tags.ts';
 import type { Step } from '../../../protocol/workflow/definition.ts';
 import { render, type Values, withoutValues } from '../../../protocol/workflow/values.ts';
 import { bylineTags } from '../../../protocol/workflows.ts';
-import type { Entry } from '../../../store/entry.ts';
+import type { Entry } from '../../../store/log-entry.ts';
 import type { Run } from '../../../store/workflow-records.ts';
 import { addressOfMessage } from '../deliveries/create.ts';
 import { describeChannel, report } from '../channels/changes.ts';

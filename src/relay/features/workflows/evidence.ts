@@ -1,6 +1,6 @@
 // A workflow's message is signed by the relay, which a host does not take on trust. This is what it gets instead.
 import type { NostrEvent } from '../../../protocol/event.ts';
-import type { Scripted } from '../../../protocol/internal.ts';
+import type { Scripted } from '../../../protocol/host-operations.ts';
 import { readByline } from '../../../protocol/workflows.ts';
 import type { RelayNode } from '../../core/node.ts';
 

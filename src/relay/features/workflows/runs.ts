@@ -8,7 +8,7 @@ import { DAY } from '../../../protocol/time.ts';
 import { namesIn } from '../../../protocol/workflow/definition.ts';
 import { type Values, valuesInEvent } from '../../../protocol/workflow/values.ts';
 import type { RunView } from '../../../protocol/workflows.ts';
-import type { Entry } from '../../../store/entry.ts';
+import type { Entry } from '../../../store/log-entry.ts';
 import type { Run, Workflow } from '../../../store/workflow-records.ts';
 import type { Desk } from '../../core/transaction.ts';
 import { enqueue } from '../notifiers/queue.ts';

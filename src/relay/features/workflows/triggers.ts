@@ -4,7 +4,7 @@ import { mayReadChannel } from '../../../policy/read.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { toSeconds } from '../../../protocol/time.ts';
 import { fires, nextTime } from '../../../protocol/workflow/definition.ts';
-import type { Entry } from '../../../store/entry.ts';
+import type { Entry } from '../../../store/log-entry.ts';
 import { type Run, watching } from '../../../store/workflow-records.ts';
 import type { Desk } from '../../core/transaction.ts';
 import { beginRun, dropWorkflow, partiesAtWork, personBehind, runId, valuesOf } from './runs.ts';

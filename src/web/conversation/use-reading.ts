@@ -1,7 +1,7 @@
 import { useEffect, useSyncExternalStore } from 'react';
 import { WilcoError } from '../../protocol/errors.ts';
-import type { Input } from '../../protocol/operations.ts';
-import type { Post, Unread } from '../../protocol/posts.ts';
+import type { Input } from '../../protocol/operations/index.ts';
+import type { Post, Unread } from '../../protocol/operations/posts.ts';
 import { useStore } from '../ui/store.ts';
 import { toastError } from '../ui/toast.tsx';
 import { useSession } from '../workspace/session.ts';

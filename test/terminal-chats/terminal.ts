@@ -8,7 +8,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { onTestFinished } from 'vitest';
 import { listChats } from '../../src/home/chats.ts';
 import { orderChats } from '../../src/home/host-link.ts';
-import type { Harness } from '../../src/protocol/chats.ts';
+import type { Harness } from '../../src/protocol/terminal-chats.ts';
 import type { Machine } from '../support/machine.ts';
 import type { Env } from '../support/processes.ts';
 import { BIN } from '../support/programs.ts';

@@ -1,7 +1,7 @@
 import { Copy, Ellipsis, Link, MailOpen, MessageSquare, Pencil, SmilePlus, Trash2 } from 'lucide-react';
 import { lazy, type ReactNode, type Ref, useImperativeHandle, useRef, useState } from 'react';
 import { useLocation } from 'wouter';
-import type { Post } from '../../protocol/posts.ts';
+import type { Post } from '../../protocol/operations/posts.ts';
 import { paths } from '../paths.ts';
 import { IconButton } from '../ui/button.tsx';
 import { copy } from '../ui/copy.tsx';

@@ -1,6 +1,6 @@
 import { Directory } from '../protocol/directory.ts';
 import type { Placed } from '../protocol/filter.ts';
-import { type Entry, entries, toEntry } from './entry.ts';
+import { type Entry, entries, toEntry } from './log-entry.ts';
 import type { Chunk } from './file-records.ts';
 import { fromBodies } from './record-sql.ts';
 import { type RecordTable, recordTables } from './records.ts';

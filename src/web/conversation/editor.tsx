@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import type { Post } from '../../protocol/posts.ts';
+import type { Post } from '../../protocol/operations/posts.ts';
 import { TextBox } from '../composer/text-box.tsx';
 import { Button } from '../ui/button.tsx';
 import { InlineError } from '../ui/states.tsx';

@@ -2,7 +2,7 @@
 import { Info, Reply } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import type { Post } from '../../protocol/posts.ts';
+import type { Post } from '../../protocol/operations/posts.ts';
 import type { MessageView } from '../../protocol/shapes.ts';
 import { MemberAvatar } from '../channels/naming.tsx';
 import { Attachments } from '../files/attachments.tsx';

@@ -1,18 +1,18 @@
 // The table of operations: each is `POST /api/v1/<name>`. Routes, OpenAPI and the client's types derive from it.
 
 import { z } from 'zod';
-import { circumstancesSchema, deliverySchema, traceEntrySchema } from './delivery.ts';
-import { eventSchema, hex64 } from './event.ts';
-import { fileLeaseOperations } from './file-leases.ts';
-import { fileOperations } from './files.ts';
-import { handleSchema } from './handles.ts';
-import { huddleOperations } from './huddles.ts';
-import { limits } from './limits.ts';
-import { memoryOperations } from './memory.ts';
-import { notifierOperations } from './notifiers.ts';
+import { circumstancesSchema, deliverySchema, traceEntrySchema } from '../delivery.ts';
+import { eventSchema, hex64 } from '../event.ts';
+import { fileLeaseOperations } from '../file-leases.ts';
+import { fileOperations } from '../files.ts';
+import { handleSchema } from '../handles.ts';
+import { huddleOperations } from '../huddles.ts';
+import { limits } from '../limits.ts';
+import { memoryOperations } from '../memory.ts';
+import { notifierOperations } from '../notifiers.ts';
 import { overviewOperations } from './overview.ts';
 import { postOperations } from './posts.ts';
-import { proofOperations } from './proof.ts';
+import { proofOperations } from '../proof.ts';
 import {
   agentSchema,
   approvalSchema,
@@ -21,9 +21,9 @@ import {
   memberSchema,
   messageSchema,
   respondToSchema,
-} from './shapes.ts';
-import { DAY, MINUTE } from './time.ts';
-import { workflowOperations, workflowSchema } from './workflows.ts';
+} from '../shapes.ts';
+import { DAY, MINUTE } from '../time.ts';
+import { workflowOperations, workflowSchema } from '../workflows.ts';
 
 export interface Operation {
   summary: string;

@@ -1,6 +1,6 @@
 // A delivery's past in words, for `why` and the web app alike.
 import type { Reason, State, TraceEntry } from './delivery.ts';
-import type { Output } from './operations.ts';
+import type { Output } from './operations/index.ts';
 
 export type Traced = Output<'why'>['deliveries'][number];
 

@@ -2,7 +2,7 @@ import type { Wilco } from '../../client/wilco.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { type NostrEvent, tagValue } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
-import type { Post } from '../../protocol/posts.ts';
+import type { Post } from '../../protocol/operations/posts.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { Store } from '../ui/store.ts';
 import { coalesce } from '../workspace/coalesce.ts';

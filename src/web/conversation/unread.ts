@@ -1,6 +1,6 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { Kind } from '../../protocol/kinds.ts';
-import type { Unread } from '../../protocol/posts.ts';
+import type { Unread } from '../../protocol/operations/posts.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { useOperation } from '../workspace/use-operation.ts';
 

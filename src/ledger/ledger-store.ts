@@ -1,6 +1,6 @@
 import type { Budget } from './budget.ts';
 import type { Delivery, Envelope, Standing } from './delivery.ts';
-import type { Capacity } from './line.ts';
+import type { Capacity } from './queue.ts';
 
 /** What the ledger reads and writes. The relay keeps these in the database; a test can keep them in maps. */
 export interface Books {

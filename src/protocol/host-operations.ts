@@ -8,7 +8,7 @@ import { actionSchema } from './control.ts';
 import { purposeSchema, stateSchema } from './delivery.ts';
 import { eventSchema, hex64 } from './event.ts';
 import { attachmentSchema } from './files.ts';
-import type { Operation } from './operations.ts';
+import type { Operation } from './operations/index.ts';
 import { agentSchema, channelSchema, messageSchema, respondToSchema, usageSchema } from './shapes.ts';
 
 export const INTERNAL_PATH = '/internal';

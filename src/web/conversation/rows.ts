@@ -1,5 +1,5 @@
 // From posts to the rows of a list: which begin a day, which is the first unread, and which go on from the one before.
-import type { Post } from '../../protocol/posts.ts';
+import type { Post } from '../../protocol/operations/posts.ts';
 import { MINUTE } from '../../protocol/time.ts';
 import { isSameDay } from '../ui/time.ts';
 import type { Pending } from './outbox.ts';

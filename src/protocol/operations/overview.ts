@@ -1,11 +1,11 @@
 // Operations that show many deliveries or agents at a glance.
 import { z } from 'zod';
-import { deliverySchema } from './delivery.ts';
-import { hex64 } from './event.ts';
-import { limits } from './limits.ts';
-import type { Operation } from './operations.ts';
-import { agentSchema, approvalSchema } from './shapes.ts';
-import { workflowSchema } from './workflows.ts';
+import { deliverySchema } from '../delivery.ts';
+import { hex64 } from '../event.ts';
+import { limits } from '../limits.ts';
+import type { Operation } from './index.ts';
+import { agentSchema, approvalSchema } from '../shapes.ts';
+import { workflowSchema } from '../workflows.ts';
 
 const nothing = z.object({});
 

@@ -2,7 +2,7 @@
 import { ArrowDown, MessageSquare } from 'lucide-react';
 import { type ReactNode, useCallback, useEffect, useMemo, useRef, useState } from 'react';
 import { Link } from 'wouter';
-import type { Post, Unread } from '../../protocol/posts.ts';
+import type { Post, Unread } from '../../protocol/operations/posts.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';

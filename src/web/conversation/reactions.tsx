@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Sent, Wilco } from '../../client/wilco.ts';
-import type { Post } from '../../protocol/posts.ts';
+import type { Post } from '../../protocol/operations/posts.ts';
 import { deletion, reaction } from '../../protocol/templates.ts';
 import { Button } from '../ui/button.tsx';
 import { useSession } from '../workspace/session.ts';

@@ -22,7 +22,7 @@ export const measure: Measure = async (scope) => {
   await ada.wilco('setup', 'claude');
   const { hooks } = JSON.parse(readFileSync(join(ada.dir, '.claude/settings.json'), 'utf8'));
   const fire = (event: string): ReturnType<typeof time> => {
-    const captured = JSON.parse(readFileSync(join(ROOT, `test/chats/payloads/claude-${event}.json`), 'utf8'));
+    const captured = JSON.parse(readFileSync(join(ROOT, `test/terminal-chats/payloads/claude-${event}.json`), 'utf8'));
     return time(hooks[event][0].hooks[0].command, JSON.stringify({ ...captured, cwd: ada.dir }));
   };
   assert.match(fire('SessionStart').stdout, /additionalContext/, 'The chat did not join.');

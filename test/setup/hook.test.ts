@@ -1,4 +1,4 @@
-// The hook alone, against a host that misbehaves on cue. test/chats/ has it against the real one.
+// The hook alone, against a host that misbehaves on cue. test/terminal-chats/ has it against the real one.
 import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
@@ -11,7 +11,7 @@ import { ROOT } from '../support/programs.ts';
 import { scratchDir, testScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 
-const captured = (name: string) => readFileSync(join(ROOT, `test/chats/payloads/claude-${name}.json`), 'utf8');
+const captured = (name: string) => readFileSync(join(ROOT, `test/terminal-chats/payloads/claude-${name}.json`), 'utf8');
 const [start, read] = [captured('SessionStart-resume'), captured('PostToolUse-read')];
 const SILENT = { code: 0, stdout: '', stderr: '' };
 const result = (outcome: object) => JSON.stringify({ result: { ...SILENT, ...outcome }, now: 0 });

@@ -1,7 +1,7 @@
 // What must not slow down as a workspace ages, in a log of 1,000,000 events beside one of 100,000.
 import assert from 'node:assert/strict';
 import { defaultTimers } from '../src/protocol/time.ts';
-import { settle } from '../src/relay/core/gated-store.ts';
+import { flushLedger } from '../src/relay/core/gated-store.ts';
 import { Desk } from '../src/relay/core/transaction.ts';
 import type { Scope } from '../test/support/scope.ts';
 import { openStore } from './support/fill.ts';
@@ -66,14 +66,14 @@ async function sweeping({ ada, relays, held }: LongLived, scope: Scope): Promise
   const store = await openStore(ada);
   scope.atEnd(() => store.close());
   const node = { pubkey: ada.home.workspace().pubkey, timers: defaultTimers, secretFor: String };
-  async function sweep(): Promise<ReturnType<typeof settle>> {
+  async function sweep(): Promise<ReturnType<typeof flushLedger>> {
     const now = await store.sync();
     const due = await store.deliveries.due(now, { limit: OPEN, except: [] });
-    await store.agenda.due(now);
+    await store.scheduled.due(now);
     return store.write((facts) => {
       const desk = new Desk(facts, node);
       for (const id of due) desk.ledger.apply(id, { type: 'tick' });
-      return settle(desk);
+      return flushLedger(desk);
     });
   }
   return async (round) => {

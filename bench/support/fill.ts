@@ -1,8 +1,8 @@
 import { eventId } from '../../src/protocol/event.ts';
 import { message, reaction } from '../../src/protocol/templates.ts';
 import { toSeconds } from '../../src/protocol/time.ts';
-import type { Facts } from '../../src/store/unit-of-work.ts';
 import { Store } from '../../src/store/store.ts';
+import type { UnitOfWork } from '../../src/store/unit-of-work.ts';
 import type { Machine } from '../../test/support/machine.ts';
 
 const BATCH = 1000;
@@ -16,21 +16,21 @@ export const TEXTS = [
 ];
 
 /** Each post begins with its number, counted back from the newest, so all channels end alike. */
-function appendPost(facts: Facts, channel: string, authors: string[], number: number): void {
+function appendPost(data: UnitOfWork, channel: string, authors: string[], number: number): void {
   const signed = (template: ReturnType<typeof message>, turn: number) => {
-    const fields = { ...template, pubkey: authors[turn % authors.length] ?? '', created_at: toSeconds(facts.now) };
+    const fields = { ...template, pubkey: authors[turn % authors.length] ?? '', created_at: toSeconds(data.now) };
     return { ...fields, id: eventId(fields), sig: '' };
   };
   const event = signed(message(`[${number}] ${TEXTS[number % TEXTS.length]}`, [['h', channel]]), number);
   const thread = event.id;
-  facts.index(facts.append({ event, channel, thread }).seq, event.content);
-  if (number % 7 === 0) facts.append({ event: signed(reaction(thread, '👍'), number + 1), channel, target: thread });
+  data.index(data.append({ event, channel, thread }).seq, event.content);
+  if (number % 7 === 0) data.append({ event: signed(reaction(thread, '👍'), number + 1), channel, target: thread });
   if (number % 10 !== 0) return;
   const tags = [
     ['h', channel],
     ['e', thread, '', 'reply'],
   ];
-  facts.append({ event: signed(message('Agreed.', tags), number + 1), channel, thread, depth: 1 });
+  data.append({ event: signed(message('Agreed.', tags), number + 1), channel, thread, depth: 1 });
 }
 
 /** The store of a relay that is stopped. It gives the relay's own events blank signatures. */
@@ -50,8 +50,8 @@ export const openStore = (owner: Machine): Promise<Store> =>
 export async function fill(owner: Machine, channel: string, authors: string[], count: number): Promise<void> {
   const store = await openStore(owner);
   for (let from = count; from > 0; from -= BATCH) {
-    await store.write((facts) => {
-      for (let number = from; number > Math.max(0, from - BATCH); number--) appendPost(facts, channel, authors, number);
+    await store.write((data) => {
+      for (let number = from; number > Math.max(0, from - BATCH); number--) appendPost(data, channel, authors, number);
     });
   }
   await store.close();

@@ -7,7 +7,6 @@ import * as workflows from '../../src/client/workflows.ts';
 import { pairHost } from '../../src/host/link/pair.ts';
 import { editChannel, reaction } from '../../src/protocol/templates.ts';
 import { addScripted } from '../../test/agents/scripted.ts';
-import { folder, Terminal } from '../../test/terminal-chats/terminal.ts';
 import { binWith } from '../../test/host/adding.ts';
 import type { Machine } from '../../test/support/machine.ts';
 import { png } from '../../test/support/png.ts';
@@ -15,6 +14,7 @@ import { ROOT } from '../../test/support/programs.ts';
 import { startReceiver } from '../../test/support/receiver.ts';
 import type { Scope } from '../../test/support/scope.ts';
 import { untilDelivery, type Workspace } from '../../test/support/workspace.ts';
+import { folder, Terminal } from '../../test/terminal-chats/terminal.ts';
 
 /** The ids that the views need. */
 export type Day = Record<

@@ -28,8 +28,8 @@ export const endFirstRun = (home: Home): void => rmSync(markPath(home));
 export function chooseIdentity(home: Home, given: Key | undefined): Key {
   const kept = home.findKey('identity');
   if (!kept || !given || kept.pubkey === given.pubkey) return kept ?? given ?? Key.generate();
-  const mend = 'Leave --key-file out, or set WILCO_HOME to another folder.';
-  throw new WilcoError('conflict', `${home.dir} already has another identity. ${mend}`);
+  const fix = 'Leave --key-file out, or set WILCO_HOME to another folder.';
+  throw new WilcoError('conflict', `${home.dir} already has another identity. ${fix}`);
 }
 
 /** Refuses options that contradict the home. Returns who is to own the workspace, if it has yet to be made. */
@@ -43,12 +43,12 @@ export function checkOptions(home: Home, options: Address & OwnerOptions): Owner
   }
   const owner = workspace.relay?.owner.name;
   if (owner && name && name !== owner) {
-    const mend = 'Leave --name out, or set WILCO_HOME to another folder.';
-    throw new WilcoError('conflict', `The workspace in ${home.dir} is already owned by ${owner}. ${mend}`);
+    const fix = 'Leave --name out, or set WILCO_HOME to another folder.';
+    throw new WilcoError('conflict', `The workspace in ${home.dir} is already owned by ${owner}. ${fix}`);
   }
   if (!owner && (port || listen || url)) {
-    const mend = 'Leave out --port, --listen and --url.';
-    throw new WilcoError('user_error', `This home joined ${workspace.url}, and runs only a host. ${mend}`);
+    const fix = 'Leave out --port, --listen and --url.';
+    throw new WilcoError('user_error', `This home joined ${workspace.url}, and runs only a host. ${fix}`);
   }
   return undefined;
 }

@@ -4,12 +4,12 @@ import { Wilco } from '../client/wilco.ts';
 import { type AgentSpec, listAgents, type NewAgent } from '../home/agents.ts';
 import type { Home } from '../home/home.ts';
 import { homeIdentity } from '../home/identity.ts';
+import { isPaired, pairHost } from '../host/link/pair.ts';
 import type { Watch } from '../host/provision/adapters.ts';
 import { type Changes, choose } from '../host/provision/choices.ts';
-import { equip } from '../host/provision/provision.ts';
-import { isPaired, pairHost } from '../host/link/pair.ts';
 import { placeAgent } from '../host/provision/place.ts';
 import { savePrepared } from '../host/provision/prepared.ts';
+import { provision } from '../host/provision/provision.ts';
 import { Key } from '../protocol/keys.ts';
 import type { AgentView } from '../protocol/shapes.ts';
 import * as templates from '../protocol/templates.ts';
@@ -31,7 +31,7 @@ async function addAgent(home: Home, spec: NewAgent & { key?: Key }): Promise<Age
 type Before = Partial<AgentSpec> & { key?: Key };
 
 const equipHere = (home: Home, changes: Changes, before: Before, watch: Watch): Promise<AgentSpec> =>
-  equip(home, choose(changes, { cwd: '.', ...before }), process.cwd(), watch);
+  provision(home, choose(changes, { cwd: '.', ...before }), process.cwd(), watch);
 
 /** Adds an agent to this home's host or changes one, once its runtime is known to start. */
 export async function setUpAgent(

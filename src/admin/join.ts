@@ -64,8 +64,8 @@ export function joinWorkspace(home: Home, link: Link, newcomer: Newcomer): Promi
 export async function joinAsHost(home: Home, link: string, name?: string): Promise<void> {
   const current = home.findWorkspace();
   if (current && (home.findKey('host') || home.findKey('identity'))) {
-    const mend = `\`wilco host\` runs its host. ${ELSEWHERE}`;
-    throw new WilcoError('conflict', `${home.dir} already belongs to ${current.url}. ${mend}`);
+    const fix = `\`wilco host\` runs its host. ${ELSEWHERE}`;
+    throw new WilcoError('conflict', `${home.dir} already belongs to ${current.url}. ${fix}`);
   }
   const undo = checkpoint(home);
   await pairHost(home, link, name).catch((error: unknown) => {

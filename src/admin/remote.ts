@@ -1,9 +1,9 @@
 // The owner's side of adding an agent to a host on another machine. Only a signature goes there.
 import { placeAgent } from '../client/hosting.ts';
 import type { Wilco } from '../client/wilco.ts';
+import type { Preparation } from '../host/commands/host-commands.ts';
 import type { Watch } from '../host/provision/adapters.ts';
 import { checkFromElsewhere } from '../host/provision/choices.ts';
-import type { Preparation } from '../host/commands/host-commands.ts';
 import type { AgentView, HostView } from '../protocol/shapes.ts';
 
 export async function placeOn(

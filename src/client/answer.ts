@@ -22,13 +22,13 @@ export async function findAsk(wilco: Wilco, id: string): Promise<DeliveryView> {
   const [{ me }, { deliveries }] = await Promise.all([wilco.call('me', {}), wilco.call('why', { id })]);
   const own = deliveries.find(({ to, purpose }) => to === me.name && purpose === 'ask');
   if (!own) {
-    const mend = 'To write in its thread, use `send` with --reply-to (in the tool, reply_to).';
-    throw new WilcoError('not_found', `${shortId(id)} asks nothing of you. ${mend}`);
+    const fix = 'To write in its thread, use `send` with --reply-to (in the tool, reply_to).';
+    throw new WilcoError('not_found', `${shortId(id)} asks nothing of you. ${fix}`);
   }
   const awaited = own.caused.filter(({ state }) => isOpen(state)).map(({ to }) => to);
   if (awaited.length === 0) return own;
-  const mend = 'End your turn, and answer when you are woken; or `cancel` that first.';
-  throw new WilcoError('conflict', `Not posted: your ask of ${awaited.join(' and ')} is still open. ${mend}`);
+  const fix = 'End your turn, and answer when you are woken; or `cancel` that first.';
+  throw new WilcoError('conflict', `Not posted: your ask of ${awaited.join(' and ')} is still open. ${fix}`);
 }
 
 export const threadOf = ({ channel, thread, message }: Answerable): Tag[] => [

@@ -8,7 +8,7 @@ import type { Watch } from './watch.ts';
 import { Wilco } from './wilco.ts';
 
 /** Calls and signs on the agent's behalf. */
-export type Deputy = Pick<Route, 'pubkey' | 'now' | 'call' | 'publish'> & Partial<MemoryRoute>;
+export type HostProxy = Pick<Route, 'pubkey' | 'now' | 'call' | 'publish'> & Partial<MemoryRoute>;
 
 const FIRST_PAUSE = 50;
 const LONGEST_PAUSE = SECOND / 2;
@@ -30,22 +30,22 @@ function needsKey(): never {
 }
 
 function cannotFollow(): never {
-  const mend = 'Leave out --follow or --watch. What is meant for you will wake you.';
-  throw new WilcoError('user_error', `A hosted agent cannot follow live events. ${mend}`);
+  const fix = 'Leave out --follow or --watch. What is meant for you will wake you.';
+  throw new WilcoError('user_error', `A hosted agent cannot follow live events. ${fix}`);
 }
 
-export const keyless = (deputy: Deputy): Wilco =>
+export const keyless = (proxy: HostProxy): Wilco =>
   new Wilco({
-    pubkey: deputy.pubkey,
-    now: () => deputy.now(),
-    call: (name, input) => deputy.call(name, input),
+    pubkey: proxy.pubkey,
+    now: () => proxy.now(),
+    call: (name, input) => proxy.call(name, input),
     publish: (template, key) =>
-      deputy.publish(template, key).catch((error) => {
-        if (error instanceof WilcoError && error.code === 'network_error') return deputy.publish(template, key);
+      proxy.publish(template, key).catch((error) => {
+        if (error instanceof WilcoError && error.code === 'network_error') return proxy.publish(template, key);
         throw error;
       }),
-    recall: (query) => deputy.recall?.(query) ?? needsKey(),
-    memorize: (note) => deputy.memorize?.(note) ?? needsKey(),
+    recall: (query) => proxy.recall?.(query) ?? needsKey(),
+    memorize: (note) => proxy.memorize?.(note) ?? needsKey(),
     upload: needsKey,
     download: needsKey,
     sign: needsKey,

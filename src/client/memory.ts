@@ -40,8 +40,8 @@ export class Memory {
     const entry = await this.find(slug);
     if (entry) return entry;
     const slugs = (await this.list()).map((it) => it.slug);
-    const mend = didYouMean(toSlug(slug), slugs) || ' `wilco mem ls` shows what there is.';
-    throw new WilcoError('not_found', `Nothing is remembered as ${toSlug(slug)}.${mend}`);
+    const fix = didYouMean(toSlug(slug), slugs) || ' `wilco mem ls` shows what there is.';
+    throw new WilcoError('not_found', `Nothing is remembered as ${toSlug(slug)}.${fix}`);
   }
 
   /** Resolves with the slug in its full form. */

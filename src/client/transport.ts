@@ -147,8 +147,8 @@ export class Transport {
     if (status === 413)
       return new WilcoError('user_error', `A proxy at ${this.url} takes nothing so large. Raise its limit on bodies.`);
     if (status >= 502 && status <= 504) {
-      const mend = 'Try again, or start it with `wilco up` on its machine.';
-      return new Unavailable('network_error', `The relay at ${this.url} is not available (HTTP ${status}). ${mend}`);
+      const fix = 'Try again, or start it with `wilco up` on its machine.';
+      return new Unavailable('network_error', `The relay at ${this.url} is not available (HTTP ${status}). ${fix}`);
     }
     return new WilcoError('network_error', `${this.url} answered with HTTP ${status}, and not as a Wilco relay.`);
   }

@@ -72,6 +72,6 @@ export function readAgentLogs(home: Home, agent: string, { lines, turn }: LogsQu
   const { size } = new Set(names.map(deliveryOf));
   if (size === 1) return endOfFiles(paths, RESULT_LENGTH, RESULT_LENGTH);
   if (size > 1) throw new WilcoError('user_error', `${size} of ${agent}'s deliveries begin with ${turn}. Give more.`);
-  const mend = `\`wilco why ID\` lists a message's deliveries, and \`wilco agents logs ${agent}\` shows the last turns.`;
-  throw new WilcoError('not_found', `${agent} has no transcript of a delivery ${turn}. ${mend}`);
+  const fix = `\`wilco why ID\` lists a message's deliveries, and \`wilco agents logs ${agent}\` shows the last turns.`;
+  throw new WilcoError('not_found', `${agent} has no transcript of a delivery ${turn}. ${fix}`);
 }

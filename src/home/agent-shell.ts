@@ -43,8 +43,8 @@ function findRuntime(home: Home): Member | 'unrecorded' | undefined {
 
 function unknownAgent(home: Home): WilcoError {
   const cause = `This command seems to come from an agent of ${home.dir}, but nothing shows from which`;
-  const mend = `An agent runs it from its own shell, in its turn. A person runs the installed \`wilco\`, not the one in ${home.path('bin')}.`;
-  return new WilcoError('auth_error', `${cause}, so it acts as nobody. ${mend}`);
+  const fix = `An agent runs it from its own shell, in its turn. A person runs the installed \`wilco\`, not the one in ${home.path('bin')}.`;
+  return new WilcoError('auth_error', `${cause}, so it acts as nobody. ${fix}`);
 }
 
 function awaitRuntime(home: Home): Member | undefined {

@@ -2,6 +2,9 @@
 
 import { z } from 'zod';
 import type { Item } from '../protocol/chat-reports.ts';
+import type { Purpose, State } from '../protocol/delivery.ts';
+import { handleSchema } from '../protocol/handles.ts';
+import type { MessageView } from '../protocol/shapes.ts';
 import {
   type Autonomy,
   autonomySchema,
@@ -12,9 +15,6 @@ import {
   roomSchema,
   sessionSchema,
 } from '../protocol/terminal-chats.ts';
-import type { Purpose, State } from '../protocol/delivery.ts';
-import { handleSchema } from '../protocol/handles.ts';
-import type { MessageView } from '../protocol/shapes.ts';
 import type { LocalFile } from './attachments.ts';
 
 export const hookRequestSchema = z.object({

@@ -1,7 +1,8 @@
 // Which chat a command or a tool call comes from. It reads only files and the process table.
-import { type Harness, sessionSchema } from '../protocol/terminal-chats.ts';
+
 import { WilcoError } from '../protocol/errors.ts';
 import { didYouMean } from '../protocol/nearest.ts';
+import { type Harness, sessionSchema } from '../protocol/terminal-chats.ts';
 import type { AgentShell } from './agent-shell.ts';
 import { ownerOf } from './agents.ts';
 import { ancestors } from './ancestors.ts';
@@ -27,8 +28,8 @@ function unknownSession(home: Home, typed: string, session: string | undefined):
   }
   const left = session === undefined ? undefined : readChat(home, 'left', session);
   if (left) {
-    const mend = 'Resume it, or run `wilco join` with its --key.';
-    return new WilcoError('not_found', `The chat ${left.name} (session ${session}) has left. ${mend}`);
+    const fix = 'Resume it, or run `wilco join` with its --key.';
+    return new WilcoError('not_found', `The chat ${left.name} (session ${session}) has left. ${fix}`);
   }
   const known = present.map((chat) => chat.session);
   const cause = `No chat on this machine has the session id ${typed}.${didYouMean(typed, known)}`;

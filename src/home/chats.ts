@@ -2,21 +2,21 @@
 import { rmSync } from 'node:fs';
 import { z } from 'zod';
 import { authTagSchema } from '../protocol/attestation.ts';
-import { autonomySchema, harnessSchema, sessionSchema } from '../protocol/terminal-chats.ts';
 import { hex64 } from '../protocol/event.ts';
 import { respondToSchema } from '../protocol/shapes.ts';
+import { autonomySchema, harnessSchema, sessionSchema } from '../protocol/terminal-chats.ts';
 import { namesIn, readJson, writeJson } from './files.ts';
 import type { Home } from './home.ts';
 import { processSchema } from './processes.ts';
 
 /** Changes that the relay has yet to confirm. */
-const wishSchema = z.object({
-  insists: z.boolean(),
+const pendingJoinSchema = z.object({
+  exactName: z.boolean(),
   joins: z.array(z.string()),
   leaves: z.array(z.string()),
-  absorbs: z.array(hex64),
+  duplicates: z.array(hex64),
 });
-export type Wish = z.infer<typeof wishSchema>;
+export type PendingJoin = z.infer<typeof pendingJoinSchema>;
 
 const chatSchema = z.object({
   session: sessionSchema,
@@ -35,7 +35,7 @@ const chatSchema = z.object({
   repository: z.object({ name: z.string(), root: z.string() }),
   autonomy: autonomySchema,
   respondTo: respondToSchema,
-  wish: wishSchema.nullable(),
+  pendingJoin: pendingJoinSchema.nullable().default(null),
   /** Whether a hook has ever waited to wake it. */
   hadWaiter: z.boolean(),
   everDelivered: z.boolean(),

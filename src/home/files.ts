@@ -61,7 +61,7 @@ export const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry:
  * For what is written in every turn, and may be lost to a power cut. It writes in place, with spaces over what is left
  * of the old text: to replace or shorten a file makes ext4 flush it, which takes a hundred times as long.
  */
-export function jotJson(path: string, value: unknown): void {
+export function writeJsonInPlace(path: string, value: unknown): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const file = openSync(path, constants.O_WRONLY | constants.O_CREAT, 0o600);
   try {

@@ -66,8 +66,8 @@ export class Home {
     const key = this.findKey(name);
     if (key) return key;
     if (name !== 'identity' || !this.findKey('host')) return this.#lacks(`${name} key`);
-    const mend = "Run this command where the host's owner has their key.";
-    throw new WilcoError('user_error', `${this.dir} is a paired host's home, with no person's key. ${mend}`);
+    const fix = "Run this command where the host's owner has their key.";
+    throw new WilcoError('user_error', `${this.dir} is a paired host's home, with no person's key. ${fix}`);
   }
 
   saveKey(name: KeyName, key: Key): void {
@@ -79,7 +79,7 @@ export class Home {
   }
 
   #lacks(what: string): never {
-    const mend = 'Run `wilco up` to make a workspace, or `wilco login LINK` to join one.';
-    throw new WilcoError('user_error', `There is no ${what} in ${this.dir}. ${mend}`);
+    const fix = 'Run `wilco up` to make a workspace, or `wilco login LINK` to join one.';
+    throw new WilcoError('user_error', `There is no ${what} in ${this.dir}. ${fix}`);
   }
 }

@@ -32,8 +32,8 @@ export const isHostAlone = (home: Home): boolean => !home.findKey('identity') &&
 function readAuthTag({ name, value }: Variable): AuthTag {
   const tag = jsonOf(authTagSchema).safeParse(value);
   if (tag.success) return tag.data;
-  const mend = 'It is the JSON array that `wilco agents add --outside` prints; keep it in single quotes.';
-  throw new WilcoError('key_error', `${name} is malformed: ${firstIssue(tag.error)}. ${mend}`);
+  const fix = 'It is the JSON array that `wilco agents add --outside` prints; keep it in single quotes.';
+  throw new WilcoError('key_error', `${name} is malformed: ${firstIssue(tag.error)}. ${fix}`);
 }
 
 /** The `WILCO_` variables win over the home. Buzz's spellings count only where the home has no identity. */

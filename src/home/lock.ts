@@ -46,8 +46,8 @@ export function holderOf(home: Home, part: PartName): Holder | undefined {
 export function alreadyRunning(home: Home, part: PartName, holder: Holder | undefined): WilcoError {
   const what = part === 'keeper' ? 'Wilco' : `A ${part}`;
   const pid = holder ? ` (pid ${holder.pid})` : '';
-  const mend = '`wilco status` shows it, and `wilco down` ends it.';
-  return new WilcoError('conflict', `${what} is already running in ${home.dir}${pid}. ${mend}`);
+  const fix = '`wilco status` shows it, and `wilco down` ends it.';
+  return new WilcoError('conflict', `${what} is already running in ${home.dir}${pid}. ${fix}`);
 }
 
 /** Makes this process the home's only such part, until it exits or calls what is returned. */

@@ -2,8 +2,8 @@
 import { execFile } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { MOST_ROOMS, roomName, toRepoName } from '../protocol/terminal-chats.ts';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
+import { MOST_ROOMS, roomName, toRepoName } from '../protocol/terminal-chats.ts';
 import { SECOND } from '../protocol/time.ts';
 import { readText } from './files.ts';
 

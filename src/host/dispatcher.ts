@@ -1,46 +1,43 @@
 // What the host tells the relay in a heartbeat, and what it does about the reply.
 import { type Action, hostActions } from '../protocol/control.ts';
-import type { ActivityReport, InternalInput, InternalOutput, Turn } from '../protocol/host-operations.ts';
+import type { ActivityReport, HostInput, HostOutput, Turn } from '../protocol/host-operations.ts';
 import { SECOND } from '../protocol/time.ts';
+import type { OutboxItem } from './answers/outbox.ts';
 import { carryOutForAgent } from './commands/agent-commands.ts';
-import { settlesWithin } from './core/clock.ts';
 import { Commands, type CommandsParts } from './commands/command-runner.ts';
-import type { Job } from './turns/job.ts';
-import type { Entry } from './answers/outbox.ts';
-import { Supervisor, type SupervisorParts } from './turns/turn-queue.ts';
+import { settlesWithin } from './core/clock.ts';
 import type { Command } from './trust/verify.ts';
+import type { Job } from './turns/job.ts';
+import { TurnQueue, type TurnQueueParts } from './turns/turn-queue.ts';
 
-export type Report = Pick<
-  InternalInput<'heartbeat'>,
-  'mode' | 'roster' | 'runtimes' | 'turns' | 'commandsDone' | 'chats'
->;
-export type Reply = InternalOutput<'heartbeat'>;
+export type Report = Pick<HostInput<'heartbeat'>, 'mode' | 'roster' | 'runtimes' | 'turns' | 'commandsDone' | 'chats'>;
+export type Reply = HostOutput<'heartbeat'>;
 
-export type SchedulerParts = SupervisorParts &
+export type DispatcherParts = TurnQueueParts &
   Pick<CommandsParts, 'owner'> & { carryOutForHost: CommandsParts['carryOut'] };
 
 /** How long a host that is closing waits for the relay to take the last outcomes. */
 const LAST_POSTS = 2 * SECOND;
 
-export class Scheduler {
-  readonly #parts: SchedulerParts;
-  readonly #supervisors = new Map<string, Supervisor>();
+export class Dispatcher {
+  readonly #parts: DispatcherParts;
+  readonly #queues = new Map<string, TurnQueue>();
   readonly #commands: Commands;
   #roster: number | null = null;
   #draining = false;
   readonly #onDrained: Array<() => void> = [];
 
-  constructor(parts: SchedulerParts, outbox: Entry[]) {
+  constructor(parts: DispatcherParts, outbox: OutboxItem[]) {
     this.#parts = parts;
     this.#commands = new Commands({ ...parts, carryOut: (command) => this.#carryOut(command) });
-    for (const entry of outbox) this.#supervisor(entry.agent).resume(entry);
+    for (const entry of outbox) this.#queue(entry.agent).resume(entry);
   }
 
   report(): Report {
     return {
       mode: this.#draining ? 'draining' : 'working',
       roster: this.#roster,
-      runtimes: [...this.#supervisors.values()].map((supervisor) => supervisor.report()),
+      runtimes: [...this.#queues.values()].map((queue) => queue.report()),
       turns: this.#jobs().flatMap((job) => (job.leased ? [job.report()] : [])),
       commandsDone: this.#commands.report(),
     };
@@ -48,18 +45,18 @@ export class Scheduler {
 
   apply(report: Report, reply: Reply): void {
     this.#roster = reply.roster;
-    for (const supervisor of this.#supervisors.values()) for (const turn of reply.stop) supervisor.stop(turn);
+    for (const queue of this.#queues.values()) for (const turn of reply.stop) queue.stop(turn);
     for (const { approvals } of this.#jobs())
       for (const id of reply.denied) approvals.settle(id, 'denied, as nobody decided in time');
     this.#commands.confirm(report.commandsDone);
     if (this.#draining) return;
     if (reply.agents) this.#follow(reply.agents);
     for (const command of reply.commands) this.#commands.obey(command);
-    for (const turn of reply.turns) this.#supervisor(turn.agent).take(turn);
+    for (const turn of reply.turns) this.#queue(turn.agent).take(turn);
   }
 
   runningTurns(agent: string): Turn[] {
-    return (this.#supervisors.get(agent)?.jobs ?? []).flatMap(({ phase, turn }) => (phase === 'running' && turn) || []);
+    return (this.#queues.get(agent)?.jobs ?? []).flatMap(({ phase, turn }) => (phase === 'running' && turn) || []);
   }
 
   activity(): ActivityReport[] {
@@ -77,8 +74,8 @@ export class Scheduler {
     this.#draining = true;
     onChange();
     await settlesWithin(clock, graceMs, this.#drained());
-    for (const { lifecycle } of this.#supervisors.values()) lifecycle.stopped = true;
-    await Promise.all([...this.#supervisors.values()].map((supervisor) => supervisor.halt()));
+    for (const { supervisor } of this.#queues.values()) supervisor.stopped = true;
+    await Promise.all([...this.#queues.values()].map((queue) => queue.halt()));
     await settlesWithin(clock, LAST_POSTS, this.#drained());
   }
 
@@ -99,17 +96,17 @@ export class Scheduler {
     const active = new Set(agents.filter(({ stopped }) => !stopped).map(({ pubkey }) => pubkey));
     for (const { pubkey } of agents) {
       try {
-        this.#supervisor(pubkey).follow(this.#parts.loadAgent(pubkey));
+        this.#queue(pubkey).follow(this.#parts.loadAgent(pubkey));
       } catch (err) {
         this.#parts.log.error({ err, agent: pubkey }, "Cannot read an agent's file.");
       }
     }
-    for (const [pubkey, supervisor] of this.#supervisors) {
+    for (const [pubkey, queue] of this.#queues) {
       const stopped = !active.has(pubkey);
-      if (stopped === supervisor.lifecycle.stopped) continue;
-      supervisor.lifecycle.stopped = stopped;
-      if (stopped) void supervisor.halt();
-      else supervisor.lifecycle.review();
+      if (stopped === queue.supervisor.stopped) continue;
+      queue.supervisor.stopped = stopped;
+      if (stopped) void queue.halt();
+      else queue.supervisor.review();
     }
     // A daily limit may have been reached or raised.
     this.#parts.onChange();
@@ -118,20 +115,20 @@ export class Scheduler {
   #carryOut(command: Command): Promise<unknown> {
     return (hostActions as readonly Action[]).includes(command.action)
       ? this.#parts.carryOutForHost(command)
-      : carryOutForAgent(this.#supervisor(command.target), command, this.#parts);
+      : carryOutForAgent(this.#queue(command.target), command, this.#parts);
   }
 
   #jobs(): Job[] {
-    return [...this.#supervisors.values()].flatMap(({ jobs }) => jobs);
+    return [...this.#queues.values()].flatMap(({ jobs }) => jobs);
   }
 
-  #supervisor(pubkey: string): Supervisor {
+  #queue(pubkey: string): TurnQueue {
     const onChange = (): void => {
       this.#checkDrained();
       this.#parts.onChange();
     };
-    const supervisor = this.#supervisors.get(pubkey) ?? new Supervisor(pubkey, { ...this.#parts, onChange });
-    this.#supervisors.set(pubkey, supervisor);
-    return supervisor;
+    const queue = this.#queues.get(pubkey) ?? new TurnQueue(pubkey, { ...this.#parts, onChange });
+    this.#queues.set(pubkey, queue);
+    return queue;
   }
 }

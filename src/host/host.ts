@@ -2,39 +2,40 @@
 
 import type { Logger } from 'pino';
 import { z } from 'zod';
+// A command loads these at their first use. By then an upgrade may have replaced a running host's files.
+import '../client/memory-cipher.ts';
+import './runtimes/acp/server.ts';
 import { agentPath, type HostedAgent, readAgent } from '../home/agents.ts';
 import { readJson, writeJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { saveHostPath } from '../home/host-path.ts';
 import { saveHostTrouble } from '../home/host-trouble.ts';
+import { migrateHome } from '../home/migrate.ts';
 import type { Settings } from '../home/settings.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { randomHex } from '../protocol/keys.ts';
-import { reportActivity } from './link/activity.ts';
-import { Chats } from './terminal-chats/chats.ts';
-import { Hooks } from './terminal-chats/hooks.ts';
-import { admit } from './terminal-chats/orders.ts';
-import { AwakeClock } from './core/clock.ts';
-import { Courier } from './answers/answer-sender.ts';
-import { Heartbeat, type HeartbeatParts } from './link/heartbeat.ts';
-import { carryOutForHost } from './commands/host-commands.ts';
+import { AnswerSender } from './answers/answer-sender.ts';
 import { Outbox } from './answers/outbox.ts';
-import { pairedOwner } from './link/pair.ts';
-import { pruneReceived } from './files/received.ts';
+import { carryOutForHost } from './commands/host-commands.ts';
+import { AwakeClock } from './core/clock.ts';
 import { recordsIn } from './core/records.ts';
+import { Dispatcher, type DispatcherParts, type Report } from './dispatcher.ts';
+import { pruneReceived } from './files/received.ts';
+import { reportActivity } from './link/activity.ts';
 import { checkIds } from './link/check-ids.ts';
+import { Heartbeat, type HeartbeatParts } from './link/heartbeat.ts';
+import { pairedOwner } from './link/pair.ts';
 import { RelayLink } from './link/relay-link.ts';
 import { AcpRuntime } from './runtimes/acp/runtime.ts';
-import { briefed } from './runtimes/with-briefing.ts';
-import { Census } from './runtimes/process/process-tracker.ts';
 import { writeLauncher } from './runtimes/environment.ts';
 import { clearContextFiles, ExecRuntime } from './runtimes/exec.ts';
 import { inWorktrees } from './runtimes/in-worktrees.ts';
-import { type Report, Scheduler, type SchedulerParts } from './dispatcher.ts';
+import { ProcessTracker } from './runtimes/process/process-tracker.ts';
+import { withBriefing } from './runtimes/with-briefing.ts';
 import { openSocket } from './socket/server.ts';
-// A command loads these at their first use. By then an upgrade may have replaced a running host's files.
-import '../client/memory-cipher.ts';
-import './runtimes/acp/server.ts';
+import { Chats } from './terminal-chats/chats.ts';
+import { Hooks } from './terminal-chats/hooks.ts';
+import { admit } from './terminal-chats/orders.ts';
 
 export interface HostOptions {
   home: Home;
@@ -65,22 +66,23 @@ function newIdentity(home: Home): HeartbeatParts['identity'] {
 function requireAgent(home: Home, pubkey: string): HostedAgent {
   const agent = readAgent(home, pubkey);
   if (agent) return agent;
-  const mend = 'Restore it from a backup, or run `wilco agents remove` and add the agent again.';
-  throw new WilcoError('not_found', `The agent's file ${agentPath(home, pubkey)} is missing. ${mend}`);
+  const fix = 'Restore it from a backup, or run `wilco agents remove` and add the agent again.';
+  throw new WilcoError('not_found', `The agent's file ${agentPath(home, pubkey)} is missing. ${fix}`);
 }
 
 /** The caller holds the home's host lock. */
 export async function startHost({ home, settings, log, bin }: HostOptions): Promise<Host> {
   const owner = pairedOwner(home);
   if (!owner) throw new WilcoError('user_error', `The host in ${home.dir} has no owner. \`wilco host\` pairs it.`);
+  migrateHome(home);
   writeLauncher(home, bin);
   saveHostPath(home);
   const clock = new AwakeClock();
-  const census = new Census(home, clock, log);
+  const processTracker = new ProcessTracker(home, clock, log);
   // Before any work is claimed, or a turn could run beside the remains of its last attempt.
-  await census.endLeftovers();
+  await processTracker.endLeftovers();
   // This puts the host on record, by which a command knows a runtime that is not on it yet.
-  await census.take();
+  await processTracker.take();
   clearContextFiles(home);
   pruneReceived(home);
 
@@ -105,22 +107,22 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   const onChange = (): void => heartbeat.hurry();
   const relayTime = (): number => link.now();
   const loadAgent = (pubkey: string): HostedAgent => requireAgent(home, pubkey);
-  const makeRuntime: SchedulerParts['makeRuntime'] = (agent, onDeath) => {
-    const parts = { agent, home, census, clock, log: log.child({ agent: agent.name }), onChange, onDeath };
-    const runtime = briefed(new runtimes[agent.runtime.type](parts), parts, link.as(agent.key));
+  const makeRuntime: DispatcherParts['makeRuntime'] = (agent, onDeath) => {
+    const parts = { agent, home, processTracker, clock, log: log.child({ agent: agent.name }), onChange, onDeath };
+    const runtime = withBriefing(new runtimes[agent.runtime.type](parts), parts, link.as(agent.key));
     return agent.worktree ? inWorktrees(runtime, parts) : runtime;
   };
   const closing = new AbortController();
   const watch = { onProgress: (line: string): void => log.info(line), signal: closing.signal };
-  const courier = new Courier({ link, outbox, loadAgent, clock, log });
+  const answerSender = new AnswerSender({ link, outbox, loadAgent, clock, log });
   const { timers, reoffer, autonomy } = settings;
   const chats = new Chats({ home, owner, timers, reoffer, clock, log, onChange, relayTime });
-  const scheduler = new Scheduler(
+  const dispatcher = new Dispatcher(
     {
       owner,
       loadAgent,
       makeRuntime,
-      courier,
+      answerSender,
       clock,
       log,
       onChange,
@@ -136,12 +138,12 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     outbox.list(),
   );
   void reportActivity(
-    { turns: () => scheduler.activity(), send: (turns) => link.call('activity', () => ({ turns })), clock, log },
+    { turns: () => dispatcher.activity(), send: (turns) => link.call('activity', () => ({ turns })), clock, log },
     closing.signal,
   );
   await chats.review();
   void chats.watch(timers.lease / 3, closing.signal);
-  const report = (): Report => ({ ...scheduler.report(), chats: chats.report() });
+  const report = (): Report => ({ ...dispatcher.report(), chats: chats.report() });
 
   const socket = await openSocket({
     chats,
@@ -150,7 +152,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     home,
     link,
     loadAgent,
-    runningTurns: (agent) => scheduler.runningTurns(agent),
+    runningTurns: (agent) => dispatcher.runningTurns(agent),
     log,
   });
 
@@ -159,16 +161,16 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
       report,
       apply(sent, reply) {
         checkIds(reply);
-        scheduler.apply(sent, reply);
+        dispatcher.apply(sent, reply);
         chats.apply(sent.chats ?? [], reply.chats);
       },
-      noteRelayAway: () => scheduler.noteRelayAway(),
+      noteRelayAway: () => dispatcher.noteRelayAway(),
     }),
     async close({ graceMs }) {
       closing.abort();
-      await scheduler.drain(graceMs);
+      await dispatcher.drain(graceMs);
       socket.close();
-      courier.close();
+      answerSender.close();
       await heartbeat.goodbye(report());
       clock.close();
     },

@@ -3,7 +3,7 @@ import type { Failure } from '../protocol/delivery.ts';
 import { formatSpan } from '../protocol/time.ts';
 import { silenceLimit } from './deadlines.ts';
 import { type Approval, type Delivery, waitingApprovals } from './delivery.ts';
-import type { Moment, Progress } from './inputs.ts';
+import type { Progress, StepContext } from './inputs.ts';
 import { close, wait } from './waiting.ts';
 
 /** Each pause after a failed attempt is this many times the one before. */
@@ -11,82 +11,91 @@ const BACKOFF = 6;
 /** A turn that has lost its host this often may be what kills it, along with every other agent there. */
 const MOST_LOSSES = 5;
 
-export function claim(
+export function startAttempt(
   delivery: Delivery,
   { holder, turn }: { holder: string; turn: string },
-  { now }: Moment,
+  { now }: StepContext,
 ): Delivery {
-  const losses = delivery.losses + (delivery.grip ? 1 : 0);
-  if (losses >= MOST_LOSSES) return close(delivery, 'failed', 'host_died');
-  const grip = { holder, turn, progressAt: now, reportedAt: now, tool: null, said: null, approvals: [] };
+  const lostAttempts = delivery.lostAttempts + (delivery.claim ? 1 : 0);
+  if (lostAttempts >= MOST_LOSSES) return close(delivery, 'failed', 'host_died');
+  const claim = { holder, turn, progressAt: now, reportedAt: now, tool: null, lastMessage: null, approvals: [] };
   const attempt = delivery.attempt + 1;
-  return { ...delivery, state: 'working', reason: null, attempt, losses, grip, retryAt: null, behind: false };
+  return { ...delivery, state: 'working', reason: null, attempt, lostAttempts, claim, retryAt: null, behind: false };
 }
 
-export function progress(delivery: Delivery, { holder, quietMs, tool, ...report }: Progress, moment: Moment): Delivery {
-  const { grip } = delivery;
-  const { now } = moment;
-  if (!grip) return delivery;
+export function progress(
+  delivery: Delivery,
+  { holder, quietMs, tool, ...report }: Progress,
+  context: StepContext,
+): Delivery {
+  const { claim } = delivery;
+  const { now } = context;
+  if (!claim) return delivery;
   const approvals = report.approvals.map(
-    (it) => grip.approvals.find(({ id }) => id === it.id) ?? { ...it, since: now, settled: null },
+    (it) => claim.approvals.find(({ id }) => id === it.id) ?? { ...it, since: now, resolution: null },
   );
   const progressAt = approvals.length > 0 ? now : now - Math.round(quietMs);
   return judgeSilence(
-    { ...delivery, grip: { ...grip, holder, tool, approvals, progressAt, reportedAt: now }, behind: false },
-    moment,
+    { ...delivery, claim: { ...claim, holder, tool, approvals, progressAt, reportedAt: now }, behind: false },
+    context,
   );
 }
 
 /** A decision that the host has not fetched fails with its lease. If the host comes back, the owner is asked again. */
-export function lapse(delivery: Delivery, moment: Moment): Delivery {
-  const waiting = delivery.state === 'working' ? wait(delivery, moment) : delivery;
-  const { grip } = waiting;
-  if (!grip?.approvals.some(({ settled }) => settled === 'decided')) return waiting;
-  const approvals = grip.approvals.map((it) => (it.settled === 'decided' ? { ...it, settled: null } : it));
-  return { ...waiting, grip: { ...grip, approvals } };
+export function lapse(delivery: Delivery, context: StepContext): Delivery {
+  const waiting = delivery.state === 'working' ? wait(delivery, context) : delivery;
+  const { claim } = waiting;
+  if (!claim?.approvals.some(({ resolution }) => resolution === 'decided')) return waiting;
+  const approvals = claim.approvals.map((it) => (it.resolution === 'decided' ? { ...it, resolution: null } : it));
+  return { ...waiting, claim: { ...claim, approvals } };
 }
 
 export function fault(
   delivery: Delivery,
   input: { reason: Failure; detail: string | null; retry: boolean },
-  moment: Moment,
+  context: StepContext,
 ): Delivery {
-  const failed = { ...delivery, failures: delivery.failures + 1, detail: input.detail, grip: null };
-  if (!input.retry || failed.failures >= moment.timers.attempts)
+  const failed = { ...delivery, failures: delivery.failures + 1, detail: input.detail, claim: null };
+  if (!input.retry || failed.failures >= context.timers.attempts)
     return close(failed, 'failed', input.reason, input.detail);
-  const pause = moment.timers.retryPause * BACKOFF ** Math.min(delivery.failures, 3);
-  return wait({ ...failed, retryAt: moment.now + pause }, moment);
+  const pause = context.timers.retryPause * BACKOFF ** Math.min(delivery.failures, 3);
+  return wait({ ...failed, retryAt: context.now + pause }, context);
 }
 
 /** Tells work from a stall, and a stall from a hang. */
-export function judgeSilence(delivery: Delivery, moment: Moment): Delivery {
-  const { progressAt = moment.now, tool = null } = delivery.grip ?? {};
-  const silence = moment.now - progressAt;
+export function judgeSilence(delivery: Delivery, context: StepContext): Delivery {
+  const { progressAt = context.now, tool = null } = delivery.claim ?? {};
+  const silence = context.now - progressAt;
   if (waitingApprovals(delivery).length > 0) return { ...delivery, state: 'working', reason: 'approval' };
-  if (delivery.taker !== 'chat' && silence >= silenceLimit(tool, moment.timers)) {
+  if (delivery.recipientType !== 'chat' && silence >= silenceLimit(tool, context.timers)) {
     const detail = `it was silent for ${formatSpan(silence)}${tool === null ? '' : ' in one tool call'}`;
-    return fault(delivery, { reason: 'attempts', detail, retry: true }, moment);
+    return fault(delivery, { reason: 'attempts', detail, retry: true }, context);
   }
-  const { stall, toolTimeout } = moment.timers;
+  const { stall, toolTimeout } = context.timers;
   return { ...delivery, state: 'working', reason: silence >= (tool === null ? stall : toolTimeout) ? 'stalled' : null };
 }
 
 /** The silence of an attempt counts from when it last waited for its owner. */
-export function settleApprovals(
+export function resolveApprovals(
   delivery: Delivery,
-  settled: Approval['settled'],
+  resolution: Approval['resolution'],
   which: (approval: Approval) => boolean,
-  moment: Moment,
+  context: StepContext,
 ): Delivery {
-  if (!delivery.grip || !waitingApprovals(delivery).some(which)) return delivery;
-  const approvals = delivery.grip.approvals.map((it) => (it.settled === null && which(it) ? { ...it, settled } : it));
-  const after = { ...delivery, grip: { ...delivery.grip, approvals, progressAt: moment.now, reportedAt: moment.now } };
-  return delivery.state === 'working' ? judgeSilence(after, moment) : after;
+  if (!delivery.claim || !waitingApprovals(delivery).some(which)) return delivery;
+  const approvals = delivery.claim.approvals.map((it) =>
+    it.resolution === null && which(it) ? { ...it, resolution } : it,
+  );
+  const after = {
+    ...delivery,
+    claim: { ...delivery.claim, approvals, progressAt: context.now, reportedAt: context.now },
+  };
+  return delivery.state === 'working' ? judgeSilence(after, context) : after;
 }
 
 /** No deadline watches a turn whose delivery is closed, and nobody is shown its requests, so it may not last. */
 export const overstays = (
   { since }: Delivery,
   { approvals, quietMs, tool }: Progress,
-  { now, timers }: Moment,
+  { now, timers }: StepContext,
 ): boolean => approvals.length > 0 || quietMs >= silenceLimit(tool, timers) || now - since >= timers.toolTimeout;

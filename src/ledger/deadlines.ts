@@ -12,7 +12,8 @@ export const silenceLimit = (tool: string | null, timers: Timers): number =>
   tool === null ? HANG * timers.stall : timers.toolTimeout;
 
 /** People and rooms are not chased: only asks and results for agents are. */
-export const isWatched = ({ taker, purpose }: Delivery): boolean => taker !== 'person' && purpose !== 'fyi';
+export const isWatched = ({ recipientType, purpose }: Delivery): boolean =>
+  recipientType !== 'person' && purpose !== 'fyi';
 
 const isWaiting = ({ state }: Delivery): boolean => state === 'queued' || state === 'offered';
 
@@ -22,20 +23,20 @@ export function isStuck(delivery: Delivery): boolean {
   return delivery.state === 'working' ? delivery.reason !== null : isWaiting(delivery) && !delivery.behind;
 }
 
-function silenceDeadlines({ state, reason, taker, grip }: Delivery, timers: Timers): Deadline[] {
-  if (state !== 'working' || reason === 'approval' || !grip) return [];
+function silenceDeadlines({ state, reason, recipientType, claim }: Delivery, timers: Timers): Deadline[] {
+  if (state !== 'working' || reason === 'approval' || !claim) return [];
   // A host's turn is judged at each report. Between reports the lease speaks first, so that sleep is no stall.
-  const earliest = taker === 'outside' ? 0 : grip.reportedAt + 2 * timers.lease;
-  const after = (silence: number): number => Math.max(grip.progressAt + silence, earliest);
+  const earliest = recipientType === 'outside' ? 0 : claim.reportedAt + 2 * timers.lease;
+  const after = (silence: number): number => Math.max(claim.progressAt + silence, earliest);
   const found: Deadline[] = [];
-  if (reason !== 'stalled' && grip.tool === null) found.push({ what: 'stall', at: after(timers.stall) });
-  if (taker !== 'chat') found.push({ what: 'end_attempt', at: after(silenceLimit(grip.tool, timers)) });
+  if (reason !== 'stalled' && claim.tool === null) found.push({ what: 'stall', at: after(timers.stall) });
+  if (recipientType !== 'chat') found.push({ what: 'end_attempt', at: after(silenceLimit(claim.tool, timers)) });
   return found;
 }
 
 /** A chat's prompt is in its terminal, where Wilco cannot answer it. */
 const approvalDeadlines = (delivery: Delivery, timers: Timers): Deadline[] =>
-  delivery.state === 'working' && delivery.taker !== 'chat'
+  delivery.state === 'working' && delivery.recipientType !== 'chat'
     ? waitingApprovals(delivery).map(({ since }) => ({ what: 'deny', at: since + timers.approval }))
     : [];
 

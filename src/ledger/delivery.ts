@@ -1,7 +1,7 @@
-import type { Deadline, OwnHold, Purpose, Reason, StandingHold, State } from '../protocol/delivery.ts';
+import type { Deadline, OwnHold, Purpose, Reason, RecipientHold, State } from '../protocol/delivery.ts';
 import { digest, type NostrEvent } from '../protocol/event.ts';
 
-export type Taker = 'person' | 'hosted' | 'outside' | 'chat';
+export type RecipientType = 'person' | 'hosted' | 'outside' | 'chat';
 
 /** A notice's code: a reason while the delivery is open, its state once it is not, or one of the last three. */
 export type NoticeCode = Reason | State | 'delayed' | 'escalated' | 'denied';
@@ -54,11 +54,11 @@ export interface Approval {
   command: string;
   since: number;
   /** Null while it waits. `timeout` is a denial that the host has yet to hear of. */
-  settled: 'decided' | 'timeout' | null;
+  resolution: 'decided' | 'timeout' | null;
 }
 
 /** The attempt that holds the lease, or that would get it back if its host returned. */
-export interface Grip {
+export interface Claim {
   /** A lease's id. */
   holder: string;
   /** The delivery by which the turn is known; a turn can take several results. */
@@ -67,13 +67,13 @@ export interface Grip {
   reportedAt: number;
   tool: string | null;
   /** The last message that the agent posted in this attempt. */
-  said: { id: string; digest: string } | null;
+  lastMessage: { id: string; digest: string } | null;
   /** They are kept here so that they die with the attempt. */
   approvals: Approval[];
 }
 
 export interface Delivery extends Envelope {
-  taker: Taker;
+  recipientType: RecipientType;
   state: State;
   reason: Reason | null;
   detail: string | null;
@@ -83,8 +83,8 @@ export interface Delivery extends Envelope {
   attempt: number;
   failures: number;
   /** Attempts that a host took with it when it died. They are no failures, but they have a limit of their own. */
-  losses: number;
-  grip: Grip | null;
+  lostAttempts: number;
+  claim: Claim | null;
   hold: OwnHold | null;
   /** Whether it has ever been offered or taken. */
   reached: boolean;
@@ -110,10 +110,10 @@ export interface Delivery extends Envelope {
 }
 
 /** How the recipient stands toward one delivery, right now. */
-export interface Standing {
-  taker: Taker;
+export interface RecipientStatus {
+  recipientType: RecipientType;
   refusal: 'not_allowed' | 'left' | null;
-  hold: StandingHold | null;
+  hold: RecipientHold | null;
   /** When a quota resets, if that is known. */
   until: number | null;
   behind: boolean;
@@ -122,8 +122,8 @@ export interface Standing {
 /** Ids are derived, so that deciding the same write twice gives the same deliveries. */
 export const deliveryId = (...parts: Array<string | number>): string => digest(['delivery', ...parts].join(':'));
 
-export const waitingApprovals = ({ grip }: Delivery): Approval[] =>
-  grip?.approvals.filter(({ settled }) => settled === null) ?? [];
+export const waitingApprovals = ({ claim }: Delivery): Approval[] =>
+  claim?.approvals.filter(({ resolution }) => resolution === null) ?? [];
 
 /** Whether a chat would get this by fetching now. Fetching shows that it is neither away nor in need of a wake. */
 export const isUnread = ({ state, reason }: Delivery): boolean =>

@@ -25,16 +25,16 @@ export function repliedTo(nearby: Delivery[], parent: string | null): Delivery[]
 
 /** What an unstamped write was caused by: the work at hand where it was written, else any work at hand. */
 export function inheritedCause(ledger: Ledger, agent: string, { thread }: Place): Delivery | undefined {
-  const open = ledger.books.openTo(agent);
+  const open = ledger.store.openTo(agent);
   const working = open.filter(({ state }) => state === 'working');
   const atHand = [...working, ...open.filter(({ state }) => state === 'offered')];
   const found = atHand.find(({ session }) => session.thread === thread) ?? working[0];
-  return found && workOf(ledger.books, found);
+  return found && workOf(ledger.store, found);
 }
 
 /** The event was pushed to an outside agent. A result that nothing waits on needs no more than that. */
 export function pushed(ledger: Ledger, delivery: Delivery): void {
-  const awaitedBy = delivery.cause === null ? undefined : ledger.books.get(delivery.cause);
+  const awaitedBy = delivery.cause === null ? undefined : ledger.store.get(delivery.cause);
   const owesAnswer = awaitedBy?.hold === 'delegated' && delivery.about !== null && !isOpen(delivery.about.state);
   const done = delivery.purpose === 'result' && delivery.state === 'queued' && !owesAnswer;
   ledger.apply(delivery.id, { type: done ? 'ack' : 'offer' });

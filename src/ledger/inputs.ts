@@ -2,12 +2,12 @@
 import type { Cancellation, Failure } from '../protocol/delivery.ts';
 import type { NostrEvent } from '../protocol/event.ts';
 import type { Timers } from '../protocol/time.ts';
-import type { Approval, Standing } from './delivery.ts';
+import type { Approval, RecipientStatus } from './delivery.ts';
 
-export interface Moment {
+export interface StepContext {
   now: number;
   timers: Timers;
-  standing: Standing;
+  recipient: RecipientStatus;
 }
 
 export interface Progress {

@@ -1,9 +1,9 @@
 import type { Budget } from './budget.ts';
-import type { Delivery, Envelope, Standing } from './delivery.ts';
+import type { Delivery, Envelope, RecipientStatus } from './delivery.ts';
 import type { Capacity } from './queue.ts';
 
 /** What the ledger reads and writes. The relay keeps these in the database; a test can keep them in maps. */
-export interface Books {
+export interface LedgerStore {
   get(id: string): Delivery | undefined;
   put(delivery: Delivery): void;
   /** In order. */
@@ -14,11 +14,11 @@ export interface Books {
   putBudget(budget: Budget): void;
 
   /** The policy's and the leases' word on a recipient. */
-  standing(delivery: Envelope): Omit<Standing, 'behind'>;
+  recipientStatus(delivery: Envelope): Omit<RecipientStatus, 'behind'>;
   capacity(agent: string): Capacity;
   isAgent(pubkey: string): boolean;
   /** The chat that this one was merged into, which gets the results of its asks. */
-  heirOf(pubkey: string): string | undefined;
+  mergedInto(pubkey: string): string | undefined;
   /** The sequence number of the newest event. */
   head(): number;
 }

@@ -1,9 +1,10 @@
 // Whether an agent is there, from leases alone. Nobody sets an agent's status.
-import type { ChatActivity } from '../protocol/terminal-chats.ts';
-import type { StandingHold } from '../protocol/delivery.ts';
+
+import type { RecipientHold } from '../protocol/delivery.ts';
 import type { Agent } from '../protocol/directory.ts';
 import type { RuntimeReport } from '../protocol/host-operations.ts';
 import type { AgentStatus } from '../protocol/shapes.ts';
+import type { ChatActivity } from '../protocol/terminal-chats.ts';
 import type { Delivery } from './delivery.ts';
 
 export interface Runtime extends Omit<RuntimeReport, 'agent'> {
@@ -22,17 +23,17 @@ export interface Lease {
   /** By agent. A host leaves out those that sleep; a relay node lists those that are connected. */
   runtimes: Record<string, Runtime>;
   /** Turns that run on although their delivery is closed. */
-  overtime: Array<{ agent: string; thread: string }>;
+  closedTurns: Array<{ agent: string; thread: string }>;
 }
 
 export interface Presence {
-  hold: StandingHold | null;
+  hold: RecipientHold | null;
   until: number | null;
   resets: boolean;
   detail: string | null;
   runtime: Runtime | undefined;
   /** Whether a turn runs on although its delivery is closed. */
-  overtime: boolean;
+  hasClosedTurn: boolean;
 }
 
 export const covers = (lease: Lease, agent: Agent): boolean =>
@@ -46,7 +47,7 @@ export function presenceOf(agent: Agent, leases: Lease[]): Presence {
   const hold = reports.every((report) => report?.hold) ? reports[0]?.hold : undefined;
   const runtime =
     reports.find((report) => report?.status === 'running') ?? reports.find((report) => report !== undefined);
-  const overtime = leases.some((lease) => lease.overtime.some((turn) => turn.agent === agent.pubkey));
+  const hasClosedTurn = leases.some((lease) => lease.closedTurns.some((turn) => turn.agent === agent.pubkey));
   const reason = agent.stopped ? 'stopped' : reports.length === 0 ? 'offline' : (hold?.reason ?? null);
   return {
     hold: reason,
@@ -54,12 +55,12 @@ export function presenceOf(agent: Agent, leases: Lease[]): Presence {
     resets: hold?.resets ?? false,
     detail: hold?.detail ?? null,
     runtime,
-    overtime,
+    hasClosedTurn,
   };
 }
 
 export function statusOf(
-  { hold, runtime, overtime }: Presence,
+  { hold, runtime, hasClosedTurn }: Presence,
   open: Delivery[],
 ): { status: AgentStatus; reason: string | null } {
   if (hold === 'stopped' || hold === 'offline' || hold === 'crashed') return { status: hold, reason: null };
@@ -73,6 +74,6 @@ export function statusOf(
     const { activity } = runtime.chat;
     return activity === 'approval' ? { status: 'working', reason: activity } : { status: activity, reason: null };
   }
-  if (working.length > 0 || overtime) return { status: 'working', reason: has('approval') ? 'approval' : null };
+  if (working.length > 0 || hasClosedTurn) return { status: 'working', reason: has('approval') ? 'approval' : null };
   return { status: runtime?.status === 'running' ? 'idle' : 'asleep', reason: null };
 }

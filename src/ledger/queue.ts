@@ -4,7 +4,7 @@ export interface Capacity {
   /** How many turns the agent runs at once. */
   slots: number;
   /** The threads of turns that run on although their delivery is closed. */
-  overtime: string[];
+  closedTurnThreads: string[];
 }
 
 /** Results for the same piece of work are read in one turn, and a correction in the turn that it corrects. */
@@ -17,8 +17,9 @@ const sharesTurn = (first: Delivery, next: Delivery): boolean =>
  */
 export function nextTurns(open: Delivery[], capacity: Capacity, isHeld: (delivery: Delivery) => boolean): Delivery[][] {
   const working = open.filter(({ state }) => state === 'working');
-  const blocked = new Set([...capacity.overtime, ...working.map(({ session }) => session.thread)]);
-  const free = capacity.slots - capacity.overtime.length - new Set(working.map(({ grip }) => grip?.turn)).size;
+  const blocked = new Set([...capacity.closedTurnThreads, ...working.map(({ session }) => session.thread)]);
+  const free =
+    capacity.slots - capacity.closedTurnThreads.length - new Set(working.map(({ claim }) => claim?.turn)).size;
 
   const turns = new Map<string, [Delivery, ...Delivery[]]>();
   for (const delivery of open) {

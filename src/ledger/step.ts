@@ -1,8 +1,8 @@
 import { isBad, isOpen } from '../protocol/delivery.ts';
 import { isStuck, nextDeadline } from './deadlines.ts';
 import type { Delivery, Envelope, NoticeCode } from './delivery.ts';
-import type { Input, Moment } from './inputs.ts';
-import { expiry, move } from './transitions.ts';
+import type { Input, StepContext } from './inputs.ts';
+import { expiry, transition } from './transitions.ts';
 import { wait } from './waiting.ts';
 
 export type Effect =
@@ -26,10 +26,10 @@ function noticeFor({ purpose, state, reason }: Delivery): NoticeCode | null {
 }
 
 const timeoutsOf = (delivery: Delivery | null): number =>
-  delivery?.grip?.approvals.filter(({ settled }) => settled === 'timeout').length ?? 0;
+  delivery?.claim?.approvals.filter(({ resolution }) => resolution === 'timeout').length ?? 0;
 
 /** Sets the clocks after a move, and says what follows from it. */
-function conclude(before: Delivery | null, moved: Delivery, { now, timers }: Moment): Step {
+function finishStep(before: Delivery | null, moved: Delivery, { now, timers }: StepContext): Step {
   const changed = before?.state !== moved.state || before.reason !== moved.reason || before.attempt !== moved.attempt;
   const delayed = !changed && moved.noticed !== before.noticed;
   const escalated = moved.escalations > (before?.escalations ?? 0);
@@ -61,44 +61,44 @@ function conclude(before: Delivery | null, moved: Delivery, { now, timers }: Mom
 }
 
 /** The ledger's one rule: what an input makes of a delivery, and what must follow. Pure; time is passed in. */
-export function step(delivery: Delivery, input: Input, moment: Moment): Step {
-  const moved = move(delivery, input, moment);
-  return moved === delivery ? { delivery, effects: [] } : conclude(delivery, moved, moment);
+export function step(delivery: Delivery, input: Input, context: StepContext): Step {
+  const moved = transition(delivery, input, context);
+  return moved === delivery ? { delivery, effects: [] } : finishStep(delivery, moved, context);
 }
 
 /** A delivery's first step. `obstacle` is a limit that it has run into. */
-export function begin(envelope: Envelope, obstacle: 'budget' | 'queue_full' | null, moment: Moment): Step {
+export function begin(envelope: Envelope, obstacle: 'budget' | 'queue_full' | null, context: StepContext): Step {
   const fresh: Delivery = {
     ...envelope,
-    taker: moment.standing.taker,
+    recipientType: context.recipient.recipientType,
     state: 'queued',
     reason: null,
     detail: null,
     revision: 0,
     attempt: 0,
     failures: 0,
-    losses: 0,
-    grip: null,
+    lostAttempts: 0,
+    claim: null,
     hold: obstacle === 'budget' ? obstacle : null,
     reached: false,
     behind: false,
     answer: null,
     consent: null,
-    createdAt: moment.now,
-    since: moment.now,
+    createdAt: context.now,
+    since: context.now,
     stuckSince: null,
     retryAt: null,
-    expiresAt: expiry(envelope, moment),
+    expiresAt: expiry(envelope, context),
     next: null,
     noticed: null,
     escalatedAt: null,
     escalations: 0,
   };
-  const placed = wait(fresh, moment);
+  const placed = wait(fresh, context);
   const full = obstacle === 'queue_full';
-  return conclude(
+  return finishStep(
     null,
-    full ? move(placed, { type: 'decline', reason: obstacle, detail: null }, moment) : placed,
-    moment,
+    full ? transition(placed, { type: 'decline', reason: obstacle, detail: null }, context) : placed,
+    context,
   );
 }

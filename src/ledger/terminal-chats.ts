@@ -14,10 +14,10 @@ function fetch(ledger: Ledger, { id, purpose, hold }: Delivery, holder: string):
 
 /** `holder` is the lease of the chat's host. */
 export function takeChatReport(ledger: Ledger, report: ChatReport, holder: string): void {
-  const { books } = ledger;
+  const { store } = ledger;
   const { agent, activity, quietMs, tool } = report;
   const own = (ids: string[]): Delivery[] =>
-    ids.flatMap((id) => books.get(id) ?? []).filter(({ to, state }) => to === agent && isOpen(state));
+    ids.flatMap((id) => store.get(id) ?? []).filter(({ to, state }) => to === agent && isOpen(state));
 
   for (const { id } of own(report.offered)) {
     ledger.apply(id, { type: 'review' });
@@ -31,7 +31,7 @@ export function takeChatReport(ledger: Ledger, report: ChatReport, holder: strin
     fetch(ledger, delivery, holder);
 
   const approvals = activity === 'approval' ? [{ id: digest(`${agent}:${tool}`), command: tool ?? '' }] : [];
-  for (const { id } of books.openTo(agent).filter(({ grip }) => grip !== null)) {
+  for (const { id } of store.openTo(agent).filter(({ claim }) => claim !== null)) {
     const waits = ledger.outstanding(id).length > 0;
     if (waits && activity === 'idle') ledger.apply(id, { type: 'hold', reason: 'delegated' });
     else if (!waits && report.dropped.includes(id))

@@ -1,44 +1,44 @@
 // How each input changes a delivery. An input that does not apply gives back the very same delivery.
 import { isBad, isOpen } from '../protocol/delivery.ts';
-import { claim, fault, judgeSilence, lapse, overstays, progress, settleApprovals } from './attempts.ts';
+import { fault, judgeSilence, lapse, overstays, progress, resolveApprovals, startAttempt } from './attempts.ts';
 import { isWatched } from './deadlines.ts';
 import { type Delivery, type Envelope, isUnread } from './delivery.ts';
-import type { Input, Moment } from './inputs.ts';
+import type { Input, StepContext } from './inputs.ts';
 import { close, wait } from './waiting.ts';
 
-export const expiry = ({ within, awaited, purpose }: Envelope, { now, timers }: Moment): number | null =>
+export const expiry = ({ within, awaited, purpose }: Envelope, { now, timers }: StepContext): number | null =>
   within !== null || awaited || purpose !== 'ask' ? now + (within ?? timers.expire) : null;
 
 /** A late answer is still wanted, unless someone called the work off. */
 export const takesAnswer = ({ state }: Delivery): boolean => isOpen(state) || state === 'failed' || state === 'expired';
 
-function review(delivery: Delivery, moment: Moment): Delivery {
-  const { hold, refusal } = moment.standing;
+function review(delivery: Delivery, context: StepContext): Delivery {
+  const { hold, refusal } = context.recipient;
   // Only these reach into a turn. Losing a channel does not: the answer is refused, and so kept.
   if (hold === 'stopped' || refusal === 'left')
-    return wait(delivery.grip ? { ...delivery, grip: null } : delivery, moment);
-  return delivery.state === 'working' && hold !== 'offline' ? delivery : wait(delivery, moment);
+    return wait(delivery.claim ? { ...delivery, claim: null } : delivery, context);
+  return delivery.state === 'working' && hold !== 'offline' ? delivery : wait(delivery, context);
 }
 
-function tick(delivery: Delivery, moment: Moment): Delivery {
-  const { now } = moment;
+function tick(delivery: Delivery, context: StepContext): Delivery {
+  const { now } = context;
   if (!delivery.next || delivery.next.at > now) return delivery;
   if (delivery.expiresAt !== null && delivery.expiresAt <= now) {
     // A turn that is under way goes on, since its late answer still counts.
-    const grip = delivery.taker === 'chat' ? null : delivery.grip;
-    return { ...close(delivery, 'expired', delivery.reason, delivery.detail), grip };
+    const claim = delivery.recipientType === 'chat' ? null : delivery.claim;
+    return { ...close(delivery, 'expired', delivery.reason, delivery.detail), claim };
   }
   switch (delivery.next.what) {
     case 'retry':
-      return wait({ ...delivery, retryAt: null }, moment);
+      return wait({ ...delivery, retryAt: null }, context);
     case 'delayed':
       return { ...delivery, noticed: 'delayed' };
     case 'escalate':
       return { ...delivery, escalatedAt: now, escalations: delivery.escalations + 1 };
     case 'deny':
-      return settleApprovals(delivery, 'timeout', ({ since }) => since + moment.timers.approval <= now, moment);
+      return resolveApprovals(delivery, 'timeout', ({ since }) => since + context.timers.approval <= now, context);
     default:
-      return judgeSilence(delivery, moment);
+      return judgeSilence(delivery, context);
   }
 }
 
@@ -46,51 +46,53 @@ function tick(delivery: Delivery, moment: Moment): Delivery {
  * An agent's work is held, unless it already waits for a person's word or for other work that is. The clocks start
  * again, or an old backup's deliveries would all expire at once, and wake those who asked.
  */
-function restore(delivery: Delivery, moment: Moment): Delivery {
-  const renewed = { ...delivery, expiresAt: expiry(delivery, moment), stuckSince: null, escalatedAt: null };
+function restore(delivery: Delivery, context: StepContext): Delivery {
+  const renewed = { ...delivery, expiresAt: expiry(delivery, context), stuckSince: null, escalatedAt: null };
   if (!isWatched(delivery)) return renewed;
-  return wait({ ...renewed, hold: delivery.hold ?? 'restored', grip: null, retryAt: null }, moment);
+  return wait({ ...renewed, hold: delivery.hold ?? 'restored', claim: null, retryAt: null }, context);
 }
 
-function moveOpen(delivery: Delivery, input: Input, moment: Moment): Delivery {
-  const { state, grip } = delivery;
+function moveOpen(delivery: Delivery, input: Input, context: StepContext): Delivery {
+  const { state, claim } = delivery;
   switch (input.type) {
     case 'review':
-      return review(delivery, moment);
+      return review(delivery, context);
     case 'tick':
-      return tick(delivery, moment);
+      return tick(delivery, context);
     case 'offer':
       return state === 'queued' && delivery.retryAt === null
         ? { ...delivery, state: 'offered', reason: null }
         : delivery;
     case 'claim':
-      return state === 'queued' || state === 'offered' ? claim(delivery, input, moment) : delivery;
+      return state === 'queued' || state === 'offered' ? startAttempt(delivery, input, context) : delivery;
     case 'fetch':
       return isUnread(delivery)
-        ? claim({ ...delivery, grip: null }, { ...input, turn: delivery.id }, moment)
+        ? startAttempt({ ...delivery, claim: null }, { ...input, turn: delivery.id }, context)
         : delivery;
     case 'progress':
-      return progress(delivery, input, moment);
+      return progress(delivery, input, context);
     case 'decide':
-      return settleApprovals(delivery, 'decided', ({ id }) => id === input.approval, moment);
+      return resolveApprovals(delivery, 'decided', ({ id }) => id === input.approval, context);
     case 'say':
-      return grip ? { ...delivery, grip: { ...grip, said: { id: input.id, digest: input.digest } } } : delivery;
+      return claim
+        ? { ...delivery, claim: { ...claim, lastMessage: { id: input.id, digest: input.digest } } }
+        : delivery;
     case 'lapse':
-      return lapse(delivery, moment);
+      return lapse(delivery, context);
     case 'release':
-      return grip ? wait({ ...delivery, grip: null }, moment) : delivery;
+      return claim ? wait({ ...delivery, claim: null }, context) : delivery;
     case 'fault':
-      return fault(delivery, input, moment);
+      return fault(delivery, input, context);
     case 'decline':
       return close(delivery, 'declined', input.reason, input.detail);
     case 'hold':
-      return wait({ ...delivery, hold: input.reason, grip: null, retryAt: null }, moment);
+      return wait({ ...delivery, hold: input.reason, claim: null, retryAt: null }, context);
     case 'restore':
-      return restore(delivery, moment);
+      return restore(delivery, context);
     case 'unhold':
-      return state === 'working' ? delivery : wait({ ...delivery, hold: null, retryAt: null }, moment);
+      return state === 'working' ? delivery : wait({ ...delivery, hold: null, retryAt: null }, context);
     case 'ack':
-      return { ...close(delivery, 'acked', null), grip };
+      return { ...close(delivery, 'acked', null), claim };
     case 'cancel':
       return close(delivery, 'cancelled', input.reason, input.detail);
     default:
@@ -98,23 +100,23 @@ function moveOpen(delivery: Delivery, input: Input, moment: Moment): Delivery {
   }
 }
 
-function moveClosed(delivery: Delivery, input: Input, moment: Moment): Delivery {
-  const { state, grip } = delivery;
-  const withoutTurn = grip ? { ...delivery, grip: null } : delivery;
+function moveClosed(delivery: Delivery, input: Input, context: StepContext): Delivery {
+  const { state, claim } = delivery;
+  const withoutTurn = claim ? { ...delivery, claim: null } : delivery;
   switch (input.type) {
     case 'reopen': {
       if (!isBad(state)) return delivery;
       const { hold, consent } = input;
-      const fresh = { failures: 0, losses: 0, detail: null, expiresAt: expiry(delivery, moment) };
-      return wait({ ...delivery, ...fresh, hold, consent, grip: hold ? null : grip }, moment);
+      const fresh = { failures: 0, lostAttempts: 0, detail: null, expiresAt: expiry(delivery, context) };
+      return wait({ ...delivery, ...fresh, hold, consent, claim: hold ? null : claim }, context);
     }
     case 'cancel': {
       // An outcome stands, except where a late answer could still change it and is no longer wanted.
-      const shutsOut = input.reason === 'handed_over' ? isBad(state) : state === 'expired' && grip !== null;
+      const shutsOut = input.reason === 'handed_over' ? isBad(state) : state === 'expired' && claim !== null;
       return shutsOut ? close(delivery, 'cancelled', input.reason, input.detail) : withoutTurn;
     }
     case 'progress':
-      return overstays(delivery, input, moment) ? withoutTurn : delivery;
+      return overstays(delivery, input, context) ? withoutTurn : delivery;
     case 'release':
     case 'fault':
       return withoutTurn;
@@ -123,8 +125,8 @@ function moveClosed(delivery: Delivery, input: Input, moment: Moment): Delivery 
   }
 }
 
-export function move(delivery: Delivery, input: Input, moment: Moment): Delivery {
-  if (input.type !== 'answer') return (isOpen(delivery.state) ? moveOpen : moveClosed)(delivery, input, moment);
+export function transition(delivery: Delivery, input: Input, context: StepContext): Delivery {
+  if (input.type !== 'answer') return (isOpen(delivery.state) ? moveOpen : moveClosed)(delivery, input, context);
   if (!takesAnswer(delivery)) return delivery;
-  return { ...close(delivery, 'answered', null), answer: input.id, grip: input.goesOn ? delivery.grip : null };
+  return { ...close(delivery, 'answered', null), answer: input.id, claim: input.goesOn ? delivery.claim : null };
 }

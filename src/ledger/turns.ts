@@ -1,26 +1,26 @@
 // What an agent's turn, and the messages that it writes, do to its deliveries.
 import { isOpen } from '../protocol/delivery.ts';
 import type { TurnRef } from '../protocol/message-tags.ts';
-import type { Books } from './ledger-store.ts';
 import type { Delivery } from './delivery.ts';
 import type { Input } from './inputs.ts';
 import type { Ledger } from './ledger.ts';
+import type { LedgerStore } from './ledger-store.ts';
 import { takesAnswer } from './transitions.ts';
 
 /** The deliveries of a turn that still holds its lease, its own first. Empty if the attempt is an older one. */
-export function turnOf(books: Books, { delivery, attempt }: TurnRef): Delivery[] {
-  const first = books.get(delivery);
-  if (!first?.grip || first.attempt !== attempt) return [];
-  return [first, ...books.openTo(first.to).filter(({ id, grip }) => id !== delivery && grip?.turn === delivery)];
+export function turnOf(store: LedgerStore, { delivery, attempt }: TurnRef): Delivery[] {
+  const first = store.get(delivery);
+  if (!first?.claim || first.attempt !== attempt) return [];
+  return [first, ...store.openTo(first.to).filter(({ id, claim }) => id !== delivery && claim?.turn === delivery)];
 }
 
 /** The delivery that a turn's asks are caused by: for a result, the ask that was delegated. */
-export const workOf = (books: Books, delivery: Delivery): Delivery =>
-  (delivery.purpose === 'result' && delivery.cause !== null ? books.get(delivery.cause) : undefined) ?? delivery;
+export const workOf = (store: LedgerStore, delivery: Delivery): Delivery =>
+  (delivery.purpose === 'result' && delivery.cause !== null ? store.get(delivery.cause) : undefined) ?? delivery;
 
 /** The ask that a turn's final message answers, if any still wants an answer. */
-export function requestOf(books: Books, delivery: Delivery): Delivery | undefined {
-  const work = workOf(books, delivery);
+export function requestOf(store: LedgerStore, delivery: Delivery): Delivery | undefined {
+  const work = workOf(store, delivery);
   return work.purpose === 'ask' && takesAnswer(work) ? work : undefined;
 }
 
@@ -53,9 +53,9 @@ export function reply(ledger: Ledger, ask: Delivery, message: string, turn: Deli
 /** A turn has ended well. If it owed an answer and gave none, that counts as a failed attempt. */
 export function endTurn(ledger: Ledger, turn: Delivery[], hadFinal: boolean): void {
   const [first] = turn;
-  const owed = first && !hadFinal ? requestOf(ledger.books, first) : undefined;
+  const owed = first && !hadFinal ? requestOf(ledger.store, first) : undefined;
   if (owed) {
-    const said = first?.grip?.said;
+    const said = first?.claim?.lastMessage;
     const waits = ledger.outstanding(owed.id, turn).length > 0;
     if (said || waits) {
       reply(ledger, owed, said?.id ?? owed.message, said ? turn : turn.filter(({ corrects }) => !corrects));

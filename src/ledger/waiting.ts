@@ -1,7 +1,7 @@
 // Where a delivery stands when no attempt is working on it.
 import type { Reason, State } from '../protocol/delivery.ts';
-import type { Delivery, Standing } from './delivery.ts';
-import type { Moment } from './inputs.ts';
+import type { Delivery, RecipientStatus } from './delivery.ts';
+import type { StepContext } from './inputs.ts';
 
 export const close = (
   delivery: Delivery,
@@ -13,12 +13,12 @@ export const close = (
   state,
   reason,
   detail,
-  grip: null,
+  claim: null,
   hold: null,
   retryAt: null,
 });
 
-function waitingState(delivery: Delivery, standing: Standing): Pick<Delivery, 'state' | 'reason'> {
+function waitingState(delivery: Delivery, standing: RecipientStatus): Pick<Delivery, 'state' | 'reason'> {
   const hold = delivery.hold ?? standing.hold;
   if (hold) return { state: 'held', reason: hold };
   if (delivery.retryAt !== null) return { state: 'queued', reason: 'retrying' };
@@ -26,17 +26,17 @@ function waitingState(delivery: Delivery, standing: Standing): Pick<Delivery, 's
   return { state: 'queued', reason: standing.behind ? 'busy' : null };
 }
 
-export function wait(delivery: Delivery, { standing, timers }: Moment): Delivery {
-  if (standing.refusal === 'left') return close(delivery, 'failed', 'left');
+export function wait(delivery: Delivery, { recipient, timers }: StepContext): Delivery {
+  if (recipient.refusal === 'left') return close(delivery, 'failed', 'left');
   // The budget comes first: a refusal wakes the asker, and an asker that insists must run out.
-  if (standing.refusal && delivery.hold !== 'budget' && !delivery.consent)
-    return close(delivery, 'declined', standing.refusal);
+  if (recipient.refusal && delivery.hold !== 'budget' && !delivery.consent)
+    return close(delivery, 'declined', recipient.refusal);
 
-  const { taker, behind, until } = standing;
-  const { state, reason } = waitingState(delivery, standing);
+  const { recipientType, behind, until } = recipient;
+  const { state, reason } = waitingState(delivery, recipient);
   const outlastsQuota = reason === 'quota' && until !== null && delivery.within === null && delivery.expiresAt !== null;
   const expiresAt = outlastsQuota ? Math.max(delivery.expiresAt ?? 0, until + timers.expire) : delivery.expiresAt;
-  const changes = { state, reason, taker, behind, expiresAt };
+  const changes = { state, reason, recipientType, behind, expiresAt };
   const same = (Object.keys(changes) as Array<keyof typeof changes>).every((key) => changes[key] === delivery[key]);
   return same ? delivery : { ...delivery, ...changes };
 }

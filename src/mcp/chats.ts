@@ -5,10 +5,10 @@ import { picturesOf } from '../home/attachments.ts';
 import { type Inbox, nothingUnread, type Received } from '../home/chat-messages.ts';
 import type { ChatShell } from '../home/chat-shell.ts';
 import { orderChats } from '../home/host-link.ts';
-import { roomName } from '../protocol/terminal-chats.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { type Clock, shortId } from '../protocol/explain.ts';
 import { handleSchema } from '../protocol/handles.ts';
+import { roomName } from '../protocol/terminal-chats.ts';
 import { type Actor, hostOf, tool, word } from './tool.ts';
 import { clockOf, DATA_NOTE, messageLine, quoted } from './words.ts';
 

@@ -1,7 +1,7 @@
 // The tools for leases on files.
 import { z } from 'zod';
 import { leaseScope } from '../home/lease-paths.ts';
-import { describeLease, type FileLeaseView } from '../protocol/file-leases.ts';
+import { describeFileLease, type FileLeaseView } from '../protocol/file-leases.ts';
 import { parseDuration } from '../protocol/time.ts';
 import { type Actor, reading, tool, word } from './tool.ts';
 import { quoted } from './words.ts';
@@ -9,7 +9,7 @@ import { quoted } from './words.ts';
 const paths = z.array(word).describe('Files, folders or globs, from the top of the repository.');
 
 const lines = ({ wilco }: Actor, leases: FileLeaseView[], none = ''): string[] =>
-  leases.length > 0 ? leases.map((lease) => `${describeLease(lease, wilco.now())}.`) : [none];
+  leases.length > 0 ? leases.map((lease) => `${describeFileLease(lease, wilco.now())}.`) : [none];
 
 const claim = tool(
   'Tell other agents in this repository that you are working on these files, before a change that takes a while. ' +

@@ -21,11 +21,11 @@ const ago = (at: number, { now }: Clock): string => `${formatSpan(now - at)} ago
 
 export function standing(delivery: DeliveryView, clock: Clock): string {
   const { id, to, state, reason, answer } = delivery;
-  const { cause, mend } = explain(delivery, clock);
+  const { cause, fix } = explain(delivery, clock);
   return [
     `${to} (delivery ${shortId(id)}) is ${state}: ${cause}.`,
     ...(answer ? [`It is message ${shortId(answer)}.`] : []),
-    ...(mend ? [`To mend it, ${mend}.`] : []),
+    ...(fix ? [`To mend it, ${fix}.`] : []),
     ...(reason === 'crashed' ? ['If it has your owner, try agent_restart.'] : []),
   ].join(' ');
 }

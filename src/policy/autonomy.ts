@@ -1,6 +1,7 @@
 // How far Wilco may go to get a chat's attention.
-import { type Autonomy, FULL_AUTONOMY, isRoom, lowest } from '../protocol/terminal-chats.ts';
+
 import type { Channel, Chat, Directory } from '../protocol/directory.ts';
+import { type Autonomy, FULL_AUTONOMY, isRoom, lowest } from '../protocol/terminal-chats.ts';
 
 export const roomsOf = (directory: Directory, pubkey: string): Channel[] =>
   directory.liveChannels().filter((channel) => pubkey in channel.members && !channel.archived && isRoom(channel));

@@ -1,7 +1,8 @@
 // Who may do what in a channel.
-import { FULL_AUTONOMY } from '../protocol/terminal-chats.ts';
+
 import { type Channel, type Directory, isChat, type Member } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
+import { FULL_AUTONOMY } from '../protocol/terminal-chats.ts';
 import type { ChannelAct, Invitee } from './act.ts';
 import { NOT_A_CHANNEL_MEMBER } from './read.ts';
 import { dmRule, huddleOver, notAuthorized, ownerMissing, type Verdict } from './verdicts.ts';
@@ -65,8 +66,8 @@ function mayRemove(scene: Scene, target: string): Verdict {
   if (!(target in channel.members))
     return new Refusal('invalid', `${directory.nameOf(target)} is not in #${channel.name}`);
   if (actor.type === 'agent' && isChat(directory.member(target)) && (channel.cap ?? FULL_AUTONOMY) < FULL_AUTONOMY) {
-    const mend = `A person can: \`wilco channels remove ROOM ${directory.nameOf(target)}\`.`;
-    return new Refusal('restricted', 'an agent cannot take a chat out of a room that caps its autonomy', mend);
+    const fix = `A person can: \`wilco channels remove ROOM ${directory.nameOf(target)}\`.`;
+    return new Refusal('restricted', 'an agent cannot take a chat out of a room that caps its autonomy', fix);
   }
   // Any person, or one agent could do it for another. Nor can a person whom the creator has promoted do it for it.
   const isByAgent = actor.type === 'agent' && directory.member(target)?.type === 'person';
@@ -162,7 +163,7 @@ export function judgeInChannel(directory: Directory, actor: Member, act: Channel
   // Text there would escape the rules of the huddle's channel. Any event can carry some, and an agent's owner may not
   // be in a stream that the relay made, so that one takes no write at all.
   const changesMembers = act.type === 'addMember' || act.type === 'removeMember';
-  if (channel.huddle && (channel.huddle.isBare || !changesMembers))
+  if (channel.huddle && (channel.huddle.isAudioOnly || !changesMembers))
     return new Refusal('invalid', "a huddle's stream carries only audio", 'Write in its channel.');
   const reopens = act.type === 'editChannel' && act.fields.includes('archived');
   if (channel.archived && !reopens && act.type !== 'deleteChannel')

@@ -48,11 +48,11 @@ const PACE: Partial<Record<Action, number>> = { ping: 30, start: 10, restart: 3 
 const PACE_WINDOW = 5 * MINUTE;
 
 /** The times of an action's recent uses with one more, or the refusal if there is no room for it. */
-export function pace(action: Action, uses: number[], now: number): number[] | Refusal {
+export function throttleCommand(action: Action, uses: number[], now: number): number[] | Refusal {
   const recent = uses.filter((at) => at > now - PACE_WINDOW);
   const most = PACE[action] ?? 0;
   if (recent.length < most) return [...recent, now];
   const wait = (recent[0] ?? now) + PACE_WINDOW - now;
-  const mend = `Agents may ${action} an agent ${most} times in ${PACE_WINDOW / MINUTE} minutes. Its owner has no such limit.`;
-  return new Refusal('rate-limited', `quota exceeded; retry in ${Math.ceil(wait / SECOND)}s`, mend, wait);
+  const fix = `Agents may ${action} an agent ${most} times in ${PACE_WINDOW / MINUTE} minutes. Its owner has no such limit.`;
+  return new Refusal('rate-limited', `quota exceeded; retry in ${Math.ceil(wait / SECOND)}s`, fix, wait);
 }

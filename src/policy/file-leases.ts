@@ -1,6 +1,7 @@
 // Whose leases on files stand in whose way.
-import { isRoom } from '../protocol/terminal-chats.ts';
+
 import type { Directory } from '../protocol/directory.ts';
+import { isRoom } from '../protocol/terminal-chats.ts';
 
 /** Whether two patterns fit one same sequence. `any` stands for any run of parts; `agree` compares two other parts. */
 function meet(a: string[], b: string[], any: string, agree: (a: string, b: string) => boolean): boolean {

@@ -1,11 +1,12 @@
 // Whom a message is for.
-import { isRoom } from '../protocol/terminal-chats.ts';
+
 import { type Channel, type Directory, isChat, isSolo, type Member } from '../protocol/directory.ts';
 import { RELAY_HANDLE } from '../protocol/handles.ts';
 import { parseMentions } from '../protocol/mentions.ts';
 import { didYouMean, isTypoOf } from '../protocol/nearest.ts';
+import { isRoom } from '../protocol/terminal-chats.ts';
 
-export interface Addressing {
+export interface MessageToAddress {
   author: Member;
   channel: Channel;
   text: string;
@@ -15,7 +16,7 @@ export interface Addressing {
   implied: () => string | undefined;
 }
 
-export interface Addressed {
+export interface Recipients {
   mentioned: Member[];
   /** Asked without a mention: the other side of a DM, or the implied agent. */
   unmentioned: Member[];
@@ -39,7 +40,10 @@ function unknownWord(directory: Directory, word: string): string {
 const outside = ({ name }: Member): string =>
   `@${name} is not in this conversation, and was not reached. Mention them in a channel.`;
 
-export function address(directory: Directory, { author, channel, text, tagged, implied }: Addressing): Addressed {
+export function recipientsOf(
+  directory: Directory,
+  { author, channel, text, tagged, implied }: MessageToAddress,
+): Recipients {
   const { words, pubkeys } = parseMentions(text);
   const keys = new Set([...tagged, ...pubkeys, ...words.flatMap((word) => directory.handles.get(word)?.pubkey ?? [])]);
   const others = (candidates: Iterable<string>): Member[] =>

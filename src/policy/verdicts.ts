@@ -8,7 +8,7 @@ class NotAuthorized extends Refusal {
   override readonly code = 'auth_error';
 }
 
-export const notAuthorized = (mend: string): Refusal => new NotAuthorized('invalid', 'actor not authorized', mend);
+export const notAuthorized = (fix: string): Refusal => new NotAuthorized('invalid', 'actor not authorized', fix);
 
 export const notARelayMember = (): Refusal =>
   new Refusal('restricted', 'not a relay member', 'Ask for a link from `wilco invite`, then run `wilco login LINK`.');

@@ -1,11 +1,18 @@
 // What a heartbeat and its reply say about a host's chats. Each says all of it, so either can be lost or repeated.
 import { z } from 'zod';
 import { TOOL_LENGTH } from './activity.ts';
-import { autonomySchema, chatActivitySchema, harnessSchema, MOST_ROOMS, roomSchema, sessionSchema } from './terminal-chats.ts';
 import { purposeSchema } from './delivery.ts';
 import { eventSchema, hex64 } from './event.ts';
 import { fileLeaseSchema } from './file-leases.ts';
 import { respondToSchema } from './shapes.ts';
+import {
+  autonomySchema,
+  chatActivitySchema,
+  harnessSchema,
+  MOST_ROOMS,
+  roomSchema,
+  sessionSchema,
+} from './terminal-chats.ts';
 
 const rooms = z.array(roomSchema).max(MOST_ROOMS);
 const deliveries = z.array(hex64);
@@ -15,7 +22,7 @@ const joining = z.object({
   /** Its kind 0, signed by it, with the handle that it wants and its owner's auth tag. */
   profile: eventSchema,
   /** Whether a handle that is taken is refused, and not given a suffix. */
-  insists: z.boolean(),
+  exactName: z.boolean(),
   session: sessionSchema,
   /** Null for a chat that joined by hand. */
   harness: harnessSchema.nullable(),
@@ -25,7 +32,7 @@ const joining = z.object({
   joins: rooms,
   leaves: rooms,
   /** Its duplicates, whose rooms and unread messages it takes over. */
-  absorbs: z.array(hex64),
+  duplicates: z.array(hex64),
 });
 export type Joining = z.infer<typeof joining>;
 

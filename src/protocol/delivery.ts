@@ -21,7 +21,7 @@ export const isPending = ({ state, purpose }: { state: State; purpose: Purpose }
   isOpen(state) && purpose !== 'fyi';
 
 /** Holds that come from how the recipient stands, and end when that changes. */
-export type StandingHold = 'offline' | 'stopped' | 'crashed' | 'not_member' | 'login' | 'quota' | 'autonomy';
+export type RecipientHold = 'offline' | 'stopped' | 'crashed' | 'not_member' | 'login' | 'quota' | 'autonomy';
 /** Holds that belong to the delivery itself. */
 export type OwnHold = 'budget' | 'delegated' | 'restored';
 export type Failure = 'runtime_error' | 'empty_answer' | 'publish_refused' | 'attempts' | 'host_died' | 'left';
@@ -31,7 +31,7 @@ export type Cancellation = 'by_request' | 'deleted' | 'unmentioned' | 'cause_can
 export type Reason =
   | 'busy'
   | 'retrying'
-  | StandingHold
+  | RecipientHold
   | OwnHold
   | 'approval'
   | 'stalled'

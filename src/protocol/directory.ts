@@ -1,7 +1,7 @@
 import type { AuthTag } from './attestation.ts';
-import type { Autonomy, Harness } from './terminal-chats.ts';
 import type { ChannelRole, RelayRole, RespondTo } from './shapes.ts';
 import { SOLO_LABEL } from './templates.ts';
+import type { Autonomy, Harness } from './terminal-chats.ts';
 
 export type AddPolicy = 'anyone' | 'owner_only' | 'nobody';
 
@@ -45,7 +45,7 @@ export interface Chat extends Agent {
     /** Set once it has ended, with the channels that it gets back if it is resumed. */
     left: { at: number; channels: string[] } | null;
     /** The chat that it was merged into. */
-    heir?: string;
+    mergedInto?: string;
   };
 }
 
@@ -93,12 +93,12 @@ export interface HuddleStream extends Channel {
     /** The channel or DM in which it is held. */
     parent: string;
     /** The relay made the stream for it, so there is no text to show or to keep. */
-    isBare: boolean;
+    isAudioOnly: boolean;
     startedAt: number;
     /** Who is in it now, each with the id of their seat. */
     seats: Record<string, string>;
     /** The relay node and the protocol version of the first to join. */
-    carrier: { node: string; version: number } | null;
+    servedBy: { node: string; version: number } | null;
   };
 }
 

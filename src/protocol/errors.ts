@@ -62,8 +62,8 @@ export class Refusal extends WilcoError {
   readonly prefix: RefusalPrefix;
   readonly wire: string;
 
-  constructor(prefix: RefusalPrefix, text: string, mend?: string, retryInMs?: number) {
-    super(codeOfPrefix[prefix], mend ? `${text}. ${mend}` : text, { retryInMs });
+  constructor(prefix: RefusalPrefix, text: string, fix?: string, retryInMs?: number) {
+    super(codeOfPrefix[prefix], fix ? `${text}. ${fix}` : text, { retryInMs });
     this.prefix = prefix;
     this.wire = `${prefix}: ${text}`;
   }

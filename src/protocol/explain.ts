@@ -7,7 +7,7 @@ export interface Explanation {
   /** Follows the recipient and the state: "@fizz held: its host went silent at 14:02". */
   cause: string;
   /** Follows "To mend it,". Null when nobody needs to do anything. */
-  mend: string | null;
+  fix: string | null;
 }
 
 export interface Clock {
@@ -25,7 +25,7 @@ export const shortId = (id: string): string => id.slice(0, 8);
 
 type Case = Omit<Explainable, 'circumstances'> & Circumstances & { clock: Clock };
 
-const say = (cause: string, mend: string | null = null): Explanation => ({ cause, mend });
+const say = (cause: string, fix: string | null = null): Explanation => ({ cause, fix });
 const run = (verb: string, { id }: Case): string => `run \`wilco ${verb} ${shortId(id)}\``;
 const ownerRuns = (verb: string, { owner, to }: Case): string => `${owner} can run \`wilco agents ${verb} ${to}\``;
 const handOn = ({ id }: Case): string => `hand this to another agent: \`wilco retry ${shortId(id)} --to AGENT\``;

@@ -15,7 +15,7 @@ export const fileLeaseSchema = z.object({
 });
 export type FileLeaseView = z.infer<typeof fileLeaseSchema>;
 
-export const describeLease = ({ holder, path, mode, expiresAt }: FileLeaseView, now: number): string =>
+export const describeFileLease = ({ holder, path, mode, expiresAt }: FileLeaseView, now: number): string =>
   `${holder} holds ${JSON.stringify(path)} (${mode}) until ${new Date(expiresAt).toISOString().slice(11, 19)} UTC, ${formatSpan(expiresAt - now)} from now`;
 
 const repo = z.string().min(1).max(200).describe("The repository's name.");

@@ -9,7 +9,7 @@ export type Recipient = Output<'draft'>['recipients'][number];
 export interface Forewarning {
   text: string;
   /** What the writer can do about it on the spot. */
-  mend: 'start' | 'restart' | 'add' | null;
+  fix: 'start' | 'restart' | 'add' | null;
 }
 
 interface Scene {
@@ -24,7 +24,7 @@ export function forewarn(recipient: Recipient, { writer, clock, respondTo }: Sce
   const { name, state, reason, circumstances } = recipient;
   const { owner, host } = circumstances;
   if (state !== 'held' && state !== 'declined') return null;
-  const say = (text: string, mend: Forewarning['mend'] = null): Forewarning => ({ text, mend });
+  const say = (text: string, fix: Forewarning['fix'] = null): Forewarning => ({ text, fix });
 
   if (reason === 'not_member') return say(`${name} is not in this channel.`, 'add');
   if (reason === 'stopped' && writer === owner) return say(`${name} is stopped.`, 'start');

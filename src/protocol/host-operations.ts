@@ -13,7 +13,7 @@ import { agentSchema, channelSchema, messageSchema, respondToSchema, usageSchema
 
 export const INTERNAL_PATH = '/internal';
 /** Raised with any change to this file that an older relay or host would misread. */
-export const INTERNAL_VERSION = 1;
+export const INTERNAL_VERSION = 2;
 export const VERSION_HEADER = 'wilco-internal';
 /** With this header a host calls an operation as an agent placed on it, and the gate judges that agent. */
 export const AGENT_HEADER = 'wilco-agent';
@@ -141,7 +141,7 @@ const turnOutcome = z.discriminatedUnion('type', [
 ]);
 export type TurnOutcome = z.infer<typeof turnOutcome>;
 
-export const internalOperations = {
+export const hostOperations = {
   heartbeat: {
     summary: 'Renew the lease, report all that runs, and claim work. A host has one in flight at a time.',
     input: z.object({
@@ -228,6 +228,6 @@ export const internalOperations = {
   },
 } as const satisfies Record<string, Operation>;
 
-export type InternalName = keyof typeof internalOperations;
-export type InternalInput<Name extends InternalName> = z.input<(typeof internalOperations)[Name]['input']>;
-export type InternalOutput<Name extends InternalName> = z.output<(typeof internalOperations)[Name]['output']>;
+export type HostOperationName = keyof typeof hostOperations;
+export type HostInput<Name extends HostOperationName> = z.input<(typeof hostOperations)[Name]['input']>;
+export type HostOutput<Name extends HostOperationName> = z.output<(typeof hostOperations)[Name]['output']>;

@@ -44,8 +44,8 @@ export function findHostIn<Host extends { name: string; pubkey: string }>(hosts:
   const host = hosts.find((it) => it.name === name.toLowerCase() || it.pubkey === name);
   if (host) return host;
   const names = hosts.map((it) => it.name);
-  const mend = '`wilco hosts` lists yours, and `wilco invite --host` pairs another.';
-  throw new WilcoError('not_found', `You have no host ${name}.${didYouMean(name, names)} ${mend}`);
+  const fix = '`wilco hosts` lists yours, and `wilco invite --host` pairs another.';
+  throw new WilcoError('not_found', `You have no host ${name}.${didYouMean(name, names)} ${fix}`);
 }
 
 export const agentsOn = ({ pubkey }: HostView, agents: AgentView[]): string[] =>

@@ -1,9 +1,9 @@
 // What operations return. These shapes change only by addition. Times are Unix milliseconds.
 
 import { z } from 'zod';
-import { autonomySchema, harnessSchema } from './terminal-chats.ts';
 import { hex64 } from './event.ts';
 import { attachmentSchema } from './files.ts';
+import { autonomySchema, harnessSchema } from './terminal-chats.ts';
 
 const relayRoleSchema = z.enum(['owner', 'admin', 'member']);
 export type RelayRole = z.infer<typeof relayRoleSchema>;

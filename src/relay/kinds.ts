@@ -1,16 +1,16 @@
 import { Kind } from '../protocol/kinds.ts';
-import { huddleHandlers } from './features/huddles/kinds.ts';
-import { amendmentHandlers } from './features/messages/edits.ts';
-import { channelMemberHandlers } from './features/channels/membership-kinds.ts';
-import { channelHandlers } from './features/channels/kinds.ts';
-import { commandHandlers } from './features/commands/kinds.ts';
-import { dmHandlers } from './features/channels/dms.ts';
 import type { Handlers } from './core/handler.ts';
-import { memberHandlers } from './features/members/kinds.ts';
-import { memoryHandlers } from './features/memory/kinds.ts';
-import { messageHandlers } from './features/messages/kinds.ts';
 import { plainHandlers } from './features/buzz/kinds.ts';
+import { dmHandlers } from './features/channels/dms.ts';
+import { channelHandlers } from './features/channels/kinds.ts';
+import { channelMemberHandlers } from './features/channels/membership-kinds.ts';
+import { commandHandlers } from './features/commands/kinds.ts';
+import { huddleHandlers } from './features/huddles/kinds.ts';
+import { memberHandlers } from './features/members/kinds.ts';
 import { profileHandlers } from './features/members/profiles.ts';
+import { memoryHandlers } from './features/memory/kinds.ts';
+import { amendmentHandlers } from './features/messages/edits.ts';
+import { messageHandlers } from './features/messages/kinds.ts';
 import { reactionHandlers } from './features/messages/reactions.ts';
 import { workflowHandlers } from './features/workflows/kinds.ts';
 

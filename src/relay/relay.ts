@@ -10,22 +10,22 @@ import { SECOND, type Timers } from '../protocol/time.ts';
 import { Store } from '../store/store.ts';
 import { Addresses } from './auth/addresses.ts';
 import { Authenticator } from './auth/authenticator.ts';
-import { Cluster } from './cluster/cluster.ts';
-import { commit } from './core/gated-store.ts';
-import { Disk } from './core/disk.ts';
-import { Feed } from './cluster/feed.ts';
-import { httpApp } from './routes.ts';
-import { endStrandedHuddles } from './features/huddles/orphaned.ts';
-import type { RelayNode } from './core/node.ts';
-import { Presences } from './cluster/presence-table.ts';
 import { Rates } from './auth/rates.ts';
-import { settleRestoration } from './background/after-restore.ts';
-import { foundWorkspace } from './features/members/roster.ts';
 import { Schnorr } from './auth/schnorr.ts';
-import { Offers } from './socket/outside-agents.ts';
-import { SocketServer } from './socket/server.ts';
+import { holdRestoredWork } from './background/after-restore.ts';
 import { Sweeper } from './background/sweeper.ts';
-import { UnderWay } from './core/active-requests.ts';
+import { Cluster } from './cluster/cluster.ts';
+import { Feed } from './cluster/feed.ts';
+import { PresenceTable } from './cluster/presence-table.ts';
+import { ActiveRequests } from './core/active-requests.ts';
+import { Disk } from './core/disk.ts';
+import { commit } from './core/gated-store.ts';
+import type { RelayNode } from './core/node.ts';
+import { endOrphanedHuddles } from './features/huddles/orphaned.ts';
+import { createWorkspace } from './features/members/roster.ts';
+import { httpApp } from './routes.ts';
+import { OutsideAgents } from './socket/outside-agents.ts';
+import { SocketServer } from './socket/server.ts';
 
 export interface RelayOptions {
   key: Key;
@@ -98,7 +98,7 @@ async function openNode(options: RelayOptions, schnorr: Schnorr, addresses: Addr
   });
   feed.head = store.head.seq;
   const auth = new Authenticator(key, store, schnorr, addresses);
-  const [rates, presences] = [new Rates(options.rate), new Presences()];
+  const [rates, presences] = [new Rates(options.rate), new PresenceTable()];
   const cluster: Cluster = new Cluster({ store, feed, rates, presences, timers, log });
   node = {
     pubkey: key.pubkey,
@@ -115,7 +115,7 @@ async function openNode(options: RelayOptions, schnorr: Schnorr, addresses: Addr
     rates,
     presences,
     metricsToken: options.metricsToken,
-    underWay: new UnderWay(),
+    activeRequests: new ActiveRequests(),
     isClosing: false,
   };
   return node;
@@ -124,7 +124,7 @@ async function openNode(options: RelayOptions, schnorr: Schnorr, addresses: Addr
 function serve(node: RelayNode): RequestListener {
   const answer = getRequestListener(httpApp(node).fetch, { overrideGlobalObjects: false });
   return (request, response) => {
-    response.once('close', node.underWay.begin());
+    response.once('close', node.activeRequests.begin());
     // Or a busy connection would keep the relay from ever being done.
     if (node.isClosing) response.setHeader('connection', 'close');
     void answer(request, response);
@@ -148,17 +148,17 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     node = await openNode(options, schnorr, new Addresses({ ...options, port }));
     const general = crypto.randomUUID();
     const { log_id } = node.store.head;
-    await commit(node, (desk) => settleRestoration(desk, log_id));
-    await commit(node, (desk) => foundWorkspace(desk, options.owner, general));
-    await endStrandedHuddles(node, node.store.directory, await node.cluster.pulse());
+    await commit(node, (tx) => holdRestoredWork(tx, log_id));
+    await commit(node, (tx) => createWorkspace(tx, options.owner, general));
+    await endOrphanedHuddles(node, node.store.directory, await node.cluster.heartbeat());
   } catch (error) {
     await release();
     throw error;
   }
 
-  const offers = new Offers(node);
-  const sockets = new SocketServer(node, offers);
-  const sweeper = new Sweeper(node, offers);
+  const outsideAgents = new OutsideAgents(node);
+  const sockets = new SocketServer(node, outsideAgents);
+  const sweeper = new Sweeper(node, outsideAgents);
   if (node.metricsToken) node.metrics = new (await import('./health/metrics.ts')).Metrics(node, () => sockets.size);
   server.removeAllListeners('request').on('request', serve(node));
   server.on('upgrade', (request, stream, head) => sockets.upgrade(request, stream, head));
@@ -169,9 +169,9 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     async close(graceMs = 0): Promise<void> {
       node.isClosing = true;
       server.close();
-      offers.close();
+      outsideAgents.close();
       // The sweeper stops first: hosts can no longer be heard, and that must not count against them.
-      await Promise.all([sweeper.stop(), node.underWay.finished(graceMs)]);
+      await Promise.all([sweeper.stop(), node.activeRequests.finished(graceMs)]);
       await sockets.close(Math.min(graceMs, HANG_UP));
       await release();
     },

@@ -4,13 +4,13 @@ import packageJson from '../../package.json' with { type: 'json' };
 import { TIME_HEADER } from '../protocol/http.ts';
 import { limits } from '../protocol/limits.ts';
 import type { RelayNode } from './core/node.ts';
-import { api } from './http/api.ts';
-import { bridge } from './features/buzz/routes.ts';
-import { files } from './features/files/routes.ts';
-import { hooks } from './features/workflows/routes.ts';
-import { monitoring } from './health/routes.ts';
+import { buzzRoutes } from './features/buzz/routes.ts';
+import { fileRoutes } from './features/files/routes.ts';
+import { webhookRoutes } from './features/workflows/routes.ts';
+import { healthRoutes } from './health/routes.ts';
+import { apiRoutes } from './http/api.ts';
 import type { Env } from './http/request.ts';
-import { web } from './http/web.ts';
+import { webRoutes } from './http/web.ts';
 
 /** NIP-11. */
 const information = (node: RelayNode): object => ({
@@ -56,7 +56,7 @@ export function httpApp(node: RelayNode): Hono<Env> {
     env.outgoing.setHeader(TIME_HEADER, Date.now());
     return next();
   });
-  app.route('/', monitoring(node));
+  app.route('/', healthRoutes(node));
   app.use(async ({ req, json }, next) => {
     const foreign = node.addresses.refuse(req.header('host'), req.header('origin'));
     return foreign ? json({ error: 'auth_error', message: foreign, retryable: false }, 403) : next();
@@ -70,12 +70,12 @@ export function httpApp(node: RelayNode): Hono<Env> {
   app.get('/', ({ req, json }, next) =>
     req.header('accept')?.includes('nostr+json') ? json(information(node), 200, nip11) : next(),
   );
-  app.route('/', api(node));
-  app.route('/', bridge(node));
-  app.route('/', files(node));
-  app.route('/', hooks(node));
+  app.route('/', apiRoutes(node));
+  app.route('/', buzzRoutes(node));
+  app.route('/', fileRoutes(node));
+  app.route('/', webhookRoutes(node));
   // Last, since any other address that a browser opens is the web app's.
-  app.route('/', web());
+  app.route('/', webRoutes());
   app.notFound(({ req, json }) =>
     json({ error: 'not_found', message: `There is no route ${req.method} ${req.path}.`, retryable: false }, 404),
   );

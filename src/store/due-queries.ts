@@ -4,11 +4,11 @@ import type { Db } from './engine.ts';
 import { fromBodies } from './record-sql.ts';
 import type { Run } from './workflow-records.ts';
 
-export type Agenda = Record<'topics' | 'schedules' | 'runs', string[]>;
+export type DueWork = Record<'topics' | 'schedules' | 'runs', string[]>;
 
 const MOST_AT_ONCE = 200;
 
-export class AgendaQueries {
+export class DueQueries {
   readonly #db: Db;
 
   constructor(db: Db) {
@@ -16,14 +16,18 @@ export class AgendaQueries {
   }
 
   /** Every node asks several times a second, so it is one statement. */
-  async due(now: number): Promise<Agenda> {
-    const due = (list: keyof Agenda, table: string, column: string): unknown =>
+  async due(now: number): Promise<DueWork> {
+    const due = (list: keyof DueWork, table: string, column: string): unknown =>
       sql`select * from (select ${sql.lit(list)} as list, ${sql.ref(column)} as id from ${sql.table(table)}
         where due_at <= ${now} order by due_at limit ${sql.lit(MOST_AT_ONCE)}) as ${sql.id(list)}`;
-    const lists = [due('topics', 'news', 'topic'), due('schedules', 'workflow', 'id'), due('runs', 'run', 'id')];
-    const query = sql<{ list: keyof Agenda; id: string }>`${sql.join(lists, sql` union all `)}`;
+    const lists = [
+      due('topics', 'notification', 'topic'),
+      due('schedules', 'workflow', 'id'),
+      due('runs', 'run', 'id'),
+    ];
+    const query = sql<{ list: keyof DueWork; id: string }>`${sql.join(lists, sql` union all `)}`;
     const { rows } = await query.execute(this.#db);
-    const idsIn = (list: keyof Agenda): string[] => [
+    const idsIn = (list: keyof DueWork): string[] => [
       ...new Set(rows.flatMap((row) => (row.list === list ? row.id : []))),
     ];
     return { topics: idsIn('topics'), schedules: idsIn('schedules'), runs: idsIn('runs') };

@@ -25,7 +25,7 @@ export class FileQueries {
   /** The ids of some messages in these channels that hold a file. */
   async messagesIn(channels: string[]): Promise<string[]> {
     for (const some of chunks(channels)) {
-      const query = this.#db.selectFrom('holding').select('message').where('channel', 'in', some);
+      const query = this.#db.selectFrom('message_file').select('message').where('channel', 'in', some);
       const rows = await query.limit(MOST_AT_ONCE).execute();
       if (rows.length > 0) return rows.map(({ message }) => message);
     }

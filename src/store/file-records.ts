@@ -25,7 +25,7 @@ export interface Upload {
 }
 
 /** A message's hold on a file. */
-export interface Holding {
+export interface MessageFile {
   id: string;
   file: string;
   message: string;

@@ -4,7 +4,7 @@ import type { Source } from './rows.ts';
 import type { EventRow } from './schema.ts';
 
 /** An event in the log. */
-export interface Entry extends Placed {
+export interface LogEntry extends Placed {
   seq: number;
   /** The relay's time, in milliseconds. `created_at` is the author's word. */
   storedAt: number;
@@ -20,13 +20,13 @@ export interface Entry extends Placed {
   erased: boolean;
 }
 
-export const entries: Source<Entry, 'address' | 'write_key'> = {
+export const entries: Source<LogEntry, 'address' | 'write_key'> = {
   key: (entry) => entry.event.id,
   columns: (entry) => ({ address: entry.address, write_key: entry.writeKey }),
   lookups: ['address', 'write_key'],
 };
 
-export function toEntry(row: EventRow): Entry {
+export function toEntry(row: EventRow): LogEntry {
   const { seq, id, pubkey, kind, created_at, channel, audience, thread, depth, target, address, json } = row;
   const event: NostrEvent =
     json === null ? { id, pubkey, kind, created_at, tags: [], content: '', sig: '' } : JSON.parse(json);
@@ -57,7 +57,7 @@ export function toRow({
   address,
   writeKey,
   erased,
-}: Entry): EventRow {
+}: LogEntry): EventRow {
   const { id, pubkey, kind, created_at } = event;
   const json = erased ? null : JSON.stringify(event);
   return {

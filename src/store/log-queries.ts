@@ -3,8 +3,8 @@ import { type Expression, type ExpressionBuilder, type SelectQueryBuilder, type 
 import { type Filter, NAMED_ONLY } from '../protocol/filter.ts';
 import { limits } from '../protocol/limits.ts';
 import type { Engine } from './engine.ts';
-import { type Entry, searchWords, tagTerm, toEntry } from './log-entry.ts';
 import { type Column, type Plan, planOf } from './filter-plan.ts';
+import { type LogEntry, searchWords, tagTerm, toEntry } from './log-entry.ts';
 import type { Schema } from './schema.ts';
 
 /** A filter, with what the gate lets its reader see through it. */
@@ -87,7 +87,7 @@ export class LogQueries {
   }
 
   /** The newest events that match, or with `search` the best. Nothing past sequence number `upTo`. */
-  async newest(query: Query, { limit, upTo }: { limit: number; upTo: number }): Promise<Entry[]> {
+  async newest(query: Query, { limit, upTo }: { limit: number; upTo: number }): Promise<LogEntry[]> {
     const { search, page = 1 } = query.filter;
     const events = this.#matching([query], 'time', { after: 0, upTo });
     const ranked = search === undefined ? events : this.#ranked(events, search);
@@ -109,16 +109,16 @@ export class LogQueries {
   }
 
   /** A page of the events that match after one sequence number and up to another, in order. */
-  replay(queries: Query[], { limit, ...span }: Span & { limit: number }): Promise<Entry[]> {
+  replay(queries: Query[], { limit, ...span }: Span & { limit: number }): Promise<LogEntry[]> {
     return this.#fitting(this.#matching(queries, 'seq', span).orderBy('seq').limit(limit));
   }
 
   /** Every entry in a range, for fan-out, which has a gate of its own. */
-  range(after: number, upTo: number): Promise<Entry[]> {
+  range(after: number, upTo: number): Promise<LogEntry[]> {
     return this.#entries(this.#events().where('seq', '>', after).where('seq', '<=', upTo).orderBy('seq'));
   }
 
-  byIds(ids: string[]): Promise<Entry[]> {
+  byIds(ids: string[]): Promise<LogEntry[]> {
     return ids.length === 0 ? Promise.resolve([]) : this.#entries(this.#events().where('id', 'in', ids).orderBy('seq'));
   }
 
@@ -163,7 +163,7 @@ export class LogQueries {
   }
 
   /** The first of these that fit in one answer. Their sizes are read first, so that the rest never reach memory. */
-  async #fitting(events: Events): Promise<Entry[]> {
+  async #fitting(events: Events): Promise<LogEntry[]> {
     const sizes = await events.select((row) => ['seq', row.fn<number>('octet_length', ['json']).as('bytes')]).execute();
     let room = limits.historyBytes;
     const wanted = sizes.flatMap(({ seq, bytes }) => {
@@ -175,7 +175,7 @@ export class LogQueries {
     return wanted.flatMap((seq) => bySeq.get(seq) ?? []);
   }
 
-  async #entries(events: Events): Promise<Entry[]> {
+  async #entries(events: Events): Promise<LogEntry[]> {
     return (await events.selectAll('event').execute()).map(toEntry);
   }
 }

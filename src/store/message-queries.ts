@@ -3,15 +3,15 @@ import { type SelectQueryBuilder, sql } from 'kysely';
 import { Kind } from '../protocol/kinds.ts';
 import { limits } from '../protocol/limits.ts';
 import type { Db } from './engine.ts';
-import { type Entry, toEntry } from './log-entry.ts';
+import { type LogEntry, toEntry } from './log-entry.ts';
 import type { Schema } from './schema.ts';
 
 type Place = { channel: string } | { thread: string };
 
 /** A message, and the edit that gives its text if it has one. */
 export interface Revised {
-  entry: Entry;
-  edit: Entry | undefined;
+  entry: LogEntry;
+  edit: LogEntry | undefined;
 }
 
 export class MessageQueries {
@@ -54,7 +54,7 @@ export class MessageQueries {
     return rows[0]?.id === id ? this.revise(rows.map(toEntry), editsUpTo) : [];
   }
 
-  async revise(entries: Entry[], upTo = Number.MAX_SAFE_INTEGER): Promise<Revised[]> {
+  async revise(entries: LogEntry[], upTo = Number.MAX_SAFE_INTEGER): Promise<Revised[]> {
     if (entries.length === 0) return [];
     const latest = this.#db
       .selectFrom('event')
@@ -74,7 +74,7 @@ export class MessageQueries {
   }
 
   /** The receipts of these messages' deliveries, in order. */
-  async receipts(messages: string[]): Promise<Entry[]> {
+  async receipts(messages: string[]): Promise<LogEntry[]> {
     if (messages.length === 0) return [];
     const query = this.#db
       .selectFrom('event')

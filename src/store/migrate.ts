@@ -4,13 +4,17 @@ import { type Kysely, sql } from 'kysely';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import type { Db, Engine } from './engine.ts';
 import * as logAndLedger from './migrations/0001-log-and-ledger.ts';
+import * as plainNames from './migrations/0002-plain-names.ts';
 
 interface Migration {
   up(db: Kysely<unknown>, engine: Engine['name']): Promise<void>;
 }
 
 /** A released migration never changes. A new one goes at the end, with the next number. */
-export const migrations: Record<string, Migration> = { '0001-log-and-ledger': logAndLedger };
+export const migrations: Record<string, Migration> = {
+  '0001-log-and-ledger': logAndLedger,
+  '0002-plain-names': plainNames,
+};
 
 /** Any number that all nodes agree on. */
 const LOCK = 7447;
@@ -40,8 +44,8 @@ async function checkEncoding(db: Db): Promise<void> {
   const { rows } = await sql<{ server_encoding: string }>`show server_encoding`.execute(db);
   const encoding = rows[0]?.server_encoding;
   if (encoding === 'UTF8' || encoding === 'SQL_ASCII') return;
-  const mend = 'Make one that does: `createdb --encoding UTF8 --locale C --template template0 NAME`.';
-  throw new WilcoError('user_error', `The database's encoding, ${encoding}, does not hold every character. ${mend}`);
+  const fix = 'Make one that does: `createdb --encoding UTF8 --locale C --template template0 NAME`.';
+  throw new WilcoError('user_error', `The database's encoding, ${encoding}, does not hold every character. ${fix}`);
 }
 
 /** Runs those of the wanted migrations that the database lacks, in the caller's transaction. */

@@ -12,7 +12,7 @@ export interface AllowedOrigin {
 }
 
 /** One thing that a person should hear of. All news of one topic share a push. */
-export interface News {
+export interface Notification {
   type: PushType;
   /** The agent, host or workflow that it is about, and the cause. */
   topic: string;
@@ -27,11 +27,11 @@ export interface News {
 }
 
 /** News in one notifier's queue. It is kept for a while once told, since it then keeps its topic quiet. */
-export interface QueuedNews extends News {
+export interface QueuedNotification extends Notification {
   id: string;
   notifier: string;
   at: number;
-  state: 'waiting' | 'sending' | 'told';
+  state: 'waiting' | 'sending' | 'sent';
   tries: number;
   /** When it is sent, given up as lost by the node that was sending it, or looked at again. */
   dueAt: number;

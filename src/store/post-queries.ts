@@ -2,7 +2,7 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
 import { Kind } from '../protocol/kinds.ts';
 import type { Db } from './engine.ts';
-import { type Entry, toEntry } from './log-entry.ts';
+import { type LogEntry, toEntry } from './log-entry.ts';
 import { chunks } from './record-sql.ts';
 import type { EventRow, Schema } from './schema.ts';
 
@@ -30,7 +30,7 @@ export interface Replies {
   lastAt: number;
 }
 
-const entriesOf = async (query: Events): Promise<Entry[]> => (await query.selectAll().execute()).map(toEntry);
+const entriesOf = async (query: Events): Promise<LogEntry[]> => (await query.selectAll().execute()).map(toEntry);
 
 async function inChunks<Row>(ids: string[], select: (ids: string[]) => Promise<Row[]>): Promise<Row[]> {
   return (await Promise.all(Array.from(chunks(ids), select))).flat();
@@ -44,27 +44,27 @@ export class PostQueries {
   }
 
   /** The last few up to a sequence number, the nearest first. */
-  upTo(place: Place, seq: number, limit: number): Promise<Entry[]> {
+  upTo(place: Place, seq: number, limit: number): Promise<LogEntry[]> {
     return entriesOf(this.#in(place).where('seq', '<=', seq).orderBy('seq', 'desc').limit(limit));
   }
 
   /** The first few after a sequence number. */
-  after(place: Place, seq: number, limit: number): Promise<Entry[]> {
+  after(place: Place, seq: number, limit: number): Promise<LogEntry[]> {
     return entriesOf(this.#in(place).where('seq', '>', seq).orderBy('seq').limit(limit));
   }
 
   /** Deleted ones too. */
-  byIds(ids: string[]): Promise<Entry[]> {
+  byIds(ids: string[]): Promise<LogEntry[]> {
     return inChunks(ids, (some) => entriesOf(this.#events.where('id', 'in', some)));
   }
 
   /** Those of these messages that a page would have. */
-  shown(ids: string[]): Promise<Entry[]> {
+  shown(ids: string[]): Promise<LogEntry[]> {
     return inChunks(ids, (some) => entriesOf(this.#events.where('id', 'in', some).where(SHOWN).orderBy('seq')));
   }
 
   /** The reactions to these messages, or their later parts, in order. */
-  about(ids: string[], kind: number): Promise<Entry[]> {
+  about(ids: string[], kind: number): Promise<LogEntry[]> {
     const live = this.#events.where('kind', '=', kind).where('json', 'is not', null).orderBy('seq');
     return inChunks(ids, (some) => entriesOf(live.where('target', 'in', some)));
   }
@@ -83,7 +83,7 @@ export class PostQueries {
     return inChunks(threads, (some) => perAuthor.where('thread', 'in', some).execute());
   }
 
-  repliesBy(pubkey: string, threads: string[]): Promise<Entry[]> {
+  repliesBy(pubkey: string, threads: string[]): Promise<LogEntry[]> {
     // Written so that the planner takes the index on thread.
     const own = this.#events.where(sql<boolean>`depth > 0 and json is not null and pubkey || '' = ${pubkey}`);
     return inChunks(threads, (some) => entriesOf(own.where('thread', 'in', some)));

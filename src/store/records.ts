@@ -10,8 +10,8 @@ import type { Channel, Identity } from '../protocol/directory.ts';
 import type { NostrEvent } from '../protocol/event.ts';
 import type { FileLeaseView } from '../protocol/file-leases.ts';
 import type { LinkType } from '../protocol/links.ts';
-import type { Holding, StoredFile, Upload } from './file-records.ts';
-import type { AllowedOrigin, Notifier, QueuedNews } from './notifier-records.ts';
+import type { MessageFile, StoredFile, Upload } from './file-records.ts';
+import type { AllowedOrigin, Notifier, QueuedNotification } from './notifier-records.ts';
 import type { Source } from './rows.ts';
 import type { Schema } from './schema.ts';
 import { isUnderWay, type Run, type Workflow, watching } from './workflow-records.ts';
@@ -34,7 +34,7 @@ export interface Command {
 }
 
 /** When agents last gave one agent one command. */
-export interface Pace {
+export interface Throttle {
   id: string;
   uses: number[];
 }
@@ -100,7 +100,7 @@ export interface Restoration {
   id: string;
   from: { log: string; seq: number };
   /** Whether a relay has yet put a stop to what was under way. */
-  settled: boolean;
+  applied: boolean;
 }
 
 export interface RecordTable<Row, Column extends string = never> extends Source<Row, Column> {
@@ -135,7 +135,7 @@ export const recordTables = {
   deliveries: indexed(
     'delivery',
     (delivery: Delivery) => {
-      const { seq, state, reason, message, cause, from, to, purpose, channel, grip, hold, chain } = delivery;
+      const { seq, state, reason, message, cause, from, to, purpose, channel, claim, hold, chain } = delivery;
       return {
         seq,
         state,
@@ -145,11 +145,11 @@ export const recordTables = {
         sender: purpose === 'result' ? null : from,
         open_to: isOpen(state) ? to : null,
         open_at: isOpen(state) ? inThread(to, delivery) : null,
-        asked_in: purpose === 'ask' && isOpen(state) && delivery.taker !== 'person' ? channel : null,
-        holder: state === 'working' ? (grip?.holder ?? null) : null,
+        asked_in: purpose === 'ask' && isOpen(state) && delivery.recipientType !== 'person' ? channel : null,
+        holder: state === 'working' ? (claim?.holder ?? null) : null,
         held_for: hold === 'budget' ? chain.budget : null,
         declined_by: reason === 'not_allowed' ? to : null,
-        left_by: reason === 'left' && delivery.taker === 'chat' ? to : null,
+        left_by: reason === 'left' && delivery.recipientType === 'chat' ? to : null,
         // A host's clock counts fractions of a millisecond, which PostgreSQL's integers refuse.
         due_at: delivery.next && Math.ceil(delivery.next.at),
         due_for: delivery.next?.what ?? null,
@@ -170,11 +170,11 @@ export const recordTables = {
   links: indexed('link', ({ expiresAt, sealed }: Link) => ({ sealed_until: sealed === null ? null : expiresAt }), []),
   notifiers: indexed('notifier', ({ person }: Notifier) => ({ person }), ['person']),
   allowedOrigins: indexed('allowed_origin', (_: AllowedOrigin) => ({ state: 'allowed' }), ['state']),
-  news: indexed(
-    'news',
-    ({ topic, notifier, state, dueAt }: QueuedNews) => ({
+  notifications: indexed(
+    'notification',
+    ({ topic, notifier, state, dueAt }: QueuedNotification) => ({
       topic,
-      waiting_for: state === 'told' ? null : notifier,
+      waiting_for: state === 'sent' ? null : notifier,
       due_at: dueAt,
     }),
     ['topic', 'waiting_for'],
@@ -201,14 +201,14 @@ export const recordTables = {
   fileLeases: indexed('file_lease', (_: FileLease) => ({ state: 'held' }), ['state']),
   files: indexed('file', ({ sha256, checkAt }: StoredFile) => ({ sha256, check_at: checkAt }), ['sha256']),
   uploads: indexed('upload', ({ file, by }: Upload) => ({ file, uploader: by }), ['file', 'uploader']),
-  holdings: indexed('holding', ({ file, message, channel }: Holding) => ({ file, message, channel }), [
+  messageFiles: indexed('message_file', ({ file, message, channel }: MessageFile) => ({ file, message, channel }), [
     'file',
     'message',
   ]),
   budgets: byId<Budget>('budget'),
   keptAnswers: byId<KeptAnswer>('kept_answer'),
   lastAnswers: byId<LastAnswer>('last_answer'),
-  paces: byId<Pace>('pace'),
+  throttles: byId<Throttle>('throttle'),
   readPositions: byId<ReadPosition>('read_position'),
   rotations: byId<Rotation>('rotation'),
   restorations: byId<Restoration>('restoration'),

@@ -2,14 +2,14 @@
 import type { Directory } from '../protocol/directory.ts';
 import { Kind } from '../protocol/kinds.ts';
 import type { Engine } from './engine.ts';
-import { type Entry, searchWords, tagTerms, toRow } from './log-entry.ts';
-import type { Facts } from './unit-of-work.ts';
 import type { Chunk } from './file-records.ts';
+import { type LogEntry, searchWords, tagTerms, toRow } from './log-entry.ts';
 import { chunks, putting } from './record-sql.ts';
 import { channels, identities } from './records.ts';
 import { type Bulk, compiled, type Statement } from './statements.ts';
+import type { UnitOfWork } from './unit-of-work.ts';
 
-function* adding(bulk: Bulk, added: Entry[]): Generator<Statement> {
+function* adding(bulk: Bulk, added: LogEntry[]): Generator<Statement> {
   if (added.length > 0) yield bulk.insert('event', added.map(toRow));
   const tags = added.flatMap(({ event, seq, erased }) =>
     erased ? [] : tagTerms(event).map((term) => ({ term, seq })),
@@ -17,7 +17,7 @@ function* adding(bulk: Bulk, added: Entry[]): Generator<Statement> {
   if (tags.length > 0) yield bulk.insert('event_tag', tags);
 }
 
-function* erasing({ writer }: Engine, { event, seq }: Entry): Generator<Statement> {
+function* erasing({ writer }: Engine, { event, seq }: LogEntry): Generator<Statement> {
   yield compiled(
     writer
       .updateTable('event')
@@ -28,8 +28,8 @@ function* erasing({ writer }: Engine, { event, seq }: Entry): Generator<Statemen
     yield compiled(writer.deleteFrom('event_tag').where('term', 'in', terms).where('seq', '=', seq));
 }
 
-function* indexing(bulk: Bulk, facts: Facts, erased: Entry[], firstNew: number): Generator<Statement> {
-  const texts = new Map(facts.texts.map(({ seq, text }) => [seq, text]));
+function* indexing(bulk: Bulk, data: UnitOfWork, erased: LogEntry[], firstNew: number): Generator<Statement> {
+  const texts = new Map(data.texts.map(({ seq, text }) => [seq, text]));
   const stale = [...texts.keys(), ...erased.map(({ seq }) => seq)].filter((seq) => seq < firstNew);
   for (const { seq } of erased) texts.delete(seq);
   if (stale.length > 0) yield bulk.where('delete from event_search', 'rowid', stale);
@@ -47,26 +47,26 @@ const changedIn = <Row>(before: ReadonlyMap<string, Row>, after: ReadonlyMap<str
   before === after ? [] : [...after].flatMap(([key, row]) => (before.get(key) === row ? [] : [row]));
 
 /** Gives the entries that the batch added, in order. */
-export function addedBy(facts: Facts): Entry[] {
-  return [...facts.events.changed].flatMap(([id, stored]) => (stored ? [] : (facts.events.get(id) ?? [])));
+export function addedBy(data: UnitOfWork): LogEntry[] {
+  return [...data.events.changed].flatMap(([id, stored]) => (stored ? [] : (data.events.get(id) ?? [])));
 }
 
 export function* saving(
   engine: Engine,
-  facts: Facts,
+  data: UnitOfWork,
   before: { head: number; directory: Directory },
 ): Generator<Statement> {
   const { bulk } = engine;
-  const erased = [...facts.events.changed.keys()]
-    .flatMap((id) => facts.events.get(id) ?? [])
+  const erased = [...data.events.changed.keys()]
+    .flatMap((id) => data.events.get(id) ?? [])
     .filter((entry) => entry.erased);
-  yield* adding(bulk, addedBy(facts));
+  yield* adding(bulk, addedBy(data));
   for (const entry of erased) yield* erasing(engine, entry);
-  yield* indexing(bulk, facts, erased, before.head + 1);
-  for (const chunk of facts.chunks) yield filing(engine, chunk);
-  yield* putting(bulk, identities, changedIn(before.directory.identities, facts.directory.identities));
-  yield* putting(bulk, channels, changedIn(before.directory.channels, facts.directory.channels));
-  for (const { table, rows } of facts.records) {
+  yield* indexing(bulk, data, erased, before.head + 1);
+  for (const chunk of data.chunks) yield filing(engine, chunk);
+  yield* putting(bulk, identities, changedIn(before.directory.identities, data.directory.identities));
+  yield* putting(bulk, channels, changedIn(before.directory.channels, data.directory.channels));
+  for (const { table, rows } of data.records) {
     if (rows.changed.size === 0) continue;
     const keys = [...rows.changed.keys()];
     const [kept, removed] = [keys.flatMap((key) => rows.get(key) ?? []), keys.filter((key) => !rows.get(key))];

@@ -1,11 +1,10 @@
 import type { Directory } from '../protocol/directory.ts';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { randomHex } from '../protocol/keys.ts';
-import { AgendaQueries } from './due-queries.ts';
 import type { Peers } from './cluster/peers.ts';
 import { DeliveryQueries } from './delivery-queries.ts';
+import { DueQueries } from './due-queries.ts';
 import type { Engine } from './engine.ts';
-import { Facts } from './unit-of-work.ts';
 import { FileQueries } from './file-queries.ts';
 import { HEAD_COLUMNS } from './head-sql.ts';
 import { LogQueries } from './log-queries.ts';
@@ -14,6 +13,7 @@ import { migrate } from './migrate.ts';
 import { PostQueries } from './post-queries.ts';
 import { loadDirectory } from './record-sql.ts';
 import type { Head } from './schema.ts';
+import { UnitOfWork } from './unit-of-work.ts';
 import { Writer, type WriterOptions } from './writer.ts';
 
 export interface StoreOptions extends WriterOptions {
@@ -41,11 +41,8 @@ async function claimHead({ writer }: Engine, workspace: string): Promise<Head> {
     .execute();
   const head = await writer.selectFrom('log_head').select(HEAD_COLUMNS).executeTakeFirstOrThrow();
   if (head.workspace === workspace) return head;
-  const mend = 'Set WILCO_DATABASE to an empty database, or use the WILCO_HOME that made this one.';
-  throw new WilcoError(
-    'conflict',
-    `The database belongs to another workspace (${head.workspace.slice(0, 8)}). ${mend}`,
-  );
+  const fix = 'Set WILCO_DATABASE to an empty database, or use the WILCO_HOME that made this one.';
+  throw new WilcoError('conflict', `The database belongs to another workspace (${head.workspace.slice(0, 8)}). ${fix}`);
 }
 
 /** A workspace's data, on either engine. */
@@ -55,7 +52,7 @@ export class Store {
   readonly posts: PostQueries;
   readonly files: FileQueries;
   readonly deliveries: DeliveryQueries;
-  readonly agenda: AgendaQueries;
+  readonly scheduled: DueQueries;
   readonly #engine: Engine;
   readonly #writer: Writer;
   readonly #lens: (directory: Directory) => Directory;
@@ -69,7 +66,7 @@ export class Store {
     this.posts = new PostQueries(engine.reader);
     this.files = new FileQueries(engine.reader);
     this.deliveries = new DeliveryQueries(engine.reader);
-    this.agenda = new AgendaQueries(engine.reader);
+    this.scheduled = new DueQueries(engine.reader);
   }
 
   static async open(options: StoreOptions): Promise<Store> {
@@ -106,18 +103,18 @@ export class Store {
     return this.#engine.peers;
   }
 
-  write<Result>(decide: (facts: Facts) => Result): Promise<Result> {
+  write<Result>(decide: (data: UnitOfWork) => Result): Promise<Result> {
     return this.#writer.write(decide);
   }
 
   /** Like `write`, for a decision that changes nothing, and so waits for no lock. */
-  async read<Result>(look: (facts: Facts) => Result): Promise<Result> {
-    const facts = new Facts();
-    facts.begin({ now: Date.now(), head: this.head.seq, directory: this.directory });
+  async read<Result>(look: (data: UnitOfWork) => Result): Promise<Result> {
+    const data = new UnitOfWork();
+    data.begin({ now: Date.now(), head: this.head.seq, directory: this.directory });
     // An error counts only if it is thrown with every fact at hand.
-    const reply = await facts.resolve(this.#engine.lookUp, this.#engine.bulk, (): (() => Result) => {
+    const reply = await data.resolve(this.#engine.lookUp, this.#engine.bulk, (): (() => Result) => {
       try {
-        const result = look(facts);
+        const result = look(data);
         return () => result;
       } catch (error) {
         return () => {

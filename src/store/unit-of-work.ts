@@ -1,14 +1,14 @@
 import { Directory } from '../protocol/directory.ts';
 import type { Placed } from '../protocol/filter.ts';
-import { type Entry, entries, toEntry } from './log-entry.ts';
 import type { Chunk } from './file-records.ts';
+import { entries, type LogEntry, toEntry } from './log-entry.ts';
 import { fromBodies } from './record-sql.ts';
 import { type RecordTable, recordTables } from './records.ts';
 import { type Journal, Rows } from './rows.ts';
 import type { EventRow, RecordRow } from './schema.ts';
 import type { Bulk, Trip } from './statements.ts';
 
-export type NewEntry = Pick<Entry, 'event'> & Partial<Omit<Entry, 'seq' | 'storedAt' | 'erased'>>;
+export type NewLogEntry = Pick<LogEntry, 'event'> & Partial<Omit<LogEntry, 'seq' | 'storedAt' | 'erased'>>;
 
 /** A record as a commit left it, or null if it removed it. */
 export type Change = [table: string, key: string, row: unknown];
@@ -22,7 +22,7 @@ const isKey = (value: string): boolean => /^[0-9a-z:-]{1,200}$/.test(value);
  * All that a decision can see and change. A decision is synchronous and pure: it may be run several times, until it
  * has missed nothing that is stored, and only the last run counts.
  */
-export class Facts {
+export class UnitOfWork {
   readonly #journal: Journal = [];
   /** Every table but the log. */
   readonly records: Array<{ table: RecordTable<unknown, string>; rows: Rows<unknown, string> }> = [];
@@ -36,15 +36,15 @@ export class Facts {
   readonly links = this.#rowsOf(recordTables.links);
   readonly notifiers = this.#rowsOf(recordTables.notifiers);
   readonly allowedOrigins = this.#rowsOf(recordTables.allowedOrigins);
-  readonly news = this.#rowsOf(recordTables.news);
+  readonly notifications = this.#rowsOf(recordTables.notifications);
   readonly workflows = this.#rowsOf(recordTables.workflows);
   readonly runs = this.#rowsOf(recordTables.runs);
   readonly files = this.#rowsOf(recordTables.files);
   readonly uploads = this.#rowsOf(recordTables.uploads);
-  readonly holdings = this.#rowsOf(recordTables.holdings);
+  readonly messageFiles = this.#rowsOf(recordTables.messageFiles);
   readonly keptAnswers = this.#rowsOf(recordTables.keptAnswers);
   readonly lastAnswers = this.#rowsOf(recordTables.lastAnswers);
-  readonly paces = this.#rowsOf(recordTables.paces);
+  readonly throttles = this.#rowsOf(recordTables.throttles);
   readonly readPositions = this.#rowsOf(recordTables.readPositions);
   readonly rotations = this.#rowsOf(recordTables.rotations);
   readonly restorations = this.#rowsOf(recordTables.restorations);
@@ -80,7 +80,7 @@ export class Facts {
   }
 
   /** Adds an event to the log. One with an empty `sig` is the relay's own, and is signed before it is stored. */
-  append(fields: NewEntry): Entry {
+  append(fields: NewLogEntry): LogEntry {
     const blank = {
       channel: null,
       audience: null,
@@ -90,14 +90,14 @@ export class Facts {
       address: null,
       writeKey: null,
     };
-    const entry: Entry = { ...blank, ...fields, seq: ++this.#head, storedAt: this.now, erased: false };
+    const entry: LogEntry = { ...blank, ...fields, seq: ++this.#head, storedAt: this.now, erased: false };
     this.#journal.push(() => this.#head--);
     this.events.put(entry);
     return entry;
   }
 
   /** Erases an event, and its edits with it. */
-  erase(entry: Entry): void {
+  erase(entry: LogEntry): void {
     this.events.put({ ...entry, address: null, erased: true });
   }
 
@@ -118,7 +118,7 @@ export class Facts {
   }
 
   /** Has the batch written to disk even if nothing changes. */
-  insist(): void {
+  forceCommit(): void {
     this.#journal.push(() => undefined);
   }
 
@@ -191,7 +191,7 @@ export class Facts {
 
   #rowsOf<Row, Column extends string>(table: RecordTable<Row, Column>): Rows<Row, Column> {
     const rows = new Rows(table, this.#journal);
-    this.records.push({ table, rows } as Facts['records'][number]);
+    this.records.push({ table, rows } as UnitOfWork['records'][number]);
     return rows;
   }
 }

@@ -3,17 +3,17 @@ import type { Placed } from '../protocol/filter.ts';
 import { changesSince, KEPT_COMMITS, learnChanges, sharing } from './cluster/changes.ts';
 import { coalesced } from './coalesced.ts';
 import type { Engine } from './engine.ts';
-import type { Entry } from './log-entry.ts';
-import { Facts } from './unit-of-work.ts';
 import { type HeadSql, headSql, type Stamped } from './head-sql.ts';
+import type { LogEntry } from './log-entry.ts';
 import { loadDirectory } from './record-sql.ts';
 import { addedBy, saving } from './save.ts';
 import type { Head } from './schema.ts';
 import { plain, type Trip } from './statements.ts';
+import { UnitOfWork } from './unit-of-work.ts';
 
 export interface Commit {
   /** In order. They follow the previous commit's with no gap, unless another node wrote in between. */
-  entries: Entry[];
+  entries: LogEntry[];
   hints: Placed[];
   head: number;
   /** How long its transaction took, in milliseconds, if it was this node's. */
@@ -33,7 +33,7 @@ export interface Committed {
 }
 
 interface Write {
-  decide(facts: Facts): unknown;
+  decide(data: UnitOfWork): unknown;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
@@ -49,7 +49,7 @@ export class Writer {
   readonly #engine: Engine;
   readonly #head: HeadSql;
   readonly #options: WriterOptions;
-  readonly #facts = new Facts();
+  readonly #data = new UnitOfWork();
   readonly #queue: Write[] = [];
   /** The version that the cached facts are of. */
   #cached: number | undefined;
@@ -65,7 +65,7 @@ export class Writer {
   }
 
   /** Resolves with what `decide` returns, once that is on disk. If `decide` throws, the rest of its batch is unharmed. */
-  write<Result>(decide: (facts: Facts) => Result): Promise<Result> {
+  write<Result>(decide: (data: UnitOfWork) => Result): Promise<Result> {
     return new Promise((resolve, reject) => {
       this.#queue.push({ decide, resolve, reject });
       this.#draining ??= this.#drain();
@@ -91,16 +91,16 @@ export class Writer {
         );
         this.#cached = committed.head.version;
         this.#moveTo(committed);
-        if (this.#facts.isChanged) this.#engine.peers?.announce();
+        if (this.#data.isChanged) this.#engine.peers?.announce();
         this.#options.onCommit({
-          entries: addedBy(this.#facts),
-          hints: [...this.#facts.hints],
+          entries: addedBy(this.#data),
+          hints: [...this.#data.hints],
           head: committed.head.seq,
           took: performance.now() - began,
         });
         for (const reply of replies) reply();
       } catch (error) {
-        this.#facts.forget();
+        this.#data.forget();
         for (const write of take()) write.reject(error);
       }
     }
@@ -126,43 +126,43 @@ export class Writer {
 
   /** Three trips as a rule: to lock, to load, and to save. */
   async #transact(trip: Trip, take: () => Write[]): Promise<{ replies: Array<() => void>; committed: Committed }> {
-    const facts = this.#facts;
+    const data = this.#data;
     const { now, ...head } = await this.#lock(trip);
     const known = this.committed;
     const directory =
       head.directory_version === known.head.directory_version ? known.directory : await loadDirectory(trip);
-    facts.begin({ now, head: head.seq, directory });
+    data.begin({ now, head: head.seq, directory });
 
     // Only now, so that all that came while it waited for the lock share it.
     const writes = take();
-    const replies = await facts.resolve(trip, this.#engine.bulk, () =>
+    const replies = await data.resolve(trip, this.#engine.bulk, () =>
       writes.map(({ decide, resolve, reject }) => {
         try {
-          const result = facts.attempt(() => decide(facts));
+          const result = data.attempt(() => decide(data));
           return () => resolve(result);
         } catch (error) {
           return () => reject(error);
         }
       }),
     );
-    await this.#sign([...addedBy(facts), ...facts.hints]);
-    if (!facts.isChanged) {
+    await this.#sign([...addedBy(data), ...data.hints]);
+    if (!data.isChanged) {
       await trip([COMMIT]);
       return { replies, committed: { head, directory } };
     }
 
     const moved = {
-      seq: facts.head,
+      seq: data.head,
       version: head.version + 1,
-      directory_version: head.directory_version + (facts.directory === directory ? 0 : 1),
+      directory_version: head.directory_version + (data.directory === directory ? 0 : 1),
     };
     await trip([
-      ...saving(this.#engine, facts, { head: head.seq, directory }),
-      ...(moved.version <= this.#sharesUntil ? sharing(facts, moved.version) : []),
+      ...saving(this.#engine, data, { head: head.seq, directory }),
+      ...(moved.version <= this.#sharesUntil ? sharing(data, moved.version) : []),
       this.#head.move(moved),
       COMMIT,
     ]);
-    return { replies, committed: { head: { ...head, ...moved }, directory: facts.directory } };
+    return { replies, committed: { head: { ...head, ...moved }, directory: data.directory } };
   }
 
   /** Begins the transaction, and brings the cached facts up to what others have written. */
@@ -177,7 +177,7 @@ export class Writer {
     const head = row as Stamped;
     if (head.version === this.#cached) return head;
     if (cached !== undefined) this.#sharesUntil = head.version + KEPT_COMMITS;
-    if (cached === undefined || !learnChanges(this.#facts, changes, head.version - cached)) this.#facts.forget();
+    if (cached === undefined || !learnChanges(this.#data, changes, head.version - cached)) this.#data.forget();
     return head;
   }
 

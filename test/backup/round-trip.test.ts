@@ -46,7 +46,7 @@ onBothEngines('a backup', (source) => {
       const restored = await restore(new Home(scratchDir()), file, { database });
       expect(restored).toMatchObject({ messages: saved.messages, deliveries: tables.delivery.length, files: 2 });
 
-      const anew = { log_head: expect.any(Array), restoration: [expect.any(String)], link: [], news: [] };
+      const anew = { log_head: expect.any(Array), restoration: [expect.any(String)], link: [], notification: [] };
       expect(await tablesOf(database)).toEqual({ ...tables, ...anew });
 
       const second = await relayOn(target, { database, key: relay.options.key, ownerKey: relay.ada.key });

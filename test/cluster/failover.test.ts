@@ -7,7 +7,7 @@ import { firstAnswer, repeatFor, Unavailable } from '../../src/client/failover.t
 import { RelayLink } from '../../src/host/link/relay-link.ts';
 import { WilcoError } from '../../src/protocol/errors.ts';
 import { removeFromRelay } from '../../src/protocol/templates.ts';
-import { Enforcer } from '../../src/relay/background/deadline-runner.ts';
+import { DeadlineRunner } from '../../src/relay/background/deadline-runner.ts';
 import { uptime } from '../../src/relay/cluster/uptime.ts';
 import { Assembler, toPieces } from '../../src/store/cluster/payloads.ts';
 import { coalesced } from '../../src/store/coalesced.ts';
@@ -158,11 +158,11 @@ test.each([1, 5925, 5926, 60_000])('a text of %d bytes goes in distinct pieces t
 });
 
 test('while a sweep waits, pulses go on and a lease that runs out is queued once, which a goodbye waits for', async () => {
-  const [pulse, writes] = [vi.fn(async () => ({ now: 0, breaks: [] })), []];
-  const enforcer = new Enforcer({
+  const [heartbeat, writes] = [vi.fn(async () => ({ now: 0, breaks: [] })), []];
+  const enforcer = new DeadlineRunner({
     timers: { lease: 1 },
     disk: { hasOverflowedWithin: () => false },
-    cluster: { pulse },
+    cluster: { heartbeat },
     store: {
       sync: async () => 0,
       read: async () => ['a silent lease'],
@@ -170,7 +170,7 @@ test('while a sweep waits, pulses go on and a lease that runs out is queued once
       deliveries: { due: async () => [] },
     },
   });
-  await enforcer.during(until('it has pulsed three times', () => pulse.mock.calls.length >= 3));
+  await enforcer.during(until('it has pulsed three times', () => heartbeat.mock.calls.length >= 3));
   expect(writes).toHaveLength(1);
 
   const idle = enforcer.idle().then(() => 'idle');

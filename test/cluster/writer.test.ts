@@ -10,15 +10,15 @@ import { direct } from './support.ts';
 
 const ADMIN_SHUTDOWN = '57P01';
 
-const lease = (id, live = true) => ({ id, host: null, live, beat: 0, beatAt: 0, runtimes: {}, overtime: [] });
-const put = (store, ...leases) => store.write((facts) => leases.map((it) => facts.leases.put(it)));
+const lease = (id, live = true) => ({ id, host: null, live, beat: 0, beatAt: 0, runtimes: {}, closedTurns: [] });
+const put = (store, ...leases) => store.write((data) => leases.map((it) => data.leases.put(it)));
 
 /** A decision is run again whenever it has missed a fact. */
 async function liveIn(store) {
   let passes = 0;
-  const found = await store.write((facts) => {
+  const found = await store.write((data) => {
     passes++;
-    return facts.leases.where('state', 'live');
+    return data.leases.where('state', 'live');
   });
   return { ids: found.map(({ id }) => id).sort(), wasCached: passes === 1 };
 }
@@ -70,7 +70,7 @@ describeWith(postgres, "a node's cache", () => {
   test("takes in another's new, changed and removed records without loading any", async () => {
     const { here, there } = await twoNodes();
     await put(there, lease('a', false), lease('c'), lease('d'));
-    await there.write((facts) => facts.leases.remove('d'));
+    await there.write((data) => data.leases.remove('d'));
     expect(await liveIn(here)).toEqual({ ids: ['b', 'c'], wasCached: true });
   });
 

@@ -38,13 +38,13 @@ test('SQLite is copied before a migration, and the version before opens only the
   await open(database);
   expect(readdirSync(dirname(database))).toEqual(['wilco.db']);
   const engine = await openEngine({ database, onError: console.error });
-  await engine.writer.insertInto('pace').values({ id: 'a', body: 'only in the write-ahead log' }).execute();
+  await engine.writer.insertInto('throttle').values({ id: 'a', body: 'only in the write-ahead log' }).execute();
   const before = await tablesOf(database);
 
-  upgrade('delete from pace');
+  upgrade('delete from throttle');
   await open(database);
   await engine.close();
-  expect([(await tablesOf(database)).pace, await tablesOf(copy)]).toEqual([[], before]);
+  expect([(await tablesOf(database)).throttle, await tablesOf(copy)]).toEqual([[], before]);
   expect(statSync(copy).mode & 0o777).toBe(0o600);
 
   downgrade();
@@ -56,9 +56,9 @@ test('SQLite is not migrated if it cannot be copied', async () => {
   const database = await sqlite.database();
   await open(database);
   mkdirSync(`${database}.before-9000`);
-  upgrade('drop table pace');
+  upgrade('drop table throttle');
   await expect(open(database)).rejects.toThrow(/Cannot copy the database/);
-  expect([(await tablesOf(database)).pace, existsSync(`${database}.before-9000.tmp`)]).toEqual([[], false]);
+  expect([(await tablesOf(database)).throttle, existsSync(`${database}.before-9000.tmp`)]).toEqual([[], false]);
 });
 
 onBothEngines('a later version', (engine) => {
@@ -66,7 +66,7 @@ onBothEngines('a later version', (engine) => {
     const database = await engine.database();
     await open(database);
     const before = await tablesOf(database);
-    upgrade('drop table pace', 'drop table nonesuch');
+    upgrade('drop table throttle', 'drop table nonesuch');
     await expect(open(database)).rejects.toThrow(/nonesuch/);
     expect(await tablesOf(database)).toEqual(before);
   });

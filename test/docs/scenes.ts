@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { listAgents } from '../../src/home/agents.ts';
 import { addScripted, place, Script } from '../agents/scripted.ts';
-import { folder, Terminal } from '../terminal-chats/terminal.ts';
 import { ECHO } from '../cli/agents.ts';
 import { writeProgram } from '../host/adding.ts';
 import { commitAll } from '../support/checkout.ts';
@@ -13,6 +12,7 @@ import { type Need, postgres } from '../support/needs.ts';
 import { ROOT } from '../support/programs.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { until } from '../support/until.ts';
+import { folder, Terminal } from '../terminal-chats/terminal.ts';
 import type { Page } from './pages.ts';
 import type { Stage } from './stage.ts';
 

@@ -11,11 +11,11 @@ import { listChats } from '../../src/home/chats.ts';
 import { HostLink, orderChats } from '../../src/home/host-link.ts';
 import { addToChannel, editChannel } from '../../src/protocol/templates.ts';
 import { place } from '../agents/scripted.ts';
-import { folder, Terminal } from '../terminal-chats/terminal.ts';
 import type { Machine } from '../support/machine.ts';
 import { BIN } from '../support/programs.ts';
 import { until } from '../support/until.ts';
 import { sharedWorkspace, untilDelivery } from '../support/workspace.ts';
+import { folder, Terminal } from '../terminal-chats/terminal.ts';
 import { codes, doctor, finds, snapshot, whySays } from './support.ts';
 
 const workspace = sharedWorkspace({ env: { WILCO_BUDGET: '3' } });
@@ -194,8 +194,8 @@ describe('a chat that is listed twice', () => {
 
     writeFileSync(join(ada.dir, 'go'), '');
     await untilDelivery(ada.client, late.id, { state: 'answered' });
-    const heir = linkOf(kept.record.session);
-    const { messages, rooms } = await heir.recv();
+    const mergedInto = linkOf(kept.record.session);
+    const { messages, rooms } = await mergedInto.recv();
     expect(rooms).toEqual(['repo:dup', 'shared:dup']);
     expect(
       messages.map(({ purpose, text }) => `${purpose}: ${text.replace(/^(\S*(dup-\w+|echo|slow) )+/, '')}`).sort(),

@@ -4,7 +4,7 @@ import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
 import { Home } from '../../src/home/home.ts';
 import { receivedFolder, saveReceived } from '../../src/host/files/received.ts';
-import { briefed } from '../../src/host/runtimes/with-briefing.ts';
+import { withBriefing } from '../../src/host/runtimes/with-briefing.ts';
 import { sqlite } from '../support/engines.ts';
 import { scratchDir } from '../support/scope.ts';
 import { sharedRelay } from '../support/wire.ts';
@@ -46,7 +46,7 @@ test("a turn finds its thread's files, and none that an earlier turn fetched fro
     ...{ agent: relay.ada.pubkey, thread: THREAD, origin: { pubkey: 'c'.repeat(64) } },
     ...{ request: null, corrections: [], results: [], earlierResults: [], context: [{ files: [files[0]] }] },
   };
-  const runtime = briefed({ run: async () => paths.map(existsSync) }, { home, agent }, agent.wilco);
+  const runtime = withBriefing({ run: async () => paths.map(existsSync) }, { home, agent }, agent.wilco);
   expect(await runtime.run(turn, { signal: new AbortController().signal, onProgress: () => undefined })).toEqual([
     true,
     false,

@@ -114,7 +114,7 @@ onBothEngines('stored files', (engine) => {
       () => count(relay, 'file'),
       (files) => files === 2,
     );
-    expect([await count(relay, 'file_chunk'), await count(relay, 'holding')]).toEqual([3, 1]);
+    expect([await count(relay, 'file_chunk'), await count(relay, 'message_file')]).toEqual([3, 1]);
     const readable = await Promise.all([kept, fresh, deleted, orphaned, stale].map((it) => canRead(relay.ada, it)));
     expect(readable).toEqual([true, true, false, false, false]);
   });

@@ -1,11 +1,11 @@
 // The pure rules of supervision.
 import { describe, expect, test } from 'vitest';
-import { afterDeath, afterFailure, afterGoodTurn, HEALTHY, lifted } from '../../src/host/supervision/health.ts';
-import { resetTimeIn } from '../../src/host/supervision/reset-time.ts';
+import { limitHold, today, withUsage } from '../../src/host/core/usage.ts';
 import { commandOf } from '../../src/host/runtimes/acp/command.ts';
 import { classify, type Fault } from '../../src/host/runtimes/failures.ts';
 import { isGranted } from '../../src/host/runtimes/permissions.ts';
-import { limitHold, today, withUsage } from '../../src/host/core/usage.ts';
+import { afterDeath, afterFailure, afterGoodTurn, HEALTHY, lifted } from '../../src/host/supervision/health.ts';
+import { resetTimeIn } from '../../src/host/supervision/reset-time.ts';
 import { HOUR, MINUTE, SECOND } from '../../src/protocol/time.ts';
 
 const NOW = Date.parse('2026-03-10T12:00:00Z');

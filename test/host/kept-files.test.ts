@@ -2,9 +2,9 @@ import { mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { pino } from 'pino';
 import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
-import { jotJson, readJson, writePrivate } from '../../src/home/files.ts';
+import { readJson, writeJsonInPlace, writePrivate } from '../../src/home/files.ts';
 import { Home } from '../../src/home/home.ts';
-import { Courier } from '../../src/host/answers/answer-sender.ts';
+import { AnswerSender } from '../../src/host/answers/answer-sender.ts';
 import { Outbox } from '../../src/host/answers/outbox.ts';
 import { Key, randomHex, randomUuid } from '../../src/protocol/keys.ts';
 import { scratchDir } from '../support/scope.ts';
@@ -20,7 +20,7 @@ const entryOf = (text: string) => ({
 test('what is jotted is private, and reads back whether it is longer or shorter than the last', () => {
   const path = `${scratchDir()}/usage/scout.json`;
   for (const value of ['short', 'längere Zeile ✓✓✓', '✓', '']) {
-    jotJson(path, { value });
+    writeJsonInPlace(path, { value });
     expect(readJson(path, z.unknown())).toEqual({ value });
   }
   expect(statSync(path).mode).toBe(0o100600);
@@ -28,9 +28,9 @@ test('what is jotted is private, and reads back whether it is longer or shorter 
 
 test('what is jotted again does not grow, whatever its letters', () => {
   const [path, value] = [`${scratchDir()}/session.json`, { cwd: '/home/zoë/工作' }];
-  jotJson(path, value);
+  writeJsonInPlace(path, value);
   const { size } = statSync(path);
-  jotJson(path, value);
+  writeJsonInPlace(path, value);
   expect(statSync(path).size).toBe(size);
 });
 
@@ -55,7 +55,7 @@ test('an answer is in the outbox before it is sent, and is flushed if the relay 
   const link = { call: () => new Promise(() => undefined), as: (key) => key };
   const loadAgent = () => ({ key: Key.generate(), authTag: [] });
   const clock = { after: (_, act) => timers.push(act) && (() => undefined) };
-  void new Courier({ link, outbox: { save }, loadAgent, clock }).post(entry);
+  void new AnswerSender({ link, outbox: { save }, loadAgent, clock }).post(entry);
   expect(save.mock.calls).toEqual([[entry, { flush: false }]]);
   timers[0]();
   expect(save).toHaveBeenLastCalledWith(entry);

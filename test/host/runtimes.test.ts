@@ -6,11 +6,11 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Home } from '../../src/home/home.ts';
 import { AwakeClock } from '../../src/host/core/clock.ts';
 import { AcpRuntime } from '../../src/host/runtimes/acp/runtime.ts';
-import { Census } from '../../src/host/runtimes/process/process-tracker.ts';
 import { environmentOf } from '../../src/host/runtimes/environment.ts';
 import { ExecRuntime } from '../../src/host/runtimes/exec.ts';
 import { checkProgram } from '../../src/host/runtimes/process/launch-checks.ts';
 import { familyIn } from '../../src/host/runtimes/process/process-table.ts';
+import { ProcessTracker } from '../../src/host/runtimes/process/process-tracker.ts';
 import { type RuntimeType, Script, type Step } from '../agents/scripted.ts';
 import { isAlive } from '../support/processes.ts';
 import { scratchDir } from '../support/scope.ts';
@@ -26,7 +26,15 @@ function setUp(type: RuntimeType, turns: Step[][] | string) {
     runtime: typeof turns === 'string' ? { type, command: turns } : Script.runtime(type),
   });
   const [clock, log] = [new AwakeClock(), pino({ enabled: false })];
-  const parts = { agent, home, clock, log, census: new Census(home, clock, log), onChange: vi.fn(), onDeath: vi.fn() };
+  const parts = {
+    agent,
+    home,
+    clock,
+    log,
+    processTracker: new ProcessTracker(home, clock, log),
+    onChange: vi.fn(),
+    onDeath: vi.fn(),
+  };
   const runtime = type === 'acp' ? new AcpRuntime(parts) : new ExecRuntime(parts);
   onTestFinished(() => runtime.end());
   const interruption = new AbortController();

@@ -3,12 +3,12 @@ import { setImmediate as settle } from 'node:timers/promises';
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Home } from '../../src/home/home.ts';
+import { outboxItemOf } from '../../src/host/answers/outbox.ts';
 import { AwakeClock } from '../../src/host/core/clock.ts';
-import { entryOf } from '../../src/host/answers/outbox.ts';
 import { recordsIn } from '../../src/host/core/records.ts';
+import { Dispatcher, type Reply } from '../../src/host/dispatcher.ts';
 import { RuntimeFailure } from '../../src/host/runtimes/failures.ts';
 import type { TurnEnd } from '../../src/host/runtimes/runtime.ts';
-import { type Reply, Scheduler } from '../../src/host/dispatcher.ts';
 import { attest } from '../../src/protocol/attestation.ts';
 import { type Action, command, decision } from '../../src/protocol/control.ts';
 import { DAY, HOUR } from '../../src/protocol/time.ts';
@@ -32,12 +32,12 @@ function setUp({ agent = hostedScout(), outbox = [], home = new Home(scratchDir(
   };
   const send = (what) => new Promise<boolean>((confirm) => sent.push({ ...what, confirm }));
   const loadAgent = vi.fn(() => agent);
-  const scheduler = new Scheduler(
+  const dispatcher = new Dispatcher(
     {
       owner: ada.pubkey,
       loadAgent,
       makeRuntime: (_, die) => Object.assign(runtime, { die }),
-      courier: { post: ({ text }) => send({ text }), report: (_, outcome) => send(outcome) },
+      answerSender: { post: ({ text }) => send({ text }), report: (_, outcome) => send(outcome) },
       clock: new AwakeClock(),
       relayTime: () => Date.now(),
       idleMs: IDLE,
@@ -51,9 +51,9 @@ function setUp({ agent = hostedScout(), outbox = [], home = new Home(scratchDir(
   );
   const beat = async (reply: Partial<Reply> = {}) => {
     const nothing = { leaseMs: 15_000, roster: 1, agents: null, turns: [], stop: [], denied: [], commands: [] };
-    scheduler.apply(scheduler.report(), { ...nothing, ...reply });
+    dispatcher.apply(dispatcher.report(), { ...nothing, ...reply });
     await settle();
-    return scheduler.report();
+    return dispatcher.report();
   };
   const finish = async (run: number, end: TurnEnd) => {
     runs[run].end(end);
@@ -63,7 +63,7 @@ function setUp({ agent = hostedScout(), outbox = [], home = new Home(scratchDir(
     sent[outcome].confirm(ended);
     await settle();
   };
-  return { scheduler, runtime, loadAgent, runs, sent, beat, finish, confirm };
+  return { dispatcher, runtime, loadAgent, runs, sent, beat, finish, confirm };
 }
 
 const signed = (action: Action, by = ada) => ({
@@ -102,13 +102,13 @@ test.each([
 
 test('an answer from the outbox is posted even after `stop`, and spares the next attempt', async () => {
   const turn = turnOf('look');
-  const { scheduler, beat, confirm, runs, sent } = setUp({ outbox: [entryOf(turn, '42')] });
-  expect(scheduler.report().turns).toMatchObject([{ delivery: turn.delivery, attempt: 1 }]);
+  const { dispatcher, beat, confirm, runs, sent } = setUp({ outbox: [outboxItemOf(turn, '42')] });
+  expect(dispatcher.report().turns).toMatchObject([{ delivery: turn.delivery, attempt: 1 }]);
   await beat({ stop: [turn], turns: [{ ...turn, attempt: 2 }] });
   await confirm(0);
   expect(sent).toMatchObject([{ text: '42' }]);
   expect(runs).toEqual([]);
-  expect(scheduler.report().turns).toEqual([]);
+  expect(dispatcher.report().turns).toEqual([]);
 });
 
 test('a turn whose outcome is refused stays listed, and is not run again, until the relay stops it', async () => {

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import * as templates from '../../src/protocol/templates.ts';
-import { Line } from '../../src/relay/features/huddles/audio-socket.ts';
+import { AudioSocket } from '../../src/relay/features/huddles/audio-socket.ts';
 import { startRelay } from '../../src/relay/relay.ts';
 import { onBothEngines, postgresql, sqlite } from '../support/engines.ts';
 import { describeWith, postgres } from '../support/needs.ts';
@@ -222,7 +222,7 @@ describe('bounds', () => {
   });
 
   test('the rate is 100 frames a second, and a flood is refused', () => {
-    const line = new Line({});
+    const line = new AudioSocket({});
     const passed = (count: number, type, at: number) =>
       Array.from({ length: count }, () => line.meter(type, 80, at)).filter(Boolean).length;
     expect([passed(3000, 'audio', 0), passed(150, 'audio', 1000), passed(20, 'text', 1000)]).toEqual([100, 100, 20]);
@@ -234,7 +234,13 @@ describe('bounds', () => {
     const outcome = (bufferedAmount: number) => {
       const did = [];
       const send = (frame) => did.push(typeof frame === 'string' ? 'news' : 'audio');
-      const line = new Line({ OPEN: 1, readyState: 1, bufferedAmount, send, terminate: () => did.push('cut off') });
+      const line = new AudioSocket({
+        OPEN: 1,
+        readyState: 1,
+        bufferedAmount,
+        send,
+        terminate: () => did.push('cut off'),
+      });
       line.play(Buffer.from('la'));
       line.tell({ type: 'challenge', challenge: '' });
       return did;

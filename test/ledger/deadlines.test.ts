@@ -84,7 +84,7 @@ describe('waiting', () => {
   test('policy is checked again at the claim', () => {
     const world = new World();
     const ask = world.send('bo', 'scout');
-    world.books.standing = () => ({ taker: 'hosted', refusal: 'not_allowed', hold: null, until: null });
+    world.store.recipientStatus = () => ({ recipientType: 'hosted', refusal: 'not_allowed', hold: null, until: null });
     expect([world.claim('scout'), world.show(ask)]).toEqual([[], 'declined: not_allowed']);
   });
 
@@ -176,7 +176,7 @@ describe('attempts', () => {
     const lives = [59 * MINUTE, 2 * MINUTE].map((ms) => {
       world.pass(ms);
       world.report(turn);
-      return world.get(ask).grip !== null;
+      return world.get(ask).claim !== null;
     });
     expect(lives).toEqual([true, false]);
   });
@@ -190,7 +190,7 @@ describe('attempts', () => {
     world.finish(older);
     const { answer } = world.get(ask);
     world.finish(newer);
-    expect(world.get(ask)).toMatchObject({ state: 'answered', answer, grip: null });
+    expect(world.get(ask)).toMatchObject({ state: 'answered', answer, claim: null });
   });
 
   test.each([
@@ -209,7 +209,7 @@ describe('attempts', () => {
     const ask = world.send('ada', 'scout', { within: SECOND });
     const [turn] = world.claim('scout');
     world.pass(2 * SECOND);
-    expect(world.get(ask)).toMatchObject({ state: 'expired', grip: { holder: 'host' } });
+    expect(world.get(ask)).toMatchObject({ state: 'expired', claim: { holder: 'host' } });
     world.finish(turn);
     expect(world.show(ask)).toBe('answered');
   });
@@ -266,9 +266,9 @@ describe('silence', () => {
   test.each([
     ['outside', 'queued: retrying'],
     ['chat', 'working: stalled'],
-  ] as const)('with no reports at all, an attempt of an %s agent ends up %s', (taker, shown) => {
+  ] as const)('with no reports at all, an attempt of an %s agent ends up %s', (recipientType, shown) => {
     const world = new World();
-    world.stand('scout', { taker });
+    world.stand('scout', { recipientType });
     const ask = world.send('ada', 'scout');
     world.claim('scout');
     world.pass(10 * MINUTE);

@@ -76,7 +76,7 @@ class Run {
     if (it.type === 'claim') this.claim(it.agent);
     if (it.type === 'finish' && turn) world.finish(turn, others(it.mentions));
     if (it.type === 'askByTool' && taken?.state === 'working' && taken.to !== it.agent) {
-      world.send(taken.to, it.agent, { cause: workOf(world.books, taken) });
+      world.send(taken.to, it.agent, { cause: workOf(world.store, taken) });
     }
     if (it.type === 'report' && turn) world.report(turn, { ...it, type: 'progress' });
     if (it.type === 'end' && turn) world.toTurn(turn, it.input);
@@ -127,7 +127,7 @@ class Run {
     const { world } = this;
     const { id, state, reason, purpose, to } = delivery;
     const receipts = world.receipts.filter((receipt) => receipt.delivery.id === id).map((receipt) => receipt.delivery);
-    const caused = world.books.causedBy(id);
+    const caused = world.store.causedBy(id);
     const cause = delivery.cause === null ? undefined : world.get({ id: delivery.cause });
     const justEnded = !isOpen(state) && before?.state !== state;
     const noticed = (code: unknown) =>
@@ -136,7 +136,11 @@ class Run {
       );
     const spent = world.where(
       (it) =>
-        it.chain.budget === id && it.purpose === 'ask' && it.taker !== 'person' && it.cause !== null && it.attempt > 0,
+        it.chain.budget === id &&
+        it.purpose === 'ask' &&
+        it.recipientType !== 'person' &&
+        it.cause !== null &&
+        it.attempt > 0,
     );
     return {
       'nothing waits without a deadline': !isOpen(state) || !isWatched(delivery) || delivery.next !== null,
@@ -159,7 +163,7 @@ class Run {
       'a result makes no result': purpose !== 'result' || world.where(({ about }) => about?.ask === id).length === 0,
       'cancelling reaches what it caused':
         !(justEnded && state === 'cancelled') || caused.every((it) => !isOpen(it.state)),
-      'working means a lease is held': state !== 'working' || delivery.grip !== null,
+      'working means a lease is held': state !== 'working' || delivery.claim !== null,
       'a chain keeps to its budget': this.toppedUp.has(id) || spent.length <= BUDGET,
     };
   }
@@ -203,7 +207,7 @@ test('once the faults stop, all that is open is answered or read, and nothing ex
       for (const turn of run.turns) world.toTurn(turn, { type: 'release' });
 
       for (let round = 0; round < 100 && run.open().length > 0; round++) {
-        for (const question of world.books.openTo('bo')) run.steer('ack', question);
+        for (const question of world.store.openTo('bo')) run.steer('ack', question);
         for (const held of world.where(({ hold }) => hold === 'budget')) run.steer('resume', held);
         for (const turn of AGENTS.flatMap((name) => run.claim(name))) world.finish(turn);
         world.pass(10 * SECOND);

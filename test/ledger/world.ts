@@ -1,10 +1,11 @@
 // The real ledger over books kept in maps, with a clock that the test moves.
-import type { Books } from '../../src/ledger/ledger-store.ts';
+
 import type { Budget } from '../../src/ledger/budget.ts';
-import { type Delivery, inOrder, type Standing } from '../../src/ledger/delivery.ts';
+import { type Delivery, inOrder, type RecipientStatus } from '../../src/ledger/delivery.ts';
 import type { Ask } from '../../src/ledger/envelopes.ts';
 import type { Input } from '../../src/ledger/inputs.ts';
 import { Ledger } from '../../src/ledger/ledger.ts';
+import type { LedgerStore } from '../../src/ledger/ledger-store.ts';
 import type { Change, Notice } from '../../src/ledger/notices.ts';
 import { applyToTurn, endTurn, reply, requestOf, turnOf, workOf } from '../../src/ledger/turns.ts';
 import { isOpen } from '../../src/protocol/delivery.ts';
@@ -29,11 +30,11 @@ export class World {
   readonly receipts: Change[] = [];
   readonly notices: Notice[] = [];
   readonly slots: Record<string, number> = {};
-  readonly #standings: Record<string, Partial<Standing>> = {};
+  readonly #standings: Record<string, Partial<RecipientStatus>> = {};
   readonly #budgets = new Map<string, Budget>();
   #seq = 0;
 
-  readonly books: Books = {
+  readonly store: LedgerStore = {
     get: (id) => this.deliveries.get(id),
     put: (delivery) => this.deliveries.set(delivery.id, delivery),
     openTo: (to) => this.where((it) => it.to === to && isOpen(it.state)),
@@ -41,16 +42,16 @@ export class World {
     heldFor: (budget) => this.where((it) => it.hold === 'budget' && it.chain.budget === budget),
     budget: (id) => this.#budgets.get(id),
     putBudget: (budget) => this.#budgets.set(budget.id, budget),
-    standing: ({ to }) => ({
-      taker: PEOPLE.includes(to) ? 'person' : 'hosted',
+    recipientStatus: ({ to }) => ({
+      recipientType: PEOPLE.includes(to) ? 'person' : 'hosted',
       refusal: null,
       hold: null,
       until: null,
       ...this.#standings[to],
     }),
-    capacity: (agent) => ({ slots: this.slots[agent] ?? 1, overtime: [] }),
+    capacity: (agent) => ({ slots: this.slots[agent] ?? 1, closedTurnThreads: [] }),
     isAgent: (name) => !PEOPLE.includes(name),
-    heirOf: () => undefined,
+    mergedInto: () => undefined,
     head: () => this.#seq,
   };
 
@@ -64,9 +65,9 @@ export class World {
 
   /** One write. */
   write<Result>(decide: (ledger: Ledger) => Result) {
-    const ledger = new Ledger(this.books, this.now, this.timers);
+    const ledger = new Ledger(this.store, this.now, this.timers);
     const result = decide(ledger);
-    const { changes, notices } = ledger.settle();
+    const { changes, notices } = ledger.flush();
     this.receipts.push(...changes);
     this.notices.push(...notices);
     this.#seq += changes.length;
@@ -91,7 +92,7 @@ export class World {
     return this.where(({ to, purpose }) => to === agent && purpose === 'result');
   }
 
-  stand(name: string, standing: Partial<Standing>) {
+  stand(name: string, standing: Partial<RecipientStatus>) {
     this.#standings[name] = { ...this.#standings[name], ...standing };
     this.write((ledger) => ledger.touch(name));
   }
@@ -116,14 +117,14 @@ export class World {
   }
 
   claim(agent: string): TurnRef[] {
-    return this.write((ledger) => ledger.claim(agent, 'host')).map(([first]) => ({
+    return this.write((ledger) => ledger.claimTurns(agent, 'host')).map(([first]) => ({
       delivery: first.id,
       attempt: first.attempt,
     }));
   }
 
   toTurn(ref: TurnRef, input: Input) {
-    this.write((ledger) => applyToTurn(ledger, turnOf(this.books, ref), input));
+    this.write((ledger) => applyToTurn(ledger, turnOf(this.store, ref), input));
   }
 
   report(ref: TurnRef, progress = {}) {
@@ -134,15 +135,15 @@ export class World {
   finish(ref: TurnRef, mentions: string[] | 'empty' = []) {
     return this.write((ledger) => {
       const first = this.get({ id: ref.delivery });
-      const turn = turnOf(this.books, ref);
-      const request = requestOf(this.books, first);
+      const turn = turnOf(this.store, ref);
+      const request = requestOf(this.store, first);
       // The relay refuses any write of an older attempt but its answer.
       if (turn.length === 0 && (!request || mentions.length > 0 || ledger.outstanding(request.id).length > 0))
         return [];
-      const sending = { thread: first.session.thread, cause: workOf(this.books, first) };
+      const sending = { thread: first.session.thread, cause: workOf(this.store, first) };
       const asks = mentions === 'empty' ? [] : mentions.map((to) => this.#deliver(ledger, first.to, to, sending));
       if (request && mentions !== 'empty') reply(ledger, request, `answer${++this.#seq}`, turn);
-      endTurn(ledger, turnOf(this.books, ref), mentions !== 'empty');
+      endTurn(ledger, turnOf(this.store, ref), mentions !== 'empty');
       return asks;
     });
   }

@@ -168,10 +168,10 @@ describe("with a stranger's work", () => {
   });
 
   test('a delegate can reply in its Solo chat, but can neither read it nor let the stranger in', async () => {
-    const deputy = await addPuppet(ada, 'deputy', { respondTo: 'anyone' });
+    const proxy = await addPuppet(ada, 'deputy', { respondTo: 'anyone' });
     const first = await wake(stranger, clerk, '@clerk', 'pass it on');
     first.end('@deputy over to you');
-    const turn = await deputy.nextTurn();
+    const turn = await proxy.nextTurn();
     const { id } = await ada.client.channel('clerk+deputy');
     expect(await turn.refused('read', { channel: id })).toContain('There is no channel');
     expect((await turn.shell(`wilco channels add ${id} bo`)).stderr).toContain('There is no channel');

@@ -3,7 +3,6 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symli
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
-import { payload } from '../terminal-chats/terminal.ts';
 import { scriptUnder } from '../docs/pages.ts';
 import { commitAll, copyProject } from '../support/checkout.ts';
 import { Machine } from '../support/machine.ts';
@@ -11,6 +10,7 @@ import { Running } from '../support/processes.ts';
 import { ROOT } from '../support/programs.ts';
 import { scratchDir } from '../support/scope.ts';
 import { STEADY } from '../support/workspace.ts';
+import { payload } from '../terminal-chats/terminal.ts';
 import { scratchNpm } from './npm.ts';
 
 const TIMEOUT = 900_000;

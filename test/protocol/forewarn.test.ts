@@ -7,17 +7,17 @@ const circumstances = { type: 'hosted', owner: 'ada', host: { name: 'desk', sile
 
 test.each([
   ['queued', 'busy', 'bo', null],
-  ['held', 'stopped', 'ada', { text: 'fizz is stopped.', mend: 'start' }],
-  ['held', 'stopped', 'bo', { text: 'fizz is stopped; this will wait until ada starts it.', mend: null }],
-  ['held', 'crashed', 'ada', { text: 'fizz has crashed.', mend: 'restart' }],
-  ['held', 'offline', 'bo', { text: "fizz's host has been offline for 2 h; this will wait.", mend: null }],
+  ['held', 'stopped', 'ada', { text: 'fizz is stopped.', fix: 'start' }],
+  ['held', 'stopped', 'bo', { text: 'fizz is stopped; this will wait until ada starts it.', fix: null }],
+  ['held', 'crashed', 'ada', { text: 'fizz has crashed.', fix: 'restart' }],
+  ['held', 'offline', 'bo', { text: "fizz's host has been offline for 2 h; this will wait.", fix: null }],
   [
     'held',
     'quota',
     'bo',
-    { text: 'fizz cannot take this yet: it has reached a usage limit and resumes at 14:00.', mend: null },
+    { text: 'fizz cannot take this yet: it has reached a usage limit and resumes at 14:00.', fix: null },
   ],
-  ['declined', 'queue_full', 'bo', { text: 'fizz will decline this: its queue is full.', mend: null }],
+  ['declined', 'queue_full', 'bo', { text: 'fizz will decline this: its queue is full.', fix: null }],
 ])('what would be %s (%s) is foretold to %s', (state, reason, writer, warning) => {
   expect(forewarn({ name: 'fizz', state, reason, circumstances }, { writer, clock })).toEqual(warning);
 });

@@ -152,12 +152,12 @@ describe('membership', () => {
   });
 
   test('removing someone closes their subscriptions at once, and cuts off their agents and hosts', async () => {
-    const [gone, heir, host] = [await relay.person('gone'), await relay.person('heir'), relay.actor('host')];
+    const [gone, mergedInto, host] = [await relay.person('gone'), await relay.person('heir'), relay.actor('host')];
     await host.wilco.call('links.claim', { code: parseLink((await gone.wilco.call('links.pair', {})).url).code });
     const signers = [gone, await relay.outsideAgent('orphan', gone), host];
     const wires = await Promise.all(signers.map((it) => Wire.as(relay.url, it)));
     const subscriptions = await Promise.all(wires.map((wire) => wire.subscribe({ limit: 0 })));
-    const channel = await makeChannel(wires[0], PRIVATE, ['p', heir.pubkey]);
+    const channel = await makeChannel(wires[0], PRIVATE, ['p', mergedInto.pubkey]);
     const { token } = await gone.wilco.call('token', {});
 
     await relay.ada.wilco.publish(about(9031, gone));
@@ -166,8 +166,8 @@ describe('membership', () => {
     for (const signer of signers) expect(await signIn(signer)).toMatch(/^restricted: not a relay member/);
     expect((await query(gone, { authorization: `Bearer ${token}` })).status).toBe(403);
 
-    const [admins] = await (await Wire.as(relay.url, heir)).query({ kinds: [39001], '#d': [channel] });
-    expect(admins.tags).toContainEqual(['p', heir.pubkey, 'owner']);
+    const [admins] = await (await Wire.as(relay.url, mergedInto)).query({ kinds: [39001], '#d': [channel] });
+    expect(admins.tags).toContainEqual(['p', mergedInto.pubkey, 'owner']);
   });
 
   test('archiving hides an identity without banning it', async () => {

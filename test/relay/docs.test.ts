@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { operations } from '../../src/protocol/operations/index.ts';
-import { httpApp } from '../../src/relay/routes.ts';
 import { handlers } from '../../src/relay/kinds.ts';
+import { httpApp } from '../../src/relay/routes.ts';
 
 const page = (name: string) => readFileSync(new URL(`../../docs/${name}`, import.meta.url), 'utf8');
 

@@ -73,10 +73,10 @@ test('a chat that waits in its terminal for approval needs its owner once that h
   const joining = {
     ...{
       profile: key.sign(profile('term', ada.attest(key.pubkey)), Date.now()),
-      insists: true,
+      exactName: true,
       session: 'a'.repeat(16),
     },
-    ...{ harness: null, repo: 'app', autonomy: 1, respondTo: 'owner', joins: [], leaves: [], absorbs: [] },
+    ...{ harness: null, repo: 'app', autonomy: 1, respondTo: 'owner', joins: [], leaves: [], duplicates: [] },
   };
   const quiet = {
     ...{ agent: key.pubkey, joining: null, pid: null, activity: 'working', wakes: false, quietMs: 0, tool: null },

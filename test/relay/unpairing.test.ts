@@ -39,7 +39,7 @@ onBothEngines('unpairing a host', (engine) => {
     for (const { id } of [working, queued]) {
       const [delivery] = (await wilco.call('deliveries', { id })).deliveries;
       expect(delivery).toMatchObject({ state: 'failed', reason: 'left' });
-      expect(explain(delivery, { now: 0, format: String }).mend).toContain('--to AGENT');
+      expect(explain(delivery, { now: 0, format: String }).fix).toContain('--to AGENT');
       await wilco.call('retry', { id: delivery.id, to: 'scout' });
       const again = await next.take();
       expect(again.thread).toBe(id);

@@ -115,7 +115,7 @@ function* noSwallowedError({ history }: World) {
   }
   for (const { delivery: id, attempt, text } of news.letGo) {
     const delivery = deliveries.get(id);
-    if (isOpen(delivery.state) && delivery.grip && delivery.attempt === attempt)
+    if (isOpen(delivery.state) && delivery.claim && delivery.attempt === attempt)
       yield `a host let go of "${text}", and ${show(delivery)} still waits for it`;
   }
 }
@@ -133,7 +133,7 @@ export const invariants = {
 export function* unfinished({ history, hosts, faults, people }: World) {
   if (faults.victims.size + people.busy > 0) yield 'a fault or a request is still under way';
   for (const delivery of history.waiting) yield `${show(delivery)} has no outcome`;
-  for (const { name, outbox, scheduler } of hosts)
-    if (outbox.size + scheduler.report().turns.length > 0) yield `${name} still has a turn or an answer`;
+  for (const { name, outbox, dispatcher } of hosts)
+    if (outbox.size + dispatcher.report().turns.length > 0) yield `${name} still has a turn or an answer`;
   for (const { seq } of unfollowed(history)) yield `bo has not been given #${seq}`;
 }

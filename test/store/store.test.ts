@@ -4,11 +4,11 @@ import { expect, onTestFinished, test } from 'vitest';
 import { digest } from '../../src/protocol/event.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { limits } from '../../src/protocol/limits.ts';
-import type { Facts } from '../../src/store/unit-of-work.ts';
 import { inspectDatabase } from '../../src/store/inspect.ts';
 import { openPostgres } from '../../src/store/postgres.ts';
 import { openSqlite } from '../../src/store/sqlite.ts';
 import { Store } from '../../src/store/store.ts';
+import type { UnitOfWork } from '../../src/store/unit-of-work.ts';
 import type { Commit } from '../../src/store/writer.ts';
 import { type Engine, onBothEngines, postgresql, sqlite } from '../support/engines.ts';
 import { describeWith, postgres } from '../support/needs.ts';
@@ -42,7 +42,7 @@ function direct(engine: Engine, database: string) {
   return async (statement: string) => (await sql.raw(statement).execute(other.writer)).rows;
 }
 
-function post(facts: Facts, content: string, fields = {}, placement = {}) {
+function post(data: UnitOfWork, content: string, fields = {}, placement = {}) {
   const event = {
     id: digest(content),
     pubkey: AUTHOR,
@@ -53,14 +53,14 @@ function post(facts: Facts, content: string, fields = {}, placement = {}) {
     sig: 'sig',
     ...fields,
   };
-  const entry = facts.append({ event, channel: CHANNEL, thread: event.id, ...placement });
-  facts.index(entry.seq, content);
+  const entry = data.append({ event, channel: CHANNEL, thread: event.id, ...placement });
+  data.index(entry.seq, content);
   return entry;
 }
 
-const count = (facts: Facts) => {
-  const spent = (facts.budgets.get('counter')?.spent ?? 0) + 1;
-  facts.budgets.put({ id: 'counter', spent, since: 0 });
+const count = (data: UnitOfWork) => {
+  const spent = (data.budgets.get('counter')?.spent ?? 0) + 1;
+  data.budgets.put({ id: 'counter', spent, since: 0 });
   return spent;
 };
 
@@ -75,7 +75,7 @@ onBothEngines('the store', (engine) => {
   test('writes that wait share a transaction, are numbered in order, and each sees those before it', async () => {
     const { store, commits } = await open(await engine.database());
     const results = await Promise.all(
-      upTo(1200).map((n) => store.write((facts) => [post(facts, `m${n}`).seq, count(facts)])),
+      upTo(1200).map((n) => store.write((data) => [post(data, `m${n}`).seq, count(data)])),
     );
     expect(results).toEqual(upTo(1200).map((n) => [n, n]));
     expect(commits.flatMap(({ entries }) => entries.map(({ seq }) => seq))).toEqual(upTo(1200));
@@ -87,16 +87,16 @@ onBothEngines('the store', (engine) => {
     const { store } = await open(database);
     const query = direct(engine, database);
     await query('select 1');
-    await store.write((facts) => post(facts, 'stored'));
+    await store.write((data) => post(data, 'stored'));
     expect(await query('select seq from event')).toEqual([{ seq: 1 }]);
   });
 
   test('a write that throws leaves nothing, and the rest of its batch is unharmed', async () => {
     const { store } = await open(await engine.database());
     const write = (text: string) =>
-      store.write((facts) => {
-        const result = [post(facts, text).seq, count(facts)];
-        facts.directory = facts.directory.withIdentity({
+      store.write((data) => {
+        const result = [post(data, text).seq, count(data)];
+        data.directory = data.directory.withIdentity({
           type: 'host',
           pubkey: digest(text),
           owner: AUTHOR,
@@ -114,11 +114,11 @@ onBothEngines('the store', (engine) => {
   test('a decision can follow one stored fact to the next, and an error on the way there does not count', async () => {
     const database = await engine.database();
     const first = await open(database);
-    await first.store.write((facts) => upTo(3).map((n) => facts.lastAnswers.put({ id: `k${n}`, agent: `k${n + 1}` })));
+    await first.store.write((data) => upTo(3).map((n) => data.lastAnswers.put({ id: `k${n}`, agent: `k${n + 1}` })));
     await first.close();
 
     const { store } = await open(database);
-    const follow = ({ lastAnswers }: Facts) =>
+    const follow = ({ lastAnswers }: UnitOfWork) =>
       upTo(3).reduce((key) => (lastAnswers.get(key) as { agent: string }).agent, 'k1');
     expect([await store.write(follow), await store.read(follow)]).toEqual(['k4', 'k4']);
   });
@@ -129,10 +129,10 @@ onBothEngines('the store', (engine) => {
     const query = direct(engine, database);
     await store.write(count);
     await query('alter table budget rename to elsewhere');
-    await expect(store.write((facts) => [post(facts, 'lost'), count(facts)])).rejects.toThrow(/budget/);
+    await expect(store.write((data) => [post(data, 'lost'), count(data)])).rejects.toThrow(/budget/);
     await query('alter table elsewhere rename to budget');
 
-    expect(await store.write((facts) => [post(facts, 'kept').seq, count(facts)])).toEqual([1, 2]);
+    expect(await store.write((data) => [post(data, 'kept').seq, count(data)])).toEqual([1, 2]);
     expect([await contents(store), commits.length]).toEqual([['kept'], 2]);
   });
 
@@ -142,15 +142,14 @@ onBothEngines('the store', (engine) => {
     const counted = await Promise.all(
       stores.map(async (store, side) => {
         const seen: number[][] = [];
-        for (const n of upTo(25))
-          seen.push(await store.write((facts) => [post(facts, `${side}:${n}`).seq, count(facts)]));
+        for (const n of upTo(25)) seen.push(await store.write((data) => [post(data, `${side}:${n}`).seq, count(data)]));
         return seen;
       }),
     );
     expect(counted.flat().toSorted((a, b) => a[0] - b[0])).toEqual(upTo(50).map((n) => [n, n]));
 
-    await stores[0].write((facts) => {
-      facts.directory = facts.directory.withIdentity({ type: 'host', pubkey: AUTHOR, owner: AUTHOR, name: 'new' });
+    await stores[0].write((data) => {
+      data.directory = data.directory.withIdentity({ type: 'host', pubkey: AUTHOR, owner: AUTHOR, name: 'new' });
     });
     await stores[1].sync();
     expect(stores[1].directory.nameOf(AUTHOR)).toBe('new');
@@ -159,7 +158,7 @@ onBothEngines('the store', (engine) => {
   test("the relay's own events are signed before they are stored, and the log's id outlives a restart", async () => {
     const database = await engine.database();
     const first = await open(database);
-    const { event } = await first.store.write((facts) => post(facts, 'notice', { sig: '' }));
+    const { event } = await first.store.write((data) => post(data, 'notice', { sig: '' }));
     await first.close();
     const { store } = await open(database);
     expect((await store.log.byIds([event.id]))[0].event.sig).toBe(`signed ${event.id}`);
@@ -169,14 +168,14 @@ onBothEngines('the store', (engine) => {
   test('any text comes back as it went in, and can be filtered on', async () => {
     const { store } = await open(await engine.database());
     const odd = ['nul \0 byte', 'half \ud800 pair', `'; drop table event; --`, '\u{1F600}'.repeat(2000)];
-    await store.write((facts) => odd.map((text) => post(facts, text, { tags: [['t', text]] })));
+    await store.write((data) => odd.map((text) => post(data, text, { tags: [['t', text]] })));
     for (const text of odd) expect(await contents(store, { tags: { t: [text] } })).toEqual([text]);
-    expect(await store.write((facts) => odd.map((text) => facts.events.get(text)))).toEqual(odd.map(() => undefined));
+    expect(await store.write((data) => odd.map((text) => data.events.get(text)))).toEqual(odd.map(() => undefined));
   });
 
   test('a history of large events ends at its budget of bytes, and a replay goes on from there', async () => {
     const { store } = await open(await engine.database());
-    await store.write((facts) => upTo(70).map((n) => post(facts, `m${n}`, { content: ' '.repeat(250_000) })));
+    await store.write((data) => upTo(70).map((n) => post(data, `m${n}`, { content: ' '.repeat(250_000) })));
     const queries = [{ filter: { tags: {} }, reader: AUTHOR, channels: [CHANNEL] }];
     const page = async (after: number) =>
       (await store.log.replay(queries, { after, upTo: 70, limit: 200 })).map(({ seq }) => seq);
@@ -186,27 +185,27 @@ onBothEngines('the store', (engine) => {
   test('erasing a message erases its text, its edits and its words, and keeps its id', async () => {
     const database = await engine.database();
     const { store } = await open(database);
-    const { event } = await store.write((facts) => post(facts, 'secret one', { tags: [['t', 'secret']] }));
-    await store.write((facts) => {
-      facts.append({
+    const { event } = await store.write((data) => post(data, 'secret one', { tags: [['t', 'secret']] }));
+    await store.write((data) => {
+      data.append({
         event: { ...event, id: digest('edit'), kind: Kind.edit, tags: [], content: 'secret two' },
         channel: CHANNEL,
         target: event.id,
       });
-      facts.index(1, 'secret two');
+      data.index(1, 'secret two');
     });
     expect([await contents(store, { search: 'one' }), await contents(store, { search: 'TWO' })]).toEqual([
       [],
       ['secret one'],
     ]);
 
-    await store.write((facts) => [facts.events.get(event.id)].map((entry) => entry && facts.erase(entry)));
+    await store.write((data) => [data.events.get(event.id)].map((entry) => entry && data.erase(entry)));
     const query = direct(engine, database);
     expect(JSON.stringify([await query('select * from event'), await query('select * from event_tag')])).not.toContain(
       'secret',
     );
     expect(await query('select rowid from event_search')).toEqual([]);
-    expect(await store.read((facts) => facts.events.get(event.id)?.erased)).toBe(true);
+    expect(await store.read((data) => data.events.get(event.id)?.erased)).toBe(true);
   });
 
   test("another workspace's database, and a newer version's, are refused", async () => {
@@ -222,7 +221,7 @@ onBothEngines('the store', (engine) => {
     const { store } = await open(await engine.database());
     const text = Array.from({ length: 6300 }, (_, index) => '㉼'.repeat(12) + index).join(' ');
     expect(Buffer.byteLength(text)).toBeLessThan(limits.contentBytes);
-    await store.write((facts) => facts.index(post(facts, 'long').seq, text));
+    await store.write((data) => data.index(post(data, 'long').seq, text));
     expect(store.head.seq).toBe(1);
   });
 
@@ -269,7 +268,7 @@ describeWith(postgres, 'PostgreSQL, as others have set it up', () => {
     const [query, name] = [direct(postgresql, database), `${database.split('/').at(-1)}_danish`];
     await query(`create database ${name} locale_provider icu icu_locale 'da' template template0`);
     const [{ store, close }, id] = [await open(`${database}_danish`), 'a'.repeat(64)];
-    await store.write((facts) => post(facts, 'hej', { id }));
+    await store.write((data) => post(data, 'hej', { id }));
     const found = await store.messages.idsLike('a', [CHANNEL]);
     await close();
     await query(`drop database ${name} with (force)`);

@@ -4,11 +4,11 @@ import { Wilco } from '../../src/client/wilco.ts';
 import { attest } from '../../src/protocol/attestation.ts';
 import {
   AGENT_HEADER,
+  type HostInput,
+  type HostOperationName,
+  type HostOutput,
   INTERNAL_PATH,
   INTERNAL_VERSION,
-  type InternalInput,
-  type InternalName,
-  type InternalOutput,
   type Turn,
   type TurnOutcome,
   VERSION_HEADER,
@@ -32,8 +32,8 @@ export async function handHost(relay: { url: string; ada: Pick<Actor, 'key' | 'w
   const instance = randomHex(16);
   let beats = 0;
 
-  const call = <Name extends InternalName>(name: Name, input: InternalInput<Name>, headers = {}) =>
-    transport.post<InternalOutput<Name>>(`${INTERNAL_PATH}/${name}`, () => input, {
+  const call = <Name extends HostOperationName>(name: Name, input: HostInput<Name>, headers = {}) =>
+    transport.post<HostOutput<Name>>(`${INTERNAL_PATH}/${name}`, () => input, {
       headers: { [VERSION_HEADER]: String(INTERNAL_VERSION), ...headers },
     });
 
@@ -54,7 +54,7 @@ export async function handHost(relay: { url: string; ada: Pick<Actor, 'key' | 'w
     },
 
     /** One heartbeat, which reports these turns as running. */
-    beat(running: Turn[] = [], more: Partial<InternalInput<'heartbeat'>> = {}) {
+    beat(running: Turn[] = [], more: Partial<HostInput<'heartbeat'>> = {}) {
       const turns = running.map(({ delivery, attempt }) => ({
         delivery,
         attempt,

@@ -66,7 +66,7 @@ export class Terminal {
     return this.record.name;
   }
 
-  untilJoined = () => until('the chat has joined', () => this.record.wish === null);
+  untilJoined = () => until('the chat has joined', () => this.record.pendingJoin === null);
 
   /** Waits until its host has heard all that the relay has for it now. */
   catchUp = () => orderChats(this.machine.home, { type: 'change', session: this.record.session });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { folder, Terminal } from '../terminal-chats/terminal.ts';
 import { STEADY, startWorkspace, untilDelivery } from '../support/workspace.ts';
+import { folder, Terminal } from '../terminal-chats/terminal.ts';
 import { callHook, create, untilRuns } from './support.ts';
 
 test('a workflow tells the chats of a room, and asks one, which can use the private channel that it then makes', async () => {

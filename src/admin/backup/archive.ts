@@ -104,8 +104,8 @@ function readHeader(path: string, line: string): Header {
   const known = jsonOf(z.object({ format: z.int(), version: z.string() })).safeParse(line).data;
   const header = jsonOf(headerSchema).safeParse(line).data;
   if (known && (known.format > FORMAT || isNewer(header?.migrations ?? []))) {
-    const mend = 'Upgrade this one to restore it.';
-    throw new WilcoError('conflict', `${path} was written by a newer Wilco (${known.version}). ${mend}`);
+    const fix = 'Upgrade this one to restore it.';
+    throw new WilcoError('conflict', `${path} was written by a newer Wilco (${known.version}). ${fix}`);
   }
   if (!known || !header) throw damaged(path, 'its header cannot be read');
   return header;

@@ -72,8 +72,8 @@ export async function backUp(home: Home, name: string, options: BackupOptions): 
       return { ...tally, keys: keysIn(files) };
     });
     if (!written) {
-      const mend = 'Set `database` in config.yaml, or WILCO_DATABASE, as it is for the relay.';
-      throw new WilcoError('user_error', `The database is missing, or does not hold this home's workspace. ${mend}`);
+      const fix = 'Set `database` in config.yaml, or WILCO_DATABASE, as it is for the relay.';
+      throw new WilcoError('user_error', `The database is missing, or does not hold this home's workspace. ${fix}`);
     }
     await checkName(file, force);
     renameSync(draft, file);

@@ -32,8 +32,8 @@ const isHomeGone = ({ machine, home }: Header): boolean =>
 function checkEmpty(home: Home): void {
   const found = SAVED.find((path) => path !== SETTINGS && existsSync(home.path(path)));
   if (found === undefined) return;
-  const mend = 'Move that folder away, or set WILCO_HOME to a new one.';
-  throw new WilcoError('conflict', `${home.dir} is not empty: it has ${found}. ${mend}`);
+  const fix = 'Move that folder away, or set WILCO_HOME to a new one.';
+  throw new WilcoError('conflict', `${home.dir} is not empty: it has ${found}. ${fix}`);
 }
 
 /** All that a restore writes. */

@@ -9,8 +9,8 @@ import { homeIdentity, type Identity, isHostAlone, readIdentity } from '../../ho
 import { holderOf, type PartName } from '../../home/lock.ts';
 import { readSettings, type Settings } from '../../home/settings.ts';
 import type { WilcoError } from '../../protocol/errors.ts';
-import { API_PATH } from '../../protocol/http.ts';
 import { AGENT_HEADER } from '../../protocol/host-operations.ts';
+import { API_PATH } from '../../protocol/http.ts';
 import type { Input, OperationName, Output } from '../../protocol/operations/index.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { SECOND } from '../../protocol/time.ts';

@@ -4,9 +4,9 @@ import { closeSync } from 'node:fs';
 import type { Home } from '../../home/home.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { formatSpan, MINUTE, SECOND } from '../../protocol/time.ts';
-import { CLOSING, endSignal, GRACE } from './shutdown.ts';
 import { logPath, openLog } from '../logs.ts';
 import { describeExit, PULSE, type Ready, untilReady } from './ipc.ts';
+import { CLOSING, endSignal, GRACE } from './shutdown.ts';
 
 export interface Keeping {
   home: Home;

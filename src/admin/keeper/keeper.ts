@@ -4,14 +4,14 @@ import { alreadyRunning, holderOf, takeLock } from '../../home/lock.ts';
 import { readSettings, type Settings } from '../../home/settings.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Address } from '../address.ts';
-import { watchRelay } from './alarm.ts';
-import { endPart } from './down.ts';
-import { onEndSignal } from './shutdown.ts';
 import { checkOptions, foundWorkspace, isFirstRun, type OwnerOptions } from '../first-run.ts';
-import { type Keeping, KeptPart } from './child.ts';
 import { lineWriter, openLog } from '../logs.ts';
-import { type Ready, SilentDeath, toFlags } from './ipc.ts';
 import { checkpoint } from '../undo.ts';
+import { watchRelay } from './alarm.ts';
+import { type Keeping, KeptPart } from './child.ts';
+import { endPart } from './down.ts';
+import { type Ready, SilentDeath, toFlags } from './ipc.ts';
+import { onEndSignal } from './shutdown.ts';
 
 export type UpOptions = Address & OwnerOptions;
 

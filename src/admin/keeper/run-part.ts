@@ -6,9 +6,9 @@ import type { Home } from '../../home/home.ts';
 import { takeLock } from '../../home/lock.ts';
 import { readSettings, type Settings } from '../../home/settings.ts';
 import { SECOND } from '../../protocol/time.ts';
-import { GRACE, onEndSignal } from './shutdown.ts';
 import { partLogger } from '../logger.ts';
 import { PULSE, type Ready, tell } from './ipc.ts';
+import { GRACE, onEndSignal } from './shutdown.ts';
 
 export interface PartContext {
   home: Home;

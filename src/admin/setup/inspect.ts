@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import type { Home } from '../../home/home.ts';
-import { type Harness, harnessNames, harnessTitles } from '../../protocol/terminal-chats.ts';
 import { messageOf } from '../../protocol/errors.ts';
+import { type Harness, harnessNames, harnessTitles } from '../../protocol/terminal-chats.ts';
 import type { EntryState, Program } from './entries.ts';
 import { openSettings } from './files.ts';
 import { harnesses, type SettingsFile } from './harnesses.ts';

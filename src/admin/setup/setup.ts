@@ -1,6 +1,7 @@
 // `wilco setup`: puts Wilco's entries into a harness's settings, or takes them out.
-import { type Harness, harnessTitles } from '../../protocol/terminal-chats.ts';
+
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
+import { type Harness, harnessTitles } from '../../protocol/terminal-chats.ts';
 import { Unreadable } from './document.ts';
 import { type Opened, openSettings, saveSettings } from './files.ts';
 import { harnesses, type SettingsFile } from './harnesses.ts';
@@ -45,8 +46,8 @@ function edit({ path, entries }: SettingsFile, remove: boolean): { change: FileC
     return { change, opened };
   } catch (cause) {
     if (!(cause instanceof Unreadable || (cause instanceof Error && 'syscall' in cause))) throw cause;
-    const mend = 'Nothing was changed. Mend the file, and run this again.';
-    throw new WilcoError('user_error', `${path} cannot be read: ${cause.message}. ${mend}`, { cause });
+    const fix = 'Nothing was changed. Mend the file, and run this again.';
+    throw new WilcoError('user_error', `${path} cannot be read: ${cause.message}. ${fix}`, { cause });
   }
 }
 
@@ -54,8 +55,8 @@ function save(path: string, opened: Opened): void {
   try {
     saveSettings(path, opened);
   } catch (cause) {
-    const mend = 'Make it writable, and run this again.';
-    throw new WilcoError('error', `${path} cannot be written: ${messageOf(cause)}. ${mend}`, { cause });
+    const fix = 'Make it writable, and run this again.';
+    throw new WilcoError('error', `${path} cannot be written: ${messageOf(cause)}. ${fix}`, { cause });
   }
 }
 
@@ -69,8 +70,8 @@ function adviceFor(harness: Harness, { project, remove }: SetupOptions): string[
 export function setUp(harness: Harness, place: Place, options: SetupOptions = {}): SetupResult {
   const { project = false, dryRun = false, remove = false } = options;
   if (project && !hasProject(harness, place)) {
-    const mend = 'Run this in a repository, or leave out --project.';
-    throw new WilcoError('user_error', `The settings in this folder are your own, and no project's. ${mend}`);
+    const fix = 'Run this in a repository, or leave out --project.';
+    throw new WilcoError('user_error', `The settings in this folder are your own, and no project's. ${fix}`);
   }
   // Every file is edited before any is saved, so that a bad one leaves them all as they were.
   const edits = filesOf(harness, project ? 'project' : 'user', place).map((file) => edit(file, remove));

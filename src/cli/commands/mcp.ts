@@ -2,8 +2,8 @@ import { type Command, Option } from 'commander';
 import { Home } from '../../home/home.ts';
 import { actingAgent } from '../../home/identity.ts';
 import type { Actor } from '../../mcp/tool.ts';
-import { type Harness, harnessNames } from '../../protocol/terminal-chats.ts';
 import { WilcoError } from '../../protocol/errors.ts';
+import { type Harness, harnessNames } from '../../protocol/terminal-chats.ts';
 import { define } from '../help.ts';
 import { actingChat, openSession, sessionOf } from '../session.ts';
 
@@ -12,8 +12,8 @@ function chatOrPerson(home: Home, harness: Harness | undefined, key: string | un
   const chat = actingChat(home, { key, harness, byDescent: true });
   if (chat) return { ...sessionOf(chat), chat };
   if (!harness) return openSession();
-  const mend = 'Its person can run `wilco doctor`: Wilco may not be running, or its hooks may be missing.';
-  throw new WilcoError('not_found', `This chat has not joined Wilco, or has left. ${mend}`);
+  const fix = 'Its person can run `wilco doctor`: Wilco may not be running, or its hooks may be missing.';
+  throw new WilcoError('not_found', `This chat has not joined Wilco, or has left. ${fix}`);
 }
 
 async function mcp({ harness }: { harness?: Harness }): Promise<void> {

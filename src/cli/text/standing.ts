@@ -28,8 +28,8 @@ export const headline = (delivery: DeliveryView, clock: Clock): string =>
   `${paint('bold', `@${delivery.to}`)}  ${standing(delivery, clock)}`;
 
 export function mendSentence(delivery: DeliveryView, clock: Clock): string[] {
-  const { mend } = explain(delivery, clock);
-  return mend ? [`To mend it, ${mend}.`] : [];
+  const { fix } = explain(delivery, clock);
+  return fix ? [`To mend it, ${fix}.`] : [];
 }
 
 export const standings = (deliveries: DeliveryView[], clock: Clock): string[] =>

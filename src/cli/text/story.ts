@@ -1,6 +1,7 @@
 // `wilco why`: one recipient's story.
-import { type Clock, explain, explainNext, shortId } from '../../protocol/explain.ts';
+
 import { step, type Traced } from '../../protocol/delivery-history.ts';
+import { type Clock, explain, explainNext, shortId } from '../../protocol/explain.ts';
 import { paint } from '../output.ts';
 import { indent, table } from './layout.ts';
 import { headline, mendSentence } from './standing.ts';
@@ -8,7 +9,9 @@ import { headline, mendSentence } from './standing.ts';
 /** A delivery with the words of its story beside the facts. */
 export function withWords(delivery: Traced, clock: Clock): Traced & { words: Record<string, string | null> } {
   const trace = delivery.trace.map((entry, at) => ({ ...entry, words: step(delivery, entry, delivery.trace[at - 1]) }));
-  return { ...delivery, trace, words: { ...explain(delivery, clock), next: explainNext(delivery, clock) } };
+  const { cause, fix } = explain(delivery, clock);
+  // The docs give this field of `why --json` as `mend`.
+  return { ...delivery, trace, words: { cause, mend: fix, next: explainNext(delivery, clock) } };
 }
 
 export function story(delivery: Traced, clock: Clock): string[] {

@@ -5,13 +5,13 @@ import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { DETAIL_LENGTH, type Turn, type TurnOutcome } from '../../protocol/host-operations.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { type Clock, sleep } from '../core/clock.ts';
-import { composeFinalMessage } from './final-message.ts';
-import type { Entry, Outbox } from './outbox.ts';
 import type { RelayLink } from '../link/relay-link.ts';
+import { composeFinalMessage } from './final-message.ts';
+import type { Outbox, OutboxItem } from './outbox.ts';
 
 export type TurnName = Pick<Turn, 'agent' | 'delivery' | 'attempt'>;
 
-export interface CourierParts {
+export interface AnswerSenderParts {
   link: Pick<RelayLink, 'call' | 'as'>;
   outbox: Pick<Outbox, 'save' | 'remove' | 'pathOf'>;
   /** Throws if the agent is not known here. */
@@ -29,16 +29,16 @@ const fitted = (outcome: TurnOutcome): TurnOutcome =>
   'detail' in outcome ? { ...outcome, detail: outcome.detail.slice(0, DETAIL_LENGTH) } : outcome;
 
 /** Its methods never reject. They resolve with whether the relay has now ended the turn. */
-export class Courier {
-  readonly #parts: CourierParts;
+export class AnswerSender {
+  readonly #parts: AnswerSenderParts;
   readonly #closing = new AbortController();
 
-  constructor(parts: CourierParts) {
+  constructor(parts: AnswerSenderParts) {
     this.#parts = parts;
   }
 
   /** Posts a final message, or else leaves its text with the relay, or else on disk. */
-  async post(entry: Entry): Promise<boolean> {
+  async post(entry: OutboxItem): Promise<boolean> {
     const { outbox, clock, log } = this.#parts;
     outbox.save(entry, { flush: false });
     const callOffFlush = clock.after(FLUSH_AFTER, () => outbox.save(entry));
@@ -73,7 +73,7 @@ export class Courier {
     this.#closing.abort();
   }
 
-  async #publish(entry: Entry): Promise<void> {
+  async #publish(entry: OutboxItem): Promise<void> {
     const agent = this.#parts.loadAgent(entry.agent);
     const author = { name: agent.name, owner: ownerOf(agent), wilco: this.#parts.link.as(agent.key) };
     const sign = await composeFinalMessage(author, entry);

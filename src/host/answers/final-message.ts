@@ -8,7 +8,7 @@ import { parseMentions } from '../../protocol/mentions.ts';
 import { type Marks, markTags, threadTags } from '../../protocol/message-tags.ts';
 import { message } from '../../protocol/templates.ts';
 import { asksToCarry } from './forwarded-asks.ts';
-import type { Entry } from './outbox.ts';
+import type { OutboxItem } from './outbox.ts';
 import { splitIntoParts } from './parts.ts';
 
 interface Post {
@@ -31,7 +31,7 @@ function signParts(wilco: Wilco, parts: string[], { place, mentioned, marks }: P
 }
 
 /** Asks the relay all that it must, and returns the function that signs the events, as often as need be. */
-export async function composeFinalMessage(author: Author, entry: Entry): Promise<() => NostrEvent[]> {
+export async function composeFinalMessage(author: Author, entry: OutboxItem): Promise<() => NostrEvent[]> {
   const { wilco, owner } = author;
   const { delivery, attempt, thread, request, sender, text } = entry;
   const inThread = destinationOf(entry.channel, wilco.pubkey, owner) === 'thread';

@@ -23,14 +23,14 @@ const entrySchema = z.object({
   sender: z.object({ name: z.string(), pubkey: hex64 }),
   text: z.string(),
 });
-export type Entry = z.infer<typeof entrySchema>;
+export type OutboxItem = z.infer<typeof entrySchema>;
 
-export const senderOf = ({ request, origin }: Turn): Entry['sender'] => ({
+export const senderOf = ({ request, origin }: Turn): OutboxItem['sender'] => ({
   name: request?.from ?? origin.name,
   pubkey: request?.pubkey ?? origin.pubkey,
 });
 
-export function entryOf(turn: Turn, text: string): Entry {
+export function outboxItemOf(turn: Turn, text: string): OutboxItem {
   const { agent, delivery, attempt, channel, thread, request } = turn;
   return {
     id: randomHex(16),
@@ -46,7 +46,7 @@ export function entryOf(turn: Turn, text: string): Entry {
 }
 
 /** A power cut before the flush leaves an empty file. The relay hands that turn out again. */
-function readEntry(path: string): Entry | undefined {
+function readEntry(path: string): OutboxItem | undefined {
   if (sizeOf(path) === 0) rmSync(path);
   return readJson(path, entrySchema);
 }
@@ -61,23 +61,23 @@ export class Outbox {
     this.#log = log;
   }
 
-  list(): Entry[] {
+  list(): OutboxItem[] {
     const dir = this.#home.path('outbox');
     const names = namesIn(dir).filter((name) => name.endsWith('.json'));
     return names.flatMap((name) => this.#attempt('read', () => readEntry(join(dir, name))) ?? []);
   }
 
-  save(entry: Entry, { flush = true }: Durability = {}): void {
+  save(entry: OutboxItem, { flush = true }: Durability = {}): void {
     const path = this.pathOf(entry);
     // One that an earlier run left may be flushed already.
     if (flush || !existsSync(path)) this.#attempt('write', () => writeJson(path, entry, { flush }));
   }
 
-  remove(entry: Entry): void {
+  remove(entry: OutboxItem): void {
     this.#attempt('remove', () => rmSync(this.pathOf(entry), { force: true }));
   }
 
-  pathOf({ id }: Entry): string {
+  pathOf({ id }: OutboxItem): string {
     return this.#home.path('outbox', `${id}.json`);
   }
 

@@ -7,24 +7,24 @@ import { firstIssue, WilcoError } from '../../protocol/errors.ts';
 import { jsonOf } from '../../protocol/event.ts';
 import { settingsSchema } from '../../protocol/hosting.ts';
 import { ping } from '../supervision/ping.ts';
-import type { Supervisor, SupervisorParts } from '../turns/turn-queue.ts';
 import type { Command } from '../trust/verify.ts';
+import type { TurnQueue, TurnQueueParts } from '../turns/turn-queue.ts';
 
-type Parts = Pick<SupervisorParts, 'loadAgent' | 'records'>;
+type Parts = Pick<TurnQueueParts, 'loadAgent' | 'records'>;
 
 const DEFAULT_QUERY = '{"lines":100}';
 
-async function start(supervisor: Supervisor, { event, target, action }: Command, { loadAgent }: Parts): Promise<void> {
+async function start(queue: TurnQueue, { event, target, action }: Command, { loadAgent }: Parts): Promise<void> {
   const agent = loadAgent(target);
-  if (supervisor.lifecycle.stopped && event.pubkey !== ownerOf(agent)) {
-    const mend = `Only they can start it again: \`wilco agents start ${agent.name}\`.`;
-    throw new WilcoError('auth_error', `${agent.name}'s owner has stopped it. ${mend}`);
+  if (queue.supervisor.stopped && event.pubkey !== ownerOf(agent)) {
+    const fix = `Only they can start it again: \`wilco agents start ${agent.name}\`.`;
+    throw new WilcoError('auth_error', `${agent.name}'s owner has stopped it. ${fix}`);
   }
   // Both are ordered at once, so that no turn begins between them.
-  await Promise.all([action === 'restart' && supervisor.halt(), supervisor.lifecycle.start({ afresh: true })]);
+  await Promise.all([action === 'restart' && queue.halt(), queue.supervisor.start({ afresh: true })]);
 }
 
-function decide({ jobs }: Supervisor, { event, target, action }: Command, { records }: Parts): void {
+function decide({ jobs }: TurnQueue, { event, target, action }: Command, { records }: Parts): void {
   const decision = readDecision(event);
   const approvals = jobs.map((job) => job.approvals).find((it) => it.commandOf(decision) !== undefined);
   const command = approvals?.commandOf(decision);
@@ -44,23 +44,23 @@ function logs({ event, target }: Command, { loadAgent, records }: Parts): string
   throw new WilcoError('user_error', `The host cannot read which logs are wanted: ${firstIssue(query.error)}.`);
 }
 
-export async function carryOutForAgent(supervisor: Supervisor, command: Command, parts: Parts): Promise<unknown> {
+export async function carryOutForAgent(queue: TurnQueue, command: Command, parts: Parts): Promise<unknown> {
   switch (command.action) {
     case 'start':
     case 'restart':
-      return start(supervisor, command, parts);
+      return start(queue, command, parts);
     case 'stop':
     case 'sleep':
-      return supervisor.halt();
+      return queue.halt();
     case 'ping':
-      return ping(parts.loadAgent(command.target).name, supervisor.lifecycle);
+      return ping(parts.loadAgent(command.target).name, queue.supervisor);
     case 'logs':
       return logs(command, parts);
     case 'settings':
       return JSON.stringify(settingsSchema.parse(parts.loadAgent(command.target)));
     case 'approve':
     case 'deny':
-      return decide(supervisor, command, parts);
+      return decide(queue, command, parts);
     default:
       throw new WilcoError('user_error', `${command.action} is a command for a host, and not for an agent.`);
   }

@@ -1,10 +1,10 @@
 // Signed commands: each is checked, carried out once, and reported until the relay has heard.
 import { messageOf } from '../../protocol/errors.ts';
-import { DETAIL_LENGTH, type InternalInput } from '../../protocol/host-operations.ts';
+import { DETAIL_LENGTH, type HostInput } from '../../protocol/host-operations.ts';
 import type { Records } from '../core/records.ts';
 import { COMMAND_LIFE, type Command, faultOfCommand } from '../trust/verify.ts';
 
-type Done = InternalInput<'heartbeat'>['commandsDone'][number];
+type Done = HostInput<'heartbeat'>['commandsDone'][number];
 
 export interface CommandsParts {
   owner: string;

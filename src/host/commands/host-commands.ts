@@ -11,9 +11,9 @@ import { handleSchema } from '../../protocol/handles.ts';
 import { Key } from '../../protocol/keys.ts';
 import type { Watch } from '../provision/adapters.ts';
 import { changesSchema, checkFromElsewhere, choose } from '../provision/choices.ts';
-import { equip } from '../provision/provision.ts';
 import { placeAgent } from '../provision/place.ts';
 import { type Prepared, readPrepared, removePrepared, savePrepared } from '../provision/prepared.ts';
+import { provision } from '../provision/provision.ts';
 import { survey } from '../provision/survey.ts';
 import type { Command } from '../trust/verify.ts';
 
@@ -27,8 +27,8 @@ type Placement = z.infer<typeof placeSchema>;
 function argumentsOf<Schema extends z.ZodType>({ event, action }: Command, schema: Schema): z.output<Schema> {
   const parsed = jsonOf(schema).safeParse(event.content);
   if (parsed.success) return parsed.data;
-  const mend = 'Run the same version of Wilco on both machines.';
-  throw new WilcoError('user_error', `The host cannot read ${action}: ${firstIssue(parsed.error)}. ${mend}`);
+  const fix = 'Run the same version of Wilco on both machines.';
+  throw new WilcoError('user_error', `The host cannot read ${action}: ${firstIssue(parsed.error)}. ${fix}`);
 }
 
 /** What the changes apply to. A name never leads to a placed agent's file, which may be that of a removed one. */
@@ -38,8 +38,8 @@ function baseOf(home: Home, { changes: { name, preset }, agent }: Preparation): 
   if (prepared?.byHand && (agent ?? prepared.key.pubkey) === prepared.key.pubkey) return prepared;
   const placed = agent && readAgent(home, agent);
   if (placed) return { spec: placed, key: placed.key, byHand: false };
-  const mend = `Give --runtime, or first run \`wilco agents add ${name}\` on the host's own machine.`;
-  throw new WilcoError('not_found', `The host has no settings for ${name}. ${mend}`);
+  const fix = `Give --runtime, or first run \`wilco agents add ${name}\` on the host's own machine.`;
+  throw new WilcoError('not_found', `The host has no settings for ${name}. ${fix}`);
 }
 
 async function prepare(home: Home, preparation: Preparation, watch: Watch): Promise<string> {
@@ -50,7 +50,7 @@ async function prepare(home: Home, preparation: Preparation, watch: Watch): Prom
   const spec =
     base && Object.keys(preparation.changes).every((setting) => setting === 'name' || setting === 'respondTo')
       ? { ...base.spec, name: choices.name, respondTo: choices.respondTo }
-      : await equip(home, choices, homedir(), watch);
+      : await provision(home, choices, homedir(), watch);
   const key = base?.key ?? Key.generate();
   savePrepared(home, { spec, key, byHand: base?.byHand ?? false });
   return key.pubkey;

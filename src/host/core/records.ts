@@ -2,7 +2,7 @@
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { type LogsQuery, readAgentLogs } from '../../home/agent-logs.ts';
-import { jotJson, readJson, writeJson } from '../../home/files.ts';
+import { readJson, writeJson, writeJsonInPlace } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
 import type { TurnRef } from '../../protocol/message-tags.ts';
 import { type Note, openTranscript } from './log-files.ts';
@@ -53,7 +53,7 @@ export function keptIn<Value>(
 
 export const recordsIn = (home: Home, log: Logger): Records => ({
   commands: keptIn(home.path('run', 'commands.json'), z.record(z.string(), z.number()), log),
-  usage: (pubkey) => keptIn(home.path('usage', `${pubkey}.json`), tallySchema, log, jotJson),
+  usage: (pubkey) => keptIn(home.path('usage', `${pubkey}.json`), tallySchema, log, writeJsonInPlace),
   rules: (pubkey) => keptIn(home.path('rules', `${pubkey}.json`), z.array(z.string()), log),
   transcript: (agent, turn) => openTranscript(home, agent, turn, log),
   logs: (agent, query) => readAgentLogs(home, agent, query),

@@ -30,11 +30,11 @@ export function limitHold(tally: Tally, agent: { name: string; dailyLimit: Daily
   const { name, dailyLimit: limit } = agent;
   if (!limit || ('turns' in limit ? tally.turns < limit.turns : (tally.costUsd ?? 0) < limit.costUsd)) return null;
   const size = 'turns' in limit ? `${limit.turns} ${limit.turns === 1 ? 'turn' : 'turns'}` : `$${limit.costUsd}`;
-  const mend = `\`wilco agents edit ${name} --daily-limit\` changes it`;
+  const fix = `\`wilco agents edit ${name} --daily-limit\` changes it`;
   return {
     reason: 'quota',
     until: tally.until,
     resets: true,
-    detail: `its daily limit of ${size} is used up until midnight on its host; ${mend}`,
+    detail: `its daily limit of ${size} is used up until midnight on its host; ${fix}`,
   };
 }

@@ -2,9 +2,9 @@
 import { z } from 'zod';
 import { firstIssue, WilcoError } from '../../protocol/errors.ts';
 import { hex64 } from '../../protocol/event.ts';
-import { internalOperations } from '../../protocol/host-operations.ts';
+import { hostOperations } from '../../protocol/host-operations.ts';
 
-const { turns, agents } = internalOperations.heartbeat.output.shape;
+const { turns, agents } = hostOperations.heartbeat.output.shape;
 
 /** Not the whole reply: much of it is what members wrote, and no odd message may stop every agent of a host. */
 const idsSchema = z.object({
@@ -16,6 +16,6 @@ const idsSchema = z.object({
 export function checkIds(reply: unknown): void {
   const { error } = idsSchema.safeParse(reply);
   if (!error) return;
-  const mend = 'Check that the address leads to your relay, and that nothing between changes its replies.';
-  throw new WilcoError('relay_error', `The relay's reply is malformed (${firstIssue(error)}). ${mend}`);
+  const fix = 'Check that the address leads to your relay, and that nothing between changes its replies.';
+  throw new WilcoError('relay_error', `The relay's reply is malformed (${firstIssue(error)}). ${fix}`);
 }

@@ -1,15 +1,15 @@
 // The loop that keeps the lease and claims work. Hints only make the next heartbeat come sooner.
 import type { Logger } from 'pino';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
-import type { InternalInput } from '../../protocol/host-operations.ts';
+import type { HostInput } from '../../protocol/host-operations.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { type Clock, settlesWithin, sleep } from '../core/clock.ts';
+import type { Dispatcher, Reply, Report } from '../dispatcher.ts';
 import type { RelayLink } from './relay-link.ts';
-import type { Reply, Report, Scheduler } from '../dispatcher.ts';
 
 export interface HeartbeatParts {
   link: Pick<RelayLink, 'call' | 'followHints'>;
-  identity: Pick<InternalInput<'heartbeat'>, 'instance' | 'replaces'>;
+  identity: Pick<HostInput<'heartbeat'>, 'instance' | 'replaces'>;
   /** Until the relay has told its own. */
   leaseMs: number;
   clock: Clock;
@@ -18,7 +18,7 @@ export interface HeartbeatParts {
   onTrouble(trouble: string | null): void;
 }
 
-type Reporter = Pick<Scheduler, 'report' | 'apply' | 'noteRelayAway'>;
+type Reporter = Pick<Dispatcher, 'report' | 'apply' | 'noteRelayAway'>;
 
 /** How one heartbeat went: with its failure, if it had one. */
 class Outcome {
@@ -53,8 +53,8 @@ export class Heartbeat {
   }
 
   /** Beats until `goodbye`. Resolves at the first heartbeat that is accepted, and rejects if a refusal comes first. */
-  start(scheduler: Reporter): Promise<void> {
-    return new Promise((accepted, refused) => void this.#loop(scheduler, accepted, refused));
+  start(dispatcher: Reporter): Promise<void> {
+    return new Promise((accepted, refused) => void this.#loop(dispatcher, accepted, refused));
   }
 
   hurry(): void {
@@ -86,7 +86,7 @@ export class Heartbeat {
     }
   }
 
-  async #loop(scheduler: Reporter, accepted: () => void, refused: (error: unknown) => void): Promise<void> {
+  async #loop(dispatcher: Reporter, accepted: () => void, refused: (error: unknown) => void): Promise<void> {
     const { clock } = this.#parts;
     while (!this.#closed) {
       this.#hurry = new AbortController();
@@ -94,19 +94,19 @@ export class Heartbeat {
       const sentAt = clock.now();
       let pause = this.#leaseMs / 3;
       try {
-        const report = scheduler.report();
+        const report = dispatcher.report();
         const reply = await this.#send(report, Math.ceil(this.#leaseMs / 2));
         if (this.#closed) return;
         this.#leaseMs = reply.leaseMs;
         pause = reply.leaseMs / 3;
-        scheduler.apply(report, reply);
+        dispatcher.apply(report, reply);
         this.#followHints();
         this.#noteTrouble(undefined);
         this.#current.settle();
         accepted();
       } catch (error) {
         pause = Math.min(pause, PAUSE_AFTER_FAILURE);
-        scheduler.noteRelayAway();
+        dispatcher.noteRelayAway();
         this.#noteTrouble(messageOf(error));
         this.#current.settle(error);
         if (!(error instanceof WilcoError && error.retryable)) refused(error);

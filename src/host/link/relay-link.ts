@@ -6,11 +6,11 @@ import type { Home } from '../../home/home.ts';
 import type { WilcoError } from '../../protocol/errors.ts';
 import {
   AGENT_HEADER,
+  type HostInput,
+  type HostOperationName,
+  type HostOutput,
   INTERNAL_PATH,
   INTERNAL_VERSION,
-  type InternalInput,
-  type InternalName,
-  type InternalOutput,
   TURN_HEADER,
   VERSION_HEADER,
 } from '../../protocol/host-operations.ts';
@@ -18,7 +18,7 @@ import type { Key } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { MINUTE } from '../../protocol/time.ts';
 
-function repeatOf(name: InternalName, timeoutMs = MINUTE): Repeat | undefined {
+function repeatOf(name: HostOperationName, timeoutMs = MINUTE): Repeat | undefined {
   if (name === 'finish' || name === 'unread') return usualRepeat;
   if (name !== 'heartbeat') return undefined;
   // The relay carries out the first copy that it gets, and refuses the others for their number.
@@ -39,11 +39,11 @@ export class RelayLink {
   }
 
   /** Calls one of the host's own operations. Sign inside `input`: it is called again if our clock proves wrong. */
-  call<Name extends InternalName>(
+  call<Name extends HostOperationName>(
     name: Name,
-    input: () => InternalInput<Name>,
+    input: () => HostInput<Name>,
     { agent, timeoutMs }: { agent?: string } & Pick<RequestOptions, 'timeoutMs'> = {},
-  ): Promise<InternalOutput<Name>> {
+  ): Promise<HostOutput<Name>> {
     const headers = { [VERSION_HEADER]: String(INTERNAL_VERSION), ...(agent && { [AGENT_HEADER]: agent }) };
     return this.#transport.post(`${INTERNAL_PATH}/${name}`, input, {
       headers,

@@ -47,8 +47,8 @@ export async function installAdapter(home: Home, adapter: Adapter, PATH: string,
     const npm = await execa('npm', ['install', ...flags, pinned], { ...options, cancelSignal: watch.signal });
     if (npm.failed) {
       const cause = (npm.stderr || (npm.shortMessage ?? '')).slice(0, TOLD_LENGTH);
-      const mend = `Try again, or install it yourself: \`npm install --global ${pinned}\`.`;
-      throw new WilcoError('error', `npm could not install ${pinned}:\n${cause}\n${mend}`);
+      const fix = `Try again, or install it yourself: \`npm install --global ${pinned}\`.`;
+      throw new WilcoError('error', `npm could not install ${pinned}:\n${cause}\n${fix}`);
     }
     // Another `agents add` may have been faster.
     if (!existsSync(folder)) renameSync(draft, folder);

@@ -2,7 +2,7 @@ import { agentSpecSchema, listAgents, type NewAgent, readAgent, removeAgent, sav
 import type { Home } from '../../home/home.ts';
 import type { AuthTag } from '../../protocol/attestation.ts';
 import { WilcoError } from '../../protocol/errors.ts';
-import type { InternalInput } from '../../protocol/host-operations.ts';
+import type { HostInput } from '../../protocol/host-operations.ts';
 import { Key } from '../../protocol/keys.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { profile } from '../../protocol/templates.ts';
@@ -27,7 +27,7 @@ export async function placeAgent(
 
   // The file comes first, so that the host can never be handed a turn for an agent that it does not know.
   saveAgent(home, { ...spec, key, authTag });
-  const input = (): InternalInput<'place'> => ({
+  const input = (): HostInput<'place'> => ({
     profile: key.sign(profile(name, authTag), link.now()),
     respondTo,
     parallel,

@@ -5,15 +5,15 @@ import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { AgentSpec } from '../../home/agents.ts';
 import { expandPath, type Home } from '../../home/home.ts';
 import { WilcoError } from '../../protocol/errors.ts';
-import { adapterFolder, installAdapter, programIn, type Watch } from './adapters.ts';
-import type { Choices } from './choices.ts';
-import { type Preset, presets } from '../runtimes/presets.ts';
 import { environmentOf } from '../runtimes/environment.ts';
+import { type Preset, presets } from '../runtimes/presets.ts';
 import { checkDirectory, checkProgram, findProgram } from '../runtimes/process/launch-checks.ts';
 import { quote } from '../runtimes/process/shell.ts';
+import { checkRepository } from '../worktrees/worktrees.ts';
+import { adapterFolder, installAdapter, programIn, type Watch } from './adapters.ts';
+import type { Choices } from './choices.ts';
 import { hermesRoot } from './survey.ts';
 import { tryOut } from './trial.ts';
-import { checkRepository } from '../worktrees/worktrees.ts';
 
 const expandTilde = (value: string): string => (/^~(\/|$)/.test(value) ? expandPath(value) : value);
 
@@ -65,8 +65,8 @@ async function provePreset(home: Home, spec: AgentSpec, preset: Preset, watch: W
   const { program, adapter, needs } = preset;
   const env = environmentOf(home, spec);
   if (needs && !findProgram(needs.program, spec.cwd, env)) {
-    const mend = `Install it with \`${needs.install}\`.`;
-    throw new WilcoError('user_error', `There is no program ${needs.program} on the PATH (${env.PATH}). ${mend}`);
+    const fix = `Install it with \`${needs.install}\`.`;
+    throw new WilcoError('user_error', `There is no program ${needs.program} on the PATH (${env.PATH}). ${fix}`);
   }
   if (!adapter || findProgram(program, spec.cwd, env)) return prove(home, spec, watch);
 
@@ -85,7 +85,7 @@ async function provePreset(home: Home, spec: AgentSpec, preset: Preset, watch: W
 }
 
 /** Relative paths are taken from `base`. */
-export async function equip(home: Home, choices: Choices, base: string, watch: Watch): Promise<AgentSpec> {
+export async function provision(home: Home, choices: Choices, base: string, watch: Watch): Promise<AgentSpec> {
   const spec = resolved(choices, base);
   checkDirectory(spec);
   if (spec.worktree) await checkRepository(spec);

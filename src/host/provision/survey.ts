@@ -4,9 +4,9 @@ import { basename, dirname, join } from 'node:path';
 import { presetNames } from '../../home/agents.ts';
 import { expandPath, type Home } from '../../home/home.ts';
 import type { FoundRuntime, Survey } from '../../protocol/hosting.ts';
-import { adapterFolder } from './adapters.ts';
 import { type Preset, presets } from '../runtimes/presets.ts';
 import { findProgram } from '../runtimes/process/launch-checks.ts';
+import { adapterFolder } from './adapters.ts';
 
 /** Hermes's home. HERMES_HOME may name one of the profiles under it already. */
 export function hermesRoot(): string {

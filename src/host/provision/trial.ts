@@ -9,7 +9,7 @@ import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { Key } from '../../protocol/keys.ts';
 import { AwakeClock } from '../core/clock.ts';
 import { AcpRuntime } from '../runtimes/acp/runtime.ts';
-import { Census } from '../runtimes/process/process-tracker.ts';
+import { ProcessTracker } from '../runtimes/process/process-tracker.ts';
 
 /** Takes an ACP server through its handshake, and ends it. */
 export async function tryOut(spec: AgentSpec, signal = new AbortController().signal): Promise<void> {
@@ -20,7 +20,7 @@ export async function tryOut(spec: AgentSpec, signal = new AbortController().sig
   const runtime = new AcpRuntime({
     agent: { ...spec, key, authTag: ['auth', key.pubkey, '', ''] },
     home,
-    census: new Census(home, clock, log),
+    processTracker: new ProcessTracker(home, clock, log),
     clock,
     log,
     onChange: () => undefined,
@@ -29,8 +29,8 @@ export async function tryOut(spec: AgentSpec, signal = new AbortController().sig
   try {
     await runtime.start(signal);
   } catch (error) {
-    const mend = `It must speak ACP on standard input and output. To see why it does not, run it in ${spec.cwd}.`;
-    throw new WilcoError('user_error', `\`${spec.runtime.command}\` failed its trial, as ${messageOf(error)}\n${mend}`);
+    const fix = `It must speak ACP on standard input and output. To see why it does not, run it in ${spec.cwd}.`;
+    throw new WilcoError('user_error', `\`${spec.runtime.command}\` failed its trial, as ${messageOf(error)}\n${fix}`);
   } finally {
     await runtime.end();
     clock.close();

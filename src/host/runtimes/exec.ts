@@ -6,9 +6,16 @@ import type { Home } from '../../home/home.ts';
 import type { Result, Said, Turn } from '../../protocol/host-operations.ts';
 import { limits } from '../../protocol/limits.ts';
 import { onAbort } from '../core/clock.ts';
-import { coreOf, filesOf, inFull, resultsInWords } from './prompt.ts';
 import { directoryOf } from '../worktrees/worktrees.ts';
-import { checkLaunchable, describeExit, type Exit, isNotFound, type RuntimeParts, RuntimeProcess } from './process/process.ts';
+import {
+  checkLaunchable,
+  describeExit,
+  type Exit,
+  isNotFound,
+  type RuntimeParts,
+  RuntimeProcess,
+} from './process/process.ts';
+import { coreOf, filesOf, inFull, resultsInWords } from './prompt.ts';
 import {
   ASLEEP,
   type BriefedTurn,

@@ -8,8 +8,8 @@ import { CORE } from '../../protocol/memory.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { sleep } from '../core/clock.ts';
 import { checkDiskSpace } from '../core/disk-space.ts';
-import { hasUsedMemory, isForOwner, openMemory } from '../memory/memory.ts';
 import { keepOnly, receivedFolder, saveReceived } from '../files/received.ts';
+import { hasUsedMemory, isForOwner, openMemory } from '../memory/memory.ts';
 import type { RuntimeParts } from './process/process.ts';
 import type { Briefing, Runtime, TurnControl, TurnEnd } from './runtime.ts';
 
@@ -76,7 +76,7 @@ async function briefPatiently(
 }
 
 /** `wilco` acts as the agent. */
-export const briefed = (runtime: Runtime, parts: RuntimeParts, wilco: Wilco): Runtime => ({
+export const withBriefing = (runtime: Runtime, parts: RuntimeParts, wilco: Wilco): Runtime => ({
   state: () => runtime.state(),
   async start(signal: AbortSignal): Promise<void> {
     checkDiskSpace(parts.home, parts.agent.name);

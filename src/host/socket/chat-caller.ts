@@ -3,7 +3,6 @@ import type { Conversation } from '../../client/ask.ts';
 import { type Author, soloChat } from '../../client/solo-chat.ts';
 import { answersOnlyOwner, ownerOf } from '../../home/agents.ts';
 import type { LocalResults } from '../../home/socket.ts';
-import { isRoom } from '../../protocol/terminal-chats.ts';
 import { isOpen } from '../../protocol/delivery.ts';
 import { destinationOf } from '../../protocol/destination.ts';
 import { WilcoError } from '../../protocol/errors.ts';
@@ -11,8 +10,9 @@ import type { Template } from '../../protocol/event.ts';
 import { shortId } from '../../protocol/explain.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { type Marks, markTags, readMarks, readReply } from '../../protocol/message-tags.ts';
-import type { Caller, Place } from './caller.ts';
+import { isRoom } from '../../protocol/terminal-chats.ts';
 import type { Chat } from '../terminal-chats/chat.ts';
+import type { Caller, Place } from './caller.ts';
 
 /** A chat that replies to an ask's very message means to answer it, by whichever tool or command. */
 export async function asAnswer({ wilco, name }: Author, template: Template): Promise<Template> {

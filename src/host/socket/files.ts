@@ -8,7 +8,7 @@ import { receivedFolder, saveReceived } from '../files/received.ts';
 import { mayAttach } from '../runtimes/permissions.ts';
 import type { Caller } from './caller.ts';
 
-export interface Errand {
+export interface FileRequest {
   home: Home;
   caller: Caller;
   /** The agent with all that it may read, and with only what its turn's origin may read too. */
@@ -16,7 +16,7 @@ export interface Errand {
   reader: Wilco;
 }
 
-export async function uploadFor({ home, caller, wilco }: Errand, typed: string[]): Promise<Attachment[]> {
+export async function uploadFor({ home, caller, wilco }: FileRequest, typed: string[]): Promise<Attachment[]> {
   checkFileCount(typed.length);
   const { allow, cwd, thread } = await caller.workplace();
   const received = thread && receivedFolder(home, wilco.pubkey, thread);
@@ -33,7 +33,7 @@ export async function uploadFor({ home, caller, wilco }: Errand, typed: string[]
   return files;
 }
 
-export async function downloadFor({ home, caller, wilco, reader }: Errand, id: string): Promise<LocalFile[]> {
+export async function downloadFor({ home, caller, wilco, reader }: FileRequest, id: string): Promise<LocalFile[]> {
   const message = await reader.call('messages.get', { id });
   const folder = receivedFolder(home, wilco.pubkey, (await caller.workplace()).thread ?? message.thread);
   const files: LocalFile[] = [];

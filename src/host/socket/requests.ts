@@ -15,15 +15,15 @@ import type { Turn } from '../../protocol/host-operations.ts';
 import { toSlug } from '../../protocol/memory.ts';
 import { type Input, type OperationName, operations } from '../../protocol/operations/index.ts';
 import { SECOND } from '../../protocol/time.ts';
-import { asAnswer, ChatCaller } from './chat-caller.ts';
+import type { Heartbeat } from '../link/heartbeat.ts';
+import type { RelayLink } from '../link/relay-link.ts';
+import { openMemory } from '../memory/memory.ts';
 import type { Chats } from '../terminal-chats/chats.ts';
 import type { Hooks } from '../terminal-chats/hooks.ts';
 import { obey } from '../terminal-chats/orders.ts';
 import { receive } from '../terminal-chats/receive.ts';
-import type { Heartbeat } from '../link/heartbeat.ts';
-import { openMemory } from '../memory/memory.ts';
-import type { RelayLink } from '../link/relay-link.ts';
 import type { Caller } from './caller.ts';
+import { asAnswer, ChatCaller } from './chat-caller.ts';
 import { checkMayPass, downloadFor, uploadFor } from './files.ts';
 import { TurnCaller } from './turn-caller.ts';
 import { checkMayManage, write } from './writes.ts';
@@ -88,7 +88,7 @@ async function serveAgent(parts: RequestParts, { agent, thread, message }: Agent
   const reader = parts.link.as(caller.agent.key, caller.within);
   if (message.type !== 'call' || message.name !== 'me') caller.checkMayAct();
   if ('files' in message) await checkMayPass(reader, message.files);
-  const errand = { home: parts.home, caller, wilco: author.wilco, reader };
+  const fileRequest = { home: parts.home, caller, wilco: author.wilco, reader };
 
   switch (message.type) {
     case 'call':
@@ -112,9 +112,9 @@ async function serveAgent(parts: RequestParts, { agent, thread, message }: Agent
     case 'queue':
       return queueOf(author);
     case 'upload':
-      return uploadFor(errand, message.paths);
+      return uploadFor(fileRequest, message.paths);
     case 'download':
-      return downloadFor(errand, message.id);
+      return downloadFor(fileRequest, message.id);
     case 'recall':
       return memoryFor(parts, caller, reader).recall(message);
     case 'memorize':

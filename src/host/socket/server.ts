@@ -18,8 +18,8 @@ async function replyTo(parts: RequestParts, text: string): Promise<LocalReply> {
     }
     const request = jsonOf(localRequestSchema).safeParse(text);
     if (!request.success) {
-      const mend = 'If Wilco was upgraded, its owner must run `wilco down` and `wilco up`.';
-      throw new WilcoError('user_error', `The host cannot read the request: ${firstIssue(request.error)}. ${mend}`);
+      const fix = 'If Wilco was upgraded, its owner must run `wilco down` and `wilco up`.';
+      throw new WilcoError('user_error', `The host cannot read the request: ${firstIssue(request.error)}. ${fix}`);
     }
     return { result: await serveRequest(parts, request.data), now: parts.link.now() };
   } catch (err) {
@@ -51,8 +51,8 @@ export async function openSocket(parts: RequestParts): Promise<{ close(): void }
   try {
     await withSocketPath(home, (short) => once(server.listen(short), 'listening'));
   } catch (cause) {
-    const mend = 'WILCO_HOME must be on a file system that can hold a socket.';
-    throw new WilcoError('error', `The host cannot listen on ${path}: ${messageOf(cause)}. ${mend}`, { cause });
+    const fix = 'WILCO_HOME must be on a file system that can hold a socket.';
+    throw new WilcoError('error', `The host cannot listen on ${path}: ${messageOf(cause)}. ${fix}`, { cause });
   }
   chmodSync(path, 0o600);
   server.on('error', (err) => log.error({ err }, 'The local socket cannot take a connection.')).unref();

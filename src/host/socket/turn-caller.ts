@@ -9,8 +9,8 @@ import { WilcoError } from '../../protocol/errors.ts';
 import type { Template } from '../../protocol/event.ts';
 import type { Turn } from '../../protocol/host-operations.ts';
 import { type Marks, readMarks } from '../../protocol/message-tags.ts';
-import { isForOwner } from '../memory/memory.ts';
 import { senderOf } from '../answers/outbox.ts';
+import { isForOwner } from '../memory/memory.ts';
 import { directoryOf, withBranch } from '../worktrees/worktrees.ts';
 import type { Caller, Place } from './caller.ts';
 
@@ -88,9 +88,9 @@ export class TurnCaller implements Caller {
     if (!only) throw this.#noTurn();
     const found = others.length === 0 ? only : this.within.find((turn) => turn.thread === thread);
     if (found) return found;
-    const mend = "Use Wilco's tools, or put WILCO_THREAD=ID before the command, as your prompt shows.";
+    const fix = "Use Wilco's tools, or put WILCO_THREAD=ID before the command, as your prompt shows.";
     const cause = `${this.agent.name} is running ${this.within.length} turns, and nothing shows which this is from.`;
-    throw new WilcoError('user_error', `${cause} ${mend}`);
+    throw new WilcoError('user_error', `${cause} ${fix}`);
   }
 
   #noTurn(): WilcoError {

@@ -1,8 +1,8 @@
 // What follows from a runtime's failures: a pause, a new process, or a hold. Pure; time is passed in.
 import type { Recovery } from '../../home/settings.ts';
 import type { RuntimeReport } from '../../protocol/host-operations.ts';
-import { resetTimeIn } from './reset-time.ts';
 import type { Fault } from '../runtimes/failures.ts';
+import { resetTimeIn } from './reset-time.ts';
 
 export type Hold = NonNullable<RuntimeReport['hold']>;
 

@@ -1,19 +1,19 @@
 // The last leg of a ping. That it is run at all proves the other two.
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
-import type { Lifecycle } from './runtime-supervisor.ts';
+import type { RuntimeSupervisor } from './runtime-supervisor.ts';
 
 const failed = (why: string): WilcoError =>
   new WilcoError('error', `The relay and the host are up, but the runtime ${why.replace(/^the runtime /, '')}`);
 
 /** It makes no model call, and changes no hold. */
-export async function ping(name: string, lifecycle: Lifecycle): Promise<string> {
-  const { status, hold } = lifecycle.report();
-  if (lifecycle.stopped) throw failed(`is stopped. Its owner can run \`wilco agents start ${name}\`.`);
+export async function ping(name: string, supervisor: RuntimeSupervisor): Promise<string> {
+  const { status, hold } = supervisor.report();
+  if (supervisor.stopped) throw failed(`is stopped. Its owner can run \`wilco agents start ${name}\`.`);
   if (hold?.reason === 'crashed')
     throw failed(`has crashed, and \`wilco agents restart ${name}\` tries it again: ${hold.detail}`);
   try {
-    if (status !== 'running') await lifecycle.start({ afresh: false });
-    const found = await lifecycle.wake().runtime.ping();
+    if (status !== 'running') await supervisor.start({ afresh: false });
+    const found = await supervisor.wake().runtime.ping();
     return hold ? `${found}, but its work is held (${hold.reason})` : found;
   } catch (error) {
     const why = messageOf(error);

@@ -5,12 +5,12 @@ import { messageOf } from '../../protocol/errors.ts';
 import { DETAIL_LENGTH, type RuntimeReport } from '../../protocol/host-operations.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Clock } from '../core/clock.ts';
-import * as rules from './health.ts';
-import { presets } from '../runtimes/presets.ts';
 import { type Fault, faultOf } from '../runtimes/failures.ts';
+import { presets } from '../runtimes/presets.ts';
 import { ASLEEP, type Runtime } from '../runtimes/runtime.ts';
+import * as rules from './health.ts';
 
-export interface LifecycleParts {
+export interface RuntimeSupervisorParts {
   /** Throws if the agent is not known here. */
   loadAgent(pubkey: string): HostedAgent;
   makeRuntime(agent: HostedAgent, onDeath: (detail: string) => void): Runtime;
@@ -34,9 +34,9 @@ const LONGEST_WAIT = 30 * SECOND;
 const loginAdvice = (agent: HostedAgent | undefined): string =>
   agent?.preset ? `run \`${presets[agent.preset].login}\` on its host` : 'log its runtime in on its host';
 
-export class Lifecycle {
+export class RuntimeSupervisor {
   readonly #pubkey: string;
-  readonly #parts: LifecycleParts;
+  readonly #parts: RuntimeSupervisorParts;
   readonly #turns: Turns;
   #health = rules.HEALTHY;
   #awake: { agent: HostedAgent; runtime: Runtime } | undefined;
@@ -51,7 +51,7 @@ export class Lifecycle {
   /** While it is set, nothing starts by itself. */
   stopped = false;
 
-  constructor(pubkey: string, parts: LifecycleParts, turns: Turns) {
+  constructor(pubkey: string, parts: RuntimeSupervisorParts, turns: Turns) {
     this.#pubkey = pubkey;
     this.#parts = parts;
     this.#turns = turns;

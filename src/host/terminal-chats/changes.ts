@@ -1,10 +1,10 @@
 // What a join, or a rejoin, changes in a chat.
-import type { ChatRecord, Wish } from '../../home/chats.ts';
+import type { ChatRecord, PendingJoin } from '../../home/chats.ts';
 import { type Autonomy, harnessTitles, lowest, MOST_ROOMS } from '../../protocol/terminal-chats.ts';
-import { NO_WISH } from './chat.ts';
+import { NO_CHANGES } from './chat.ts';
 import { MOST_AUTONOMY } from './harnesses.ts';
 
-export type Changes = Partial<Pick<ChatRecord, 'name' | 'autonomy' | 'respondTo'> & Omit<Wish, 'insists'>>;
+export type Changes = Partial<Pick<ChatRecord, 'name' | 'autonomy' | 'respondTo'> & Omit<PendingJoin, 'insists'>>;
 
 /** A chat goes through many conversations, and only its last few are likely to be resumed. */
 const MOST_KEYS = 100;
@@ -29,16 +29,16 @@ function raised(
 
 /** The fields to change, with a wish that holds these changes and any that the relay has yet to confirm. */
 export function changed(record: ChatRecord, changes: Changes): { fields: Partial<ChatRecord>; warnings: string[] } {
-  const { name = record.name, respondTo = record.respondTo, joins = [], leaves = [], absorbs = [] } = changes;
-  const before = record.wish ?? NO_WISH;
+  const { name = record.name, respondTo = record.respondTo, joins = [], leaves = [], duplicates = [] } = changes;
+  const before = record.pendingJoin ?? NO_CHANGES;
   const merged = (old: string[], added: string[], undone: string[]): string[] =>
     [...new Set([...old.filter((room) => !undone.includes(room)), ...added])].slice(-MOST_ROOMS);
-  const wish: Wish = {
-    insists: before.insists || changes.name !== undefined,
+  const pendingJoin: PendingJoin = {
+    exactName: before.exactName || changes.name !== undefined,
     joins: merged(before.joins, joins, leaves),
     leaves: merged(before.leaves, leaves, joins),
-    absorbs: [...before.absorbs, ...absorbs],
+    duplicates: [...before.duplicates, ...duplicates],
   };
   const { autonomy, warnings } = raised(record, changes.autonomy);
-  return { fields: { name, respondTo, autonomy, wish }, warnings };
+  return { fields: { name, respondTo, autonomy, pendingJoin }, warnings };
 }

@@ -1,6 +1,6 @@
 // One chat that is present: what it is doing, and what passes between it and the relay.
 import type { ChatStanding, HookOutput } from '../../home/chat-messages.ts';
-import type { ChatRecord, Wish } from '../../home/chats.ts';
+import type { ChatRecord, PendingJoin } from '../../home/chats.ts';
 import { TOOL_LENGTH } from '../../protocol/activity.ts';
 import type { ChatNews, ChatReport, Joining } from '../../protocol/chat-reports.ts';
 import { Key, randomHex } from '../../protocol/keys.ts';
@@ -28,7 +28,7 @@ export interface ChatParts {
 /** How long a hook that waits to wake the chat may take to come back after a turn. */
 const WAITER_GRACE = 5 * SECOND;
 
-export const NO_WISH: Wish = { insists: false, joins: [], leaves: [], absorbs: [] };
+export const NO_CHANGES: PendingJoin = { exactName: false, joins: [], leaves: [], duplicates: [] };
 
 export class Chat {
   readonly key: Key;
@@ -50,7 +50,7 @@ export class Chat {
   #seenAt: number;
   #fetched: string[] = [];
   #declined: ChatReport['declined'] = [];
-  #sent: { wish: Wish | null; standing: string } = { wish: null, standing: '' };
+  #sent: { pendingJoin: PendingJoin | null; standing: string } = { pendingJoin: null, standing: '' };
 
   constructor(record: ChatRecord, parts: ChatParts) {
     this.key = Key.parse(record.nsec, `The key of the chat ${record.session}`);
@@ -128,12 +128,12 @@ export class Chat {
   }
 
   report(): ChatReport {
-    const { pubkey, process, wish } = this.#record;
+    const { pubkey, process, pendingJoin } = this.#record;
     const { activity, tool, record, owed } = this.attention;
-    this.#sent = { wish, standing: this.#standing() };
+    this.#sent = { pendingJoin, standing: this.#standing() };
     return {
       agent: pubkey,
-      joining: wish && this.#joining(wish),
+      joining: pendingJoin && this.#joining(pendingJoin),
       pid: process?.pid ?? null,
       ...{ activity, wakes: this.#wakes(), quietMs: this.#quietMs(), tool: tool?.slice(0, TOOL_LENGTH) ?? null },
       ...record,
@@ -149,10 +149,10 @@ export class Chat {
     this.#declined.splice(0, sent.declined.length);
     this.news = news;
     this.attention.learn({ ...news, unread: news.unread.filter(({ id }) => !this.hasFetched(id)) });
-    const { wish, name, everDelivered } = this.#record;
-    if (wish !== null && wish === this.#sent.wish && this.refusal === null) {
+    const { pendingJoin, name, everDelivered } = this.#record;
+    if (pendingJoin !== null && pendingJoin === this.#sent.pendingJoin && this.refusal === null) {
       // It was given a suffix, and its profile is to say so too.
-      this.update({ name: news.name, wish: news.name === name ? null : NO_WISH });
+      this.update({ name: news.name, pendingJoin: news.name === name ? null : NO_CHANGES });
     }
     if (!everDelivered && news.unread.length > 0) this.update({ everDelivered: true });
     this.review();
@@ -189,9 +189,9 @@ export class Chat {
     return JSON.stringify([activity, this.#wakes(), record]);
   }
 
-  #joining(wish: Wish): Joining {
+  #joining(pendingJoin: PendingJoin): Joining {
     const { name, authTag, session, harness, repository, autonomy, respondTo } = this.#record;
     const signed = this.key.sign(profile(name, authTag), this.#parts.relayTime());
-    return { ...wish, profile: signed, session, harness, repo: repository.name, autonomy, respondTo };
+    return { ...pendingJoin, profile: signed, session, harness, repo: repository.name, autonomy, respondTo };
   }
 }

@@ -5,13 +5,13 @@ import { type ChatRecord, forgetChat, readChat, saveChat, sessionsOf } from '../
 import type { Home } from '../../home/home.ts';
 import { attest } from '../../protocol/attestation.ts';
 import type { ChatReport, ChatsReply } from '../../protocol/chat-reports.ts';
-import { RESUMABLE_FOR } from '../../protocol/terminal-chats.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { toHandle } from '../../protocol/handles.ts';
 import { Key, randomHex } from '../../protocol/keys.ts';
+import { RESUMABLE_FOR } from '../../protocol/terminal-chats.ts';
 import { sleep } from '../core/clock.ts';
 import { isSame, readProcessTable } from '../runtimes/process/process-table.ts';
-import { Chat, type ChatParts, NO_WISH } from './chat.ts';
+import { Chat, type ChatParts, NO_CHANGES } from './chat.ts';
 
 export interface ChatsParts extends Omit<ChatParts, 'save'> {
   home: Home;
@@ -66,8 +66,8 @@ export class Chats {
     const { home, owner } = this.#parts;
     const key = home.findKey('identity');
     if (key?.pubkey === owner) return key;
-    const mend = 'Run `wilco open` where it is, and `wilco login LINK` here.';
-    throw new WilcoError('auth_error', `A chat joins under its owner's key, which is not in ${home.dir}. ${mend}`);
+    const fix = 'Run `wilco open` where it is, and `wilco login LINK` here.';
+    throw new WilcoError('auth_error', `A chat joins under its owner's key, which is not in ${home.dir}. ${fix}`);
   }
 
   /** Makes a chat. The relay hears of it in the next heartbeat. */
@@ -80,13 +80,13 @@ export class Chats {
       name: `${stem}-${arrival.harness ?? 'chat'}`,
       ...{ pubkey: key.pubkey, nsec: key.exportNsec(), authTag: attest(this.ownersKey(), key.pubkey) },
       ...{ keys: [], process: null, env: {}, respondTo: 'owner', hadWaiter: false, everDelivered: false },
-      ...{ wish: null, joinedAt: Date.now(), leftAt: null },
+      ...{ pendingJoin: null, joinedAt: Date.now(), leftAt: null },
     });
   }
 
   /** Makes a record's chat present, for the first time or again. */
   admit(record: ChatRecord): Chat {
-    const chat = this.#hold({ ...record, process: null, wish: record.wish ?? NO_WISH, leftAt: null });
+    const chat = this.#hold({ ...record, process: null, pendingJoin: record.pendingJoin ?? NO_CHANGES, leftAt: null });
     this.#left.delete(record.session);
     return chat;
   }
@@ -131,7 +131,7 @@ export class Chats {
       const news = present.find(({ agent }) => agent === report.agent);
       chat.refusal = refused.find(({ agent }) => agent === report.agent)?.why ?? null;
       if (news) chat.learn(report, news);
-      else if (chat.record.wish === null) this.leave(chat, { dismissed: true });
+      else if (chat.record.pendingJoin === null) this.leave(chat, { dismissed: true });
     }
   }
 

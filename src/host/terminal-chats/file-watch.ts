@@ -6,7 +6,7 @@ import { inside } from '../../home/lease-paths.ts';
 import type { LocalResults } from '../../home/socket.ts';
 import { overlap } from '../../policy/file-leases.ts';
 import type { ChatNews } from '../../protocol/chat-reports.ts';
-import { describeLease } from '../../protocol/file-leases.ts';
+import { describeFileLease } from '../../protocol/file-leases.ts';
 import type { Touched } from './touched.ts';
 import { NUDGE_MARK } from './words.ts';
 
@@ -36,7 +36,7 @@ function heldByOthers(file: string, { name, leases, root, now }: Surroundings): 
   if (covering.some(({ holder }) => holder === name)) return [];
   return covering.map(
     (lease) =>
-      `${NUDGE_MARK} ${JSON.stringify(path)} is leased: ${describeLease(lease, now)}. Ask before you change it.`,
+      `${NUDGE_MARK} ${JSON.stringify(path)} is leased: ${describeFileLease(lease, now)}. Ask before you change it.`,
   );
 }
 

@@ -1,8 +1,8 @@
 // Each harness's hook events in Wilco's terms, and Wilco's replies in the harness's.
 import { z } from 'zod';
 import type { HookOutput } from '../../home/chat-messages.ts';
-import type { Autonomy, Harness } from '../../protocol/terminal-chats.ts';
 import { firstIssue, WilcoError } from '../../protocol/errors.ts';
+import type { Autonomy, Harness } from '../../protocol/terminal-chats.ts';
 import { NUDGE_MARK } from './words.ts';
 
 /** No way is known to wake an idle Gemini chat. */

@@ -67,9 +67,9 @@ export class Hooks {
     if (event.type === 'tool_start' || event.type === 'tool_end')
       return this.#aboutFiles(chat, heard, event.tool, lines);
     if (event.type !== 'start') return outputFor(heard, lines);
-    const { name, session, wish } = chat.record;
+    const { name, session, pendingJoin } = chat.record;
     const refusal = chat.refusal === null ? [] : [`This chat cannot join: ${chat.refusal}`];
-    const welcome = greeting(chat.news ?? { name, rooms: wish?.joins ?? [] }, session);
+    const welcome = greeting(chat.news ?? { name, rooms: pendingJoin?.joins ?? [] }, session);
     return outputFor(
       heard,
       [welcome],

@@ -31,14 +31,14 @@ function joined(chat: Chat, warnings: string[] = []): Joined {
 
 /** Resolves once the relay has the changes. If it refuses them or is away, the chat stays as it was. */
 async function change({ heartbeat }: OrderParts, chat: Chat, changes: Changes): Promise<Joined> {
-  const { name, autonomy, respondTo, wish } = chat.record;
+  const { name, autonomy, respondTo, pendingJoin } = chat.record;
   const { fields, warnings } = changed(chat.record, changes);
   chat.update(fields);
   try {
     await heartbeat.exchange();
     if (chat.refusal !== null) throw new WilcoError('conflict', chat.refusal);
   } catch (error) {
-    chat.update({ name, autonomy, respondTo, wish });
+    chat.update({ name, autonomy, respondTo, pendingJoin });
     throw error;
   }
   const now = joined(chat, warnings);
@@ -72,7 +72,7 @@ async function join(
 }
 
 async function merge(parts: OrderParts, chat: Chat, doubles: Chat[]): Promise<Joined> {
-  const now = await change(parts, chat, { absorbs: doubles.map(({ record }) => record.pubkey) });
+  const now = await change(parts, chat, { duplicates: doubles.map(({ record }) => record.pubkey) });
   for (const double of doubles) {
     chat.update({ keys: [...new Set([...double.record.keys, ...chat.record.keys])] });
     parts.chats.leave(double, { resumable: false });

@@ -6,10 +6,10 @@ import type { LocalFile } from '../../home/attachments.ts';
 import type { Inbox, Received } from '../../home/chat-messages.ts';
 import type { Home } from '../../home/home.ts';
 import type { Attachment } from '../../protocol/files.ts';
-import type { InternalOutput } from '../../protocol/host-operations.ts';
+import type { HostOutput } from '../../protocol/host-operations.ts';
 import { SECOND } from '../../protocol/time.ts';
-import type { Heartbeat } from '../link/heartbeat.ts';
 import { receivedFolder, saveReceived } from '../files/received.ts';
+import type { Heartbeat } from '../link/heartbeat.ts';
 import type { RelayLink } from '../link/relay-link.ts';
 import { faultOfTurn, hashesOf } from '../trust/verify.ts';
 import type { Chat } from './chat.ts';
@@ -21,7 +21,7 @@ export interface ReceiveParts {
   heartbeat: Pick<Heartbeat, 'exchange'>;
 }
 
-type Waiting = InternalOutput<'unread'>['waiting'][number];
+type Waiting = HostOutput<'unread'>['waiting'][number];
 
 const PATIENCE = 10 * SECOND;
 

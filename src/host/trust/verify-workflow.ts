@@ -10,7 +10,7 @@ import { type Definition, fires, namesIn } from '../../protocol/workflow/definit
 import { parseWorkflow } from '../../protocol/workflow/parse.ts';
 import { mentionsIn, render, valuesInEvent } from '../../protocol/workflow/values.ts';
 
-export interface Claim extends Scripted {
+export interface WorkflowMessage extends Scripted {
   text: string;
   /** The workflow, then what set it off. */
   events: NostrEvent[];
@@ -35,7 +35,7 @@ function faultOfStep(
   definition: Definition,
   workflow: NostrEvent,
   cause: NostrEvent | undefined,
-  claim: Claim,
+  claim: WorkflowMessage,
 ): string | null {
   const signed = cause && valuesInEvent(cause, () => namesIn(definition));
   const values = { 'trigger.channel_id': tagValue(workflow, 'h') ?? '', ...claim.values, ...signed };
@@ -57,7 +57,7 @@ function faultOfStep(
 }
 
 /** Why a text is not provably a workflow's, or null if it is. Whether its signers are admitted is for the caller. */
-export function faultOfWorkflow(claim: Claim): string | null {
+export function faultOfWorkflow(claim: WorkflowMessage): string | null {
   const [workflow, cause] = claim.events;
   if (!workflow) return 'what set its workflow off has been deleted';
   if (workflow.kind !== Kind.workflow || !claim.events.every(verifyEvent))

@@ -6,14 +6,14 @@ import { checkAttestation } from '../../protocol/attestation.ts';
 import { isConsent } from '../../protocol/control.ts';
 import { type NostrEvent, tagValue } from '../../protocol/event.ts';
 import { type Attachment, readFiles } from '../../protocol/files.ts';
-import type { InternalOutput, Proof, Turn } from '../../protocol/host-operations.ts';
+import type { HostOutput, Proof, Turn } from '../../protocol/host-operations.ts';
 import { verifyEvent } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { RespondTo } from '../../protocol/shapes.ts';
 import { formatSpan, MINUTE, SECOND } from '../../protocol/time.ts';
 import { faultOfWorkflow } from './verify-workflow.ts';
 
-export type Command = InternalOutput<'heartbeat'>['commands'][number];
+export type Command = HostOutput<'heartbeat'>['commands'][number];
 
 export const COMMAND_LIFE = 5 * MINUTE;
 

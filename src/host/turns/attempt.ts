@@ -2,14 +2,14 @@
 import { messageOf } from '../../protocol/errors.ts';
 import type { Turn } from '../../protocol/host-operations.ts';
 import type { Usage } from '../../protocol/shapes.ts';
-import type { Job } from './job.ts';
-import type { Lifecycle } from '../supervision/runtime-supervisor.ts';
 import type { Records } from '../core/records.ts';
 import { type Fault, faultOf } from '../runtimes/failures.ts';
 import type { TurnControl, TurnEnd } from '../runtimes/runtime.ts';
+import type { RuntimeSupervisor } from '../supervision/runtime-supervisor.ts';
+import type { Job } from './job.ts';
 
 export interface AttemptParts {
-  lifecycle: Lifecycle;
+  supervisor: RuntimeSupervisor;
   records: Records;
   onUsage(used: Partial<Usage>): void;
   onChange(): void;
@@ -41,20 +41,20 @@ function inWords(end: TurnEnd): string {
 }
 
 export async function attempt(job: Job, turn: Turn, parts: AttemptParts): Promise<TurnEnd> {
-  const { lifecycle, onUsage } = parts;
-  const { agent, runtime } = lifecycle.wake();
+  const { supervisor, onUsage } = parts;
+  const { agent, runtime } = supervisor.wake();
   const control = controlOf(job, turn, agent.name, parts);
   try {
     const end = await runtime.run(turn, control);
     control.note('outcome', inWords(end));
-    if (end.type === 'text') lifecycle.noteGoodTurn();
+    if (end.type === 'text') supervisor.noteGoodTurn();
     onUsage({ turns: 1 });
     return end;
   } catch (error) {
     const [fault, detail] = [faultOf(error), messageOf(error)];
     control.note('outcome', `failed (${fault}): ${detail}`);
-    lifecycle.noteFailure(fault, detail);
-    if (lifecycle.blameRequest()) return { type: 'error', detail, retry: false };
+    supervisor.noteFailure(fault, detail);
+    if (supervisor.blameRequest()) return { type: 'error', detail, retry: false };
     if (BLAMELESS.includes(fault)) return { type: 'released' };
     onUsage({ turns: 1 });
     // A session is only reported as broken when a new one has failed too.

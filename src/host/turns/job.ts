@@ -1,8 +1,8 @@
 import { DRAFT_LENGTH, type Draft, NO_DRAFT, TOOL_LENGTH } from '../../protocol/activity.ts';
 import type { ActivityReport, Turn, TurnReport } from '../../protocol/host-operations.ts';
 import type { TurnRef } from '../../protocol/message-tags.ts';
-import { Approvals, type Verdict } from './approvals.ts';
 import type { Clock } from '../core/clock.ts';
+import { Approvals, type Verdict } from './approvals.ts';
 
 export const keyOf = ({ delivery, attempt }: TurnRef): string => `${delivery}/${attempt}`;
 

@@ -6,19 +6,19 @@ import { messageOf } from '../../protocol/errors.ts';
 import type { RuntimeReport, Turn, TurnOutcome } from '../../protocol/host-operations.ts';
 import type { TurnRef } from '../../protocol/message-tags.ts';
 import type { Usage } from '../../protocol/shapes.ts';
-import { attempt } from './attempt.ts';
-import type { Courier } from '../answers/answer-sender.ts';
-import { Job, keyOf } from './job.ts';
-import { Lifecycle, type LifecycleParts } from '../supervision/runtime-supervisor.ts';
-import { type Entry, entryOf } from '../answers/outbox.ts';
+import type { AnswerSender } from '../answers/answer-sender.ts';
+import { type OutboxItem, outboxItemOf } from '../answers/outbox.ts';
 import { toAnswer } from '../answers/parts.ts';
 import type { Records } from '../core/records.ts';
-import type { TurnEnd } from '../runtimes/runtime.ts';
-import { faultOfTurn } from '../trust/verify.ts';
 import { limitHold, type Tally, today, turnsLeft, withUsage } from '../core/usage.ts';
+import type { TurnEnd } from '../runtimes/runtime.ts';
+import { RuntimeSupervisor, type RuntimeSupervisorParts } from '../supervision/runtime-supervisor.ts';
+import { faultOfTurn } from '../trust/verify.ts';
+import { attempt } from './attempt.ts';
+import { Job, keyOf } from './job.ts';
 
-export interface SupervisorParts extends LifecycleParts {
-  courier: Pick<Courier, 'post' | 'report'>;
+export interface TurnQueueParts extends RuntimeSupervisorParts {
+  answerSender: Pick<AnswerSender, 'post' | 'report'>;
   records: Records;
   log: Logger;
 }
@@ -31,10 +31,10 @@ const runtimeSettings = ({ key, authTag, dailyLimit, respondTo, ...rest }: Hoste
 const distrustOf = (agent: HostedAgent, turn: Turn): string | null =>
   faultOfTurn({ name: agent.name, owner: ownerOf(agent), respondTo: agent.respondTo }, turn);
 
-export class Supervisor {
-  readonly lifecycle: Lifecycle;
+export class TurnQueue {
+  readonly supervisor: RuntimeSupervisor;
   readonly #pubkey: string;
-  readonly #parts: SupervisorParts;
+  readonly #parts: TurnQueueParts;
   readonly #jobs = new Map<string, Job>();
   /** The turns that have not begun, in the order in which they were handed out. */
   readonly #waiting = new Map<Job, Turn>();
@@ -43,11 +43,11 @@ export class Supervisor {
   #agent: HostedAgent | undefined;
   #tally: Tally | undefined;
 
-  constructor(pubkey: string, parts: SupervisorParts) {
+  constructor(pubkey: string, parts: TurnQueueParts) {
     this.#pubkey = pubkey;
     this.#parts = parts;
     this.#tally = parts.records.usage(pubkey).read();
-    this.lifecycle = new Lifecycle(pubkey, parts, {
+    this.supervisor = new RuntimeSupervisor(pubkey, parts, {
       running: () => [...this.#running.values()],
       advance: () => this.#advance(),
     });
@@ -58,7 +58,7 @@ export class Supervisor {
   }
 
   report(): RuntimeReport {
-    const { hold, ...state } = this.lifecycle.report();
+    const { hold, ...state } = this.supervisor.report();
     const tally = this.#today();
     const { until: _, ...usage } = tally;
     return { agent: this.#pubkey, ...state, hold: hold ?? (this.#agent ? limitHold(tally, this.#agent) : null), usage };
@@ -66,12 +66,12 @@ export class Supervisor {
 
   /** Takes the agent's settings as they are now. New ones end its runtime, and may have mended what held it. */
   follow(agent: HostedAgent): void {
-    const before = this.lifecycle.agent ?? this.#agent;
+    const before = this.supervisor.agent ?? this.#agent;
     this.#agent = agent;
     for (const job of this.#running.keys()) if (job.turn && distrustOf(agent, job.turn)) job.interrupt();
     if (!before || isDeepStrictEqual(runtimeSettings(before), runtimeSettings(agent))) return;
     void this.halt();
-    this.lifecycle.forgive();
+    this.supervisor.forgive();
   }
 
   take(turn: Turn): void {
@@ -81,8 +81,8 @@ export class Supervisor {
   }
 
   /** Posts what an earlier run of the host left in the outbox. */
-  resume(entry: Entry): void {
-    void this.#post(this.#add(entry), this.#parts.courier.post(entry));
+  resume(entry: OutboxItem): void {
+    void this.#post(this.#add(entry), this.#parts.answerSender.post(entry));
   }
 
   /** Ends a turn that has lost its lease. An answer that it has already given is still posted. */
@@ -97,7 +97,7 @@ export class Supervisor {
   /** Releases every turn and ends the runtime. Resolves when no process is left. */
   halt(): Promise<void> {
     for (const job of this.jobs) job.interrupt();
-    return this.lifecycle.halt();
+    return this.supervisor.halt();
   }
 
   #today(): Tally {
@@ -118,17 +118,17 @@ export class Supervisor {
     for (const [job, turn] of this.#waiting) {
       if (this.#isToBeReleased(job) || this.#mayBegin(job)) void this.#run(job, turn);
     }
-    this.lifecycle.review();
+    this.supervisor.review();
   }
 
   /** The relay keeps to these limits too, but it does not count a stopped turn that is still ending. */
   #mayBegin({ thread }: Job): boolean {
     const occupiesThread = (job: Job): boolean => job.thread === thread && ['running', 'posting'].includes(job.phase);
     const room = Math.min(
-      this.lifecycle.agent?.parallel ?? 1,
+      this.supervisor.agent?.parallel ?? 1,
       turnsLeft(this.#today(), this.#agent?.dailyLimit ?? null),
     );
-    return this.lifecycle.isReady && this.#running.size < room && !this.jobs.some(occupiesThread);
+    return this.supervisor.isReady && this.#running.size < room && !this.jobs.some(occupiesThread);
   }
 
   async #run(job: Job, turn: Turn): Promise<void> {
@@ -148,20 +148,20 @@ export class Supervisor {
 
   async #work(job: Job, turn: Turn): Promise<Ending> {
     if (this.#isToBeReleased(job)) return { type: 'released' };
-    const { lifecycle } = this;
-    lifecycle.wake();
+    const { supervisor } = this;
+    supervisor.wake();
     // From its file, since who may ask can change while its runtime lives.
     const fault = distrustOf(this.#parts.loadAgent(this.#pubkey), turn);
     if (fault) return { type: 'declined', detail: fault };
     if (turn.kept !== null) return { type: 'text', text: turn.kept };
-    return attempt(job, turn, { ...this.#parts, lifecycle, onUsage: (used) => this.#count(used) });
+    return attempt(job, turn, { ...this.#parts, supervisor, onUsage: (used) => this.#count(used) });
   }
 
   async #send(job: Job, turn: Turn, ending: Ending): Promise<boolean> {
-    const { courier } = this.#parts;
+    const { answerSender } = this.#parts;
     const answer = ending.type === 'text' ? toAnswer(ending.text) : '';
-    if (answer !== '') return courier.post(entryOf(turn, answer));
-    return !job.leased || courier.report(turn, ending.type === 'text' ? { type: 'final', events: [] } : ending);
+    if (answer !== '') return answerSender.post(outboxItemOf(turn, answer));
+    return !job.leased || answerSender.report(turn, ending.type === 'text' ? { type: 'final', events: [] } : ending);
   }
 
   async #post(job: Job, sent: Promise<boolean>): Promise<void> {

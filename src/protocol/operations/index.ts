@@ -10,8 +10,6 @@ import { huddleOperations } from '../huddles.ts';
 import { limits } from '../limits.ts';
 import { memoryOperations } from '../memory.ts';
 import { notifierOperations } from '../notifiers.ts';
-import { overviewOperations } from './overview.ts';
-import { postOperations } from './posts.ts';
 import { proofOperations } from '../proof.ts';
 import {
   agentSchema,
@@ -24,6 +22,8 @@ import {
 } from '../shapes.ts';
 import { DAY, MINUTE } from '../time.ts';
 import { workflowOperations, workflowSchema } from '../workflows.ts';
+import { overviewOperations } from './overview.ts';
+import { postOperations } from './posts.ts';
 
 export interface Operation {
   summary: string;

@@ -3,9 +3,9 @@ import { z } from 'zod';
 import { deliverySchema } from '../delivery.ts';
 import { hex64 } from '../event.ts';
 import { limits } from '../limits.ts';
-import type { Operation } from './index.ts';
 import { agentSchema, approvalSchema } from '../shapes.ts';
 import { workflowSchema } from '../workflows.ts';
+import type { Operation } from './index.ts';
 
 const nothing = z.object({});
 

@@ -1,8 +1,8 @@
 // The operations behind a chat window: pages of posts, and what a person has read.
 import { z } from 'zod';
 import { hex64 } from '../event.ts';
-import type { Operation } from './index.ts';
 import { messageSchema } from '../shapes.ts';
+import type { Operation } from './index.ts';
 
 const postSchema = messageSchema.extend({
   deleted: z.boolean().describe('A deleted root stays, with no text, while it has replies.'),

@@ -32,8 +32,8 @@ export class Rates {
     const tokens = this.#tokens(what, pubkey);
     if (tokens < 1) {
       const wait = Math.ceil(((1 - tokens) * MINUTE) / limit);
-      const mend = `The limit is ${limit} ${what}s a minute for each key. A rate setting of 0 lifts it.`;
-      throw new Refusal('rate-limited', `quota exceeded; retry in ${Math.ceil(wait / SECOND)}s`, mend, wait);
+      const fix = `The limit is ${limit} ${what}s a minute for each key. A rate setting of 0 lifts it.`;
+      throw new Refusal('rate-limited', `quota exceeded; retry in ${Math.ceil(wait / SECOND)}s`, fix, wait);
     }
     this.debit([{ what, pubkey, count: 1 }]);
     this.#spent.set(what + pubkey, { what, pubkey, count: (this.#spent.get(what + pubkey)?.count ?? 0) + 1 });

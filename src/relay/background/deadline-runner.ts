@@ -1,19 +1,19 @@
 // The relay enforces every deadline itself, since the process that should have acted may be the one that is dead.
 import type { Lease } from '../../ledger/presence.ts';
 import type { Deadline } from '../../protocol/delivery.ts';
-import { liveLeases } from '../core/ledger-store.ts';
-import type { Pulse } from '../cluster/cluster.ts';
-import { commit, consult } from '../core/gated-store.ts';
-import type { Desk } from '../core/transaction.ts';
-import { endLease } from '../features/hosts/leases.ts';
-import type { RelayNode } from '../core/node.ts';
+import type { NodeHeartbeat } from '../cluster/cluster.ts';
 import { uptime } from '../cluster/uptime.ts';
+import { commit, consult } from '../core/gated-store.ts';
+import { liveLeases } from '../core/ledger-store.ts';
+import type { RelayNode } from '../core/node.ts';
+import type { Transaction } from '../core/transaction.ts';
+import { endLease } from '../features/hosts/leases.ts';
 
 export const TICK = 200;
 const MOST_AT_ONCE = 1000;
 const OF_SILENCE: Deadline['what'][] = ['stall', 'end_attempt'];
 
-export class Enforcer {
+export class DeadlineRunner {
   readonly #node: RelayNode;
   /** The leases and deliveries whose deadline is in the writer's queue. */
   readonly #queued = new Set<string>();
@@ -24,21 +24,21 @@ export class Enforcer {
   }
 
   /** Ends the leases that have run out, and meets the deliveries' deadlines. Resolves true if more is due. */
-  async enforce({ now, breaks }: Pulse): Promise<boolean> {
+  async runDue({ now, breaks }: NodeHeartbeat): Promise<boolean> {
     const node = this.#node;
     const { lease } = node.timers;
     const isDeaf = node.disk.hasOverflowedWithin(lease);
-    const silent = ({ facts }: Desk): Lease[] =>
-      isDeaf ? [] : liveLeases(facts).filter(({ beatAt }) => uptime(beatAt, now, breaks) >= lease);
+    const silent = ({ data }: Transaction): Lease[] =>
+      isDeaf ? [] : liveLeases(data).filter(({ beatAt }) => uptime(beatAt, now, breaks) >= lease);
     // Progress comes by heartbeat, so after a break a turn only seems to have stalled.
     const hasListened = !isDeaf && breaks.every(({ ended }) => now - ended >= lease);
     const [lapsed, due] = await Promise.all([
-      consult(node, (desk) => silent(desk).map(({ id }) => id)),
+      consult(node, (tx) => silent(tx).map(({ id }) => id)),
       node.store.deliveries.due(now, { limit: MOST_AT_ONCE, except: hasListened ? [] : OF_SILENCE }),
     ]);
     // Both are queued at once, so that on a busy relay they wait for one batch and not for two.
     const [, ticked] = await Promise.all([
-      this.#commitOnce(lapsed, (desk) => silent(desk).map((it) => endLease(desk, it))),
+      this.#commitOnce(lapsed, (tx) => silent(tx).map((it) => endLease(tx, it))),
       this.#tick(due),
     ]);
     return ticked && due.length === MOST_AT_ONCE;
@@ -51,7 +51,7 @@ export class Enforcer {
   async during<Result>(sweep: Promise<Result>): Promise<Result> {
     const { cluster } = this.#node;
     const timer = setInterval(() => {
-      this.#track(cluster.pulse().then((pulse) => this.enforce(pulse)));
+      this.#track(cluster.heartbeat().then((heartbeat) => this.runDue(heartbeat)));
       this.#track(this.#tickWithoutPulse());
     }, TICK);
     return sweep.finally(() => clearInterval(timer));
@@ -81,12 +81,12 @@ export class Enforcer {
   }
 
   /** One write for all that are not queued already, so that what falls due together shares a notice. */
-  async #commitOnce(due: string[], decide: (desk: Desk, ids: string[]) => unknown): Promise<boolean> {
+  async #commitOnce(due: string[], decide: (tx: Transaction, ids: string[]) => unknown): Promise<boolean> {
     const ids = due.filter((id) => !this.#queued.has(id));
     if (ids.length === 0) return false;
     for (const id of ids) this.#queued.add(id);
     try {
-      await commit(this.#node, (desk) => decide(desk, ids));
+      await commit(this.#node, (tx) => decide(tx, ids));
       return true;
     } finally {
       for (const id of ids) this.#queued.delete(id);

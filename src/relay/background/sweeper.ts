@@ -3,31 +3,31 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Kind } from '../../protocol/kinds.ts';
 import { MINUTE } from '../../protocol/time.ts';
 import { commit, consult } from '../core/gated-store.ts';
-import { Enforcer, TICK } from './deadline-runner.ts';
-import { FileTidier } from '../features/files/cleaner.ts';
-import { endStrandedHuddles } from '../features/huddles/orphaned.ts';
 import type { RelayNode } from '../core/node.ts';
+import { FileCleaner } from '../features/files/cleaner.ts';
+import { endOrphanedHuddles } from '../features/huddles/orphaned.ts';
 import { Pusher } from '../features/notifiers/pusher.ts';
-import type { Offers } from '../socket/outside-agents.ts';
-import { runDue } from '../features/workflows/runner.ts';
+import { runDueWorkflows } from '../features/workflows/runner.ts';
+import type { OutsideAgents } from '../socket/outside-agents.ts';
+import { DeadlineRunner, TICK } from './deadline-runner.ts';
 
 export class Sweeper {
   readonly #node: RelayNode;
-  readonly #offers: Offers;
-  readonly #enforcer: Enforcer;
+  readonly #outsideAgents: OutsideAgents;
+  readonly #deadlines: DeadlineRunner;
   readonly #pusher: Pusher;
-  readonly #files: FileTidier;
+  readonly #files: FileCleaner;
   readonly #running: Promise<void>;
   #stopped = false;
   #lastTidy = 0;
   #hintedVersion = 0;
 
-  constructor(node: RelayNode, offers: Offers) {
+  constructor(node: RelayNode, outsideAgents: OutsideAgents) {
     this.#node = node;
-    this.#offers = offers;
-    this.#enforcer = new Enforcer(node);
+    this.#outsideAgents = outsideAgents;
+    this.#deadlines = new DeadlineRunner(node);
     this.#pusher = new Pusher(node);
-    this.#files = new FileTidier(node);
+    this.#files = new FileCleaner(node);
     this.#running = this.#run();
   }
 
@@ -35,7 +35,7 @@ export class Sweeper {
     this.#stopped = true;
     await this.#running;
     // Or a last pulse could enrol a node again that has just said goodbye.
-    await this.#enforcer.idle();
+    await this.#deadlines.idle();
     await this.#pusher.stop();
     await this.#files.stop();
     const { store, log } = this.#node;
@@ -46,7 +46,7 @@ export class Sweeper {
     let failing = false;
     while (!this.#stopped) {
       try {
-        if (!(await this.#enforcer.during(this.#sweep()))) await sleep(TICK);
+        if (!(await this.#deadlines.during(this.#sweep()))) await sleep(TICK);
         failing = false;
       } catch (error) {
         if (!failing) this.#node.log.error({ err: error }, 'cannot enforce deadlines; trying again');
@@ -62,20 +62,20 @@ export class Sweeper {
     const { store } = node;
     await node.cluster.catchUp();
     const { directory } = store;
-    const pulse = await node.cluster.pulse();
-    const { now } = pulse;
-    const isMoreDue = await this.#enforcer.enforce(pulse);
+    const heartbeat = await node.cluster.heartbeat();
+    const { now } = heartbeat;
+    const isMoreDue = await this.#deadlines.runDue(heartbeat);
     await node.feed.catchUp();
-    await this.#offers.renew(now);
+    await this.#outsideAgents.renew(now);
     await this.#hintStatus();
-    await endStrandedHuddles(node, directory, pulse);
+    await endOrphanedHuddles(node, directory, heartbeat);
 
-    const agenda = await store.agenda.due(now);
+    const agenda = await store.scheduled.due(now);
     await this.#pusher.take(agenda.topics);
     this.#files.prompt(now);
     if (now - this.#lastTidy > MINUTE) await this.#tidy(now);
     if (node.disk.shortage()) return isMoreDue;
-    await runDue(node, agenda);
+    await runDueWorkflows(node, agenda);
     return isMoreDue || agenda.runs.length + agenda.schedules.length > 0;
   }
 
@@ -85,8 +85,8 @@ export class Sweeper {
     const { version } = store.head;
     if (version === this.#hintedVersion) return;
     this.#hintedVersion = version;
-    const event = await consult(this.#node, (desk) =>
-      desk.unsigned({ kind: Kind.statusHint, tags: [], content: String(version) }),
+    const event = await consult(this.#node, (tx) =>
+      tx.unsignedEvent({ kind: Kind.statusHint, tags: [], content: String(version) }),
     );
     for (const hint of await schnorr.signEphemeral([{ event, channel: null, audience: null }])) feed.passHere(hint);
   }
@@ -97,9 +97,9 @@ export class Sweeper {
     await this.#node.store.peers?.tidy(now);
     const { links, commands } = await this.#node.store.outlived(now);
     if (links.length + commands.length === 0) return;
-    await commit(this.#node, ({ facts }) => {
-      for (const link of links.flatMap((id) => facts.links.get(id) ?? [])) facts.links.put({ ...link, sealed: null });
-      for (const id of commands) facts.commands.remove(id);
+    await commit(this.#node, ({ data }) => {
+      for (const link of links.flatMap((id) => data.links.get(id) ?? [])) data.links.put({ ...link, sealed: null });
+      for (const id of commands) data.commands.remove(id);
     });
   }
 }

@@ -5,18 +5,18 @@ import { HOUR, SECOND } from '../../protocol/time.ts';
 import type { Peers, Roll } from '../../store/cluster/peers.ts';
 import { coalesced } from '../../store/coalesced.ts';
 import type { Break } from '../../store/engine.ts';
-import type { RelayNode } from '../core/node.ts';
-import type { Company } from './presence-table.ts';
 import type { Spending } from '../auth/rates.ts';
+import type { RelayNode } from '../core/node.ts';
+import type { NodePresence } from './presence-table.ts';
 import { uptime } from './uptime.ts';
 
 /** A node passes over a type that it does not know, so that versions can be mixed during an upgrade. */
 type Message =
   | { type: 'ephemeral'; placed: Placed }
-  | { type: 'company'; company: Company }
+  | { type: 'company'; company: NodePresence }
   | { type: 'spending'; spending: Spending };
 
-export interface Pulse {
+export interface NodeHeartbeat {
   /** The database's clock. */
   now: number;
   breaks: Break[];
@@ -35,11 +35,11 @@ export class Cluster {
   /** This run of this node. */
   readonly id: string;
   /** Shows that this node is running, and learns which others are, and when none could write. */
-  readonly pulse = coalesced(() => this.#pulse());
+  readonly heartbeat = coalesced(() => this.#heartbeat());
   readonly #parts: Parts;
   /** On SQLite there are none. */
   readonly #peers: Peers | undefined;
-  #last: Pulse = { now: 0, breaks: [], nodes: new Set() };
+  #last: NodeHeartbeat = { now: 0, breaks: [], nodes: new Set() };
   #toldCompanyAt = 0;
   #acted = Promise.resolve();
 
@@ -48,7 +48,7 @@ export class Cluster {
     this.#peers = parts.store.peers;
     this.id = this.#peers?.id ?? randomHex(8);
     if (!this.#peers) return;
-    this.#peers.hearer = {
+    this.#peers.listener = {
       log: () => this.afterCatchingUp(() => undefined),
       messages: (sender, messages) => this.#hear(sender, messages as Message[]),
     };
@@ -80,10 +80,10 @@ export class Cluster {
     this.#tell({ type: 'ephemeral', placed });
   }
 
-  async #pulse(): Promise<Pulse> {
+  async #heartbeat(): Promise<NodeHeartbeat> {
     const { timers, presences } = this.#parts;
     const gap = USUAL_GAP + timers.lease / 6;
-    const { now, breaks, others } = await (this.#peers?.pulse(gap, HOUR + timers.lease) ?? this.#pulseAlone(gap));
+    const { now, breaks, others } = await (this.#peers?.heartbeat(gap, HOUR + timers.lease) ?? this.#pulseAlone(gap));
     const running = others.filter(({ seenAt }) => uptime(seenAt, now, breaks) < timers.lease).map(({ id }) => id);
     if (running.some((id) => !this.#last.nodes.has(id))) this.#toldCompanyAt = 0;
     this.#last = { now, breaks, nodes: new Set([this.id, ...running]) };

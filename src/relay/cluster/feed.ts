@@ -1,12 +1,12 @@
 import type { Logger } from 'pino';
 import type { Placed } from '../../protocol/filter.ts';
 import { coalesced } from '../../store/coalesced.ts';
-import type { Entry } from '../../store/log-entry.ts';
+import type { LogEntry } from '../../store/log-entry.ts';
 import type { Commit } from '../../store/writer.ts';
 
 export interface Listener {
   /** Stored events in the log's order, each once. The directory may have changed with them. */
-  stored(entries: Entry[]): void;
+  stored(entries: LogEntry[]): void;
   ephemeral(placed: Placed): void;
 }
 
@@ -15,14 +15,18 @@ export class Feed {
   /** The last sequence number that listeners have been given. */
   head = 0;
   readonly #listeners = new Set<Listener>();
-  readonly #read: (after: number, upTo: number) => Promise<Entry[]>;
+  readonly #read: (after: number, upTo: number) => Promise<LogEntry[]>;
   readonly #log: Logger;
   readonly #share: (placed: Placed) => void;
   readonly #readMissing = coalesced(() => this.#readUpTo(this.#target));
   #target = 0;
   #catchingUp = false;
 
-  constructor(read: (after: number, upTo: number) => Promise<Entry[]>, share: (placed: Placed) => void, log: Logger) {
+  constructor(
+    read: (after: number, upTo: number) => Promise<LogEntry[]>,
+    share: (placed: Placed) => void,
+    log: Logger,
+  ) {
     this.#share = share;
     this.#read = read;
     this.#log = log;
@@ -66,7 +70,7 @@ export class Feed {
     }
   }
 
-  #advance(entries: Entry[], head: number): void {
+  #advance(entries: LogEntry[], head: number): void {
     this.head = head;
     const live = entries.filter(({ erased }) => !erased);
     this.#tell((listener) => listener.stored(live));

@@ -3,27 +3,27 @@ import { SECOND } from '../../protocol/time.ts';
 export const presenceStatuses = ['online', 'away', 'offline'] as const;
 export type PresenceStatus = (typeof presenceStatuses)[number];
 
-interface Word {
+interface PresenceUpdate {
   status: PresenceStatus;
   until: number;
 }
 
 /** Who is at one node. */
-export interface Company {
+export interface NodePresence {
   connected: string[];
-  said: Array<[string, Word]>;
+  said: Array<[string, PresenceUpdate]>;
 }
 
 const LASTS = 180 * SECOND;
 
 /** Who says that they are here (kind 20001). It is kept in memory only: clients repeat it every minute. */
-export class Presences {
+export class PresenceTable {
   /** Whether this node's company has changed since it was last taken. */
   hasNews = false;
-  readonly #said = new Map<string, Word>();
+  readonly #said = new Map<string, PresenceUpdate>();
   readonly #sockets = new Map<string, number>();
   /** By node. */
-  readonly #elsewhere = new Map<string, { connected: Set<string>; said: Map<string, Word> }>();
+  readonly #elsewhere = new Map<string, { connected: Set<string>; said: Map<string, PresenceUpdate> }>();
 
   say(pubkey: string, status: PresenceStatus): void {
     this.#said.set(pubkey, { status, until: Date.now() + LASTS });
@@ -54,13 +54,13 @@ export class Presences {
     return this.#isConnected(pubkey) ? 'online' : 'offline';
   }
 
-  takeCompany(): Company {
+  takeCompany(): NodePresence {
     this.hasNews = false;
     const now = Date.now();
     return { connected: [...this.#sockets.keys()], said: [...this.#said].filter(([, { until }]) => until > now) };
   }
 
-  hear(node: string, { connected, said }: Company): void {
+  hear(node: string, { connected, said }: NodePresence): void {
     const before = this.#elsewhere.get(node);
     this.#elsewhere.set(node, { connected: new Set(connected), said: new Map(said) });
     this.#forgetIfGone(before?.connected ?? []);

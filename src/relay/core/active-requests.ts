@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 
 /** The requests that a relay which shuts down lets finish. */
-export class UnderWay {
+export class ActiveRequests {
   #count = 0;
 
   /** Gives what to call, once, when the request has ended. */

@@ -2,21 +2,21 @@ import type { Act } from '../../policy/act.ts';
 import { mayRead } from '../../policy/read.ts';
 import { Refusal } from '../../protocol/errors.ts';
 import { hex64, type NostrEvent, tagValue, tagValues } from '../../protocol/event.ts';
-import type { Entry } from '../../store/log-entry.ts';
-import type { Desk, Placement } from './transaction.ts';
+import type { LogEntry } from '../../store/log-entry.ts';
+import type { Placement, Transaction } from './transaction.ts';
 
-export interface Write {
-  desk: Desk;
+export interface IncomingEvent {
+  tx: Transaction;
   event: NostrEvent;
   /** The authenticated key. It is the event's author, except for a gift wrap. */
   actor: string;
   /** For a refused answer that is posted again: its ask, which has failed since and so would not be inferred. */
-  keptFor: string | undefined;
+  retriedAsk: string | undefined;
   /** Adds the event to the log. */
-  store(placement?: Placement): Entry;
+  saveEvent(placement?: Placement): LogEntry;
 }
 
-export interface Outcome {
+export interface HandlerResult {
   /** The text of the OK. */
   reply?: string;
   warnings?: string[];
@@ -25,7 +25,7 @@ export interface Outcome {
 }
 
 /** A handler says what an event would do. The pipeline asks the gate, and only then lets it happen. */
-export type Handler = (write: Write) => { act: Act; apply(): Outcome | undefined };
+export type Handler = (write: IncomingEvent) => { act: Act; apply(): HandlerResult | undefined };
 
 export type Handlers = Record<number, Handler>;
 
@@ -40,7 +40,7 @@ export function channelOf(event: NostrEvent): string {
 const isPubkey = (text: string | undefined): text is string => hex64.safeParse(text).success;
 
 /** The distinct keys of an event's `p` tags, where each must be one. */
-export function peopleOf(event: NostrEvent, least: number, most: number): string[] {
+export function pubkeysOf(event: NostrEvent, least: number, most: number): string[] {
   const keys = [...new Set(tagValues(event, 'p'))];
   if (!keys.every(isPubkey)) throw new Refusal('invalid', 'a p tag must hold a public key in lowercase hex');
   if (keys.length >= least && keys.length <= most) return keys;
@@ -50,7 +50,7 @@ export function peopleOf(event: NostrEvent, least: number, most: number): string
   );
 }
 
-export const personOf = (event: NostrEvent): string => peopleOf(event, 1, 1)[0] as string;
+export const pubkeyOf = (event: NostrEvent): string => pubkeysOf(event, 1, 1)[0] as string;
 
 /** A tag's value, which must be one of a few if the tag is there. */
 export function choiceOf<Choice extends string>(
@@ -64,7 +64,7 @@ export function choiceOf<Choice extends string>(
 }
 
 /** An event that the actor can read. To them, any other does not exist. */
-export function visibleEntry({ desk, actor }: Write, id: string | undefined): Entry | undefined {
-  const entry = id === undefined ? undefined : desk.facts.events.get(id);
-  return entry && !entry.erased && mayRead(desk.directory, actor, entry) ? entry : undefined;
+export function visibleEntry({ tx, actor }: IncomingEvent, id: string | undefined): LogEntry | undefined {
+  const entry = id === undefined ? undefined : tx.data.events.get(id);
+  return entry && !entry.erased && mayRead(tx.directory, actor, entry) ? entry : undefined;
 }

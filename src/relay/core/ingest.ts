@@ -4,20 +4,20 @@ import { digest, type NostrEvent } from '../../protocol/event.ts';
 import { isEphemeral, Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
 import { readWriteKey } from '../../protocol/message-tags.ts';
-import type { Entry } from '../../store/log-entry.ts';
+import type { LogEntry } from '../../store/log-entry.ts';
 import { clockFault } from '../auth/authenticator.ts';
-import { commit } from './gated-store.ts';
-import { addressOf, type Desk, type Placement } from './transaction.ts';
-import { relayEphemeral } from '../features/presence/kinds.ts';
-import type { Outcome } from './handler.ts';
-import { deferrableKinds, handlers, relayOnlyKinds, urgentKinds } from '../kinds.ts';
-import type { RelayNode } from './node.ts';
 import { noteRefusedAnswer } from '../features/deliveries/refused-answers.ts';
+import { relayEphemeral } from '../features/presence/kinds.ts';
+import { deferrableKinds, handlers, relayOnlyKinds, urgentKinds } from '../kinds.ts';
+import { commit } from './gated-store.ts';
+import type { HandlerResult } from './handler.ts';
+import type { RelayNode } from './node.ts';
 import { checkSize } from './size-limits.ts';
+import { addressOf, type Placement, type Transaction } from './transaction.ts';
 
-export interface Accepted extends Outcome {
+export interface Accepted extends HandlerResult {
   /** What is in the log for this write: its own event, or that of the write that it repeats. */
-  entry?: Entry;
+  entry?: LogEntry;
   repeated?: boolean;
 }
 
@@ -44,7 +44,7 @@ export async function checkAuthor(node: RelayNode, actor: string, event: NostrEv
 }
 
 /** The checks that need no facts. */
-export async function inspect(node: RelayNode, actor: string, event: NostrEvent): Promise<void> {
+export async function checkEvent(node: RelayNode, actor: string, event: NostrEvent): Promise<void> {
   await checkAuthor(node, actor, event);
   checkSize(event);
 }
@@ -55,35 +55,35 @@ function writeKeyOf(event: NostrEvent): string | null {
 }
 
 /** The entry of an earlier write with this event's id, or with its author and write key. */
-export function earlierWrite({ facts }: Desk, event: NostrEvent): Entry | undefined {
+export function findDuplicate({ data }: Transaction, event: NostrEvent): LogEntry | undefined {
   const key = writeKeyOf(event);
-  const [sameKey] = key === null ? [] : facts.events.where('write_key', key);
-  return facts.events.get(event.id) ?? sameKey;
+  const [sameKey] = key === null ? [] : data.events.where('write_key', key);
+  return data.events.get(event.id) ?? sameKey;
 }
 
 /** NIP-01: of two versions the later stands, and at the same second the lower id. */
-const outranks = (a: NostrEvent, b: NostrEvent): boolean =>
+const isNewer = (a: NostrEvent, b: NostrEvent): boolean =>
   a.created_at > b.created_at || (a.created_at === b.created_at && a.id < b.id);
 
-/** Decides one inspected event. `keptFor` is the ask whose refused answer it is, and it was fresh back then. */
-export function decide(desk: Desk, actor: string, event: NostrEvent, keptFor?: string): Accepted {
-  const earlier = earlierWrite(desk, event);
+/** Decides one inspected event. `retriedAsk` is the ask whose refused answer it is, and it was fresh back then. */
+export function applyEvent(tx: Transaction, actor: string, event: NostrEvent, retriedAsk?: string): Accepted {
+  const earlier = findDuplicate(tx, event);
   if (earlier) return { entry: earlier, repeated: true, reply: 'duplicate: already processed' };
-  if (keptFor === undefined) checkClock(event, desk.now);
+  if (retriedAsk === undefined) checkClock(event, tx.now);
   const handler = handlers[event.kind];
   if (!handler) throw new Refusal('restricted', 'unknown event kind');
 
   const address = addressOf(event);
-  const [previous] = address === null ? [] : desk.facts.events.where('address', address);
-  let entry: Entry | undefined;
-  const store = (placement: Placement = {}): Entry => {
-    if (previous) desk.facts.erase(previous);
-    entry = desk.facts.append({ address, ...placement, event, writeKey: writeKeyOf(event) });
+  const [previous] = address === null ? [] : tx.data.events.where('address', address);
+  let entry: LogEntry | undefined;
+  const saveEvent = (placement: Placement = {}): LogEntry => {
+    if (previous) tx.data.erase(previous);
+    entry = tx.data.append({ address, ...placement, event, writeKey: writeKeyOf(event) });
     return entry;
   };
-  const { act, apply } = handler({ desk, event, actor, store, keptFor });
-  desk.allow(actor, act);
-  if (previous && outranks(previous.event, event)) return { reply: 'duplicate: a newer version is stored' };
+  const { act, apply } = handler({ tx, event, actor, saveEvent, retriedAsk });
+  tx.authorize(actor, act);
+  if (previous && isNewer(previous.event, event)) return { reply: 'duplicate: a newer version is stored' };
   const outcome = apply();
   return { ...outcome, entry };
 }
@@ -99,14 +99,14 @@ export async function ingest<Result>(
   node: RelayNode,
   actor: string,
   event: NostrEvent,
-  describe: (accepted: Accepted, desk: Desk | null) => Result,
+  describe: (accepted: Accepted, tx: Transaction | null) => Result,
 ): Promise<Result> {
   node.rates.take('write', actor);
   await checkAuthor(node, actor, event);
   try {
     checkSize(event);
     if (event.kind in handlers || !isEphemeral(event.kind))
-      return await commit(node, (desk) => describe(withinReserve(node, event, decide(desk, actor, event)), desk));
+      return await commit(node, (tx) => describe(withinReserve(node, event, applyEvent(tx, actor, event)), tx));
     checkClock(event, Date.now());
     await relayEphemeral(node, event);
     return describe({}, null);

@@ -1,11 +1,11 @@
 // From what a person types to the one thing that they mean, or to an error that names the nearest valid choice.
 import { mayReadChannel, readableChannels } from '../../policy/read.ts';
-import { isRoom } from '../../protocol/terminal-chats.ts';
 import type { Agent, Channel, Directory, Member } from '../../protocol/directory.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { shortId } from '../../protocol/explain.ts';
 import { normalizeHandle } from '../../protocol/handles.ts';
 import { didYouMean } from '../../protocol/nearest.ts';
+import { isRoom } from '../../protocol/terminal-chats.ts';
 import { findDm } from '../features/channels/dms.ts';
 import type { Call } from './operation.ts';
 
@@ -71,14 +71,14 @@ export function findChannel(directory: Directory, reader: string, typed: string)
   throw new WilcoError('user_error', `"${typed}" could be any of ${choices}. Give its id.`);
 }
 
-export interface Found {
+export interface FoundId {
   id: string;
   /** The message itself, or the delivery's. */
   message: string;
   delivery: string | null;
 }
 
-async function withPrefix({ node, caller }: Call, prefix: string): Promise<Found[]> {
+async function withPrefix({ node, caller }: Call, prefix: string): Promise<FoundId[]> {
   const { messages, deliveries, directory } = node.store;
   const channels = readableChannels(directory, caller).map(({ id }) => id);
   const [ids, found] = await Promise.all([messages.idsLike(prefix, channels), deliveries.withIdLike(prefix)]);
@@ -89,11 +89,11 @@ async function withPrefix({ node, caller }: Call, prefix: string): Promise<Found
 }
 
 /** Finds a message or a delivery by a unique prefix of its id, among those that the caller may read. */
-export async function findId(call: Call, typed: string): Promise<Found> {
+export async function findId(call: Call, typed: string): Promise<FoundId> {
   const prefix = typed.toLowerCase();
-  const mend = '`wilco sent` and `wilco read CHANNEL` show ids.';
+  const fix = '`wilco sent` and `wilco read CHANNEL` show ids.';
   if (!/^[0-9a-f]{1,64}$/.test(prefix))
-    throw new WilcoError('user_error', `"${typed}" is not an id: ids are hex digits. ${mend}`);
+    throw new WilcoError('user_error', `"${typed}" is not an id: ids are hex digits. ${fix}`);
 
   const [found, ...others] = await withPrefix(call, prefix);
   if (found && others.length === 0) return found;
@@ -106,5 +106,5 @@ export async function findId(call: Call, typed: string): Promise<Found> {
     prefix,
     near.map(({ id }) => id.slice(0, Math.max(8, prefix.length))),
   );
-  throw new WilcoError('not_found', `No message or delivery has the id ${prefix}.${nearest} ${mend}`);
+  throw new WilcoError('not_found', `No message or delivery has the id ${prefix}.${nearest} ${fix}`);
 }

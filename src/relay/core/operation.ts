@@ -11,7 +11,7 @@ export interface Call {
 }
 
 /** How some of the table's operations are carried out. Their input has been validated. */
-export type Serve<Names extends OperationName = OperationName> = {
+export type OperationHandlers<Names extends OperationName = OperationName> = {
   [Name in Names]: (
     call: Call,
     input: z.output<(typeof operations)[Name]['input']>,

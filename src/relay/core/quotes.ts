@@ -1,10 +1,10 @@
-import type { RelayNode } from './node.ts';
 import { messageView } from './message-view.ts';
+import type { RelayNode } from './node.ts';
 
 const QUOTE_LENGTH = 500;
 
 /** Reads the messages of these deliveries at once, and gives the function that adds its text to each. */
-export async function quoting(
+export async function loadQuotes(
   node: RelayNode,
   deliveries: Array<{ message: string }>,
 ): Promise<<View extends { message: string }>(view: View) => View & { text: string }> {

@@ -6,10 +6,10 @@ import { firstIssue, Refusal } from '../../protocol/errors.ts';
 import { type Filter, filterSchema, type Placed } from '../../protocol/filter.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
-import type { Entry } from '../../store/log-entry.ts';
+import type { LogEntry } from '../../store/log-entry.ts';
 import type { Query } from '../../store/log-queries.ts';
-import { liveLeases } from './ledger-store.ts';
 import { consult } from './gated-store.ts';
+import { liveLeases } from './ledger-store.ts';
 import type { RelayNode } from './node.ts';
 
 export type Route = 'socket' | '/query' | '/count';
@@ -71,8 +71,13 @@ export const readable = <Item extends Placed>(node: RelayNode, reader: string, i
 const limitOf = ({ limit = limits.eventsPerFilter }: Filter): number => Math.min(limit, limits.eventsPerFilter);
 
 /** Each filter's newest or best events, without repeats. */
-export async function history(node: RelayNode, reader: string, filters: Filter[], upTo: number): Promise<Entry[]> {
-  const found = new Map<string, Entry>();
+export async function newestEvents(
+  node: RelayNode,
+  reader: string,
+  filters: Filter[],
+  upTo: number,
+): Promise<LogEntry[]> {
+  const found = new Map<string, LogEntry>();
   for (const filter of filters) {
     const limit = limitOf(filter);
     for (const entry of await node.store.log.newest(queryOf(node, reader, filter), { limit, upTo }))
@@ -82,13 +87,18 @@ export async function history(node: RelayNode, reader: string, filters: Filter[]
 }
 
 /** The first events after the filters' sequence numbers, oldest first, as many as the smallest `limit` allows. */
-export async function sequel(node: RelayNode, reader: string, filters: Filter[], upTo: number): Promise<Entry[]> {
+export async function eventsAfter(
+  node: RelayNode,
+  reader: string,
+  filters: Filter[],
+  upTo: number,
+): Promise<LogEntry[]> {
   const limit = Math.min(...filters.map(limitOf));
   const queries = filters.map((filter) => queryOf(node, reader, filter));
   return readable(node, reader, await node.store.log.replay(queries, { after: 0, upTo, limit }));
 }
 
-export async function count(node: RelayNode, reader: string, filters: Filter[]): Promise<number> {
+export async function countEvents(node: RelayNode, reader: string, filters: Filter[]): Promise<number> {
   if (!node.store.directory.member(reader)) return 0;
   const queries = filters.map((filter) => queryOf(node, reader, filter));
   if (new Set(filters.map(({ search }) => search)).size > 1) throw new Refusal('invalid', 'count one search at a time');
@@ -101,16 +111,14 @@ export async function presenceEvents(node: RelayNode, reader: string, filters: F
     kinds?.length === 1 && kinds[0] === Kind.presence ? authors : [],
   );
   if (subjects.length === 0) return [];
-  const events = await consult(node, (desk) =>
+  const events = await consult(node, (tx) =>
     [...new Set(subjects)].flatMap((pubkey) => {
-      const member = desk.directory.member(pubkey);
+      const member = tx.directory.member(pubkey);
       if (!member) return [];
       const hold =
-        member.type === 'agent' && member.hosts.length > 0
-          ? presenceOf(member, liveLeases(desk.facts)).hold
-          : undefined;
-      const content = hold === undefined ? node.presences.of(pubkey) : presenceWord(hold);
-      return [desk.unsigned({ kind: Kind.presence, tags: [['p', pubkey]], content })];
+        member.type === 'agent' && member.hosts.length > 0 ? presenceOf(member, liveLeases(tx.data)).hold : undefined;
+      const content = hold === undefined ? node.presences.of(pubkey) : presenceStatusOf(hold);
+      return [tx.unsignedEvent({ kind: Kind.presence, tags: [['p', pubkey]], content })];
     }),
   );
   const unsigned = events.map((event) => ({ event, channel: null, audience: null }));
@@ -118,5 +126,5 @@ export async function presenceEvents(node: RelayNode, reader: string, filters: F
 }
 
 /** A hosted agent is online if a mention would wake it. */
-export const presenceWord = (hold: string | null): string =>
+export const presenceStatusOf = (hold: string | null): string =>
   hold === null ? 'online' : hold === 'offline' || hold === 'stopped' ? 'offline' : 'away';

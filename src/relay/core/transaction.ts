@@ -7,12 +7,12 @@ import { Refusal } from '../../protocol/errors.ts';
 import { digest, eventId, type NostrEvent, type Template, tagValue } from '../../protocol/event.ts';
 import { isAddressable, isReplaceable, Kind } from '../../protocol/kinds.ts';
 import { type Timers, toSeconds } from '../../protocol/time.ts';
-import type { Entry } from '../../store/log-entry.ts';
-import type { Facts, NewEntry } from '../../store/unit-of-work.ts';
-import { booksIn } from './ledger-store.ts';
+import type { LogEntry } from '../../store/log-entry.ts';
+import type { NewLogEntry, UnitOfWork } from '../../store/unit-of-work.ts';
+import { ledgerStore } from './ledger-store.ts';
 import type { RelayNode } from './node.ts';
 
-export type Placement = Omit<NewEntry, 'event'>;
+export type Placement = Omit<NewLogEntry, 'event'>;
 
 /** Only the newest event at an address is kept (NIP-01). */
 export function addressOf(event: Pick<NostrEvent, 'kind' | 'pubkey' | 'tags'>): string | null {
@@ -21,8 +21,8 @@ export function addressOf(event: Pick<NostrEvent, 'kind' | 'pubkey' | 'tags'>): 
 }
 
 /** All that one decision works with: the facts, the ledger over them, the gate, and the relay's own pen. */
-export class Desk {
-  readonly facts: Facts;
+export class Transaction {
+  readonly data: UnitOfWork;
   readonly ledger: Ledger;
   /** The relay's public key. */
   readonly relay: string;
@@ -30,28 +30,28 @@ export class Desk {
   /** A secret that only the holder of the relay's key can work out. */
   readonly secretFor: RelayNode['secretFor'];
   /** A host that needs no hint from this write, since it is the one writing and will look by itself. */
-  attentiveHost: string | null = null;
+  callingHost: string | null = null;
   /** Whom the gate has last let act, and who so needs no push about it. */
   actor: string | null = null;
 
-  constructor(facts: Facts, { pubkey, timers, secretFor }: Pick<RelayNode, 'pubkey' | 'timers' | 'secretFor'>) {
-    this.facts = facts;
-    this.ledger = new Ledger(booksIn(facts), facts.now, timers);
+  constructor(data: UnitOfWork, { pubkey, timers, secretFor }: Pick<RelayNode, 'pubkey' | 'timers' | 'secretFor'>) {
+    this.data = data;
+    this.ledger = new Ledger(ledgerStore(data), data.now, timers);
     this.relay = pubkey;
     this.timers = timers;
     this.secretFor = secretFor;
   }
 
   get directory(): Directory {
-    return this.facts.directory;
+    return this.data.directory;
   }
 
   get now(): number {
-    return this.facts.now;
+    return this.data.now;
   }
 
   /** Throws the gate's refusal, if it has one. */
-  allow(actor: string, act: Act): void {
+  authorize(actor: string, act: Act): void {
     const refusal = gate(this.directory, actor, act);
     if (refusal) throw refusal;
     this.actor = actor;
@@ -70,34 +70,34 @@ export class Desk {
   }
 
   putIdentity(identity: Identity): void {
-    this.facts.directory = this.directory.withIdentity(identity);
+    this.data.directory = this.directory.withIdentity(identity);
   }
 
   putChannel(channel: Channel): void {
-    this.facts.directory = this.directory.withChannel(channel);
+    this.data.directory = this.directory.withChannel(channel);
   }
 
   /** Adds an event of the relay's own to the log, in place of any earlier one at its address. */
-  issue({ kind, tags, content }: Template, placement: Placement = {}): Entry {
+  appendRelayEvent({ kind, tags, content }: Template, placement: Placement = {}): LogEntry {
     const address = addressOf({ kind, tags, pubkey: this.relay });
-    const [previous] = address ? this.facts.events.where('address', address) : [];
-    if (previous) this.facts.erase(previous);
+    const [previous] = address ? this.data.events.where('address', address) : [];
+    if (previous) this.data.erase(previous);
     // Clients keep the newer of two versions, so each must be a second later. Others could be equal but for `seq`.
     const event = address
-      ? this.unsigned({ kind, tags, content }, (previous?.event.created_at ?? 0) + 1)
-      : this.unsigned({ kind, tags: [...tags, ['seq', String(this.facts.head + 1)]], content });
-    return this.facts.append({ ...placement, event, address });
+      ? this.unsignedEvent({ kind, tags, content }, (previous?.event.created_at ?? 0) + 1)
+      : this.unsignedEvent({ kind, tags: [...tags, ['seq', String(this.data.head + 1)]], content });
+    return this.data.append({ ...placement, event, address });
   }
 
   /** Tells a host that there is something for it to fetch. Once a batch is enough. */
   hintHost(host: string): void {
-    if (host === this.attentiveHost || this.facts.hints.some(({ audience }) => audience === host)) return;
-    const event = this.unsigned({ kind: Kind.workHint, tags: [['p', host]], content: String(this.facts.head) });
-    this.facts.hint({ event, channel: null, audience: host });
+    if (host === this.callingHost || this.data.hints.some(({ audience }) => audience === host)) return;
+    const event = this.unsignedEvent({ kind: Kind.workHint, tags: [['p', host]], content: String(this.data.head) });
+    this.data.hint({ event, channel: null, audience: host });
   }
 
   /** An event of the relay's, still without its signature. */
-  unsigned(template: Template, notBefore = 0): NostrEvent {
+  unsignedEvent(template: Template, notBefore = 0): NostrEvent {
     const fields = { pubkey: this.relay, created_at: Math.max(toSeconds(this.now), notBefore), ...template };
     return { id: eventId(fields), ...fields, sig: '' };
   }

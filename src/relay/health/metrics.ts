@@ -3,8 +3,8 @@ import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import type { Change } from '../../ledger/notices.ts';
 import { openStates } from '../../protocol/delivery.ts';
 import { SECOND } from '../../protocol/time.ts';
-import { liveLeases } from '../core/ledger-store.ts';
 import { consult } from '../core/gated-store.ts';
+import { liveLeases } from '../core/ledger-store.ts';
 import type { RelayNode } from '../core/node.ts';
 
 export class Metrics {
@@ -44,8 +44,8 @@ export class Metrics {
 
   noteChanges(changes: Change[]): void {
     for (const { delivery } of changes) {
-      const { state, taker, since, createdAt } = delivery;
-      if (state === 'answered' && taker !== 'person') this.#answers.observe((since - createdAt) / SECOND);
+      const { state, recipientType, since, createdAt } = delivery;
+      if (state === 'answered' && recipientType !== 'person') this.#answers.observe((since - createdAt) / SECOND);
     }
   }
 
@@ -54,7 +54,7 @@ export class Metrics {
     const [now, open, leases] = await Promise.all([
       store.sync(),
       store.deliveries.pending(),
-      consult(this.#node, ({ facts }) => liveLeases(facts)),
+      consult(this.#node, ({ data }) => liveLeases(data)),
     ]);
     this.#open.reset();
     // So that a sum over a state is 0, and not absent.

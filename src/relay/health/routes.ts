@@ -2,14 +2,14 @@
 import { Hono } from 'hono';
 import { Refusal, WilcoError } from '../../protocol/errors.ts';
 import type { RelayNode } from '../core/node.ts';
-import { Readiness } from './readiness.ts';
-import { answerError } from '../http/api.ts';
+import { errorResponse } from '../http/api.ts';
 import { type Env, isSameSecret } from '../http/request.ts';
+import { Readiness } from './readiness.ts';
 
-export function monitoring(node: RelayNode): Hono<Env> {
+export function healthRoutes(node: RelayNode): Hono<Env> {
   const app = new Hono<Env>();
   const readiness = new Readiness(node);
-  app.onError((thrown, context) => answerError(node, thrown, context));
+  app.onError((thrown, context) => errorResponse(node, thrown, context));
 
   app.get('/health', ({ json }) => json({ ok: true }));
   app.get('/ready', async ({ json }) => {

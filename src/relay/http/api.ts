@@ -5,26 +5,26 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { z } from 'zod';
 import { mayActAs } from '../../policy/gate.ts';
 import { type ErrorCode, Refusal, WilcoError } from '../../protocol/errors.ts';
-import { API_PATH } from '../../protocol/http.ts';
 import {
   AGENT_HEADER,
+  hostOperations,
   INTERNAL_PATH,
   INTERNAL_VERSION,
-  internalOperations,
   TURN_HEADER,
   VERSION_HEADER,
 } from '../../protocol/host-operations.ts';
+import { API_PATH } from '../../protocol/http.ts';
 import { didYouMean } from '../../protocol/nearest.ts';
 import { type OperationName, operations } from '../../protocol/operations/index.ts';
-import { unread } from '../features/terminal-chats/unread.ts';
 import { asWilcoError } from '../core/errors.ts';
-import { passActivity } from '../features/turns/activity.ts';
-import { finish } from '../features/turns/finish.ts';
-import { heartbeat } from '../features/hosts/heartbeat.ts';
 import type { RelayNode } from '../core/node.ts';
-import { served } from '../operations.ts';
-import { addAgent } from '../features/members/operations.ts';
 import type { Call } from '../core/operation.ts';
+import { heartbeat } from '../features/hosts/heartbeat.ts';
+import { registerAgent } from '../features/members/operations.ts';
+import { unread } from '../features/terminal-chats/unread.ts';
+import { passActivity } from '../features/turns/activity.ts';
+import { finishTurn } from '../features/turns/finish.ts';
+import { operationHandlers } from '../operations.ts';
 import { openApi } from './openapi.ts';
 import { admitSender, BODY_BYTES, type Env, HOST_BODY_BYTES, identify, readBody, type Sender } from './request.ts';
 import { withinTurns } from './turn-scope.ts';
@@ -76,7 +76,7 @@ async function callOperation(node: RelayNode, context: Context<Env>, name: Opera
   }
   node.rates.take('read', call.caller);
   const turns = context.req.header(TURN_HEADER);
-  const serve = served[name] as (call: Call, input: unknown) => unknown;
+  const serve = operationHandlers[name] as (call: Call, input: unknown) => unknown;
   return turns === undefined ? serve(call, input) : serve(...(await withinTurns(call, name, input, turns.split(','))));
 }
 
@@ -98,15 +98,15 @@ async function openInternal<Input>(
   return [{ ...call, host }, body];
 }
 
-export function answerError(node: RelayNode, thrown: unknown, context: Context<Env>): Response {
+export function errorResponse(node: RelayNode, thrown: unknown, context: Context<Env>): Response {
   const error = asWilcoError(node, thrown);
   const unsigned = error instanceof Refusal && error.prefix === 'auth-required';
   return context.json(error.toJSON(), unsigned ? 401 : (statuses[error.code] ?? 500));
 }
 
-export function api(node: RelayNode): Hono<Env> {
+export function apiRoutes(node: RelayNode): Hono<Env> {
   const app = new Hono<Env>();
-  app.onError((thrown, context) => answerError(node, thrown, context));
+  app.onError((thrown, context) => errorResponse(node, thrown, context));
 
   app.get(`${API_PATH}/openapi.json`, (context) => context.json(openApi(node.addresses.url)));
   app.post(`${API_PATH}/:name`, async (context) => {
@@ -118,26 +118,26 @@ export function api(node: RelayNode): Hono<Env> {
   });
 
   app.post(`${INTERNAL_PATH}/heartbeat`, async (context) => {
-    const [{ host }, beat] = await openInternal(node, context, internalOperations.heartbeat.input);
+    const [{ host }, beat] = await openInternal(node, context, hostOperations.heartbeat.input);
     return context.json(await heartbeat(node, host, beat));
   });
   app.post(`${INTERNAL_PATH}/activity`, async (context) => {
-    const [{ host }, { turns }] = await openInternal(node, context, internalOperations.activity.input);
+    const [{ host }, { turns }] = await openInternal(node, context, hostOperations.activity.input);
     await passActivity(node, host, turns);
     return context.json({});
   });
   app.post(`${INTERNAL_PATH}/finish`, async (context) => {
-    const [{ host, caller }, ending] = await openInternal(node, context, internalOperations.finish.input);
-    await finish(node, { host, agent: caller }, ending);
+    const [{ host, caller }, ending] = await openInternal(node, context, hostOperations.finish.input);
+    await finishTurn(node, { host, agent: caller }, ending);
     return context.json({});
   });
   app.post(`${INTERNAL_PATH}/unread`, async (context) => {
-    const [{ caller }] = await openInternal(node, context, internalOperations.unread.input);
+    const [{ caller }] = await openInternal(node, context, hostOperations.unread.input);
     return context.json(await unread(node, caller));
   });
   app.post(`${INTERNAL_PATH}/place`, async (context) => {
-    const [{ host }, placement] = await openInternal(node, context, internalOperations.place.input);
-    return context.json(await addAgent(node, host, placement));
+    const [{ host }, placement] = await openInternal(node, context, hostOperations.place.input);
+    return context.json(await registerAgent(node, host, placement));
   });
   return app;
 }

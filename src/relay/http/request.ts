@@ -7,9 +7,9 @@ import { notARelayMember } from '../../policy/verdicts.ts';
 import { firstIssue, Refusal, WilcoError } from '../../protocol/errors.ts';
 import { digest, jsonOf, type NostrEvent, tagValue } from '../../protocol/event.ts';
 import { limits } from '../../protocol/limits.ts';
-import { admit } from '../features/members/admission.ts';
 import type { RelayNode } from '../core/node.ts';
 import { checkValueCount } from '../core/size-limits.ts';
+import { admit } from '../features/members/admission.ts';
 
 export type Env = { Bindings: HttpBindings };
 

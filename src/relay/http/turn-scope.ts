@@ -8,17 +8,17 @@ import { Refusal } from '../../protocol/errors.ts';
 import { TURN_HEADER } from '../../protocol/host-operations.ts';
 import type { OperationName } from '../../protocol/operations/index.ts';
 import { consult } from '../core/gated-store.ts';
-import { findDm } from '../features/channels/dms.ts';
 import type { Call } from '../core/operation.ts';
+import { findDm } from '../features/channels/dms.ts';
 
 const BY_ID: readonly OperationName[] = ['messages.get', 'deliveries', 'why', 'retry', 'cancel', 'ack'];
 const byId = z.looseObject({ id: z.string().min(8).toLowerCase() });
 
 /** A turn's own request, its asks and their answers may all lie in Solo chats that its origin is not in. */
 const ownIds = ({ node }: Call, turn: Delivery): Promise<string[]> =>
-  consult(node, ({ ledger: { books } }) => {
-    const work = workOf(books, turn);
-    return [work, ...books.causedBy(work.id)].flatMap(({ id, message, answer }) => [id, message, answer ?? message]);
+  consult(node, ({ ledger: { store } }) => {
+    const work = workOf(store, turn);
+    return [work, ...store.causedBy(work.id)].flatMap(({ id, message, answer }) => [id, message, answer ?? message]);
   });
 
 /** A turn can always find where it was asked, and the DM with its owner, so as to write there. */
@@ -35,7 +35,7 @@ export async function withinTurns(
   deliveries: string[],
 ): Promise<[Call, unknown]> {
   const { node } = call;
-  const found = await node.store.read((facts) => deliveries.map((id) => facts.deliveries.get(id.trim())));
+  const found = await node.store.read((data) => deliveries.map((id) => data.deliveries.get(id.trim())));
   const turns = found.flatMap((delivery) => (delivery?.to === call.caller ? [delivery] : []));
   if (turns.length < deliveries.length)
     throw new Refusal('invalid', `${TURN_HEADER} names a delivery that is not this agent's`);

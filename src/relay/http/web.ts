@@ -47,7 +47,7 @@ const cached =
     if (context.res.ok) context.header('cache-control', policy);
   };
 
-export function web(): Hono<Env> {
+export function webRoutes(): Hono<Env> {
   const app = new Hono<Env>();
   const index = join(dirname(createRequire(import.meta.url).resolve('#manifest')), 'dist/web/index.html');
   const isBuilt = existsSync(index);

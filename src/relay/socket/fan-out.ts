@@ -1,11 +1,11 @@
 import { mayRead, mayReadChannel } from '../../policy/read.ts';
 import type { Directory } from '../../protocol/directory.ts';
 import type { Placed } from '../../protocol/filter.ts';
-import type { Entry } from '../../store/log-entry.ts';
+import type { LogEntry } from '../../store/log-entry.ts';
 import type { Listener } from '../cluster/feed.ts';
 import type { RelayNode } from '../core/node.ts';
 import type { Connection } from './connection.ts';
-import { type Offers, withheldIn } from './outside-agents.ts';
+import { type OutsideAgents, withheldIn } from './outside-agents.ts';
 import { Outgoing, type Subscription } from './subscription.ts';
 
 /** The key under which subscriptions to any channel are filed. */
@@ -15,13 +15,13 @@ const ANY = '';
 export class FanOut implements Listener {
   readonly connections = new Set<Connection>();
   readonly #node: RelayNode;
-  readonly #offers: Offers;
+  readonly #outsideAgents: OutsideAgents;
   readonly #byChannel = new Map<string, Set<Subscription>>();
   #directory: Directory;
 
-  constructor(node: RelayNode, offers: Offers) {
+  constructor(node: RelayNode, outsideAgents: OutsideAgents) {
     this.#node = node;
-    this.#offers = offers;
+    this.#outsideAgents = outsideAgents;
     this.#directory = node.store.directory;
   }
 
@@ -39,13 +39,13 @@ export class FanOut implements Listener {
       const filed = this.#byChannel.get(channel);
       if (filed?.delete(subscription) && filed.size === 0) this.#byChannel.delete(channel);
     }
-    this.#offers.leave(subscription);
+    this.#outsideAgents.leave(subscription);
     if (connection.subscriptions.get(id) !== subscription) return;
     connection.subscriptions.delete(id);
     if (why) connection.send('CLOSED', id, why);
   }
 
-  stored(entries: Entry[]): void {
+  stored(entries: LogEntry[]): void {
     let withheld: Set<string> | undefined;
     for (const entry of entries) {
       this.#send(entry, (subscription) => {
@@ -54,7 +54,7 @@ export class FanOut implements Listener {
         return withheld.has(entry.event.id + subscription.reader);
       });
     }
-    this.#offers.stored(entries);
+    this.#outsideAgents.stored(entries);
     if (this.#directory !== this.#node.store.directory) this.#revoke();
   }
 

@@ -7,24 +7,24 @@ import { tagValue } from '../../protocol/event.ts';
 import { type Filter, matches } from '../../protocol/filter.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
-import type { Entry } from '../../store/log-entry.ts';
+import type { LogEntry } from '../../store/log-entry.ts';
 import type { Revised } from '../../store/message-queries.ts';
 import { commit, consult } from '../core/gated-store.ts';
 import type { RelayNode } from '../core/node.ts';
-import { history, readable } from '../core/read-events.ts';
+import { newestEvents, readable } from '../core/read-events.ts';
 import { Outgoing, type Subscription } from './subscription.ts';
 
-const receiptsIn = (entries: Entry[]): Array<Receipt & { recipient: string }> =>
+const receiptsIn = (entries: LogEntry[]): Array<Receipt & { recipient: string }> =>
   entries.flatMap(({ event }) =>
     event.kind === Kind.receipt ? [{ ...JSON.parse(event.content), recipient: tagValue(event, 'p') }] : [],
   );
 
 /** The messages among these that must not reach a recipient as a mention, as message id + recipient. */
-export const withheldIn = (entries: Entry[]): Set<string> =>
+export const withheldIn = (entries: LogEntry[]): Set<string> =>
   new Set(receiptsIn(entries).flatMap((receipt) => (isShown(receipt) ? [] : [receipt.message + receipt.recipient])));
 
 /** Whether a filter for mentions would take a message if it were new and tagged the reader. */
-function wouldTake(filter: Filter, entry: Entry): boolean {
+function wouldTake(filter: Filter, entry: LogEntry): boolean {
   const { p: _, ...tags } = filter.tags;
   return matches({ ...filter, tags, since: undefined }, entry);
 }
@@ -40,13 +40,13 @@ async function carriersOf(node: RelayNode, agent: string, deliveries: Delivery[]
     deliveries.map(async ({ about, message, thread }) => {
       if (about === null || about.answer !== null) return byId.get(message);
       const filter = { kinds: [Kind.message], authors: [node.pubkey], tags: { p: [agent], e: [thread] }, limit: 1 };
-      const [entry] = await history(node, agent, [filter], head.seq);
+      const [entry] = await newestEvents(node, agent, [filter], head.seq);
       return entry && { entry, edit: undefined };
     }),
   );
 }
 
-export class Offers {
+export class OutsideAgents {
   readonly #node: RelayNode;
   /** This node's lease, which stands for the agents that listen here. */
   readonly #lease = randomHex(16);
@@ -59,13 +59,13 @@ export class Offers {
   }
 
   /** Leaves out of a history the mentions that their reader must not act on. */
-  async screen(subscription: Subscription, entries: Entry[]): Promise<Entry[]> {
+  async screen(subscription: Subscription, entries: LogEntry[]): Promise<LogEntry[]> {
     if (subscription.mentionFilters.length === 0) return entries;
     const revised = subscription.readsEdits ? [] : await this.#node.store.messages.revise(entries);
     const edited = new Set(revised.flatMap(({ entry, edit }) => (edit ? [entry] : [])));
-    return consult(this.#node, ({ facts }) =>
+    return consult(this.#node, ({ data }) =>
       entries.filter((entry) => {
-        const delivery = facts.deliveries.get(deliveryId(entry.event.id, subscription.reader));
+        const delivery = data.deliveries.get(deliveryId(entry.event.id, subscription.reader));
         return !delivery || (isShown(delivery) && !(isOpen(delivery.state) && edited.has(entry)));
       }),
     );
@@ -89,7 +89,7 @@ export class Offers {
   }
 
   /** Offers what has become ready, and once more what has gone unconfirmed. */
-  stored(entries: Entry[]): void {
+  stored(entries: LogEntry[]): void {
     if (this.#listening.size === 0) return;
     const again = new Map<string, Set<string>>();
     for (const { id, recipient, state, reason, revision, notice } of receiptsIn(entries)) {
@@ -125,7 +125,7 @@ export class Offers {
         { status: 'running', pid: null, hold: null, restarts: 0, usage: null, error: null } as const,
       ]),
     );
-    this.#renewedAt = await commit(this.#node, ({ facts, ledger, now }) => {
+    this.#renewedAt = await commit(this.#node, ({ data, ledger, now }) => {
       const lease: Lease = {
         id: this.#lease,
         host: null,
@@ -133,11 +133,11 @@ export class Offers {
         beat: 0,
         beatAt: now,
         runtimes,
-        overtime: [],
+        closedTurns: [],
       };
-      for (const agent of facts.leases.get(lease.id) ? [] : agents) ledger.touch(agent);
+      for (const agent of data.leases.get(lease.id) ? [] : agents) ledger.touch(agent);
       if (changed) ledger.touch(changed);
-      facts.leases.put(lease);
+      data.leases.put(lease);
       return now;
     });
   }
@@ -152,10 +152,11 @@ export class Offers {
     );
     // An ask that was reworded before the agent saw it must not be carried out in its old words.
     const able = takers.filter(({ readsEdits }) => readsEdits || !edit || reached || purpose !== 'ask');
-    for (const taker of able) {
+    for (const recipientType of able) {
       // A numbered subscription keeps to the log's order. Its client finds the rest in its inbox.
-      if (taker.numbered || (!repeat && taker.sent?.has(entry.event.id))) continue;
-      for (const each of edit && taker.readsEdits ? [entry, edit] : [entry]) taker.send(new Outgoing(each));
+      if (recipientType.numbered || (!repeat && recipientType.sent?.has(entry.event.id))) continue;
+      for (const each of edit && recipientType.readsEdits ? [entry, edit] : [entry])
+        recipientType.send(new Outgoing(each));
     }
     if (takers.length > 0) return able.length > 0 ? 'sent' : 'stale';
     return subscriptions.some(({ sent }) => sent?.has(entry.event.id)) ? 'sent' : null;
@@ -165,7 +166,7 @@ export class Offers {
     const node = this.#node;
     const isDue = ({ id, state, retryAt }: Delivery): boolean =>
       state === 'queued' ? retryAt === null : state === 'offered' && (fresh !== undefined || again?.has(id) === true);
-    const due = await consult(node, ({ ledger }) => ledger.books.openTo(agent).filter(isDue));
+    const due = await consult(node, ({ ledger }) => ledger.store.openTo(agent).filter(isDue));
     const carriers = await carriersOf(node, agent, due);
     const outcomes = due.map((delivery, index) =>
       this.#send(delivery, carriers[index], again?.has(delivery.id) ?? false),
@@ -173,7 +174,7 @@ export class Offers {
     if (this.#closed || outcomes.every((outcome) => outcome === null)) return;
     await commit(node, ({ ledger }) => {
       for (const [index, { id }] of due.entries()) {
-        const delivery = ledger.books.get(id);
+        const delivery = ledger.store.get(id);
         if (outcomes[index] === 'stale') ledger.apply(id, { type: 'decline', reason: 'edited', detail: null });
         else if (delivery && outcomes[index] === 'sent') pushed(ledger, delivery);
       }

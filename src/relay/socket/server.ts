@@ -5,13 +5,13 @@ import { huddleAt } from '../../protocol/huddles.ts';
 import { limits } from '../../protocol/limits.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { shuttingDown } from '../core/errors.ts';
-import { AudioServer } from '../features/huddles/audio-server.ts';
 import type { RelayNode } from '../core/node.ts';
+import { AudioServer } from '../features/huddles/audio-server.ts';
 import { Connection } from './connection.ts';
 import { FanOut } from './fan-out.ts';
-import type { Offers } from './outside-agents.ts';
-import type { Sockets } from './subscribe.ts';
+import type { OutsideAgents } from './outside-agents.ts';
 import { Session } from './session.ts';
+import type { Sockets } from './subscribe.ts';
 
 /** Long enough for a person to approve the sign-in in a signer. */
 const AUTH_WITHIN = 30 * SECOND;
@@ -35,8 +35,8 @@ export class SocketServer {
   /** Oldest first. */
   readonly #strangers = new Set<Connection>();
 
-  constructor(node: RelayNode, offers: Offers) {
-    this.#sockets = { node, offers, fanOut: new FanOut(node, offers) };
+  constructor(node: RelayNode, outsideAgents: OutsideAgents) {
+    this.#sockets = { node, outsideAgents, fanOut: new FanOut(node, outsideAgents) };
     this.#audio = new AudioServer(node);
     node.feed.listen(this.#sockets.fanOut);
   }

@@ -6,11 +6,11 @@ import { eventSchema, jsonOf, type NostrEvent } from '../../protocol/event.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { limits } from '../../protocol/limits.ts';
 import { didYouMean } from '../../protocol/nearest.ts';
-import { admit } from '../features/members/admission.ts';
 import { asRefusal, shuttingDown } from '../core/errors.ts';
 import { ingest, okText } from '../core/ingest.ts';
-import { checkFilters, count } from '../core/read-events.ts';
+import { checkFilters, countEvents } from '../core/read-events.ts';
 import { checkValueCount } from '../core/size-limits.ts';
+import { admit } from '../features/members/admission.ts';
 import type { Connection } from './connection.ts';
 import { type Sockets, subscribe } from './subscribe.ts';
 
@@ -134,7 +134,7 @@ export class Session {
   #publish(raw: unknown): Promise<string> {
     const { node } = this.#sockets;
     if (node.isClosing) throw shuttingDown();
-    return ingest(node, this.#identity(), parseEvent(raw), okText).finally(node.underWay.begin());
+    return ingest(node, this.#identity(), parseEvent(raw), okText).finally(node.activeRequests.begin());
   }
 
   async #query(type: string, id: string, filters: unknown[]): Promise<void> {
@@ -143,7 +143,7 @@ export class Session {
     if (type === 'REQ') await subscribe(this.#sockets, this.#connection, reader, id, filters);
     else
       this.#connection.send('COUNT', id, {
-        count: await count(node, reader, checkFilters(node, reader, filters, 'socket')),
+        count: await countEvents(node, reader, checkFilters(node, reader, filters, 'socket')),
       });
   }
 

@@ -1,24 +1,28 @@
 // Serving a REQ: its history, EOSE, then live events, with no gap and no repeat between them.
 import { Refusal } from '../../protocol/errors.ts';
 import { limits } from '../../protocol/limits.ts';
-import type { Entry } from '../../store/log-entry.ts';
+import type { LogEntry } from '../../store/log-entry.ts';
 import type { RelayNode } from '../core/node.ts';
-import { checkFilters, history, presenceEvents, queryOf, readable } from '../core/read-events.ts';
+import { checkFilters, newestEvents, presenceEvents, queryOf, readable } from '../core/read-events.ts';
 import type { Connection } from './connection.ts';
 import type { FanOut } from './fan-out.ts';
-import type { Offers } from './outside-agents.ts';
+import type { OutsideAgents } from './outside-agents.ts';
 import { Outgoing, Subscription } from './subscription.ts';
 
 export interface Sockets {
   node: RelayNode;
   fanOut: FanOut;
-  offers: Offers;
+  outsideAgents: OutsideAgents;
 }
 
 const PAGE = 200;
 
-async function sendStored({ node, offers }: Sockets, subscription: Subscription, entries: Entry[]): Promise<void> {
-  for (const entry of await offers.screen(subscription, entries)) {
+async function sendStored(
+  { node, outsideAgents }: Sockets,
+  subscription: Subscription,
+  entries: LogEntry[],
+): Promise<void> {
+  for (const entry of await outsideAgents.screen(subscription, entries)) {
     await subscription.connection.drained();
     if (!subscription.isOpen) return;
     for (const still of readable(node, subscription.reader, [entry])) subscription.send(new Outgoing(still));
@@ -37,7 +41,7 @@ async function replay(sockets: Sockets, subscription: Subscription, after: numbe
 }
 
 async function serve(sockets: Sockets, subscription: Subscription): Promise<void> {
-  const { node, fanOut, offers } = sockets;
+  const { node, fanOut, outsideAgents } = sockets;
   const { connection, id, reader, filters, numbered } = subscription;
   // A long replay runs before live events are held for it, so that those need wait only for its last stretch.
   let cursor = Math.min(node.feed.head, ...filters.map(({ afterSeq }) => afterSeq ?? node.feed.head));
@@ -54,9 +58,9 @@ async function serve(sockets: Sockets, subscription: Subscription): Promise<void
   subscription.holdLive();
   if (!isSearch) fanOut.add(subscription);
   if (numbered) await replay(sockets, subscription, cursor, head);
-  else await sendStored(sockets, subscription, await history(node, reader, filters, head));
+  else await sendStored(sockets, subscription, await newestEvents(node, reader, filters, head));
   for (const presence of await presenceEvents(node, reader, filters)) subscription.send(new Outgoing(presence));
-  await offers.arrive(subscription);
+  await outsideAgents.arrive(subscription);
   if (!subscription.isOpen) return;
 
   connection.send('EOSE', id, ...(numbered ? [{ head, log: node.store.head.log_id }] : []));

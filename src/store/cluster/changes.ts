@@ -1,9 +1,10 @@
 // The records that the last few commits changed. Without them a node would reload all its facts, under the lock, after
 // each commit of another's.
-import type { Change, Facts } from '../unit-of-work.ts';
+
 import { fromBodies } from '../record-sql.ts';
 import type { RecordRow } from '../schema.ts';
 import { plain, type Statement } from '../statements.ts';
+import type { Change, UnitOfWork } from '../unit-of-work.ts';
 
 /** Each commit takes the slot of the one that is this much older. */
 export const KEPT_COMMITS = 64;
@@ -12,8 +13,8 @@ const MOST_CHANGES = 500;
 const SHARE = `insert into cluster_change values ($1, $2, $3)
   on conflict (slot) do update set version = excluded.version, body = excluded.body`;
 
-export function sharing(facts: Facts, version: number): Statement[] {
-  const changes = facts.changes();
+export function sharing(data: UnitOfWork, version: number): Statement[] {
+  const changes = data.changes();
   return changes.length > MOST_CHANGES ? [] : [plain(SHARE, version % KEPT_COMMITS, version, JSON.stringify(changes))];
 }
 
@@ -21,8 +22,8 @@ export const changesSince = (version: number): Statement =>
   plain('select body from cluster_change where version > $1 order by version', version);
 
 /** Brings facts forward by `commits`, from the rows of `changesSince`. False if any of those commits is not kept. */
-export function learnChanges(facts: Facts, rows: unknown[], commits: number): boolean {
+export function learnChanges(data: UnitOfWork, rows: unknown[], commits: number): boolean {
   if (rows.length !== commits) return false;
-  facts.learn(fromBodies<Change[]>(rows as RecordRow[]).flat());
+  data.learn(fromBodies<Change[]>(rows as RecordRow[]).flat());
   return true;
 }

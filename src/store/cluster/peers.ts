@@ -22,7 +22,7 @@ export interface Roll {
   breaks: Break[];
 }
 
-export interface Hearer {
+export interface PeerListener {
   /** Another node has committed. */
   log(): void;
   /** JSON that another node gave to `tell`. */
@@ -34,7 +34,7 @@ const [LOG, EPHEMERAL] = ['wilco_log', 'wilco_ephemeral'];
 export class Peers {
   /** This run of this node. */
   readonly id = randomHex(8);
-  hearer: Hearer | undefined;
+  listener: PeerListener | undefined;
   readonly #db: Kysely<Tables>;
   readonly #engine: Pick<Engine, 'reader' | 'clock'>;
   readonly #onError: (error: Error) => void;
@@ -79,7 +79,7 @@ export class Peers {
    * Shows that this node can write, by passing through the writer's lock, and records a break if none has for longer
    * than `gap`. It is one statement, so a node that freezes in it holds nobody up.
    */
-  async pulse(gap: number, remember: number): Promise<Roll> {
+  async heartbeat(gap: number, remember: number): Promise<Roll> {
     const { rows } = await sql<Roll>`
       with moment as (select ${this.#engine.clock} as now from (select from log_head for update) as locked),
       last as (select coalesce(max(seen_at), 0) as at from cluster_node),
@@ -123,7 +123,7 @@ export class Peers {
   }
 
   close(rest: () => Promise<unknown>): Promise<void> {
-    this.hearer = undefined;
+    this.listener = undefined;
     return this.#listener.close(async () => {
       await this.#flush();
       this.#isClosed = true;
@@ -147,8 +147,8 @@ export class Peers {
     if (payload.startsWith(this.id)) return;
     try {
       const parcel = channel === EPHEMERAL ? this.#assembler.add(payload) : undefined;
-      if (parcel) this.hearer?.messages(parcel.sender, JSON.parse(parcel.text));
-      else if (channel === LOG) this.hearer?.log();
+      if (parcel) this.listener?.messages(parcel.sender, JSON.parse(parcel.text));
+      else if (channel === LOG) this.listener?.log();
     } catch (error) {
       this.#onError(error as Error);
     }

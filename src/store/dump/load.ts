@@ -50,8 +50,8 @@ async function beginAnew(db: Db): Promise<void> {
   // A host may remember any later version of the old directory, and must not take this one for it.
   await db.updateTable('log_head').set({ log_id: id, directory_version: Date.now() }).execute();
   await db.deleteFrom('link').execute();
-  await db.deleteFrom('news').execute();
-  const restoration = toRecordRow(recordTables.restorations, { id, from: { log, seq }, settled: false });
+  await db.deleteFrom('notification').execute();
+  const restoration = toRecordRow(recordTables.restorations, { id, from: { log, seq }, applied: false });
   await db.insertInto('restoration').values(restoration).execute();
 }
 
@@ -63,8 +63,8 @@ export async function loadDump(database: string, dump: Dump, beforeCommit: () =>
     await engine.writer.transaction().execute(async (db) => {
       const [table] = await tablesIn(db, engine.name);
       if (table !== undefined) {
-        const mend = 'Set `database` in config.yaml, or WILCO_DATABASE, to an empty one.';
-        throw new WilcoError('conflict', `The database is not empty: it has the table ${table}. ${mend}`);
+        const fix = 'Set `database` in config.yaml, or WILCO_DATABASE, to an empty one.';
+        throw new WilcoError('conflict', `The database is not empty: it has the table ${table}. ${fix}`);
       }
       await applyMigrations(db, engine.name, dump.migrations);
       await insertRows(db, dump);

@@ -1,8 +1,8 @@
 // Single facts about an agent, as the table and its own page both show them.
 
 import type { ReactNode } from 'react';
-import { harnessTitles } from '../../protocol/terminal-chats.ts';
 import type { AgentView, ChatView } from '../../protocol/shapes.ts';
+import { harnessTitles } from '../../protocol/terminal-chats.ts';
 import { formatSpan, SECOND } from '../../protocol/time.ts';
 import { Status, toneOf } from '../ui/status.tsx';
 import { formatMoment } from '../ui/time.ts';

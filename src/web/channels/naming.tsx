@@ -1,7 +1,7 @@
 import { FolderGit2, Hash, Lock, MessagesSquare, Users } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { isRoom } from '../../protocol/terminal-chats.ts';
 import type { ChannelView, MemberView } from '../../protocol/shapes.ts';
+import { isRoom } from '../../protocol/terminal-chats.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { useWorkspace, type Workspace } from '../workspace/workspace.tsx';
 

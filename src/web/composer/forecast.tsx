@@ -40,13 +40,13 @@ function RecipientWarning({ recipient, channel }: { recipient: Recipient; channe
     restart: ['Restart', () => order(wilco, pubkey, 'restart')],
     add: ['Add', () => wilco.publish(addToChannel(channel.id, pubkey))],
   } as const;
-  const [verb, mend] = warning?.mend ? mends[warning.mend] : [];
+  const [verb, fix] = warning?.fix ? mends[warning.fix] : [];
   return (
     <>
       {warning && (
         <Warning text={warning.text}>
           {verb && (
-            <Button key={verb} small onClick={mend}>
+            <Button key={verb} small onClick={fix}>
               {verb}
             </Button>
           )}

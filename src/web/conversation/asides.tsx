@@ -1,7 +1,7 @@
 // What a list of posts says beside its posts.
 import { type ReactNode, useState } from 'react';
-import { isRoom } from '../../protocol/terminal-chats.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
+import { isRoom } from '../../protocol/terminal-chats.ts';
 import { partnerOf, titleOf } from '../channels/naming.tsx';
 import { Button } from '../ui/button.tsx';
 import { ErrorWords } from '../ui/states.tsx';

@@ -14,13 +14,13 @@ export function Notice({ message: { id, text } }: { message: MessageView }): Rea
     );
   }
   // Its mend is put in commands, for which the line under the message has buttons.
-  const [, news = text, mend] = /^(.*) (To mend it, .*`wilco .*)$/s.exec(text) ?? [];
+  const [, news = text, fix] = /^(.*) (To mend it, .*`wilco .*)$/s.exec(text) ?? [];
   return (
     <>
       <Markdown text={news} />
-      {mend && (
+      {fix && (
         <Fold summary="From a terminal">
-          <Markdown text={mend} />
+          <Markdown text={fix} />
         </Fold>
       )}
     </>

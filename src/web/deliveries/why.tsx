@@ -1,9 +1,9 @@
 import './why.css';
 import { type ReactNode, useState } from 'react';
+import { step, type Traced } from '../../protocol/delivery-history.ts';
 import { explain, explainNext } from '../../protocol/explain.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { Steerable } from '../../protocol/operations/overview.ts';
-import { step, type Traced } from '../../protocol/delivery-history.ts';
 import { formatElapsed } from '../../protocol/time.ts';
 import { Logs } from '../agents/logs.tsx';
 import { CopyButton } from '../ui/copy.tsx';
@@ -46,13 +46,13 @@ function Timeline({ story }: { story: Traced }): ReactNode {
 }
 
 function Story({ story }: { story: Traced }): ReactNode {
-  const { mend } = explain(story, useClock(null));
+  const { fix } = explain(story, useClock(null));
   return (
     <>
       <Timeline story={story} />
-      {mend && (
+      {fix && (
         <p className="why-mend muted">
-          <Words text={sentence(`to mend it, ${mend}`)} />
+          <Words text={sentence(`to mend it, ${fix}`)} />
         </p>
       )}
       {story.kept !== null && (

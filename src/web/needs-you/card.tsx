@@ -27,8 +27,8 @@ interface CardProps {
 function handOverFocus(card: HTMLElement | null): () => void {
   return () => {
     if (!card?.contains(document.activeElement)) return;
-    const heir = card.nextElementSibling ?? card.previousElementSibling ?? card.closest('.needs');
-    if (heir instanceof HTMLElement) heir.focus();
+    const mergedInto = card.nextElementSibling ?? card.previousElementSibling ?? card.closest('.needs');
+    if (mergedInto instanceof HTMLElement) mergedInto.focus();
   };
 }
 

@@ -84,9 +84,9 @@ export function Declined({ ask }: { ask: Quoted }): ReactNode {
   );
 }
 
-const AgentActions = ({ agent, mend = true }: { agent: AgentView; mend?: boolean }): ReactNode => (
+const AgentActions = ({ agent, fix = true }: { agent: AgentView; fix?: boolean }): ReactNode => (
   <>
-    {mend && <MainControl agent={agent} onlyMend />}
+    {fix && <MainControl agent={agent} onlyMend />}
     <Link className="button" href={paths.agent(agent.name)}>
       See {agent.name}
     </Link>
@@ -102,7 +102,7 @@ export function Escalation({ escalation }: { escalation: Needs['escalations'][nu
       tone="warn"
       title={title}
       since={since}
-      actions={<AgentActions agent={agent} mend={deliveries.length === 0} />}
+      actions={<AgentActions agent={agent} fix={deliveries.length === 0} />}
     >
       {deliveries.map((ask) => (
         <div key={ask.id}>

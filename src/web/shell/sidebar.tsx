@@ -14,12 +14,12 @@ import {
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
-import { isRoom } from '../../protocol/terminal-chats.ts';
 import { MOST_UNREAD } from '../../protocol/operations/posts.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
+import { isRoom } from '../../protocol/terminal-chats.ts';
 import { ChannelIcon, nameOf, partnerOf } from '../channels/naming.tsx';
-import { badgeOf, hasNews, useUnread } from '../conversation/unread.ts';
 import { hasDraft } from '../composer/drafts.ts';
+import { badgeOf, hasNews, useUnread } from '../conversation/unread.ts';
 import { HuddleMark } from '../huddles/entry.tsx';
 import icon from '../icon.svg';
 import { paths } from '../paths.ts';

@@ -5,7 +5,7 @@ import { isOpen, type Receipt } from '../../../src/protocol/delivery.ts';
 import { tagValue } from '../../../src/protocol/event.ts';
 import { shortId } from '../../../src/protocol/explain.ts';
 import { Kind } from '../../../src/protocol/kinds.ts';
-import { type Entry, toEntry } from '../../../src/store/log-entry.ts';
+import { type LogEntry, toEntry } from '../../../src/store/log-entry.ts';
 import type { Disk } from '../platform/disk.ts';
 import type { Timeline } from '../platform/timeline.ts';
 import { agents, nameOf } from './cast.ts';
@@ -18,7 +18,7 @@ export const show = ({ id, purpose, to, state, reason }: Delivery) =>
 
 /** What one step has brought. */
 export class News {
-  readonly messages: Entry[] = [];
+  readonly messages: LogEntry[] = [];
   readonly receipts: Numbered[] = [];
   readonly deliveries: Stored[] = [];
   /** Messages that the relay said it had taken, with the agents that each mentions. */
@@ -40,7 +40,7 @@ export class History {
   /** The kinds of thing that have occurred. */
   readonly occurred = new Set<string>();
   news = new News();
-  readonly messages: Entry[] = [];
+  readonly messages: LogEntry[] = [];
   readonly deleted = new Set<string>();
   readonly receipts: Numbered[] = [];
   readonly deliveries = new Map<string, Stored>();
@@ -89,7 +89,7 @@ export class History {
     this.waiting = [...this.deliveries.values()].filter(({ state, to }) => isOpen(state) && nameOf(to) in agents);
   }
 
-  #add(entry: Entry) {
+  #add(entry: LogEntry) {
     const { event, seq, target } = entry;
     if (event.kind === Kind.deletion) this.deleted.add(target);
     if (event.kind === Kind.receipt) {

@@ -1,11 +1,11 @@
 // A host's real heartbeat, scheduler, courier and link, joined as `startHost` joins them, with its files in memory.
 import { agentSpecSchema } from '../../../src/home/agents.ts';
+import { AnswerSender } from '../../../src/host/answers/answer-sender.ts';
+import type { OutboxItem } from '../../../src/host/answers/outbox.ts';
 import { AwakeClock } from '../../../src/host/core/clock.ts';
-import { Courier } from '../../../src/host/answers/answer-sender.ts';
+import { Dispatcher } from '../../../src/host/dispatcher.ts';
 import { Heartbeat } from '../../../src/host/link/heartbeat.ts';
-import type { Entry } from '../../../src/host/answers/outbox.ts';
 import { RelayLink } from '../../../src/host/link/relay-link.ts';
-import { Scheduler } from '../../../src/host/dispatcher.ts';
 import { attest } from '../../../src/protocol/attestation.ts';
 import { randomHex } from '../../../src/protocol/keys.ts';
 import { Process } from '../platform/timeline.ts';
@@ -26,9 +26,9 @@ export const loadAgent = (pubkey: string) => files.find(({ name }) => name === n
 export class Host {
   readonly name: string;
   process: Process | undefined;
-  scheduler: Scheduler | undefined;
+  dispatcher: Dispatcher | undefined;
   /** These three are on its disk, and so outlive its process. */
-  readonly outbox = new Map<string, Entry>();
+  readonly outbox = new Map<string, OutboxItem>();
   readonly #records = new Map<string, unknown>();
   #instance: string | null = null;
   #close: (graceMs: number) => Promise<void>;
@@ -63,15 +63,15 @@ export class Host {
     this.#instance = identity.instance;
     const heartbeat = new Heartbeat({ link, identity, leaseMs: timers.lease, clock, log, onTrouble: () => undefined });
     const outbox = {
-      save: (entry: Entry) => this.outbox.set(entry.id, entry),
-      remove: (entry: Entry) => this.outbox.delete(entry.id) && history.news.letGo.push(entry),
-      pathOf: ({ id }: Entry) => `outbox/${id}.json`,
+      save: (entry: OutboxItem) => this.outbox.set(entry.id, entry),
+      remove: (entry: OutboxItem) => this.outbox.delete(entry.id) && history.news.letGo.push(entry),
+      pathOf: ({ id }: OutboxItem) => `outbox/${id}.json`,
     };
-    const courier = new Courier({ link, outbox, loadAgent, clock, log });
+    const answerSender = new AnswerSender({ link, outbox, loadAgent, clock, log });
     if (this.outbox.size > 0) history.note('outbox resumed', this.name);
-    const scheduler = new Scheduler(
+    const dispatcher = new Dispatcher(
       {
-        ...{ owner: keys[hosts[this.name]].pubkey, loadAgent, courier, clock, log, recovery, idleMs: 2000 },
+        ...{ owner: keys[hosts[this.name]].pubkey, loadAgent, answerSender, clock, log, recovery, idleMs: 2000 },
         makeRuntime: ({ name }, onDeath) => new MoodyRuntime(name, this.#world, clock, onDeath),
         onChange: () => heartbeat.hurry(),
         relayTime: () => link.now(),
@@ -86,13 +86,13 @@ export class Host {
       },
       [...this.outbox.values()],
     );
-    this.scheduler = scheduler;
+    this.dispatcher = dispatcher;
     this.#close = async (graceMs) => {
-      await scheduler.drain(graceMs);
-      courier.close();
-      await heartbeat.goodbye(scheduler.report());
+      await dispatcher.drain(graceMs);
+      answerSender.close();
+      await heartbeat.goodbye(dispatcher.report());
     };
-    heartbeat.start(scheduler).catch((error) => history.note('first heartbeat refused', error.message));
+    heartbeat.start(dispatcher).catch((error) => history.note('first heartbeat refused', error.message));
   }
 
   #kept(path: string) {

@@ -105,7 +105,7 @@ export class People {
   #steer(agent: string) {
     const verb = this.#world.dice.pick(['cancels', 'retries', 'hands over']);
     const fits = { cancels: isOpen, retries: isBad, 'hands over': (state) => isOpen(state) || isBad(state) }[verb];
-    const delivery = this.#some(({ state, taker }) => taker !== 'person' && fits(state));
+    const delivery = this.#some(({ state, recipientType }) => recipientType !== 'person' && fits(state));
     if (!delivery) return;
     const input = { id: delivery.id, to: verb === 'hands over' ? agent : undefined };
     const steer = (origin: Wilco) => origin.call(verb === 'cancels' ? 'cancel' : 'retry', input);

@@ -1,8 +1,8 @@
 // Whether each chat of this host hears of its messages.
 import type { ChatStanding } from '../../../home/chat-messages.ts';
 import { MOST_AUTONOMY } from '../../../host/terminal-chats/harnesses.ts';
-import { FULL_AUTONOMY, harnessTitles, isRoom } from '../../../protocol/terminal-chats.ts';
 import type { ChannelView } from '../../../protocol/shapes.ts';
+import { FULL_AUTONOMY, harnessTitles, isRoom } from '../../../protocol/terminal-chats.ts';
 import { failed } from '../attempt.ts';
 import { type Check, type Finding, info, Unchecked, warning } from '../check.ts';
 

@@ -18,13 +18,13 @@ function finding(oldest: DeliveryView, count: number, now: number): Finding {
   // The error behind a hold is the agent's, whose own finding has it.
   const detail = oldest.state === 'held' ? null : oldest.circumstances.detail;
   const clock = { now, format: (at: number): string => new Date(at).toTimeString().slice(0, 8) };
-  const { cause, mend } = explain({ ...oldest, circumstances: { ...oldest.circumstances, detail } }, clock);
+  const { cause, fix } = explain({ ...oldest, circumstances: { ...oldest.circumstances, detail } }, clock);
   const which = count === 1 ? `A message for ${oldest.to}` : `The oldest of ${count} messages for ${oldest.to}`;
   const why = `\`wilco why ${shortId(oldest.id)}\` tells its story.`;
   return warning(
     'delivery.stuck',
     `${which} has been ${oldest.state} for ${formatSpan(now - oldest.since)}: ${cause}.`,
-    mend ? `To mend it, ${mend}. ${why}` : why,
+    fix ? `To mend it, ${fix}. ${why}` : why,
   );
 }
 

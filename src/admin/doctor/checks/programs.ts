@@ -1,8 +1,8 @@
 // Whether each agent of this home could start. It reads only files, and runs no runtime.
 import type { HostedAgent } from '../../../home/agents.ts';
 import { readHostPath } from '../../../home/host-path.ts';
-import { presets } from '../../../host/runtimes/presets.ts';
 import { environmentOf } from '../../../host/runtimes/environment.ts';
+import { presets } from '../../../host/runtimes/presets.ts';
 import { checkDirectory, checkProgram } from '../../../host/runtimes/process/launch-checks.ts';
 import { checkRepository } from '../../../host/worktrees/worktrees.ts';
 import { attempt, failed } from '../attempt.ts';

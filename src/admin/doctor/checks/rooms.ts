@@ -1,7 +1,8 @@
 // A room's name with no prefix means `shared:`, but a channel can have the bare name too.
-import { isRoom } from '../../../protocol/terminal-chats.ts';
+
 import { shellWord } from '../../../protocol/explain.ts';
 import type { ChannelView, MemberView } from '../../../protocol/shapes.ts';
+import { isRoom } from '../../../protocol/terminal-chats.ts';
 import { type Check, type Finding, info, warning } from '../check.ts';
 
 interface Facts {

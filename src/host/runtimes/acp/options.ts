@@ -32,8 +32,8 @@ export async function chooseModel(
   } catch (error) {
     const values = valuesOf(option);
     const offered = values.length > 0 ? ` It offers ${values.join(', ')}.` : '';
-    const mend = `Choose another with \`wilco agents edit ${name} --model NAME\`.`;
-    throw new Error(`it refused the model ${model} (${messageOf(error)}). ${mend}${offered}`);
+    const fix = `Choose another with \`wilco agents edit ${name} --model NAME\`.`;
+    throw new Error(`it refused the model ${model} (${messageOf(error)}). ${fix}${offered}`);
   }
 }
 

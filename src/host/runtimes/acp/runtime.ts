@@ -2,10 +2,9 @@
 import { picturesOf } from '../../../home/attachments.ts';
 import { MINUTE } from '../../../protocol/time.ts';
 import { onAbort } from '../../core/clock.ts';
-import { buildPrompt, coreOf, filesOf, unseenIn } from '../prompt.ts';
-import { remember, seenBy } from './record.ts';
-import type { AcpServer } from './server.ts';
 import { checkLaunchable, type RuntimeParts, RuntimeProcess } from '../process/process.ts';
+import { inPlaceOfShell } from '../process/shell.ts';
+import { buildPrompt, coreOf, filesOf, unseenIn } from '../prompt.ts';
 import {
   ASLEEP,
   type BriefedTurn,
@@ -14,7 +13,8 @@ import {
   type TurnControl,
   type TurnEnd,
 } from '../runtime.ts';
-import { inPlaceOfShell } from '../process/shell.ts';
+import { remember, seenBy } from './record.ts';
+import type { AcpServer } from './server.ts';
 
 const PROBE = 'This only checks that you can be reached. Use no tool, and reply with the word OK.';
 /** Longer than any runtime takes to give up on a provider that refuses it. */

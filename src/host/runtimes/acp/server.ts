@@ -3,12 +3,12 @@ import { Readable, Writable } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk';
 import { formatSpan, MINUTE, SECOND } from '../../../protocol/time.ts';
 import { onAbort, settlesWithin } from '../../core/clock.ts';
-import { Sessions } from './sessions.ts';
-import { AcpTurn, failureOf } from './turn.ts';
 import { environmentOf } from '../environment.ts';
 import { RuntimeFailure } from '../failures.ts';
 import { describeExit, isNotFound, type RuntimeParts, type RuntimeProcess } from '../process/process.ts';
 import type { TurnControl, TurnEnd } from '../runtime.ts';
+import { Sessions } from './sessions.ts';
+import { AcpTurn, failureOf } from './turn.ts';
 
 const HANDSHAKE_TIMEOUT = 2 * MINUTE;
 const PING_TIMEOUT = 5 * SECOND;
@@ -116,10 +116,10 @@ export class AcpServer {
   }
 
   async #interrupt(turn: AcpTurn, work: Promise<unknown>): Promise<void> {
-    const { census, clock, log } = this.#parts;
+    const { processTracker, clock, log } = this.#parts;
     const isShared = (): boolean => [...this.#turns].some(({ control }) => !control.signal.aborted);
     // A cancel can orphan a tool's processes, so they are counted first.
-    await census.take();
+    await processTracker.take();
     if (turn.session) {
       this.#connection.agent
         .notify('session/cancel', { sessionId: turn.session.id })

@@ -8,18 +8,18 @@ import type {
   NewSessionResponse,
   ResumeSessionResponse,
 } from '@agentclientprotocol/sdk';
-import { jotJson } from '../../../home/files.ts';
+import { writeJsonInPlace } from '../../../home/files.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import { sleep } from '../../core/clock.ts';
 import type { Note } from '../../core/log-files.ts';
 import { type Kept, keptIn } from '../../core/records.ts';
 import { directoryOf } from '../../worktrees/worktrees.ts';
-import { chooseAskingMode, chooseModel } from './options.ts';
-import { newSession, pruneSessions, type Session, sessionSchema } from './record.ts';
-import { failureOf } from './turn.ts';
 import { mcpServersOf } from '../environment.ts';
 import type { RuntimeParts } from '../process/process.ts';
 import type { BriefedTurn } from '../runtime.ts';
+import { chooseAskingMode, chooseModel } from './options.ts';
+import { newSession, pruneSessions, type Session, sessionSchema } from './record.ts';
+import { failureOf } from './turn.ts';
 
 /** Codex's name for logging in by a key. */
 const BY_KEY = 'api-key';
@@ -176,7 +176,7 @@ export class Sessions {
   }
 
   #file(slot: string): Kept<Session> {
-    return keptIn(`${this.#dir}/${slot}.json`, sessionSchema, this.#parts.log, jotJson);
+    return keptIn(`${this.#dir}/${slot}.json`, sessionSchema, this.#parts.log, writeJsonInPlace);
   }
 
   #closeOldest(): void {

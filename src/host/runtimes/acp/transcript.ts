@@ -4,9 +4,9 @@ import type { PromptResponse, SessionUpdate, StopReason, ToolCallUpdate } from '
 import { z } from 'zod';
 import { type Draft, NO_DRAFT } from '../../../protocol/activity.ts';
 import type { Note } from '../../core/log-files.ts';
-import { commandOf } from './command.ts';
 import { classify, RuntimeFailure } from '../failures.ts';
 import type { TurnEnd } from '../runtime.ts';
+import { commandOf } from './command.ts';
 
 const codexFailed = z.object({ codex: z.object({ threadStatus: z.object({ type: z.literal('systemError') }) }) });
 const tokensUsed = z.object({ usage: z.object({ totalTokens: z.number() }) });

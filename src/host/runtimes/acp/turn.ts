@@ -3,13 +3,13 @@
 import * as acp from '@agentclientprotocol/sdk';
 import type { Picture } from '../../../home/attachments.ts';
 import { messageOf } from '../../../protocol/errors.ts';
-import { commandOf } from './command.ts';
-import type { Session } from './record.ts';
-import { Transcript, tokensOf } from './transcript.ts';
 import { classify, RuntimeFailure } from '../failures.ts';
 import { choose, isGranted } from '../permissions.ts';
 import type { RuntimeParts } from '../process/process.ts';
 import type { TurnControl, TurnEnd } from '../runtime.ts';
+import { commandOf } from './command.ts';
+import type { Session } from './record.ts';
+import { Transcript, tokensOf } from './transcript.ts';
 
 const AFTER_DENIAL =
   'Your owner did not allow that tool call. Do not try it again, and do not work around the refusal. ' +

@@ -13,13 +13,13 @@ const isDirectory = (path: string): boolean => statSync(path, { throwIfNoEntry: 
 
 export function checkDirectory({ name, cwd, profile }: Pick<AgentSpec, 'name' | 'cwd' | 'profile'>): void {
   if (!isDirectory(cwd)) {
-    const mend = 'Make it, or give another with --cwd.';
-    throw new WilcoError('user_error', `There is no directory ${cwd} for ${name}. ${mend}`);
+    const fix = 'Make it, or give another with --cwd.';
+    throw new WilcoError('user_error', `There is no directory ${cwd} for ${name}. ${fix}`);
   }
   // Hermes would make the folder, and run with none of the profile's settings.
   if (profile !== null && !isDirectory(profile)) {
-    const mend = 'Make it with `hermes profile create`, or give another with --profile.';
-    throw new WilcoError('user_error', `There is no Hermes profile at ${profile} for ${name}. ${mend}`);
+    const fix = 'Make it with `hermes profile create`, or give another with --profile.';
+    throw new WilcoError('user_error', `There is no Hermes profile at ${profile} for ${name}. ${fix}`);
   }
 }
 

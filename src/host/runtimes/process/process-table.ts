@@ -27,8 +27,8 @@ export async function readProcessTable(): Promise<Row[]> {
   const columns = ['pid', 'ppid', 'pgid', 'stat', 'lstart'].flatMap((column) => ['-o', `${column}=`]);
   const options = { env, timeout: 10 * SECOND, maxBuffer: Number.POSITIVE_INFINITY };
   const { stdout } = await promisify(execFile)('ps', ['-A', ...columns], options).catch((cause) => {
-    const mend = 'On Debian, `apt-get install procps` installs it.';
-    throw new WilcoError('error', `The host needs \`ps\` to list processes: ${messageOf(cause)}. ${mend}`, { cause });
+    const fix = 'On Debian, `apt-get install procps` installs it.';
+    throw new WilcoError('error', `The host needs \`ps\` to list processes: ${messageOf(cause)}. ${fix}`, { cause });
   });
   return stdout.split('\n').flatMap((line) => {
     const [pid, parent, group, state, ...started] = line.trim().split(/\s+/);

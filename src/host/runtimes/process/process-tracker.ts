@@ -4,7 +4,13 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { readJson, writeJson } from '../../../home/files.ts';
 import type { Home } from '../../../home/home.ts';
-import { type KnownProcess, type Processes, processesPath, processesSchema, type Runs } from '../../../home/processes.ts';
+import {
+  type KnownProcess,
+  type Processes,
+  processesPath,
+  processesSchema,
+  type Runs,
+} from '../../../home/processes.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import { type Clock, sleep } from '../../core/clock.ts';
 import { familyIn, isSame, markerOf, type Row, readProcessTable } from './process-table.ts';
@@ -21,7 +27,7 @@ const INTERVAL = 2 * SECOND;
 /** How long each signal is given to work. */
 const PATIENCE = 2 * SECOND;
 
-export class Census {
+export class ProcessTracker {
   readonly #path: string;
   readonly #clock: Clock;
   readonly #log: Logger;

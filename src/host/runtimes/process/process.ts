@@ -12,17 +12,17 @@ import { randomHex } from '../../../protocol/keys.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import { type Clock, settlesWithin } from '../../core/clock.ts';
 import { logErrors } from '../../core/log-files.ts';
-import type { Census, Family } from './process-tracker.ts';
 import { environmentOf } from '../environment.ts';
 import { RuntimeFailure } from '../failures.ts';
 import { checkDirectory, checkProgram } from './launch-checks.ts';
 import { MARKER } from './process-table.ts';
+import type { Family, ProcessTracker } from './process-tracker.ts';
 import { SHELL } from './shell.ts';
 
 export interface RuntimeParts {
   agent: HostedAgent;
   home: Home;
-  census: Census;
+  processTracker: ProcessTracker;
   clock: Clock;
   log: Logger;
   /** Called when the runtime's state has changed. */
@@ -92,8 +92,8 @@ export class RuntimeProcess {
     this.stdin = child.stdin.on('error', (err) => parts.log.debug({ err }, 'The runtime does not read its input.'));
     this.stdout = child.stdout;
     this.stderr = child.stderr;
-    this.#family = parts.census.follow(this.pid, marker, runs);
-    this.recorded = parts.census.take();
+    this.#family = parts.processTracker.follow(this.pid, marker, runs);
+    this.recorded = parts.processTracker.take();
     this.#keepErrors();
     this.gone = this.#outlive(child);
   }
@@ -115,12 +115,12 @@ export class RuntimeProcess {
   }
 
   #endFamily(): Promise<void> {
-    const { census } = this.#parts;
+    const { processTracker } = this.#parts;
     this.#ending ??= (async () => {
       // The end of its input may make it exit, and leave orphans that were not yet counted.
-      if (!this.#exited) await census.take();
+      if (!this.#exited) await processTracker.take();
       this.stdin.end();
-      await census.end(this.#family);
+      await processTracker.end(this.#family);
     })();
     return this.#ending;
   }

@@ -6,14 +6,21 @@ import { Refusal, type RefusalPrefix } from '../../../protocol/errors.ts';
 import { eventSchema, tagValue } from '../../../protocol/event.ts';
 import type { Filter } from '../../../protocol/filter.ts';
 import { DAY, SECOND, toSeconds } from '../../../protocol/time.ts';
-import { commit } from '../../core/gated-store.ts';
 import { asRefusal } from '../../core/errors.ts';
+import { commit } from '../../core/gated-store.ts';
 import { checkAuthor, ingest, okText } from '../../core/ingest.ts';
 import type { RelayNode } from '../../core/node.ts';
-import { claimLink, DeadLink, makeLink } from '../members/links.ts';
-import { checkFilters, count, history, presenceEvents, type Route, sequel } from '../../core/read-events.ts';
-import { noteRefusedAnswer } from '../deliveries/refused-answers.ts';
+import {
+  checkFilters,
+  countEvents,
+  eventsAfter,
+  newestEvents,
+  presenceEvents,
+  type Route,
+} from '../../core/read-events.ts';
 import { admitSender, type Env, identify, readBody, type Sender } from '../../http/request.ts';
+import { noteRefusedAnswer } from '../deliveries/refused-answers.ts';
+import { claimLink, DeadLink, makeLink } from '../members/links.ts';
 
 const statuses: Record<RefusalPrefix, ContentfulStatusCode> = {
   invalid: 400,
@@ -42,7 +49,7 @@ function refuse(context: Context, refusal: Refusal, status = statuses[refusal.pr
   return context.json({ error: refusal.wire.replace(/^auth-required: /, '') }, status);
 }
 
-export function bridge(node: RelayNode): Hono<Env> {
+export function buzzRoutes(node: RelayNode): Hono<Env> {
   const app = new Hono<Env>();
   app.onError((error, context) => refuse(context, asRefusal(node, error)));
 
@@ -90,13 +97,13 @@ export function bridge(node: RelayNode): Hono<Env> {
 
   app.post('/query', async (context) => {
     const [reader, filters] = await filtersIn(context, '/query');
-    const read = filters.some(({ afterSeq }) => afterSeq !== undefined) ? sequel : history;
+    const read = filters.some(({ afterSeq }) => afterSeq !== undefined) ? eventsAfter : newestEvents;
     const found = await read(node, reader, filters, node.store.head.seq);
     return context.json([...found, ...(await presenceEvents(node, reader, filters))].map(({ event }) => event));
   });
 
   app.post('/count', async (context) =>
-    context.json({ count: await count(node, ...(await filtersIn(context, '/count'))) }),
+    context.json({ count: await countEvents(node, ...(await filtersIn(context, '/count'))) }),
   );
 
   app.post('/api/invites', async (context) => {
@@ -119,9 +126,9 @@ export function bridge(node: RelayNode): Hono<Env> {
     const sender = await identify(node, context);
     const { code } = await readBody(context, sender, z.object({ code: z.string().max(200) }));
     node.rates.take('claim', sender.pubkey);
-    const claimed = await commit(node, (desk) => {
-      const before = desk.directory.member(sender.pubkey);
-      if (claimLink(desk, sender.pubkey, code, undefined).type !== 'invite')
+    const claimed = await commit(node, (tx) => {
+      const before = tx.directory.member(sender.pubkey);
+      if (claimLink(tx, sender.pubkey, code, undefined).type !== 'invite')
         throw new DeadLink('invite_invalid', 'is not an invite');
       return { status: before ? 'already_member' : 'joined', role: before?.type === 'person' ? before.role : 'member' };
     });

@@ -2,9 +2,9 @@ import type { Channel, Directory } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { limits } from '../../../protocol/limits.ts';
-import { derivedChannelId, foundChannel } from './changes.ts';
-import type { Desk } from '../../core/transaction.ts';
-import { channelOf, type Handlers, type Outcome, peopleOf, type Write } from '../../core/handler.ts';
+import { channelOf, type HandlerResult, type Handlers, type IncomingEvent, pubkeysOf } from '../../core/handler.ts';
+import type { Transaction } from '../../core/transaction.ts';
+import { createChannel, derivedChannelId } from './changes.ts';
 
 /** There is one DM for each set of members. */
 export function findDm(directory: Directory, pubkeys: string[]): Channel | undefined {
@@ -15,61 +15,61 @@ export function findDm(directory: Directory, pubkeys: string[]): Channel | undef
 }
 
 /** The DM of these members, which is made if there is none. */
-export function foundDm(desk: Desk, creator: string, others: string[], seed: string): Channel {
+export function getOrCreateDm(tx: Transaction, creator: string, others: string[], seed: string): Channel {
   const members = Object.fromEntries([creator, ...others].map((pubkey) => [pubkey, 'member' as const]));
   const dm = { id: derivedChannelId(seed), name: 'dm', type: 'dm' as const, private: true, creator, members };
-  return findDm(desk.directory, Object.keys(members)) ?? foundChannel(desk, dm);
+  return findDm(tx.directory, Object.keys(members)) ?? createChannel(tx, dm);
 }
 
-function setHidden(desk: Desk, channel: Channel, viewer: string, hidden: boolean): void {
+function setHidden(tx: Transaction, channel: Channel, viewer: string, hidden: boolean): void {
   if (channel.hiddenBy.includes(viewer) === hidden) return;
-  desk.putChannel({
+  tx.putChannel({
     ...channel,
     hiddenBy: hidden ? [...channel.hiddenBy, viewer] : channel.hiddenBy.filter((key) => key !== viewer),
   });
-  const hiddenDms = desk.directory
+  const hiddenDms = tx.directory
     .liveChannels()
     .flatMap(({ id, hiddenBy }) => (hiddenBy.includes(viewer) ? [['h', id]] : []));
-  desk.issue(
+  tx.appendRelayEvent(
     { kind: Kind.hiddenDms, tags: [['d', viewer], ['p', viewer], ...hiddenDms], content: '' },
     { audience: viewer },
   );
 }
 
-function open({ desk, event, actor, store }: Write, others: string[]): Outcome {
+function open({ tx, event, actor, saveEvent }: IncomingEvent, others: string[]): HandlerResult {
   const pubkeys = [...new Set([actor, ...others])];
-  const stranger = pubkeys.find((pubkey) => !desk.directory.member(pubkey));
+  const stranger = pubkeys.find((pubkey) => !tx.directory.member(pubkey));
   if (stranger) throw new Refusal('invalid', `${stranger} is not a relay member`);
   if (pubkeys.length < 2 || pubkeys.length > limits.dmMembers) {
     throw new Refusal('invalid', `a DM is between you and 1 to ${limits.dmMembers - 1} others`);
   }
-  const existing = findDm(desk.directory, pubkeys);
-  const { id } = foundDm(desk, actor, others, `${event.sig}:${desk.now}`);
-  store({ channel: id });
-  if (existing) setHidden(desk, existing, actor, false);
+  const existing = findDm(tx.directory, pubkeys);
+  const { id } = getOrCreateDm(tx, actor, others, `${event.sig}:${tx.now}`);
+  saveEvent({ channel: id });
+  if (existing) setHidden(tx, existing, actor, false);
   return { reply: `response:${JSON.stringify({ channel_id: id, created: !existing })}` };
 }
 
 export const dmHandlers: Handlers = {
   [Kind.openDm]: (write) => {
-    const others = peopleOf(write.event, 1, limits.dmMembers);
+    const others = pubkeysOf(write.event, 1, limits.dmMembers);
     return { act: { type: 'openDm', others }, apply: () => open(write, others) };
   },
   [Kind.widenDm]: (write) => {
     const channel = channelOf(write.event);
-    const added = peopleOf(write.event, 1, limits.dmMembers);
+    const added = pubkeysOf(write.event, 1, limits.dmMembers);
     return {
       act: { type: 'widenDm', channel, added },
-      apply: () => open(write, [...Object.keys(write.desk.channel(channel).members), ...added]),
+      apply: () => open(write, [...Object.keys(write.tx.channel(channel).members), ...added]),
     };
   },
-  [Kind.hideDm]: ({ desk, event, actor, store }) => {
+  [Kind.hideDm]: ({ tx, event, actor, saveEvent }) => {
     const channel = channelOf(event);
     return {
       act: { type: 'hideDm', channel },
       apply() {
-        store({ audience: actor });
-        setHidden(desk, desk.channel(channel), actor, true);
+        saveEvent({ audience: actor });
+        setHidden(tx, tx.channel(channel), actor, true);
         return undefined;
       },
     };

@@ -1,13 +1,21 @@
 // Making, changing and deleting channels (NIP-29).
-import { type Autonomy, isRoom } from '../../../protocol/terminal-chats.ts';
+
 import type { Channel } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { findTag, type NostrEvent, tagValue, tagValues } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { limits } from '../../../protocol/limits.ts';
-import { defaultRole, describeChannel, foundChannel, notify, reconsider, report } from './changes.ts';
-import type { Desk } from '../../core/transaction.ts';
-import { channelOf, choiceOf, type Handler, type Handlers, peopleOf } from '../../core/handler.ts';
+import { type Autonomy, isRoom } from '../../../protocol/terminal-chats.ts';
+import { channelOf, choiceOf, type Handler, type Handlers, pubkeysOf } from '../../core/handler.ts';
+import type { Transaction } from '../../core/transaction.ts';
+import {
+  createChannel,
+  defaultRole,
+  logChannelChange,
+  noteChannelsChanged,
+  notifyMember,
+  saveChannel,
+} from './changes.ts';
 
 export const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 const TYPES = ['stream', 'forum', 'workflow'] as const;
@@ -82,11 +90,11 @@ class NameTaken extends Refusal {
   override readonly code = 'conflict';
 }
 
-function checkName(desk: Desk, channel: Pick<Channel, 'id' | 'name'> & Partial<Channel>): void {
+function checkName(tx: Transaction, channel: Pick<Channel, 'id' | 'name'> & Partial<Channel>): void {
   const isListed = (it: Partial<Channel>): boolean => !it.private && !it.unlisted;
   const clashes = (other: Channel): boolean =>
     other.id !== channel.id && isListed(other) && other.name.toLowerCase() === channel.name.toLowerCase();
-  if (isListed(channel) && desk.directory.liveChannels().some(clashes)) {
+  if (isListed(channel) && tx.directory.liveChannels().some(clashes)) {
     throw new NameTaken(
       'invalid',
       `an open channel named "${channel.name}" already exists`,
@@ -95,23 +103,23 @@ function checkName(desk: Desk, channel: Pick<Channel, 'id' | 'name'> & Partial<C
   }
 }
 
-const create: Handler = ({ desk, event, actor, store }) => {
+const create: Handler = ({ tx, event, actor, saveEvent }) => {
   const id = channelOf(event);
   const { name, archived: _, autoJoin: __, cap: ___, ...fields } = fieldsOf(event);
-  const others = peopleOf(event, 0, limits.tags).filter((pubkey) => pubkey !== actor);
+  const others = pubkeysOf(event, 0, limits.tags).filter((pubkey) => pubkey !== actor);
   if (!UUID.test(id)) throw new Refusal('invalid', "a channel's id is a lowercase UUID");
   if (name === undefined) throw new Refusal('invalid', 'a channel needs a name tag');
   if (others.length > limits.foundingMembers)
     throw new Refusal('invalid', `a channel may start with at most ${limits.foundingMembers} members`);
-  const invitees = others.map((pubkey) => ({ pubkey, role: defaultRole(desk, pubkey) }));
+  const invitees = others.map((pubkey) => ({ pubkey, role: defaultRole(tx, pubkey) }));
   return {
     act: { type: 'createChannel', private: fields.private ?? false, invitees },
     apply() {
-      if (desk.directory.channels.has(id)) throw new Refusal('duplicate', 'channel already exists');
-      checkName(desk, { ...fields, id, name });
-      store({ channel: id });
+      if (tx.directory.channels.has(id)) throw new Refusal('duplicate', 'channel already exists');
+      checkName(tx, { ...fields, id, name });
+      saveEvent({ channel: id });
       const members = Object.fromEntries([[actor, 'owner'], ...invitees.map(({ pubkey, role }) => [pubkey, role])]);
-      foundChannel(desk, {
+      createChannel(tx, {
         ...fields,
         id,
         name,
@@ -124,7 +132,7 @@ const create: Handler = ({ desk, event, actor, store }) => {
   };
 };
 
-const change: Handler = ({ desk, event, actor, store }) => {
+const change: Handler = ({ tx, event, actor, saveEvent }) => {
   const id = channelOf(event);
   const changes = fieldsOf(event);
   const fields = FIELDS.filter(
@@ -134,44 +142,48 @@ const change: Handler = ({ desk, event, actor, store }) => {
     act: { type: 'editChannel', channel: id, fields, makesPrivate: changes.private === true },
     apply() {
       if (fields.length === 0) throw new Refusal('invalid', `nothing to change: give one of ${FIELDS.join(', ')}`);
-      const before = desk.channel(id);
+      const before = tx.channel(id);
       const channel = { ...before, ...changes };
       channel.autoJoin &&= !channel.private;
-      checkName(desk, channel);
-      store({ channel: id });
-      describeChannel(desk, channel);
+      checkName(tx, channel);
+      saveEvent({ channel: id });
+      saveChannel(tx, channel);
 
       for (const field of ['topic', 'purpose'] as const) {
         if (channel[field] !== before[field])
-          report(desk, id, { type: `${field}_changed`, actor, [field]: channel[field] ?? '' });
+          logChannelChange(tx, id, { type: `${field}_changed`, actor, [field]: channel[field] ?? '' });
       }
       if (isRoom(channel) || isRoom(before))
-        for (const pubkey of Object.keys(channel.members)) reconsider(desk, pubkey);
+        for (const pubkey of Object.keys(channel.members)) noteChannelsChanged(tx, pubkey);
       if (channel.private !== before.private) {
-        report(desk, id, { type: 'visibility_changed', actor, visibility: channel.private ? 'private' : 'open' });
-        for (const { pubkey } of desk.directory.members()) desk.ledger.touch(pubkey);
+        logChannelChange(tx, id, {
+          type: 'visibility_changed',
+          actor,
+          visibility: channel.private ? 'private' : 'open',
+        });
+        for (const { pubkey } of tx.directory.members()) tx.ledger.touch(pubkey);
       }
       if (channel.archived !== before.archived)
-        report(desk, id, { type: channel.archived ? 'channel_archived' : 'channel_unarchived', actor });
+        logChannelChange(tx, id, { type: channel.archived ? 'channel_archived' : 'channel_unarchived', actor });
       if (before.archived && !channel.archived) {
-        for (const target of Object.keys(channel.members)) notify(desk, channel, { target, actor, added: true });
+        for (const target of Object.keys(channel.members)) notifyMember(tx, channel, { target, actor, added: true });
       }
       return undefined;
     },
   };
 };
 
-const remove: Handler = ({ desk, event, actor, store }) => {
+const remove: Handler = ({ tx, event, actor, saveEvent }) => {
   const id = channelOf(event);
   return {
     act: { type: 'deleteChannel', channel: id },
     apply() {
-      const channel = desk.channel(id);
-      store({ channel: id });
-      const open = desk.directory.members().flatMap(({ pubkey }) => desk.ledger.books.openTo(pubkey));
-      for (const delivery of open.filter((it) => it.channel === id)) desk.ledger.cancel(delivery.id, 'deleted');
-      for (const target of Object.keys(channel.members)) notify(desk, channel, { target, actor, added: false });
-      desk.putChannel({ ...channel, deleted: true });
+      const channel = tx.channel(id);
+      saveEvent({ channel: id });
+      const open = tx.directory.members().flatMap(({ pubkey }) => tx.ledger.store.openTo(pubkey));
+      for (const delivery of open.filter((it) => it.channel === id)) tx.ledger.cancel(delivery.id, 'deleted');
+      for (const target of Object.keys(channel.members)) notifyMember(tx, channel, { target, actor, added: false });
+      tx.putChannel({ ...channel, deleted: true });
       return undefined;
     },
   };

@@ -6,28 +6,40 @@ import type { Channel } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { type ChannelRole, channelRoleSchema } from '../../../protocol/shapes.ts';
-import { addMembers, defaultRole, removeMember } from './changes.ts';
-import { channelOf, choiceOf, type Handler, type Handlers, peopleOf, personOf, type Write } from '../../core/handler.ts';
+import {
+  channelOf,
+  choiceOf,
+  type Handler,
+  type Handlers,
+  type IncomingEvent,
+  pubkeyOf,
+  pubkeysOf,
+} from '../../core/handler.ts';
+import { addToChannel, defaultRole, removeFromChannel } from './changes.ts';
 
 /** Without a role, a member keeps theirs. */
-function inviteesOf({ desk, event }: Write, channel: string): Invitee[] {
+function inviteesOf({ tx, event }: IncomingEvent, channel: string): Invitee[] {
   const common = choiceOf(event, 'role', channelRoleSchema.options);
-  return peopleOf(event, 1, 100).map((pubkey) => {
+  return pubkeysOf(event, 1, 100).map((pubkey) => {
     const own = event.tags.find(([name, value]) => name === 'p' && value === pubkey)?.[2] || undefined;
     const role = channelRoleSchema.optional().safeParse(own);
     if (!role.success) throw new Refusal('invalid', `a role must be one of ${channelRoleSchema.options.join(', ')}`);
     return {
       pubkey,
-      role: role.data ?? common ?? desk.directory.channel(channel)?.members[pubkey] ?? defaultRole(desk, pubkey),
+      role: role.data ?? common ?? tx.directory.channel(channel)?.members[pubkey] ?? defaultRole(tx, pubkey),
     };
   });
 }
 
 /** Judges each invitee in turn, as if those before it were in already. */
-function sortOut({ desk, actor }: Write, channel: Channel, invitees: Invitee[]): Array<Invitee & { refusal: Verdict }> {
+function sortOut(
+  { tx, actor }: IncomingEvent,
+  channel: Channel,
+  invitees: Invitee[],
+): Array<Invitee & { refusal: Verdict }> {
   let { members } = channel;
   return invitees.map((invitee) => {
-    const directory = desk.directory.withChannel({ ...channel, members });
+    const directory = tx.directory.withChannel({ ...channel, members });
     const refusal = gate(directory, actor, { type: 'addMember', channel: channel.id, invitee });
     if (!refusal) members = { ...members, [invitee.pubkey]: invitee.role };
     return { ...invitee, refusal };
@@ -35,19 +47,19 @@ function sortOut({ desk, actor }: Write, channel: Channel, invitees: Invitee[]):
 }
 
 const add: Handler = (write) => {
-  const { desk, event, actor, store } = write;
+  const { tx, event, actor, saveEvent } = write;
   const channel = channelOf(event);
   const invitees = inviteesOf(write, channel);
   const acts = invitees.map((invitee): Act => ({ type: 'addMember', channel, invitee }));
   return {
     // The event passes if any one of its targets does.
-    act: acts.find((act) => !gate(desk.directory, actor, act)) ?? (acts[0] as Act),
+    act: acts.find((act) => !gate(tx.directory, actor, act)) ?? (acts[0] as Act),
     apply() {
-      store({ channel });
-      const before = desk.channel(channel);
+      saveEvent({ channel });
+      const before = tx.channel(channel);
       const judged = sortOut(write, before, invitees);
       const passed = judged.filter(({ refusal }) => !refusal);
-      addMembers(desk, channel, passed, actor);
+      addToChannel(tx, channel, passed, actor);
       if (invitees.length === 1) return undefined;
 
       const keys = (fits: (was: ChannelRole | undefined, role: ChannelRole) => boolean): string[] =>
@@ -64,30 +76,30 @@ const add: Handler = (write) => {
 };
 
 const remove =
-  (targetOf: (write: Write) => string): Handler =>
+  (targetOf: (write: IncomingEvent) => string): Handler =>
   (write) => {
     const channel = channelOf(write.event);
     const target = targetOf(write);
     return {
       act: { type: 'removeMember', channel, target },
       apply() {
-        write.store({ channel });
-        removeMember(write.desk, channel, target, write.actor);
+        write.saveEvent({ channel });
+        removeFromChannel(write.tx, channel, target, write.actor);
         return undefined;
       },
     };
   };
 
-const join: Handler = ({ desk, event, actor, store }) => {
+const join: Handler = ({ tx, event, actor, saveEvent }) => {
   const channel = channelOf(event);
   return {
     act: { type: 'join', channel },
     apply() {
-      const { members, joinRole } = desk.channel(channel);
-      store({ channel });
-      const role = joinRole === 'guest' ? joinRole : defaultRole(desk, actor);
+      const { members, joinRole } = tx.channel(channel);
+      saveEvent({ channel });
+      const role = joinRole === 'guest' ? joinRole : defaultRole(tx, actor);
       if (actor in members) return { reply: 'duplicate: already a member' };
-      addMembers(desk, channel, [{ pubkey: actor, role }], actor);
+      addToChannel(tx, channel, [{ pubkey: actor, role }], actor);
       return undefined;
     },
   };
@@ -95,7 +107,7 @@ const join: Handler = ({ desk, event, actor, store }) => {
 
 export const channelMemberHandlers: Handlers = {
   [Kind.addToChannel]: add,
-  [Kind.removeFromChannel]: remove(({ event }) => personOf(event)),
+  [Kind.removeFromChannel]: remove(({ event }) => pubkeyOf(event)),
   [Kind.leaveChannel]: remove(({ actor }) => actor),
   [Kind.joinChannel]: join,
 };

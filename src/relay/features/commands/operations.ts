@@ -6,15 +6,15 @@ import { shortId } from '../../../protocol/explain.ts';
 import { didYouMean } from '../../../protocol/nearest.ts';
 import type { ApprovalView } from '../../../protocol/shapes.ts';
 import { consult } from '../../core/gated-store.ts';
-import type { Desk } from '../../core/transaction.ts';
-import type { Serve } from '../../core/operation.ts';
+import type { OperationHandlers } from '../../core/operation.ts';
+import type { Transaction } from '../../core/transaction.ts';
 
-export function approvalsFor({ directory, ledger, timers }: Desk, owner: string): ApprovalView[] {
+export function approvalsFor({ directory, ledger, timers }: Transaction, owner: string): ApprovalView[] {
   const turns = directory
     .agents()
     .filter((agent) => agent.owner === owner && !isChat(agent))
     .flatMap(({ pubkey }) =>
-      ledger.books.openTo(pubkey).filter(({ id, state, grip }) => state === 'working' && grip?.turn === id),
+      ledger.store.openTo(pubkey).filter(({ id, state, claim }) => state === 'working' && claim?.turn === id),
     );
   return turns.flatMap((delivery) =>
     waitingApprovals(delivery).map(({ id, command, since }) => ({
@@ -24,20 +24,20 @@ export function approvalsFor({ directory, ledger, timers }: Desk, owner: string)
   );
 }
 
-export const controlOperations: Serve<'commands.get' | 'approvals.list' | 'approvals.get'> = {
+export const controlOperations: OperationHandlers<'commands.get' | 'approvals.list' | 'approvals.get'> = {
   'commands.get': ({ node, caller }, { id }) =>
-    consult(node, ({ facts }) => {
-      const command = facts.commands.get(id);
+    consult(node, ({ data }) => {
+      const command = data.commands.get(id);
       if (!command || ![command.owner, command.event.pubkey].includes(caller)) {
         throw new WilcoError('not_found', `You have sent no command with the id ${id} in the last hour.`);
       }
       return { state: command.state, error: command.error, result: command.result };
     }),
 
-  'approvals.list': ({ node, caller }) => consult(node, (desk) => approvalsFor(desk, caller)),
+  'approvals.list': ({ node, caller }) => consult(node, (tx) => approvalsFor(tx, caller)),
 
   async 'approvals.get'({ node, caller }, { id }) {
-    const all = await consult(node, (desk) => approvalsFor(desk, caller));
+    const all = await consult(node, (tx) => approvalsFor(tx, caller));
     const [found, ...others] = all.filter((approval) => approval.id.startsWith(id.toLowerCase()));
     if (others.length > 0)
       throw new WilcoError('user_error', `Several requests begin with ${id}. Give more of the id.`);

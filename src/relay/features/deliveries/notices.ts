@@ -5,7 +5,7 @@ import { type Clock, explain, shortId } from '../../../protocol/explain.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { threadTags } from '../../../protocol/message-tags.ts';
 import { formatSpan } from '../../../protocol/time.ts';
-import type { Desk } from '../../core/transaction.ts';
+import type { Transaction } from '../../core/transaction.ts';
 import { deliveryView } from './views.ts';
 
 const MOST_NAMED = 100;
@@ -19,19 +19,19 @@ export const utcClock = (now: number): Clock => ({
   },
 });
 
-export function sayInThread(
-  desk: Desk,
+export function postInThread(
+  tx: Transaction,
   { channel, thread }: Place,
   notice: { code: string; text: string; tags: string[][] },
 ): void {
-  if (!desk.directory.channel(channel)) return;
+  if (!tx.directory.channel(channel)) return;
   const tags = [
     ['h', channel],
     ...threadTags({ root: thread, parent: thread }),
     ['notice', notice.code],
     ...notice.tags,
   ];
-  desk.issue({ kind: Kind.message, tags, content: notice.text }, { channel, thread, depth: 1 });
+  tx.appendRelayEvent({ kind: Kind.message, tags, content: notice.text }, { channel, thread, depth: 1 });
 }
 
 function lead({ code, deliveries }: Notice, name: string, now: number): string {
@@ -48,26 +48,26 @@ function lead({ code, deliveries }: Notice, name: string, now: number): string {
     : `${theirs} ${state === 'failed' || state === 'expired' ? `${has} ` : `${is} `}${state}`;
 }
 
-function words(desk: Desk, notice: Notice, delivery: Delivery): string {
-  const view = deliveryView(desk, delivery, null);
-  const { cause, mend } = explain(view, utcClock(desk.now));
-  const opening = lead(notice, view.to, desk.now);
+function words(tx: Transaction, notice: Notice, delivery: Delivery): string {
+  const view = deliveryView(tx, delivery, null);
+  const { cause, fix } = explain(view, utcClock(tx.now));
+  const opening = lead(notice, view.to, tx.now);
   if (notice.code === 'denied') {
-    return `@${view.to} asked for approval, and ${view.circumstances.owner} did not decide in ${formatSpan(desk.timers.approval)}. The request is denied, and the turn goes on.`;
+    return `@${view.to} asked for approval, and ${view.circumstances.owner} did not decide in ${formatSpan(tx.timers.approval)}. The request is denied, and the turn goes on.`;
   }
   if (notice.code === 'delayed') {
     return `${opening}: it looks free, but has not taken it up. \`wilco why ${shortId(delivery.id)}\` shows what happens next.`;
   }
-  return `${opening}: ${cause.replace(/\.$/, '')}.${mend ? ` To mend it, ${mend}.` : ''}`;
+  return `${opening}: ${cause.replace(/\.$/, '')}.${fix ? ` To mend it, ${fix}.` : ''}`;
 }
 
-export function postNotice(desk: Desk, notice: Notice): void {
+export function postNotice(tx: Transaction, notice: Notice): void {
   const [first] = notice.deliveries;
-  const owner = desk.directory.agent(first.to)?.owner;
+  const owner = tx.directory.agent(first.to)?.owner;
   const told = new Set(notice.deliveries.flatMap((delivery) => tells(notice.code, delivery, owner)));
   const tags = [
     ...[...told].map((pubkey) => ['p', pubkey]),
     ...notice.deliveries.slice(0, MOST_NAMED).map(({ id }) => ['delivery', id]),
   ];
-  sayInThread(desk, first, { code: notice.code, text: words(desk, notice, first), tags });
+  postInThread(tx, first, { code: notice.code, text: words(tx, notice, first), tags });
 }

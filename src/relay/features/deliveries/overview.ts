@@ -10,30 +10,30 @@ import { hasLeft } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { tagValue, tagValues } from '../../../protocol/event.ts';
 import type { NoticeStanding } from '../../../protocol/operations/overview.ts';
-import type { Entry } from '../../../store/log-entry.ts';
+import type { LogEntry } from '../../../store/log-entry.ts';
 import { inThread } from '../../../store/records.ts';
-import { liveLeases } from '../../core/ledger-store.ts';
 import { consult } from '../../core/gated-store.ts';
-import type { Desk } from '../../core/transaction.ts';
-import { deliveriesOf, maySee } from './views.ts';
-import { quoting } from '../../core/quotes.ts';
-import type { Serve } from '../../core/operation.ts';
+import { liveLeases } from '../../core/ledger-store.ts';
+import type { OperationHandlers } from '../../core/operation.ts';
+import { loadQuotes } from '../../core/quotes.ts';
+import type { Transaction } from '../../core/transaction.ts';
 import { steerableView } from './steering.ts';
+import { deliveriesOf, maySee } from './views.ts';
 
 const LONGEST_CHAIN = 500;
 
 /** A notice of an agent's crash or login is in its DM with its owner, and names no delivery. */
-const alertHolds = ({ directory, facts }: Desk, { channel }: Entry, code: string): boolean =>
+const alertHolds = ({ directory, data }: Transaction, { channel }: LogEntry, code: string): boolean =>
   Object.keys(directory.channel(channel ?? '')?.members ?? {})
     .flatMap((pubkey) => directory.agent(pubkey) ?? [])
-    .some((agent) => presenceOf(agent, liveLeases(facts)).hold === code);
+    .some((agent) => presenceOf(agent, liveLeases(data)).hold === code);
 
-function standingOf(desk: Desk, entry: Entry, code: string): NoticeStanding {
-  const { deliveries } = desk.facts;
+function standingOf(tx: Transaction, entry: LogEntry, code: string): NoticeStanding {
+  const { deliveries } = tx.data;
   const { id } = entry.event;
   const ids = tagValues(entry.event, 'delivery');
   if (ids.length === 0)
-    return { id, deliveries: [], holds: !['crashed', 'login'].includes(code) || alertHolds(desk, entry, code) };
+    return { id, deliveries: [], holds: !['crashed', 'login'].includes(code) || alertHolds(tx, entry, code) };
 
   const named = ids.flatMap((it) => deliveries.get(it) ?? []);
   if (code === 'denied') return { id, deliveries: ids, holds: named.some(({ state }) => isOpen(state)) };
@@ -46,56 +46,61 @@ function standingOf(desk: Desk, entry: Entry, code: string): NoticeStanding {
 }
 
 /** The asks of a chain in the order of a tree's lines, each under the nearest one that the viewer may see. */
-function descend(desk: Desk, viewer: string, at: Delivery, parent: string | null): Array<[Delivery, string | null]> {
-  const isShown = at.purpose === 'ask' && maySee(desk, viewer, at);
-  const below = desk.ledger.books.causedBy(at.id).flatMap((it) => descend(desk, viewer, it, isShown ? at.id : parent));
+function descend(
+  tx: Transaction,
+  viewer: string,
+  at: Delivery,
+  parent: string | null,
+): Array<[Delivery, string | null]> {
+  const isShown = at.purpose === 'ask' && maySee(tx, viewer, at);
+  const below = tx.ledger.store.causedBy(at.id).flatMap((it) => descend(tx, viewer, it, isShown ? at.id : parent));
   return at.purpose === 'ask' ? [[at, parent], ...below] : below;
 }
 
 /** An ask that was handed over has a second delivery with no cause, in the same chain. */
-function rootsOf(desk: Desk, { chain }: Delivery): Delivery[] {
-  const first = desk.facts.deliveries.get(chain.id);
-  return first ? deliveriesOf(desk, first.message).filter((it) => it.chain.id === chain.id) : [];
+function rootsOf(tx: Transaction, { chain }: Delivery): Delivery[] {
+  const first = tx.data.deliveries.get(chain.id);
+  return first ? deliveriesOf(tx, first.message).filter((it) => it.chain.id === chain.id) : [];
 }
 
-export const overviewOperations: Serve<'deliveries.list' | 'deliveries.chain' | 'agents.history'> = {
+export const overviewOperations: OperationHandlers<'deliveries.list' | 'deliveries.chain' | 'agents.history'> = {
   'deliveries.list': ({ node, caller }, { messages }) =>
-    consult(node, (desk) => {
+    consult(node, (tx) => {
       const ids = [...new Set(messages)];
-      const asks = ids.flatMap((id) => deliveriesOf(desk, id)).filter(({ purpose }) => purpose === 'ask');
+      const asks = ids.flatMap((id) => deliveriesOf(tx, id)).filter(({ purpose }) => purpose === 'ask');
       const notices = ids.flatMap((id) => {
-        const entry = desk.facts.events.get(id);
-        const code = entry?.event.pubkey === desk.relay ? tagValue(entry.event, 'notice') : undefined;
-        return entry && code && mayRead(desk.directory, caller, entry) ? [standingOf(desk, entry, code)] : [];
+        const entry = tx.data.events.get(id);
+        const code = entry?.event.pubkey === tx.relay ? tagValue(entry.event, 'notice') : undefined;
+        return entry && code && mayRead(tx.directory, caller, entry) ? [standingOf(tx, entry, code)] : [];
       });
-      const deliveries = asks.filter((ask) => maySee(desk, caller, ask)).map((ask) => steerableView(desk, ask, caller));
-      return { deliveries, notices, head: desk.facts.head };
+      const deliveries = asks.filter((ask) => maySee(tx, caller, ask)).map((ask) => steerableView(tx, ask, caller));
+      return { deliveries, notices, head: tx.data.head };
     }),
 
   async 'deliveries.chain'({ node, caller }, { delivery }) {
-    const { asks, hidden } = await consult(node, (desk) => {
-      const named = desk.facts.deliveries.get(delivery);
-      if (!named || !maySee(desk, caller, named))
+    const { asks, hidden } = await consult(node, (tx) => {
+      const named = tx.data.deliveries.get(delivery);
+      if (!named || !maySee(tx, caller, named))
         throw new WilcoError('not_found', `No delivery has the id ${delivery}. \`wilco sent\` shows ids.`);
-      const all = rootsOf(desk, named).flatMap((root) => descend(desk, caller, root, null));
-      const shown = all.filter(([ask]) => maySee(desk, caller, ask)).slice(0, LONGEST_CHAIN);
+      const all = rootsOf(tx, named).flatMap((root) => descend(tx, caller, root, null));
+      const shown = all.filter(([ask]) => maySee(tx, caller, ask)).slice(0, LONGEST_CHAIN);
       return {
-        asks: shown.map(([ask, parent]) => ({ ...steerableView(desk, ask, caller), parent })),
+        asks: shown.map(([ask, parent]) => ({ ...steerableView(tx, ask, caller), parent })),
         hidden: all.length - shown.length,
       };
     });
-    return { asks: asks.map(await quoting(node, asks)), hidden };
+    return { asks: asks.map(await loadQuotes(node, asks)), hidden };
   },
 
   'agents.history': ({ node }) =>
-    consult(node, ({ directory, facts, now }) => ({
+    consult(node, ({ directory, data, now }) => ({
       ...{ now, slotMs: SLOT },
       agents: directory
         .agents()
         .filter((agent) => !hasLeft(agent))
         .map(({ name, pubkey }) => ({
           name,
-          ...lastDay(facts.histories.get(pubkey) ?? newHistory(pubkey, 'down', now), now),
+          ...lastDay(data.histories.get(pubkey) ?? newHistory(pubkey, 'down', now), now),
         })),
     })),
 };

@@ -7,28 +7,28 @@ import { type NostrEvent, tagValue } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { limits } from '../../../protocol/limits.ts';
 import { readMarks, readReply } from '../../../protocol/message-tags.ts';
-import { inferredAsks, keepRefused, nearby } from './answers.ts';
 import { clockFault } from '../../auth/authenticator.ts';
 import { commit } from '../../core/gated-store.ts';
-import type { Desk } from '../../core/transaction.ts';
 import type { RelayNode } from '../../core/node.ts';
 import { refuseSize } from '../../core/size-limits.ts';
+import type { Transaction } from '../../core/transaction.ts';
+import { inferredAsks, keepRefusedAnswer, nearby } from './answers.ts';
 
-function askBehind(desk: Desk, agent: Agent, event: NostrEvent): Delivery | undefined {
-  const named = desk.facts.deliveries.get(readMarks(event).answers ?? '');
+function askBehind(tx: Transaction, agent: Agent, event: NostrEvent): Delivery | undefined {
+  const named = tx.data.deliveries.get(readMarks(event).answers ?? '');
   if (named?.to === agent.pubkey) return named;
-  const parent = desk.facts.events.get(readReply(event)?.parent ?? '');
+  const parent = tx.data.events.get(readReply(event)?.parent ?? '');
   const setting = { channel: tagValue(event, 'h') ?? '', thread: parent?.thread ?? event.id, parent };
   // The ask may be held, even for the very reason of this refusal, and so be out of sight of the usual inference.
   const isBehind = ({ purpose, attempt, reason }: Delivery): boolean =>
     purpose === 'ask' && (attempt > 0 || reason === 'not_member' || reason === 'offline');
-  return inferredAsks(desk, agent, setting)[0] ?? nearby(desk, agent.pubkey, setting).find(isBehind);
+  return inferredAsks(tx, agent, setting)[0] ?? nearby(tx, agent.pubkey, setting).find(isBehind);
 }
 
 /** Whether the same event could ever be taken: once rights are given, the channel reopens, or its time is excused. */
-function mayBeLifted(desk: Desk, event: NostrEvent, { prefix }: Refusal): boolean {
-  const isArchived = desk.directory.channel(tagValue(event, 'h') ?? '')?.archived === true;
-  const isMistimed = clockFault(event, desk.now, limits.eventClockSeconds) !== null;
+function mayBeLifted(tx: Transaction, event: NostrEvent, { prefix }: Refusal): boolean {
+  const isArchived = tx.directory.channel(tagValue(event, 'h') ?? '')?.archived === true;
+  const isMistimed = clockFault(event, tx.now, limits.eventClockSeconds) !== null;
   return refuseSize(event) === null && (prefix === 'restricted' || isArchived || isMistimed);
 }
 
@@ -37,11 +37,11 @@ export async function noteRefusedAnswer(node: RelayNode, event: NostrEvent, refu
   const agent = node.store.directory.agent(event.pubkey);
   if (event.kind !== Kind.message || agent?.hosts.length !== 0 || refusal.retryable || refusal.prefix === 'duplicate')
     return;
-  await commit(node, (desk) => {
-    const ask = askBehind(desk, agent, event);
+  await commit(node, (tx) => {
+    const ask = askBehind(tx, agent, event);
     if (ask?.purpose !== 'ask' || !takesAnswer(ask)) return;
     // Without the event, `retry` asks the agent again.
-    const postable = mayBeLifted(desk, event, refusal) ? event : null;
-    keepRefused(desk, [ask], { why: refusal.message, text: event.content, event: postable });
+    const postable = mayBeLifted(tx, event, refusal) ? event : null;
+    keepRefusedAnswer(tx, [ask], { why: refusal.message, text: event.content, event: postable });
   });
 }

@@ -3,16 +3,16 @@ import { mayReadFile } from '../../../policy/read.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import { ANY_TYPE, checkFileCount, type FileView, fileUrl, readFiles } from '../../../protocol/files.ts';
-import type { Entry } from '../../../store/log-entry.ts';
-import type { Facts } from '../../../store/unit-of-work.ts';
 import type { StoredFile, Upload } from '../../../store/file-records.ts';
+import type { LogEntry } from '../../../store/log-entry.ts';
+import type { UnitOfWork } from '../../../store/unit-of-work.ts';
 
 /** A file that the reader may read. To them, any other does not exist. */
-export function visibleFile(facts: Facts, reader: string, sha256: string): StoredFile | undefined {
-  return facts.files.where('sha256', sha256).find(({ id }) =>
-    mayReadFile(facts.directory, reader, {
-      channels: facts.holdings.where('file', id).map(({ channel }) => channel),
-      uploaders: facts.uploads.where('file', id).map(({ by }) => by),
+export function visibleFile(data: UnitOfWork, reader: string, sha256: string): StoredFile | undefined {
+  return data.files.where('sha256', sha256).find(({ id }) =>
+    mayReadFile(data.directory, reader, {
+      channels: data.messageFiles.where('file', id).map(({ channel }) => channel),
+      uploaders: data.uploads.where('file', id).map(({ by }) => by),
     }),
   );
 }
@@ -32,34 +32,34 @@ export const fileView = (
 });
 
 /** Has a file looked at by then, at the latest. */
-export function checkBy(facts: Facts, id: string, at: number): void {
-  const file = facts.files.get(id);
-  if (file) facts.files.put({ ...file, checkAt: Math.min(at, file.checkAt ?? at) });
+export function checkBy(data: UnitOfWork, id: string, at: number): void {
+  const file = data.files.get(id);
+  if (file) data.files.put({ ...file, checkAt: Math.min(at, file.checkAt ?? at) });
 }
 
-export function dropUpload(facts: Facts, { id, file }: Upload): void {
-  facts.uploads.remove(id);
-  checkBy(facts, file, facts.now);
+export function dropUpload(data: UnitOfWork, { id, file }: Upload): void {
+  data.uploads.remove(id);
+  checkBy(data, file, data.now);
 }
 
 /** Has a new message hold its files. Its author must be able to read each, or a hash would be a key to any file. */
-export function holdFiles(facts: Facts, { event }: Entry, channel: string): void {
+export function attachFiles(data: UnitOfWork, { event }: LogEntry, channel: string): void {
   const named = readFiles(event);
   checkFileCount(named.length);
   for (const { sha256, size } of named) {
-    const file = visibleFile(facts, event.pubkey, sha256);
+    const file = visibleFile(data, event.pubkey, sha256);
     if (!file) throw new Refusal('invalid', `the file ${shortId(sha256)} is not stored here`, 'Attach it again.');
     if (file.size !== size)
       throw new Refusal('invalid', `the imeta tag of ${shortId(sha256)} must say size ${file.size}`);
-    facts.holdings.put({ id: `${event.id}:${file.id}`, file: file.id, message: event.id, channel });
-    const own = facts.uploads.where('file', file.id).filter(({ by }) => by === event.pubkey);
-    for (const upload of own) dropUpload(facts, upload);
+    data.messageFiles.put({ id: `${event.id}:${file.id}`, file: file.id, message: event.id, channel });
+    const own = data.uploads.where('file', file.id).filter(({ by }) => by === event.pubkey);
+    for (const upload of own) dropUpload(data, upload);
   }
 }
 
-export function releaseFiles(facts: Facts, message: string): void {
-  for (const { id, file } of facts.holdings.where('message', message)) {
-    facts.holdings.remove(id);
-    checkBy(facts, file, facts.now);
+export function detachFiles(data: UnitOfWork, message: string): void {
+  for (const { id, file } of data.messageFiles.where('message', message)) {
+    data.messageFiles.remove(id);
+    checkBy(data, file, data.now);
   }
 }

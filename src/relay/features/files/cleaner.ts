@@ -1,31 +1,31 @@
 // Removes the files that nothing holds, a few chunks to a write, and beside the sweep so that no deadline waits for it.
 import { SECOND } from '../../../protocol/time.ts';
-import type { Facts } from '../../../store/unit-of-work.ts';
 import { CHUNK_BYTES, chunkCount } from '../../../store/file-records.ts';
+import type { UnitOfWork } from '../../../store/unit-of-work.ts';
 import type { RelayNode } from '../../core/node.ts';
-import { releaseFiles } from './attachments.ts';
+import { detachFiles } from './attachments.ts';
 
 const PAUSE = 5 * SECOND;
 const CHUNKS_AT_ONCE = 8;
 
 /** Takes one step towards a file's removal, unless something holds it. True if another step is due. */
-function shrink(facts: Facts, id: string): boolean {
-  const file = facts.files.get(id);
+function shrink(data: UnitOfWork, id: string): boolean {
+  const file = data.files.get(id);
   if (!file) return false;
-  for (const upload of facts.uploads.where('file', id)) if (upload.until <= facts.now) facts.uploads.remove(upload.id);
-  const ends = facts.uploads.where('file', id).map(({ until }) => until);
-  if (ends.length > 0 || facts.holdings.where('file', id).length > 0) {
-    facts.files.put({ ...file, checkAt: ends.length > 0 ? Math.min(...ends) : null });
+  for (const upload of data.uploads.where('file', id)) if (upload.until <= data.now) data.uploads.remove(upload.id);
+  const ends = data.uploads.where('file', id).map(({ until }) => until);
+  if (ends.length > 0 || data.messageFiles.where('file', id).length > 0) {
+    data.files.put({ ...file, checkAt: ends.length > 0 ? Math.min(...ends) : null });
     return false;
   }
   const left = Math.max(0, chunkCount(file) - CHUNKS_AT_ONCE);
-  for (let place = left; place < chunkCount(file); place++) facts.putChunk({ file: id, place, bytes: null });
-  if (left === 0) facts.files.remove(id);
-  else facts.files.put({ ...file, sha256: null, size: left * CHUNK_BYTES });
+  for (let place = left; place < chunkCount(file); place++) data.putChunk({ file: id, place, bytes: null });
+  if (left === 0) data.files.remove(id);
+  else data.files.put({ ...file, sha256: null, size: left * CHUNK_BYTES });
   return left > 0;
 }
 
-export class FileTidier {
+export class FileCleaner {
   readonly #node: RelayNode;
   #running: Promise<void> | undefined;
   #lastRun = 0;
@@ -55,10 +55,10 @@ export class FileTidier {
     const { store } = this.#node;
     const deleted = [...store.directory.channels.values()].filter((channel) => channel.deleted).map(({ id }) => id);
     const messages = await store.files.messagesIn(deleted);
-    await Promise.all(messages.map((message) => store.write((facts) => releaseFiles(facts, message))));
+    await Promise.all(messages.map((message) => store.write((data) => detachFiles(data, message))));
     for (const id of await store.files.due(now)) {
       let isDue = true;
-      while (isDue && !this.#stopped) isDue = await store.write((facts) => shrink(facts, id));
+      while (isDue && !this.#stopped) isDue = await store.write((data) => shrink(data, id));
     }
   }
 }

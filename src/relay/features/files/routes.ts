@@ -7,13 +7,13 @@ import { Kind } from '../../../protocol/kinds.ts';
 import { toSeconds } from '../../../protocol/time.ts';
 import { chunkCount, type StoredFile } from '../../../store/file-records.ts';
 import { eventIn } from '../../auth/authenticator.ts';
-import { fileView } from './attachments.ts';
-import { upload } from './upload.ts';
 import type { RelayNode } from '../../core/node.ts';
-import { findFile } from './operations.ts';
 import type { Call } from '../../core/operation.ts';
-import { answerError, callOf } from '../../http/api.ts';
+import { callOf, errorResponse } from '../../http/api.ts';
 import { admitSender, bodyOf, type Env, identify, type Sender } from '../../http/request.ts';
+import { fileView } from './attachments.ts';
+import { findFile } from './operations.ts';
+import { upload } from './upload.ts';
 
 /** The web app holds a person's key on this origin, so no file may ever become a page on it. */
 const NEVER_A_PAGE = {
@@ -54,12 +54,12 @@ function bytesOf({ store }: RelayNode, file: StoredFile): ReadableStream<Uint8Ar
   });
 }
 
-export function files(node: RelayNode): Hono<Env> {
+export function fileRoutes(node: RelayNode): Hono<Env> {
   const app = new Hono<Env>();
   app.onError((thrown, context) => {
     // Blossom's clients look here. A header holds only ASCII.
     if (thrown instanceof WilcoError) context.header('x-reason', thrown.message.replace(/[^ -~]/g, '?'));
-    return answerError(node, thrown, context);
+    return errorResponse(node, thrown, context);
   });
 
   app.on('PUT', [UPLOAD_PATH, MEDIA_PATH + UPLOAD_PATH], async (context) => {

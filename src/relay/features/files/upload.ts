@@ -6,8 +6,8 @@ import { type Image, imageIn } from '../../../protocol/images.ts';
 import { randomHex } from '../../../protocol/keys.ts';
 import { limits } from '../../../protocol/limits.ts';
 import { DAY } from '../../../protocol/time.ts';
-import type { Facts } from '../../../store/unit-of-work.ts';
 import { CHUNK_BYTES, type StoredFile, type Upload } from '../../../store/file-records.ts';
+import type { UnitOfWork } from '../../../store/unit-of-work.ts';
 import { commit } from '../../core/gated-store.ts';
 import type { RelayNode } from '../../core/node.ts';
 import { checkBy, dropUpload } from './attachments.ts';
@@ -39,34 +39,34 @@ async function* inChunks(body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8A
 }
 
 /** The oldest make room, so that nobody is ever locked out by files that they thought better of. */
-function begin(facts: Facts, id: string, by: string, size: number): void {
+function begin(data: UnitOfWork, id: string, by: string, size: number): void {
   const room = { files: limits.looseFiles - 1, bytes: limits.looseBytes - size };
-  for (const earlier of facts.uploads.where('uploader', by).toSorted((a, b) => b.until - a.until)) {
+  for (const earlier of data.uploads.where('uploader', by).toSorted((a, b) => b.until - a.until)) {
     room.files -= 1;
     room.bytes -= earlier.size;
-    if (room.files < 0 || room.bytes < 0) dropUpload(facts, earlier);
+    if (room.files < 0 || room.bytes < 0) dropUpload(data, earlier);
   }
-  const until = facts.now + LOOSE_FOR;
-  facts.files.put({ id, sha256: null, size, image: null, checkAt: until });
-  facts.uploads.put({ id, file: id, by, size, until });
+  const until = data.now + LOOSE_FOR;
+  data.files.put({ id, sha256: null, size, image: null, checkAt: until });
+  data.uploads.put({ id, file: id, by, size, until });
 }
 
-function underWay(facts: Facts, id: string): Upload {
-  const upload = facts.uploads.get(id);
+function underWay(data: UnitOfWork, id: string): Upload {
+  const upload = data.uploads.get(id);
   if (upload) return upload;
   throw new Refusal('invalid', 'this upload made room for later ones', 'Upload fewer files at once.');
 }
 
 /** Bytes that are here already are kept once. They had to be sent all the same, which shows that the sender has them. */
-function complete(facts: Facts, id: string, whole: Whole): StoredFile {
-  const upload = underWay(facts, id);
-  const [twin] = facts.files.where('sha256', whole.sha256);
+function complete(data: UnitOfWork, id: string, whole: Whole): StoredFile {
+  const upload = underWay(data, id);
+  const [twin] = data.files.where('sha256', whole.sha256);
   const file = twin ?? { id, ...whole, checkAt: upload.until };
-  facts.files.put(file);
-  facts.uploads.put({ ...upload, file: file.id, size: file.size });
+  data.files.put(file);
+  data.uploads.put({ ...upload, file: file.id, size: file.size });
   if (twin) {
-    checkBy(facts, twin.id, upload.until);
-    checkBy(facts, id, facts.now);
+    checkBy(data, twin.id, upload.until);
+    checkBy(data, id, data.now);
   }
   return file;
 }
@@ -82,7 +82,7 @@ async function store(node: RelayNode, id: string, body: Incoming['body']): Promi
     checkFileSize('what has come of it', size);
     node.disk.checkReserve();
     hash.update(bytes);
-    await node.store.write((facts) => facts.putChunk({ file: underWay(facts, id).file, place, bytes }));
+    await node.store.write((data) => data.putChunk({ file: underWay(data, id).file, place, bytes }));
   }
   return { sha256: hash.digest('hex'), size, image };
 }
@@ -94,18 +94,18 @@ export async function upload(node: RelayNode, incoming: Incoming): Promise<{ sha
   checkFileSize('it', size);
   node.disk.checkReserve();
   const id = randomHex(16);
-  await commit(node, (desk) => {
-    desk.allow(by, { type: 'publish' });
-    begin(desk.facts, id, by, size);
+  await commit(node, (tx) => {
+    tx.authorize(by, { type: 'publish' });
+    begin(tx.data, id, by, size);
   });
   try {
     const whole = await store(node, id, body);
     checkHash(whole.sha256);
-    return { sha256: whole.sha256, file: await node.store.write((facts) => complete(facts, id, whole)) };
+    return { sha256: whole.sha256, file: await node.store.write((data) => complete(data, id, whole)) };
   } catch (error) {
-    await node.store.write((facts) => {
-      const failed = facts.uploads.get(id);
-      if (failed) dropUpload(facts, failed);
+    await node.store.write((data) => {
+      const failed = data.uploads.get(id);
+      if (failed) dropUpload(data, failed);
     });
     throw error;
   }

@@ -7,18 +7,18 @@ import type { ChatNews } from '../../../protocol/chat-reports.ts';
 import { isOpen } from '../../../protocol/delivery.ts';
 import { type Agent, type Directory, type Host, isChat } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
-import type { InternalOutput, internalOperations } from '../../../protocol/host-operations.ts';
+import type { HostOutput, hostOperations } from '../../../protocol/host-operations.ts';
 import type { TurnRef } from '../../../protocol/message-tags.ts';
-import { chatsOn, runtimeOf, takeChatReports, takeJoins } from '../terminal-chats/reports.ts';
 import { commit } from '../../core/gated-store.ts';
-import type { Desk } from '../../core/transaction.ts';
-import { renewLeases } from '../file-leases/file-leases.ts';
 import type { RelayNode } from '../../core/node.ts';
+import type { Transaction } from '../../core/transaction.ts';
+import { renewFileLeases } from '../file-leases/file-leases.ts';
+import { chatsOn, runtimeOf, takeChatReports, takeJoins } from '../terminal-chats/reports.ts';
+import { loadTurn, planTurn, type TurnPlan } from '../turns/load.ts';
 import { endLease, putLease } from './leases.ts';
-import { briefFor, type TurnPlan, toTurn } from '../turns/load.ts';
 
-type Beat = z.output<(typeof internalOperations)['heartbeat']['input']>;
-type Reply = Omit<InternalOutput<'heartbeat'>, 'turns' | 'roster' | 'agents' | 'chats'> & {
+type Beat = z.output<(typeof hostOperations)['heartbeat']['input']>;
+type Reply = Omit<HostOutput<'heartbeat'>, 'turns' | 'roster' | 'agents' | 'chats'> & {
   plans: TurnPlan[];
   news: ChatNews[];
 };
@@ -28,37 +28,38 @@ const hostedOn = (directory: Directory, host: string): Agent[] =>
 
 /** Renews the turns that still hold their lease, and names those that do not. */
 function takeReports(
-  desk: Desk,
+  tx: Transaction,
   beat: Beat,
   placed: Set<string>,
-): Pick<Reply, 'stop' | 'denied'> & Pick<Lease, 'overtime'> {
-  const { books } = desk.ledger;
+): Pick<Reply, 'stop' | 'denied'> & Pick<Lease, 'closedTurns'> {
+  const { store } = tx.ledger;
   const stop: TurnRef[] = [];
   const denied: string[] = [];
-  const overtime: Lease['overtime'] = [];
+  const closedTurns: Lease['closedTurns'] = [];
   for (const { delivery, attempt, ...progress } of beat.turns) {
-    const own = (): Delivery[] => turnOf(books, { delivery, attempt }).filter(({ to }) => placed.has(to));
-    applyToTurn(desk.ledger, own(), { type: 'progress', holder: beat.instance, ...progress });
+    const own = (): Delivery[] => turnOf(store, { delivery, attempt }).filter(({ to }) => placed.has(to));
+    applyToTurn(tx.ledger, own(), { type: 'progress', holder: beat.instance, ...progress });
     const turn = own();
     const [first] = turn;
     if (!first) stop.push({ delivery, attempt });
-    else if (!turn.some(({ state }) => isOpen(state))) overtime.push({ agent: first.to, thread: first.session.thread });
-    for (const { id, settled } of first?.grip?.approvals ?? []) if (settled === 'timeout') denied.push(id);
+    else if (!turn.some(({ state }) => isOpen(state)))
+      closedTurns.push({ agent: first.to, thread: first.session.thread });
+    for (const { id, resolution } of first?.claim?.approvals ?? []) if (resolution === 'timeout') denied.push(id);
   }
-  return { stop, denied, overtime };
+  return { stop, denied, closedTurns };
 }
 
 /** Turns that this instance was given and does not report: the reply that carried them was lost. */
-function unreported(desk: Desk, beat: Beat): Delivery[][] {
+function unreported(tx: Transaction, beat: Beat): Delivery[][] {
   const reported = new Set(beat.turns.map(({ delivery }) => delivery));
-  const lost = desk.facts.deliveries
+  const lost = tx.data.deliveries
     .where('holder', beat.instance)
-    .filter(({ id, grip, taker }) => taker !== 'chat' && grip?.turn === id && !reported.has(id));
-  return lost.map(({ id, attempt }) => turnOf(desk.ledger.books, { delivery: id, attempt }));
+    .filter(({ id, claim, recipientType }) => recipientType !== 'chat' && claim?.turn === id && !reported.has(id));
+  return lost.map(({ id, attempt }) => turnOf(tx.ledger.store, { delivery: id, attempt }));
 }
 
-function settleCommands(desk: Desk, host: Host, beat: Beat, placed: Set<string>): Reply['commands'] {
-  const pending = desk.facts.commands
+function syncCommands(tx: Transaction, host: Host, beat: Beat, placed: Set<string>): Reply['commands'] {
+  const pending = tx.data.commands
     .where('pending_for', host.owner)
     .filter(({ target }) => target === host.pubkey || placed.has(target));
   return pending
@@ -66,17 +67,17 @@ function settleCommands(desk: Desk, host: Host, beat: Beat, placed: Set<string>)
     .flatMap((command) => {
       const { event, target, action } = command;
       const done = beat.commandsDone.find(({ id }) => id === command.id);
-      if (!done) return [{ event, target, action, authTag: desk.directory.agent(event.pubkey)?.authTag ?? null }];
+      if (!done) return [{ event, target, action, authTag: tx.directory.agent(event.pubkey)?.authTag ?? null }];
       const { error, result = null } = done;
-      desk.facts.commands.put({ ...command, state: error === null ? 'done' : 'failed', error, result });
+      tx.data.commands.put({ ...command, state: error === null ? 'done' : 'failed', error, result });
       return [];
     });
 }
 
 /** When each of a host's own agents last showed work. One whose tool is running, and has not hung, does now. */
-function lastAtWork({ facts, now, timers }: Desk, { turns, chats }: Beat, own: Set<string>): Map<string, number> {
+function lastAtWork({ data, now, timers }: Transaction, { turns, chats }: Beat, own: Set<string>): Map<string, number> {
   const reports = [
-    ...turns.map((turn) => ({ ...turn, agent: facts.deliveries.get(turn.delivery)?.to ?? '' })),
+    ...turns.map((turn) => ({ ...turn, agent: data.deliveries.get(turn.delivery)?.to ?? '' })),
     ...chats,
   ];
   const times = reports
@@ -88,64 +89,64 @@ function lastAtWork({ facts, now, timers }: Desk, { turns, chats }: Beat, own: S
   return new Map(times.sort(([, a], [, b]) => a - b));
 }
 
-function decideBeat(desk: Desk, pubkey: string, beat: Beat): Reply {
-  const { facts, ledger } = desk;
-  desk.allow(pubkey, { type: 'heartbeat' });
-  const host = desk.directory.admitted(pubkey) as Host;
-  const before = facts.leases.get(beat.instance);
+function applyHeartbeat(tx: Transaction, pubkey: string, beat: Beat): Reply {
+  const { data, ledger } = tx;
+  tx.authorize(pubkey, { type: 'heartbeat' });
+  const host = tx.directory.admitted(pubkey) as Host;
+  const before = data.leases.get(beat.instance);
   if (before && (before.host !== pubkey || before.beat >= beat.beat))
     throw new WilcoError('conflict', 'A later heartbeat has arrived already.');
-  desk.attentiveHost = pubkey;
+  tx.callingHost = pubkey;
 
-  const agents = hostedOn(desk.directory, pubkey);
-  const chats = chatsOn(desk.directory, pubkey);
+  const agents = hostedOn(tx.directory, pubkey);
+  const chats = chatsOn(tx.directory, pubkey);
   const placed = new Set(agents.map((agent) => agent.pubkey));
   const joined = new Set(chats.map((chat) => chat.pubkey));
   const runtimes: Lease['runtimes'] = Object.fromEntries([
     ...beat.runtimes.flatMap(({ agent, ...report }) => (placed.has(agent) ? [[agent, report]] : [])),
-    ...beat.chats.flatMap((report) => (joined.has(report.agent) ? [[report.agent, runtimeOf(report, desk.now)]] : [])),
+    ...beat.chats.flatMap((report) => (joined.has(report.agent) ? [[report.agent, runtimeOf(report, tx.now)]] : [])),
   ]);
   const lease: Lease = {
     id: beat.instance,
     host: pubkey,
     live: true,
     beat: beat.beat,
-    beatAt: desk.now,
+    beatAt: tx.now,
     runtimes,
-    overtime: [],
+    closedTurns: [],
   };
-  putLease(desk, lease, [...agents, ...chats]);
-  const replaced = before ? undefined : facts.leases.get(beat.replaces ?? '');
-  if (replaced?.live && replaced.host === pubkey) endLease(desk, replaced);
-  for (const old of facts.leases.where('state', 'lapsed')) if (old.host === pubkey) facts.leases.remove(old.id);
+  putLease(tx, lease, [...agents, ...chats]);
+  const replaced = before ? undefined : data.leases.get(beat.replaces ?? '');
+  if (replaced?.live && replaced.host === pubkey) endLease(tx, replaced);
+  for (const old of data.leases.where('state', 'lapsed')) if (old.host === pubkey) data.leases.remove(old.id);
 
-  const { overtime, ...orders } = takeReports(desk, beat, placed);
-  facts.leases.put({ ...lease, overtime });
-  for (const { agent } of [...overtime, ...(before?.overtime ?? [])]) ledger.touch(agent);
-  renewLeases(desk, lastAtWork(desk, beat, new Set([...placed, ...joined])));
-  const news = takeChatReports(desk, lease, beat.chats);
-  const reply = { leaseMs: desk.timers.lease, ...orders, news, commands: settleCommands(desk, host, beat, placed) };
+  const { closedTurns, ...orders } = takeReports(tx, beat, placed);
+  data.leases.put({ ...lease, closedTurns });
+  for (const { agent } of [...closedTurns, ...(before?.closedTurns ?? [])]) ledger.touch(agent);
+  renewFileLeases(tx, lastAtWork(tx, beat, new Set([...placed, ...joined])));
+  const news = takeChatReports(tx, lease, beat.chats);
+  const reply = { leaseMs: tx.timers.lease, ...orders, news, commands: syncCommands(tx, host, beat, placed) };
 
-  const lost = unreported(desk, beat);
+  const lost = unreported(tx, beat);
   if (beat.mode !== 'working') {
-    if (beat.mode === 'goodbye') endLease(desk, lease);
+    if (beat.mode === 'goodbye') endLease(tx, lease);
     applyToTurn(ledger, lost.flat(), { type: 'release' });
     return { ...reply, plans: [] };
   }
   const ready = agents.filter(
-    (agent) => !runtimes[agent.pubkey]?.hold && facts.deliveries.where('open_to', agent.pubkey).length > 0,
+    (agent) => !runtimes[agent.pubkey]?.hold && data.deliveries.where('open_to', agent.pubkey).length > 0,
   );
-  const claimed = ready.flatMap((agent) => ledger.claim(agent.pubkey, beat.instance));
-  return { ...reply, plans: [...lost, ...claimed].flatMap((turn) => briefFor(desk, turn) ?? []) };
+  const claimed = ready.flatMap((agent) => ledger.claimTurns(agent.pubkey, beat.instance));
+  return { ...reply, plans: [...lost, ...claimed].flatMap((turn) => planTurn(tx, turn) ?? []) };
 }
 
-export async function heartbeat(node: RelayNode, host: string, beat: Beat): Promise<InternalOutput<'heartbeat'>> {
+export async function heartbeat(node: RelayNode, host: string, beat: Beat): Promise<HostOutput<'heartbeat'>> {
   const refused = await takeJoins(node, host, beat.chats);
-  const { plans, news, ...reply } = await commit(node, (desk) => decideBeat(desk, host, beat));
+  const { plans, news, ...reply } = await commit(node, (tx) => applyHeartbeat(tx, host, beat));
   const { directory, head } = node.store;
   const roster = head.directory_version;
   const agents = beat.roster === roster ? null : hostedOn(directory, host);
-  const turns = await Promise.all(plans.map((plan) => toTurn(node, plan)));
+  const turns = await Promise.all(plans.map((plan) => loadTurn(node, plan)));
   return {
     ...reply,
     roster,

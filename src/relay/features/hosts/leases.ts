@@ -2,18 +2,18 @@ import { covers, type Lease, type Presence, presenceOf } from '../../../ledger/p
 import type { Agent, Host } from '../../../protocol/directory.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
-import type { Desk } from '../../core/transaction.ts';
-import { recordPresence } from '../agents/history.ts';
-import { presenceWord } from '../../core/read-events.ts';
+import { presenceStatusOf } from '../../core/read-events.ts';
+import type { Transaction } from '../../core/transaction.ts';
 import { alertOwner } from '../agents/alerts.ts';
+import { recordPresence } from '../agents/history.ts';
 
 export const hostsOf = (target: Agent | Host): string[] => (target.type === 'host' ? [target.pubkey] : target.hosts);
 
 /** Whether a live host would hear a command for this agent or host. */
-export const isHeard = ({ facts }: Desk, target: Agent | Host): boolean =>
-  liveLeases(facts).some(({ host }) => host !== null && hostsOf(target).includes(host));
+export const hasLiveHost = ({ data }: Transaction, target: Agent | Host): boolean =>
+  liveLeases(data).some(({ host }) => host !== null && hostsOf(target).includes(host));
 
-export function unheard({ directory }: Desk, target: Agent | Host): string {
+export function explainNoHost({ directory }: Transaction, target: Agent | Host): string {
   const names = hostsOf(target)
     .map((host) => directory.nameOf(host))
     .join(' and ');
@@ -21,47 +21,51 @@ export function unheard({ directory }: Desk, target: Agent | Host): string {
   return `The relay is up, but the host (${names}) is offline. Run \`wilco up\` on ${names}.`;
 }
 
-function noteError(desk: Desk, agent: Agent, was: Presence, is: Presence): void {
+function noteError(tx: Transaction, agent: Agent, was: Presence, is: Presence): void {
   const changes = [
     [was.detail, is.detail],
     [was.runtime?.error, is.runtime?.error],
   ];
   const [, text] = changes.find(([before, after]) => after && after !== before) ?? [];
-  if (text) desk.facts.lastErrors.put({ id: agent.pubkey, at: desk.now, text });
+  if (text) tx.data.lastErrors.put({ id: agent.pubkey, at: tx.now, text });
 }
 
 /** Records a lease, and lets the ledger, the owner and those who follow presence know how each of its agents stands. */
-export function putLease(desk: Desk, lease: Lease, agents: Agent[]): void {
-  const before = liveLeases(desk.facts);
-  desk.facts.leases.put(lease);
-  const after = liveLeases(desk.facts);
+export function putLease(tx: Transaction, lease: Lease, agents: Agent[]): void {
+  const before = liveLeases(tx.data);
+  tx.data.leases.put(lease);
+  const after = liveLeases(tx.data);
   for (const agent of agents) {
     const [was, is] = [presenceOf(agent, before), presenceOf(agent, after)];
-    noteError(desk, agent, was, is);
-    recordPresence(desk, agent, before);
+    noteError(tx, agent, was, is);
+    recordPresence(tx, agent, before);
     const [chatWas, chatIs] = [was.runtime?.chat, is.runtime?.chat];
-    if (chatWas?.activity !== chatIs?.activity || chatWas?.wakes !== chatIs?.wakes) desk.ledger.touch(agent.pubkey);
+    if (chatWas?.activity !== chatIs?.activity || chatWas?.wakes !== chatIs?.wakes) tx.ledger.touch(agent.pubkey);
     if (was.hold === is.hold && was.until === is.until) continue;
-    desk.ledger.touch(agent.pubkey);
+    tx.ledger.touch(agent.pubkey);
     if (lease.host === null || was.hold === is.hold) continue;
-    alertOwner(desk, agent, is);
-    const event = desk.unsigned({ kind: Kind.presence, tags: [['p', agent.pubkey]], content: presenceWord(is.hold) });
-    desk.facts.hint({ event, channel: null, audience: null });
+    alertOwner(tx, agent, is);
+    const event = tx.unsignedEvent({
+      kind: Kind.presence,
+      tags: [['p', agent.pubkey]],
+      content: presenceStatusOf(is.hold),
+    });
+    tx.data.hint({ event, channel: null, audience: null });
   }
 }
 
 /** The holder has said goodbye, been replaced, or gone silent. Its turns use no attempt. */
-export function endLease(desk: Desk, lease: Lease): void {
-  const { facts, ledger, directory } = desk;
+export function endLease(tx: Transaction, lease: Lease): void {
+  const { data, ledger, directory } = tx;
   const agents = directory.agents().filter((agent) => covers(lease, agent));
-  putLease(desk, { ...lease, live: false, runtimes: {}, overtime: [] }, agents);
-  for (const { id } of facts.deliveries.where('holder', lease.id)) ledger.apply(id, { type: 'lapse' });
-  for (const { agent } of lease.overtime) ledger.touch(agent);
-  if (lease.host === null) facts.leases.remove(lease.id);
+  putLease(tx, { ...lease, live: false, runtimes: {}, closedTurns: [] }, agents);
+  for (const { id } of data.deliveries.where('holder', lease.id)) ledger.apply(id, { type: 'lapse' });
+  for (const { agent } of lease.closedTurns) ledger.touch(agent);
+  if (lease.host === null) data.leases.remove(lease.id);
 
   const host = directory.identities.get(lease.host ?? '');
-  for (const command of host?.type === 'host' ? facts.commands.where('pending_for', host.owner) : []) {
+  for (const command of host?.type === 'host' ? data.commands.where('pending_for', host.owner) : []) {
     const target = directory.identities.get(command.target) as Agent | Host;
-    if (!isHeard(desk, target)) facts.commands.put({ ...command, state: 'failed', error: unheard(desk, target) });
+    if (!hasLiveHost(tx, target)) data.commands.put({ ...command, state: 'failed', error: explainNoHost(tx, target) });
   }
 }

@@ -1,29 +1,29 @@
 // A person's hosts.
 import { findHostIn } from '../../../protocol/hosting.ts';
-import { liveLeases } from '../../core/ledger-store.ts';
 import { commit, consult } from '../../core/gated-store.ts';
-import { endLease } from './leases.ts';
-import { expel } from '../members/roster.ts';
+import { liveLeases } from '../../core/ledger-store.ts';
+import type { OperationHandlers } from '../../core/operation.ts';
 import { hostViews } from '../members/host-views.ts';
-import type { Serve } from '../../core/operation.ts';
+import { removeMember } from '../members/roster.ts';
+import { endLease } from './leases.ts';
 
-export const hostOperations: Serve<`hosts.${'list' | 'remove'}`> = {
+export const hostHandlers: OperationHandlers<`hosts.${'list' | 'remove'}`> = {
   'hosts.list': ({ node, caller }) =>
-    consult(node, (desk) =>
+    consult(node, (tx) =>
       hostViews(
-        desk,
-        desk.directory.hostsOf(caller).map(({ pubkey }) => pubkey),
+        tx,
+        tx.directory.hostsOf(caller).map(({ pubkey }) => pubkey),
       ),
     ),
 
   'hosts.remove': ({ node, caller }, { name }) =>
-    commit(node, (desk) => {
-      const host = findHostIn(desk.directory.hostsOf(caller), name);
-      desk.allow(caller, { type: 'removeHost', owner: host.owner });
-      const agents = desk.directory.agents().filter(({ hosts }) => hosts.includes(host.pubkey));
-      for (const agent of agents) expel(desk, agent, caller);
-      for (const lease of liveLeases(desk.facts)) if (lease.host === host.pubkey) endLease(desk, lease);
-      desk.putIdentity({ ...host, removed: true });
+    commit(node, (tx) => {
+      const host = findHostIn(tx.directory.hostsOf(caller), name);
+      tx.authorize(caller, { type: 'removeHost', owner: host.owner });
+      const agents = tx.directory.agents().filter(({ hosts }) => hosts.includes(host.pubkey));
+      for (const agent of agents) removeMember(tx, agent, caller);
+      for (const lease of liveLeases(tx.data)) if (lease.host === host.pubkey) endLease(tx, lease);
+      tx.putIdentity({ ...host, removed: true });
       return { name: host.name, pubkey: host.pubkey, agents: agents.map((agent) => agent.name).sort() };
     }),
 };

@@ -9,12 +9,12 @@ import { type AuthFrame, authFrameSchema, muteFrameSchema } from '../../../proto
 import { randomHex } from '../../../protocol/keys.ts';
 import { limits } from '../../../protocol/limits.ts';
 import { SECOND } from '../../../protocol/time.ts';
-import { admit } from '../members/admission.ts';
 import { asRefusal } from '../../core/errors.ts';
 import type { RelayNode } from '../../core/node.ts';
+import { admit } from '../members/admission.ts';
+import { AudioSocket } from './audio-socket.ts';
 import type { Peer } from './call.ts';
 import { Calls } from './calls.ts';
-import { Line } from './audio-socket.ts';
 
 const JOIN_WITHIN = 30 * SECOND;
 const PING_EVERY = 5 * SECOND;
@@ -29,7 +29,7 @@ function parse<Frame>(schema: z.ZodType<Frame, string>, data: Buffer): Frame {
 }
 
 interface Caller {
-  line: Line;
+  line: AudioSocket;
   huddle: string;
   host: string;
   challenge: string;
@@ -43,7 +43,7 @@ export class AudioServer {
   readonly #node: RelayNode;
   readonly #calls: Calls;
   /** Those who have not joined yet, oldest first. */
-  readonly #waiting = new Set<Line>();
+  readonly #waiting = new Set<AudioSocket>();
 
   constructor(node: RelayNode) {
     this.#node = node;
@@ -62,7 +62,7 @@ export class AudioServer {
   }
 
   #accept(socket: WebSocket, huddle: string, host: string): void {
-    const line = new Line(socket);
+    const line = new AudioSocket(socket);
     const caller: Caller = { line, huddle, host, challenge: randomHex(32), hasAnswered: false };
     const [oldest] = this.#waiting.add(line);
     if (oldest && this.#waiting.size > limits.unauthenticatedSockets)
@@ -117,7 +117,7 @@ export class AudioServer {
     if (!line.isOpen) this.#forget(caller);
   }
 
-  #turnAway(line: Line, why: Refusal): void {
+  #turnAway(line: AudioSocket, why: Refusal): void {
     this.#waiting.delete(line);
     line.hangUp(why);
   }

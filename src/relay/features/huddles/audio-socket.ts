@@ -8,7 +8,7 @@ import { SECOND } from '../../../protocol/time.ts';
 const MOST_A_SECOND = { audio: 30 * limits.audioFramesPerSecond, text: 20 };
 
 /** One audio socket, and the bounds on what passes through it. */
-export class Line {
+export class AudioSocket {
   readonly #socket: WebSocket;
   #second = { began: Number.NEGATIVE_INFINITY, audio: 0, text: 0 };
 

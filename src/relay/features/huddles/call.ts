@@ -1,10 +1,10 @@
 import type { PeerView } from '../../../protocol/huddles.ts';
+import type { AudioSocket } from './audio-socket.ts';
 import type { Seat } from './changes.ts';
-import type { Line } from './audio-socket.ts';
 
 export interface Peer {
   seat: Seat;
-  line: Line;
+  line: AudioSocket;
   index: number;
   muted: boolean;
 }
@@ -20,7 +20,7 @@ export class Call {
     this.#version = version;
   }
 
-  add(seat: Seat, line: Line): Peer {
+  add(seat: Seat, line: AudioSocket): Peer {
     const taken = new Set([...this.peers].map(({ index }) => index));
     const peer = { seat, line, index: 0, muted: false };
     while (taken.has(peer.index)) peer.index++;

@@ -7,9 +7,9 @@ import { randomHex } from '../../../protocol/keys.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import { commit } from '../../core/gated-store.ts';
 import type { RelayNode } from '../../core/node.ts';
-import { endHuddle, freeSeat, type Joining, type Seat, takeSeat } from './changes.ts';
+import type { AudioSocket } from './audio-socket.ts';
 import { Call, type Peer } from './call.ts';
-import type { Line } from './audio-socket.ts';
+import { endHuddle, freeSeat, type Joining, type Seat, takeSeat } from './changes.ts';
 
 export class Calls {
   readonly #node: RelayNode;
@@ -33,11 +33,11 @@ export class Calls {
   }
 
   /** Throws the refusal, if there is one. */
-  async join(line: Line, who: Omit<Seat, 'id'>, joining: Omit<Joining, 'node'>): Promise<Peer> {
+  async join(line: AudioSocket, who: Omit<Seat, 'id'>, joining: Omit<Joining, 'node'>): Promise<Peer> {
     const seat = { ...who, id: randomHex(8) };
     this.#held.add(seat.id);
     try {
-      await commit(this.#node, (desk) => takeSeat(desk, seat, { ...joining, node: this.#node.cluster.id }));
+      await commit(this.#node, (tx) => takeSeat(tx, seat, { ...joining, node: this.#node.cluster.id }));
       this.#review();
       // A later write of the same batch may have taken the seat away again.
       const refusal = this.#judge(seat, this.#reviewed);
@@ -85,8 +85,8 @@ export class Calls {
     }
   }
 
-  #vacated({ id: huddle, huddle: { seats, carrier } }: HuddleStream): Seat[] {
-    if (carrier?.node !== this.#node.cluster.id) return [];
+  #vacated({ id: huddle, huddle: { seats, servedBy } }: HuddleStream): Seat[] {
+    if (servedBy?.node !== this.#node.cluster.id) return [];
     return Object.entries(seats).flatMap(([pubkey, id]) => (this.#held.has(id) ? [] : { id, huddle, pubkey }));
   }
 
@@ -95,14 +95,14 @@ export class Calls {
     if (this.#isTidying || this.#isClosed) return;
     const { store, timers, log } = this.#node;
     const startedBy = Date.now() - timers.pickup;
-    const isDeserted = ({ huddle }: HuddleStream): boolean => !huddle.carrier && huddle.startedAt <= startedBy;
+    const isDeserted = ({ huddle }: HuddleStream): boolean => !huddle.servedBy && huddle.startedAt <= startedBy;
     const streams = store.directory.huddles();
     const vacated = streams.flatMap((stream) => this.#vacated(stream));
     if (vacated.length === 0 && !streams.some(isDeserted)) return;
     this.#isTidying = true;
-    await commit(this.#node, (desk) => {
-      for (const seat of vacated) freeSeat(desk, seat);
-      for (const stream of desk.directory.huddles().filter(isDeserted)) endHuddle(desk, stream);
+    await commit(this.#node, (tx) => {
+      for (const seat of vacated) freeSeat(tx, seat);
+      for (const stream of tx.directory.huddles().filter(isDeserted)) endHuddle(tx, stream);
     }).catch((error) => log.warn({ err: error }, 'could not record who has left a huddle; trying again'));
     this.#isTidying = false;
   }

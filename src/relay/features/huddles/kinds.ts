@@ -5,10 +5,10 @@ import { Refusal } from '../../../protocol/errors.ts';
 import { jsonOf, type NostrEvent } from '../../../protocol/event.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import { Kind } from '../../../protocol/kinds.ts';
-import { foundChannel } from '../channels/changes.ts';
-import type { Desk } from '../../core/transaction.ts';
-import { UUID } from '../channels/kinds.ts';
 import { channelOf, type Handler, type Handlers } from '../../core/handler.ts';
+import type { Transaction } from '../../core/transaction.ts';
+import { createChannel } from '../channels/changes.ts';
+import { UUID } from '../channels/kinds.ts';
 import { closeStream } from './changes.ts';
 
 /** In seconds. Buzz's clients know a huddle's stream by its having one. */
@@ -23,11 +23,11 @@ function huddleOf({ content }: NostrEvent): string {
 }
 
 /** Buzz's clients make the stream first. For others the relay does, so that a refused start leaves nothing behind. */
-function streamFor(desk: Desk, id: string, parent: string, starter: string): Channel {
-  const made = desk.directory.channels.get(id);
+function streamFor(tx: Transaction, id: string, parent: string, starter: string): Channel {
+  const made = tx.directory.channels.get(id);
   if (!made) {
     const name = `huddle-${shortId(id)}`;
-    return foundChannel(desk, { id, name, private: true, ttl: TTL, creator: starter, members: { [starter]: 'owner' } });
+    return createChannel(tx, { id, name, private: true, ttl: TTL, creator: starter, members: { [starter]: 'owner' } });
   }
   const isOwn = made.creator === starter && made.members[starter] === 'owner';
   const isUnused = id !== parent && !made.huddle && !made.archived && !made.deleted;
@@ -35,29 +35,29 @@ function streamFor(desk: Desk, id: string, parent: string, starter: string): Cha
   throw new Refusal('invalid', 'a huddle needs a new id, or that of a private stream that you made with a ttl');
 }
 
-const start: Handler = ({ desk, event, actor, store }) => {
+const start: Handler = ({ tx, event, actor, saveEvent }) => {
   const [parent, id] = [channelOf(event), huddleOf(event)];
   return {
     act: { type: 'post', channel: parent },
     apply() {
-      if (desk.directory.huddles().some(({ huddle }) => huddle.parent === parent))
+      if (tx.directory.huddles().some(({ huddle }) => huddle.parent === parent))
         throw new Refusal('duplicate', 'a huddle is going on in this channel', 'Join that one.');
-      const isBare = !desk.directory.channels.has(id);
-      const huddle = { parent, isBare, startedAt: desk.now, seats: {}, carrier: null };
-      desk.putChannel({ ...streamFor(desk, id, parent, actor), huddle });
-      store({ channel: parent });
+      const isAudioOnly = !tx.directory.channels.has(id);
+      const huddle = { parent, isAudioOnly, startedAt: tx.now, seats: {}, servedBy: null };
+      tx.putChannel({ ...streamFor(tx, id, parent, actor), huddle });
+      saveEvent({ channel: parent });
       return undefined;
     },
   };
 };
 
-const end: Handler = ({ desk, event, store }) => {
+const end: Handler = ({ tx, event, saveEvent }) => {
   const [channel, huddle] = [channelOf(event), huddleOf(event)];
   return {
     act: { type: 'endHuddle', channel, huddle },
     apply() {
-      closeStream(desk, desk.directory.huddle(huddle) as HuddleStream);
-      store({ channel });
+      closeStream(tx, tx.directory.huddle(huddle) as HuddleStream);
+      saveEvent({ channel });
       return undefined;
     },
   };

@@ -1,9 +1,9 @@
 import { isListedFor, mayReadChannel } from '../../../policy/read.ts';
-import { findChannel } from '../../core/lookup.ts';
-import type { Serve } from '../../core/operation.ts';
 import { channelView } from '../../core/channel-view.ts';
+import { findChannel } from '../../core/lookup.ts';
+import type { OperationHandlers } from '../../core/operation.ts';
 
-export const huddleOperations: Serve<'huddles.list'> = {
+export const huddleOperations: OperationHandlers<'huddles.list'> = {
   'huddles.list'({ node: { store }, caller }, { channel }) {
     const { directory } = store;
     const named = channel === undefined ? undefined : findChannel(directory, caller, channel);

@@ -1,7 +1,7 @@
 import { type Delivery, inOrder } from '../../../ledger/delivery.ts';
 import { consult } from '../../core/gated-store.ts';
+import type { OperationHandlers } from '../../core/operation.ts';
 import { deliveryViews } from '../deliveries/views.ts';
-import type { Serve } from '../../core/operation.ts';
 
 const MOST = 1000;
 
@@ -11,14 +11,14 @@ const isStuck = ({ purpose, state, reason, noticed, escalatedAt }: Delivery): bo
   reason !== 'delegated' &&
   (state === 'held' || reason === 'stalled' || reason === 'approval' || noticed === 'delayed' || escalatedAt !== null);
 
-export const stuckOperations: Serve<'deliveries.stuck'> = {
+export const stuckOperations: OperationHandlers<'deliveries.stuck'> = {
   'deliveries.stuck': ({ node, caller }) =>
-    consult(node, (desk) => {
-      const theirs = desk.directory
+    consult(node, (tx) => {
+      const theirs = tx.directory
         .agents()
         .flatMap(({ pubkey, owner }) =>
-          desk.ledger.books.openTo(pubkey).filter(({ from, chain }) => [owner, from, chain.origin].includes(caller)),
+          tx.ledger.store.openTo(pubkey).filter(({ from, chain }) => [owner, from, chain.origin].includes(caller)),
         );
-      return deliveryViews(desk, inOrder(theirs.filter(isStuck)), caller).slice(0, MOST);
+      return deliveryViews(tx, inOrder(theirs.filter(isStuck)), caller).slice(0, MOST);
     }),
 };

@@ -5,9 +5,9 @@ import { PAIR_AGAIN, Refusal } from '../../../protocol/errors.ts';
 import type { NostrEvent } from '../../../protocol/event.ts';
 import { commit } from '../../core/gated-store.ts';
 import type { RelayNode } from '../../core/node.ts';
-import { enrolAgent } from './roster.ts';
+import { addAgent } from './roster.ts';
 
-const refuse = (why: string, mend: string): Refusal => new Refusal('restricted', `not a relay member: ${why}`, mend);
+const refuse = (why: string, fix: string): Refusal => new Refusal('restricted', `not a relay member: ${why}`, fix);
 
 /** Throws unless the key is let in. `proof` is its AUTH event, with the attestation among its tags. */
 export async function admit(node: RelayNode, proof: Pick<NostrEvent, 'pubkey' | 'created_at' | 'tags'>): Promise<void> {
@@ -22,8 +22,8 @@ export async function admit(node: RelayNode, proof: Pick<NostrEvent, 'pubkey' | 
   if (known?.type === 'host')
     throw refuse("this host's owner is not a member", 'Ask for a new link from `wilco invite`.');
   if (authTagsOf(tags).length === 0) {
-    const mend = 'A person joins by `wilco login LINK`; an agent sends its auth tag (WILCO_AUTH_TAG).';
-    throw refuse('no attestation came', mend);
+    const fix = 'A person joins by `wilco login LINK`; an agent sends its auth tag (WILCO_AUTH_TAG).';
+    throw refuse('no attestation came', fix);
   }
   const attested = checkAttestation({ pubkey, created_at, tags });
   if (!attested.valid)
@@ -47,11 +47,11 @@ export async function admit(node: RelayNode, proof: Pick<NostrEvent, 'pubkey' | 
       'Invite the owner: `wilco invite`.',
     );
   }
-  await commit(node, (desk) => {
-    if (desk.directory.agent(pubkey)) return;
-    const refusal = mayOwn(desk.directory, pubkey, owner);
+  await commit(node, (tx) => {
+    if (tx.directory.agent(pubkey)) return;
+    const refusal = mayOwn(tx.directory, pubkey, owner);
     if (refusal) throw refusal;
     // Its own client decides whom it answers, and the relay has not been told.
-    enrolAgent(desk, { pubkey, owner, authTag: attested.tag, respondTo: 'anyone' });
+    addAgent(tx, { pubkey, owner, authTag: attested.tag, respondTo: 'anyone' });
   });
 }

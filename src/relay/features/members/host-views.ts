@@ -1,11 +1,11 @@
 import type { Lease } from '../../../ledger/presence.ts';
 import type { HostView } from '../../../protocol/shapes.ts';
 import { allLeases } from '../../core/ledger-store.ts';
-import type { Desk } from '../../core/transaction.ts';
+import type { Transaction } from '../../core/transaction.ts';
 
 /** The live ones first; a host that runs twice is there twice. One that has never run has no time of silence. */
-export function hostViews({ facts, directory }: Desk, hosts: string[]): HostView[] {
-  const leases = allLeases(facts).toSorted((a, b) => Number(b.live) - Number(a.live) || b.beatAt - a.beatAt);
+export function hostViews({ data, directory }: Transaction, hosts: string[]): HostView[] {
+  const leases = allLeases(data).toSorted((a, b) => Number(b.live) - Number(a.live) || b.beatAt - a.beatAt);
   const view = (pubkey: string, lease?: Lease): HostView => ({
     name: directory.nameOf(pubkey),
     pubkey,

@@ -9,10 +9,10 @@ import type { Output } from '../../../protocol/operations/index.ts';
 import { MINUTE } from '../../../protocol/time.ts';
 import type { Link } from '../../../store/records.ts';
 import { commit } from '../../core/gated-store.ts';
-import type { Desk } from '../../core/transaction.ts';
 import type { RelayNode } from '../../core/node.ts';
-import { enrolPerson } from './roster.ts';
-import type { Serve } from '../../core/operation.ts';
+import type { OperationHandlers } from '../../core/operation.ts';
+import type { Transaction } from '../../core/transaction.ts';
+import { addPerson } from './roster.ts';
 
 const SHORT_LIFE = 10 * MINUTE;
 
@@ -35,40 +35,45 @@ export async function makeLink(
 ): Promise<Output<'links.invite'> & { code: string }> {
   node.rates.take('write', by);
   const code = randomHex(16);
-  const expiresAt = await commit(node, (desk) => {
-    desk.allow(by, { type: 'link', for: type });
-    desk.facts.links.put({ id: digest(code), type, by, expiresAt: desk.now + ttlMs, ...rest });
-    return desk.now + ttlMs;
+  const expiresAt = await commit(node, (tx) => {
+    tx.authorize(by, { type: 'link', for: type });
+    tx.data.links.put({ id: digest(code), type, by, expiresAt: tx.now + ttlMs, ...rest });
+    return tx.now + ttlMs;
   });
   const warnings = type === 'invite' && node.addresses.isLoopbackOnly ? [LOOPBACK_WARNING] : [];
   return { code, url: formatLink(node.addresses.url, type, code), expiresAt, warnings };
 }
 
-function liveLink(desk: Desk, code: string): Link {
-  const link = desk.facts.links.get(digest(code));
+function liveLink(tx: Transaction, code: string): Link {
+  const link = tx.data.links.get(digest(code));
   // A link is as good as its maker's standing now.
-  if (!link || gate(desk.directory, link.by, { type: 'link', for: link.type }))
+  if (!link || gate(tx.directory, link.by, { type: 'link', for: link.type }))
     throw new DeadLink('invite_invalid', 'is not one of this workspace, or was withdrawn');
   if (link.usesLeft === 0) throw new DeadLink('invite_exhausted', 'has been used', link.type);
-  if (link.expiresAt <= desk.now) throw new DeadLink('invite_expired', 'has expired', link.type);
+  if (link.expiresAt <= tx.now) throw new DeadLink('invite_expired', 'has expired', link.type);
   return link;
 }
 
-export function claimLink(desk: Desk, caller: string, code: string, name: string | undefined): Output<'links.claim'> {
-  const { facts, directory, relay: workspace } = desk;
+export function claimLink(
+  tx: Transaction,
+  caller: string,
+  code: string,
+  name: string | undefined,
+): Output<'links.claim'> {
+  const { data, directory, relay: workspace } = tx;
   const known = directory.identities.get(caller);
   const member = directory.member(caller);
   // Claiming twice does no harm, since the first reply may have been lost.
-  const claimed = facts.links.get(digest(code));
+  const claimed = data.links.get(digest(code));
   if (claimed?.type === 'invite' && member?.type === 'person') return { type: 'invite', workspace, name: member.name };
   if (claimed?.type === 'pair' && known?.type === 'host' && !known.removed && known.owner === claimed.by)
     return { type: 'pair', workspace, owner: known.owner };
 
-  const link = liveLink(desk, code);
-  facts.links.put({ ...link, usesLeft: link.usesLeft === null ? null : link.usesLeft - 1, sealed: null });
+  const link = liveLink(tx, code);
+  data.links.put({ ...link, usesLeft: link.usesLeft === null ? null : link.usesLeft - 1, sealed: null });
   switch (link.type) {
     case 'invite':
-      return { type: 'invite', workspace, name: enrolPerson(desk, { pubkey: caller, name, role: 'member' }).name };
+      return { type: 'invite', workspace, name: addPerson(tx, { pubkey: caller, name, role: 'member' }).name };
     case 'signIn':
       return { type: 'signIn', workspace, sealed: link.sealed ?? '' };
     case 'pair':
@@ -77,7 +82,7 @@ export function claimLink(desk: Desk, caller: string, code: string, name: string
           'conflict',
           `That key belongs to the ${known.type} ${known.name}. A host needs a key of its own.`,
         );
-      desk.putIdentity({
+      tx.putIdentity({
         type: 'host',
         pubkey: caller,
         owner: link.by,
@@ -93,7 +98,7 @@ const withoutCode = ({ url, expiresAt, warnings }: Output<'links.invite'>): Outp
   warnings,
 });
 
-export const linkOperations: Serve<`links.${LinkType | 'claim'}`> = {
+export const linkOperations: OperationHandlers<`links.${LinkType | 'claim'}`> = {
   'links.invite': async ({ node, caller }, { ttlMs, uses }) =>
     withoutCode(await makeLink(node, caller, { type: 'invite', ttlMs, usesLeft: uses, sealed: null })),
   'links.signIn': async ({ node, caller }, { sealed }) =>
@@ -102,6 +107,6 @@ export const linkOperations: Serve<`links.${LinkType | 'claim'}`> = {
     withoutCode(await makeLink(node, caller, { type: 'pair', ttlMs: SHORT_LIFE, usesLeft: 1, sealed: null })),
   'links.claim'({ node, caller }, { code, name }) {
     node.rates.take('claim', caller);
-    return commit(node, (desk) => claimLink(desk, caller, code, name));
+    return commit(node, (tx) => claimLink(tx, caller, code, name));
   },
 };

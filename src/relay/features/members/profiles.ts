@@ -6,8 +6,8 @@ import { toHandle } from '../../../protocol/handles.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { profileSchema } from '../../../protocol/profile.ts';
 import { searchText } from '../../../store/search-text.ts';
-import { nearestFreeHandle } from './roster.ts';
 import type { Handlers } from '../../core/handler.ts';
+import { nearestFreeHandle } from './roster.ts';
 
 const policySchema = jsonOf(
   z.object({ channel_add_policy: z.enum(['anyone', 'owner_only', 'nobody']).default('anyone') }),
@@ -25,23 +25,23 @@ export function nameIn(profile: NostrEvent): string | undefined {
 }
 
 export const profileHandlers: Handlers = {
-  [Kind.profile]: ({ desk, event, actor, store }) => ({
+  [Kind.profile]: ({ tx, event, actor, saveEvent }) => ({
     act: { type: 'publish' },
     apply() {
       const name = nameIn(event);
-      desk.facts.index(store().seq, searchText(event));
+      tx.data.index(saveEvent().seq, searchText(event));
       // Only the first name becomes the handle. Mentions and scripts rely on it from then on.
-      const member = desk.member(actor);
+      const member = tx.member(actor);
       const wanted = member.named ? '' : toHandle(name ?? '', '');
-      if (wanted) desk.putIdentity({ ...member, name: nearestFreeHandle(desk, wanted, actor), named: true });
+      if (wanted) tx.putIdentity({ ...member, name: nearestFreeHandle(tx, wanted, actor), named: true });
       return undefined;
     },
   }),
-  [Kind.addPolicy]: ({ desk, event, actor, store }) => ({
+  [Kind.addPolicy]: ({ tx, event, actor, saveEvent }) => ({
     act: { type: 'publish' },
     apply() {
-      store();
-      desk.putIdentity({ ...desk.member(actor), addPolicy: contentOf(policySchema, event).channel_add_policy });
+      saveEvent();
+      tx.putIdentity({ ...tx.member(actor), addPolicy: contentOf(policySchema, event).channel_add_policy });
       return undefined;
     },
   }),

@@ -4,10 +4,10 @@ import { WilcoError } from '../../../protocol/errors.ts';
 import { freeHandle, RELAY_HANDLE } from '../../../protocol/handles.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import type { RelayRole } from '../../../protocol/shapes.ts';
-import { addMembers, defaultRole, foundChannel, removeMember } from '../channels/changes.ts';
-import type { Desk } from '../../core/transaction.ts';
+import type { Transaction } from '../../core/transaction.ts';
+import { addToChannel, createChannel, defaultRole, removeFromChannel } from '../channels/changes.ts';
 
-export function nearestFreeHandle({ directory }: Desk, wanted: string, pubkey: string): string {
+export function nearestFreeHandle({ directory }: Transaction, wanted: string, pubkey: string): string {
   return freeHandle(wanted, (handle) => {
     const holder = directory.handles.get(handle);
     return handle === RELAY_HANDLE || (holder !== undefined && holder.pubkey !== pubkey && !hasLeft(holder));
@@ -15,21 +15,26 @@ export function nearestFreeHandle({ directory }: Desk, wanted: string, pubkey: s
 }
 
 /** A handle that someone asked for by name is refused if it is taken, and never changed behind their back. */
-function claimHandle(desk: Desk, wanted: string, pubkey: string): string {
-  const free = nearestFreeHandle(desk, wanted, pubkey);
+function claimHandle(tx: Transaction, wanted: string, pubkey: string): string {
+  const free = nearestFreeHandle(tx, wanted, pubkey);
   if (free !== wanted) throw new WilcoError('conflict', `The handle ${wanted} is taken. Try ${free}.`);
   return wanted;
 }
 
 /** What every member starts with. One who comes back keeps their handle, if it is still free. */
-function arrival(desk: Desk, pubkey: string, name: string | undefined, standIn: string): Omit<Person, 'type' | 'role'> {
-  const known = desk.directory.identities.get(pubkey);
+function arrival(
+  tx: Transaction,
+  pubkey: string,
+  name: string | undefined,
+  standIn: string,
+): Omit<Person, 'type' | 'role'> {
+  const known = tx.directory.identities.get(pubkey);
   const former = known?.type === 'host' ? undefined : known;
   return {
     pubkey,
     name: name
-      ? claimHandle(desk, name, pubkey)
-      : nearestFreeHandle(desk, former?.name ?? `${standIn}-${pubkey.slice(0, 6)}`, pubkey),
+      ? claimHandle(tx, name, pubkey)
+      : nearestFreeHandle(tx, former?.name ?? `${standIn}-${pubkey.slice(0, 6)}`, pubkey),
     named: name !== undefined || (former?.named ?? false),
     removed: false,
     archived: false,
@@ -37,107 +42,105 @@ function arrival(desk: Desk, pubkey: string, name: string | undefined, standIn: 
   };
 }
 
-export function issueRoster(desk: Desk): void {
-  const people = desk.directory
+export function issueRoster(tx: Transaction): void {
+  const people = tx.directory
     .members()
     .flatMap((member) => (member.type === 'person' ? [['member', member.pubkey, member.role]] : []));
-  desk.issue({ kind: Kind.roster, tags: [['-'], ...people], content: '' });
+  tx.appendRelayEvent({ kind: Kind.roster, tags: [['-'], ...people], content: '' });
 }
 
-export function joinDefaultChannels(desk: Desk, pubkey: string, actor: string): void {
-  for (const { id, autoJoin, archived, members } of desk.directory.liveChannels()) {
+export function joinDefaultChannels(tx: Transaction, pubkey: string, actor: string): void {
+  for (const { id, autoJoin, archived, members } of tx.directory.liveChannels()) {
     if (autoJoin && !archived && !(pubkey in members))
-      addMembers(desk, id, [{ pubkey, role: defaultRole(desk, pubkey) }], actor);
+      addToChannel(tx, id, [{ pubkey, role: defaultRole(tx, pubkey) }], actor);
   }
 }
 
-const agentsOf = ({ directory }: Desk, owner: string): Agent[] =>
+const agentsOf = ({ directory }: Transaction, owner: string): Agent[] =>
   [...directory.identities.values()].flatMap((it) =>
     it.type === 'agent' && it.owner === owner && !it.removed ? [it] : [],
   );
 
-export function enrolPerson(
-  desk: Desk,
+export function addPerson(
+  tx: Transaction,
   { pubkey, name, role }: { pubkey: string; name?: string; role: RelayRole },
 ): Person {
-  const known = desk.directory.identities.get(pubkey);
+  const known = tx.directory.identities.get(pubkey);
   if (known && known.type !== 'person') {
     throw new WilcoError(
       'conflict',
       `That key belongs to the ${known.type} ${known.name}, and cannot become a person's.`,
     );
   }
-  const person: Person = { ...arrival(desk, pubkey, name, 'person'), type: 'person', role };
+  const person: Person = { ...arrival(tx, pubkey, name, 'person'), type: 'person', role };
   // Their agents come back with them, and others may have taken those handles meanwhile.
-  for (const agent of agentsOf(desk, pubkey)) {
-    const clash = agent.name === person.name || desk.directory.handles.has(agent.name);
+  for (const agent of agentsOf(tx, pubkey)) {
+    const clash = agent.name === person.name || tx.directory.handles.has(agent.name);
     if (clash)
-      desk.putIdentity({
+      tx.putIdentity({
         ...agent,
-        name: nearestFreeHandle(desk, `agent-${agent.pubkey.slice(0, 6)}`, agent.pubkey),
+        name: nearestFreeHandle(tx, `agent-${agent.pubkey.slice(0, 6)}`, agent.pubkey),
         named: false,
       });
   }
-  desk.putIdentity(person);
-  desk.issue({ kind: Kind.memberJoinedRelay, tags: [['-'], ['p', pubkey]], content: '' });
-  issueRoster(desk);
-  joinDefaultChannels(desk, pubkey, pubkey);
+  tx.putIdentity(person);
+  tx.appendRelayEvent({ kind: Kind.memberJoinedRelay, tags: [['-'], ['p', pubkey]], content: '' });
+  issueRoster(tx);
+  joinDefaultChannels(tx, pubkey, pubkey);
   return person;
 }
 
 export type NewAgent = Pick<Agent, 'pubkey' | 'owner' | 'authTag' | 'respondTo'> &
   Partial<Pick<Agent, 'name' | 'hosts' | 'parallel' | 'chat'>>;
 
-export function enrolAgent(desk: Desk, { name, hosts = [], parallel = 1, ...fields }: NewAgent): Agent {
-  const stopped = desk.directory.agent(fields.pubkey)?.stopped ?? false;
+export function addAgent(tx: Transaction, { name, hosts = [], parallel = 1, ...fields }: NewAgent): Agent {
+  const stopped = tx.directory.agent(fields.pubkey)?.stopped ?? false;
   const agent: Agent = {
-    ...arrival(desk, fields.pubkey, name, 'agent'),
+    ...arrival(tx, fields.pubkey, name, 'agent'),
     ...fields,
     type: 'agent',
     hosts,
     parallel,
     stopped,
   };
-  desk.putIdentity(agent);
-  desk.ledger.touch(agent.pubkey);
+  tx.putIdentity(agent);
+  tx.ledger.touch(agent.pubkey);
   return agent;
 }
 
 /** Nobody could manage a channel that has lost its last owner. It goes to its first admin, else its first person. */
-function handDown(desk: Desk, channel: string, actor: string): void {
-  const members = Object.entries(desk.channel(channel).members);
+function handDown(tx: Transaction, channel: string, actor: string): void {
+  const members = Object.entries(tx.channel(channel).members);
   if (members.some(([, role]) => role === 'owner')) return;
-  const people = members.filter(
-    ([pubkey, role]) => role !== 'guest' && desk.directory.member(pubkey)?.type === 'person',
-  );
+  const people = members.filter(([pubkey, role]) => role !== 'guest' && tx.directory.member(pubkey)?.type === 'person');
   const [pubkey] = people.find(([, role]) => role === 'admin') ?? people[0] ?? [];
-  if (pubkey) addMembers(desk, channel, [{ pubkey, role: 'owner' }], actor);
+  if (pubkey) addToChannel(tx, channel, [{ pubkey, role: 'owner' }], actor);
 }
 
 /** Removes a member. A person's agents are cut off with them, and what waits for any of them fails. */
-export function expel(desk: Desk, member: Member, actor: string): void {
-  const leavers = [member, ...agentsOf(desk, member.pubkey)];
+export function removeMember(tx: Transaction, member: Member, actor: string): void {
+  const leavers = [member, ...agentsOf(tx, member.pubkey)];
   for (const leaver of leavers) {
-    for (const { id, type, members } of desk.directory.liveChannels()) {
+    for (const { id, type, members } of tx.directory.liveChannels()) {
       if (type === 'dm' || !(leaver.pubkey in members)) continue;
-      removeMember(desk, id, leaver.pubkey, actor);
-      handDown(desk, id, actor);
+      removeFromChannel(tx, id, leaver.pubkey, actor);
+      handDown(tx, id, actor);
     }
-    desk.ledger.touch(leaver.pubkey);
-    for (const rows of [desk.facts.histories, desk.facts.lastErrors]) rows.remove(leaver.pubkey);
-    for (const host of leaver.type === 'agent' ? leaver.hosts : []) desk.hintHost(host);
+    tx.ledger.touch(leaver.pubkey);
+    for (const rows of [tx.data.histories, tx.data.lastErrors]) rows.remove(leaver.pubkey);
+    for (const host of leaver.type === 'agent' ? leaver.hosts : []) tx.hintHost(host);
   }
-  desk.putIdentity({ ...member, removed: true });
+  tx.putIdentity({ ...member, removed: true });
   if (member.type === 'agent') return;
-  desk.issue({ kind: Kind.memberLeftRelay, tags: [['-'], ['p', member.pubkey]], content: '' });
-  issueRoster(desk);
+  tx.appendRelayEvent({ kind: Kind.memberLeftRelay, tags: [['-'], ['p', member.pubkey]], content: '' });
+  issueRoster(tx);
 }
 
 /** Makes the workspace's owner and its first channel, unless that has been done. */
-export function foundWorkspace(desk: Desk, owner: { pubkey: string; name: string }, general: string): void {
-  if (desk.directory.identities.size > 0) return;
-  enrolPerson(desk, { ...owner, role: 'owner' });
-  foundChannel(desk, {
+export function createWorkspace(tx: Transaction, owner: { pubkey: string; name: string }, general: string): void {
+  if (tx.directory.identities.size > 0) return;
+  addPerson(tx, { ...owner, role: 'owner' });
+  createChannel(tx, {
     id: general,
     name: 'general',
     creator: owner.pubkey,

@@ -5,42 +5,42 @@ import { mayReadChannel } from '../../../policy/read.ts';
 import { type Agent, type Chat, type Directory, hasLeft, isChat, type Member } from '../../../protocol/directory.ts';
 import type { AgentView, ChatView, MemberView } from '../../../protocol/shapes.ts';
 import { isOutOfReach, liveLeases, typeOfAgent } from '../../core/ledger-store.ts';
-import type { Desk } from '../../core/transaction.ts';
 import type { RelayNode } from '../../core/node.ts';
+import type { Transaction } from '../../core/transaction.ts';
 import { maySee } from '../deliveries/views.ts';
 import { hostViews } from './host-views.ts';
 
-function standingOf({ facts, directory }: Desk, agent: Agent, presence: Presence): ReturnType<typeof statusOf> {
+function standingOf({ data, directory }: Transaction, agent: Agent, presence: Presence): ReturnType<typeof statusOf> {
   if (hasLeft(agent)) return { status: 'offline', reason: 'left' };
-  const { status, reason } = statusOf(presence, facts.deliveries.where('open_to', agent.pubkey));
+  const { status, reason } = statusOf(presence, data.deliveries.where('open_to', agent.pubkey));
   return { status, reason: status === 'idle' && isOutOfReach(directory, agent, presence) ? 'autonomy' : reason };
 }
 
-export function agentView(desk: Desk, agent: Agent, viewer: string): AgentView {
-  const { facts, directory } = desk;
-  const presence = presenceOf(agent, liveLeases(facts));
-  const open = facts.deliveries.where('open_to', agent.pubkey);
-  const grips = open.flatMap(({ state, grip }) => (state === 'working' && grip ? [grip] : []));
+export function agentView(tx: Transaction, agent: Agent, viewer: string): AgentView {
+  const { data, directory } = tx;
+  const presence = presenceOf(agent, liveLeases(data));
+  const open = data.deliveries.where('open_to', agent.pubkey);
+  const claims = open.flatMap(({ state, claim }) => (state === 'working' && claim ? [claim] : []));
   const isOwner = viewer === agent.owner;
-  const error = isOwner ? facts.lastErrors.get(agent.pubkey) : undefined;
+  const error = isOwner ? data.lastErrors.get(agent.pubkey) : undefined;
   return {
     name: agent.name,
     pubkey: agent.pubkey,
     owner: directory.nameOf(agent.owner),
-    ...standingOf(desk, agent, presence),
+    ...standingOf(tx, agent, presence),
     pid: presence.runtime?.pid ?? null,
     type: typeOfAgent(agent),
     respondTo: Array.isArray(agent.respondTo)
       ? agent.respondTo.map((pubkey) => directory.nameOf(pubkey))
       : agent.respondTo,
-    hosts: hostViews(desk, agent.hosts),
-    tool: (isOwner && grips.find(({ tool }) => tool !== null)?.tool) || null,
-    progressAt: grips.length > 0 ? Math.max(...grips.map(({ progressAt }) => progressAt)) : null,
+    hosts: hostViews(tx, agent.hosts),
+    tool: (isOwner && claims.find(({ tool }) => tool !== null)?.tool) || null,
+    progressAt: claims.length > 0 ? Math.max(...claims.map(({ progressAt }) => progressAt)) : null,
     until: presence.until,
     restarts: presence.runtime?.restarts ?? 0,
     usage: (isOwner && presence.runtime?.usage) || null,
     queue: open.filter(
-      (delivery) => delivery.state !== 'working' && delivery.purpose !== 'fyi' && maySee(desk, viewer, delivery),
+      (delivery) => delivery.state !== 'working' && delivery.purpose !== 'fyi' && maySee(tx, viewer, delivery),
     ).length,
     lastError: error ? { at: error.at, text: error.text } : null,
   };
@@ -56,13 +56,13 @@ function chatView(directory: Directory, agent: Chat, { runtime }: Presence, view
   };
 }
 
-export function memberView(node: RelayNode, desk: Desk, member: Member, viewer: string): MemberView {
-  const { facts, directory } = desk;
+export function memberView(node: RelayNode, tx: Transaction, member: Member, viewer: string): MemberView {
+  const { data, directory } = tx;
   const { name, pubkey, type, archived } = member;
   if (type === 'person')
     return { name, pubkey, type, owner: null, role: member.role, status: node.presences.of(pubkey), archived };
-  const presence = presenceOf(member, liveLeases(facts));
-  const { status } = standingOf(desk, member, presence);
+  const presence = presenceOf(member, liveLeases(data));
+  const { status } = standingOf(tx, member, presence);
   const chat = isChat(member) ? chatView(directory, member, presence, viewer) : {};
   return { name, pubkey, type, owner: directory.nameOf(member.owner), role: null, status, archived, ...chat };
 }

@@ -1,17 +1,17 @@
 // An agent's memory. Its owner may write an entry too, under the same `d`, and one version stands for both of them.
 import { Kind } from '../../../protocol/kinds.ts';
+import { type Handlers, pubkeyOf } from '../../core/handler.ts';
 import { addressOf } from '../../core/transaction.ts';
-import { type Handlers, personOf } from '../../core/handler.ts';
 
 export const memoryHandlers: Handlers = {
-  [Kind.memory]: ({ desk: { facts }, event, store }) => {
-    const other = personOf(event);
+  [Kind.memory]: ({ tx: { data }, event, saveEvent }) => {
+    const other = pubkeyOf(event);
     return {
       act: { type: 'confide', others: [other] },
       apply() {
-        const [theirs] = facts.events.where('address', addressOf({ ...event, pubkey: other }) ?? '');
-        if (theirs?.audience === event.pubkey) facts.erase(theirs);
-        store({ audience: other });
+        const [theirs] = data.events.where('address', addressOf({ ...event, pubkey: other }) ?? '');
+        if (theirs?.audience === event.pubkey) data.erase(theirs);
+        saveEvent({ audience: other });
         return undefined;
       },
     };

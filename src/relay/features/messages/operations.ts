@@ -9,23 +9,23 @@ import { Kind } from '../../../protocol/kinds.ts';
 import { limits } from '../../../protocol/limits.ts';
 import { markTags, threadTags } from '../../../protocol/message-tags.ts';
 import type { Output } from '../../../protocol/operations/index.ts';
-import type { Entry } from '../../../store/log-entry.ts';
-import { addressOfMessage, deliverTo, interruptible } from '../deliveries/create.ts';
-import { consult, settle } from '../../core/gated-store.ts';
-import type { Desk } from '../../core/transaction.ts';
-import { type Accepted, ingest } from '../../core/ingest.ts';
-import { history } from '../../core/read-events.ts';
-import { checkSize } from '../../core/size-limits.ts';
+import type { LogEntry } from '../../../store/log-entry.ts';
 import { channelView } from '../../core/channel-view.ts';
-import { deliveriesOf, deliveryView, deliveryViews } from '../deliveries/views.ts';
-import { messageView } from '../../core/message-view.ts';
+import { consult, flushLedger } from '../../core/gated-store.ts';
+import { type Accepted, ingest } from '../../core/ingest.ts';
 import { findChannel, findId } from '../../core/lookup.ts';
-import type { Call, Serve } from '../../core/operation.ts';
+import { messageView } from '../../core/message-view.ts';
+import type { Call, OperationHandlers } from '../../core/operation.ts';
+import { newestEvents } from '../../core/read-events.ts';
+import { checkSize } from '../../core/size-limits.ts';
+import type { Transaction } from '../../core/transaction.ts';
+import { createDeliveries, interruptible, recipientsOfMessage } from '../deliveries/create.ts';
+import { deliveriesOf, deliveryView, deliveryViews } from '../deliveries/views.ts';
 
 /** The id of a message that is not written yet. */
 const DRAFT = '0'.repeat(64);
 
-async function findMessageIn(call: Call, channel: string, typed: string): Promise<Entry & { thread: string }> {
+async function findMessageIn(call: Call, channel: string, typed: string): Promise<LogEntry & { thread: string }> {
   const [entry] = await call.node.store.log.byIds([(await findId(call, typed)).message]);
   if (entry?.thread && entry.channel === channel) return { ...entry, thread: entry.thread };
   const { directory } = call.node.store;
@@ -38,35 +38,35 @@ async function findMessageIn(call: Call, channel: string, typed: string): Promis
 
 /** The thread of the turn that a correction is meant for: that of the first of its recipients who is at work here. */
 const threadToCorrect = ({ node, caller }: Call, channel: string, text: string): Promise<string | undefined> =>
-  consult(node, (desk) => {
-    const author = desk.member(caller);
-    const { mentioned, unmentioned } = addressOfMessage(
-      desk,
+  consult(node, (tx) => {
+    const author = tx.member(caller);
+    const { mentioned, unmentioned } = recipientsOfMessage(
+      tx,
       author,
       { channel, thread: DRAFT, parent: undefined },
       { content: text, tags: [] },
     );
-    return [...mentioned, ...unmentioned].flatMap(({ pubkey }) => interruptible(desk, author, pubkey, channel)).at(-1)
+    return [...mentioned, ...unmentioned].flatMap(({ pubkey }) => interruptible(tx, author, pubkey, channel)).at(-1)
       ?.session.thread;
   });
 
 const party = ({ name, pubkey, type }: Member): Pick<Member, 'name' | 'pubkey' | 'type'> => ({ name, pubkey, type });
 
 function published(
-  desk: Desk,
+  tx: Transaction,
   caller: string,
   event: NostrEvent,
   { entry, repeated, warnings = [] }: Accepted,
 ): Output<'publish'> {
-  settle(desk);
+  flushLedger(tx);
   const { id, kind } = entry?.event ?? event;
   const concerns = kind === Kind.edit || kind === Kind.deletion ? entry?.target : kind === Kind.message ? id : null;
-  const deliveries = concerns ? deliveryViews(desk, deliveriesOf(desk, concerns), caller) : [];
+  const deliveries = concerns ? deliveryViews(tx, deliveriesOf(tx, concerns), caller) : [];
   const channel = entry?.channel ?? null;
-  if (repeated && entry?.thread && channel && mayReadChannel(desk.directory, caller, channel)) {
-    const again = addressOfMessage(
-      desk,
-      desk.member(caller),
+  if (repeated && entry?.thread && channel && mayReadChannel(tx.directory, caller, channel)) {
+    const again = recipientsOfMessage(
+      tx,
+      tx.member(caller),
       { channel, thread: entry.thread, parent: undefined },
       entry.event,
     );
@@ -75,7 +75,7 @@ function published(
   return { id, channel, deliveries, warnings };
 }
 
-export const messageOperations: Serve<
+export const messageOperations: OperationHandlers<
   'draft' | 'publish' | 'channels.list' | 'channels.get' | 'messages.get' | 'messages.list' | 'search'
 > = {
   async draft(call, { text, aside, now, ...input }) {
@@ -87,23 +87,23 @@ export const messageOperations: Serve<
     const parent = replyTo === undefined ? undefined : await findMessageIn(call, channel.id, replyTo);
 
     // The real ledger is asked, on facts that are then thrown away, so the forecast cannot differ from the send.
-    return consult(node, (desk) => {
-      const author = desk.member(caller);
+    return consult(node, (tx) => {
+      const author = tx.member(caller);
       const place = { channel: channel.id, thread: parent?.thread ?? DRAFT };
-      const event = { ...desk.unsigned({ kind: Kind.message, tags: markTags({ aside }), content: '' }), id: DRAFT };
-      const { mentioned, unmentioned, outsiders, warnings } = addressOfMessage(
-        desk,
+      const event = { ...tx.unsignedEvent({ kind: Kind.message, tags: markTags({ aside }), content: '' }), id: DRAFT };
+      const { mentioned, unmentioned, outsiders, warnings } = recipientsOfMessage(
+        tx,
         author,
         { ...place, parent },
         { ...event, content: text },
       );
       const recipients = [...mentioned, ...unmentioned];
       const hasCause = author.type === 'agent' && recipients.length > 0;
-      const cause = hasCause ? inheritedCause(desk.ledger, caller, place) : undefined;
-      const deliveries = deliverTo(desk, recipients, {
+      const cause = hasCause ? inheritedCause(tx.ledger, caller, place) : undefined;
+      const deliveries = createDeliveries(tx, recipients, {
         author,
         message: { event, ...place },
-        source: { event, seq: desk.facts.head + 1 },
+        source: { event, seq: tx.data.head + 1 },
         cause,
       });
       // Past the limit of depth, a reply goes to the thread's root.
@@ -112,18 +112,18 @@ export const messageOperations: Serve<
         parent: parent.depth < limits.threadDepth ? parent.event.id : parent.thread,
       };
       return {
-        channel: channelView(desk.directory, channel, caller),
+        channel: channelView(tx.directory, channel, caller),
         tags: [
           ['h', channel.id],
           ...(reply ? threadTags(reply) : []),
           ...recipients.map(({ pubkey }) => ['p', pubkey]),
         ],
         recipients: deliveries.map((delivery) => ({
-          ...party(desk.member(delivery.to)),
+          ...party(tx.member(delivery.to)),
           mentioned: mentioned.some(({ pubkey }) => pubkey === delivery.to),
           state: delivery.state,
           reason: delivery.reason,
-          circumstances: deliveryView(desk, delivery, caller).circumstances,
+          circumstances: deliveryView(tx, delivery, caller).circumstances,
         })),
         outsiders: outsiders.map(party),
         warnings,
@@ -132,14 +132,16 @@ export const messageOperations: Serve<
   },
 
   publish: ({ node, caller }, { event }) =>
-    ingest(node, caller, event, (accepted, desk) =>
-      desk ? published(desk, caller, event, accepted) : { id: event.id, channel: null, deliveries: [], warnings: [] },
+    ingest(node, caller, event, (accepted, tx) =>
+      tx ? published(tx, caller, event, accepted) : { id: event.id, channel: null, deliveries: [], warnings: [] },
     ),
 
   'channels.list'({ node: { store }, caller }) {
     const listed = readableChannels(store.directory, caller).filter(
       (channel) =>
-        isListedFor(store.directory, channel, caller) && !channel.hiddenBy.includes(caller) && !channel.huddle?.isBare,
+        isListedFor(store.directory, channel, caller) &&
+        !channel.hiddenBy.includes(caller) &&
+        !channel.huddle?.isAudioOnly,
     );
     return listed
       .toSorted((a, b) => a.createdAt - b.createdAt)
@@ -172,7 +174,7 @@ export const messageOperations: Serve<
   async search({ node, caller }, { text, channel, limit }) {
     const tags: Record<string, string[]> =
       channel === undefined ? {} : { h: [findChannel(node.store.directory, caller, channel).id] };
-    const found = await history(
+    const found = await newestEvents(
       node,
       caller,
       [{ kinds: [Kind.message], search: text, limit, tags }],

@@ -1,11 +1,11 @@
 // A chat window's pages, and what has changed in them.
 import { WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
-import type { Entry } from '../../../store/log-entry.ts';
+import type { LogEntry } from '../../../store/log-entry.ts';
 import type { Place } from '../../../store/post-queries.ts';
-import { postViews } from './views.ts';
 import { findChannel } from '../../core/lookup.ts';
-import type { Call, Serve } from '../../core/operation.ts';
+import type { Call, OperationHandlers } from '../../core/operation.ts';
+import { postViews } from './views.ts';
 
 const MOST_CHANGES = 200;
 
@@ -19,8 +19,8 @@ export async function findPlace({ node: { store }, caller }: Call, { channel: ty
 }
 
 /** These events and all that they lead to: a deletion to a reaction, that to its message, and that to its root. */
-async function reachedFrom({ node }: Call, ids: string[]): Promise<Entry[]> {
-  const found = new Map<string, Entry>();
+async function reachedFrom({ node }: Call, ids: string[]): Promise<LogEntry[]> {
+  const found = new Map<string, LogEntry>();
   for (let wanted = ids; wanted.length > 0; ) {
     const entries = await node.store.posts.byIds([...new Set(wanted)]);
     for (const entry of entries) found.set(entry.event.id, entry);
@@ -29,7 +29,7 @@ async function reachedFrom({ node }: Call, ids: string[]): Promise<Entry[]> {
   return [...found.values()].toSorted((a, b) => a.seq - b.seq);
 }
 
-export const postOperations: Serve<`posts.${'list' | 'changes'}`> = {
+export const postOperations: OperationHandlers<`posts.${'list' | 'changes'}`> = {
   async 'posts.list'(call, { around, before, after, ...input }) {
     const { store } = call.node;
     const place = await findPlace(call, input);

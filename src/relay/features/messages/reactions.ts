@@ -3,8 +3,8 @@ import { inheritedCause, showsWork } from '../../../ledger/inference.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { digest, tagValue, tagValues } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
-import { noteEvent } from '../workflows/triggers.ts';
 import { type Handlers, visibleEntry } from '../../core/handler.ts';
+import { noteEvent } from '../workflows/triggers.ts';
 
 const LONGEST = 64;
 
@@ -13,7 +13,7 @@ export const reactionAddress = (actor: string, target: string, emoji: string): s
 
 export const reactionHandlers: Handlers = {
   [Kind.reaction]: (write) => {
-    const { desk, event, actor, store } = write;
+    const { tx, event, actor, saveEvent } = write;
     const target = visibleEntry(write, tagValues(event, 'e').at(-1));
     if (!target || target.audience !== null) throw new Refusal('invalid', 'reaction target event not found');
     const { channel } = target;
@@ -25,17 +25,17 @@ export const reactionHandlers: Handlers = {
         if ((tagValue(event, 'h') ?? channel) !== channel)
           throw new Refusal('invalid', "the h tag is not the target's channel");
         const address = reactionAddress(actor, target.event.id, event.content);
-        if (desk.facts.events.where('address', address).length > 0)
+        if (tx.data.events.where('address', address).length > 0)
           throw new Refusal('duplicate', 'reaction already exists');
-        const entry = store({ channel, target: target.event.id, address });
+        const entry = saveEvent({ channel, target: target.event.id, address });
         if (channel && target.thread) {
           const place = { channel, thread: target.thread };
-          noteEvent(desk, 'reaction_added', entry, () => inheritedCause(desk.ledger, actor, place));
+          noteEvent(tx, 'reaction_added', entry, () => inheritedCause(tx.ledger, actor, place));
         }
 
-        const delivery = desk.facts.deliveries.get(deliveryId(target.event.id, actor));
-        if (delivery?.taker === 'outside') showsWork(desk.ledger, delivery);
-        if (delivery?.taker === 'person' && !delivery.awaited) desk.ledger.apply(delivery.id, { type: 'ack' });
+        const delivery = tx.data.deliveries.get(deliveryId(target.event.id, actor));
+        if (delivery?.recipientType === 'outside') showsWork(tx.ledger, delivery);
+        if (delivery?.recipientType === 'person' && !delivery.awaited) tx.ledger.apply(delivery.id, { type: 'ack' });
         return undefined;
       },
     };

@@ -3,19 +3,19 @@ import type { Delivery } from '../../../ledger/delivery.ts';
 import { readableChannels } from '../../../policy/read.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { MOST_UNREAD, type Unread } from '../../../protocol/operations/posts.ts';
-import type { Facts } from '../../../store/unit-of-work.ts';
 import type { Place } from '../../../store/post-queries.ts';
+import type { UnitOfWork } from '../../../store/unit-of-work.ts';
 import { commit } from '../../core/gated-store.ts';
+import type { Call, OperationHandlers } from '../../core/operation.ts';
 import { findPlace } from './posts.ts';
-import type { Call, Serve } from '../../core/operation.ts';
 
 /** A thread is followed while one of the reader's last so many events is in it. */
 const FOLLOWED_EVENTS = 200;
 
 const positionId = (reader: string, { channel, thread }: Place): string => `${reader}:${thread ?? channel}`;
 
-const positionIn = (facts: Facts, reader: string, place: Place): number | undefined =>
-  facts.readPositions.get(positionId(reader, place))?.seq;
+const positionIn = (data: UnitOfWork, reader: string, place: Place): number | undefined =>
+  data.readPositions.get(positionId(reader, place))?.seq;
 
 const placeOf = ({ channel, thread, message }: Delivery): Place =>
   thread === message ? { channel } : { channel, thread };
@@ -37,20 +37,20 @@ function threadsOf(mentions: Place[], replies: Place[]): Unread['threads'] {
   return [...ids].map((id) => ({ id, mentions: mentions.filter(({ thread }) => thread === id).length }));
 }
 
-export const unreadOperations: Serve<`unread.${'list' | 'mark'}`> = {
+export const unreadOperations: OperationHandlers<`unread.${'list' | 'mark'}`> = {
   async 'unread.list'(call) {
     const { store } = call.node;
     const { caller } = call;
     const replied = await repliedIn(call);
-    const standings = await store.read((facts) => {
-      const isUnread = (place: Place & { seq: number }): boolean => place.seq > (positionIn(facts, caller, place) ?? 0);
-      const open = facts.deliveries.where('open_to', caller).map((it) => ({ ...placeOf(it), seq: it.seq }));
+    const standings = await store.read((data) => {
+      const isUnread = (place: Place & { seq: number }): boolean => place.seq > (positionIn(data, caller, place) ?? 0);
+      const open = data.deliveries.where('open_to', caller).map((it) => ({ ...placeOf(it), seq: it.seq }));
       const [allMentions, allReplies] = [open.filter(isUnread), replied.filter(isUnread)];
-      return readableChannels(facts.directory, caller).flatMap(({ id: channel, members }) => {
+      return readableChannels(data.directory, caller).flatMap(({ id: channel, members }) => {
         const isHere = (place: Place): boolean => place.channel === channel;
         const mentions = allMentions.filter(isHere);
         if (!(caller in members) && mentions.length === 0) return [];
-        const readUpTo = positionIn(facts, caller, { channel }) ?? null;
+        const readUpTo = positionIn(data, caller, { channel }) ?? null;
         return {
           channel,
           readUpTo,
@@ -71,17 +71,17 @@ export const unreadOperations: Serve<`unread.${'list' | 'mark'}`> = {
     const { node, caller } = call;
     const place = await findPlace(call, input);
     const id = positionId(caller, place);
-    return commit(node, (desk) => {
-      const { facts, ledger } = desk;
-      desk.allow(caller, { type: 'publish' });
-      const seq = Math.max(Math.min(upTo, facts.head), back ? 0 : (positionIn(facts, caller, place) ?? 0));
-      facts.readPositions.put({ id, seq });
-      for (const open of ledger.books.openTo(caller)) {
+    return commit(node, (tx) => {
+      const { data, ledger } = tx;
+      tx.authorize(caller, { type: 'publish' });
+      const seq = Math.max(Math.min(upTo, data.head), back ? 0 : (positionIn(data, caller, place) ?? 0));
+      data.readPositions.put({ id, seq });
+      for (const open of ledger.store.openTo(caller)) {
         const isPassed = open.seq <= seq && positionId(caller, placeOf(open)) === id;
-        if (isPassed && open.taker === 'person' && !open.awaited) ledger.apply(open.id, { type: 'ack' });
+        if (isPassed && open.recipientType === 'person' && !open.awaited) ledger.apply(open.id, { type: 'ack' });
       }
-      const hint = desk.unsigned({ kind: Kind.readHint, tags: [['p', caller]], content: `${id}:${seq}` });
-      facts.hint({ event: hint, channel: null, audience: caller });
+      const hint = tx.unsignedEvent({ kind: Kind.readHint, tags: [['p', caller]], content: `${id}:${seq}` });
+      data.hint({ event: hint, channel: null, audience: caller });
       return {};
     });
   },

@@ -4,15 +4,15 @@ import { Kind } from '../../../protocol/kinds.ts';
 import type { Post } from '../../../protocol/operations/posts.ts';
 import type { MessageView } from '../../../protocol/shapes.ts';
 import { authorOf } from '../../../protocol/workflows.ts';
-import type { Entry } from '../../../store/log-entry.ts';
+import type { LogEntry } from '../../../store/log-entry.ts';
 import type { Replies } from '../../../store/post-queries.ts';
-import type { RelayNode } from '../../core/node.ts';
 import { messageView } from '../../core/message-view.ts';
+import type { RelayNode } from '../../core/node.ts';
 
-const idOf = ({ event }: Entry): string => event.id;
+const idOf = ({ event }: LogEntry): string => event.id;
 
 /** Each with its later parts, as it reads now. */
-async function wholeMessages(node: RelayNode, firsts: Entry[]): Promise<MessageView[]> {
+async function wholeMessages(node: RelayNode, firsts: LogEntry[]): Promise<MessageView[]> {
   const { posts, messages } = node.store;
   const [revised, parts] = await Promise.all([
     messages.revise(firsts),
@@ -25,10 +25,12 @@ async function wholeMessages(node: RelayNode, firsts: Entry[]): Promise<MessageV
 
 async function answersTo(node: RelayNode, viewer: string, roots: string[]): Promise<Map<string, MessageView[]>> {
   const { store } = node;
-  const asks = await store.read((facts) =>
+  const asks = await store.read((data) =>
     roots
-      .flatMap((root) => facts.deliveries.where('message', root))
-      .filter(({ purpose, taker, answer }) => purpose === 'ask' && taker !== 'person' && answer !== null),
+      .flatMap((root) => data.deliveries.where('message', root))
+      .filter(
+        ({ purpose, recipientType, answer }) => purpose === 'ask' && recipientType !== 'person' && answer !== null,
+      ),
   );
   const found = await store.posts.byIds([...new Set(asks.flatMap(({ answer }) => answer ?? []))]);
   const readable = found.filter(
@@ -43,7 +45,7 @@ async function answersTo(node: RelayNode, viewer: string, roots: string[]): Prom
   return new Map(roots.map((root) => [root, answers.filter((answer) => isFor(root, answer))]));
 }
 
-function reactionViews({ store, pubkey: relay }: RelayNode, viewer: string, reactions: Entry[]): Post['reactions'] {
+function reactionViews({ store, pubkey: relay }: RelayNode, viewer: string, reactions: LogEntry[]): Post['reactions'] {
   const byEmoji = new Map<string, Post['reactions'][number]>();
   for (const { event } of reactions) {
     const [{ content: emoji, id }, pubkey] = [event, authorOf(event, relay)];
@@ -84,9 +86,9 @@ function repliesView(node: RelayNode, perAuthor: Replies[]): Post['replies'] {
 }
 
 /** Of a deleted root nothing is left but its place and its replies: no edit, reaction or answer. */
-export async function postViews(node: RelayNode, viewer: string, entries: Entry[]): Promise<Post[]> {
+export async function postViews(node: RelayNode, viewer: string, entries: LogEntry[]): Promise<Post[]> {
   const live = entries.filter(({ erased }) => !erased);
-  const rootsOf = (some: Entry[]): string[] => some.filter(({ depth }) => depth === 0).map(idOf);
+  const rootsOf = (some: LogEntry[]): string[] => some.filter(({ depth }) => depth === 0).map(idOf);
   const [messages, reactions, replies, answers] = await Promise.all([
     wholeMessages(node, live),
     node.store.posts.about(live.map(idOf), Kind.reaction),

@@ -2,8 +2,8 @@
 import { waitingApprovals } from '../../../ledger/delivery.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import type { Push } from '../../../protocol/notifiers.ts';
-import type { RelayNode } from '../../core/node.ts';
 import { messageView } from '../../core/message-view.ts';
+import type { RelayNode } from '../../core/node.ts';
 import type { Batch } from './queue.ts';
 
 const MOST_NAMED = 5;
@@ -38,7 +38,7 @@ function lineOf(news: Batch['news']): string {
 async function textOf(node: RelayNode, { notifier, news: [{ type, about, message }] }: Batch): Promise<string | null> {
   const { store } = node;
   if (type === 'approval') {
-    const delivery = await store.read((facts) => facts.deliveries.get(about?.delivery ?? ''));
+    const delivery = await store.read((data) => data.deliveries.get(about?.delivery ?? ''));
     return (delivery && waitingApprovals(delivery)[0]?.command) ?? null;
   }
   const [first] = message === null ? [] : await store.messages.whole(message);

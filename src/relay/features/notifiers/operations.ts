@@ -9,21 +9,19 @@ import { limits } from '../../../protocol/limits.ts';
 import type { NotifierView, Push, Target } from '../../../protocol/notifiers.ts';
 import type { Notifier } from '../../../store/notifier-records.ts';
 import { commit, consult } from '../../core/gated-store.ts';
-import type { Desk } from '../../core/transaction.ts';
+import type { OperationHandlers } from '../../core/operation.ts';
+import type { Transaction } from '../../core/transaction.ts';
 import { noteTry, notifiersOf, targetOf } from './queue.ts';
-import type { Serve } from '../../core/operation.ts';
 
-function viewOf({ facts }: Desk, { id, kind, url, withText, sentAt, error }: Notifier): NotifierView {
-  const waiting = facts.news.where('waiting_for', id).length;
+function viewOf({ data }: Transaction, { id, kind, url, withText, sentAt, error }: Notifier): NotifierView {
+  const waiting = data.notifications.where('waiting_for', id).length;
   return { id, kind, origin: new URL(url).origin, withText, waiting, sentAt, error };
 }
 
-function find(desk: Desk, caller: string, typed: string): Notifier {
-  desk.allow(caller, { type: 'notify', reachesPrivate: false });
+function find(tx: Transaction, caller: string, typed: string): Notifier {
+  tx.authorize(caller, { type: 'notify', reachesPrivate: false });
   const wanted = typed.toLowerCase();
-  const [found, ...others] = notifiersOf(desk, caller).filter(
-    ({ id, kind }) => id.startsWith(wanted) || kind === wanted,
-  );
+  const [found, ...others] = notifiersOf(tx, caller).filter(({ id, kind }) => id.startsWith(wanted) || kind === wanted);
   if (!found) throw new WilcoError('not_found', `You have no notifier "${typed}". \`wilco notify list\` shows yours.`);
   if (others.length === 0) return found;
   const ids = [found, ...others].map(({ id }) => shortId(id)).join(', ');
@@ -37,73 +35,77 @@ function checkAddress({ url: address, allowPrivate }: Target): void {
   if (refusal) throw refusal;
 }
 
-export const notifierOperations: Serve<`notifiers.${'add' | 'list' | 'export' | 'test' | 'remove' | 'allow'}`> = {
-  'notifiers.add'({ node, caller }, { kind, token, withText, allowPrivate, ...input }) {
-    const { href: url, pathname } = new URL(input.url);
-    if (token !== undefined && kind !== 'ntfy') throw new WilcoError('user_error', 'Only ntfy takes a token.');
-    if (kind === 'ntfy' && pathname === '/')
-      throw new WilcoError('user_error', 'An ntfy address ends in its topic, as in https://ntfy.sh/TOPIC.');
-    node.rates.take('write', caller);
-    const id = digest(`notifier:${caller}:${url}`);
-    const fresh = kind === 'webhook' ? newSigningSecret() : null;
-    return commit(node, (desk) => {
-      desk.allow(caller, { type: 'notify', reachesPrivate: allowPrivate });
-      const mine = notifiersOf(desk, caller);
-      const before = mine.find((notifier) => notifier.id === id);
-      if (!before && mine.length >= limits.notifiers)
-        throw new WilcoError('user_error', `You have ${mine.length} notifiers, the most. \`wilco notify remove\` one.`);
-      // A receiver that checks signatures goes on working.
-      const signing = fresh && before?.kind === kind ? before.secret : fresh;
-      const target = { kind, url, secret: signing ?? token ?? null, allowPrivate };
-      checkAddress(targetOf(desk, target));
-      const notifier = { ...target, id, person: caller, withText, createdAt: desk.now, sentAt: null, error: null };
-      desk.facts.notifiers.put(notifier);
-      return { ...viewOf(desk, notifier), secret: signing };
-    });
-  },
+export const notifierOperations: OperationHandlers<`notifiers.${'add' | 'list' | 'export' | 'test' | 'remove' | 'allow'}`> =
+  {
+    'notifiers.add'({ node, caller }, { kind, token, withText, allowPrivate, ...input }) {
+      const { href: url, pathname } = new URL(input.url);
+      if (token !== undefined && kind !== 'ntfy') throw new WilcoError('user_error', 'Only ntfy takes a token.');
+      if (kind === 'ntfy' && pathname === '/')
+        throw new WilcoError('user_error', 'An ntfy address ends in its topic, as in https://ntfy.sh/TOPIC.');
+      node.rates.take('write', caller);
+      const id = digest(`notifier:${caller}:${url}`);
+      const fresh = kind === 'webhook' ? newSigningSecret() : null;
+      return commit(node, (tx) => {
+        tx.authorize(caller, { type: 'notify', reachesPrivate: allowPrivate });
+        const mine = notifiersOf(tx, caller);
+        const before = mine.find((notifier) => notifier.id === id);
+        if (!before && mine.length >= limits.notifiers)
+          throw new WilcoError(
+            'user_error',
+            `You have ${mine.length} notifiers, the most. \`wilco notify remove\` one.`,
+          );
+        // A receiver that checks signatures goes on working.
+        const signing = fresh && before?.kind === kind ? before.secret : fresh;
+        const target = { kind, url, secret: signing ?? token ?? null, allowPrivate };
+        checkAddress(targetOf(tx, target));
+        const notifier = { ...target, id, person: caller, withText, createdAt: tx.now, sentAt: null, error: null };
+        tx.data.notifiers.put(notifier);
+        return { ...viewOf(tx, notifier), secret: signing };
+      });
+    },
 
-  'notifiers.list': ({ node, caller }) =>
-    consult(node, (desk) => notifiersOf(desk, caller).map((notifier) => viewOf(desk, notifier))),
+    'notifiers.list': ({ node, caller }) =>
+      consult(node, (tx) => notifiersOf(tx, caller).map((notifier) => viewOf(tx, notifier))),
 
-  'notifiers.export': ({ node, caller }) =>
-    consult(node, (desk) => notifiersOf(desk, caller).map((notifier) => targetOf(desk, notifier))),
+    'notifiers.export': ({ node, caller }) =>
+      consult(node, (tx) => notifiersOf(tx, caller).map((notifier) => targetOf(tx, notifier))),
 
-  async 'notifiers.test'({ node, caller }, input) {
-    node.rates.take('write', caller);
-    const { id, target } = await consult(node, (desk) => {
-      const notifier = find(desk, caller, input.id);
-      return { id: notifier.id, target: targetOf(desk, notifier) };
-    });
-    const line = `This is a test. Wilco will tell ${node.store.directory.nameOf(caller)} here when work needs them.`;
-    const push: Push = { id: randomHex(12), type: 'test', line, link: node.addresses.url, count: 1, text: null };
-    const error = await send(target, push).then(
-      () => null,
-      (thrown: unknown) => thrown,
-    );
-    return commit(node, (desk) => {
-      noteTry(desk, id, error);
-      // It works again, so what waits need not sit out its pause.
-      for (const news of error ? [] : desk.facts.news.where('waiting_for', id))
-        if (news.state === 'waiting' && news.tries > 0) desk.facts.news.put({ ...news, dueAt: desk.now });
-      return viewOf(desk, find(desk, caller, id));
-    });
-  },
+    async 'notifiers.test'({ node, caller }, input) {
+      node.rates.take('write', caller);
+      const { id, target } = await consult(node, (tx) => {
+        const notifier = find(tx, caller, input.id);
+        return { id: notifier.id, target: targetOf(tx, notifier) };
+      });
+      const line = `This is a test. Wilco will tell ${node.store.directory.nameOf(caller)} here when work needs them.`;
+      const push: Push = { id: randomHex(12), type: 'test', line, link: node.addresses.url, count: 1, text: null };
+      const error = await send(target, push).then(
+        () => null,
+        (thrown: unknown) => thrown,
+      );
+      return commit(node, (tx) => {
+        noteTry(tx, id, error);
+        // It works again, so what waits need not sit out its pause.
+        for (const news of error ? [] : tx.data.notifications.where('waiting_for', id))
+          if (news.state === 'waiting' && news.tries > 0) tx.data.notifications.put({ ...news, dueAt: tx.now });
+        return viewOf(tx, find(tx, caller, id));
+      });
+    },
 
-  'notifiers.remove': ({ node, caller }, { id }) =>
-    commit(node, (desk) => {
-      const view = viewOf(desk, find(desk, caller, id));
-      desk.facts.notifiers.remove(view.id);
-      for (const news of desk.facts.news.where('waiting_for', view.id)) desk.facts.news.remove(news.id);
-      return view;
-    }),
+    'notifiers.remove': ({ node, caller }, { id }) =>
+      commit(node, (tx) => {
+        const view = viewOf(tx, find(tx, caller, id));
+        tx.data.notifiers.remove(view.id);
+        for (const news of tx.data.notifications.where('waiting_for', view.id)) tx.data.notifications.remove(news.id);
+        return view;
+      }),
 
-  'notifiers.allow': ({ node, caller }, { url, allowed }) =>
-    commit(node, (desk) => {
-      desk.allow(caller, { type: 'notify', reachesPrivate: true });
-      const { origin } = new URL(url);
-      const { allowedOrigins } = desk.facts;
-      if (allowed) allowedOrigins.put({ id: digest(origin), origin });
-      else allowedOrigins.remove(digest(origin));
-      return { origins: allowedOrigins.where('state', 'allowed').map((it) => it.origin) };
-    }),
-};
+    'notifiers.allow': ({ node, caller }, { url, allowed }) =>
+      commit(node, (tx) => {
+        tx.authorize(caller, { type: 'notify', reachesPrivate: true });
+        const { origin } = new URL(url);
+        const { allowedOrigins } = tx.data;
+        if (allowed) allowedOrigins.put({ id: digest(origin), origin });
+        else allowedOrigins.remove(digest(origin));
+        return { origins: allowedOrigins.where('state', 'allowed').map((it) => it.origin) };
+      }),
+  };

@@ -3,7 +3,7 @@ import { send } from '../../../notify/send.ts';
 import { commit } from '../../core/gated-store.ts';
 import type { RelayNode } from '../../core/node.ts';
 import { compose } from './compose.ts';
-import { type Batch, claim, conclude, release } from './queue.ts';
+import { type Batch, claimBatch, recordSendResult, releaseBatch } from './queue.ts';
 
 /** Sends what the queue has due. A slow receiver holds up neither the deadlines nor anyone else's pushes. */
 export class Pusher {
@@ -19,7 +19,7 @@ export class Pusher {
   /** Resolves once the topics are claimed, not once they are sent. */
   async take(topics: string[]): Promise<void> {
     if (topics.length === 0) return;
-    for (const batch of await commit(this.#node, (desk) => topics.flatMap((topic) => claim(desk, topic) ?? []))) {
+    for (const batch of await commit(this.#node, (tx) => topics.flatMap((topic) => claimBatch(tx, topic) ?? []))) {
       const sending = this.#push(batch)
         .catch((error) => this.#node.log.error({ err: error }, 'lost track of a push; it will be sent again'))
         .finally(() => this.#underWay.delete(sending));
@@ -38,6 +38,8 @@ export class Pusher {
       () => null,
       (thrown: unknown) => thrown,
     );
-    await commit(this.#node, (desk) => (error && signal.aborted ? release(desk, batch) : conclude(desk, batch, error)));
+    await commit(this.#node, (tx) =>
+      error && signal.aborted ? releaseBatch(tx, batch) : recordSendResult(tx, batch, error),
+    );
   }
 }

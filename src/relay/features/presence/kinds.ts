@@ -7,11 +7,11 @@ import { Refusal } from '../../../protocol/errors.ts';
 import { type NostrEvent, tagValue, tagValues } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { readReply } from '../../../protocol/message-tags.ts';
-import { commit } from '../../core/gated-store.ts';
-import type { Desk } from '../../core/transaction.ts';
-import type { RelayNode } from '../../core/node.ts';
 import { type PresenceStatus, presenceStatuses } from '../../cluster/presence-table.ts';
-import { channelOf, peopleOf, personOf } from '../../core/handler.ts';
+import { commit } from '../../core/gated-store.ts';
+import { channelOf, pubkeyOf, pubkeysOf } from '../../core/handler.ts';
+import type { RelayNode } from '../../core/node.ts';
+import type { Transaction } from '../../core/transaction.ts';
 
 function statusIn({ content }: NostrEvent): PresenceStatus {
   const status = presenceStatuses.find((known) => known === content.trim());
@@ -20,13 +20,13 @@ function statusIn({ content }: NostrEvent): PresenceStatus {
 }
 
 /** Typing is about the deliveries that it names, else its thread, else what the agent has in the channel. */
-function typedAbout(desk: Desk, event: NostrEvent, channel: string | null): Delivery[] {
-  const open = desk.ledger.books.openTo(event.pubkey).filter(({ state }) => state !== 'held');
+function typedAbout(tx: Transaction, event: NostrEvent, channel: string | null): Delivery[] {
+  const open = tx.ledger.store.openTo(event.pubkey).filter(({ state }) => state !== 'held');
   const named = tagValues(event, 'delivery');
   if (named.length > 0) return open.filter(({ id }) => named.includes(id));
 
   const reply = readReply(event);
-  const thread = reply && desk.facts.events.get(reply.parent)?.thread;
+  const thread = reply && tx.data.events.get(reply.parent)?.thread;
   const there = open.filter((delivery) => delivery.channel === channel && (!thread || delivery.thread === thread));
   const working = there.filter(({ state }) => state === 'working');
   return working.length > 0 ? working : there.slice(0, 1);
@@ -37,8 +37,8 @@ export async function relayEphemeral(node: RelayNode, event: NostrEvent): Promis
   // An agent may not type in a stranger's DM, so it may name its delivery alone. That goes to the ledger and no further.
   const needsChannel = kind === Kind.typing && tagValue(event, 'delivery') === undefined;
   const channel = needsChannel || tagValue(event, 'h') !== undefined ? channelOf(event) : null;
-  const audience = kind === Kind.observerFrame ? personOf(event) : null;
-  const subjects = kind === Kind.agentsPresence ? peopleOf(event, 1, 256) : null;
+  const audience = kind === Kind.observerFrame ? pubkeyOf(event) : null;
+  const subjects = kind === Kind.agentsPresence ? pubkeysOf(event, 1, 256) : null;
   const others = subjects ?? (audience === null ? null : [audience]);
   const acts: Act[] = [channel === null ? { type: 'publish' } : { type: 'post', channel }];
   if (others) acts.push({ type: 'confide', others });
@@ -51,8 +51,8 @@ export async function relayEphemeral(node: RelayNode, event: NostrEvent): Promis
   for (const agent of subjects ?? []) if (node.store.directory.agent(agent)) node.presences.say(agent, statusIn(event));
   if (!subjects && (kind !== Kind.typing || channel !== null)) node.feed.pass({ event, channel, audience });
   if (kind === Kind.typing && node.store.directory.agent(pubkey)?.hosts.length === 0) {
-    await commit(node, (desk) => {
-      for (const delivery of typedAbout(desk, event, channel)) showsWork(desk.ledger, delivery);
+    await commit(node, (tx) => {
+      for (const delivery of typedAbout(tx, event, channel)) showsWork(tx.ledger, delivery);
     });
   }
 }

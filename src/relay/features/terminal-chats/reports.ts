@@ -1,18 +1,19 @@
 // The part of a heartbeat that concerns a host's chats.
-import { takeChatReport } from '../../../ledger/terminal-chats.ts';
+
 import { type Delivery, isUnread } from '../../../ledger/delivery.ts';
 import type { Lease, Runtime } from '../../../ledger/presence.ts';
+import { takeChatReport } from '../../../ledger/terminal-chats.ts';
 import { autonomyOf, roomsOf } from '../../../policy/autonomy.ts';
 import type { ChatNews, ChatReport, ChatsReply, Item } from '../../../protocol/chat-reports.ts';
 import { type Chat, type Directory, hasLeft, isChat } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
+import { commit, flushLedger } from '../../core/gated-store.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
-import { commit, settle } from '../../core/gated-store.ts';
-import type { Desk } from '../../core/transaction.ts';
-import { fileLeasesFor, fileLeaseView } from '../file-leases/file-leases.ts';
 import type { RelayNode } from '../../core/node.ts';
+import type { Transaction } from '../../core/transaction.ts';
+import { fileLeasesFor, fileLeaseView } from '../file-leases/file-leases.ts';
 import { readAttested } from '../members/operations.ts';
-import { join, leave } from './membership.ts';
+import { joinChat, leaveChat } from './membership.ts';
 
 export const chatsOn = (directory: Directory, host: string): Chat[] =>
   directory
@@ -27,9 +28,9 @@ export async function takeJoins(node: RelayNode, host: string, reports: ChatRepo
     if (!joining) continue;
     try {
       const attested = await readAttested(node, joining.profile);
-      await commit(node, (desk) => {
-        desk.attentiveHost = host;
-        join(desk, host, attested, joining);
+      await commit(node, (tx) => {
+        tx.callingHost = host;
+        joinChat(tx, host, attested, joining);
       });
     } catch (error) {
       if (!(error instanceof WilcoError) || error.retryable) throw error;
@@ -45,10 +46,10 @@ export const runtimeOf = ({ pid, activity, wakes, quietMs }: ChatReport, now: nu
   chat: { activity, wakes, seenAt: Math.round(now - quietMs) },
 });
 
-function newsFor(desk: Desk, chat: Chat, taken: string[]): ChatNews {
-  const { directory, ledger } = desk;
+function newsFor(tx: Transaction, chat: Chat, taken: string[]): ChatNews {
+  const { directory, ledger } = tx;
   const rooms = new Map(roomsOf(directory, chat.pubkey).map(({ id, name }) => [id, name]));
-  const open = ledger.books.openTo(chat.pubkey);
+  const open = ledger.store.openTo(chat.pubkey);
   const item = ({ id, from }: Delivery): Item => ({ id, from: directory.nameOf(from) });
   return {
     agent: chat.pubkey,
@@ -59,24 +60,24 @@ function newsFor(desk: Desk, chat: Chat, taken: string[]): ChatNews {
       .filter(isUnread)
       .map((delivery) => ({ ...item(delivery), purpose: delivery.purpose, room: rooms.get(delivery.channel) ?? null })),
     owed: open.filter(({ id, state }) => state === 'working' && ledger.outstanding(id).length === 0).map(item),
-    leases: fileLeasesFor(desk, chat.pubkey, chat.chat.repo).map((lease) => fileLeaseView(desk, lease)),
+    leases: fileLeasesFor(tx, chat.pubkey, chat.chat.repo).map((lease) => fileLeaseView(tx, lease)),
     cancelled: taken
-      .flatMap((id) => ledger.books.get(id) ?? [])
+      .flatMap((id) => ledger.store.get(id) ?? [])
       .filter(({ to, state }) => to === chat.pubkey && state === 'cancelled')
       .map(item),
   };
 }
 
 /** Call it once the lease is recorded. A chat that no run of its host reports has left. */
-export function takeChatReports(desk: Desk, lease: Lease, reports: ChatReport[]): ChatNews[] {
+export function takeChatReports(tx: Transaction, lease: Lease, reports: ChatReport[]): ChatNews[] {
   const byAgent = new Map(reports.map((report) => [report.agent, report]));
   const reported: Array<[Chat, ChatReport]> = [];
-  for (const chat of chatsOn(desk.directory, lease.host ?? '')) {
+  for (const chat of chatsOn(tx.directory, lease.host ?? '')) {
     const report = byAgent.get(chat.pubkey);
     if (report) reported.push([chat, report]);
-    else if (!liveLeases(desk.facts).some(({ runtimes }) => chat.pubkey in runtimes)) leave(desk, chat);
+    else if (!liveLeases(tx.data).some(({ runtimes }) => chat.pubkey in runtimes)) leaveChat(tx, chat);
   }
-  for (const [, report] of reported) takeChatReport(desk.ledger, report, lease.id);
-  settle(desk);
-  return reported.map(([chat, { taken }]) => newsFor(desk, chat, taken));
+  for (const [, report] of reported) takeChatReport(tx.ledger, report, lease.id);
+  flushLedger(tx);
+  return reported.map(([chat, { taken }]) => newsFor(tx, chat, taken));
 }

@@ -7,21 +7,21 @@ import type { Placed } from '../../../protocol/filter.ts';
 import type { ActivityReport } from '../../../protocol/host-operations.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { consult } from '../../core/gated-store.ts';
-import type { Desk } from '../../core/transaction.ts';
 import type { RelayNode } from '../../core/node.ts';
+import type { Transaction } from '../../core/transaction.ts';
 
-function eventsOf(desk: Desk, host: string, { tool, draft, quietMs, ...ref }: ActivityReport): Placed[] {
-  const { directory, ledger } = desk;
-  const [turn] = turnOf(ledger.books, ref);
+function eventsOf(tx: Transaction, host: string, { tool, draft, quietMs, ...ref }: ActivityReport): Placed[] {
+  const { directory, ledger } = tx;
+  const [turn] = turnOf(ledger.store, ref);
   const agent = turn && directory.agent(turn.to);
   if (!agent || turn.state !== 'working' || !mayActAs(directory, host, agent.pubkey)) return [];
 
-  const { id, message, channel } = workOf(ledger.books, turn);
+  const { id, message, channel } = workOf(ledger.store, turn);
   const copy = (audience: string | null, shown: Pick<Activity, 'tool' | 'text'>): Placed => {
-    const activity: Activity = { delivery: id, progressAt: desk.now - quietMs, ...shown };
+    const activity: Activity = { delivery: id, progressAt: tx.now - quietMs, ...shown };
     const tags = [['h', channel], ['e', message], ['delivery', id], ...(audience ? [['p', audience]] : [])];
     return {
-      event: desk.unsigned({ kind: Kind.activity, tags, content: JSON.stringify(activity) }),
+      event: tx.unsignedEvent({ kind: Kind.activity, tags, content: JSON.stringify(activity) }),
       channel,
       audience,
     };
@@ -36,6 +36,6 @@ function eventsOf(desk: Desk, host: string, { tool, draft, quietMs, ...ref }: Ac
 
 /** A turn that has lost its lease, or is another host's, is passed over: the next heartbeat tells its host. */
 export async function passActivity(node: RelayNode, host: string, turns: ActivityReport[]): Promise<void> {
-  const events = await consult(node, (desk) => turns.flatMap((turn) => eventsOf(desk, host, turn)));
+  const events = await consult(node, (tx) => turns.flatMap((turn) => eventsOf(tx, host, turn)));
   for (const placed of await node.schnorr.signEphemeral(events)) node.feed.pass(placed);
 }

@@ -8,12 +8,12 @@ import type { Proof, Result, Said, Turn } from '../../../protocol/host-operation
 import { authorOf } from '../../../protocol/workflows.ts';
 import type { Revised } from '../../../store/message-queries.ts';
 import { inThread } from '../../../store/records.ts';
-import type { Desk } from '../../core/transaction.ts';
-import type { RelayNode } from '../../core/node.ts';
-import { utcClock } from '../deliveries/notices.ts';
 import { channelView } from '../../core/channel-view.ts';
-import { deliveryView } from '../deliveries/views.ts';
 import { messageView } from '../../core/message-view.ts';
+import type { RelayNode } from '../../core/node.ts';
+import type { Transaction } from '../../core/transaction.ts';
+import { utcClock } from '../deliveries/notices.ts';
+import { deliveryView } from '../deliveries/views.ts';
 import { evidenceFor } from '../workflows/evidence.ts';
 
 const CONTEXT_MESSAGES = 100;
@@ -35,51 +35,49 @@ export interface TurnPlan
   earlierResults: Result[];
 }
 
-function resultOf(desk: Desk, { about, from }: Delivery): Result[] {
-  const ask = about && desk.facts.deliveries.get(about.ask);
+function resultOf(tx: Transaction, { about, from }: Delivery): Result[] {
+  const ask = about && tx.data.deliveries.get(about.ask);
   if (!about || !ask) return [];
   const { state, reason, answer } = about;
-  const { cause, mend } = explain({ ...deliveryView(desk, ask, null), state, reason }, utcClock(desk.now));
+  const { cause, fix } = explain({ ...deliveryView(tx, ask, null), state, reason }, utcClock(tx.now));
   return [
     {
-      from: desk.directory.nameOf(from),
+      from: tx.directory.nameOf(from),
       ask: ask.id,
       state,
       reason,
-      explanation: mend ? `${cause}. To mend it, ${mend}` : cause,
+      explanation: fix ? `${cause}. To mend it, ${fix}` : cause,
       answer,
     },
   ];
 }
 
-export function briefFor(desk: Desk, turn: Delivery[]): TurnPlan | undefined {
+export function planTurn(tx: Transaction, turn: Delivery[]): TurnPlan | undefined {
   const [first] = turn;
-  const channel = first && desk.directory.channels.get(first.session.channel);
+  const channel = first && tx.directory.channels.get(first.session.channel);
   if (!first || !channel) return undefined;
-  const { books } = desk.ledger;
-  const work = workOf(books, first);
+  const { store } = tx.ledger;
+  const work = workOf(store, first);
   // A result that this turn does not read keeps its final message from being the answer, as an open ask does.
-  const awaited = desk.ledger
-    .outstanding(work.id, turn)
-    .map(({ purpose, to, from }) => (purpose === 'ask' ? to : from));
-  const read = books.causedBy(work.id).filter(({ about, state }) => !isOpen(state) && about && !isOpen(about.state));
+  const awaited = tx.ledger.outstanding(work.id, turn).map(({ purpose, to, from }) => (purpose === 'ask' ? to : from));
+  const read = store.causedBy(work.id).filter(({ about, state }) => !isOpen(state) && about && !isOpen(about.state));
   return {
     agent: first.to,
     delivery: first.id,
     attempt: first.attempt,
     repeated: first.attempt > 1,
-    channel: channelView(desk.directory, channel, first.to),
+    channel: channelView(tx.directory, channel, first.to),
     thread: first.session.thread,
-    waitsFor: [...new Set(awaited.map((pubkey) => desk.directory.nameOf(pubkey)))],
-    kept: desk.facts.keptAnswers.get(first.id)?.text ?? null,
-    request: requestOf(books, first),
+    waitsFor: [...new Set(awaited.map((pubkey) => tx.directory.nameOf(pubkey)))],
+    kept: tx.data.keptAnswers.get(first.id)?.text ?? null,
+    request: requestOf(store, first),
     corrections: turn.filter((delivery) => delivery.corrects && delivery !== first),
     consent: work.consent,
-    rotation: desk.facts.rotations.get(inThread(first.to, first.session))?.seq ?? 0,
+    rotation: tx.data.rotations.get(inThread(first.to, first.session))?.seq ?? 0,
     chain: first.chain,
     upTo: Math.max(...turn.map(({ seq }) => seq)),
-    results: turn.flatMap((delivery) => resultOf(desk, delivery)),
-    earlierResults: read.flatMap((delivery) => resultOf(desk, delivery)),
+    results: turn.flatMap((delivery) => resultOf(tx, delivery)),
+    earlierResults: read.flatMap((delivery) => resultOf(tx, delivery)),
   };
 }
 
@@ -136,7 +134,7 @@ async function requestIn(node: RelayNode, { id }: Delivery, parts: Revised[]): P
 }
 
 /** Null if the request was deleted a moment ago, which has cancelled the turn. */
-export async function toTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | null> {
+export async function loadTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | null> {
   const { chain, upTo: _, ...turn } = plan;
   const { log, messages, directory } = node.store;
   const shown = new Set([

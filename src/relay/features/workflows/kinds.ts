@@ -10,22 +10,22 @@ import { type Parsed, parseWorkflow } from '../../../protocol/workflow/parse.ts'
 import { mentionsIn } from '../../../protocol/workflow/values.ts';
 import { hookBodySchema } from '../../../protocol/workflows.ts';
 import type { Workflow } from '../../../store/workflow-records.ts';
-import type { Desk } from '../../core/transaction.ts';
+import { channelOf, type Handler, type Handlers } from '../../core/handler.ts';
 import { checkValueCount } from '../../core/size-limits.ts';
-import { addressOfStep } from './actions.ts';
+import type { Transaction } from '../../core/transaction.ts';
+import { UUID } from '../channels/kinds.ts';
+import { recipientsOfStep } from './actions.ts';
 import { beginRun, cancelRuns } from './runs.ts';
 import { setOffBy } from './triggers.ts';
 import { answersFor, hookSecret, worksForOthers } from './views.ts';
-import { UUID } from '../channels/kinds.ts';
-import { channelOf, type Handler, type Handlers } from '../../core/handler.ts';
 
 /** What would go amiss if it ran now. These are no mistakes: it acts with its author's rights when it runs. */
-function forecast(desk: Desk, { event, channel }: Workflow, { definition, at }: Parsed): string[] {
-  const author = desk.member(event.pubkey);
+function forecast(tx: Transaction, { event, channel }: Workflow, { definition, at }: Parsed): string[] {
+  const author = tx.member(event.pubkey);
   return definition.steps.flatMap((step, index) => {
     if (step.action !== 'send_message') return [];
     try {
-      const { warnings, unmentioned } = addressOfStep(desk, author, channel, step);
+      const { warnings, unmentioned } = recipientsOfStep(tx, author, channel, step);
       const unasked = unmentioned.filter(({ type }) => type === 'agent' && step.notify);
       const asksItself = author.type === 'agent' && mentionsIn(step.text).words.includes(author.name);
       return [
@@ -40,30 +40,30 @@ function forecast(desk: Desk, { event, channel }: Workflow, { definition, at }: 
   });
 }
 
-function checkRoom(desk: Desk, actor: string, channel: string, before: Workflow | undefined): void {
+function checkRoom(tx: Transaction, actor: string, channel: string, before: Workflow | undefined): void {
   if (before && before.event.pubkey !== actor) throw new Refusal('restricted', 'only its author can change a workflow');
   if (before && before.channel !== channel) throw new Refusal('invalid', 'a workflow stays in its channel');
-  if (worksForOthers(desk, actor))
+  if (worksForOthers(tx, actor))
     throw new Refusal('restricted', 'an agent saves a workflow only while it works for its owner alone');
-  const own = desk.facts.workflows.where('state', 'saved').filter(({ event }) => event.pubkey === actor);
+  const own = tx.data.workflows.where('state', 'saved').filter(({ event }) => event.pubkey === actor);
   if (!before && own.length >= limits.workflows)
     throw new Refusal('invalid', `a member has at most ${limits.workflows} workflows`, 'Delete one first.');
 }
 
-const save: Handler = ({ desk, event, actor, store }) => {
+const save: Handler = ({ tx, event, actor, saveEvent }) => {
   const channel = channelOf(event);
   return {
     act: { type: 'post', channel },
     apply() {
       const id = tagValue(event, 'd') ?? '';
       if (!UUID.test(id)) throw new Refusal('invalid', "a workflow's d tag is a lowercase UUID");
-      const before = desk.facts.workflows.get(id);
-      checkRoom(desk, actor, channel, before);
+      const before = tx.data.workflows.get(id);
+      checkRoom(tx, actor, channel, before);
       const parsed = parseWorkflow(event.content);
       const { definition } = parsed;
       const { enabled, trigger } = definition;
       const keepsTime = before?.enabled && JSON.stringify(before.definition.trigger) === JSON.stringify(trigger);
-      const dueAt = !enabled ? null : keepsTime ? before.dueAt : nextTime(trigger, desk.now);
+      const dueAt = !enabled ? null : keepsTime ? before.dueAt : nextTime(trigger, tx.now);
       const workflow = {
         id,
         event,
@@ -74,33 +74,33 @@ const save: Handler = ({ desk, event, actor, store }) => {
         seed: before?.seed ?? event.id,
         lastRun: null,
       };
-      store({ channel });
-      if (!enabled) cancelRuns(desk, id, 'the workflow was switched off');
-      desk.facts.workflows.put(workflow);
-      const secret = trigger.on === 'webhook' ? hookSecret(desk, workflow) : undefined;
+      saveEvent({ channel });
+      if (!enabled) cancelRuns(tx, id, 'the workflow was switched off');
+      tx.data.workflows.put(workflow);
+      const secret = trigger.on === 'webhook' ? hookSecret(tx, workflow) : undefined;
       return {
         reply: `response:${JSON.stringify({ workflow_id: id, webhook_secret: secret })}`,
-        warnings: [...parsed.warnings, ...forecast(desk, workflow, parsed)],
+        warnings: [...parsed.warnings, ...forecast(tx, workflow, parsed)],
       };
     },
   };
 };
 
-const run: Handler = ({ desk, event, actor, store }) => {
-  const workflow = desk.facts.workflows.get(tagValue(event, 'd') ?? '');
-  if (!workflow || !mayReadChannel(desk.directory, actor, workflow.channel))
+const run: Handler = ({ tx, event, actor, saveEvent }) => {
+  const workflow = tx.data.workflows.get(tagValue(event, 'd') ?? '');
+  if (!workflow || !mayReadChannel(tx.directory, actor, workflow.channel))
     throw new Refusal('invalid', 'workflow not found');
   const { channel } = workflow;
   return {
     act: { type: 'post', channel },
     apply() {
-      if (!answersFor(desk, actor, workflow))
+      if (!answersFor(tx, actor, workflow))
         throw new Refusal('restricted', "only its author, or that agent's owner, can run a workflow by hand");
       const body = jsonOf(hookBodySchema).safeParse(event.content || '{}');
       if (!body.success) throw new Refusal('invalid', firstIssue(body.error));
       checkValueCount(body.data);
-      const work = inheritedCause(desk.ledger, actor, { channel, thread: '' });
-      beginRun(desk, workflow, event.id, { trigger: 'manual', ...setOffBy(desk, store({ channel }), work) });
+      const work = inheritedCause(tx.ledger, actor, { channel, thread: '' });
+      beginRun(tx, workflow, event.id, { trigger: 'manual', ...setOffBy(tx, saveEvent({ channel }), work) });
       return { reply: `response:${JSON.stringify({ run_id: event.id })}` };
     },
   };

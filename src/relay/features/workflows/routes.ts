@@ -9,15 +9,15 @@ import { valuesInBody } from '../../../protocol/workflow/values.ts';
 import { HOOKS_PATH, hookBodySchema } from '../../../protocol/workflows.ts';
 import type { Workflow } from '../../../store/workflow-records.ts';
 import { commit, consult } from '../../core/gated-store.ts';
-import type { Desk } from '../../core/transaction.ts';
 import type { RelayNode } from '../../core/node.ts';
+import type { Transaction } from '../../core/transaction.ts';
+import { errorResponse } from '../../http/api.ts';
+import { type Env, isSameSecret, parseBody, readBytes } from '../../http/request.ts';
 import { beginRun, isSwamped, runId, valuesOf } from './runs.ts';
 import { hookSecret } from './views.ts';
-import { answerError } from '../../http/api.ts';
-import { type Env, isSameSecret, parseBody, readBytes } from '../../http/request.ts';
 
-function hookOf({ facts }: Desk, id: string): Workflow {
-  const workflow = facts.workflows.get(id);
+function hookOf({ data }: Transaction, id: string): Workflow {
+  const workflow = data.workflows.get(id);
   if (workflow?.definition.trigger.on === 'webhook') return workflow;
   throw new WilcoError('not_found', 'No workflow has this webhook. `wilco workflows show NAME` prints its address.');
 }
@@ -32,32 +32,32 @@ async function authenticate(context: Context<Env>, secret: string): Promise<Buff
   throw new Refusal('auth-required', "the x-webhook-secret header must hold this workflow's secret");
 }
 
-function fire(desk: Desk, id: string, occasion: string, body: unknown): string | null {
-  const workflow = hookOf(desk, id);
+function fire(tx: Transaction, id: string, occasion: string, body: unknown): string | null {
+  const workflow = hookOf(tx, id);
   const { definition } = workflow;
   if (!workflow.enabled) throw new WilcoError('conflict', 'This workflow is switched off.');
   const run = runId(workflow, occasion);
-  if (desk.facts.runs.get(run)) return run;
+  if (tx.data.runs.get(run)) return run;
   const values = valuesInBody(body, namesIn(definition));
   if (!fires(definition.trigger, valuesOf({ ...workflow, values }))) return null;
-  if (isSwamped(desk, workflow)) throw new Refusal('rate-limited', `${limits.runsUnderWay} runs are under way already`);
-  beginRun(desk, workflow, run, { trigger: 'webhook', values });
+  if (isSwamped(tx, workflow)) throw new Refusal('rate-limited', `${limits.runsUnderWay} runs are under way already`);
+  beginRun(tx, workflow, run, { trigger: 'webhook', values });
   return run;
 }
 
-export function hooks(node: RelayNode): Hono<Env> {
+export function webhookRoutes(node: RelayNode): Hono<Env> {
   const app = new Hono<Env>();
-  app.onError((thrown, context) => answerError(node, thrown, context));
+  app.onError((thrown, context) => errorResponse(node, thrown, context));
   app.post(`${HOOKS_PATH}/:id`, async (context) => {
     const { req } = context;
     const id = req.param('id');
     await node.cluster.catchUp();
-    const bytes = await authenticate(context, await consult(node, (desk) => hookSecret(desk, hookOf(desk, id))));
+    const bytes = await authenticate(context, await consult(node, (tx) => hookSecret(tx, hookOf(tx, id))));
     node.rates.take('write', id);
     node.disk.checkReserve();
     const body = parseBody(new TextDecoder().decode(bytes), hookBodySchema);
     const occasion = `hook:${req.header('idempotency-key') || req.header('x-github-delivery') || randomHex(16)}`;
-    const run = await commit(node, (desk) => fire(desk, id, occasion, body));
+    const run = await commit(node, (tx) => fire(tx, id, occasion, body));
     return context.json({ run_id: run, workflow_id: id, status: run ? 'pending' : 'skipped' }, 202);
   });
   return app;

@@ -1,8 +1,8 @@
+import type { OperationHandlers } from '../../core/operation.ts';
 import { memberOperations } from '../members/operations.ts';
 import { messageOperations } from '../messages/operations.ts';
-import type { Serve } from '../../core/operation.ts';
 
-export const workspaceOperations: Serve<'workspace'> = {
+export const workspaceOperations: OperationHandlers<'workspace'> = {
   async workspace(call) {
     const [members, agents, channels] = await Promise.all([
       memberOperations.who(call, {}),

@@ -1,10 +1,10 @@
 import { proofDigest } from '../../../protocol/proof.ts';
-import type { Serve } from '../../core/operation.ts';
+import type { OperationHandlers } from '../../core/operation.ts';
 
-export const proofOperations: Serve<'prove'> = {
+export const proofOperations: OperationHandlers<'prove'> = {
   async prove({ node: { store, schnorr }, caller, host }, { nonce }) {
     const [sig = ''] = await schnorr.sign([proofDigest(host ?? caller, nonce)]);
-    const restoration = await store.read((facts) => facts.restorations.get(store.head.log_id));
+    const restoration = await store.read((data) => data.restorations.get(store.head.log_id));
     return { sig, restoredFrom: restoration?.from ?? null };
   },
 };

@@ -1,8 +1,9 @@
 // What must not slow down as a workspace ages, in a log of 1,000,000 events beside one of 100,000.
 import assert from 'node:assert/strict';
 import { defaultTimers } from '../src/protocol/time.ts';
-import { flushLedger } from '../src/relay/core/gated-store.ts';
-import { Desk } from '../src/relay/core/transaction.ts';
+import { Transaction } from '../src/relay/core/transaction.ts';
+import { kinds } from '../src/relay/kinds.ts';
+import { ledgerListeners } from '../src/relay/ledger-listeners.ts';
 import type { Scope } from '../test/support/scope.ts';
 import { openStore } from './support/fill.ts';
 import { type LongLived, longLived, OPEN, pick } from './support/long-lived.ts';
@@ -65,15 +66,22 @@ async function sweeping({ ada, relays, held }: LongLived, scope: Scope): Promise
   for (const relay of relays) await relay.stop();
   const store = await openStore(ada);
   scope.atEnd(() => store.close());
-  const node = { pubkey: ada.home.workspace().pubkey, timers: defaultTimers, secretFor: String };
-  async function sweep(): Promise<ReturnType<typeof flushLedger>> {
+  const options = {
+    pubkey: ada.home.workspace().pubkey,
+    timers: defaultTimers,
+    secretFor: String,
+    kinds,
+    ledgerListeners,
+  };
+  async function sweep(): Promise<Transaction['changes']> {
     const now = await store.sync();
     const due = await store.deliveries.due(now, { limit: OPEN, except: [] });
     await store.scheduled.due(now);
-    return store.write((facts) => {
-      const desk = new Desk(facts, node);
-      for (const id of due) desk.ledger.apply(id, { type: 'tick' });
-      return flushLedger(desk);
+    return store.write((data) => {
+      const tx = new Transaction(data, options);
+      for (const id of due) tx.ledger.apply(id, { type: 'tick' });
+      tx.flushLedger();
+      return tx.changes;
     });
   }
   return async (round) => {

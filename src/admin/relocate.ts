@@ -10,7 +10,8 @@ import { hex64, jsonOf } from '../protocol/event.ts';
 import { shortId } from '../protocol/explain.ts';
 import { randomHex, verifyDigest } from '../protocol/keys.ts';
 import type { Output } from '../protocol/operations/index.ts';
-import { proofDigest, proofOperations } from '../protocol/proof.ts';
+import { workspaceOperations } from '../protocol/operations/workspace.ts';
+import { proofDigest } from '../protocol/proof.ts';
 import { SECOND } from '../protocol/time.ts';
 import { messagesAfter } from '../store/dump/snapshot.ts';
 
@@ -41,7 +42,7 @@ async function checkName(url: string, workspace: string): Promise<void> {
 /** The request is signed for this very URL, so a server in between cannot pass it on to the real relay. */
 async function checkKey(wilco: Wilco, url: string, caller: string, workspace: string): Promise<Output<'prove'>> {
   const nonce = randomHex(32);
-  const proof = proofOperations.prove.output.safeParse(await wilco.call('prove', { nonce })).data;
+  const proof = workspaceOperations.prove.output.safeParse(await wilco.call('prove', { nonce })).data;
   if (proof && verifyDigest(proof.sig, proofDigest(caller, nonce), workspace)) return proof;
   throw new WilcoError('auth_error', `${url} cannot prove that it holds this workspace's key. Check the address.`);
 }

@@ -9,7 +9,7 @@ import { commandIn, usageError } from './usage-error.ts';
 interface Group {
   heading: string;
   commands: string[];
-  load: () => Promise<{ register(program: Command): void }>;
+  load: () => Promise<{ register(program: Command, loadProgram: () => Promise<Command>): void }>;
 }
 
 /** In the order of the help. A group is loaded only when one of its commands is called. */
@@ -83,7 +83,7 @@ function listingOf(program: Command, [word, ...rest]: string[]): string | undefi
 
 export async function loadProgram(wanted = groups): Promise<Command> {
   const program = makeProgram();
-  for (const { heading, load } of wanted) (await load()).register(program.commandsGroup(heading));
+  for (const { heading, load } of wanted) (await load()).register(program.commandsGroup(heading), loadProgram);
   return program;
 }
 

@@ -1,6 +1,6 @@
 // Behind a balancer each copy of a request may reach another node, so one that is dead or frozen costs only a moment.
 import { WilcoError } from '../protocol/errors.ts';
-import type { OperationName } from '../protocol/operations/index.ts';
+import type { OperationName, OperationsWith } from '../protocol/operations/index.ts';
 import { SECOND } from '../protocol/time.ts';
 
 /** How a request that does no harm if it is carried out twice is sent again. */
@@ -18,16 +18,27 @@ export class Unavailable extends WilcoError {}
 
 export const usualRepeat: Repeat = { afterMs: 2 * SECOND, growth: 1.5 };
 
-const repeatable: ReadonlySet<string> = new Set<OperationName>([
-  ...(['token', 'me', 'who', 'draft', 'search', 'deliveries', 'why', 'inbox', 'sent', 'needs'] as const),
-  ...(['posts.changes', 'deliveries.chain', 'deliveries.stuck', 'agents.history', 'notifiers.export'] as const),
-  ...(['workflows.draft', 'workflows.runs', 'leases.check', 'seen', 'unread.mark', 'publish'] as const),
-  ...(['ack', 'cancel', 'leases.claim'] as const),
-]);
+/** A copy of the table's trait, which the compiler checks. Loading the table itself would add 10 ms to each command. */
+const NOT_IDEMPOTENT: Record<OperationsWith<{ idempotent: false }>, true> = {
+  retry: true,
+  resume: true,
+  'agents.add': true,
+  'agents.remove': true,
+  'hosts.remove': true,
+  'needs.dismiss': true,
+  'links.invite': true,
+  'links.signIn': true,
+  'links.pair': true,
+  'links.claim': true,
+  'notifiers.add': true,
+  'notifiers.test': true,
+  'notifiers.remove': true,
+  'notifiers.allow': true,
+  'leases.release': true,
+};
 
-/** Operations that only read, and writes that come to the same however often they are made. */
 export const repeatFor = (name: OperationName): Repeat | undefined =>
-  repeatable.has(name) || /\.(get|list)$/.test(name) ? usualRepeat : undefined;
+  name in NOT_IDEMPOTENT ? undefined : usualRepeat;
 
 /** Before the copy that follows each failure. Where nothing answers at all, a person should hear of that at once. */
 const PAUSES = { unavailable: [0, 50, 100, 200, 400, 600, ...Array<number>(8).fill(SECOND)], unreachable: [0, 50] };

@@ -5,7 +5,7 @@ export type { NostrEvent, Template } from '../protocol/event.ts';
 export type { Attachment } from '../protocol/files.ts';
 export type { WireFilter as Filter } from '../protocol/filter.ts';
 export type { MemoryEntry } from '../protocol/memory.ts';
-export type { Input, OperationName, Output } from '../protocol/operations/index.ts';
+export type { Input, Output, PublicOperationName as OperationName } from '../protocol/operations/index.ts';
 export type { AgentView as Agent, ChannelView as Channel, MessageView as Message } from '../protocol/shapes.ts';
 export { type ConnectOptions, connect } from './connect.ts';
 export type { TransferOptions } from './files.ts';

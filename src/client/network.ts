@@ -1,7 +1,7 @@
 // `#network` wherever Node is not. node/network.ts has the same exports.
 import WebSocket from 'isomorphic-ws';
 
-export interface Post {
+export interface PostRequest {
   body: string;
   headers: Record<string, string>;
   signal: AbortSignal;
@@ -13,7 +13,7 @@ export interface Reply {
   header(name: string): unknown;
 }
 
-export async function post(url: string, request: Post): Promise<Reply> {
+export async function post(url: string, request: PostRequest): Promise<Reply> {
   const response = await fetch(url, { method: 'POST', ...request });
   return { status: response.status, text: await response.text(), header: (name) => response.headers.get(name) };
 }

@@ -2,7 +2,7 @@ import { utf8ToBytes } from '@noble/hashes/utils.js';
 import { base64 } from '@scure/base';
 import { post } from '#network';
 import type { AuthTag } from '../protocol/attestation.ts';
-import { errorBodySchema, messageOf, REPLAY, WilcoError } from '../protocol/errors.ts';
+import { errorBodySchema, messageOf, WilcoError } from '../protocol/errors.ts';
 import { digest, jsonOf } from '../protocol/event.ts';
 import { API_PATH, TIME_HEADER } from '../protocol/http.ts';
 import { type Key, randomHex } from '../protocol/keys.ts';
@@ -142,8 +142,8 @@ export class Transport {
     if (refusal?.error === 'relay_error' && refusal.retryInMs)
       return new Unavailable(refusal.error, refusal.message, refusal);
     // Each copy has a signature of its own, so it was a balancer that sent this one twice.
-    if (refusal?.message.endsWith(REPLAY)) return replyLost();
-    if (refusal) return new WilcoError(refusal.error, refusal.message, { retryInMs: refusal.retryInMs });
+    if (refusal?.reason === 'replayed') return replyLost();
+    if (refusal) return new WilcoError(refusal.error, refusal.message, refusal);
     if (status === 413)
       return new WilcoError('user_error', `A proxy at ${this.url} takes nothing so large. Raise its limit on bodies.`);
     if (status >= 502 && status <= 504) {

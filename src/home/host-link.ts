@@ -46,8 +46,8 @@ async function askHost(
   const answer = await exchange(home, request, timeoutMs).catch((error) => fail(messageOf(error)));
   const reply = jsonOf(localReplySchema).safeParse(answer).data ?? fail('it hung up');
   if (!('failure' in reply)) return reply;
-  const { error, message, retryInMs } = reply.failure;
-  throw new WilcoError(error, message, { retryInMs });
+  const { error, message, ...details } = reply.failure;
+  throw new WilcoError(error, message, details);
 }
 
 /** Has this home's host join, change or list its chats. */

@@ -1,17 +1,15 @@
 // What the host tells the relay in a heartbeat, and what it does about the reply.
 import { type Action, hostActions } from '../protocol/control.ts';
-import type { ActivityReport, HostInput, HostOutput, Turn } from '../protocol/host-operations.ts';
+import type { ActivityReport, Turn } from '../protocol/host-operations.ts';
 import { SECOND } from '../protocol/time.ts';
 import type { OutboxItem } from './answers/outbox.ts';
 import { carryOutForAgent } from './commands/agent-commands.ts';
 import { Commands, type CommandsParts } from './commands/command-runner.ts';
 import { settlesWithin } from './core/clock.ts';
+import type { HeartbeatReply, HeartbeatReport } from './link/heartbeat.ts';
 import type { Command } from './trust/verify.ts';
 import type { Job } from './turns/job.ts';
 import { TurnQueue, type TurnQueueParts } from './turns/turn-queue.ts';
-
-export type Report = Pick<HostInput<'heartbeat'>, 'mode' | 'roster' | 'runtimes' | 'turns' | 'commandsDone' | 'chats'>;
-export type Reply = HostOutput<'heartbeat'>;
 
 export type DispatcherParts = TurnQueueParts &
   Pick<CommandsParts, 'owner'> & { carryOutForHost: CommandsParts['carryOut'] };
@@ -33,7 +31,7 @@ export class Dispatcher {
     for (const entry of outbox) this.#queue(entry.agent).resume(entry);
   }
 
-  report(): Report {
+  report(): HeartbeatReport {
     return {
       mode: this.#draining ? 'draining' : 'working',
       roster: this.#roster,
@@ -43,7 +41,7 @@ export class Dispatcher {
     };
   }
 
-  apply(report: Report, reply: Reply): void {
+  apply(report: HeartbeatReport, reply: HeartbeatReply): void {
     this.#roster = reply.roster;
     for (const queue of this.#queues.values()) for (const turn of reply.stop) queue.stop(turn);
     for (const { approvals } of this.#jobs())
@@ -92,7 +90,7 @@ export class Dispatcher {
   }
 
   /** Ends the runtimes of agents that were removed, stopped or placed anew. */
-  #follow(agents: NonNullable<Reply['agents']>): void {
+  #follow(agents: NonNullable<HeartbeatReply['agents']>): void {
     const active = new Set(agents.filter(({ stopped }) => !stopped).map(({ pubkey }) => pubkey));
     for (const { pubkey } of agents) {
       try {

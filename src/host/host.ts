@@ -19,11 +19,11 @@ import { Outbox } from './answers/outbox.ts';
 import { carryOutForHost } from './commands/host-commands.ts';
 import { AwakeClock } from './core/clock.ts';
 import { recordsIn } from './core/records.ts';
-import { Dispatcher, type DispatcherParts, type Report } from './dispatcher.ts';
+import { Dispatcher, type DispatcherParts } from './dispatcher.ts';
 import { pruneReceived } from './files/received.ts';
 import { reportActivity } from './link/activity.ts';
 import { checkIds } from './link/check-ids.ts';
-import { Heartbeat, type HeartbeatParts } from './link/heartbeat.ts';
+import { Heartbeat, type HeartbeatParts, type HeartbeatReport } from './link/heartbeat.ts';
 import { pairedOwner } from './link/pair.ts';
 import { RelayLink } from './link/relay-link.ts';
 import { AcpRuntime } from './runtimes/acp/runtime.ts';
@@ -143,7 +143,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   );
   await chats.review();
   void chats.watch(timers.lease / 3, closing.signal);
-  const report = (): Report => ({ ...dispatcher.report(), chats: chats.report() });
+  const report = (): HeartbeatReport => ({ ...dispatcher.report(), chats: chats.report() });
 
   const socket = await openSocket({
     chats,

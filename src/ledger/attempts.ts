@@ -1,9 +1,8 @@
 // The life of an attempt: its claim, its reports, its requests for approval, and its failure.
-import type { Failure } from '../protocol/delivery.ts';
 import { formatSpan } from '../protocol/time.ts';
 import { silenceLimit } from './deadlines.ts';
 import { type Approval, type Delivery, waitingApprovals } from './delivery.ts';
-import type { Progress, StepContext } from './inputs.ts';
+import type { Input, Progress, StepContext } from './inputs.ts';
 import { close, wait } from './waiting.ts';
 
 /** Each pause after a failed attempt is this many times the one before. */
@@ -52,10 +51,11 @@ export function lapse(delivery: Delivery, context: StepContext): Delivery {
 
 export function fault(
   delivery: Delivery,
-  input: { reason: Failure; detail: string | null; retry: boolean },
+  input: Omit<Extract<Input, { type: 'fault' }>, 'type'>,
   context: StepContext,
 ): Delivery {
-  const failed = { ...delivery, failures: delivery.failures + 1, detail: input.detail, claim: null };
+  const { detail, refusalReason } = input;
+  const failed = { ...delivery, failures: delivery.failures + 1, detail, refusalReason, claim: null };
   if (!input.retry || failed.failures >= context.timers.attempts)
     return close(failed, 'failed', input.reason, input.detail);
   const pause = context.timers.retryPause * BACKOFF ** Math.min(delivery.failures, 3);

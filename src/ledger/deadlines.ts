@@ -1,6 +1,7 @@
 import { type Deadline, isOpen } from '../protocol/delivery.ts';
 import type { Timers } from '../protocol/time.ts';
 import { type Delivery, waitingApprovals } from './delivery.ts';
+import { isWaiting } from './stuck.ts';
 
 /** A silent attempt is ended at this many times `stall`. */
 const HANG = 5;
@@ -14,14 +15,6 @@ export const silenceLimit = (tool: string | null, timers: Timers): number =>
 /** People and rooms are not chased: only asks and results for agents are. */
 export const isWatched = ({ recipientType, purpose }: Delivery): boolean =>
   recipientType !== 'person' && purpose !== 'fyi';
-
-const isWaiting = ({ state }: Delivery): boolean => state === 'queued' || state === 'offered';
-
-/** Whether the escalation clock runs: nothing is being done about it, and no other work explains that. */
-export function isStuck(delivery: Delivery): boolean {
-  if (delivery.state === 'held') return delivery.reason !== 'delegated';
-  return delivery.state === 'working' ? delivery.reason !== null : isWaiting(delivery) && !delivery.behind;
-}
 
 function silenceDeadlines({ state, reason, recipientType, claim }: Delivery, timers: Timers): Deadline[] {
   if (state !== 'working' || reason === 'approval' || !claim) return [];

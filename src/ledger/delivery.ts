@@ -1,4 +1,5 @@
 import type { Deadline, OwnHold, Purpose, Reason, RecipientHold, State } from '../protocol/delivery.ts';
+import type { ErrorReason } from '../protocol/errors.ts';
 import { digest, type NostrEvent } from '../protocol/event.ts';
 
 export type RecipientType = 'person' | 'hosted' | 'outside' | 'chat';
@@ -77,6 +78,8 @@ export interface Delivery extends Envelope {
   state: State;
   reason: Reason | null;
   detail: string | null;
+  /** For a refused answer: the refusal's code, if it has one. */
+  refusalReason?: ErrorReason;
   /** Rises with each receipt. */
   revision: number;
   /** Numbers every attempt. `failures` counts only those that ended badly. */

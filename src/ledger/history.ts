@@ -1,5 +1,5 @@
 // An agent's last day, in a size that does not grow with how much it does.
-import type { HistoryView } from '../protocol/operations/overview.ts';
+import type { HistoryView } from '../protocol/operations/agents.ts';
 import { DAY, MINUTE } from '../protocol/time.ts';
 import type { statusOf } from './presence.ts';
 

@@ -1,5 +1,6 @@
 // What can happen to a delivery.
 import type { Cancellation, Failure } from '../protocol/delivery.ts';
+import type { ErrorReason } from '../protocol/errors.ts';
 import type { NostrEvent } from '../protocol/event.ts';
 import type { Timers } from '../protocol/time.ts';
 import type { Approval, RecipientStatus } from './delivery.ts';
@@ -34,7 +35,7 @@ export type Input =
   | { type: 'lapse' }
   /** The attempt is over, through no fault. */
   | { type: 'release' }
-  | { type: 'fault'; reason: Failure; detail: string | null; retry: boolean }
+  | { type: 'fault'; reason: Failure; detail: string | null; retry: boolean; refusalReason?: ErrorReason }
   | { type: 'decline'; reason: 'not_allowed' | 'queue_full' | 'edited'; detail: string | null }
   | { type: 'hold'; reason: 'budget' | 'delegated' }
   /** It has come back from a backup. */

@@ -8,6 +8,10 @@ export interface LedgerStore {
   put(delivery: Delivery): void;
   /** In order. */
   openTo(recipient: string): Delivery[];
+  /** In order. */
+  openInThread(recipient: string, thread: string): Delivery[];
+  /** The delivery whose answer was refused, if that is the agent's last error. */
+  lastRefused(agent: string): Delivery | undefined;
   causedBy(id: string): Delivery[];
   heldFor(budget: string): Delivery[];
   budget(id: string): Budget | undefined;

@@ -7,7 +7,7 @@ import { type Delivery, deliveryId, type Envelope, inOrder } from './delivery.ts
 import { type Ask, askEnvelope, handedEnvelope, passedEnvelope, resultEnvelope } from './envelopes.ts';
 import type { Input, StepContext } from './inputs.ts';
 import type { LedgerStore } from './ledger-store.ts';
-import { type Change, type Notice, noticesFor } from './notices.ts';
+import { type DeliveryChange, type Notice, noticesFor } from './notices.ts';
 import { nextTurns } from './queue.ts';
 import { begin, type Step, step } from './step.ts';
 
@@ -22,7 +22,7 @@ export class Ledger {
   readonly store: LedgerStore;
   readonly #now: number;
   readonly #timers: Timers;
-  readonly #changes: Change[] = [];
+  readonly #changes: DeliveryChange[] = [];
   readonly #agentsToReview = new Set<string>();
   /** Delegating deliveries, each with the last of its own that closed. */
   readonly #causesToReview = new Map<string, Delivery>();
@@ -123,7 +123,7 @@ export class Ledger {
   }
 
   /** Brings everything to rest, and gives the receipts and notices that are due. */
-  flush(): { changes: Change[]; notices: Notice[] } {
+  flush(): { changes: DeliveryChange[]; notices: Notice[] } {
     while (this.#causesToReview.size + this.#agentsToReview.size > 0) {
       for (const [cause, last] of this.#causesToReview) {
         this.#causesToReview.delete(cause);
@@ -203,9 +203,9 @@ export class Ledger {
   /** A delegated delivery with nothing left to wait for fails with its last turn, or else gets a turn of its own. */
   #reviewDelegation(id: string, last: Delivery): void {
     if (this.store.get(id)?.hold !== 'delegated' || this.outstanding(id).length > 0) return;
-    const { purpose, state, reason, detail } = last;
+    const { purpose, state, reason, detail, refusalReason } = last;
     if (purpose === 'result' && state === 'failed') {
-      this.apply(id, { type: 'fault', reason: reason as Failure, detail, retry: false });
+      this.apply(id, { type: 'fault', reason: reason as Failure, detail, refusalReason, retry: false });
     } else {
       this.apply(id, { type: 'unhold' });
     }

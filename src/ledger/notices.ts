@@ -2,7 +2,7 @@
 import { isOpen } from '../protocol/delivery.ts';
 import type { Delivery, NoticeCode } from './delivery.ts';
 
-export interface Change {
+export interface DeliveryChange {
   delivery: Delivery;
   notice: NoticeCode | null;
 }
@@ -26,7 +26,7 @@ export const isCovered = (code: string, delivery: Delivery): boolean =>
  * One notice per thread, agent and episode of a cause; escalations and expiries are grouped across threads.
  * An episode lasts while any delivery that its notice covers is open and unchanged.
  */
-export function noticesFor(changes: Change[], openTo: (recipient: string) => Delivery[]): Notice[] {
+export function noticesFor(changes: DeliveryChange[], openTo: (recipient: string) => Delivery[]): Notice[] {
   const groups = new Map<string, Notice>();
   for (const { delivery, notice: code } of changes) {
     if (code === null) continue;

@@ -77,3 +77,6 @@ export function statusOf(
   if (working.length > 0 || hasClosedTurn) return { status: 'working', reason: has('approval') ? 'approval' : null };
   return { status: runtime?.status === 'running' ? 'idle' : 'asleep', reason: null };
 }
+
+/** The holds that only the agent's owner can end. */
+export const needsOwner = (hold: string | null): hold is 'crashed' | 'login' => hold === 'crashed' || hold === 'login';

@@ -1,7 +1,8 @@
 import { isBad, isOpen } from '../protocol/delivery.ts';
-import { isStuck, nextDeadline } from './deadlines.ts';
+import { nextDeadline } from './deadlines.ts';
 import type { Delivery, Envelope, NoticeCode } from './delivery.ts';
 import type { Input, StepContext } from './inputs.ts';
+import { isMakingNoProgress } from './stuck.ts';
 import { expiry, transition } from './transitions.ts';
 import { wait } from './waiting.ts';
 
@@ -34,7 +35,7 @@ function finishStep(before: Delivery | null, moved: Delivery, { now, timers }: S
   const delayed = !changed && moved.noticed !== before.noticed;
   const escalated = moved.escalations > (before?.escalations ?? 0);
   const denied = timeoutsOf(moved) > timeoutsOf(before) && moved.attempt === before?.attempt;
-  const stuck = isStuck(moved);
+  const stuck = isMakingNoProgress(moved);
   const recovered = !stuck && moved.state !== 'queued' && moved.state !== 'offered';
 
   const delivery: Delivery = {

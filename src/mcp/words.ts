@@ -25,7 +25,7 @@ export function standing(delivery: DeliveryView, clock: Clock): string {
   return [
     `${to} (delivery ${shortId(id)}) is ${state}: ${cause}.`,
     ...(answer ? [`It is message ${shortId(answer)}.`] : []),
-    ...(fix ? [`To mend it, ${fix}.`] : []),
+    ...(fix ? [fix] : []),
     ...(reason === 'crashed' ? ['If it has your owner, try agent_restart.'] : []),
   ].join(' ');
 }

@@ -1,4 +1,5 @@
 import type { Action } from '../protocol/control.ts';
+import type { Steering } from '../protocol/delivery.ts';
 import type { ChannelRole, RelayRole } from '../protocol/shapes.ts';
 
 export interface Invitee {
@@ -17,11 +18,12 @@ export type ChannelAct = { channel: string } & (
   | { type: 'join' }
   | { type: 'widenDm'; added: string[] }
   | { type: 'hideDm' }
+  /** `author` is that of the version which it replaces. `workingFor` is everyone whose work the actor is doing. */
+  | { type: 'saveWorkflow'; author: string | undefined; workingFor: string[] }
+  | { type: 'runWorkflow'; author: string }
   /** `channel` is the one in which the huddle is held. */
   | { type: 'joinHuddle' | 'endHuddle'; huddle: string }
 );
-
-export type Steering = 'retry' | 'cancel' | 'resume' | 'ack';
 
 /** As much of a delivery as says who may steer it. */
 export interface Steered {
@@ -31,8 +33,17 @@ export interface Steered {
 }
 
 export type WorkspaceAct =
-  /** Anything that concerns the author alone: a profile, presence, read state. */
+  /** Sending an event of any kind. The kind's handler then names a second act, for what the event does. */
+  | { type: 'sendEvent' }
+  /** Publishing an event that is in no channel and concerns only its author, such as a profile. */
   | { type: 'publish' }
+  /** Deleting an event that is in no channel. */
+  | { type: 'deleteEvent'; author: string }
+  | { type: 'upload' }
+  | { type: 'markRead' }
+  | { type: 'finishTurn'; host: string }
+  /** Taking a declined ask off the list of its agent's owner. */
+  | { type: 'dismiss'; agent: string }
   | { type: 'createChannel'; private: boolean; invitees: Invitee[] }
   | { type: 'openDm'; others: string[] }
   | { type: 'link'; for: 'invite' | 'signIn' | 'pair' }
@@ -50,8 +61,26 @@ export type WorkspaceAct =
   | { type: 'steer'; verb: Steering; delivery: Steered }
   | { type: 'notify'; reachesPrivate: boolean }
   /** Taking or freeing a lease on files. */
-  | { type: 'lease'; holder: string }
+  | { type: 'fileLease'; holder: string }
   | { type: 'heartbeat' };
 
 /** What a write does, whichever route it came by. The gate judges acts, never events. */
-export type Act = ChannelAct | WorkspaceAct;
+export type Act =
+  | ChannelAct
+  | WorkspaceAct
+  /** Using an invite, sign-in or pairing link: the only act of a key that is not let in yet. */
+  | { type: 'claimLink' };
+
+/** What a read looks at. */
+export type ReadAct =
+  /** People, agents and their status. */
+  | { type: 'readMembers' }
+  /** What belongs to the reader or waits for them, such as their inbox, hosts and notifiers. */
+  | { type: 'readOwn' }
+  | { type: 'readChannel'; channel: string }
+  /** Records from any channel. Each is then checked with `mayReadChannel`. */
+  | { type: 'readAcrossChannels' }
+  /** Events by filter. Each is then checked with `mayRead`, which lets a host have only its hints. */
+  | { type: 'readEvents' }
+  | { type: 'readFile'; channels: string[]; uploaders: string[] }
+  | { type: 'readMemory'; agent: string };

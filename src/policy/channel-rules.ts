@@ -1,22 +1,19 @@
 // Who may do what in a channel.
 
+import { breaksDmRule } from '../protocol/destination.ts';
 import { type Channel, type Directory, isChat, type Member } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import { FULL_AUTONOMY } from '../protocol/terminal-chats.ts';
 import type { ChannelAct, Invitee } from './act.ts';
 import { NOT_A_CHANNEL_MEMBER } from './read.ts';
 import { dmRule, huddleOver, notAuthorized, ownerMissing, type Verdict } from './verdicts.ts';
+import { mayRunWorkflow, maySaveWorkflow } from './workflows.ts';
 
 interface Scene {
   directory: Directory;
   actor: Member;
   channel: Channel;
 }
-
-/** The DM rule: an agent acts in a DM only if its members are exactly that agent and its owner. */
-export const breaksDmRule = (actor: Member, members: string[]): boolean =>
-  actor.type === 'agent' &&
-  !(new Set(members).size === 2 && members.includes(actor.pubkey) && members.includes(actor.owner));
 
 const manages = ({ actor, channel }: Scene): boolean =>
   ['owner', 'admin'].includes(channel.members[actor.pubkey] ?? '');
@@ -144,6 +141,10 @@ function byType(scene: Scene, act: ChannelAct): Verdict {
       return breaksDmRule(actor, [...Object.keys(channel.members), ...act.added]) ? dmRule() : null;
     case 'hideDm':
       return isDm ? null : notADm();
+    case 'saveWorkflow':
+      return mayWrite(scene) ?? maySaveWorkflow(scene.directory, actor.pubkey, act);
+    case 'runWorkflow':
+      return mayWrite(scene) ?? mayRunWorkflow(scene.directory, actor.pubkey, act.author);
     case 'joinHuddle':
     case 'endHuddle':
       return judgeHuddle(scene, act);

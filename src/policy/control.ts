@@ -54,5 +54,5 @@ export function throttleCommand(action: Action, uses: number[], now: number): nu
   if (recent.length < most) return [...recent, now];
   const wait = (recent[0] ?? now) + PACE_WINDOW - now;
   const fix = `Agents may ${action} an agent ${most} times in ${PACE_WINDOW / MINUTE} minutes. Its owner has no such limit.`;
-  return new Refusal('rate-limited', `quota exceeded; retry in ${Math.ceil(wait / SECOND)}s`, fix, wait);
+  return new Refusal('rate-limited', `quota exceeded; retry in ${Math.ceil(wait / SECOND)}s`, fix, { retryInMs: wait });
 }

@@ -1,12 +1,15 @@
 import type { Directory } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
-import type { Act } from './act.ts';
+import type { Act, ReadAct } from './act.ts';
 import { judgeInChannel } from './channel-rules.ts';
-import { notARelayMember, type Verdict } from './verdicts.ts';
+import { mayReadChannel, mayReadFile, NOT_A_CHANNEL_MEMBER } from './read.ts';
+import { notARelayMember, only, type Verdict } from './verdicts.ts';
 import { judgeInWorkspace } from './workspace-rules.ts';
 
 /** The one gate: every write passes here, by whatever route it came. What cannot be looked up is refused. */
 export function gate(directory: Directory, pubkey: string, act: Act): Verdict {
+  // The link's code is the credential, and it is checked against the rights of whoever made the link.
+  if (act.type === 'claimLink') return null;
   const actor = directory.admitted(pubkey);
   if (!actor) return notARelayMember();
   if (actor.type !== 'host') {
@@ -18,6 +21,25 @@ export function gate(directory: Directory, pubkey: string, act: Act): Verdict {
     : new Refusal('restricted', 'a host writes only as its agents');
 }
 
-/** Whether a host may call operations as an agent. */
-export const mayActAs = (directory: Directory, host: string, agent: string): boolean =>
-  directory.admitted(host)?.type === 'host' && (directory.agent(agent)?.hosts.includes(host) ?? false);
+/** The same for reads. */
+export function readGate(directory: Directory, pubkey: string, act: ReadAct): Verdict {
+  const reader = directory.admitted(pubkey);
+  if (!reader) return notARelayMember();
+  if (act.type === 'readEvents') return null;
+  if (reader.type === 'host') return new Refusal('restricted', 'a host reads only as its agents');
+  switch (act.type) {
+    case 'readMembers':
+    case 'readOwn':
+    case 'readAcrossChannels':
+      return null;
+    case 'readChannel':
+      return mayReadChannel(directory, pubkey, act.channel) ? null : new Refusal('restricted', NOT_A_CHANNEL_MEMBER);
+    case 'readFile':
+      return only(mayReadFile(directory, pubkey, act), 'readers of a message that has this file can read it');
+    case 'readMemory':
+      return only(
+        pubkey === act.agent || pubkey === directory.agent(act.agent)?.owner,
+        `${directory.nameOf(act.agent)} and its owner can use its memory`,
+      );
+  }
+}

@@ -1,5 +1,5 @@
 // The gate for reads.
-import { type Channel, Directory } from '../protocol/directory.ts';
+import type { Channel, Directory } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { Filter, Placed } from '../protocol/filter.ts';
 import { Kind } from '../protocol/kinds.ts';
@@ -39,10 +39,6 @@ export const mayReadFile = (
 ): boolean =>
   directory.member(reader) !== undefined &&
   (uploaders.includes(reader) || channels.some((channel) => mayReadChannel(directory, reader, channel)));
-
-/** Memory is between an agent and its owner. */
-export const mayReadMemory = (reader: string, agent: { pubkey: string; owner: string }): boolean =>
-  reader === agent.pubkey || reader === agent.owner;
 
 /** Whether a filter reaches into a channel that the reader may read. */
 export const reaches = (directory: Directory, filter: Filter, channel: Channel, reader: string): boolean =>
@@ -87,12 +83,4 @@ export function refuseKinds(reader: string, filter: Filter): Refusal | null {
     return new Refusal('restricted', 'author-only kinds require authors=[self]');
   }
   return null;
-}
-
-/** The directory as an agent may read it in a turn: without the private channels that one of its origins cannot read. */
-export function narrowedTo(directory: Directory, origins: string[], except: string[]): Directory {
-  const shared = [...directory.channels].filter(
-    ([id]) => except.includes(id) || origins.every((origin) => mayReadChannel(directory, origin, id)),
-  );
-  return new Directory(directory.identities, new Map(shared));
 }

@@ -37,7 +37,7 @@ function unknownWord(directory: Directory, word: string): string {
   return `Nobody here is called @${word}, so it reached no one.${nearest}`;
 }
 
-const outside = ({ name }: Member): string =>
+export const outsiderWarning = ({ name }: Member): string =>
   `@${name} is not in this conversation, and was not reached. Mention them in a channel.`;
 
 export function recipientsOf(
@@ -73,11 +73,11 @@ export function recipientsOf(
       ...strangers.map(
         (pubkey) => `${directory.nameOf(pubkey)} is not a member of this workspace, and was not reached.`,
       ),
-      ...outsiders.map(outside),
+      ...outsiders.map(outsiderWarning),
     ],
     missed: [
       ...unknown.filter((word) => isTypoOf(word, directory.handles.keys())).map((word) => unknownWord(directory, word)),
-      ...outsiders.filter(({ type }) => !isHosted || type === 'person').map(outside),
+      ...outsiders.filter(({ type }) => !isHosted || type === 'person').map(outsiderWarning),
     ],
   };
 }

@@ -1,4 +1,4 @@
-import { DM_RULE, Refusal } from '../protocol/errors.ts';
+import { Refusal } from '../protocol/errors.ts';
 
 /** Null lets the act pass. */
 export type Verdict = Refusal | null;
@@ -10,10 +10,16 @@ class NotAuthorized extends Refusal {
 
 export const notAuthorized = (fix: string): Refusal => new NotAuthorized('invalid', 'actor not authorized', fix);
 
-export const notARelayMember = (): Refusal =>
-  new Refusal('restricted', 'not a relay member', 'Ask for a link from `wilco invite`, then run `wilco login LINK`.');
+/** Buzz's clients match the beginning of this text. */
+export const notARelayMember = (
+  why?: string,
+  fix = 'Ask for a link from `wilco invite`, then run `wilco login LINK`.',
+): Refusal => new Refusal('restricted', `not a relay member${why ? `: ${why}` : ''}`, fix, { reason: 'not_a_member' });
 
-export const dmRule = (): Refusal => new Refusal('restricted', DM_RULE);
+/** Buzz's clients match this text. */
+export const DM_RULE = 'agents cannot post in direct messages; start a Solo chat that includes your owner instead';
+
+export const dmRule = (): Refusal => new Refusal('restricted', DM_RULE, undefined, { reason: 'dm_rule' });
 
 export const huddleOver = (): Refusal => new Refusal('invalid', 'the huddle has ended');
 
@@ -22,3 +28,12 @@ export const ownerMissing = (): Refusal =>
 
 export const firstRefusal = <Item>(items: Item[], judge: (item: Item) => Verdict): Verdict =>
   items.reduce<Verdict>((found, item) => found ?? judge(item), null);
+
+export const ownerNotAMember = (owner: string): Refusal =>
+  notARelayMember(
+    `the attestation is valid, but its owner ${owner} is not a member`,
+    'Invite the owner: `wilco invite`.',
+  );
+
+export const only = (allowed: boolean, who: string): Verdict =>
+  allowed ? null : new Refusal('restricted', `only ${who}`);

@@ -1,11 +1,15 @@
 // Who may do what outside any one channel.
+
+import type { Steering } from '../protocol/delivery.ts';
+import { breaksDmRule } from '../protocol/destination.ts';
 import { type Directory, type Member, ownerOf } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { RelayRole } from '../protocol/shapes.ts';
-import type { Steered, Steering, WorkspaceAct } from './act.ts';
-import { breaksDmRule, mayBeAdded } from './channel-rules.ts';
+import type { Steered, WorkspaceAct } from './act.ts';
+import { mayActAs } from './callers.ts';
+import { mayBeAdded, notYours } from './channel-rules.ts';
 import { judgeCommand } from './control.ts';
-import { dmRule, firstRefusal, notAuthorized, ownerMissing, type Verdict } from './verdicts.ts';
+import { dmRule, firstRefusal, notAuthorized, only, ownerMissing, ownerNotAMember, type Verdict } from './verdicts.ts';
 
 const roleOf = (member: Member | undefined): RelayRole | null => (member?.type === 'person' ? member.role : null);
 
@@ -16,8 +20,6 @@ const outranks = (actor: Member, role: RelayRole | null): boolean =>
 
 const outranked = (actor: Member): Refusal =>
   notAuthorized(roleOf(actor) === 'owner' ? "The workspace's owner stays its owner." : "Ask the workspace's owner.");
-
-const only = (allowed: boolean, who: string): Verdict => (allowed ? null : new Refusal('restricted', `only ${who}`));
 
 function maySteer(
   directory: Directory,
@@ -32,22 +34,28 @@ function maySteer(
 }
 
 /** The first proven owner stands for good, and a person or a host never becomes an agent. */
-export function mayOwn(directory: Directory, agent: string, owner: string): Verdict {
+function mayOwn(directory: Directory, agent: string, owner: string): Verdict {
   const known = directory.identities.get(agent);
   if (known && known.type !== 'agent')
     return new Refusal('restricted', `that key belongs to the ${known.type} ${known.name}`);
   if (known && known.owner !== owner) return new Refusal('restricted', `that key already has another owner`);
   if (directory.member(owner)?.type === 'person') return null;
-  return new Refusal(
-    'restricted',
-    `not a relay member: the attestation is valid, but its owner ${owner} is not a member`,
-  );
+  return ownerNotAMember(owner);
 }
 
 export function judgeInWorkspace(directory: Directory, actor: Member, act: WorkspaceAct): Verdict {
   switch (act.type) {
+    case 'sendEvent':
     case 'publish':
+    case 'upload':
+    case 'markRead':
       return null;
+    case 'deleteEvent':
+      return [act.author, directory.agent(act.author)?.owner].includes(actor.pubkey) ? null : notYours('delete');
+    case 'finishTurn':
+      return only(mayActAs(directory, act.host, actor.pubkey), "an agent's host can end its turn");
+    case 'dismiss':
+      return only(directory.agent(act.agent)?.owner === actor.pubkey, "the agent's owner can dismiss a declined ask");
     case 'createChannel': {
       const owner = ownerOf(actor);
       if (act.private && owner && !act.invitees.some(({ pubkey }) => pubkey === owner)) return ownerMissing();
@@ -97,7 +105,7 @@ export function judgeInWorkspace(directory: Directory, actor: Member, act: Works
       return act.reachesPrivate
         ? only(roleOf(actor) === 'owner', "the workspace's owner can allow a private or loopback address")
         : only(actor.type === 'person', 'a person has notifiers');
-    case 'lease':
+    case 'fileLease':
       return only(
         [act.holder, directory.agent(act.holder)?.owner].includes(actor.pubkey),
         "a lease's holder or its owner can release it",

@@ -16,6 +16,10 @@ export const isBad = (state: State): boolean => (badOutcomes as readonly State[]
 export const purposeSchema = z.enum(['ask', 'result', 'fyi']);
 export type Purpose = z.infer<typeof purposeSchema>;
 
+/** What people and agents can do to a delivery. */
+export const steeringVerbs = ['retry', 'cancel', 'resume', 'ack'] as const;
+export type Steering = (typeof steeringVerbs)[number];
+
 /** Open, and worth waiting for. An fyi asks nothing, and may lie until its chat's next turn. */
 export const isPending = ({ state, purpose }: { state: State; purpose: Purpose }): boolean =>
   isOpen(state) && purpose !== 'fyi';
@@ -74,6 +78,7 @@ export type Receipt = z.infer<typeof receiptSchema>;
 /** What it takes to put a state and its reason into words. */
 export const circumstancesSchema = z.object({
   type: z.enum(['person', 'hosted', 'outside', 'chat']),
+  viewer: z.string().nullable().describe('The handle of whoever this is shown to. Null for a whole channel.'),
   owner: z.string().nullable(),
   channelName: z.string(),
   hiddenFromOwner: z.boolean().describe("Whether the agent's owner cannot read that channel."),
@@ -83,6 +88,7 @@ export const circumstancesSchema = z.object({
   progressAt: z.number().nullable(),
   tool: z.string().nullable(),
   detail: z.string().nullable().describe("Error text: for the agent's owner alone, unless the relay wrote it."),
+  refusalReason: z.string().nullable().describe('For a refused answer: a code for why, if the refusal has one.'),
   waitsFor: z.array(z.string()).describe('Whose answers a delegated delivery waits for.'),
   stuckOn: z
     .object({ id: hex64, to: z.string(), reason: z.string() })

@@ -1,4 +1,6 @@
 // Where an agent's words go.
+
+import type { Member } from './directory.ts';
 import type { ChannelView } from './shapes.ts';
 
 /** The request's own thread, or a Solo chat of the agent, the sender and the owner. */
@@ -30,3 +32,7 @@ export function findSoloChat<Channel extends Pick<ChannelView, 'type' | 'archive
       hasExactly(channel, [agent, ...others]),
   );
 }
+
+/** The DM rule again, for a member and the keys of a DM's members. */
+export const breaksDmRule = (actor: Member, pubkeys: string[]): boolean =>
+  actor.type === 'agent' && !hasExactly({ pubkeys }, [actor.pubkey, actor.owner]);

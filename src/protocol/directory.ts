@@ -196,6 +196,15 @@ export class Directory {
     return channel?.deleted ? undefined : channel;
   }
 
+  /** There is one DM for each set of members. */
+  dm(pubkeys: string[]): Channel | undefined {
+    const size = new Set(pubkeys).size;
+    return this.liveChannels().find(
+      ({ type, members }) =>
+        type === 'dm' && Object.keys(members).length === size && pubkeys.every((pubkey) => pubkey in members),
+    );
+  }
+
   huddle(id: string): HuddleStream | undefined {
     const channel = this.channel(id);
     return channel && isHuddle(channel) ? channel : undefined;

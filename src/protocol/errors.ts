@@ -15,25 +15,46 @@ export type ErrorCode = (typeof errorCodes)[number];
 
 const transient: ReadonlySet<ErrorCode> = new Set(['network_error', 'relay_error', 'rate_limited']);
 
+/** Tells apart the errors that some code reacts to, so that none has to match on a message. */
+export const errorReasonSchema = z.enum([
+  'replayed',
+  'not_a_member',
+  'dm_rule',
+  'invite_invalid',
+  'invite_expired',
+  'invite_exhausted',
+  'invalid_workflow',
+]);
+export type ErrorReason = z.infer<typeof errorReasonSchema>;
+
 export const errorBodySchema = z.object({
   error: z.enum(errorCodes).catch('error'),
   message: z.string(),
   retryable: z.boolean(),
   retryInMs: z.number().optional(),
+  reason: errorReasonSchema.optional().catch(undefined),
 });
 export type ErrorBody = z.infer<typeof errorBodySchema>;
 
-/** An error whose message names its cause and, where there is one, the command that mends it. */
+export interface ErrorDetails {
+  cause?: unknown;
+  retryInMs?: number;
+  reason?: ErrorReason;
+}
+
+/** An error whose message says what is wrong and, where possible, how to fix it. */
 export class WilcoError extends Error {
   override readonly name = 'WilcoError';
   readonly code: ErrorCode;
   /** How long to wait before trying again, where the relay said. */
   readonly retryInMs: number | undefined;
+  readonly reason: ErrorReason | undefined;
 
-  constructor(code: ErrorCode, message: string, options: { cause?: unknown; retryInMs?: number } = {}) {
-    super(message, options);
+  constructor(code: ErrorCode, message: string, details: ErrorDetails = {}) {
+    super(message, details);
     this.code = code;
-    this.retryInMs = options.retryInMs;
+    this.retryInMs = details.retryInMs;
+    this.reason = details.reason;
   }
 
   /** Whether the same call may succeed later. */
@@ -42,7 +63,8 @@ export class WilcoError extends Error {
   }
 
   toJSON(): ErrorBody {
-    return { error: this.code, message: this.message, retryable: this.retryable, retryInMs: this.retryInMs };
+    const { code, message, retryable, retryInMs, reason } = this;
+    return { error: code, message, retryable, retryInMs, reason };
   }
 }
 
@@ -57,23 +79,17 @@ const codeOfPrefix = {
 } as const satisfies Record<string, ErrorCode>;
 export type RefusalPrefix = keyof typeof codeOfPrefix;
 
-/** A no from the relay. Nostr clients match on `wire`, so advice goes in `mend`, which only operations show. */
+/** A no from the relay. Nostr clients match on `wire`, so advice goes in `fix`, which only operations show. */
 export class Refusal extends WilcoError {
   readonly prefix: RefusalPrefix;
   readonly wire: string;
 
-  constructor(prefix: RefusalPrefix, text: string, fix?: string, retryInMs?: number) {
-    super(codeOfPrefix[prefix], fix ? `${text}. ${fix}` : text, { retryInMs });
+  constructor(prefix: RefusalPrefix, text: string, fix?: string, details?: ErrorDetails) {
+    super(codeOfPrefix[prefix], fix ? `${text}. ${fix}` : text, details);
     this.prefix = prefix;
     this.wire = `${prefix}: ${text}`;
   }
 }
-
-/** Buzz's clients match this text. */
-export const DM_RULE = 'agents cannot post in direct messages; start a Solo chat that includes your owner instead';
-
-/** Why a signature is refused the second time. */
-export const REPLAY = 'replay detected';
 
 /** The error for a refusal that arrived in an OK or CLOSED frame. */
 export function errorFromWire(wire: string): WilcoError {

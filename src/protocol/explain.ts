@@ -1,12 +1,11 @@
 // The one place where a delivery's state is put into words, for notices, `why`, `send` and prompts alike.
 import type { Circumstances, DeliveryView, Reason } from './delivery.ts';
-import { DM_RULE } from './errors.ts';
 import { formatSpan } from './time.ts';
 
 export interface Explanation {
-  /** Follows the recipient and the state: "@fizz held: its host went silent at 14:02". */
+  /** A clause that follows the recipient and the state: "@fizz held: fizz's host (laptop) has not started". */
   cause: string;
-  /** Follows "To mend it,". Null when nobody needs to do anything. */
+  /** A whole sentence that says what to do. Null when nobody needs to do anything. */
   fix: string | null;
 }
 
@@ -26,104 +25,144 @@ export const shortId = (id: string): string => id.slice(0, 8);
 type Case = Omit<Explainable, 'circumstances'> & Circumstances & { clock: Clock };
 
 const say = (cause: string, fix: string | null = null): Explanation => ({ cause, fix });
-const run = (verb: string, { id }: Case): string => `run \`wilco ${verb} ${shortId(id)}\``;
-const ownerRuns = (verb: string, { owner, to }: Case): string => `${owner} can run \`wilco agents ${verb} ${to}\``;
-const handOn = ({ id }: Case): string => `hand this to another agent: \`wilco retry ${shortId(id)} --to AGENT\``;
+
+/** An instruction for the viewer, or a statement of who else can do it. */
+const byWhom = (who: string | null, { viewer }: Case, action: string): string =>
+  who === null || who === viewer ? `${action.charAt(0).toUpperCase()}${action.slice(1)}.` : `${who} can ${action}.`;
+
+const command = (verb: string, { id }: Pick<Case, 'id'>): string => `\`wilco ${verb} ${shortId(id)}\``;
+const ownerRuns = (verb: string, it: Case): string => byWhom(it.owner, it, `run \`wilco agents ${verb} ${it.to}\``);
+const handOver = ({ id }: Case): string => `\`wilco retry ${shortId(id)} --to AGENT\` to give this to another agent`;
 const withDetail = (cause: string, { detail }: Case): string => (detail ? `${cause}: ${detail}` : cause);
 const quietFor = ({ clock, progressAt }: Case): string => formatSpan(clock.now - (progressAt ?? clock.now));
+
 const seeError = (it: Case): string =>
   it.detail
-    ? `fix that and ${run('retry', it)}`
-    : `${it.owner} can see the error by \`wilco why ${shortId(it.id)}\`, then ${run('retry', it)}`;
+    ? `Fix that, then run ${command('retry', it)}.`
+    : byWhom(it.owner, it, `run ${command('why', it)} to see the error, then ${command('retry', it)}`);
 
-function offline({ type, host, clock, owner, to }: Case): Explanation {
-  if (type === 'outside' || !host) return say('it is not connected to the relay', `${owner} can start ${to}'s client`);
-  const silence = host.silentSince === null ? 'has not started' : `went silent at ${clock.format(host.silentSince)}`;
-  return say(`its host (${host.name}) is offline: it ${silence}`, `run \`wilco up\` on ${host.name}`);
+function offline(it: Case): Explanation {
+  const { type, host, clock, owner, to } = it;
+  if (type === 'outside' || !host)
+    return say(`${to} is not connected to the relay`, byWhom(owner, it, `start ${to}'s client`));
+  const since =
+    host.silentSince === null ? 'has not started' : `has been offline since ${clock.format(host.silentSince)}`;
+  return say(`${to}'s host (${host.name}) ${since}`, `Run \`wilco up\` on ${host.name}.`);
 }
 
-function delegated({ waitsFor, stuckOn }: Case): Explanation {
+function delegated({ to, waitsFor, stuckOn }: Case): Explanation {
   const cause =
-    waitsFor.length > 0 ? `it is waiting for ${waitsFor.join(' and ')}` : 'it is reading the results of its own asks';
+    waitsFor.length > 0 ? `${to} is waiting for ${waitsFor.join(' and ')}` : `${to} is reading the results of its asks`;
   if (!stuckOn) return say(cause);
-  const { id, to, reason } = stuckOn;
-  if (reason === 'budget')
-    return say(`${cause}, but the chain has used up its budget`, `run \`wilco resume ${shortId(id)}\``);
+  if (stuckOn.reason === 'budget')
+    return say(
+      `${cause}, but the chain has used up its budget`,
+      `Run ${command('resume', stuckOn)} to let it continue.`,
+    );
   return say(
-    `${cause}, but the ask for ${to} is stuck (${reason.replaceAll('_', ' ')})`,
-    `see \`wilco why ${shortId(id)}\``,
+    `${cause}, but the ask for ${stuckOn.to} is stuck (${stuckOn.reason.replaceAll('_', ' ')})`,
+    `Run ${command('why', stuckOn)} to see why.`,
+  );
+}
+
+function approval(it: Case): Explanation {
+  const { to, owner, viewer, terminal } = it;
+  if (terminal)
+    return say(
+      withDetail(`${to} is waiting for permission in ${terminal}`, it),
+      byWhom(owner, it, 'answer the prompt there'),
+    );
+  return say(
+    withDetail(`${to} is waiting for ${owner === viewer ? 'your' : `${owner}'s`} approval`, it),
+    byWhom(owner, it, 'run `wilco approvals` to decide'),
+  );
+}
+
+function left(it: Case): Explanation {
+  if (it.type === 'chat') return say('the chat has ended', `Resume the chat, or run ${handOver(it)}.`);
+  return say(
+    `${it.to} has left the workspace`,
+    it.type !== 'person' && it.purpose === 'ask' ? `Run ${handOver(it)}.` : null,
   );
 }
 
 const reasons: Record<Reason, (it: Case) => Explanation> = {
-  busy: ({ terminal }) =>
-    say(terminal ? 'the chat is in a turn, and is told at its next step' : 'it is busy with earlier work'),
-  retrying: (it) => say(withDetail(`attempt ${it.attempt} ended badly and will be repeated`, it)),
+  busy: ({ to, terminal }) =>
+    say(terminal ? 'the chat is in a turn, and will be told at its next step' : `${to} is busy with earlier work`),
+  retrying: (it) => say(withDetail(`attempt ${it.attempt} failed and will be repeated`, it)),
   offline,
-  stopped: (it) => say('its owner has stopped it', ownerRuns('start', it)),
-  crashed: (it) => say(withDetail('its runtime crashed or cannot start', it), ownerRuns('restart', it)),
+  stopped: (it) => say(`${it.to} was stopped by its owner`, ownerRuns('start', it)),
+  crashed: (it) => say(withDetail(`${it.to}'s runtime crashed or cannot start`, it), ownerRuns('restart', it)),
   not_member: ({ channelName, to }) =>
-    say(`it is not a member of #${channelName}`, `run \`wilco channels add ${shellWord(channelName)} ${to}\``),
-  login: (it) => say(withDetail('its provider wants a new login', it), `${it.owner} must log its runtime in`),
+    say(`${to} is not a member of #${channelName}`, `Run \`wilco channels add ${shellWord(channelName)} ${to}\`.`),
+  login: (it) =>
+    say(
+      withDetail(`${it.to}'s model provider needs a new login`, it),
+      byWhom(it.owner, it, 'log the runtime in again'),
+    ),
   quota: (it) =>
     say(
-      withDetail(`it has reached a usage limit${it.until ? ` and resumes at ${it.clock.format(it.until)}` : ''}`, it),
-      `wait, or hand it to another agent: \`wilco retry ${shortId(it.id)} --to AGENT\``,
+      withDetail(
+        `${it.to} has reached a usage limit${it.until ? ` and resumes at ${it.clock.format(it.until)}` : ''}`,
+        it,
+      ),
+      `Wait, or run ${handOver(it)}.`,
     ),
   autonomy: ({ terminal }) =>
-    say('the chat is idle and cannot be woken', `type anything in ${terminal}; \`wilco doctor\` there says more`),
+    say(
+      'the chat is idle and cannot be woken',
+      `Type anything in ${terminal}. For details, run \`wilco doctor\` there.`,
+    ),
   budget: (it) =>
-    say('this chain has used up its budget of asks between agents', `${it.origin} can ${run('resume', it)}`),
+    say(
+      'this chain has used up its budget of asks between agents',
+      byWhom(it.origin, it, `run ${command('resume', it)} to let it continue`),
+    ),
   delegated,
   restored: (it) =>
     say(
-      'it was restored from a backup, and may have been done since',
-      `${run('retry', it)} if it was not, or ${run('cancel', it)}`,
+      'the workspace was restored from a backup, and this work may have been done since',
+      `Run ${command('retry', it)} if it was not, or ${command('cancel', it)} if it was.`,
     ),
-  approval: (it) =>
-    it.terminal
-      ? say(withDetail(`it is waiting for permission in ${it.terminal}`, it), `${it.owner} can answer the prompt there`)
-      : say(withDetail(`it is waiting for ${it.owner}'s approval`, it), `${it.owner} can run \`wilco approvals\``),
-  stalled: (it) => say(`it has shown no progress for ${quietFor(it)}`, `wait, or ${run('cancel', it)}`),
+  approval,
+  stalled: (it) => say(`${it.to} has shown no progress for ${quietFor(it)}`, `Wait, or run ${command('cancel', it)}.`),
   not_allowed: (it) =>
     say(
-      withDetail('it does not take work from this sender', it),
+      withDetail(`${it.to} does not accept work from this sender`, it),
       it.hiddenFromOwner
-        ? `ask in a channel that ${it.owner} can read, where ${it.owner} can let it run`
-        : `${it.owner} can ${run('retry', it)} to let it run once`,
+        ? `Ask in a channel that ${it.owner} can read, so that ${it.owner} can allow it.`
+        : byWhom(it.owner, it, `run ${command('retry', it)} to allow it once`),
     ),
-  edited: () => say('its client cannot read edits, and would have acted on the old text', 'send it as a new message'),
-  queue_full: (it) => say('its queue is full', `${run('retry', it)} once it has caught up`),
-  runtime_error: (it) => say(withDetail('its runtime failed', it), seeError(it)),
-  attempts: (it) => say(withDetail('every attempt ended badly', it), seeError(it)),
+  edited: ({ to }) =>
+    say(`${to}'s client cannot read edits, and would have acted on the old text`, 'Send it as a new message.'),
+  queue_full: (it) => say(`${it.to}'s queue is full`, `Run ${command('retry', it)} once ${it.to} has caught up.`),
+  runtime_error: (it) => say(withDetail(`${it.to}'s runtime failed`, it), seeError(it)),
+  attempts: (it) => say(withDetail('every attempt failed', it), seeError(it)),
   empty_answer: (it) =>
     say(
       it.terminal
-        ? 'it read the message and, even when reminded, did not reply'
-        : 'each of its turns ended with no answer',
-      `ask in other words, or ${run('retry', it)}`,
+        ? `${it.to} read the message and did not reply, even when reminded`
+        : `each of ${it.to}'s turns ended with no answer`,
+      `Ask in other words, or run ${command('retry', it)}.`,
     ),
   publish_refused: (it) =>
     say(
-      withDetail('the relay refused its answer', it),
-      it.detail?.startsWith(DM_RULE)
-        ? `mention ${it.to} in a channel`
-        : `lift the refusal and ${run('retry', it)}: the answer is kept`,
+      withDetail(`the relay refused ${it.to}'s answer`, it),
+      it.refusalReason === 'dm_rule'
+        ? `Mention ${it.to} in a channel instead.`
+        : `The answer is kept: fix the cause, then run ${command('retry', it)} to post it.`,
     ),
   host_died: (it) =>
     say(
-      'its host died again and again during this turn, which may be what kills it',
-      `see logs/keeper.log on its host, then ${run('retry', it)}`,
+      `${it.to}'s host died several times during this turn, so the turn may be the cause`,
+      `Check logs/keeper.log on the host, then run ${command('retry', it)}.`,
     ),
-  unmentioned: () => say('an edit took the mention out'),
-  left: (it) =>
-    it.type === 'chat'
-      ? say('the chat has ended', `resume it, or ${handOn(it)}`)
-      : say('it has left the workspace', it.type !== 'person' && it.purpose === 'ask' ? handOn(it) : null),
-  by_request: (it) => say(it.detail ?? 'it was cancelled on request'),
-  handed_over: (it) => say(it.detail ?? 'it was handed to another agent'),
+  unmentioned: () => say('an edit removed the mention'),
+  left,
+  by_request: (it) => say(it.detail ?? 'someone cancelled it'),
+  handed_over: (it) => say(it.detail ?? 'the ask was handed to another agent'),
   deleted: () => say('the message was deleted'),
-  cause_cancelled: () => say('the work that it was part of was cancelled'),
+  cause_cancelled: () => say('the work that this was part of was cancelled'),
 };
 
 /** Channel names and paths are users' text, and must stay one word when a command is pasted into a shell. */
@@ -135,23 +174,23 @@ function byState(it: Case): Explanation {
     case 'working':
       return say(`${it.tool ? `running ${it.tool}; ` : ''}last progress ${quietFor(it)} ago`);
     case 'offered':
-      return say('it was shown the message and has not confirmed it');
+      return say(`${it.to} was shown the message and has not confirmed it`);
     case 'answered':
       return say('the answer is posted');
     case 'acked':
       return say('seen, with nothing to say');
     default:
-      if (it.purpose === 'fyi') return say("it rides the chat's next turn");
-      return say(it.type === 'person' ? 'it is in their inbox' : 'it is next in line');
+      if (it.purpose === 'fyi') return say('the chat will see the message in its next turn');
+      return say(`the message is ${it.type === 'person' ? `in ${it.to}'s inbox` : 'next in line'}`);
   }
 }
 
-/** Why a delivery stands as it does, and what would move it on. */
+/** Why a delivery is in its state, and what to do about it. */
 export function explain({ circumstances, ...delivery }: Explainable, clock: Clock): Explanation {
   const it: Case = { ...delivery, ...circumstances, clock };
   if (it.state === 'expired') {
     const was = it.reason ? ` (last reason: ${it.reason.replaceAll('_', ' ')})` : '';
-    return say(`no answer came in time${was}`, run('retry', it));
+    return say(`no answer came in time${was}`, `Run ${command('retry', it)} to try again.`);
   }
   if (it.reason === null) return byState(it);
   return Object.hasOwn(reasons, it.reason) ? reasons[it.reason as Reason](it) : say(it.reason);
@@ -165,13 +204,13 @@ export function explainNext(
   if (!next) return null;
   const { tells } = circumstances;
   const what = {
-    retry: 'it is tried again',
-    delayed: 'a notice says that it is delayed',
-    stall: 'it is marked as stalled, unless it shows progress',
+    retry: 'the next attempt starts',
+    delayed: 'a notice reports the delay',
+    stall: 'the turn is marked as stalled, unless it shows progress',
     end_attempt: 'the attempt is ended, unless it shows progress',
     deny: 'the request is denied',
     escalate: `${tells.join(' and ')} ${tells.length > 1 ? 'are' : 'is'} told`,
-    expire: 'it expires',
+    expire: 'the delivery expires',
   }[next.what];
   return `at ${clock.format(next.at)} ${what}`;
 }

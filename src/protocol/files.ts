@@ -3,7 +3,6 @@ import { z } from 'zod';
 import { Refusal } from './errors.ts';
 import { hex64, type NostrEvent, type Tag } from './event.ts';
 import { limits } from './limits.ts';
-import type { Operation } from './operations/index.ts';
 
 export const UPLOAD_PATH = '/upload';
 export const MEDIA_PATH = '/media';
@@ -25,7 +24,7 @@ export function fileName(given: string): string {
 export const mediaType = (given = ''): string =>
   /^[\w.+-]{1,60}\/[\w.+-]{1,100}(?=\s*(;|$))/.exec(given.trim())?.[0].toLowerCase() ?? ANY_TYPE;
 
-const storedFileSchema = z.object({
+export const storedFileSchema = z.object({
   url: z.string().describe('Fetching it takes the credentials of a reader.'),
   sha256: hex64,
   size: z.int().nonnegative(),
@@ -75,11 +74,3 @@ export function checkFileCount(count: number): void {
   if (count <= limits.filesPerMessage) return;
   throw new Refusal('invalid', `a message holds at most ${limits.filesPerMessage} files`, 'Send the rest in another.');
 }
-
-export const fileOperations = {
-  'files.get': {
-    summary: 'A stored file that the caller may read.',
-    input: z.object({ sha256: hex64 }),
-    output: storedFileSchema,
-  },
-} as const satisfies Record<string, Operation>;

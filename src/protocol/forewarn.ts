@@ -38,7 +38,7 @@ export function forewarn(recipient: Recipient, { writer, clock, respondTo }: Sce
     { id: '', to: name, state, reason, purpose: 'ask' as const, attempt: 0, origin: writer, circumstances },
     clock,
   );
-  return say(`${name} ${state === 'held' ? 'cannot take this yet' : 'will decline this'}: ${cause}.`);
+  return say(`This will ${state === 'held' ? 'wait' : 'be declined'}: ${cause}.`);
 }
 
 /** For a DM with someone else's agent. */

@@ -6,9 +6,10 @@ import { authTagSchema } from './attestation.ts';
 import { chatReportSchema, chatsReplySchema } from './chat-reports.ts';
 import { actionSchema } from './control.ts';
 import { purposeSchema, stateSchema } from './delivery.ts';
+import { errorReasonSchema } from './errors.ts';
 import { eventSchema, hex64 } from './event.ts';
 import { attachmentSchema } from './files.ts';
-import type { Operation } from './operations/index.ts';
+import type { Signature } from './operations/definition.ts';
 import { agentSchema, channelSchema, messageSchema, respondToSchema, usageSchema } from './shapes.ts';
 
 export const INTERNAL_PATH = '/internal';
@@ -137,7 +138,7 @@ const turnOutcome = z.discriminatedUnion('type', [
   /** The host's own check of the author and the origin failed. */
   z.object({ type: z.literal('declined'), detail }),
   /** The relay refused the final message. It keeps `text` for the owner and for `retry`. */
-  z.object({ type: z.literal('refused'), detail, text: z.string() }),
+  z.object({ type: z.literal('refused'), detail, reason: errorReasonSchema.optional(), text: z.string() }),
 ]);
 export type TurnOutcome = z.infer<typeof turnOutcome>;
 
@@ -226,8 +227,10 @@ export const hostOperations = {
     }),
     output: agentSchema,
   },
-} as const satisfies Record<string, Operation>;
+} as const satisfies Record<string, Signature>;
 
 export type HostOperationName = keyof typeof hostOperations;
 export type HostInput<Name extends HostOperationName> = z.input<(typeof hostOperations)[Name]['input']>;
 export type HostOutput<Name extends HostOperationName> = z.output<(typeof hostOperations)[Name]['output']>;
+
+export type RuntimeHold = NonNullable<RuntimeReport['hold']>;

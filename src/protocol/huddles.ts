@@ -1,7 +1,6 @@
-// Huddles: their events, their operation, and the frames of the audio socket. The formats are Buzz's.
+// Huddles: their events and the frames of the audio socket. The formats are Buzz's.
 import { z } from 'zod';
 import { eventSchema, type Template } from './event.ts';
-import type { Operation } from './operations/index.ts';
 
 /** Every huddle kind has this form. `channel` is where the huddle is held, and `huddle` the id of its own stream. */
 export const huddleEvent = (kind: number, channel: string, huddle: string, about?: string): Template => ({
@@ -37,21 +36,3 @@ export type RelayFrame =
   | { type: 'challenge'; challenge: string }
   | ({ type: 'joined' | 'left' | 'muted'; peers: PeerView[] } & PeerView)
   | { type: 'error'; message: string; code: string };
-
-const huddleSchema = z.object({
-  id: z.string(),
-  channel: z.string(),
-  channelName: z.string(),
-  starter: z.string().describe('A handle.'),
-  startedAt: z.number(),
-  members: z.array(z.string()).describe('The handles of those who are in it now.'),
-});
-export type HuddleView = z.infer<typeof huddleSchema>;
-
-export const huddleOperations = {
-  'huddles.list': {
-    summary: 'The huddles that are going on in one channel, or in all that the caller sees.',
-    input: z.object({ channel: z.string().trim().min(1).max(200).optional() }),
-    output: z.array(huddleSchema),
-  },
-} as const satisfies Record<string, Operation>;

@@ -1,8 +1,6 @@
 // An agent's memory (kind 30174): entries that only it and its owner can read. The relay sees not even their slugs.
-import { z } from 'zod';
+
 import { WilcoError } from './errors.ts';
-import { eventSchema, hex64 } from './event.ts';
-import type { Operation } from './operations/index.ts';
 
 /** The entry that opens each of the agent's sessions for its owner. */
 export const CORE = 'core';
@@ -29,18 +27,3 @@ export function toSlug(typed: string): string {
   const form = "core, or words of up to 64 letters, digits, '-' and '_' joined by '/', like deploy/staging";
   throw new WilcoError('user_error', `"${typed.slice(0, 100)}" is not a slug. Write ${form}.`);
 }
-
-export const memoryOperations = {
-  'memory.list': {
-    summary: "A page of an agent's memory, still encrypted, oldest first. For that agent and its owner.",
-    input: z.object({
-      agent: z.string().trim().min(1).max(200).optional().describe('A handle or a public key. Default: the caller.'),
-      d: hex64.optional().describe('Only the entry with this d tag.'),
-      afterSeq: z.int().nonnegative().default(0),
-    }),
-    output: z.object({
-      events: z.array(eventSchema),
-      next: z.int().nullable().describe('The afterSeq of the next page, if there is one.'),
-    }),
-  },
-} as const satisfies Record<string, Operation>;

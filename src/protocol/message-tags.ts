@@ -92,3 +92,5 @@ export function readMarks(event: Tagged): Marks {
 export const writeKeyTag = (key: string): Tag => ['key', key];
 
 export const readWriteKey = (event: Tagged): string | undefined => tagValue(event, 'key');
+
+export const turnKey = ({ delivery, attempt }: TurnRef): string => `${delivery}/${attempt}`;

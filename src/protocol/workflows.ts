@@ -2,7 +2,6 @@
 import { z } from 'zod';
 import { findTag, hex64, type NostrEvent, type Tag, type Template, tagValue } from './event.ts';
 import { Kind } from './kinds.ts';
-import type { Operation } from './operations/index.ts';
 
 export const HOOKS_PATH = '/hooks';
 
@@ -52,7 +51,7 @@ export function readByline(event: Pick<NostrEvent, 'pubkey' | 'tags'>, relay: st
 export const authorOf = (event: Pick<NostrEvent, 'pubkey' | 'tags'>, relay: string): string =>
   readByline(event, relay)?.author ?? event.pubkey;
 
-const runSchema = z.object({
+export const runSchema = z.object({
   id: hex64,
   state: z.enum(['pending', 'waiting', 'done', 'failed', 'cancelled']).describe('`waiting` is in a delay.'),
   trigger: z.enum(['message_posted', 'reaction_added', 'schedule', 'webhook', 'manual']),
@@ -86,25 +85,3 @@ export type WorkflowView = z.infer<typeof workflowSchema>;
 
 export const placeOf = ({ channelName }: WorkflowView): string =>
   channelName.startsWith('@') ? channelName : `#${channelName}`;
-
-const ref = z.string().trim().min(1).max(200);
-const workflow = ref.describe('Its name, its id, or a unique prefix of its id.');
-
-export const workflowOperations = {
-  'workflows.list': {
-    summary: "The workflows of the channels that the caller can read, and a person's own.",
-    input: z.object({ channel: ref.optional() }),
-    output: z.array(workflowSchema),
-  },
-  'workflows.get': { summary: 'One workflow.', input: z.object({ workflow }), output: workflowSchema },
-  'workflows.draft': {
-    summary: "Check a workflow's file, and give its name and the caller's workflow that it would replace.",
-    input: z.object({ channel: ref, source: z.string() }),
-    output: z.object({ name: z.string(), replaces: workflowSchema.nullable() }),
-  },
-  'workflows.runs': {
-    summary: "A workflow's newest runs, newest first.",
-    input: z.object({ workflow, limit: z.int().min(1).max(200).default(20) }),
-    output: z.array(runSchema),
-  },
-} as const satisfies Record<string, Operation>;

@@ -1,37 +1,37 @@
+// The registry of event kinds. A feature's handlers are in its own folder.
 import { Kind } from '../protocol/kinds.ts';
-import type { Handlers } from './core/handler.ts';
-import { plainHandlers } from './features/buzz/kinds.ts';
-import { dmHandlers } from './features/channels/dms.ts';
-import { channelHandlers } from './features/channels/kinds.ts';
-import { channelMemberHandlers } from './features/channels/membership-kinds.ts';
-import { commandHandlers } from './features/commands/kinds.ts';
-import { huddleHandlers } from './features/huddles/kinds.ts';
-import { memberHandlers } from './features/members/kinds.ts';
-import { profileHandlers } from './features/members/profiles.ts';
-import { memoryHandlers } from './features/memory/kinds.ts';
-import { amendmentHandlers } from './features/messages/edits.ts';
-import { messageHandlers } from './features/messages/kinds.ts';
-import { reactionHandlers } from './features/messages/reactions.ts';
-import { workflowHandlers } from './features/workflows/kinds.ts';
+import type { KindHandlers, KindTable } from './core/handler.ts';
+import { buzzKinds } from './features/buzz/kinds.ts';
+import { dmKinds } from './features/channels/dms.ts';
+import { channelKinds } from './features/channels/kinds.ts';
+import { channelMemberKinds } from './features/channels/membership-kinds.ts';
+import { commandKinds } from './features/commands/kinds.ts';
+import { huddleKinds } from './features/huddles/kinds.ts';
+import { memberKinds } from './features/members/kinds.ts';
+import { profileKinds } from './features/members/profiles.ts';
+import { memoryKinds } from './features/memory/kinds.ts';
+import { editKinds } from './features/messages/edits.ts';
+import { messageKinds } from './features/messages/kinds.ts';
+import { reactionKinds } from './features/messages/reactions.ts';
+import { workflowKinds } from './features/workflows/kinds.ts';
 
-/** Every kind that goes through the writer. */
-export const handlers: Handlers = {
-  ...plainHandlers,
-  ...messageHandlers,
-  ...amendmentHandlers,
-  ...reactionHandlers,
-  ...channelHandlers,
-  ...channelMemberHandlers,
-  ...dmHandlers,
-  ...memberHandlers,
-  ...profileHandlers,
-  ...memoryHandlers,
-  ...commandHandlers,
-  ...huddleHandlers,
-  ...workflowHandlers,
+const handlers: KindHandlers = {
+  ...buzzKinds,
+  ...messageKinds,
+  ...editKinds,
+  ...reactionKinds,
+  ...channelKinds,
+  ...channelMemberKinds,
+  ...dmKinds,
+  ...memberKinds,
+  ...profileKinds,
+  ...memoryKinds,
+  ...commandKinds,
+  ...huddleKinds,
+  ...workflowKinds,
 };
 
-export const relayOnlyKinds: ReadonlySet<number> = new Set([
+const relayOnly = new Set([
   Kind.receipt,
   Kind.workHint,
   Kind.readHint,
@@ -54,20 +54,14 @@ export const relayOnlyKinds: ReadonlySet<number> = new Set([
   Kind.huddleLeft,
 ]);
 
-/** Orders, which must be as fresh as a sign-in. */
-export const urgentKinds: ReadonlySet<number> = new Set([
-  Kind.command,
-  Kind.addToRelay,
-  Kind.removeFromRelay,
-  Kind.setRelayRole,
-  Kind.leaveRelay,
-]);
+const urgent = new Set([Kind.command, Kind.addToRelay, Kind.removeFromRelay, Kind.setRelayRole, Kind.leaveRelay]);
 
-/** What begins work or only takes up room, and so must wait while the disk is below its reserve. */
-export const deferrableKinds: ReadonlySet<number> = new Set([
+const deferrable = new Set([
   Kind.message,
   Kind.edit,
   Kind.workflow,
   Kind.runWorkflow,
-  ...Object.keys(plainHandlers).map(Number),
+  ...Object.keys(buzzKinds).map(Number),
 ]);
+
+export const kinds: KindTable = { handlers, relayOnly, urgent, deferrable };

@@ -1,45 +1,45 @@
+// The registry of operations. Its type makes sure that every operation in the table has a handler.
 import type { OperationHandlers } from './core/operation.ts';
-import { controlOperations } from './features/commands/operations.ts';
-import { deliveryOperations } from './features/deliveries/operations.ts';
-import { overviewOperations } from './features/deliveries/overview.ts';
-import { steeringOperations } from './features/deliveries/steering.ts';
-import { fileLeaseOperations } from './features/file-leases/operations.ts';
-import { fileOperations } from './features/files/operations.ts';
-import { hostHandlers } from './features/hosts/operations.ts';
-import { huddleOperations } from './features/huddles/operations.ts';
-import { needsOperations } from './features/inbox/operations.ts';
-import { stuckOperations } from './features/inbox/stuck.ts';
-import { linkOperations } from './features/members/links.ts';
-import { memberOperations } from './features/members/operations.ts';
-import { memoryOperations } from './features/memory/operations.ts';
-import { messageOperations } from './features/messages/operations.ts';
-import { postOperations } from './features/messages/posts.ts';
-import { unreadOperations } from './features/messages/unread.ts';
-import { notifierOperations } from './features/notifiers/operations.ts';
-import { workflowOperations } from './features/workflows/operations.ts';
-import { workspaceOperations } from './features/workspace/operations.ts';
-import { proofOperations } from './features/workspace/proof.ts';
+import { agentHandlers } from './features/agents/operations.ts';
+import { channelHandlers } from './features/channels/operations.ts';
+import { commandHandlers } from './features/commands/operations.ts';
+import { deliveryHandlers } from './features/deliveries/operations.ts';
+import { overviewHandlers } from './features/deliveries/overview.ts';
+import { steeringHandlers } from './features/deliveries/steering.ts';
+import { fileLeaseHandlers } from './features/file-leases/operations.ts';
+import { fileHandlers } from './features/files/operations.ts';
+import { pairedHostHandlers } from './features/hosts/operations.ts';
+import { huddleHandlers } from './features/huddles/operations.ts';
+import { inboxHandlers } from './features/inbox/operations.ts';
+import { linkHandlers } from './features/members/links.ts';
+import { memberHandlers } from './features/members/operations.ts';
+import { memoryHandlers } from './features/memory/operations.ts';
+import { messageHandlers } from './features/messages/operations.ts';
+import { postHandlers } from './features/messages/posts.ts';
+import { unreadHandlers } from './features/messages/unread.ts';
+import { notifierHandlers } from './features/notifiers/operations.ts';
+import { workflowHandlers } from './features/workflows/operations.ts';
+import { workspaceHandlers } from './features/workspace/operations.ts';
 
-/** The type makes sure that every operation in the table is served. */
 export const operationHandlers: OperationHandlers = {
-  ...memberOperations,
-  ...messageOperations,
-  ...workspaceOperations,
-  ...postOperations,
-  ...fileOperations,
-  ...memoryOperations,
-  ...unreadOperations,
-  ...deliveryOperations,
-  ...steeringOperations,
-  ...overviewOperations,
-  ...stuckOperations,
-  ...needsOperations,
-  ...linkOperations,
-  ...huddleOperations,
-  ...notifierOperations,
-  ...workflowOperations,
-  ...hostHandlers,
-  ...controlOperations,
-  ...fileLeaseOperations,
-  ...proofOperations,
+  ...workspaceHandlers,
+  ...memberHandlers,
+  ...linkHandlers,
+  ...agentHandlers,
+  ...pairedHostHandlers,
+  ...commandHandlers,
+  ...channelHandlers,
+  ...messageHandlers,
+  ...postHandlers,
+  ...unreadHandlers,
+  ...fileHandlers,
+  ...deliveryHandlers,
+  ...steeringHandlers,
+  ...overviewHandlers,
+  ...inboxHandlers,
+  ...memoryHandlers,
+  ...fileLeaseHandlers,
+  ...huddleHandlers,
+  ...notifierHandlers,
+  ...workflowHandlers,
 };

@@ -19,10 +19,16 @@ import { Feed } from './cluster/feed.ts';
 import { PresenceTable } from './cluster/presence-table.ts';
 import { ActiveRequests } from './core/active-requests.ts';
 import { Disk } from './core/disk.ts';
-import { commit } from './core/gated-store.ts';
+import { GatedStore } from './core/gated-store.ts';
 import type { RelayNode } from './core/node.ts';
+import { noteRefusedAnswer } from './features/deliveries/refused-answers.ts';
 import { endOrphanedHuddles } from './features/huddles/orphaned.ts';
 import { createWorkspace } from './features/members/roster.ts';
+import { relayEphemeral } from './features/presence/kinds.ts';
+import type { Metrics } from './health/metrics.ts';
+import type { MetricsEndpoint } from './health/routes.ts';
+import { kinds } from './kinds.ts';
+import { ledgerListeners } from './ledger-listeners.ts';
 import { httpApp } from './routes.ts';
 import { OutsideAgents } from './socket/outside-agents.ts';
 import { SocketServer } from './socket/server.ts';
@@ -78,9 +84,13 @@ async function listenOn({ port, listen }: RelayOptions): Promise<Server> {
   }
 }
 
-async function openNode(options: RelayOptions, schnorr: Schnorr, addresses: Addresses): Promise<RelayNode> {
+async function openNode(
+  options: RelayOptions,
+  schnorr: Schnorr,
+  addresses: Addresses,
+  metrics?: Metrics,
+): Promise<RelayNode> {
   const { key, database, timers, log } = options;
-  let node: RelayNode | undefined;
   const feed = new Feed(
     (after, upTo) => store.log.range(after, upTo),
     (placed) => cluster.share(placed),
@@ -91,7 +101,7 @@ async function openNode(options: RelayOptions, schnorr: Schnorr, addresses: Addr
     workspace: key.pubkey,
     sign: (ids) => schnorr.sign(ids),
     onCommit(committed): void {
-      if (committed.took !== undefined) node?.metrics?.noteCommit(committed.took);
+      if (committed.took !== undefined) metrics?.noteCommit(committed.took);
       feed.committed(committed);
     },
     onError: (error) => log.error({ err: error }, 'lost a connection to the database'),
@@ -100,12 +110,18 @@ async function openNode(options: RelayOptions, schnorr: Schnorr, addresses: Addr
   const auth = new Authenticator(key, store, schnorr, addresses);
   const [rates, presences] = [new Rates(options.rate), new PresenceTable()];
   const cluster: Cluster = new Cluster({ store, feed, rates, presences, timers, log });
-  node = {
-    pubkey: key.pubkey,
-    secretFor: (purpose) => createHmac('sha256', key.exportBytes()).update(purpose).digest('hex'),
-    timers,
+  const shared = { pubkey: key.pubkey, timers, kinds };
+  return {
+    ...shared,
     log,
-    store,
+    store: new GatedStore(store, {
+      ...shared,
+      secretFor: (purpose) => createHmac('sha256', key.exportBytes()).update(purpose).digest('hex'),
+      ledgerListeners,
+      onDeliveriesChanged: (changes) => metrics?.noteChanges(changes),
+    }),
+    relayEphemeral,
+    onRefused: noteRefusedAnswer,
     disk: new Disk(store, options),
     feed,
     cluster,
@@ -114,15 +130,14 @@ async function openNode(options: RelayOptions, schnorr: Schnorr, addresses: Addr
     addresses,
     rates,
     presences,
-    metricsToken: options.metricsToken,
+
     activeRequests: new ActiveRequests(),
     isClosing: false,
   };
-  return node;
 }
 
-function serve(node: RelayNode): RequestListener {
-  const answer = getRequestListener(httpApp(node).fetch, { overrideGlobalObjects: false });
+function serve(node: RelayNode, metrics: MetricsEndpoint | undefined): RequestListener {
+  const answer = getRequestListener(httpApp(node, metrics).fetch, { overrideGlobalObjects: false });
   return (request, response) => {
     response.once('close', node.activeRequests.begin());
     // Or a busy connection would keep the relay from ever being done.
@@ -133,6 +148,8 @@ function serve(node: RelayNode): RequestListener {
 
 /** Starts a relay. The port is taken first, so that a start that fails for it leaves no database behind. */
 export async function startRelay(options: RelayOptions): Promise<Relay> {
+  const { metricsToken: token } = options;
+  const metrics = token ? new (await import('./health/metrics.ts')).Metrics() : undefined;
   const server = await listenOn(options);
   const { port } = server.address() as AddressInfo;
   const schnorr = new Schnorr(options.key, options.log);
@@ -145,11 +162,11 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     await schnorr.close();
   };
   try {
-    node = await openNode(options, schnorr, new Addresses({ ...options, port }));
+    node = await openNode(options, schnorr, new Addresses({ ...options, port }), metrics);
     const general = crypto.randomUUID();
     const { log_id } = node.store.head;
-    await commit(node, (tx) => holdRestoredWork(tx, log_id));
-    await commit(node, (tx) => createWorkspace(tx, options.owner, general));
+    await node.store.writeAsRelay((tx) => holdRestoredWork(tx, log_id));
+    await node.store.writeAsRelay((tx) => createWorkspace(tx, options.owner, general));
     await endOrphanedHuddles(node, node.store.directory, await node.cluster.heartbeat());
   } catch (error) {
     await release();
@@ -159,8 +176,8 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
   const outsideAgents = new OutsideAgents(node);
   const sockets = new SocketServer(node, outsideAgents);
   const sweeper = new Sweeper(node, outsideAgents);
-  if (node.metricsToken) node.metrics = new (await import('./health/metrics.ts')).Metrics(node, () => sockets.size);
-  server.removeAllListeners('request').on('request', serve(node));
+  const endpoint = metrics && token ? { metrics, token, connections: () => sockets.size } : undefined;
+  server.removeAllListeners('request').on('request', serve(node, endpoint));
   server.on('upgrade', (request, stream, head) => sockets.upgrade(request, stream, head));
   return {
     url: node.addresses.url,

@@ -1,4 +1,5 @@
-import type { NotifierView, PushType, Target } from '../protocol/notifiers.ts';
+import type { PushType, Target } from '../protocol/notifiers.ts';
+import type { NotifierView } from '../protocol/operations/notifiers.ts';
 
 export interface Notifier extends Target, Pick<NotifierView, 'id' | 'withText' | 'sentAt' | 'error'> {
   person: string;

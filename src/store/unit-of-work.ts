@@ -11,7 +11,7 @@ import type { Bulk, Trip } from './statements.ts';
 export type NewLogEntry = Pick<LogEntry, 'event'> & Partial<Omit<LogEntry, 'seq' | 'storedAt' | 'erased'>>;
 
 /** A record as a commit left it, or null if it removed it. */
-export type Change = [table: string, key: string, row: unknown];
+export type RecordChange = [table: string, key: string, row: unknown];
 
 /** Past this many rows a table's cache starts afresh. */
 const MOST_CACHED = 50_000;
@@ -170,13 +170,13 @@ export class UnitOfWork {
     }
   }
 
-  changes(): Change[] {
+  changes(): RecordChange[] {
     return this.records.flatMap(({ table, rows }) =>
-      [...rows.changed.keys()].map((key): Change => [table.name, key, rows.get(key) ?? null]),
+      [...rows.changed.keys()].map((key): RecordChange => [table.name, key, rows.get(key) ?? null]),
     );
   }
 
-  learn(changes: Change[]): void {
+  learn(changes: RecordChange[]): void {
     const tables = new Map<string, Rows<unknown, string>>(this.records.map(({ table, rows }) => [table.name, rows]));
     for (const [table, key, row] of changes) tables.get(table)?.learn(key, row ?? undefined);
   }

@@ -8,7 +8,7 @@ import { Subscription } from '../../src/client/subscription.ts';
 import { Wilco } from '../../src/client/wilco.ts';
 import { chatTools } from '../../src/mcp/chats.ts';
 import { tools } from '../../src/mcp/server.ts';
-import { operations } from '../../src/protocol/operations/index.ts';
+import { publicOperations } from '../../src/protocol/operations/index.ts';
 
 export const SNAPSHOT = new URL('./surface.txt', import.meta.url);
 
@@ -64,7 +64,7 @@ function clientLines() {
 export async function readSurface() {
   const lines = [
     ...commandLines(await loadProgram(), 'command wilco'),
-    ...Object.entries(operations).flatMap(([name, it]) => callable(`operation ${name}`, it)),
+    ...publicOperations().flatMap(([name, it]) => callable(`operation ${name}`, it)),
     ...Object.entries({ ...chatTools, ...tools }).flatMap(([name, it]) => callable(`tool ${name}`, it)),
     ...clientLines(),
   ];

@@ -6,7 +6,8 @@ import { Home } from '../../src/home/home.ts';
 import { outboxItemOf } from '../../src/host/answers/outbox.ts';
 import { AwakeClock } from '../../src/host/core/clock.ts';
 import { recordsIn } from '../../src/host/core/records.ts';
-import { Dispatcher, type Reply } from '../../src/host/dispatcher.ts';
+import { Dispatcher } from '../../src/host/dispatcher.ts';
+import type { HeartbeatReply } from '../../src/host/link/heartbeat.ts';
 import { RuntimeFailure } from '../../src/host/runtimes/failures.ts';
 import type { TurnEnd } from '../../src/host/runtimes/runtime.ts';
 import { attest } from '../../src/protocol/attestation.ts';
@@ -49,7 +50,7 @@ function setUp({ agent = hostedScout(), outbox = [], home = new Home(scratchDir(
     },
     outbox,
   );
-  const beat = async (reply: Partial<Reply> = {}) => {
+  const beat = async (reply: Partial<HeartbeatReply> = {}) => {
     const nothing = { leaseMs: 15_000, roster: 1, agents: null, turns: [], stop: [], denied: [], commands: [] };
     dispatcher.apply(dispatcher.report(), { ...nothing, ...reply });
     await settle();

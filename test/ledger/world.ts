@@ -6,7 +6,7 @@ import type { Ask } from '../../src/ledger/envelopes.ts';
 import type { Input } from '../../src/ledger/inputs.ts';
 import { Ledger } from '../../src/ledger/ledger.ts';
 import type { LedgerStore } from '../../src/ledger/ledger-store.ts';
-import type { Change, Notice } from '../../src/ledger/notices.ts';
+import type { DeliveryChange, Notice } from '../../src/ledger/notices.ts';
 import { applyToTurn, endTurn, reply, requestOf, turnOf, workOf } from '../../src/ledger/turns.ts';
 import { isOpen } from '../../src/protocol/delivery.ts';
 import type { TurnRef } from '../../src/protocol/message-tags.ts';
@@ -27,7 +27,7 @@ export class World {
   now = 1_000_000;
   readonly timers: Timers;
   readonly deliveries = new Map<string, Delivery>();
-  readonly receipts: Change[] = [];
+  readonly receipts: DeliveryChange[] = [];
   readonly notices: Notice[] = [];
   readonly slots: Record<string, number> = {};
   readonly #standings: Record<string, Partial<RecipientStatus>> = {};

@@ -1,7 +1,7 @@
 // Whatever comes is answered, and nothing is an internal error: the relay's fixture fails on any that is logged.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { handlers } from '../../src/relay/kinds.ts';
+import { kinds as kindTable } from '../../src/relay/kinds.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { hostileFilter, oddText } from '../support/hostile.ts';
 import { event, makeChannel, openDm, post, say, sharedRelay, Wire } from '../support/wire.ts';
@@ -84,7 +84,7 @@ onBothEngines('fuzzing', (engine) => {
         ),
       );
     // These would end the test's own access.
-    const kinds = Object.keys(handlers)
+    const kinds = Object.keys(kindTable.handlers)
       .map(Number)
       .filter((kind) => ![9008, 9031, 28936].includes(kind));
     const kind = fc.oneof(

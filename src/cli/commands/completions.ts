@@ -2,14 +2,17 @@ import { Argument, type Command } from 'commander';
 import { candidates, scripts } from '../completion.ts';
 import { define } from '../help.ts';
 import { show } from '../output.ts';
-import { loadProgram } from '../program.ts';
 
-async function complete(shell: keyof typeof scripts, words: string[]): Promise<void> {
+async function complete(
+  shell: keyof typeof scripts,
+  words: string[],
+  loadProgram: () => Promise<Command>,
+): Promise<void> {
   if (words.length === 0) show({ script: scripts[shell] }, ({ script }) => script);
   else show(candidates(await loadProgram(), words), (found) => found);
 }
 
-export function register(program: Command): void {
+export function register(program: Command, loadProgram: () => Promise<Command>): void {
   define(
     program,
     'completions',
@@ -20,5 +23,5 @@ export function register(program: Command): void {
   )
     .addArgument(new Argument('<shell>').choices(Object.keys(scripts)))
     .argument('[words...]', 'from the script, after --: the words typed so far')
-    .action(complete);
+    .action((shell, words) => complete(shell, words, loadProgram));
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { HuddleView } from '../../protocol/huddles.ts';
+import type { HuddleView } from '../../protocol/operations/huddles.ts';
 import { formatSpan } from '../../protocol/time.ts';
 import { define } from '../help.ts';
 import { show } from '../output.ts';

@@ -25,9 +25,10 @@ async function read(file: string): Promise<string> {
 
 async function create(file: string, { channel }: { channel: string }): Promise<void> {
   const wilco = connect();
-  const located = (text: string): string => (text.startsWith('line ') && file !== '-' ? `${file}, ${text}` : text);
+  const located = (text: string): string => (file === '-' ? text : `${file}, ${text}`);
   const saved = await workflows.save(wilco, channel, await read(file)).catch((error: unknown) => {
-    throw error instanceof WilcoError ? new WilcoError(error.code, located(error.message)) : error;
+    const isInFile = error instanceof WilcoError && error.reason === 'invalid_workflow';
+    throw isInFile ? new WilcoError(error.code, located(error.message)) : error;
   });
   warn(...saved.warnings.map(located));
   show(saved, (it) => workflowLines(it, localClock(wilco.now()), it.replaced ? 'Replaced ' : 'Saved '));

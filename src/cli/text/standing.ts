@@ -29,7 +29,7 @@ export const headline = (delivery: DeliveryView, clock: Clock): string =>
 
 export function mendSentence(delivery: DeliveryView, clock: Clock): string[] {
   const { fix } = explain(delivery, clock);
-  return fix ? [`To mend it, ${fix}.`] : [];
+  return fix ? [fix] : [];
 }
 
 export const standings = (deliveries: DeliveryView[], clock: Clock): string[] =>

@@ -47,8 +47,9 @@ export class AnswerSender {
     } catch (error) {
       outbox.save(entry);
       const detail = messageOf(error);
+      const reason = error instanceof WilcoError ? error.reason : undefined;
       if (this.#closing.signal.aborted) return false;
-      if (!(await this.report(entry, { type: 'refused', detail, text: entry.text }))) {
+      if (!(await this.report(entry, { type: 'refused', detail, reason, text: entry.text }))) {
         const kept = `The relay refused the answer (${detail}). The host keeps it in ${outbox.pathOf(entry)}.`;
         log.error({ delivery: entry.delivery }, kept);
         return this.report(entry, { type: 'error', detail: kept, retry: false });

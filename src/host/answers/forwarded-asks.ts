@@ -2,7 +2,7 @@ import { type Author, soloChat } from '../../client/solo-chat.ts';
 import type { Output } from '../../protocol/operations/index.ts';
 
 export interface Carried {
-  agent: { name: string; pubkey: string };
+  agent: Output<'draft'>['outsiders'][number];
   channel: string;
 }
 

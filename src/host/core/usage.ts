@@ -1,8 +1,8 @@
 // What an agent has used today, and its daily limit. Pure; time is passed in.
 import { z } from 'zod';
 import type { DailyLimit } from '../../home/agents.ts';
+import type { RuntimeHold } from '../../protocol/host-operations.ts';
 import { type Usage, usageSchema } from '../../protocol/shapes.ts';
-import type { Hold } from '../supervision/health.ts';
 
 /** `until` is the midnight at which the day ends. */
 export const tallySchema = usageSchema.extend({ until: z.number() });
@@ -26,7 +26,7 @@ export const withUsage = (tally: Tally, used: Partial<Usage>): Tally => ({
 export const turnsLeft = (tally: Tally, limit: DailyLimit | null): number =>
   limit && 'turns' in limit ? limit.turns - tally.turns : Number.POSITIVE_INFINITY;
 
-export function limitHold(tally: Tally, agent: { name: string; dailyLimit: DailyLimit | null }): Hold | null {
+export function limitHold(tally: Tally, agent: { name: string; dailyLimit: DailyLimit | null }): RuntimeHold | null {
   const { name, dailyLimit: limit } = agent;
   if (!limit || ('turns' in limit ? tally.turns < limit.turns : (tally.costUsd ?? 0) < limit.costUsd)) return null;
   const size = 'turns' in limit ? `${limit.turns} ${limit.turns === 1 ? 'turn' : 'turns'}` : `$${limit.costUsd}`;

@@ -2,9 +2,9 @@
 import type { Logger } from 'pino';
 import { messageOf } from '../../protocol/errors.ts';
 import type { ActivityReport } from '../../protocol/host-operations.ts';
+import { turnKey } from '../../protocol/message-tags.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { type Clock, sleep } from '../core/clock.ts';
-import { keyOf } from '../turns/job.ts';
 
 export interface ActivityParts {
   turns(): ActivityReport[];
@@ -24,9 +24,9 @@ export async function reportActivity({ turns, send, clock, log }: ActivityParts,
     const [before, due] = [told, [] as ActivityReport[]];
     told = new Map();
     for (const turn of turns()) {
-      const [last, news] = [before.get(keyOf(turn)), JSON.stringify([turn.tool, turn.draft])];
+      const [last, news] = [before.get(turnKey(turn)), JSON.stringify([turn.tool, turn.draft])];
       const isKnown = last?.news === news && clock.now() - last.at < REPEAT;
-      told.set(keyOf(turn), isKnown ? last : { news, at: clock.now() });
+      told.set(turnKey(turn), isKnown ? last : { news, at: clock.now() });
       if (!isKnown) due.push(turn);
     }
     // The heartbeat meets the same trouble, and reports it.

@@ -1,10 +1,9 @@
 // The loop that keeps the lease and claims work. Hints only make the next heartbeat come sooner.
 import type { Logger } from 'pino';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
-import type { HostInput } from '../../protocol/host-operations.ts';
+import type { HostInput, HostOutput } from '../../protocol/host-operations.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { type Clock, settlesWithin, sleep } from '../core/clock.ts';
-import type { Dispatcher, Reply, Report } from '../dispatcher.ts';
 import type { RelayLink } from './relay-link.ts';
 
 export interface HeartbeatParts {
@@ -18,7 +17,17 @@ export interface HeartbeatParts {
   onTrouble(trouble: string | null): void;
 }
 
-type Reporter = Pick<Dispatcher, 'report' | 'apply' | 'noteRelayAway'>;
+export type HeartbeatReport = Pick<
+  HostInput<'heartbeat'>,
+  'mode' | 'roster' | 'runtimes' | 'turns' | 'commandsDone' | 'chats'
+>;
+export type HeartbeatReply = HostOutput<'heartbeat'>;
+
+export interface Reporter {
+  report(): HeartbeatReport;
+  apply(report: HeartbeatReport, reply: HeartbeatReply): void;
+  noteRelayAway(): void;
+}
 
 /** How one heartbeat went: with its failure, if it had one. */
 class Outcome {
@@ -29,7 +38,7 @@ class Outcome {
 }
 
 /** The relay takes an agent that is left out to be asleep, so a heartbeat does not grow with those that are. */
-const isWorthTelling = ({ status, hold, restarts, error, usage }: Report['runtimes'][number]): boolean =>
+const isWorthTelling = ({ status, hold, restarts, error, usage }: HeartbeatReport['runtimes'][number]): boolean =>
   status !== 'asleep' || Boolean(hold || restarts || error || usage?.turns || usage?.tokens || usage?.costUsd);
 
 const PAUSE_AFTER_FAILURE = SECOND;
@@ -75,7 +84,7 @@ export class Heartbeat {
   }
 
   /** Ends the lease. A heartbeat that is still in flight has a lower number, and so does no harm. */
-  async goodbye(last: Report): Promise<void> {
+  async goodbye(last: HeartbeatReport): Promise<void> {
     this.#closed = true;
     this.#hints?.close();
     this.hurry();
@@ -115,7 +124,7 @@ export class Heartbeat {
     }
   }
 
-  #send(report: Report, timeoutMs: number): Promise<Reply> {
+  #send(report: HeartbeatReport, timeoutMs: number): Promise<HeartbeatReply> {
     const { link, identity } = this.#parts;
     // The link may send copies, and their one number keeps it one heartbeat.
     const beat = ++this.#beat;

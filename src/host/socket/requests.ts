@@ -9,11 +9,12 @@ import type { Wilco } from '../../client/wilco.ts';
 import { type HostedAgent, ownerOf } from '../../home/agents.ts';
 import type { Home } from '../../home/home.ts';
 import type { AgentRequest, LocalResults, localRequestSchema } from '../../home/socket.ts';
+import { mayCallForAgent } from '../../policy/agent-proxy.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { readFiles } from '../../protocol/files.ts';
 import type { Turn } from '../../protocol/host-operations.ts';
 import { toSlug } from '../../protocol/memory.ts';
-import { type Input, type OperationName, operations } from '../../protocol/operations/index.ts';
+import type { Input, OperationName } from '../../protocol/operations/index.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Heartbeat } from '../link/heartbeat.ts';
 import type { RelayLink } from '../link/relay-link.ts';
@@ -40,11 +41,8 @@ export interface RequestParts {
   runningTurns(agent: string): Turn[];
 }
 
-/** These give or take a credential, or an event that the host has not stamped. */
-const WITHHELD = /^(token|publish|links\..*|agents\.add)$/;
-
 function operationNamed(name: string): OperationName {
-  if (Object.hasOwn(operations, name) && !WITHHELD.test(name)) return name as OperationName;
+  if (mayCallForAgent(name)) return name;
   throw new WilcoError('auth_error', `A host does not call "${name}" for an agent. Ask your owner to do it.`);
 }
 

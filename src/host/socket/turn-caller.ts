@@ -4,6 +4,7 @@ import type { Conversation } from '../../client/ask.ts';
 import { type Author, soloChat } from '../../client/solo-chat.ts';
 import { answersOnlyOwner, type HostedAgent } from '../../home/agents.ts';
 import type { LocalResults } from '../../home/socket.ts';
+import { mayActOutsideTurn } from '../../policy/agent-proxy.ts';
 import { destinationOf } from '../../protocol/destination.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import type { Template } from '../../protocol/event.ts';
@@ -33,12 +34,9 @@ export class TurnCaller implements Caller {
     this.#namesThread = thread !== undefined;
   }
 
-  /**
-   * A process that outlives its turn has no origin to be judged by, and the relay would take the owner for it.
-   * That is true only of an agent that works for nobody else.
-   */
   checkMayAct(): void {
-    if (this.within.length === 0 && (this.#namesThread || !answersOnlyOwner(this.agent))) throw this.#noTurn();
+    const caller = { answersOnlyOwner: answersOnlyOwner(this.agent), namesThread: this.#namesThread };
+    if (this.within.length === 0 && !mayActOutsideTurn(caller)) throw this.#noTurn();
   }
 
   isForOwner(): boolean {

@@ -2,38 +2,16 @@
 
 import type { Author } from '../../client/solo-chat.ts';
 import type { Sent, Wilco } from '../../client/wilco.ts';
+import { maySignForAgent, needsReadAccess, originsToAdd } from '../../policy/agent-proxy.ts';
 import { destinationOf } from '../../protocol/destination.ts';
 import { WilcoError } from '../../protocol/errors.ts';
-import { findTag, type Tag, type Template, tagValue, tagValues } from '../../protocol/event.ts';
+import { type Tag, type Template, tagValue } from '../../protocol/event.ts';
 import { fileTags, readFiles } from '../../protocol/files.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { markTags, readMarks, readReply } from '../../protocol/message-tags.ts';
 import { message } from '../../protocol/templates.ts';
 import { asksToCarry } from '../answers/forwarded-asks.ts';
 import type { Caller } from './caller.ts';
-
-const MANAGING_KINDS: readonly number[] = [
-  Kind.editChannel,
-  Kind.deleteChannel,
-  Kind.addToChannel,
-  Kind.removeFromChannel,
-];
-
-/** A list of what is allowed, since some kinds are credentials, and whoever can read an event has its signature. */
-const SIGNED_KINDS: readonly number[] = [
-  Kind.message,
-  Kind.edit,
-  Kind.deletion,
-  Kind.reaction,
-  Kind.command,
-  Kind.createChannel,
-  ...MANAGING_KINDS,
-  Kind.joinChannel,
-  Kind.leaveChannel,
-  Kind.openDm,
-  Kind.workflow,
-  Kind.runWorkflow,
-];
 
 const withTags = (template: Template, tags: Tag[]): Template => ({ ...template, tags: [...template.tags, ...tags] });
 
@@ -44,13 +22,6 @@ function stamped(caller: Caller, template: Template): Template {
   const reply = readReply(template);
   const tags = template.tags.filter(([name = '']) => !STAMPS.includes(name));
   return withTags({ ...template, tags }, markTags(caller.marks(reply?.root ?? reply?.parent)));
-}
-
-/** A turn reads only what its origin may, so without them it could not use the private channel that it makes. */
-function withOrigins({ origins }: Caller, template: Template): Template {
-  const missing = [...new Set(origins)].filter((pubkey) => !tagValues(template, 'p').includes(pubkey));
-  const isPrivate = tagValue(template, 'visibility') === 'private' || findTag(template, 'private') !== undefined;
-  return withTags(template, isPrivate ? missing.map((pubkey) => ['p', pubkey]) : []);
 }
 
 /** The carried asks go first, so that an answer which makes one counts as progress. */
@@ -74,7 +45,7 @@ async function post(author: Author, template: Template, key: string): Promise<Se
     deliveries.push(...(await wilco.publish(ask, `${key}-${agent.pubkey.slice(0, 16)}`)).deliveries);
   }
   const sent = await wilco.publish(template, key);
-  const isUntrue = (warning: string): boolean => carried.some(({ agent }) => warning.startsWith(`@${agent.name} `));
+  const isUntrue = (warning: string): boolean => carried.some(({ agent }) => agent.warning === warning);
   return {
     ...sent,
     deliveries: [...sent.deliveries, ...deliveries],
@@ -82,18 +53,19 @@ async function post(author: Author, template: Template, key: string): Promise<Se
   };
 }
 
-/** Throws unless the turn may read the channel that it would change. Or it could let its origin in to read it. */
+/** Throws unless the turn may read the channel that this event would change. */
 export async function checkMayManage(reader: Wilco, template: Template): Promise<void> {
-  if (!MANAGING_KINDS.includes(template.kind)) return;
+  if (!needsReadAccess(template.kind)) return;
   await reader.call('messages.list', { channel: tagValue(template, 'h') ?? '', limit: 1 });
 }
 
 export async function write(caller: Caller, author: Author, template: Template, key: string): Promise<Sent> {
   const { kind } = template;
-  if (!SIGNED_KINDS.includes(kind)) {
+  if (!maySignForAgent(kind)) {
     throw new WilcoError('auth_error', `A host signs no event of kind ${kind} for an agent. Ask your owner to do it.`);
   }
   if (kind === Kind.message) return post(author, await caller.complete(stamped(caller, template)), key);
   if (kind === Kind.edit) return author.wilco.publish(stamped(caller, template), key);
-  return author.wilco.publish(kind === Kind.createChannel ? withOrigins(caller, template) : template, key);
+  const members = originsToAdd(template, caller.origins).map((pubkey) => ['p', pubkey]);
+  return author.wilco.publish(withTags(template, members), key);
 }

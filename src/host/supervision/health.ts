@@ -1,13 +1,11 @@
 // What follows from a runtime's failures: a pause, a new process, or a hold. Pure; time is passed in.
 import type { Recovery } from '../../home/settings.ts';
-import type { RuntimeReport } from '../../protocol/host-operations.ts';
+import type { RuntimeHold } from '../../protocol/host-operations.ts';
 import type { Fault } from '../runtimes/failures.ts';
 import { resetTimeIn } from './reset-time.ts';
 
-export type Hold = NonNullable<RuntimeReport['hold']>;
-
 export interface Health {
-  hold: Omit<Hold, 'until' | 'resets'> | null;
+  hold: Omit<RuntimeHold, 'until' | 'resets'> | null;
   /** When it is started again or, if it is held, tried again. */
   retryAt: number | null;
   /** The provider named `retryAt`, so the hold ends then with no trial. */

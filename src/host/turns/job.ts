@@ -4,8 +4,6 @@ import type { TurnRef } from '../../protocol/message-tags.ts';
 import type { Clock } from '../core/clock.ts';
 import { Approvals, type Verdict } from './approvals.ts';
 
-export const keyOf = ({ delivery, attempt }: TurnRef): string => `${delivery}/${attempt}`;
-
 /**
  * `posting`: its outcome is on the way to the relay.
  * `stuck`: the relay refused that. It stays listed until the relay ends it, or it would be handed out and run again.

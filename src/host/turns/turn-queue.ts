@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import { type HostedAgent, ownerOf } from '../../home/agents.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { RuntimeReport, Turn, TurnOutcome } from '../../protocol/host-operations.ts';
-import type { TurnRef } from '../../protocol/message-tags.ts';
+import { type TurnRef, turnKey } from '../../protocol/message-tags.ts';
 import type { Usage } from '../../protocol/shapes.ts';
 import type { AnswerSender } from '../answers/answer-sender.ts';
 import { type OutboxItem, outboxItemOf } from '../answers/outbox.ts';
@@ -15,7 +15,7 @@ import type { TurnEnd } from '../runtimes/runtime.ts';
 import { RuntimeSupervisor, type RuntimeSupervisorParts } from '../supervision/runtime-supervisor.ts';
 import { faultOfTurn } from '../trust/verify.ts';
 import { attempt } from './attempt.ts';
-import { Job, keyOf } from './job.ts';
+import { Job } from './job.ts';
 
 export interface TurnQueueParts extends RuntimeSupervisorParts {
   answerSender: Pick<AnswerSender, 'post' | 'report'>;
@@ -75,7 +75,7 @@ export class TurnQueue {
   }
 
   take(turn: Turn): void {
-    if (this.#jobs.has(keyOf(turn))) return;
+    if (this.#jobs.has(turnKey(turn))) return;
     this.#waiting.set(this.#add(turn), turn);
     this.#advance();
   }
@@ -87,7 +87,7 @@ export class TurnQueue {
 
   /** Ends a turn that has lost its lease. An answer that it has already given is still posted. */
   stop(turn: TurnRef): void {
-    const job = this.#jobs.get(keyOf(turn));
+    const job = this.#jobs.get(turnKey(turn));
     if (!job) return;
     job.leased = false;
     job.interrupt();
@@ -142,7 +142,7 @@ export class TurnQueue {
     const ending = await work;
     this.#running.delete(job);
     const detail = 'detail' in ending ? ending.detail : undefined;
-    this.#parts.log.info({ agent: turn.agent, turn: keyOf(turn), ending: ending.type, detail }, 'A turn ended.');
+    this.#parts.log.info({ agent: turn.agent, turn: turnKey(turn), ending: ending.type, detail }, 'A turn ended.');
     await this.#post(job, this.#send(job, turn, ending));
   }
 
@@ -178,12 +178,12 @@ export class TurnQueue {
 
   #add(turn: TurnRef & { thread: string }): Job {
     const job = new Job(turn, this.#parts.clock);
-    this.#jobs.set(keyOf(job), job);
+    this.#jobs.set(turnKey(job), job);
     return job;
   }
 
   #forget(job: Job): void {
-    this.#jobs.delete(keyOf(job));
+    this.#jobs.delete(turnKey(job));
     this.#waiting.delete(job);
   }
 }

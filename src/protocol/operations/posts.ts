@@ -2,10 +2,12 @@
 import { z } from 'zod';
 import { hex64 } from '../event.ts';
 import { messageSchema } from '../shapes.ts';
-import type { Operation } from './index.ts';
+import type { Operation } from './definition.ts';
+import { empty, ref } from './inputs.ts';
 
 const postSchema = messageSchema.extend({
   deleted: z.boolean().describe('A deleted root stays, with no text, while it has replies.'),
+  fix: z.string().nullable().describe('For a notice: the end of its text, which says what to do.'),
   reactions: z.array(
     z.object({
       emoji: z.string(),
@@ -35,7 +37,7 @@ const unreadSchema = z.object({
 });
 export type Unread = z.infer<typeof unreadSchema>;
 
-const channel = z.string().trim().min(1).max(200).describe('A name or an id.');
+const channel = ref.describe('A name or an id.');
 const place = z.object({ channel, thread: hex64.optional().describe("A root's id. Without it, the top level.") });
 const seq = z.int().nonnegative();
 const some = z.int().min(0).max(200);
@@ -44,6 +46,11 @@ const head = z.int().describe('Ask posts.changes from this sequence number to mi
 export const postOperations = {
   'posts.list': {
     summary: "A page of a channel's top level, or of a thread, oldest first.",
+    visibility: 'public',
+    callers: 'members',
+    openToAgents: true,
+    turnScope: 'shared',
+    idempotent: true,
     input: place.extend({
       around: seq.optional().describe('A sequence number. Without it, the newest.'),
       before: some.default(50).describe('How many up to and including it.'),
@@ -53,6 +60,11 @@ export const postOperations = {
   },
   'posts.changes': {
     summary: 'The posts there that are new, changed or deleted since a sequence number.',
+    visibility: 'public',
+    callers: 'members',
+    openToAgents: true,
+    turnScope: 'shared',
+    idempotent: true,
     input: place.extend({ afterSeq: seq }),
     output: z.object({
       posts: z.array(postSchema),
@@ -63,12 +75,22 @@ export const postOperations = {
   },
   'unread.list': {
     summary: 'What the caller has yet to read, in each channel that they are in or were mentioned in.',
-    input: z.object({}),
+    visibility: 'public',
+    callers: 'members',
+    openToAgents: true,
+    turnScope: 'shared',
+    idempotent: true,
+    input: empty,
     output: z.array(unreadSchema),
   },
   'unread.mark': {
     summary: "Move the caller's read position. Like seen, it acks what it passes.",
+    visibility: 'public',
+    callers: 'members',
+    openToAgents: true,
+    turnScope: 'shared',
+    idempotent: true,
     input: place.extend({ upTo: seq, back: z.boolean().default(false).describe('Let it move back, to mark unread.') }),
-    output: z.object({}),
+    output: empty,
   },
 } as const satisfies Record<string, Operation>;

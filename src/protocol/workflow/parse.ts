@@ -112,6 +112,10 @@ function mistakesIn(definition: Definition): Finding[] {
   ];
 }
 
+/** `mistake` begins with its line number. */
+const invalidAt = (mistake: string): Refusal =>
+  new Refusal('invalid', mistake, undefined, { reason: 'invalid_workflow' });
+
 export function parseWorkflow(source: string): Parsed {
   if (byteLength(source) > limits.workflowBytes)
     throw new Refusal('invalid', `a workflow has at most ${limits.workflowBytes / 1024} KiB`);
@@ -122,12 +126,12 @@ export function parseWorkflow(source: string): Parsed {
     `${lineAt(offsetOf(document, path))}: ${String(path.findLast((key) => typeof key === 'string') ?? 'the file')}: ${remark}`;
 
   const slip = slipIn(document);
-  if (slip) throw new Refusal('invalid', `${lineAt(slip[0])}: ${slip[1]}`);
+  if (slip) throw invalidAt(`${lineAt(slip[0])}: ${slip[1]}`);
   const parsed = definitionSchema.safeParse(document.toJS(), { error: wording });
-  if (!parsed.success) throw new Refusal('invalid', at(...firstFinding(parsed.error)));
+  if (!parsed.success) throw invalidAt(at(...firstFinding(parsed.error)));
   const definition = parsed.data;
   const [mistake] = mistakesIn(definition);
-  if (mistake) throw new Refusal('invalid', at(...mistake));
+  if (mistake) throw invalidAt(at(...mistake));
 
   const unknown = definition.steps.flatMap((step, index, steps) => {
     const path = ['steps', index, step.action === 'send_message' ? 'text' : 'topic'];

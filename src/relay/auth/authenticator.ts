@@ -3,7 +3,7 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { z } from 'zod';
-import { firstIssue, REPLAY, Refusal } from '../../protocol/errors.ts';
+import { firstIssue, Refusal } from '../../protocol/errors.ts';
 import { eventSchema, jsonOf, type NostrEvent, tagValue, tagValues } from '../../protocol/event.ts';
 import type { Key } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
@@ -66,10 +66,10 @@ export class Authenticator {
       (tagValue(event, 'method')?.toUpperCase() !== request.method && `the method tag is not ${request.method}`) ||
       (!this.#addresses.isSigned(tagValue(event, 'u'), request) &&
         "the u tag is not this request's URL; behind a proxy, run `wilco up --url URL`") ||
-      (await this.#faultOf(event)) ||
-      (!(await this.#isFirstUse(event.id)) && REPLAY);
+      (await this.#faultOf(event));
     if (fault) throw new Refusal('auth-required', `NIP-98: ${fault}`);
-    return event;
+    if (await this.#isFirstUse(event.id)) return event;
+    throw new Refusal('auth-required', 'NIP-98: replay detected', undefined, { reason: 'replayed' });
   }
 
   /** Blossom. It may be used again until it expires. The caller checks its `x` tags. */

@@ -33,7 +33,9 @@ export class Rates {
     if (tokens < 1) {
       const wait = Math.ceil(((1 - tokens) * MINUTE) / limit);
       const fix = `The limit is ${limit} ${what}s a minute for each key. A rate setting of 0 lifts it.`;
-      throw new Refusal('rate-limited', `quota exceeded; retry in ${Math.ceil(wait / SECOND)}s`, fix, wait);
+      throw new Refusal('rate-limited', `quota exceeded; retry in ${Math.ceil(wait / SECOND)}s`, fix, {
+        retryInMs: wait,
+      });
     }
     this.debit([{ what, pubkey, count: 1 }]);
     this.#spent.set(what + pubkey, { what, pubkey, count: (this.#spent.get(what + pubkey)?.count ?? 0) + 1 });

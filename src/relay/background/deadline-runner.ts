@@ -3,7 +3,6 @@ import type { Lease } from '../../ledger/presence.ts';
 import type { Deadline } from '../../protocol/delivery.ts';
 import type { NodeHeartbeat } from '../cluster/cluster.ts';
 import { uptime } from '../cluster/uptime.ts';
-import { commit, consult } from '../core/gated-store.ts';
 import { liveLeases } from '../core/ledger-store.ts';
 import type { RelayNode } from '../core/node.ts';
 import type { Transaction } from '../core/transaction.ts';
@@ -33,8 +32,8 @@ export class DeadlineRunner {
     // Progress comes by heartbeat, so after a break a turn only seems to have stalled.
     const hasListened = !isDeaf && breaks.every(({ ended }) => now - ended >= lease);
     const [lapsed, due] = await Promise.all([
-      consult(node, (tx) => silent(tx).map(({ id }) => id)),
-      node.store.deliveries.due(now, { limit: MOST_AT_ONCE, except: hasListened ? [] : OF_SILENCE }),
+      node.store.readAsRelay((tx) => silent(tx).map(({ id }) => id)),
+      node.store.queryAsRelay().deliveries.due(now, { limit: MOST_AT_ONCE, except: hasListened ? [] : OF_SILENCE }),
     ]);
     // Both are queued at once, so that on a busy relay they wait for one batch and not for two.
     const [, ticked] = await Promise.all([
@@ -73,7 +72,9 @@ export class DeadlineRunner {
   /** In a cluster a pulse waits for the lock too. Only silence cannot be judged without one. */
   async #tickWithoutPulse(): Promise<void> {
     const { store } = this.#node;
-    await this.#tick(await store.deliveries.due(await store.sync(), { limit: MOST_AT_ONCE, except: OF_SILENCE }));
+    await this.#tick(
+      await store.queryAsRelay().deliveries.due(await store.sync(), { limit: MOST_AT_ONCE, except: OF_SILENCE }),
+    );
   }
 
   #tick(due: string[]): Promise<boolean> {
@@ -86,7 +87,7 @@ export class DeadlineRunner {
     if (ids.length === 0) return false;
     for (const id of ids) this.#queued.add(id);
     try {
-      await commit(this.#node, (tx) => decide(tx, ids));
+      await this.#node.store.writeAsRelay((tx) => decide(tx, ids));
       return true;
     } finally {
       for (const id of ids) this.#queued.delete(id);

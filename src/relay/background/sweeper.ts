@@ -2,7 +2,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Kind } from '../../protocol/kinds.ts';
 import { MINUTE } from '../../protocol/time.ts';
-import { commit, consult } from '../core/gated-store.ts';
 import type { RelayNode } from '../core/node.ts';
 import { FileCleaner } from '../features/files/cleaner.ts';
 import { endOrphanedHuddles } from '../features/huddles/orphaned.ts';
@@ -70,7 +69,7 @@ export class Sweeper {
     await this.#hintStatus();
     await endOrphanedHuddles(node, directory, heartbeat);
 
-    const agenda = await store.scheduled.due(now);
+    const agenda = await store.queryAsRelay().scheduled.due(now);
     await this.#pusher.take(agenda.topics);
     this.#files.prompt(now);
     if (now - this.#lastTidy > MINUTE) await this.#tidy(now);
@@ -85,7 +84,7 @@ export class Sweeper {
     const { version } = store.head;
     if (version === this.#hintedVersion) return;
     this.#hintedVersion = version;
-    const event = await consult(this.#node, (tx) =>
+    const event = await this.#node.store.readAsRelay((tx) =>
       tx.unsignedEvent({ kind: Kind.statusHint, tags: [], content: String(version) }),
     );
     for (const hint of await schnorr.signEphemeral([{ event, channel: null, audience: null }])) feed.passHere(hint);
@@ -95,9 +94,9 @@ export class Sweeper {
   async #tidy(now: number): Promise<void> {
     this.#lastTidy = now;
     await this.#node.store.peers?.tidy(now);
-    const { links, commands } = await this.#node.store.outlived(now);
+    const { links, commands } = await this.#node.store.queryAsRelay().outlived(now);
     if (links.length + commands.length === 0) return;
-    await commit(this.#node, ({ data }) => {
+    await this.#node.store.writeAsRelay(({ data }) => {
       for (const link of links.flatMap((id) => data.links.get(id) ?? [])) data.links.put({ ...link, sealed: null });
       for (const id of commands) data.commands.remove(id);
     });

@@ -1,13 +1,15 @@
 // This node among the others on its database. What they tell it only makes it quicker: the sweeper reads the log anyway.
+import type { Logger } from 'pino';
 import type { Placed } from '../../protocol/filter.ts';
 import { randomHex } from '../../protocol/keys.ts';
-import { HOUR, SECOND } from '../../protocol/time.ts';
+import { HOUR, SECOND, type Timers } from '../../protocol/time.ts';
 import type { Peers, Roll } from '../../store/cluster/peers.ts';
 import { coalesced } from '../../store/coalesced.ts';
 import type { Break } from '../../store/engine.ts';
-import type { Spending } from '../auth/rates.ts';
-import type { RelayNode } from '../core/node.ts';
-import type { NodePresence } from './presence-table.ts';
+import type { Store } from '../../store/store.ts';
+import type { Rates, Spending } from '../auth/rates.ts';
+import type { Feed } from './feed.ts';
+import type { NodePresence, PresenceTable } from './presence-table.ts';
 import { uptime } from './uptime.ts';
 
 /** A node passes over a type that it does not know, so that versions can be mixed during an upgrade. */
@@ -24,7 +26,14 @@ export interface NodeHeartbeat {
   nodes: Set<string>;
 }
 
-type Parts = Pick<RelayNode, 'store' | 'feed' | 'presences' | 'rates' | 'timers' | 'log'>;
+interface Parts {
+  store: Pick<Store, 'peers' | 'sync'>;
+  feed: Feed;
+  presences: PresenceTable;
+  rates: Rates;
+  timers: Timers;
+  log: Logger;
+}
 
 /** Two of the sweeper's ticks. */
 const USUAL_GAP = 400;

@@ -6,7 +6,7 @@ import type { RelayNode } from './node.ts';
 const SOON = 200;
 
 export const shuttingDown = (): Refusal =>
-  new Refusal('error', 'the relay is shutting down', 'Try again once it is back.', SOON);
+  new Refusal('error', 'the relay is shutting down', 'Try again once it is back.', { retryInMs: SOON });
 
 /** Any error as the client is told it. One that the relay did not mean is logged whole, and may be tried again. */
 export function asWilcoError(node: RelayNode, error: unknown): WilcoError {
@@ -18,7 +18,7 @@ export function asWilcoError(node: RelayNode, error: unknown): WilcoError {
     'error',
     `internal server error: ${messageOf(error)}`,
     "Try again; the relay's log has the details.",
-    SOON,
+    { retryInMs: SOON },
   );
 }
 

@@ -1,63 +1,103 @@
-import type { Change } from '../../ledger/notices.ts';
-import type { Receipt } from '../../protocol/delivery.ts';
-import { Kind } from '../../protocol/kinds.ts';
-import { recordChanges } from '../features/agents/history.ts';
-import { postNotice } from '../features/deliveries/notices.ts';
-import { queueNotifications } from '../features/notifiers/notifications.ts';
-import type { RelayNode } from './node.ts';
-import { Transaction } from './transaction.ts';
+// The relay's only way to its data. Every call names who acts and what they do, or says that the relay itself acts.
 
-function issueReceipt(tx: Transaction, { delivery, notice }: Change): void {
-  const { id, message, channel, to, purpose, state, reason, attempt, revision, answer } = delivery;
-  const receipt: Receipt = {
-    id,
-    message,
-    to: tx.directory.nameOf(to),
-    purpose,
-    state,
-    reason,
-    attempt,
-    revision,
-    at: tx.now,
-    notice,
-    answer,
-  };
-  const tags = [
-    ['h', channel],
-    ['e', message],
-    ['p', to],
-    ['c', delivery.chain.id],
-    ['delivery', id],
-  ];
-  tx.appendRelayEvent({ kind: Kind.receipt, tags, content: JSON.stringify(receipt) }, { channel, target: message });
+import type { DeliveryChange } from '../../ledger/notices.ts';
+import type { Act, ReadAct } from '../../policy/act.ts';
+import { readGate } from '../../policy/gate.ts';
+import type { Directory } from '../../protocol/directory.ts';
+import type { Peers } from '../../store/cluster/peers.ts';
+import type { Head } from '../../store/schema.ts';
+import type { Store } from '../../store/store.ts';
+import { Transaction, type TransactionOptions } from './transaction.ts';
+
+/** The SQL queries, for reads that are too large for a transaction's cache. */
+export type Queries = Pick<Store, 'log' | 'messages' | 'posts' | 'files' | 'deliveries' | 'scheduled' | 'outlived'>;
+
+export interface GatedStoreOptions extends TransactionOptions {
+  /** Called once the changes are on disk. */
+  onDeliveriesChanged(changes: DeliveryChange[]): void;
 }
 
-/** Brings the ledger to rest, and records what that took: receipts, notices, and hints to hosts. */
-export function flushLedger(tx: Transaction): Change[] {
-  const { changes, notices } = tx.ledger.flush();
-  for (const change of changes) {
-    issueReceipt(tx, change);
-    queueNotifications(tx, change);
-    const { to, state, reason, recipientType } = change.delivery;
-    if (state === 'working' || (reason === 'busy' && recipientType !== 'chat')) continue;
-    const agent = tx.directory.identities.get(to);
-    for (const host of agent?.type === 'agent' ? agent.hosts : []) tx.hintHost(host);
+export class GatedStore {
+  readonly #store: Store;
+  readonly #options: GatedStoreOptions;
+
+  constructor(store: Store, options: GatedStoreOptions) {
+    this.#store = store;
+    this.#options = options;
   }
-  for (const notice of notices) postNotice(tx, notice);
-  recordChanges(tx, changes);
-  return changes;
-}
 
-/** Runs a decision in the writer. It commits together with all that the ledger makes of it. */
-export async function commit<Result>(node: RelayNode, decide: (tx: Transaction) => Result): Promise<Result> {
-  const { result, changes } = await node.store.write((data) => {
-    const tx = new Transaction(data, node);
-    return { result: decide(tx), changes: flushLedger(tx) };
-  });
-  node.metrics?.noteChanges(changes);
-  return result;
-}
+  /** Members and channels as of the last commit. The gate judges by this, so it cannot be behind the gate. */
+  get directory(): Directory {
+    return this.#store.directory;
+  }
 
-/** Runs a decision whose changes, if it makes any, are thrown away. */
-export const consult = <Result>(node: RelayNode, look: (tx: Transaction) => Result): Promise<Result> =>
-  node.store.read((data) => look(new Transaction(data, node)));
+  get head(): Head {
+    return this.#store.head;
+  }
+
+  get peers(): Peers | undefined {
+    return this.#store.peers;
+  }
+
+  /** Runs `apply` in the writer if the gate allows the act, and resolves once that is on disk. */
+  write<Result>(
+    actor: string,
+    act: Act | ((tx: Transaction) => Act),
+    apply: (tx: Transaction) => Result,
+  ): Promise<Result> {
+    return this.writeAsRelay((tx) => {
+      tx.authorize(actor, typeof act === 'function' ? act(tx) : act);
+      return apply(tx);
+    });
+  }
+
+  /** Runs `look` if the gate allows the act. Any change that it makes is thrown away. */
+  async read<Result>(reader: string, act: ReadAct, look: (tx: Transaction) => Result): Promise<Result> {
+    this.#authorizeRead(reader, act);
+    return this.readAsRelay(look);
+  }
+
+  query(reader: string, act: ReadAct): Queries {
+    this.#authorizeRead(reader, act);
+    return this.#store;
+  }
+
+  /** For what the relay does by itself, such as meeting a deadline. */
+  async writeAsRelay<Result>(apply: (tx: Transaction) => Result): Promise<Result> {
+    const { result, changes } = await this.#store.write((data) => {
+      const tx = new Transaction(data, this.#options);
+      const result = apply(tx);
+      tx.flushLedger();
+      return { result, changes: tx.changes };
+    });
+    this.#options.onDeliveriesChanged(changes);
+    return result;
+  }
+
+  readAsRelay<Result>(look: (tx: Transaction) => Result): Promise<Result> {
+    return this.#store.read((data) => look(new Transaction(data, this.#options)));
+  }
+
+  queryAsRelay(): Queries {
+    return this.#store;
+  }
+
+  /** The same store, for a reader who may see only part of the directory. */
+  through(narrow: (directory: Directory) => Directory): GatedStore {
+    return new GatedStore(this.#store.through(narrow), this.#options);
+  }
+
+  /** Takes in other nodes' commits, and resolves with the database's clock. */
+  sync(): Promise<number> {
+    return this.#store.sync();
+  }
+
+  close(): Promise<void> {
+    return this.#store.close();
+  }
+
+  #authorizeRead(reader: string, act: ReadAct): void {
+    const refusal = readGate(this.directory, reader, act);
+    if (refusal) throw refusal;
+  }
+}

@@ -25,9 +25,20 @@ export interface HandlerResult {
 }
 
 /** A handler says what an event would do. The pipeline asks the gate, and only then lets it happen. */
-export type Handler = (write: IncomingEvent) => { act: Act; apply(): HandlerResult | undefined };
+export type KindHandler = (write: IncomingEvent) => { act: Act; apply(): HandlerResult | undefined };
 
-export type Handlers = Record<number, Handler>;
+export type KindHandlers = Record<number, KindHandler>;
+
+/** What the relay does with each kind of event. */
+export interface KindTable {
+  handlers: KindHandlers;
+  /** Kinds that clients may not send. */
+  relayOnly: ReadonlySet<number>;
+  /** Commands, whose timestamp must be as fresh as a sign-in's. */
+  urgent: ReadonlySet<number>;
+  /** Kinds that start work or only take up space, and so are refused while the disk is below its reserve. */
+  deferrable: ReadonlySet<number>;
+}
 
 export function channelOf(event: NostrEvent): string {
   const [channel, ...others] = new Set(tagValues(event, 'h'));

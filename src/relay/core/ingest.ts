@@ -6,11 +6,7 @@ import { limits } from '../../protocol/limits.ts';
 import { readWriteKey } from '../../protocol/message-tags.ts';
 import type { LogEntry } from '../../store/log-entry.ts';
 import { clockFault } from '../auth/authenticator.ts';
-import { noteRefusedAnswer } from '../features/deliveries/refused-answers.ts';
-import { relayEphemeral } from '../features/presence/kinds.ts';
-import { deferrableKinds, handlers, relayOnlyKinds, urgentKinds } from '../kinds.ts';
-import { commit } from './gated-store.ts';
-import type { HandlerResult } from './handler.ts';
+import type { HandlerResult, KindTable } from './handler.ts';
 import type { RelayNode } from './node.ts';
 import { checkSize } from './size-limits.ts';
 import { addressOf, type Placement, type Transaction } from './transaction.ts';
@@ -21,21 +17,17 @@ export interface Accepted extends HandlerResult {
   repeated?: boolean;
 }
 
-function checkClock(event: NostrEvent, now: number): void {
+function checkClock({ urgent }: KindTable, event: NostrEvent, now: number): void {
   // A gift wrap's time is made up on purpose.
   if (event.kind === Kind.giftWrap) return;
-  const fault = clockFault(
-    event,
-    now,
-    urgentKinds.has(event.kind) ? limits.authClockSeconds : limits.eventClockSeconds,
-  );
+  const fault = clockFault(event, now, urgent.has(event.kind) ? limits.authClockSeconds : limits.eventClockSeconds);
   if (fault)
     throw new Refusal('invalid', `event timestamp too far from server time: ${fault}`, "Set that machine's clock.");
 }
 
 /** Throws unless the event is the actor's own, of a kind that clients may send. */
 export async function checkAuthor(node: RelayNode, actor: string, event: NostrEvent): Promise<void> {
-  if (relayOnlyKinds.has(event.kind)) throw new Refusal('restricted', 'relay-only kind');
+  if (node.kinds.relayOnly.has(event.kind)) throw new Refusal('restricted', 'relay-only kind');
   if (event.kind === Kind.socketAuth || event.kind === Kind.httpAuth || event.kind === Kind.fileAuth)
     throw new Refusal('invalid', 'an auth event cannot be published');
   if (!(await node.schnorr.verify(event))) throw new Refusal('invalid', 'bad event id or signature');
@@ -69,8 +61,8 @@ const isNewer = (a: NostrEvent, b: NostrEvent): boolean =>
 export function applyEvent(tx: Transaction, actor: string, event: NostrEvent, retriedAsk?: string): Accepted {
   const earlier = findDuplicate(tx, event);
   if (earlier) return { entry: earlier, repeated: true, reply: 'duplicate: already processed' };
-  if (retriedAsk === undefined) checkClock(event, tx.now);
-  const handler = handlers[event.kind];
+  if (retriedAsk === undefined) checkClock(tx.kinds, event, tx.now);
+  const handler = tx.kinds.handlers[event.kind];
   if (!handler) throw new Refusal('restricted', 'unknown event kind');
 
   const address = addressOf(event);
@@ -89,8 +81,8 @@ export function applyEvent(tx: Transaction, actor: string, event: NostrEvent, re
 }
 
 /** Only the decision shows whether a message is an answer. Throwing takes back all that it did. */
-function withinReserve({ disk }: RelayNode, { kind }: NostrEvent, accepted: Accepted): Accepted {
-  if (deferrableKinds.has(kind) && !accepted.repeated && !accepted.continues) disk.checkReserve();
+function withinReserve({ disk, kinds }: RelayNode, { kind }: NostrEvent, accepted: Accepted): Accepted {
+  if (kinds.deferrable.has(kind) && !accepted.repeated && !accepted.continues) disk.checkReserve();
   return accepted;
 }
 
@@ -105,13 +97,15 @@ export async function ingest<Result>(
   await checkAuthor(node, actor, event);
   try {
     checkSize(event);
-    if (event.kind in handlers || !isEphemeral(event.kind))
-      return await commit(node, (tx) => describe(withinReserve(node, event, applyEvent(tx, actor, event)), tx));
-    checkClock(event, Date.now());
-    await relayEphemeral(node, event);
+    if (event.kind in node.kinds.handlers || !isEphemeral(event.kind))
+      return await node.store.write(actor, { type: 'sendEvent' }, (tx) =>
+        describe(withinReserve(node, event, applyEvent(tx, actor, event)), tx),
+      );
+    checkClock(node.kinds, event, Date.now());
+    await node.relayEphemeral(node, event);
     return describe({}, null);
   } catch (error) {
-    if (error instanceof Refusal) await noteRefusedAnswer(node, event, error);
+    if (error instanceof Refusal) await node.onRefused(node, event, error);
     throw error;
   }
 }

@@ -6,7 +6,6 @@ import { shortId } from '../../protocol/explain.ts';
 import { normalizeHandle } from '../../protocol/handles.ts';
 import { didYouMean } from '../../protocol/nearest.ts';
 import { isRoom } from '../../protocol/terminal-chats.ts';
-import { findDm } from '../features/channels/dms.ts';
 import type { Call } from './operation.ts';
 
 export function findMember(directory: Directory, typed: string): Member {
@@ -33,7 +32,7 @@ export function findAgent(directory: Directory, typed: string): Agent {
 
 function findDmWith(directory: Directory, reader: string, handles: string): Channel {
   const others = handles.split(',').map((handle) => findMember(directory, handle).pubkey);
-  const dm = findDm(directory, [reader, ...others]);
+  const dm = directory.dm([reader, ...others]);
   if (!dm)
     throw new WilcoError('not_found', `You have no DM with ${handles} yet. \`wilco send ${handles} TEXT\` opens one.`);
   return dm;
@@ -79,8 +78,8 @@ export interface FoundId {
 }
 
 async function withPrefix({ node, caller }: Call, prefix: string): Promise<FoundId[]> {
-  const { messages, deliveries, directory } = node.store;
-  const channels = readableChannels(directory, caller).map(({ id }) => id);
+  const { messages, deliveries } = node.store.query(caller, { type: 'readAcrossChannels' });
+  const channels = readableChannels(node.store.directory, caller).map(({ id }) => id);
   const [ids, found] = await Promise.all([messages.idsLike(prefix, channels), deliveries.withIdLike(prefix)]);
   return [
     ...ids.map((id) => ({ id, message: id, delivery: null })),

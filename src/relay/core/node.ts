@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
+import type { Refusal } from '../../protocol/errors.ts';
+import type { NostrEvent } from '../../protocol/event.ts';
 import type { Timers } from '../../protocol/time.ts';
-import type { Store } from '../../store/store.ts';
 import type { Addresses } from '../auth/addresses.ts';
 import type { Authenticator } from '../auth/authenticator.ts';
 import type { Rates } from '../auth/rates.ts';
@@ -8,18 +9,23 @@ import type { Schnorr } from '../auth/schnorr.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { Feed } from '../cluster/feed.ts';
 import type { PresenceTable } from '../cluster/presence-table.ts';
-import type { Metrics } from '../health/metrics.ts';
 import type { ActiveRequests } from './active-requests.ts';
 import type { Disk } from './disk.ts';
+import type { GatedStore } from './gated-store.ts';
+import type { KindTable } from './handler.ts';
 
 /** What the parts of one running relay share. */
 export interface RelayNode {
   /** The relay's public key, and so the workspace's. */
   pubkey: string;
-  secretFor: (purpose: string) => string;
   timers: Timers;
   log: Logger;
-  store: Store;
+  store: GatedStore;
+  kinds: KindTable;
+  /** Passes on an ephemeral event that has no handler. */
+  relayEphemeral(node: RelayNode, event: NostrEvent): Promise<void>;
+  /** Called for each correctly signed event that is refused. */
+  onRefused(node: RelayNode, event: NostrEvent, refusal: Refusal): Promise<void>;
   disk: Disk;
   feed: Feed;
   cluster: Cluster;
@@ -28,9 +34,6 @@ export interface RelayNode {
   rates: Rates;
   presences: PresenceTable;
   addresses: Addresses;
-  /** Both are there, or neither. */
-  metrics?: Metrics;
-  metricsToken?: string;
   activeRequests: ActiveRequests;
   /** Set once it begins to shut down. */
   isClosing: boolean;

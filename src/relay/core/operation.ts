@@ -8,6 +8,8 @@ export interface Call {
   caller: string;
   /** The host through which an agent calls, if any. */
   host: string | null;
+  /** False if the request came with a bearer token. */
+  isSigned: boolean;
 }
 
 /** How some of the table's operations are carried out. Their input has been validated. */

@@ -1,15 +1,12 @@
 // The one way out for stored events: filters, through the read gate.
 import { z } from 'zod';
-import { presenceOf } from '../../ledger/presence.ts';
 import { mayRead, reaches, readableChannels, refuseChannels, refuseKinds } from '../../policy/read.ts';
 import { firstIssue, Refusal } from '../../protocol/errors.ts';
 import { type Filter, filterSchema, type Placed } from '../../protocol/filter.ts';
-import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
 import type { LogEntry } from '../../store/log-entry.ts';
 import type { Query } from '../../store/log-queries.ts';
-import { consult } from './gated-store.ts';
-import { liveLeases } from './ledger-store.ts';
+import type { Queries } from './gated-store.ts';
 import type { RelayNode } from './node.ts';
 
 export type Route = 'socket' | '/query' | '/count';
@@ -58,6 +55,9 @@ export function checkFilters(node: RelayNode, reader: string, raw: unknown, rout
   return filters;
 }
 
+export const logFor = ({ store }: RelayNode, reader: string): Queries['log'] =>
+  store.query(reader, { type: 'readEvents' }).log;
+
 export function queryOf(node: RelayNode, reader: string, filter: Filter): Query {
   const { directory } = node.store;
   const channels = readableChannels(directory, reader).filter((channel) => reaches(directory, filter, channel, reader));
@@ -80,7 +80,7 @@ export async function newestEvents(
   const found = new Map<string, LogEntry>();
   for (const filter of filters) {
     const limit = limitOf(filter);
-    for (const entry of await node.store.log.newest(queryOf(node, reader, filter), { limit, upTo }))
+    for (const entry of await logFor(node, reader).newest(queryOf(node, reader, filter), { limit, upTo }))
       found.set(entry.event.id, entry);
   }
   return readable(node, reader, [...found.values()]);
@@ -95,36 +95,12 @@ export async function eventsAfter(
 ): Promise<LogEntry[]> {
   const limit = Math.min(...filters.map(limitOf));
   const queries = filters.map((filter) => queryOf(node, reader, filter));
-  return readable(node, reader, await node.store.log.replay(queries, { after: 0, upTo, limit }));
+  return readable(node, reader, await logFor(node, reader).replay(queries, { after: 0, upTo, limit }));
 }
 
 export async function countEvents(node: RelayNode, reader: string, filters: Filter[]): Promise<number> {
   if (!node.store.directory.member(reader)) return 0;
   const queries = filters.map((filter) => queryOf(node, reader, filter));
   if (new Set(filters.map(({ search }) => search)).size > 1) throw new Refusal('invalid', 'count one search at a time');
-  return node.store.log.count(queries);
+  return logFor(node, reader).count(queries);
 }
-
-/** Presence is not stored, so the relay states it for each author that a filter for that kind alone names. */
-export async function presenceEvents(node: RelayNode, reader: string, filters: Filter[]): Promise<Placed[]> {
-  const subjects = filters.flatMap(({ kinds, authors = [] }) =>
-    kinds?.length === 1 && kinds[0] === Kind.presence ? authors : [],
-  );
-  if (subjects.length === 0) return [];
-  const events = await consult(node, (tx) =>
-    [...new Set(subjects)].flatMap((pubkey) => {
-      const member = tx.directory.member(pubkey);
-      if (!member) return [];
-      const hold =
-        member.type === 'agent' && member.hosts.length > 0 ? presenceOf(member, liveLeases(tx.data)).hold : undefined;
-      const content = hold === undefined ? node.presences.of(pubkey) : presenceStatusOf(hold);
-      return [tx.unsignedEvent({ kind: Kind.presence, tags: [['p', pubkey]], content })];
-    }),
-  );
-  const unsigned = events.map((event) => ({ event, channel: null, audience: null }));
-  return readable(node, reader, await node.schnorr.signEphemeral(unsigned));
-}
-
-/** A hosted agent is online if a mention would wake it. */
-export const presenceStatusOf = (hold: string | null): string =>
-  hold === null ? 'online' : hold === 'offline' || hold === 'stopped' ? 'offline' : 'away';

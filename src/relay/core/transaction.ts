@@ -1,4 +1,5 @@
 import { Ledger } from '../../ledger/ledger.ts';
+import type { DeliveryChange, Notice } from '../../ledger/notices.ts';
 import type { Act } from '../../policy/act.ts';
 import { gate } from '../../policy/gate.ts';
 import { notARelayMember } from '../../policy/verdicts.ts';
@@ -9,8 +10,8 @@ import { isAddressable, isReplaceable, Kind } from '../../protocol/kinds.ts';
 import { type Timers, toSeconds } from '../../protocol/time.ts';
 import type { LogEntry } from '../../store/log-entry.ts';
 import type { NewLogEntry, UnitOfWork } from '../../store/unit-of-work.ts';
+import type { KindTable } from './handler.ts';
 import { ledgerStore } from './ledger-store.ts';
-import type { RelayNode } from './node.ts';
 
 export type Placement = Omit<NewLogEntry, 'event'>;
 
@@ -20,26 +21,48 @@ export function addressOf(event: Pick<NostrEvent, 'kind' | 'pubkey' | 'tags'>): 
   return digest(`${event.kind}:${event.pubkey}:${isAddressable(event.kind) ? (tagValue(event, 'd') ?? '') : ''}`);
 }
 
-/** All that one decision works with: the facts, the ledger over them, the gate, and the relay's own pen. */
+/** A member can add each emoji to an event once. */
+export const reactionAddress = (actor: string, target: string, emoji: string): string =>
+  digest(`${Kind.reaction}:${actor}:${target}:${emoji}`);
+
+/** Records what follows from changes to deliveries, in the transaction that makes them. */
+export type LedgerListener = (tx: Transaction, flushed: { changes: DeliveryChange[]; notices: Notice[] }) => void;
+
+export interface TransactionOptions {
+  /** The relay's public key. */
+  pubkey: string;
+  timers: Timers;
+  /** A secret that only the holder of the relay's key can derive. */
+  secretFor(purpose: string): string;
+  kinds: KindTable;
+  ledgerListeners: LedgerListener[];
+}
+
+/** What one write or read works with: the records, the ledger over them, the gate, and the relay's own events. */
 export class Transaction {
   readonly data: UnitOfWork;
   readonly ledger: Ledger;
   /** The relay's public key. */
   readonly relay: string;
   readonly timers: Timers;
-  /** A secret that only the holder of the relay's key can work out. */
-  readonly secretFor: RelayNode['secretFor'];
-  /** A host that needs no hint from this write, since it is the one writing and will look by itself. */
+  readonly secretFor: TransactionOptions['secretFor'];
+  readonly kinds: KindTable;
+  /** The changes to deliveries that have been flushed. */
+  readonly changes: DeliveryChange[] = [];
+  /** The host that makes this write. It needs no hint, since it reads the reply. */
   callingHost: string | null = null;
-  /** Whom the gate has last let act, and who so needs no push about it. */
+  /** The last key that the gate let act. It gets no notification of its own act. */
   actor: string | null = null;
+  readonly #listeners: LedgerListener[];
 
-  constructor(data: UnitOfWork, { pubkey, timers, secretFor }: Pick<RelayNode, 'pubkey' | 'timers' | 'secretFor'>) {
+  constructor(data: UnitOfWork, options: TransactionOptions) {
     this.data = data;
-    this.ledger = new Ledger(ledgerStore(data), data.now, timers);
-    this.relay = pubkey;
-    this.timers = timers;
-    this.secretFor = secretFor;
+    this.ledger = new Ledger(ledgerStore(data), data.now, options.timers);
+    this.relay = options.pubkey;
+    this.timers = options.timers;
+    this.secretFor = options.secretFor;
+    this.kinds = options.kinds;
+    this.#listeners = options.ledgerListeners;
   }
 
   get directory(): Directory {
@@ -55,6 +78,13 @@ export class Transaction {
     const refusal = gate(this.directory, actor, act);
     if (refusal) throw refusal;
     this.actor = actor;
+  }
+
+  /** Finishes the ledger's work and tells the listeners. Every write ends with this; call it sooner to see the result. */
+  flushLedger(): void {
+    const flushed = this.ledger.flush();
+    for (const change of flushed.changes) this.changes.push(change);
+    for (const listener of this.#listeners) listener(this, flushed);
   }
 
   member(pubkey: string): Member {

@@ -1,15 +1,12 @@
 // Prometheus metrics: counts and times. A label is one of Wilco's own words, never a name, a key or a text.
 import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { Change } from '../../ledger/notices.ts';
+import type { DeliveryChange } from '../../ledger/notices.ts';
 import { openStates } from '../../protocol/delivery.ts';
 import { SECOND } from '../../protocol/time.ts';
-import { consult } from '../core/gated-store.ts';
 import { liveLeases } from '../core/ledger-store.ts';
 import type { RelayNode } from '../core/node.ts';
 
 export class Metrics {
-  readonly #node: RelayNode;
-  readonly #connections: () => number;
   readonly #registry = new Registry();
   readonly #open = this.#gauge('deliveries_open', 'Asks and results that are open.', ['state', 'reason']);
   readonly #oldest = this.#gauge('oldest_open_delivery_age_seconds', 'The age of the oldest of them, or 0.');
@@ -28,9 +25,7 @@ export class Metrics {
     [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5],
   );
 
-  constructor(node: RelayNode, connections: () => number) {
-    this.#node = node;
-    this.#connections = connections;
+  constructor() {
     collectDefaultMetrics({ register: this.#registry });
   }
 
@@ -42,19 +37,18 @@ export class Metrics {
     this.#commits.observe(ms / SECOND);
   }
 
-  noteChanges(changes: Change[]): void {
+  noteChanges(changes: DeliveryChange[]): void {
     for (const { delivery } of changes) {
       const { state, recipientType, since, createdAt } = delivery;
       if (state === 'answered' && recipientType !== 'person') this.#answers.observe((since - createdAt) / SECOND);
     }
   }
 
-  async read(): Promise<string> {
-    const { store, disk } = this.#node;
+  async read({ store, disk }: RelayNode, connections: number): Promise<string> {
     const [now, open, leases] = await Promise.all([
       store.sync(),
-      store.deliveries.pending(),
-      consult(this.#node, ({ data }) => liveLeases(data)),
+      store.queryAsRelay().deliveries.pending(),
+      store.readAsRelay(({ data }) => liveLeases(data)),
     ]);
     this.#open.reset();
     // So that a sum over a state is 0, and not absent.
@@ -63,7 +57,7 @@ export class Metrics {
     this.#oldest.set((now - open.reduce((first, { createdAt }) => Math.min(first, createdAt), now)) / SECOND);
     this.#escalated.set(open.filter(({ escalatedAt }) => escalatedAt !== null).length);
     this.#hosts.set(leases.filter(({ host }) => host !== null).length);
-    this.#sockets.set(this.#connections());
+    this.#sockets.set(connections);
     this.#refusing.set(disk.trouble() ? 1 : 0);
     return this.#registry.metrics();
   }

@@ -28,7 +28,7 @@ export class Readiness {
   async #try(): Promise<Unreadiness | null> {
     const { store, log } = this.#node;
     try {
-      await store.write((data) => data.forceCommit());
+      await store.writeAsRelay(({ data }) => data.forceCommit());
       return null;
     } catch (err) {
       log.debug({ err }, 'the trial write failed');

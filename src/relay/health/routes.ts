@@ -4,9 +4,17 @@ import { Refusal, WilcoError } from '../../protocol/errors.ts';
 import type { RelayNode } from '../core/node.ts';
 import { errorResponse } from '../http/api.ts';
 import { type Env, isSameSecret } from '../http/request.ts';
+import type { Metrics } from './metrics.ts';
 import { Readiness } from './readiness.ts';
 
-export function healthRoutes(node: RelayNode): Hono<Env> {
+export interface MetricsEndpoint {
+  metrics: Metrics;
+  /** What a reader of /metrics must send. */
+  token: string;
+  connections(): number;
+}
+
+export function healthRoutes(node: RelayNode, endpoint: MetricsEndpoint | undefined): Hono<Env> {
   const app = new Hono<Env>();
   const readiness = new Readiness(node);
   app.onError((thrown, context) => errorResponse(node, thrown, context));
@@ -18,13 +26,12 @@ export function healthRoutes(node: RelayNode): Hono<Env> {
   });
   // Behind a proxy every caller seems local, so an address would prove nothing.
   app.get('/metrics', async ({ req, body }) => {
-    const { metrics, metricsToken } = node;
-    if (!metrics || !metricsToken)
-      throw new WilcoError('not_found', 'Metrics are off. The setting `metrics_token` turns them on.');
+    if (!endpoint) throw new WilcoError('not_found', 'Metrics are off. The setting `metrics_token` turns them on.');
+    const { metrics, token, connections } = endpoint;
     const [, given = ''] = /^bearer\s+(\S+)$/i.exec(req.header('authorization') ?? '') ?? [];
-    if (!isSameSecret(given, metricsToken))
+    if (!isSameSecret(given, token))
       throw new Refusal('auth-required', 'the Authorization header must hold Bearer and the `metrics_token`');
-    return body(await metrics.read(), 200, { 'content-type': metrics.contentType });
+    return body(await metrics.read(node, connections()), 200, { 'content-type': metrics.contentType });
   });
   return app;
 }

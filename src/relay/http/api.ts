@@ -1,30 +1,18 @@
-// The routes of the two tables of operations.
+// Serves the table of operations.
 
 import { type Context, Hono } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { z } from 'zod';
-import { mayActAs } from '../../policy/gate.ts';
+import { judgeCaller, mayActAs } from '../../policy/callers.ts';
 import { type ErrorCode, Refusal, WilcoError } from '../../protocol/errors.ts';
-import {
-  AGENT_HEADER,
-  hostOperations,
-  INTERNAL_PATH,
-  INTERNAL_VERSION,
-  TURN_HEADER,
-  VERSION_HEADER,
-} from '../../protocol/host-operations.ts';
+import { AGENT_HEADER, TURN_HEADER } from '../../protocol/host-operations.ts';
 import { API_PATH } from '../../protocol/http.ts';
 import { didYouMean } from '../../protocol/nearest.ts';
+import type { Operation } from '../../protocol/operations/definition.ts';
 import { type OperationName, operations } from '../../protocol/operations/index.ts';
 import { asWilcoError } from '../core/errors.ts';
 import type { RelayNode } from '../core/node.ts';
-import type { Call } from '../core/operation.ts';
-import { heartbeat } from '../features/hosts/heartbeat.ts';
-import { registerAgent } from '../features/members/operations.ts';
-import { unread } from '../features/terminal-chats/unread.ts';
-import { passActivity } from '../features/turns/activity.ts';
-import { finishTurn } from '../features/turns/finish.ts';
-import { operationHandlers } from '../operations.ts';
+import type { Call, OperationHandlers } from '../core/operation.ts';
 import { openApi } from './openapi.ts';
 import { admitSender, BODY_BYTES, type Env, HOST_BODY_BYTES, identify, readBody, type Sender } from './request.ts';
 import { withinTurns } from './turn-scope.ts';
@@ -49,11 +37,16 @@ export function callOf(node: RelayNode, context: Context<Env>, sender: Sender): 
     );
   }
   const isHost = directory.admitted(sender.pubkey)?.type === 'host';
-  return { node, caller: agent ?? sender.pubkey, host: isHost ? sender.pubkey : null };
+  return {
+    node,
+    caller: agent ?? sender.pubkey,
+    host: isHost ? sender.pubkey : null,
+    isSigned: sender.signature !== null,
+  };
 }
 
 /** Authenticates and admits the caller, and only then reads what it sends. */
-async function open<Input>(
+export async function openCall<Input>(
   node: RelayNode,
   context: Context<Env>,
   input: z.ZodType<Input>,
@@ -65,37 +58,20 @@ async function open<Input>(
   return [call, await readBody(context, sender, input, call.host ? HOST_BODY_BYTES : BODY_BYTES)];
 }
 
-async function callOperation(node: RelayNode, context: Context<Env>, name: OperationName): Promise<unknown> {
-  const anyone = name === 'links.claim';
-  const [call, input] = await open<unknown>(node, context, operations[name].input, { anyone });
-  if (call.caller === call.host && !anyone && name !== 'token' && name !== 'prove')
-    throw new Refusal('restricted', 'a host reads and writes only as its agents');
-  // Or an attestation that has run out could be kept alive for ever.
-  if (name === 'token' && /^bearer/i.test(context.req.header('authorization') ?? '')) {
-    throw new Refusal('auth-required', 'a token is traded for a NIP-98 signature, not for another token');
-  }
-  node.rates.take('read', call.caller);
-  const turns = context.req.header(TURN_HEADER);
-  const serve = operationHandlers[name] as (call: Call, input: unknown) => unknown;
-  return turns === undefined ? serve(call, input) : serve(...(await withinTurns(call, name, input, turns.split(','))));
-}
+type Handle = (call: Call, input: unknown) => unknown;
 
-async function openInternal<Input>(
+async function callOperation(
   node: RelayNode,
   context: Context<Env>,
-  input: z.ZodType<Input>,
-): Promise<[Call & { host: string }, Input]> {
-  const version = Number(context.req.header(VERSION_HEADER));
-  if (version !== INTERNAL_VERSION) {
-    const older = version > INTERNAL_VERSION ? 'relay' : 'host';
-    throw new WilcoError(
-      'user_error',
-      `This host and its relay are different versions of Wilco. Upgrade the ${older}.`,
-    );
-  }
-  const [{ host, ...call }, body] = await open(node, context, input);
-  if (host === null) throw new Refusal('restricted', 'only a paired host calls this');
-  return [{ ...call, host }, body];
+  operation: Operation,
+  handle: Handle,
+): Promise<unknown> {
+  const [call, input] = await openCall(node, context, operation.input, { anyone: operation.callers === 'anyone' });
+  const refusal = judgeCaller(node.store.directory, call.caller, operation);
+  if (refusal) throw refusal;
+  node.rates.take('read', call.caller);
+  const turns = context.req.header(TURN_HEADER)?.split(',');
+  return turns ? handle(...(await withinTurns(call, operation.turnScope, input, turns))) : handle(call, input);
 }
 
 export function errorResponse(node: RelayNode, thrown: unknown, context: Context<Env>): Response {
@@ -104,7 +80,7 @@ export function errorResponse(node: RelayNode, thrown: unknown, context: Context
   return context.json(error.toJSON(), unsigned ? 401 : (statuses[error.code] ?? 500));
 }
 
-export function apiRoutes(node: RelayNode): Hono<Env> {
+export function apiRoutes(node: RelayNode, handlers: OperationHandlers): Hono<Env> {
   const app = new Hono<Env>();
   app.onError((thrown, context) => errorResponse(node, thrown, context));
 
@@ -114,30 +90,9 @@ export function apiRoutes(node: RelayNode): Hono<Env> {
     if (!Object.hasOwn(operations, name)) {
       throw new WilcoError('not_found', `There is no operation "${name}".${didYouMean(name, Object.keys(operations))}`);
     }
-    return context.json((await callOperation(node, context, name as OperationName)) as object);
+    const [operation, handle] = [operations[name as OperationName], handlers[name as OperationName]];
+    return context.json((await callOperation(node, context, operation, handle as Handle)) as object);
   });
 
-  app.post(`${INTERNAL_PATH}/heartbeat`, async (context) => {
-    const [{ host }, beat] = await openInternal(node, context, hostOperations.heartbeat.input);
-    return context.json(await heartbeat(node, host, beat));
-  });
-  app.post(`${INTERNAL_PATH}/activity`, async (context) => {
-    const [{ host }, { turns }] = await openInternal(node, context, hostOperations.activity.input);
-    await passActivity(node, host, turns);
-    return context.json({});
-  });
-  app.post(`${INTERNAL_PATH}/finish`, async (context) => {
-    const [{ host, caller }, ending] = await openInternal(node, context, hostOperations.finish.input);
-    await finishTurn(node, { host, agent: caller }, ending);
-    return context.json({});
-  });
-  app.post(`${INTERNAL_PATH}/unread`, async (context) => {
-    const [{ caller }] = await openInternal(node, context, hostOperations.unread.input);
-    return context.json(await unread(node, caller));
-  });
-  app.post(`${INTERNAL_PATH}/place`, async (context) => {
-    const [{ host }, placement] = await openInternal(node, context, hostOperations.place.input);
-    return context.json(await registerAgent(node, host, placement));
-  });
   return app;
 }

@@ -1,15 +1,15 @@
 import { z } from 'zod';
 import { errorBodySchema } from '../../protocol/errors.ts';
 import { API_PATH } from '../../protocol/http.ts';
-import { operations } from '../../protocol/operations/index.ts';
+import { publicOperations } from '../../protocol/operations/index.ts';
 
 const json = (schema: z.ZodType, io: 'input' | 'output'): object => ({
   'application/json': { schema: z.toJSONSchema(schema, { io }) },
 });
 
-/** The OpenAPI document for the table of operations. */
+/** The OpenAPI document of the public operations. */
 export function openApi(url: string): object {
-  const paths = Object.entries(operations).map(([name, { summary, input, output }]) => [
+  const paths = publicOperations().map(([name, { summary, input, output }]) => [
     `${API_PATH}/${name}`,
     {
       post: {

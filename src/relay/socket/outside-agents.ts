@@ -9,7 +9,6 @@ import { randomHex } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { LogEntry } from '../../store/log-entry.ts';
 import type { Revised } from '../../store/message-queries.ts';
-import { commit, consult } from '../core/gated-store.ts';
 import type { RelayNode } from '../core/node.ts';
 import { newestEvents, readable } from '../core/read-events.ts';
 import { Outgoing, type Subscription } from './subscription.ts';
@@ -31,7 +30,7 @@ function wouldTake(filter: Filter, entry: LogEntry): boolean {
 
 /** The event by which each delivery reaches a plain client. A result with no answer comes as the notice that tags the asker. */
 async function carriersOf(node: RelayNode, agent: string, deliveries: Delivery[]): Promise<Array<Revised | undefined>> {
-  const { log, messages, head } = node.store;
+  const { log, messages } = node.store.queryAsRelay();
   const found = readable(node, agent, await log.byIds(deliveries.map(({ message }) => message)));
   const byId = new Map(
     (await messages.revise(found.filter(({ erased }) => !erased))).map((it) => [it.entry.event.id, it]),
@@ -40,7 +39,7 @@ async function carriersOf(node: RelayNode, agent: string, deliveries: Delivery[]
     deliveries.map(async ({ about, message, thread }) => {
       if (about === null || about.answer !== null) return byId.get(message);
       const filter = { kinds: [Kind.message], authors: [node.pubkey], tags: { p: [agent], e: [thread] }, limit: 1 };
-      const [entry] = await newestEvents(node, agent, [filter], head.seq);
+      const [entry] = await newestEvents(node, agent, [filter], node.store.head.seq);
       return entry && { entry, edit: undefined };
     }),
   );
@@ -61,9 +60,11 @@ export class OutsideAgents {
   /** Leaves out of a history the mentions that their reader must not act on. */
   async screen(subscription: Subscription, entries: LogEntry[]): Promise<LogEntry[]> {
     if (subscription.mentionFilters.length === 0) return entries;
-    const revised = subscription.readsEdits ? [] : await this.#node.store.messages.revise(entries);
+    const revised = subscription.readsEdits
+      ? []
+      : await this.#node.store.query(subscription.reader, { type: 'readEvents' }).messages.revise(entries);
     const edited = new Set(revised.flatMap(({ entry, edit }) => (edit ? [entry] : [])));
-    return consult(this.#node, ({ data }) =>
+    return this.#node.store.read(subscription.reader, { type: 'readOwn' }, ({ data }) =>
       entries.filter((entry) => {
         const delivery = data.deliveries.get(deliveryId(entry.event.id, subscription.reader));
         return !delivery || (isShown(delivery) && !(isOpen(delivery.state) && edited.has(entry)));
@@ -125,7 +126,7 @@ export class OutsideAgents {
         { status: 'running', pid: null, hold: null, restarts: 0, usage: null, error: null } as const,
       ]),
     );
-    this.#renewedAt = await commit(this.#node, ({ data, ledger, now }) => {
+    this.#renewedAt = await this.#node.store.writeAsRelay(({ data, ledger, now }) => {
       const lease: Lease = {
         id: this.#lease,
         host: null,
@@ -166,13 +167,13 @@ export class OutsideAgents {
     const node = this.#node;
     const isDue = ({ id, state, retryAt }: Delivery): boolean =>
       state === 'queued' ? retryAt === null : state === 'offered' && (fresh !== undefined || again?.has(id) === true);
-    const due = await consult(node, ({ ledger }) => ledger.store.openTo(agent).filter(isDue));
+    const due = await node.store.readAsRelay(({ ledger }) => ledger.store.openTo(agent).filter(isDue));
     const carriers = await carriersOf(node, agent, due);
     const outcomes = due.map((delivery, index) =>
       this.#send(delivery, carriers[index], again?.has(delivery.id) ?? false),
     );
     if (this.#closed || outcomes.every((outcome) => outcome === null)) return;
-    await commit(node, ({ ledger }) => {
+    await node.store.writeAsRelay(({ ledger }) => {
       for (const [index, { id }] of due.entries()) {
         const delivery = ledger.store.get(id);
         if (outcomes[index] === 'stale') ledger.apply(id, { type: 'decline', reason: 'edited', detail: null });

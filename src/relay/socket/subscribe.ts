@@ -3,7 +3,8 @@ import { Refusal } from '../../protocol/errors.ts';
 import { limits } from '../../protocol/limits.ts';
 import type { LogEntry } from '../../store/log-entry.ts';
 import type { RelayNode } from '../core/node.ts';
-import { checkFilters, newestEvents, presenceEvents, queryOf, readable } from '../core/read-events.ts';
+import { checkFilters, logFor, newestEvents, queryOf, readable } from '../core/read-events.ts';
+import { presenceEvents } from '../features/presence/events.ts';
 import type { Connection } from './connection.ts';
 import type { FanOut } from './fan-out.ts';
 import type { OutsideAgents } from './outside-agents.ts';
@@ -34,7 +35,7 @@ async function replay(sockets: Sockets, subscription: Subscription, after: numbe
   const { reader, filters } = subscription;
   for (let cursor = after; cursor < upTo && subscription.isOpen; ) {
     const queries = filters.map((filter) => queryOf(node, reader, filter));
-    const page = await node.store.log.replay(queries, { after: cursor, upTo, limit: PAGE });
+    const page = await logFor(node, reader).replay(queries, { after: cursor, upTo, limit: PAGE });
     await sendStored(sockets, subscription, page);
     cursor = page.at(-1)?.seq ?? upTo;
   }

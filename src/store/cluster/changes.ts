@@ -4,7 +4,7 @@
 import { fromBodies } from '../record-sql.ts';
 import type { RecordRow } from '../schema.ts';
 import { plain, type Statement } from '../statements.ts';
-import type { Change, UnitOfWork } from '../unit-of-work.ts';
+import type { RecordChange, UnitOfWork } from '../unit-of-work.ts';
 
 /** Each commit takes the slot of the one that is this much older. */
 export const KEPT_COMMITS = 64;
@@ -24,6 +24,6 @@ export const changesSince = (version: number): Statement =>
 /** Brings facts forward by `commits`, from the rows of `changesSince`. False if any of those commits is not kept. */
 export function learnChanges(data: UnitOfWork, rows: unknown[], commits: number): boolean {
   if (rows.length !== commits) return false;
-  data.learn(fromBodies<Change[]>(rows as RecordRow[]).flat());
+  data.learn(fromBodies<RecordChange[]>(rows as RecordRow[]).flat());
   return true;
 }

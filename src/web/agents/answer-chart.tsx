@@ -1,6 +1,6 @@
 // How long an agent's answers took.
 import type { ReactNode } from 'react';
-import type { HistoryView } from '../../protocol/operations/overview.ts';
+import type { HistoryView } from '../../protocol/operations/agents.ts';
 import { DAY, formatElapsed, parseDuration } from '../../protocol/time.ts';
 import { formatTime } from '../ui/time.ts';
 import { plural } from '../ui/words.tsx';

@@ -2,7 +2,7 @@
 
 import type { ReactNode } from 'react';
 import { Kind } from '../../protocol/kinds.ts';
-import type { HistoryView } from '../../protocol/operations/overview.ts';
+import type { HistoryView } from '../../protocol/operations/agents.ts';
 import { DAY, formatElapsed, formatSpan, HOUR, SECOND } from '../../protocol/time.ts';
 import { Fold } from '../ui/fold.tsx';
 import { formatTime } from '../ui/time.ts';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { usageOf } from '../../protocol/agent-words.ts';
-import type { HistoryView } from '../../protocol/operations/overview.ts';
+import type { HistoryView } from '../../protocol/operations/agents.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { DAY, formatElapsed } from '../../protocol/time.ts';
 import { paths } from '../paths.ts';

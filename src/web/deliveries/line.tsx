@@ -1,7 +1,7 @@
 import './deliveries.css';
 import { lazy, type ReactNode, useRef } from 'react';
 import { isOpen } from '../../protocol/delivery.ts';
-import type { Steerable } from '../../protocol/operations/overview.ts';
+import type { Steerable } from '../../protocol/operations/deliveries.ts';
 import { showDialog } from '../ui/dialogs.tsx';
 import { useActivity } from './activity.ts';
 import { Headline } from './headline.tsx';

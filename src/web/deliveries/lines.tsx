@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Steerable } from '../../protocol/operations/overview.ts';
+import type { Steerable } from '../../protocol/operations/deliveries.ts';
 import type { MessageView } from '../../protocol/shapes.ts';
 import { DeliveryLine } from './line.tsx';
 import { useStanding } from './standings.ts';

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { order, retry } from '../../client/control.ts';
 import { allowAlways } from '../../client/hosting.ts';
-import type { Steerable } from '../../protocol/operations/overview.ts';
+import type { Steerable } from '../../protocol/operations/deliveries.ts';
 import { addToChannel } from '../../protocol/templates.ts';
 import { paths } from '../paths.ts';
 import { Button, type ButtonProps } from '../ui/button.tsx';

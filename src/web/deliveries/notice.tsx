@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
-import type { MessageView } from '../../protocol/shapes.ts';
+import type { Post } from '../../protocol/operations/posts.ts';
 import { Markdown } from '../markdown/markdown.tsx';
 import { Fold } from '../ui/fold.tsx';
 import { useStanding } from './standings.ts';
 
 /** The body of a notice in a thread. It folds away once it no longer holds. */
-export function Notice({ message: { id, text } }: { message: MessageView }): ReactNode {
+export function Notice({ message: { id, text, fix } }: { message: Post }): ReactNode {
   if (useStanding(id)?.notice?.holds === false) {
     return (
       <Fold summary={`No longer so: ${text.split(/[:,.]\s/)[0]}`}>
@@ -13,13 +13,12 @@ export function Notice({ message: { id, text } }: { message: MessageView }): Rea
       </Fold>
     );
   }
-  // Its mend is put in commands, for which the line under the message has buttons.
-  const [, news = text, fix] = /^(.*) (To mend it, .*`wilco .*)$/s.exec(text) ?? [];
+  // The fix is folded away, because the line under the message has buttons for most fixes.
   return (
     <>
-      <Markdown text={news} />
+      <Markdown text={fix ? text.slice(0, -fix.length) : text} />
       {fix && (
-        <Fold summary="From a terminal">
+        <Fold summary="How to fix it">
           <Markdown text={fix} />
         </Fold>
       )}

@@ -5,7 +5,7 @@ import { WilcoError } from '../../protocol/errors.ts';
 import { type NostrEvent, tagValue } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
-import type { NoticeStanding, Steerable } from '../../protocol/operations/overview.ts';
+import type { NoticeStatus, Steerable } from '../../protocol/operations/deliveries.ts';
 import { Store, useStore } from '../ui/store.ts';
 import { toastError } from '../ui/toast.tsx';
 import { coalesce } from '../workspace/coalesce.ts';
@@ -14,7 +14,7 @@ import type { Session } from '../workspace/session.ts';
 
 export interface Standing {
   asks: Steerable[];
-  notice: NoticeStanding | undefined;
+  notice: NoticeStatus | undefined;
 }
 
 interface Entry {

@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { step, type Traced } from '../../protocol/delivery-history.ts';
 import { explain, explainNext } from '../../protocol/explain.ts';
 import { Kind } from '../../protocol/kinds.ts';
-import type { Steerable } from '../../protocol/operations/overview.ts';
+import type { Steerable } from '../../protocol/operations/deliveries.ts';
 import { formatElapsed } from '../../protocol/time.ts';
 import { Logs } from '../agents/logs.tsx';
 import { CopyButton } from '../ui/copy.tsx';
@@ -12,7 +12,7 @@ import { closeDialog } from '../ui/dialogs.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { formatFull } from '../ui/time.ts';
 import { Verbatim } from '../ui/verbatim.tsx';
-import { sentence, Words } from '../ui/words.tsx';
+import { Words } from '../ui/words.tsx';
 import { useClock } from '../workspace/use-clock.ts';
 import { useOperation } from '../workspace/use-operation.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
@@ -52,7 +52,7 @@ function Story({ story }: { story: Traced }): ReactNode {
       <Timeline story={story} />
       {fix && (
         <p className="why-mend muted">
-          <Words text={sentence(`to mend it, ${fix}`)} />
+          <Words text={fix} />
         </p>
       )}
       {story.kept !== null && (

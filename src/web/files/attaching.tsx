@@ -112,8 +112,7 @@ export function RefusedFiles({ tray }: Props): ReactNode {
       it.failure && (
         <div key={it.id} className="callout" data-tone="bad" role="alert">
           <span className="grow file-refusal">
-            <b>Not attached{it.failure.message.includes(it.name) ? '' : `: ${it.name}`}.</b>{' '}
-            {it.failure.message.startsWith(it.name) ? it.failure.message : <ErrorWords error={it.failure.message} />}
+            <b>Not attached: {it.name}.</b> <ErrorWords error={it.failure.message} />
           </span>
           {it.failure.isPassing && (
             <Button small onClick={() => tray.upload(it)}>

@@ -22,12 +22,12 @@ export interface Staged {
 }
 
 /** A dropped folder looks like a file until it is read. */
-async function checkReadable({ file, name }: Staged): Promise<void> {
+async function checkReadable({ file }: Staged): Promise<void> {
   await file
     .slice(0, 1)
     .arrayBuffer()
     .catch((cause) => {
-      throw new Error(`${name} cannot be read. If it is a folder, pack it first.`, { cause });
+      throw new Error(`The file cannot be read. If it is a folder, pack it first.`, { cause });
     });
 }
 
@@ -57,12 +57,12 @@ export class Tray {
 
   upload(staged: Staged): void {
     const { wilco, queries } = this.#session;
-    const { file, name, calledOff } = staged;
+    const { file, calledOff } = staged;
     const update = (changes: Partial<Staged>): void =>
       this.staged.set(this.staged.get().map((it) => (it.id === staged.id ? { ...it, ...changes } : it)));
     const send = sendTelling((progress) => update({ progress }));
     const transfer = async (earlier: Promise<void>): Promise<void> => {
-      checkFileSize(name, file.size);
+      checkFileSize('the file', file.size);
       await checkReadable(staged);
       await earlier;
       const stored = await wilco.upload(file, { send, signal: calledOff.signal });

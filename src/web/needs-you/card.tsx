@@ -3,7 +3,7 @@ import { type ReactNode, useId } from 'react';
 import { Link } from 'wouter';
 import type { DeliveryView } from '../../protocol/delivery.ts';
 import { Kind } from '../../protocol/kinds.ts';
-import type { Quoted } from '../../protocol/operations/overview.ts';
+import type { Quoted } from '../../protocol/operations/deliveries.ts';
 import { formatSpan, SECOND } from '../../protocol/time.ts';
 import { Attachments } from '../files/attachments.tsx';
 import { paths } from '../paths.ts';

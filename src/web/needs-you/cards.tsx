@@ -2,7 +2,7 @@ import { CircleAlert, Gauge, Hourglass, MessageCircleQuestion, UserX } from 'luc
 import { type FormEvent, type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { audienceOf } from '../../protocol/agent-words.ts';
-import type { Quoted } from '../../protocol/operations/overview.ts';
+import type { Quoted } from '../../protocol/operations/deliveries.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { MainControl } from '../agents/controls.tsx';
 import { AgentStatus } from '../agents/facts.tsx';

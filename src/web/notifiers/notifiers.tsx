@@ -1,7 +1,7 @@
 import { Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Kind } from '../../protocol/kinds.ts';
-import type { NotifierView } from '../../protocol/notifiers.ts';
+import type { NotifierView } from '../../protocol/operations/notifiers.ts';
 import { Section } from '../settings/section.tsx';
 import { Button, IconButton } from '../ui/button.tsx';
 import { askFirst, showDialog } from '../ui/dialogs.tsx';

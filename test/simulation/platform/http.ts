@@ -1,6 +1,7 @@
 // HTTP over the simulated network: a client's `post` at one end, and the relay's own routes at the other.
 import { EventEmitter } from 'node:events';
-import type { Reply as Heard, Post } from '../../../src/client/network.ts';
+import type { Reply as Heard, PostRequest as Post } from '../../../src/client/network.ts';
+
 import { onAbort } from '../../../src/host/core/clock.ts';
 import { LONGEST_DELAY, type Network } from './network.ts';
 

@@ -1,7 +1,7 @@
 // Whether work can reach an agent: the relay knows it, it is in a channel, and it takes what people ask of it.
 import { agentPath } from '../../../home/agents.ts';
 import { shellWord, shortId } from '../../../protocol/explain.ts';
-import type { Quoted } from '../../../protocol/operations/overview.ts';
+import type { Quoted } from '../../../protocol/operations/deliveries.ts';
 import type { ChannelView } from '../../../protocol/shapes.ts';
 import { attempt, failed } from '../attempt.ts';
 import { type Check, type Finding, warning } from '../check.ts';

@@ -24,7 +24,7 @@ function finding(oldest: DeliveryView, count: number, now: number): Finding {
   return warning(
     'delivery.stuck',
     `${which} has been ${oldest.state} for ${formatSpan(now - oldest.since)}: ${cause}.`,
-    fix ? `To mend it, ${fix}. ${why}` : why,
+    fix ? `${fix} ${why}` : why,
   );
 }
 

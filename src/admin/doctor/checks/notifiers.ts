@@ -1,5 +1,5 @@
 import { shortId } from '../../../protocol/explain.ts';
-import type { NotifierView } from '../../../protocol/notifiers.ts';
+import type { NotifierView } from '../../../protocol/operations/notifiers.ts';
 import { type Check, error, type Finding } from '../check.ts';
 
 function findingsOf({ id, kind, error: failure, waiting }: NotifierView): Finding[] {

@@ -8,7 +8,7 @@ import { RuntimeFailure } from '../failures.ts';
 import { describeExit, isNotFound, type RuntimeParts, type RuntimeProcess } from '../process/process.ts';
 import type { TurnControl, TurnEnd } from '../runtime.ts';
 import { Sessions } from './sessions.ts';
-import { AcpTurn, failureOf } from './turn.ts';
+import { AcpTurn, describeError, failureOf } from './turn.ts';
 
 const HANDSHAKE_TIMEOUT = 2 * MINUTE;
 const PING_TIMEOUT = 5 * SECOND;
@@ -147,7 +147,7 @@ export class AcpServer {
     const { home, agent } = this.#parts;
     const exit = this.#connection.signal.aborted ? await this.process.gone : undefined;
     const isMissing = exit !== undefined && isNotFound(exit);
-    const cause = exit ? `it ${describeExit(exit)}` : failureOf(error).message.replace(/^the runtime failed: /, '');
+    const cause = exit ? `it ${describeExit(exit)}` : describeError(error);
     const message = this.process.withErrors(`the runtime cannot start: ${cause}`);
     return isMissing
       ? new RuntimeFailure('missing', `${message} (the PATH was ${environmentOf(home, agent).PATH})`)

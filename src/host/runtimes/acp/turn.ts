@@ -25,11 +25,16 @@ export interface Prompt {
 }
 
 /** An error from an ACP request, in words and classified. */
+export function describeError(error: unknown): string {
+  if (!(error instanceof acp.RequestError)) return messageOf(error);
+  return `${error.message} (${error.code})${error.data ? ` ${JSON.stringify(error.data)}` : ''}`;
+}
+
 export function failureOf(error: unknown): RuntimeFailure {
   if (error instanceof RuntimeFailure) return error;
   if (!(error instanceof acp.RequestError)) return new RuntimeFailure('other', messageOf(error));
-  const data = error.data ? ` ${JSON.stringify(error.data)}` : '';
-  return new RuntimeFailure(classify(error), `the runtime failed: ${error.message} (${error.code})${data}`);
+
+  return new RuntimeFailure(classify(error), `the runtime failed: ${describeError(error)}`);
 }
 
 export class AcpTurn {

@@ -1,5 +1,5 @@
 // An agent that cannot work is news for its owner even when nothing waits for it.
-import type { Presence } from '../../../ledger/presence.ts';
+import { needsOwner, type Presence } from '../../../ledger/presence.ts';
 import type { Agent } from '../../../protocol/directory.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { HOUR } from '../../../protocol/time.ts';
@@ -16,7 +16,7 @@ export function noteRecovery({ data }: Transaction, agent: string): void {
 
 /** The notice goes to their DM, the one place where the runtime's own words are for the owner alone. */
 export function alertOwner(tx: Transaction, { pubkey, owner, name }: Agent, { hold, detail }: Presence): void {
-  if (hold !== 'crashed' && hold !== 'login') return;
+  if (!needsOwner(hold)) return;
   const id = `${pubkey}:alert`;
   if (tx.data.throttles.get(id)?.uses.some((at) => at > tx.now - QUIET_FOR)) return;
   tx.data.throttles.put({ id, uses: [tx.now] });

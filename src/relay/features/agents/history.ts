@@ -1,10 +1,9 @@
 // Keeps each agent's history in step with its status, in the write that changes that.
 import { enter, type History, newHistory, phaseOf, withAnswer } from '../../../ledger/history.ts';
-import type { Change } from '../../../ledger/notices.ts';
 import { covers, type Lease, presenceOf, statusOf } from '../../../ledger/presence.ts';
 import type { Agent } from '../../../protocol/directory.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
-import type { Transaction } from '../../core/transaction.ts';
+import type { LedgerListener, Transaction } from '../../core/transaction.ts';
 
 function record({ data, now }: Transaction, agent: Agent, amend: (history: History) => History): void {
   const open = data.deliveries.where('open_to', agent.pubkey);
@@ -21,7 +20,7 @@ export function recordPresence(tx: Transaction, agent: Agent, leasesBefore: Leas
   record(tx, agent, (history) => (tx.now - heardAt < tx.timers.lease ? history : enter(history, 'down', heardAt)));
 }
 
-export function recordChanges(tx: Transaction, changes: Change[]): void {
+export const recordHistory: LedgerListener = (tx, { changes }) => {
   const deliveries = changes.map(({ delivery }) => delivery);
   for (const agent of [...new Set(deliveries.map(({ to }) => to))].flatMap((to) => tx.directory.agent(to) ?? [])) {
     const answers = deliveries
@@ -29,4 +28,4 @@ export function recordChanges(tx: Transaction, changes: Change[]): void {
       .map(({ since, createdAt }) => ({ at: since, took: since - createdAt }));
     record(tx, agent, (history) => answers.reduce(withAnswer, history));
   }
-}
+};

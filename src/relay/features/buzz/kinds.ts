@@ -3,7 +3,7 @@ import type { Act } from '../../../policy/act.ts';
 import { ADDRESSED_KINDS, PERSONAL_KINDS } from '../../../policy/read.ts';
 import { tagValue } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
-import { channelOf, type Handler, type Handlers, pubkeyOf } from '../../core/handler.ts';
+import { channelOf, type KindHandler, type KindHandlers, pubkeyOf } from '../../core/handler.ts';
 
 const range = (first: number, last: number): number[] =>
   Array.from({ length: last - first + 1 }, (_, index) => first + index);
@@ -14,7 +14,7 @@ const LISTS = [10000, 10001, 10002, 10003, 10009, 10030, 30000, 30003, 30030];
 const ANYWHERE = [1, 3, 30023, 30078, ...range(30175, 30178), 30315, ...GIT, ...LISTS];
 const ADDRESSED = [Kind.giftWrap, Kind.agentMetrics];
 
-const plain: Handler = ({ tx, event, actor, saveEvent }) => {
+const plain: KindHandler = ({ tx, event, actor, saveEvent }) => {
   const inChannel = IN_A_CHANNEL.includes(event.kind) || tagValue(event, 'h') !== undefined;
   const channel = inChannel ? channelOf(event) : null;
   return {
@@ -28,14 +28,14 @@ const plain: Handler = ({ tx, event, actor, saveEvent }) => {
 };
 
 /** These are private, so between agents they would be a way around the DM rule. */
-const addressed: Handler = ({ event, saveEvent }) => {
+const addressed: KindHandler = ({ event, saveEvent }) => {
   const audience = pubkeyOf(event);
   const act: Act =
     event.kind === Kind.giftWrap ? { type: 'openDm', others: [audience] } : { type: 'confide', others: [audience] };
   return { act, apply: () => void saveEvent({ audience }) };
 };
 
-export const plainHandlers: Handlers = Object.fromEntries(
+export const buzzKinds: KindHandlers = Object.fromEntries(
   [...IN_A_CHANNEL, ...ANYWHERE, ...PERSONAL_KINDS, ...ADDRESSED].map((kind) => [
     kind,
     ADDRESSED_KINDS.includes(kind) ? addressed : plain,

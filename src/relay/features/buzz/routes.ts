@@ -7,20 +7,13 @@ import { eventSchema, tagValue } from '../../../protocol/event.ts';
 import type { Filter } from '../../../protocol/filter.ts';
 import { DAY, SECOND, toSeconds } from '../../../protocol/time.ts';
 import { asRefusal } from '../../core/errors.ts';
-import { commit } from '../../core/gated-store.ts';
 import { checkAuthor, ingest, okText } from '../../core/ingest.ts';
 import type { RelayNode } from '../../core/node.ts';
-import {
-  checkFilters,
-  countEvents,
-  eventsAfter,
-  newestEvents,
-  presenceEvents,
-  type Route,
-} from '../../core/read-events.ts';
+import { checkFilters, countEvents, eventsAfter, newestEvents, type Route } from '../../core/read-events.ts';
 import { admitSender, type Env, identify, readBody, type Sender } from '../../http/request.ts';
 import { noteRefusedAnswer } from '../deliveries/refused-answers.ts';
-import { claimLink, DeadLink, makeLink } from '../members/links.ts';
+import { claimLink, deadLink, deadLinkReasons, makeLink } from '../members/links.ts';
+import { presenceEvents } from '../presence/events.ts';
 
 const statuses: Record<RefusalPrefix, ContentfulStatusCode> = {
   invalid: 400,
@@ -41,11 +34,10 @@ const inviteSchema = z.object({
   max_uses: z.int().positive().nullish(),
 });
 
-const isNotAMember = ({ wire }: Refusal): boolean => wire.startsWith('restricted: not a relay member');
-
 function refuse(context: Context, refusal: Refusal, status = statuses[refusal.prefix]): Response {
-  if (refusal instanceof DeadLink) return context.json({ error: refusal.text, message: refusal.message }, 403);
-  if (isNotAMember(refusal)) return context.json({ error: 'relay_membership_required', message: refusal.message }, 403);
+  const { reason, message } = refusal;
+  if (deadLinkReasons.some((known) => known === reason)) return context.json({ error: reason, message }, 403);
+  if (reason === 'not_a_member') return context.json({ error: 'relay_membership_required', message }, 403);
   return context.json({ error: refusal.wire.replace(/^auth-required: /, '') }, status);
 }
 
@@ -126,10 +118,10 @@ export function buzzRoutes(node: RelayNode): Hono<Env> {
     const sender = await identify(node, context);
     const { code } = await readBody(context, sender, z.object({ code: z.string().max(200) }));
     node.rates.take('claim', sender.pubkey);
-    const claimed = await commit(node, (tx) => {
+    const claimed = await node.store.write(sender.pubkey, { type: 'claimLink' }, (tx) => {
       const before = tx.directory.member(sender.pubkey);
       if (claimLink(tx, sender.pubkey, code, undefined).type !== 'invite')
-        throw new DeadLink('invite_invalid', 'is not an invite');
+        throw deadLink('invite_invalid', 'is not an invite');
       return { status: before ? 'already_member' : 'joined', role: before?.type === 'person' ? before.role : 'member' };
     });
     return context.json({ ...claimed, community_id: node.pubkey, host: new URL(node.addresses.url).host });

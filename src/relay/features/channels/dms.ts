@@ -1,24 +1,16 @@
-import type { Channel, Directory } from '../../../protocol/directory.ts';
+import type { Channel } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { limits } from '../../../protocol/limits.ts';
-import { channelOf, type HandlerResult, type Handlers, type IncomingEvent, pubkeysOf } from '../../core/handler.ts';
+import { channelOf, type HandlerResult, type IncomingEvent, type KindHandlers, pubkeysOf } from '../../core/handler.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { createChannel, derivedChannelId } from './changes.ts';
-
-/** There is one DM for each set of members. */
-export function findDm(directory: Directory, pubkeys: string[]): Channel | undefined {
-  const wanted = new Set(pubkeys);
-  const isIt = ({ type, members }: Channel): boolean =>
-    type === 'dm' && Object.keys(members).length === wanted.size && pubkeys.every((pubkey) => pubkey in members);
-  return directory.liveChannels().find(isIt);
-}
 
 /** The DM of these members, which is made if there is none. */
 export function getOrCreateDm(tx: Transaction, creator: string, others: string[], seed: string): Channel {
   const members = Object.fromEntries([creator, ...others].map((pubkey) => [pubkey, 'member' as const]));
   const dm = { id: derivedChannelId(seed), name: 'dm', type: 'dm' as const, private: true, creator, members };
-  return findDm(tx.directory, Object.keys(members)) ?? createChannel(tx, dm);
+  return tx.directory.dm(Object.keys(members)) ?? createChannel(tx, dm);
 }
 
 function setHidden(tx: Transaction, channel: Channel, viewer: string, hidden: boolean): void {
@@ -43,14 +35,14 @@ function open({ tx, event, actor, saveEvent }: IncomingEvent, others: string[]):
   if (pubkeys.length < 2 || pubkeys.length > limits.dmMembers) {
     throw new Refusal('invalid', `a DM is between you and 1 to ${limits.dmMembers - 1} others`);
   }
-  const existing = findDm(tx.directory, pubkeys);
+  const existing = tx.directory.dm(pubkeys);
   const { id } = getOrCreateDm(tx, actor, others, `${event.sig}:${tx.now}`);
   saveEvent({ channel: id });
   if (existing) setHidden(tx, existing, actor, false);
   return { reply: `response:${JSON.stringify({ channel_id: id, created: !existing })}` };
 }
 
-export const dmHandlers: Handlers = {
+export const dmKinds: KindHandlers = {
   [Kind.openDm]: (write) => {
     const others = pubkeysOf(write.event, 1, limits.dmMembers);
     return { act: { type: 'openDm', others }, apply: () => open(write, others) };

@@ -6,7 +6,7 @@ import { findTag, type NostrEvent, tagValue, tagValues } from '../../../protocol
 import { Kind } from '../../../protocol/kinds.ts';
 import { limits } from '../../../protocol/limits.ts';
 import { type Autonomy, isRoom } from '../../../protocol/terminal-chats.ts';
-import { channelOf, choiceOf, type Handler, type Handlers, pubkeysOf } from '../../core/handler.ts';
+import { channelOf, choiceOf, type KindHandler, type KindHandlers, pubkeysOf } from '../../core/handler.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import {
   createChannel,
@@ -103,7 +103,7 @@ function checkName(tx: Transaction, channel: Pick<Channel, 'id' | 'name'> & Part
   }
 }
 
-const create: Handler = ({ tx, event, actor, saveEvent }) => {
+const create: KindHandler = ({ tx, event, actor, saveEvent }) => {
   const id = channelOf(event);
   const { name, archived: _, autoJoin: __, cap: ___, ...fields } = fieldsOf(event);
   const others = pubkeysOf(event, 0, limits.tags).filter((pubkey) => pubkey !== actor);
@@ -132,7 +132,7 @@ const create: Handler = ({ tx, event, actor, saveEvent }) => {
   };
 };
 
-const change: Handler = ({ tx, event, actor, saveEvent }) => {
+const change: KindHandler = ({ tx, event, actor, saveEvent }) => {
   const id = channelOf(event);
   const changes = fieldsOf(event);
   const fields = FIELDS.filter(
@@ -173,7 +173,7 @@ const change: Handler = ({ tx, event, actor, saveEvent }) => {
   };
 };
 
-const remove: Handler = ({ tx, event, actor, saveEvent }) => {
+const remove: KindHandler = ({ tx, event, actor, saveEvent }) => {
   const id = channelOf(event);
   return {
     act: { type: 'deleteChannel', channel: id },
@@ -189,7 +189,7 @@ const remove: Handler = ({ tx, event, actor, saveEvent }) => {
   };
 };
 
-export const channelHandlers: Handlers = {
+export const channelKinds: KindHandlers = {
   [Kind.createChannel]: create,
   [Kind.editChannel]: change,
   [Kind.deleteChannel]: remove,

@@ -9,9 +9,9 @@ import { type ChannelRole, channelRoleSchema } from '../../../protocol/shapes.ts
 import {
   channelOf,
   choiceOf,
-  type Handler,
-  type Handlers,
   type IncomingEvent,
+  type KindHandler,
+  type KindHandlers,
   pubkeyOf,
   pubkeysOf,
 } from '../../core/handler.ts';
@@ -46,7 +46,7 @@ function sortOut(
   });
 }
 
-const add: Handler = (write) => {
+const add: KindHandler = (write) => {
   const { tx, event, actor, saveEvent } = write;
   const channel = channelOf(event);
   const invitees = inviteesOf(write, channel);
@@ -76,7 +76,7 @@ const add: Handler = (write) => {
 };
 
 const remove =
-  (targetOf: (write: IncomingEvent) => string): Handler =>
+  (targetOf: (write: IncomingEvent) => string): KindHandler =>
   (write) => {
     const channel = channelOf(write.event);
     const target = targetOf(write);
@@ -90,7 +90,7 @@ const remove =
     };
   };
 
-const join: Handler = ({ tx, event, actor, saveEvent }) => {
+const join: KindHandler = ({ tx, event, actor, saveEvent }) => {
   const channel = channelOf(event);
   return {
     act: { type: 'join', channel },
@@ -105,7 +105,7 @@ const join: Handler = ({ tx, event, actor, saveEvent }) => {
   };
 };
 
-export const channelMemberHandlers: Handlers = {
+export const channelMemberKinds: KindHandlers = {
   [Kind.addToChannel]: add,
   [Kind.removeFromChannel]: remove(({ event }) => pubkeyOf(event)),
   [Kind.leaveChannel]: remove(({ actor }) => actor),

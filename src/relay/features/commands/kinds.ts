@@ -8,9 +8,9 @@ import { digest, type NostrEvent } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { HOUR } from '../../../protocol/time.ts';
 import type { Command } from '../../../store/records.ts';
-import { choiceOf, type Handlers, pubkeyOf } from '../../core/handler.ts';
+import { choiceOf, type KindHandlers, pubkeyOf } from '../../core/handler.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { explainNoHost, hasLiveHost, hostsOf } from '../hosts/leases.ts';
+import { explainNoHost, hasLiveHost, hostsOf } from './reachability.ts';
 
 export function setStopped(tx: Transaction, agent: Agent, stopped: boolean): void {
   if (stopped === agent.stopped) return;
@@ -53,7 +53,7 @@ function firstState(tx: Transaction, target: Agent | Host, action: Action): Pick
     : { state: 'failed', error: explainNoHost(tx, target) };
 }
 
-export const commandHandlers: Handlers = {
+export const commandKinds: KindHandlers = {
   [Kind.command]: ({ tx, event, saveEvent }) => {
     const [pubkey, action] = [pubkeyOf(event), choiceOf(event, 'action', actionSchema.options)];
     if (!action) throw new Refusal('invalid', 'a command needs an action tag');

@@ -5,7 +5,6 @@ import { WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import { didYouMean } from '../../../protocol/nearest.ts';
 import type { ApprovalView } from '../../../protocol/shapes.ts';
-import { consult } from '../../core/gated-store.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
 
@@ -24,9 +23,9 @@ export function approvalsFor({ directory, ledger, timers }: Transaction, owner: 
   );
 }
 
-export const controlOperations: OperationHandlers<'commands.get' | 'approvals.list' | 'approvals.get'> = {
+export const commandHandlers: OperationHandlers<'commands.get' | 'approvals.list' | 'approvals.get'> = {
   'commands.get': ({ node, caller }, { id }) =>
-    consult(node, ({ data }) => {
+    node.store.read(caller, { type: 'readOwn' }, ({ data }) => {
       const command = data.commands.get(id);
       if (!command || ![command.owner, command.event.pubkey].includes(caller)) {
         throw new WilcoError('not_found', `You have sent no command with the id ${id} in the last hour.`);
@@ -34,10 +33,11 @@ export const controlOperations: OperationHandlers<'commands.get' | 'approvals.li
       return { state: command.state, error: command.error, result: command.result };
     }),
 
-  'approvals.list': ({ node, caller }) => consult(node, (tx) => approvalsFor(tx, caller)),
+  'approvals.list': ({ node, caller }) =>
+    node.store.read(caller, { type: 'readOwn' }, (tx) => approvalsFor(tx, caller)),
 
   async 'approvals.get'({ node, caller }, { id }) {
-    const all = await consult(node, (tx) => approvalsFor(tx, caller));
+    const all = await node.store.read(caller, { type: 'readOwn' }, (tx) => approvalsFor(tx, caller));
     const [found, ...others] = all.filter((approval) => approval.id.startsWith(id.toLowerCase()));
     if (others.length > 0)
       throw new WilcoError('user_error', `Several requests begin with ${id}. Give more of the id.`);

@@ -1,6 +1,9 @@
 // From a message to its deliveries.
-import { type Delivery, deliveryId, inOrder, type Place } from '../../../ledger/delivery.ts';
+
+import type { MessagePlace } from '../../../ledger/answers.ts';
+import { type Delivery, deliveryId, inOrder } from '../../../ledger/delivery.ts';
 import { gate } from '../../../policy/gate.ts';
+import { impliedAgent } from '../../../policy/implied-agent.ts';
 import { type Recipients, recipientsOf } from '../../../policy/recipients.ts';
 import { isChat, isSolo, type Member, ownerOf } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
@@ -10,31 +13,17 @@ import { readMarks } from '../../../protocol/message-tags.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import type { Transaction } from '../../core/transaction.ts';
 
-/** Where a message is, and what it replies to. */
-export type MessagePlace = Place & { parent: LogEntry | undefined };
-
-/**
- * The agent that a person replies to, else the one working there, else the last to answer there. An ask that has yet to
- * be taken counts too, or a follow-up to it would reach nobody.
- */
-function impliedAgent(tx: Transaction, { channel, thread, parent }: MessagePlace): string | undefined {
-  const { data, directory } = tx;
-  const inSolo = isSolo(tx.channel(channel));
-  if (!parent && !inSolo) return undefined;
-  const asked = inOrder(data.deliveries.where('asked_in', channel)).reverse();
-  const working = asked.filter(({ state, hold }) => state === 'working' || hold === 'delegated');
-  const isHere = (delivery: Delivery): boolean => delivery.thread === thread;
-  const soloAgents = inSolo ? Object.keys(tx.channel(channel).members).filter((pubkey) => directory.agent(pubkey)) : [];
-  const candidates = [
-    parent?.event.pubkey,
-    working.find(isHere)?.to,
-    asked.find(({ message }) => message === parent?.event.id)?.to,
-    parent && data.lastAnswers.get(thread)?.agent,
-    asked.find(isHere)?.to,
-    ...(inSolo ? [working[0]?.to, data.lastAnswers.get(channel)?.agent, asked[0]?.to] : []),
-    soloAgents.length === 1 ? soloAgents[0] : undefined,
-  ];
-  return candidates.find((pubkey) => pubkey !== undefined && directory.agent(pubkey));
+function findImpliedAgent(tx: Transaction, { thread, parent, ...place }: MessagePlace): string | undefined {
+  const channel = tx.channel(place.channel);
+  // This spares the look-ups for most messages.
+  if (!parent && !isSolo(channel)) return undefined;
+  return impliedAgent(tx.directory, {
+    channel,
+    thread,
+    parent,
+    asks: inOrder(tx.data.deliveries.where('asked_in', channel.id)).reverse(),
+    lastToAnswer: (id) => tx.data.lastAnswers.get(id)?.agent,
+  });
 }
 
 export function recipientsOfMessage(
@@ -48,7 +37,7 @@ export function recipientsOfMessage(
     channel: tx.channel(setting.channel),
     text: event.content,
     tagged: tagValues(event, 'p'),
-    implied: () => (readMarks(event).aside ? undefined : impliedAgent(tx, setting)),
+    implied: () => (readMarks(event).aside ? undefined : findImpliedAgent(tx, setting)),
   });
   if (addressed.mentioned.length > limits.mentions) {
     throw new Refusal('invalid', `a message can mention at most ${limits.mentions} members`, 'Send it as several.');

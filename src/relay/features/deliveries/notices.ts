@@ -5,7 +5,7 @@ import { type Clock, explain, shortId } from '../../../protocol/explain.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { threadTags } from '../../../protocol/message-tags.ts';
 import { formatSpan } from '../../../protocol/time.ts';
-import type { Transaction } from '../../core/transaction.ts';
+import type { LedgerListener, Transaction } from '../../core/transaction.ts';
 import { deliveryView } from './views.ts';
 
 const MOST_NAMED = 100;
@@ -48,26 +48,37 @@ function lead({ code, deliveries }: Notice, name: string, now: number): string {
     : `${theirs} ${state === 'failed' || state === 'expired' ? `${has} ` : `${is} `}${state}`;
 }
 
-function words(tx: Transaction, notice: Notice, delivery: Delivery): string {
+/** What has happened, and the sentence that says what to do about it. */
+function noticeText(tx: Transaction, notice: Notice, delivery: Delivery): { problem: string; fix: string | null } {
   const view = deliveryView(tx, delivery, null);
-  const { cause, fix } = explain(view, utcClock(tx.now));
-  const opening = lead(notice, view.to, tx.now);
+  const { to, circumstances } = view;
+  const opening = lead(notice, to, tx.now);
   if (notice.code === 'denied') {
-    return `@${view.to} asked for approval, and ${view.circumstances.owner} did not decide in ${formatSpan(tx.timers.approval)}. The request is denied, and the turn goes on.`;
+    const waited = formatSpan(tx.timers.approval);
+    const problem = `@${to} asked for approval, and ${circumstances.owner} did not decide in ${waited}. The request is denied, and the turn continues.`;
+    return { problem, fix: null };
   }
   if (notice.code === 'delayed') {
-    return `${opening}: it looks free, but has not taken it up. \`wilco why ${shortId(delivery.id)}\` shows what happens next.`;
+    const fix = `Run \`wilco why ${shortId(delivery.id)}\` to see what happens next.`;
+    return { problem: `${opening}: ${to} looks free, but has not started.`, fix };
   }
-  return `${opening}: ${cause.replace(/\.$/, '')}.${fix ? ` To mend it, ${fix}.` : ''}`;
+  const { cause, fix } = explain(view, utcClock(tx.now));
+  return { problem: `${opening}: ${cause.replace(/\.$/, '')}.`, fix };
 }
 
-export function postNotice(tx: Transaction, notice: Notice): void {
+function postNotice(tx: Transaction, notice: Notice): void {
   const [first] = notice.deliveries;
   const owner = tx.directory.agent(first.to)?.owner;
+  const { problem, fix } = noticeText(tx, notice, first);
   const told = new Set(notice.deliveries.flatMap((delivery) => tells(notice.code, delivery, owner)));
   const tags = [
     ...[...told].map((pubkey) => ['p', pubkey]),
     ...notice.deliveries.slice(0, MOST_NAMED).map(({ id }) => ['delivery', id]),
+    ...(fix ? [['fix', fix]] : []),
   ];
-  postInThread(tx, first, { code: notice.code, text: words(tx, notice, first), tags });
+  postInThread(tx, first, { code: notice.code, text: fix ? `${problem} ${fix}` : problem, tags });
 }
+
+export const postNotices: LedgerListener = (tx, { notices }) => {
+  for (const notice of notices) postNotice(tx, notice);
+};

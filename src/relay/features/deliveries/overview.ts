@@ -1,18 +1,15 @@
 // Many deliveries or agents at a glance.
 
 import type { Delivery } from '../../../ledger/delivery.ts';
-import { lastDay, newHistory, SLOT } from '../../../ledger/history.ts';
 import { isCovered } from '../../../ledger/notices.ts';
-import { presenceOf } from '../../../ledger/presence.ts';
+import { needsOwner, presenceOf } from '../../../ledger/presence.ts';
 import { mayRead } from '../../../policy/read.ts';
 import { isOpen } from '../../../protocol/delivery.ts';
-import { hasLeft } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { tagValue, tagValues } from '../../../protocol/event.ts';
-import type { NoticeStanding } from '../../../protocol/operations/overview.ts';
+import type { NoticeStatus } from '../../../protocol/operations/deliveries.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import { inThread } from '../../../store/records.ts';
-import { consult } from '../../core/gated-store.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import { loadQuotes } from '../../core/quotes.ts';
@@ -28,12 +25,11 @@ const alertHolds = ({ directory, data }: Transaction, { channel }: LogEntry, cod
     .flatMap((pubkey) => directory.agent(pubkey) ?? [])
     .some((agent) => presenceOf(agent, liveLeases(data)).hold === code);
 
-function standingOf(tx: Transaction, entry: LogEntry, code: string): NoticeStanding {
+function noticeStatus(tx: Transaction, entry: LogEntry, code: string): NoticeStatus {
   const { deliveries } = tx.data;
   const { id } = entry.event;
   const ids = tagValues(entry.event, 'delivery');
-  if (ids.length === 0)
-    return { id, deliveries: [], holds: !['crashed', 'login'].includes(code) || alertHolds(tx, entry, code) };
+  if (ids.length === 0) return { id, deliveries: [], holds: !needsOwner(code) || alertHolds(tx, entry, code) };
 
   const named = ids.flatMap((it) => deliveries.get(it) ?? []);
   if (code === 'denied') return { id, deliveries: ids, holds: named.some(({ state }) => isOpen(state)) };
@@ -63,22 +59,23 @@ function rootsOf(tx: Transaction, { chain }: Delivery): Delivery[] {
   return first ? deliveriesOf(tx, first.message).filter((it) => it.chain.id === chain.id) : [];
 }
 
-export const overviewOperations: OperationHandlers<'deliveries.list' | 'deliveries.chain' | 'agents.history'> = {
+export const overviewHandlers: OperationHandlers<'deliveries.list' | 'deliveries.chain'> = {
   'deliveries.list': ({ node, caller }, { messages }) =>
-    consult(node, (tx) => {
+    node.store.read(caller, { type: 'readAcrossChannels' }, (tx) => {
       const ids = [...new Set(messages)];
       const asks = ids.flatMap((id) => deliveriesOf(tx, id)).filter(({ purpose }) => purpose === 'ask');
       const notices = ids.flatMap((id) => {
         const entry = tx.data.events.get(id);
         const code = entry?.event.pubkey === tx.relay ? tagValue(entry.event, 'notice') : undefined;
-        return entry && code && mayRead(tx.directory, caller, entry) ? [standingOf(tx, entry, code)] : [];
+        return entry && code && mayRead(tx.directory, caller, entry) ? [noticeStatus(tx, entry, code)] : [];
       });
       const deliveries = asks.filter((ask) => maySee(tx, caller, ask)).map((ask) => steerableView(tx, ask, caller));
       return { deliveries, notices, head: tx.data.head };
     }),
 
-  async 'deliveries.chain'({ node, caller }, { delivery }) {
-    const { asks, hidden } = await consult(node, (tx) => {
+  async 'deliveries.chain'(call, { delivery }) {
+    const { node, caller } = call;
+    const { asks, hidden } = await node.store.read(caller, { type: 'readAcrossChannels' }, (tx) => {
       const named = tx.data.deliveries.get(delivery);
       if (!named || !maySee(tx, caller, named))
         throw new WilcoError('not_found', `No delivery has the id ${delivery}. \`wilco sent\` shows ids.`);
@@ -89,18 +86,6 @@ export const overviewOperations: OperationHandlers<'deliveries.list' | 'deliveri
         hidden: all.length - shown.length,
       };
     });
-    return { asks: asks.map(await loadQuotes(node, asks)), hidden };
+    return { asks: asks.map(await loadQuotes(call, asks)), hidden };
   },
-
-  'agents.history': ({ node }) =>
-    consult(node, ({ directory, data, now }) => ({
-      ...{ now, slotMs: SLOT },
-      agents: directory
-        .agents()
-        .filter((agent) => !hasLeft(agent))
-        .map(({ name, pubkey }) => ({
-          name,
-          ...lastDay(data.histories.get(pubkey) ?? newHistory(pubkey, 'down', now), now),
-        })),
-    })),
 };

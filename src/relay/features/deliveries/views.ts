@@ -2,6 +2,7 @@
 import { type Delivery, inOrder, waitingApprovals } from '../../../ledger/delivery.ts';
 import { tells } from '../../../ledger/notices.ts';
 import { presenceOf } from '../../../ledger/presence.ts';
+import { blockerOf } from '../../../ledger/stuck.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import type { Circumstances, DeliveryView } from '../../../protocol/delivery.ts';
 import { type Chat, type Directory, isChat } from '../../../protocol/directory.ts';
@@ -17,17 +18,6 @@ export const maySee = ({ directory }: Transaction, viewer: string, { channel }: 
 const hasPublicDetail = ({ reason }: Delivery): boolean =>
   reason === 'publish_refused' || reason === 'by_request' || reason === 'handed_over';
 
-/** The first delivery that a delegated one waits for, however far down, which is held or awaits approval. */
-function stuckUnder(tx: Transaction, { id, hold }: Delivery): Delivery | undefined {
-  const needsHelp = ({ state, reason }: Delivery): boolean =>
-    (state === 'held' && reason !== 'delegated') || reason === 'approval';
-  for (const waited of hold === 'delegated' ? tx.ledger.outstanding(id) : []) {
-    const found = needsHelp(waited) ? waited : stuckUnder(tx, waited);
-    if (found) return found;
-  }
-  return undefined;
-}
-
 function terminalOf(directory: Directory, { chat: { harness, repo }, hosts: [host = ''] }: Chat): string {
   return `${harness ? harnessTitles[harness] : 'its terminal'} (${repo}, on ${directory.nameOf(host)})`;
 }
@@ -41,7 +31,7 @@ function circumstances(tx: Transaction, delivery: Delivery, viewer: string | nul
   const detail = delivery.reason === 'approval' ? (waitingApprovals(delivery)[0]?.command ?? null) : stated;
   const awaited =
     delivery.hold === 'delegated' ? tx.ledger.outstanding(delivery.id).filter(({ purpose }) => purpose === 'ask') : [];
-  const stuck = stuckUnder(tx, delivery);
+  const stuck = blockerOf(tx.ledger, delivery);
   const isVisible = (ask: Delivery): boolean =>
     ask.channel === delivery.channel || (viewer !== null && maySee(tx, viewer, ask));
   const visibleName = (ask: Delivery): string => (isVisible(ask) ? directory.nameOf(ask.to) : 'another agent');
@@ -49,6 +39,7 @@ function circumstances(tx: Transaction, delivery: Delivery, viewer: string | nul
   const handle = stuck && (isVisible(stuck) ? stuck : stuck.reason === 'budget' && delivery);
   return {
     type: delivery.recipientType,
+    viewer: viewer && directory.nameOf(viewer),
     owner: agent ? directory.nameOf(agent.owner) : null,
     channelName: directory.channels.get(delivery.channel)?.name ?? delivery.channel,
     hiddenFromOwner: agent !== undefined && !maySee(tx, agent.owner, delivery),
@@ -58,6 +49,7 @@ function circumstances(tx: Transaction, delivery: Delivery, viewer: string | nul
     progressAt: delivery.claim?.progressAt ?? null,
     tool: isOwner ? (delivery.claim?.tool ?? null) : null,
     detail: isOwner || hasPublicDetail(delivery) ? detail : null,
+    refusalReason: (delivery.reason === 'publish_refused' && delivery.refusalReason) || null,
     waitsFor: [...new Set(awaited.map(visibleName))],
     stuckOn: stuck && handle ? { id: handle.id, to: visibleName(stuck), reason: stuck.reason ?? stuck.state } : null,
     tells: tells('escalated', delivery, agent?.owner).map((pubkey) => directory.nameOf(pubkey)),

@@ -4,7 +4,6 @@ import { WilcoError } from '../../../protocol/errors.ts';
 import { digest } from '../../../protocol/event.ts';
 import { describeFileLease, type FileLeaseView } from '../../../protocol/file-leases.ts';
 import type { FileLease } from '../../../store/records.ts';
-import { commit, consult } from '../../core/gated-store.ts';
 import { findMember } from '../../core/lookup.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
@@ -19,17 +18,19 @@ const views = (tx: Transaction, leases: FileLease[]): FileLeaseView[] =>
 const othersOn = (tx: Transaction, caller: string, repo: string, paths: string[]): FileLease[] =>
   fileLeasesFor(tx, caller, repo).filter((it) => it.holder !== caller && paths.some((path) => overlap(path, it.path)));
 
+const holderOf = ({ directory }: Transaction, caller: string, named: string | undefined): string =>
+  named === undefined ? caller : findMember(directory, named).pubkey;
+
 function taken(tx: Transaction, leases: FileLease[]): WilcoError {
   const held = views(tx, leases.slice(0, MOST_NAMED)).map((lease) => describeFileLease(lease, tx.now));
   const fix = 'Its work renews that. Ask the holder to release it, or work on something else.';
   return new WilcoError('conflict', `Nothing is claimed: ${held.join('; ')}. ${fix}`);
 }
 
-export const fileLeaseOperations: OperationHandlers<`leases.${'claim' | 'release' | 'list' | 'check'}`> = {
+export const fileLeaseHandlers: OperationHandlers<`leases.${'claim' | 'release' | 'list' | 'check'}`> = {
   'leases.claim'({ node, caller: holder }, { repo, paths, mode, ttlMs }) {
     node.rates.take('write', holder);
-    return commit(node, (tx) => {
-      tx.authorize(holder, { type: 'lease', holder });
+    return node.store.write(holder, { type: 'fileLease', holder }, (tx) => {
       const inTheWay = othersOn(tx, holder, repo, paths).filter((it) => it.mode !== 'shared' || mode !== 'shared');
       if (inTheWay.length > 0) throw taken(tx, inTheWay);
 
@@ -49,22 +50,26 @@ export const fileLeaseOperations: OperationHandlers<`leases.${'claim' | 'release
   },
 
   'leases.release': ({ node, caller }, { repo, paths, holder: named }) =>
-    commit(node, (tx) => {
-      const holder = named === undefined ? caller : findMember(tx.directory, named).pubkey;
-      tx.authorize(caller, { type: 'lease', holder });
-      const held = fileLeasesFor(tx, holder, repo).filter((lease) => lease.holder === holder);
-      const unheld = paths.find((path) => !held.some((lease) => lease.path === path));
-      if (unheld !== undefined) {
-        const cause = `${tx.directory.nameOf(holder)} holds no lease on exactly ${JSON.stringify(unheld)}.`;
-        throw new WilcoError('not_found', `${cause} \`wilco lease list\` shows those in force.`);
-      }
-      const released = held.filter(({ path }) => paths.length === 0 || paths.includes(path));
-      releaseFileLeases(tx, released);
-      return views(tx, released);
-    }),
+    node.store.write(
+      caller,
+      (tx) => ({ type: 'fileLease', holder: holderOf(tx, caller, named) }),
+      (tx) => {
+        const holder = holderOf(tx, caller, named);
+        const held = fileLeasesFor(tx, holder, repo).filter((lease) => lease.holder === holder);
+        const unheld = paths.find((path) => !held.some((lease) => lease.path === path));
+        if (unheld !== undefined) {
+          const cause = `${tx.directory.nameOf(holder)} holds no lease on exactly ${JSON.stringify(unheld)}.`;
+          throw new WilcoError('not_found', `${cause} \`wilco lease list\` shows those in force.`);
+        }
+        const released = held.filter(({ path }) => paths.length === 0 || paths.includes(path));
+        releaseFileLeases(tx, released);
+        return views(tx, released);
+      },
+    ),
 
-  'leases.list': ({ node, caller }, { repo }) => consult(node, (tx) => views(tx, fileLeasesFor(tx, caller, repo))),
+  'leases.list': ({ node, caller }, { repo }) =>
+    node.store.read(caller, { type: 'readOwn' }, (tx) => views(tx, fileLeasesFor(tx, caller, repo))),
 
   'leases.check': ({ node, caller }, { repo, paths }) =>
-    consult(node, (tx) => views(tx, othersOn(tx, caller, repo, paths))),
+    node.store.read(caller, { type: 'readOwn' }, (tx) => views(tx, othersOn(tx, caller, repo, paths))),
 };

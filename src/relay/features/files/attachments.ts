@@ -1,5 +1,7 @@
 // What keeps a file, and so who may read it: its uploader at first, and then the messages that it is in.
-import { mayReadFile } from '../../../policy/read.ts';
+
+import type { ReadAct } from '../../../policy/act.ts';
+import { readGate } from '../../../policy/gate.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import { ANY_TYPE, checkFileCount, type FileView, fileUrl, readFiles } from '../../../protocol/files.ts';
@@ -7,15 +9,15 @@ import type { StoredFile, Upload } from '../../../store/file-records.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import type { UnitOfWork } from '../../../store/unit-of-work.ts';
 
+export const readActFor = (data: UnitOfWork, { id }: StoredFile): ReadAct => ({
+  type: 'readFile',
+  channels: data.messageFiles.where('file', id).map(({ channel }) => channel),
+  uploaders: data.uploads.where('file', id).map(({ by }) => by),
+});
+
 /** A file that the reader may read. To them, any other does not exist. */
-export function visibleFile(data: UnitOfWork, reader: string, sha256: string): StoredFile | undefined {
-  return data.files.where('sha256', sha256).find(({ id }) =>
-    mayReadFile(data.directory, reader, {
-      channels: data.messageFiles.where('file', id).map(({ channel }) => channel),
-      uploaders: data.uploads.where('file', id).map(({ by }) => by),
-    }),
-  );
-}
+export const visibleFile = (data: UnitOfWork, reader: string, sha256: string): StoredFile | undefined =>
+  data.files.where('sha256', sha256).find((file) => !readGate(data.directory, reader, readActFor(data, file)));
 
 /** `otherwise` is the type of a file that is no image. */
 export const fileView = (

@@ -54,11 +54,11 @@ export class FileCleaner {
   async #tidy(now: number): Promise<void> {
     const { store } = this.#node;
     const deleted = [...store.directory.channels.values()].filter((channel) => channel.deleted).map(({ id }) => id);
-    const messages = await store.files.messagesIn(deleted);
-    await Promise.all(messages.map((message) => store.write((data) => detachFiles(data, message))));
-    for (const id of await store.files.due(now)) {
+    const messages = await store.queryAsRelay().files.messagesIn(deleted);
+    await Promise.all(messages.map((message) => store.writeAsRelay(({ data }) => detachFiles(data, message))));
+    for (const id of await store.queryAsRelay().files.due(now)) {
       let isDue = true;
-      while (isDue && !this.#stopped) isDue = await store.write((data) => shrink(data, id));
+      while (isDue && !this.#stopped) isDue = await store.writeAsRelay(({ data }) => shrink(data, id));
     }
   }
 }

@@ -3,14 +3,17 @@ import { type Context, Hono } from 'hono';
 import { Refusal, WilcoError } from '../../../protocol/errors.ts';
 import { hex64, tagValues } from '../../../protocol/event.ts';
 import { ANY_TYPE, MEDIA_PATH, mediaType, UPLOAD_PATH } from '../../../protocol/files.ts';
+import { TURN_HEADER } from '../../../protocol/host-operations.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { toSeconds } from '../../../protocol/time.ts';
 import { chunkCount, type StoredFile } from '../../../store/file-records.ts';
 import { eventIn } from '../../auth/authenticator.ts';
+import type { Queries } from '../../core/gated-store.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Call } from '../../core/operation.ts';
 import { callOf, errorResponse } from '../../http/api.ts';
 import { admitSender, bodyOf, type Env, identify, type Sender } from '../../http/request.ts';
+import { inTurnsOf } from '../../http/turn-scope.ts';
 import { fileView } from './attachments.ts';
 import { findFile } from './operations.ts';
 import { upload } from './upload.ts';
@@ -42,12 +45,12 @@ function checkSigned({ signature }: Sender, sha256: string, mustName: boolean): 
 }
 
 /** A chunk is read only when the last has been taken. A file that is removed meanwhile ends short of its length. */
-function bytesOf({ store }: RelayNode, file: StoredFile): ReadableStream<Uint8Array> {
+function bytesOf({ files }: Queries, file: StoredFile): ReadableStream<Uint8Array> {
   let place = 0;
   return new ReadableStream({
     async pull(stream): Promise<void> {
       if (place === chunkCount(file)) return stream.close();
-      const bytes = await store.files.chunk(file.id, place++);
+      const bytes = await files.chunk(file.id, place++);
       if (bytes) stream.enqueue(bytes);
       else stream.error(new Error('the file was removed while it was being read'));
     },
@@ -81,9 +84,13 @@ export function fileRoutes(node: RelayNode): Hono<Env> {
     const sha256 = hex64.safeParse(context.req.param('file').split('.')[0]).data;
     if (!sha256) throw new WilcoError('not_found', 'A file is named by its SHA-256, in lowercase hex.');
     if (sender.signature?.kind === Kind.fileAuth) checkSigned(sender, sha256, false);
-    const file = await findFile(call, sha256);
+    const reader = await inTurnsOf(call, context.req.header(TURN_HEADER));
+    const { file, act } = await findFile(reader, sha256);
     const headers = { ...NEVER_A_PAGE, 'content-type': file.image?.type ?? ANY_TYPE, 'content-length': `${file.size}` };
-    return new Response(context.env.incoming.method === 'HEAD' ? null : bytesOf(node, file), { headers });
+    return new Response(
+      context.env.incoming.method === 'HEAD' ? null : bytesOf(node.store.query(call.caller, act), file),
+      { headers },
+    );
   });
   return app;
 }

@@ -1,5 +1,6 @@
 // Takes in a file a chunk at a time. Each is a write of its own, so a message waits behind one chunk at most.
 import { createHash } from 'node:crypto';
+import type { Act } from '../../../policy/act.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { checkFileSize } from '../../../protocol/files.ts';
 import { type Image, imageIn } from '../../../protocol/images.ts';
@@ -8,7 +9,6 @@ import { limits } from '../../../protocol/limits.ts';
 import { DAY } from '../../../protocol/time.ts';
 import { CHUNK_BYTES, type StoredFile, type Upload } from '../../../store/file-records.ts';
 import type { UnitOfWork } from '../../../store/unit-of-work.ts';
-import { commit } from '../../core/gated-store.ts';
 import type { RelayNode } from '../../core/node.ts';
 import { checkBy, dropUpload } from './attachments.ts';
 
@@ -24,6 +24,7 @@ export interface Incoming {
 type Whole = Pick<StoredFile, 'size' | 'image'> & { sha256: string };
 
 const LOOSE_FOR = DAY;
+const UPLOAD: Act = { type: 'upload' };
 
 async function* inChunks(body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   let [pieces, size]: [Uint8Array[], number] = [[], 0];
@@ -71,7 +72,7 @@ function complete(data: UnitOfWork, id: string, whole: Whole): StoredFile {
   return file;
 }
 
-async function store(node: RelayNode, id: string, body: Incoming['body']): Promise<Whole> {
+async function storeChunks(node: RelayNode, id: string, { by, body }: Incoming): Promise<Whole> {
   const hash = createHash('sha256');
   let size = 0;
   let image: Image | null = null;
@@ -82,28 +83,25 @@ async function store(node: RelayNode, id: string, body: Incoming['body']): Promi
     checkFileSize('what has come of it', size);
     node.disk.checkReserve();
     hash.update(bytes);
-    await node.store.write((data) => data.putChunk({ file: underWay(data, id).file, place, bytes }));
+    await node.store.write(by, UPLOAD, ({ data }) => data.putChunk({ file: underWay(data, id).file, place, bytes }));
   }
   return { sha256: hash.digest('hex'), size, image };
 }
 
 /** Resolves once all of it is on disk. What is left of one that fails goes with the next tidying. */
 export async function upload(node: RelayNode, incoming: Incoming): Promise<{ sha256: string; file: StoredFile }> {
-  const { by, body, size = limits.fileBytes, checkHash } = incoming;
+  const { by, size = limits.fileBytes, checkHash } = incoming;
   node.rates.take('write', by);
   checkFileSize('it', size);
   node.disk.checkReserve();
   const id = randomHex(16);
-  await commit(node, (tx) => {
-    tx.authorize(by, { type: 'publish' });
-    begin(tx.data, id, by, size);
-  });
+  await node.store.write(by, UPLOAD, ({ data }) => begin(data, id, by, size));
   try {
-    const whole = await store(node, id, body);
+    const whole = await storeChunks(node, id, incoming);
     checkHash(whole.sha256);
-    return { sha256: whole.sha256, file: await node.store.write((data) => complete(data, id, whole)) };
+    return { sha256: whole.sha256, file: await node.store.write(by, UPLOAD, ({ data }) => complete(data, id, whole)) };
   } catch (error) {
-    await node.store.write((data) => {
+    await node.store.writeAsRelay(({ data }) => {
       const failed = data.uploads.get(id);
       if (failed) dropUpload(data, failed);
     });

@@ -9,7 +9,6 @@ import { type Agent, type Directory, type Host, isChat } from '../../../protocol
 import { WilcoError } from '../../../protocol/errors.ts';
 import type { HostOutput, hostOperations } from '../../../protocol/host-operations.ts';
 import type { TurnRef } from '../../../protocol/message-tags.ts';
-import { commit } from '../../core/gated-store.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { renewFileLeases } from '../file-leases/file-leases.ts';
@@ -91,7 +90,6 @@ function lastAtWork({ data, now, timers }: Transaction, { turns, chats }: Beat, 
 
 function applyHeartbeat(tx: Transaction, pubkey: string, beat: Beat): Reply {
   const { data, ledger } = tx;
-  tx.authorize(pubkey, { type: 'heartbeat' });
   const host = tx.directory.admitted(pubkey) as Host;
   const before = data.leases.get(beat.instance);
   if (before && (before.host !== pubkey || before.beat >= beat.beat))
@@ -142,7 +140,9 @@ function applyHeartbeat(tx: Transaction, pubkey: string, beat: Beat): Reply {
 
 export async function heartbeat(node: RelayNode, host: string, beat: Beat): Promise<HostOutput<'heartbeat'>> {
   const refused = await takeJoins(node, host, beat.chats);
-  const { plans, news, ...reply } = await commit(node, (tx) => applyHeartbeat(tx, host, beat));
+  const { plans, news, ...reply } = await node.store.write(host, { type: 'heartbeat' }, (tx) =>
+    applyHeartbeat(tx, host, beat),
+  );
   const { directory, head } = node.store;
   const roster = head.directory_version;
   const agents = beat.roster === roster ? null : hostedOn(directory, host);

@@ -2,24 +2,11 @@ import { covers, type Lease, type Presence, presenceOf } from '../../../ledger/p
 import type { Agent, Host } from '../../../protocol/directory.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
-import { presenceStatusOf } from '../../core/read-events.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { alertOwner } from '../agents/alerts.ts';
 import { recordPresence } from '../agents/history.ts';
-
-export const hostsOf = (target: Agent | Host): string[] => (target.type === 'host' ? [target.pubkey] : target.hosts);
-
-/** Whether a live host would hear a command for this agent or host. */
-export const hasLiveHost = ({ data }: Transaction, target: Agent | Host): boolean =>
-  liveLeases(data).some(({ host }) => host !== null && hostsOf(target).includes(host));
-
-export function explainNoHost({ directory }: Transaction, target: Agent | Host): string {
-  const names = hostsOf(target)
-    .map((host) => directory.nameOf(host))
-    .join(' and ');
-  if (names === '') return `${target.name} is an outside agent, so no host runs it. Look at its own client.`;
-  return `The relay is up, but the host (${names}) is offline. Run \`wilco up\` on ${names}.`;
-}
+import { explainNoHost, hasLiveHost } from '../commands/reachability.ts';
+import { presenceStatusOf } from '../presence/events.ts';
 
 function noteError(tx: Transaction, agent: Agent, was: Presence, is: Presence): void {
   const changes = [

@@ -12,7 +12,7 @@ export interface Peer {
 const viewOf = ({ seat, index, muted }: Peer): PeerView => ({ pubkey: seat.pubkey, peer_index: index, muted });
 
 /** Those who hear each other. Audio is passed on as it came, and is never decoded or stored. */
-export class Call {
+export class AudioCall {
   readonly peers = new Set<Peer>();
   readonly #version: number;
 

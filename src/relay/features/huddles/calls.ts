@@ -5,15 +5,14 @@ import type { Directory, HuddleStream } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { randomHex } from '../../../protocol/keys.ts';
 import { SECOND } from '../../../protocol/time.ts';
-import { commit } from '../../core/gated-store.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { AudioSocket } from './audio-socket.ts';
-import { Call, type Peer } from './call.ts';
-import { endHuddle, freeSeat, type Joining, type Seat, takeSeat } from './changes.ts';
+import { AudioCall, type Peer } from './call.ts';
+import { endHuddle, freeSeat, type Joining, joinAct, type Seat, takeSeat } from './changes.ts';
 
 export class Calls {
   readonly #node: RelayNode;
-  readonly #calls = new Map<string, Call>();
+  readonly #calls = new Map<string, AudioCall>();
   /** The ids of the seats that have a socket, from before they are taken. */
   readonly #held = new Set<string>();
   readonly #timer = setInterval(() => void this.#tidy(), SECOND);
@@ -37,7 +36,11 @@ export class Calls {
     const seat = { ...who, id: randomHex(8) };
     this.#held.add(seat.id);
     try {
-      await commit(this.#node, (tx) => takeSeat(tx, seat, { ...joining, node: this.#node.cluster.id }));
+      await this.#node.store.write(
+        seat.pubkey,
+        (tx) => joinAct(tx, seat, joining),
+        (tx) => takeSeat(tx, seat, { ...joining, node: this.#node.cluster.id }),
+      );
       this.#review();
       // A later write of the same batch may have taken the seat away again.
       const refusal = this.#judge(seat, this.#reviewed);
@@ -46,7 +49,7 @@ export class Calls {
       this.#held.delete(seat.id);
       throw error;
     }
-    const call = this.#calls.get(seat.huddle) ?? new Call(joining.version);
+    const call = this.#calls.get(seat.huddle) ?? new AudioCall(joining.version);
     this.#calls.set(seat.huddle, call);
     return call.add(seat, line);
   }
@@ -60,7 +63,7 @@ export class Calls {
   }
 
   /** A peer's call, once those who have lost access are out of it. The feed may lag behind the directory. */
-  of(peer: Peer): Call | undefined {
+  of(peer: Peer): AudioCall | undefined {
     this.#review();
     return this.#calls.get(peer.seat.huddle);
   }
@@ -100,10 +103,12 @@ export class Calls {
     const vacated = streams.flatMap((stream) => this.#vacated(stream));
     if (vacated.length === 0 && !streams.some(isDeserted)) return;
     this.#isTidying = true;
-    await commit(this.#node, (tx) => {
-      for (const seat of vacated) freeSeat(tx, seat);
-      for (const stream of tx.directory.huddles().filter(isDeserted)) endHuddle(tx, stream);
-    }).catch((error) => log.warn({ err: error }, 'could not record who has left a huddle; trying again'));
+    await this.#node.store
+      .writeAsRelay((tx) => {
+        for (const seat of vacated) freeSeat(tx, seat);
+        for (const stream of tx.directory.huddles().filter(isDeserted)) endHuddle(tx, stream);
+      })
+      .catch((error) => log.warn({ err: error }, 'could not record who has left a huddle; trying again'));
     this.#isTidying = false;
   }
 }

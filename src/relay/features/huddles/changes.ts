@@ -1,4 +1,6 @@
 // Changes to huddles, each with the event by which its channel learns of it.
+
+import type { Act } from '../../../policy/act.ts';
 import { huddleOver } from '../../../policy/verdicts.ts';
 import type { HuddleStream } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
@@ -39,13 +41,15 @@ function checkRoom({ huddle: { seats, servedBy } }: HuddleStream, pubkey: string
     throw new Refusal('invalid', `the huddle is full: it takes ${limits.huddlePeers} at most`);
 }
 
-/** The gate decides here, in the writer, so that no change of access can come between it and the seat. */
-export function takeSeat(tx: Transaction, { id, huddle, pubkey }: Seat, joining: Joining): void {
-  const before = tx.directory.huddle(huddle);
-  const channel = joining.parent ?? before?.huddle.parent;
+export function joinAct({ directory }: Transaction, { huddle }: Seat, { parent }: Pick<Joining, 'parent'>): Act {
+  const channel = parent ?? directory.huddle(huddle)?.huddle.parent;
   if (channel === undefined) throw huddleOver();
-  tx.authorize(pubkey, { type: 'joinHuddle', channel, huddle });
-  const stream = before as HuddleStream;
+  return { type: 'joinHuddle', channel, huddle };
+}
+
+/** The gate has allowed `joinAct` in this transaction, so the huddle exists. */
+export function takeSeat(tx: Transaction, { id, huddle, pubkey }: Seat, joining: Joining): void {
+  const stream = tx.directory.huddle(huddle) as HuddleStream;
   checkRoom(stream, pubkey, joining);
 
   const { node, version } = joining;

@@ -5,7 +5,7 @@ import { Refusal } from '../../../protocol/errors.ts';
 import { jsonOf, type NostrEvent } from '../../../protocol/event.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import { Kind } from '../../../protocol/kinds.ts';
-import { channelOf, type Handler, type Handlers } from '../../core/handler.ts';
+import { channelOf, type KindHandler, type KindHandlers } from '../../core/handler.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { createChannel } from '../channels/changes.ts';
 import { UUID } from '../channels/kinds.ts';
@@ -35,7 +35,7 @@ function streamFor(tx: Transaction, id: string, parent: string, starter: string)
   throw new Refusal('invalid', 'a huddle needs a new id, or that of a private stream that you made with a ttl');
 }
 
-const start: Handler = ({ tx, event, actor, saveEvent }) => {
+const start: KindHandler = ({ tx, event, actor, saveEvent }) => {
   const [parent, id] = [channelOf(event), huddleOf(event)];
   return {
     act: { type: 'post', channel: parent },
@@ -51,7 +51,7 @@ const start: Handler = ({ tx, event, actor, saveEvent }) => {
   };
 };
 
-const end: Handler = ({ tx, event, saveEvent }) => {
+const end: KindHandler = ({ tx, event, saveEvent }) => {
   const [channel, huddle] = [channelOf(event), huddleOf(event)];
   return {
     act: { type: 'endHuddle', channel, huddle },
@@ -63,4 +63,4 @@ const end: Handler = ({ tx, event, saveEvent }) => {
   };
 };
 
-export const huddleHandlers: Handlers = { [Kind.huddleStarted]: start, [Kind.huddleEnded]: end };
+export const huddleKinds: KindHandlers = { [Kind.huddleStarted]: start, [Kind.huddleEnded]: end };

@@ -1,6 +1,5 @@
 import type { Directory } from '../../../protocol/directory.ts';
 import type { NodeHeartbeat } from '../../cluster/cluster.ts';
-import { commit } from '../../core/gated-store.ts';
 import type { RelayNode } from '../../core/node.ts';
 import { endHuddle } from './changes.ts';
 
@@ -12,7 +11,7 @@ export async function endOrphanedHuddles(
 ): Promise<void> {
   const stranded = directory.huddles().filter(({ huddle: { servedBy } }) => servedBy && !nodes.has(servedBy.node));
   if (stranded.length === 0) return;
-  await commit(node, (tx) => {
+  await node.store.writeAsRelay((tx) => {
     for (const stream of stranded.flatMap(({ id }) => tx.directory.huddle(id) ?? [])) endHuddle(tx, stream);
   });
 }

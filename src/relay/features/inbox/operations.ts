@@ -1,99 +1,130 @@
-// What waits for one person.
-import type { Delivery } from '../../../ledger/delivery.ts';
-import { presenceOf } from '../../../ledger/presence.ts';
+import { type Delivery, inOrder } from '../../../ledger/delivery.ts';
+import { isShown } from '../../../ledger/inference.ts';
+import { isStuck } from '../../../ledger/stuck.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
-import type { Steerable } from '../../../protocol/operations/overview.ts';
+import type { Steerable } from '../../../protocol/operations/deliveries.ts';
+import type { Output } from '../../../protocol/operations/index.ts';
 import { DAY } from '../../../protocol/time.ts';
-import { commit, consult } from '../../core/gated-store.ts';
-import { liveLeases } from '../../core/ledger-store.ts';
-import type { OperationHandlers } from '../../core/operation.ts';
+import type { Call, OperationHandlers } from '../../core/operation.ts';
 import { loadQuotes } from '../../core/quotes.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { approvalsFor } from '../commands/operations.ts';
-import { isToldOf } from '../deliveries/operations.ts';
 import { steerableView } from '../deliveries/steering.ts';
-import { maySee } from '../deliveries/views.ts';
+import { deliveryViews, maySee } from '../deliveries/views.ts';
 import { agentView } from '../members/views.ts';
-import { failingWorkflows } from '../workflows/views.ts';
+import { groupByAgent, waitingFor } from './waiting.ts';
 
+const MOST_LISTED = 1000;
 const MOST_OF_A_KIND = 100;
-const ESCALATED_SHOWN = 5;
 const DECLINED_FOR = 3 * DAY;
 
-const isWaiting = ({ data }: Transaction, { id, revision, message }: Delivery): boolean =>
+const isUndismissed = ({ data }: Transaction, { id, revision, message }: Delivery): boolean =>
   data.dismissals.get(id)?.revision !== revision && !data.events.get(message)?.erased;
 
 const firstOfEachBudget = (held: Delivery[]): Delivery[] =>
   [...new Map(held.toReversed().map((ask) => [ask.chain.budget, ask])).values()].reverse();
 
-export const needsOperations: OperationHandlers<'needs' | 'needs.dismiss'> = {
-  async needs({ node, caller }) {
-    const { deliveries, directory } = node.store;
-    const own = directory.agents().filter(({ owner }) => owner === caller);
-    const [escalated, overBudget, declined] = await Promise.all([
-      deliveries.escalated(),
-      deliveries.overBudget(),
-      deliveries.declinedBy(
-        own.map(({ pubkey }) => pubkey),
-        { after: Date.now() - DECLINED_FOR, limit: MOST_OF_A_KIND },
-      ),
-    ]);
-    const needs = await consult(node, (tx) => {
-      const views = (all: Delivery[], most = MOST_OF_A_KIND): Steerable[] =>
-        all
-          .filter((it) => maySee(tx, caller, it))
-          .slice(0, most)
-          .map((it) => steerableView(tx, it, caller));
-      const isOwn = ({ to }: Delivery): boolean => own.some(({ pubkey }) => pubkey === to);
-      const budgets = overBudget.filter((it) => (isOwn(it) || it.chain.origin === caller) && maySee(tx, caller, it));
-      // What has an entry of its own is not told twice. A chat's approval has none: it waits in a terminal.
-      const isListed = (it: Delivery): boolean =>
-        budgets.some(({ id }) => id === it.id) ||
-        (it.reason === 'approval' && it.recipientType !== 'chat' && isOwn(it));
-      const stuck = escalated.filter((it) => isToldOf(tx, caller, it) && !isListed(it));
-      const escalations = tx.directory.agents().flatMap((agent) => {
-        const its = stuck.filter(({ to }) => to === agent.pubkey);
-        if (its.length === 0) return [];
-        const since = Math.min(...its.map((it) => it.stuckSince ?? it.since));
-        return {
-          agent: agentView(tx, agent, caller),
-          count: its.length,
-          since,
-          deliveries: views(its, ESCALATED_SHOWN),
-        };
-      });
-      return {
-        approvals: approvalsFor(tx, caller),
-        questions: views(tx.ledger.store.openTo(caller).filter(({ awaited }) => awaited)),
-        budgets: views(firstOfEachBudget(budgets)),
-        declined: views(declined.filter((it) => isWaiting(tx, it))),
-        escalations,
-        workflows: failingWorkflows(node, tx, caller),
-        agents: own
-          .filter((agent) => ['crashed', 'login'].includes(presenceOf(agent, liveLeases(tx.data)).hold ?? ''))
-          .filter(({ pubkey }) => !stuck.some(({ to }) => to === pubkey))
-          .map((agent) => agentView(tx, agent, caller)),
-      };
-    });
-    const { questions, budgets, escalations } = needs;
-    const all = [...questions, ...budgets, ...needs.declined, ...escalations.flatMap((it) => it.deliveries)];
-    const quote = await loadQuotes(node, all);
+async function inbox(call: Call): Promise<Output<'inbox'>> {
+  const { node, caller } = call;
+  const act = { type: 'readOwn' } as const;
+  const allEscalated = await node.store.query(caller, act).deliveries.escalated();
+  const found = await node.store.read(caller, act, (tx) => {
+    const { open, escalated, agents, ...rest } = waitingFor(call, tx, allEscalated);
     return {
-      ...needs,
-      ...{ questions: questions.map(quote), budgets: budgets.map(quote), declined: needs.declined.map(quote) },
-      escalations: escalations.map((it) => ({ ...it, deliveries: it.deliveries.map(quote) })),
+      ...rest,
+      deliveries: deliveryViews(tx, open.filter(isShown).slice(0, MOST_LISTED), caller),
+      agents: agents.map((agent) => agentView(tx, agent, caller)),
+      escalations: groupByAgent(tx, caller, escalated).map((group) => ({
+        ...group,
+        agent: tx.directory.nameOf(group.agent),
+        deliveries: deliveryViews(tx, group.deliveries, caller),
+      })),
     };
+  });
+  return { ...found, deliveries: found.deliveries.map(await loadQuotes(call, found.deliveries)) };
+}
+
+async function needs(call: Call): Promise<Output<'needs'>> {
+  const { node, caller } = call;
+  const act = { type: 'readOwn' } as const;
+  const { deliveries } = node.store.query(caller, act);
+  const ownAgents = node.store.directory.agents().flatMap(({ pubkey, owner }) => (owner === caller ? pubkey : []));
+  const [allEscalated, overBudget, declined] = await Promise.all([
+    deliveries.escalated(),
+    deliveries.overBudget(),
+    deliveries.declinedBy(ownAgents, { after: Date.now() - DECLINED_FOR, limit: MOST_OF_A_KIND }),
+  ]);
+  const found = await node.store.read(caller, act, (tx) => {
+    const { open, escalated, agents, ...rest } = waitingFor(call, tx, allEscalated);
+    const views = (all: Delivery[]): Steerable[] =>
+      all
+        .filter((it) => maySee(tx, caller, it))
+        .slice(0, MOST_OF_A_KIND)
+        .map((it) => steerableView(tx, it, caller));
+    const isOwn = ({ to }: Delivery): boolean => ownAgents.includes(to);
+    const budgets = overBudget.filter((it) => (isOwn(it) || it.chain.origin === caller) && maySee(tx, caller, it));
+    // Nothing is listed twice. A chat's approval is not among the approvals, since it waits in a terminal.
+    const isListedElsewhere = (it: Delivery): boolean =>
+      budgets.some(({ id }) => id === it.id) || (it.reason === 'approval' && it.recipientType !== 'chat' && isOwn(it));
+    const groups = groupByAgent(
+      tx,
+      caller,
+      escalated.filter((it) => !isListedElsewhere(it)),
+    );
+    return {
+      ...rest,
+      questions: views(open.filter(({ awaited }) => awaited)),
+      budgets: views(firstOfEachBudget(budgets)),
+      declined: views(declined.filter((it) => isUndismissed(tx, it))),
+      escalations: groups.flatMap((group) => {
+        const agent = tx.directory.agent(group.agent);
+        return agent ? { ...group, agent: agentView(tx, agent, caller), deliveries: views(group.deliveries) } : [];
+      }),
+      agents: agents
+        .filter(({ pubkey }) => !groups.some(({ agent }) => agent === pubkey))
+        .map((agent) => agentView(tx, agent, caller)),
+    };
+  });
+  const { questions, budgets, escalations } = found;
+  const escalatedViews = escalations.flatMap((group) => group.deliveries);
+  const quote = await loadQuotes(call, [...questions, ...budgets, ...found.declined, ...escalatedViews]);
+  return {
+    ...found,
+    questions: questions.map(quote),
+    budgets: budgets.map(quote),
+    declined: found.declined.map(quote),
+    escalations: escalations.map((group) => ({ ...group, deliveries: group.deliveries.map(quote) })),
+  };
+}
+
+function findDeclined(tx: Transaction, caller: string, id: string): Delivery {
+  const ask = tx.data.deliveries.get(id);
+  if (ask?.reason === 'not_allowed' && maySee(tx, caller, ask)) return ask;
+  throw new WilcoError('not_found', `No declined ask has the id ${id}.`);
+}
+
+export const inboxHandlers: OperationHandlers<'inbox' | 'needs' | 'needs.dismiss' | 'deliveries.stuck'> = {
+  inbox,
+  needs,
+
+  'needs.dismiss'({ node, caller }, { delivery: id }) {
+    node.rates.take('write', caller);
+    return node.store.write(
+      caller,
+      (tx) => ({ type: 'dismiss', agent: findDeclined(tx, caller, id).to }),
+      (tx) => {
+        tx.data.dismissals.put({ id, revision: findDeclined(tx, caller, id).revision });
+        return {};
+      },
+    );
   },
 
-  'needs.dismiss'({ node, caller }, { delivery }) {
-    node.rates.take('write', caller);
-    return commit(node, (tx) => {
-      const ask = tx.data.deliveries.get(delivery);
-      if (ask?.reason !== 'not_allowed' || !maySee(tx, caller, ask))
-        throw new WilcoError('not_found', `No declined ask has the id ${delivery}.`);
-      tx.authorize(caller, { type: 'command', target: ask.to, action: 'deny' });
-      tx.data.dismissals.put({ id: ask.id, revision: ask.revision });
-      return {};
-    });
-  },
+  'deliveries.stuck': ({ node, caller }) =>
+    node.store.read(caller, { type: 'readOwn' }, (tx) => {
+      const own = tx.directory
+        .agents()
+        .flatMap(({ pubkey, owner }) =>
+          tx.ledger.store.openTo(pubkey).filter(({ from, chain }) => [owner, from, chain.origin].includes(caller)),
+        );
+      return deliveryViews(tx, inOrder(own.filter(isStuck)), caller).slice(0, MOST_LISTED);
+    }),
 };

@@ -1,13 +1,11 @@
 // Who is let in: members, their hosts, and agents with a member's attestation (NIP-AA).
-import { mayOwn } from '../../../policy/workspace-rules.ts';
+
+import { notARelayMember, ownerNotAMember } from '../../../policy/verdicts.ts';
 import { authTagsOf, checkAttestation } from '../../../protocol/attestation.ts';
-import { PAIR_AGAIN, Refusal } from '../../../protocol/errors.ts';
+import { PAIR_AGAIN } from '../../../protocol/errors.ts';
 import type { NostrEvent } from '../../../protocol/event.ts';
-import { commit } from '../../core/gated-store.ts';
 import type { RelayNode } from '../../core/node.ts';
 import { addAgent } from './roster.ts';
-
-const refuse = (why: string, fix: string): Refusal => new Refusal('restricted', `not a relay member: ${why}`, fix);
 
 /** Throws unless the key is let in. `proof` is its AUTH event, with the attestation among its tags. */
 export async function admit(node: RelayNode, proof: Pick<NostrEvent, 'pubkey' | 'created_at' | 'tags'>): Promise<void> {
@@ -18,21 +16,21 @@ export async function admit(node: RelayNode, proof: Pick<NostrEvent, 'pubkey' | 
   if (admitted && admitted.type !== 'agent') return;
 
   const known = directory.identities.get(pubkey);
-  if (known?.type === 'host' && known.removed) throw refuse('its owner has unpaired this host', PAIR_AGAIN);
+  if (known?.type === 'host' && known.removed) throw notARelayMember('its owner has unpaired this host', PAIR_AGAIN);
   if (known?.type === 'host')
-    throw refuse("this host's owner is not a member", 'Ask for a new link from `wilco invite`.');
+    throw notARelayMember("this host's owner is not a member", 'Ask for a new link from `wilco invite`.');
   if (authTagsOf(tags).length === 0) {
     const fix = 'A person joins by `wilco login LINK`; an agent sends its auth tag (WILCO_AUTH_TAG).';
-    throw refuse('no attestation came', fix);
+    throw notARelayMember('no attestation came', fix);
   }
   const attested = checkAttestation({ pubkey, created_at, tags });
   if (!attested.valid)
-    throw refuse(
+    throw notARelayMember(
       `the attestation is invalid, as ${attested.why}`,
       'Its owner can make one: `wilco agents add NAME --outside --key-file F`.',
     );
   if (known?.type === 'agent' && known.removed) {
-    throw refuse(
+    throw notARelayMember(
       'this agent was removed',
       'Its owner can add it again: `wilco agents add NAME --outside --key-file F`.',
     );
@@ -41,17 +39,10 @@ export async function admit(node: RelayNode, proof: Pick<NostrEvent, 'pubkey' | 
 
   // The first proven owner stands, so a known agent that is cut off is judged by that one.
   const owner = known?.type === 'agent' && !admitted ? known.owner : attested.owner;
-  if (directory.member(owner)?.type !== 'person') {
-    throw refuse(
-      `the attestation is valid, but its owner ${owner} is not a member`,
-      'Invite the owner: `wilco invite`.',
-    );
-  }
-  await commit(node, (tx) => {
-    if (tx.directory.agent(pubkey)) return;
-    const refusal = mayOwn(tx.directory, pubkey, owner);
-    if (refusal) throw refusal;
-    // Its own client decides whom it answers, and the relay has not been told.
-    addAgent(tx, { pubkey, owner, authTag: attested.tag, respondTo: 'anyone' });
+  if (directory.member(owner)?.type !== 'person') throw ownerNotAMember(owner);
+  // The attestation is the owner's signature, so it is the owner who adds the agent.
+  await node.store.write(owner, { type: 'addAgent', agent: pubkey, owner }, (tx) => {
+    // The agent's own client decides whom it answers, and the relay has not been told.
+    if (!tx.directory.agent(pubkey)) addAgent(tx, { pubkey, owner, authTag: attested.tag, respondTo: 'anyone' });
   });
 }

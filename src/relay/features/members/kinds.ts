@@ -2,7 +2,7 @@
 import type { Member } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { Kind } from '../../../protocol/kinds.ts';
-import { choiceOf, type Handler, type Handlers, pubkeyOf } from '../../core/handler.ts';
+import { choiceOf, type KindHandler, type KindHandlers, pubkeyOf } from '../../core/handler.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { addPerson, issueRoster, removeMember } from './roster.ts';
 
@@ -15,7 +15,7 @@ function existing(tx: Transaction, pubkey: string): Member {
 }
 
 const archive =
-  (archived: boolean): Handler =>
+  (archived: boolean): KindHandler =>
   ({ tx, event, actor, saveEvent }) => {
     const target = pubkeyOf(event);
     return {
@@ -35,7 +35,7 @@ const archive =
     };
   };
 
-export const memberHandlers: Handlers = {
+export const memberKinds: KindHandlers = {
   [Kind.addToRelay]: ({ tx, event }) => {
     const [pubkey, role] = [pubkeyOf(event), choiceOf(event, 'role', ROLES) ?? 'member'] as const;
     return {

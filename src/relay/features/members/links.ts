@@ -8,7 +8,6 @@ import { formatLink, type LinkType, LOOPBACK_WARNING } from '../../../protocol/l
 import type { Output } from '../../../protocol/operations/index.ts';
 import { MINUTE } from '../../../protocol/time.ts';
 import type { Link } from '../../../store/records.ts';
-import { commit } from '../../core/gated-store.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
@@ -18,15 +17,11 @@ const SHORT_LIFE = 10 * MINUTE;
 
 const makers: Record<LinkType, string> = { invite: 'wilco invite', signIn: 'wilco open', pair: 'wilco up' };
 
-/** `text` is Buzz's word for the fault. */
-export class DeadLink extends Refusal {
-  readonly text: string;
+/** The reasons are Buzz's error codes. */
+export const deadLinkReasons = ['invite_invalid', 'invite_expired', 'invite_exhausted'] as const;
 
-  constructor(text: 'invite_invalid' | 'invite_expired' | 'invite_exhausted', why: string, type: LinkType = 'invite') {
-    super('restricted', `This link ${why}`, `\`${makers[type]}\` makes a new one.`);
-    this.text = text;
-  }
-}
+export const deadLink = (reason: (typeof deadLinkReasons)[number], why: string, type: LinkType = 'invite'): Refusal =>
+  new Refusal('restricted', `This link ${why}`, `\`${makers[type]}\` makes a new one.`, { reason });
 
 export async function makeLink(
   node: RelayNode,
@@ -35,8 +30,7 @@ export async function makeLink(
 ): Promise<Output<'links.invite'> & { code: string }> {
   node.rates.take('write', by);
   const code = randomHex(16);
-  const expiresAt = await commit(node, (tx) => {
-    tx.authorize(by, { type: 'link', for: type });
+  const expiresAt = await node.store.write(by, { type: 'link', for: type }, (tx) => {
     tx.data.links.put({ id: digest(code), type, by, expiresAt: tx.now + ttlMs, ...rest });
     return tx.now + ttlMs;
   });
@@ -48,9 +42,9 @@ function liveLink(tx: Transaction, code: string): Link {
   const link = tx.data.links.get(digest(code));
   // A link is as good as its maker's standing now.
   if (!link || gate(tx.directory, link.by, { type: 'link', for: link.type }))
-    throw new DeadLink('invite_invalid', 'is not one of this workspace, or was withdrawn');
-  if (link.usesLeft === 0) throw new DeadLink('invite_exhausted', 'has been used', link.type);
-  if (link.expiresAt <= tx.now) throw new DeadLink('invite_expired', 'has expired', link.type);
+    throw deadLink('invite_invalid', 'is not one of this workspace, or was withdrawn');
+  if (link.usesLeft === 0) throw deadLink('invite_exhausted', 'has been used', link.type);
+  if (link.expiresAt <= tx.now) throw deadLink('invite_expired', 'has expired', link.type);
   return link;
 }
 
@@ -98,7 +92,7 @@ const withoutCode = ({ url, expiresAt, warnings }: Output<'links.invite'>): Outp
   warnings,
 });
 
-export const linkOperations: OperationHandlers<`links.${LinkType | 'claim'}`> = {
+export const linkHandlers: OperationHandlers<`links.${LinkType | 'claim'}`> = {
   'links.invite': async ({ node, caller }, { ttlMs, uses }) =>
     withoutCode(await makeLink(node, caller, { type: 'invite', ttlMs, usesLeft: uses, sealed: null })),
   'links.signIn': async ({ node, caller }, { sealed }) =>
@@ -107,6 +101,6 @@ export const linkOperations: OperationHandlers<`links.${LinkType | 'claim'}`> = 
     withoutCode(await makeLink(node, caller, { type: 'pair', ttlMs: SHORT_LIFE, usesLeft: 1, sealed: null })),
   'links.claim'({ node, caller }, { code, name }) {
     node.rates.take('claim', caller);
-    return commit(node, (tx) => claimLink(tx, caller, code, name));
+    return node.store.write(caller, { type: 'claimLink' }, (tx) => claimLink(tx, caller, code, name));
   },
 };

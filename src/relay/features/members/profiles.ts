@@ -6,7 +6,7 @@ import { toHandle } from '../../../protocol/handles.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { profileSchema } from '../../../protocol/profile.ts';
 import { searchText } from '../../../store/search-text.ts';
-import type { Handlers } from '../../core/handler.ts';
+import type { KindHandlers } from '../../core/handler.ts';
 import { nearestFreeHandle } from './roster.ts';
 
 const policySchema = jsonOf(
@@ -24,7 +24,7 @@ export function nameIn(profile: NostrEvent): string | undefined {
   return name || display_name || undefined;
 }
 
-export const profileHandlers: Handlers = {
+export const profileKinds: KindHandlers = {
   [Kind.profile]: ({ tx, event, actor, saveEvent }) => ({
     act: { type: 'publish' },
     apply() {

@@ -2,12 +2,12 @@
 import { type Presence, presenceOf, statusOf } from '../../../ledger/presence.ts';
 import { autonomyOf, roomsOf } from '../../../policy/autonomy.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
+import { isOutOfReach, typeOfAgent } from '../../../policy/recipient-status.ts';
 import { type Agent, type Chat, type Directory, hasLeft, isChat, type Member } from '../../../protocol/directory.ts';
 import type { AgentView, ChatView, MemberView } from '../../../protocol/shapes.ts';
-import { isOutOfReach, liveLeases, typeOfAgent } from '../../core/ledger-store.ts';
+import { liveLeases } from '../../core/ledger-store.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { maySee } from '../deliveries/views.ts';
 import { hostViews } from './host-views.ts';
 
 function standingOf({ data, directory }: Transaction, agent: Agent, presence: Presence): ReturnType<typeof statusOf> {
@@ -40,7 +40,10 @@ export function agentView(tx: Transaction, agent: Agent, viewer: string): AgentV
     restarts: presence.runtime?.restarts ?? 0,
     usage: (isOwner && presence.runtime?.usage) || null,
     queue: open.filter(
-      (delivery) => delivery.state !== 'working' && delivery.purpose !== 'fyi' && maySee(tx, viewer, delivery),
+      (delivery) =>
+        delivery.state !== 'working' &&
+        delivery.purpose !== 'fyi' &&
+        mayReadChannel(directory, viewer, delivery.channel),
     ).length,
     lastError: error ? { at: error.at, text: error.text } : null,
   };

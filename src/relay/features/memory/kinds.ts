@@ -1,9 +1,9 @@
 // An agent's memory. Its owner may write an entry too, under the same `d`, and one version stands for both of them.
 import { Kind } from '../../../protocol/kinds.ts';
-import { type Handlers, pubkeyOf } from '../../core/handler.ts';
+import { type KindHandlers, pubkeyOf } from '../../core/handler.ts';
 import { addressOf } from '../../core/transaction.ts';
 
-export const memoryHandlers: Handlers = {
+export const memoryKinds: KindHandlers = {
   [Kind.memory]: ({ tx: { data }, event, saveEvent }) => {
     const other = pubkeyOf(event);
     return {

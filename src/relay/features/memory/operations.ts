@@ -1,21 +1,19 @@
-import { mayReadMemory } from '../../../policy/read.ts';
-import { Refusal } from '../../../protocol/errors.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { findAgent } from '../../core/lookup.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
-import { eventsAfter } from '../../core/read-events.ts';
+import { queryOf, readable } from '../../core/read-events.ts';
 
 /** So many of the largest events fit in one answer, so a shorter page is the last. */
 const PAGE = 50;
 
-export const memoryOperations: OperationHandlers<'memory.list'> = {
+export const memoryHandlers: OperationHandlers<'memory.list'> = {
   async 'memory.list'({ node, caller }, { agent: name = caller, d, afterSeq }) {
     const agent = findAgent(node.store.directory, name);
-    if (!mayReadMemory(caller, agent))
-      throw new Refusal('restricted', `only ${agent.name} and its owner can use its memory`);
+    const { log } = node.store.query(caller, { type: 'readMemory', agent: agent.pubkey });
     const both = [agent.pubkey, agent.owner];
     const filter = { kinds: [Kind.memory], authors: both, tags: { p: both, ...(d && { d: [d] }) }, afterSeq };
-    const found = await eventsAfter(node, caller, [{ ...filter, limit: PAGE }], node.store.head.seq);
+    const range = { after: 0, upTo: node.store.head.seq, limit: PAGE };
+    const found = readable(node, caller, await log.replay([queryOf(node, caller, filter)], range));
     return { events: found.map(({ event }) => event), next: found[PAGE - 1]?.seq ?? null };
   },
 };

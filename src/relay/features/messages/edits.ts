@@ -1,8 +1,8 @@
 // Edits and deletions.
 
 import { inheritedCause } from '../../../ledger/inference.ts';
+import { effectOfEdit } from '../../../ledger/steering.ts';
 import { notYours } from '../../../policy/channel-rules.ts';
-import { isOpen } from '../../../protocol/delivery.ts';
 import type { Member } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { digest, tagValue, tagValues } from '../../../protocol/event.ts';
@@ -12,7 +12,13 @@ import { readMarks } from '../../../protocol/message-tags.ts';
 import { authorOf } from '../../../protocol/workflows.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import { searchText } from '../../../store/search-text.ts';
-import { channelOf, type Handler, type Handlers, type IncomingEvent, visibleEntry } from '../../core/handler.ts';
+import {
+  channelOf,
+  type IncomingEvent,
+  type KindHandler,
+  type KindHandlers,
+  visibleEntry,
+} from '../../core/handler.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { logChannelChange } from '../channels/changes.ts';
 import { createDeliveries, recipientsOfMessage } from '../deliveries/create.ts';
@@ -23,14 +29,16 @@ import { noteDeletion } from '../workflows/runner.ts';
 function followMentions(tx: Transaction, { event, seq }: LogEntry, mentioned: Member[], editor: string): void {
   const { words } = parseMentions(event.content);
   for (const ask of tx.data.deliveries.where('message', event.id).filter(({ purpose }) => purpose === 'ask')) {
-    const wasNamed = ask.seq > seq || words.includes(tx.directory.nameOf(ask.to));
-    const isNamed = mentioned.some(({ pubkey }) => pubkey === ask.to);
-    if (isNamed && ask.reason === 'unmentioned') tx.ledger.reopen(ask, editor);
-    if (wasNamed && !isNamed && ask.attempt === 0 && isOpen(ask.state)) tx.ledger.cancel(ask.id, 'unmentioned');
+    const effect = effectOfEdit(ask, {
+      before: ask.seq > seq || words.includes(tx.directory.nameOf(ask.to)),
+      after: mentioned.some(({ pubkey }) => pubkey === ask.to),
+    });
+    if (effect === 'reopen') tx.ledger.reopen(ask, editor);
+    if (effect === 'cancel') tx.ledger.cancel(ask.id, 'unmentioned');
   }
 }
 
-const edit: Handler = (write) => {
+const edit: KindHandler = (write) => {
   const { tx, event, saveEvent } = write;
   const channel = channelOf(event);
   const target = visibleEntry(write, tagValue(event, 'e'));
@@ -83,7 +91,7 @@ const isRecord = ({ event: { kind } }: LogEntry): boolean =>
   (kind >= Kind.openDm && kind <= Kind.hideDm);
 
 const deletion =
-  (verb: 'delete' | 'moderate'): Handler =>
+  (verb: 'delete' | 'moderate'): KindHandler =>
   (write) => {
     const { tx, event, actor, saveEvent } = write;
     const target = deletionTarget(write);
@@ -91,10 +99,9 @@ const deletion =
     const channel = named ?? target?.channel ?? null;
     const author = target && target.channel === channel && !isRecord(target) ? authorOf(target.event, tx.relay) : '';
     return {
-      act: channel === null ? { type: 'publish' } : { type: 'amend', verb, channel, author },
+      act: channel === null ? { type: 'deleteEvent', author } : { type: 'amend', verb, channel, author },
       apply() {
-        const own = channel !== null || author === actor || tx.directory.agent(author)?.owner === actor;
-        if (!target || !own || author === '' || author === tx.relay) throw notYours(verb);
+        if (!target || author === '' || author === tx.relay) throw notYours(verb);
         const message = target.event.id;
         saveEvent({ channel, target: message, audience: target.audience });
         tx.data.erase(target);
@@ -111,7 +118,7 @@ const deletion =
     };
   };
 
-export const amendmentHandlers: Handlers = {
+export const editKinds: KindHandlers = {
   [Kind.edit]: edit,
   [Kind.deletion]: deletion('delete'),
   [Kind.moderatorDeletion]: deletion('moderate'),

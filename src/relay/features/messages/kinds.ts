@@ -1,5 +1,6 @@
 // Chat messages: where each belongs, and its deliveries.
 
+import { type Work, workBehind } from '../../../ledger/answers.ts';
 import type { Delivery, Place } from '../../../ledger/delivery.ts';
 import { bystanders } from '../../../policy/recipients.ts';
 import { threadCommandIn } from '../../../protocol/control.ts';
@@ -11,10 +12,10 @@ import { limits } from '../../../protocol/limits.ts';
 import { readMarks, readReply } from '../../../protocol/message-tags.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import { searchText } from '../../../store/search-text.ts';
-import { channelOf, type HandlerResult, type Handlers, type IncomingEvent } from '../../core/handler.ts';
+import { channelOf, type HandlerResult, type IncomingEvent, type KindHandlers } from '../../core/handler.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { obeyInThread } from '../commands/thread-commands.ts';
-import { applyAnswer, type Work, workBehind } from '../deliveries/answers.ts';
+import { applyAnswer } from '../deliveries/answers.ts';
 import { createDeliveries, recipientsOfMessage } from '../deliveries/create.ts';
 import { postInThread } from '../deliveries/notices.ts';
 import { attachFiles } from '../files/attachments.ts';
@@ -120,7 +121,7 @@ function post({ tx, event, saveEvent, retriedAsk }: IncomingEvent, channel: stri
   return { warnings, continues: work.answers.length > 0 || work.cause !== undefined };
 }
 
-export const messageHandlers: Handlers = {
+export const messageKinds: KindHandlers = {
   [Kind.message]: (write) => {
     const channel = channelOf(write.event);
     return { act: { type: 'post', channel }, apply: () => post(write, channel) };

@@ -1,6 +1,7 @@
 // Reading and writing conversations.
 import { inheritedCause } from '../../../ledger/inference.ts';
-import { isListedFor, mayReadChannel, readableChannels } from '../../../policy/read.ts';
+import { mayReadChannel } from '../../../policy/read.ts';
+import { outsiderWarning } from '../../../policy/recipients.ts';
 import type { Member } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import type { NostrEvent } from '../../../protocol/event.ts';
@@ -11,7 +12,6 @@ import { markTags, threadTags } from '../../../protocol/message-tags.ts';
 import type { Output } from '../../../protocol/operations/index.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import { channelView } from '../../core/channel-view.ts';
-import { consult, flushLedger } from '../../core/gated-store.ts';
 import { type Accepted, ingest } from '../../core/ingest.ts';
 import { findChannel, findId } from '../../core/lookup.ts';
 import { messageView } from '../../core/message-view.ts';
@@ -26,7 +26,9 @@ import { deliveriesOf, deliveryView, deliveryViews } from '../deliveries/views.t
 const DRAFT = '0'.repeat(64);
 
 async function findMessageIn(call: Call, channel: string, typed: string): Promise<LogEntry & { thread: string }> {
-  const [entry] = await call.node.store.log.byIds([(await findId(call, typed)).message]);
+  const [entry] = await call.node.store
+    .query(call.caller, { type: 'readChannel', channel })
+    .log.byIds([(await findId(call, typed)).message]);
   if (entry?.thread && entry.channel === channel) return { ...entry, thread: entry.thread };
   const { directory } = call.node.store;
   const other = directory.channel(entry?.channel ?? '');
@@ -38,7 +40,7 @@ async function findMessageIn(call: Call, channel: string, typed: string): Promis
 
 /** The thread of the turn that a correction is meant for: that of the first of its recipients who is at work here. */
 const threadToCorrect = ({ node, caller }: Call, channel: string, text: string): Promise<string | undefined> =>
-  consult(node, (tx) => {
+  node.store.read(caller, { type: 'readChannel', channel }, (tx) => {
     const author = tx.member(caller);
     const { mentioned, unmentioned } = recipientsOfMessage(
       tx,
@@ -58,7 +60,7 @@ function published(
   event: NostrEvent,
   { entry, repeated, warnings = [] }: Accepted,
 ): Output<'publish'> {
-  flushLedger(tx);
+  tx.flushLedger();
   const { id, kind } = entry?.event ?? event;
   const concerns = kind === Kind.edit || kind === Kind.deletion ? entry?.target : kind === Kind.message ? id : null;
   const deliveries = concerns ? deliveryViews(tx, deliveriesOf(tx, concerns), caller) : [];
@@ -75,9 +77,7 @@ function published(
   return { id, channel, deliveries, warnings };
 }
 
-export const messageOperations: OperationHandlers<
-  'draft' | 'publish' | 'channels.list' | 'channels.get' | 'messages.get' | 'messages.list' | 'search'
-> = {
+export const messageHandlers: OperationHandlers<'draft' | 'publish' | 'messages.get' | 'messages.list' | 'search'> = {
   async draft(call, { text, aside, now, ...input }) {
     const { node, caller } = call;
     // A host drafts a long answer whole, before it cuts it into parts.
@@ -87,7 +87,7 @@ export const messageOperations: OperationHandlers<
     const parent = replyTo === undefined ? undefined : await findMessageIn(call, channel.id, replyTo);
 
     // The real ledger is asked, on facts that are then thrown away, so the forecast cannot differ from the send.
-    return consult(node, (tx) => {
+    return node.store.read(caller, { type: 'readChannel', channel: channel.id }, (tx) => {
       const author = tx.member(caller);
       const place = { channel: channel.id, thread: parent?.thread ?? DRAFT };
       const event = { ...tx.unsignedEvent({ kind: Kind.message, tags: markTags({ aside }), content: '' }), id: DRAFT };
@@ -125,7 +125,7 @@ export const messageOperations: OperationHandlers<
           reason: delivery.reason,
           circumstances: deliveryView(tx, delivery, caller).circumstances,
         })),
-        outsiders: outsiders.map(party),
+        outsiders: outsiders.map((member) => ({ ...party(member), warning: outsiderWarning(member) })),
         warnings,
       };
     });
@@ -136,24 +136,11 @@ export const messageOperations: OperationHandlers<
       tx ? published(tx, caller, event, accepted) : { id: event.id, channel: null, deliveries: [], warnings: [] },
     ),
 
-  'channels.list'({ node: { store }, caller }) {
-    const listed = readableChannels(store.directory, caller).filter(
-      (channel) =>
-        isListedFor(store.directory, channel, caller) &&
-        !channel.hiddenBy.includes(caller) &&
-        !channel.huddle?.isAudioOnly,
-    );
-    return listed
-      .toSorted((a, b) => a.createdAt - b.createdAt)
-      .map((channel) => channelView(store.directory, channel, caller));
-  },
-
-  'channels.get': ({ node: { store }, caller }, { channel }) =>
-    channelView(store.directory, findChannel(store.directory, caller, channel), caller),
-
   async 'messages.get'(call, { id }) {
     const { message } = await findId(call, id);
-    const [first, ...rest] = await call.node.store.messages.whole(message);
+    const [first, ...rest] = await call.node.store
+      .query(call.caller, { type: 'readAcrossChannels' })
+      .messages.whole(message);
     if (!first) throw new WilcoError('not_found', `Message ${shortId(message)} was deleted.`);
     if (!mayReadChannel(call.node.store.directory, call.caller, first.entry.channel ?? '')) {
       throw new WilcoError('not_found', `No message has the id ${id}.`);
@@ -167,7 +154,9 @@ export const messageOperations: OperationHandlers<
     const place = thread === undefined ? { channel } : { thread: (await findMessageIn(call, channel, thread)).thread };
     const { seq: head } = node.store.head;
     const upTo = beforeSeq ? Math.min(head, beforeSeq - 1) : head;
-    const { messages, more } = await node.store.messages.page(place, limit, upTo);
+    const { messages, more } = await node.store
+      .query(caller, { type: 'readChannel', channel })
+      .messages.page(place, limit, upTo);
     return { messages: messages.map((message) => messageView(node, message)), more, head };
   },
 
@@ -180,6 +169,8 @@ export const messageOperations: OperationHandlers<
       [{ kinds: [Kind.message], search: text, limit, tags }],
       node.store.head.seq,
     );
-    return (await node.store.messages.revise(found)).map((message) => messageView(node, message));
+    return (await node.store.query(caller, { type: 'readAcrossChannels' }).messages.revise(found)).map((message) =>
+      messageView(node, message),
+    );
   },
 };

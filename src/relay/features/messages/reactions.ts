@@ -1,17 +1,16 @@
 import { deliveryId } from '../../../ledger/delivery.ts';
 import { inheritedCause, showsWork } from '../../../ledger/inference.ts';
+import { isAckedByReading } from '../../../ledger/steering.ts';
 import { Refusal } from '../../../protocol/errors.ts';
-import { digest, tagValue, tagValues } from '../../../protocol/event.ts';
+import { tagValue, tagValues } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
-import { type Handlers, visibleEntry } from '../../core/handler.ts';
+import { type KindHandlers, visibleEntry } from '../../core/handler.ts';
+import { reactionAddress } from '../../core/transaction.ts';
 import { noteEvent } from '../workflows/triggers.ts';
 
 const LONGEST = 64;
 
-export const reactionAddress = (actor: string, target: string, emoji: string): string =>
-  digest(`${Kind.reaction}:${actor}:${target}:${emoji}`);
-
-export const reactionHandlers: Handlers = {
+export const reactionKinds: KindHandlers = {
   [Kind.reaction]: (write) => {
     const { tx, event, actor, saveEvent } = write;
     const target = visibleEntry(write, tagValues(event, 'e').at(-1));
@@ -35,7 +34,7 @@ export const reactionHandlers: Handlers = {
 
         const delivery = tx.data.deliveries.get(deliveryId(target.event.id, actor));
         if (delivery?.recipientType === 'outside') showsWork(tx.ledger, delivery);
-        if (delivery?.recipientType === 'person' && !delivery.awaited) tx.ledger.apply(delivery.id, { type: 'ack' });
+        if (delivery && isAckedByReading(delivery)) tx.ledger.apply(delivery.id, { type: 'ack' });
         return undefined;
       },
     };

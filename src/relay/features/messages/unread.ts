@@ -1,11 +1,11 @@
 // What each person has read. A position is a sequence number, kept for a channel's top level and for each thread.
 import type { Delivery } from '../../../ledger/delivery.ts';
+import { isAckedByReading } from '../../../ledger/steering.ts';
 import { readableChannels } from '../../../policy/read.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { MOST_UNREAD, type Unread } from '../../../protocol/operations/posts.ts';
 import type { Place } from '../../../store/post-queries.ts';
 import type { UnitOfWork } from '../../../store/unit-of-work.ts';
-import { commit } from '../../core/gated-store.ts';
 import type { Call, OperationHandlers } from '../../core/operation.ts';
 import { findPlace } from './posts.ts';
 
@@ -22,11 +22,12 @@ const placeOf = ({ channel, thread, message }: Delivery): Place =>
 
 /** The followed threads in which someone else has had the last word. */
 async function repliedIn({ node, caller }: Call): Promise<Array<Place & { seq: number }>> {
+  const { posts } = node.store.query(caller, { type: 'readOwn' });
   const own = new Map<string, { channel: string; seq: number }>();
-  for (const { channel, thread, seq } of await node.store.posts.lately(caller, FOLLOWED_EVENTS)) {
+  for (const { channel, thread, seq } of await posts.lately(caller, FOLLOWED_EVENTS)) {
     if (channel && thread && seq > (own.get(thread)?.seq ?? 0)) own.set(thread, { channel, seq });
   }
-  return (await node.store.posts.replies([...own.keys()])).flatMap(({ thread, pubkey, lastSeq: seq }) => {
+  return (await posts.replies([...own.keys()])).flatMap(({ thread, pubkey, lastSeq: seq }) => {
     const mine = own.get(thread);
     return mine && seq > mine.seq && pubkey !== node.pubkey ? [{ channel: mine.channel, thread, seq }] : [];
   });
@@ -37,12 +38,12 @@ function threadsOf(mentions: Place[], replies: Place[]): Unread['threads'] {
   return [...ids].map((id) => ({ id, mentions: mentions.filter(({ thread }) => thread === id).length }));
 }
 
-export const unreadOperations: OperationHandlers<`unread.${'list' | 'mark'}`> = {
+export const unreadHandlers: OperationHandlers<`unread.${'list' | 'mark'}`> = {
   async 'unread.list'(call) {
     const { store } = call.node;
     const { caller } = call;
     const replied = await repliedIn(call);
-    const standings = await store.read((data) => {
+    const standings = await store.read(caller, { type: 'readOwn' }, ({ data }) => {
       const isUnread = (place: Place & { seq: number }): boolean => place.seq > (positionIn(data, caller, place) ?? 0);
       const open = data.deliveries.where('open_to', caller).map((it) => ({ ...placeOf(it), seq: it.seq }));
       const [allMentions, allReplies] = [open.filter(isUnread), replied.filter(isUnread)];
@@ -61,7 +62,9 @@ export const unreadOperations: OperationHandlers<`unread.${'list' | 'mark'}`> = 
     });
     return Promise.all(
       standings.map(async (standing) => {
-        const authors = await store.posts.authorsAfter(standing.channel, standing.readUpTo ?? 0, MOST_UNREAD);
+        const authors = await store
+          .query(caller, { type: 'readChannel', channel: standing.channel })
+          .posts.authorsAfter(standing.channel, standing.readUpTo ?? 0, MOST_UNREAD);
         return { ...standing, unread: authors.filter((author) => author !== caller).length };
       }),
     );
@@ -71,14 +74,13 @@ export const unreadOperations: OperationHandlers<`unread.${'list' | 'mark'}`> = 
     const { node, caller } = call;
     const place = await findPlace(call, input);
     const id = positionId(caller, place);
-    return commit(node, (tx) => {
+    return node.store.write(caller, { type: 'markRead' }, (tx) => {
       const { data, ledger } = tx;
-      tx.authorize(caller, { type: 'publish' });
       const seq = Math.max(Math.min(upTo, data.head), back ? 0 : (positionIn(data, caller, place) ?? 0));
       data.readPositions.put({ id, seq });
       for (const open of ledger.store.openTo(caller)) {
         const isPassed = open.seq <= seq && positionId(caller, placeOf(open)) === id;
-        if (isPassed && open.recipientType === 'person' && !open.awaited) ledger.apply(open.id, { type: 'ack' });
+        if (isPassed && isAckedByReading(open)) ledger.apply(open.id, { type: 'ack' });
       }
       const hint = tx.unsignedEvent({ kind: Kind.readHint, tags: [['p', caller]], content: `${id}:${seq}` });
       data.hint({ event: hint, channel: null, audience: caller });

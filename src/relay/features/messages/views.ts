@@ -1,19 +1,25 @@
 // Messages with all that is shown around them, in a fixed number of queries.
 import { mayReadChannel } from '../../../policy/read.ts';
+import { tagValue } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import type { Post } from '../../../protocol/operations/posts.ts';
 import type { MessageView } from '../../../protocol/shapes.ts';
 import { authorOf } from '../../../protocol/workflows.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import type { Replies } from '../../../store/post-queries.ts';
+import type { Queries } from '../../core/gated-store.ts';
 import { messageView } from '../../core/message-view.ts';
 import type { RelayNode } from '../../core/node.ts';
+import type { Call } from '../../core/operation.ts';
 
 const idOf = ({ event }: LogEntry): string => event.id;
 
 /** Each with its later parts, as it reads now. */
-async function wholeMessages(node: RelayNode, firsts: LogEntry[]): Promise<MessageView[]> {
-  const { posts, messages } = node.store;
+async function wholeMessages(
+  node: RelayNode,
+  { posts, messages }: Queries,
+  firsts: LogEntry[],
+): Promise<MessageView[]> {
   const [revised, parts] = await Promise.all([
     messages.revise(firsts),
     posts.about(firsts.map(idOf), Kind.message).then((later) => messages.revise(later)),
@@ -23,21 +29,25 @@ async function wholeMessages(node: RelayNode, firsts: LogEntry[]): Promise<Messa
   );
 }
 
-async function answersTo(node: RelayNode, viewer: string, roots: string[]): Promise<Map<string, MessageView[]>> {
+async function answersTo({ node, caller: viewer }: Call, roots: string[]): Promise<Map<string, MessageView[]>> {
   const { store } = node;
-  const asks = await store.read((data) =>
+  // An answer may be in a Solo chat.
+  const act = { type: 'readAcrossChannels' } as const;
+  const queries = store.query(viewer, act);
+  const asks = await store.read(viewer, act, ({ data }) =>
     roots
       .flatMap((root) => data.deliveries.where('message', root))
       .filter(
         ({ purpose, recipientType, answer }) => purpose === 'ask' && recipientType !== 'person' && answer !== null,
       ),
   );
-  const found = await store.posts.byIds([...new Set(asks.flatMap(({ answer }) => answer ?? []))]);
+  const found = await queries.posts.byIds([...new Set(asks.flatMap(({ answer }) => answer ?? []))]);
   const readable = found.filter(
     ({ erased, channel }) => !erased && mayReadChannel(store.directory, viewer, channel ?? ''),
   );
   const answers = await wholeMessages(
     node,
+    queries,
     readable.toSorted((a, b) => a.seq - b.seq),
   );
   const isFor = (root: string, { id }: MessageView): boolean =>
@@ -57,7 +67,7 @@ function reactionViews({ store, pubkey: relay }: RelayNode, viewer: string, reac
 }
 
 /** The relay signs for workflows too, and those replies count for their authors. */
-async function repliesIn({ store: { posts }, pubkey: relay }: RelayNode, roots: string[]): Promise<Replies[]> {
+async function repliesIn({ posts }: Queries, relay: string, roots: string[]): Promise<Replies[]> {
   const counted = await posts.replies(roots);
   const signed = await posts.repliesBy(
     relay,
@@ -86,19 +96,21 @@ function repliesView(node: RelayNode, perAuthor: Replies[]): Post['replies'] {
 }
 
 /** Of a deleted root nothing is left but its place and its replies: no edit, reaction or answer. */
-export async function postViews(node: RelayNode, viewer: string, entries: LogEntry[]): Promise<Post[]> {
+export async function postViews(call: Call, queries: Queries, entries: LogEntry[]): Promise<Post[]> {
+  const { node, caller: viewer } = call;
   const live = entries.filter(({ erased }) => !erased);
   const rootsOf = (some: LogEntry[]): string[] => some.filter(({ depth }) => depth === 0).map(idOf);
   const [messages, reactions, replies, answers] = await Promise.all([
-    wholeMessages(node, live),
-    node.store.posts.about(live.map(idOf), Kind.reaction),
-    repliesIn(node, rootsOf(entries)),
-    answersTo(node, viewer, rootsOf(live)),
+    wholeMessages(node, queries, live),
+    queries.posts.about(live.map(idOf), Kind.reaction),
+    repliesIn(queries, node.pubkey, rootsOf(entries)),
+    answersTo(call, rootsOf(live)),
   ]);
   const whole = new Map(messages.map((message) => [message.id, message]));
   return entries.map((entry) => ({
     ...(whole.get(idOf(entry)) ?? messageView(node, { entry, edit: undefined })),
     deleted: entry.erased,
+    fix: (entry.event.pubkey === node.pubkey && tagValue(entry.event, 'fix')) || null,
     reactions: reactionViews(
       node,
       viewer,

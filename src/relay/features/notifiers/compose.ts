@@ -38,10 +38,10 @@ function lineOf(news: Batch['news']): string {
 async function textOf(node: RelayNode, { notifier, news: [{ type, about, message }] }: Batch): Promise<string | null> {
   const { store } = node;
   if (type === 'approval') {
-    const delivery = await store.read((data) => data.deliveries.get(about?.delivery ?? ''));
+    const delivery = await store.readAsRelay(({ data }) => data.deliveries.get(about?.delivery ?? ''));
     return (delivery && waitingApprovals(delivery)[0]?.command) ?? null;
   }
-  const [first] = message === null ? [] : await store.messages.whole(message);
+  const [first] = message === null ? [] : await store.queryAsRelay().messages.whole(message);
   const mayRead = first && mayReadChannel(store.directory, notifier.person, first.entry.channel ?? '');
   return mayRead ? messageView(node, first).text : null;
 }

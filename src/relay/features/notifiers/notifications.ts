@@ -1,12 +1,12 @@
 // Which changes of deliveries are news, and for whom.
 import type { Delivery } from '../../../ledger/delivery.ts';
-import { type Change, tells } from '../../../ledger/notices.ts';
+import { type DeliveryChange, tells } from '../../../ledger/notices.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import { goodOutcomes, isBad, type State } from '../../../protocol/delivery.ts';
 import { explain, shortId } from '../../../protocol/explain.ts';
 import { formatSpan } from '../../../protocol/time.ts';
 import type { Notification } from '../../../store/notifier-records.ts';
-import type { Transaction } from '../../core/transaction.ts';
+import type { LedgerListener, Transaction } from '../../core/transaction.ts';
 import { utcClock } from '../deliveries/notices.ts';
 import { deliveryView } from '../deliveries/views.ts';
 import { enqueue, notifiersOf } from './queue.ts';
@@ -24,7 +24,7 @@ const endsLongChain = (
   recipientType !== 'person' &&
   now - createdAt >= timers.escalate;
 
-function audienceOf(tx: Transaction, { delivery, notice }: Change): Audience | null {
+function audienceOf(tx: Transaction, { delivery, notice }: DeliveryChange): Audience | null {
   const { state, reason, to, chain, purpose } = delivery;
   const owner = tx.directory.agent(to)?.owner;
   if (notice === 'escalated') return { type: 'escalation', people: tells(notice, delivery, owner) };
@@ -42,9 +42,9 @@ function causeOf(tx: Transaction, type: Audience['type'], delivery: Delivery, ma
   if (type === 'finished') return `It took ${formatSpan(tx.now - delivery.createdAt)}.`;
   const view = deliveryView(tx, delivery, null);
   // An agent's owner hears that it is stuck even where they cannot read, but not where that is.
-  if (!mayRead && delivery.reason === 'not_member') return 'it is not a member of the channel.';
+  if (!mayRead && delivery.reason === 'not_member') return `${view.to} is not a member of the channel.`;
   const { cause, fix } = explain(view, utcClock(tx.now));
-  const advice = fix ? `To mend it, ${fix}.` : `See \`wilco why ${shortId(delivery.id)}\`.`;
+  const advice = fix ?? `See \`wilco why ${shortId(delivery.id)}\`.`;
   return `${type === 'outcome' ? `${delivery.state}: ` : ''}${cause.replace(/\.$/, '')}. ${advice}`;
 }
 
@@ -62,8 +62,7 @@ function newsOf(tx: Transaction, type: Audience['type'], delivery: Delivery, may
   };
 }
 
-/** Queues what a change means for those who are not looking, in the transaction that makes it. */
-export function queueNotifications(tx: Transaction, change: Change): void {
+function queueFor(tx: Transaction, change: DeliveryChange): void {
   const audience = audienceOf(tx, change);
   if (!audience) return;
   const { delivery } = change;
@@ -73,3 +72,8 @@ export function queueNotifications(tx: Transaction, change: Change): void {
       enqueue(tx, person, `${delivery.id}:${delivery.revision}`, newsOf(tx, audience.type, delivery, mayRead));
   }
 }
+
+/** Queues a notification for each person who should hear of a change, in the transaction that makes the change. */
+export const queueNotifications: LedgerListener = (tx, { changes }) => {
+  for (const change of changes) queueFor(tx, change);
+};

@@ -6,9 +6,9 @@ import { digest } from '../../../protocol/event.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import { randomHex } from '../../../protocol/keys.ts';
 import { limits } from '../../../protocol/limits.ts';
-import type { NotifierView, Push, Target } from '../../../protocol/notifiers.ts';
+import type { Push, Target } from '../../../protocol/notifiers.ts';
+import type { NotifierView } from '../../../protocol/operations/notifiers.ts';
 import type { Notifier } from '../../../store/notifier-records.ts';
-import { commit, consult } from '../../core/gated-store.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { noteTry, notifiersOf, targetOf } from './queue.ts';
@@ -35,7 +35,7 @@ function checkAddress({ url: address, allowPrivate }: Target): void {
   if (refusal) throw refusal;
 }
 
-export const notifierOperations: OperationHandlers<`notifiers.${'add' | 'list' | 'export' | 'test' | 'remove' | 'allow'}`> =
+export const notifierHandlers: OperationHandlers<`notifiers.${'add' | 'list' | 'export' | 'test' | 'remove' | 'allow'}`> =
   {
     'notifiers.add'({ node, caller }, { kind, token, withText, allowPrivate, ...input }) {
       const { href: url, pathname } = new URL(input.url);
@@ -45,8 +45,7 @@ export const notifierOperations: OperationHandlers<`notifiers.${'add' | 'list' |
       node.rates.take('write', caller);
       const id = digest(`notifier:${caller}:${url}`);
       const fresh = kind === 'webhook' ? newSigningSecret() : null;
-      return commit(node, (tx) => {
-        tx.authorize(caller, { type: 'notify', reachesPrivate: allowPrivate });
+      return node.store.write(caller, { type: 'notify', reachesPrivate: allowPrivate }, (tx) => {
         const mine = notifiersOf(tx, caller);
         const before = mine.find((notifier) => notifier.id === id);
         if (!before && mine.length >= limits.notifiers)
@@ -65,14 +64,18 @@ export const notifierOperations: OperationHandlers<`notifiers.${'add' | 'list' |
     },
 
     'notifiers.list': ({ node, caller }) =>
-      consult(node, (tx) => notifiersOf(tx, caller).map((notifier) => viewOf(tx, notifier))),
+      node.store.read(caller, { type: 'readOwn' }, (tx) =>
+        notifiersOf(tx, caller).map((notifier) => viewOf(tx, notifier)),
+      ),
 
     'notifiers.export': ({ node, caller }) =>
-      consult(node, (tx) => notifiersOf(tx, caller).map((notifier) => targetOf(tx, notifier))),
+      node.store.read(caller, { type: 'readOwn' }, (tx) =>
+        notifiersOf(tx, caller).map((notifier) => targetOf(tx, notifier)),
+      ),
 
     async 'notifiers.test'({ node, caller }, input) {
       node.rates.take('write', caller);
-      const { id, target } = await consult(node, (tx) => {
+      const { id, target } = await node.store.read(caller, { type: 'readOwn' }, (tx) => {
         const notifier = find(tx, caller, input.id);
         return { id: notifier.id, target: targetOf(tx, notifier) };
       });
@@ -82,7 +85,7 @@ export const notifierOperations: OperationHandlers<`notifiers.${'add' | 'list' |
         () => null,
         (thrown: unknown) => thrown,
       );
-      return commit(node, (tx) => {
+      return node.store.write(caller, { type: 'notify', reachesPrivate: false }, (tx) => {
         noteTry(tx, id, error);
         // It works again, so what waits need not sit out its pause.
         for (const news of error ? [] : tx.data.notifications.where('waiting_for', id))
@@ -92,7 +95,7 @@ export const notifierOperations: OperationHandlers<`notifiers.${'add' | 'list' |
     },
 
     'notifiers.remove': ({ node, caller }, { id }) =>
-      commit(node, (tx) => {
+      node.store.write(caller, { type: 'notify', reachesPrivate: false }, (tx) => {
         const view = viewOf(tx, find(tx, caller, id));
         tx.data.notifiers.remove(view.id);
         for (const news of tx.data.notifications.where('waiting_for', view.id)) tx.data.notifications.remove(news.id);
@@ -100,8 +103,7 @@ export const notifierOperations: OperationHandlers<`notifiers.${'add' | 'list' |
       }),
 
     'notifiers.allow': ({ node, caller }, { url, allowed }) =>
-      commit(node, (tx) => {
-        tx.authorize(caller, { type: 'notify', reachesPrivate: true });
+      node.store.write(caller, { type: 'notify', reachesPrivate: true }, (tx) => {
         const { origin } = new URL(url);
         const { allowedOrigins } = tx.data;
         if (allowed) allowedOrigins.put({ id: digest(origin), origin });

@@ -1,6 +1,5 @@
 import { setMaxListeners } from 'node:events';
 import { send } from '../../../notify/send.ts';
-import { commit } from '../../core/gated-store.ts';
 import type { RelayNode } from '../../core/node.ts';
 import { compose } from './compose.ts';
 import { type Batch, claimBatch, recordSendResult, releaseBatch } from './queue.ts';
@@ -19,7 +18,9 @@ export class Pusher {
   /** Resolves once the topics are claimed, not once they are sent. */
   async take(topics: string[]): Promise<void> {
     if (topics.length === 0) return;
-    for (const batch of await commit(this.#node, (tx) => topics.flatMap((topic) => claimBatch(tx, topic) ?? []))) {
+    for (const batch of await this.#node.store.writeAsRelay((tx) =>
+      topics.flatMap((topic) => claimBatch(tx, topic) ?? []),
+    )) {
       const sending = this.#push(batch)
         .catch((error) => this.#node.log.error({ err: error }, 'lost track of a push; it will be sent again'))
         .finally(() => this.#underWay.delete(sending));
@@ -38,7 +39,7 @@ export class Pusher {
       () => null,
       (thrown: unknown) => thrown,
     );
-    await commit(this.#node, (tx) =>
+    await this.#node.store.writeAsRelay((tx) =>
       error && signal.aborted ? releaseBatch(tx, batch) : recordSendResult(tx, batch, error),
     );
   }

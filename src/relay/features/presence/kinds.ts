@@ -8,7 +8,6 @@ import { type NostrEvent, tagValue, tagValues } from '../../../protocol/event.ts
 import { Kind } from '../../../protocol/kinds.ts';
 import { readReply } from '../../../protocol/message-tags.ts';
 import { type PresenceStatus, presenceStatuses } from '../../cluster/presence-table.ts';
-import { commit } from '../../core/gated-store.ts';
 import { channelOf, pubkeyOf, pubkeysOf } from '../../core/handler.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
@@ -40,7 +39,8 @@ export async function relayEphemeral(node: RelayNode, event: NostrEvent): Promis
   const audience = kind === Kind.observerFrame ? pubkeyOf(event) : null;
   const subjects = kind === Kind.agentsPresence ? pubkeysOf(event, 1, 256) : null;
   const others = subjects ?? (audience === null ? null : [audience]);
-  const acts: Act[] = [channel === null ? { type: 'publish' } : { type: 'post', channel }];
+  const sending: Act = channel === null ? { type: 'publish' } : { type: 'post', channel };
+  const acts: Act[] = [sending];
   if (others) acts.push({ type: 'confide', others });
   for (const act of acts) {
     const refusal = gate(node.store.directory, pubkey, act);
@@ -51,7 +51,7 @@ export async function relayEphemeral(node: RelayNode, event: NostrEvent): Promis
   for (const agent of subjects ?? []) if (node.store.directory.agent(agent)) node.presences.say(agent, statusIn(event));
   if (!subjects && (kind !== Kind.typing || channel !== null)) node.feed.pass({ event, channel, audience });
   if (kind === Kind.typing && node.store.directory.agent(pubkey)?.hosts.length === 0) {
-    await commit(node, (tx) => {
+    await node.store.write(pubkey, sending, (tx) => {
       for (const delivery of typedAbout(tx, event, channel)) showsWork(tx.ledger, delivery);
     });
   }

@@ -7,9 +7,9 @@ import { Refusal } from '../../../protocol/errors.ts';
 import { RESUMABLE_FOR } from '../../../protocol/terminal-chats.ts';
 import { applyEvent } from '../../core/ingest.ts';
 import type { Transaction } from '../../core/transaction.ts';
+import type { Attested } from '../agents/register.ts';
 import { addToChannel, createChannel, derivedChannelId, removeFromChannel } from '../channels/changes.ts';
 import { allFileLeases, releaseFileLeases } from '../file-leases/file-leases.ts';
-import type { Attested } from '../members/operations.ts';
 import { addAgent, joinDefaultChannels, nearestFreeHandle, removeMember } from '../members/roster.ts';
 
 /** Rooms are per owner, or anyone could catch another's chats by making a room with the right name. */
@@ -61,7 +61,6 @@ export function joinChat(
   joining: Joining,
 ): void {
   const { profile, exactName, session, harness, repo, autonomy, respondTo } = joining;
-  tx.authorize(host, { type: 'addAgent', agent: pubkey, owner });
   const known = tx.directory.identities.get(pubkey);
   if (known && !isChat(known)) throw new Refusal('restricted', `that key belongs to the agent ${known.name}`);
 

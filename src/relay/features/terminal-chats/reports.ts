@@ -7,12 +7,11 @@ import { autonomyOf, roomsOf } from '../../../policy/autonomy.ts';
 import type { ChatNews, ChatReport, ChatsReply, Item } from '../../../protocol/chat-reports.ts';
 import { type Chat, type Directory, hasLeft, isChat } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
-import { commit, flushLedger } from '../../core/gated-store.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
+import { readAttested } from '../agents/register.ts';
 import { fileLeasesFor, fileLeaseView } from '../file-leases/file-leases.ts';
-import { readAttested } from '../members/operations.ts';
 import { joinChat, leaveChat } from './membership.ts';
 
 export const chatsOn = (directory: Directory, host: string): Chat[] =>
@@ -28,7 +27,7 @@ export async function takeJoins(node: RelayNode, host: string, reports: ChatRepo
     if (!joining) continue;
     try {
       const attested = await readAttested(node, joining.profile);
-      await commit(node, (tx) => {
+      await node.store.write(host, { type: 'addAgent', agent: attested.pubkey, owner: attested.owner }, (tx) => {
         tx.callingHost = host;
         joinChat(tx, host, attested, joining);
       });
@@ -78,6 +77,6 @@ export function takeChatReports(tx: Transaction, lease: Lease, reports: ChatRepo
     else if (!liveLeases(tx.data).some(({ runtimes }) => chat.pubkey in runtimes)) leaveChat(tx, chat);
   }
   for (const [, report] of reported) takeChatReport(tx.ledger, report, lease.id);
-  flushLedger(tx);
+  tx.flushLedger();
   return reported.map(([chat, { taken }]) => newsFor(tx, chat, taken));
 }

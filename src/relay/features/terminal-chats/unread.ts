@@ -2,7 +2,7 @@
 import { type Delivery, isUnread } from '../../../ledger/delivery.ts';
 import type { HostOutput } from '../../../protocol/host-operations.ts';
 import { channelView } from '../../core/channel-view.ts';
-import { consult } from '../../core/gated-store.ts';
+import type { Queries } from '../../core/gated-store.ts';
 import { messageView } from '../../core/message-view.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
@@ -28,16 +28,17 @@ function planned(tx: Transaction, delivery: Delivery): Planned {
 }
 
 /** Nothing if it was deleted a moment ago, which has cancelled the delivery. */
-async function withText(node: RelayNode, { message, plan, ...rest }: Planned): Promise<Waiting[]> {
-  const [[first, ...parts], turn] = await Promise.all([
-    node.store.messages.whole(message),
-    plan && loadTurn(node, plan),
-  ]);
+async function withText(
+  node: RelayNode,
+  { messages }: Queries,
+  { message, plan, ...rest }: Planned,
+): Promise<Waiting[]> {
+  const [[first, ...parts], turn] = await Promise.all([messages.whole(message), plan && loadTurn(node, plan)]);
   return first ? [{ ...rest, message: messageView(node, first, ...parts), turn: turn ?? null }] : [];
 }
 
 export async function unread(node: RelayNode, chat: string): Promise<HostOutput<'unread'>> {
-  const { plans, more } = await consult(node, (tx) => {
+  const { plans, more } = await node.store.read(chat, { type: 'readOwn' }, (tx) => {
     const all = tx.ledger.store.openTo(chat).filter(isUnread);
     const chosen = new Set([
       ...all.filter(({ purpose }) => purpose !== 'fyi').slice(0, MOST.work),
@@ -46,5 +47,6 @@ export async function unread(node: RelayNode, chat: string): Promise<HostOutput<
     const plans = all.filter((delivery) => chosen.has(delivery)).map((delivery) => planned(tx, delivery));
     return { plans, more: all.length - plans.length };
   });
-  return { waiting: (await Promise.all(plans.map((plan) => withText(node, plan)))).flat(), more };
+  const queries = node.store.query(chat, { type: 'readOwn' });
+  return { waiting: (await Promise.all(plans.map((plan) => withText(node, queries, plan)))).flat(), more };
 }

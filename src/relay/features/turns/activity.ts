@@ -1,12 +1,12 @@
 // Passes on what running turns are doing, to those who will be able to read the answer.
 import { turnOf, workOf } from '../../../ledger/turns.ts';
-import { gate, mayActAs } from '../../../policy/gate.ts';
+import { mayActAs } from '../../../policy/callers.ts';
+import { gate } from '../../../policy/gate.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import type { Activity } from '../../../protocol/activity.ts';
 import type { Placed } from '../../../protocol/filter.ts';
 import type { ActivityReport } from '../../../protocol/host-operations.ts';
 import { Kind } from '../../../protocol/kinds.ts';
-import { consult } from '../../core/gated-store.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
 
@@ -36,6 +36,6 @@ function eventsOf(tx: Transaction, host: string, { tool, draft, quietMs, ...ref 
 
 /** A turn that has lost its lease, or is another host's, is passed over: the next heartbeat tells its host. */
 export async function passActivity(node: RelayNode, host: string, turns: ActivityReport[]): Promise<void> {
-  const events = await consult(node, (tx) => turns.flatMap((turn) => eventsOf(tx, host, turn)));
+  const events = await node.store.readAsRelay((tx) => turns.flatMap((turn) => eventsOf(tx, host, turn)));
   for (const placed of await node.schnorr.signEphemeral(events)) node.feed.pass(placed);
 }

@@ -1,4 +1,6 @@
 // The end of a hosted turn. Its messages and its outcome commit together, or not at all.
+
+import { attemptIsOver } from '../../../ledger/answers.ts';
 import type { Delivery } from '../../../ledger/delivery.ts';
 import { applyToTurn, endTurn, turnOf, workOf } from '../../../ledger/turns.ts';
 import { Refusal } from '../../../protocol/errors.ts';
@@ -6,12 +8,11 @@ import { digest, type NostrEvent } from '../../../protocol/event.ts';
 import type { TurnOutcome } from '../../../protocol/host-operations.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { readMarks, type TurnRef } from '../../../protocol/message-tags.ts';
-import { commit } from '../../core/gated-store.ts';
 import { applyEvent, checkEvent, findDuplicate } from '../../core/ingest.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { noteRecovery } from '../agents/alerts.ts';
-import { attemptIsOver, keepRefusedAnswer } from '../deliveries/answers.ts';
+import { keepRefusedAnswer } from '../deliveries/answers.ts';
 
 /** Whether the agent has, in this very turn, replied to or acked what these events would answer. */
 function isClosedByTool({ ledger }: Transaction, [first]: Delivery[], events: NostrEvent[]): boolean {
@@ -39,7 +40,6 @@ function postFinal(tx: Transaction, agent: string, events: NostrEvent[], turn: (
 
 function applyOutcome(tx: Transaction, agent: string, ref: TurnRef, outcome: TurnOutcome): void {
   const { ledger, data } = tx;
-  tx.authorize(agent, { type: 'publish' });
   const turn = (): Delivery[] => turnOf(ledger.store, ref).filter(({ to }) => to === agent);
   if (outcome.type === 'final') {
     postFinal(tx, agent, outcome.events, turn);
@@ -61,7 +61,7 @@ function applyOutcome(tx: Transaction, agent: string, ref: TurnRef, outcome: Tur
       applyToTurn(ledger, turn(), { type: 'decline', reason: 'not_allowed', detail: outcome.detail });
       break;
     case 'refused':
-      keepRefusedAnswer(tx, turn(), { why: outcome.detail, text: outcome.text, event: null });
+      keepRefusedAnswer(tx, turn(), { why: outcome.detail, reason: outcome.reason, text: outcome.text, event: null });
       break;
     case 'released':
       applyToTurn(ledger, turn(), { type: 'release' });
@@ -77,7 +77,7 @@ export async function finishTurn(
   if (events.some(({ kind }) => kind !== Kind.message)) throw new Refusal('invalid', 'a turn ends with messages only');
   if (events.length > 0) node.rates.take('write', agent);
   await Promise.all(events.map((event) => checkEvent(node, agent, event)));
-  await commit(node, (tx) => {
+  await node.store.write(agent, { type: 'finishTurn', host }, (tx) => {
     tx.callingHost = host;
     applyOutcome(tx, agent, ref, outcome);
   });

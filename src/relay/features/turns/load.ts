@@ -9,6 +9,7 @@ import { authorOf } from '../../../protocol/workflows.ts';
 import type { Revised } from '../../../store/message-queries.ts';
 import { inThread } from '../../../store/records.ts';
 import { channelView } from '../../core/channel-view.ts';
+import type { Queries } from '../../core/gated-store.ts';
 import { messageView } from '../../core/message-view.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
@@ -46,7 +47,7 @@ function resultOf(tx: Transaction, { about, from }: Delivery): Result[] {
       ask: ask.id,
       state,
       reason,
-      explanation: fix ? `${cause}. To mend it, ${fix}` : cause,
+      explanation: fix ? `${cause}. ${fix}` : cause,
       answer,
     },
   ];
@@ -81,6 +82,9 @@ export function planTurn(tx: Transaction, turn: Delivery[]): TurnPlan | undefine
   };
 }
 
+/** The ledger has given the agent this turn, and that is what decides what it is shown. */
+const queriesFor = (node: RelayNode): Queries => node.store.queryAsRelay();
+
 function saidIn(node: RelayNode, [first, ...rest]: Revised[]): Said | undefined {
   if (!first) return undefined;
   const { id, from, pubkey, text, at, files } = messageView(node, first, ...rest);
@@ -100,11 +104,11 @@ async function contextOf(
 ): Promise<Pick<Turn, 'context' | 'contextIsCut'>> {
   const isContext = ({ entry }: Revised): boolean =>
     authorOf(entry.event, node.pubkey) !== node.pubkey && !shown.has(entry.target ?? entry.event.id);
-  const newest = await node.store.messages.newest({ thread }, CONTEXT_MESSAGES, upTo, upTo);
+  const newest = await queriesFor(node).messages.newest({ thread }, CONTEXT_MESSAGES, upTo, upTo);
   const hasRoot = newest.length < CONTEXT_MESSAGES || newest[0]?.entry.event.id === thread;
   const root = hasRoot
     ? newest.filter(({ entry }) => entry.event.id === thread)
-    : (await node.store.messages.whole(thread, upTo)).slice(0, 1);
+    : (await queriesFor(node).messages.whole(thread, upTo)).slice(0, 1);
   const replies = newest
     .filter((it) => it.entry.event.id !== thread && isContext(it))
     .flatMap((it) => saidIn(node, [it]) ?? []);
@@ -119,7 +123,7 @@ async function contextOf(
 }
 
 async function withText(node: RelayNode, result: Result): Promise<Result> {
-  const parts = result.answer === null ? [] : await node.store.messages.whole(result.answer);
+  const parts = result.answer === null ? [] : await queriesFor(node).messages.whole(result.answer);
   const said = saidIn(node, parts);
   return { ...result, answer: said?.text ?? null, files: said?.files };
 }
@@ -136,7 +140,8 @@ async function requestIn(node: RelayNode, { id }: Delivery, parts: Revised[]): P
 /** Null if the request was deleted a moment ago, which has cancelled the turn. */
 export async function loadTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | null> {
   const { chain, upTo: _, ...turn } = plan;
-  const { log, messages, directory } = node.store;
+  const { directory } = node.store;
+  const { log, messages } = queriesFor(node);
   const shown = new Set([
     ...[plan.request, ...plan.corrections].map((ask) => ask?.message ?? null),
     ...[...plan.results, ...plan.earlierResults].map(({ answer }) => answer),

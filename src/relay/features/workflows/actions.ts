@@ -1,5 +1,6 @@
 // The steps that write. The relay signs, but the gate judges the workflow's author, as they stand now.
 import { bystanders, type Recipients } from '../../../policy/recipients.ts';
+import { personBehind } from '../../../policy/workflows.ts';
 import type { Member } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import type { Tag } from '../../../protocol/event.ts';
@@ -13,12 +14,10 @@ import type { LogEntry } from '../../../store/log-entry.ts';
 import type { Run } from '../../../store/workflow-records.ts';
 import { findChannel } from '../../core/lookup.ts';
 import { checkSize } from '../../core/size-limits.ts';
-import type { Transaction } from '../../core/transaction.ts';
+import { reactionAddress, type Transaction } from '../../core/transaction.ts';
 import { logChannelChange, saveChannel } from '../channels/changes.ts';
 import { recipientsOfMessage } from '../deliveries/create.ts';
 import { postInThread } from '../deliveries/notices.ts';
-import { reactionAddress } from '../messages/reactions.ts';
-import { personBehind } from './runs.ts';
 
 type Action<Name> = Extract<Step, { action: Name }>;
 
@@ -72,7 +71,7 @@ function ask({ tx, run }: Scene, message: LogEntry, recipients: Member[]): void 
   const common = {
     ...place,
     from,
-    person: personBehind(tx, from),
+    person: personBehind(tx.directory, from),
     onBehalf,
     cause: undefined,
     within: null,

@@ -15,8 +15,8 @@ export async function evidenceFor({ store, pubkey }: RelayNode, message: NostrEv
   const byline = readByline(message, pubkey);
   if (!byline) return null;
   const { name, step } = byline;
-  const run = await store.read((data) => data.runs.get(byline.run));
-  const causes = run?.cause ? await store.log.byIds([run.cause.event]) : [];
+  const run = await store.readAsRelay(({ data }) => data.runs.get(byline.run));
+  const causes = run?.cause ? await store.queryAsRelay().log.byIds([run.cause.event]) : [];
   const isWhole = run !== undefined && causes.every(({ erased }) => !erased);
   // Only what the step knew then: a placeholder for a later step's message has stayed as it was.
   const steps = run?.definition.steps.map(({ id }) => id) ?? [];

@@ -10,14 +10,14 @@ import { type Parsed, parseWorkflow } from '../../../protocol/workflow/parse.ts'
 import { mentionsIn } from '../../../protocol/workflow/values.ts';
 import { hookBodySchema } from '../../../protocol/workflows.ts';
 import type { Workflow } from '../../../store/workflow-records.ts';
-import { channelOf, type Handler, type Handlers } from '../../core/handler.ts';
+import { channelOf, type KindHandler, type KindHandlers } from '../../core/handler.ts';
 import { checkValueCount } from '../../core/size-limits.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { UUID } from '../channels/kinds.ts';
 import { recipientsOfStep } from './actions.ts';
-import { beginRun, cancelRuns } from './runs.ts';
+import { beginRun, cancelRuns, partiesAtWork } from './runs.ts';
 import { setOffBy } from './triggers.ts';
-import { answersFor, hookSecret, worksForOthers } from './views.ts';
+import { hookSecret } from './views.ts';
 
 /** What would go amiss if it ran now. These are no mistakes: it acts with its author's rights when it runs. */
 function forecast(tx: Transaction, { event, channel }: Workflow, { definition, at }: Parsed): string[] {
@@ -41,23 +41,21 @@ function forecast(tx: Transaction, { event, channel }: Workflow, { definition, a
 }
 
 function checkRoom(tx: Transaction, actor: string, channel: string, before: Workflow | undefined): void {
-  if (before && before.event.pubkey !== actor) throw new Refusal('restricted', 'only its author can change a workflow');
   if (before && before.channel !== channel) throw new Refusal('invalid', 'a workflow stays in its channel');
-  if (worksForOthers(tx, actor))
-    throw new Refusal('restricted', 'an agent saves a workflow only while it works for its owner alone');
+
   const own = tx.data.workflows.where('state', 'saved').filter(({ event }) => event.pubkey === actor);
   if (!before && own.length >= limits.workflows)
     throw new Refusal('invalid', `a member has at most ${limits.workflows} workflows`, 'Delete one first.');
 }
 
-const save: Handler = ({ tx, event, actor, saveEvent }) => {
+const save: KindHandler = ({ tx, event, actor, saveEvent }) => {
   const channel = channelOf(event);
+  const id = tagValue(event, 'd');
+  if (!id || !UUID.test(id)) throw new Refusal('invalid', "a workflow's d tag is a lowercase UUID");
+  const before = tx.data.workflows.get(id);
   return {
-    act: { type: 'post', channel },
+    act: { type: 'saveWorkflow', channel, author: before?.event.pubkey, workingFor: partiesAtWork(tx, actor) },
     apply() {
-      const id = tagValue(event, 'd') ?? '';
-      if (!UUID.test(id)) throw new Refusal('invalid', "a workflow's d tag is a lowercase UUID");
-      const before = tx.data.workflows.get(id);
       checkRoom(tx, actor, channel, before);
       const parsed = parseWorkflow(event.content);
       const { definition } = parsed;
@@ -86,16 +84,14 @@ const save: Handler = ({ tx, event, actor, saveEvent }) => {
   };
 };
 
-const run: Handler = ({ tx, event, actor, saveEvent }) => {
+const run: KindHandler = ({ tx, event, actor, saveEvent }) => {
   const workflow = tx.data.workflows.get(tagValue(event, 'd') ?? '');
   if (!workflow || !mayReadChannel(tx.directory, actor, workflow.channel))
     throw new Refusal('invalid', 'workflow not found');
   const { channel } = workflow;
   return {
-    act: { type: 'post', channel },
+    act: { type: 'runWorkflow', channel, author: workflow.event.pubkey },
     apply() {
-      if (!answersFor(tx, actor, workflow))
-        throw new Refusal('restricted', "only its author, or that agent's owner, can run a workflow by hand");
       const body = jsonOf(hookBodySchema).safeParse(event.content || '{}');
       if (!body.success) throw new Refusal('invalid', firstIssue(body.error));
       checkValueCount(body.data);
@@ -106,4 +102,4 @@ const run: Handler = ({ tx, event, actor, saveEvent }) => {
   };
 };
 
-export const workflowHandlers: Handlers = { [Kind.workflow]: save, [Kind.runWorkflow]: run };
+export const workflowKinds: KindHandlers = { [Kind.workflow]: save, [Kind.runWorkflow]: run };

@@ -4,7 +4,6 @@ import { shortId } from '../../../protocol/explain.ts';
 import { didYouMean } from '../../../protocol/nearest.ts';
 import { parseWorkflow } from '../../../protocol/workflow/parse.ts';
 import type { Workflow } from '../../../store/workflow-records.ts';
-import { consult } from '../../core/gated-store.ts';
 import { findChannel } from '../../core/lookup.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
@@ -34,9 +33,9 @@ function find(tx: Transaction, caller: string, typed: string): Workflow {
   throw new WilcoError('user_error', `"${typed}" could be any of ${ids}. Give its id.`);
 }
 
-export const workflowOperations: OperationHandlers<`workflows.${'list' | 'get' | 'draft' | 'runs'}`> = {
+export const workflowHandlers: OperationHandlers<`workflows.${'list' | 'get' | 'draft' | 'runs'}`> = {
   'workflows.list': ({ node, caller }, input) =>
-    consult(node, (tx) => {
+    node.store.read(caller, { type: 'readAcrossChannels' }, (tx) => {
       const channel = input.channel && findChannel(tx.directory, caller, input.channel).id;
       return visibleWorkflows(tx, caller)
         .filter((workflow) => !channel || workflow.channel === channel)
@@ -44,12 +43,14 @@ export const workflowOperations: OperationHandlers<`workflows.${'list' | 'get' |
     }),
 
   'workflows.get': ({ node, caller }, { workflow }) =>
-    consult(node, (tx) => workflowView(node, tx, find(tx, caller, workflow), caller)),
+    node.store.read(caller, { type: 'readAcrossChannels' }, (tx) =>
+      workflowView(node, tx, find(tx, caller, workflow), caller),
+    ),
 
   'workflows.draft'({ node, caller }, input) {
     const channel = findChannel(node.store.directory, caller, input.channel).id;
     const { name } = parseWorkflow(input.source).definition;
-    return consult(node, (tx) => {
+    return node.store.read(caller, { type: 'readChannel', channel }, (tx) => {
       const same = visibleWorkflows(tx, caller).find(
         (it) => it.channel === channel && it.event.pubkey === caller && isCalled(it, name),
       );
@@ -58,7 +59,9 @@ export const workflowOperations: OperationHandlers<`workflows.${'list' | 'get' |
   },
 
   async 'workflows.runs'({ node, caller }, { workflow, limit }) {
-    const { seed } = await consult(node, (tx) => find(tx, caller, workflow));
-    return (await node.store.scheduled.newestRuns(seed, limit)).map(runView);
+    const { seed } = await node.store.read(caller, { type: 'readAcrossChannels' }, (tx) => find(tx, caller, workflow));
+    return (await node.store.query(caller, { type: 'readAcrossChannels' }).scheduled.newestRuns(seed, limit)).map(
+      runView,
+    );
   },
 };

@@ -8,7 +8,6 @@ import { fires, namesIn } from '../../../protocol/workflow/definition.ts';
 import { valuesInBody } from '../../../protocol/workflow/values.ts';
 import { HOOKS_PATH, hookBodySchema } from '../../../protocol/workflows.ts';
 import type { Workflow } from '../../../store/workflow-records.ts';
-import { commit, consult } from '../../core/gated-store.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { errorResponse } from '../../http/api.ts';
@@ -52,12 +51,13 @@ export function webhookRoutes(node: RelayNode): Hono<Env> {
     const { req } = context;
     const id = req.param('id');
     await node.cluster.catchUp();
-    const bytes = await authenticate(context, await consult(node, (tx) => hookSecret(tx, hookOf(tx, id))));
+    const bytes = await authenticate(context, await node.store.readAsRelay((tx) => hookSecret(tx, hookOf(tx, id))));
     node.rates.take('write', id);
     node.disk.checkReserve();
     const body = parseBody(new TextDecoder().decode(bytes), hookBodySchema);
     const occasion = `hook:${req.header('idempotency-key') || req.header('x-github-delivery') || randomHex(16)}`;
-    const run = await commit(node, (tx) => fire(tx, id, occasion, body));
+    // The caller has no key. Each step of the run passes the gate as the workflow's author.
+    const run = await node.store.writeAsRelay((tx) => fire(tx, id, occasion, body));
     return context.json({ run_id: run, workflow_id: id, status: run ? 'pending' : 'skipped' }, 202);
   });
   return app;

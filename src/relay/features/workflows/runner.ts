@@ -7,7 +7,6 @@ import type { Step } from '../../../protocol/workflow/definition.ts';
 import type { DueWork } from '../../../store/due-queries.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import { isUnderWay, type Run, watching } from '../../../store/workflow-records.ts';
-import { commit } from '../../core/gated-store.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { addReaction, type Scene, sendMessage, setTopic } from './actions.ts';
@@ -90,7 +89,7 @@ function advance(tx: Transaction, id: string): void {
 /** Takes one step of each. Each is a write of its own, so that none can harm another, and they share a transaction. */
 export async function runDueWorkflows(node: RelayNode, { schedules, runs }: DueWork): Promise<void> {
   await Promise.all([
-    ...schedules.map((id) => commit(node, (tx) => noteTime(tx, id))),
-    ...runs.map((id) => commit(node, (tx) => advance(tx, id))),
+    ...schedules.map((id) => node.store.writeAsRelay((tx) => noteTime(tx, id))),
+    ...runs.map((id) => node.store.writeAsRelay((tx) => advance(tx, id))),
   ]);
 }

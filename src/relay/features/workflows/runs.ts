@@ -1,5 +1,7 @@
 // How a run begins and ends.
 import { gate } from '../../../policy/gate.ts';
+import { originsOf } from '../../../policy/turn-scope.ts';
+import { personBehind } from '../../../policy/workflows.ts';
 import { digest } from '../../../protocol/event.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import { Kind } from '../../../protocol/kinds.ts';
@@ -20,16 +22,10 @@ export const runView = ({ id, state, trigger, at, dueAt, error, messages }: Run)
   until: state === 'waiting' ? dueAt : null,
 });
 
-/** The person who answers for an author. */
-export const personBehind = ({ directory }: Transaction, pubkey: string): string => {
-  const identity = directory.identities.get(pubkey);
-  return identity?.type === 'agent' ? identity.owner : pubkey;
-};
-
 /** Everyone for whom an agent is at work, in any of its turns. */
 export function partiesAtWork({ ledger: { store } }: Transaction, pubkey: string): string[] {
   const atHand = store.isAgent(pubkey) ? store.openTo(pubkey).filter(({ state }) => state === 'working') : [];
-  return atHand.flatMap(({ chain }) => [chain.origin, ...(chain.parties ?? [])]);
+  return originsOf(atHand);
 }
 
 export function valuesOf(
@@ -62,7 +58,7 @@ export function beginRun(tx: Transaction, workflow: Workflow, id: string, start:
 }
 
 function tellAuthor(tx: Transaction, { id, workflow, event, definition, channel, error }: Run): void {
-  const person = personBehind(tx, event.pubkey);
+  const person = personBehind(tx.directory, event.pubkey);
   // The name is anyone's text, so it stays within quotes.
   const subject = `the workflow ${JSON.stringify(definition.name)}`;
   const cause = `${error?.replace(/\.$/, '')}. \`wilco workflows runs ${shortId(workflow)}\` shows its runs.`;

@@ -1,13 +1,14 @@
 // What sets a workflow off.
 import type { Delivery } from '../../../ledger/delivery.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
+import { personBehind } from '../../../policy/workflows.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { toSeconds } from '../../../protocol/time.ts';
 import { fires, nextTime } from '../../../protocol/workflow/definition.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import { type Run, watching } from '../../../store/workflow-records.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { beginRun, dropWorkflow, partiesAtWork, personBehind, runId, valuesOf } from './runs.ts';
+import { beginRun, dropWorkflow, partiesAtWork, runId, valuesOf } from './runs.ts';
 
 /** A run continues the chain of the event that set it off. `work` is what that event's author was working on. */
 export function setOffBy(
@@ -15,7 +16,7 @@ export function setOffBy(
   { event }: LogEntry,
   work: Delivery | undefined,
 ): Pick<Run, 'cause' | 'chain'> {
-  const origin = personBehind(tx, event.pubkey);
+  const origin = personBehind(tx.directory, event.pubkey);
   const fresh = { origin, event: event.id, ...(origin !== event.pubkey && { budget: event.pubkey }) };
   // Only a message is stamped with its turn. Anything else may be from any of them.
   const parties = event.kind === Kind.message ? work?.chain.parties : partiesAtWork(tx, event.pubkey);

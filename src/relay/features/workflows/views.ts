@@ -1,4 +1,5 @@
 import { mayReadChannel } from '../../../policy/read.ts';
+import { managesWorkflow, personBehind, worksForOthers } from '../../../policy/workflows.ts';
 import { formatSpan, SECOND } from '../../../protocol/time.ts';
 import type { Trigger } from '../../../protocol/workflow/definition.ts';
 import { HOOKS_PATH, type WorkflowView } from '../../../protocol/workflows.ts';
@@ -6,23 +7,19 @@ import type { Workflow } from '../../../store/workflow-records.ts';
 import { channelView } from '../../core/channel-view.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { partiesAtWork, personBehind } from './runs.ts';
+import { partiesAtWork } from './runs.ts';
 
 export const hookSecret = (tx: Transaction, { seed }: Workflow): string => tx.secretFor(`webhook:${seed}`);
-
-/** A schedule or a webhook would give those others the owner's say. */
-export const worksForOthers = (tx: Transaction, pubkey: string): boolean =>
-  partiesAtWork(tx, pubkey).some((party) => personBehind(tx, party) !== personBehind(tx, pubkey));
-
-export const answersFor = (tx: Transaction, viewer: string, { event }: Workflow): boolean =>
-  viewer === event.pubkey || viewer === personBehind(tx, event.pubkey);
 
 /** A person sees their own even in a channel that they have lost, since that is why it has stopped. */
 export const visibleWorkflows = (tx: Transaction, viewer: string): Workflow[] =>
   tx.data.workflows
     .where('state', 'saved')
     .filter(({ channel, event }) => tx.directory.channel(channel) && tx.directory.member(event.pubkey))
-    .filter((it) => mayReadChannel(tx.directory, viewer, it.channel) || viewer === personBehind(tx, it.event.pubkey))
+    .filter(
+      (it) =>
+        mayReadChannel(tx.directory, viewer, it.channel) || viewer === personBehind(tx.directory, it.event.pubkey),
+    )
     .toSorted((a, b) => a.definition.name.localeCompare(b.definition.name) || a.id.localeCompare(b.id));
 
 function inWords(trigger: Trigger): string {
@@ -34,7 +31,7 @@ function inWords(trigger: Trigger): string {
 
 export function workflowView(node: RelayNode, tx: Transaction, workflow: Workflow, viewer: string): WorkflowView {
   const { id, event, definition, channel, enabled, dueAt, lastRun } = workflow;
-  const hasSecret = definition.trigger.on === 'webhook' && answersFor(tx, viewer, workflow);
+  const hasSecret = definition.trigger.on === 'webhook' && managesWorkflow(tx.directory, viewer, workflow.event.pubkey);
   const url = `${node.addresses.url}${HOOKS_PATH}/${id}`;
   return {
     ...{ id, name: definition.name, description: definition.description ?? null, channel, enabled, lastRun },
@@ -42,7 +39,10 @@ export function workflowView(node: RelayNode, tx: Transaction, workflow: Workflo
     author: tx.directory.nameOf(event.pubkey),
     trigger: inWords(definition.trigger),
     nextAt: dueAt,
-    webhook: hasSecret && !worksForOthers(tx, viewer) ? { url, secret: hookSecret(tx, workflow) } : null,
+    webhook:
+      hasSecret && !worksForOthers(tx.directory, viewer, partiesAtWork(tx, viewer))
+        ? { url, secret: hookSecret(tx, workflow) }
+        : null,
     source: event.content,
     event: event.id,
     savedAt: event.created_at * SECOND,
@@ -52,5 +52,8 @@ export function workflowView(node: RelayNode, tx: Transaction, workflow: Workflo
 /** Those that the viewer answers for, and whose last run failed. */
 export const failingWorkflows = (node: RelayNode, tx: Transaction, viewer: string): WorkflowView[] =>
   visibleWorkflows(tx, viewer)
-    .filter((workflow) => workflow.lastRun?.state === 'failed' && answersFor(tx, viewer, workflow))
+    .filter(
+      (workflow) =>
+        workflow.lastRun?.state === 'failed' && managesWorkflow(tx.directory, viewer, workflow.event.pubkey),
+    )
     .map((workflow) => workflowView(node, tx, workflow, viewer));

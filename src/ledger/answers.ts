@@ -1,0 +1,139 @@
+// How a message relates to its author's own deliveries: the asks that it answers, and the work that caused it.
+
+import { isOpen } from '../protocol/delivery.ts';
+import { breaksDmRule } from '../protocol/destination.ts';
+import { type Agent, type Directory, isChat, isSolo, type Member } from '../protocol/directory.ts';
+import { Refusal } from '../protocol/errors.ts';
+import type { NostrEvent } from '../protocol/event.ts';
+import type { Marks } from '../protocol/message-tags.ts';
+import { type Delivery, deliveryId, type Place } from './delivery.ts';
+import { inheritedCause, repliedTo } from './inference.ts';
+import type { Ledger } from './ledger.ts';
+import { takesAnswer } from './transitions.ts';
+import { turnOf, workOf } from './turns.ts';
+
+export interface AnswerContext {
+  ledger: Ledger;
+  directory: Directory;
+}
+
+/** Where a message is, and what it replies to. */
+export interface MessagePlace extends Place {
+  parent: { event: Pick<NostrEvent, 'id' | 'pubkey'> } | undefined;
+}
+
+export interface Work {
+  /** The turn in which the message was written, if that turn is still claimed. */
+  turn: Delivery[];
+  /** Whether the message names an attempt that is over. */
+  late: boolean;
+  answers: Delivery[];
+  cause: Delivery | undefined;
+}
+
+export const attemptIsOver = (): Refusal => new Refusal('duplicate', 'this attempt is over: its delivery has moved on');
+
+/** An agent may not write in others' DMs, so it answers those in a Solo chat with the asker. */
+function isPlaceToAnswer(directory: Directory, ask: Delivery, place: Place): boolean {
+  if (directory.channel(ask.channel)?.type !== 'dm') return ask.thread === place.thread;
+  const channel = directory.channel(place.channel);
+  return ask.channel === place.channel || (channel !== undefined && isSolo(channel) && ask.from in channel.members);
+}
+
+function namedAsk({ ledger, directory }: AnswerContext, author: Member, id: string, place: Place): Delivery {
+  const ask = ledger.store.get(id);
+  if (ask?.to !== author.pubkey || ask.purpose !== 'ask')
+    throw new Refusal('invalid', 'the answer tag names no ask of yours');
+  if (!takesAnswer(ask)) throw new Refusal('duplicate', `this delivery is already ${ask.state}`);
+  if (!isPlaceToAnswer(directory, ask, place))
+    throw new Refusal('invalid', 'an answer belongs in the thread of its ask');
+  return ask;
+}
+
+/** A member's open deliveries in a thread. At the top level of a DM or a Solo chat, those in the whole channel. */
+function openNear({ ledger: { store }, directory }: AnswerContext, pubkey: string, place: MessagePlace): Delivery[] {
+  if (place.parent) return store.openInThread(pubkey, place.thread);
+  const channel = directory.channel(place.channel);
+  const isOneConversation = channel !== undefined && (channel.type === 'dm' || isSolo(channel));
+  return isOneConversation ? store.openTo(pubkey).filter((delivery) => delivery.channel === place.channel) : [];
+}
+
+/** The asks from others' DMs that an agent's message in a Solo chat answers, including the one last refused there. */
+function asksFromDms({ ledger: { store }, directory }: AnswerContext, agent: Agent, place: Place): Delivery[] {
+  const solo = directory.channel(place.channel);
+  if (!solo || !isSolo(solo)) return [];
+  const refused = store.lastRefused(agent.pubkey);
+  const isFromOthersDm = ({ channel }: Delivery): boolean => {
+    const dm = directory.channel(channel);
+    return dm?.type === 'dm' && breaksDmRule(agent, Object.keys(dm.members));
+  };
+  const asks = [...repliedTo(store.openTo(agent.pubkey), null), ...(refused?.state === 'failed' ? [refused] : [])];
+  return asks.filter((ask) => isFromOthersDm(ask) && isPlaceToAnswer(directory, ask, place));
+}
+
+/** The asks that a person's or an outside agent's message answers when it names none. A late answer counts. */
+function inferredAsks(context: AnswerContext, author: Member, place: MessagePlace): Delivery[] {
+  const parent = place.parent?.event.id ?? null;
+  const open = repliedTo(openNear(context, author.pubkey, place), parent);
+  if (open.length > 0) return open;
+  if (parent === null) return author.type === 'agent' ? asksFromDms(context, author, place) : [];
+  const late = [parent, place.thread].flatMap(
+    (message) => context.ledger.store.get(deliveryId(message, author.pubkey)) ?? [],
+  );
+  return late.filter((ask) => !isOpen(ask.state) && takesAnswer(ask)).slice(0, 1);
+}
+
+/** A chat cannot be interrupted, so this refusal is how it learns that its work is no longer wanted. */
+function namedCause({ store }: Ledger, chat: Member, id: string | undefined): Delivery | undefined {
+  if (id === undefined) return undefined;
+  const fetched = store.get(id);
+  if (fetched?.to !== chat.pubkey) throw new Refusal('invalid', 'the cause tag names no delivery of yours');
+  const work = workOf(store, fetched);
+  if (work.state !== 'cancelled') return work;
+  throw new Refusal('duplicate', 'the request that you are working on was cancelled', 'Stop working on it.');
+}
+
+/** Throws if the message's tags name work that its author cannot answer or continue. */
+export function workBehind(context: AnswerContext, author: Member, marks: Marks, place: MessagePlace): Work {
+  const { ledger } = context;
+  const { store } = ledger;
+  const isAgent = author.type === 'agent';
+  const isHosted = isAgent && author.hosts.length > 0;
+  const turn = marks.turn ? turnOf(store, marks.turn).filter(({ to }) => to === author.pubkey) : [];
+  const late = marks.turn !== undefined && turn.length === 0;
+  if (late && !marks.answers) throw attemptIsOver();
+
+  const named = marks.answers ? [namedAsk(context, author, marks.answers, place)] : undefined;
+  const answers = named ?? (isHosted ? [] : inferredAsks(context, author, place));
+  if (!isAgent) return { turn, late, answers, cause: undefined };
+  if (isChat(author) && (answers[0] || marks.cause || marks.prompt))
+    return { turn, late, answers, cause: answers[0] ?? namedCause(ledger, author, marks.cause) };
+
+  const cause = answers[0] ?? (turn[0] ? workOf(store, turn[0]) : inheritedCause(ledger, author.pubkey, place));
+  if (marks.turn || !cause || isChat(author)) return { turn, late, answers, cause };
+  // With no turn tag, the turn is whatever the agent has been given of this work.
+  const given = [cause, ...store.causedBy(cause.id)].filter(
+    ({ to, state, reason }) =>
+      to === author.pubkey &&
+      (state === 'working' || (!isHosted && (state === 'offered' || reason === 'offline' || state === 'queued'))),
+  );
+  return { turn: given, late, answers, cause };
+}
+
+/** The ask that an outside agent's refused message would have answered. */
+export function askBehindRefusal(
+  context: AnswerContext,
+  agent: Agent,
+  { answers }: Marks,
+  place: MessagePlace,
+): Delivery | undefined {
+  const named = answers === undefined ? undefined : context.ledger.store.get(answers);
+  // The ask may be held, even for the same reason as this refusal, and then the usual inference does not find it.
+  const wasSeen = ({ purpose, attempt, reason }: Delivery): boolean =>
+    purpose === 'ask' && (attempt > 0 || reason === 'not_member' || reason === 'offline');
+  const ask =
+    named?.to === agent.pubkey
+      ? named
+      : (inferredAsks(context, agent, place)[0] ?? openNear(context, agent.pubkey, place).find(wasSeen));
+  return ask?.purpose === 'ask' && takesAnswer(ask) ? ask : undefined;
+}

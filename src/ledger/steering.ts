@@ -1,0 +1,67 @@
+// When retry, cancel, resume and ack apply, and what an edit does to a message's asks. Who may do these is policy.
+
+import { isBad, isOpen, type Reason, type Steering, steeringVerbs } from '../protocol/delivery.ts';
+import type { Delivery } from './delivery.ts';
+import type { Ledger } from './ledger.ts';
+import { blockerOf } from './stuck.ts';
+import { takesAnswer } from './transitions.ts';
+
+interface Rule {
+  /** Whether it would change this delivery. */
+  applies(ledger: Ledger, delivery: Delivery): boolean;
+  /** Whether a delivery that it does not apply to is already as the caller wants it, so that the call is no error. */
+  isDone(delivery: Delivery): boolean;
+}
+
+export const steeringRules: Record<Steering, Rule> = {
+  retry: {
+    applies: (_, { state, hold, retryAt }) => isBad(state) || hold === 'restored' || retryAt !== null,
+    // A held delivery continues by itself, and the reply says what it waits for.
+    isDone: ({ state, hold }) => isOpen(state) && hold !== 'budget',
+  },
+  cancel: {
+    applies: (ledger, { id, state, claim }) =>
+      isOpen(state) || (state === 'expired' && claim !== null) || ledger.outstanding(id).length > 0,
+    isDone: ({ state }) => state === 'cancelled',
+  },
+  resume: {
+    applies: (ledger, { chain }) => ledger.store.heldFor(chain.budget).length > 0,
+    isDone: () => false,
+  },
+  ack: {
+    applies: (_, { state }) => isOpen(state),
+    isDone: ({ state }) => state === 'acked',
+  },
+};
+
+/** Whether `retry --to` can give it to another agent. */
+export const canHandOver = (delivery: Delivery): boolean =>
+  isBad(delivery.state) || (delivery.purpose === 'ask' && delivery.recipientType !== 'person' && takesAnswer(delivery));
+
+/** A retry would end in the same way again. */
+const FINAL_REASONS: ReadonlyArray<Reason | null> = ['deleted', 'unmentioned', 'left', 'edited'];
+
+/** The actions that would help, so that a front end offers no button that does nothing. */
+export function usefulSteering(ledger: Ledger, delivery: Delivery, { isOwner }: { isOwner: boolean }): Steering[] {
+  const { reason } = delivery;
+  const isUseful: Record<Steering, boolean> = {
+    retry: !FINAL_REASONS.includes(reason) && (reason !== 'not_allowed' || isOwner),
+    cancel: true,
+    resume: reason === 'budget' || blockerOf(ledger, delivery)?.reason === 'budget',
+    ack: true,
+  };
+  return steeringVerbs.filter((verb) => isUseful[verb] && steeringRules[verb].applies(ledger, delivery));
+}
+
+/** Reading a message acks its delivery to a person, unless the sender waits for a reply. */
+export const isAckedByReading = ({ recipientType, awaited }: Delivery): boolean =>
+  recipientType === 'person' && !awaited;
+
+/** An edit that removes a mention cancels its ask, unless work has begun. One that puts it back reopens the ask. */
+export function effectOfEdit(
+  ask: Delivery,
+  mentioned: { before: boolean; after: boolean },
+): 'cancel' | 'reopen' | null {
+  if (mentioned.after) return ask.reason === 'unmentioned' ? 'reopen' : null;
+  return mentioned.before && ask.attempt === 0 && isOpen(ask.state) ? 'cancel' : null;
+}

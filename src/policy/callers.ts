@@ -1,0 +1,15 @@
+// Who may call an operation at all. What the call then does passes the gate.
+import type { Directory } from '../protocol/directory.ts';
+import { Refusal } from '../protocol/errors.ts';
+import type { Operation } from '../protocol/operations/definition.ts';
+import type { Verdict } from './verdicts.ts';
+
+/** Whether a host may call operations as an agent. */
+export const mayActAs = (directory: Directory, host: string, agent: string): boolean =>
+  directory.admitted(host)?.type === 'host' && (directory.agent(agent)?.hosts.includes(host) ?? false);
+
+/** For a key that calls in its own name, and is let in unless the operation is open to anyone. */
+export function judgeCaller(directory: Directory, pubkey: string, { callers }: Pick<Operation, 'callers'>): Verdict {
+  const isRefused = callers === 'members' && directory.admitted(pubkey)?.type === 'host';
+  return isRefused ? new Refusal('restricted', 'a host reads and writes only as its agents') : null;
+}

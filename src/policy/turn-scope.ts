@@ -1,0 +1,40 @@
+// What an agent may read during a turn: only what the turn's origin may read too. Otherwise a stranger could have the
+// agent read out its owner's private channels.
+import type { Delivery } from '../ledger/delivery.ts';
+import type { LedgerStore } from '../ledger/ledger-store.ts';
+import { workOf } from '../ledger/turns.ts';
+import { Directory } from '../protocol/directory.ts';
+import { Refusal } from '../protocol/errors.ts';
+import type { TurnScope } from '../protocol/operations/definition.ts';
+import { mayReadChannel } from './read.ts';
+import type { Verdict } from './verdicts.ts';
+
+/** Everyone for whom these deliveries are being worked on. */
+export const originsOf = (deliveries: Delivery[]): string[] =>
+  deliveries.flatMap(({ chain }) => [chain.origin, ...(chain.parties ?? [])]);
+
+/** The full id of a turn's own request, ask or answer. These may be in Solo chats that its origin is not in. */
+export function findOwnWork(store: LedgerStore, turn: Delivery, prefix: string): string | undefined {
+  const work = workOf(store, turn);
+  return [work, ...store.causedBy(work.id)]
+    .flatMap(({ id, message, answer }) => [id, message, answer ?? message])
+    .find((id) => id.startsWith(prefix));
+}
+
+export function judgeTurnScope(directory: Directory, agent: string, turns: Delivery[], scope: TurnScope): Verdict {
+  const personOf = (pubkey: string): string => directory.agent(pubkey)?.owner ?? pubkey;
+  const isRefused = scope === 'ownerOnly' && originsOf(turns).some((origin) => personOf(origin) !== personOf(agent));
+  return isRefused ? new Refusal('restricted', "memory is only for turns whose origin is the agent's owner") : null;
+}
+
+/** The directory without the channels that these turns may not read. */
+export function directoryInTurns(directory: Directory, agent: string, turns: Delivery[], scope: TurnScope): Directory {
+  const origins = originsOf(turns);
+  const ownersDm = scope === 'writable' ? directory.dm([agent, directory.agent(agent)?.owner ?? agent]) : undefined;
+  const isWritable = (id: string): boolean =>
+    scope === 'writable' && (id === ownersDm?.id || turns.some(({ session }) => session.channel === id));
+  const shared = [...directory.channels].filter(
+    ([id]) => isWritable(id) || origins.every((origin) => mayReadChannel(directory, origin, id)),
+  );
+  return new Directory(directory.identities, new Map(shared));
+}

@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { channelSchema } from '../shapes.ts';
+import type { Operation } from './definition.ts';
+import { channelRef, empty } from './inputs.ts';
+
+export const channelOperations = {
+  'channels.list': {
+    summary: 'The channels that the caller can read.',
+    visibility: 'public',
+    callers: 'members',
+    openToAgents: true,
+    turnScope: 'shared',
+    idempotent: true,
+    input: empty,
+    output: z.array(channelSchema),
+  },
+  'channels.get': {
+    summary: 'One channel.',
+    visibility: 'public',
+    callers: 'members',
+    openToAgents: true,
+    turnScope: 'writable',
+    idempotent: true,
+    input: z.object({ channel: channelRef }),
+    output: channelSchema,
+  },
+} as const satisfies Record<string, Operation>;

@@ -1,0 +1,17 @@
+import { z } from 'zod';
+import { hex64 } from '../event.ts';
+import { storedFileSchema } from '../files.ts';
+import type { Operation } from './definition.ts';
+
+export const fileOperations = {
+  'files.get': {
+    summary: 'A stored file that the caller may read.',
+    visibility: 'public',
+    callers: 'members',
+    openToAgents: true,
+    turnScope: 'shared',
+    idempotent: true,
+    input: z.object({ sha256: hex64 }),
+    output: storedFileSchema,
+  },
+} as const satisfies Record<string, Operation>;

@@ -1,0 +1,83 @@
+import { z } from 'zod';
+import { hex64 } from '../event.ts';
+import { handleSchema } from '../handles.ts';
+import { memberSchema } from '../shapes.ts';
+import { DAY, MINUTE } from '../time.ts';
+import type { Operation } from './definition.ts';
+import { byName, empty, ref } from './inputs.ts';
+
+const link = z.object({ url: z.string(), expiresAt: z.number(), warnings: z.array(z.string()) });
+
+export const memberOperations = {
+  who: {
+    summary: 'Everyone in the workspace.',
+    visibility: 'public',
+    callers: 'members',
+    openToAgents: true,
+    turnScope: 'shared',
+    idempotent: true,
+    input: empty,
+    output: z.array(memberSchema),
+  },
+  'members.get': {
+    summary: 'One person or agent.',
+    visibility: 'public',
+    callers: 'members',
+    openToAgents: true,
+    turnScope: 'shared',
+    idempotent: true,
+    input: byName,
+    output: memberSchema,
+  },
+  'links.invite': {
+    summary: 'A link that admits newcomers.',
+    visibility: 'public',
+    callers: 'members',
+    openToAgents: false,
+    turnScope: 'shared',
+    idempotent: false,
+    input: z.object({
+      ttlMs: z
+        .int()
+        .min(MINUTE)
+        .max(30 * DAY)
+        .default(3 * DAY),
+      uses: z.int().positive().default(1),
+    }),
+    output: link,
+  },
+  'links.signIn': {
+    summary: "A single-use link that holds the caller's key, sealed under a secret that the relay never sees.",
+    visibility: 'public',
+    callers: 'members',
+    openToAgents: false,
+    turnScope: 'shared',
+    idempotent: false,
+    input: z.object({ sealed: z.string().max(1000) }),
+    output: link,
+  },
+  'links.pair': {
+    summary: "A single-use link that makes a key the caller's host.",
+    visibility: 'public',
+    callers: 'members',
+    openToAgents: false,
+    turnScope: 'shared',
+    idempotent: false,
+    input: empty,
+    output: link,
+  },
+  'links.claim': {
+    summary: 'Use a link. Any key may call this: it is how a key gets in.',
+    visibility: 'public',
+    callers: 'anyone',
+    openToAgents: false,
+    turnScope: 'shared',
+    idempotent: false,
+    input: z.object({ code: ref, name: handleSchema.optional() }),
+    output: z.discriminatedUnion('type', [
+      z.object({ type: z.literal('invite'), workspace: hex64, name: z.string() }),
+      z.object({ type: z.literal('signIn'), workspace: hex64, sealed: z.string() }),
+      z.object({ type: z.literal('pair'), workspace: hex64, owner: hex64 }),
+    ]),
+  },
+} as const satisfies Record<string, Operation>;

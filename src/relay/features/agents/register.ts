@@ -1,0 +1,55 @@
+// Adds an agent to the workspace, from a profile that it has signed.
+
+import { checkAttestation } from '../../../protocol/attestation.ts';
+import type { Agent } from '../../../protocol/directory.ts';
+import { firstIssue, Refusal } from '../../../protocol/errors.ts';
+import type { NostrEvent } from '../../../protocol/event.ts';
+import { handleSchema } from '../../../protocol/handles.ts';
+import { Kind } from '../../../protocol/kinds.ts';
+import type { AgentView, RespondTo } from '../../../protocol/shapes.ts';
+import { applyEvent, checkEvent } from '../../core/ingest.ts';
+import type { RelayNode } from '../../core/node.ts';
+import { nameIn } from '../members/profiles.ts';
+import { addAgent, joinDefaultChannels } from '../members/roster.ts';
+import { agentView } from '../members/views.ts';
+
+interface Addition {
+  /** Signed by the agent, which shows that whoever adds it holds its key. */
+  profile: NostrEvent;
+  respondTo: RespondTo;
+  parallel?: number;
+}
+
+export type Attested = Pick<Agent, 'pubkey' | 'owner' | 'authTag' | 'name'>;
+
+/** Who a new agent is, from its own signed profile. */
+export async function readAttested(node: RelayNode, profile: NostrEvent): Promise<Attested> {
+  const { pubkey, created_at, tags } = profile;
+  if (profile.kind !== Kind.profile) throw new Refusal('invalid', "profile must be the agent's kind 0 event");
+  await checkEvent(node, pubkey, profile);
+  const attested = checkAttestation({ pubkey, created_at, tags });
+  if (!attested.valid) throw new Refusal('invalid', `the attestation is invalid, as ${attested.why}`);
+  const name = handleSchema.safeParse(nameIn(profile));
+  if (!name.success) throw new Refusal('invalid', firstIssue(name.error));
+  return { pubkey, owner: attested.owner, authTag: attested.tag, name: name.data };
+}
+
+/** `by` is the owner, or the host that the agent is to run on. */
+export async function registerAgent(
+  node: RelayNode,
+  by: string,
+  { profile, respondTo, parallel }: Addition,
+): Promise<AgentView> {
+  const attested = await readAttested(node, profile);
+  const { pubkey, owner } = attested;
+  return node.store.write(by, { type: 'addAgent', agent: pubkey, owner }, (tx) => {
+    const isEdit = tx.directory.agent(pubkey)?.hosts.includes(by) ?? false;
+    const hosts = by === owner ? [] : [...new Set([...(tx.directory.agent(pubkey)?.hosts ?? []), by])];
+    const agent = addAgent(tx, { ...attested, respondTo, parallel, hosts });
+    applyEvent(tx, pubkey, profile);
+    if (!isEdit) joinDefaultChannels(tx, pubkey, owner);
+    for (const host of hosts) tx.hintHost(host);
+    tx.flushLedger();
+    return agentView(tx, agent, owner);
+  });
+}

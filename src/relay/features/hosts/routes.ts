@@ -1,0 +1,60 @@
+// The operations that only hosts call.
+import { type Context, Hono } from 'hono';
+import type { z } from 'zod';
+import { Refusal, WilcoError } from '../../../protocol/errors.ts';
+import { hostOperations, INTERNAL_PATH, INTERNAL_VERSION, VERSION_HEADER } from '../../../protocol/host-operations.ts';
+import type { RelayNode } from '../../core/node.ts';
+import type { Call } from '../../core/operation.ts';
+import { errorResponse, openCall } from '../../http/api.ts';
+import type { Env } from '../../http/request.ts';
+import { registerAgent } from '../agents/register.ts';
+import { unread } from '../terminal-chats/unread.ts';
+import { passActivity } from '../turns/activity.ts';
+import { finishTurn } from '../turns/finish.ts';
+import { heartbeat } from './heartbeat.ts';
+
+async function openHostCall<Input>(
+  node: RelayNode,
+  context: Context<Env>,
+  input: z.ZodType<Input>,
+): Promise<[Call & { host: string }, Input]> {
+  const version = Number(context.req.header(VERSION_HEADER));
+  if (version !== INTERNAL_VERSION) {
+    const older = version > INTERNAL_VERSION ? 'relay' : 'host';
+    throw new WilcoError(
+      'user_error',
+      `This host and its relay are different versions of Wilco. Upgrade the ${older}.`,
+    );
+  }
+  const [{ host, ...call }, body] = await openCall(node, context, input);
+  if (host === null) throw new Refusal('restricted', 'only a paired host calls this');
+  return [{ ...call, host }, body];
+}
+
+export function hostRoutes(node: RelayNode): Hono<Env> {
+  const app = new Hono<Env>();
+  app.onError((thrown, context) => errorResponse(node, thrown, context));
+  app.post(`${INTERNAL_PATH}/heartbeat`, async (context) => {
+    const [{ host }, beat] = await openHostCall(node, context, hostOperations.heartbeat.input);
+    return context.json(await heartbeat(node, host, beat));
+  });
+  app.post(`${INTERNAL_PATH}/activity`, async (context) => {
+    const [{ host }, { turns }] = await openHostCall(node, context, hostOperations.activity.input);
+    await passActivity(node, host, turns);
+    return context.json({});
+  });
+  app.post(`${INTERNAL_PATH}/finish`, async (context) => {
+    const [{ host, caller }, ending] = await openHostCall(node, context, hostOperations.finish.input);
+    await finishTurn(node, { host, agent: caller }, ending);
+    return context.json({});
+  });
+  app.post(`${INTERNAL_PATH}/unread`, async (context) => {
+    const [{ caller }] = await openHostCall(node, context, hostOperations.unread.input);
+    return context.json(await unread(node, caller));
+  });
+  app.post(`${INTERNAL_PATH}/place`, async (context) => {
+    const [{ host }, placement] = await openHostCall(node, context, hostOperations.place.input);
+    return context.json(await registerAgent(node, host, placement));
+  });
+  return app;
+}

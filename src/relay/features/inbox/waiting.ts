@@ -1,0 +1,64 @@
+// What waits for one person. `inbox` and `needs` are two presentations of this.
+import type { Delivery } from '../../../ledger/delivery.ts';
+import { tells } from '../../../ledger/notices.ts';
+import { needsOwner, presenceOf } from '../../../ledger/presence.ts';
+import type { Agent } from '../../../protocol/directory.ts';
+import type { ApprovalView } from '../../../protocol/shapes.ts';
+import type { WorkflowView } from '../../../protocol/workflows.ts';
+import { liveLeases } from '../../core/ledger-store.ts';
+import type { Call } from '../../core/operation.ts';
+import type { Transaction } from '../../core/transaction.ts';
+import { approvalsFor } from '../commands/operations.ts';
+import { maySee } from '../deliveries/views.ts';
+import { failingWorkflows } from '../workflows/views.ts';
+
+const ESCALATED_SHOWN = 5;
+
+export interface Escalation {
+  agent: string;
+  count: number;
+  since: number;
+  /** The oldest few that the viewer may read. */
+  deliveries: Delivery[];
+}
+
+export interface Waiting {
+  /** Open deliveries to the viewer. */
+  open: Delivery[];
+  /** The escalated deliveries that the viewer was told of. */
+  escalated: Delivery[];
+  approvals: ApprovalView[];
+  /** The viewer's agents that have crashed or need a login. */
+  agents: Agent[];
+  workflows: WorkflowView[];
+}
+
+/** An owner who cannot read the channel still learns that their agent has work stuck, since they can fix that. */
+function isToldOf(tx: Transaction, viewer: string, delivery: Delivery): boolean {
+  const owner = tx.directory.agent(delivery.to)?.owner;
+  return tells('escalated', delivery, owner).includes(viewer) && (viewer === owner || maySee(tx, viewer, delivery));
+}
+
+/** `escalated` is every escalated delivery in the workspace. */
+export function waitingFor({ node, caller }: Call, tx: Transaction, escalated: Delivery[]): Waiting {
+  const own = tx.directory.agents().filter(({ owner }) => owner === caller);
+  return {
+    open: tx.ledger.store.openTo(caller),
+    escalated: escalated.filter((delivery) => isToldOf(tx, caller, delivery)),
+    approvals: approvalsFor(tx, caller),
+    agents: own.filter((agent) => needsOwner(presenceOf(agent, liveLeases(tx.data)).hold)),
+    workflows: failingWorkflows(node, tx, caller),
+  };
+}
+
+export function groupByAgent(tx: Transaction, viewer: string, escalated: Delivery[]): Escalation[] {
+  return [...new Set(escalated.map(({ to }) => to))].map((agent) => {
+    const stuck = escalated.filter(({ to }) => to === agent);
+    return {
+      agent,
+      count: stuck.length,
+      since: Math.min(...stuck.map(({ stuckSince, since }) => stuckSince ?? since)),
+      deliveries: stuck.filter((delivery) => maySee(tx, viewer, delivery)).slice(0, ESCALATED_SHOWN),
+    };
+  });
+}

@@ -1,0 +1,14 @@
+// What follows from a change to a delivery, in the same transaction and in this order.
+import type { LedgerListener } from './core/transaction.ts';
+import { recordHistory } from './features/agents/history.ts';
+import { postNotices } from './features/deliveries/notices.ts';
+import { hintHosts, issueReceipts } from './features/deliveries/receipts.ts';
+import { queueNotifications } from './features/notifiers/notifications.ts';
+
+export const ledgerListeners: LedgerListener[] = [
+  issueReceipts,
+  hintHosts,
+  queueNotifications,
+  postNotices,
+  recordHistory,
+];

@@ -1,0 +1,82 @@
+// Which folders of src/ may import which. scripts/check-imports.js checks the source against these tables.
+
+const libraries = ['protocol', 'ledger', 'policy', 'client', 'home', 'notify', 'store'];
+
+/** The folders at the top of src/. Each comes after all that it imports. */
+export const layers = {
+  protocol: [],
+  ledger: ['protocol'],
+  policy: ['protocol', 'ledger'],
+  client: ['protocol'],
+  node: ['protocol', 'client'],
+  home: ['protocol'],
+  notify: ['protocol'],
+  store: ['protocol', 'ledger'],
+  relay: [...libraries.filter((folder) => folder !== 'client'), 'node'],
+  host: ['protocol', 'policy', 'client', 'home'],
+  mcp: ['protocol', 'client', 'home'],
+  web: ['protocol', 'client'],
+  hook: [],
+  admin: [...libraries, 'host'],
+  cli: [...libraries, 'relay', 'host', 'mcp', 'hook', 'admin'],
+};
+
+export const runsInBrowsers = ['protocol', 'client', 'web'];
+
+/** The files at the top of relay/ and host/ put the folders together. They may import any, and none imports them. */
+export const MOST_LOOSE_FILES = 8;
+
+const core = ['core', 'auth', 'cluster'];
+const features = (...names) => names.map((name) => `features/${name}`);
+
+/** The folders within relay/ and host/. Each comes after all that it imports. */
+export const folders = {
+  relay: {
+    auth: [],
+    cluster: ['auth'],
+    core: ['auth', 'cluster'],
+    'features/channels': core,
+    'features/presence': core,
+    'features/memory': core,
+    'features/file-leases': core,
+    'features/members': [...core, ...features('channels')],
+    http: [...core, ...features('members')],
+    'features/agents': [...core, ...features('channels', 'members')],
+    'features/workspace': [...core, ...features('channels', 'members', 'agents')],
+    'features/deliveries': [...core, ...features('members')],
+    'features/commands': [...core, ...features('deliveries')],
+    'features/notifiers': [...core, ...features('deliveries')],
+    'features/files': [...core, 'http'],
+    'features/huddles': [...core, ...features('channels', 'members')],
+    'features/workflows': [...core, 'http', ...features('channels', 'deliveries', 'notifiers')],
+    'features/messages': [...core, ...features('channels', 'deliveries', 'commands', 'files', 'workflows')],
+    'features/inbox': [...core, ...features('members', 'deliveries', 'commands', 'workflows')],
+    'features/turns': [...core, ...features('agents', 'deliveries', 'workflows')],
+    'features/terminal-chats': [...core, ...features('channels', 'members', 'agents', 'file-leases', 'turns')],
+    'features/hosts': [
+      ...core,
+      'http',
+      ...features('members', 'agents', 'presence', 'commands', 'file-leases', 'turns', 'terminal-chats'),
+    ],
+    'features/buzz': [...core, 'http', ...features('members', 'deliveries', 'presence')],
+    socket: [...core, ...features('members', 'presence', 'huddles')],
+    health: [...core, 'http'],
+    background: [...core, 'socket', ...features('hosts', 'files', 'huddles', 'notifiers', 'workflows')],
+  },
+  host: {
+    core: [],
+    files: [],
+    trust: [],
+    worktrees: [],
+    link: ['core'],
+    memory: ['trust'],
+    answers: ['core', 'link'],
+    runtimes: ['core', 'answers', 'files', 'memory', 'worktrees'],
+    supervision: ['core', 'runtimes'],
+    provision: ['core', 'link', 'runtimes', 'worktrees'],
+    turns: ['core', 'answers', 'runtimes', 'supervision', 'trust'],
+    commands: ['core', 'provision', 'supervision', 'trust', 'turns'],
+    'terminal-chats': ['core', 'files', 'link', 'runtimes', 'trust'],
+    socket: ['core', 'answers', 'files', 'link', 'memory', 'runtimes', 'terminal-chats', 'worktrees'],
+  },
+};

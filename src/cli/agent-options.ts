@@ -27,51 +27,53 @@ export interface AgentOptions {
   dailyLimit?: DailyLimit | false;
 }
 
-/** They are in every session's first prompt, and must fit in a command to a host. */
-const INSTRUCTIONS_KIB = 32;
+/** Instructions go into every session's first prompt, and must fit in a command to a host. */
+const MAX_INSTRUCTIONS_KIB = 32;
 
-function variable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+function parseEnvVariable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const [, name, value = ''] = /^([A-Za-z_]\w*)=(.*)$/s.exec(text) ?? [];
-  // The text is not quoted, since it may be a secret.
+  // The error does not quote the text, which may be a secret.
   if (!name) throw refuse('--env: write it as NAME=VALUE, with letters, digits and _ in the name.');
   return { ...earlier, [name]: value };
 }
 
-function instructions(given: string): string {
-  const path = expandPath(given);
+function readInstructions(textOrPath: string): string {
+  const path = expandPath(textOrPath);
   const isFile = existsSync(path) && !statSync(path).isDirectory();
-  if (!isFile && /^\S*(\/\S*|\.md|\.txt)$/.test(given)) throw refuse(`there is no file ${path}.`);
-  const text = (isFile ? readText(path) : given).trim();
-  if (byteLength(text) <= INSTRUCTIONS_KIB * 1024) return text;
-  throw refuse(`they may have ${INSTRUCTIONS_KIB} KiB. Keep the rest in a file, and tell the agent to read it.`);
+  if (!isFile && /^\S*(\/\S*|\.md|\.txt)$/.test(textOrPath)) throw refuse(`there is no file ${path}.`);
+  const text = (isFile ? readText(path) : textOrPath).trim();
+  if (byteLength(text) <= MAX_INSTRUCTIONS_KIB * 1024) return text;
+  throw refuse(`the limit is ${MAX_INSTRUCTIONS_KIB} KiB. Keep the rest in a file, and tell the agent to read it.`);
 }
 
-function dailyLimit(text: string): DailyLimit | false {
+function parseDailyLimit(text: string): DailyLimit | false {
   if (text === 'none') return false;
   if (/^[1-9]\d{0,8}$/.test(text)) return { turns: Number(text) };
-  const [, signed, spelt] = /^\$(\d*\.?\d+)$|^(\d*\.?\d+) ?usd$/i.exec(text) ?? [];
-  const costUsd = Number(signed ?? spelt);
+  const [, dollars, usd] = /^\$(\d*\.?\d+)$|^(\d*\.?\d+) ?usd$/i.exec(text) ?? [];
+  const costUsd = Number(dollars ?? usd);
   if (costUsd > 0) return { costUsd };
-  throw refuse(`"${text}" is no limit. Write 40 for turns, 5usd for dollars (a shell eats $5), or none.`);
+  throw refuse(
+    `"${text}" is not a valid limit. Write 40 for turns, 5usd for dollars (a shell would expand $5), or none.`,
+  );
 }
 
 export async function audience(wilco: () => Wilco, text: string): Promise<RespondTo> {
   if (text === 'owner' || text === 'anyone' || text === 'nobody') return text;
   const handles = text.split(/[\s,]+/).filter(Boolean);
-  const choices = '--respond-to takes owner, anyone, nobody, or handles with commas between them.';
+  const choices = '--respond-to takes owner, anyone, nobody, or a comma-separated list of handles.';
   if (handles.length === 0) throw refuse(choices);
-  const pubkeyOf = async (name: string): Promise<string> => {
+  const findPubkey = async (name: string): Promise<string> => {
     try {
       return (await wilco().call('members.get', { name })).pubkey;
     } catch (error) {
       throw error instanceof WilcoError && error.code === 'not_found' ? refuse(`${error.message} ${choices}`) : error;
     }
   };
-  return Promise.all(handles.map(pubkeyOf));
+  return Promise.all(handles.map(findPubkey));
 }
 
-/** An empty text takes a setting away. */
-const orNone = (text: string | undefined): string | null | undefined => (text === '' ? null : text);
+/** An empty value clears a setting. */
+const emptyToNull = (text: string | undefined): string | null | undefined => (text === '' ? null : text);
 
 /** `wilco` is called only if handles have to be looked up. */
 export async function changesOf(name: string, options: AgentOptions, wilco: () => Wilco): Promise<Changes> {
@@ -81,9 +83,9 @@ export async function changesOf(name: string, options: AgentOptions, wilco: () =
     name,
     preset: options.runtime,
     runtime: command === undefined ? undefined : { type: acp === undefined ? 'exec' : 'acp', command },
-    model: orNone(options.model),
-    profile: orNone(options.profile),
-    instructions: orNone(options.instructions),
+    model: emptyToNull(options.model),
+    profile: emptyToNull(options.profile),
+    instructions: emptyToNull(options.instructions),
     respondTo: options.respondTo === undefined ? undefined : await audience(wilco, options.respondTo),
     dailyLimit: options.dailyLimit === false ? null : options.dailyLimit,
     cwd,
@@ -96,16 +98,38 @@ export async function changesOf(name: string, options: AgentOptions, wilco: () =
 
 export const agentOptions = (command: Command): Command =>
   command
-    .addOption(new Option('--runtime <name>', 'a coding agent').choices(presetNames).conflicts(['acp', 'exec']))
-    .addOption(new Option('--acp <command>', 'any other ACP server').conflicts('exec'))
-    .option('--exec <command>', 'any command: the request on standard input, the answer on standard output')
-    .option('--cwd <dir>', 'where it works (default: here)')
-    .option('--env <name=value>', 'a variable for its runtime; may be repeated', variable)
-    .option('--model <name>', 'the model, as its runtime names it')
+    .addOption(
+      new Option('--runtime <name>', 'the coding agent to run').choices(presetNames).conflicts(['acp', 'exec']),
+    )
+    .addOption(new Option('--acp <command>', 'run any other ACP server').conflicts('exec'))
+    .option(
+      '--exec <command>',
+      'run any command; it reads the request from standard input and writes the answer to standard output',
+    )
+    .option('--cwd <dir>', "the agent's working directory (default: the current one)")
+    .option('--env <name=value>', 'an environment variable for the runtime; may be repeated', parseEnvVariable)
+    .option('--model <name>', 'the model, by the name that the runtime uses')
     .option('--profile <name|dir>', 'a Hermes profile')
-    .option('--instructions <text|file>', 'what it is told in every thread', option('--instructions', instructions))
-    .option('--respond-to <whom>', 'owner (the default), anyone, nobody, or handles with commas between them')
-    .addOption(new Option('--allow <what>', 'what it may do unasked (default: edits)').choices(allowSchema.options))
+    .option(
+      '--instructions <text|file>',
+      'instructions that the agent gets in every thread',
+      option('--instructions', readInstructions),
+    )
+    .option(
+      '--respond-to <whom>',
+      'who may ask it: owner (the default), anyone, nobody, or a comma-separated list of handles',
+    )
+    .addOption(
+      new Option('--allow <what>', 'what it may do without approval (default: edits)').choices(allowSchema.options),
+    )
     .option('--worktree', 'give each thread a git worktree and a branch of its own')
-    .option('--parallel <n>', 'turns at once (default: 1, or 4 with --worktree)', wholeNumber('--parallel', 1, 64))
-    .option('--daily-limit <limit>', 'turns a day, as 40, or cost, as 5usd', option('--daily-limit', dailyLimit));
+    .option(
+      '--parallel <n>',
+      'how many turns it may run at once (default: 1, or 4 with --worktree)',
+      wholeNumber('--parallel', 1, 64),
+    )
+    .option(
+      '--daily-limit <limit>',
+      'a daily limit on turns (40) or on cost (5usd)',
+      option('--daily-limit', parseDailyLimit),
+    );

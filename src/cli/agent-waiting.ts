@@ -1,4 +1,4 @@
-// What `ask` and `wait` do beside waiting, in an agent's shell.
+// The extra work that `ask` and `wait` do in an agent's shell.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Wilco } from '../client/wilco.ts';
 import type { HostLink } from '../home/host-link.ts';
@@ -8,25 +8,28 @@ import { SECOND } from '../protocol/time.ts';
 import { warn } from './output.ts';
 import { persist } from './persist.ts';
 
-/** Also the time that a quick answer has to come, however long the queue is already. */
-const PAUSE = SECOND;
+/** Also the wait before the first poll, so a quick answer can arrive even if an ask is already queued. */
+const POLL_INTERVAL_MS = SECOND;
 
 export const QUEUED_BEHIND =
   'Gave up waiting: another ask is queued behind this turn, and the answer may depend on it. End your turn now.';
 
-/** Aborts once another ask waits for this agent. It looks until `done`. */
+/** Returns a signal that aborts once another ask is queued for this agent. Polling stops at `done`. */
 export function queueSignal(host: HostLink, done: AbortSignal): AbortSignal {
   const queued = new AbortController();
-  const look = async (): Promise<void> => {
-    do await sleep(PAUSE, undefined, { signal: done });
+  const poll = async (): Promise<void> => {
+    do await sleep(POLL_INTERVAL_MS, undefined, { signal: done });
     while ((await persist(() => host.request({ type: 'queue' }), done)) === 0);
     queued.abort();
   };
-  look().catch((error: unknown) => done.aborted || warn(messageOf(error)));
+  poll().catch((error: unknown) => done.aborted || warn(messageOf(error)));
   return queued.signal;
 }
 
-/** The turn has read these outcomes, so their results need not wake another, and its final message is its answer. */
+/**
+ * Acks the results that this turn has already read, so that they wake no further turn and the turn's final message
+ * counts as its answer.
+ */
 export async function ackResults(wilco: Wilco, asks: DeliveryView[]): Promise<void> {
   for (const ask of asks.filter(({ state }) => !isOpen(state))) {
     const { deliveries } = await wilco.call('why', { id: ask.id });

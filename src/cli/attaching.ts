@@ -19,7 +19,7 @@ export const fileOption = (): Option =>
 export async function textBeside(words: string[], { file }: Attaching): Promise<string> {
   if (words.length > 0) return messageText(words);
   if (file) return '';
-  throw refuse('The text is missing. Give one, or - for standard input, or --file.');
+  throw refuse('The message is empty. Give a text, - to read standard input, or --file to attach a file.');
 }
 
 export const attach = (session: Session, { file }: Attaching): Promise<Attachment[]> => uploadAll(session, file);

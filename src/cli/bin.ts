@@ -1,4 +1,4 @@
 import { realpathSync } from 'node:fs';
 
-/** The command that runs this very program, whatever PATH holds. */
+/** The command that runs this same installation of Wilco, regardless of PATH. */
 export const bin: [string, string] = [process.execPath, realpathSync(process.argv[1] as string)];

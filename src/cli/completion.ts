@@ -1,24 +1,30 @@
-// What may be typed next, from the commands' own definitions.
+// Shell completions, derived from the command definitions.
 import type { Command } from 'commander';
 
-const lineOf = (command: Command): Command[] => [command, ...(command.parent ? lineOf(command.parent) : [])];
+const withParents = (command: Command): Command[] => [command, ...(command.parent ? withParents(command.parent) : [])];
 
-/** `words` follow `wilco`, and the last is the one being typed. With no candidate, a shell offers file names. */
+/** `words` are the arguments after `wilco`; the last is still being typed. With no match, a shell offers file names. */
 export function candidates(program: Command, words: string[]): string[] {
-  const [typed = '', ...reversed] = words.toReversed();
-  const command = reversed.reduceRight((at, word) => at.commands.find((it) => it.name() === word) ?? at, program);
+  const [partial = '', ...reversed] = words.toReversed();
+  const command = reversed.reduceRight(
+    (parent, word) => parent.commands.find((it) => it.name() === word) ?? parent,
+    program,
+  );
   const help = command.createHelp();
-  const options = lineOf(command).flatMap((it) => help.visibleOptions(it));
+  const options = withParents(command).flatMap((it) => help.visibleOptions(it));
   const awaitsValue = options.find(({ long, required }) => required && long === reversed[0]);
 
   const names = help.visibleCommands(command).map((it) => it.name());
   const choices = reversed[0] === command.name() ? (command.registeredArguments[0]?.argChoices ?? []) : [];
   const flags = options.flatMap(({ long }) => long ?? []);
-  const all = awaitsValue ? (awaitsValue.argChoices ?? []) : typed.startsWith('-') ? flags : [...names, ...choices];
-  return [...new Set(all)].filter((word) => word.startsWith(typed));
+  const all = awaitsValue ? (awaitsValue.argChoices ?? []) : partial.startsWith('-') ? flags : [...names, ...choices];
+  return [...new Set(all)].filter((word) => word.startsWith(partial));
 }
 
-/** Each asks the program at every Tab, and so never goes stale. It may be appended to a file with no last newline. */
+/**
+ * Each script calls `wilco` on every Tab, so it never goes stale. It starts with a newline, because it may be appended
+ * to a file that does not end in one.
+ */
 export const scripts = {
   bash: `
 _wilco() { COMPREPLY=($(wilco completions bash -- "\${COMP_WORDS[@]:1:COMP_CWORD}")); }

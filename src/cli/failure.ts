@@ -17,10 +17,10 @@ const exitCodes: Record<ErrorCode, number> = {
 export const EXIT_BAD_OUTCOME = 6;
 export const EXIT_STILL_OPEN = 7;
 
-/** Says what went wrong, and sets the exit code. */
+/** Prints the error, and sets the exit code. */
 export function fail(thrown: unknown): void {
   const error = thrown instanceof WilcoError ? thrown : new WilcoError('error', messageOf(thrown));
-  // An error with no code is not the system's or ours, but a bug, whose stack is worth having.
+  // System errors and Wilco's own have a code. An error without one is a bug, so print its stack.
   const isBug = thrown instanceof Error && !('code' in thrown);
   const text = plain((isBug && thrown.stack) || error.message);
   process.stderr.write(`${isJson() ? JSON.stringify(error) : `${paint('red', 'error:')} ${text}`}\n`);

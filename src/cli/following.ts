@@ -9,28 +9,29 @@ import { note } from './output.ts';
 import { persist } from './persist.ts';
 import { unlessNotFound } from './session.ts';
 
-/** Each new message of a channel, once and in order, through any loss of the connection. */
+/** Yields each new message of a channel once and in order, even across lost connections. */
 export async function* newMessages(wilco: Wilco, channel: string, afterSeq: number): AsyncGenerator<MessageView> {
   const arrivals = new EventEmitter();
-  let lost = false;
+  let isDisconnected = false;
   const subscription = wilco.subscribe({
     filters: [{ kinds: [Kind.message], '#h': [channel] }],
     afterSeq,
     onEvent: (event) => arrivals.emit('event', event),
     onLive: ({ restored }) => {
-      if (restored) note('The relay is back, from a backup. Read again to see what it has.');
-      else if (lost) note('The relay is back.');
-      lost = false;
+      if (restored)
+        note('The relay was restored from a backup. Run `wilco read` again to see which messages it has now.');
+      else if (isDisconnected) note('The relay is back.');
+      isDisconnected = false;
     },
     onError: (error) => {
       if (!error.retryable) arrivals.emit('error', error);
-      else if (!lost) note(`${error.message} Still following.`);
-      lost = true;
+      else if (!isDisconnected) note(`${error.message} Still following.`);
+      isDisconnected = true;
     },
   });
   try {
     for await (const [event] of on(arrivals, 'event') as AsyncIterable<[NostrEvent]>) {
-      // The first part of a long answer brings the others with it.
+      // Fetching the first part of a long answer returns all its parts, so skip the later ones.
       if ((readMarks(event).part?.index ?? 1) > 1) continue;
       const message = await persist(() => wilco.call('messages.get', { id: event.id })).catch(unlessNotFound);
       if (message) yield message;

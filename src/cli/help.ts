@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 
-/** Opens a command's help with examples, each given without the leading `wilco`. */
+/** Puts examples at the top of a command's help. Give each without the leading `wilco`. */
 export const examples = (command: Command, ...lines: string[]): Command =>
   command.addHelpText('before', `Examples:\n${lines.map((line) => `  wilco ${line}\n`).join('')}`);
 

@@ -3,8 +3,8 @@ import { stripVTControlCharacters, styleText } from 'node:util';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 
-const inColour = [process.stdout, process.stderr].every((stream) => stream.isTTY && stream.hasColors());
-/** Control characters but tab and newline, and the marks that turn the direction of text. */
+const useColour = [process.stdout, process.stderr].every((stream) => stream.isTTY && stream.hasColors());
+/** Control characters other than tab and newline, and the marks that change the direction of text. */
 const UNPRINTABLE = /(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 
 let json = false;
@@ -15,12 +15,12 @@ export function useJson(): void {
 
 export const isJson = (): boolean => json;
 
-export const paint = (style: Style, text: string): string => (inColour ? styleText(style, text) : text);
+export const paint = (style: Style, text: string): string => (useColour ? styleText(style, text) : text);
 
-/** Text that cannot move the cursor, retitle the window or otherwise command a terminal. */
+/** Removes whatever could move the cursor, retitle the window or otherwise control a terminal. */
 export const plain = (text: string): string => stripVTControlCharacters(text).replace(UNPRINTABLE, '');
 
-/** Puts a value into lines. Any string in it may be someone else's, so `render` sees them all made plain. */
+/** Formats a value as lines. Its strings may be untrusted, so `render` gets them with control codes stripped. */
 export type Render<Value> = (value: Value) => string | string[];
 
 function write<Value>(stream: NodeJS.WriteStream, value: Value, render: Render<Value>): void {
@@ -29,7 +29,7 @@ function write<Value>(stream: NodeJS.WriteStream, value: Value, render: Render<V
   if (lines.length > 0) stream.write(`${lines.join('\n')}\n`);
 }
 
-/** Prints a command's result: as one line of JSON, or for people. */
+/** Prints a command's result: as one line of JSON with `--json`, otherwise through `render`. */
 export function show<Value>(value: Value, render: Render<Value>): void {
   if (json) process.stdout.write(`${JSON.stringify(value)}\n`);
   else write(process.stdout, value, render);

@@ -6,14 +6,14 @@ import { keepAgentsOut } from './people-only.ts';
 import { useChat } from './session.ts';
 import { commandIn, usageError } from './usage-error.ts';
 
-interface Group {
+interface CommandGroup {
   heading: string;
   commands: string[];
   load: () => Promise<{ register(program: Command, loadProgram: () => Promise<Command>): void }>;
 }
 
 /** In the order of the help. A group is loaded only when one of its commands is called. */
-const groups: Group[] = [
+const groups: CommandGroup[] = [
   { heading: 'Talk:', commands: ['ask', 'wait'], load: () => import('./commands/ask.ts') },
   { heading: 'Talk:', commands: ['send', 'reply', 'edit', 'delete'], load: () => import('./commands/write.ts') },
   { heading: 'Talk:', commands: ['read', 'search'], load: () => import('./commands/read.ts') },
@@ -26,12 +26,20 @@ const groups: Group[] = [
   { heading: 'Follow up:', commands: ['approvals', 'approve', 'deny'], load: () => import('./commands/approvals.ts') },
   { heading: 'Talk:', commands: ['workflows'], load: () => import('./commands/workflows.ts') },
   { heading: 'Follow up:', commands: ['notify'], load: () => import('./commands/notify.ts') },
-  { heading: 'Who and where:', commands: ['agents'], load: () => import('./commands/agents.ts') },
-  { heading: 'Who and where:', commands: ['mem'], load: () => import('./commands/mem.ts') },
-  { heading: 'Who and where:', commands: ['channels'], load: () => import('./commands/channels.ts') },
-  { heading: 'Who and where:', commands: ['huddles'], load: () => import('./commands/huddles.ts') },
-  { heading: 'Who and where:', commands: ['who', 'members', 'invite'], load: () => import('./commands/members.ts') },
-  { heading: 'Who and where:', commands: ['login', 'open', 'key'], load: () => import('./commands/login.ts') },
+  { heading: 'Agents, people and channels:', commands: ['agents'], load: () => import('./commands/agents.ts') },
+  { heading: 'Agents, people and channels:', commands: ['mem'], load: () => import('./commands/mem.ts') },
+  { heading: 'Agents, people and channels:', commands: ['channels'], load: () => import('./commands/channels.ts') },
+  { heading: 'Agents, people and channels:', commands: ['huddles'], load: () => import('./commands/huddles.ts') },
+  {
+    heading: 'Agents, people and channels:',
+    commands: ['who', 'members', 'invite'],
+    load: () => import('./commands/members.ts'),
+  },
+  {
+    heading: 'Agents, people and channels:',
+    commands: ['login', 'open', 'key'],
+    load: () => import('./commands/login.ts'),
+  },
   {
     heading: 'Terminal chats:',
     commands: ['join', 'leave', 'recv', 'rooms'],
@@ -52,9 +60,9 @@ const groups: Group[] = [
   { heading: 'Run:', commands: ['uninstall'], load: () => import('./commands/uninstall.ts') },
 ];
 
-function makeProgram(): Command {
+function createProgram(): Command {
   const program = new Command('wilco')
-    .description('A chat workspace for people and coding agents. Every mention ends in an answer or a reason why not.')
+    .description('A chat workspace for people and coding agents. Every mention gets an answer, or a reason why not.')
     .version(manifest.version, '--version', 'print the version')
     .option('--json', 'print JSON, for scripts')
     .option('--session <id>', 'act as this terminal chat')
@@ -75,26 +83,30 @@ function makeProgram(): Command {
   );
 }
 
-/** A family that is named alone, as `wilco agents`, shows what there is. Commander's default command would swallow typos. */
-function listingOf(program: Command, [word, ...rest]: string[]): string | undefined {
-  const family = rest.length === 0 ? program.commands.find((it) => it.name() === word) : undefined;
-  return family?.commands.map((it) => it.name()).find((name) => ['list', 'ls', 'status'].includes(name));
+/**
+ * A command given without a subcommand, such as `wilco agents`, runs its `list`, `ls` or `status`. Commander's own
+ * default command is not used, because it would swallow typos.
+ */
+function findDefaultSubcommand(program: Command, [word, ...rest]: string[]): string | undefined {
+  const parent = rest.length === 0 ? program.commands.find((it) => it.name() === word) : undefined;
+  return parent?.commands.map((it) => it.name()).find((name) => ['list', 'ls', 'status'].includes(name));
 }
 
-export async function loadProgram(wanted = groups): Promise<Command> {
-  const program = makeProgram();
-  for (const { heading, load } of wanted) (await load()).register(program.commandsGroup(heading), loadProgram);
+export async function loadProgram(groupsToLoad = groups): Promise<Command> {
+  const program = createProgram();
+  for (const { heading, load } of groupsToLoad) (await load()).register(program.commandsGroup(heading), loadProgram);
   return program;
 }
 
-export async function runProgram(typed: string[]): Promise<void> {
-  const args = typed.length === 0 || typed[0] === 'help' ? [...typed.slice(1), '--help'] : typed;
-  const words = args.filter((arg, at) => !arg.startsWith('-') && args[at - 1] !== '--session');
-  const called = groups.find(({ commands }) => commands.includes(words[0] ?? ''));
-  const program = await loadProgram(called && [called]);
-  const listing = args.includes('--help') || args.includes('-h') ? undefined : listingOf(program, words);
+export async function runProgram(argv: string[]): Promise<void> {
+  const args = argv.length === 0 || argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv;
+  const words = args.filter((arg, index) => !arg.startsWith('-') && args[index - 1] !== '--session');
+  const group = groups.find(({ commands }) => commands.some((name) => name === words[0]));
+  const program = await loadProgram(group && [group]);
+  const defaultSubcommand =
+    args.includes('--help') || args.includes('-h') ? undefined : findDefaultSubcommand(program, words);
   try {
-    await program.parseAsync(listing ? [...args, listing] : args, { from: 'user' });
+    await program.parseAsync(defaultSubcommand ? [...args, defaultSubcommand] : args, { from: 'user' });
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode !== 0) throw usageError(error, commandIn(program, words));

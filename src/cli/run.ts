@@ -1,7 +1,7 @@
 import { fail } from './failure.ts';
 import { runProgram } from './program.ts';
 
-// `wilco read | head` closes the pipe early, which is the reader's right.
+// `wilco read | head` closes the pipe early, which is not an error.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') fail(error);
   process.exit();

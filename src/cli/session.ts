@@ -10,22 +10,25 @@ import { WilcoError } from '../protocol/errors.ts';
 
 export interface Session {
   wilco: Wilco;
-  /** Present in an agent's shell or a chat's, where the host signs. */
+  /** Set in the shell of an agent or a terminal chat, where the host signs on its behalf. */
   host?: HostLink;
 }
 
 let namedChat: string | undefined;
 
-/** `--session`: this command acts as that chat. */
+/** Handles `--session`, which makes this command act as that terminal chat. */
 export function useChat(session: string): void {
   namedChat = session;
 }
 
-/** The chat that is named, or else the one whose harness runs this. A key that is given wins over the latter. */
-export function actingChat(home: Home, clues?: Clues): ChatShell | undefined {
+/**
+ * The chat that `--session` or WILCO_SESSION names. Failing that, the chat whose harness runs this command, unless
+ * WILCO_PRIVATE_KEY is set.
+ */
+export function actingChat(home: Home, lookup?: Clues): ChatShell | undefined {
   const session = namedChat ?? (process.env.WILCO_SESSION || undefined);
   if (session !== undefined) return chatBySession(home, session);
-  return process.env.WILCO_PRIVATE_KEY ? undefined : findChatShell(home, clues);
+  return process.env.WILCO_PRIVATE_KEY ? undefined : findChatShell(home, lookup);
 }
 
 export function requireChat(): ChatShell {
@@ -33,7 +36,7 @@ export function requireChat(): ChatShell {
   if (chat) return chat;
   throw new WilcoError(
     'user_error',
-    'Say which chat: --session ID. `wilco who` lists them, and `wilco join` makes one.',
+    'Choose a terminal chat with --session ID. Run `wilco who` to list the chats, or `wilco join` to create one.',
   );
 }
 
@@ -49,7 +52,7 @@ export function actingShell(home: Home): AgentShell | undefined {
   return agent ?? actingChat(home);
 }
 
-/** Whoever runs this command. */
+/** Connects as whoever runs this command: a hosted agent, a terminal chat or the holder of a key. */
 export function openSession(): Session {
   const home = new Home();
   const shell = actingShell(home);
@@ -60,7 +63,7 @@ export function openSession(): Session {
 export const connect = (identity?: Identity): Wilco =>
   identity ? new Wilco(new Transport(identity)) : openSession().wilco;
 
-/** For `catch`, where a thing that is not there is no failure. */
+/** A `catch` handler that turns a `not_found` error into undefined. */
 export function unlessNotFound(error: unknown): undefined {
   if (error instanceof WilcoError && error.code === 'not_found') return undefined;
   throw error;

@@ -2,7 +2,7 @@ import type { Command, CommanderError } from 'commander';
 import { WilcoError } from '../protocol/errors.ts';
 import { didYouMean } from '../protocol/nearest.ts';
 
-/** Commander's complaint, in the shape of every other error. */
+/** Converts Commander's error to a `WilcoError`, so that it is reported like any other. */
 export function usageError({ code, message }: CommanderError, command: Command): WilcoError {
   const path = command.parent?.parent ? `${command.parent.name()} ${command.name()}` : command.name();
   const help = `See \`wilco ${command.parent ? `${path} ` : ''}--help\`.`;

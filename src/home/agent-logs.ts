@@ -1,4 +1,4 @@
-// Where an agent's standard error and its turns' transcripts are kept, and how they are read.
+// Where an agent's standard error and the transcripts of its turns are stored, and how to read them.
 import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
@@ -9,12 +9,12 @@ import type { TurnRef } from '../protocol/message-tags.ts';
 import { namesIn } from './files.ts';
 import type { Home } from './home.ts';
 
-/** The content of a `logs` command. `turn` is a delivery's id, or the start of one. */
+/** The content of a `logs` command. `turn` is a delivery's id, or a prefix of it. */
 export const logsQuerySchema = z.object({ lines: z.int().positive(), turn: z.string().min(1).optional() });
 export type LogsQuery = z.infer<typeof logsQuerySchema>;
 
 /** Leaves room for the headings when both logs are shown. */
-const HALF = RESULT_LENGTH / 2 - 100;
+const MAX_SECTION_LENGTH = RESULT_LENGTH / 2 - 100;
 
 export const errorLogPath = (home: Home, agent: string): string => home.path('logs', `agent-${agent}.log`);
 export const rotatedPath = (path: string): string => `${path}.1`;
@@ -28,7 +28,7 @@ export const transcriptsIn = (dir: string): string[] =>
     .filter((name) => name.endsWith('.txt'))
     .sort();
 
-function endOfFile(path: string): string {
+function readTail(path: string): string {
   if (!existsSync(path)) return '';
   const file = openSync(path, 'r');
   try {
@@ -40,38 +40,39 @@ function endOfFile(path: string): string {
   }
 }
 
-/** A runtime's output must not steer the reader's terminal. */
+/** A runtime's output must not be able to control the reader's terminal. */
 const printable = (text: string): string => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '');
 
-/** The last lines of files that follow one another. */
-function endOfFiles(paths: string[], lines: number, length: number): string {
+/** The last lines of these files, read as if they were concatenated. */
+function readLastLines(paths: string[], lines: number, maxLength: number): string {
   let text = '';
   for (const path of paths.toReversed()) {
-    if (text.length > length || text.split('\n').length > lines + 1) break;
-    text = printable(endOfFile(path)) + text;
+    if (text.length > maxLength || text.split('\n').length > lines + 1) break;
+    text = printable(readTail(path)) + text;
   }
-  return text.trimEnd().split('\n').slice(-lines).join('\n').slice(-length);
+  return text.trimEnd().split('\n').slice(-lines).join('\n').slice(-maxLength);
 }
 
 /** The end of the runtime's standard error and of its transcripts, or every attempt at one delivery. */
 export function readAgentLogs(home: Home, agent: string, { lines, turn }: LogsQuery): string {
   const dir = transcriptsDir(home, agent);
   const deliveryOf = (name: string): string => name.split('-')[1] ?? '';
-  const names = transcriptsIn(dir).filter((name) => deliveryOf(name).startsWith(turn?.toLowerCase() ?? ''));
+  const names = transcriptsIn(dir).filter((name) => !turn || deliveryOf(name).startsWith(turn.toLowerCase()));
   const paths = names.map((name) => join(dir, name));
   if (turn === undefined) {
     const errors = errorLogPath(home, agent);
     return [
       `== ${agent}: standard error ==`,
-      endOfFiles([rotatedPath(errors), errors], lines, HALF) || '(nothing)',
+      readLastLines([rotatedPath(errors), errors], lines, MAX_SECTION_LENGTH) || '(nothing)',
       `\n== ${agent}: turns ==`,
-      endOfFiles(paths, lines, HALF) || '(nothing)',
+      readLastLines(paths, lines, MAX_SECTION_LENGTH) || '(nothing)',
     ].join('\n');
   }
 
   const { size } = new Set(names.map(deliveryOf));
-  if (size === 1) return endOfFiles(paths, RESULT_LENGTH, RESULT_LENGTH);
-  if (size > 1) throw new WilcoError('user_error', `${size} of ${agent}'s deliveries begin with ${turn}. Give more.`);
-  const fix = `\`wilco why ID\` lists a message's deliveries, and \`wilco agents logs ${agent}\` shows the last turns.`;
-  throw new WilcoError('not_found', `${agent} has no transcript of a delivery ${turn}. ${fix}`);
+  if (size === 1) return readLastLines(paths, RESULT_LENGTH, RESULT_LENGTH);
+  if (size > 1)
+    throw new WilcoError('user_error', `${size} of ${agent}'s deliveries begin with ${turn}. Give more of the id.`);
+  const fix = `Run \`wilco why ID\` to list a message's deliveries, or \`wilco agents logs ${agent}\` to see the latest turns.`;
+  throw new WilcoError('not_found', `${agent} has no transcript for delivery ${turn}. ${fix}`);
 }

@@ -1,4 +1,4 @@
-// Whether this process was started by one of a host's runtimes, and so must act as that agent and as nobody else.
+// Detects whether one of a host's runtimes started this process, which must then act only as that agent.
 import { existsSync } from 'node:fs';
 import { basename, delimiter, dirname } from 'node:path';
 import { WilcoError } from '../protocol/errors.ts';
@@ -15,51 +15,51 @@ export interface AgentShell {
   pubkey: string;
   name: string;
   owner: string;
-  /** The thread of its turn, or the start of that id, if anything says so. */
+  /** The id, or a prefix of the id, of the turn's thread, if known. */
   thread: string | undefined;
-  /** How it is known to be this agent. */
+  /** How the agent was identified, for `wilco status`. */
   source: string;
 }
 
-type Member = Processes['members'][number];
+type RuntimeProcess = Processes['members'][number];
 
-const RECORDING_PATIENCE = 10 * SECOND;
-const RECORDING_PAUSE = 20;
+const RECORD_TIMEOUT_MS = 10 * SECOND;
+const RECORD_POLL_MS = 20;
 
-/** `unrecorded`: it descends from the host, by a runtime so new that the host has yet to list it. */
-function findRuntime(home: Home): Member | 'unrecorded' | undefined {
+/** Returns `unrecorded` if this process descends from the host through a runtime that the host has not recorded yet. */
+function findRuntime(home: Home): RuntimeProcess | 'unrecorded' | undefined {
   const record = readJson(processesPath(home), processesSchema);
   if (!record) return undefined;
   const { host, members } = record;
-  const line = ancestors();
-  // An orphan has forgotten its parent, but not its group.
-  const related = line.flatMap(({ pid, group }) =>
+  const lineage = ancestors();
+  // An orphaned process loses its parent, but keeps its process group.
+  const related = lineage.flatMap(({ pid, group }) =>
     members.filter((member) => member.pid === pid || member.pid === group),
   );
   const descendsFromHost = (): boolean =>
-    host !== undefined && line.some(({ parent }) => parent === host.pid) && isStill(host);
+    host !== undefined && lineage.some(({ parent }) => parent === host.pid) && isStill(host);
   return related.find(isStill) ?? (descendsFromHost() ? 'unrecorded' : undefined);
 }
 
-function unknownAgent(home: Home): WilcoError {
-  const cause = `This command seems to come from an agent of ${home.dir}, but nothing shows from which`;
-  const fix = `An agent runs it from its own shell, in its turn. A person runs the installed \`wilco\`, not the one in ${home.path('bin')}.`;
-  return new WilcoError('auth_error', `${cause}, so it acts as nobody. ${fix}`);
+function unknownAgentError(home: Home): WilcoError {
+  const cause = `This command seems to come from an agent of ${home.dir}, but Wilco cannot tell which one`;
+  const fix = `If you are an agent, run it from your own shell during your turn. If you are a person, run the installed \`wilco\`, not the one in ${home.path('bin')}.`;
+  return new WilcoError('auth_error', `${cause}, so it was refused. ${fix}`);
 }
 
-function awaitRuntime(home: Home): Member | undefined {
-  const deadline = performance.now() + RECORDING_PATIENCE;
+function waitForRuntime(home: Home): RuntimeProcess | undefined {
+  const deadline = performance.now() + RECORD_TIMEOUT_MS;
   while (performance.now() < deadline) {
     const found = findRuntime(home);
     if (found !== 'unrecorded') return found;
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RECORDING_PAUSE);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RECORD_POLL_MS);
   }
-  throw unknownAgent(home);
+  throw unknownAgentError(home);
 }
 
-function shellOf(home: Home, pubkey: string | undefined, thread: string | undefined, source: string): AgentShell {
+function createShell(home: Home, pubkey: string | undefined, thread: string | undefined, source: string): AgentShell {
   const agent = pubkey === undefined ? undefined : readAgent(home, pubkey);
-  if (!agent) throw unknownAgent(home);
+  if (!agent) throw unknownAgentError(home);
   return {
     home,
     pubkey: agent.key.pubkey,
@@ -70,44 +70,48 @@ function shellOf(home: Home, pubkey: string | undefined, thread: string | undefi
   };
 }
 
-const shellBelow = (home: Home, { agent, thread, pid }: Member, env: NodeJS.ProcessEnv): AgentShell =>
-  shellOf(home, agent, thread ?? env.WILCO_THREAD, `its runtime (process ${pid}), through the host`);
+const createRuntimeShell = (home: Home, { agent, thread, pid }: RuntimeProcess, env: NodeJS.ProcessEnv): AgentShell =>
+  createShell(home, agent, thread ?? env.WILCO_THREAD, `its runtime (process ${pid}), through the host`);
 
-/** Ancestors decide. The variable is for where they are out of sight: in a sandbox, or after a daemon's fork. */
-function shellIn(home: Home, env: NodeJS.ProcessEnv): AgentShell | undefined {
+/**
+ * Ancestor processes take precedence. WILCO_AGENT_ID is the fallback for when they are hidden: in a sandbox, or after a
+ * daemon's fork.
+ */
+function findShellInHome(home: Home, env: NodeJS.ProcessEnv): AgentShell | undefined {
   const found = findRuntime(home);
   const named = hex64.safeParse(env.WILCO_AGENT_ID).data;
   if (typeof found !== 'object' && named && existsSync(agentPath(home, named))) {
-    return shellOf(home, named, env.WILCO_THREAD, 'WILCO_AGENT_ID, through the host');
+    return createShell(home, named, env.WILCO_THREAD, 'WILCO_AGENT_ID, through the host');
   }
-  const runtime = found === 'unrecorded' ? awaitRuntime(home) : found;
-  if (runtime) return shellBelow(home, runtime, env);
-  if (env.WILCO_LAUNCHED) throw unknownAgent(home);
+  const runtime = found === 'unrecorded' ? waitForRuntime(home) : found;
+  if (runtime) return createRuntimeShell(home, runtime, env);
+  if (env.WILCO_LAUNCHED) throw unknownAgentError(home);
   return undefined;
 }
 
 /**
- * A runtime has no WILCO_HOME, but another variable names its host's, for where a login shell has reset PATH, and
- * PATH shows where its launcher lies, for where variables are stripped. Another HOME means another home.
+ * Finds the host's home, since a runtime has no WILCO_HOME. WILCO_HOST_HOME names it even if a login shell has reset
+ * PATH, and the launcher's folder on PATH reveals it even if variables are stripped. A process that has changed HOME
+ * means to use another home, so it does not match.
  */
-function shellByHostHome(env: NodeJS.ProcessEnv): AgentShell | undefined {
+function findShellInHostHome(env: NodeJS.ProcessEnv): AgentShell | undefined {
   const folders = (env.PATH ?? '').split(delimiter).filter((folder) => basename(folder) === 'bin');
   const dirs = [...(env.WILCO_HOST_HOME ? [env.WILCO_HOST_HOME] : []), ...folders.map(dirname)];
   for (const home of dirs.map((dir) => new Home(dir))) {
-    const runtime = existsSync(home.keyPath('host')) ? awaitRuntime(home) : undefined;
-    if (runtime && runtime.userHome === env.HOME) return shellBelow(home, runtime, env);
+    const runtime = existsSync(home.keyPath('host')) ? waitForRuntime(home) : undefined;
+    if (runtime && runtime.userHome === env.HOME) return createRuntimeShell(home, runtime, env);
   }
   return undefined;
 }
 
-/** It reads only files and the process table, so it works with the host down or frozen. */
+/** Reads only files and the process table, so it works while the host is down or frozen. */
 export const findAgentShell = (home: Home, env: NodeJS.ProcessEnv = process.env): AgentShell | undefined =>
-  (env.WILCO_HOME ? undefined : shellByHostHome(env)) ?? shellIn(home, env);
+  (env.WILCO_HOME ? undefined : findShellInHostHome(env)) ?? findShellInHome(home, env);
 
-/** `what` begins the sentence. */
-export const notForAgents = ({ name }: AgentShell, what: string): WilcoError =>
+/** `subject` starts the error's first sentence. */
+export const notForAgents = ({ name }: AgentShell, subject: string): WilcoError =>
   new WilcoError(
     'auth_error',
-    `${what} is for a person, and this shell belongs to the agent ${name}, which never acts as its owner. ` +
+    `${subject} is only for people. This shell belongs to the agent ${name}, which may not act as its owner. ` +
       'Ask your owner to run it in a terminal of their own.',
   );

@@ -1,4 +1,5 @@
-// The agents of this home's host: one private file each, named by public key, since a handle can pass to another agent.
+// The agents of this home's host. Each has one private file, named by public key because a handle can pass to another
+// agent.
 import { rmSync } from 'node:fs';
 import { z } from 'zod';
 import { authTagSchema } from '../protocol/attestation.ts';
@@ -36,10 +37,10 @@ export const agentSpecSchema = z.object({
   /** Each thread works in a git worktree of its own, made from the repository at `cwd`. */
   worktree: z.boolean().default(false),
   dailyLimit: dailyLimitSchema.nullable().default(null),
-  /** Where programs were found when it was added. The host's own PATH may be bare. */
+  /** The folders where programs were found when the agent was added. The host's own PATH may not have them. */
   path: z.array(z.string()).default([]),
 });
-/** A spec that may leave out what has a default. */
+/** An `AgentSpec` in which the fields with defaults are optional. */
 export type NewAgent = z.input<typeof agentSpecSchema>;
 export type AgentSpec = z.infer<typeof agentSpecSchema>;
 
@@ -56,16 +57,18 @@ export const answersOnlyOwner = ({ respondTo }: Pick<AgentSpec, 'respondTo'>): b
 
 export const agentPath = (home: Home, pubkey: string): string => home.path('agents', `${pubkey}.json`);
 
-/** A host reads an agent's file in every turn, and most of that time would go into working out its public key. */
-const keys = new Map<string, Key>();
+/**
+ * A host reads an agent's file in every turn. Without this cache, deriving the public key would take most of that time.
+ */
+const keyCache = new Map<string, Key>();
 
 export function readAgent(home: Home, pubkey: string): HostedAgent | undefined {
   const path = agentPath(home, pubkey);
   const file = readJson(path, fileSchema);
   if (!file) return undefined;
   const { nsec, ...agent } = file;
-  const key = keys.get(nsec) ?? Key.parse(nsec, `The key in ${path}`);
-  keys.set(nsec, key);
+  const key = keyCache.get(nsec) ?? Key.parse(nsec, `The key in ${path}`);
+  keyCache.set(nsec, key);
   return { ...agent, key };
 }
 

@@ -1,4 +1,4 @@
-// Files on this machine, on their way into a message or out of one.
+// Local files that are attached to a message, or downloaded from one.
 import { statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
@@ -7,26 +7,27 @@ import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { type Attachment, checkFileSize, formatSize } from '../protocol/files.ts';
 import { imageIn } from '../protocol/images.ts';
 
-/** Where an agent finds a file that was sent to it. Null: it was not fetched. */
+/** A file that was sent to an agent. `path` is null if the file was not downloaded. */
 export type LocalFile = Attachment & { path: string | null };
 
-/** An image as ACP and MCP both take it. */
+/** An image, in the format that ACP and MCP share. */
 export interface Picture {
   type: 'image';
   mimeType: string;
   data: string;
 }
 
-/** Providers refuse a whole request for one image beyond 5 MB of base64, or 8000 pixels. */
-const MOST = { pictures: 10, bytes: 3_750_000, bytesInAll: 15_000_000, pixels: 8000 };
+/** Model providers reject the entire request if one image exceeds 5 MB of base64, or 8000 pixels. */
+const IMAGE_LIMITS = { count: 10, bytes: 3_750_000, totalBytes: 15_000_000, pixels: 8000 };
 
-/** Throws unless it is a file that can be attached. It reads nothing, so that a mistake is found before any upload. */
+/** Throws unless the file can be attached. Does not read it, so all paths can be checked before any upload. */
 export function checkAttachable(path: string): void {
-  const found = statSync(path, { throwIfNoEntry: false });
-  if (!found) throw new WilcoError('not_found', `There is no file ${path}.`);
-  if (found.isDirectory()) throw new WilcoError('user_error', `${path} is a folder. Pack it first, with tar or zip.`);
-  if (!found.isFile()) throw new WilcoError('user_error', `${path} is no regular file. Save it as one first.`);
-  checkFileSize(path, found.size);
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) throw new WilcoError('not_found', `There is no file ${path}.`);
+  if (stats.isDirectory()) throw new WilcoError('user_error', `${path} is a folder. Pack it first, with tar or zip.`);
+  if (!stats.isFile())
+    throw new WilcoError('user_error', `${path} is not a regular file. Save its contents to a file first.`);
+  checkFileSize(path, stats.size);
 }
 
 export async function readToAttach(path: string): Promise<File> {
@@ -36,23 +37,30 @@ export async function readToAttach(path: string): Promise<File> {
   return new File([bytes], basename(path), { type: getMimeType(path.toLowerCase()) });
 }
 
-/** Those of these files that a model can be shown, the first ones first. Their bytes decide, and not their senders. */
+/**
+ * Loads the files that a model can view as images, in order, up to the limits. A file's content determines its type,
+ * not the type that its sender declared.
+ */
 export async function picturesOf(files: LocalFile[]): Promise<Picture[]> {
-  const pictures: Picture[] = [];
-  let room = MOST.bytesInAll;
+  const images: Picture[] = [];
+  let bytesLeft = IMAGE_LIMITS.totalBytes;
   for (const { path, size } of new Map(files.map((file) => [file.sha256, file])).values()) {
-    if (!path || size > Math.min(MOST.bytes, room) || pictures.length === MOST.pictures) continue;
+    if (!path || size > Math.min(IMAGE_LIMITS.bytes, bytesLeft) || images.length === IMAGE_LIMITS.count) continue;
     const bytes = await readFile(path);
     const image = imageIn(bytes);
-    if (!image || Math.max(image.width, image.height) > MOST.pixels) continue;
-    pictures.push({ type: 'image', mimeType: image.type, data: bytes.toString('base64') });
-    room -= size;
+    if (!image || Math.max(image.width, image.height) > IMAGE_LIMITS.pixels) continue;
+    images.push({ type: 'image', mimeType: image.type, data: bytes.toString('base64') });
+    bytesLeft -= size;
   }
-  return pictures;
+  return images;
 }
 
-/** A file in one line, for a model. Quoted, its name cannot pass for anything else. */
+/** Describes a file in one line, for a model. The name is quoted, so it cannot be mistaken for other output. */
 export function fileLine({ name, type, size, path }: Attachment & Partial<LocalFile>, message?: string): string {
-  const where = path ? `, saved at ${JSON.stringify(path)}` : message ? `: \`download\` message ${message} for it` : '';
+  const where = path
+    ? `, saved at ${JSON.stringify(path)}`
+    : message
+      ? `: to get it, call \`download\` with message ${message}`
+      : '';
   return `Attached: ${JSON.stringify(name)} (${type}, ${formatSize(size)})${where}`;
 }

@@ -1,4 +1,4 @@
-// What goes over the host's local socket about chats.
+// The messages about terminal chats that pass over the host's local socket.
 
 import { z } from 'zod';
 import type { Item } from '../protocol/chat-reports.ts';
@@ -19,16 +19,16 @@ import type { LocalFile } from './attachments.ts';
 
 export const hookRequestSchema = z.object({
   harness: harnessSchema,
-  /** It runs in the background, and waits to wake the chat. */
+  /** Whether the hook runs in the background, waiting to wake the chat. */
   wait: z.boolean(),
-  /** The hook's own. */
+  /** The hook's own process id. */
   pid: z.int().positive(),
   env: z.record(z.string(), z.string()),
   payload: z.unknown(),
 });
 export type HookRequest = z.infer<typeof hookRequestSchema>;
 
-/** What the hook prints, and exits with. */
+/** The hook's output and exit code. */
 export interface HookOutput {
   stdout: string;
   stderr: string;
@@ -45,7 +45,7 @@ const changes = {
 };
 
 export const chatOrderSchema = z.discriminatedUnion('type', [
-  /** A key that is known is a rejoin. `pid` is the harness's process, where its variables name it. */
+  /** Joining with a known key resumes that chat. `pid` is the harness's process, if its variables give it. */
   z.object({
     type: z.literal('join'),
     key: z.string().min(1).max(200),
@@ -75,13 +75,13 @@ export interface ChatStanding extends Omit<Joined, 'warnings'> {
   pid: number | null;
   root: string;
   joinedAt: number;
-  /** What it asked for, before any room's cap. */
+  /** The autonomy that the chat asked for, before any room's cap. */
   asked: Autonomy;
   activity: ChatActivity;
   wakes: boolean;
   lastSeen: number;
   seen: { prompts: number; tools: number; calls: number };
-  /** Why the relay refuses it, or why the last wake failed. */
+  /** Why the relay refuses the chat, or why the last attempt to wake it failed. */
   trouble: string | null;
 }
 
@@ -97,9 +97,9 @@ export interface Received extends MessageView {
   files: LocalFile[];
   delivery: string;
   purpose: Purpose;
-  /** The name of its channel. */
+  /** The name of the message's channel. */
   room: string;
-  /** For a result: how the ask stands. With no answer, the message is the ask itself. */
+  /** For a result: the ask's status. If there is no answer, this message is the ask itself. */
   outcome: { to: string; state: State; explanation: string } | null;
 }
 
@@ -108,15 +108,17 @@ export interface Inbox {
   name: string;
   rooms: string[];
   messages: Received[];
-  /** How many more wait. */
+  /** How many more messages are unread. */
   more: number;
   /** Asks that were fetched before, and are still to be answered. */
   open: Item[];
   everDelivered: boolean;
 }
 
-/** An empty inbox says enough to tell "nothing new" from "in the wrong rooms". */
+/** Gives enough detail to distinguish "nothing new" from "in the wrong rooms". */
 export function nothingUnread({ name, rooms, everDelivered }: Inbox): string {
-  const past = everDelivered ? 'All that was delivered to it has been read.' : 'Nothing has ever been delivered to it.';
-  return `Nothing is unread. ${name} is in ${rooms.join(', ') || 'no room'}. ${past}`;
+  const history = everDelivered
+    ? 'Every message delivered to it has been read.'
+    : 'Nothing has ever been delivered to it.';
+  return `No unread messages. ${name} is in ${rooms.join(', ') || 'no room'}. ${history}`;
 }

@@ -1,4 +1,5 @@
-// The chats of this home's host: one private file each, named by session id. Those that have ended lie apart.
+// The terminal chats of this home's host. Each has one private file, named by session id. Chats that have left are in a
+// separate folder.
 import { rmSync } from 'node:fs';
 import { z } from 'zod';
 import { authTagSchema } from '../protocol/attestation.ts';
@@ -24,51 +25,51 @@ const chatSchema = z.object({
   pubkey: hex64,
   nsec: z.string(),
   authTag: authTagSchema,
-  /** Null if it joined by hand. */
+  /** Null if the chat joined with `wilco join`. */
   harness: harnessSchema.nullable(),
-  /** The harness's own ids for it, oldest first. Each `/clear` adds one. */
+  /** The harness's own ids for the chat, oldest first. Each `/clear` adds one. */
   keys: z.array(z.string()),
-  /** The harness's, where it is known. */
+  /** The harness's process, if known. */
   process: processSchema.nullable(),
-  /** What it takes to run the harness's own command, and to find its settings, as the chat would. */
+  /** The variables needed to run the harness's command, and to find its settings, as the chat would. */
   env: z.record(z.string(), z.string()),
   repository: z.object({ name: z.string(), root: z.string() }),
   autonomy: autonomySchema,
   respondTo: respondToSchema,
   pendingJoin: pendingJoinSchema.nullable().default(null),
-  /** Whether a hook has ever waited to wake it. */
+  /** Whether a hook has ever waited to wake the chat. */
   hadWaiter: z.boolean(),
   everDelivered: z.boolean(),
   joinedAt: z.number(),
   leftAt: z.number().nullable(),
-  /** It was told to leave, so its conversation may well go on without it. */
+  /** The chat was removed by `wilco leave`, so its conversation may still be running in the harness. */
   dismissed: z.boolean().optional(),
 });
 export type ChatRecord = z.infer<typeof chatSchema>;
 
-type Shelf = 'present' | 'left';
+type ChatFolder = 'present' | 'left';
 
-export const chatPath = (home: Home, shelf: Shelf, session: string): string =>
-  home.path('chats', shelf, `${session}.json`);
+export const chatPath = (home: Home, folder: ChatFolder, session: string): string =>
+  home.path('chats', folder, `${session}.json`);
 
-export const readChat = (home: Home, shelf: Shelf, session: string): ChatRecord | undefined =>
-  readJson(chatPath(home, shelf, session), chatSchema);
+export const readChat = (home: Home, folder: ChatFolder, session: string): ChatRecord | undefined =>
+  readJson(chatPath(home, folder, session), chatSchema);
 
-export const sessionsOf = (home: Home, shelf: Shelf): string[] =>
-  namesIn(home.path('chats', shelf)).flatMap((name) => /^(\w+)\.json$/.exec(name)?.[1] ?? []);
+export const sessionsOf = (home: Home, folder: ChatFolder): string[] =>
+  namesIn(home.path('chats', folder)).flatMap((name) => /^(\w+)\.json$/.exec(name)?.[1] ?? []);
 
 /** Oldest first. */
-export const listChats = (home: Home, shelf: Shelf = 'present'): ChatRecord[] =>
-  sessionsOf(home, shelf)
-    .flatMap((session) => readChat(home, shelf, session) ?? [])
+export const listChats = (home: Home, folder: ChatFolder = 'present'): ChatRecord[] =>
+  sessionsOf(home, folder)
+    .flatMap((session) => readChat(home, folder, session) ?? [])
     .sort((a, b) => a.joinedAt - b.joinedAt);
 
 export function saveChat(home: Home, chat: ChatRecord): void {
-  const [shelf, other] = chat.leftAt === null ? (['present', 'left'] as const) : (['left', 'present'] as const);
-  writeJson(chatPath(home, shelf, chat.session), chat);
+  const [folder, other] = chat.leftAt === null ? (['present', 'left'] as const) : (['left', 'present'] as const);
+  writeJson(chatPath(home, folder, chat.session), chat);
   rmSync(chatPath(home, other, chat.session), { force: true });
 }
 
 export function forgetChat(home: Home, session: string): void {
-  for (const shelf of ['present', 'left'] as const) rmSync(chatPath(home, shelf, session), { force: true });
+  for (const folder of ['present', 'left'] as const) rmSync(chatPath(home, folder, session), { force: true });
 }

@@ -18,48 +18,48 @@ import { firstIssue, WilcoError } from '../protocol/errors.ts';
 import { jsonOf } from '../protocol/event.ts';
 
 export interface Durability {
-  /** False for what may be lost to a power cut. */
+  /** Set to false for data that may be lost in a power cut. */
   flush?: boolean;
 }
 
-/** Writes a file that only its user can read. After a crash it is the old file or the new one, never half of either. */
+/** Atomically writes a file that only its user can read. A crash leaves either the old file or the new one. */
 export function writePrivate(path: string, text: string, { flush = true }: Durability = {}): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  const draft = `${path}.${process.pid}.tmp`;
+  const tempPath = `${path}.${process.pid}.tmp`;
   try {
-    writeFileSync(draft, text, { mode: 0o600, flush });
-    renameSync(draft, path);
+    writeFileSync(tempPath, text, { mode: 0o600, flush });
+    renameSync(tempPath, path);
   } catch (error) {
-    rmSync(draft, { force: true });
+    rmSync(tempPath, { force: true });
     throw error;
   }
   if (flush) syncFolder(dirname(path));
 }
 
-/** Makes a rename in it last. */
+/** Flushes a folder to disk, so that a rename in it survives a power cut. */
 export function syncFolder(path: string): void {
   const folder = openSync(path, 'r');
   fsyncSync(folder);
   closeSync(folder);
 }
 
-/** A file's text, without a byte order mark. Windows PowerShell writes UTF-16, and says so by that mark. */
+/** A file's text, without a byte order mark. Also reads UTF-16 with that mark, which Windows PowerShell writes. */
 export function readText(path: string): string {
   const bytes = readFileSync(path);
   return new TextDecoder({ fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)]).decode(bytes);
 }
 
-export const writeJson = (path: string, value: unknown, durability?: Durability): void =>
-  writePrivate(path, `${JSON.stringify(value, null, 2)}\n`, durability);
+export const writeJson = (path: string, value: unknown, options?: Durability): void =>
+  writePrivate(path, `${JSON.stringify(value, null, 2)}\n`, options);
 
-/** None if there is no such folder. */
+/** Empty if there is no such folder. */
 export const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
 
 export const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 
 /**
- * For what is written in every turn, and may be lost to a power cut. It writes in place, with spaces over what is left
- * of the old text: to replace or shorten a file makes ext4 flush it, which takes a hundred times as long.
+ * For data that is written in every turn, and may be lost in a power cut. Overwrites the file and pads it with spaces,
+ * because replacing or truncating a file makes ext4 flush it, which takes a hundred times as long.
  */
 export function writeJsonInPlace(path: string, value: unknown): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -79,6 +79,6 @@ export function readJson<Schema extends z.ZodType>(path: string, schema: Schema)
   if (parsed.success) return parsed.data;
   throw new WilcoError(
     'error',
-    `${path} is damaged: ${firstIssue(parsed.error)}. Mend it, or restore it from a backup.`,
+    `${path} is damaged: ${firstIssue(parsed.error)}. Fix it, or restore it from a backup.`,
   );
 }

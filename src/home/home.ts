@@ -17,7 +17,7 @@ const workspaceSchema = z.object({
     .object({
       port: z.int(),
       listen: z.string(),
-      /** The address in links, if it is not the one that it listens on. */
+      /** The address to use in links, if it differs from the listening address. */
       url: z.string().nullable(),
       owner: z.object({ pubkey: hex64, name: z.string() }),
     })
@@ -50,7 +50,7 @@ export class Home {
   }
 
   workspace(): Workspace {
-    return this.findWorkspace() ?? this.#lacks('workspace');
+    return this.findWorkspace() ?? this.#throwMissing('workspace');
   }
 
   saveWorkspace(workspace: Workspace): void {
@@ -65,8 +65,8 @@ export class Home {
   key(name: KeyName): Key {
     const key = this.findKey(name);
     if (key) return key;
-    if (name !== 'identity' || !this.findKey('host')) return this.#lacks(`${name} key`);
-    const fix = "Run this command where the host's owner has their key.";
+    if (name !== 'identity' || !this.findKey('host')) return this.#throwMissing(`${name} key`);
+    const fix = "Run this command on the machine that has the owner's key.";
     throw new WilcoError('user_error', `${this.dir} is a paired host's home, with no person's key. ${fix}`);
   }
 
@@ -78,8 +78,8 @@ export class Home {
     return this.path('keys', `${name}.key`);
   }
 
-  #lacks(what: string): never {
-    const fix = 'Run `wilco up` to make a workspace, or `wilco login LINK` to join one.';
+  #throwMissing(what: string): never {
+    const fix = 'Run `wilco up` to create a workspace, or `wilco login LINK` to join one.';
     throw new WilcoError('user_error', `There is no ${what} in ${this.dir}. ${fix}`);
   }
 }

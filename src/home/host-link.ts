@@ -17,10 +17,10 @@ import {
   withSocketPath,
 } from './socket.ts';
 
-/** Longer than the host waits for the relay, so that the side which failed is the one that is named. */
-const PATIENCE = 35 * SECOND;
-const FILE_PATIENCE = 6 * MINUTE;
-const MOVES_FILES: ReadonlyArray<LocalMessage['type']> = ['upload', 'download'];
+/** Longer than the host's timeout for the relay, so that a failing relay is not blamed on the host. */
+const REQUEST_TIMEOUT_MS = 35 * SECOND;
+const FILE_TIMEOUT_MS = 6 * MINUTE;
+const FILE_TRANSFER_TYPES: ReadonlyArray<LocalMessage['type']> = ['upload', 'download'];
 
 async function exchange(home: Home, request: LocalRequest, timeoutMs: number): Promise<string> {
   const socket = new Socket();
@@ -33,31 +33,33 @@ async function exchange(home: Home, request: LocalRequest, timeoutMs: number): P
   }
 }
 
-/** `unreachable` makes the error for a host that does not reply. */
-async function askHost(
+/** `describeUnreachable` gives the error message for a host that does not reply. */
+async function callHost(
   home: Home,
   request: LocalRequest,
   timeoutMs: number,
-  unreachable: (where: string) => string,
+  describeUnreachable: (where: string) => string,
 ): Promise<{ result: unknown; now: number }> {
-  const fail = (why: string): never => {
-    throw new WilcoError('network_error', unreachable(`at ${socketPath(home)} (${why})`));
+  const fail = (reason: string): never => {
+    throw new WilcoError('network_error', describeUnreachable(`at ${socketPath(home)} (${reason})`));
   };
   const answer = await exchange(home, request, timeoutMs).catch((error) => fail(messageOf(error)));
-  const reply = jsonOf(localReplySchema).safeParse(answer).data ?? fail('it hung up');
+  const reply = jsonOf(localReplySchema).safeParse(answer).data ?? fail('the connection closed');
   if (!('failure' in reply)) return reply;
   const { error, message, ...details } = reply.failure;
   throw new WilcoError(error, message, details);
 }
 
-/** Has this home's host join, change or list its chats. */
-export async function orderChats<Order extends ChatOrder>(
+/** Asks this home's host to join, change or list its terminal chats. */
+export async function orderChats<Command extends ChatOrder>(
   home: Home,
-  order: Order,
-  timeoutMs = PATIENCE,
-): Promise<ChatResults[Order['type']]> {
-  const unreachable = (where: string): string => `Chats need a host, and none answers ${where}. Run \`wilco up\`.`;
-  return (await askHost(home, { order }, timeoutMs, unreachable)).result as ChatResults[Order['type']];
+  command: Command,
+  timeoutMs = REQUEST_TIMEOUT_MS,
+): Promise<ChatResults[Command['type']]> {
+  const describeUnreachable = (where: string): string =>
+    `Terminal chats need a running host, but none answers ${where}. Run \`wilco up\`.`;
+  return (await callHost(home, { order: command }, timeoutMs, describeUnreachable))
+    .result as ChatResults[Command['type']];
 }
 
 /** An agent's end of the host's local socket. */
@@ -65,17 +67,17 @@ export class HostLink {
   readonly pubkey: string;
   readonly shell: AgentShell;
   readonly #timeoutMs: number;
-  #skew = 0;
+  #clockSkewMs = 0;
 
-  constructor(shell: AgentShell, timeoutMs = PATIENCE) {
+  constructor(shell: AgentShell, timeoutMs = REQUEST_TIMEOUT_MS) {
     this.pubkey = shell.pubkey;
     this.shell = shell;
     this.#timeoutMs = timeoutMs;
   }
 
-  /** The relay's time, as far as the host's replies have shown it. */
+  /** The relay's time, estimated from the host's last reply. */
   now(): number {
-    return Date.now() + this.#skew;
+    return Date.now() + this.#clockSkewMs;
   }
 
   call<Name extends OperationName>(name: Name, input: Input<Name>): Promise<Output<Name>> {
@@ -96,14 +98,14 @@ export class HostLink {
 
   async request<Message extends LocalMessage>(message: Message): Promise<LocalResults[Message['type']]> {
     const { home, name, thread } = this.shell;
-    const reply = await askHost(
+    const reply = await callHost(
       home,
       { agent: this.pubkey, thread, message },
-      MOVES_FILES.includes(message.type) ? Math.max(this.#timeoutMs, FILE_PATIENCE) : this.#timeoutMs,
+      FILE_TRANSFER_TYPES.includes(message.type) ? Math.max(this.#timeoutMs, FILE_TIMEOUT_MS) : this.#timeoutMs,
       (where) =>
-        `This runs as the agent ${name}, whose host does not answer ${where}. Its owner can start the host with \`wilco up\`.`,
+        `This command runs as the agent ${name}, whose host does not answer ${where}. Its owner can start the host with \`wilco up\`.`,
     );
-    this.#skew = reply.now - Date.now();
+    this.#clockSkewMs = reply.now - Date.now();
     return reply.result as LocalResults[Message['type']];
   }
 }

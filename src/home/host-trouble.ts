@@ -1,14 +1,14 @@
-// Why a running host's heartbeats fail. The relay cannot say, so `status` reads it here.
+// Why a running host's heartbeats are failing. The relay cannot know, so `wilco status` reads the reason from a file.
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { readText } from './files.ts';
 import type { Home } from './home.ts';
 
-const pathIn = (home: Home): string => home.path('run', 'host-trouble');
+const filePath = (home: Home): string => home.path('run', 'host-trouble');
 
-export function saveHostTrouble(home: Home, trouble: string | null): void {
-  if (trouble === null) rmSync(pathIn(home), { force: true });
-  else writeFileSync(pathIn(home), trouble, { mode: 0o600 });
+export function saveHostTrouble(home: Home, message: string | null): void {
+  if (message === null) rmSync(filePath(home), { force: true });
+  else writeFileSync(filePath(home), message, { mode: 0o600 });
 }
 
 export const readHostTrouble = (home: Home): string | null =>
-  existsSync(pathIn(home)) ? readText(pathIn(home)) : null;
+  existsSync(filePath(home)) ? readText(filePath(home)) : null;

@@ -26,7 +26,7 @@ export const homeIdentity = (home: Home, name: 'identity' | 'host' = 'identity')
   source: home.keyPath(name),
 });
 
-/** A home that `host --pair` made has its host's key and no other. */
+/** Whether the home has only a host's key, as after `wilco host --pair`. */
 export const isHostAlone = (home: Home): boolean => !home.findKey('identity') && home.findKey('host') !== undefined;
 
 function readAuthTag({ name, value }: Variable): AuthTag {
@@ -36,7 +36,7 @@ function readAuthTag({ name, value }: Variable): AuthTag {
   throw new WilcoError('key_error', `${name} is malformed: ${firstIssue(tag.error)}. ${fix}`);
 }
 
-/** The `WILCO_` variables win over the home. Buzz's spellings count only where the home has no identity. */
+/** The `WILCO_` variables override the home. The `BUZZ_` variables apply only if the home has no identity. */
 export function keyedIdentity(home: Home, env: NodeJS.ProcessEnv = process.env): Identity {
   const prefixes = existsSync(home.keyPath('identity')) ? ['WILCO'] : ['WILCO', 'BUZZ'];
   const [url, key, tag] = ['RELAY_URL', 'PRIVATE_KEY', 'AUTH_TAG'].map((suffix) =>
@@ -45,11 +45,11 @@ export function keyedIdentity(home: Home, env: NodeJS.ProcessEnv = process.env):
       .find(({ value }) => value !== ''),
   );
   if (!key) {
-    // An agent whose key was stripped from its environment must not go on as its owner.
+    // An agent whose key was stripped from its environment must not fall back to its owner's key.
     if (tag)
       throw new WilcoError(
         'key_error',
-        `${tag.name} is set, but not the key that it is for. Set WILCO_PRIVATE_KEY too.`,
+        `${tag.name} is set, but the key that it belongs to is not. Set WILCO_PRIVATE_KEY too.`,
       );
     return { url: url?.value ?? home.workspace().url, key: home.key('identity'), source: home.keyPath('identity') };
   }
@@ -59,7 +59,10 @@ export function keyedIdentity(home: Home, env: NodeJS.ProcessEnv = process.env):
   return { url: address, key: Key.parse(key.value, key.name), authTag: tag && readAuthTag(tag), source: key.name };
 }
 
-/** The hosted agent that a command acts as. Only a relay and a key given together, and not its owner's, win over that. */
+/**
+ * The hosted agent that a command acts as. To override it, set both WILCO_RELAY_URL and a WILCO_PRIVATE_KEY that is not
+ * the owner's.
+ */
 export function actingAgent(home: Home, env: NodeJS.ProcessEnv = process.env): AgentShell | undefined {
   const shell = findAgentShell(home, env);
   if (!shell || !env.WILCO_RELAY_URL || !env.WILCO_PRIVATE_KEY) return shell;

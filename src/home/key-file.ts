@@ -12,13 +12,13 @@ function read(path: string): string {
 }
 
 /**
- * An `nsec` is unmistakable, so it may stand among comments, in JSON or after `NAME=`.
- * Hex digits might as well be a public key, so they must stand alone.
+ * An `nsec` is unmistakable, so it may appear among comments, in JSON or after `NAME=`. Hex digits could also be a
+ * public key, so they must be the only thing in the file.
  */
-export function readKeyFile(typed: string): Key {
-  const path = expandPath(typed);
+export function readKeyFile(file: string): Key {
+  const path = expandPath(file);
   const text = read(path);
   const [nsec, other] = new Set(text.toLowerCase().match(/\bnsec1[a-z0-9]+/g));
   if (other) throw new WilcoError('key_error', `${path} holds more than one secret key. Give a file with only one.`);
-  return Key.parse(nsec ?? text, `What ${path} holds`);
+  return Key.parse(nsec ?? text, `The content of ${path}`);
 }

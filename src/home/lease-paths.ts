@@ -1,4 +1,4 @@
-// From the paths that someone types to the ones that a lease names.
+// Converts the paths that someone types to the paths that a file lease stores.
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { WilcoError } from '../protocol/errors.ts';
@@ -7,55 +7,60 @@ import { readAgent } from './agents.ts';
 import { listChats } from './chats.ts';
 import { type Repository, repositoryOf } from './repository.ts';
 
-const MOST_ALTERNATIVES = 50;
+const MAX_BRACE_EXPANSIONS = 50;
 
-/** With links followed as far as the path exists, since git names its folders that way. */
-const real = (path: string): string =>
-  existsSync(path) ? realpathSync(path) : join(real(dirname(path)), basename(path));
+/** Resolves symbolic links in the part of the path that exists, because git reports its folders that way. */
+const resolveSymlinks = (path: string): string =>
+  existsSync(path) ? realpathSync(path) : join(resolveSymlinks(dirname(path)), basename(path));
 
-/** An absolute path as seen from the top of a worktree, or undefined if it lies outside. */
+/** Makes an absolute path relative to a worktree's root. Returns undefined if the path is outside the worktree. */
 export function inside(root: string, path: string): string | undefined {
-  const from = relative(real(root), real(path)).normalize();
+  const from = relative(resolveSymlinks(root), resolveSymlinks(path)).normalize();
   return from === '..' || from.startsWith('../') ? undefined : from;
 }
 
 /** `*.{ts,tsx}` is two globs. */
-function alternatives(glob: string): string[] {
+function expandBraces(glob: string): string[] {
   const all = [glob];
-  for (let at = 0; at < all.length && all.length <= MOST_ALTERNATIVES; ) {
-    const [, before, choices, after] = /^(.*?)\{([^{}]*,[^{}]*)\}(.*)$/s.exec(all[at] ?? '') ?? [];
-    if (choices === undefined) at++;
-    else all.splice(at, 1, ...choices.split(',').map((choice) => `${before}${choice}${after}`));
+  for (let index = 0; index < all.length && all.length <= MAX_BRACE_EXPANSIONS; ) {
+    const [, before, choices, after] = /^(.*?)\{([^{}]*,[^{}]*)\}(.*)$/s.exec(all[index] ?? '') ?? [];
+    if (choices === undefined) index++;
+    else all.splice(index, 1, ...choices.split(',').map((choice) => `${before}${choice}${after}`));
   }
   return all;
 }
 
-function leasePath({ name, root }: Repository, typed: string, cwd: string): string {
-  const absolute = resolve(isAbsolute(typed) || /^\.\.?(\/|$)/.test(typed) ? cwd : root, typed);
+function toFileLeasePath({ name, root }: Repository, input: string, cwd: string): string {
+  const absolute = resolve(isAbsolute(input) || /^\.\.?(\/|$)/.test(input) ? cwd : root, input);
   const path = inside(root, absolute);
-  if (path === undefined) throw new WilcoError('user_error', `${typed} is outside the repository ${name}, at ${root}.`);
-  const isFolder = typed.endsWith('/') || (existsSync(absolute) && statSync(absolute).isDirectory());
+  if (path === undefined) throw new WilcoError('user_error', `${input} is outside the repository ${name}, at ${root}.`);
+  const isFolder = input.endsWith('/') || (existsSync(absolute) && statSync(absolute).isDirectory());
   return isFolder ? join(path, '**') : path;
 }
 
-/** Where this process is, if that is a worktree of the repository that its agent works in; and else that one. */
-async function repositoryFor(shell: AgentShell | undefined): Promise<[Repository, string]> {
-  const here = await repositoryOf(process.cwd());
+/**
+ * The repository, and the folder that relative paths start from. That is the current directory, unless it is outside
+ * the repository that the agent works in: then it is the root of the agent's repository.
+ */
+async function findRepository(shell: AgentShell | undefined): Promise<[Repository, string]> {
+  const current = await repositoryOf(process.cwd());
   const agent = shell && readAgent(shell.home, shell.pubkey);
   const own = agent
     ? await repositoryOf(agent.cwd)
     : shell && listChats(shell.home).find(({ pubkey }) => pubkey === shell.pubkey)?.repository;
-  return own && own.name !== here.name ? [own, own.root] : [here, process.cwd()];
+  return own && own.name !== current.name ? [own, own.root] : [current, process.cwd()];
 }
 
-/** A path counts from the top of the repository, unless it begins with `.` or `/`. A folder is all that is in it. */
+/** A path is relative to the repository's root, unless it starts with `.` or `/`. A folder means everything in it. */
 export async function leaseScope(
   shell: AgentShell | undefined,
-  typed: string[],
+  input: string[],
 ): Promise<{ repo: string; paths: string[] }> {
-  const [repository, cwd] = await repositoryFor(shell);
-  if (typed.some((path) => path.trim() === ''))
+  const [repository, cwd] = await findRepository(shell);
+  if (input.some((path) => path.trim() === ''))
     throw new WilcoError('user_error', 'A path is empty. For all files, give "**".');
-  const paths = typed.flatMap((path) => alternatives(path.trim())).map((path) => leasePath(repository, path, cwd));
+  const paths = input
+    .flatMap((path) => expandBraces(path.trim()))
+    .map((path) => toFileLeasePath(repository, path, cwd));
   return { repo: repository.name, paths };
 }

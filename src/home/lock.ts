@@ -1,5 +1,5 @@
-// One keeper, one relay and one host a home. The lock is the kernel's, so it ends with its process however that dies.
-// Node has no call for file locks, so an empty SQLite database takes one for us.
+// A home has at most one keeper, one relay and one host. The kernel holds each lock, so it is released however its
+// process dies. Node has no API for file locks, so an empty SQLite database takes the lock for us.
 import { existsSync, mkdirSync } from 'node:fs';
 import Database from 'better-sqlite3';
 import { z } from 'zod';
@@ -7,62 +7,63 @@ import { WilcoError } from '../protocol/errors.ts';
 import { readJson, writeJson } from './files.ts';
 import type { Home } from './home.ts';
 
-/** In the order in which they are ended. */
+/** In the order in which they are stopped. */
 export const partNames = ['keeper', 'host', 'relay'] as const;
 export type PartName = (typeof partNames)[number];
 
 const holderSchema = z.object({
   pid: z.int().positive(),
-  /** Whether a keeper started it. */
+  /** Whether a keeper started the process. */
   kept: z.boolean(),
 });
 export type Holder = z.infer<typeof holderSchema>;
 
-/** Outlasts the instant for which `holderOf` touches a lock. */
-const PATIENCE_MS = 300;
+/** Longer than the moment for which `findLockHolder` touches a lock. */
+const LOCK_TIMEOUT_MS = 300;
 
-/** A database that is garbage-collected closes, and would give up its lock. */
-const held = new Set<Database.Database>();
+/** Keeps the databases referenced. Otherwise garbage collection would close one and release its lock. */
+const heldLocks = new Set<Database.Database>();
 
-const lockPath = (home: Home, part: PartName): string => home.path('run', `${part}.lock`);
-const holderPath = (home: Home, part: PartName): string => home.path('run', `${part}.json`);
+const lockPath = (home: Home, name: PartName): string => home.path('run', `${name}.lock`);
+const holderPath = (home: Home, name: PartName): string => home.path('run', `${name}.json`);
 const isBusy = (error: unknown): boolean => error instanceof Database.SqliteError && error.code === 'SQLITE_BUSY';
 
-/** The living process that runs this part of the home, if there is one. */
-export function holderOf(home: Home, part: PartName): Holder | undefined {
-  if (!existsSync(lockPath(home, part))) return undefined;
-  const lock = new Database(lockPath(home, part), { timeout: 0 });
+/** The running process that holds this lock, if any. */
+export function holderOf(home: Home, name: PartName): Holder | undefined {
+  if (!existsSync(lockPath(home, name))) return undefined;
+  const lock = new Database(lockPath(home, name), { timeout: 0 });
   try {
     lock.pragma('user_version');
     return undefined;
   } catch (error) {
     if (!isBusy(error)) throw error;
-    return readJson(holderPath(home, part), holderSchema);
+    return readJson(holderPath(home, name), holderSchema);
   } finally {
     lock.close();
   }
 }
 
-export function alreadyRunning(home: Home, part: PartName, holder: Holder | undefined): WilcoError {
-  const what = part === 'keeper' ? 'Wilco' : `A ${part}`;
+export function alreadyRunning(home: Home, name: PartName, holder: Holder | undefined): WilcoError {
+  const subject = name === 'keeper' ? 'Wilco' : `A ${name}`;
   const pid = holder ? ` (pid ${holder.pid})` : '';
-  const fix = '`wilco status` shows it, and `wilco down` ends it.';
-  return new WilcoError('conflict', `${what} is already running in ${home.dir}${pid}. ${fix}`);
+  const fix = 'Run `wilco status` to see it, or `wilco down` to stop it.';
+  return new WilcoError('conflict', `${subject} is already running in ${home.dir}${pid}. ${fix}`);
 }
 
-/** Makes this process the home's only such part, until it exits or calls what is returned. */
-export function takeLock(home: Home, part: PartName, kept = false): () => void {
+/** Makes this process the home's only keeper, relay or host, until it exits or calls the returned function. */
+export function takeLock(home: Home, name: PartName, hasKeeper = false): () => void {
   mkdirSync(home.path('run'), { recursive: true, mode: 0o700 });
-  const lock = new Database(lockPath(home, part), { timeout: PATIENCE_MS });
+  const lock = new Database(lockPath(home, name), { timeout: LOCK_TIMEOUT_MS });
   try {
-    // The first step keeps rivals out, and only the last shows to `holderOf`, which so never reads an old pid.
+    // The first step blocks other processes. `findLockHolder` sees the lock only after the last, so it never reads a
+    // stale pid.
     lock.exec('pragma journal_mode = memory; begin immediate');
-    writeJson(holderPath(home, part), { pid: process.pid, kept } satisfies Holder);
+    writeJson(holderPath(home, name), { pid: process.pid, kept: hasKeeper } satisfies Holder);
     lock.exec('pragma locking_mode = exclusive; pragma user_version = 1; commit');
-    held.add(lock);
-    return () => void held.delete(lock.close());
+    heldLocks.add(lock);
+    return () => void heldLocks.delete(lock.close());
   } catch (error) {
     lock.close();
-    throw isBusy(error) ? alreadyRunning(home, part, holderOf(home, part)) : error;
+    throw isBusy(error) ? alreadyRunning(home, name, holderOf(home, name)) : error;
   }
 }

@@ -1,5 +1,5 @@
 // Upgrades the files that an earlier release left in a home. A restore can bring old files at any time, so each
-// migration goes by a file's shape and is safe to repeat.
+// migration checks a file's shape and is safe to repeat.
 import { z } from 'zod';
 import { jsonOf } from '../protocol/event.ts';
 import { chatPath, sessionsOf } from './chats.ts';
@@ -19,6 +19,6 @@ function renameChatFields(path: string): void {
 
 /** The caller holds the home's host lock, since the host is the only writer of these files. */
 export function migrateHome(home: Home): void {
-  for (const shelf of ['present', 'left'] as const)
-    for (const session of sessionsOf(home, shelf)) renameChatFields(chatPath(home, shelf, session));
+  for (const folder of ['present', 'left'] as const)
+    for (const session of sessionsOf(home, folder)) renameChatFields(chatPath(home, folder, session));
 }

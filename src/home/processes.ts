@@ -1,32 +1,33 @@
-// `run/processes.json`: the processes of this home's runtimes. The host writes it, and it outlasts a killed host.
+// `run/processes.json`: the processes of this home's runtimes. The host writes the file, which remains if the host is
+// killed.
 import { z } from 'zod';
 import type { Home } from './home.ts';
 
-/** A pid is used again in time; with its start time it names one process for good. */
+/** Pids get reused, but a pid and a start time together identify one process. */
 export const processSchema = z.object({ pid: z.int().positive(), started: z.string() });
 export type KnownProcess = z.infer<typeof processSchema>;
 
-const runsSchema = z.object({
+const processOwnerSchema = z.object({
   agent: z.string(),
-  /** Set for a process that serves one thread alone. */
+  /** Set for a process that serves only one thread. */
   thread: z.string().optional(),
-  /** The HOME that it was given. */
+  /** The HOME that the process was given. */
   userHome: z.string().optional(),
 });
-/** Whose work a runtime's processes do. */
-export type Runs = z.infer<typeof runsSchema>;
+/** The agent, and possibly the thread, that a runtime's processes work for. */
+export type Runs = z.infer<typeof processOwnerSchema>;
 
 export const processesSchema = z.object({
   host: processSchema.optional(),
-  members: z.array(processSchema.extend(runsSchema.partial().shape)),
-  /** One for each runtime, in the environment of all that it starts. */
+  members: z.array(processSchema.extend(processOwnerSchema.partial().shape)),
+  /** One marker for each runtime, set in the environment of every process that the runtime starts. */
   markers: z.array(z.string()).default([]),
 });
 export type Processes = z.infer<typeof processesSchema>;
 
 export const processesPath = (home: Home): string => home.path('run', 'processes.json');
 
-/** Start times must read the same whoever asks, so `ps` gets a fixed locale. */
+/** Start times must be formatted the same for every caller, so `ps` gets a fixed locale and time zone. */
 export const psEnvironment = (): NodeJS.ProcessEnv => ({
   PATH: `/bin:/usr/bin:${process.env.PATH}`,
   LC_ALL: 'C',

@@ -10,13 +10,13 @@ import { readText } from './files.ts';
 export interface Repository {
   /** The same in all its worktrees. */
   name: string;
-  /** The top of this worktree. */
+  /** The root of this worktree. */
   root: string;
 }
 
-const LARGEST_LIST = 64 * 1024;
+const MAX_ROOM_LIST_BYTES = 64 * 1024;
 
-/** A folder that git does not know, or any folder where there is no git, is a repository of its own. */
+/** A folder outside any git repository, or any folder if git is not installed, counts as its own repository. */
 export async function repositoryOf(folder: string): Promise<Repository> {
   const args = ['-C', folder, 'rev-parse', '--show-toplevel', '--git-common-dir'];
   const options = { env: { PATH: `${process.env.PATH}:/usr/bin`, HOME: process.env.HOME }, timeout: 2 * SECOND };
@@ -24,46 +24,48 @@ export async function repositoryOf(folder: string): Promise<Repository> {
     execFile('git', args, options, (error, stdout) => done(error ? [] : stdout.split('\n'))),
   );
   if (!root || !common) return { name: toRepoName(basename(folder)), root: folder };
-  const store = resolve(folder, common);
-  const name = basename(store).startsWith('.') ? basename(dirname(store)) : basename(store, '.git');
+  const gitDir = resolve(folder, common);
+  const name = basename(gitDir).startsWith('.') ? basename(dirname(gitDir)) : basename(gitDir, '.git');
   return { name: toRepoName(name), root };
 }
 
-function sharedRoom(typed: string): string {
-  const room = roomName(typed);
+function parseSharedRoom(input: string): string {
+  const room = roomName(input);
   if (room.startsWith('shared:')) return room;
-  throw new WilcoError('user_error', `${room} is not a shared room. Join it by hand: \`wilco join --room ${room}\`.`);
+  throw new WilcoError('user_error', `${room} is not a shared room. To join it, run \`wilco join --room ${room}\`.`);
 }
 
-/** The rooms of a list, one a line or with commas between. A wrong one is a warning, and costs no other. */
+/**
+ * Parses a list of rooms, separated by newlines or commas. An invalid room gives a warning, and the rest still count.
+ */
 export function roomsListed(text: string, source: string): { rooms: string[]; warnings: string[] } {
   const rooms = new Set<string>();
   const warnings: string[] = [];
   for (const [index, line] of text.split(/\r\n|\r|\n/).entries()) {
     // `#docs` is a room written as a channel, and `# docs` a comment.
     const names = line.replace(/(^|\s)#(?![\p{L}\p{N}]\S*\s*(,|$)).*/u, '').split(',');
-    for (const name of names.filter((typed) => typed.trim() !== '')) {
+    for (const name of names.filter((input) => input.trim() !== '')) {
       try {
-        rooms.add(sharedRoom(name));
+        rooms.add(parseSharedRoom(name));
       } catch (error) {
         warnings.push(`${source}, line ${index + 1}: ${messageOf(error)}`);
       }
     }
   }
-  const kept = [...rooms].slice(0, MOST_ROOMS / 2);
-  if (kept.length < rooms.size)
-    warnings.push(`${source} lists ${rooms.size} rooms; only the first ${kept.length} count.`);
-  return { rooms: kept, warnings: warnings.slice(0, 5) };
+  const accepted = [...rooms].slice(0, MOST_ROOMS / 2);
+  if (accepted.length < rooms.size)
+    warnings.push(`${source} lists ${rooms.size} rooms; only the first ${accepted.length} count.`);
+  return { rooms: accepted, warnings: warnings.slice(0, 5) };
 }
 
-/** Its own room, and those in its `.wilco/rooms`. */
+/** The repository's own room, and the rooms listed in its `.wilco/rooms`. */
 export function roomsOfRepository({ name, root }: Repository): { rooms: string[]; warnings: string[] } {
   const own = `repo:${name}`;
   const path = join(root, '.wilco', 'rooms');
   try {
     const file = statSync(path, { throwIfNoEntry: false });
     if (!file) return { rooms: [own], warnings: [] };
-    if (!file.isFile() || file.size > LARGEST_LIST) throw new Error('it must be a file of at most 64 KiB');
+    if (!file.isFile() || file.size > MAX_ROOM_LIST_BYTES) throw new Error('it must be a file of at most 64 KiB');
     const { rooms, warnings } = roomsListed(readText(path), path);
     return { rooms: [own, ...rooms], warnings };
   } catch (error) {

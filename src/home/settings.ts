@@ -9,63 +9,63 @@ import { parseYaml } from '../protocol/yaml.ts';
 import { readText } from './files.ts';
 import { expandPath, type Home } from './home.ts';
 
-/** How the host brings a failed runtime back. Times are in milliseconds. */
+/** How the host restarts a failed runtime. Times are in milliseconds. */
 export interface Recovery {
-  /** Before the first restart; it doubles with each death in a row. */
+  /** The pause before the first restart. It doubles with each consecutive crash. */
   restartPause: number;
-  /** Restarts in a row before an agent is crashed. */
+  /** How many consecutive restarts are tried before the agent counts as crashed. */
   restarts: number;
-  /** Before a held runtime is first tried again. */
+  /** The pause before a held runtime is first tried again. */
   recheck: number;
 }
 
 export interface Settings {
   timers: Timers;
-  /** Writes a minute for each key; 0 is no limit. */
+  /** Writes per minute for each key; 0 means no limit. */
   rate: number;
   /** A PostgreSQL URL, or the path of a SQLite file. */
   database: string;
-  /** With fewer bytes free beside a SQLite file, the relay takes no new work. */
+  /** The relay accepts no new work when the SQLite file's disk has fewer bytes free than this. */
   reserve: number;
   /** Other sites whose pages may use the relay. */
   origins: string[];
-  /** What a reader of the relay's metrics must show. With none they are off. */
+  /** The token needed to read the relay's metrics. Without one, metrics are off. */
   metricsToken?: string;
   /** How long a runtime with nothing to do keeps its process. */
   idle: number;
   recovery: Recovery;
-  /** A new chat's level, where its harness allows it. */
+  /** A new terminal chat's autonomy, if its harness supports that level. */
   autonomy: Autonomy;
-  /** Before a message that a chat has ignored may hold or start another turn. */
+  /** How long until a message that a chat has ignored may extend a turn, or start one, again. */
   reoffer: number;
 }
 
-const count =
-  (least: number) =>
+const countParser =
+  (min: number) =>
   (text: string): number => {
-    if (/^\d{1,9}$/.test(text) && Number(text) >= least) return Number(text);
-    throw new Error(`"${text}" is not a whole number of ${least} or more.`);
+    if (/^\d{1,9}$/.test(text) && Number(text) >= min) return Number(text);
+    throw new Error(`"${text}" is not a whole number of ${min} or more.`);
   };
 
-function database(text: string, base: string): string {
+function parseDatabase(text: string, base: string): string {
   if (/^postgres(ql)?:\/\//i.test(text)) return text;
-  // The value is not quoted, since it may hold a password.
+  // The error does not quote the value, which may contain a password.
   if (text.includes('://')) throw new Error('it must be a postgres:// URL or the path of a SQLite file.');
   return expandPath(text, base);
 }
 
-function origin(text: string): string {
+function parseOrigin(text: string): string {
   const url = /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
   if (url && url.href === `${url.origin}/`) return url.origin;
   throw new Error(`"${text}" is not an origin. Write it like https://chat.example.com, with commas between several.`);
 }
 
-function token(text: string): string {
+function parseToken(text: string): string {
   if (/^[!-~]{16,}$/.test(text)) return text;
-  throw new Error('it must be 16 or more ASCII characters, with no space. `openssl rand -hex 24` makes one.');
+  throw new Error('it must be 16 or more ASCII characters, with no space. Run `openssl rand -hex 24` to create one.');
 }
 
-const readers = {
+const parsers = {
   lease: parseDuration,
   pickup: parseDuration,
   stall: parseDuration,
@@ -79,41 +79,42 @@ const readers = {
   recheck: parseDuration,
   reoffer: parseDuration,
   autonomy: parseAutonomy,
-  restarts: count(0),
-  attempts: count(1),
-  budget: count(0),
-  queue: count(1),
-  rate: count(0),
-  database,
+  restarts: countParser(0),
+  attempts: countParser(1),
+  budget: countParser(0),
+  queue: countParser(1),
+  rate: countParser(0),
+  database: parseDatabase,
   reserve: parseSize,
-  metrics_token: token,
+  metrics_token: parseToken,
   origins: (text: string): string[] =>
     text
       .split(/[\s,]+/)
       .filter(Boolean)
-      .map(origin),
+      .map(parseOrigin),
 };
-type Name = keyof typeof readers;
+type SettingName = keyof typeof parsers;
 
 const fileSchema = z.record(z.string(), z.string());
 
 function readFile(path: string): Map<string, string> {
-  const refuse = (why: string): WilcoError => new WilcoError('user_error', `${path}: ${why}`);
+  const fileError = (reason: string): WilcoError => new WilcoError('user_error', `${path}: ${reason}`);
   if (!existsSync(path)) {
-    if (existsSync(path.replace(/yaml$/, 'yml'))) throw refuse('it is missing, but config.yml is there. Rename that.');
+    if (existsSync(path.replace(/yaml$/, 'yml')))
+      throw fileError('this file is missing, but config.yml exists. Rename it to config.yaml.');
     return new Map();
   }
   const document = parseYaml(readText(path));
-  if (document.errors[0]) throw refuse(document.errors[0].message.split(':\n')[0] ?? '');
+  if (document.errors[0]) throw fileError(document.errors[0].message.split(':\n')[0] ?? '');
   const pairs = fileSchema.safeParse(document.toJS() || {});
-  if (!pairs.success) throw refuse('each line must be a setting and one value, such as `lease: 15s`.');
+  if (!pairs.success) throw fileError('each line must be a setting and one value, such as `lease: 15s`.');
 
   const values = new Map<string, string>();
-  for (const [typed, value] of Object.entries(pairs.data)) {
-    const name = typed.toLowerCase().replaceAll('-', '_');
-    if (!Object.hasOwn(readers, name))
-      throw refuse(`there is no setting "${typed}".${didYouMean(name, Object.keys(readers))}`);
-    if (values.has(name)) throw refuse(`${name} is set twice. Remove one.`);
+  for (const [rawName, value] of Object.entries(pairs.data)) {
+    const name = rawName.toLowerCase().replaceAll('-', '_');
+    if (!Object.hasOwn(parsers, name))
+      throw fileError(`there is no setting "${rawName}".${didYouMean(name, Object.keys(parsers))}`);
+    if (values.has(name)) throw fileError(`${name} is set twice. Remove one.`);
     values.set(name, value);
   }
   return values;
@@ -124,13 +125,13 @@ export function readSettings(home: Home, env: NodeJS.ProcessEnv = process.env): 
   const path = home.path('config.yaml');
   const file = readFile(path);
 
-  function read<Key extends Name>(name: Key): ReturnType<(typeof readers)[Key]> | undefined {
+  function read<Key extends SettingName>(name: Key): ReturnType<(typeof parsers)[Key]> | undefined {
     const variable = `WILCO_${name.toUpperCase()}`;
     const text = (env[variable] || file.get(name))?.trim();
     // A path in the file must mean the same wherever a command is run.
     const base = env[variable] ? '.' : home.dir;
     try {
-      return text ? (readers[name](text, base) as ReturnType<(typeof readers)[Key]>) : undefined;
+      return text ? (parsers[name](text, base) as ReturnType<(typeof parsers)[Key]>) : undefined;
     } catch (error) {
       throw new WilcoError('user_error', `${env[variable] ? variable : `${name} in ${path}`}: ${messageOf(error)}`);
     }

@@ -1,5 +1,5 @@
-// The host's local socket, through which a process acts as one of its agents or chats. A connection carries one request and
-// its reply, each as JSON that ends when its sender's side closes.
+// The host's local socket, through which a process acts as one of the host's agents or chats. Each connection has one
+// JSON request and one JSON reply. A sender ends its message by closing its side of the connection.
 
 import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
@@ -13,27 +13,27 @@ import type { LocalFile } from './attachments.ts';
 import { chatOrderSchema, hookRequestSchema, type Inbox } from './chat-messages.ts';
 import type { Home } from './home.ts';
 
-const NAME = 'host.sock';
-/** macOS allows 103 bytes and Linux 107, and a longer path is cut without a word. */
-const LONGEST_PATH = 100;
+const SOCKET_NAME = 'host.sock';
+/** macOS allows 103 bytes and Linux 107. A longer path is silently truncated. */
+const MAX_SOCKET_PATH_BYTES = 100;
 
-export const socketPath = (home: Home): string => home.path('run', NAME);
+export const socketPath = (home: Home): string => home.path('run', SOCKET_NAME);
 
-/** Lends a path to the socket that is short enough to listen on or to connect to. */
+/** Calls `use` with a path to the socket that is short enough to use, through a temporary symlink if necessary. */
 export async function withSocketPath<Result>(home: Home, use: (path: string) => Promise<Result>): Promise<Result> {
-  if (Buffer.byteLength(socketPath(home)) <= LONGEST_PATH) return use(socketPath(home));
+  if (Buffer.byteLength(socketPath(home)) <= MAX_SOCKET_PATH_BYTES) return use(socketPath(home));
   // Not TMPDIR, which may be long itself.
-  const detour = mkdtempSync('/tmp/wilco-');
+  const tempDir = mkdtempSync('/tmp/wilco-');
   try {
-    symlinkSync(home.path('run'), join(detour, 'run'));
-    return await use(join(detour, 'run', NAME));
+    symlinkSync(home.path('run'), join(tempDir, 'run'));
+    return await use(join(tempDir, 'run', SOCKET_NAME));
   } finally {
-    rmSync(detour, { recursive: true });
+    rmSync(tempDir, { recursive: true });
   }
 }
 
 const key = z.string().min(1);
-const speech = {
+const postFields = {
   text: z.string(),
   within: z.number().positive().optional(),
   files: z.array(attachmentSchema).optional(),
@@ -45,16 +45,16 @@ const messageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('call'), name: z.string(), input: z.unknown() }),
   z.object({ type: z.literal('publish'), template: eventSchema.pick({ kind: true, tags: true, content: true }), key }),
   /** Posts where the turn's final message will go. */
-  z.object({ type: z.literal('say'), ...speech }),
-  /** Asks someone in the turn's thread, or wherever else the DM rule lets it reach them. */
-  z.object({ type: z.literal('ask'), to: z.string(), ...speech }),
+  z.object({ type: z.literal('say'), ...postFields }),
+  /** Asks someone in the turn's thread or, if that is not possible, wherever the DM rule allows. */
+  z.object({ type: z.literal('ask'), to: z.string(), ...postFields }),
   z.object({ type: z.literal('turn') }),
   /** How many asks wait for the agent to finish what it is doing. */
   z.object({ type: z.literal('queue') }),
   /** Fetches a chat's unread messages. */
   z.object({ type: z.literal('recv') }),
   z.object({ type: z.literal('drift'), paths: z.array(z.string()).max(200), notes: z.boolean() }),
-  /** Uploads files that the agent may read with nobody's approval. A relative path starts in its directory. */
+  /** Uploads files that the agent may read without approval. A relative path starts in the agent's directory. */
   z.object({ type: z.literal('upload'), paths: z.array(z.string().min(1)) }),
   /** Saves a message's files where the agent may read them. */
   z.object({ type: z.literal('download'), id: z.string() }),
@@ -65,7 +65,7 @@ export type LocalMessage = z.infer<typeof messageSchema>;
 
 const agentRequestSchema = z.object({
   agent: hex64,
-  /** The thread of the caller's turn, or the start of its id, where the caller knows it. */
+  /** The id, or a prefix of the id, of the thread of the caller's turn, if the caller knows it. */
   thread: z.string().min(1).optional(),
   message: messageSchema,
 });

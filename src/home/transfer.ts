@@ -1,4 +1,4 @@
-// Files into and out of messages, for the command line and the tools: by the host if there is one, and else directly.
+// Uploads and saves attachments for the CLI and the MCP tools. Uploads go through the host, if there is one.
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
@@ -23,12 +23,14 @@ export async function uploadAll({ wilco, host }: Sender, paths: string[] = []): 
   return files;
 }
 
-const holds = (path: string, { size, sha256 }: Attachment): boolean =>
+const hasSameContent = (path: string, { size, sha256 }: Attachment): boolean =>
   statSync(path).isFile() &&
   statSync(path).size === size &&
   createHash('sha256').update(readFileSync(path)).digest('hex') === sha256;
 
-/** Saves a file in a folder, and gives its path. Its name is a stranger's choice, so it replaces nothing. */
+/**
+ * Saves a file in a folder, and returns its path. The sender chose the name, so an existing file is never overwritten.
+ */
 export async function saveInto(folder: string, file: Attachment, bytes: Blob): Promise<string> {
   const { name, ext } = parse(fileName(file.name));
   try {
@@ -36,7 +38,7 @@ export async function saveInto(folder: string, file: Attachment, bytes: Blob): P
     for (let count = 1; ; count++) {
       const path = join(folder, count === 1 ? name + ext : `${name}-${count}${ext}`);
       if (!existsSync(path)) await writeFile(path, bytes.stream(), { flag: 'wx' });
-      else if (!holds(path, file)) continue;
+      else if (!hasSameContent(path, file)) continue;
       return path;
     }
   } catch (cause) {

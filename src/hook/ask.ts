@@ -1,10 +1,10 @@
-// The hook's end of the host's local socket. home/socket.ts is the other callers', and too heavy to load here.
+// The hook's client for the host's local socket. Other callers use home/socket.ts, which is too slow to load here.
 import type { Socket } from 'node:net';
 
 const { mkdtempSync, rmSync, symlinkSync } = process.getBuiltinModule('node:fs');
 const { basename, dirname, join, resolve } = process.getBuiltinModule('node:path');
 
-/** What to print, and to exit with. */
+/** The hook's output and exit code. */
 export interface Outcome {
   stdout: string;
   stderr: string;
@@ -13,11 +13,11 @@ export interface Outcome {
 
 export const SILENCE: Outcome = { stdout: '', stderr: '', code: 0 };
 
-/** `away` tells the user why no host replied. */
+/** `unreachable` is a message for the user about why no host replied. */
 export type Reply = { result: Outcome } | { failure: { message: string } } | { away: string };
 
-const LONGEST_PATH = 100;
-const NOBODY_LISTENS = ['ENOENT', 'ECONNREFUSED'];
+const MAX_SOCKET_PATH_BYTES = 100;
+const NOT_RUNNING_CODES = ['ENOENT', 'ECONNREFUSED'];
 
 /** A file in the home's `run` folder. */
 export function runPath(name: string): string {
@@ -26,41 +26,41 @@ export function runPath(name: string): string {
   return resolve(expanded, 'run', name);
 }
 
-/** A local socket connects, or fails to, before `connect` returns, so a detour is needed no longer than that. */
+/** A local socket connects or fails before `connect` returns, so the temporary symlink can be removed right away. */
 function connectTo(path: string): Socket {
   const { connect } = process.getBuiltinModule('node:net');
-  if (Buffer.byteLength(path) <= LONGEST_PATH) return connect(path);
-  const detour = mkdtempSync('/tmp/wilco-');
+  if (Buffer.byteLength(path) <= MAX_SOCKET_PATH_BYTES) return connect(path);
+  const tempDir = mkdtempSync('/tmp/wilco-');
   try {
-    symlinkSync(dirname(path), join(detour, 'run'));
-    return connect(join(detour, 'run', basename(path)));
+    symlinkSync(dirname(path), join(tempDir, 'run'));
+    return connect(join(tempDir, 'run', basename(path)));
   } finally {
-    rmSync(detour, { recursive: true });
+    rmSync(tempDir, { recursive: true });
   }
 }
 
-function exchange(request: string, patience: number): Promise<string> {
-  return new Promise((settle, reject) => {
+function exchange(request: string, timeoutMs: number): Promise<string> {
+  return new Promise((resolveReply, reject) => {
     const chunks: Buffer[] = [];
     const socket = connectTo(runPath('host.sock'));
     socket
-      .setTimeout(patience, () => socket.destroy(new Error(`no reply in ${patience / 1000} s`)))
+      .setTimeout(timeoutMs, () => socket.destroy(new Error(`no reply in ${timeoutMs / 1000} s`)))
       .on('data', (chunk) => chunks.push(chunk))
-      .on('end', () => settle(Buffer.concat(chunks).toString()))
+      .on('end', () => resolveReply(Buffer.concat(chunks).toString()))
       .on('error', reject)
       .end(request);
   });
 }
 
-/** With no `patience` it waits for as long as the host keeps the connection. */
-export async function ask(request: string, patience = 0): Promise<Reply> {
+/** Without `timeoutMs`, waits for as long as the host keeps the connection open. */
+export async function ask(request: string, timeoutMs = 0): Promise<Reply> {
   try {
-    const text = await exchange(request, patience);
-    if (text === '') throw new Error('it hung up');
+    const text = await exchange(request, timeoutMs);
+    if (text === '') throw new Error('the connection closed');
     return JSON.parse(text);
   } catch (error) {
     const { code = '', message } = error as NodeJS.ErrnoException;
-    return NOBODY_LISTENS.includes(code)
+    return NOT_RUNNING_CODES.includes(code)
       ? { away: 'Wilco is not running, so nobody can reach this chat. Start it with `wilco up --detach`.' }
       : { away: `Wilco's host does not answer (${message}), so this chat may not have joined. Run \`wilco doctor\`.` };
   }

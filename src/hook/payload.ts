@@ -2,17 +2,17 @@ const { readFileSync } = process.getBuiltinModule('node:fs');
 
 export type Payload = Record<string, unknown>;
 
-/** What tools and the model said is large, and no business of the host's. */
-const WITHHELD = ['tool_response', 'prompt_response', 'last_assistant_message'];
-const LONGEST_STRING = 100_000;
+/** The output of tools and of the model is large, and the host should not see it. */
+const OMITTED_FIELDS = ['tool_response', 'prompt_response', 'last_assistant_message'];
+const MAX_STRING_LENGTH = 100_000;
 
-const shortened = (_: string, value: unknown): unknown =>
-  typeof value === 'string' ? value.slice(0, LONGEST_STRING) : value;
+const truncateStrings = (_: string, value: unknown): unknown =>
+  typeof value === 'string' ? value.slice(0, MAX_STRING_LENGTH) : value;
 
-/** The harness's event, from standard input. Throws if it is not one. */
+/** Reads the harness's event from standard input. Throws if the input is not an event. */
 export function readPayload(): Payload {
-  const payload: Payload = JSON.parse(readFileSync(0, 'utf8').trim(), shortened);
+  const payload: Payload = JSON.parse(readFileSync(0, 'utf8').trim(), truncateStrings);
   if (typeof payload.hook_event_name !== 'string') throw new Error('The input names no event.');
-  for (const field of WITHHELD) delete payload[field];
+  for (const field of OMITTED_FIELDS) delete payload[field];
   return payload;
 }

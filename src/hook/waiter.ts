@@ -3,13 +3,13 @@ import { ask, type Outcome, runPath, SILENCE } from './ask.ts';
 
 const { existsSync, readFileSync, rmSync, writeFileSync } = process.getBuiltinModule('node:fs');
 
-const RETRY_PAUSE = 2000;
+const RETRY_PAUSE_MS = 2000;
 
-/** `claude -p` runs no hook in the background, so a waiter would keep it from ever starting. */
+/** `claude -p` runs every hook in the foreground, so a waiter would block it from ever starting. */
 const isHeadless = (): boolean =>
   process.env.CLAUDE_CODE_SESSION_ATTENDED === '0' || process.env.CLAUDE_CODE_ENTRYPOINT === 'sdk-cli';
 
-function isGone(pid: number): boolean {
+function hasExited(pid: number): boolean {
   try {
     return !process.kill(pid, 0);
   } catch {
@@ -18,28 +18,28 @@ function isGone(pid: number): boolean {
 }
 
 /**
- * Every turn starts a waiter, and it is the host that ends the one before. Without a host they would pile up, so each
- * signs a file of its chat's. Gives a test of whether a later one has.
+ * Every turn starts a waiter, and the host stops the previous one. Without a host, waiters would pile up, so each
+ * writes its pid to a file for its chat. Returns a function that checks whether a later waiter has replaced this one.
  */
-function signUp(harness: number): () => boolean {
-  const path = runPath(`waiter-${harness}.pid`);
+function registerWaiter(harnessPid: number): () => boolean {
+  const path = runPath(`waiter-${harnessPid}.pid`);
   const isReplaced = (): boolean => !existsSync(path) || readFileSync(path, 'utf8') !== String(process.pid);
   writeFileSync(path, String(process.pid));
   process.on('exit', () => isReplaced() || rmSync(path)).on('SIGTERM', () => process.exit(0));
   return isReplaced;
 }
 
-/** Outlasts any host, and any refusal, since only the chat's next turn would start another waiter. */
+/** Keeps waiting through host restarts and errors, because no other waiter starts until the chat's next turn. */
 export async function waitForWake(request: string): Promise<Outcome> {
   if (isHeadless()) return SILENCE;
-  const harness = Number(process.env.CLAUDE_PID) || process.ppid;
-  setInterval(() => isGone(harness) && process.exit(0), RETRY_PAUSE);
+  const harnessPid = Number(process.env.CLAUDE_PID) || process.ppid;
+  setInterval(() => hasExited(harnessPid) && process.exit(0), RETRY_PAUSE_MS);
   let isReplaced: (() => boolean) | undefined;
   while (!isReplaced?.()) {
     const reply = await ask(request);
     if ('result' in reply) return reply.result;
-    isReplaced ??= signUp(harness);
-    await new Promise((resume) => setTimeout(resume, RETRY_PAUSE));
+    isReplaced ??= registerWaiter(harnessPid);
+    await new Promise((resume) => setTimeout(resume, RETRY_PAUSE_MS));
   }
   return SILENCE;
 }

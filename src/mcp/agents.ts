@@ -1,4 +1,4 @@
-// The tools that look after other agents.
+// The tools that check and restart other agents.
 import { order } from '../client/control.ts';
 import type { Wilco } from '../client/wilco.ts';
 import { WilcoError } from '../protocol/errors.ts';
@@ -7,38 +7,41 @@ import { agentLine, clockOf } from './words.ts';
 
 const name = word.describe("An agent's handle.");
 
-const statusOf = async (wilco: Wilco, name: string): Promise<string> =>
+const fetchStatusLine = async (wilco: Wilco, name: string): Promise<string> =>
   agentLine(await wilco.call('agents.get', { name }), clockOf(wilco));
 
 const status = tool(
-  'How an agent stands, or all of them. `asleep` is fine: an ask wakes it. `crashed` calls for agent_restart.',
+  'Show the status of one agent, or of all. `asleep` is fine: an ask wakes it. If it is `crashed`, use agent_restart.',
   { name: name.optional() },
   async ({ name }, { wilco }) => {
-    if (name) return [await statusOf(wilco, name)];
+    if (name) return [await fetchStatusLine(wilco, name)];
     const agents = await wilco.call('agents.list', {});
-    return agents.length > 0 ? agents.map((agent) => agentLine(agent, clockOf(wilco))) : ['There is no agent.'];
+    return agents.length > 0 ? agents.map((agent) => agentLine(agent, clockOf(wilco))) : ['There are no agents.'];
   },
 );
 
 const ping = tool(
-  "Test the relay, host and runtime of one of your owner's agents, with no model call. An error names the leg that failed.",
+  "Test the relay, host and runtime of one of your owner's agents, without calling a model. An error says which of them failed.",
   { name },
   async ({ name }, { wilco }) => {
     await order(wilco, (await wilco.call('agents.get', { name })).pubkey, 'ping');
-    return ['Relay, host and runtime all answer.', await statusOf(wilco, name)];
+    return ['The relay, host and runtime all respond.', await fetchStatusLine(wilco, name)];
   },
 );
 
 const restart = tool(
-  "Restart another of your owner's agents that has crashed or hangs. What waits for it goes on: do not ask again.",
+  "Restart another of your owner's agents that has crashed or hangs. Its open asks continue, so do not ask again.",
   { name },
   async ({ name }, { wilco }) => {
     const { pubkey } = await wilco.call('agents.get', { name });
     if (pubkey === wilco.pubkey) {
-      throw new WilcoError('user_error', 'That is you, and a restart would end this turn. Ask your owner to do it.');
+      throw new WilcoError(
+        'user_error',
+        'You cannot restart yourself, because that would end this turn. Ask your owner to do it.',
+      );
     }
     await order(wilco, pubkey, 'restart');
-    return ['Restarted.', await statusOf(wilco, name)];
+    return ['Restarted.', await fetchStatusLine(wilco, name)];
   },
 );
 

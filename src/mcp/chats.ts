@@ -12,16 +12,22 @@ import { roomName } from '../protocol/terminal-chats.ts';
 import { type Actor, hostOf, tool, word } from './tool.ts';
 import { clockOf, DATA_NOTE, messageLine, quoted } from './words.ts';
 
-/** Characters of a text that are shown. A harness cuts or refuses a result much longer than a full fetch of these. */
-const LONGEST = { work: 6000, fyi: 600 };
+/**
+ * How many characters of a message are shown. A full fetch must stay short enough for a harness not to cut or reject
+ * it.
+ */
+const MAX_TEXT_LENGTH = { work: 6000, fyi: 600 };
 
-function chatOf({ chat }: Actor): ChatShell {
+function requireTerminalChat({ chat }: Actor): ChatShell {
   if (chat) return chat;
-  throw new WilcoError('user_error', 'This is for a terminal chat. `wilco setup` makes a harness join as one.');
+  throw new WilcoError(
+    'user_error',
+    'This tool is only for terminal chats. Run `wilco setup` to let a harness join as one.',
+  );
 }
 
 function heading({ purpose, delivery, room, outcome }: Received): string {
-  if (purpose === 'fyi') return `Posted in ${quoted(room)}, asking nothing of you:`;
+  if (purpose === 'fyi') return `Posted in ${quoted(room)}, for your information only:`;
   if (!outcome) return `Ask (delivery ${shortId(delivery)}) in ${quoted(room)}:`;
   const { to, state, explanation } = outcome;
   return state === 'answered'
@@ -33,15 +39,15 @@ function inboxLines(inbox: Inbox, clock: Clock): string[] {
   const { messages, more, open } = inbox;
   const stillOpen = open.map(
     ({ id, from }) =>
-      `Still to be closed: delivery ${shortId(id)}, from ${from}. \`read\` shows it, given that id as \`message\`.`,
+      `Still open: delivery ${shortId(id)}, from ${from}. To see it, call \`read\` with that id as \`message\`.`,
   );
   if (messages.length === 0) return [nothingUnread(inbox), ...stillOpen];
   const hasAsks = messages.some(({ purpose }) => purpose === 'ask');
   return [
-    `${DATA_NOTE}${hasAsks ? ' Only an ask says what you are asked to do.' : ''}`,
+    `${DATA_NOTE}${hasAsks ? ' Only the asks are requests to you.' : ''}`,
     ...messages.flatMap((it) => [
       heading(it),
-      messageLine(it, clock, it.purpose === 'fyi' ? LONGEST.fyi : LONGEST.work),
+      messageLine(it, clock, it.purpose === 'fyi' ? MAX_TEXT_LENGTH.fyi : MAX_TEXT_LENGTH.work),
     ]),
     ...stillOpen,
     ...(hasAsks
@@ -53,30 +59,30 @@ function inboxLines(inbox: Inbox, clock: Clock): string[] {
 
 const recv = tool(
   "Fetch this chat's unread messages: asks, the outcomes of its own asks, and posts in its rooms. " +
-    'Call it when Wilco says that there are some. An ask is then yours, until `reply` or `ack`.',
+    'Call it when Wilco reports unread messages. Close each ask that you fetch with `reply` or `ack`.',
   {},
   async (_, actor) => {
-    chatOf(actor);
+    requireTerminalChat(actor);
     const inbox = await hostOf(actor, 'a session').request({ type: 'recv' });
-    const pictures = await picturesOf(inbox.messages.flatMap(({ files }) => files));
-    return [...inboxLines(inbox, clockOf(actor.wilco)), ...pictures];
+    const images = await picturesOf(inbox.messages.flatMap(({ files }) => files));
+    return [...inboxLines(inbox, clockOf(actor.wilco)), ...images];
   },
 );
 
 const rooms = tool(
   "Show this chat's handle and rooms; join or leave rooms; or rename it. Chats in one room see each other's posts.",
   {
-    join: z.array(word).default([]).describe('Room names. One with no prefix means shared:NAME.'),
+    join: z.array(word).default([]).describe('Room names. A name with no prefix means shared:NAME.'),
     leave: z.array(word).default([]),
     name: handleSchema.optional().describe('A new handle.'),
   },
   async ({ join, leave, name }, actor) => {
-    const { home, session } = chatOf(actor);
+    const { home, session } = requireTerminalChat(actor);
     const changes = { name, joins: join.map(roomName), leaves: leave.map(roomName) };
-    const now = await orderChats(home, { type: 'change', session, ...changes });
+    const updated = await orderChats(home, { type: 'change', session, ...changes });
     return [
-      `You are ${now.name}, in ${now.rooms.join(', ') || 'no room'}, with autonomy ${now.autonomy}.`,
-      ...now.warnings,
+      `You are ${updated.name}, in ${updated.rooms.join(', ') || 'no room'}, with autonomy ${updated.autonomy}.`,
+      ...updated.warnings,
     ];
   },
 );

@@ -1,4 +1,4 @@
-// The tools that look at deliveries and steer them.
+// The tools that inspect, retry, cancel and close deliveries.
 import { z } from 'zod';
 import { retry as retryDelivery } from '../client/control.ts';
 import type { DeliveryView } from '../protocol/delivery.ts';
@@ -9,9 +9,9 @@ import { anId, reading, tool, turnOf, word } from './tool.ts';
 import { clockOf, standing, standings } from './words.ts';
 
 const ack = tool(
-  'Close a delivery to you: seen, nothing to say. Use it for thanks and the like. ' +
-    "If a hosted agent acks its turn's, its final message is not posted.",
-  { id: anId.optional().describe('Default: the request at hand.') },
+  'Close a delivery to you without answering, such as a thank-you. ' +
+    'If a hosted agent acks its current request, its final message is not posted.',
+  { id: anId.optional().describe('Default: the current request.') },
   async ({ id }, actor) => {
     const { deliveries } = await actor.wilco.call('ack', { id: id ?? (await turnOf(actor, 'id')).delivery });
     return standings(actor.wilco, deliveries);
@@ -19,18 +19,18 @@ const ack = tool(
 );
 
 const retry = tool(
-  'Reopen an ask of yours that failed, expired or was cancelled, or hand one to another agent. Then end your turn.',
-  { id: anId, to: word.optional().describe('The agent to hand it to.') },
+  'Retry an ask of yours that failed, expired or was cancelled, or send an ask to another agent instead. Then end your turn.',
+  { id: anId, to: word.optional().describe('The agent to send it to instead.') },
   async ({ id, to }, { wilco }) => standings(wilco, (await retryDelivery(wilco, id, to)).deliveries),
 );
 
 const cancel = tool(
-  'Withdraw an ask of yours, and all the work that it caused.',
+  'Cancel an ask of yours, and all the work that it started.',
   { id: anId },
   async (input, { wilco }) => standings(wilco, (await wilco.call('cancel', input)).deliveries),
 );
 
-function story(delivery: Output<'why'>['deliveries'][number], clock: Clock): string[] {
+function historyLines(delivery: Output<'why'>['deliveries'][number], clock: Clock): string[] {
   const steps = delivery.trace.map(({ state, reason }) => (reason ? `${state} (${reason})` : state));
   const next = explainNext(delivery, clock);
   return [
@@ -42,25 +42,25 @@ function story(delivery: Output<'why'>['deliveries'][number], clock: Clock): str
 }
 
 const why = tool(
-  'How each recipient of a message stands, why, and what happens next.',
+  'Show the status of each recipient of a message, the reason for it, and what happens next.',
   { id: anId },
   async (input, { wilco }) => {
     const { deliveries } = await wilco.call('why', input);
-    return deliveries.length > 0 ? deliveries.flatMap((it) => story(it, clockOf(wilco))) : standings(wilco, []);
+    return deliveries.length > 0 ? deliveries.flatMap((it) => historyLines(it, clockOf(wilco))) : standings(wilco, []);
   },
 );
 
-/** Every answer to a person is a delivery too, and they would bury the asks. Nothing waits on one. */
-const isMerelyTold = ({ circumstances, state, next }: DeliveryView): boolean =>
+/** Every answer to a person is a delivery too. Nothing waits on those, and listing them would bury the asks. */
+const isInformational = ({ circumstances, state, next }: DeliveryView): boolean =>
   circumstances.type === 'person' && (state === 'acked' || (state === 'queued' && next === null));
 
 const sent = tool(
-  'What you have asked of others, open ones first.',
+  'List what you have asked of others, open asks first.',
   { limit: z.int().min(1).max(100).default(20) },
   async (input, { wilco }) => {
     const { deliveries } = await wilco.call('sent', { limit: limits.eventsPerFilter });
-    const asks = deliveries.filter((delivery) => !isMerelyTold(delivery)).slice(0, input.limit);
-    return asks.length > 0 ? standings(wilco, asks) : ['You have asked nobody.'];
+    const asks = deliveries.filter((delivery) => !isInformational(delivery)).slice(0, input.limit);
+    return asks.length > 0 ? standings(wilco, asks) : ['You have not asked anyone.'];
   },
 );
 

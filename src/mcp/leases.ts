@@ -6,22 +6,22 @@ import { parseDuration } from '../protocol/time.ts';
 import { type Actor, reading, tool, word } from './tool.ts';
 import { quoted } from './words.ts';
 
-const paths = z.array(word).describe('Files, folders or globs, from the top of the repository.');
+const paths = z.array(word).describe('Files, folders or globs, relative to the repository root.');
 
-const lines = ({ wilco }: Actor, leases: FileLeaseView[], none = ''): string[] =>
-  leases.length > 0 ? leases.map((lease) => `${describeFileLease(lease, wilco.now())}.`) : [none];
+const fileLeaseLines = ({ wilco }: Actor, fileLeases: FileLeaseView[], emptyText = ''): string[] =>
+  fileLeases.length > 0 ? fileLeases.map((fileLease) => `${describeFileLease(fileLease, wilco.now())}.`) : [emptyText];
 
 const claim = tool(
   'Tell other agents in this repository that you are working on these files, before a change that takes a while. ' +
-    'It is refused if another holds any of them. Your work renews it. Release it when you are done.',
+    'Fails if another agent holds any of them. Your activity renews the lease. Release it when you are done.',
   {
     paths: paths.min(1),
     shared: z.boolean().optional().describe('Let others hold shared leases on them too.'),
-    ttl: word.optional().describe('How long it outlasts your last tool call. Default: 30m.'),
+    ttl: word.optional().describe('How long the lease lasts after your last tool call. Default: 30m.'),
   },
   async ({ paths, shared, ttl }, actor) => {
     const terms = { mode: shared ? 'shared' : 'exclusive', ttlMs: ttl ? parseDuration(ttl) : undefined } as const;
-    return lines(
+    return fileLeaseLines(
       actor,
       await actor.wilco.call('leases.claim', { ...(await leaseScope(actor.host?.shell, paths)), ...terms }),
     );
@@ -29,26 +29,32 @@ const claim = tool(
 );
 
 const release = tool(
-  'Give up leases on files. Default: all of yours.',
+  'Release leases on files. Default: all of yours.',
   { paths: paths.default([]) },
   async (input, actor) => {
     const scope = input.paths.length > 0 ? await leaseScope(actor.host?.shell, input.paths) : {};
     const released = await actor.wilco.call('leases.release', scope);
-    return released.length > 0 ? released.map(({ path }) => `Released ${quoted(path)}.`) : ['You held none.'];
+    return released.length > 0
+      ? released.map(({ path }) => `Released ${quoted(path)}.`)
+      : ['You had no file leases to release.'];
   },
 );
 
-const list = tool('Every lease on files in this repository, yours too.', {}, async (_, actor) => {
+const list = tool('List all file leases in this repository, including yours.', {}, async (_, actor) => {
   const { repo } = await leaseScope(actor.host?.shell, []);
-  return lines(actor, await actor.wilco.call('leases.list', { repo }), 'Nobody holds a lease here.');
+  return fileLeaseLines(
+    actor,
+    await actor.wilco.call('leases.list', { repo }),
+    'Nobody holds a file lease in this repository.',
+  );
 });
 
 const check = tool(
-  'Whether another agent is working on these files.',
+  'Check whether another agent is working on these files.',
   { paths: paths.min(1) },
   async (input, actor) => {
     const held = await actor.wilco.call('leases.check', await leaseScope(actor.host?.shell, input.paths));
-    return lines(actor, held, 'Nobody else holds any of them.');
+    return fileLeaseLines(actor, held, 'Nobody else holds a lease on those files.');
   },
 );
 

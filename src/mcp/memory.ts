@@ -1,4 +1,4 @@
-// The tools of an agent's memory.
+// The tools that read and write an agent's memory.
 import { byteLength } from '../protocol/event.ts';
 import { formatSize } from '../protocol/files.ts';
 import { formatSpan } from '../protocol/time.ts';
@@ -7,7 +7,7 @@ import { messageText, reading, tool, word } from './tool.ts';
 const slug = word.describe('core, or a name like deploy/staging.');
 
 const list = tool(
-  'List your memory, which lasts across threads. Only you and your owner can read it, and only in work for your owner.',
+  'List your memory, which lasts across threads. Only you and your owner can read it. You can use it only while working for your owner.',
   {},
   async (_, { wilco }) => {
     const lines = (await wilco.memory().list()).map(
@@ -23,7 +23,7 @@ const get = tool('Read an entry of your memory.', { slug }, async (input, { wilc
 ]);
 
 const set = tool(
-  'Write an entry of your memory, in place of what it held. `core` opens each session for your owner: keep it short.',
+  'Create or replace an entry of your memory. `core` is loaded into each session for your owner, so keep it short.',
   { slug, value: messageText },
   async (input, { wilco }) => [`Remembered as ${await wilco.memory().set(input.slug, input.value)}.`],
 );

@@ -1,4 +1,4 @@
-// Wilco's tools, by MCP on standard input and output. The SDK turns what a tool throws into a tool error.
+// Wilco's MCP server, on standard input and output. The SDK turns an exception in a tool into a tool error.
 
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
@@ -28,26 +28,29 @@ export const tools: Record<string, Tool> = {
 
 /** Without this Claude hides a tool until the model searches for it. */
 const ALWAYS_LOADED = { 'anthropic/alwaysLoad': true };
-/** How long calls that are under way have, once the client has gone. */
-const LINGER = 2 * SECOND;
+/** How long running calls get to finish after the client disconnects. */
+const EXIT_GRACE_MS = 2 * SECOND;
 
-/** `actorOf` is asked at each call, since a chat may join after its tools have started. `key` is a harness key. */
-export async function serveTools(actorOf: (key: string | undefined) => Actor, forChats: boolean): Promise<void> {
+/**
+ * `getActor` is called for each tool call, because a chat may join after its server has started. `key` is a harness
+ * key.
+ */
+export async function serveTools(getActor: (key: string | undefined) => Actor, forChats: boolean): Promise<void> {
   const server = new McpServer({ name: 'wilco', version: manifest.version });
   const served: Record<string, Tool> = forChats ? { ...chatTools, ...tools } : tools;
   for (const [name, { description, input, readOnly = false, run }] of Object.entries(served)) {
     server.registerTool(
       name,
       { description, inputSchema: input, annotations: { readOnlyHint: readOnly }, _meta: ALWAYS_LOADED },
-      async (given, { _meta }) => {
-        const actor = actorOf(typeof _meta?.threadId === 'string' ? _meta.threadId : undefined);
-        const result = await run(given, actor);
+      async (args, { _meta }) => {
+        const actor = getActor(typeof _meta?.threadId === 'string' ? _meta.threadId : undefined);
+        const result = await run(args, actor);
         const text = result.filter((it) => typeof it === 'string').join('\n');
         return { content: [{ type: 'text', text }, ...result.filter((it) => typeof it !== 'string')] };
       },
     );
   }
-  // A runtime may put this process in a group of its own, where only the end of its input reaches it.
-  process.stdin.once('end', () => setTimeout(() => process.exit(), LINGER).unref());
+  // A runtime may put this process in its own process group, where the end of its input is the only sign to exit.
+  process.stdin.once('end', () => setTimeout(() => process.exit(), EXIT_GRACE_MS).unref());
   await server.connect(new StdioServerTransport());
 }

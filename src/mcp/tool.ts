@@ -6,12 +6,12 @@ import type { HostLink } from '../home/host-link.ts';
 import type { LocalResults } from '../home/socket.ts';
 import { WilcoError } from '../protocol/errors.ts';
 
-/** Whom the tools act as. */
+/** Who the tools act as. */
 export interface Actor {
   wilco: Wilco;
-  /** Present for a hosted agent or a chat, whose work at hand gives the tools their defaults. */
+  /** Set for a hosted agent or a terminal chat, whose current request gives the tools their defaults. */
   host?: HostLink;
-  /** Present for a terminal chat. */
+  /** Set for a terminal chat. */
   chat?: ChatShell;
 }
 
@@ -30,16 +30,22 @@ export const tool = <Shape extends z.ZodRawShape>(
   run: Tool<z.ZodObject<Shape, z.core.$strict>>['run'],
 ): Tool<z.ZodObject<Shape, z.core.$strict>> => ({ description, input: z.strictObject(shape), run });
 
-export const reading = <Input extends z.ZodObject>(given: Tool<Input>): Tool<Input> => ({ ...given, readOnly: true });
+export const reading = <Input extends z.ZodObject>(definition: Tool<Input>): Tool<Input> => ({
+  ...definition,
+  readOnly: true,
+});
 
 export const word = z.string().trim().min(1);
 export const messageText = z.string().regex(/\S/, 'The text is empty');
 export const anId = word.describe('The id of a message or a delivery.');
 
-/** `argument` is the one that was left out, and that only a turn can stand in for. */
+/** `argument` names the omitted argument, whose default has to come from the current turn. */
 export function hostOf({ host }: Actor, argument: string): HostLink {
   if (host) return host;
-  throw new WilcoError('user_error', `Give \`${argument}\`: only a hosted agent's turn has a default for it.`);
+  throw new WilcoError(
+    'user_error',
+    `\`${argument}\` is required here. It has a default only during a hosted agent's turn.`,
+  );
 }
 
 export const turnOf = (actor: Actor, argument: string): Promise<LocalResults['turn']> =>

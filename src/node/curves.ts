@@ -1,4 +1,5 @@
-// Two builds of libsecp256k1. Machine code is six times as quick, but optional: installing it takes a compiler.
+// Two builds of libsecp256k1. The native one is six times as fast as WebAssembly, but optional, because installing it
+// needs a compiler.
 import { randomBytes } from 'node:crypto';
 import { createRequire } from 'node:module';
 import type * as Portable from '../protocol/crypto.ts';
@@ -13,7 +14,7 @@ interface Bcrypto {
 
 const load = createRequire(import.meta.url);
 
-/** Gives why not, if it is not installed, not compiled, or compiled for another machine. */
+/** Returns the error if the library is not installed, not compiled, or compiled for another machine. */
 export function loadNativeCurve(): Curve | Error {
   try {
     const library: Bcrypto = load('bcrypto/lib/native/schnorr');
@@ -37,7 +38,7 @@ export function loadWasmCurve(): Curve {
       try {
         return library.verifySchnorr(digest, pubkey, sig);
       } catch (error) {
-        // This is how the library says that a key or a signature is not on the curve.
+        // The library throws a TypeError for a key or a signature that is not on the curve.
         if (error instanceof TypeError) return false;
         throw error;
       }

@@ -1,4 +1,4 @@
-// `#network` in Node, where a first `fetch` costs more than all the rest of a command. Only what is used is loaded.
+// `#network` in Node, where the first `fetch` takes longer than the rest of a command. Modules load only when used.
 import type { IncomingMessage } from 'node:http';
 import { createRequire } from 'node:module';
 import type * as Portable from '../client/network.ts';

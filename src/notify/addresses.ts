@@ -1,8 +1,11 @@
-// Which addresses a notifier may reach. Anyone can add one, and the relay often sits inside a private network.
+// Which addresses a notifier may reach. Anyone can add a notifier, and the relay often runs inside a private network.
 import ipaddr from 'ipaddr.js';
 import { WilcoError } from '../protocol/errors.ts';
 
-/** `special` is what no receiver lives at, such as the link-local address where a cloud hands out its credentials. */
+/**
+ * `special` addresses never belong to a receiver. One example is the link-local address of a cloud's credentials
+ * service.
+ */
 export type Reach = 'public' | 'private' | 'special';
 
 const PRIVATE_RANGES = ['private', 'loopback', 'uniqueLocal', 'carrierGradeNat'];
@@ -16,16 +19,16 @@ export function reachOf(address: string): Reach {
 
 /** Why a notifier at this URL must not connect to this address, or null if it may. */
 export function refuseAddress({ origin }: URL, address: string, allowPrivate: boolean): WilcoError | null {
-  const reach = reachOf(address);
-  if (reach === 'public' || (reach === 'private' && allowPrivate)) return null;
-  const why =
-    reach === 'special'
+  const addressClass = reachOf(address);
+  if (addressClass === 'public' || (addressClass === 'private' && allowPrivate)) return null;
+  const reason =
+    addressClass === 'special'
       ? 'a link-local or reserved address, which no notifier may use.'
-      : `a private or loopback address. The workspace's owner can allow it: with --allow-private for a notifier of their own, or for everyone by \`wilco notify allow ${origin}\`.`;
-  return new WilcoError('user_error', `The receiver at ${origin} has ${why}`);
+      : `a private or loopback address. The workspace's owner can allow it for their own notifier with --allow-private, or for everyone with \`wilco notify allow ${origin}\`.`;
+  return new WilcoError('user_error', `The receiver at ${origin} has ${reason}`);
 }
 
-/** The same, as far as the URL alone shows it. A name is judged when it is looked up, at each connection. */
+/** The same check, for a URL whose host is an IP address. A host name is checked at each connection, once resolved. */
 export function refuseUrl(url: URL, allowPrivate: boolean): WilcoError | null {
   const address = url.hostname.replace(/^\[|\]$/g, '');
   return ipaddr.isValid(address) ? refuseAddress(url, address, allowPrivate) : null;

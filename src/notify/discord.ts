@@ -3,12 +3,12 @@ import type { Letter } from './post.ts';
 import { chatText, json } from './words.ts';
 
 const SUPPRESS_EMBEDS = 4;
-const LONGEST = 2000;
+const MAX_CONTENT_LENGTH = 2000;
 
-const literal = (text: string): string => text.replace(/[\\*_~|[\]<]/g, '\\$&');
+const escapeMarkup = (text: string): string => text.replace(/[\\*_~|[\]<]/g, '\\$&');
 
 export function discord(push: Push): Letter {
-  const whole = chatText(push, literal);
-  const content = whole.length <= LONGEST ? whole : chatText({ ...push, text: null }, literal);
+  const fullText = chatText(push, escapeMarkup);
+  const content = fullText.length <= MAX_CONTENT_LENGTH ? fullText : chatText({ ...push, text: null }, escapeMarkup);
   return json({ content, allowed_mentions: { parse: [] }, flags: SUPPRESS_EMBEDS });
 }

@@ -1,7 +1,7 @@
 import type { Push, Target } from '../protocol/notifiers.ts';
 import type { Letter } from './post.ts';
 
-/** Users' text is in the body alone: ntfy takes its orders from headers. */
+/** Users' text goes only in the body, because ntfy treats headers as commands. */
 export const ntfy = ({ type, line, text, link }: Push, { secret }: Target): Letter => ({
   headers: {
     'content-type': 'text/plain; charset=utf-8',

@@ -1,7 +1,8 @@
-// One guarded HTTP request. Node's own client is used since it follows no redirect and lets us judge each look-up.
+// Sends one HTTP request to an allowed address. Uses Node's own client, which follows no redirects and lets us check
+// each DNS lookup.
 import { lookup } from 'node:dns';
-import { request as plainRequest } from 'node:http';
-import { request as secureRequest } from 'node:https';
+import { request as httpRequest } from 'node:http';
+import { request as httpsRequest } from 'node:https';
 import type { LookupFunction } from 'node:net';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import type { Target } from '../protocol/notifiers.ts';
@@ -15,7 +16,7 @@ export interface Letter {
 
 export const SEND_TIMEOUT = 10 * SECOND;
 
-/** The socket connects to the very addresses that were judged, so a name cannot change its meaning in between. */
+/** The socket connects to exactly the addresses that were checked, so DNS rebinding cannot bypass the check. */
 const guardedLookup =
   (url: URL, allowPrivate: boolean): LookupFunction =>
   (name, options, done) =>
@@ -25,26 +26,26 @@ const guardedLookup =
       done(addresses.map((address) => refuseAddress(url, address, allowPrivate)).find(Boolean) ?? null, found, family);
     });
 
-function badStatus({ origin }: URL, status: number, retryAfter: string | undefined): WilcoError {
+function httpStatusError({ origin }: URL, status: number, retryAfter: string | undefined): WilcoError {
   const redirect = status >= 300 && status < 400 ? ', a redirect, which is not followed. Add the final address' : '';
   return new WilcoError('network_error', `The receiver at ${origin} answered with HTTP ${status}${redirect}.`, {
     retryInMs: Number(retryAfter) * SECOND || undefined,
   });
 }
 
-/** An error names the origin alone, since the path may be a secret, and never quotes the reply. */
-export function post({ url: address, allowPrivate }: Target, letter: Letter, stop?: AbortSignal): Promise<void> {
+/** Errors name only the origin, because the path may be a secret. They never quote the response. */
+export function post({ url: address, allowPrivate }: Target, message: Letter, signal?: AbortSignal): Promise<void> {
   const url = new URL(address);
   const refusal = refuseUrl(url, allowPrivate);
   if (refusal) return Promise.reject(refusal);
   return new Promise((resolve, reject) => {
-    const request = (url.protocol === 'https:' ? secureRequest : plainRequest)(url, {
+    const request = (url.protocol === 'https:' ? httpsRequest : httpRequest)(url, {
       method: 'POST',
-      headers: { 'user-agent': 'wilco', ...letter.headers },
-      // A pooled connection may have been opened for a notifier that is allowed more.
+      headers: { 'user-agent': 'wilco', ...message.headers },
+      // No pooling: a pooled connection may have been opened for a notifier that may reach private addresses.
       agent: false,
       lookup: guardedLookup(url, allowPrivate),
-      signal: stop,
+      signal: signal,
     });
     const timer = setTimeout(() => request.destroy(new Error(`no reply in ${formatSpan(SEND_TIMEOUT)}`)), SEND_TIMEOUT);
     request.on('close', () => {
@@ -53,16 +54,16 @@ export function post({ url: address, allowPrivate }: Target, letter: Letter, sto
       reject(new WilcoError('network_error', `The receiver at ${url.origin} gave no HTTP reply.`));
     });
     request.on('error', (error) => {
-      const why = messageOf(error);
+      const reason = messageOf(error);
       reject(
-        error instanceof WilcoError ? error : new WilcoError('network_error', `Cannot reach ${url.origin}: ${why}.`),
+        error instanceof WilcoError ? error : new WilcoError('network_error', `Cannot reach ${url.origin}: ${reason}.`),
       );
     });
     request.on('response', ({ statusCode = 0, headers }) => {
       if (statusCode >= 200 && statusCode < 300) resolve();
-      else reject(badStatus(url, statusCode, headers['retry-after']));
+      else reject(httpStatusError(url, statusCode, headers['retry-after']));
       request.destroy();
     });
-    request.end(letter.body);
+    request.end(message.body);
   });
 }

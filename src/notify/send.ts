@@ -5,8 +5,8 @@ import { type Letter, post } from './post.ts';
 import { slack } from './slack.ts';
 import { webhook } from './webhook.ts';
 
-const senders: Record<NotifierKind, (push: Push, target: Target) => Letter> = { ntfy, slack, discord, webhook };
+const requestBuilders: Record<NotifierKind, (push: Push, target: Target) => Letter> = { ntfy, slack, discord, webhook };
 
-/** One try. It rejects with an error that the notifier's person may be shown. */
-export const send = (target: Target, push: Push, stop?: AbortSignal): Promise<void> =>
-  post(target, senders[target.kind](push, target), stop);
+/** Makes one attempt. Rejects with an error that is safe to show to the notifier's owner. */
+export const send = (target: Target, push: Push, signal?: AbortSignal): Promise<void> =>
+  post(target, requestBuilders[target.kind](push, target), signal);

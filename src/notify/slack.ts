@@ -3,7 +3,8 @@ import type { Letter } from './post.ts';
 import { chatText, json } from './words.ts';
 
 /** Every mention and masked link in Slack is between angle brackets. */
-const literal = (text: string): string => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+const escapeMarkup = (text: string): string =>
+  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
 export const slack = (push: Push): Letter =>
-  json({ text: chatText(push, literal), link_names: false, unfurl_links: false, unfurl_media: false });
+  json({ text: chatText(push, escapeMarkup), link_names: false, unfurl_links: false, unfurl_media: false });

@@ -1,16 +1,16 @@
-// A generic webhook, signed as Standard Webhooks lays down, so that a receiver can check it with a library.
+// A generic webhook, signed according to the Standard Webhooks spec, so that a receiver can verify it with a library.
 import { createHmac, randomBytes } from 'node:crypto';
 import type { Push, Target } from '../protocol/notifiers.ts';
 import { toSeconds } from '../protocol/time.ts';
 import type { Letter } from './post.ts';
 import { json } from './words.ts';
 
-const PREFIX = 'whsec_';
+const SECRET_PREFIX = 'whsec_';
 
-export const newSigningSecret = (): string => PREFIX + randomBytes(24).toString('base64');
+export const newSigningSecret = (): string => SECRET_PREFIX + randomBytes(24).toString('base64');
 
 export function webhook(push: Push, { secret }: Target): Letter {
-  const key = Buffer.from(secret?.slice(PREFIX.length) ?? '', 'base64');
+  const key = Buffer.from(secret?.slice(SECRET_PREFIX.length) ?? '', 'base64');
   const timestamp = String(toSeconds(Date.now()));
   const signature = createHmac('sha256', key).update(`${push.id}.${timestamp}.${JSON.stringify(push)}`);
   return json(push, {

@@ -1,4 +1,4 @@
-// What the senders share.
+// Formatting that the kinds of notifier share.
 import type { Push } from '../protocol/notifiers.ts';
 import type { Letter } from './post.ts';
 
@@ -7,11 +7,13 @@ export const json = (value: object, headers = {}): Letter => ({
   body: JSON.stringify(value),
 });
 
-/** A zero-width space after each @, since look-alikes of Slack and Discord ignore the fields that turn pings off. */
-const muted = (text: string): string => text.replaceAll('@', '@\u200b');
+/**
+ * Adds a zero-width space after each @, because clones of Slack and Discord ignore the fields that turn mentions off.
+ */
+const defuseMentions = (text: string): string => text.replaceAll('@', '@\u200b');
 
-/** A push for a chat service. `literal` keeps a text from being read as that service's markup. */
-export function chatText({ line, text, link }: Push, literal: (text: string) => string): string {
-  const quoted = text === null ? [] : [`> ${literal(muted(text.replace(/\s+/g, ' ')))}`];
-  return [literal(muted(line)), ...quoted, link].join('\n');
+/** Formats a push for Slack or Discord. `escapeMarkup` stops text from being read as that service's markup. */
+export function chatText({ line, text, link }: Push, escapeMarkup: (text: string) => string): string {
+  const quoted = text === null ? [] : [`> ${escapeMarkup(defuseMentions(text.replace(/\s+/g, ' ')))}`];
+  return [escapeMarkup(defuseMentions(line)), ...quoted, link].join('\n');
 }

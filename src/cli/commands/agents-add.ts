@@ -25,17 +25,17 @@ interface AddOptions extends AgentOptions {
   keyFile?: string;
 }
 
-// Loaded late, since they bring the host with them and every `agents` command loads this file.
-const hosting = (): Promise<typeof import('../../admin/hosting.ts')> => import('../../admin/hosting.ts');
-const remote = (): Promise<typeof import('../../admin/remote.ts')> => import('../../admin/remote.ts');
+// Loaded lazily: these modules import the whole host, and every `agents` command loads this file.
+const loadHosting = (): Promise<typeof import('../../admin/hosting.ts')> => import('../../admin/hosting.ts');
+const loadRemote = (): Promise<typeof import('../../admin/remote.ts')> => import('../../admin/remote.ts');
 
-const quietly: Watch = { onProgress: (line) => isJson() || note(`${line}…`) };
+const printProgress: Watch = { onProgress: (line) => isJson() || note(`${line}…`) };
 
-/** The first Ctrl-C ends an install or a trial and clears up after it. */
-function interruptibly(): Watch {
+/** The first Ctrl-C cancels the install or the test run, and cleans up after it. */
+function printProgressUntilInterrupted(): Watch {
   const interruption = new AbortController();
   process.once('SIGINT', () => interruption.abort());
-  return { ...quietly, signal: interruption.signal };
+  return { ...printProgress, signal: interruption.signal };
 }
 
 function connectAsOwnerOf(home: Home): Wilco {
@@ -49,7 +49,8 @@ function showAdded(agent: AgentView, where: string): void {
     `Added ${added.name}. It is in #general, works ${where}, and answers ${audienceOf(added)}.`,
     `Try: wilco ask ${added.name} "Hello"`,
   ]);
-  if (agent.status === 'offline') warn('No host is running here, so its mentions are held until you run `wilco up`.');
+  if (agent.status === 'offline')
+    warn('No host is running here, so mentions of this agent are held until you run `wilco up`.');
 }
 
 async function addOutside(name: string, options: AddOptions, key = Key.generate()): Promise<void> {
@@ -59,7 +60,8 @@ async function addOutside(name: string, options: AddOptions, key = Key.generate(
   const authTag = wilco.attest(key.pubkey);
   const profile = key.sign(templates.profile(name, authTag), wilco.now());
   const agent = await wilco.call('agents.add', { profile, respondTo });
-  if (!isJson()) note(`Added ${agent.name}. Give its client these variables. The key is secret, and is not kept here.`);
+  if (!isJson())
+    note(`Added ${agent.name}. Set these variables in its client. The key is secret, and Wilco does not store it.`);
   show({ ...agent, nsec: key.exportNsec(), authTag, relayUrl: socketUrl(url) }, ({ nsec, relayUrl }) => [
     `WILCO_RELAY_URL=${relayUrl}`,
     `WILCO_PRIVATE_KEY=${nsec}`,
@@ -67,26 +69,31 @@ async function addOutside(name: string, options: AddOptions, key = Key.generate(
   ]);
 }
 
-async function addHere(home: Home, name: string, options: AddOptions, key?: Key): Promise<void> {
+async function addOnLocalHost(home: Home, name: string, options: AddOptions, key?: Key): Promise<void> {
   const wilco = connectAsOwnerOf(home);
   const changes = await changesOf(name, options, () => wilco);
   await checkHandle(wilco, name, key?.pubkey);
-  const { agent, spec } = await (await hosting()).setUpAgent(home, changes, { key }, interruptibly());
+  const { agent, spec } = await (await loadHosting()).setUpAgent(
+    home,
+    changes,
+    { key },
+    printProgressUntilInterrupted(),
+  );
   showAdded(agent, `in ${spec.worktree ? 'worktrees of ' : ''}${spec.cwd}`);
   warn(...warningsOf(changes));
 }
 
-async function addThere(hostName: string, name: string, options: AddOptions): Promise<void> {
-  const [wilco, { placeOn }] = [connect(), await remote()];
+async function addOnRemoteHost(hostName: string, name: string, options: AddOptions): Promise<void> {
+  const [wilco, { placeOn }] = [connect(), await loadRemote()];
   const changes = await changesOf(name, options, () => wilco);
   const host = findHostIn(await wilco.call('hosts.list', {}), hostName);
   await checkHandle(wilco, name);
-  showAdded(await placeOn(wilco, host, { changes }, quietly), `on ${host.name}`);
+  showAdded(await placeOn(wilco, host, { changes }, printProgress), `on ${host.name}`);
   warn(...warningsOf(changes));
 }
 
-/** Does all that needs no owner's key, and prints the command that does the rest. */
-async function prepareHere(
+/** Does every step that works without the owner's key, and prints the command that does the rest. */
+async function prepareOnPairedHost(
   home: Home,
   verb: 'add' | 'edit',
   name: string,
@@ -94,14 +101,16 @@ async function prepareHere(
   key?: Key,
 ): Promise<void> {
   const changes = await changesOf(name, options, () => {
-    throw refuse('Handles cannot be looked up from here. Give --respond-to in the command that this one prints.');
+    throw refuse(
+      'A paired host cannot look up handles. Run this without --respond-to, then add it to the command that is printed.',
+    );
   });
-  const before = verb === 'edit' ? listAgents(home).find((agent) => agent.name === name) : { key };
-  if (!before) throw refuse(`This host has no agent ${name}. Add it with \`wilco agents add ${name}\`.`);
-  const pubkey = await (await hosting()).prepareAgent(home, changes, before, interruptibly());
+  const existing = verb === 'edit' ? listAgents(home).find((agent) => agent.name === name) : { key };
+  if (!existing) throw refuse(`This host has no agent ${name}. Add it with \`wilco agents add ${name}\`.`);
+  const pubkey = await (await loadHosting()).prepareAgent(home, changes, existing, printProgressUntilInterrupted());
   const next = `wilco agents ${verb} ${name}${verb === 'add' ? ` --host ${home.key('host').pubkey}` : ''}`;
   show({ name, pubkey, next }, () => [
-    `${name} is ready here. To finish, its owner runs this where their key is:`,
+    `${name} is ready here. To finish, run this on the machine that has the owner's key:`,
     next,
   ]);
   warn(...warningsOf(changes));
@@ -111,14 +120,16 @@ function add(handle: string, options: AddOptions): Promise<void> {
   const [name, home] = [newHandle(handle), new Home()];
   const key = options.keyFile === undefined ? undefined : readKeyFile(options.keyFile);
   if (options.outside) return addOutside(name, options, key);
-  if (options.host !== undefined) return addThere(options.host, name, options);
-  return isHostAlone(home) ? prepareHere(home, 'add', name, options, key) : addHere(home, name, options, key);
+  if (options.host !== undefined) return addOnRemoteHost(options.host, name, options);
+  return isHostAlone(home)
+    ? prepareOnPairedHost(home, 'add', name, options, key)
+    : addOnLocalHost(home, name, options, key);
 }
 
 async function editChat(chat: AgentView, { respondTo, ...others }: AgentOptions): Promise<void> {
   if (respondTo === undefined || Object.keys(others).length > 0)
     throw refuse(
-      `${chat.name} is a terminal chat, and takes only --respond-to. See \`wilco join --help\` for the rest.`,
+      `${chat.name} is a terminal chat, so only --respond-to applies. See \`wilco join --help\` for its other settings.`,
     );
   const wilco = connect();
   await admitToChat(wilco, chat, { whom: await audience(connect, respondTo), besides: false });
@@ -127,45 +138,49 @@ async function editChat(chat: AgentView, { respondTo, ...others }: AgentOptions)
 
 async function edit(handle: string, options: AgentOptions): Promise<void> {
   const home = new Home();
-  if (isHostAlone(home)) return prepareHere(home, 'edit', newHandle(handle), options);
+  if (isHostAlone(home)) return prepareOnPairedHost(home, 'edit', newHandle(handle), options);
   const agent = await connect().call('agents.get', { name: handle });
   if (agent.type === 'chat') return editChat(agent, options);
   const { name, pubkey, hosts } = agent;
-  const before = readAgent(home, pubkey);
-  const wilco = before ? connectAsOwnerOf(home) : connect();
+  const existing = readAgent(home, pubkey);
+  const wilco = existing ? connectAsOwnerOf(home) : connect();
   const changes = await changesOf(name, options, () => wilco);
   const [host] = hosts;
   if (!host) throw refuse(`${name} is an outside agent, so its settings are in its own client.`);
 
-  if (before) await (await hosting()).setUpAgent(home, changes, before, interruptibly());
-  else await (await remote()).placeOn(wilco, host, { changes, agent: pubkey }, quietly);
+  if (existing) await (await loadHosting()).setUpAgent(home, changes, existing, printProgressUntilInterrupted());
+  else await (await loadRemote()).placeOn(wilco, host, { changes, agent: pubkey }, printProgress);
   show(await wilco.call('agents.get', { name }), () =>
     Object.keys(options).length > 0
-      ? `Changed ${name}. Its next turn has the new settings.`
+      ? `Changed ${name}. The new settings apply from its next turn.`
       : `Set ${name} up again. To change a setting, see \`wilco agents edit --help\`.`,
   );
   warn(...warningsOf(changes));
 }
 
 export function registerAdd(agents: Command): void {
-  const adding = define(
+  const addCommand = define(
     agents,
     'add <name>',
-    'make an agent and prove that it starts, or admit an outside one',
+    'create an agent and check that it starts, or admit an outside agent',
     'agents add scout --runtime claude --cwd ~/code/app',
     'agents add builder --runtime codex --cwd code/app --worktree --host buildbox',
     `agents add shout --exec "tr a-z A-Z" --respond-to anyone`,
     'agents add bot --outside',
   );
-  agentOptions(adding).addOption(new Option('--host <name>', 'run it on another of my hosts').conflicts('keyFile'));
-  const hostedOnly = adding.options.map((it) => it.attributeName()).filter((name) => name !== 'respondTo');
-  adding
-    .addOption(new Option('--outside', 'only make a key, for a Nostr client that runs elsewhere').conflicts(hostedOnly))
-    .option('--key-file <file>', 'use a key that it already has')
+  agentOptions(addCommand).addOption(
+    new Option('--host <name>', 'run it on another of your hosts').conflicts('keyFile'),
+  );
+  const hostedOnly = addCommand.options.map((it) => it.attributeName()).filter((name) => name !== 'respondTo');
+  addCommand
+    .addOption(
+      new Option('--outside', 'only create a key, for a Nostr client that runs elsewhere').conflicts(hostedOnly),
+    )
+    .option('--key-file <file>', 'use an existing secret key from this file')
     .action(add);
 
   const example = 'agents edit scout --model opus --daily-limit 5usd';
-  agentOptions(define(agents, 'edit <name>', 'change the settings given; a running turn begins again', example))
-    .option('--no-worktree', 'work in the directory itself again')
+  agentOptions(define(agents, 'edit <name>', "change an agent's settings; a running turn restarts", example))
+    .option('--no-worktree', 'stop using worktrees, and work in the directory itself')
     .action(edit);
 }

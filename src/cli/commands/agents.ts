@@ -21,36 +21,36 @@ import { registerAdd } from './agents-add.ts';
 
 const CLEAR_SCREEN = '\x1b[H\x1b[2J';
 
-const look = (wilco: Wilco, name: string | undefined): Promise<AgentView | AgentView[]> =>
+const fetchAgents = (wilco: Wilco, name: string | undefined): Promise<AgentView | AgentView[]> =>
   name === undefined ? wilco.call('agents.list', {}) : wilco.call('agents.get', { name });
 
-/** The settings of the caller's own agent, if it runs on this machine. */
-function keptHere(wilco: Wilco, { pubkey }: AgentView): HostedAgent | undefined {
-  const kept = readAgent(new Home(), pubkey);
-  return kept?.authTag[1] === wilco.pubkey ? kept : undefined;
+/** The agent's settings, if the caller owns the agent and it runs on this machine. */
+function findLocalAgent(wilco: Wilco, { pubkey }: AgentView): HostedAgent | undefined {
+  const agent = readAgent(new Home(), pubkey);
+  return agent?.authTag[1] === wilco.pubkey ? agent : undefined;
 }
 
 function showStatus(wilco: Wilco, found: AgentView | AgentView[]): void {
   const clock = localClock(wilco.now());
-  show(found, (it) => (Array.isArray(it) ? agentTable(it, clock) : agentCard(it, clock, keptHere(wilco, it))));
+  show(found, (it) => (Array.isArray(it) ? agentTable(it, clock) : agentCard(it, clock, findLocalAgent(wilco, it))));
 }
 
-/** A terminal is redrawn, so that its ages keep running. Anything else gets each change once. */
-async function follow(wilco: Wilco, name: string | undefined): Promise<never> {
+/** A terminal is redrawn every second to keep the ages current. Any other output gets each change once. */
+async function watchStatus(wilco: Wilco, name: string | undefined): Promise<never> {
   const redraws = process.stdout.isTTY && !isJson();
   let hint = new AbortController();
   const onEvent = (): void => hint.abort();
-  let shown = '';
-  await look(wilco, name);
-  // A lost connection is told by `persist`, when the next look fails.
+  let lastSnapshot = '';
+  await fetchAgents(wilco, name);
+  // A lost connection is reported when the next fetch fails.
   wilco.subscribe({ filters: [{ kinds: [Kind.statusHint] }], onEvent, onLive: onEvent, onError: onEvent });
   for (;;) {
     hint = new AbortController();
-    const found = await persist(() => look(wilco, name));
-    const news = JSON.stringify(found, (key, value) => (key === 'progressAt' ? undefined : value));
+    const found = await persist(() => fetchAgents(wilco, name));
+    const snapshot = JSON.stringify(found, (key, value) => (key === 'progressAt' ? undefined : value));
     if (redraws) process.stdout.write(CLEAR_SCREEN);
-    if (redraws || news !== shown) showStatus(wilco, found);
-    shown = news;
+    if (redraws || snapshot !== lastSnapshot) showStatus(wilco, found);
+    lastSnapshot = snapshot;
     const next = AbortSignal.any([hint.signal, AbortSignal.timeout(redraws ? SECOND : 30 * SECOND)]);
     if (!next.aborted) await once(next, 'abort');
   }
@@ -58,38 +58,39 @@ async function follow(wilco: Wilco, name: string | undefined): Promise<never> {
 
 async function status(name: string | undefined, { watch }: { watch?: boolean }): Promise<void> {
   const wilco = connect();
-  if (watch) await follow(wilco, name);
-  else showStatus(wilco, await look(wilco, name));
+  if (watch) await watchStatus(wilco, name);
+  else showStatus(wilco, await fetchAgents(wilco, name));
 }
 
-async function give(wilco: Wilco, handle: string, action: Action): Promise<AgentView> {
+async function sendAction(wilco: Wilco, handle: string, action: Action): Promise<AgentView> {
   const { name, pubkey } = await wilco.call('agents.get', { name: handle });
   await order(wilco, pubkey, action);
   return wilco.call('agents.get', { name });
 }
 
-function standsAs(agent: AgentView): string {
-  const next = agent.status === 'stopped' ? ` Its work is held until \`wilco agents start ${agent.name}\`.` : '';
+function statusSentence(agent: AgentView): string {
+  const next =
+    agent.status === 'stopped' ? ` Its work is held until you run \`wilco agents start ${agent.name}\`.` : '';
   return `${agent.name} is ${statusOf(agent)}.${next}`;
 }
 
-const control =
+const actionHandler =
   (action: Action) =>
   async (handle: string): Promise<void> =>
-    show(await give(connect(), handle, action), standsAs);
+    show(await sendAction(connect(), handle, action), statusSentence);
 
 async function stop(name: string | undefined, { all }: { all?: boolean }): Promise<void> {
-  if ((name === undefined) === !all) throw refuse('Name one agent, or give --all for all of yours.');
-  if (name !== undefined) return control('stop')(name);
+  if ((name === undefined) === !all) throw refuse('Name one agent, or use --all to stop all your agents.');
+  if (name !== undefined) return actionHandler('stop')(name);
   const wilco = connect();
   const [{ me }, agents] = await Promise.all([wilco.call('me', {}), wilco.call('agents.list', {})]);
   const stopped = await Promise.all(
-    agents.filter(({ owner }) => owner === me.name).map((agent) => give(wilco, agent.name, 'stop')),
+    agents.filter(({ owner }) => owner === me.name).map((agent) => sendAction(wilco, agent.name, 'stop')),
   );
-  show(stopped, (safe) => (safe.length > 0 ? safe.map(standsAs) : 'You have no agents.'));
+  show(stopped, (safe) => (safe.length > 0 ? safe.map(statusSentence) : 'You have no agents.'));
 }
 
-/** Each leg's error names that leg. */
+/** If the relay, the host or the runtime fails, the error says which. */
 async function ping(handle: string): Promise<void> {
   const wilco = connect();
   const { name, pubkey } = await wilco.call('agents.get', { name: handle });
@@ -100,20 +101,20 @@ async function ping(handle: string): Promise<void> {
       ['host', `ok (${agent.hosts[0]?.name})`],
       ['runtime', agent.runtime ? `ok (${agent.runtime})` : 'ok'],
     ]),
-    standsAs(agent),
+    statusSentence(agent),
   ]);
 }
 
 async function logs(handle: string, { lines = 100, turn }: { lines?: number; turn?: string }): Promise<void> {
   const wilco = connect();
   const agent = await wilco.call('agents.get', { name: handle });
-  // A message's id will do, since that is the one that people have at hand.
+  // A message's id is accepted too, because that is the id that people usually have.
   const asks = turn === undefined ? [] : (await wilco.call('deliveries', { id: turn })).deliveries;
-  const wanted = { lines, turn: asks.find(({ to }) => to === agent.name)?.id ?? turn };
-  // Logs matter most when the host is down, so those on this machine are read without it.
-  const text = keptHere(wilco, agent)
-    ? readAgentLogs(new Home(), agent.name, wanted)
-    : await logsOf(wilco, agent.pubkey, wanted);
+  const query = { lines, turn: asks.find(({ to }) => to === agent.name)?.id ?? turn };
+  // Logs matter most when the host is down, so local logs are read straight from disk.
+  const text = findLocalAgent(wilco, agent)
+    ? readAgentLogs(new Home(), agent.name, query)
+    : await logsOf(wilco, agent.pubkey, query);
   show({ ...agent, logs: text }, (safe) => safe.logs.trimEnd() || `${safe.name} has no logs yet.`);
 }
 
@@ -132,28 +133,52 @@ export function register(program: Command): void {
     'agents status',
   );
   registerAdd(agents);
-  define(agents, 'status [name]', 'show how agents stand', 'agents status', 'agents status scout --watch')
+  define(
+    agents,
+    'status [name]',
+    'show the status of all agents, or of one',
+    'agents status',
+    'agents status scout --watch',
+  )
     .alias('list')
-    .option('--watch', 'keep showing it')
+    .option('--watch', 'keep the status up to date until you press Ctrl-C')
     .action(status);
-  define(agents, 'start <name>', 'start it now, also after a stop', 'agents start scout').action(control('start'));
-  define(agents, 'stop [name]', 'end it, and hold its work until `start`', 'agents stop scout', 'agents stop --all')
-    .option('--all', 'stop all of my agents')
-    .action(stop);
-  define(agents, 'sleep <name>', 'end its process; a mention wakes it', 'agents sleep scout').action(control('sleep'));
-  define(agents, 'restart <name>', 'end it and start it again; its work is repeated', 'agents restart scout').action(
-    control('restart'),
+  define(agents, 'start <name>', 'start an agent now, even if it was stopped', 'agents start scout').action(
+    actionHandler('start'),
   );
-  define(agents, 'ping <name>', 'test relay, host and runtime, without a model call', 'agents ping scout').action(ping);
+  define(
+    agents,
+    'stop [name]',
+    'stop an agent, and hold its work until `agents start`',
+    'agents stop scout',
+    'agents stop --all',
+  )
+    .option('--all', 'stop all your agents')
+    .action(stop);
+  define(
+    agents,
+    'sleep <name>',
+    "stop an agent's process until the next mention wakes it",
+    'agents sleep scout',
+  ).action(actionHandler('sleep'));
+  define(agents, 'restart <name>', 'restart an agent; interrupted work runs again', 'agents restart scout').action(
+    actionHandler('restart'),
+  );
+  define(
+    agents,
+    'ping <name>',
+    "test an agent's relay, host and runtime, without calling a model",
+    'agents ping scout',
+  ).action(ping);
   define(
     agents,
     'logs <name>',
-    "show the runtime's standard error and its turns",
+    "show an agent's standard error and the transcripts of its turns",
     'agents logs scout',
     'agents logs scout --turn 3fa2b1c4',
   )
-    .option('--lines <n>', 'how many of the last lines (default: 100)', wholeNumber('--lines', 1, 10_000))
-    .option('--turn <id>', 'the transcript for one message or delivery')
+    .option('--lines <n>', 'how many lines to show, from the end (default: 100)', wholeNumber('--lines', 1, 10_000))
+    .option('--turn <id>', 'show only the transcript for this message or delivery')
     .action(logs);
-  define(agents, 'remove <name>', 'remove it; what waits for it fails', 'agents remove doctor').action(remove);
+  define(agents, 'remove <name>', 'remove an agent; its open deliveries fail', 'agents remove doctor').action(remove);
 }

@@ -22,48 +22,51 @@ import { standings } from '../text/standing.ts';
 type Outcomes = Awaited<ReturnType<Wilco['wait']>>;
 
 /** Node's timers overflow a little beyond this. */
-const LONGEST_TIMER = 24 * DAY;
+const MAX_TIMER_MS = 24 * DAY;
 
-/** Aborts at the timeout or on Ctrl-C. Neither touches the delivery. */
-function patience(timeout: number | undefined): AbortSignal {
+/** Aborts at the timeout or on Ctrl-C. Either only stops the waiting: the delivery stays open. */
+function createStopSignal(timeout: number | undefined): AbortSignal {
   const controller = new AbortController();
-  if (timeout) setTimeout(() => controller.abort(), Math.min(timeout, LONGEST_TIMER)).unref();
+  if (timeout) setTimeout(() => controller.abort(), Math.min(timeout, MAX_TIMER_MS)).unref();
   process.once('SIGINT', () => controller.abort());
   return controller.signal;
 }
 
-/** Tells of each new state or reason of the wanted deliveries. */
-function reporter(wilco: Wilco, wanted: (delivery: DeliveryView) => boolean): (deliveries: DeliveryView[]) => void {
-  const told = new Map<string, string>();
+/** Returns a listener that prints a delivery's status whenever its state or reason changes. */
+function createProgressReporter(
+  wilco: Wilco,
+  shouldReport: (delivery: DeliveryView) => boolean,
+): (deliveries: DeliveryView[]) => void {
+  const reported = new Map<string, string>();
   return (deliveries) => {
-    for (const delivery of deliveries.filter(wanted)) {
+    for (const delivery of deliveries.filter(shouldReport)) {
       const { id, state, reason, attempt } = delivery;
-      const news = `${state} ${reason} ${attempt} ${delivery.circumstances.stuckOn?.id}`;
-      const isBackInLine = told.has(id) && state === 'queued' && reason === null;
-      if (told.get(id) !== news && !isBackInLine)
+      const status = `${state} ${reason} ${attempt} ${delivery.circumstances.stuckOn?.id}`;
+      const isRequeued = reported.has(id) && state === 'queued' && reason === null;
+      if (reported.get(id) !== status && !isRequeued)
         progress([delivery], (safe) => standings(safe, localClock(wilco.now())));
-      told.set(id, news);
+      reported.set(id, status);
     }
   };
 }
 
-/** Fetches the answers to show, and takes them out of the inbox. */
-async function takeAnswers(wilco: Wilco, deliveries: DeliveryView[], signal: AbortSignal): Promise<MessageView[]> {
+/** Fetches the answers to show, and marks them as seen so that they leave the inbox. */
+async function fetchAnswers(wilco: Wilco, deliveries: DeliveryView[], signal: AbortSignal): Promise<MessageView[]> {
   const answers: MessageView[] = [];
   for (const { to, answer: id } of deliveries) {
     if (id === null) continue;
     const answer = await persist(() => wilco.call('messages.get', { id }), signal).catch(unlessNotFound);
     if (answer) answers.push(answer);
-    else warn(`${to} answered, but the answer has been deleted, or lies where you cannot read it.`);
+    else warn(`${to} answered, but the answer was deleted or is in a channel that you cannot read.`);
   }
-  // An answer in hand is worth more than a tidy inbox, so this may fail.
+  // Showing the answer matters more than clearing the inbox, so a failure here is only a warning.
   const messages = answers.map(({ id }) => id);
   if (messages.length > 0) await wilco.call('seen', { messages }).catch((error: Error) => warn(error.message));
   return answers;
 }
 
-/** Waits for the outcomes. An agent gives up when it keeps other work waiting, which might otherwise never end. */
-async function outcomes(
+/** An agent stops waiting once another ask is queued for it. Otherwise the two could wait for each other forever. */
+async function waitForOutcomes(
   { wilco, host }: Session,
   id: string,
   options: WaitOptions & { signal: AbortSignal },
@@ -78,11 +81,13 @@ async function outcomes(
   return found;
 }
 
-async function conclude({ wilco, host }: Session, id: string, deliveries: DeliveryView[]): Promise<void> {
+async function finishWaiting({ wilco, host }: Session, id: string, deliveries: DeliveryView[]): Promise<void> {
   if (host) await ackResults(wilco, deliveries).catch((error: Error) => warn(error.message));
   if (deliveries.some(isPending)) {
-    const onward = host ? 'You will be woken with its outcome' : `\`wilco wait ${shortId(id)}\` waits on`;
-    note(`It is still open. ${onward}, and \`wilco cancel ${shortId(id)}\` withdraws it.`);
+    const nextStep = host
+      ? 'You will be woken with its outcome.'
+      : `Run \`wilco wait ${shortId(id)}\` to keep waiting.`;
+    note(`The ask is still open. ${nextStep} Run \`wilco cancel ${shortId(id)}\` to cancel it.`);
     process.exitCode = EXIT_STILL_OPEN;
   } else if (deliveries.some(({ state, purpose }) => isBad(state) && purpose !== 'fyi'))
     process.exitCode = EXIT_BAD_OUTCOME;
@@ -96,45 +101,48 @@ function post({ wilco, host }: Session, to: string, text: string, options: AskOp
 }
 
 async function ask(
-  whom: string,
+  recipient: string,
   words: string[],
   options: AskOptions & Attaching & { timeout?: number },
 ): Promise<void> {
   const session = openSession();
   const { wilco } = session;
   const text = await messageText(words);
-  const handle = await whomToAsk(wilco, whom, (paths) => leaseScope(session.host?.shell, paths));
+  const handle = await whomToAsk(wilco, recipient, (paths) => leaseScope(session.host?.shell, paths));
   const files = await attach(session, options);
   const { to, id, warnings } = await post(session, handle, text, { ...options, files });
   warn(...warnings);
 
-  const signal = patience(options.timeout);
-  const onChange = reporter(wilco, (delivery) => delivery.to === to && delivery.state !== 'answered');
-  const { deliveries } = await persist(() => outcomes(session, id, { to, signal, onChange }), signal);
+  const signal = createStopSignal(options.timeout);
+  const onChange = createProgressReporter(wilco, (delivery) => delivery.to === to && delivery.state !== 'answered');
+  const { deliveries } = await persist(() => waitForOutcomes(session, id, { to, signal, onChange }), signal);
   const asked = deliveries.filter((delivery) => delivery.to === to);
   if (asked.length === 0) throw refuse(`Message ${shortId(id)} does not ask ${to}. Was its --key used before?`);
 
-  const [answer = null] = await takeAnswers(wilco, asked, signal);
+  const [answer = null] = await fetchAnswers(wilco, asked, signal);
   show({ id, deliveries, answer }, (safe) => safe.answer?.text ?? []);
   if (answer) progress(answer, fileLines);
-  await conclude(session, id, asked);
+  await finishWaiting(session, id, asked);
 }
 
 async function wait(id: string, { timeout }: { timeout?: number }): Promise<void> {
   const session = openSession();
   const { wilco } = session;
-  const signal = patience(timeout);
-  const result = await outcomes(session, id, { signal, onChange: reporter(wilco, ({ state }) => isOpen(state)) });
-  show({ ...result, answers: await takeAnswers(wilco, result.deliveries, signal) }, ({ deliveries, answers }) => {
+  const signal = createStopSignal(timeout);
+  const result = await waitForOutcomes(session, id, {
+    signal,
+    onChange: createProgressReporter(wilco, ({ state }) => isOpen(state)),
+  });
+  show({ ...result, answers: await fetchAnswers(wilco, result.deliveries, signal) }, ({ deliveries, answers }) => {
     const lines = deliveries.flatMap((delivery) => [
       ...standings([delivery], localClock(wilco.now())),
       ...answers
         .filter((answer) => answer.id === delivery.answer)
         .flatMap((answer) => [...indent(answer.text), ...indent(fileLines(answer))]),
     ]);
-    return lines.length > 0 ? lines : 'That message asks nobody.';
+    return lines.length > 0 ? lines : 'That message does not ask anyone.';
   });
-  await conclude(session, result.id, result.deliveries);
+  await finishWaiting(session, result.id, result.deliveries);
 }
 
 export function register(program: Command): void {
@@ -146,11 +154,11 @@ export function register(program: Command): void {
     'ask scout --channel dev --timeout 10m "Why is CI red?"',
     'ask scout - < failure.log',
   )
-    .option('--channel <channel>', 'ask there, and not in a DM or, as an agent, in its thread')
-    .option('--reply-to <id>', 'go on in the thread of this message, whose session remembers it')
-    .option('--within <time>', 'let it expire if no answer has come by then', duration('--within'))
-    .option('--timeout <time>', 'stop waiting after this long, and leave it open', duration('--timeout'))
-    .option('--key <key>', 'a repeat with the same key asks only once', writeKey)
+    .option('--channel <channel>', 'ask in this channel (default: a DM, or the current thread for an agent)')
+    .option('--reply-to <id>', "continue this message's thread, so that the agent keeps its context")
+    .option('--within <time>', 'let the ask expire if it is not answered within this time', duration('--within'))
+    .option('--timeout <time>', 'stop waiting after this long; the ask stays open', duration('--timeout'))
+    .option('--key <key>', 'an idempotency key: repeating the command with it does not ask again', writeKey)
     .addOption(fileOption())
     .action(ask);
   define(

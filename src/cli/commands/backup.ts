@@ -7,30 +7,37 @@ import { httpUrl } from '../../protocol/links.ts';
 import { define } from '../help.ts';
 import { show, warn } from '../output.ts';
 
-const list = new Intl.ListFormat('en');
-const count = (n: number, one: string, many = `${one}s`): string => `${n.toLocaleString('en')} ${n === 1 ? one : many}`;
+const listFormat = new Intl.ListFormat('en');
+const formatCount = (n: number, singular: string, plural = `${singular}s`): string =>
+  `${n.toLocaleString('en')} ${n === 1 ? singular : plural}`;
 
-const contents = ({ messages, deliveries, files }: Tally): string =>
-  list.format([count(messages, 'message'), count(deliveries, 'delivery', 'deliveries'), count(files, 'file')]);
+const describeContents = ({ messages, deliveries, files }: Tally): string =>
+  listFormat.format([
+    formatCount(messages, 'message'),
+    formatCount(deliveries, 'delivery', 'deliveries'),
+    formatCount(files, 'file'),
+  ]);
 
-function holders(keys: HeldKey[]): string {
-  const words = { workspace: 'the workspace', identity: 'you', host: 'this host' };
+function describeKeyOwners(keys: HeldKey[]): string {
+  const labels = { workspace: 'the workspace', identity: 'you', host: 'this host' };
   const chats = keys.filter(({ type }) => type === 'chat').length;
-  const others = keys.flatMap(({ type, name }) => (type === 'chat' ? [] : type === 'agent' ? `@${name}` : words[type]));
-  return list.format([...others, ...(chats > 0 ? [count(chats, 'terminal chat')] : [])]);
+  const others = keys.flatMap(({ type, name }) =>
+    type === 'chat' ? [] : type === 'agent' ? `@${name}` : labels[type],
+  );
+  return listFormat.format([...others, ...(chats > 0 ? [formatCount(chats, 'terminal chat')] : [])]);
 }
 
 async function backup(file: string, { force }: { force?: boolean }): Promise<void> {
   const { backUp } = await import('../../admin/backup/backup.ts');
   const home = new Home();
-  // An interrupted backup takes its draft away with it.
+  // Lets an interrupted backup delete its temporary file.
   const interrupt = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interrupt.abort());
   const { database } = readSettings(home);
   show(await backUp(home, file, { database, force, signal: interrupt.signal }), (saved) => [
-    `Saved ${contents(saved)} to ${saved.file}.`,
-    `  It holds the secret keys of ${holders(saved.keys)}.`,
-    "  It is not encrypted, and has the agents' variables and the notifiers' secrets too. Keep it as you would a password.",
+    `Saved ${describeContents(saved)} to ${saved.file}.`,
+    `  It holds the secret keys of ${describeKeyOwners(saved.keys)}.`,
+    "  It is not encrypted, and also contains agents' environment variables and notifiers' secrets. Protect it like a password.",
   ]);
 }
 
@@ -38,17 +45,17 @@ async function restore(file: string, { agents }: { agents?: boolean }): Promise<
   const admin = await import('../../admin/backup/restore.ts');
   const home = new Home();
   const restored = await admin.restore(home, expandPath(file), { database: readSettings(home).database, agents });
-  const staying = (names: string[], machine: string): string =>
-    `  Left out, so as not to run twice: ${list.format(names.map((name) => `@${name}`))}. Run \`wilco relocate URL\` in the old home, on ${machine}. If that is gone, restore into another empty home with --agents.`;
+  const describeSkippedAgents = (names: string[], machine: string): string =>
+    `  These agents were not restored, so that they do not run twice: ${listFormat.format(names.map((name) => `@${name}`))}. Run \`wilco relocate URL\` in the old home, on ${machine}. If that home is gone, restore into another empty home with --agents.`;
   show(restored, ({ takenAt, machine, keys, agentsLeft }) => [
-    `Restored ${contents(restored)}, as of ${new Date(takenAt).toISOString().slice(0, 16).replace('T', ' ')} UTC.`,
-    `  This home has the secret keys of ${holders(keys)}.`,
-    ...(agentsLeft.length > 0 ? [staying(agentsLeft, machine)] : []),
-    '  Links are void, and work that was open is held until `wilco retry ID`, since it may have been done since.',
-    '  `wilco up` starts it.',
+    `Restored ${describeContents(restored)}, as of ${new Date(takenAt).toISOString().slice(0, 16).replace('T', ' ')} UTC.`,
+    `  This home has the secret keys of ${describeKeyOwners(keys)}.`,
+    ...(agentsLeft.length > 0 ? [describeSkippedAgents(agentsLeft, machine)] : []),
+    '  Old links no longer work. Open deliveries are held, because they may have been finished after the backup. Run `wilco retry ID` to release one.',
+    '  Run `wilco up` to start the workspace.',
   ]);
   if (process.env.WILCO_DATABASE)
-    warn(`WILCO_DATABASE is not remembered. Put it in ${home.path('config.yaml')}, as \`database\`.`);
+    warn(`WILCO_DATABASE is not saved. To keep using it, set \`database\` in ${home.path('config.yaml')}.`);
 }
 
 async function relocate(url: string): Promise<void> {
@@ -57,32 +64,42 @@ async function relocate(url: string): Promise<void> {
   const moved = await admin.relocate(home, httpUrl(url), readSettings(home).database);
   show(moved, ({ hadRelay }) => [
     `This home now uses ${moved.url}, which has proved that it holds the workspace's key.`,
-    `  \`wilco up\` runs its host${hadRelay ? ', and no relay any more. The old database and keys/relay.key are left as they are' : ''}.`,
+    `  \`wilco up\` runs this home's host${hadRelay ? ', but no longer a relay. The old database and keys/relay.key are unchanged' : ''}.`,
   ]);
   if (moved.messagesLeft === null)
-    warn(`The old database may have messages that the new relay lacks, and cannot be read: ${moved.unreadable}`);
+    warn(`Cannot read the old database to check for messages that the new relay is missing: ${moved.unreadable}`);
   else if (moved.messagesLeft > 0)
-    warn(`The new relay lacks ${count(moved.messagesLeft, 'message')} that the old one took after the backup.`);
+    warn(
+      `The new relay is missing ${formatCount(moved.messagesLeft, 'message')} that the old relay received after the backup.`,
+    );
 }
 
 export function register(program: Command): void {
-  define(program, 'backup <file>', "save the workspace and this home's keys, running or not", 'backup monday.wilco')
-    .option('--force', 'replace an earlier backup of that name')
+  define(
+    program,
+    'backup <file>',
+    "back up the workspace and this home's keys, even while Wilco runs",
+    'backup monday.wilco',
+  )
+    .option('--force', 'overwrite an existing backup with that name')
     .action(backup);
   define(
     program,
     'restore <file>',
-    'make an empty home and database the workspace in a backup',
+    'restore a backup into an empty home and database',
     'restore monday.wilco',
     'restore monday.wilco --agents',
   )
-    .option('--agents', 'bring the host and its agents too (default: if their old home was here, and is gone)')
-    .option('--no-agents', 'leave them in their old home')
+    .option(
+      '--agents',
+      'also restore the host and its agents (the default if their old home was on this machine and is gone)',
+    )
+    .option('--no-agents', 'leave the host and its agents in their old home')
     .action(restore);
   define(
     program,
     'relocate <url>',
-    'point this home at the same workspace elsewhere; `up` then runs only the host',
+    "point this home at the workspace's new address; `up` then runs only the host",
     'relocate https://chat.example.com',
   ).action(relocate);
 }

@@ -10,12 +10,12 @@ import { excerpt, headings, table } from '../text/layout.ts';
 import { channelLabel } from '../text/messages.ts';
 import { registerEdits } from './channels-edit.ts';
 
-const find = (wilco: Wilco, channel: string): Promise<ChannelView> => wilco.call('channels.get', { channel });
+const getChannel = (wilco: Wilco, channel: string): Promise<ChannelView> => wilco.call('channels.get', { channel });
 
-/** Worked out here, since whoever leaves a private channel can no longer look it up. */
-const without = (channel: ChannelView, pubkey: string): ChannelView => ({
+/** Computed locally, because someone who has left a private channel can no longer look it up. */
+const withoutMember = (channel: ChannelView, pubkey: string): ChannelView => ({
   ...channel,
-  members: channel.members.filter((_, at) => channel.pubkeys[at] !== pubkey),
+  members: channel.members.filter((_, index) => channel.pubkeys[index] !== pubkey),
   pubkeys: channel.pubkeys.filter((member) => member !== pubkey),
 });
 
@@ -30,7 +30,7 @@ async function create(name: string, options: { private?: boolean }): Promise<voi
 async function list(): Promise<void> {
   const wilco = connect();
   const row = (channel: ChannelView): string[] => {
-    const others = channel.members.filter((_, at) => channel.pubkeys[at] !== wilco.pubkey);
+    const others = channel.members.filter((_, index) => channel.pubkeys[index] !== wilco.pubkey);
     const access = channel.private ? 'private' : 'open';
     return [
       channel.type === 'dm' ? others.map((name) => `@${name}`).join(' ') : `#${channel.name}`,
@@ -46,50 +46,60 @@ async function list(): Promise<void> {
 
 async function join(ref: string): Promise<void> {
   const wilco = connect();
-  const { id, pubkeys } = await find(wilco, ref);
+  const { id, pubkeys } = await getChannel(wilco, ref);
   if (!pubkeys.includes(wilco.pubkey)) await wilco.publish(templates.joinChannel(id));
-  showChange(await find(wilco, id), 'You are in');
+  showChange(await getChannel(wilco, id), 'You are in');
 }
 
 async function leave(ref: string): Promise<void> {
   const wilco = connect();
-  const channel = await find(wilco, ref);
+  const channel = await getChannel(wilco, ref);
   await wilco.publish(templates.leaveChannel(channel.id));
-  showChange(without(channel, wilco.pubkey), 'You have left');
+  showChange(withoutMember(channel, wilco.pubkey), 'You have left');
 }
 
 async function add(ref: string, handle: string): Promise<void> {
   const wilco = connect();
-  const [{ id }, { name, pubkey }] = await Promise.all([find(wilco, ref), wilco.call('members.get', { name: handle })]);
+  const [{ id }, { name, pubkey }] = await Promise.all([
+    getChannel(wilco, ref),
+    wilco.call('members.get', { name: handle }),
+  ]);
   await wilco.publish(templates.addToChannel(id, pubkey));
-  showChange(await find(wilco, id), `Added ${name} to`);
+  showChange(await getChannel(wilco, id), `Added ${name} to`);
 }
 
 async function remove(ref: string, handle: string): Promise<void> {
   const wilco = connect();
   const [channel, { name, pubkey }] = await Promise.all([
-    find(wilco, ref),
+    getChannel(wilco, ref),
     wilco.call('members.get', { name: handle }),
   ]);
   await wilco.publish(templates.removeFromChannel(channel.id, pubkey));
-  showChange(without(channel, pubkey), `Removed ${name} from`);
+  showChange(withoutMember(channel, pubkey), `Removed ${name} from`);
 }
 
 export function register(program: Command): void {
   const channels = define(
     program,
     'channels',
-    'list, make and join channels',
+    'list, create and join channels',
     'channels create dev',
     'channels add dev scout',
   );
-  define(channels, 'list', 'show the channels that I can read', 'channels list').action(list);
-  define(channels, 'create <name>', 'make a channel', 'channels create dev', 'channels create plans --private')
+  define(channels, 'list', 'list the channels that you can read', 'channels list').action(list);
+  define(channels, 'create <name>', 'create a channel', 'channels create dev', 'channels create plans --private')
     .option('--private', 'only members can see it')
     .action(create);
   define(channels, 'join <channel>', 'join an open channel', 'channels join dev').action(join);
   define(channels, 'leave <channel>', 'leave a channel', 'channels leave dev').action(leave);
-  define(channels, 'add <channel> <handle>', 'add a person or an agent', 'channels add dev scout').action(add);
-  define(channels, 'remove <channel> <handle>', 'remove one', 'channels remove dev scout').action(remove);
+  define(channels, 'add <channel> <handle>', 'add a person or an agent to a channel', 'channels add dev scout').action(
+    add,
+  );
+  define(
+    channels,
+    'remove <channel> <handle>',
+    'remove a person or an agent from a channel',
+    'channels remove dev scout',
+  ).action(remove);
   registerEdits(channels);
 }

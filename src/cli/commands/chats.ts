@@ -21,17 +21,17 @@ interface JoinOptions {
   name?: string;
 }
 
-const moreRooms = (text: string, earlier: string[] = []): string[] => [
+const collectRooms = (text: string, earlier: string[] = []): string[] => [
   ...earlier,
   ...option('--room', (list) => list.split(',').map(roomName))(text),
 ];
 
-function showJoined(joined: Joined, words: (joined: Joined) => string): void {
-  show(joined, words);
+function showJoined(joined: Joined, render: (joined: Joined) => string): void {
+  show(joined, render);
   if (!isJson()) warn(...joined.warnings);
 }
 
-const standing = ({ name, session, rooms, autonomy }: Joined): string =>
+const describeChat = ({ name, session, rooms, autonomy }: Joined): string =>
   `${name} (session ${session}) is in ${rooms.join(', ') || 'no room'}, with autonomy ${autonomy}.`;
 
 async function join({ room: joins, key, autonomy, name }: JoinOptions): Promise<void> {
@@ -48,29 +48,29 @@ async function join({ room: joins, key, autonomy, name }: JoinOptions): Promise<
         pid: Number(CLAUDE_PID) || undefined,
         ...changes,
       });
-  showJoined(await joined, standing);
+  showJoined(await joined, describeChat);
 }
 
 async function leave({ room: leaves }: { room?: string[] }): Promise<void> {
   const { home, session } = requireChat();
-  if (leaves) return showJoined(await orderChats(home, { type: 'change', session, leaves }), standing);
+  if (leaves) return showJoined(await orderChats(home, { type: 'change', session, leaves }), describeChat);
   showJoined(await orderChats(home, { type: 'leave', session }), ({ name }) => `${name} has left.`);
 }
 
 function receivedLines(message: Received, clock: Clock): string[] {
   const { purpose, room, outcome } = message;
   const isUnanswered = outcome !== null && outcome.state !== 'answered';
-  const news = isUnanswered ? [`This ask of ${outcome.to} is ${outcome.state}: ${outcome.explanation}.`] : [];
-  return [...news, ...messageLines(message, clock, `${purpose} in ${room}`)];
+  const outcomeLines = isUnanswered ? [`This ask to ${outcome.to} is ${outcome.state}: ${outcome.explanation}.`] : [];
+  return [...outcomeLines, ...messageLines(message, clock, `${purpose} in ${room}`)];
 }
 
 function inboxLines(inbox: Inbox, clock: Clock): string[] {
   const { messages, open, more, session } = inbox;
   const asks = [...open.map(({ id }) => id), ...messages.flatMap((it) => (it.purpose === 'ask' ? it.delivery : []))];
-  const advice = `Close ${asks.map(shortId).join(', ')} with \`wilco reply ID TEXT\` or \`wilco ack ID\`, and --session ${session}.`;
+  const advice = `Close ${asks.map(shortId).join(', ')} with \`wilco reply ID TEXT\` or \`wilco ack ID\`, adding --session ${session}.`;
   return [
     ...(messages.length > 0 ? messages.flatMap((it) => receivedLines(it, clock)) : [nothingUnread(inbox)]),
-    ...(more > 0 ? [paint('dim', `${more} more are unread. Run this again.`)] : []),
+    ...(more > 0 ? [paint('dim', `${more} more are unread. Run \`wilco recv\` again to fetch them.`)] : []),
     ...(asks.length > 0 ? [paint('dim', advice)] : []),
   ];
 }
@@ -84,10 +84,12 @@ const roomRow = ({ name, cap, members }: ChannelView): string[] => [name, `cap $
 
 async function listRooms(): Promise<void> {
   const rooms = (await connect().call('channels.list', {})).filter((room) => isRoom(room) && !room.archived);
-  show(rooms, (all) => (all.length > 0 ? table(all.map(roomRow)) : 'There is no room yet. See `wilco setup --help`.'));
+  show(rooms, (all) =>
+    all.length > 0 ? table(all.map(roomRow)) : 'There are no rooms yet. See `wilco setup --help`.',
+  );
 }
 
-async function cap(room: string, level: string): Promise<void> {
+async function setAutonomyCap(room: string, level: string): Promise<void> {
   const wilco = connect();
   const changes = { autonomy_cap: String(parseAutonomy(level)) };
   const { id } = await wilco.call('channels.get', { channel: roomName(room) });
@@ -102,22 +104,29 @@ export function register(program: Command): void {
   define(
     program,
     'join',
-    'join as a chat by hand; or give a chat more rooms, a new handle or more autonomy',
+    "join as a terminal chat without hooks, or change a chat's rooms, handle or autonomy",
     'join --room docs --key my-script',
     'join --session 3f9c2a7be01d44a8 --name reviewer',
   )
-    .option('--room <room>', "a room beside the repository's own; may be repeated", moreRooms)
-    .option('--key <key>', 'the harness key: joining again with it is the same chat', writeKey)
-    .option('--autonomy <level>', '0, 1 or 2; a rejoin never lowers it', option('--autonomy', parseAutonomy))
-    .option('--name <handle>', 'its handle', newHandle)
+    .option('--room <room>', "a room to join in addition to the repository's room; may be repeated", collectRooms)
+    .option('--key <key>', 'the harness key; joining again with the same key resumes the same chat', writeKey)
+    .option(
+      '--autonomy <level>',
+      'the autonomy level: 0, 1 or 2; joining again never lowers it',
+      option('--autonomy', parseAutonomy),
+    )
+    .option('--name <handle>', "the chat's handle", newHandle)
     .action(join);
-  define(program, 'leave', 'end a chat, or take it out of a room', 'leave --session 3f9c2a7be01d44a8')
-    .option('--room <room>', 'leave only this room; may be repeated', moreRooms)
+  define(program, 'leave', 'remove a chat from the workspace, or from one room', 'leave --session 3f9c2a7be01d44a8')
+    .option('--room <room>', 'leave only this room; may be repeated', collectRooms)
     .action(leave);
   define(program, 'recv', "fetch a chat's unread messages", 'recv --session 3f9c2a7be01d44a8').action(recv);
   const rooms = define(program, 'rooms', 'list rooms, and cap their autonomy', 'rooms', 'rooms cap docs 1');
   rooms.action(listRooms);
-  define(rooms, 'cap <room> <level>', 'lower the autonomy of every chat in a room, at once', 'rooms cap docs 1').action(
-    cap,
-  );
+  define(
+    rooms,
+    'cap <room> <level>',
+    'limit the autonomy of every chat in a room, effective immediately',
+    'rooms cap docs 1',
+  ).action(setAutonomyCap);
 }

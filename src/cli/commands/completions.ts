@@ -16,12 +16,12 @@ export function register(program: Command, loadProgram: () => Promise<Command>):
   define(
     program,
     'completions',
-    'print the script that makes a shell complete commands and flags',
+    'print a shell completion script',
     'completions bash >> ~/.bashrc',
     'completions zsh >> ~/.zshrc',
     'completions fish > ~/.config/fish/completions/wilco.fish',
   )
     .addArgument(new Argument('<shell>').choices(Object.keys(scripts)))
-    .argument('[words...]', 'from the script, after --: the words typed so far')
+    .argument('[words...]', 'used by the script: the words typed so far, after --')
     .action((shell, words) => complete(shell, words, loadProgram));
 }

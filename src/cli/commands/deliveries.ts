@@ -17,30 +17,30 @@ import { listed, mendSentence, standings } from '../text/standing.ts';
 import { story, withWords } from '../text/story.ts';
 import { failureLines } from '../text/workflows.ts';
 
-const NOBODY = 'This message asks nobody. To ask someone, write @handle outside code and quotes.';
+const NO_RECIPIENTS = 'This message does not ask anyone. To ask someone, write @handle outside code and quotes.';
 
 async function why(id: string): Promise<void> {
   const wilco = connect();
-  const told = await wilco.call('why', { id });
-  const clock = localClock(told.now);
+  const result = await wilco.call('why', { id });
+  const clock = localClock(result.now);
   const message = await wilco
-    .call('messages.get', { id: told.deliveries[0]?.message ?? told.id })
+    .call('messages.get', { id: result.deliveries[0]?.message ?? result.id })
     .catch(unlessNotFound);
-  const worded = told.deliveries.map((delivery) => withWords(delivery, clock));
-  show({ ...told, message: message ?? null, deliveries: worded }, ({ message, deliveries }) => {
+  const explained = result.deliveries.map((delivery) => withWords(delivery, clock));
+  show({ ...result, message: message ?? null, deliveries: explained }, ({ message, deliveries }) => {
     const heading = message ? [paint('dim', `${shortId(message.id)}  ${message.from}: ${excerpt(message.text)}`)] : [];
-    const stories = deliveries.map((delivery) => story(delivery, clock).join('\n'));
-    return [...heading, ...(stories.length > 0 ? stories : [NOBODY])].join('\n\n');
+    const histories = deliveries.map((delivery) => story(delivery, clock).join('\n'));
+    return [...heading, ...(histories.length > 0 ? histories : [NO_RECIPIENTS])].join('\n\n');
   });
 }
 
 function inboxLines(
   { deliveries, escalations, agents, workflows }: Output<'inbox'>,
-  places: Map<string, string>,
+  channelNames: Map<string, string>,
   clock: Clock,
 ): string[] {
   const waiting = deliveries.flatMap(({ message, from, text, createdAt, channel }) => [
-    `${paint('dim', shortId(message))}  ${paint('bold', from)} in ${places.get(channel) ?? channel}, ${formatSpan(clock.now - createdAt)} ago`,
+    `${paint('dim', shortId(message))}  ${paint('bold', from)} in ${channelNames.get(channel) ?? channel}, ${formatSpan(clock.now - createdAt)} ago`,
     ...indent(excerpt(text, 200)),
   ]);
   const stuck = escalations.flatMap(({ agent, count, since, deliveries: oldest }) => [
@@ -48,11 +48,11 @@ function inboxLines(
     ...indent([...listed(oldest, clock), ...new Set(oldest.flatMap((delivery) => mendSentence(delivery, clock)))]),
   ]);
   const advice = paint('dim', 'Answer with `wilco send CHANNEL --reply-to ID TEXT`, or close one with `wilco ack ID`.');
-  const down = agents.flatMap((agent) => [
-    `${paint('bold', `@${agent.name}`)} is ${statusOf(agent)}. \`wilco agents restart ${agent.name}\` tries it again.`,
+  const failedAgents = agents.flatMap((agent) => [
+    `${paint('bold', `@${agent.name}`)} is ${statusOf(agent)}. Run \`wilco agents restart ${agent.name}\` to restart it.`,
     ...indent(agent.lastError?.text ?? []),
   ]);
-  return [...down, ...failureLines(workflows), ...stuck, ...waiting, ...(waiting.length > 0 ? [advice] : [])];
+  return [...failedAgents, ...failureLines(workflows), ...stuck, ...waiting, ...(waiting.length > 0 ? [advice] : [])];
 }
 
 async function inbox(): Promise<void> {
@@ -61,55 +61,67 @@ async function inbox(): Promise<void> {
   const clock = localClock(wilco.now());
   show(waiting, (all) => {
     const lines = [...approvalLines(waiting.approvals, clock), ...inboxLines(all, channelLabels(channels), clock)];
-    return lines.length > 0 ? lines : 'Nothing waits for you.';
+    return lines.length > 0 ? lines : 'Your inbox is empty.';
   });
 }
 
 async function sent({ limit }: { limit?: number }): Promise<void> {
   const wilco = connect();
   show(await wilco.call('sent', { limit }), ({ deliveries, pending, left }) => {
-    if (deliveries.length === 0) return 'You have asked nobody yet.';
+    if (deliveries.length === 0) return 'You have not asked anyone yet.';
     const counts = [`${pending} pending`, ...(left > 0 ? [`${left} to someone who has left`] : [])];
     return [...listed(deliveries, localClock(wilco.now())), paint('dim', `${counts.join(', ')}.`)];
   });
 }
 
-function showStandings(wilco: Wilco, result: Output<'retry'>): void {
+function showDeliveries(wilco: Wilco, result: Output<'retry'>): void {
   show(result, ({ deliveries }) =>
-    deliveries.length > 0 ? standings(deliveries, localClock(wilco.now())) : 'That message asks nobody.',
+    deliveries.length > 0 ? standings(deliveries, localClock(wilco.now())) : 'That message does not ask anyone.',
   );
 }
 
-const act =
+const deliveryHandler =
   (verb: 'cancel' | 'resume' | 'ack') =>
   async (id: string): Promise<void> => {
     const wilco = connect();
-    showStandings(wilco, await wilco.call(verb, { id }));
+    showDeliveries(wilco, await wilco.call(verb, { id }));
   };
 
-async function again(id: string, { to }: { to?: string }): Promise<void> {
+async function retryDelivery(id: string, { to }: { to?: string }): Promise<void> {
   const wilco = connect();
-  showStandings(wilco, await retry(wilco, id, to));
+  showDeliveries(wilco, await retry(wilco, id, to));
 }
 
 export function register(program: Command): void {
-  define(program, 'why <id>', "tell each recipient's story, and what to do next", 'why 3fa2b1c4').action(why);
-  define(program, 'inbox', 'show what waits for me', 'inbox').action(inbox);
-  define(program, 'sent', 'show what I have asked of others, open ones first', 'sent --limit 10')
-    .option('--limit <n>', 'how many (default: 100)', wholeNumber('--limit', 1, limits.eventsPerFilter))
+  define(
+    program,
+    'why <id>',
+    'explain what happened to a message for each recipient, and what to do next',
+    'why 3fa2b1c4',
+  ).action(why);
+  define(program, 'inbox', 'show what needs your attention', 'inbox').action(inbox);
+  define(program, 'sent', 'list what you have asked of others, open asks first', 'sent --limit 10')
+    .option('--limit <n>', 'how many to show (default: 100)', wholeNumber('--limit', 1, limits.eventsPerFilter))
     .action(sent);
   define(
     program,
     'retry <id>',
-    'reopen a bad outcome, or release a held delivery',
+    'retry a delivery that ended without an answer, or release a held one',
     'retry 3fa2b1c4',
     'retry 3fa2b1c4 --to builder',
   )
-    .option('--to <handle>', 'hand it to this agent instead')
-    .action(again);
-  define(program, 'cancel <id>', 'cancel a delivery and all that it caused', 'cancel 3fa2b1c4').action(act('cancel'));
-  define(program, 'resume <id>', 'give a chain that ran out of budget a new one', 'resume 3fa2b1c4').action(
-    act('resume'),
+    .option('--to <handle>', 'send it to this agent instead')
+    .action(retryDelivery);
+  define(program, 'cancel <id>', 'cancel a delivery and all the work that it started', 'cancel 3fa2b1c4').action(
+    deliveryHandler('cancel'),
   );
-  define(program, 'ack <id>', 'close a delivery to me: seen, nothing to say', 'ack 3fa2b1c4').action(act('ack'));
+  define(
+    program,
+    'resume <id>',
+    'give a new budget to a chain of asks that has used up its budget',
+    'resume 3fa2b1c4',
+  ).action(deliveryHandler('resume'));
+  define(program, 'ack <id>', 'close a delivery to you without answering', 'ack 3fa2b1c4').action(
+    deliveryHandler('ack'),
+  );
 }

@@ -8,8 +8,11 @@ import { define } from '../help.ts';
 import { show } from '../output.ts';
 import { diagnosisLines } from '../text/diagnosis.ts';
 
-/** It looks with the owner's key. Unlike other such commands it goes on past a damaged file, and names that. */
-async function keepAgentsOut(home: Home): Promise<void> {
+/**
+ * `doctor` uses the owner's key, so agents may not run it. Unlike the other people-only commands, it continues past a
+ * damaged file, in order to report that file.
+ */
+async function rejectAgentShell(home: Home): Promise<void> {
   const shell = await attempt(() => findAgentShell(home));
   if (shell && !failed(shell)) throw notForAgents(shell, '`wilco doctor`');
   if (shell?.code === 'auth_error') throw shell;
@@ -17,15 +20,15 @@ async function keepAgentsOut(home: Home): Promise<void> {
 
 async function doctor(options: { fix?: boolean; dryRun?: boolean }): Promise<void> {
   const home = new Home();
-  await keepAgentsOut(home);
+  await rejectAgentShell(home);
   const diagnosis = await diagnose({ home, bin }, options);
   show(diagnosis, (it) => diagnosisLines(it, Boolean(options.fix || options.dryRun)));
   if (diagnosis.findings.some(({ level }) => level === 'error')) process.exitCode = 1;
 }
 
 export function register(program: Command): void {
-  define(program, 'doctor', 'find what is wrong, and say how to mend it', 'doctor', 'doctor --fix --dry-run')
+  define(program, 'doctor', 'find problems, and show how to fix them', 'doctor', 'doctor --fix --dry-run')
     .option('--fix', 'merge chats that are listed twice')
-    .option('--dry-run', 'say what --fix would do, and change nothing')
+    .option('--dry-run', 'show what --fix would do, without changing anything')
     .action(doctor);
 }

@@ -13,37 +13,40 @@ import { refuse } from '../input.ts';
 import { show } from '../output.ts';
 import { openSession, type Session } from '../session.ts';
 
-function chosen({ id, files }: MessageView, name: string | undefined): Attachment[] {
+function selectFiles({ id, files }: MessageView, name: string | undefined): Attachment[] {
   const found = files.filter(
     (file) => name === undefined || file.name.toLowerCase() === name.normalize().toLowerCase(),
   );
   if (found.length > 0) return found;
   const names = files.map((file) => file.name);
-  const has =
+  const detail =
     name && names.length > 0 ? ` called ${name}.${didYouMean(name, names) || ` It has ${names.join(', ')}.`}` : '.';
-  throw new WilcoError('not_found', `Message ${shortId(id)} has no file${has}`);
+  throw new WilcoError('not_found', `Message ${shortId(id)} has no file${detail}`);
 }
 
-async function bytesOf({ wilco, host }: Session, id: string, file: Attachment): Promise<Blob> {
+async function fetchFile({ wilco, host }: Session, id: string, file: Attachment): Promise<Blob> {
   const saved = await host?.request({ type: 'download', id });
   const path = saved?.find(({ sha256 }) => sha256 === file.sha256)?.path;
   return path ? openAsBlob(path) : wilco.download(file);
 }
 
-async function print(session: Session, id: string, [file, ...others]: Attachment[]): Promise<void> {
+async function printFile(session: Session, id: string, [file, ...others]: Attachment[]): Promise<void> {
   if (!file || others.length > 0) throw refuse('That message has several files. Name the one to print.');
-  if (process.stdout.isTTY) throw refuse('A file could command your terminal. Pipe it, or leave out --to.');
-  await pipeline((await bytesOf(session, id, file)).stream(), process.stdout, { end: false });
+  if (process.stdout.isTTY)
+    throw refuse(
+      'Printing a file to a terminal is unsafe, because it may contain control sequences. Pipe the output, or leave out --to.',
+    );
+  await pipeline((await fetchFile(session, id, file)).stream(), process.stdout, { end: false });
 }
 
 async function download(id: string, name: string | undefined, { to }: { to: string }): Promise<void> {
   const session = openSession();
   const message = await session.wilco.call('messages.get', { id });
-  const files = chosen(message, name);
-  if (to === '-') return print(session, message.id, files);
+  const files = selectFiles(message, name);
+  if (to === '-') return printFile(session, message.id, files);
   const saved: Array<Attachment & { path: string }> = [];
   for (const file of files)
-    saved.push({ ...file, path: await saveInto(expandPath(to), file, await bytesOf(session, message.id, file)) });
+    saved.push({ ...file, path: await saveInto(expandPath(to), file, await fetchFile(session, message.id, file)) });
   show(saved, (all) => all.map(({ path }) => path));
 }
 
@@ -55,6 +58,6 @@ export function register(program: Command): void {
     'download 3fa2b1c4',
     'download 3fa2b1c4 build.log --to - | tail',
   )
-    .option('--to <folder>', 'where to save them, replacing nothing; - prints one', '.')
+    .option('--to <folder>', 'the folder to save in, without overwriting; - prints one file to standard output', '.')
     .action(download);
 }

@@ -8,9 +8,9 @@ import { localClock } from '../text/layout.ts';
 
 async function list(): Promise<void> {
   const wilco = connect();
-  const [mine, agents] = await Promise.all([wilco.call('hosts.list', {}), wilco.call('agents.list', {})]);
-  const listed = mine.map((host) => ({ ...host, agents: agentsOn(host, agents) }));
-  show(listed, (all) => hostTable(all, localClock(wilco.now())));
+  const [hosts, agents] = await Promise.all([wilco.call('hosts.list', {}), wilco.call('agents.list', {})]);
+  const withAgents = hosts.map((host) => ({ ...host, agents: agentsOn(host, agents) }));
+  show(withAgents, (all) => hostTable(all, localClock(wilco.now())));
 }
 
 async function remove(name: string): Promise<void> {
@@ -18,17 +18,17 @@ async function remove(name: string): Promise<void> {
     `Unpaired ${host.name}. Its key is refused from now on.`,
     ...(host.agents.length > 0
       ? [
-          `  Removed with it: ${host.agents.join(', ')}. \`wilco agents add\` makes an agent anew.`,
-          '  What waited for them has failed: `wilco retry ID --to AGENT` hands it on.',
+          `  Removed with it: ${host.agents.join(', ')}. Run \`wilco agents add\` to create an agent again.`,
+          '  Their open deliveries have failed. Run `wilco retry ID --to AGENT` to send one to another agent.',
         ]
       : []),
   ]);
 }
 
 export function register(program: Command): void {
-  const hosts = define(program, 'hosts', 'show and unpair my hosts', 'hosts', 'hosts remove old-laptop');
-  define(hosts, 'list', 'show my hosts, and the agents on each', 'hosts list').action(list);
-  define(hosts, 'remove <name>', 'unpair a host for good, and remove its agents', 'hosts remove old-laptop').action(
+  const hosts = define(program, 'hosts', 'list and unpair your hosts', 'hosts', 'hosts remove old-laptop');
+  define(hosts, 'list', 'list your hosts, and the agents on each', 'hosts list').action(list);
+  define(hosts, 'remove <name>', 'unpair a host permanently, and remove its agents', 'hosts remove old-laptop').action(
     remove,
   );
 }

@@ -14,10 +14,12 @@ async function list(channel: string | undefined): Promise<void> {
     members.join(', ') || 'nobody yet',
   ];
   show(await wilco.call('huddles.list', { channel }), (all) =>
-    all.length > 0 ? table(all.map(row)) : 'No huddle is going on. Start one in the web app: `wilco open`.',
+    all.length > 0
+      ? table(all.map(row))
+      : 'There are no active huddles. To start one, run `wilco open` and use the web app.',
   );
 }
 
 export function register(program: Command): void {
-  define(program, 'huddles [channel]', 'show the huddles going on, and who is in them', 'huddles').action(list);
+  define(program, 'huddles [channel]', 'list the active huddles, and who is in them', 'huddles').action(list);
 }

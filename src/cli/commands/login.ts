@@ -26,7 +26,9 @@ async function open({ qr }: { qr?: boolean }): Promise<void> {
   show({ url }, () => url);
   if (qr && isLoopback(new URL(url).hostname)) warn(LOOPBACK_WARNING);
   if (!isJson())
-    note('Whoever opens it, in a browser or by `wilco login LINK`, becomes you. It works once, within ten minutes.');
+    note(
+      'Anyone who opens this link, in a browser or with `wilco login LINK`, is signed in as you. It works once, within ten minutes.',
+    );
 }
 
 function exportKey(): void {
@@ -37,15 +39,17 @@ export function register(program: Command): void {
   define(
     program,
     'login <link>',
-    'join a workspace by an invite or a sign-in link',
+    'join a workspace with an invite or a sign-in link',
     'login https://chat.example.com/invite/8f3a… --name bo',
   )
-    .option('--name <handle>', 'my handle (default: my user name)', newHandle)
-    .option('--key-file <file>', 'join with a key that I already have')
+    .option('--name <handle>', 'your handle (default: your user name)', newHandle)
+    .option('--key-file <file>', 'join with an existing secret key from this file')
     .action(login);
-  define(program, 'open', 'print a link that signs me in elsewhere', 'open --qr')
+  define(program, 'open', 'print a link that signs you in to the web app or on another machine', 'open --qr')
     .option('--qr', 'show it as a QR code too, for a phone')
     .action(open);
   const key = define(program, 'key', "export this identity's secret key", 'key export > ada.key');
-  define(key, 'export', 'print the secret key; whoever has it is you', 'key export > ada.key').action(exportKey);
+  define(key, 'export', 'print your secret key; anyone who has it can act as you', 'key export > ada.key').action(
+    exportKey,
+  );
 }

@@ -7,24 +7,26 @@ import { type Harness, harnessNames } from '../../protocol/terminal-chats.ts';
 import { define } from '../help.ts';
 import { actingChat, openSession, sessionOf } from '../session.ts';
 
-/** The tools of a harness never act as its person, even when their chat is not to be found. */
-function chatOrPerson(home: Home, harness: Harness | undefined, key: string | undefined): Actor {
+/** With `harness`, the tools never fall back to acting as the person, even if the chat cannot be found. */
+function findActor(home: Home, harness: Harness | undefined, key: string | undefined): Actor {
   const chat = actingChat(home, { key, harness, byDescent: true });
   if (chat) return { ...sessionOf(chat), chat };
   if (!harness) return openSession();
-  const fix = 'Its person can run `wilco doctor`: Wilco may not be running, or its hooks may be missing.';
+  const fix = 'Ask the user to run `wilco doctor`: Wilco may not be running, or its hooks may be missing.';
   throw new WilcoError('not_found', `This chat has not joined Wilco, or has left. ${fix}`);
 }
 
 async function mcp({ harness }: { harness?: Harness }): Promise<void> {
   const home = new Home();
-  const hosted = actingAgent(home) && openSession();
+  const agentSession = actingAgent(home) && openSession();
   const { serveTools } = await import('../../mcp/server.ts');
-  await serveTools((key) => hosted ?? chatOrPerson(home, harness, key), !hosted);
+  await serveTools((key) => agentSession ?? findActor(home, harness, key), !agentSession);
 }
 
 export function register(program: Command): void {
-  define(program, 'mcp', "serve Wilco's tools on standard input and output", 'mcp')
-    .addOption(new Option('--harness <name>', 'act only as the chat that calls').choices(harnessNames))
+  define(program, 'mcp', "run Wilco's MCP server on standard input and output", 'mcp')
+    .addOption(
+      new Option('--harness <name>', 'act only as the calling terminal chat of this harness').choices(harnessNames),
+    )
     .action(mcp);
 }

@@ -1,4 +1,4 @@
-// Roles in the workspace, and who is put out of sight.
+// The commands that set a member's role, and archive or unarchive a member.
 import type { Command } from 'commander';
 import * as templates from '../../protocol/templates.ts';
 import { define } from '../help.ts';
@@ -7,7 +7,8 @@ import { show } from '../output.ts';
 import { connect } from '../session.ts';
 
 async function setRole(handle: string, role: string): Promise<void> {
-  if (role !== 'admin' && role !== 'member') throw refuse(`"${role}" is not a role to give. Write admin or member.`);
+  if (role !== 'admin' && role !== 'member')
+    throw refuse(`"${role}" is not a role that you can assign. Write admin or member.`);
   const wilco = connect();
   const member = await wilco.call('members.get', { name: handle });
   if (member.type === 'agent') throw refuse(`${member.name} is an agent, and only people have roles.`);
@@ -31,7 +32,7 @@ export function registerAdmin(members: Command): void {
   define(members, 'archive <handle>', 'mark a person or an agent as retired', 'members archive bo').action((handle) =>
     setArchived(handle, true),
   );
-  define(members, 'unarchive <handle>', 'undo that', 'members unarchive bo').action((handle) =>
-    setArchived(handle, false),
+  define(members, 'unarchive <handle>', 'stop marking a person or an agent as retired', 'members unarchive bo').action(
+    (handle) => setArchived(handle, false),
   );
 }

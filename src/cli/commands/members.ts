@@ -36,9 +36,9 @@ async function remove(handle: string): Promise<void> {
   show(member, ({ name }) => `Removed ${name}, with their agents and hosts.`);
 }
 
-function lifetime(text: string): number {
+function parseInviteLifetime(text: string): number {
   const ms = parseDuration(text);
-  if (ms < MINUTE || ms > 30 * DAY) throw refuse('an invite lasts from 1m to 30d.');
+  if (ms < MINUTE || ms > 30 * DAY) throw refuse('an invite must last between 1m and 30d.');
   return ms;
 }
 
@@ -50,8 +50,8 @@ async function invite({ expires, uses = 1, host }: { expires?: number; uses?: nu
   const until = localClock(wilco.now()).format(link.expiresAt);
   note(
     host
-      ? `It pairs one host of yours until ${until}. On the other machine, run \`wilco host --pair LINK\`.`
-      : `It admits ${counted(uses, 'person', 'people')} until ${until}. They run \`wilco login LINK --name HANDLE\`.`,
+      ? `This link pairs one host, and expires at ${until}. On the other machine, run \`wilco host --pair LINK\`.`
+      : `This link admits ${counted(uses, 'person', 'people')}, and expires at ${until}. To join, they run \`wilco login LINK --name HANDLE\`.`,
   );
   warn(...link.warnings);
 }
@@ -64,9 +64,20 @@ export function register(program: Command): void {
     remove,
   );
   registerAdmin(members);
-  define(program, 'invite', 'print a link that admits a newcomer', 'invite', 'invite --uses 5 --expires 1d')
-    .option('--expires <time>', 'how long it lasts (default: 3d)', option('--expires', lifetime))
-    .option('--uses <n>', 'how many it admits (default: 1)', wholeNumber('--uses', 1, 10_000))
-    .addOption(new Option('--host', 'pair a host of mine on another machine instead').conflicts(['expires', 'uses']))
+  define(
+    program,
+    'invite',
+    'print a link that invites someone to the workspace',
+    'invite',
+    'invite --uses 5 --expires 1d',
+  )
+    .option('--expires <time>', 'how long the link is valid (default: 3d)', option('--expires', parseInviteLifetime))
+    .option('--uses <n>', 'how many people can use the link (default: 1)', wholeNumber('--uses', 1, 10_000))
+    .addOption(
+      new Option('--host', 'print a link that pairs another machine as your host instead').conflicts([
+        'expires',
+        'uses',
+      ]),
+    )
     .action(invite);
 }

@@ -15,23 +15,26 @@ import { headings, localClock, table } from '../text/layout.ts';
 interface AddOptions {
   withText?: boolean;
   allowPrivate?: boolean;
-  /** The token that was in the file. */
+  /** The file's contents, not its path: the option's parser has already read it. */
   tokenFile?: string;
 }
 
-const label = ({ id, kind, origin }: NotifierView): string => `${kind} notifier ${shortId(id)} (${origin})`;
+const describeNotifier = ({ id, kind, origin }: NotifierView): string => `${kind} notifier ${shortId(id)} (${origin})`;
 
-async function add(typed: string, address: string, { tokenFile: token, ...options }: AddOptions): Promise<void> {
-  const kind = notifierKindSchema.safeParse(typed.toLowerCase()).data;
-  if (!kind) throw refuse(`A notifier is one of ${notifierKinds.join(', ')}.${didYouMean(typed, notifierKinds)}`);
+async function add(kindName: string, address: string, { tokenFile: token, ...options }: AddOptions): Promise<void> {
+  const kind = notifierKindSchema.safeParse(kindName.toLowerCase()).data;
+  if (!kind)
+    throw refuse(
+      `The kind of notifier must be one of ${notifierKinds.join(', ')}.${didYouMean(kindName, notifierKinds)}`,
+    );
   const url = (address === '-' ? await readAll(process.stdin) : address).trim();
   show(await connect().call('notifiers.add', { kind, url, token, ...options }), (added) => [
-    `Added the ${label(added)}. Try it: \`wilco notify test ${shortId(added.id)}\`.`,
-    ...(added.secret ? [`Its pushes are signed with ${added.secret}`] : []),
+    `Added the ${describeNotifier(added)}. Try it: \`wilco notify test ${shortId(added.id)}\`.`,
+    ...(added.secret ? [`Its requests are signed with the secret ${added.secret}`] : []),
   ]);
 }
 
-function standing({ error, sentAt, waiting }: NotifierView, clock: Clock): string {
+function formatNotifierStatus({ error, sentAt, waiting }: NotifierView, clock: Clock): string {
   if (error) return paint('red', `failed at ${clock.format(error.at)}, ${waiting} waiting: ${error.text}`);
   return sentAt === null ? 'nothing sent yet' : `last sent at ${clock.format(sentAt)}`;
 }
@@ -39,11 +42,17 @@ function standing({ error, sentAt, waiting }: NotifierView, clock: Clock): strin
 async function list(): Promise<void> {
   const wilco = connect();
   show(await wilco.call('notifiers.list', {}), (all) => {
-    if (all.length === 0) return 'You have no notifier. Add one: `wilco notify add ntfy https://ntfy.sh/TOPIC`.';
+    if (all.length === 0) return 'You have no notifiers. Add one with `wilco notify add ntfy https://ntfy.sh/TOPIC`.';
     const clock = localClock(wilco.now());
     return table([
       headings('ID', 'KIND', 'TO', 'TEXT', 'STATE'),
-      ...all.map((it) => [shortId(it.id), it.kind, it.origin, it.withText ? 'yes' : 'no', standing(it, clock)]),
+      ...all.map((it) => [
+        shortId(it.id),
+        it.kind,
+        it.origin,
+        it.withText ? 'yes' : 'no',
+        formatNotifierStatus(it, clock),
+      ]),
     ]);
   });
 }
@@ -51,15 +60,15 @@ async function list(): Promise<void> {
 async function test(id: string | undefined): Promise<void> {
   const wilco = connect();
   const ids = id === undefined ? (await wilco.call('notifiers.list', {})).map((it) => it.id) : [id];
-  if (ids.length === 0) throw refuse('You have no notifier. `wilco notify add --help` shows how to add one.');
-  const tried = await Promise.all(ids.map((each) => wilco.call('notifiers.test', { id: each })));
-  const failures = tried.flatMap((it) => (it.error ? [`The ${label(it)} failed: ${it.error.text}`] : []));
+  if (ids.length === 0) throw refuse('You have no notifiers. See `wilco notify add --help` to add one.');
+  const results = await Promise.all(ids.map((each) => wilco.call('notifiers.test', { id: each })));
+  const failures = results.flatMap((it) => (it.error ? [`The ${describeNotifier(it)} failed: ${it.error.text}`] : []));
   if (failures.length > 0) throw new WilcoError('network_error', failures.join('\n'));
-  show(tried, (all) => all.map((it) => `The ${label(it)} took the push.`));
+  show(results, (all) => all.map((it) => `The ${describeNotifier(it)} accepted the test notification.`));
 }
 
 async function remove(id: string): Promise<void> {
-  show(await connect().call('notifiers.remove', { id }), (gone) => `Removed the ${label(gone)}.`);
+  show(await connect().call('notifiers.remove', { id }), (removed) => `Removed the ${describeNotifier(removed)}.`);
 }
 
 async function allow(url: string, { revoke = false }: { revoke?: boolean }): Promise<void> {
@@ -70,23 +79,39 @@ async function allow(url: string, { revoke = false }: { revoke?: boolean }): Pro
 }
 
 export function register(program: Command): void {
-  const first = 'notify add ntfy https://ntfy.sh/TOPIC';
-  const notify = define(program, 'notify', 'have bad news pushed to my phone or chat', first, 'notify test');
-  define(notify, 'add <kind> <url>', `add one: ${notifierKinds.join(', ')}`, first, 'notify add slack - < url.txt')
-    .option('--with-text', 'send the text of the message too')
-    .option('--allow-private', "the address may be private or loopback (for the workspace's owner)")
+  const addExample = 'notify add ntfy https://ntfy.sh/TOPIC';
+  const notify = define(
+    program,
+    'notify',
+    'get notified on your phone or in another app when something needs you',
+    addExample,
+    'notify test',
+  );
+  define(
+    notify,
+    'add <kind> <url>',
+    `add a notifier: ${notifierKinds.join(', ')}`,
+    addExample,
+    'notify add slack - < url.txt',
+  )
+    .option('--with-text', "include the message's text in notifications")
+    .option('--allow-private', "allow a private or loopback address (only for the workspace's owner)")
     .option(
       '--token-file <file>',
       "a file with ntfy's access token",
       option('--token-file', (path) => readText(path).trim()),
     )
     .action(add);
-  define(notify, 'list', 'show mine, and whether each works', 'notify list').action(list);
-  define(notify, 'test [id]', 'send a push now, to one or to all of mine', 'notify test', 'notify test ntfy').action(
-    test,
-  );
-  define(notify, 'remove <id>', 'remove one', 'notify remove 3fa2b1c4').action(remove);
+  define(notify, 'list', 'list your notifiers, and whether each works', 'notify list').action(list);
+  define(
+    notify,
+    'test [id]',
+    'send a test notification to one of your notifiers, or to all',
+    'notify test',
+    'notify test ntfy',
+  ).action(test);
+  define(notify, 'remove <id>', 'remove a notifier', 'notify remove 3fa2b1c4').action(remove);
   define(notify, 'allow <url>', "let everyone's notifiers reach a private address", 'notify allow http://ntfy.lan:8080')
-    .option('--revoke', 'take that back')
+    .option('--revoke', 'stop allowing the address')
     .action(allow);
 }

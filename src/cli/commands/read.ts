@@ -19,7 +19,7 @@ interface ReadOptions {
   follow?: boolean;
 }
 
-/** Undefined for a DM that nobody has opened yet: reading should not open one. */
+/** Returns undefined for a DM that does not exist yet, because reading should not create one. */
 async function findChannel(wilco: Wilco, channel: string): Promise<ChannelView | undefined> {
   const lookup = wilco.call('channels.get', { channel });
   if (!channel.startsWith('@')) return lookup;
@@ -27,12 +27,12 @@ async function findChannel(wilco: Wilco, channel: string): Promise<ChannelView |
 }
 
 async function read(wilco: Wilco, ref: string, options: ReadOptions): Promise<void> {
-  const find = (id: string | undefined): Promise<MessageView> | undefined =>
+  const findMessage = (id: string | undefined): Promise<MessageView> | undefined =>
     id === undefined ? undefined : wilco.call('messages.get', { id });
   const [{ me }, inThread, before] = await Promise.all([
     wilco.call('me', {}),
-    find(options.thread),
-    find(options.before),
+    findMessage(options.thread),
+    findMessage(options.before),
   ]);
   const channel = await (options.follow ? wilco.channel(ref) : findChannel(wilco, ref));
   if (!channel) return show([], () => 'No messages yet.');
@@ -45,7 +45,8 @@ async function read(wilco: Wilco, ref: string, options: ReadOptions): Promise<vo
     if (me.type === 'person' && seen.length > 0) await wilco.call('seen', { messages: seen.map(({ id }) => id) });
   };
 
-  if (more && messages[0]) note(`There are more: add --before ${shortId(messages[0].id)}, or raise --limit.`);
+  if (more && messages[0])
+    note(`There are older messages. To see them, add --before ${shortId(messages[0].id)} or raise --limit.`);
   if (options.follow) for (const message of messages) show(message, render);
   else show(messages, (all) => (all.length > 0 ? all.flatMap(render) : 'No messages yet.'));
   await markSeen(messages);
@@ -58,8 +59,8 @@ async function read(wilco: Wilco, ref: string, options: ReadOptions): Promise<vo
   }
 }
 
-/** `wilco read 3fa2b1c4` reads that message's thread, unless a channel goes by those digits. */
-async function readAny(ref: string, options: ReadOptions): Promise<void> {
+/** `wilco read 3fa2b1c4` reads that message's thread, unless a channel has that name or id. */
+async function readChannelOrThread(ref: string, options: ReadOptions): Promise<void> {
   const wilco = connect();
   const mayBeMessage = /^[0-9a-f]{4,64}$/i.test(ref) && !(await findChannel(wilco, ref).catch(unlessNotFound));
   const message = mayBeMessage && (await wilco.call('messages.get', { id: ref }).catch(unlessNotFound));
@@ -72,10 +73,10 @@ async function search(words: string[], options: { channel?: string; limit?: numb
     wilco.call('search', { ...options, text: words.join(' ') }),
     wilco.call('channels.list', {}),
   ]);
-  const places = channelLabels(channels);
+  const channelNames = channelLabels(channels);
   show(found, (messages) =>
     messages.length > 0
-      ? messages.flatMap((message) => messageLines(message, localClock(wilco.now()), places.get(message.channel)))
+      ? messages.flatMap((message) => messageLines(message, localClock(wilco.now()), channelNames.get(message.channel)))
       : 'No message has all those words.',
   );
 }
@@ -91,13 +92,13 @@ export function register(program: Command): void {
     'read @scout --limit 10',
     'read 3fa2b1c4',
   )
-    .option('--thread <id>', 'only the thread of this message')
-    .option('--limit <n>', 'how many (default: 50)', limit)
-    .option('--before <id>', 'only those older than this message')
-    .option('--follow', 'go on to show new ones as they come')
-    .action(readAny);
+    .option('--thread <id>', "show only this message's thread")
+    .option('--limit <n>', 'how many messages to show (default: 50)', limit)
+    .option('--before <id>', 'show only messages older than this one')
+    .option('--follow', 'keep showing new messages as they arrive')
+    .action(readChannelOrThread);
   define(program, 'search <text...>', 'find messages that have all these words', 'search flaky test --channel dev')
-    .option('--channel <channel>', 'only there')
-    .option('--limit <n>', 'how many (default: 20)', limit)
+    .option('--channel <channel>', 'search only this channel')
+    .option('--limit <n>', 'how many messages to show (default: 20)', limit)
     .action(search);
 }

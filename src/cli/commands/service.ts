@@ -8,14 +8,14 @@ import { isJson, show, warn } from '../output.ts';
 async function install(): Promise<void> {
   show(await installService(new Home(), bin), ({ name, path, advice }) => [
     `Installed and started the service ${name} (${path}), with this shell's PATH.`,
-    `${advice} Keys for providers that only this shell has are not carried over: give them by \`agents add --env\`.`,
+    `${advice} The service does not get this shell's API keys. Set them with \`wilco agents add --env\`.`,
   ]);
 }
 
 async function remove(): Promise<void> {
   const result = await removeService(new Home());
   show(result, ({ name, removed }) =>
-    removed ? `Ended and removed the service ${name}.` : 'No service is installed for this home.',
+    removed ? `Stopped and removed the service ${name}.` : 'No service is installed for this home.',
   );
   if (!isJson()) warn(...result.warnings);
 }
@@ -30,5 +30,7 @@ export function register(program: Command): void {
   define(service, 'install', "start Wilco now and at every login, with this shell's PATH", 'service install').action(
     install,
   );
-  define(service, 'remove', 'end the service and remove it; the workspace stays', 'service remove').action(remove);
+  define(service, 'remove', 'stop and remove the service; the workspace is not deleted', 'service remove').action(
+    remove,
+  );
 }

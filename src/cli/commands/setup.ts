@@ -7,10 +7,10 @@ import { bin } from '../bin.ts';
 import { define } from '../help.ts';
 import { paint, show } from '../output.ts';
 
-const INTENDED = { added: 'would add', updated: 'would update', removed: 'would remove' } as const;
+const DRY_RUN_VERBS = { added: 'would add', updated: 'would update', removed: 'would remove' } as const;
 
-/** Says "hooks" once, however many events have one. */
-function summary(names: string[]): string {
+/** Groups hooks and waiters by kind, as in "hooks on Stop, SessionEnd". */
+function summarizeEntries(names: string[]): string {
   const groups = ['hook', 'waiter'].flatMap((kind) => {
     const events = names.filter((name) => name.endsWith(` ${kind}`)).map((name) => name.split(' ')[0]);
     return events.length > 0 ? `${kind}s on ${events.join(', ')}` : [];
@@ -21,7 +21,7 @@ function summary(names: string[]): string {
 function describeFile(file: FileChange, dryRun: boolean): string[] {
   const lines = (['added', 'updated', 'removed'] as const)
     .filter((verb) => file[verb].length > 0)
-    .map((verb) => `  ${dryRun ? INTENDED[verb] : verb}: ${summary(file[verb])}`);
+    .map((verb) => `  ${dryRun ? DRY_RUN_VERBS[verb] : verb}: ${summarizeEntries(file[verb])}`);
   return lines.length > 0 ? [paint('bold', file.path), ...lines] : [];
 }
 
@@ -31,7 +31,7 @@ async function setup(harness: Harness, options: SetupOptions): Promise<void> {
   show(setUp(harness, { home: new Home(), bin }, options), ({ changed, dryRun, files, next }) => {
     if (changed) return [...files.flatMap((file) => describeFile(file, dryRun)), ...next];
     const paths = files.map(({ path }) => path).join(' and ');
-    return options.remove ? `Wilco has no entries in ${paths}.` : `${title} is set up already, in ${paths}.`;
+    return options.remove ? `Wilco has no entries in ${paths}.` : `${title} is already set up, in ${paths}.`;
   });
 }
 
@@ -40,20 +40,20 @@ export function register(program: Command): void {
   define(
     program,
     'setup',
-    "let a harness's terminal chats join: add Wilco's hooks and tools to its settings",
+    "add Wilco's hooks and tools to a coding agent's settings, so that its terminal chats can join",
     'setup claude',
     'setup codex --project --dry-run',
     'setup gemini --remove',
   )
     .addArgument(harness)
-    .option('--project', "use this repository's settings, and not your own")
-    .option('--dry-run', 'say what would change, and change nothing')
-    .option('--remove', "take Wilco's entries out")
+    .option('--project', "change this repository's settings instead of your user settings")
+    .option('--dry-run', 'show what would change, without changing anything')
+    .option('--remove', "remove Wilco's hooks and tools")
     .action(setup);
   define(
     program,
     'hook',
-    "handle a harness's event from standard input; `setup` installs it",
+    "handle a harness's event from standard input (the hook that `setup` installs)",
     'hook claude < event.json',
   )
     .addArgument(harness)

@@ -8,15 +8,15 @@ import { actingShell, connect } from '../session.ts';
 import { table } from '../text/layout.ts';
 
 function statusLines({ url, reachable, me, identity, home, keeper, relay, host }: Status): string[] {
-  const state = ({ pid }: { pid: number | null }): string =>
+  const formatProcess = ({ pid }: { pid: number | null }): string =>
     pid === null ? paint('dim', 'not running here') : `${paint('green', 'running')} (pid ${pid})`;
   return table([
-    ['workspace', `${url} ${reachable ? paint('green', 'answers') : paint('red', 'does not answer')}`],
+    ['workspace', `${url} ${reachable ? paint('green', 'is reachable') : paint('red', 'is not reachable')}`],
     ['you', `${me.name ?? me.pubkey}, from ${identity}`],
     ['home', home],
-    ['keeper', state(keeper)],
-    ['relay', state(relay)],
-    ['host', state(host)],
+    ['keeper', formatProcess(keeper)],
+    ['relay', formatProcess(relay)],
+    ['host', formatProcess(host)],
   ]);
 }
 
@@ -26,7 +26,7 @@ async function status(): Promise<void> {
   show(found, statusLines);
   if (isJson() || found.warnings.length === 0) return;
   warn(...found.warnings);
-  note('`wilco doctor` tells more.');
+  note('Run `wilco doctor` for details.');
 }
 
 async function report(): Promise<void> {
@@ -34,7 +34,7 @@ async function report(): Promise<void> {
 }
 
 export function register(program: Command): void {
-  define(program, 'status', 'show what runs here, and who I am', 'status').action(status);
-  // The command behind the agent `doctor`.
+  define(program, 'status', 'show what is running on this machine, and who you are', 'status').action(status);
+  // The command that the built-in agent `doctor` runs.
   program.command('report', { hidden: true }).action(report);
 }

@@ -8,9 +8,10 @@ import { isJson, show, warn } from '../output.ts';
 
 async function confirmPurge({ dir }: Home): Promise<void> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await terminal.question(`Delete the keys, agents and messages in ${dir} for good? [y/N] `);
+  const answer = await terminal.question(`Permanently delete the keys, agents and messages in ${dir}? [y/N] `);
   terminal.close();
-  if (!/^y(es)?$/i.test(answer.trim())) throw refuse('Nothing was changed. `wilco backup FILE` keeps a copy.');
+  if (!/^y(es)?$/i.test(answer.trim()))
+    throw refuse('Nothing was changed. Run `wilco backup FILE` to save a copy first.');
 }
 
 async function run({ purge = false, yes = false }): Promise<void> {
@@ -19,7 +20,7 @@ async function run({ purge = false, yes = false }): Promise<void> {
   const result = await (await import('../../admin/uninstall.ts')).uninstall({ home, bin }, { purge });
   show(result, ({ service, ended, settings, purged }) => [
     ...(service ? [`Removed the service ${service}.`] : []),
-    ...(ended.length > 0 ? [`Ended the ${new Intl.ListFormat('en-GB').format(ended)}.`] : []),
+    ...(ended.length > 0 ? [`Stopped the ${new Intl.ListFormat('en-GB').format(ended)}.`] : []),
     ...settings.map((path) => `Removed Wilco's hooks and tools from ${path}.`),
     ...(purged ? [`Deleted the workspace's files in ${home.dir}.`] : []),
     ...(!purge && home.findWorkspace() ? [`Keys and messages stay in ${home.dir}; --purge deletes them.`] : []),
@@ -29,9 +30,9 @@ async function run({ purge = false, yes = false }): Promise<void> {
 }
 
 export function register(program: Command): void {
-  const description = "end Wilco here, and remove its service and the harnesses' hooks and tools";
+  const description = "stop Wilco on this machine, and remove its service and the harnesses' hooks and tools";
   define(program, 'uninstall', description, 'uninstall', 'uninstall --purge')
     .option('--purge', "also delete this home's keys, agents and messages")
-    .option('--yes', 'with --purge: do not ask first')
+    .option('--yes', 'with --purge: do not ask for confirmation')
     .action(run);
 }

@@ -14,8 +14,8 @@ import { define } from '../help.ts';
 import { newHandle } from '../input.ts';
 import { note, paint, show, warn } from '../output.ts';
 
-/** The client is loaded this late so that a detached keeper never carries it. */
-async function signInLink(home: Home): Promise<string | null> {
+/** Imports the client lazily, so that a detached keeper never has it in memory. */
+async function createSignInUrl(home: Home): Promise<string | null> {
   // A paired host's home has nobody to sign in.
   if (isHostAlone(home)) return null;
   const [{ makeSignInLink }, { connect }] = await Promise.all([
@@ -31,26 +31,28 @@ async function signInLink(home: Home): Promise<string | null> {
   }
 }
 
-async function announce(home: Home, { url, firstRun }: Ready, detached: boolean): Promise<void> {
+async function showStarted(home: Home, { url, firstRun }: Ready, detached: boolean): Promise<void> {
   const { relay } = home.workspace();
   const title = relay ? `Wilco is up at ${url}` : `Your host is up, for the workspace at ${url}`;
-  const tryThis = firstRun ? 'wilco ask doctor "How are things?"' : 'wilco status';
-  // A service's output goes to a log, which is no place for a way in.
+  const suggestion = firstRun ? 'wilco ask doctor "How are things?"' : 'wilco status';
+  // A service's output goes to a log file, which must not contain a sign-in link.
   const isLogged = fstatSync(process.stdout.fd).isFile();
-  show({ url, signInUrl: await signInLink(home) }, ({ signInUrl }) => [
+  show({ url, signInUrl: await createSignInUrl(home) }, ({ signInUrl }) => [
     paint('bold', `${title}.`) + (firstRun ? ` You are ${relay?.owner.name}, its owner.` : ''),
     ...(signInUrl
-      ? [`  Sign in to the web app${isLogged ? ': wilco open' : `, once, within ten minutes: ${signInUrl}`}`]
+      ? [
+          `  Sign in to the web app${isLogged ? ': wilco open' : ` with this link (it works once, within ten minutes): ${signInUrl}`}`,
+        ]
       : []),
-    `  ${detached ? 'Try' : 'In another terminal, try'}: ${tryThis}`,
-    `  ${detached ? '`wilco down`' : 'Ctrl-C'} ends it. The logs are in ${home.path('logs')}.`,
+    `  ${detached ? 'Try' : 'In another terminal, try'}: ${suggestion}`,
+    `  ${detached ? 'Run `wilco down`' : 'Press Ctrl-C'} to stop it. The logs are in ${home.path('logs')}.`,
   ]);
 }
 
 async function up({ detach: detached = false, ...options }: UpOptions & { detach?: boolean }): Promise<void> {
   const home = new Home();
   const ready = await (detached ? detach(home, bin, options) : keep(home, bin, options, note));
-  await announce(home, ready, detached);
+  await showStarted(home, ready, detached);
 }
 
 async function down({ now = false }: { now?: boolean }): Promise<void> {
@@ -59,28 +61,34 @@ async function down({ now = false }: { now?: boolean }): Promise<void> {
   show({ ended }, () => (ended.length > 0 ? 'Wilco is down.' : `Nothing was running in ${home.dir}.`));
 }
 
-const upOptions = (command: Command): Command =>
+const addUpOptions = (command: Command): Command =>
   addressOptions(command)
-    .option('--name <handle>', 'on the first run: my handle (default: my user name)', newHandle)
-    .option('--key-file <file>', 'on the first run: a key that I already have');
+    .option('--name <handle>', 'on the first run: your handle (default: your user name)', newHandle)
+    .option('--key-file <file>', 'on the first run: use an existing secret key from this file');
 
 export function register(program: Command): void {
-  upOptions(
+  addUpOptions(
     define(
       program,
       'up',
-      'run a relay and a host, and keep them running; the first run makes the workspace',
+      'start a relay and a host, and keep them running; the first run creates the workspace',
       'up --detach',
       'up --listen 0.0.0.0 --url https://chat.example.com',
     ),
   )
-    .option('--detach', 'go on in the background')
+    .option('--detach', 'run in the background')
     .action(up);
-  // What `up --detach` leaves running.
-  upOptions(program.command('keeper', { hidden: true })).action((options: UpOptions) =>
+  // The process that `up --detach` leaves running.
+  addUpOptions(program.command('keeper', { hidden: true })).action((options: UpOptions) =>
     reportStart(keep(new Home(), bin, options)),
   );
-  define(program, 'down', 'end all that runs here; running turns get ten seconds to finish', 'down', 'down --now')
-    .option('--now', 'end running turns at once; they are repeated after the next start')
+  define(
+    program,
+    'down',
+    'stop everything that runs in this home; running turns get ten seconds to finish',
+    'down',
+    'down --now',
+  )
+    .option('--now', 'stop running turns immediately; they run again after the next start')
     .action(down);
 }

@@ -13,7 +13,7 @@ import { connect } from '../session.ts';
 import { localClock } from '../text/layout.ts';
 import { runTable, workflowLines, workflowTable } from '../text/workflows.ts';
 
-async function read(file: string): Promise<string> {
+async function readInput(file: string): Promise<string> {
   try {
     if (file === '-') return await readAll(process.stdin);
     if (statSync(file).size <= limits.contentBytes) return readText(file);
@@ -25,12 +25,12 @@ async function read(file: string): Promise<string> {
 
 async function create(file: string, { channel }: { channel: string }): Promise<void> {
   const wilco = connect();
-  const located = (text: string): string => (file === '-' ? text : `${file}, ${text}`);
-  const saved = await workflows.save(wilco, channel, await read(file)).catch((error: unknown) => {
+  const withFileName = (text: string): string => (file === '-' ? text : `${file}, ${text}`);
+  const saved = await workflows.save(wilco, channel, await readInput(file)).catch((error: unknown) => {
     const isInFile = error instanceof WilcoError && error.reason === 'invalid_workflow';
-    throw isInFile ? new WilcoError(error.code, located(error.message)) : error;
+    throw isInFile ? new WilcoError(error.code, withFileName(error.message)) : error;
   });
-  warn(...saved.warnings.map(located));
+  warn(...saved.warnings.map(withFileName));
   show(saved, (it) => workflowLines(it, localClock(wilco.now()), it.replaced ? 'Replaced ' : 'Saved '));
 }
 
@@ -39,7 +39,7 @@ async function list({ channel }: { channel?: string }): Promise<void> {
   show(await wilco.call('workflows.list', { channel }), (all) =>
     all.length > 0
       ? workflowTable(all, localClock(wilco.now()))
-      : 'There is no workflow. Save one: `wilco workflows create FILE --channel general`.',
+      : 'There are no workflows. Create one with `wilco workflows create FILE --channel general`.',
   );
 }
 
@@ -55,15 +55,15 @@ async function showOne(workflow: string): Promise<void> {
 async function run(workflow: string, { body }: { body?: string }): Promise<void> {
   const wilco = connect();
   const found = await wilco.call('workflows.get', { workflow });
-  const ran = await workflows.run(wilco, found, body && (await read(body)));
-  if (ran?.state === 'failed') throw refuse(`The run failed: ${ran.error}`);
-  show(ran ?? null, (it) => (it ? runTable([it], localClock(wilco.now())) : 'The run has begun.'));
+  const result = await workflows.run(wilco, found, body && (await readInput(body)));
+  if (result?.state === 'failed') throw refuse(`The run failed: ${result.error}`);
+  show(result ?? null, (it) => (it ? runTable([it], localClock(wilco.now())) : 'The run has started.'));
 }
 
-async function runs(workflow: string, { limit }: { limit?: number }): Promise<void> {
+async function listRuns(workflow: string, { limit }: { limit?: number }): Promise<void> {
   const wilco = connect();
   show(await wilco.call('workflows.runs', { workflow, limit }), (all) =>
-    all.length > 0 ? runTable(all, localClock(wilco.now())) : 'It has not run yet.',
+    all.length > 0 ? runTable(all, localClock(wilco.now())) : 'This workflow has not run yet.',
   );
 }
 
@@ -75,26 +75,30 @@ async function remove(workflow: string): Promise<void> {
 }
 
 export function register(program: Command): void {
-  const first = 'workflows create ci-failed.yaml --channel general';
+  const createExample = 'workflows create ci-failed.yaml --channel general';
   const group = define(
     program,
     'workflows',
-    'start work by a message, a schedule or a webhook',
-    first,
+    'manage workflows, which start work on a message, a schedule or a webhook',
+    createExample,
     'workflows list',
   );
-  define(group, 'create <file>', 'save a workflow, in place of mine of that name there', first)
-    .requiredOption('--channel <channel>', 'where it listens and posts')
+  define(group, 'create <file>', 'save a workflow, replacing yours of the same name in that channel', createExample)
+    .requiredOption('--channel <channel>', 'the channel that the workflow watches and posts in')
     .action(create);
-  define(group, 'list', 'show the workflows that I can read', 'workflows list')
-    .option('--channel <channel>', 'only those of one channel')
+  define(group, 'list', 'list the workflows that you can read', 'workflows list')
+    .option('--channel <channel>', "list only this channel's workflows")
     .action(list);
-  define(group, 'show <workflow>', 'show its file, and its webhook', 'workflows show "CI failed"').action(showOne);
-  define(group, 'run <workflow>', 'run one of mine now', 'workflows run "CI failed" --body event.json')
-    .option('--body <file>', "JSON that stands in for a webhook's body; - for standard input")
+  define(group, 'show <workflow>', "show a workflow's source and its webhook", 'workflows show "CI failed"').action(
+    showOne,
+  );
+  define(group, 'run <workflow>', 'run one of your workflows now', 'workflows run "CI failed" --body event.json')
+    .option('--body <file>', "a JSON file to use as the webhook's body; - for standard input")
     .action(run);
-  define(group, 'runs <workflow>', 'show its newest runs', 'workflows runs "CI failed"')
-    .option('--limit <n>', 'how many (default: 20)', wholeNumber('--limit', 1, 200))
-    .action(runs);
-  define(group, 'delete <workflow>', 'delete one, and end its runs', 'workflows delete "CI failed"').action(remove);
+  define(group, 'runs <workflow>', "list a workflow's latest runs", 'workflows runs "CI failed"')
+    .option('--limit <n>', 'how many runs to show (default: 20)', wholeNumber('--limit', 1, 200))
+    .action(listRuns);
+  define(group, 'delete <workflow>', 'delete a workflow, and stop its runs', 'workflows delete "CI failed"').action(
+    remove,
+  );
 }

@@ -19,9 +19,9 @@ async function send(channel: string, words: string[], options: SendOptions & Att
   const text = await textBeside(words, options);
   const session = openSession();
   const { wilco } = session;
-  // A mistyped channel is found before a long upload.
+  // Catch a mistyped channel before a long upload.
   if (options.file && !channel.startsWith('@')) await wilco.call('channels.get', { channel });
-  // `send` opens a DM before it looks for the parent, and a wrong id must not leave one behind.
+  // `send` creates the DM before it looks up the parent message, so a wrong id would leave an empty DM behind.
   if (options.replyTo && channel.startsWith('@')) {
     await wilco.call('messages.get', { id: options.replyTo });
     await wilco.call('channels.get', { channel });
@@ -52,7 +52,7 @@ export function register(program: Command): void {
   define(
     program,
     'send <channel> [text...]',
-    'post a message, and say how each recipient stands',
+    "post a message, and show each recipient's status",
     'send general "@scout why is CI red?"',
     'send general --reply-to 3fa2b1c4 "and on Linux?"',
     'send @bo - < notes.md',
@@ -60,17 +60,22 @@ export function register(program: Command): void {
   )
     .addOption(fileOption())
     .option('--reply-to <id>', 'post in the thread of this message')
-    .option('--within <time>', 'let it expire if no answer has come by then', duration('--within'))
-    .option('--key <key>', 'a repeat with the same key returns the first result', writeKey)
-    .option('--now', "interrupt the agent's turn in this channel, which then goes on with this text")
+    .option('--within <time>', 'let each ask expire if it is not answered within this time', duration('--within'))
+    .option('--key <key>', 'an idempotency key: repeating the command with it returns the first result', writeKey)
+    .option('--now', "interrupt the agent's turn in this channel, and continue the turn with this text")
     .action(send);
-  define(program, 'reply <id> [text...]', 'answer an ask to me, which closes it', 'reply 3fa2b1c4 "It is green."')
+  define(
+    program,
+    'reply <id> [text...]',
+    'answer an ask that you received, and close it',
+    'reply 3fa2b1c4 "It is green."',
+  )
     .addOption(fileOption())
     .action(reply);
   define(
     program,
     'edit <id> <text...>',
-    'change a message; whom it newly mentions is asked',
+    'edit a message; anyone newly mentioned is asked',
     'edit 3fa2b1c4 "@scout check CI"',
   ).action(edit);
   define(program, 'delete <id>', 'delete a message, and cancel its deliveries', 'delete 3fa2b1c4').action(remove);

@@ -22,32 +22,33 @@ export const paintStatus = (status: string): string => paint(statusStyles[status
 export const statusOf = ({ status, reason }: AgentView): string =>
   paintStatus(status) + (reason && reason !== status ? ` (${reason.replaceAll('_', ' ')})` : '');
 
-function hostsOf({ type, hosts }: AgentView, clock: Clock): string {
+function formatHosts({ type, hosts }: AgentView, clock: Clock): string {
   if (type === 'outside') return 'outside';
-  const silence = (since: number | null): string => (since === null ? '' : ` (silent since ${clock.format(since)})`);
-  return hosts.map(({ name, silentSince }) => name + silence(silentSince)).join(', ');
+  const formatSilence = (since: number | null): string =>
+    since === null ? '' : ` (silent since ${clock.format(since)})`;
+  return hosts.map(({ name, silentSince }) => name + formatSilence(silentSince)).join(', ');
 }
 
-/** What tells dead from thinking. */
-function activityOf({ tool, progressAt, until }: AgentView, clock: Clock): string {
-  if (until !== null) return `tried again at ${clock.format(until)}`;
+/** Shows whether an agent is making progress or is stuck. */
+function formatActivity({ tool, progressAt, until }: AgentView, clock: Clock): string {
+  if (until !== null) return `next try at ${clock.format(until)}`;
   return progressAt === null
     ? ''
     : `${tool ? `${excerpt(tool, 40)}; ` : ''}progress ${formatSpan(clock.now - progressAt)} ago`;
 }
 
-/** Columns that no agent has anything in are left out. */
+/** Columns that are empty for every agent are left out. */
 export function agentTable(agents: AgentView[], clock: Clock): string[] {
-  if (agents.length === 0) return ['There is no agent yet. Add one with `wilco agents add`.'];
+  if (agents.length === 0) return ['There are no agents yet. Add one with `wilco agents add`.'];
   const columns = Object.entries<(agent: AgentView) => string>({
     AGENT: ({ name }) => name,
     STATUS: statusOf,
-    NOW: (agent) => activityOf(agent, clock),
+    NOW: (agent) => formatActivity(agent, clock),
     QUEUE: ({ queue }) => String(queue),
     RESTARTS: ({ restarts }) => (restarts > 0 ? String(restarts) : ''),
     TODAY: usageOf,
     OWNER: ({ owner }) => owner,
-    HOST: (agent) => hostsOf(agent, clock),
+    HOST: (agent) => formatHosts(agent, clock),
     'LAST ERROR': ({ lastError }) => (lastError ? `${clock.format(lastError.at)} ${excerpt(lastError.text, 60)}` : ''),
   }).filter(([, cell]) => agents.some((agent) => cell(agent) !== ''));
   return table([
@@ -56,8 +57,8 @@ export function agentTable(agents: AgentView[], clock: Clock): string[] {
   ]);
 }
 
-/** A command line is left out, since it may hold a secret. */
-const settingsOf = ({ preset, runtime, model, cwd, worktree }: AgentSpec): Record<string, string> => ({
+/** The runtime's command line is left out, because it may contain a secret. */
+const settingRows = ({ preset, runtime, model, cwd, worktree }: AgentSpec): Record<string, string> => ({
   runtime: preset ?? `its own --${runtime.type} command`,
   model: model ?? '',
   'works in': worktree ? `worktrees of ${cwd}` : cwd,
@@ -66,11 +67,11 @@ const settingsOf = ({ preset, runtime, model, cwd, worktree }: AgentSpec): Recor
 export function agentCard(agent: AgentView, clock: Clock, spec?: AgentSpec): string[] {
   const { name, owner, pid, queue, restarts, lastError } = agent;
   const rows = Object.entries({
-    now: activityOf(agent, clock),
+    now: formatActivity(agent, clock),
     owner,
     answers: audienceOf(agent),
-    host: hostsOf(agent, clock),
-    ...(spec && settingsOf(spec)),
+    host: formatHosts(agent, clock),
+    ...(spec && settingRows(spec)),
     queue: String(queue),
     pid: String(pid ?? ''),
     restarts: String(restarts || ''),

@@ -11,17 +11,17 @@ const findingLines = ({ check, level, message, fix }: Diagnosis['findings'][numb
 ];
 
 const uncheckedLines = ({ unchecked }: Diagnosis): string[] =>
-  [...new Set(unchecked.map(({ message }) => message))].map((why) => {
-    const names = unchecked.filter(({ message }) => message === why).map(({ check }) => check);
-    return paint('dim', `Not checked, since ${why}: ${names.join(', ')}.`);
+  [...new Set(unchecked.map(({ message }) => message))].map((reason) => {
+    const names = unchecked.filter(({ message }) => message === reason).map(({ check }) => check);
+    return paint('dim', `Not checked, because ${reason}: ${names.join(', ')}.`);
   });
 
-function verdict({ findings }: Diagnosis): string {
+function summarize({ findings }: Diagnosis): string {
   const counts = (['error', 'warning'] as const).flatMap((level) => {
     const count = findings.filter((finding) => finding.level === level).length;
     return count > 0 ? [counted(count, level)] : [];
   });
-  return counts.length > 0 ? `${counts.join(' and ')}.` : 'All is well.';
+  return counts.length > 0 ? `${counts.join(' and ')}.` : 'No problems found.';
 }
 
 export function diagnosisLines(diagnosis: Diagnosis, wasAskedToFix: boolean): string[] {
@@ -31,8 +31,10 @@ export function diagnosisLines(diagnosis: Diagnosis, wasAskedToFix: boolean): st
     table(passed.map(({ check, message }) => [paint('green', 'ok'), check, message])),
     ...findings.map(findingLines),
     uncheckedLines(diagnosis),
-    repairs.length === 0 && noRepairs ? ['There is nothing that --fix can mend.'] : repairs.map((it) => it.message),
-    [verdict(diagnosis)],
+    repairs.length === 0 && noRepairs ? ['There is nothing for --fix to repair.'] : repairs.map((it) => it.message),
+    [summarize(diagnosis)],
   ];
-  return paragraphs.filter((lines) => lines.length > 0).flatMap((lines, at) => (at === 0 ? lines : ['', ...lines]));
+  return paragraphs
+    .filter((lines) => lines.length > 0)
+    .flatMap((lines, index) => (index === 0 ? lines : ['', ...lines]));
 }

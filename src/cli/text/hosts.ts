@@ -3,16 +3,18 @@ import type { HostView } from '../../protocol/shapes.ts';
 import { paint } from '../output.ts';
 import { headings, table } from './layout.ts';
 
-function stateOf({ online, silentSince }: HostView, clock: Clock): string {
+function formatHostStatus({ online, silentSince }: HostView, clock: Clock): string {
   if (online) return paint('green', 'online');
   return paint('red', 'offline') + (silentSince === null ? '' : ` since ${clock.format(silentSince)}`);
 }
 
 export function hostTable(hosts: Array<HostView & { agents: string[] }>, clock: Clock): string[] {
   if (hosts.length === 0)
-    return ['You have no host yet. `wilco up` runs one here, and `wilco invite --host` pairs another.'];
+    return [
+      'You have no hosts yet. Run `wilco up` to start one here, or `wilco invite --host` to pair another machine.',
+    ];
   return table([
     headings('HOST', 'STATUS', 'AGENTS'),
-    ...hosts.map((host) => [host.name, stateOf(host, clock), host.agents.join(', ')]),
+    ...hosts.map((host) => [host.name, formatHostStatus(host, clock), host.agents.join(', ')]),
   ]);
 }

@@ -8,21 +8,21 @@ import { indent } from './layout.ts';
 export const channelLabel = ({ type, name, members }: ChannelView): string =>
   type === 'dm' ? `the DM of ${members.join(' and ')}` : `#${name}`;
 
-/** By channel id. */
+/** Labels by channel id. */
 export const channelLabels = (channels: ChannelView[]): Map<string, string> =>
   new Map(channels.map((channel) => [channel.id, plain(channelLabel(channel))]));
 
-/** A chat's files have a path. For the others this says how to get them. */
+/** Shows the path of a file that a terminal chat has fetched, and the download command for any other. */
 export const fileLines = ({ id, files }: MessageView): string[] =>
   files.map(({ name, size, path }: Attachment & Partial<LocalFile>) => {
     const where = path ?? `wilco download ${shortId(id)}`;
     return `${paint('cyan', `[file] ${name}`)} ${paint('dim', `${formatSize(size)}  ${where}`)}`;
   });
 
-/** The text is indented, so that nothing in it can pass for the heading of another message. */
+/** The text is indented, so that none of its lines can be mistaken for another message's heading. */
 export function messageLines(message: MessageView, clock: Clock, place?: string): string[] {
   const { id, from, at, text, notice, replyTo, edited, workflow } = message;
-  const facts = [
+  const details = [
     workflow && `by the workflow "${workflow}"`,
     place,
     clock.format(at),
@@ -32,7 +32,7 @@ export function messageLines(message: MessageView, clock: Clock, place?: string)
   ];
   const author = notice ? paint('yellow', `${from} (notice)`) : paint('bold', from);
   return [
-    `${author}  ${paint('dim', facts.filter(Boolean).join('  '))}`,
+    `${author}  ${paint('dim', details.filter(Boolean).join('  '))}`,
     ...indent(text || []),
     ...indent(fileLines(message)),
   ];

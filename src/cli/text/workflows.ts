@@ -3,23 +3,23 @@ import { placeOf, type RunView, type WorkflowView } from '../../protocol/workflo
 import { paint } from '../output.ts';
 import { headings, indent, table } from './layout.ts';
 
-function triggerOf({ enabled, trigger, nextAt }: WorkflowView, clock: Clock): string {
+function formatTrigger({ enabled, trigger, nextAt }: WorkflowView, clock: Clock): string {
   if (!enabled) return `${trigger}, switched off`;
   return nextAt === null ? trigger : `${trigger}, next at ${clock.format(nextAt)}`;
 }
 
-function outcomeOf({ state, error, until }: RunView, clock: Clock): string {
+function formatOutcome({ state, error, until }: RunView, clock: Clock): string {
   if (until !== null) return `waiting until ${clock.format(until)}`;
-  const words = error ? `${state}: ${error}` : state;
-  return state === 'failed' ? paint('red', words) : words;
+  const text = error ? `${state}: ${error}` : state;
+  return state === 'failed' ? paint('red', text) : text;
 }
 
-export function workflowLines(workflow: WorkflowView, clock: Clock, lead = ''): string[] {
+export function workflowLines(workflow: WorkflowView, clock: Clock, prefix = ''): string[] {
   const { name, id, webhook } = workflow;
-  const call = webhook && `curl -H 'x-webhook-secret: ${webhook.secret}' -d '{}' ${webhook.url}`;
+  const curlExample = webhook && `curl -H 'x-webhook-secret: ${webhook.secret}' -d '{}' ${webhook.url}`;
   return [
-    `${lead}${paint('bold', name)} (${shortId(id)}) in ${placeOf(workflow)}: ${triggerOf(workflow, clock)}.`,
-    ...indent(call ?? []),
+    `${prefix}${paint('bold', name)} (${shortId(id)}) in ${placeOf(workflow)}: ${formatTrigger(workflow, clock)}.`,
+    ...indent(curlExample ?? []),
   ];
 }
 
@@ -27,24 +27,28 @@ export const workflowTable = (all: WorkflowView[], clock: Clock): string[] =>
   table([
     headings('ID', 'NAME', 'CHANNEL', 'AUTHOR', 'TRIGGER', 'LAST RUN'),
     ...all.map((it) => [
-      ...[shortId(it.id), it.name, placeOf(it), it.author, triggerOf(it, clock)],
-      it.lastRun ? `${clock.format(it.lastRun.at)}, ${outcomeOf(it.lastRun, clock)}` : '',
+      shortId(it.id),
+      it.name,
+      placeOf(it),
+      it.author,
+      formatTrigger(it, clock),
+      it.lastRun ? `${clock.format(it.lastRun.at)}, ${formatOutcome(it.lastRun, clock)}` : '',
     ]),
   ]);
 
 export const runTable = (runs: RunView[], clock: Clock): string[] =>
   table([
-    headings('BEGAN', 'BY', 'POSTED', 'STATE'),
+    headings('STARTED', 'BY', 'POSTED', 'STATE'),
     ...runs.map((run) => [
       clock.format(run.at),
       run.trigger,
       run.messages.map(shortId).join(' '),
-      outcomeOf(run, clock),
+      formatOutcome(run, clock),
     ]),
   ]);
 
 export const failureLines = (failing: WorkflowView[]): string[] =>
   failing.flatMap(({ name, id, lastRun }) => [
-    `The workflow ${paint('bold', name)} has failed. \`wilco workflows runs ${shortId(id)}\` shows its runs.`,
+    `The workflow ${paint('bold', name)} has failed. Run \`wilco workflows runs ${shortId(id)}\` to see its runs.`,
     ...indent(lastRun?.error ?? []),
   ]);

@@ -1,3 +1,4 @@
+// Starts and stops a relay, and wires its parts together.
 import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type RequestListener, type Server } from 'node:http';
@@ -38,7 +39,7 @@ export interface RelayOptions {
   /** Who owns the workspace, if the database is empty. */
   owner: { pubkey: string; name: string };
   database: string;
-  /** With fewer bytes free on its disk, new work is refused. */
+  /** New work is refused while the database's disk has fewer bytes free than this. */
   reserve?: number;
   port: number;
   listen: string;
@@ -48,7 +49,7 @@ export interface RelayOptions {
   origins?: string[];
   timers: Timers;
   rate: number;
-  /** What a reader of /metrics must show. With none, nothing is measured. */
+  /** The token that a request for /metrics must send. Without one, nothing is measured. */
   metricsToken?: string;
   log: Logger;
 }
@@ -57,14 +58,14 @@ export interface Relay {
   url: string;
   localUrl: string;
   port: number;
-  /** Takes no new connection, gives requests that are under way `graceMs` to finish, and tells each socket. */
+  /** Stops accepting connections, gives running requests `graceMs` to finish, and notifies each socket. */
   close(graceMs?: number): Promise<void>;
 }
 
-/** How long a client gets to answer the closing of its socket. */
-const HANG_UP = SECOND;
+/** How long a client has to acknowledge that its socket is closing. */
+const SOCKET_CLOSE_TIMEOUT_MS = SECOND;
 
-/** Until the store is open, a caller is asked to try again. */
+/** Until the store is open, every request gets a 503. */
 async function listenOn({ port, listen }: RelayOptions): Promise<Server> {
   const server = createServer({ keepAliveTimeout: 65_000 }, (_, response) => response.writeHead(503).end());
   try {
@@ -136,17 +137,17 @@ async function openNode(
   };
 }
 
-function serve(node: RelayNode, metrics: MetricsEndpoint | undefined): RequestListener {
-  const answer = getRequestListener(httpApp(node, metrics).fetch, { overrideGlobalObjects: false });
+function createRequestListener(node: RelayNode, metrics: MetricsEndpoint | undefined): RequestListener {
+  const handle = getRequestListener(httpApp(node, metrics).fetch, { overrideGlobalObjects: false });
   return (request, response) => {
     response.once('close', node.activeRequests.begin());
-    // Or a busy connection would keep the relay from ever being done.
+    // Otherwise a busy connection could keep the relay from ever finishing its shutdown.
     if (node.isClosing) response.setHeader('connection', 'close');
-    void answer(request, response);
+    void handle(request, response);
   };
 }
 
-/** Starts a relay. The port is taken first, so that a start that fails for it leaves no database behind. */
+/** Starts a relay. The port is bound first, so that a start that fails on a busy port leaves no database behind. */
 export async function startRelay(options: RelayOptions): Promise<Relay> {
   const { metricsToken: token } = options;
   const metrics = token ? new (await import('./health/metrics.ts')).Metrics() : undefined;
@@ -177,7 +178,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
   const sockets = new SocketServer(node, outsideAgents);
   const sweeper = new Sweeper(node, outsideAgents);
   const endpoint = metrics && token ? { metrics, token, connections: () => sockets.size } : undefined;
-  server.removeAllListeners('request').on('request', serve(node, endpoint));
+  server.removeAllListeners('request').on('request', createRequestListener(node, endpoint));
   server.on('upgrade', (request, stream, head) => sockets.upgrade(request, stream, head));
   return {
     url: node.addresses.url,
@@ -187,9 +188,9 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
       node.isClosing = true;
       server.close();
       outsideAgents.close();
-      // The sweeper stops first: hosts can no longer be heard, and that must not count against them.
+      // The sweeper stops first: heartbeats can no longer arrive, and that must not count against the hosts.
       await Promise.all([sweeper.stop(), node.activeRequests.finished(graceMs)]);
-      await sockets.close(Math.min(graceMs, HANG_UP));
+      await sockets.close(Math.min(graceMs, SOCKET_CLOSE_TIMEOUT_MS));
       await release();
     },
   };

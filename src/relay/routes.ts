@@ -22,8 +22,8 @@ export function httpApp(node: RelayNode, metrics?: MetricsEndpoint): Hono<Env> {
   });
   app.route('/', healthRoutes(node, metrics));
   app.use(async ({ req, json }, next) => {
-    const foreign = node.addresses.refuse(req.header('host'), req.header('origin'));
-    return foreign ? json({ error: 'auth_error', message: foreign, retryable: false }, 403) : next();
+    const problem = node.addresses.refuse(req.header('host'), req.header('origin'));
+    return problem ? json({ error: 'auth_error', message: problem, retryable: false }, 403) : next();
   });
   // Only origins that passed the check above get this far.
   const allowOrigin = cors({ origin: (origin) => origin, exposeHeaders: [TIME_HEADER] });
@@ -39,7 +39,7 @@ export function httpApp(node: RelayNode, metrics?: MetricsEndpoint): Hono<Env> {
   app.route('/', buzzRoutes(node));
   app.route('/', fileRoutes(node));
   app.route('/', webhookRoutes(node));
-  // Last, since any other address that a browser opens is the web app's.
+  // This comes last, because any other address that a browser opens belongs to the web app.
   app.route('/', webRoutes());
   app.notFound(({ req, json }) =>
     json({ error: 'not_found', message: `There is no route ${req.method} ${req.path}.`, retryable: false }, 404),

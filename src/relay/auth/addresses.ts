@@ -2,20 +2,20 @@ import { hostname, networkInterfaces } from 'node:os';
 import { httpUrl, isLoopback } from '../../protocol/links.ts';
 
 const isWildcard = (address: string): boolean => address === '0.0.0.0' || address === '::';
-const bracketed = (address: string): string => (address.includes(':') ? `[${address}]` : address);
-const parse = (url: string): URL | undefined => (URL.canParse(url) ? new URL(url) : undefined);
+const bracketIpv6 = (address: string): string => (address.includes(':') ? `[${address}]` : address);
+const parseUrl = (url: string): URL | undefined => (URL.canParse(url) ? new URL(url) : undefined);
 
-/** One spelling for all of an address's: the scheme is left out, and every loopback name is the same. */
-function spelled(url: URL): string {
+/** Makes equal addresses compare equal: drops the scheme, and treats all loopback names as one. */
+function normalizeUrl(url: URL): string {
   const host = isLoopback(url.hostname) ? 'localhost' : url.hostname;
   return `${host}:${url.port}${url.pathname.replace(/\/$/, '')}${url.search}`;
 }
 
-/** The names by which this relay may be reached. A workspace is its key, so all of them lead to the same one. */
+/** The addresses at which this relay can be reached. A workspace is identified by its key, so any of them will do. */
 export class Addresses {
-  /** For links. */
+  /** The public address, which goes in links. */
   readonly url: string;
-  /** How this machine reaches it. */
+  /** The address for clients on this machine. */
   readonly localUrl: string;
   readonly #listen: string;
   readonly #origins: string[];
@@ -28,7 +28,7 @@ export class Addresses {
   }: { listen: string; port: number; url: string | null; origins?: string[] }) {
     this.#listen = listen;
     this.#origins = origins;
-    this.localUrl = httpUrl(`http://${isWildcard(listen) ? '127.0.0.1' : bracketed(listen)}:${port}`);
+    this.localUrl = httpUrl(`http://${isWildcard(listen) ? '127.0.0.1' : bracketIpv6(listen)}:${port}`);
     this.url = httpUrl(url ?? (isWildcard(listen) ? `http://${hostname()}:${port}` : this.localUrl));
   }
 
@@ -36,19 +36,22 @@ export class Addresses {
     return isLoopback(new URL(this.url).hostname);
   }
 
-  /** Why a request's Host or Origin is not ours: a page elsewhere may be using a browser to reach us. */
+  /**
+   * Why to refuse a request's Host or Origin, or null. Another site's page may be using a browser to reach the relay.
+   */
   refuse(host: string | undefined, origin: string | undefined): string | null {
-    if (!this.#isOurs(parse(`http://${host}`)))
+    if (!this.#isOurs(parseUrl(`http://${host}`)))
       return `unknown host ${host}; to serve it, run \`wilco up --url http://${host}\``;
-    if (origin === undefined || this.#origins.includes(origin) || this.#isOurs(parse(origin))) return null;
+    if (origin === undefined || this.#origins.includes(origin) || this.#isOurs(parseUrl(origin))) return null;
     return `pages from ${origin} may not use this relay; to allow them, add that origin to the origins setting`;
   }
 
-  /** Whether a URL that a client signed names this request, whose Host has passed `refuse`. */
+  /** Whether a URL that a client signed names this request. The Host must have passed `refuseHostOrOrigin`. */
   isSigned(signed: string | undefined, { host, path }: { host: string; path: string }): boolean {
-    const url = parse(signed ?? '');
+    const url = signed === undefined ? undefined : parseUrl(signed);
     return (
-      url !== undefined && [`http://${host}`, this.url].some((base) => spelled(new URL(base + path)) === spelled(url))
+      url !== undefined &&
+      [`http://${host}`, this.url].some((base) => normalizeUrl(new URL(base + path)) === normalizeUrl(url))
     );
   }
 
@@ -58,7 +61,7 @@ export class Addresses {
       return true;
     if (!isWildcard(this.#listen)) return false;
     const addresses = Object.values(networkInterfaces()).flatMap((all = []) =>
-      all.map(({ address }) => bracketed(address)),
+      all.map(({ address }) => bracketIpv6(address)),
     );
     return [hostname().toLowerCase(), ...addresses].includes(url.hostname);
   }

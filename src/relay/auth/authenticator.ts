@@ -1,4 +1,4 @@
-// Who is speaking: NIP-42, NIP-98 and bearer tokens. Whether they are let in is for admission to say.
+// Establishes who a client is, by NIP-42, NIP-98, Blossom or a bearer token. `admit` checks whether they are let in.
 
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
@@ -13,19 +13,19 @@ import type { Store } from '../../store/store.ts';
 import type { Addresses } from './addresses.ts';
 import type { Schnorr } from './schnorr.ts';
 
-const TOKEN_LIFE = 10 * MINUTE;
-const BLOSSOM_SECONDS = 600;
-/** After this long a signature is refused for its age. */
-const SIGNATURE_LIFE = (2 * limits.authClockSeconds + 10) * SECOND;
+const TOKEN_TTL_MS = 10 * MINUTE;
+const BLOSSOM_MAX_AGE_SECONDS = 600;
+/** After this long a signature is refused as too old, so its use need not be remembered any longer. */
+const SIGNATURE_TTL_MS = (2 * limits.authClockSeconds + 10) * SECOND;
 
-/** What is wrong with the clock that signed an event, if it is further off than it may be. */
+/** Describes how far off an event's timestamp is, or returns null if it is within `seconds` of now. */
 export function clockFault({ created_at }: NostrEvent, now: number, seconds: number): string | null {
   const ahead = created_at * SECOND - now;
   if (Math.abs(ahead) <= seconds * SECOND) return null;
-  return `the signing clock is ${formatSpan(Math.abs(ahead))} ${ahead > 0 ? 'ahead of' : 'behind'} the relay's, and may be ${seconds} s off at most`;
+  return `the signing clock is ${formatSpan(Math.abs(ahead))} ${ahead > 0 ? 'ahead of' : 'behind'} the relay's, but must be within ${seconds} s of it`;
 }
 
-/** The event in an Authorization header. Node reads base64url as base64. */
+/** Parses the event in an Authorization header. Node's base64 decoder also accepts base64url. */
 export const eventIn = (encoded: string): z.ZodSafeParseResult<NostrEvent> =>
   jsonOf(eventSchema).safeParse(Buffer.from(encoded, 'base64').toString());
 
@@ -34,10 +34,10 @@ export class Authenticator {
   readonly #addresses: Addresses;
   readonly #peers: Store['peers'];
   readonly #tokenSecret: Buffer;
-  /** With `max`, room for all would be made at the start. */
-  readonly #used = new LRUCache<string, true>({ maxSize: 200_000, sizeCalculation: () => 1, ttl: SIGNATURE_LIFE });
+  /** The NIP-98 events that have been used. It has `maxSize`, because `max` would allocate all slots up front. */
+  readonly #usedIds = new LRUCache<string, true>({ maxSize: 200_000, sizeCalculation: () => 1, ttl: SIGNATURE_TTL_MS });
 
-  /** Tokens are bound to the log's id, so a restore voids them. */
+  /** Tokens are bound to the log's id, so restoring a backup invalidates them. */
   constructor(key: Key, { head, peers }: Store, schnorr: Schnorr, addresses: Addresses) {
     this.#peers = peers;
     this.#schnorr = schnorr;
@@ -47,13 +47,13 @@ export class Authenticator {
 
   /** NIP-42. */
   async socket(event: NostrEvent, { challenge, host }: { challenge: string; host: string }): Promise<void> {
-    const fault =
+    const problem =
       (event.kind !== Kind.socketAuth && `the event's kind is not ${Kind.socketAuth}`) ||
       (tagValue(event, 'challenge') !== challenge && "the challenge is not this socket's") ||
       (!this.#addresses.isSigned(tagValue(event, 'relay'), { host, path: '' }) &&
         `the relay tag does not name ws://${host}`) ||
-      (await this.#faultOf(event));
-    if (fault) throw new Refusal('auth-required', `verification failed: ${fault}`);
+      (await this.#findProblem(event));
+    if (problem) throw new Refusal('auth-required', `verification failed: ${problem}`);
   }
 
   /** NIP-98. The caller checks the `payload` tag once it has read the body. */
@@ -61,41 +61,42 @@ export class Authenticator {
     const parsed = eventIn(encoded);
     if (!parsed.success) throw new Refusal('auth-required', `NIP-98: ${firstIssue(parsed.error)}`);
     const event = parsed.data;
-    const fault =
+    const problem =
       (event.kind !== Kind.httpAuth && `the event's kind is not ${Kind.httpAuth}`) ||
       (tagValue(event, 'method')?.toUpperCase() !== request.method && `the method tag is not ${request.method}`) ||
       (!this.#addresses.isSigned(tagValue(event, 'u'), request) &&
         "the u tag is not this request's URL; behind a proxy, run `wilco up --url URL`") ||
-      (await this.#faultOf(event));
-    if (fault) throw new Refusal('auth-required', `NIP-98: ${fault}`);
+      (await this.#findProblem(event));
+    if (problem) throw new Refusal('auth-required', `NIP-98: ${problem}`);
     if (await this.#isFirstUse(event.id)) return event;
     throw new Refusal('auth-required', 'NIP-98: replay detected', undefined, { reason: 'replayed' });
   }
 
-  /** Blossom. It may be used again until it expires. The caller checks its `x` tags. */
+  /** Blossom. The event may be reused until it expires. The caller checks its `x` tags. */
   async blossom(event: NostrEvent, { verb, host }: { verb: 'upload' | 'get'; host: string }): Promise<void> {
     const now = Date.now();
     const servers = tagValues(event, 'server').map((server) => server.replace(/^\w+:\/\/|\/$/g, '').toLowerCase());
     const ours = [host, new URL(this.#addresses.url).host].flatMap((it) => [it, it.replace(/:\d+$/, '')]);
-    const fault =
+    const problem =
       (!tagValues(event, 't').includes(verb) && `the t tag is not ${verb}`) ||
       (!(Number(tagValue(event, 'expiration')) * SECOND > now) && 'the expiration tag is missing or past') ||
       (servers.length > 0 && !servers.some((it) => ours.includes(it)) && `no server tag names ${host}`) ||
-      clockFault(event, now, event.created_at * SECOND > now ? limits.authClockSeconds : BLOSSOM_SECONDS) ||
+      clockFault(event, now, event.created_at * SECOND > now ? limits.authClockSeconds : BLOSSOM_MAX_AGE_SECONDS) ||
       (!(await this.#schnorr.verify(event)) && 'bad id or signature');
-    if (fault) throw new Refusal('auth-required', `Blossom: ${fault}`);
+    if (problem) throw new Refusal('auth-required', `Blossom: ${problem}`);
   }
 
   issueToken(pubkey: string): { token: string; expiresAt: number } {
-    const expiresAt = Date.now() + TOKEN_LIFE;
-    return { token: this.#token(pubkey, String(expiresAt)), expiresAt };
+    const expiresAt = Date.now() + TOKEN_TTL_MS;
+    return { token: this.#signToken(pubkey, String(expiresAt)), expiresAt };
   }
 
-  /** The key that a token stands for. */
+  /** Returns the public key that a bearer token was issued to. */
   bearer(token: string): string {
     const [pubkey = '', expiresAt = ''] = token.split('.');
-    const [given, right] = [Buffer.from(token), Buffer.from(this.#token(pubkey, expiresAt))];
-    if (given.length === right.length && timingSafeEqual(given, right) && Number(expiresAt) > Date.now()) return pubkey;
+    const [given, expected] = [Buffer.from(token), Buffer.from(this.#signToken(pubkey, expiresAt))];
+    if (given.length === expected.length && timingSafeEqual(given, expected) && Number(expiresAt) > Date.now())
+      return pubkey;
     throw new Refusal(
       'auth-required',
       'the token has expired or is not from this relay',
@@ -104,17 +105,17 @@ export class Authenticator {
   }
 
   async #isFirstUse(id: string): Promise<boolean> {
-    if (this.#used.has(id)) return false;
-    this.#used.set(id, true);
-    return this.#peers?.spend(id, SIGNATURE_LIFE) ?? true;
+    if (this.#usedIds.has(id)) return false;
+    this.#usedIds.set(id, true);
+    return this.#peers?.spend(id, SIGNATURE_TTL_MS) ?? true;
   }
 
-  #token(pubkey: string, expiresAt: string): string {
-    const claim = `${pubkey}.${expiresAt}`;
-    return `${claim}.${createHmac('sha256', this.#tokenSecret).update(claim).digest('base64url')}`;
+  #signToken(pubkey: string, expiresAt: string): string {
+    const payload = `${pubkey}.${expiresAt}`;
+    return `${payload}.${createHmac('sha256', this.#tokenSecret).update(payload).digest('base64url')}`;
   }
 
-  async #faultOf(event: NostrEvent): Promise<string | null> {
+  async #findProblem(event: NostrEvent): Promise<string | null> {
     const clock = clockFault(event, Date.now(), limits.authClockSeconds);
     return clock ?? ((await this.#schnorr.verify(event)) ? null : 'bad id or signature');
   }

@@ -1,3 +1,4 @@
+// Rate limits for each key.
 import { LRUCache } from 'lru-cache';
 import { Refusal } from '../../protocol/errors.ts';
 import { limits } from '../../protocol/limits.ts';
@@ -5,58 +6,58 @@ import { MINUTE, SECOND } from '../../protocol/time.ts';
 
 export type Metered = 'write' | 'read' | 'claim';
 
-/** How many tokens of which bucket were taken at one node. */
-export type Spending = Array<{ what: Metered; pubkey: string; count: number }>;
+/** How many tokens one node has taken from each bucket. */
+export type Spending = Array<{ bucket: Metered; pubkey: string; count: number }>;
 
-const LEAST_READS = 12_000;
+const MIN_READS_PER_MINUTE = 12_000;
 
-/** A token bucket for each key: a minute's worth can be spent at once. Nodes tell each other what was. */
+/** A token bucket for each key, which holds a minute's worth of requests. Nodes share their usage with each other. */
 export class Rates {
   /** Requests a minute; 0 is no limit. */
   readonly perMinute: Record<Metered, number>;
   readonly #buckets = new LRUCache<string, { tokens: number; at: number }>({ max: 20_000 });
-  readonly #spent = new LRUCache<string, Spending[number]>({ max: 2000 });
+  readonly #usage = new LRUCache<string, Spending[number]>({ max: 2000 });
 
   constructor(writes: number) {
     this.perMinute = {
       write: writes,
-      read: writes && Math.max(LEAST_READS, 10 * writes),
+      read: writes && Math.max(MIN_READS_PER_MINUTE, 10 * writes),
       claim: writes && limits.claimsPerMinute,
     };
   }
 
-  /** Takes one token, or throws with how long to wait for it. */
-  take(what: Metered, pubkey: string): void {
-    const limit = this.perMinute[what];
+  /** Takes one token, or throws a refusal that says how long to wait. */
+  take(bucket: Metered, pubkey: string): void {
+    const limit = this.perMinute[bucket];
     if (limit === 0) return;
-    const tokens = this.#tokens(what, pubkey);
+    const tokens = this.#tokens(bucket, pubkey);
     if (tokens < 1) {
       const wait = Math.ceil(((1 - tokens) * MINUTE) / limit);
-      const fix = `The limit is ${limit} ${what}s a minute for each key. A rate setting of 0 lifts it.`;
+      const fix = `The limit is ${limit} ${bucket}s a minute for each key. To turn it off, set the relay's rate setting to 0.`;
       throw new Refusal('rate-limited', `quota exceeded; retry in ${Math.ceil(wait / SECOND)}s`, fix, {
         retryInMs: wait,
       });
     }
-    this.debit([{ what, pubkey, count: 1 }]);
-    this.#spent.set(what + pubkey, { what, pubkey, count: (this.#spent.get(what + pubkey)?.count ?? 0) + 1 });
+    this.debit([{ bucket, pubkey, count: 1 }]);
+    this.#usage.set(bucket + pubkey, { bucket, pubkey, count: (this.#usage.get(bucket + pubkey)?.count ?? 0) + 1 });
   }
 
-  /** What was taken here since the last call. */
+  /** Returns this node's usage since the last call. */
   takeSpending(): Spending {
-    const spending = [...this.#spent.values()];
-    if (spending.length > 0) this.#spent.clear();
-    return spending;
+    const usage = [...this.#usage.values()];
+    if (usage.length > 0) this.#usage.clear();
+    return usage;
   }
 
-  /** Nodes that give out the last tokens at the same moment leave a debt, which is paid by waiting. */
-  debit(spending: Spending): void {
-    for (const { what, pubkey, count } of spending)
-      this.#buckets.set(what + pubkey, { tokens: this.#tokens(what, pubkey) - count, at: performance.now() });
+  /** If two nodes hand out the last tokens at once, the bucket goes negative and the key waits longer. */
+  debit(usage: Spending): void {
+    for (const { bucket, pubkey, count } of usage)
+      this.#buckets.set(bucket + pubkey, { tokens: this.#tokens(bucket, pubkey) - count, at: performance.now() });
   }
 
-  #tokens(what: Metered, pubkey: string): number {
-    const limit = this.perMinute[what];
-    const before = this.#buckets.get(what + pubkey);
+  #tokens(bucket: Metered, pubkey: string): number {
+    const limit = this.perMinute[bucket];
+    const before = this.#buckets.get(bucket + pubkey);
     return before ? Math.min(limit, before.tokens + ((performance.now() - before.at) * limit) / MINUTE) : limit;
   }
 }

@@ -1,4 +1,4 @@
-// Signatures are the relay's largest cost per event, so they have a thread of their own.
+// The worker thread for signatures, which are the relay's largest cost per event.
 import { parentPort, workerData } from 'node:worker_threads';
 import { createBirpc } from 'birpc';
 import { signaturesBy } from './signatures.ts';

@@ -6,34 +6,40 @@ import type { Key } from '../../protocol/keys.ts';
 import { startWorkerThread, type WorkerThread } from '../../store/worker-thread.ts';
 import { type Signatures, type Signed, signaturesBy } from './signatures.ts';
 
-/** Checks per message to the thread. The writer's signatures queue behind them, so they stay few. */
-const MOST_AT_ONCE = 64;
-/** A trip to the thread takes about as long as this many signatures. */
-const FEW = 3;
-/** A check that comes this many milliseconds after the last is no part of a crowd. */
-const LULL = 1;
+/** The most checks in one message to the thread. Kept small, because the writer's signatures queue behind them. */
+const MAX_BATCH_SIZE = 64;
+/** Up to this many signatures are made on the main thread. A round trip to the worker takes about as long. */
+const MAX_INLINE_SIGNATURES = 3;
+/** A check that comes this long after the previous one is not part of a burst, so it runs on the main thread. */
+const BURST_GAP_MS = 1;
 
-/** Signs as the relay and checks others' signatures: a few at once, and more on a thread. Checks finish in the order asked. */
+/**
+ * Signs as the relay and verifies other keys' signatures. Small jobs run on the main thread and large ones on a worker.
+ * Checks finish in the order in which they were requested.
+ */
 export class Schnorr {
   readonly #thread: WorkerThread<Signatures>;
-  readonly #here: Signatures;
-  readonly #waiting: Array<{ signed: Signed; resolve(valid: boolean): void; reject(error: unknown): void }> = [];
+  readonly #inline: Signatures;
+  readonly #queue: Array<{ signed: Signed; resolve(valid: boolean): void; reject(error: unknown): void }> = [];
   #busy = false;
-  #askedAt = 0;
+  #lastCheckAt = 0;
 
   constructor(key: Key, log: Logger) {
     this.#thread = startWorkerThread('#schnorr-worker', key.exportBytes());
-    this.#here = signaturesBy(key.exportBytes());
+    this.#inline = signaturesBy(key.exportBytes());
     const native = loadNativeCurve();
     if (native instanceof Error)
-      log.info({ why: native.message }, 'checking signatures by WebAssembly; `npm rebuild bcrypto` makes that quicker');
+      log.info(
+        { why: native.message },
+        'checking signatures by WebAssembly; run `npm rebuild bcrypto` to speed this up',
+      );
   }
 
   async sign(ids: string[]): Promise<string[]> {
-    return (ids.length <= FEW ? this.#here : this.#thread.calls).sign(ids);
+    return (ids.length <= MAX_INLINE_SIGNATURES ? this.#inline : this.#thread.calls).sign(ids);
   }
 
-  /** For the relay's events that are passed on and never stored, and so never meet the writer. */
+  /** Signs the relay's ephemeral events. They are never stored, so the writer does not sign them. */
   async signEphemeral(unsigned: Placed[]): Promise<Placed[]> {
     const signatures = await this.sign(unsigned.map(({ event }) => event.id));
     return unsigned.map((placed, index) => ({ ...placed, event: { ...placed.event, sig: signatures[index] ?? '' } }));
@@ -42,12 +48,12 @@ export class Schnorr {
   verify(event: NostrEvent): Promise<boolean> {
     if (eventId(event) !== event.id) return Promise.resolve(false);
     const signed: Signed = [event.id, event.pubkey, event.sig];
-    const isAlone = !this.#busy && performance.now() - this.#askedAt > LULL;
-    const [valid] = isAlone ? this.#here.verify([signed]) : [];
-    this.#askedAt = performance.now();
+    const isAlone = !this.#busy && performance.now() - this.#lastCheckAt > BURST_GAP_MS;
+    const [valid] = isAlone ? this.#inline.verify([signed]) : [];
+    this.#lastCheckAt = performance.now();
     if (valid !== undefined) return Promise.resolve(valid);
     return new Promise((resolve, reject) => {
-      this.#waiting.push({ signed, resolve, reject });
+      this.#queue.push({ signed, resolve, reject });
       if (!this.#busy) void this.#drain();
     });
   }
@@ -58,11 +64,11 @@ export class Schnorr {
 
   async #drain(): Promise<void> {
     this.#busy = true;
-    while (this.#waiting.length > 0) {
-      const checks = this.#waiting.splice(0, MOST_AT_ONCE);
+    while (this.#queue.length > 0) {
+      const checks = this.#queue.splice(0, MAX_BATCH_SIZE);
       try {
-        const verdicts = await this.#thread.calls.verify(checks.map(({ signed }) => signed));
-        for (const [index, { resolve }] of checks.entries()) resolve(verdicts[index] === true);
+        const results = await this.#thread.calls.verify(checks.map(({ signed }) => signed));
+        for (const [index, { resolve }] of checks.entries()) resolve(results[index] === true);
       } catch (error) {
         for (const { reject } of checks) reject(error);
       }

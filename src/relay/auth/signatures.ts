@@ -1,3 +1,4 @@
+// Schnorr signing and verification in batches, for both the main thread and the worker.
 import { sign, verify } from '#crypto';
 
 export type Signed = [id: string, pubkey: string, sig: string];

@@ -1,4 +1,4 @@
-// The relay enforces every deadline itself, since the process that should have acted may be the one that is dead.
+// The relay enforces every deadline itself, because the process that should have acted may have died.
 import type { Lease } from '../../ledger/presence.ts';
 import type { Deadline } from '../../protocol/delivery.ts';
 import type { NodeHeartbeat } from '../cluster/cluster.ts';
@@ -9,85 +9,90 @@ import type { Transaction } from '../core/transaction.ts';
 import { endLease } from '../features/hosts/leases.ts';
 
 export const TICK = 200;
-const MOST_AT_ONCE = 1000;
-const OF_SILENCE: Deadline['what'][] = ['stall', 'end_attempt'];
+const MAX_BATCH_SIZE = 1000;
+/** The deadlines that pass because a host has reported no progress. */
+const SILENCE_DEADLINES: Deadline['what'][] = ['stall', 'end_attempt'];
 
 export class DeadlineRunner {
   readonly #node: RelayNode;
-  /** The leases and deliveries whose deadline is in the writer's queue. */
+  /** The ids of the leases and deliveries whose deadline is already in the writer's queue. */
   readonly #queued = new Set<string>();
-  readonly #rounds = new Set<Promise<unknown>>();
+  readonly #inFlight = new Set<Promise<unknown>>();
 
   constructor(node: RelayNode) {
     this.#node = node;
   }
 
-  /** Ends the leases that have run out, and meets the deliveries' deadlines. Resolves true if more is due. */
+  /** Ends expired leases and applies the deliveries' deadlines. Resolves to true if more are due. */
   async runDue({ now, breaks }: NodeHeartbeat): Promise<boolean> {
     const node = this.#node;
     const { lease } = node.timers;
-    const isDeaf = node.disk.hasOverflowedWithin(lease);
-    const silent = ({ data }: Transaction): Lease[] =>
-      isDeaf ? [] : liveLeases(data).filter(({ beatAt }) => uptime(beatAt, now, breaks) >= lease);
-    // Progress comes by heartbeat, so after a break a turn only seems to have stalled.
-    const hasListened = !isDeaf && breaks.every(({ ended }) => now - ended >= lease);
-    const [lapsed, due] = await Promise.all([
-      node.store.readAsRelay((tx) => silent(tx).map(({ id }) => id)),
-      node.store.queryAsRelay().deliveries.due(now, { limit: MOST_AT_ONCE, except: hasListened ? [] : OF_SILENCE }),
+    const wasDiskFull = node.disk.hasOverflowedWithin(lease);
+    const findExpiredLeases = ({ data }: Transaction): Lease[] =>
+      wasDiskFull ? [] : liveLeases(data).filter(({ beatAt }) => uptime(beatAt, now, breaks) >= lease);
+    // Progress arrives in heartbeats, so just after an outage a turn may only seem to have stalled.
+    const canJudgeSilence = !wasDiskFull && breaks.every(({ ended }) => now - ended >= lease);
+    const [expired, due] = await Promise.all([
+      node.store.readAsRelay((tx) => findExpiredLeases(tx).map(({ id }) => id)),
+      node.store
+        .queryAsRelay()
+        .deliveries.due(now, { limit: MAX_BATCH_SIZE, except: canJudgeSilence ? [] : SILENCE_DEADLINES }),
     ]);
-    // Both are queued at once, so that on a busy relay they wait for one batch and not for two.
+    // Both writes are queued together, so that on a busy relay they wait for one batch instead of two.
     const [, ticked] = await Promise.all([
-      this.#commitOnce(lapsed, (tx) => silent(tx).map((it) => endLease(tx, it))),
+      this.#writeOnce(expired, (tx) => findExpiredLeases(tx).map((it) => endLease(tx, it))),
       this.#tick(due),
     ]);
-    return ticked && due.length === MOST_AT_ONCE;
+    return ticked && due.length === MAX_BATCH_SIZE;
   }
 
   /**
-   * A sweep may wait long for a busy writer. Pulses go on, so that the relay is not taken for one that cannot write, and
-   * what falls due in that time joins the very next batch.
+   * Keeps enforcing deadlines while a sweep waits for a busy writer. The node's heartbeats continue, so that the wait
+   * is not mistaken for an outage, and whatever becomes due meanwhile joins the next batch.
    */
   async during<Result>(sweep: Promise<Result>): Promise<Result> {
     const { cluster } = this.#node;
     const timer = setInterval(() => {
       this.#track(cluster.heartbeat().then((heartbeat) => this.runDue(heartbeat)));
-      this.#track(this.#tickWithoutPulse());
+      this.#track(this.#tickWithoutHeartbeat());
     }, TICK);
     return sweep.finally(() => clearInterval(timer));
   }
 
-  /** Resolves when all that `during` began is over. */
+  /** Resolves when all the work that `runDuring` started has finished. */
   async idle(): Promise<void> {
-    await Promise.all(this.#rounds);
+    await Promise.all(this.#inFlight);
   }
 
   #track(work: Promise<unknown>): void {
-    const round: Promise<unknown> = work
-      // The sweep meets the same trouble, and reports it.
+    const tracked: Promise<unknown> = work
+      // The sweep hits the same error and reports it.
       .catch((err) => this.#node.log.debug({ err }, 'cannot enforce deadlines during a sweep'))
-      .finally(() => this.#rounds.delete(round));
-    this.#rounds.add(round);
+      .finally(() => this.#inFlight.delete(tracked));
+    this.#inFlight.add(tracked);
   }
 
-  /** In a cluster a pulse waits for the lock too. Only silence cannot be judged without one. */
-  async #tickWithoutPulse(): Promise<void> {
+  /** In a cluster the node's heartbeat also waits for the lock. Only the silence deadlines need that heartbeat. */
+  async #tickWithoutHeartbeat(): Promise<void> {
     const { store } = this.#node;
     await this.#tick(
-      await store.queryAsRelay().deliveries.due(await store.sync(), { limit: MOST_AT_ONCE, except: OF_SILENCE }),
+      await store
+        .queryAsRelay()
+        .deliveries.due(await store.sync(), { limit: MAX_BATCH_SIZE, except: SILENCE_DEADLINES }),
     );
   }
 
   #tick(due: string[]): Promise<boolean> {
-    return this.#commitOnce(due, ({ ledger }, ids) => ids.map((id) => ledger.apply(id, { type: 'tick' })));
+    return this.#writeOnce(due, ({ ledger }, ids) => ids.map((id) => ledger.apply(id, { type: 'tick' })));
   }
 
-  /** One write for all that are not queued already, so that what falls due together shares a notice. */
-  async #commitOnce(due: string[], decide: (tx: Transaction, ids: string[]) => unknown): Promise<boolean> {
+  /** Uses one write for all ids that are not queued yet, so that deadlines which are due together share a notice. */
+  async #writeOnce(due: string[], apply: (tx: Transaction, ids: string[]) => unknown): Promise<boolean> {
     const ids = due.filter((id) => !this.#queued.has(id));
     if (ids.length === 0) return false;
     for (const id of ids) this.#queued.add(id);
     try {
-      await this.#node.store.writeAsRelay((tx) => decide(tx, ids));
+      await this.#node.store.writeAsRelay((tx) => apply(tx, ids));
       return true;
     } finally {
       for (const id of ids) this.#queued.delete(id);

@@ -1,4 +1,4 @@
-// The relay's round of all that is due by the clock: deadlines first, then offers, pushes, workflows and tidying.
+// The relay's periodic loop: deadlines first, then offers, pushes, workflows and cleanup.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Kind } from '../../protocol/kinds.ts';
 import { MINUTE } from '../../protocol/time.ts';
@@ -15,10 +15,10 @@ export class Sweeper {
   readonly #outsideAgents: OutsideAgents;
   readonly #deadlines: DeadlineRunner;
   readonly #pusher: Pusher;
-  readonly #files: FileCleaner;
+  readonly #fileCleaner: FileCleaner;
   readonly #running: Promise<void>;
   #stopped = false;
-  #lastTidy = 0;
+  #lastCleanupAt = 0;
   #hintedVersion = 0;
 
   constructor(node: RelayNode, outsideAgents: OutsideAgents) {
@@ -26,19 +26,21 @@ export class Sweeper {
     this.#outsideAgents = outsideAgents;
     this.#deadlines = new DeadlineRunner(node);
     this.#pusher = new Pusher(node);
-    this.#files = new FileCleaner(node);
+    this.#fileCleaner = new FileCleaner(node);
     this.#running = this.#run();
   }
 
   async stop(): Promise<void> {
     this.#stopped = true;
     await this.#running;
-    // Or a last pulse could enrol a node again that has just said goodbye.
+    // Otherwise a late heartbeat could register this node again just after it has left the cluster.
     await this.#deadlines.idle();
     await this.#pusher.stop();
-    await this.#files.stop();
+    await this.#fileCleaner.stop();
     const { store, log } = this.#node;
-    await store.peers?.leave().catch((error) => log.warn({ err: error }, 'could not say goodbye to the other nodes'));
+    await store.peers
+      ?.leave()
+      .catch((error) => log.warn({ err: error }, 'could not tell the other nodes that this one is leaving'));
   }
 
   async #run(): Promise<void> {
@@ -55,7 +57,7 @@ export class Sweeper {
     }
   }
 
-  /** Resolves true if more is due. */
+  /** Resolves to true if more work is due. */
   async #sweep(): Promise<boolean> {
     const node = this.#node;
     const { store } = node;
@@ -69,16 +71,19 @@ export class Sweeper {
     await this.#hintStatus();
     await endOrphanedHuddles(node, directory, heartbeat);
 
-    const agenda = await store.queryAsRelay().scheduled.due(now);
-    await this.#pusher.take(agenda.topics);
-    this.#files.prompt(now);
-    if (now - this.#lastTidy > MINUTE) await this.#tidy(now);
+    const due = await store.queryAsRelay().scheduled.due(now);
+    await this.#pusher.take(due.topics);
+    this.#fileCleaner.prompt(now);
+    if (now - this.#lastCleanupAt > MINUTE) await this.#cleanUp(now);
     if (node.disk.shortage()) return isMoreDue;
-    await runDueWorkflows(node, agenda);
-    return isMoreDue || agenda.runs.length + agenda.schedules.length > 0;
+    await runDueWorkflows(node, due);
+    return isMoreDue || due.runs.length + due.schedules.length > 0;
   }
 
-  /** Status is derived, so any commit may have changed it. Each node says no more than that, and so leaks nothing. */
+  /**
+   * Tells clients that a status may have changed. Status is derived, so any commit can change it. The hint holds only
+   * the version number, so it leaks nothing.
+   */
   async #hintStatus(): Promise<void> {
     const { store, schnorr, feed } = this.#node;
     const { version } = store.head;
@@ -90,9 +95,9 @@ export class Sweeper {
     for (const hint of await schnorr.signEphemeral([{ event, channel: null, audience: null }])) feed.passHere(hint);
   }
 
-  /** An expired link is remembered, so that its holder can be told why it fails, but not the key that it sealed. */
-  async #tidy(now: number): Promise<void> {
-    this.#lastTidy = now;
+  /** Removes old commands and the sealed keys of expired links. A link itself stays, to explain why it fails. */
+  async #cleanUp(now: number): Promise<void> {
+    this.#lastCleanupAt = now;
     await this.#node.store.peers?.tidy(now);
     const { links, commands } = await this.#node.store.queryAsRelay().outlived(now);
     if (links.length + commands.length === 0) return;

@@ -1,4 +1,4 @@
-// This node among the others on its database. What they tell it only makes it quicker: the sweeper reads the log anyway.
+// Connects this node to the others on its database. Their messages only save time: the sweeper reads the log anyway.
 import type { Logger } from 'pino';
 import type { Placed } from '../../protocol/filter.ts';
 import { randomHex } from '../../protocol/keys.ts';
@@ -12,21 +12,21 @@ import type { Feed } from './feed.ts';
 import type { NodePresence, PresenceTable } from './presence-table.ts';
 import { uptime } from './uptime.ts';
 
-/** A node passes over a type that it does not know, so that versions can be mixed during an upgrade. */
+/** A node ignores message types that it does not know, so that versions can be mixed during an upgrade. */
 type Message =
   | { type: 'ephemeral'; placed: Placed }
-  | { type: 'company'; company: NodePresence }
-  | { type: 'spending'; spending: Spending };
+  | { type: 'presence'; presence: NodePresence }
+  | { type: 'rateUsage'; usage: Spending };
 
 export interface NodeHeartbeat {
   /** The database's clock. */
   now: number;
   breaks: Break[];
-  /** The nodes that are running, with this one. */
+  /** The nodes that are running, including this one. */
   nodes: Set<string>;
 }
 
-interface Parts {
+interface ClusterDeps {
   store: Pick<Store, 'peers' | 'sync'>;
   feed: Feed;
   presences: PresenceTable;
@@ -36,102 +36,109 @@ interface Parts {
 }
 
 /** Two of the sweeper's ticks. */
-const USUAL_GAP = 400;
-/** In case it was lost. */
-const REPEAT_COMPANY = 5 * SECOND;
+const USUAL_GAP_MS = 400;
+/** Presence is sent again this often, in case a message was lost. */
+const PRESENCE_RESEND_MS = 5 * SECOND;
 
 export class Cluster {
-  /** This run of this node. */
+  /** Identifies this run of this node. */
   readonly id: string;
-  /** Shows that this node is running, and learns which others are, and when none could write. */
+  /** Records that this node is running. Returns the running nodes, and the periods in which none could write. */
   readonly heartbeat = coalesced(() => this.#heartbeat());
-  readonly #parts: Parts;
-  /** On SQLite there are none. */
+  readonly #deps: ClusterDeps;
+  /** Undefined on SQLite, which has only one node. */
   readonly #peers: Peers | undefined;
-  #last: NodeHeartbeat = { now: 0, breaks: [], nodes: new Set() };
-  #toldCompanyAt = 0;
-  #acted = Promise.resolve();
+  #lastHeartbeat: NodeHeartbeat = { now: 0, breaks: [], nodes: new Set() };
+  #presenceSentAt = 0;
+  #callbacks = Promise.resolve();
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
-    this.#peers = parts.store.peers;
+  constructor(deps: ClusterDeps) {
+    this.#deps = deps;
+    this.#peers = deps.store.peers;
     this.id = this.#peers?.id ?? randomHex(8);
     if (!this.#peers) return;
     this.#peers.listener = {
       log: () => this.afterCatchingUp(() => undefined),
-      messages: (sender, messages) => this.#hear(sender, messages as Message[]),
+      messages: (sender, messages) => this.#receive(sender, messages as Message[]),
     };
   }
 
-  /** Takes in all that any node had committed by this call, so that a client sees its own writes wherever it turns. */
+  /** Loads everything that any node has committed so far, so that a client sees its own writes on every node. */
   async catchUp(): Promise<void> {
     if (!this.#peers) return;
-    await this.#parts.store.sync();
-    await this.#parts.feed.catchUp();
+    await this.#deps.store.sync();
+    await this.#deps.feed.catchUp();
   }
 
-  /** Acts run in the order in which they were given. If the log cannot be read, it is the sweeper that reports it. */
-  afterCatchingUp(act: () => void, otherwise?: () => void): void {
+  /**
+   * Runs `callback` once this node has caught up. Callbacks run in the order in which they were given. If the log
+   * cannot be read, `onFailure` runs instead, and the sweeper reports the error.
+   */
+  afterCatchingUp(callback: () => void, onFailure?: () => void): void {
     if (!this.#peers) {
-      act();
+      callback();
       return;
     }
     const next = this.catchUp().then(
-      () => act,
-      () => otherwise,
+      () => callback,
+      () => onFailure,
     );
-    this.#acted = this.#acted
+    this.#callbacks = this.#callbacks
       .then(async () => (await next)?.())
-      .catch((error) => this.#parts.log.error({ err: error }, 'could not act on what came'));
+      .catch((error) => this.#deps.log.error({ err: error }, "could not handle a frame or another node's message"));
   }
 
   share(placed: Placed): void {
-    this.#tell({ type: 'ephemeral', placed });
+    this.#broadcast({ type: 'ephemeral', placed });
   }
 
   async #heartbeat(): Promise<NodeHeartbeat> {
-    const { timers, presences } = this.#parts;
-    const gap = USUAL_GAP + timers.lease / 6;
-    const { now, breaks, others } = await (this.#peers?.heartbeat(gap, HOUR + timers.lease) ?? this.#pulseAlone(gap));
+    const { timers, presences } = this.#deps;
+    const gap = USUAL_GAP_MS + timers.lease / 6;
+    const { now, breaks, others } = await (this.#peers?.heartbeat(gap, HOUR + timers.lease) ??
+      this.#heartbeatAlone(gap));
     const running = others.filter(({ seenAt }) => uptime(seenAt, now, breaks) < timers.lease).map(({ id }) => id);
-    if (running.some((id) => !this.#last.nodes.has(id))) this.#toldCompanyAt = 0;
-    this.#last = { now, breaks, nodes: new Set([this.id, ...running]) };
-    presences.keep(this.#last.nodes);
-    this.#report(now, running.length > 0);
-    return this.#last;
+    if (running.some((id) => !this.#lastHeartbeat.nodes.has(id))) this.#presenceSentAt = 0;
+    this.#lastHeartbeat = { now, breaks, nodes: new Set([this.id, ...running]) };
+    presences.keep(this.#lastHeartbeat.nodes);
+    this.#shareState(now, running.length > 0);
+    return this.#lastHeartbeat;
   }
 
-  /** Only the last break counts, and as if it had been for ever, so every host has a whole lease after it. */
-  async #pulseAlone(gap: number): Promise<Roll> {
-    const now = await this.#parts.store.sync();
-    const isAfterBreak = now - this.#last.now > gap + this.#parts.timers.lease / 6;
-    return { now, breaks: isAfterBreak ? [{ began: 0, ended: now }] : this.#last.breaks, others: [] };
+  /**
+   * For SQLite. Only the last break counts, and it is treated as having begun at time 0, so that every host gets a full
+   * lease after it.
+   */
+  async #heartbeatAlone(gap: number): Promise<Roll> {
+    const now = await this.#deps.store.sync();
+    const isAfterBreak = now - this.#lastHeartbeat.now > gap + this.#deps.timers.lease / 6;
+    return { now, breaks: isAfterBreak ? [{ began: 0, ended: now }] : this.#lastHeartbeat.breaks, others: [] };
   }
 
-  #report(now: number, hasOthers: boolean): void {
-    const { presences, rates } = this.#parts;
-    const spending = rates.takeSpending();
+  #shareState(now: number, hasOthers: boolean): void {
+    const { presences, rates } = this.#deps;
+    const usage = rates.takeSpending();
     if (!hasOthers) return;
-    if (spending.length > 0) this.#tell({ type: 'spending', spending });
-    if (!presences.hasNews && now - this.#toldCompanyAt < REPEAT_COMPANY) return;
-    this.#toldCompanyAt = now;
-    this.#tell({ type: 'company', company: presences.takeCompany() });
+    if (usage.length > 0) this.#broadcast({ type: 'rateUsage', usage });
+    if (!presences.hasNews && now - this.#presenceSentAt < PRESENCE_RESEND_MS) return;
+    this.#presenceSentAt = now;
+    this.#broadcast({ type: 'presence', presence: presences.takeCompany() });
   }
 
-  #tell(message: Message): void {
+  #broadcast(message: Message): void {
     this.#peers?.tell(message);
   }
 
-  #hear(sender: string, messages: Message[]): void {
-    const { feed, presences, rates } = this.#parts;
+  #receive(sender: string, messages: Message[]): void {
+    const { feed, presences, rates } = this.#deps;
     const events: Placed[] = [];
     for (const message of messages) {
       if (message.type === 'ephemeral') events.push(message.placed);
-      else if (message.type === 'company') presences.hear(sender, message.company);
-      else if (message.type === 'spending') rates.debit(message.spending);
+      else if (message.type === 'presence') presences.hear(sender, message.presence);
+      else if (message.type === 'rateUsage') rates.debit(message.usage);
     }
     if (events.length === 0) return;
-    // The gate must know of any loss of access that came before these.
+    // The gate must know about any loss of access that came before these events.
     this.afterCatchingUp(() => {
       for (const placed of events) feed.passHere(placed);
     });

@@ -1,3 +1,4 @@
+// Hands new events to the parts of this node that send them on to clients.
 import type { Logger } from 'pino';
 import type { Placed } from '../../protocol/filter.ts';
 import { coalesced } from '../../store/coalesced.ts';
@@ -5,29 +6,29 @@ import type { LogEntry } from '../../store/log-entry.ts';
 import type { Commit } from '../../store/writer.ts';
 
 export interface Listener {
-  /** Stored events in the log's order, each once. The directory may have changed with them. */
+  /** Gets each stored event once, in log order. The directory may have changed with these events. */
   stored(entries: LogEntry[]): void;
   ephemeral(placed: Placed): void;
 }
 
-/** The log as it grows. What this node did not commit itself is read back, so that listeners never meet a gap. */
+/** Follows the log as it grows. Other nodes' commits are read from the database, so listeners never see a gap. */
 export class Feed {
   /** The last sequence number that listeners have been given. */
   head = 0;
   readonly #listeners = new Set<Listener>();
   readonly #read: (after: number, upTo: number) => Promise<LogEntry[]>;
   readonly #log: Logger;
-  readonly #share: (placed: Placed) => void;
+  readonly #broadcast: (placed: Placed) => void;
   readonly #readMissing = coalesced(() => this.#readUpTo(this.#target));
   #target = 0;
   #catchingUp = false;
 
   constructor(
     read: (after: number, upTo: number) => Promise<LogEntry[]>,
-    share: (placed: Placed) => void,
+    broadcast: (placed: Placed) => void,
     log: Logger,
   ) {
-    this.#share = share;
+    this.#broadcast = broadcast;
     this.#read = read;
     this.#log = log;
   }
@@ -46,14 +47,15 @@ export class Feed {
   /** Sends an ephemeral event to the listeners of every node. */
   pass(placed: Placed): void {
     this.passHere(placed);
-    this.#share(placed);
+    this.#broadcast(placed);
   }
 
+  /** Sends an ephemeral event to this node's listeners only. */
   passHere(placed: Placed): void {
-    this.#tell((listener) => listener.ephemeral(placed));
+    this.#notify((listener) => listener.ephemeral(placed));
   }
 
-  /** Reads what is missing. After a failure the next call goes on from where this one got to. */
+  /** Reads the missing part of the log. After a failure, the next call resumes where this one stopped. */
   async catchUp(): Promise<void> {
     if (this.head < this.#target) await this.#readMissing();
   }
@@ -73,14 +75,14 @@ export class Feed {
   #advance(entries: LogEntry[], head: number): void {
     this.head = head;
     const live = entries.filter(({ erased }) => !erased);
-    this.#tell((listener) => listener.stored(live));
+    this.#notify((listener) => listener.stored(live));
   }
 
-  /** The write is on disk by now, so a listener's fault must not reach its writer as a failure. */
-  #tell(say: (listener: Listener) => void): void {
+  /** The write is already on disk, so a listener's error must not make the write look failed. */
+  #notify(call: (listener: Listener) => void): void {
     for (const listener of this.#listeners) {
       try {
-        say(listener);
+        call(listener);
       } catch (error) {
         this.#log.error({ err: error }, 'fan-out failed');
       }

@@ -1,3 +1,4 @@
+// Tracks who is online, across all nodes.
 import { SECOND } from '../../protocol/time.ts';
 
 export const presenceStatuses = ['online', 'away', 'offline'] as const;
@@ -8,48 +9,48 @@ interface PresenceUpdate {
   until: number;
 }
 
-/** Who is at one node. */
+/** Who is connected to one node, and the statuses that were set there. */
 export interface NodePresence {
   connected: string[];
   said: Array<[string, PresenceUpdate]>;
 }
 
-const LASTS = 180 * SECOND;
+const STATUS_TTL_MS = 180 * SECOND;
 
-/** Who says that they are here (kind 20001). It is kept in memory only: clients repeat it every minute. */
+/** The statuses that members set (kind 20001). They are held in memory only, as clients repeat them every minute. */
 export class PresenceTable {
-  /** Whether this node's company has changed since it was last taken. */
+  /** Whether this node's presence has changed since the last `takeSnapshot`. */
   hasNews = false;
-  readonly #said = new Map<string, PresenceUpdate>();
-  readonly #sockets = new Map<string, number>();
-  /** By node. */
-  readonly #elsewhere = new Map<string, { connected: Set<string>; said: Map<string, PresenceUpdate> }>();
+  readonly #statuses = new Map<string, PresenceUpdate>();
+  readonly #socketCounts = new Map<string, number>();
+  /** The presence at each other node, by node id. */
+  readonly #otherNodes = new Map<string, { connected: Set<string>; said: Map<string, PresenceUpdate> }>();
 
   say(pubkey: string, status: PresenceStatus): void {
-    this.#said.set(pubkey, { status, until: Date.now() + LASTS });
+    this.#statuses.set(pubkey, { status, until: Date.now() + STATUS_TTL_MS });
     this.hasNews = true;
   }
 
   connected(pubkey: string): void {
-    this.hasNews ||= !this.#sockets.has(pubkey);
-    this.#sockets.set(pubkey, (this.#sockets.get(pubkey) ?? 0) + 1);
+    this.hasNews ||= !this.#socketCounts.has(pubkey);
+    this.#socketCounts.set(pubkey, (this.#socketCounts.get(pubkey) ?? 0) + 1);
   }
 
   disconnected(pubkey: string): void {
-    const left = (this.#sockets.get(pubkey) ?? 1) - 1;
-    if (left > 0) {
-      this.#sockets.set(pubkey, left);
+    const remaining = (this.#socketCounts.get(pubkey) ?? 1) - 1;
+    if (remaining > 0) {
+      this.#socketCounts.set(pubkey, remaining);
       return;
     }
-    this.#sockets.delete(pubkey);
+    this.#socketCounts.delete(pubkey);
     this.hasNews = true;
     this.#forgetIfGone([pubkey]);
   }
 
-  /** Without their own word, someone with a socket open counts as online. */
+  /** A member who has set no status counts as online while they have a socket open. */
   of(pubkey: string): PresenceStatus {
-    const words = [this.#said, ...[...this.#elsewhere.values()].map(({ said }) => said)];
-    const [newest] = words.flatMap((said) => said.get(pubkey) ?? []).sort((a, b) => b.until - a.until);
+    const tables = [this.#statuses, ...[...this.#otherNodes.values()].map(({ said }) => said)];
+    const [newest] = tables.flatMap((table) => table.get(pubkey) ?? []).sort((a, b) => b.until - a.until);
     if (newest && newest.until > Date.now()) return newest.status;
     return this.#isConnected(pubkey) ? 'online' : 'offline';
   }
@@ -57,30 +58,35 @@ export class PresenceTable {
   takeCompany(): NodePresence {
     this.hasNews = false;
     const now = Date.now();
-    return { connected: [...this.#sockets.keys()], said: [...this.#said].filter(([, { until }]) => until > now) };
+    return {
+      connected: [...this.#socketCounts.keys()],
+      said: [...this.#statuses].filter(([, { until }]) => until > now),
+    };
   }
 
   hear(node: string, { connected, said }: NodePresence): void {
-    const before = this.#elsewhere.get(node);
-    this.#elsewhere.set(node, { connected: new Set(connected), said: new Map(said) });
+    const before = this.#otherNodes.get(node);
+    this.#otherNodes.set(node, { connected: new Set(connected), said: new Map(said) });
     this.#forgetIfGone(before?.connected ?? []);
   }
 
-  /** Forgets the company of every other node. */
+  /** Forgets the presence at every node that is not in `nodes`. */
   keep(nodes: Set<string>): void {
-    for (const [node, { connected }] of this.#elsewhere) {
+    for (const [node, { connected }] of this.#otherNodes) {
       if (nodes.has(node)) continue;
-      this.#elsewhere.delete(node);
+      this.#otherNodes.delete(node);
       this.#forgetIfGone(connected);
     }
   }
 
   #isConnected(pubkey: string): boolean {
-    return this.#sockets.has(pubkey) || [...this.#elsewhere.values()].some(({ connected }) => connected.has(pubkey));
+    return (
+      this.#socketCounts.has(pubkey) || [...this.#otherNodes.values()].some(({ connected }) => connected.has(pubkey))
+    );
   }
 
-  /** A word ends with its speaker's last socket, on whichever node that was. */
+  /** A status ends when its member's last socket closes, on any node. */
   #forgetIfGone(pubkeys: Iterable<string>): void {
-    for (const pubkey of pubkeys) if (!this.#isConnected(pubkey) && this.#said.delete(pubkey)) this.hasNews = true;
+    for (const pubkey of pubkeys) if (!this.#isConnected(pubkey) && this.#statuses.delete(pubkey)) this.hasNews = true;
   }
 }

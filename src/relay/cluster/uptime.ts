@@ -1,4 +1,4 @@
-// Time in which no node could write is held against nobody, since nobody could have been heard.
+// Time in which no node could write does not count against a host, because its heartbeats could not be stored.
 import type { Break } from '../../store/engine.ts';
 
 /** How much of the time from `since` to `now` the relay was able to write. Breaks may overlap. */

@@ -1,4 +1,4 @@
-// The database's disk: the reserve that is kept for open work, and what is said once it is full all the same.
+// Watches the database's disk: keeps a reserve free for open work, and reports when the disk is full anyway.
 import { statfsSync } from 'node:fs';
 import type { Logger } from 'pino';
 import { messageOf, Refusal } from '../../protocol/errors.ts';
@@ -6,12 +6,12 @@ import { formatSize } from '../../protocol/files.ts';
 import { MINUTE } from '../../protocol/time.ts';
 import { isPostgres, type Store } from '../../store/store.ts';
 
-/** How long one look at the free space serves. */
-const FRESH_FOR = 100;
+/** How long a check of the free space is cached. */
+const CACHE_MS = 100;
 
 export interface DiskOptions {
   database: string;
-  /** In bytes; by default none. */
+  /** In bytes. The default is no reserve. */
   reserve?: number;
   log: Logger;
 }
@@ -20,9 +20,9 @@ export class Disk {
   readonly #store: Pick<Store, 'head'>;
   readonly #log: Logger;
   readonly #reserve: number;
-  /** Null for PostgreSQL, whose disk cannot be seen from here. */
+  /** Null for PostgreSQL, whose disk the relay cannot inspect. */
   readonly #path: string | null;
-  #look = { at: Number.NEGATIVE_INFINITY, isShort: false };
+  #lastCheck = { at: Number.NEGATIVE_INFINITY, isLow: false };
   #failure: { at: number; version: number; refusal: Refusal } | undefined;
   #loggedAt = Number.NEGATIVE_INFINITY;
 
@@ -39,55 +39,55 @@ export class Disk {
     return bavail * bsize;
   }
 
-  /** The refusal that new work gets, while less than the reserve is free. */
+  /** The refusal for new work while less than the reserve is free, or else null. */
   shortage(): Refusal | null {
-    if (!this.#isShort()) return null;
+    if (!this.#isLow()) return null;
     return new Refusal(
       'error',
       `the relay's disk has less than its reserve of ${formatSize(this.#reserve)} free, so it takes no new messages until there is room`,
-      "Open work goes on. Make room on the relay's machine, or lower the `reserve` setting there.",
+      "Work that has started continues. Free some disk space on the relay's machine, or lower the `reserve` setting there.",
     );
   }
 
   checkReserve(): void {
-    const shortage = this.shortage();
-    if (shortage) throw shortage;
+    const refusal = this.shortage();
+    if (refusal) throw refusal;
   }
 
-  /** Takes note of a write that found no room, and gives what its sender is told. */
+  /** Records a write that failed for lack of space, and returns the refusal for its sender. */
   overflowed(error: unknown): Refusal {
     const refusal = new Refusal(
       'error',
       `the relay cannot write to its database, whose disk is full or failing (${messageOf(error)})`,
-      "Make room on the database's machine, and try again. The relay needs no restart.",
+      "Free some disk space on the database's machine and try again. You do not need to restart the relay.",
     );
     const at = performance.now();
     this.#failure = { at, version: this.#store.head.version, refusal };
     if (at - this.#loggedAt > MINUTE) {
       this.#loggedAt = at;
-      this.#log.error({ err: error }, 'the database has no room for writes');
+      this.#log.error({ err: error }, "the database's disk is full");
     }
     return refusal;
   }
 
-  /** A heartbeat that could not be stored is no silence of its host's. */
+  /** While writes fail, heartbeats cannot be stored, and that must not count as their hosts being silent. */
   hasOverflowedWithin(ms: number): boolean {
     return this.#failure !== undefined && performance.now() - this.#failure.at < ms;
   }
 
-  /** Why writes are refused: no write has gone in since one found no room, or the reserve is reached. */
+  /** Why writes are refused, or null: no write has succeeded since the disk was full, or it is below the reserve. */
   trouble(): Refusal | null {
     return this.#failure?.version === this.#store.head.version ? this.#failure.refusal : this.shortage();
   }
 
-  #isShort(): boolean {
+  #isLow(): boolean {
     const at = performance.now();
-    if (this.#reserve === 0 || at - this.#look.at < FRESH_FOR) return this.#look.isShort;
+    if (this.#reserve === 0 || at - this.#lastCheck.at < CACHE_MS) return this.#lastCheck.isLow;
     const freeBytes = this.freeBytes();
-    const isShort = freeBytes !== null && freeBytes < this.#reserve;
-    if (isShort && !this.#look.isShort) this.#log.warn({ freeBytes }, 'the disk is below its reserve');
-    if (!isShort && this.#look.isShort) this.#log.info({ freeBytes }, 'the disk is above its reserve again');
-    this.#look = { at, isShort };
-    return isShort;
+    const isLow = freeBytes !== null && freeBytes < this.#reserve;
+    if (isLow && !this.#lastCheck.isLow) this.#log.warn({ freeBytes }, 'the disk is below its reserve');
+    if (!isLow && this.#lastCheck.isLow) this.#log.info({ freeBytes }, 'the disk is above its reserve again');
+    this.#lastCheck = { at, isLow };
+    return isLow;
   }
 }

@@ -1,14 +1,15 @@
+// Turns any error into one that can be sent to a client.
 import { isOutOfSpace } from '../../protocol/disk-space.ts';
 import { messageOf, Refusal, WilcoError } from '../../protocol/errors.ts';
 import type { RelayNode } from './node.ts';
 
-/** Marks a failure that may be this node's alone, or over in a moment. Wilco's clients then try again by themselves. */
-const SOON = 200;
+/** Set on failures that may be brief or limited to this node. Wilco's clients then retry by themselves. */
+const RETRY_SOON_MS = 200;
 
 export const shuttingDown = (): Refusal =>
-  new Refusal('error', 'the relay is shutting down', 'Try again once it is back.', { retryInMs: SOON });
+  new Refusal('error', 'the relay is shutting down', 'Try again once it is back.', { retryInMs: RETRY_SOON_MS });
 
-/** Any error as the client is told it. One that the relay did not mean is logged whole, and may be tried again. */
+/** The error to send to the client. An unexpected error is logged in full and marked as retryable. */
 export function asWilcoError(node: RelayNode, error: unknown): WilcoError {
   if (error instanceof WilcoError) return error;
   if (node.isClosing) return shuttingDown();
@@ -18,7 +19,7 @@ export function asWilcoError(node: RelayNode, error: unknown): WilcoError {
     'error',
     `internal server error: ${messageOf(error)}`,
     "Try again; the relay's log has the details.",
-    { retryInMs: SOON },
+    { retryInMs: RETRY_SOON_MS },
   );
 }
 

@@ -26,7 +26,7 @@ export class GatedStore {
     this.#options = options;
   }
 
-  /** Members and channels as of the last commit. The gate judges by this, so it cannot be behind the gate. */
+  /** Members and channels as of the last commit. The gate itself reads them, so they cannot be behind the gate. */
   get directory(): Directory {
     return this.#store.directory;
   }
@@ -51,10 +51,10 @@ export class GatedStore {
     });
   }
 
-  /** Runs `look` if the gate allows the act. Any change that it makes is thrown away. */
-  async read<Result>(reader: string, act: ReadAct, look: (tx: Transaction) => Result): Promise<Result> {
+  /** Runs `select` if the gate allows the act. Any change that it makes is discarded. */
+  async read<Result>(reader: string, act: ReadAct, select: (tx: Transaction) => Result): Promise<Result> {
     this.#authorizeRead(reader, act);
-    return this.readAsRelay(look);
+    return this.readAsRelay(select);
   }
 
   query(reader: string, act: ReadAct): Queries {
@@ -62,7 +62,7 @@ export class GatedStore {
     return this.#store;
   }
 
-  /** For what the relay does by itself, such as meeting a deadline. */
+  /** For the relay's own writes, such as enforcing a deadline. */
   async writeAsRelay<Result>(apply: (tx: Transaction) => Result): Promise<Result> {
     const { result, changes } = await this.#store.write((data) => {
       const tx = new Transaction(data, this.#options);
@@ -74,8 +74,8 @@ export class GatedStore {
     return result;
   }
 
-  readAsRelay<Result>(look: (tx: Transaction) => Result): Promise<Result> {
-    return this.#store.read((data) => look(new Transaction(data, this.#options)));
+  readAsRelay<Result>(select: (tx: Transaction) => Result): Promise<Result> {
+    return this.#store.read((data) => select(new Transaction(data, this.#options)));
   }
 
   queryAsRelay(): Queries {
@@ -87,7 +87,7 @@ export class GatedStore {
     return new GatedStore(this.#store.through(narrow), this.#options);
   }
 
-  /** Takes in other nodes' commits, and resolves with the database's clock. */
+  /** Loads other nodes' commits, and resolves to the database's time. */
   sync(): Promise<number> {
     return this.#store.sync();
   }

@@ -1,3 +1,4 @@
+// The interface that handlers of event kinds implement, and helpers for reading an event's tags.
 import type { Act } from '../../policy/act.ts';
 import { mayRead } from '../../policy/read.ts';
 import { Refusal } from '../../protocol/errors.ts';
@@ -10,22 +11,22 @@ export interface IncomingEvent {
   event: NostrEvent;
   /** The authenticated key. It is the event's author, except for a gift wrap. */
   actor: string;
-  /** For a refused answer that is posted again: its ask, which has failed since and so would not be inferred. */
+  /** Set when a refused answer is posted again: the id of its ask. That ask has failed, so it cannot be inferred. */
   retriedAsk: string | undefined;
   /** Adds the event to the log. */
   saveEvent(placement?: Placement): LogEntry;
 }
 
 export interface HandlerResult {
-  /** The text of the OK. */
+  /** The text of the OK frame. */
   reply?: string;
   warnings?: string[];
-  /** Whether it answers, serves or steers work that is open already. */
+  /** Whether the event answers, serves or steers work that is already open. */
   continues?: boolean;
 }
 
-/** A handler says what an event would do. The pipeline asks the gate, and only then lets it happen. */
-export type KindHandler = (write: IncomingEvent) => { act: Act; apply(): HandlerResult | undefined };
+/** A handler returns the act that an event needs, and how to apply it. `apply` runs only if the gate allows the act. */
+export type KindHandler = (incoming: IncomingEvent) => { act: Act; apply(): HandlerResult | undefined };
 
 export type KindHandlers = Record<number, KindHandler>;
 
@@ -34,7 +35,7 @@ export interface KindTable {
   handlers: KindHandlers;
   /** Kinds that clients may not send. */
   relayOnly: ReadonlySet<number>;
-  /** Commands, whose timestamp must be as fresh as a sign-in's. */
+  /** Commands. Their timestamp must be as recent as a sign-in's. */
   urgent: ReadonlySet<number>;
   /** Kinds that start work or only take up space, and so are refused while the disk is below its reserve. */
   deferrable: ReadonlySet<number>;
@@ -43,27 +44,24 @@ export interface KindTable {
 export function channelOf(event: NostrEvent): string {
   const [channel, ...others] = new Set(tagValues(event, 'h'));
   if (channel === undefined) throw new Refusal('invalid', 'channel-scoped events must include an h tag');
-  // It would be judged in one channel, and shown by clients in another.
+  // Otherwise the gate would check one channel, and clients would show the event in another.
   if (others.length > 0) throw new Refusal('invalid', 'an event belongs to one channel, and this has several h tags');
   return channel;
 }
 
 const isPubkey = (text: string | undefined): text is string => hex64.safeParse(text).success;
 
-/** The distinct keys of an event's `p` tags, where each must be one. */
-export function pubkeysOf(event: NostrEvent, least: number, most: number): string[] {
+/** The distinct keys in an event's `p` tags. Throws if a key is malformed, or if there are too few or too many. */
+export function pubkeysOf(event: NostrEvent, min: number, max: number): string[] {
   const keys = [...new Set(tagValues(event, 'p'))];
   if (!keys.every(isPubkey)) throw new Refusal('invalid', 'a p tag must hold a public key in lowercase hex');
-  if (keys.length >= least && keys.length <= most) return keys;
-  throw new Refusal(
-    'invalid',
-    `this kind takes ${least === most ? least : `${least} to ${most}`} p tag${most > 1 ? 's' : ''}`,
-  );
+  if (keys.length >= min && keys.length <= max) return keys;
+  throw new Refusal('invalid', `this kind takes ${min === max ? min : `${min} to ${max}`} p tag${max > 1 ? 's' : ''}`);
 }
 
 export const pubkeyOf = (event: NostrEvent): string => pubkeysOf(event, 1, 1)[0] as string;
 
-/** A tag's value, which must be one of a few if the tag is there. */
+/** The value of an optional tag. Throws if it is not one of `choices`. */
 export function choiceOf<Choice extends string>(
   event: NostrEvent,
   name: string,
@@ -74,7 +72,7 @@ export function choiceOf<Choice extends string>(
   throw new Refusal('invalid', `${name} must be one of ${choices.join(', ')}`);
 }
 
-/** An event that the actor can read. To them, any other does not exist. */
+/** Finds an event that the actor may read. Any other event is treated as missing. */
 export function visibleEntry({ tx, actor }: IncomingEvent, id: string | undefined): LogEntry | undefined {
   const entry = id === undefined ? undefined : tx.data.events.get(id);
   return entry && !entry.erased && mayRead(tx.directory, actor, entry) ? entry : undefined;

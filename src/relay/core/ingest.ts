@@ -1,4 +1,4 @@
-// The one way in for events, from a socket, the HTTP bridge, an operation or a host.
+// The single entry point for events, whether they come from a socket, an HTTP route, an operation or a host.
 import { Refusal } from '../../protocol/errors.ts';
 import { digest, type NostrEvent } from '../../protocol/event.ts';
 import { isEphemeral, Kind } from '../../protocol/kinds.ts';
@@ -12,17 +12,21 @@ import { checkSize } from './size-limits.ts';
 import { addressOf, type Placement, type Transaction } from './transaction.ts';
 
 export interface Accepted extends HandlerResult {
-  /** What is in the log for this write: its own event, or that of the write that it repeats. */
+  /** The log entry for this write. For a duplicate, it is the entry of the earlier write. */
   entry?: LogEntry;
   repeated?: boolean;
 }
 
 function checkClock({ urgent }: KindTable, event: NostrEvent, now: number): void {
-  // A gift wrap's time is made up on purpose.
+  // A gift wrap's timestamp is randomized on purpose.
   if (event.kind === Kind.giftWrap) return;
-  const fault = clockFault(event, now, urgent.has(event.kind) ? limits.authClockSeconds : limits.eventClockSeconds);
-  if (fault)
-    throw new Refusal('invalid', `event timestamp too far from server time: ${fault}`, "Set that machine's clock.");
+  const skew = clockFault(event, now, urgent.has(event.kind) ? limits.authClockSeconds : limits.eventClockSeconds);
+  if (skew)
+    throw new Refusal(
+      'invalid',
+      `event timestamp too far from server time: ${skew}`,
+      'Correct the clock of the machine that signed it.',
+    );
 }
 
 /** Throws unless the event is the actor's own, of a kind that clients may send. */
@@ -35,7 +39,7 @@ export async function checkAuthor(node: RelayNode, actor: string, event: NostrEv
     throw new Refusal('invalid', 'event pubkey does not match authenticated identity');
 }
 
-/** The checks that need no facts. */
+/** The checks that need no stored data. */
 export async function checkEvent(node: RelayNode, actor: string, event: NostrEvent): Promise<void> {
   await checkAuthor(node, actor, event);
   checkSize(event);
@@ -53,11 +57,14 @@ export function findDuplicate({ data }: Transaction, event: NostrEvent): LogEntr
   return data.events.get(event.id) ?? sameKey;
 }
 
-/** NIP-01: of two versions the later stands, and at the same second the lower id. */
+/** NIP-01: the later of two versions wins. Within the same second, the lower id wins. */
 const isNewer = (a: NostrEvent, b: NostrEvent): boolean =>
   a.created_at > b.created_at || (a.created_at === b.created_at && a.id < b.id);
 
-/** Decides one inspected event. `retriedAsk` is the ask whose refused answer it is, and it was fresh back then. */
+/**
+ * Applies an event that has passed `checkEvent`. `retriedAsk` is set when a refused answer is posted again, and then
+ * the event's timestamp may be old.
+ */
 export function applyEvent(tx: Transaction, actor: string, event: NostrEvent, retriedAsk?: string): Accepted {
   const earlier = findDuplicate(tx, event);
   if (earlier) return { entry: earlier, repeated: true, reply: 'duplicate: already processed' };
@@ -80,13 +87,13 @@ export function applyEvent(tx: Transaction, actor: string, event: NostrEvent, re
   return { ...outcome, entry };
 }
 
-/** Only the decision shows whether a message is an answer. Throwing takes back all that it did. */
-function withinReserve({ disk, kinds }: RelayNode, { kind }: NostrEvent, accepted: Accepted): Accepted {
+/** Only applying a message shows whether it is an answer, so this check comes last. Throwing undoes the write. */
+function checkDiskReserve({ disk, kinds }: RelayNode, { kind }: NostrEvent, accepted: Accepted): Accepted {
   if (kinds.deferrable.has(kind) && !accepted.repeated && !accepted.continues) disk.checkReserve();
   return accepted;
 }
 
-/** Takes one event from an authenticated key. Resolves once it is on disk, with what `describe` makes of it there. */
+/** Handles one event from an authenticated key. Resolves once it is on disk, to what `describe` returns. */
 export async function ingest<Result>(
   node: RelayNode,
   actor: string,
@@ -99,7 +106,7 @@ export async function ingest<Result>(
     checkSize(event);
     if (event.kind in node.kinds.handlers || !isEphemeral(event.kind))
       return await node.store.write(actor, { type: 'sendEvent' }, (tx) =>
-        describe(withinReserve(node, event, applyEvent(tx, actor, event)), tx),
+        describe(checkDiskReserve(node, event, applyEvent(tx, actor, event)), tx),
       );
     checkClock(node.kinds, event, Date.now());
     await node.relayEphemeral(node, event);
@@ -110,5 +117,5 @@ export async function ingest<Result>(
   }
 }
 
-/** The text of an OK. Other clients may show it, so it carries the warnings. */
+/** The text of an OK frame. It includes the warnings, because other clients may show it. */
 export const okText = ({ reply, warnings = [] }: Accepted): string => reply ?? warnings.join(' ');

@@ -1,3 +1,4 @@
+// Gives the ledger its records, from the database.
 import { inOrder } from '../../ledger/delivery.ts';
 import type { LedgerStore } from '../../ledger/ledger-store.ts';
 import type { Lease } from '../../ledger/presence.ts';

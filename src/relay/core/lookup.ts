@@ -1,4 +1,4 @@
-// From what a person types to the one thing that they mean, or to an error that names the nearest valid choice.
+// Resolves a name or id that a person typed, or throws an error that suggests the closest match.
 import { mayReadChannel, readableChannels } from '../../policy/read.ts';
 import type { Agent, Channel, Directory, Member } from '../../protocol/directory.ts';
 import { WilcoError } from '../../protocol/errors.ts';
@@ -14,7 +14,7 @@ export function findMember(directory: Directory, typed: string): Member {
   if (member) return member;
   throw new WilcoError(
     'not_found',
-    `Nobody here is called @${name}.${didYouMean(name, directory.handles.keys(), '@')} \`wilco who\` lists everyone.`,
+    `Nobody here is called @${name}.${didYouMean(name, directory.handles.keys(), '@')} Run \`wilco who\` to list everyone.`,
   );
 }
 
@@ -26,15 +26,21 @@ export function findAgent(directory: Directory, typed: string): Agent {
     name,
     directory.agents().map((agent) => agent.name),
   );
-  const cause = member ? `${name} is a person, not an agent.` : `There is no agent called ${name}.${nearest}`;
-  throw new WilcoError(member ? 'user_error' : 'not_found', `${cause} \`wilco agents status\` lists them.`);
+  const problem = member ? `${name} is a person, not an agent.` : `There is no agent called ${name}.${nearest}`;
+  throw new WilcoError(
+    member ? 'user_error' : 'not_found',
+    `${problem} Run \`wilco agents status\` to list the agents.`,
+  );
 }
 
 function findDmWith(directory: Directory, reader: string, handles: string): Channel {
   const others = handles.split(',').map((handle) => findMember(directory, handle).pubkey);
   const dm = directory.dm([reader, ...others]);
   if (!dm)
-    throw new WilcoError('not_found', `You have no DM with ${handles} yet. \`wilco send ${handles} TEXT\` opens one.`);
+    throw new WilcoError(
+      'not_found',
+      `You have no DM with ${handles} yet. Run \`wilco send ${handles} TEXT\` to open one.`,
+    );
   return dm;
 }
 
@@ -45,12 +51,12 @@ export function findChannel(directory: Directory, reader: string, typed: string)
 
   const readable = readableChannels(directory, reader);
   const named = readable.filter(({ type }) => type !== 'dm');
-  const called = (it: string): Channel[] => named.filter(({ name }) => name.toLowerCase() === it);
-  const byName = called(wanted).length > 0 ? called(wanted) : called(`shared:${wanted}`);
+  const withName = (it: string): Channel[] => named.filter(({ name }) => name.toLowerCase() === it);
+  const byName = withName(wanted).length > 0 ? withName(wanted) : withName(`shared:${wanted}`);
   const current = byName.filter(({ archived }) => !archived);
-  // Each person has rooms of their own, and means those first.
+  // Each person has their own rooms, which take priority.
   const own = current.filter((it) => isRoom(it) && it.creator === (directory.agent(reader)?.owner ?? reader));
-  // A short word is a mistyped name more often than the beginning of an id.
+  // Short text is more likely a mistyped name than the start of an id.
   const byId = wanted.length < 4 || typed.startsWith('#') ? [] : readable.filter(({ id }) => id.startsWith(wanted));
   const [found, ...others] = [own, current, byName, byId].find((matches) => matches.length > 0) ?? [];
   if (!found) {
@@ -62,22 +68,22 @@ export function findChannel(directory: Directory, reader: string, typed: string)
     const asDm = directory.handles.has(wanted) ? ` For the DM, write @${wanted}.` : '';
     throw new WilcoError(
       'not_found',
-      `There is no channel "${typed}".${asDm || nearest} \`wilco channels list\` shows them all.`,
+      `There is no channel "${typed}".${asDm || nearest} Run \`wilco channels list\` to see the channels.`,
     );
   }
   if (others.length === 0) return found;
   const choices = [found, ...others].map(({ id, name }) => `${shortId(id)} (#${name})`).join(', ');
-  throw new WilcoError('user_error', `"${typed}" could be any of ${choices}. Give its id.`);
+  throw new WilcoError('user_error', `"${typed}" could be any of ${choices}. Use the channel's id instead.`);
 }
 
 export interface FoundId {
   id: string;
-  /** The message itself, or the delivery's. */
+  /** The id of the message, or of the delivery's message. */
   message: string;
   delivery: string | null;
 }
 
-async function withPrefix({ node, caller }: Call, prefix: string): Promise<FoundId[]> {
+async function findByIdPrefix({ node, caller }: Call, prefix: string): Promise<FoundId[]> {
   const { messages, deliveries } = node.store.query(caller, { type: 'readAcrossChannels' });
   const channels = readableChannels(node.store.directory, caller).map(({ id }) => id);
   const [ids, found] = await Promise.all([messages.idsLike(prefix, channels), deliveries.withIdLike(prefix)]);
@@ -90,17 +96,17 @@ async function withPrefix({ node, caller }: Call, prefix: string): Promise<Found
 /** Finds a message or a delivery by a unique prefix of its id, among those that the caller may read. */
 export async function findId(call: Call, typed: string): Promise<FoundId> {
   const prefix = typed.toLowerCase();
-  const fix = '`wilco sent` and `wilco read CHANNEL` show ids.';
+  const fix = 'Run `wilco sent` or `wilco read CHANNEL` to see ids.';
   if (!/^[0-9a-f]{1,64}$/.test(prefix))
     throw new WilcoError('user_error', `"${typed}" is not an id: ids are hex digits. ${fix}`);
 
-  const [found, ...others] = await withPrefix(call, prefix);
+  const [found, ...others] = await findByIdPrefix(call, prefix);
   if (found && others.length === 0) return found;
   if (found) {
     const some = [found, ...others].slice(0, 5).map(({ id }) => id.slice(0, Math.max(8, prefix.length + 4)));
-    throw new WilcoError('user_error', `Several ids begin with ${prefix}: ${some.join(', ')}. Give more of it.`);
+    throw new WilcoError('user_error', `Several ids begin with ${prefix}: ${some.join(', ')}. Give more of the id.`);
   }
-  const near = prefix.length > 3 ? await withPrefix(call, prefix.slice(0, 3)) : [];
+  const near = prefix.length > 3 ? await findByIdPrefix(call, prefix.slice(0, 3)) : [];
   const nearest = didYouMean(
     prefix,
     near.map(({ id }) => id.slice(0, Math.max(8, prefix.length))),

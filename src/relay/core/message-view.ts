@@ -7,7 +7,7 @@ import { authorOf, readByline } from '../../protocol/workflows.ts';
 import type { Revised } from '../../store/message-queries.ts';
 import type { RelayNode } from './node.ts';
 
-/** Several parts are shown as the one message that they make up. */
+/** A message as operations return it. The parts of a long message are joined into one. */
 export function messageView(node: RelayNode, ...parts: [Revised, ...Revised[]]): MessageView {
   const { event, channel, thread, storedAt, seq } = parts[0].entry;
   const pubkey = authorOf(event, node.pubkey);
@@ -19,7 +19,7 @@ export function messageView(node: RelayNode, ...parts: [Revised, ...Revised[]]):
     from: fromRelay ? RELAY_HANDLE : node.store.directory.nameOf(pubkey),
     text: parts.map(({ entry, edit }) => (edit ?? entry).event.content).join(''),
     at: storedAt,
-    // Only the relay's word makes a notice.
+    // Only the relay can post a notice.
     notice: (fromRelay && tagValue(event, 'notice')) || null,
     replyTo: readReply(event)?.parent ?? null,
     pubkey,

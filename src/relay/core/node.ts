@@ -14,15 +14,15 @@ import type { Disk } from './disk.ts';
 import type { GatedStore } from './gated-store.ts';
 import type { KindTable } from './handler.ts';
 
-/** What the parts of one running relay share. */
+/** The services that all parts of one running relay share. */
 export interface RelayNode {
-  /** The relay's public key, and so the workspace's. */
+  /** The relay's public key, which also identifies the workspace. */
   pubkey: string;
   timers: Timers;
   log: Logger;
   store: GatedStore;
   kinds: KindTable;
-  /** Passes on an ephemeral event that has no handler. */
+  /** Forwards an ephemeral event that has no handler. */
   relayEphemeral(node: RelayNode, event: NostrEvent): Promise<void>;
   /** Called for each correctly signed event that is refused. */
   onRefused(node: RelayNode, event: NostrEvent, refusal: Refusal): Promise<void>;
@@ -35,6 +35,6 @@ export interface RelayNode {
   presences: PresenceTable;
   addresses: Addresses;
   activeRequests: ActiveRequests;
-  /** Set once it begins to shut down. */
+  /** Set once the relay begins to shut down. */
   isClosing: boolean;
 }

@@ -1,10 +1,11 @@
+// The types that handlers of operations implement.
 import type { z } from 'zod';
 import type { OperationName, Output, operations } from '../../protocol/operations/index.ts';
 import type { RelayNode } from './node.ts';
 
 export interface Call {
   node: RelayNode;
-  /** The key that the gate judges. */
+  /** The key whose rights the gate checks. */
   caller: string;
   /** The host through which an agent calls, if any. */
   host: string | null;
@@ -12,7 +13,7 @@ export interface Call {
   isSigned: boolean;
 }
 
-/** How some of the table's operations are carried out. Their input has been validated. */
+/** The handlers for some of the operations. Their input has already been validated. */
 export type OperationHandlers<Names extends OperationName = OperationName> = {
   [Name in Names]: (
     call: Call,

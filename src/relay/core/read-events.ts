@@ -1,4 +1,4 @@
-// The one way out for stored events: filters, through the read gate.
+// Answers Nostr filters. Every stored event that a client reads passes the read gate here.
 import { z } from 'zod';
 import { mayRead, reaches, readableChannels, refuseChannels, refuseKinds } from '../../policy/read.ts';
 import { firstIssue, Refusal } from '../../protocol/errors.ts';
@@ -18,7 +18,7 @@ export const valuesIn = (filters: Filter[]): number =>
     .flatMap(({ ids = [], authors = [], kinds = [], tags }) => [ids, authors, kinds, ...Object.values(tags)])
     .reduce((sum, { length }) => sum + length, 0);
 
-/** What no route could answer as it was asked. */
+/** Parses filters, and refuses those that are invalid on every route. */
 function parseFilters(raw: unknown): Filter[] {
   if (!Array.isArray(raw) || raw.length < 1 || raw.length > limits.filters)
     throw new Refusal('invalid', `give 1 to ${limits.filters} filters`);
@@ -26,11 +26,11 @@ function parseFilters(raw: unknown): Filter[] {
   if (!parsed.success) throw new Refusal('invalid', `filter ${firstIssue(parsed.error)}`);
 
   const filters = parsed.data;
-  const mixes = (has: (filter: Filter) => boolean): boolean => filters.some(has) && !filters.every(has);
-  if (mixes(({ search }) => search !== undefined))
+  const isMixed = (has: (filter: Filter) => boolean): boolean => filters.some(has) && !filters.every(has);
+  if (isMixed(({ search }) => search !== undefined))
     throw new Refusal('error', 'mixed search and non-search filters not supported');
   if (
-    mixes(({ afterSeq }) => afterSeq !== undefined) ||
+    isMixed(({ afterSeq }) => afterSeq !== undefined) ||
     filters.some((it) => it.search !== undefined && it.afterSeq !== undefined)
   ) {
     throw new Refusal('invalid', 'after_seq goes on every filter of a request or on none, and not with search');
@@ -40,7 +40,7 @@ function parseFilters(raw: unknown): Filter[] {
   return filters;
 }
 
-/** Reads a client's filters, and refuses those that it may not ask. Over HTTP, an unreadable channel is skipped. */
+/** Parses a client's filters, and refuses those that it may not use. Over HTTP, an unreadable channel is skipped. */
 export function checkFilters(node: RelayNode, reader: string, raw: unknown, route: Route): Filter[] {
   node.rates.take('read', reader);
   const filters = parseFilters(raw);
@@ -64,13 +64,13 @@ export function queryOf(node: RelayNode, reader: string, filter: Filter): Query 
   return { filter, reader, channels: channels.map(({ id }) => id) };
 }
 
-/** The gate has the last word: access may have been lost while the query ran. */
+/** Checks the gate again after a query, because the reader may have lost access while it ran. */
 export const readable = <Item extends Placed>(node: RelayNode, reader: string, items: Item[]): Item[] =>
   items.filter((item) => mayRead(node.store.directory, reader, item));
 
 const limitOf = ({ limit = limits.eventsPerFilter }: Filter): number => Math.min(limit, limits.eventsPerFilter);
 
-/** Each filter's newest or best events, without repeats. */
+/** Each filter's newest events, or for a search its best matches, without duplicates. */
 export async function newestEvents(
   node: RelayNode,
   reader: string,

@@ -1,3 +1,4 @@
+// Limits on the size of events, frames and request bodies.
 import { Refusal } from '../../protocol/errors.ts';
 import { byteLength, type NostrEvent } from '../../protocol/event.ts';
 import { limits } from '../../protocol/limits.ts';
@@ -23,7 +24,7 @@ export function checkSize(event: Sized): void {
   if (refusal) throw refusal;
 }
 
-/** Comes before any schema, so that checking a frame or a body takes a bounded time. */
+/** Runs before any schema, so that validating a frame or a body takes bounded time. */
 export function checkValueCount(json: unknown): void {
   let count = 0;
   for (let level = [json], depth = 0; level.length > 0; depth++) {

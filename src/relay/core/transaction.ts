@@ -1,3 +1,4 @@
+// The context of one write or read.
 import { Ledger } from '../../ledger/ledger.ts';
 import type { DeliveryChange, Notice } from '../../ledger/notices.ts';
 import type { Act } from '../../policy/act.ts';
@@ -15,7 +16,7 @@ import { ledgerStore } from './ledger-store.ts';
 
 export type Placement = Omit<NewLogEntry, 'event'>;
 
-/** Only the newest event at an address is kept (NIP-01). */
+/** The address of a replaceable event, or null. Only the newest event at an address is kept (NIP-01). */
 export function addressOf(event: Pick<NostrEvent, 'kind' | 'pubkey' | 'tags'>): string | null {
   if (!isReplaceable(event.kind) && !isAddressable(event.kind)) return null;
   return digest(`${event.kind}:${event.pubkey}:${isAddressable(event.kind) ? (tagValue(event, 'd') ?? '') : ''}`);
@@ -51,7 +52,7 @@ export class Transaction {
   readonly changes: DeliveryChange[] = [];
   /** The host that makes this write. It needs no hint, since it reads the reply. */
   callingHost: string | null = null;
-  /** The last key that the gate let act. It gets no notification of its own act. */
+  /** The last key that the gate allowed to act. It is not notified of its own act. */
   actor: string | null = null;
   readonly #listeners: LedgerListener[];
 
@@ -80,7 +81,9 @@ export class Transaction {
     this.actor = actor;
   }
 
-  /** Finishes the ledger's work and tells the listeners. Every write ends with this; call it sooner to see the result. */
+  /**
+   * Finishes the ledger's work and calls the listeners. Every write ends with this; call it sooner to see the result.
+   */
   flushLedger(): void {
     const flushed = this.ledger.flush();
     for (const change of flushed.changes) this.changes.push(change);
@@ -107,26 +110,27 @@ export class Transaction {
     this.data.directory = this.directory.withChannel(channel);
   }
 
-  /** Adds an event of the relay's own to the log, in place of any earlier one at its address. */
+  /** Adds one of the relay's own events to the log, replacing any earlier event at its address. */
   appendRelayEvent({ kind, tags, content }: Template, placement: Placement = {}): LogEntry {
     const address = addressOf({ kind, tags, pubkey: this.relay });
     const [previous] = address ? this.data.events.where('address', address) : [];
     if (previous) this.data.erase(previous);
-    // Clients keep the newer of two versions, so each must be a second later. Others could be equal but for `seq`.
+    // Clients keep the newer of two versions, so each version must be at least a second later than the last. Events
+    // with no address get a `seq` tag, because two of them could otherwise have the same id.
     const event = address
       ? this.unsignedEvent({ kind, tags, content }, (previous?.event.created_at ?? 0) + 1)
       : this.unsignedEvent({ kind, tags: [...tags, ['seq', String(this.data.head + 1)]], content });
     return this.data.append({ ...placement, event, address });
   }
 
-  /** Tells a host that there is something for it to fetch. Once a batch is enough. */
+  /** Tells a host that there is something for it to fetch. One hint per batch is enough. */
   hintHost(host: string): void {
     if (host === this.callingHost || this.data.hints.some(({ audience }) => audience === host)) return;
     const event = this.unsignedEvent({ kind: Kind.workHint, tags: [['p', host]], content: String(this.data.head) });
     this.data.hint({ event, channel: null, audience: host });
   }
 
-  /** An event of the relay's, still without its signature. */
+  /** Creates an event from the relay, without its signature. */
   unsignedEvent(template: Template, notBefore = 0): NostrEvent {
     const fields = { pubkey: this.relay, created_at: Math.max(toSeconds(this.now), notBefore), ...template };
     return { id: eventId(fields), ...fields, sig: '' };

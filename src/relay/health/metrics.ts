@@ -1,4 +1,4 @@
-// Prometheus metrics: counts and times. A label is one of Wilco's own words, never a name, a key or a text.
+// Prometheus metrics: counts and times. A label is always a fixed value, never a name, a key or a message's text.
 import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import type { DeliveryChange } from '../../ledger/notices.ts';
 import { openStates } from '../../protocol/delivery.ts';
@@ -9,11 +9,11 @@ import type { RelayNode } from '../core/node.ts';
 export class Metrics {
   readonly #registry = new Registry();
   readonly #open = this.#gauge('deliveries_open', 'Asks and results that are open.', ['state', 'reason']);
-  readonly #oldest = this.#gauge('oldest_open_delivery_age_seconds', 'The age of the oldest of them, or 0.');
-  readonly #escalated = this.#gauge('deliveries_escalated', 'Those of them that people have been told are stuck.');
+  readonly #oldest = this.#gauge('oldest_open_delivery_age_seconds', 'The age of the oldest open ask or result, or 0.');
+  readonly #escalated = this.#gauge('deliveries_escalated', 'Open asks and results that have been escalated as stuck.');
   readonly #hosts = this.#gauge('hosts_online', 'Hosts that hold a lease.');
   readonly #sockets = this.#gauge('connections', 'Open sockets on this node.');
-  readonly #refusing = this.#gauge('disk_short', '1 while messages are refused for lack of room.');
+  readonly #diskShort = this.#gauge('disk_short', '1 while messages are refused for lack of disk space.');
   readonly #answers = this.#histogram(
     'time_to_answer_seconds',
     "From an ask to an agent's answer, for the answers that this node stored.",
@@ -51,14 +51,14 @@ export class Metrics {
       store.readAsRelay(({ data }) => liveLeases(data)),
     ]);
     this.#open.reset();
-    // So that a sum over a state is 0, and not absent.
+    // Makes a sum over a state 0 instead of absent.
     for (const state of openStates) this.#open.set({ state, reason: '' }, 0);
     for (const { state, reason } of open) this.#open.inc({ state, reason: reason ?? '' });
     this.#oldest.set((now - open.reduce((first, { createdAt }) => Math.min(first, createdAt), now)) / SECOND);
     this.#escalated.set(open.filter(({ escalatedAt }) => escalatedAt !== null).length);
     this.#hosts.set(leases.filter(({ host }) => host !== null).length);
     this.#sockets.set(connections);
-    this.#refusing.set(disk.trouble() ? 1 : 0);
+    this.#diskShort.set(disk.trouble() ? 1 : 0);
     return this.#registry.metrics();
   }
 

@@ -1,19 +1,20 @@
+// The check behind `GET /ready`.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isOutOfSpace } from '../../protocol/disk-space.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { RelayNode } from '../core/node.ts';
 
-/** Anyone may ask, so the answer is one of these words and never an error's own. */
+/** Anyone can call `/ready`, so the reason is one of these codes and never an error's text. */
 export type Unreadiness = 'closing' | 'disk_full' | 'database';
 
-const PATIENCE = 2 * SECOND;
-/** However often it is asked, there is one write at a time, and this long between two. */
-const FRESH_FOR = SECOND;
+const TIMEOUT_MS = 2 * SECOND;
+/** However often `/ready` is called, only one test write runs at a time, with this long between two. */
+const CACHE_MS = SECOND;
 
 /** Whether a node should be sent requests. Only a real commit shows that the database can be written. */
 export class Readiness {
   readonly #node: RelayNode;
-  #trial: Promise<Unreadiness | null> | undefined;
+  #testWrite: Promise<Unreadiness | null> | undefined;
 
   constructor(node: RelayNode) {
     this.#node = node;
@@ -21,22 +22,22 @@ export class Readiness {
 
   async fault(): Promise<Unreadiness | null> {
     if (this.#node.isClosing) return 'closing';
-    this.#trial ??= this.#try();
-    return Promise.race([this.#trial, sleep<Unreadiness>(PATIENCE, 'database', { ref: false })]);
+    this.#testWrite ??= this.#tryWrite();
+    return Promise.race([this.#testWrite, sleep<Unreadiness>(TIMEOUT_MS, 'database', { ref: false })]);
   }
 
-  async #try(): Promise<Unreadiness | null> {
+  async #tryWrite(): Promise<Unreadiness | null> {
     const { store, log } = this.#node;
     try {
       await store.writeAsRelay(({ data }) => data.forceCommit());
       return null;
     } catch (err) {
-      log.debug({ err }, 'the trial write failed');
+      log.debug({ err }, 'the test write for /ready failed');
       return isOutOfSpace(err) ? 'disk_full' : 'database';
     } finally {
       setTimeout(() => {
-        this.#trial = undefined;
-      }, FRESH_FOR).unref();
+        this.#testWrite = undefined;
+      }, CACHE_MS).unref();
     }
   }
 }

@@ -1,4 +1,4 @@
-// For load balancers and Prometheus. They call a node by its bare address, so these routes take any Host.
+// Routes for load balancers and Prometheus. They call a node by its bare address, so these routes accept any Host.
 import { Hono } from 'hono';
 import { Refusal, WilcoError } from '../../protocol/errors.ts';
 import type { RelayNode } from '../core/node.ts';
@@ -9,7 +9,7 @@ import { Readiness } from './readiness.ts';
 
 export interface MetricsEndpoint {
   metrics: Metrics;
-  /** What a reader of /metrics must send. */
+  /** The bearer token that a request for /metrics must send. */
   token: string;
   connections(): number;
 }
@@ -24,9 +24,9 @@ export function healthRoutes(node: RelayNode, endpoint: MetricsEndpoint | undefi
     const reason = await readiness.fault();
     return reason ? json({ ok: false, reason }, 503) : json({ ok: true });
   });
-  // Behind a proxy every caller seems local, so an address would prove nothing.
+  // Behind a proxy every caller seems local, so the caller's address would prove nothing.
   app.get('/metrics', async ({ req, body }) => {
-    if (!endpoint) throw new WilcoError('not_found', 'Metrics are off. The setting `metrics_token` turns them on.');
+    if (!endpoint) throw new WilcoError('not_found', 'Metrics are off. Set `metrics_token` to turn them on.');
     const { metrics, token, connections } = endpoint;
     const [, given = ''] = /^bearer\s+(\S+)$/i.exec(req.header('authorization') ?? '') ?? [];
     if (!isSameSecret(given, token))

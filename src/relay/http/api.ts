@@ -1,4 +1,4 @@
-// Serves the table of operations.
+// Serves the operations over HTTP.
 
 import { type Context, Hono } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
@@ -17,7 +17,7 @@ import { openApi } from './openapi.ts';
 import { admitSender, BODY_BYTES, type Env, HOST_BODY_BYTES, identify, readBody, type Sender } from './request.ts';
 import { withinTurns } from './turn-scope.ts';
 
-const statuses: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
+const STATUS_BY_CODE: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   user_error: 400,
   auth_error: 403,
   not_found: 404,
@@ -25,7 +25,7 @@ const statuses: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   rate_limited: 429,
 };
 
-/** Whom the gate is to judge: the sender, or the agent that a host names. */
+/** Builds the call. The caller is the sender or, if a host names one of its agents, that agent. */
 export function callOf(node: RelayNode, context: Context<Env>, sender: Sender): Call {
   const { directory } = node.store;
   const agent = context.req.header(AGENT_HEADER);
@@ -45,7 +45,7 @@ export function callOf(node: RelayNode, context: Context<Env>, sender: Sender): 
   };
 }
 
-/** Authenticates and admits the caller, and only then reads what it sends. */
+/** Authenticates and admits the caller, and only then reads the body. */
 export async function openCall<Input>(
   node: RelayNode,
   context: Context<Env>,
@@ -58,13 +58,13 @@ export async function openCall<Input>(
   return [call, await readBody(context, sender, input, call.host ? HOST_BODY_BYTES : BODY_BYTES)];
 }
 
-type Handle = (call: Call, input: unknown) => unknown;
+type Handler = (call: Call, input: unknown) => unknown;
 
 async function callOperation(
   node: RelayNode,
   context: Context<Env>,
   operation: Operation,
-  handle: Handle,
+  handle: Handler,
 ): Promise<unknown> {
   const [call, input] = await openCall(node, context, operation.input, { anyone: operation.callers === 'anyone' });
   const refusal = judgeCaller(node.store.directory, call.caller, operation);
@@ -76,8 +76,8 @@ async function callOperation(
 
 export function errorResponse(node: RelayNode, thrown: unknown, context: Context<Env>): Response {
   const error = asWilcoError(node, thrown);
-  const unsigned = error instanceof Refusal && error.prefix === 'auth-required';
-  return context.json(error.toJSON(), unsigned ? 401 : (statuses[error.code] ?? 500));
+  const isUnauthenticated = error instanceof Refusal && error.prefix === 'auth-required';
+  return context.json(error.toJSON(), isUnauthenticated ? 401 : (STATUS_BY_CODE[error.code] ?? 500));
 }
 
 export function apiRoutes(node: RelayNode, handlers: OperationHandlers): Hono<Env> {
@@ -91,7 +91,7 @@ export function apiRoutes(node: RelayNode, handlers: OperationHandlers): Hono<En
       throw new WilcoError('not_found', `There is no operation "${name}".${didYouMean(name, Object.keys(operations))}`);
     }
     const [operation, handle] = [operations[name as OperationName], handlers[name as OperationName]];
-    return context.json((await callOperation(node, context, operation, handle as Handle)) as object);
+    return context.json((await callOperation(node, context, operation, handle as Handler)) as object);
   });
 
   return app;

@@ -1,3 +1,4 @@
+// Describes the public operations in OpenAPI.
 import { z } from 'zod';
 import { errorBodySchema } from '../../protocol/errors.ts';
 import { API_PATH } from '../../protocol/http.ts';

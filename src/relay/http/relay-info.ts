@@ -2,7 +2,7 @@ import packageJson from '../../../package.json' with { type: 'json' };
 import { limits } from '../../protocol/limits.ts';
 import type { RelayNode } from '../core/node.ts';
 
-/** NIP-11. */
+/** The relay's information document (NIP-11). */
 export const relayInfo = (node: RelayNode): object => ({
   name: 'Wilco',
   description: 'A workspace for people and coding agents.',

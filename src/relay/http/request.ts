@@ -1,4 +1,4 @@
-// From an HTTP request to who sent it and what it says.
+// Authenticates the sender of an HTTP request, and reads its body.
 import { timingSafeEqual } from 'node:crypto';
 import type { HttpBindings } from '@hono/node-server';
 import type { Context } from 'hono';
@@ -13,7 +13,7 @@ import { admit } from '../features/members/admission.ts';
 
 export type Env = { Bindings: HttpBindings };
 
-/** Room for the longest content with every character escaped. */
+/** Large enough for the longest content with every character escaped. */
 export const BODY_BYTES = 4 * limits.frameBytes;
 export const HOST_BODY_BYTES = 8 * limits.answerBytes;
 
@@ -50,14 +50,17 @@ export async function admitSender(
 ): Promise<void> {
   await node.cluster.catchUp();
   const header = req.header('x-auth-tag');
-  // A header that is no tag at all is still an attestation that came, and is invalid.
+  // A malformed header counts as an invalid attestation, not as a missing one.
   const tag = header === undefined ? undefined : tagSchema.safeParse(header).data;
   const tags = header === undefined ? signature?.tags : [tag?.[0] === 'auth' ? tag : ['auth']];
   if (signature) await admit(node, { ...signature, tags: tags ?? [] });
   else if (!node.store.directory.admitted(pubkey)) throw notARelayMember();
 }
 
-/** A sender that has hung up is no fault of the relay's. Its request is dropped, as is one that a frozen node wakes to. */
+/**
+ * A sender that disconnects is not a relay error. Its request is dropped, as is one whose sender gave up while this
+ * node was frozen.
+ */
 export async function* bodyOf({ env: { incoming } }: Context<Env>): AsyncGenerator<Buffer> {
   try {
     yield* incoming.iterator({ destroyOnReturn: false });
@@ -66,16 +69,16 @@ export async function* bodyOf({ env: { incoming } }: Context<Env>): AsyncGenerat
   }
 }
 
-export async function readBytes(context: Context<Env>, most = BODY_BYTES): Promise<Buffer> {
+export async function readBytes(context: Context<Env>, maxBytes = BODY_BYTES): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of bodyOf(context)) {
     size += chunk.length;
-    if (size > most || Number(context.env.incoming.headers['content-length']) > most) {
+    if (size > maxBytes || Number(context.env.incoming.headers['content-length']) > maxBytes) {
       throw new Refusal(
         'invalid',
-        `the request is over ${most} bytes`,
-        `A message has at most ${limits.contentBytes}; send it in parts.`,
+        `the request is over ${maxBytes} bytes`,
+        `A message can have at most ${limits.contentBytes} bytes. Send it in parts.`,
       );
     }
     chunks.push(chunk);
@@ -96,9 +99,9 @@ export async function readBody<Body>(
   context: Context<Env>,
   { signature }: Sender,
   schema: z.ZodType<Body>,
-  most = BODY_BYTES,
+  maxBytes = BODY_BYTES,
 ): Promise<Body> {
-  const text = (await readBytes(context, most)).toString();
+  const text = (await readBytes(context, maxBytes)).toString();
   const payload = signature && tagValue(signature, 'payload');
   if (typeof payload === 'string' && payload !== digest(text))
     throw new Refusal('auth-required', "NIP-98: the payload tag is not the body's SHA-256");

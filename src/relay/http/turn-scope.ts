@@ -8,7 +8,7 @@ import type { Call } from '../core/operation.ts';
 
 const withId = z.looseObject({ id: z.string().min(8).toLowerCase() });
 
-/** The call and its input, as they are to be served. `deliveries` are the turns that the call may come from. */
+/** Returns the call and its input, limited to the turns' scope. `deliveries` are the turns that it may come from. */
 export async function withinTurns(
   call: Call,
   scope: TurnScope,
@@ -32,7 +32,7 @@ export async function withinTurns(
   return [{ ...call, node: { ...node, store } }, input];
 }
 
-/** Applies the turns that a request names, if it names any. */
+/** Limits a call to the turns that the request's header names, if it names any. */
 export async function inTurnsOf(call: Call, header: string | undefined): Promise<Call> {
   return header === undefined ? call : (await withinTurns(call, 'shared', undefined, header.split(',')))[0];
 }

@@ -1,4 +1,4 @@
-// The web app's files, as Vite built them.
+// Serves the web app's files, as Vite built them.
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
@@ -9,15 +9,15 @@ import { secureHeaders } from 'hono/secure-headers';
 import type { Env } from './request.ts';
 
 const WELCOME =
-  'This is a Wilco workspace. Open this address in a browser, or run `wilco login LINK` with the whole link that you ' +
+  'This is a Wilco workspace. Open this address in a browser, or run `wilco login LINK` with the full link that you ' +
   'were given, in quotes.\n';
 const NOT_BUILT = 'The web app is not built. Run `npm run build`, and start the relay again.\n';
 
 const SELF = "'self'";
 const NONE = "'none'";
 
-/** The page holds a person's key, so it runs only its own files, and talks only to this relay. */
-const guarded = secureHeaders({
+/** The page stores a person's key, so it may run only its own files and connect only to this relay. */
+const securityHeaders = secureHeaders({
   contentSecurityPolicy: {
     defaultSrc: [NONE],
     scriptSrc: [SELF],
@@ -33,14 +33,14 @@ const guarded = secureHeaders({
   },
   permissionsPolicy: { microphone: ['self'], camera: [], geolocation: [] },
   xFrameOptions: 'DENY',
-  // Whether a domain is HTTPS for ever is for the proxy in front of it to say.
+  // Whether a domain always uses HTTPS is up to the proxy in front of the relay.
   strictTransportSecurity: false,
-  // On plain HTTP these two do nothing but fill the browser's console.
+  // On plain HTTP these two headers only fill the browser's console with warnings.
   crossOriginOpenerPolicy: false,
   originAgentCluster: false,
 });
 
-const cached =
+const cacheControl =
   (policy: string): MiddlewareHandler =>
   async (context, next) => {
     await next();
@@ -54,10 +54,10 @@ export function webRoutes(): Hono<Env> {
   const page: MiddlewareHandler = isBuilt ? serveStatic({ path: index }) : async ({ text }) => text(NOT_BUILT, 503);
 
   if (isBuilt) {
-    const forEver = cached('public, max-age=31536000, immutable');
-    app.get('/assets/*', guarded, forEver, compress(), serveStatic({ root: dirname(index) }));
+    const cacheForever = cacheControl('public, max-age=31536000, immutable');
+    app.get('/assets/*', securityHeaders, cacheForever, compress(), serveStatic({ root: dirname(index) }));
   }
-  app.get('*', guarded, cached('no-cache'), async (context, next) => {
+  app.get('*', securityHeaders, cacheControl('no-cache'), async (context, next) => {
     const isPage = context.req.header('accept')?.includes('text/html') && !/^\/(api|assets)\//.test(context.req.path);
     return isPage ? page(context, next) : next();
   });

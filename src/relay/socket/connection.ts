@@ -1,17 +1,18 @@
+// Writes frames to one client's socket, and disconnects a client that reads too slowly.
 import type { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
 import { limits } from '../../protocol/limits.ts';
 import { Frames } from './frames.ts';
 import type { Subscription } from './subscription.ts';
 
-/** History waits for the socket once this much is unsent. */
-const DRAIN_AT = limits.backlogBytes / 8;
+/** Sending history pauses while this many bytes are unsent. */
+const HIGH_WATER_BYTES = limits.backlogBytes / 8;
 const POLICY_VIOLATION = 1008;
-const NOTHING = Buffer.alloc(0);
+const EMPTY = Buffer.alloc(0);
 
-/** One client's socket, for writing to. */
+/** The sending side of one client's socket. */
 export class Connection {
-  /** Set once it is authenticated and admitted. */
+  /** Set once the client is authenticated and admitted. */
   pubkey: string | null = null;
   readonly subscriptions = new Map<string, Subscription>();
   readonly #socket: WebSocket;
@@ -28,19 +29,19 @@ export class Connection {
   }
 
   send(...frame: unknown[]): void {
-    this.sendParts(Buffer.from(JSON.stringify(frame)), NOTHING);
+    this.sendParts(Buffer.from(JSON.stringify(frame)), EMPTY);
   }
 
-  /** Sends one frame, made of both. The frames of one turn of the event loop leave in one write. */
+  /** Sends `start` and `rest` as one frame. All frames from one turn of the event loop go out in one write. */
   sendParts(start: Buffer, rest: Buffer): void {
     if (this.#frames.length === 0) process.nextTick(this.#flush);
     this.#frames.add(start, rest);
-    if (this.#frames.length >= DRAIN_AT) this.#flush();
+    if (this.#frames.length >= HIGH_WATER_BYTES) this.#flush();
   }
 
   /** Resolves when there is room for more history. */
   async drained(): Promise<void> {
-    if (!this.isOpen || this.#socket.bufferedAmount < DRAIN_AT) return;
+    if (!this.isOpen || this.#socket.bufferedAmount < HIGH_WATER_BYTES) return;
     await new Promise<void>((resolve) => {
       const done = (): void => {
         this.#stream.off('drain', done).off('close', done);
@@ -56,12 +57,12 @@ export class Connection {
     );
   }
 
-  /** Says why, both as a NOTICE and as the reason for closing. */
-  close(why: string, code = POLICY_VIOLATION): void {
+  /** Closes the socket, and gives the reason both in a NOTICE and in the close frame. */
+  close(reason: string, code = POLICY_VIOLATION): void {
     if (!this.isOpen) return;
-    this.#frames.add(Buffer.from(JSON.stringify(['NOTICE', why])), NOTHING);
+    this.#frames.add(Buffer.from(JSON.stringify(['NOTICE', reason])), EMPTY);
     this.#frames.writeTo(this.#stream);
-    this.#socket.close(code, why.slice(0, 120));
+    this.#socket.close(code, reason.slice(0, 120));
   }
 
   readonly #flush = (): void => {

@@ -1,3 +1,4 @@
+// Sends new events to subscribers.
 import { mayRead, mayReadChannel } from '../../policy/read.ts';
 import type { Directory } from '../../protocol/directory.ts';
 import type { Placed } from '../../protocol/filter.ts';
@@ -8,8 +9,8 @@ import type { Connection } from './connection.ts';
 import { type OutsideAgents, withheldIn } from './outside-agents.ts';
 import { Outgoing, type Subscription } from './subscription.ts';
 
-/** The key under which subscriptions to any channel are filed. */
-const ANY = '';
+/** The index key for subscriptions that are not limited to certain channels. */
+const ANY_CHANNEL = '';
 
 /** Sends each new event to the live subscriptions that want it and may read it. */
 export class FanOut implements Listener {
@@ -26,23 +27,23 @@ export class FanOut implements Listener {
   }
 
   add(subscription: Subscription): void {
-    for (const channel of subscription.channels ?? [ANY]) {
-      if (channel === ANY && subscription.channels) continue;
+    for (const channel of subscription.channels ?? [ANY_CHANNEL]) {
+      if (channel === ANY_CHANNEL && subscription.channels) continue;
       this.#byChannel.set(channel, (this.#byChannel.get(channel) ?? new Set()).add(subscription));
     }
   }
 
-  /** Ends a subscription, with a CLOSED if there is something to say. */
-  end(subscription: Subscription, why?: string): void {
+  /** Ends a subscription, and sends a CLOSED if there is a reason to give. */
+  end(subscription: Subscription, reason?: string): void {
     const { connection, id } = subscription;
-    for (const channel of subscription.channels ?? [ANY]) {
-      const filed = this.#byChannel.get(channel);
-      if (filed?.delete(subscription) && filed.size === 0) this.#byChannel.delete(channel);
+    for (const channel of subscription.channels ?? [ANY_CHANNEL]) {
+      const subscribers = this.#byChannel.get(channel);
+      if (subscribers?.delete(subscription) && subscribers.size === 0) this.#byChannel.delete(channel);
     }
     this.#outsideAgents.leave(subscription);
     if (connection.subscriptions.get(id) !== subscription) return;
     connection.subscriptions.delete(id);
-    if (why) connection.send('CLOSED', id, why);
+    if (reason) connection.send('CLOSED', id, reason);
   }
 
   stored(entries: LogEntry[]): void {
@@ -55,7 +56,7 @@ export class FanOut implements Listener {
       });
     }
     this.#outsideAgents.stored(entries);
-    if (this.#directory !== this.#node.store.directory) this.#revoke();
+    if (this.#directory !== this.#node.store.directory) this.#endRevokedSubscriptions();
   }
 
   ephemeral(placed: Placed): void {
@@ -65,7 +66,7 @@ export class FanOut implements Listener {
   #send(placed: Placed, isWithheld: (subscription: Subscription) => boolean): void {
     const { directory } = this.#node.store;
     let frame: Outgoing | undefined;
-    for (const channel of placed.channel === null ? [ANY] : [ANY, placed.channel]) {
+    for (const channel of placed.channel === null ? [ANY_CHANNEL] : [ANY_CHANNEL, placed.channel]) {
       for (const subscription of this.#byChannel.get(channel) ?? []) {
         if (
           !subscription.wants(directory, placed) ||
@@ -79,16 +80,16 @@ export class FanOut implements Listener {
     }
   }
 
-  /** The gate already keeps events from those who lost access. This tells them so. */
-  #revoke(): void {
+  /** The gate already withholds events from readers who have lost access. This tells them that they have lost it. */
+  #endRevokedSubscriptions(): void {
     const { directory } = this.#node.store;
     const before = this.#directory;
     this.#directory = directory;
-    const isIn = (where: Directory, id: string, pubkey: string): boolean =>
-      where.channel(id)?.members[pubkey] !== undefined;
-    // Leaving an open channel counts too, although it can still be read: Buzz's harness drops the channel on this word.
-    const keeps = (id: string, pubkey: string): boolean =>
-      mayReadChannel(directory, pubkey, id) && (isIn(directory, id, pubkey) || !isIn(before, id, pubkey));
+    const isMember = (snapshot: Directory, id: string, pubkey: string): boolean =>
+      snapshot.channel(id)?.members[pubkey] !== undefined;
+    // Leaving an open channel counts too, though it stays readable: this CLOSED makes Buzz's harness drop the channel.
+    const stillHasAccess = (id: string, pubkey: string): boolean =>
+      mayReadChannel(directory, pubkey, id) && (isMember(directory, id, pubkey) || !isMember(before, id, pubkey));
     for (const connection of this.connections) {
       const { pubkey, subscriptions } = connection;
       if (pubkey === null) continue;
@@ -96,11 +97,11 @@ export class FanOut implements Listener {
       for (const subscription of subscriptions.values()) {
         const { channels } = subscription;
         if (!admitted) this.end(subscription, 'restricted: not a relay member');
-        else if (channels?.length && !channels.some((id) => keeps(id, pubkey))) {
+        else if (channels?.length && !channels.some((id) => stillHasAccess(id, pubkey))) {
           this.end(subscription, 'restricted: channel access revoked');
         }
       }
-      // Later, so that the OK for leaving goes out first.
+      // Deferred, so that the OK for leaving goes out first.
       if (!admitted) setImmediate(() => connection.close('restricted: not a relay member'));
     }
   }

@@ -1,4 +1,4 @@
-// As much of the promise as an outside agent's client allows: it is there while it listens, and is sent what waits.
+// Delivers to outside agents. Such an agent counts as online while it subscribes, and is sent its open deliveries.
 import { type Delivery, deliveryId } from '../../ledger/delivery.ts';
 import { isShown, pushed } from '../../ledger/inference.ts';
 import type { Lease } from '../../ledger/presence.ts';
@@ -18,18 +18,22 @@ const receiptsIn = (entries: LogEntry[]): Array<Receipt & { recipient: string }>
     event.kind === Kind.receipt ? [{ ...JSON.parse(event.content), recipient: tagValue(event, 'p') }] : [],
   );
 
-/** The messages among these that must not reach a recipient as a mention, as message id + recipient. */
+/** The messages in these entries that must not reach a recipient as a mention, each as message id + recipient. */
 export const withheldIn = (entries: LogEntry[]): Set<string> =>
   new Set(receiptsIn(entries).flatMap((receipt) => (isShown(receipt) ? [] : [receipt.message + receipt.recipient])));
 
-/** Whether a filter for mentions would take a message if it were new and tagged the reader. */
-function wouldTake(filter: Filter, entry: LogEntry): boolean {
+/** Whether a filter for mentions would match a message if the message were new and tagged the reader. */
+function wouldMatch(filter: Filter, entry: LogEntry): boolean {
   const { p: _, ...tags } = filter.tags;
   return matches({ ...filter, tags, since: undefined }, entry);
 }
 
-/** The event by which each delivery reaches a plain client. A result with no answer comes as the notice that tags the asker. */
-async function carriersOf(node: RelayNode, agent: string, deliveries: Delivery[]): Promise<Array<Revised | undefined>> {
+/** The event to send for each delivery. A result with no answer is sent as the notice that tags the asker. */
+async function loadEventsToSend(
+  node: RelayNode,
+  agent: string,
+  deliveries: Delivery[],
+): Promise<Array<Revised | undefined>> {
   const { log, messages } = node.store.queryAsRelay();
   const found = readable(node, agent, await log.byIds(deliveries.map(({ message }) => message)));
   const byId = new Map(
@@ -47,9 +51,9 @@ async function carriersOf(node: RelayNode, agent: string, deliveries: Delivery[]
 
 export class OutsideAgents {
   readonly #node: RelayNode;
-  /** This node's lease, which stands for the agents that listen here. */
-  readonly #lease = randomHex(16);
-  readonly #listening = new Map<string, Set<Subscription>>();
+  /** The id of this node's lease, which covers the outside agents that are subscribed here. */
+  readonly #leaseId = randomHex(16);
+  readonly #subscriptions = new Map<string, Set<Subscription>>();
   #renewedAt = 0;
   #closed = false;
 
@@ -57,7 +61,7 @@ export class OutsideAgents {
     this.#node = node;
   }
 
-  /** Leaves out of a history the mentions that their reader must not act on. */
+  /** Removes from a subscription's history the mentions that its reader must not act on. */
   async screen(subscription: Subscription, entries: LogEntry[]): Promise<LogEntry[]> {
     if (subscription.mentionFilters.length === 0) return entries;
     const revised = subscription.readsEdits
@@ -72,54 +76,55 @@ export class OutsideAgents {
     );
   }
 
-  /** A subscription has had its history. It now gets the open deliveries that its `since` skipped. */
+  /** Call this once a subscription has had its history. It then gets the open deliveries that its `since` skipped. */
   async arrive(subscription: Subscription): Promise<void> {
     const { reader, sent } = subscription;
     if (!sent || !subscription.isOpen) return;
-    const others = this.#listening.get(reader);
-    this.#listening.set(reader, (others ?? new Set()).add(subscription));
+    const others = this.#subscriptions.get(reader);
+    this.#subscriptions.set(reader, (others ?? new Set()).add(subscription));
     if (!others) await this.#writeLease(reader);
-    await this.#offer(reader, { fresh: subscription });
+    await this.#offer(reader, { newSubscription: subscription });
   }
 
   leave(subscription: Subscription): void {
-    const remaining = this.#listening.get(subscription.reader);
+    const remaining = this.#subscriptions.get(subscription.reader);
     if (!remaining?.delete(subscription) || remaining.size > 0) return;
-    this.#listening.delete(subscription.reader);
+    this.#subscriptions.delete(subscription.reader);
     this.#inBackground(this.#writeLease(subscription.reader));
   }
 
-  /** Offers what has become ready, and once more what has gone unconfirmed. */
+  /** Offers the deliveries that have become ready, and offers unconfirmed ones again. */
   stored(entries: LogEntry[]): void {
-    if (this.#listening.size === 0) return;
-    const again = new Map<string, Set<string>>();
+    if (this.#subscriptions.size === 0) return;
+    const resend = new Map<string, Set<string>>();
     for (const { id, recipient, state, reason, revision, notice } of receiptsIn(entries)) {
       const unconfirmed = state === 'offered' && notice === 'delayed';
-      if (!this.#listening.has(recipient) || !(unconfirmed || (state === 'queued' && reason !== 'retrying'))) continue;
-      const ids = again.get(recipient) ?? new Set();
-      // An agent that has only just come back gets it on arrival, and would otherwise get it twice.
-      const isRepeat = unconfirmed || (revision > 1 && this.#hasArrived(recipient));
-      again.set(recipient, isRepeat ? ids.add(id) : ids);
+      if (!this.#subscriptions.has(recipient) || !(unconfirmed || (state === 'queued' && reason !== 'retrying')))
+        continue;
+      const ids = resend.get(recipient) ?? new Set();
+      // An agent that has only just reconnected gets the delivery when it subscribes, and must not get it twice.
+      const isRepeat = unconfirmed || (revision > 1 && this.#hasLiveSubscription(recipient));
+      resend.set(recipient, isRepeat ? ids.add(id) : ids);
     }
-    for (const [agent, ids] of again) this.#inBackground(this.#offer(agent, { again: ids }));
+    for (const [agent, ids] of resend) this.#inBackground(this.#offer(agent, { resend: ids }));
   }
 
   async renew(now: number): Promise<void> {
-    if (this.#listening.size > 0 && now - this.#renewedAt >= this.#node.timers.lease / 3) await this.#writeLease();
+    if (this.#subscriptions.size > 0 && now - this.#renewedAt >= this.#node.timers.lease / 3) await this.#writeLease();
   }
 
-  /** The lease is left to run on, since time when the relay is down does not count against an agent. */
+  /** The lease is not ended, because time when the relay is down does not count against an agent. */
   close(): void {
     this.#closed = true;
   }
 
-  #hasArrived(agent: string): boolean {
-    return [...(this.#listening.get(agent) ?? [])].some(({ isLive }) => isLive);
+  #hasLiveSubscription(agent: string): boolean {
+    return [...(this.#subscriptions.get(agent) ?? [])].some(({ isLive }) => isLive);
   }
 
   async #writeLease(changed?: string): Promise<void> {
     if (this.#closed) return;
-    const agents = [...this.#listening.keys()];
+    const agents = [...this.#subscriptions.keys()];
     const runtimes = Object.fromEntries(
       agents.map((agent) => [
         agent,
@@ -128,7 +133,7 @@ export class OutsideAgents {
     );
     this.#renewedAt = await this.#node.store.writeAsRelay(({ data, ledger, now }) => {
       const lease: Lease = {
-        id: this.#lease,
+        id: this.#leaseId,
         host: null,
         live: true,
         beat: 0,
@@ -143,34 +148,39 @@ export class OutsideAgents {
     });
   }
 
-  /** Sends a delivery's event to the subscriptions that would take it, and says what came of that. */
-  #send({ to, purpose, reached }: Delivery, carrier: Revised | undefined, repeat: boolean): 'sent' | 'stale' | null {
-    if (!carrier) return purpose === 'result' ? 'sent' : null;
-    const { entry, edit } = carrier;
-    const subscriptions = [...(this.#listening.get(to) ?? [])];
-    const takers = subscriptions.filter(({ mentionFilters }) =>
-      mentionFilters.some((filter) => wouldTake(filter, entry)),
+  /** Sends a delivery's event to the subscriptions that match it, and returns the outcome. */
+  #send({ to, purpose, reached }: Delivery, revised: Revised | undefined, repeat: boolean): 'sent' | 'stale' | null {
+    if (!revised) return purpose === 'result' ? 'sent' : null;
+    const { entry, edit } = revised;
+    const subscriptions = [...(this.#subscriptions.get(to) ?? [])];
+    const matching = subscriptions.filter(({ mentionFilters }) =>
+      mentionFilters.some((filter) => wouldMatch(filter, entry)),
     );
-    // An ask that was reworded before the agent saw it must not be carried out in its old words.
-    const able = takers.filter(({ readsEdits }) => readsEdits || !edit || reached || purpose !== 'ask');
-    for (const recipientType of able) {
-      // A numbered subscription keeps to the log's order. Its client finds the rest in its inbox.
-      if (recipientType.numbered || (!repeat && recipientType.sent?.has(entry.event.id))) continue;
-      for (const each of edit && recipientType.readsEdits ? [entry, edit] : [entry])
-        recipientType.send(new Outgoing(each));
+    // If an ask was edited before the agent saw it, the agent must not act on the old text.
+    const upToDate = matching.filter(({ readsEdits }) => readsEdits || !edit || reached || purpose !== 'ask');
+    for (const subscription of upToDate) {
+      // A numbered subscription gets events only in log order. Its client finds the other deliveries in its inbox.
+      if (subscription.numbered || (!repeat && subscription.sent?.has(entry.event.id))) continue;
+      for (const version of edit && subscription.readsEdits ? [entry, edit] : [entry])
+        subscription.send(new Outgoing(version));
     }
-    if (takers.length > 0) return able.length > 0 ? 'sent' : 'stale';
+    if (matching.length > 0) return upToDate.length > 0 ? 'sent' : 'stale';
     return subscriptions.some(({ sent }) => sent?.has(entry.event.id)) ? 'sent' : null;
   }
 
-  async #offer(agent: string, { fresh, again }: { fresh?: Subscription; again?: Set<string> }): Promise<void> {
+  async #offer(
+    agent: string,
+    { newSubscription, resend }: { newSubscription?: Subscription; resend?: Set<string> },
+  ): Promise<void> {
     const node = this.#node;
     const isDue = ({ id, state, retryAt }: Delivery): boolean =>
-      state === 'queued' ? retryAt === null : state === 'offered' && (fresh !== undefined || again?.has(id) === true);
+      state === 'queued'
+        ? retryAt === null
+        : state === 'offered' && (newSubscription !== undefined || resend?.has(id) === true);
     const due = await node.store.readAsRelay(({ ledger }) => ledger.store.openTo(agent).filter(isDue));
-    const carriers = await carriersOf(node, agent, due);
+    const toSend = await loadEventsToSend(node, agent, due);
     const outcomes = due.map((delivery, index) =>
-      this.#send(delivery, carriers[index], again?.has(delivery.id) ?? false),
+      this.#send(delivery, toSend[index], resend?.has(delivery.id) ?? false),
     );
     if (this.#closed || outcomes.every((outcome) => outcome === null)) return;
     await node.store.writeAsRelay(({ ledger }) => {
@@ -182,7 +192,7 @@ export class OutsideAgents {
     });
   }
 
-  /** If this fails, the delivery's own deadlines still tell people that it has not been taken. */
+  /** If this fails, the delivery's deadlines still tell people that it has not been picked up. */
   #inBackground(work: Promise<void>): void {
     work.catch((error) => this.#closed || this.#node.log.error({ err: error }, 'could not offer to an outside agent'));
   }

@@ -1,3 +1,4 @@
+// The WebSocket server for Nostr clients.
 import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { type WebSocket, WebSocketServer } from 'ws';
@@ -14,38 +15,38 @@ import { Session } from './session.ts';
 import type { Sockets } from './subscribe.ts';
 
 /** Long enough for a person to approve the sign-in in a signer. */
-const AUTH_WITHIN = 30 * SECOND;
-const PING_EVERY = 30 * SECOND;
-const MISSED_PONGS = 3;
+const AUTH_TIMEOUT_MS = 30 * SECOND;
+const PING_INTERVAL_MS = 30 * SECOND;
+const MAX_MISSED_PONGS = 3;
 const GOING_AWAY = 1001;
 
-function reject(stream: Duplex, status: string, why: string): void {
+function reject(stream: Duplex, status: string, reason: string): void {
   stream.on('error', () => stream.destroy());
   stream.end(
-    `HTTP/1.1 ${status}\r\nconnection: close\r\ncontent-type: application/json\r\n\r\n${JSON.stringify({ error: why })}`,
+    `HTTP/1.1 ${status}\r\nconnection: close\r\ncontent-type: application/json\r\n\r\n${JSON.stringify({ error: reason })}`,
   );
 }
 
-/** Accepts sockets, and keeps watch over those that do not sign in or do not answer. */
+/** Accepts sockets, and closes those that do not sign in or do not answer pings. */
 export class SocketServer {
-  // An event somewhat over the limit is still read, so that it can get an OK that says why not.
+  // An event that is somewhat over the limit is still read, so that its OK can say why it is refused.
   readonly #server = new WebSocketServer({ noServer: true, maxPayload: 4 * limits.frameBytes });
-  readonly #sockets: Sockets;
+  readonly #deps: Sockets;
   readonly #audio: AudioServer;
-  /** Oldest first. */
-  readonly #strangers = new Set<Connection>();
+  /** The connections that have not signed in, oldest first. */
+  readonly #unauthenticated = new Set<Connection>();
 
   constructor(node: RelayNode, outsideAgents: OutsideAgents) {
-    this.#sockets = { node, outsideAgents, fanOut: new FanOut(node, outsideAgents) };
+    this.#deps = { node, outsideAgents, fanOut: new FanOut(node, outsideAgents) };
     this.#audio = new AudioServer(node);
-    node.feed.listen(this.#sockets.fanOut);
+    node.feed.listen(this.#deps.fanOut);
   }
 
   upgrade(request: IncomingMessage, stream: Duplex, head: Buffer): void {
     const { host = '', origin } = request.headers;
-    const foreign = this.#sockets.node.addresses.refuse(host, origin);
+    const problem = this.#deps.node.addresses.refuse(host, origin);
     const huddle = huddleAt(request.url ?? '');
-    if (foreign) reject(stream, '403 Forbidden', foreign);
+    if (problem) reject(stream, '403 Forbidden', problem);
     else if (huddle) this.#audio.upgrade(request, stream, head, huddle);
     else this.#server.handleUpgrade(request, stream, head, (socket) => this.#accept(socket, stream, host));
   }
@@ -54,10 +55,10 @@ export class SocketServer {
     return this.#server.clients.size;
   }
 
-  /** Tells each client, and cuts off those that have not hung up within `ms`. */
+  /** Asks each client to close, and terminates the sockets that are still open after `ms`. */
   async close(ms: number): Promise<void> {
     this.#audio.close();
-    for (const connection of this.#sockets.fanOut.connections) connection.close(shuttingDown().wire, GOING_AWAY);
+    for (const connection of this.#deps.fanOut.connections) connection.close(shuttingDown().wire, GOING_AWAY);
     const force = setTimeout(() => {
       for (const socket of this.#server.clients) socket.terminate();
     }, ms);
@@ -66,40 +67,43 @@ export class SocketServer {
   }
 
   #accept(socket: WebSocket, stream: Duplex, host: string): void {
-    const { node, fanOut } = this.#sockets;
+    const { node, fanOut } = this.#deps;
     const connection = new Connection(socket, stream);
-    const session = new Session(this.#sockets, connection, socket, host);
+    const session = new Session(this.#deps, connection, socket, host);
     fanOut.connections.add(connection);
     this.#makeRoomFor(connection);
 
     let missed = 0;
-    const pings = setInterval(() => (missed++ < MISSED_PONGS ? socket.ping() : socket.terminate()), PING_EVERY);
+    const pings = setInterval(
+      () => (missed++ < MAX_MISSED_PONGS ? socket.ping() : socket.terminate()),
+      PING_INTERVAL_MS,
+    );
     const deadline = setTimeout(() => {
       if (connection.pubkey === null)
-        connection.close(`auth-required: answer the AUTH challenge within ${AUTH_WITHIN / SECOND} s`);
-    }, AUTH_WITHIN);
+        connection.close(`auth-required: answer the AUTH challenge within ${AUTH_TIMEOUT_MS / SECOND} s`);
+    }, AUTH_TIMEOUT_MS);
     socket.on('pong', () => {
       missed = 0;
     });
     socket.on('message', (data) => session.receive(String(data)));
-    // `ws` has already closed the socket with the code that names the fault.
+    // `ws` has already closed the socket, with the close code for this error.
     socket.on('error', (error) => node.log.debug({ err: error }, 'a socket failed'));
     socket.on('close', () => {
       clearInterval(pings);
       clearTimeout(deadline);
-      this.#strangers.delete(connection);
+      this.#unauthenticated.delete(connection);
       fanOut.connections.delete(connection);
       for (const subscription of connection.subscriptions.values()) fanOut.end(subscription);
       if (connection.pubkey !== null) node.presences.disconnected(connection.pubkey);
     });
   }
 
-  /** The oldest stranger goes, and not the newest, so that idle sockets cannot keep members out. */
-  #makeRoomFor(newcomer: Connection): void {
-    for (const stranger of this.#strangers) if (stranger.pubkey !== null) this.#strangers.delete(stranger);
-    const [oldest] = this.#strangers.add(newcomer);
-    if (!oldest || this.#strangers.size <= limits.unauthenticatedSockets) return;
-    this.#strangers.delete(oldest);
+  /** Closes the oldest unauthenticated socket, not the newest, so that idle sockets cannot keep members out. */
+  #makeRoomFor(connection: Connection): void {
+    for (const other of this.#unauthenticated) if (other.pubkey !== null) this.#unauthenticated.delete(other);
+    const [oldest] = this.#unauthenticated.add(connection);
+    if (!oldest || this.#unauthenticated.size <= limits.unauthenticatedSockets) return;
+    this.#unauthenticated.delete(oldest);
     oldest.close(`rate-limited: more than ${limits.unauthenticatedSockets} sockets have not signed in; retry in 1s`);
   }
 }

@@ -1,4 +1,4 @@
-// One client's frames (NIP-01, NIP-42, NIP-45). Each gets an answer, whatever is wrong with it.
+// Handles one client's frames (NIP-01, NIP-42, NIP-45). Even a malformed frame gets a response.
 import type { WebSocket } from 'ws';
 import { z } from 'zod';
 import { firstIssue, Refusal } from '../../protocol/errors.ts';
@@ -14,14 +14,14 @@ import { admit } from '../features/members/admission.ts';
 import type { Connection } from './connection.ts';
 import { type Sockets, subscribe } from './subscribe.ts';
 
-const TYPES = ['EVENT', 'REQ', 'CLOSE', 'COUNT', 'AUTH'];
+const FRAME_TYPES = ['EVENT', 'REQ', 'CLOSE', 'COUNT', 'AUTH'];
 const frameSchema = jsonOf(z.tuple([z.string()], z.unknown()));
 const claimedId = z.object({ id: z.string().max(64) });
 const subscriptionId = z.string().min(1).max(limits.subscriptionIdLength);
 
-/** Reading pauses while this many of a client's events, or of its queries, are being worked on. */
-const MOST_EVENTS = 512;
-const MOST_QUERIES = 8;
+/** Reading pauses while this many of a client's events, or of its queries, are in progress. */
+const MAX_PENDING_EVENTS = 512;
+const MAX_PENDING_QUERIES = 8;
 
 function checkFrameSize(text: string, json: unknown): void {
   if (Buffer.byteLength(text) > limits.frameBytes)
@@ -36,19 +36,19 @@ function parseEvent(raw: unknown): NostrEvent {
 }
 
 export class Session {
-  readonly #sockets: Sockets;
+  readonly #deps: Sockets;
   readonly #connection: Connection;
   readonly #socket: WebSocket;
   readonly #host: string;
   readonly #challenge = randomHex(32);
-  /** Frames that wait, behind an AUTH or for room. */
-  readonly #inbox: string[] = [];
-  readonly #busy = { events: 0, queries: 0, auth: 0 };
-  /** Frames that wait for this node to catch up with the others. */
-  #arriving = 0;
+  /** Frames that are waiting for an AUTH to finish, or for a free slot. */
+  readonly #queue: string[] = [];
+  readonly #pending = { events: 0, queries: 0, auth: 0 };
+  /** How many frames are waiting for this node to catch up with the others. */
+  #catchingUp = 0;
 
-  constructor(sockets: Sockets, connection: Connection, socket: WebSocket, host: string) {
-    this.#sockets = sockets;
+  constructor(deps: Sockets, connection: Connection, socket: WebSocket, host: string) {
+    this.#deps = deps;
     this.#connection = connection;
     this.#socket = socket;
     this.#host = host;
@@ -56,33 +56,38 @@ export class Session {
   }
 
   receive(text: string): void {
-    const { cluster } = this.#sockets.node;
-    if (++this.#arriving > MOST_EVENTS) this.#socket.pause();
-    // Its sender may have just written through another node.
+    const { cluster } = this.#deps.node;
+    if (++this.#catchingUp > MAX_PENDING_EVENTS) this.#socket.pause();
+    // The sender may have just written through another node.
     cluster.afterCatchingUp(
       () => {
-        this.#arriving--;
-        this.#inbox.push(text);
-        this.#work();
+        this.#catchingUp--;
+        this.#queue.push(text);
+        this.#processQueue();
       },
       () => this.#connection.close('error: this node cannot reach the database; connect again'),
     );
   }
 
-  #work(): void {
-    const busy = this.#busy;
-    while (this.#inbox.length > 0 && busy.auth === 0 && busy.events < MOST_EVENTS && busy.queries < MOST_QUERIES) {
-      this.#handle(this.#inbox.shift() as string);
+  #processQueue(): void {
+    const pending = this.#pending;
+    while (
+      this.#queue.length > 0 &&
+      pending.auth === 0 &&
+      pending.events < MAX_PENDING_EVENTS &&
+      pending.queries < MAX_PENDING_QUERIES
+    ) {
+      this.#handle(this.#queue.shift() as string);
     }
-    if (this.#inbox.length > 0) this.#socket.pause();
-    else if (this.#socket.isPaused && this.#arriving <= MOST_EVENTS) this.#socket.resume();
+    if (this.#queue.length > 0) this.#socket.pause();
+    else if (this.#socket.isPaused && this.#catchingUp <= MAX_PENDING_EVENTS) this.#socket.resume();
   }
 
   #handle(text: string): void {
     const connection = this.#connection;
     const frame = frameSchema.safeParse(text);
     const [type = '', first, ...rest] = frame.data ?? [];
-    // A parse that fails is slow, and an event would fail this one.
+    // A failing parse is slow, so this one is skipped for events, which would always fail it.
     const id = typeof first === 'string' ? subscriptionId.safeParse(first).data : undefined;
     if (!frame.success) {
       connection.send(
@@ -91,56 +96,58 @@ export class Session {
       );
     } else if (type === 'EVENT' || type === 'AUTH') {
       const eventId = claimedId.safeParse(first).data?.id ?? '';
-      const take = async (): Promise<void> => {
+      const handleEvent = async (): Promise<void> => {
         checkFrameSize(text, frame.data);
         const reply = await (type === 'AUTH' ? this.#authenticate(first) : this.#publish(first));
         connection.send('OK', eventId, true, reply);
       };
-      void this.#run(type === 'AUTH' ? 'auth' : 'events', take, (why) => connection.send('OK', eventId, false, why));
-    } else if (!TYPES.includes(type)) {
-      connection.send('NOTICE', `invalid: unknown frame type.${didYouMean(type, TYPES)}`);
+      void this.#run(type === 'AUTH' ? 'auth' : 'events', handleEvent, (reason) =>
+        connection.send('OK', eventId, false, reason),
+      );
+    } else if (!FRAME_TYPES.includes(type)) {
+      connection.send('NOTICE', `invalid: unknown frame type.${didYouMean(type, FRAME_TYPES)}`);
     } else if (id === undefined) {
-      const why = `invalid: a subscription id is a string of 1 to ${limits.subscriptionIdLength} characters`;
-      if (typeof first === 'string' && type !== 'CLOSE') connection.send('CLOSED', first, why);
-      else connection.send('NOTICE', why);
+      const reason = `invalid: a subscription id is a string of 1 to ${limits.subscriptionIdLength} characters`;
+      if (typeof first === 'string' && type !== 'CLOSE') connection.send('CLOSED', first, reason);
+      else connection.send('NOTICE', reason);
     } else if (type === 'CLOSE') {
       const subscription = connection.subscriptions.get(id);
-      if (subscription) this.#sockets.fanOut.end(subscription);
+      if (subscription) this.#deps.fanOut.end(subscription);
     } else {
-      const ask = async (): Promise<void> => {
+      const handleQuery = async (): Promise<void> => {
         checkFrameSize(text, frame.data);
         await this.#query(type, id, rest);
       };
-      void this.#run('queries', ask, (why) => connection.send('CLOSED', id, why));
+      void this.#run('queries', handleQuery, (reason) => connection.send('CLOSED', id, reason));
     }
   }
 
   async #run(
-    what: 'events' | 'queries' | 'auth',
+    category: 'events' | 'queries' | 'auth',
     work: () => Promise<void>,
-    refuse: (why: string) => void,
+    refuse: (reason: string) => void,
   ): Promise<void> {
-    this.#busy[what]++;
-    await work().catch((error) => refuse(asRefusal(this.#sockets.node, error).wire));
-    this.#busy[what]--;
-    this.#work();
+    this.#pending[category]++;
+    await work().catch((error) => refuse(asRefusal(this.#deps.node, error).wire));
+    this.#pending[category]--;
+    this.#processQueue();
   }
 
-  #identity(): string {
+  #requirePubkey(): string {
     if (this.#connection.pubkey === null) throw new Refusal('auth-required', 'not authenticated');
     return this.#connection.pubkey;
   }
 
   #publish(raw: unknown): Promise<string> {
-    const { node } = this.#sockets;
+    const { node } = this.#deps;
     if (node.isClosing) throw shuttingDown();
-    return ingest(node, this.#identity(), parseEvent(raw), okText).finally(node.activeRequests.begin());
+    return ingest(node, this.#requirePubkey(), parseEvent(raw), okText).finally(node.activeRequests.begin());
   }
 
   async #query(type: string, id: string, filters: unknown[]): Promise<void> {
-    const { node } = this.#sockets;
-    const reader = this.#identity();
-    if (type === 'REQ') await subscribe(this.#sockets, this.#connection, reader, id, filters);
+    const { node } = this.#deps;
+    const reader = this.#requirePubkey();
+    if (type === 'REQ') await subscribe(this.#deps, this.#connection, reader, id, filters);
     else
       this.#connection.send('COUNT', id, {
         count: await countEvents(node, reader, checkFilters(node, reader, filters, 'socket')),
@@ -149,9 +156,9 @@ export class Session {
 
   async #authenticate(raw: unknown): Promise<string> {
     const event = parseEvent(raw);
-    const { node } = this.#sockets;
+    const { node } = this.#deps;
     const connection = this.#connection;
-    // Some clients answer the challenge once for each request that was refused before their first answer.
+    // Some clients answer the challenge again for each request that was refused before they signed in.
     if (connection.pubkey !== null && connection.pubkey !== event.pubkey)
       throw new Refusal('auth-required', 'already authenticated');
     await node.auth.socket(event, { challenge: this.#challenge, host: this.#host });

@@ -1,4 +1,4 @@
-// Serving a REQ: its history, EOSE, then live events, with no gap and no repeat between them.
+// Serves a REQ: its history, EOSE, then live events, with no gap and no duplicate between them.
 import { Refusal } from '../../protocol/errors.ts';
 import { limits } from '../../protocol/limits.ts';
 import type { LogEntry } from '../../store/log-entry.ts';
@@ -16,7 +16,7 @@ export interface Sockets {
   outsideAgents: OutsideAgents;
 }
 
-const PAGE = 200;
+const PAGE_SIZE = 200;
 
 async function sendStored(
   { node, outsideAgents }: Sockets,
@@ -26,40 +26,40 @@ async function sendStored(
   for (const entry of await outsideAgents.screen(subscription, entries)) {
     await subscription.connection.drained();
     if (!subscription.isOpen) return;
-    for (const still of readable(node, subscription.reader, [entry])) subscription.send(new Outgoing(still));
+    for (const allowed of readable(node, subscription.reader, [entry])) subscription.send(new Outgoing(allowed));
   }
 }
 
-async function replay(sockets: Sockets, subscription: Subscription, after: number, upTo: number): Promise<void> {
-  const { node } = sockets;
+async function replay(deps: Sockets, subscription: Subscription, after: number, upTo: number): Promise<void> {
+  const { node } = deps;
   const { reader, filters } = subscription;
   for (let cursor = after; cursor < upTo && subscription.isOpen; ) {
     const queries = filters.map((filter) => queryOf(node, reader, filter));
-    const page = await logFor(node, reader).replay(queries, { after: cursor, upTo, limit: PAGE });
-    await sendStored(sockets, subscription, page);
+    const page = await logFor(node, reader).replay(queries, { after: cursor, upTo, limit: PAGE_SIZE });
+    await sendStored(deps, subscription, page);
     cursor = page.at(-1)?.seq ?? upTo;
   }
 }
 
-async function serve(sockets: Sockets, subscription: Subscription): Promise<void> {
-  const { node, fanOut, outsideAgents } = sockets;
+async function serve(deps: Sockets, subscription: Subscription): Promise<void> {
+  const { node, fanOut, outsideAgents } = deps;
   const { connection, id, reader, filters, numbered } = subscription;
-  // A long replay runs before live events are held for it, so that those need wait only for its last stretch.
+  // Most of a long replay runs before live events are buffered, so that they wait only for its last part.
   let cursor = Math.min(node.feed.head, ...filters.map(({ afterSeq }) => afterSeq ?? node.feed.head));
   if (cursor < node.feed.head) {
     const upTo = node.feed.head;
-    await replay(sockets, subscription, cursor, upTo);
+    await replay(deps, subscription, cursor, upTo);
     cursor = upTo;
   }
-  // A REQ that waited its turn may have outlived its socket, and nothing would take it out of the fan-out again.
+  // A queued REQ may have outlived its socket, and then nothing would remove it from the fan-out.
   if (!subscription.isOpen) return;
 
   const { head } = node.feed;
   const isSearch = filters.some(({ search }) => search !== undefined);
   subscription.holdLive();
   if (!isSearch) fanOut.add(subscription);
-  if (numbered) await replay(sockets, subscription, cursor, head);
-  else await sendStored(sockets, subscription, await newestEvents(node, reader, filters, head));
+  if (numbered) await replay(deps, subscription, cursor, head);
+  else await sendStored(deps, subscription, await newestEvents(node, reader, filters, head));
   for (const presence of await presenceEvents(node, reader, filters)) subscription.send(new Outgoing(presence));
   await outsideAgents.arrive(subscription);
   if (!subscription.isOpen) return;
@@ -69,15 +69,15 @@ async function serve(sockets: Sockets, subscription: Subscription): Promise<void
   if (isSearch) fanOut.end(subscription);
 }
 
-/** Throws if the request is refused or its query fails, which the caller turns into a CLOSED. */
+/** Throws if the request is refused or its query fails. The caller turns that into a CLOSED. */
 export async function subscribe(
-  sockets: Sockets,
+  deps: Sockets,
   connection: Connection,
   pubkey: string,
   id: string,
   raw: unknown[],
 ): Promise<void> {
-  const { node, fanOut } = sockets;
+  const { node, fanOut } = deps;
   const replaced = connection.subscriptions.get(id);
   if (replaced) fanOut.end(replaced);
   if (connection.subscriptions.size >= limits.subscriptions) throw new Refusal('error', 'too many subscriptions');
@@ -96,7 +96,7 @@ export async function subscribe(
   }
   connection.subscriptions.set(id, subscription);
   try {
-    await serve(sockets, subscription);
+    await serve(deps, subscription);
   } catch (error) {
     const wasOpen = subscription.isOpen;
     fanOut.end(subscription);

@@ -1,3 +1,4 @@
+// One client's subscription, and the events that are sent to it.
 import { LRUCache } from 'lru-cache';
 import { reaches } from '../../policy/read.ts';
 import type { Directory } from '../../protocol/directory.ts';
@@ -30,7 +31,7 @@ export class Outgoing {
   }
 }
 
-const takesMessages = ({ kinds }: Filter): boolean => kinds === undefined || kinds.includes(Kind.message);
+const matchesMessages = ({ kinds }: Filter): boolean => kinds === undefined || kinds.includes(Kind.message);
 
 /** One REQ. */
 export class Subscription {
@@ -38,16 +39,16 @@ export class Subscription {
   readonly filters: Filter[];
   readonly connection: Connection;
   readonly reader: string;
-  /** Whether it asked by `after_seq`, so that its frames carry sequence numbers. */
+  /** Whether the REQ used `after_seq`, in which case its frames include sequence numbers. */
   readonly numbered: boolean;
-  /** For an outside agent that listens for messages: those that it has been sent. */
+  /** For an outside agent that listens for messages: the ids of the messages that it has been sent. */
   readonly sent: LRUCache<string, true> | undefined;
-  /** How many values its filters have. */
+  /** How many values the filters have in total. */
   readonly values: number;
   readonly #prefix: Buffer;
-  /** Live events that came while its history was still being read. */
-  #held: Outgoing[] | null = null;
-  #heldBytes = 0;
+  /** Live events that arrived while the history was still being read. */
+  #buffered: Outgoing[] | null = null;
+  #bufferedBytes = 0;
 
   constructor(
     id: string,
@@ -63,7 +64,7 @@ export class Subscription {
     this.numbered = filters.some(({ afterSeq }) => afterSeq !== undefined);
     const listens =
       reader.isOutsideAgent &&
-      filters.some((filter) => takesMessages(filter) && !filter.ids && filter.search === undefined);
+      filters.some((filter) => matchesMessages(filter) && !filter.ids && filter.search === undefined);
     this.sent = listens ? new LRUCache({ maxSize: 2 * limits.eventsPerFilter, sizeCalculation: () => 1 }) : undefined;
     this.#prefix = Buffer.from(`["EVENT",${JSON.stringify(id)},`);
   }
@@ -72,24 +73,24 @@ export class Subscription {
     return this.connection.isOpen && this.connection.subscriptions.get(this.id) === this;
   }
 
-  /** Whether it has had its history. */
+  /** Whether the history has been sent. */
   get isLive(): boolean {
-    return this.#held === null;
+    return this.#buffered === null;
   }
 
   /** The filters by which an outside agent asks for its own mentions. */
   get mentionFilters(): Filter[] {
     return this.sent
-      ? this.filters.filter((filter) => takesMessages(filter) && filter.tags.p?.includes(this.reader))
+      ? this.filters.filter((filter) => matchesMessages(filter) && filter.tags.p?.includes(this.reader))
       : [];
   }
 
-  /** Whether its client learns a message's present text. A numbered one is Wilco's own, which asks for that. */
+  /** Whether the client learns of edits. A numbered subscription is from Wilco's own client, which fetches them. */
   get readsEdits(): boolean {
     return this.numbered || this.mentionFilters.some(({ kinds }) => kinds?.includes(Kind.edit) ?? true);
   }
 
-  /** The channels that it is limited to, or null if any could match. */
+  /** The channels that the filters are limited to, or null if any channel could match. */
   get channels(): string[] | null {
     return this.filters.every(({ tags }) => tags.h) ? this.filters.flatMap(({ tags }) => tags.h ?? []) : null;
   }
@@ -107,21 +108,21 @@ export class Subscription {
   }
 
   sendLive(live: Outgoing): void {
-    if (!this.#held) {
+    if (!this.#buffered) {
       this.send(live);
       return;
     }
-    this.#heldBytes += live.ending(this.numbered).length;
-    if (this.#heldBytes > limits.backlogBytes) this.connection.cutOff();
-    else this.#held.push(live);
+    this.#bufferedBytes += live.ending(this.numbered).length;
+    if (this.#bufferedBytes > limits.backlogBytes) this.connection.cutOff();
+    else this.#buffered.push(live);
   }
 
   holdLive(): void {
-    this.#held = [];
+    this.#buffered = [];
   }
 
   releaseLive(): void {
-    for (const live of this.#held ?? []) if (!this.sent?.has(live.event.id)) this.send(live);
-    this.#held = null;
+    for (const live of this.#buffered ?? []) if (!this.sent?.has(live.event.id)) this.send(live);
+    this.#buffered = null;
   }
 }

@@ -1,3 +1,4 @@
+// The operations that list, add and remove agents.
 import { lastDay, newHistory, SLOT } from '../../../ledger/history.ts';
 import { hasLeft } from '../../../protocol/directory.ts';
 import { findAgent } from '../../core/lookup.ts';
@@ -16,7 +17,7 @@ export const agentHandlers: OperationHandlers<`agents.${'list' | 'get' | 'add' |
   'agents.get': ({ node, caller }, { name }) =>
     node.store.read(caller, { type: 'readMembers' }, (tx) => agentView(tx, findAgent(tx.directory, name), caller)),
 
-  'agents.add': ({ node, caller }, addition) => registerAgent(node, caller, addition),
+  'agents.add': ({ node, caller }, registration) => registerAgent(node, caller, registration),
 
   'agents.remove': ({ node, caller }, { name }) =>
     node.store.write(

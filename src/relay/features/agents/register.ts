@@ -13,8 +13,8 @@ import { nameIn } from '../members/profiles.ts';
 import { addAgent, joinDefaultChannels } from '../members/roster.ts';
 import { agentView } from '../members/views.ts';
 
-interface Addition {
-  /** Signed by the agent, which shows that whoever adds it holds its key. */
+interface Registration {
+  /** Signed by the agent, which proves that whoever adds the agent holds its key. */
   profile: NostrEvent;
   respondTo: RespondTo;
   parallel?: number;
@@ -22,7 +22,7 @@ interface Addition {
 
 export type Attested = Pick<Agent, 'pubkey' | 'owner' | 'authTag' | 'name'>;
 
-/** Who a new agent is, from its own signed profile. */
+/** Verifies a new agent's signed profile, and returns its key, owner and name. */
 export async function readAttested(node: RelayNode, profile: NostrEvent): Promise<Attested> {
   const { pubkey, created_at, tags } = profile;
   if (profile.kind !== Kind.profile) throw new Refusal('invalid', "profile must be the agent's kind 0 event");
@@ -38,7 +38,7 @@ export async function readAttested(node: RelayNode, profile: NostrEvent): Promis
 export async function registerAgent(
   node: RelayNode,
   by: string,
-  { profile, respondTo, parallel }: Addition,
+  { profile, respondTo, parallel }: Registration,
 ): Promise<AgentView> {
   const attested = await readAttested(node, profile);
   const { pubkey, owner } = attested;

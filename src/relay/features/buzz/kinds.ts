@@ -8,14 +8,14 @@ import { channelOf, type KindHandler, type KindHandlers, pubkeyOf } from '../../
 const range = (first: number, last: number): number[] =>
   Array.from({ length: last - first + 1 }, (_, index) => first + index);
 
-const IN_A_CHANNEL = [9009, 40002, ...range(40004, 40008), 40100, ...range(45001, 45003)];
-const GIT = [...range(1617, 1621), ...range(1630, 1633), 30617, 30618];
-const LISTS = [10000, 10001, 10002, 10003, 10009, 10030, 30000, 30003, 30030];
-const ANYWHERE = [1, 3, 30023, 30078, ...range(30175, 30178), 30315, ...GIT, ...LISTS];
-const ADDRESSED = [Kind.giftWrap, Kind.agentMetrics];
+const CHANNEL_KINDS = [9009, 40002, ...range(40004, 40008), 40100, ...range(45001, 45003)];
+const GIT_KINDS = [...range(1617, 1621), ...range(1630, 1633), 30617, 30618];
+const LIST_KINDS = [10000, 10001, 10002, 10003, 10009, 10030, 30000, 30003, 30030];
+const GLOBAL_KINDS = [1, 3, 30023, 30078, ...range(30175, 30178), 30315, ...GIT_KINDS, ...LIST_KINDS];
+const PRIVATE_KINDS = [Kind.giftWrap, Kind.agentMetrics];
 
-const plain: KindHandler = ({ tx, event, actor, saveEvent }) => {
-  const inChannel = IN_A_CHANNEL.includes(event.kind) || tagValue(event, 'h') !== undefined;
+const storePlain: KindHandler = ({ tx, event, actor, saveEvent }) => {
+  const inChannel = CHANNEL_KINDS.includes(event.kind) || tagValue(event, 'h') !== undefined;
   const channel = inChannel ? channelOf(event) : null;
   return {
     act: channel === null ? { type: 'publish' } : { type: 'post', channel },
@@ -27,8 +27,8 @@ const plain: KindHandler = ({ tx, event, actor, saveEvent }) => {
   };
 };
 
-/** These are private, so between agents they would be a way around the DM rule. */
-const addressed: KindHandler = ({ event, saveEvent }) => {
+/** These kinds are private, so without this check agents could use them to get around the DM rule. */
+const storeAddressed: KindHandler = ({ event, saveEvent }) => {
   const audience = pubkeyOf(event);
   const act: Act =
     event.kind === Kind.giftWrap ? { type: 'openDm', others: [audience] } : { type: 'confide', others: [audience] };
@@ -36,8 +36,8 @@ const addressed: KindHandler = ({ event, saveEvent }) => {
 };
 
 export const buzzKinds: KindHandlers = Object.fromEntries(
-  [...IN_A_CHANNEL, ...ANYWHERE, ...PERSONAL_KINDS, ...ADDRESSED].map((kind) => [
+  [...CHANNEL_KINDS, ...GLOBAL_KINDS, ...PERSONAL_KINDS, ...PRIVATE_KINDS].map((kind) => [
     kind,
-    ADDRESSED_KINDS.includes(kind) ? addressed : plain,
+    ADDRESSED_KINDS.includes(kind) ? storeAddressed : storePlain,
   ]),
 );

@@ -15,7 +15,7 @@ import { noteRefusedAnswer } from '../deliveries/refused-answers.ts';
 import { claimLink, deadLink, deadLinkReasons, makeLink } from '../members/links.ts';
 import { presenceEvents } from '../presence/events.ts';
 
-const statuses: Record<RefusalPrefix, ContentfulStatusCode> = {
+const STATUS_BY_PREFIX: Record<RefusalPrefix, ContentfulStatusCode> = {
   invalid: 400,
   duplicate: 400,
   'auth-required': 401,
@@ -34,7 +34,7 @@ const inviteSchema = z.object({
   max_uses: z.int().positive().nullish(),
 });
 
-function refuse(context: Context, refusal: Refusal, status = statuses[refusal.prefix]): Response {
+function refusalResponse(context: Context, refusal: Refusal, status = STATUS_BY_PREFIX[refusal.prefix]): Response {
   const { reason, message } = refusal;
   if (deadLinkReasons.some((known) => known === reason)) return context.json({ error: reason, message }, 403);
   if (reason === 'not_a_member') return context.json({ error: 'relay_membership_required', message }, 403);
@@ -43,9 +43,9 @@ function refuse(context: Context, refusal: Refusal, status = statuses[refusal.pr
 
 export function buzzRoutes(node: RelayNode): Hono<Env> {
   const app = new Hono<Env>();
-  app.onError((error, context) => refuse(context, asRefusal(node, error)));
+  app.onError((error, context) => refusalResponse(context, asRefusal(node, error)));
 
-  async function member(context: Context<Env>): Promise<Sender> {
+  async function authenticateMember(context: Context<Env>): Promise<Sender> {
     const sender = await identify(node, context);
     await admitSender(node, context, sender);
     return sender;
@@ -56,7 +56,7 @@ export function buzzRoutes(node: RelayNode): Hono<Env> {
     try {
       await admitSender(node, context, sender);
     } catch (error) {
-      // A known agent that has lost its attestation may be trying to answer, and someone is waiting for that.
+      // A known agent that has lost its attestation may be trying to answer, and someone is waiting for that answer.
       if (error instanceof Refusal && node.store.directory.agent(sender.pubkey)) {
         node.rates.take('write', sender.pubkey);
         const event = await readBody(context, sender, eventSchema);
@@ -76,30 +76,30 @@ export function buzzRoutes(node: RelayNode): Hono<Env> {
       if (!(error instanceof Refusal)) throw error;
       if (error.prefix === 'duplicate')
         return context.json({ event_id: event.id, accepted: false, message: error.wire });
-      // Buzz's CLI reads a 403 as a fault of the key, so a channel's refusal is a 400.
+      // Buzz's CLI takes a 403 to mean that the key is bad, so a channel's refusal is a 400.
       const isForged = event.pubkey !== sender.pubkey;
-      return refuse(context, error, isForged ? 403 : error.prefix === 'restricted' ? 400 : undefined);
+      return refusalResponse(context, error, isForged ? 403 : error.prefix === 'restricted' ? 400 : undefined);
     }
   });
 
-  async function filtersIn(context: Context<Env>, route: Route): Promise<[string, Filter[]]> {
-    const sender = await member(context);
+  async function readFilters(context: Context<Env>, route: Route): Promise<[string, Filter[]]> {
+    const sender = await authenticateMember(context);
     return [sender.pubkey, checkFilters(node, sender.pubkey, await readBody(context, sender, z.unknown()), route)];
   }
 
   app.post('/query', async (context) => {
-    const [reader, filters] = await filtersIn(context, '/query');
+    const [reader, filters] = await readFilters(context, '/query');
     const read = filters.some(({ afterSeq }) => afterSeq !== undefined) ? eventsAfter : newestEvents;
     const found = await read(node, reader, filters, node.store.head.seq);
     return context.json([...found, ...(await presenceEvents(node, reader, filters))].map(({ event }) => event));
   });
 
   app.post('/count', async (context) =>
-    context.json({ count: await countEvents(node, ...(await filtersIn(context, '/count'))) }),
+    context.json({ count: await countEvents(node, ...(await readFilters(context, '/count'))) }),
   );
 
   app.post('/api/invites', async (context) => {
-    const sender = await member(context);
+    const sender = await authenticateMember(context);
     if (sender.signature && tagValue(sender.signature, 'payload') === undefined) {
       throw new Refusal('auth-required', 'NIP-98: this request needs a payload tag');
     }

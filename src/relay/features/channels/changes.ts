@@ -1,4 +1,4 @@
-// Changes to channels, each with the events by which NIP-29 and Buzz clients learn of it.
+// Changes to channels. Each also appends the events that announce it to NIP-29 and Buzz clients.
 import type { Invitee } from '../../../policy/act.ts';
 import { type Channel, isChat } from '../../../protocol/directory.ts';
 import { digest, type Tag } from '../../../protocol/event.ts';
@@ -7,59 +7,62 @@ import type { ChannelRole } from '../../../protocol/shapes.ts';
 import { toSeconds } from '../../../protocol/time.ts';
 import type { Transaction } from '../../core/transaction.ts';
 
-const when = (condition: unknown, ...tags: Tag[]): Tag[] => (condition ? tags : []);
+const tagsIf = (condition: unknown, ...tags: Tag[]): Tag[] => (condition ? tags : []);
 
-/** A UUID that nobody could have taken beforehand, unless they knew the seed. */
+/** A UUID that nobody can take in advance without knowing the seed. */
 export const derivedChannelId = (seed: string): string =>
   digest(seed).replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
 
-const identifiers = (channel: Channel): Tag[] => [
+const identifyingTags = (channel: Channel): Tag[] => [
   ['d', channel.id],
   ...[channel.type, ...channel.labels].map((label) => ['t', label]),
   ['P', channel.creator],
 ];
 
-function issueMetadata(tx: Transaction, channel: Channel): void {
+function appendMetadataEvent(tx: Transaction, channel: Channel): void {
   const optional = { about: channel.about, topic: channel.topic, purpose: channel.purpose, ttl: channel.ttl };
   const tags = [
-    ...identifiers(channel),
+    ...identifyingTags(channel),
     ['name', channel.name],
     ['created_at', String(toSeconds(channel.createdAt))],
     ['join_role', channel.joinRole],
     ...(channel.private ? [['private'], ['closed']] : [['public']]),
-    ...when(channel.private || channel.joinRole === 'guest', ['restricted']),
-    ...when(channel.unlisted, ['unlisted']),
-    ...when(channel.archived, ['archived', 'true']),
-    ...when(channel.type === 'dm', ['hidden'], ...Object.keys(channel.members).map((pubkey) => ['p', pubkey])),
-    ...Object.entries(optional).flatMap(([name, value]) => when(value, [name, String(value)])),
+    ...tagsIf(channel.private || channel.joinRole === 'guest', ['restricted']),
+    ...tagsIf(channel.unlisted, ['unlisted']),
+    ...tagsIf(channel.archived, ['archived', 'true']),
+    ...tagsIf(channel.type === 'dm', ['hidden'], ...Object.keys(channel.members).map((pubkey) => ['p', pubkey])),
+    ...Object.entries(optional).flatMap(([name, value]) => tagsIf(value, [name, String(value)])),
   ];
   tx.appendRelayEvent({ kind: Kind.channelMetadata, tags, content: '' }, { channel: channel.id });
 }
 
-function issueMembers(tx: Transaction, channel: Channel): void {
+function appendMemberEvents(tx: Transaction, channel: Channel): void {
   const members = Object.entries(channel.members);
-  const admins = members.flatMap(([pubkey, role]) => when(role === 'owner' || role === 'admin', ['p', pubkey, role]));
+  const admins = members.flatMap(([pubkey, role]) => tagsIf(role === 'owner' || role === 'admin', ['p', pubkey, role]));
   const everyone = members.map(([pubkey, role]) => ['p', pubkey, '', role]);
   tx.appendRelayEvent(
-    { kind: Kind.channelAdmins, tags: [...identifiers(channel), ...admins], content: '' },
+    { kind: Kind.channelAdmins, tags: [...identifyingTags(channel), ...admins], content: '' },
     { channel: channel.id },
   );
   tx.appendRelayEvent(
-    { kind: Kind.channelMembers, tags: [...identifiers(channel), ...everyone], content: '' },
+    { kind: Kind.channelMembers, tags: [...identifyingTags(channel), ...everyone], content: '' },
     { channel: channel.id },
   );
 }
 
-/** A line in the channel's own history (kind 40099). */
+/** Adds a line to the channel's history (kind 40099). */
 export function logChannelChange(
   tx: Transaction,
   channel: string,
-  news: { type: string; actor: string } & Record<string, unknown>,
+  details: { type: string; actor: string } & Record<string, unknown>,
 ): void {
-  tx.appendRelayEvent({ kind: Kind.channelNews, tags: [['h', channel]], content: JSON.stringify(news) }, { channel });
+  tx.appendRelayEvent(
+    { kind: Kind.channelNews, tags: [['h', channel]], content: JSON.stringify(details) },
+    { channel },
+  );
 }
 
-/** Tells one key that it is in or out, and lets the ledger act on that. */
+/** Tells a key that it was added to or removed from the channel, and has the ledger check its deliveries again. */
 export function notifyMember(
   tx: Transaction,
   channel: Channel,
@@ -79,7 +82,7 @@ export function notifyMember(
   noteChannelsChanged(tx, target);
 }
 
-/** Says that a member's channels have changed. A chat's host must hear of it too, as rooms cap its autonomy. */
+/** Has the ledger check a member's deliveries again. A chat's host gets a hint too, as rooms cap its autonomy. */
 export function noteChannelsChanged(tx: Transaction, pubkey: string): void {
   const member = tx.directory.member(pubkey);
   tx.ledger.touch(pubkey);
@@ -91,15 +94,26 @@ export function createChannel(
   fields: Pick<Channel, 'id' | 'name' | 'creator' | 'members'> & Partial<Channel>,
 ): Channel {
   const channel: Channel = {
-    ...{ type: 'stream', private: false, unlisted: false, autoJoin: false, archived: false, deleted: false },
-    ...{ labels: [], joinRole: 'member', about: null, topic: null, purpose: null, ttl: null, hiddenBy: [] },
+    type: 'stream',
+    private: false,
+    unlisted: false,
+    autoJoin: false,
+    archived: false,
+    deleted: false,
+    labels: [],
+    joinRole: 'member',
+    about: null,
+    topic: null,
+    purpose: null,
+    ttl: null,
+    hiddenBy: [],
     createdAt: tx.now,
     ...fields,
   };
   const { id, creator: actor } = channel;
   const participants = Object.keys(channel.members);
   saveChannel(tx, channel);
-  issueMembers(tx, channel);
+  appendMemberEvents(tx, channel);
   logChannelChange(
     tx,
     id,
@@ -111,7 +125,7 @@ export function createChannel(
 
 export function saveChannel(tx: Transaction, channel: Channel): void {
   tx.putChannel(channel);
-  issueMetadata(tx, channel);
+  appendMetadataEvent(tx, channel);
 }
 
 export const defaultRole = (tx: Transaction, pubkey: string): ChannelRole =>
@@ -125,7 +139,7 @@ export function addToChannel(tx: Transaction, channelId: string, invitees: Invit
     members: { ...before.members, ...Object.fromEntries(invitees.map(({ pubkey, role }) => [pubkey, role])) },
   };
   tx.putChannel(channel);
-  issueMembers(tx, channel);
+  appendMemberEvents(tx, channel);
   for (const { pubkey: target } of invitees) {
     if (!(target in before.members)) logChannelChange(tx, channel.id, { type: 'member_joined', actor, target });
     notifyMember(tx, channel, { target, actor, added: true });
@@ -137,7 +151,7 @@ export function removeFromChannel(tx: Transaction, channelId: string, target: st
   const { [target]: _, ...members } = before.members;
   const channel = { ...before, members };
   tx.putChannel(channel);
-  issueMembers(tx, channel);
+  appendMemberEvents(tx, channel);
   logChannelChange(
     tx,
     channel.id,

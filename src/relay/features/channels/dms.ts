@@ -1,3 +1,4 @@
+// Opening, widening and hiding DMs.
 import type { Channel } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { Kind } from '../../../protocol/kinds.ts';
@@ -6,7 +7,7 @@ import { channelOf, type HandlerResult, type IncomingEvent, type KindHandlers, p
 import type { Transaction } from '../../core/transaction.ts';
 import { createChannel, derivedChannelId } from './changes.ts';
 
-/** The DM of these members, which is made if there is none. */
+/** Returns the DM between these members, and creates it if there is none. */
 export function getOrCreateDm(tx: Transaction, creator: string, others: string[], seed: string): Channel {
   const members = Object.fromEntries([creator, ...others].map((pubkey) => [pubkey, 'member' as const]));
   const dm = { id: derivedChannelId(seed), name: 'dm', type: 'dm' as const, private: true, creator, members };
@@ -28,10 +29,10 @@ function setHidden(tx: Transaction, channel: Channel, viewer: string, hidden: bo
   );
 }
 
-function open({ tx, event, actor, saveEvent }: IncomingEvent, others: string[]): HandlerResult {
+function openDm({ tx, event, actor, saveEvent }: IncomingEvent, others: string[]): HandlerResult {
   const pubkeys = [...new Set([actor, ...others])];
-  const stranger = pubkeys.find((pubkey) => !tx.directory.member(pubkey));
-  if (stranger) throw new Refusal('invalid', `${stranger} is not a relay member`);
+  const nonMember = pubkeys.find((pubkey) => !tx.directory.member(pubkey));
+  if (nonMember) throw new Refusal('invalid', `${nonMember} is not a relay member`);
   if (pubkeys.length < 2 || pubkeys.length > limits.dmMembers) {
     throw new Refusal('invalid', `a DM is between you and 1 to ${limits.dmMembers - 1} others`);
   }
@@ -43,16 +44,16 @@ function open({ tx, event, actor, saveEvent }: IncomingEvent, others: string[]):
 }
 
 export const dmKinds: KindHandlers = {
-  [Kind.openDm]: (write) => {
-    const others = pubkeysOf(write.event, 1, limits.dmMembers);
-    return { act: { type: 'openDm', others }, apply: () => open(write, others) };
+  [Kind.openDm]: (incoming) => {
+    const others = pubkeysOf(incoming.event, 1, limits.dmMembers);
+    return { act: { type: 'openDm', others }, apply: () => openDm(incoming, others) };
   },
-  [Kind.widenDm]: (write) => {
-    const channel = channelOf(write.event);
-    const added = pubkeysOf(write.event, 1, limits.dmMembers);
+  [Kind.widenDm]: (incoming) => {
+    const channel = channelOf(incoming.event);
+    const added = pubkeysOf(incoming.event, 1, limits.dmMembers);
     return {
       act: { type: 'widenDm', channel, added },
-      apply: () => open(write, [...Object.keys(write.tx.channel(channel).members), ...added]),
+      apply: () => openDm(incoming, [...Object.keys(incoming.tx.channel(channel).members), ...added]),
     };
   },
   [Kind.hideDm]: ({ tx, event, actor, saveEvent }) => {

@@ -1,4 +1,4 @@
-// Making, changing and deleting channels (NIP-29).
+// Creating, editing and deleting channels (NIP-29).
 
 import type { Channel } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
@@ -18,8 +18,8 @@ import {
 } from './changes.ts';
 
 export const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
-const TYPES = ['stream', 'forum', 'workflow'] as const;
-const FIELDS = [
+const CHANNEL_TYPES = ['stream', 'forum', 'workflow'] as const;
+const EDITABLE_TAGS = [
   'name',
   'about',
   'visibility',
@@ -34,37 +34,37 @@ const FIELDS = [
   'autonomy_cap',
 ];
 
-function nameOf(typed: string): string {
+function parseName(typed: string): string {
   const name = typed.trim().replace(/^#/, '').normalize();
   if (/^[^@#\s\p{Cc}][^\p{Cc}]{0,99}$/u.test(name)) return name;
   throw new Refusal('invalid', "a channel's name has 1 to 100 characters on one line, and does not begin with @ or #");
 }
 
-function labelsOf(event: NostrEvent): string[] {
+function parseLabels(event: NostrEvent): string[] {
   const labels = [...new Set(tagValues(event, 't'))].filter((label) => label !== '');
   const isLabel = (label: string): boolean =>
-    /^[a-z0-9.:-]{1,64}$/.test(label) && ![...TYPES, 'dm', 'system'].includes(label);
+    /^[a-z0-9.:-]{1,64}$/.test(label) && ![...CHANNEL_TYPES, 'dm', 'system'].includes(label);
   if (labels.length <= 8 && labels.every(isLabel)) return labels;
   throw new Refusal(
     'invalid',
-    "a channel has at most 8 labels of a-z, 0-9, '.', ':' and '-', and none is a type's name",
+    "a channel has at most 8 labels of a-z, 0-9, '.', ':' and '-', and a label cannot be the name of a channel type",
   );
 }
 
-function ttlOf(text: string): number | null {
+function parseTtl(text: string): number | null {
   if (/^\d{0,9}$/.test(text)) return Number(text) || null;
   throw new Refusal('invalid', 'ttl must be a number of seconds');
 }
 
-/** Buzz's clients send a `visibility`, and NIP-29's a bare `private`. Leaving that out opens no channel. */
-function isPrivateIn(event: NostrEvent): boolean | undefined {
+/** Buzz's clients send `visibility`, and NIP-29 clients a bare `private` tag. Omitting that tag opens no channel. */
+function parseIsPrivate(event: NostrEvent): boolean | undefined {
   const visibility = choiceOf(event, 'visibility', ['open', 'private']);
   if (visibility) return visibility === 'private';
   return findTag(event, 'private') ? true : undefined;
 }
 
-/** The fields that an event's tags set, and no others. */
-function fieldsOf(event: NostrEvent): Partial<Channel> {
+/** Only the fields that the event's tags set. */
+function parseFields(event: NostrEvent): Partial<Channel> {
   const read = <Value>(name: string, parse: (text: string) => Value): Value | undefined => {
     const text = tagValue(event, name);
     return text === undefined ? undefined : parse(text);
@@ -73,29 +73,33 @@ function fieldsOf(event: NostrEvent): Partial<Channel> {
     read(name, () => choiceOf(event, name, ['true', 'false']) === 'true');
   const text = (name: string): string | null | undefined => read(name, (value) => value || null);
   const fields: Partial<Channel> = {
-    name: read('name', nameOf),
-    private: isPrivateIn(event),
+    name: read('name', parseName),
+    private: parseIsPrivate(event),
     joinRole: choiceOf(event, 'join_role', ['member', 'guest']),
-    labels: read('t', () => labelsOf(event)),
-    ttl: read('ttl', ttlOf),
+    labels: read('t', () => parseLabels(event)),
+    ttl: read('ttl', parseTtl),
     cap: read('autonomy_cap', () => Number(choiceOf(event, 'autonomy_cap', ['0', '1', '2'])) as Autonomy),
-    ...{ about: text('about'), topic: text('topic'), purpose: text('purpose') },
-    ...{ archived: flag('archived'), unlisted: flag('unlisted'), autoJoin: flag('auto_join') },
+    about: text('about'),
+    topic: text('topic'),
+    purpose: text('purpose'),
+    archived: flag('archived'),
+    unlisted: flag('unlisted'),
+    autoJoin: flag('auto_join'),
   };
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 }
 
-/** Buzz's clients know this refusal as `invalid`, but to an operation's caller it is a conflict. */
-class NameTaken extends Refusal {
+/** Buzz's clients expect the prefix `invalid`, but callers of operations get the code `conflict`. */
+class DuplicateNameRefusal extends Refusal {
   override readonly code = 'conflict';
 }
 
-function checkName(tx: Transaction, channel: Pick<Channel, 'id' | 'name'> & Partial<Channel>): void {
+function checkNameIsFree(tx: Transaction, channel: Pick<Channel, 'id' | 'name'> & Partial<Channel>): void {
   const isListed = (it: Partial<Channel>): boolean => !it.private && !it.unlisted;
   const clashes = (other: Channel): boolean =>
     other.id !== channel.id && isListed(other) && other.name.toLowerCase() === channel.name.toLowerCase();
   if (isListed(channel) && tx.directory.liveChannels().some(clashes)) {
-    throw new NameTaken(
+    throw new DuplicateNameRefusal(
       'invalid',
       `an open channel named "${channel.name}" already exists`,
       'Join that one, or pick another name.',
@@ -103,9 +107,9 @@ function checkName(tx: Transaction, channel: Pick<Channel, 'id' | 'name'> & Part
   }
 }
 
-const create: KindHandler = ({ tx, event, actor, saveEvent }) => {
+const handleCreate: KindHandler = ({ tx, event, actor, saveEvent }) => {
   const id = channelOf(event);
-  const { name, archived: _, autoJoin: __, cap: ___, ...fields } = fieldsOf(event);
+  const { name, archived: _, autoJoin: __, cap: ___, ...fields } = parseFields(event);
   const others = pubkeysOf(event, 0, limits.tags).filter((pubkey) => pubkey !== actor);
   if (!UUID.test(id)) throw new Refusal('invalid', "a channel's id is a lowercase UUID");
   if (name === undefined) throw new Refusal('invalid', 'a channel needs a name tag');
@@ -116,14 +120,14 @@ const create: KindHandler = ({ tx, event, actor, saveEvent }) => {
     act: { type: 'createChannel', private: fields.private ?? false, invitees },
     apply() {
       if (tx.directory.channels.has(id)) throw new Refusal('duplicate', 'channel already exists');
-      checkName(tx, { ...fields, id, name });
+      checkNameIsFree(tx, { ...fields, id, name });
       saveEvent({ channel: id });
       const members = Object.fromEntries([[actor, 'owner'], ...invitees.map(({ pubkey, role }) => [pubkey, role])]);
       createChannel(tx, {
         ...fields,
         id,
         name,
-        type: choiceOf(event, 'channel_type', TYPES) ?? 'stream',
+        type: choiceOf(event, 'channel_type', CHANNEL_TYPES) ?? 'stream',
         creator: actor,
         members,
       });
@@ -132,20 +136,21 @@ const create: KindHandler = ({ tx, event, actor, saveEvent }) => {
   };
 };
 
-const change: KindHandler = ({ tx, event, actor, saveEvent }) => {
+const handleEdit: KindHandler = ({ tx, event, actor, saveEvent }) => {
   const id = channelOf(event);
-  const changes = fieldsOf(event);
-  const fields = FIELDS.filter(
+  const changes = parseFields(event);
+  const fields = EDITABLE_TAGS.filter(
     (name) => (name === 'visibility' ? changes.private : tagValue(event, name)) !== undefined,
   );
   return {
     act: { type: 'editChannel', channel: id, fields, makesPrivate: changes.private === true },
     apply() {
-      if (fields.length === 0) throw new Refusal('invalid', `nothing to change: give one of ${FIELDS.join(', ')}`);
+      if (fields.length === 0)
+        throw new Refusal('invalid', `nothing to change: give one of ${EDITABLE_TAGS.join(', ')}`);
       const before = tx.channel(id);
       const channel = { ...before, ...changes };
       channel.autoJoin &&= !channel.private;
-      checkName(tx, channel);
+      checkNameIsFree(tx, channel);
       saveEvent({ channel: id });
       saveChannel(tx, channel);
 
@@ -173,7 +178,7 @@ const change: KindHandler = ({ tx, event, actor, saveEvent }) => {
   };
 };
 
-const remove: KindHandler = ({ tx, event, actor, saveEvent }) => {
+const handleDelete: KindHandler = ({ tx, event, actor, saveEvent }) => {
   const id = channelOf(event);
   return {
     act: { type: 'deleteChannel', channel: id },
@@ -190,7 +195,7 @@ const remove: KindHandler = ({ tx, event, actor, saveEvent }) => {
 };
 
 export const channelKinds: KindHandlers = {
-  [Kind.createChannel]: create,
-  [Kind.editChannel]: change,
-  [Kind.deleteChannel]: remove,
+  [Kind.createChannel]: handleCreate,
+  [Kind.editChannel]: handleEdit,
+  [Kind.deleteChannel]: handleDelete,
 };

@@ -1,4 +1,4 @@
-// Who is in a channel (NIP-29).
+// Joining and leaving channels, and adding and removing their members (NIP-29).
 import type { Act, Invitee } from '../../../policy/act.ts';
 import { gate } from '../../../policy/gate.ts';
 import type { Verdict } from '../../../policy/verdicts.ts';
@@ -17,22 +17,22 @@ import {
 } from '../../core/handler.ts';
 import { addToChannel, defaultRole, removeFromChannel } from './changes.ts';
 
-/** Without a role, a member keeps theirs. */
-function inviteesOf({ tx, event }: IncomingEvent, channel: string): Invitee[] {
-  const common = choiceOf(event, 'role', channelRoleSchema.options);
+/** If the event gives no role, an existing member keeps their current one. */
+function parseInvitees({ tx, event }: IncomingEvent, channel: string): Invitee[] {
+  const sharedRole = choiceOf(event, 'role', channelRoleSchema.options);
   return pubkeysOf(event, 1, 100).map((pubkey) => {
-    const own = event.tags.find(([name, value]) => name === 'p' && value === pubkey)?.[2] || undefined;
-    const role = channelRoleSchema.optional().safeParse(own);
+    const ownRole = event.tags.find(([name, value]) => name === 'p' && value === pubkey)?.[2] || undefined;
+    const role = channelRoleSchema.optional().safeParse(ownRole);
     if (!role.success) throw new Refusal('invalid', `a role must be one of ${channelRoleSchema.options.join(', ')}`);
     return {
       pubkey,
-      role: role.data ?? common ?? tx.directory.channel(channel)?.members[pubkey] ?? defaultRole(tx, pubkey),
+      role: role.data ?? sharedRole ?? tx.directory.channel(channel)?.members[pubkey] ?? defaultRole(tx, pubkey),
     };
   });
 }
 
-/** Judges each invitee in turn, as if those before it were in already. */
-function sortOut(
+/** Checks each invitee with the gate, as if the allowed invitees before it had already been added. */
+function checkInvitees(
   { tx, actor }: IncomingEvent,
   channel: Channel,
   invitees: Invitee[],
@@ -46,51 +46,51 @@ function sortOut(
   });
 }
 
-const add: KindHandler = (write) => {
-  const { tx, event, actor, saveEvent } = write;
+const handleAdd: KindHandler = (incoming) => {
+  const { tx, event, actor, saveEvent } = incoming;
   const channel = channelOf(event);
-  const invitees = inviteesOf(write, channel);
+  const invitees = parseInvitees(incoming, channel);
   const acts = invitees.map((invitee): Act => ({ type: 'addMember', channel, invitee }));
   return {
-    // The event passes if any one of its targets does.
+    // The event is accepted if at least one invitee may be added.
     act: acts.find((act) => !gate(tx.directory, actor, act)) ?? (acts[0] as Act),
     apply() {
       saveEvent({ channel });
       const before = tx.channel(channel);
-      const judged = sortOut(write, before, invitees);
-      const passed = judged.filter(({ refusal }) => !refusal);
-      addToChannel(tx, channel, passed, actor);
+      const checked = checkInvitees(incoming, before, invitees);
+      const allowed = checked.filter(({ refusal }) => !refusal);
+      addToChannel(tx, channel, allowed, actor);
       if (invitees.length === 1) return undefined;
 
-      const keys = (fits: (was: ChannelRole | undefined, role: ChannelRole) => boolean): string[] =>
-        passed.filter(({ pubkey, role }) => fits(before.members[pubkey], role)).map(({ pubkey }) => pubkey);
-      const tally = {
-        added: keys((was) => was === undefined),
-        updated: keys((was, role) => was !== undefined && was !== role),
-        already_member: keys((was, role) => was === role),
-        rejected: judged.flatMap(({ pubkey, refusal }) => (refusal ? [{ pubkey, reason: refusal.wire }] : [])),
+      const keysWhere = (matches: (oldRole: ChannelRole | undefined, role: ChannelRole) => boolean): string[] =>
+        allowed.filter(({ pubkey, role }) => matches(before.members[pubkey], role)).map(({ pubkey }) => pubkey);
+      const summary = {
+        added: keysWhere((oldRole) => oldRole === undefined),
+        updated: keysWhere((oldRole, role) => oldRole !== undefined && oldRole !== role),
+        already_member: keysWhere((oldRole, role) => oldRole === role),
+        rejected: checked.flatMap(({ pubkey, refusal }) => (refusal ? [{ pubkey, reason: refusal.wire }] : [])),
       };
-      return { reply: `members: ${JSON.stringify(tally)}` };
+      return { reply: `members: ${JSON.stringify(summary)}` };
     },
   };
 };
 
-const remove =
-  (targetOf: (write: IncomingEvent) => string): KindHandler =>
-  (write) => {
-    const channel = channelOf(write.event);
-    const target = targetOf(write);
+const removalHandler =
+  (targetOf: (incoming: IncomingEvent) => string): KindHandler =>
+  (incoming) => {
+    const channel = channelOf(incoming.event);
+    const target = targetOf(incoming);
     return {
       act: { type: 'removeMember', channel, target },
       apply() {
-        write.saveEvent({ channel });
-        removeFromChannel(write.tx, channel, target, write.actor);
+        incoming.saveEvent({ channel });
+        removeFromChannel(incoming.tx, channel, target, incoming.actor);
         return undefined;
       },
     };
   };
 
-const join: KindHandler = ({ tx, event, actor, saveEvent }) => {
+const handleJoin: KindHandler = ({ tx, event, actor, saveEvent }) => {
   const channel = channelOf(event);
   return {
     act: { type: 'join', channel },
@@ -106,8 +106,8 @@ const join: KindHandler = ({ tx, event, actor, saveEvent }) => {
 };
 
 export const channelMemberKinds: KindHandlers = {
-  [Kind.addToChannel]: add,
-  [Kind.removeFromChannel]: remove(({ event }) => pubkeyOf(event)),
-  [Kind.leaveChannel]: remove(({ actor }) => actor),
-  [Kind.joinChannel]: join,
+  [Kind.addToChannel]: handleAdd,
+  [Kind.removeFromChannel]: removalHandler(({ event }) => pubkeyOf(event)),
+  [Kind.leaveChannel]: removalHandler(({ actor }) => actor),
+  [Kind.joinChannel]: handleJoin,
 };

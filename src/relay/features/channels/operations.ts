@@ -1,3 +1,4 @@
+// The operations that read channels.
 import { isListedFor, readableChannels } from '../../../policy/read.ts';
 import { channelView } from '../../core/channel-view.ts';
 import { findChannel } from '../../core/lookup.ts';

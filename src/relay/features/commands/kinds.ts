@@ -1,4 +1,4 @@
-// Control commands. What can be enforced without the host, such as `stop`, is enforced here.
+// Control commands. The relay itself enforces those that need no host, such as `stop`.
 import { waitingApprovals } from '../../../ledger/delivery.ts';
 import { throttleCommand } from '../../../policy/control.ts';
 import { type Action, actionSchema, hostActions, readDecision } from '../../../protocol/control.ts';
@@ -19,34 +19,38 @@ export function setStopped(tx: Transaction, agent: Agent, stopped: boolean): voi
   for (const host of agent.hosts) tx.hintHost(host);
 }
 
-function keepPace(tx: Transaction, agent: string, action: Action): void {
+function enforceThrottle(tx: Transaction, agent: string, action: Action): void {
   const id = `${agent}:${action}`;
   const uses = throttleCommand(action, tx.data.throttles.get(id)?.uses ?? [], tx.now);
   if (uses instanceof Refusal) throw uses;
   tx.data.throttles.put({ id, uses });
 }
 
-function takeDecision(tx: Transaction, agent: string, event: NostrEvent): void {
+function recordDecision(tx: Transaction, agent: string, event: NostrEvent): void {
   const { request, shown } = readDecision(event);
-  const asking = tx.ledger.store
+  const waiting = tx.ledger.store
     .openTo(agent)
     .filter((delivery) =>
       waitingApprovals(delivery).some(({ id, command }) => id === request && digest(command) === shown),
     );
-  if (asking.length === 0)
-    throw new Refusal('duplicate', 'that request no longer waits', '`wilco approvals` lists those that do.');
-  for (const { id } of asking) tx.ledger.apply(id, { type: 'decide', approval: request });
+  if (waiting.length === 0)
+    throw new Refusal(
+      'duplicate',
+      'that request is no longer pending',
+      'Run `wilco approvals` to list pending requests.',
+    );
+  for (const { id } of waiting) tx.ledger.apply(id, { type: 'decide', approval: request });
 }
 
-function takeEffect(tx: Transaction, agent: Agent, action: Action, event: NostrEvent): void {
-  if (event.pubkey !== agent.owner) keepPace(tx, agent.pubkey, action);
-  // A decision that no host hears fails, and its request must go on waiting.
-  if ((action === 'approve' || action === 'deny') && hasLiveHost(tx, agent)) takeDecision(tx, agent.pubkey, event);
+function applyCommand(tx: Transaction, agent: Agent, action: Action, event: NostrEvent): void {
+  if (event.pubkey !== agent.owner) enforceThrottle(tx, agent.pubkey, action);
+  // With no host online the decision fails, so its request must keep waiting.
+  if ((action === 'approve' || action === 'deny') && hasLiveHost(tx, agent)) recordDecision(tx, agent.pubkey, event);
   if (action === 'stop' || action === 'start' || action === 'restart') setStopped(tx, agent, action === 'stop');
 }
 
-/** With no host to hear it there is no process to end, and `start` has done what it can. The others need one. */
-function firstState(tx: Transaction, target: Agent | Host, action: Action): Pick<Command, 'state' | 'error'> {
+/** With no host online there is no process to end, and `start` has done all it can. Other commands need a host. */
+function initialState(tx: Transaction, target: Agent | Host, action: Action): Pick<Command, 'state' | 'error'> {
   if (hasLiveHost(tx, target) && !isChat(target)) return { state: 'pending', error: null };
   return ['start', 'stop', 'sleep'].includes(action)
     ? { state: 'done', error: null }
@@ -68,15 +72,15 @@ export const commandKinds: KindHandlers = {
           throw new Refusal(
             'invalid',
             `${target.name} is a terminal chat, and takes only the commands stop and start`,
-            'Go to its terminal.',
+            'For anything else, use its terminal.',
           );
         const { seq } = saveEvent({ audience: target.owner });
-        if (target.type === 'agent') takeEffect(tx, target, action, event);
+        if (target.type === 'agent') applyCommand(tx, target, action, event);
 
         const common = { id: event.id, seq, event, target: pubkey, owner: target.owner, action };
         tx.data.commands.put({
           ...common,
-          ...firstState(tx, target, action),
+          ...initialState(tx, target, action),
           result: null,
           keptUntil: tx.now + HOUR,
         });

@@ -1,4 +1,4 @@
-// Commands and approvals.
+// The operations that read commands and approval requests.
 import { waitingApprovals } from '../../../ledger/delivery.ts';
 import { isChat } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
@@ -17,8 +17,12 @@ export function approvalsFor({ directory, ledger, timers }: Transaction, owner: 
     );
   return turns.flatMap((delivery) =>
     waitingApprovals(delivery).map(({ id, command, since }) => ({
-      ...{ id, agent: directory.nameOf(delivery.to), delivery: delivery.id, command },
-      ...{ since, deniedAt: since + timers.approval },
+      id,
+      agent: directory.nameOf(delivery.to),
+      delivery: delivery.id,
+      command,
+      since,
+      deniedAt: since + timers.approval,
     })),
   );
 }
@@ -48,7 +52,7 @@ export const commandHandlers: OperationHandlers<'commands.get' | 'approvals.list
     );
     throw new WilcoError(
       'not_found',
-      `No request with the id ${id} waits for you.${nearest} \`wilco approvals\` lists those that do.`,
+      `You have no pending request with the id ${id}.${nearest} Run \`wilco approvals\` to list pending requests.`,
     );
   },
 };

@@ -1,11 +1,11 @@
-// Whether a command can reach the host that must carry it out.
+// Whether a command can reach the host that must run it.
 import type { Agent, Host } from '../../../protocol/directory.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import type { Transaction } from '../../core/transaction.ts';
 
 export const hostsOf = (target: Agent | Host): string[] => (target.type === 'host' ? [target.pubkey] : target.hosts);
 
-/** Whether a live host would hear a command for this agent or host. */
+/** Whether a host is online to receive a command for this agent or host. */
 export const hasLiveHost = ({ data }: Transaction, target: Agent | Host): boolean =>
   liveLeases(data).some(({ host }) => host !== null && hostsOf(target).includes(host));
 
@@ -13,6 +13,6 @@ export function explainNoHost({ directory }: Transaction, target: Agent | Host):
   const names = hostsOf(target)
     .map((host) => directory.nameOf(host))
     .join(' and ');
-  if (names === '') return `${target.name} is an outside agent, so no host runs it. Look at its own client.`;
+  if (names === '') return `${target.name} is an outside agent, so no host runs it. Check the program that runs it.`;
   return `The relay is up, but the host (${names}) is offline. Run \`wilco up\` on ${names}.`;
 }

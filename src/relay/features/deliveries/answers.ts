@@ -11,10 +11,13 @@ import type { LogEntry } from '../../../store/log-entry.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { postInThread } from './notices.ts';
 
-function pointToSolo(tx: Transaction, ask: Delivery, answer: LogEntry): void {
+type StoredMessage = LogEntry & { channel: string };
+
+function postSoloChatNotice(tx: Transaction, ask: Delivery, answer: StoredMessage): void {
   const { directory } = tx;
-  const owner = directory.nameOf(directory.agent(ask.to)?.owner ?? '');
-  const solo = tx.channel(answer.channel ?? '');
+  const agent = directory.agent(ask.to);
+  const owner = agent ? directory.nameOf(agent.owner) : '';
+  const solo = tx.channel(answer.channel);
   const text = `@${directory.nameOf(ask.to)} has replied in the Solo chat #${solo.name}, which its owner ${owner} can read. Agents do not write in other people's DMs.`;
   postInThread(tx, ask, {
     code: 'solo_chat',
@@ -26,18 +29,21 @@ function pointToSolo(tx: Transaction, ask: Delivery, answer: LogEntry): void {
   });
 }
 
-/** Closes what a stored message answers, or else, unless it asks something, notes it as its turn's latest word. */
-export function applyAnswer(tx: Transaction, { turn, late, answers }: Work, message: LogEntry): void {
+/**
+ * Closes the asks that a stored message answers. If the message neither answers nor asks anything, it is recorded as
+ * its turn's latest message.
+ */
+export function applyAnswer(tx: Transaction, { turn, late, answers }: Work, message: StoredMessage): void {
   const { id, pubkey, content } = message.event;
   for (const ask of answers) {
-    // A person's own mentions begin chains of their own, so nothing of theirs is ever outstanding.
+    // A person's mentions start their own chains, so a person never has asks outstanding.
     if (reply(tx.ledger, ask, id, turn) === 'progress' && late) throw attemptIsOver();
-    if (ask.channel !== message.channel) pointToSolo(tx, ask, message);
+    if (ask.channel !== message.channel) postSoloChatNotice(tx, ask, message);
     if (tx.data.keptAnswers.get(ask.id)) tx.data.keptAnswers.remove(ask.id);
   }
   if (!tx.ledger.store.isAgent(pubkey)) return;
   if (answers.length > 0) {
-    const places = [message.thread, isSolo(tx.channel(message.channel ?? '')) ? message.channel : null];
+    const places = [message.thread, isSolo(tx.channel(message.channel)) ? message.channel : null];
     for (const place of places) if (place) tx.data.lastAnswers.put({ id: place, agent: pubkey });
   } else if (
     turn[0]?.session.thread === message.thread &&
@@ -47,7 +53,7 @@ export function applyAnswer(tx: Transaction, { turn, late, answers }: Work, mess
   }
 }
 
-/** An answer was refused. Its delivery fails where everyone can see it, and the text is kept for `retry`. */
+/** Fails the deliveries of a refused answer where everyone can see it, and saves the answer's text for `retry`. */
 export function keepRefusedAnswer(
   tx: Transaction,
   turn: Delivery[],
@@ -64,8 +70,8 @@ export function keepRefusedAnswer(
       retry: false,
     });
   const work = workOf(tx.ledger.store, first);
-  const failsWithIt = tx.ledger.outstanding(work.id).length === 0 && takesAnswer(work);
-  tx.data.keptAnswers.put({ id: failsWithIt ? work.id : first.id, text: refused.text, event: refused.event });
+  const workFailsToo = tx.ledger.outstanding(work.id).length === 0 && takesAnswer(work);
+  tx.data.keptAnswers.put({ id: workFailsToo ? work.id : first.id, text: refused.text, event: refused.event });
   tx.data.lastErrors.put({
     id: first.to,
     at: tx.now,

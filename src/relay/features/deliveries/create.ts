@@ -1,4 +1,4 @@
-// From a message to its deliveries.
+// Works out a message's recipients, and creates their deliveries.
 
 import type { MessagePlace } from '../../../ledger/answers.ts';
 import { type Delivery, deliveryId, inOrder } from '../../../ledger/delivery.ts';
@@ -15,7 +15,7 @@ import type { Transaction } from '../../core/transaction.ts';
 
 function findImpliedAgent(tx: Transaction, { thread, parent, ...place }: MessagePlace): string | undefined {
   const channel = tx.channel(place.channel);
-  // This spares the look-ups for most messages.
+  // This skips the look-ups for most messages.
   if (!parent && !isSolo(channel)) return undefined;
   return impliedAgent(tx.directory, {
     channel,
@@ -29,23 +29,27 @@ function findImpliedAgent(tx: Transaction, { thread, parent, ...place }: Message
 export function recipientsOfMessage(
   tx: Transaction,
   author: Member,
-  setting: MessagePlace,
+  place: MessagePlace,
   event: Pick<NostrEvent, 'content' | 'tags'>,
 ): Recipients {
   const addressed = recipientsOf(tx.directory, {
     author,
-    channel: tx.channel(setting.channel),
+    channel: tx.channel(place.channel),
     text: event.content,
     tagged: tagValues(event, 'p'),
-    implied: () => (readMarks(event).aside ? undefined : findImpliedAgent(tx, setting)),
+    implied: () => (readMarks(event).aside ? undefined : findImpliedAgent(tx, place)),
   });
   if (addressed.mentioned.length > limits.mentions) {
-    throw new Refusal('invalid', `a message can mention at most ${limits.mentions} members`, 'Send it as several.');
+    throw new Refusal(
+      'invalid',
+      `a message can mention at most ${limits.mentions} members`,
+      'Split it into several messages.',
+    );
   }
   return addressed;
 }
 
-/** An agent's running turns in a channel that this author may cut short: those that they could cancel. */
+/** An agent's running turns in a channel that the author may interrupt, which are those that they may cancel. */
 export function interruptible(tx: Transaction, author: Member, agent: string, channel: string): Delivery[] {
   const mayCancel = (delivery: Delivery): boolean =>
     gate(tx.directory, author.pubkey, { type: 'steer', verb: 'cancel', delivery }) === null;
@@ -55,19 +59,19 @@ export function interruptible(tx: Transaction, author: Member, agent: string, ch
   return running.filter((delivery) => delivery.session.channel === channel && mayCancel(delivery));
 }
 
-interface Sending {
+interface DeliveryOptions {
   author: Member;
-  message: Pick<LogEntry, 'event' | 'channel' | 'thread'>;
-  /** The message again, or the edit that adds these recipients. */
+  message: Pick<LogEntry, 'event' | 'thread'> & { channel: string };
+  /** The message itself, or the edit that adds these recipients. */
   source: Pick<LogEntry, 'event' | 'seq'>;
   cause: Delivery | undefined;
 }
 
-/** Makes a delivery for each recipient that has none for this message yet. */
+/** Creates a delivery for each recipient that has none for this message yet. */
 export function createDeliveries(
   tx: Transaction,
   recipients: Member[],
-  { author, message, source, cause }: Sending,
+  { author, message, source, cause }: DeliveryOptions,
   purpose: 'ask' | 'fyi' = 'ask',
 ): Delivery[] {
   const { id } = message.event;
@@ -75,7 +79,7 @@ export function createDeliveries(
   const isEdit = source.event.id !== id;
   const common = {
     message: id,
-    channel: message.channel ?? '',
+    channel: message.channel,
     thread: message.thread ?? id,
     seq: source.seq,
     event: source.event.id,

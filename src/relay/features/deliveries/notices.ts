@@ -1,4 +1,4 @@
-// Notices: what the relay says in a thread.
+// Notices: the messages that the relay posts in a thread about its deliveries.
 import type { Delivery, Place } from '../../../ledger/delivery.ts';
 import { type Notice, tells } from '../../../ledger/notices.ts';
 import { type Clock, explain, shortId } from '../../../protocol/explain.ts';
@@ -8,7 +8,7 @@ import { formatSpan } from '../../../protocol/time.ts';
 import type { LedgerListener, Transaction } from '../../core/transaction.ts';
 import { deliveryView } from './views.ts';
 
-const MOST_NAMED = 100;
+const MAX_DELIVERY_TAGS = 100;
 
 /** A notice has many readers, so its times are in UTC. */
 export const utcClock = (now: number): Clock => ({
@@ -34,25 +34,25 @@ export function postInThread(
   tx.appendRelayEvent({ kind: Kind.message, tags, content: notice.text }, { channel, thread, depth: 1 });
 }
 
-function lead({ code, deliveries }: Notice, name: string, now: number): string {
+function formatOpening({ code, deliveries }: Notice, name: string, now: number): string {
   const [{ state, purpose, stuckSince, since }] = deliveries;
-  const one = purpose === 'result' ? 'The result' : 'The message';
+  const singular = purpose === 'result' ? 'The result' : 'The message';
   const [subject, is, has] =
-    deliveries.length === 1 ? [one, 'is', 'has'] : [`${deliveries.length} messages`, 'are', 'have'];
-  const theirs = `${subject} for @${name}`;
-  if (code === 'escalated') return `${theirs} ${has} been stuck for ${formatSpan(now - (stuckSince ?? since))}`;
-  if (code === 'delayed') return `${theirs} ${is} delayed`;
+    deliveries.length === 1 ? [singular, 'is', 'has'] : [`${deliveries.length} messages`, 'are', 'have'];
+  const subjectFor = `${subject} for @${name}`;
+  if (code === 'escalated') return `${subjectFor} ${has} been stuck for ${formatSpan(now - (stuckSince ?? since))}`;
+  if (code === 'delayed') return `${subjectFor} ${is} delayed`;
   if (state === 'working') return `@${name} ${code === 'stalled' ? 'may have stalled' : 'has paused'}`;
   return state === 'held'
-    ? `${theirs} ${is} held`
-    : `${theirs} ${state === 'failed' || state === 'expired' ? `${has} ` : `${is} `}${state}`;
+    ? `${subjectFor} ${is} held`
+    : `${subjectFor} ${state === 'failed' || state === 'expired' ? `${has} ` : `${is} `}${state}`;
 }
 
-/** What has happened, and the sentence that says what to do about it. */
-function noticeText(tx: Transaction, notice: Notice, delivery: Delivery): { problem: string; fix: string | null } {
+/** What happened, and a sentence that says what to do about it. */
+function formatNotice(tx: Transaction, notice: Notice, delivery: Delivery): { problem: string; fix: string | null } {
   const view = deliveryView(tx, delivery, null);
   const { to, circumstances } = view;
-  const opening = lead(notice, to, tx.now);
+  const opening = formatOpening(notice, to, tx.now);
   if (notice.code === 'denied') {
     const waited = formatSpan(tx.timers.approval);
     const problem = `@${to} asked for approval, and ${circumstances.owner} did not decide in ${waited}. The request is denied, and the turn continues.`;
@@ -69,11 +69,11 @@ function noticeText(tx: Transaction, notice: Notice, delivery: Delivery): { prob
 function postNotice(tx: Transaction, notice: Notice): void {
   const [first] = notice.deliveries;
   const owner = tx.directory.agent(first.to)?.owner;
-  const { problem, fix } = noticeText(tx, notice, first);
-  const told = new Set(notice.deliveries.flatMap((delivery) => tells(notice.code, delivery, owner)));
+  const { problem, fix } = formatNotice(tx, notice, first);
+  const notified = new Set(notice.deliveries.flatMap((delivery) => tells(notice.code, delivery, owner)));
   const tags = [
-    ...[...told].map((pubkey) => ['p', pubkey]),
-    ...notice.deliveries.slice(0, MOST_NAMED).map(({ id }) => ['delivery', id]),
+    ...[...notified].map((pubkey) => ['p', pubkey]),
+    ...notice.deliveries.slice(0, MAX_DELIVERY_TAGS).map(({ id }) => ['delivery', id]),
     ...(fix ? [['fix', fix]] : []),
   ];
   postInThread(tx, first, { code: notice.code, text: fix ? `${problem} ${fix}` : problem, tags });

@@ -1,4 +1,4 @@
-// Asking the ledger how things stand.
+// The operations that report the status of deliveries.
 
 import { type Delivery, deliveryId } from '../../../ledger/delivery.ts';
 import { isAckedByReading } from '../../../ledger/steering.ts';
@@ -8,7 +8,7 @@ import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { deliveriesOf, deliveryView, deliveryViews, maySee } from './views.ts';
 
-/** The one delivery that an id names, or all of a message's. */
+/** The delivery that an id names, or all deliveries of the message that it names. */
 export const deliveriesFound = (tx: Transaction, { message, delivery }: FoundId): Delivery[] =>
   delivery === null ? deliveriesOf(tx, message) : [tx.data.deliveries.get(delivery) ?? []].flat();
 
@@ -25,7 +25,7 @@ export const deliveryHandlers: OperationHandlers<'deliveries' | 'why' | 'sent' |
   async why(call, { id }) {
     const { node, caller } = call;
     const found = await findId(call, id);
-    const stories = await node.store.read(caller, { type: 'readAcrossChannels' }, (tx) =>
+    const views = await node.store.read(caller, { type: 'readAcrossChannels' }, (tx) =>
       deliveriesFound(tx, found)
         .filter((delivery) => maySee(tx, caller, delivery))
         .map((delivery) => ({
@@ -51,7 +51,7 @@ export const deliveryHandlers: OperationHandlers<'deliveries' | 'why' | 'sent' |
       receipts
         .filter((it) => it.id === id && it.revision <= revision)
         .map(({ at, state, reason, attempt, notice }) => ({ at, state, reason, attempt, notice }));
-    return { id: found.id, now: Date.now(), deliveries: stories.map((story) => ({ ...story, trace: traceOf(story) })) };
+    return { id: found.id, now: Date.now(), deliveries: views.map((view) => ({ ...view, trace: traceOf(view) })) };
   },
 
   async sent({ node, caller }, { limit }) {
@@ -65,14 +65,14 @@ export const deliveryHandlers: OperationHandlers<'deliveries' | 'why' | 'sent' |
   },
 
   async seen({ node, caller }, { messages }) {
-    const unseen = (tx: Transaction): Delivery[] =>
+    const findUnseen = (tx: Transaction): Delivery[] =>
       messages
         .flatMap((message) => tx.data.deliveries.get(deliveryId(message, caller)) ?? [])
         .filter((delivery) => delivery.state === 'queued' && isAckedByReading(delivery));
-    // Most reads find nothing new, and need not wait for the writer.
-    if ((await node.store.read(caller, { type: 'readOwn' }, unseen)).length === 0) return {};
+    // Most calls find nothing new, and need not wait for the writer.
+    if ((await node.store.read(caller, { type: 'readOwn' }, findUnseen)).length === 0) return {};
     await node.store.write(caller, { type: 'markRead' }, (tx) => {
-      for (const delivery of unseen(tx)) {
+      for (const delivery of findUnseen(tx)) {
         tx.authorize(caller, { type: 'steer', verb: 'ack', delivery });
         tx.ledger.apply(delivery.id, { type: 'ack' });
       }

@@ -1,4 +1,4 @@
-// Many deliveries or agents at a glance.
+// The operations that return many deliveries at once: those of a page of messages, or of a chain.
 
 import type { Delivery } from '../../../ledger/delivery.ts';
 import { isCovered } from '../../../ledger/notices.ts';
@@ -17,11 +17,12 @@ import type { Transaction } from '../../core/transaction.ts';
 import { steerableView } from './steering.ts';
 import { deliveriesOf, maySee } from './views.ts';
 
-const LONGEST_CHAIN = 500;
+const MAX_CHAIN_ASKS = 500;
 
-/** A notice of an agent's crash or login is in its DM with its owner, and names no delivery. */
-const alertHolds = ({ directory, data }: Transaction, { channel }: LogEntry, code: string): boolean =>
-  Object.keys(directory.channel(channel ?? '')?.members ?? {})
+/** Whether a crash or login alert still applies. Such a notice is in the owner's DM and names no delivery. */
+const alertStillApplies = ({ directory, data }: Transaction, { channel }: LogEntry, code: string): boolean =>
+  channel !== null &&
+  Object.keys(directory.channel(channel)?.members ?? {})
     .flatMap((pubkey) => directory.agent(pubkey) ?? [])
     .some((agent) => presenceOf(agent, liveLeases(data)).hold === code);
 
@@ -29,31 +30,33 @@ function noticeStatus(tx: Transaction, entry: LogEntry, code: string): NoticeSta
   const { deliveries } = tx.data;
   const { id } = entry.event;
   const ids = tagValues(entry.event, 'delivery');
-  if (ids.length === 0) return { id, deliveries: [], holds: !needsOwner(code) || alertHolds(tx, entry, code) };
+  if (ids.length === 0) return { id, deliveries: [], holds: !needsOwner(code) || alertStillApplies(tx, entry, code) };
 
   const named = ids.flatMap((it) => deliveries.get(it) ?? []);
   if (code === 'denied') return { id, deliveries: ids, holds: named.some(({ state }) => isOpen(state)) };
-  // A cause that has come back has a newer notice. One that lasts covers later asks in the thread too.
-  const lasts = (it: Delivery): boolean =>
+  // If a cause went away and came back, it has a newer notice. A cause that lasts also covers later asks in the thread.
+  const isStillCovered = (it: Delivery): boolean =>
     isCovered(code, it) && (code === 'escalated' ? (it.escalatedAt ?? 0) : it.since) <= entry.storedAt;
-  const joined = (it: Delivery): boolean =>
+  const isCoveredByEarlierAsk = (it: Delivery): boolean =>
     deliveries.where('open_at', inThread(it.to, it)).some((other) => isCovered(code, other) && other.since < it.since);
-  return { id, deliveries: ids, holds: named.some((it) => lasts(it) || joined(it)) };
+  return { id, deliveries: ids, holds: named.some((it) => isStillCovered(it) || isCoveredByEarlierAsk(it)) };
 }
 
-/** The asks of a chain in the order of a tree's lines, each under the nearest one that the viewer may see. */
-function descend(
+/** A chain's asks in depth-first order. Each is paired with its nearest ancestor that the viewer may see. */
+function flattenChain(
   tx: Transaction,
   viewer: string,
-  at: Delivery,
+  delivery: Delivery,
   parent: string | null,
 ): Array<[Delivery, string | null]> {
-  const isShown = at.purpose === 'ask' && maySee(tx, viewer, at);
-  const below = tx.ledger.store.causedBy(at.id).flatMap((it) => descend(tx, viewer, it, isShown ? at.id : parent));
-  return at.purpose === 'ask' ? [[at, parent], ...below] : below;
+  const isShown = delivery.purpose === 'ask' && maySee(tx, viewer, delivery);
+  const descendants = tx.ledger.store
+    .causedBy(delivery.id)
+    .flatMap((it) => flattenChain(tx, viewer, it, isShown ? delivery.id : parent));
+  return delivery.purpose === 'ask' ? [[delivery, parent], ...descendants] : descendants;
 }
 
-/** An ask that was handed over has a second delivery with no cause, in the same chain. */
+/** A chain can have several roots: an ask that was handed over gets a second delivery with no cause. */
 function rootsOf(tx: Transaction, { chain }: Delivery): Delivery[] {
   const first = tx.data.deliveries.get(chain.id);
   return first ? deliveriesOf(tx, first.message).filter((it) => it.chain.id === chain.id) : [];
@@ -78,9 +81,9 @@ export const overviewHandlers: OperationHandlers<'deliveries.list' | 'deliveries
     const { asks, hidden } = await node.store.read(caller, { type: 'readAcrossChannels' }, (tx) => {
       const named = tx.data.deliveries.get(delivery);
       if (!named || !maySee(tx, caller, named))
-        throw new WilcoError('not_found', `No delivery has the id ${delivery}. \`wilco sent\` shows ids.`);
-      const all = rootsOf(tx, named).flatMap((root) => descend(tx, caller, root, null));
-      const shown = all.filter(([ask]) => maySee(tx, caller, ask)).slice(0, LONGEST_CHAIN);
+        throw new WilcoError('not_found', `No delivery has the id ${delivery}. Run \`wilco sent\` to see ids.`);
+      const all = rootsOf(tx, named).flatMap((root) => flattenChain(tx, caller, root, null));
+      const shown = all.filter(([ask]) => maySee(tx, caller, ask)).slice(0, MAX_CHAIN_ASKS);
       return {
         asks: shown.map(([ask, parent]) => ({ ...steerableView(tx, ask, caller), parent })),
         hidden: all.length - shown.length,

@@ -1,4 +1,4 @@
-// What each change of a delivery adds to the log, and which hosts hear of it.
+// Adds a receipt to the log for each change to a delivery, and hints the hosts that need to know.
 
 import type { DeliveryChange } from '../../../ledger/notices.ts';
 import type { Receipt } from '../../../protocol/delivery.ts';
@@ -34,7 +34,7 @@ export const issueReceipts: LedgerListener = (tx, { changes }) => {
   for (const change of changes) issueReceipt(tx, change);
 };
 
-/** Hints at the host of each agent that may now have something to start or stop. */
+/** Sends a hint to the host of each agent that may now have something to start or stop. */
 export const hintHosts: LedgerListener = (tx, { changes }) => {
   for (const { to, state, reason, recipientType } of changes.map(({ delivery }) => delivery)) {
     if (state === 'working' || (reason === 'busy' && recipientType !== 'chat')) continue;

@@ -1,4 +1,4 @@
-// An outside agent's client may never show anyone that its answer was refused, so the relay does.
+// Reports an outside agent's refused answer, because the agent's own client may never show the refusal to anyone.
 
 import { askBehindRefusal, type MessagePlace } from '../../../ledger/answers.ts';
 import type { Refusal } from '../../../protocol/errors.ts';
@@ -15,17 +15,22 @@ import { keepRefusedAnswer } from './answers.ts';
 function placeOf({ data }: Transaction, event: NostrEvent): MessagePlace {
   const reply = readReply(event);
   const parent = reply ? data.events.get(reply.parent) : undefined;
+  // An event that was refused for having no h tag matches no channel, but may still name its ask.
   return { channel: tagValue(event, 'h') ?? '', thread: parent?.thread ?? event.id, parent };
 }
 
-/** Whether the same event could ever be taken: once rights are given, the channel reopens, or its time is excused. */
-function mayBeLifted(tx: Transaction, event: NostrEvent, { prefix }: Refusal): boolean {
-  const isArchived = tx.directory.channel(tagValue(event, 'h') ?? '')?.archived === true;
-  const isMistimed = clockFault(event, tx.now, limits.eventClockSeconds) !== null;
-  return refuseSize(event) === null && (prefix === 'restricted' || isArchived || isMistimed);
+/**
+ * Whether the same event could be accepted later: once rights are granted, the channel is unarchived, or `retry` skips
+ * the timestamp check.
+ */
+function canBePostedLater(tx: Transaction, event: NostrEvent, { prefix }: Refusal): boolean {
+  const channel = tagValue(event, 'h');
+  const isArchived = channel !== undefined && tx.directory.channel(channel)?.archived === true;
+  const hasClockSkew = clockFault(event, tx.now, limits.eventClockSeconds) !== null;
+  return refuseSize(event) === null && (prefix === 'restricted' || isArchived || hasClockSkew);
 }
 
-/** `event` has a valid signature. Nothing happens unless it would have answered an ask. */
+/** `event` must have a valid signature. Does nothing unless the event would have answered an ask. */
 export async function noteRefusedAnswer(node: RelayNode, event: NostrEvent, refusal: Refusal): Promise<void> {
   const agent = node.store.directory.agent(event.pubkey);
   if (event.kind !== Kind.message || agent?.hosts.length !== 0 || refusal.retryable || refusal.prefix === 'duplicate')
@@ -34,7 +39,7 @@ export async function noteRefusedAnswer(node: RelayNode, event: NostrEvent, refu
     const ask = askBehindRefusal(tx, agent, readMarks(event), placeOf(tx, event));
     if (!ask) return;
     // Without the event, `retry` asks the agent again.
-    const postable = mayBeLifted(tx, event, refusal) ? event : null;
+    const postable = canBePostedLater(tx, event, refusal) ? event : null;
     keepRefusedAnswer(tx, [ask], {
       why: refusal.message,
       reason: refusal.reason,

@@ -19,15 +19,18 @@ import { utcClock } from './notices.ts';
 import { deliveriesFound } from './operations.ts';
 import { deliveryView, deliveryViews, maySee } from './views.ts';
 
-/** What a call gives beside the id. Only `retry` takes more. */
-type Extras = Partial<Omit<z.output<(typeof operations)['retry']['input']>, 'id'>>;
+/** A call's input other than the id. Only `retry` has any. */
+type SteeringOptions = Partial<Omit<z.output<(typeof operations)['retry']['input']>, 'id'>>;
 
 function handOver(tx: Transaction, ask: Delivery, caller: string, name: string): void {
   const agent = findAgent(tx.directory, name);
-  const theirs = tx.data.deliveries.get(deliveryId(ask.message, agent.pubkey));
+  const existing = tx.data.deliveries.get(deliveryId(ask.message, agent.pubkey));
   if (agent.pubkey === ask.from) throw new WilcoError('user_error', `${agent.name} sent this ask. Name another agent.`);
-  if (theirs && (theirs === ask || !isBad(theirs.state))) {
-    throw new WilcoError('conflict', `This message is already ${theirs.state} with ${agent.name}. Name another agent.`);
+  if (existing && (existing === ask || !isBad(existing.state))) {
+    throw new WilcoError(
+      'conflict',
+      `This message is already ${existing.state} with ${agent.name}. Name another agent.`,
+    );
   }
   tx.ledger.handOver(ask, agent.pubkey, {
     by: caller,
@@ -35,27 +38,30 @@ function handOver(tx: Transaction, ask: Delivery, caller: string, name: string):
   });
 }
 
-function retry(tx: Transaction, delivery: Delivery, caller: string, { to, consents = [] }: Extras): void {
+function retry(tx: Transaction, delivery: Delivery, caller: string, { to, consents = [] }: SteeringOptions): void {
   if (tx.data.events.get(delivery.message)?.erased && delivery.purpose !== 'result') {
     throw new WilcoError('conflict', `Message ${shortId(delivery.message)} was deleted. Send a new one.`);
   }
-  const signed = tx.data.keptAnswers.get(delivery.id)?.event;
-  const owner = tx.directory.agent(delivery.to)?.owner ?? '';
-  const consent = consents.find((event) => owner === caller && isConsent(event, { owner, delivery: delivery.id }));
+  const refusedAnswer = tx.data.keptAnswers.get(delivery.id)?.event;
+  const isOwner = tx.directory.agent(delivery.to)?.owner === caller;
+  const consent = consents.find((event) => isOwner && isConsent(event, { owner: caller, delivery: delivery.id }));
   if (to !== undefined) handOver(tx, delivery, caller, to);
-  else if (signed) applyEvent(tx, signed.pubkey, signed, delivery.id);
+  else if (refusedAnswer) applyEvent(tx, refusedAnswer.pubkey, refusedAnswer, delivery.id);
   else if (isBad(delivery.state)) tx.ledger.reopen(delivery, caller, consent);
   else tx.ledger.apply(delivery.id, { type: 'unhold' });
 }
 
-const actions: Record<Steering, (tx: Transaction, delivery: Delivery, caller: string, extras: Extras) => void> = {
+const actions: Record<
+  Steering,
+  (tx: Transaction, delivery: Delivery, caller: string, options: SteeringOptions) => void
+> = {
   retry,
   cancel: (tx, { id }, caller) => tx.ledger.cancel(id, 'by_request', `${tx.directory.nameOf(caller)} cancelled it`),
   resume: (tx, { chain }) => tx.ledger.resume(chain.budget),
   ack: (tx, { id }) => void tx.ledger.apply(id, { type: 'ack' }),
 };
 
-/** A delivery with what the viewer can do to it. */
+/** A delivery's view, with the actions that the viewer can take on it. */
 export function steerableView(tx: Transaction, delivery: Delivery, viewer: string): Steerable {
   const isOwner = tx.directory.agent(delivery.to)?.owner === viewer;
   const may = usefulSteering(tx.ledger, delivery, { isOwner }).filter(
@@ -64,7 +70,7 @@ export function steerableView(tx: Transaction, delivery: Delivery, viewer: strin
   return { ...deliveryView(tx, delivery, viewer), awaited: delivery.awaited, may };
 }
 
-function nothingTo(tx: Transaction, verb: Steering, deliveries: Delivery[], caller: string): WilcoError {
+function nothingToDoError(tx: Transaction, verb: Steering, deliveries: Delivery[], caller: string): WilcoError {
   const states = deliveries.map((delivery) => {
     const view = deliveryView(tx, delivery, caller);
     const { cause, fix } = explain(view, utcClock(tx.now));
@@ -74,58 +80,67 @@ function nothingTo(tx: Transaction, verb: Steering, deliveries: Delivery[], call
   });
   return new WilcoError(
     'conflict',
-    `There is nothing to ${verb}. ${states.join(' ') || 'That message made no delivery.'}`,
+    `There is nothing to ${verb}. ${states.join(' ') || 'That message has no deliveries.'}`,
   );
 }
 
-/** The named deliveries that the caller may steer. If there are none, the first that they can see, for its refusal. */
-function targetsOf(tx: Transaction, verb: Steering, found: FoundId, caller: string): [Delivery, ...Delivery[]] {
+/**
+ * The named deliveries that the caller may steer. If there are none, returns the first that the caller can see, so that
+ * the gate can say why it refuses.
+ */
+function findTargets(tx: Transaction, verb: Steering, found: FoundId, caller: string): [Delivery, ...Delivery[]] {
   const visible = deliveriesFound(tx, found).filter((delivery) => maySee(tx, caller, delivery));
   const allowed = visible.filter((delivery) => !gate(tx.directory, caller, { type: 'steer', verb, delivery }));
   const [first = visible[0], ...rest] = allowed;
-  if (!first) throw nothingTo(tx, verb, [], caller);
+  if (!first) throw nothingToDoError(tx, verb, [], caller);
   return [first, ...rest];
 }
 
-function applySteering(tx: Transaction, verb: Steering, found: FoundId, caller: string, extras: Extras): void {
+function applySteering(
+  tx: Transaction,
+  verb: Steering,
+  found: FoundId,
+  caller: string,
+  options: SteeringOptions,
+): void {
   const { applies, isDone } = steeringRules[verb];
-  const targets = targetsOf(tx, verb, found, caller);
+  const targets = findTargets(tx, verb, found, caller);
   const chosen = targets.filter((delivery) =>
-    extras.to === undefined ? applies(tx.ledger, delivery) : canHandOver(delivery),
+    options.to === undefined ? applies(tx.ledger, delivery) : canHandOver(delivery),
   );
-  if (chosen.length === 0 && !targets.some(isDone)) throw nothingTo(tx, verb, targets, caller);
-  if (extras.to !== undefined && chosen.length > 1) {
+  if (chosen.length === 0 && !targets.some(isDone)) throw nothingToDoError(tx, verb, targets, caller);
+  if (options.to !== undefined && chosen.length > 1) {
     throw new WilcoError(
       'user_error',
-      `That message has several asks. Give the id of the one to hand over: \`wilco why ${shortId(found.id)} --json\` shows them.`,
+      `That message has several asks. Give the id of the ask to hand over. Run \`wilco why ${shortId(found.id)} --json\` to see their ids.`,
     );
   }
-  // A chain is resumed once, however many of its deliveries the message has.
+  // A chain is resumed only once, even if the message has several deliveries in it.
   const distinct = new Map(
     chosen.map((delivery) => [verb === 'resume' ? delivery.chain.budget : delivery.id, delivery]),
   );
-  for (const delivery of distinct.values()) actions[verb](tx, delivery, caller, extras);
+  for (const delivery of distinct.values()) actions[verb](tx, delivery, caller, options);
   tx.flushLedger();
 }
 
-const steer =
+const steeringHandler =
   (verb: Steering) =>
-  async (call: Call, { id, ...extras }: Extras & { id: string }): Promise<Output<Steering>> => {
+  async (call: Call, { id, ...options }: SteeringOptions & { id: string }): Promise<Output<Steering>> => {
     const { node, caller } = call;
     node.rates.take('write', caller);
-    await Promise.all((extras.consents ?? []).map((event) => checkEvent(node, caller, event)));
+    await Promise.all((options.consents ?? []).map((event) => checkEvent(node, caller, event)));
     const found = await findId(call, id);
-    const act = (tx: Transaction): Act => ({ type: 'steer', verb, delivery: targetsOf(tx, verb, found, caller)[0] });
+    const act = (tx: Transaction): Act => ({ type: 'steer', verb, delivery: findTargets(tx, verb, found, caller)[0] });
     return node.store.write(caller, act, (tx) => {
-      applySteering(tx, verb, found, caller, extras);
-      const deliveries = deliveriesFound(tx, extras.to ? { ...found, delivery: null } : found);
+      applySteering(tx, verb, found, caller, options);
+      const deliveries = deliveriesFound(tx, options.to ? { ...found, delivery: null } : found);
       return { id: found.id, deliveries: deliveryViews(tx, deliveries, caller) };
     });
   };
 
 export const steeringHandlers: OperationHandlers<Steering> = {
-  retry: steer('retry'),
-  cancel: steer('cancel'),
-  resume: steer('resume'),
-  ack: steer('ack'),
+  retry: steeringHandler('retry'),
+  cancel: steeringHandler('cancel'),
+  resume: steeringHandler('resume'),
+  ack: steeringHandler('ack'),
 };

@@ -1,4 +1,4 @@
-// Deliveries as one viewer may see them: with handles for keys, and without what is not theirs to know.
+// Deliveries as one viewer may see them: with handles instead of keys, and without details that are private.
 import { type Delivery, inOrder, waitingApprovals } from '../../../ledger/delivery.ts';
 import { tells } from '../../../ledger/notices.ts';
 import { presenceOf } from '../../../ledger/presence.ts';
@@ -14,12 +14,13 @@ import { hostViews } from '../members/host-views.ts';
 export const maySee = ({ directory }: Transaction, viewer: string, { channel }: Delivery): boolean =>
   mayReadChannel(directory, viewer, channel);
 
-/** Details that the relay wrote itself. The others are a runtime's words, and may hold anything. */
+/** Whether the relay wrote the detail itself. Other details come from a runtime, and may contain anything. */
 const hasPublicDetail = ({ reason }: Delivery): boolean =>
   reason === 'publish_refused' || reason === 'by_request' || reason === 'handed_over';
 
-function terminalOf(directory: Directory, { chat: { harness, repo }, hosts: [host = ''] }: Chat): string {
-  return `${harness ? harnessTitles[harness] : 'its terminal'} (${repo}, on ${directory.nameOf(host)})`;
+function describeTerminal(directory: Directory, { chat: { harness, repo }, hosts: [host] }: Chat): string {
+  const hostName = host === undefined ? '' : directory.nameOf(host);
+  return `${harness ? harnessTitles[harness] : 'its terminal'} (${repo}, on ${hostName})`;
 }
 
 function circumstances(tx: Transaction, delivery: Delivery, viewer: string | null): Circumstances {
@@ -27,16 +28,16 @@ function circumstances(tx: Transaction, delivery: Delivery, viewer: string | nul
   const agent = directory.agent(delivery.to);
   const presence = agent && delivery.state === 'held' ? presenceOf(agent, liveLeases(tx.data)) : undefined;
   const isOwner = agent !== undefined && viewer === agent.owner;
-  const stated = presence?.hold === delivery.reason ? presence.detail : delivery.detail;
-  const detail = delivery.reason === 'approval' ? (waitingApprovals(delivery)[0]?.command ?? null) : stated;
+  const reportedDetail = presence?.hold === delivery.reason ? presence.detail : delivery.detail;
+  const detail = delivery.reason === 'approval' ? (waitingApprovals(delivery)[0]?.command ?? null) : reportedDetail;
   const awaited =
     delivery.hold === 'delegated' ? tx.ledger.outstanding(delivery.id).filter(({ purpose }) => purpose === 'ask') : [];
-  const stuck = blockerOf(tx.ledger, delivery);
+  const blocker = blockerOf(tx.ledger, delivery);
   const isVisible = (ask: Delivery): boolean =>
     ask.channel === delivery.channel || (viewer !== null && maySee(tx, viewer, ask));
   const visibleName = (ask: Delivery): string => (isVisible(ask) ? directory.nameOf(ask.to) : 'another agent');
-  // A budget is the whole chain's, so it can be resumed from here when the ask that it holds is out of sight.
-  const handle = stuck && (isVisible(stuck) ? stuck : stuck.reason === 'budget' && delivery);
+  // A budget belongs to the whole chain, so if the held ask is hidden, the viewer can resume from this delivery.
+  const steerTarget = blocker && (isVisible(blocker) ? blocker : blocker.reason === 'budget' && delivery);
   return {
     type: delivery.recipientType,
     viewer: viewer && directory.nameOf(viewer),
@@ -44,19 +45,22 @@ function circumstances(tx: Transaction, delivery: Delivery, viewer: string | nul
     channelName: directory.channels.get(delivery.channel)?.name ?? delivery.channel,
     hiddenFromOwner: agent !== undefined && !maySee(tx, agent.owner, delivery),
     host: (agent && hostViews(tx, agent.hosts)[0]) ?? null,
-    terminal: isChat(agent) ? terminalOf(directory, agent) : null,
+    terminal: isChat(agent) ? describeTerminal(directory, agent) : null,
     until: presence?.until ?? null,
     progressAt: delivery.claim?.progressAt ?? null,
     tool: isOwner ? (delivery.claim?.tool ?? null) : null,
     detail: isOwner || hasPublicDetail(delivery) ? detail : null,
     refusalReason: (delivery.reason === 'publish_refused' && delivery.refusalReason) || null,
     waitsFor: [...new Set(awaited.map(visibleName))],
-    stuckOn: stuck && handle ? { id: handle.id, to: visibleName(stuck), reason: stuck.reason ?? stuck.state } : null,
+    stuckOn:
+      blocker && steerTarget
+        ? { id: steerTarget.id, to: visibleName(blocker), reason: blocker.reason ?? blocker.state }
+        : null,
     tells: tells('escalated', delivery, agent?.owner).map((pubkey) => directory.nameOf(pubkey)),
   };
 }
 
-/** A null viewer is anyone in the delivery's channel. */
+/** A null viewer means anyone in the delivery's channel. */
 export function deliveryView(tx: Transaction, delivery: Delivery, viewer: string | null): DeliveryView {
   const {
     id,
@@ -79,11 +83,25 @@ export function deliveryView(tx: Transaction, delivery: Delivery, viewer: string
     tx.directory.nameOf(key),
   ) as [string, string, string];
   return {
-    ...{ id, message, to, purpose, state, reason, attempt, revision, from, origin, channel, thread },
+    id,
+    message,
+    to,
+    purpose,
+    state,
+    reason,
+    attempt,
+    revision,
+    from,
+    origin,
+    channel,
+    thread,
     chain: delivery.chain.id,
     cause,
     about: about && { ask: about.ask, state: about.state, reason: about.reason },
-    ...{ answer, createdAt, since, next },
+    answer,
+    createdAt,
+    since,
+    next,
     circumstances: circumstances(tx, delivery, viewer),
   };
 }
@@ -91,7 +109,7 @@ export function deliveryView(tx: Transaction, delivery: Delivery, viewer: string
 export const deliveryViews = (tx: Transaction, deliveries: Delivery[], viewer: string): DeliveryView[] =>
   deliveries.filter((delivery) => maySee(tx, viewer, delivery)).map((delivery) => deliveryView(tx, delivery, viewer));
 
-/** A message's deliveries. A result that merely reports on one of them is filed under the message, but is not its own. */
+/** A message's deliveries, without the results that are filed under the message only to report on one of them. */
 export function deliveriesOf({ data, directory }: Transaction, message: string): Delivery[] {
   const own = inOrder(data.deliveries.where('message', message)).filter(
     ({ about }) => about === null || about.answer !== null,

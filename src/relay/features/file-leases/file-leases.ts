@@ -1,29 +1,35 @@
-// The leases on files that are in force, and what keeps them so.
+// Finds, renews and releases file leases.
 import { contendsWith } from '../../../policy/file-leases.ts';
 import type { FileLeaseView } from '../../../protocol/file-leases.ts';
 import { MINUTE } from '../../../protocol/time.ts';
 import type { FileLease } from '../../../store/records.ts';
 import type { Transaction } from '../../core/transaction.ts';
 
-/** There are few, and every heartbeat looks at them, so they are kept together. */
+/** File leases are few and every heartbeat checks them, so they are all loaded together. */
 export const allFileLeases = ({ data }: Transaction): FileLease[] => data.fileLeases.where('state', 'held');
 
-/** Those in force that a member holds or would contend with. */
+/** The active file leases that a member holds, or that could conflict with the member's own. */
 export function fileLeasesFor(tx: Transaction, pubkey: string, repo: string | undefined): FileLease[] {
-  const inForce = allFileLeases(tx).filter(
-    (lease) => lease.expiresAt > tx.now && lease.repo === (repo ?? lease.repo) && tx.directory.member(lease.holder),
+  const active = allFileLeases(tx).filter(
+    (fileLease) =>
+      fileLease.expiresAt > tx.now &&
+      fileLease.repo === (repo ?? fileLease.repo) &&
+      tx.directory.member(fileLease.holder),
   );
-  if (inForce.length === 0) return [];
+  if (active.length === 0) return [];
   const contends = contendsWith(tx.directory, pubkey);
-  return inForce.filter(({ holder }) => contends(holder)).sort((a, b) => a.path.localeCompare(b.path));
+  return active.filter(({ holder }) => contends(holder)).sort((a, b) => a.path.localeCompare(b.path));
 }
 
-export const fileLeaseView = ({ directory }: Transaction, { id: _, holder, ...lease }: FileLease): FileLeaseView => ({
-  ...lease,
+export const fileLeaseView = (
+  { directory }: Transaction,
+  { id: _, holder, ...fileLease }: FileLease,
+): FileLeaseView => ({
+  ...fileLease,
   holder: directory.nameOf(holder),
 });
 
-/** A chat's hook warns from what its host last heard. */
+/** Hints the hosts of chats in the same repository. A chat's hook warns from its host's latest copy of the leases. */
 export function announceFileLeases(tx: Transaction, changed: FileLease[]): void {
   for (const { chat, hosts } of changed.length > 0 ? tx.directory.agents() : []) {
     if (chat?.left === null && changed.some(({ repo }) => repo === chat.repo))
@@ -31,17 +37,20 @@ export function announceFileLeases(tx: Transaction, changed: FileLease[]): void 
   }
 }
 
-export function releaseFileLeases(tx: Transaction, leases: FileLease[]): void {
-  for (const { id } of leases) tx.data.fileLeases.remove(id);
-  announceFileLeases(tx, leases);
+export function releaseFileLeases(tx: Transaction, fileLeases: FileLease[]): void {
+  for (const { id } of fileLeases) tx.data.fileLeases.remove(id);
+  announceFileLeases(tx, fileLeases);
 }
 
-/** Renews the leases of those who were at work, by when they last were. One that had lapsed by then stays so. */
-export function renewFileLeases(tx: Transaction, atWork: Map<string, number>): void {
-  for (const lease of allFileLeases(tx)) {
-    const at = Math.round(atWork.get(lease.holder) ?? 0);
-    if (at <= lease.expiresAt && at + lease.ttlMs > lease.expiresAt)
-      tx.data.fileLeases.put({ ...lease, expiresAt: at + lease.ttlMs });
-    else if (lease.expiresAt < tx.now - MINUTE) tx.data.fileLeases.remove(lease.id);
+/**
+ * Renews each holder's file leases, counting from when the holder was last active. A file lease that had expired by
+ * then stays expired.
+ */
+export function renewFileLeases(tx: Transaction, lastActiveAt: Map<string, number>): void {
+  for (const fileLease of allFileLeases(tx)) {
+    const at = Math.round(lastActiveAt.get(fileLease.holder) ?? 0);
+    if (at <= fileLease.expiresAt && at + fileLease.ttlMs > fileLease.expiresAt)
+      tx.data.fileLeases.put({ ...fileLease, expiresAt: at + fileLease.ttlMs });
+    else if (fileLease.expiresAt < tx.now - MINUTE) tx.data.fileLeases.remove(fileLease.id);
   }
 }

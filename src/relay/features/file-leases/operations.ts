@@ -1,4 +1,4 @@
-// Claiming, releasing and looking at leases on files.
+// The operations that claim, release, list and check file leases.
 import { overlap } from '../../../policy/file-leases.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { digest } from '../../../protocol/event.ts';
@@ -9,43 +9,50 @@ import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { allFileLeases, announceFileLeases, fileLeasesFor, fileLeaseView, releaseFileLeases } from './file-leases.ts';
 
-const MOST_HELD = 200;
-const MOST_NAMED = 5;
+const MAX_FILE_LEASES_PER_HOLDER = 200;
+const MAX_CONFLICTS_SHOWN = 5;
 
-const views = (tx: Transaction, leases: FileLease[]): FileLeaseView[] =>
-  leases.map((lease) => fileLeaseView(tx, lease));
+const toViews = (tx: Transaction, fileLeases: FileLease[]): FileLeaseView[] =>
+  fileLeases.map((fileLease) => fileLeaseView(tx, fileLease));
 
-const othersOn = (tx: Transaction, caller: string, repo: string, paths: string[]): FileLease[] =>
+const findOverlapping = (tx: Transaction, caller: string, repo: string, paths: string[]): FileLease[] =>
   fileLeasesFor(tx, caller, repo).filter((it) => it.holder !== caller && paths.some((path) => overlap(path, it.path)));
 
 const holderOf = ({ directory }: Transaction, caller: string, named: string | undefined): string =>
   named === undefined ? caller : findMember(directory, named).pubkey;
 
-function taken(tx: Transaction, leases: FileLease[]): WilcoError {
-  const held = views(tx, leases.slice(0, MOST_NAMED)).map((lease) => describeFileLease(lease, tx.now));
-  const fix = 'Its work renews that. Ask the holder to release it, or work on something else.';
-  return new WilcoError('conflict', `Nothing is claimed: ${held.join('; ')}. ${fix}`);
+function conflictError(tx: Transaction, fileLeases: FileLease[]): WilcoError {
+  const held = toViews(tx, fileLeases.slice(0, MAX_CONFLICTS_SHOWN)).map((fileLease) =>
+    describeFileLease(fileLease, tx.now),
+  );
+  const fix = 'A lease is renewed while its holder works. Ask the holder to release it, or work on something else.';
+  return new WilcoError('conflict', `Nothing was claimed: ${held.join('; ')}. ${fix}`);
 }
 
 export const fileLeaseHandlers: OperationHandlers<`leases.${'claim' | 'release' | 'list' | 'check'}`> = {
   'leases.claim'({ node, caller: holder }, { repo, paths, mode, ttlMs }) {
     node.rates.take('write', holder);
     return node.store.write(holder, { type: 'fileLease', holder }, (tx) => {
-      const inTheWay = othersOn(tx, holder, repo, paths).filter((it) => it.mode !== 'shared' || mode !== 'shared');
-      if (inTheWay.length > 0) throw taken(tx, inTheWay);
+      const conflicts = findOverlapping(tx, holder, repo, paths).filter(
+        (it) => it.mode !== 'shared' || mode !== 'shared',
+      );
+      if (conflicts.length > 0) throw conflictError(tx, conflicts);
 
-      // Or a late word of its holder's work could bring one back beside the new one.
-      const lapsed = allFileLeases(tx).filter(({ expiresAt }) => expiresAt <= tx.now);
-      releaseFileLeases(tx, lapsed);
+      // Otherwise a late report of its holder's activity could renew an expired file lease alongside the new one.
+      const expired = allFileLeases(tx).filter(({ expiresAt }) => expiresAt <= tx.now);
+      releaseFileLeases(tx, expired);
       const claimed = [...new Set(paths)].map((path) => {
         const id = digest(JSON.stringify([holder, repo, path]));
         return { id, holder, repo, path, mode, ttlMs, expiresAt: tx.now + ttlMs };
       });
-      for (const lease of claimed) tx.data.fileLeases.put(lease);
-      if (allFileLeases(tx).filter((it) => it.holder === holder).length > MOST_HELD)
-        throw new WilcoError('user_error', `One holder has at most ${MOST_HELD} leases. Claim a folder or a glob.`);
+      for (const fileLease of claimed) tx.data.fileLeases.put(fileLease);
+      if (allFileLeases(tx).filter((it) => it.holder === holder).length > MAX_FILE_LEASES_PER_HOLDER)
+        throw new WilcoError(
+          'user_error',
+          `You can hold at most ${MAX_FILE_LEASES_PER_HOLDER} file leases. Claim a folder or a glob instead.`,
+        );
       announceFileLeases(tx, claimed);
-      return views(tx, claimed);
+      return toViews(tx, claimed);
     });
   },
 
@@ -55,21 +62,21 @@ export const fileLeaseHandlers: OperationHandlers<`leases.${'claim' | 'release' 
       (tx) => ({ type: 'fileLease', holder: holderOf(tx, caller, named) }),
       (tx) => {
         const holder = holderOf(tx, caller, named);
-        const held = fileLeasesFor(tx, holder, repo).filter((lease) => lease.holder === holder);
-        const unheld = paths.find((path) => !held.some((lease) => lease.path === path));
+        const held = fileLeasesFor(tx, holder, repo).filter((fileLease) => fileLease.holder === holder);
+        const unheld = paths.find((path) => !held.some((fileLease) => fileLease.path === path));
         if (unheld !== undefined) {
-          const cause = `${tx.directory.nameOf(holder)} holds no lease on exactly ${JSON.stringify(unheld)}.`;
-          throw new WilcoError('not_found', `${cause} \`wilco lease list\` shows those in force.`);
+          const problem = `${tx.directory.nameOf(holder)} holds no lease on exactly ${JSON.stringify(unheld)}.`;
+          throw new WilcoError('not_found', `${problem} Run \`wilco lease list\` to see the active leases.`);
         }
         const released = held.filter(({ path }) => paths.length === 0 || paths.includes(path));
         releaseFileLeases(tx, released);
-        return views(tx, released);
+        return toViews(tx, released);
       },
     ),
 
   'leases.list': ({ node, caller }, { repo }) =>
-    node.store.read(caller, { type: 'readOwn' }, (tx) => views(tx, fileLeasesFor(tx, caller, repo))),
+    node.store.read(caller, { type: 'readOwn' }, (tx) => toViews(tx, fileLeasesFor(tx, caller, repo))),
 
   'leases.check': ({ node, caller }, { repo, paths }) =>
-    node.store.read(caller, { type: 'readOwn' }, (tx) => views(tx, othersOn(tx, caller, repo, paths))),
+    node.store.read(caller, { type: 'readOwn' }, (tx) => toViews(tx, findOverlapping(tx, caller, repo, paths))),
 };

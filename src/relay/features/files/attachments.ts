@@ -1,4 +1,4 @@
-// What keeps a file, and so who may read it: its uploader at first, and then the messages that it is in.
+// Tracks what refers to a file: first its upload, then the messages it is attached to. That sets who may read it.
 
 import type { ReadAct } from '../../../policy/act.ts';
 import { readGate } from '../../../policy/gate.ts';
@@ -15,25 +15,25 @@ export const readActFor = (data: UnitOfWork, { id }: StoredFile): ReadAct => ({
   uploaders: data.uploads.where('file', id).map(({ by }) => by),
 });
 
-/** A file that the reader may read. To them, any other does not exist. */
+/** Finds a file that the reader may read. Any other file is treated as missing. */
 export const visibleFile = (data: UnitOfWork, reader: string, sha256: string): StoredFile | undefined =>
   data.files.where('sha256', sha256).find((file) => !readGate(data.directory, reader, readActFor(data, file)));
 
-/** `otherwise` is the type of a file that is no image. */
+/** `fallbackType` is the media type to report if the file is not an image. */
 export const fileView = (
   relay: string,
   sha256: string,
   { size, image }: StoredFile,
-  otherwise = ANY_TYPE,
+  fallbackType = ANY_TYPE,
 ): FileView => ({
   url: fileUrl(relay, sha256),
   sha256,
   size,
-  type: image?.type ?? otherwise,
+  type: image?.type ?? fallbackType,
   ...(image && { dim: `${image.width}x${image.height}` }),
 });
 
-/** Has a file looked at by then, at the latest. */
+/** Has the cleaner check, no later than `at`, whether the file is still in use. */
 export function checkBy(data: UnitOfWork, id: string, at: number): void {
   const file = data.files.get(id);
   if (file) data.files.put({ ...file, checkAt: Math.min(at, file.checkAt ?? at) });
@@ -44,7 +44,10 @@ export function dropUpload(data: UnitOfWork, { id, file }: Upload): void {
   checkBy(data, file, data.now);
 }
 
-/** Has a new message hold its files. Its author must be able to read each, or a hash would be a key to any file. */
+/**
+ * Attaches a new message's files. The author must be able to read each one. Otherwise anyone who knew a file's hash
+ * could get at the file.
+ */
 export function attachFiles(data: UnitOfWork, { event }: LogEntry, channel: string): void {
   const named = readFiles(event);
   checkFileCount(named.length);

@@ -1,4 +1,4 @@
-// Blossom's routes. They take its signature (kind 24242), or either credential of an operation.
+// Blossom's routes. They accept a Blossom signature (kind 24242), a NIP-98 signature or a bearer token.
 import { type Context, Hono } from 'hono';
 import { Refusal, WilcoError } from '../../../protocol/errors.ts';
 import { hex64, tagValues } from '../../../protocol/event.ts';
@@ -18,16 +18,17 @@ import { fileView } from './attachments.ts';
 import { findFile } from './operations.ts';
 import { upload } from './upload.ts';
 
-/** The web app holds a person's key on this origin, so no file may ever become a page on it. */
-const NEVER_A_PAGE = {
+/** The web app stores a person's key on this origin, so a browser must never render a file as a page here. */
+const DOWNLOAD_HEADERS = {
   'content-disposition': 'attachment',
   'content-security-policy': "default-src 'none'; sandbox",
   'x-content-type-options': 'nosniff',
   'cache-control': 'no-store',
 };
 
-async function open(node: RelayNode, context: Context<Env>, verb: 'upload' | 'get'): Promise<[Call, Sender]> {
-  const event = eventIn(/^nostr\s+(\S+)/i.exec(context.req.header('authorization') ?? '')?.[1] ?? '').data;
+async function authenticate(node: RelayNode, context: Context<Env>, verb: 'upload' | 'get'): Promise<[Call, Sender]> {
+  const encoded = context.req.header('authorization')?.match(/^nostr\s+(\S+)/i)?.[1];
+  const event = encoded === undefined ? undefined : eventIn(encoded).data;
   const isBlossom = event?.kind === Kind.fileAuth;
   if (isBlossom) await node.auth.blossom(event, { verb, host: context.req.header('host') ?? '' });
   const sender = isBlossom ? { pubkey: event.pubkey, signature: event } : await identify(node, context);
@@ -35,8 +36,8 @@ async function open(node: RelayNode, context: Context<Env>, verb: 'upload' | 'ge
   return [callOf(node, context, sender), sender];
 }
 
-/** A signature that names files is good for those alone, and Blossom's for an upload must name one. */
-function checkSigned({ signature }: Sender, sha256: string, mustName: boolean): void {
+/** A signature that names files is valid only for those files. A Blossom signature for an upload must name one. */
+function checkSignedHash({ signature }: Sender, sha256: string, mustName: boolean): void {
   if (!signature) return;
   const isBlossom = signature.kind === Kind.fileAuth;
   const named = tagValues(signature, isBlossom ? 'x' : 'payload');
@@ -44,13 +45,15 @@ function checkSigned({ signature }: Sender, sha256: string, mustName: boolean): 
   throw new Refusal('auth-required', `the signed event does not name this file, whose SHA-256 is ${sha256}`);
 }
 
-/** A chunk is read only when the last has been taken. A file that is removed meanwhile ends short of its length. */
-function bytesOf({ files }: Queries, file: StoredFile): ReadableStream<Uint8Array> {
-  let place = 0;
+/**
+ * Reads each chunk only after the previous one is consumed. If the file is removed meanwhile, the stream ends early.
+ */
+function streamFile({ files }: Queries, file: StoredFile): ReadableStream<Uint8Array> {
+  let index = 0;
   return new ReadableStream({
     async pull(stream): Promise<void> {
-      if (place === chunkCount(file)) return stream.close();
-      const bytes = await files.chunk(file.id, place++);
+      if (index === chunkCount(file)) return stream.close();
+      const bytes = await files.chunk(file.id, index++);
       if (bytes) stream.enqueue(bytes);
       else stream.error(new Error('the file was removed while it was being read'));
     },
@@ -60,35 +63,39 @@ function bytesOf({ files }: Queries, file: StoredFile): ReadableStream<Uint8Arra
 export function fileRoutes(node: RelayNode): Hono<Env> {
   const app = new Hono<Env>();
   app.onError((thrown, context) => {
-    // Blossom's clients look here. A header holds only ASCII.
+    // Blossom clients read the error from this header, which can hold only ASCII.
     if (thrown instanceof WilcoError) context.header('x-reason', thrown.message.replace(/[^ -~]/g, '?'));
     return errorResponse(node, thrown, context);
   });
 
   app.on('PUT', [UPLOAD_PATH, MEDIA_PATH + UPLOAD_PATH], async (context) => {
-    const [{ caller }, sender] = await open(node, context, 'upload');
+    const [{ caller }, sender] = await authenticate(node, context, 'upload');
     const length = context.req.header('content-length');
     const { sha256, file } = await upload(node, {
       by: caller,
       body: bodyOf(context),
       size: length === undefined ? undefined : Number(length),
-      checkHash: (hash) => checkSigned(sender, hash, true),
+      checkHash: (hash) => checkSignedHash(sender, hash, true),
     });
     const view = fileView(node.addresses.url, sha256, file, mediaType(context.req.header('content-type')));
     return context.json({ ...view, uploaded: toSeconds(Date.now()) });
   });
 
   app.get(`${MEDIA_PATH}/:file`, async (context) => {
-    const [call, sender] = await open(node, context, 'get');
+    const [call, sender] = await authenticate(node, context, 'get');
     node.rates.take('read', call.caller);
     const sha256 = hex64.safeParse(context.req.param('file').split('.')[0]).data;
     if (!sha256) throw new WilcoError('not_found', 'A file is named by its SHA-256, in lowercase hex.');
-    if (sender.signature?.kind === Kind.fileAuth) checkSigned(sender, sha256, false);
+    if (sender.signature?.kind === Kind.fileAuth) checkSignedHash(sender, sha256, false);
     const reader = await inTurnsOf(call, context.req.header(TURN_HEADER));
     const { file, act } = await findFile(reader, sha256);
-    const headers = { ...NEVER_A_PAGE, 'content-type': file.image?.type ?? ANY_TYPE, 'content-length': `${file.size}` };
+    const headers = {
+      ...DOWNLOAD_HEADERS,
+      'content-type': file.image?.type ?? ANY_TYPE,
+      'content-length': `${file.size}`,
+    };
     return new Response(
-      context.env.incoming.method === 'HEAD' ? null : bytesOf(node.store.query(call.caller, act), file),
+      context.env.incoming.method === 'HEAD' ? null : streamFile(node.store.query(call.caller, act), file),
       { headers },
     );
   });

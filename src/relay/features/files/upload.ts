@@ -1,4 +1,4 @@
-// Takes in a file a chunk at a time. Each is a write of its own, so a message waits behind one chunk at most.
+// Stores a file one chunk at a time. Each chunk is a separate write, so a message waits behind one chunk at most.
 import { createHash } from 'node:crypto';
 import type { Act } from '../../../policy/act.ts';
 import { Refusal } from '../../../protocol/errors.ts';
@@ -15,18 +15,19 @@ import { checkBy, dropUpload } from './attachments.ts';
 export interface Incoming {
   by: string;
   body: AsyncIterable<Uint8Array>;
-  /** What it says that it has. */
+  /** The size that the sender declared. */
   size: number | undefined;
   /** Throws if a file with this hash is not the one that was signed for. */
   checkHash(sha256: string): void;
 }
 
-type Whole = Pick<StoredFile, 'size' | 'image'> & { sha256: string };
+type FileInfo = Pick<StoredFile, 'size' | 'image'> & { sha256: string };
 
-const LOOSE_FOR = DAY;
+/** How long an upload is stored if no message attaches it. */
+const UNATTACHED_TTL_MS = DAY;
 const UPLOAD: Act = { type: 'upload' };
 
-async function* inChunks(body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+async function* splitIntoChunks(body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   let [pieces, size]: [Uint8Array[], number] = [[], 0];
   for await (const piece of body) {
     pieces.push(piece);
@@ -39,67 +40,72 @@ async function* inChunks(body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8A
   if (size > 0) yield Buffer.concat(pieces);
 }
 
-/** The oldest make room, so that nobody is ever locked out by files that they thought better of. */
-function begin(data: UnitOfWork, id: string, by: string, size: number): void {
-  const room = { files: limits.looseFiles - 1, bytes: limits.looseBytes - size };
+/** Drops the uploader's oldest unattached files to make room, so that abandoned uploads never block a new one. */
+function beginUpload(data: UnitOfWork, id: string, by: string, size: number): void {
+  const remaining = { files: limits.looseFiles - 1, bytes: limits.looseBytes - size };
   for (const earlier of data.uploads.where('uploader', by).toSorted((a, b) => b.until - a.until)) {
-    room.files -= 1;
-    room.bytes -= earlier.size;
-    if (room.files < 0 || room.bytes < 0) dropUpload(data, earlier);
+    remaining.files -= 1;
+    remaining.bytes -= earlier.size;
+    if (remaining.files < 0 || remaining.bytes < 0) dropUpload(data, earlier);
   }
-  const until = data.now + LOOSE_FOR;
+  const until = data.now + UNATTACHED_TTL_MS;
   data.files.put({ id, sha256: null, size, image: null, checkAt: until });
   data.uploads.put({ id, file: id, by, size, until });
 }
 
-function underWay(data: UnitOfWork, id: string): Upload {
+function requireUpload(data: UnitOfWork, id: string): Upload {
   const upload = data.uploads.get(id);
   if (upload) return upload;
-  throw new Refusal('invalid', 'this upload made room for later ones', 'Upload fewer files at once.');
+  throw new Refusal('invalid', 'this upload was dropped to make room for later ones', 'Upload fewer files at once.');
 }
 
-/** Bytes that are here already are kept once. They had to be sent all the same, which shows that the sender has them. */
-function complete(data: UnitOfWork, id: string, whole: Whole): StoredFile {
-  const upload = underWay(data, id);
-  const [twin] = data.files.where('sha256', whole.sha256);
-  const file = twin ?? { id, ...whole, checkAt: upload.until };
+/** Identical files are stored once. The bytes must still be sent, to prove that the sender has them. */
+function completeUpload(data: UnitOfWork, id: string, info: FileInfo): StoredFile {
+  const upload = requireUpload(data, id);
+  const [existing] = data.files.where('sha256', info.sha256);
+  const file = existing ?? { id, ...info, checkAt: upload.until };
   data.files.put(file);
   data.uploads.put({ ...upload, file: file.id, size: file.size });
-  if (twin) {
-    checkBy(data, twin.id, upload.until);
+  if (existing) {
+    checkBy(data, existing.id, upload.until);
     checkBy(data, id, data.now);
   }
   return file;
 }
 
-async function storeChunks(node: RelayNode, id: string, { by, body }: Incoming): Promise<Whole> {
+async function storeChunks(node: RelayNode, id: string, { by, body }: Incoming): Promise<FileInfo> {
   const hash = createHash('sha256');
   let size = 0;
   let image: Image | null = null;
-  for await (const bytes of inChunks(body)) {
+  for await (const bytes of splitIntoChunks(body)) {
     const place = size / CHUNK_BYTES;
     if (place === 0) image = imageIn(bytes);
     size += bytes.length;
-    checkFileSize('what has come of it', size);
+    checkFileSize('the part received so far', size);
     node.disk.checkReserve();
     hash.update(bytes);
-    await node.store.write(by, UPLOAD, ({ data }) => data.putChunk({ file: underWay(data, id).file, place, bytes }));
+    await node.store.write(by, UPLOAD, ({ data }) =>
+      data.putChunk({ file: requireUpload(data, id).file, place, bytes }),
+    );
   }
   return { sha256: hash.digest('hex'), size, image };
 }
 
-/** Resolves once all of it is on disk. What is left of one that fails goes with the next tidying. */
-export async function upload(node: RelayNode, incoming: Incoming): Promise<{ sha256: string; file: StoredFile }> {
-  const { by, size = limits.fileBytes, checkHash } = incoming;
+/** Resolves once the file is on disk. The next cleanup removes what a failed upload leaves behind. */
+export async function upload(node: RelayNode, request: Incoming): Promise<{ sha256: string; file: StoredFile }> {
+  const { by, size = limits.fileBytes, checkHash } = request;
   node.rates.take('write', by);
   checkFileSize('it', size);
   node.disk.checkReserve();
   const id = randomHex(16);
-  await node.store.write(by, UPLOAD, ({ data }) => begin(data, id, by, size));
+  await node.store.write(by, UPLOAD, ({ data }) => beginUpload(data, id, by, size));
   try {
-    const whole = await storeChunks(node, id, incoming);
-    checkHash(whole.sha256);
-    return { sha256: whole.sha256, file: await node.store.write(by, UPLOAD, ({ data }) => complete(data, id, whole)) };
+    const info = await storeChunks(node, id, request);
+    checkHash(info.sha256);
+    return {
+      sha256: info.sha256,
+      file: await node.store.write(by, UPLOAD, ({ data }) => completeUpload(data, id, info)),
+    };
   } catch (error) {
     await node.store.writeAsRelay(({ data }) => {
       const failed = data.uploads.get(id);

@@ -1,4 +1,4 @@
-// A heartbeat says all that a host is doing, and the reply all that it should be doing. Either can be lost or repeated.
+// A heartbeat lists all that a host is doing, and the reply all that it should do. Either may be lost or repeated.
 import type { z } from 'zod';
 import type { Delivery } from '../../../ledger/delivery.ts';
 import type { Lease } from '../../../ledger/presence.ts';
@@ -16,21 +16,21 @@ import { chatsOn, runtimeOf, takeChatReports, takeJoins } from '../terminal-chat
 import { loadTurn, planTurn, type TurnPlan } from '../turns/load.ts';
 import { endLease, putLease } from './leases.ts';
 
-type Beat = z.output<(typeof hostOperations)['heartbeat']['input']>;
-type Reply = Omit<HostOutput<'heartbeat'>, 'turns' | 'roster' | 'agents' | 'chats'> & {
+type HeartbeatInput = z.output<(typeof hostOperations)['heartbeat']['input']>;
+type HeartbeatReply = Omit<HostOutput<'heartbeat'>, 'turns' | 'roster' | 'agents' | 'chats'> & {
   plans: TurnPlan[];
-  news: ChatNews[];
+  chatUpdates: ChatNews[];
 };
 
-const hostedOn = (directory: Directory, host: string): Agent[] =>
+const agentsOn = (directory: Directory, host: string): Agent[] =>
   directory.agents().filter((agent) => agent.hosts.includes(host) && !isChat(agent));
 
-/** Renews the turns that still hold their lease, and names those that do not. */
-function takeReports(
+/** Renews the reported turns that still hold their claim, and lists the others for the host to stop. */
+function applyTurnReports(
   tx: Transaction,
-  beat: Beat,
+  beat: HeartbeatInput,
   placed: Set<string>,
-): Pick<Reply, 'stop' | 'denied'> & Pick<Lease, 'closedTurns'> {
+): Pick<HeartbeatReply, 'stop' | 'denied'> & Pick<Lease, 'closedTurns'> {
   const { store } = tx.ledger;
   const stop: TurnRef[] = [];
   const denied: string[] = [];
@@ -48,8 +48,8 @@ function takeReports(
   return { stop, denied, closedTurns };
 }
 
-/** Turns that this instance was given and does not report: the reply that carried them was lost. */
-function unreported(tx: Transaction, beat: Beat): Delivery[][] {
+/** Turns that this instance was given but does not report, because the reply that contained them was lost. */
+function findUnreportedTurns(tx: Transaction, beat: HeartbeatInput): Delivery[][] {
   const reported = new Set(beat.turns.map(({ delivery }) => delivery));
   const lost = tx.data.deliveries
     .where('holder', beat.instance)
@@ -57,7 +57,12 @@ function unreported(tx: Transaction, beat: Beat): Delivery[][] {
   return lost.map(({ id, attempt }) => turnOf(tx.ledger.store, { delivery: id, attempt }));
 }
 
-function syncCommands(tx: Transaction, host: Host, beat: Beat, placed: Set<string>): Reply['commands'] {
+function syncCommands(
+  tx: Transaction,
+  host: Host,
+  beat: HeartbeatInput,
+  placed: Set<string>,
+): HeartbeatReply['commands'] {
   const pending = tx.data.commands
     .where('pending_for', host.owner)
     .filter(({ target }) => target === host.pubkey || placed.has(target));
@@ -73,10 +78,17 @@ function syncCommands(tx: Transaction, host: Host, beat: Beat, placed: Set<strin
     });
 }
 
-/** When each of a host's own agents last showed work. One whose tool is running, and has not hung, does now. */
-function lastAtWork({ data, now, timers }: Transaction, { turns, chats }: Beat, own: Set<string>): Map<string, number> {
+/** When each of a host's agents was last active. An agent whose tool is running, and has not hung, is active now. */
+function lastActiveTimes(
+  { data, now, timers }: Transaction,
+  { turns, chats }: HeartbeatInput,
+  own: Set<string>,
+): Map<string, number> {
   const reports = [
-    ...turns.map((turn) => ({ ...turn, agent: data.deliveries.get(turn.delivery)?.to ?? '' })),
+    ...turns.flatMap((turn) => {
+      const delivery = data.deliveries.get(turn.delivery);
+      return delivery ? [{ ...turn, agent: delivery.to }] : [];
+    }),
     ...chats,
   ];
   const times = reports
@@ -88,7 +100,7 @@ function lastAtWork({ data, now, timers }: Transaction, { turns, chats }: Beat, 
   return new Map(times.sort(([, a], [, b]) => a - b));
 }
 
-function applyHeartbeat(tx: Transaction, pubkey: string, beat: Beat): Reply {
+function applyHeartbeat(tx: Transaction, pubkey: string, beat: HeartbeatInput): HeartbeatReply {
   const { data, ledger } = tx;
   const host = tx.directory.admitted(pubkey) as Host;
   const before = data.leases.get(beat.instance);
@@ -96,7 +108,7 @@ function applyHeartbeat(tx: Transaction, pubkey: string, beat: Beat): Reply {
     throw new WilcoError('conflict', 'A later heartbeat has arrived already.');
   tx.callingHost = pubkey;
 
-  const agents = hostedOn(tx.directory, pubkey);
+  const agents = agentsOn(tx.directory, pubkey);
   const chats = chatsOn(tx.directory, pubkey);
   const placed = new Set(agents.map((agent) => agent.pubkey));
   const joined = new Set(chats.map((chat) => chat.pubkey));
@@ -114,18 +126,23 @@ function applyHeartbeat(tx: Transaction, pubkey: string, beat: Beat): Reply {
     closedTurns: [],
   };
   putLease(tx, lease, [...agents, ...chats]);
-  const replaced = before ? undefined : data.leases.get(beat.replaces ?? '');
+  const replaced = before || !beat.replaces ? undefined : data.leases.get(beat.replaces);
   if (replaced?.live && replaced.host === pubkey) endLease(tx, replaced);
   for (const old of data.leases.where('state', 'lapsed')) if (old.host === pubkey) data.leases.remove(old.id);
 
-  const { closedTurns, ...orders } = takeReports(tx, beat, placed);
+  const { closedTurns, ...instructions } = applyTurnReports(tx, beat, placed);
   data.leases.put({ ...lease, closedTurns });
   for (const { agent } of [...closedTurns, ...(before?.closedTurns ?? [])]) ledger.touch(agent);
-  renewFileLeases(tx, lastAtWork(tx, beat, new Set([...placed, ...joined])));
-  const news = takeChatReports(tx, lease, beat.chats);
-  const reply = { leaseMs: tx.timers.lease, ...orders, news, commands: syncCommands(tx, host, beat, placed) };
+  renewFileLeases(tx, lastActiveTimes(tx, beat, new Set([...placed, ...joined])));
+  const chatUpdates = takeChatReports(tx, lease, beat.chats);
+  const reply = {
+    leaseMs: tx.timers.lease,
+    ...instructions,
+    chatUpdates,
+    commands: syncCommands(tx, host, beat, placed),
+  };
 
-  const lost = unreported(tx, beat);
+  const lost = findUnreportedTurns(tx, beat);
   if (beat.mode !== 'working') {
     if (beat.mode === 'goodbye') endLease(tx, lease);
     applyToTurn(ledger, lost.flat(), { type: 'release' });
@@ -138,19 +155,19 @@ function applyHeartbeat(tx: Transaction, pubkey: string, beat: Beat): Reply {
   return { ...reply, plans: [...lost, ...claimed].flatMap((turn) => planTurn(tx, turn) ?? []) };
 }
 
-export async function heartbeat(node: RelayNode, host: string, beat: Beat): Promise<HostOutput<'heartbeat'>> {
+export async function heartbeat(node: RelayNode, host: string, beat: HeartbeatInput): Promise<HostOutput<'heartbeat'>> {
   const refused = await takeJoins(node, host, beat.chats);
-  const { plans, news, ...reply } = await node.store.write(host, { type: 'heartbeat' }, (tx) =>
+  const { plans, chatUpdates, ...reply } = await node.store.write(host, { type: 'heartbeat' }, (tx) =>
     applyHeartbeat(tx, host, beat),
   );
   const { directory, head } = node.store;
   const roster = head.directory_version;
-  const agents = beat.roster === roster ? null : hostedOn(directory, host);
+  const agents = beat.roster === roster ? null : agentsOn(directory, host);
   const turns = await Promise.all(plans.map((plan) => loadTurn(node, plan)));
   return {
     ...reply,
     roster,
-    chats: { present: news, refused },
+    chats: { present: chatUpdates, refused },
     agents: agents?.map(({ pubkey, name, stopped }) => ({ pubkey, name, stopped })) ?? null,
     turns: turns.filter((turn) => turn !== null),
   };

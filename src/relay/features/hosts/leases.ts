@@ -1,3 +1,4 @@
+// Records and ends the leases that show which hosts are online.
 import { covers, type Lease, type Presence, presenceOf } from '../../../ledger/presence.ts';
 import type { Agent, Host } from '../../../protocol/directory.ts';
 import { Kind } from '../../../protocol/kinds.ts';
@@ -8,40 +9,41 @@ import { recordPresence } from '../agents/history.ts';
 import { explainNoHost, hasLiveHost } from '../commands/reachability.ts';
 import { presenceStatusOf } from '../presence/events.ts';
 
-function noteError(tx: Transaction, agent: Agent, was: Presence, is: Presence): void {
+function recordLastError(tx: Transaction, agent: Agent, previous: Presence, current: Presence): void {
   const changes = [
-    [was.detail, is.detail],
-    [was.runtime?.error, is.runtime?.error],
+    [previous.detail, current.detail],
+    [previous.runtime?.error, current.runtime?.error],
   ];
   const [, text] = changes.find(([before, after]) => after && after !== before) ?? [];
   if (text) tx.data.lastErrors.put({ id: agent.pubkey, at: tx.now, text });
 }
 
-/** Records a lease, and lets the ledger, the owner and those who follow presence know how each of its agents stands. */
+/** Saves a lease, and reports each change in its agents' status to the ledger, the owner and presence subscribers. */
 export function putLease(tx: Transaction, lease: Lease, agents: Agent[]): void {
   const before = liveLeases(tx.data);
   tx.data.leases.put(lease);
   const after = liveLeases(tx.data);
   for (const agent of agents) {
-    const [was, is] = [presenceOf(agent, before), presenceOf(agent, after)];
-    noteError(tx, agent, was, is);
+    const [previous, current] = [presenceOf(agent, before), presenceOf(agent, after)];
+    recordLastError(tx, agent, previous, current);
     recordPresence(tx, agent, before);
-    const [chatWas, chatIs] = [was.runtime?.chat, is.runtime?.chat];
-    if (chatWas?.activity !== chatIs?.activity || chatWas?.wakes !== chatIs?.wakes) tx.ledger.touch(agent.pubkey);
-    if (was.hold === is.hold && was.until === is.until) continue;
+    const [previousChat, currentChat] = [previous.runtime?.chat, current.runtime?.chat];
+    if (previousChat?.activity !== currentChat?.activity || previousChat?.wakes !== currentChat?.wakes)
+      tx.ledger.touch(agent.pubkey);
+    if (previous.hold === current.hold && previous.until === current.until) continue;
     tx.ledger.touch(agent.pubkey);
-    if (lease.host === null || was.hold === is.hold) continue;
-    alertOwner(tx, agent, is);
+    if (lease.host === null || previous.hold === current.hold) continue;
+    alertOwner(tx, agent, current);
     const event = tx.unsignedEvent({
       kind: Kind.presence,
       tags: [['p', agent.pubkey]],
-      content: presenceStatusOf(is.hold),
+      content: presenceStatusOf(current.hold),
     });
     tx.data.hint({ event, channel: null, audience: null });
   }
 }
 
-/** The holder has said goodbye, been replaced, or gone silent. Its turns use no attempt. */
+/** Ends the lease of a holder that has shut down, been replaced or gone silent. Its turns do not use up an attempt. */
 export function endLease(tx: Transaction, lease: Lease): void {
   const { data, ledger, directory } = tx;
   const agents = directory.agents().filter((agent) => covers(lease, agent));
@@ -50,7 +52,7 @@ export function endLease(tx: Transaction, lease: Lease): void {
   for (const { agent } of lease.closedTurns) ledger.touch(agent);
   if (lease.host === null) data.leases.remove(lease.id);
 
-  const host = directory.identities.get(lease.host ?? '');
+  const host = lease.host === null ? undefined : directory.identities.get(lease.host);
   for (const command of host?.type === 'host' ? data.commands.where('pending_for', host.owner) : []) {
     const target = directory.identities.get(command.target) as Agent | Host;
     if (!hasLiveHost(tx, target)) data.commands.put({ ...command, state: 'failed', error: explainNoHost(tx, target) });

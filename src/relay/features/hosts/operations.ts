@@ -1,4 +1,4 @@
-// A person's hosts.
+// The operations that list and remove a person's hosts.
 import { findHostIn } from '../../../protocol/hosting.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import type { OperationHandlers } from '../../core/operation.ts';

@@ -13,7 +13,7 @@ import { passActivity } from '../turns/activity.ts';
 import { finishTurn } from '../turns/finish.ts';
 import { heartbeat } from './heartbeat.ts';
 
-async function openHostCall<Input>(
+async function readHostCall<Input>(
   node: RelayNode,
   context: Context<Env>,
   input: z.ZodType<Input>,
@@ -27,7 +27,7 @@ async function openHostCall<Input>(
     );
   }
   const [{ host, ...call }, body] = await openCall(node, context, input);
-  if (host === null) throw new Refusal('restricted', 'only a paired host calls this');
+  if (host === null) throw new Refusal('restricted', 'only a paired host may call this');
   return [{ ...call, host }, body];
 }
 
@@ -35,25 +35,25 @@ export function hostRoutes(node: RelayNode): Hono<Env> {
   const app = new Hono<Env>();
   app.onError((thrown, context) => errorResponse(node, thrown, context));
   app.post(`${INTERNAL_PATH}/heartbeat`, async (context) => {
-    const [{ host }, beat] = await openHostCall(node, context, hostOperations.heartbeat.input);
+    const [{ host }, beat] = await readHostCall(node, context, hostOperations.heartbeat.input);
     return context.json(await heartbeat(node, host, beat));
   });
   app.post(`${INTERNAL_PATH}/activity`, async (context) => {
-    const [{ host }, { turns }] = await openHostCall(node, context, hostOperations.activity.input);
+    const [{ host }, { turns }] = await readHostCall(node, context, hostOperations.activity.input);
     await passActivity(node, host, turns);
     return context.json({});
   });
   app.post(`${INTERNAL_PATH}/finish`, async (context) => {
-    const [{ host, caller }, ending] = await openHostCall(node, context, hostOperations.finish.input);
-    await finishTurn(node, { host, agent: caller }, ending);
+    const [{ host, caller }, turnEnd] = await readHostCall(node, context, hostOperations.finish.input);
+    await finishTurn(node, { host, agent: caller }, turnEnd);
     return context.json({});
   });
   app.post(`${INTERNAL_PATH}/unread`, async (context) => {
-    const [{ caller }] = await openHostCall(node, context, hostOperations.unread.input);
+    const [{ caller }] = await readHostCall(node, context, hostOperations.unread.input);
     return context.json(await unread(node, caller));
   });
   app.post(`${INTERNAL_PATH}/place`, async (context) => {
-    const [{ host }, placement] = await openHostCall(node, context, hostOperations.place.input);
+    const [{ host }, placement] = await readHostCall(node, context, hostOperations.place.input);
     return context.json(await registerAgent(node, host, placement));
   });
   return app;

@@ -1,4 +1,4 @@
-// The audio socket: a challenge, an auth frame, and then Opus.
+// Serves a huddle's audio socket: the relay sends a challenge, the client an auth frame, and then Opus audio flows.
 import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { type WebSocket, WebSocketServer } from 'ws';
@@ -16,34 +16,34 @@ import { AudioSocket } from './audio-socket.ts';
 import type { Peer } from './call.ts';
 import { Calls } from './calls.ts';
 
-const JOIN_WITHIN = 30 * SECOND;
-const PING_EVERY = 5 * SECOND;
-const MISSED_PONGS = 3;
+const JOIN_TIMEOUT_MS = 30 * SECOND;
+const PING_INTERVAL_MS = 5 * SECOND;
+const MAX_MISSED_PONGS = 3;
 
 const [authFrame, muteFrame] = [jsonOf(authFrameSchema), jsonOf(muteFrameSchema)];
 
-function parse<Frame>(schema: z.ZodType<Frame, string>, data: Buffer): Frame {
+function parseFrame<Frame>(schema: z.ZodType<Frame, string>, data: Buffer): Frame {
   const parsed = schema.safeParse(String(data));
   if (!parsed.success) throw new Refusal('invalid', `malformed frame: ${firstIssue(parsed.error)}`);
   return parsed.data;
 }
 
-interface Caller {
-  line: AudioSocket;
+interface AudioClient {
+  audioSocket: AudioSocket;
   huddle: string;
   host: string;
   challenge: string;
-  hasAnswered: boolean;
+  hasSentAuth: boolean;
   peer?: Peer;
 }
 
 export class AudioServer {
-  // A frame somewhat over the limit is still read, so that its sender can be told why the call ends.
+  // A frame that is somewhat over the limit is still read, so that its sender can be told why the call ends.
   readonly #server = new WebSocketServer({ noServer: true, maxPayload: 4 * limits.audioFrameBytes });
   readonly #node: RelayNode;
   readonly #calls: Calls;
-  /** Those who have not joined yet, oldest first. */
-  readonly #waiting = new Set<AudioSocket>();
+  /** The sockets that have not joined a call yet, oldest first. */
+  readonly #unjoined = new Set<AudioSocket>();
 
   constructor(node: RelayNode) {
     this.#node = node;
@@ -52,78 +52,88 @@ export class AudioServer {
 
   upgrade(request: IncomingMessage, stream: Duplex, head: Buffer, huddle: string): void {
     const { host = '' } = request.headers;
-    this.#server.handleUpgrade(request, stream, head, (socket) => this.#accept(socket, huddle, host));
+    this.#server.handleUpgrade(request, stream, head, (webSocket) => this.#accept(webSocket, huddle, host));
   }
 
   close(): void {
     this.#calls.close();
-    for (const socket of this.#server.clients) socket.terminate();
+    for (const webSocket of this.#server.clients) webSocket.terminate();
     this.#server.close();
   }
 
-  #accept(socket: WebSocket, huddle: string, host: string): void {
-    const line = new AudioSocket(socket);
-    const caller: Caller = { line, huddle, host, challenge: randomHex(32), hasAnswered: false };
-    const [oldest] = this.#waiting.add(line);
-    if (oldest && this.#waiting.size > limits.unauthenticatedSockets)
-      this.#turnAway(oldest, new Refusal('rate-limited', 'too many audio sockets have not signed in; retry in 1s'));
+  #accept(webSocket: WebSocket, huddle: string, host: string): void {
+    const audioSocket = new AudioSocket(webSocket);
+    const client: AudioClient = { audioSocket, huddle, host, challenge: randomHex(32), hasSentAuth: false };
+    const [oldest] = this.#unjoined.add(audioSocket);
+    if (oldest && this.#unjoined.size > limits.unauthenticatedSockets)
+      this.#reject(oldest, new Refusal('rate-limited', 'too many audio sockets have not signed in; retry in 1s'));
 
     let missed = 0;
-    const pings = setInterval(() => (missed++ < MISSED_PONGS ? socket.ping() : socket.terminate()), PING_EVERY);
+    const pings = setInterval(
+      () => (missed++ < MAX_MISSED_PONGS ? webSocket.ping() : webSocket.terminate()),
+      PING_INTERVAL_MS,
+    );
     const deadline = setTimeout(() => {
-      if (caller.peer) return;
-      this.#turnAway(line, new Refusal('auth-required', `answer the challenge within ${JOIN_WITHIN / SECOND} s`));
-    }, JOIN_WITHIN);
-    socket.on('pong', () => {
+      if (client.peer) return;
+      this.#reject(
+        audioSocket,
+        new Refusal('auth-required', `answer the challenge within ${JOIN_TIMEOUT_MS / SECOND} s`),
+      );
+    }, JOIN_TIMEOUT_MS);
+    webSocket.on('pong', () => {
       missed = 0;
     });
-    socket.on('message', (data: Buffer, isBinary) => {
-      if (!line.isOpen) return;
-      this.#receive(caller, data, isBinary).catch((error) => {
-        this.#turnAway(line, asRefusal(this.#node, error));
-        this.#forget(caller);
+    webSocket.on('message', (data: Buffer, isBinary) => {
+      if (!audioSocket.isOpen) return;
+      this.#receive(client, data, isBinary).catch((error) => {
+        this.#reject(audioSocket, asRefusal(this.#node, error));
+        this.#remove(client);
       });
     });
-    socket.on('error', (error) => this.#node.log.debug({ err: error }, 'an audio socket failed'));
-    socket.on('close', () => {
+    webSocket.on('error', (error) => this.#node.log.debug({ err: error }, 'an audio socket failed'));
+    webSocket.on('close', () => {
       clearInterval(pings);
       clearTimeout(deadline);
-      this.#forget(caller);
+      this.#remove(client);
     });
-    line.tell({ type: 'challenge', challenge: caller.challenge });
+    audioSocket.tell({ type: 'challenge', challenge: client.challenge });
   }
 
-  async #receive(caller: Caller, data: Buffer, isBinary: boolean): Promise<void> {
-    const { line, peer } = caller;
-    const isInRate = line.meter(isBinary ? 'audio' : 'text', data.length);
-    if (peer && !isBinary) this.#calls.of(peer)?.mute(peer, parse(muteFrame, data).muted);
-    else if (peer && isInRate) this.#calls.of(peer)?.pass(peer, data);
+  async #receive(client: AudioClient, data: Buffer, isBinary: boolean): Promise<void> {
+    const { audioSocket, peer } = client;
+    const isWithinRate = audioSocket.meter(isBinary ? 'audio' : 'text', data.length);
+    if (peer && !isBinary) this.#calls.of(peer)?.mute(peer, parseFrame(muteFrame, data).muted);
+    else if (peer && isWithinRate) this.#calls.of(peer)?.pass(peer, data);
     else if (peer) return;
-    else if (isBinary || caller.hasAnswered)
-      throw new Refusal('auth-required', 'send one auth frame, and await joined');
-    else await this.#join(caller, parse(authFrame, data));
+    else if (isBinary || client.hasSentAuth)
+      throw new Refusal('auth-required', 'send one auth frame, then wait for the joined frame');
+    else await this.#join(client, parseFrame(authFrame, data));
   }
 
-  async #join(caller: Caller, { event, parent_channel_id, protocol_version: version }: AuthFrame): Promise<void> {
-    const { line, huddle } = caller;
+  async #join(client: AudioClient, { event, parent_channel_id, protocol_version: version }: AuthFrame): Promise<void> {
+    const { audioSocket, huddle } = client;
     const { pubkey } = event;
-    caller.hasAnswered = true;
-    await this.#node.auth.socket(event, caller);
+    client.hasSentAuth = true;
+    await this.#node.auth.socket(event, client);
     await this.#node.cluster.catchUp();
     await admit(this.#node, event);
     this.#node.rates.take('write', pubkey);
-    caller.peer = await this.#calls.join(line, { huddle, pubkey }, { parent: parent_channel_id ?? undefined, version });
-    this.#waiting.delete(line);
-    if (!line.isOpen) this.#forget(caller);
+    client.peer = await this.#calls.join(
+      audioSocket,
+      { huddle, pubkey },
+      { parent: parent_channel_id ?? undefined, version },
+    );
+    this.#unjoined.delete(audioSocket);
+    if (!audioSocket.isOpen) this.#remove(client);
   }
 
-  #turnAway(line: AudioSocket, why: Refusal): void {
-    this.#waiting.delete(line);
-    line.hangUp(why);
+  #reject(audioSocket: AudioSocket, refusal: Refusal): void {
+    this.#unjoined.delete(audioSocket);
+    audioSocket.hangUp(refusal);
   }
 
-  #forget({ line, peer }: Caller): void {
-    this.#waiting.delete(line);
+  #remove({ audioSocket, peer }: AudioClient): void {
+    this.#unjoined.delete(audioSocket);
     if (peer) this.#calls.leave(peer);
   }
 }

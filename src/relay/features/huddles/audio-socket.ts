@@ -1,16 +1,17 @@
+// Sends and rate-limits the frames of one audio socket.
 import type { WebSocket } from 'ws';
 import { Refusal } from '../../../protocol/errors.ts';
 import type { RelayFrame } from '../../../protocol/huddles.ts';
 import { limits } from '../../../protocol/limits.ts';
 import { SECOND } from '../../../protocol/time.ts';
 
-/** A link that was stalled delivers a minute's audio at once. More than that is a flood. */
-const MOST_A_SECOND = { audio: 30 * limits.audioFramesPerSecond, text: 20 };
+/** A stalled connection may deliver a minute of audio at once when it recovers. More than that is a flood. */
+const MAX_FRAMES_PER_SECOND = { audio: 30 * limits.audioFramesPerSecond, text: 20 };
 
-/** One audio socket, and the bounds on what passes through it. */
+/** One audio socket, with limits on what passes through it. */
 export class AudioSocket {
   readonly #socket: WebSocket;
-  #second = { began: Number.NEGATIVE_INFINITY, audio: 0, text: 0 };
+  #window = { startedAt: Number.NEGATIVE_INFINITY, audio: 0, text: 0 };
 
   constructor(socket: WebSocket) {
     this.#socket = socket;
@@ -20,23 +21,23 @@ export class AudioSocket {
     return this.#socket.readyState === this.#socket.OPEN;
   }
 
-  /** Counts a frame that came, and says whether it is within the rate. It throws at one too large, and at a flood. */
+  /** Counts an incoming frame, and returns whether it is within the rate. Throws on an oversized frame or a flood. */
   meter(type: 'audio' | 'text', bytes: number, now = performance.now()): boolean {
     if (bytes > limits.audioFrameBytes)
       throw new Refusal('invalid', `a frame has at most ${limits.audioFrameBytes} bytes`);
-    if (now - this.#second.began >= SECOND) this.#second = { began: now, audio: 0, text: 0 };
-    const count = ++this.#second[type];
-    if (count > MOST_A_SECOND[type])
-      throw new Refusal('rate-limited', `more than ${MOST_A_SECOND[type]} ${type} frames in a second`);
+    if (now - this.#window.startedAt >= SECOND) this.#window = { startedAt: now, audio: 0, text: 0 };
+    const count = ++this.#window[type];
+    if (count > MAX_FRAMES_PER_SECOND[type])
+      throw new Refusal('rate-limited', `more than ${MAX_FRAMES_PER_SECOND[type]} ${type} frames in a second`);
     return count <= limits.audioFramesPerSecond;
   }
 
-  /** Late audio is worth nothing, so a slow listener misses some. */
+  /** Late audio is useless, so frames for a slow listener are dropped. */
   play(frame: Buffer): void {
     if (this.isOpen && this.#socket.bufferedAmount < limits.audioBacklogBytes) this.#socket.send(frame);
   }
 
-  /** These cannot be left out, so a listener who takes not even them is cut off. */
+  /** Control frames cannot be dropped, so a listener that is too slow even for these is disconnected. */
   tell(frame: RelayFrame): void {
     if (this.#socket.bufferedAmount > 8 * limits.audioBacklogBytes) this.#socket.terminate();
     else if (this.isOpen) this.#socket.send(JSON.stringify(frame));

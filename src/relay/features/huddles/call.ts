@@ -1,3 +1,4 @@
+// One huddle's audio call.
 import type { PeerView } from '../../../protocol/huddles.ts';
 import type { AudioSocket } from './audio-socket.ts';
 import type { Seat } from './changes.ts';
@@ -9,9 +10,9 @@ export interface Peer {
   muted: boolean;
 }
 
-const viewOf = ({ seat, index, muted }: Peer): PeerView => ({ pubkey: seat.pubkey, peer_index: index, muted });
+const peerView = ({ seat, index, muted }: Peer): PeerView => ({ pubkey: seat.pubkey, peer_index: index, muted });
 
-/** Those who hear each other. Audio is passed on as it came, and is never decoded or stored. */
+/** The peers in one call. Audio is forwarded unchanged, and is never decoded or stored. */
 export class AudioCall {
   readonly peers = new Set<Peer>();
   readonly #version: number;
@@ -41,13 +42,14 @@ export class AudioCall {
 
   pass(from: Peer, audio: Buffer): void {
     if (from.muted || !this.peers.has(from)) return;
-    // Version 3 adds an epoch, against frames that outlive their sender. Here none follows its `left`.
+    // Version 3 adds an epoch, to detect frames from a peer that has left. Here no frame follows `left`, so it is
+    // always 0.
     const frame = Buffer.concat([Buffer.from(this.#version === 3 ? [from.index, 0] : [from.index]), audio]);
     for (const peer of this.peers) if (peer !== from) peer.line.play(frame);
   }
 
   #announce(type: 'joined' | 'left' | 'muted', about: Peer): void {
-    const frame = { type, ...viewOf(about), peers: [...this.peers].map(viewOf) };
+    const frame = { type, ...peerView(about), peers: [...this.peers].map(peerView) };
     for (const { line } of this.peers) line.tell(frame);
   }
 }

@@ -1,4 +1,4 @@
-// The calls that this node carries, kept in step with the directory: it says who has a seat, and they who is still there.
+// The calls on this node, in sync with the directory. It says who has a seat; the sockets say who is still connected.
 import { mayStay } from '../../../policy/huddles.ts';
 import { huddleOver, type Verdict } from '../../../policy/verdicts.ts';
 import type { Directory, HuddleStream } from '../../../protocol/directory.ts';
@@ -13,17 +13,17 @@ import { endHuddle, freeSeat, type Joining, joinAct, type Seat, takeSeat } from 
 export class Calls {
   readonly #node: RelayNode;
   readonly #calls = new Map<string, AudioCall>();
-  /** The ids of the seats that have a socket, from before they are taken. */
-  readonly #held = new Set<string>();
-  readonly #timer = setInterval(() => void this.#tidy(), SECOND);
-  #reviewed: Directory;
-  #isTidying = false;
+  /** The ids of the seats that have a socket. An id is added before its seat is written. */
+  readonly #occupied = new Set<string>();
+  readonly #timer = setInterval(() => void this.#cleanUp(), SECOND);
+  #checkedDirectory: Directory;
+  #isCleaningUp = false;
   #isClosed = false;
 
   constructor(node: RelayNode) {
     this.#node = node;
-    this.#reviewed = node.store.directory;
-    node.feed.listen({ stored: () => this.#review(), ephemeral: () => undefined });
+    this.#checkedDirectory = node.store.directory;
+    node.feed.listen({ stored: () => this.#dropUnauthorized(), ephemeral: () => undefined });
   }
 
   close(): void {
@@ -31,27 +31,27 @@ export class Calls {
     clearInterval(this.#timer);
   }
 
-  /** Throws the refusal, if there is one. */
-  async join(line: AudioSocket, who: Omit<Seat, 'id'>, joining: Omit<Joining, 'node'>): Promise<Peer> {
+  /** Takes a seat and adds the socket to the call, or throws a refusal. */
+  async join(socket: AudioSocket, who: Omit<Seat, 'id'>, joining: Omit<Joining, 'node'>): Promise<Peer> {
     const seat = { ...who, id: randomHex(8) };
-    this.#held.add(seat.id);
+    this.#occupied.add(seat.id);
     try {
       await this.#node.store.write(
         seat.pubkey,
         (tx) => joinAct(tx, seat, joining),
         (tx) => takeSeat(tx, seat, { ...joining, node: this.#node.cluster.id }),
       );
-      this.#review();
-      // A later write of the same batch may have taken the seat away again.
-      const refusal = this.#judge(seat, this.#reviewed);
+      this.#dropUnauthorized();
+      // A later write in the same batch may have taken the seat away again.
+      const refusal = this.#refuseSeat(seat, this.#checkedDirectory);
       if (refusal) throw refusal;
     } catch (error) {
-      this.#held.delete(seat.id);
+      this.#occupied.delete(seat.id);
       throw error;
     }
     const call = this.#calls.get(seat.huddle) ?? new AudioCall(joining.version);
     this.#calls.set(seat.huddle, call);
-    return call.add(seat, line);
+    return call.add(seat, socket);
   }
 
   leave(peer: Peer): void {
@@ -59,16 +59,16 @@ export class Calls {
     const call = this.#calls.get(huddle);
     call?.remove(peer);
     if (call?.peers.size === 0) this.#calls.delete(huddle);
-    if (this.#held.delete(id)) void this.#tidy();
+    if (this.#occupied.delete(id)) void this.#cleanUp();
   }
 
-  /** A peer's call, once those who have lost access are out of it. The feed may lag behind the directory. */
+  /** A peer's call. Peers that have lost access are removed first, because the feed may lag behind the directory. */
   of(peer: Peer): AudioCall | undefined {
-    this.#review();
+    this.#dropUnauthorized();
     return this.#calls.get(peer.seat.huddle);
   }
 
-  #judge({ id, huddle, pubkey }: Seat, before: Directory): Verdict {
+  #refuseSeat({ id, huddle, pubkey }: Seat, before: Directory): Verdict {
     const { directory } = this.#node.store;
     const stream = directory.huddle(huddle);
     if (!stream) return huddleOver();
@@ -76,39 +76,39 @@ export class Calls {
     return mayStay(before, directory, pubkey, stream);
   }
 
-  #review(): void {
-    const before = this.#reviewed;
-    this.#reviewed = this.#node.store.directory;
-    if (before === this.#reviewed) return;
+  #dropUnauthorized(): void {
+    const before = this.#checkedDirectory;
+    this.#checkedDirectory = this.#node.store.directory;
+    if (before === this.#checkedDirectory) return;
     for (const peer of [...this.#calls.values()].flatMap(({ peers }) => [...peers])) {
-      const refusal = this.#judge(peer.seat, before);
+      const refusal = this.#refuseSeat(peer.seat, before);
       if (!refusal) continue;
       peer.line.hangUp(refusal);
       this.leave(peer);
     }
   }
 
-  #vacated({ id: huddle, huddle: { seats, servedBy } }: HuddleStream): Seat[] {
+  #findVacatedSeats({ id: huddle, huddle: { seats, servedBy } }: HuddleStream): Seat[] {
     if (servedBy?.node !== this.#node.cluster.id) return [];
-    return Object.entries(seats).flatMap(([pubkey, id]) => (this.#held.has(id) ? [] : { id, huddle, pubkey }));
+    return Object.entries(seats).flatMap(([pubkey, id]) => (this.#occupied.has(id) ? [] : { id, huddle, pubkey }));
   }
 
-  /** Frees the seats whose sockets are gone, and ends what nobody came to. What fails is met again in a second. */
-  async #tidy(): Promise<void> {
-    if (this.#isTidying || this.#isClosed) return;
+  /** Frees seats whose sockets have closed, and ends huddles that nobody joined. A failure is retried in a second. */
+  async #cleanUp(): Promise<void> {
+    if (this.#isCleaningUp || this.#isClosed) return;
     const { store, timers, log } = this.#node;
     const startedBy = Date.now() - timers.pickup;
-    const isDeserted = ({ huddle }: HuddleStream): boolean => !huddle.servedBy && huddle.startedAt <= startedBy;
+    const isUnattended = ({ huddle }: HuddleStream): boolean => !huddle.servedBy && huddle.startedAt <= startedBy;
     const streams = store.directory.huddles();
-    const vacated = streams.flatMap((stream) => this.#vacated(stream));
-    if (vacated.length === 0 && !streams.some(isDeserted)) return;
-    this.#isTidying = true;
+    const vacated = streams.flatMap((stream) => this.#findVacatedSeats(stream));
+    if (vacated.length === 0 && !streams.some(isUnattended)) return;
+    this.#isCleaningUp = true;
     await this.#node.store
       .writeAsRelay((tx) => {
         for (const seat of vacated) freeSeat(tx, seat);
-        for (const stream of tx.directory.huddles().filter(isDeserted)) endHuddle(tx, stream);
+        for (const stream of tx.directory.huddles().filter(isUnattended)) endHuddle(tx, stream);
       })
       .catch((error) => log.warn({ err: error }, 'could not record who has left a huddle; trying again'));
-    this.#isTidying = false;
+    this.#isCleaningUp = false;
   }
 }

@@ -1,4 +1,4 @@
-// Changes to huddles, each with the event by which its channel learns of it.
+// Changes to huddles. Each also appends the event that announces it in the huddle's channel.
 
 import type { Act } from '../../../policy/act.ts';
 import { huddleOver } from '../../../policy/verdicts.ts';
@@ -10,7 +10,7 @@ import { limits } from '../../../protocol/limits.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { addToChannel, defaultRole, removeFromChannel, saveChannel } from '../channels/changes.ts';
 
-/** One socket's place in a huddle. A key that joins again gets a new seat, and loses the old. */
+/** One socket's place in a huddle. A key that joins again gets a new seat and loses the old one. */
 export interface Seat {
   id: string;
   huddle: string;
@@ -28,15 +28,15 @@ function announce(tx: Transaction, kind: number, { id, huddle: { parent } }: Hud
   tx.appendRelayEvent(huddleEvent(kind, parent, id, about), { channel: parent });
 }
 
-function checkRoom({ huddle: { seats, servedBy } }: HuddleStream, pubkey: string, { node, version }: Joining): void {
+function checkCanJoin({ huddle: { seats, servedBy } }: HuddleStream, pubkey: string, { node, version }: Joining): void {
   if (servedBy && servedBy.node !== node)
     throw new Refusal(
       'invalid',
-      'another node of the relay carries this huddle',
-      'Have the balancer choose a node by the path, as docs/cluster.md shows.',
+      'another node of the relay is serving this huddle',
+      "Configure the load balancer to choose a node by the URL's path, as docs/cluster.md shows.",
     );
   if (servedBy && servedBy.version !== version)
-    throw new Refusal('invalid', `this huddle speaks protocol_version ${servedBy.version}, not ${version}`);
+    throw new Refusal('invalid', `this huddle uses protocol_version ${servedBy.version}, not ${version}`);
   if (!(pubkey in seats) && Object.keys(seats).length >= limits.huddlePeers)
     throw new Refusal('invalid', `the huddle is full: it takes ${limits.huddlePeers} at most`);
 }
@@ -50,7 +50,7 @@ export function joinAct({ directory }: Transaction, { huddle }: Seat, { parent }
 /** The gate has allowed `joinAct` in this transaction, so the huddle exists. */
 export function takeSeat(tx: Transaction, { id, huddle, pubkey }: Seat, joining: Joining): void {
   const stream = tx.directory.huddle(huddle) as HuddleStream;
-  checkRoom(stream, pubkey, joining);
+  checkCanJoin(stream, pubkey, joining);
 
   const { node, version } = joining;
   const seats = { ...stream.huddle.seats, [pubkey]: id };
@@ -59,7 +59,7 @@ export function takeSeat(tx: Transaction, { id, huddle, pubkey }: Seat, joining:
   if (!(pubkey in stream.huddle.seats)) announce(tx, Kind.huddleJoined, stream, pubkey);
 }
 
-/** The last to go ends the huddle. */
+/** The huddle ends when its last member leaves. */
 export function freeSeat(tx: Transaction, { id, huddle, pubkey }: Seat): void {
   const stream = tx.directory.huddle(huddle);
   if (stream?.huddle.seats[pubkey] !== id) return;
@@ -70,11 +70,11 @@ export function freeSeat(tx: Transaction, { id, huddle, pubkey }: Seat): void {
     return;
   }
   tx.putChannel({ ...stream, huddle: { ...stream.huddle, seats } });
-  // Or one who has lost the channel would go on reading who joins.
+  // Otherwise a member who has lost access to the channel could keep seeing who joins.
   if (stream.huddle.isAudioOnly) removeFromChannel(tx, huddle, pubkey, pubkey);
 }
 
-/** A stream that never held text leaves nothing to keep. */
+/** An audio-only stream is deleted as well as archived, because it has no text to keep. */
 export function closeStream(tx: Transaction, { huddle, ...stream }: HuddleStream): void {
   saveChannel(tx, { ...stream, archived: true, deleted: huddle.isAudioOnly });
 }

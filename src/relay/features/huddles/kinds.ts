@@ -11,32 +11,39 @@ import { createChannel } from '../channels/changes.ts';
 import { UUID } from '../channels/kinds.ts';
 import { closeStream } from './changes.ts';
 
-/** In seconds. Buzz's clients know a huddle's stream by its having one. */
-const TTL = 3600;
+/** Buzz's clients recognize a huddle's stream by the fact that it has a ttl. */
+const TTL_SECONDS = 3600;
 
 const contentSchema = jsonOf(z.object({ ephemeral_channel_id: z.string().regex(UUID) }));
 
-function huddleOf({ content }: NostrEvent): string {
+function parseHuddleId({ content }: NostrEvent): string {
   const id = contentSchema.safeParse(content).data?.ephemeral_channel_id;
   if (id) return id;
   throw new Refusal('invalid', 'the content must be {"ephemeral_channel_id": a lowercase UUID}');
 }
 
-/** Buzz's clients make the stream first. For others the relay does, so that a refused start leaves nothing behind. */
-function streamFor(tx: Transaction, id: string, parent: string, starter: string): Channel {
-  const made = tx.directory.channels.get(id);
-  if (!made) {
+/** Buzz's clients create the stream first. For others the relay does, so that a refused start leaves nothing behind. */
+function getOrCreateStream(tx: Transaction, id: string, parent: string, starter: string): Channel {
+  const existing = tx.directory.channels.get(id);
+  if (!existing) {
     const name = `huddle-${shortId(id)}`;
-    return createChannel(tx, { id, name, private: true, ttl: TTL, creator: starter, members: { [starter]: 'owner' } });
+    return createChannel(tx, {
+      id,
+      name,
+      private: true,
+      ttl: TTL_SECONDS,
+      creator: starter,
+      members: { [starter]: 'owner' },
+    });
   }
-  const isOwn = made.creator === starter && made.members[starter] === 'owner';
-  const isUnused = id !== parent && !made.huddle && !made.archived && !made.deleted;
-  if (isOwn && isUnused && made.private && made.ttl !== null) return made;
+  const isOwn = existing.creator === starter && existing.members[starter] === 'owner';
+  const isUnused = id !== parent && !existing.huddle && !existing.archived && !existing.deleted;
+  if (isOwn && isUnused && existing.private && existing.ttl !== null) return existing;
   throw new Refusal('invalid', 'a huddle needs a new id, or that of a private stream that you made with a ttl');
 }
 
-const start: KindHandler = ({ tx, event, actor, saveEvent }) => {
-  const [parent, id] = [channelOf(event), huddleOf(event)];
+const handleStart: KindHandler = ({ tx, event, actor, saveEvent }) => {
+  const [parent, id] = [channelOf(event), parseHuddleId(event)];
   return {
     act: { type: 'post', channel: parent },
     apply() {
@@ -44,15 +51,15 @@ const start: KindHandler = ({ tx, event, actor, saveEvent }) => {
         throw new Refusal('duplicate', 'a huddle is going on in this channel', 'Join that one.');
       const isAudioOnly = !tx.directory.channels.has(id);
       const huddle = { parent, isAudioOnly, startedAt: tx.now, seats: {}, servedBy: null };
-      tx.putChannel({ ...streamFor(tx, id, parent, actor), huddle });
+      tx.putChannel({ ...getOrCreateStream(tx, id, parent, actor), huddle });
       saveEvent({ channel: parent });
       return undefined;
     },
   };
 };
 
-const end: KindHandler = ({ tx, event, saveEvent }) => {
-  const [channel, huddle] = [channelOf(event), huddleOf(event)];
+const handleEnd: KindHandler = ({ tx, event, saveEvent }) => {
+  const [channel, huddle] = [channelOf(event), parseHuddleId(event)];
   return {
     act: { type: 'endHuddle', channel, huddle },
     apply() {
@@ -63,4 +70,4 @@ const end: KindHandler = ({ tx, event, saveEvent }) => {
   };
 };
 
-export const huddleKinds: KindHandlers = { [Kind.huddleStarted]: start, [Kind.huddleEnded]: end };
+export const huddleKinds: KindHandlers = { [Kind.huddleStarted]: handleStart, [Kind.huddleEnded]: handleEnd };

@@ -1,3 +1,4 @@
+// The operation that lists the huddles in progress.
 import { isListedFor, mayReadChannel } from '../../../policy/read.ts';
 import { channelView } from '../../core/channel-view.ts';
 import { findChannel } from '../../core/lookup.ts';

@@ -1,3 +1,4 @@
+// The operations that list what is waiting for a person, or is stuck.
 import { type Delivery, inOrder } from '../../../ledger/delivery.ts';
 import { isShown } from '../../../ledger/inference.ts';
 import { isStuck } from '../../../ledger/stuck.ts';
@@ -13,9 +14,9 @@ import { deliveryViews, maySee } from '../deliveries/views.ts';
 import { agentView } from '../members/views.ts';
 import { groupByAgent, waitingFor } from './waiting.ts';
 
-const MOST_LISTED = 1000;
-const MOST_OF_A_KIND = 100;
-const DECLINED_FOR = 3 * DAY;
+const MAX_LISTED = 1000;
+const MAX_PER_SECTION = 100;
+const DECLINED_SHOWN_MS = 3 * DAY;
 
 const isUndismissed = ({ data }: Transaction, { id, revision, message }: Delivery): boolean =>
   data.dismissals.get(id)?.revision !== revision && !data.events.get(message)?.erased;
@@ -31,7 +32,7 @@ async function inbox(call: Call): Promise<Output<'inbox'>> {
     const { open, escalated, agents, ...rest } = waitingFor(call, tx, allEscalated);
     return {
       ...rest,
-      deliveries: deliveryViews(tx, open.filter(isShown).slice(0, MOST_LISTED), caller),
+      deliveries: deliveryViews(tx, open.filter(isShown).slice(0, MAX_LISTED), caller),
       agents: agents.map((agent) => agentView(tx, agent, caller)),
       escalations: groupByAgent(tx, caller, escalated).map((group) => ({
         ...group,
@@ -51,18 +52,18 @@ async function needs(call: Call): Promise<Output<'needs'>> {
   const [allEscalated, overBudget, declined] = await Promise.all([
     deliveries.escalated(),
     deliveries.overBudget(),
-    deliveries.declinedBy(ownAgents, { after: Date.now() - DECLINED_FOR, limit: MOST_OF_A_KIND }),
+    deliveries.declinedBy(ownAgents, { after: Date.now() - DECLINED_SHOWN_MS, limit: MAX_PER_SECTION }),
   ]);
   const found = await node.store.read(caller, act, (tx) => {
     const { open, escalated, agents, ...rest } = waitingFor(call, tx, allEscalated);
     const views = (all: Delivery[]): Steerable[] =>
       all
         .filter((it) => maySee(tx, caller, it))
-        .slice(0, MOST_OF_A_KIND)
+        .slice(0, MAX_PER_SECTION)
         .map((it) => steerableView(tx, it, caller));
     const isOwn = ({ to }: Delivery): boolean => ownAgents.includes(to);
     const budgets = overBudget.filter((it) => (isOwn(it) || it.chain.origin === caller) && maySee(tx, caller, it));
-    // Nothing is listed twice. A chat's approval is not among the approvals, since it waits in a terminal.
+    // Avoids listing anything twice. A chat's approval is not in `approvals`, because it waits in a terminal.
     const isListedElsewhere = (it: Delivery): boolean =>
       budgets.some(({ id }) => id === it.id) || (it.reason === 'approval' && it.recipientType !== 'chat' && isOwn(it));
     const groups = groupByAgent(
@@ -125,6 +126,6 @@ export const inboxHandlers: OperationHandlers<'inbox' | 'needs' | 'needs.dismiss
         .flatMap(({ pubkey, owner }) =>
           tx.ledger.store.openTo(pubkey).filter(({ from, chain }) => [owner, from, chain.origin].includes(caller)),
         );
-      return deliveryViews(tx, inOrder(own.filter(isStuck)), caller).slice(0, MOST_LISTED);
+      return deliveryViews(tx, inOrder(own.filter(isStuck)), caller).slice(0, MAX_LISTED);
     }),
 };

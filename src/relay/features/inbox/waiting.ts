@@ -1,4 +1,4 @@
-// What waits for one person. `inbox` and `needs` are two presentations of this.
+// What is waiting for one person. `inbox` and `needs` present this in two ways.
 import type { Delivery } from '../../../ledger/delivery.ts';
 import { tells } from '../../../ledger/notices.ts';
 import { needsOwner, presenceOf } from '../../../ledger/presence.ts';
@@ -12,7 +12,7 @@ import { approvalsFor } from '../commands/operations.ts';
 import { maySee } from '../deliveries/views.ts';
 import { failingWorkflows } from '../workflows/views.ts';
 
-const ESCALATED_SHOWN = 5;
+const MAX_ESCALATED_SHOWN = 5;
 
 export interface Escalation {
   agent: string;
@@ -25,7 +25,7 @@ export interface Escalation {
 export interface Waiting {
   /** Open deliveries to the viewer. */
   open: Delivery[];
-  /** The escalated deliveries that the viewer was told of. */
+  /** The escalated deliveries that the viewer was notified of. */
   escalated: Delivery[];
   approvals: ApprovalView[];
   /** The viewer's agents that have crashed or need a login. */
@@ -33,8 +33,8 @@ export interface Waiting {
   workflows: WorkflowView[];
 }
 
-/** An owner who cannot read the channel still learns that their agent has work stuck, since they can fix that. */
-function isToldOf(tx: Transaction, viewer: string, delivery: Delivery): boolean {
+/** An owner who cannot read the channel still learns that their agent's work is stuck, because they can fix that. */
+function wasNotified(tx: Transaction, viewer: string, delivery: Delivery): boolean {
   const owner = tx.directory.agent(delivery.to)?.owner;
   return tells('escalated', delivery, owner).includes(viewer) && (viewer === owner || maySee(tx, viewer, delivery));
 }
@@ -44,7 +44,7 @@ export function waitingFor({ node, caller }: Call, tx: Transaction, escalated: D
   const own = tx.directory.agents().filter(({ owner }) => owner === caller);
   return {
     open: tx.ledger.store.openTo(caller),
-    escalated: escalated.filter((delivery) => isToldOf(tx, caller, delivery)),
+    escalated: escalated.filter((delivery) => wasNotified(tx, caller, delivery)),
     approvals: approvalsFor(tx, caller),
     agents: own.filter((agent) => needsOwner(presenceOf(agent, liveLeases(tx.data)).hold)),
     workflows: failingWorkflows(node, tx, caller),
@@ -58,7 +58,7 @@ export function groupByAgent(tx: Transaction, viewer: string, escalated: Deliver
       agent,
       count: stuck.length,
       since: Math.min(...stuck.map(({ stuckSince, since }) => stuckSince ?? since)),
-      deliveries: stuck.filter((delivery) => maySee(tx, viewer, delivery)).slice(0, ESCALATED_SHOWN),
+      deliveries: stuck.filter((delivery) => maySee(tx, viewer, delivery)).slice(0, MAX_ESCALATED_SHOWN),
     };
   });
 }

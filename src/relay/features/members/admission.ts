@@ -12,15 +12,15 @@ export async function admit(node: RelayNode, proof: Pick<NostrEvent, 'pubkey' | 
   const { pubkey, created_at, tags } = proof;
   const { directory } = node.store;
   const admitted = directory.admitted(pubkey);
-  // An agent shows its attestation each time, or one that is limited in time would never run out.
+  // An agent must show its attestation every time. Otherwise a time-limited attestation would never expire.
   if (admitted && admitted.type !== 'agent') return;
 
   const known = directory.identities.get(pubkey);
   if (known?.type === 'host' && known.removed) throw notARelayMember('its owner has unpaired this host', PAIR_AGAIN);
   if (known?.type === 'host')
-    throw notARelayMember("this host's owner is not a member", 'Ask for a new link from `wilco invite`.');
+    throw notARelayMember("this host's owner is not a member", 'Ask for a new invite link, made with `wilco invite`.');
   if (authTagsOf(tags).length === 0) {
-    const fix = 'A person joins by `wilco login LINK`; an agent sends its auth tag (WILCO_AUTH_TAG).';
+    const fix = 'To join as a person, run `wilco login LINK`. An agent must send its auth tag (WILCO_AUTH_TAG).';
     throw notARelayMember('no attestation came', fix);
   }
   const attested = checkAttestation({ pubkey, created_at, tags });
@@ -37,12 +37,12 @@ export async function admit(node: RelayNode, proof: Pick<NostrEvent, 'pubkey' | 
   }
   if (admitted && directory.member(attested.owner)?.type === 'person') return;
 
-  // The first proven owner stands, so a known agent that is cut off is judged by that one.
+  // An agent's first proven owner is final, so a known agent that has lost access is checked against that owner.
   const owner = known?.type === 'agent' && !admitted ? known.owner : attested.owner;
   if (directory.member(owner)?.type !== 'person') throw ownerNotAMember(owner);
   // The attestation is the owner's signature, so it is the owner who adds the agent.
   await node.store.write(owner, { type: 'addAgent', agent: pubkey, owner }, (tx) => {
-    // The agent's own client decides whom it answers, and the relay has not been told.
+    // The agent's own client chooses whom it answers, and the relay does not know that choice.
     if (!tx.directory.agent(pubkey)) addAgent(tx, { pubkey, owner, authTag: attested.tag, respondTo: 'anyone' });
   });
 }

@@ -3,7 +3,10 @@ import type { HostView } from '../../../protocol/shapes.ts';
 import { allLeases } from '../../core/ledger-store.ts';
 import type { Transaction } from '../../core/transaction.ts';
 
-/** The live ones first; a host that runs twice is there twice. One that has never run has no time of silence. */
+/**
+ * Hosts as operations return them, online ones first. A host that is running twice is listed twice. A host that has
+ * never run has no `silentSince`.
+ */
 export function hostViews({ data, directory }: Transaction, hosts: string[]): HostView[] {
   const leases = allLeases(data).toSorted((a, b) => Number(b.live) - Number(a.live) || b.beatAt - a.beatAt);
   const view = (pubkey: string, lease?: Lease): HostView => ({

@@ -1,4 +1,4 @@
-// Who is in the workspace (NIP-43), and who is put out of sight (NIP-IA).
+// Adding and removing the workspace's members (NIP-43), and archiving identities (NIP-IA).
 import type { Member } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { Kind } from '../../../protocol/kinds.ts';
@@ -8,20 +8,20 @@ import { addPerson, issueRoster, removeMember } from './roster.ts';
 
 const ROLES = ['member', 'admin'] as const;
 
-function existing(tx: Transaction, pubkey: string): Member {
+function requireMember(tx: Transaction, pubkey: string): Member {
   const member = tx.directory.member(pubkey);
   if (!member) throw new Refusal('invalid', `${pubkey} is not a relay member`);
   return member;
 }
 
-const archive =
+const archiveHandler =
   (archived: boolean): KindHandler =>
   ({ tx, event, actor, saveEvent }) => {
     const target = pubkeyOf(event);
     return {
       act: { type: 'archive', target },
       apply() {
-        const member = existing(tx, target);
+        const member = requireMember(tx, target);
         saveEvent();
         tx.putIdentity({ ...member, archived });
         const consent =
@@ -51,10 +51,10 @@ export const memberKinds: KindHandlers = {
     return {
       act: { type: 'removePerson', target },
       apply() {
-        // The order is not stored, so no write key tells a copy of it from the first.
+        // This event is not stored, so a repeat cannot be recognized by its write key.
         const known = tx.directory.identities.get(target);
         if (known?.type === 'person' && known.removed) return { reply: 'duplicate: already removed' };
-        removeMember(tx, existing(tx, target), actor);
+        removeMember(tx, requireMember(tx, target), actor);
         return undefined;
       },
     };
@@ -64,7 +64,7 @@ export const memberKinds: KindHandlers = {
     return {
       act: { type: 'setRole', target },
       apply() {
-        const [member, role] = [existing(tx, target), choiceOf(event, 'role', ROLES)];
+        const [member, role] = [requireMember(tx, target), choiceOf(event, 'role', ROLES)];
         if (member.type !== 'person' || !role)
           throw new Refusal('invalid', 'give a person, and a role tag of member or admin');
         tx.putIdentity({ ...member, role });
@@ -73,13 +73,13 @@ export const memberKinds: KindHandlers = {
       },
     };
   },
-  // Only a member gets this far. Passed on like other ephemeral kinds, it would show everyone its invite's code.
+  // Only members get this far. Forwarding it like other ephemeral kinds would show its invite code to everyone.
   [Kind.joinRelay]: () => ({ act: { type: 'publish' }, apply: () => ({ reply: 'duplicate: already a member' }) }),
 
   [Kind.leaveRelay]: ({ tx, actor }) => ({
     act: { type: 'leaveRelay' },
     apply: () => void removeMember(tx, tx.member(actor), actor),
   }),
-  [Kind.archiveIdentity]: archive(true),
-  [Kind.unarchiveIdentity]: archive(false),
+  [Kind.archiveIdentity]: archiveHandler(true),
+  [Kind.unarchiveIdentity]: archiveHandler(false),
 };

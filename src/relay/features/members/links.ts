@@ -1,4 +1,4 @@
-// Links that let a key in.
+// Creates and claims the links that invite a person, sign in a browser or pair a host.
 import { gate } from '../../../policy/gate.ts';
 import { Refusal, WilcoError } from '../../../protocol/errors.ts';
 import { digest } from '../../../protocol/event.ts';
@@ -13,15 +13,15 @@ import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { addPerson } from './roster.ts';
 
-const SHORT_LIFE = 10 * MINUTE;
+const SHORT_TTL_MS = 10 * MINUTE;
 
-const makers: Record<LinkType, string> = { invite: 'wilco invite', signIn: 'wilco open', pair: 'wilco up' };
+const COMMAND_BY_TYPE: Record<LinkType, string> = { invite: 'wilco invite', signIn: 'wilco open', pair: 'wilco up' };
 
 /** The reasons are Buzz's error codes. */
 export const deadLinkReasons = ['invite_invalid', 'invite_expired', 'invite_exhausted'] as const;
 
 export const deadLink = (reason: (typeof deadLinkReasons)[number], why: string, type: LinkType = 'invite'): Refusal =>
-  new Refusal('restricted', `This link ${why}`, `\`${makers[type]}\` makes a new one.`, { reason });
+  new Refusal('restricted', `This link ${why}`, `Run \`${COMMAND_BY_TYPE[type]}\` to make a new one.`, { reason });
 
 export async function makeLink(
   node: RelayNode,
@@ -38,11 +38,11 @@ export async function makeLink(
   return { code, url: formatLink(node.addresses.url, type, code), expiresAt, warnings };
 }
 
-function liveLink(tx: Transaction, code: string): Link {
+function requireValidLink(tx: Transaction, code: string): Link {
   const link = tx.data.links.get(digest(code));
-  // A link is as good as its maker's standing now.
+  // A link is valid only while its creator still has the right to create it.
   if (!link || gate(tx.directory, link.by, { type: 'link', for: link.type }))
-    throw deadLink('invite_invalid', 'is not one of this workspace, or was withdrawn');
+    throw deadLink('invite_invalid', 'does not belong to this workspace, or was withdrawn');
   if (link.usesLeft === 0) throw deadLink('invite_exhausted', 'has been used', link.type);
   if (link.expiresAt <= tx.now) throw deadLink('invite_expired', 'has expired', link.type);
   return link;
@@ -57,13 +57,13 @@ export function claimLink(
   const { data, directory, relay: workspace } = tx;
   const known = directory.identities.get(caller);
   const member = directory.member(caller);
-  // Claiming twice does no harm, since the first reply may have been lost.
+  // Claiming twice is allowed, because the first reply may have been lost.
   const claimed = data.links.get(digest(code));
   if (claimed?.type === 'invite' && member?.type === 'person') return { type: 'invite', workspace, name: member.name };
   if (claimed?.type === 'pair' && known?.type === 'host' && !known.removed && known.owner === claimed.by)
     return { type: 'pair', workspace, owner: known.owner };
 
-  const link = liveLink(tx, code);
+  const link = requireValidLink(tx, code);
   data.links.put({ ...link, usesLeft: link.usesLeft === null ? null : link.usesLeft - 1, sealed: null });
   switch (link.type) {
     case 'invite':
@@ -96,9 +96,9 @@ export const linkHandlers: OperationHandlers<`links.${LinkType | 'claim'}`> = {
   'links.invite': async ({ node, caller }, { ttlMs, uses }) =>
     withoutCode(await makeLink(node, caller, { type: 'invite', ttlMs, usesLeft: uses, sealed: null })),
   'links.signIn': async ({ node, caller }, { sealed }) =>
-    withoutCode(await makeLink(node, caller, { type: 'signIn', ttlMs: SHORT_LIFE, usesLeft: 1, sealed })),
+    withoutCode(await makeLink(node, caller, { type: 'signIn', ttlMs: SHORT_TTL_MS, usesLeft: 1, sealed })),
   'links.pair': async ({ node, caller }) =>
-    withoutCode(await makeLink(node, caller, { type: 'pair', ttlMs: SHORT_LIFE, usesLeft: 1, sealed: null })),
+    withoutCode(await makeLink(node, caller, { type: 'pair', ttlMs: SHORT_TTL_MS, usesLeft: 1, sealed: null })),
   'links.claim'({ node, caller }, { code, name }) {
     node.rates.take('claim', caller);
     return node.store.write(caller, { type: 'claimLink' }, (tx) => claimLink(tx, caller, code, name));

@@ -1,9 +1,10 @@
+// The operations that read members.
 import { hasLeft, type Member } from '../../../protocol/directory.ts';
 import { findMember } from '../../core/lookup.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import { memberView } from './views.ts';
 
-/** By name, without the terminal chats that have ended. */
+/** Sorts members by name, and leaves out the terminal chats that have ended. */
 export const present = <Listed extends Member>(all: readonly Listed[]): Listed[] =>
   all.filter((member) => !hasLeft(member)).sort((a, b) => a.name.localeCompare(b.name));
 

@@ -1,4 +1,4 @@
-// What members say of themselves.
+// The events in which members describe themselves: their profile, and who may add them to a channel.
 import { z } from 'zod';
 import { firstIssue, Refusal } from '../../../protocol/errors.ts';
 import { jsonOf, type NostrEvent } from '../../../protocol/event.ts';
@@ -13,14 +13,14 @@ const policySchema = jsonOf(
   z.object({ channel_add_policy: z.enum(['anyone', 'owner_only', 'nobody']).default('anyone') }),
 );
 
-function contentOf<Content>(schema: z.ZodType<Content, string>, event: NostrEvent): Content {
+function parseContent<Content>(schema: z.ZodType<Content, string>, event: NostrEvent): Content {
   const parsed = schema.safeParse(event.content);
   if (!parsed.success) throw new Refusal('invalid', `content: ${firstIssue(parsed.error)}`);
   return parsed.data;
 }
 
 export function nameIn(profile: NostrEvent): string | undefined {
-  const { name, display_name } = contentOf(profileSchema, profile);
+  const { name, display_name } = parseContent(profileSchema, profile);
   return name || display_name || undefined;
 }
 
@@ -41,7 +41,7 @@ export const profileKinds: KindHandlers = {
     act: { type: 'publish' },
     apply() {
       saveEvent();
-      tx.putIdentity({ ...tx.member(actor), addPolicy: contentOf(policySchema, event).channel_add_policy });
+      tx.putIdentity({ ...tx.member(actor), addPolicy: parseContent(policySchema, event).channel_add_policy });
       return undefined;
     },
   }),

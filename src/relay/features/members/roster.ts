@@ -14,19 +14,19 @@ export function nearestFreeHandle({ directory }: Transaction, wanted: string, pu
   });
 }
 
-/** A handle that someone asked for by name is refused if it is taken, and never changed behind their back. */
+/** A handle that was asked for explicitly is refused if it is taken, and never silently changed. */
 function claimHandle(tx: Transaction, wanted: string, pubkey: string): string {
   const free = nearestFreeHandle(tx, wanted, pubkey);
   if (free !== wanted) throw new WilcoError('conflict', `The handle ${wanted} is taken. Try ${free}.`);
   return wanted;
 }
 
-/** What every member starts with. One who comes back keeps their handle, if it is still free. */
-function arrival(
+/** The fields that every new member starts with. A returning member keeps their handle if it is still free. */
+function newMemberFields(
   tx: Transaction,
   pubkey: string,
   name: string | undefined,
-  standIn: string,
+  defaultPrefix: string,
 ): Omit<Person, 'type' | 'role'> {
   const known = tx.directory.identities.get(pubkey);
   const former = known?.type === 'host' ? undefined : known;
@@ -34,7 +34,7 @@ function arrival(
     pubkey,
     name: name
       ? claimHandle(tx, name, pubkey)
-      : nearestFreeHandle(tx, former?.name ?? `${standIn}-${pubkey.slice(0, 6)}`, pubkey),
+      : nearestFreeHandle(tx, former?.name ?? `${defaultPrefix}-${pubkey.slice(0, 6)}`, pubkey),
     named: name !== undefined || (former?.named ?? false),
     removed: false,
     archived: false,
@@ -72,8 +72,8 @@ export function addPerson(
       `That key belongs to the ${known.type} ${known.name}, and cannot become a person's.`,
     );
   }
-  const person: Person = { ...arrival(tx, pubkey, name, 'person'), type: 'person', role };
-  // Their agents come back with them, and others may have taken those handles meanwhile.
+  const person: Person = { ...newMemberFields(tx, pubkey, name, 'person'), type: 'person', role };
+  // A returning person's agents return too, and others may have taken their handles meanwhile.
   for (const agent of agentsOf(tx, pubkey)) {
     const clash = agent.name === person.name || tx.directory.handles.has(agent.name);
     if (clash)
@@ -96,7 +96,7 @@ export type NewAgent = Pick<Agent, 'pubkey' | 'owner' | 'authTag' | 'respondTo'>
 export function addAgent(tx: Transaction, { name, hosts = [], parallel = 1, ...fields }: NewAgent): Agent {
   const stopped = tx.directory.agent(fields.pubkey)?.stopped ?? false;
   const agent: Agent = {
-    ...arrival(tx, fields.pubkey, name, 'agent'),
+    ...newMemberFields(tx, fields.pubkey, name, 'agent'),
     ...fields,
     type: 'agent',
     hosts,
@@ -108,8 +108,8 @@ export function addAgent(tx: Transaction, { name, hosts = [], parallel = 1, ...f
   return agent;
 }
 
-/** Nobody could manage a channel that has lost its last owner. It goes to its first admin, else its first person. */
-function handDown(tx: Transaction, channel: string, actor: string): void {
+/** If a channel has lost its last owner, promotes its first admin, or else its first person, to manage it. */
+function ensureChannelOwner(tx: Transaction, channel: string, actor: string): void {
   const members = Object.entries(tx.channel(channel).members);
   if (members.some(([, role]) => role === 'owner')) return;
   const people = members.filter(([pubkey, role]) => role !== 'guest' && tx.directory.member(pubkey)?.type === 'person');
@@ -117,18 +117,18 @@ function handDown(tx: Transaction, channel: string, actor: string): void {
   if (pubkey) addToChannel(tx, channel, [{ pubkey, role: 'owner' }], actor);
 }
 
-/** Removes a member. A person's agents are cut off with them, and what waits for any of them fails. */
+/** Removes a member. A person's agents lose access too, and the open deliveries to all of them fail. */
 export function removeMember(tx: Transaction, member: Member, actor: string): void {
-  const leavers = [member, ...agentsOf(tx, member.pubkey)];
-  for (const leaver of leavers) {
+  const removed = [member, ...agentsOf(tx, member.pubkey)];
+  for (const identity of removed) {
     for (const { id, type, members } of tx.directory.liveChannels()) {
-      if (type === 'dm' || !(leaver.pubkey in members)) continue;
-      removeFromChannel(tx, id, leaver.pubkey, actor);
-      handDown(tx, id, actor);
+      if (type === 'dm' || !(identity.pubkey in members)) continue;
+      removeFromChannel(tx, id, identity.pubkey, actor);
+      ensureChannelOwner(tx, id, actor);
     }
-    tx.ledger.touch(leaver.pubkey);
-    for (const rows of [tx.data.histories, tx.data.lastErrors]) rows.remove(leaver.pubkey);
-    for (const host of leaver.type === 'agent' ? leaver.hosts : []) tx.hintHost(host);
+    tx.ledger.touch(identity.pubkey);
+    for (const rows of [tx.data.histories, tx.data.lastErrors]) rows.remove(identity.pubkey);
+    for (const host of identity.type === 'agent' ? identity.hosts : []) tx.hintHost(host);
   }
   tx.putIdentity({ ...member, removed: true });
   if (member.type === 'agent') return;
@@ -136,7 +136,7 @@ export function removeMember(tx: Transaction, member: Member, actor: string): vo
   issueRoster(tx);
 }
 
-/** Makes the workspace's owner and its first channel, unless that has been done. */
+/** Creates the workspace's owner and first channel, unless the workspace already has members. */
 export function createWorkspace(tx: Transaction, owner: { pubkey: string; name: string }, general: string): void {
   if (tx.directory.identities.size > 0) return;
   addPerson(tx, { ...owner, role: 'owner' });

@@ -10,7 +10,7 @@ import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { hostViews } from './host-views.ts';
 
-function standingOf({ data, directory }: Transaction, agent: Agent, presence: Presence): ReturnType<typeof statusOf> {
+function agentStatus({ data, directory }: Transaction, agent: Agent, presence: Presence): ReturnType<typeof statusOf> {
   if (hasLeft(agent)) return { status: 'offline', reason: 'left' };
   const { status, reason } = statusOf(presence, data.deliveries.where('open_to', agent.pubkey));
   return { status, reason: status === 'idle' && isOutOfReach(directory, agent, presence) ? 'autonomy' : reason };
@@ -27,7 +27,7 @@ export function agentView(tx: Transaction, agent: Agent, viewer: string): AgentV
     name: agent.name,
     pubkey: agent.pubkey,
     owner: directory.nameOf(agent.owner),
-    ...standingOf(tx, agent, presence),
+    ...agentStatus(tx, agent, presence),
     pid: presence.runtime?.pid ?? null,
     type: typeOfAgent(agent),
     respondTo: Array.isArray(agent.respondTo)
@@ -53,7 +53,9 @@ function chatView(directory: Directory, agent: Chat, { runtime }: Presence, view
   const { session, harness, left } = agent.chat;
   const rooms = roomsOf(directory, agent.pubkey).filter(({ id }) => mayReadChannel(directory, viewer, id));
   return {
-    ...{ session, harness, autonomy: autonomyOf(directory, agent) },
+    session,
+    harness,
+    autonomy: autonomyOf(directory, agent),
     rooms: rooms.map(({ name }) => name).sort(),
     lastSeen: runtime?.chat?.seenAt ?? left?.at ?? null,
   };
@@ -65,7 +67,7 @@ export function memberView(node: RelayNode, tx: Transaction, member: Member, vie
   if (type === 'person')
     return { name, pubkey, type, owner: null, role: member.role, status: node.presences.of(pubkey), archived };
   const presence = presenceOf(member, liveLeases(data));
-  const { status } = standingOf(tx, member, presence);
+  const { status } = agentStatus(tx, member, presence);
   const chat = isChat(member) ? chatView(directory, member, presence, viewer) : {};
   return { name, pubkey, type, owner: directory.nameOf(member.owner), role: null, status, archived, ...chat };
 }

@@ -1,4 +1,4 @@
-// An agent's memory. Its owner may write an entry too, under the same `d`, and one version stands for both of them.
+// An agent's memory. The agent and its owner can both write under one `d` tag, and each replaces the other's version.
 import { Kind } from '../../../protocol/kinds.ts';
 import { type KindHandlers, pubkeyOf } from '../../core/handler.ts';
 import { addressOf } from '../../core/transaction.ts';
@@ -9,8 +9,9 @@ export const memoryKinds: KindHandlers = {
     return {
       act: { type: 'confide', others: [other] },
       apply() {
-        const [theirs] = data.events.where('address', addressOf({ ...event, pubkey: other }) ?? '');
-        if (theirs?.audience === event.pubkey) data.erase(theirs);
+        const address = addressOf({ ...event, pubkey: other });
+        const [otherVersion] = address === null ? [] : data.events.where('address', address);
+        if (otherVersion?.audience === event.pubkey) data.erase(otherVersion);
         saveEvent({ audience: other });
         return undefined;
       },

@@ -25,8 +25,8 @@ import { createDeliveries, recipientsOfMessage } from '../deliveries/create.ts';
 import { detachFiles } from '../files/attachments.ts';
 import { noteDeletion } from '../workflows/runner.ts';
 
-/** Calls off the asks that an edit unsays before work on them began, and brings back those that it says again. */
-function followMentions(tx: Transaction, { event, seq }: LogEntry, mentioned: Member[], editor: string): void {
+/** Cancels unstarted asks whose mention an edit removes, and reopens those whose mention it restores. */
+function syncAsksWithMentions(tx: Transaction, { event, seq }: LogEntry, mentioned: Member[], editor: string): void {
   const { words } = parseMentions(event.content);
   for (const ask of tx.data.deliveries.where('message', event.id).filter(({ purpose }) => purpose === 'ask')) {
     const effect = effectOfEdit(ask, {
@@ -38,11 +38,11 @@ function followMentions(tx: Transaction, { event, seq }: LogEntry, mentioned: Me
   }
 }
 
-const edit: KindHandler = (write) => {
-  const { tx, event, saveEvent } = write;
+const handleEdit: KindHandler = (incoming) => {
+  const { tx, event, saveEvent } = incoming;
   const channel = channelOf(event);
-  const target = visibleEntry(write, tagValue(event, 'e'));
-  // Without a target the gate still speaks first, so that a stranger learns nothing.
+  const target = visibleEntry(incoming, tagValue(event, 'e'));
+  // Even with no target the gate is asked first, so that an outsider learns nothing about the channel.
   const author = target?.event.kind === Kind.message && target.channel === channel ? target.event.pubkey : '';
   return {
     act: { type: 'amend', verb: 'edit', channel, author },
@@ -57,47 +57,50 @@ const edit: KindHandler = (write) => {
         ...event,
         tags: [...event.tags, ['aside']],
       });
-      if (tx.channel(channel).type !== 'dm') followMentions(tx, target, mentioned, editor.pubkey);
-      // Those who asked have it as their result already.
-      const told = tx.data.deliveries
+      if (tx.channel(channel).type !== 'dm') syncAsksWithMentions(tx, target, mentioned, editor.pubkey);
+      // An asker already gets this message as the result of their ask.
+      const delivered = tx.data.deliveries
         .where('message', target.event.id)
         .flatMap(({ to, purpose }) => (purpose === 'fyi' ? [] : [to]));
-      const asker = tx.data.deliveries.get(readMarks(target.event).answers ?? '')?.from;
-      const added = mentioned.filter(({ pubkey }) => !told.includes(pubkey) && pubkey !== asker && pubkey !== author);
+      const { answers } = readMarks(target.event);
+      const asker = answers === undefined ? undefined : tx.data.deliveries.get(answers)?.from;
+      const added = mentioned.filter(
+        ({ pubkey }) => !delivered.includes(pubkey) && pubkey !== asker && pubkey !== author,
+      );
       const cause = editor.type === 'agent' ? inheritedCause(tx.ledger, editor.pubkey, place) : undefined;
-      createDeliveries(tx, added, { author: editor, message: target, source, cause });
+      createDeliveries(tx, added, { author: editor, message: { ...target, channel }, source, cause });
       return { warnings };
     },
   };
 };
 
-function deletionTarget(write: IncomingEvent): LogEntry | undefined {
-  const [ids, addresses] = [tagValues(write.event, 'e'), tagValues(write.event, 'a')];
+function findDeletionTarget(incoming: IncomingEvent): LogEntry | undefined {
+  const [ids, addresses] = [tagValues(incoming.event, 'e'), tagValues(incoming.event, 'a')];
   if (ids.length + addresses.length !== 1)
     throw new Refusal('invalid', 'a deletion names exactly one event, by an e or an a tag');
-  // NIP-09: an address stands for its versions up to the deletion's own time.
+  // NIP-09: an address refers to its versions up to the time of the deletion.
   const addressed = addresses
-    .flatMap((address) => write.tx.data.events.where('address', digest(address)))
-    .find(({ event }) => event.created_at <= write.event.created_at);
-  return visibleEntry(write, ids[0] ?? addressed?.event.id);
+    .flatMap((address) => incoming.tx.data.events.where('address', digest(address)))
+    .find(({ event }) => event.created_at <= incoming.event.created_at);
+  return visibleEntry(incoming, ids[0] ?? addressed?.event.id);
 }
 
-/** What the relay has acted on stays: erasing it would undo nothing, and hide who did it. */
-const isRecord = ({ event: { kind } }: LogEntry): boolean =>
+/** Events that the relay has acted on cannot be deleted: that would undo nothing, and would hide who acted. */
+const isPermanent = ({ event: { kind } }: LogEntry): boolean =>
   kind === Kind.deletion ||
   kind === Kind.command ||
   kind === Kind.edit ||
   (kind >= 9000 && kind < 9100) ||
   (kind >= Kind.openDm && kind <= Kind.hideDm);
 
-const deletion =
+const deletionHandler =
   (verb: 'delete' | 'moderate'): KindHandler =>
-  (write) => {
-    const { tx, event, actor, saveEvent } = write;
-    const target = deletionTarget(write);
+  (incoming) => {
+    const { tx, event, actor, saveEvent } = incoming;
+    const target = findDeletionTarget(incoming);
     const named = verb === 'moderate' || tagValue(event, 'h') !== undefined ? channelOf(event) : undefined;
     const channel = named ?? target?.channel ?? null;
-    const author = target && target.channel === channel && !isRecord(target) ? authorOf(target.event, tx.relay) : '';
+    const author = target && target.channel === channel && !isPermanent(target) ? authorOf(target.event, tx.relay) : '';
     return {
       act: channel === null ? { type: 'deleteEvent', author } : { type: 'amend', verb, channel, author },
       apply() {
@@ -108,7 +111,7 @@ const deletion =
         noteDeletion(tx, target);
         detachFiles(tx.data, message);
         for (const { id, purpose } of tx.data.deliveries.where('message', message)) {
-          // A result stays: its reader still has to learn that the ask is over.
+          // A result is not cancelled, because its recipient still has to learn that the ask is over.
           if (purpose !== 'result') tx.ledger.cancel(id, 'deleted');
         }
         if (verb === 'moderate' && channel)
@@ -119,7 +122,7 @@ const deletion =
   };
 
 export const editKinds: KindHandlers = {
-  [Kind.edit]: edit,
-  [Kind.deletion]: deletion('delete'),
-  [Kind.moderatorDeletion]: deletion('moderate'),
+  [Kind.edit]: handleEdit,
+  [Kind.deletion]: deletionHandler('delete'),
+  [Kind.moderatorDeletion]: deletionHandler('moderate'),
 };

@@ -1,4 +1,4 @@
-// Chat messages: where each belongs, and its deliveries.
+// Handles a new message: finds its thread, stores it and creates its deliveries.
 
 import { type Work, workBehind } from '../../../ledger/answers.ts';
 import type { Delivery, Place } from '../../../ledger/delivery.ts';
@@ -21,84 +21,84 @@ import { postInThread } from '../deliveries/notices.ts';
 import { attachFiles } from '../files/attachments.ts';
 import { noteEvent } from '../workflows/triggers.ts';
 
-interface Position extends Place {
+interface ThreadPosition extends Place {
   depth: number;
   parent: LogEntry | undefined;
 }
 
-/** A deleted message can still be replied to: an answer may have been on its way. */
-function positionOf(tx: Transaction, event: NostrEvent, channel: string): Position {
+/** A deleted message can still be replied to, because an answer may already have been on its way. */
+function findThreadPosition(tx: Transaction, event: NostrEvent, channel: string): ThreadPosition {
   const reply = readReply(event);
   if (!reply) return { channel, thread: event.id, depth: 0, parent: undefined };
   const parent = tx.data.events.get(reply.parent);
   if (!parent?.thread || parent.channel !== channel) throw new Refusal('invalid', 'reply parent not found');
   if (reply.root !== undefined && reply.root !== parent.thread)
     throw new Refusal('invalid', 'root tag does not match thread ancestry');
-  // An answer is never refused for the depth of its question.
+  // An answer is never refused because its question is too deep in the thread.
   if (parent.depth >= limits.threadDepth && tagValue(event, 'answer') === undefined) {
     throw new Refusal(
       'invalid',
       `a thread is at most ${limits.threadDepth} replies deep`,
-      'Reply to its first message.',
+      "Reply to the thread's first message instead.",
     );
   }
   return { channel, thread: parent.thread, depth: parent.depth + 1, parent };
 }
 
-/** For a later part of a long answer: the first, which stands for the whole. */
-function firstPartOf(tx: Transaction, event: NostrEvent, channel: string): LogEntry | undefined {
+/** For a later part of a long answer, finds the first part, whose id identifies the answer. */
+function findFirstPart(tx: Transaction, event: NostrEvent, channel: string): LogEntry | undefined {
   const { part } = readMarks(event);
   if (!part || part.index === 1) return undefined;
-  const first = tx.data.events.get(part.first ?? '');
+  const first = part.first ? tx.data.events.get(part.first) : undefined;
   if (first?.event.pubkey === event.pubkey && first.channel === channel && readMarks(first.event).part?.index === 1)
     return first;
   throw new Refusal('invalid', 'the first part of this answer was not found');
 }
 
-/** Makes a message's deliveries. Whoever asked for it gets no new ask by being named in it. */
-function deliver(
+/** Creates a message's deliveries. Mentioning the asker in an answer does not create a new ask for them. */
+function deliverMessage(
   tx: Transaction,
   author: Member,
-  entry: LogEntry,
+  entry: LogEntry & { channel: string },
   recipients: Member[],
   { answers, cause, turn }: Work,
 ): void {
   const isAgent = (pubkey: string): boolean => tx.ledger.store.isAgent(pubkey);
-  const asked = (pubkey: string): Delivery[] => answers.filter(({ from }) => from === pubkey);
-  const sending = { author, message: entry, source: entry, cause };
-  // An agent gets it as the result of its ask.
+  const asksFrom = (pubkey: string): Delivery[] => answers.filter(({ from }) => from === pubkey);
+  const options = { author, message: entry, source: entry, cause };
+  // An agent that asked gets the answer as the result of its ask instead.
   createDeliveries(
     tx,
-    recipients.filter(({ pubkey }) => isAgent(pubkey) && !asked(pubkey).some(({ awaited }) => awaited)),
-    sending,
+    recipients.filter(({ pubkey }) => isAgent(pubkey) && !asksFrom(pubkey).some(({ awaited }) => awaited)),
+    options,
   );
-  // A person's inbox gets the answer, and not each word of progress before it.
+  // A person's inbox gets the answer, but not the progress messages before it.
   const isProgress = ({ id }: Delivery): boolean => tx.ledger.outstanding(id, turn).length > 0;
   createDeliveries(
     tx,
-    recipients.filter(({ pubkey }) => !isAgent(pubkey) && !asked(pubkey).some(isProgress)),
-    sending,
+    recipients.filter(({ pubkey }) => !isAgent(pubkey) && !asksFrom(pubkey).some(isProgress)),
+    options,
   );
   const involved = [author.pubkey, ...recipients.map(({ pubkey }) => pubkey), ...answers.map(({ from }) => from)];
-  createDeliveries(tx, bystanders(tx.directory, tx.channel(entry.channel ?? ''), involved), sending, 'fyi');
+  createDeliveries(tx, bystanders(tx.directory, tx.channel(entry.channel), involved), options, 'fyi');
 }
 
-function post({ tx, event, saveEvent, retriedAsk }: IncomingEvent, channel: string): HandlerResult {
+function postMessage({ tx, event, saveEvent, retriedAsk }: IncomingEvent, channel: string): HandlerResult {
   const author = tx.member(event.pubkey);
   const marks = readMarks(event);
-  const position = positionOf(tx, event, channel);
-  const first = firstPartOf(tx, event, channel);
+  const position = findThreadPosition(tx, event, channel);
+  const first = findFirstPart(tx, event, channel);
   const work = workBehind(tx, author, { ...marks, answers: retriedAsk ?? marks.answers }, position);
   const entry = saveEvent({ channel, thread: position.thread, depth: position.depth, target: first?.event.id });
   tx.data.index(entry.seq, searchText(event));
   attachFiles(tx.data, entry, channel);
   const isLast = !marks.part || marks.part.index === marks.part.count;
   if (first) {
-    if (isLast) applyAnswer(tx, work, first);
+    if (isLast) applyAnswer(tx, work, { ...first, channel });
     return { continues: true };
   }
 
-  // A cut may fall inside a code block, so a message in parts mentions by tag alone.
+  // A split may fall inside a code block, so a message in parts mentions only by its tags.
   const { mentioned, unmentioned, warnings, missed } = recipientsOfMessage(
     tx,
     author,
@@ -112,18 +112,19 @@ function post({ tx, event, saveEvent, retriedAsk }: IncomingEvent, channel: stri
     obeyInThread(tx, author.pubkey, agents, command, { ...position, isReply: position.parent !== undefined });
     return { warnings, continues: true };
   }
-  deliver(tx, author, entry, recipients, work);
-  if (isLast) applyAnswer(tx, work, entry);
+  const message = { ...entry, channel };
+  deliverMessage(tx, author, message, recipients, work);
+  if (isLast) applyAnswer(tx, work, message);
   noteEvent(tx, 'message_posted', entry, () => work.cause);
-  // Nobody reads the reply to an agent's final message, so its warnings go where people look.
+  // Nobody reads the relay's reply to an agent's final message, so the warnings are posted in the thread.
   if (author.type === 'agent' && missed.length > 0)
     postInThread(tx, position, { code: 'unreached', text: missed.join(' '), tags: [] });
   return { warnings, continues: work.answers.length > 0 || work.cause !== undefined };
 }
 
 export const messageKinds: KindHandlers = {
-  [Kind.message]: (write) => {
-    const channel = channelOf(write.event);
-    return { act: { type: 'post', channel }, apply: () => post(write, channel) };
+  [Kind.message]: (incoming) => {
+    const channel = channelOf(incoming.event);
+    return { act: { type: 'post', channel }, apply: () => postMessage(incoming, channel) };
   },
 };

@@ -1,4 +1,4 @@
-// Reading and writing conversations.
+// The operations that draft, send, read and search messages.
 import { inheritedCause } from '../../../ledger/inference.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import { outsiderWarning } from '../../../policy/recipients.ts';
@@ -22,8 +22,8 @@ import type { Transaction } from '../../core/transaction.ts';
 import { createDeliveries, interruptible, recipientsOfMessage } from '../deliveries/create.ts';
 import { deliveriesOf, deliveryView, deliveryViews } from '../deliveries/views.ts';
 
-/** The id of a message that is not written yet. */
-const DRAFT = '0'.repeat(64);
+/** The placeholder id of a message that has not been sent yet. */
+const DRAFT_ID = '0'.repeat(64);
 
 async function findMessageIn(call: Call, channel: string, typed: string): Promise<LogEntry & { thread: string }> {
   const [entry] = await call.node.store
@@ -31,30 +31,34 @@ async function findMessageIn(call: Call, channel: string, typed: string): Promis
     .log.byIds([(await findId(call, typed)).message]);
   if (entry?.thread && entry.channel === channel) return { ...entry, thread: entry.thread };
   const { directory } = call.node.store;
-  const other = directory.channel(entry?.channel ?? '');
+  const other = entry?.channel ? directory.channel(entry.channel) : undefined;
   const where = other
     ? `is in ${other.type === 'dm' ? '' : '#'}${channelView(directory, other, call.caller).name}`
     : 'is elsewhere';
-  throw new WilcoError('user_error', `Message ${typed} ${where}. Name that channel.`);
+  throw new WilcoError('user_error', `Message ${typed} ${where}. Use that channel instead.`);
 }
 
-/** The thread of the turn that a correction is meant for: that of the first of its recipients who is at work here. */
-const threadToCorrect = ({ node, caller }: Call, channel: string, text: string): Promise<string | undefined> =>
+/** The thread of the turn that a correction is meant for: that of a recipient who is working in this channel. */
+const findThreadToCorrect = ({ node, caller }: Call, channel: string, text: string): Promise<string | undefined> =>
   node.store.read(caller, { type: 'readChannel', channel }, (tx) => {
     const author = tx.member(caller);
     const { mentioned, unmentioned } = recipientsOfMessage(
       tx,
       author,
-      { channel, thread: DRAFT, parent: undefined },
+      { channel, thread: DRAFT_ID, parent: undefined },
       { content: text, tags: [] },
     );
     return [...mentioned, ...unmentioned].flatMap(({ pubkey }) => interruptible(tx, author, pubkey, channel)).at(-1)
       ?.session.thread;
   });
 
-const party = ({ name, pubkey, type }: Member): Pick<Member, 'name' | 'pubkey' | 'type'> => ({ name, pubkey, type });
+const memberRef = ({ name, pubkey, type }: Member): Pick<Member, 'name' | 'pubkey' | 'type'> => ({
+  name,
+  pubkey,
+  type,
+});
 
-function published(
+function describePublished(
   tx: Transaction,
   caller: string,
   event: NostrEvent,
@@ -62,17 +66,17 @@ function published(
 ): Output<'publish'> {
   tx.flushLedger();
   const { id, kind } = entry?.event ?? event;
-  const concerns = kind === Kind.edit || kind === Kind.deletion ? entry?.target : kind === Kind.message ? id : null;
-  const deliveries = concerns ? deliveryViews(tx, deliveriesOf(tx, concerns), caller) : [];
+  const messageId = kind === Kind.edit || kind === Kind.deletion ? entry?.target : kind === Kind.message ? id : null;
+  const deliveries = messageId ? deliveryViews(tx, deliveriesOf(tx, messageId), caller) : [];
   const channel = entry?.channel ?? null;
   if (repeated && entry?.thread && channel && mayReadChannel(tx.directory, caller, channel)) {
-    const again = recipientsOfMessage(
+    const recipients = recipientsOfMessage(
       tx,
       tx.member(caller),
       { channel, thread: entry.thread, parent: undefined },
       entry.event,
     );
-    return { id, channel, deliveries, warnings: again.warnings };
+    return { id, channel, deliveries, warnings: recipients.warnings };
   }
   return { id, channel, deliveries, warnings };
 }
@@ -80,17 +84,20 @@ function published(
 export const messageHandlers: OperationHandlers<'draft' | 'publish' | 'messages.get' | 'messages.list' | 'search'> = {
   async draft(call, { text, aside, now, ...input }) {
     const { node, caller } = call;
-    // A host drafts a long answer whole, before it cuts it into parts.
+    // A host drafts a long answer in one piece, before it splits the answer into parts.
     if (call.host === null) checkSize({ content: text, tags: [] });
     const channel = findChannel(node.store.directory, caller, input.channel);
-    const replyTo = input.replyTo ?? (now ? await threadToCorrect(call, channel.id, text) : undefined);
+    const replyTo = input.replyTo ?? (now ? await findThreadToCorrect(call, channel.id, text) : undefined);
     const parent = replyTo === undefined ? undefined : await findMessageIn(call, channel.id, replyTo);
 
-    // The real ledger is asked, on facts that are then thrown away, so the forecast cannot differ from the send.
+    // This runs the real ledger and discards its changes, so the preview cannot differ from a real send.
     return node.store.read(caller, { type: 'readChannel', channel: channel.id }, (tx) => {
       const author = tx.member(caller);
-      const place = { channel: channel.id, thread: parent?.thread ?? DRAFT };
-      const event = { ...tx.unsignedEvent({ kind: Kind.message, tags: markTags({ aside }), content: '' }), id: DRAFT };
+      const place = { channel: channel.id, thread: parent?.thread ?? DRAFT_ID };
+      const event = {
+        ...tx.unsignedEvent({ kind: Kind.message, tags: markTags({ aside }), content: '' }),
+        id: DRAFT_ID,
+      };
       const { mentioned, unmentioned, outsiders, warnings } = recipientsOfMessage(
         tx,
         author,
@@ -106,7 +113,7 @@ export const messageHandlers: OperationHandlers<'draft' | 'publish' | 'messages.
         source: { event, seq: tx.data.head + 1 },
         cause,
       });
-      // Past the limit of depth, a reply goes to the thread's root.
+      // Past the depth limit, a reply goes to the thread's root.
       const reply = parent && {
         root: parent.thread,
         parent: parent.depth < limits.threadDepth ? parent.event.id : parent.thread,
@@ -119,13 +126,13 @@ export const messageHandlers: OperationHandlers<'draft' | 'publish' | 'messages.
           ...recipients.map(({ pubkey }) => ['p', pubkey]),
         ],
         recipients: deliveries.map((delivery) => ({
-          ...party(tx.member(delivery.to)),
+          ...memberRef(tx.member(delivery.to)),
           mentioned: mentioned.some(({ pubkey }) => pubkey === delivery.to),
           state: delivery.state,
           reason: delivery.reason,
           circumstances: deliveryView(tx, delivery, caller).circumstances,
         })),
-        outsiders: outsiders.map((member) => ({ ...party(member), warning: outsiderWarning(member) })),
+        outsiders: outsiders.map((member) => ({ ...memberRef(member), warning: outsiderWarning(member) })),
         warnings,
       };
     });
@@ -133,7 +140,9 @@ export const messageHandlers: OperationHandlers<'draft' | 'publish' | 'messages.
 
   publish: ({ node, caller }, { event }) =>
     ingest(node, caller, event, (accepted, tx) =>
-      tx ? published(tx, caller, event, accepted) : { id: event.id, channel: null, deliveries: [], warnings: [] },
+      tx
+        ? describePublished(tx, caller, event, accepted)
+        : { id: event.id, channel: null, deliveries: [], warnings: [] },
     ),
 
   async 'messages.get'(call, { id }) {
@@ -142,7 +151,8 @@ export const messageHandlers: OperationHandlers<'draft' | 'publish' | 'messages.
       .query(call.caller, { type: 'readAcrossChannels' })
       .messages.whole(message);
     if (!first) throw new WilcoError('not_found', `Message ${shortId(message)} was deleted.`);
-    if (!mayReadChannel(call.node.store.directory, call.caller, first.entry.channel ?? '')) {
+    const { channel } = first.entry;
+    if (channel === null || !mayReadChannel(call.node.store.directory, call.caller, channel)) {
       throw new WilcoError('not_found', `No message has the id ${id}.`);
     }
     return messageView(call.node, first, ...rest);

@@ -1,4 +1,4 @@
-// A chat window's pages, and what has changed in them.
+// The operations that page through a conversation's posts, and list what has changed in them.
 import { WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
@@ -8,9 +8,9 @@ import { findChannel } from '../../core/lookup.ts';
 import type { Call, OperationHandlers } from '../../core/operation.ts';
 import { postViews } from './views.ts';
 
-const MOST_CHANGES = 200;
+const MAX_CHANGES = 200;
 
-/** A thread is read by its root alone, so the root must be in the channel that the gate has judged. */
+/** A thread is read by its root's id alone, so the root must be in the channel that the gate has checked. */
 export async function findPlace({ node: { store }, caller }: Call, { channel: typed, thread }: Place): Promise<Place> {
   const channel = findChannel(store.directory, caller, typed).id;
   if (thread === undefined) return { channel };
@@ -19,8 +19,8 @@ export async function findPlace({ node: { store }, caller }: Call, { channel: ty
   throw new WilcoError('not_found', `No thread in this channel begins with the message ${shortId(thread)}.`);
 }
 
-/** These events and all that they lead to: a deletion to a reaction, that to its message, and that to its root. */
-async function reachedFrom(queries: Queries, ids: string[]): Promise<LogEntry[]> {
+/** Loads these events and all that they refer to: a deletion to a reaction, that to its message, that to its root. */
+async function loadWithReferences(queries: Queries, ids: string[]): Promise<LogEntry[]> {
   const found = new Map<string, LogEntry>();
   for (let wanted = ids; wanted.length > 0; ) {
     const entries = await queries.posts.byIds([...new Set(wanted)]);
@@ -51,24 +51,24 @@ export const postHandlers: OperationHandlers<`posts.${'list' | 'changes'}`> = {
     const { channel, thread } = await findPlace(call, input);
     const queries = store.query(call.caller, { type: 'readChannel', channel });
     const { seq: head } = store.head;
-    const changes = await queries.posts.changes(channel, afterSeq, head, MOST_CHANGES);
-    const reached = await reachedFrom(
+    const changes = await queries.posts.changes(channel, afterSeq, head, MAX_CHANGES);
+    const related = await loadWithReferences(
       queries,
       changes.map(({ id }) => id),
     );
-    const here = reached.filter((entry) => entry.target === null && entry.thread === (thread ?? entry.event.id));
-    const erased = here.flatMap(({ erased, event }) => (erased ? event.id : []));
-    const kept = new Set((await queries.posts.shown(erased)).map(({ event }) => event.id));
-    const cut = changes[MOST_CHANGES - 1];
+    const inPlace = related.filter((entry) => entry.target === null && entry.thread === (thread ?? entry.event.id));
+    const erased = inPlace.flatMap(({ erased, event }) => (erased ? event.id : []));
+    const stillShown = new Set((await queries.posts.shown(erased)).map(({ event }) => event.id));
+    const lastOfPage = changes[MAX_CHANGES - 1];
     return {
       posts: await postViews(
         call,
         queries,
-        here.filter(({ erased, event }) => !erased || kept.has(event.id)),
+        inPlace.filter(({ erased, event }) => !erased || stillShown.has(event.id)),
       ),
-      deleted: erased.filter((id) => !kept.has(id)),
-      head: cut?.seq ?? head,
-      more: cut !== undefined,
+      deleted: erased.filter((id) => !stillShown.has(id)),
+      head: lastOfPage?.seq ?? head,
+      more: lastOfPage !== undefined,
     };
   },
 };

@@ -1,3 +1,4 @@
+// Reactions. A recipient's reaction can also mark its delivery as started or acknowledged.
 import { deliveryId } from '../../../ledger/delivery.ts';
 import { inheritedCause, showsWork } from '../../../ledger/inference.ts';
 import { isAckedByReading } from '../../../ledger/steering.ts';
@@ -8,19 +9,19 @@ import { type KindHandlers, visibleEntry } from '../../core/handler.ts';
 import { reactionAddress } from '../../core/transaction.ts';
 import { noteEvent } from '../workflows/triggers.ts';
 
-const LONGEST = 64;
+const MAX_REACTION_LENGTH = 64;
 
 export const reactionKinds: KindHandlers = {
-  [Kind.reaction]: (write) => {
-    const { tx, event, actor, saveEvent } = write;
-    const target = visibleEntry(write, tagValues(event, 'e').at(-1));
+  [Kind.reaction]: (incoming) => {
+    const { tx, event, actor, saveEvent } = incoming;
+    const target = visibleEntry(incoming, tagValues(event, 'e').at(-1));
     if (!target || target.audience !== null) throw new Refusal('invalid', 'reaction target event not found');
     const { channel } = target;
     return {
       act: channel === null ? { type: 'publish' } : { type: 'post', channel },
       apply() {
-        if ([...event.content].length > LONGEST)
-          throw new Refusal('invalid', `a reaction is at most ${LONGEST} characters`);
+        if ([...event.content].length > MAX_REACTION_LENGTH)
+          throw new Refusal('invalid', `a reaction is at most ${MAX_REACTION_LENGTH} characters`);
         if ((tagValue(event, 'h') ?? channel) !== channel)
           throw new Refusal('invalid', "the h tag is not the target's channel");
         const address = reactionAddress(actor, target.event.id, event.content);

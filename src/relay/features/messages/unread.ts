@@ -1,4 +1,4 @@
-// What each person has read. A position is a sequence number, kept for a channel's top level and for each thread.
+// What each person has read. A read position is a sequence number, for a channel's top level or for one thread.
 import type { Delivery } from '../../../ledger/delivery.ts';
 import { isAckedByReading } from '../../../ledger/steering.ts';
 import { readableChannels } from '../../../policy/read.ts';
@@ -9,19 +9,19 @@ import type { UnitOfWork } from '../../../store/unit-of-work.ts';
 import type { Call, OperationHandlers } from '../../core/operation.ts';
 import { findPlace } from './posts.ts';
 
-/** A thread is followed while one of the reader's last so many events is in it. */
+/** A reader follows a thread while any of their most recent events, up to this many, is in it. */
 const FOLLOWED_EVENTS = 200;
 
 const positionId = (reader: string, { channel, thread }: Place): string => `${reader}:${thread ?? channel}`;
 
-const positionIn = (data: UnitOfWork, reader: string, place: Place): number | undefined =>
+const readPosition = (data: UnitOfWork, reader: string, place: Place): number | undefined =>
   data.readPositions.get(positionId(reader, place))?.seq;
 
 const placeOf = ({ channel, thread, message }: Delivery): Place =>
   thread === message ? { channel } : { channel, thread };
 
-/** The followed threads in which someone else has had the last word. */
-async function repliedIn({ node, caller }: Call): Promise<Array<Place & { seq: number }>> {
+/** The followed threads in which someone else has replied since the reader last wrote. */
+async function findRepliedThreads({ node, caller }: Call): Promise<Array<Place & { seq: number }>> {
   const { posts } = node.store.query(caller, { type: 'readOwn' });
   const own = new Map<string, { channel: string; seq: number }>();
   for (const { channel, thread, seq } of await posts.lately(caller, FOLLOWED_EVENTS)) {
@@ -42,16 +42,17 @@ export const unreadHandlers: OperationHandlers<`unread.${'list' | 'mark'}`> = {
   async 'unread.list'(call) {
     const { store } = call.node;
     const { caller } = call;
-    const replied = await repliedIn(call);
-    const standings = await store.read(caller, { type: 'readOwn' }, ({ data }) => {
-      const isUnread = (place: Place & { seq: number }): boolean => place.seq > (positionIn(data, caller, place) ?? 0);
+    const replied = await findRepliedThreads(call);
+    const summaries = await store.read(caller, { type: 'readOwn' }, ({ data }) => {
+      const isUnread = (place: Place & { seq: number }): boolean =>
+        place.seq > (readPosition(data, caller, place) ?? 0);
       const open = data.deliveries.where('open_to', caller).map((it) => ({ ...placeOf(it), seq: it.seq }));
       const [allMentions, allReplies] = [open.filter(isUnread), replied.filter(isUnread)];
       return readableChannels(data.directory, caller).flatMap(({ id: channel, members }) => {
         const isHere = (place: Place): boolean => place.channel === channel;
         const mentions = allMentions.filter(isHere);
         if (!(caller in members) && mentions.length === 0) return [];
-        const readUpTo = positionIn(data, caller, { channel }) ?? null;
+        const readUpTo = readPosition(data, caller, { channel }) ?? null;
         return {
           channel,
           readUpTo,
@@ -61,11 +62,11 @@ export const unreadHandlers: OperationHandlers<`unread.${'list' | 'mark'}`> = {
       });
     });
     return Promise.all(
-      standings.map(async (standing) => {
+      summaries.map(async (summary) => {
         const authors = await store
-          .query(caller, { type: 'readChannel', channel: standing.channel })
-          .posts.authorsAfter(standing.channel, standing.readUpTo ?? 0, MOST_UNREAD);
-        return { ...standing, unread: authors.filter((author) => author !== caller).length };
+          .query(caller, { type: 'readChannel', channel: summary.channel })
+          .posts.authorsAfter(summary.channel, summary.readUpTo ?? 0, MOST_UNREAD);
+        return { ...summary, unread: authors.filter((author) => author !== caller).length };
       }),
     );
   },
@@ -76,11 +77,11 @@ export const unreadHandlers: OperationHandlers<`unread.${'list' | 'mark'}`> = {
     const id = positionId(caller, place);
     return node.store.write(caller, { type: 'markRead' }, (tx) => {
       const { data, ledger } = tx;
-      const seq = Math.max(Math.min(upTo, data.head), back ? 0 : (positionIn(data, caller, place) ?? 0));
+      const seq = Math.max(Math.min(upTo, data.head), back ? 0 : (readPosition(data, caller, place) ?? 0));
       data.readPositions.put({ id, seq });
       for (const open of ledger.store.openTo(caller)) {
-        const isPassed = open.seq <= seq && positionId(caller, placeOf(open)) === id;
-        if (isPassed && isAckedByReading(open)) ledger.apply(open.id, { type: 'ack' });
+        const isRead = open.seq <= seq && positionId(caller, placeOf(open)) === id;
+        if (isRead && isAckedByReading(open)) ledger.apply(open.id, { type: 'ack' });
       }
       const hint = tx.unsignedEvent({ kind: Kind.readHint, tags: [['p', caller]], content: `${id}:${seq}` });
       data.hint({ event: hint, channel: null, audience: caller });

@@ -1,4 +1,4 @@
-// Messages with all that is shown around them, in a fixed number of queries.
+// Builds posts, which are messages with their reactions, replies and answers, in a fixed number of queries.
 import { mayReadChannel } from '../../../policy/read.ts';
 import { tagValue } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
@@ -14,22 +14,22 @@ import type { Call } from '../../core/operation.ts';
 
 const idOf = ({ event }: LogEntry): string => event.id;
 
-/** Each with its later parts, as it reads now. */
-async function wholeMessages(
+/** Each message with its later parts and its latest edits. */
+async function loadFullMessages(
   node: RelayNode,
   { posts, messages }: Queries,
-  firsts: LogEntry[],
+  firstParts: LogEntry[],
 ): Promise<MessageView[]> {
   const [revised, parts] = await Promise.all([
-    messages.revise(firsts),
-    posts.about(firsts.map(idOf), Kind.message).then((later) => messages.revise(later)),
+    messages.revise(firstParts),
+    posts.about(firstParts.map(idOf), Kind.message).then((later) => messages.revise(later)),
   ]);
   return revised.map((first) =>
     messageView(node, first, ...parts.filter(({ entry }) => entry.target === idOf(first.entry))),
   );
 }
 
-async function answersTo({ node, caller: viewer }: Call, roots: string[]): Promise<Map<string, MessageView[]>> {
+async function loadAnswers({ node, caller: viewer }: Call, roots: string[]): Promise<Map<string, MessageView[]>> {
   const { store } = node;
   // An answer may be in a Solo chat.
   const act = { type: 'readAcrossChannels' } as const;
@@ -43,9 +43,9 @@ async function answersTo({ node, caller: viewer }: Call, roots: string[]): Promi
   );
   const found = await queries.posts.byIds([...new Set(asks.flatMap(({ answer }) => answer ?? []))]);
   const readable = found.filter(
-    ({ erased, channel }) => !erased && mayReadChannel(store.directory, viewer, channel ?? ''),
+    ({ erased, channel }) => !erased && channel !== null && mayReadChannel(store.directory, viewer, channel),
   );
-  const answers = await wholeMessages(
+  const answers = await loadFullMessages(
     node,
     queries,
     readable.toSorted((a, b) => a.seq - b.seq),
@@ -66,8 +66,8 @@ function reactionViews({ store, pubkey: relay }: RelayNode, viewer: string, reac
   return [...byEmoji.values()];
 }
 
-/** The relay signs for workflows too, and those replies count for their authors. */
-async function repliesIn({ posts }: Queries, relay: string, roots: string[]): Promise<Replies[]> {
+/** Counts replies by author. The relay signs a workflow's replies, but they count for the workflow's author. */
+async function countReplies({ posts }: Queries, relay: string, roots: string[]): Promise<Replies[]> {
   const counted = await posts.replies(roots);
   const signed = await posts.repliesBy(
     relay,
@@ -75,10 +75,11 @@ async function repliesIn({ posts }: Queries, relay: string, roots: string[]): Pr
   );
   const all = new Map(counted.flatMap((it) => (it.pubkey === relay ? [] : [[it.thread + it.pubkey, it]])));
   for (const { event, thread, seq, storedAt } of signed) {
+    if (thread === null) continue;
     const pubkey = authorOf(event, relay);
     const { count = 0, lastSeq = 0, lastAt = 0 } = all.get(thread + pubkey) ?? {};
     const last = { lastSeq: Math.max(lastSeq, seq), lastAt: Math.max(lastAt, storedAt) };
-    all.set(thread + pubkey, { thread: thread ?? '', pubkey, count: count + 1, ...last });
+    all.set(thread + pubkey, { thread, pubkey, count: count + 1, ...last });
   }
   return [...all.values()];
 }
@@ -95,20 +96,20 @@ function repliesView(node: RelayNode, perAuthor: Replies[]): Post['replies'] {
   };
 }
 
-/** Of a deleted root nothing is left but its place and its replies: no edit, reaction or answer. */
+/** A deleted root keeps only its position and its replies. It has no edit, reactions or answers. */
 export async function postViews(call: Call, queries: Queries, entries: LogEntry[]): Promise<Post[]> {
   const { node, caller: viewer } = call;
   const live = entries.filter(({ erased }) => !erased);
   const rootsOf = (some: LogEntry[]): string[] => some.filter(({ depth }) => depth === 0).map(idOf);
   const [messages, reactions, replies, answers] = await Promise.all([
-    wholeMessages(node, queries, live),
+    loadFullMessages(node, queries, live),
     queries.posts.about(live.map(idOf), Kind.reaction),
-    repliesIn(queries, node.pubkey, rootsOf(entries)),
-    answersTo(call, rootsOf(live)),
+    countReplies(queries, node.pubkey, rootsOf(entries)),
+    loadAnswers(call, rootsOf(live)),
   ]);
-  const whole = new Map(messages.map((message) => [message.id, message]));
+  const messagesById = new Map(messages.map((message) => [message.id, message]));
   return entries.map((entry) => ({
-    ...(whole.get(idOf(entry)) ?? messageView(node, { entry, edit: undefined })),
+    ...(messagesById.get(idOf(entry)) ?? messageView(node, { entry, edit: undefined })),
     deleted: entry.erased,
     fix: (entry.event.pubkey === node.pubkey && tagValue(entry.event, 'fix')) || null,
     reactions: reactionViews(

@@ -1,4 +1,4 @@
-// Which changes of deliveries are news, and for whom.
+// Works out which changes to deliveries cause a notification, and for whom.
 import type { Delivery } from '../../../ledger/delivery.ts';
 import { type DeliveryChange, tells } from '../../../ledger/notices.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
@@ -13,7 +13,7 @@ import { enqueue, notifiersOf } from './queue.ts';
 
 type Audience = { type: 'escalation' | 'approval' | 'outcome' | 'finished'; people: string[] };
 
-/** A chain is long if its person has had time to look away: as long as it takes stuck work to escalate. */
+/** A chain counts as long if its person may have looked away: it ran as long as stuck work takes to escalate. */
 const endsLongChain = (
   { now, timers }: Transaction,
   { state, cause, from, chain, recipientType, createdAt }: Delivery,
@@ -30,35 +30,40 @@ function audienceOf(tx: Transaction, { delivery, notice }: DeliveryChange): Audi
   if (notice === 'escalated') return { type: 'escalation', people: tells(notice, delivery, owner) };
   if (notice === 'approval' && owner) return { type: 'approval', people: [owner] };
   if (purpose === 'ask' && endsLongChain(tx, delivery)) return { type: 'finished', people: [chain.origin] };
-  // The cancel that set off others is the news.
+  // Of a cascade of cancellations, only the first is reported.
   if (notice === null || !isBad(state) || reason === 'cause_cancelled') return null;
   const people = tells(notice, delivery, owner).filter((pubkey) => state !== 'cancelled' || pubkey !== tx.actor);
   return { type: 'outcome', people };
 }
 
-/** In the words of a notice, which hold nothing that a runtime said. */
-function causeOf(tx: Transaction, type: Audience['type'], delivery: Delivery, mayRead: boolean): string {
+/** Uses the wording of a notice, which never includes a runtime's output. */
+function describeCause(tx: Transaction, type: Audience['type'], delivery: Delivery, mayRead: boolean): string {
   if (type === 'approval') return 'Run `wilco approvals`.';
   if (type === 'finished') return `It took ${formatSpan(tx.now - delivery.createdAt)}.`;
   const view = deliveryView(tx, delivery, null);
-  // An agent's owner hears that it is stuck even where they cannot read, but not where that is.
+  // An owner learns that their agent is stuck even in a channel that they cannot read, but not which channel.
   if (!mayRead && delivery.reason === 'not_member') return `${view.to} is not a member of the channel.`;
   const { cause, fix } = explain(view, utcClock(tx.now));
-  const advice = fix ?? `See \`wilco why ${shortId(delivery.id)}\`.`;
-  return `${type === 'outcome' ? `${delivery.state}: ` : ''}${cause.replace(/\.$/, '')}. ${advice}`;
+  const nextStep = fix ?? `See \`wilco why ${shortId(delivery.id)}\`.`;
+  return `${type === 'outcome' ? `${delivery.state}: ` : ''}${cause.replace(/\.$/, '')}. ${nextStep}`;
 }
 
-function newsOf(tx: Transaction, type: Audience['type'], delivery: Delivery, mayRead: boolean): Notification {
+function createNotification(
+  tx: Transaction,
+  type: Audience['type'],
+  delivery: Delivery,
+  mayRead: boolean,
+): Notification {
   const { id, to, state, reason, message, answer, since, escalatedAt } = delivery;
   const host = reason === 'offline' ? tx.directory.agent(to)?.hosts[0] : undefined;
-  const began = { escalation: escalatedAt, approval: since, outcome: null, finished: null }[type];
+  const startedAt = { escalation: escalatedAt, approval: since, outcome: null, finished: null }[type];
   return {
     type,
     topic: [host ?? to, state, reason].join(),
     subject: `@${tx.directory.nameOf(to)}`,
-    cause: causeOf(tx, type, delivery, mayRead),
+    cause: describeCause(tx, type, delivery, mayRead),
     message: mayRead ? (answer ?? message) : null,
-    about: began === null ? null : { delivery: id, since: began },
+    about: startedAt === null ? null : { delivery: id, since: startedAt },
   };
 }
 
@@ -69,11 +74,16 @@ function queueFor(tx: Transaction, change: DeliveryChange): void {
   for (const person of audience.people.filter((pubkey) => notifiersOf(tx, pubkey).length > 0)) {
     const mayRead = mayReadChannel(tx.directory, person, delivery.channel);
     if (mayRead || tx.directory.agent(delivery.to)?.owner === person)
-      enqueue(tx, person, `${delivery.id}:${delivery.revision}`, newsOf(tx, audience.type, delivery, mayRead));
+      enqueue(
+        tx,
+        person,
+        `${delivery.id}:${delivery.revision}`,
+        createNotification(tx, audience.type, delivery, mayRead),
+      );
   }
 }
 
-/** Queues a notification for each person who should hear of a change, in the transaction that makes the change. */
+/** Queues a notification for each person who should know of a change, in the transaction that makes the change. */
 export const queueNotifications: LedgerListener = (tx, { changes }) => {
   for (const change of changes) queueFor(tx, change);
 };

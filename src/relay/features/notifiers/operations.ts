@@ -1,3 +1,4 @@
+// The operations that manage a person's notifiers.
 import { refuseAddress, refuseUrl } from '../../../notify/addresses.ts';
 import { send } from '../../../notify/send.ts';
 import { newSigningSecret } from '../../../notify/webhook.ts';
@@ -13,22 +14,23 @@ import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { noteTry, notifiersOf, targetOf } from './queue.ts';
 
-function viewOf({ data }: Transaction, { id, kind, url, withText, sentAt, error }: Notifier): NotifierView {
+function notifierView({ data }: Transaction, { id, kind, url, withText, sentAt, error }: Notifier): NotifierView {
   const waiting = data.notifications.where('waiting_for', id).length;
   return { id, kind, origin: new URL(url).origin, withText, waiting, sentAt, error };
 }
 
-function find(tx: Transaction, caller: string, typed: string): Notifier {
+function findNotifier(tx: Transaction, caller: string, typed: string): Notifier {
   tx.authorize(caller, { type: 'notify', reachesPrivate: false });
   const wanted = typed.toLowerCase();
   const [found, ...others] = notifiersOf(tx, caller).filter(({ id, kind }) => id.startsWith(wanted) || kind === wanted);
-  if (!found) throw new WilcoError('not_found', `You have no notifier "${typed}". \`wilco notify list\` shows yours.`);
+  if (!found)
+    throw new WilcoError('not_found', `You have no notifier "${typed}". Run \`wilco notify list\` to see yours.`);
   if (others.length === 0) return found;
   const ids = [found, ...others].map(({ id }) => shortId(id)).join(', ');
-  throw new WilcoError('user_error', `"${typed}" could be any of ${ids}. Give its id.`);
+  throw new WilcoError('user_error', `"${typed}" could be any of ${ids}. Use the notifier's id instead.`);
 }
 
-/** Only for a quick answer. What counts is the check at each connection. */
+/** Only gives early feedback. The check that matters runs at each connection. */
 function checkAddress({ url: address, allowPrivate }: Target): void {
   const url = new URL(address);
   const refusal = url.hostname === 'localhost' ? refuseAddress(url, '::1', allowPrivate) : refuseUrl(url, allowPrivate);
@@ -41,31 +43,31 @@ export const notifierHandlers: OperationHandlers<`notifiers.${'add' | 'list' | '
       const { href: url, pathname } = new URL(input.url);
       if (token !== undefined && kind !== 'ntfy') throw new WilcoError('user_error', 'Only ntfy takes a token.');
       if (kind === 'ntfy' && pathname === '/')
-        throw new WilcoError('user_error', 'An ntfy address ends in its topic, as in https://ntfy.sh/TOPIC.');
+        throw new WilcoError('user_error', 'An ntfy address must end in its topic, as in https://ntfy.sh/TOPIC.');
       node.rates.take('write', caller);
       const id = digest(`notifier:${caller}:${url}`);
-      const fresh = kind === 'webhook' ? newSigningSecret() : null;
+      const newSecret = kind === 'webhook' ? newSigningSecret() : null;
       return node.store.write(caller, { type: 'notify', reachesPrivate: allowPrivate }, (tx) => {
         const mine = notifiersOf(tx, caller);
         const before = mine.find((notifier) => notifier.id === id);
         if (!before && mine.length >= limits.notifiers)
           throw new WilcoError(
             'user_error',
-            `You have ${mine.length} notifiers, the most. \`wilco notify remove\` one.`,
+            `You have ${mine.length} notifiers, which is the limit. Run \`wilco notify remove\` to remove one.`,
           );
-        // A receiver that checks signatures goes on working.
-        const signing = fresh && before?.kind === kind ? before.secret : fresh;
-        const target = { kind, url, secret: signing ?? token ?? null, allowPrivate };
+        // Keeps the old secret, so that a receiver that checks signatures keeps working.
+        const signingSecret = newSecret && before?.kind === kind ? before.secret : newSecret;
+        const target = { kind, url, secret: signingSecret ?? token ?? null, allowPrivate };
         checkAddress(targetOf(tx, target));
         const notifier = { ...target, id, person: caller, withText, createdAt: tx.now, sentAt: null, error: null };
         tx.data.notifiers.put(notifier);
-        return { ...viewOf(tx, notifier), secret: signing };
+        return { ...notifierView(tx, notifier), secret: signingSecret };
       });
     },
 
     'notifiers.list': ({ node, caller }) =>
       node.store.read(caller, { type: 'readOwn' }, (tx) =>
-        notifiersOf(tx, caller).map((notifier) => viewOf(tx, notifier)),
+        notifiersOf(tx, caller).map((notifier) => notifierView(tx, notifier)),
       ),
 
     'notifiers.export': ({ node, caller }) =>
@@ -76,7 +78,7 @@ export const notifierHandlers: OperationHandlers<`notifiers.${'add' | 'list' | '
     async 'notifiers.test'({ node, caller }, input) {
       node.rates.take('write', caller);
       const { id, target } = await node.store.read(caller, { type: 'readOwn' }, (tx) => {
-        const notifier = find(tx, caller, input.id);
+        const notifier = findNotifier(tx, caller, input.id);
         return { id: notifier.id, target: targetOf(tx, notifier) };
       });
       const line = `This is a test. Wilco will tell ${node.store.directory.nameOf(caller)} here when work needs them.`;
@@ -87,18 +89,20 @@ export const notifierHandlers: OperationHandlers<`notifiers.${'add' | 'list' | '
       );
       return node.store.write(caller, { type: 'notify', reachesPrivate: false }, (tx) => {
         noteTry(tx, id, error);
-        // It works again, so what waits need not sit out its pause.
-        for (const news of error ? [] : tx.data.notifications.where('waiting_for', id))
-          if (news.state === 'waiting' && news.tries > 0) tx.data.notifications.put({ ...news, dueAt: tx.now });
-        return viewOf(tx, find(tx, caller, id));
+        // The notifier works again, so waiting notifications need not sit out their backoff.
+        for (const notification of error ? [] : tx.data.notifications.where('waiting_for', id))
+          if (notification.state === 'waiting' && notification.tries > 0)
+            tx.data.notifications.put({ ...notification, dueAt: tx.now });
+        return notifierView(tx, findNotifier(tx, caller, id));
       });
     },
 
     'notifiers.remove': ({ node, caller }, { id }) =>
       node.store.write(caller, { type: 'notify', reachesPrivate: false }, (tx) => {
-        const view = viewOf(tx, find(tx, caller, id));
+        const view = notifierView(tx, findNotifier(tx, caller, id));
         tx.data.notifiers.remove(view.id);
-        for (const news of tx.data.notifications.where('waiting_for', view.id)) tx.data.notifications.remove(news.id);
+        for (const notification of tx.data.notifications.where('waiting_for', view.id))
+          tx.data.notifications.remove(notification.id);
         return view;
       }),
 

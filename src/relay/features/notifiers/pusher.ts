@@ -4,11 +4,11 @@ import type { RelayNode } from '../../core/node.ts';
 import { compose } from './compose.ts';
 import { type Batch, claimBatch, recordSendResult, releaseBatch } from './queue.ts';
 
-/** Sends what the queue has due. A slow receiver holds up neither the deadlines nor anyone else's pushes. */
+/** Sends the notifications that are due. A slow receiver delays neither deadlines nor anyone else's pushes. */
 export class Pusher {
   readonly #node: RelayNode;
   readonly #closing = new AbortController();
-  readonly #underWay = new Set<Promise<void>>();
+  readonly #inFlight = new Set<Promise<void>>();
 
   constructor(node: RelayNode) {
     this.#node = node;
@@ -23,14 +23,14 @@ export class Pusher {
     )) {
       const sending = this.#push(batch)
         .catch((error) => this.#node.log.error({ err: error }, 'lost track of a push; it will be sent again'))
-        .finally(() => this.#underWay.delete(sending));
-      this.#underWay.add(sending);
+        .finally(() => this.#inFlight.delete(sending));
+      this.#inFlight.add(sending);
     }
   }
 
   async stop(): Promise<void> {
     this.#closing.abort();
-    await Promise.all(this.#underWay);
+    await Promise.all(this.#inFlight);
   }
 
   async #push(batch: Batch): Promise<void> {

@@ -1,4 +1,4 @@
-// The durable queue. Each step is a decision in the writer, so any number of nodes can work on it.
+// The durable queue of notifications. Each step is one write, so any number of nodes can work on the queue.
 import { SEND_TIMEOUT } from '../../../notify/post.ts';
 import { messageOf, WilcoError } from '../../../protocol/errors.ts';
 import { digest } from '../../../protocol/event.ts';
@@ -7,9 +7,9 @@ import { HOUR } from '../../../protocol/time.ts';
 import type { Notification, Notifier, QueuedNotification } from '../../../store/notifier-records.ts';
 import type { Transaction } from '../../core/transaction.ts';
 
-/** After this, what a node was sending is sent again: that node has died. */
-const SEND_LEASE = 2 * SEND_TIMEOUT;
-const LONGEST_PAUSE = HOUR;
+/** After this long, the node that claimed a batch is presumed dead and the batch is sent again. */
+const CLAIM_TIMEOUT_MS = 2 * SEND_TIMEOUT;
+const MAX_BACKOFF_MS = HOUR;
 
 export interface Batch {
   notifier: Notifier;
@@ -28,13 +28,19 @@ export function targetOf({ data }: Transaction, { kind, url, secret, allowPrivat
   return { kind, url, secret, allowPrivate: allowPrivate || isAllowed };
 }
 
-/** It waits a moment, so that what happens together shares a push, and what is seen to at once needs none. */
-export function enqueue(tx: Transaction, person: string, key: string, news: Notification): void {
+/**
+ * A notification waits briefly, so that events that happen together share a push, and those that are dealt with at once
+ * need none.
+ */
+export function enqueue(tx: Transaction, person: string, key: string, notification: Notification): void {
   const { data, now, timers } = tx;
   for (const { id: notifier } of notifiersOf(tx, person)) {
-    const [id, topic] = [digest(`${notifier}:${key}`), digest(`${notifier}:${news.type}:${news.topic}`)];
+    const [id, topic] = [
+      digest(`${notifier}:${key}`),
+      digest(`${notifier}:${notification.type}:${notification.topic}`),
+    ];
     data.notifications.put({
-      ...news,
+      ...notification,
       id,
       topic,
       notifier,
@@ -46,7 +52,7 @@ export function enqueue(tx: Transaction, person: string, key: string, news: Noti
   }
 }
 
-/** Whether news still counts: to be sent, or, once told, to keep its topic quiet. */
+/** Whether a notification still matters: either to be sent or, once sent, to keep its topic quiet. */
 function isCurrent({ data, now, timers }: Transaction, { type, about, state, at, dueAt }: QueuedNotification): boolean {
   if (!about) return state === 'sent' ? dueAt > now : now - at < timers.expire;
   const delivery = data.deliveries.get(about.delivery);
@@ -55,44 +61,45 @@ function isCurrent({ data, now, timers }: Transaction, { type, about, state, at,
     : delivery?.escalatedAt === about.since;
 }
 
-const mark = ({ data }: Transaction, news: QueuedNotification[], changes: Partial<QueuedNotification>): void => {
-  for (const item of news) data.notifications.put({ ...item, ...changes });
+const updateAll = ({ data }: Transaction, items: QueuedNotification[], changes: Partial<QueuedNotification>): void => {
+  for (const item of items) data.notifications.put({ ...item, ...changes });
 };
 
-/** Takes a topic's news for sending, unless the topic is quiet or another node has them. */
+/** Claims a topic's notifications for sending, unless the topic is quiet or another node has claimed them. */
 export function claimBatch(tx: Transaction, topic: string): Batch | null {
   const { data, now, timers } = tx;
   const all = data.notifications.where('topic', topic).toSorted((a, b) => a.at - b.at || a.id.localeCompare(b.id));
   if (!all.some(({ dueAt }) => dueAt <= now)) return null;
-  const notifier = data.notifiers.get(all[0]?.notifier ?? '');
+  const notifier = all[0] && data.notifiers.get(all[0].notifier);
   const isWanted = notifier !== undefined && tx.directory.member(notifier.person) !== undefined;
-  const current = new Set(all.filter((news) => isWanted && isCurrent(tx, news)));
-  for (const news of all) if (!current.has(news)) data.notifications.remove(news.id);
+  const current = new Set(all.filter((item) => isWanted && isCurrent(tx, item)));
+  for (const item of all) if (!current.has(item)) data.notifications.remove(item.id);
 
-  const told = [...current].filter(({ state }) => state === 'sent');
-  const untold = [...current].filter(({ state }) => state !== 'sent');
-  // What joins an episode that the person has heard of is no news.
-  if (told[0]?.about) {
-    mark(tx, [...current], { state: 'sent', dueAt: now + timers.escalate });
+  const alreadySent = [...current].filter(({ state }) => state === 'sent');
+  const unsent = [...current].filter(({ state }) => state !== 'sent');
+  // The person already knows about this ongoing problem, so further notifications about it are not sent.
+  if (alreadySent[0]?.about) {
+    updateAll(tx, [...current], { state: 'sent', dueAt: now + timers.escalate });
     return null;
   }
-  const ahead = told[0] ?? untold.find(({ state, tries, dueAt }) => (state === 'sending' || tries > 0) && dueAt > now);
-  if (ahead) {
-    const dueAt = ahead.state === 'sending' ? now + timers.retryPause : ahead.dueAt;
-    mark(
+  const blocker =
+    alreadySent[0] ?? unsent.find(({ state, tries, dueAt }) => (state === 'sending' || tries > 0) && dueAt > now);
+  if (blocker) {
+    const dueAt = blocker.state === 'sending' ? now + timers.retryPause : blocker.dueAt;
+    updateAll(
       tx,
-      untold.filter((news) => news.dueAt <= now),
+      unsent.filter((item) => item.dueAt <= now),
       { dueAt },
     );
     return null;
   }
-  const [first, ...rest] = untold;
+  const [first, ...rest] = unsent;
   if (!first || !notifier) return null;
-  mark(tx, untold, { state: 'sending', dueAt: now + SEND_LEASE });
+  updateAll(tx, unsent, { state: 'sending', dueAt: now + CLAIM_TIMEOUT_MS });
   return { notifier, target: targetOf(tx, notifier), news: [first, ...rest] };
 }
 
-/** Keeps how a notifier's last try went, for `notify list` and `doctor`. `error` is null if it went well. */
+/** Records the result of a notifier's last try, for `notify list` and `doctor`. `error` is null on success. */
 export function noteTry({ data, now }: Transaction, id: string, error: unknown): void {
   const notifier = data.notifiers.get(id);
   const outcome = error === null ? { sentAt: now, error } : { error: { at: now, text: messageOf(error) } };
@@ -103,16 +110,16 @@ export function recordSendResult(tx: Transaction, { notifier, news }: Batch, err
   const { data, now, timers } = tx;
   const sent = news.flatMap(({ id }) => data.notifications.get(id) ?? []).filter(({ state }) => state === 'sending');
   const { tries } = news[0];
-  const asked = (error instanceof WilcoError && error.retryInMs) || 0;
-  const pause = Math.min(Math.max(timers.retryPause * 2 ** tries, asked), LONGEST_PAUSE);
+  const requestedWait = (error instanceof WilcoError && error.retryInMs) || 0;
+  const backoff = Math.min(Math.max(timers.retryPause * 2 ** tries, requestedWait), MAX_BACKOFF_MS);
   noteTry(tx, notifier.id, error);
-  if (error === null) mark(tx, sent, { state: 'sent', dueAt: now + timers.escalate });
-  else mark(tx, sent, { state: 'waiting', tries: tries + 1, dueAt: now + Math.round(pause) });
+  if (error === null) updateAll(tx, sent, { state: 'sent', dueAt: now + timers.escalate });
+  else updateAll(tx, sent, { state: 'waiting', tries: tries + 1, dueAt: now + Math.round(backoff) });
 }
 
-/** Gives a batch back untried, as a node does that shuts down. */
+/** Returns a batch to the queue without counting a try. A node does this when it shuts down. */
 export function releaseBatch(tx: Transaction, { news }: Batch): void {
-  mark(
+  updateAll(
     tx,
     news.flatMap(({ id }) => tx.data.notifications.get(id) ?? []),
     { state: 'waiting', dueAt: tx.now },

@@ -1,3 +1,4 @@
+// Answers queries for presence.
 import { presenceOf } from '../../../ledger/presence.ts';
 import type { Filter, Placed } from '../../../protocol/filter.ts';
 import { Kind } from '../../../protocol/kinds.ts';
@@ -5,7 +6,7 @@ import { liveLeases } from '../../core/ledger-store.ts';
 import type { RelayNode } from '../../core/node.ts';
 import { readable } from '../../core/read-events.ts';
 
-/** Presence is not stored, so the relay states it for each author that a filter for that kind alone names. */
+/** Presence is not stored, so the relay creates an event for each author in a filter that asks only for that kind. */
 export async function presenceEvents(node: RelayNode, reader: string, filters: Filter[]): Promise<Placed[]> {
   const subjects = filters.flatMap(({ kinds, authors = [] }) =>
     kinds?.length === 1 && kinds[0] === Kind.presence ? authors : [],

@@ -1,4 +1,4 @@
-// Events that are passed on and never stored. They meet the gate like any other write.
+// Ephemeral events, which are forwarded and never stored. They pass the gate like any other write.
 import type { Delivery } from '../../../ledger/delivery.ts';
 import { showsWork } from '../../../ledger/inference.ts';
 import type { Act } from '../../../policy/act.ts';
@@ -12,47 +12,49 @@ import { channelOf, pubkeyOf, pubkeysOf } from '../../core/handler.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
 
-function statusIn({ content }: NostrEvent): PresenceStatus {
+function parseStatus({ content }: NostrEvent): PresenceStatus {
   const status = presenceStatuses.find((known) => known === content.trim());
   if (!status) throw new Refusal('invalid', `presence must be one of ${presenceStatuses.join(', ')}`);
   return status;
 }
 
-/** Typing is about the deliveries that it names, else its thread, else what the agent has in the channel. */
-function typedAbout(tx: Transaction, event: NostrEvent, channel: string | null): Delivery[] {
+/** The deliveries that typing refers to: those it names, else those in its thread, else those in its channel. */
+function findTypedDeliveries(tx: Transaction, event: NostrEvent, channel: string | null): Delivery[] {
   const open = tx.ledger.store.openTo(event.pubkey).filter(({ state }) => state !== 'held');
   const named = tagValues(event, 'delivery');
   if (named.length > 0) return open.filter(({ id }) => named.includes(id));
 
   const reply = readReply(event);
   const thread = reply && tx.data.events.get(reply.parent)?.thread;
-  const there = open.filter((delivery) => delivery.channel === channel && (!thread || delivery.thread === thread));
-  const working = there.filter(({ state }) => state === 'working');
-  return working.length > 0 ? working : there.slice(0, 1);
+  const inPlace = open.filter((delivery) => delivery.channel === channel && (!thread || delivery.thread === thread));
+  const working = inPlace.filter(({ state }) => state === 'working');
+  return working.length > 0 ? working : inPlace.slice(0, 1);
 }
 
 export async function relayEphemeral(node: RelayNode, event: NostrEvent): Promise<void> {
   const { kind, pubkey } = event;
-  // An agent may not type in a stranger's DM, so it may name its delivery alone. That goes to the ledger and no further.
+  // An agent may not type in a DM with anyone but its owner, so it may name only its delivery. Such an event updates
+  // the ledger and is not forwarded.
   const needsChannel = kind === Kind.typing && tagValue(event, 'delivery') === undefined;
   const channel = needsChannel || tagValue(event, 'h') !== undefined ? channelOf(event) : null;
   const audience = kind === Kind.observerFrame ? pubkeyOf(event) : null;
   const subjects = kind === Kind.agentsPresence ? pubkeysOf(event, 1, 256) : null;
   const others = subjects ?? (audience === null ? null : [audience]);
-  const sending: Act = channel === null ? { type: 'publish' } : { type: 'post', channel };
-  const acts: Act[] = [sending];
+  const sendAct: Act = channel === null ? { type: 'publish' } : { type: 'post', channel };
+  const acts: Act[] = [sendAct];
   if (others) acts.push({ type: 'confide', others });
   for (const act of acts) {
     const refusal = gate(node.store.directory, pubkey, act);
     if (refusal) throw refusal;
   }
 
-  if (kind === Kind.presence) node.presences.say(pubkey, statusIn(event));
-  for (const agent of subjects ?? []) if (node.store.directory.agent(agent)) node.presences.say(agent, statusIn(event));
+  if (kind === Kind.presence) node.presences.say(pubkey, parseStatus(event));
+  for (const agent of subjects ?? [])
+    if (node.store.directory.agent(agent)) node.presences.say(agent, parseStatus(event));
   if (!subjects && (kind !== Kind.typing || channel !== null)) node.feed.pass({ event, channel, audience });
   if (kind === Kind.typing && node.store.directory.agent(pubkey)?.hosts.length === 0) {
-    await node.store.write(pubkey, sending, (tx) => {
-      for (const delivery of typedAbout(tx, event, channel)) showsWork(tx.ledger, delivery);
+    await node.store.write(pubkey, sendAct, (tx) => {
+      for (const delivery of findTypedDeliveries(tx, event, channel)) showsWork(tx.ledger, delivery);
     });
   }
 }

@@ -12,11 +12,11 @@ import { addToChannel, createChannel, derivedChannelId, removeFromChannel } from
 import { allFileLeases, releaseFileLeases } from '../file-leases/file-leases.ts';
 import { addAgent, joinDefaultChannels, nearestFreeHandle, removeMember } from '../members/roster.ts';
 
-/** Rooms are per owner, or anyone could catch another's chats by making a room with the right name. */
+/** Rooms are per owner. Otherwise anyone could capture another person's chats by creating a room with that name. */
 const findRoom = ({ directory }: Transaction, owner: string, name: string): Channel | undefined =>
   directory.liveChannels().find((it) => it.creator === owner && it.name.toLowerCase() === name && !it.archived);
 
-/** The owner lets a chat in, so it gets only where they could put it. */
+/** The gate checks the owner's rights, so a chat joins only channels that its owner could add it to. */
 function addChatToChannel(tx: Transaction, { pubkey, owner }: Chat, channel: string): void {
   const invitee = { pubkey, role: 'bot' } as const;
   if (gate(tx.directory, owner, { type: 'addMember', channel, invitee })) return;
@@ -25,33 +25,33 @@ function addChatToChannel(tx: Transaction, { pubkey, owner }: Chat, channel: str
 
 function joinRoom(tx: Transaction, chat: Chat, name: string, seed: string): void {
   const { owner } = chat;
-  const make = (): Channel => {
+  const createRoom = (): Channel => {
     tx.authorize(owner, { type: 'createChannel', private: true, invitees: [] });
     const id = derivedChannelId(`${seed}:${tx.data.head}`);
     return createChannel(tx, { id, name, creator: owner, private: true, members: { [owner]: 'owner' } });
   };
-  addChatToChannel(tx, chat, (findRoom(tx, owner, name) ?? make()).id);
+  addChatToChannel(tx, chat, (findRoom(tx, owner, name) ?? createRoom()).id);
 }
 
-/** What failed when it left is its to do again, unless that would have expired by now. */
-function takeBack({ data, ledger, now }: Transaction, { pubkey, owner }: Chat): void {
+/** Reopens the deliveries that failed when the chat left, unless they would have expired by now. */
+function reopenDeliveries({ data, ledger, now }: Transaction, { pubkey, owner }: Chat): void {
   for (const delivery of data.deliveries.where('left_by', pubkey))
     if ((delivery.expiresAt ?? now) >= now) ledger.reopen(delivery, owner);
 }
 
-/** Gives what waits for a double to the chat that it is merged into. */
-function passOn({ ledger, directory }: Transaction, { pubkey, name }: Chat, mergedInto: string): void {
-  const detail = `${name} and ${directory.nameOf(mergedInto)} were one chat, and are merged`;
+/** Moves a duplicate chat's open deliveries to the chat that it is merged into. */
+function moveDeliveries({ ledger, directory }: Transaction, { pubkey, name }: Chat, mergedInto: string): void {
+  const detail = `${name} and ${directory.nameOf(mergedInto)} were the same chat, and have been merged`;
   for (const delivery of ledger.store.openTo(pubkey)) ledger.pass(delivery, mergedInto, detail);
 }
 
-function absorb(tx: Transaction, chat: Chat, pubkey: string): void {
-  const double = tx.directory.agent(pubkey);
-  if (!isChat(double) || double.owner !== chat.owner || pubkey === chat.pubkey) return;
-  // Its Solo chats too, which is where the answers to its asks arrive.
+function mergeDuplicate(tx: Transaction, chat: Chat, pubkey: string): void {
+  const duplicate = tx.directory.agent(pubkey);
+  if (!isChat(duplicate) || duplicate.owner !== chat.owner || pubkey === chat.pubkey) return;
+  // This includes the duplicate's Solo chats, where the answers to its asks arrive.
   for (const { id, members } of tx.directory.liveChannels()) if (pubkey in members) addChatToChannel(tx, chat, id);
-  tx.putIdentity({ ...double, chat: { ...double.chat, mergedInto: chat.pubkey } });
-  passOn(tx, double, chat.pubkey);
+  tx.putIdentity({ ...duplicate, chat: { ...duplicate.chat, mergedInto: chat.pubkey } });
+  moveDeliveries(tx, duplicate, chat.pubkey);
 }
 
 export function joinChat(
@@ -65,7 +65,11 @@ export function joinChat(
   if (known && !isChat(known)) throw new Refusal('restricted', `that key belongs to the agent ${known.name}`);
 
   const chat = addAgent(tx, {
-    ...{ pubkey, owner, authTag, respondTo, hosts: [host] },
+    pubkey,
+    owner,
+    authTag,
+    respondTo,
+    hosts: [host],
     name: exactName ? name : nearestFreeHandle(tx, name, pubkey),
     chat: { session, harness, repo, autonomy, left: null },
   }) as Chat;
@@ -78,15 +82,15 @@ export function joinChat(
     tx.authorize(pubkey, { type: 'removeMember', channel: id, target: pubkey });
     removeFromChannel(tx, id, pubkey, pubkey);
   }
-  for (const double of joining.duplicates) absorb(tx, chat, double);
-  takeBack(tx, chat);
+  for (const duplicate of joining.duplicates) mergeDuplicate(tx, chat, duplicate);
+  reopenDeliveries(tx, chat);
 }
 
-/** It stays known, so that a mention of it fails in plain sight and is there for it if it is resumed. */
+/** The chat stays in the directory, so that a mention of it fails visibly and is reopened if the chat resumes. */
 export function leaveChat(tx: Transaction, chat: Chat): void {
   const { pubkey } = chat;
-  // What has come for it since the merge.
-  if (chat.chat.mergedInto) passOn(tx, chat, chat.chat.mergedInto);
+  // Moves the deliveries that have arrived since the merge.
+  if (chat.chat.mergedInto) moveDeliveries(tx, chat, chat.chat.mergedInto);
   const channels = tx.directory
     .liveChannels()
     .filter((channel) => channel.members[pubkey] === 'bot' && channel.type !== 'dm' && !isSolo(channel))
@@ -98,6 +102,6 @@ export function leaveChat(tx: Transaction, chat: Chat): void {
     allFileLeases(tx).filter(({ holder }) => holder === pubkey),
   );
   tx.ledger.touch(pubkey);
-  for (const gone of tx.directory.agents())
-    if ((leftAt(gone) ?? tx.now) < tx.now - RESUMABLE_FOR) removeMember(tx, gone, gone.pubkey);
+  for (const agent of tx.directory.agents())
+    if ((leftAt(agent) ?? tx.now) < tx.now - RESUMABLE_FOR) removeMember(tx, agent, agent.pubkey);
 }

@@ -20,7 +20,7 @@ export const chatsOn = (directory: Directory, host: string): Chat[] =>
     .filter(isChat)
     .filter((chat) => chat.hosts.includes(host) && !hasLeft(chat));
 
-/** Each join is a write of its own, so that one that is refused costs the host no lease. */
+/** Each join is a separate write, so that a refused join does not cost the host its lease. */
 export async function takeJoins(node: RelayNode, host: string, reports: ChatReport[]): Promise<ChatsReply['refused']> {
   const refused: ChatsReply['refused'] = [];
   for (const { agent, joining } of reports) {
@@ -39,44 +39,51 @@ export async function takeJoins(node: RelayNode, host: string, reports: ChatRepo
   return refused;
 }
 
-/** How a chat stands, as its host's lease keeps it. */
+/** A chat's status, in the form that its host's lease stores. */
 export const runtimeOf = ({ pid, activity, wakes, quietMs }: ChatReport, now: number): Runtime => ({
-  ...{ status: 'running', pid, hold: null, restarts: 0, usage: null, error: null },
+  status: 'running',
+  pid,
+  hold: null,
+  restarts: 0,
+  usage: null,
+  error: null,
   chat: { activity, wakes, seenAt: Math.round(now - quietMs) },
 });
 
-function newsFor(tx: Transaction, chat: Chat, taken: string[]): ChatNews {
+function chatUpdateFor(tx: Transaction, chat: Chat, taken: string[]): ChatNews {
   const { directory, ledger } = tx;
   const rooms = new Map(roomsOf(directory, chat.pubkey).map(({ id, name }) => [id, name]));
   const open = ledger.store.openTo(chat.pubkey);
-  const item = ({ id, from }: Delivery): Item => ({ id, from: directory.nameOf(from) });
+  const toItem = ({ id, from }: Delivery): Item => ({ id, from: directory.nameOf(from) });
   return {
     agent: chat.pubkey,
     name: chat.name,
     rooms: [...rooms.values()].sort(),
     autonomy: autonomyOf(directory, chat),
-    unread: open
-      .filter(isUnread)
-      .map((delivery) => ({ ...item(delivery), purpose: delivery.purpose, room: rooms.get(delivery.channel) ?? null })),
-    owed: open.filter(({ id, state }) => state === 'working' && ledger.outstanding(id).length === 0).map(item),
-    leases: fileLeasesFor(tx, chat.pubkey, chat.chat.repo).map((lease) => fileLeaseView(tx, lease)),
+    unread: open.filter(isUnread).map((delivery) => ({
+      ...toItem(delivery),
+      purpose: delivery.purpose,
+      room: rooms.get(delivery.channel) ?? null,
+    })),
+    owed: open.filter(({ id, state }) => state === 'working' && ledger.outstanding(id).length === 0).map(toItem),
+    leases: fileLeasesFor(tx, chat.pubkey, chat.chat.repo).map((fileLease) => fileLeaseView(tx, fileLease)),
     cancelled: taken
       .flatMap((id) => ledger.store.get(id) ?? [])
       .filter(({ to, state }) => to === chat.pubkey && state === 'cancelled')
-      .map(item),
+      .map(toItem),
   };
 }
 
-/** Call it once the lease is recorded. A chat that no run of its host reports has left. */
+/** Call this after the lease is saved. A chat has left if no running instance of its host reports it. */
 export function takeChatReports(tx: Transaction, lease: Lease, reports: ChatReport[]): ChatNews[] {
   const byAgent = new Map(reports.map((report) => [report.agent, report]));
   const reported: Array<[Chat, ChatReport]> = [];
-  for (const chat of chatsOn(tx.directory, lease.host ?? '')) {
+  for (const chat of lease.host === null ? [] : chatsOn(tx.directory, lease.host)) {
     const report = byAgent.get(chat.pubkey);
     if (report) reported.push([chat, report]);
     else if (!liveLeases(tx.data).some(({ runtimes }) => chat.pubkey in runtimes)) leaveChat(tx, chat);
   }
   for (const [, report] of reported) takeChatReport(tx.ledger, report, lease.id);
   tx.flushLedger();
-  return reported.map(([chat, { taken }]) => newsFor(tx, chat, taken));
+  return reported.map(([chat, { taken }]) => chatUpdateFor(tx, chat, taken));
 }

@@ -1,4 +1,4 @@
-// Passes on what running turns are doing, to those who will be able to read the answer.
+// Forwards the live activity of running turns to those who will be able to read the answer.
 import { turnOf, workOf } from '../../../ledger/turns.ts';
 import { mayActAs } from '../../../policy/callers.ts';
 import { gate } from '../../../policy/gate.ts';
@@ -10,14 +10,14 @@ import { Kind } from '../../../protocol/kinds.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
 
-function eventsOf(tx: Transaction, host: string, { tool, draft, quietMs, ...ref }: ActivityReport): Placed[] {
+function activityEvents(tx: Transaction, host: string, { tool, draft, quietMs, ...ref }: ActivityReport): Placed[] {
   const { directory, ledger } = tx;
   const [turn] = turnOf(ledger.store, ref);
   const agent = turn && directory.agent(turn.to);
   if (!agent || turn.state !== 'working' || !mayActAs(directory, host, agent.pubkey)) return [];
 
   const { id, message, channel } = workOf(ledger.store, turn);
-  const copy = (audience: string | null, shown: Pick<Activity, 'tool' | 'text'>): Placed => {
+  const eventFor = (audience: string | null, shown: Pick<Activity, 'tool' | 'text'>): Placed => {
     const activity: Activity = { delivery: id, progressAt: tx.now - quietMs, ...shown };
     const tags = [['h', channel], ['e', message], ['delivery', id], ...(audience ? [['p', audience]] : [])];
     return {
@@ -26,16 +26,16 @@ function eventsOf(tx: Transaction, host: string, { tool, draft, quietMs, ...ref 
       audience,
     };
   };
-  // An agent that may not post there, as in a stranger's DM, may not be heard there either.
+  // Where the agent may not post, as in a DM with anyone but its owner, its draft is not shown either.
   const isShared = draft.fromModel && gate(directory, agent.pubkey, { type: 'post', channel }) === null;
   return [
-    ...(mayReadChannel(directory, agent.owner, channel) ? [copy(agent.owner, { tool, text: draft.text })] : []),
-    copy(null, { tool: null, text: isShared ? draft.text : '' }),
+    ...(mayReadChannel(directory, agent.owner, channel) ? [eventFor(agent.owner, { tool, text: draft.text })] : []),
+    eventFor(null, { tool: null, text: isShared ? draft.text : '' }),
   ];
 }
 
-/** A turn that has lost its lease, or is another host's, is passed over: the next heartbeat tells its host. */
+/** Skips a turn that has lost its claim or belongs to another host. The next heartbeat's reply tells the host. */
 export async function passActivity(node: RelayNode, host: string, turns: ActivityReport[]): Promise<void> {
-  const events = await node.store.readAsRelay((tx) => turns.flatMap((turn) => eventsOf(tx, host, turn)));
+  const events = await node.store.readAsRelay((tx) => turns.flatMap((turn) => activityEvents(tx, host, turn)));
   for (const placed of await node.schnorr.signEphemeral(events)) node.feed.pass(placed);
 }

@@ -14,7 +14,7 @@ import type { Transaction } from '../../core/transaction.ts';
 import { noteRecovery } from '../agents/alerts.ts';
 import { keepRefusedAnswer } from '../deliveries/answers.ts';
 
-/** Whether the agent has, in this very turn, replied to or acked what these events would answer. */
+/** Whether the agent has already, in this turn, replied to or acked the ask that these events would answer. */
 function isClosedByTool({ ledger }: Transaction, [first]: Delivery[], events: NostrEvent[]): boolean {
   if (!first) return false;
   const answers = events.some((event) => readMarks(event).answers !== undefined);
@@ -25,17 +25,17 @@ function isClosedByTool({ ledger }: Transaction, [first]: Delivery[], events: No
 function postFinal(tx: Transaction, agent: string, events: NostrEvent[], turn: () => Delivery[]): void {
   const [first] = events;
   if (first && findDuplicate(tx, first)) return;
-  // A model that has posted its answer by tool tends to say it again as its last words.
-  const said = turn()[0]?.claim?.lastMessage;
-  const repeats = first && events.length === 1 && digest(first.content.trim()) === said?.digest;
-  const held = turn();
-  const posts = repeats || isClosedByTool(tx, held, events) ? [] : events;
-  if (posts.length === 0 && held.length === 0) throw attemptIsOver();
+  // A model that has posted its answer with a tool tends to repeat it as its final message.
+  const lastMessage = turn()[0]?.claim?.lastMessage;
+  const isRepeat = first && events.length === 1 && digest(first.content.trim()) === lastMessage?.digest;
+  const claimed = turn();
+  const posts = isRepeat || isClosedByTool(tx, claimed, events) ? [] : events;
+  if (posts.length === 0 && claimed.length === 0) throw attemptIsOver();
 
   for (const event of posts) applyEvent(tx, agent, event);
   const last = posts.at(-1);
   endTurn(tx.ledger, turn(), last !== undefined && readMarks(last).answers !== undefined);
-  for (const { id } of held) if (tx.data.keptAnswers.get(id)) tx.data.keptAnswers.remove(id);
+  for (const { id } of claimed) if (tx.data.keptAnswers.get(id)) tx.data.keptAnswers.remove(id);
 }
 
 function applyOutcome(tx: Transaction, agent: string, ref: TurnRef, outcome: TurnOutcome): void {

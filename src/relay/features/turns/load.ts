@@ -1,4 +1,4 @@
-// All that a host needs to run a turn. The ledger's part is taken in the batch, and the texts are read after it.
+// Loads all that a host needs to run a turn. `planTurn` reads the ledger in the write, and `loadTurn` adds the texts.
 import type { Delivery } from '../../../ledger/delivery.ts';
 import { requestOf, workOf } from '../../../ledger/turns.ts';
 import { isOpen } from '../../../protocol/delivery.ts';
@@ -17,8 +17,8 @@ import { utcClock } from '../deliveries/notices.ts';
 import { deliveryView } from '../deliveries/views.ts';
 import { evidenceFor } from '../workflows/evidence.ts';
 
-const CONTEXT_MESSAGES = 100;
-const CONTEXT_CHARACTERS = 200_000;
+const MAX_CONTEXT_MESSAGES = 100;
+const MAX_CONTEXT_CHARACTERS = 200_000;
 const NO_CONTEXT = { context: [], contextIsCut: false };
 
 export interface TurnPlan
@@ -29,9 +29,9 @@ export interface TurnPlan
   request: Delivery | undefined;
   corrections: Delivery[];
   chain: Delivery['chain'];
-  /** Where the context ends. */
+  /** The sequence number at which the context ends. */
   upTo: number;
-  /** In these `answer` is a message's id. */
+  /** In these results, `answer` is a message's id instead of its text. */
   results: Result[];
   earlierResults: Result[];
 }
@@ -59,9 +59,11 @@ export function planTurn(tx: Transaction, turn: Delivery[]): TurnPlan | undefine
   if (!first || !channel) return undefined;
   const { store } = tx.ledger;
   const work = workOf(store, first);
-  // A result that this turn does not read keeps its final message from being the answer, as an open ask does.
+  // Like an open ask, a result that this turn does not read stops its final message from counting as the answer.
   const awaited = tx.ledger.outstanding(work.id, turn).map(({ purpose, to, from }) => (purpose === 'ask' ? to : from));
-  const read = store.causedBy(work.id).filter(({ about, state }) => !isOpen(state) && about && !isOpen(about.state));
+  const alreadyRead = store
+    .causedBy(work.id)
+    .filter(({ about, state }) => !isOpen(state) && about && !isOpen(about.state));
   return {
     agent: first.to,
     delivery: first.id,
@@ -78,14 +80,14 @@ export function planTurn(tx: Transaction, turn: Delivery[]): TurnPlan | undefine
     chain: first.chain,
     upTo: Math.max(...turn.map(({ seq }) => seq)),
     results: turn.flatMap((delivery) => resultOf(tx, delivery)),
-    earlierResults: read.flatMap((delivery) => resultOf(tx, delivery)),
+    earlierResults: alreadyRead.flatMap((delivery) => resultOf(tx, delivery)),
   };
 }
 
-/** The ledger has given the agent this turn, and that is what decides what it is shown. */
+/** The gate is not asked: the ledger has given the agent this turn, and that determines what the agent is shown. */
 const queriesFor = (node: RelayNode): Queries => node.store.queryAsRelay();
 
-function saidIn(node: RelayNode, [first, ...rest]: Revised[]): Said | undefined {
+function toTurnMessage(node: RelayNode, [first, ...rest]: Revised[]): Said | undefined {
   if (!first) return undefined;
   const { id, from, pubkey, text, at, files } = messageView(node, first, ...rest);
   return { id, from, pubkey, text, at, ...(files.length > 0 && { files }) };
@@ -96,48 +98,48 @@ function proofOf(node: RelayNode, event: NostrEvent): Proof {
   return { event, authTag: author?.type === 'agent' ? author.authTag : null };
 }
 
-/** The thread as it read when the turn was called for: its root, and as many of the newest messages as fit. */
-async function contextOf(
+/** The thread as it was when the turn was requested: its root, and as many of the newest messages as fit. */
+async function loadContext(
   node: RelayNode,
   { thread, upTo }: TurnPlan,
   shown: Set<string | null>,
 ): Promise<Pick<Turn, 'context' | 'contextIsCut'>> {
   const isContext = ({ entry }: Revised): boolean =>
     authorOf(entry.event, node.pubkey) !== node.pubkey && !shown.has(entry.target ?? entry.event.id);
-  const newest = await queriesFor(node).messages.newest({ thread }, CONTEXT_MESSAGES, upTo, upTo);
-  const hasRoot = newest.length < CONTEXT_MESSAGES || newest[0]?.entry.event.id === thread;
+  const newest = await queriesFor(node).messages.newest({ thread }, MAX_CONTEXT_MESSAGES, upTo, upTo);
+  const hasRoot = newest.length < MAX_CONTEXT_MESSAGES || newest[0]?.entry.event.id === thread;
   const root = hasRoot
     ? newest.filter(({ entry }) => entry.event.id === thread)
     : (await queriesFor(node).messages.whole(thread, upTo)).slice(0, 1);
   const replies = newest
     .filter((it) => it.entry.event.id !== thread && isContext(it))
-    .flatMap((it) => saidIn(node, [it]) ?? []);
+    .flatMap((it) => toTurnMessage(node, [it]) ?? []);
 
-  let room = CONTEXT_CHARACTERS;
+  let remaining = MAX_CONTEXT_CHARACTERS;
   const overflow = replies.findLastIndex(({ text }) => {
-    room -= text.length;
-    return room < 0;
+    remaining -= text.length;
+    return remaining < 0;
   });
-  const opening = root.filter(isContext).flatMap((it) => saidIn(node, [it]) ?? []);
-  return { context: [...opening, ...replies.slice(overflow + 1)], contextIsCut: !hasRoot || overflow >= 0 };
+  const rootMessages = root.filter(isContext).flatMap((it) => toTurnMessage(node, [it]) ?? []);
+  return { context: [...rootMessages, ...replies.slice(overflow + 1)], contextIsCut: !hasRoot || overflow >= 0 };
 }
 
-async function withText(node: RelayNode, result: Result): Promise<Result> {
+async function loadResultText(node: RelayNode, result: Result): Promise<Result> {
   const parts = result.answer === null ? [] : await queriesFor(node).messages.whole(result.answer);
-  const said = saidIn(node, parts);
-  return { ...result, answer: said?.text ?? null, files: said?.files };
+  const turnMessage = toTurnMessage(node, parts);
+  return { ...result, answer: turnMessage?.text ?? null, files: turnMessage?.files };
 }
 
-/** An ask is read as it is now, so that a typo mended while it waited is mended for the agent too. Null if deleted. */
-async function requestIn(node: RelayNode, { id }: Delivery, parts: Revised[]): Promise<Turn['request']> {
-  const said = saidIn(node, parts);
+/** Uses the ask's current text, so that the agent gets any edit made while the ask waited. Null if it was deleted. */
+async function loadRequest(node: RelayNode, { id }: Delivery, parts: Revised[]): Promise<Turn['request']> {
+  const turnMessage = toTurnMessage(node, parts);
   const evidence = parts[0] && (await evidenceFor(node, parts[0].entry.event));
   const events = evidence?.events ?? parts.map(({ entry, edit }) => (edit ?? entry).event);
   const proofs = events.map((event) => proofOf(node, event));
-  return said ? { ...said, delivery: id, proofs, workflow: evidence?.workflow } : null;
+  return turnMessage ? { ...turnMessage, delivery: id, proofs, workflow: evidence?.workflow } : null;
 }
 
-/** Null if the request was deleted a moment ago, which has cancelled the turn. */
+/** Returns null if the request was just deleted, which has also cancelled the turn. */
 export async function loadTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | null> {
   const { chain, upTo: _, ...turn } = plan;
   const { directory } = node.store;
@@ -147,20 +149,22 @@ export async function loadTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | 
     ...[...plan.results, ...plan.earlierResults].map(({ answer }) => answer),
   ]);
   const parts = plan.request ? await messages.whole(plan.request.message) : [];
-  // Most requests begin their chain and their thread, and then there is no more to read.
-  const asked = parts[0]?.entry;
-  const [request, corrections, [beginning], context, results, earlierResults] = await Promise.all([
-    plan.request ? requestIn(node, plan.request, parts) : null,
-    Promise.all(plan.corrections.map(async (ask) => requestIn(node, ask, await messages.whole(ask.message)))),
-    asked?.event.id === chain.event ? [asked] : log.byIds([chain.event]),
-    asked?.event.id === plan.thread && asked.seq === plan.upTo ? NO_CONTEXT : contextOf(node, plan, shown),
-    Promise.all(plan.results.map((result) => withText(node, result))),
-    Promise.all(plan.earlierResults.map((result) => withText(node, result))),
+  // Most requests start both their chain and their thread, and then there is nothing more to read.
+  const requestEntry = parts[0]?.entry;
+  const [request, corrections, [chainStart], context, results, earlierResults] = await Promise.all([
+    plan.request ? loadRequest(node, plan.request, parts) : null,
+    Promise.all(plan.corrections.map(async (ask) => loadRequest(node, ask, await messages.whole(ask.message)))),
+    requestEntry?.event.id === chain.event ? [requestEntry] : log.byIds([chain.event]),
+    requestEntry?.event.id === plan.thread && requestEntry.seq === plan.upTo
+      ? NO_CONTEXT
+      : loadContext(node, plan, shown),
+    Promise.all(plan.results.map((result) => loadResultText(node, result))),
+    Promise.all(plan.earlierResults.map((result) => loadResultText(node, result))),
   ]);
   if (!request && results.length === 0) return null;
-  // A chain that a schedule or a webhook began is proven by the workflow.
+  // If a schedule or a webhook started the chain, the workflow's event is its proof.
   const [first] =
-    beginning && !beginning.erased ? ((await evidenceFor(node, beginning.event))?.events ?? [beginning.event]) : [];
+    chainStart && !chainStart.erased ? ((await evidenceFor(node, chainStart.event))?.events ?? [chainStart.event]) : [];
   const proof = first ? proofOf(node, first) : null;
   const origin = { name: directory.nameOf(chain.origin), pubkey: chain.origin, proof };
   return {

@@ -1,4 +1,4 @@
-// The steps that write. The relay signs, but the gate judges the workflow's author, as they stand now.
+// The workflow steps that write. The relay signs their events, but the gate checks the author's current rights.
 import { bystanders, type Recipients } from '../../../policy/recipients.ts';
 import { personBehind } from '../../../policy/workflows.ts';
 import type { Member } from '../../../protocol/directory.ts';
@@ -25,48 +25,54 @@ export interface Scene {
   tx: Transaction;
   run: Run;
   values: Values;
-  /** The message that set the run off, or that was reacted to. */
+  /** The message that triggered the run, or that was reacted to. */
   subject: LogEntry | undefined;
 }
 
 const bylineOf = ({ id: run, workflow, event, definition }: Run, { id: step }: Step): Tag[] =>
   bylineTags({ author: event.pubkey, workflow, name: definition.name, run, step });
 
-/** A run's error is for all the channel to read, and the look-up's own may suggest one of the author's private ones. */
-function channelNamed({ directory }: Transaction, author: Member, typed: string): string {
+/**
+ * The whole channel can read a run's error, so this replaces the look-up's error, which may suggest one of the author's
+ * private channels.
+ */
+function findStepChannel({ directory }: Transaction, author: Member, typed: string): string {
   try {
     return findChannel(directory, author.pubkey, typed).id;
   } catch (cause) {
     if (!(cause instanceof WilcoError)) throw cause;
-    const why = cause.code === 'not_found' ? 'no channel' : 'more than one channel';
-    throw new WilcoError(cause.code, `${author.name} can read ${why} "${typed}"`, { cause });
+    const howMany = cause.code === 'not_found' ? 'no channel' : 'more than one channel';
+    throw new WilcoError(cause.code, `${author.name} can read ${howMany} named "${typed}"`, { cause });
   }
 }
 
-/** Where a step posts, and whom it asks. It throws if its author may not post there. */
+/** Where a step posts, and whom it asks. Throws if the workflow's author may not post there. */
 export function recipientsOfStep(
   tx: Transaction,
   author: Member,
-  home: string,
+  defaultChannel: string,
   step: Action<'send_message'>,
 ): { channel: string; recipients: Member[] } & Recipients {
-  const channel = step.channel === undefined ? home : channelNamed(tx, author, step.channel);
+  const channel = step.channel === undefined ? defaultChannel : findStepChannel(tx, author, step.channel);
   tx.authorize(author.pubkey, { type: 'post', channel });
   const place = { channel, thread: '', parent: undefined };
   const content = step.notify ? withoutValues(step.text) : '';
   const addressed = recipientsOfMessage(tx, author, place, { content, tags: [['aside']] });
-  // In a DM too, an agent is asked only by name: its host looks for that name in what the author signed.
+  // Even in a DM, an agent is asked only by name, because its host looks for that name in what the author signed.
   const people = addressed.unmentioned.filter(({ type }) => type === 'person' && step.notify);
   return { ...addressed, channel, recipients: [...addressed.mentioned, ...people] };
 }
 
-/** Its asks need the say of the author and of whoever set it off, and so does all that follows from them. */
-function ask({ tx, run }: Scene, message: LogEntry, recipients: Member[]): void {
+/**
+ * Creates the message's asks. An agent accepts them, and any asks that follow from them, only if it accepts both the
+ * workflow's author and whoever triggered the run.
+ */
+function createAsks({ tx, run }: Scene, message: LogEntry & { channel: string }, recipients: Member[]): void {
   const { event, channel, thread, seq } = message;
   const from = run.event.pubkey;
   const by = run.cause?.author ?? from;
   const parties = [...new Set([...(run.chain.parties ?? []), from, by])];
-  const place = { message: event.id, event: event.id, channel: channel ?? '', thread: thread ?? event.id, seq };
+  const place = { message: event.id, event: event.id, channel, thread: thread ?? event.id, seq };
   const onBehalf = { by: tx.ledger.store.isAgent(by) ? by : from, chain: { ...run.chain, parties } };
   const common = {
     ...place,
@@ -83,8 +89,8 @@ function ask({ tx, run }: Scene, message: LogEntry, recipients: Member[]): void 
     tx.ledger.deliver({ ...common, to }, 'fyi');
 }
 
-export function sendMessage(scene: Scene, step: Action<'send_message'>): string {
-  const { tx, run, values, subject } = scene;
+export function sendMessage(context: Scene, step: Action<'send_message'>): string {
+  const { tx, run, values, subject } = context;
   const { channel, recipients, mentioned, warnings } = recipientsOfStep(
     tx,
     tx.member(run.event.pubkey),
@@ -105,16 +111,17 @@ export function sendMessage(scene: Scene, step: Action<'send_message'>): string 
   const place = { channel, thread: root ?? event.id };
   const message = tx.data.append({ event, ...place, depth: root ? (parent?.depth ?? 0) + 1 : 0 });
   tx.data.index(message.seq, event.content);
-  ask(scene, message, recipients);
-  // Every name in a file is meant, and no host carries a workflow's ask elsewhere.
+  createAsks(context, { ...message, channel }, recipients);
+  // Every mention in a workflow is deliberate, and no host moves a workflow's ask elsewhere, so every warning is
+  // posted.
   if (warnings.length > 0) postInThread(tx, place, { code: 'unreached', text: warnings.join(' '), tags: [] });
   return event.id;
 }
 
-/** Like every step, it has passed the gate as a post in its workflow's channel. */
+/** Like every step, this has already passed the gate as a post in the workflow's channel. */
 export function addReaction({ tx, run, subject }: Scene, step: Action<'add_reaction'>): void {
   const { channel, event } = run;
-  // A run by hand has no message, and should still get to the steps after this one.
+  // A manual run has no message to react to, but should still go on to its later steps.
   if (!subject) return;
   const target = subject.event.id;
   const address = reactionAddress(event.pubkey, target, step.emoji);

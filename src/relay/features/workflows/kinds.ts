@@ -19,8 +19,8 @@ import { beginRun, cancelRuns, partiesAtWork } from './runs.ts';
 import { setOffBy } from './triggers.ts';
 import { hookSecret } from './views.ts';
 
-/** What would go amiss if it ran now. These are no mistakes: it acts with its author's rights when it runs. */
-function forecast(tx: Transaction, { event, channel }: Workflow, { definition, at }: Parsed): string[] {
+/** Warns of what would go wrong in a run now. These are not errors, since the author's rights may change by then. */
+function findWarnings(tx: Transaction, { event, channel }: Workflow, { definition, at }: Parsed): string[] {
   const author = tx.member(event.pubkey);
   return definition.steps.flatMap((step, index) => {
     if (step.action !== 'send_message') return [];
@@ -40,15 +40,16 @@ function forecast(tx: Transaction, { event, channel }: Workflow, { definition, a
   });
 }
 
-function checkRoom(tx: Transaction, actor: string, channel: string, before: Workflow | undefined): void {
-  if (before && before.channel !== channel) throw new Refusal('invalid', 'a workflow stays in its channel');
+function checkCanSave(tx: Transaction, actor: string, channel: string, before: Workflow | undefined): void {
+  if (before && before.channel !== channel)
+    throw new Refusal('invalid', 'a workflow cannot be moved to another channel');
 
   const own = tx.data.workflows.where('state', 'saved').filter(({ event }) => event.pubkey === actor);
   if (!before && own.length >= limits.workflows)
     throw new Refusal('invalid', `a member has at most ${limits.workflows} workflows`, 'Delete one first.');
 }
 
-const save: KindHandler = ({ tx, event, actor, saveEvent }) => {
+const handleSave: KindHandler = ({ tx, event, actor, saveEvent }) => {
   const channel = channelOf(event);
   const id = tagValue(event, 'd');
   if (!id || !UUID.test(id)) throw new Refusal('invalid', "a workflow's d tag is a lowercase UUID");
@@ -56,12 +57,12 @@ const save: KindHandler = ({ tx, event, actor, saveEvent }) => {
   return {
     act: { type: 'saveWorkflow', channel, author: before?.event.pubkey, workingFor: partiesAtWork(tx, actor) },
     apply() {
-      checkRoom(tx, actor, channel, before);
+      checkCanSave(tx, actor, channel, before);
       const parsed = parseWorkflow(event.content);
       const { definition } = parsed;
       const { enabled, trigger } = definition;
-      const keepsTime = before?.enabled && JSON.stringify(before.definition.trigger) === JSON.stringify(trigger);
-      const dueAt = !enabled ? null : keepsTime ? before.dueAt : nextTime(trigger, tx.now);
+      const keepsSchedule = before?.enabled && JSON.stringify(before.definition.trigger) === JSON.stringify(trigger);
+      const dueAt = !enabled ? null : keepsSchedule ? before.dueAt : nextTime(trigger, tx.now);
       const workflow = {
         id,
         event,
@@ -78,14 +79,15 @@ const save: KindHandler = ({ tx, event, actor, saveEvent }) => {
       const secret = trigger.on === 'webhook' ? hookSecret(tx, workflow) : undefined;
       return {
         reply: `response:${JSON.stringify({ workflow_id: id, webhook_secret: secret })}`,
-        warnings: [...parsed.warnings, ...forecast(tx, workflow, parsed)],
+        warnings: [...parsed.warnings, ...findWarnings(tx, workflow, parsed)],
       };
     },
   };
 };
 
-const run: KindHandler = ({ tx, event, actor, saveEvent }) => {
-  const workflow = tx.data.workflows.get(tagValue(event, 'd') ?? '');
+const handleRun: KindHandler = ({ tx, event, actor, saveEvent }) => {
+  const id = tagValue(event, 'd');
+  const workflow = id === undefined ? undefined : tx.data.workflows.get(id);
   if (!workflow || !mayReadChannel(tx.directory, actor, workflow.channel))
     throw new Refusal('invalid', 'workflow not found');
   const { channel } = workflow;
@@ -102,4 +104,4 @@ const run: KindHandler = ({ tx, event, actor, saveEvent }) => {
   };
 };
 
-export const workflowKinds: KindHandlers = { [Kind.workflow]: save, [Kind.runWorkflow]: run };
+export const workflowKinds: KindHandlers = { [Kind.workflow]: handleSave, [Kind.runWorkflow]: handleRun };

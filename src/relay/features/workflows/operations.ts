@@ -1,4 +1,4 @@
-// Reading workflows. They are saved, run and deleted by events.
+// The operations that read workflows. Workflows are saved, run and deleted by events.
 import { WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import { didYouMean } from '../../../protocol/nearest.ts';
@@ -10,14 +10,14 @@ import type { Transaction } from '../../core/transaction.ts';
 import { runView } from './runs.ts';
 import { visibleWorkflows, workflowView } from './views.ts';
 
-const isCalled = ({ definition }: Workflow, name: string): boolean =>
+const hasName = ({ definition }: Workflow, name: string): boolean =>
   definition.name.toLowerCase() === name.toLowerCase();
 
-function find(tx: Transaction, caller: string, typed: string): Workflow {
+function findWorkflow(tx: Transaction, caller: string, typed: string): Workflow {
   const all = visibleWorkflows(tx, caller);
   const byId = all.filter(({ id }) => typed.length >= 4 && id.startsWith(typed.toLowerCase()));
-  // The id comes first, or a workflow named after another's id would get what is meant for that one.
-  const [found, ...others] = byId.length > 0 ? byId : all.filter((workflow) => isCalled(workflow, typed));
+  // Ids take priority. Otherwise a workflow named after another's id would get what is meant for the other.
+  const [found, ...others] = byId.length > 0 ? byId : all.filter((workflow) => hasName(workflow, typed));
   if (!found) {
     const nearest = didYouMean(
       typed,
@@ -25,12 +25,12 @@ function find(tx: Transaction, caller: string, typed: string): Workflow {
     );
     throw new WilcoError(
       'not_found',
-      `There is no workflow "${typed}".${nearest} \`wilco workflows list\` shows them.`,
+      `There is no workflow "${typed}".${nearest} Run \`wilco workflows list\` to see the workflows.`,
     );
   }
   if (others.length === 0) return found;
   const ids = [found, ...others].map(({ id }) => shortId(id)).join(', ');
-  throw new WilcoError('user_error', `"${typed}" could be any of ${ids}. Give its id.`);
+  throw new WilcoError('user_error', `"${typed}" could be any of ${ids}. Use the workflow's id instead.`);
 }
 
 export const workflowHandlers: OperationHandlers<`workflows.${'list' | 'get' | 'draft' | 'runs'}`> = {
@@ -44,7 +44,7 @@ export const workflowHandlers: OperationHandlers<`workflows.${'list' | 'get' | '
 
   'workflows.get': ({ node, caller }, { workflow }) =>
     node.store.read(caller, { type: 'readAcrossChannels' }, (tx) =>
-      workflowView(node, tx, find(tx, caller, workflow), caller),
+      workflowView(node, tx, findWorkflow(tx, caller, workflow), caller),
     ),
 
   'workflows.draft'({ node, caller }, input) {
@@ -52,14 +52,16 @@ export const workflowHandlers: OperationHandlers<`workflows.${'list' | 'get' | '
     const { name } = parseWorkflow(input.source).definition;
     return node.store.read(caller, { type: 'readChannel', channel }, (tx) => {
       const same = visibleWorkflows(tx, caller).find(
-        (it) => it.channel === channel && it.event.pubkey === caller && isCalled(it, name),
+        (it) => it.channel === channel && it.event.pubkey === caller && hasName(it, name),
       );
       return { name, replaces: same ? workflowView(node, tx, same, caller) : null };
     });
   },
 
   async 'workflows.runs'({ node, caller }, { workflow, limit }) {
-    const { seed } = await node.store.read(caller, { type: 'readAcrossChannels' }, (tx) => find(tx, caller, workflow));
+    const { seed } = await node.store.read(caller, { type: 'readAcrossChannels' }, (tx) =>
+      findWorkflow(tx, caller, workflow),
+    );
     return (await node.store.query(caller, { type: 'readAcrossChannels' }).scheduled.newestRuns(seed, limit)).map(
       runView,
     );

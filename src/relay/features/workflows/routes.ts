@@ -1,4 +1,4 @@
-// Webhooks: the one way to write with no key. The secret stands for the workflow's author.
+// Webhooks, the only way to write without a key. The secret authorizes a run as the workflow's author.
 import { createHmac } from 'node:crypto';
 import { type Context, Hono } from 'hono';
 import { Refusal, WilcoError } from '../../../protocol/errors.ts';
@@ -15,31 +15,35 @@ import { type Env, isSameSecret, parseBody, readBytes } from '../../http/request
 import { beginRun, isSwamped, runId, valuesOf } from './runs.ts';
 import { hookSecret } from './views.ts';
 
-function hookOf({ data }: Transaction, id: string): Workflow {
+function findWebhookWorkflow({ data }: Transaction, id: string): Workflow {
   const workflow = data.workflows.get(id);
   if (workflow?.definition.trigger.on === 'webhook') return workflow;
-  throw new WilcoError('not_found', 'No workflow has this webhook. `wilco workflows show NAME` prints its address.');
+  throw new WilcoError(
+    'not_found',
+    "No workflow has this webhook. Run `wilco workflows show NAME` to see a workflow's address.",
+  );
 }
 
-/** Gives the body. GitHub cannot send a header of our choosing, and signs with the secret instead. */
+/** Checks the secret and returns the body. GitHub cannot send custom headers, so it signs the body with the secret. */
 async function authenticate(context: Context<Env>, secret: string): Promise<Buffer> {
   const [given, signature] = ['x-webhook-secret', 'x-hub-signature-256'].map((name) => context.req.header(name));
   if (given !== undefined && isSameSecret(given, secret)) return readBytes(context);
-  const body = signature === undefined ? undefined : await readBytes(context);
-  if (body && isSameSecret(signature ?? '', `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`))
-    return body;
+  if (signature !== undefined) {
+    const body = await readBytes(context);
+    if (isSameSecret(signature, `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`)) return body;
+  }
   throw new Refusal('auth-required', "the x-webhook-secret header must hold this workflow's secret");
 }
 
-function fire(tx: Transaction, id: string, occasion: string, body: unknown): string | null {
-  const workflow = hookOf(tx, id);
+function triggerWebhook(tx: Transaction, id: string, triggerKey: string, body: unknown): string | null {
+  const workflow = findWebhookWorkflow(tx, id);
   const { definition } = workflow;
   if (!workflow.enabled) throw new WilcoError('conflict', 'This workflow is switched off.');
-  const run = runId(workflow, occasion);
+  const run = runId(workflow, triggerKey);
   if (tx.data.runs.get(run)) return run;
   const values = valuesInBody(body, namesIn(definition));
   if (!fires(definition.trigger, valuesOf({ ...workflow, values }))) return null;
-  if (isSwamped(tx, workflow)) throw new Refusal('rate-limited', `${limits.runsUnderWay} runs are under way already`);
+  if (isSwamped(tx, workflow)) throw new Refusal('rate-limited', `${limits.runsUnderWay} runs are already in progress`);
   beginRun(tx, workflow, run, { trigger: 'webhook', values });
   return run;
 }
@@ -51,13 +55,16 @@ export function webhookRoutes(node: RelayNode): Hono<Env> {
     const { req } = context;
     const id = req.param('id');
     await node.cluster.catchUp();
-    const bytes = await authenticate(context, await node.store.readAsRelay((tx) => hookSecret(tx, hookOf(tx, id))));
+    const bytes = await authenticate(
+      context,
+      await node.store.readAsRelay((tx) => hookSecret(tx, findWebhookWorkflow(tx, id))),
+    );
     node.rates.take('write', id);
     node.disk.checkReserve();
     const body = parseBody(new TextDecoder().decode(bytes), hookBodySchema);
-    const occasion = `hook:${req.header('idempotency-key') || req.header('x-github-delivery') || randomHex(16)}`;
+    const triggerKey = `hook:${req.header('idempotency-key') || req.header('x-github-delivery') || randomHex(16)}`;
     // The caller has no key. Each step of the run passes the gate as the workflow's author.
-    const run = await node.store.writeAsRelay((tx) => fire(tx, id, occasion, body));
+    const run = await node.store.writeAsRelay((tx) => triggerWebhook(tx, id, triggerKey, body));
     return context.json({ run_id: run, workflow_id: id, status: run ? 'pending' : 'skipped' }, 202);
   });
   return app;

@@ -1,4 +1,4 @@
-// Takes runs through their steps. A step commits together with the run's progress, so it happens once on any node.
+// Executes the steps of runs. A step commits together with its run's progress, so it happens once, on any node.
 import { messageOf, WilcoError } from '../../../protocol/errors.ts';
 import { tagValue } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
@@ -13,63 +13,65 @@ import { addReaction, type Scene, sendMessage, setTopic } from './actions.ts';
 import { dropWorkflow, endRun, valuesOf } from './runs.ts';
 import { noteTime } from './triggers.ts';
 
-function perform(scene: Scene, step: Step): Partial<Run> {
-  const { tx, run } = scene;
+function executeAction(context: Scene, step: Step): Partial<Run> {
+  const { tx, run } = context;
   switch (step.action) {
     case 'send_message': {
-      const id = sendMessage(scene, step);
+      const id = sendMessage(context, step);
       return { messages: [...run.messages, id], values: { ...run.values, [`steps.${step.id}.output.message_id`]: id } };
     }
     case 'add_reaction':
-      addReaction(scene, step);
+      addReaction(context, step);
       return {};
     case 'set_channel_topic':
-      setTopic(scene, step);
+      setTopic(context, step);
       return {};
     case 'delay':
       return { state: 'waiting', dueAt: tx.now + step.duration };
   }
 }
 
-/** Null if what set the run off has been deleted. */
-function sceneOf(tx: Transaction, run: Run): Scene | null {
+/** Returns null if the event that triggered the run has been deleted. */
+function loadRunContext(tx: Transaction, run: Run): Scene | null {
   const { events } = tx.data;
   const cause = run.cause ? events.get(run.cause.event) : undefined;
-  const concerned = cause?.target ? events.get(cause.target) : cause;
-  if (run.cause && (!cause || !concerned || cause.erased || concerned.erased)) return null;
-  const subject = concerned?.event.kind === Kind.message ? concerned : undefined;
+  const target = cause?.target ? events.get(cause.target) : cause;
+  if (run.cause && (!cause || !target || cause.erased || target.erased)) return null;
+  const subject = target?.event.kind === Kind.message ? target : undefined;
   return { tx, run, subject, values: valuesOf(run, cause) };
 }
 
-const DELETED = 'what set it off was deleted';
+const TRIGGER_DELETED = 'the event that triggered it was deleted';
 
-/** Ends the workflow that an erased event held, or the runs that it set off. */
+/** Removes the workflow that a deleted event defined, or cancels the runs that the event triggered. */
 export function noteDeletion(tx: Transaction, { event, channel }: LogEntry): void {
   const { workflows, runs } = tx.data;
-  if (event.kind === Kind.workflow) dropWorkflow(tx, tagValue(event, 'd') ?? '');
+  const workflowId = event.kind === Kind.workflow ? tagValue(event, 'd') : undefined;
+  if (workflowId !== undefined) dropWorkflow(tx, workflowId);
+  if (channel === null) return;
   const watchers = (['message_posted', 'reaction_added'] as const).flatMap((on) =>
-    workflows.where('watches', watching(channel ?? '', on)),
+    workflows.where('watches', watching(channel, on)),
   );
   for (const run of watchers.flatMap(({ id }) => runs.where('under_way_in', id)))
-    if (!sceneOf(tx, run)) endRun(tx, run, 'cancelled', DELETED);
+    if (!loadRunContext(tx, run)) endRun(tx, run, 'cancelled', TRIGGER_DELETED);
 }
 
-function takeStep(tx: Transaction, run: Run, step: Step): void {
-  const scene = sceneOf(tx, run);
-  if (!scene) {
-    endRun(tx, run, 'cancelled', DELETED);
+function executeStep(tx: Transaction, run: Run, step: Step): void {
+  const context = loadRunContext(tx, run);
+  if (!context) {
+    endRun(tx, run, 'cancelled', TRIGGER_DELETED);
     return;
   }
-  // Also for a step that posts elsewhere: an author who has lost this channel could not delete the workflow.
+  // Checked even if the step posts elsewhere, as an author who has lost this channel cannot delete the workflow.
   tx.authorize(run.event.pubkey, { type: 'post', channel: run.channel });
-  const changes = holds(step.if, scene.values) ? perform(scene, step) : {};
-  // It keeps its time, and so its place in line.
+  const changes = holds(step.if, context.values) ? executeAction(context, step) : {};
+  // The run keeps its `dueAt`, and so its place in the queue.
   const next: Run = { ...run, state: 'pending', step: run.step + 1, ...changes };
   if (next.step < run.definition.steps.length) tx.data.runs.put(next);
   else endRun(tx, next, 'done');
 }
 
-function advance(tx: Transaction, id: string): void {
+function advanceRun(tx: Transaction, id: string): void {
   const run = tx.data.runs.get(id);
   if (!run || run.dueAt > tx.now) return;
   const step = run.definition.steps[run.step];
@@ -78,18 +80,21 @@ function advance(tx: Transaction, id: string): void {
     return;
   }
   try {
-    // An action is refused before it reaches the ledger, so the facts are all that there is to take back.
-    tx.data.attempt(() => takeStep(tx, run, step));
+    // An action is refused before it reaches the ledger, so only the changes to `data` need undoing.
+    tx.data.attempt(() => executeStep(tx, run, step));
   } catch (error) {
     if (!(error instanceof WilcoError)) throw error;
     endRun(tx, run, 'failed', `step ${step.id}: ${messageOf(error)}`);
   }
 }
 
-/** Takes one step of each. Each is a write of its own, so that none can harm another, and they share a transaction. */
+/**
+ * Starts the scheduled runs that are due, and takes one step of each due run. Each is a separate write, so that one
+ * cannot harm another, but they commit in one batch.
+ */
 export async function runDueWorkflows(node: RelayNode, { schedules, runs }: DueWork): Promise<void> {
   await Promise.all([
     ...schedules.map((id) => node.store.writeAsRelay((tx) => noteTime(tx, id))),
-    ...runs.map((id) => node.store.writeAsRelay((tx) => advance(tx, id))),
+    ...runs.map((id) => node.store.writeAsRelay((tx) => advanceRun(tx, id))),
   ]);
 }

@@ -1,4 +1,4 @@
-// How a run begins and ends.
+// Starts, ends and cancels workflow runs.
 import { gate } from '../../../policy/gate.ts';
 import { originsOf } from '../../../policy/turn-scope.ts';
 import { personBehind } from '../../../policy/workflows.ts';
@@ -15,17 +15,22 @@ import type { Run, Workflow } from '../../../store/workflow-records.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { enqueue } from '../notifiers/queue.ts';
 
-const KEPT_FOR = 30 * DAY;
+const RETENTION_MS = 30 * DAY;
 
 export const runView = ({ id, state, trigger, at, dueAt, error, messages }: Run): RunView => ({
-  ...{ id, state, trigger, at, error, messages },
+  id,
+  state,
+  trigger,
+  at,
+  error,
+  messages,
   until: state === 'waiting' ? dueAt : null,
 });
 
-/** Everyone for whom an agent is at work, in any of its turns. */
+/** Everyone an agent is working for, across all its turns. */
 export function partiesAtWork({ ledger: { store } }: Transaction, pubkey: string): string[] {
-  const atHand = store.isAgent(pubkey) ? store.openTo(pubkey).filter(({ state }) => state === 'working') : [];
-  return originsOf(atHand);
+  const working = store.isAgent(pubkey) ? store.openTo(pubkey).filter(({ state }) => state === 'working') : [];
+  return originsOf(working);
 }
 
 export function valuesOf(
@@ -39,33 +44,47 @@ export function valuesOf(
   };
 }
 
-type Start = Pick<Run, 'trigger'> & Partial<Pick<Run, 'cause' | 'chain' | 'values'>>;
+type RunStart = Pick<Run, 'trigger'> & Partial<Pick<Run, 'cause' | 'chain' | 'values'>>;
 
-export const runId = (workflow: Workflow, occasion: string): string => digest(`run:${workflow.seed}:${occasion}`);
+export const runId = (workflow: Workflow, triggerKey: string): string => digest(`run:${workflow.seed}:${triggerKey}`);
 
 export const isSwamped = ({ data }: Transaction, { id }: Workflow): boolean =>
   data.runs.where('under_way_in', id).length >= limits.runsUnderWay;
 
-/** A run is recorded in the transaction of what sets it off, and under an id that follows from that: so, once. */
-export function beginRun(tx: Transaction, workflow: Workflow, id: string, start: Start): void {
+/** A run is recorded in its trigger's transaction, under an id derived from the trigger, so it starts only once. */
+export function beginRun(tx: Transaction, workflow: Workflow, id: string, start: RunStart): void {
   const { event, definition, channel, seed } = workflow;
   const run: Run = {
-    ...{ id, workflow: workflow.id, event, definition, channel, seed, cause: null, chain: {}, values: {}, ...start },
-    ...{ state: 'pending', step: 0, messages: [], error: null, at: tx.now, dueAt: tx.now },
+    id,
+    workflow: workflow.id,
+    event,
+    definition,
+    channel,
+    seed,
+    cause: null,
+    chain: {},
+    values: {},
+    ...start,
+    state: 'pending',
+    step: 0,
+    messages: [],
+    error: null,
+    at: tx.now,
+    dueAt: tx.now,
   };
-  if (isSwamped(tx, workflow)) endRun(tx, run, 'failed', `${limits.runsUnderWay} runs are under way already`);
+  if (isSwamped(tx, workflow)) endRun(tx, run, 'failed', `${limits.runsUnderWay} runs are already in progress`);
   else tx.data.runs.put(run);
 }
 
-function tellAuthor(tx: Transaction, { id, workflow, event, definition, channel, error }: Run): void {
+function notifyAuthor(tx: Transaction, { id, workflow, event, definition, channel, error }: Run): void {
   const person = personBehind(tx.directory, event.pubkey);
-  // The name is anyone's text, so it stays within quotes.
+  // Anyone can choose the name, so it is quoted.
   const subject = `the workflow ${JSON.stringify(definition.name)}`;
-  const cause = `${error?.replace(/\.$/, '')}. \`wilco workflows runs ${shortId(workflow)}\` shows its runs.`;
+  const cause = `${error?.replace(/\.$/, '')}. Run \`wilco workflows runs ${shortId(workflow)}\` to see its runs.`;
   enqueue(tx, person, id, { type: 'workflow', topic: workflow, subject, cause, message: null, about: null });
   if (gate(tx.directory, event.pubkey, { type: 'post', channel })) return;
-  const told = [...new Set([event.pubkey, person])].map((pubkey) => ['p', pubkey]);
-  const tags = [['h', channel], ...told, ['notice', 'workflow_failed'], ['run', id]];
+  const recipientTags = [...new Set([event.pubkey, person])].map((pubkey) => ['p', pubkey]);
+  const tags = [['h', channel], ...recipientTags, ['notice', 'workflow_failed'], ['run', id]];
   const notice = tx.unsignedEvent({ kind: Kind.message, tags, content: `A run of ${subject} failed: ${cause}` });
   tx.data.append({ event: notice, channel, thread: notice.id });
 }
@@ -77,23 +96,23 @@ export function endRun(
   error: string | null = null,
 ): void {
   const { data, directory, now } = tx;
-  const ended = { ...run, state, error, dueAt: now + KEPT_FOR };
+  const ended = { ...run, state, error, dueAt: now + RETENTION_MS };
   data.runs.put(ended);
   const workflow = data.workflows.get(run.workflow);
   if (!workflow || state === 'cancelled') return;
-  // Its author could not even delete it, and it would fail for ever.
-  const isLost =
+  // If the author has lost the channel, they cannot even delete the workflow, and it would fail forever.
+  const hasLostChannel =
     state === 'failed' && gate(directory, run.event.pubkey, { type: 'post', channel: run.channel }) !== null;
-  data.workflows.put({ ...workflow, lastRun: runView(ended), ...(isLost && { enabled: false, dueAt: null }) });
-  // The same failure again is no news.
-  if (state === 'failed' && workflow.lastRun?.error !== error) tellAuthor(tx, ended);
+  data.workflows.put({ ...workflow, lastRun: runView(ended), ...(hasLostChannel && { enabled: false, dueAt: null }) });
+  // The same failure twice in a row is reported only once.
+  if (state === 'failed' && workflow.lastRun?.error !== error) notifyAuthor(tx, ended);
 }
 
-export function cancelRuns(tx: Transaction, workflow: string, why: string): void {
-  for (const run of tx.data.runs.where('under_way_in', workflow)) endRun(tx, run, 'cancelled', why);
+export function cancelRuns(tx: Transaction, workflow: string, reason: string): void {
+  for (const run of tx.data.runs.where('under_way_in', workflow)) endRun(tx, run, 'cancelled', reason);
 }
 
-/** Its runs stay their time: an ask that one has made still needs its proof. */
+/** The workflow's runs stay until they expire, because an ask that a run created still needs its proof. */
 export function dropWorkflow(tx: Transaction, id: string): void {
   cancelRuns(tx, id, 'the workflow was deleted');
   tx.data.workflows.remove(id);

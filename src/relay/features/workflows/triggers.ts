@@ -1,4 +1,4 @@
-// What sets a workflow off.
+// Starts the runs that messages, reactions and schedules trigger.
 import type { Delivery } from '../../../ledger/delivery.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import { personBehind } from '../../../policy/workflows.ts';
@@ -10,20 +10,20 @@ import { type Run, watching } from '../../../store/workflow-records.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { beginRun, dropWorkflow, partiesAtWork, runId, valuesOf } from './runs.ts';
 
-/** A run continues the chain of the event that set it off. `work` is what that event's author was working on. */
+/** A run continues the chain of the event that triggered it. `work` is what that event's author was working on. */
 export function setOffBy(
   tx: Transaction,
   { event }: LogEntry,
   work: Delivery | undefined,
 ): Pick<Run, 'cause' | 'chain'> {
   const origin = personBehind(tx.directory, event.pubkey);
-  const fresh = { origin, event: event.id, ...(origin !== event.pubkey && { budget: event.pubkey }) };
-  // Only a message is stamped with its turn. Anything else may be from any of them.
+  const newChain = { origin, event: event.id, ...(origin !== event.pubkey && { budget: event.pubkey }) };
+  // Only a message is tagged with its turn. Any other event may come from any of its author's turns.
   const parties = event.kind === Kind.message ? work?.chain.parties : partiesAtWork(tx, event.pubkey);
-  return { cause: { event: event.id, author: event.pubkey }, chain: { ...(work?.chain ?? fresh), parties } };
+  return { cause: { event: event.id, author: event.pubkey }, chain: { ...(work?.chain ?? newChain), parties } };
 }
 
-/** For what members write. What the relay signs never comes here, so one workflow cannot set off another. */
+/** Called only for members' events, never for those that the relay signs, so one workflow cannot trigger another. */
 export function noteEvent(
   tx: Transaction,
   trigger: 'message_posted' | 'reaction_added',
@@ -31,7 +31,8 @@ export function noteEvent(
   work: () => Delivery | undefined,
 ): void {
   const { directory, data } = tx;
-  for (const workflow of data.workflows.where('watches', watching(entry.channel ?? '', trigger))) {
+  if (entry.channel === null) return;
+  for (const workflow of data.workflows.where('watches', watching(entry.channel, trigger))) {
     if (!mayReadChannel(directory, workflow.event.pubkey, workflow.channel)) continue;
     const values = { 'trigger.author': directory.nameOf(entry.event.pubkey) };
     if (fires(workflow.definition.trigger, valuesOf({ ...workflow, values }, entry)))
@@ -39,7 +40,7 @@ export function noteEvent(
   }
 }
 
-/** The next time is counted from now, so any number of missed ones make one run. */
+/** The next time is counted from now, so any number of missed times cause only one run. */
 export function noteTime(tx: Transaction, id: string): void {
   const { data, directory, now } = tx;
   const workflow = data.workflows.get(id);

@@ -1,3 +1,4 @@
+// Workflows as one viewer may see them.
 import { mayReadChannel } from '../../../policy/read.ts';
 import { managesWorkflow, personBehind, worksForOthers } from '../../../policy/workflows.ts';
 import { formatSpan, SECOND } from '../../../protocol/time.ts';
@@ -11,7 +12,7 @@ import { partiesAtWork } from './runs.ts';
 
 export const hookSecret = (tx: Transaction, { seed }: Workflow): string => tx.secretFor(`webhook:${seed}`);
 
-/** A person sees their own even in a channel that they have lost, since that is why it has stopped. */
+/** A person sees their own workflows even in a channel that they have lost, since that is why those have stopped. */
 export const visibleWorkflows = (tx: Transaction, viewer: string): Workflow[] =>
   tx.data.workflows
     .where('state', 'saved')
@@ -22,7 +23,7 @@ export const visibleWorkflows = (tx: Transaction, viewer: string): Workflow[] =>
     )
     .toSorted((a, b) => a.definition.name.localeCompare(b.definition.name) || a.id.localeCompare(b.id));
 
-function inWords(trigger: Trigger): string {
+function describeTrigger(trigger: Trigger): string {
   if (trigger.on === 'schedule')
     return trigger.cron ? `${trigger.cron} (${trigger.timezone})` : `every ${formatSpan(trigger.interval ?? 0)}`;
   if (trigger.on === 'reaction_added') return trigger.emoji ? `reaction ${trigger.emoji}` : 'reaction';
@@ -34,10 +35,15 @@ export function workflowView(node: RelayNode, tx: Transaction, workflow: Workflo
   const hasSecret = definition.trigger.on === 'webhook' && managesWorkflow(tx.directory, viewer, workflow.event.pubkey);
   const url = `${node.addresses.url}${HOOKS_PATH}/${id}`;
   return {
-    ...{ id, name: definition.name, description: definition.description ?? null, channel, enabled, lastRun },
+    id,
+    name: definition.name,
+    description: definition.description ?? null,
+    channel,
+    enabled,
+    lastRun,
     channelName: channelView(tx.directory, tx.channel(channel), viewer).name,
     author: tx.directory.nameOf(event.pubkey),
-    trigger: inWords(definition.trigger),
+    trigger: describeTrigger(definition.trigger),
     nextAt: dueAt,
     webhook:
       hasSecret && !worksForOthers(tx.directory, viewer, partiesAtWork(tx, viewer))
@@ -49,7 +55,7 @@ export function workflowView(node: RelayNode, tx: Transaction, workflow: Workflo
   };
 }
 
-/** Those that the viewer answers for, and whose last run failed. */
+/** The workflows that the viewer manages and whose last run failed. */
 export const failingWorkflows = (node: RelayNode, tx: Transaction, viewer: string): WorkflowView[] =>
   visibleWorkflows(tx, viewer)
     .filter(

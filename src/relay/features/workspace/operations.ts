@@ -11,7 +11,7 @@ import { memberView } from '../members/views.ts';
 
 export const workspaceHandlers: OperationHandlers<'token' | 'me' | 'workspace' | 'prove'> = {
   token({ node, caller, host, isSigned }) {
-    // Otherwise an attestation that has expired could be kept alive for ever.
+    // Otherwise tokens could be renewed forever after the agent's attestation has expired.
     if (!isSigned)
       throw new Refusal('auth-required', 'a token is traded for a NIP-98 signature, not for another token');
     return node.auth.issueToken(host ?? caller);
@@ -40,7 +40,7 @@ export const workspaceHandlers: OperationHandlers<'token' | 'me' | 'workspace' |
 
   async prove({ node: { store, schnorr }, caller, host }, { nonce }) {
     const [sig = ''] = await schnorr.sign([proofDigest(host ?? caller, nonce)]);
-    // This is about the relay's own log, and holds nothing of any member's.
+    // This concerns the relay's own log, and contains no member's data.
     const restoration = await store.readAsRelay(({ data }) => data.restorations.get(store.head.log_id));
     return { sig, restoredFrom: restoration?.from ?? null };
   },

@@ -1,4 +1,4 @@
-/** The app's addresses. People keep links, so these change only by addition. */
+/** The app's URL paths. People save links, so add new paths but never change existing ones. */
 export const paths = {
   welcome: '/welcome',
   needsYou: '/needs-you',
@@ -7,9 +7,9 @@ export const paths = {
   channels: '/channels',
   channel: (id: string): string => `/c/${id}`,
   thread: (channel: string, root: string): string => `/c/${channel}/${root}`,
-  /** Leads to the message, in its channel and its thread. */
+  /** Redirects to the message in its channel and thread. */
   message: (id: string): string => `/m/${id}`,
-  /** Leads to the DM with a handle, which is opened if need be. */
+  /** Redirects to the DM with a handle, creating the DM if needed. */
   dm: (name: string): string => `/dm/${name}`,
   search: (text = ''): string => `/search${text && `?${new URLSearchParams({ q: text })}`}`,
   workflows: '/workflows',

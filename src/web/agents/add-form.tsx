@@ -33,18 +33,24 @@ function NoHost({ hosts }: { hosts: HostView[] }): ReactNode {
   );
   return (
     <Empty icon={Server} title={hosts.length > 0 ? 'Your host is offline' : 'You have no host yet'} action={action}>
-      A host runs your agents on a machine of yours.{' '}
+      A host is a machine of yours that runs your agents.{' '}
       {hosts.length > 0 && (
         <>
-          Run <code>wilco up</code> on {hosts.map(({ name }) => name).join(' or ')}, or pair another.{' '}
+          Run <code>wilco up</code> on {hosts.map(({ name }) => name).join(' or ')}, or pair another machine.{' '}
         </>
       )}
-      {command ? 'Run this there within ten minutes.' : 'This page goes on by itself once one is online.'}
+      {command
+        ? 'Run this command on that machine within ten minutes.'
+        : 'This page will continue as soon as a host is online.'}
     </Empty>
   );
 }
 
-function Fields({ host, runtimes, onAdded }: AddProps & { host: HostView; runtimes: FoundRuntime[] }): ReactNode {
+function NewAgentFields({
+  host,
+  runtimes,
+  onAdded,
+}: AddProps & { host: HostView; runtimes: FoundRuntime[] }): ReactNode {
   const { wilco, members } = useWorkspace();
   const preset = foundFirst(runtimes)[0]?.preset ?? null;
   const [settings, setSettings] = useState<AgentSettings>({
@@ -65,7 +71,7 @@ function Fields({ host, runtimes, onAdded }: AddProps & { host: HostView; runtim
   };
 
   async function add(): Promise<void> {
-    // Or the suggestion would move on as soon as the agent has taken it.
+    // Pin the name. Otherwise the suggested name would change as soon as the new agent has taken it.
     setName(name);
     setAdding(true);
     const adding = addAgent(wilco, host.pubkey, name, { ...settings, cwd: settings.cwd.trim() });
@@ -74,15 +80,15 @@ function Fields({ host, runtimes, onAdded }: AddProps & { host: HostView; runtim
   }
   const progress = (
     <span className="grow muted form-note" role="status">
-      {isAdding && `${host.name} is installing what ${name} lacks, and starting it once…`}
+      {isAdding && `${host.name} is installing what ${name} needs and checking that it starts…`}
     </span>
   );
   return (
-    <Form onSubmit={add} submit="Add agent" beside={progress}>
+    <Form onSubmit={add} submit="Add agent" extraActions={progress}>
       <RuntimePicker {...fields} />
       <TextField
         label="Name"
-        hint="You mention it by this name."
+        hint="You will use this name to mention the agent."
         required
         autoCapitalize="off"
         spellCheck={false}
@@ -94,14 +100,16 @@ function Fields({ host, runtimes, onAdded }: AddProps & { host: HostView; runtim
   );
 }
 
-function OnHost({ host, onAdded }: AddProps & { host: HostView }): ReactNode {
+function FormForHost({ host, onAdded }: AddProps & { host: HostView }): ReactNode {
   const survey = useHostReply(['survey', host.pubkey], (wilco) => surveyOf(wilco, host.pubkey));
   return (
-    <Loaded query={survey}>{({ runtimes }) => <Fields host={host} runtimes={runtimes} onAdded={onAdded} />}</Loaded>
+    <Loaded query={survey}>
+      {({ runtimes }) => <NewAgentFields host={host} runtimes={runtimes} onAdded={onAdded} />}
+    </Loaded>
   );
 }
 
-/** Offers the runtimes of the owner's host. Once one is chosen the form stays, through a restart of that host too. */
+/** Offers the runtimes on the user's host. Once a host is chosen, the form stays open even if that host restarts. */
 export function AddAgentForm({ onAdded }: AddProps): ReactNode {
   const query = useOperation('hosts.list', {}, { refreshOn: [Kind.statusHint] });
   const [host, setHost] = useState<HostView>();
@@ -123,7 +131,7 @@ export function AddAgentForm({ onAdded }: AddProps): ReactNode {
           ))}
         </SelectField>
       )}
-      <OnHost key={host.pubkey} host={host} onAdded={onAdded} />
+      <FormForHost key={host.pubkey} host={host} onAdded={onAdded} />
     </div>
   );
 }

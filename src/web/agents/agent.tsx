@@ -18,9 +18,9 @@ import { AgentMenu, MainControl, useIsMyHosted } from './controls.tsx';
 import { AgentStatus, chatFacts, Doing, hostsOf, TypeTag } from './facts.tsx';
 import { Logs } from './logs.tsx';
 
-function Facts({ agent }: { agent: AgentView }): ReactNode {
+function Properties({ agent }: { agent: AgentView }): ReactNode {
   const member = useWorkspace().members.find(({ pubkey }) => pubkey === agent.pubkey);
-  const facts = Object.entries({
+  const properties = Object.entries({
     Owner: agent.owner,
     Host: hostsOf(agent),
     'Who may ask': audienceOf(agent),
@@ -30,8 +30,8 @@ function Facts({ agent }: { agent: AgentView }): ReactNode {
     Restarts: agent.restarts,
   });
   return (
-    <dl className="facts">
-      {facts
+    <dl className="properties">
+      {properties
         .filter(([, value]) => value)
         .map(([term, value]) => (
           <div key={term}>
@@ -48,14 +48,14 @@ function Details({ agent }: { agent: AgentView }): ReactNode {
   const isMyHosted = useIsMyHosted(agent);
   return (
     <div className="agent-details stack">
-      <div className="row portrait">
+      <div className="row agent-summary">
         <Avatar name={name} agent size={40} />
         <div className="grow">
           <div className="row">
             <AgentStatus agent={agent} />
             <TypeTag agent={agent} />
           </div>
-          <p className="aside">
+          <p className="subtext">
             <Doing agent={agent} />
           </p>
         </div>
@@ -65,7 +65,7 @@ function Details({ agent }: { agent: AgentView }): ReactNode {
           </Link>
         )}
       </div>
-      <Facts agent={agent} />
+      <Properties agent={agent} />
       {lastError && (
         <section className="stack tight">
           <h2>Last error, at {formatMoment(lastError.at)}</h2>
@@ -93,7 +93,7 @@ function Details({ agent }: { agent: AgentView }): ReactNode {
 
 export function AgentPage({ name }: { name: string }): ReactNode {
   const agent = useWorkspace().agents.find((it) => it.name === normalizeHandle(name));
-  const all = (
+  const allAgentsLink = (
     <Link className="button" href={paths.agents}>
       All agents
     </Link>
@@ -101,7 +101,7 @@ export function AgentPage({ name }: { name: string }): ReactNode {
   if (!agent) {
     return (
       <Page title="Agents">
-        <Empty icon={Bot} title={`There is no agent called ${name}`} action={all} />
+        <Empty icon={Bot} title={`There is no agent called ${name}`} action={allAgentsLink} />
       </Page>
     );
   }

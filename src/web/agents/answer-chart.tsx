@@ -1,4 +1,4 @@
-// How long an agent's answers took.
+// A chart of how long an agent's answers took.
 import type { ReactNode } from 'react';
 import type { HistoryView } from '../../protocol/operations/agents.ts';
 import { DAY, formatElapsed, parseDuration } from '../../protocol/time.ts';
@@ -6,18 +6,18 @@ import { formatTime } from '../ui/time.ts';
 import { plural } from '../ui/words.tsx';
 import { Hours } from './charts.tsx';
 
-const SCALE = ['0.1 s', '1 s', '10 s', '1 min', '10 min', '1 h', '6 h', '4 days'];
-const TICKS = SCALE.map(parseDuration);
+const TICK_LABELS = ['0.1 s', '1 s', '10 s', '1 min', '10 min', '1 h', '6 h', '4 days'];
+const TICKS = TICK_LABELS.map(parseDuration);
 
 const percent = (share: number): string => `${(100 * share).toFixed(2)}%`;
 
-/** The time within which a share of the answers came. */
+/** The time within which the given share (0 to 1) of the answers arrived. */
 export function quantile({ answers }: HistoryView, share: number): number | undefined {
   return answers.map(({ took }) => took).sort((a, b) => a - b)[Math.ceil(share * answers.length) - 1];
 }
 
 /** Answers take from a second to hours, so the scale is logarithmic. */
-function Dots({ history: { answers, slots } }: { history: HistoryView }): ReactNode {
+function ScatterPlot({ history: { answers, slots } }: { history: HistoryView }): ReactNode {
   const times = answers.map(({ took }) => took);
   const first = Math.max(
     0,
@@ -30,12 +30,12 @@ function Dots({ history: { answers, slots } }: { history: HistoryView }): ReactN
   const y = (ms: number): string => percent(Math.min(1, Math.max(0, Math.log(high / ms) / Math.log(high / low))));
   const x = (at: number): string => percent((at - (slots[0]?.at ?? 0)) / DAY);
   return (
-    <svg className="dots" role="img" aria-label="The time that each answer took. The table below has the numbers.">
+    <svg className="dots" role="img" aria-label="How long each answer took. The table below has the numbers.">
       {ticks.map((tick) => (
         <g key={tick}>
           <line x2="100%" y1={y(tick)} y2={y(tick)} />
           <text x={-8} y={y(tick)}>
-            {SCALE[TICKS.indexOf(tick)]}
+            {TICK_LABELS[TICKS.indexOf(tick)]}
           </text>
         </g>
       ))}
@@ -49,25 +49,25 @@ function Dots({ history: { answers, slots } }: { history: HistoryView }): ReactN
 }
 
 export function AnswerChart({ history }: { history: HistoryView }): ReactNode {
-  const [median, slow] = [quantile(history, 0.5), quantile(history, 0.9)];
+  const [median, p90] = [quantile(history, 0.5), quantile(history, 0.9)];
   return (
     <section className="chart stack tight">
       <header>
         <h2>Time to answer</h2>
-        {median === undefined || slow === undefined ? (
-          <span>No answer in the last 24 hours</span>
+        {median === undefined || p90 === undefined ? (
+          <span>No answers in the last 24 hours</span>
         ) : (
           <span>
             {plural(history.answers.length, 'answer')}
             {history.answers.length === 1
               ? `, in ${formatElapsed(median)}`
-              : `: half within ${formatElapsed(median)}, nine in ten within ${formatElapsed(slow)}`}
+              : `: half within ${formatElapsed(median)}, nine in ten within ${formatElapsed(p90)}`}
           </span>
         )}
       </header>
       {median !== undefined && (
         <>
-          <Dots history={history} />
+          <ScatterPlot history={history} />
           <Hours slots={history.slots} />
         </>
       )}

@@ -1,4 +1,4 @@
-// An agent's last 24 hours. Each chart has its numbers in words beside it.
+// Charts of an agent's last 24 hours. Each chart also gives its numbers as text.
 
 import type { ReactNode } from 'react';
 import { Kind } from '../../protocol/kinds.ts';
@@ -10,25 +10,25 @@ import { useOperation } from '../workspace/use-operation.ts';
 
 type Slot = HistoryView['slots'][number];
 
-/** From the bottom of a column up. */
+/** In the order in which they are stacked, from the bottom up. */
 const PHASES = ['working', 'idle', 'down'] as const;
 
 export const useHistories = (): ReturnType<typeof useOperation<'agents.history'>> =>
   useOperation('agents.history', {}, { every: 30 * SECOND, refreshOn: [Kind.presence] });
 
 const total = (slots: Slot[], phase: (typeof PHASES)[number]): number => slots.reduce((sum, it) => sum + it[phase], 0);
-/** Whole hours would not add up to a day. */
+/** Keeps one decimal, because totals rounded to hours would not add up to a day. */
 const formatTotal = (ms: number): string => (ms < HOUR ? formatSpan(ms) : `${(ms / HOUR).toFixed(1)} h`);
-const inWords = (slots: Slot[]): string => PHASES.map((it) => `${it} ${formatTotal(total(slots, it))}`).join(', ');
+const formatTotals = (slots: Slot[]): string => PHASES.map((it) => `${it} ${formatTotal(total(slots, it))}`).join(', ');
 
-/** A column for each slot, as high as the slot is long. */
+/** One stacked bar per time slot. The full height is the length of the slot. */
 export function Strip({ slots }: { slots: Slot[] }): ReactNode {
   const length = DAY / slots.length;
   return (
     <svg
-      className="strip"
+      className="status-bars"
       role="img"
-      aria-label={inWords(slots)}
+      aria-label={formatTotals(slots)}
       viewBox={`0 0 ${slots.length} 1`}
       preserveAspectRatio="none"
     >
@@ -36,7 +36,7 @@ export function Strip({ slots }: { slots: Slot[] }): ReactNode {
         let top = 1;
         return (
           <g key={slot.at}>
-            <title>{`${formatTime(slot.at)}: ${inWords([slot])}`}</title>
+            <title>{`${formatTime(slot.at)}: ${formatTotals([slot])}`}</title>
             <rect x={x + 0.08} width={0.84} height={1} />
             {PHASES.filter((phase) => slot[phase] > 0).map((phase) => {
               // A turn of a few seconds should still show.
@@ -62,7 +62,7 @@ export const Hours = ({ slots }: { slots: Slot[] }): ReactNode => (
   </div>
 );
 
-/** With `slots`, it has their totals too. */
+/** If `slots` is given, the legend also shows the total time in each phase. */
 export const Legend = ({ slots }: { slots?: Slot[] }): ReactNode => (
   <p className="legend">
     {PHASES.map((phase) => (
@@ -88,14 +88,14 @@ export function DayChart({ history: { slots } }: { history: HistoryView }): Reac
 }
 
 export function HistoryTable({ history: { slots, answers } }: { history: HistoryView }): ReactNode {
-  const within = ({ at }: Slot): HistoryView['answers'] =>
+  const answersIn = ({ at }: Slot): HistoryView['answers'] =>
     answers.filter((it) => it.at >= at && it.at < at + DAY / slots.length);
   return (
-    <Fold summary="Both charts as a table">
+    <Fold summary="Show both charts as a table">
       <table className="table numbers">
         <thead>
           <tr>
-            {['From', 'Working', 'Idle', 'Down', 'Answers took'].map((it) => (
+            {['From', 'Working', 'Idle', 'Down', 'Time to answer'].map((it) => (
               <th key={it}>{it}</th>
             ))}
           </tr>
@@ -110,7 +110,7 @@ export function HistoryTable({ history: { slots, answers } }: { history: History
                   <td key={phase}>{formatSpan(slot[phase])}</td>
                 ))}
                 <td>
-                  {within(slot)
+                  {answersIn(slot)
                     .map(({ took }) => formatElapsed(took))
                     .join(', ')}
                 </td>

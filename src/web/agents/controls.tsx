@@ -11,19 +11,19 @@ import { toast } from '../ui/toast.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { EditAgentDialog } from './dialogs.tsx';
 
-/** Only its owner gives an agent orders, and only a host carries them out. */
+/** Whether the user can control this agent. Only its owner may send it commands, and only a host can run them. */
 export function useIsMyHosted({ owner, type }: AgentView): boolean {
   return useWorkspace().me.name === owner && type === 'hosted';
 }
 
-const orders = {
-  start: { words: 'Start', icon: Play },
-  restart: { words: 'Restart', icon: RotateCw },
-  stop: { words: 'Stop', icon: CircleStop },
+const commands = {
+  start: { label: 'Start', icon: Play },
+  restart: { label: 'Restart', icon: RotateCw },
+  stop: { label: 'Stop', icon: CircleStop },
 };
 
-/** The one order that fits how it stands. The relay itself keeps a stop, so any type of agent can have that lifted. */
-function orderFor({ status, type }: AgentView): keyof typeof orders | null {
+/** The command that fits the agent's status. The relay stores a stop, so a stopped agent of any type can be started. */
+function mainCommandFor({ status, type }: AgentView): keyof typeof commands | null {
   if (status === 'stopped') return 'start';
   if (type !== 'hosted' || status === 'offline') return null;
   return ['crashed', 'held', 'stalled'].includes(status) ? 'restart' : 'stop';
@@ -34,21 +34,21 @@ interface ControlProps {
   small?: boolean;
 }
 
-/** `onlyMend`: nothing, unless there is something to mend. */
-export function MainControl({ agent, small, onlyMend }: ControlProps & { onlyMend?: boolean }): ReactNode {
+/** With `onlyFixes`, renders nothing unless the agent needs to be started or restarted. */
+export function MainControl({ agent, small, onlyFixes }: ControlProps & { onlyFixes?: boolean }): ReactNode {
   const { wilco, me } = useWorkspace();
-  const action = orderFor(agent);
-  if (agent.owner !== me.name || !action || (onlyMend && action === 'stop')) return null;
-  const { words, icon } = orders[action];
+  const action = mainCommandFor(agent);
+  if (agent.owner !== me.name || !action || (onlyFixes && action === 'stop')) return null;
+  const { label, icon } = commands[action];
   return (
     <Button
       small={small}
       variant={small && action === 'stop' ? 'quiet' : 'plain'}
       icon={icon}
-      aria-label={`${words} ${agent.name}`}
+      aria-label={`${label} ${agent.name}`}
       onClick={() => order(wilco, agent.pubkey, action)}
     >
-      {words}
+      {label}
     </Button>
   );
 }
@@ -61,13 +61,13 @@ export function AgentMenu({ agent, small }: ControlProps): ReactNode {
   const { name, pubkey, owner, hosts } = agent;
   const onClose = (): void => setDialog(null);
 
-  const giving = (action: 'start' | 'stop' | 'restart', done: string) => async (): Promise<void> => {
+  const commandHandler = (action: 'start' | 'stop' | 'restart', pastTense: string) => async (): Promise<void> => {
     await order(wilco, pubkey, action);
-    toast(`${name} is ${done}.`);
+    toast(`${name} is ${pastTense}.`);
   };
   async function ping(): Promise<void> {
     const runtime = await order(wilco, pubkey, 'ping');
-    toast(`The relay, ${hosts[0]?.name} and ${name} all answer${runtime ? ` (${runtime})` : ''}.`);
+    toast(`The relay, ${hosts[0]?.name} and ${name} all respond${runtime ? ` (${runtime})` : ''}.`);
   }
   async function remove(): Promise<void> {
     await wilco.call('agents.remove', { name });
@@ -82,13 +82,13 @@ export function AgentMenu({ agent, small }: ControlProps): ReactNode {
         </MenuItem>
         {isMyHosted && (
           <>
-            <MenuItem icon={Play} onSelect={giving('start', 'started')}>
+            <MenuItem icon={Play} onSelect={commandHandler('start', 'started')}>
               Start
             </MenuItem>
-            <MenuItem icon={CircleStop} onSelect={giving('stop', 'stopped')}>
+            <MenuItem icon={CircleStop} onSelect={commandHandler('stop', 'stopped')}>
               Stop
             </MenuItem>
-            <MenuItem icon={RotateCw} onSelect={giving('restart', 'restarted')}>
+            <MenuItem icon={RotateCw} onSelect={commandHandler('restart', 'restarted')}>
               Restart
             </MenuItem>
             <MenuItem icon={Activity} onSelect={ping}>
@@ -108,7 +108,7 @@ export function AgentMenu({ agent, small }: ControlProps): ReactNode {
       {dialog === 'edit' && <EditAgentDialog agent={agent} onClose={onClose} />}
       {dialog === 'remove' && (
         <Confirm title={`Remove ${name}?`} verb="Remove" onConfirm={remove} onClose={onClose}>
-          Whatever waits for {name} fails. Its messages stay.
+          Any work that is waiting for {name} will fail. Its messages will stay.
         </Confirm>
       )}
     </>

@@ -48,20 +48,21 @@ function EditForm({
   async function save(): Promise<void> {
     if (changed.length > 0) {
       await editAgent(wilco, agent, Object.fromEntries(changed));
-      toast(`Changed ${agent.name}.`);
+      toast(`Updated ${agent.name}.`);
     }
     onClose();
   }
-  const beside = (
+  const extraActions = (
     <>
       <span className="grow muted form-note" role="status">
-        {changed.some(([setting]) => setting !== 'respondTo') && 'A turn that is running will begin again.'}
+        {changed.some(([setting]) => setting !== 'respondTo') &&
+          'If the agent is working on a turn, that turn will restart.'}
       </span>
       <Button onClick={onClose}>Cancel</Button>
     </>
   );
   return (
-    <Form onSubmit={save} submit="Save" beside={beside}>
+    <Form onSubmit={save} submit="Save" extraActions={extraActions}>
       <RuntimePicker {...fields} />
       <SettingsFields {...fields} />
     </Form>
@@ -69,9 +70,11 @@ function EditForm({
 }
 
 export function EditAgentDialog({ agent, onClose }: EditProps): ReactNode {
-  const query = useHostReply(['settings', agent.pubkey], (wilco) =>
-    Promise.all([settingsOf(wilco, agent.pubkey), surveyOf(wilco, agent.hosts[0]?.pubkey ?? '')]),
-  );
+  const query = useHostReply(['settings', agent.pubkey], (wilco) => {
+    const [host] = agent.hosts;
+    if (!host) throw new Error(`${agent.name} has no host, so its settings cannot be loaded.`);
+    return Promise.all([settingsOf(wilco, agent.pubkey), surveyOf(wilco, host.pubkey)]);
+  });
   return (
     <Dialog wide title={`Edit ${agent.name}`} onClose={onClose}>
       <Loaded query={query}>

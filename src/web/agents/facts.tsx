@@ -1,4 +1,4 @@
-// Single facts about an agent, as the table and its own page both show them.
+// An agent's properties, formatted for both the agent table and the agent's own page.
 
 import type { ReactNode } from 'react';
 import type { AgentView, ChatView } from '../../protocol/shapes.ts';
@@ -8,8 +8,8 @@ import { Status, toneOf } from '../ui/status.tsx';
 import { formatMoment } from '../ui/time.ts';
 import { useClock } from '../workspace/use-clock.ts';
 
-const reasons: Record<string, string> = {
-  approval: 'waits for approval',
+const reasonLabels: Record<string, string> = {
+  approval: 'waiting for approval',
   login: 'needs a login',
   quota: 'usage limit',
   autonomy: 'cannot be woken',
@@ -20,33 +20,38 @@ export function AgentStatus({ agent: { status, reason } }: { agent: AgentView })
   return (
     <Status tone={reason === 'approval' || reason === 'autonomy' ? 'warn' : toneOf(status)}>
       {status}
-      {reason && `: ${reasons[reason] ?? reason}`}
+      {reason && `: ${reasonLabels[reason] ?? reason}`}
     </Status>
   );
 }
 
-/** What tells dead from thinking. */
+/** What the agent is doing, so that the user can tell a hung agent from a busy one. */
 export function Doing({ agent: { status, tool, progressAt, until } }: { agent: AgentView }): ReactNode {
   const clock = useClock(progressAt === null ? null : SECOND);
-  if (until !== null) return `tried again at ${clock.format(until)}`;
+  if (until !== null) return `next try at ${clock.format(until)}`;
   if (progressAt !== null) return `${tool ? `${tool}; ` : ''}progress ${formatSpan(clock.now - progressAt)} ago`;
   return status === 'asleep' ? 'a mention wakes it' : null;
 }
 
 export function hostsOf({ type, hosts }: AgentView): string {
-  if (type === 'outside') return 'a client of its own';
-  const silence = (since: number | null): string => (since === null ? '' : `, silent since ${formatMoment(since)}`);
-  const names = hosts.map(({ name, silentSince }) => name + silence(silentSince)).join('; ');
+  if (type === 'outside') return 'its own client';
+  const formatSilence = (since: number | null): string =>
+    since === null ? '' : `, silent since ${formatMoment(since)}`;
+  const names = hosts.map(({ name, silentSince }) => name + formatSilence(silentSince)).join('; ');
   return type === 'chat' ? `a terminal on ${names}` : names;
 }
 
-const autonomies = ['0: told only during a turn', '1: also kept from ending a turn', '2: also woken when idle'];
+const autonomyLabels = [
+  '0: gets messages only during a turn',
+  '1: a message can also keep its turn from ending',
+  '2: is also woken when idle',
+];
 
-/** Nothing, for an agent that is no chat. */
+/** Every value is empty if the agent is not a terminal chat. */
 export const chatFacts = ({ harness, rooms, autonomy, lastSeen }: Partial<ChatView> = {}): Record<string, string> => ({
   Harness: harness ? harnessTitles[harness] : '',
   Rooms: rooms?.join(', ') ?? '',
-  Autonomy: autonomies[autonomy ?? -1] ?? '',
+  Autonomy: (typeof autonomy === 'number' && autonomyLabels[autonomy]) || '',
   'Last seen': lastSeen ? formatMoment(lastSeen) : '',
 });
 

@@ -11,17 +11,17 @@ import { useHostReply } from './use-host-reply.ts';
 
 interface LogsProps {
   agent: AgentView;
-  /** A delivery, for its transcript. */
+  /** A delivery id. If given, that turn's transcript is shown instead of the logs. */
   turn?: string;
 }
 
-const LINES = 300;
+const MAX_LINES = 300;
 
 const scrollToEnd = (element: HTMLElement | null): void => element?.scrollTo(0, element.scrollHeight);
 
-function Fetched({ agent, turn, title }: LogsProps & { title: string }): ReactNode {
+function LogViewer({ agent, turn, title }: LogsProps & { title: string }): ReactNode {
   const { data, error, refetch } = useHostReply(['logs', agent.pubkey, turn], (wilco) =>
-    logsOf(wilco, agent.pubkey, { lines: LINES, turn }),
+    logsOf(wilco, agent.pubkey, { lines: MAX_LINES, turn }),
   );
   return (
     <section className="stack tight">
@@ -34,7 +34,7 @@ function Fetched({ agent, turn, title }: LogsProps & { title: string }): ReactNo
       {data === undefined ? (
         !error && <Loading />
       ) : (
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: a scrollable area must be reachable by keyboard
         <section key={data} ref={scrollToEnd} className="logs" aria-label={title} tabIndex={0}>
           <Verbatim>{data}</Verbatim>
         </section>
@@ -43,14 +43,14 @@ function Fetched({ agent, turn, title }: LogsProps & { title: string }): ReactNo
   );
 }
 
-/** For the owner. They come from the host, and only when asked for. */
+/** Only the agent's owner can read logs. They are fetched from the host when the user clicks the button. */
 export function Logs(props: LogsProps): ReactNode {
-  const [isWanted, setWanted] = useState(false);
+  const [isOpen, setOpen] = useState(false);
   const title = props.turn ? 'Transcript' : 'Logs';
-  if (isWanted) return <Fetched {...props} title={title} />;
+  if (isOpen) return <LogViewer {...props} title={title} />;
   return (
     <div>
-      <Button icon={ScrollText} onClick={() => setWanted(true)}>
+      <Button icon={ScrollText} onClick={() => setOpen(true)}>
         Show {title.toLowerCase()}
       </Button>
     </div>

@@ -27,8 +27,8 @@ export default function AgentsPage(): ReactNode {
       {agents.length > 0 ? (
         <AgentTable />
       ) : (
-        <Empty icon={Bot} title="There is no agent yet">
-          Add one, and this page shows what it is doing and whether it is up.
+        <Empty icon={Bot} title="No agents yet">
+          Add an agent to see here whether it is running and what it is doing.
         </Empty>
       )}
       {isAdding && <AddAgentDialog onClose={() => setAdding(false)} />}

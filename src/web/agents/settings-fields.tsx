@@ -12,21 +12,21 @@ interface FieldsProps {
   onChange: (changes: Partial<AgentSettings>) => void;
 }
 
-const states = { found: 'found', installable: 'installs when added', missing: 'not installed' };
-const RANKS = Object.keys(states);
+const stateLabels = { found: 'found', installable: 'installs when added', missing: 'not installed' };
+const STATE_ORDER = Object.keys(stateLabels);
 
 export const foundFirst = (runtimes: FoundRuntime[]): FoundRuntime[] =>
-  runtimes.toSorted((a, b) => RANKS.indexOf(a.state) - RANKS.indexOf(b.state));
+  runtimes.toSorted((a, b) => STATE_ORDER.indexOf(a.state) - STATE_ORDER.indexOf(b.state));
 
 function RuntimeNote({ runtime }: { runtime: FoundRuntime | undefined }): ReactNode {
   if (!runtime)
-    return 'It runs a command of its own, which is set on its machine. Choosing one of these replaces that.';
+    return 'This agent runs a custom command, which is set on its machine. Choosing a runtime replaces that command.';
   const { state, install, login, warning } = runtime;
   return (
     <>
       {state === 'missing'
-        ? 'First install it on that machine: '
-        : 'It uses the login on that machine. To log in, run '}
+        ? 'Install this runtime on the host first: '
+        : "The agent uses this runtime's login on the host. To log in there, run "}
       <code>{state === 'missing' ? install : login}</code>
       {warning && ` ${warning}`}
     </>
@@ -48,7 +48,7 @@ export function RuntimePicker({ runtimes, settings, onChange }: FieldsProps): Re
               onChange={() => onChange({ preset, model: null, profile: null })}
             />
             <b>{title}</b>
-            <Status tone={state === 'found' ? 'good' : 'quiet'}>{states[state]}</Status>
+            <Status tone={state === 'found' ? 'good' : 'quiet'}>{stateLabels[state]}</Status>
           </label>
         ))}
       </div>
@@ -59,11 +59,17 @@ export function RuntimePicker({ runtimes, settings, onChange }: FieldsProps): Re
   );
 }
 
-function Audience({ respondTo, onChange }: { respondTo: RespondTo; onChange: (to: RespondTo) => void }): ReactNode {
+function AudienceFields({
+  respondTo,
+  onChange,
+}: {
+  respondTo: RespondTo;
+  onChange: (to: RespondTo) => void;
+}): ReactNode {
   const { me, members } = useWorkspace();
   const others = members.filter(({ name, owner }) => (owner ?? name) !== me.name);
   const listed = Array.isArray(respondTo) ? respondTo : undefined;
-  const risk = 'Whoever may ask it can have it run code on its machine.';
+  const risk = 'Anyone who may ask this agent can make it run code on its machine.';
   return (
     <>
       <SelectField
@@ -74,7 +80,7 @@ function Audience({ respondTo, onChange }: { respondTo: RespondTo; onChange: (to
       >
         <option value="owner">Me and my agents</option>
         <option value="some" disabled={others.length === 0}>
-          Me, my agents and those I choose
+          Me, my agents and members I choose
         </option>
         <option value="anyone">Anyone in the workspace</option>
         <option value="nobody">Nobody</option>
@@ -106,7 +112,7 @@ export function SettingsFields({ runtimes, settings, onChange }: FieldsProps): R
     <>
       <TextField
         label="Directory"
-        hint="Where it works, on its machine."
+        hint="The directory on the host that the agent works in."
         required
         placeholder="~/code/app"
         autoCapitalize="off"
@@ -137,7 +143,7 @@ export function SettingsFields({ runtimes, settings, onChange }: FieldsProps): R
           {profile && !profiles.some(({ path }) => path === profile) && <option>{profile}</option>}
         </SelectField>
       )}
-      <Audience respondTo={respondTo} onChange={(to) => onChange({ respondTo: to })} />
+      <AudienceFields respondTo={respondTo} onChange={(to) => onChange({ respondTo: to })} />
     </>
   );
 }

@@ -29,7 +29,7 @@ function Row({ agent, history }: { agent: AgentView; history: HistoryView | unde
               </Link>
               <TypeTag agent={agent} />
             </div>
-            <p className="aside" title={hostsOf(agent)}>
+            <p className="subtext" title={hostsOf(agent)}>
               {owner} · {hostsOf(agent)}
             </p>
           </div>
@@ -37,11 +37,11 @@ function Row({ agent, history }: { agent: AgentView; history: HistoryView | unde
       </th>
       <td>
         <AgentStatus agent={agent} />
-        <p className="aside">
+        <p className="subtext">
           <Doing agent={agent} />
         </p>
         {lastError && wilco.now() - lastError.at < DAY && (
-          <p className="aside" title={lastError.text}>
+          <p className="subtext" title={lastError.text}>
             <span className="field-error">Error at {formatMoment(lastError.at)}:</span> {lastError.text}
           </p>
         )}
@@ -49,7 +49,7 @@ function Row({ agent, history }: { agent: AgentView; history: HistoryView | unde
       <td className="wide-only">{queue || <span className="muted">0</span>}</td>
       <td className="wide-only">
         {history && <Strip slots={history.slots} />}
-        {median !== undefined && <p className="aside">answers in {formatElapsed(median)}</p>}
+        {median !== undefined && <p className="subtext">answers in {formatElapsed(median)}</p>}
       </td>
       <td className="wide-only muted">{usageOf(agent)}</td>
       <td>
@@ -62,7 +62,9 @@ function Row({ agent, history }: { agent: AgentView; history: HistoryView | unde
   );
 }
 
-/** The viewer's own first. The order is by name and never by status, so that no row moves under the pointer. */
+/**
+ * The user's own agents come first. Rows are sorted by name, never by status, so that no row moves under the pointer.
+ */
 export function AgentTable(): ReactNode {
   const { me, agents } = useWorkspace();
   const histories = useHistories().data?.agents;

@@ -1,4 +1,4 @@
-// A channel's details. Whether each change is allowed is the relay's to say.
+// The dialog with a channel's details. The relay checks whether each change is allowed.
 import { X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { ChannelView } from '../../protocol/shapes.ts';
@@ -23,7 +23,7 @@ function Topic({ channel }: SectionProps): ReactNode {
   const [topic, setTopic] = useState(channel.topic ?? '');
   async function save(): Promise<void> {
     await wilco.publish(templates.editChannel(channel.id, { topic: topic.trim() }));
-    toast('The topic is saved.');
+    toast('Topic saved.');
   }
   return (
     <Form inline onSubmit={save} submit="Save">
@@ -41,7 +41,7 @@ function Members({ channel: { id, pubkeys } }: SectionProps): ReactNode {
   const { wilco, me, members } = useWorkspace();
   const [query, setQuery] = useState('');
   const found = matching(members, query.trim().replace(/^@/, ''), ({ name }) => name);
-  const outside = found.filter(({ pubkey, archived }) => !pubkeys.includes(pubkey) && !archived);
+  const nonMembers = found.filter(({ pubkey, archived }) => !pubkeys.includes(pubkey) && !archived);
   return (
     <section>
       <TextField
@@ -64,9 +64,9 @@ function Members({ channel: { id, pubkeys } }: SectionProps): ReactNode {
             </MemberLine>
           ))}
       </ul>
-      {outside.length > 0 && <h3 className="list-title">Not in this channel</h3>}
+      {nonMembers.length > 0 && <h3 className="list-title">Not in this channel</h3>}
       <ul className="list">
-        {outside.map((member) => (
+        {nonMembers.map((member) => (
           <MemberLine key={member.pubkey} member={member}>
             <Button
               small
@@ -83,7 +83,7 @@ function Members({ channel: { id, pubkeys } }: SectionProps): ReactNode {
   );
 }
 
-function Endings({ channel: { id, pubkeys, archived } }: SectionProps): ReactNode {
+function ArchiveAndLeaveButtons({ channel: { id, pubkeys, archived } }: SectionProps): ReactNode {
   const { wilco, me } = useWorkspace();
   const archive = templates.editChannel(id, { archived: String(!archived) });
   return (
@@ -105,7 +105,7 @@ export default function Details({ id }: { id: string }): ReactNode {
         <>
           <Topic channel={channel} />
           <Members channel={channel} />
-          <Endings channel={channel} />
+          <ArchiveAndLeaveButtons channel={channel} />
         </>
       ) : (
         <p className="muted">You are not in this channel.</p>

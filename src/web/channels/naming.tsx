@@ -5,16 +5,16 @@ import { isRoom } from '../../protocol/terminal-chats.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { useWorkspace, type Workspace } from '../workspace/workspace.tsx';
 
-/** Its name, with no #. A DM or a Solo chat goes by the others in it. */
+/** The channel's name, without the #. A DM or Solo chat is named after its other members. */
 export function nameOf({ type, name, members }: ChannelView, me: MemberView): string {
   return type === 'stream' ? name : members.filter((member) => member !== me.name).join(', ') || me.name;
 }
 
-/** Its name as a sentence has it. */
+/** The channel's name as it is written in a sentence, such as #general. */
 export const titleOf = (channel: ChannelView, me: MemberView): string =>
   `${channel.type === 'stream' ? '#' : ''}${nameOf(channel, me)}`;
 
-/** The other side of a DM between two. */
+/** The other member of a two-member DM. */
 export function partnerOf({ type, pubkeys }: ChannelView, { me, members }: Workspace): MemberView | undefined {
   if (type !== 'dm' || pubkeys.length !== 2) return undefined;
   return members.find(({ pubkey }) => pubkey !== me.pubkey && pubkeys.includes(pubkey));

@@ -26,7 +26,7 @@ export default function ChannelsPage(): ReactNode {
         </Button>
       }
     >
-      {streams.length === 0 && <Empty icon={Hash} title="There is no channel yet" />}
+      {streams.length === 0 && <Empty icon={Hash} title="No channels yet" />}
       <ul className="list">
         {streams.map((channel) => (
           <li key={channel.id}>

@@ -20,16 +20,16 @@ import { Recipients, Warnings } from './forecast.tsx';
 import { TextBox } from './text-box.tsx';
 
 interface Props {
-  place: Place;
+  conversation: Place;
   channel: ChannelView;
   label: string;
   onSend: (outgoing: Outgoing) => void;
   onEditLast: () => void;
 }
 
-export function Composer({ place, channel, label, onSend, onEditLast }: Props): ReactNode {
+export function Composer({ conversation, channel, label, onSend, onEditLast }: Props): ReactNode {
   const box = useRef<HTMLTextAreaElement>(null);
-  const [text, setText] = useDraft(place);
+  const [text, setText] = useDraft(conversation);
   const [aside, setAside] = useState(false);
   useEffect(() => {
     if (isTouch) return;
@@ -37,66 +37,67 @@ export function Composer({ place, channel, label, onSend, onEditLast }: Props): 
     box.current?.setSelectionRange(box.current.value.length, box.current.value.length);
   }, []);
 
-  const settled = useDebounced(text, 150);
-  // At the top level of a stream, no text asks nobody.
-  const enabled = (text !== '' && settled !== '') || place.thread !== undefined || channel.type !== 'stream';
+  const debouncedText = useDebounced(text, 150);
+  // An empty draft at the top level of a channel has no recipients, so there is nothing to preview.
+  const enabled =
+    (text !== '' && debouncedText !== '') || conversation.thread !== undefined || channel.type !== 'stream';
   const { data, error } = useOperation(
     'draft',
-    { channel: place.channel, replyTo: place.thread, text: settled, aside },
+    { channel: conversation.channel, replyTo: conversation.thread, text: debouncedText, aside },
     { refreshOn: [Kind.statusHint], keepPrevious: true, enabled },
   );
-  const forecast = enabled ? data : undefined;
+  const preview = enabled ? data : undefined;
 
-  const tray = useTray(place);
-  const sending = useSending(tray, (files) => {
-    onSend({ ...place, text: text.replace(/^\s*\n/, '').trimEnd(), aside, files });
+  const uploads = useTray(conversation);
+  const sending = useSending(uploads, (files) => {
+    onSend({ ...conversation, text: text.replace(/^\s*\n/, '').trimEnd(), aside, files });
     setText('');
     setAside(false);
   });
   const isEmpty = text.trim() === '' && !sending.hasFiles;
 
   function submit(): void {
-    // Of one that is too long, the forecast says so already.
+    // If the text is too long, the preview already shows a warning.
     if (isEmpty || byteLength(text) > limits.contentBytes) return;
     sending.submit();
     box.current?.focus();
   }
-  function beginMention(): void {
+  function startMention(): void {
     box.current?.focus();
-    // Typed as if by hand, so that it is completed and can be undone.
+    // Insert it as if it were typed, so that it opens the completions and can be undone.
     document.execCommand('insertText', false, /\S$/.test(text.slice(0, box.current?.selectionStart)) ? ' @' : '@');
   }
-  const toPosts = (): void => box.current?.closest('.conversation')?.querySelector<HTMLElement>('.posts')?.focus();
+  const focusPosts = (): void => box.current?.closest('.conversation')?.querySelector<HTMLElement>('.posts')?.focus();
 
   return (
     <div className="composer">
       <div className="warnings" role="status">
-        {forecast && <Warnings forecast={forecast} />}
+        {preview && <Warnings preview={preview} />}
         {enabled && error instanceof WilcoError && !error.retryable && <InlineError error={error} />}
-        <RefusedFiles tray={tray} />
+        <RefusedFiles uploads={uploads} />
       </div>
-      <DropZone tray={tray} />
+      <DropZone uploads={uploads} />
       <div className="compose-box">
-        <StagedFiles tray={tray} />
+        <StagedFiles uploads={uploads} />
         <TextBox
           ref={box}
           label={label}
-          channel={place.channel}
+          channel={conversation.channel}
           text={text}
           onText={setText}
           onSubmit={submit}
           onUp={onEditLast}
-          onEscape={place.thread ? undefined : toPosts}
+          onEscape={conversation.thread ? undefined : focusPosts}
         />
         <div className="compose-bar">
-          <AttachButton tray={tray} />
-          <IconButton small icon={AtSign} label="Mention someone" onClick={beginMention} />
+          <AttachButton uploads={uploads} />
+          <IconButton small icon={AtSign} label="Mention someone" onClick={startMention} />
           <div className="recipients grow">
-            {forecast && <Recipients forecast={forecast} onLeaveOut={() => setAside(true)} />}
-            {sending.hindrance && <span className="muted">{sending.hindrance}</span>}
+            {preview && <Recipients preview={preview} onExclude={() => setAside(true)} />}
+            {sending.blockedReason && <span className="muted">{sending.blockedReason}</span>}
             {aside && (
               <Button small variant="quiet" onClick={() => setAside(false)}>
-                Asks only whom you mention. Undo
+                Only those you mention will be asked. Undo
               </Button>
             )}
           </div>

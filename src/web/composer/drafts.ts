@@ -2,25 +2,25 @@ import { useEffect, useState } from 'react';
 import { limits } from '../../protocol/limits.ts';
 import type { Place } from '../conversation/timeline.ts';
 
-const itemOf = ({ channel, thread }: Place): string => `wilco.draft.${thread ?? channel}`;
+const storageKeyFor = ({ channel, thread }: Place): string => `wilco.draft.${thread ?? channel}`;
 
-export const hasDraft = (place: Place): boolean => localStorage.getItem(itemOf(place)) !== null;
+export const hasDraft = (conversation: Place): boolean => localStorage.getItem(storageKeyFor(conversation)) !== null;
 
-/** What is typed and not sent, kept in this browser for each channel and thread. */
-export function useDraft(place: Place): [string, (text: string) => void] {
-  const item = itemOf(place);
-  const [text, setText] = useState(() => localStorage.getItem(item) ?? '');
-  // Another tab's older copy would overwrite this one at its next key, or be sent a second time.
+/** The unsent text of a channel or thread, saved in this browser. */
+export function useDraft(conversation: Place): [string, (text: string) => void] {
+  const storageKey = storageKeyFor(conversation);
+  const [text, setText] = useState(() => localStorage.getItem(storageKey) ?? '');
+  // Stay in sync with other tabs. Otherwise a stale copy would overwrite the draft, or be sent a second time.
   useEffect(() => {
-    const follow = ({ key, newValue }: StorageEvent): void => void (key === item && setText(newValue ?? ''));
-    addEventListener('storage', follow);
-    return () => removeEventListener('storage', follow);
-  }, [item]);
-  function keep(typed: string): void {
+    const onStorage = ({ key, newValue }: StorageEvent): void => void (key === storageKey && setText(newValue ?? ''));
+    addEventListener('storage', onStorage);
+    return () => removeEventListener('storage', onStorage);
+  }, [storageKey]);
+  function saveDraft(typed: string): void {
     setText(typed);
-    // What is too long to send could also be too long for the browser's storage.
-    if (typed.trim()) localStorage.setItem(item, typed.slice(0, limits.contentBytes));
-    else localStorage.removeItem(item);
+    // Text that is too long to send could also be too long for the browser's storage.
+    if (typed.trim()) localStorage.setItem(storageKey, typed.slice(0, limits.contentBytes));
+    else localStorage.removeItem(storageKey);
   }
-  return [text, keep];
+  return [text, saveDraft];
 }

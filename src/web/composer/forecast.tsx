@@ -1,4 +1,4 @@
-// Who a draft would reach, and what would stand in its way. The relay says, from its real ledger.
+// Who a draft would reach, and what would block its delivery. The relay works this out from the real ledger.
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { order } from '../../client/control.ts';
@@ -35,19 +35,19 @@ function RecipientWarning({ recipient, channel }: { recipient: Recipient; channe
   const warning = forewarn(recipient, { writer: me.name, clock, respondTo: agent?.respondTo });
   const movesToSolo =
     owner && recipient.state !== 'declined' && destinationOf(channel, pubkey, owner.pubkey) === 'solo';
-  const mends = {
+  const fixes = {
     start: ['Start', () => order(wilco, pubkey, 'start')],
     restart: ['Restart', () => order(wilco, pubkey, 'restart')],
     add: ['Add', () => wilco.publish(addToChannel(channel.id, pubkey))],
   } as const;
-  const [verb, fix] = warning?.fix ? mends[warning.fix] : [];
+  const [fixLabel, fix] = warning?.fix ? fixes[warning.fix] : [];
   return (
     <>
       {warning && (
         <Warning text={warning.text}>
-          {verb && (
-            <Button key={verb} small onClick={fix}>
-              {verb}
+          {fixLabel && (
+            <Button key={fixLabel} small onClick={fix}>
+              {fixLabel}
             </Button>
           )}
         </Warning>
@@ -57,7 +57,7 @@ function RecipientWarning({ recipient, channel }: { recipient: Recipient; channe
   );
 }
 
-export function Warnings({ forecast: { recipients, warnings, channel } }: { forecast: Forecast }): ReactNode {
+export function Warnings({ preview: { recipients, warnings, channel } }: { preview: Forecast }): ReactNode {
   return (
     <>
       {recipients.map((recipient) => (
@@ -70,23 +70,23 @@ export function Warnings({ forecast: { recipients, warnings, channel } }: { fore
   );
 }
 
-/** `onLeaveOut` is for the agent that would be asked although it is not mentioned. */
-export function Recipients({ forecast, onLeaveOut }: { forecast: Forecast; onLeaveOut: () => void }): ReactNode {
+/** `onExclude` is called to drop an agent that would be asked even though it is not mentioned. */
+export function Recipients({ preview, onExclude }: { preview: Forecast; onExclude: () => void }): ReactNode {
   const { members } = useWorkspace();
-  const { recipients, channel } = forecast;
+  const { recipients, channel } = preview;
   if (recipients.length === 0) return null;
   return (
     <>
       <span className="muted">{recipients.some(({ type }) => type === 'agent') ? 'Asks' : 'To'}</span>
       {recipients.map(({ name, pubkey, mentioned }) => {
-        const status = members.find((it) => it.pubkey === pubkey)?.status ?? '';
+        const status = members.find((it) => it.pubkey === pubkey)?.status;
         return (
           <span key={pubkey} className="recipient">
-            <Status tone={toneOf(status)}>
+            <Status tone={status ? toneOf(status) : 'quiet'}>
               {name} <span className="muted">{status}</span>
             </Status>
             {!mentioned && channel.type !== 'dm' && (
-              <IconButton small icon={X} label={`Do not ask ${name}`} onClick={onLeaveOut} />
+              <IconButton small icon={X} label={`Do not ask ${name}`} onClick={onExclude} />
             )}
           </span>
         );

@@ -17,28 +17,28 @@ interface Props {
   onText: (text: string) => void;
   onSubmit: () => unknown;
   onEscape?: () => void;
-  /** Up, with no text. */
+  /** Called when the Up key is pressed in an empty box. */
   onUp?: () => void;
 }
 
-const MOST_OFFERED = 8;
-const HANDLE_SO_FAR = /(?<![\w@`\\])@([\w-]*)$/;
+const MAX_COMPLETIONS = 8;
+const PARTIAL_HANDLE = /(?<![\w@`\\])@([\w-]*)$/;
 
 const endsInCodeBlock = (text: string): boolean => (text.match(/^\s*```/gm)?.length ?? 0) % 2 === 1;
 
 export function TextBox({ ref, label, channel, text, onText, onSubmit, onEscape, onUp }: Props): ReactNode {
   const { me, members, channels } = useWorkspace();
-  /** Null while nothing is to be offered. */
+  /** Null while no completions should be shown. */
   const [caret, setCaret] = useState<number | null>(null);
   const before = text.slice(0, caret ?? 0);
-  const typed = HANDLE_SO_FAR.exec(before.slice(-40))?.[1];
+  const typed = PARTIAL_HANDLE.exec(before.slice(-40))?.[1];
 
-  const insiders = channels.find(({ id }) => id === channel)?.pubkeys ?? [];
-  const isInside = ({ pubkey }: MemberView): boolean => insiders.includes(pubkey);
+  const channelPubkeys = channels.find(({ id }) => id === channel)?.pubkeys ?? [];
+  const isInChannel = ({ pubkey }: MemberView): boolean => channelPubkeys.includes(pubkey);
   const others = members
     .filter((it) => it !== me && !it.archived)
-    .toSorted((a, b) => Number(isInside(b)) - Number(isInside(a)));
-  const offered = typed === undefined ? [] : matching(others, typed, ({ name }) => name).slice(0, MOST_OFFERED);
+    .toSorted((a, b) => Number(isInChannel(b)) - Number(isInChannel(a)));
+  const completions = typed === undefined ? [] : matching(others, typed, ({ name }) => name).slice(0, MAX_COMPLETIONS);
 
   function complete({ name }: MemberView): void {
     const start = `${before.slice(0, before.lastIndexOf('@'))}@${name} `;
@@ -48,19 +48,19 @@ export function TextBox({ ref, label, channel, text, onText, onSubmit, onEscape,
     });
     ref.current?.setSelectionRange(start.length, start.length);
   }
-  const choice = useChoice(offered, typed ?? '', complete, ['Enter', 'Tab']);
+  const listbox = useChoice(completions, typed ?? '', complete, ['Enter', 'Tab']);
 
   function actionFor({ key, shiftKey, altKey, ctrlKey, metaKey }: KeyboardEvent): (() => unknown) | undefined {
-    if (key === 'Escape') return offered.length > 0 ? () => setCaret(null) : onEscape;
+    if (key === 'Escape') return completions.length > 0 ? () => setCaret(null) : onEscape;
     if (key === 'ArrowUp') return text === '' && !altKey ? onUp : undefined;
     const sends = ctrlKey || metaKey || !(shiftKey || isTouch || endsInCodeBlock(text));
     return key === 'Enter' && sends ? onSubmit : undefined;
   }
   function onKeyDown(event: KeyboardEvent): void {
-    if (event.nativeEvent.isComposing || choice.takeKey(event)) return;
-    const act = actionFor(event);
-    if (act) event.preventDefault();
-    act?.();
+    if (event.nativeEvent.isComposing || listbox.takeKey(event)) return;
+    const action = actionFor(event);
+    if (action) event.preventDefault();
+    action?.();
   }
 
   useLayoutEffect(() => {
@@ -72,14 +72,14 @@ export function TextBox({ ref, label, channel, text, onText, onSubmit, onEscape,
 
   return (
     <>
-      {offered.length > 0 && (
-        <div className="completions popover" {...choice.list('Handles')}>
-          {offered.map((member, index) => (
-            <div key={member.pubkey} {...choice.option(index)}>
+      {completions.length > 0 && (
+        <div className="completions popover" {...listbox.list('Handles')}>
+          {completions.map((member, index) => (
+            <div key={member.pubkey} {...listbox.option(index)}>
               <Avatar name={member.name} agent={member.type === 'agent'} size={20} />
               <b>{member.name}</b>
               <span className="grow truncate muted">
-                {[member.owner && `${member.owner}'s agent`, !isInside(member) && 'not in this channel']
+                {[member.owner && `${member.owner}'s agent`, !isInChannel(member) && 'not in this channel']
                   .filter(Boolean)
                   .join(' · ')}
               </span>
@@ -102,7 +102,7 @@ export function TextBox({ ref, label, channel, text, onText, onSubmit, onEscape,
         onSelect={({ currentTarget }) => currentTarget.selectionStart !== caret && setCaret(null)}
         onBlur={() => setCaret(null)}
         onKeyDown={onKeyDown}
-        {...choice.field}
+        {...listbox.field}
       />
     </>
   );

@@ -1,4 +1,4 @@
-// What a list of posts says beside its posts.
+// What a list of posts shows besides the posts.
 import { type ReactNode, useState } from 'react';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { isRoom } from '../../protocol/terminal-chats.ts';
@@ -15,29 +15,29 @@ export function Beginning({ channel }: { channel: ChannelView }): ReactNode {
   const partner = partnerOf(channel, workspace);
   const about = {
     stream: isRoom(channel)
-      ? 'Terminal chats talk in this room. Type @ to ask one. The others read a post at their next turn.'
+      ? 'Terminal chats talk in this room. Type @ to ask one of them. The others will see your post on their next turn.'
       : 'This is the start of the channel. Type @ to ask an agent or a colleague.',
-    solo: 'What an agent is asked in a DM, it answers in this Solo chat. Its owner can read along.',
+    solo: 'When you ask this agent something in a DM, it answers in this Solo chat. Its owner can read this too.',
     dm:
       partner?.type === 'agent'
-        ? `Every message here asks ${partner.name}, with no need to mention it.`
+        ? `Every message here goes to ${partner.name}. You do not need to mention it.`
         : 'This is the start of your conversation.',
   }[channel.type];
   return (
-    <div className="beginning">
+    <div className="channel-intro">
       <h2>{titleOf(channel, workspace.me)}</h2>
       <p className="muted">{about}</p>
     </div>
   );
 }
 
-/** Why the list may be behind. A lost connection has its own banner. */
+/** Shows why the list may be out of date. A lost connection has its own banner. */
 export function Trouble({ timeline }: { timeline: Timeline }): ReactNode {
   const error = useStore(timeline.error);
   const { state } = useStore(useSession().live.connection);
   if (!error || state !== 'live') return null;
   return (
-    <div className="callout trouble" data-tone="bad" role="alert">
+    <div className="callout sync-error" data-tone="bad" role="alert">
       <span className="grow">
         <ErrorWords error={error} />
       </span>
@@ -48,14 +48,14 @@ export function Trouble({ timeline }: { timeline: Timeline }): ReactNode {
   );
 }
 
-/** Reads arrivals to a screen reader. The list itself cannot, since its rows come and go as it scrolls. */
-export function Announcer({ stretch: { posts, head }, inThread }: { stretch: Stretch; inThread: boolean }): ReactNode {
+/** Announces new posts to screen readers. The list cannot do that, because its rows mount and unmount as it scrolls. */
+export function Announcer({ range: { posts, head }, inThread }: { range: Stretch; inThread: boolean }): ReactNode {
   const { wilco } = useSession();
-  const [openedAt] = useState(head);
+  const [headAtOpen] = useState(head);
   const latest = posts
     .slice(-20)
     .flatMap((post) => [post, ...(inThread ? [] : post.answers)])
-    .filter(({ seq, pubkey }) => seq > openedAt && pubkey !== wilco.pubkey)
+    .filter(({ seq, pubkey }) => seq > headAtOpen && pubkey !== wilco.pubkey)
     .sort((a, b) => b.seq - a.seq)[0];
   return (
     <p className="visually-hidden" aria-live="polite">

@@ -5,7 +5,7 @@ import { paths } from '../paths.ts';
 import { formatFull, formatTime } from '../ui/time.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 
-/** A message's time, which is also its address. */
+/** A message's time, which is also its permalink. */
 export function Stamp({
   message: { id, at },
   format = formatTime,
@@ -14,7 +14,7 @@ export function Stamp({
   format?: (at: number) => string;
 }): ReactNode {
   return (
-    <Link className="stamp" href={paths.message(id)} title={formatFull(at)} tabIndex={-1}>
+    <Link className="timestamp" href={paths.message(id)} title={formatFull(at)} tabIndex={-1}>
       <time dateTime={new Date(at).toISOString()}>{format(at)}</time>
     </Link>
   );

@@ -28,7 +28,7 @@ function ThreadPane({ channel, thread, at }: { channel: ChannelView; thread: str
   const [, navigate] = useLocation();
   function close(): void {
     navigate(paths.channel(channel.id));
-    // Later, since at phone width the channel is hidden until the thread has gone.
+    // Wait a frame, because at phone width the channel is hidden until the thread has closed.
     requestAnimationFrame(() =>
       document.querySelector<HTMLElement>(`.channel [data-message="${CSS.escape(thread)}"]`)?.focus(),
     );
@@ -50,7 +50,7 @@ function ThreadPane({ channel, thread, at }: { channel: ChannelView; thread: str
   );
 }
 
-const Missing = ({ channel }: { channel: string }): ReactNode => (
+const ChannelNotFound = ({ channel }: { channel: string }): ReactNode => (
   <Page title="Channel">
     <Empty
       icon={Lock}
@@ -61,7 +61,7 @@ const Missing = ({ channel }: { channel: string }): ReactNode => (
         </Link>
       }
     >
-      It is private, or it was deleted. A member can add you to a private one.
+      It is private, or it was deleted. If it is private, ask one of its members to add you.
     </Empty>
     <RefusedIn channel={channel} />
   </Page>
@@ -71,17 +71,18 @@ export function ChannelPage(): ReactNode {
   const { channel: id = '', thread } = useParams();
   const at = useSearchParams()[0].get('at') ?? undefined;
   const listed = useWorkspace().channels.find((channel) => channel.id === id);
-  // An unlisted channel is open to whoever has its address.
+  // Anyone who has the link can open an unlisted channel.
   const unlisted = useOperation('channels.get', { channel: id }, { enabled: !listed });
   const channel = listed ?? unlisted.data;
   const unread = useUnread();
   useEffect(() => localStorage.setItem(LAST_CHANNEL, id), [id]);
 
-  if (!listed && unlisted.error instanceof WilcoError && !unlisted.error.retryable) return <Missing channel={id} />;
+  if (!listed && unlisted.error instanceof WilcoError && !unlisted.error.retryable)
+    return <ChannelNotFound channel={id} />;
   if (!channel) return unlisted.error ? <Failed error={unlisted.error} onRetry={unlisted.refetch} /> : <Loading />;
   if (!unread.isFetched) return <Loading />;
   return (
-    <div className="chat">
+    <div className="channel-view">
       <div className="channel page">
         <ChannelHeader channel={channel} />
         <Conversation key={channel.id} channel={channel} at={thread ? undefined : at} openThread={thread} />

@@ -1,4 +1,4 @@
-// One place's posts and its composer: a channel's top level, or a thread.
+// The posts and the composer of one conversation: a channel's top level, or a thread.
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { Kind } from '../../protocol/kinds.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
@@ -16,58 +16,66 @@ import { useUnread } from './unread.ts';
 interface Props {
   channel: ChannelView;
   thread?: string;
-  /** The message that a link leads to. */
+  /** The id of the message to scroll to, from a link. */
   at?: string;
-  /** The thread that is open beside it. */
+  /** The thread that is open in the side pane. */
   openThread?: string;
 }
 
 export function Conversation({ channel, thread, at, openThread }: Props): ReactNode {
   const { wilco, me, channels } = useWorkspace();
-  const place = useMemo(() => ({ channel: channel.id, thread }), [channel.id, thread]);
-  const [timeline] = useState(() => new Timeline(wilco, place));
-  const [stretch, error] = [useStore(timeline.stretch), useStore(timeline.error)];
+  const conversation = useMemo(() => ({ channel: channel.id, thread }), [channel.id, thread]);
+  const [timeline] = useState(() => new Timeline(wilco, conversation));
+  const [range, error] = [useStore(timeline.stretch), useStore(timeline.error)];
   const [editing, setEditing] = useState<string | null>(null);
   const unread = useUnread().data?.find((it) => it.channel === channel.id);
 
-  const [first] = useState(() => ({
+  const [initialPosition] = useState(() => ({
     message: at,
     afterSeq: !thread && unread?.unread ? (unread.readUpTo ?? undefined) : undefined,
   }));
-  useEffect(() => void timeline.open(first), [timeline, first]);
+  useEffect(() => void timeline.open(initialPosition), [timeline, initialPosition]);
   useEffect(() => {
     if (at && timeline.stretch.get()) void timeline.open({ message: at });
   }, [timeline, at]);
-  // The subscription leaves out an unlisted channel that this person is not in, so there any write may be news.
-  const isFollowed = channels.includes(channel);
+  // The subscription does not cover an unlisted channel that the user has not joined, so such a channel is synced after
+  // every status hint.
+  const isSubscribed = channels.includes(channel);
   useLive({
-    onEvent: (event) => (!isFollowed && event.kind === Kind.statusHint ? timeline.sync() : timeline.hear(event)),
+    onEvent: (event) => (!isSubscribed && event.kind === Kind.statusHint ? timeline.sync() : timeline.hear(event)),
     onResume: ({ restored }) => (restored ? timeline.open() : timeline.sync()),
   });
 
   const editLast = (): void =>
-    setEditing(stretch?.posts.findLast((it) => it.pubkey === me.pubkey && !it.workflow && !it.deleted)?.id ?? null);
+    setEditing(range?.posts.findLast((it) => it.pubkey === me.pubkey && !it.workflow && !it.deleted)?.id ?? null);
   return (
     <div className="conversation">
-      {stretch ? (
+      {range ? (
         <Posts
-          key={stretch.opening.count}
-          {...{ channel, place, timeline, stretch, unread, openThread, editing, setEditing }}
+          key={range.opening.count}
+          channel={channel}
+          conversation={conversation}
+          timeline={timeline}
+          range={range}
+          unread={unread}
+          openThread={openThread}
+          editing={editing}
+          setEditing={setEditing}
         />
       ) : (
         <div className="posts-frame">{error ? <Failed error={error} onRetry={timeline.sync} /> : <Loading />}</div>
       )}
       {channel.archived ? (
-        <p className="composer muted small-text">This channel is archived. It can be read, but not written in.</p>
+        <p className="composer muted small-text">This channel is archived. You can read it, but you cannot post.</p>
       ) : (
         <Composer
-          place={place}
+          conversation={conversation}
           channel={channel}
           label={thread ? 'Reply' : `Message ${titleOf(channel, me)}`}
           onEditLast={editLast}
           onSend={(outgoing) => {
             send(wilco, outgoing);
-            if (stretch?.hasNewer) void timeline.open();
+            if (range?.hasNewer) void timeline.open();
           }}
         />
       )}

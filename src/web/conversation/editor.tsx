@@ -11,7 +11,7 @@ export function Editor({ post, onDone }: { post: Post; onDone: () => void }): Re
   const { wilco } = useSession();
   const [text, setText] = useState(post.text);
   const box = useRef<HTMLTextAreaElement>(null);
-  const [cameFrom] = useState(document.activeElement);
+  const [previousFocus] = useState(document.activeElement);
   useEffect(() => {
     // A row is hidden until it has been measured.
     const frame = requestAnimationFrame(() => {
@@ -22,8 +22,11 @@ export function Editor({ post, onDone }: { post: Post; onDone: () => void }): Re
   }, []);
 
   function close(): void {
-    const back = cameFrom instanceof HTMLElement && cameFrom.isConnected ? cameFrom : box.current?.closest('article');
-    back?.focus();
+    const focusTarget =
+      previousFocus instanceof HTMLElement && previousFocus.isConnected
+        ? previousFocus
+        : box.current?.closest('article');
+    focusTarget?.focus();
     onDone();
   }
   const save = useAction(

@@ -3,11 +3,11 @@ import { type ReactNode, useState } from 'react';
 import { Popover } from '../ui/popover.tsx';
 import { matching, useChoice } from '../ui/use-choice.ts';
 
-const COMMON = '👍 ✅ 👀 🎉 ❤️ 😄 🙏 🚀 🔥 💯 🤔 👏 😅 😂 😢 👎 ❌ ⚠️ 🐛 💡 🙌 👋 ⏳ 📌'.split(' ');
-const MOST = 96;
+const COMMON_EMOJI = '👍 ✅ 👀 🎉 ❤️ 😄 🙏 🚀 🔥 💯 🤔 👏 😅 😂 😢 👎 ❌ ⚠️ 🐛 💡 🙌 👋 ⏳ 📌'.split(' ');
+const MAX_RESULTS = 96;
 
-const wordsFor = (emoji: string): string => keywords[emoji]?.join(' ').replaceAll('_', ' ') ?? '';
-const nameOf = (emoji: string): string => keywords[emoji]?.[0]?.replaceAll('_', ' ') ?? emoji;
+const keywordsFor = (emoji: string): string => keywords[emoji]?.join(' ').replaceAll('_', ' ') ?? '';
+const emojiName = (emoji: string): string => keywords[emoji]?.[0]?.replaceAll('_', ' ') ?? emoji;
 
 interface Props {
   anchor: HTMLElement;
@@ -17,8 +17,10 @@ interface Props {
 
 export default function EmojiPicker({ anchor, onPick, onClose }: Props): ReactNode {
   const [query, setQuery] = useState('');
-  const found = query.trim() ? matching(Object.keys(keywords), query.trim(), wordsFor).slice(0, MOST) : COMMON;
-  const choice = useChoice(found, query, (emoji) => {
+  const found = query.trim()
+    ? matching(Object.keys(keywords), query.trim(), keywordsFor).slice(0, MAX_RESULTS)
+    : COMMON_EMOJI;
+  const listbox = useChoice(found, query, (emoji) => {
     onPick(emoji);
     onClose();
   });
@@ -30,15 +32,15 @@ export default function EmojiPicker({ anchor, onPick, onClose }: Props): ReactNo
         placeholder="Search"
         value={query}
         onChange={({ target }) => setQuery(target.value)}
-        onKeyDown={choice.takeKey}
-        {...choice.field}
+        onKeyDown={listbox.takeKey}
+        {...listbox.field}
       />
       {found.length === 0 ? (
         <p className="muted">No emoji has that name.</p>
       ) : (
-        <div {...choice.list('Emoji')}>
+        <div {...listbox.list('Emoji')}>
           {found.map((emoji, index) => (
-            <div key={emoji} title={nameOf(emoji)} {...choice.option(index)}>
+            <div key={emoji} title={emojiName(emoji)} {...listbox.option(index)}>
               {emoji}
             </div>
           ))}

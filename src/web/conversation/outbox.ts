@@ -1,4 +1,4 @@
-// Messages that are shown at once, and stay until the relay has them or their writer gives up.
+// Outgoing messages. Each is shown at once, and stays here until the relay stores it or the user discards it.
 
 import { useEffect } from 'react';
 import type { Wilco } from '../../client/wilco.ts';
@@ -13,50 +13,50 @@ import type { Place } from './timeline.ts';
 
 export interface Outgoing extends Place {
   text: string;
-  /** Ask nobody who is not mentioned. */
+  /** Ask only those who are mentioned. */
   aside: boolean;
   files?: Attachment[];
 }
 
 export interface Pending extends Outgoing {
-  /** The write key, by which a message is stored once however often it is sent. */
+  /** The write key. It makes the relay store the message once, however often it is sent. */
   key: string;
-  /** Once it is stored. */
+  /** The event id, once the relay has stored the message. */
   id?: string;
-  /** `isPassing`: it is sent again when the connection is back. */
+  /** `isPassing` means that the failure is temporary: the message is sent again when the connection is back. */
   failure?: { message: string; isPassing: boolean };
 }
 
-const ITEM = 'wilco.outbox';
+const STORAGE_KEY = 'wilco.outbox';
 
-export const outbox = new Store<Pending[]>(JSON.parse(sessionStorage.getItem(ITEM) ?? '[]'));
-const unsent = (): Pending[] => outbox.get().filter(({ id }) => !id);
-outbox.subscribe(() => sessionStorage.setItem(ITEM, JSON.stringify(unsent())));
+export const outbox = new Store<Pending[]>(JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? '[]'));
+const listUnsent = (): Pending[] => outbox.get().filter(({ id }) => !id);
+outbox.subscribe(() => sessionStorage.setItem(STORAGE_KEY, JSON.stringify(listUnsent())));
 
 const update = (key: string, changes: Partial<Pending>): void =>
   outbox.set(outbox.get().map((it) => (it.key === key ? { ...it, ...changes } : it)));
 
 export const discard = (key: string): void => outbox.set(outbox.get().filter((it) => it.key !== key));
 
-async function attempt(wilco: Wilco, { key, channel, thread, text, aside, files }: Pending): Promise<void> {
+async function trySend(wilco: Wilco, { key, channel, thread, text, aside, files }: Pending): Promise<void> {
   try {
     update(key, { id: (await wilco.send(channel, text, { key, aside, files, replyTo: thread })).id });
   } catch (error) {
     const isPassing = error instanceof WilcoError && error.code === 'network_error';
-    // What was written after it waits with it, or would overtake it.
-    const failed = unsent().filter((it) => it.key === key || (isPassing && it.channel === channel && !it.failure));
+    // Later messages in the same channel wait too. Otherwise they would overtake this one.
+    const failed = listUnsent().filter((it) => it.key === key || (isPassing && it.channel === channel && !it.failure));
     for (const it of failed) update(it.key, { failure: { message: messageOf(error), isPassing } });
   }
 }
 
 let queue = Promise.resolve();
 
-/** Sends all that is not refused, one at a time and in the order in which it was written. */
+/** Sends every message that was not refused, one at a time, in the order in which they were written. */
 function flush(wilco: Wilco): void {
-  for (const { key, failure } of unsent()) if (failure?.isPassing) update(key, { failure: undefined });
-  const first = (): Pending | undefined => unsent().find(({ failure }) => !failure);
+  for (const { key, failure } of listUnsent()) if (failure?.isPassing) update(key, { failure: undefined });
+  const findNext = (): Pending | undefined => listUnsent().find(({ failure }) => !failure);
   queue = queue.then(async () => {
-    for (let next = first(); next; next = first()) await attempt(wilco, next);
+    for (let next = findNext(); next; next = findNext()) await trySend(wilco, next);
   });
 }
 
@@ -70,23 +70,23 @@ export function sendAgain(wilco: Wilco, key: string): void {
   flush(wilco);
 }
 
-/** Looks after the outbox for as long as the app is open. */
+/** Keeps sending the outbox for as long as the app is open. */
 export function useOutboxKeeper(): void {
   const { wilco, live } = useSession();
   useLive({
-    // The stored message may come before the reply to its sending, and must not be shown twice.
+    // The event may arrive before the reply to the send request, and the message must not be shown twice.
     onEvent(event) {
       const key = event.pubkey === wilco.pubkey ? readWriteKey(event) : undefined;
-      if (key && unsent().some((it) => it.key === key)) update(key, { id: event.id, failure: undefined });
+      if (key && listUnsent().some((it) => it.key === key)) update(key, { id: event.id, failure: undefined });
     },
     onResume: () => flush(wilco),
   });
   useEffect(() => {
-    // What a reload cut short.
+    // Send whatever a reload interrupted.
     flush(wilco);
-    const warn = (event: Event): void => void (unsent().length > 0 && event.preventDefault());
+    const warn = (event: Event): void => void (listUnsent().length > 0 && event.preventDefault());
     addEventListener('beforeunload', warn);
-    // A request can fail while the socket stands, and then nothing resumes.
+    // A request can fail while the socket stays open, and then `onResume` never fires.
     const timer = setInterval(() => live.connection.get().state === 'live' && flush(wilco), 5 * SECOND);
     return () => {
       removeEventListener('beforeunload', warn);

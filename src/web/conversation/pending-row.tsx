@@ -9,26 +9,30 @@ import { useWorkspace } from '../workspace/workspace.tsx';
 import { Byline } from './byline.tsx';
 import { discard, type Pending, sendAgain } from './outbox.ts';
 
-/** A message that the relay does not have yet. It gets its time once it does. */
-export function PendingRow({ pending, follows }: { pending: Pending; follows: boolean }): ReactNode {
+/** A message that the relay has not stored yet, so it has no timestamp. */
+export function PendingRow({ pending, isGrouped }: { pending: Pending; isGrouped: boolean }): ReactNode {
   const { wilco, me } = useWorkspace();
   const { key, text, failure } = pending;
   return (
     <article
-      className={`post pending ${follows ? 'follows' : ''}`}
+      className={`post pending ${isGrouped ? 'grouped' : ''}`}
       tabIndex={-1}
       aria-label={failure ? 'Not sent' : 'Sending'}
     >
-      <div className="gutter">{!follows && <MemberAvatar name={me.name} />}</div>
+      <div className="gutter">{!isGrouped && <MemberAvatar name={me.name} />}</div>
       <div className="grow">
-        {!follows && <Byline name={me.name} />}
+        {!isGrouped && <Byline name={me.name} />}
         <Markdown text={text} />
         <Attachments files={pending.files} />
         {failure && (
           <div className="callout" data-tone={failure.isPassing ? 'warn' : 'bad'} role="alert">
             <span className="reason">
               <b>Not sent.</b>{' '}
-              {failure.isPassing ? 'It goes out when the connection is back.' : <ErrorWords error={failure.message} />}
+              {failure.isPassing ? (
+                'It will be sent when the connection is back.'
+              ) : (
+                <ErrorWords error={failure.message} />
+              )}
             </span>
             <span className="row">
               <Button small onClick={() => sendAgain(wilco, key)}>

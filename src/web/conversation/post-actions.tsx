@@ -21,7 +21,7 @@ export interface PostControls {
 }
 
 interface Props extends PostControls {
-  /** Is given the same actions, by their keys. */
+  /** Receives the same actions, by shortcut key. */
   shortcuts: Ref<Record<string, (() => unknown) | undefined>>;
 }
 
@@ -31,7 +31,7 @@ export function PostActions({ post, inThread, onEdit, onMarkUnread, shortcuts }:
   const reactButton = useRef<HTMLButtonElement>(null);
   const [pickerAnchor, setPickerAnchor] = useState<HTMLElement | null>(null);
   const isMine = post.pubkey === me.pubkey;
-  const isMyAgents = agents.some(({ pubkey, owner }) => pubkey === post.pubkey && owner === me.name);
+  const isByMyAgent = agents.some(({ pubkey, owner }) => pubkey === post.pubkey && owner === me.name);
 
   const react = (): void => setPickerAnchor(reactButton.current);
   const reply = inThread ? undefined : () => navigate(paths.thread(post.channel, post.id));
@@ -40,11 +40,11 @@ export function PostActions({ post, inThread, onEdit, onMarkUnread, shortcuts }:
   const confirmDeletion = (): void =>
     askFirst(
       { title: 'Delete this message?', verb: 'Delete', onConfirm: () => wilco.delete(post.id) },
-      `It is gone for everyone, and any work that it asked for is cancelled.${post.replies?.count ? ' Its replies stay.' : ''}`,
+      `It will be deleted for everyone, and any work that it asked for will be cancelled.${post.replies?.count ? ' Its replies will stay.' : ''}`,
     );
-  const remove = isMine || isMyAgents ? confirmDeletion : undefined;
-  const copying = (text: string, what: string) => () => copy(text).then(() => toast(`${what} copied.`), toastError);
-  const copyLink = copying(location.origin + paths.message(post.id), 'Link');
+  const remove = isMine || isByMyAgent ? confirmDeletion : undefined;
+  const copyHandler = (text: string, what: string) => () => copy(text).then(() => toast(`${what} copied.`), toastError);
+  const copyLink = copyHandler(location.origin + paths.message(post.id), 'Link');
   useImperativeHandle(shortcuts, () => ({ '+': react, r: reply, u: markUnread, e: edit, l: copyLink, Delete: remove }));
 
   return (
@@ -65,7 +65,7 @@ export function PostActions({ post, inThread, onEdit, onMarkUnread, shortcuts }:
         <MenuItem icon={Link} keys="L" onSelect={copyLink}>
           Copy the link
         </MenuItem>
-        <MenuItem icon={Copy} onSelect={copying(post.text, 'Text')}>
+        <MenuItem icon={Copy} onSelect={copyHandler(post.text, 'Text')}>
           Copy the text
         </MenuItem>
         {remove && (

@@ -15,24 +15,24 @@ import { Reactions } from './reactions.tsx';
 import { Answer, Replies } from './replies.tsx';
 
 interface Props extends PostControls {
-  /** It goes on from the post before, and so needs no name. */
-  follows: boolean;
+  /** Whether the post is grouped with the previous one, and so shows no author. */
+  isGrouped: boolean;
   isLinked: boolean;
-  /** Its thread is open beside it. */
+  /** Whether the post's thread is open in the side pane. */
   isOpen: boolean;
-  /** Its thread has unread replies. */
-  hasNews: boolean;
+  /** Whether the post's thread has unread replies. */
+  hasUnreadReplies: boolean;
   isEditing: boolean;
 }
 
-/** When a row goes, as a deleted one does, its list takes the focus over. */
-function handOverFocus(row: HTMLElement | null): () => void {
+/** When a focused row unmounts, as a deleted one does, moves the focus to its list. */
+function moveFocusOnUnmount(row: HTMLElement | null): () => void {
   return () => {
     if (row?.contains(document.activeElement)) row.closest<HTMLElement>('.posts')?.focus({ preventScroll: true });
   };
 }
 
-interface QuietProps {
+interface SystemRowProps {
   post: Post;
   label: string;
   icon: LucideIcon;
@@ -40,9 +40,9 @@ interface QuietProps {
 }
 
 /** A row with no author and no actions. */
-function QuietRow({ post, label, icon: Icon, children }: QuietProps): ReactNode {
+function SystemRow({ post, label, icon: Icon, children }: SystemRowProps): ReactNode {
   return (
-    <article ref={handOverFocus} className="post notice" data-message={post.id} tabIndex={-1} aria-label={label}>
+    <article ref={moveFocusOnUnmount} className="post notice" data-message={post.id} tabIndex={-1} aria-label={label}>
       <div className="gutter">
         <Icon />
       </div>
@@ -52,40 +52,40 @@ function QuietRow({ post, label, icon: Icon, children }: QuietProps): ReactNode 
 }
 
 export const PostRow = memo(function PostRow(props: Props): ReactNode {
-  const { post, follows, inThread, isLinked, isOpen, hasNews, isEditing, onEdit } = props;
-  // Most rows are never pointed at, and need no buttons.
-  const [wasApproached, setApproached] = useState(false);
+  const { post, isGrouped, inThread, isLinked, isOpen, hasUnreadReplies, isEditing, onEdit } = props;
+  // Most rows are never hovered or focused, so their buttons are not rendered until then.
+  const [showsActions, setShowsActions] = useState(false);
   const shortcuts = useRef<Record<string, (() => unknown) | undefined>>(null);
   if (post.notice) {
     return (
-      <QuietRow post={post} label="Notice" icon={Info}>
+      <SystemRow post={post} label="Notice" icon={Info}>
         <Notice message={post} />
-      </QuietRow>
+      </SystemRow>
     );
   }
   if (post.deleted) {
     return (
-      <QuietRow post={post} label="Deleted message" icon={Trash2}>
+      <SystemRow post={post} label="Deleted message" icon={Trash2}>
         <p>This message was deleted.</p>
-        {!inThread && <Replies post={post} hasNews={hasNews} />}
-      </QuietRow>
+        {!inThread && <Replies post={post} hasUnreadReplies={hasUnreadReplies} />}
+      </SystemRow>
     );
   }
 
   return (
     <article
-      ref={handOverFocus}
-      className={`post ${follows ? 'follows' : ''} ${isLinked ? 'linked' : ''} ${isOpen ? 'open' : ''}`}
+      ref={moveFocusOnUnmount}
+      className={`post ${isGrouped ? 'grouped' : ''} ${isLinked ? 'linked' : ''} ${isOpen ? 'open' : ''}`}
       data-message={post.id}
       tabIndex={-1}
       aria-label={`${post.from}, ${formatMoment(post.at)}`}
-      onPointerEnter={() => setApproached(true)}
-      onFocus={() => setApproached(true)}
+      onPointerEnter={() => setShowsActions(true)}
+      onFocus={() => setShowsActions(true)}
       onKeyDown={(event) => runShortcut(event, shortcuts.current ?? {})}
     >
-      <div className="gutter">{follows ? <Stamp message={post} /> : <MemberAvatar name={post.from} />}</div>
+      <div className="gutter">{isGrouped ? <Stamp message={post} /> : <MemberAvatar name={post.from} />}</div>
       <div className="grow">
-        {!follows && (
+        {!isGrouped && (
           <Byline name={post.from}>
             {post.workflow && (
               <span className="tag" title={post.workflow}>
@@ -103,11 +103,11 @@ export const PostRow = memo(function PostRow(props: Props): ReactNode {
         {post.answers
           .filter(({ thread }) => !inThread || thread !== post.thread)
           .map((answer) => (
-            <Answer key={answer.id} answer={answer} isElsewhere={answer.channel !== post.channel} />
+            <Answer key={answer.id} answer={answer} isInSoloChat={answer.channel !== post.channel} />
           ))}
-        {!inThread && <Replies post={post} hasNews={hasNews} />}
+        {!inThread && <Replies post={post} hasUnreadReplies={hasUnreadReplies} />}
       </div>
-      {wasApproached && !isEditing && <PostActions {...props} shortcuts={shortcuts} />}
+      {showsActions && !isEditing && <PostActions {...props} shortcuts={shortcuts} />}
     </article>
   );
 });

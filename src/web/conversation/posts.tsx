@@ -1,4 +1,4 @@
-// A loaded timeline: its rows, what of them has been read, and the ways to what has not.
+// Shows a loaded timeline, marks its posts read, and offers links to unread ones.
 import { ArrowDown, MessageSquare } from 'lucide-react';
 import { type ReactNode, useCallback, useEffect, useMemo, useRef, useState } from 'react';
 import { Link } from 'wouter';
@@ -22,25 +22,25 @@ import { useIsAttentive, useReading } from './use-reading.ts';
 
 interface Props {
   channel: ChannelView;
-  place: Place;
+  conversation: Place;
   timeline: Timeline;
-  stretch: Stretch;
+  range: Stretch;
   unread: Unread | undefined;
   openThread: string | undefined;
   editing: string | null;
   setEditing: (id: string | null) => void;
 }
 
-/** What is on its way to this place. Each leaves the outbox once the timeline has it. */
+/** The outbox messages for this conversation. Each leaves the outbox once the timeline has it. */
 function usePending({ channel, thread }: Place, { posts, hasNewer }: Stretch): Pending[] {
   const all = useStore(outbox);
-  // Those that were stored while another place was open are somewhere in this one by now.
-  const [earlier] = useState(() => all.filter(({ id }) => id));
+  // Messages that were stored before this conversation was opened are already somewhere in its timeline.
+  const [storedEarlier] = useState(() => all.filter(({ id }) => id));
   const [arrived, waiting] = useMemo(() => {
     const here = all.filter((it) => it.channel === channel && it.thread === thread);
-    const isIn = (it: Pending): boolean => earlier.includes(it) || posts.some(({ id }) => id === it.id);
-    return [here.filter(isIn), hasNewer ? [] : here.filter((it) => !isIn(it))];
-  }, [all, earlier, channel, thread, posts, hasNewer]);
+    const isInTimeline = (it: Pending): boolean => storedEarlier.includes(it) || posts.some(({ id }) => id === it.id);
+    return [here.filter(isInTimeline), hasNewer ? [] : here.filter((it) => !isInTimeline(it))];
+  }, [all, storedEarlier, channel, thread, posts, hasNewer]);
   useEffect(() => {
     for (const { key } of arrived) discard(key);
   }, [arrived]);
@@ -49,29 +49,29 @@ function usePending({ channel, thread }: Place, { posts, hasNewer }: Stretch): P
 
 export function Posts({
   channel,
-  place,
+  conversation,
   timeline,
-  stretch,
+  range,
   unread,
   openThread,
   editing,
   setEditing,
 }: Props): ReactNode {
   const { wilco } = useSession();
-  const { posts, hasOlder, hasNewer, opening } = stretch;
+  const { posts, hasOlder, hasNewer, opening } = range;
   const scroller = useRef<ScrollerHandle>(null);
-  const pending = usePending(place, stretch);
+  const pending = usePending(conversation, range);
 
-  // The line above the first unread post holds still while they are read, and moves only while nobody looks.
-  const isAttentive = useIsAttentive();
+  // The "New" divider stays put while the user reads, and moves only while the tab is not focused.
+  const isTabFocused = useIsAttentive();
   const [newAfter, setNewAfter] = useState(opening.afterSeq ?? null);
-  const missedAfter = !isAttentive && !place.thread && unread?.unread ? unread.readUpTo : null;
+  const missedAfter = !isTabFocused && !conversation.thread && unread?.unread ? unread.readUpTo : null;
   if (missedAfter !== null && missedAfter !== newAfter) setNewAfter(missedAfter);
 
-  const [isKeptUnread, setKeptUnread] = useState(false);
+  const [isMarkedUnread, setMarkedUnread] = useState(false);
   const markUnread = useCallback(
     async ({ channel, seq }: Post) => {
-      setKeptUnread(true);
+      setMarkedUnread(true);
       setNewAfter(seq - 1);
       await wilco.call('unread.mark', { channel, upTo: seq - 1, back: true });
     },
@@ -81,7 +81,7 @@ export function Posts({
   useEffect(() => {
     if (!newest) return;
     scroller.current?.toEnd();
-    setKeptUnread(false);
+    setMarkedUnread(false);
     setNewAfter(null);
   }, [newest]);
 
@@ -89,27 +89,27 @@ export function Posts({
     () => rowsOf(posts, pending, { pubkey: wilco.pubkey, now: wilco.now(), newAfter }),
     [posts, pending, wilco, newAfter],
   );
-  const [inView, setInView] = useState('');
-  const seen = useDebounced(inView, 250);
-  const visible = useMemo(() => posts.filter(({ id }) => seen.includes(id)), [posts, seen]);
-  useReading(place, stretch, visible, isAttentive && !isKeptUnread ? unread : undefined);
+  const [visibleKeys, setVisibleKeys] = useState('');
+  const debouncedKeys = useDebounced(visibleKeys, 250);
+  const visible = useMemo(() => posts.filter(({ id }) => debouncedKeys.includes(id)), [posts, debouncedKeys]);
+  useReading(conversation, range, visible, isTabFocused && !isMarkedUnread ? unread : undefined);
 
   function render(row: Row, index: number): ReactNode {
-    if ('pending' in row) return <PendingRow pending={row.pending} follows={row.follows} />;
+    if ('pending' in row) return <PendingRow pending={row.pending} isGrouped={row.follows} />;
     const { post, beginsDay, isFirstNew } = row;
-    const isRoot = post.id === place.thread;
+    const isRoot = post.id === conversation.thread;
     return (
       <>
-        {index === 0 && !hasOlder && !place.thread && <Beginning channel={channel} />}
-        {beginsDay && !(place.thread && index === 0) && <div className="divider">{formatDay(post.at)}</div>}
+        {index === 0 && !hasOlder && !conversation.thread && <Beginning channel={channel} />}
+        {beginsDay && !(conversation.thread && index === 0) && <div className="divider">{formatDay(post.at)}</div>}
         {isFirstNew && <div className="divider new">New</div>}
         <PostRow
           post={post}
-          follows={row.follows}
-          inThread={place.thread !== undefined}
+          isGrouped={row.follows}
+          inThread={conversation.thread !== undefined}
           isLinked={post.id === opening.message}
           isOpen={post.id === openThread}
-          hasNews={unread?.threads.some(({ id }) => id === post.id) ?? false}
+          hasUnreadReplies={unread?.threads.some(({ id }) => id === post.id) ?? false}
           isEditing={post.id === editing}
           onEdit={setEditing}
           onMarkUnread={markUnread}
@@ -122,43 +122,44 @@ export function Posts({
   }
 
   const firstNew = rows.find((row) => 'post' in row && row.isFirstNew)?.key;
-  const elsewhere = place.thread
+  const unreadThreads = conversation.thread
     ? []
-    : (unread?.threads ?? []).filter(({ id }) => id !== openThread && !inView.includes(id));
-  const isAway = hasNewer || (inView !== '' && !inView.includes(rows.at(-1)?.key ?? ''));
+    : (unread?.threads ?? []).filter(({ id }) => id !== openThread && !visibleKeys.includes(id));
+  const lastRow = rows.at(-1);
+  const isScrolledUp = hasNewer || (visibleKeys !== '' && lastRow !== undefined && !visibleKeys.includes(lastRow.key));
   return (
     <div className="posts-frame">
-      {rows.length === 0 && !hasOlder && !place.thread && <Beginning channel={channel} />}
+      {rows.length === 0 && !hasOlder && !conversation.thread && <Beginning channel={channel} />}
       <Scroller
         ref={scroller}
-        label={place.thread ? 'Replies' : 'Messages'}
+        label={conversation.thread ? 'Replies' : 'Messages'}
         rows={rows}
         start={opening.message ?? firstNew}
-        kept={editing}
-        isAtPresent={!hasNewer}
-        fromTop={place.thread !== undefined}
-        onView={(keys) => setInView(keys.join())}
-        onNear={(end) => (end === 'older' ? hasOlder : hasNewer) && void timeline.extend(end)}
+        keepMountedKey={editing}
+        endsWithNewest={!hasNewer}
+        alignTop={conversation.thread !== undefined}
+        onVisibleChange={(keys) => setVisibleKeys(keys.join())}
+        onNearEdge={(end) => (end === 'older' ? hasOlder : hasNewer) && void timeline.extend(end)}
       >
         {render}
       </Scroller>
-      {elsewhere[0] && (
-        <Link className="button primary small pill top" href={paths.thread(channel.id, elsewhere[0].id)}>
-          <MessageSquare /> New replies in {plural(elsewhere.length, 'thread')}
+      {unreadThreads[0] && (
+        <Link className="button primary small pill top" href={paths.thread(channel.id, unreadThreads[0].id)}>
+          <MessageSquare /> New replies in {plural(unreadThreads.length, 'thread')}
         </Link>
       )}
-      {isAway && (
+      {isScrolledUp && (
         <Button
           small
           className="pill"
           icon={ArrowDown}
           onClick={() => (hasNewer ? timeline.open() : scroller.current?.toEnd())}
         >
-          {unread?.unread && !place.thread ? 'New messages' : 'Latest'}
+          {unread?.unread && !conversation.thread ? 'New messages' : 'Latest'}
         </Button>
       )}
       <Trouble timeline={timeline} />
-      <Announcer stretch={stretch} inThread={place.thread !== undefined} />
+      <Announcer range={range} inThread={conversation.thread !== undefined} />
     </div>
   );
 }

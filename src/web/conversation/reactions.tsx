@@ -6,7 +6,7 @@ import { Button } from '../ui/button.tsx';
 import { useSession } from '../workspace/session.ts';
 
 /** What Nostr clients send for a like and a dislike (NIP-25). */
-const glyphs = new Map([
+const likeEmoji = new Map([
   ['', '👍'],
   ['+', '👍'],
   ['-', '👎'],
@@ -31,7 +31,7 @@ export function Reactions({ post }: { post: Post }): ReactNode {
           title={from.join(', ')}
           onClick={() => toggleReaction(wilco, post, emoji)}
         >
-          <span className="truncate">{glyphs.get(emoji) ?? emoji}</span> {from.length}
+          <span className="truncate">{likeEmoji.get(emoji) ?? emoji}</span> {from.length}
         </Button>
       ))}
     </div>

@@ -1,4 +1,4 @@
-// Addresses that lead to a place in a channel.
+// Routes that look something up and then redirect to its channel.
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Redirect, useParams } from 'wouter';
@@ -7,7 +7,7 @@ import { Page } from '../ui/page.tsx';
 import { Failed, Loading } from '../ui/states.tsx';
 import { useSession } from '../workspace/session.ts';
 
-function Finding({ what, id, find }: { what: string; id: string; find: () => Promise<string> }): ReactNode {
+function LookupRedirect({ what, id, find }: { what: string; id: string; find: () => Promise<string> }): ReactNode {
   const { data, error } = useQuery({ queryKey: ['find', what, id], queryFn: find, gcTime: 0 });
   if (data) return <Redirect replace to={data} />;
   if (!error) return <Loading />;
@@ -25,13 +25,17 @@ export function ToMessage(): ReactNode {
     const { id, channel, thread } = await wilco.call('messages.get', { id: typed });
     return `${id === thread ? paths.channel(channel) : paths.thread(channel, thread)}?at=${id}`;
   }
-  return <Finding what="message" id={typed} find={find} />;
+  return <LookupRedirect what="message" id={typed} find={find} />;
 }
 
 export function ToDm(): ReactNode {
   const { wilco } = useSession();
   const { name = '' } = useParams();
   return (
-    <Finding what="conversation" id={name} find={async () => paths.channel((await wilco.channel(`@${name}`)).id)} />
+    <LookupRedirect
+      what="conversation"
+      id={name}
+      find={async () => paths.channel((await wilco.channel(`@${name}`)).id)}
+    />
   );
 }

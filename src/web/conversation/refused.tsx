@@ -1,4 +1,4 @@
-// Refused messages whose own place is not on the screen.
+// Messages that the relay refused, when their conversation is not on the screen.
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import { paths } from '../paths.ts';
@@ -11,22 +11,22 @@ const useRefused = (): Pending[] => useStore(outbox).filter(({ failure }) => fai
 const pathOf = ({ channel, thread }: Pending): string =>
   thread ? paths.thread(channel, thread) : paths.channel(channel);
 
-/** The refusal may come when its writer has gone on to something else. */
+/** The refusal may arrive after the user has moved to another page. */
 export function RefusedElsewhere(): ReactNode {
   const [location] = useLocation();
   const refused = useRefused().find((it) => !location.startsWith(pathOf(it)));
   return (
     refused && (
       <p className="banner">
-        A message of yours was not sent. <Link href={pathOf(refused)}>See why</Link>
+        One of your messages was not sent. <Link href={pathOf(refused)}>See why</Link>
       </p>
     )
   );
 }
 
-/** For a channel that its writer has lost, so that they can still copy their words. */
+/** Shown in a channel that the user can no longer read, so that they can still copy what they wrote. */
 export function RefusedIn({ channel }: { channel: string }): ReactNode {
   return useRefused()
     .filter((it) => it.channel === channel)
-    .map((it) => <PendingRow key={it.key} pending={it} follows={false} />);
+    .map((it) => <PendingRow key={it.key} pending={it} isGrouped={false} />);
 }

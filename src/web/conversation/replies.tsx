@@ -1,4 +1,4 @@
-// What a channel shows of a thread, under its root.
+// What a channel shows of a thread under its root post.
 import { Info, Reply } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
@@ -13,27 +13,27 @@ import { formatMoment } from '../ui/time.ts';
 import { plural } from '../ui/words.tsx';
 import { Byline, Stamp } from './byline.tsx';
 
-/** A longer answer is folded, so that one cannot push the whole channel off the screen. */
+/** A long answer is collapsed, so that it cannot push the rest of the channel off the screen. */
 const isLong = (text: string): boolean => text.length > 2000 || text.split('\n').length > 24;
 
-export function Answer({ answer, isElsewhere }: { answer: MessageView; isElsewhere: boolean }): ReactNode {
-  const [isUnfolded, setUnfolded] = useState(false);
-  const isFolded = isLong(answer.text) && !isUnfolded;
+export function Answer({ answer, isInSoloChat }: { answer: MessageView; isInSoloChat: boolean }): ReactNode {
+  const [isExpanded, setExpanded] = useState(false);
+  const isCollapsed = isLong(answer.text) && !isExpanded;
   return (
     <div className="answer">
       <div className="row">
         <MemberAvatar name={answer.from} size={20} />
         <Byline name={answer.from}>
           <Stamp message={answer} />
-          {isElsewhere && <Link href={paths.message(answer.id)}>in a Solo chat</Link>}
+          {isInSoloChat && <Link href={paths.message(answer.id)}>in a Solo chat</Link>}
         </Byline>
       </div>
-      <div className={isFolded ? 'folded' : undefined}>
+      <div className={isCollapsed ? 'collapsed' : undefined}>
         <Markdown text={answer.text} />
       </div>
       {isLong(answer.text) && (
-        <Button small aria-expanded={isUnfolded} onClick={() => setUnfolded(!isUnfolded)}>
-          {isUnfolded ? 'Fold the answer' : 'Show the whole answer'}
+        <Button small aria-expanded={isExpanded} onClick={() => setExpanded(!isExpanded)}>
+          {isExpanded ? 'Collapse the answer' : 'Show the full answer'}
         </Button>
       )}
       <Attachments files={answer.files} />
@@ -41,7 +41,7 @@ export function Answer({ answer, isElsewhere }: { answer: MessageView; isElsewhe
   );
 }
 
-export function Replies({ post, hasNews }: { post: Post; hasNews: boolean }): ReactNode {
+export function Replies({ post, hasUnreadReplies }: { post: Post; hasUnreadReplies: boolean }): ReactNode {
   const { replies, answers } = post;
   if (!replies) return null;
   const href = paths.thread(post.channel, post.id);
@@ -56,13 +56,13 @@ export function Replies({ post, hasNews }: { post: Post; hasNews: boolean }): Re
   }
   return (
     <Link className="replies" href={href}>
-      <span className="faces">
+      <span className="avatars">
         {replies.from.slice(0, 3).map((name) => (
           <MemberAvatar key={name} name={name} size={20} />
         ))}
       </span>
       {plural(replies.count, 'reply', 'replies')}
-      {hasNews && <span className="count">new</span>}
+      {hasUnreadReplies && <span className="count">new</span>}
       <span className="muted">{formatMoment(replies.lastAt)}</span>
     </Link>
   );

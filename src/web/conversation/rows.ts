@@ -1,4 +1,5 @@
-// From posts to the rows of a list: which begin a day, which is the first unread, and which go on from the one before.
+// Turns posts into list rows, marking which start a day, which is the first unread, and which are grouped with the
+// previous post.
 import type { Post } from '../../protocol/operations/posts.ts';
 import { MINUTE } from '../../protocol/time.ts';
 import { isSameDay } from '../ui/time.ts';
@@ -9,35 +10,42 @@ export type Row = { key: string; follows: boolean } & (
   | { pending: Pending }
 );
 
-const SAME_BREATH = 5 * MINUTE;
+const GROUPING_WINDOW_MS = 5 * MINUTE;
 
-const goesOn = (before: Post | undefined, pubkey: string, at: number): boolean =>
-  before?.pubkey === pubkey && !before.notice && !before.workflow && !before.replies && at - before.at < SAME_BREATH;
+const canGroupWith = (previous: Post | undefined, pubkey: string, at: number): boolean =>
+  previous?.pubkey === pubkey &&
+  !previous.notice &&
+  !previous.workflow &&
+  !previous.replies &&
+  at - previous.at < GROUPING_WINDOW_MS;
 
-interface Reader {
+interface RowOptions {
   pubkey: string;
   now: number;
-  /** What others wrote after this sequence number is new. */
+  /** Other members' posts after this sequence number count as new. */
   newAfter: number | null;
 }
 
-export function rowsOf(posts: Post[], pending: Pending[], { pubkey, now, newAfter }: Reader): Row[] {
+export function rowsOf(posts: Post[], pending: Pending[], { pubkey, now, newAfter }: RowOptions): Row[] {
   const firstNew =
     newAfter === null
       ? undefined
       : posts.find((post) => post.seq > newAfter && post.pubkey !== pubkey && !post.deleted);
   const stored = posts.map((post, index): Row => {
-    const before = posts[index - 1];
-    const beginsDay = !before || !isSameDay(before.at, post.at);
+    const previous = posts[index - 1];
+    const beginsDay = !previous || !isSameDay(previous.at, post.at);
     const isFirstNew = post === firstNew;
     return {
       key: post.id,
       post,
       beginsDay,
       isFirstNew,
-      follows: !beginsDay && !isFirstNew && !post.workflow && goesOn(before, post.pubkey, post.at),
+      follows: !beginsDay && !isFirstNew && !post.workflow && canGroupWith(previous, post.pubkey, post.at),
     };
   });
-  const follows = goesOn(posts.at(-1), pubkey, now);
-  return [...stored, ...pending.map((it, index) => ({ key: it.key, pending: it, follows: follows || index > 0 }))];
+  const continuesLastPost = canGroupWith(posts.at(-1), pubkey, now);
+  return [
+    ...stored,
+    ...pending.map((it, index) => ({ key: it.key, pending: it, follows: continuesLastPost || index > 0 })),
+  ];
 }

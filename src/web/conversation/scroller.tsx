@@ -1,4 +1,4 @@
-// A virtual list that stays at its end while its reader is there, and never moves under one who is not.
+// A virtual list that follows new rows while scrolled to the end, and otherwise never moves under the reader.
 import {
   type KeyboardEvent,
   type ReactNode,
@@ -20,34 +20,35 @@ interface Props<Row> {
   ref: Ref<ScrollerHandle>;
   label: string;
   rows: Row[];
-  /** The key of the row to begin at. Without it, the end. */
+  /** The key of the row to start at. The default is the end. */
   start: string | undefined;
-  /** The key of a row that must be shown, and must keep its state wherever the list is scrolled. */
-  kept: string | null;
-  /** Whether the last row is the newest that there is. */
-  isAtPresent: boolean;
-  /** Whether a few rows stand at the top, and not just above the composer. */
-  fromTop: boolean;
-  onView: (keys: string[]) => void;
-  onNear: (end: 'older' | 'newer') => void;
+  /** The key of a row that must stay mounted, and so keep its state, wherever the list is scrolled. */
+  keepMountedKey: string | null;
+  /** Whether the last row is the newest one in the conversation. */
+  endsWithNewest: boolean;
+  /** Whether a short list is aligned to the top, rather than to the composer. */
+  alignTop: boolean;
+  onVisibleChange: (keys: string[]) => void;
+  onNearEdge: (end: 'older' | 'newer') => void;
   children: (row: Row, index: number) => ReactNode;
 }
 
-/** In pixels. */
-const AT_END = 24;
-const NEAR = 1200;
-const CALM_MS = 300;
+const AT_END_PX = 24;
+const LOAD_MORE_PX = 1200;
+/** The initial layout is complete once nothing has been resized for this long. */
+const LAYOUT_IDLE_MS = 300;
 
 export function Scroller<Row extends { key: string }>(props: Props<Row>): ReactNode {
-  const { ref, label, rows, start, kept, isAtPresent, fromTop, onView, onNear, children } = props;
-  const frame = useRef<HTMLElement>(null);
+  const { ref, label, rows, start, keepMountedKey, endsWithNewest, alignTop, onVisibleChange, onNearEdge, children } =
+    props;
+  const container = useRef<HTMLElement>(null);
   const list = useRef<VirtualizerHandle>(null);
   const indexOf = (key: string | null | undefined): number => rows.findIndex((row) => row.key === key);
   const [startIndex] = useState(() => indexOf(start));
   const position = useRef({ isPinned: startIndex < 0, top: 0, height: 0 });
 
-  /** Until the rows around the start are measured, the list's position says nothing of its reader. */
-  const isPlaced = useRef(startIndex < 0);
+  /** False until the rows around the start are measured. Before that, the scroll position is not the user's doing. */
+  const isLaidOut = useRef(startIndex < 0);
 
   const ends = useRef({ first: rows[0]?.key, last: rows.at(-1)?.key });
   const grewAtTop = ends.current.last === rows.at(-1)?.key && ends.current.first !== rows[0]?.key;
@@ -57,50 +58,51 @@ export function Scroller<Row extends { key: string }>(props: Props<Row>): ReactN
     return it ? [it.findItemIndex(it.scrollOffset), it.findItemIndex(it.scrollOffset + it.viewportSize - 1)] : [0, -1];
   }
 
-  function look(): void {
-    if (!frame.current || !list.current?.viewportSize) return;
-    const { scrollTop: top, scrollHeight: height, clientHeight } = frame.current;
+  function handleScroll(): void {
+    if (!container.current || !list.current?.viewportSize) return;
+    const { scrollTop: top, scrollHeight: height, clientHeight } = container.current;
     const before = position.current;
     const below = height - top - clientHeight;
-    // Rows that are measured move the list too, but they also change its height.
-    const wentUp = top < before.top && height === before.height;
-    const isPinned = isAtPresent && ((below <= AT_END && isPlaced.current) || (before.isPinned && !wentUp));
-    if (isPinned && height !== before.height) frame.current.scrollTop = height;
-    position.current = { isPinned, top: frame.current.scrollTop, height };
+    // Measuring rows also moves the list, but unlike the user's scrolling it changes the height too.
+    const scrolledUp = top < before.top && height === before.height;
+    const isPinned = endsWithNewest && ((below <= AT_END_PX && isLaidOut.current) || (before.isPinned && !scrolledUp));
+    if (isPinned && height !== before.height) container.current.scrollTop = height;
+    position.current = { isPinned, top: container.current.scrollTop, height };
 
     const [first, last] = visibleRange();
-    const isCovered = getComputedStyle(frame.current).visibility === 'hidden';
-    onView(isCovered ? [] : rows.slice(first, last + 1).map(({ key }) => key));
-    if (!isPlaced.current) return;
-    if (isPinned ? height <= clientHeight : top < NEAR) onNear('older');
-    if (below < NEAR) onNear('newer');
+    const isCovered = getComputedStyle(container.current).visibility === 'hidden';
+    onVisibleChange(isCovered ? [] : rows.slice(first, last + 1).map(({ key }) => key));
+    if (!isLaidOut.current) return;
+    if (isPinned ? height <= clientHeight : top < LOAD_MORE_PX) onNearEdge('older');
+    if (below < LOAD_MORE_PX) onNearEdge('newer');
   }
 
-  function toEnd(): void {
+  function pinToEnd(): void {
     position.current.isPinned = true;
-    frame.current?.scrollTo({ top: frame.current.scrollHeight });
+    container.current?.scrollTo({ top: container.current.scrollHeight });
   }
-  useImperativeHandle(ref, () => ({ toEnd }));
+  useImperativeHandle(ref, () => ({ toEnd: pinToEnd }));
 
-  const latest = useRef({ look, toEnd });
+  const latest = useRef({ handleScroll, pinToEnd });
   useEffect(() => {
-    latest.current = { look, toEnd };
+    latest.current = { handleScroll, pinToEnd };
     ends.current = { first: rows[0]?.key, last: rows.at(-1)?.key };
-    look();
+    handleScroll();
   });
   useLayoutEffect(() => {
     if (startIndex >= 0) list.current?.scrollToIndex(startIndex, { offset: -80 });
-    let calm: ReturnType<typeof setTimeout> | undefined;
+    let idleTimer: ReturnType<typeof setTimeout> | undefined;
     const observer = new ResizeObserver(() => {
-      clearTimeout(calm);
-      calm = setTimeout(() => {
-        isPlaced.current = true;
-        latest.current.look();
-      }, CALM_MS);
-      if (position.current.isPinned) latest.current.toEnd();
-      latest.current.look();
+      clearTimeout(idleTimer);
+      idleTimer = setTimeout(() => {
+        isLaidOut.current = true;
+        latest.current.handleScroll();
+      }, LAYOUT_IDLE_MS);
+      if (position.current.isPinned) latest.current.pinToEnd();
+      latest.current.handleScroll();
     });
-    for (const element of [frame.current, frame.current?.lastElementChild]) if (element) observer.observe(element);
+    for (const element of [container.current, container.current?.lastElementChild])
+      if (element) observer.observe(element);
     return () => observer.disconnect();
   }, [startIndex]);
 
@@ -108,7 +110,7 @@ export function Scroller<Row extends { key: string }>(props: Props<Row>): ReactN
   useEffect(() => {
     // A row is hidden until it has been measured.
     const frameId = requestAnimationFrame(() => {
-      if (cursor) frame.current?.querySelector<HTMLElement>(`[data-row="${cursor.key}"] > article`)?.focus();
+      if (cursor) container.current?.querySelector<HTMLElement>(`[data-row="${cursor.key}"] > article`)?.focus();
     });
     return () => cancelAnimationFrame(frameId);
   }, [cursor]);
@@ -120,8 +122,8 @@ export function Scroller<Row extends { key: string }>(props: Props<Row>): ReactN
 
   return (
     <section
-      ref={frame}
-      className={`posts ${fromTop ? '' : 'from-end'}`}
+      ref={container}
+      className={`posts ${alignTop ? '' : 'from-end'}`}
       aria-label={label}
       // biome-ignore lint/a11y/noNoninteractiveTabindex: this is how a keyboard gets into the list
       tabIndex={0}
@@ -135,8 +137,8 @@ export function Scroller<Row extends { key: string }>(props: Props<Row>): ReactN
         data={rows}
         shift={grewAtTop}
         bufferSize={500}
-        keepMounted={[kept, cursor?.key].map(indexOf).filter((index) => index >= 0)}
-        onScroll={look}
+        keepMounted={[keepMountedKey, cursor?.key].map(indexOf).filter((index) => index >= 0)}
+        onScroll={handleScroll}
       >
         {(row, index) => (
           <div

@@ -13,22 +13,22 @@ export interface Place {
   thread?: string;
 }
 
-/** Where to begin: at a message, after a sequence number, or else at the end. */
+/** Where a timeline starts: at a message, after a sequence number, or by default at the end. */
 export type Opening = { message?: string; afterSeq?: number };
 
-/** A stretch of posts with no gap. */
+/** A range of posts with no gaps. */
 export interface Stretch {
   posts: Post[];
   hasOlder: boolean;
   hasNewer: boolean;
-  /** It has every change up to this sequence number. */
+  /** The range includes every change up to this sequence number. */
   head: number;
-  /** Another object each time that the timeline is opened anew. */
+  /** A new object each time the timeline is opened. */
   opening: Opening & { count: number };
 }
 
-const PAGE = 50;
-const CHANGING_KINDS: readonly number[] = [
+const PAGE_SIZE = 50;
+const POST_CHANGE_KINDS: readonly number[] = [
   Kind.message,
   Kind.edit,
   Kind.reaction,
@@ -36,8 +36,8 @@ const CHANGING_KINDS: readonly number[] = [
   Kind.moderatorDeletion,
 ];
 
-function withChanges(stretch: Stretch, changed: Post[], deleted: string[]): Post[] {
-  const { posts, hasOlder, hasNewer } = stretch;
+function applyChanges(range: Stretch, changed: Post[], deleted: string[]): Post[] {
+  const { posts, hasOlder, hasNewer } = range;
   const first = hasOlder ? (posts[0]?.seq ?? 0) : 0;
   const last = hasNewer ? (posts.at(-1)?.seq ?? 0) : Number.POSITIVE_INFINITY;
   const all = [...posts, ...changed.filter(({ seq }) => first <= seq && seq <= last)];
@@ -46,75 +46,75 @@ function withChanges(stretch: Stretch, changed: Post[], deleted: string[]): Post
   return [...byId.values()].sort((a, b) => a.seq - b.seq);
 }
 
-/** The posts of a place that are loaded. Events only say that it is time to ask what has changed since `head`. */
+/** The loaded posts of a conversation. An event only prompts a request for the changes since `head`. */
 export class Timeline {
   readonly stretch = new Store<Stretch | null>(null);
   readonly error = new Store<unknown>(null);
   readonly #wilco: Wilco;
-  readonly #place: Place;
-  /** Calls run one at a time, so that no page is older than a change that was applied before it. */
+  readonly #conversation: Place;
+  /** Calls run one at a time, so that a stale page cannot overwrite a change that was already applied. */
   #queue: Promise<void> = Promise.resolve();
   #opening: Stretch['opening'] = { count: 0 };
   #isPaging = false;
 
-  constructor(wilco: Wilco, place: Place) {
+  constructor(wilco: Wilco, conversation: Place) {
     this.#wilco = wilco;
-    this.#place = place;
+    this.#conversation = conversation;
   }
 
   open(opening: Opening = {}): Promise<void> {
     this.#opening = { ...opening, count: this.#opening.count + 1 };
-    return this.#inTurn(() => this.#catchUp());
+    return this.#enqueue(() => this.#catchUp());
   }
 
   hear(event: NostrEvent): void {
-    const { channel } = this.#place;
-    if (CHANGING_KINDS.includes(event.kind) && (tagValue(event, 'h') ?? channel) === channel) this.sync();
+    const { channel } = this.#conversation;
+    if (POST_CHANGE_KINDS.includes(event.kind) && (tagValue(event, 'h') ?? channel) === channel) this.sync();
   }
 
-  readonly sync = coalesce(() => this.#inTurn(() => this.#catchUp()), SECOND / 20);
+  readonly sync = coalesce(() => this.#enqueue(() => this.#catchUp()), SECOND / 20);
 
   async extend(end: 'older' | 'newer'): Promise<void> {
     if (this.#isPaging) return;
     this.#isPaging = true;
-    await this.#inTurn(() => this.#page(end));
+    await this.#enqueue(() => this.#loadPage(end));
     this.#isPaging = false;
   }
 
-  async #page(end: 'older' | 'newer'): Promise<void> {
-    const stretch = this.stretch.get();
-    if (end === 'older' && stretch?.hasOlder) {
-      const { posts, hasOlder } = await this.#list((stretch.posts[0]?.seq ?? stretch.head + 1) - 1, PAGE, 0);
-      this.stretch.set({ ...stretch, posts: [...posts, ...stretch.posts], hasOlder });
-    } else if (end === 'newer' && stretch?.hasNewer) {
-      const { posts, hasNewer } = await this.#list(stretch.posts.at(-1)?.seq ?? 0, 0, PAGE);
-      this.stretch.set({ ...stretch, posts: [...stretch.posts, ...posts], hasNewer });
+  async #loadPage(end: 'older' | 'newer'): Promise<void> {
+    const range = this.stretch.get();
+    if (end === 'older' && range?.hasOlder) {
+      const { posts, hasOlder } = await this.#list((range.posts[0]?.seq ?? range.head + 1) - 1, PAGE_SIZE, 0);
+      this.stretch.set({ ...range, posts: [...posts, ...range.posts], hasOlder });
+    } else if (end === 'newer' && range?.hasNewer) {
+      const { posts, hasNewer } = await this.#list(range.posts.at(-1)?.seq ?? 0, 0, PAGE_SIZE);
+      this.stretch.set({ ...range, posts: [...range.posts, ...posts], hasNewer });
     }
   }
 
   async #catchUp(): Promise<void> {
-    const stretch = this.stretch.get();
+    const range = this.stretch.get();
     const opening = this.#opening;
-    if (stretch?.opening !== opening) {
+    if (range?.opening !== opening) {
       const { message, afterSeq } = opening;
       const around = message ? (await this.#wilco.call('messages.get', { id: message })).seq : afterSeq;
-      return this.stretch.set({ ...(await this.#list(around, PAGE, PAGE)), opening });
+      return this.stretch.set({ ...(await this.#list(around, PAGE_SIZE, PAGE_SIZE)), opening });
     }
-    const changes = await this.#wilco.call('posts.changes', { ...this.#place, afterSeq: stretch.head });
-    this.stretch.set({ ...stretch, posts: withChanges(stretch, changes.posts, changes.deleted), head: changes.head });
+    const changes = await this.#wilco.call('posts.changes', { ...this.#conversation, afterSeq: range.head });
+    this.stretch.set({ ...range, posts: applyChanges(range, changes.posts, changes.deleted), head: changes.head });
     if (changes.more) this.sync();
   }
 
   #list(around: number | undefined, before: number, after: number): Promise<Omit<Stretch, 'opening'>> {
-    return this.#wilco.call('posts.list', { ...this.#place, around, before, after });
+    return this.#wilco.call('posts.list', { ...this.#conversation, around, before, after });
   }
 
-  #inTurn(work: () => Promise<void>): Promise<void> {
+  #enqueue(work: () => Promise<void>): Promise<void> {
     this.#queue = this.#queue.then(work).then(
       () => this.error.set(null),
       (error: unknown) => {
         this.error.set(error);
-        // What is not there will not come, so the next try begins at the end.
+        // A missing message will never load, so the next try starts at the end.
         if (error instanceof WilcoError && error.code === 'not_found')
           this.#opening = { count: this.#opening.count + 1 };
       },

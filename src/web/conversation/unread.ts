@@ -8,11 +8,12 @@ const refreshOn = [Kind.message, Kind.edit, Kind.deletion, Kind.moderatorDeletio
 
 export const useUnread = (): UseQueryResult<Unread[]> => useOperation('unread.list', {}, { refreshOn });
 
-export const hasNews = (it: Unread | undefined): boolean => !!it && it.unread + it.mentions + it.threads.length > 0;
+export const hasNews = (counts: Unread | undefined): boolean =>
+  !!counts && counts.unread + counts.mentions + counts.threads.length > 0;
 
-/** The number beside a channel: its mentions, or outside a stream every message, since each is meant for its reader. */
-export function badgeOf({ type }: ChannelView, it: Unread | undefined): number {
-  if (!it) return 0;
-  const inThreads = it.threads.reduce((sum, { mentions }) => sum + mentions, 0);
-  return type === 'stream' ? it.mentions : Math.max(it.mentions, it.unread + inThreads);
+/** The number beside a channel: its mentions. In a DM or Solo chat every message counts, since each is for the user. */
+export function badgeOf({ type }: ChannelView, counts: Unread | undefined): number {
+  if (!counts) return 0;
+  const inThreads = counts.threads.reduce((sum, { mentions }) => sum + mentions, 0);
+  return type === 'stream' ? counts.mentions : Math.max(counts.mentions, counts.unread + inThreads);
 }

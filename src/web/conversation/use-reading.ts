@@ -7,26 +7,26 @@ import { toastError } from '../ui/toast.tsx';
 import { useSession } from '../workspace/session.ts';
 import type { Place, Stretch } from './timeline.ts';
 
-function onAttention(listener: () => void): () => void {
-  const listening = new AbortController();
-  for (const type of ['focus', 'blur', 'visibilitychange']) addEventListener(type, listener, listening);
-  return () => listening.abort();
+function subscribeToFocus(listener: () => void): () => void {
+  const controller = new AbortController();
+  for (const type of ['focus', 'blur', 'visibilitychange']) addEventListener(type, listener, controller);
+  return () => controller.abort();
 }
 
 export const useIsAttentive = (): boolean =>
-  useSyncExternalStore(onAttention, () => !document.hidden && document.hasFocus());
+  useSyncExternalStore(subscribeToFocus, () => !document.hidden && document.hasFocus());
 
-/** How far the reader has got, in this place and in the threads whose answers it shows. */
-function marksFor(
+/** The read positions to report, for this conversation and for the threads whose answers it shows. */
+function buildReadMarks(
   { channel, thread }: Place,
-  stretch: Stretch,
+  range: Stretch,
   visible: Post[],
   unread: Unread,
 ): Input<'unread.mark'>[] {
   const last = visible.at(-1);
   if (!last) return [];
-  // At the end it is the head, since an edit can bring a mention that is newer than any message.
-  const upTo = last === stretch.posts.at(-1) && !stretch.hasNewer ? stretch.head : last.seq;
+  // At the end, mark up to the head, because an edit can add a mention that is newer than any message.
+  const upTo = last === range.posts.at(-1) && !range.hasNewer ? range.head : last.seq;
   const isUnread = (root: string): boolean => unread.threads.some(({ id }) => id === root);
   if (thread) return isUnread(thread) ? [{ channel, thread, upTo }] : [];
 
@@ -39,15 +39,15 @@ function marksFor(
   return isBehind ? [{ channel, upTo }, ...answered] : answered;
 }
 
-/** Tells the relay what has been on the screen. Without `unread` it holds back. */
-export function useReading(place: Place, stretch: Stretch, visible: Post[], unread: Unread | undefined): void {
+/** Marks the visible posts as read on the relay. Does nothing while `unread` is undefined. */
+export function useReading(conversation: Place, range: Stretch, visible: Post[], unread: Unread | undefined): void {
   const { wilco, live } = useSession();
   const isLive = useStore(live.connection).state === 'live';
-  const marks = JSON.stringify(unread && isLive ? marksFor(place, stretch, visible, unread) : []);
+  const marks = JSON.stringify(unread && isLive ? buildReadMarks(conversation, range, visible, unread) : []);
   useEffect(() => {
     for (const mark of JSON.parse(marks) as Input<'unread.mark'>[]) {
       wilco.call('unread.mark', mark).catch((error: unknown) => {
-        // A lost connection has its banner, and the marks are made again when it is back.
+        // A lost connection has its own banner, and the marks are sent again when it is back.
         if (!(error instanceof WilcoError && error.retryable)) toastError(error);
       });
     }

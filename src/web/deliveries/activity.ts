@@ -6,23 +6,25 @@ import { Store } from '../ui/store.ts';
 import { usePerSession } from '../workspace/per-session.ts';
 import type { Session } from '../workspace/session.ts';
 
-/** Only the owner's copy says anything about the tool. */
+/** `isOwnerCopy` marks the copy that is sent to the agent's owner, which alone names the running tool. */
 export type Heard = Activity & { isOwners: boolean };
-type ByDelivery = ReadonlyMap<string, Heard>;
+type ActivityByDelivery = ReadonlyMap<string, Heard>;
 
-function follow({ live }: Session): Store<ByDelivery> {
-  const store = new Store<ByDelivery>(new Map());
+function createActivityStore({ live }: Session): Store<ActivityByDelivery> {
+  const store = new Store<ActivityByDelivery>(new Map());
   live.listen({
     onEvent(event) {
       if (event.kind !== Kind.activity && event.kind !== Kind.receipt) return;
-      const [all, delivery] = [new Map(store.get()), tagValue(event, 'delivery') ?? ''];
+      const delivery = tagValue(event, 'delivery');
+      if (delivery === undefined) return;
+      const all = new Map(store.get());
       const isOwners = tagValue(event, 'p') !== undefined;
-      // A receipt ends what was said before it. An owner gets two copies, and keeps the fuller one.
+      // A receipt makes earlier activity obsolete. An owner gets two copies, and keeps the more detailed one.
       const before = all.get(delivery);
       if (event.kind === Kind.receipt) all.delete(delivery);
       else if (isOwners || !before?.isOwners) {
         const activity: Activity = JSON.parse(event.content);
-        // The last words stay while a tool runs, or the channel would jump at each call.
+        // Keep the last text while a tool runs. Otherwise the channel would jump at each tool call.
         all.set(delivery, { ...activity, text: activity.text || (before?.text ?? ''), isOwners });
       }
       store.set(all);
@@ -31,8 +33,8 @@ function follow({ live }: Session): Store<ByDelivery> {
   return store;
 }
 
-/** What the turn that serves an ask is doing, if its host has said so since the ask last changed. */
+/** What an ask's turn is doing, if its host has reported any activity since the ask last changed. */
 export function useActivity(delivery: string): Heard | undefined {
-  const store = usePerSession(follow);
+  const store = usePerSession(createActivityStore);
   return useSyncExternalStore(store.subscribe, () => store.get().get(delivery));
 }

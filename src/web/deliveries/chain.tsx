@@ -28,9 +28,9 @@ function Branches({ parent, ...chain }: ChainProps & { parent: string | null }):
   );
 }
 
-/** Who asked whom. An ask that led to no other needs no tree. */
+/** A tree of who asked whom. Renders nothing for an ask that led to no others. */
 export function Chain(all: ChainProps): ReactNode {
-  // An answer that has only reached the person who asked is no step of the work.
+  // An answer that was only delivered to the person who asked is not a step of the work.
   const asks = all.asks.filter(({ awaited, circumstances }) => awaited || circumstances.type !== 'person');
   const chain = { ...all, asks };
   if (chain.asks.length + chain.hidden < 2) return null;
@@ -38,7 +38,7 @@ export function Chain(all: ChainProps): ReactNode {
     <section className="chain stack tight" aria-label="Chain">
       <h3>Chain</h3>
       <Branches {...chain} parent={null} />
-      {chain.hidden > 0 && <p className="muted">And {plural(chain.hidden, 'ask')} that cannot be shown to you.</p>}
+      {chain.hidden > 0 && <p className="muted">And {plural(chain.hidden, 'ask')} that you do not have access to.</p>}
     </section>
   );
 }

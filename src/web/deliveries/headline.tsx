@@ -7,7 +7,7 @@ import type { Tone } from '../ui/status.tsx';
 import { useClock } from '../workspace/use-clock.ts';
 import type { Heard } from './activity.ts';
 
-/** Colour is kept for what needs a person. */
+/** Warning and error colours are reserved for states that need a person's attention. */
 export function lookOf({ state, reason }: Pick<DeliveryView, 'state' | 'reason'>): [Tone, LucideIcon] {
   if (state === 'cancelled') return ['quiet', Ban];
   if (isBad(state)) return ['bad', CircleAlert];
@@ -24,7 +24,10 @@ function withActivity(delivery: DeliveryView, activity: Heard | undefined): Deli
   return { ...delivery, circumstances: { ...delivery.circumstances, tool, progressAt } };
 }
 
-/** "scout held: its owner has stopped it". Only a change of state is announced, and not each tick of an age. */
+/**
+ * A delivery's status in one line: recipient, state and cause. Screen readers announce only a change of state, not each
+ * tick of the clock.
+ */
 export function Headline({ delivery, activity }: { delivery: DeliveryView; activity?: Heard }): ReactNode {
   const { to, state, since, createdAt } = delivery;
   const clock = useClock(state === 'working' ? SECOND : null);
@@ -33,7 +36,7 @@ export function Headline({ delivery, activity }: { delivery: DeliveryView; activ
   return (
     <span className="headline" data-tone={tone}>
       <Icon />
-      <span className="headline-words">
+      <span className="headline-text">
         <span aria-live="polite" aria-atomic>
           <b>{to}</b> <span className="headline-state">{state}</span>
         </span>

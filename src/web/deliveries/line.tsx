@@ -9,8 +9,8 @@ import { Mends } from './mends.tsx';
 
 const WhyDialog = lazy(() => import('./why.tsx'));
 
-/** How one delivery stands, which a click turns into its whole story. `bare`: the caller shows the buttons. */
-export function DeliveryLine({ delivery, bare }: { delivery: Steerable; bare?: boolean }): ReactNode {
+/** One delivery's status. A click opens its history. With `hideActions`, the caller shows the buttons instead. */
+export function DeliveryLine({ delivery, hideActions }: { delivery: Steerable; hideActions?: boolean }): ReactNode {
   const opener = useRef<HTMLButtonElement>(null);
   const activity = useActivity(delivery.id);
   const text = isOpen(delivery.state) && activity?.text.trim();
@@ -25,9 +25,9 @@ export function DeliveryLine({ delivery, bare }: { delivery: Steerable; bare?: b
         >
           <Headline delivery={delivery} activity={activity} />
         </button>
-        {!bare && (
-          // A button that has done its work goes away, and would take the focus with it.
-          <span className="delivery-mends" onClickCapture={() => opener.current?.focus({ preventScroll: true })}>
+        {!hideActions && (
+          // A button disappears once its action is done, so move the focus off it first.
+          <span className="delivery-actions" onClickCapture={() => opener.current?.focus({ preventScroll: true })}>
             <Mends delivery={delivery} small />
           </span>
         )}

@@ -9,26 +9,26 @@ import { Button, type ButtonProps } from '../ui/button.tsx';
 import { closeDialog } from '../ui/dialogs.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
 
-/** The buttons that move a delivery on, or end it. */
+/** The buttons that unblock, retry or cancel a delivery. */
 export function Mends({ delivery, small }: { delivery: Steerable; small?: boolean }): ReactNode {
   const { wilco, me, members } = useWorkspace();
   const { id, to, from, state, reason, channel, may, circumstances } = delivery;
-  const pubkey = members.find(({ name }) => name === to)?.pubkey ?? '';
+  const pubkey = members.find(({ name }) => name === to)?.pubkey;
   const isMine = circumstances.owner === me.name;
   const isMyHosted = isMine && circumstances.type === 'hosted';
-  const hold = state === 'held' ? (reason ?? '') : '';
+  const hold = state === 'held' ? reason : null;
   const isDeclined = reason === 'not_allowed' && may.includes('retry');
 
-  const button = (words: string, onClick: () => unknown, more: ButtonProps = {}): ReactNode => (
-    <Button small={small} onClick={onClick} {...more}>
-      {words}
+  const button = (label: string, onClick: () => unknown, props: ButtonProps = {}): ReactNode => (
+    <Button small={small} onClick={onClick} {...props}>
+      {label}
     </Button>
   );
   return (
     <>
-      {isMine && hold === 'stopped' && button('Start', () => order(wilco, pubkey, 'start'))}
-      {isMyHosted && ['crashed', 'login', 'quota'].includes(hold) && button('Try now', () => retry(wilco, id))}
-      {hold === 'not_member' && button('Add to channel', () => wilco.publish(addToChannel(channel, pubkey)))}
+      {pubkey && isMine && hold === 'stopped' && button('Start', () => order(wilco, pubkey, 'start'))}
+      {isMyHosted && hold && ['crashed', 'login', 'quota'].includes(hold) && button('Try now', () => retry(wilco, id))}
+      {pubkey && hold === 'not_member' && button('Add to channel', () => wilco.publish(addToChannel(channel, pubkey)))}
       {isMyHosted && state === 'working' && reason === 'approval' && (
         <Link className={`button ${small ? 'small' : ''}`} href={paths.needsYou} onClick={closeDialog}>
           Review
@@ -38,7 +38,7 @@ export function Mends({ delivery, small }: { delivery: Steerable; small?: boolea
       {may.includes('retry') && button(isDeclined ? 'Run once' : 'Retry', () => retry(wilco, id))}
       {isDeclined &&
         circumstances.type !== 'outside' &&
-        button('Always allow', () => allowAlways(wilco, delivery), { title: `${to} will take work from ${from}` })}
+        button('Always allow', () => allowAlways(wilco, delivery), { title: `${to} will accept work from ${from}` })}
       {/* In a dialog, "Cancel" alone would seem to close it. */}
       {may.includes('cancel') &&
         button(small ? 'Cancel' : 'Cancel this ask', () => wilco.call('cancel', { id }), { variant: 'quiet' })}

@@ -4,16 +4,16 @@ import { Markdown } from '../markdown/markdown.tsx';
 import { Fold } from '../ui/fold.tsx';
 import { useStanding } from './standings.ts';
 
-/** The body of a notice in a thread. It folds away once it no longer holds. */
+/** The body of a notice in a thread. It collapses once it no longer applies. */
 export function Notice({ message: { id, text, fix } }: { message: Post }): ReactNode {
   if (useStanding(id)?.notice?.holds === false) {
     return (
-      <Fold summary={`No longer so: ${text.split(/[:,.]\s/)[0]}`}>
+      <Fold summary={`No longer applies: ${text.split(/[:,.]\s/)[0]}`}>
         <Markdown text={text} />
       </Fold>
     );
   }
-  // The fix is folded away, because the line under the message has buttons for most fixes.
+  // The fix is collapsed, because the delivery line under the message has buttons for most fixes.
   return (
     <>
       <Markdown text={fix ? text.slice(0, -fix.length) : text} />

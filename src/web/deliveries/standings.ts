@@ -1,4 +1,4 @@
-// How the asks and notices on the screen stand. All that need fetching share one call.
+// The status of the asks and notices on the screen. All that need fetching are fetched in one call.
 import { useEffect } from 'react';
 import { isOpen } from '../../protocol/delivery.ts';
 import { WilcoError } from '../../protocol/errors.ts';
@@ -17,84 +17,87 @@ export interface Standing {
   notice: NoticeStatus | undefined;
 }
 
-interface Entry {
+interface CacheItem {
   store: Store<Standing | undefined>;
   watchers: number;
   isStale: boolean;
 }
 
-const PAUSE = 60;
-/** Messages that have left the screen are remembered, so that scrolling back moves nothing. */
-const MOST_REMEMBERED = 3000;
+const FETCH_PAUSE_MS = 60;
+/** Messages that have left the screen stay cached, so that scrolling back does not shift the layout. */
+const MAX_CACHED = 3000;
 
-/** What is open can change with no receipt: its host, its progress, what it waits for. */
-const isUnsettled = (standing: Standing | undefined): boolean =>
-  !standing || standing.notice?.holds === true || standing.asks.some(({ state }) => isOpen(state));
+/** An open ask can change without a receipt: its host, its progress, or what it is waiting for. */
+const mayChangeSilently = (status: Standing | undefined): boolean =>
+  !status || status.notice?.holds === true || status.asks.some(({ state }) => isOpen(state));
 
-class Standings {
+class StatusCache {
   readonly #session: Session;
-  readonly #entries = new Map<string, Entry>();
-  readonly #fetchSoon = coalesce(() => this.#fetch(), PAUSE);
+  readonly #items = new Map<string, CacheItem>();
+  readonly #fetchSoon = coalesce(() => this.#fetch(), FETCH_PAUSE_MS);
 
   constructor(session: Session) {
     this.#session = session;
-    session.live.listen({ onEvent: (event) => this.#hear(event), onResume: () => this.#outdate(() => true) });
+    session.live.listen({ onEvent: (event) => this.#handleEvent(event), onResume: () => this.#invalidate(() => true) });
   }
 
-  entry(id: string): Entry {
-    const entry = this.#entries.get(id) ?? { store: new Store(undefined), watchers: 0, isStale: true };
-    this.#entries.set(id, entry);
-    return entry;
+  getOrCreate(id: string): CacheItem {
+    const item = this.#items.get(id) ?? { store: new Store(undefined), watchers: 0, isStale: true };
+    this.#items.set(id, item);
+    return item;
   }
 
-  watch(id: string, entry: Entry): () => void {
-    this.#entries.set(id, entry);
-    entry.watchers++;
-    // After the other rows of this render have come too.
-    if (entry.isStale) queueMicrotask(this.#fetchSoon);
-    return () => void entry.watchers--;
+  watch(id: string, item: CacheItem): () => void {
+    this.#items.set(id, item);
+    item.watchers++;
+    // Wait until the other rows of this render have subscribed too.
+    if (item.isStale) queueMicrotask(this.#fetchSoon);
+    return () => void item.watchers--;
   }
 
-  #hear(event: NostrEvent): void {
-    if (event.kind === Kind.statusHint) this.#outdate((_, standing) => isUnsettled(standing));
+  #handleEvent(event: NostrEvent): void {
+    if (event.kind === Kind.statusHint) this.#invalidate((_, status) => mayChangeSilently(status));
     if (event.kind !== Kind.receipt) return;
-    const [message, delivery = ''] = [tagValue(event, 'e'), tagValue(event, 'delivery')];
-    this.#outdate((id, standing) => id === message || standing?.notice?.deliveries.includes(delivery) === true);
+    const message = tagValue(event, 'e');
+    const delivery = tagValue(event, 'delivery');
+    this.#invalidate(
+      (id, status) => id === message || status?.notice?.deliveries.some((it) => it === delivery) === true,
+    );
   }
 
-  #outdate(isAffected: (id: string, standing: Standing | undefined) => boolean): void {
-    for (const [id, entry] of this.#entries) entry.isStale ||= isAffected(id, entry.store.get());
+  #invalidate(isAffected: (id: string, status: Standing | undefined) => boolean): void {
+    for (const [id, item] of this.#items) item.isStale ||= isAffected(id, item.store.get());
     this.#fetchSoon();
   }
 
   async #fetch(): Promise<void> {
-    const all = [...this.#entries];
-    for (const [id, { watchers }] of all.slice(0, -MOST_REMEMBERED)) if (watchers === 0) this.#entries.delete(id);
+    const all = [...this.#items];
+    for (const [id, { watchers }] of all.slice(0, -MAX_CACHED)) if (watchers === 0) this.#items.delete(id);
     const due = all.filter(([, { isStale, watchers }]) => isStale && watchers > 0).slice(0, limits.eventsPerFilter);
     if (due.length === 0) return;
-    for (const [, entry] of due) entry.isStale = false;
+    for (const [, item] of due) item.isStale = false;
     try {
       const messages = due.map(([id]) => id);
       const { deliveries, notices } = await this.#session.wilco.call('deliveries.list', { messages });
       for (const [id, { store }] of due) {
         const asks = deliveries.filter(({ message }) => message === id);
-        const standing = { asks, notice: notices.find((notice) => notice.id === id) };
-        if (JSON.stringify(standing) !== JSON.stringify(store.get())) store.set(standing);
+        const status = { asks, notice: notices.find((notice) => notice.id === id) };
+        if (JSON.stringify(status) !== JSON.stringify(store.get())) store.set(status);
       }
     } catch (error) {
-      for (const [, entry] of due) entry.isStale = true;
-      // A lost connection has its banner, and its return fetches again.
+      for (const [, item] of due) item.isStale = true;
+      // A lost connection has its own banner, and reconnecting fetches again.
       if (!(error instanceof WilcoError && error.code === 'network_error')) toastError(error);
     }
   }
 }
 
-const standingsOf = (session: Session): Standings => new Standings(session);
+const createStatusCache = (session: Session): StatusCache => new StatusCache(session);
 
-/** Undefined until it is first fetched. */
+/** The status of a message's asks, or of a notice. Undefined until it is first fetched. */
 export function useStanding(message: string): Standing | undefined {
-  const standings = usePerSession(standingsOf);
-  const entry = standings.entry(message);
-  useEffect(() => standings.watch(message, entry), [standings, message, entry]);
-  return useStore(entry.store);
+  const cache = usePerSession(createStatusCache);
+  const item = cache.getOrCreate(message);
+  useEffect(() => cache.watch(message, item), [cache, message, item]);
+  return useStore(item.store);
 }

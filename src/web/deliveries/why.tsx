@@ -20,18 +20,18 @@ import { Chain } from './chain.tsx';
 import { Headline, lookOf } from './headline.tsx';
 import { Mends } from './mends.tsx';
 
-function Timeline({ story }: { story: Traced }): ReactNode {
+function Timeline({ delivery }: { delivery: Traced }): ReactNode {
   const clock = useClock(null);
-  const next = explainNext(story, clock);
+  const next = explainNext(delivery, clock);
   return (
     <ol className="timeline" aria-label="Timeline">
-      {story.trace.map((entry, index) => (
+      {delivery.trace.map((change, index) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: a trace only grows at its end
         <li key={index}>
-          <span className="dot" data-tone={lookOf(entry)[0]} />
-          <span className="grow">{step(story, entry, story.trace[index - 1])}</span>
-          <time className="muted" dateTime={new Date(entry.at).toISOString()} title={formatFull(entry.at)}>
-            {index === 0 ? clock.format(entry.at) : `+${formatElapsed(entry.at - story.createdAt)}`}
+          <span className="dot" data-tone={lookOf(change)[0]} />
+          <span className="grow">{step(delivery, change, delivery.trace[index - 1])}</span>
+          <time className="muted" dateTime={new Date(change.at).toISOString()} title={formatFull(change.at)}>
+            {index === 0 ? clock.format(change.at) : `+${formatElapsed(change.at - delivery.createdAt)}`}
           </time>
         </li>
       ))}
@@ -45,30 +45,30 @@ function Timeline({ story }: { story: Traced }): ReactNode {
   );
 }
 
-function Story({ story }: { story: Traced }): ReactNode {
-  const { fix } = explain(story, useClock(null));
+function DeliveryHistory({ delivery }: { delivery: Traced }): ReactNode {
+  const { fix } = explain(delivery, useClock(null));
   return (
     <>
-      <Timeline story={story} />
+      <Timeline delivery={delivery} />
       {fix && (
-        <p className="why-mend muted">
+        <p className="why-fix muted">
           <Words text={fix} />
         </p>
       )}
-      {story.kept !== null && (
+      {delivery.kept !== null && (
         <section className="stack tight">
           <div className="row">
-            <h3 className="grow">The answer that was kept</h3>
-            <CopyButton text={story.kept} label="Copy the answer" />
+            <h3 className="grow">The answer that could not be posted</h3>
+            <CopyButton text={delivery.kept} label="Copy the answer" />
           </div>
-          <Verbatim>{story.kept}</Verbatim>
+          <Verbatim>{delivery.kept}</Verbatim>
         </section>
       )}
     </>
   );
 }
 
-/** What `wilco why` tells, for one delivery and for each other one of its chain. */
+/** Shows what `wilco why` prints, for a delivery and for any other delivery in its chain. */
 export default function WhyDialog({ delivery }: { delivery: Steerable }): ReactNode {
   const { me, agents } = useWorkspace();
   const [id, setId] = useState(delivery.id);
@@ -79,13 +79,15 @@ export default function WhyDialog({ delivery }: { delivery: Steerable }): ReactN
   const agent = agents.find(({ name, owner, type }) => name === shown.to && owner === me.name && type === 'hosted');
   return (
     <Dialog wide title={`From ${shown.from} to ${shown.to}`} onClose={closeDialog}>
-      <div className="why-now">
+      <div className="why-status">
         <Headline delivery={shown} />
         <div className="row">
           <Mends key={id} delivery={shown} />
         </div>
       </div>
-      <Loaded query={why}>{({ deliveries }) => deliveries.map((it) => <Story key={it.id} story={it} />)}</Loaded>
+      <Loaded query={why}>
+        {({ deliveries }) => deliveries.map((it) => <DeliveryHistory key={it.id} delivery={it} />)}
+      </Loaded>
       <Loaded query={chain}>{(tree) => <Chain {...tree} chosen={id} onChoose={setId} />}</Loaded>
       {agent && shown.attempt > 0 && <Logs key={id} agent={agent} turn={id} />}
     </Dialog>

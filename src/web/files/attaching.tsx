@@ -1,4 +1,4 @@
-// Files in the composer: the three ways to add one, and how each stands.
+// Files in the composer: the three ways to add one (paste, drop, pick), and the status of each upload.
 import './files.css';
 import { FileIcon, Paperclip, X } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
@@ -11,51 +11,54 @@ import { useAddress } from './bytes.ts';
 import type { Staged, Tray } from './tray.ts';
 
 interface Props {
-  tray: Tray;
+  uploads: Tray;
 }
 
 const hasFiles = ({ dataTransfer }: DragEvent): boolean => dataTransfer?.types.includes('Files') ?? false;
 
-/** Office programs copy a picture of a text along with it, and the text is what is meant. */
+/** Office programs put a picture of copied text on the clipboard too, but the user means to paste the text. */
 const isRichText = ({ types }: DataTransfer): boolean => types.includes('text/plain') && types.includes('text/html');
 
-/** Takes what is pasted or dropped anywhere in the conversation around it. */
-export function DropZone({ tray }: Props): ReactNode {
-  const cover = useRef<HTMLDivElement>(null);
-  // Entering a child comes before leaving its parent, so they are counted.
+/** Attaches files that are pasted or dropped anywhere in the surrounding conversation. */
+export function DropZone({ uploads }: Props): ReactNode {
+  const overlay = useRef<HTMLDivElement>(null);
+  // `dragenter` on a child fires before `dragleave` on its parent, so count the depth.
   const [depth, setDepth] = useState(0);
   useEffect(() => {
-    const area = cover.current?.closest<HTMLElement>('.conversation');
-    const listening = new AbortController();
+    const area = overlay.current?.closest<HTMLElement>('.conversation');
+    const controller = new AbortController();
     const on = <Type extends keyof HTMLElementEventMap>(
       type: Type,
-      hear: (event: HTMLElementEventMap[Type]) => unknown,
-    ): void => area?.addEventListener(type, hear, { signal: listening.signal });
-    function take(event: Event, { files }: DataTransfer): void {
+      listener: (event: HTMLElementEventMap[Type]) => unknown,
+    ): void => area?.addEventListener(type, listener, { signal: controller.signal });
+    function attachFiles(event: Event, { files }: DataTransfer): void {
       if (files.length === 0) return;
       event.preventDefault();
-      tray.add(files);
-      cover.current?.closest('.composer')?.querySelector('textarea')?.focus();
+      uploads.add(files);
+      overlay.current?.closest('.composer')?.querySelector('textarea')?.focus();
     }
-    on('paste', (event) => event.clipboardData && !isRichText(event.clipboardData) && take(event, event.clipboardData));
-    on('dragenter', (event) => hasFiles(event) && setDepth((now) => now + 1));
-    on('dragleave', () => setDepth((now) => Math.max(0, now - 1)));
+    on(
+      'paste',
+      (event) => event.clipboardData && !isRichText(event.clipboardData) && attachFiles(event, event.clipboardData),
+    );
+    on('dragenter', (event) => hasFiles(event) && setDepth((current) => current + 1));
+    on('dragleave', () => setDepth((current) => Math.max(0, current - 1)));
     on('dragover', (event) => hasFiles(event) && event.preventDefault());
     on('drop', (event) => {
       setDepth(0);
-      if (event.dataTransfer) take(event, event.dataTransfer);
+      if (event.dataTransfer) attachFiles(event, event.dataTransfer);
     });
-    return () => listening.abort();
-  }, [tray]);
+    return () => controller.abort();
+  }, [uploads]);
   return (
-    <div ref={cover} className="drop-zone" hidden={depth === 0}>
+    <div ref={overlay} className="drop-zone" hidden={depth === 0}>
       <b>Drop to attach</b>
       <span className="muted">Up to {formatSize(limits.fileBytes)} each</span>
     </div>
   );
 }
 
-export function AttachButton({ tray }: Props): ReactNode {
+export function AttachButton({ uploads }: Props): ReactNode {
   const picker = useRef<HTMLInputElement>(null);
   return (
     <>
@@ -66,7 +69,7 @@ export function AttachButton({ tray }: Props): ReactNode {
         multiple
         hidden
         onChange={({ target }) => {
-          tray.add(target.files ?? []);
+          uploads.add(target.files ?? []);
           target.value = '';
           target.closest('.composer')?.querySelector('textarea')?.focus();
         }}
@@ -75,13 +78,13 @@ export function AttachButton({ tray }: Props): ReactNode {
   );
 }
 
-function StagedCard({ tray, staged }: Props & { staged: Staged }): ReactNode {
+function StagedCard({ uploads, staged }: Props & { staged: Staged }): ReactNode {
   const { name, file, progress, stored } = staged;
   const preview = useAddress(stored?.dim ? file : undefined, stored?.type ?? '');
   return (
     <li className="file-card" title={name}>
-      <span className="file-face">{preview ? <img src={preview} alt="" /> : <FileIcon />}</span>
-      <span className="file-words">
+      <span className="file-thumbnail">{preview ? <img src={preview} alt="" /> : <FileIcon />}</span>
+      <span className="file-details">
         <b className="truncate">{name}</b>
         {stored ? (
           <span className="muted">{formatSize(file.size)}</span>
@@ -89,38 +92,38 @@ function StagedCard({ tray, staged }: Props & { staged: Staged }): ReactNode {
           <progress aria-label={`Uploading ${name}`} value={progress} />
         )}
       </span>
-      <IconButton small icon={X} label={`Remove ${name}`} onClick={() => tray.remove(staged)} />
+      <IconButton small icon={X} label={`Remove ${name}`} onClick={() => uploads.remove(staged)} />
     </li>
   );
 }
 
-export function StagedFiles({ tray }: Props): ReactNode {
-  const staged = useStore(tray.staged).filter(({ failure }) => !failure);
+export function StagedFiles({ uploads }: Props): ReactNode {
+  const staged = useStore(uploads.staged).filter(({ failure }) => !failure);
   if (staged.length === 0) return null;
   return (
     <ul className="files staged" aria-label="Files to send">
       {staged.map((it) => (
-        <StagedCard key={it.id} tray={tray} staged={it} />
+        <StagedCard key={it.id} uploads={uploads} staged={it} />
       ))}
     </ul>
   );
 }
 
-export function RefusedFiles({ tray }: Props): ReactNode {
-  return useStore(tray.staged).map(
+export function RefusedFiles({ uploads }: Props): ReactNode {
+  return useStore(uploads.staged).map(
     (it) =>
       it.failure && (
         <div key={it.id} className="callout" data-tone="bad" role="alert">
-          <span className="grow file-refusal">
+          <span className="grow file-error">
             <b>Not attached: {it.name}.</b> <ErrorWords error={it.failure.message} />
           </span>
           {it.failure.isPassing && (
-            <Button small onClick={() => tray.upload(it)}>
+            <Button small onClick={() => uploads.upload(it)}>
               Retry
             </Button>
           )}
-          <Button small aria-label={`Leave out ${it.name}`} onClick={() => tray.remove(it)}>
-            Leave out
+          <Button small aria-label={`Remove ${it.name}`} onClick={() => uploads.remove(it)}>
+            Remove
           </Button>
         </div>
       ),

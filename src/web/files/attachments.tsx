@@ -1,4 +1,4 @@
-// A message's files: images in place, and anything else to download.
+// A message's files. Images are shown inline, and anything else is offered for download.
 import './files.css';
 import { Download, FileIcon, LoaderCircle } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
@@ -15,27 +15,27 @@ interface Props {
   file: Attachment;
 }
 
-/** A larger image is fetched only when it is asked for. */
-const SHOWN_BYTES = 10 * 2 ** 20;
-const FRAME = { width: 400, height: 260, least: 48 };
+/** A larger image is fetched only when the user clicks it. */
+const MAX_INLINE_BYTES = 10 * 2 ** 20;
+const FRAME = { width: 400, height: 260, minSide: 48 };
 
-/** Known before the image is, so that no row jumps when it comes. */
-function frameOf({ dim = '4000x3000' }: Attachment): { width: number; aspectRatio: number } {
+/** The size to reserve before the image loads, so that no row jumps when it arrives. */
+function frameStyle({ dim = '4000x3000' }: Attachment): { width: number; aspectRatio: number } {
   const [width = 1, height = 1] = dim.split('x').map(Number);
   const scale = Math.min(1, FRAME.width / width, FRAME.height / height);
-  const fitted = (side: number): number => Math.max(FRAME.least, side * scale);
+  const fitted = (side: number): number => Math.max(FRAME.minSide, side * scale);
   return { width: fitted(width), aspectRatio: fitted(width) / fitted(height) };
 }
 
-function Card({ file, note }: Props & { note?: string }): ReactNode {
+function FileCard({ file, note }: Props & { note?: string }): ReactNode {
   const { wilco } = useSession();
   const { run, busy } = useAction(() => save(wilco, file));
   return (
     <button type="button" className="file-card" title={file.name} aria-disabled={busy} onClick={() => busy || run()}>
-      <span className="file-face">
+      <span className="file-thumbnail">
         <FileIcon />
       </span>
-      <span className="file-words">
+      <span className="file-details">
         <span className="visually-hidden">Download </span>
         <b className="truncate">{file.name}</b>
         <span className="muted truncate">
@@ -47,12 +47,12 @@ function Card({ file, note }: Props & { note?: string }): ReactNode {
   );
 }
 
-function Viewer({ file }: Props): ReactNode {
+function ImageViewer({ file }: Props): ReactNode {
   const { wilco } = useSession();
-  const address = useAddress(useBytes(file).data, file.type);
+  const url = useAddress(useBytes(file).data, file.type);
   return (
     <Dialog wide title={file.name} onClose={closeDialog}>
-      {address && <img className="file-whole" src={address} alt={file.name} />}
+      {url && <img className="file-full-size" src={url} alt={file.name} />}
       <div className="row">
         <span className="grow muted">
           {[file.dim?.replace('x', ' × '), formatSize(file.size)].filter(Boolean).join(' · ')}
@@ -65,20 +65,20 @@ function Viewer({ file }: Props): ReactNode {
   );
 }
 
-function Picture({ file }: Props): ReactNode {
+function InlineImage({ file }: Props): ReactNode {
   const { data, error } = useBytes(file);
-  const address = useAddress(data, file.type);
+  const url = useAddress(data, file.type);
   const [isBroken, setBroken] = useState(false);
-  if (error || isBroken) return <Card file={file} note={error ? 'could not be loaded' : 'cannot be shown'} />;
+  if (error || isBroken) return <FileCard file={file} note={error ? 'could not be loaded' : 'cannot be shown'} />;
   return (
     <button
       type="button"
       className="file-picture"
-      style={frameOf(file)}
+      style={frameStyle(file)}
       aria-label={`View ${file.name}`}
-      onClick={() => showDialog(<Viewer file={file} />)}
+      onClick={() => showDialog(<ImageViewer file={file} />)}
     >
-      {address && <img src={address} alt={file.name} onError={() => setBroken(true)} />}
+      {url && <img src={url} alt={file.name} onError={() => setBroken(true)} />}
     </button>
   );
 }
@@ -90,7 +90,11 @@ export function Attachments({ files = [] }: { files?: Attachment[] }): ReactNode
     <ul className="files" aria-label="Files">
       {[...distinct].map(([key, file]) => (
         <li key={key}>
-          {isImageType(file.type) && file.size <= SHOWN_BYTES ? <Picture file={file} /> : <Card file={file} />}
+          {isImageType(file.type) && file.size <= MAX_INLINE_BYTES ? (
+            <InlineImage file={file} />
+          ) : (
+            <FileCard file={file} />
+          )}
         </li>
       ))}
     </ul>

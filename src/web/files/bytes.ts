@@ -1,4 +1,4 @@
-// A file is fetched with its reader's token, which no <img> or link can send. So the page shows it from a blob.
+// Fetching a file needs the user's token, which an <img> or a link cannot send. So files are shown from blobs.
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
 import type { Wilco } from '../../client/wilco.ts';
@@ -9,9 +9,9 @@ import { useSession } from '../workspace/session.ts';
 
 export const bytesKey = ({ sha256 }: Attachment): string[] => ['file', sha256];
 
-/** A blob's address has this page's origin, so it must never have a type that a browser would open as a page. */
-const addressOf = (bytes: Blob, type: string): string =>
-  URL.createObjectURL(new Blob([bytes], { type: isImageType(type) ? type : ANY_TYPE }));
+/** A blob URL has this page's origin, so it must never have a type that a browser would open as a page. */
+const createBlobUrl = (blob: Blob, type: string): string =>
+  URL.createObjectURL(new Blob([blob], { type: isImageType(type) ? type : ANY_TYPE }));
 
 export function useBytes(file: Attachment): UseQueryResult<Blob> {
   const { wilco } = useSession();
@@ -22,19 +22,19 @@ export function useBytes(file: Attachment): UseQueryResult<Blob> {
   });
 }
 
-/** An address for an image's bytes, which lasts as long as the component. */
-export function useAddress(bytes: Blob | undefined, type: string): string | undefined {
-  const [address, setAddress] = useState<string>();
+/** A blob URL for an image. It is revoked when the component unmounts. */
+export function useAddress(blob: Blob | undefined, type: string): string | undefined {
+  const [url, setUrl] = useState<string>();
   useEffect(() => {
-    const made = bytes && addressOf(bytes, type);
-    setAddress(made);
-    return () => void (made && URL.revokeObjectURL(made));
-  }, [bytes, type]);
-  return address;
+    const created = blob && createBlobUrl(blob, type);
+    setUrl(created);
+    return () => void (created && URL.revokeObjectURL(created));
+  }, [blob, type]);
+  return url;
 }
 
 export async function save(wilco: Wilco, file: Attachment): Promise<void> {
-  const href = addressOf(await wilco.download(file), ANY_TYPE);
+  const href = createBlobUrl(await wilco.download(file), ANY_TYPE);
   Object.assign(document.createElement('a'), { href, download: file.name }).click();
   setTimeout(() => URL.revokeObjectURL(href), MINUTE);
 }

@@ -1,12 +1,12 @@
 import type { Transfer } from '../../client/transport.ts';
 
-function responseOf(request: XMLHttpRequest): Response {
+function toResponse(request: XMLHttpRequest): Response {
   const lines = request.getAllResponseHeaders().match(/^[^:\r\n]+: .*/gm) ?? [];
   const headers = lines.map((line) => line.split(/: (.*)/, 2) as [string, string]);
   return new Response(request.responseText || null, { status: request.status, headers });
 }
 
-/** Sends as `fetch` does, and tells what share of the body has gone, which only XMLHttpRequest can. */
+/** Like `fetch`, but reports upload progress (0 to 1), which only XMLHttpRequest can do. */
 export const sendTelling =
   (onProgress: (share: number) => void): Transfer['send'] =>
   (url, { method, headers, body, signal }) =>
@@ -16,7 +16,7 @@ export const sendTelling =
       request.open(method, url);
       for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
       request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / (total || 1));
-      request.onload = () => resolve(responseOf(request));
+      request.onload = () => resolve(toResponse(request));
       request.onerror = () => reject(new Error('the connection broke'));
       request.onabort = () => reject(signal?.reason);
       signal?.addEventListener('abort', () => request.abort());

@@ -1,4 +1,5 @@
-// The files of a message that is being written. Each is uploaded at once, and goes on while its writer looks elsewhere.
+// The files of a message that is being written. Each starts uploading at once, and continues if the user navigates
+// away.
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { type Attachment, checkFileCount, checkFileSize, fileName } from '../../protocol/files.ts';
 import { randomHex } from '../../protocol/keys.ts';
@@ -27,14 +28,14 @@ async function checkReadable({ file }: Staged): Promise<void> {
     .slice(0, 1)
     .arrayBuffer()
     .catch((cause) => {
-      throw new Error(`The file cannot be read. If it is a folder, pack it first.`, { cause });
+      throw new Error(`The file cannot be read. If it is a folder, zip it first.`, { cause });
     });
 }
 
 export class Tray {
   readonly staged = new Store<Staged[]>([]);
   readonly #session: Session;
-  /** One at a time, so that the browser keeps connections free for messages. */
+  /** Uploads run one at a time, so that the browser has connections free for messages. */
   #queue = Promise.resolve();
 
   constructor(session: Session) {
@@ -81,7 +82,7 @@ export class Tray {
     this.staged.set(this.staged.get().filter((it) => it.id !== id));
   }
 
-  /** Empties it, for a message that is being sent. */
+  /** Removes all files and returns their attachments, for a message that is being sent. */
   take(): Attachment[] {
     const files = this.staged.get().flatMap(({ stored }) => stored ?? []);
     this.staged.set([]);
@@ -89,17 +90,17 @@ export class Tray {
   }
 }
 
-function makeTrays(session: Session): (place: Place) => Tray {
-  const trays = new Map<string, Tray>();
-  // Unlike a draft's text, they do not outlast the page.
+function createQueueLookup(session: Session): (conversation: Place) => Tray {
+  const queues = new Map<string, Tray>();
+  // Unlike a draft's text, staged files are lost when the page unloads.
   addEventListener('beforeunload', (event) => {
-    if ([...trays.values()].some(({ staged }) => staged.get().length > 0)) event.preventDefault();
+    if ([...queues.values()].some(({ staged }) => staged.get().length > 0)) event.preventDefault();
   });
   return ({ channel, thread = channel }) => {
-    const tray = trays.get(thread) ?? new Tray(session);
-    trays.set(thread, tray);
-    return tray;
+    const queue = queues.get(thread) ?? new Tray(session);
+    queues.set(thread, queue);
+    return queue;
   };
 }
 
-export const useTray = (place: Place): Tray => usePerSession(makeTrays)(place);
+export const useTray = (conversation: Place): Tray => usePerSession(createQueueLookup)(conversation);

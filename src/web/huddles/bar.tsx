@@ -44,16 +44,16 @@ function Controls({ call }: { call: Call }): ReactNode {
   );
 }
 
-/** The call lasts for as long as this is shown. */
-export default function CallBar({ visit: { id, channel, title, trouble } }: { visit: Visit }): ReactNode {
+/** The call lasts for as long as this component is mounted. */
+export default function CallBar({ joined: { id, channel, title, trouble } }: { joined: Visit }): ReactNode {
   const session = useSession();
-  const current = useVisit();
+  const store = useVisit();
   const [call, setCall] = useState<Call>();
   useEffect(() => {
-    const made = new Call(session, channel, (trouble) => current.set({ id, channel, title, trouble }));
-    setCall(made);
-    return () => made.leave();
-  }, [session, current, id, channel, title]);
+    const created = new Call(session, channel, (message) => store.set({ id, channel, title, trouble: message }));
+    setCall(created);
+    return () => created.leave();
+  }, [session, store, id, channel, title]);
 
   return (
     <section className="call-bar" aria-label="Huddle" data-tone={trouble ? 'warn' : 'good'}>
@@ -65,13 +65,13 @@ export default function CallBar({ visit: { id, channel, title, trouble } }: { vi
           <p className="grow" role="alert">
             <Words text={trouble} />
           </p>
-          <Button onClick={() => joinHuddle(current, channel, title)}>Try again</Button>
-          <IconButton icon={X} label="Dismiss" onClick={() => current.set(null)} />
+          <Button onClick={() => joinHuddle(store, channel, title)}>Try again</Button>
+          <IconButton icon={X} label="Dismiss" onClick={() => store.set(null)} />
         </>
       ) : (
         <>
           {call && <Controls call={call} />}
-          <Button icon={PhoneOff} variant="danger" onClick={() => current.set(null)}>
+          <Button icon={PhoneOff} variant="danger" onClick={() => store.set(null)}>
             Leave
           </Button>
         </>

@@ -10,15 +10,18 @@ import { capture, openMicrophone } from './microphone.ts';
 import { isSpeech, PROTOCOL_VERSION, SAMPLE_RATE } from './sound.ts';
 import { Voice } from './voice.ts';
 
-/** The pause between two words does not count as silence. */
+/** How long a peer still counts as speaking, so that a pause between words is not shown as silence. */
 const SPEAKING_MS = 500;
-/** About a second of audio. Beyond it, the link is too slow for what is said now to be worth sending. */
-const MOST_UNSENT = 5000;
+/** About a second of audio. With more than this unsent, the connection is too slow, and new frames are dropped. */
+const MAX_BUFFERED_BYTES = 5000;
 
-/** The id of a channel's huddle, which is started if need be. Of two who start one at once, one joins the other's. */
+/**
+ * Returns the id of the channel's huddle, starting one if needed. If two people start one at once, one joins the
+ * other's.
+ */
 async function findOrStart(wilco: Wilco, channel: string): Promise<string> {
-  const [going] = await wilco.call('huddles.list', { channel });
-  if (going) return going.id;
+  const [existing] = await wilco.call('huddles.list', { channel });
+  if (existing) return existing.id;
   const id = randomUuid();
   try {
     await wilco.publish(huddleEvent(Kind.huddleStarted, channel, id));
@@ -29,30 +32,30 @@ async function findOrStart(wilco: Wilco, channel: string): Promise<string> {
   }
 }
 
-/** A person's part in one huddle, from asking for the microphone to giving it back. */
+/** The user's connection to one huddle, from opening the microphone to releasing it. */
 export class Call {
-  /** Empty until the relay has let them in. */
+  /** Empty until the relay has let the user join. */
   readonly peers = new Store<PeerView[]>([]);
   readonly speaking = new Store<string[]>([]);
   readonly isMuted = new Store(false);
   readonly #session: Session;
   readonly #channel: string;
-  readonly #onTrouble: (trouble: string) => void;
-  readonly #voices = new Map<number, Voice>();
-  readonly #fallsSilent = new Map<string, ReturnType<typeof setTimeout>>();
+  readonly #onError: (message: string) => void;
+  readonly #players = new Map<number, Voice>();
+  readonly #silenceTimers = new Map<string, ReturnType<typeof setTimeout>>();
   #track: MediaStreamTrack | undefined;
   #context: AudioContext | undefined;
   #socket: WebSocket | undefined;
-  #isOver = false;
+  #hasLeft = false;
 
-  constructor(session: Session, channel: string, onTrouble: (trouble: string) => void) {
+  constructor(session: Session, channel: string, onError: (message: string) => void) {
     this.#session = session;
     this.#channel = channel;
-    this.#onTrouble = onTrouble;
-    // The person may leave while the browser still asks, and then what was opened meanwhile is closed too.
+    this.#onError = onError;
+    // The user may leave while the permission prompt is open. Then close whatever was opened in the meantime.
     this.#join()
       .catch((error) => this.#fail(messageOf(error)))
-      .finally(() => this.#isOver && this.leave());
+      .finally(() => this.#hasLeft && this.leave());
   }
 
   mute(muted: boolean): void {
@@ -62,48 +65,48 @@ export class Call {
   }
 
   leave(): void {
-    this.#isOver = true;
+    this.#hasLeft = true;
     this.#socket?.close();
     this.#track?.stop();
     void this.#context?.close();
     this.#context = undefined;
-    for (const voice of this.#voices.values()) voice.close();
+    for (const player of this.#players.values()) player.close();
   }
 
-  /** The microphone comes first, so that one who has none starts no huddle. */
+  /** Opens the microphone first, so that a user who has none does not start a huddle. */
   async #join(): Promise<void> {
     const { wilco } = this.#session;
     this.#track = await openMicrophone();
-    if (this.#isOver) return;
+    if (this.#hasLeft) return;
     const context = new AudioContext({ sampleRate: SAMPLE_RATE });
     this.#context = context;
     await capture(context, this.#track, {
-      onFrame: (frame, level) => this.#say(frame, level),
+      onFrame: (frame, level) => this.#sendAudio(frame, level),
       onError: (error) => this.#fail(error.message),
     });
-    if (this.#isOver) return;
+    if (this.#hasLeft) return;
     const socket = new WebSocket(socketUrl(location.origin) + audioPath(await findOrStart(wilco, this.#channel)));
     this.#socket = socket;
     socket.binaryType = 'arraybuffer';
     socket.onclose = () => this.#fail('The connection to the huddle was lost.');
     socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
       if (typeof data === 'string') this.#receive(JSON.parse(data) as RelayFrame, context);
-      else this.#voices.get(new Uint8Array(data)[0] as number)?.take(new Uint8Array(data, 1));
+      else this.#players.get(new Uint8Array(data)[0] as number)?.take(new Uint8Array(data, 1));
     };
   }
 
   #receive(frame: RelayFrame, context: AudioContext): void {
     if (frame.type === 'challenge') this.#authenticate(frame.challenge);
     else if (frame.type === 'error') {
-      const lead = this.peers.get().length > 0 ? 'You are out of the huddle' : 'You cannot join';
-      this.#fail(`${lead}: ${frame.message.replace(/\.?$/, '.')}`);
+      const prefix = this.peers.get().length > 0 ? 'You were disconnected from the huddle' : 'You cannot join';
+      this.#fail(`${prefix}: ${frame.message.replace(/\.?$/, '.')}`);
     } else {
       if (frame.type === 'left') {
-        this.#voices.get(frame.peer_index)?.close();
-        this.#voices.delete(frame.peer_index);
+        this.#players.get(frame.peer_index)?.close();
+        this.#players.delete(frame.peer_index);
       }
-      for (const { peer_index, pubkey } of frame.peers.filter((peer) => !this.#voices.has(peer.peer_index)))
-        this.#voices.set(peer_index, new Voice(context, (level) => this.#heard(pubkey, level)));
+      for (const { peer_index, pubkey } of frame.peers.filter((peer) => !this.#players.has(peer.peer_index)))
+        this.#players.set(peer_index, new Voice(context, (level) => this.#recordLevel(pubkey, level)));
       this.peers.set(frame.peers);
     }
   }
@@ -115,29 +118,29 @@ export class Call {
     this.#send({ type: 'auth', event, parent_channel_id: this.#channel, protocol_version: PROTOCOL_VERSION });
   }
 
-  #say(frame: Uint8Array<ArrayBuffer>, level: number): void {
+  #sendAudio(frame: Uint8Array<ArrayBuffer>, level: number): void {
     const socket = this.#socket;
-    if (!socket || this.#isOver || this.peers.get().length === 0 || socket.bufferedAmount > MOST_UNSENT) return;
+    if (!socket || this.#hasLeft || this.peers.get().length === 0 || socket.bufferedAmount > MAX_BUFFERED_BYTES) return;
     socket.send(frame);
-    this.#heard(this.#session.key.pubkey, level);
+    this.#recordLevel(this.#session.key.pubkey, level);
   }
 
-  #heard(pubkey: string, level: number): void {
+  #recordLevel(pubkey: string, level: number): void {
     if (!isSpeech(level)) return;
     const { speaking } = this;
     if (!speaking.get().includes(pubkey)) speaking.set([...speaking.get(), pubkey]);
-    const fallSilent = (): void => speaking.set(speaking.get().filter((it) => it !== pubkey));
-    clearTimeout(this.#fallsSilent.get(pubkey));
-    this.#fallsSilent.set(pubkey, setTimeout(fallSilent, SPEAKING_MS));
+    const markSilent = (): void => speaking.set(speaking.get().filter((it) => it !== pubkey));
+    clearTimeout(this.#silenceTimers.get(pubkey));
+    this.#silenceTimers.set(pubkey, setTimeout(markSilent, SPEAKING_MS));
   }
 
   #send(frame: ClientFrame): void {
     this.#socket?.send(JSON.stringify(frame));
   }
 
-  #fail(trouble: string): void {
-    if (this.#isOver) return;
+  #fail(message: string): void {
+    if (this.#hasLeft) return;
     this.leave();
-    this.#onTrouble(trouble);
+    this.#onError(message);
   }
 }

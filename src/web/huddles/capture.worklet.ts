@@ -1,4 +1,4 @@
-// Runs on the audio thread, and hands the microphone's samples to the page a frame at a time.
+// Runs on the audio thread, and passes the microphone's samples to the page one frame at a time.
 import { FRAME_SAMPLES } from './sound.ts';
 
 declare class AudioWorkletProcessor {

@@ -1,4 +1,4 @@
-// What the rest of the app shows of huddles. The call itself is loaded when someone joins one.
+// The parts of huddles that the rest of the app shows. The code for the call is loaded only when the user joins one.
 import { Headphones } from 'lucide-react';
 import { lazy, type ReactNode } from 'react';
 import { Kind } from '../../protocol/kinds.ts';
@@ -18,14 +18,14 @@ const refreshOn = [Kind.huddleStarted, Kind.huddleJoined, Kind.huddleLeft, Kind.
 /** For a channel's header. */
 export function HuddleButton({ channel }: { channel: ChannelView }): ReactNode {
   const { me } = useWorkspace();
-  const visit = useVisit();
-  const current = useStore(visit);
+  const store = useVisit();
+  const current = useStore(store);
   const [huddle] = useOperation('huddles.list', { channel: channel.id }, { refreshOn }).data ?? [];
-  const isInIt = current?.channel === channel.id && current.trouble === undefined;
-  const join = (): void => joinHuddle(visit, channel.id, titleOf(channel, me));
+  const isInHuddle = current?.channel === channel.id && current.trouble === undefined;
+  const join = (): void => joinHuddle(store, channel.id, titleOf(channel, me));
 
-  if (isInIt)
-    return <IconButton icon={Headphones} label="Leave the huddle" variant="plain" onClick={() => visit.set(null)} />;
+  if (isInHuddle)
+    return <IconButton icon={Headphones} label="Leave the huddle" variant="plain" onClick={() => store.set(null)} />;
   if (channel.archived) return null;
   if (!huddle) return <IconButton icon={Headphones} label="Start a huddle" onClick={join} />;
   const label = `Join the huddle with ${huddle.members.join(', ') || huddle.starter}`;
@@ -40,16 +40,16 @@ export function HuddleButton({ channel }: { channel: ChannelView }): ReactNode {
 export function HuddleMark({ channel }: { channel: ChannelView }): ReactNode {
   const huddles = useOperation('huddles.list', {}, { refreshOn }).data;
   if (!huddles?.some((huddle) => huddle.channel === channel.id)) return null;
-  return <Headphones role="img" aria-label="huddle going on" aria-hidden={false} color="var(--good)" />;
+  return <Headphones role="img" aria-label="huddle in progress" aria-hidden={false} color="var(--good)" />;
 }
 
-/** It stands outside the routes, so that the call goes on wherever its person goes. */
+/** Rendered outside the routes, so that the call continues when the user navigates. */
 export function CurrentHuddle(): ReactNode {
-  const visit = useStore(useVisit());
-  if (!visit) return null;
+  const joined = useStore(useVisit());
+  if (!joined) return null;
   return (
-    <Boundary key={visit.id} fallback={null}>
-      <CallBar visit={visit} />
+    <Boundary key={joined.id} fallback={null}>
+      <CallBar joined={joined} />
     </Boundary>
   );
 }

@@ -2,22 +2,22 @@ import { randomHex } from '../../protocol/keys.ts';
 import { Store } from '../ui/store.ts';
 import { usePerSession } from '../workspace/per-session.ts';
 
-/** This tab's stay in a huddle. */
+/** The huddle that this tab has joined. */
 export interface Visit {
   id: string;
   channel: string;
-  /** The channel's, kept for when it can no longer be read. */
+  /** The channel's title, saved in case the user loses access to the channel. */
   title: string;
-  /** Why it could not begin, or has ended against its person's wish. */
+  /** Why the call could not start, or why it ended unexpectedly. */
   trouble?: string;
 }
 
-type Current = Store<Visit | null>;
+type HuddleStore = Store<Visit | null>;
 
-const noVisit = (): Current => new Store<Visit | null>(null);
+const createHuddleStore = (): HuddleStore => new Store<Visit | null>(null);
 
-export const useVisit = (): Current => usePerSession(noVisit);
+export const useVisit = (): HuddleStore => usePerSession(createHuddleStore);
 
-/** This leaves any other. */
-export const joinHuddle = (current: Current, channel: string, title: string): void =>
-  current.set({ id: randomHex(8), channel, title });
+/** Joining a huddle leaves the current one. */
+export const joinHuddle = (store: HuddleStore, channel: string, title: string): void =>
+  store.set({ id: randomHex(8), channel, title });

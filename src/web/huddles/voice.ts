@@ -1,11 +1,12 @@
 import { HEADER_BYTES, levelOf, OPUS } from './sound.ts';
 
-/** In seconds. Playing begins this late, so that frames may come unevenly, and never falls further behind than that. */
-const CUSHION = 0.08;
-const MOST_LAG = 0.5;
-const MOST_UNDECODED = 25;
+/** Playback starts this late, to absorb frames that arrive unevenly. */
+const JITTER_BUFFER_SECONDS = 0.08;
+/** Frames are dropped while playback is further behind than this. */
+const MAX_LAG_SECONDS = 0.5;
+const MAX_UNDECODED_FRAMES = 25;
 
-/** Plays one peer's frames, each where the last one ends. */
+/** Plays one peer's audio frames back to back. */
 export class Voice {
   readonly #context: AudioContext;
   readonly #onLevel: (level: number) => void;
@@ -18,12 +19,12 @@ export class Voice {
   }
 
   take(frame: Uint8Array): void {
-    // A frame that is not Opus closes the decoder. That costs a moment of one voice, and not the call.
+    // A frame that is not Opus closes the decoder. Create a new one, so that this peer drops out only briefly.
     if (this.#decoder?.state !== 'configured') {
       this.#decoder = new AudioDecoder({ output: (audio) => this.#play(audio), error: console.warn });
       this.#decoder.configure(OPUS);
     }
-    if (frame.length <= HEADER_BYTES || this.#decoder.decodeQueueSize > MOST_UNDECODED) return;
+    if (frame.length <= HEADER_BYTES || this.#decoder.decodeQueueSize > MAX_UNDECODED_FRAMES) return;
     this.#decoder.decode(new EncodedAudioChunk({ type: 'key', timestamp: 0, data: frame.subarray(HEADER_BYTES) }));
   }
 
@@ -37,8 +38,8 @@ export class Voice {
     const samples = buffer.getChannelData(0);
     audio.copyTo(samples, { planeIndex: 0, format: 'f32-planar' });
     audio.close();
-    if (this.#endsAt > context.currentTime + MOST_LAG) return;
-    if (this.#endsAt <= context.currentTime) this.#endsAt = context.currentTime + CUSHION;
+    if (this.#endsAt > context.currentTime + MAX_LAG_SECONDS) return;
+    if (this.#endsAt <= context.currentTime) this.#endsAt = context.currentTime + JITTER_BUFFER_SECONDS;
     const source = new AudioBufferSourceNode(context, { buffer });
     source.connect(context.destination);
     source.start(this.#endsAt);

@@ -3,8 +3,8 @@ import { lazy, type ReactNode } from 'react';
 import { Boundary } from '../ui/boundary.tsx';
 import { CopyButton } from '../ui/copy.tsx';
 
-/** Past this, highlighting would make scrolling stutter. */
-const LONGEST_HIGHLIGHTED = 20_000;
+/** Highlighting longer code would make scrolling stutter. */
+const MAX_HIGHLIGHT_CHARS = 20_000;
 
 const Highlighted = lazy(() => import('./highlighted.tsx'));
 
@@ -13,8 +13,8 @@ export function CodeBlock({ code, language }: { code: string; language?: string 
     <div className="code-block" dir="ltr">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: long lines must be scrollable by keyboard */}
       <pre tabIndex={0}>
-        <Boundary fallback={code} failed={code}>
-          {language && code.length < LONGEST_HIGHLIGHTED ? <Highlighted code={code} language={language} /> : code}
+        <Boundary fallback={code} errorFallback={code}>
+          {language && code.length < MAX_HIGHLIGHT_CHARS ? <Highlighted code={code} language={language} /> : code}
         </Boundary>
       </pre>
       <CopyButton text={code} label="Copy the code" />

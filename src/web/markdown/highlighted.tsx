@@ -3,14 +3,14 @@ import { createElement, Fragment, type ReactNode } from 'react';
 
 const lowlight = createLowlight(common);
 
-type Piece = ReturnType<typeof lowlight.highlight>['children'][number];
+type HighlightNode = ReturnType<typeof lowlight.highlight>['children'][number];
 
-function render(piece: Piece): ReactNode {
-  if (piece.type !== 'element') return piece.type === 'text' ? piece.value : null;
+function render(node: HighlightNode): ReactNode {
+  if (node.type !== 'element') return node.type === 'text' ? node.value : null;
   return createElement(
     'span',
-    { className: [piece.properties.className].flat().join(' ') },
-    ...piece.children.map(render),
+    { className: [node.properties.className].flat().join(' ') },
+    ...node.children.map(render),
   );
 }
 

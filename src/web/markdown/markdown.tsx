@@ -1,4 +1,4 @@
-// Markdown as React elements. No HTML is ever made from a message, so none can be smuggled into one.
+// Renders Markdown as React elements. A message is never turned into HTML, so it cannot inject any.
 import './markdown.css';
 import { type CSSProperties, createElement, Fragment, memo, type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
@@ -7,12 +7,12 @@ import { CodeBlock } from './code-block.tsx';
 import { withMentions } from './mention.tsx';
 import { type Node, parse } from './parse.ts';
 
-/** A longer text is cut until its reader asks for more, since an answer may have megabytes. */
-const FIRST_CHARACTERS = 8000;
+/** A longer text is truncated until the user asks for more, because an answer can be megabytes long. */
+const INITIAL_CHARS = 8000;
 
 const PLAIN_TAGS = new Set(['p', 'em', 'strong', 's', 'ul', 'li', 'thead', 'tbody', 'tr']);
 
-/** Their children are spread, so they need no keys. */
+/** Spreads the children, so that they need no keys. */
 const element = (type: string | typeof Fragment, props: object | null, children: ReactNode[]): ReactNode =>
   createElement(type, props, ...children);
 
@@ -45,12 +45,12 @@ function render({ token, children }: Node, isProse: boolean): ReactNode {
       return <hr />;
     case 'link_open':
       return <Anchor href={attribute('href')}>{element(Fragment, null, inner(false))}</Anchor>;
-    // Fetching it would tell its site who reads the message, and when.
+    // Show an image as a link. Fetching it would reveal to its site who reads the message, and when.
     case 'image':
       return <Anchor href={attribute('src')}>{token.content || attribute('src')} (image)</Anchor>;
     case 'blockquote_open':
       return element('blockquote', null, inner(false));
-    // The page's own headings are what a screen reader finds its way by.
+    // Not a real heading, because screen readers navigate by the page's own headings.
     case 'heading_open':
       return element('p', { className: 'heading' }, inner());
     case 'ordered_list_open':
@@ -66,7 +66,7 @@ function render({ token, children }: Node, isProse: boolean): ReactNode {
 }
 
 export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
-  const [shown, setShown] = useState(FIRST_CHARACTERS);
+  const [shown, setShown] = useState(INITIAL_CHARS);
   const blocks = parse(text.slice(0, shown)).map((node) => render(node, true));
   return (
     <>

@@ -2,12 +2,12 @@ import type { ReactNode } from 'react';
 import { atWords } from '../../protocol/mentions.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 
-function Mention({ word, typed }: { word: string; typed: string }): ReactNode {
+function Mention({ handle, typed }: { handle: string; typed: string }): ReactNode {
   const { me, members } = useWorkspace();
-  const member = members.find(({ name }) => name === word);
+  const member = members.find(({ name }) => name === handle);
   if (!member) return typed;
   return (
-    <span className={`mention ${member === me ? 'me' : ''}`} title={`${word}: ${member.status}`}>
+    <span className={`mention ${member === me ? 'me' : ''}`} title={`${handle}: ${member.status}`}>
       {typed}
     </span>
   );
@@ -18,7 +18,7 @@ export function withMentions(text: string): ReactNode[] {
   let from = 0;
   for (const { word, index } of atWords(text)) {
     const end = index + 1 + word.length;
-    pieces.push(text.slice(from, index), <Mention key={index} word={word} typed={text.slice(index, end)} />);
+    pieces.push(text.slice(from, index), <Mention key={index} handle={word} typed={text.slice(index, end)} />);
     from = end;
   }
   return [...pieces, text.slice(from)];

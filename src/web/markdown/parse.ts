@@ -5,12 +5,14 @@ export interface Node {
   children: Node[];
 }
 
+const MAX_DEPTH = 32;
+
 const parser = new MarkdownIt({ html: false, linkify: true, breaks: true });
 parser.validateLink = (url) => /^(https?:\/\/|mailto:)/i.test(url);
-// Or every README.md and setup.py would be a link.
+// Otherwise README.md and setup.py would become links.
 parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 
-/** The parser gives a flat list, in which tokens open and close. */
+/** Builds a tree from the parser's flat list of opening and closing tokens. */
 function nest(tokens: Token[]): Node[] {
   const top: Node[] = [];
   const open: Node[][] = [];
@@ -21,8 +23,8 @@ function nest(tokens: Token[]): Node[] {
     }
     const node = { token, children: nest(token.children ?? []) };
     (open.at(-1) ?? top).push(node);
-    // Emphasis can nest without end, and what renders it cannot.
-    if (token.nesting > 0) open.push(open.length < 32 ? node.children : (open.at(-1) ?? top));
+    // Limit the depth: emphasis can nest without end, and rendering it would overflow the stack.
+    if (token.nesting > 0) open.push(open.length < MAX_DEPTH ? node.children : (open.at(-1) ?? top));
   }
   return top;
 }

@@ -8,7 +8,7 @@ import { Field, Form, TextField } from '../ui/field.tsx';
 
 interface Props {
   memory: Memory;
-  /** The one to change; or else the slug to suggest for a new one. */
+  /** The entry to edit, or the slug to suggest for a new entry. */
   entry: MemoryEntry | string;
 }
 
@@ -16,14 +16,14 @@ export function EntryDialog({ memory, entry }: Props): ReactNode {
   const before = typeof entry === 'string' ? undefined : entry;
   const [slug, setSlug] = useState(typeof entry === 'string' ? entry : entry.slug);
   const [value, setValue] = useState(before?.value ?? '');
-  const [known, setKnown] = useState(before?.value);
+  const [lastSeenValue, setLastSeenValue] = useState(before?.value);
 
   async function save(): Promise<void> {
     const current = await memory.find(slug);
-    if (current && current.value !== known) {
-      setKnown(current.value);
+    if (current && current.value !== lastSeenValue) {
+      setLastSeenValue(current.value);
       throw new Error(
-        `${toSlug(slug)} ${before ? 'has changed meanwhile' : 'is there already'}. Save again to replace it.`,
+        `${toSlug(slug)} ${before ? 'has changed since you opened it' : 'already exists'}. Save again to replace it.`,
       );
     }
     await memory.set(slug, value);
@@ -32,12 +32,12 @@ export function EntryDialog({ memory, entry }: Props): ReactNode {
 
   return (
     <Dialog wide title={before ? `Edit ${before.slug}` : 'Add to memory'} onClose={closeDialog}>
-      <Form onSubmit={save} submit="Save" beside={<Button onClick={closeDialog}>Cancel</Button>}>
+      <Form onSubmit={save} submit="Save" extraActions={<Button onClick={closeDialog}>Cancel</Button>}>
         {!before && (
           <TextField
             required
             label="Slug"
-            hint="core opens each session. Any other, like deploy/staging, is read when the agent wants it."
+            hint="The agent reads core at the start of each session. It reads other entries, such as deploy/staging, when it needs them."
             value={slug}
             onChange={({ target }) => setSlug(target.value)}
           />

@@ -22,14 +22,14 @@ interface Props {
 
 const isShort = (value: string): boolean => value.length <= 600 && value.split('\n').length <= 8;
 
-function Entry({ agent, entry }: Props & { entry: MemoryEntry }): ReactNode {
+function MemoryEntryRow({ agent, entry }: Props & { entry: MemoryEntry }): ReactNode {
   const memory = useSession().wilco.memory(agent.pubkey);
   const { slug, value, at, by } = entry;
   const edit = (): void => showDialog(<EntryDialog memory={memory} entry={entry} />);
   const confirmRemoval = (): void =>
     askFirst(
       { title: `Remove ${slug}?`, verb: 'Remove', onConfirm: () => memory.remove(slug) },
-      `It is erased for good. A session of ${agent.name} that has read it still knows it.`,
+      `This cannot be undone. If ${agent.name} has already read it in a session, that session will still know it.`,
     );
   const text = <Verbatim>{value}</Verbatim>;
   return (
@@ -51,7 +51,7 @@ function Entry({ agent, entry }: Props & { entry: MemoryEntry }): ReactNode {
   );
 }
 
-function Entries({ agent }: Props): ReactNode {
+function MemoryEntries({ agent }: Props): ReactNode {
   const memory = useSession().wilco.memory(agent.pubkey);
   const query = useQuery({
     queryKey: ['memory', agent.pubkey],
@@ -71,13 +71,13 @@ function Entries({ agent }: Props): ReactNode {
         )}
       </div>
       <p className="muted small-text">
-        Only you and {agent.name} can read it.{agent.type !== 'outside' && ' It is used only in work that you began.'}
+        Only you and {agent.name} can read it.{agent.type !== 'outside' && ' It is used only in work that you started.'}
       </p>
-      <Loaded query={query} empty={<p className="muted">Nothing is remembered yet.</p>}>
+      <Loaded query={query} empty={<p className="muted">No entries yet.</p>}>
         {(entries) => (
           <ul className="list">
             {entries.map((entry) => (
-              <Entry key={entry.slug} agent={agent} entry={entry} />
+              <MemoryEntryRow key={entry.slug} agent={agent} entry={entry} />
             ))}
           </ul>
         )}
@@ -87,4 +87,4 @@ function Entries({ agent }: Props): ReactNode {
 }
 
 export const AgentMemory = ({ agent }: Props): ReactNode =>
-  useWorkspace().me.name === agent.owner && <Entries agent={agent} />;
+  useWorkspace().me.name === agent.owner && <MemoryEntries agent={agent} />;

@@ -2,6 +2,7 @@ import { ShieldQuestion } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { decide } from '../../client/control.ts';
 import { exactly } from '../../protocol/control.ts';
+import type { DeliveryView } from '../../protocol/delivery.ts';
 import type { ApprovalView } from '../../protocol/shapes.ts';
 import { Button } from '../ui/button.tsx';
 import { formatMoment } from '../ui/time.ts';
@@ -11,11 +12,15 @@ import { useOperation } from '../workspace/use-operation.ts';
 import { Card, Quote } from './card.tsx';
 import { titles } from './titles.ts';
 
-/** Nothing, where the owner cannot read what their agent was asked. */
-function Occasion({ id }: { id: string }): ReactNode {
+function DeliveryQuote({ delivery }: { delivery: DeliveryView }): ReactNode {
+  const message = useOperation('messages.get', { id: delivery.message }).data;
+  return message && <Quote delivery={delivery} text={message.text} />;
+}
+
+/** Quotes the ask that led to the request. Renders nothing if the owner cannot read that ask. */
+function AskQuote({ id }: { id: string }): ReactNode {
   const [delivery] = useOperation('deliveries', { id }).data?.deliveries ?? [];
-  const message = useOperation('messages.get', { id: delivery?.message ?? '' }, { enabled: !!delivery }).data;
-  return delivery && message && <Quote delivery={delivery} text={message.text} />;
+  return delivery && <DeliveryQuote delivery={delivery} />;
 }
 
 export function Approval({ request }: { request: ApprovalView }): ReactNode {
@@ -26,16 +31,19 @@ export function Approval({ request }: { request: ApprovalView }): ReactNode {
       <Button variant="primary" onClick={() => decide(wilco, request, 'approve')}>
         Approve
       </Button>
-      <Button onClick={() => decide(wilco, request, 'approve', true)} title={`${agent} may run exactly this unasked`}>
+      <Button
+        onClick={() => decide(wilco, request, 'approve', true)}
+        title={`Let ${agent} run exactly this command without asking`}
+      >
         Always approve
       </Button>
       <Button onClick={() => decide(wilco, request, 'deny')}>Deny</Button>
-      <span className="muted">With no decision it is denied at {formatMoment(deniedAt)}.</span>
+      <span className="muted">If you do not decide, it will be denied at {formatMoment(deniedAt)}.</span>
     </>
   );
   return (
     <Card icon={ShieldQuestion} tone="warn" title={titles.approvals(request)} since={since} actions={actions}>
-      <Occasion id={request.delivery} />
+      <AskQuote id={request.delivery} />
       <Verbatim>{exactly(command)}</Verbatim>
     </Card>
   );

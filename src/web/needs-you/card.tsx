@@ -23,12 +23,15 @@ interface CardProps {
   children: ReactNode;
 }
 
-/** A card that is dealt with goes away. The focus goes on to a neighbour, and never to a button that Enter would press. */
-function handOverFocus(card: HTMLElement | null): () => void {
+/**
+ * A card disappears once it is handled. Move the focus to a neighbouring card, never to a button that Enter would
+ * press.
+ */
+function moveFocusOnUnmount(card: HTMLElement | null): () => void {
   return () => {
     if (!card?.contains(document.activeElement)) return;
-    const mergedInto = card.nextElementSibling ?? card.previousElementSibling ?? card.closest('.needs');
-    if (mergedInto instanceof HTMLElement) mergedInto.focus();
+    const neighbour = card.nextElementSibling ?? card.previousElementSibling ?? card.closest('.needs');
+    if (neighbour instanceof HTMLElement) neighbour.focus();
   };
 }
 
@@ -36,7 +39,7 @@ export function Card({ icon: Icon, tone, title, since, actions, children }: Card
   const { now } = useClock(5 * SECOND);
   const id = useId();
   return (
-    <article ref={handOverFocus} tabIndex={-1} className="need stack tight" aria-labelledby={id}>
+    <article ref={moveFocusOnUnmount} tabIndex={-1} className="need stack tight" aria-labelledby={id}>
       <header className="row">
         <span className="need-icon" data-tone={tone}>
           <Icon />
@@ -56,26 +59,27 @@ export function Card({ icon: Icon, tone, title, since, actions, children }: Card
   );
 }
 
-/** The beginning of a delivery's message, and the way to it. */
-export function Quote({ delivery, text, whole }: { delivery: DeliveryView; text: string; whole?: boolean }): ReactNode {
+/** The start of a delivery's message, with a link to it. */
+export function Quote({ delivery, text, full }: { delivery: DeliveryView; text: string; full?: boolean }): ReactNode {
   const channel = useWorkspace().channels.find(({ id }) => id === delivery.channel);
-  const place = channel?.type === 'stream' ? `#${channel.name}` : channel?.type === 'solo' ? 'a Solo chat' : 'a DM';
+  const channelLabel =
+    channel?.type === 'stream' ? `#${channel.name}` : channel?.type === 'solo' ? 'a Solo chat' : 'a DM';
   return (
     <blockquote className="need-quote">
       <Link href={paths.message(delivery.message)}>
-        {delivery.from} in {place}
+        {delivery.from} in {channelLabel}
       </Link>
-      <p className={whole ? undefined : 'clamped'}>{text}</p>
+      <p className={full ? undefined : 'clamped'}>{text}</p>
     </blockquote>
   );
 }
 
-/** Whoever lets an ask run, or answers it, must see all of it. */
+/** The full message, because the user must see all of an ask before answering it or letting it run. */
 export function WholeQuote({ ask }: { ask: Quoted }): ReactNode {
   const { data, error } = useOperation('messages.get', { id: ask.message }, { refreshOn: [Kind.edit] });
   return (
     <>
-      <Quote whole delivery={ask} text={data?.text ?? ask.text} />
+      <Quote full delivery={ask} text={data?.text ?? ask.text} />
       <Attachments files={data?.files} />
       <InlineError error={error} />
     </>

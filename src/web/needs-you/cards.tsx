@@ -37,7 +37,7 @@ export function Question({ ask }: { ask: Quoted }): ReactNode {
       <Button type="submit" variant="primary" busy={reply.busy}>
         Reply
       </Button>
-      <Button variant="quiet" onClick={() => wilco.call('ack', { id: ask.id })} title="Seen, with nothing to say">
+      <Button variant="quiet" onClick={() => wilco.call('ack', { id: ask.id })} title="Mark as seen without replying">
         Dismiss
       </Button>
     </form>
@@ -55,7 +55,7 @@ export function Budget({ ask }: { ask: Quoted }): ReactNode {
   return (
     <Card icon={Gauge} tone="warn" title={title} since={ask.since} actions={<Mends delivery={ask} />}>
       <Quote delivery={ask} text={ask.text} />
-      <DeliveryLine delivery={ask} bare />
+      <DeliveryLine delivery={ask} hideActions />
     </Card>
   );
 }
@@ -77,16 +77,16 @@ export function Declined({ ask }: { ask: Quoted }): ReactNode {
       <WholeQuote ask={ask} />
       <p className="muted">
         {agent && `${ask.to} answers ${audienceOf(agent)}. `}
-        {ask.origin !== ask.from && `${ask.origin} began this chain. `}
-        Whoever may ask it can have it run code on its machine.
+        {ask.origin !== ask.from && `${ask.origin} started this chain. `}
+        Anyone who may ask this agent can make it run code on its machine.
       </p>
     </Card>
   );
 }
 
-const AgentActions = ({ agent, fix = true }: { agent: AgentView; fix?: boolean }): ReactNode => (
+const AgentActions = ({ agent, showFix = true }: { agent: AgentView; showFix?: boolean }): ReactNode => (
   <>
-    {fix && <MainControl agent={agent} onlyMend />}
+    {showFix && <MainControl agent={agent} onlyFixes />}
     <Link className="button" href={paths.agent(agent.name)}>
       See {agent.name}
     </Link>
@@ -102,7 +102,7 @@ export function Escalation({ escalation }: { escalation: Needs['escalations'][nu
       tone="warn"
       title={title}
       since={since}
-      actions={<AgentActions agent={agent} fix={deliveries.length === 0} />}
+      actions={<AgentActions agent={agent} showFix={deliveries.length === 0} />}
     >
       {deliveries.map((ask) => (
         <div key={ask.id}>

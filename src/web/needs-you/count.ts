@@ -7,21 +7,21 @@ import { type Needs, titles } from './titles.ts';
 export const useNeeds = (): UseQueryResult<Needs> =>
   useOperation('needs', {}, { refreshOn: [Kind.statusHint], inBackground: true });
 
-/** One for each card. */
+/** One notification for each card. */
 export const newsIn = (needs: Needs): News[] => [
   ...needs.approvals.map((it) => ({ id: it.id, title: titles.approvals(it) })),
-  ...(['questions', 'budgets', 'declined'] as const).flatMap((sort) =>
-    needs[sort].map((it) => ({ id: it.id, title: titles[sort](it) })),
+  ...(['questions', 'budgets', 'declined'] as const).flatMap((category) =>
+    needs[category].map((it) => ({ id: it.id, title: titles[category](it) })),
   ),
   ...needs.escalations.map((it) => ({ id: `stuck:${it.agent.pubkey}`, title: titles.escalations(it) })),
   ...needs.agents.map((it) => ({ id: it.pubkey, title: titles.agents(it) })),
   ...needs.workflows.map((it) => ({ id: it.id, title: titles.workflows(it) })),
 ];
 
-/** For the sidebar and the tab's title. The shell calls it once, for as long as the app is open. */
+/** The count for the sidebar and the tab's title. Also shows browser notifications, so only the shell calls it. */
 export function useNeedsYouCount(): number {
   const { data } = useNeeds();
-  const news = data && newsIn(data);
-  useNotifications(news);
-  return news?.length ?? 0;
+  const notifications = data && newsIn(data);
+  useNotifications(notifications);
+  return notifications?.length ?? 0;
 }

@@ -1,4 +1,4 @@
-// The browser's own notifications, for those who have asked for them.
+// Browser notifications, for users who have turned them on.
 import { useEffect, useRef } from 'react';
 import { useLocation } from 'wouter';
 import { paths } from '../paths.ts';
@@ -8,36 +8,38 @@ export interface News {
   title: string;
 }
 
-const WANTED = 'wilco.notify';
+const STORAGE_KEY = 'wilco.notify';
 
 export const areNotificationsOn = (): boolean =>
-  localStorage.getItem(WANTED) !== null && 'Notification' in window && Notification.permission === 'granted';
+  localStorage.getItem(STORAGE_KEY) !== null && 'Notification' in window && Notification.permission === 'granted';
 
 export async function setNotifications(on: boolean): Promise<void> {
-  if (!on) return localStorage.removeItem(WANTED);
+  if (!on) return localStorage.removeItem(STORAGE_KEY);
   if (!isSecureContext || !('Notification' in window))
-    throw new Error('This browser gives notifications only to sites on HTTPS or localhost, or to none.');
+    throw new Error(
+      'Notifications are not available here. They need HTTPS or localhost, and a browser that supports them.',
+    );
   if ((await Notification.requestPermission()) !== 'granted')
-    throw new Error("The browser does not let Wilco notify you. Allow that in this site's settings.");
-  // Some phones grant the permission and refuse the notification, which should show now.
-  new Notification('Wilco will tell you when something needs you', { tag: WANTED });
-  localStorage.setItem(WANTED, 'on');
+    throw new Error("The browser has blocked notifications. Allow them in this site's settings.");
+  // Some phones grant the permission but refuse to show notifications. Show one now, to find out at once.
+  new Notification('Wilco will notify you when something needs you', { tag: STORAGE_KEY });
+  localStorage.setItem(STORAGE_KEY, 'on');
 }
 
-/** Tells of what comes while the person looks elsewhere. The tag makes one notification of those from several tabs. */
-export function useNotifications(news: News[] | undefined): void {
+/** Notifies the user of new cards while the tab is not focused. The tag merges duplicates from several tabs. */
+export function useNotifications(notifications: News[] | undefined): void {
   const [, navigate] = useLocation();
-  const known = useRef<Set<string>>(undefined);
+  const knownIds = useRef<Set<string>>(undefined);
   useEffect(() => {
-    if (!news) return;
-    const fresh = news.filter(({ id }) => known.current && !known.current.has(id));
-    known.current = new Set(news.map(({ id }) => id));
-    if (fresh.length === 0 || document.hasFocus() || !areNotificationsOn()) return;
-    for (const { id, title } of fresh) {
+    if (!notifications) return;
+    const added = notifications.filter(({ id }) => knownIds.current && !knownIds.current.has(id));
+    knownIds.current = new Set(notifications.map(({ id }) => id));
+    if (added.length === 0 || document.hasFocus() || !areNotificationsOn()) return;
+    for (const { id, title } of added) {
       new Notification(title, { tag: id }).onclick = () => {
         window.focus();
         navigate(paths.needsYou);
       };
     }
-  }, [news, navigate]);
+  }, [notifications, navigate]);
 }

@@ -24,7 +24,7 @@ function NotifyButton(): ReactNode {
   );
 }
 
-/** What holds work up comes first. */
+/** Cards that block work come first. */
 function Cards({ needs }: { needs: Needs }): ReactNode {
   if (newsIn(needs).length === 0) {
     return (

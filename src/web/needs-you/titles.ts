@@ -1,15 +1,16 @@
-// What each card is called, on the page and in a notification. That may show on a locked screen, so none quotes anything.
+// The title of each card and of its notification. A notification may show on a locked screen, so no title quotes a
+// message.
 import type { Output } from '../../protocol/operations/index.ts';
 import { plural } from '../ui/words.tsx';
 
 export type Needs = Output<'needs'>;
 
-export const titles: { [Sort in keyof Needs]: (need: Needs[Sort][number]) => string } = {
+export const titles: { [Category in keyof Needs]: (need: Needs[Category][number]) => string } = {
   approvals: ({ agent }) => `${agent} asks for your approval`,
   questions: ({ from }) => `${from} has a question for you`,
   budgets: ({ from }) => `${from}'s chain is out of budget`,
   declined: ({ from, to }) => `${to} declined an ask from ${from}`,
   escalations: ({ agent, count }) => `${agent.name} has ${plural(count, 'message')} stuck`,
   agents: ({ name, status }) => `${name} ${status === 'crashed' ? 'has crashed' : 'needs a new login'}`,
-  workflows: ({ author }) => `A workflow of ${author}'s has failed`,
+  workflows: ({ author }) => `One of ${author}'s workflows has failed`,
 };

@@ -10,7 +10,7 @@ export const services: Record<NotifierKind, { name: string; example: string; hin
   ntfy: {
     name: 'ntfy',
     example: 'https://ntfy.sh/TOPIC',
-    hint: 'Subscribe to the same topic in the ntfy app. Whoever knows a public topic can read it, so pick a long name.',
+    hint: 'Subscribe to the same topic in the ntfy app. Anyone who knows a public topic can read it, so pick a long name.',
   },
   slack: { name: 'Slack', example: 'https://hooks.slack.com/services/…', hint: 'The address of an incoming webhook.' },
   discord: {
@@ -21,11 +21,11 @@ export const services: Record<NotifierKind, { name: string; example: string; hin
   webhook: {
     name: 'Webhook',
     example: 'https://example.com/wilco',
-    hint: 'It gets JSON, signed as Standard Webhooks.',
+    hint: 'Receives JSON, signed according to the Standard Webhooks specification.',
   },
 };
 
-function Choice({
+function Checkbox({
   name,
   note,
   onChange,
@@ -67,7 +67,11 @@ export function AddNotifier(): ReactNode {
     <Dialog title="Add a notifier" onClose={closeDialog}>
       {secret ? (
         <Form key="secret" submit="Done" onSubmit={closeDialog}>
-          <CopyField label="Signing secret" hint="Your receiver checks each push with it." text={secret} />
+          <CopyField
+            label="Signing secret"
+            hint="Your receiver uses this secret to verify each request."
+            text={secret}
+          />
         </Form>
       ) : (
         <Form submit="Add" onSubmit={add}>
@@ -95,18 +99,18 @@ export function AddNotifier(): ReactNode {
             <TextField
               label="Access token"
               type="password"
-              hint="Only for a protected topic."
+              hint="Needed only for a protected topic."
               value={form.token}
               onChange={({ target }) => change({ token: target.value })}
             />
           )}
-          <Choice
+          <Checkbox
             name="Send the text too"
             note="that service can then read it"
             onChange={(withText) => change({ withText })}
           />
           {me.role === 'owner' && (
-            <Choice
+            <Checkbox
               name="Allow a private address"
               note="on the relay's own network"
               onChange={(allowPrivate) => change({ allowPrivate })}

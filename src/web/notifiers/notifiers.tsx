@@ -13,7 +13,7 @@ import { useSession } from '../workspace/session.ts';
 import { useOperation } from '../workspace/use-operation.ts';
 import { AddNotifier, services } from './add.tsx';
 
-function Standing({ notifier: { error, sentAt, waiting } }: { notifier: NotifierView }): ReactNode {
+function NotifierStatus({ notifier: { error, sentAt, waiting } }: { notifier: NotifierView }): ReactNode {
   if (error)
     return (
       <Status tone="bad">
@@ -33,12 +33,12 @@ function NotifierLine({ notifier }: { notifier: NotifierView }): ReactNode {
   const { id, kind, origin, withText, error } = notifier;
   const { name } = services[kind];
   async function test(): Promise<void> {
-    if (!(await wilco.call('notifiers.test', { id })).error) toast(`${name} took the push.`);
+    if (!(await wilco.call('notifiers.test', { id })).error) toast(`${name} accepted the test notification.`);
   }
   const confirmRemoval = (): void =>
     askFirst(
       { title: 'Remove this notifier?', verb: 'Remove', onConfirm: () => wilco.call('notifiers.remove', { id }) },
-      `Nothing more is sent to ${origin}, not even what waits for it.`,
+      `Nothing more will be sent to ${origin}, including notifications that are still waiting.`,
     );
   return (
     <li>
@@ -50,7 +50,7 @@ function NotifierLine({ notifier }: { notifier: NotifierView }): ReactNode {
               {withText && <span className="tag">with text</span>}
             </div>
             <div className="muted small-text">
-              <Standing notifier={notifier} />
+              <NotifierStatus notifier={notifier} />
             </div>
           </div>
           <Button small aria-label={`Test ${name}`} onClick={test}>
@@ -69,7 +69,7 @@ export function Notifiers(): ReactNode {
   return (
     <Section
       title="Notifiers"
-      about="Stuck work, approvals and failures reach your phone or your chat, even when this tab is closed."
+      about="Get notified of stuck work, approvals and failures on your phone or in a chat app, even when this tab is closed."
       action={
         <Button icon={Plus} onClick={() => showDialog(<AddNotifier />)}>
           Add a notifier

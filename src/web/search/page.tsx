@@ -13,14 +13,14 @@ import { useDebounced } from '../ui/use-debounced.ts';
 import { useOperation } from '../workspace/use-operation.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 
-const PAGE = 30;
-const MOST = 300;
+const PAGE_SIZE = 30;
+const MAX_RESULTS = 300;
 
-/** The part of a text around the first word that was looked for, with each such word marked. */
+/** The part of a text around the first search term, with every term highlighted. */
 function Excerpt({ text, query }: { text: string; query: string }): ReactNode {
-  const words = new RegExp(`(${query.match(/[\p{L}\p{N}]+/gu)?.join('|') ?? '$^'})`, 'iu');
-  const start = Math.max(0, text.search(words) - 80);
-  const pieces = text.slice(start, start + 280).split(words);
+  const termPattern = new RegExp(`(${query.match(/[\p{L}\p{N}]+/gu)?.join('|') ?? '$^'})`, 'iu');
+  const start = Math.max(0, text.search(termPattern) - 80);
+  const pieces = text.slice(start, start + 280).split(termPattern);
   return (
     <span className="excerpt" dir="auto">
       {start > 0 && '…'}
@@ -31,12 +31,12 @@ function Excerpt({ text, query }: { text: string; query: string }): ReactNode {
   );
 }
 
-function Hit({ message, query }: { message: MessageView; query: string }): ReactNode {
+function SearchResult({ message, query }: { message: MessageView; query: string }): ReactNode {
   const { me, channels } = useWorkspace();
   const channel = channels.find(({ id }) => id === message.channel);
   const where = [channel && titleOf(channel, me), message.replyTo && 'in a thread', formatMoment(message.at)];
   return (
-    <Link className="hit" href={paths.message(message.id)}>
+    <Link className="search-result" href={paths.message(message.id)}>
       <MemberAvatar name={message.from} />
       <span className="grow">
         <b>{message.from}</b> <span className="muted small-text">{where.filter(Boolean).join(' · ')}</span>
@@ -52,7 +52,7 @@ export default function SearchPage(): ReactNode {
   const typed = useSearchParams()[0].get('q') ?? '';
   const text = useDebounced(typed.trim(), 200);
   const [channel, setChannel] = useState('');
-  const [limit, setLimit] = useState(PAGE);
+  const [limit, setLimit] = useState(PAGE_SIZE);
   const query = useOperation(
     'search',
     { text, limit, channel: channel || undefined },
@@ -89,24 +89,24 @@ export default function SearchPage(): ReactNode {
       </search>
       {text === '' ? (
         <Empty icon={Search} title="Search every message that you can read">
-          A message is found if it has all of your words.
+          Search finds the messages that contain all the words you type.
         </Empty>
       ) : (
         <Loaded
           query={query}
           empty={
-            <Empty icon={SearchX} title="Nothing has all of these words">
-              Words count only when they are whole. Try fewer, or others.
+            <Empty icon={SearchX} title="No message contains all of these words">
+              Only complete words match. Try fewer or different words.
             </Empty>
           }
         >
           {(messages) => (
             <>
               {messages.map((message) => (
-                <Hit key={message.id} message={message} query={text} />
+                <SearchResult key={message.id} message={message} query={text} />
               ))}
-              {messages.length === limit && limit < MOST && (
-                <Button onClick={() => setLimit(limit + PAGE)}>Show more</Button>
+              {messages.length === limit && limit < MAX_RESULTS && (
+                <Button onClick={() => setLimit(limit + PAGE_SIZE)}>Show more</Button>
               )}
             </>
           )}

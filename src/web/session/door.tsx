@@ -1,4 +1,4 @@
-// The ways in: a sign-in link, an invite link, or a key.
+// The pages for signing in: with a sign-in link, an invite link, or a secret key.
 import { type ReactNode, useState } from 'react';
 import type { WilcoError } from '../../protocol/errors.ts';
 import { Key } from '../../protocol/keys.ts';
@@ -12,9 +12,9 @@ import { Join } from './join.tsx';
 import { SignIn } from './sign-in.tsx';
 import { enter, keepKey, storedKey } from './stored-key.ts';
 
-function Import({ refusal }: { refusal?: WilcoError }): ReactNode {
+function PasteSignIn({ refusal }: { refusal?: WilcoError }): ReactNode {
   const [typed, setTyped] = useState('');
-  const refused = refusal && storedKey();
+  const refusedKey = refusal && storedKey();
   async function signIn(): Promise<void> {
     if (/^\s*https?:/.test(typed)) {
       parseLink(typed);
@@ -27,11 +27,11 @@ function Import({ refusal }: { refusal?: WilcoError }): ReactNode {
     location.reload();
   }
   return (
-    <Card title={refusal ? 'This workspace does not let you in' : 'Sign in to Wilco'}>
+    <Card title={refusal ? 'You do not have access to this workspace' : 'Sign in to Wilco'}>
       <InlineError error={refusal} />
       <p className="muted">
-        Get a link from Settings on a device where you are signed in, or by <code>wilco open</code>. New here? Ask the
-        workspace's owner for an invite.
+        Get a sign-in link from Settings on a device where you are signed in, or run <code>wilco open</code>. New here?
+        Ask the workspace's owner for an invite.
       </p>
       <Form onSubmit={signIn} submit="Sign in">
         <TextField
@@ -43,17 +43,17 @@ function Import({ refusal }: { refusal?: WilcoError }): ReactNode {
           onChange={({ target }) => setTyped(target.value)}
         />
       </Form>
-      {refused && (
+      {refusedKey && (
         <details className="small-text">
-          <summary className="muted">Signing in replaces the key that this browser holds</summary>
-          <CopyField label="Its key" text={refused.exportNsec()} />
+          <summary className="muted">Signing in replaces the key that is stored in this browser</summary>
+          <CopyField label="Stored key" text={refusedKey.exportNsec()} />
         </details>
       )}
     </Card>
   );
 }
 
-export default function Door({ refusal }: { refusal?: WilcoError }): ReactNode {
+export default function SignedOutPage({ refusal }: { refusal?: WilcoError }): ReactNode {
   switch (location.pathname.split('/')[1]) {
     case 'sign-in':
       return <SignIn />;
@@ -63,12 +63,12 @@ export default function Door({ refusal }: { refusal?: WilcoError }): ReactNode {
       return (
         <Card title="This link pairs a host">
           <CopyField
-            label="On the machine that is to run your agents, run"
+            label="Run this on the machine that will run your agents"
             text={`wilco host --pair ${location.origin}${location.pathname.replace(/[^\w/]/g, '')}`}
           />
         </Card>
       );
     default:
-      return <Import refusal={refusal} />;
+      return <PasteSignIn refusal={refusal} />;
   }
 }

@@ -7,13 +7,13 @@ import { openSession, type Session, SessionContext } from '../workspace/session.
 import { WorkspaceProvider } from '../workspace/workspace.tsx';
 import { storedKey } from './stored-key.ts';
 
-const Door = lazy(() => import('./door.tsx'));
+const SignedOutPage = lazy(() => import('./door.tsx'));
 
 function SignedIn({ session }: { session: Session }): ReactNode {
   const connection = useStore(session.live.connection);
-  // Nothing is fetched before the subscription stands, so nothing can fall between the two.
+  // Fetch nothing until the subscription is live, so that no change can be missed between the two.
   if (connection.state === 'connecting') return <Loading />;
-  if (connection.state === 'refused') return <Door refusal={connection.error} />;
+  if (connection.state === 'refused') return <SignedOutPage refusal={connection.error} />;
   return (
     <SessionContext value={session}>
       <QueryClientProvider client={session.queries}>
@@ -28,4 +28,4 @@ function SignedIn({ session }: { session: Session }): ReactNode {
 const key = /^\/(invite|sign-in|pair)\//.test(location.pathname) ? null : storedKey();
 const session = key && openSession(key);
 
-export const Entrance = (): ReactNode => (session ? <SignedIn session={session} /> : <Door />);
+export const Entrance = (): ReactNode => (session ? <SignedIn session={session} /> : <SignedOutPage />);

@@ -2,7 +2,7 @@ import { WilcoError } from '../../protocol/errors.ts';
 import { clientFor } from '../workspace/session.ts';
 import { storedKey } from './stored-key.ts';
 
-/** Who this browser is signed in as. Null if it has no key, or one that is not let in. */
+/** Who this browser is signed in as. Null if it has no key, or if the relay refuses the key. */
 export async function currentHolder(): Promise<{ name: string; pubkey: string } | null> {
   const key = storedKey();
   try {

@@ -16,7 +16,7 @@ async function join(name: string, ownKey: string): Promise<void> {
   if (!name) throw new WilcoError('user_error', 'A handle needs at least one letter from a to z, or a digit.');
   const { code } = parseLink(location.href);
   const key = ownKey.trim() ? Key.parse(ownKey, 'That') : (storedKey() ?? Key.generate());
-  // The key is kept before the link is used up for it.
+  // Store the key first, so that it cannot be lost after the link has been used up.
   keepKey(key, { isNew: !ownKey.trim() });
   const wilco = clientFor(key);
   await wilco.call('links.claim', { code, name });
@@ -42,7 +42,7 @@ function JoinForm(): ReactNode {
         <p className="muted small-text">
           There is no password: this browser makes a key for you.{' '}
           <button type="button" className="link" onClick={() => setOwnKey('')}>
-            Use a key that I have
+            Use my own key
           </button>
         </p>
       ) : (
@@ -60,17 +60,17 @@ function JoinForm(): ReactNode {
 }
 
 export function Join(): ReactNode {
-  const [holder, setHolder] = useState<{ name: string } | null>();
+  const [user, setUser] = useState<{ name: string } | null>();
   const [error, setError] = useState<unknown>();
-  useEffect(() => void currentHolder().then(setHolder, setError), []);
+  useEffect(() => void currentHolder().then(setUser, setError), []);
 
-  if (holder === undefined && !error) return <Loading />;
-  if (!holder) return <Card title="Join this workspace">{error ? <InlineError error={error} /> : <JoinForm />}</Card>;
+  if (user === undefined && !error) return <Loading />;
+  if (!user) return <Card title="Join this workspace">{error ? <InlineError error={error} /> : <JoinForm />}</Card>;
   return (
-    <Card title={`You are in already, as ${holder.name}`}>
-      <p className="muted">The link has not been used for that, so you can pass it on.</p>
+    <Card title={`You are already signed in as ${user.name}`}>
+      <p className="muted">The invite link was not used, so you can give it to someone else.</p>
       <Button variant="primary" onClick={() => enter()}>
-        Go on to Wilco
+        Continue to Wilco
       </Button>
     </Card>
   );

@@ -10,49 +10,50 @@ import { Card } from './card.tsx';
 import { currentHolder } from './holder.ts';
 import { enter, keepKey, storedKey } from './stored-key.ts';
 
-interface Clash {
+interface AccountConflict {
   key: Key;
   name: string;
-  holder: string;
+  currentName: string;
 }
 
-function become(key: Key): void {
+function signInWith(key: Key): void {
   keepKey(key);
   enter();
 }
 
 /** Signs in, unless that would replace another member's key, which may be its only copy. */
-async function follow(): Promise<Clash | undefined> {
-  const holder = await currentHolder();
+async function followLink(): Promise<AccountConflict | undefined> {
+  const user = await currentHolder();
   const { key } = await openSignInLink(parseLink(location.href));
-  if (!holder || holder.pubkey === key.pubkey) return void become(key);
-  return { key, holder: holder.name, name: (await clientFor(key).call('me', {})).me.name };
+  if (!user || user.pubkey === key.pubkey) return void signInWith(key);
+  return { key, currentName: user.name, name: (await clientFor(key).call('me', {})).me.name };
 }
 
 export function SignIn(): ReactNode {
-  const [clash, setClash] = useState<Clash>();
+  const [conflict, setConflict] = useState<AccountConflict>();
   const [error, setError] = useState<unknown>();
-  useEffect(() => void follow().then(setClash, setError), []);
+  useEffect(() => void followLink().then(setConflict, setError), []);
 
   if (error) {
     return (
       <Card title="This link did not sign you in">
         <InlineError error={error} />
-        <Button onClick={() => enter()}>{storedKey() ? 'Go on to Wilco' : 'Sign in another way'}</Button>
+        <Button onClick={() => enter()}>{storedKey() ? 'Continue to Wilco' : 'Sign in another way'}</Button>
       </Card>
     );
   }
-  if (!clash) return <Loading />;
+  if (!conflict) return <Loading />;
   return (
-    <Card title={`Sign in as ${clash.name}?`}>
+    <Card title={`Sign in as ${conflict.name}?`}>
       <p className="muted">
-        This browser is signed in as {clash.holder}, and would forget that key. Copy it first if you have no other copy.
+        This browser is signed in as {conflict.currentName}. Switching removes that key from the browser, so copy it
+        first if you have no other copy.
       </p>
-      <CopyField label={`${clash.holder}'s key`} text={storedKey()?.exportNsec() ?? ''} />
+      <CopyField label={`${conflict.currentName}'s key`} text={storedKey()?.exportNsec() ?? ''} />
       <div className="dialog-actions">
-        <Button onClick={() => enter()}>Stay {clash.holder}</Button>
-        <Button variant="primary" onClick={() => become(clash.key)}>
-          Become {clash.name}
+        <Button onClick={() => enter()}>Stay as {conflict.currentName}</Button>
+        <Button variant="primary" onClick={() => signInWith(conflict.key)}>
+          Switch to {conflict.name}
         </Button>
       </div>
     </Card>

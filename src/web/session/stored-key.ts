@@ -2,46 +2,46 @@
 import { Key } from '../../protocol/keys.ts';
 import { Store } from '../ui/store.ts';
 
-const KEY = 'wilco.key';
-const ONLY_COPY = 'wilco.onlyCopy';
+const SECRET_KEY_ITEM = 'wilco.key';
+const ONLY_COPY_ITEM = 'wilco.onlyCopy';
 
-/** Whether the key was made here and has never been exported. */
-export const isOnlyCopy = new Store(localStorage.getItem(ONLY_COPY) !== null);
+/** Whether the key was created in this browser and has never been exported. */
+export const isOnlyCopy = new Store(localStorage.getItem(ONLY_COPY_ITEM) !== null);
 
 export function storedKey(): Key | null {
-  const nsec = localStorage.getItem(KEY);
+  const nsec = localStorage.getItem(SECRET_KEY_ITEM);
   return nsec === null ? null : Key.parse(nsec);
 }
 
-function forgetAll(): void {
+function clearStorage(): void {
   localStorage.clear();
   sessionStorage.clear();
 }
 
-/** Another key's drafts and unsent messages go with that key. */
+/** Replacing a key also clears its drafts and unsent messages. */
 export function keepKey(key: Key, { isNew = false } = {}): void {
   if (storedKey()?.pubkey === key.pubkey) return;
-  forgetAll();
-  localStorage.setItem(KEY, key.exportNsec());
-  if (isNew) localStorage.setItem(ONLY_COPY, 'yes');
+  clearStorage();
+  localStorage.setItem(SECRET_KEY_ITEM, key.exportNsec());
+  if (isNew) localStorage.setItem(ONLY_COPY_ITEM, 'yes');
 }
 
 export function noteExport(): void {
-  localStorage.removeItem(ONLY_COPY);
+  localStorage.removeItem(ONLY_COPY_ITEM);
   isOnlyCopy.set(false);
 }
 
-/** Loads the app afresh, as the holder of the stored key. A link's secret leaves the history with that. */
+/** Reloads the app with the stored key. This also removes a link's secret from the browser's history. */
 export const enter = (path = '/'): void => location.replace(path);
 
 export function signOut(): void {
-  forgetAll();
+  clearStorage();
   enter();
 }
 
 // Another tab has signed in or out.
 addEventListener('storage', ({ key }) => {
-  if (key !== null && key !== KEY) return;
+  if (key !== null && key !== SECRET_KEY_ITEM) return;
   sessionStorage.clear();
   enter();
 });

@@ -17,7 +17,7 @@ export function Devices(): ReactNode {
       title="Other devices"
       about={
         <>
-          Sign in on a phone, in another browser, or in a terminal by <code>wilco login LINK</code>.
+          Sign in on a phone, in another browser, or in a terminal with <code>wilco login LINK</code>.
         </>
       }
       action={<Button onClick={async () => setUrl(await makeSignInLink(wilco, key))}>Make a sign-in link</Button>}
@@ -26,7 +26,7 @@ export function Devices(): ReactNode {
         <LinkBox
           label="Sign-in link"
           url={url}
-          hint="Whoever opens it becomes you. It works once, within ten minutes."
+          hint="Anyone who opens it is signed in as you. It works once, within ten minutes."
         />
       )}
     </Section>
@@ -43,10 +43,12 @@ export function SecretKey(): ReactNode {
   return (
     <Section
       title="Your key"
-      about="Your key is your account. The relay never sees it, so nobody can give it back to you. Keep a copy in a password manager."
+      about="Your key is your account. The relay never sees it, so nobody can recover it for you. Keep a copy in a password manager."
       action={<Button onClick={toggle}>{isShown ? 'Hide the key' : 'Export the key'}</Button>}
     >
-      {isShown && <CopyField label="Secret key" hint="Whoever has it is you." text={key.exportNsec()} />}
+      {isShown && (
+        <CopyField label="Secret key" hint="Anyone who has this key can act as you." text={key.exportNsec()} />
+      )}
     </Section>
   );
 }
@@ -57,8 +59,8 @@ export function SignOut(): ReactNode {
     askFirst(
       { title: 'Sign out?', verb: 'Sign out', onConfirm: signOut },
       isOnlyCopy.get()
-        ? `Your key was made in this browser, and you have not exported it. Without it you cannot be ${me.name} again.`
-        : 'This browser forgets your key and your drafts. To come back you need the key, or a sign-in link.',
+        ? `Your key was created in this browser, and you have not exported it. Without it you cannot sign in as ${me.name} again.`
+        : 'Your key and your drafts will be removed from this browser. To sign in again you will need the key or a sign-in link.',
     );
   return (
     <Section

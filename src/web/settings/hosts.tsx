@@ -14,11 +14,12 @@ function HostLine({ host }: { host: HostView }): ReactNode {
   const { wilco, agents } = useWorkspace();
   const { name, pubkey, online } = host;
   const hosted = agentsOn(host, agents).join(', ');
-  const loss = hosted && `Its agents (${hosted}) are removed, and what waits for them fails. `;
+  const agentWarning =
+    hosted && `Its agents (${hosted}) will be removed, and any work that is waiting for them will fail. `;
   const confirmUnpairing = (): void =>
     askFirst(
       { title: `Unpair ${name}?`, verb: 'Unpair', onConfirm: () => wilco.call('hosts.remove', { name: pubkey }) },
-      `Its key is refused for good. ${loss}If your own key is on that machine too, that stays good.`,
+      `The host's key will never be accepted again. ${agentWarning}If your own key is on that machine too, it will still work.`,
     );
   return (
     <li>
@@ -39,7 +40,7 @@ export function Hosts(): ReactNode {
   const query = useOperation('hosts.list', {}, { refreshOn: [Kind.statusHint] });
   const about = (
     <>
-      The machines that run your agents. <code>wilco invite --host</code> pairs another.
+      The machines that run your agents. Run <code>wilco invite --host</code> to pair another.
     </>
   );
   return (

@@ -20,13 +20,13 @@ export default function Invite(): ReactNode {
         <LinkBox
           label="Invite link"
           url={link.url}
-          hint={`It admits ${people(uses)}, until ${formatMoment(link.expiresAt)}.`}
+          hint={`${people(uses)} can join with it, until ${formatMoment(link.expiresAt)}.`}
         />
       ) : (
         <Form submit="Make a link" onSubmit={async () => setLink(await wilco.call('links.invite', { uses }))}>
           <SelectField
-            label="The link admits"
-            hint="Whoever opens it picks a name, and can then read every channel that is not private."
+            label="How many can join"
+            hint="Anyone who opens the link picks a name, and can then read every channel that is not private."
             value={uses}
             onChange={({ target }) => setUses(Number(target.value))}
           >

@@ -23,7 +23,7 @@ function QrCode({ text }: { text: string }): ReactNode {
   );
 }
 
-/** A link to hand on. It has a QR code only if another device could open it. */
+/** A link to share. A QR code is shown only if another device could open the link. */
 export function LinkBox({ url, label, hint }: { url: string; label: string; hint: string }): ReactNode {
   return (
     <>

@@ -21,7 +21,7 @@ function Appearance(): ReactNode {
       ))}
     </div>
   );
-  return <Section title="Theme" about="For this browser." action={choices} />;
+  return <Section title="Theme" about="Applies to this browser only." action={choices} />;
 }
 
 export default function SettingsPage(): ReactNode {

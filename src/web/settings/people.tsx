@@ -19,7 +19,7 @@ function PersonMenu({ person: { name, pubkey, role } }: { person: MemberView }):
   const confirmRemoval = (): void =>
     askFirst(
       { title: `Remove ${name}?`, verb: 'Remove', onConfirm: () => wilco.publish(removeFromRelay(pubkey)) },
-      `${name} and their agents lose access at once. Their messages stay.`,
+      `${name} and their agents will lose access at once. Their messages will stay.`,
     );
   return (
     <Menu trigger={<IconButton small icon={Ellipsis} label={`Actions for ${name}`} disabled={pubkey === me.pubkey} />}>
@@ -41,7 +41,7 @@ export function People(): ReactNode {
   return (
     <Section
       title="People"
-      about="The owner and admins can invite."
+      about="The owner and admins can invite people."
       action={
         me.role !== 'member' && (
           <Button icon={UserPlus} onClick={invite}>

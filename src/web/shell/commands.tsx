@@ -1,4 +1,4 @@
-// What can be opened from anywhere. Each is loaded when it is first wanted.
+// Dialogs that can be opened from anywhere. Each is loaded on first use.
 import { lazy } from 'react';
 import { showDialog } from '../ui/dialogs.tsx';
 

@@ -16,7 +16,7 @@ const SettingsPage = lazy(() => import('../settings/page.tsx'));
 const WorkflowsPage = lazy(() => import('../workflows/page.tsx'));
 const WelcomePage = lazy(() => import('../welcome/page.tsx'));
 
-/** Its owner has added no agent yet. `wilco up` brings doctor along. */
+/** Whether the user is the owner and has added no agent yet. The doctor agent does not count: `wilco up` adds it. */
 export const isFreshWorkspace = ({ me, agents }: Workspace): boolean =>
   me.role === 'owner' && agents.every(({ name }) => name === 'doctor');
 

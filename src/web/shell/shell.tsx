@@ -17,7 +17,7 @@ import { Routes } from './routes.tsx';
 import { Sidebar } from './sidebar.tsx';
 import { useShortcuts } from './use-shortcuts.tsx';
 
-/** The number is what needs this person, and the dot says that a message for them is unread. */
+/** The number counts the "Needs you" cards, and the dot means that a message for the user is unread. */
 function useTabTitle(needsYou: number, isMentioned: boolean): void {
   const title = useStore(pageTitle);
   useEffect(() => {
@@ -31,7 +31,7 @@ function Banners(): ReactNode {
     <div role="status">
       {connection.state === 'lost' ? (
         <p className="banner" title={connection.error.message}>
-          The connection is lost. Reconnecting… You will miss nothing.
+          The connection is lost. Reconnecting… You will not miss any messages.
         </p>
       ) : (
         <RefusedElsewhere />
@@ -57,7 +57,7 @@ export function Shell(): ReactNode {
   useOutboxKeeper();
   useEffect(() => void (location && isDrawerOpen.set(false)), [location]);
   return (
-    <div className="shell" data-calling={needsYou > 0 || isMentioned || undefined}>
+    <div className="shell" data-attention={needsYou > 0 || isMentioned || undefined}>
       <Banners />
       <div className="panes">
         <Drawer>

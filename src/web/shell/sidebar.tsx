@@ -34,7 +34,7 @@ import { createChannel, invite, showHelp } from './commands.tsx';
 import { isFreshWorkspace } from './routes.tsx';
 import { Switcher } from './switcher.tsx';
 
-function useIsAt(): (path: string) => boolean {
+function useIsCurrentPath(): (path: string) => boolean {
   const [location] = useLocation();
   return (path) => `${location}/`.startsWith(`${path}/`);
 }
@@ -49,7 +49,7 @@ interface ItemProps {
 }
 
 function Item({ href, icon, name, isUnread, count = 0, children }: ItemProps): ReactNode {
-  const isCurrent = useIsAt()(href);
+  const isCurrent = useIsCurrentPath()(href);
   return (
     <Link href={href} className={`item ${isUnread ? 'unread' : ''}`} aria-current={isCurrent ? 'page' : undefined}>
       {icon}
@@ -65,9 +65,9 @@ function ChannelItem({ channel }: { channel: ChannelView }): ReactNode {
   const workspace = useWorkspace();
   const unread = useUnread().data?.find((it) => it.channel === channel.id);
   const href = paths.channel(channel.id);
-  const isCurrent = useIsAt()(href);
+  const isCurrent = useIsCurrentPath()(href);
   const partner = partnerOf(channel, workspace);
-  // A person who is away is no news. An agent that is, is.
+  // It is normal for a person to be offline, so only an agent is labelled as offline.
   const status = partner?.type === 'person' && partner.status === 'offline' ? undefined : partner?.status;
   return (
     <li>
@@ -88,7 +88,7 @@ function ChannelItem({ channel }: { channel: ChannelView }): ReactNode {
   );
 }
 
-/** One with neither channels nor buttons is left out. */
+/** A group with no channels and no buttons is not rendered. */
 function Group({
   title,
   channels,
@@ -118,13 +118,13 @@ export function Sidebar({ needsYou }: { needsYou: number }): ReactNode {
   const workspace = useWorkspace();
   const { me, channels } = workspace;
   const [, navigate] = useLocation();
-  const isAt = useIsAt();
+  const isCurrentPath = useIsCurrentPath();
   const unread = useUnread().data;
   const needsExport = useStore(isOnlyCopy);
   const isMine = (channel: ChannelView): boolean =>
     isRoom(channel) || !!unread?.some((it) => it.channel === channel.id) || channel.pubkeys.includes(me.pubkey);
   const shown = channels
-    .filter((channel) => (isMine(channel) && !channel.archived) || isAt(paths.channel(channel.id)))
+    .filter((channel) => (isMine(channel) && !channel.archived) || isCurrentPath(paths.channel(channel.id)))
     .toSorted((a, b) => nameOf(a, me).localeCompare(nameOf(b, me)));
   const ofType = (wanted: ChannelView['type']): ChannelView[] =>
     shown.filter((it) => it.type === wanted && !isRoom(it));
@@ -141,7 +141,7 @@ export function Sidebar({ needsYou }: { needsYou: number }): ReactNode {
         <Item href={paths.needsYou} icon={<Inbox />} name="Needs you" count={needsYou} />
         <Item href={paths.agents} icon={<Bot />} name="Agents" />
         <Item href={paths.workflows} icon={<Workflow />} name="Workflows" />
-        {(isFreshWorkspace(workspace) || isAt(paths.welcome)) && (
+        {(isFreshWorkspace(workspace) || isCurrentPath(paths.welcome)) && (
           <Item href={paths.welcome} icon={<Sparkles />} name="Get started" />
         )}
         <Group title="Channels" channels={ofType('stream')}>

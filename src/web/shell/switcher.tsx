@@ -1,4 +1,4 @@
-// Ctrl+K. It is not lazy, since what is typed right after the shortcut must not be lost.
+// The Ctrl+K switcher. It is not loaded lazily, because text typed right after the shortcut must not be lost.
 import {
   Bot,
   Hash,
@@ -26,7 +26,7 @@ import { matching, useChoice } from '../ui/use-choice.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { createChannel, invite, showHelp } from './commands.tsx';
 
-interface Entry {
+interface SwitcherItem {
   key?: string;
   name: string;
   icon: ReactNode;
@@ -34,30 +34,30 @@ interface Entry {
   run: () => void;
 }
 
-const MOST = 40;
+const MAX_RESULTS = 40;
 
-const going = (path: string) => (): void => navigate(path);
+const goTo = (path: string) => (): void => navigate(path);
 
-const commands: Entry[] = [
-  { name: 'Needs you', icon: <Inbox />, run: going(paths.needsYou) },
-  { name: 'Agents', icon: <Bot />, run: going(paths.agents) },
-  { name: 'Workflows', icon: <Workflow />, run: going(paths.workflows) },
-  { name: 'All channels', icon: <Hash />, run: going(paths.channels) },
+const commands: SwitcherItem[] = [
+  { name: 'Needs you', icon: <Inbox />, run: goTo(paths.needsYou) },
+  { name: 'Agents', icon: <Bot />, run: goTo(paths.agents) },
+  { name: 'Workflows', icon: <Workflow />, run: goTo(paths.workflows) },
+  { name: 'All channels', icon: <Hash />, run: goTo(paths.channels) },
   { name: 'Create a channel', icon: <Plus />, run: createChannel },
   { name: 'Invite people', icon: <UserPlus />, run: invite },
-  { name: 'Get started', icon: <Sparkles />, run: going(paths.welcome) },
-  { name: 'Settings', icon: <Settings />, run: going(paths.settings) },
+  { name: 'Get started', icon: <Sparkles />, run: goTo(paths.welcome) },
+  { name: 'Settings', icon: <Settings />, run: goTo(paths.settings) },
   { name: 'Light theme', icon: <Sun />, run: () => theme.set('light') },
   { name: 'Dark theme', icon: <Moon />, run: () => theme.set('dark') },
   { name: 'Keyboard shortcuts', icon: <Keyboard />, note: <kbd>?</kbd>, run: showHelp },
 ];
 
-function useEntries(typed: string): Entry[] {
+function useItems(typed: string): SwitcherItem[] {
   const workspace = useWorkspace();
   const { me, members, channels } = workspace;
   const unread = useUnread().data;
   const isUnread = (id: string): boolean => hasNews(unread?.find(({ channel }) => channel === id));
-  const places = channels
+  const channelItems = channels
     .filter((channel) => !channel.archived && !partnerOf(channel, workspace))
     .toSorted((a, b) => Number(isUnread(b.id)) - Number(isUnread(a.id)))
     .map((channel) => ({
@@ -65,33 +65,33 @@ function useEntries(typed: string): Entry[] {
       name: nameOf(channel, me),
       icon: <ChannelIcon channel={channel} />,
       note: isUnread(channel.id) ? 'unread' : channel.type === 'solo' && 'Solo chat',
-      run: going(paths.channel(channel.id)),
+      run: goTo(paths.channel(channel.id)),
     }));
-  const others = members
+  const memberItems = members
     .filter((member) => member !== me && !member.archived)
     .map(({ name, pubkey, status }) => ({
       key: pubkey,
       name,
       icon: <MemberAvatar name={name} size={18} />,
       note: <MemberStatus status={status} />,
-      run: going(paths.dm(name)),
+      run: goTo(paths.dm(name)),
     }));
-  const found = (entries: Entry[], query: string): Entry[] =>
-    matching(entries, query, ({ name }) => name).slice(0, MOST);
-  if (/^[#@]/.test(typed)) return found(typed.startsWith('#') ? places : others, typed.slice(1));
+  const topMatches = (items: SwitcherItem[], query: string): SwitcherItem[] =>
+    matching(items, query, ({ name }) => name).slice(0, MAX_RESULTS);
+  if (/^[#@]/.test(typed)) return topMatches(typed.startsWith('#') ? channelItems : memberItems, typed.slice(1));
   const search = {
     name: typed ? `Search for “${typed}”` : 'Search',
     icon: <Search />,
-    run: going(paths.search(typed)),
+    run: goTo(paths.search(typed)),
   };
-  return [...found([...places, ...others, ...commands], typed), search];
+  return [...topMatches([...channelItems, ...memberItems, ...commands], typed), search];
 }
 
-/** `#` narrows it to channels, and `@` to people and agents. */
+/** A leading `#` limits the results to channels, and `@` to people and agents. */
 export function Switcher({ start = '' }: { start?: string }): ReactNode {
   const [query, setQuery] = useState(start);
-  const entries = useEntries(query.trim());
-  const choice = useChoice(entries, query, ({ run }) => {
+  const items = useItems(query.trim());
+  const listbox = useChoice(items, query, ({ run }) => {
     closeDialog();
     run();
   });
@@ -100,20 +100,20 @@ export function Switcher({ start = '' }: { start?: string }): ReactNode {
       <div className="switcher">
         <input
           role="combobox"
-          aria-expanded={entries.length > 0}
+          aria-expanded={items.length > 0}
           aria-label="Go to"
           placeholder="Find a channel, an agent or a message"
           value={query}
           onChange={({ target }) => setQuery(target.value)}
-          onKeyDown={choice.takeKey}
-          {...choice.field}
+          onKeyDown={listbox.takeKey}
+          {...listbox.field}
         />
-        {entries.length === 0 ? (
+        {items.length === 0 ? (
           <p className="muted">Nothing here has that name.</p>
         ) : (
-          <div {...choice.list('Matches')}>
-            {entries.map(({ key, name, icon, note }, index) => (
-              <div key={key ?? name} {...choice.option(index)}>
+          <div {...listbox.list('Matches')}>
+            {items.map(({ key, name, icon, note }, index) => (
+              <div key={key ?? name} {...listbox.option(index)}>
                 {icon}
                 <span className="grow truncate">{name}</span>
                 <span className="muted small-text">{note}</span>

@@ -6,7 +6,7 @@ import { runShortcut } from '../ui/keys.ts';
 import { showHelp } from './commands.tsx';
 import { Switcher } from './switcher.tsx';
 
-/** Follows the sidebar's own order, round and round. */
+/** Follows the sidebar's order, and wraps around at either end. */
 function stepThroughChannels(by: 1 | -1, selector = 'a'): void {
   const links = [...document.querySelectorAll<HTMLElement>('.sidebar section li a')];
   if (by < 0) links.reverse();

@@ -2,14 +2,14 @@ import { Component, type ReactNode, Suspense } from 'react';
 import { Failed, Loading } from './states.tsx';
 
 interface Props {
-  /** Shown while a lazy part loads. */
+  /** Shown while a lazy component loads. */
   fallback?: ReactNode;
-  /** Shown after a fault, in place of the usual words. */
-  failed?: ReactNode;
+  /** Shown after an error, instead of the default message. */
+  errorFallback?: ReactNode;
   children: ReactNode;
 }
 
-/** Keeps a fault, or a script that could not be fetched, from blanking the rest of the app. */
+/** Keeps an error, or a script that could not be fetched, from blanking the rest of the app. */
 export class Boundary extends Component<Props, { error?: unknown }> {
   override state: { error?: unknown } = {};
 
@@ -18,9 +18,10 @@ export class Boundary extends Component<Props, { error?: unknown }> {
   }
 
   override render(): ReactNode {
-    const { fallback = <Loading />, failed, children } = this.props;
+    const { fallback = <Loading />, errorFallback, children } = this.props;
     const { error } = this.state;
-    if (error) return failed ?? <Failed error={error} title="Something went wrong" onRetry={() => location.reload()} />;
+    if (error)
+      return errorFallback ?? <Failed error={error} title="Something went wrong" onRetry={() => location.reload()} />;
     return <Suspense fallback={fallback}>{children}</Suspense>;
   }
 }

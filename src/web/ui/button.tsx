@@ -7,7 +7,9 @@ export interface ButtonProps extends Omit<ComponentProps<'button'>, 'onClick'> {
   small?: boolean;
   icon?: LucideIcon;
   busy?: boolean;
-  /** While a promise that this returns is pending, the button is busy. If it is rejected, a toast says why. */
+  /**
+   * If this returns a promise, the button is busy while it is pending, and a toast shows the error if it is rejected.
+   */
   onClick?: (event: MouseEvent<HTMLButtonElement>) => unknown;
 }
 

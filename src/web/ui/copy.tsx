@@ -7,7 +7,8 @@ import { Field } from './field.tsx';
 
 /** Works on plain HTTP too, where browsers have no `navigator.clipboard`. */
 export async function copy(text: string): Promise<void> {
-  if (!(await copyToClipboard(text))) throw new Error('The browser did not let Wilco copy it. Select it and copy it.');
+  if (!(await copyToClipboard(text)))
+    throw new Error('The browser blocked the copy. Select the text and copy it yourself.');
 }
 
 export function CopyButton({ text, label = 'Copy' }: { text: string; label?: string }): ReactNode {
@@ -20,7 +21,7 @@ export function CopyButton({ text, label = 'Copy' }: { text: string; label?: str
   return <IconButton small icon={isDone ? Check : Copy} label={isDone ? 'Copied' : label} onClick={onClick} />;
 }
 
-/** A value to take elsewhere, such as a link or a key. */
+/** A read-only value for the user to copy, such as a link or a key. */
 export function CopyField({ label, hint, text }: { label: string; hint?: string; text: string }): ReactNode {
   return (
     <Field label={label} hint={hint}>

@@ -12,7 +12,7 @@ interface DialogProps {
   children: ReactNode;
 }
 
-/** Open for as long as it is rendered. The focus goes to `data-autofocus` or the first field, and returns afterwards. */
+/** Open while it is rendered. The focus goes to `data-autofocus` or the first field, and returns on close. */
 export function Dialog({ title, onClose, wide, bare, children }: DialogProps): ReactNode {
   const element = useRef<HTMLDialogElement>(null);
   const titleId = useId();
@@ -45,7 +45,7 @@ export function Dialog({ title, onClose, wide, bare, children }: DialogProps): R
 }
 
 interface ConfirmProps extends Pick<DialogProps, 'title' | 'onClose' | 'children'> {
-  /** The word on the button. */
+  /** The label of the confirm button. */
   verb: string;
   onConfirm: () => unknown;
 }
@@ -57,7 +57,7 @@ export function Confirm({ title, verb, onConfirm, onClose, children }: ConfirmPr
   }
   return (
     <Dialog title={title} onClose={onClose}>
-      <Form onSubmit={confirm} submit={verb} danger beside={<Button onClick={onClose}>Cancel</Button>}>
+      <Form onSubmit={confirm} submit={verb} danger extraActions={<Button onClick={onClose}>Cancel</Button>}>
         <p>{children}</p>
       </Form>
     </Dialog>

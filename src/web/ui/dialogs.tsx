@@ -11,7 +11,7 @@ export const showDialog = (dialog: ReactNode): void => current.set(dialog);
 
 export const closeDialog = (): void => current.set(null);
 
-/** Asks before something that cannot be undone. `consequence` says what will follow. */
+/** Asks for confirmation before an action that cannot be undone. `consequence` says what will happen. */
 export const askFirst = (
   question: Omit<ComponentProps<typeof Confirm>, 'onClose' | 'children'>,
   consequence: string,
@@ -22,15 +22,15 @@ export const askFirst = (
     </Confirm>,
   );
 
-/** Around a lazy dialog or popover. If it cannot be loaded, the app behind it stays as it is. */
+/** Wraps a lazy dialog or popover, so that a failure to load it leaves the app behind it intact. */
 export function Optional({ onClose, children }: { onClose: () => void; children: ReactNode }): ReactNode {
-  const failed = (
+  const errorFallback = (
     <Confirm title="This could not be opened" verb="Reload" onConfirm={() => location.reload()} onClose={onClose}>
-      The relay may be down, or upgraded since this page was loaded. Your drafts are kept.
+      The relay may be down, or it may have been upgraded since this page was loaded. Reloading keeps your drafts.
     </Confirm>
   );
   return (
-    <Boundary fallback={null} failed={failed}>
+    <Boundary fallback={null} errorFallback={errorFallback}>
       {children}
     </Boundary>
   );

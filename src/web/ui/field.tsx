@@ -3,26 +3,26 @@ import { Button } from './button.tsx';
 import { InlineError } from './states.tsx';
 import { useAction } from './use-action.ts';
 
-interface Labelled {
+interface FieldProps {
   label: string;
   hint?: ReactNode;
   error?: string | null;
 }
 
-interface Control {
+interface ControlProps {
   id: string;
   className: string;
   'aria-describedby': string | undefined;
   'aria-invalid': boolean;
 }
 
-/** A label and a hint around any control, which takes the props that it is given. */
+/** A label and a hint around any control. The control must apply the props that `children` receives. */
 export function Field({
   label,
   hint,
   error,
   children,
-}: Labelled & { children: (control: Control) => ReactNode }): ReactNode {
+}: FieldProps & { children: (control: ControlProps) => ReactNode }): ReactNode {
   const id = useId();
   const note = error || hint;
   return (
@@ -43,28 +43,36 @@ export function Field({
   );
 }
 
-export function TextField({ label, hint, error, ...input }: Labelled & ComponentProps<'input'>): ReactNode {
-  return <Field {...{ label, hint, error }}>{(control) => <input autoComplete="off" {...control} {...input} />}</Field>;
+export function TextField({ label, hint, error, ...input }: FieldProps & ComponentProps<'input'>): ReactNode {
+  return (
+    <Field label={label} hint={hint} error={error}>
+      {(control) => <input autoComplete="off" {...control} {...input} />}
+    </Field>
+  );
 }
 
-export function SelectField({ label, hint, error, ...select }: Labelled & ComponentProps<'select'>): ReactNode {
-  return <Field {...{ label, hint, error }}>{(control) => <select {...control} {...select} />}</Field>;
+export function SelectField({ label, hint, error, ...select }: FieldProps & ComponentProps<'select'>): ReactNode {
+  return (
+    <Field label={label} hint={hint} error={error}>
+      {(control) => <select {...control} {...select} />}
+    </Field>
+  );
 }
 
 interface FormProps {
-  /** If it fails, the reason is shown in the form, and nothing that was typed is lost. */
+  /** If this fails, the form shows the error and keeps what was typed. */
   onSubmit: () => unknown;
-  /** The words on the button. */
+  /** The label of the submit button. */
   submit: string;
   danger?: boolean;
   /** One field, with the button beside it. */
   inline?: boolean;
-  /** Other buttons. */
-  beside?: ReactNode;
+  /** Shown next to the submit button. */
+  extraActions?: ReactNode;
   children: ReactNode;
 }
 
-export function Form({ onSubmit, submit, danger, inline, beside, children }: FormProps): ReactNode {
+export function Form({ onSubmit, submit, danger, inline, extraActions, children }: FormProps): ReactNode {
   const { run, busy, error } = useAction(onSubmit, { inline: true });
   return (
     <form
@@ -77,7 +85,7 @@ export function Form({ onSubmit, submit, danger, inline, beside, children }: For
       {children}
       <InlineError error={error} />
       <div className="dialog-actions">
-        {beside}
+        {extraActions}
         <Button type="submit" variant={danger ? 'danger' : inline ? 'plain' : 'primary'} busy={busy} data-autofocus>
           {submit}
         </Button>

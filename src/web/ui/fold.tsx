@@ -2,9 +2,9 @@ import './fold.css';
 import { ChevronRight } from 'lucide-react';
 import type { ReactNode } from 'react';
 
-/** One quiet line, which opens to show the rest. */
+/** A one-line summary that expands to show the rest. */
 export const Fold = ({ summary, children }: { summary: string; children: ReactNode }): ReactNode => (
-  <details className="fold">
+  <details className="collapsible">
     <summary>
       <ChevronRight />
       <span className="truncate">{summary}</span>

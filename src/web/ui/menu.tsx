@@ -29,7 +29,7 @@ function moveFocus(event: KeyboardEvent<HTMLElement>): void {
 
 export function Menu({ trigger, align, children }: MenuProps): ReactNode {
   const [anchor, setAnchor] = useState<HTMLElement | null>(null);
-  // A press on the trigger closes the menu as any press outside it does, and its click must not open it again.
+  // Pressing the trigger closes an open menu, like any press outside it. The click that follows must not reopen it.
   const wasOpen = useRef(false);
   const close = (): void => setAnchor(null);
   return (
@@ -60,10 +60,10 @@ export function Menu({ trigger, align, children }: MenuProps): ReactNode {
 }
 
 interface MenuItemProps {
-  /** If a promise that this returns is rejected, a toast says why. */
+  /** If this returns a promise that is rejected, a toast shows the error. */
   onSelect: () => unknown;
   icon?: LucideIcon;
-  /** The shortcut that does the same. */
+  /** The keyboard shortcut for the same action. */
   keys?: string;
   danger?: boolean;
   disabled?: boolean;

@@ -8,7 +8,7 @@ import { Store } from './store.ts';
 export const isDrawerOpen = new Store(false);
 export const pageTitle = new Store('');
 
-/** The bar at the top of a view. `title` also names the tab. */
+/** The bar at the top of a page. `title` is also used for the browser tab. */
 export function PageHeader({ title, children }: { title: string; children: ReactNode }): ReactNode {
   useEffect(() => pageTitle.set(title), [title]);
   return (
@@ -21,16 +21,16 @@ export function PageHeader({ title, children }: { title: string; children: React
 
 interface PageProps {
   title: string;
-  /** The list that it is one of. */
+  /** The list page that this page belongs to, shown as a breadcrumb. */
   parent?: { title: string; href: string };
   /** Buttons at the end of the bar. */
   actions?: ReactNode;
-  /** As wide as text reads well, and no wider. */
+  /** Limits the body to a width at which text is easy to read. */
   narrow?: boolean;
   children: ReactNode;
 }
 
-/** A whole view: its bar, and a body that scrolls. */
+/** A full page: a header bar and a scrolling body. */
 export function Page({ title, parent, actions, narrow, children }: PageProps): ReactNode {
   return (
     <div className="page">

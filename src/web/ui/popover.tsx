@@ -9,7 +9,7 @@ interface PopoverProps extends ComponentProps<'div'> {
   onClose: () => void;
 }
 
-/** Under its anchor, or above where there is no room. The browser closes it on Esc and on a click elsewhere. */
+/** Opens below its anchor, or above it if there is no room. The browser closes it on Esc or a click elsewhere. */
 export function Popover({ anchor, align = 'end', onClose, className = '', ...rest }: PopoverProps): ReactNode {
   const element = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {

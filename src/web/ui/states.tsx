@@ -1,4 +1,4 @@
-// What a view shows when it has nothing else to show.
+// The empty, loading and error states of a view.
 import type { UseQueryResult } from '@tanstack/react-query';
 import { CircleAlert, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -9,7 +9,7 @@ import { sentence, Words } from './words.tsx';
 interface EmptyProps {
   icon: LucideIcon;
   title: string;
-  /** A button that leads on. */
+  /** A button for the next step. */
   action?: ReactNode;
   children?: ReactNode;
 }
@@ -51,7 +51,7 @@ export function Failed({ error, title = 'This could not be loaded', onRetry }: F
   );
 }
 
-/** Nothing, unless there is an error. */
+/** Renders nothing unless there is an error. */
 export function InlineError({ error }: { error: unknown }): ReactNode {
   if (!error) return null;
   return (
@@ -70,7 +70,7 @@ interface LoadedProps<Data> {
   children: (data: Data) => ReactNode;
 }
 
-/** The result of `useOperation`. What has loaded once stays through a failed refresh. */
+/** Renders the result of `useOperation`. Data that has loaded stays on the screen if a refresh fails. */
 export function Loaded<Data>({ query: { data, error, refetch }, empty, children }: LoadedProps<Data>): ReactNode {
   if (data === undefined) return error ? <Failed error={error} onRetry={refetch} /> : <Loading />;
   return empty && Array.isArray(data) && data.length === 0 ? empty : children(data);

@@ -18,7 +18,7 @@ const tones: Record<string, Tone> = {
 /** For an agent's status or a person's presence. */
 export const toneOf = (status: string): Tone => tones[status] ?? 'quiet';
 
-/** A dot and its words. Colour never stands alone. */
+/** A coloured dot with a label, so that colour is never the only signal. */
 export function Status({ tone, children }: { tone: Tone; children: ReactNode }): ReactNode {
   return (
     <span className="status">

@@ -1,6 +1,6 @@
 import { useSyncExternalStore } from 'react';
 
-/** A value that lives outside React, and that components follow with `useStore`. */
+/** A value that lives outside React. Components subscribe to it with `useStore`. */
 export class Store<Value> {
   readonly #listeners = new Set<() => void>();
   #value: Value;

@@ -3,13 +3,13 @@ import { Store } from './store.ts';
 export const themes = ['system', 'light', 'dark'] as const;
 export type Theme = (typeof themes)[number];
 
-const ITEM = 'wilco.theme';
+const STORAGE_KEY = 'wilco.theme';
 
-export const theme = new Store<Theme>(themes.find((it) => it === localStorage.getItem(ITEM)) ?? 'system');
+export const theme = new Store<Theme>(themes.find((it) => it === localStorage.getItem(STORAGE_KEY)) ?? 'system');
 
 function apply(): void {
   document.documentElement.dataset.theme = theme.get();
-  localStorage.setItem(ITEM, theme.get());
+  localStorage.setItem(STORAGE_KEY, theme.get());
 }
 
 apply();

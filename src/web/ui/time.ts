@@ -1,4 +1,4 @@
-// Times as the reader's own clock and language show them.
+// Formats times in the user's time zone and language.
 import { DAY } from '../../protocol/time.ts';
 
 const formatter = (options: Intl.DateTimeFormatOptions): ((at: number) => string) =>
@@ -18,6 +18,6 @@ export function formatDay(at: number, now = Date.now()): string {
   return new Date(at).getFullYear() === new Date(now).getFullYear() ? dateThisYear(at) : longDate(at);
 }
 
-/** The time, with the date unless that is today's. */
+/** The time, and also the date unless it is today. */
 export const formatMoment = (at: number): string =>
   isSameDay(at, Date.now()) ? formatTime(at) : `${shortDate(at)}, ${formatTime(at)}`;

@@ -12,7 +12,7 @@ interface Toast {
 
 const toasts = new Store<Toast[]>([]);
 
-const dismiss = (gone: Toast): void => toasts.set(toasts.get().filter((it) => it !== gone));
+const dismiss = (target: Toast): void => toasts.set(toasts.get().filter((it) => it !== target));
 
 function show(added: Toast, ms: number): void {
   toasts.set([...toasts.get().filter(({ text }) => text !== added.text), added]);
@@ -26,7 +26,7 @@ export const toastError = (error: unknown): void => show({ text: messageOf(error
 export function Toasts(): ReactNode {
   const shown = useStore(toasts);
   const layer = useRef<HTMLDivElement>(null);
-  // Shown anew each time, since what is shown last lies above an open dialog.
+  // Reopen the popover each time, because only the most recently opened layer is drawn above an open dialog.
   useEffect(() => {
     if (shown.length > 0) layer.current?.hidePopover();
     layer.current?.showPopover();

@@ -8,9 +8,9 @@ export interface Action<Args extends unknown[]> {
   error: unknown;
 }
 
-/** Runs something that takes time and may be refused. A refusal is a toast, unless the caller shows it `inline`. */
+/** Runs an async action and tracks its state. An error is shown as a toast, unless the caller shows it `inline`. */
 export function useAction<Args extends unknown[]>(
-  act: (...args: Args) => unknown,
+  action: (...args: Args) => unknown,
   { inline = false } = {},
 ): Action<Args> {
   const [busy, setBusy] = useState(false);
@@ -18,7 +18,7 @@ export function useAction<Args extends unknown[]>(
   async function run(...args: Args): Promise<void> {
     setError(undefined);
     try {
-      const result = act(...args);
+      const result = action(...args);
       if (result instanceof Promise) setBusy(true);
       await result;
     } catch (thrown) {

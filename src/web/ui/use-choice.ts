@@ -1,15 +1,17 @@
 import { type ComponentProps, type KeyboardEvent, useEffect, useId, useState } from 'react';
 
 export interface Choice {
-  /** For the field that keeps the focus. */
+  /** Props for the text field, which keeps the focus. */
   field: Pick<ComponentProps<'input'>, 'aria-controls' | 'aria-activedescendant' | 'aria-autocomplete'>;
   list: (label: string) => ComponentProps<'div'>;
   option: (index: number) => ComponentProps<'div'>;
-  /** Whether it has used the key. */
+  /** Returns whether the key was handled. */
   takeKey: (event: KeyboardEvent) => boolean;
 }
 
-/** A list of options that is steered from a text field, by the arrows and Enter. A new `query` starts at its top. */
+/**
+ * A list of options that is controlled from a text field with the arrows and Enter. A new `query` selects the first.
+ */
 export function useChoice<Option>(
   options: Option[],
   query: string,
@@ -17,8 +19,8 @@ export function useChoice<Option>(
   pickKeys = ['Enter'],
 ): Choice {
   const id = useId();
-  const [moved, setMoved] = useState({ query, index: 0 });
-  const current = moved.query === query && moved.index < options.length ? moved.index : 0;
+  const [selection, setSelection] = useState({ query, index: 0 });
+  const current = selection.query === query && selection.index < options.length ? selection.index : 0;
   const currentId = options.length > 0 ? `${id}-${current}` : undefined;
   useEffect(
     () => void (currentId && document.getElementById(currentId)?.scrollIntoView({ block: 'nearest' })),
@@ -33,7 +35,7 @@ export function useChoice<Option>(
       role: 'option',
       className: 'option',
       'aria-selected': index === current,
-      onMouseMove: () => index !== current && setMoved({ query, index }),
+      onMouseMove: () => index !== current && setSelection({ query, index }),
       onClick: () => onPick(options[index] as Option),
     }),
     takeKey(event) {
@@ -41,14 +43,16 @@ export function useChoice<Option>(
       if (options.length === 0 || event.shiftKey || (step === undefined && !pickKeys.includes(event.key))) return false;
       event.preventDefault();
       if (step === undefined) onPick(options[current] as Option);
-      else setMoved({ query, index: (current + step) % options.length });
+      else setSelection({ query, index: (current + step) % options.length });
       return true;
     },
   };
 }
 
-/** Those whose name has the query in it, with those that begin with it first. */
-export function matching<Item>(items: Item[], query: string, nameOf: (item: Item) => string): Item[] {
-  const place = (item: Item): number => nameOf(item).toLowerCase().indexOf(query.toLowerCase());
-  return items.filter((item) => place(item) >= 0).toSorted((a, b) => Math.sign(place(a)) - Math.sign(place(b)));
+/** The items whose name contains the query. Names that start with it come first. */
+export function matching<Item>(items: Item[], query: string, getName: (item: Item) => string): Item[] {
+  const matchIndex = (item: Item): number => getName(item).toLowerCase().indexOf(query.toLowerCase());
+  return items
+    .filter((item) => matchIndex(item) >= 0)
+    .toSorted((a, b) => Math.sign(matchIndex(a)) - Math.sign(matchIndex(b)));
 }

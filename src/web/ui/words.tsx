@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 
-/** Wilco's own sentences, such as errors and explanations, with their `commands` set as code. */
+/** Renders Wilco's own text, such as an error or an explanation, with anything in backticks shown as code. */
 export function Words({ text }: { text: string }): ReactNode {
   // biome-ignore lint/suspicious/noArrayIndexKey: the pieces of one text never move
   return text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? <code key={index}>{piece}</code> : piece));

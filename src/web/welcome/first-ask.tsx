@@ -12,21 +12,21 @@ import { Loaded } from '../ui/states.tsx';
 import { useSession } from '../workspace/session.ts';
 import { useOperation } from '../workspace/use-operation.ts';
 
-interface Place {
+interface AskTarget {
   agent: AgentView;
-  /** One that the agent is in. Without it, the ask goes to their DM. */
+  /** A channel that the agent is in. Without one, the ask is sent as a DM. */
   channel: ChannelView | undefined;
 }
 
-interface AskProps extends Place {
+interface AskProps extends AskTarget {
   onAnswered: (isAnswered: boolean) => void;
 }
 
-function Said({ id, agent, children }: { id: string; agent?: boolean; children?: ReactNode }): ReactNode {
+function Message({ id, agent, children }: { id: string; agent?: boolean; children?: ReactNode }): ReactNode {
   return (
     <Loaded query={useOperation('messages.get', { id })}>
       {({ from, text }) => (
-        <div className="said">
+        <div className="exchange-message">
           <Avatar name={from} agent={agent} />
           <div className="grow">
             <b>{from}</b>
@@ -44,10 +44,10 @@ function Exchange({ id, onAnswered }: Pick<AskProps, 'onAnswered'> & { id: strin
   useEffect(() => onAnswered(Boolean(answer)), [answer, onAnswered]);
   return (
     <div className="exchange stack" aria-live="polite">
-      <Said id={id}>
+      <Message id={id}>
         <DeliveryLines message={{ id }} />
-      </Said>
-      {answer && <Said id={answer} agent />}
+      </Message>
+      {answer && <Message id={answer} agent />}
     </div>
   );
 }
@@ -72,11 +72,11 @@ export function FirstAsk({ agent, channel, onAnswered }: AskProps): ReactNode {
   );
 }
 
-export const Onward = ({ agent, channel }: Place): ReactNode => (
+export const Onward = ({ agent, channel }: AskTarget): ReactNode => (
   <>
     <p className="muted">
-      The line under a mention always says how it stands, and a click on it tells its whole story. When {agent.name}{' '}
-      wants to run a command, you find it under Needs you.
+      The line under a mention always shows its status. Click it to see the full history. When {agent.name} wants to run
+      a command, you will find the request under Needs you.
     </p>
     <div className="row">
       <Link className="button primary" href={channel ? paths.channel(channel.id) : paths.dm(agent.name)}>

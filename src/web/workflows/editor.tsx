@@ -12,11 +12,14 @@ import { toastError } from '../ui/toast.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { startersFor } from './starters.ts';
 
-/** A mistake is reported with its line, so the lines are numbered, and never wrapped. */
+/** Errors are reported by line number, so the lines are numbered and never wrapped. */
 function SourceField({ source, onChange }: { source: string; onChange: (source: string) => void }): ReactNode {
   const numbers = source.split('\n').map((_, index) => index + 1);
   return (
-    <Field label="File" hint="YAML. Its actions are send_message, add_reaction, set_channel_topic and delay.">
+    <Field
+      label="File"
+      hint="Written in YAML. The available actions are send_message, add_reaction, set_channel_topic and delay."
+    >
       {({ className, ...control }) => (
         <div className={`${className} workflow-source`}>
           <pre aria-hidden>{numbers.join('\n')}</pre>
@@ -38,17 +41,21 @@ function SourceField({ source, onChange }: { source: string; onChange: (source: 
 
 export function Editor({ editing }: { editing?: WorkflowView }): ReactNode {
   const { wilco, me, agents, channels } = useWorkspace();
-  const places = channels.filter(({ archived, pubkeys }) => !archived && pubkeys.includes(me.pubkey));
+  const joinedChannels = channels.filter(({ archived, pubkeys }) => !archived && pubkeys.includes(me.pubkey));
   const starters = startersFor(agents.findLast(({ owner }) => owner === me.name)?.name ?? me.name);
-  const [channel, setChannel] = useState(editing?.channel ?? places[0]?.id ?? 'general');
+  const [channel, setChannel] = useState(editing?.channel ?? joinedChannels[0]?.id ?? 'general');
   const [source, setSource] = useState(editing?.source ?? Object.values(starters)[0] ?? '');
 
   async function submit(): Promise<void> {
-    // The command line replaces by name, since a file has no other identity. Here that would be a surprise.
-    const clash = editing ? null : (await wilco.call('workflows.draft', { channel, source })).replaces;
-    if (clash) throw new Error(`You have a workflow called "${clash.name}" there. Give this one another name.`);
+    // The CLI replaces a workflow that has the same name, since a file has no other identity. Here that would surprise
+    // the user.
+    const existing = editing ? null : (await wilco.call('workflows.draft', { channel, source })).replaces;
+    if (existing)
+      throw new Error(
+        `You already have a workflow called "${existing.name}" in that channel. Give this one another name.`,
+      );
     const { id, warnings } = await save(wilco, channel, source, editing);
-    for (const warning of warnings) toastError(`Saved, but see ${warning}`);
+    for (const warning of warnings) toastError(`Saved with a warning: ${warning}`);
     closeDialog();
     navigate(paths.workflow(id));
   }
@@ -58,7 +65,7 @@ export function Editor({ editing }: { editing?: WorkflowView }): ReactNode {
         {!editing && (
           <div className="workflow-choices">
             <SelectField label="Channel" value={channel} onChange={({ target }) => setChannel(target.value)}>
-              {places.map((it) => (
+              {joinedChannels.map((it) => (
                 <option key={it.id} value={it.id}>
                   {titleOf(it, me)}
                 </option>

@@ -7,7 +7,7 @@ import { titles } from '../needs-you/titles.ts';
 import { paths } from '../paths.ts';
 import { ErrorWords } from '../ui/states.tsx';
 
-/** A card of "Needs you". It stays until a run succeeds, or the workflow is saved again or deleted. */
+/** A "Needs you" card. It stays until a run succeeds, or the workflow is saved again or deleted. */
 export function FailedWorkflow({ workflow }: { workflow: WorkflowView }): ReactNode {
   const { id, name, lastRun } = workflow;
   const open = (

@@ -14,11 +14,11 @@ import { WorkflowPage } from './workflow.tsx';
 
 const create = (): void => showDialog(<Editor />);
 
-function List(): ReactNode {
+function WorkflowList(): ReactNode {
   const query = useOperation('workflows.list', {}, { refreshOn: [Kind.statusHint] });
   const empty = (
-    <Empty icon={Workflow} title="There is no workflow yet">
-      A workflow asks an agent when nobody is typing: on a schedule, a webhook, a message or a reaction.
+    <Empty icon={Workflow} title="No workflows yet">
+      A workflow asks an agent automatically: on a schedule, or in response to a webhook, a message or a reaction.
     </Empty>
   );
   return (
@@ -54,5 +54,5 @@ function List(): ReactNode {
 
 export default function WorkflowsPage(): ReactNode {
   const [, params] = useRoute<{ id: string }>(paths.workflow(':id'));
-  return params ? <WorkflowPage key={params.id} id={params.id} /> : <List />;
+  return params ? <WorkflowPage key={params.id} id={params.id} /> : <WorkflowList />;
 }

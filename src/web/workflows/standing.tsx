@@ -15,8 +15,8 @@ export const summaryOf = (workflow: WorkflowView): string =>
   [placeOf(workflow), workflow.trigger, `by ${workflow.author}`].join(' · ');
 
 export function RunState({ run: { state, until } }: { run: RunView }): ReactNode {
-  const [tone, word] = states[state];
-  return <Status tone={tone}>{until === null ? word : `${word} until ${formatMoment(until)}`}</Status>;
+  const [tone, label] = states[state];
+  return <Status tone={tone}>{until === null ? label : `${label} until ${formatMoment(until)}`}</Status>;
 }
 
 export function Standing({ workflow: { enabled, lastRun, nextAt } }: { workflow: WorkflowView }): ReactNode {

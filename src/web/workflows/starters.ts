@@ -1,6 +1,6 @@
-// What a new workflow's file begins as: one that works, for each trigger.
+// Starter files for a new workflow: one working example for each trigger.
 
-const file = (name: string, trigger: string[], text: string, isReply = false): string =>
+const buildSource = (name: string, trigger: string[], text: string, isReply = false): string =>
   [
     `name: ${name}`,
     'trigger:',
@@ -16,22 +16,27 @@ const file = (name: string, trigger: string[], text: string, isReply = false): s
 export function startersFor(agent: string): Record<string, string> {
   const { timeZone } = new Intl.DateTimeFormat().resolvedOptions();
   return {
-    'A schedule': file(
+    'A schedule': buildSource(
       'Morning summary',
       ['on: schedule', 'cron: 30 8 * * MON-FRI', `timezone: ${timeZone}`],
       `@${agent} Sum up what happened since the last working day.`,
     ),
-    'A webhook': file(
+    'A webhook': buildSource(
       'CI failed',
       ['on: webhook', 'filter: trigger.workflow_run.conclusion == "failure"'],
       `@${agent} Find out why this failed: {{trigger.workflow_run.html_url}}`,
     ),
-    'A message': file(
+    'A message': buildSource(
       'Triage',
       ['on: message_posted', 'filter: str_contains(trigger.text, "P1")'],
       `@${agent} Look into what {{trigger.author}} reports.`,
       true,
     ),
-    'A reaction': file('Second look', ['on: reaction_added', 'emoji: 👀'], `@${agent} Have a look at this.`, true),
+    'A reaction': buildSource(
+      'Second look',
+      ['on: reaction_added', 'emoji: 👀'],
+      `@${agent} Have a look at this.`,
+      true,
+    ),
   };
 }

@@ -19,7 +19,7 @@ import { useWorkspace } from '../workspace/workspace.tsx';
 import { Editor } from './editor.tsx';
 import { RunState, Standing, summaryOf } from './standing.tsx';
 
-const LIVE = { refreshOn: [Kind.statusHint] };
+const REFRESH_OPTIONS = { refreshOn: [Kind.statusHint] };
 
 const triggers: Record<RunView['trigger'], string> = {
   message_posted: 'by a message',
@@ -50,7 +50,7 @@ function RunLine({ run }: { run: RunView }): ReactNode {
 function Runs({ id }: { id: string }): ReactNode {
   return (
     <Loaded
-      query={useOperation('workflows.runs', { workflow: id, limit: 10 }, LIVE)}
+      query={useOperation('workflows.runs', { workflow: id, limit: 10 }, REFRESH_OPTIONS)}
       empty={<p className="muted">It has not run yet.</p>}
     >
       {(runs) => (
@@ -75,7 +75,7 @@ function Actions({ workflow }: { workflow: WorkflowView }): ReactNode {
         verb: 'Delete',
         onConfirm: () => remove(wilco, workflow).then(() => navigate(paths.workflows)),
       },
-      'Its waiting runs are cancelled. What it has posted stays.',
+      'Its waiting runs will be cancelled. The messages that it has posted will stay.',
     );
   return (
     <>
@@ -99,12 +99,14 @@ function Details({ workflow }: { workflow: WorkflowView }): ReactNode {
           <Standing workflow={workflow} />
         </p>
       </div>
-      {webhook && <CopyField label="Webhook" hint="It takes a POST with a JSON object." text={webhook.url} />}
+      {webhook && (
+        <CopyField label="Webhook" hint="To start a run, POST a JSON object to this URL." text={webhook.url} />
+      )}
       {webhook && (
         <Fold summary="Show its secret">
           <CopyField
             label="Secret"
-            hint="For the header x-webhook-secret, or as the secret of a GitHub webhook."
+            hint="Send it in the x-webhook-secret header, or use it as the secret of a GitHub webhook."
             text={webhook.secret}
           />
         </Fold>
@@ -122,7 +124,7 @@ function Details({ workflow }: { workflow: WorkflowView }): ReactNode {
 }
 
 export function WorkflowPage({ id }: { id: string }): ReactNode {
-  const query = useOperation('workflows.get', { workflow: id }, LIVE);
+  const query = useOperation('workflows.get', { workflow: id }, REFRESH_OPTIONS);
   return (
     <Page
       narrow

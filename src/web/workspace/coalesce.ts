@@ -1,21 +1,21 @@
 /**
- * Gives a function that has `work` run soon. Runs never overlap, `pauseMs` lies between them, and one always begins
- * after the last call. `work` deals with its own failures.
+ * Returns a function that schedules `work`. Runs never overlap, they are at least `pauseMs` apart, and one always
+ * starts after the last call. `work` must handle its own errors.
  */
 export function coalesce(work: () => Promise<unknown>, pauseMs: number): () => void {
-  let isWanted = false;
+  let isRequested = false;
   let isRunning = false;
   async function drain(): Promise<void> {
     isRunning = true;
-    while (isWanted) {
-      isWanted = false;
+    while (isRequested) {
+      isRequested = false;
       await work();
       await new Promise((resolve) => setTimeout(resolve, pauseMs));
     }
     isRunning = false;
   }
   return () => {
-    isWanted = true;
+    isRequested = true;
     if (!isRunning) void drain();
   };
 }

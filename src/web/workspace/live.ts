@@ -6,9 +6,12 @@ import { NAMED_ONLY } from '../../protocol/filter.ts';
 import { Store } from '../ui/store.ts';
 
 export interface Listener {
-  /** Every event that this person may read. `seq` is null for an ephemeral one. */
+  /** Called for every event that the user may read. `seq` is null for an ephemeral event. */
   onEvent?: (event: NostrEvent, seq: number | null) => void;
-  /** The connection is back and has caught up. Ephemeral events are lost meanwhile, and all if the log is `restored`. */
+  /**
+   * Called when the connection is back and has caught up. Ephemeral events from the gap are lost. If the log was
+   * `restored`, all events from the gap are.
+   */
   onResume?: (state: { restored: boolean }) => void;
 }
 
@@ -34,7 +37,7 @@ export class Live {
     });
   }
 
-  /** Returns what ends the listening. */
+  /** Returns a function that removes the listener. */
   listen(listener: Listener): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);

@@ -1,12 +1,14 @@
 import { type Session, useSession } from './session.ts';
 
-const made = new WeakMap<Session, Map<unknown, unknown>>();
+const cacheBySession = new WeakMap<Session, Map<unknown, unknown>>();
 
-/** What `make` gives, made once for each sign-in. It is known by its identity, so define it outside any component. */
-export function usePerSession<Made>(make: (session: Session) => Made): Made {
+/**
+ * Calls `create` once per session and caches the result. `create` is the cache key, so define it outside any component.
+ */
+export function usePerSession<Value>(create: (session: Session) => Value): Value {
   const session = useSession();
-  const own = made.get(session) ?? new Map();
-  made.set(session, own);
-  if (!own.has(make)) own.set(make, make(session));
-  return own.get(make);
+  const cache = cacheBySession.get(session) ?? new Map();
+  cacheBySession.set(session, cache);
+  if (!cache.has(create)) cache.set(create, create(session));
+  return cache.get(create);
 }

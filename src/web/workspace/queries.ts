@@ -8,7 +8,7 @@ import type { Live } from './live.ts';
 export type Freshness = {
   /** The kinds of event after which a result may be out of date. */
   refreshOn?: readonly number[];
-  /** Follow status hints in a hidden tab too. */
+  /** Refresh on status hints even while the tab is hidden. */
   inBackground?: boolean;
 };
 
@@ -18,30 +18,30 @@ declare module '@tanstack/react-query' {
   }
 }
 
-const PAUSE = 200;
+const REFETCH_PAUSE_MS = 200;
 
-function outdates({ kind }: NostrEvent, { meta: { refreshOn = [], inBackground } = {} }: Query): boolean {
-  // A hint follows every write, and a tab fetches all again when it is shown.
+function invalidates({ kind }: NostrEvent, { meta: { refreshOn = [], inBackground } = {} }: Query): boolean {
+  // A hint follows every write. A hidden tab can ignore hints, because it refetches everything when it is shown.
   const canWait = kind === Kind.statusHint && !inBackground && !focusManager.isFocused();
   return refreshOn.includes(kind) && !canWait;
 }
 
-/** A cache of operations' results. Pushes are hints: an event only says which of them to fetch again. */
+/** A cache of operation results. Events are only hints about which results to fetch again. */
 export function liveQueries(live: Pick<Live, 'listen'>): QueryClient {
   const retry = (failures: number, error: Error): boolean =>
     failures < 2 && error instanceof WilcoError && error.retryable;
-  // The relay may be on this very machine, so the browser's idea of being offline says nothing.
+  // The relay may be on this machine, so it can be reachable while the browser thinks it is offline.
   const client = new QueryClient({ defaultOptions: { queries: { retry, networkMode: 'always' } } });
   const refreshers = new WeakMap<Query, () => void>();
 
   function refresh(query: Query): void {
     const filter = { queryKey: query.queryKey, exact: true };
-    const again = async (): Promise<void> => {
-      // A fetch that is under way may have read too early.
+    const refetch = async (): Promise<void> => {
+      // A fetch that is in flight may have read its data before the change.
       if (query.state.fetchStatus === 'fetching') await client.refetchQueries(filter, { cancelRefetch: false });
       await client.invalidateQueries(filter);
     };
-    if (!refreshers.has(query)) refreshers.set(query, coalesce(again, PAUSE));
+    if (!refreshers.has(query)) refreshers.set(query, coalesce(refetch, REFETCH_PAUSE_MS));
     refreshers.get(query)?.();
   }
 
@@ -49,7 +49,7 @@ export function liveQueries(live: Pick<Live, 'listen'>): QueryClient {
   live.listen({
     onEvent: (event) =>
       all()
-        .filter((query) => outdates(event, query))
+        .filter((query) => invalidates(event, query))
         .forEach(refresh),
     onResume: () => all().forEach(refresh),
   });

@@ -20,7 +20,7 @@ export const clientFor = (key: Key): Wilco => new Wilco(new Transport({ url: loc
 export function openSession(key: Key): Session {
   const wilco = clientFor(key);
   const live = new Live(wilco);
-  // An open socket is what makes a person online. This only has the others look.
+  // An open socket is what makes a person online. This event only prompts other clients to refresh.
   live.listen({
     onResume: () => void wilco.publish({ kind: Kind.presence, tags: [], content: 'online' }).catch(console.warn),
   });

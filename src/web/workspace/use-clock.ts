@@ -4,7 +4,7 @@ import { SECOND } from '../../protocol/time.ts';
 import { formatMoment } from '../ui/time.ts';
 import { useSession } from './session.ts';
 
-/** The relay's time, for ages and for `explain`. The component is rendered again every `tickMs`, unless that is null. */
+/** The relay's time, for ages and for `explain`. Re-renders the component every `tickMs`, unless that is null. */
 export function useClock(tickMs: number | null = SECOND): Clock {
   const { wilco } = useSession();
   const [, tick] = useReducer((ticks: number) => ticks + 1, 0);

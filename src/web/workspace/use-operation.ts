@@ -4,16 +4,16 @@ import type { Freshness } from './queries.ts';
 import { useSession } from './session.ts';
 
 interface Options extends Freshness {
-  /** Fetch this often too, in milliseconds, for what no event announces. */
+  /** Also refetch at this interval, in milliseconds, for changes that no event announces. */
   every?: number;
   enabled?: boolean;
-  /** When the input changes, keep the old result until the new one is there. */
+  /** When the input changes, keep the old result until the new one arrives. */
   keepPrevious?: boolean;
 }
 
 /**
- * Calls an operation that only reads, and keeps its result fresh: after the events that `refreshOn` names, and after a
- * lost connection. Components that ask the same share one call. `<Loaded>` shows the result.
+ * Calls a read-only operation, and refetches after the events in `refreshOn` and after a lost connection. Components
+ * that make the same call share one request. Use `<Loaded>` to show the result.
  */
 export function useOperation<Name extends OperationName>(
   name: Name,

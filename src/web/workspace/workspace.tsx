@@ -6,24 +6,24 @@ import { Failed, Loading } from '../ui/states.tsx';
 import { type Session, useSession } from './session.ts';
 import { useOperation } from './use-operation.ts';
 
-/** Who and what is here, kept up to date. */
+/** The workspace's members, agents and channels, kept up to date. */
 export interface Workspace extends Session {
   me: MemberView;
-  /** People and agents, by name. */
+  /** People and agents, sorted by name. */
   members: MemberView[];
   agents: AgentView[];
-  /** Those that this person can read, joined or not. */
+  /** The channels that the user can read, joined or not. */
   channels: ChannelView[];
-  /** Fetches everything that is shown again. A write needs this only if what follows must see its result at once. */
+  /** Refetches everything on the screen. Needed after a write only if the next step must see its result at once. */
   refresh: () => Promise<void>;
 }
 
 const WorkspaceContext = createContext<Workspace | null>(null);
 
-/** A component that needs only the client is rendered less often with `useSession`. */
+/** A component that needs only the client should call `useSession`, which re-renders less often. */
 export const useWorkspace = (): Workspace => use(WorkspaceContext) as Workspace;
 
-// The hint follows any write. The others come sooner, and reach a hidden tab too.
+// The status hint follows every write. The other kinds arrive sooner, and also refresh a hidden tab.
 const refreshOn = [
   Kind.statusHint,
   Kind.presence,
@@ -37,7 +37,7 @@ const refreshOn = [
 
 export function WorkspaceProvider({ children }: { children: ReactNode }): ReactNode {
   const session = useSession();
-  // No event says that a person has gone.
+  // Poll too, because no event announces that a person has gone offline.
   const { data, error } = useOperation('workspace', {}, { refreshOn, every: 30 * SECOND });
 
   const workspace = useMemo((): Workspace | undefined => {

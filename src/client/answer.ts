@@ -11,24 +11,27 @@ import type { Wilco } from './wilco.ts';
 
 export type Answerable = Pick<DeliveryView, 'id' | 'channel' | 'thread' | 'message' | 'from'>;
 
-/** If the relay will not draft an answer, it will not take it either. It is sent all the same, so that it is kept. */
-function unlessRefused(error: unknown): null {
+/**
+ * If the relay refuses to draft an answer, it will refuse the answer too. The answer is sent anyway, so that the relay
+ * keeps its text for `wilco retry`.
+ */
+function nullIfRefused(error: unknown): null {
   if (error instanceof WilcoError && !error.retryable) return null;
   throw error;
 }
 
-/** The caller's own ask, by its id or its message's. */
+/** Finds an ask addressed to the caller, by its delivery id or its message id. Throws if it cannot be answered yet. */
 export async function findAsk(wilco: Wilco, id: string): Promise<DeliveryView> {
   const [{ me }, { deliveries }] = await Promise.all([wilco.call('me', {}), wilco.call('why', { id })]);
   const own = deliveries.find(({ to, purpose }) => to === me.name && purpose === 'ask');
   if (!own) {
     const fix = 'To write in its thread, use `send` with --reply-to (in the tool, reply_to).';
-    throw new WilcoError('not_found', `${shortId(id)} asks nothing of you. ${fix}`);
+    throw new WilcoError('not_found', `${shortId(id)} is not an ask for you. ${fix}`);
   }
   const awaited = own.caused.filter(({ state }) => isOpen(state)).map(({ to }) => to);
   if (awaited.length === 0) return own;
-  const fix = 'End your turn, and answer when you are woken; or `cancel` that first.';
-  throw new WilcoError('conflict', `Not posted: your ask of ${awaited.join(' and ')} is still open. ${fix}`);
+  const fix = 'End your turn and answer when the result wakes you, or `cancel` that ask first.';
+  throw new WilcoError('conflict', `Not posted: your ask to ${awaited.join(' and ')} is still open. ${fix}`);
 }
 
 export const threadOf = ({ channel, thread, message }: Answerable): Tag[] => [
@@ -36,12 +39,14 @@ export const threadOf = ({ channel, thread, message }: Answerable): Tag[] => [
   ...threadTags({ root: thread, parent: message }),
 ];
 
-/** In its thread; or, where the DM rule forbids that, in a Solo chat with the asker and the owner. */
+/**
+ * Builds an answer in the ask's thread or, if the DM rule forbids that, in a Solo chat with the asker and the owner.
+ */
 export async function composeAnswer(wilco: Wilco, ask: Answerable, text: string): Promise<Template> {
   const [{ me, ownerPubkey: owner }, asker, inThread] = await Promise.all([
     wilco.call('me', {}),
-    wilco.call('members.get', { name: ask.from }).catch(unlessRefused),
-    wilco.call('draft', { channel: ask.channel, text, aside: true }).catch(unlessRefused),
+    wilco.call('members.get', { name: ask.from }).catch(nullIfRefused),
+    wilco.call('draft', { channel: ask.channel, text, aside: true }).catch(nullIfRefused),
   ]);
   const movesToSolo = owner && asker && inThread && destinationOf(inThread.channel, me.pubkey, owner) === 'solo';
   const solo = movesToSolo ? await soloChat({ name: me.name, owner, wilco }, asker) : null;

@@ -1,4 +1,4 @@
-// Where an ask goes, so that it reaches the one who is asked.
+// Posts an ask in a place where its recipient will get it.
 import { destinationOf } from '../protocol/destination.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { parseMentions } from '../protocol/mentions.ts';
@@ -17,7 +17,7 @@ export interface Conversation {
   replyTo?: string;
 }
 
-/** `to` is the handle of the one who is asked. */
+/** `to` is the recipient's handle. */
 export type Asked = Sent & { to: string };
 
 interface Place {
@@ -25,14 +25,20 @@ interface Place {
   replyTo?: string;
 }
 
-/** A mention before a quote, a fence or a list needs a paragraph of its own, or it would undo them. */
-function mentioning(name: string, text: string): string {
+/**
+ * Puts a mention before the text. Before a quote, a code fence or a list it gets its own paragraph, or they would
+ * break.
+ */
+function withMention(name: string, text: string): string {
   if (parseMentions(text).words.includes(name)) return text;
   return `@${name}${/^[\p{L}\p{N}]/u.test(text) ? ' ' : '\n\n'}${text}`;
 }
 
-/** A person asks in a DM. An agent asks where it works, if both may speak there, and else keeps to the DM rule. */
-async function usualPlace(wilco: Wilco, asked: MemberView, at: Conversation | undefined): Promise<Place> {
+/**
+ * A person asks in a DM. An agent asks in the conversation that it is working in, if both sides may write there.
+ * Otherwise it follows the DM rule: a DM for its owner, and a Solo chat for anyone else.
+ */
+async function defaultPlace(wilco: Wilco, asked: MemberView, at: Conversation | undefined): Promise<Place> {
   const { me, ownerPubkey: owner } = await wilco.call('me', {});
   if (owner && at && destinationOf(at.channel, me.pubkey, owner) === 'thread') {
     const { id, type, pubkeys } = at.channel;
@@ -46,12 +52,12 @@ async function chosenPlace(wilco: Wilco, { name, pubkey }: MemberView, channel: 
   if (channel.startsWith('@') && (await wilco.call('members.get', { name: channel })).pubkey === pubkey) {
     return { channel: `@${name}` };
   }
-  const { recipients, warnings } = await wilco.call('draft', { channel, text: mentioning(name, text) });
+  const { recipients, warnings } = await wilco.call('draft', { channel, text: withMention(name, text) });
   if (recipients.some((recipient) => recipient.pubkey === pubkey)) return { channel };
   throw new WilcoError('user_error', [`A message in ${channel} would not reach ${name}.`, ...warnings].join(' '));
 }
 
-/** Posts an ask, and does not wait. An ask of a person is a question, which stays open until they reply. */
+/** Posts an ask without waiting for the answer. An ask to a person is a question, which stays open until they reply. */
 export async function postAsk(
   wilco: Wilco,
   handle: string,
@@ -62,20 +68,20 @@ export async function postAsk(
   const asked = await wilco.call('members.get', { name: handle });
   const { name, pubkey, type } = asked;
   if (pubkey === wilco.pubkey)
-    throw new WilcoError('user_error', `You are ${name}. \`wilco who\` shows whom you can ask.`);
+    throw new WilcoError('user_error', `You cannot ask yourself (${name}). Run \`wilco who\` to see whom you can ask.`);
 
   const parent = where.replyTo === undefined ? undefined : await wilco.call('messages.get', { id: where.replyTo });
   const chosen = where.channel ?? parent?.channel;
-  const place = chosen === undefined ? usualPlace(wilco, asked, at) : chosenPlace(wilco, asked, chosen, text);
+  const place = chosen === undefined ? defaultPlace(wilco, asked, at) : chosenPlace(wilco, asked, chosen, text);
   const { channel, replyTo = parent?.id } = await place;
-  const words = channel === `@${name}` ? text : mentioning(name, text);
+  const body = channel === `@${name}` ? text : withMention(name, text);
   return {
-    ...(await wilco.send(channel, words, { replyTo, within, key, files, question: type === 'person' })),
+    ...(await wilco.send(channel, body, { replyTo, within, key, files, question: type === 'person' })),
     to: name,
   };
 }
 
-/** `file:PATH` stands for whoever holds a lease on it. `scope` says which repository and path are meant. */
+/** Resolves `file:PATH` to whoever holds a file lease on that path. `scope` finds the repository and the path in it. */
 export async function whomToAsk(
   wilco: Wilco,
   typed: string,
@@ -85,10 +91,9 @@ export async function whomToAsk(
   const path = typed.slice('file:'.length);
   const leases = await wilco.call('leases.check', await scope([path]));
   const [holder, ...others] = new Set(leases.map((lease) => lease.holder));
-  if (holder === undefined) throw new WilcoError('not_found', `Nobody else holds a lease on ${path}. Name a handle.`);
+  if (holder === undefined)
+    throw new WilcoError('not_found', `Nobody else holds a lease on ${path}. Ask someone by their handle instead.`);
   if (others.length === 0) return holder;
-  throw new WilcoError(
-    'user_error',
-    `${[holder, ...others].join(' and ')} all hold ${path}. Ask one, or mention each.`,
-  );
+  const fix = 'Ask one of them, or mention them all in a message.';
+  throw new WilcoError('user_error', `${[holder, ...others].join(' and ')} each hold a lease on ${path}. ${fix}`);
 }

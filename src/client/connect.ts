@@ -6,15 +6,15 @@ import { Transport } from './transport.ts';
 import { Wilco } from './wilco.ts';
 
 export interface ConnectOptions {
-  /** The relay's address, as http(s) or ws(s). */
+  /** The relay's address: an http(s) or ws(s) URL. */
   url: string;
-  /** An nsec, or 64 hex digits. */
+  /** Your secret key: an nsec, or 64 hex digits. */
   key: string;
-  /** An agent's attestation: the tag, or the tag as JSON. */
+  /** For an agent: its owner's attestation, as an array or as JSON. */
   authTag?: string[] | string;
 }
 
-/** A client for one identity. Nothing is sent until the first call. */
+/** Creates a client for one person or agent. Nothing is sent until the first call. */
 export function connect({ url, key, authTag }: ConnectOptions): Wilco {
   const tag = (typeof authTag === 'string' ? jsonOf(authTagSchema) : authTagSchema.optional()).safeParse(authTag);
   if (!tag.success) throw new WilcoError('key_error', `The auth tag is malformed: ${firstIssue(tag.error)}.`);

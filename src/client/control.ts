@@ -1,4 +1,4 @@
-// Orders to agents and their hosts.
+// Commands for agents and their hosts.
 import { type Action, command, consent, decision } from '../protocol/control.ts';
 import type { DeliveryView } from '../protocol/delivery.ts';
 import { WilcoError } from '../protocol/errors.ts';
@@ -8,26 +8,31 @@ import type { ApprovalView } from '../protocol/shapes.ts';
 import { MINUTE, SECOND } from '../protocol/time.ts';
 import type { Wilco } from './wilco.ts';
 
-/** Longer than a host may take to install and start a runtime. A host that goes silent fails the command sooner. */
-const PATIENCE = 15 * MINUTE;
+/** Long enough for a host to install and start a runtime. If the host goes offline, the command fails sooner. */
+const COMMAND_TIMEOUT_MS = 15 * MINUTE;
 
-async function carryOut(wilco: Wilco, template: Template): Promise<string | null> {
+async function publishAndWait(wilco: Wilco, template: Template): Promise<string | null> {
   const { id } = await wilco.publish(template);
-  const deadline = performance.now() + PATIENCE;
+  const deadline = performance.now() + COMMAND_TIMEOUT_MS;
   for (let pause = 20; performance.now() < deadline; pause = Math.min(2 * pause, SECOND / 2)) {
     const { state, error, result } = await wilco.call('commands.get', { id });
     if (state === 'done') return result;
-    if (state === 'failed') throw new WilcoError('error', error ?? 'The host could not do it.');
+    if (state === 'failed') throw new WilcoError('error', error ?? 'The host could not run the command.');
     await new Promise((resolve) => setTimeout(resolve, pause));
   }
-  throw new WilcoError('network_error', 'The host has not done it yet. See `wilco agents status`.');
+  throw new WilcoError(
+    'network_error',
+    'The host has not finished the command yet. Run `wilco agents status` to check on it.',
+  );
 }
 
-/** Sends a signed command for an agent or a host, and resolves with the host's reply once it is done. */
+/** Sends a signed command to an agent or a host, and resolves with the host's reply once the command is done. */
 export const order = (wilco: Wilco, target: string, action: Action, content?: string): Promise<string | null> =>
-  carryOut(wilco, command(target, action, content));
+  publishAndWait(wilco, command(target, action, content));
 
-/** Takes a request as it was shown to the owner, which is then what they sign for, or its id. */
+/**
+ * Approves or denies a request. Pass the request that the owner was shown, so that they sign exactly that, or its id.
+ */
 export async function decide(
   wilco: Wilco,
   shown: ApprovalView | string,
@@ -36,16 +41,16 @@ export async function decide(
 ): Promise<ApprovalView> {
   const request = typeof shown === 'string' ? await wilco.call('approvals.get', { id: shown }) : shown;
   const { pubkey } = await wilco.call('agents.get', { name: request.agent });
-  await carryOut(wilco, decision(pubkey, action, request, always));
+  await publishAndWait(wilco, decision(pubkey, action, request, always));
   return request;
 }
 
 const isHeldByRuntime = ({ state, reason }: DeliveryView): boolean =>
-  state === 'held' && ['crashed', 'login', 'quota'].includes(reason ?? '');
+  state === 'held' && (reason === 'crashed' || reason === 'login' || reason === 'quota');
 
 /**
- * Reopens a bad outcome, or hands the ask to another agent. From an agent's owner it does two things more, since only
- * their signature can: it runs a declined ask once, and has a runtime that is held try again now.
+ * Reopens a delivery that ended badly, or hands the ask to another agent. For the agent's owner it also does two things
+ * that need their signature: it lets a declined ask run once, and makes a held runtime try again now.
  */
 export async function retry(wilco: Wilco, id: string, to?: string): Promise<Output<'retry'>> {
   if (to !== undefined) return wilco.call('retry', { id, to });
@@ -61,7 +66,7 @@ export async function retry(wilco: Wilco, id: string, to?: string): Promise<Outp
       wilco.sign(consent(await keyOf(ask), ask.id, (await wilco.call('messages.get', { id: ask.message })).text)),
     ),
   );
-  // What the host has just taken up may be answered already, which leaves nothing to retry.
+  // The restarted runtime may already have answered, which leaves nothing to retry.
   const allStarted = deliveries.length > 0 && own.filter(isHeldByRuntime).length === deliveries.length;
   return allStarted ? wilco.call('deliveries', { id }) : wilco.call('retry', { id, consents });
 }

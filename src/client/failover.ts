@@ -1,24 +1,28 @@
-// Behind a balancer each copy of a request may reach another node, so one that is dead or frozen costs only a moment.
+// Sends a request again when it fails or hangs. Behind a load balancer each copy may reach a different node, so a dead
+// or frozen node causes only a short delay.
 import { WilcoError } from '../protocol/errors.ts';
 import type { OperationName, OperationsWith } from '../protocol/operations/index.ts';
 import { SECOND } from '../protocol/time.ts';
 
-/** How a request that does no harm if it is carried out twice is sent again. */
+/** How to repeat an idempotent request. */
 export interface Repeat {
-  /** A copy follows after this long without an answer, and the earlier ones are still waited for. */
+  /** Another copy is sent after this long without a reply. Earlier copies are still awaited. */
   afterMs: number;
-  /** Each wait is so many times the one before. */
+  /** Each wait is this many times as long as the one before. */
   growth: number;
-  /** Whether a refusal may say only that an earlier copy was carried out. */
+  /** Whether this error may only mean that an earlier copy succeeded. */
   isEcho?(error: WilcoError): boolean;
 }
 
-/** A node, or the balancer, said that it cannot serve just now. */
+/** A node or the load balancer replied that it cannot serve requests right now. */
 export class Unavailable extends WilcoError {}
 
 export const usualRepeat: Repeat = { afterMs: 2 * SECOND, growth: 1.5 };
 
-/** A copy of the table's trait, which the compiler checks. Loading the table itself would add 10 ms to each command. */
+/**
+ * Repeats each operation's `idempotent` trait, and the compiler checks that the two agree. Importing the table of
+ * operations would add 10 ms to every CLI command.
+ */
 const NOT_IDEMPOTENT: Record<OperationsWith<{ idempotent: false }>, true> = {
   retry: true,
   resume: true,
@@ -40,52 +44,52 @@ const NOT_IDEMPOTENT: Record<OperationsWith<{ idempotent: false }>, true> = {
 export const repeatFor = (name: OperationName): Repeat | undefined =>
   name in NOT_IDEMPOTENT ? undefined : usualRepeat;
 
-/** Before the copy that follows each failure. Where nothing answers at all, a person should hear of that at once. */
-const PAUSES = { unavailable: [0, 50, 100, 200, 400, 600, ...Array<number>(8).fill(SECOND)], unreachable: [0, 50] };
+/** The pause after each failure, before the next copy. If nothing replies at all, the user should find out at once. */
+const PAUSES_MS = { unavailable: [0, 50, 100, 200, 400, 600, ...Array<number>(8).fill(SECOND)], unreachable: [0, 50] };
 
 export const replyLost = (): WilcoError => new Unavailable('network_error', "The relay's reply was lost. Try again.");
 
-/** Settles with the first answer to any copy. `send` must fail at once when its signal aborts. */
+/** Resolves with the first reply to any copy. `send` must reject as soon as its signal aborts. */
 export async function firstAnswer<Result>(
   send: (signal: AbortSignal) => Promise<Result>,
   { afterMs, growth, isEcho }: Repeat,
   deadline: AbortSignal,
 ): Promise<Result> {
-  const waiting = new Set<AbortController>();
-  const callOff = (): void => {
-    for (const copy of waiting) copy.abort(deadline.reason);
+  const inFlight = new Set<AbortController>();
+  const abortAll = (): void => {
+    for (const copy of inFlight) copy.abort(deadline.reason);
   };
-  deadline.addEventListener('abort', callOff);
-  const pauses = { unavailable: [...PAUSES.unavailable], unreachable: [...PAUSES.unreachable] };
+  deadline.addEventListener('abort', abortAll);
+  const pauses = { unavailable: [...PAUSES_MS.unavailable], unreachable: [...PAUSES_MS.unreachable] };
   let timer: ReturnType<typeof setTimeout> | undefined;
-  let [sent, patience, isCarriedOut] = [0, afterMs, false];
+  let [sent, waitMs, hasSucceeded] = [0, afterMs, false];
 
   const answer = new Promise<Result>((resolve, reject) => {
     function sendCopy(): void {
-      if (waiting.size > 0) patience *= growth;
+      if (inFlight.size > 0) waitMs *= growth;
       const copy = new AbortController();
-      waiting.add(copy);
+      inFlight.add(copy);
       sent++;
-      timer = setTimeout(sendCopy, patience);
+      timer = setTimeout(sendCopy, waitMs);
       if (deadline.aborted) copy.abort(deadline.reason);
       send(copy.signal)
-        .finally(() => waiting.delete(copy))
-        .then(resolve, (error) => (copy.signal.aborted ? reject(error) : carryOn(error)))
+        .finally(() => inFlight.delete(copy))
+        .then(resolve, (error) => (copy.signal.aborted ? reject(error) : handleFailure(error)))
         .catch(reject);
     }
 
-    /** Throws if this failure is the answer. */
-    function carryOn(error: unknown): void {
+    /** Throws if this failure is final. Otherwise waits for other copies, or schedules the next copy. */
+    function handleFailure(error: unknown): void {
       if (!(error instanceof WilcoError)) throw error;
-      // A copy that is still on its way may have taken the last token, and yet be carried out.
-      if (error.code === 'rate_limited' && waiting.size > 0) return;
-      const echoes = sent > 1 && isEcho?.(error) === true;
-      if (!(echoes || error instanceof Unavailable || error.code === 'network_error')) throw error;
-      isCarriedOut ||= echoes;
+      // A copy that is still in flight may have used up the rate limit, and may still succeed.
+      if (error.code === 'rate_limited' && inFlight.size > 0) return;
+      const isDuplicate = sent > 1 && isEcho?.(error) === true;
+      if (!(isDuplicate || error instanceof Unavailable || error.code === 'network_error')) throw error;
+      hasSucceeded ||= isDuplicate;
       clearTimeout(timer);
       const pause = pauses[error instanceof Unavailable ? 'unavailable' : 'unreachable'].shift();
-      if (pause !== undefined && !isCarriedOut) timer = setTimeout(sendCopy, pause);
-      else if (waiting.size === 0) throw echoes ? replyLost() : error;
+      if (pause !== undefined && !hasSucceeded) timer = setTimeout(sendCopy, pause);
+      else if (inFlight.size === 0) throw isDuplicate ? replyLost() : error;
     }
     sendCopy();
   });
@@ -93,7 +97,7 @@ export async function firstAnswer<Result>(
     return await answer;
   } finally {
     clearTimeout(timer);
-    deadline.removeEventListener('abort', callOff);
-    callOff();
+    deadline.removeEventListener('abort', abortAll);
+    abortAll();
   }
 }

@@ -24,8 +24,8 @@ export interface FileRoute {
   download(hash: string, options: TransferOptions): Promise<Blob>;
 }
 
-/** Hashed as it comes, so that no long pause follows a large file. */
-async function checkedBody({ body }: Response, expected: string): Promise<Blob> {
+/** Checks a download against its hash. Hashing while it streams avoids a long pause after a large file. */
+async function readVerifiedBody({ body }: Response, expected: string): Promise<Blob> {
   const hash = sha256.create();
   const hashing = new TransformStream<Uint8Array, Uint8Array>({
     transform(piece, stream): void {
@@ -35,7 +35,10 @@ async function checkedBody({ body }: Response, expected: string): Promise<Blob> 
   });
   const blob = await new Response(body?.pipeThrough(hashing)).blob();
   if (bytesToHex(hash.digest()) === expected) return blob;
-  throw new WilcoError('error', `What came is not the file ${expected}: the relay or a proxy has changed it.`);
+  throw new WilcoError(
+    'error',
+    `The download does not match the hash ${expected}. The relay or a proxy has changed the file.`,
+  );
 }
 
 export const fileRoute = (transport: Transport, headers: Record<string, string>): FileRoute => ({
@@ -53,6 +56,6 @@ export const fileRoute = (transport: Transport, headers: Record<string, string>)
     transport.transfer(
       `${MEDIA_PATH}/${encodeURIComponent(hash)}`,
       { ...options, method: 'GET', headers },
-      (response) => checkedBody(response, hash),
+      (response) => readVerifiedBody(response, hash),
     ),
 });

@@ -1,4 +1,5 @@
-// An owner's side of running agents on a host, from wherever their key is. Only signatures go there.
+// Lets an owner manage agents on a host from any machine that has their key. The host gets only signatures, not the
+// key.
 import type { DeliveryView } from '../protocol/delivery.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { hex64, jsonOf } from '../protocol/event.ts';
@@ -15,11 +16,11 @@ export const surveyOf = async (wilco: Wilco, host: string): Promise<Survey> =>
 export const settingsOf = async (wilco: Wilco, agent: string): Promise<AgentSettings> =>
   jsonOf(settingsSchema).parse(await order(wilco, agent, 'settings'));
 
-/** The end of an agent's logs, or with `turn` the transcript of one delivery. */
+/** The last lines of an agent's logs or, with `turn`, the transcript of one delivery. */
 export const logsOf = async (wilco: Wilco, agent: string, query: { lines: number; turn?: string }): Promise<string> =>
   (await order(wilco, agent, 'logs', JSON.stringify(query))) ?? '';
 
-/** The relay has the last word. This one comes before an install that may take minutes. */
+/** Fails early if a handle is taken, before an install that may take minutes. The relay makes the final check. */
 export async function checkHandle(wilco: Wilco, name: string, pubkey?: string): Promise<void> {
   const holder = (await wilco.call('who', {})).find((member) => member.name === name);
   if (!holder || holder.pubkey === pubkey) return;
@@ -27,7 +28,10 @@ export async function checkHandle(wilco: Wilco, name: string, pubkey?: string): 
   throw new WilcoError('conflict', `The handle ${name} is taken. Choose another${edit}.`);
 }
 
-/** Has a host prove the settings, and attests the key that it made. `agent` names one that is only to be changed. */
+/**
+ * Has a host test the settings and create the agent's key, then attests that key. To change an existing agent, pass its
+ * key as `agent`.
+ */
 export async function placeAgent(
   wilco: Wilco,
   host: string,
@@ -52,35 +56,38 @@ export async function addAgent(
   return placeAgent(wilco, host, { changes: { name: handle.data, ...settings } });
 }
 
-/** Says whom a terminal chat answers, which is all of a chat that its owner sets from afar. */
+/** Sets whom a terminal chat answers. That is the only setting of a chat that its owner can change remotely. */
 export async function admitToChat(
   wilco: Wilco,
-  { pubkey, hosts }: AgentView,
-  terms: Omit<Admission, 'chat'>,
+  { name, pubkey, hosts }: AgentView,
+  change: Omit<Admission, 'chat'>,
 ): Promise<void> {
-  await order(wilco, hosts[0]?.pubkey ?? '', 'admit', JSON.stringify({ chat: pubkey, ...terms }));
+  const [host] = hosts;
+  if (!host) throw new WilcoError('user_error', `${name} has no host, so you cannot change whom it answers.`);
+  await order(wilco, host.pubkey, 'admit', JSON.stringify({ chat: pubkey, ...change }));
 }
 
-/** What is left out stays as it is. */
+/** Settings that are left out stay unchanged. */
 export function editAgent(wilco: Wilco, agent: AgentView, settings: Partial<AgentSettings>): Promise<AgentView> {
   const { name, pubkey, hosts } = agent;
   const [host] = hosts;
-  if (!host) throw new WilcoError('user_error', `${name} is an outside agent, so its settings are in its own client.`);
+  if (!host)
+    throw new WilcoError('user_error', `${name} is an outside agent, so change its settings in its own client.`);
   return placeAgent(wilco, host.pubkey, { changes: { name, ...settings }, agent: pubkey });
 }
 
-/** Has an agent answer those behind an ask that it declined, from now on, and gives it that ask again. */
+/** Lets the sender and the origin of a declined ask use the agent from now on, and retries that ask. */
 export async function allowAlways(wilco: Wilco, ask: DeliveryView): Promise<Output<'retry'>> {
   const [agent, ...askers] = await Promise.all([
     wilco.call('agents.get', { name: ask.to }),
     ...[ask.from, ask.origin].map((name) => wilco.call('members.get', { name })),
   ]);
-  const strangers = askers.filter(({ name, owner }) => (owner ?? name) !== agent.owner).map(({ pubkey }) => pubkey);
-  if (agent.type === 'chat') await admitToChat(wilco, agent, { whom: strangers, besides: true });
+  const outsiders = askers.filter(({ name, owner }) => (owner ?? name) !== agent.owner).map(({ pubkey }) => pubkey);
+  if (agent.type === 'chat') await admitToChat(wilco, agent, { whom: outsiders, besides: true });
   else {
-    // The host's list, since the relay's could name anyone, and this signs for all of it.
+    // Use the host's list: the owner signs the full list, and the relay could have added anyone to its own copy.
     const { respondTo } = await settingsOf(wilco, agent.pubkey);
-    const listed = [...new Set([...(Array.isArray(respondTo) ? respondTo : []), ...strangers])];
+    const listed = [...new Set([...(Array.isArray(respondTo) ? respondTo : []), ...outsiders])];
     if (respondTo !== 'anyone') await editAgent(wilco, agent, { respondTo: listed.length > 0 ? listed : 'owner' });
   }
   return retry(wilco, ask.id);

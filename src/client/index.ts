@@ -1,4 +1,4 @@
-// `wilco/client`: everything here is public, and stays.
+// `wilco/client`. Everything exported here is public, and must stay compatible.
 export type { DeliveryView as Delivery, State as DeliveryState } from '../protocol/delivery.ts';
 export { WilcoError } from '../protocol/errors.ts';
 export type { NostrEvent, Template } from '../protocol/event.ts';

@@ -1,4 +1,4 @@
-// A client for an agent whose host keeps its key.
+// A client for a hosted agent, whose key stays with its host.
 
 import { WilcoError } from '../protocol/errors.ts';
 import { SECOND } from '../protocol/time.ts';
@@ -10,12 +10,12 @@ import { Wilco } from './wilco.ts';
 /** Calls and signs on the agent's behalf. */
 export type HostProxy = Pick<Route, 'pubkey' | 'now' | 'call' | 'publish'> & Partial<MemoryRoute>;
 
-const FIRST_PAUSE = 50;
-const LONGEST_PAUSE = SECOND / 2;
+const MIN_POLL_MS = 50;
+const MAX_POLL_MS = SECOND / 2;
 
-/** Hints come only to a socket that has signed in, so this looks without them. */
+/** Polls, because the relay sends hints only to a socket that has signed in with a key. */
 async function poll({ check, signal }: Watch): Promise<void> {
-  for (let pause = FIRST_PAUSE; !signal?.aborted; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
+  for (let pause = MIN_POLL_MS; !signal?.aborted; pause = Math.min(2 * pause, MAX_POLL_MS)) {
     await new Promise((resolve) => setTimeout(resolve, pause));
     try {
       if (await check()) return;
@@ -26,11 +26,11 @@ async function poll({ check, signal }: Watch): Promise<void> {
 }
 
 function needsKey(): never {
-  throw new WilcoError('auth_error', "That needs a key, and an agent's stays with its host. Ask your owner to do it.");
+  throw new WilcoError('auth_error', 'That needs a secret key, and your host keeps yours. Ask your owner to do it.');
 }
 
 function cannotFollow(): never {
-  const fix = 'Leave out --follow or --watch. What is meant for you will wake you.';
+  const fix = 'Leave out --follow or --watch. You will be woken when there is a message for you.';
   throw new WilcoError('user_error', `A hosted agent cannot follow live events. ${fix}`);
 }
 

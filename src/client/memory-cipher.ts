@@ -1,4 +1,4 @@
-// Memory on the wire, as Buzz has it: NIP-44 between an agent and its owner, under a `d` tag that hides the slug.
+// Encrypts memory in Buzz's format: NIP-44 between an agent and its owner, with a `d` tag that hides the slug.
 import { hmac } from '@noble/hashes/hmac.js';
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
@@ -11,7 +11,7 @@ import { Kind } from '../protocol/kinds.ts';
 import { limits } from '../protocol/limits.ts';
 import { CORE, isSlug } from '../protocol/memory.ts';
 
-/** A null value says that the entry was removed. */
+/** A null value means that the entry was removed. */
 export interface Note {
   slug: string;
   value: string | null;
@@ -24,14 +24,14 @@ const noteSchema = z.union([
   z.object({ slug: z.string().startsWith('mem/').refine(isSlug), value: z.string().nullable() }),
 ]);
 
-/** By pair of keys. Working one out takes milliseconds, and a host needs it for every turn. */
+/** Shared secrets, cached by pair of keys. Deriving a secret takes milliseconds, and a host needs it for every turn. */
 const secrets = new Map<string, Uint8Array>();
 
 export class MemoryCipher {
   readonly #secret: Uint8Array;
   readonly #other: string;
 
-  /** One of the two is the agent, and the other its owner. */
+  /** One key is the agent's and the other is its owner's, in either order. */
   constructor(key: Key, other: string) {
     this.#secret = secrets.get(key.pubkey + other) ?? getConversationKey(key.exportBytes(), other);
     secrets.set(key.pubkey + other, this.#secret);
@@ -45,7 +45,7 @@ export class MemoryCipher {
   seal({ slug, value }: Note): Template {
     const json = JSON.stringify(slug === CORE ? { slug, profile: value ?? '' } : { slug, value });
     if (byteLength(json) > limits.memoryBytes) {
-      const cause = `That is ${byteLength(json)} bytes, and an entry may have ${limits.memoryBytes}.`;
+      const cause = `That entry is ${byteLength(json)} bytes, and the limit is ${limits.memoryBytes}.`;
       throw new WilcoError('user_error', `${cause} Shorten it, or divide it among several slugs.`);
     }
     const tags = [
@@ -55,7 +55,10 @@ export class MemoryCipher {
     return { kind: Kind.memory, tags, content: encrypt(json, this.#secret) };
   }
 
-  /** Null for an event that is no entry. Any client of either key can store one, and it must not spoil the rest. */
+  /**
+   * Null if the event is not a valid entry. Any client with either key can store such an event, and it must not break
+   * the other entries.
+   */
   open(event: NostrEvent): Note | null {
     try {
       const note = noteSchema.parse(JSON.parse(decrypt(event.content, this.#secret)));

@@ -9,7 +9,7 @@ import { SECOND } from '../protocol/time.ts';
 import type { MemoryCipher, Note } from './memory-cipher.ts';
 import type { Route } from './route.ts';
 
-/** `agent` is a handle, and by default the caller. */
+/** `agent` is a handle. It defaults to the caller. */
 export interface MemoryRoute {
   /** Every entry, or the one with this slug. */
   recall(query: { agent?: string; slug?: string }): Promise<MemoryEntry[]>;
@@ -26,7 +26,7 @@ export class Memory {
     this.#agent = agent;
   }
 
-  /** By slug, which puts `core` first. */
+  /** Lists all entries, sorted by slug, so `core` comes first. */
   async list(): Promise<MemoryEntry[]> {
     return (await this.#route.recall({ agent: this.#agent })).toSorted((a, b) => (a.slug < b.slug ? -1 : 1));
   }
@@ -40,11 +40,11 @@ export class Memory {
     const entry = await this.find(slug);
     if (entry) return entry;
     const slugs = (await this.list()).map((it) => it.slug);
-    const fix = didYouMean(toSlug(slug), slugs) || ' `wilco mem ls` shows what there is.';
-    throw new WilcoError('not_found', `Nothing is remembered as ${toSlug(slug)}.${fix}`);
+    const fix = didYouMean(toSlug(slug), slugs) || ' Run `wilco mem ls` to list the entries.';
+    throw new WilcoError('not_found', `There is no memory entry ${toSlug(slug)}.${fix}`);
   }
 
-  /** Resolves with the slug in its full form. */
+  /** Creates or replaces an entry. Resolves with the full slug, such as `mem/deploy` for `deploy`. */
   async set(typed: string, value: string): Promise<string> {
     const slug = toSlug(typed);
     if (value.trim() === '') throw new WilcoError('user_error', `The value is empty. To forget ${slug}, remove it.`);
@@ -61,26 +61,35 @@ export class Memory {
 
 interface Caller extends Pick<Route, 'call' | 'now'> {
   key: Key;
-  /** For an agent, from its attestation: a relay that was asked could name a key of its own to encrypt to. */
+  /**
+   * An agent's owner, taken from its attestation. Asking the relay would let the relay name its own key to encrypt to.
+   */
   owner: string | undefined;
 }
 
-interface Pair {
+interface AgentCipher {
   agent: string;
   cipher: MemoryCipher;
 }
 
-async function pairOf({ call, key, owner }: Caller, name: string | undefined): Promise<Pair> {
+async function loadAgentCipher({ call, key, owner }: Caller, name: string | undefined): Promise<AgentCipher> {
   const ownerPubkey = owner ?? (await call('me', {})).ownerPubkey;
   if (name === undefined && !ownerPubkey)
-    throw new WilcoError('user_error', "Memory is an agent's. Name one of yours: `wilco mem ls --agent NAME`.");
+    throw new WilcoError(
+      'user_error',
+      'Only agents have memory. Name one of your agents, as in `wilco mem ls --agent NAME`.',
+    );
   const agent = name === undefined ? key.pubkey : (await call('agents.get', { name })).pubkey;
-  // It brings a curve library that nothing else needs.
+  // Imported lazily, because it loads an elliptic-curve library that nothing else needs.
   const { MemoryCipher } = await import('./memory-cipher.ts');
   return { agent, cipher: new MemoryCipher(key, ownerPubkey ?? agent) };
 }
 
-async function eventsOf({ call }: Caller, { agent, cipher }: Pair, slug: string | undefined): Promise<NostrEvent[]> {
+async function loadEvents(
+  { call }: Caller,
+  { agent, cipher }: AgentCipher,
+  slug: string | undefined,
+): Promise<NostrEvent[]> {
   const all: NostrEvent[] = [];
   for (let afterSeq: number | null = 0; afterSeq !== null; ) {
     const page: Output<'memory.list'> = await call('memory.list', { agent, d: slug && cipher.address(slug), afterSeq });
@@ -90,15 +99,15 @@ async function eventsOf({ call }: Caller, { agent, cipher }: Pair, slug: string 
   return all;
 }
 
-/** The route of whoever holds the agent's key or the owner's. */
+/** Memory access for a caller that has the agent's key or the owner's. */
 export const memoryRoute = (caller: Caller): MemoryRoute => ({
   async recall({ agent, slug }) {
-    const pair = await pairOf(caller, agent);
+    const target = await loadAgentCipher(caller, agent);
     const entries = new Map<string, MemoryEntry>();
-    for (const event of await eventsOf(caller, pair, slug)) {
-      const note = pair.cipher.open(event);
+    for (const event of await loadEvents(caller, target, slug)) {
+      const note = target.cipher.open(event);
       if (!note || (slug !== undefined && note.slug !== slug)) continue;
-      const by = event.pubkey === pair.agent ? 'agent' : 'owner';
+      const by = event.pubkey === target.agent ? 'agent' : 'owner';
       if (note.value === null) entries.delete(note.slug);
       else entries.set(note.slug, { slug: note.slug, value: note.value, at: event.created_at * SECOND, by });
     }
@@ -106,15 +115,15 @@ export const memoryRoute = (caller: Caller): MemoryRoute => ({
   },
 
   async memorize({ agent, ...note }) {
-    const pair = await pairOf(caller, agent);
-    const template = pair.cipher.seal(note);
-    const earlier = await eventsOf(caller, pair, note.slug);
-    const isOwners = pair.agent !== caller.key.pubkey && note.value !== null;
-    if (isOwners && (await caller.call('agents.get', { name: pair.agent })).type === 'outside') {
+    const target = await loadAgentCipher(caller, agent);
+    const template = target.cipher.seal(note);
+    const earlier = await loadEvents(caller, target, note.slug);
+    const isWrittenByOwner = target.agent !== caller.key.pubkey && note.value !== null;
+    if (isWrittenByOwner && (await caller.call('agents.get', { name: target.agent })).type === 'outside') {
       const cause = 'An outside agent reads only the memory that it wrote itself.';
       throw new WilcoError('user_error', `${cause} Ask it to remember this.`);
     }
-    // Of two versions from one second the relay would keep either.
+    // Date it after all earlier versions. Of two versions with the same second, the relay might keep either.
     const at = Math.max(caller.now(), ...earlier.map(({ created_at }) => (created_at + 1) * SECOND));
     await caller.call('publish', { event: caller.key.sign(template, at) });
   },

@@ -1,4 +1,4 @@
-// `#network` wherever Node is not. node/network.ts has the same exports.
+// The `#network` import outside Node. node/network.ts has the same exports.
 import WebSocket from 'isomorphic-ws';
 
 export interface PostRequest {

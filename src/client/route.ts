@@ -24,7 +24,7 @@ export interface Route extends FileRoute, MemoryRoute {
   subscribe(options: SubscribeOptions): Subscription;
 }
 
-/** The route of whoever holds the key. */
+/** The route for a caller that has its own key. */
 export function signedRoute(transport: Transport, key: Key, headers: Record<string, string> = {}): Route {
   const sign: Route['sign'] = (template, writeKey) =>
     key.sign({ ...template, tags: [...template.tags, writeKeyTag(writeKey)] }, transport.now());

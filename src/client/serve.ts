@@ -1,4 +1,4 @@
-// An outside agent's work: its asks, one at a time, and what came of the asks that it made itself.
+// Runs an outside agent: handles its asks one at a time, along with the results of the asks that it made itself.
 import { type DeliveryView, isOpen, type State } from '../protocol/delivery.ts';
 import { destinationOf } from '../protocol/destination.ts';
 import { WilcoError } from '../protocol/errors.ts';
@@ -9,21 +9,21 @@ import { SECOND } from '../protocol/time.ts';
 import { threadOf } from './answer.ts';
 import type { Wilco } from './wilco.ts';
 
-/** What came of a mention in an earlier answer to the same ask. */
+/** The outcome of asking another agent, which an earlier reply to the same ask mentioned. */
 export interface Result {
   from: string;
   state: State;
   reason: string | null;
-  /** Null unless it was answered. */
+  /** The answer's text. Null unless `state` is `answered`. */
   text: string | null;
 }
 
-/** Gives the answer, or null for "seen, nothing to say". */
+/** Handles one ask. Return the answer, or null to acknowledge the ask without answering. */
 export type Work = (ask: MessageView, results: Result[]) => Promise<string | null> | string | null;
 
 export interface ServeOptions {
   signal?: AbortSignal;
-  /** Told of a refusal that concerns one ask alone. By default it goes to `console.error`. */
+  /** Called when the relay refuses something that affects only one ask. Defaults to `console.error`. */
   onError?: (error: WilcoError) => void;
 }
 
@@ -32,13 +32,13 @@ interface Job {
   results: DeliveryView[];
 }
 
-const TYPING_EVERY = 3 * SECOND;
+const TYPING_INTERVAL_MS = 3 * SECOND;
 
 const keyOf = ({ ask, results }: Job): string => [ask, ...results].map(({ id }) => id).join();
 const isEnded = ({ about }: DeliveryView): boolean => about !== null && !isOpen(about.state);
 
-/** An ask that was delegated is taken up again once all its results are in. */
-function jobsIn(open: DeliveryView[]): Job[] {
+/** The asks that are ready for work. A delegated ask is ready again once all its results are in. */
+function readyJobs(open: DeliveryView[]): Job[] {
   return open.flatMap((ask) => {
     const results = open.filter((result) => result.cause === ask.id && isEnded(result));
     const isReady =
@@ -51,7 +51,7 @@ export class Server {
   readonly #wilco: Wilco;
   readonly #work: Work;
   readonly #options: ServeOptions;
-  /** An answer outlasts a lost connection, so that its work is not done again. */
+  /** An answer that has not been sent yet. It survives a lost connection, so that the work is not repeated. */
   #unsent: { key: string; text: string | null } | undefined;
 
   constructor(wilco: Wilco, work: Work, options: ServeOptions) {
@@ -60,26 +60,28 @@ export class Server {
     this.#options = options;
   }
 
-  /** Does all that waits, each job once. The inbox is read afresh for each, since an ask may be called off. */
+  /** Runs each waiting job once. The inbox is read again before each job, because an ask may have been cancelled. */
   async drain(): Promise<void> {
     for (const tried = new Set<string>(); !this.#options.signal?.aborted; ) {
       const { deliveries } = await this.#wilco.call('inbox', {});
-      const jobs = jobsIn(deliveries).filter((job) => !tried.has(keyOf(job)));
+      const jobs = readyJobs(deliveries).filter((job) => !tried.has(keyOf(job)));
       const job = jobs.find((job) => keyOf(job) === this.#unsent?.key) ?? jobs[0];
-      if (!job) return this.#dismissResults(deliveries);
+      if (!job) return this.#ackOrphanedResults(deliveries);
       tried.add(keyOf(job));
-      await this.#do(job);
+      await this.#runJob(job);
     }
   }
 
-  async #do(job: Job): Promise<void> {
+  async #runJob(job: Job): Promise<void> {
     const key = keyOf(job);
     if (this.#unsent?.key !== key) {
-      const ready = await Promise.all([this.#typingFor(job), this.#read(job)]).catch((error) => this.#excuse(error));
+      const ready = await Promise.all([this.#typingFor(job), this.#read(job)]).catch((error) =>
+        this.#handleError(error),
+      );
       if (!ready) return;
-      this.#unsent = { key, text: await this.#workOn(...ready) };
+      this.#unsent = { key, text: await this.#workWhileTyping(...ready) };
     }
-    await this.#send(job, this.#unsent.text).catch((error) => this.#excuse(error));
+    await this.#send(job, this.#unsent.text).catch((error) => this.#handleError(error));
     this.#unsent = undefined;
   }
 
@@ -105,18 +107,20 @@ export class Server {
 
   async #send({ ask, results }: Job, text: string | null): Promise<void> {
     const earlier = results[0]?.about && (await this.#textOf(results[0].about.ask));
-    // To say the same again would only ask the same agents again.
+    // Posting the same text again would only ask the same agents again.
     if (text === null || text === earlier) await this.#wilco.call('ack', { id: ask.id });
     else await this.#wilco.answer(ask, text);
   }
 
-  /** A result whose ask is over has no reader. */
-  async #dismissResults(open: DeliveryView[]): Promise<void> {
+  /** Acks the results whose ask is closed, because nothing will read them. */
+  async #ackOrphanedResults(open: DeliveryView[]): Promise<void> {
     const unread = open.filter(({ purpose, cause }) => purpose === 'result' && !open.some(({ id }) => id === cause));
-    for (const { id } of unread) await this.#wilco.call('ack', { id }).catch((error) => this.#excuse(error));
+    for (const { id } of unread) await this.#wilco.call('ack', { id }).catch((error) => this.#handleError(error));
   }
 
-  /** Typing is how the relay knows that an outside agent is at work. It names the thread too, where that is allowed. */
+  /**
+   * A typing event tells the relay that an outside agent is working. It names the thread if the agent may write there.
+   */
   async #typingFor({ ask, results }: Job): Promise<Template> {
     const wilco = this.#wilco;
     const { ownerPubkey: owner } = await wilco.call('me', {});
@@ -126,10 +130,10 @@ export class Server {
     return { kind: Kind.typing, tags, content: '' };
   }
 
-  async #workOn(typing: Template, input: Parameters<Work>): Promise<string | null> {
+  async #workWhileTyping(typing: Template, input: Parameters<Work>): Promise<string | null> {
     const type = (): Promise<unknown> => this.#wilco.publish(typing).catch((error) => this.#report(error));
     await type();
-    const timer = setInterval(type, TYPING_EVERY);
+    const timer = setInterval(type, TYPING_INTERVAL_MS);
     try {
       return await this.#work(...input);
     } finally {
@@ -137,8 +141,8 @@ export class Server {
     }
   }
 
-  /** One ask's refusal must not end the service. What may pass is thrown on, to be tried again. */
-  #excuse(error: unknown): void {
+  /** A refusal for one ask must not stop the agent. Retryable errors are rethrown, so that the job is tried again. */
+  #handleError(error: unknown): void {
     if (!(error instanceof WilcoError) || error.retryable) throw error;
     // A conflict means that the ask was cancelled or answered meanwhile.
     if (error.code !== 'conflict') this.#report(error);

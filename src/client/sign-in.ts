@@ -1,4 +1,4 @@
-// A sign-in link leaves a key with the relay, encrypted (NIP-44) under a secret that only the link holds.
+// A sign-in link stores a key on the relay, encrypted (NIP-44) with a secret that only the link contains.
 import { hexToBytes } from '@noble/hashes/utils.js';
 import { decrypt, encrypt } from 'nostr-tools/nip44';
 import { WilcoError } from '../protocol/errors.ts';
@@ -14,12 +14,15 @@ export async function makeSignInLink(wilco: Wilco, key: Key): Promise<string> {
 }
 
 export async function openSignInLink({ url, code, secret }: Link): Promise<{ key: Key; workspace: string }> {
-  // Checked first, because claiming uses the link up.
+  // Check this first, because a link can be claimed only once.
   if (!/^[0-9a-f]{64}$/.test(secret)) {
-    throw new WilcoError('user_error', 'The link has lost its end, after the #. Paste all of it, in quotes.');
+    throw new WilcoError(
+      'user_error',
+      'The part of the link after the # is missing or incomplete. Paste the full link, in quotes.',
+    );
   }
   const claimed = await new Wilco(new Transport({ url, key: Key.generate() })).call('links.claim', { code });
   if (claimed.type !== 'signIn')
-    throw new WilcoError('user_error', 'That is not a sign-in link. `wilco open` makes one.');
+    throw new WilcoError('user_error', 'That is not a sign-in link. Run `wilco open` to create one.');
   return { key: Key.parse(decrypt(claimed.sealed, hexToBytes(secret))), workspace: claimed.workspace };
 }

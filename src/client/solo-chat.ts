@@ -8,7 +8,7 @@ export interface Author {
   wilco: Wilco;
 }
 
-/** The id of the Solo chat of the author, its owner and one other, which is made if there is none. */
+/** Finds or creates the Solo chat of the agent, its owner and one other member, and returns its id. */
 export async function soloChat(
   { name, owner, wilco }: Author,
   other: { name: string; pubkey: string },
@@ -17,8 +17,10 @@ export async function soloChat(
   const channels = await wilco.call('channels.list', {});
   const found = findSoloChat(channels, wilco.pubkey, members);
   if (found) return found.id;
-  // An earlier one may have had its members changed, and still has the name.
+  // An earlier Solo chat whose members have changed may still have this name.
   const wanted = `${name}+${other.name}`;
-  const namesakes = channels.filter((channel) => channel.name.replace(/\.\d+$/, '') === wanted).length;
-  return (await wilco.createChannel(namesakes > 0 ? `${wanted}.${namesakes + 1}` : wanted, { solo: true, members })).id;
+  const sameNameCount = channels.filter((channel) => channel.name.replace(/\.\d+$/, '') === wanted).length;
+  return (
+    await wilco.createChannel(sameNameCount > 0 ? `${wanted}.${sameNameCount + 1}` : wanted, { solo: true, members })
+  ).id;
 }

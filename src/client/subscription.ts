@@ -10,13 +10,16 @@ import { type Transport, unreachable } from './transport.ts';
 
 export interface SubscribeOptions {
   filters: WireFilter[];
-  /** Replay what was stored after this sequence number. Without it, only what happens from now on comes. */
+  /** Replay the events stored after this sequence number. By default you get only new events. */
   afterSeq?: number;
   /** `seq` is null for an ephemeral event. */
   onEvent: (event: NostrEvent, seq: number | null) => void;
-  /** Called on each (re)connection, once caught up. `restored`: the log is another one, so fetch afresh. */
+  /**
+   * Called after each connection or reconnection, once the subscription has caught up. `restored` means that the relay
+   * has a different log, as after restoring a backup, so you should reload your data.
+   */
   onLive?: (state: { restored: boolean }) => void;
-  /** A retryable error is followed by a new connection. Any other ends the subscription. */
+  /** After a retryable error the subscription reconnects. Any other error ends it. */
   onError: (error: WilcoError) => void;
 }
 
@@ -28,16 +31,16 @@ type Frame =
   | ['CLOSED', string, string]
   | ['NOTICE', string];
 
-const FOLLOW = 'follow';
-const FIRST_PAUSE = 100;
-const LONGEST_PAUSE = 2 * SECOND;
-/** Browsers cannot see pings, so a quiet socket is probed with a request that matches nothing. */
-const PROBE_AFTER = 5 * SECOND;
-const SIGN_IN_WITHIN = 10 * SECOND;
-/** For the relay's first frame. It grows each time that it is missed, in case the line is only slow. */
-const FIRST_PATIENCE = 2 * SECOND;
+const SUBSCRIPTION_ID = 'follow';
+const MIN_RECONNECT_MS = 100;
+const MAX_RECONNECT_MS = 2 * SECOND;
+/** Browsers cannot see pings, so after this much silence the socket is probed with a request that matches nothing. */
+const PROBE_AFTER_MS = 5 * SECOND;
+const SIGN_IN_TIMEOUT_MS = 10 * SECOND;
+/** How long to wait for the relay's first frame. It grows after each timeout, in case the connection is only slow. */
+const OPEN_TIMEOUT_MS = 2 * SECOND;
 
-/** Follows the log on a socket of its own, and resumes by sequence number whenever the connection is lost. */
+/** Follows the relay's events on its own socket. If the connection is lost, it resumes by sequence number. */
 export class Subscription {
   readonly #transport: Transport;
   readonly #options: SubscribeOptions;
@@ -45,7 +48,7 @@ export class Subscription {
   #timer: ReturnType<typeof setTimeout> | undefined;
   #cursor: number | undefined;
   #log: string | undefined;
-  #pause = FIRST_PAUSE;
+  #pause = MIN_RECONNECT_MS;
   #closed = false;
 
   /** @internal */
@@ -58,20 +61,20 @@ export class Subscription {
 
   close(): void {
     this.#closed = true;
-    this.#hangUp();
+    this.#disconnect();
   }
 
   async #connect(): Promise<void> {
     try {
-      // This also sets the clock that AUTH is signed with.
-      await this.#transport.signIn(SIGN_IN_WITHIN);
+      // Signing in also syncs the clock that the AUTH event is signed with.
+      await this.#transport.signIn(SIGN_IN_TIMEOUT_MS);
     } catch (error) {
       return this.#fail(error as WilcoError);
     }
     this.#open();
   }
 
-  #open(patience = FIRST_PATIENCE): void {
+  #open(timeoutMs = OPEN_TIMEOUT_MS): void {
     if (this.#closed) return;
     const socket = openSocket(socketUrl(this.#transport.url));
     this.#socket = socket;
@@ -85,11 +88,12 @@ export class Subscription {
       this.#watchSilence();
       this.#receive(JSON.parse(String(data)) as Frame);
     };
-    this.#after(patience, () => {
-      if (patience > PROBE_AFTER) return lost('it does not answer');
-      // With a sign-in between, a balancer that alternates would give the socket to the frozen node every time.
-      this.#hangUp();
-      this.#open(1.5 * patience);
+    this.#setTimer(timeoutMs, () => {
+      if (timeoutMs > PROBE_AFTER_MS) return lost('it does not answer');
+      // Reopen without signing in again. Otherwise a round-robin load balancer would send the sign-in to the healthy
+      // node and the socket to the frozen node, every time.
+      this.#disconnect();
+      this.#open(1.5 * timeoutMs);
     });
   }
 
@@ -98,7 +102,7 @@ export class Subscription {
     else if (frame[0] === 'OK' && frame[2]) this.#request();
     else if (frame[0] === 'OK') this.#fail(errorFromWire(frame[3]));
     else if (frame[0] === 'CLOSED') this.#fail(errorFromWire(frame[2]));
-    else if (frame[0] === 'EOSE' && frame[1] === FOLLOW && frame[2]) this.#caughtUp(frame[2]);
+    else if (frame[0] === 'EOSE' && frame[1] === SUBSCRIPTION_ID && frame[2]) this.#caughtUp(frame[2]);
     else if (frame[0] === 'EVENT') {
       this.#cursor = frame[3]?.seq ?? this.#cursor;
       this.#options.onEvent(frame[2], frame[3]?.seq ?? null);
@@ -114,30 +118,30 @@ export class Subscription {
   #request(): void {
     // A number past the head means "from now on".
     const after_seq = this.#cursor ?? Number.MAX_SAFE_INTEGER;
-    this.#send('REQ', FOLLOW, ...this.#options.filters.map((filter) => ({ ...filter, after_seq })));
+    this.#send('REQ', SUBSCRIPTION_ID, ...this.#options.filters.map((filter) => ({ ...filter, after_seq })));
   }
 
   #caughtUp({ head, log }: { head: number; log: string }): void {
     const restored = this.#log !== undefined && this.#log !== log;
     this.#log = log;
     this.#cursor = head;
-    this.#pause = FIRST_PAUSE;
+    this.#pause = MIN_RECONNECT_MS;
     this.#options.onLive?.({ restored });
   }
 
   #watchSilence(): void {
-    this.#after(PROBE_AFTER, () => {
+    this.#setTimer(PROBE_AFTER_MS, () => {
       this.#send('REQ', 'probe', { ids: [] });
-      this.#after(PROBE_AFTER, () => this.#fail(unreachable(this.#transport.url, 'it does not answer')));
+      this.#setTimer(PROBE_AFTER_MS, () => this.#fail(unreachable(this.#transport.url, 'it does not answer')));
     });
   }
 
   #fail(error: WilcoError): void {
     if (this.#closed) return;
-    this.#hangUp();
+    this.#disconnect();
     if (error.retryable) {
-      this.#after(this.#pause * (0.5 + Math.random()), () => void this.#connect());
-      this.#pause = Math.min(2 * this.#pause, LONGEST_PAUSE);
+      this.#setTimer(this.#pause * (0.5 + Math.random()), () => void this.#connect());
+      this.#pause = Math.min(2 * this.#pause, MAX_RECONNECT_MS);
     }
     this.#options.onError(error);
   }
@@ -147,16 +151,16 @@ export class Subscription {
     if (socket && socket.readyState === socket.OPEN) socket.send(JSON.stringify(frame));
   }
 
-  #after(ms: number, act: () => void): void {
+  #setTimer(ms: number, callback: () => void): void {
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(act, ms);
+    this.#timer = setTimeout(callback, ms);
   }
 
-  #hangUp(): void {
+  #disconnect(): void {
     const socket = this.#socket;
     this.#socket = undefined;
     clearTimeout(this.#timer);
-    // A polite close would keep Node alive for half a minute if the relay is frozen. Browsers have only that one.
+    // `close` would keep Node alive for half a minute if the relay is frozen. Browsers have no `terminate`.
     if (socket?.terminate) socket.terminate();
     else socket?.close();
   }

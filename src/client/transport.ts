@@ -20,7 +20,7 @@ export interface Credentials {
 
 export interface RequestOptions {
   headers?: Record<string, string>;
-  /** For all copies together. */
+  /** The total for all copies of the request. */
   timeoutMs?: number;
   /** Without this, a request is sent once. */
   repeat?: Repeat;
@@ -31,21 +31,21 @@ export interface Transfer {
   headers: Record<string, string>;
   body?: Blob;
   signal?: AbortSignal;
-  /** In place of `fetch`, which cannot tell a page how far an upload has come. */
+  /** Replaces `fetch`, which cannot report an upload's progress to a web page. */
   send?: (url: string, request: Omit<Transfer, 'send'>) => Promise<Response>;
 }
 
-interface Copy extends Pick<RequestOptions, 'headers'> {
+interface CopyOptions extends Pick<RequestOptions, 'headers'> {
   signal: AbortSignal;
 }
 
-/** As long as Node gives the relay for one request. */
-const TRANSFER_TIME = 5 * MINUTE;
+/** Matches the time that Node's HTTP server allows the relay for one request. */
+const TRANSFER_TIMEOUT_MS = 5 * MINUTE;
 
-/** A clock this far from the relay's may be why a signature was refused. */
-const SUSPECT_SKEW = 30 * SECOND;
+/** If the local clock is this far from the relay's, that may be why a signature was refused. */
+const MAX_CLOCK_SKEW_MS = 30 * SECOND;
 
-/** Signed HTTP requests to one relay, and that relay's time. */
+/** Sends signed HTTP requests to one relay, and tracks that relay's clock. */
 export class Transport {
   readonly url: string;
   readonly credentials: Credentials;
@@ -58,37 +58,40 @@ export class Transport {
     this.url = httpUrl(credentials.url);
   }
 
-  /** The relay's time, as far as its replies have shown it. */
+  /** The relay's time, estimated from its replies. */
   now(): number {
     return Date.now() + this.#skew;
   }
 
-  /** `body` is a function because a body with signed events must be made again if our clock proves wrong. */
+  /** `body` is a function, because signed events must be signed again if the local clock turns out to be wrong. */
   async post<Result>(path: string, body: () => unknown, options: RequestOptions = {}): Promise<Result> {
-    // A signature costs milliseconds, so a client that keeps calling trades one for a token.
-    if (++this.#requests > 4) await this.#staySignedIn(options);
+    // Signing takes milliseconds, so a client that keeps calling switches to a token.
+    if (++this.#requests > 4) await this.#ensureToken(options);
     return this.#send(path, body, options, this.#token?.token);
   }
 
-  /** Sends or fetches a file, with a token, since a signature would have to hash it first. `read` takes a 200. */
+  /**
+   * Uploads or downloads a file. It uses a token, because a signature would need the file's hash first. `read` is
+   * called with a successful response.
+   */
   async transfer<Result>(
     path: string,
     { send = fetch, signal, headers, ...request }: Transfer,
     read: (response: Response) => Promise<Result>,
   ): Promise<Result> {
-    await this.#staySignedIn();
-    const limit = AbortSignal.any([AbortSignal.timeout(TRANSFER_TIME), ...(signal ? [signal] : [])]);
-    const copy = async (callOff: AbortSignal): Promise<Response> => {
+    await this.#ensureToken();
+    const limit = AbortSignal.any([AbortSignal.timeout(TRANSFER_TIMEOUT_MS), ...(signal ? [signal] : [])]);
+    const copy = async (copySignal: AbortSignal): Promise<Response> => {
       const response = await send(this.url + path, {
         ...request,
-        signal: AbortSignal.any([limit, callOff]),
+        signal: AbortSignal.any([limit, copySignal]),
         headers: { ...headers, authorization: `Bearer ${this.#token?.token}` },
       });
       if (response.status >= 500) throw this.#refusal(response.status, await response.text());
       return response;
     };
-    // An upload may be slow for good reasons, so no copy is sent beside it.
-    const repeat = request.body ? { afterMs: TRANSFER_TIME, growth: 1 } : usualRepeat;
+    // An upload may be slow for good reasons, so no second copy is sent while the first is running.
+    const repeat = request.body ? { afterMs: TRANSFER_TIMEOUT_MS, growth: 1 } : usualRepeat;
     const attempt = (): Promise<Response> => firstAnswer(copy, repeat, limit);
     try {
       let response = await attempt();
@@ -100,11 +103,11 @@ export class Transport {
     }
   }
 
-  async #staySignedIn({ timeoutMs, repeat }: RequestOptions = {}): Promise<void> {
+  async #ensureToken({ timeoutMs, repeat }: RequestOptions = {}): Promise<void> {
     if ((this.#token?.expiresAt ?? 0) < this.now() + MINUTE) await this.signIn(timeoutMs, repeat);
   }
 
-  /** Trades a signature for a token. It throws unless the key is let in. */
+  /** Exchanges a signature for a token. Throws if the key is not admitted to the workspace. */
   async signIn(timeoutMs?: number, repeat = usualRepeat): Promise<void> {
     this.#token = await this.#send<Output<'token'>>(`${API_PATH}/token`, () => ({}), { timeoutMs, repeat }, undefined);
   }
@@ -123,14 +126,14 @@ export class Transport {
   async #sendCopy<Result>(
     path: string,
     body: () => unknown,
-    options: Copy,
+    options: CopyOptions,
     token: string | undefined,
   ): Promise<Result> {
     const skew = this.#skew;
     let reply = await this.#fetch(path, JSON.stringify(body()), options, token);
     const tokenRefused = token !== undefined && reply.status === 401;
     if (tokenRefused) this.#token = undefined;
-    if (tokenRefused || (reply.status !== 200 && Math.abs(this.#skew - skew) > SUSPECT_SKEW)) {
+    if (tokenRefused || (reply.status !== 200 && Math.abs(this.#skew - skew) > MAX_CLOCK_SKEW_MS)) {
       reply = await this.#fetch(path, JSON.stringify(body()), options, undefined);
     }
     if (reply.status === 200 && reply.fromRelay) return JSON.parse(reply.text) as Result;
@@ -141,16 +144,22 @@ export class Transport {
     const refusal = jsonOf(errorBodySchema).safeParse(text).data;
     if (refusal?.error === 'relay_error' && refusal.retryInMs)
       return new Unavailable(refusal.error, refusal.message, refusal);
-    // Each copy has a signature of its own, so it was a balancer that sent this one twice.
+    // Each copy has its own signature, so a replay means that a load balancer sent this copy twice.
     if (refusal?.reason === 'replayed') return replyLost();
     if (refusal) return new WilcoError(refusal.error, refusal.message, refusal);
     if (status === 413)
-      return new WilcoError('user_error', `A proxy at ${this.url} takes nothing so large. Raise its limit on bodies.`);
+      return new WilcoError(
+        'user_error',
+        `The request is too large for a proxy at ${this.url}. Raise the proxy's body size limit.`,
+      );
     if (status >= 502 && status <= 504) {
       const fix = 'Try again, or start it with `wilco up` on its machine.';
       return new Unavailable('network_error', `The relay at ${this.url} is not available (HTTP ${status}). ${fix}`);
     }
-    return new WilcoError('network_error', `${this.url} answered with HTTP ${status}, and not as a Wilco relay.`);
+    return new WilcoError(
+      'network_error',
+      `${this.url} answered with HTTP ${status}, and does not look like a Wilco relay.`,
+    );
   }
 
   #unreachable(error: unknown): WilcoError {
@@ -160,7 +169,7 @@ export class Transport {
   async #fetch(
     path: string,
     body: string,
-    { headers, signal }: Copy,
+    { headers, signal }: CopyOptions,
     token: string | undefined,
   ): Promise<{ status: number; text: string; fromRelay: boolean }> {
     const url = this.url + path;
@@ -184,7 +193,7 @@ export class Transport {
     }
   }
 
-  /** NIP-98. */
+  /** The NIP-98 `Authorization` header. */
   #signature(url: string, body: string): string {
     const tags = [
       ['u', url],

@@ -7,12 +7,12 @@ import type { Transport } from './transport.ts';
 export interface Watch {
   /** Events that hint that `check` may find something new. */
   filters: WireFilter[];
-  /** Looks at the truth, and returns true to stop. Two never run at once. */
+  /** Reads the current state, and returns true to stop watching. Calls never overlap. */
   check: () => Promise<boolean>;
   signal?: AbortSignal;
 }
 
-/** Runs `check` after every hint and reconnection, until it is satisfied or `signal` aborts. */
+/** Runs `check` after every hint and reconnection, until it returns true or `signal` aborts. */
 export async function watch(transport: Transport, { filters, check, signal }: Watch): Promise<void> {
   let hinted = false;
   let failure: WilcoError | undefined;

@@ -19,27 +19,27 @@ import type { Transport } from './transport.ts';
 
 export interface SendOptions extends Pick<Marks, 'within' | 'question' | 'aside' | 'now'> {
   replyTo?: string;
-  /** From `upload`, or from another message. */
+  /** Attachments from `upload`, or from another message. */
   files?: Attachment[];
-  /** A write with the same key is stored once, however often it is sent. */
+  /** An idempotency key: the message is stored only once, however often you send it with this key. */
   key?: string;
 }
 
 export interface WaitOptions {
-  /** Gives up: the promise then resolves with deliveries that are still open. */
+  /** Stops waiting. The promise then resolves, and some deliveries may still be open. */
   signal?: AbortSignal;
   onChange?: (deliveries: DeliveryView[]) => void;
-  /** Wait for this recipient alone. */
+  /** Wait only for the recipient with this handle. */
   to?: string;
 }
 
 export type Sent = Output<'publish'>;
 
-/** One identity's way into a workspace. */
+/** A workspace client for one person or agent. Create it with `connect`. */
 export class Wilco {
   readonly #route: Route;
 
-  /** @internal Use `connect`. A host passes an agent's key, and the headers that name it and its turns. */
+  /** @internal Use `connect`. A host passes an agent's key, and the headers that name that agent and its turns. */
   constructor(via: Transport | Route, key?: Key, headers?: Record<string, string>) {
     this.#route = 'credentials' in via ? signedRoute(via, key ?? via.credentials.key, headers) : via;
   }
@@ -58,22 +58,22 @@ export class Wilco {
     return this.#route.call(name, input);
   }
 
-  /** Signs with the relay's time and a write key. */
+  /** Signs an event with the relay's time and an idempotency key, without sending it. */
   sign(template: Template, key: string = randomHex(16)): NostrEvent {
     return this.#route.sign(template, key);
   }
 
-  /** The tag that says that this identity owns an agent. */
+  /** Creates the auth tag that proves that you own the agent with this public key. */
   attest(agent: string): AuthTag {
     return this.#route.attest(agent);
   }
 
-  /** Signs and stores an event. If the connection breaks it is sent again, which its key makes safe. */
+  /** Signs and stores an event. If the connection breaks the event is sent again, and `key` prevents a duplicate. */
   publish(template: Template, key: string = randomHex(16)): Promise<Sent> {
     return this.#route.publish(template, key);
   }
 
-  /** Finds a channel by name or id. `@handle` is the DM with them, which is opened if need be. */
+  /** Finds a channel by name or id. `@handle` is your DM with that member, which is opened if it does not exist. */
   async channel(ref: string): Promise<ChannelView> {
     try {
       return await this.call('channels.get', { channel: ref });
@@ -85,7 +85,7 @@ export class Wilco {
     }
   }
 
-  /** An agent's private channel always includes its owner. */
+  /** Creates a channel. An agent's private channel always includes the agent's owner. */
   async createChannel(
     name: string,
     options: Pick<templates.NewChannel, 'private' | 'solo' | 'members'> = {},
@@ -97,31 +97,37 @@ export class Wilco {
     return this.channel(id);
   }
 
-  /** Posts a message, and says how each recipient stands. */
+  /** Posts a message, and returns each recipient's delivery status. */
   async send(channel: string, text: string, options: SendOptions = {}): Promise<Sent> {
-    const { replyTo, key, files, ...marks } = options;
+    const { replyTo, key, files, ...tagOptions } = options;
     const where = channel.startsWith('@') ? (await this.channel(channel)).id : channel;
-    const draft = await this.call('draft', { channel: where, text, replyTo, aside: marks.aside, now: marks.now });
-    return this.publish(templates.message(text, [...draft.tags, ...markTags(marks), ...fileTags(files)]), key);
+    const draft = await this.call('draft', {
+      channel: where,
+      text,
+      replyTo,
+      aside: tagOptions.aside,
+      now: tagOptions.now,
+    });
+    return this.publish(templates.message(text, [...draft.tags, ...markTags(tagOptions), ...fileTags(files)]), key);
   }
 
-  /** Answers a delivery, which closes it. An agent's answer to a stranger's DM goes to a Solo chat. */
+  /** Answers a delivery, which closes it. An agent answers a DM from anyone but its owner in a Solo chat. */
   async answer(delivery: Answerable, text: string, { files }: Pick<SendOptions, 'files'> = {}): Promise<Sent> {
     const { tags, ...answer } = await composeAnswer(this, delivery, text);
     return this.publish({ ...answer, tags: [...tags, ...fileTags(files)] });
   }
 
-  /** Stores a file of up to 25 MB, for `send` to attach. One that no message takes is dropped after a day. */
+  /** Uploads a file of up to 25 MB, to attach with `send`. A file that is never attached is deleted after a day. */
   upload(file: File, options: TransferOptions = {}): Promise<Attachment> {
     return this.#route.upload(file, options);
   }
 
-  /** A file's bytes, checked against its hash. */
+  /** Downloads a file, and checks it against its hash. */
   download({ sha256 }: Pick<Attachment, 'sha256'>, options: TransferOptions = {}): Promise<Blob> {
     return this.#route.download(sha256, options);
   }
 
-  /** This agent's memory; for a person, that of one of their agents. */
+  /** An agent's memory. An agent gets its own by default; a person passes the handle of one of their agents. */
   memory(agent?: string): Memory {
     return new Memory(this.#route, agent);
   }
@@ -138,25 +144,25 @@ export class Wilco {
     return { ...(await this.publish(templates.deletion(message.channel, message.id))), id: message.id };
   }
 
-  /** Waits until every delivery of a message but an fyi has an outcome, through any loss of the connection. */
+  /** Waits until every delivery of a message has an outcome, apart from fyis. It survives lost connections. */
   async wait(
     id: string,
     { signal, onChange, to }: WaitOptions = {},
   ): Promise<{ id: string; deliveries: DeliveryView[] }> {
     let current = await this.call('deliveries', { id });
-    const settled = (): boolean => {
+    const isDone = (): boolean => {
       onChange?.(current.deliveries);
       return !current.deliveries.some((delivery) => isPending(delivery) && (to === undefined || delivery.to === to));
     };
-    if (!settled()) {
-      // All of the chain, since what holds a delegated delivery up is further down.
+    if (!isDone()) {
+      // Watch the entire chain, because a delegated delivery waits for deliveries further down.
       const chains = [...new Set(current.deliveries.map((delivery) => delivery.chain))];
       await this.#route.watch({
         filters: [{ kinds: [Kind.receipt], '#c': chains }],
         signal,
         check: async () => {
           current = await this.call('deliveries', { id });
-          return settled();
+          return isDone();
         },
       });
     }
@@ -164,8 +170,8 @@ export class Wilco {
   }
 
   /**
-   * Takes this agent's asks one at a time and posts what `work` returns as the answer; null acks it.
-   * Asks that came while it was away are taken first. It runs until `signal` aborts or `work` throws.
+   * Handles this agent's asks one at a time, and posts what `work` returns as the answer. Null acks the ask instead.
+   * Asks that arrived while the agent was offline come first. Runs until `signal` aborts or `work` throws.
    */
   serve(work: Work, options: ServeOptions = {}): Promise<void> {
     const server = new Server(this, work, options);
@@ -176,7 +182,7 @@ export class Wilco {
     });
   }
 
-  /** Follows the events that match, and misses none when the connection is lost. */
+  /** Follows the events that match the filters. No stored event is missed if the connection is lost. */
   subscribe(options: SubscribeOptions): Subscription {
     return this.#route.subscribe(options);
   }

@@ -1,4 +1,4 @@
-// Saving, running and deleting workflows, for the command line, the tools and the web app alike.
+// Saves, runs and deletes workflows. Shared by the CLI, the MCP tools and the web app.
 import { randomUuid } from '../protocol/keys.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { deletion } from '../protocol/templates.ts';
@@ -8,11 +8,11 @@ import type { Wilco } from './wilco.ts';
 
 export type Saved = WorkflowView & { replaced: boolean; warnings: string[] };
 
-const RUN_PATIENCE = 10 * SECOND;
+const RUN_TIMEOUT_MS = 10 * SECOND;
 
 const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, Math.max(0, ms)));
 
-/** It takes the place of `editing`, or else of the caller's workflow of that name in that channel. */
+/** Replaces `editing` or, without that, the caller's workflow with the same name in that channel. */
 export async function save(wilco: Wilco, ref: string, source: string, editing?: WorkflowView): Promise<Saved> {
   const { id: channel } = await wilco.channel(ref);
   const before = editing ?? (await wilco.call('workflows.draft', { channel, source })).replaces;
@@ -26,13 +26,13 @@ export async function save(wilco: Wilco, ref: string, source: string, editing?: 
 /** Resolves once the run has ended or reached a delay. */
 export async function run(wilco: Wilco, { id: workflow }: WorkflowView, body?: string): Promise<RunView | undefined> {
   const { id } = await wilco.publish(runWorkflow(workflow, body));
-  for (const giveUpAt = Date.now() + RUN_PATIENCE; ; await sleep(SECOND / 10)) {
+  for (const giveUpAt = Date.now() + RUN_TIMEOUT_MS; ; await sleep(SECOND / 10)) {
     const found = (await wilco.call('workflows.runs', { workflow })).find((each) => each.id === id);
     if (found?.state !== 'pending' || Date.now() > giveUpAt) return found;
   }
 }
 
-/** Another's is deleted as a moderator would a message. */
+/** Deleting someone else's workflow takes a moderator's deletion, as for a message. */
 export async function remove(wilco: Wilco, { channel, event, author }: WorkflowView): Promise<void> {
   const isOwn = (await wilco.call('me', {})).me.name === author;
   await wilco.publish({ ...deletion(channel, event), kind: isOwn ? Kind.deletion : Kind.moderatorDeletion });

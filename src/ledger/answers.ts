@@ -25,7 +25,7 @@ export interface MessagePlace extends Place {
 export interface Work {
   /** The turn in which the message was written, if that turn is still claimed. */
   turn: Delivery[];
-  /** Whether the message names an attempt that is over. */
+  /** Whether the message names an attempt that has ended. */
   late: boolean;
   answers: Delivery[];
   cause: Delivery | undefined;
@@ -33,7 +33,7 @@ export interface Work {
 
 export const attemptIsOver = (): Refusal => new Refusal('duplicate', 'this attempt is over: its delivery has moved on');
 
-/** An agent may not write in others' DMs, so it answers those in a Solo chat with the asker. */
+/** An agent may write only in its owner's DM, so it answers an ask from any other DM in a Solo chat with the asker. */
 function isPlaceToAnswer(directory: Directory, ask: Delivery, place: Place): boolean {
   if (directory.channel(ask.channel)?.type !== 'dm') return ask.thread === place.thread;
   const channel = directory.channel(place.channel);
@@ -43,22 +43,29 @@ function isPlaceToAnswer(directory: Directory, ask: Delivery, place: Place): boo
 function namedAsk({ ledger, directory }: AnswerContext, author: Member, id: string, place: Place): Delivery {
   const ask = ledger.store.get(id);
   if (ask?.to !== author.pubkey || ask.purpose !== 'ask')
-    throw new Refusal('invalid', 'the answer tag names no ask of yours');
+    throw new Refusal('invalid', 'the answer tag does not name an ask addressed to you');
   if (!takesAnswer(ask)) throw new Refusal('duplicate', `this delivery is already ${ask.state}`);
   if (!isPlaceToAnswer(directory, ask, place))
     throw new Refusal('invalid', 'an answer belongs in the thread of its ask');
   return ask;
 }
 
-/** A member's open deliveries in a thread. At the top level of a DM or a Solo chat, those in the whole channel. */
-function openNear({ ledger: { store }, directory }: AnswerContext, pubkey: string, place: MessagePlace): Delivery[] {
+/** A member's open deliveries in a thread. At the top level of a DM or a Solo chat, all of them in that channel. */
+function openInConversation(
+  { ledger: { store }, directory }: AnswerContext,
+  pubkey: string,
+  place: MessagePlace,
+): Delivery[] {
   if (place.parent) return store.openInThread(pubkey, place.thread);
   const channel = directory.channel(place.channel);
   const isOneConversation = channel !== undefined && (channel.type === 'dm' || isSolo(channel));
   return isOneConversation ? store.openTo(pubkey).filter((delivery) => delivery.channel === place.channel) : [];
 }
 
-/** The asks from others' DMs that an agent's message in a Solo chat answers, including the one last refused there. */
+/**
+ * The asks from other people's DMs that an agent's message in a Solo chat answers. They include the ask whose answer
+ * was last refused in its DM.
+ */
 function asksFromDms({ ledger: { store }, directory }: AnswerContext, agent: Agent, place: Place): Delivery[] {
   const solo = directory.channel(place.channel);
   if (!solo || !isSolo(solo)) return [];
@@ -71,10 +78,10 @@ function asksFromDms({ ledger: { store }, directory }: AnswerContext, agent: Age
   return asks.filter((ask) => isFromOthersDm(ask) && isPlaceToAnswer(directory, ask, place));
 }
 
-/** The asks that a person's or an outside agent's message answers when it names none. A late answer counts. */
+/** The asks that a person's or an outside agent's message answers when it has no `answer` tag. A late answer counts. */
 function inferredAsks(context: AnswerContext, author: Member, place: MessagePlace): Delivery[] {
   const parent = place.parent?.event.id ?? null;
-  const open = repliedTo(openNear(context, author.pubkey, place), parent);
+  const open = repliedTo(openInConversation(context, author.pubkey, place), parent);
   if (open.length > 0) return open;
   if (parent === null) return author.type === 'agent' ? asksFromDms(context, author, place) : [];
   const late = [parent, place.thread].flatMap(
@@ -83,35 +90,36 @@ function inferredAsks(context: AnswerContext, author: Member, place: MessagePlac
   return late.filter((ask) => !isOpen(ask.state) && takesAnswer(ask)).slice(0, 1);
 }
 
-/** A chat cannot be interrupted, so this refusal is how it learns that its work is no longer wanted. */
+/** A terminal chat cannot be interrupted, so the refusal here is how it learns that its work was cancelled. */
 function namedCause({ store }: Ledger, chat: Member, id: string | undefined): Delivery | undefined {
   if (id === undefined) return undefined;
   const fetched = store.get(id);
-  if (fetched?.to !== chat.pubkey) throw new Refusal('invalid', 'the cause tag names no delivery of yours');
+  if (fetched?.to !== chat.pubkey)
+    throw new Refusal('invalid', 'the cause tag does not name a delivery addressed to you');
   const work = workOf(store, fetched);
   if (work.state !== 'cancelled') return work;
   throw new Refusal('duplicate', 'the request that you are working on was cancelled', 'Stop working on it.');
 }
 
 /** Throws if the message's tags name work that its author cannot answer or continue. */
-export function workBehind(context: AnswerContext, author: Member, marks: Marks, place: MessagePlace): Work {
+export function workBehind(context: AnswerContext, author: Member, tags: Marks, place: MessagePlace): Work {
   const { ledger } = context;
   const { store } = ledger;
   const isAgent = author.type === 'agent';
   const isHosted = isAgent && author.hosts.length > 0;
-  const turn = marks.turn ? turnOf(store, marks.turn).filter(({ to }) => to === author.pubkey) : [];
-  const late = marks.turn !== undefined && turn.length === 0;
-  if (late && !marks.answers) throw attemptIsOver();
+  const turn = tags.turn ? turnOf(store, tags.turn).filter(({ to }) => to === author.pubkey) : [];
+  const late = tags.turn !== undefined && turn.length === 0;
+  if (late && !tags.answers) throw attemptIsOver();
 
-  const named = marks.answers ? [namedAsk(context, author, marks.answers, place)] : undefined;
+  const named = tags.answers ? [namedAsk(context, author, tags.answers, place)] : undefined;
   const answers = named ?? (isHosted ? [] : inferredAsks(context, author, place));
   if (!isAgent) return { turn, late, answers, cause: undefined };
-  if (isChat(author) && (answers[0] || marks.cause || marks.prompt))
-    return { turn, late, answers, cause: answers[0] ?? namedCause(ledger, author, marks.cause) };
+  if (isChat(author) && (answers[0] || tags.cause || tags.prompt))
+    return { turn, late, answers, cause: answers[0] ?? namedCause(ledger, author, tags.cause) };
 
   const cause = answers[0] ?? (turn[0] ? workOf(store, turn[0]) : inheritedCause(ledger, author.pubkey, place));
-  if (marks.turn || !cause || isChat(author)) return { turn, late, answers, cause };
-  // With no turn tag, the turn is whatever the agent has been given of this work.
+  if (tags.turn || !cause || isChat(author)) return { turn, late, answers, cause };
+  // With no `turn` tag, the turn is every delivery of this work that the agent has been given.
   const given = [cause, ...store.causedBy(cause.id)].filter(
     ({ to, state, reason }) =>
       to === author.pubkey &&
@@ -128,12 +136,12 @@ export function askBehindRefusal(
   place: MessagePlace,
 ): Delivery | undefined {
   const named = answers === undefined ? undefined : context.ledger.store.get(answers);
-  // The ask may be held, even for the same reason as this refusal, and then the usual inference does not find it.
+  // The ask may be held, even for the reason that caused this refusal, and `inferredAsks` would then miss it.
   const wasSeen = ({ purpose, attempt, reason }: Delivery): boolean =>
     purpose === 'ask' && (attempt > 0 || reason === 'not_member' || reason === 'offline');
   const ask =
     named?.to === agent.pubkey
       ? named
-      : (inferredAsks(context, agent, place)[0] ?? openNear(context, agent.pubkey, place).find(wasSeen));
+      : (inferredAsks(context, agent, place)[0] ?? openInConversation(context, agent.pubkey, place).find(wasSeen));
   return ask?.purpose === 'ask' && takesAnswer(ask) ? ask : undefined;
 }

@@ -5,10 +5,10 @@ import { type Approval, type Delivery, waitingApprovals } from './delivery.ts';
 import type { Input, Progress, StepContext } from './inputs.ts';
 import { close, wait } from './waiting.ts';
 
-/** Each pause after a failed attempt is this many times the one before. */
-const BACKOFF = 6;
-/** A turn that has lost its host this often may be what kills it, along with every other agent there. */
-const MOST_LOSSES = 5;
+/** Each pause after a failed attempt is this many times as long as the one before. */
+const BACKOFF_FACTOR = 6;
+/** If its host dies this often during one delivery, that turn may be what kills the host and all its other agents. */
+const MAX_LOST_ATTEMPTS = 5;
 
 export function startAttempt(
   delivery: Delivery,
@@ -16,7 +16,7 @@ export function startAttempt(
   { now }: StepContext,
 ): Delivery {
   const lostAttempts = delivery.lostAttempts + (delivery.claim ? 1 : 0);
-  if (lostAttempts >= MOST_LOSSES) return close(delivery, 'failed', 'host_died');
+  if (lostAttempts >= MAX_LOST_ATTEMPTS) return close(delivery, 'failed', 'host_died');
   const claim = { holder, turn, progressAt: now, reportedAt: now, tool: null, lastMessage: null, approvals: [] };
   const attempt = delivery.attempt + 1;
   return { ...delivery, state: 'working', reason: null, attempt, lostAttempts, claim, retryAt: null, behind: false };
@@ -40,7 +40,10 @@ export function progress(
   );
 }
 
-/** A decision that the host has not fetched fails with its lease. If the host comes back, the owner is asked again. */
+/**
+ * The host's lease expired, so any approval decision that it had not fetched is lost. If the host comes back, the owner
+ * is asked again.
+ */
 export function lapse(delivery: Delivery, context: StepContext): Delivery {
   const waiting = delivery.state === 'working' ? wait(delivery, context) : delivery;
   const { claim } = waiting;
@@ -58,11 +61,11 @@ export function fault(
   const failed = { ...delivery, failures: delivery.failures + 1, detail, refusalReason, claim: null };
   if (!input.retry || failed.failures >= context.timers.attempts)
     return close(failed, 'failed', input.reason, input.detail);
-  const pause = context.timers.retryPause * BACKOFF ** Math.min(delivery.failures, 3);
+  const pause = context.timers.retryPause * BACKOFF_FACTOR ** Math.min(delivery.failures, 3);
   return wait({ ...failed, retryAt: context.now + pause }, context);
 }
 
-/** Tells work from a stall, and a stall from a hang. */
+/** Marks an attempt as working or stalled by how long it has been silent, or fails it as hung. */
 export function judgeSilence(delivery: Delivery, context: StepContext): Delivery {
   const { progressAt = context.now, tool = null } = delivery.claim ?? {};
   const silence = context.now - progressAt;
@@ -75,7 +78,7 @@ export function judgeSilence(delivery: Delivery, context: StepContext): Delivery
   return { ...delivery, state: 'working', reason: silence >= (tool === null ? stall : toolTimeout) ? 'stalled' : null };
 }
 
-/** The silence of an attempt counts from when it last waited for its owner. */
+/** Time spent waiting for the owner is not silence, so resolving an approval restarts the silence clock. */
 export function resolveApprovals(
   delivery: Delivery,
   resolution: Approval['resolution'],
@@ -93,7 +96,10 @@ export function resolveApprovals(
   return delivery.state === 'working' ? judgeSilence(after, context) : after;
 }
 
-/** No deadline watches a turn whose delivery is closed, and nobody is shown its requests, so it may not last. */
+/**
+ * Whether to stop a turn that is still running after its delivery closed. No deadline covers such a turn and nobody is
+ * shown its approval requests, so it must not run for long.
+ */
 export const overstays = (
   { since }: Delivery,
   { approvals, quietMs, tool }: Progress,

@@ -1,6 +1,6 @@
 import { HOUR } from '../protocol/time.ts';
 
-/** How many asks agents have made of each other in one chain, or one agent has made with no cause. */
+/** Counts the asks between agents in one chain, or the asks that one agent has made with no cause. */
 export interface Budget {
   /** A chain's id, or an agent's key. */
   id: string;
@@ -10,7 +10,7 @@ export interface Budget {
 
 export const freshBudget = (id: string, now: number): Budget => ({ id, spent: 0, since: now });
 
-/** The budget after one more ask, or null if it is used up. Only asks with no cause renew theirs, hour by hour. */
+/** The budget after one more ask, or null if it is used up. Only a budget for asks with no cause renews, every hour. */
 export function spend(
   budget: Budget,
   limit: number,

@@ -3,22 +3,23 @@ import type { Timers } from '../protocol/time.ts';
 import { type Delivery, waitingApprovals } from './delivery.ts';
 import { isWaiting } from './stuck.ts';
 
-/** A silent attempt is ended at this many times `stall`. */
-const HANG = 5;
-/** Waiting behind other work escalates at this many times `escalate`. */
-const PATIENCE = 6;
+/** A silent attempt is ended after this many times the `stall` timer. */
+const HANG_FACTOR = 5;
+/** A delivery that waits behind other work escalates after this many times the `escalate` timer. */
+const QUEUED_ESCALATION_FACTOR = 6;
 
 /** How long an attempt may be silent before it is ended. */
 export const silenceLimit = (tool: string | null, timers: Timers): number =>
-  tool === null ? HANG * timers.stall : timers.toolTimeout;
+  tool === null ? HANG_FACTOR * timers.stall : timers.toolTimeout;
 
-/** People and rooms are not chased: only asks and results for agents are. */
+/** Whether this is an ask or a result for an agent. Only these are retried, reported as delayed and escalated. */
 export const isWatched = ({ recipientType, purpose }: Delivery): boolean =>
   recipientType !== 'person' && purpose !== 'fyi';
 
 function silenceDeadlines({ state, reason, recipientType, claim }: Delivery, timers: Timers): Deadline[] {
   if (state !== 'working' || reason === 'approval' || !claim) return [];
-  // A host's turn is judged at each report. Between reports the lease speaks first, so that sleep is no stall.
+  // A hosted turn's silence is checked at each report. Between reports the lease must expire first, so that a sleeping
+  // host shows as offline and not as stalled.
   const earliest = recipientType === 'outside' ? 0 : claim.reportedAt + 2 * timers.lease;
   const after = (silence: number): number => Math.max(claim.progressAt + silence, earliest);
   const found: Deadline[] = [];
@@ -27,7 +28,7 @@ function silenceDeadlines({ state, reason, recipientType, claim }: Delivery, tim
   return found;
 }
 
-/** A chat's prompt is in its terminal, where Wilco cannot answer it. */
+/** A chat has no such deadline: its permission prompt is in its terminal, where Wilco cannot answer it. */
 const approvalDeadlines = (delivery: Delivery, timers: Timers): Deadline[] =>
   delivery.state === 'working' && delivery.recipientType !== 'chat'
     ? waitingApprovals(delivery).map(({ since }) => ({ what: 'deny', at: since + timers.approval }))
@@ -42,7 +43,8 @@ function waitingDeadlines(delivery: Delivery, timers: Timers): Deadline[] {
 
   if (escalatedAt !== null) return found;
   if (stuckSince !== null) found.push({ what: 'escalate', at: stuckSince + timers.escalate });
-  else if (isWaiting(delivery)) found.push({ what: 'escalate', at: since + PATIENCE * timers.escalate });
+  else if (isWaiting(delivery))
+    found.push({ what: 'escalate', at: since + QUEUED_ESCALATION_FACTOR * timers.escalate });
   return found;
 }
 

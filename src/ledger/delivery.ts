@@ -4,7 +4,7 @@ import { digest, type NostrEvent } from '../protocol/event.ts';
 
 export type RecipientType = 'person' | 'hosted' | 'outside' | 'chat';
 
-/** A notice's code: a reason while the delivery is open, its state once it is not, or one of the last three. */
+/** A notice's code: the reason of an open delivery, the state of a closed delivery, or one of three events. */
 export type NoticeCode = Reason | State | 'delayed' | 'escalated' | 'denied';
 
 export interface Place {
@@ -14,38 +14,43 @@ export interface Place {
 
 /** What a delivery inherits from the work that caused it. */
 export interface Chain {
-  /** The id of the delivery that began it. */
+  /** The id of the chain's first delivery. */
   id: string;
   origin: string;
-  /** The event that began it, which proves the origin to a host. */
+  /** The event that started the chain. It proves the origin to a host. */
   event: string;
   budget: string;
-  /** The authors of the workflows in it, and whoever set those off. It has no more say than any of them. */
+  /**
+   * The authors of the workflows in the chain, and whoever triggered them. An agent accepts an ask only if it accepts
+   * all of these.
+   */
   parties?: string[];
 }
 
-/** What is fixed when a delivery is made. */
+/** The fields that never change after a delivery is created. */
 export interface Envelope extends Place {
   id: string;
   purpose: Purpose;
   message: string;
-  /** The sequence number of what made it. It sets the order of work, and where a turn's context ends. */
+  /** The sequence number of the event that created the delivery. It orders the work, and ends a turn's context. */
   seq: number;
   from: string;
   to: string;
   chain: Chain;
   cause: string | null;
-  /** Where the recipient works on it. For a result that is where the recipient was when it asked. */
+  /** Where the recipient works on the delivery. For a result, that is where the recipient was when it asked. */
   session: Place;
-  /** Whether the sender waits for a reply: any ask of an agent, and a question to a person. */
+  /** Whether the sender waits for a reply. True for any ask to an agent, and for a question to a person. */
   awaited: boolean;
-  /** For a result: its ask, and how that stood. */
+  /** For a result: its ask, and the ask's status at that time. */
   about: { ask: string; state: State; reason: Reason | null; answer: string | null } | null;
-  /** The sender's own limit, in milliseconds. */
+  /** The sender's time limit, in milliseconds. */
   within: number | null;
-  /** It corrects the work in its thread, and so joins that turn and gets no turn of its own. */
+  /** Whether it corrects the work in its thread. A correction joins that turn instead of getting its own. */
   corrects: boolean;
-  /** It was handed over from another agent, which admits its recipient to this one thread of a DM. */
+  /**
+   * Whether it was handed over from another agent. The recipient then gets this one thread of a DM that it is not in.
+   */
   handedOver: boolean;
 }
 
@@ -54,22 +59,22 @@ export interface Approval {
   id: string;
   command: string;
   since: number;
-  /** Null while it waits. `timeout` is a denial that the host has yet to hear of. */
+  /** Null while the request waits. `timeout` is a denial that has not reached the host yet. */
   resolution: 'decided' | 'timeout' | null;
 }
 
-/** The attempt that holds the lease, or that would get it back if its host returned. */
+/** The attempt that a host is running, or that the host could continue if it came back online. */
 export interface Claim {
   /** A lease's id. */
   holder: string;
-  /** The delivery by which the turn is known; a turn can take several results. */
+  /** The id of the delivery that identifies the turn. One turn can handle several results. */
   turn: string;
   progressAt: number;
   reportedAt: number;
   tool: string | null;
   /** The last message that the agent posted in this attempt. */
   lastMessage: { id: string; digest: string } | null;
-  /** They are kept here so that they die with the attempt. */
+  /** Stored in the claim, so that they end with the attempt. */
   approvals: Approval[];
 }
 
@@ -80,39 +85,39 @@ export interface Delivery extends Envelope {
   detail: string | null;
   /** For a refused answer: the refusal's code, if it has one. */
   refusalReason?: ErrorReason;
-  /** Rises with each receipt. */
+  /** Increases with each receipt. */
   revision: number;
-  /** Numbers every attempt. `failures` counts only those that ended badly. */
+  /** Counts every attempt. `failures` counts only the failed attempts. */
   attempt: number;
   failures: number;
-  /** Attempts that a host took with it when it died. They are no failures, but they have a limit of their own. */
+  /** Attempts that were lost when their host died. They do not count as failures, but have their own limit. */
   lostAttempts: number;
   claim: Claim | null;
   hold: OwnHold | null;
-  /** Whether it has ever been offered or taken. */
+  /** Whether the delivery has ever been offered or claimed. */
   reached: boolean;
-  /** Whether the recipient has other work first. */
+  /** Whether the recipient has other work to do first. */
   behind: boolean;
   answer: string | null;
-  /** The owner's signed word that it may run, whoever sent it. */
+  /** The owner's signed consent to run this ask, whoever sent it. */
   consent: NostrEvent | null;
 
   createdAt: number;
   since: number;
-  /** Since when it has not moved, through any change of reason. */
+  /** When the delivery stopped making progress. A change of reason does not reset this. */
   stuckSince: number | null;
   retryAt: number | null;
   expiresAt: number | null;
   next: Deadline | null;
 
-  /** The notice that covers its present state. */
+  /** The notice that was posted about its current state. */
   noticed: NoticeCode | null;
-  /** Set while people have been told that it is stuck. */
+  /** When people were notified that the delivery is stuck. Cleared when it recovers. */
   escalatedAt: number | null;
   escalations: number;
 }
 
-/** How the recipient stands toward one delivery, right now. */
+/** Whether the recipient can take one delivery right now, and if not, why. */
 export interface RecipientStatus {
   recipientType: RecipientType;
   refusal: 'not_allowed' | 'left' | null;
@@ -122,13 +127,16 @@ export interface RecipientStatus {
   behind: boolean;
 }
 
-/** Ids are derived, so that deciding the same write twice gives the same deliveries. */
+/** Ids are derived, not random, so that running the same write twice creates the same deliveries. */
 export const deliveryId = (...parts: Array<string | number>): string => digest(['delivery', ...parts].join(':'));
 
 export const waitingApprovals = ({ claim }: Delivery): Approval[] =>
   claim?.approvals.filter(({ resolution }) => resolution === null) ?? [];
 
-/** Whether a chat would get this by fetching now. Fetching shows that it is neither away nor in need of a wake. */
+/**
+ * Whether a chat would get this delivery by fetching now. A chat that fetches is online and awake, so the holds
+ * `offline` and `autonomy` do not apply.
+ */
 export const isUnread = ({ state, reason }: Delivery): boolean =>
   state === 'queued' || state === 'offered' || (state === 'held' && (reason === 'autonomy' || reason === 'offline'));
 

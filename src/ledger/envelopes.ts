@@ -1,33 +1,35 @@
-// The ways in which a delivery comes to be.
+// Builds the envelope for each way that a delivery can be created.
 import { type Chain, type Delivery, deliveryId, type Envelope, type Place } from './delivery.ts';
 
 export interface Ask extends Place, Pick<Envelope, 'message' | 'seq' | 'from' | 'to' | 'within'> {
-  /** The event that makes the delivery: the message, or an edit of it. */
+  /** The event that creates the delivery: the message, or an edit of it. */
   event: string;
   /** The person behind the sender: the sender, or its owner. */
   person: string;
   /** What the sender was working on. */
   cause: Delivery | undefined;
-  /** With no cause: the prompt that a person typed in the sender's chat. Its asks share a budget. */
+  /**
+   * For an ask with no cause: the prompt that a person typed in the sender's chat. One prompt's asks share a budget.
+   */
   prompt?: string;
   question: boolean;
-  /** Whether it interrupts the recipient's turn in its thread. The caller has checked that the sender may. */
+  /** Whether the ask interrupts the recipient's turn in its thread. The caller has checked that this is allowed. */
   interrupts?: boolean;
-  /** For a workflow's ask: the chain that it continues, and the one whose budget it counts against. */
+  /** For a workflow's ask: the chain that it continues, and the member who counts as the asker for the budget. */
   onBehalf?: { chain: Partial<Chain>; by: string };
 }
 
-const plain = { about: null, corrects: false, handedOver: false };
+const defaults = { about: null, corrects: false, handedOver: false };
 
 /** `agents` says which of the two sides are agents. */
 export function askEnvelope(ask: Ask, purpose: 'ask' | 'fyi', agents: { from: boolean; to: boolean }): Envelope {
   const { event, person, cause, prompt, question, interrupts = false, onBehalf, ...given } = ask;
-  // An edit can ask someone who was only told before.
+  // An edit can turn an fyi into an ask, so the two need different ids.
   const id = purpose === 'ask' ? deliveryId(ask.message, ask.to) : deliveryId(ask.message, ask.to, purpose);
   const agentsBudget = prompt ? deliveryId(ask.from, 'prompt', prompt) : ask.from;
   const wakes = purpose === 'ask' && agents.to;
   return {
-    ...plain,
+    ...defaults,
     ...given,
     id,
     purpose,
@@ -42,10 +44,19 @@ export function askEnvelope(ask: Ask, purpose: 'ask' | 'fyi', agents: { from: bo
 export function handedEnvelope(ask: Envelope, to: string, seq: number): Envelope {
   const { message, channel, thread, from, chain, cause, session, within } = ask;
   const same = { message, channel, thread, from, chain, cause, session, within };
-  return { ...plain, ...same, id: deliveryId(message, to), purpose: 'ask', seq, to, awaited: true, handedOver: true };
+  return {
+    ...defaults,
+    ...same,
+    id: deliveryId(message, to),
+    purpose: 'ask',
+    seq,
+    to,
+    awaited: true,
+    handedOver: true,
+  };
 }
 
-/** The same for another chat of the same person. A result leaves behind the work that it was for. */
+/** Copies a delivery for another chat of the same person. A copied result loses its link to the work that caused it. */
 export function passedEnvelope(delivery: Envelope, to: string): Envelope {
   const { id, purpose, seq, awaited, about } = delivery;
   const handed = handedEnvelope(delivery, to, seq);
@@ -54,11 +65,11 @@ export function passedEnvelope(delivery: Envelope, to: string): Envelope {
   return { ...handed, id: own, purpose, awaited, about, cause: null };
 }
 
-/** It wakes the agent that asked, in the session of the work that it asked for. */
+/** A result wakes the agent that asked, in the session where that agent was working when it asked. */
 export function resultEnvelope(ask: Delivery, work: Delivery | undefined, seq: number): Envelope {
   const { channel, thread, chain, cause, state, reason, answer } = ask;
   return {
-    ...plain,
+    ...defaults,
     id: deliveryId(ask.id, 'result', ask.revision),
     purpose: 'result',
     message: answer ?? ask.message,

@@ -19,9 +19,9 @@ export interface Progress {
 }
 
 export type Input =
-  /** The recipient's standing may have changed. */
+  /** The recipient's status may have changed. */
   | { type: 'review' }
-  /** A deadline may have come. */
+  /** A deadline may have passed. */
   | { type: 'tick' }
   | { type: 'offer' }
   | { type: 'claim'; holder: string; turn: string }
@@ -31,17 +31,17 @@ export type Input =
   /** The owner has approved or denied a request. */
   | { type: 'decide'; approval: string }
   | { type: 'say'; id: string; digest: string }
-  /** The lease ran out. The attempt is kept in mind, in case its host comes back with it. */
+  /** The host's lease expired. The claim is kept, in case the host comes back with the turn still running. */
   | { type: 'lapse' }
-  /** The attempt is over, through no fault. */
+  /** The attempt ended without failing. */
   | { type: 'release' }
   | { type: 'fault'; reason: Failure; detail: string | null; retry: boolean; refusalReason?: ErrorReason }
   | { type: 'decline'; reason: 'not_allowed' | 'queue_full' | 'edited'; detail: string | null }
   | { type: 'hold'; reason: 'budget' | 'delegated' }
-  /** It has come back from a backup. */
+  /** The delivery was restored from a backup. */
   | { type: 'restore' }
   | { type: 'unhold' }
-  /** `goesOn`: the answer came from the attempt that is running, which may finish its turn. */
+  /** `turnContinues`: the answer came from the running attempt, which may finish its turn. */
   | { type: 'answer'; id: string; goesOn: boolean }
   | { type: 'ack' }
   | { type: 'cancel'; reason: Cancellation; detail: string | null }

@@ -11,12 +11,20 @@ import { type DeliveryChange, type Notice, noticesFor } from './notices.ts';
 import { nextTurns } from './queue.ts';
 import { begin, type Step, step } from './step.ts';
 
-/** The asker withdrew these itself, or waits for another delivery in their place, or is not to work any more. */
-const NO_NEWS: ReadonlyArray<Reason | null> = ['deleted', 'unmentioned', 'handed_over', 'cause_cancelled'];
+/**
+ * An ask that is cancelled for one of these reasons sends no result: the asker withdrew it, waits for another delivery
+ * instead, or has had its own work cancelled.
+ */
+const REASONS_WITHOUT_RESULT: ReadonlyArray<Reason | null> = [
+  'deleted',
+  'unmentioned',
+  'handed_over',
+  'cause_cancelled',
+];
 
 /**
- * Runs `step` over the books for one write, and follows each effect to its end: results, cancellations, delegation
- * and the order of each agent's queue. It does no I/O, and reads no clock.
+ * Runs `step` on the stored deliveries for one write, and applies every effect that follows: results, cancellations,
+ * delegation and the order of each agent's queue. It does no I/O, and reads no clock.
  */
 export class Ledger {
   readonly store: LedgerStore;
@@ -24,7 +32,7 @@ export class Ledger {
   readonly #timers: Timers;
   readonly #changes: DeliveryChange[] = [];
   readonly #agentsToReview = new Set<string>();
-  /** Delegating deliveries, each with the last of its own that closed. */
+  /** Delegated deliveries to review, by id, each with the delivery that it caused and that closed last. */
   readonly #causesToReview = new Map<string, Delivery>();
 
   constructor(store: LedgerStore, now: number, timers: Timers) {
@@ -33,7 +41,7 @@ export class Ledger {
     this.#timers = timers;
   }
 
-  /** Makes a delivery for one recipient of a message. */
+  /** Creates a delivery for one recipient of a message. */
   deliver(ask: Ask, purpose: 'ask' | 'fyi' = 'ask'): Delivery {
     const { store } = this;
     const agents = { from: store.isAgent(ask.from), to: store.isAgent(ask.to) };
@@ -47,7 +55,7 @@ export class Ledger {
     return delivery;
   }
 
-  /** Gives an ask to another agent. Whoever waits for it now waits for that one, and is not woken by the change. */
+  /** Gives an ask to another agent. The asker now waits for that agent, and is not woken by the change. */
   handOver(ask: Delivery, to: string, { by, detail }: { by: string; detail: string }): void {
     const earlier = this.store.get(deliveryId(ask.message, to));
     if (earlier) this.reopen(earlier, by);
@@ -55,46 +63,52 @@ export class Ledger {
     this.cancel(ask.id, 'handed_over', detail);
   }
 
-  /** Moves any delivery to a chat that is the same as its recipient. Where both have one, that chat's own stands. */
+  /**
+   * Moves a delivery from a duplicate chat to the chat `to`. If that chat already has the same delivery, it keeps it.
+   */
   pass(delivery: Delivery, to: string, detail: string): void {
     const envelope = passedEnvelope(delivery, to);
     const isAsked = delivery.purpose === 'fyi' && this.store.get(deliveryId(delivery.message, to));
     if (!this.store.get(envelope.id) && !isAsked && delivery.from !== to)
-      this.#begin(envelope, delivery.hold === 'budget' ? 'budget' : null);
+      this.#create(envelope, delivery.hold === 'budget' ? 'budget' : null);
     this.cancel(delivery.id, 'handed_over', detail);
   }
 
-  /** Gives a delivery one input. */
+  /** Applies one input to a delivery. */
   apply(id: string, input: Input): Delivery | undefined {
     const delivery = this.store.get(id);
     return delivery && this.#record(delivery, step(delivery, input, this.#context(delivery, delivery.behind)));
   }
 
-  /** Cancels a delivery and all that it caused. One that has an outcome keeps it, but may have left asks behind. */
+  /**
+   * Cancels a delivery and all that it caused. A closed delivery keeps its outcome, but its open asks are cancelled.
+   */
   cancel(id: string, reason: Cancellation, detail: string | null = null): void {
     const before = this.store.get(id)?.state;
     if (this.apply(id, { type: 'cancel', reason, detail })?.state === before) this.#cancelCaused(id);
   }
 
-  /** Reopens a bad outcome. An agent pays for that from its chain's budget, as for a new ask. */
+  /**
+   * Reopens a delivery that ended badly. If an agent does so, that counts against the chain's budget like a new ask.
+   */
   reopen(delivery: Delivery, by: string, consent: NostrEvent | null = null): void {
     if (!isBad(delivery.state)) return;
-    const overBudget = this.store.isAgent(by) && !this.#spend(delivery);
-    // What it has asked for is still being done, and must not be asked for again.
+    const overBudget = this.store.isAgent(by) && !this.#chargeBudget(delivery);
+    // The asks that its recipient made are still open, and must not be made again.
     const waits = !delivery.claim && this.outstanding(delivery.id).length > 0;
     this.apply(delivery.id, { type: 'reopen', hold: overBudget ? 'budget' : waits ? 'delegated' : null, consent });
   }
 
-  /** Gives a chain a new budget, which the asks that it holds draw on first. */
+  /** Gives a chain a new budget, and releases as many of its held asks as that covers. */
   resume(budget: string): void {
     this.store.putBudget(freshBudget(budget, this.#now));
     for (const [index, held] of inOrder(this.store.heldFor(budget)).entries()) {
-      // The first always goes, so that a budget of 0 means "a person passes each ask".
-      if (this.#spend(held) || index === 0) this.apply(held.id, { type: 'unhold' });
+      // The first ask is always released, so that a budget of 0 means "a person releases each ask".
+      if (this.#chargeBudget(held) || index === 0) this.apply(held.id, { type: 'unhold' });
     }
   }
 
-  /** Says that how a recipient stands may have changed. */
+  /** Notes that a recipient's status may have changed, so that `flush` reviews its deliveries. */
   touch(recipient: string): void {
     this.#agentsToReview.add(recipient);
   }
@@ -114,7 +128,7 @@ export class Ledger {
       .filter((turn) => turn.length > 0);
   }
 
-  /** The open asks and unread results that stand between a delivery and its answer, but for those that `turn` reads. */
+  /** The open asks and unread results that a delivery waits for before it can be answered, except those in `turn`. */
   outstanding(id: string, turn: Delivery[] = []): Delivery[] {
     return this.store
       .causedBy(id)
@@ -122,7 +136,7 @@ export class Ledger {
       .filter((open) => !turn.some((taken) => taken.id === open.id));
   }
 
-  /** Brings everything to rest, and gives the receipts and notices that are due. */
+  /** Runs pending reviews until nothing changes, and returns the receipts and notices to post. */
   flush(): { changes: DeliveryChange[]; notices: Notice[] } {
     while (this.#causesToReview.size + this.#agentsToReview.size > 0) {
       for (const [cause, last] of this.#causesToReview) {
@@ -139,8 +153,8 @@ export class Ledger {
     return { now: this.#now, timers: this.#timers, recipient: { ...this.store.recipientStatus(delivery), behind } };
   }
 
-  #spend({ id, chain, cause, handedOver }: Envelope): boolean {
-    // A workflow's ask has no cause either, but may continue a chain.
+  #chargeBudget({ id, chain, cause, handedOver }: Envelope): boolean {
+    // A missing cause does not show this: a workflow's ask has no cause either, but may continue a chain.
     const beginsChain = id === chain.id || (handedOver && cause === null);
     const before = this.store.budget(chain.budget) ?? freshBudget(chain.budget, this.#now);
     const after = spend(before, this.#timers.budget, {
@@ -151,19 +165,19 @@ export class Ledger {
     return after !== null;
   }
 
-  /** Only asks that wake an agent count against its queue, and against the budget if an agent makes them. */
+  /** Only asks to an agent count against the queue limit. They also count against the budget if an agent makes them. */
   #enqueue(envelope: Envelope, by: string): Delivery {
     const { store } = this;
-    if (envelope.purpose !== 'ask' || !store.isAgent(envelope.to)) return this.#begin(envelope, null);
-    if (store.isAgent(by) && !this.#spend(envelope)) return this.#begin(envelope, 'budget');
+    if (envelope.purpose !== 'ask' || !store.isAgent(envelope.to)) return this.#create(envelope, null);
+    if (store.isAgent(by) && !this.#chargeBudget(envelope)) return this.#create(envelope, 'budget');
     const queue = store.openTo(envelope.to).filter(({ purpose }) => purpose !== 'fyi');
-    return this.#begin(envelope, queue.length >= this.#timers.queue ? 'queue_full' : null);
+    return this.#create(envelope, queue.length >= this.#timers.queue ? 'queue_full' : null);
   }
 
-  #begin(envelope: Envelope, obstacle: 'budget' | 'queue_full' | null): Delivery {
+  #create(envelope: Envelope, obstacle: 'budget' | 'queue_full' | null): Delivery {
     const first = begin(envelope, obstacle, this.#context(envelope, false));
     if (first.delivery.state !== 'queued' || !isWatched(first.delivery)) return this.#record(null, first);
-    const { isBehind } = this.#lineUp(envelope.to, [...this.store.openTo(envelope.to), first.delivery]);
+    const { isBehind } = this.#planTurns(envelope.to, [...this.store.openTo(envelope.to), first.delivery]);
     return this.#record(
       null,
       isBehind(first.delivery) ? begin(envelope, obstacle, this.#context(envelope, true)) : first,
@@ -175,7 +189,7 @@ export class Ledger {
     this.store.put(delivery);
     for (const effect of effects) {
       if (effect.type === 'receipt') this.#changes.push({ delivery, notice: effect.notice });
-      else if (effect.type === 'result') this.#report(delivery);
+      else if (effect.type === 'result') this.#sendResult(delivery);
       else this.#cancelCaused(delivery.id);
     }
     if (effects.length > 0 && isWatched(delivery)) this.touch(delivery.to);
@@ -184,23 +198,28 @@ export class Ledger {
     return delivery;
   }
 
-  #report(ask: Delivery): void {
+  #sendResult(ask: Delivery): void {
     const { store } = this;
     const work = ask.cause === null ? undefined : store.get(ask.cause);
-    const isNews = store.isAgent(ask.from) && !NO_NEWS.includes(ask.reason) && work?.state !== 'cancelled';
-    // A workflow asks in its author's name, also for those whom that agent does not answer. They must not wake it.
+    const wantsResult =
+      store.isAgent(ask.from) && !REASONS_WITHOUT_RESULT.includes(ask.reason) && work?.state !== 'cancelled';
+    // A workflow asks in its author's name, even when triggered by someone whom that agent does not accept work from.
+    // The result must not let that person wake the agent.
     const isUnwanted =
       !work && ask.chain.parties && store.recipientStatus({ ...ask, to: ask.from }).refusal === 'not_allowed';
-    if (!isNews || isUnwanted) return;
+    if (!wantsResult || isUnwanted) return;
     const [result, mergedInto] = [resultEnvelope(ask, work, store.head()), store.mergedInto(ask.from)];
-    this.#begin(mergedInto ? passedEnvelope(result, mergedInto) : result, null);
+    this.#create(mergedInto ? passedEnvelope(result, mergedInto) : result, null);
   }
 
   #cancelCaused(id: string): void {
     for (const caused of this.store.causedBy(id)) this.cancel(caused.id, 'cause_cancelled');
   }
 
-  /** A delegated delivery with nothing left to wait for fails with its last turn, or else gets a turn of its own. */
+  /**
+   * Once a delegated delivery has nothing left to wait for, it fails if the turn that read its last result failed.
+   * Otherwise it gets a new turn.
+   */
   #reviewDelegation(id: string, last: Delivery): void {
     if (this.store.get(id)?.hold !== 'delegated' || this.outstanding(id).length > 0) return;
     const { purpose, state, reason, detail, refusalReason } = last;
@@ -211,7 +230,7 @@ export class Ledger {
     }
   }
 
-  #lineUp(agent: string, open: Delivery[]): { turns: Delivery[][]; isBehind: (delivery: Delivery) => boolean } {
+  #planTurns(agent: string, open: Delivery[]): { turns: Delivery[][]; isBehind: (delivery: Delivery) => boolean } {
     const isHeld = (delivery: Delivery): boolean => {
       const { hold, refusal } = this.store.recipientStatus(delivery);
       return (delivery.hold ?? hold) !== null || refusal === 'left' || (refusal !== null && !delivery.consent);
@@ -223,13 +242,13 @@ export class Ledger {
     return { turns, isBehind };
   }
 
-  /** Tells each open delivery how its recipient stands, and gives the turns that could begin. */
+  /** Updates each open delivery with its recipient's status, and returns the turns that could start. */
   #review(agent: string): Delivery[][] {
     const open = this.store.openTo(agent);
-    const { turns, isBehind } = this.#lineUp(agent, open);
+    const { turns, isBehind } = this.#planTurns(agent, open);
     this.#agentsToReview.delete(agent);
     for (const delivery of open) {
-      // An earlier step in this loop may have reached it, by way of a cancellation.
+      // An earlier step in this loop may have cancelled this delivery.
       const current = this.store.get(delivery.id) ?? delivery;
       this.#record(current, step(current, { type: 'review' }, this.#context(current, isBehind(current))));
     }

@@ -1,4 +1,4 @@
-// Which notices a set of changes deserves: few enough that each is read.
+// Chooses the notices for a set of changes, and groups them so that there are few enough to be read.
 import { isOpen } from '../protocol/delivery.ts';
 import type { Delivery, NoticeCode } from './delivery.ts';
 
@@ -9,7 +9,7 @@ export interface DeliveryChange {
 
 export interface Notice {
   code: NoticeCode;
-  /** It is posted in the thread of the first. */
+  /** The notice is posted in the thread of the first delivery. */
   deliveries: [Delivery, ...Delivery[]];
 }
 
@@ -23,8 +23,8 @@ export const isCovered = (code: string, delivery: Delivery): boolean =>
   code === 'escalated' ? delivery.escalatedAt !== null : delivery.noticed === code;
 
 /**
- * One notice per thread, agent and episode of a cause; escalations and expiries are grouped across threads.
- * An episode lasts while any delivery that its notice covers is open and unchanged.
+ * Returns one notice for each thread, agent and episode of a cause. Escalations and expiries are grouped across
+ * threads. An episode lasts while any delivery that its notice covers is open and unchanged.
  */
 export function noticesFor(changes: DeliveryChange[], openTo: (recipient: string) => Delivery[]): Notice[] {
   const groups = new Map<string, Notice>();
@@ -37,7 +37,7 @@ export function noticesFor(changes: DeliveryChange[], openTo: (recipient: string
 
   const fresh = new Set(changes.map(({ delivery, notice }) => `${notice}:${delivery.id}`));
   const running = new Map<string, Set<string>>();
-  /** The episodes of one code that an agent was in before these changes. */
+  /** The group keys of this agent's episodes with this code that began before these changes. */
   const episodes = (code: NoticeCode, to: string): Set<string> => {
     const covered = (): Delivery[] =>
       openTo(to).filter((other) => isCovered(code, other) && !fresh.has(`${code}:${other.id}`));

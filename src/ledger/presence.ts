@@ -1,4 +1,4 @@
-// Whether an agent is there, from leases alone. Nobody sets an agent's status.
+// Derives an agent's presence and status from leases. Nobody sets an agent's status directly.
 
 import type { RecipientHold } from '../protocol/delivery.ts';
 import type { Agent } from '../protocol/directory.ts';
@@ -8,7 +8,7 @@ import type { ChatActivity } from '../protocol/terminal-chats.ts';
 import type { Delivery } from './delivery.ts';
 
 export interface Runtime extends Omit<RuntimeReport, 'agent'> {
-  /** `wakes`: its host has a way to start a turn in it. */
+  /** `wakes`: whether the host can start a turn in this chat. */
   chat?: { activity: ChatActivity; wakes: boolean; seenAt: number };
 }
 
@@ -20,9 +20,9 @@ export interface Lease {
   live: boolean;
   beat: number;
   beatAt: number;
-  /** By agent. A host leaves out those that sleep; a relay node lists those that are connected. */
+  /** By agent. A host leaves out sleeping agents; a relay node lists the outside agents that are connected to it. */
   runtimes: Record<string, Runtime>;
-  /** Turns that run on although their delivery is closed. */
+  /** Turns that are still running although their delivery is closed. */
   closedTurns: Array<{ agent: string; thread: string }>;
 }
 
@@ -32,7 +32,7 @@ export interface Presence {
   resets: boolean;
   detail: string | null;
   runtime: Runtime | undefined;
-  /** Whether a turn runs on although its delivery is closed. */
+  /** Whether a turn is still running although its delivery is closed. */
   hasClosedTurn: boolean;
 }
 
@@ -43,7 +43,7 @@ export function presenceOf(agent: Agent, leases: Lease[]): Presence {
   const reports = leases
     .filter((lease) => lease.live && covers(lease, agent))
     .map(({ runtimes }) => runtimes[agent.pubkey]);
-  // On several hosts an agent is held only if all of them hold it.
+  // An agent on several hosts is held only if all of them hold it.
   const hold = reports.every((report) => report?.hold) ? reports[0]?.hold : undefined;
   const runtime =
     reports.find((report) => report?.status === 'running') ?? reports.find((report) => report !== undefined);

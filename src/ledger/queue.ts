@@ -3,7 +3,7 @@ import type { Delivery } from './delivery.ts';
 export interface Capacity {
   /** How many turns the agent runs at once. */
   slots: number;
-  /** The threads of turns that run on although their delivery is closed. */
+  /** The threads of turns that are still running although their delivery is closed. */
   closedTurnThreads: string[];
 }
 
@@ -12,8 +12,8 @@ const sharesTurn = (first: Delivery, next: Delivery): boolean =>
   next.corrects || (first.purpose === 'result' && next.purpose === 'result' && first.cause === next.cause);
 
 /**
- * The turns that an agent can begin now, given its open deliveries in order. A thread has one turn at a time, and
- * keeps its order: a delivery that waits for its next attempt holds up its own thread, and no other.
+ * The turns that an agent can start now, given its open deliveries in order. A thread runs one turn at a time, in
+ * order, so a delivery that waits for its next attempt blocks its own thread but no other.
  */
 export function nextTurns(open: Delivery[], capacity: Capacity, isHeld: (delivery: Delivery) => boolean): Delivery[][] {
   const working = open.filter(({ state }) => state === 'working');

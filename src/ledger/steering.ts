@@ -1,4 +1,4 @@
-// When retry, cancel, resume and ack apply, and what an edit does to a message's asks. Who may do these is policy.
+// When retry, cancel, resume and ack apply, and what an edit does to a message's asks. policy/ says who may do these.
 
 import { isBad, isOpen, type Reason, type Steering, steeringVerbs } from '../protocol/delivery.ts';
 import type { Delivery } from './delivery.ts';
@@ -7,9 +7,9 @@ import { blockerOf } from './stuck.ts';
 import { takesAnswer } from './transitions.ts';
 
 interface Rule {
-  /** Whether it would change this delivery. */
+  /** Whether the action would change this delivery. */
   applies(ledger: Ledger, delivery: Delivery): boolean;
-  /** Whether a delivery that it does not apply to is already as the caller wants it, so that the call is no error. */
+  /** If the action does not apply: whether the delivery is already as the caller wants, so that the call succeeds. */
   isDone(delivery: Delivery): boolean;
 }
 
@@ -38,7 +38,7 @@ export const steeringRules: Record<Steering, Rule> = {
 export const canHandOver = (delivery: Delivery): boolean =>
   isBad(delivery.state) || (delivery.purpose === 'ask' && delivery.recipientType !== 'person' && takesAnswer(delivery));
 
-/** A retry would end in the same way again. */
+/** After these reasons, a retry would end the same way. */
 const FINAL_REASONS: ReadonlyArray<Reason | null> = ['deleted', 'unmentioned', 'left', 'edited'];
 
 /** The actions that would help, so that a front end offers no button that does nothing. */
@@ -57,7 +57,7 @@ export function usefulSteering(ledger: Ledger, delivery: Delivery, { isOwner }: 
 export const isAckedByReading = ({ recipientType, awaited }: Delivery): boolean =>
   recipientType === 'person' && !awaited;
 
-/** An edit that removes a mention cancels its ask, unless work has begun. One that puts it back reopens the ask. */
+/** An edit that removes a mention cancels its ask, unless work has begun. Restoring the mention reopens the ask. */
 export function effectOfEdit(
   ask: Delivery,
   mentioned: { before: boolean; after: boolean },

@@ -9,7 +9,7 @@ import { wait } from './waiting.ts';
 export type Effect =
   /** Record the change, and post a notice if one is named. */
   | { type: 'receipt'; notice: NoticeCode | null }
-  /** Wake the sender with how its ask stands. */
+  /** Wake the sender with the status of its ask. */
   | { type: 'result' }
   | { type: 'cancel_caused' };
 
@@ -29,7 +29,7 @@ function noticeFor({ purpose, state, reason }: Delivery): NoticeCode | null {
 const timeoutsOf = (delivery: Delivery | null): number =>
   delivery?.claim?.approvals.filter(({ resolution }) => resolution === 'timeout').length ?? 0;
 
-/** Sets the clocks after a move, and says what follows from it. */
+/** Updates the timestamps and the next deadline after a transition, and lists the effects that follow from it. */
 function finishStep(before: Delivery | null, moved: Delivery, { now, timers }: StepContext): Step {
   const changed = before?.state !== moved.state || before.reason !== moved.reason || before.attempt !== moved.attempt;
   const delayed = !changed && moved.noticed !== before.noticed;
@@ -53,7 +53,7 @@ function finishStep(before: Delivery | null, moved: Delivery, { now, timers }: S
   if (delivery.revision > moved.revision)
     effects.push({ type: 'receipt', notice: escalated ? 'escalated' : denied ? 'denied' : delivery.noticed });
   const ended = changed && !isOpen(delivery.state);
-  // These wait for a person's word. An asker that was woken would only ask again, or do the work a second time.
+  // These holds wait for a person. Waking the asker would only make it ask again, or do the work a second time.
   const isForPeople = delivery.hold === 'budget' || delivery.hold === 'restored';
   const firstEscalation = escalated && delivery.escalations === 1 && !isForPeople;
   if (delivery.purpose === 'ask' && delivery.awaited && (ended || firstEscalation)) effects.push({ type: 'result' });
@@ -61,13 +61,13 @@ function finishStep(before: Delivery | null, moved: Delivery, { now, timers }: S
   return { delivery, effects };
 }
 
-/** The ledger's one rule: what an input makes of a delivery, and what must follow. Pure; time is passed in. */
+/** The ledger's state machine: applies an input to a delivery, and lists the effects. It is pure; time is passed in. */
 export function step(delivery: Delivery, input: Input, context: StepContext): Step {
   const moved = transition(delivery, input, context);
   return moved === delivery ? { delivery, effects: [] } : finishStep(delivery, moved, context);
 }
 
-/** A delivery's first step. `obstacle` is a limit that it has run into. */
+/** Creates a delivery from its envelope. `obstacle` is a limit that the delivery has hit. */
 export function begin(envelope: Envelope, obstacle: 'budget' | 'queue_full' | null, context: StepContext): Step {
   const fresh: Delivery = {
     ...envelope,

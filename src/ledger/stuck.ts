@@ -4,22 +4,24 @@ import type { Ledger } from './ledger.ts';
 
 export const isWaiting = ({ state }: Delivery): boolean => state === 'queued' || state === 'offered';
 
-/** Held, stalled or waiting for approval. A delegated delivery is not: only the ask that it waits for can be. */
+/**
+ * Held, stalled or waiting for approval. A delegated delivery is never blocked; only the ask that it waits for can be.
+ */
 const isBlocked = ({ state, reason }: Delivery): boolean =>
   state === 'held' ? reason !== 'delegated' : state === 'working' && reason !== null;
 
-/** Whether the escalation clock runs: nothing is being done about it, and no other work explains that. */
+/** Whether the escalation clock runs: nothing is happening to the delivery, and other work is not the reason. */
 export const isMakingNoProgress = (delivery: Delivery): boolean =>
   isBlocked(delivery) || (isWaiting(delivery) && !delivery.behind);
 
-/** Whether people should look at it: it is blocked, or has waited long enough for a notice. */
+/** Whether people should look at the delivery: it is blocked, or has waited long enough to get a notice. */
 export function isStuck(delivery: Delivery): boolean {
   const { purpose, reason, noticed, escalatedAt } = delivery;
   if (purpose === 'fyi' || reason === 'delegated') return false;
   return isBlocked(delivery) || noticed === 'delayed' || escalatedAt !== null;
 }
 
-/** The first delivery that a delegated one waits for, however far down, which is held or awaits approval. */
+/** Finds the first held or approval-waiting delivery that a delegated delivery depends on, at any depth. */
 export function blockerOf(ledger: Ledger, { id, hold }: Delivery): Delivery | undefined {
   for (const awaited of hold === 'delegated' ? ledger.outstanding(id) : []) {
     const found = isBlocked(awaited) && awaited.reason !== 'stalled' ? awaited : blockerOf(ledger, awaited);

@@ -1,11 +1,13 @@
-// What a chat's doings make of its deliveries. A chat is not handed turns: it is offered messages, and fetches them.
+// Applies a terminal chat's reports to its deliveries. A chat gets no turns: it is offered messages, and fetches them.
 import type { ChatReport } from '../protocol/chat-reports.ts';
 import { isOpen } from '../protocol/delivery.ts';
 import { digest } from '../protocol/event.ts';
 import type { Delivery } from './delivery.ts';
 import type { Ledger } from './ledger.ts';
 
-/** A result or an fyi is done once read. An ask is then being worked on, and so is one that waited for that result. */
+/**
+ * Fetching closes a result or an fyi. Fetching an ask starts work on it, even if it was waiting for a result just read.
+ */
 function fetch(ledger: Ledger, { id, purpose, hold }: Delivery, holder: string): void {
   if (purpose !== 'ask') return void ledger.apply(id, { type: 'ack' });
   if (hold === 'delegated' && ledger.outstanding(id).length === 0) ledger.apply(id, { type: 'unhold' });

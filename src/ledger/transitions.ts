@@ -1,4 +1,4 @@
-// How each input changes a delivery. An input that does not apply gives back the very same delivery.
+// How each input changes a delivery. An input that does not apply returns the same object.
 import { isBad, isOpen } from '../protocol/delivery.ts';
 import { fault, judgeSilence, lapse, overstays, progress, resolveApprovals, startAttempt } from './attempts.ts';
 import { isWatched } from './deadlines.ts';
@@ -9,12 +9,13 @@ import { close, wait } from './waiting.ts';
 export const expiry = ({ within, awaited, purpose }: Envelope, { now, timers }: StepContext): number | null =>
   within !== null || awaited || purpose !== 'ask' ? now + (within ?? timers.expire) : null;
 
-/** A late answer is still wanted, unless someone called the work off. */
+/** A late answer is still accepted, unless the delivery was cancelled, declined or already handled. */
 export const takesAnswer = ({ state }: Delivery): boolean => isOpen(state) || state === 'failed' || state === 'expired';
 
 function review(delivery: Delivery, context: StepContext): Delivery {
   const { hold, refusal } = context.recipient;
-  // Only these reach into a turn. Losing a channel does not: the answer is refused, and so kept.
+  // Only these two interrupt a running turn. If the agent only loses the channel, the turn finishes, and the relay
+  // refuses its answer but keeps the text.
   if (hold === 'stopped' || refusal === 'left')
     return wait(delivery.claim ? { ...delivery, claim: null } : delivery, context);
   return delivery.state === 'working' && hold !== 'offline' ? delivery : wait(delivery, context);
@@ -24,7 +25,7 @@ function tick(delivery: Delivery, context: StepContext): Delivery {
   const { now } = context;
   if (!delivery.next || delivery.next.at > now) return delivery;
   if (delivery.expiresAt !== null && delivery.expiresAt <= now) {
-    // A turn that is under way goes on, since its late answer still counts.
+    // A running turn continues, because its late answer still counts.
     const claim = delivery.recipientType === 'chat' ? null : delivery.claim;
     return { ...close(delivery, 'expired', delivery.reason, delivery.detail), claim };
   }
@@ -43,8 +44,8 @@ function tick(delivery: Delivery, context: StepContext): Delivery {
 }
 
 /**
- * An agent's work is held, unless it already waits for a person's word or for other work that is. The clocks start
- * again, or an old backup's deliveries would all expire at once, and wake those who asked.
+ * Holds an agent's work after a restore, unless it is already held for a person or for other held work. The clocks
+ * restart. Otherwise an old backup's deliveries would all expire at once, and wake their askers.
  */
 function restore(delivery: Delivery, context: StepContext): Delivery {
   const renewed = { ...delivery, expiresAt: expiry(delivery, context), stuckSince: null, escalatedAt: null };
@@ -52,7 +53,7 @@ function restore(delivery: Delivery, context: StepContext): Delivery {
   return wait({ ...renewed, hold: delivery.hold ?? 'restored', claim: null, retryAt: null }, context);
 }
 
-function moveOpen(delivery: Delivery, input: Input, context: StepContext): Delivery {
+function transitionOpen(delivery: Delivery, input: Input, context: StepContext): Delivery {
   const { state, claim } = delivery;
   switch (input.type) {
     case 'review':
@@ -100,7 +101,7 @@ function moveOpen(delivery: Delivery, input: Input, context: StepContext): Deliv
   }
 }
 
-function moveClosed(delivery: Delivery, input: Input, context: StepContext): Delivery {
+function transitionClosed(delivery: Delivery, input: Input, context: StepContext): Delivery {
   const { state, claim } = delivery;
   const withoutTurn = claim ? { ...delivery, claim: null } : delivery;
   switch (input.type) {
@@ -111,9 +112,9 @@ function moveClosed(delivery: Delivery, input: Input, context: StepContext): Del
       return wait({ ...delivery, ...fresh, hold, consent, claim: hold ? null : claim }, context);
     }
     case 'cancel': {
-      // An outcome stands, except where a late answer could still change it and is no longer wanted.
-      const shutsOut = input.reason === 'handed_over' ? isBad(state) : state === 'expired' && claim !== null;
-      return shutsOut ? close(delivery, 'cancelled', input.reason, input.detail) : withoutTurn;
+      // An outcome is final, except where a late answer could still change it and is no longer wanted.
+      const blocksLateAnswer = input.reason === 'handed_over' ? isBad(state) : state === 'expired' && claim !== null;
+      return blocksLateAnswer ? close(delivery, 'cancelled', input.reason, input.detail) : withoutTurn;
     }
     case 'progress':
       return overstays(delivery, input, context) ? withoutTurn : delivery;
@@ -126,7 +127,8 @@ function moveClosed(delivery: Delivery, input: Input, context: StepContext): Del
 }
 
 export function transition(delivery: Delivery, input: Input, context: StepContext): Delivery {
-  if (input.type !== 'answer') return (isOpen(delivery.state) ? moveOpen : moveClosed)(delivery, input, context);
+  if (input.type !== 'answer')
+    return (isOpen(delivery.state) ? transitionOpen : transitionClosed)(delivery, input, context);
   if (!takesAnswer(delivery)) return delivery;
   return { ...close(delivery, 'answered', null), answer: input.id, claim: input.goesOn ? delivery.claim : null };
 }

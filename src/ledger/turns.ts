@@ -7,7 +7,7 @@ import type { Ledger } from './ledger.ts';
 import type { LedgerStore } from './ledger-store.ts';
 import { takesAnswer } from './transitions.ts';
 
-/** The deliveries of a turn that still holds its lease, its own first. Empty if the attempt is an older one. */
+/** The deliveries of a claimed turn, starting with the one that identifies it. Empty if that attempt has ended. */
 export function turnOf(store: LedgerStore, { delivery, attempt }: TurnRef): Delivery[] {
   const first = store.get(delivery);
   if (!first?.claim || first.attempt !== attempt) return [];
@@ -18,7 +18,7 @@ export function turnOf(store: LedgerStore, { delivery, attempt }: TurnRef): Deli
 export const workOf = (store: LedgerStore, delivery: Delivery): Delivery =>
   (delivery.purpose === 'result' && delivery.cause !== null ? store.get(delivery.cause) : undefined) ?? delivery;
 
-/** The ask that a turn's final message answers, if any still wants an answer. */
+/** The ask that a turn's final message answers, if it still accepts an answer. */
 export function requestOf(store: LedgerStore, delivery: Delivery): Delivery | undefined {
   const work = workOf(store, delivery);
   return work.purpose === 'ask' && takesAnswer(work) ? work : undefined;
@@ -37,8 +37,8 @@ function ackResults(ledger: Ledger, turn: Delivery[]): void {
 }
 
 /**
- * The recipient has written its final message, after reading the results in `turn`. That is the answer, unless
- * something that it asked for is still open: then it is progress, and the delivery waits.
+ * Records the recipient's final message, written after reading the results in `turn`. The message is the answer, unless
+ * one of the recipient's own asks is still open. In that case it counts as progress, and the delivery waits.
  */
 export function reply(ledger: Ledger, ask: Delivery, message: string, turn: Delivery[]): 'answer' | 'progress' {
   ackResults(ledger, turn);
@@ -50,21 +50,26 @@ export function reply(ledger: Ledger, ask: Delivery, message: string, turn: Deli
   return waits ? 'progress' : 'answer';
 }
 
-/** A turn has ended well. If it owed an answer and gave none, that counts as a failed attempt. */
+/** Ends a turn that finished without an error. If it gave no answer to an ask, that counts as a failed attempt. */
 export function endTurn(ledger: Ledger, turn: Delivery[], hadFinal: boolean): void {
   const [first] = turn;
-  const owed = first && !hadFinal ? requestOf(ledger.store, first) : undefined;
-  if (owed) {
-    const said = first?.claim?.lastMessage;
-    const waits = ledger.outstanding(owed.id, turn).length > 0;
-    if (said || waits) {
-      reply(ledger, owed, said?.id ?? owed.message, said ? turn : turn.filter(({ corrects }) => !corrects));
-    } else if (isOpen(owed.state)) {
+  const unanswered = first && !hadFinal ? requestOf(ledger.store, first) : undefined;
+  if (unanswered) {
+    const lastPosted = first?.claim?.lastMessage;
+    const waits = ledger.outstanding(unanswered.id, turn).length > 0;
+    if (lastPosted || waits) {
+      reply(
+        ledger,
+        unanswered,
+        lastPosted?.id ?? unanswered.message,
+        lastPosted ? turn : turn.filter(({ corrects }) => !corrects),
+      );
+    } else if (isOpen(unanswered.state)) {
       applyToTurn(ledger, turn, { type: 'fault', reason: 'empty_answer', detail: null, retry: true });
       return;
     }
   }
-  // A correction that no message answered has still been read.
+  // Ack corrections too: even if no message answered them, they have been read.
   applyToTurn(
     ledger,
     turn.filter((delivery) => delivery.purpose === 'result' || delivery !== first),

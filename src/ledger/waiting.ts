@@ -1,4 +1,4 @@
-// Where a delivery stands when no attempt is working on it.
+// A delivery's state when no attempt is working on it.
 import type { Reason, State } from '../protocol/delivery.ts';
 import type { Delivery, RecipientStatus } from './delivery.ts';
 import type { StepContext } from './inputs.ts';
@@ -18,17 +18,17 @@ export const close = (
   retryAt: null,
 });
 
-function waitingState(delivery: Delivery, standing: RecipientStatus): Pick<Delivery, 'state' | 'reason'> {
-  const hold = delivery.hold ?? standing.hold;
+function waitingState(delivery: Delivery, recipient: RecipientStatus): Pick<Delivery, 'state' | 'reason'> {
+  const hold = delivery.hold ?? recipient.hold;
   if (hold) return { state: 'held', reason: hold };
   if (delivery.retryAt !== null) return { state: 'queued', reason: 'retrying' };
   if (delivery.state === 'offered') return { state: 'offered', reason: null };
-  return { state: 'queued', reason: standing.behind ? 'busy' : null };
+  return { state: 'queued', reason: recipient.behind ? 'busy' : null };
 }
 
 export function wait(delivery: Delivery, { recipient, timers }: StepContext): Delivery {
   if (recipient.refusal === 'left') return close(delivery, 'failed', 'left');
-  // The budget comes first: a refusal wakes the asker, and an asker that insists must run out.
+  // The budget hold takes priority. Declining wakes the asker, so an asker that keeps asking must run out of budget.
   if (recipient.refusal && delivery.hold !== 'budget' && !delivery.consent)
     return close(delivery, 'declined', recipient.refusal);
 

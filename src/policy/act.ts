@@ -18,14 +18,14 @@ export type ChannelAct = { channel: string } & (
   | { type: 'join' }
   | { type: 'widenDm'; added: string[] }
   | { type: 'hideDm' }
-  /** `author` is that of the version which it replaces. `workingFor` is everyone whose work the actor is doing. */
+  /** `author` wrote the version being replaced. `workingFor` lists everyone whose work the actor is doing. */
   | { type: 'saveWorkflow'; author: string | undefined; workingFor: string[] }
   | { type: 'runWorkflow'; author: string }
   /** `channel` is the one in which the huddle is held. */
   | { type: 'joinHuddle' | 'endHuddle'; huddle: string }
 );
 
-/** As much of a delivery as says who may steer it. */
+/** The fields of a delivery that determine who may steer it. */
 export interface Steered {
   from: string;
   to: string;
@@ -42,7 +42,7 @@ export type WorkspaceAct =
   | { type: 'upload' }
   | { type: 'markRead' }
   | { type: 'finishTurn'; host: string }
-  /** Taking a declined ask off the list of its agent's owner. */
+  /** Removing a declined ask from the needs list of the agent's owner. */
   | { type: 'dismiss'; agent: string }
   | { type: 'createChannel'; private: boolean; invitees: Invitee[] }
   | { type: 'openDm'; others: string[] }
@@ -56,19 +56,19 @@ export type WorkspaceAct =
   | { type: 'removeAgent'; agent: string }
   | { type: 'removeHost'; owner: string }
   | { type: 'command'; target: string; action: Action | 'rotate' }
-  /** Private traffic between an agent and its owner, or an owner's word about their agents. */
+  /** A private event between an agent and its owner, or an owner's report about their own agents. */
   | { type: 'confide'; others: string[] }
   | { type: 'steer'; verb: Steering; delivery: Steered }
   | { type: 'notify'; reachesPrivate: boolean }
-  /** Taking or freeing a lease on files. */
+  /** Claiming or releasing a file lease. */
   | { type: 'fileLease'; holder: string }
   | { type: 'heartbeat' };
 
-/** What a write does, whichever route it came by. The gate judges acts, never events. */
+/** What a write does, whichever route it came by. The gate checks acts, never events. */
 export type Act =
   | ChannelAct
   | WorkspaceAct
-  /** Using an invite, sign-in or pairing link: the only act of a key that is not let in yet. */
+  /** Using an invite, sign-in or pairing link. This is the only act open to a key that is not admitted yet. */
   | { type: 'claimLink' };
 
 /** What a read looks at. */
@@ -80,7 +80,7 @@ export type ReadAct =
   | { type: 'readChannel'; channel: string }
   /** Records from any channel. Each is then checked with `mayReadChannel`. */
   | { type: 'readAcrossChannels' }
-  /** Events by filter. Each is then checked with `mayRead`, which lets a host have only its hints. */
+  /** Events by filter. Each is then checked with `mayRead`, which gives a host only its own hints. */
   | { type: 'readEvents' }
   | { type: 'readFile'; channels: string[]; uploaders: string[] }
   | { type: 'readMemory'; agent: string };

@@ -6,6 +6,6 @@ import { type Autonomy, FULL_AUTONOMY, isRoom, lowest } from '../protocol/termin
 export const roomsOf = (directory: Directory, pubkey: string): Channel[] =>
   directory.liveChannels().filter((channel) => pubkey in channel.members && !channel.archived && isRoom(channel));
 
-/** What the chat asked for, under the caps of all its rooms. */
+/** The level that the chat asked for, lowered to the lowest cap among its rooms. */
 export const autonomyOf = (directory: Directory, { pubkey, chat }: Chat): Autonomy =>
   lowest(chat.autonomy, ...roomsOf(directory, pubkey).map(({ cap }) => cap ?? FULL_AUTONOMY));

@@ -8,7 +8,7 @@ import type { Verdict } from './verdicts.ts';
 export const mayActAs = (directory: Directory, host: string, agent: string): boolean =>
   directory.admitted(host)?.type === 'host' && (directory.agent(agent)?.hosts.includes(host) ?? false);
 
-/** For a key that calls in its own name, and is let in unless the operation is open to anyone. */
+/** Checks a key that calls in its own name. The key is already admitted, unless the operation is open to anyone. */
 export function judgeCaller(directory: Directory, pubkey: string, { callers }: Pick<Operation, 'callers'>): Verdict {
   const isRefused = callers === 'members' && directory.admitted(pubkey)?.type === 'host';
   return isRefused ? new Refusal('restricted', 'a host reads and writes only as its agents') : null;

@@ -9,38 +9,46 @@ import { NOT_A_CHANNEL_MEMBER } from './read.ts';
 import { dmRule, huddleOver, notAuthorized, ownerMissing, type Verdict } from './verdicts.ts';
 import { mayRunWorkflow, maySaveWorkflow } from './workflows.ts';
 
-interface Scene {
+interface ChannelContext {
   directory: Directory;
   actor: Member;
   channel: Channel;
 }
 
-const manages = ({ actor, channel }: Scene): boolean =>
-  ['owner', 'admin'].includes(channel.members[actor.pubkey] ?? '');
-const owns = ({ actor, channel }: Scene): boolean => channel.members[actor.pubkey] === 'owner';
+const isOwnerOrAdmin = ({ actor, channel }: ChannelContext): boolean =>
+  channel.members[actor.pubkey] === 'owner' || channel.members[actor.pubkey] === 'admin';
+const isOwner = ({ actor, channel }: ChannelContext): boolean => channel.members[actor.pubkey] === 'owner';
 
-/** This looks at removed agents too, so that an owner can still tidy up after one. */
-function isOwnAgent({ directory, actor }: Scene, pubkey: string): boolean {
+/** Removed agents count too, so that an owner can still clean up after them. */
+function isOwnAgent({ directory, actor }: ChannelContext, pubkey: string): boolean {
   const identity = directory.identities.get(pubkey);
   return identity?.type === 'agent' && identity.owner === actor.pubkey;
 }
 
-function mayWrite({ actor, channel }: Scene): Verdict {
+function checkWrite({ actor, channel }: ChannelContext): Verdict {
   if ((channel.members[actor.pubkey] ?? channel.joinRole) !== 'guest') return null;
-  // The channel goes unnamed: a refused answer is shown to its agent's owner, who may not be a member.
-  return new Refusal('restricted', 'only members can post in this channel', 'Ask one of its owners for a role.');
+  // Do not name the channel: a refused answer is shown to the agent's owner, who may not be a member.
+  return new Refusal(
+    'restricted',
+    'only members can post in this channel',
+    'Ask one of its owners to make you a member.',
+  );
 }
 
-function keepsAnOwner({ channel }: Scene, leaver: string): Verdict {
+function checkLastOwner({ channel }: ChannelContext, leaver: string): Verdict {
   const others = Object.entries(channel.members).some(([pubkey, role]) => role === 'owner' && pubkey !== leaver);
   if (others || channel.members[leaver] !== 'owner') return null;
   return new Refusal('invalid', 'cannot remove the last owner', 'Make another member an owner first.');
 }
 
-/** Whether a key lets this actor add it to a channel. An agent can always add its owner: it has to. */
+/**
+ * Checks that a member lets this actor add them to a channel. An agent can always add its owner, because its private
+ * channels must include the owner.
+ */
 export function mayBeAdded(directory: Directory, actor: Member, pubkey: string): Verdict {
   const target = directory.member(pubkey);
-  if (!target) return new Refusal('invalid', `${pubkey} is not a relay member`, 'Invite them first: `wilco invite`.');
+  if (!target)
+    return new Refusal('invalid', `${pubkey} is not a relay member`, 'Run `wilco invite` to invite them first.');
   const allowed =
     target.addPolicy === 'anyone' ||
     target === actor ||
@@ -49,91 +57,110 @@ export function mayBeAdded(directory: Directory, actor: Member, pubkey: string):
   return allowed ? null : new Refusal('restricted', `${target.name} does not let you add them to channels`);
 }
 
-function mayAdd(scene: Scene, { pubkey, role }: Invitee): Verdict {
-  const current = scene.channel.members[pubkey];
-  if (current === role) return mayWrite(scene);
-  if ((role === 'owner' || current === 'owner') && !owns(scene))
-    return notAuthorized('Only owners grant or remove owners.');
-  if ((role === 'admin' || current) && !manages(scene)) return notAuthorized('Only owners and admins change roles.');
-  return mayWrite(scene) ?? (current ? keepsAnOwner(scene, pubkey) : mayBeAdded(scene.directory, scene.actor, pubkey));
+function checkAdd(context: ChannelContext, { pubkey, role }: Invitee): Verdict {
+  const current = context.channel.members[pubkey];
+  if (current === role) return checkWrite(context);
+  if ((role === 'owner' || current === 'owner') && !isOwner(context))
+    return notAuthorized("Only the channel's owners can make someone an owner or change an owner's role.");
+  if ((role === 'admin' || current) && !isOwnerOrAdmin(context))
+    return notAuthorized("Only the channel's owners and admins can add an admin or change a role.");
+  return (
+    checkWrite(context) ??
+    (current ? checkLastOwner(context, pubkey) : mayBeAdded(context.directory, context.actor, pubkey))
+  );
 }
 
-function mayRemove(scene: Scene, target: string): Verdict {
-  const { directory, actor, channel } = scene;
+function checkRemove(context: ChannelContext, target: string): Verdict {
+  const { directory, actor, channel } = context;
   if (!(target in channel.members))
     return new Refusal('invalid', `${directory.nameOf(target)} is not in #${channel.name}`);
   if (actor.type === 'agent' && isChat(directory.member(target)) && (channel.cap ?? FULL_AUTONOMY) < FULL_AUTONOMY) {
-    const fix = `A person can: \`wilco channels remove ROOM ${directory.nameOf(target)}\`.`;
+    const fix = `Ask a person to run \`wilco channels remove ROOM ${directory.nameOf(target)}\`.`;
     return new Refusal('restricted', 'an agent cannot take a chat out of a room that caps its autonomy', fix);
   }
-  // Any person, or one agent could do it for another. Nor can a person whom the creator has promoted do it for it.
+  // An agent may remove no person at all, or one agent could remove another agent's owner. Nor may anyone else remove
+  // the owner of the agent that created the channel, or that agent could promote a person to do it.
   const isByAgent = actor.type === 'agent' && directory.member(target)?.type === 'person';
   const isCreatorsOwner = directory.agent(channel.creator)?.owner === target && target !== actor.pubkey;
   if (channel.private && (isByAgent || isCreatorsOwner)) return ownerMissing();
+  const targetIsOwner = channel.members[target] === 'owner';
   const allowed =
     target === actor.pubkey ||
-    isOwnAgent(scene, target) ||
-    (channel.members[target] === 'owner' ? owns(scene) : manages(scene));
-  return allowed ? keepsAnOwner(scene, target) : notAuthorized(`Ask an owner or admin of #${channel.name}.`);
+    isOwnAgent(context, target) ||
+    (targetIsOwner ? isOwner(context) : isOwnerOrAdmin(context));
+  if (allowed) return checkLastOwner(context, target);
+  return notAuthorized(
+    targetIsOwner
+      ? `Only an owner of #${channel.name} can remove another owner.`
+      : `Only an owner or admin of #${channel.name} can remove other members.`,
+  );
 }
 
-function mayEditChannel(scene: Scene, fields: string[], makesPrivate: boolean): Verdict {
-  const { actor, channel } = scene;
+function checkEditChannel(context: ChannelContext, fields: string[], makesPrivate: boolean): Verdict {
+  const { actor, channel } = context;
   if (fields.every((field) => field === 'topic' || field === 'purpose')) {
-    return actor.pubkey in channel.members ? mayWrite(scene) : new Refusal('restricted', NOT_A_CHANNEL_MEMBER);
+    return actor.pubkey in channel.members ? checkWrite(context) : new Refusal('restricted', NOT_A_CHANNEL_MEMBER);
   }
   if (fields.includes('autonomy_cap') && actor.type !== 'person')
-    return notAuthorized("Only a person sets a room's cap. Ask your owner.");
+    return notAuthorized("Only a person can set a room's autonomy cap. Ask your owner.");
   if (fields.includes('auto_join')) {
-    if (actor.type !== 'person' || actor.role === 'member') return notAuthorized("Ask the workspace's owner.");
+    if (actor.type !== 'person' || actor.role === 'member')
+      return notAuthorized("Only the workspace's owner and admins can choose which channels newcomers join.");
     if (fields.length === 1) return null;
   }
-  if (!manages(scene)) return notAuthorized(`Ask an owner or admin of #${channel.name}.`);
+  if (!isOwnerOrAdmin(context))
+    return notAuthorized(`Only an owner or admin of #${channel.name} can change its settings.`);
   return makesPrivate && actor.type === 'agent' && !(actor.owner in channel.members) ? ownerMissing() : null;
 }
 
-/** The scene is the channel in which the huddle is held. Whoever joins must be able to write in both. */
-function judgeHuddle(scene: Scene, { type, huddle }: Extract<ChannelAct, { huddle: string }>): Verdict {
-  const stream = scene.directory.huddle(huddle);
-  if (stream?.huddle.parent !== scene.channel.id) return huddleOver();
-  if (type === 'joinHuddle') return mayWrite(scene) ?? mayWrite({ ...scene, channel: stream });
-  const allowed = stream.creator === scene.actor.pubkey || manages(scene);
-  return allowed ? null : notAuthorized("Only its starter and the channel's owners and admins can end a huddle.");
+/**
+ * `context` has the channel in which the huddle is held. Joining needs write access to it and to the huddle's stream.
+ */
+function checkHuddle(context: ChannelContext, { type, huddle }: Extract<ChannelAct, { huddle: string }>): Verdict {
+  const stream = context.directory.huddle(huddle);
+  if (stream?.huddle.parent !== context.channel.id) return huddleOver();
+  if (type === 'joinHuddle') return checkWrite(context) ?? checkWrite({ ...context, channel: stream });
+  const allowed = stream.creator === context.actor.pubkey || isOwnerOrAdmin(context);
+  return allowed
+    ? null
+    : notAuthorized("Only the member who started a huddle and the channel's owners and admins can end it.");
 }
 
-/** The same words as for a message that does not exist. */
+/** Deliberately the same text as for a message that does not exist. */
 export const notYours = (verb: 'edit' | 'delete' | 'moderate'): Refusal =>
   verb === 'edit'
     ? new Refusal('invalid', 'edit target not found or not editable by you')
     : new Refusal('invalid', 'deletion target not found or not deletable by you');
 
-const fixedDm = (): Refusal =>
+const dmMembersFixed = (): Refusal =>
   new Refusal('invalid', "a DM's members cannot change", 'Open another DM with everyone in it.');
 const notADm = (): Refusal => new Refusal('invalid', 'that channel is not a DM');
 
-function byType(scene: Scene, act: ChannelAct): Verdict {
-  const { actor, channel } = scene;
+function checkByType(context: ChannelContext, act: ChannelAct): Verdict {
+  const { actor, channel } = context;
   const isDm = channel.type === 'dm';
   switch (act.type) {
     case 'post':
-      return mayWrite(scene);
+      return checkWrite(context);
     case 'amend': {
       const allowed =
-        act.author === actor.pubkey || isOwnAgent(scene, act.author) || (act.verb === 'moderate' && manages(scene));
+        act.author === actor.pubkey ||
+        isOwnAgent(context, act.author) ||
+        (act.verb === 'moderate' && isOwnerOrAdmin(context));
       if (!allowed) return notYours(act.verb);
-      return act.verb === 'edit' ? mayWrite(scene) : null;
+      return act.verb === 'edit' ? checkWrite(context) : null;
     }
     case 'addMember':
-      if (isDm) return actor.type === 'agent' ? dmRule() : fixedDm();
-      return mayAdd(scene, act.invitee);
+      if (isDm) return actor.type === 'agent' ? dmRule() : dmMembersFixed();
+      return checkAdd(context, act.invitee);
     case 'removeMember':
-      return isDm ? fixedDm() : mayRemove(scene, act.target);
+      return isDm ? dmMembersFixed() : checkRemove(context, act.target);
     case 'editChannel':
-      return mayEditChannel(scene, act.fields, act.makesPrivate);
+      return checkEditChannel(context, act.fields, act.makesPrivate);
     case 'deleteChannel':
-      // That would take its history from the agent's owner.
+      // Deleting it would hide its history from the agent's owner.
       if (channel.private && actor.type === 'agent') return ownerMissing();
-      return owns(scene) ? null : notAuthorized(`Only an owner of #${channel.name} can delete it.`);
+      return isOwner(context) ? null : notAuthorized(`Only an owner of #${channel.name} can delete it.`);
     case 'join':
       return null;
     case 'widenDm':
@@ -142,32 +169,36 @@ function byType(scene: Scene, act: ChannelAct): Verdict {
     case 'hideDm':
       return isDm ? null : notADm();
     case 'saveWorkflow':
-      return mayWrite(scene) ?? maySaveWorkflow(scene.directory, actor.pubkey, act);
+      return checkWrite(context) ?? maySaveWorkflow(context.directory, actor.pubkey, act);
     case 'runWorkflow':
-      return mayWrite(scene) ?? mayRunWorkflow(scene.directory, actor.pubkey, act.author);
+      return checkWrite(context) ?? mayRunWorkflow(context.directory, actor.pubkey, act.author);
     case 'joinHuddle':
     case 'endHuddle':
-      return judgeHuddle(scene, act);
+      return checkHuddle(context, act);
   }
 }
 
 export function judgeInChannel(directory: Directory, actor: Member, act: ChannelAct): Verdict {
   const channel = directory.channel(act.channel);
   if (!channel || (channel.private && !(actor.pubkey in channel.members))) {
-    // A private channel and an unknown one look the same, except to someone who knocks.
+    // A private channel looks the same as an unknown channel, except to someone who tries to join.
     const text = act.type !== 'join' ? NOT_A_CHANNEL_MEMBER : channel ? 'channel is private' : undefined;
     return text
       ? new Refusal('restricted', text, 'Ask a member to add you.')
       : new Refusal('invalid', 'channel not found');
   }
   if (channel.type === 'dm' && breaksDmRule(actor, Object.keys(channel.members))) return dmRule();
-  // Text there would escape the rules of the huddle's channel. Any event can carry some, and an agent's owner may not
-  // be in a stream that the relay made, so that one takes no write at all.
+  // Text in a huddle's stream would escape the rules of the huddle's channel. Any event can contain text, and an
+  // agent's owner may not be in a stream that the relay created, so such a stream accepts no writes at all.
   const changesMembers = act.type === 'addMember' || act.type === 'removeMember';
   if (channel.huddle && (channel.huddle.isAudioOnly || !changesMembers))
-    return new Refusal('invalid', "a huddle's stream carries only audio", 'Write in its channel.');
+    return new Refusal(
+      'invalid',
+      "a huddle's stream is only for audio",
+      'Write in the channel where the huddle is held.',
+    );
   const reopens = act.type === 'editChannel' && act.fields.includes('archived');
   if (channel.archived && !reopens && act.type !== 'deleteChannel')
     return new Refusal('invalid', 'channel is archived');
-  return byType({ directory, actor, channel }, act);
+  return checkByType({ directory, actor, channel }, act);
 }

@@ -1,18 +1,18 @@
-// Who may control an agent. The relay and the host both ask, each from its own records.
+// Who may control an agent. The relay and the host both check this, each with its own records.
 import type { Action } from '../protocol/control.ts';
 import { type Directory, type Member, ownerOf } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import { MINUTE, SECOND } from '../protocol/time.ts';
 import type { Verdict } from './verdicts.ts';
 
-const FOR_SIBLINGS: readonly string[] = ['ping', 'start', 'restart'];
+const SIBLING_ACTIONS: readonly string[] = ['ping', 'start', 'restart'];
 
-/** The owner may do all. Their other agents may ping, wake and restart. */
+/** The owner may give any command. The owner's other agents may ping, start and restart. */
 export const mayCommand = (
   owner: string,
   signer: { pubkey: string; owner: string | null },
   action: Action | 'rotate',
-): boolean => signer.pubkey === owner || (signer.owner === owner && FOR_SIBLINGS.includes(action));
+): boolean => signer.pubkey === owner || (signer.owner === owner && SIBLING_ACTIONS.includes(action));
 
 export function judgeCommand(
   directory: Directory,
@@ -24,7 +24,7 @@ export function judgeCommand(
     return new Refusal('invalid', `${directory.nameOf(target)} is not an agent`);
   const owner = directory.nameOf(subject.owner);
   if (!mayCommand(subject.owner, { pubkey: actor.pubkey, owner: ownerOf(actor) }, action)) {
-    const who = FOR_SIBLINGS.includes(action) ? `${owner} and ${owner}'s agents` : owner;
+    const who = SIBLING_ACTIONS.includes(action) ? `${owner} and ${owner}'s agents` : owner;
     return new Refusal('restricted', `only ${who} can give ${subject.name} the command ${action}`);
   }
   if (actor.pubkey === target && action === 'restart') {
@@ -37,22 +37,23 @@ export function judgeCommand(
     return new Refusal(
       'restricted',
       `${owner} has stopped ${subject.name}`,
-      `Only ${owner} can start it again: \`wilco agents start ${subject.name}\`.`,
+      `Only ${owner} can start it again, with \`wilco agents start ${subject.name}\`.`,
     );
   }
   return null;
 }
 
-/** How often agents may give one agent each command, so that two of them cannot keep restarting each other. */
-const PACE: Partial<Record<Action, number>> = { ping: 30, start: 10, restart: 3 };
-const PACE_WINDOW = 5 * MINUTE;
+/** How often agents may give one agent each command, so that two agents cannot keep restarting each other. */
+const MAX_USES: Partial<Record<Action, number>> = { ping: 30, start: 10, restart: 3 };
+const THROTTLE_WINDOW_MS = 5 * MINUTE;
 
-/** The times of an action's recent uses with one more, or the refusal if there is no room for it. */
+/** Returns the times of an action's recent uses with `now` added, or a refusal if the limit is reached. */
 export function throttleCommand(action: Action, uses: number[], now: number): number[] | Refusal {
-  const recent = uses.filter((at) => at > now - PACE_WINDOW);
-  const most = PACE[action] ?? 0;
-  if (recent.length < most) return [...recent, now];
-  const wait = (recent[0] ?? now) + PACE_WINDOW - now;
-  const fix = `Agents may ${action} an agent ${most} times in ${PACE_WINDOW / MINUTE} minutes. Its owner has no such limit.`;
+  const recent = uses.filter((at) => at > now - THROTTLE_WINDOW_MS);
+  const limit = MAX_USES[action] ?? 0;
+  if (recent.length < limit) return [...recent, now];
+  const wait = (recent[0] ?? now) + THROTTLE_WINDOW_MS - now;
+  const minutes = THROTTLE_WINDOW_MS / MINUTE;
+  const fix = `Agents may ${action} an agent ${limit} times in ${minutes} minutes. Its owner has no such limit.`;
   return new Refusal('rate-limited', `quota exceeded; retry in ${Math.ceil(wait / SECOND)}s`, fix, { retryInMs: wait });
 }

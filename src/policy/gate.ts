@@ -6,7 +6,7 @@ import { mayReadChannel, mayReadFile, NOT_A_CHANNEL_MEMBER } from './read.ts';
 import { notARelayMember, only, type Verdict } from './verdicts.ts';
 import { judgeInWorkspace } from './workspace-rules.ts';
 
-/** The one gate: every write passes here, by whatever route it came. What cannot be looked up is refused. */
+/** Every write passes this gate, whichever route it came by. Anything that cannot be looked up is refused. */
 export function gate(directory: Directory, pubkey: string, act: Act): Verdict {
   // The link's code is the credential, and it is checked against the rights of whoever made the link.
   if (act.type === 'claimLink') return null;
@@ -21,7 +21,7 @@ export function gate(directory: Directory, pubkey: string, act: Act): Verdict {
     : new Refusal('restricted', 'a host writes only as its agents');
 }
 
-/** The same for reads. */
+/** Every read passes this gate. */
 export function readGate(directory: Directory, pubkey: string, act: ReadAct): Verdict {
   const reader = directory.admitted(pubkey);
   if (!reader) return notARelayMember();

@@ -4,7 +4,7 @@ import { Refusal } from '../protocol/errors.ts';
 import { gate } from './gate.ts';
 import type { Verdict } from './verdicts.ts';
 
-/** Whoever could not join now must go. So must one who was just removed, although an open channel would let them in. */
+/** Anyone who could not join now must leave. So must anyone just removed, even if an open channel would let them in. */
 export function mayStay(before: Directory, now: Directory, pubkey: string, { id, huddle }: HuddleStream): Verdict {
   const refusal = gate(now, pubkey, { type: 'joinHuddle', channel: huddle.parent, huddle: id });
   const wasRemoved = (channel: string): boolean =>

@@ -5,7 +5,7 @@ import { type Channel, type Directory, isSolo } from '../protocol/directory.ts';
 
 export interface Conversation extends Omit<MessagePlace, 'channel'> {
   channel: Channel;
-  /** The channel's open asks of agents, newest first. */
+  /** The channel's open asks to agents, newest first. */
   asks: Delivery[];
   /** The agent that last answered in a thread or a Solo chat. */
   lastToAnswer(threadOrChannel: string): string | undefined;

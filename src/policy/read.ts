@@ -1,4 +1,4 @@
-// The gate for reads.
+// Who may read which channels, events and files.
 import type { Channel, Directory } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { Filter, Placed } from '../protocol/filter.ts';
@@ -15,8 +15,8 @@ export const readableChannels = (directory: Directory, reader: string): Channel[
   directory.liveChannels().filter(({ id }) => mayReadChannel(directory, reader, id));
 
 /**
- * An unlisted channel is open to all, but shown only to its members and to those who name it. The owners of its
- * agents see it too, or agents could use it as a private channel without them.
+ * An unlisted channel is open to all, but listed only for its members and for anyone who names it. The owners of its
+ * agents see it too. Otherwise agents could use it as a private channel without their owners.
  */
 export const isListedFor = (directory: Directory, channel: Channel, reader: string): boolean =>
   !channel.unlisted ||
@@ -31,7 +31,7 @@ export function mayRead(directory: Directory, reader: string, { event, channel, 
   return channel === null || mayReadChannel(directory, reader, channel);
 }
 
-/** A file is for the readers of the channels that hold it, and until then for whoever uploaded it. */
+/** A file can be read by the readers of any channel where it is attached and, until it is attached, by its uploader. */
 export const mayReadFile = (
   directory: Directory,
   reader: string,
@@ -40,7 +40,7 @@ export const mayReadFile = (
   directory.member(reader) !== undefined &&
   (uploaders.includes(reader) || channels.some((channel) => mayReadChannel(directory, reader, channel)));
 
-/** Whether a filter reaches into a channel that the reader may read. */
+/** Whether a filter covers a channel that the reader may read. An unlisted channel must be asked for by id. */
 export const reaches = (directory: Directory, filter: Filter, channel: Channel, reader: string): boolean =>
   isListedFor(directory, channel, reader) ||
   filter.ids !== undefined ||
@@ -61,8 +61,8 @@ export const PERSONAL_KINDS: readonly number[] = [30179, 30300, 30350];
 
 export const NOT_A_CHANNEL_MEMBER = 'not a channel member';
 
-// `mayRead` alone keeps events private. These two tell a client that it asks for what it cannot have, where an empty
-// answer would leave it waiting.
+// `mayRead` alone keeps events private. The next two checks only tell a client that it asked for something forbidden,
+// because an empty reply would leave it waiting.
 
 export function refuseChannels(directory: Directory, reader: string, { tags: { h } }: Filter): Refusal | null {
   const allClosed = h !== undefined && h.length > 0 && !h.some((id) => mayReadChannel(directory, reader, id));

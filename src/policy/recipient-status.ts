@@ -11,13 +11,13 @@ import { mayWake } from './wake.ts';
 export const typeOfAgent = (agent: Agent): Exclude<RecipientType, 'person'> =>
   isChat(agent) ? 'chat' : agent.hosts.length > 0 ? 'hosted' : 'outside';
 
-/** Whether it is an idle chat that cannot be woken, or may not be. */
+/** Whether the agent is an idle chat that its host is unable, or not allowed, to wake. */
 export const isOutOfReach = (directory: Directory, agent: Agent, { runtime }: Presence): boolean =>
   isChat(agent) &&
   runtime?.chat?.activity === 'idle' &&
   !(runtime.chat.wakes && autonomyOf(directory, agent) === FULL_AUTONOMY);
 
-/** A chat takes all that waits at once, unless it is in a turn. */
+/** How many turns an agent can run at once. An idle chat takes everything that waits, and a busy chat takes nothing. */
 export function slotsOf(agent: Agent | undefined, leases: Lease[]): number {
   if (!isChat(agent)) return agent?.parallel ?? 1;
   const { activity = 'idle' } = presenceOf(agent, leases).runtime?.chat ?? {};
@@ -39,7 +39,8 @@ export function recipientStatus(
   if (recipient.type === 'person')
     return { recipientType, refusal: null, hold: mayRead ? null : 'not_member', until: null };
 
-  // An open channel is enough for the result of an agent's own ask. Work comes only from channels that it was put in.
+  // An agent gets the result of its own ask from any channel that it can read, but new work only from channels that it
+  // is a member of.
   const place = directory.channel(channel);
   const belongs =
     purpose === 'result' ? mayRead : place?.members[to] !== undefined || (handedOver && place?.type === 'dm');

@@ -10,9 +10,9 @@ export interface MessageToAddress {
   author: Member;
   channel: Channel;
   text: string;
-  /** Its `p` tags. */
+  /** The message's `p` tags. */
   tagged: string[];
-  /** The agent that a person means when they mention nobody. Called only then. */
+  /** The agent that a person means when they mention nobody. Called only in that case. */
   implied: () => string | undefined;
 }
 
@@ -23,17 +23,17 @@ export interface Recipients {
   /** Mentioned in a DM or Solo chat that they are not in, and so not reached. */
   outsiders: Member[];
   warnings: string[];
-  /** The warnings about mentions that were surely meant, and that no host will carry elsewhere. */
+  /** The warnings about mentions that were clearly intended, and that no host will forward to another conversation. */
   missed: string[];
 }
 
-const MOST_WARNINGS = 10;
+const MAX_WARNINGS = 10;
 
-function unknownWord(directory: Directory, word: string): string {
-  if (word === RELAY_HANDLE) return `@${word} is the relay, which takes no mentions.`;
+function unknownHandleWarning(directory: Directory, word: string): string {
+  if (word === RELAY_HANDLE) return `@${word} is the relay itself, and cannot be mentioned.`;
   const nearest = isTypoOf(word, directory.handles.keys())
     ? didYouMean(word, directory.handles.keys(), '@')
-    : ' `wilco who` lists everyone.';
+    : ' Run `wilco who` to list everyone.';
   return `Nobody here is called @${word}, so it reached no one.${nearest}`;
 }
 
@@ -49,7 +49,7 @@ export function recipientsOf(
   const others = (candidates: Iterable<string>): Member[] =>
     [...candidates].flatMap((pubkey) => (pubkey === author.pubkey ? [] : (directory.member(pubkey) ?? [])));
 
-  // A host carries its agent's ask out of a Solo chat. Anyone else's is held there, since members can be added.
+  // A host forwards its agent's ask to another Solo chat. Anyone else's ask is held here, because members can be added.
   const isHosted = author.type === 'agent' && author.hosts.length > 0;
   const isOutsider = (member: Member): boolean =>
     !(member.pubkey in channel.members) &&
@@ -57,32 +57,34 @@ export function recipientsOf(
   const named = others(keys);
   const outsiders = named.filter(isOutsider);
 
-  const meant = (): string[] => {
+  const implicitRecipients = (): string[] => {
     if (channel.type === 'dm') return Object.keys(channel.members).filter((pubkey) => !keys.has(pubkey));
     const agent = author.type === 'person' && named.length === 0 ? implied() : undefined;
     return agent ? [agent] : [];
   };
-  const unknown = words.filter((word) => !directory.handles.has(word)).slice(0, MOST_WARNINGS);
-  const strangers = [...keys].filter((pubkey) => !directory.member(pubkey)).slice(0, MOST_WARNINGS);
+  const unknown = words.filter((word) => !directory.handles.has(word)).slice(0, MAX_WARNINGS);
+  const nonMembers = [...keys].filter((pubkey) => !directory.member(pubkey)).slice(0, MAX_WARNINGS);
   return {
     mentioned: named.filter((member) => !isOutsider(member)),
-    unmentioned: others(meant()),
+    unmentioned: others(implicitRecipients()),
     outsiders,
     warnings: [
-      ...unknown.map((word) => unknownWord(directory, word)),
-      ...strangers.map(
+      ...unknown.map((word) => unknownHandleWarning(directory, word)),
+      ...nonMembers.map(
         (pubkey) => `${directory.nameOf(pubkey)} is not a member of this workspace, and was not reached.`,
       ),
       ...outsiders.map(outsiderWarning),
     ],
     missed: [
-      ...unknown.filter((word) => isTypoOf(word, directory.handles.keys())).map((word) => unknownWord(directory, word)),
+      ...unknown
+        .filter((word) => isTypoOf(word, directory.handles.keys()))
+        .map((word) => unknownHandleWarning(directory, word)),
       ...outsiders.filter(({ type }) => !isHosted || type === 'person').map(outsiderWarning),
     ],
   };
 }
 
-/** The chats that are told of a post in their room, without being asked. */
+/** The chats that get an fyi about a post in their room, because they are not otherwise involved. */
 export const bystanders = (directory: Directory, channel: Channel, involved: string[]): Member[] =>
   Object.keys(isRoom(channel) ? channel.members : {})
     .flatMap((pubkey) => (involved.includes(pubkey) ? [] : (directory.member(pubkey) ?? [])))

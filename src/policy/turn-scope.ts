@@ -1,5 +1,5 @@
-// What an agent may read during a turn: only what the turn's origin may read too. Otherwise a stranger could have the
-// agent read out its owner's private channels.
+// During a turn, an agent may read only what the turn's origin may read too. Otherwise anyone could make the agent read
+// out its owner's private channels.
 import type { Delivery } from '../ledger/delivery.ts';
 import type { LedgerStore } from '../ledger/ledger-store.ts';
 import { workOf } from '../ledger/turns.ts';
@@ -13,7 +13,9 @@ import type { Verdict } from './verdicts.ts';
 export const originsOf = (deliveries: Delivery[]): string[] =>
   deliveries.flatMap(({ chain }) => [chain.origin, ...(chain.parties ?? [])]);
 
-/** The full id of a turn's own request, ask or answer. These may be in Solo chats that its origin is not in. */
+/**
+ * Expands an id prefix to a turn's own request, ask or answer. These may be in Solo chats that its origin is not in.
+ */
 export function findOwnWork(store: LedgerStore, turn: Delivery, prefix: string): string | undefined {
   const work = workOf(store, turn);
   return [work, ...store.causedBy(work.id)]
@@ -24,7 +26,9 @@ export function findOwnWork(store: LedgerStore, turn: Delivery, prefix: string):
 export function judgeTurnScope(directory: Directory, agent: string, turns: Delivery[], scope: TurnScope): Verdict {
   const personOf = (pubkey: string): string => directory.agent(pubkey)?.owner ?? pubkey;
   const isRefused = scope === 'ownerOnly' && originsOf(turns).some((origin) => personOf(origin) !== personOf(agent));
-  return isRefused ? new Refusal('restricted', "memory is only for turns whose origin is the agent's owner") : null;
+  return isRefused
+    ? new Refusal('restricted', 'an agent can use its memory only in work that its owner started')
+    : null;
 }
 
 /** The directory without the channels that these turns may not read. */

@@ -1,14 +1,22 @@
 import { Refusal } from '../protocol/errors.ts';
 
-/** Null lets the act pass. */
+/** Null means that the act is allowed. */
 export type Verdict = Refusal | null;
 
-/** Buzz's clients know this refusal as `invalid`, but to an operation's caller it is a matter of rights. */
+/**
+ * Buzz's clients expect `invalid: actor not authorized` on the wire. An operation's caller gets an `auth_error`
+ * instead, whose message says who is allowed to do this.
+ */
 class NotAuthorized extends Refusal {
   override readonly code = 'auth_error';
+
+  constructor(message: string) {
+    super('invalid', 'actor not authorized');
+    this.message = message;
+  }
 }
 
-export const notAuthorized = (fix: string): Refusal => new NotAuthorized('invalid', 'actor not authorized', fix);
+export const notAuthorized = (message: string): Refusal => new NotAuthorized(message);
 
 /** Buzz's clients match the beginning of this text. */
 export const notARelayMember = (
@@ -26,14 +34,15 @@ export const huddleOver = (): Refusal => new Refusal('invalid', 'the huddle has 
 export const ownerMissing = (): Refusal =>
   new Refusal('restricted', "an agent's private channel must include its owner", 'Add the owner as a member.');
 
-export const firstRefusal = <Item>(items: Item[], judge: (item: Item) => Verdict): Verdict =>
-  items.reduce<Verdict>((found, item) => found ?? judge(item), null);
+export const firstRefusal = <Item>(items: Item[], check: (item: Item) => Verdict): Verdict =>
+  items.reduce<Verdict>((found, item) => found ?? check(item), null);
 
 export const ownerNotAMember = (owner: string): Refusal =>
   notARelayMember(
     `the attestation is valid, but its owner ${owner} is not a member`,
-    'Invite the owner: `wilco invite`.',
+    'Run `wilco invite` to invite the owner.',
   );
 
+/** Refuses with "only `who`" unless `allowed`. */
 export const only = (allowed: boolean, who: string): Verdict =>
   allowed ? null : new Refusal('restricted', `only ${who}`);

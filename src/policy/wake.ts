@@ -1,7 +1,7 @@
-// Who may set an agent to work. The relay and the host both ask, each from its own records.
+// Who may give an agent work. The relay and the host both check this, each with its own records.
 import { type Agent, type Directory, ownerOf } from '../protocol/directory.ts';
 
-/** Whether an agent takes work from one person or agent. */
+/** Whether an agent accepts work from one person or agent. */
 export function answersTo(
   agent: Pick<Agent, 'owner' | 'respondTo'>,
   asker: { pubkey: string; owner: string | null },
@@ -11,7 +11,7 @@ export function answersTo(
   return asker.pubkey === owner || asker.owner === owner || (respondTo !== 'owner' && respondTo.includes(asker.pubkey));
 }
 
-/** Both the author and the origin must pass, or a stranger could reach an agent by way of a more open one. */
+/** Both the author and the origin must pass. Otherwise anyone could reach an agent through a more open agent. */
 export const mayWake = (
   directory: Directory,
   agent: Agent,

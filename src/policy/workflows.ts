@@ -25,9 +25,9 @@ export function maySaveWorkflow(
 ): Verdict {
   if (author !== actor) return new Refusal('restricted', 'only its author can change a workflow');
   return worksForOthers(directory, actor, workingFor)
-    ? new Refusal('restricted', 'an agent saves a workflow only while it works for its owner alone')
+    ? new Refusal('restricted', 'an agent can save a workflow only while it is working for nobody but its owner')
     : null;
 }
 
 export const mayRunWorkflow = (directory: Directory, actor: string, author: string): Verdict =>
-  only(managesWorkflow(directory, actor, author), "its author, or that agent's owner, can run a workflow by hand");
+  only(managesWorkflow(directory, actor, author), "a workflow's author, or the author's owner, can run it by hand");

@@ -18,10 +18,29 @@ const outranks = (actor: Member, role: RelayRole | null): boolean =>
   (roleOf(actor) === 'owner' && role !== 'owner') ||
   (roleOf(actor) === 'admin' && (role === 'member' || role === null));
 
-const outranked = (actor: Member): Refusal =>
-  notAuthorized(roleOf(actor) === 'owner' ? "The workspace's owner stays its owner." : "Ask the workspace's owner.");
+function checkRank(actor: Member, verb: 'add' | 'remove', role: RelayRole | null): Verdict {
+  if (outranks(actor, role)) return null;
+  if (role === 'owner') return notAuthorized(`Nobody can ${verb} the workspace's owner.`);
+  if (role === 'admin') return notAuthorized(`Only the workspace's owner can ${verb} an admin.`);
+  return notAuthorized(`Only the workspace's owner and admins can ${verb} a member.`);
+}
 
-function maySteer(
+function checkSetRole(actor: Member, target: string): Verdict {
+  if (roleOf(actor) !== 'owner') return notAuthorized("Only the workspace's owner can change someone's role.");
+  return target === actor.pubkey ? notAuthorized("You are the workspace's owner, and that role cannot change.") : null;
+}
+
+function checkArchive(directory: Directory, actor: Member, target: string): Verdict {
+  const isOwn = target === actor.pubkey || directory.agent(target)?.owner === actor.pubkey;
+  if (isOwn || outranks(actor, roleOf(directory.member(target)))) return null;
+  return notAuthorized(
+    roleOf(actor) === 'admin'
+      ? "An admin cannot archive or unarchive another admin or the workspace's owner."
+      : 'You can archive or unarchive only yourself and your own agents.',
+  );
+}
+
+function checkSteer(
   directory: Directory,
   actor: Member,
   verb: Steering,
@@ -33,8 +52,8 @@ function maySteer(
   return only(entitled.includes(actor.pubkey), `${[...names].join(' or ')} can ${verb} this delivery`);
 }
 
-/** The first proven owner stands for good, and a person or a host never becomes an agent. */
-function mayOwn(directory: Directory, agent: string, owner: string): Verdict {
+/** An agent's first proven owner is permanent, and a person or a host never becomes an agent. */
+function checkOwner(directory: Directory, agent: string, owner: string): Verdict {
   const known = directory.identities.get(agent);
   if (known && known.type !== 'agent')
     return new Refusal('restricted', `that key belongs to the ${known.type} ${known.name}`);
@@ -67,23 +86,19 @@ export function judgeInWorkspace(directory: Directory, actor: Member, act: Works
       if (act.for === 'invite') return only(outranks(actor, 'member'), "the workspace's owner and admins can invite");
       return only(actor.type === 'person', 'a person can make this link');
     case 'addPerson':
-      return outranks(actor, act.role) ? null : notAuthorized("Ask the workspace's owner.");
+      return checkRank(actor, 'add', act.role);
     case 'removePerson':
-      return outranks(actor, roleOf(directory.member(act.target))) ? null : outranked(actor);
+      return checkRank(actor, 'remove', roleOf(directory.member(act.target)));
     case 'setRole':
-      return roleOf(actor) === 'owner' && act.target !== actor.pubkey ? null : outranked(actor);
+      return checkSetRole(actor, act.target);
     case 'leaveRelay':
       return roleOf(actor) === 'owner' ? new Refusal('invalid', "the workspace's owner cannot leave it") : null;
-    case 'archive': {
-      const own = act.target === actor.pubkey || directory.agent(act.target)?.owner === actor.pubkey;
-      return own || outranks(actor, roleOf(directory.member(act.target)))
-        ? null
-        : notAuthorized('Ask its owner or an admin.');
-    }
+    case 'archive':
+      return checkArchive(directory, actor, act.target);
     case 'addAgent':
       return (
         only(act.owner === actor.pubkey, 'the person who attested an agent can add it') ??
-        mayOwn(directory, act.agent, act.owner)
+        checkOwner(directory, act.agent, act.owner)
       );
     case 'removeAgent':
       return only(
@@ -97,14 +112,14 @@ export function judgeInWorkspace(directory: Directory, actor: Member, act: Works
     case 'confide':
       return only(
         act.others.every((other) => other === ownerOf(actor) || directory.agent(other)?.owner === actor.pubkey),
-        'an agent and its owner can exchange this kind',
+        'an agent and its owner can exchange this kind of event',
       );
     case 'steer':
-      return maySteer(directory, actor, act.verb, act.delivery);
+      return checkSteer(directory, actor, act.verb, act.delivery);
     case 'notify':
       return act.reachesPrivate
         ? only(roleOf(actor) === 'owner', "the workspace's owner can allow a private or loopback address")
-        : only(actor.type === 'person', 'a person has notifiers');
+        : only(actor.type === 'person', 'a person can have notifiers');
     case 'fileLease':
       return only(
         [act.holder, directory.agent(act.holder)?.owner].includes(actor.pubkey),

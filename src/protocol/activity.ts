@@ -1,15 +1,17 @@
-// Live activity (kind 23702): what a running turn is doing right now. It is passed on and never stored.
+// Live activity (kind 23702): what a running turn is doing right now. It is forwarded and never stored.
 import { z } from 'zod';
 
 /** Only the end of a long text is sent. */
 export const DRAFT_LENGTH = 2000;
-/** Of a running tool's title, only the start is. */
+/** Only the start of a running tool's title is sent. */
 export const TOOL_LENGTH = 200;
 
 /** What the turn's final message would be, if the turn ended now. */
 export const draftSchema = z.object({
   text: z.string().max(DRAFT_LENGTH),
-  /** Whether the runtime marks it as its model's. Other text may be the runtime's own errors, so only the owner sees it. */
+  /**
+   * Whether the runtime marks the text as model output. Other text may be runtime errors, so only the owner sees it.
+   */
   fromModel: z.boolean(),
 });
 export type Draft = z.infer<typeof draftSchema>;

@@ -1,4 +1,4 @@
-// An agent's facts in words, for the command line and the web app alike.
+// Formats an agent's details as text, for the CLI and the web app.
 import type { AgentView } from './shapes.ts';
 
 export function audienceOf({ respondTo, owner }: AgentView): string {
@@ -9,10 +9,10 @@ export function audienceOf({ respondTo, owner }: AgentView): string {
 export function usageOf({ usage }: AgentView): string {
   if (!usage || usage.turns === 0) return '';
   const { turns, tokens, costUsd } = usage;
-  const parts = [
+  const figures = [
     turns === 1 ? '1 turn' : `${turns} turns`,
     tokens !== null && `${tokens.toLocaleString('en')} tokens`,
     costUsd !== null && `$${costUsd.toFixed(2)}`,
   ];
-  return parts.filter(Boolean).join(', ');
+  return figures.filter(Boolean).join(', ');
 }

@@ -1,4 +1,4 @@
-// NIP-OA: an owner's signed word that a key is their agent.
+// NIP-OA: an owner's signed statement that a key is their agent.
 import { z } from 'zod';
 import { digest, hex64, hex128, type NostrEvent, type Tag } from './event.ts';
 import { type Key, verifyDigest } from './keys.ts';
@@ -6,18 +6,18 @@ import { type Key, verifyDigest } from './keys.ts';
 export const authTagSchema = z.tuple([z.literal('auth'), hex64, z.string(), hex128]);
 export type AuthTag = z.infer<typeof authTagSchema>;
 
-const faults = {
+const problems = {
   count: 'there is more than one auth tag',
   shape: 'the tag is not ["auth", owner, conditions, signature] in lowercase hex',
   self: 'a key cannot be its own owner',
   grammar: 'its conditions are not kind=N, created_at<T or created_at>T joined by &',
   signature: "the owner's signature is not for this agent and these conditions",
-  time: 'its created_at condition does not hold',
-  kind: 'its kind condition does not hold',
+  time: 'its created_at condition is not met',
+  kind: 'its kind condition is not met',
 } as const;
-type Fault = keyof typeof faults;
+type Problem = keyof typeof problems;
 
-export type Attested = { valid: true; owner: string; tag: AuthTag } | { valid: false; fault: Fault; why: string };
+export type Attested = { valid: true; owner: string; tag: AuthTag } | { valid: false; fault: Problem; why: string };
 
 interface Clause {
   test: 'kind=' | 'created_at<' | 'created_at>';
@@ -43,13 +43,13 @@ function parseClause(text: string): Clause | null {
 }
 
 /**
- * Checks the one auth tag among an event's tags; the event's own signature is the caller's to check.
- * Admission (NIP-AA) ignores `kind=` clauses: leave `kind` out for that.
+ * Checks the single auth tag among an event's tags. The caller must check the event's own signature.
+ * Admission (NIP-AA) ignores `kind=` clauses, so leave `kind` out for that.
  */
 export function checkAttestation(
   event: Pick<NostrEvent, 'pubkey' | 'created_at' | 'tags'> & { kind?: number },
 ): Attested {
-  const invalid = (fault: Fault): Attested => ({ valid: false, fault, why: faults[fault] });
+  const invalid = (code: Problem): Attested => ({ valid: false, fault: code, why: problems[code] });
   const tags = authTagsOf(event.tags);
   if (tags.length > 1) return invalid('count');
   const tag = authTagSchema.safeParse(tags[0]).data;
@@ -61,8 +61,8 @@ export function checkAttestation(
   if (!clauses.every((clause) => clause !== null)) return invalid('grammar');
   if (!verifyDigest(sig, signedDigest(event.pubkey, conditions), owner)) return invalid('signature');
 
-  const every = (test: Clause['test'], holds: (value: number) => boolean): boolean =>
-    clauses.every((clause) => clause.test !== test || holds(clause.value));
+  const every = (test: Clause['test'], isMet: (value: number) => boolean): boolean =>
+    clauses.every((clause) => clause.test !== test || isMet(clause.value));
   if (!every('created_at<', (time) => event.created_at < time)) return invalid('time');
   if (!every('created_at>', (time) => event.created_at > time)) return invalid('time');
   if (!every('kind=', (kind) => event.kind === undefined || event.kind === kind)) return invalid('kind');

@@ -1,4 +1,5 @@
-// What a heartbeat and its reply say about a host's chats. Each says all of it, so either can be lost or repeated.
+// What a heartbeat and its reply say about a host's terminal chats. Each has the full state, so either can safely be
+// lost or repeated.
 import { z } from 'zod';
 import { TOOL_LENGTH } from './activity.ts';
 import { purposeSchema } from './delivery.ts';
@@ -17,11 +18,11 @@ import {
 const rooms = z.array(roomSchema).max(MOST_ROOMS);
 const deliveries = z.array(hex64);
 
-/** How a chat wants to be known. It is sent until a reply confirms it. */
+/** A chat's request to join, or to change its details. It is sent until a reply confirms it. */
 const joining = z.object({
-  /** Its kind 0, signed by it, with the handle that it wants and its owner's auth tag. */
+  /** The chat's own signed kind 0, with the handle that it wants and its owner's auth tag. */
   profile: eventSchema,
-  /** Whether a handle that is taken is refused, and not given a suffix. */
+  /** If the handle is taken, refuse the request instead of adding a suffix. */
   exactName: z.boolean(),
   session: sessionSchema,
   /** Null for a chat that joined by hand. */
@@ -31,7 +32,7 @@ const joining = z.object({
   respondTo: respondToSchema,
   joins: rooms,
   leaves: rooms,
-  /** Its duplicates, whose rooms and unread messages it takes over. */
+  /** Duplicates of this chat, whose rooms and unread messages it takes over. */
   duplicates: z.array(hex64),
 });
 export type Joining = z.infer<typeof joining>;
@@ -41,49 +42,49 @@ export const chatReportSchema = z.object({
   joining: joining.nullable(),
   pid: z.int().nullable(),
   activity: chatActivitySchema,
-  /** Whether its host has a way to start a turn in it. */
+  /** Whether the host can start a turn in this chat. */
   wakes: z.boolean(),
-  /** Time since its last event. */
+  /** Time since the chat's last event. */
   quietMs: z.number().nonnegative(),
   /** The running tool, or the one that awaits permission. */
   tool: z.string().max(TOOL_LENGTH).nullable(),
   offered: deliveries,
   fetched: deliveries,
-  /** Asks that it fetched, was reminded of, and left open all the same. */
+  /** Asks that the chat fetched, was reminded of, and still left open. */
   dropped: deliveries,
-  /** What the host's own check of the author and the origin refused. */
+  /** Asks that failed the host's own check of the author and the origin. */
   declined: z.array(z.object({ delivery: hex64, detail: z.string().max(1000) })),
-  /** The asks that it is working on, as far as its host knows. */
+  /** The asks that the chat is working on, as far as its host knows. */
   taken: deliveries,
 });
 export type ChatReport = z.infer<typeof chatReportSchema>;
 
-const item = z.object({ id: hex64, from: z.string() });
-export type Item = z.infer<typeof item>;
+const deliveryRef = z.object({ id: hex64, from: z.string() });
+export type Item = z.infer<typeof deliveryRef>;
 
-/** `room` is null where it came by a DM or another channel that is none of the chat's rooms. */
-const unread = item.extend({ purpose: purposeSchema, room: z.string().nullable() });
+/** `room` is null if the message came from a DM, or from a channel that is not one of the chat's rooms. */
+const unread = deliveryRef.extend({ purpose: purposeSchema, room: z.string().nullable() });
 export type Unread = z.infer<typeof unread>;
 
-const chatNewsSchema = z.object({
+const chatUpdateSchema = z.object({
   agent: hex64,
   name: z.string(),
   rooms: z.array(z.string()),
-  /** After its rooms' caps. */
+  /** The level after applying its rooms' caps. */
   autonomy: autonomySchema,
   unread: z.array(unread),
-  /** The asks that it has fetched and that wait for nothing but its answer. */
-  owed: z.array(item),
-  /** Those of `taken` that have been called off. */
-  cancelled: z.array(item),
-  /** In its repository: its own, and those that it would contend with. */
+  /** The asks that the chat has fetched and that wait only for its answer. */
+  owed: z.array(deliveryRef),
+  /** The asks that the host reported as in progress, but that have been cancelled. */
+  cancelled: z.array(deliveryRef),
+  /** The file leases in the chat's repository: its own, and any that it could conflict with. */
   leases: z.array(fileLeaseSchema),
 });
-export type ChatNews = z.infer<typeof chatNewsSchema>;
+export type ChatNews = z.infer<typeof chatUpdateSchema>;
 
 export const chatsReplySchema = z.object({
-  /** A chat that is left out is no member: its owner has removed it. */
-  present: z.array(chatNewsSchema),
+  /** A chat that is missing here is no longer a member: its owner has removed it. */
+  present: z.array(chatUpdateSchema),
   refused: z.array(z.object({ agent: hex64, why: z.string() })),
 });
 export type ChatsReply = z.infer<typeof chatsReplySchema>;

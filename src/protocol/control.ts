@@ -1,21 +1,23 @@
-// Control commands (kind 3701). They are signed so that a host need not take the relay's word for them.
+// Control commands (kind 3701). They are signed so that a host does not have to trust the relay.
 import { z } from 'zod';
 import { digest, type NostrEvent, type Template, tagValue } from './event.ts';
 import { Kind } from './kinds.ts';
 
-/** Their `p` tag names an agent. */
+/** Actions whose `p` tag names an agent. */
 const agentActions = ['start', 'stop', 'sleep', 'restart', 'ping', 'logs', 'settings', 'approve', 'deny'] as const;
 /**
- * Their `p` tag names a host: `survey` asks which runtimes it has, `prepare` has it make a new agent's key, and `place`
- * brings the attestation for that.
- * `admit` says whom one of its chats answers.
+ * Actions whose `p` tag names a host.
+ * - `survey` asks which runtimes the host has.
+ * - `prepare` has the host create a new agent's key.
+ * - `place` sends the attestation for that key.
+ * - `admit` sets whom one of the host's chats answers.
  */
 export const hostActions = ['survey', 'prepare', 'place', 'admit'] as const;
 
 export const actionSchema = z.enum([...agentActions, ...hostActions]);
 export type Action = z.infer<typeof actionSchema>;
 
-/** `content` is the action's arguments, which are the host's to read. */
+/** `content` has the action's arguments, which only the host parses. */
 export const command = (target: string, action: Action, content = ''): Template => ({
   kind: Kind.command,
   tags: [
@@ -25,7 +27,7 @@ export const command = (target: string, action: Action, content = ''): Template 
   content,
 });
 
-/** A command must show its control characters, or part of it could hide from its approver. */
+/** Makes control characters visible. Otherwise part of a command could be hidden from the person who approves it. */
 export const exactly = (command: string): string =>
   command.replace(/(?!\n)[\p{Cc}\p{Cf}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 
@@ -52,7 +54,9 @@ export const readDecision = (event: NostrEvent): Decision => ({
   always: event.tags.some(([name]) => name === 'always'),
 });
 
-/** The owner's word that an agent may take one ask that it declined, as that reads now. It goes with `retry`. */
+/**
+ * The owner's consent for an agent to run one ask that it declined, with exactly this text. It is sent with `retry`.
+ */
 export const consent = (agent: string, delivery: string, text: string): Template => ({
   kind: Kind.command,
   tags: [
@@ -63,7 +67,7 @@ export const consent = (agent: string, delivery: string, text: string): Template
   content: digest(text),
 });
 
-/** Whether an event says that, leaving its signature to the caller. Without `text`, to whatever text. */
+/** Whether an event is such a consent. The caller checks the signature. Without `text`, consent to any text counts. */
 export const isConsent = (event: NostrEvent, ask: { owner: string; delivery: string; text?: string }): boolean =>
   event.kind === Kind.command &&
   event.pubkey === ask.owner &&

@@ -1,4 +1,4 @@
-// A delivery's past in words, for `why` and the web app alike.
+// Formats a delivery's history as text, for `wilco why` and the web app.
 import type { Reason, State, TraceEntry } from './delivery.ts';
 import type { Output } from './operations/index.ts';
 
@@ -7,12 +7,12 @@ export type Traced = Output<'why'>['deliveries'][number];
 function pastReasons({ to, circumstances }: Traced, { attempt }: TraceEntry): Record<Reason, string> {
   return {
     busy: `${to} was busy with earlier work`,
-    retrying: `attempt ${attempt} ended badly`,
+    retrying: `attempt ${attempt} failed`,
     offline: `${to} was offline`,
     stopped: `${to} was stopped`,
     crashed: `${to}'s runtime had crashed`,
     not_member: `${to} was not in #${circumstances.channelName}`,
-    login: `${to}'s provider wanted a login`,
+    login: `${to}'s model provider needed a new login`,
     quota: `${to} had reached its usage limit`,
     autonomy: `${to} could not be woken`,
     budget: 'the chain had used up its budget',
@@ -20,17 +20,17 @@ function pastReasons({ to, circumstances }: Traced, { attempt }: TraceEntry): Re
     restored: 'restored from a backup',
     approval: `${to} asked for approval`,
     stalled: `${to} showed no progress`,
-    not_allowed: `${to} does not take work from this sender`,
+    not_allowed: `${to} does not accept work from this sender`,
     edited: `${to}'s client cannot read edits`,
     queue_full: `${to}'s queue was full`,
     runtime_error: `${to}'s runtime failed`,
     empty_answer: `${to} gave no answer`,
     publish_refused: 'the relay refused the answer',
-    attempts: 'no attempt was left',
+    attempts: 'every attempt failed',
     host_died: `${to}'s host kept dying`,
-    unmentioned: 'an edit took the mention out',
+    unmentioned: 'an edit removed the mention',
     left: `${to} left the workspace`,
-    by_request: 'on request',
+    by_request: 'someone cancelled it',
     deleted: 'the message was deleted',
     handed_over: 'handed to another agent',
     cause_cancelled: 'the work that it was part of was cancelled',
@@ -46,14 +46,14 @@ function pastStates(
   return {
     queued: circumstances.type === 'person' ? `put in ${to}'s inbox` : `${before ? 'back ' : ''}in line for ${to}`,
     offered: `shown to ${to}`,
-    working: attempt > 0 && before?.attempt === attempt && before.state !== 'queued' ? `${to} went on` : began,
+    working: attempt > 0 && before?.attempt === attempt && before.state !== 'queued' ? `${to} continued` : began,
     answered: `${to} answered`,
     acked: `${to} saw it`,
   };
 }
 
-/** What one change was, in the past tense. A reason from a newer relay is shown by its code. */
-function happening(delivery: Traced, entry: TraceEntry, before?: TraceEntry): string {
+/** Describes one change, in the past tense. An unknown reason, from a newer relay, is shown as its code. */
+function describeChange(delivery: Traced, entry: TraceEntry, before?: TraceEntry): string {
   const { state, reason } = entry;
   const why = reason && (pastReasons(delivery, entry)[reason as Reason] ?? reason);
   const usual = pastStates(delivery, entry, before)[state];
@@ -62,10 +62,11 @@ function happening(delivery: Traced, entry: TraceEntry, before?: TraceEntry): st
   return why ? `${state}: ${why}` : state;
 }
 
-/** One line of the story. */
+/** One line of a delivery's history. */
 export function step(delivery: Traced, entry: TraceEntry, before?: TraceEntry): string {
   const unchanged = before?.state === entry.state && before.reason === entry.reason && before.attempt === entry.attempt;
-  const what = unchanged ? `still ${entry.state}` : happening(delivery, entry, before);
-  const notice = entry.notice === 'escalated' ? `told ${delivery.circumstances.tells.join(' and ')}` : 'notice posted';
+  const what = unchanged ? `still ${entry.state}` : describeChange(delivery, entry, before);
+  const notice =
+    entry.notice === 'escalated' ? `notified ${delivery.circumstances.tells.join(' and ')}` : 'notice posted';
   return [...(before ? [] : ['stored']), what, ...(entry.notice ? [notice] : [])].join('; ');
 }

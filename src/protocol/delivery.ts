@@ -20,18 +20,18 @@ export type Purpose = z.infer<typeof purposeSchema>;
 export const steeringVerbs = ['retry', 'cancel', 'resume', 'ack'] as const;
 export type Steering = (typeof steeringVerbs)[number];
 
-/** Open, and worth waiting for. An fyi asks nothing, and may lie until its chat's next turn. */
+/** Open, and worth waiting for. An fyi asks for nothing, and may stay open until its chat's next turn. */
 export const isPending = ({ state, purpose }: { state: State; purpose: Purpose }): boolean =>
   isOpen(state) && purpose !== 'fyi';
 
-/** Holds that come from how the recipient stands, and end when that changes. */
+/** Holds that come from the recipient's status, and end when that changes. */
 export type RecipientHold = 'offline' | 'stopped' | 'crashed' | 'not_member' | 'login' | 'quota' | 'autonomy';
 /** Holds that belong to the delivery itself. */
 export type OwnHold = 'budget' | 'delegated' | 'restored';
 export type Failure = 'runtime_error' | 'empty_answer' | 'publish_refused' | 'attempts' | 'host_died' | 'left';
 export type Cancellation = 'by_request' | 'deleted' | 'unmentioned' | 'cause_cancelled' | 'handed_over';
 
-/** The reasons of this version. They may grow, so on the wire a reason is any string. */
+/** The reasons that this version knows. Later versions may add more, so on the wire a reason is any string. */
 export type Reason =
   | 'busy'
   | 'retrying'
@@ -67,7 +67,7 @@ export const traceEntrySchema = z.object({
   state: stateSchema,
   reason: z.string().nullable(),
   attempt: z.int(),
-  notice: z.string().nullable().describe('The code of the notice that this change called for.'),
+  notice: z.string().nullable().describe('The code of the notice for this change, if there is one.'),
 });
 export type TraceEntry = z.infer<typeof traceEntrySchema>;
 
@@ -75,10 +75,10 @@ export type TraceEntry = z.infer<typeof traceEntrySchema>;
 export const receiptSchema = z.object({ ...core, ...traceEntrySchema.shape, answer: hex64.nullable() });
 export type Receipt = z.infer<typeof receiptSchema>;
 
-/** What it takes to put a state and its reason into words. */
+/** The details needed to explain a delivery's state and reason. */
 export const circumstancesSchema = z.object({
   type: z.enum(['person', 'hosted', 'outside', 'chat']),
-  viewer: z.string().nullable().describe('The handle of whoever this is shown to. Null for a whole channel.'),
+  viewer: z.string().nullable().describe('The handle of the reader. Null if this is shown to everyone in a channel.'),
   owner: z.string().nullable(),
   channelName: z.string(),
   hiddenFromOwner: z.boolean().describe("Whether the agent's owner cannot read that channel."),
@@ -87,14 +87,16 @@ export const circumstancesSchema = z.object({
   until: z.number().nullable().describe('When a quota resets.'),
   progressAt: z.number().nullable(),
   tool: z.string().nullable(),
-  detail: z.string().nullable().describe("Error text: for the agent's owner alone, unless the relay wrote it."),
-  refusalReason: z.string().nullable().describe('For a refused answer: a code for why, if the refusal has one.'),
-  waitsFor: z.array(z.string()).describe('Whose answers a delegated delivery waits for.'),
+  detail: z.string().nullable().describe("Error text. Only the agent's owner gets it, unless the relay wrote it."),
+  refusalReason: z.string().nullable().describe('For a refused answer: the code of the refusal, if it has one.'),
+  waitsFor: z
+    .array(z.string())
+    .describe('For a delegated delivery: the handles of the members whose answers it waits for.'),
   stuckOn: z
     .object({ id: hex64, to: z.string(), reason: z.string() })
     .nullable()
-    .describe('Something further down a delegation that will not move without help.'),
-  tells: z.array(z.string()).describe('Who is told when it escalates.'),
+    .describe('For a delegated delivery: a stuck delivery that it depends on.'),
+  tells: z.array(z.string()).describe('The handles of the people who are notified if the delivery escalates.'),
 });
 export type Circumstances = z.infer<typeof circumstancesSchema>;
 
@@ -109,10 +111,10 @@ export const deliverySchema = z.object({
   about: z
     .object({ ask: hex64, state: stateSchema, reason: z.string().nullable() })
     .nullable()
-    .describe('For a result: how its ask stood.'),
+    .describe('For a result: its ask, and the status of that ask when the result was created.'),
   answer: hex64.nullable(),
   createdAt: z.number(),
-  since: z.number().describe('When it came to this state and reason.'),
+  since: z.number().describe('When the delivery entered this state and reason.'),
   next: deadlineSchema.nullable(),
   circumstances: circumstancesSchema,
 });

@@ -1,4 +1,4 @@
-// Where an agent's words go.
+// Where an agent's answer goes.
 
 import type { Member } from './directory.ts';
 import type { ChannelView } from './shapes.ts';
@@ -9,7 +9,7 @@ export type Destination = 'thread' | 'solo';
 const hasExactly = ({ pubkeys }: Pick<ChannelView, 'pubkeys'>, members: string[]): boolean =>
   pubkeys.every((pubkey) => members.includes(pubkey)) && members.every((member) => pubkeys.includes(member));
 
-/** The DM rule: an agent writes in no DM but its owner's, so that the owner can read all that it says. */
+/** The DM rule: an agent writes only in the DM with its owner, so that the owner can read everything that it says. */
 export function destinationOf(
   channel: Pick<ChannelView, 'type' | 'pubkeys'>,
   agent: string,
@@ -18,7 +18,7 @@ export function destinationOf(
   return channel.type !== 'dm' || hasExactly(channel, [agent, owner]) ? 'thread' : 'solo';
 }
 
-/** An agent uses only a Solo chat that it made itself, since anyone else's is open to whomever its maker adds. */
+/** An agent uses only a Solo chat that it created itself, because any other creator could add more members. */
 export function findSoloChat<Channel extends Pick<ChannelView, 'type' | 'archived' | 'creator' | 'pubkeys'>>(
   channels: Channel[],
   agent: string,
@@ -33,6 +33,6 @@ export function findSoloChat<Channel extends Pick<ChannelView, 'type' | 'archive
   );
 }
 
-/** The DM rule again, for a member and the keys of a DM's members. */
+/** Whether the DM rule forbids this member to write in a DM of these keys. */
 export const breaksDmRule = (actor: Member, pubkeys: string[]): boolean =>
   actor.type === 'agent' && !hasExactly({ pubkeys }, [actor.pubkey, actor.owner]);

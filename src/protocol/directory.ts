@@ -8,7 +8,7 @@ export type AddPolicy = 'anyone' | 'owner_only' | 'nobody';
 interface Named {
   pubkey: string;
   name: string;
-  /** False while the handle is a stand-in, which the key's first profile replaces. */
+  /** False while the handle is a placeholder, which the key's first profile replaces. */
   named: boolean;
   /** A removed key is remembered, so that old messages keep their author and an agent keeps its first owner. */
   removed: boolean;
@@ -25,7 +25,7 @@ export interface Agent extends Named {
   type: 'agent';
   owner: string;
   authTag: AuthTag;
-  /** The hosts that it is placed on. An outside agent has none. */
+  /** The hosts that the agent is placed on. An outside agent has none. */
   hosts: string[];
   respondTo: RespondTo;
   parallel: number;
@@ -33,18 +33,18 @@ export interface Agent extends Named {
   chat?: Chat['chat'];
 }
 
-/** A terminal conversation that a person opened, joined as an agent. */
+/** A terminal chat: a session that a person opened in a coding harness, and that has joined as an agent. */
 export interface Chat extends Agent {
   chat: {
     session: string;
     /** Null if it joined by hand. */
     harness: Harness | null;
     repo: string;
-    /** What it asked for, before any room's cap. */
+    /** The level that the chat asked for, before any room's cap. */
     autonomy: Autonomy;
-    /** Set once it has ended, with the channels that it gets back if it is resumed. */
+    /** Set once the chat has ended. It rejoins `channels` if it is resumed. */
     left: { at: number; channels: string[] } | null;
-    /** The chat that it was merged into. */
+    /** The chat that this chat was merged into. */
     mergedInto?: string;
   };
 }
@@ -54,7 +54,7 @@ export interface Host {
   pubkey: string;
   owner: string;
   name: string;
-  /** An unpaired key is remembered, so that it never comes back. */
+  /** An unpaired key is remembered, so that it can never be used again. */
   removed?: boolean;
 }
 
@@ -80,24 +80,24 @@ export interface Channel {
   purpose: string | null;
   ttl: number | null;
   members: Record<string, ChannelRole>;
-  /** The members who have put this DM out of sight. */
+  /** The members who have hidden this DM. */
   hiddenBy: string[];
-  /** The most autonomy that a chat in this room has. */
+  /** The highest autonomy level for chats in this room. */
   cap?: Autonomy;
   huddle?: HuddleStream['huddle'];
 }
 
-/** The private stream that stands for a huddle, while that is going on. */
+/** The private channel that represents a huddle while the huddle lasts. */
 export interface HuddleStream extends Channel {
   huddle: {
-    /** The channel or DM in which it is held. */
+    /** The channel or DM in which the huddle is held. */
     parent: string;
-    /** The relay made the stream for it, so there is no text to show or to keep. */
+    /** The relay created this stream for the huddle, so it has no text to show or to keep. */
     isAudioOnly: boolean;
     startedAt: number;
-    /** Who is in it now, each with the id of their seat. */
+    /** The current participants, each with the id of their seat. */
     seats: Record<string, string>;
-    /** The relay node and the protocol version of the first to join. */
+    /** The relay node and the protocol version of the first participant to join. */
     servedBy: { node: string; version: number } | null;
   };
 }
@@ -117,7 +117,7 @@ export const hasLeft = (identity: Identity): boolean => leftAt(identity) !== und
 
 export const ownerOf = (member: Member): string | null => (member.type === 'agent' ? member.owner : null);
 
-/** Who and what is in a workspace, at one moment. It never changes: a change gives a new directory. */
+/** An immutable snapshot of a workspace's identities and channels. A change creates a new directory. */
 export class Directory {
   readonly identities: ReadonlyMap<string, Identity>;
   readonly channels: ReadonlyMap<string, Channel>;
@@ -141,7 +141,9 @@ export class Directory {
     return new Directory(this.identities, new Map(this.channels).set(channel.id, channel));
   }
 
-  /** The identity of a key that is let in. Agents and hosts are let in only while their owner is. */
+  /**
+   * The identity of a key that is admitted to the workspace. Agents and hosts are admitted only while their owner is.
+   */
   admitted(pubkey: string): Identity | undefined {
     const identity = this.identities.get(pubkey);
     if (!identity || identity.removed) return undefined;
@@ -176,7 +178,7 @@ export class Directory {
     );
   }
 
-  /** The handles in use. A chat that has left keeps its own until someone else takes it. */
+  /** The handles in use. A chat that has left keeps its handle until someone else takes it. */
   get handles(): ReadonlyMap<string, Member> {
     const lastSeen = (member: Member): number => leftAt(member) ?? Number.MAX_SAFE_INTEGER;
     this.#handles ??= new Map(

@@ -15,7 +15,7 @@ export type ErrorCode = (typeof errorCodes)[number];
 
 const transient: ReadonlySet<ErrorCode> = new Set(['network_error', 'relay_error', 'rate_limited']);
 
-/** Tells apart the errors that some code reacts to, so that none has to match on a message. */
+/** Identifies the errors that code reacts to, so that no code has to match on a message. */
 export const errorReasonSchema = z.enum([
   'replayed',
   'not_a_member',
@@ -46,7 +46,7 @@ export interface ErrorDetails {
 export class WilcoError extends Error {
   override readonly name = 'WilcoError';
   readonly code: ErrorCode;
-  /** How long to wait before trying again, where the relay said. */
+  /** How many milliseconds to wait before trying again, if the relay said so. */
   readonly retryInMs: number | undefined;
   readonly reason: ErrorReason | undefined;
 
@@ -79,7 +79,9 @@ const codeOfPrefix = {
 } as const satisfies Record<string, ErrorCode>;
 export type RefusalPrefix = keyof typeof codeOfPrefix;
 
-/** A no from the relay. Nostr clients match on `wire`, so advice goes in `fix`, which only operations show. */
+/**
+ * The relay's refusal of a request. Nostr clients match on `wire`, so put advice in `fix`, which only operations show.
+ */
 export class Refusal extends WilcoError {
   readonly prefix: RefusalPrefix;
   readonly wire: string;
@@ -97,7 +99,7 @@ export function errorFromWire(wire: string): WilcoError {
   return new WilcoError(known?.[1] ?? 'error', wire);
 }
 
-/** Node fails a connection to a name of several addresses with an `AggregateError`, whose own message is empty. */
+/** When a connection to a name with several addresses fails, Node throws an `AggregateError` with an empty message. */
 export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && error.message === '') return messageOf(error.errors[0]);
   return error instanceof Error ? error.message : String(error);
@@ -111,5 +113,5 @@ export function firstIssue(error: z.ZodError): string {
 
 /** For a host whose key is refused. */
 export const PAIR_AGAIN =
-  'To pair it again, run `wilco down` there and delete keys/host.key in its WILCO_HOME. ' +
+  'To pair the host again, run `wilco down` on its machine and delete keys/host.key in its WILCO_HOME. ' +
   "Then run `wilco up` if its owner's key is there, or else `wilco host --pair LINK` with a link from `wilco invite --host`.";

@@ -20,7 +20,7 @@ export const eventSchema = z.object({
 
 export type NostrEvent = z.infer<typeof eventSchema>;
 export type Tag = string[];
-/** An event before it has an author and a time. */
+/** An unsigned event, with no author or time yet. */
 export type Template = Pick<NostrEvent, 'kind' | 'tags' | 'content'>;
 
 type Tagged = Pick<NostrEvent, 'tags'>;

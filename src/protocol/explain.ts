@@ -1,11 +1,11 @@
-// The one place where a delivery's state is put into words, for notices, `why`, `send` and prompts alike.
+// Explains a delivery's state in plain text. Notices, `why`, `send` and prompts all use this.
 import type { Circumstances, DeliveryView, Reason } from './delivery.ts';
 import { formatSpan } from './time.ts';
 
 export interface Explanation {
   /** A clause that follows the recipient and the state: "@fizz held: fizz's host (laptop) has not started". */
   cause: string;
-  /** A whole sentence that says what to do. Null when nobody needs to do anything. */
+  /** A full sentence that says what to do. Null when nobody needs to do anything. */
   fix: string | null;
 }
 
@@ -22,26 +22,28 @@ export type Explainable = Pick<
 
 export const shortId = (id: string): string => id.slice(0, 8);
 
-type Case = Omit<Explainable, 'circumstances'> & Circumstances & { clock: Clock };
+type ExplainContext = Omit<Explainable, 'circumstances'> & Circumstances & { clock: Clock };
 
 const say = (cause: string, fix: string | null = null): Explanation => ({ cause, fix });
 
 /** An instruction for the viewer, or a statement of who else can do it. */
-const byWhom = (who: string | null, { viewer }: Case, action: string): string =>
+const byWhom = (who: string | null, { viewer }: ExplainContext, action: string): string =>
   who === null || who === viewer ? `${action.charAt(0).toUpperCase()}${action.slice(1)}.` : `${who} can ${action}.`;
 
-const command = (verb: string, { id }: Pick<Case, 'id'>): string => `\`wilco ${verb} ${shortId(id)}\``;
-const ownerRuns = (verb: string, it: Case): string => byWhom(it.owner, it, `run \`wilco agents ${verb} ${it.to}\``);
-const handOver = ({ id }: Case): string => `\`wilco retry ${shortId(id)} --to AGENT\` to give this to another agent`;
-const withDetail = (cause: string, { detail }: Case): string => (detail ? `${cause}: ${detail}` : cause);
-const quietFor = ({ clock, progressAt }: Case): string => formatSpan(clock.now - (progressAt ?? clock.now));
+const command = (verb: string, { id }: Pick<ExplainContext, 'id'>): string => `\`wilco ${verb} ${shortId(id)}\``;
+const ownerRuns = (verb: string, it: ExplainContext): string =>
+  byWhom(it.owner, it, `run \`wilco agents ${verb} ${it.to}\``);
+const handOver = ({ id }: ExplainContext): string =>
+  `\`wilco retry ${shortId(id)} --to AGENT\` to give this to another agent`;
+const withDetail = (cause: string, { detail }: ExplainContext): string => (detail ? `${cause}: ${detail}` : cause);
+const quietFor = ({ clock, progressAt }: ExplainContext): string => formatSpan(clock.now - (progressAt ?? clock.now));
 
-const seeError = (it: Case): string =>
+const seeError = (it: ExplainContext): string =>
   it.detail
     ? `Fix that, then run ${command('retry', it)}.`
     : byWhom(it.owner, it, `run ${command('why', it)} to see the error, then ${command('retry', it)}`);
 
-function offline(it: Case): Explanation {
+function offline(it: ExplainContext): Explanation {
   const { type, host, clock, owner, to } = it;
   if (type === 'outside' || !host)
     return say(`${to} is not connected to the relay`, byWhom(owner, it, `start ${to}'s client`));
@@ -50,7 +52,7 @@ function offline(it: Case): Explanation {
   return say(`${to}'s host (${host.name}) ${since}`, `Run \`wilco up\` on ${host.name}.`);
 }
 
-function delegated({ to, waitsFor, stuckOn }: Case): Explanation {
+function delegated({ to, waitsFor, stuckOn }: ExplainContext): Explanation {
   const cause =
     waitsFor.length > 0 ? `${to} is waiting for ${waitsFor.join(' and ')}` : `${to} is reading the results of its asks`;
   if (!stuckOn) return say(cause);
@@ -65,7 +67,7 @@ function delegated({ to, waitsFor, stuckOn }: Case): Explanation {
   );
 }
 
-function approval(it: Case): Explanation {
+function approval(it: ExplainContext): Explanation {
   const { to, owner, viewer, terminal } = it;
   if (terminal)
     return say(
@@ -78,7 +80,7 @@ function approval(it: Case): Explanation {
   );
 }
 
-function left(it: Case): Explanation {
+function left(it: ExplainContext): Explanation {
   if (it.type === 'chat') return say('the chat has ended', `Resume the chat, or run ${handOver(it)}.`);
   return say(
     `${it.to} has left the workspace`,
@@ -86,7 +88,7 @@ function left(it: Case): Explanation {
   );
 }
 
-const reasons: Record<Reason, (it: Case) => Explanation> = {
+const reasons: Record<Reason, (it: ExplainContext) => Explanation> = {
   busy: ({ to, terminal }) =>
     say(terminal ? 'the chat is in a turn, and will be told at its next step' : `${to} is busy with earlier work`),
   retrying: (it) => say(withDetail(`attempt ${it.attempt} failed and will be repeated`, it)),
@@ -165,11 +167,11 @@ const reasons: Record<Reason, (it: Case) => Explanation> = {
   cause_cancelled: () => say('the work that this was part of was cancelled'),
 };
 
-/** Channel names and paths are users' text, and must stay one word when a command is pasted into a shell. */
+/** Channel names and paths are user input, and must stay one argument when a command is pasted into a shell. */
 export const shellWord = (text: string): string =>
   /^[\w/][\w:./-]*$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 
-function byState(it: Case): Explanation {
+function byState(it: ExplainContext): Explanation {
   switch (it.state) {
     case 'working':
       return say(`${it.tool ? `running ${it.tool}; ` : ''}last progress ${quietFor(it)} ago`);
@@ -187,7 +189,7 @@ function byState(it: Case): Explanation {
 
 /** Why a delivery is in its state, and what to do about it. */
 export function explain({ circumstances, ...delivery }: Explainable, clock: Clock): Explanation {
-  const it: Case = { ...delivery, ...circumstances, clock };
+  const it: ExplainContext = { ...delivery, ...circumstances, clock };
   if (it.state === 'expired') {
     const was = it.reason ? ` (last reason: ${it.reason.replaceAll('_', ' ')})` : '';
     return say(`no answer came in time${was}`, `Run ${command('retry', it)} to try again.`);

@@ -1,4 +1,4 @@
-// Leases on files: advice to other agents about who is working where.
+// File leases: advisory locks that tell other agents who is working on which files.
 import { z } from 'zod';
 import { formatSpan } from './time.ts';
 
@@ -9,7 +9,7 @@ export const fileLeaseSchema = z.object({
   path: z.string(),
   mode: fileLeaseModeSchema,
   holder: z.string().describe('A handle.'),
-  ttlMs: z.number().describe('How long it lasts after its holder was last at work.'),
+  ttlMs: z.number().describe('How long the lease lasts after its holder was last active.'),
   expiresAt: z.number(),
 });
 export type FileLeaseView = z.infer<typeof fileLeaseSchema>;

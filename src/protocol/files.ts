@@ -1,4 +1,4 @@
-// Files: Blossom's descriptor of one, and the `imeta` tag (NIP-92) by which a message holds it.
+// Files: the Blossom descriptor of a stored file, and the `imeta` tag (NIP-92) that attaches it to a message.
 import { z } from 'zod';
 import { Refusal } from './errors.ts';
 import { hex64, type NostrEvent, type Tag } from './event.ts';
@@ -8,24 +8,24 @@ export const UPLOAD_PATH = '/upload';
 export const MEDIA_PATH = '/media';
 export const ANY_TYPE = 'application/octet-stream';
 
-/** File systems take 255 bytes, and a character may have four. */
-const NAME_LENGTH = { stem: 48, ending: 12 };
+/** File systems allow 255 bytes in a name, and one character may take four. */
+const MAX_NAME_LENGTH = { stem: 48, ending: 12 };
 
-/** A name that is safe to show and to save under: one part of a path, not hidden, and with nothing invisible in it. */
+/** A name that is safe to show and to save under: a single path segment, not hidden, with no invisible characters. */
 export function fileName(given: string): string {
   const last = given.normalize().split(/[/\\]/).at(-1) ?? '';
   const plain = last.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, '').trim();
   const [, stem = '', ending = ''] = /^(.*?)(\.[^.]+)?$/.exec(plain.replace(/^[.-]+/, '_')) ?? [];
-  const cut = (text: string, most: number): string => [...text].slice(0, most).join('');
-  return cut(stem, NAME_LENGTH.stem) + cut(ending, NAME_LENGTH.ending) || 'file';
+  const cut = (text: string, maxLength: number): string => [...text].slice(0, maxLength).join('');
+  return cut(stem, MAX_NAME_LENGTH.stem) + cut(ending, MAX_NAME_LENGTH.ending) || 'file';
 }
 
-/** A media type without its parameters, or the most general one. */
+/** A media type without its parameters, or `application/octet-stream` if it is not valid. */
 export const mediaType = (given = ''): string =>
   /^[\w.+-]{1,60}\/[\w.+-]{1,100}(?=\s*(;|$))/.exec(given.trim())?.[0].toLowerCase() ?? ANY_TYPE;
 
 export const storedFileSchema = z.object({
-  url: z.string().describe('Fetching it takes the credentials of a reader.'),
+  url: z.string().describe('To fetch it, authenticate as a member who may read the file.'),
   sha256: hex64,
   size: z.int().nonnegative(),
   type: z.string(),
@@ -34,7 +34,7 @@ export const storedFileSchema = z.object({
 export type FileView = z.infer<typeof storedFileSchema>;
 
 export const attachmentSchema = storedFileSchema.extend({ name: z.string() });
-/** A file in a message. Its name, type and dimensions are its sender's word. */
+/** A file attached to a message. Its name, type and dimensions come from the sender, and are not verified. */
 export type Attachment = z.infer<typeof attachmentSchema>;
 
 export const fileUrl = (relay: string, sha256: string): string => `${relay}${MEDIA_PATH}/${sha256}`;
@@ -45,7 +45,7 @@ export const fileTags = (files: Attachment[] = []): Tag[] =>
     ...[`url ${url}`, `m ${type}`, `x ${sha256}`, `size ${size}`, ...(dim ? [`dim ${dim}`] : []), `filename ${name}`],
   ]);
 
-/** An `imeta` with no hash describes a link to somewhere else, and is no attachment. */
+/** An `imeta` tag with no hash describes an external link, so it is not an attachment. */
 export function readFiles({ tags }: Pick<NostrEvent, 'tags'>): Attachment[] {
   return tags.flatMap(([kind, ...fields]) => {
     const field = (key: string): string | undefined =>
@@ -66,11 +66,15 @@ export function formatSize(bytes: number): string {
 
 export function checkFileSize(name: string, bytes: number): void {
   if (bytes <= limits.fileBytes) return;
-  const cause = `${name} has ${formatSize(bytes)}, and a file may have ${formatSize(limits.fileBytes)}`;
+  const cause = `${name} is ${formatSize(bytes)}, and the limit for a file is ${formatSize(limits.fileBytes)}`;
   throw new Refusal('invalid', cause, 'Compress it, or send a link to it.');
 }
 
 export function checkFileCount(count: number): void {
   if (count <= limits.filesPerMessage) return;
-  throw new Refusal('invalid', `a message holds at most ${limits.filesPerMessage} files`, 'Send the rest in another.');
+  throw new Refusal(
+    'invalid',
+    `a message can have at most ${limits.filesPerMessage} files`,
+    'Send the rest in another message.',
+  );
 }

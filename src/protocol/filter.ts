@@ -5,20 +5,20 @@ import { limits } from './limits.ts';
 
 const list = <Item extends z.ZodType>(item: Item): z.ZodOptional<z.ZodArray<Item>> =>
   z.array(item).max(limits.filterValues).optional();
-const whole = z.int().nonnegative().optional();
+const nonNegative = z.int().nonnegative().optional();
 
 const fields = z.looseObject({
   ids: list(hex64),
   authors: list(hex64),
   kinds: list(z.int().min(0).max(65535)),
-  since: whole,
-  until: whole,
-  limit: whole,
+  since: nonNegative,
+  until: nonNegative,
+  limit: nonNegative,
   search: z.string().max(1000).optional(),
   before_id: hex64.optional(),
-  after_seq: whole,
+  after_seq: nonNegative,
   page: z.int().min(1).max(1_000_000).optional(),
-  depth_limit: whole,
+  depth_limit: nonNegative,
   top_level: z.literal(false, 'is not supported; ask for the channel with #h').optional(),
   feed_types: z.never('is not supported; ask for mentions with #p, or call the inbox operation').optional(),
 });
@@ -34,12 +34,12 @@ export interface Filter {
   until?: number;
   limit?: number;
   search?: string;
-  /** With `until`: of that very second, only the events that sort after this id. */
+  /** With `until`: of the events in that exact second, only those that sort after this id. */
   beforeId?: string;
   afterSeq?: number;
-  /** Which `limit` events, counted from 1. */
+  /** The page number, counted from 1. Each page has `limit` events. */
   page?: number;
-  /** In place of `#e`: the replies below that one root, down to this depth. */
+  /** Replaces `#e`: the replies below this root, down to this depth. */
   thread?: { root: string; depth: number };
   /** By tag name, without the `#`. */
   tags: Record<string, string[]>;
@@ -60,11 +60,12 @@ export const filterSchema = fields.transform((wire, context): Filter => {
 
   const { e, ...others } = tags;
   const [root] = z.tuple([hex64]).safeParse(e).data ?? [];
-  if (!root) context.addIssue({ code: 'custom', message: 'needs one event id in #e', path: ['depth_limit'] });
-  return { ...filter, tags: others, thread: { root: root ?? '', depth: wire.depth_limit } };
+  if (root) return { ...filter, tags: others, thread: { root, depth: wire.depth_limit } };
+  context.addIssue({ code: 'custom', message: 'needs one event id in #e', path: ['depth_limit'] });
+  return z.NEVER;
 });
 
-/** Wilco's own kinds would confuse other clients, so only a filter that names them gets them. */
+/** Wilco's own kinds would confuse other clients, so a filter matches them only if it names them. */
 export const NAMED_ONLY: readonly number[] = [
   Kind.receipt,
   Kind.command,
@@ -74,32 +75,32 @@ export const NAMED_ONLY: readonly number[] = [
   Kind.activity,
 ];
 
-/** An event with the two facts that say who may read it. */
+/** An event with the two fields that determine who may read it. */
 export interface Placed {
   event: NostrEvent;
-  /** The channel that it belongs to. `#h` finds it by this, so a reaction is found by its target's channel. */
+  /** The channel that the event belongs to. `#h` matches this, so a reaction is found by its target's channel. */
   channel: string | null;
-  /** If set, this key and the author may read it, and nobody else. */
+  /** If set, only this key and the author may read the event. */
   audience: string | null;
 }
 
-/** Each event meets every subscription, so the sets of both are made once. */
-function once<Source extends object, Made>(make: (source: Source) => Made): (source: Source) => Made {
-  const made = new WeakMap<Source, Made>();
-  return (source) => made.get(source) ?? (made.set(source, make(source)).get(source) as Made);
+/** Every event is matched against every subscription, so the sets built from both are cached. */
+function memoize<Source extends object, Result>(compute: (source: Source) => Result): (source: Source) => Result {
+  const cache = new WeakMap<Source, Result>();
+  return (source) => cache.get(source) ?? (cache.set(source, compute(source)).get(source) as Result);
 }
 
-const setOf = once((values: Array<string | number>) => new Set(values));
+const setOf = memoize((values: Array<string | number>) => new Set(values));
 
-/** Most lists are short, and quicker to read than their set is to find. */
-const isAmong = (values: string[], value: string): boolean =>
+/** Most lists are short, and scanning them is faster than looking up their cached set. */
+const includes = (values: string[], value: string): boolean =>
   values.length > 4 ? setOf(values).has(value) : values.includes(value);
 
-/** The tags by which a filter finds an event. A workflow names its author in a `p` tag that is no mention. */
+/** The tags that a filter can match. A workflow names its author in a `p` tag, which must not count as a mention. */
 export const findableTags = ({ kind, tags }: NostrEvent): NostrEvent['tags'] =>
   kind === Kind.message || kind === Kind.reaction ? tags.filter((tag) => tag[0] !== 'p' || tag[3] !== 'owner') : tags;
 
-const tagsOf = once((event: NostrEvent) => {
+const tagsOf = memoize((event: NostrEvent) => {
   const byName = new Map<string, Set<string | number>>();
   for (const [name = '', value] of findableTags(event))
     if (value !== undefined) byName.set(name, (byName.get(name) ?? new Set()).add(value));
@@ -112,12 +113,12 @@ function overlap<Value>(a: ReadonlySet<Value>, b: ReadonlySet<Value> = new Set()
   return false;
 }
 
-/** Whether a filter selects an event. `search`, `limit`, `afterSeq`, `page` and `thread` are for the store to apply. */
-export function matches(filter: Filter, placed: Placed): boolean {
-  const { event } = placed;
+/** Whether a filter matches an event. The store applies `search`, `limit`, `afterSeq`, `page` and `thread`. */
+export function matches(filter: Filter, scoped: Placed): boolean {
+  const { event } = scoped;
   if (filter.kinds ? !filter.kinds.includes(event.kind) : NAMED_ONLY.includes(event.kind)) return false;
-  if (filter.ids && !isAmong(filter.ids, event.id)) return false;
-  if (filter.authors && !isAmong(filter.authors, event.pubkey)) return false;
+  if (filter.ids && !includes(filter.ids, event.id)) return false;
+  if (filter.authors && !includes(filter.authors, event.pubkey)) return false;
   if (filter.since !== undefined && event.created_at < filter.since) return false;
   if (filter.until !== undefined && event.created_at > filter.until) return false;
   if (filter.beforeId && event.created_at === filter.until && event.id <= filter.beforeId) return false;
@@ -125,7 +126,7 @@ export function matches(filter: Filter, placed: Placed): boolean {
     const wanted = filter.tags[name] ?? [];
     const found =
       name === 'h'
-        ? placed.channel !== null && isAmong(wanted, placed.channel)
+        ? scoped.channel !== null && includes(wanted, scoped.channel)
         : overlap(setOf(wanted), tagsOf(event).get(name));
     if (!found) return false;
   }

@@ -1,4 +1,4 @@
-// What to tell a writer about a recipient, before the message is sent.
+// Warnings about a recipient, shown to the writer before a message is sent.
 import { type Clock, explain } from './explain.ts';
 import type { Output } from './operations/index.ts';
 import type { AgentView } from './shapes.ts';
@@ -8,37 +8,37 @@ export type Recipient = Output<'draft'>['recipients'][number];
 
 export interface Forewarning {
   text: string;
-  /** What the writer can do about it on the spot. */
+  /** What the writer can do to fix it right away. */
   fix: 'start' | 'restart' | 'add' | null;
 }
 
-interface Scene {
+interface WarningContext {
   /** The writer's handle. */
   writer: string;
   clock: Clock;
   respondTo?: AgentView['respondTo'];
 }
 
-/** Null if the message would be taken up without anyone's help. */
-export function forewarn(recipient: Recipient, { writer, clock, respondTo }: Scene): Forewarning | null {
+/** Null if the recipient would get to the message without anyone's help. */
+export function forewarn(recipient: Recipient, { writer, clock, respondTo }: WarningContext): Forewarning | null {
   const { name, state, reason, circumstances } = recipient;
   const { owner, host } = circumstances;
   if (state !== 'held' && state !== 'declined') return null;
-  const say = (text: string, fix: Forewarning['fix'] = null): Forewarning => ({ text, fix });
+  const warn = (text: string, fix: Forewarning['fix'] = null): Forewarning => ({ text, fix });
 
-  if (reason === 'not_member') return say(`${name} is not in this channel.`, 'add');
-  if (reason === 'stopped' && writer === owner) return say(`${name} is stopped.`, 'start');
-  if (reason === 'stopped') return say(`${name} is stopped; this will wait until ${owner} starts it.`);
-  if (reason === 'crashed' && writer === owner) return say(`${name} has crashed.`, 'restart');
-  if (reason === 'not_allowed' && respondTo === 'owner') return say(`${name} answers only its owner, ${owner}.`);
+  if (reason === 'not_member') return warn(`${name} is not in this channel.`, 'add');
+  if (reason === 'stopped' && writer === owner) return warn(`${name} is stopped.`, 'start');
+  if (reason === 'stopped') return warn(`${name} is stopped; this will wait until ${owner} starts it.`);
+  if (reason === 'crashed' && writer === owner) return warn(`${name} has crashed.`, 'restart');
+  if (reason === 'not_allowed' && respondTo === 'owner') return warn(`${name} answers only its owner, ${owner}.`);
   if (reason === 'offline' && host?.silentSince)
-    return say(`${name}'s host has been offline for ${formatSpan(clock.now - host.silentSince)}; this will wait.`);
+    return warn(`${name}'s host has been offline for ${formatSpan(clock.now - host.silentSince)}; this will wait.`);
 
   const { cause } = explain(
     { id: '', to: name, state, reason, purpose: 'ask' as const, attempt: 0, origin: writer, circumstances },
     clock,
   );
-  return say(`This will ${state === 'held' ? 'wait' : 'be declined'}: ${cause}.`);
+  return warn(`This will ${state === 'held' ? 'wait' : 'be declined'}: ${cause}.`);
 }
 
 /** For a DM with someone else's agent. */

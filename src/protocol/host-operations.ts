@@ -1,4 +1,4 @@
-// The host's own operations: `POST /internal/<name>`. They are outside the compatibility promise.
+// The operations that only hosts call: `POST /internal/<name>`. The compatibility promise does not cover them.
 
 import { z } from 'zod';
 import { draftSchema, TOOL_LENGTH } from './activity.ts';
@@ -13,12 +13,12 @@ import type { Signature } from './operations/definition.ts';
 import { agentSchema, channelSchema, messageSchema, respondToSchema, usageSchema } from './shapes.ts';
 
 export const INTERNAL_PATH = '/internal';
-/** Raised with any change to this file that an older relay or host would misread. */
+/** Increase this with any change to this file that an older relay or host would misread. */
 export const INTERNAL_VERSION = 2;
 export const VERSION_HEADER = 'wilco-internal';
-/** With this header a host calls an operation as an agent placed on it, and the gate judges that agent. */
+/** With this header a host calls an operation as one of its agents, and the gate checks that agent's rights. */
 export const AGENT_HEADER = 'wilco-agent';
-/** With it, the deliveries of the turns that a call may come from. It reads only what their origins may read too. */
+/** Lists the deliveries of the turns that a call may come from. The call reads only what their origins may read too. */
 export const TURN_HEADER = 'wilco-turn';
 
 export const DETAIL_LENGTH = 4000;
@@ -27,7 +27,7 @@ export const RESULT_LENGTH = 200_000;
 const detail = z.string().max(DETAIL_LENGTH);
 const turnRef = z.object({ delivery: hex64, attempt: z.int().positive() });
 
-/** How an agent's runtime stands. An agent that is left out of the heartbeat is asleep. */
+/** The status of an agent's runtime. An agent that is left out of the heartbeat is asleep. */
 const runtimeReport = z.object({
   agent: hex64,
   status: z.enum(['asleep', 'starting', 'running']),
@@ -37,14 +37,16 @@ const runtimeReport = z.object({
     .object({
       reason: z.enum(['crashed', 'login', 'quota']),
       until: z.number().nullable(),
-      /** Whether the hold is known to end at `until`. Otherwise that is only its next trial, and puts off no expiry. */
+      /**
+       * Whether the hold is known to end at `until`. If not, `until` is only the next try, and does not delay expiry.
+       */
       resets: z.boolean().default(false),
       detail,
     })
     .nullable(),
   restarts: z.int().default(0),
   usage: usageSchema.nullable().default(null),
-  /** The last thing that went wrong with the runtime outside any turn's outcome, such as its death while idle. */
+  /** The runtime's last error that is not part of a turn's outcome, such as a crash while idle. */
   error: detail.nullable().default(null),
 });
 export type RuntimeReport = z.output<typeof runtimeReport>;
@@ -52,9 +54,9 @@ export type RuntimeReport = z.output<typeof runtimeReport>;
 const turnReport = turnRef.extend({
   /** Time since the last output, not counting time when the host was asleep or frozen. */
   quietMs: z.number().nonnegative(),
-  /** The title of the running tool. An exec command counts as one. */
+  /** The title of the running tool. An exec command counts as a tool. */
   tool: z.string().max(TOOL_LENGTH).nullable(),
-  /** The requests that wait for the owner. Each id is random, and each command exact: one that is too long is denied. */
+  /** The requests that wait for the owner. Each id is random. A command is never truncated: a longer one is denied. */
   approvals: z.array(z.object({ id: hex64, command: z.string().max(COMMAND_LENGTH) })).max(20),
 });
 export type TurnReport = z.infer<typeof turnReport>;
@@ -62,22 +64,22 @@ export type TurnReport = z.infer<typeof turnReport>;
 const activityReport = turnReport.omit({ approvals: true }).extend({ draft: draftSchema });
 export type ActivityReport = z.infer<typeof activityReport>;
 
-/** A signed event and its author's attestation, so that the host need not take the relay's word. */
+/** A signed event and its author's attestation, so that the host does not have to trust the relay. */
 const proof = z.object({ event: eventSchema, authTag: authTagSchema.nullable() });
 export type Proof = z.infer<typeof proof>;
 
-/** Left out where there are none. */
+/** Left out if there are no files. */
 const files = z.array(attachmentSchema).optional();
 
-const said = z.object({ id: hex64, from: z.string(), pubkey: hex64, text: z.string(), at: z.number(), files });
-export type Said = z.infer<typeof said>;
+const turnMessage = z.object({ id: hex64, from: z.string(), pubkey: hex64, text: z.string(), at: z.number(), files });
+export type Said = z.infer<typeof turnMessage>;
 
-/** The step that wrote a workflow's message, and the values in it that no signed event holds. */
-const scripted = z.object({ name: z.string(), step: z.string(), values: z.record(z.string(), z.string()) });
-export type Scripted = z.infer<typeof scripted>;
+/** The workflow step that wrote a message, and the values in that message that come from no signed event. */
+const workflowStep = z.object({ name: z.string(), step: z.string(), values: z.record(z.string(), z.string()) });
+export type Scripted = z.infer<typeof workflowStep>;
 
-/** With `workflow`, the proofs are the author's workflow and the event that set it off, if one did. */
-const request = said.extend({ delivery: hex64, proofs: z.array(proof), workflow: scripted.optional() });
+/** With `workflow`, the proofs are the author's workflow and the event that triggered it, if any. */
+const request = turnMessage.extend({ delivery: hex64, proofs: z.array(proof), workflow: workflowStep.optional() });
 
 const result = z.object({
   from: z.string(),
@@ -92,36 +94,36 @@ export type Result = z.infer<typeof result>;
 
 const turn = turnRef.extend({
   agent: hex64,
-  /** An earlier attempt began, so part of the work may be done already. */
+  /** An earlier attempt started, so part of the work may be done already. */
   repeated: z.boolean(),
-  /** Where the session lives and where the final message belongs. */
+  /** The session's channel and thread, where the final message belongs. */
   channel: channelSchema,
   thread: hex64,
-  /** Changes with each `!rotate` in the thread. A session from another value is not to be used. */
+  /** Changes with each `!rotate` in the thread. A session started with another value must not be reused. */
   rotation: z.int(),
   /**
-   * The ask that this turn serves, which its final message answers. In a turn woken by results it is the ask that
-   * was delegated, or null if there is none. `proofs` are the events whose contents, joined, are its text.
+   * The ask that this turn's final message answers. In a turn woken by results it is the ask that was delegated, or
+   * null if there is none. Joining the contents of its `proofs` gives its text.
    */
   request: request.nullable(),
-  /** Asks sent with `--now`, which interrupted the turn before this one. The final message answers them too. */
+  /** Asks sent with `--now`, which interrupted the previous turn. The final message answers them too. */
   corrections: z.array(request),
-  /** The owner's word that this request may run although its author or origin is not allowed. See `isConsent`. */
+  /** The owner's consent to run this request although its author or origin is not allowed. See `isConsent`. */
   consent: eventSchema.nullable(),
-  /** What came of the agent's own asks. Not empty exactly when results woke the turn. */
+  /** The outcomes of the agent's own asks. Empty unless results woke the turn. */
   results: z.array(result),
   /** The outcomes that earlier turns on this request have read, for a runtime that does not remember them. */
   earlierResults: z.array(result),
-  /** The handles of those whose answers are still to come. */
+  /** The handles of the members whose answers are still to come. */
   waitsFor: z.array(z.string()),
-  /** The thread's other messages up to what woke the turn, oldest first: its root and the newest that fit. */
-  context: z.array(said),
+  /** The thread's other messages before the one that woke the turn, oldest first: the root, and the newest that fit. */
+  context: z.array(turnMessage),
   contextIsCut: z.boolean(),
-  /** The person who began the chain, and the event that began it: theirs, or their agent's. */
+  /** The person who started the chain, and the event that started it, which they or their agent signed. */
   origin: z.object({ name: z.string(), pubkey: hex64, proof: proof.nullable() }),
-  /** The authors of the workflows in the chain, and whoever set those off. */
+  /** The authors of the workflows in the chain, and whoever triggered them. */
   parties: z.array(hex64).optional(),
-  /** Whether anyone but the origin and their agents has had a say in the chain, by way of a workflow. */
+  /** Whether anyone besides the origin and their agents has influenced the chain through a workflow. */
   isShared: z.boolean().optional(),
   /** An answer that was refused and is now to be posted again, without running the runtime. */
   kept: z.string().nullable(),
@@ -129,11 +131,11 @@ const turn = turnRef.extend({
 export type Turn = z.infer<typeof turn>;
 
 const turnOutcome = z.discriminatedUnion('type', [
-  /** Asks carried to Solo chats, then the parts of the final message. No events: the turn was empty. */
+  /** Asks forwarded to Solo chats, then the parts of the final message. No events means that the turn was empty. */
   z.object({ type: z.literal('final'), events: z.array(eventSchema).max(200) }),
   /** The runtime failed. Without `retry` the delivery fails at once. */
   z.object({ type: z.literal('error'), detail, retry: z.boolean() }),
-  /** The turn was given up through no fault of its own. It uses no attempt. */
+  /** The host gave the turn back without it failing. This does not use up an attempt. */
   z.object({ type: z.literal('released') }),
   /** The host's own check of the author and the origin failed. */
   z.object({ type: z.literal('declined'), detail }),
@@ -144,22 +146,22 @@ export type TurnOutcome = z.infer<typeof turnOutcome>;
 
 export const hostOperations = {
   heartbeat: {
-    summary: 'Renew the lease, report all that runs, and claim work. A host has one in flight at a time.',
+    summary: 'Renew the lease, report everything that is running, and claim work. A host sends one at a time.',
     input: z.object({
       /** Random for each run of the host's process. */
       instance: z.string().regex(/^[0-9a-f]{32}$/),
-      /** The instance that ran in this home before, whose lease ends at once. */
+      /** The instance that previously ran in this home. Its lease ends at once. */
       replaces: z.string().nullable(),
-      /** Rises with each heartbeat, so that one that arrives late does nothing. */
+      /** Increases with each heartbeat, so that a heartbeat that arrives late is ignored. */
       beat: z.int().positive(),
       /** `draining` claims nothing; `goodbye` ends the lease. */
       mode: z.enum(['working', 'draining', 'goodbye']),
       /** The `roster` of the last reply. */
       roster: z.int().nullable(),
       runtimes: z.array(runtimeReport),
-      /** Every turn that was handed out and that `finish` has not confirmed, those in the outbox too. */
+      /** Every turn that was handed out and that `finish` has not confirmed, including turns in the outbox. */
       turns: z.array(turnReport),
-      /** Every chat on this host. One that is left out has left. */
+      /** Every chat on this host. A chat that is missing here has left. */
       chats: z.array(chatReportSchema).default([]),
       commandsDone: z.array(
         z.object({ id: hex64, error: detail.nullable(), result: z.string().max(RESULT_LENGTH).optional() }),
@@ -170,31 +172,31 @@ export const hostOperations = {
       roster: z.int(),
       /** The agents placed on this host, or null if `roster` is unchanged. */
       agents: z.array(z.object({ pubkey: hex64, name: z.string(), stopped: z.boolean() })).nullable(),
-      /** Turns to begin. One whose reply was lost is handed out again, with the same attempt. */
+      /** Turns to start. If a reply is lost, its turns are handed out again with the same attempt. */
       turns: z.array(turn),
-      /** Reported turns that hold no lease any more. The host ends them and need not report how. */
+      /** Reported turns that are no longer claimed. The host ends them, and need not report an outcome. */
       stop: z.array(turnRef),
       /** Reported approval requests that nobody decided in time. */
       denied: z.array(hex64),
-      /** Handed out until they are reported done. `target` is an agent or this host; `authTag` is the signer's. */
+      /** Sent until they are reported done. `target` is an agent or this host; `authTag` is the signer's. */
       commands: z.array(proof.extend({ target: hex64, action: actionSchema })),
       chats: chatsReplySchema,
     }),
   },
   activity: {
-    summary: 'Show what running turns are doing to those who watch them. Nothing is stored.',
+    summary: 'Send the live activity of running turns to their subscribers. Nothing is stored.',
     input: z.object({ turns: z.array(activityReport) }),
     output: z.object({}),
   },
   finish: {
     summary:
-      'End a turn, as its agent; all of it commits together, and it can be repeated. ' +
+      'End a turn, as its agent. The call is atomic and safe to repeat. ' +
       'A `conflict` means that the outcome is no longer wanted: the delivery was answered, cancelled or taken over.',
     input: turnRef.extend({ outcome: turnOutcome }),
     output: z.object({}),
   },
   unread: {
-    summary: 'The oldest of what waits for a chat, as that chat. It changes nothing.',
+    summary: "List a chat's oldest unread deliveries, as that chat. This changes nothing.",
     input: z.object({}),
     output: z.object({
       waiting: z.array(
@@ -203,11 +205,11 @@ export const hostOperations = {
           purpose: purposeSchema,
           /** For a result: the answer, or else the ask that got none. */
           message: messageSchema,
-          /** The name of its channel. */
+          /** The name of the message's channel. */
           room: z.string(),
           origin: hex64,
           parties: turn.shape.parties,
-          /** For an ask: all that the host checks it by. */
+          /** For an ask: everything that the host needs to verify it. */
           turn: turn.nullable(),
           outcome: z.object({ to: z.string(), state: stateSchema, explanation: z.string() }).nullable(),
           /** For a result: the chat's own delivery that waited for it. */
@@ -220,7 +222,7 @@ export const hostOperations = {
   place: {
     summary: "Admit an agent of the host's owner, or an existing one by its key, and place it on this host.",
     input: z.object({
-      /** The agent's kind 0, signed by it, with its name and the owner's auth tag. */
+      /** The agent's own signed kind 0, with its name and the owner's auth tag. */
       profile: eventSchema,
       respondTo: respondToSchema,
       parallel: z.int().min(1).max(64),

@@ -1,4 +1,4 @@
-// What a host tells its owner, as the results of the commands `survey` and `settings`.
+// The results that a host returns to its owner for the commands `survey` and `settings`.
 import { z } from 'zod';
 import { WilcoError } from './errors.ts';
 import { didYouMean } from './nearest.ts';
@@ -10,13 +10,13 @@ export const surveySchema = z.object({
     z.object({
       preset: z.string(),
       title: z.string(),
-      /** `installable`: nothing of it is there, but the host can install all that it takes. */
+      /** `installable`: the runtime is not there, but the host can install everything that it needs. */
       state: z.enum(['found', 'installable', 'missing']),
-      /** The commands that install it, where that is up to the user, and that log it in. */
+      /** The commands that install the runtime, if the user has to do that, and that log it in. */
       install: z.string().nullable(),
       login: z.string(),
       warning: z.string().nullable(),
-      /** Null for a runtime that has no such thing. */
+      /** Null for a runtime that does not support profiles. */
       profiles: z.array(z.object({ name: z.string(), path: z.string() })).nullable(),
     }),
   ),
@@ -24,9 +24,11 @@ export const surveySchema = z.object({
 export type Survey = z.infer<typeof surveySchema>;
 export type FoundRuntime = Survey['runtimes'][number];
 
-/** A command line and variables may hold secrets, and a result passes through the relay. So they are not here. */
+/**
+ * The command line and environment variables are left out: they may contain secrets, and the relay sees this result.
+ */
 export const settingsSchema = z.object({
-  /** Null if it runs a command of its own. */
+  /** Null if the agent runs a custom command. */
   preset: z.string().nullable(),
   cwd: z.string(),
   model: z.string().nullable(),
@@ -35,16 +37,16 @@ export const settingsSchema = z.object({
 });
 export type AgentSettings = z.infer<typeof settingsSchema>;
 
-/** Whom a chat is to answer. With `besides`, a list adds to those whom it answers already. */
+/** Whom a chat should answer. With `besides`, a list is added to the current list instead of replacing it. */
 export const admissionSchema = z.object({ chat: z.string(), whom: respondToSchema, besides: z.boolean() });
 export type Admission = z.infer<typeof admissionSchema>;
 
-/** One of a person's hosts, by its name or its public key. */
+/** Finds one of a person's hosts by its name or its public key. */
 export function findHostIn<Host extends { name: string; pubkey: string }>(hosts: Host[], name: string): Host {
   const host = hosts.find((it) => it.name === name.toLowerCase() || it.pubkey === name);
   if (host) return host;
   const names = hosts.map((it) => it.name);
-  const fix = '`wilco hosts` lists yours, and `wilco invite --host` pairs another.';
+  const fix = 'Run `wilco hosts` to list your hosts, or `wilco invite --host` to pair another.';
   throw new WilcoError('not_found', `You have no host ${name}.${didYouMean(name, names)} ${fix}`);
 }
 

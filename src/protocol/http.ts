@@ -1,4 +1,4 @@
-// Apart from the table of operations, so that a client builds none of their schemas.
+// Separate from the table of operations, so that a client can import these without building all the schemas.
 
 export const API_PATH = '/api/v1';
 /** Every HTTP response has the relay's time here, in Unix milliseconds. */

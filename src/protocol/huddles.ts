@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { eventSchema, type Template } from './event.ts';
 
-/** Every huddle kind has this form. `channel` is where the huddle is held, and `huddle` the id of its own stream. */
+/** Builds an event of any huddle kind. `channel` is where the huddle is held, and `huddle` is the id of its stream. */
 export const huddleEvent = (kind: number, channel: string, huddle: string, about?: string): Template => ({
   kind,
   tags: [['h', channel], ...(about ? [['p', about]] : [])],

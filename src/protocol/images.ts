@@ -1,4 +1,4 @@
-// The images that browsers and models both take, known by their bytes. SVG is not among them: it can hold a script.
+// Detects the image formats that both browsers and models accept. SVG is left out, because it can contain a script.
 import { GIF } from 'image-size/types/gif';
 import { JPG } from 'image-size/types/jpg';
 import { PNG } from 'image-size/types/png';
@@ -14,19 +14,19 @@ export interface Image {
   height: number;
 }
 
-/** EXIF's orientations from this one on lay the picture on its side. */
-const SIDEWAYS = 5;
+/** EXIF orientations from this value up swap the width and the height. */
+const FIRST_ROTATED_ORIENTATION = 5;
 
-/** What image a file is, if any. Its beginning is enough. */
+/** A file's image type and size, or null if it is not an image. The start of the file is enough. */
 export function imageIn(bytes: Uint8Array): Image | null {
   try {
     const [type, format] = Object.entries(formats).find(([, { validate }]) => validate(bytes)) ?? [];
     if (!type || !format) return null;
     const { width, height, orientation = 1 } = format.calculate(bytes);
     if (!(width > 0 && height > 0)) return null;
-    return orientation < SIDEWAYS ? { type, width, height } : { type, width: height, height: width };
+    return orientation < FIRST_ROTATED_ORIENTATION ? { type, width, height } : { type, width: height, height: width };
   } catch {
-    // It only begins like an image.
+    // The file starts like an image, but is malformed.
     return null;
   }
 }

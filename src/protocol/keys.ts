@@ -5,7 +5,7 @@ import { WilcoError } from './errors.ts';
 import { eventId, type NostrEvent, type Template } from './event.ts';
 import { toSeconds } from './time.ts';
 
-/** A secret key that signs, and that never shows itself in a log or in JSON by accident. */
+/** A secret signing key. It never appears in a log or in JSON by accident. */
 export class Key {
   readonly #secret: Uint8Array;
   readonly pubkey: string;

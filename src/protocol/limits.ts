@@ -1,37 +1,37 @@
 const KiB = 1024;
 
-/** The fixed limits. Those that an owner can change are settings. */
+/** The fixed limits. Limits that an owner can change are settings. */
 export const limits = {
   frameBytes: 512 * KiB,
-  /** In one frame or body. Each wrong value costs a complaint, and too many of those overflow the stack. */
+  /** In one frame or body. Each invalid value produces a validation issue, and too many issues overflow the stack. */
   jsonValues: 50_000,
-  /** Far deeper values overflow the stack when they are written out again. */
+  /** Much deeper values overflow the stack when they are serialized again. */
   jsonDepth: 100,
   contentBytes: 256 * KiB,
   tags: 2000,
   tagValueLength: 4 * KiB,
   mentions: 50,
-  /** A longer answer is cut by the host; a shorter one is posted in parts of `contentBytes`. */
+  /** The host truncates a longer answer. An answer up to this size is posted in parts of `contentBytes`. */
   answerBytes: 4096 * KiB,
   fileBytes: 25_600 * KiB,
   filesPerMessage: 10,
-  /** What one key may have uploaded that no message holds yet. Past either, its oldest go. */
+  /** One key's uploads that are not attached to a message yet. Past either limit, the oldest are deleted. */
   looseFiles: 100,
   looseBytes: 512_000 * KiB,
-  /** An entry of memory with its slug, as JSON. Older NIP-44 libraries decrypt no more. */
+  /** A memory entry with its slug, as JSON. Older NIP-44 libraries cannot decrypt more. */
   memoryBytes: 65_535,
   subscriptions: 1024,
   subscriptionIdLength: 256,
   filters: 10,
   filterValues: 1000,
-  /** Over all the filters of a request. Each is a parameter of one SQL statement, and the engines bound those. */
+  /** In all the filters of a request. Each value is a parameter of one SQL statement, and databases limit those. */
   requestValues: 10_000,
   /** In all the filters that one socket has open, since every event is matched against them. */
   socketValues: 50_000,
-  /** A filter's history or a list of messages ends early here, as it does at its `limit`. */
+  /** A filter's history or a list of messages stops at this size, as it does at its `limit`. */
   historyBytes: 16_384 * KiB,
   eventsPerFilter: 1000,
-  /** A search ranks the newest so many of its matches. */
+  /** A search ranks only this many of its newest matches. */
   rankedMatches: 5000,
   threadDepth: 100,
   foundingMembers: 32,
@@ -46,11 +46,11 @@ export const limits = {
   runsUnderWay: 1000,
   huddlePeers: 25,
   audioFrameBytes: 4 * KiB,
-  /** From each peer. The rest are dropped. */
+  /** From each peer. Further frames are dropped. */
   audioFramesPerSecond: 100,
   /** Unsent bytes at which a slow listener misses audio. */
   audioBacklogBytes: 64 * KiB,
-  /** Unsent bytes at which a slow reader is cut off. */
+  /** Unsent bytes at which a slow reader is disconnected. */
   backlogBytes: 8192 * KiB,
   unauthenticatedSockets: 256,
   claimsPerMinute: 10,

@@ -9,7 +9,7 @@ export interface Link {
   /** The relay's address. */
   url: string;
   code: string;
-  /** What unseals the key in a sign-in link. It is in the fragment, which browsers never send. */
+  /** Decrypts the key in a sign-in link. It is in the URL's fragment, which browsers never send. */
   secret: string;
 }
 
@@ -19,12 +19,12 @@ export function parseLink(text: string): Link {
   const [, url, path, code, secret = ''] = /^(https?:\/\/.+)\/([a-z-]+)\/(\w+)\/?(?:#(\w*))?$/.exec(text.trim()) ?? [];
   const type = (Object.keys(linkPaths) as LinkType[]).find((candidate) => linkPaths[candidate] === path);
   if (!url || !code || !type) {
-    throw new WilcoError('user_error', 'That is not a Wilco link. Ask for a new one: `wilco invite` prints it.');
+    throw new WilcoError('user_error', 'That is not a Wilco link. Ask for a new link from `wilco invite`.');
   }
   return { type, url, code, secret };
 }
 
-/** A relay's address in one spelling: http(s), with no slash at the end. It may be given as ws(s) too. */
+/** Normalizes a relay's address to http(s), with no trailing slash. The input may also be ws(s). */
 export function httpUrl(text: string): string {
   const url = URL.canParse(text) ? new URL(text.trim().replace(/^ws/i, 'http')) : undefined;
   if (!url || !/^https?:$/.test(url.protocol)) {

@@ -1,25 +1,25 @@
-// An agent's memory (kind 30174): entries that only it and its owner can read. The relay sees not even their slugs.
+// An agent's memory (kind 30174): entries that only it and its owner can read. The relay cannot even see the slugs.
 
 import { WilcoError } from './errors.ts';
 
-/** The entry that opens each of the agent's sessions for its owner. */
+/** The entry that is put at the start of each session in which the agent works for its owner. */
 export const CORE = 'core';
 
 const SLUG = /^mem(\/[a-z0-9][a-z0-9_-]{0,63})+$/;
-const SLUG_LENGTH = 255;
+const MAX_SLUG_LENGTH = 255;
 
 export interface MemoryEntry {
   slug: string;
   value: string;
-  /** Unix milliseconds. */
+  /** When the entry was last written, in Unix milliseconds. */
   at: number;
   /** Who wrote it last. */
   by: 'agent' | 'owner';
 }
 
-export const isSlug = (slug: string): boolean => slug === CORE || (slug.length <= SLUG_LENGTH && SLUG.test(slug));
+export const isSlug = (slug: string): boolean => slug === CORE || (slug.length <= MAX_SLUG_LENGTH && SLUG.test(slug));
 
-/** A slug as people type it: in any case, and with or without `mem/`. */
+/** Normalizes a slug as people type it: in any case, and with or without `mem/`. */
 export function toSlug(typed: string): string {
   const plain = typed.trim().toLowerCase();
   const slug = plain === CORE || plain.startsWith('mem/') ? plain : `mem/${plain}`;

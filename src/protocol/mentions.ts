@@ -2,7 +2,7 @@ import { bytesToHex } from '@noble/hashes/utils.js';
 import { bech32 } from '@scure/base';
 
 export interface Mentions {
-  /** The `@words`, in lower case, in order of first appearance. Whether each is a handle is the reader's to say. */
+  /** The `@words`, in lower case, in order of first appearance. The caller checks which of them are handles. */
   words: string[];
   /** The keys named by `nostr:npub…`. */
   pubkeys: string[];
@@ -12,7 +12,7 @@ const FENCE = /^\s*(?:(?:[-*+]|\d{1,9}[.)])\s+)?(`{3,}(?=[^`]*$)|~{3,})/;
 const QUOTE = /^\s*>/;
 const LIST_ITEM = /^\s*(?:[-*+]|\d{1,9}[.)])\s/;
 const LINK = /\bhttps?:\/\/[^\s<>()]+/gi;
-// Not after a letter (mail) or a backslash. A slash and more after it is a package: @types/node.
+// An @ after a letter (an email address) or a backslash is not a mention. Nor is a package name: @types/node.
 const AT_WORD = /(?<![\p{Script=Latin}\d\\@])@([\p{Script=Latin}\d][\p{Script=Latin}\d_-]*)(\/\w)?/gu;
 const NPUB = /\bnostr:(npub1[02-9ac-hj-np-z]{58})\b/g;
 
@@ -36,11 +36,11 @@ function paragraphs(text: string): string[] {
   return found.map((lines) => lines.join('\n'));
 }
 
-/** A code span runs from a row of backticks to the next row of the same length. A row with no partner is text. */
+/** A code span runs from a row of backticks to the next row of the same length. An unmatched row is plain text. */
 function withoutCodeSpans(paragraph: string): string {
   const rows = [...paragraph.matchAll(/`+/g)].map((row) => ({ start: row.index, length: row[0].length }));
   const lastOfLength = new Map(rows.map((row) => [row.length, row]));
-  let kept = '';
+  let outsideCode = '';
   let from = 0;
   let open: number | undefined;
   for (const row of rows) {
@@ -49,14 +49,14 @@ function withoutCodeSpans(paragraph: string): string {
       from = row.start + row.length;
     } else if (open === undefined && lastOfLength.get(row.length) !== row) {
       open = row.length;
-      kept += `${paragraph.slice(from, row.start)} `;
+      outsideCode += `${paragraph.slice(from, row.start)} `;
     }
   }
-  return kept + paragraph.slice(from);
+  return outsideCode + paragraph.slice(from);
 }
 
 /** Trailing dashes and underscores are punctuation or emphasis: `_@scout_`. */
-const bare = (word: string): string =>
+const normalizeWord = (word: string): string =>
   word
     .slice(0, 64)
     .replace(/[-_]+$/, '')
@@ -71,7 +71,7 @@ function decodeNpub(npub: string): string[] {
 /** The `@words` of a text that has no code, quote or link, and where each begins. */
 export const atWords = (prose: string): Array<{ word: string; index: number }> =>
   [...prose.matchAll(AT_WORD)].flatMap(({ 1: word = '', 2: path, index }) =>
-    path ? [] : [{ word: bare(word), index }],
+    path ? [] : [{ word: normalizeWord(word), index }],
   );
 
 /** Finds who a text mentions outside code and quotes, in time linear in its length. */

@@ -1,4 +1,4 @@
-// The tags of a chat message (kind 9): NIP-10 threads as Buzz writes them, and Wilco's own marks.
+// The tags of a message (kind 9): NIP-10 threads as Buzz writes them, and Wilco's own tags.
 import { findTag, type NostrEvent, type Tag, tagValue } from './event.ts';
 import { LONGEST_DURATION } from './time.ts';
 
@@ -36,19 +36,19 @@ export interface Marks {
   turn?: TurnRef;
   /** For a chat, which has no attempts: the delivery that it last fetched. */
   cause?: string;
-  /** For a chat whose person has typed since: any id of that prompt, which begins a chain. */
+  /** For a chat whose person has typed since that fetch: an id for that prompt, which starts a new chain. */
   prompt?: string;
   /** The delivery that this answers. */
   answers?: string;
-  /** Its place in a long answer, counted from 1. Later parts name the first. */
+  /** The message's position in a long answer, counted from 1. Later parts name the first. */
   part?: { index: number; count: number; first?: string };
-  /** Milliseconds after which its deliveries expire. */
+  /** Milliseconds after which the message's deliveries expire. */
   within?: number;
-  /** The sender waits for a reply, so a person's delivery stays open when merely seen. */
+  /** You expect a reply, so a person's delivery stays open after they have seen the message. */
   question?: boolean;
-  /** Ask nobody who is not mentioned. */
+  /** Ask only the members who are mentioned. */
   aside?: boolean;
-  /** Interrupt the recipient's turn in this thread, which then goes on with this text. */
+  /** Interrupt the recipient's turn in this thread. The turn then continues with this text. */
   now?: boolean;
 }
 
@@ -69,7 +69,7 @@ export function markTags({ turn, cause, prompt, answers, part, within, question,
 const positive = (text: string | undefined): number | undefined =>
   text !== undefined && /^[1-9]\d{0,14}$/.test(text) ? Number(text) : undefined;
 
-/** Other clients may use these tag names for their own ends, so a mark that does not parse is no mark. */
+/** Other clients may use these tag names for other purposes, so a tag that does not parse is ignored. */
 export function readMarks(event: Tagged): Marks {
   const [, delivery, attemptText] = findTag(event, 'turn') ?? [];
   const [, indexText, countText, first] = findTag(event, 'part') ?? [];
@@ -88,7 +88,7 @@ export function readMarks(event: Tagged): Marks {
   };
 }
 
-/** The tag that lets a write be signed again and repeated without happening twice. */
+/** The idempotency key. It lets a write be signed again and repeated without being stored twice. */
 export const writeKeyTag = (key: string): Tag => ['key', key];
 
 export const readWriteKey = (event: Tagged): string | undefined => tagValue(event, 'key');

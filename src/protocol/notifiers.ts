@@ -1,4 +1,4 @@
-// Notifiers: where a person's bad news is pushed.
+// Notifiers: the addresses that a person's alerts are pushed to.
 import { z } from 'zod';
 
 export const notifierKinds = ['ntfy', 'slack', 'discord', 'webhook'] as const;
@@ -11,7 +11,7 @@ export const targetSchema = z.object({
   secret: z.string().nullable().describe("ntfy's access token, or the key that signs a generic webhook."),
   allowPrivate: z.boolean(),
 });
-/** All that it takes to send to a notifier. */
+/** Everything needed to send to a notifier. */
 export type Target = z.infer<typeof targetSchema>;
 
 export type PushType = 'escalation' | 'approval' | 'outcome' | 'finished' | 'workflow' | 'relay_down' | 'test';
@@ -22,7 +22,7 @@ export interface Push {
   type: PushType;
   line: string;
   link: string;
-  /** How many things it stands for. */
+  /** How many notifications this push covers. */
   count: number;
   /** The message or command concerned, if the notifier asks for that. */
   text: string | null;

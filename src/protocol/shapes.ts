@@ -11,19 +11,19 @@ export type RelayRole = z.infer<typeof relayRoleSchema>;
 export const channelRoleSchema = z.enum(['owner', 'admin', 'member', 'bot', 'guest']);
 export type ChannelRole = z.infer<typeof channelRoleSchema>;
 
-/** Whom an agent answers. A list of keys admits them beside the owner and the owner's other agents. */
+/** Whom an agent answers. A list of keys allows those keys in addition to the owner and the owner's other agents. */
 export const respondToSchema = z.union([z.enum(['owner', 'anyone', 'nobody']), z.array(hex64).max(100)]);
 export type RespondTo = z.infer<typeof respondToSchema>;
 
 export type AgentStatus =
   'asleep' | 'starting' | 'idle' | 'working' | 'stalled' | 'held' | 'crashed' | 'stopped' | 'offline';
 
-/** What a chat has beside the fields of any member. */
+/** The fields that a terminal chat has in addition to those of any member. */
 const chatSchema = z.object({
   session: z.string(),
   harness: harnessSchema.nullable().describe('Null if it joined by hand.'),
-  autonomy: autonomySchema.describe("After its rooms' caps."),
-  rooms: z.array(z.string()).describe('Those that the caller may read.'),
+  autonomy: autonomySchema.describe("The level after applying its rooms' caps."),
+  rooms: z.array(z.string()).describe("The chat's rooms that you may read."),
   lastSeen: z.number().nullable(),
 });
 export type ChatView = z.infer<typeof chatSchema>;
@@ -72,13 +72,13 @@ export const agentSchema = z.object({
   type: z.enum(['hosted', 'outside', 'chat']),
   respondTo: z.union([z.string(), z.array(z.string())]).describe('owner, anyone, nobody, or a list of handles.'),
   hosts: z.array(hostSchema),
-  queue: z.int().describe('Open deliveries that the caller may see and that are not being worked on.'),
-  tool: z.string().nullable().describe('The running tool, for the owner alone.'),
+  queue: z.int().describe('How many open deliveries that you may see are not being worked on.'),
+  tool: z.string().nullable().describe('The running tool. Only the owner gets this.'),
   progressAt: z.number().nullable().describe('When a running turn last showed progress.'),
   until: z.number().nullable().describe('When a held or crashed agent is tried again.'),
   restarts: z.int().describe('How often its runtime has died since its host started.'),
-  usage: usageSchema.nullable().describe("Today's, for the owner alone."),
-  lastError: z.object({ at: z.number(), text: z.string() }).nullable().describe('For the owner alone.'),
+  usage: usageSchema.nullable().describe("Today's usage. Only the owner gets this."),
+  lastError: z.object({ at: z.number(), text: z.string() }).nullable().describe('Only the owner gets this.'),
 });
 export type AgentView = z.infer<typeof agentSchema>;
 
@@ -92,7 +92,7 @@ export const channelSchema = z.object({
   archived: z.boolean(),
   topic: z.string().nullable(),
   creator: hex64,
-  cap: autonomySchema.optional().describe('The most autonomy that a chat in this room has, if that is set.'),
+  cap: autonomySchema.optional().describe('The highest autonomy level for chats in this room, if one is set.'),
 });
 export type ChannelView = z.infer<typeof channelSchema>;
 

@@ -6,8 +6,8 @@ import type { ChannelRole } from './shapes.ts';
 
 export const SOLO_LABEL = 'buzz.solo';
 
-const bare = (kind: number, ...tags: Tag[]): Template => ({ kind, tags, content: '' });
-const people = (pubkeys: string[]): Tag[] => pubkeys.map((pubkey) => ['p', pubkey]);
+const tagsOnly = (kind: number, ...tags: Tag[]): Template => ({ kind, tags, content: '' });
+const pTags = (pubkeys: string[]): Tag[] => pubkeys.map((pubkey) => ['p', pubkey]);
 
 export const profile = (name: string, authTag?: AuthTag): Template => ({
   kind: Kind.profile,
@@ -15,17 +15,17 @@ export const profile = (name: string, authTag?: AuthTag): Template => ({
   content: JSON.stringify({ name, display_name: name }),
 });
 
-/** `tags` come from the `draft` operation, and from `markTags`. */
+/** `tags` come from the `draft` operation, and from `encodeMessageTags`. */
 export const message = (text: string, tags: Tag[]): Template => ({ kind: Kind.message, tags, content: text });
 
 export const edit = (channel: string, target: string, text: string, mentioned: string[]): Template => ({
   kind: Kind.edit,
-  tags: [['h', channel], ['e', target], ...people(mentioned)],
+  tags: [['h', channel], ['e', target], ...pTags(mentioned)],
   content: text,
 });
 
 export const deletion = (channel: string, target: string): Template =>
-  bare(Kind.deletion, ['h', channel], ['e', target]);
+  tagsOnly(Kind.deletion, ['h', channel], ['e', target]);
 
 export const reaction = (target: string, emoji: string): Template => ({
   kind: Kind.reaction,
@@ -44,35 +44,35 @@ export interface NewChannel {
 }
 
 export const createChannel = (channel: NewChannel): Template =>
-  bare(
+  tagsOnly(
     Kind.createChannel,
     ['h', channel.id],
     ['name', channel.name],
     ['visibility', channel.private || channel.solo ? 'private' : 'open'],
     ['channel_type', 'stream'],
     ...(channel.solo ? [['t', SOLO_LABEL]] : []),
-    ...people([...new Set(channel.members)]),
+    ...pTags([...new Set(channel.members)]),
   );
 
 export const editChannel = (channel: string, changes: Record<string, string>): Template =>
-  bare(Kind.editChannel, ['h', channel], ...Object.entries(changes));
+  tagsOnly(Kind.editChannel, ['h', channel], ...Object.entries(changes));
 
 export const addToChannel = (channel: string, pubkey: string, role?: ChannelRole): Template =>
-  bare(Kind.addToChannel, ['h', channel], role ? ['p', pubkey, role] : ['p', pubkey]);
+  tagsOnly(Kind.addToChannel, ['h', channel], role ? ['p', pubkey, role] : ['p', pubkey]);
 
 export const removeFromChannel = (channel: string, pubkey: string): Template =>
-  bare(Kind.removeFromChannel, ['h', channel], ['p', pubkey]);
+  tagsOnly(Kind.removeFromChannel, ['h', channel], ['p', pubkey]);
 
-export const joinChannel = (channel: string): Template => bare(Kind.joinChannel, ['h', channel]);
+export const joinChannel = (channel: string): Template => tagsOnly(Kind.joinChannel, ['h', channel]);
 
-export const leaveChannel = (channel: string): Template => bare(Kind.leaveChannel, ['h', channel]);
+export const leaveChannel = (channel: string): Template => tagsOnly(Kind.leaveChannel, ['h', channel]);
 
-export const openDm = (others: string[]): Template => bare(Kind.openDm, ...people(others));
+export const openDm = (others: string[]): Template => tagsOnly(Kind.openDm, ...pTags(others));
 
-export const removeFromRelay = (pubkey: string): Template => bare(Kind.removeFromRelay, ['p', pubkey]);
+export const removeFromRelay = (pubkey: string): Template => tagsOnly(Kind.removeFromRelay, ['p', pubkey]);
 
 export const setRelayRole = (pubkey: string, role: 'admin' | 'member'): Template =>
-  bare(Kind.setRelayRole, ['p', pubkey], ['role', role]);
+  tagsOnly(Kind.setRelayRole, ['p', pubkey], ['role', role]);
 
 export const setArchived = (pubkey: string, archived: boolean): Template =>
-  bare(archived ? Kind.archiveIdentity : Kind.unarchiveIdentity, ['-'], ['p', pubkey]);
+  tagsOnly(archived ? Kind.archiveIdentity : Kind.unarchiveIdentity, ['-'], ['p', pubkey]);

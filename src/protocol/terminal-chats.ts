@@ -9,7 +9,7 @@ export type Harness = z.infer<typeof harnessSchema>;
 
 export const harnessTitles: Record<Harness, string> = { claude: 'Claude Code', codex: 'Codex', gemini: 'Gemini CLI' };
 
-/** 0: a nudge rides a running turn. 1: it also keeps a turn from ending. 2: it also wakes an idle chat. */
+/** 0: a running turn is nudged. 1: a nudge also keeps a turn from ending. 2: a nudge also wakes an idle chat. */
 export const autonomySchema = z.literal([0, 1, 2]);
 export type Autonomy = z.infer<typeof autonomySchema>;
 export const FULL_AUTONOMY = 2;
@@ -22,7 +22,7 @@ export function parseAutonomy(text: string): Autonomy {
   throw new WilcoError('user_error', `"${text}" is not a level of autonomy. Give ${levels}.`);
 }
 
-/** `approval`: it waits at a permission prompt. */
+/** `approval`: the chat is waiting at a permission prompt. */
 export const chatActivitySchema = z.enum(['idle', 'working', 'approval']);
 export type ChatActivity = z.infer<typeof chatActivitySchema>;
 
@@ -37,7 +37,7 @@ export const MOST_ROOMS = 50;
 
 export const isRoom = ({ type, name }: { type: string; name: string }): boolean => type === 'stream' && ROOM.test(name);
 
-/** A room as people type it: in any case, and with no prefix for `shared:`. */
+/** Normalizes a room name as people type it: in any case, and with or without the prefix `shared:`. */
 export function roomName(typed: string): string {
   const plain = typed.trim().replace(/^#/, '').replace(/:\s+/, ':').normalize().toLowerCase();
   const name = plain.includes(':') ? plain : `shared:${plain}`;
@@ -46,7 +46,7 @@ export function roomName(typed: string): string {
   throw new WilcoError('user_error', `"${typed.slice(0, 100)}" is not a room. Write ${form}.`);
 }
 
-/** The nearest that a folder's name comes to the name of a room. */
+/** Turns a folder's name into a valid name for a `repo:` room. */
 export const toRepoName = (folder: string): string =>
   [
     ...folder

@@ -1,4 +1,4 @@
-// Workflows as clients see them. What a workflow's file holds is in workflow/.
+// Workflows as clients see them. The format of a workflow file is in workflow/.
 import { z } from 'zod';
 import { findTag, hex64, type NostrEvent, type Tag, type Template, tagValue } from './event.ts';
 import { Kind } from './kinds.ts';
@@ -16,14 +16,14 @@ export const saveWorkflow = (id: string, channel: string, source: string): Templ
   content: source,
 });
 
-/** `body` is JSON, and stands in for a webhook's. */
+/** `body` is JSON, and is used in place of a webhook's body. */
 export const runWorkflow = (id: string, body = ''): Template => ({
   kind: Kind.runWorkflow,
   tags: [['d', id]],
   content: body,
 });
 
-/** On what the relay signs for a workflow: whose it is, and which step of which run. */
+/** Tags on an event that the relay signs for a workflow: the workflow's author, and the run and step that wrote it. */
 export interface Byline {
   author: string;
   workflow: string;
@@ -39,7 +39,7 @@ export const bylineTags = ({ author, workflow, name, run, step }: Byline): Tag[]
   ['workflow', workflow, name, run, step],
 ];
 
-/** Only the relay's word makes a byline. */
+/** A byline counts only on an event that the relay signed. */
 export function readByline(event: Pick<NostrEvent, 'pubkey' | 'tags'>, relay: string): Byline | null {
   const author = event.pubkey === relay ? tagValue(event, 'buzz:workflow-owner') : undefined;
   if (author === undefined) return null;
@@ -47,18 +47,20 @@ export function readByline(event: Pick<NostrEvent, 'pubkey' | 'tags'>, relay: st
   return { author, workflow, name, run, step };
 }
 
-/** Whom an event speaks for: its signer, or the author of the workflow that it is from. */
+/** An event's author: its signer, or the author of the workflow that posted it. */
 export const authorOf = (event: Pick<NostrEvent, 'pubkey' | 'tags'>, relay: string): string =>
   readByline(event, relay)?.author ?? event.pubkey;
 
 export const runSchema = z.object({
   id: hex64,
-  state: z.enum(['pending', 'waiting', 'done', 'failed', 'cancelled']).describe('`waiting` is in a delay.'),
+  state: z
+    .enum(['pending', 'waiting', 'done', 'failed', 'cancelled'])
+    .describe('`waiting` means that the run is in a delay step.'),
   trigger: z.enum(['message_posted', 'reaction_added', 'schedule', 'webhook', 'manual']),
   at: z.number(),
   until: z.number().nullable().describe('When a delay ends.'),
   error: z.string().nullable(),
-  messages: z.array(hex64).describe('What it has posted.'),
+  messages: z.array(hex64).describe('The ids of the messages that the run has posted.'),
 });
 export type RunView = z.infer<typeof runSchema>;
 
@@ -70,13 +72,13 @@ export const workflowSchema = z.object({
   channelName: z.string(),
   author: z.string(),
   enabled: z.boolean(),
-  trigger: z.string().describe('What sets it off, in words.'),
+  trigger: z.string().describe('A description of what triggers the workflow.'),
   nextAt: z.number().nullable(),
-  lastRun: runSchema.nullable().describe('The last that has ended.'),
+  lastRun: runSchema.nullable().describe('The latest run that has ended.'),
   webhook: z
     .object({ url: z.string(), secret: z.string() })
     .nullable()
-    .describe("For its author and the author's owner."),
+    .describe("Only the workflow's author and the author's owner get this."),
   source: z.string(),
   event: hex64.describe('The id of the event that holds this version.'),
   savedAt: z.number(),

@@ -1,4 +1,7 @@
-/** Runs one at a time. Each call gets a run that began after it, and shares that run with all who waited too. */
+/**
+ * Wraps `run` so that only one run is active at a time. Each call gets the result of a run that started after the call,
+ * and calls that wait together share one run.
+ */
 export function coalesced<Result>(run: () => Promise<Result>): () => Promise<Result> {
   let current: Promise<Result> | undefined;
   let next: Promise<Result> | undefined;

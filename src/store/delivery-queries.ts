@@ -1,4 +1,4 @@
-// Reading the ledger in ways that no write needs.
+// Queries on deliveries that no write needs.
 import { type SelectQueryBuilder, sql } from 'kysely';
 import { type Delivery, inOrder } from '../ledger/delivery.ts';
 import { type Deadline, isOpen, isPending, openStates } from '../protocol/delivery.ts';
@@ -21,13 +21,13 @@ export class DeliveryQueries {
     this.#all = db.selectFrom('delivery');
   }
 
-  /** The ids of those whose deadline has come, the most overdue first. */
+  /** The ids of the deliveries whose deadline has passed, the most overdue first. */
   async due(now: number, { limit, except }: { limit: number; except: Deadline['what'][] }): Promise<string[]> {
     const due = this.#all.select('id').where('due_at', '<=', now).orderBy('due_at').limit(limit);
     return (await (except.length > 0 ? due.where('due_for', 'not in', except) : due).execute()).map(({ id }) => id);
   }
 
-  /** The asks and results that are open and have a deadline. A mention that a person has yet to see has none. */
+  /** The open asks and results that have a deadline. A mention that a person has not seen yet has no deadline. */
   async pending(): Promise<Delivery[]> {
     return (await read(this.#all.where('due_at', 'is not', null))).filter(isPending);
   }
@@ -36,30 +36,30 @@ export class DeliveryQueries {
     return read(this.#all.where('escalated_at', 'is not', null).orderBy('escalated_at'));
   }
 
-  /** Those that wait for their chain to get a new budget, oldest first. */
+  /** The deliveries that wait for their chain to get a new budget, oldest first. */
   async overBudget(): Promise<Delivery[]> {
     const held = await read(this.#all.where('held_for', 'is not', null));
     return inOrder(held.filter(({ state }) => isOpen(state)));
   }
 
-  /** The newest asks that these agents turned down for who sent them. */
+  /** The newest asks that these agents declined because of who sent them. */
   async declinedBy(agents: string[], { after, limit }: { after: number; limit: number }): Promise<Delivery[]> {
     if (agents.length === 0) return [];
     const newest = await read(this.#all.where('declined_by', 'in', agents).orderBy('seq', 'desc').limit(limit));
     return newest.filter(({ since }) => since > after);
   }
 
-  /** The first few whose id begins with a prefix of hex digits. */
+  /** The first 100 deliveries whose id begins with a prefix of hex digits. */
   withIdLike(prefix: string): Promise<Delivery[]> {
     return read(this.#all.where('id', '>=', prefix).where('id', '<', `${prefix}g`).orderBy('id').limit(100));
   }
 
-  /** A sender's newest: the open ones, then the others. */
+  /** A sender's newest deliveries, with the open ones first. */
   async sentBy(sender: string, limit: number): Promise<{ deliveries: Delivery[]; pending: number; left: number }> {
     const theirs = this.#all.where('sender', '=', sender);
     const open = theirs.where('state', 'in', openStates);
     const [first, rest, pending, left] = await Promise.all([
-      // Written so that the planner takes the index on state, and does not walk all that they ever sent.
+      // `seq + 0` makes the planner use the index on state, instead of scanning everything that the sender ever sent.
       read(open.orderBy(sql`seq + 0`, 'desc').limit(limit)),
       read(theirs.where('state', 'not in', openStates).orderBy('seq', 'desc').limit(limit)),
       count(open),

@@ -1,4 +1,4 @@
-// What is due, or was, beside deliveries: pushes, schedules and runs.
+// Finds timed work other than deliveries: notifications, schedules and workflow runs.
 import { sql } from 'kysely';
 import type { Db } from './engine.ts';
 import { fromBodies } from './record-sql.ts';
@@ -6,7 +6,7 @@ import type { Run } from './workflow-records.ts';
 
 export type DueWork = Record<'topics' | 'schedules' | 'runs', string[]>;
 
-const MOST_AT_ONCE = 200;
+const BATCH_SIZE = 200;
 
 export class DueQueries {
   readonly #db: Db;
@@ -15,11 +15,11 @@ export class DueQueries {
     this.#db = db;
   }
 
-  /** Every node asks several times a second, so it is one statement. */
+  /** A single statement, because every node calls this several times a second. */
   async due(now: number): Promise<DueWork> {
     const due = (list: keyof DueWork, table: string, column: string): unknown =>
       sql`select * from (select ${sql.lit(list)} as list, ${sql.ref(column)} as id from ${sql.table(table)}
-        where due_at <= ${now} order by due_at limit ${sql.lit(MOST_AT_ONCE)}) as ${sql.id(list)}`;
+        where due_at <= ${now} order by due_at limit ${sql.lit(BATCH_SIZE)}) as ${sql.id(list)}`;
     const lists = [
       due('topics', 'notification', 'topic'),
       due('schedules', 'workflow', 'id'),

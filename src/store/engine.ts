@@ -5,7 +5,7 @@ import type { Bulk, Trip } from './statements.ts';
 
 export type Db = Kysely<Schema>;
 
-/** A time in which no node could write. */
+/** A period in which no node could write. */
 export interface Break {
   began: number;
   ended: number;
@@ -16,14 +16,14 @@ export interface Engine {
   name: 'sqlite' | 'postgres';
   writer: Db;
   reader: Db;
-  /** Lends the writer's connection, for a transaction that `work` begins and ends. */
-  withWriter<Result>(work: (trip: Trip) => Promise<Result>): Promise<Result>;
-  /** Reads, outside any transaction. */
+  /** Gives `work` the writer's connection. `work` must begin and end its own transaction. */
+  withWriter<Result>(work: (roundTrip: Trip) => Promise<Result>): Promise<Result>;
+  /** Runs read statements outside any transaction. */
   lookUp: Trip;
   bulk: Bulk;
   /** The database's clock in Unix milliseconds, which all nodes share. */
   clock: RawBuilder<number>;
-  /** The other nodes, where there can be any. */
+  /** The other nodes. Only PostgreSQL has any. */
   peers?: Peers;
   /** What to store in `event_search.words` for these words. */
   searchable(words: string[]): RawBuilder<string>;

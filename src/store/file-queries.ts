@@ -1,8 +1,8 @@
-// Reading files' bytes, and finding those that may have to go.
+// Reads files' bytes, and finds files that may be due for deletion.
 import type { Db } from './engine.ts';
 import { chunks } from './record-sql.ts';
 
-const MOST_AT_ONCE = 200;
+const BATCH_SIZE = 200;
 
 export class FileQueries {
   readonly #db: Db;
@@ -16,17 +16,17 @@ export class FileQueries {
     return (await query.executeTakeFirst())?.bytes;
   }
 
-  /** The ids of some files that are due to be looked at. */
+  /** The ids of some files that are due for a check of whether they are still used. */
   async due(now: number): Promise<string[]> {
     const query = this.#db.selectFrom('file').select('id').where('check_at', '<=', now).orderBy('check_at');
-    return (await query.limit(MOST_AT_ONCE).execute()).map(({ id }) => id);
+    return (await query.limit(BATCH_SIZE).execute()).map(({ id }) => id);
   }
 
-  /** The ids of some messages in these channels that hold a file. */
+  /** The ids of some messages in these channels that have an attachment. */
   async messagesIn(channels: string[]): Promise<string[]> {
     for (const some of chunks(channels)) {
       const query = this.#db.selectFrom('message_file').select('message').where('channel', 'in', some);
-      const rows = await query.limit(MOST_AT_ONCE).execute();
+      const rows = await query.limit(BATCH_SIZE).execute();
       if (rows.length > 0) return rows.map(({ message }) => message);
     }
     return [];

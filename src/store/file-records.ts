@@ -1,21 +1,21 @@
-// A file is kept for as long as an upload or an attachment holds it. Its bytes are chunks, which are no records.
+// A file is kept while an upload or a message refers to it. Its bytes are stored as chunks, which are not records.
 import type { Image } from '../protocol/images.ts';
 
 export const CHUNK_BYTES = 256 * 1024;
 
 export interface StoredFile {
-  /** Random, since its hash is not known until all of it has come. */
+  /** Random, because the hash is not known until the upload is complete. */
   id: string;
-  /** Null while it is being written or removed, when nobody can find it. */
+  /** Null while the file is being written or removed, so that nobody can find it. */
   sha256: string | null;
-  /** While it is being written, the most that it may come to. */
+  /** While the file is being written, this is its maximum size. */
   size: number;
   image: Image | null;
-  /** When to look whether anything still holds it. */
+  /** When to check whether anything still refers to the file. */
   checkAt: number | null;
 }
 
-/** An uploader's hold on a file that they have yet to put in a message. */
+/** An uploader's reference to a file that they have not attached to a message yet. */
 export interface Upload {
   id: string;
   file: string;
@@ -24,7 +24,7 @@ export interface Upload {
   until: number;
 }
 
-/** A message's hold on a file. */
+/** A message's reference to a file. */
 export interface MessageFile {
   id: string;
   file: string;
@@ -34,9 +34,9 @@ export interface MessageFile {
 
 export interface Chunk {
   file: string;
-  /** Counted from 0. */
+  /** The chunk's index, counted from 0. */
   place: number;
-  /** Null removes it. */
+  /** Null removes the chunk. */
   bytes: Uint8Array | null;
 }
 

@@ -1,12 +1,12 @@
-// Where the search for a filter's events begins. SQLite keeps no statistics, and would take the index of kinds for
-// nearly every filter, though two kinds make up most of a log.
+// Chooses the index for a filter. SQLite keeps no statistics, and would use the index on kind for nearly every filter,
+// although two kinds make up most of a log.
 import type { Filter } from '../protocol/filter.ts';
 import { Kind } from '../protocol/kinds.ts';
 
 export type Column = 'kind' | 'channel' | 'pubkey';
 
 export interface Plan {
-  /** The tag whose events are listed first. The others are looked up for each event. */
+  /** The tag whose index drives the query. Other tags are checked for each event found. */
   tag?: string;
   /** The columns whose indexes may be used. */
   columns: Column[];
@@ -16,7 +16,7 @@ const COMMON_KINDS: number[] = [Kind.message, Kind.receipt];
 
 export function planOf({ ids, thread, search, kinds, authors, tags }: Filter, order: 'time' | 'seq'): Plan {
   if (ids || thread || search !== undefined) return { columns: [] };
-  // Few events name one message or one chain. A key's are a share of the whole log.
+  // Few events name any one message or chain, but a `p` tag for one key matches a large share of the log.
   const tag = Object.keys(tags).find((name) => name !== 'h' && name !== 'p');
   if (tag) return { tag, columns: [] };
   if (kinds?.every((kind) => !COMMON_KINDS.includes(kind))) return { columns: ['kind', 'channel'] };

@@ -1,4 +1,4 @@
-// A look at a database from outside the relay. It makes nothing, migrates nothing and takes no write lock.
+// Inspects a database from outside the relay. It creates nothing, migrates nothing and takes no write lock.
 import { existsSync, statfsSync, statSync } from 'node:fs';
 import Database from 'better-sqlite3';
 import { Kysely, PostgresDialect, SqliteDialect, sql } from 'kysely';
@@ -8,16 +8,16 @@ import { isPostgres } from './store.ts';
 
 export interface Inspection {
   workspace: string;
-  /** It has had a migration that this version lacks. */
+  /** Whether the database has a migration that this version does not know. */
   isNewer: boolean;
-  /** How far its clock is ahead of this machine's. */
+  /** How far the database's clock is ahead of this machine's. */
   ahead: number;
-  /** On its disk, where that is known. */
+  /** Free space on the database's disk, if known. */
   freeBytes: number | null;
 }
 
-/** Checking a SQLite file reads all of it. */
-const LARGEST_CHECKED = 256 * 1024 * 1024;
+/** Larger SQLite files skip the integrity check, because it reads the entire file. */
+const MAX_CHECKED_BYTES = 256 * 1024 * 1024;
 
 async function readHead(db: Db, engine: Engine['name']): Promise<Pick<Inspection, 'workspace' | 'isNewer'> | null> {
   if (!(await tablesIn(db, engine)).includes('log_head')) return null;
@@ -28,12 +28,13 @@ async function readHead(db: Db, engine: Engine['name']): Promise<Pick<Inspection
 
 async function inspectSqlite(path: string, timeout: number): Promise<Inspection | null> {
   if (!existsSync(path)) return null;
-  // A reader would leave side files where there were none, and a writer would fold in those that there are.
+  // A read-only connection would leave new WAL files behind, and a writable one would checkpoint existing WAL files.
   const database = new Database(path, { readonly: existsSync(`${path}-wal`), timeout });
   try {
     database.pragma('query_only = on');
-    const verdict = statSync(path).size > LARGEST_CHECKED ? 'ok' : database.pragma('quick_check(1)', { simple: true });
-    if (verdict !== 'ok') throw new Error(`it is damaged (${String(verdict).replaceAll('\n', ' ')})`);
+    const integrity =
+      statSync(path).size > MAX_CHECKED_BYTES ? 'ok' : database.pragma('quick_check(1)', { simple: true });
+    if (integrity !== 'ok') throw new Error(`it is damaged (${String(integrity).replaceAll('\n', ' ')})`);
     const head = await readHead(new Kysely({ dialect: new SqliteDialect({ database }) }), 'sqlite');
     const { bavail, bsize } = statfsSync(path);
     return head && { ...head, ahead: 0, freeBytes: bavail * bsize };
@@ -57,6 +58,6 @@ async function inspectPostgres(connectionString: string, timeout: number): Promi
   }
 }
 
-/** Null if no relay has written to it. */
+/** Null if no relay has written to the database. */
 export const inspectDatabase = (database: string, timeoutMs: number): Promise<Inspection | null> =>
   (isPostgres(database) ? inspectPostgres : inspectSqlite)(database, timeoutMs);

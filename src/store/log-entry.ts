@@ -6,14 +6,14 @@ import type { EventRow } from './schema.ts';
 /** An event in the log. */
 export interface LogEntry extends Placed {
   seq: number;
-  /** The relay's time, in milliseconds. `created_at` is the author's word. */
+  /** The relay's time, in milliseconds. The event's `created_at` is only what its author claims. */
   storedAt: number;
-  /** For a message: its thread's root, which may be itself, and how far below that it is. */
+  /** For a message: its thread's root, which may be the message itself, and its depth below that root. */
   thread: string | null;
   depth: number;
-  /** The message that it is about: for an edit, a reaction, a receipt, or a later part of a long answer. */
+  /** For an edit, a reaction, a receipt, or a later part of a long answer: the message that it refers to. */
   target: string | null;
-  /** At most one event has each address: a replaceable event's, or a reaction's. */
+  /** Set for replaceable events and reactions. At most one event has each address. */
   address: string | null;
   writeKey: string | null;
   /** Deleted or replaced. Its tags and content are gone. */
@@ -78,11 +78,11 @@ export function toRow({
   };
 }
 
-/** A tag as the index holds it. PostgreSQL can index neither a NUL nor a long text, so odd values are digested. */
+/** A tag as stored in the index. PostgreSQL can index neither a NUL nor a long text, so unusual values are hashed. */
 export const tagTerm = (name: string, value: string): string =>
   /^[ -~]{0,100}$/.test(value) ? `${name}:${value}` : `${name}#${digest(JSON.stringify(value))}`;
 
-/** `h` is left out: the `channel` column serves for it. */
+/** `h` is left out, because the `channel` column covers it. */
 export function tagTerms(event: NostrEvent): string[] {
   const terms = findableTags(event).flatMap(([name = '', value]) =>
     /^[a-gi-zA-Z]$/.test(name) && value !== undefined ? [tagTerm(name, value)] : [],
@@ -90,12 +90,15 @@ export function tagTerms(event: NostrEvent): string[] {
   return [...new Set(terms)];
 }
 
-/** Some characters unfold into many, and PostgreSQL indexes under 1 MB of a text. The longest plain one fits. */
-const MOST_INDEXED = 270_000;
+/**
+ * Some characters expand into many when normalized, and PostgreSQL indexes less than 1 MB of a text. The longest plain
+ * message still fits.
+ */
+const MAX_INDEXED_LENGTH = 270_000;
 
-/** Words are cut here, and not by the engines, so that both find the same messages. */
+/** Wilco splits the words itself, so that both engines find the same messages. */
 export function searchWords(text: string): string[] {
-  const plain = text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase().slice(0, MOST_INDEXED);
+  const plain = text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase().slice(0, MAX_INDEXED_LENGTH);
   // Chinese and Japanese leave no spaces, so each of their characters is a word.
   return plain.replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/gu, ' $& ').match(/[\p{L}\p{N}]{1,64}/gu) ?? [];
 }

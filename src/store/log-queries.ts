@@ -7,7 +7,7 @@ import { type Column, type Plan, planOf } from './filter-plan.ts';
 import { type LogEntry, searchWords, tagTerm, toEntry } from './log-entry.ts';
 import type { Schema } from './schema.ts';
 
-/** A filter, with what the gate lets its reader see through it. */
+/** A filter, with its reader and the channels that the gate lets that reader see. */
 export interface Query {
   filter: Filter;
   reader: string;
@@ -18,20 +18,20 @@ type Row = ExpressionBuilder<Schema, 'event'>;
 type Events = SelectQueryBuilder<Schema, 'event', object>;
 
 /** The largest number that PostgreSQL compares with an `integer` column. */
-const DEEPEST = 2 ** 31 - 1;
+const MAX_INTEGER = 2 ** 31 - 1;
 
-/** The sequence numbers after one and up to another. */
+/** A range of sequence numbers. It excludes `after` and includes `upTo`. */
 interface Span {
   after: number;
   upTo: number;
 }
 
-interface Route extends Plan, Span {
-  /** A column, written so that no index on it is taken. */
+interface QueryPlan extends Plan, Span {
+  /** Refers to a column in a way that stops the planner from using its index. */
   unindexed(column: Column): Expression<unknown>;
 }
 
-function tagged(row: Row, name: string, values: string[], { tag, after, upTo }: Route): Expression<SqlBool> {
+function tagCondition(row: Row, name: string, values: string[], { tag, after, upTo }: QueryPlan): Expression<SqlBool> {
   const terms = values.map((value) => tagTerm(name, value));
   const tags = row.selectFrom('event_tag').select('event_tag.seq').where('term', 'in', terms);
   return name === tag
@@ -39,9 +39,9 @@ function tagged(row: Row, name: string, values: string[], { tag, after, upTo }: 
     : row.exists(tags.whereRef('event_tag.seq', '=', 'event.seq'));
 }
 
-function selects(row: Row, { filter, reader, channels }: Query, route: Route): Expression<SqlBool> {
+function filterCondition(row: Row, { filter, reader, channels }: Query, plan: QueryPlan): Expression<SqlBool> {
   const ref = (column: 'id' | Column): Expression<unknown> =>
-    column === 'id' || route.columns.includes(column) ? row.ref(column) : route.unindexed(column);
+    column === 'id' || plan.columns.includes(column) ? row.ref(column) : plan.unindexed(column);
   const among = (column: 'id' | Column, values: Array<string | number>): Expression<SqlBool> =>
     values.length === 0 ? row.lit(false) : row(ref(column), 'in', values);
   const { ids, authors, kinds, since, until, beforeId, thread, tags } = filter;
@@ -62,7 +62,7 @@ function selects(row: Row, { filter, reader, channels }: Query, route: Route): E
   if (until !== undefined && beforeId)
     conditions.push(row.or([row('created_at', '<', until), row('id', '>', beforeId)]));
   if (thread)
-    conditions.push(row('thread', '=', thread.root), row.between('depth', 1, Math.min(thread.depth, DEEPEST)));
+    conditions.push(row('thread', '=', thread.root), row.between('depth', 1, Math.min(thread.depth, MAX_INTEGER)));
   for (const [name, values] of Object.entries(tags)) {
     if (name === 'h' || values.length === 0) {
       // A channel's id is a UUID, and PostgreSQL refuses some other strings.
@@ -73,7 +73,7 @@ function selects(row: Row, { filter, reader, channels }: Query, route: Route): E
         ),
       );
     } else {
-      conditions.push(tagged(row, name, values, route));
+      conditions.push(tagCondition(row, name, values, plan));
     }
   }
   return row.and(conditions);
@@ -86,12 +86,12 @@ export class LogQueries {
     this.#engine = engine;
   }
 
-  /** The newest events that match, or with `search` the best. Nothing past sequence number `upTo`. */
+  /** The newest matching events or, with `search`, the best matches, up to sequence number `upTo`. */
   async newest(query: Query, { limit, upTo }: { limit: number; upTo: number }): Promise<LogEntry[]> {
     const { search, page = 1 } = query.filter;
     const events = this.#matching([query], 'time', { after: 0, upTo });
     const ranked = search === undefined ? events : this.#ranked(events, search);
-    return this.#fitting(
+    return this.#loadWithinSizeLimit(
       ranked
         .orderBy('created_at', 'desc')
         .orderBy('id')
@@ -108,12 +108,12 @@ export class LogQueries {
     return count;
   }
 
-  /** A page of the events that match after one sequence number and up to another, in order. */
+  /** A page of the matching events in a range of sequence numbers, in order. */
   replay(queries: Query[], { limit, ...span }: Span & { limit: number }): Promise<LogEntry[]> {
-    return this.#fitting(this.#matching(queries, 'seq', span).orderBy('seq').limit(limit));
+    return this.#loadWithinSizeLimit(this.#matching(queries, 'seq', span).orderBy('seq').limit(limit));
   }
 
-  /** Every entry in a range, for fan-out, which has a gate of its own. */
+  /** Every entry in a range, unfiltered. This is for fan-out, which checks read access itself. */
   range(after: number, upTo: number): Promise<LogEntry[]> {
     return this.#entries(this.#events().where('seq', '>', after).where('seq', '<=', upTo).orderBy('seq'));
   }
@@ -138,8 +138,8 @@ export class LogQueries {
       .where((row) =>
         row.or(
           queries.map((query) => {
-            const route = { ...planOf(query.filter, order), after: startOf(query), upTo, unindexed };
-            return row.and([selects(row, query, route), row(unindexed('seq'), '>', route.after)]);
+            const plan = { ...planOf(query.filter, order), after: startOf(query), upTo, unindexed };
+            return row.and([filterCondition(row, query, plan), row(unindexed('seq'), '>', plan.after)]);
           }),
         ),
       );
@@ -151,7 +151,7 @@ export class LogQueries {
     return events.innerJoin('event_search', 'event_search.rowid', 'event.seq').where(matches) as unknown as Events;
   }
 
-  /** The best first. Ranking takes most of the time, so where words are very common only the newest take part. */
+  /** Best match first. Ranking takes most of the time, so for very common words only the newest matches are ranked. */
   #ranked(events: Events, text: string): Events {
     const words = searchWords(text);
     if (words.length === 0) return this.#searching(events, words);
@@ -162,13 +162,13 @@ export class LogQueries {
     return this.#events().innerJoin(newest.as('newest'), 'found', 'seq').orderBy('score') as unknown as Events;
   }
 
-  /** The first of these that fit in one answer. Their sizes are read first, so that the rest never reach memory. */
-  async #fitting(events: Events): Promise<LogEntry[]> {
+  /** As many of these events as fit in one response. Sizes are read first, so that the rest are never loaded. */
+  async #loadWithinSizeLimit(events: Events): Promise<LogEntry[]> {
     const sizes = await events.select((row) => ['seq', row.fn<number>('octet_length', ['json']).as('bytes')]).execute();
-    let room = limits.historyBytes;
+    let bytesLeft = limits.historyBytes;
     const wanted = sizes.flatMap(({ seq, bytes }) => {
-      room -= bytes;
-      return room >= 0 ? [seq] : [];
+      bytesLeft -= bytes;
+      return bytesLeft >= 0 ? [seq] : [];
     });
     const found = wanted.length === 0 ? [] : await this.#entries(this.#events().where('seq', 'in', wanted));
     const bySeq = new Map(found.flatMap((entry) => (entry.erased ? [] : [[entry.seq, entry] as const])));

@@ -8,7 +8,7 @@ import type { Schema } from './schema.ts';
 
 type Place = { channel: string } | { thread: string };
 
-/** A message, and the edit that gives its text if it has one. */
+/** A message and its latest edit, if it has one. */
 export interface Revised {
   entry: LogEntry;
   edit: LogEntry | undefined;
@@ -21,28 +21,30 @@ export class MessageQueries {
     this.#db = db;
   }
 
-  /** The newest messages of a channel or a thread up to a sequence number, as they read then, oldest first. */
+  /** The newest messages of a channel or a thread up to `upTo`, oldest first, with their edits up to `editsUpTo`. */
   async newest(place: Place, limit: number, upTo: number, editsUpTo?: number): Promise<Revised[]> {
     const rows = await this.#newest(place, limit, upTo).selectAll().execute();
     return this.revise(rows.reverse().map(toEntry), editsUpTo);
   }
 
-  /** The same, but no more than fit in one answer. Their sizes are read first, so that the rest never reach memory. */
+  /**
+   * Like `newest`, but only as many as fit in one response. Sizes are read first, so that the rest are never loaded.
+   */
   async page(place: Place, limit: number, upTo: number): Promise<{ messages: Revised[]; more: boolean }> {
     const edited = sql<number | null>`(select octet_length(edit.json) from event as edit
       where edit.target = event.id and edit.kind = ${Kind.edit} and edit.json is not null order by edit.seq desc limit 1)`;
     const sizes = await this.#newest(place, limit + 1, upTo)
       .select(sql<number>`octet_length(json) + coalesce(${edited}, 0)`.as('bytes'))
       .execute();
-    let room = limits.historyBytes;
+    let bytesLeft = limits.historyBytes;
     const fitting = sizes.slice(0, limit).filter(({ bytes }) => {
-      room -= bytes;
-      return room >= 0;
+      bytesLeft -= bytes;
+      return bytesLeft >= 0;
     });
     return { messages: await this.newest(place, fitting.length, upTo), more: sizes.length > fitting.length };
   }
 
-  /** A message and the later parts of it, if it is a long answer. Empty if it is deleted. */
+  /** A message and, if it is a long answer, its later parts. Empty if the message is deleted. */
   async whole(id: string, editsUpTo?: number): Promise<Revised[]> {
     const rows = await this.#db
       .selectFrom('event')
@@ -84,7 +86,7 @@ export class MessageQueries {
     return (await query.orderBy('seq').execute()).map(toEntry);
   }
 
-  /** The ids of the first few messages in these channels that begin with a prefix of hex digits. */
+  /** The first 10 ids of messages in these channels that begin with a prefix of hex digits. */
   async idsLike(prefix: string, channels: string[]): Promise<string[]> {
     if (channels.length === 0) return [];
     const rows = await this.#db
@@ -92,7 +94,7 @@ export class MessageQueries {
       .select('id')
       .where('id', '>=', prefix)
       .where('id', '<', `${prefix}g`)
-      // Written so that the planner takes the index on id.
+      // These no-op expressions make the planner use the index on id.
       .where((row) => row(row('kind', '+', 0), '=', Kind.message))
       .where((row) => row(row('channel', '||', ''), 'in', channels))
       .orderBy('id')

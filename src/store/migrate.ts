@@ -1,4 +1,5 @@
-// Kysely's migrator insists on a transaction of its own, and a restore must migrate within the one that loads its rows.
+// Kysely's migrator always opens its own transaction, but a restore must migrate in the transaction that loads its
+// rows.
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { type Kysely, sql } from 'kysely';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
@@ -10,14 +11,14 @@ interface Migration {
   up(db: Kysely<unknown>, engine: Engine['name']): Promise<void>;
 }
 
-/** A released migration never changes. A new one goes at the end, with the next number. */
+/** A released migration never changes. Add a new migration at the end, with the next number. */
 export const migrations: Record<string, Migration> = {
   '0001-log-and-ledger': logAndLedger,
   '0002-plain-names': plainNames,
 };
 
-/** Any number that all nodes agree on. */
-const LOCK = 7447;
+/** The advisory lock's id. Any number works, as long as all nodes use the same. */
+const LOCK_ID = 7447;
 
 export const isNewer = (applied: string[]): boolean => applied.some((name) => !Object.hasOwn(migrations, name));
 
@@ -30,29 +31,29 @@ export async function tablesIn(db: Db, engine: Engine['name']): Promise<string[]
   return (await query.execute(db)).rows.map(({ name }) => name).sort();
 }
 
-/** The migrations that a database has had. One that a newer Wilco has written is refused. */
+/** The migrations that have been applied to a database. Throws if a newer Wilco has written to it. */
 export async function appliedTo(db: Db, engine: Engine['name']): Promise<string[]> {
   if (!(await tablesIn(db, engine)).includes('migration')) return [];
   const { rows } = await sql<{ name: string }>`select name from migration order by name`.execute(db);
   const applied = rows.map(({ name }) => name);
   if (!isNewer(applied)) return applied;
-  throw new WilcoError('conflict', 'The database was written by a newer Wilco. Upgrade this one to open it.');
+  throw new WilcoError('conflict', 'The database was written by a newer Wilco. Upgrade Wilco to open it.');
 }
 
-/** In an encoding that lacks some characters, one emoji would fail its whole batch. SQL_ASCII takes any bytes. */
+/** In an encoding that lacks some characters, one emoji would fail its entire batch. SQL_ASCII accepts any bytes. */
 async function checkEncoding(db: Db): Promise<void> {
   const { rows } = await sql<{ server_encoding: string }>`show server_encoding`.execute(db);
   const encoding = rows[0]?.server_encoding;
   if (encoding === 'UTF8' || encoding === 'SQL_ASCII') return;
-  const fix = 'Make one that does: `createdb --encoding UTF8 --locale C --template template0 NAME`.';
-  throw new WilcoError('user_error', `The database's encoding, ${encoding}, does not hold every character. ${fix}`);
+  const fix = 'Run `createdb --encoding UTF8 --locale C --template template0 NAME` to create a database that can.';
+  throw new WilcoError('user_error', `The database's encoding, ${encoding}, cannot store every character. ${fix}`);
 }
 
-/** Runs those of the wanted migrations that the database lacks, in the caller's transaction. */
+/** Runs the wanted migrations that the database lacks, in the caller's transaction. */
 export async function applyMigrations(db: Db, engine: Engine['name'], wanted = Object.keys(migrations)): Promise<void> {
   if (engine === 'postgres') {
     await checkEncoding(db);
-    await sql`select pg_advisory_xact_lock(${LOCK})`.execute(db);
+    await sql`select pg_advisory_xact_lock(${LOCK_ID})`.execute(db);
   }
   await sql`create table if not exists migration (name text primary key, timestamp text not null)`.execute(db);
   const applied = await appliedTo(db, engine);
@@ -63,7 +64,7 @@ export async function applyMigrations(db: Db, engine: Engine['name'], wanted = O
   }
 }
 
-/** The way back to the version before. It has its name only once it is whole and on disk. */
+/** Copies the database, to allow a downgrade. The copy gets its final name only once it is complete and on disk. */
 async function copySqlite(db: Db, next: string): Promise<void> {
   const { rows } = await sql<{ file: string }>`select file from pragma_database_list where name = 'main'`.execute(db);
   const copy = `${rows[0]?.file}.before-${next.slice(0, 4)}`;
@@ -75,7 +76,9 @@ async function copySqlite(db: Db, next: string): Promise<void> {
   } catch (error) {
     rmSync(draft, { force: true });
     const why = `Cannot copy the database to ${copy} before upgrading it: ${messageOf(error)}.`;
-    throw new WilcoError('error', `${why} It is unchanged. Make room beside it, and start again.`, { cause: error });
+    throw new WilcoError('error', `${why} The database is unchanged. Free some space on its disk, and start again.`, {
+      cause: error,
+    });
   }
 }
 

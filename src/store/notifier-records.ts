@@ -12,28 +12,28 @@ export interface AllowedOrigin {
   origin: string;
 }
 
-/** One thing that a person should hear of. All news of one topic share a push. */
+/** One thing to notify a person about. Notifications with the same topic share a push. */
 export interface Notification {
   type: PushType;
   /** The agent, host or workflow that it is about, and the cause. */
   topic: string;
-  /** Who it is about, as a push names them. */
+  /** Whom it is about, as named in the push. */
   subject: string;
-  /** Follows the subject and the count. */
+  /** The text that follows the subject and the count in the push. */
   cause: string;
   /** The message to link to, if the person can read it. */
   message: string | null;
-  /** For news that stays true for a time: its delivery, and when that came to be so. */
+  /** For a notification about an ongoing state: the delivery, and when that state began. */
   about: { delivery: string; since: number } | null;
 }
 
-/** News in one notifier's queue. It is kept for a while once told, since it then keeps its topic quiet. */
+/** A notification in one notifier's queue. It is kept for a while after sending, to suppress repeats on its topic. */
 export interface QueuedNotification extends Notification {
   id: string;
   notifier: string;
   at: number;
   state: 'waiting' | 'sending' | 'sent';
   tries: number;
-  /** When it is sent, given up as lost by the node that was sending it, or looked at again. */
+  /** Depending on `state`: when to send it, when to assume that the sending node lost it, or when to check it again. */
   dueAt: number;
 }

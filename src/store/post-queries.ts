@@ -1,4 +1,4 @@
-// Reading for a chat window. Each query follows an index, so none grows slower as a channel grows.
+// Queries for the conversation view. Each uses an index, so none gets slower as a channel grows.
 import { type SelectQueryBuilder, sql } from 'kysely';
 import { Kind } from '../protocol/kinds.ts';
 import type { Db } from './engine.ts';
@@ -6,9 +6,9 @@ import { type LogEntry, toEntry } from './log-entry.ts';
 import { chunks } from './record-sql.ts';
 import type { EventRow, Schema } from './schema.ts';
 
-/** The very words of the index `event_top_level`, which the engines use only if they meet them again. */
+/** The exact condition of the index `event_top_level`. The engines use that index only if the query repeats it. */
 const TOP_LEVEL = sql<boolean>`thread = id and target is null`;
-/** A deleted root keeps its place while a member's reply stands under it. */
+/** A deleted root is still shown while it has a reply from a member. */
 const SHOWN = sql<boolean>`(json is not null or (depth = 0 and exists (
   select 1 from event reply where reply.thread = event.id and reply.target is null and reply.json is not null
     and reply.pubkey <> (select workspace from log_head))))`;
@@ -43,27 +43,27 @@ export class PostQueries {
     this.#events = db.selectFrom('event');
   }
 
-  /** The last few up to a sequence number, the nearest first. */
+  /** The last `limit` posts up to a sequence number, newest first. */
   upTo(place: Place, seq: number, limit: number): Promise<LogEntry[]> {
     return entriesOf(this.#in(place).where('seq', '<=', seq).orderBy('seq', 'desc').limit(limit));
   }
 
-  /** The first few after a sequence number. */
+  /** The first `limit` posts after a sequence number. */
   after(place: Place, seq: number, limit: number): Promise<LogEntry[]> {
     return entriesOf(this.#in(place).where('seq', '>', seq).orderBy('seq').limit(limit));
   }
 
-  /** Deleted ones too. */
+  /** Includes deleted events. */
   byIds(ids: string[]): Promise<LogEntry[]> {
     return inChunks(ids, (some) => entriesOf(this.#events.where('id', 'in', some)));
   }
 
-  /** Those of these messages that a page would have. */
+  /** The messages among `ids` that would be shown on a page. */
   shown(ids: string[]): Promise<LogEntry[]> {
     return inChunks(ids, (some) => entriesOf(this.#events.where('id', 'in', some).where(SHOWN).orderBy('seq')));
   }
 
-  /** The reactions to these messages, or their later parts, in order. */
+  /** The events of one kind that refer to these messages, in order: their reactions, or their later parts. */
   about(ids: string[], kind: number): Promise<LogEntry[]> {
     const live = this.#events.where('kind', '=', kind).where('json', 'is not', null).orderBy('seq');
     return inChunks(ids, (some) => entriesOf(live.where('target', 'in', some)));
@@ -84,12 +84,12 @@ export class PostQueries {
   }
 
   repliesBy(pubkey: string, threads: string[]): Promise<LogEntry[]> {
-    // Written so that the planner takes the index on thread.
+    // `pubkey || ''` makes the planner use the index on thread.
     const own = this.#events.where(sql<boolean>`depth > 0 and json is not null and pubkey || '' = ${pubkey}`);
     return inChunks(threads, (some) => entriesOf(own.where('thread', 'in', some)));
   }
 
-  /** The first events in a span of the log that change how a channel's messages read. */
+  /** The first events in a range of the log that add or change a channel's posts. */
   changes(channel: string, after: number, upTo: number, limit: number): Promise<Pick<EventRow, 'id' | 'seq'>[]> {
     return this.#events
       .select(['id', 'seq'])
@@ -102,7 +102,7 @@ export class PostQueries {
       .execute();
   }
 
-  /** The authors of the newest few at the top level after a sequence number. */
+  /** The authors of the newest top-level messages after a sequence number. */
   async authorsAfter(channel: string, seq: number, limit: number): Promise<string[]> {
     const newest = this.#in({ channel })
       .select('pubkey')
@@ -113,7 +113,7 @@ export class PostQueries {
     return (await newest.execute()).map(({ pubkey }) => pubkey);
   }
 
-  /** Where an author's newest few events are. */
+  /** The channel and thread of each of an author's newest events. */
   lately(pubkey: string, limit: number): Promise<Pick<EventRow, 'channel' | 'thread' | 'seq'>[]> {
     const own = this.#events.select(['channel', 'thread', 'seq']).where('pubkey', '=', pubkey);
     return own.orderBy('created_at', 'desc').limit(limit).execute();

@@ -33,7 +33,7 @@ export function openPostgres(url: string, onError: (error: Error) => void): Engi
     writer,
     reader,
     withWriter: (work) => withConnection(writing, work),
-    lookUp: (statements) => withConnection(reading, (trip) => trip(statements)),
+    lookUp: (statements) => withConnection(reading, (roundTrip) => roundTrip(statements)),
     bulk,
     clock,
     peers,

@@ -7,26 +7,27 @@ import type { RecordRow } from './schema.ts';
 import { type Bulk, columnsOf, plain, type Statement, type Trip } from './statements.ts';
 
 /** Rows in one statement. Both engines limit the number of its parameters. */
-const CHUNK = 500;
+const MAX_ROWS_PER_STATEMENT = 500;
 
 export function* chunks<Item>(items: Item[]): Generator<Item[]> {
-  for (let start = 0; start < items.length; start += CHUNK) yield items.slice(start, start + CHUNK);
+  for (let start = 0; start < items.length; start += MAX_ROWS_PER_STATEMENT)
+    yield items.slice(start, start + MAX_ROWS_PER_STATEMENT);
 }
 
-/** The table and its columns are known only when this runs. */
+/** Drops Kysely's table types, for queries whose table and columns are known only at run time. */
 export const loosely = (db: Db): Kysely<Record<string, Record<string, unknown>>> =>
   db as unknown as ReturnType<typeof loosely>;
 
 export const fromBodies = <Row>(rows: Array<Pick<RecordRow, 'body'>>): Row[] =>
   rows.map(({ body }) => JSON.parse(body) as Row);
 
-export async function loadAll<Row>(trip: Trip, table: RecordTable<Row>): Promise<Map<string, Row>> {
-  const [found] = await trip([plain(`select body from ${table.name}`)]);
+export async function loadAll<Row>(roundTrip: Trip, table: RecordTable<Row>): Promise<Map<string, Row>> {
+  const [found] = await roundTrip([plain(`select body from ${table.name}`)]);
   return new Map(fromBodies<Row>(found as RecordRow[]).map((row) => [table.key(row), row]));
 }
 
-export const loadDirectory = async (trip: Trip): Promise<Directory> =>
-  new Directory(await loadAll(trip, identities), await loadAll(trip, channels));
+export const loadDirectory = async (roundTrip: Trip): Promise<Directory> =>
+  new Directory(await loadAll(roundTrip, identities), await loadAll(roundTrip, channels));
 
 export const toRecordRow = <Row>(table: RecordTable<Row, string>, row: Row): RecordRow => ({
   ...table.columns(row),

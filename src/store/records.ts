@@ -1,4 +1,4 @@
-// The records that live beside the log, and the columns by which each is found.
+// The records that are stored next to the log, and the columns that index them.
 
 import type { Budget } from '../ledger/budget.ts';
 import type { Delivery, Place } from '../ledger/delivery.ts';
@@ -23,13 +23,13 @@ export interface Command {
   event: NostrEvent;
   /** An agent or a host. */
   target: string;
-  /** The target's owner, by whom their hosts find the command. */
+  /** The target's owner. Hosts look up their commands by owner. */
   owner: string;
   action: Action;
   state: 'pending' | 'done' | 'failed';
   error: string | null;
   result: string | null;
-  /** When it is forgotten, since a result may hold logs. */
+  /** When the record is deleted. It must not stay, because a result may contain logs. */
   keptUntil: number;
 }
 
@@ -51,7 +51,7 @@ export interface Rotation {
   seq: number;
 }
 
-/** Its id is the digest of its code, so that the database holds no working link. */
+/** Its id is the digest of its code, so that the database contains no working link. */
 export interface Link {
   id: string;
   type: LinkType;
@@ -62,7 +62,10 @@ export interface Link {
   sealed: string | null;
 }
 
-/** A refused answer, by its delivery's id. An outside agent's is kept as signed, since nobody else can sign it. */
+/**
+ * A refused answer, by its delivery's id. An outside agent's signed event is stored too, because nobody else can sign
+ * it.
+ */
 export interface KeptAnswer {
   id: string;
   text: string;
@@ -80,7 +83,7 @@ export interface FileLease extends FileLeaseView {
   id: string;
 }
 
-/** By agent. */
+/** `id` is the agent's key. */
 export interface LastError {
   id: string;
   at: number;
@@ -89,17 +92,17 @@ export interface LastError {
   delivery?: string;
 }
 
-/** A declined ask that its agent's owner has let be, by its id. If it is declined again it is news again. */
+/** A declined ask that the agent's owner has dismissed, by the ask's id. If it is declined again, it is shown again. */
 export interface Dismissal {
   id: string;
   revision: number;
 }
 
-/** By the id of a log that began as a backup of another. */
+/** Marks a log that was restored from a backup of another log. `id` is the new log's id. */
 export interface Restoration {
   id: string;
   from: { log: string; seq: number };
-  /** Whether a relay has yet put a stop to what was under way. */
+  /** Whether a relay has stopped the work that was in progress when the backup was taken. */
   applied: boolean;
 }
 
@@ -120,7 +123,7 @@ const indexed = <Row extends { id: string }, Column extends string>(
   lookups: NoInfer<Column>[],
 ): RecordTable<Row, Column> => ({ name, key: (row) => row.id, columns, lookups });
 
-/** Finds a recipient's open deliveries in one thread. */
+/** The index value for a recipient's open deliveries in one thread. */
 export const inThread = (recipient: string, { thread }: Pick<Place, 'thread'>): string => `${recipient}:${thread}`;
 
 export const identities: RecordTable<Identity> = {
@@ -150,7 +153,7 @@ export const recordTables = {
         held_for: hold === 'budget' ? chain.budget : null,
         declined_by: reason === 'not_allowed' ? to : null,
         left_by: reason === 'left' && delivery.recipientType === 'chat' ? to : null,
-        // A host's clock counts fractions of a millisecond, which PostgreSQL's integers refuse.
+        // A host's clock has fractions of a millisecond, which PostgreSQL's integer columns refuse.
         due_at: delivery.next && Math.ceil(delivery.next.at),
         due_for: delivery.next?.what ?? null,
         escalated_at: delivery.escalatedAt,

@@ -1,9 +1,9 @@
-/** How to take back each change of a batch, oldest first. */
+/** A function to undo each change of a batch, oldest first. */
 export type Journal = Array<() => void>;
 
 export interface Source<Row, Column extends string> {
   key(row: Row): string;
-  /** The values by which a row can be found. Null: not by that column. */
+  /** The row's value for each indexed column. A null value is not indexed. */
   columns(row: Row): Record<Column, string | number | null>;
   /** The columns that `where` is used with. */
   lookups: readonly Column[];
@@ -16,8 +16,8 @@ interface Index<Row> {
 }
 
 /**
- * A table as a batch sees it: what has been loaded, under the batch's own changes. Reading never waits. A look-up of
- * something that is not loaded finds nothing and is noted as wanted; the writer then loads it and decides again.
+ * A table as a batch sees it: the loaded rows, plus the batch's own changes. Reading never waits. Looking up something
+ * that is not loaded finds nothing and marks it as wanted. The writer then loads it, and runs the batch again.
  */
 export class Rows<Row, Column extends string = never> {
   /** Each changed key, with the row that the database has for it. */
@@ -26,7 +26,7 @@ export class Rows<Row, Column extends string = never> {
   readonly #wanted = new Map<Column | 'id', Set<string>>();
   readonly #source: Source<Row, Column>;
   readonly #journal: Journal;
-  /** Undefined: known not to exist. */
+  /** Undefined means that the row is known not to exist. */
   readonly #rows = new Map<string, Row | undefined>();
   readonly #indexes: Map<Column, Index<Row>>;
 
@@ -68,7 +68,7 @@ export class Rows<Row, Column extends string = never> {
     return wanted.map(([column, values]) => [column, [...values]]);
   }
 
-  /** Takes in what the database has for one wanted column. */
+  /** Caches the rows that the database returned for one wanted column. */
   fill(column: Column | 'id', values: string[], found: Row[]): void {
     for (const row of found) this.#set(this.#source.key(row), row);
     for (const value of values) {
@@ -77,7 +77,7 @@ export class Rows<Row, Column extends string = never> {
     }
   }
 
-  /** Takes in what another node has committed. */
+  /** Caches a change that another node has committed. */
   learn(key: string, row: Row | undefined): void {
     this.#set(key, row);
   }

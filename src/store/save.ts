@@ -1,4 +1,4 @@
-// The statements that write a batch's changes. They are few, however many writes it holds.
+// The statements that save a batch's changes. Their number stays small, however many writes the batch has.
 import type { Directory } from '../protocol/directory.ts';
 import { Kind } from '../protocol/kinds.ts';
 import type { Engine } from './engine.ts';
@@ -9,7 +9,7 @@ import { channels, identities } from './records.ts';
 import { type Bulk, compiled, type Statement } from './statements.ts';
 import type { UnitOfWork } from './unit-of-work.ts';
 
-function* adding(bulk: Bulk, added: LogEntry[]): Generator<Statement> {
+function* insertEvents(bulk: Bulk, added: LogEntry[]): Generator<Statement> {
   if (added.length > 0) yield bulk.insert('event', added.map(toRow));
   const tags = added.flatMap(({ event, seq, erased }) =>
     erased ? [] : tagTerms(event).map((term) => ({ term, seq })),
@@ -17,7 +17,7 @@ function* adding(bulk: Bulk, added: LogEntry[]): Generator<Statement> {
   if (tags.length > 0) yield bulk.insert('event_tag', tags);
 }
 
-function* erasing({ writer }: Engine, { event, seq }: LogEntry): Generator<Statement> {
+function* eraseEvent({ writer }: Engine, { event, seq }: LogEntry): Generator<Statement> {
   yield compiled(
     writer
       .updateTable('event')
@@ -28,7 +28,7 @@ function* erasing({ writer }: Engine, { event, seq }: LogEntry): Generator<State
     yield compiled(writer.deleteFrom('event_tag').where('term', 'in', terms).where('seq', '=', seq));
 }
 
-function* indexing(bulk: Bulk, data: UnitOfWork, erased: LogEntry[], firstNew: number): Generator<Statement> {
+function* updateSearchIndex(bulk: Bulk, data: UnitOfWork, erased: LogEntry[], firstNew: number): Generator<Statement> {
   const texts = new Map(data.texts.map(({ seq, text }) => [seq, text]));
   const stale = [...texts.keys(), ...erased.map(({ seq }) => seq)].filter((seq) => seq < firstNew);
   for (const { seq } of erased) texts.delete(seq);
@@ -36,7 +36,7 @@ function* indexing(bulk: Bulk, data: UnitOfWork, erased: LogEntry[], firstNew: n
   if (texts.size > 0) yield bulk.index([...texts].map(([seq, text]) => ({ seq, words: searchWords(text).join(' ') })));
 }
 
-const filing = ({ writer }: Engine, { file, place, bytes }: Chunk): Statement =>
+const saveChunk = ({ writer }: Engine, { file, place, bytes }: Chunk): Statement =>
   compiled(
     bytes
       ? writer.insertInto('file_chunk').values({ file, place, bytes })
@@ -46,7 +46,7 @@ const filing = ({ writer }: Engine, { file, place, bytes }: Chunk): Statement =>
 const changedIn = <Row>(before: ReadonlyMap<string, Row>, after: ReadonlyMap<string, Row>): Row[] =>
   before === after ? [] : [...after].flatMap(([key, row]) => (before.get(key) === row ? [] : [row]));
 
-/** Gives the entries that the batch added, in order. */
+/** The entries that the batch added, in order. */
 export function addedBy(data: UnitOfWork): LogEntry[] {
   return [...data.events.changed].flatMap(([id, stored]) => (stored ? [] : (data.events.get(id) ?? [])));
 }
@@ -60,17 +60,17 @@ export function* saving(
   const erased = [...data.events.changed.keys()]
     .flatMap((id) => data.events.get(id) ?? [])
     .filter((entry) => entry.erased);
-  yield* adding(bulk, addedBy(data));
-  for (const entry of erased) yield* erasing(engine, entry);
-  yield* indexing(bulk, data, erased, before.head + 1);
-  for (const chunk of data.chunks) yield filing(engine, chunk);
+  yield* insertEvents(bulk, addedBy(data));
+  for (const entry of erased) yield* eraseEvent(engine, entry);
+  yield* updateSearchIndex(bulk, data, erased, before.head + 1);
+  for (const chunk of data.chunks) yield saveChunk(engine, chunk);
   yield* putting(bulk, identities, changedIn(before.directory.identities, data.directory.identities));
   yield* putting(bulk, channels, changedIn(before.directory.channels, data.directory.channels));
   for (const { table, rows } of data.records) {
     if (rows.changed.size === 0) continue;
     const keys = [...rows.changed.keys()];
-    const [kept, removed] = [keys.flatMap((key) => rows.get(key) ?? []), keys.filter((key) => !rows.get(key))];
-    yield* putting(bulk, table, kept);
+    const [saved, removed] = [keys.flatMap((key) => rows.get(key) ?? []), keys.filter((key) => !rows.get(key))];
+    yield* putting(bulk, table, saved);
     if (removed.length > 0) yield bulk.where(`delete from ${table.name}`, 'id', removed);
   }
 }

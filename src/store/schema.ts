@@ -1,4 +1,4 @@
-// The tables, as Kysely sees them. A record is kept whole, as JSON in `body`; its other columns exist to find it by.
+// The tables, as Kysely sees them. A full record is stored as JSON in `body`; the other columns are only for look-ups.
 
 export interface EventRow {
   seq: number;
@@ -14,7 +14,7 @@ export interface EventRow {
   target: string | null;
   address: string | null;
   write_key: string | null;
-  /** Null once it is deleted or replaced. The row stays, so that it cannot be sent again. */
+  /** Null once the event is deleted or replaced. The row stays, so that the event cannot be published again. */
   json: string | null;
 }
 
@@ -46,7 +46,7 @@ export interface Head {
   workspace: string;
   log_id: string;
   seq: number;
-  /** Rises with each batch, so that a node can tell whether another has written. */
+  /** Increases with each batch, so that a node can detect another node's writes. */
   version: number;
   directory_version: number;
 }

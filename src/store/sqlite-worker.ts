@@ -1,4 +1,4 @@
-// One SQLite connection on a thread of its own, so that neither a query nor an fsync holds up the relay.
+// One SQLite connection on its own thread, so that neither a query nor an fsync blocks the relay.
 import { parentPort, workerData } from 'node:worker_threads';
 import Database from 'better-sqlite3';
 import { createBirpc } from 'birpc';

@@ -19,7 +19,7 @@ import { startWorkerThread, type WorkerThread } from './worker-thread.ts';
 /** Each database has one connection, and its one writer runs one transaction at a time, so nothing here queues. */
 class ThreadDriver implements Driver, DatabaseConnection {
   readonly #path: string;
-  readonly trip: Trip = (statements) => this.#thread.calls.trip(statements);
+  readonly roundTrip: Trip = (statements) => this.#thread.calls.trip(statements);
   #started: WorkerThread<SqliteCalls> | undefined;
 
   constructor(path: string) {
@@ -69,7 +69,7 @@ class ThreadDriver implements Driver, DatabaseConnection {
   }
 }
 
-/** A prepared statement costs next to nothing to run again, so each is for one row. */
+/** Running a prepared statement again is very cheap, so each statement handles one row. */
 const bulk: Bulk = {
   where: (head, column, values) => ({ sql: `${head} where ${column} = ?`, runs: values.map((value) => [value]) }),
   insert(table, rows, onConflict = '') {
@@ -83,7 +83,7 @@ const bulk: Bulk = {
   }),
 };
 
-const over = (driver: Driver): Db =>
+const kyselyFor = (driver: Driver): Db =>
   new Kysely({
     dialect: {
       createDriver: () => driver,
@@ -94,16 +94,16 @@ const over = (driver: Driver): Db =>
   });
 
 export function openSqlite(path: string): Engine {
-  // Made here so that it is private; SQLite gives its side files the same mode.
+  // Create the file here to make it private. SQLite gives its WAL files the same mode.
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   closeSync(openSync(path, 'a', 0o600));
   const [writer, reader] = [new ThreadDriver(path), new ThreadDriver(path)];
   return {
     name: 'sqlite',
-    writer: over(writer),
-    reader: over(reader),
-    withWriter: (work) => work(writer.trip),
-    lookUp: reader.trip,
+    writer: kyselyFor(writer),
+    reader: kyselyFor(reader),
+    withWriter: (work) => work(writer.roundTrip),
+    lookUp: reader.roundTrip,
     bulk,
     clock: sql<number>`cast(unixepoch('subsec') * 1000 as integer)`,
     searchable: (words) => sql.val(words.join(' ')),

@@ -1,18 +1,18 @@
-// The SQL of a batch. A trip to the database costs more than a small statement does, so they travel together.
+// The SQL of a batch. A round trip to the database costs more than a small statement, so statements are sent together.
 import type { Compilable } from 'kysely';
 
-/** It is run once for each list of parameters. */
+/** `sql` is run once for each list of parameters in `runs`. */
 export interface Statement {
   sql: string;
   runs: Array<readonly unknown[]>;
 }
 
-/** Runs statements in order, and gives each one's rows. In a transaction, none takes effect after one that fails. */
+/** Runs statements in order, and returns the rows of each. In a transaction, nothing after a failure takes effect. */
 export type Trip = (statements: Statement[]) => Promise<unknown[][]>;
 
-/** Statements whose text is the same for any number of rows, so that neither side has to work it out again. */
+/** Builds statements whose text is the same for any number of rows, so that they are compiled and planned only once. */
 export interface Bulk {
-  /** Ends `head`, a `select` or a `delete`, with the rows in which `column` has one of the values. */
+  /** Completes `head`, a `select` or a `delete`, with a condition that `column` has one of the values. */
   where(head: string, column: string, values: Array<string | number>): Statement;
   /** There is at least one row, and all have the same columns in the same order. */
   insert(table: string, rows: object[], onConflict?: string): Statement;

@@ -19,7 +19,7 @@ import { Writer, type WriterOptions } from './writer.ts';
 export interface StoreOptions extends WriterOptions {
   /** A PostgreSQL URL, or the path of a SQLite file. */
   database: string;
-  /** The relay's public key. A database belongs to the first one that opens it. */
+  /** The relay's public key. A database belongs to the first workspace that opens it. */
   workspace: string;
   /** For errors that no call is waiting on, such as a dropped idle connection. */
   onError(error: Error): void;
@@ -41,7 +41,7 @@ async function claimHead({ writer }: Engine, workspace: string): Promise<Head> {
     .execute();
   const head = await writer.selectFrom('log_head').select(HEAD_COLUMNS).executeTakeFirstOrThrow();
   if (head.workspace === workspace) return head;
-  const fix = 'Set WILCO_DATABASE to an empty database, or use the WILCO_HOME that made this one.';
+  const fix = 'Set WILCO_DATABASE to an empty database, or use the WILCO_HOME that created this database.';
   throw new WilcoError('conflict', `The database belongs to another workspace (${head.workspace.slice(0, 8)}). ${fix}`);
 }
 
@@ -55,10 +55,10 @@ export class Store {
   readonly scheduled: DueQueries;
   readonly #engine: Engine;
   readonly #writer: Writer;
-  readonly #lens: (directory: Directory) => Directory;
+  readonly #narrow: (directory: Directory) => Directory;
 
-  private constructor(engine: Engine, writer: Writer, lens = (directory: Directory): Directory => directory) {
-    this.#lens = lens;
+  private constructor(engine: Engine, writer: Writer, narrow = (directory: Directory): Directory => directory) {
+    this.#narrow = narrow;
     this.#engine = engine;
     this.#writer = writer;
     this.log = new LogQueries(engine);
@@ -73,7 +73,7 @@ export class Store {
     let engine: Engine | undefined;
     try {
       engine = await openEngine(options);
-      // First, since it is what ends the session of a frozen node that is in the way.
+      // Start the listener first, because it ends the session of any frozen node that would block the migration.
       await engine.peers?.listen();
       await migrate(engine);
       const head = await claimHead(engine, options.workspace);
@@ -81,7 +81,7 @@ export class Store {
     } catch (error) {
       await engine?.close();
       if (error instanceof WilcoError) throw error;
-      // A URL is not shown, since it may hold a password.
+      // A URL is not shown, because it may contain a password.
       const which = isPostgres(options.database) ? 'the PostgreSQL database' : options.database;
       const why = messageOf(error);
       throw new WilcoError('user_error', `Cannot open ${which}: ${why}. Check the database setting (WILCO_DATABASE).`, {
@@ -90,9 +90,9 @@ export class Store {
     }
   }
 
-  /** As the last commit left it. */
+  /** The directory as of the last commit. */
   get directory(): Directory {
-    return this.#lens(this.#writer.committed.directory);
+    return this.#narrow(this.#writer.committed.directory);
   }
 
   get head(): Head {
@@ -103,18 +103,18 @@ export class Store {
     return this.#engine.peers;
   }
 
-  write<Result>(decide: (data: UnitOfWork) => Result): Promise<Result> {
-    return this.#writer.write(decide);
+  write<Result>(work: (data: UnitOfWork) => Result): Promise<Result> {
+    return this.#writer.write(work);
   }
 
-  /** Like `write`, for a decision that changes nothing, and so waits for no lock. */
-  async read<Result>(look: (data: UnitOfWork) => Result): Promise<Result> {
+  /** Like `write`, for a function that changes nothing. It waits for no lock. */
+  async read<Result>(work: (data: UnitOfWork) => Result): Promise<Result> {
     const data = new UnitOfWork();
     data.begin({ now: Date.now(), head: this.head.seq, directory: this.directory });
-    // An error counts only if it is thrown with every fact at hand.
+    // An error counts only if it is thrown in the last run, when all the data is loaded.
     const reply = await data.resolve(this.#engine.lookUp, this.#engine.bulk, (): (() => Result) => {
       try {
-        const result = look(data);
+        const result = work(data);
         return () => result;
       } catch (error) {
         return () => {
@@ -125,12 +125,15 @@ export class Store {
     return reply();
   }
 
-  /** Reads the database's clock, and takes in a commit that this node has not seen: another's, or one whose reply was lost. */
+  /**
+   * Reads the database's clock, and catches up with any commit that this node has not seen: another node's, or its own
+   * if the reply was lost.
+   */
   sync(): Promise<number> {
     return this.#writer.sync();
   }
 
-  /** The ids of records that hold something which should not outlive its use: sealed keys, and the results of commands. */
+  /** The ids of expired records that contain sensitive data: encrypted keys, and the results of commands. */
   async outlived(now: number): Promise<{ links: string[]; commands: string[] }> {
     const { reader } = this.#engine;
     const links = await reader.selectFrom('link').select('id').where('sealed_until', '<', now).execute();
@@ -138,9 +141,9 @@ export class Store {
     return { links: links.map(({ id }) => id), commands: commands.map(({ id }) => id) };
   }
 
-  /** The same store, for a reader who is to see less of the directory than there is. */
-  through(lens: (directory: Directory) => Directory): Store {
-    return new Store(this.#engine, this.#writer, lens);
+  /** The same store with a narrowed directory, for a reader who may see only part of it. */
+  through(narrow: (directory: Directory) => Directory): Store {
+    return new Store(this.#engine, this.#writer, narrow);
   }
 
   async close(): Promise<void> {

@@ -10,17 +10,17 @@ import type { Bulk, Trip } from './statements.ts';
 
 export type NewLogEntry = Pick<LogEntry, 'event'> & Partial<Omit<LogEntry, 'seq' | 'storedAt' | 'erased'>>;
 
-/** A record as a commit left it, or null if it removed it. */
+/** A record as of a commit. `row` is null if the commit removed it. */
 export type RecordChange = [table: string, key: string, row: unknown];
 
-/** Past this many rows a table's cache starts afresh. */
-const MOST_CACHED = 50_000;
-/** All keys are hex digits, UUIDs or pairs of them. Anything else came from a client and names nothing. */
+/** A table's cache is cleared once it has more rows than this. */
+const MAX_CACHED_ROWS = 50_000;
+/** All keys are hex digits, UUIDs or pairs of them. Anything else came from a client and cannot match a row. */
 const isKey = (value: string): boolean => /^[0-9a-z:-]{1,200}$/.test(value);
 
 /**
- * All that a decision can see and change. A decision is synchronous and pure: it may be run several times, until it
- * has missed nothing that is stored, and only the last run counts.
+ * Everything that a write can read and change. A write's function must be synchronous and pure: it is run again until
+ * every stored row that it looks up has been loaded, and only the last run counts.
  */
 export class UnitOfWork {
   readonly #journal: Journal = [];
@@ -112,31 +112,31 @@ export class UnitOfWork {
     this.#journal.push(() => this.chunks.pop());
   }
 
-  hint(placed: Placed): void {
-    this.hints.push(placed);
+  hint(event: Placed): void {
+    this.hints.push(event);
     this.#journal.push(() => this.hints.pop());
   }
 
-  /** Has the batch written to disk even if nothing changes. */
+  /** Makes the batch write to disk even if nothing changes. */
   forceCommit(): void {
     this.#journal.push(() => undefined);
   }
 
-  /** Runs a decision. If it throws, it has changed nothing. */
-  attempt<Result>(decide: () => Result): Result {
+  /** Runs `work`, and undoes its changes if it throws. */
+  attempt<Result>(work: () => Result): Result {
     const mark = this.#journal.length;
     try {
-      return decide();
+      return work();
     } catch (error) {
       this.#undoTo(mark);
       throw error;
     }
   }
 
-  /** Runs `decide`, loads all that it missed in one trip, and runs it afresh, until it has missed nothing that exists. */
-  async resolve<Result>(trip: Trip, bulk: Bulk, decide: () => Result): Promise<Result> {
+  /** Runs `work`, loads the rows that it missed in one round trip, and runs it again, until it misses nothing. */
+  async resolve<Result>(roundTrip: Trip, bulk: Bulk, work: () => Result): Promise<Result> {
     for (;;) {
-      const result = decide();
+      const result = work();
       const misses = [
         ...missesIn(this.events, 'select * from event', (found) => (found as EventRow[]).map(toEntry)),
         ...this.records.flatMap(({ table, rows }) =>
@@ -144,12 +144,12 @@ export class UnitOfWork {
         ),
       ];
       if (misses.length === 0) return result;
-      const found = await trip(misses.map(({ select, column, keys }) => bulk.where(select, column, keys)));
-      // A look-up that missed found nothing. If there is nothing, as for the id of a new event, it was right.
-      const stands = found.every((rows) => rows.length === 0);
-      if (!stands) this.#undoTo(0);
+      const found = await roundTrip(misses.map(({ select, column, keys }) => bulk.where(select, column, keys)));
+      // A missed look-up returned nothing. If the database has nothing either, as for a new event, that was correct.
+      const isValid = found.every((rows) => rows.length === 0);
+      if (!isValid) this.#undoTo(0);
       for (const [at, { fill }] of misses.entries()) fill(found[at] ?? []);
-      if (stands) return result;
+      if (isValid) return result;
     }
   }
 
@@ -157,7 +157,7 @@ export class UnitOfWork {
     return this.#journal.length > this.hints.length;
   }
 
-  /** Starts a batch. What is cached stays, so if anyone else has written, `learn` of that or `forget` it. */
+  /** Starts a batch. The cache is kept, so if another node has written, call `applyChanges` or `clearCache`. */
   begin(state: { now: number; head: number; directory: Directory }): void {
     this.now = state.now;
     this.#head = state.head;
@@ -165,7 +165,7 @@ export class UnitOfWork {
     for (const list of [this.#journal, this.texts, this.chunks, this.hints]) list.length = 0;
     this.events.forget();
     for (const { rows } of this.records) {
-      if (rows.size > MOST_CACHED) rows.forget();
+      if (rows.size > MAX_CACHED_ROWS) rows.forget();
       if (rows.changed.size > 0) rows.changed.clear();
     }
   }

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import { type BirpcReturn, createBirpc } from 'birpc';
 
-/** A thread keeps nothing for long, and by default would take 48 MB for what is short-lived. */
+/** A worker holds no object for long, and by default would reserve 48 MB for short-lived objects. */
 const resourceLimits = { maxYoungGenerationSizeMb: 6 };
 
 export interface WorkerThread<Calls> {
@@ -10,7 +10,9 @@ export interface WorkerThread<Calls> {
   end(): Promise<void>;
 }
 
-/** Starts one of the worker files that package.json names under `imports`. If it dies, every call fails with why. */
+/**
+ * Starts a worker file that package.json names under `imports`. If the worker dies, every call fails with its error.
+ */
 export function startWorkerThread<Calls>(name: `#${string}`, workerData: unknown): WorkerThread<Calls> {
   const worker = new Worker(createRequire(import.meta.url).resolve(name), { workerData, resourceLimits });
   const calls = createBirpc<Calls, object>(

@@ -10,39 +10,39 @@ interface Version {
   definition: Definition;
   channel: string;
   /**
-   * The id of its first version, which tells it from a deleted one of the same id. Its webhook's secret follows from
-   * this and the relay's key, so the database holds no working one.
+   * The id of the workflow's first version, which distinguishes it from a deleted workflow with the same id. The
+   * webhook's secret is derived from this and the relay's key, so the database contains no working secret.
    */
   seed: string;
 }
 
 export interface Workflow extends Version {
   id: string;
-  /** Off also when its author has lost its channel. */
+  /** Also false when the author has lost access to the channel. */
   enabled: boolean;
-  /** A schedule's next time. */
+  /** When a schedule runs next. */
   dueAt: number | null;
   lastRun: RunView | null;
 }
 
-/** It keeps the version that it began with, which is also its proof to a host once the workflow has changed. */
+/** A run keeps the version that it started with. That version is also its proof to a host if the workflow changes. */
 export interface Run extends Version, Pick<RunView, 'id' | 'state' | 'trigger' | 'at' | 'error'> {
   workflow: string;
-  /** The signed event that set it off. It is read from the log, so that deleting it leaves no copy here. */
+  /** The signed event that triggered the run. It is read from the log, so that deleting it leaves no copy here. */
   cause: { event: string; author: string } | null;
   /** What its asks inherit. */
   chain: Partial<Chain>;
-  /** The values that no signed event holds. */
+  /** The values that come from no signed event. */
   values: Values;
   /** The index of its next step. */
   step: number;
   messages: string[];
-  /** When it goes on or, once it has ended, is forgotten. */
+  /** When the run continues or, once it has ended, when it is deleted. */
   dueAt: number;
 }
 
 export const isUnderWay = ({ state }: Run): boolean => state === 'pending' || state === 'waiting';
 
-/** Finds the workflows that one kind of event in one channel sets off. */
+/** The index value for the workflows that one kind of event in one channel triggers. */
 export const watching = (channel: string, on: Definition['trigger']['on']): string =>
   `${channel}:${on.replace('_', '-')}`;

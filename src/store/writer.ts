@@ -16,7 +16,7 @@ export interface Commit {
   entries: LogEntry[];
   hints: Placed[];
   head: number;
-  /** How long its transaction took, in milliseconds, if it was this node's. */
+  /** How long the transaction took, in milliseconds, if this node made the commit. */
   took?: number;
 }
 
@@ -26,34 +26,34 @@ export interface WriterOptions {
   onCommit(commit: Commit): void;
 }
 
-/** What the last batch left. */
+/** The state after the last batch. */
 export interface Committed {
   head: Head;
   directory: Directory;
 }
 
 interface Write {
-  decide(data: UnitOfWork): unknown;
+  work(data: UnitOfWork): unknown;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
 
-const MOST_PER_BATCH = 500;
+const MAX_BATCH_SIZE = 500;
 const [COMMIT, ROLLBACK] = [plain('commit'), plain('rollback')];
 
-/** The one writer. Writes queue, and all that wait share the next transaction, so load makes batches larger. */
+/** The single writer. Writes queue up, and all waiting writes share the next transaction, so batches grow with load. */
 export class Writer {
   committed: Committed;
-  /** Resolves with the database's clock, once `committed` is as new as the database was at the call. */
-  readonly sync = coalesced(() => this.#follow());
+  /** Catches `committed` up with the database as of the call, and resolves with the database's clock. */
+  readonly sync = coalesced(() => this.#catchUp());
   readonly #engine: Engine;
   readonly #head: HeadSql;
   readonly #options: WriterOptions;
   readonly #data = new UnitOfWork();
   readonly #queue: Write[] = [];
-  /** The version that the cached facts are of. */
+  /** The version that the cached rows belong to. */
   #cached: number | undefined;
-  /** A node that writes alone keeps its changes to itself. */
+  /** Changes are shared up to this version. It rises only when another node writes, so a lone node shares nothing. */
   #sharesUntil = 0;
   #draining: Promise<void> | undefined;
 
@@ -64,10 +64,12 @@ export class Writer {
     this.#options = options;
   }
 
-  /** Resolves with what `decide` returns, once that is on disk. If `decide` throws, the rest of its batch is unharmed. */
-  write<Result>(decide: (data: UnitOfWork) => Result): Promise<Result> {
+  /**
+   * Resolves with the result of `work` once its changes are on disk. If it throws, the rest of the batch still commits.
+   */
+  write<Result>(work: (data: UnitOfWork) => Result): Promise<Result> {
     return new Promise((resolve, reject) => {
-      this.#queue.push({ decide, resolve, reject });
+      this.#queue.push({ work, resolve, reject });
       this.#draining ??= this.#drain();
     });
   }
@@ -79,13 +81,13 @@ export class Writer {
   async #drain(): Promise<void> {
     while (this.#queue.length > 0) {
       let writes: Write[] | undefined;
-      const take = (): Write[] => (writes ??= this.#queue.splice(0, MOST_PER_BATCH));
+      const take = (): Write[] => (writes ??= this.#queue.splice(0, MAX_BATCH_SIZE));
       const began = performance.now();
       try {
-        const { replies, committed } = await this.#engine.withWriter((trip) =>
-          this.#transact(trip, take).catch(async (error) => {
-            // On a connection that is lost this fails too, and would hide why.
-            await Promise.allSettled([trip([ROLLBACK])]);
+        const { replies, committed } = await this.#engine.withWriter((roundTrip) =>
+          this.#transact(roundTrip, take).catch(async (error) => {
+            // On a lost connection the rollback fails too, and that must not hide the original error.
+            await Promise.allSettled([roundTrip([ROLLBACK])]);
             throw error;
           }),
         );
@@ -107,38 +109,38 @@ export class Writer {
     this.#draining = undefined;
   }
 
-  async #follow(): Promise<number> {
+  async #catchUp(): Promise<number> {
     const [[row] = []] = await this.#engine.lookUp([this.#head.read]);
     const { now, ...head } = row as Stamped;
     const known = this.committed;
     if (head.version <= known.head.version) return now;
-    // Only under the lock is a directory read whole. It seldom changes, so following seldom holds up a writer.
+    // The directory can be read consistently only under the lock. It seldom changes, so this seldom blocks a writer.
     if (head.directory_version !== known.head.directory_version) return this.write(() => now);
     this.#moveTo({ head, directory: known.directory });
     this.#options.onCommit({ entries: [], hints: [], head: head.seq });
     return now;
   }
 
-  /** A later commit may have been seen before the reply to this node's own came. */
+  /** This node may have seen a later commit before the reply to its own commit arrived. */
   #moveTo(committed: Committed): void {
     if (committed.head.version >= this.committed.head.version) this.committed = committed;
   }
 
-  /** Three trips as a rule: to lock, to load, and to save. */
-  async #transact(trip: Trip, take: () => Write[]): Promise<{ replies: Array<() => void>; committed: Committed }> {
+  /** Usually takes three round trips: to lock, to load, and to save. */
+  async #transact(roundTrip: Trip, take: () => Write[]): Promise<{ replies: Array<() => void>; committed: Committed }> {
     const data = this.#data;
-    const { now, ...head } = await this.#lock(trip);
+    const { now, ...head } = await this.#lock(roundTrip);
     const known = this.committed;
     const directory =
-      head.directory_version === known.head.directory_version ? known.directory : await loadDirectory(trip);
+      head.directory_version === known.head.directory_version ? known.directory : await loadDirectory(roundTrip);
     data.begin({ now, head: head.seq, directory });
 
-    // Only now, so that all that came while it waited for the lock share it.
+    // Take the writes only now, so that all that arrived during the wait for the lock share this transaction.
     const writes = take();
-    const replies = await data.resolve(trip, this.#engine.bulk, () =>
-      writes.map(({ decide, resolve, reject }) => {
+    const replies = await data.resolve(roundTrip, this.#engine.bulk, () =>
+      writes.map(({ work, resolve, reject }) => {
         try {
-          const result = data.attempt(() => decide(data));
+          const result = data.attempt(() => work(data));
           return () => resolve(result);
         } catch (error) {
           return () => reject(error);
@@ -147,7 +149,7 @@ export class Writer {
     );
     await this.#sign([...addedBy(data), ...data.hints]);
     if (!data.isChanged) {
-      await trip([COMMIT]);
+      await roundTrip([COMMIT]);
       return { replies, committed: { head, directory } };
     }
 
@@ -156,7 +158,7 @@ export class Writer {
       version: head.version + 1,
       directory_version: head.directory_version + (data.directory === directory ? 0 : 1),
     };
-    await trip([
+    await roundTrip([
       ...saving(this.#engine, data, { head: head.seq, directory }),
       ...(moved.version <= this.#sharesUntil ? sharing(data, moved.version) : []),
       this.#head.move(moved),
@@ -165,11 +167,11 @@ export class Writer {
     return { replies, committed: { head: { ...head, ...moved }, directory: data.directory } };
   }
 
-  /** Begins the transaction, and brings the cached facts up to what others have written. */
-  async #lock(trip: Trip): Promise<Stamped> {
+  /** Begins the transaction, and updates the cache with what other nodes have written. */
+  async #lock(roundTrip: Trip): Promise<Stamped> {
     const cached = this.#engine.peers && this.#cached;
     const { begin, lock } = this.#head;
-    const [, [row] = [], changes = []] = await trip([
+    const [, [row] = [], changes = []] = await roundTrip([
       begin,
       lock,
       ...(cached === undefined ? [] : [changesSince(cached)]),
@@ -181,8 +183,8 @@ export class Writer {
     return head;
   }
 
-  async #sign(placed: Placed[]): Promise<void> {
-    const unsigned = placed.map(({ event }) => event).filter(({ sig }) => sig === '');
+  async #sign(events: Placed[]): Promise<void> {
+    const unsigned = events.map(({ event }) => event).filter(({ sig }) => sig === '');
     if (unsigned.length === 0) return;
     const signatures = await this.#options.sign(unsigned.map(({ id }) => id));
     for (const [index, event] of unsigned.entries()) event.sig = signatures[index] as string;

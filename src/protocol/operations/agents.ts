@@ -8,14 +8,14 @@ const historySchema = z.object({
   name: z.string(),
   slots: z
     .array(z.object({ at: z.number(), working: z.number(), idle: z.number(), down: z.number() }))
-    .describe('Oldest first, each with the milliseconds spent in each way. Time before its first sign is in none.'),
-  answers: z.array(z.object({ at: z.number(), took: z.number() })).describe('Its newest 100, oldest first.'),
+    .describe('Milliseconds working, idle and down, oldest first. Time before the agent first appeared is left out.'),
+  answers: z.array(z.object({ at: z.number(), took: z.number() })).describe('The last 100 answers, oldest first.'),
 });
 export type HistoryView = z.infer<typeof historySchema>;
 
 export const agentOperations = {
   'agents.list': {
-    summary: 'Every agent and its status.',
+    summary: 'List every agent with its status.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -25,7 +25,7 @@ export const agentOperations = {
     output: z.array(agentSchema),
   },
   'agents.get': {
-    summary: 'One agent and its status.',
+    summary: 'Get one agent with its status.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -35,20 +35,20 @@ export const agentOperations = {
     output: agentSchema,
   },
   'agents.add': {
-    summary: "Admit an outside agent of the caller's. It joins general.",
+    summary: 'Add an outside agent that you own. It joins #general.',
     visibility: 'public',
     callers: 'members',
     openToAgents: false,
     turnScope: 'shared',
     idempotent: false,
     input: z.object({
-      profile: eventSchema.describe("The agent's kind 0, signed by it, with its name and the caller's auth tag."),
+      profile: eventSchema.describe("The agent's own signed kind 0, with its name and your auth tag."),
       respondTo: respondToSchema.default('owner'),
     }),
     output: agentSchema,
   },
   'agents.remove': {
-    summary: 'Remove an agent. What waits for it fails.',
+    summary: 'Remove an agent. Its open deliveries fail.',
     visibility: 'public',
     callers: 'members',
     openToAgents: false,
@@ -58,7 +58,7 @@ export const agentOperations = {
     output: agentSchema,
   },
   'agents.history': {
-    summary: "Each agent's last 24 hours, and its times to answer in them.",
+    summary: "Get each agent's activity and answer times for the last 24 hours.",
     visibility: 'public',
     callers: 'members',
     openToAgents: true,

@@ -5,7 +5,7 @@ import { channelRef, empty } from './inputs.ts';
 
 export const channelOperations = {
   'channels.list': {
-    summary: 'The channels that the caller can read.',
+    summary: 'List the channels that you can read.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -15,7 +15,7 @@ export const channelOperations = {
     output: z.array(channelSchema),
   },
   'channels.get': {
-    summary: 'One channel.',
+    summary: 'Get one channel.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,

@@ -6,7 +6,7 @@ import { empty, ref } from './inputs.ts';
 
 export const commandOperations = {
   'commands.get': {
-    summary: 'Whether the host has carried out a control command (kind 3701).',
+    summary: 'Check whether the host has finished a control command (kind 3701).',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -20,7 +20,7 @@ export const commandOperations = {
     }),
   },
   'approvals.list': {
-    summary: 'The requests that wait for the caller.',
+    summary: 'List the approval requests that wait for your decision.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -30,7 +30,7 @@ export const commandOperations = {
     output: z.array(approvalSchema),
   },
   'approvals.get': {
-    summary: 'One of them, by a unique prefix of its id.',
+    summary: 'Get one approval request, by its id or a unique prefix of it.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,

@@ -21,7 +21,9 @@ export interface Operation extends Signature {
   visibility: 'public' | 'internal';
   /** Who may call it under their own key. A host can also call as one of its agents. */
   callers: 'members' | 'membersAndHosts' | 'anyone';
-  /** Whether a host calls it for an agent's process, which has no key. Never true where a credential passes. */
+  /**
+   * Whether a host may call it for an agent's process, which has no key. Never true if the call involves a credential.
+   */
   openToAgents: boolean;
   turnScope: TurnScope;
   /** Whether a second copy of a call does no harm, so that a client may send one when it gets no reply. */

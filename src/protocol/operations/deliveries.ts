@@ -11,7 +11,7 @@ export const withDeliveries = z.object({ id: hex64, deliveries });
 
 const steerableSchema = deliverySchema.extend({
   awaited: z.boolean().describe('Whether the sender waits for a reply.'),
-  may: z.array(z.enum(steeringVerbs)).describe('What the caller can do to it now.'),
+  may: z.array(z.enum(steeringVerbs)).describe('The actions that you can take on this delivery now.'),
 });
 export type Steerable = z.infer<typeof steerableSchema>;
 
@@ -20,14 +20,14 @@ export type Quoted = z.infer<typeof quotedSchema>;
 
 const noticeSchema = z.object({
   id: hex64,
-  holds: z.boolean().describe('Whether what it says is still so.'),
-  deliveries: z.array(hex64).describe('Those that it is about.'),
+  holds: z.boolean().describe('Whether the notice is still true.'),
+  deliveries: z.array(hex64).describe('The deliveries that the notice is about.'),
 });
 export type NoticeStatus = z.infer<typeof noticeSchema>;
 
 export const deliveryOperations = {
   deliveries: {
-    summary: 'How the deliveries of a message stand.',
+    summary: "Get the status of a message's deliveries.",
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -37,7 +37,7 @@ export const deliveryOperations = {
     output: withDeliveries.extend({ head: z.int().describe('Follow receipts from this sequence number.') }),
   },
   why: {
-    summary: "Each recipient's story.",
+    summary: "Get the history of each of a message's deliveries.",
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -51,14 +51,14 @@ export const deliveryOperations = {
         deliverySchema.extend({
           trace: z.array(traceEntrySchema),
           caused: deliveries.describe('The asks that the recipient made while working on it.'),
-          unreadResults: z.array(hex64).describe('For the agent that asked: its results that no turn has taken.'),
+          unreadResults: z.array(hex64).describe('For the agent that asked: the results that it has not read yet.'),
           kept: z.string().nullable().describe("A refused answer's text, for the agent's owner."),
         }),
       ),
     }),
   },
   sent: {
-    summary: "The caller's newest deliveries to others, with all that are open first.",
+    summary: 'List the newest deliveries that you sent, with the open ones first.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -68,7 +68,7 @@ export const deliveryOperations = {
     output: z.object({ deliveries, pending: z.int(), left: z.int() }),
   },
   retry: {
-    summary: 'Reopen a bad outcome, release a held delivery, or hand an ask to another agent.',
+    summary: 'Reopen a delivery that ended badly, release a held delivery, or hand an ask to another agent.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -80,7 +80,7 @@ export const deliveryOperations = {
         .array(eventSchema)
         .max(limits.mentions)
         .default([])
-        .describe("The owner's word for each declined ask that is to run once."),
+        .describe("The owner's signed consent for each declined ask that should run once."),
     }),
     output: withDeliveries,
   },
@@ -95,7 +95,7 @@ export const deliveryOperations = {
     output: withDeliveries,
   },
   resume: {
-    summary: 'Give a chain that ran out of budget a new one.',
+    summary: 'Give a new budget to a chain that has used up its budget.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -105,7 +105,7 @@ export const deliveryOperations = {
     output: withDeliveries,
   },
   ack: {
-    summary: 'Close a delivery to the caller: seen, nothing to say.',
+    summary: 'Close a delivery addressed to you, without answering it.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -115,7 +115,7 @@ export const deliveryOperations = {
     output: withDeliveries,
   },
   seen: {
-    summary: 'Say that a person has seen these messages, which acks those that wait for no reply.',
+    summary: 'Mark messages as seen by you. This acks their deliveries to you, unless the sender waits for a reply.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -125,7 +125,7 @@ export const deliveryOperations = {
     output: empty,
   },
   'deliveries.list': {
-    summary: 'How the asks of a page of messages stand, and whether the notices among them still hold.',
+    summary: 'For a page of messages, get the status of their asks, and whether each notice is still true.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -139,7 +139,7 @@ export const deliveryOperations = {
     }),
   },
   'deliveries.chain': {
-    summary: "A delivery's whole chain: each ask, followed by those that it caused.",
+    summary: "Get a delivery's entire chain: each ask, followed by the asks that it caused.",
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -150,7 +150,7 @@ export const deliveryOperations = {
       asks: z.array(
         quotedSchema.extend({ parent: hex64.nullable().describe('The nearest ask above it in this list.') }),
       ),
-      hidden: z.int().describe('Asks that are left out, since the caller may not read them or they are too many.'),
+      hidden: z.int().describe('How many asks are left out, because you may not read them or there are too many.'),
     }),
   },
 } as const satisfies Record<string, Operation>;

@@ -7,14 +7,17 @@ const repo = z.string().min(1).max(200).describe("The repository's name.");
 const path = z
   .string()
   .max(300)
-  .refine((it) => it.split('/').every((part) => !['', '.', '..'].includes(part)), 'a path lies inside its repository')
+  .refine(
+    (it) => it.split('/').every((part) => !['', '.', '..'].includes(part)),
+    'a path must be relative to the top of its repository, with no . or .. parts',
+  )
   .describe('A path or a glob (*, ? and **), from the top of the repository.');
 const paths = z.array(path).max(50);
 const leases = z.array(fileLeaseSchema);
 
 export const fileLeaseOperations = {
   'leases.claim': {
-    summary: 'Take or extend leases, all or none. Only shared ones may overlap.',
+    summary: 'Claim or extend file leases, on all the paths or none. Only shared leases may overlap.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -33,7 +36,7 @@ export const fileLeaseOperations = {
     output: leases,
   },
   'leases.release': {
-    summary: "Give up leases: with no paths, all. An agent's owner may name it as `holder`.",
+    summary: "Release file leases, or all of them if you give no paths. Set `holder` to release your agent's leases.",
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -43,7 +46,7 @@ export const fileLeaseOperations = {
     output: leases,
   },
   'leases.list': {
-    summary: 'The leases that the caller would contend with, and its own.',
+    summary: 'List your file leases, and any that yours could conflict with.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -53,7 +56,7 @@ export const fileLeaseOperations = {
     output: leases,
   },
   'leases.check': {
-    summary: "Others' leases on any of these paths.",
+    summary: "List other members' file leases on any of these paths.",
     visibility: 'public',
     callers: 'members',
     openToAgents: true,

@@ -5,7 +5,7 @@ import type { Operation } from './definition.ts';
 
 export const fileOperations = {
   'files.get': {
-    summary: 'A stored file that the caller may read.',
+    summary: 'Get the details of a stored file that you may read.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,

@@ -6,7 +6,7 @@ import { empty, ref } from './inputs.ts';
 
 export const pairedHostOperations = {
   'hosts.list': {
-    summary: "The caller's hosts.",
+    summary: 'List your hosts.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -16,7 +16,7 @@ export const pairedHostOperations = {
     output: z.array(hostSchema),
   },
   'hosts.remove': {
-    summary: 'Unpair a host for good. Its agents are removed with it, since it holds their keys.',
+    summary: 'Unpair a host permanently. Its agents are removed too, because the host has their keys.',
     visibility: 'public',
     callers: 'members',
     openToAgents: false,

@@ -8,13 +8,13 @@ const huddleSchema = z.object({
   channelName: z.string(),
   starter: z.string().describe('A handle.'),
   startedAt: z.number(),
-  members: z.array(z.string()).describe('The handles of those who are in it now.'),
+  members: z.array(z.string()).describe('The handles of the current participants.'),
 });
 export type HuddleView = z.infer<typeof huddleSchema>;
 
 export const huddleOperations = {
   'huddles.list': {
-    summary: 'The huddles that are going on in one channel, or in all that the caller sees.',
+    summary: 'List the active huddles in one channel, or in all the channels that you can see.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,

@@ -9,7 +9,7 @@ import { empty } from './inputs.ts';
 
 export const inboxOperations = {
   inbox: {
-    summary: 'Open deliveries to the caller, and escalated ones that the caller was told of.',
+    summary: 'List the open deliveries addressed to you, and the escalations that you were notified of.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -18,21 +18,21 @@ export const inboxOperations = {
     input: empty,
     output: z.object({
       deliveries: z.array(deliverySchema.extend({ text: z.string() })),
-      agents: z.array(agentSchema).describe("The caller's agents that have crashed or need a login."),
+      agents: z.array(agentSchema).describe('Your agents that have crashed or need a login.'),
       approvals: z.array(approvalSchema),
-      workflows: z.array(workflowSchema).describe("The caller's workflows whose last run failed."),
+      workflows: z.array(workflowSchema).describe('Your workflows whose last run failed.'),
       escalations: z.array(
         z.object({
           agent: z.string(),
           count: z.int(),
           since: z.number(),
-          deliveries: z.array(deliverySchema).describe('The oldest few that the caller may read.'),
+          deliveries: z.array(deliverySchema).describe('The oldest few that you may read.'),
         }),
       ),
     }),
   },
   needs: {
-    summary: 'All that waits for the caller to decide, answer or mend.',
+    summary: 'List everything that waits for you to decide, answer or fix.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -43,16 +43,16 @@ export const inboxOperations = {
       approvals: z.array(approvalSchema),
       questions: z.array(quotedSchema),
       budgets: z.array(quotedSchema).describe('The first held ask of each chain that is out of budget.'),
-      declined: z.array(quotedSchema).describe("Asks of the last three days that the caller's agents turned down."),
+      declined: z.array(quotedSchema).describe('The asks that your agents declined in the last three days.'),
       escalations: z.array(
         z.object({ agent: agentSchema, count: z.int(), since: z.number(), deliveries: z.array(quotedSchema) }),
       ),
-      agents: z.array(agentSchema).describe("The caller's other agents that have crashed or need a login."),
-      workflows: z.array(workflowSchema).describe("The caller's workflows whose last run failed."),
+      agents: z.array(agentSchema).describe('Your other agents that have crashed or need a login.'),
+      workflows: z.array(workflowSchema).describe('Your workflows whose last run failed.'),
     }),
   },
   'needs.dismiss': {
-    summary: "Leave a declined ask declined, and take it out of the owner's needs.",
+    summary: 'Remove a declined ask from your `needs` list. The ask stays declined.',
     visibility: 'public',
     callers: 'members',
     openToAgents: false,
@@ -62,7 +62,7 @@ export const inboxOperations = {
     output: empty,
   },
   'deliveries.stuck': {
-    summary: "What will not move without help: for the caller's agents, from the caller, or in the caller's chains.",
+    summary: 'List the stuck deliveries that are for your agents, from you, or in chains that you started.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,

@@ -10,7 +10,7 @@ const link = z.object({ url: z.string(), expiresAt: z.number(), warnings: z.arra
 
 export const memberOperations = {
   who: {
-    summary: 'Everyone in the workspace.',
+    summary: 'List everyone in the workspace.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -20,7 +20,7 @@ export const memberOperations = {
     output: z.array(memberSchema),
   },
   'members.get': {
-    summary: 'One person or agent.',
+    summary: 'Get one person or agent.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -30,7 +30,7 @@ export const memberOperations = {
     output: memberSchema,
   },
   'links.invite': {
-    summary: 'A link that admits newcomers.',
+    summary: 'Create a link that invites people to the workspace.',
     visibility: 'public',
     callers: 'members',
     openToAgents: false,
@@ -47,7 +47,7 @@ export const memberOperations = {
     output: link,
   },
   'links.signIn': {
-    summary: "A single-use link that holds the caller's key, sealed under a secret that the relay never sees.",
+    summary: 'Create a single-use sign-in link for your key, encrypted with a secret that the relay never sees.',
     visibility: 'public',
     callers: 'members',
     openToAgents: false,
@@ -57,7 +57,7 @@ export const memberOperations = {
     output: link,
   },
   'links.pair': {
-    summary: "A single-use link that makes a key the caller's host.",
+    summary: 'Create a single-use link that pairs a new host with you.',
     visibility: 'public',
     callers: 'members',
     openToAgents: false,
@@ -67,7 +67,7 @@ export const memberOperations = {
     output: link,
   },
   'links.claim': {
-    summary: 'Use a link. Any key may call this: it is how a key gets in.',
+    summary: 'Use an invite, sign-in or pairing link. Any key may call this, even if it is not a member yet.',
     visibility: 'public',
     callers: 'anyone',
     openToAgents: false,

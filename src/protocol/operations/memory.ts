@@ -5,14 +5,14 @@ import { ref } from './inputs.ts';
 
 export const memoryOperations = {
   'memory.list': {
-    summary: "A page of an agent's memory, still encrypted, oldest first. For that agent and its owner.",
+    summary: "Get a page of an agent's encrypted memory, oldest first. Only that agent and its owner may call this.",
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
     turnScope: 'ownerOnly',
     idempotent: true,
     input: z.object({
-      agent: ref.optional().describe('A handle or a public key. Default: the caller.'),
+      agent: ref.optional().describe('A handle or a public key. Defaults to you.'),
       d: hex64.optional().describe('Only the entry with this d tag.'),
       afterSeq: z.int().nonnegative().default(0),
     }),

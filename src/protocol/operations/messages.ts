@@ -11,7 +11,7 @@ const party = z.object({ name: z.string(), pubkey: hex64, type: z.enum(['person'
 
 export const messageOperations = {
   draft: {
-    summary: 'Who a text would reach, and the tags to sign it with. Stores nothing.',
+    summary: 'Preview whom a message would reach, and get the tags to sign it with. This stores nothing.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -21,11 +21,11 @@ export const messageOperations = {
       channel: channelRef,
       text: z.string(),
       replyTo: ref.optional(),
-      aside: z.boolean().optional().describe('Ask nobody who is not mentioned.'),
+      aside: z.boolean().optional().describe('Ask only the members who are mentioned.'),
       now: z
         .boolean()
         .optional()
-        .describe('It corrects a running turn, so without replyTo it goes in the thread of that turn.'),
+        .describe("The message corrects a running turn. Without replyTo, it goes in that turn's thread."),
     }),
     output: z.object({
       channel: channelSchema,
@@ -45,7 +45,7 @@ export const messageOperations = {
     }),
   },
   publish: {
-    summary: 'Store a signed event, and say how each recipient stands. A repeat returns the first result.',
+    summary: "Store a signed event, and return each recipient's status. A repeated call returns the first result.",
     visibility: 'public',
     callers: 'members',
     openToAgents: false,
@@ -55,7 +55,7 @@ export const messageOperations = {
     output: withDeliveries.extend({ warnings: z.array(z.string()), channel: z.string().nullable() }),
   },
   'messages.get': {
-    summary: 'One message, with the parts of a long answer joined.',
+    summary: 'Get one message. The parts of a long answer are joined.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -65,7 +65,7 @@ export const messageOperations = {
     output: messageSchema,
   },
   'messages.list': {
-    summary: "A channel's or a thread's newest messages, oldest first, with replies and notices.",
+    summary: 'List the newest messages of a channel or a thread, oldest first, including replies and notices.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -84,7 +84,7 @@ export const messageOperations = {
     }),
   },
   search: {
-    summary: 'Messages that have all the words of a text, best match first.',
+    summary: 'Find the messages that contain all the words of a text, best match first.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,

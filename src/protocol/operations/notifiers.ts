@@ -4,7 +4,7 @@ import type { Operation } from './definition.ts';
 import { empty, ref } from './inputs.ts';
 
 const address = z
-  .url({ protocol: /^https?$/, error: 'an address begins with https:// or http://' })
+  .url({ protocol: /^https?$/, error: 'an address must begin with https:// or http://' })
   .max(2000)
   .describe('For a Slack or Discord webhook this is a secret.');
 
@@ -13,7 +13,7 @@ const notifierSchema = z.object({
   kind: notifierKindSchema,
   origin: z.string().describe('Its address without the path, which may be a secret.'),
   withText: z.boolean(),
-  waiting: z.int().describe('How much news it has yet to be sent.'),
+  waiting: z.int().describe('How many notifications are waiting to be sent to it.'),
   sentAt: z.number().nullable(),
   error: z.object({ at: z.number(), text: z.string() }).nullable().describe('Why the last try failed, if it did.'),
 });
@@ -23,7 +23,7 @@ const id = z.object({ id: ref.describe('Its id, a unique prefix of it, or its ki
 
 export const notifierOperations = {
   'notifiers.add': {
-    summary: "Push the caller's bad news to an address. It replaces one of theirs at the same address.",
+    summary: 'Add a notifier that pushes your alerts to an address. It replaces any of yours with the same address.',
     visibility: 'public',
     callers: 'members',
     openToAgents: false,
@@ -34,16 +34,19 @@ export const notifierOperations = {
       url: address,
       token: z
         .string()
-        .regex(/^[!-~]{1,500}$/, 'a token is one word')
+        .regex(/^[!-~]{1,500}$/, 'a token must be 1 to 500 ASCII characters, with no spaces')
         .optional()
         .describe("ntfy's access token."),
       withText: z.boolean().default(false),
-      allowPrivate: z.boolean().default(false).describe("For the workspace's owner alone."),
+      allowPrivate: z
+        .boolean()
+        .default(false)
+        .describe("Allow a private or loopback address. Only the workspace's owner may set this."),
     }),
-    output: notifierSchema.extend({ secret: z.string().nullable().describe('What signs a generic webhook.') }),
+    output: notifierSchema.extend({ secret: z.string().nullable().describe('The key that signs a generic webhook.') }),
   },
   'notifiers.list': {
-    summary: "The caller's notifiers.",
+    summary: 'List your notifiers.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -53,7 +56,7 @@ export const notifierOperations = {
     output: z.array(notifierSchema),
   },
   'notifiers.test': {
-    summary: 'Send one a push now. `error` says how it went.',
+    summary: 'Send a test push to a notifier now. `error` is null if it worked.',
     visibility: 'public',
     callers: 'members',
     openToAgents: false,
@@ -63,7 +66,7 @@ export const notifierOperations = {
     output: notifierSchema,
   },
   'notifiers.remove': {
-    summary: 'Remove one, with all that waits for it.',
+    summary: 'Remove a notifier and its unsent notifications.',
     visibility: 'public',
     callers: 'members',
     openToAgents: false,
@@ -73,17 +76,17 @@ export const notifierOperations = {
     output: notifierSchema,
   },
   'notifiers.allow': {
-    summary: "Let everyone's notifiers reach one private origin, or take that back. For the workspace's owner.",
+    summary: "Allow or disallow one private origin for everyone's notifiers. Only the workspace's owner may call this.",
     visibility: 'public',
     callers: 'members',
     openToAgents: false,
     turnScope: 'shared',
     idempotent: false,
     input: z.object({ url: address, allowed: z.boolean().default(true) }),
-    output: z.object({ origins: z.array(z.string()).describe('All that are allowed now.') }),
+    output: z.object({ origins: z.array(z.string()).describe('All the origins that are allowed now.') }),
   },
   'notifiers.export': {
-    summary: "The caller's notifiers with their secrets, by which a keeper can call them while the relay is down.",
+    summary: 'List your notifiers with their secrets, so that a keeper can alert you while the relay is down.',
     visibility: 'public',
     callers: 'members',
     openToAgents: false,

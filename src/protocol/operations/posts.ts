@@ -12,14 +12,14 @@ const postSchema = messageSchema.extend({
     z.object({
       emoji: z.string(),
       from: z.array(z.string()).describe('Handles.'),
-      mine: hex64.nullable().describe("The caller's own reaction. Deleting it takes it back."),
+      mine: hex64.nullable().describe('The id of your own reaction. Delete that event to remove the reaction.'),
     }),
   ),
   replies: z
     .object({ count: z.int(), notices: z.int(), from: z.array(z.string()), lastAt: z.number(), lastSeq: z.int() })
     .nullable()
-    .describe("For a thread's root. Notices are counted apart, and count for nothing else."),
-  answers: z.array(messageSchema).describe("For a thread's root: what agents answered it, here or in a Solo chat."),
+    .describe("For a thread's root. Notices count only in `notices`, not in the other fields."),
+  answers: z.array(messageSchema).describe("For a thread's root: the agents' answers to it, here or in a Solo chat."),
 });
 /** A message, with all that is shown around it. */
 export type Post = z.infer<typeof postSchema>;
@@ -30,22 +30,22 @@ const unreadSchema = z.object({
   channel: z.string(),
   readUpTo: z.int().nullable().describe('A sequence number. Null until the channel is first read.'),
   unread: z.int().describe(`Others' messages at the top level since then, up to ${MOST_UNREAD}.`),
-  mentions: z.int().describe('Unread messages for the caller, at the top level and in threads.'),
+  mentions: z.int().describe('Unread messages addressed to you, at the top level and in threads.'),
   threads: z
     .array(z.object({ id: hex64, mentions: z.int() }))
-    .describe('Those with unread replies that mention the caller, or in which the caller wrote lately.'),
+    .describe('The threads with unread replies, if those mention you or you wrote there recently.'),
 });
 export type Unread = z.infer<typeof unreadSchema>;
 
 const channel = ref.describe('A name or an id.');
 const place = z.object({ channel, thread: hex64.optional().describe("A root's id. Without it, the top level.") });
 const seq = z.int().nonnegative();
-const some = z.int().min(0).max(200);
-const head = z.int().describe('Ask posts.changes from this sequence number to miss nothing.');
+const pageSize = z.int().min(0).max(200);
+const head = z.int().describe('Call posts.changes with this sequence number to miss nothing.');
 
 export const postOperations = {
   'posts.list': {
-    summary: "A page of a channel's top level, or of a thread, oldest first.",
+    summary: "Get a page of a channel's top-level posts, or of a thread, oldest first.",
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -53,13 +53,13 @@ export const postOperations = {
     idempotent: true,
     input: place.extend({
       around: seq.optional().describe('A sequence number. Without it, the newest.'),
-      before: some.default(50).describe('How many up to and including it.'),
-      after: some.default(0).describe('How many after it.'),
+      before: pageSize.default(50).describe('How many up to and including it.'),
+      after: pageSize.default(0).describe('How many after it.'),
     }),
     output: z.object({ posts: z.array(postSchema), hasOlder: z.boolean(), hasNewer: z.boolean(), head }),
   },
   'posts.changes': {
-    summary: 'The posts there that are new, changed or deleted since a sequence number.',
+    summary: 'List the posts in a channel or a thread that were added, changed or deleted since a sequence number.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -70,11 +70,11 @@ export const postOperations = {
       posts: z.array(postSchema),
       deleted: z.array(hex64),
       head,
-      more: z.boolean().describe('Whether to ask again at once.'),
+      more: z.boolean().describe('Whether there are more changes to fetch right away.'),
     }),
   },
   'unread.list': {
-    summary: 'What the caller has yet to read, in each channel that they are in or were mentioned in.',
+    summary: 'Count your unread messages in each channel that you are in or were mentioned in.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -84,13 +84,16 @@ export const postOperations = {
     output: z.array(unreadSchema),
   },
   'unread.mark': {
-    summary: "Move the caller's read position. Like seen, it acks what it passes.",
+    summary: 'Move your read position. Like `seen`, this acks the messages that it marks as read.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
     turnScope: 'shared',
     idempotent: true,
-    input: place.extend({ upTo: seq, back: z.boolean().default(false).describe('Let it move back, to mark unread.') }),
+    input: place.extend({
+      upTo: seq,
+      back: z.boolean().default(false).describe('Allow moving back, to mark messages as unread.'),
+    }),
     output: empty,
   },
 } as const satisfies Record<string, Operation>;

@@ -7,7 +7,7 @@ const workflow = ref.describe('Its name, its id, or a unique prefix of its id.')
 
 export const workflowOperations = {
   'workflows.list': {
-    summary: "The workflows of the channels that the caller can read, and a person's own.",
+    summary: 'List the workflows in the channels that you can read. A person also gets all their own workflows.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -17,7 +17,7 @@ export const workflowOperations = {
     output: z.array(workflowSchema),
   },
   'workflows.get': {
-    summary: 'One workflow.',
+    summary: 'Get one workflow.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -27,7 +27,7 @@ export const workflowOperations = {
     output: workflowSchema,
   },
   'workflows.draft': {
-    summary: "Check a workflow's file, and give its name and the caller's workflow that it would replace.",
+    summary: 'Validate a workflow file. Returns its name, and the workflow of yours that it would replace.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -37,7 +37,7 @@ export const workflowOperations = {
     output: z.object({ name: z.string(), replaces: workflowSchema.nullable() }),
   },
   'workflows.runs': {
-    summary: "A workflow's newest runs, newest first.",
+    summary: "List a workflow's latest runs, newest first.",
     visibility: 'public',
     callers: 'members',
     openToAgents: true,

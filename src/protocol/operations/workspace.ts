@@ -6,7 +6,7 @@ import { empty } from './inputs.ts';
 
 export const workspaceOperations = {
   token: {
-    summary: 'Trade one NIP-98 signature for a short-lived bearer token.',
+    summary: 'Exchange a NIP-98 signature for a short-lived bearer token.',
     visibility: 'public',
     callers: 'membersAndHosts',
     openToAgents: false,
@@ -16,7 +16,7 @@ export const workspaceOperations = {
     output: z.object({ token: z.string(), expiresAt: z.number() }),
   },
   me: {
-    summary: 'Who the caller is, and where.',
+    summary: "Get your own identity, and the workspace's key and address.",
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -28,11 +28,14 @@ export const workspaceOperations = {
       url: z.string(),
       me: memberSchema,
       ownerPubkey: hex64.nullable(),
-      diskTrouble: z.string().nullable().describe('Why the relay refuses new messages, while it lacks room for them.'),
+      diskTrouble: z
+        .string()
+        .nullable()
+        .describe('While the relay refuses new messages for lack of disk space: the explanation.'),
     }),
   },
   workspace: {
-    summary: 'What who, agents.list and channels.list give, in one call.',
+    summary: 'Get the results of who, agents.list and channels.list in one call.',
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
@@ -46,7 +49,8 @@ export const workspaceOperations = {
     }),
   },
   prove: {
-    summary: "The workspace key's signature of the SHA-256 of `wilco-proof:CALLER:NONCE`.",
+    summary:
+      'Have the relay prove that it has the workspace key, by signing the SHA-256 of `wilco-proof:CALLER:NONCE`.',
     visibility: 'public',
     callers: 'membersAndHosts',
     openToAgents: true,
@@ -58,7 +62,9 @@ export const workspaceOperations = {
       restoredFrom: z
         .object({ log: z.string(), seq: z.int() })
         .nullable()
-        .describe('The log whose backup this one began with, and how far that went.'),
+        .describe(
+          "If this log was restored from a backup: the original log's id, and the backup's last sequence number.",
+        ),
     }),
   },
 } as const satisfies Record<string, Operation>;

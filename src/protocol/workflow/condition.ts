@@ -1,4 +1,4 @@
-// The conditions of `filter` and `if`: Buzz's expressions, over values that are all text.
+// The conditions in `filter` and `if`. They use Buzz's expression syntax, and every value is a string.
 import jsep from 'jsep';
 import { didYouMean } from '../nearest.ts';
 import type { Values } from './values.ts';
@@ -30,12 +30,13 @@ const functions: Record<string, (...texts: string[]) => Value> = {
 /** Buzz writes `trigger_text` for `trigger.text`. */
 function nameOf(node: jsep.CoreExpression): string {
   if (node.type === 'Identifier') return node.name.replace(/^trigger_/, 'trigger.');
-  if (node.type !== 'MemberExpression') throw new Error('a condition is one comparison, or several joined by && or ||');
+  if (node.type !== 'MemberExpression')
+    throw new Error('a condition must be one comparison, or several joined by && or ||');
   const key = node.property as jsep.CoreExpression;
   return `${nameOf(node.object as jsep.CoreExpression)}.${key.type === 'Literal' ? key.value : nameOf(key)}`;
 }
 
-/** It takes no short cut, so one run meets every mistake and every name in a condition. */
+/** It never short-circuits, so one evaluation finds every mistake and every name in a condition. */
 function evaluate(expression: jsep.Expression, read: Read): Value {
   const node = expression as jsep.CoreExpression;
   if (node.type === 'Literal') return node.value === null ? '' : (node.value as Value);
@@ -54,7 +55,7 @@ function evaluate(expression: jsep.Expression, read: Read): Value {
   return call(...node.arguments.map((argument) => String(evaluate(argument, read))));
 }
 
-/** The values that a condition reads. It throws if the condition has a mistake. */
+/** The names of the values that a condition reads. Throws if the condition is invalid. */
 export function namesInCondition(condition: string | undefined): string[] {
   const names: string[] = [];
   const note: Read = (name) => {
@@ -65,6 +66,6 @@ export function namesInCondition(condition: string | undefined): string[] {
   return names;
 }
 
-/** A value that is not there is empty. */
+/** A missing value counts as the empty string. */
 export const holds = (condition: string | undefined, values: Values): boolean =>
   condition === undefined || isTrue(evaluate(jsep(condition), (name) => values[name] ?? ''));

@@ -1,4 +1,4 @@
-// What a workflow file may hold.
+// The schema of a workflow file.
 import { Cron } from 'croner';
 import { z } from 'zod';
 import { messageOf } from '../errors.ts';
@@ -9,10 +9,10 @@ import { holds, namesInCondition } from './condition.ts';
 import { namesInTemplate, type Values } from './values.ts';
 
 const text = z.string().regex(/\S/, 'it is empty. A value that begins with # needs quotes');
-const flag = z.stringbool({ error: 'it is true or false' });
+const flag = z.stringbool({ error: 'it must be true or false' });
 
-/** Turns what a reader throws into an issue. */
-const readBy = <Value>(read: (typed: string) => Value): z.ZodType<Value, string> =>
+/** Parses a string with `read`, and turns anything that `read` throws into a validation issue. */
+const parsedWith = <Value>(read: (typed: string) => Value): z.ZodType<Value, string> =>
   text.max(1000).transform((typed, context) => {
     try {
       return read(typed.trim());
@@ -22,7 +22,7 @@ const readBy = <Value>(read: (typed: string) => Value): z.ZodType<Value, string>
     }
   });
 
-/** A misspelt key would otherwise change what a workflow does, unseen. */
+/** Rejects unknown keys. Otherwise a misspelt key would silently change what a workflow does. */
 const fields = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> =>
   z.strictObject(shape, {
     error: (issue) =>
@@ -39,19 +39,20 @@ const oneOf = (what: string, key: string, choices: string): { error: z.core.$Zod
   },
 });
 
-const condition = readBy((typed) => {
+const condition = parsedWith((typed) => {
   namesInCondition(typed);
   return typed;
 }).optional();
 
 function cron(typed: string): string {
-  if (!/^(@\w+|\S+(\s+\S+){4})$/.test(typed)) throw new Error('it has five fields: minute, hour, day, month, weekday');
+  if (!/^(@\w+|\S+(\s+\S+){4})$/.test(typed))
+    throw new Error('it must have five fields: minute, hour, day, month, weekday');
   if (!new Cron(typed).nextRun()) throw new Error('that time never comes');
   return typed;
 }
 
 function interval(typed: string): number {
-  if (parseDuration(typed) < MINUTE) throw new Error('the shortest is 60s');
+  if (parseDuration(typed) < MINUTE) throw new Error('it must be at least 60s');
   return parseDuration(typed);
 }
 
@@ -65,19 +66,19 @@ const trigger = z.discriminatedUnion(
     fields({ on: z.literal('webhook'), filter: condition }),
     fields({
       on: z.literal('schedule'),
-      cron: readBy(cron).optional(),
-      interval: readBy(interval).optional(),
-      timezone: readBy(timezone).default('UTC'),
+      cron: parsedWith(cron).optional(),
+      interval: parsedWith(interval).optional(),
+      timezone: parsedWith(timezone).default('UTC'),
     }).refine((it) => (it.cron === undefined) !== (it.interval === undefined), 'give either cron or interval'),
   ],
   oneOf('trigger', 'on', 'message_posted, reaction_added, schedule or webhook'),
 );
 
 const common = {
-  id: z.string().regex(/^\w{1,64}$/, 'it has 1 to 64 letters, digits and _'),
+  id: z.string().regex(/^\w{1,64}$/, 'it must have 1 to 64 letters, digits and _'),
   name: text.optional(),
   if: condition,
-  /** Buzz's. No step here takes any time. */
+  /** Accepted for compatibility with Buzz, and ignored: no step in Wilco can time out. */
   timeout_secs: text.optional(),
 };
 
@@ -94,13 +95,13 @@ const step = z.discriminatedUnion(
     }),
     fields({ ...common, action: z.literal('add_reaction'), emoji: text.trim().max(64) }),
     fields({ ...common, action: z.literal('set_channel_topic'), topic: text }),
-    fields({ ...common, action: z.literal('delay'), duration: readBy(parseDuration) }),
+    fields({ ...common, action: z.literal('delay'), duration: parsedWith(parseDuration) }),
   ],
   oneOf('action', 'action', 'send_message, add_reaction, set_channel_topic or delay'),
 );
 
 export const definitionSchema = fields({
-  name: text.trim().regex(/^\P{Cc}{1,100}$/u, 'it has at most 100 characters, on one line'),
+  name: text.trim().regex(/^\P{Cc}{1,100}$/u, 'it must have at most 100 characters, on one line'),
   description: z.string().max(1000).optional(),
   enabled: flag.default(true),
   trigger,
@@ -116,21 +117,23 @@ export const filterOf = (on: Trigger): string | undefined => (on.on === 'schedul
 export const templateOf = (step: Step): string =>
   step.action === 'send_message' ? step.text : step.action === 'set_channel_topic' ? step.topic : '';
 
-/** Every value that a workflow reads. */
+/** The names of all the values that a workflow reads. */
 export const namesIn = ({ trigger, steps }: Definition): string[] => [
   ...namesInCondition(filterOf(trigger)),
   ...steps.flatMap((step) => [...namesInCondition(step.if), ...namesInTemplate(templateOf(step))]),
 ];
 
-/** Keyboards differ in whether they mark an emoji as one. */
-const unmarked = (emoji: string | undefined): string | undefined => emoji?.replaceAll('\ufe0f', '').trim();
+/** Some keyboards add a variation selector (U+FE0F) to an emoji, and others do not. */
+const normalizeEmoji = (emoji: string | undefined): string | undefined => emoji?.replaceAll('\ufe0f', '').trim();
 
 export function fires(trigger: Trigger, values: Values): boolean {
-  const wanted = trigger.on === 'reaction_added' ? unmarked(trigger.emoji) : undefined;
-  return (wanted === undefined || wanted === unmarked(values['trigger.emoji'])) && holds(filterOf(trigger), values);
+  const wanted = trigger.on === 'reaction_added' ? normalizeEmoji(trigger.emoji) : undefined;
+  return (
+    (wanted === undefined || wanted === normalizeEmoji(values['trigger.emoji'])) && holds(filterOf(trigger), values)
+  );
 }
 
-/** Null unless it is a schedule. */
+/** Null unless the trigger is a schedule. */
 export function nextTime(trigger: Trigger, after: number): number | null {
   if (trigger.on !== 'schedule') return null;
   const { cron, interval = 0, timezone } = trigger;

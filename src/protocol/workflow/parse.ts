@@ -1,4 +1,4 @@
-// From a workflow's file to its definition, or to its first mistake and the line of that.
+// Parses a workflow file into its definition, or reports its first mistake with the line number.
 import { type Document, isMap, isNode, isScalar, LineCounter, visit } from 'yaml';
 import type { z } from 'zod';
 import { Refusal } from '../errors.ts';
@@ -16,18 +16,18 @@ type Finding = [Path, string];
 export interface Parsed {
   definition: Definition;
   warnings: string[];
-  /** Puts the line and the key before a remark on one value. */
+  /** Prefixes a remark about one value with that value's line and key. */
   at(path: Path, remark: string): string;
 }
 
-const OF_AN_EVENT = ['author', 'pubkey', 'channel_id', 'message_id', 'timestamp'];
+const EVENT_FIELDS = ['author', 'pubkey', 'channel_id', 'message_id', 'timestamp'];
 const FIELDS = {
-  message_posted: ['text', ...OF_AN_EVENT],
-  reaction_added: ['emoji', ...OF_AN_EVENT],
+  message_posted: ['text', ...EVENT_FIELDS],
+  reaction_added: ['emoji', ...EVENT_FIELDS],
   schedule: ['channel_id', 'timestamp'],
 };
 
-/** Where the key of a value is, or else the nearest thing that holds it. */
+/** The position of a value's key or, if the value is missing, of its nearest parent. */
 function offsetOf(document: Document, path: Path): number {
   if (path.length === 0) return 0;
   const parent = document.getIn(path.slice(0, -1), true);
@@ -36,44 +36,47 @@ function offsetOf(document: Document, path: Path): number {
   return isNode(node) && node.range ? node.range[0] : offsetOf(document, path.slice(0, -1));
 }
 
-/** What YAML refuses, and what it would read as something else than was meant. */
-function slipIn(document: Document): [number, string] | undefined {
+/** Finds a YAML syntax error, or valid YAML that would not mean what the author intended. */
+function findYamlMistake(document: Document): [number, string] | undefined {
   const [error] = document.errors;
   if (error) {
     const needsQuotes = error.code === 'BAD_SCALAR_START' || error.code === 'BLOCK_AS_IMPLICIT_KEY';
-    const advice = needsQuotes ? '. A text that begins with @ or ` or holds ": " needs quotes' : '';
+    const advice = needsQuotes ? '. A text that begins with @ or ` or contains ": " needs quotes' : '';
     return [error.pos[0], error.message.split(' at line ')[0] + advice];
   }
-  let slip: [number, string] | undefined;
+  let yamlMistake: [number, string] | undefined;
   visit(document, {
     Alias(_, { range }) {
-      slip ??= [range?.[0] ?? 0, 'a workflow takes no aliases. A text that begins with * needs quotes'];
+      yamlMistake ??= [range?.[0] ?? 0, 'a workflow cannot use YAML aliases. A text that begins with * needs quotes'];
     },
     Pair(_, { key, value }) {
-      if (isMap(key)) slip ??= [key.range?.[0] ?? 0, 'a text that begins with {{ needs quotes'];
+      if (isMap(key)) yamlMistake ??= [key.range?.[0] ?? 0, 'a text that begins with {{ needs quotes'];
       const isCut = isScalar(value) && value.type === 'PLAIN' && /^\S/.test(value.comment ?? '');
       if (isCut && isScalar(key) && ['text', 'topic'].includes(String(key.value)))
-        slip ??= [key.range?.[0] ?? 0, `#${value.comment} would be dropped as a comment. Put the text in quotes`];
+        yamlMistake ??= [
+          key.range?.[0] ?? 0,
+          `#${value.comment} would be dropped as a comment. Put the text in quotes`,
+        ];
     },
   });
-  return slip;
+  return yamlMistake;
 }
 
 const SHAPES: Record<string, string> = { string: 'one value', array: 'a list, with a - before each item' };
 
-function wording(issue: z.core.$ZodRawIssue): string | undefined {
+function typeErrorMessage(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code !== 'invalid_type') return undefined;
   return issue.input === undefined ? 'it is missing' : `it must be ${SHAPES[issue.expected] ?? 'lines of key: value'}`;
 }
 
-/** An unknown key is named first, since it is often the missing one, misspelt. */
+/** An unknown key is reported first, because it is often a misspelling of the missing key. */
 function firstFinding({ issues }: z.ZodError): Finding {
   const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? (issues[0] as z.core.$ZodIssue);
   return [[...issue.path, ...(issue.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [])], issue.message];
 }
 
-/** The names among these that the trigger and the steps before cannot have. */
-function strangers({ trigger: { on } }: Definition, before: Step[], path: Path, names: string[]): Finding[] {
+/** Reports each name that neither the trigger nor an earlier step can provide. */
+function unknownNames({ trigger: { on } }: Definition, before: Step[], path: Path, names: string[]): Finding[] {
   const known = [
     ...(on === 'webhook' ? [] : FIELDS[on].map((field) => `trigger.${field}`)),
     ...before.flatMap(({ id, action }) => (action === 'send_message' ? `steps.${id}.output.message_id` : [])),
@@ -82,32 +85,36 @@ function strangers({ trigger: { on } }: Definition, before: Step[], path: Path, 
     .filter((name) => !known.includes(name) && !(on === 'webhook' && name.startsWith('trigger.')))
     .map((name) => [
       path,
-      `there is no value ${name}.${didYouMean(name, known) || ' A field is trigger.NAME, and a text needs quotes'}`,
+      `there is no value ${name}.${didYouMean(name, known) || ' Write a field as trigger.NAME, and put text in quotes'}`,
     ]);
 }
 
-function mistakesIn(definition: Definition): Finding[] {
+function findMistakes(definition: Definition): Finding[] {
   const { trigger, steps } = definition;
   const hasMessage = trigger.on === 'message_posted' || trigger.on === 'reaction_added';
   const inStep = (step: Step, index: number): Finding[] => {
     const before = steps.slice(0, index);
     const replies = step.action === 'send_message' && step.reply_in_thread;
-    const when = (isSo: unknown, key: string, remark: string): Finding[] =>
-      isSo ? [[['steps', index, key], remark]] : [];
+    const when = (isWrong: unknown, key: string, remark: string): Finding[] =>
+      isWrong ? [[['steps', index, key], remark]] : [];
     return [
       ...when(
         before.some(({ id }) => id === step.id),
         'id',
         `another step is called ${step.id}`,
       ),
-      ...when(replies && !hasMessage, 'reply_in_thread', `a ${trigger.on} has no message to reply to`),
-      ...when(replies && step.channel, 'channel', 'a reply is in the channel of its thread'),
-      ...when(step.action === 'add_reaction' && !hasMessage, 'action', `a ${trigger.on} has no message to react to`),
-      ...strangers(definition, before, ['steps', index, 'if'], namesInCondition(step.if)),
+      ...when(replies && !hasMessage, 'reply_in_thread', `a ${trigger.on} trigger has no message to reply to`),
+      ...when(replies && step.channel, 'channel', 'leave this out, because a reply goes in the channel of its thread'),
+      ...when(
+        step.action === 'add_reaction' && !hasMessage,
+        'action',
+        `a ${trigger.on} trigger has no message to react to`,
+      ),
+      ...unknownNames(definition, before, ['steps', index, 'if'], namesInCondition(step.if)),
     ];
   };
   return [
-    ...strangers(definition, [], ['trigger', 'filter'], namesInCondition(filterOf(trigger))),
+    ...unknownNames(definition, [], ['trigger', 'filter'], namesInCondition(filterOf(trigger))),
     ...steps.flatMap(inStep),
   ];
 }
@@ -118,24 +125,24 @@ const invalidAt = (mistake: string): Refusal =>
 
 export function parseWorkflow(source: string): Parsed {
   if (byteLength(source) > limits.workflowBytes)
-    throw new Refusal('invalid', `a workflow has at most ${limits.workflowBytes / 1024} KiB`);
+    throw new Refusal('invalid', `a workflow file can be at most ${limits.workflowBytes / 1024} KiB`);
   const lines = new LineCounter();
   const document = parseYaml(source, lines);
   const lineAt = (offset: number): string => `line ${Math.max(1, lines.linePos(offset).line)}`;
   const at: Parsed['at'] = (path, remark) =>
     `${lineAt(offsetOf(document, path))}: ${String(path.findLast((key) => typeof key === 'string') ?? 'the file')}: ${remark}`;
 
-  const slip = slipIn(document);
-  if (slip) throw invalidAt(`${lineAt(slip[0])}: ${slip[1]}`);
-  const parsed = definitionSchema.safeParse(document.toJS(), { error: wording });
+  const yamlMistake = findYamlMistake(document);
+  if (yamlMistake) throw invalidAt(`${lineAt(yamlMistake[0])}: ${yamlMistake[1]}`);
+  const parsed = definitionSchema.safeParse(document.toJS(), { error: typeErrorMessage });
   if (!parsed.success) throw invalidAt(at(...firstFinding(parsed.error)));
   const definition = parsed.data;
-  const [mistake] = mistakesIn(definition);
+  const [mistake] = findMistakes(definition);
   if (mistake) throw invalidAt(at(...mistake));
 
   const unknown = definition.steps.flatMap((step, index, steps) => {
     const path = ['steps', index, step.action === 'send_message' ? 'text' : 'topic'];
-    return strangers(definition, steps.slice(0, index), path, namesInTemplate(templateOf(step)));
+    return unknownNames(definition, steps.slice(0, index), path, namesInTemplate(templateOf(step)));
   });
   return { definition, at, warnings: unknown.map((finding) => at(...finding)) };
 }

@@ -1,27 +1,29 @@
-// The records that the last few commits changed. Without them a node would reload all its facts, under the lock, after
-// each commit of another's.
+// Shares the records that the last few commits changed. Otherwise a node would have to reload its entire cache, while
+// holding the lock, after each commit by another node.
 
 import { fromBodies } from '../record-sql.ts';
 import type { RecordRow } from '../schema.ts';
 import { plain, type Statement } from '../statements.ts';
 import type { RecordChange, UnitOfWork } from '../unit-of-work.ts';
 
-/** Each commit takes the slot of the one that is this much older. */
+/** The size of the ring buffer: each commit overwrites the slot of the commit this many versions earlier. */
 export const KEPT_COMMITS = 64;
-const MOST_CHANGES = 500;
+const MAX_CHANGES = 500;
 
 const SHARE = `insert into cluster_change values ($1, $2, $3)
   on conflict (slot) do update set version = excluded.version, body = excluded.body`;
 
 export function sharing(data: UnitOfWork, version: number): Statement[] {
   const changes = data.changes();
-  return changes.length > MOST_CHANGES ? [] : [plain(SHARE, version % KEPT_COMMITS, version, JSON.stringify(changes))];
+  return changes.length > MAX_CHANGES ? [] : [plain(SHARE, version % KEPT_COMMITS, version, JSON.stringify(changes))];
 }
 
 export const changesSince = (version: number): Statement =>
   plain('select body from cluster_change where version > $1 order by version', version);
 
-/** Brings facts forward by `commits`, from the rows of `changesSince`. False if any of those commits is not kept. */
+/**
+ * Updates the cache by `commits` commits, from the rows of `changesSince`. False if any of those commits is missing.
+ */
 export function learnChanges(data: UnitOfWork, rows: unknown[], commits: number): boolean {
   if (rows.length !== commits) return false;
   data.learn(fromBodies<RecordChange[]>(rows as RecordRow[]).flat());

@@ -1,4 +1,4 @@
-// The connection on which a node hears the others. It is never left idle, so it also shows whether PostgreSQL is there.
+// The connection on which a node listens to the other nodes. It is never idle, so it also detects a lost PostgreSQL.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type pg from 'pg';
 import { formatSpan, SECOND } from '../../protocol/time.ts';
@@ -10,21 +10,21 @@ export interface ListenerOptions {
   onError(error: Error): void;
 }
 
-const TICK = SECOND / 2;
-/** Counted in ticks, so that time in which this process did not run is not held against the database. */
-const MOST_SILENT_TICKS = 10;
-const FROZEN_AFTER = 3 * SECOND;
+const TICK_MS = SECOND / 2;
+/** Counted in ticks, so that time in which this process was paused does not count against the database. */
+const MAX_SILENT_TICKS = 10;
+const FROZEN_AFTER_MS = 3 * SECOND;
 
 /**
- * Ends the session of another node that holds a lock, keeps someone waiting, and has itself been silent for too long.
- * `idle_in_transaction_session_timeout` would miss one that froze in the middle of a statement or of a migration.
+ * Ends the session of another node that holds a lock, blocks someone, and has been silent for too long.
+ * `idle_in_transaction_session_timeout` would miss a node that froze in the middle of a statement or a migration.
  */
 const EVICT_FROZEN = `
   select pg_terminate_backend(pid) from pg_stat_activity
   where pid in (select unnest(pg_blocking_pids(pid)) from pg_stat_activity
                 where datname = current_database() and wait_event_type = 'Lock')
     and application_name = 'wilco-writer' and pid <> all($1::int[])
-    and wait_event_type = 'Client' and state_change < clock_timestamp() - interval '${FROZEN_AFTER} ms'`;
+    and wait_event_type = 'Client' and state_change < clock_timestamp() - interval '${FROZEN_AFTER_MS} ms'`;
 
 export class Listener {
   readonly #pools: Pools;
@@ -39,17 +39,17 @@ export class Listener {
     this.#options = options;
   }
 
-  /** Rejects if the first connection fails. After that it comes back by itself. */
+  /** Rejects if the first connection fails. After that it reconnects automatically. */
   async start(): Promise<void> {
     await this.#connect();
-    this.#watchdog = setInterval(() => this.#watch(), TICK);
+    this.#watchdog = setInterval(() => this.#checkSilence(), TICK_MS);
     void this.#run();
   }
 
-  /** `rest` may hang on a database that is gone, so the watch is kept until it is done. */
-  async close(rest: () => Promise<unknown>): Promise<void> {
+  /** `closeOthers` may hang if the database is gone, so the watchdog keeps running until it is done. */
+  async close(closeOthers: () => Promise<unknown>): Promise<void> {
     try {
-      await rest();
+      await closeOthers();
       this.#closing.abort();
       await this.#client?.end();
     } finally {
@@ -62,7 +62,7 @@ export class Listener {
     const { channels, onNotice } = this.#options;
     const client = this.#pools.single('listen');
     this.#client = client;
-    // The next query fails too, and is the one that is reported.
+    // The next query fails too, and that error is reported.
     client.on('error', () => undefined);
     client.on('notification', ({ channel, payload = '' }) => onNotice(channel, payload));
     await client.connect();
@@ -84,14 +84,14 @@ export class Listener {
         this.#client = undefined;
       }
       this.#silentTicks = 0;
-      await sleep(TICK, undefined, { ref: false });
+      await sleep(TICK_MS, undefined, { ref: false });
     }
   }
 
-  #watch(): void {
-    if (++this.#silentTicks <= MOST_SILENT_TICKS) return;
+  #checkSilence(): void {
+    if (++this.#silentTicks <= MAX_SILENT_TICKS) return;
     this.#silentTicks = 0;
-    this.#options.onError(new Error(`PostgreSQL gave no answer in ${formatSpan(MOST_SILENT_TICKS * TICK)}`));
+    this.#options.onError(new Error(`PostgreSQL gave no answer in ${formatSpan(MAX_SILENT_TICKS * TICK_MS)}`));
     this.#pools.cut();
   }
 }

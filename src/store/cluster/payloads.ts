@@ -1,29 +1,31 @@
-// A NOTIFY carries under 8000 bytes, so a longer text goes in pieces. Those of one transaction arrive together, in order.
+// A NOTIFY payload must be under 8000 bytes, so a longer text is split. The pieces of one transaction arrive together,
+// in order.
 
-const PIECE = 7900;
+const MAX_PIECE_LENGTH = 7900;
 
-/** Each piece says how many more follow, which also keeps PostgreSQL from folding equal ones into one. */
+/** Each piece says how many more follow, which also stops PostgreSQL from merging identical pieces. */
 export function toPieces(sender: string, text: string): string[] {
   const encoded = Buffer.from(text).toString('base64');
-  const count = Math.ceil(encoded.length / PIECE);
+  const count = Math.ceil(encoded.length / MAX_PIECE_LENGTH);
   return Array.from(
     { length: count },
-    (_, index) => `${sender} ${count - index - 1} ${encoded.slice(index * PIECE, (index + 1) * PIECE)}`,
+    (_, index) =>
+      `${sender} ${count - index - 1} ${encoded.slice(index * MAX_PIECE_LENGTH, (index + 1) * MAX_PIECE_LENGTH)}`,
   );
 }
 
 export class Assembler {
   #pieces: string[] = [];
 
-  /** Gives the text with its last piece. */
+  /** Returns the full text when its last piece arrives. */
   add(piece: string): { sender: string; text: string } | undefined {
-    const [sender = '', toCome, encoded = ''] = piece.split(' ');
+    const [sender = '', remaining, encoded = ''] = piece.split(' ');
     this.#pieces.push(encoded);
-    if (toCome !== '0') return undefined;
+    if (remaining !== '0') return undefined;
     return { sender, text: Buffer.from(this.#pieces.splice(0).join(''), 'base64').toString() };
   }
 
-  /** For when the rest will never come. */
+  /** Discards a partial text whose remaining pieces will never arrive. */
   drop(): void {
     this.#pieces = [];
   }

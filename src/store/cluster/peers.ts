@@ -1,4 +1,4 @@
-// What the nodes on one PostgreSQL share besides the workspace's data. None of it is worth a backup.
+// What the nodes on one PostgreSQL share besides the workspace's data. None of it needs a backup.
 import { type Kysely, sql } from 'kysely';
 import { randomHex } from '../../protocol/keys.ts';
 import { DAY } from '../../protocol/time.ts';
@@ -25,14 +25,14 @@ export interface Roll {
 export interface PeerListener {
   /** Another node has committed. */
   log(): void;
-  /** JSON that another node gave to `tell`. */
+  /** JSON that another node passed to `broadcast`. */
   messages(sender: string, messages: unknown[]): void;
 }
 
 const [LOG, EPHEMERAL] = ['wilco_log', 'wilco_ephemeral'];
 
 export class Peers {
-  /** This run of this node. */
+  /** Identifies this run of this node. */
   readonly id = randomHex(8);
   listener: PeerListener | undefined;
   readonly #db: Kysely<Tables>;
@@ -51,7 +51,7 @@ export class Peers {
     this.#onError = onError;
     this.#listener = new Listener(pools, {
       channels: [LOG, EPHEMERAL],
-      onNotice: (channel, payload) => this.#hear(channel, payload),
+      onNotice: (channel, payload) => this.#receive(channel, payload),
       onError: (error) => {
         this.#assembler.drop();
         onError(error);
@@ -63,23 +63,23 @@ export class Peers {
     return this.#listener.start();
   }
 
-  /** Says "read the log". */
+  /** Notifies the other nodes that the log has a new commit. */
   announce(): void {
     this.#hasCommitted = true;
     void this.#flush();
   }
 
-  /** Sends JSON of any size to the other nodes, in order. It is lost for one that is not listening just then. */
+  /** Sends JSON of any size to the other nodes, in order. A node that is not listening at that moment misses it. */
   tell(message: unknown): void {
     this.#outbox.push(message);
     void this.#flush();
   }
 
   /**
-   * Shows that this node can write, by passing through the writer's lock, and records a break if none has for longer
-   * than `gap`. It is one statement, so a node that freezes in it holds nobody up.
+   * Proves that this node can write, by taking the writer's lock, and records an outage if no node has done so for
+   * longer than `gap`. It is a single statement, so a node that freezes during it blocks nobody.
    */
-  async heartbeat(gap: number, remember: number): Promise<Roll> {
+  async heartbeat(gap: number, keepOutagesFor: number): Promise<Roll> {
     const { rows } = await sql<Roll>`
       with moment as (select ${this.#engine.clock} as now from (select from log_head for update) as locked),
       last as (select coalesce(max(seen_at), 0) as at from cluster_node),
@@ -91,7 +91,7 @@ export class Peers {
         on conflict (began) do update set ended = excluded.ended returning *),
       breaks as (
         select began, max(ended) as ended from (table cluster_break union all table broke) as known, moment
-        where ended > now - ${remember} group by began)
+        where ended > now - ${keepOutagesFor} group by began)
       select now,
         (select coalesce(json_agg(breaks), '[]') from breaks) as breaks,
         (select coalesce(json_agg(json_build_object('id', id, 'seenAt', seen_at)), '[]')
@@ -100,11 +100,13 @@ export class Peers {
     return rows[0] as Roll;
   }
 
-  /** Whether this is the first use of a signature on any node. Like a write, it outlasts a crash of the database. */
-  async spend(id: string, life: number): Promise<boolean> {
+  /**
+   * Records a signature, and returns whether this is its first use on any node. The record survives a database crash.
+   */
+  async spend(id: string, ttlMs: number): Promise<boolean> {
     const { reader, clock } = this.#engine;
     const { rows } = await sql`
-      insert into cluster_signature values (${id}, ${clock} + ${life}) on conflict do nothing returning id`.execute(
+      insert into cluster_signature values (${id}, ${clock} + ${ttlMs}) on conflict do nothing returning id`.execute(
       reader,
     );
     return rows.length > 0;
@@ -117,17 +119,17 @@ export class Peers {
     await this.#db.deleteFrom('cluster_break').where('ended', '<', longAgo).execute();
   }
 
-  /** Tells the others that they need not wait for this node. */
+  /** Deregisters this node, so that the other nodes do not wait for it. */
   async leave(): Promise<void> {
     await this.#db.deleteFrom('cluster_node').where('id', '=', this.id).execute();
   }
 
-  close(rest: () => Promise<unknown>): Promise<void> {
+  close(closeOthers: () => Promise<unknown>): Promise<void> {
     this.listener = undefined;
     return this.#listener.close(async () => {
       await this.#flush();
       this.#isClosed = true;
-      await Promise.all([this.#db.destroy(), rest()]);
+      await Promise.all([this.#db.destroy(), closeOthers()]);
     });
   }
 
@@ -143,11 +145,11 @@ export class Peers {
       .catch(this.#onError);
   }
 
-  #hear(channel: string, payload: string): void {
+  #receive(channel: string, payload: string): void {
     if (payload.startsWith(this.id)) return;
     try {
-      const parcel = channel === EPHEMERAL ? this.#assembler.add(payload) : undefined;
-      if (parcel) this.listener?.messages(parcel.sender, JSON.parse(parcel.text));
+      const assembled = channel === EPHEMERAL ? this.#assembler.add(payload) : undefined;
+      if (assembled) this.listener?.messages(assembled.sender, JSON.parse(assembled.text));
       else if (channel === LOG) this.listener?.log();
     } catch (error) {
       this.#onError(error as Error);

@@ -1,15 +1,15 @@
-// A node's connections to PostgreSQL, kept so that none can hang for long.
+// A node's connections to PostgreSQL, with timeouts so that none can hang for long.
 import { Socket } from 'node:net';
 import pg from 'pg';
 import { formatSpan, MINUTE, SECOND } from '../../protocol/time.ts';
 
-const LONGEST_QUERY = MINUTE;
+const QUERY_TIMEOUT_MS = MINUTE;
 
 /** Each shows as `wilco-<role>` in `pg_stat_activity`. */
 type Role = 'writer' | 'reader' | 'cluster' | 'listen';
 
-/** `pg` lets a URL's parameters override its config, so the two that Wilco sets are taken out of it. */
-function takeApart(url: string): { connectionString: string; options: string[] } {
+/** `pg` lets a URL's parameters override its config, so the two parameters that Wilco sets are removed from the URL. */
+function splitUrl(url: string): { connectionString: string; options: string[] } {
   return {
     connectionString: url.replace(/(?<=[?&])(application_name|options)=[^&]*&?/g, ''),
     options: new URLSearchParams(/\?.*/.exec(url)?.[0]).getAll('options'),
@@ -17,7 +17,7 @@ function takeApart(url: string): { connectionString: string; options: string[] }
 }
 
 export class Pools {
-  /** The server's processes that serve the writer. */
+  /** The ids of the PostgreSQL processes that serve this node's writer. */
   readonly writerPids = new Set<number>();
   readonly #url: string;
   readonly #onError: (error: Error) => void;
@@ -30,21 +30,21 @@ export class Pools {
 
   open(role: Role, max: number): pg.Pool {
     const pool = new pg.Pool({ ...this.#config(role), max, pipeline: true });
-    // Without these listeners a dropped connection would end the process. Queries on it fail by themselves.
-    // The pool's error repeats the client's, with the whole client in it, which is nothing for a log.
+    // Without these listeners a dropped connection would end the process. Its queries fail by themselves. The pool's
+    // error is not logged, because it repeats the client's error and has the entire client attached.
     pool.on('error', () => undefined);
     pool.on('connect', (client) => {
       client.on('error', this.#onError);
       const { connection, processID } = client as pg.PoolClient & Pick<pg.Client, 'connection'> & { processID: number };
       // With pg's own `query_timeout` the connection would go back into the pool, still waiting.
       connection.stream.on('timeout', () =>
-        connection.stream.destroy(new Error(`PostgreSQL gave no answer in ${formatSpan(LONGEST_QUERY)}`)),
+        connection.stream.destroy(new Error(`PostgreSQL gave no answer in ${formatSpan(QUERY_TIMEOUT_MS)}`)),
       );
       if (role !== 'writer') return;
       this.writerPids.add(processID);
       client.once('end', () => this.writerPids.delete(processID));
     });
-    pool.on('acquire', (client) => socketOf(client).setTimeout(LONGEST_QUERY));
+    pool.on('acquire', (client) => socketOf(client).setTimeout(QUERY_TIMEOUT_MS));
     pool.on('release', (_, client) => socketOf(client).setTimeout(0));
     return pool;
   }
@@ -53,7 +53,7 @@ export class Pools {
     return new pg.Client(this.#config(role));
   }
 
-  /** Drops every connection, which fails all that wait on one. The pools then make new ones. */
+  /** Drops every connection, which fails all waiting queries. The pools then open new connections. */
   cut(): void {
     for (const socket of this.#sockets) socket.destroy();
   }
@@ -65,18 +65,18 @@ export class Pools {
     const settings = [
       // Set explicitly, since an OK must follow the flush whatever the server's default is.
       `synchronous_commit=${role === 'cluster' ? 'off' : 'on'}`,
-      // Who has waited for the log's lock must see the commit before, where a stricter level would fail.
+      // A transaction that waited for the log's lock must see the previous commit. A stricter level would fail.
       'default_transaction_isolation=read\\ committed',
-      // For when no other node is there to end the transaction of a frozen one sooner.
+      // Ends a frozen node's transaction when no other node is there to end it sooner.
       ...(role === 'writer' ? ['idle_in_transaction_session_timeout=30s'] : []),
-      // It finds rows by key alone. A plan made while a table was small would go on reading all of it.
+      // The writer finds rows only by key. A plan made while a table was small would keep scanning the full table.
       ...(role === 'writer' ? ['enable_seqscan=off', 'jit=off'] : []),
     ];
-    const { connectionString, options } = takeApart(this.#url);
+    const { connectionString, options } = splitUrl(this.#url);
     return {
       connectionString,
       application_name: `wilco-${role}`,
-      // Of two values for a setting, the later stands.
+      // If a setting is given twice, the later value wins.
       options: [...options, ...settings.map((setting) => `-c ${setting}`)].join(' '),
       types,
       connectionTimeoutMillis: 10 * SECOND,

@@ -1,4 +1,5 @@
-// A database's rows, apart from its engine. Nothing here names a table that is merely copied, so none can be forgotten.
+// A database's rows, independent of its engine. Tables that are simply copied are not listed anywhere, so none can be
+// forgotten.
 
 export type Row = Record<string, string | number | Uint8Array | null>;
 
@@ -9,13 +10,13 @@ export interface Page {
 }
 
 export interface Dump {
-  /** The schema that the rows fit. */
+  /** The migrations that define the rows' schema. */
   migrations: string[];
   pages: AsyncIterable<Page>;
 }
 
-/** Few, since a row may be a quarter of a MiB. */
+/** Small, because one row may be a quarter of a MiB. */
 export const PAGE_ROWS = 32;
 
-/** Each engine has its own kind of index, so a dump says only which events are in it, by `rowid`. */
+/** Each engine has its own kind of search index, so a dump lists only which events are indexed, by `rowid`. */
 export const SEARCH_TABLE = 'event_search';

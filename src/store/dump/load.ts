@@ -13,7 +13,7 @@ import { searchText } from '../search-text.ts';
 import { openEngine } from '../store.ts';
 import { type Dump, SEARCH_TABLE } from './dump.ts';
 
-const INDEXED_AT_ONCE = 200;
+const INDEX_BATCH_SIZE = 200;
 
 async function insertRows(db: Db, { pages }: Dump): Promise<void> {
   await sql`create temporary table unindexed (rowid bigint primary key)`.execute(db);
@@ -30,7 +30,7 @@ async function indexEvents(db: Db, engine: Engine): Promise<void> {
     const { rows } = await sql<EventRow & { edit: string | null }>`
       select event.*, (select json from event as edit where edit.target = event.id and edit.kind = ${Kind.edit}
         order by edit.seq desc limit 1) as edit
-      from event where seq in (select rowid from unindexed where rowid > ${after} order by rowid limit ${INDEXED_AT_ONCE})
+      from event where seq in (select rowid from unindexed where rowid > ${after} order by rowid limit ${INDEX_BATCH_SIZE})
       order by seq`.execute(db);
     const values = rows.map((row) => {
       const text = searchText(toEntry(row).event, row.edit === null ? undefined : JSON.parse(row.edit));
@@ -43,11 +43,14 @@ async function indexEvents(db: Db, engine: Engine): Promise<void> {
   }
 }
 
-/** Parts this log from the one that went on after the dump. What takes the ledger is left to the relay's next start. */
-async function beginAnew(db: Db): Promise<void> {
+/**
+ * Gives the restored log a new id, to separate it from the log that continued after the dump. Changes that need the
+ * ledger are left to the relay's next start.
+ */
+async function startNewLog(db: Db): Promise<void> {
   const id = randomHex(8);
   const { log_id: log, seq } = await db.selectFrom('log_head').selectAll().executeTakeFirstOrThrow();
-  // A host may remember any later version of the old directory, and must not take this one for it.
+  // A host may remember any later version of the old directory, and must not mistake this directory for that one.
   await db.updateTable('log_head').set({ log_id: id, directory_version: Date.now() }).execute();
   await db.deleteFrom('link').execute();
   await db.deleteFrom('notification').execute();
@@ -55,7 +58,7 @@ async function beginAnew(db: Db): Promise<void> {
   await db.insertInto('restoration').values(restoration).execute();
 }
 
-/** `beforeCommit` may still call the whole of it off, by throwing. */
+/** `beforeCommit` can still cancel the entire load by throwing. */
 export async function loadDump(database: string, dump: Dump, beforeCommit: () => void): Promise<void> {
   // A dropped connection also fails the next query, which reports it.
   const engine = await openEngine({ database, onError: () => undefined });
@@ -63,14 +66,14 @@ export async function loadDump(database: string, dump: Dump, beforeCommit: () =>
     await engine.writer.transaction().execute(async (db) => {
       const [table] = await tablesIn(db, engine.name);
       if (table !== undefined) {
-        const fix = 'Set `database` in config.yaml, or WILCO_DATABASE, to an empty one.';
+        const fix = 'Set `database` in config.yaml, or WILCO_DATABASE, to an empty database.';
         throw new WilcoError('conflict', `The database is not empty: it has the table ${table}. ${fix}`);
       }
       await applyMigrations(db, engine.name, dump.migrations);
       await insertRows(db, dump);
       await applyMigrations(db, engine.name);
       await indexEvents(db, engine);
-      await beginAnew(db);
+      await startNewLog(db);
       beforeCommit();
     });
   } finally {

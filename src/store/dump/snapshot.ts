@@ -1,4 +1,4 @@
-// Reads all of a database as it was at one moment. It takes no lock, so a relay goes on writing meanwhile.
+// Reads a consistent snapshot of a database. It takes no lock, so a relay can keep writing meanwhile.
 import { existsSync } from 'node:fs';
 import Database from 'better-sqlite3';
 import { Kysely, SqliteDialect, sql } from 'kysely';
@@ -12,7 +12,7 @@ export interface Snapshot extends Dump {
   workspace: string;
 }
 
-/** A connection in a transaction that only reads. */
+/** A connection in a read-only transaction. */
 interface Source {
   engine: Engine['name'];
   db: Db;
@@ -21,9 +21,9 @@ interface Source {
 
 type Use<Result> = (source: Source) => Promise<Result>;
 
-const over = (database: Database.Database): Db => new Kysely({ dialect: new SqliteDialect({ database }) });
+const kyselyFor = (database: Database.Database): Db => new Kysely({ dialect: new SqliteDialect({ database }) });
 
-async function inSqlite<Result>(path: string, use: Use<Result>): Promise<Result> {
+async function readSqlite<Result>(path: string, use: Use<Result>): Promise<Result> {
   const database = new Database(path, { fileMustExist: true });
   function* stream(query: string): Generator<Row[]> {
     const rows: Row[] = [];
@@ -33,13 +33,13 @@ async function inSqlite<Result>(path: string, use: Use<Result>): Promise<Result>
   }
   try {
     database.exec('pragma query_only = on; begin');
-    return await use({ engine: 'sqlite', db: over(database), stream });
+    return await use({ engine: 'sqlite', db: kyselyFor(database), stream });
   } finally {
     database.close();
   }
 }
 
-async function inPostgres<Result>(url: string, use: Use<Result>): Promise<Result> {
+async function readPostgres<Result>(url: string, use: Use<Result>): Promise<Result> {
   const [{ Pools }, { kyselyOn }] = await Promise.all([
     import('../cluster/pools.ts'),
     import('../cluster/preparing.ts'),
@@ -62,9 +62,11 @@ async function inPostgres<Result>(url: string, use: Use<Result>): Promise<Result
   }
 }
 
-/** The tables that these migrations make on SQLite. PostgreSQL's others are about its running nodes, or not Wilco's. */
+/**
+ * The tables that these migrations create on SQLite. Any others in PostgreSQL track running nodes, or are not Wilco's.
+ */
 async function tablesOf(migrations: string[]): Promise<string[]> {
-  const model = over(new Database(':memory:'));
+  const model = kyselyFor(new Database(':memory:'));
   await applyMigrations(model, 'sqlite', migrations);
   const tables = await tablesIn(model, 'sqlite');
   await model.destroy();
@@ -79,27 +81,27 @@ async function* pagesOf({ stream }: Source, tables: string[]): AsyncGenerator<Pa
 }
 
 /** Null if no relay has written to the database. */
-async function reading<Result>(database: string, use: Use<Result>): Promise<Result | null> {
+async function readDatabase<Result>(database: string, use: Use<Result>): Promise<Result | null> {
   if (!isPostgres(database) && !existsSync(database)) return null;
-  return (isPostgres(database) ? inPostgres : inSqlite)(database, async (source) =>
+  return (isPostgres(database) ? readPostgres : readSqlite)(database, async (source) =>
     (await tablesIn(source.db, source.engine)).includes('log_head') ? use(source) : null,
   );
 }
 
-/** Lends a snapshot to `use`. Null if there is none. */
+/** Calls `use` with a snapshot. Null if no relay has written to the database. */
 export const withSnapshot = <Result>(
   database: string,
   use: (snapshot: Snapshot) => Promise<Result>,
 ): Promise<Result | null> =>
-  reading(database, async (source) => {
+  readDatabase(database, async (source) => {
     const migrations = await appliedTo(source.db, source.engine);
     const head = await source.db.selectFrom('log_head').select('workspace').executeTakeFirst();
     return head ? use({ ...head, migrations, pages: pagesOf(source, await tablesOf(migrations)) }) : null;
   });
 
-/** How many messages of members a log has past a backup of it. None if the database is not that log's. */
+/** Counts the members' messages that were written after a backup of this log. 0 if the database has another log. */
 export async function messagesAfter(database: string, { log, seq }: { log: string; seq: number }): Promise<number> {
-  const count = await reading(database, async ({ db }) => {
+  const count = await readDatabase(database, async ({ db }) => {
     const { rows } = await sql<{ count: number }>`select count(*) as count from event, log_head
       where log_id = ${log} and event.seq > ${seq} and kind = ${Kind.message} and pubkey <> workspace`.execute(db);
     return rows[0]?.count;

@@ -1,4 +1,4 @@
-// What the host tells the relay in a heartbeat, and what it does about the reply.
+// Builds the host's heartbeat report, and passes the turns and commands in the reply to each agent's queue.
 import { type Action, hostActions } from '../protocol/control.ts';
 import type { ActivityReport, Turn } from '../protocol/host-operations.ts';
 import { SECOND } from '../protocol/time.ts';
@@ -14,21 +14,21 @@ import { TurnQueue, type TurnQueueParts } from './turns/turn-queue.ts';
 export type DispatcherParts = TurnQueueParts &
   Pick<CommandsParts, 'owner'> & { carryOutForHost: CommandsParts['carryOut'] };
 
-/** How long a host that is closing waits for the relay to take the last outcomes. */
-const LAST_POSTS = 2 * SECOND;
+/** How long a closing host waits for the relay to accept the last outcomes. */
+const FINAL_POSTS_TIMEOUT_MS = 2 * SECOND;
 
 export class Dispatcher {
-  readonly #parts: DispatcherParts;
+  readonly #deps: DispatcherParts;
   readonly #queues = new Map<string, TurnQueue>();
   readonly #commands: Commands;
   #roster: number | null = null;
   #draining = false;
   readonly #onDrained: Array<() => void> = [];
 
-  constructor(parts: DispatcherParts, outbox: OutboxItem[]) {
-    this.#parts = parts;
-    this.#commands = new Commands({ ...parts, carryOut: (command) => this.#carryOut(command) });
-    for (const entry of outbox) this.#queue(entry.agent).resume(entry);
+  constructor(deps: DispatcherParts, outbox: OutboxItem[]) {
+    this.#deps = deps;
+    this.#commands = new Commands({ ...deps, carryOut: (command) => this.#runCommand(command) });
+    for (const item of outbox) this.#queueFor(item.agent).resume(item);
   }
 
   report(): HeartbeatReport {
@@ -48,9 +48,9 @@ export class Dispatcher {
       for (const id of reply.denied) approvals.settle(id, 'denied, as nobody decided in time');
     this.#commands.confirm(report.commandsDone);
     if (this.#draining) return;
-    if (reply.agents) this.#follow(reply.agents);
+    if (reply.agents) this.#syncAgents(reply.agents);
     for (const command of reply.commands) this.#commands.obey(command);
-    for (const turn of reply.turns) this.#queue(turn.agent).take(turn);
+    for (const turn of reply.turns) this.#queueFor(turn.agent).take(turn);
   }
 
   runningTurns(agent: string): Turn[] {
@@ -61,23 +61,23 @@ export class Dispatcher {
     return this.#jobs().flatMap((job) => (job.leased && job.phase === 'running' ? [job.activity()] : []));
   }
 
-  /** An outcome that waits for a relay that is away has not stalled. */
+  /** A turn whose outcome is waiting for an unreachable relay must not count as stalled. */
   noteRelayAway(): void {
     for (const job of this.#jobs()) if (job.phase === 'posting') job.noteProgress(null);
   }
 
-  /** Claims no more, gives running turns `graceMs`, releases the rest and ends every runtime. */
+  /** Stops claiming work, gives running turns `graceMs` to finish, releases the rest and stops every runtime. */
   async drain(graceMs: number): Promise<void> {
-    const { clock, onChange } = this.#parts;
+    const { clock, onChange } = this.#deps;
     this.#draining = true;
     onChange();
-    await settlesWithin(clock, graceMs, this.#drained());
+    await settlesWithin(clock, graceMs, this.#whenDrained());
     for (const { supervisor } of this.#queues.values()) supervisor.stopped = true;
     await Promise.all([...this.#queues.values()].map((queue) => queue.halt()));
-    await settlesWithin(clock, LAST_POSTS, this.#drained());
+    await settlesWithin(clock, FINAL_POSTS_TIMEOUT_MS, this.#whenDrained());
   }
 
-  #drained(): Promise<void> {
+  #whenDrained(): Promise<void> {
     return new Promise((resolve) => {
       this.#onDrained.push(resolve);
       this.#checkDrained();
@@ -89,14 +89,14 @@ export class Dispatcher {
       for (const resolve of this.#onDrained.splice(0)) resolve();
   }
 
-  /** Ends the runtimes of agents that were removed, stopped or placed anew. */
-  #follow(agents: NonNullable<HeartbeatReply['agents']>): void {
+  /** Reloads each agent's settings, and stops the runtimes of agents that were removed, stopped or changed. */
+  #syncAgents(agents: NonNullable<HeartbeatReply['agents']>): void {
     const active = new Set(agents.filter(({ stopped }) => !stopped).map(({ pubkey }) => pubkey));
     for (const { pubkey } of agents) {
       try {
-        this.#queue(pubkey).follow(this.#parts.loadAgent(pubkey));
+        this.#queueFor(pubkey).follow(this.#deps.loadAgent(pubkey));
       } catch (err) {
-        this.#parts.log.error({ err, agent: pubkey }, "Cannot read an agent's file.");
+        this.#deps.log.error({ err, agent: pubkey }, "Cannot read an agent's file.");
       }
     }
     for (const [pubkey, queue] of this.#queues) {
@@ -107,25 +107,25 @@ export class Dispatcher {
       else queue.supervisor.review();
     }
     // A daily limit may have been reached or raised.
-    this.#parts.onChange();
+    this.#deps.onChange();
   }
 
-  #carryOut(command: Command): Promise<unknown> {
+  #runCommand(command: Command): Promise<unknown> {
     return (hostActions as readonly Action[]).includes(command.action)
-      ? this.#parts.carryOutForHost(command)
-      : carryOutForAgent(this.#queue(command.target), command, this.#parts);
+      ? this.#deps.carryOutForHost(command)
+      : carryOutForAgent(this.#queueFor(command.target), command, this.#deps);
   }
 
   #jobs(): Job[] {
     return [...this.#queues.values()].flatMap(({ jobs }) => jobs);
   }
 
-  #queue(pubkey: string): TurnQueue {
+  #queueFor(pubkey: string): TurnQueue {
     const onChange = (): void => {
       this.#checkDrained();
-      this.#parts.onChange();
+      this.#deps.onChange();
     };
-    const queue = this.#queues.get(pubkey) ?? new TurnQueue(pubkey, { ...this.#parts, onChange });
+    const queue = this.#queues.get(pubkey) ?? new TurnQueue(pubkey, { ...this.#deps, onChange });
     this.#queues.set(pubkey, queue);
     return queue;
   }

@@ -1,8 +1,8 @@
-// Puts the host together from its parts.
+// Starts the host: creates its components and connects them.
 
 import type { Logger } from 'pino';
 import { z } from 'zod';
-// A command loads these at their first use. By then an upgrade may have replaced a running host's files.
+// CLI commands load these lazily. The host loads them now, because an upgrade may replace the files while it runs.
 import '../client/memory-cipher.ts';
 import './runtimes/acp/server.ts';
 import { agentPath, type HostedAgent, readAgent } from '../home/agents.ts';
@@ -46,16 +46,18 @@ export interface HostOptions {
 }
 
 export interface Host {
-  /** Resolves at the first accepted heartbeat, however long the relay is away. Rejects if the relay refuses it. */
+  /**
+   * Resolves at the first accepted heartbeat, however long the relay is unreachable. Rejects if the relay refuses it.
+   */
   ready: Promise<void>;
-  /** Gives running turns `graceMs` to finish and post, releases the rest, ends every runtime and says goodbye. */
+  /** Gives running turns `graceMs` to finish and post, releases the rest, stops every runtime and ends the lease. */
   close(options: { graceMs: number }): Promise<void>;
 }
 
 const runtimes = { acp: AcpRuntime, exec: ExecRuntime };
 
-/** Names this run, and the one before it, whose lease need not be waited out. */
-function newIdentity(home: Home): HeartbeatParts['identity'] {
+/** Creates an id for this run. It also names the previous run, so the relay need not wait for that lease to expire. */
+function createIdentity(home: Home): HeartbeatParts['identity'] {
   const path = home.path('run', 'instance.json');
   const replaces = readJson(path, z.string()) ?? null;
   const instance = randomHex(16);
@@ -73,32 +75,33 @@ function requireAgent(home: Home, pubkey: string): HostedAgent {
 /** The caller holds the home's host lock. */
 export async function startHost({ home, settings, log, bin }: HostOptions): Promise<Host> {
   const owner = pairedOwner(home);
-  if (!owner) throw new WilcoError('user_error', `The host in ${home.dir} has no owner. \`wilco host\` pairs it.`);
+  if (!owner)
+    throw new WilcoError('user_error', `The host in ${home.dir} has no owner. Run \`wilco host\` to pair it.`);
   migrateHome(home);
   writeLauncher(home, bin);
   saveHostPath(home);
   const clock = new AwakeClock();
   const processTracker = new ProcessTracker(home, clock, log);
-  // Before any work is claimed, or a turn could run beside the remains of its last attempt.
+  // Do this before claiming work. Otherwise a turn could run alongside processes left from its last attempt.
   await processTracker.endLeftovers();
-  // This puts the host on record, by which a command knows a runtime that is not on it yet.
+  // Records the host's own pid, so that a `wilco` command can recognise a runtime that is not recorded yet.
   await processTracker.take();
   clearContextFiles(home);
   pruneReceived(home);
 
   const link = new RelayLink(home);
   const outbox = new Outbox(home, log);
-  const onTrouble = (trouble: string | null): void => {
+  const onTrouble = (problem: string | null): void => {
     try {
-      saveHostTrouble(home, trouble);
+      saveHostTrouble(home, problem);
     } catch (err) {
-      log.error({ err }, 'Cannot leave word for `wilco status`.');
+      log.error({ err }, 'Cannot save the state that `wilco status` shows.');
     }
   };
   onTrouble(null);
   const heartbeat = new Heartbeat({
     link,
-    identity: newIdentity(home),
+    identity: createIdentity(home),
     leaseMs: settings.timers.lease,
     clock,
     log,
@@ -108,12 +111,12 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   const relayTime = (): number => link.now();
   const loadAgent = (pubkey: string): HostedAgent => requireAgent(home, pubkey);
   const makeRuntime: DispatcherParts['makeRuntime'] = (agent, onDeath) => {
-    const parts = { agent, home, processTracker, clock, log: log.child({ agent: agent.name }), onChange, onDeath };
-    const runtime = withBriefing(new runtimes[agent.runtime.type](parts), parts, link.as(agent.key));
-    return agent.worktree ? inWorktrees(runtime, parts) : runtime;
+    const deps = { agent, home, processTracker, clock, log: log.child({ agent: agent.name }), onChange, onDeath };
+    const runtime = withBriefing(new runtimes[agent.runtime.type](deps), deps, link.as(agent.key));
+    return agent.worktree ? inWorktrees(runtime, deps) : runtime;
   };
   const closing = new AbortController();
-  const watch = { onProgress: (line: string): void => log.info(line), signal: closing.signal };
+  const progress = { onProgress: (line: string): void => log.info(line), signal: closing.signal };
   const answerSender = new AnswerSender({ link, outbox, loadAgent, clock, log });
   const { timers, reoffer, autonomy } = settings;
   const chats = new Chats({ home, owner, timers, reoffer, clock, log, onChange, relayTime });
@@ -131,7 +134,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
       carryOutForHost: (command) =>
         command.action === 'admit'
           ? admit({ chats, heartbeat }, command.event.content)
-          : carryOutForHost(home, command, watch),
+          : carryOutForHost(home, command, progress),
       idleMs: settings.idle,
       recovery: settings.recovery,
     },

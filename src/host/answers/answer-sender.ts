@@ -1,4 +1,4 @@
-// Takes each turn's outcome to the relay, however long the relay is away.
+// Sends each turn's outcome to the relay, retrying for as long as the relay is unreachable.
 import type { Logger } from 'pino';
 import { type HostedAgent, ownerOf } from '../../home/agents.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
@@ -14,92 +14,93 @@ export type TurnName = Pick<Turn, 'agent' | 'delivery' | 'attempt'>;
 export interface AnswerSenderParts {
   link: Pick<RelayLink, 'call' | 'as'>;
   outbox: Pick<Outbox, 'save' | 'remove' | 'pathOf'>;
-  /** Throws if the agent is not known here. */
+  /** Throws if the agent is not on this host. */
   loadAgent(pubkey: string): HostedAgent;
   clock: Clock;
   log: Logger;
 }
 
-/** The relay has most answers sooner, and a flush holds up every agent of the host. */
-const FLUSH_AFTER = SECOND;
-const FIRST_PAUSE = SECOND / 5;
-const LONGEST_PAUSE = 5 * SECOND;
+/** Most answers reach the relay sooner than this, and a flush to disk blocks every agent on the host. */
+const FLUSH_DELAY_MS = SECOND;
+const MIN_RETRY_DELAY_MS = SECOND / 5;
+const MAX_RETRY_DELAY_MS = 5 * SECOND;
 
-const fitted = (outcome: TurnOutcome): TurnOutcome =>
+const truncateDetail = (outcome: TurnOutcome): TurnOutcome =>
   'detail' in outcome ? { ...outcome, detail: outcome.detail.slice(0, DETAIL_LENGTH) } : outcome;
 
-/** Its methods never reject. They resolve with whether the relay has now ended the turn. */
+/** `post` and `report` never reject. They resolve to true if the relay has ended the turn. */
 export class AnswerSender {
-  readonly #parts: AnswerSenderParts;
+  readonly #deps: AnswerSenderParts;
   readonly #closing = new AbortController();
 
-  constructor(parts: AnswerSenderParts) {
-    this.#parts = parts;
+  constructor(deps: AnswerSenderParts) {
+    this.#deps = deps;
   }
 
-  /** Posts a final message, or else leaves its text with the relay, or else on disk. */
-  async post(entry: OutboxItem): Promise<boolean> {
-    const { outbox, clock, log } = this.#parts;
-    outbox.save(entry, { flush: false });
-    const callOffFlush = clock.after(FLUSH_AFTER, () => outbox.save(entry));
+  /** Posts a final message. If the relay refuses it, the text is stored on the relay, or failing that on disk. */
+  async post(item: OutboxItem): Promise<boolean> {
+    const { outbox, clock, log } = this.#deps;
+    outbox.save(item, { flush: false });
+    const cancelFlush = clock.after(FLUSH_DELAY_MS, () => outbox.save(item));
     try {
-      await this.#persist(entry, () => this.#publish(entry)).finally(callOffFlush);
+      await this.#sendWithRetry(item, () => this.#publish(item)).finally(cancelFlush);
     } catch (error) {
-      outbox.save(entry);
+      outbox.save(item);
       const detail = messageOf(error);
       const reason = error instanceof WilcoError ? error.reason : undefined;
       if (this.#closing.signal.aborted) return false;
-      if (!(await this.report(entry, { type: 'refused', detail, reason, text: entry.text }))) {
-        const kept = `The relay refused the answer (${detail}). The host keeps it in ${outbox.pathOf(entry)}.`;
-        log.error({ delivery: entry.delivery }, kept);
-        return this.report(entry, { type: 'error', detail: kept, retry: false });
+      if (!(await this.report(item, { type: 'refused', detail, reason, text: item.text }))) {
+        const explanation = `The relay refused the answer (${detail}). The host has saved it in ${outbox.pathOf(item)}.`;
+        log.error({ delivery: item.delivery }, explanation);
+        return this.report(item, { type: 'error', detail: explanation, retry: false });
       }
     }
-    outbox.remove(entry);
+    outbox.remove(item);
     return true;
   }
 
   async report(turn: TurnName, outcome: TurnOutcome): Promise<boolean> {
     try {
-      await this.#persist(turn, () => this.#finish(turn, () => fitted(outcome)));
+      await this.#sendWithRetry(turn, () => this.#finish(turn, () => truncateDetail(outcome)));
       return true;
     } catch (err) {
-      this.#parts.log.error({ err, delivery: turn.delivery }, `Cannot report a turn as ${outcome.type}.`);
+      this.#deps.log.error({ err, delivery: turn.delivery }, `Cannot report a turn as ${outcome.type}.`);
       return false;
     }
   }
 
-  /** Gives up trying. What is in the outbox waits there for the next start. */
+  /** Stops retrying. Items still in the outbox are sent when the host next starts. */
   close(): void {
     this.#closing.abort();
   }
 
-  async #publish(entry: OutboxItem): Promise<void> {
-    const agent = this.#parts.loadAgent(entry.agent);
-    const author = { name: agent.name, owner: ownerOf(agent), wilco: this.#parts.link.as(agent.key) };
-    const sign = await composeFinalMessage(author, entry);
-    await this.#finish(entry, () => ({ type: 'final', events: sign() }));
+  async #publish(item: OutboxItem): Promise<void> {
+    const agent = this.#deps.loadAgent(item.agent);
+    const author = { name: agent.name, owner: ownerOf(agent), wilco: this.#deps.link.as(agent.key) };
+    const sign = await composeFinalMessage(author, item);
+    await this.#finish(item, () => ({ type: 'final', events: sign() }));
   }
 
   async #finish({ agent, delivery, attempt }: TurnName, outcome: () => TurnOutcome): Promise<void> {
     try {
-      await this.#parts.link.call('finish', () => ({ delivery, attempt, outcome: outcome() }), { agent });
+      await this.#deps.link.call('finish', () => ({ delivery, attempt, outcome: outcome() }), { agent });
     } catch (error) {
       if (!(error instanceof WilcoError && error.code === 'conflict')) throw error;
-      this.#parts.log.info({ delivery, attempt }, `A turn's outcome is no longer wanted: ${error.message}`);
+      this.#deps.log.info({ delivery, attempt }, `The relay no longer needs this turn's outcome: ${error.message}`);
     }
   }
 
-  async #persist({ delivery }: TurnName, send: () => Promise<void>): Promise<void> {
-    const { clock, log } = this.#parts;
+  async #sendWithRetry({ delivery }: TurnName, send: () => Promise<void>): Promise<void> {
+    const { clock, log } = this.#deps;
     const { signal } = this.#closing;
-    for (let pause = FIRST_PAUSE; ; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
+    for (let delay = MIN_RETRY_DELAY_MS; ; delay = Math.min(2 * delay, MAX_RETRY_DELAY_MS)) {
       try {
         return await send();
       } catch (error) {
         if (!(error instanceof WilcoError && error.retryable)) throw error;
-        if (pause === FIRST_PAUSE) log.warn({ delivery }, `A turn's outcome must wait: ${error.message}`);
-        await sleep(clock, Math.max(pause, error.retryInMs ?? 0), signal);
+        if (delay === MIN_RETRY_DELAY_MS)
+          log.warn({ delivery }, `Cannot send a turn's outcome yet, and will retry: ${error.message}`);
+        await sleep(clock, Math.max(delay, error.retryInMs ?? 0), signal);
         if (signal.aborted) throw error;
       }
     }

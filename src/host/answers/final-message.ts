@@ -1,4 +1,4 @@
-// Turns a turn's final text into events: the asks that it carries to Solo chats, then its own parts.
+// Builds the events for a turn's final message: first the asks forwarded to Solo chats, then the message's own parts.
 
 import { type Author, soloChat } from '../../client/solo-chat.ts';
 import type { Wilco } from '../../client/wilco.ts';
@@ -12,41 +12,44 @@ import type { OutboxItem } from './outbox.ts';
 import { splitIntoParts } from './parts.ts';
 
 interface Post {
-  /** The channel and the thread. */
-  place: Tag[];
+  /** The tags for the channel and the thread. */
+  placeTags: Tag[];
   mentioned: string[];
   marks: Marks;
 }
 
-const NOBODY = { tags: [], outsiders: [] };
+const EMPTY_DRAFT = { tags: [], outsiders: [] };
 
-function signParts(wilco: Wilco, parts: string[], { place, mentioned, marks }: Post, key: string): NostrEvent[] {
+function signParts(wilco: Wilco, parts: string[], { placeTags, mentioned, marks }: Post, key: string): NostrEvent[] {
   const events: NostrEvent[] = [];
-  for (const [at, text] of parts.entries()) {
-    const part = parts.length > 1 ? { index: at + 1, count: parts.length, first: events[0]?.id } : undefined;
-    const mentions = at === 0 ? [...new Set(mentioned)].map((pubkey) => ['p', pubkey]) : [];
-    events.push(wilco.sign(message(text, [...place, ...mentions, ...markTags({ ...marks, part })]), `${key}-${at}`));
+  for (const [index, text] of parts.entries()) {
+    const part = parts.length > 1 ? { index: index + 1, count: parts.length, first: events[0]?.id } : undefined;
+    const mentions = index === 0 ? [...new Set(mentioned)].map((pubkey) => ['p', pubkey]) : [];
+    events.push(
+      wilco.sign(message(text, [...placeTags, ...mentions, ...markTags({ ...marks, part })]), `${key}-${index}`),
+    );
   }
   return events;
 }
 
-/** Asks the relay all that it must, and returns the function that signs the events, as often as need be. */
-export async function composeFinalMessage(author: Author, entry: OutboxItem): Promise<() => NostrEvent[]> {
+/** Makes the relay look-ups once, and returns a function that signs the events and can be called on each retry. */
+export async function composeFinalMessage(author: Author, item: OutboxItem): Promise<() => NostrEvent[]> {
   const { wilco, owner } = author;
-  const { delivery, attempt, thread, request, sender, text } = entry;
-  const inThread = destinationOf(entry.channel, wilco.pubkey, owner) === 'thread';
-  const channel = inThread ? entry.channel.id : await soloChat(author, sender);
+  const { delivery, attempt, thread, request, sender, text } = item;
+  const inThread = destinationOf(item.channel, wilco.pubkey, owner) === 'thread';
+  const channel = inThread ? item.channel.id : await soloChat(author, sender);
   const { words, pubkeys } = parseMentions(text);
-  const draft = words.length + pubkeys.length > 0 ? await wilco.call('draft', { channel, text, aside: true }) : NOBODY;
+  const draft =
+    words.length + pubkeys.length > 0 ? await wilco.call('draft', { channel, text, aside: true }) : EMPTY_DRAFT;
   const marks = { turn: { delivery, attempt }, aside: true };
 
   const posts = new Map<string, Post>();
   for (const { agent, channel: solo } of await asksToCarry(author, draft)) {
-    const place = [['h', solo]];
-    posts.set(`${entry.id}-${agent.pubkey.slice(0, 16)}`, { place, mentioned: [agent.pubkey], marks });
+    const placeTags = [['h', solo]];
+    posts.set(`${item.id}-${agent.pubkey.slice(0, 16)}`, { placeTags, mentioned: [agent.pubkey], marks });
   }
-  posts.set(entry.id, {
-    place: [['h', channel], ...(inThread ? threadTags({ root: thread, parent: request?.id ?? thread }) : [])],
+  posts.set(item.id, {
+    placeTags: [['h', channel], ...(inThread ? threadTags({ root: thread, parent: request?.id ?? thread }) : [])],
     mentioned: [...tagValues(draft, 'p'), ...(request ? [sender.pubkey] : [])],
     marks: { ...marks, answers: request?.delivery },
   });

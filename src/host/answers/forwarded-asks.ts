@@ -6,14 +6,14 @@ export interface Carried {
   channel: string;
 }
 
-/** The agents whom a message mentions from outside its DM or Solo chat, each with the Solo chat that reaches it. */
+/** Finds the agents that a message mentions from outside its DM or Solo chat, and the Solo chat to reach each in. */
 export async function asksToCarry(
   author: Author,
   { outsiders }: Pick<Output<'draft'>, 'outsiders'>,
 ): Promise<Carried[]> {
-  const carried: Carried[] = [];
+  const forwarded: Carried[] = [];
   for (const agent of outsiders.filter(({ type }) => type === 'agent')) {
-    carried.push({ agent, channel: await soloChat(author, agent) });
+    forwarded.push({ agent, channel: await soloChat(author, agent) });
   }
-  return carried;
+  return forwarded;
 }

@@ -1,4 +1,4 @@
-// A final message is on disk before it is sent, and stays there until the relay has it.
+// A final message is saved to disk before it is sent, and stays there until the relay has it.
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
@@ -10,8 +10,10 @@ import type { Turn } from '../../protocol/host-operations.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { channelSchema } from '../../protocol/shapes.ts';
 
-const entrySchema = z.object({
-  /** Names the file, and gives each event a write key that outlasts signing it again. */
+const outboxItemSchema = z.object({
+  /**
+   * The file's name. Each event's write key is derived from it, so the key stays the same when the event is re-signed.
+   */
   id: z.string().regex(/^[0-9a-f]{32}$/),
   agent: hex64,
   delivery: hex64,
@@ -23,7 +25,7 @@ const entrySchema = z.object({
   sender: z.object({ name: z.string(), pubkey: hex64 }),
   text: z.string(),
 });
-export type OutboxItem = z.infer<typeof entrySchema>;
+export type OutboxItem = z.infer<typeof outboxItemSchema>;
 
 export const senderOf = ({ request, origin }: Turn): OutboxItem['sender'] => ({
   name: request?.from ?? origin.name,
@@ -45,13 +47,13 @@ export function outboxItemOf(turn: Turn, text: string): OutboxItem {
   };
 }
 
-/** A power cut before the flush leaves an empty file. The relay hands that turn out again. */
-function readEntry(path: string): OutboxItem | undefined {
+/** A power cut before the flush leaves an empty file. The relay then offers that turn again. */
+function readItem(path: string): OutboxItem | undefined {
   if (sizeOf(path) === 0) rmSync(path);
-  return readJson(path, entrySchema);
+  return readJson(path, outboxItemSchema);
 }
 
-/** Trouble with the disk is logged and goes no further, since the message can still be posted from memory. */
+/** Disk errors are logged and not thrown, because the message can still be posted from memory. */
 export class Outbox {
   readonly #home: Home;
   readonly #log: Logger;
@@ -64,28 +66,28 @@ export class Outbox {
   list(): OutboxItem[] {
     const dir = this.#home.path('outbox');
     const names = namesIn(dir).filter((name) => name.endsWith('.json'));
-    return names.flatMap((name) => this.#attempt('read', () => readEntry(join(dir, name))) ?? []);
+    return names.flatMap((name) => this.#tryOrLog('read', () => readItem(join(dir, name))) ?? []);
   }
 
-  save(entry: OutboxItem, { flush = true }: Durability = {}): void {
-    const path = this.pathOf(entry);
-    // One that an earlier run left may be flushed already.
-    if (flush || !existsSync(path)) this.#attempt('write', () => writeJson(path, entry, { flush }));
+  save(item: OutboxItem, { flush = true }: Durability = {}): void {
+    const path = this.pathOf(item);
+    // A file from an earlier run may already be flushed, so an unflushed write must not replace it.
+    if (flush || !existsSync(path)) this.#tryOrLog('write', () => writeJson(path, item, { flush }));
   }
 
-  remove(entry: OutboxItem): void {
-    this.#attempt('remove', () => rmSync(this.pathOf(entry), { force: true }));
+  remove(item: OutboxItem): void {
+    this.#tryOrLog('remove', () => rmSync(this.pathOf(item), { force: true }));
   }
 
   pathOf({ id }: OutboxItem): string {
     return this.#home.path('outbox', `${id}.json`);
   }
 
-  #attempt<Result>(verb: string, act: () => Result): Result | undefined {
+  #tryOrLog<Result>(verb: string, action: () => Result): Result | undefined {
     try {
-      return act();
+      return action();
     } catch (err) {
-      this.#log.error({ err }, `Cannot ${verb} a file of the outbox.`);
+      this.#log.error({ err }, `Cannot ${verb} an outbox file.`);
       return undefined;
     }
   }

@@ -1,4 +1,4 @@
-// The commands by which an owner who is elsewhere adds an agent to this host, or changes one. No key travels.
+// Commands that let an owner on another machine add an agent to this host, or change one. No private key is sent.
 
 import { homedir } from 'node:os';
 import { z } from 'zod';
@@ -17,22 +17,25 @@ import { provision } from '../provision/provision.ts';
 import { survey } from '../provision/survey.ts';
 import type { Command } from '../trust/verify.ts';
 
-/** `agent` names one that is placed here already, and is to be changed. */
+/** `agent` is set to change an agent that is already on this host. */
 const prepareSchema = z.object({ changes: changesSchema, agent: hex64.optional() });
 export type Preparation = z.infer<typeof prepareSchema>;
 
 const placeSchema = z.object({ name: handleSchema, agent: hex64, authTag: authTagSchema });
-type Placement = z.infer<typeof placeSchema>;
+type PlaceRequest = z.infer<typeof placeSchema>;
 
-function argumentsOf<Schema extends z.ZodType>({ event, action }: Command, schema: Schema): z.output<Schema> {
+function parseArguments<Schema extends z.ZodType>({ event, action }: Command, schema: Schema): z.output<Schema> {
   const parsed = jsonOf(schema).safeParse(event.content);
   if (parsed.success) return parsed.data;
   const fix = 'Run the same version of Wilco on both machines.';
-  throw new WilcoError('user_error', `The host cannot read ${action}: ${firstIssue(parsed.error)}. ${fix}`);
+  throw new WilcoError('user_error', `The host cannot read the ${action} command: ${firstIssue(parsed.error)}. ${fix}`);
 }
 
-/** What the changes apply to. A name never leads to a placed agent's file, which may be that of a removed one. */
-function baseOf(home: Home, { changes: { name, preset }, agent }: Preparation): Prepared | undefined {
+/**
+ * The settings that the changes apply to. A placed agent is never looked up by name, because a file with that name may
+ * belong to a removed agent.
+ */
+function findBaseSettings(home: Home, { changes: { name, preset }, agent }: Preparation): Prepared | undefined {
   if (!agent && preset) return undefined;
   const prepared = readPrepared(home, name);
   if (prepared?.byHand && (agent ?? prepared.key.pubkey) === prepared.key.pubkey) return prepared;
@@ -42,21 +45,21 @@ function baseOf(home: Home, { changes: { name, preset }, agent }: Preparation): 
   throw new WilcoError('not_found', `The host has no settings for ${name}. ${fix}`);
 }
 
-async function prepare(home: Home, preparation: Preparation, watch: Watch): Promise<string> {
-  checkFromElsewhere(preparation.changes);
-  const base = baseOf(home, preparation);
-  const choices = choose(preparation.changes, base?.spec ?? { cwd: '~' });
-  // Who may ask is nothing to the runtime, which need be neither proven again nor disturbed.
+async function prepare(home: Home, request: Preparation, progress: Watch): Promise<string> {
+  checkFromElsewhere(request.changes);
+  const base = findBaseSettings(home, request);
+  const choices = choose(request.changes, base?.spec ?? { cwd: '~' });
+  // The runtime does not depend on the name or on who may ask, so it needs no new check and no restart.
   const spec =
-    base && Object.keys(preparation.changes).every((setting) => setting === 'name' || setting === 'respondTo')
+    base && Object.keys(request.changes).every((setting) => setting === 'name' || setting === 'respondTo')
       ? { ...base.spec, name: choices.name, respondTo: choices.respondTo }
-      : await provision(home, choices, homedir(), watch);
+      : await provision(home, choices, homedir(), progress);
   const key = base?.key ?? Key.generate();
   savePrepared(home, { spec, key, byHand: base?.byHand ?? false });
   return key.pubkey;
 }
 
-async function place(home: Home, { name, agent, authTag }: Placement): Promise<void> {
+async function place(home: Home, { name, agent, authTag }: PlaceRequest): Promise<void> {
   const prepared = readPrepared(home, name);
   if (prepared?.key.pubkey !== agent) {
     throw new WilcoError('conflict', `The host has not prepared that key for ${name}. Run the command again.`);
@@ -66,10 +69,10 @@ async function place(home: Home, { name, agent, authTag }: Placement): Promise<v
   removePrepared(home, name);
 }
 
-/** The caller has checked that the host's owner signed it. `prepare` returns the agent's public key. */
-export async function carryOutForHost(home: Home, command: Command, watch: Watch): Promise<string | undefined> {
+/** The caller has checked that the host's owner signed the command. `prepare` returns the agent's public key. */
+export async function carryOutForHost(home: Home, command: Command, progress: Watch): Promise<string | undefined> {
   if (command.action === 'survey') return JSON.stringify(survey(home));
-  if (command.action === 'prepare') return prepare(home, argumentsOf(command, prepareSchema), watch);
-  await place(home, argumentsOf(command, placeSchema));
+  if (command.action === 'prepare') return prepare(home, parseArguments(command, prepareSchema), progress);
+  await place(home, parseArguments(command, placeSchema));
   return undefined;
 }

@@ -1,38 +1,38 @@
 import { SECOND } from '../../protocol/time.ts';
 
-/** The host's own time, which stands still while the host is frozen or its machine sleeps. */
+/** The host's own clock, which pauses while the process is frozen or the machine sleeps. */
 export interface Clock {
-  /** Milliseconds since some start. */
+  /** Milliseconds since an arbitrary start. */
   now(): number;
-  /** Returns the function that calls it off. */
-  after(ms: number, act: () => void): () => void;
+  /** Calls `callback` after `ms`. Returns a function that cancels the call. */
+  after(ms: number, callback: () => void): () => void;
 }
 
-const TICK = SECOND / 4;
+const TICK_MS = SECOND / 4;
 /** A longer gap between two ticks means that the process was not running. */
-const LONGEST_TICK = 2 * TICK;
+const MAX_TICK_MS = 2 * TICK_MS;
 /** Node's timers overflow at 24 days. */
-const LONGEST_TIMER = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export class AwakeClock implements Clock {
-  #awake = 0;
+  #awakeMs = 0;
   #tickedAt = performance.now();
-  readonly #ticker = setInterval(() => this.now(), TICK).unref();
+  readonly #ticker = setInterval(() => this.now(), TICK_MS).unref();
 
   now(): number {
     const at = performance.now();
-    this.#awake += Math.min(at - this.#tickedAt, LONGEST_TICK);
+    this.#awakeMs += Math.min(at - this.#tickedAt, MAX_TICK_MS);
     this.#tickedAt = at;
-    return this.#awake;
+    return this.#awakeMs;
   }
 
-  after(ms: number, act: () => void): () => void {
+  after(ms: number, callback: () => void): () => void {
     const due = this.now() + ms;
-    const wait = (left: number): NodeJS.Timeout => setTimeout(check, Math.min(left, LONGEST_TIMER));
+    const wait = (remaining: number): NodeJS.Timeout => setTimeout(check, Math.min(remaining, MAX_TIMER_MS));
     const check = (): void => {
-      const left = due - this.now();
-      if (left > 0) timer = wait(left);
-      else act();
+      const remaining = due - this.now();
+      if (remaining > 0) timer = wait(remaining);
+      else callback();
     };
     let timer = wait(ms);
     return () => clearTimeout(timer);
@@ -43,29 +43,31 @@ export class AwakeClock implements Clock {
   }
 }
 
-/** Calls `act` when `signal` aborts, or at once if it has. Returns the function that calls it off. */
-export function onAbort(signal: AbortSignal, act: () => void): () => void {
-  if (signal.aborted) act();
-  else signal.addEventListener('abort', act, { once: true });
-  return () => signal.removeEventListener('abort', act);
+/**
+ * Calls `callback` when `signal` aborts, or at once if it already has. Returns a function that removes the listener.
+ */
+export function onAbort(signal: AbortSignal, callback: () => void): () => void {
+  if (signal.aborted) callback();
+  else signal.addEventListener('abort', callback, { once: true });
+  return () => signal.removeEventListener('abort', callback);
 }
 
 /** Resolves after `ms`, or as soon as `signal` aborts. */
 export async function sleep(clock: Clock, ms: number, signal?: AbortSignal): Promise<void> {
-  const callOffs: Array<() => void> = [];
+  const cleanups: Array<() => void> = [];
   await new Promise<void>((wake) => {
-    callOffs.push(clock.after(ms, wake));
-    if (signal) callOffs.push(onAbort(signal, wake));
+    cleanups.push(clock.after(ms, wake));
+    if (signal) cleanups.push(onAbort(signal, wake));
   });
-  for (const callOff of callOffs) callOff();
+  for (const cancel of cleanups) cancel();
 }
 
-/** Whether `work` settles, either way, within `ms`. */
+/** Whether `work` resolves or rejects within `ms`. */
 export function settlesWithin(clock: Clock, ms: number, work: Promise<unknown>): Promise<boolean> {
   return new Promise((resolve) => {
-    const callOff = clock.after(ms, () => resolve(false));
+    const cancel = clock.after(ms, () => resolve(false));
     const settled = (): void => {
-      callOff();
+      cancel();
       resolve(true);
     };
     work.then(settled, settled);

@@ -1,4 +1,4 @@
-// Writes an agent's standard error and transcripts. A full disk is logged, and fails no turn.
+// Writes an agent's standard error and transcripts. A full disk is logged, and does not fail the turn.
 import { appendFileSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Logger } from 'pino';
@@ -8,12 +8,12 @@ import type { Home } from '../../home/home.ts';
 import type { TurnRef } from '../../protocol/message-tags.ts';
 
 const MiB = 1024 * 1024;
-const ERROR_LOG_BYTES = 5 * MiB;
-const TRANSCRIPT_BYTES = MiB;
-const ENTRY_LENGTH = 50_000;
-const KEPT_TRANSCRIPTS = 200;
+const MAX_ERROR_LOG_BYTES = 5 * MiB;
+const MAX_TRANSCRIPT_BYTES = MiB;
+const MAX_RECORD_LENGTH = 50_000;
+const MAX_TRANSCRIPTS = 200;
 
-/** Adds one entry to a turn's transcript. */
+/** Appends one record to a turn's transcript. */
 export type Note = (label: 'prompt' | 'text' | 'tool' | 'approval' | 'session' | 'outcome', text: string) => void;
 
 function append(path: string, text: string): void {
@@ -24,16 +24,18 @@ function append(path: string, text: string): void {
 export function logErrors(home: Home, agent: string, text: string, log: Logger): void {
   const path = errorLogPath(home, agent);
   try {
-    if (sizeOf(path) > ERROR_LOG_BYTES) renameSync(path, rotatedPath(path));
+    if (sizeOf(path) > MAX_ERROR_LOG_BYTES) renameSync(path, rotatedPath(path));
     append(path, text);
   } catch (err) {
     log.error({ err }, "Cannot write the runtime's log.");
   }
 }
 
-/** A prompt's request and an error's cause are at the end, so it is the middle that goes. */
-const clipped = (text: string): string =>
-  text.length <= ENTRY_LENGTH ? text : `${text.slice(0, ENTRY_LENGTH / 2)}\n[…]\n${text.slice(-ENTRY_LENGTH / 2)}`;
+/** Drops the middle, because a prompt's request and an error's cause are at the end. */
+const truncateMiddle = (text: string): string =>
+  text.length <= MAX_RECORD_LENGTH
+    ? text
+    : `${text.slice(0, MAX_RECORD_LENGTH / 2)}\n[…]\n${text.slice(-MAX_RECORD_LENGTH / 2)}`;
 
 export function openTranscript(home: Home, agent: string, turn: TurnRef, log: Logger): Note {
   const dir = transcriptsDir(home, agent);
@@ -42,11 +44,14 @@ export function openTranscript(home: Home, agent: string, turn: TurnRef, log: Lo
     try {
       const size = sizeOf(path);
       if (size === 0) {
-        for (const name of transcriptsIn(dir).slice(0, 1 - KEPT_TRANSCRIPTS)) rmSync(join(dir, name));
+        for (const name of transcriptsIn(dir).slice(0, 1 - MAX_TRANSCRIPTS)) rmSync(join(dir, name));
         append(path, `--- delivery ${turn.delivery}, attempt ${turn.attempt}\n`);
       }
-      if (size > TRANSCRIPT_BYTES && label !== 'approval' && label !== 'outcome') return;
-      append(path, `${new Date().toISOString()} ${label}: ${clipped(text).trimEnd().replaceAll('\n', '\n    ')}\n`);
+      if (size > MAX_TRANSCRIPT_BYTES && label !== 'approval' && label !== 'outcome') return;
+      append(
+        path,
+        `${new Date().toISOString()} ${label}: ${truncateMiddle(text).trimEnd().replaceAll('\n', '\n    ')}\n`,
+      );
     } catch (err) {
       log.error({ err }, 'Cannot write a transcript.');
     }

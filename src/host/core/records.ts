@@ -1,4 +1,4 @@
-// What the host remembers across its own restarts. A damaged file or a full disk is logged, and stops no agent.
+// State that the host keeps across restarts. A damaged file or a full disk is logged, and does not stop any agent.
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { type LogsQuery, readAgentLogs } from '../../home/agent-logs.ts';
@@ -10,15 +10,15 @@ import { type Tally, tallySchema } from './usage.ts';
 
 export interface Kept<Value> {
   read(): Value | undefined;
-  /** Says whether it is on disk. */
+  /** Returns false if the write failed. */
   write(value: Value): boolean;
 }
 
 export interface Records {
-  /** When each recent command was taken up, by its id. */
+  /** When each recent command was received, by command id. */
   commands: Kept<Record<string, number>>;
   usage(pubkey: string): Kept<Tally>;
-  /** The commands that the owner has approved for good. */
+  /** The commands that the owner has approved permanently. */
   rules(pubkey: string): Kept<string[]>;
   transcript(agent: string, turn: TurnRef): Note;
   logs(agent: string, query: LogsQuery): string;
@@ -35,7 +35,7 @@ export function keptIn<Value>(
       try {
         return readJson(path, schema);
       } catch (err) {
-        log.error({ err }, `Cannot read ${path}, so the host goes on without it.`);
+        log.error({ err }, `Cannot read ${path}, so the host continues without it.`);
         return undefined;
       }
     },

@@ -1,4 +1,4 @@
-// The files that agents were sent, on the host's disk: a folder for each agent and thread.
+// Stores the files that agents were sent, in one folder per agent and thread.
 import { existsSync, mkdirSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
@@ -9,44 +9,45 @@ import { type Attachment, fileName } from '../../protocol/files.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { DAY } from '../../protocol/time.ts';
 
-const KEPT_FOR = 7 * DAY;
+const RETENTION_MS = 7 * DAY;
 const ID_LENGTH = 16;
 
-/** An id is the relay's word, so it is made one part of a path like any name. */
-const partFor = (id: string): string => fileName(id.slice(0, ID_LENGTH));
+/** Ids come from the relay and are not trusted, so each is sanitised like a file name. */
+const toPathSegment = (id: string): string => fileName(id.slice(0, ID_LENGTH));
 
 export const receivedFolder = (home: Home, agent: string, thread: string): string =>
-  home.path('files', `${partFor(agent)}-${partFor(thread)}`);
+  home.path('files', `${toPathSegment(agent)}-${toPathSegment(thread)}`);
 
 /** Removes the folders that no turn has used for a week. The relay still has their files. */
 export const pruneReceived = (home: Home): void => prune(home.path('files'));
 
-function prune(all: string): void {
-  for (const folder of namesIn(all).map((name) => join(all, name)))
-    if (statSync(folder).mtimeMs < Date.now() - KEPT_FOR) rmSync(folder, { recursive: true, force: true });
+function prune(root: string): void {
+  for (const folder of namesIn(root).map((name) => join(root, name)))
+    if (statSync(folder).mtimeMs < Date.now() - RETENTION_MS) rmSync(folder, { recursive: true, force: true });
 }
 
-/** Removes all other files from a thread's folder. */
+/** Removes everything but `files` from a thread's folder. */
 export function keepOnly(folder: string, files: Attachment[]): void {
-  const kept = new Set(files.map(({ sha256 }) => partFor(sha256)));
-  for (const name of namesIn(folder)) if (!kept.has(name)) rmSync(join(folder, name), { recursive: true, force: true });
+  const wanted = new Set(files.map(({ sha256 }) => toPathSegment(sha256)));
+  for (const name of namesIn(folder))
+    if (!wanted.has(name)) rmSync(join(folder, name), { recursive: true, force: true });
 }
 
-/** Fetches a file into a thread's folder, unless it is there, and gives its path. It is never there in part. */
+/** Downloads a file into a thread's folder unless it is already there, and returns its path. The write is atomic. */
 export async function saveReceived(
   wilco: Wilco,
   folder: string,
   file: Attachment,
   signal?: AbortSignal,
 ): Promise<string> {
-  const path = join(folder, partFor(file.sha256), fileName(file.name));
+  const path = join(folder, toPathSegment(file.sha256), fileName(file.name));
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   utimesSync(folder, new Date(), new Date());
   if (existsSync(path)) return path;
   prune(dirname(folder));
   const blob = await wilco.download(file, { signal });
-  const draft = join(dirname(path), `.${randomHex(8)}`);
-  await writeFile(draft, blob.stream(), { mode: 0o400 });
-  renameSync(draft, path);
+  const tempPath = join(dirname(path), `.${randomHex(8)}`);
+  await writeFile(tempPath, blob.stream(), { mode: 0o400 });
+  renameSync(tempPath, path);
   return path;
 }

@@ -1,4 +1,4 @@
-// Tells the relay what running turns are doing, for those who watch them. Nothing depends on it.
+// Reports what running turns are doing, for people who are watching them. Nothing else depends on these reports.
 import type { Logger } from 'pino';
 import { messageOf } from '../../protocol/errors.ts';
 import type { ActivityReport } from '../../protocol/host-operations.ts';
@@ -13,24 +13,24 @@ export interface ActivityParts {
   log: Pick<Logger, 'debug'>;
 }
 
-const PAUSE = SECOND / 2;
-/** A turn with no news is told of again, for those who have only just begun to watch. */
-const REPEAT = 3 * SECOND;
+const REPORT_INTERVAL_MS = SECOND / 2;
+/** An unchanged turn is reported again after this long, for people who have just started watching. */
+const RESEND_AFTER_MS = 3 * SECOND;
 
-/** One request at a time carries all turns, however fast their runtimes write. */
+/** Sends all turns in one request at a time, however fast their runtimes write. */
 export async function reportActivity({ turns, send, clock, log }: ActivityParts, signal: AbortSignal): Promise<void> {
-  let told = new Map<string, { news: string; at: number }>();
+  let sent = new Map<string, { snapshot: string; at: number }>();
   while (!signal.aborted) {
-    const [before, due] = [told, [] as ActivityReport[]];
-    told = new Map();
+    const [previous, due] = [sent, [] as ActivityReport[]];
+    sent = new Map();
     for (const turn of turns()) {
-      const [last, news] = [before.get(turnKey(turn)), JSON.stringify([turn.tool, turn.draft])];
-      const isKnown = last?.news === news && clock.now() - last.at < REPEAT;
-      told.set(turnKey(turn), isKnown ? last : { news, at: clock.now() });
-      if (!isKnown) due.push(turn);
+      const [last, snapshot] = [previous.get(turnKey(turn)), JSON.stringify([turn.tool, turn.draft])];
+      const isUpToDate = last?.snapshot === snapshot && clock.now() - last.at < RESEND_AFTER_MS;
+      sent.set(turnKey(turn), isUpToDate ? last : { snapshot, at: clock.now() });
+      if (!isUpToDate) due.push(turn);
     }
-    // The heartbeat meets the same trouble, and reports it.
-    if (due.length > 0) await send(due).catch((error) => log.debug(`Live activity was lost: ${messageOf(error)}`));
-    await sleep(clock, PAUSE, signal);
+    // Logged only at debug level, because the heartbeat hits the same error and reports it.
+    if (due.length > 0) await send(due).catch((error) => log.debug(`Cannot send live activity: ${messageOf(error)}`));
+    await sleep(clock, REPORT_INTERVAL_MS, signal);
   }
 }

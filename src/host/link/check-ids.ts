@@ -1,4 +1,4 @@
-// The ids in a heartbeat's reply name files, folders and branches here, so they must be ids and nothing else.
+// The ids in a heartbeat's reply become names of files, folders and branches, so they must be well formed.
 import { z } from 'zod';
 import { firstIssue, WilcoError } from '../../protocol/errors.ts';
 import { hex64 } from '../../protocol/event.ts';
@@ -6,7 +6,7 @@ import { hostOperations } from '../../protocol/host-operations.ts';
 
 const { turns, agents } = hostOperations.heartbeat.output.shape;
 
-/** Not the whole reply: much of it is what members wrote, and no odd message may stop every agent of a host. */
+/** Checks only the ids. Members wrote much of the rest, and one odd message must not stop every agent on a host. */
 const idsSchema = z.object({
   agents,
   turns: z.array(turns.element.pick({ agent: true, delivery: true, attempt: true, thread: true, rotation: true })),
@@ -16,6 +16,6 @@ const idsSchema = z.object({
 export function checkIds(reply: unknown): void {
   const { error } = idsSchema.safeParse(reply);
   if (!error) return;
-  const fix = 'Check that the address leads to your relay, and that nothing between changes its replies.';
+  const fix = 'Check that the address points to your relay, and that no proxy changes its replies.';
   throw new WilcoError('relay_error', `The relay's reply is malformed (${firstIssue(error)}). ${fix}`);
 }

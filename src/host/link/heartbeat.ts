@@ -1,4 +1,4 @@
-// The loop that keeps the lease and claims work. Hints only make the next heartbeat come sooner.
+// The loop that renews the lease and claims work. A hint only makes the next heartbeat come sooner.
 import type { Logger } from 'pino';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import type { HostInput, HostOutput } from '../../protocol/host-operations.ts';
@@ -9,12 +9,12 @@ import type { RelayLink } from './relay-link.ts';
 export interface HeartbeatParts {
   link: Pick<RelayLink, 'call' | 'followHints'>;
   identity: Pick<HostInput<'heartbeat'>, 'instance' | 'replaces'>;
-  /** Until the relay has told its own. */
+  /** Used until the relay replies with its own lease length. */
   leaseMs: number;
   clock: Clock;
   log: Logger;
-  /** Told what is wrong whenever that changes, and null when all is well again. */
-  onTrouble(trouble: string | null): void;
+  /** Called with the error whenever it changes, and with null when heartbeats succeed again. */
+  onTrouble(problem: string | null): void;
 }
 
 export type HeartbeatReport = Pick<
@@ -29,127 +29,129 @@ export interface Reporter {
   noteRelayAway(): void;
 }
 
-/** How one heartbeat went: with its failure, if it had one. */
-class Outcome {
+/** The result of one heartbeat. `settled` resolves with the error if it failed, and never rejects. */
+class PendingHeartbeat {
   settle: (failure?: unknown) => void = () => undefined;
   readonly settled = new Promise<unknown>((resolve) => {
     this.settle = resolve;
   });
 }
 
-/** The relay takes an agent that is left out to be asleep, so a heartbeat does not grow with those that are. */
-const isWorthTelling = ({ status, hold, restarts, error, usage }: HeartbeatReport['runtimes'][number]): boolean =>
+/** The relay treats an omitted agent as asleep, so sleeping agents need not make a heartbeat larger. */
+const needsReporting = ({ status, hold, restarts, error, usage }: HeartbeatReport['runtimes'][number]): boolean =>
   status !== 'asleep' || Boolean(hold || restarts || error || usage?.turns || usage?.tokens || usage?.costUsd);
 
-const PAUSE_AFTER_FAILURE = SECOND;
-const GOODBYE_TIMEOUT = 2 * SECOND;
+const RETRY_DELAY_MS = SECOND;
+const GOODBYE_TIMEOUT_MS = 2 * SECOND;
 
 export class Heartbeat {
-  readonly #parts: HeartbeatParts;
+  readonly #deps: HeartbeatParts;
   #leaseMs: number;
   #beat = 0;
-  #hurry = new AbortController();
-  #current = new Outcome();
-  #next = new Outcome();
+  #wakeUp = new AbortController();
+  #current = new PendingHeartbeat();
+  #next = new PendingHeartbeat();
   #hints: { close(): void } | undefined;
-  /** The last failure, so that the log has one line for an outage and not one a second. */
-  #trouble: string | undefined;
+  /** The last error, so that an outage is logged once and not every second. */
+  #problem: string | undefined;
   #closed = false;
 
-  constructor(parts: HeartbeatParts) {
-    this.#parts = parts;
-    this.#leaseMs = parts.leaseMs;
+  constructor(deps: HeartbeatParts) {
+    this.#deps = deps;
+    this.#leaseMs = deps.leaseMs;
   }
 
-  /** Beats until `goodbye`. Resolves at the first heartbeat that is accepted, and rejects if a refusal comes first. */
-  start(dispatcher: Reporter): Promise<void> {
-    return new Promise((accepted, refused) => void this.#loop(dispatcher, accepted, refused));
+  /**
+   * Sends heartbeats until `goodbye`. Resolves when the first is accepted, and rejects if one is refused before that.
+   */
+  start(reporter: Reporter): Promise<void> {
+    return new Promise((onAccepted, onRefused) => void this.#loop(reporter, onAccepted, onRefused));
   }
 
   hurry(): void {
-    this.#hurry.abort();
+    this.#wakeUp.abort();
   }
 
-  /** Resolves once the relay has heard how things stand now, and its reply is applied. */
+  /** Sends a heartbeat now. Resolves once the relay has the current state and its reply has been applied. */
   async exchange(): Promise<void> {
     this.hurry();
     const failure = await this.#next.settled;
     if (failure) throw failure;
   }
 
-  /** Waits for any news that the relay has hinted at or that is on its way, unless the relay is away. */
-  async caughtUp(patience: number): Promise<void> {
-    const { settled } = this.#hurry.signal.aborted ? this.#next : this.#current;
-    if (this.#trouble === undefined) await settlesWithin(this.#parts.clock, patience, settled);
+  /** Waits for a heartbeat that is in flight or requested by a hint. Returns at once if heartbeats are failing. */
+  async caughtUp(timeoutMs: number): Promise<void> {
+    const { settled } = this.#wakeUp.signal.aborted ? this.#next : this.#current;
+    if (this.#problem === undefined) await settlesWithin(this.#deps.clock, timeoutMs, settled);
   }
 
-  /** Ends the lease. A heartbeat that is still in flight has a lower number, and so does no harm. */
+  /** Ends the lease. A heartbeat still in flight has a lower number, so it cannot renew the lease. */
   async goodbye(last: HeartbeatReport): Promise<void> {
     this.#closed = true;
     this.#hints?.close();
     this.hurry();
     try {
-      await this.#send({ ...last, mode: 'goodbye' }, GOODBYE_TIMEOUT);
+      await this.#send({ ...last, mode: 'goodbye' }, GOODBYE_TIMEOUT_MS);
     } catch (error) {
-      this.#parts.log.warn(`The relay did not hear the goodbye, so the lease will lapse: ${messageOf(error)}`);
+      this.#deps.log.warn(
+        `Cannot tell the relay that the host is stopping, so its lease will expire instead: ${messageOf(error)}`,
+      );
     }
   }
 
-  async #loop(dispatcher: Reporter, accepted: () => void, refused: (error: unknown) => void): Promise<void> {
-    const { clock } = this.#parts;
+  async #loop(reporter: Reporter, onAccepted: () => void, onRefused: (error: unknown) => void): Promise<void> {
+    const { clock } = this.#deps;
     while (!this.#closed) {
-      this.#hurry = new AbortController();
-      [this.#current, this.#next] = [this.#next, new Outcome()];
+      this.#wakeUp = new AbortController();
+      [this.#current, this.#next] = [this.#next, new PendingHeartbeat()];
       const sentAt = clock.now();
-      let pause = this.#leaseMs / 3;
+      let delay = this.#leaseMs / 3;
       try {
-        const report = dispatcher.report();
+        const report = reporter.report();
         const reply = await this.#send(report, Math.ceil(this.#leaseMs / 2));
         if (this.#closed) return;
         this.#leaseMs = reply.leaseMs;
-        pause = reply.leaseMs / 3;
-        dispatcher.apply(report, reply);
+        delay = reply.leaseMs / 3;
+        reporter.apply(report, reply);
         this.#followHints();
-        this.#noteTrouble(undefined);
+        this.#recordProblem(undefined);
         this.#current.settle();
-        accepted();
+        onAccepted();
       } catch (error) {
-        pause = Math.min(pause, PAUSE_AFTER_FAILURE);
-        dispatcher.noteRelayAway();
-        this.#noteTrouble(messageOf(error));
+        delay = Math.min(delay, RETRY_DELAY_MS);
+        reporter.noteRelayAway();
+        this.#recordProblem(messageOf(error));
         this.#current.settle(error);
-        if (!(error instanceof WilcoError && error.retryable)) refused(error);
+        if (!(error instanceof WilcoError && error.retryable)) onRefused(error);
       }
-      await sleep(clock, Math.max(0, sentAt + pause - clock.now()), this.#hurry.signal);
+      await sleep(clock, Math.max(0, sentAt + delay - clock.now()), this.#wakeUp.signal);
     }
   }
 
   #send(report: HeartbeatReport, timeoutMs: number): Promise<HeartbeatReply> {
-    const { link, identity } = this.#parts;
-    // The link may send copies, and their one number keeps it one heartbeat.
+    const { link, identity } = this.#deps;
+    // The link may send duplicates. They share this number, so the relay counts them as one heartbeat.
     const beat = ++this.#beat;
-    const runtimes = report.runtimes.filter(isWorthTelling);
+    const runtimes = report.runtimes.filter(needsReporting);
     return link.call('heartbeat', () => ({ ...identity, ...report, runtimes, beat }), { timeoutMs });
   }
 
   #followHints(): void {
-    this.#hints ??= this.#parts.link.followHints(
+    this.#hints ??= this.#deps.link.followHints(
       () => this.hurry(),
       (error) => {
         if (error.retryable) return;
-        this.#parts.log.error(
-          `The relay refused to send hints, so work waits for the next heartbeat: ${error.message}`,
-        );
+        this.#deps.log.error(`The relay refused to send hints, so work waits for the next heartbeat: ${error.message}`);
         this.#hints = undefined;
       },
     );
   }
 
-  #noteTrouble(trouble: string | undefined): void {
-    if (trouble === this.#trouble) return;
-    this.#trouble = trouble;
-    this.#parts.onTrouble(trouble ?? null);
-    if (trouble === undefined) this.#parts.log.info('The relay accepts heartbeats again.');
-    else this.#parts.log.warn(`A heartbeat failed: ${trouble}`);
+  #recordProblem(problem: string | undefined): void {
+    if (problem === this.#problem) return;
+    this.#problem = problem;
+    this.#deps.onTrouble(problem ?? null);
+    if (problem === undefined) this.#deps.log.info('The relay accepts heartbeats again.');
+    else this.#deps.log.warn(`A heartbeat failed: ${problem}`);
   }
 }

@@ -14,7 +14,7 @@ const pairingSchema = z.object({ workspace: hex64, owner: hex64 });
 
 const pairingPath = (home: Home): string => home.path('pairing.json');
 
-/** The person whose host this home is, in the workspace that the home belongs to now. */
+/** The owner of this home's host, if it is paired in the home's current workspace. */
 export function pairedOwner(home: Home): string | undefined {
   const pairing = home.findKey('host') && readJson(pairingPath(home), pairingSchema);
   return pairing?.workspace === home.findWorkspace()?.pubkey ? pairing?.owner : undefined;
@@ -22,11 +22,15 @@ export function pairedOwner(home: Home): string | undefined {
 
 export const isPaired = (home: Home): boolean => pairedOwner(home) !== undefined;
 
-/** Makes this home the host of whoever made the link. */
+/** Pairs this home as a host for whoever created the link. */
 export async function pairHost(home: Home, link: string, name = toHandle(hostname(), 'host')): Promise<void> {
   const { type, code, url: linkUrl } = parseLink(link);
-  // Checked first, because claiming uses a link up.
-  if (type !== 'pair') throw new WilcoError('user_error', 'That link lets a person in. Use it with `wilco login`.');
+  // Checked first, because a link can be claimed only once.
+  if (type !== 'pair')
+    throw new WilcoError(
+      'user_error',
+      'That link is for a person to log in, not for a host. Use it with `wilco login`.',
+    );
   const key = home.findKey('host') ?? Key.generate();
   home.saveKey('host', key);
 

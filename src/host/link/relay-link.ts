@@ -18,14 +18,14 @@ import type { Key } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { MINUTE } from '../../protocol/time.ts';
 
-function repeatOf(name: HostOperationName, timeoutMs = MINUTE): Repeat | undefined {
+function repeatPolicyFor(name: HostOperationName, timeoutMs = MINUTE): Repeat | undefined {
   if (name === 'finish' || name === 'unread') return usualRepeat;
   if (name !== 'heartbeat') return undefined;
-  // The relay carries out the first copy that it gets, and refuses the others for their number.
+  // The relay handles the first copy to arrive, and refuses the others because they have the same number.
   return { afterMs: timeoutMs / 6, growth: 1, isEcho: ({ code }) => code === 'conflict' };
 }
 
-/** The host's one way to the relay. Every request is signed by the host's key. */
+/** The host's only connection to the relay. Every request is signed with the host's key. */
 export class RelayLink {
   readonly #transport: Transport;
 
@@ -38,7 +38,9 @@ export class RelayLink {
     return this.#transport.now();
   }
 
-  /** Calls one of the host's own operations. Sign inside `input`: it is called again if our clock proves wrong. */
+  /**
+   * Calls a host operation. Sign events inside `input`: it is called again if the local clock turns out to be wrong.
+   */
   call<Name extends HostOperationName>(
     name: Name,
     input: () => HostInput<Name>,
@@ -48,11 +50,11 @@ export class RelayLink {
     return this.#transport.post(`${INTERNAL_PATH}/${name}`, input, {
       headers,
       timeoutMs,
-      repeat: repeatOf(name, timeoutMs),
+      repeat: repeatPolicyFor(name, timeoutMs),
     });
   }
 
-  /** A client that acts as an agent placed on this host. Within `turns` it reads only what their origins may too. */
+  /** A client that acts as an agent on this host. With `turns`, it reads only what their origins may also read. */
   as(agent: Key, turns: Array<{ delivery: string }> = []): Wilco {
     const deliveries = turns.map(({ delivery }) => delivery).join();
     return new Wilco(this.#transport, agent, {

@@ -1,4 +1,5 @@
-// The origin rule: an agent's memory is used only in work for its owner, and no session that knows it serves another.
+// The origin rule: an agent's memory is used only in work for its owner, and a session that has seen the memory never
+// serves anyone else.
 import { existsSync } from 'node:fs';
 import { type MemoryRoute, memoryRoute } from '../../client/memory.ts';
 import type { Wilco } from '../../client/wilco.ts';
@@ -8,43 +9,45 @@ import type { Home } from '../../home/home.ts';
 import type { Turn } from '../../protocol/host-operations.ts';
 import { faultOfTurn } from '../trust/verify.ts';
 
-type Rememberer = Pick<HostedAgent, 'key' | 'name' | 'authTag'>;
+type MemoryAgent = Pick<HostedAgent, 'key' | 'name' | 'authTag'>;
 
 /**
- * By the signatures, whomever else the agent answers. The author counts too: if someone else's agent asks in the
- * owner's chain, the answer is theirs to read.
+ * Whether the signatures show that a turn is the owner's, whoever else the agent answers. The request's author counts
+ * too: if someone else's agent asks within the owner's chain, that person can read the answer.
  */
-export function isForOwner(agent: Omit<Rememberer, 'key'>, turn: Turn): boolean {
-  const strict = { name: agent.name, owner: ownerOf(agent), respondTo: 'owner' } as const;
+export function isForOwner(agent: Omit<MemoryAgent, 'key'>, turn: Turn): boolean {
+  const ownerOnly = { name: agent.name, owner: ownerOf(agent), respondTo: 'owner' } as const;
   return (
-    turn.origin.pubkey === strict.owner && !turn.isShared && faultOfTurn(strict, { ...turn, consent: null }) === null
+    turn.origin.pubkey === ownerOnly.owner &&
+    !turn.isShared &&
+    faultOfTurn(ownerOnly, { ...turn, consent: null }) === null
   );
 }
 
-const markOf = (home: Home, { key }: Rememberer): string => home.path('remembers', key.pubkey);
+const markerPath = (home: Home, { key }: MemoryAgent): string => home.path('remembers', key.pubkey);
 
-/** Whether a session of this agent may know some of its memory. Until then, a thread's one session serves everyone. */
-export const hasUsedMemory = (home: Home, agent: Rememberer): boolean => existsSync(markOf(home, agent));
+/** Whether any session of this agent may have seen its memory. Until then, one session per thread serves everyone. */
+export const hasUsedMemory = (home: Home, agent: MemoryAgent): boolean => existsSync(markerPath(home, agent));
 
-/** The mark is on disk before anything is given out, so that no crash can leave a session that knows it unmarked. */
-export function openMemory(home: Home, agent: Rememberer, wilco: Wilco): MemoryRoute {
+/** Writes the marker before returning any memory, so that a crash cannot leave a session that has seen it unmarked. */
+export function openMemory(home: Home, agent: MemoryAgent, wilco: Wilco): MemoryRoute {
   const route = memoryRoute({
     key: agent.key,
     owner: ownerOf(agent),
     now: () => wilco.now(),
     call: (name, input) => wilco.call(name, input),
   });
-  const mark = (): void => {
-    if (!hasUsedMemory(home, agent)) writePrivate(markOf(home, agent), '');
+  const markUsed = (): void => {
+    if (!hasUsedMemory(home, agent)) writePrivate(markerPath(home, agent), '');
   };
   return {
     async recall(query) {
       const entries = await route.recall(query);
-      if (entries.length > 0) mark();
+      if (entries.length > 0) markUsed();
       return entries;
     },
     memorize(note) {
-      mark();
+      markUsed();
       return route.memorize(note);
     },
   };

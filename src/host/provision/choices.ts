@@ -1,4 +1,4 @@
-// What an owner chooses for an agent, before its machine has been asked for any of it.
+// The settings that an owner chooses for an agent, before they are checked against its machine.
 import { z } from 'zod';
 import { type AgentSpec, agentSpecSchema } from '../../home/agents.ts';
 import { firstIssue, WilcoError } from '../../protocol/errors.ts';
@@ -7,13 +7,13 @@ import { presets } from '../runtimes/presets.ts';
 
 const choicesSchema = agentSpecSchema.partial({ runtime: true }).extend({ name: handleSchema });
 
-/** All of an agent's settings. Paths may be relative, and a preset may stand in place of `runtime`. */
+/** All of an agent's settings. Paths may be relative, and a preset may replace `runtime`. */
 export type Choices = z.infer<typeof choicesSchema>;
 
-/** The options that were given. What is left out stays as it is, or gets its default. */
+/** The options that were given. An omitted option keeps its value, or gets its default. */
 export type Changes = Pick<AgentSpec, 'name'> & Partial<Omit<AgentSpec, 'path'>>;
 
-/** Checks the shape alone. `choose` checks the values, once they are put together. */
+/** Checks only the shape. `applyAgentChanges` checks the values after merging them. */
 export const changesSchema = z.looseObject({ name: handleSchema }).transform((changes) => changes as Changes);
 
 const WORKTREE_PARALLEL = 4;
@@ -24,7 +24,7 @@ export function choose(changes: Changes, before: Partial<AgentSpec>): Choices {
     respondTo: 'owner',
     parallel: 1,
     ...before,
-    // Turns that share a directory again must not go on running side by side.
+    // With worktrees turned off, turns share a directory again and must stop running in parallel.
     ...(changes.worktree !== undefined &&
       changes.worktree !== before.worktree && { parallel: changes.worktree ? WORKTREE_PARALLEL : 1 }),
     ...(changes.runtime && { preset: null }),
@@ -36,7 +36,7 @@ export function choose(changes: Changes, before: Partial<AgentSpec>): Choices {
   return parsed.data;
 }
 
-/** These would let whoever signs a command run anything unasked, so they are set only on the host's own machine. */
+/** These options would let a command's signer run anything without approval, so they cannot be set remotely. */
 export function checkFromElsewhere({ name, runtime, env, allow }: Changes): void {
   const flags = [runtime && `--${runtime.type}`, env && '--env', allow === 'all' && '--allow all'].filter(Boolean);
   if (flags.length === 0) return;
@@ -47,6 +47,6 @@ export function checkFromElsewhere({ name, runtime, env, allow }: Changes): void
 }
 
 export function warningsOf({ preset, env = {} }: Changes): string[] {
-  const profile = 'HERMES_PROFILE selects nothing in Hermes. Use --profile, which sets HERMES_HOME.';
+  const profile = 'Hermes ignores HERMES_PROFILE. Use --profile, which sets HERMES_HOME.';
   return [(preset && presets[preset].warning) || [], 'HERMES_PROFILE' in env ? profile : []].flat();
 }

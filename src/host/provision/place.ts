@@ -13,19 +13,19 @@ function isReplyLost(error: unknown): boolean {
   return (error.cause as NodeJS.ErrnoException | undefined)?.code !== 'ECONNREFUSED';
 }
 
-/** Makes an agent and places it on this home's host, which need not be running. */
+/** Creates an agent and places it on this home's host, which need not be running. */
 export async function placeAgent(
   home: Home,
-  { key = Key.generate(), ...typed }: NewAgent & { key?: Key },
+  { key = Key.generate(), ...settings }: NewAgent & { key?: Key },
   attest: (pubkey: string) => AuthTag,
 ): Promise<AgentView> {
-  const spec = agentSpecSchema.parse(typed);
+  const spec = agentSpecSchema.parse(settings);
   const { name, respondTo, parallel } = spec;
   const authTag = attest(key.pubkey);
   const link = new RelayLink(home);
-  const before = readAgent(home, key.pubkey);
+  const previous = readAgent(home, key.pubkey);
 
-  // The file comes first, so that the host can never be handed a turn for an agent that it does not know.
+  // Save the file first, so that the host never gets a turn for an agent that it does not know.
   saveAgent(home, { ...spec, key, authTag });
   const input = (): HostInput<'place'> => ({
     profile: key.sign(profile(name, authTag), link.now()),
@@ -33,13 +33,13 @@ export async function placeAgent(
     parallel,
   });
   const agent = await link.call('place', input).catch((error: unknown) => {
-    // The agent may be placed all the same, and then this file has its only key.
+    // The relay may have placed the agent anyway, and this file holds the only copy of its key.
     if (isReplyLost(error)) throw error;
-    if (before) saveAgent(home, before);
+    if (previous) saveAgent(home, previous);
     else removeAgent(home, key.pubkey);
     throw error;
   });
-  // The handle was free, so another file with this name is that of an agent that was removed from elsewhere.
+  // The handle was free, so any other file with this name belongs to an agent that was removed remotely.
   for (const other of listAgents(home))
     if (other.name === name && other.key.pubkey !== key.pubkey) removeAgent(home, other.key.pubkey);
   return agent;

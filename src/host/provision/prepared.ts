@@ -1,4 +1,5 @@
-// Agents that have a key and settings on this host, and wait for the attestation of an owner who is elsewhere.
+// Agents that have a key and settings on this host, and are waiting for an attestation from an owner on another
+// machine.
 import { rmSync } from 'node:fs';
 import { z } from 'zod';
 import { type AgentSpec, agentSpecSchema } from '../../home/agents.ts';
@@ -11,7 +12,7 @@ const fileSchema = z.object({ spec: agentSpecSchema, nsec: z.string(), byHand: z
 export interface Prepared {
   spec: AgentSpec;
   key: Key;
-  /** It was set up on this machine, so its owner could not make it again from elsewhere. */
+  /** The agent was set up on this machine, so its owner could not recreate it remotely. */
   byHand: boolean;
 }
 

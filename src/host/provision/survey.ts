@@ -1,4 +1,4 @@
-// Which of the runtimes that Wilco knows by name are on this machine.
+// Finds which of the preset runtimes are installed on this machine.
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { presetNames } from '../../home/agents.ts';
@@ -8,7 +8,7 @@ import { type Preset, presets } from '../runtimes/presets.ts';
 import { findProgram } from '../runtimes/process/launch-checks.ts';
 import { adapterFolder } from './adapters.ts';
 
-/** Hermes's home. HERMES_HOME may name one of the profiles under it already. */
+/** Hermes's home. HERMES_HOME may already point to a profile under it. */
 export function hermesRoot(): string {
   const current = expandPath(process.env.HERMES_HOME || '~/.hermes');
   return basename(dirname(current)) === 'profiles' ? dirname(dirname(current)) : current;
@@ -24,7 +24,7 @@ function hermesProfiles(): FoundRuntime['profiles'] {
 function stateOf(home: Home, { program, adapter, needs, login }: Preset): FoundRuntime['state'] {
   const has = (name: string): boolean => findProgram(name, home.dir, process.env) !== undefined;
   if (needs) return has(needs.program) ? 'found' : 'missing';
-  // An adapter brings its own client, and uses the login of the one that the user has.
+  // An adapter bundles its own client, and uses the login of the client that the user has installed.
   const [client = program] = login.split(' ');
   const isInstalled = adapter !== undefined && existsSync(adapterFolder(home, adapter));
   return isInstalled || has(client) || has(program) ? 'found' : 'installable';
@@ -34,8 +34,12 @@ export const survey = (home: Home): Survey => ({
   runtimes: presetNames.map((name) => {
     const preset = presets[name];
     return {
-      ...{ preset: name, title: preset.title, state: stateOf(home, preset) },
-      ...{ install: preset.needs?.install ?? null, login: preset.login, warning: preset.warning ?? null },
+      preset: name,
+      title: preset.title,
+      state: stateOf(home, preset),
+      install: preset.needs?.install ?? null,
+      login: preset.login,
+      warning: preset.warning ?? null,
       profiles: name === 'hermes' ? hermesProfiles() : null,
     };
   }),

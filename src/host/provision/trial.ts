@@ -11,9 +11,9 @@ import { AwakeClock } from '../core/clock.ts';
 import { AcpRuntime } from '../runtimes/acp/runtime.ts';
 import { ProcessTracker } from '../runtimes/process/process-tracker.ts';
 
-/** Takes an ACP server through its handshake, and ends it. */
+/** Starts an ACP server, completes its handshake, and stops it. */
 export async function tryOut(spec: AgentSpec, signal = new AbortController().signal): Promise<void> {
-  // With a home and a key of its own, it touches none of the records of a host that runs.
+  // A temporary home and key keep the trial away from a running host's records.
   const home = new Home(mkdtempSync(join(tmpdir(), 'wilco-trial-')));
   const key = Key.generate();
   const [clock, log] = [new AwakeClock(), pino({ enabled: false })];
@@ -29,8 +29,8 @@ export async function tryOut(spec: AgentSpec, signal = new AbortController().sig
   try {
     await runtime.start(signal);
   } catch (error) {
-    const fix = `It must speak ACP on standard input and output. To see why it does not, run it in ${spec.cwd}.`;
-    throw new WilcoError('user_error', `\`${spec.runtime.command}\` failed its trial, as ${messageOf(error)}\n${fix}`);
+    const fix = `It must speak ACP on standard input and output. To see what is wrong, run it yourself in ${spec.cwd}.`;
+    throw new WilcoError('user_error', `\`${spec.runtime.command}\` failed a test run: ${messageOf(error)}\n${fix}`);
   } finally {
     await runtime.end();
     clock.close();

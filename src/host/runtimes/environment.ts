@@ -9,10 +9,10 @@ import { type VariableSettings, variablesOf } from './variables.ts';
 
 export const LAUNCHER = 'wilco';
 
-/** Keys and the database's password come in these. All go, so that a variable added later cannot be forgotten. */
-const HOSTS_OWN = /^(WILCO|BUZZ)_|^NOSTR_PRIVATE_KEY$/;
+/** These variables hold keys and the database's password. All are removed, so that one added later cannot be missed. */
+const HOST_ONLY_VARIABLES = /^(WILCO|BUZZ)_|^NOSTR_PRIVATE_KEY$/;
 
-/** Writes the script by which `wilco`, in a runtime, is this very wilco on this home, and never acts as a person. */
+/** Writes the `wilco` script for runtimes. It runs this installation on this home, and never acts as a person. */
 export function writeLauncher(home: Home, bin: string[]): void {
   const path = home.path('bin', LAUNCHER);
   writePrivate(
@@ -22,7 +22,7 @@ export function writeLauncher(home: Home, bin: string[]): void {
   chmodSync(path, 0o700);
 }
 
-/** Wilco's tools, for the session of one thread. A runtime may start them with no variables but these. */
+/** Wilco's MCP server, for one thread's session. A runtime may start it with only these variables. */
 export const mcpServersOf = (home: Home, agent: HostedAgent, thread: string): McpServer[] => [
   {
     name: 'wilco',
@@ -41,7 +41,7 @@ export function environmentOf(
   inherited: NodeJS.ProcessEnv = process.env,
 ): NodeJS.ProcessEnv {
   const env = {
-    ...Object.fromEntries(Object.entries(inherited).filter(([name]) => !HOSTS_OWN.test(name))),
+    ...Object.fromEntries(Object.entries(inherited).filter(([name]) => !HOST_ONLY_VARIABLES.test(name))),
     ...variablesOf(agent, inherited.PATH),
   };
   const PATH = [home.path('bin'), env.PATH || '/usr/bin:/bin'].join(delimiter);

@@ -1,4 +1,5 @@
-// Any command as a runtime: one process a turn, the request on standard input and the answer on standard output.
+// Runs any command as a runtime: one process per turn, with the request on standard input and the answer on standard
+// output.
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { dirname } from 'node:path';
@@ -25,28 +26,28 @@ import {
   type TurnEnd,
 } from './runtime.ts';
 
-/** The command line may hold a secret, and everyone in the channel sees a tool's title. */
-const TOOL = 'its command';
+/** Shown instead of the command line, which may hold a secret: everyone in the channel sees a tool's title. */
+const TOOL_TITLE = 'its command';
 
 /** Removes the context files that a killed host left. */
 export const clearContextFiles = (home: Home): void =>
   rmSync(home.path('run', 'turns'), { recursive: true, force: true });
 
 function writeContext(path: string, turn: BriefedTurn): void {
-  const located = (item: Said | Result): object => ({ ...item, files: item.files && filesOf(turn, item) });
+  const withLocalFiles = (item: Said | Result): object => ({ ...item, files: item.files && filesOf(turn, item) });
   const { channel, thread, context, contextIsCut, results, earlierResults, waitsFor, repeated } = turn;
   const [request, ...corrections] = [turn.request, ...turn.corrections].map(
-    (it) => it && { ...located(it), proofs: undefined },
+    (it) => it && { ...withLocalFiles(it), proofs: undefined },
   );
   const file = {
     channel,
     thread,
     request,
     corrections,
-    context: context.map(located),
+    context: context.map(withLocalFiles),
     contextIsCut,
-    results: results.map(located),
-    earlierResults: earlierResults.map(located),
+    results: results.map(withLocalFiles),
+    earlierResults: earlierResults.map(withLocalFiles),
     waitsFor,
     repeated,
     memory: coreOf(turn)[0],
@@ -55,10 +56,10 @@ function writeContext(path: string, turn: BriefedTurn): void {
   writeFileSync(path, JSON.stringify(file), { mode: 0o600 });
 }
 
-function inputOf(turn: BriefedTurn): string {
+function buildInput(turn: BriefedTurn): string {
   const { results, request, corrections } = turn;
   const opening = results.length > 0 ? resultsInWords(turn) : request ? inFull(turn, request) : '';
-  return [opening, ...corrections.map((said) => inFull(turn, said))].join('\n\n');
+  return [opening, ...corrections.map((correction) => inFull(turn, correction))].join('\n\n');
 }
 
 const turnVariables = (turn: Turn, contextPath: string): NodeJS.ProcessEnv => ({
@@ -73,19 +74,22 @@ const turnVariables = (turn: Turn, contextPath: string): NodeJS.ProcessEnv => ({
   WILCO_CONTEXT: contextPath,
 });
 
-/** A shell reports a child that a signal killed as 128 and the signal's number. Other such codes are programs' own: git's 129. */
-function seenThroughShell(exit: Exit): Exit {
-  const killers = ['SIGABRT', 'SIGKILL', 'SIGSEGV', 'SIGTERM'] as const;
-  const signal = killers.find((name) => exit.code === 128 + constants.signals[name]);
+/**
+ * A shell reports a child killed by a signal as 128 plus the signal's number. Only these signals are decoded, because
+ * programs use other such codes themselves: git exits with 129.
+ */
+function decodeShellExit(exit: Exit): Exit {
+  const fatalSignals = ['SIGABRT', 'SIGKILL', 'SIGSEGV', 'SIGTERM'] as const;
+  const signal = fatalSignals.find((name) => exit.code === 128 + constants.signals[name]);
   return signal ? { code: null, signal } : exit;
 }
 
 export class ExecRuntime implements Runtime {
-  readonly #parts: RuntimeParts;
+  readonly #deps: RuntimeParts;
   readonly #processes = new Set<RuntimeProcess>();
 
-  constructor(parts: RuntimeParts) {
-    this.#parts = parts;
+  constructor(deps: RuntimeParts) {
+    this.#deps = deps;
   }
 
   state(): RuntimeState {
@@ -94,12 +98,12 @@ export class ExecRuntime implements Runtime {
   }
 
   async start(): Promise<void> {
-    checkLaunchable(this.#parts);
+    checkLaunchable(this.#deps);
   }
 
   async ping(): Promise<string> {
     await this.start();
-    return 'its program and its directory are there';
+    return 'its program and its directory exist';
   }
 
   probe(): Promise<void> {
@@ -107,13 +111,13 @@ export class ExecRuntime implements Runtime {
   }
 
   async run(turn: BriefedTurn, control: TurnControl): Promise<TurnEnd> {
-    const { home, agent } = this.#parts;
+    const { home, agent } = this.#deps;
     const contextPath = home.path('run', 'turns', `${turn.delivery}-${turn.attempt}.json`);
     try {
       writeContext(contextPath, turn);
-      const parts = { ...this.#parts, agent: { ...agent, cwd: await directoryOf(agent, turn.thread) } };
-      const process = await RuntimeProcess.launch(parts, agent.runtime.command, turnVariables(turn, contextPath));
-      return await this.#attend(process, inputOf(turn), control);
+      const deps = { ...this.#deps, agent: { ...agent, cwd: await directoryOf(agent, turn.thread) } };
+      const process = await RuntimeProcess.launch(deps, agent.runtime.command, turnVariables(turn, contextPath));
+      return await this.#runProcess(process, buildInput(turn), control);
     } finally {
       rmSync(contextPath, { force: true });
     }
@@ -123,38 +127,42 @@ export class ExecRuntime implements Runtime {
     await Promise.all([...this.#processes].map((process) => process.end()));
   }
 
-  async #attend(process: RuntimeProcess, input: string, { signal, onProgress, note }: TurnControl): Promise<TurnEnd> {
+  async #runProcess(
+    process: RuntimeProcess,
+    input: string,
+    { signal, onProgress, note }: TurnControl,
+  ): Promise<TurnEnd> {
     const output: Buffer[] = [];
     let size = 0;
     process.stdout.on('data', (chunk: Buffer) => {
-      // Reading goes on past the limit, so that the command can finish.
+      // Keep reading past the limit, so that the command can finish.
       if (size <= 2 * limits.answerBytes) output.push(chunk);
       size += chunk.length;
     });
-    for (const stream of [process.stdout, process.stderr]) stream.on('data', () => onProgress(TOOL));
-    onProgress(TOOL);
+    for (const stream of [process.stdout, process.stderr]) stream.on('data', () => onProgress(TOOL_TITLE));
+    onProgress(TOOL_TITLE);
 
     let interrupted = false;
-    const callOff = onAbort(signal, () => {
+    const removeListener = onAbort(signal, () => {
       interrupted = !process.isOver;
       void process.end();
     });
     await process.recorded;
     this.#processes.add(process);
-    this.#parts.onChange();
+    this.#deps.onChange();
     if (!process.isOver) process.stdin.end(input);
     note('prompt', input);
-    const exit = seenThroughShell(await process.gone);
-    callOff();
+    const exit = decodeShellExit(await process.gone);
+    removeListener();
     this.#processes.delete(process);
-    this.#parts.onChange();
+    this.#deps.onChange();
 
     const text = Buffer.concat(output).toString();
     if (text !== '') note('text', text);
     if (interrupted) return { type: 'released' };
     if (exit.code === 0) return { type: 'text', text };
-    // Looking first would cost every turn a shell.
-    if (isNotFound(exit)) checkLaunchable(this.#parts);
+    // Checked only now, because checking first would start an extra shell for every turn.
+    if (isNotFound(exit)) checkLaunchable(this.#deps);
     return {
       type: 'error',
       detail: process.withErrors(`the command ${describeExit(exit)}`),

@@ -3,7 +3,7 @@ import { tidyWorktrees, withBranch } from '../worktrees/worktrees.ts';
 import type { RuntimeParts } from './process/process.ts';
 import type { Runtime, TurnControl, TurnEnd } from './runtime.ts';
 
-/** A runtime whose answers name their branch, and whose spent worktrees go when it ends. */
+/** Wraps a runtime so that its answers name their branch, and unused worktrees are removed when it stops. */
 export const inWorktrees = (runtime: Runtime, { agent, log }: RuntimeParts): Runtime => ({
   state: () => runtime.state(),
   start: (signal) => runtime.start(signal),
@@ -15,6 +15,6 @@ export const inWorktrees = (runtime: Runtime, { agent, log }: RuntimeParts): Run
   },
   async end(): Promise<void> {
     await runtime.end();
-    await tidyWorktrees(agent).catch((err) => log.warn({ err }, 'Cannot clear away the spent worktrees.'));
+    await tidyWorktrees(agent).catch((err) => log.warn({ err }, 'Cannot remove the unused worktrees.'));
   },
 });

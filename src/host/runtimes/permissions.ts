@@ -5,22 +5,24 @@ import type { PermissionOption, RequestPermissionOutcome, ToolCallUpdate } from 
 import { z } from 'zod';
 import type { Allow } from '../../home/agents.ts';
 
-const claudeName = z.string().regex(/^mcp__wilco__[a-z]+(_[a-z]+)*$/);
+const claudeToolNameSchema = z.string().regex(/^mcp__wilco__[a-z]+(_[a-z]+)*$/);
 const server = z.literal('wilco');
-/** How Claude, Gemini and Codex name a tool's MCP server. A title will not do: a shell call's is the model's text. */
-const wilcoTool = z.union([
-  z.object({ name: claudeName }),
-  z.object({ _meta: z.object({ claudeCode: z.object({ toolName: claudeName }) }) }),
+/**
+ * How Claude, Gemini and Codex name a tool's MCP server. Titles are not trusted: the model writes a shell call's title.
+ */
+const wilcoToolSchema = z.union([
+  z.object({ name: claudeToolNameSchema }),
+  z.object({ _meta: z.object({ claudeCode: z.object({ toolName: claudeToolNameSchema }) }) }),
   z.object({ _meta: z.object({ 'gemini-cli': z.object({ mcp: z.object({ server_name: server }) }) }) }),
   z.object({ _meta: z.object({ is_mcp_tool_call: z.literal(true) }), rawInput: z.object({ server }) }),
 ]);
 
-/** Git and the runtimes run what is in these by themselves, so an edit there is as good as a command. */
-const RUN_LATER = /^\.(git|husky|claude|codex|gemini|opencode|mcp\.json)$|^opencode\.jsonc?$/i;
+/** Git and the runtimes run the contents of these automatically, so an edit there amounts to running a command. */
+const AUTO_RUN_NAMES = /^\.(git|husky|claude|codex|gemini|opencode|mcp\.json)$|^opencode\.jsonc?$/i;
 
 const GRANTED_KINDS: ReadonlyArray<ToolCallUpdate['kind']> = ['read', 'search', 'edit'];
 
-/** Where a path leads, even one that is yet to be made. Throws for a link that leads nowhere. */
+/** Resolves symlinks, even in a path that does not exist yet. Throws for a dangling link. */
 function realPath(path: string): string {
   if (lstatSync(path, { throwIfNoEntry: false })) return realpathSync.native(path);
   return join(realPath(dirname(path)), basename(path));
@@ -28,17 +30,17 @@ function realPath(path: string): string {
 
 const isInside = (dir: string, path: string): boolean => relative(realPath(dir), path).split(sep)[0] !== '..';
 
-const isRunLater = (path: string): boolean => path.split(sep).some((name) => RUN_LATER.test(name));
+const isAutoRun = (path: string): boolean => path.split(sep).some((name) => AUTO_RUN_NAMES.test(name));
 
-/** `home` holds the keys, and stays closed but for a `cwd` below it, such as a worktree. */
+/** `home` holds the keys, so it is off limits, except for a `cwd` inside it, such as a worktree. */
 function isOwnFile({ kind, locations, content }: ToolCallUpdate, cwd: string, home: string): boolean {
   const diffs = (content ?? []).flatMap((item) => (item.type === 'diff' ? [item] : []));
   const paths = [...(locations ?? []), ...diffs].map(({ path }) => path);
   const isOwn = (path: string): boolean => {
-    // The runtime may expand `~`, and `..` after a link does not go where it seems to.
+    // The runtime may expand `~`, and `..` after a symlink does not lead where it appears to.
     if (path.startsWith('~') || path.split(sep).includes('..')) return false;
     const real = realPath(resolve(cwd, path));
-    if (kind === 'edit' && isRunLater(relative(realPath(cwd), real))) return false;
+    if (kind === 'edit' && isAutoRun(relative(realPath(cwd), real))) return false;
     return isInside(cwd, real) && !(isInside(cwd, home) && isInside(home, real));
   };
   return GRANTED_KINDS.includes(kind) && paths.length > 0 && paths.every(isOwn);
@@ -48,7 +50,7 @@ export interface Bounds {
   allow: Allow;
   cwd: string;
   home: string;
-  /** The folder of the files that were sent in its thread. */
+  /** The folder of the files that were sent in the turn's thread. */
   received?: string;
 }
 
@@ -58,21 +60,24 @@ const readsReceived = (call: ToolCallUpdate, { received, home }: Bounds): boolea
   (call.locations ?? []).every(({ path }) => isAbsolute(path)) &&
   isOwnFile(call, received, home);
 
-/** Throws if a path cannot be followed. */
-export function isGranted(call: ToolCallUpdate, bounds: Bounds): boolean {
-  const { allow, cwd, home } = bounds;
-  if (allow === 'all' || wilcoTool.safeParse(call).success || readsReceived(call, bounds)) return true;
+/** Whether a tool call needs no approval. Throws if a path cannot be resolved. */
+export function isGranted(call: ToolCallUpdate, scope: Bounds): boolean {
+  const { allow, cwd, home } = scope;
+  if (allow === 'all' || wilcoToolSchema.safeParse(call).success || readsReceived(call, scope)) return true;
   return allow === 'edits' && isOwnFile(call, cwd, home);
 }
 
-/** Wilco's tools need no approval, so they attach only what lies in the agent's directory or was sent to it. */
-export const mayAttach = (path: string, bounds: Bounds): boolean =>
+/** Wilco's tools need no approval, so they attach only files in the agent's directory or files that were sent to it. */
+export const mayAttach = (path: string, scope: Bounds): boolean =>
   isGranted(
     { toolCallId: 'attach', kind: 'read', locations: [{ path }] },
-    { ...bounds, allow: bounds.allow === 'all' ? 'all' : 'edits' },
+    { ...scope, allow: scope.allow === 'all' ? 'all' : 'edits' },
   );
 
-/** Never an `always`, which would decide later requests unseen. Ids differ between runtimes; kinds do not. */
+/**
+ * Never picks an `always` option, which would decide later requests without the owner. Matches by kind, because ids
+ * differ between runtimes.
+ */
 export function choose(options: PermissionOption[], granted: boolean): RequestPermissionOutcome {
   const option = options.find(({ kind }) => kind === (granted ? 'allow_once' : 'reject_once'));
   return option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' };

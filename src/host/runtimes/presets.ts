@@ -6,17 +6,17 @@ export interface Preset {
   /** The ACP server, and its arguments. */
   program: string;
   args: string[];
-  /** The npm package that has `program`, if that is an adapter. Wilco installs it where it is missing. */
+  /** The npm package that provides `program`, if that is an adapter. Wilco installs it when it is missing. */
   adapter?: { name: string; version: string };
-  /** The program that the user must install, and how. An adapter that brings its own needs none. */
+  /** The program that the user must install, and how. Not set for an adapter that bundles its own. */
   needs?: { program: string; install: string };
-  /** The command that logs it in. */
+  /** The command that logs the runtime in. */
   login: string;
-  /** Variables that it needs, such as to ask before it acts, so that `--allow` has something to decide. */
+  /** Variables that the runtime needs, for example to make it ask before it acts so that `--allow` has an effect. */
   env?: Record<string, string>;
-  /** The variable that chooses its model. Without one, the model is chosen in each session. */
+  /** The variable that sets the model. Without one, the model is set in each session. */
   modelVariable?: string;
-  /** What its owner should know when adding it. */
+  /** A warning for the owner who adds the runtime. */
   warning?: string;
 }
 
@@ -35,7 +35,7 @@ export const presets: Record<PresetName, Preset> = {
     args: [],
     adapter: { name: '@agentclientprotocol/codex-acp', version: '2.13.0' },
     login: 'codex login',
-    // Or the server that `wilco setup` lists for chats would take the place of each session's own.
+    // Otherwise the MCP server that `wilco setup` configures for chats would replace each session's own.
     env: { DISABLE_MCP_CONFIG_FILTERING: 'true' },
   },
   gemini: {
@@ -71,7 +71,7 @@ export const presets: Record<PresetName, Preset> = {
     needs: { program: 'pi', install: 'npm install --global @earendil-works/pi-coding-agent' },
     login: 'pi',
     warning:
-      "Pi asks no permission, so --allow does not limit it. It has Wilco's commands in its shell, but not as tools.",
+      "Pi never asks for permission, so --allow does not limit it. It has Wilco's commands in its shell, but not as tools.",
   },
   hermes: {
     title: 'Hermes',

@@ -7,18 +7,18 @@ export type RuntimeState = Pick<RuntimeReport, 'status' | 'pid'>;
 
 export const ASLEEP: RuntimeState = { status: 'asleep', pid: null };
 
-/** How a turn ended. A text of only whitespace is an empty turn. */
+/** How a turn ended. A text with only whitespace counts as an empty turn. */
 export type TurnEnd = { type: 'text'; text: string } | Extract<TurnOutcome, { type: 'error' | 'released' }>;
 
 /** What the host has fetched for a turn. */
 export interface Briefing {
-  /** Where the thread's files are, which the runtime may read. */
+  /** The folder of the thread's files, which the runtime may read. */
   folder: string;
-  /** By hash. */
+  /** The path of each downloaded file, by its hash. */
   paths: Record<string, string>;
   /** Null unless the turn is for the agent's owner. */
   memory: { core: string | null } | null;
-  /** The thread's usual session may know the owner's memory, and so must not serve this turn. */
+  /** The thread's usual session may have seen the owner's memory, so it must not serve this turn. */
   isApart: boolean;
 }
 
@@ -27,22 +27,22 @@ export type BriefedTurn = Turn & { briefing?: Briefing };
 export interface TurnControl {
   /** Interrupts the turn, which then ends as `released`. */
   signal: AbortSignal;
-  /** Called at every sign of life, with the tool that runs now, and the text so far where that is known. */
+  /** Called on any activity, with the running tool and, if known, the text so far. */
   onProgress(tool: string | null, draft?: Draft): void;
   onUsage(used: Partial<Usage>): void;
-  /** Whether the owner lets it run this command. It may take hours, and is false once the turn is interrupted. */
+  /** Asks the owner to approve a command. May take hours. Resolves to false if the turn is interrupted. */
   approve(command: string): Promise<boolean>;
   note: Note;
 }
 
-/** The program behind one agent. It has no process until it needs one. A `RuntimeFailure` says what kind it is. */
+/** The program behind one agent. It starts a process only when needed. Classified errors are `RuntimeFailure`s. */
 export interface Runtime {
   state(): RuntimeState;
-  /** Gets ready for a turn, as far as that can be done without one. Rejects with why it cannot. */
+  /** Prepares for a turn as far as possible without running one. Rejects with the reason if it cannot. */
   start(signal: AbortSignal): Promise<void>;
-  /** Says what shows it to be alive. It makes no model call, and disturbs no turn. */
+  /** Checks that the runtime is alive, and describes the result. Makes no model call and disturbs no turn. */
   ping(): Promise<string>;
-  /** Makes the smallest model call, outside every thread, to see whether the provider takes work again. */
+  /** Makes a minimal model call outside any thread, to see whether the provider accepts work again. */
   probe(signal: AbortSignal): Promise<void>;
   /** Settles only when the turn has really ended. */
   run(turn: BriefedTurn, control: TurnControl): Promise<TurnEnd>;

@@ -1,4 +1,4 @@
-// What the host fetches for a turn before its runtime begins: the files of its messages, and the core of its memory.
+// Fetches a turn's briefing before the runtime starts on it: its messages' files, and the agent's core memory.
 import type { Wilco } from '../../client/wilco.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import type { Attachment } from '../../protocol/files.ts';
@@ -13,26 +13,26 @@ import { hasUsedMemory, isForOwner, openMemory } from '../memory/memory.ts';
 import type { RuntimeParts } from './process/process.ts';
 import type { Briefing, Runtime, TurnControl, TurnEnd } from './runtime.ts';
 
-const RETRY_PAUSE = SECOND;
-/** Of the thread's earlier files the newest are fetched, up to this. The agent can ask for the rest. */
-const EARLIER = { files: 20, bytes: 2 * limits.fileBytes };
+const RETRY_DELAY_MS = SECOND;
+/** The thread's earlier files are fetched newest first, up to these limits. The agent can download the rest. */
+const EARLIER_FILE_LIMITS = { files: 20, bytes: 2 * limits.fileBytes };
 
-const givenFiles = ({ request, corrections, results, earlierResults, context }: Turn): Attachment[] =>
+const allFilesOf = ({ request, corrections, results, earlierResults, context }: Turn): Attachment[] =>
   [request, ...corrections, ...results, ...earlierResults, ...context].flatMap((it) => it?.files ?? []);
 
-function wantedFiles({ request, corrections, results, earlierResults, context }: Turn): Attachment[] {
+function filesToFetch({ request, corrections, results, earlierResults, context }: Turn): Attachment[] {
   const earlier = [...context, ...earlierResults].flatMap(({ files = [] }) => files).reverse();
-  let room = EARLIER.bytes;
-  const fitting = earlier.slice(0, EARLIER.files).filter(({ size }) => {
-    room -= size;
-    return room >= 0;
+  let bytesLeft = EARLIER_FILE_LIMITS.bytes;
+  const fitting = earlier.slice(0, EARLIER_FILE_LIMITS.files).filter(({ size }) => {
+    bytesLeft -= size;
+    return bytesLeft >= 0;
   });
   return [...[request, ...corrections, ...results].flatMap((it) => it?.files ?? []), ...fitting];
 }
 
 async function fetchFiles(wilco: Wilco, folder: string, turn: Turn, control: TurnControl): Promise<Briefing['paths']> {
   const paths: Briefing['paths'] = {};
-  for (const file of wantedFiles(turn)) {
+  for (const file of filesToFetch(turn)) {
     try {
       paths[file.sha256] ??= await saveReceived(wilco, folder, file, control.signal);
       control.onProgress(null);
@@ -44,19 +44,25 @@ async function fetchFiles(wilco: Wilco, folder: string, turn: Turn, control: Tur
   return paths;
 }
 
-async function brief({ home, agent }: RuntimeParts, wilco: Wilco, turn: Turn, control: TurnControl): Promise<Briefing> {
+async function fetchBriefing(
+  { home, agent }: RuntimeParts,
+  wilco: Wilco,
+  turn: Turn,
+  control: TurnControl,
+): Promise<Briefing> {
   const folder = receivedFolder(home, turn.agent, turn.thread);
-  // A turn reads and attaches from there unasked, and an earlier one may have fetched what this one's origin cannot read.
-  keepOnly(folder, givenFiles(turn));
+  // A turn can read and attach these files without approval, and an earlier turn may have fetched files that this
+  // turn's origin may not read.
+  keepOnly(folder, allFilesOf(turn));
   const paths = await fetchFiles(wilco, folder, turn, control);
   if (!isForOwner(agent, turn)) return { folder, paths, memory: null, isApart: hasUsedMemory(home, agent) };
   const [core] = await openMemory(home, agent, wilco).recall({ slug: CORE });
   return { folder, paths, memory: { core: core?.value ?? null }, isApart: false };
 }
 
-/** While the relay is away the turn waits, and its silence is the relay's to judge. Null if it was interrupted. */
-async function briefPatiently(
-  parts: RuntimeParts,
+/** Retries while the relay is unreachable; the relay judges whether the turn has stalled. Null if interrupted. */
+async function fetchBriefingWithRetry(
+  deps: RuntimeParts,
   wilco: Wilco,
   turn: Turn,
   control: TurnControl,
@@ -64,28 +70,28 @@ async function briefPatiently(
   const { signal, note } = control;
   for (let tries = 0; !signal.aborted; tries++) {
     try {
-      return await brief(parts, wilco, turn, control);
+      return await fetchBriefing(deps, wilco, turn, control);
     } catch (error) {
       if (signal.aborted) break;
       if (!(error instanceof WilcoError && error.retryable)) throw error;
       if (tries === 0) note('session', `waiting for its files and memory: ${error.message}`);
-      await sleep(parts.clock, RETRY_PAUSE, signal);
+      await sleep(deps.clock, RETRY_DELAY_MS, signal);
     }
   }
   return null;
 }
 
 /** `wilco` acts as the agent. */
-export const withBriefing = (runtime: Runtime, parts: RuntimeParts, wilco: Wilco): Runtime => ({
+export const withBriefing = (runtime: Runtime, deps: RuntimeParts, wilco: Wilco): Runtime => ({
   state: () => runtime.state(),
   async start(signal: AbortSignal): Promise<void> {
-    checkDiskSpace(parts.home, parts.agent.name);
+    checkDiskSpace(deps.home, deps.agent.name);
     await runtime.start(signal);
   },
   ping: () => runtime.ping(),
   probe: (signal) => runtime.probe(signal),
   async run(turn: Turn, control: TurnControl): Promise<TurnEnd> {
-    const briefing = await briefPatiently(parts, wilco, turn, control);
+    const briefing = await fetchBriefingWithRetry(deps, wilco, turn, control);
     return briefing && !control.signal.aborted ? runtime.run({ ...turn, briefing }, control) : { type: 'released' };
   },
   end: () => runtime.end(),

@@ -1,4 +1,4 @@
-// Whoever makes a request on the local socket: a hosted agent's turn, or a chat.
+// The sender of a request on the local socket: a hosted agent's turn, or a chat.
 
 import type { Conversation } from '../../client/ask.ts';
 import type { Author } from '../../client/solo-chat.ts';
@@ -14,20 +14,20 @@ export interface Place {
 
 export interface Caller {
   readonly agent: Pick<HostedAgent, 'key' | 'name' | 'authTag'>;
-  /** The deliveries that it may be working on. It reads only what their origins may. */
+  /** The deliveries that the caller may be working on. It can read only what their origins can. */
   readonly within: Array<{ delivery: string }>;
-  /** The origins of those, and all who have had a say in them by way of a workflow. */
+  /** The origins of those deliveries, and everyone who contributed to them through a workflow. */
   readonly origins: string[];
   checkMayAct(): void;
-  /** Whether all that it may be working on is its owner's, which the use of its memory takes. */
+  /** Whether everything the caller may be working on is for its owner. Using its memory requires this. */
   isForOwner(): boolean;
-  /** Where it works, and the thread that it is in, if that is known. */
+  /** The caller's working directory and permissions, and its thread if known. */
   workplace(): Promise<{ allow: Allow; cwd: string; thread: string | undefined }>;
-  /** What ties a text in `thread` to the work that caused it, and so decides whose chain its asks join. */
+  /** The marks that link a message in `thread` to the work that caused it, and so set which chain its asks join. */
   marks(thread?: string): Marks;
-  /** A stamped message, with all that its host adds to it. */
+  /** Adds the host's own text, if any, to a message that already has its marks. */
   complete(template: Template): Promise<Template>;
-  /** Where a message goes that names no channel. */
+  /** Where to post a message that names no channel. */
   placeToSay(author: Author): Promise<Place>;
   placeToAsk(author: Author, to: string): Promise<Conversation | undefined>;
   describeTurn(author: Author): Promise<LocalResults['turn']>;

@@ -14,7 +14,7 @@ import { isRoom } from '../../protocol/terminal-chats.ts';
 import type { Chat } from '../terminal-chats/chat.ts';
 import type { Caller, Place } from './caller.ts';
 
-/** A chat that replies to an ask's very message means to answer it, by whichever tool or command. */
+/** Marks a chat's direct reply to an open ask as the answer, whichever tool or command sent the reply. */
 export async function asAnswer({ wilco, name }: Author, template: Template): Promise<Template> {
   const parent = template.kind === Kind.message && !readMarks(template).answers && readReply(template)?.parent;
   if (!parent) return template;
@@ -39,15 +39,17 @@ export class ChatCaller implements Caller {
     this.#chat = chat;
   }
 
-  /** Its person is at the keyboard, so it needs no turn of Wilco's. */
+  /** A chat's user is at the keyboard, so a chat may act without a Wilco turn. */
   checkMayAct(): void {
     this.#chat.noteCall();
   }
 
-  /** A chat has one conversation for all who ask it, so it remembers only if that is nobody but its owner. */
+  /**
+   * A chat has one conversation for everyone who asks it, so it gets memory only if it answers nobody but its owner.
+   */
   isForOwner(): boolean {
     const { record, chain } = this.#chat;
-    // The relay, which knows whose agents they are, judges the chain's other parties.
+    // The relay checks the chain's other parties, because it knows who owns each agent.
     const { origin = ownerOf(record) } = chain;
     return answersOnlyOwner(record) && origin === ownerOf(record);
   }
@@ -65,24 +67,24 @@ export class ChatCaller implements Caller {
     return template;
   }
 
-  /** In the thread of the ask at hand, and else in its repository's room. */
+  /** The current ask's thread, or else the room of the chat's repository. */
   async placeToSay(author: Author): Promise<Place> {
-    const at = await this.#atHand(author);
-    if (!at) return { channel: `repo:${this.#chat.record.repository.name}` };
-    if (destinationOf(at.channel, author.wilco.pubkey, author.owner) === 'thread')
-      return { channel: at.channel.id, replyTo: at.replyTo };
-    return { channel: await soloChat(author, await author.wilco.call('members.get', { name: at.from })) };
+    const current = await this.#findCurrentAsk(author);
+    if (!current) return { channel: `repo:${this.#chat.record.repository.name}` };
+    if (destinationOf(current.channel, author.wilco.pubkey, author.owner) === 'thread')
+      return { channel: current.channel.id, replyTo: current.replyTo };
+    return { channel: await soloChat(author, await author.wilco.call('members.get', { name: current.from })) };
   }
 
-  /** In the thread of the ask at hand or in a room, if the other is there too. */
+  /** The current ask's thread, or else a room, provided that the recipient is in it too. */
   async placeToAsk(author: Author, to: string): Promise<Conversation | undefined> {
     const { wilco } = author;
-    const [at, { pubkey }, channels] = await Promise.all([
-      this.#atHand(author),
+    const [current, { pubkey }, channels] = await Promise.all([
+      this.#findCurrentAsk(author),
       wilco.call('members.get', { name: to }),
       wilco.call('channels.list', {}),
     ]);
-    if (at?.channel.pubkeys.includes(pubkey)) return at;
+    if (current?.channel.pubkeys.includes(pubkey)) return current;
     const isShared = ({ pubkeys }: { pubkeys: string[] }): boolean =>
       [pubkey, wilco.pubkey].every((it) => pubkeys.includes(it));
     const channel = channels.find((it) => isRoom(it) && !it.archived && isShared(it));
@@ -95,13 +97,11 @@ export class ChatCaller implements Caller {
     const [ask] = only ? (await wilco.call('deliveries', { id: only.id })).deliveries : [];
     if (ask) return { delivery: ask.id, channel: ask.channel, thread: ask.thread };
     const open = owed.map(({ id, from }) => `${shortId(id)} from ${from}`).join(', ');
-    const cause = open
-      ? `This chat has several asks open: ${open}.`
-      : 'This chat has fetched no ask that is still open.';
+    const cause = open ? `This chat has several asks open: ${open}.` : 'This chat has no open ask that it has fetched.';
     throw new WilcoError('user_error', `${cause} Name the delivery or the channel that you mean.`);
   }
 
-  async #atHand({ wilco }: Author): Promise<(Conversation & { from: string }) | undefined> {
+  async #findCurrentAsk({ wilco }: Author): Promise<(Conversation & { from: string }) | undefined> {
     const { cause, prompt } = this.#chat.chain;
     const { owed } = this.#chat.attention;
     const open = prompt ? undefined : (owed.find(({ id }) => id === cause) ?? owed.at(-1));

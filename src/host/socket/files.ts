@@ -1,4 +1,5 @@
-// Files for an agent that has no key. The host reads and writes them on its disk, so no bytes cross the socket.
+// Uploads and downloads for an agent's process, which has no key. The host reads and writes the files itself, so their
+// contents never cross the socket.
 import type { Wilco } from '../../client/wilco.ts';
 import { checkAttachable, type LocalFile, readToAttach } from '../../home/attachments.ts';
 import { expandPath, type Home } from '../../home/home.ts';
@@ -11,19 +12,19 @@ import type { Caller } from './caller.ts';
 export interface FileRequest {
   home: Home;
   caller: Caller;
-  /** The agent with all that it may read, and with only what its turn's origin may read too. */
+  /** `wilco` has the agent's full read access. `reader` reads only what the turn's origin may also read. */
   wilco: Wilco;
   reader: Wilco;
 }
 
-export async function uploadFor({ home, caller, wilco }: FileRequest, typed: string[]): Promise<Attachment[]> {
-  checkFileCount(typed.length);
+export async function uploadFor({ home, caller, wilco }: FileRequest, givenPaths: string[]): Promise<Attachment[]> {
+  checkFileCount(givenPaths.length);
   const { allow, cwd, thread } = await caller.workplace();
   const received = thread && receivedFolder(home, wilco.pubkey, thread);
-  const paths = typed.map((path) => expandPath(path, cwd));
+  const paths = givenPaths.map((path) => expandPath(path, cwd));
   for (const path of paths) {
     if (!mayAttach(path, { allow, cwd, home: home.dir, received })) {
-      const cause = `${path} is not one of your own files, and only those in ${cwd} are attached with no approval.`;
+      const cause = `${path} is not one of your own files, and only files in ${cwd} can be attached without approval.`;
       throw new WilcoError('auth_error', `${cause} Copy it there first.`);
     }
     checkAttachable(path);
@@ -41,7 +42,7 @@ export async function downloadFor({ home, caller, wilco, reader }: FileRequest, 
   return files;
 }
 
-/** Throws unless the turn may read each file. Or it could post one from where its origin cannot look. */
+/** Throws unless the turn may read each file. Otherwise it could repost a file that its origin may not see. */
 export async function checkMayPass(reader: Wilco, files: Attachment[] = []): Promise<void> {
   checkFileCount(files.length);
   await Promise.all(files.map(({ sha256 }) => reader.call('files.get', { sha256 })));

@@ -1,4 +1,4 @@
-// What the host does about each message on its local socket.
+// Handles each request on the host's local socket.
 import type { Logger } from 'pino';
 import type { z } from 'zod';
 import { postAsk } from '../../client/ask.ts';
@@ -36,25 +36,25 @@ export interface RequestParts {
   chats: Chats;
   hooks: Hooks;
   heartbeat: Heartbeat;
-  /** Throws if the agent is not known here. */
+  /** Throws if the agent is not on this host. */
   loadAgent(pubkey: string): HostedAgent;
   runningTurns(agent: string): Turn[];
 }
 
-function operationNamed(name: string): OperationName {
+function requireAgentOperation(name: string): OperationName {
   if (mayCallForAgent(name)) return name;
-  throw new WilcoError('auth_error', `A host does not call "${name}" for an agent. Ask your owner to do it.`);
+  throw new WilcoError('auth_error', `An agent cannot call "${name}" through its host. Ask your owner to do it.`);
 }
 
-/** The agent with all that it may read, which finding a Solo chat takes. What it reads stays in the host. */
+/** The agent with its full read access, which is needed to find a Solo chat. What it reads stays in the host. */
 const authorOf = ({ link }: RequestParts, agent: Caller['agent']): Author => ({
   name: agent.name,
   owner: ownerOf(agent),
   wilco: link.as(agent.key),
 });
 
-/** The same, with its writes stamped and carried. */
-function speakerOf(caller: Caller, author: Author): Wilco {
+/** A client for the agent that adds the host's marks to its writes and forwards their asks. */
+function createWriter(caller: Caller, author: Author): Wilco {
   const { wilco } = author;
   return keyless({
     pubkey: wilco.pubkey,
@@ -64,34 +64,35 @@ function speakerOf(caller: Caller, author: Author): Wilco {
   });
 }
 
-async function queueOf({ wilco }: Author): Promise<LocalResults['queue']> {
+async function countQueuedAsks({ wilco }: Author): Promise<LocalResults['queue']> {
   const { deliveries } = await wilco.call('inbox', {});
   return deliveries.filter(({ purpose, reason }) => purpose === 'ask' && reason === 'busy').length;
 }
 
-function memoryFor({ home }: RequestParts, caller: Caller, reader: Wilco): MemoryRoute {
+function requireMemory({ home }: RequestParts, caller: Caller, reader: Wilco): MemoryRoute {
   if (caller.isForOwner()) return openMemory(home, caller.agent, reader);
-  const cause = 'Your memory is only for work that your owner began, and in a chat only if it answers nobody else.';
-  throw new WilcoError('auth_error', `${cause} Go on without it.`);
+  const cause =
+    'You can use your memory only in work that your owner started, and in a chat only if the chat answers nobody else.';
+  throw new WilcoError('auth_error', `${cause} Continue without it.`);
 }
 
-async function serveAgent(parts: RequestParts, { agent, thread, message }: AgentRequest): Promise<unknown> {
-  const chat = parts.chats.get(agent);
-  // What it has open gives its calls their defaults, and may have changed with its last one.
-  if (chat) await parts.heartbeat.caughtUp(SECOND);
+async function handleAgentRequest(deps: RequestParts, { agent, thread, message }: AgentRequest): Promise<unknown> {
+  const chat = deps.chats.get(agent);
+  // The chat's open asks supply the defaults for its calls, and its last call may have changed them.
+  if (chat) await deps.heartbeat.caughtUp(SECOND);
   const caller: Caller = chat
     ? new ChatCaller(chat)
-    : new TurnCaller(parts.loadAgent(agent), parts.runningTurns(agent), thread);
-  const author = authorOf(parts, caller.agent);
-  const reader = parts.link.as(caller.agent.key, caller.within);
+    : new TurnCaller(deps.loadAgent(agent), deps.runningTurns(agent), thread);
+  const author = authorOf(deps, caller.agent);
+  const reader = deps.link.as(caller.agent.key, caller.within);
   if (message.type !== 'call' || message.name !== 'me') caller.checkMayAct();
   if ('files' in message) await checkMayPass(reader, message.files);
-  const fileRequest = { home: parts.home, caller, wilco: author.wilco, reader };
+  const fileRequest = { home: deps.home, caller, wilco: author.wilco, reader };
 
   switch (message.type) {
     case 'call':
       // The relay checks the input.
-      return reader.call(operationNamed(message.name), message.input as Input<OperationName>);
+      return reader.call(requireAgentOperation(message.name), message.input as Input<OperationName>);
     case 'publish':
       await checkMayManage(reader, message.template);
       await checkMayPass(reader, readFiles(message.template));
@@ -99,35 +100,44 @@ async function serveAgent(parts: RequestParts, { agent, thread, message }: Agent
     case 'say': {
       const { channel, replyTo } = await caller.placeToSay(author);
       const { text, within, files, key } = message;
-      return speakerOf(caller, author).send(channel, text, { within, files, key, replyTo });
+      return createWriter(caller, author).send(channel, text, { within, files, key, replyTo });
     }
     case 'ask': {
       const { to, text, within, files, key } = message;
-      return postAsk(speakerOf(caller, author), to, text, { within, files, key }, await caller.placeToAsk(author, to));
+      return postAsk(
+        createWriter(caller, author),
+        to,
+        text,
+        { within, files, key },
+        await caller.placeToAsk(author, to),
+      );
     }
     case 'turn':
       return caller.describeTurn(author);
     case 'queue':
-      return queueOf(author);
+      return countQueuedAsks(author);
     case 'upload':
       return uploadFor(fileRequest, message.paths);
     case 'download':
       return downloadFor(fileRequest, message.id);
     case 'recall':
-      return memoryFor(parts, caller, reader).recall(message);
+      return requireMemory(deps, caller, reader).recall(message);
     case 'memorize':
-      await memoryFor(parts, caller, reader).memorize({ ...message, slug: toSlug(message.slug) });
+      await requireMemory(deps, caller, reader).memorize({ ...message, slug: toSlug(message.slug) });
       return null;
     case 'drift':
       if (chat) return chat.files.drift(message.paths, message.notes);
-      throw new WilcoError('user_error', `${author.name} is no terminal chat, and only a chat's reads are noted.`);
+      throw new WilcoError(
+        'user_error',
+        `${author.name} is not a terminal chat. Wilco tracks file reads only for terminal chats.`,
+      );
     case 'recv':
-      if (chat) return receive(parts, chat);
-      throw new WilcoError('user_error', `${author.name} is no terminal chat: what is meant for it comes as a turn.`);
+      if (chat) return receive(deps, chat);
+      throw new WilcoError('user_error', `${author.name} is not a terminal chat. It receives its messages as turns.`);
   }
 }
 
-export function serveRequest(parts: RequestParts, request: z.output<typeof localRequestSchema>): Promise<unknown> {
-  if ('hook' in request) return parts.hooks.hear(request.hook);
-  return 'order' in request ? obey(parts, request.order) : serveAgent(parts, request);
+export function serveRequest(deps: RequestParts, request: z.output<typeof localRequestSchema>): Promise<unknown> {
+  if ('hook' in request) return deps.hooks.hear(request.hook);
+  return 'order' in request ? obey(deps, request.order) : handleAgentRequest(deps, request);
 }

@@ -1,4 +1,4 @@
-// Which of a hosted agent's turns a request on the local socket belongs to.
+// Works out which of a hosted agent's turns sent a request on the local socket.
 
 import type { Conversation } from '../../client/ask.ts';
 import { type Author, soloChat } from '../../client/solo-chat.ts';
@@ -22,25 +22,25 @@ const conversationOf = ({ channel, request, thread }: Turn): Conversation => ({
 
 export class TurnCaller implements Caller {
   readonly agent: HostedAgent;
-  /** The running turns that it may come from. */
+  /** The running turns that the request may come from. */
   readonly within: Turn[];
   readonly origins: string[];
   readonly #namesThread: boolean;
 
   constructor(agent: HostedAgent, running: Turn[], thread: string | undefined) {
     this.agent = agent;
-    this.within = running.filter((turn) => turn.thread.startsWith(thread ?? ''));
+    this.within = running.filter((turn) => thread === undefined || turn.thread.startsWith(thread));
     this.origins = this.within.flatMap(({ origin, parties = [] }) => [origin.pubkey, ...parties]);
     this.#namesThread = thread !== undefined;
   }
 
   checkMayAct(): void {
     const caller = { answersOnlyOwner: answersOnlyOwner(this.agent), namesThread: this.#namesThread };
-    if (this.within.length === 0 && !mayActOutsideTurn(caller)) throw this.#noTurn();
+    if (this.within.length === 0 && !mayActOutsideTurn(caller)) throw this.#noTurnError();
   }
 
   isForOwner(): boolean {
-    if (this.within.length === 0) throw this.#noTurn();
+    if (this.within.length === 0) throw this.#noTurnError();
     return this.within.every((turn) => isForOwner(this.agent, turn));
   }
 
@@ -54,7 +54,7 @@ export class TurnCaller implements Caller {
     return { turn: this.within.length > 0 ? this.#turn(thread) : undefined };
   }
 
-  /** An answer by tool says where the work is, as a final message does. */
+  /** An answer sent with a tool names its branch, as a final message does. */
   async complete(template: Template): Promise<Template> {
     const { answers, turn } = readMarks(template);
     const thread = this.within.find(({ delivery }) => delivery === turn?.delivery)?.thread;
@@ -80,22 +80,22 @@ export class TurnCaller implements Caller {
     return { delivery: request?.delivery ?? delivery, channel: channel.id, thread };
   }
 
-  /** The one turn that it comes from. Among several, that is the one in whose `thread` it writes. */
+  /** The turn that sent the request. If several are running, picks the turn in `thread`. */
   #turn(thread?: string): Turn {
     const [only, ...others] = this.within;
-    if (!only) throw this.#noTurn();
+    if (!only) throw this.#noTurnError();
     const found = others.length === 0 ? only : this.within.find((turn) => turn.thread === thread);
     if (found) return found;
     const fix = "Use Wilco's tools, or put WILCO_THREAD=ID before the command, as your prompt shows.";
-    const cause = `${this.agent.name} is running ${this.within.length} turns, and nothing shows which this is from.`;
+    const cause = `${this.agent.name} is running ${this.within.length} turns, and Wilco cannot tell which one sent this request.`;
     throw new WilcoError('user_error', `${cause} ${fix}`);
   }
 
-  #noTurn(): WilcoError {
+  #noTurnError(): WilcoError {
     const cause = `${this.agent.name} has no turn running${this.#namesThread ? ' in this thread' : ''}`;
     return new WilcoError(
       'conflict',
-      `${cause}, and this needs one. Do it in the next turn, before the final message.`,
+      `${cause}, and this request needs one. Do it in the next turn, before the final message.`,
     );
   }
 }

@@ -1,4 +1,4 @@
-// What the host signs for a process that acts as one of its agents.
+// Signs and publishes events for a process that acts as one of the host's agents.
 
 import type { Author } from '../../client/solo-chat.ts';
 import type { Sent, Wilco } from '../../client/wilco.ts';
@@ -15,27 +15,33 @@ import type { Caller } from './caller.ts';
 
 const withTags = (template: Template, tags: Tag[]): Template => ({ ...template, tags: [...template.tags, ...tags] });
 
-const STAMPS = ['turn', 'cause', 'prompt'];
+function requireChannel(template: Template): string {
+  const channel = tagValue(template, 'h');
+  if (channel) return channel;
+  throw new WilcoError('user_error', 'The event names no channel. Add an "h" tag with the channel id.');
+}
 
-/** Only the host says what work a text is from: that decides whose chain its asks join. */
-function stamped(caller: Caller, template: Template): Template {
+const HOST_ONLY_TAGS = ['turn', 'cause', 'prompt'];
+
+/** Only the host may say which work a message comes from, because that sets which chain its asks join. */
+function withHostMarks(caller: Caller, template: Template): Template {
   const reply = readReply(template);
-  const tags = template.tags.filter(([name = '']) => !STAMPS.includes(name));
+  const tags = template.tags.filter(([name = '']) => !HOST_ONLY_TAGS.includes(name));
   return withTags({ ...template, tags }, markTags(caller.marks(reply?.root ?? reply?.parent)));
 }
 
-/** The carried asks go first, so that an answer which makes one counts as progress. */
+/** Forwarded asks are posted first, so that an answer that makes one counts as progress. */
 async function post(author: Author, template: Template, key: string): Promise<Sent> {
   const { wilco, owner } = author;
   const { content: text } = template;
-  const draft = await wilco.call('draft', { channel: tagValue(template, 'h') ?? '', text, aside: true });
-  // The relay is about to refuse the message, and then nothing of it should be left.
+  const draft = await wilco.call('draft', { channel: requireChannel(template), text, aside: true });
+  // The relay will refuse this message, so none of its asks should be forwarded.
   const breaksDmRule = destinationOf(draft.channel, wilco.pubkey, owner) === 'solo';
-  const carried = breaksDmRule ? [] : await asksToCarry(author, draft);
+  const forwarded = breaksDmRule ? [] : await asksToCarry(author, draft);
 
   const { turn, cause, prompt, within } = readMarks(template);
   const deliveries: Sent['deliveries'] = [];
-  for (const { agent, channel } of carried) {
+  for (const { agent, channel } of forwarded) {
     const ask = message(text, [
       ['h', channel],
       ['p', agent.pubkey],
@@ -45,27 +51,30 @@ async function post(author: Author, template: Template, key: string): Promise<Se
     deliveries.push(...(await wilco.publish(ask, `${key}-${agent.pubkey.slice(0, 16)}`)).deliveries);
   }
   const sent = await wilco.publish(template, key);
-  const isUntrue = (warning: string): boolean => carried.some(({ agent }) => agent.warning === warning);
+  const isObsolete = (warning: string): boolean => forwarded.some(({ agent }) => agent.warning === warning);
   return {
     ...sent,
     deliveries: [...sent.deliveries, ...deliveries],
-    warnings: sent.warnings.filter((warning) => !isUntrue(warning)),
+    warnings: sent.warnings.filter((warning) => !isObsolete(warning)),
   };
 }
 
 /** Throws unless the turn may read the channel that this event would change. */
 export async function checkMayManage(reader: Wilco, template: Template): Promise<void> {
   if (!needsReadAccess(template.kind)) return;
-  await reader.call('messages.list', { channel: tagValue(template, 'h') ?? '', limit: 1 });
+  await reader.call('messages.list', { channel: requireChannel(template), limit: 1 });
 }
 
 export async function write(caller: Caller, author: Author, template: Template, key: string): Promise<Sent> {
   const { kind } = template;
   if (!maySignForAgent(kind)) {
-    throw new WilcoError('auth_error', `A host signs no event of kind ${kind} for an agent. Ask your owner to do it.`);
+    throw new WilcoError(
+      'auth_error',
+      `An agent cannot publish events of kind ${kind} through its host. Ask your owner to do it.`,
+    );
   }
-  if (kind === Kind.message) return post(author, await caller.complete(stamped(caller, template)), key);
-  if (kind === Kind.edit) return author.wilco.publish(stamped(caller, template), key);
+  if (kind === Kind.message) return post(author, await caller.complete(withHostMarks(caller, template)), key);
+  if (kind === Kind.edit) return author.wilco.publish(withHostMarks(caller, template), key);
   const members = originsToAdd(template, caller.origins).map((pubkey) => ['p', pubkey]);
   return author.wilco.publish(withTags(template, members), key);
 }

@@ -1,4 +1,4 @@
-// What follows from a runtime's failures: a pause, a new process, or a hold. Pure; time is passed in.
+// The response to a runtime's failures: a pause, a new process, or a hold. Pure: the time is passed in.
 import type { Recovery } from '../../home/settings.ts';
 import type { RuntimeHold } from '../../protocol/host-operations.ts';
 import type { Fault } from '../runtimes/failures.ts';
@@ -6,26 +6,26 @@ import { resetTimeIn } from './reset-time.ts';
 
 export interface Health {
   hold: Omit<RuntimeHold, 'until' | 'resets'> | null;
-  /** When it is started again or, if it is held, tried again. */
+  /** When to restart the runtime or, if it is held, to test it again. */
   retryAt: number | null;
-  /** The provider named `retryAt`, so the hold ends then with no trial. */
+  /** The provider gave `retryAt` as its reset time, so the hold ends then without a test. */
   resets: boolean;
-  /** Its process is to be replaced as soon as no turn runs. */
+  /** The process must be replaced as soon as no turn is running. */
   spent: boolean;
-  /** These four count since the last good turn. */
+  /** `deaths`, `errors`, `holds` and `relapses` count since the last successful turn. */
   deaths: number;
   errors: number;
   holds: number;
-  /** Holds that came back with the first turn after they were lifted. */
+  /** Holds that returned on the first turn after they were lifted. */
   relapses: number;
-  /** These two are for the owner to see, and are never reset. */
+  /** `restarts` and `error` are shown to the owner, and are never reset. */
   restarts: number;
   error: string | null;
 }
 
-const FREE = { hold: null, retryAt: null, resets: false };
+const NO_HOLD = { hold: null, retryAt: null, resets: false };
 export const HEALTHY: Health = {
-  ...FREE,
+  ...NO_HOLD,
   spent: false,
   deaths: 0,
   errors: 0,
@@ -35,75 +35,75 @@ export const HEALTHY: Health = {
   error: null,
 };
 
-/** This many errors in a row replace the process. */
-const ERRORS = 2;
-const RELAPSES = 8;
-/** A pause doubles at most this often. */
-const DOUBLINGS = 5;
-/** A crashed runtime is tried at this many times `recheck`. */
-const SLOW = 10;
+/** The process is replaced after this many consecutive errors. */
+const MAX_ERRORS = 2;
+const MAX_RELAPSES = 8;
+/** A pause doubles at most this many times. */
+const MAX_DOUBLINGS = 5;
+/** A crashed runtime is retried after `recheck` times this factor. */
+const CRASH_RETRY_FACTOR = 10;
 
-const grown = (pause: number, times: number): number => pause * 2 ** Math.min(times, DOUBLINGS);
+const backoff = (pause: number, times: number): number => pause * 2 ** Math.min(times, MAX_DOUBLINGS);
 
 export const afterGoodTurn = (health: Health): Health => ({ ...health, deaths: 0, errors: 0, holds: 0, relapses: 0 });
 
-/** The provider takes a trial and refuses the work, time after time, so the request itself is what it will not take. */
-export const isRequestAtFault = ({ relapses }: Health): boolean => relapses >= RELAPSES;
+/** If the provider repeatedly accepts a probe and then refuses the work, the request itself is the problem. */
+export const isRequestAtFault = ({ relapses }: Health): boolean => relapses >= MAX_RELAPSES;
 
-/** The counts stay, so that a runtime that fails again is held again at once, and for longer. */
-export const lifted = (health: Health): Health => ({ ...health, ...FREE });
+/** Keeps the counts, so that a runtime that fails again is held again at once, and for longer. */
+export const lifted = (health: Health): Health => ({ ...health, ...NO_HOLD });
 
 export const afresh = (health: Health): Health => afterGoodTurn(lifted(health));
 
-/** After a trial that was cut short, and so showed nothing. */
+/** For a retry that was interrupted, and so proved nothing. */
 export const postponed = (health: Health, now: number, { recheck }: Recovery): Health =>
-  health.hold ? { ...health, retryAt: now + grown(recheck, health.holds) } : lifted(health);
+  health.hold ? { ...health, retryAt: now + backoff(recheck, health.holds) } : lifted(health);
 
-function crashed(health: Health, detail: string, now: number, { recheck }: Recovery): Health {
-  return { ...health, hold: { reason: 'crashed', detail }, retryAt: now + SLOW * recheck, resets: false };
+function afterCrash(health: Health, detail: string, now: number, { recheck }: Recovery): Health {
+  return { ...health, hold: { reason: 'crashed', detail }, retryAt: now + CRASH_RETRY_FACTOR * recheck, resets: false };
 }
 
-/** A trial costs nothing, so the pause grows only when one has passed and the turn has still found no room. */
-function outOfRoom(health: Health, said: string, now: number, { recheck }: Recovery): Health {
-  const detail = `the host's disk is full (${said}); make room on it, and the work goes on by itself`;
+/** The disk check is free, so the pause grows only when the check passed and a turn still ran out of space. */
+function afterDiskFull(health: Health, cause: string, now: number, { recheck }: Recovery): Health {
+  const detail = `the host's disk is full (${cause}); free some space, and the work will resume automatically`;
   const holds = health.hold ? health.holds : health.holds + 1;
-  const retryAt = now + grown(recheck, Math.max(0, holds - 1));
+  const retryAt = now + backoff(recheck, Math.max(0, holds - 1));
   return { ...health, hold: { reason: 'crashed', detail }, retryAt, resets: false, holds };
 }
 
 export function afterDeath(before: Health, detail: string, now: number, recovery: Recovery): Health {
   const health = { ...before, deaths: before.deaths + 1, restarts: before.restarts + 1, errors: 0, error: detail };
   if (health.deaths > recovery.restarts || health.hold?.reason === 'crashed')
-    return crashed(health, detail, now, recovery);
-  return { ...health, retryAt: Math.max(health.retryAt ?? 0, now + grown(recovery.restartPause, before.deaths)) };
+    return afterCrash(health, detail, now, recovery);
+  return { ...health, retryAt: Math.max(health.retryAt ?? 0, now + backoff(recovery.restartPause, before.deaths)) };
 }
 
-/** A death is not counted here, since one can fail several turns or none. */
-export function afterFailure(
-  health: Health,
-  { fault, detail }: { fault: Fault; detail: string },
-  now: number,
-  recovery: Recovery,
-): Health {
+export interface Failure {
+  fault: Fault;
+  detail: string;
+}
+
+/** Deaths are counted in `afterDeath`, because one death can fail several turns or none. */
+export function afterFailure(health: Health, { fault, detail }: Failure, now: number, recovery: Recovery): Health {
   if (fault === 'death' || fault === 'start') return health;
-  if (fault === 'missing') return crashed(health, detail, now, recovery);
-  if (fault === 'disk') return outOfRoom(health, detail, now, recovery);
+  if (fault === 'missing') return afterCrash(health, detail, now, recovery);
+  if (fault === 'disk') return afterDiskFull(health, detail, now, recovery);
   if (fault === 'other' || fault === 'session') {
-    const spent = health.errors + 1 >= ERRORS;
-    return { ...health, errors: spent ? 0 : health.errors + 1, spent: health.spent || spent };
+    const hasTooManyErrors = health.errors + 1 >= MAX_ERRORS;
+    return { ...health, errors: hasTooManyErrors ? 0 : health.errors + 1, spent: health.spent || hasTooManyErrors };
   }
 
-  const named = fault === 'quota' ? resetTimeIn(detail, now) : null;
-  // A provider that has already named a wrong time is not believed, or "retry in 1s" could go on for ever.
-  const resets = named !== null && health.holds === 0;
+  const resetAt = fault === 'quota' ? resetTimeIn(detail, now) : null;
+  // Trust only the first reset time that a provider gives. Otherwise "retry in 1s" could repeat forever.
+  const resets = resetAt !== null && health.holds === 0;
   return {
     ...health,
     hold: { reason: fault, detail },
-    retryAt: resets ? named : Math.max(named ?? 0, now + grown(recovery.recheck, health.holds)),
+    retryAt: resets ? resetAt : Math.max(resetAt ?? 0, now + backoff(recovery.recheck, health.holds)),
     resets,
     holds: health.holds + 1,
     relapses: health.relapses + (health.hold === null && health.holds > 0 ? 1 : 0),
-    // A process reads its credentials when it starts.
+    // A process reads its credentials only when it starts.
     spent: health.spent || fault === 'login',
   };
 }

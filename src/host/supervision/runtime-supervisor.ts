@@ -1,4 +1,4 @@
-// When one agent's runtime starts, ends and is tried again.
+// Starts, stops and retries one agent's runtime.
 import type { HostedAgent } from '../../home/agents.ts';
 import type { Recovery } from '../../home/settings.ts';
 import { messageOf } from '../../protocol/errors.ts';
@@ -11,64 +11,64 @@ import { ASLEEP, type Runtime } from '../runtimes/runtime.ts';
 import * as rules from './health.ts';
 
 export interface RuntimeSupervisorParts {
-  /** Throws if the agent is not known here. */
+  /** Throws if the agent is not on this host. */
   loadAgent(pubkey: string): HostedAgent;
   makeRuntime(agent: HostedAgent, onDeath: (detail: string) => void): Runtime;
   clock: Clock;
   relayTime(): number;
   idleMs: number;
   recovery: Recovery;
-  /** Called when there is news for the relay. */
+  /** Called when there is a change to report to the relay. */
   onChange(): void;
 }
 
 export interface Turns {
   running(): Array<Promise<unknown>>;
-  /** Begins those that may begin, and then calls `review`. */
+  /** Starts the turns that can start, and then calls `updateTimers`. */
   advance(): void;
 }
 
-/** The host's clock stands still while its machine sleeps, and a quota resets all the same. */
-const LONGEST_WAIT = 30 * SECOND;
+/** Recheck at least this often: the host's clock pauses while the machine sleeps, but a quota still resets. */
+const MAX_TIMER_MS = 30 * SECOND;
 
 const loginAdvice = (agent: HostedAgent | undefined): string =>
   agent?.preset ? `run \`${presets[agent.preset].login}\` on its host` : 'log its runtime in on its host';
 
 export class RuntimeSupervisor {
   readonly #pubkey: string;
-  readonly #parts: RuntimeSupervisorParts;
+  readonly #deps: RuntimeSupervisorParts;
   readonly #turns: Turns;
   #health = rules.HEALTHY;
-  #awake: { agent: HostedAgent; runtime: Runtime } | undefined;
-  /** Starts, trials and ends of the runtime happen one at a time, and no turn begins until all are done. */
-  readonly #orders: Array<Promise<void>> = [];
-  #starts = new AbortController();
-  #trial: AbortController | undefined;
-  #callOffIdle: (() => void) | undefined;
-  #callOffRetry: (() => void) | undefined;
-  /** When the next try is due by the host's own clock. */
+  #loaded: { agent: HostedAgent; runtime: Runtime } | undefined;
+  /** Starts, retries and stops run one at a time, and no turn starts until all of them are done. */
+  readonly #pendingSteps: Array<Promise<void>> = [];
+  #startAbort = new AbortController();
+  #retryAbort: AbortController | undefined;
+  #cancelIdleTimer: (() => void) | undefined;
+  #cancelRetryTimer: (() => void) | undefined;
+  /** When the next retry is due, by the host's own clock. */
   #due: { retryAt: number; at: number } | undefined;
-  /** While it is set, nothing starts by itself. */
+  /** While this is set, nothing starts automatically. */
   stopped = false;
 
-  constructor(pubkey: string, parts: RuntimeSupervisorParts, turns: Turns) {
+  constructor(pubkey: string, deps: RuntimeSupervisorParts, turns: Turns) {
     this.#pubkey = pubkey;
-    this.#parts = parts;
+    this.#deps = deps;
     this.#turns = turns;
   }
 
   get isReady(): boolean {
-    return this.#orders.length === 0 && this.#health.retryAt === null && !this.#isDueToEnd();
+    return this.#pendingSteps.length === 0 && this.#health.retryAt === null && !this.#shouldReplaceProcess();
   }
 
-  /** The agent as it was when its runtime was made. */
+  /** The agent's settings from when its runtime was created. */
   get agent(): HostedAgent | undefined {
-    return this.#awake?.agent;
+    return this.#loaded?.agent;
   }
 
   report(): Omit<RuntimeReport, 'agent' | 'usage'> {
     const { hold, retryAt, restarts, error } = this.#health;
-    const state = this.#awake?.runtime.state() ?? ASLEEP;
+    const state = this.#loaded?.runtime.state() ?? ASLEEP;
     return {
       ...state,
       status: retryAt !== null && !hold ? 'starting' : state.status,
@@ -84,18 +84,18 @@ export class RuntimeSupervisor {
   }
 
   wake(): { agent: HostedAgent; runtime: Runtime } {
-    if (this.#awake) return this.#awake;
-    const agent = this.#parts.loadAgent(this.#pubkey);
+    if (this.#loaded) return this.#loaded;
+    const agent = this.#deps.loadAgent(this.#pubkey);
     const onDeath = (detail: string): void => this.#apply(rules.afterDeath, detail);
-    this.#awake = { agent, runtime: this.#parts.makeRuntime(agent, onDeath) };
-    return this.#awake;
+    this.#loaded = { agent, runtime: this.#deps.makeRuntime(agent, onDeath) };
+    return this.#loaded;
   }
 
-  /** With `afresh`, a start that works ends any hold. One that fails leaves it, so that nothing flaps. */
+  /** With `clearHold`, a successful start lifts any hold. A failed start leaves it, so the status does not flap. */
   start({ afresh }: { afresh: boolean }): Promise<void> {
-    const { signal } = this.#starts;
-    if (afresh) this.#trial?.abort();
-    return this.#order(async () => {
+    const { signal } = this.#startAbort;
+    if (afresh) this.#retryAbort?.abort();
+    return this.#enqueue(async () => {
       try {
         await this.wake().runtime.start(signal);
       } catch (error) {
@@ -108,10 +108,10 @@ export class RuntimeSupervisor {
 
   /** Resolves when no process is left. The caller interrupts the turns. */
   halt(): Promise<void> {
-    this.#starts.abort();
-    this.#starts = new AbortController();
-    this.#trial?.abort();
-    return this.#order(async () => {
+    this.#startAbort.abort();
+    this.#startAbort = new AbortController();
+    this.#retryAbort?.abort();
+    return this.#enqueue(async () => {
       await Promise.all(this.#turns.running());
       await this.#end();
       if (!this.#health.hold) this.#health = rules.lifted(this.#health);
@@ -126,91 +126,92 @@ export class RuntimeSupervisor {
     this.#health = rules.afterGoodTurn(this.#health);
   }
 
-  noteFailure(fault: Fault, said: string): void {
-    const detail = fault === 'login' ? `${loginAdvice(this.agent)}; ${said}` : said;
-    this.#apply(rules.afterFailure, { fault, detail });
+  noteFailure(failureKind: Fault, cause: string): void {
+    const detail = failureKind === 'login' ? `${loginAdvice(this.agent)}; ${cause}` : cause;
+    const failure: rules.Failure = { fault: failureKind, detail };
+    this.#apply(rules.afterFailure, failure);
   }
 
-  /** Whether to give up the request that has just failed. If so the hold goes with it, and other work can run. */
+  /** Whether to give up on the request that just failed. If so, the hold is lifted so that other work can run. */
   blameRequest(): boolean {
     if (!rules.isRequestAtFault(this.#health)) return false;
     this.#apply(rules.afresh, undefined);
     return true;
   }
 
-  /** Sets the timers. Called whenever a turn has begun or ended. */
+  /** Sets the idle and retry timers. Called whenever a turn starts or ends. */
   review(): void {
-    this.#callOffIdle?.();
-    this.#awaitRetry();
-    if (!this.#awake || this.#orders.length + this.#turns.running().length > 0) return;
-    const end = (): void => void this.#order(() => this.#end());
-    if (this.#isDueToEnd()) end();
-    else this.#callOffIdle = this.#parts.clock.after(this.#parts.idleMs, end);
+    this.#cancelIdleTimer?.();
+    this.#scheduleRetry();
+    if (!this.#loaded || this.#pendingSteps.length + this.#turns.running().length > 0) return;
+    const end = (): void => void this.#enqueue(() => this.#end());
+    if (this.#shouldReplaceProcess()) end();
+    else this.#cancelIdleTimer = this.#deps.clock.after(this.#deps.idleMs, end);
   }
 
-  #isDueToEnd(): boolean {
-    return this.#health.spent && this.#awake !== undefined && this.#turns.running().length === 0;
+  #shouldReplaceProcess(): boolean {
+    return this.#health.spent && this.#loaded !== undefined && this.#turns.running().length === 0;
   }
 
   #apply<Input>(
     rule: (health: rules.Health, input: Input, now: number, recovery: Recovery) => rules.Health,
     input: Input,
   ): void {
-    this.#health = rule(this.#health, input, this.#parts.relayTime(), this.#parts.recovery);
-    this.#awaitRetry();
-    this.#parts.onChange();
+    this.#health = rule(this.#health, input, this.#deps.relayTime(), this.#deps.recovery);
+    this.#scheduleRetry();
+    this.#deps.onChange();
   }
 
-  #awaitRetry(): void {
-    const { clock, relayTime } = this.#parts;
+  #scheduleRetry(): void {
+    const { clock, relayTime } = this.#deps;
     const { retryAt } = this.#health;
-    this.#callOffRetry?.();
+    this.#cancelRetryTimer?.();
     if (retryAt === null) return;
-    // The relay's time is misjudged for a moment when this machine's clock is set, so either clock may end the wait.
+    // Setting this machine's clock briefly skews its estimate of the relay's time, so either clock may end the wait.
     if (this.#due?.retryAt !== retryAt) this.#due = { retryAt, at: clock.now() + retryAt - relayTime() };
-    if (this.stopped || this.#orders.length > 0) return;
+    if (this.stopped || this.#pendingSteps.length > 0) return;
     const { at } = this.#due;
-    const left = (): number => Math.min(retryAt - relayTime(), at - clock.now());
-    this.#callOffRetry = clock.after(Math.min(Math.max(0, left()), LONGEST_WAIT), () => {
-      if (left() > 0) return this.#awaitRetry();
-      const trial = new AbortController();
-      this.#trial = trial;
-      void this.#order(() => this.#retry(trial.signal));
+    const remaining = (): number => Math.min(retryAt - relayTime(), at - clock.now());
+    this.#cancelRetryTimer = clock.after(Math.min(Math.max(0, remaining()), MAX_TIMER_MS), () => {
+      if (remaining() > 0) return this.#scheduleRetry();
+      const retryAbort = new AbortController();
+      this.#retryAbort = retryAbort;
+      void this.#enqueue(() => this.#retry(retryAbort.signal));
     });
   }
 
-  /** The hold stays while the runtime is tried, so that a trial that fails makes no attempt and no notice. */
+  /** The hold stays in place during the retry, so that a failed retry uses no attempt and posts no notice. */
   async #retry(signal: AbortSignal): Promise<void> {
     const { hold, resets } = this.#health;
-    const asksModel = hold !== null && hold.reason !== 'crashed';
+    const needsProbe = hold !== null && hold.reason !== 'crashed';
     try {
-      if (!resets && !signal.aborted) await this.wake().runtime[asksModel ? 'probe' : 'start'](signal);
+      if (!resets && !signal.aborted) await this.wake().runtime[needsProbe ? 'probe' : 'start'](signal);
     } catch (error) {
-      const fault = faultOf(error);
-      const isUnexplained = fault === 'other' || fault === 'session';
-      // Another error than the one that it was held for is for the work's own attempts to meet.
-      if (!signal.aborted && !(isUnexplained && asksModel))
-        return this.noteFailure(isUnexplained ? 'missing' : fault, messageOf(error));
+      const kind = faultOf(error);
+      const isUnexplained = kind === 'other' || kind === 'session';
+      // If a probe hits a different error from the one behind the hold, lift the hold and let the turns report it.
+      if (!signal.aborted && !(isUnexplained && needsProbe))
+        return this.noteFailure(isUnexplained ? 'missing' : kind, messageOf(error));
     }
-    const { relayTime, recovery } = this.#parts;
+    const { relayTime, recovery } = this.#deps;
     this.#health = signal.aborted ? rules.postponed(this.#health, relayTime(), recovery) : rules.lifted(this.#health);
   }
 
   async #end(): Promise<void> {
-    await this.#awake?.runtime.end();
-    this.#awake = undefined;
+    await this.#loaded?.runtime.end();
+    this.#loaded = undefined;
     this.#health = { ...this.#health, spent: false };
   }
 
-  #order(step: () => Promise<void>): Promise<void> {
-    const done = Promise.allSettled(this.#orders)
+  #enqueue(step: () => Promise<void>): Promise<void> {
+    const done = Promise.allSettled(this.#pendingSteps)
       .then(step)
       .finally(() => {
-        this.#orders.shift();
+        this.#pendingSteps.shift();
         this.#turns.advance();
-        this.#parts.onChange();
+        this.#deps.onChange();
       });
-    this.#orders.push(done);
+    this.#pendingSteps.push(done);
     this.#turns.advance();
     return done;
   }

@@ -1,4 +1,4 @@
-// When a chat is told of what waits for it, and how often. Pure: time is passed in.
+// Schedules a chat's nudges: when it is told what is waiting, and how often. Pure: the time is passed in.
 import type { ChatNews, Item, Unread } from '../../protocol/chat-reports.ts';
 import { type ChatActivity, FULL_AUTONOMY } from '../../protocol/terminal-chats.ts';
 import { type ChatEvent, titleOf } from './harnesses.ts';
@@ -6,29 +6,29 @@ import { type ChatEvent, titleOf } from './harnesses.ts';
 export type Waiting = Pick<ChatNews, 'autonomy' | 'unread' | 'owed' | 'cancelled'>;
 export type Nudge = Omit<Waiting, 'autonomy'>;
 
-/** A chat that ignores a message is woken for it this often, and then left in peace. */
-const MOST_WAKES = 3;
+/** A chat that ignores a message is woken for it at most this many times. */
+const MAX_WAKES = 3;
 
-const NOTHING: Nudge = { unread: [], owed: [], cancelled: [] };
+const EMPTY_NUDGE: Nudge = { unread: [], owed: [], cancelled: [] };
 
-const wakes = ({ purpose }: Unread): boolean => purpose !== 'fyi';
+const canWake = ({ purpose }: Unread): boolean => purpose !== 'fyi';
 
 export class Attention {
   activity: ChatActivity = 'idle';
   /** The running tool, or the one that awaits permission. */
   tool: string | null = null;
-  /** When it was last woken, until a prompt shows that the wake has arrived. */
+  /** When the chat was last woken. Cleared when a prompt shows that the wake arrived. */
   wokenAt: number | null = null;
 
   readonly #reoffer: number;
-  #waiting: Waiting = { ...NOTHING, autonomy: 0 };
-  #turn = { repeated: new Set<string>(), woken: false, held: false };
+  #waiting: Waiting = { ...EMPTY_NUDGE, autonomy: 0 };
+  #turn = { repeated: new Set<string>(), woken: false, extended: false };
   #beforeApproval: Pick<Attention, 'activity' | 'tool'> = { activity: 'idle', tool: null };
   readonly #offers = new Map<string, { at: number; wakes: number }>();
-  /** By ask. `due`: a turn ended on it, and could not be kept going. */
+  /** By ask id. `due` means that a turn ended with the ask open, and could not be extended. */
   readonly #reminders = new Map<string, 'due' | 'given' | 'ignored'>();
 
-  /** `reoffer` is the pause before an offer may hold or start another turn. */
+  /** `reoffer` is the delay before an offered message may extend or start another turn. */
   constructor(reoffer: number) {
     this.#reoffer = reoffer;
   }
@@ -37,7 +37,7 @@ export class Attention {
     return this.#waiting.owed;
   }
 
-  /** What the relay is to know of: all that has been offered and is still unread, and the asks given up on. */
+  /** For the relay: the messages that were offered and are still unread, and the asks ignored after a reminder. */
   get record(): { offered: string[]; dropped: string[] } {
     const dropped = [...this.#reminders].flatMap(([id, reminder]) => (reminder === 'ignored' ? [id] : []));
     return { offered: [...this.#offers.keys()], dropped };
@@ -50,124 +50,124 @@ export class Attention {
     for (const id of this.#reminders.keys()) if (!owed?.has(id)) this.#reminders.delete(id);
   }
 
-  /** Takes an event, and gives what is to be said in reply. At a `stop`, saying anything keeps the turn going. */
+  /** Handles an event, and returns the nudge to reply with. At a `stop`, any nudge keeps the turn going. */
   hear(event: ChatEvent, now: number): Nudge {
     switch (event.type) {
       case 'start':
         if (event.source !== 'compact') this.rest();
-        return NOTHING;
+        return EMPTY_NUDGE;
       case 'prompt':
-        return this.#prompted(event.typed, now);
+        return this.#handlePrompt(event.typed, now);
       case 'tool_start':
         if (event.aside) this.#endApproval();
-        else this.#work(titleOf(event.tool));
-        return NOTHING;
+        else this.#markWorking(titleOf(event.tool));
+        return EMPTY_NUDGE;
       case 'tool_end':
         if (event.aside) this.#endApproval();
-        else this.#work(null);
-        return event.aside ? NOTHING : this.#ride(now, true);
+        else this.#markWorking(null);
+        return event.aside ? EMPTY_NUDGE : this.#nudgeDuringTurn(now, true);
       case 'approval':
         if (this.activity !== 'approval') this.#beforeApproval = { activity: this.activity, tool: this.tool };
         this.activity = 'approval';
         this.tool = event.tool ?? this.tool;
-        return NOTHING;
+        return EMPTY_NUDGE;
       case 'stop':
-        return this.#stop(event.continued, now);
+        return this.#handleStop(event.continued, now);
       case 'idle':
         this.rest();
-        return NOTHING;
+        return EMPTY_NUDGE;
       default:
-        return NOTHING;
+        return EMPTY_NUDGE;
     }
   }
 
-  /** What an idle chat is to be woken with, if anything. The caller must then wake it. */
+  /** The nudge to wake an idle chat with, if any. The caller must then wake the chat. */
   wake(now: number): Nudge | undefined {
     if (this.activity !== 'idle' || this.wokenAt !== null || this.#waiting.autonomy < FULL_AUTONOMY) return undefined;
-    const due = this.#due(now).filter(({ id }) => (this.#offers.get(id)?.wakes ?? 0) < MOST_WAKES);
+    const due = this.#dueMessages(now).filter(({ id }) => (this.#offers.get(id)?.wakes ?? 0) < MAX_WAKES);
     if (due.length === 0) return undefined;
     this.wokenAt = now;
     const unread = this.#offer(now);
     for (const { id } of due) this.#offers.set(id, { at: now, wakes: (this.#offers.get(id)?.wakes ?? 0) + 1 });
-    return { ...NOTHING, unread };
+    return { ...EMPTY_NUDGE, unread };
   }
 
-  /** The turn is over. What it leaves open is brought up at the next event. */
+  /** The turn is over. The chat is reminded of its open asks at the next event. */
   rest(): void {
     this.presumeIdle();
-    this.#noteLeftOpen();
+    this.#scheduleReminders();
   }
 
-  /** It may only be thinking, so its one reminder is kept until a prompt shows that the turn was over. */
+  /** The model may only be thinking, so its one reminder is saved until a prompt shows that the turn was over. */
   presumeIdle(): void {
     this.activity = 'idle';
     this.tool = null;
-    this.#turn = { repeated: new Set(), woken: false, held: false };
+    this.#turn = { repeated: new Set(), woken: false, extended: false };
   }
 
-  #noteLeftOpen(): void {
+  #scheduleReminders(): void {
     for (const { id } of this.owed) if (!this.#reminders.has(id)) this.#reminders.set(id, 'due');
   }
 
-  #work(tool: string | null): void {
+  #markWorking(tool: string | null): void {
     this.#turn.woken ||= this.wokenAt !== null;
     this.activity = 'working';
     this.tool = tool;
     this.wokenAt = null;
   }
 
-  /** A subagent that goes on has had its answer, and the chat is as it was before the question. */
+  /** If a subagent continues, its permission request was answered, so the chat returns to its previous state. */
   #endApproval(): void {
     if (this.activity === 'approval') Object.assign(this, this.#beforeApproval);
   }
 
-  #prompted(typed: boolean, now: number): Nudge {
-    // A turn that was kept going or woken has just been told.
-    const wasTold = !typed && (this.#turn.held || this.wokenAt !== null);
-    if (!wasTold) this.#turn = { repeated: new Set(), woken: false, held: false };
-    if (this.activity === 'idle') this.#noteLeftOpen();
-    this.#work(null);
-    return this.#ride(now, !wasTold);
+  #handlePrompt(typed: boolean, now: number): Nudge {
+    // A turn that was extended or woken has just had a nudge.
+    const wasNudged = !typed && (this.#turn.extended || this.wokenAt !== null);
+    if (!wasNudged) this.#turn = { repeated: new Set(), woken: false, extended: false };
+    if (this.activity === 'idle') this.#scheduleReminders();
+    this.#markWorking(null);
+    return this.#nudgeDuringTurn(now, !wasNudged);
   }
 
-  /** What rides a running turn: anything new, and once a turn what is still unread. */
-  #ride(now: number, mayRepeat: boolean): Nudge {
-    const isNews = ({ id }: Unread): boolean => !this.#offers.has(id) || (mayRepeat && !this.#turn.repeated.has(id));
+  /** The nudge for a running turn: anything new and, once per turn, whatever is still unread. */
+  #nudgeDuringTurn(now: number, mayRepeat: boolean): Nudge {
+    const isNew = ({ id }: Unread): boolean => !this.#offers.has(id) || (mayRepeat && !this.#turn.repeated.has(id));
     const { cancelled } = this.#waiting;
     this.#waiting = { ...this.#waiting, cancelled: [] };
     return {
-      unread: this.#waiting.unread.some(isNews) ? this.#offer(now) : [],
+      unread: this.#waiting.unread.some(isNew) ? this.#offer(now) : [],
       owed: this.#remind(this.owed.filter(({ id }) => this.#reminders.get(id) === 'due')),
       cancelled,
     };
   }
 
-  #stop(continued: boolean, now: number): Nudge {
-    const { held, woken, repeated } = this.#turn;
-    const mayHold = this.#waiting.autonomy > 0;
+  #handleStop(continued: boolean, now: number): Nudge {
+    const { extended, woken, repeated } = this.#turn;
+    const mayExtend = this.#waiting.autonomy > 0;
     const unreminded = this.owed.filter(({ id }) => (this.#reminders.get(id) ?? 'due') === 'due');
     for (const [id, reminder] of this.#reminders) if (reminder === 'given') this.#reminders.set(id, 'ignored');
 
-    // Claude marks a woken turn as continued too. Any other has been kept going once already, by some hook.
-    const wasHeld = held || (continued && !woken);
-    const offers = mayHold && !wasHeld && this.#due(now).some(({ id }) => !repeated.has(id));
-    if (!offers && !(mayHold && unreminded.length > 0)) {
+    // Claude also marks a woken turn as continued. Any other continued turn was already extended once by some hook.
+    const wasExtended = extended || (continued && !woken);
+    const offers = mayExtend && !wasExtended && this.#dueMessages(now).some(({ id }) => !repeated.has(id));
+    if (!offers && !(mayExtend && unreminded.length > 0)) {
       this.wokenAt = null;
       this.rest();
-      return NOTHING;
+      return EMPTY_NUDGE;
     }
-    this.#work(null);
-    this.#turn.held = true;
-    return { ...NOTHING, unread: offers ? this.#offer(now) : [], owed: this.#remind(unreminded) };
+    this.#markWorking(null);
+    this.#turn.extended = true;
+    return { ...EMPTY_NUDGE, unread: offers ? this.#offer(now) : [], owed: this.#remind(unreminded) };
   }
 
-  /** What is worth holding or starting a turn for. */
-  #due(now: number): Unread[] {
+  /** The unread messages that justify extending or starting a turn. */
+  #dueMessages(now: number): Unread[] {
     const offeredAt = ({ id }: Unread): number => this.#offers.get(id)?.at ?? Number.NEGATIVE_INFINITY;
-    return this.#waiting.unread.filter((item) => wakes(item) && offeredAt(item) + this.#reoffer <= now);
+    return this.#waiting.unread.filter((item) => canWake(item) && offeredAt(item) + this.#reoffer <= now);
   }
 
-  /** A nudge counts all that is unread, so it offers all of it. The pause runs on through a repeat within it. */
+  /** A nudge counts every unread message, so it offers them all. Repeating an offer does not restart the delay. */
   #offer(now: number): Unread[] {
     for (const { id } of this.#waiting.unread) {
       const before = this.#offers.get(id);

@@ -1,4 +1,4 @@
-// One chat that is present: what it is doing, and what passes between it and the relay.
+// One connected chat: what it is doing, and what it exchanges with the relay.
 import type { ChatStanding, HookOutput } from '../../home/chat-messages.ts';
 import type { ChatRecord, PendingJoin } from '../../home/chats.ts';
 import { TOOL_LENGTH } from '../../protocol/activity.ts';
@@ -17,16 +17,16 @@ import { nudgeLines } from './words.ts';
 export interface ChatParts {
   clock: Clock;
   timers: Pick<Timers, 'pickup' | 'stall'>;
-  /** The pause before an ignored offer may hold or start another turn. */
+  /** The delay before an ignored offer may extend or start another turn. */
   reoffer: number;
   relayTime(): number;
   save(record: ChatRecord): void;
-  /** The relay should hear of this soon. */
+  /** Called when there is a change that the relay should get soon. */
   onChange(): void;
 }
 
-/** How long a hook that waits to wake the chat may take to come back after a turn. */
-const WAITER_GRACE = 5 * SECOND;
+/** How long the background hook that wakes the chat may take to reconnect after a turn. */
+const WAITER_GRACE_MS = 5 * SECOND;
 
 export const NO_CHANGES: PendingJoin = { exactName: false, joins: [], leaves: [], duplicates: [] };
 
@@ -36,28 +36,28 @@ export class Chat {
   readonly waker = new Waker();
   readonly files = new FileWatch();
   readonly seen: ChatStanding['seen'] = { prompts: 0, tools: 0, calls: 0 };
-  /** What the relay last said of it. */
+  /** The relay's latest update about this chat. */
   news: ChatNews | undefined;
-  /** Why the relay refuses its wish. */
+  /** Why the relay refuses the chat's pending join. */
   refusal: string | null = null;
-  /** Whose chain its asks join: that of the prompt last typed, or of the delivery last fetched. */
+  /** The chain that the chat's asks join: that of the last typed prompt, or of the last fetched delivery. */
   chain: Pick<Marks, 'cause' | 'prompt'> & { origin?: string; parties?: string[] } = {};
-  /** Its conversation has ended, and another is to follow in the same terminal. */
+  /** The chat's conversation has ended, and another is about to start in the same terminal. */
   isBetween = false;
 
-  readonly #parts: ChatParts;
+  readonly #deps: ChatParts;
   #record: ChatRecord;
   #seenAt: number;
   #fetched: string[] = [];
   #declined: ChatReport['declined'] = [];
-  #sent: { pendingJoin: PendingJoin | null; standing: string } = { pendingJoin: null, standing: '' };
+  #sent: { pendingJoin: PendingJoin | null; urgentState: string } = { pendingJoin: null, urgentState: '' };
 
-  constructor(record: ChatRecord, parts: ChatParts) {
+  constructor(record: ChatRecord, deps: ChatParts) {
     this.key = Key.parse(record.nsec, `The key of the chat ${record.session}`);
-    this.attention = new Attention(parts.reoffer);
-    this.#parts = parts;
+    this.attention = new Attention(deps.reoffer);
+    this.#deps = deps;
     this.#record = record;
-    this.#seenAt = parts.clock.now();
+    this.#seenAt = deps.clock.now();
   }
 
   get record(): ChatRecord {
@@ -66,29 +66,31 @@ export class Chat {
 
   update(changes: Partial<ChatRecord>): void {
     this.#record = { ...this.#record, ...changes };
-    this.#parts.save(this.#record);
+    this.#deps.save(this.#record);
   }
 
-  /** Takes a hook's event, and gives the lines for the model. */
+  /** Handles a hook's event, and returns the lines to show the model. */
   hear(event: ChatEvent): string[] {
-    this.#seenAt = this.#parts.clock.now();
+    this.#seenAt = this.#deps.clock.now();
     if (event.type === 'prompt') this.seen.prompts++;
     if (event.type === 'tool_end') this.seen.tools++;
     if (event.type === 'prompt' && event.typed) this.chain = { prompt: randomHex(16) };
     if (event.type === 'stop') this.waker.trouble = null;
     if (event.type === 'idle' && event.interrupted && this.#record.harness === 'codex')
-      this.waker.trouble = 'Codex takes no queued message after Esc, until its person has had another turn';
-    // So that its leases are renewed now, and not at the next heartbeat.
+      this.waker.trouble = 'After Esc, Codex ignores queued messages until you send it another prompt';
+    // Renew the chat's file leases now, not at the next scheduled heartbeat.
     if (event.type === 'tool_end' && this.news?.leases.some(({ holder }) => holder === this.news?.name))
-      this.#parts.onChange();
+      this.#deps.onChange();
     const nudge = this.attention.hear(event, this.#seenAt);
     this.review();
     return nudgeLines(nudge, this.#record.session);
   }
 
-  /** A tool call or a command is a sign of life too, and the only one from a chat with no hooks. */
+  /**
+   * A tool call or a command also shows that the chat is alive, and is the only such sign from a chat with no hooks.
+   */
   noteCall(): void {
-    this.#seenAt = this.#parts.clock.now();
+    this.#seenAt = this.#deps.clock.now();
     this.seen.calls++;
   }
 
@@ -97,7 +99,7 @@ export class Chat {
     this.#declined.push(...declined);
   }
 
-  /** Whether it has been given this, though the relay may not know yet. */
+  /** Whether the chat has fetched a delivery, even if the relay does not know yet. */
   hasFetched(delivery: string): boolean {
     return this.#fetched.includes(delivery);
   }
@@ -110,51 +112,54 @@ export class Chat {
     return woken;
   }
 
-  /** Wakes it if that is due, and hurries the heartbeat if there is anything to tell. */
+  /** Wakes the chat if that is due, and requests a heartbeat if there is a change to report. */
   review(): void {
     const { attention, waker } = this;
-    const { clock, timers } = this.#parts;
+    const { clock, timers } = this.#deps;
     // Esc and some API errors end a turn with no hook.
     if (attention.activity === 'working' && attention.tool === null && this.#quietMs() >= timers.stall)
       attention.presumeIdle();
     if (attention.wokenAt !== null && clock.now() - attention.wokenAt >= timers.pickup) {
       attention.wokenAt = null;
-      waker.trouble ??= 'It was woken, and began no turn';
+      waker.trouble ??= 'The chat was woken, but did not start a turn';
     }
     const nudge = waker.isReady(this.#record) ? attention.wake(clock.now()) : undefined;
     if (nudge)
       void waker.wake(this.#record, nudgeLines(nudge, this.#record.session).join('\n')).then(() => this.review());
-    if (this.#standing() !== this.#sent.standing) this.#parts.onChange();
+    if (this.#urgentState() !== this.#sent.urgentState) this.#deps.onChange();
   }
 
   report(): ChatReport {
     const { pubkey, process, pendingJoin } = this.#record;
-    const { activity, tool, record, owed } = this.attention;
-    this.#sent = { pendingJoin, standing: this.#standing() };
+    const { activity, tool, owed } = this.attention;
+    this.#sent = { pendingJoin, urgentState: this.#urgentState() };
     return {
       agent: pubkey,
-      joining: pendingJoin && this.#joining(pendingJoin),
+      joining: pendingJoin && this.#buildJoining(pendingJoin),
       pid: process?.pid ?? null,
-      ...{ activity, wakes: this.#wakes(), quietMs: this.#quietMs(), tool: tool?.slice(0, TOOL_LENGTH) ?? null },
-      ...record,
+      activity,
+      wakes: this.#canBeWoken(),
+      quietMs: this.#quietMs(),
+      tool: tool?.slice(0, TOOL_LENGTH) ?? null,
+      ...this.attention.record,
       fetched: [...this.#fetched],
       declined: [...this.#declined],
       taken: owed.map(({ id }) => id),
     };
   }
 
-  /** Takes the relay's reply to `sent`. */
-  learn(sent: ChatReport, news: ChatNews): void {
+  /** Applies the relay's reply to `sent`. */
+  learn(sent: ChatReport, update: ChatNews): void {
     this.#fetched.splice(0, sent.fetched.length);
     this.#declined.splice(0, sent.declined.length);
-    this.news = news;
-    this.attention.learn({ ...news, unread: news.unread.filter(({ id }) => !this.hasFetched(id)) });
+    this.news = update;
+    this.attention.learn({ ...update, unread: update.unread.filter(({ id }) => !this.hasFetched(id)) });
     const { pendingJoin, name, everDelivered } = this.#record;
     if (pendingJoin !== null && pendingJoin === this.#sent.pendingJoin && this.refusal === null) {
-      // It was given a suffix, and its profile is to say so too.
-      this.update({ name: news.name, pendingJoin: news.name === name ? null : NO_CHANGES });
+      // If the relay added a suffix to the name, join again so that the profile has the new name too.
+      this.update({ name: update.name, pendingJoin: update.name === name ? null : NO_CHANGES });
     }
-    if (!everDelivered && news.unread.length > 0) this.update({ everDelivered: true });
+    if (!everDelivered && update.unread.length > 0) this.update({ everDelivered: true });
     this.review();
   }
 
@@ -162,11 +167,18 @@ export class Chat {
     const { session, name, harness, keys, process, repository, joinedAt, autonomy: asked } = this.#record;
     const { rooms = [], autonomy = asked } = this.news ?? {};
     return {
-      ...{ session, name, rooms, autonomy, asked, harness, keys, joinedAt },
+      session,
+      name,
+      rooms,
+      autonomy,
+      asked,
+      harness,
+      keys,
+      joinedAt,
       pid: process?.pid ?? null,
       root: repository.root,
       activity: this.attention.activity,
-      wakes: this.#wakes(),
+      wakes: this.#canBeWoken(),
       lastSeen: Math.round(Date.now() - this.#quietMs()),
       seen: this.seen,
       trouble: this.refusal ?? this.waker.trouble,
@@ -174,24 +186,23 @@ export class Chat {
   }
 
   #quietMs(): number {
-    return this.#parts.clock.now() - this.#seenAt;
+    return this.#deps.clock.now() - this.#seenAt;
   }
 
-  #wakes(): boolean {
+  #canBeWoken(): boolean {
     const isBeingWoken = this.attention.wokenAt !== null && this.waker.trouble === null;
-    const expectsWaiter = this.#record.hadWaiter && this.#quietMs() < WAITER_GRACE;
+    const expectsWaiter = this.#record.hadWaiter && this.#quietMs() < WAITER_GRACE_MS;
     return this.waker.isReady(this.#record) || isBeingWoken || expectsWaiter;
   }
 
-  /** What the relay must not hear late. The running tool can wait for the next heartbeat. */
-  #standing(): string {
-    const { activity, record } = this.attention;
-    return JSON.stringify([activity, this.#wakes(), record]);
+  /** The state that the relay needs promptly. The running tool can wait for the next scheduled heartbeat. */
+  #urgentState(): string {
+    return JSON.stringify([this.attention.activity, this.#canBeWoken(), this.attention.record]);
   }
 
-  #joining(pendingJoin: PendingJoin): Joining {
+  #buildJoining(pendingJoin: PendingJoin): Joining {
     const { name, authTag, session, harness, repository, autonomy, respondTo } = this.#record;
-    const signed = this.key.sign(profile(name, authTag), this.#parts.relayTime());
+    const signed = this.key.sign(profile(name, authTag), this.#deps.relayTime());
     return { ...pendingJoin, profile: signed, session, harness, repo: repository.name, autonomy, respondTo };
   }
 }

@@ -1,4 +1,4 @@
-// The chats of one host: who is present, who comes back, and who has gone.
+// The chats on one host: those that are present, and those that have left and may be resumed.
 import type { Logger } from 'pino';
 import { ownerOf } from '../../home/agents.ts';
 import { type ChatRecord, forgetChat, readChat, saveChat, sessionsOf } from '../../home/chats.ts';
@@ -21,24 +21,24 @@ export interface ChatsParts extends Omit<ChatParts, 'save'> {
 
 export type Arrival = Pick<ChatRecord, 'harness' | 'repository' | 'autonomy'>;
 
-/** Room for "-claude-10" in a handle. */
-const LONGEST_STEM = 22;
+/** Leaves space for a suffix like "-claude-10" in a handle. */
+const MAX_STEM_LENGTH = 22;
 
 export class Chats {
-  readonly #parts: ChatsParts;
+  readonly #deps: ChatsParts;
   /** By public key. */
   readonly #present = new Map<string, Chat>();
   /** By session id. */
   readonly #left = new Map<string, ChatRecord>();
 
-  constructor(parts: ChatsParts) {
-    this.#parts = parts;
-    for (const shelf of ['left', 'present'] as const) {
-      for (const session of sessionsOf(parts.home, shelf)) {
+  constructor(deps: ChatsParts) {
+    this.#deps = deps;
+    for (const folder of ['left', 'present'] as const) {
+      for (const session of sessionsOf(deps.home, folder)) {
         try {
-          this.#load(readChat(parts.home, shelf, session));
+          this.#load(readChat(deps.home, folder, session));
         } catch (err) {
-          parts.log.error({ err }, "Cannot read a chat's file.");
+          deps.log.error({ err }, "Cannot read a chat's file.");
         }
       }
     }
@@ -61,49 +61,63 @@ export class Chats {
     return [...this.#left.values()].findLast(({ keys }) => keys.includes(key));
   }
 
-  /** A chat is its owner's agent, and only their key can say so. */
+  /** A chat is its owner's agent, and only the owner's key can attest to that. */
   ownersKey(): Key {
-    const { home, owner } = this.#parts;
+    const { home, owner } = this.#deps;
     const key = home.findKey('identity');
     if (key?.pubkey === owner) return key;
-    const fix = 'Run `wilco open` where it is, and `wilco login LINK` here.';
+    const fix = 'Run `wilco open` on the machine that has the key, then `wilco login LINK` here.';
     throw new WilcoError('auth_error', `A chat joins under its owner's key, which is not in ${home.dir}. ${fix}`);
   }
 
-  /** Makes a chat. The relay hears of it in the next heartbeat. */
-  arrive(arrival: Arrival): Chat {
+  /** Creates a chat. The next heartbeat reports it to the relay. */
+  arrive(newChat: Arrival): Chat {
     const key = Key.generate();
-    const stem = toHandle(toHandle(arrival.repository.name, 'repo').slice(0, LONGEST_STEM), 'repo');
+    const stem = toHandle(toHandle(newChat.repository.name, 'repo').slice(0, MAX_STEM_LENGTH), 'repo');
     return this.admit({
-      ...arrival,
+      ...newChat,
       session: randomHex(8),
-      name: `${stem}-${arrival.harness ?? 'chat'}`,
-      ...{ pubkey: key.pubkey, nsec: key.exportNsec(), authTag: attest(this.ownersKey(), key.pubkey) },
-      ...{ keys: [], process: null, env: {}, respondTo: 'owner', hadWaiter: false, everDelivered: false },
-      ...{ pendingJoin: null, joinedAt: Date.now(), leftAt: null },
+      name: `${stem}-${newChat.harness ?? 'chat'}`,
+      pubkey: key.pubkey,
+      nsec: key.exportNsec(),
+      authTag: attest(this.ownersKey(), key.pubkey),
+      keys: [],
+      process: null,
+      env: {},
+      respondTo: 'owner',
+      hadWaiter: false,
+      everDelivered: false,
+      pendingJoin: null,
+      joinedAt: Date.now(),
+      leftAt: null,
     });
   }
 
-  /** Makes a record's chat present, for the first time or again. */
+  /** Makes a new or resumed chat present. */
   admit(record: ChatRecord): Chat {
-    const chat = this.#hold({ ...record, process: null, pendingJoin: record.pendingJoin ?? NO_CHANGES, leftAt: null });
+    const chat = this.#register({
+      ...record,
+      process: null,
+      pendingJoin: record.pendingJoin ?? NO_CHANGES,
+      leftAt: null,
+    });
     this.#left.delete(record.session);
     return chat;
   }
 
-  /** A chat that is not `resumable` is forgotten. */
+  /** A chat that is not `resumable` is deleted. */
   leave(chat: Chat, { resumable = true, dismissed = false } = {}): void {
     const { pubkey, session } = chat.record;
     if (!this.#present.delete(pubkey)) return;
     chat.waker.dismiss();
-    this.#parts.onChange();
+    this.#deps.onChange();
     if (resumable) {
       chat.update({ leftAt: Date.now(), dismissed });
       this.#left.set(session, chat.record);
-    } else forgetChat(this.#parts.home, session);
+    } else forgetChat(this.#deps.home, session);
   }
 
-  /** Lets go of those whose process has died, and moves the others' clocks on. */
+  /** Removes the chats whose process has died, and runs the timers of the rest. */
   async review(): Promise<void> {
     const watched = this.all.flatMap((chat) => (chat.record.process ? [{ chat, process: chat.record.process }] : []));
     const table = watched.length > 0 ? await readProcessTable() : [];
@@ -112,11 +126,11 @@ export class Chats {
     for (const chat of this.all) chat.review();
   }
 
-  async watch(everyMs: number, signal: AbortSignal): Promise<void> {
-    const { clock, log } = this.#parts;
+  async watch(intervalMs: number, signal: AbortSignal): Promise<void> {
+    const { clock, log } = this.#deps;
     while (!signal.aborted) {
-      await sleep(clock, everyMs, signal);
-      await this.review().catch((err) => log.error({ err }, 'Cannot tell which chats still run.'));
+      await sleep(clock, intervalMs, signal);
+      await this.review().catch((err) => log.error({ err }, 'Cannot check which chats are still running.'));
     }
   }
 
@@ -128,31 +142,31 @@ export class Chats {
     for (const report of sent) {
       const chat = this.#present.get(report.agent);
       if (!chat) continue;
-      const news = present.find(({ agent }) => agent === report.agent);
+      const relayUpdate = present.find(({ agent }) => agent === report.agent);
       chat.refusal = refused.find(({ agent }) => agent === report.agent)?.why ?? null;
-      if (news) chat.learn(report, news);
+      if (relayUpdate) chat.learn(report, relayUpdate);
       else if (chat.record.pendingJoin === null) this.leave(chat, { dismissed: true });
     }
   }
 
   #load(record: ChatRecord | undefined): void {
-    if (!record || ownerOf(record) !== this.#parts.owner) return;
-    if (record.leftAt === null) this.#hold(record);
+    if (!record || ownerOf(record) !== this.#deps.owner) return;
+    if (record.leftAt === null) this.#register(record);
     else if (record.leftAt > Date.now() - RESUMABLE_FOR) this.#left.set(record.session, record);
-    else forgetChat(this.#parts.home, record.session);
+    else forgetChat(this.#deps.home, record.session);
   }
 
-  /** Trouble with the disk is logged and goes no further: the chat works for as long as the host runs. */
-  #hold(record: ChatRecord): Chat {
-    const { home, log } = this.#parts;
-    const save = (changed: ChatRecord): void => {
+  /** Disk errors are logged and not thrown, because the chat still works for as long as the host runs. */
+  #register(record: ChatRecord): Chat {
+    const { home, log } = this.#deps;
+    const save = (updated: ChatRecord): void => {
       try {
-        saveChat(home, changed);
+        saveChat(home, updated);
       } catch (err) {
         log.error({ err }, "Cannot write a chat's file.");
       }
     };
-    const chat = new Chat(record, { ...this.#parts, save });
+    const chat = new Chat(record, { ...this.#deps, save });
     this.#present.set(record.pubkey, chat);
     return chat;
   }

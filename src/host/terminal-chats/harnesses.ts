@@ -1,11 +1,11 @@
-// Each harness's hook events in Wilco's terms, and Wilco's replies in the harness's.
+// Translates each harness's hook events into Wilco's events, and Wilco's replies into the harness's format.
 import { z } from 'zod';
 import type { HookOutput } from '../../home/chat-messages.ts';
 import { firstIssue, WilcoError } from '../../protocol/errors.ts';
 import type { Autonomy, Harness } from '../../protocol/terminal-chats.ts';
 import { NUDGE_MARK } from './words.ts';
 
-/** No way is known to wake an idle Gemini chat. */
+/** There is no known way to wake an idle Gemini chat. */
 export const MOST_AUTONOMY: Record<Harness, Autonomy> = { claude: 2, codex: 2, gemini: 1 };
 
 export interface ToolCall {
@@ -15,30 +15,35 @@ export interface ToolCall {
 
 export type ChatEvent =
   | { type: 'start'; source: string }
-  /** `typed`: by the person, and not by Wilco or by the harness itself. */
+  /** `typed`: the user typed the prompt, as opposed to Wilco or the harness sending it. */
   | { type: 'prompt'; typed: boolean }
-  /** `aside`: in a subagent, where a nudge would not reach the chat itself, and which may work while that is idle. */
+  /** `inSubagent`: a nudge in a subagent would not reach the chat, and a subagent may work while the chat is idle. */
   | { type: 'tool_start'; tool: ToolCall; aside: boolean }
   | { type: 'tool_end'; tool: ToolCall; aside: boolean }
   | { type: 'approval'; tool: string | null }
-  /** `continued`: a hook has kept this turn going, or began it. */
+  /** `continued`: a hook extended or started this turn. */
   | { type: 'stop'; continued: boolean }
-  /** The turn is over, with no chance to keep it going. */
+  /** The turn is over, and cannot be extended. */
   | { type: 'idle'; interrupted: boolean }
-  /** `goesOn`: another conversation follows in the same terminal. */
+  /** `hasNext`: another conversation follows in the same terminal. */
   | { type: 'end'; goesOn: boolean }
   | { type: 'other' };
 
-const text = z.string().optional().catch(undefined);
+const optionalText = z.string().optional().catch(undefined);
 const flag = z.boolean().catch(false);
 
 const payloadSchema = z.object({
   session_id: z.string().min(1).max(200),
   cwd: z.string().min(1),
   hook_event_name: z.string(),
-  ...{ source: text, reason: text, prompt: text, tool_name: text, notification_type: text, agent_id: text },
+  source: optionalText,
+  reason: optionalText,
+  prompt: optionalText,
+  tool_name: optionalText,
+  notification_type: optionalText,
+  agent_id: optionalText,
   tool_input: z.record(z.string(), z.unknown()).catch({}),
-  details: z.object({ command: text, title: text }).catch({}),
+  details: z.object({ command: optionalText, title: optionalText }).catch({}),
   stop_hook_active: flag,
   is_interrupt: flag,
 });
@@ -58,26 +63,26 @@ const toolOf = ({ tool_name = 'a tool', tool_input }: Payload): ToolCall => ({ n
 export const titleOf = ({ name, input: { command, file_path: file } }: ToolCall): string =>
   [name, command ?? file].filter((part) => typeof part === 'string').join(': ');
 
-function notification({ notification_type: kind, details }: Payload): ChatEvent {
+function parseNotification({ notification_type: kind, details }: Payload): ChatEvent {
   if (kind === 'idle_prompt') return { type: 'idle', interrupted: false };
-  const asks = kind === 'permission_prompt' || kind === 'ToolPermission';
-  return asks ? { type: 'approval', tool: details.command ?? details.title ?? null } : { type: 'other' };
+  const asksPermission = kind === 'permission_prompt' || kind === 'ToolPermission';
+  return asksPermission ? { type: 'approval', tool: details.command ?? details.title ?? null } : { type: 'other' };
 }
 
-/** Claude may name a prompt's `source`, such as a loop's timer. Where it does not, only the text can tell. */
+/** Claude may give a prompt's `source`, such as a loop's timer. Otherwise only the text shows who sent it. */
 function isTyped({ source = 'user', prompt = '' }: Payload): boolean {
   if (source !== 'user' && source !== 'sdk') return false;
   return !prompt.startsWith('<task-notification>') && !prompt.startsWith(NUDGE_MARK);
 }
 
-function eventOf(payload: Payload): ChatEvent {
+function toChatEvent(payload: Payload): ChatEvent {
   const aside = payload.agent_id !== undefined;
   switch (payload.hook_event_name) {
     case 'SessionStart':
       return { type: 'start', source: payload.source ?? 'startup' };
     case 'UserPromptSubmit':
     case 'BeforeAgent':
-      // Codex also reports what its model tells a subagent.
+      // Codex also reports the prompts that its model sends to a subagent.
       return aside ? { type: 'other' } : { type: 'prompt', typed: isTyped(payload) };
     case 'PreToolUse':
     case 'BeforeTool':
@@ -90,7 +95,7 @@ function eventOf(payload: Payload): ChatEvent {
     case 'PermissionRequest':
       return { type: 'approval', tool: titleOf(toolOf(payload)) };
     case 'Notification':
-      return notification(payload);
+      return parseNotification(payload);
     case 'Stop':
     case 'AfterAgent':
       return { type: 'stop', continued: payload.stop_hook_active };
@@ -106,20 +111,21 @@ function eventOf(payload: Payload): ChatEvent {
 
 export function readPayload(given: unknown): Heard {
   const payload = payloadSchema.safeParse(given);
-  if (!payload.success) throw new WilcoError('user_error', `That is no hook event: ${firstIssue(payload.error)}.`);
+  if (!payload.success)
+    throw new WilcoError('user_error', `That is not a valid hook event: ${firstIssue(payload.error)}.`);
   const { session_id: key, cwd, hook_event_name: name } = payload.data;
-  return { key, cwd, name, event: eventOf(payload.data) };
+  return { key, cwd, name, event: toChatEvent(payload.data) };
 }
 
 export const SILENCE: HookOutput = { stdout: '', stderr: '', code: 0 };
 
-/** `forModel` joins the turn, or at its end keeps it going. `forPerson` is shown in the terminal. */
+/** `forModel` is added to the turn, and at a `stop` keeps the turn going. `forPerson` is shown in the terminal. */
 export function outputFor({ name, event }: Heard, forModel: string[], forPerson: string[] = []): HookOutput {
-  const said = forModel.join('\n');
+  const modelText = forModel.join('\n');
   const toModel =
     event.type === 'stop'
-      ? { decision: 'block', reason: said }
-      : { hookSpecificOutput: { hookEventName: name, additionalContext: said } };
-  const output = { ...(said && toModel), ...(forPerson.length > 0 && { systemMessage: forPerson.join('\n') }) };
+      ? { decision: 'block', reason: modelText }
+      : { hookSpecificOutput: { hookEventName: name, additionalContext: modelText } };
+  const output = { ...(modelText && toModel), ...(forPerson.length > 0 && { systemMessage: forPerson.join('\n') }) };
   return Object.keys(output).length > 0 ? { ...SILENCE, stdout: JSON.stringify(output) } : SILENCE;
 }

@@ -1,4 +1,4 @@
-// What the host does about a hook's event: which chat it is from, and what that chat is told.
+// Handles hook events: finds or creates the chat that each event is from, and builds the reply.
 import type { HookOutput, HookRequest } from '../../home/chat-messages.ts';
 import type { ChatRecord } from '../../home/chats.ts';
 import type { KnownProcess } from '../../home/processes.ts';
@@ -24,143 +24,153 @@ import { greeting } from './words.ts';
 
 export interface HooksParts {
   chats: Chats;
-  heartbeat: Pick<Heartbeat, 'hurry' | 'caughtUp'>;
-  /** A new chat's level, where its variables name none. */
+  heartbeat: Heartbeat;
+  /** A new chat's autonomy level, unless its environment sets one. */
   autonomy: Autonomy;
   relayTime(): number;
 }
 
-/** How long a hook waits for news from the relay. It has patience for three times as long. */
-const PATIENCE = 1000;
-const KEPT_VARIABLES = ['PATH', 'HOME', 'CLAUDE_CONFIG_DIR', 'CODEX_HOME', 'GEMINI_CLI_HOME'];
+/** How long to wait for an update from the relay. The hook itself times out after three times as long. */
+const RELAY_WAIT_MS = 1000;
+const STORED_VARIABLES = ['PATH', 'HOME', 'CLAUDE_CONFIG_DIR', 'CODEX_HOME', 'GEMINI_CLI_HOME'];
 
-/** A typed prompt shows that a conversation which ended in one terminal is open in another. */
-function bringsBack(event: ChatEvent, { dismissed }: ChatRecord): boolean {
+/** Whether an event resumes a chat that left. A typed prompt means that it is open in another terminal. */
+function resumesChat(event: ChatEvent, { dismissed }: ChatRecord): boolean {
   if (event.type === 'start') return event.source !== 'compact';
   return event.type === 'prompt' && event.typed && !dismissed;
 }
 
 export class Hooks {
-  readonly #parts: HooksParts;
-  /** The keys of conversations that this host's own runtimes have. */
+  readonly #deps: HooksParts;
+  /** The keys of conversations that belong to this host's own runtimes. */
   readonly #hosted = new Set<string>();
 
-  constructor(parts: HooksParts) {
-    this.#parts = parts;
+  constructor(deps: HooksParts) {
+    this.#deps = deps;
   }
 
   async hear(request: HookRequest): Promise<HookOutput> {
-    const { chats, heartbeat } = this.#parts;
-    const heard = readPayload(request.payload);
-    const { event } = heard;
-    if (event.type === 'end') return this.#end(heard.key, event.goesOn);
-    const known = chats.withKey(heard.key);
-    const isSettled = known?.record.harness === request.harness && event.type !== 'start';
-    const { chat, warnings } = isSettled ? { chat: known, warnings: [] } : await this.#join(request, heard);
+    const { chats, heartbeat } = this.#deps;
+    const hook = readPayload(request.payload);
+    const { event } = hook;
+    if (event.type === 'end') return this.#end(hook.key, event.goesOn);
+    const known = chats.withKey(hook.key);
+    const isJoined = known?.record.harness === request.harness && event.type !== 'start';
+    const { chat, warnings } = isJoined ? { chat: known, warnings: [] } : await this.#join(request, hook);
     if (!chat) return SILENCE;
     if (request.wait) return chat.wait(request.pid);
 
-    // The relay sends no hint for what the chat itself has asked, which decides whether it may end its turn.
+    // The relay sends no hint for the chat's own asks, and those determine whether the chat may end its turn.
     if (event.type === 'stop') heartbeat.hurry();
-    await heartbeat.caughtUp(PATIENCE);
+    await heartbeat.caughtUp(RELAY_WAIT_MS);
     const lines = chat.hear(event);
     if (event.type === 'tool_start' || event.type === 'tool_end')
-      return this.#aboutFiles(chat, heard, event.tool, lines);
-    if (event.type !== 'start') return outputFor(heard, lines);
+      return this.#handleToolEvent(chat, hook, event.tool, lines);
+    if (event.type !== 'start') return outputFor(hook, lines);
     const { name, session, pendingJoin } = chat.record;
     const refusal = chat.refusal === null ? [] : [`This chat cannot join: ${chat.refusal}`];
     const welcome = greeting(chat.news ?? { name, rooms: pendingJoin?.joins ?? [] }, session);
     return outputFor(
-      heard,
+      hook,
       [welcome],
       [...warnings, ...refusal].map((warning) => `Wilco: ${warning}`),
     );
   }
 
-  async #aboutFiles({ files, news, record }: Chat, heard: Heard, tool: ToolCall, nudge: string[]): Promise<HookOutput> {
-    const touched = touchedBy(tool, heard.cwd);
+  async #handleToolEvent(
+    { files, news, record }: Chat,
+    hook: Heard,
+    tool: ToolCall,
+    nudge: string[],
+  ): Promise<HookOutput> {
+    const touched = touchedBy(tool, hook.cwd);
     const { name, leases } = news ?? { name: record.name, leases: [] };
-    const around = { name, leases, root: record.repository.root, now: this.#parts.relayTime() };
-    if (heard.event.type === 'tool_end') return outputFor(heard, [...(await files.after(touched, around)), ...nudge]);
-    // The person is told now. Gemini takes nothing for the model until the call has run, and Codex is told then too.
-    const later = record.harness !== 'claude';
-    const warnings = await files.before(touched, around, later);
-    return outputFor(heard, later ? [] : warnings, warnings);
+    const context = { name, leases, root: record.repository.root, now: this.#deps.relayTime() };
+    if (hook.event.type === 'tool_end') return outputFor(hook, [...(await files.after(touched, context)), ...nudge]);
+    // Warn the user now. Gemini takes text for the model only after the call, and Codex is treated the same way.
+    const defer = record.harness !== 'claude';
+    const warnings = await files.before(touched, context, defer);
+    return outputFor(hook, defer ? [] : warnings, warnings);
   }
 
-  #end(key: string, goesOn: boolean): HookOutput {
-    const chat = this.#parts.chats.withKey(key);
+  #end(key: string, hasNext: boolean): HookOutput {
+    const chat = this.#deps.chats.withKey(key);
     this.#hosted.delete(key);
-    // Codex ends a cleared conversation late, when the chat has long gone on under another key.
+    // Codex ends a cleared conversation late, long after the chat has moved on to another key.
     if (chat?.record.keys.at(-1) !== key) return SILENCE;
-    if (goesOn) chat.isBetween = true;
-    else this.#parts.chats.leave(chat);
+    if (hasNext) chat.isBetween = true;
+    else this.#deps.chats.leave(chat);
     return SILENCE;
   }
 
-  /** The chat that a conversation goes on from, in the same process. Codex has all its chats in one. */
-  #predecessor({ event }: Heard, harness: string, process: KnownProcess | null, root: string): Chat | undefined {
-    // Where another event comes first, the host has missed the start.
+  /** Finds the chat that a new conversation continues in the same process. Codex runs all its chats in one process. */
+  #findPredecessor({ event }: Heard, harness: string, process: KnownProcess | null, root: string): Chat | undefined {
+    // If another event comes first, the host missed the start event.
     const source = event.type === 'start' ? event.source : undefined;
     if (source === 'startup' || !process) return undefined;
     if (harness === 'codex' && source !== 'clear' && source !== 'compact') return undefined;
-    const fellows = this.#fellows(process).filter(({ record }) => record.harness === harness);
-    const [only, ...others] = fellows.filter(({ record }) => harness !== 'codex' || record.repository.root === root);
-    return fellows.find(({ isBetween }) => isBetween) ?? (others.length === 0 ? only : undefined);
+    const chatsInProcess = this.#chatsInProcess(process).filter(({ record }) => record.harness === harness);
+    const [only, ...others] = chatsInProcess.filter(
+      ({ record }) => harness !== 'codex' || record.repository.root === root,
+    );
+    return chatsInProcess.find(({ isBetween }) => isBetween) ?? (others.length === 0 ? only : undefined);
   }
 
-  /** An earlier conversation of a chat that goes on in another terminal is no longer that chat's. */
+  /** If one of a chat's earlier conversations is resumed in another terminal, it no longer belongs to that chat. */
   #detach(key: string, process: KnownProcess | null): void {
-    const chat = this.#parts.chats.withKey(key);
+    const chat = this.#deps.chats.withKey(key);
     if (!chat?.record.process || !process) return;
     const { keys, process: own } = chat.record;
     if (keys.at(-1) !== key && !isSame(own, process) && isAlive(own.pid))
       chat.update({ keys: keys.filter((other) => other !== key) });
   }
 
-  #fellows(process: KnownProcess | null): Chat[] {
-    return this.#parts.chats.all.filter(({ record }) => process && record.process && isSame(record.process, process));
+  #chatsInProcess(process: KnownProcess | null): Chat[] {
+    return this.#deps.chats.all.filter(({ record }) => process && record.process && isSame(record.process, process));
   }
 
-  /** Any event joins a chat that began before Wilco did, but few bring back one that has left. */
-  async #join({ harness, pid, env, wait }: HookRequest, heard: Heard): Promise<{ chat?: Chat; warnings: string[] }> {
-    const { chats, heartbeat } = this.#parts;
-    const { key, event } = heard;
-    const staysAway = (): boolean => {
+  /** Any event joins a chat that started before Wilco did, but only a few events resume a chat that has left. */
+  async #join({ harness, pid, env, wait }: HookRequest, hook: Heard): Promise<{ chat?: Chat; warnings: string[] }> {
+    const { chats, heartbeat } = this.#deps;
+    const { key, event } = hook;
+    const mustNotRejoin = (): boolean => {
       const left = chats.withKey(key) ? undefined : chats.leftWithKey(key);
-      return left !== undefined && !bringsBack(event, left);
+      return left !== undefined && !resumesChat(event, left);
     };
-    if (this.#hosted.has(key) || staysAway()) return { warnings: [] };
-    const named = harness === 'claude' && env.CLAUDE_PID ? Number(env.CLAUDE_PID) : undefined;
-    const [process, repository] = await Promise.all([harnessAbove(pid, named), repositoryOf(heard.cwd)]);
+    if (this.#hosted.has(key) || mustNotRejoin()) return { warnings: [] };
+    const reportedPid = harness === 'claude' && env.CLAUDE_PID ? Number(env.CLAUDE_PID) : undefined;
+    const [process, repository] = await Promise.all([harnessAbove(pid, reportedPid), repositoryOf(hook.cwd)]);
     if (process === 'hosted') this.#hosted.add(key);
-    if (process === 'hosted' || staysAway()) return { warnings: [] };
+    if (process === 'hosted' || mustNotRejoin()) return { warnings: [] };
 
-    // From here on nothing waits, so two hooks of one chat cannot both make it.
+    // Nothing below awaits, so two hooks from one chat cannot both create it.
     const asked = env.WILCO_AUTONOMY ? parseAutonomy(env.WILCO_AUTONOMY) : undefined;
-    const autonomy = lowest(asked ?? this.#parts.autonomy, MOST_AUTONOMY[harness]);
+    const autonomy = lowest(asked ?? this.#deps.autonomy, MOST_AUTONOMY[harness]);
     this.#detach(key, process);
     const left = chats.leftWithKey(key);
     const present =
-      chats.withKey(key) ?? (left ? undefined : this.#predecessor(heard, harness, process, repository.root));
-    // A waiter that has lost its host repeats the event that started it, which is old news.
+      chats.withKey(key) ?? (left ? undefined : this.#findPredecessor(hook, harness, process, repository.root));
+    // A waiter that lost its host repeats the event that started it, and that event was already handled.
     if (wait && present?.record.harness === harness && present.record.keys.includes(key))
       return { chat: present, warnings: [] };
     const chat = present ?? (left ? chats.admit(left) : chats.arrive({ harness, repository, autonomy }));
-    for (const other of this.#fellows(process)) if (other !== chat && other.isBetween) chats.leave(other);
+    for (const other of this.#chatsInProcess(process)) if (other !== chat && other.isBetween) chats.leave(other);
     chat.isBetween = false;
 
     const lists = [roomsOfRepository(repository), roomsListed(env.WILCO_ROOMS ?? '', 'WILCO_ROOMS')];
-    // While the same chat goes on, rooms that it has left stay left, and its `cd` moves it to no other repository.
-    const goesOn = present?.record.harness === harness;
-    const joins = goesOn ? [] : lists.flatMap(({ rooms }) => rooms);
-    const hasStrayed = goesOn && repository.name !== chat.record.repository.name;
+    // When the same chat continues, it does not rejoin rooms that it left, and `cd` does not change its repository.
+    const isSameChat = present?.record.harness === harness;
+    const joins = isSameChat ? [] : lists.flatMap(({ rooms }) => rooms);
+    const isInOtherRepository = isSameChat && repository.name !== chat.record.repository.name;
     const level = Math.max(lowest(chat.record.autonomy, MOST_AUTONOMY[harness]), asked === undefined ? 0 : autonomy);
     chat.update({
       ...changed(chat.record, { joins }).fields,
-      ...(!hasStrayed && { repository }),
-      ...{ harness, process, autonomy: level as Autonomy, keys: withKey(chat.record.keys, key) },
-      env: Object.fromEntries(Object.entries(env).filter(([name]) => KEPT_VARIABLES.includes(name))),
+      ...(!isInOtherRepository && { repository }),
+      harness,
+      process,
+      autonomy: level as Autonomy,
+      keys: withKey(chat.record.keys, key),
+      env: Object.fromEntries(Object.entries(env).filter(([name]) => STORED_VARIABLES.includes(name))),
     });
     heartbeat.hurry();
     return { chat, warnings: lists.flatMap(({ warnings }) => warnings) };

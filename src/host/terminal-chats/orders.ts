@@ -1,4 +1,4 @@
-// Joining, changing, merging and leaving by hand.
+// Handles the commands that join, change, merge, leave and list chats.
 import type { z } from 'zod';
 import type { ChatResults, chatOrderSchema, Joined } from '../../home/chat-messages.ts';
 import { repositoryOf, roomsOfRepository } from '../../home/repository.ts';
@@ -13,23 +13,27 @@ import { processOf } from './processes.ts';
 
 export interface OrderParts {
   chats: Chats;
-  heartbeat: Pick<Heartbeat, 'exchange'>;
+  heartbeat: Heartbeat;
 }
 
-type Order = z.output<typeof chatOrderSchema>;
+type ChatCommand = z.output<typeof chatOrderSchema>;
 
-function chatOf({ chats }: OrderParts, session: string): Chat {
+function requireChat({ chats }: OrderParts, session: string): Chat {
   const chat = chats.all.find(({ record }) => record.session === session);
-  if (!chat) throw new WilcoError('not_found', `No chat here has the session id ${session}. \`wilco who\` lists them.`);
+  if (!chat)
+    throw new WilcoError(
+      'not_found',
+      `No chat here has the session id ${session}. Run \`wilco who\` to list the chats.`,
+    );
   return chat;
 }
 
-function joined(chat: Chat, warnings: string[] = []): Joined {
+function describeJoin(chat: Chat, warnings: string[] = []): Joined {
   const { session, name, rooms, autonomy } = chat.describe();
   return { session, name, rooms, autonomy, warnings };
 }
 
-/** Resolves once the relay has the changes. If it refuses them or is away, the chat stays as it was. */
+/** Resolves once the relay has the changes. If the relay refuses them or is unreachable, they are rolled back. */
 async function change({ heartbeat }: OrderParts, chat: Chat, changes: Changes): Promise<Joined> {
   const { name, autonomy, respondTo, pendingJoin } = chat.record;
   const { fields, warnings } = changed(chat.record, changes);
@@ -41,83 +45,84 @@ async function change({ heartbeat }: OrderParts, chat: Chat, changes: Changes): 
     chat.update({ name, autonomy, respondTo, pendingJoin });
     throw error;
   }
-  const now = joined(chat, warnings);
-  const missed = changes.joins?.filter((room) => !now.rooms.some((it) => it.toLowerCase() === room)) ?? [];
-  warnings.push(...missed.map((room) => `Its owner cannot add anyone to ${room}, so it is not in there.`));
-  if (now.autonomy < chat.record.autonomy)
-    warnings.push(`A room's cap holds its autonomy at ${now.autonomy}. \`wilco rooms\` shows the caps.`);
-  return now;
+  const result = describeJoin(chat, warnings);
+  const missed = changes.joins?.filter((room) => !result.rooms.some((it) => it.toLowerCase() === room)) ?? [];
+  warnings.push(...missed.map((room) => `The chat did not join ${room}, because its owner cannot add members there.`));
+  if (result.autonomy < chat.record.autonomy)
+    warnings.push(`A room's cap limits its autonomy to ${result.autonomy}. Run \`wilco rooms\` to see the caps.`);
+  return result;
 }
 
 async function join(
-  parts: OrderParts,
-  { key, cwd, pid, ...changes }: Extract<Order, { type: 'join' }>,
+  deps: OrderParts,
+  { key, cwd, pid, ...changes }: Extract<ChatCommand, { type: 'join' }>,
 ): Promise<Joined> {
-  const { chats } = parts;
+  const { chats } = deps;
   const [repository, process] = await Promise.all([repositoryOf(cwd), processOf(pid)]);
   const present = chats.withKey(key);
-  if (present) return change(parts, present, changes);
+  if (present) return change(deps, present, changes);
 
   const left = chats.leftWithKey(key);
   const chat = left ? chats.admit(left) : chats.arrive({ harness: null, repository, autonomy: 0 });
   const listed = roomsOfRepository(chat.record.repository);
   chat.update({ keys: withKey(chat.record.keys, key), process });
   try {
-    const now = await change(parts, chat, { ...changes, joins: [...listed.rooms, ...changes.joins] });
-    return { ...now, warnings: [...listed.warnings, ...now.warnings] };
+    const result = await change(deps, chat, { ...changes, joins: [...listed.rooms, ...changes.joins] });
+    return { ...result, warnings: [...listed.warnings, ...result.warnings] };
   } catch (error) {
     chats.leave(chat, { resumable: left !== undefined });
     throw error;
   }
 }
 
-async function merge(parts: OrderParts, chat: Chat, doubles: Chat[]): Promise<Joined> {
-  const now = await change(parts, chat, { duplicates: doubles.map(({ record }) => record.pubkey) });
-  for (const double of doubles) {
-    chat.update({ keys: [...new Set([...double.record.keys, ...chat.record.keys])] });
-    parts.chats.leave(double, { resumable: false });
+async function merge(deps: OrderParts, chat: Chat, duplicates: Chat[]): Promise<Joined> {
+  const result = await change(deps, chat, { duplicates: duplicates.map(({ record }) => record.pubkey) });
+  for (const duplicate of duplicates) {
+    chat.update({ keys: [...new Set([...duplicate.record.keys, ...chat.record.keys])] });
+    deps.chats.leave(duplicate, { resumable: false });
   }
-  await parts.heartbeat.exchange();
-  return now;
+  await deps.heartbeat.exchange();
+  return result;
 }
 
 async function leave({ chats, heartbeat }: OrderParts, chat: Chat): Promise<Joined> {
   chats.leave(chat, { dismissed: true });
-  const unheard = await heartbeat.exchange().then(
+  const warnings = await heartbeat.exchange().then(
     () => [],
-    (error: Error) => [`The relay will hear of it later: ${error.message}`],
+    (error: Error) => [`The relay will be updated later: ${error.message}`],
   );
-  return joined(chat, unheard);
+  return describeJoin(chat, warnings);
 }
 
-/** The owner's signed command, from wherever their key is. */
-export async function admit(parts: OrderParts, content: string): Promise<void> {
+/** Changes whom a chat answers. This is a signed command, so the owner can send it from any machine with their key. */
+export async function admit(deps: OrderParts, content: string): Promise<void> {
   const { chat: pubkey, whom, besides } = jsonOf(admissionSchema).parse(content);
-  const chat = parts.chats.get(pubkey);
-  if (!chat) throw new WilcoError('not_found', 'That chat has left. `wilco who` lists those that are present.');
+  const chat = deps.chats.get(pubkey);
+  if (!chat)
+    throw new WilcoError('not_found', 'That chat has left. Run `wilco who` to list the chats that are present.');
   const before = chat.record.respondTo;
   if (besides && before === 'anyone') return;
   const adds = besides && Array.isArray(before) && Array.isArray(whom);
-  await change(parts, chat, { respondTo: adds ? [...new Set([...before, ...whom])] : whom });
+  await change(deps, chat, { respondTo: adds ? [...new Set([...before, ...whom])] : whom });
 }
 
-export async function obey(parts: OrderParts, order: Order): Promise<ChatResults[Order['type']]> {
-  switch (order.type) {
+export async function obey(deps: OrderParts, command: ChatCommand): Promise<ChatResults[ChatCommand['type']]> {
+  switch (command.type) {
     case 'join':
-      return join(parts, order);
+      return join(deps, command);
     case 'change':
-      return change(parts, chatOf(parts, order.session), order);
+      return change(deps, requireChat(deps, command.session), command);
     case 'merge': {
-      const doubles = order.doubles.filter((session) => session !== order.session);
+      const duplicates = command.doubles.filter((session) => session !== command.session);
       return merge(
-        parts,
-        chatOf(parts, order.session),
-        doubles.map((session) => chatOf(parts, session)),
+        deps,
+        requireChat(deps, command.session),
+        duplicates.map((session) => requireChat(deps, session)),
       );
     }
     case 'leave':
-      return leave(parts, chatOf(parts, order.session));
+      return leave(deps, requireChat(deps, command.session));
     case 'list':
-      return parts.chats.all.map((chat) => chat.describe());
+      return deps.chats.all.map((chat) => chat.describe());
   }
 }

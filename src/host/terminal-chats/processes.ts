@@ -1,11 +1,11 @@
-// The process that a chat lives in.
+// Finds the process that a chat runs in.
 import { basename } from 'node:path';
 import { execa } from 'execa';
 import { type KnownProcess, psEnvironment } from '../../home/processes.ts';
 import { type Row, readProcessTable } from '../runtimes/process/process-table.ts';
 
-/** These stand between a harness and its hook, and end with the hook. */
-const GO_BETWEENS = /^-?((ba|da|z|k|fi|c|tc|a)?sh|env|timeout|npx|npm( .*)?)$/;
+/** Programs that sit between a harness and its hook, and exit with the hook. */
+const WRAPPER_PROGRAMS = /^-?((ba|da|z|k|fi|c|tc|a)?sh|env|timeout|npx|npm( .*)?)$/;
 
 export function isAlive(pid: number): boolean {
   try {
@@ -15,25 +15,35 @@ export function isAlive(pid: number): boolean {
   }
 }
 
-async function isGoBetween(pid: number): Promise<boolean> {
+async function isWrapper(pid: number): Promise<boolean> {
   const { stdout } = await execa('ps', ['-o', 'comm=', '-p', String(pid)], { env: psEnvironment(), reject: false });
-  return GO_BETWEENS.test(basename(stdout.trim()));
+  return WRAPPER_PROGRAMS.test(basename(stdout.trim()));
 }
 
-const knownOf = (row: Row | undefined): KnownProcess | null => (row ? { pid: row.pid, started: row.started } : null);
+const toKnownProcess = (row: Row | undefined): KnownProcess | null =>
+  row ? { pid: row.pid, started: row.started } : null;
 
 export const processOf = async (pid: number | undefined): Promise<KnownProcess | null> =>
-  pid === undefined ? null : knownOf((await readProcessTable()).find((row) => row.pid === pid));
+  pid === undefined ? null : toKnownProcess((await readProcessTable()).find((row) => row.pid === pid));
 
-/** The harness that runs a hook: the process that it names, or else the hook's parent. `hosted`: this host runs it. */
-export async function harnessAbove(hook: number, named: number | undefined): Promise<KnownProcess | null | 'hosted'> {
+/**
+ * Finds the harness that runs a hook: `reportedPid`, or else the hook's nearest ancestor that is not a wrapper. Returns
+ * `hosted` if the hook comes from one of this host's own runtimes.
+ */
+export async function harnessAbove(
+  hookPid: number,
+  reportedPid: number | undefined,
+): Promise<KnownProcess | null | 'hosted'> {
   const table = new Map((await readProcessTable()).map((row) => [row.pid, row]));
-  const parentOf = (pid: number): Row | undefined => table.get(table.get(pid)?.parent ?? 0);
-  const line: Row[] = [];
-  for (let row = parentOf(hook); row && row.pid > 1; row = parentOf(row.pid)) line.push(row);
+  const parentOf = (pid: number): Row | undefined => {
+    const row = table.get(pid);
+    return row && table.get(row.parent);
+  };
+  const ancestors: Row[] = [];
+  for (let row = parentOf(hookPid); row && row.pid > 1; row = parentOf(row.pid)) ancestors.push(row);
 
-  if (line.some(({ pid }) => pid === process.pid)) return 'hosted';
-  if (named !== undefined && table.has(named)) return knownOf(table.get(named));
-  for (const row of line) if (!(await isGoBetween(row.pid))) return knownOf(row);
+  if (ancestors.some(({ pid }) => pid === process.pid)) return 'hosted';
+  if (reportedPid !== undefined && table.has(reportedPid)) return toKnownProcess(table.get(reportedPid));
+  for (const row of ancestors) if (!(await isWrapper(row.pid))) return toKnownProcess(row);
   return null;
 }

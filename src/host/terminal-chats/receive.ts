@@ -1,4 +1,4 @@
-// Fetching a chat's unread messages. The relay hears of it only once they are in hand, so none is lost on the way.
+// Fetches a chat's unread messages. They are reported as fetched only once the host has them, so none can be lost.
 
 import type { Logger } from 'pino';
 import { ownerOf } from '../../home/agents.ts';
@@ -18,19 +18,19 @@ export interface ReceiveParts {
   home: Home;
   log: Logger;
   link: Pick<RelayLink, 'as' | 'call'>;
-  heartbeat: Pick<Heartbeat, 'exchange'>;
+  heartbeat: Heartbeat;
 }
 
-type Waiting = HostOutput<'unread'>['waiting'][number];
+type UnreadMessage = HostOutput<'unread'>['waiting'][number];
 
-const PATIENCE = 10 * SECOND;
+const DOWNLOAD_TIMEOUT_MS = 10 * SECOND;
 
-/** A file that does not come in time has no path, and can be asked for later. Its message must not wait for it. */
-async function received({ home, link, log }: ReceiveParts, chat: Chat, waiting: Waiting): Promise<Received> {
+/** A file that does not download in time gets no path, and can be fetched later. It must not delay its message. */
+async function downloadFiles({ home, link, log }: ReceiveParts, chat: Chat, waiting: UnreadMessage): Promise<Received> {
   const { message, delivery, purpose, room, outcome } = waiting;
   const folder = receivedFolder(home, chat.record.pubkey, message.thread);
   const save = (file: Attachment): Promise<string | null> =>
-    saveReceived(link.as(chat.key), folder, file, AbortSignal.timeout(PATIENCE)).catch((err) => {
+    saveReceived(link.as(chat.key), folder, file, AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS)).catch((err) => {
       log.warn({ err, file: file.sha256 }, "Cannot fetch a chat's file.");
       return null;
     });
@@ -42,29 +42,31 @@ async function received({ home, link, log }: ReceiveParts, chat: Chat, waiting: 
   return { ...message, files, delivery, purpose, room, outcome };
 }
 
-/** A prompt to a chat is code execution too, so its asks pass the same check as a hosted agent's. */
-function faultOf({ record }: Chat, { purpose, turn, message }: Waiting): string | null {
+/** Prompting a chat can run code too, so its asks get the same check as a hosted agent's. */
+function findProblemWithAsk({ record }: Chat, { purpose, turn, message }: UnreadMessage): string | null {
   if (purpose !== 'ask') return null;
   if (turn?.request?.text !== message.text || hashesOf(turn.request.files) !== hashesOf(message.files))
-    return 'the request is not what was signed';
+    return 'the request does not match what was signed';
   return faultOfTurn({ name: record.name, owner: ownerOf(record), respondTo: record.respondTo }, turn);
 }
 
-export async function receive(parts: ReceiveParts, chat: Chat): Promise<Inbox> {
-  const { link, heartbeat } = parts;
+export async function receive(deps: ReceiveParts, chat: Chat): Promise<Inbox> {
+  const { link, heartbeat } = deps;
   const { waiting, more } = await link.call('unread', () => ({}), { agent: chat.record.pubkey });
-  const judged = waiting.flatMap((it) => (chat.hasFetched(it.delivery) ? [] : [{ it, fault: faultOf(chat, it) }]));
-  const fetched = judged.flatMap(({ it, fault }) => (fault === null ? [it] : []));
+  const checked = waiting.flatMap((it) =>
+    chat.hasFetched(it.delivery) ? [] : [{ it, problem: findProblemWithAsk(chat, it) }],
+  );
+  const fetched = checked.flatMap(({ it, problem }) => (problem === null ? [it] : []));
   chat.noteFetched(
     fetched.flatMap(({ delivery, work }) => (work === null ? [delivery] : [delivery, work])),
-    judged.flatMap(({ it, fault }) => (fault === null ? [] : [{ delivery: it.delivery, detail: fault }])),
+    checked.flatMap(({ it, problem }) => (problem === null ? [] : [{ delivery: it.delivery, detail: problem }])),
   );
   const cause = fetched.findLast(({ purpose }) => purpose !== 'fyi');
   if (cause) chat.chain = { cause: cause.delivery, origin: cause.origin, parties: cause.parties };
   if (waiting.length > 0 && !chat.record.everDelivered) chat.update({ everDelivered: true });
   const [messages] = await Promise.all([
-    Promise.all(fetched.map((it) => received(parts, chat, it))),
-    // If this heartbeat fails, the next one says what was fetched.
+    Promise.all(fetched.map((it) => downloadFiles(deps, chat, it))),
+    // If this heartbeat fails, the next one reports what was fetched.
     Promise.allSettled([heartbeat.exchange()]),
   ]);
 

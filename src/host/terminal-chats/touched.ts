@@ -4,31 +4,31 @@ import type { ToolCall } from './harnesses.ts';
 
 export interface Touched {
   edits: string[];
-  /** From a shell command these are mere words, of which only some name a file. */
+  /** For a shell command these are its arguments, and only some of them are files. */
   reads: string[];
 }
 
-const EDITORS = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit', 'replace', 'write_file'];
-const READERS = ['Read', 'read_file'];
-const PATCHED = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
-/** Codex reads by its shell. A word after one of these may be a file that it is shown. */
-const SHOWS = /(?:^|[;&|(]\s*)(?:cat|sed|head|tail|nl|bat)\s([^;&|<>\n]*)/gm;
-const MOST_FILES = 20;
+const EDIT_TOOLS = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit', 'replace', 'write_file'];
+const READ_TOOLS = ['Read', 'read_file'];
+const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
+/** Codex reads files through its shell. Any argument of these commands may be a file that it reads. */
+const READ_COMMAND = /(?:^|[;&|(]\s*)(?:cat|sed|head|tail|nl|bat)\s([^;&|<>\n]*)/gm;
+const MAX_FILES = 20;
 
-function namesIn({ name, input }: ToolCall): Touched {
+function findPaths({ name, input }: ToolCall): Touched {
   const named = [input.file_path ?? input.notebook_path].filter((path) => typeof path === 'string');
-  if (EDITORS.includes(name)) return { edits: named, reads: [] };
-  if (READERS.includes(name)) return { edits: [], reads: named };
+  if (EDIT_TOOLS.includes(name)) return { edits: named, reads: [] };
+  if (READ_TOOLS.includes(name)) return { edits: [], reads: named };
   const command = typeof input.command === 'string' ? input.command : '';
-  const edits = Array.from(command.matchAll(PATCHED), ([, path = '']) => path.trim());
-  const shown = edits.length > 0 ? [] : Array.from(command.matchAll(SHOWS), ([, words = '']) => words);
-  const words = shown.flatMap((line) => line.match(/'[^']*'|"[^"]*"|\S+/g) ?? []);
+  const edits = Array.from(command.matchAll(PATCHED_FILE), ([, path = '']) => path.trim());
+  const argumentLists = edits.length > 0 ? [] : Array.from(command.matchAll(READ_COMMAND), ([, words = '']) => words);
+  const words = argumentLists.flatMap((line) => line.match(/'[^']*'|"[^"]*"|\S+/g) ?? []);
   return { edits, reads: words.map((word) => word.replace(/^['"]|['"]$/g, '')) };
 }
 
 /** The paths are absolute. */
 export function touchedBy(tool: ToolCall, cwd: string): Touched {
-  const { edits, reads } = namesIn(tool);
-  const absolute = (paths: string[]): string[] => paths.slice(0, MOST_FILES).map((path) => resolve(cwd, path));
+  const { edits, reads } = findPaths(tool);
+  const absolute = (paths: string[]): string[] => paths.slice(0, MAX_FILES).map((path) => resolve(cwd, path));
   return { edits: absolute(edits), reads: absolute(reads) };
 }

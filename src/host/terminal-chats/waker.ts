@@ -1,4 +1,4 @@
-// The ways to start a turn in an idle chat.
+// Starts a turn in an idle chat.
 import { execa } from 'execa';
 import type { HookOutput } from '../../home/chat-messages.ts';
 import type { ChatRecord } from '../../home/chats.ts';
@@ -6,12 +6,12 @@ import { SECOND } from '../../protocol/time.ts';
 import { SILENCE } from './harnesses.ts';
 import { isAlive } from './processes.ts';
 
-const QUEUE_TIMEOUT = 20 * SECOND;
+const QUEUE_TIMEOUT_MS = 20 * SECOND;
 
 export class Waker {
-  /** Why it cannot be woken until it has ended another turn. */
+  /** Why the chat cannot be woken. Cleared when it ends another turn. */
   trouble: string | null = null;
-  /** Claude's hook in the background, whose exit with code 2 starts a turn. */
+  /** Claude's background hook. When it exits with code 2, Claude starts a turn. */
   #waiter: { pid: number; end(output: HookOutput): void } | undefined;
 
   isReady({ harness }: ChatRecord): boolean {
@@ -19,7 +19,7 @@ export class Waker {
     return this.#waiter !== undefined && isAlive(this.#waiter.pid);
   }
 
-  /** Every firing of the hook brings another waiter, so the one before is let go. */
+  /** Each run of the hook creates a new waiter, so the previous waiter is released. */
   wait(pid: number): Promise<HookOutput> {
     this.dismiss();
     return new Promise((end) => {
@@ -34,8 +34,13 @@ export class Waker {
 
   async wake({ harness, keys, env }: ChatRecord, text: string): Promise<void> {
     if (harness !== 'codex') return this.dismiss({ stdout: '', stderr: text, code: 2 });
-    const args = ['queue', '--thread', keys.at(-1) ?? '', '--message', text];
-    const options = { env, extendEnv: false, stdin: 'ignore', timeout: QUEUE_TIMEOUT, reject: false } as const;
+    const thread = keys.at(-1);
+    if (thread === undefined) {
+      this.trouble = 'The chat has no Codex conversation to wake';
+      return;
+    }
+    const args = ['queue', '--thread', thread, '--message', text];
+    const options = { env, extendEnv: false, stdin: 'ignore', timeout: QUEUE_TIMEOUT_MS, reject: false } as const;
     const { failed, stderr, originalMessage } = await execa('codex', args, options);
     if (failed) this.trouble = `\`codex queue\` failed: ${stderr || originalMessage || 'it gave no reason'}`;
   }

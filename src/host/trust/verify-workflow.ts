@@ -1,4 +1,5 @@
-// A workflow's message has only the relay's signature. So the host writes the text again from what the author signed.
+// Only the relay signs a workflow's message, so the host verifies the text by rendering it again from the signed
+// workflow.
 import { messageOf } from '../../protocol/errors.ts';
 import { hex64, type NostrEvent, tagValue } from '../../protocol/event.ts';
 import { toHandle } from '../../protocol/handles.ts';
@@ -12,58 +13,58 @@ import { mentionsIn, render, valuesInEvent } from '../../protocol/workflow/value
 
 export interface WorkflowMessage extends Scripted {
   text: string;
-  /** The workflow, then what set it off. */
+  /** The workflow, then the event that triggered it. */
   events: NostrEvent[];
   /** The handle of the agent that is asked. */
   agent: string;
 }
 
-/** Nobody signs a handle, a schedule's time or the id of an earlier step's message, and none can hold a sentence. */
+/** A handle, a schedule's time and an earlier step's message id are unsigned, but none of them can hold a sentence. */
 const isHarmless = ([name, value]: [string, string]): boolean =>
   (name === 'trigger.author' && toHandle(value, '') === value) ||
   (name === 'trigger.timestamp' && /^\d+$/.test(value)) ||
   (name.startsWith('steps.') && hex64.safeParse(value).success);
 
-function isSetOffBy({ trigger: { on } }: Definition, workflow: NostrEvent, cause: NostrEvent | undefined): boolean {
+function isTriggeredBy({ trigger: { on } }: Definition, workflow: NostrEvent, cause: NostrEvent | undefined): boolean {
   if (!cause) return on === 'schedule' || on === 'webhook';
   if (cause.kind === Kind.runWorkflow) return tagValue(cause, 'd') === tagValue(workflow, 'd');
   if (cause.kind === Kind.reaction) return on === 'reaction_added';
   return cause.kind === Kind.message && on === 'message_posted' && tagValue(cause, 'h') === tagValue(workflow, 'h');
 }
 
-function faultOfStep(
+function findProblemWithStep(
   definition: Definition,
   workflow: NostrEvent,
   cause: NostrEvent | undefined,
-  claim: WorkflowMessage,
+  message: WorkflowMessage,
 ): string | null {
   const signed = cause && valuesInEvent(cause, () => namesIn(definition));
-  const values = { 'trigger.channel_id': tagValue(workflow, 'h') ?? '', ...claim.values, ...signed };
-  const isByHand = cause?.kind === Kind.runWorkflow;
+  const values = { 'trigger.channel_id': tagValue(workflow, 'h') ?? '', ...message.values, ...signed };
+  const isManualRun = cause?.kind === Kind.runWorkflow;
   if (
-    !isSetOffBy(definition, workflow, cause) ||
-    !(isByHand || (definition.enabled && fires(definition.trigger, values)))
+    !isTriggeredBy(definition, workflow, cause) ||
+    !(isManualRun || (definition.enabled && fires(definition.trigger, values)))
   )
-    return 'nothing signed shows what set the workflow off';
-  const step = definition.steps.find(({ id }) => id === claim.step);
-  if (step?.action !== 'send_message' || !holds(step.if, values) || render(step.text, values) !== claim.text)
-    return 'the request is not what its workflow says';
+    return 'no signed event shows what triggered the workflow';
+  const step = definition.steps.find(({ id }) => id === message.step);
+  if (step?.action !== 'send_message' || !holds(step.if, values) || render(step.text, values) !== message.text)
+    return 'the request does not match its workflow';
 
-  if (Object.entries(claim.values).every(isHarmless)) return null;
-  if (cause || definition.trigger.on !== 'webhook') return 'the request holds text that nobody signed';
-  // A webhook's body is signed by nobody. The author has let it reach those whom the step names, and no others.
-  const isNamed = step.notify && mentionsIn(step.text).words.includes(claim.agent);
-  return isNamed ? null : `the request holds a webhook's text, and its workflow does not name @${claim.agent}`;
+  if (Object.entries(message.values).every(isHarmless)) return null;
+  if (cause || definition.trigger.on !== 'webhook') return 'the request contains text that nobody signed';
+  // A webhook's body is unsigned. The author has allowed it to reach only the agents that the step mentions.
+  const isNamed = step.notify && mentionsIn(step.text).words.includes(message.agent);
+  return isNamed ? null : `the request contains a webhook's text, and its workflow does not mention @${message.agent}`;
 }
 
-/** Why a text is not provably a workflow's, or null if it is. Whether its signers are admitted is for the caller. */
-export function faultOfWorkflow(claim: WorkflowMessage): string | null {
-  const [workflow, cause] = claim.events;
-  if (!workflow) return 'what set its workflow off has been deleted';
-  if (workflow.kind !== Kind.workflow || !claim.events.every(verifyEvent))
+/** Why a text cannot be proven to come from its workflow, or null if it can. The caller checks the signers' access. */
+export function faultOfWorkflow(message: WorkflowMessage): string | null {
+  const [workflow, cause] = message.events;
+  if (!workflow) return 'the event that triggered its workflow has been deleted';
+  if (workflow.kind !== Kind.workflow || !message.events.every(verifyEvent))
     return 'the request is not from a signed workflow';
   try {
-    return faultOfStep(parseWorkflow(workflow.content).definition, workflow, cause, claim);
+    return findProblemWithStep(parseWorkflow(workflow.content).definition, workflow, cause, message);
   } catch (error) {
     return `its host cannot read the workflow (${messageOf(error)})`;
   }

@@ -1,4 +1,4 @@
-// A prompt is code execution on this machine, so the host takes no relay's word for who sent it.
+// A prompt can run code on this machine, so the host checks the signatures itself and does not trust the relay.
 
 import { mayCommand } from '../../policy/control.ts';
 import { answersTo } from '../../policy/wake.ts';
@@ -19,7 +19,7 @@ export const COMMAND_LIFE = 5 * MINUTE;
 
 const TEXT_KINDS: readonly number[] = [Kind.message, Kind.edit];
 
-/** A turn is judged more than once, and a signature takes longer than all the rest. */
+/** Cached, because a turn is checked more than once and verifying a signature is the slowest part. */
 const verified = new WeakSet<NostrEvent>();
 
 function isSigned(event: NostrEvent): boolean {
@@ -33,59 +33,68 @@ function authorOf({ event, authTag }: Proof): { pubkey: string; owner: string | 
   return { pubkey, owner: attested?.valid ? attested.owner : null };
 }
 
-type Admits = { name: string; owner: string; respondTo: RespondTo };
+type AgentAccess = { name: string; owner: string; respondTo: RespondTo };
 type Request = NonNullable<Turn['request']>;
 
 export const hashesOf = (files: Attachment[] = []): string => files.map(({ sha256 }) => sha256).join();
 
-function faultOfText({ name }: Admits, { proofs, text, workflow, files }: Request): string | null {
+function findProblemWithText({ name }: AgentAccess, { proofs, text, workflow, files }: Request): string | null {
   const events = proofs.map(({ event }) => event);
-  if (workflow && files?.length) return 'a workflow attaches no files';
+  if (workflow && files?.length) return 'a workflow cannot attach files';
   if (workflow) return faultOfWorkflow({ ...workflow, text, events, agent: name });
   if (events.length === 0 || !events.every((event) => TEXT_KINDS.includes(event.kind) && isSigned(event))) {
     return 'the request is not a signed message';
   }
-  // An edit signs a new text, and says nothing of files.
+  // An edit signs the new text, but not the files.
   const isEdited = events.some(({ kind }) => kind === Kind.edit);
-  if (!isEdited && hashesOf(events.flatMap(readFiles)) !== hashesOf(files)) return 'its files are not what was signed';
-  return events.map(({ content }) => content).join('') === text ? null : 'the request is not what was signed';
+  if (!isEdited && hashesOf(events.flatMap(readFiles)) !== hashesOf(files))
+    return 'its files do not match what was signed';
+  return events.map(({ content }) => content).join('') === text ? null : 'the request does not match what was signed';
 }
 
-const faultOfAuthor = (agent: Admits, { proofs, from, workflow }: Request): string | null =>
+const findProblemWithAuthor = (agent: AgentAccess, { proofs, from, workflow }: Request): string | null =>
   proofs.every((proof) => answersTo(agent, authorOf(proof)))
     ? null
-    : `its host does not admit ${from}${workflow ? ', or whoever set their workflow off' : ''}`;
+    : `its host does not allow ${from}${workflow ? ', or whoever triggered their workflow' : ''}`;
 
 /** Why an agent must not take a turn, or null if it may. */
-export function faultOfTurn(agent: Admits, { request, corrections, consent, origin, results }: Turn): string | null {
-  const [fault] = corrections.flatMap(
-    (correction) => faultOfText(agent, correction) ?? faultOfAuthor(agent, correction) ?? [],
+export function faultOfTurn(
+  agent: AgentAccess,
+  { request, corrections, consent, origin, results }: Turn,
+): string | null {
+  const [problem] = corrections.flatMap(
+    (correction) => findProblemWithText(agent, correction) ?? findProblemWithAuthor(agent, correction) ?? [],
   );
-  if (fault) return fault;
+  if (problem) return problem;
   if (!request) return results.length > 0 ? null : 'the turn has neither a request nor results';
 
   const { delivery, text } = request;
   if (consent && isConsent(consent, { owner: agent.owner, delivery, text }) && isSigned(consent))
-    return faultOfText(agent, request);
-  return faultOfText(agent, request) ?? faultOfAuthor(agent, request) ?? faultOfOrigin(agent, request, origin);
+    return findProblemWithText(agent, request);
+  return (
+    findProblemWithText(agent, request) ??
+    findProblemWithAuthor(agent, request) ??
+    findProblemWithOrigin(agent, request, origin)
+  );
 }
 
-function faultOfOrigin(agent: Admits, request: Request, origin: Turn['origin']): string | null {
+function findProblemWithOrigin(agent: AgentAccess, request: Request, origin: Turn['origin']): string | null {
   if (agent.respondTo === 'anyone') return null;
   if (!answersTo(agent, { pubkey: origin.pubkey, owner: null })) {
-    return `its host does not admit ${origin.name}, who began the chain`;
+    return `its host does not allow ${origin.name}, who started the chain`;
   }
   if (request.proofs.every(({ event }) => event.pubkey === origin.pubkey)) return null;
   const first = origin.proof && isSigned(origin.proof.event) ? authorOf(origin.proof) : null;
   const proven = first?.pubkey === origin.pubkey || first?.owner === origin.pubkey;
-  return proven ? null : `nothing signed shows that ${origin.name} began the chain`;
+  return proven ? null : `no signed event shows that ${origin.name} started the chain`;
 }
 
-/** Why a command must not be carried out, or null if it may. `now` is the relay's time. */
+/** Why a command must not run, or null if it may. `now` is the relay's time. */
 export function faultOfCommand(owner: string, { event, authTag, target, action }: Command, now: number): string | null {
   if (event.kind !== Kind.command || !isSigned(event)) return 'it is not a signed command';
   if (!mayCommand(owner, authorOf({ event, authTag }), action)) return "it is not from the host's owner";
-  if (tagValue(event, 'p') !== target || tagValue(event, 'action') !== action) return 'it is not what was signed';
+  if (tagValue(event, 'p') !== target || tagValue(event, 'action') !== action)
+    return 'it does not match what was signed';
   const age = Math.abs(now - event.created_at * SECOND);
-  return age > COMMAND_LIFE ? `it is stale by ${formatSpan(age - COMMAND_LIFE)}; give it again` : null;
+  return age > COMMAND_LIFE ? `it is stale by ${formatSpan(age - COMMAND_LIFE)}; run it again` : null;
 }

@@ -1,4 +1,4 @@
-// One turn on a runtime: what it may do, what is written down, and what its failure means for the delivery.
+// Runs one attempt at a turn: handles approvals, writes the transcript, and maps a failure to the delivery's outcome.
 import { messageOf } from '../../protocol/errors.ts';
 import type { Turn } from '../../protocol/host-operations.ts';
 import type { Usage } from '../../protocol/shapes.ts';
@@ -15,10 +15,15 @@ export interface AttemptParts {
   onChange(): void;
 }
 
-/** These are no fault of the request's, so they use no attempt. */
-const BLAMELESS: readonly Fault[] = ['quota', 'login', 'start', 'missing', 'disk'];
+/** The request did not cause these failures, so they do not use up an attempt. */
+const NOT_CAUSED_BY_REQUEST: readonly Fault[] = ['quota', 'login', 'start', 'missing', 'disk'];
 
-function controlOf(job: Job, turn: Turn, name: string, { records, onUsage, onChange }: AttemptParts): TurnControl {
+function createTurnControl(
+  job: Job,
+  turn: Turn,
+  name: string,
+  { records, onUsage, onChange }: AttemptParts,
+): TurnControl {
   const note = records.transcript(name, turn);
   async function approve(command: string): Promise<boolean> {
     if (records.rules(turn.agent).read()?.includes(command)) {
@@ -26,38 +31,38 @@ function controlOf(job: Job, turn: Turn, name: string, { records, onUsage, onCha
       return true;
     }
     note('approval', `asked: ${command}`);
-    const asking = job.ask(command);
+    const pendingVerdict = job.ask(command);
     onChange();
-    const verdict = await asking;
+    const verdict = await pendingVerdict;
     note('approval', `${job.signal.aborted ? 'withdrawn' : verdict}: ${command}`);
     return verdict === 'approved';
   }
   return { signal: job.signal, onProgress: (tool, draft) => job.noteProgress(tool, draft), onUsage, approve, note };
 }
 
-function inWords(end: TurnEnd): string {
+function describeTurnEnd(end: TurnEnd): string {
   if (end.type === 'text') return end.text.trim() === '' ? 'no final message' : 'a final message';
   return end.type === 'error' ? `failed: ${end.detail}` : 'interrupted';
 }
 
-export async function attempt(job: Job, turn: Turn, parts: AttemptParts): Promise<TurnEnd> {
-  const { supervisor, onUsage } = parts;
+export async function attempt(job: Job, turn: Turn, deps: AttemptParts): Promise<TurnEnd> {
+  const { supervisor, onUsage } = deps;
   const { agent, runtime } = supervisor.wake();
-  const control = controlOf(job, turn, agent.name, parts);
+  const control = createTurnControl(job, turn, agent.name, deps);
   try {
     const end = await runtime.run(turn, control);
-    control.note('outcome', inWords(end));
+    control.note('outcome', describeTurnEnd(end));
     if (end.type === 'text') supervisor.noteGoodTurn();
     onUsage({ turns: 1 });
     return end;
   } catch (error) {
-    const [fault, detail] = [faultOf(error), messageOf(error)];
-    control.note('outcome', `failed (${fault}): ${detail}`);
-    supervisor.noteFailure(fault, detail);
+    const [kind, detail] = [faultOf(error), messageOf(error)];
+    control.note('outcome', `failed (${kind}): ${detail}`);
+    supervisor.noteFailure(kind, detail);
     if (supervisor.blameRequest()) return { type: 'error', detail, retry: false };
-    if (BLAMELESS.includes(fault)) return { type: 'released' };
+    if (NOT_CAUSED_BY_REQUEST.includes(kind)) return { type: 'released' };
     onUsage({ turns: 1 });
-    // A session is only reported as broken when a new one has failed too.
-    return { type: 'error', detail, retry: fault !== 'session' };
+    // A `session` failure means that a new session failed too, so a retry would not help.
+    return { type: 'error', detail, retry: kind !== 'session' };
   }
 }

@@ -5,19 +5,20 @@ import type { Clock } from '../core/clock.ts';
 import { Approvals, type Verdict } from './approvals.ts';
 
 /**
- * `posting`: its outcome is on the way to the relay.
- * `stuck`: the relay refused that. It stays listed until the relay ends it, or it would be handed out and run again.
+ * `posting`: the outcome is being sent to the relay.
+ * `stuck`: the relay refused the outcome. The job stays in the heartbeat until the relay ends it. Otherwise the turn
+ * would be offered and run again.
  */
 export type Phase = 'waiting' | 'running' | 'posting' | 'stuck';
 
-/** A turn on this host, from when it is handed out until the relay has its outcome. */
+/** A turn on this host, from when the relay assigns it until the relay has its outcome. */
 export class Job {
   readonly delivery: string;
   readonly attempt: number;
   readonly thread: string;
   /** False once the relay has said `stop`. */
   leased = true;
-  /** Set once it has begun. */
+  /** Set once the turn has started. */
   turn: Turn | undefined;
   readonly approvals = new Approvals();
   readonly #clock: Clock;
@@ -60,7 +61,7 @@ export class Job {
     this.approvals.denyAll();
   }
 
-  /** Waits for the owner's word, which counts toward no silence. */
+  /** Waits for the owner's decision. The wait does not count as time without progress. */
   async ask(command: string): Promise<Verdict> {
     const verdict = await this.approvals.ask(command);
     this.noteProgress(this.#tool);

@@ -1,4 +1,4 @@
-// One agent's turns. All that touches the world is passed in, so it can run on a fake clock.
+// Queues and runs one agent's turns. All I/O is injected, so the queue can run on a fake clock.
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { type HostedAgent, ownerOf } from '../../home/agents.ts';
@@ -25,29 +25,32 @@ export interface TurnQueueParts extends RuntimeSupervisorParts {
 
 type Ending = TurnEnd | Extract<TurnOutcome, { type: 'declined' }>;
 
-/** The attestation is signed afresh whenever an agent is placed, and the runtime knows nothing of the other two. */
+/**
+ * The settings that affect the runtime. The attestation is re-signed whenever an agent is placed, and the runtime does
+ * not use `dailyLimit` or `respondTo`.
+ */
 const runtimeSettings = ({ key, authTag, dailyLimit, respondTo, ...rest }: HostedAgent): unknown => rest;
 
-const distrustOf = (agent: HostedAgent, turn: Turn): string | null =>
+const findTrustProblem = (agent: HostedAgent, turn: Turn): string | null =>
   faultOfTurn({ name: agent.name, owner: ownerOf(agent), respondTo: agent.respondTo }, turn);
 
 export class TurnQueue {
   readonly supervisor: RuntimeSupervisor;
   readonly #pubkey: string;
-  readonly #parts: TurnQueueParts;
+  readonly #deps: TurnQueueParts;
   readonly #jobs = new Map<string, Job>();
-  /** The turns that have not begun, in the order in which they were handed out. */
+  /** The turns that have not started, in the order that they were assigned. */
   readonly #waiting = new Map<Job, Turn>();
   readonly #running = new Map<Job, Promise<unknown>>();
-  /** As its file last read. */
+  /** The agent's settings, as last read from its file. */
   #agent: HostedAgent | undefined;
-  #tally: Tally | undefined;
+  #dailyUsage: Tally | undefined;
 
-  constructor(pubkey: string, parts: TurnQueueParts) {
+  constructor(pubkey: string, deps: TurnQueueParts) {
     this.#pubkey = pubkey;
-    this.#parts = parts;
-    this.#tally = parts.records.usage(pubkey).read();
-    this.supervisor = new RuntimeSupervisor(pubkey, parts, {
+    this.#deps = deps;
+    this.#dailyUsage = deps.records.usage(pubkey).read();
+    this.supervisor = new RuntimeSupervisor(pubkey, deps, {
       running: () => [...this.#running.values()],
       advance: () => this.#advance(),
     });
@@ -59,16 +62,23 @@ export class TurnQueue {
 
   report(): RuntimeReport {
     const { hold, ...state } = this.supervisor.report();
-    const tally = this.#today();
-    const { until: _, ...usage } = tally;
-    return { agent: this.#pubkey, ...state, hold: hold ?? (this.#agent ? limitHold(tally, this.#agent) : null), usage };
+    const dailyUsage = this.#usageToday();
+    const { until: _, ...usage } = dailyUsage;
+    return {
+      agent: this.#pubkey,
+      ...state,
+      hold: hold ?? (this.#agent ? limitHold(dailyUsage, this.#agent) : null),
+      usage,
+    };
   }
 
-  /** Takes the agent's settings as they are now. New ones end its runtime, and may have mended what held it. */
+  /**
+   * Applies the agent's current settings. A change stops the runtime and lifts its hold, since it may fix the cause.
+   */
   follow(agent: HostedAgent): void {
     const before = this.supervisor.agent ?? this.#agent;
     this.#agent = agent;
-    for (const job of this.#running.keys()) if (job.turn && distrustOf(agent, job.turn)) job.interrupt();
+    for (const job of this.#running.keys()) if (job.turn && findTrustProblem(agent, job.turn)) job.interrupt();
     if (!before || isDeepStrictEqual(runtimeSettings(before), runtimeSettings(agent))) return;
     void this.halt();
     this.supervisor.forgive();
@@ -81,54 +91,54 @@ export class TurnQueue {
   }
 
   /** Posts what an earlier run of the host left in the outbox. */
-  resume(entry: OutboxItem): void {
-    void this.#post(this.#add(entry), this.#parts.answerSender.post(entry));
+  resume(item: OutboxItem): void {
+    void this.#post(this.#add(item), this.#deps.answerSender.post(item));
   }
 
-  /** Ends a turn that has lost its lease. An answer that it has already given is still posted. */
+  /** Stops a turn that has lost its lease. If the turn has already answered, the answer is still posted. */
   stop(turn: TurnRef): void {
     const job = this.#jobs.get(turnKey(turn));
     if (!job) return;
     job.leased = false;
     job.interrupt();
-    if (job.phase === 'waiting' || job.phase === 'stuck') this.#forget(job);
+    if (job.phase === 'waiting' || job.phase === 'stuck') this.#remove(job);
   }
 
-  /** Releases every turn and ends the runtime. Resolves when no process is left. */
+  /** Releases every turn and stops the runtime. Resolves when no process is left. */
   halt(): Promise<void> {
     for (const job of this.jobs) job.interrupt();
     return this.supervisor.halt();
   }
 
-  #today(): Tally {
-    return today(this.#tally, this.#parts.relayTime());
+  #usageToday(): Tally {
+    return today(this.#dailyUsage, this.#deps.relayTime());
   }
 
-  #count(used: Partial<Usage>): void {
-    this.#tally = withUsage(this.#today(), used);
-    this.#parts.records.usage(this.#pubkey).write(this.#tally);
+  #recordUsage(used: Partial<Usage>): void {
+    this.#dailyUsage = withUsage(this.#usageToday(), used);
+    this.#deps.records.usage(this.#pubkey).write(this.#dailyUsage);
   }
 
-  /** A turn that was handed out before the relay heard of a hold goes straight back. */
-  #isToBeReleased({ signal }: Job): boolean {
+  /** A turn that was assigned before the relay knew of a hold is released at once. */
+  #shouldRelease({ signal }: Job): boolean {
     return signal.aborted || this.report().hold !== null;
   }
 
   #advance(): void {
     for (const [job, turn] of this.#waiting) {
-      if (this.#isToBeReleased(job) || this.#mayBegin(job)) void this.#run(job, turn);
+      if (this.#shouldRelease(job) || this.#canStart(job)) void this.#run(job, turn);
     }
     this.supervisor.review();
   }
 
-  /** The relay keeps to these limits too, but it does not count a stopped turn that is still ending. */
-  #mayBegin({ thread }: Job): boolean {
+  /** The relay enforces these limits too, but it does not count a stopped turn that is still shutting down. */
+  #canStart({ thread }: Job): boolean {
     const occupiesThread = (job: Job): boolean => job.thread === thread && ['running', 'posting'].includes(job.phase);
-    const room = Math.min(
+    const maxRunning = Math.min(
       this.supervisor.agent?.parallel ?? 1,
-      turnsLeft(this.#today(), this.#agent?.dailyLimit ?? null),
+      turnsLeft(this.#usageToday(), this.#agent?.dailyLimit ?? null),
     );
-    return this.supervisor.isReady && this.#running.size < room && !this.jobs.some(occupiesThread);
+    return this.supervisor.isReady && this.#running.size < maxRunning && !this.jobs.some(occupiesThread);
   }
 
   async #run(job: Job, turn: Turn): Promise<void> {
@@ -142,23 +152,23 @@ export class TurnQueue {
     const ending = await work;
     this.#running.delete(job);
     const detail = 'detail' in ending ? ending.detail : undefined;
-    this.#parts.log.info({ agent: turn.agent, turn: turnKey(turn), ending: ending.type, detail }, 'A turn ended.');
+    this.#deps.log.info({ agent: turn.agent, turn: turnKey(turn), ending: ending.type, detail }, 'A turn ended.');
     await this.#post(job, this.#send(job, turn, ending));
   }
 
   async #work(job: Job, turn: Turn): Promise<Ending> {
-    if (this.#isToBeReleased(job)) return { type: 'released' };
+    if (this.#shouldRelease(job)) return { type: 'released' };
     const { supervisor } = this;
     supervisor.wake();
-    // From its file, since who may ask can change while its runtime lives.
-    const fault = distrustOf(this.#parts.loadAgent(this.#pubkey), turn);
-    if (fault) return { type: 'declined', detail: fault };
+    // Reread the file, because who may ask can change while the runtime is running.
+    const problem = findTrustProblem(this.#deps.loadAgent(this.#pubkey), turn);
+    if (problem) return { type: 'declined', detail: problem };
     if (turn.kept !== null) return { type: 'text', text: turn.kept };
-    return attempt(job, turn, { ...this.#parts, supervisor, onUsage: (used) => this.#count(used) });
+    return attempt(job, turn, { ...this.#deps, supervisor, onUsage: (used) => this.#recordUsage(used) });
   }
 
   async #send(job: Job, turn: Turn, ending: Ending): Promise<boolean> {
-    const { answerSender } = this.#parts;
+    const { answerSender } = this.#deps;
     const answer = ending.type === 'text' ? toAnswer(ending.text) : '';
     if (answer !== '') return answerSender.post(outboxItemOf(turn, answer));
     return !job.leased || answerSender.report(turn, ending.type === 'text' ? { type: 'final', events: [] } : ending);
@@ -168,21 +178,21 @@ export class TurnQueue {
     job.enter('posting');
     this.#advance();
     const ended = await sent;
-    if (ended || !job.leased) this.#forget(job);
+    if (ended || !job.leased) this.#remove(job);
     else job.enter('stuck');
-    // A late answer may have closed the delivery. If it has not, the relay hands the newer attempt out again.
-    for (const next of this.#waiting.keys()) if (next.delivery === job.delivery) this.#forget(next);
+    // A late answer may have closed the delivery. If not, the relay assigns the newer attempt again.
+    for (const next of this.#waiting.keys()) if (next.delivery === job.delivery) this.#remove(next);
     this.#advance();
-    this.#parts.onChange();
+    this.#deps.onChange();
   }
 
   #add(turn: TurnRef & { thread: string }): Job {
-    const job = new Job(turn, this.#parts.clock);
+    const job = new Job(turn, this.#deps.clock);
     this.#jobs.set(turnKey(job), job);
     return job;
   }
 
-  #forget(job: Job): void {
+  #remove(job: Job): void {
     this.#jobs.delete(turnKey(job));
     this.#waiting.delete(job);
   }

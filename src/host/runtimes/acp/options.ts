@@ -4,11 +4,11 @@ import type { AgentSpec } from '../../../home/agents.ts';
 import { messageOf } from '../../../protocol/errors.ts';
 import { presets } from '../presets.ts';
 
-/** The modes of Claude, Gemini and Codex in which the client is asked, and no model judges a tool call. */
+/** The modes in which Claude, Gemini and Codex ask the client about a tool call, and do not let a model judge it. */
 const ASKING_MODES = ['default', 'workspace-write'];
 
 /** ACP lets a server leave out an option's category. */
-const optionFor = (what: 'model' | 'mode', options?: SessionConfigOption[] | null): SessionConfigOption | undefined =>
+const findOption = (what: 'model' | 'mode', options?: SessionConfigOption[] | null): SessionConfigOption | undefined =>
   options?.find(({ category }) => category === what) ?? options?.find(({ id }) => id === what);
 
 function valuesOf(option: SessionConfigOption | undefined): string[] {
@@ -16,18 +16,18 @@ function valuesOf(option: SessionConfigOption | undefined): string[] {
   return choices.map(({ value }) => value);
 }
 
-/** For a runtime whose model no variable chooses. */
+/** Sets the model, unless the runtime takes it from an environment variable. */
 export async function chooseModel(
   server: ClientContext,
   { sessionId, configOptions }: NewSessionResponse,
   { name, preset, model }: Pick<AgentSpec, 'name' | 'preset' | 'model'>,
 ): Promise<void> {
   if (model === null || (preset && presets[preset].modelVariable)) return;
-  const option = optionFor('model', configOptions);
+  const option = findOption('model', configOptions);
   if (option?.currentValue === model) return;
   try {
     if (option) await server.request('session/set_config_option', { sessionId, configId: option.id, value: model });
-    // Servers from before ACP had config options, such as Hermes, have a method for it.
+    // Servers that predate ACP's config options, such as Hermes, have a separate method.
     else await server.request('session/set_model', { sessionId, modelId: model });
   } catch (error) {
     const values = valuesOf(option);
@@ -37,12 +37,12 @@ export async function chooseModel(
   }
 }
 
-/** A server offers its modes as such, or only as a config option. */
+/** Switches to a mode that asks for permission. A server lists its modes directly, or only as a config option. */
 export async function chooseAskingMode(
   server: ClientContext,
   { sessionId, modes, configOptions }: NewSessionResponse,
 ): Promise<void> {
-  const option = modes ? undefined : optionFor('mode', configOptions);
+  const option = modes ? undefined : findOption('mode', configOptions);
   const offered = modes?.availableModes.map(({ id }) => id) ?? valuesOf(option);
   const mode = ASKING_MODES.find((it) => offered.includes(it));
   if (!mode || mode === (modes?.currentModeId ?? option?.currentValue)) return;

@@ -1,4 +1,4 @@
-// What the host knows of a thread's session. It is kept in the home, so that the session can be resumed.
+// The host's record of a thread's session. It is stored in the home, so that the session can be resumed.
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
@@ -9,20 +9,21 @@ import { toAnswer } from '../../answers/parts.ts';
 import { coreOf, type Seen } from '../prompt.ts';
 import type { BriefedTurn } from '../runtime.ts';
 
-const KEPT_FILES = 1000;
+const MAX_SESSION_FILES = 1000;
 
 export const sessionSchema = z.object({
   id: z.string(),
   cwd: z.string(),
   rotation: z.int(),
-  /** Fingerprints of what it was shown, and digests of its final messages. */
+  /** Fingerprints of what the session was shown. */
   shown: z.array(z.string()),
+  /** Digests of the session's final messages. */
   said: z.array(z.string()),
-  /** The digest of the core memory that it was last shown. */
+  /** The digest of the core memory that the session was last shown. */
   core: z.string().optional(),
-  /** As the runtime last reported it, for the whole session. */
+  /** The session's total cost, as the runtime last reported it. */
   costUsd: z.number(),
-  /** Turns in a row that failed in it for no known cause. */
+  /** How many consecutive turns have failed in the session with no known cause. */
   failures: z.int(),
 });
 export type Session = z.infer<typeof sessionSchema>;
@@ -37,11 +38,11 @@ export const newSession = (id: string, cwd: string, rotation: number): Session =
   failures: 0,
 });
 
-/** An edit makes a message new again. */
+/** Includes the text, so that an edited message counts as new. */
 const fingerprint = (item: Said | Result): string =>
   'ask' in item ? item.ask + item.state : digest(item.id + item.text);
 
-/** Undefined until the session has finished a turn. */
+/** Returns a test for what the session has already seen, or undefined if it has not finished a turn yet. */
 export function seenBy({ shown, said, core }: Session, agent: string): Seen | undefined {
   if (said.length === 0) return undefined;
   const isOwn = ({ pubkey, text }: Said): boolean => pubkey === agent && said.includes(digest(text));
@@ -57,10 +58,10 @@ export function remember(session: Session, turn: BriefedTurn, finalText: string)
   session.failures = 0;
 }
 
-/** Forgets the sessions that have been unused the longest. */
+/** Removes the least recently used session files. */
 export function pruneSessions(dir: string): void {
   const paths = namesIn(dir).map((name) => join(dir, name));
-  if (paths.length <= KEPT_FILES) return;
+  if (paths.length <= MAX_SESSION_FILES) return;
   const files = paths.map((path) => ({ path, usedAt: statSync(path).mtimeMs })).sort((a, b) => a.usedAt - b.usedAt);
-  for (const { path } of files.slice(0, -KEPT_FILES)) rmSync(path);
+  for (const { path } of files.slice(0, -MAX_SESSION_FILES)) rmSync(path);
 }

@@ -1,4 +1,4 @@
-// Any ACP server as a runtime: one process an agent, started when it is needed and again after it has died.
+// Runs an ACP server as a runtime: one process per agent, started on demand and restarted if it dies.
 import { picturesOf } from '../../../home/attachments.ts';
 import { MINUTE } from '../../../protocol/time.ts';
 import { onAbort } from '../../core/clock.ts';
@@ -16,18 +16,18 @@ import {
 import { remember, seenBy } from './record.ts';
 import type { AcpServer } from './server.ts';
 
-const PROBE = 'This only checks that you can be reached. Use no tool, and reply with the word OK.';
+const PROBE_PROMPT = 'This only checks that you can be reached. Use no tool, and reply with the word OK.';
 /** Longer than any runtime takes to give up on a provider that refuses it. */
-const PROBE_TIMEOUT = 10 * MINUTE;
+const PROBE_TIMEOUT_MS = 10 * MINUTE;
 
 export class AcpRuntime implements Runtime {
-  readonly #parts: RuntimeParts;
+  readonly #deps: RuntimeParts;
   #server: AcpServer | undefined;
-  /** Turns that begin together share one launch. */
+  /** Turns that start together share one launch. */
   #launching: Promise<AcpServer> | undefined;
 
-  constructor(parts: RuntimeParts) {
-    this.#parts = parts;
+  constructor(deps: RuntimeParts) {
+    this.#deps = deps;
   }
 
   state(): RuntimeState {
@@ -36,44 +36,44 @@ export class AcpRuntime implements Runtime {
   }
 
   async start(signal: AbortSignal): Promise<void> {
-    const server = await this.#serve();
-    const callOff = onAbort(signal, () => void server.end());
-    await server.ready.finally(callOff);
+    const server = await this.#ensureServer();
+    const cleanup = onAbort(signal, () => void server.end());
+    await server.ready.finally(cleanup);
   }
 
   async ping(): Promise<string> {
-    const { clock, agent } = this.#parts;
-    const [server, began] = [this.#server, clock.now()];
-    if (await server?.answers()) return `the runtime answered in ${Math.round(clock.now() - began)} ms`;
-    throw new Error(`the runtime does not answer. \`wilco agents restart ${agent.name}\` replaces it.`);
+    const { clock, agent } = this.#deps;
+    const [server, startedAt] = [this.#server, clock.now()];
+    if (await server?.answers()) return `the runtime answered in ${Math.round(clock.now() - startedAt)} ms`;
+    throw new Error(`the runtime does not answer. Run \`wilco agents restart ${agent.name}\` to restart it.`);
   }
 
   async probe(signal: AbortSignal): Promise<void> {
     const ignore = (): void => undefined;
     const approve = async (): Promise<boolean> => false;
-    const limit = new AbortController();
-    const callOffs = [
-      onAbort(signal, () => limit.abort()),
-      this.#parts.clock.after(PROBE_TIMEOUT, () => limit.abort()),
+    const controller = new AbortController();
+    const cleanups = [
+      onAbort(signal, () => controller.abort()),
+      this.#deps.clock.after(PROBE_TIMEOUT_MS, () => controller.abort()),
     ];
-    const control = { signal: limit.signal, approve, note: ignore, onProgress: ignore, onUsage: ignore };
+    const control = { signal: controller.signal, approve, note: ignore, onProgress: ignore, onUsage: ignore };
     try {
-      const server = await this.#serve();
+      const server = await this.#ensureServer();
       await server.run(control, (sessions, turn) =>
-        sessions.useScratch((session) => turn.converse(session, { text: PROBE })),
+        sessions.useScratch((session) => turn.converse(session, { text: PROBE_PROMPT })),
       );
     } finally {
-      for (const callOff of callOffs) callOff();
+      for (const cleanup of cleanups) cleanup();
     }
   }
 
   async run(turn: BriefedTurn, control: TurnControl): Promise<TurnEnd> {
-    return (await this.#serve()).run(control, (sessions, acpTurn) =>
+    return (await this.#ensureServer()).run(control, (sessions, acpTurn) =>
       sessions.use(turn, control.note, async (session) => {
         const seen = seenBy(session, turn.agent);
         const files = sessions.takesImages ? unseenIn(turn, seen).flatMap((item) => filesOf(turn, item)) : [];
         const end = await acpTurn.converse(session, {
-          text: buildPrompt(this.#parts.agent, turn, seen),
+          text: buildPrompt(this.#deps.agent, turn, seen),
           pictures: await picturesOf(files),
           folder: turn.briefing?.folder,
           secret: coreOf(turn)[0]?.core,
@@ -88,7 +88,7 @@ export class AcpRuntime implements Runtime {
     await this.#server?.end();
   }
 
-  async #serve(): Promise<AcpServer> {
+  async #ensureServer(): Promise<AcpServer> {
     if (this.#server && !this.#server.isOver) return this.#server;
     this.#launching ??= this.#launch().finally(() => {
       this.#launching = undefined;
@@ -97,13 +97,13 @@ export class AcpRuntime implements Runtime {
   }
 
   async #launch(): Promise<AcpServer> {
-    const { agent, onChange } = this.#parts;
+    const { agent, onChange } = this.#deps;
     // The protocol's schemas are slow to build, and most commands never need them.
     const { AcpServer } = await import('./server.ts');
     await this.#server?.process.gone;
-    checkLaunchable(this.#parts);
-    const process = await RuntimeProcess.launch(this.#parts, inPlaceOfShell(agent.runtime.command));
-    this.#server = new AcpServer(process, this.#parts);
+    checkLaunchable(this.#deps);
+    const process = await RuntimeProcess.launch(this.#deps, inPlaceOfShell(agent.runtime.command));
+    this.#server = new AcpServer(process, this.#deps);
     void process.gone.then(() => {
       this.#server = undefined;
       onChange();

@@ -1,4 +1,4 @@
-// Reads the updates of one ACP prompt, to tell its answer from its narration and from an error.
+// Reads the updates of one ACP prompt, to separate the answer from progress remarks and from errors.
 
 import type { PromptResponse, SessionUpdate, StopReason, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
@@ -8,36 +8,38 @@ import { classify, RuntimeFailure } from '../failures.ts';
 import type { TurnEnd } from '../runtime.ts';
 import { commandOf } from './command.ts';
 
-const codexFailed = z.object({ codex: z.object({ threadStatus: z.object({ type: z.literal('systemError') }) }) });
-const tokensUsed = z.object({ usage: z.object({ totalTokens: z.number() }) });
-const geminiTokensUsed = z.object({
+const codexFailureSchema = z.object({
+  codex: z.object({ threadStatus: z.object({ type: z.literal('systemError') }) }),
+});
+const usageSchema = z.object({ usage: z.object({ totalTokens: z.number() }) });
+const geminiUsageSchema = z.object({
   quota: z.object({ token_count: z.object({ input_tokens: z.number(), output_tokens: z.number() }) }),
 });
 
 export function tokensOf(response: PromptResponse): number | null {
-  const gemini = geminiTokensUsed.safeParse(response._meta).data?.quota.token_count;
-  const total = tokensUsed.safeParse(response).data?.usage.totalTokens;
+  const gemini = geminiUsageSchema.safeParse(response._meta).data?.quota.token_count;
+  const total = usageSchema.safeParse(response).data?.usage.totalTokens;
   return total ?? (gemini ? gemini.input_tokens + gemini.output_tokens : null);
 }
 
 const isBlank = (value: unknown): boolean => value === null || value === undefined || JSON.stringify(value) === '{}';
 
 export class Transcript {
-  /** The whole session's, if the runtime has reported it. */
+  /** The session's total cost, if the runtime has reported it. */
   costUsd: number | null = null;
   readonly #note: Note;
   /** The messages since the last tool call. */
   #messages: Array<{ id: string | null; text: string }> = [];
   #hasIds = false;
   #failed = false;
-  #unnoted = '';
+  #unloggedText = '';
   readonly #runningTools = new Map<string, ToolCallUpdate>();
 
   constructor(note: Note) {
     this.#note = note;
   }
 
-  /** The title of the newest tool that still runs. */
+  /** The title of the newest tool that is still running. */
   get tool(): string | null {
     const newest = [...this.#runningTools.values()].at(-1);
     return newest ? newest.title || 'a tool' : null;
@@ -60,36 +62,36 @@ export class Transcript {
     } else if (update.sessionUpdate === 'usage_update' && update.cost?.currency === 'USD') {
       this.costUsd = update.cost.amount;
     } else if (update.sessionUpdate === 'session_info_update') {
-      this.#failed ||= codexFailed.safeParse(update._meta).success;
+      this.#failed ||= codexFailureSchema.safeParse(update._meta).success;
     }
   }
 
-  /** What was said before a tool call is no answer. */
+  /** Text before a tool call is not part of the answer. */
   dropText(): void {
     this.noteText();
     this.#messages = [];
   }
 
   noteText(): void {
-    if (this.#unnoted.trim() !== '') this.#note('text', this.#unnoted);
-    this.#unnoted = '';
+    if (this.#unloggedText.trim() !== '') this.#note('text', this.#unloggedText);
+    this.#unloggedText = '';
   }
 
-  /** All that is known of a tool call, since an update has only what changed. */
+  /** Merges an update into what is known of its tool call, because an update has only the changed fields. */
   toolCall(update: ToolCallUpdate): ToolCallUpdate {
     const known = this.#runningTools.get(update.toolCallId);
     const changes = Object.fromEntries(Object.entries(update).filter(([, value]) => !isBlank(value)));
-    // OpenCode's requests about a shell command leave out where it runs, and may give it another kind.
+    // OpenCode's permission request for a shell command omits the directory, and may have the kind `other`.
     if (known?.kind === 'execute' && !('sessionUpdate' in update)) {
       if (update.kind === 'other') changes.kind = known.kind;
       if (known.rawInput && changes.rawInput) changes.rawInput = Object.assign({}, known.rawInput, changes.rawInput);
     }
-    // So it does with a read outside its directory.
+    // OpenCode also uses the kind `other` for a read outside its directory.
     if (known?.kind === 'read' && update.kind === 'other') changes.kind = known.kind;
     return { ...known, ...changes, toolCallId: update.toolCallId, _meta: { ...known?._meta, ...update._meta } };
   }
 
-  /** Throws the provider's error if the runtime passed that off as an answer. */
+  /** Throws the provider's error if the runtime sent that error as though it were an answer. */
   end(reason: StopReason): TurnEnd {
     const textOf = (wanted: (id: string | null) => boolean): string =>
       this.#messages.flatMap(({ id, text }) => (wanted(id) ? text : [])).join('\n\n');
@@ -97,7 +99,7 @@ export class Transcript {
       const message = textOf((id) => id === null).trim() || 'it gave no reason';
       throw new RuntimeFailure(classify({ message }), `the runtime failed: ${message}`);
     }
-    // A runtime that numbers its model's messages sends its own notices without a number.
+    // A runtime that gives ids to its model's messages sends its own notices without an id.
     const text = textOf((id) => id !== null || !this.#hasIds);
     if (reason === 'end_turn') return { type: 'text', text };
     if (reason === 'cancelled') return { type: 'error', detail: 'the runtime cancelled its own turn', retry: true };
@@ -110,7 +112,7 @@ export class Transcript {
 
   #addText(id: string | null, text: string): void {
     this.#hasIds ||= id !== null;
-    this.#unnoted += text;
+    this.#unloggedText += text;
     const message = this.#messages.find((candidate) => candidate.id === id);
     if (message) message.text += text;
     else this.#messages.push({ id, text });

@@ -11,20 +11,20 @@ import { commandOf } from './command.ts';
 import type { Session } from './record.ts';
 import { Transcript, tokensOf } from './transcript.ts';
 
-const AFTER_DENIAL =
+const DENIAL_PROMPT =
   'Your owner did not allow that tool call. Do not try it again, and do not work around the refusal. ' +
   'Do what you can without it, and end with a final message that says what was left undone.';
 
 export interface Prompt {
   text: string;
   pictures?: Picture[];
-  /** Where the files are that it names. */
+  /** The folder of the files that the prompt mentions. */
   folder?: string;
-  /** A part of the text that is kept out of the transcript, which its owner fetches through the relay. */
+  /** A part of the text to leave out of the transcript, because the owner fetches transcripts through the relay. */
   secret?: string;
 }
 
-/** An error from an ACP request, in words and classified. */
+/** Formats an error from an ACP request. */
 export function describeError(error: unknown): string {
   if (!(error instanceof acp.RequestError)) return messageOf(error);
   return `${error.message} (${error.code})${error.data ? ` ${JSON.stringify(error.data)}` : ''}`;
@@ -42,16 +42,16 @@ export class AcpTurn {
   /** Set while a prompt is in flight. */
   session: Session | undefined;
   readonly #agent: acp.ClientContext;
-  readonly #parts: RuntimeParts;
+  readonly #deps: RuntimeParts;
   #transcript: Transcript;
-  /** OpenCode asks twice about some calls, and its owner should be asked once. */
+  /** OpenCode asks twice about some calls, but the owner should be asked only once. */
   #approved: { toolCallId: string; command: string } | undefined;
   #denied: string | undefined;
   #folder: string | undefined;
 
-  constructor(agent: acp.ClientContext, parts: RuntimeParts, control: TurnControl) {
+  constructor(agent: acp.ClientContext, deps: RuntimeParts, control: TurnControl) {
     this.#agent = agent;
-    this.#parts = parts;
+    this.#deps = deps;
     this.control = control;
     this.#transcript = new Transcript(control.note);
   }
@@ -61,15 +61,15 @@ export class AcpTurn {
   }
 
   /**
-   * After a denial Codex cancels its turn and OpenCode ends it with no text. Another attempt would only make the same
-   * request, so the model is asked once for its answer instead.
+   * After a denial, Codex cancels its turn and OpenCode ends the turn with no text. Another attempt would make the same
+   * request, so the model is prompted once more for its answer instead.
    */
   async converse(session: Session, prompt: Prompt): Promise<TurnEnd> {
     const endsInDenial = (end: TurnEnd): boolean =>
       this.#denied !== undefined && (end.type === 'text' ? end.text.trim() === '' : end.type === 'error');
     this.#folder = prompt.folder;
     const first = await this.#prompt(session, prompt);
-    const end = endsInDenial(first) ? await this.#prompt(session, { text: AFTER_DENIAL }) : first;
+    const end = endsInDenial(first) ? await this.#prompt(session, { text: DENIAL_PROMPT }) : first;
     if (!endsInDenial(end)) return end;
     return { type: 'error', detail: `it gave no answer after this was denied: ${this.#denied}`, retry: false };
   }
@@ -99,11 +99,11 @@ export class AcpTurn {
   }
 
   #isGranted(call: acp.ToolCallUpdate, cwd: string): boolean {
-    const { agent, home, log } = this.#parts;
+    const { agent, home, log } = this.#deps;
     try {
       return isGranted(call, { allow: agent.allow, cwd, home: home.dir, received: this.#folder });
     } catch (err) {
-      log.warn({ err, tool: call.title }, 'A tool call goes to the owner, since its path cannot be followed.');
+      log.warn({ err, tool: call.title }, 'Cannot resolve the path of a tool call, so it needs approval.');
       return false;
     }
   }
@@ -120,16 +120,16 @@ export class AcpTurn {
       const request: acp.PromptRequest = { sessionId: session.id, prompt: [{ type: 'text', text }, ...pictures] };
       const response = await this.#agent.request('session/prompt', request);
       onUsage({ tokens: tokensOf(response) });
-      // Some runtimes say `end_turn` when cancelled, with half an answer.
+      // Some runtimes report `end_turn` when cancelled, with half an answer.
       return signal.aborted ? { type: 'released' } : transcript.end(response.stopReason);
     } finally {
       this.session = undefined;
       transcript.noteText();
-      this.#noteCost(session, transcript.costUsd);
+      this.#recordCost(session, transcript.costUsd);
     }
   }
 
-  #noteCost(session: Session, total: number | null): void {
+  #recordCost(session: Session, total: number | null): void {
     if (total === null) return;
     // A runtime may count from zero again in a resumed session.
     this.control.onUsage({ costUsd: total < session.costUsd ? total : total - session.costUsd });

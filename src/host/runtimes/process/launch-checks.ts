@@ -13,25 +13,27 @@ const isDirectory = (path: string): boolean => statSync(path, { throwIfNoEntry: 
 
 export function checkDirectory({ name, cwd, profile }: Pick<AgentSpec, 'name' | 'cwd' | 'profile'>): void {
   if (!isDirectory(cwd)) {
-    const fix = 'Make it, or give another with --cwd.';
+    const fix = 'Create it, or choose another with --cwd.';
     throw new WilcoError('user_error', `There is no directory ${cwd} for ${name}. ${fix}`);
   }
-  // Hermes would make the folder, and run with none of the profile's settings.
+  // Otherwise Hermes would create the folder, and run with none of the profile's settings.
   if (profile !== null && !isDirectory(profile)) {
-    const fix = 'Make it with `hermes profile create`, or give another with --profile.';
+    const fix = 'Create it with `hermes profile create`, or choose another with --profile.';
     throw new WilcoError('user_error', `There is no Hermes profile at ${profile} for ${name}. ${fix}`);
   }
 }
 
-/** Asks the shell, which alone knows its built-ins, what it would run for a word: a path, a name or nothing. */
+/**
+ * Asks the shell what it would run for a word, because only the shell knows its built-ins. Returns a path or a name.
+ */
 export function findProgram(word: string, cwd: string, env: NodeJS.ProcessEnv): string | undefined {
   const isRunnable = 'case $found in */*) test -f "$found" && test -x "$found";; esac';
   const script = `found=$(command -v -- ${word}) && ${isRunnable} && printf %s "$found"`;
   return spawnSync(SHELL, ['-c', script], { cwd, env, encoding: 'utf8' }).stdout || undefined;
 }
 
-/** The program that a script's `#!` line names, seen through `env`. */
-function interpreterOf(path: string): string | undefined {
+/** The interpreter on a script's `#!` line. For `env`, returns the program that `env` runs. */
+function readInterpreter(path: string): string | undefined {
   const start = Buffer.alloc(FIRST_LINE_BYTES);
   const file = openSync(path, 'r');
   const length = readSync(file, start);
@@ -45,13 +47,17 @@ export function checkProgram({ runtime, cwd }: Pick<AgentSpec, 'runtime' | 'cwd'
   const program = programOf(runtime.command);
   // The host writes the launcher when it starts.
   if (program === undefined || program === LAUNCHER) return;
-  const lack = (name: string): string =>
+  const describeMissing = (name: string): string =>
     `no program ${name} ${name.includes('/') ? `that can be run from ${cwd}` : `on the PATH (${env.PATH})`}`;
 
   const found = findProgram(program, cwd, env);
-  if (!found) throw new WilcoError('user_error', `There is ${lack(program)}. Install it, or give its full path.`);
-  const interpreter = found.includes('/') ? interpreterOf(resolve(cwd, found)) : undefined;
+  if (!found)
+    throw new WilcoError('user_error', `There is ${describeMissing(program)}. Install it, or give its full path.`);
+  const interpreter = found.includes('/') ? readInterpreter(resolve(cwd, found)) : undefined;
   if (interpreter && !findProgram(quote(interpreter), cwd, env)) {
-    throw new WilcoError('user_error', `${found} needs ${interpreter}, and there is ${lack(interpreter)}. Install it.`);
+    throw new WilcoError(
+      'user_error',
+      `${found} needs ${interpreter}, and there is ${describeMissing(interpreter)}. Install it.`,
+    );
   }
 }

@@ -11,23 +11,25 @@ export interface Row extends KnownProcess {
   marker?: string;
 }
 
-/** A variable that is different in each runtime. A daemon leaves its parent and its group, but keeps this. */
+/**
+ * A variable with a unique value for each runtime. A daemon leaves its parent and its process group, but keeps this.
+ */
 export const MARKER = 'WILCO_RUN';
 
-/** Undefined where there is no /proc, and for a process that has ended or is another user's. */
+/** Undefined if there is no /proc, or if the process has exited or belongs to another user. */
 export const markerOf = (pid: number): Promise<string | undefined> =>
   readFile(`/proc/${pid}/environ`, 'latin1').then(
     (variables) => new RegExp(`(?:^|\0)${MARKER}=(\\w+)`).exec(variables)?.[1],
     () => undefined,
   );
 
-/** Every living process. */
+/** Lists every process except zombies. */
 export async function readProcessTable(): Promise<Row[]> {
   const env = psEnvironment();
   const columns = ['pid', 'ppid', 'pgid', 'stat', 'lstart'].flatMap((column) => ['-o', `${column}=`]);
   const options = { env, timeout: 10 * SECOND, maxBuffer: Number.POSITIVE_INFINITY };
   const { stdout } = await promisify(execFile)('ps', ['-A', ...columns], options).catch((cause) => {
-    const fix = 'On Debian, `apt-get install procps` installs it.';
+    const fix = 'On Debian, run `apt-get install procps` to install it.';
     throw new WilcoError('error', `The host needs \`ps\` to list processes: ${messageOf(cause)}. ${fix}`, { cause });
   });
   return stdout.split('\n').flatMap((line) => {
@@ -39,7 +41,10 @@ export async function readProcessTable(): Promise<Row[]> {
 
 export const isSame = (a: KnownProcess, b: KnownProcess): boolean => a.pid === b.pid && a.started === b.started;
 
-/** Those of `known` that still live, all in `group` or with a marker, and whatever shares a line or a group with them. */
+/**
+ * Finds a runtime's processes: those in `known` that are still alive, those in `group` or with one of the `markers`,
+ * and then all their descendants and everything in their process groups.
+ */
 export function familyIn(table: Row[], known: KnownProcess[], group?: number, markers: string[] = []): KnownProcess[] {
   const isMarked = ({ marker }: Row): boolean => marker !== undefined && markers.includes(marker);
   const family = new Set(

@@ -1,5 +1,5 @@
-// Keeps count of each runtime's descendants. Tools run in process groups of their own, and an orphan forgets its
-// parent, so they must be listed while they can be. The list is kept on disk for the host that follows a killed one.
+// Tracks each runtime's descendants. Tools run in their own process groups and an orphan loses its parent, so they must
+// be listed while they can still be traced. The list is saved so that the next host can clean up after a killed one.
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { readJson, writeJson } from '../../../home/files.ts';
@@ -16,28 +16,30 @@ import { type Clock, sleep } from '../../core/clock.ts';
 import { familyIn, isSame, markerOf, type Row, readProcessTable } from './process-table.ts';
 
 export interface Family {
-  /** The process group of a runtime that this host started. A leftover's number may be another's by now. */
+  /**
+   * The process group of a runtime that this host started. Not set for leftovers, whose group id may have been reused.
+   */
   readonly group?: number;
   readonly runs?: Runs;
   readonly markers: string[];
   members: KnownProcess[];
 }
 
-const INTERVAL = 2 * SECOND;
-/** How long each signal is given to work. */
-const PATIENCE = 2 * SECOND;
+const SCAN_INTERVAL_MS = 2 * SECOND;
+/** How long processes have to exit after each signal. */
+const SIGNAL_GRACE_MS = 2 * SECOND;
 
 export class ProcessTracker {
   readonly #path: string;
   readonly #clock: Clock;
   readonly #log: Logger;
   readonly #families = new Set<Family>();
-  /** By pid and start time, so that each process is read once. */
+  /** Cached by pid and start time, so that each process's environment is read once. */
   #markers = new Map<string, Promise<string | undefined>>();
   #recorded: Processes | undefined;
-  #last: Promise<unknown> = Promise.resolve();
-  #next: Promise<boolean> | undefined;
-  #callOffNext: (() => void) | undefined;
+  #lastScan: Promise<unknown> = Promise.resolve();
+  #nextScan: Promise<boolean> | undefined;
+  #cancelNextScan: (() => void) | undefined;
 
   constructor(home: Home, clock: Clock, log: Logger) {
     this.#path = processesPath(home);
@@ -45,54 +47,57 @@ export class ProcessTracker {
     this.#log = log;
   }
 
-  /** Ends what a killed host left running. */
+  /** Stops the processes that a killed host left running. */
   async endLeftovers(): Promise<void> {
     const { host, members, markers } = readJson(this.#path, processesSchema) ?? { members: [], markers: [] };
     const table = await this.#readTable();
-    // A copy of a home has the list of a host that may be alive and well.
+    // In a copy of a home, the list may belong to a host that is still running.
     if (host && table.some((row) => isSame(row, host))) return;
     const family = { markers, members: familyIn(table, members, undefined, markers) };
     if (family.members.length === 0) return;
-    this.#log.warn({ pids: family.members.map(({ pid }) => pid) }, 'Ending what the last host left running.');
+    this.#log.warn(
+      { pids: family.members.map(({ pid }) => pid) },
+      'Stopping processes that the last host left running.',
+    );
     this.#families.add(family);
     await this.end(family);
   }
 
-  /** Follows a process that leads a group of its own, from the next `take` on. */
+  /** Tracks the leader of a process group, starting at the next `refresh`. */
   follow(leader: number, marker: string, runs?: Runs): Family {
     const family = { group: leader, markers: [marker], runs, members: [] };
     this.#families.add(family);
     return family;
   }
 
-  /** Brings every family up to date, and says whether that worked. Callers that come together share one look. */
+  /** Updates every family, and returns whether that worked. Concurrent callers share one scan. */
   take(): Promise<boolean> {
-    this.#next ??= this.#last.then(() => {
-      this.#next = undefined;
-      return this.#look();
+    this.#nextScan ??= this.#lastScan.then(() => {
+      this.#nextScan = undefined;
+      return this.#scan();
     });
-    this.#last = this.#next;
-    return this.#next;
+    this.#lastScan = this.#nextScan;
+    return this.#nextScan;
   }
 
   async end(family: Family): Promise<void> {
-    const ended = (await this.#endBy('SIGTERM', family)) || (await this.#endBy('SIGKILL', family));
-    if (!ended) this.#log.error({ pids: family.members.map(({ pid }) => pid) }, 'Some processes may not have ended.');
+    const ended = (await this.#stopWith('SIGTERM', family)) || (await this.#stopWith('SIGKILL', family));
+    if (!ended) this.#log.error({ pids: family.members.map(({ pid }) => pid) }, 'Some processes may still be running.');
     this.#families.delete(family);
-    if (this.#families.size === 0) this.#callOffNext?.();
+    if (this.#families.size === 0) this.#cancelNextScan?.();
   }
 
-  async #endBy(signal: NodeJS.Signals, family: Family): Promise<boolean> {
-    const deadline = this.#clock.now() + PATIENCE;
+  async #stopWith(signal: NodeJS.Signals, family: Family): Promise<boolean> {
+    const deadline = this.#clock.now() + SIGNAL_GRACE_MS;
     const signalled = new Set<number>();
-    for (let pause = 10; this.#clock.now() < deadline; pause = Math.min(2 * pause, PATIENCE / 10)) {
+    for (let delay = 10; this.#clock.now() < deadline; delay = Math.min(2 * delay, SIGNAL_GRACE_MS / 10)) {
       const isFresh = await this.take();
       if (isFresh && family.members.length === 0) return true;
-      // A pid from an old list may be another's by now. The group cannot be, while it has a member.
+      // A pid from an old list may have been reused. A group id cannot be reused while the group has a member.
       const targets = isFresh ? family.members.map(({ pid }) => pid) : family.group ? [-family.group] : [];
       for (const target of targets) if (!signalled.has(target)) this.#signal(target, signal);
       for (const target of targets) signalled.add(target);
-      await sleep(this.#clock, pause);
+      await sleep(this.#clock, delay);
     }
     return false;
   }
@@ -105,8 +110,8 @@ export class ProcessTracker {
     }
   }
 
-  async #look(): Promise<boolean> {
-    this.#callOffNext?.();
+  async #scan(): Promise<boolean> {
+    this.#cancelNextScan?.();
     // A family that is added while `ps` runs may be missing from its table.
     const families = [...this.#families];
     try {
@@ -123,15 +128,15 @@ export class ProcessTracker {
       this.#log.error({ err }, 'Cannot list the processes of the runtimes.');
       return false;
     } finally {
-      if (this.#families.size > 0) this.#callOffNext = this.#clock.after(INTERVAL, () => void this.take());
+      if (this.#families.size > 0) this.#cancelNextScan = this.#clock.after(SCAN_INTERVAL_MS, () => void this.take());
     }
   }
 
   async #readTable(): Promise<Row[]> {
     const table = await readProcessTable();
-    const nameOf = ({ pid, started }: KnownProcess): string => `${pid} ${started}`;
-    this.#markers = new Map(table.map((row) => [nameOf(row), this.#markers.get(nameOf(row)) ?? markerOf(row.pid)]));
-    return Promise.all(table.map(async (row) => ({ ...row, marker: await this.#markers.get(nameOf(row)) })));
+    const keyOf = ({ pid, started }: KnownProcess): string => `${pid} ${started}`;
+    this.#markers = new Map(table.map((row) => [keyOf(row), this.#markers.get(keyOf(row)) ?? markerOf(row.pid)]));
+    return Promise.all(table.map(async (row) => ({ ...row, marker: await this.#markers.get(keyOf(row)) })));
   }
 
   #record(record: Processes): void {
@@ -140,7 +145,10 @@ export class ProcessTracker {
       writeJson(this.#path, record);
       this.#recorded = record;
     } catch (err) {
-      this.#log.error({ err }, 'Cannot record the processes of the runtimes. They would outlive a killed host.');
+      this.#log.error(
+        { err },
+        'Cannot save the list of runtime processes. They will keep running if the host is killed.',
+      );
     }
   }
 }

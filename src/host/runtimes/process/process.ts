@@ -1,4 +1,4 @@
-// A runtime's process, with all that it starts.
+// A runtime's process, with all its descendants.
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
@@ -27,7 +27,7 @@ export interface RuntimeParts {
   log: Logger;
   /** Called when the runtime's state has changed. */
   onChange(): void;
-  /** Called once for each process that should have lived on: it died, or never got ready. */
+  /** Called once for each process that exits unexpectedly or never becomes ready. */
   onDeath(detail: string): void;
 }
 
@@ -36,11 +36,11 @@ export interface Exit {
   signal: NodeJS.Signals | null;
 }
 
-const TAIL_LENGTH = 2000;
-/** How long output may still come after the exit, from a child that has the same pipes. */
-const LINGER = SECOND / 2;
+const STDERR_TAIL_LENGTH = 2000;
+/** How long to wait after the exit for output from a child that shares the pipes. */
+const OUTPUT_GRACE_MS = SECOND / 2;
 
-/** Throws if the runtime's directory or first program is not there. */
+/** Throws if the runtime's directory or first program does not exist. */
 export function checkLaunchable({ home, agent }: RuntimeParts): void {
   try {
     checkDirectory(agent);
@@ -55,58 +55,54 @@ export class RuntimeProcess {
   readonly stdin: Writable;
   readonly stdout: Readable;
   readonly stderr: Readable;
-  /** Resolves once the process is on record, so that it would not outlive a killed host unseen. */
+  /** Resolves once the process is recorded, so that the next host can stop it if this host is killed. */
   readonly recorded: Promise<unknown>;
-  /** Resolves when the process and all its descendants have ended. */
+  /** Resolves when the process and all its descendants have exited. */
   readonly gone: Promise<Exit>;
-  readonly #parts: RuntimeParts;
+  readonly #deps: RuntimeParts;
   readonly #family: Family;
   #ending: Promise<void> | undefined;
   #exited = false;
-  #tail = '';
+  #stderrTail = '';
 
-  static async launch(
-    parts: RuntimeParts,
-    command: string,
-    variables: NodeJS.ProcessEnv = {},
-  ): Promise<RuntimeProcess> {
-    const { agent, home } = parts;
+  static async launch(deps: RuntimeParts, command: string, variables: NodeJS.ProcessEnv = {}): Promise<RuntimeProcess> {
+    const { agent, home } = deps;
     const marker = randomHex(16);
-    const own = { WILCO_AGENT_ID: agent.key.pubkey, [MARKER]: marker };
-    const env: NodeJS.ProcessEnv = { ...environmentOf(home, agent), ...own, ...variables };
+    const identity = { WILCO_AGENT_ID: agent.key.pubkey, [MARKER]: marker };
+    const env: NodeJS.ProcessEnv = { ...environmentOf(home, agent), ...identity, ...variables };
     const child = spawn(SHELL, ['-c', command], { cwd: agent.cwd, env, detached: true });
     await once(child, 'spawn').catch((error) => {
-      checkLaunchable(parts);
+      checkLaunchable(deps);
       throw error;
     });
-    return new RuntimeProcess(parts, child, marker, {
+    return new RuntimeProcess(deps, child, marker, {
       agent: agent.key.pubkey,
       thread: env.WILCO_THREAD,
       userHome: env.HOME,
     });
   }
 
-  private constructor(parts: RuntimeParts, child: ChildProcessWithoutNullStreams, marker: string, runs: Runs) {
-    this.#parts = parts;
+  private constructor(deps: RuntimeParts, child: ChildProcessWithoutNullStreams, marker: string, runs: Runs) {
+    this.#deps = deps;
     this.pid = child.pid as number;
-    this.stdin = child.stdin.on('error', (err) => parts.log.debug({ err }, 'The runtime does not read its input.'));
+    this.stdin = child.stdin.on('error', (err) => deps.log.debug({ err }, 'The runtime does not read its input.'));
     this.stdout = child.stdout;
     this.stderr = child.stderr;
-    this.#family = parts.processTracker.follow(this.pid, marker, runs);
-    this.recorded = parts.processTracker.take();
-    this.#keepErrors();
-    this.gone = this.#outlive(child);
+    this.#family = deps.processTracker.follow(this.pid, marker, runs);
+    this.recorded = deps.processTracker.take();
+    this.#captureStderr();
+    this.gone = this.#waitForExit(child);
   }
 
-  /** Whether it has exited or is being ended. */
+  /** Whether the process has exited or is being stopped. */
   get isOver(): boolean {
     return this.#exited || this.#ending !== undefined;
   }
 
-  /** A sentence about the process, and then the end of its standard error. */
+  /** Appends the end of the process's standard error to a sentence. */
   withErrors(sentence: string): string {
-    const tail = stripVTControlCharacters(this.#tail).replaceAll('\0', '').trim();
-    return tail === '' ? sentence : `${sentence}: ${tail}`;
+    const stderrTail = stripVTControlCharacters(this.#stderrTail).replaceAll('\0', '').trim();
+    return stderrTail === '' ? sentence : `${sentence}: ${stderrTail}`;
   }
 
   async end(): Promise<void> {
@@ -115,9 +111,9 @@ export class RuntimeProcess {
   }
 
   #endFamily(): Promise<void> {
-    const { processTracker } = this.#parts;
+    const { processTracker } = this.#deps;
     this.#ending ??= (async () => {
-      // The end of its input may make it exit, and leave orphans that were not yet counted.
+      // Closing its input may make the process exit, and leave orphans that are not recorded yet.
       if (!this.#exited) await processTracker.take();
       this.stdin.end();
       await processTracker.end(this.#family);
@@ -125,23 +121,23 @@ export class RuntimeProcess {
     return this.#ending;
   }
 
-  async #outlive(child: ChildProcessWithoutNullStreams): Promise<Exit> {
-    const { clock } = this.#parts;
+  async #waitForExit(child: ChildProcessWithoutNullStreams): Promise<Exit> {
+    const { clock } = this.#deps;
     const closed = new Promise((resolve) => child.once('close', resolve));
     const exit = await new Promise<Exit>((resolve) => child.once('exit', (code, signal) => resolve({ code, signal })));
     this.#exited = true;
-    if (exit.signal === null) await settlesWithin(clock, LINGER, closed);
+    if (exit.signal === null) await settlesWithin(clock, OUTPUT_GRACE_MS, closed);
     await this.#endFamily();
-    // A process that escaped the census could hold the pipes for ever.
-    await settlesWithin(clock, 2 * LINGER, closed);
+    // An untracked process could keep the pipes open forever.
+    await settlesWithin(clock, 2 * OUTPUT_GRACE_MS, closed);
     for (const pipe of [this.stdin, this.stdout, this.stderr]) pipe.destroy();
     return exit;
   }
 
-  #keepErrors(): void {
-    const { home, agent, log } = this.#parts;
+  #captureStderr(): void {
+    const { home, agent, log } = this.#deps;
     this.stderr.setEncoding('utf8').on('data', (text: string) => {
-      this.#tail = (this.#tail + text).slice(-TAIL_LENGTH);
+      this.#stderrTail = (this.#stderrTail + text).slice(-STDERR_TAIL_LENGTH);
       logErrors(home, agent.name, text, log);
     });
   }

@@ -1,4 +1,4 @@
-// A runtime's command is a line for the shell. This file knows just enough of its grammar to find the program.
+// A runtime's command is a shell line. This file parses just enough of it to find the program.
 
 export const SHELL = '/bin/sh';
 
@@ -9,12 +9,12 @@ const ONLY_WORDS = new RegExp(`^${WORD}(?:[ \\t]+${WORD})*$`);
 
 export const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
-/** The word that names a line's first program, still quoted. Undefined if only running the line would tell. */
+/** The first program of a shell line, still quoted. Undefined if that cannot be known without running the line. */
 export function programOf(command: string): string | undefined {
   const word = FIRST_WORD.exec(command)?.[0];
   return word === undefined || /^\w+=/.test(word) ? undefined : word;
 }
 
-/** Has a line of one program take the shell's place, so that the process is the program's own. */
+/** Prefixes a simple command with `exec`, so that the program replaces the shell and keeps its pid. */
 export const inPlaceOfShell = (command: string): string =>
   programOf(command) && ONLY_WORDS.test(command) ? `exec ${command}` : command;

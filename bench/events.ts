@@ -1,4 +1,4 @@
-// Durable events a second, from 50 connections.
+// Measures durable events per second, from 50 connections.
 import { compareRates } from './support/load.ts';
 import type { Measure } from './support/measure.ts';
 import { floodOf } from './support/yardsticks.ts';

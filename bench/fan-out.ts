@@ -1,9 +1,9 @@
-// A burst of events to 1,000 subscribers.
+// Measures how fast a burst of events reaches 1,000 subscribers.
 import { compareRates, runLoad } from './support/load.ts';
 import type { Measure } from './support/measure.ts';
 
 export const measure: Measure = () =>
-  compareRates((contender) => runLoad('burst', { subscribers: 1000, events: 200 }, contender), {
+  compareRates((relayType) => runLoad('burst', { subscribers: 1000, events: 200 }, relayType), {
     unit: 'frames a second',
     times: 10,
   });

@@ -1,34 +1,34 @@
-// From publish to subscriber, at 50 events a second.
+// Measures the latency from publish to subscriber, at 50 events per second.
 import { percent } from './support/load.ts';
 import { type Figure, type Measure, median, quantile, spread } from './support/measure.ts';
 import { type Contender, LAYOUTS, speedTarget } from './support/relays.ts';
 import { delaysOf, medianDelay } from './support/yardsticks.ts';
 
-const MOST_TAIL = 4;
+const MAX_P99_RATIO = 4;
 
-async function figuresOf(contender: Contender): Promise<Figure[]> {
-  const { delays, cpuShare } = await delaysOf(contender);
+async function measureRelay(relayType: Contender): Promise<Figure[]> {
+  const { delays, cpuShare } = await delaysOf(relayType);
   const [p50, p99] = [median(delays), quantile(delays, 0.99)];
-  const share = p50 / (await medianDelay('baseline'));
-  const middle = {
-    label: contender,
+  const ratio = p50 / (await medianDelay('baseline'));
+  const medianMetric = {
+    label: relayType,
     value: `${spread(delays, 'ms', 2)}; the load took ${percent(cpuShare)} of a core`,
   };
-  const tail = {
-    label: `${contender}, p99`,
+  const tailMetric = {
+    label: `${relayType}, p99`,
     value: `${p99.toFixed(2)} ms, or ${(p99 / p50).toFixed(1)} times its p50`,
-    target: speedTarget(contender, `at most ${MOST_TAIL} times`, p99 <= MOST_TAIL * p50),
+    target: speedTarget(relayType, `at most ${MAX_P99_RATIO} times`, p99 <= MAX_P99_RATIO * p50),
   };
-  const compared = {
-    label: `${contender}, p50 in times the baseline's`,
-    value: share.toFixed(2),
-    target: speedTarget(contender, 'at most a third', share <= 1 / 3),
+  const ratioMetric = {
+    label: `${relayType}, p50 in times the baseline's`,
+    value: ratio.toFixed(2),
+    target: speedTarget(relayType, 'at most a third', ratio <= 1 / 3),
   };
-  return contender === 'baseline' ? [middle, tail] : [middle, compared, tail];
+  return relayType === 'baseline' ? [medianMetric, tailMetric] : [medianMetric, ratioMetric, tailMetric];
 }
 
 export const measure: Measure = async () => {
-  const figures = await figuresOf('baseline');
-  for (const layout of LAYOUTS) figures.push(...(await figuresOf(layout)));
-  return figures;
+  const metrics = await measureRelay('baseline');
+  for (const layout of LAYOUTS) metrics.push(...(await measureRelay(layout)));
+  return metrics;
 };

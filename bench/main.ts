@@ -1,4 +1,4 @@
-// `npm run bench [-- NAME…]`: runs the measures in this folder, a file each, and prints their figures.
+// `npm run bench [-- NAME…]`: runs the benchmarks in this folder, one per file, and prints their results.
 import { readdirSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg } from 'node:os';
 import type { Measure } from './support/measure.ts';
@@ -7,14 +7,14 @@ import { inScope } from './support/scope.ts';
 const known = readdirSync(new URL('.', import.meta.url))
   .filter((file) => file.endsWith('.ts') && file !== 'main.ts')
   .map((file) => file.slice(0, -'.ts'.length));
-const asked = process.argv.slice(2);
-const unknown = asked.find((name) => !known.includes(name));
+const requested = process.argv.slice(2);
+const unknown = requested.find((name) => !known.includes(name));
 if (unknown !== undefined) {
-  console.error(`There is no measure "${unknown}". There are: ${known.join(', ')}.`);
+  console.error(`There is no benchmark "${unknown}". Choose from: ${known.join(', ')}.`);
   process.exit(1);
 }
 
-async function run(name: string): Promise<void> {
+async function runBenchmark(name: string): Promise<void> {
   const { measure }: { measure: Measure } = await import(`./${name}.ts`);
   console.log(`\n${name}`);
   await inScope(async (scope) => {
@@ -28,4 +28,4 @@ async function run(name: string): Promise<void> {
 
 const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}`;
 console.log(`Node ${process.version} on ${process.platform}, ${machine}, load ${loadavg()[0]?.toFixed(1)}`);
-for (const name of asked.length > 0 ? asked : known) await run(name);
+for (const name of requested.length > 0 ? requested : known) await runBenchmark(name);

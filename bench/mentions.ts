@@ -1,4 +1,5 @@
-// From a mention to a warm agent's prompt, and mentions answered a second by twenty instant agents.
+// Measures the time from a mention to a warm agent's prompt, and how many mentions twenty instant agents answer per
+// second.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../src/protocol/time.ts';
@@ -9,59 +10,59 @@ import { inEachLayout, type Layout, speedTarget, startWilco } from './support/re
 import { eventsPerSecond, medianDelay } from './support/yardsticks.ts';
 
 const AGENTS = 20;
-/** A round has this many mentions of each agent. */
-const EACH = 20;
-const [WARM_UP, ROUNDS] = [3, 5];
-const SINGLES = 200;
-/** Between single mentions, so that each finds the relay and the host at rest. */
-const PAUSE = 20;
-const MOST_DELAYS = 4;
+/** How often each agent is mentioned in one round. */
+const MENTIONS_PER_AGENT = 20;
+const [WARM_UP_ROUNDS, ROUNDS] = [3, 5];
+const SINGLE_MENTIONS = 200;
+/** The pause between single mentions, so that each finds the relay and the host idle. */
+const PAUSE_MS = 20;
+const MAX_DELAY_RATIO = 4;
 
 /** Each agent is mentioned again as soon as it has answered. */
 async function answersPerSecond({ agents, mention, ask }: Crew): Promise<number> {
-  const lines = agents.map((agent) => Array.from({ length: EACH }, () => mention(agent)));
-  const began = performance.now();
+  const queues = agents.map((agent) => Array.from({ length: MENTIONS_PER_AGENT }, () => mention(agent)));
+  const startedAt = performance.now();
   await Promise.all(
-    lines.map(async (line) => {
-      for (const event of line) await ask(event);
+    queues.map(async (queue) => {
+      for (const event of queue) await ask(event);
     }),
   );
-  return (AGENTS * EACH * SECOND) / (performance.now() - began);
+  return (AGENTS * MENTIONS_PER_AGENT * SECOND) / (performance.now() - startedAt);
 }
 
-async function run(layout: Layout, scope: Scope): Promise<{ rates: number[]; delays: number[] }> {
+async function runMentions(layout: Layout, scope: Scope): Promise<{ rates: number[]; delays: number[] }> {
   const { ada, host, urls } = await startWilco(layout, scope);
   await host.start();
   // The host is on the first node.
-  const crew = await startCrew(ada, { size: AGENTS, url: urls.at(-1) as string }, scope);
+  const instantAgents = await startCrew(ada, { size: AGENTS, url: urls.at(-1) as string }, scope);
   const [rates, delays] = [[] as number[], [] as number[]];
-  while (rates.length < WARM_UP + ROUNDS) rates.push(await answersPerSecond(crew));
-  while (delays.length < SINGLES) {
-    await sleep(PAUSE);
-    delays.push(await crew.ask(crew.mention(crew.agents[delays.length % AGENTS] as string)));
+  while (rates.length < WARM_UP_ROUNDS + ROUNDS) rates.push(await answersPerSecond(instantAgents));
+  while (delays.length < SINGLE_MENTIONS) {
+    await sleep(PAUSE_MS);
+    delays.push(await instantAgents.ask(instantAgents.mention(instantAgents.agents[delays.length % AGENTS] as string)));
   }
   assert.equal((await ada.client.call('sent', { limit: 1 })).pending, 0, 'An answer left its delivery open.');
-  return { rates: rates.slice(WARM_UP), delays };
+  return { rates: rates.slice(WARM_UP_ROUNDS), delays };
 }
 
-async function figuresOf(layout: Layout, scope: Scope): Promise<Figure[]> {
+async function measureLayout(layout: Layout, scope: Scope): Promise<Figure[]> {
   const [baseline, delay] = [await eventsPerSecond('baseline'), await medianDelay(layout)];
-  const { rates, delays } = await run(layout, scope);
-  const [share, times] = [median(rates) / baseline, median(delays) / delay];
+  const { rates, delays } = await runMentions(layout, scope);
+  const [rateRatio, delayRatio] = [median(rates) / baseline, median(delays) / delay];
   return [
     { label: `${layout}, mention to prompt`, value: spread(delays, 'ms') },
     {
       label: '  in times publish to subscriber',
-      value: times.toFixed(1),
-      target: speedTarget(layout, `at most ${MOST_DELAYS}`, times <= MOST_DELAYS),
+      value: delayRatio.toFixed(1),
+      target: speedTarget(layout, `at most ${MAX_DELAY_RATIO}`, delayRatio <= MAX_DELAY_RATIO),
     },
     { label: `${layout}, answered`, value: spread(rates, 'a second', 0) },
     {
       label: "  in times the baseline's events",
-      value: share.toFixed(2),
-      target: speedTarget(layout, 'at least 1', share >= 1),
+      value: rateRatio.toFixed(2),
+      target: speedTarget(layout, 'at least 1', rateRatio >= 1),
     },
   ];
 }
 
-export const measure: Measure = inEachLayout(figuresOf);
+export const measure: Measure = inEachLayout(measureLayout);

@@ -1,4 +1,4 @@
-// What must not slow down as a workspace ages, in a log of 1,000,000 events beside one of 100,000.
+// Times the operations that must not slow down as a workspace grows, in logs of 100,000 and 1,000,000 events.
 import assert from 'node:assert/strict';
 import { defaultTimers } from '../src/protocol/time.ts';
 import { Transaction } from '../src/relay/core/transaction.ts';
@@ -10,18 +10,18 @@ import { type LongLived, longLived, OPEN, pick } from './support/long-lived.ts';
 import { type Figure, type Measure, median, spread } from './support/measure.ts';
 import { inEachLayout, type Layout } from './support/relays.ts';
 
-const LONG = Number(process.env.BENCH_EVENTS ?? 1_000_000);
-const SHORT = LONG / 10;
-const WARM_UP = 20;
+const LONG_LOG_EVENTS = Number(process.env.BENCH_EVENTS ?? 1_000_000);
+const SHORT_LOG_EVENTS = LONG_LOG_EVENTS / 10;
+const WARM_UP_ROUNDS = 20;
 /** Each sweep uses up one of the open asks. */
-const ROUNDS = OPEN - WARM_UP;
-const PAGE = 50;
-const MOST = 1.5;
+const ROUNDS = OPEN - WARM_UP_ROUNDS;
+const PAGE_SIZE = 50;
+const MAX_RATIO = 1.5;
 
-/** Does one round of something, checks what came of it, and says how long the part that counts took. */
+/** Runs one round of an operation, checks the result, and returns the milliseconds that the measured step took. */
 type Trial = (round: number) => Promise<number>;
 
-async function time<Result>(work: () => Promise<Result>, check: (result: Result) => unknown): Promise<number> {
+async function timeAndCheck<Result>(work: () => Promise<Result>, check: (result: Result) => unknown): Promise<number> {
   const start = performance.now();
   const result = await work();
   const ms = performance.now() - start;
@@ -31,20 +31,20 @@ async function time<Result>(work: () => Promise<Result>, check: (result: Result)
 
 const calls: Record<string, (workspace: LongLived, round: number) => Promise<number>> = {
   'history page': ({ ada, channels, events }, round) =>
-    time(
+    timeAndCheck(
       () => {
         const around = Math.round(events * (1 - round / (2 * OPEN)));
-        return ada.client.call('posts.list', { channel: pick(channels, round), around, before: PAGE });
+        return ada.client.call('posts.list', { channel: pick(channels, round), around, before: PAGE_SIZE });
       },
-      ({ posts }) => assert.equal(posts.filter(({ replies }) => replies?.count).length, PAGE),
+      ({ posts }) => assert.equal(posts.filter(({ replies }) => replies?.count).length, PAGE_SIZE),
     ),
   inbox: ({ ada }) =>
-    time(
+    timeAndCheck(
       () => ada.client.call('inbox', {}),
       ({ deliveries }) => assert.equal(deliveries.length, OPEN),
     ),
   why: ({ ada, answered }, round) =>
-    time(
+    timeAndCheck(
       () => ada.client.call('why', { id: pick(answered, round) }),
       ({ deliveries: [ask] }) =>
         assert.deepEqual(
@@ -54,15 +54,15 @@ const calls: Record<string, (workspace: LongLived, round: number) => Promise<num
     ),
   async claim({ ada, hand, channels }, round) {
     const { id } = await ada.client.send(pick(channels, round), '@scout what now?');
-    return time(hand.take, (turn) => {
+    return timeAndCheck(hand.take, (turn) => {
       assert.equal(turn.request?.id, id);
       return hand.answer(turn, 'This.');
     });
   },
 };
 
-/** The relay sweeps by its own clock, so the same queries and decision are made here, with the relay stopped. */
-async function sweeping({ ada, relays, held }: LongLived, scope: Scope): Promise<Trial> {
+/** The relay sweeps on its own timer, so this stops the relay and runs the same queries and ledger step directly. */
+async function createSweepTrial({ ada, relays, held }: LongLived, scope: Scope): Promise<Trial> {
   for (const relay of relays) await relay.stop();
   const store = await openStore(ada);
   scope.atEnd(() => store.close());
@@ -90,36 +90,39 @@ async function sweeping({ ada, relays, held }: LongLived, scope: Scope): Promise
       const ask = deliveries.get(id);
       if (ask) deliveries.put({ ...ask, expiresAt: at, next: { what: 'expire', at } });
     });
-    return time(sweep, (changes) =>
+    return timeAndCheck(sweep, (changes) =>
       assert.ok(changes.some(({ delivery }) => delivery.id === id && delivery.state === 'expired')),
     );
   };
 }
 
-/** In turn, so that whatever else the machine does slows both alike. */
+/** Alternates the two logs, so that other load on the machine slows both equally. */
 async function compare(label: string, inShort: Trial, inLong: Trial): Promise<Figure[]> {
   const [short, long]: [number[], number[]] = [[], []];
-  for (let round = 0; round < WARM_UP + ROUNDS; round++) {
+  for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
     short.push(await inShort(round));
     long.push(await inLong(round));
   }
-  for (const times of [short, long]) times.splice(0, WARM_UP);
+  for (const times of [short, long]) times.splice(0, WARM_UP_ROUNDS);
   const ratio = median(long) / median(short);
-  const target = { words: `at most ${MOST}`, met: ratio <= MOST };
+  const target = { words: `at most ${MAX_RATIO}`, met: ratio <= MAX_RATIO };
   return [
-    { label: `${label}, at ${SHORT}`, value: spread(short, 'ms', 2) },
-    { label: `${label}, at ${LONG}`, value: spread(long, 'ms', 2) },
+    { label: `${label}, at ${SHORT_LOG_EVENTS}`, value: spread(short, 'ms', 2) },
+    { label: `${label}, at ${LONG_LOG_EVENTS}`, value: spread(long, 'ms', 2) },
     { label: `${label}, the ratio`, value: ratio.toFixed(2), target },
   ];
 }
 
-async function figuresOn(layout: Layout, scope: Scope): Promise<Figure[]> {
-  const [short, long] = [await longLived(layout, SHORT, scope), await longLived(layout, LONG, scope)];
-  const figures: Figure[] = [];
+async function measureLayout(layout: Layout, scope: Scope): Promise<Figure[]> {
+  const [short, long] = [
+    await longLived(layout, SHORT_LOG_EVENTS, scope),
+    await longLived(layout, LONG_LOG_EVENTS, scope),
+  ];
+  const metrics: Figure[] = [];
   for (const [name, call] of Object.entries(calls))
-    figures.push(...(await compare(`${layout}: ${name}`, call.bind(null, short), call.bind(null, long))));
-  const sweeps = [await sweeping(short, scope), await sweeping(long, scope)] as const;
-  return [...figures, ...(await compare(`${layout}: deadline sweep`, ...sweeps))];
+    metrics.push(...(await compare(`${layout}: ${name}`, call.bind(null, short), call.bind(null, long))));
+  const sweeps = [await createSweepTrial(short, scope), await createSweepTrial(long, scope)] as const;
+  return [...metrics, ...(await compare(`${layout}: deadline sweep`, ...sweeps))];
 }
 
-export const measure: Measure = inEachLayout(figuresOn);
+export const measure: Measure = inEachLayout(measureLayout);

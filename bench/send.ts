@@ -1,4 +1,4 @@
-// `wilco send` as a whole process against a real relay and host, beside a Node that does nothing.
+// Times `wilco send` from start to exit against a real relay and host, and compares it with `node -e 0`.
 import assert from 'node:assert/strict';
 import { BIN } from '../test/support/programs.ts';
 import type { Scope } from '../test/support/scope.ts';
@@ -6,22 +6,22 @@ import { type Figure, type Measure, median, spread } from './support/measure.ts'
 import { inEachLayout, type Layout, speedTarget, startWilco } from './support/relays.ts';
 import { timeProcess } from './support/whole-process.ts';
 
-const WARM_UP = 10;
+const WARM_UP_ROUNDS = 10;
 const ROUNDS = 60;
-const MOST = 4;
+const MAX_RATIO = 4;
 
-async function figuresOf(layout: Layout, scope: Scope): Promise<Figure[]> {
+async function measureLayout(layout: Layout, scope: Scope): Promise<Figure[]> {
   const { ada, host } = await startWilco(layout, scope);
   await host.start();
-  const texts = Array.from({ length: WARM_UP + ROUNDS }, (_, round) => `Build ${round} is green.`);
+  const texts = Array.from({ length: WARM_UP_ROUNDS + ROUNDS }, (_, round) => `Build ${round} is green.`);
 
-  // In turn, so that whatever else the machine does slows both alike.
+  // Alternate the commands, so that other load on the machine slows both equally.
   const rounds = texts
     .map((text) => ({
       node: timeProcess([process.execPath, '-e', '0']).ms,
       send: timeProcess([process.execPath, BIN, 'send', 'general', text], { env: { WILCO_HOME: ada.home.dir } }).ms,
     }))
-    .slice(WARM_UP);
+    .slice(WARM_UP_ROUNDS);
 
   const { messages } = await ada.client.call('messages.list', { channel: 'general', limit: texts.length });
   assert.deepEqual(
@@ -37,9 +37,9 @@ async function figuresOf(layout: Layout, scope: Scope): Promise<Figure[]> {
     {
       label: '  in times node -e 0',
       value: ratio.toFixed(2),
-      target: speedTarget(layout, `at most ${MOST}`, ratio <= MOST),
+      target: speedTarget(layout, `at most ${MAX_RATIO}`, ratio <= MAX_RATIO),
     },
   ];
 }
 
-export const measure: Measure = inEachLayout(figuresOf);
+export const measure: Measure = inEachLayout(measureLayout);

@@ -1,4 +1,4 @@
-// A host with 1,000 agents that nobody asks anything: what it holds, and what it and the relay do meanwhile.
+// Measures a host with 1,000 sleeping agents: its memory, and the CPU that it and the relay use while idle.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { agentSpecSchema, saveAgent } from '../src/home/agents.ts';
@@ -14,14 +14,14 @@ import { inEachLayout, type Layout, startWilco } from './support/relays.ts';
 import { megabytesOf, shareOfCore } from './support/usage.ts';
 
 const AGENTS = 1000;
-const AT_ONCE = 50;
-const SETTLING = 10 * SECOND;
-/** Each holds two heartbeats. */
-const [WINDOWS, WINDOW] = [5, 10 * SECOND];
-const MOST_MB = 150;
-const MOST_PERCENT = 1;
+const BATCH_SIZE = 50;
+const WARM_UP_MS = 10 * SECOND;
+/** Each sampling window covers two heartbeats. */
+const [WINDOWS, WINDOW_MS] = [5, 10 * SECOND];
+const MAX_MB = 150;
+const MAX_CPU_PERCENT = 1;
 
-/** What `wilco agents add` does, but for the trial of each runtime. */
+/** Does what `wilco agents add` does, without test-starting each runtime. */
 async function addAgents({ home, client, dir }: Machine): Promise<void> {
   const link = new RelayLink(home);
   const settings = { runtime: { type: 'exec', command: 'echo Awake.' }, cwd: dir, env: {}, respondTo: 'owner' };
@@ -31,48 +31,48 @@ async function addAgents({ home, client, dir }: Machine): Promise<void> {
     saveAgent(home, { ...spec, key, authTag });
     return link.call('place', () => ({ ...spec, profile: key.sign(profile(name, authTag), link.now()) }));
   }
-  for (let added = 0; added < AGENTS; added += AT_ONCE)
-    await Promise.all(Array.from({ length: AT_ONCE }, (_, more) => add(`agent${added + more + 1}`)));
+  for (let added = 0; added < AGENTS; added += BATCH_SIZE)
+    await Promise.all(Array.from({ length: BATCH_SIZE }, (_, index) => add(`agent${added + index + 1}`)));
 }
 
-async function figuresOf(layout: Layout, scope: Scope): Promise<Figure[]> {
+async function measureLayout(layout: Layout, scope: Scope): Promise<Figure[]> {
   const { ada, host, relay } = await startWilco(layout, scope);
   // The first start pairs the host.
   await host.start();
   await host.stop();
   await addAgents(ada);
   await host.start();
-  await sleep(SETTLING);
+  await sleep(WARM_UP_MS);
 
   const [hostPid = 0, relayPid = 0] = [host.pid, relay.pid];
   const windows: Array<Record<'host' | 'relay' | 'mb' | 'children', number>> = [];
   while (windows.length < WINDOWS) {
-    const [ofHost, ofRelay] = await Promise.all([shareOfCore(hostPid, WINDOW), shareOfCore(relayPid, WINDOW)]);
+    const [hostCpu, relayCpu] = await Promise.all([shareOfCore(hostPid, WINDOW_MS), shareOfCore(relayPid, WINDOW_MS)]);
     const children = familyOf([hostPid]).length - 1;
-    windows.push({ host: ofHost, relay: ofRelay, mb: megabytesOf([hostPid]), children });
+    windows.push({ host: hostCpu, relay: relayCpu, mb: megabytesOf([hostPid]), children });
   }
 
   const agents = await ada.client.call('agents.list', {});
-  assert.equal(agents.filter(({ status }) => status === 'asleep').length, AGENTS, 'Not all are asleep.');
+  assert.equal(agents.filter(({ status }) => status === 'asleep').length, AGENTS, 'Some agents are not asleep.');
   const { answer } = await ada.wilco('ask', `agent${AGENTS}`, 'Are you there?');
   assert.equal(answer.text, 'Awake.');
 
-  const all = (what: keyof (typeof windows)[number]): number[] => windows.map((window) => window[what]);
-  const [mb, children] = [Math.max(...all('mb')), Math.max(...all('children'))];
+  const samplesOf = (field: keyof (typeof windows)[number]): number[] => windows.map((window) => window[field]);
+  const [mb, children] = [Math.max(...samplesOf('mb')), Math.max(...samplesOf('children'))];
   return [
     {
       label: `${layout}, a host of ${AGENTS} sleepers`,
       value: `${mb.toFixed(0)} MB`,
-      target: { words: `at most ${MOST_MB}`, met: mb <= MOST_MB },
+      target: { words: `at most ${MAX_MB}`, met: mb <= MAX_MB },
     },
     { label: '  its child processes', value: `${children}`, target: { words: 'none', met: children === 0 } },
     {
       label: '  its share of a core',
-      value: spread(all('host'), '%'),
-      target: { words: `under ${MOST_PERCENT}`, met: median(all('host')) < MOST_PERCENT },
+      value: spread(samplesOf('host'), '%'),
+      target: { words: `under ${MAX_CPU_PERCENT}`, met: median(samplesOf('host')) < MAX_CPU_PERCENT },
     },
-    { label: "  its relay's share of a core", value: spread(all('relay'), '%') },
+    { label: "  its relay's share of a core", value: spread(samplesOf('relay'), '%') },
   ];
 }
 
-export const measure: Measure = inEachLayout(figuresOf);
+export const measure: Measure = inEachLayout(measureLayout);

@@ -1,4 +1,5 @@
-// The web app in Chromium against a real relay: its weight, a long channel beside a short one, and scrolling back.
+// Measures the web app in Chromium against a real relay: script size, opening a long and a short channel, and scrolling
+// back.
 import assert from 'node:assert/strict';
 import type { Page } from 'playwright-core';
 import { paths } from '../src/web/paths.ts';
@@ -9,18 +10,18 @@ import { fill } from './support/fill.ts';
 import { type Figure, type Measure, median, quantile, spread } from './support/measure.ts';
 
 const SIZES = { short: 500, long: 50_000 };
-const WARM_UP = 3;
+const WARM_UP_ROUNDS = 3;
 const ROUNDS = 21;
-const MOST_KB = 250;
-const MOST_TIMES = 1.5;
-/** A brisk flick: 3,600 pixels a second. */
-const PIXELS_A_FRAME = 60;
+const MAX_KB = 250;
+const MAX_RATIO = 1.5;
+/** A fast scroll: 3,600 pixels per second. */
+const PIXELS_PER_FRAME = 60;
 const SCROLLED_POSTS = 500;
 /** Two frames at 60 Hz, so at most one is dropped. */
-const LONGEST_FRAME = 34;
+const MAX_FRAME_MS = 34;
 
-/** Scripts as they came over the wire, into an empty cache. */
-async function weigh(page: Page, channel: string): Promise<Figure[]> {
+/** Measures the size of the scripts as transferred, with an empty cache. */
+async function measureScriptSize(page: Page, channel: string): Promise<Figure[]> {
   await (await page.context().newCDPSession(page)).send('Network.clearBrowserCache');
   await page.goto(paths.channel(channel));
   await rowWith(page, '[1]').waitFor();
@@ -35,14 +36,14 @@ async function weigh(page: Page, channel: string): Promise<Figure[]> {
   const kbOf = (some: typeof scripts): number => some.reduce((sum, it) => sum + it.encodedBodySize, 0) / 1000;
   const first = kbOf(scripts.filter(({ startTime }) => startTime < paintedAt));
   assert.ok(first > 0, 'No script came before the first paint.');
-  const target = { words: `at most ${MOST_KB}`, met: first <= MOST_KB };
+  const target = { words: `at most ${MAX_KB}`, met: first <= MAX_KB };
   return [
     { label: 'gzipped script before the first paint', value: `${first.toFixed(0)} kB`, target },
     { label: 'the same, once code is highlighted', value: `${kbOf(scripts).toFixed(0)} kB` },
   ];
 }
 
-/** From the click in the sidebar to the first frame in which the newest post is on the screen. */
+/** Times from the click in the sidebar to the first frame that shows the newest post. */
 async function timeOpening(page: Page, name: string, newest: string): Promise<number> {
   await itemOf(page, 'general').click();
   await page.getByText('This is the start of the channel').waitFor();
@@ -59,8 +60,8 @@ async function timeOpening(page: Page, name: string, newest: string): Promise<nu
   }, newest);
 }
 
-/** Scrolls up in every frame, and notes how long each took and which post was then in the middle of the screen. */
-async function scrollBack(page: Page): Promise<Figure[]> {
+/** Scrolls up on every frame, and records each frame's duration and which post is in the middle of the screen. */
+async function measureScrolling(page: Page): Promise<Figure[]> {
   // The main thread's own processor time, which other work on the machine hardly changes.
   const devTools = await page.context().newCDPSession(page);
   await devTools.send('Performance.enable', { timeDomain: 'threadTicks' });
@@ -83,7 +84,7 @@ async function scrollBack(page: Page): Promise<Figure[]> {
       }
       return frames;
     },
-    { step: PIXELS_A_FRAME, until: SCROLLED_POSTS },
+    { step: PIXELS_PER_FRAME, until: SCROLLED_POSTS },
   );
   const { metrics } = await devTools.send('Performance.getMetrics');
   const busy = 1000 * (metrics.find(({ name }) => name === 'TaskDuration')?.value ?? Number.NaN);
@@ -91,20 +92,24 @@ async function scrollBack(page: Page): Promise<Figure[]> {
   assert.ok(Math.max(...posts) >= SCROLLED_POSTS, `The list got no further back than post ${Math.max(...posts)}.`);
 
   const times = frames.map(({ ms }) => ms);
-  const slow = quantile(times, 0.95);
+  const p95 = quantile(times, 0.95);
   // A frame moves less than two posts, so any other step is a jump.
   const jumps = posts.filter((post, n) => ![0, 1, 2].includes(post - (posts[n - 1] ?? post))).length;
-  const faults = jumps + frames.length - posts.length;
+  const badFrames = jumps + frames.length - posts.length;
   return [
     { label: `a frame, scrolling back ${SCROLLED_POSTS} posts`, value: spread(times, 'ms') },
     {
       label: '95 in 100 frames within',
-      value: `${slow.toFixed(1)} ms`,
-      target: { words: `at most ${LONGEST_FRAME}`, met: slow <= LONGEST_FRAME },
+      value: `${p95.toFixed(1)} ms`,
+      target: { words: `at most ${MAX_FRAME_MS}`, met: p95 <= MAX_FRAME_MS },
     },
     { label: 'the longest frame', value: `${Math.max(...times).toFixed(1)} ms` },
     { label: "the page's processor time for a frame", value: `${(busy / frames.length).toFixed(1)} ms` },
-    { label: 'frames that jumped or were blank', value: `${faults}`, target: { words: 'none', met: faults === 0 } },
+    {
+      label: 'frames that jumped or were blank',
+      value: `${badFrames}`,
+      target: { words: 'none', met: badFrames === 0 },
+    },
   ];
 }
 
@@ -112,7 +117,7 @@ export const measure: Measure = async (scope) => {
   const { ada, relay, addPerson } = await startWorkspace({ run: 'relay' }, scope);
   const authors = [ada.client.pubkey, (await addPerson('bo')).client.pubkey];
 
-  async function filled(name: keyof typeof SIZES): Promise<{ channel: string; newest: string }> {
+  async function createFilledChannel(name: keyof typeof SIZES): Promise<{ channel: string; newest: string }> {
     const { id: channel } = await ada.client.createChannel(name, { members: authors });
     await relay.stop();
     await fill(ada, channel, authors, SIZES[name]);
@@ -121,15 +126,16 @@ export const measure: Measure = async (scope) => {
     const [oldest] = (await ada.client.call('posts.list', { channel, around: 0, before: 0, after: 1 })).posts;
     assert.ok(oldest?.text.startsWith(`[${SIZES[name]}]`), `#${name} is not full.`);
     await ada.client.call('unread.mark', { channel, upTo: head });
-    return { channel, newest: posts[0]?.id ?? '' };
+    assert.ok(posts[0], `#${name} has no posts.`);
+    return { channel, newest: posts[0].id };
   }
-  const [short, long] = [await filled('short'), await filled('long')];
+  const [short, long] = [await createFilledChannel('short'), await createFilledChannel('long')];
   const page = await (await startBrowsers(scope)).signIn(ada);
-  const weight = await weigh(page, long.channel);
+  const scriptSize = await measureScriptSize(page, long.channel);
 
-  // In turn, so that whatever else the machine does slows both alike.
+  // Alternate the channels, so that other load on the machine slows both equally.
   const times = { short: [] as number[], long: [] as number[] };
-  for (let round = -WARM_UP; round < ROUNDS; round++) {
+  for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
     const pair = [
       await timeOpening(page, 'short', short.newest),
       await timeOpening(page, 'long', long.newest),
@@ -140,14 +146,14 @@ export const measure: Measure = async (scope) => {
   }
   const ratio = median(times.long) / median(times.short);
   return [
-    ...weight,
+    ...scriptSize,
     { label: `opening a channel of ${SIZES.short}`, value: spread(times.short, 'ms') },
     { label: `opening a channel of ${SIZES.long}`, value: spread(times.long, 'ms') },
     {
       label: 'the long one, in times the short one',
       value: ratio.toFixed(2),
-      target: { words: `at most ${MOST_TIMES}`, met: ratio <= MOST_TIMES },
+      target: { words: `at most ${MAX_RATIO}`, met: ratio <= MAX_RATIO },
     },
-    ...(await scrollBack(page)),
+    ...(await measureScrolling(page)),
   ];
 };

@@ -1,10 +1,10 @@
-// The least of an ACP runtime. A drill starts hundreds, so it does without the SDK, which takes longer to load than Node.
+// A minimal ACP runtime. A drill starts hundreds of these, so it avoids the SDK, which takes longer to load than Node.
 import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
 
 const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));
 
-function methodsFor(answer) {
+function createMethods(answer) {
   const turns = new Map();
   return {
     initialize: () => ({ protocolVersion: 1 }),
@@ -39,9 +39,9 @@ async function reply(method, params) {
   }
 }
 
-/** `answer` takes a prompt's text and a signal, and gives the turn's final message. */
+/** `answer` takes a prompt's text and an abort signal, and returns the turn's final message. */
 export function serveAcp(answer) {
-  const methods = methodsFor(answer);
+  const methods = createMethods(answer);
   createInterface(process.stdin).on('line', async (line) => {
     const { id, method, params } = JSON.parse(line);
     const outcome = await reply(methods[method], params);

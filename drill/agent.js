@@ -1,5 +1,5 @@
-// A runtime that, like a real one, passes each prompt to a model and its reply back. Its arguments are its name and the
-// model's URL.
+// A runtime that, like a real one, sends each prompt to a model and returns the reply.
+// Its arguments are the agent's name and the model's URL.
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { text } from 'node:stream/consumers';

@@ -1,4 +1,4 @@
-// How each kind of fault is brought about, and healed.
+// How each kind of fault is injected and healed.
 import { execFileSync } from 'node:child_process';
 import pg from 'pg';
 import type { Part } from '../test/support/machine.ts';
@@ -9,7 +9,7 @@ import type { FaultKind } from './fault-kinds.ts';
 import type { Line } from './line.ts';
 import type { Model } from './model.ts';
 
-/** What a fault may strike. Each kind uses its own part of this. */
+/** Everything that a fault can affect. Each kind of fault uses only some of these fields. */
 export interface Target {
   part: Part;
   line: Line;
@@ -17,47 +17,47 @@ export interface Target {
   model: Model;
   agent: string;
   pid: number;
-  /** One more seeded choice. */
+  /** A seeded random choice, for faults that have two variants. */
   coin: boolean;
 }
 
-/** Strikes at once, and returns what heals it. */
-type Blow = (target: Target) => () => unknown;
+/** Injects the fault at once, and returns a function that heals it. */
+type InjectFault = (target: Target) => () => unknown;
 
-const nothing = (): void => undefined;
+const noop = (): void => undefined;
 
-const kill: Blow = ({ part }) => {
-  const gone = part.kill();
+const kill: InjectFault = ({ part }) => {
+  const killed = part.kill();
   return async () => {
-    await gone;
+    await killed;
     await part.start();
   };
 };
 
-const freeze: Blow = ({ part }) => {
+const freeze: InjectFault = ({ part }) => {
   part.freeze();
   return part.thaw;
 };
 
-/** With a limit of 0 on the size of files, every write to one fails. */
-const fillDisk: Blow = ({ part }) => {
+/** Simulates a full disk: with a file size limit of 0, every write to a file fails. */
+const fillDisk: InjectFault = ({ part }) => {
   const limit = (pid: number, size: string): unknown => execFileSync('prlimit', [`--pid=${pid}`, `--fsize=${size}:`]);
   limit(part.pid as number, '0');
   return () => limit(part.pid as number, 'unlimited');
 };
 
-const cut: Blow = ({ line }) => {
+const cut: InjectFault = ({ line }) => {
   line.cut();
   return () => line.mend();
 };
 
-const blackHole: Blow = ({ line, coin }) => {
+const blackHole: InjectFault = ({ line, coin }) => {
   line.blackHole();
   return () => line.mend(coin ? 'late' : 'never');
 };
 
-const burst =
-  (status: 429 | 500): Blow =>
+const failModelCalls =
+  (status: 429 | 500): InjectFault =>
   ({ model, agent }) => {
     model.outages.set(agent, status);
     return () => model.outages.delete(agent);
@@ -71,7 +71,7 @@ async function dropListeners({ url }: PostgresServer): Promise<void> {
   await client.end();
 }
 
-export const blows: Record<FaultKind, Blow> = {
+export const blows: Record<FaultKind, InjectFault> = {
   'relay killed': kill,
   'relay frozen': freeze,
   'relay disk full': fillDisk,
@@ -92,16 +92,16 @@ export const blows: Record<FaultKind, Blow> = {
   'host disk full': fillDisk,
   'host clock jumps': ({ part }) => {
     part.process?.child.kill('SIGUSR2');
-    return nothing;
+    return noop;
   },
   'runtime killed': ({ pid }) => {
     signalAll([pid], 'SIGKILL');
-    return nothing;
+    return noop;
   },
   'runtime frozen': ({ pid }) => {
     signalAll([pid], 'SIGSTOP');
     return () => signalAll([pid], 'SIGCONT');
   },
-  'burst of 500s': burst(500),
-  'burst of 429s': burst(429),
+  'burst of 500s': failModelCalls(500),
+  'burst of 429s': failModelCalls(429),
 };

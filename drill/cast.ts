@@ -1,20 +1,19 @@
-// Who takes part in a drill, and under which timers.
+// The size, members and timers of a drill.
 import { SECOND } from '../src/protocol/time.ts';
 
 export interface Size {
   mentions: number;
   agents: number;
   faults: number;
-  /** A runtime's fault that meets no turn is left out. */
+  /** The fewest faults that must be injected. A runtime fault is skipped if no turn is running. */
   leastFaults: number;
-  /** Mentions a second. */
   pace: number;
 }
 
 export const FULL: Size = { mentions: 10_000, agents: 20, faults: 210, leastFaults: 200, pace: 32 };
 export const SHORT: Size = { mentions: 400, agents: 6, faults: 16, leastFaults: 8, pace: 12 };
 
-/** Each has a machine with a host. The first owns the workspace. */
+/** Each person has a machine with a host. The first person owns the workspace. */
 export const PEOPLE = ['ada', 'bo', 'cy'] as const;
 export type Person = (typeof PEOPLE)[number];
 
@@ -32,7 +31,7 @@ export const agentsOf = ({ agents }: Size): Agent[] =>
     owner: PEOPLE[index % PEOPLE.length] as Person,
   }));
 
-/** Far shorter than the defaults, so that minutes hold hundreds of faults that outlast their deadlines. */
+/** Far shorter than the defaults, so that a few minutes can hold hundreds of faults that outlast their deadlines. */
 export const TIMERS = {
   lease: 3 * SECOND,
   pickup: 3 * SECOND,

@@ -1,32 +1,32 @@
 import { createHash } from 'node:crypto';
 
-/** Chance from a seed. Each label has a sequence of its own, so that the order in which processes run changes nothing. */
+/** A seeded random source. Each label has its own sequence, so the order in which processes run changes nothing. */
 export class Dice {
   readonly #name: string;
-  #rolls = 0;
+  #counter = 0;
 
   constructor(seed: number, ...label: Array<string | number>) {
     this.#name = [seed, ...label].join(':');
   }
 
-  /** From 0 up to, and not including, 1. */
+  /** A number from 0 (inclusive) to 1 (exclusive). */
   roll(): number {
     return (
       createHash('sha256')
-        .update(`${this.#name}:${this.#rolls++}`)
+        .update(`${this.#name}:${this.#counter++}`)
         .digest()
         .readUInt32BE() /
       2 ** 32
     );
   }
 
-  chance(share: number): boolean {
-    return this.roll() < share;
+  chance(probability: number): boolean {
+    return this.roll() < probability;
   }
 
-  /** A whole number, with both ends included. */
-  between(least: number, most: number): number {
-    return least + Math.floor(this.roll() * (most - least + 1));
+  /** An integer from `min` to `max`, both inclusive. */
+  between(min: number, max: number): number {
+    return min + Math.floor(this.roll() * (max - min + 1));
   }
 
   pick<Item>(items: readonly Item[]): Item {

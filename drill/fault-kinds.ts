@@ -3,14 +3,14 @@ import { NODES, PEOPLE, type Size } from './cast.ts';
 
 export type Layout = 'sqlite' | 'cluster';
 
-interface Kind {
-  /** What it strikes. `senders` is the people's connection. */
+interface FaultSpec {
+  /** What the fault affects. `senders` is the people's connection. */
   on: 'relay' | 'database' | 'senders' | 'host' | 'runtime';
-  /** How many of it are in a deck. */
+  /** How often this kind is picked, relative to the others. */
   weight: number;
-  /** The least and the most milliseconds before it is healed. */
+  /** The minimum and maximum time before the fault is healed. */
   lasts: [number, number];
-  /** The code of the notice that it earns if it lasts. */
+  /** The code of the notice that the fault causes if it lasts long enough. */
   notice?: string;
   only?: Layout;
 }
@@ -33,12 +33,12 @@ const kinds = {
   'runtime frozen': { on: 'runtime', weight: 4, lasts: [300, 14_000], notice: 'stalled' },
   'burst of 500s': { on: 'runtime', weight: 3, lasts: [200, 2000] },
   'burst of 429s': { on: 'runtime', weight: 3, lasts: [500, 4000], notice: 'quota' },
-} satisfies Record<string, Kind>;
+} satisfies Record<string, FaultSpec>;
 
 export type FaultKind = keyof typeof kinds;
-export const faultKinds: Record<FaultKind, Kind> = kinds;
+export const faultKinds: Record<FaultKind, FaultSpec> = kinds;
 
-/** How many things there are for a kind to strike. */
+/** How many targets this kind of fault can choose from. Zero if it does not apply to the layout. */
 export function targetsOf(kind: FaultKind, layout: Layout, size: Size): number {
   const { on, only = layout } = faultKinds[kind];
   const relay = layout === 'cluster' ? NODES : 1;

@@ -1,4 +1,4 @@
-// What the checker is given: the drill's own records, and the log as any member can read it. Times are Unix milliseconds.
+// The checker's input: the drill's own records, and the log as any member can read it. Times are Unix milliseconds.
 import type { Receipt } from '../src/protocol/delivery.ts';
 import type { FaultKind } from './fault-kinds.ts';
 
@@ -17,7 +17,7 @@ export interface Accepted {
 
 export interface Struck extends Span {
   kind: FaultKind;
-  /** The agents that it could touch. */
+  /** The agents that the fault could affect. */
   agents: string[];
   isMidTurn: boolean;
 }
@@ -37,13 +37,13 @@ export interface Notice {
 export interface History {
   accepted: Accepted[];
   faults: Struck[];
-  /** When no relay could write. */
+  /** The spans in which no relay could write. */
   outages: Span[];
-  /** The messages that reached a subscriber who sat through all the faults. */
+  /** The ids of the messages that reached a subscriber who stayed subscribed through all the faults. */
   followed: string[];
   messages: Message[];
   notices: Notice[];
-  /** Of the deliveries to agents. */
+  /** The receipts of deliveries to agents. */
   receipts: Receipt[];
   endedAt: number;
 }

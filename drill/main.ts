@@ -1,4 +1,4 @@
-// `npm run drill`: breaks a real workspace while it works, and reports what became of every mention.
+// `npm run drill`: injects faults into a real, busy workspace, and reports what happened to every mention.
 import { randomInt } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { Command } from 'commander';
@@ -10,7 +10,7 @@ import { check, failuresOf } from './check/check.ts';
 import { runDrill } from './run.ts';
 import { inWords } from './table.ts';
 
-const MOST_SHOWN = 20;
+const MAX_FAILURES_SHOWN = 20;
 
 const command = new Command('npm run drill --')
   .option('--seed <n>', 'repeat the plan of an earlier drill', String(randomInt(1e6)))
@@ -31,10 +31,10 @@ await inScope(async (scope) => {
   if (save) writeFileSync(save, JSON.stringify({ history, report }));
   console.log(`\n${inWords(report)}`);
   const failures = failuresOf(report, size.leastFaults);
-  for (const failure of failures.slice(0, MOST_SHOWN)) console.log(failure);
+  for (const failure of failures.slice(0, MAX_FAILURES_SHOWN)) console.log(failure);
   const verdict = failures.length > 0 ? 'FAILED' : 'passed';
   console.log(`The drill has ${verdict}, in ${Math.round((Date.now() - startedAt) / 1000)} s.`);
   if (failures.length > 0) process.exitCode = 1;
 });
-// Senders that still insist would keep a failed drill alive.
+// Senders that are still retrying would keep a failed drill from exiting.
 process.exit();

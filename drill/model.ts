@@ -1,4 +1,4 @@
-// Stands in for the agents' provider. It takes seeded time, fails on cue, and knows who is in mid-turn.
+// A fake model provider for the agents. It replies after a seeded delay, fails on demand, and knows who is mid-turn.
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -7,12 +7,12 @@ import type { Scope } from '../test/support/scope.ts';
 import { Dice } from './dice.ts';
 import { type Ask, answerText, askText, progressText, readAsk } from './words.ts';
 
-const THINKS: [number, number] = [20, 200];
-export const LONGEST_TURN = THINKS[1];
+const REPLY_DELAY_MS: [number, number] = [20, 200];
+export const LONGEST_TURN = REPLY_DELAY_MS[1];
 
 const ERRORS = { 429: 'Too many requests', 500: 'Overloaded' };
 
-const requestIn = (prompt: string): string => /^The request.*\n\n<text-.*>\n(.*)$/m.exec(prompt)?.[1] ?? '';
+const extractRequest = (prompt: string): string => /^The request.*\n\n<text-.*>\n(.*)$/m.exec(prompt)?.[1] ?? '';
 
 function replyTo(prompt: string, { job, onward }: Ask): string {
   if (prompt.includes('Still to answer:')) return progressText(job);
@@ -21,7 +21,7 @@ function replyTo(prompt: string, { job, onward }: Ask): string {
 
 export class Model {
   url = '';
-  /** The agents whose calls it refuses. */
+  /** The agents whose calls are refused, with the HTTP status to return. */
   readonly outages = new Map<string, keyof typeof ERRORS>();
   /** The jobs that have reached an agent. */
   readonly begun = new Set<number>();
@@ -39,7 +39,7 @@ export class Model {
     this.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   }
 
-  /** The process of one of these agents that waits for a reply at this moment. */
+  /** The pid of one of these agents that is waiting for a reply right now, if any. */
   thinkingFor(agents: string[]): number | undefined {
     return [...this.#calls].find(({ agent }) => agents.includes(agent))?.pid;
   }
@@ -47,7 +47,7 @@ export class Model {
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const [, agent = '', pid] = (request.url ?? '').split('/');
     const prompt = await text(request);
-    const ask = readAsk(requestIn(prompt));
+    const ask = readAsk(extractRequest(prompt));
     const call = { agent, pid: Number(pid) };
     const reply = (): void => {
       this.#calls.delete(call);
@@ -58,6 +58,6 @@ export class Model {
     if (!ask) return reply();
     this.begun.add(ask.job);
     this.#calls.add(call);
-    setTimeout(reply, new Dice(this.#seed, agent, ask.job).between(...THINKS));
+    setTimeout(reply, new Dice(this.#seed, agent, ask.job).between(...REPLY_DELAY_MS));
   }
 }

@@ -27,7 +27,8 @@ export async function readLog(client: Wilco): Promise<Pick<History, 'messages' |
   const names = new Map(members.map(({ pubkey, name }) => [pubkey, name]));
   const agents = new Set(members.filter(({ type }) => type === 'agent').map(({ name }) => name));
   const log: Awaited<ReturnType<typeof readLog>> = { messages: [], notices: [], receipts: [] };
-  // An event's own time is in whole seconds. A notice commits with the receipts before it, whose times are finer.
+  // An event's own time is in whole seconds. A notice is committed with the receipts before it, so use their finer
+  // time.
   let at = 0;
   for (const event of await replay(client)) {
     if (event.kind === Kind.receipt) {
@@ -38,10 +39,10 @@ export async function readLog(client: Wilco): Promise<Pick<History, 'messages' |
     }
     const { id, pubkey, content: text } = event;
     const reply = readReply(event);
-    const place = { channel: tagValue(event, 'h') ?? '', thread: reply?.root ?? reply?.parent ?? id };
+    const location = { channel: tagValue(event, 'h') ?? '', thread: reply?.root ?? reply?.parent ?? id };
     const code = tagValue(event, 'notice');
-    if (code) log.notices.push({ ...place, code, deliveries: tagValues(event, 'delivery'), at });
-    else log.messages.push({ ...place, id, text, from: names.get(pubkey) ?? '' });
+    if (code) log.notices.push({ ...location, code, deliveries: tagValues(event, 'delivery'), at });
+    else log.messages.push({ ...location, id, text, from: names.get(pubkey) ?? '' });
   }
   return log;
 }

@@ -1,4 +1,4 @@
-// One drill, from its seed to its history.
+// Runs one drill from its seed, and returns its history.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '../src/protocol/time.ts';
 import type { Scope } from '../test/support/scope.ts';
@@ -19,58 +19,67 @@ export interface Drill {
   onProgress(line: string): void;
 }
 
-/** The people hold back while this many mentions for each agent have reached none, so a slow machine takes longer. */
-const BACKLOG = 8;
-/** With all faults healed, what has not moved for this long is stuck. */
-const STUCK = MINUTE;
+/**
+ * Sending pauses while more than this many mentions per agent have not reached an agent, so a slow machine just takes
+ * longer.
+ */
+const MAX_BACKLOG_PER_AGENT = 8;
+/** Once all faults are healed, anything that makes no progress for this long is stuck. */
+const STUCK_AFTER_MS = MINUTE;
 
-/** Waits until `left` is 0, or has stopped falling. */
-async function untilNone(left: () => number | Promise<number>, pause: number): Promise<void> {
-  let [least, movedAt] = [Number.POSITIVE_INFINITY, Date.now()];
-  for (let now = await left(); now > 0 && Date.now() - movedAt < STUCK; now = await left()) {
-    if (now < least) [least, movedAt] = [now, Date.now()];
-    await sleep(pause);
+/** Waits until `remaining` returns 0, or has stopped falling. */
+async function waitUntilZero(remaining: () => number | Promise<number>, pollMs: number): Promise<void> {
+  let [lowest, progressAt] = [Number.POSITIVE_INFINITY, Date.now()];
+  for (
+    let current = await remaining();
+    current > 0 && Date.now() - progressAt < STUCK_AFTER_MS;
+    current = await remaining()
+  ) {
+    if (current < lowest) [lowest, progressAt] = [current, Date.now()];
+    await sleep(pollMs);
   }
 }
 
-async function pending({ clients }: Site): Promise<number> {
+async function countPending({ clients }: Site): Promise<number> {
   const counts = await Promise.allSettled(Object.values(clients).map((it) => it.call('sent', { limit: 1 })));
   return counts.reduce((sum, count) => sum + (count.status === 'fulfilled' ? count.value.pending : 1), 0);
 }
 
-/** Sets off each step at its time. One that throws ends the drill. */
-async function play(drill: Drill, model: Model, senders: Senders, saboteur: Saboteur): Promise<void> {
-  const { seed, size, layout, onProgress } = drill;
-  const broken = new AbortController();
+/** Starts each step at its planned time. A step that throws ends the drill. */
+async function runPlan(options: Drill, model: Model, senders: Senders, injector: Saboteur): Promise<void> {
+  const { seed, size, layout, onProgress } = options;
+  const failure = new AbortController();
   let startedAt = Date.now();
   for (const step of planDrill(seed, size, layout)) {
     await sleep(startedAt + step.at - Date.now());
-    const heldAt = Date.now();
-    await untilNone(() => senders.count - model.begun.size - BACKLOG * size.agents, 50);
-    startedAt += Date.now() - heldAt;
-    broken.signal.throwIfAborted();
-    ('job' in step ? senders.send(step) : saboteur.strike(step)).catch((error) => broken.abort(error));
+    const pausedAt = Date.now();
+    await waitUntilZero(() => senders.count - model.begun.size - MAX_BACKLOG_PER_AGENT * size.agents, 50);
+    startedAt += Date.now() - pausedAt;
+    failure.signal.throwIfAborted();
+    ('job' in step ? senders.send(step) : injector.strike(step)).catch((error) => failure.abort(error));
     if ('job' in step && senders.count % (size.mentions / 10) === 0)
-      onProgress(`${senders.count} mentions sent, ${model.begun.size} begun, ${saboteur.struck.length} faults healed`);
+      onProgress(
+        `${senders.count} mentions sent, ${model.begun.size} started, ${injector.struck.length} faults healed`,
+      );
   }
 }
 
-export async function runDrill(drill: Drill, scope: Scope): Promise<History> {
-  const model = new Model(drill.seed);
+export async function runDrill(options: Drill, scope: Scope): Promise<History> {
+  const model = new Model(options.seed);
   await model.start(scope);
-  const site = await startSite(drill.layout, agentsOf(drill.size), model, scope);
-  const [senders, saboteur] = [new Senders(site.clients), new Saboteur(site)];
+  const workspace = await startSite(options.layout, agentsOf(options.size), model, scope);
+  const [senders, injector] = [new Senders(workspace.clients), new Saboteur(workspace)];
   const subscription = senders.follow();
   scope.atEnd(() => subscription.close());
 
-  await play(drill, model, senders, saboteur);
-  await saboteur.allHealed();
+  await runPlan(options, model, senders, injector);
+  await injector.allHealed();
   const accepted = await senders.all();
-  await untilNone(() => pending(site), SECOND / 2);
+  await waitUntilZero(() => countPending(workspace), SECOND / 2);
 
   const endedAt = Date.now();
-  const log = await readLog(site.observer);
+  const log = await readLog(workspace.observer);
   const { followed } = senders;
-  await untilNone(() => log.messages.length + log.notices.length - followed.length, SECOND / 2);
-  return { ...log, accepted, followed, faults: saboteur.struck, outages: saboteur.outages(), endedAt };
+  await waitUntilZero(() => log.messages.length + log.notices.length - followed.length, SECOND / 2);
+  return { ...log, accepted, followed, faults: injector.struck, outages: injector.outages(), endedAt };
 }

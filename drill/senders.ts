@@ -1,4 +1,5 @@
-// The people of a drill. They keep their own records, and repeat a mention, with its key, until it is accepted.
+// The people who send a drill's mentions. They keep their own records, and retry each mention with the same key until
+// it is accepted.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Subscription, WilcoError } from '../src/client/index.ts';
 import { Kind } from '../src/protocol/kinds.ts';
@@ -8,15 +9,15 @@ import type { Mention } from './plan.ts';
 import type { Site } from './site.ts';
 import { askText } from './words.ts';
 
-const PAUSE = 300;
+const RETRY_DELAY_MS = 300;
 
-async function insist<Result>(send: () => Promise<Result>): Promise<Result> {
+async function retry<Result>(send: () => Promise<Result>): Promise<Result> {
   for (;;) {
     try {
       return await send();
     } catch (error) {
       if (!(error instanceof WilcoError && error.retryable)) throw error;
-      await sleep(PAUSE);
+      await sleep(RETRY_DELAY_MS);
     }
   }
 }
@@ -35,7 +36,7 @@ export class Senders {
     return this.#sent.size;
   }
 
-  /** Keeps a tab open, so to speak. */
+  /** Subscribes to all messages, like an open browser tab. */
   follow(): Subscription {
     return this.#clients[PEOPLE[0]].subscribe({
       filters: [{ kinds: [Kind.message] }],
@@ -59,9 +60,9 @@ export class Senders {
     const parent = follows === null ? undefined : await this.#sent.get(follows);
     const text = askText(job, route);
     const client = this.#clients[from];
-    const where = this.#channels.get(channel) ?? (await insist(() => client.channel(channel))).id;
-    this.#channels.set(channel, where);
-    const { id } = await insist(() => client.send(where, text, { replyTo: parent?.id, key: `job-${job}` }));
-    return { id, text, channel: where, thread: parent?.thread ?? id };
+    const channelId = this.#channels.get(channel) ?? (await retry(() => client.channel(channel))).id;
+    this.#channels.set(channel, channelId);
+    const { id } = await retry(() => client.send(channelId, text, { replyTo: parent?.id, key: `job-${job}` }));
+    return { id, text, channel: channelId, thread: parent?.thread ?? id };
   }
 }

@@ -1,4 +1,4 @@
-// The processes of a drill: the relay or the cluster, and three people's machines with their hosts and agents.
+// Starts a drill's processes: the relay or the cluster, and three people's machines with their hosts and agents.
 import { cpSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { connect, type Wilco } from '../src/client/index.ts';
@@ -13,7 +13,7 @@ import type { Layout } from './fault-kinds.ts';
 import { Line } from './line.ts';
 import type { Model } from './model.ts';
 
-const AGENT = fileURLToPath(new URL('agent.js', import.meta.url));
+const AGENT_SCRIPT = fileURLToPath(new URL('agent.js', import.meta.url));
 const SKEWED_CLOCK = new URL('skewed-clock.js', import.meta.url).href;
 
 interface Relays {
@@ -32,50 +32,50 @@ export interface Site extends Relays {
   agents: Agent[];
   hosts: Host[];
   model: Model;
-  /** The people's own connection, and their clients on it. */
+  /** The proxy that the people's `clients` connect through. */
   line: Line;
   clients: Record<Person, Wilco>;
-  /** The workspace's owner, on a connection that no fault touches. */
+  /** The workspace's owner, on a connection that no fault affects. */
   observer: Wilco;
 }
 
-/** Founds the workspace as a user would, and leaves the server's home with the owner's key in it. */
-async function found(server: Machine): Promise<void> {
+/** Creates the workspace as a user would. The owner's key stays in the server's home. */
+async function createWorkspace(server: Machine): Promise<void> {
   await server.up('--name', PEOPLE[0]);
   await server.wilco('down', '--now');
 }
 
 async function startRelay(scope: Scope): Promise<Relays & { server: Machine }> {
   const server = new Machine(SETTINGS, scope);
-  await found(server);
+  await createWorkspace(server);
   await server.relay.start();
   return { server, url: server.home.workspace().url, relays: [server.relay], postgres: undefined };
 }
 
 async function startCluster(scope: Scope): Promise<Relays & { server: Machine }> {
   const initdb = findInitdb();
-  if (!initdb) throw new Error('There is no PostgreSQL. Install it with `sudo apt-get install postgresql`.');
+  if (!initdb) throw new Error('PostgreSQL is not installed. Install it with `sudo apt-get install postgresql`.');
   const postgres = await startPostgres(initdb, { fsync: 'on' });
   scope.atEnd(postgres.remove);
   const env = { ...SETTINGS, WILCO_DATABASE: `${postgres.url}/postgres` };
   const server = new Machine(env, scope);
-  await found(server);
+  await createWorkspace(server);
 
   const [port = 0, ...ports] = await Promise.all(Array.from({ length: NODES + 1 }, freePort));
   const url = `http://127.0.0.1:${port}`;
-  const relays = ports.map((own) => {
+  const relays = ports.map((nodePort) => {
     const node = new Machine(env, scope);
     for (const file of ['workspace.json', 'keys/relay.key']) cpSync(server.home.path(file), node.home.path(file));
-    return new Part(() => node.spawn(['relay', '--port', String(own), '--url', url, '--json']));
+    return new Part(() => node.spawn(['relay', '--port', String(nodePort), '--url', url, '--json']));
   });
   await Promise.all(relays.map((relay) => relay.start()));
   await startBalancer(scope, port, ports);
   return { server, url, relays, postgres };
 }
 
-const clientOf = ({ home }: Machine, url: string): Wilco => connect({ url, key: home.key('identity').exportNsec() });
+const connectAs = ({ home }: Machine, url: string): Wilco => connect({ url, key: home.key('identity').exportNsec() });
 
-/** The last person's clock is twenty minutes fast from each start of their host. */
+/** The last person's clock is twenty minutes fast each time their host starts. */
 async function startHost(machine: Machine, line: Line, person: Person, all: Agent[], model: Model): Promise<Host> {
   const clock = { NODE_OPTIONS: `--import ${SKEWED_CLOCK}`, DRILL_SKEW: person === PEOPLE.at(-1) ? '1' : '0' };
   const agents = all.filter(({ owner }) => owner === person).map(({ name }) => name);
@@ -88,7 +88,7 @@ async function startHost(machine: Machine, line: Line, person: Person, all: Agen
       'add',
       name,
       '--acp',
-      `node '${AGENT}' ${name} ${model.url}`,
+      `node '${AGENT_SCRIPT}' ${name} ${model.url}`,
       '--respond-to',
       'anyone',
     );
@@ -99,7 +99,7 @@ async function startHost(machine: Machine, line: Line, person: Person, all: Agen
 export async function startSite(layout: Layout, agents: Agent[], model: Model, scope: Scope): Promise<Site> {
   const { server, ...relays } = await (layout === 'cluster' ? startCluster : startRelay)(scope);
   const { url } = relays;
-  const observer = clientOf(server, url);
+  const observer = connectAs(server, url);
   const line = await Line.to(url, scope);
   const clients = {} as Site['clients'];
 
@@ -110,7 +110,7 @@ export async function startSite(layout: Layout, agents: Agent[], model: Model, s
         machine.home.saveKey('identity', server.home.key('identity'));
         machine.home.saveWorkspace({ pubkey: server.home.workspace().pubkey, url });
       } else await machine.wilco('login', (await observer.call('links.invite', {})).url, '--name', person);
-      clients[person] = clientOf(machine, line.url);
+      clients[person] = connectAs(machine, line.url);
       return startHost(machine, await Line.to(url, scope), person, agents, model);
     }),
   );

@@ -1,4 +1,5 @@
-// Preloaded into a host. Its wall clock is off by DRILL_SKEW, and each SIGUSR2 moves it: right, fast, slow, right.
+// Preloaded into a host to skew its wall clock by DRILL_SKEW times twenty minutes.
+// Each SIGUSR2 moves the clock to the next state: correct, fast, slow, correct.
 const TWENTY_MINUTES = 20 * 60_000;
 let skew = Number(process.env.DRILL_SKEW) * TWENTY_MINUTES;
 

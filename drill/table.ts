@@ -1,9 +1,9 @@
-// A drill's report, in words.
+// Formats a drill's report as text.
 import type { Report } from './check/check.ts';
 import { DEAD_HOST_LIMIT, type Timed } from './check/faults.ts';
 import { faultKinds } from './fault-kinds.ts';
 
-const seconds = (ms: number | undefined): string => (ms === undefined ? '-' : `${(ms / 1000).toFixed(1)} s`);
+const formatSeconds = (ms: number | undefined): string => (ms === undefined ? '-' : `${(ms / 1000).toFixed(1)} s`);
 
 const row = (label: string, ...cells: Array<string | number>): string =>
   label.padEnd(22) + cells.map((cell) => String(cell).padStart(12)).join('');
@@ -11,7 +11,14 @@ const row = (label: string, ...cells: Array<string | number>): string =>
 function faultRow(label: string, faults: Timed[]): string {
   const times = faults.flatMap(({ noticedAfter }) => noticedAfter ?? []).sort((a, b) => a - b);
   const midTurn = faults.filter(({ isMidTurn }) => isMidTurn).length;
-  return row(label, faults.length, midTurn, times.length, seconds(times[times.length >> 1]), seconds(times.at(-1)));
+  return row(
+    label,
+    faults.length,
+    midTurn,
+    times.length,
+    formatSeconds(times[times.length >> 1]),
+    formatSeconds(times.at(-1)),
+  );
 }
 
 export function inWords({ mentions, asks, answered, lost, doubled, misplaced, silent, faults }: Report): string {
@@ -21,7 +28,7 @@ export function inWords({ mentions, asks, answered, lost, doubled, misplaced, si
     ...faults.map(({ kind, unnoticed }) => (faultKinds[kind].on === 'host' && unnoticed?.ms) || 0),
   );
   return [
-    row('fault', 'struck', 'in mid-turn', 'noticed', 'median', 'longest'),
+    row('fault', 'injected', 'mid-turn', 'noticed', 'median', 'longest'),
     ...kinds.map((kind) =>
       faultRow(
         kind,
@@ -33,6 +40,6 @@ export function inWords({ mentions, asks, answered, lost, doubled, misplaced, si
     `${mentions} mentions, and ${asks - mentions} more from agent to agent`,
     `${lost.length} lost, ${doubled.length} doubled, ${misplaced.length} misplaced, ${silent.length} silent`,
     `${answered} of ${asks} answered (${(Math.floor((10_000 * answered) / asks) / 100).toFixed(2)}%)`,
-    `Each dead host was noticed within ${seconds(slowest)} of a running relay (limit: ${seconds(DEAD_HOST_LIMIT)})`,
+    `Each dead host was noticed within ${formatSeconds(slowest)} of a running relay (limit: ${formatSeconds(DEAD_HOST_LIMIT)})`,
   ].join('\n');
 }

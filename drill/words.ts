@@ -1,9 +1,10 @@
-// What people and agents say in a drill. Each text names its job, so the checker need not trust the ledger's tags.
+// The messages that people and agents send in a drill. Each names its job, so the checker need not trust the ledger's
+// tags.
 
 export interface Ask {
   job: number;
   to: string;
-  /** Those to whom it is to be passed on, in turn. */
+  /** The agents that the job should be passed on to, in order. */
   onward: string[];
 }
 

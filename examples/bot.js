@@ -9,7 +9,7 @@ if (!WILCO_RELAY_URL || !WILCO_PRIVATE_KEY) {
 
 const wilco = connect({ url: WILCO_RELAY_URL, key: WILCO_PRIVATE_KEY, authTag: WILCO_AUTH_TAG });
 
-// It is given every ask, those from before it started too. What it returns is the answer.
+// The callback gets every ask, including those sent before the bot started. Its return value is the answer.
 await wilco.serve((ask) => {
   const words = ask.text.split(/\s+/).filter((word) => word && !word.startsWith('@'));
   return `That is ${words.length} words, ${ask.from}.`;

@@ -1,4 +1,4 @@
-// Makes the fixture of the present storage format, named for the last migration. Its keys are made for it alone.
+// Creates the fixture for the current storage format, named after the last migration. Its keys are used nowhere else.
 import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -28,7 +28,7 @@ await inScope(async (scope) => {
   adopt(home, relay);
   writeFileSync(home.path('config.yaml'), 'budget: 7\n');
 
-  // A restore leaves a record of its own.
+  // Back up and restore once, because a restore writes a record that the fixture should include.
   await relay.restart(async () => {
     await machine.wilco('backup', 'blank.wilco');
     rmSync(database);
@@ -40,18 +40,19 @@ await inScope(async (scope) => {
   await untilDelivery(machine.client, (await machine.client.send('general', '@echo ping')).id, { state: 'answered' });
   await machine.wilco('join', '--name', 'terminal', '--room', 'api');
   await machine.host.stop();
-  const sight = await sightOf(machine.client);
+  const visibleState = await sightOf(machine.client);
 
   await relay.restart(async () => {
     const empty = emptyIn(await tablesOf(database));
-    if (empty.length > 0) throw new Error(`No row is in ${empty.join(', ')}. Add some in test/backup/furnish.ts.`);
+    if (empty.length > 0)
+      throw new Error(`These tables have no rows: ${empty.join(', ')}. Add some in test/backup/furnish.ts.`);
     rmSync(out, { recursive: true, force: true });
     mkdirSync(out, { recursive: true });
-    const to = (...path: string[]) => join(fileURLToPath(out), ...path);
-    await machine.wilco('backup', to('backup.wilco'));
+    const fixturePath = (...path: string[]) => join(fileURLToPath(out), ...path);
+    await machine.wilco('backup', fixturePath('backup.wilco'));
     for (const path of SAVED)
-      if (existsSync(home.path(path))) cpSync(home.path(path), to('home', path), { recursive: true });
-    writeFileSync(to('wilco.db.gz'), gzipSync(readFileSync(database), { level: 9 }));
-    writeFileSync(to('sight.json'), `${JSON.stringify(sight, null, 2)}\n`);
+      if (existsSync(home.path(path))) cpSync(home.path(path), fixturePath('home', path), { recursive: true });
+    writeFileSync(fixturePath('wilco.db.gz'), gzipSync(readFileSync(database), { level: 9 }));
+    writeFileSync(fixturePath('sight.json'), `${JSON.stringify(visibleState, null, 2)}\n`);
   });
 });

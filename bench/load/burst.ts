@@ -1,4 +1,4 @@
-// Many events at once, to many subscribers, timed until the last has them all.
+// Sends many events at once to many subscribers, and times until the last subscriber has them all.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NostrEvent } from '../../src/protocol/event.ts';
@@ -7,20 +7,20 @@ import type { Crowd, Post } from './crowd.ts';
 import type { Peer } from './peer.ts';
 import { type Round, stopwatch } from './timing.ts';
 
-const QUIET = 300;
+const QUIET_MS = 300;
 
-/** Resolves once all have heard something since `since`, and then none has for a while. */
-async function untilQuiet(peers: Peer[], since: number): Promise<void> {
+/** Resolves once every peer has received data after `since`, and then no peer has received any for a while. */
+async function waitUntilQuiet(peers: Peer[], since: number): Promise<void> {
   for (;;) {
-    await sleep(QUIET / 3);
+    await sleep(QUIET_MS / 3);
     const times = peers.map(({ heardAt }) => heardAt);
     const silence = performance.now() - Math.max(since, ...times);
-    if (silence > QUIET && Math.min(...times) > since) return;
-    assert(silence < PATIENCE, 'Some subscribers did not get the whole burst.');
+    if (silence > QUIET_MS && Math.min(...times) > since) return;
+    assert(silence < PATIENCE, 'Some subscribers did not get every event of the burst.');
   }
 }
 
-async function round(publisher: Peer, subscribers: Peer[], posts: Post[]): Promise<Round> {
+async function runRound(publisher: Peer, subscribers: Peer[], posts: Post[]): Promise<Round> {
   const missing = new Map(subscribers.map((peer) => [peer, new Set(posts.map(({ id }) => id))]));
   for (const [peer, ids] of missing) {
     peer.on.EVENT = ([, , event]) => {
@@ -32,24 +32,24 @@ async function round(publisher: Peer, subscribers: Peer[], posts: Post[]): Promi
   const stop = stopwatch();
   for (const { frame } of posts) publisher.send(frame);
   for (;;) {
-    await untilQuiet([...missing.keys()], since);
+    await waitUntilQuiet([...missing.keys()], since);
     since = performance.now();
-    // Before decoding, which is no part of what the load took.
+    // Stop the clock before decoding, which must not count toward the load's time.
     const timed = stop(posts.length * subscribers.length, Math.max(...subscribers.map(({ heardAt }) => heardAt)));
     for (const peer of subscribers) peer.decodeHeld();
     if (missing.size === 0) return timed;
   }
 }
 
-/** The first round warms up, and is left out. */
-export async function burst(crowd: Crowd, { subscribers = 1000, events = 200, rounds = 5 }) {
-  const signed = Array.from({ length: 1 + rounds }, () => crowd.sign(0, events));
-  const [publisher, ...peers] = await crowd.connect(1 + subscribers);
+/** The first round is a warm-up, and is not reported. */
+export async function burst(users: Crowd, { subscribers = 1000, events = 200, rounds = 5 }) {
+  const signed = Array.from({ length: 1 + rounds }, () => users.sign(0, events));
+  const [publisher, ...peers] = await users.connect(1 + subscribers);
   for (const peer of peers) {
-    await peer.subscribe(crowd.following(0));
+    await peer.subscribe(users.following(0));
     peer.hold();
   }
   const timed: Round[] = [];
-  for (const posts of signed) timed.push(await round(publisher, peers, posts));
+  for (const posts of signed) timed.push(await runRound(publisher, peers, posts));
   return timed.slice(1);
 }

@@ -13,18 +13,21 @@ export interface Post {
   frame: string;
 }
 
-const AT_ONCE = 50;
+const CONNECT_BATCH_SIZE = 50;
 const WORDS =
   `the retry in claim hides real error log it first then see three things are left migration notes tag I read
   whole trace lease runs out while writer waits for its lock so sweeper gives work to another host and both answer`.split(
     /\s+/,
   );
 
-/** A score of words, and a number that no other post has. */
-const textOf = (number: number): string =>
+/** Twenty random words, and a number that makes the post unique. */
+const randomText = (number: number): string =>
   `${Array.from({ length: 20 }, () => WORDS[Math.floor(Math.random() * WORDS.length)]).join(' ')} ${number}`;
 
-/** The people who make the load, known by number. Their connections go to the relay's nodes in turn. */
+/**
+ * The simulated users that generate the load, identified by index. Their connections go to the relay's nodes in
+ * rotation.
+ */
 export class Crowd {
   readonly #urls: string[];
   readonly #channel: string;
@@ -40,36 +43,36 @@ export class Crowd {
     this.#signsIn = keys !== undefined;
   }
 
-  /** A connection each for the first `count` people. */
+  /** Opens one connection for each of the first `count` users. */
   async connect(count: number): Promise<Peer[]> {
     const peers: Peer[] = [];
     while (peers.length < count) {
-      const opening = Array.from({ length: Math.min(AT_ONCE, count - peers.length) }, (_, at) => {
+      const opening = Array.from({ length: Math.min(CONNECT_BATCH_SIZE, count - peers.length) }, (_, index) => {
         const url = this.#urls[this.#connections++ % this.#urls.length] as string;
-        return Peer.open(url, this.#signsIn ? this.#keyOf(peers.length + at) : undefined);
+        return Peer.open(url, this.#signsIn ? this.#keyOf(peers.length + index) : undefined);
       });
       peers.push(...(await Promise.all(opening)));
     }
     return peers;
   }
 
-  sign(person: number, count: number): Post[] {
-    const key = this.#keyOf(person);
+  sign(user: number, count: number): Post[] {
+    const key = this.#keyOf(user);
     const { sign } = signaturesBy(key.exportBytes());
     return Array.from({ length: count }, () => {
-      const template = message(textOf(this.#posts++), [['h', this.#channel]]);
+      const template = message(randomText(this.#posts++), [['h', this.#channel]]);
       const fields = { pubkey: key.pubkey, created_at: toSeconds(Date.now()), ...template };
       const id = eventId(fields);
       return { id, frame: JSON.stringify(['EVENT', { id, ...fields, sig: sign([id])[0] }]) };
     });
   }
 
-  /** The filter for a person's next posts. */
-  following(person: number): object {
-    return { kinds: [Kind.message], '#h': [this.#channel], authors: [this.#keyOf(person).pubkey], limit: 0 };
+  /** The filter that matches a user's future posts. */
+  following(user: number): object {
+    return { kinds: [Kind.message], '#h': [this.#channel], authors: [this.#keyOf(user).pubkey], limit: 0 };
   }
 
-  #keyOf(person: number): Key {
-    return this.#keys[person % this.#keys.length] as Key;
+  #keyOf(user: number): Key {
+    return this.#keys[user % this.#keys.length] as Key;
   }
 }

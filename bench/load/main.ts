@@ -10,18 +10,18 @@ import { steady } from './steady.ts';
 const jobs = { flood, steady, burst };
 export type Jobs = typeof jobs;
 
-const SIZES = {
+const SIZE_OPTIONS = {
   events: 'flood, burst: events in each round',
   rounds: 'flood, burst: rounds, after one to warm up',
   connections: 'flood: connections that publish',
-  window: 'flood: events that each keeps waiting for their OK',
+  window: 'flood: events that each connection may have waiting for an OK',
   subscribers: 'steady, burst: connections that subscribe',
   authors: 'steady: connections that publish',
   rate: 'steady: events a second',
   seconds: 'steady: for how long',
 };
 
-function size(text: string): number {
+function parseSize(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
   return Number(text);
 }
@@ -38,9 +38,9 @@ program
   .option('--channel <id>', 'where to post')
   .addHelpText(
     'after',
-    '\nLOAD_KEYS holds the secret keys to sign in with, separated by spaces. Without it, none does.',
+    '\nLOAD_KEYS holds the secret keys to sign in with, separated by spaces. Without it, no connection signs in.',
   );
-for (const [name, meaning] of Object.entries(SIZES)) program.option(`--${name} <n>`, meaning, size);
+for (const [name, description] of Object.entries(SIZE_OPTIONS)) program.option(`--${name} <n>`, description, parseSize);
 
 const [job, urls]: [keyof Jobs, string[]] = program.parse().processedArgs;
 const { channel, ...sizes } = program.opts();

@@ -8,35 +8,38 @@ import { Kind } from '../../src/protocol/kinds.ts';
 import { socketUrl } from '../../src/protocol/links.ts';
 
 type Frame = [type: string, ...rest: unknown[]];
-type Type = 'AUTH' | 'OK' | 'EVENT' | 'EOSE';
+type FrameType = 'AUTH' | 'OK' | 'EVENT' | 'EOSE';
 
-/** One connection of the load. A refusal or a hang-up throws, which ends the process. */
+/** One WebSocket connection of the load generator. A refusal or a disconnect throws, which ends the process. */
 export class Peer {
-  /** What to do with each type of frame. */
-  readonly on: Partial<Record<Type, (frame: Frame) => void>> = {};
-  /** When bytes last came. */
+  /** The handler for each type of frame. */
+  readonly on: Partial<Record<FrameType, (frame: Frame) => void>> = {};
+  /** When data last arrived. */
   heardAt = 0;
   readonly #socket: Socket;
   readonly #sender: Sender;
   readonly #receiver = new Receiver({ skipUTF8Validation: true });
-  /** Each has its own, as real clients do, so that no relay can send all the very same bytes. */
+  /**
+   * Each peer has its own subscription id, as real clients do, so that a relay cannot send identical bytes to every
+   * peer.
+   */
   readonly #subscription = randomBytes(4).toString('hex');
-  #held: Buffer[] | undefined;
+  #buffered: Buffer[] | undefined;
 
   private constructor(socket: Socket) {
     this.#socket = socket.setNoDelay();
     this.#sender = new Sender(socket);
-    this.#receiver.on('message', (data: Buffer) => this.#take(JSON.parse(String(data))));
+    this.#receiver.on('message', (data: Buffer) => this.#handleFrame(JSON.parse(String(data))));
     this.#receiver.on('ping', (data: Buffer) => this.#sender.pong(data, true));
     socket.on('data', (bytes) => {
       this.heardAt = performance.now();
-      if (this.#held) this.#held.push(bytes);
+      if (this.#buffered) this.#buffered.push(bytes);
       else this.#receiver.write(bytes);
     });
     socket.on('end', () => socket.destroy(new Error('The relay hung up.')));
   }
 
-  /** With a key, it answers the relay's challenge. */
+  /** Connects and, if given a key, answers the relay's AUTH challenge. */
   static async open(url: string, key?: Key): Promise<Peer> {
     const headers = {
       connection: 'upgrade',
@@ -55,13 +58,13 @@ export class Peer {
     return peer;
   }
 
-  next(type: Type): Promise<Frame> {
+  next(type: FrameType): Promise<Frame> {
     return new Promise((resolve) => {
       this.on[type] = resolve;
     });
   }
 
-  /** The frames of one turn of the event loop leave in one write. */
+  /** Frames sent in the same event loop tick go out in one write. */
   send(text: string): void {
     this.#socket.cork();
     this.#sender.send(text, { fin: true, mask: true });
@@ -73,19 +76,21 @@ export class Peer {
     await this.next('EOSE');
   }
 
-  /** From now on it only keeps the bytes that come. Decoding can cost more than the relay spends on sending. */
+  /**
+   * From now on, buffers incoming bytes without decoding them. Decoding can cost more than the relay spends on sending.
+   */
   hold(): void {
-    this.#held ??= [];
+    this.#buffered ??= [];
   }
 
   decodeHeld(): void {
-    for (const bytes of this.#held?.splice(0) ?? []) this.#receiver.write(bytes);
+    for (const bytes of this.#buffered?.splice(0) ?? []) this.#receiver.write(bytes);
   }
 
-  #take(frame: Frame): void {
-    const [type, , isAccepted, why] = frame;
-    if (type === 'NOTICE' || type === 'CLOSED' || (type === 'OK' && (!isAccepted || /^duplicate/.test(String(why)))))
+  #handleFrame(frame: Frame): void {
+    const [type, , isAccepted, reason] = frame;
+    if (type === 'NOTICE' || type === 'CLOSED' || (type === 'OK' && (!isAccepted || /^duplicate/.test(String(reason)))))
       throw new Error(`The relay said ${JSON.stringify(frame)}`);
-    this.on[type as Type]?.(frame);
+    this.on[type as FrameType]?.(frame);
   }
 }

@@ -1,15 +1,15 @@
-/** One timed stretch: how much was done a second, and the share of one core that the load itself took. */
+/** The result of one timed round: operations per second, and the share of one core that the load generator used. */
 export interface Round {
   perSecond: number;
   cpuShare: number;
 }
 
-/** Starts the clock. What it gives is called with how much was done, and by when. */
+/** Starts timing. Call the returned function with the number of operations and, optionally, the end time. */
 export function stopwatch(): (count: number, endedAt?: number) => Round {
-  const [began, before] = [performance.now(), process.cpuUsage()];
+  const [startedAt, cpuBefore] = [performance.now(), process.cpuUsage()];
   return (count, endedAt = performance.now()) => {
-    const { user, system } = process.cpuUsage(before);
-    const ms = endedAt - began;
+    const { user, system } = process.cpuUsage(cpuBefore);
+    const ms = endedAt - startedAt;
     return { perSecond: (1000 * count) / ms, cpuShare: (user + system) / 1000 / ms };
   };
 }

@@ -1,4 +1,4 @@
-// Instant agents on a real host, and their owner, who mentions them over a socket as any Nostr client would.
+// Agents that answer instantly on a real host. Their owner mentions them over a WebSocket, as any Nostr client would.
 import assert from 'node:assert/strict';
 import { fileURLToPath } from 'node:url';
 import type { NostrEvent } from '../../src/protocol/event.ts';
@@ -8,30 +8,30 @@ import type { Machine } from '../../test/support/machine.ts';
 import type { Scope } from '../../test/support/scope.ts';
 import { say, signed, tagOf, Wire } from '../../test/support/wire.ts';
 
-const AGENT = fileURLToPath(new URL('instant-agent.js', import.meta.url));
+const AGENT_SCRIPT = fileURLToPath(new URL('instant-agent.js', import.meta.url));
 
 export interface Crew {
   agents: string[];
-  /** Signed beforehand, so that signing is not timed. Each begins a thread, and so an ACP session. */
+  /** Signs a mention in advance, so that signing is not timed. Each mention starts a thread, and so an ACP session. */
   mention(agent: string): NostrEvent;
-  /** Resolves when the answer has come, with the milliseconds from the send to the agent's prompt. */
+  /** Resolves when the answer arrives, with the milliseconds from sending the mention to the agent's prompt. */
   ask(mention: NostrEvent): Promise<number>;
 }
 
-/** `machine` is the owner's, and its host is running. */
+/** `machine` is the owner's machine, and its host must be running. */
 export async function startCrew(
   machine: Machine,
   { size, url }: { size: number; url: string },
   scope: Scope,
 ): Promise<Crew> {
   const agents = Array.from({ length: size }, (_, index) => `agent${index + 1}`);
-  for (const name of agents) await machine.wilco('agents', 'add', name, '--acp', `node '${AGENT}'`);
+  for (const name of agents) await machine.wilco('agents', 'add', name, '--acp', `node '${AGENT_SCRIPT}'`);
   const { id: channel } = await machine.client.channel('general');
   const owner = { key: machine.home.key('identity') };
   const wire = await Wire.as(url, owner, scope);
   await wire.subscribe({ kinds: [Kind.message], '#p': [owner.key.pubkey], limit: 0 });
 
-  /** Each is given its mention's answer, or a refusal or notice in its place. */
+  /** Callbacks by mention id. Each gets the answer, or the refusal or notice that came instead. */
   const waiting = new Map<string | undefined, (reply: string) => void>();
   wire.socket.on('message', () => {
     for (const [type, id, body, refusal] of wire.frames.splice(0)) {

@@ -12,7 +12,7 @@ type Job = keyof Jobs;
 type Sizes<Name extends Job> = Parameters<Jobs[Name]>[1];
 type Timings<Name extends Job> = ReturnType<Jobs[Name]>;
 
-/** Starts the load, as a process of its own. */
+/** Starts the load generator in its own process. */
 export function startLoad<Name extends Job>(job: Name, sizes: Sizes<Name>, target: Target, scope: Scope): Running {
   const { urls, channel, keys } = target;
   const flags = Object.entries({ ...sizes, ...(channel && { channel }) }).map(([name, value]) => `--${name}=${value}`);
@@ -27,35 +27,35 @@ export async function timingsOf<Name extends Job>(load: Running): Promise<Awaite
   return JSON.parse(load.stdout);
 }
 
-/** Runs a job against a fresh relay, which is gone again before the next one starts. */
-export const runLoad = <Name extends Job>(job: Name, sizes: Sizes<Name>, contender: Contender) =>
-  within(async (scope) => timingsOf<Name>(startLoad(job, sizes, await startTarget(contender, scope), scope)));
+/** Runs a job against a fresh relay, and stops that relay before returning. */
+export const runLoad = <Name extends Job>(job: Name, sizes: Sizes<Name>, relayType: Contender) =>
+  within(async (scope) => timingsOf<Name>(startLoad(job, sizes, await startTarget(relayType, scope), scope)));
 
 export const percent = (share: number): string => `${(100 * share).toFixed(0)}%`;
 
 export const rateOf = (rounds: Round[]): number => median(rounds.map(({ perSecond }) => perSecond));
 
-function rateFigure(label: string, rounds: Round[], unit: string): Figure {
+function rateMetric(label: string, rounds: Round[], unit: string): Figure {
   const rates = rounds.map(({ perSecond }) => perSecond);
   const share = median(rounds.map(({ cpuShare }) => cpuShare));
   return { label, value: `${spread(rates, unit, 0)}; the load took ${percent(share)} of a core` };
 }
 
-/** The baseline's rate and each layout's, with the target for SQLite's. */
+/** Reports the rate of the baseline and of each layout. SQLite's target is `times` the baseline's rate. */
 export async function compareRates(
-  roundsOf: (contender: Contender) => Promise<Round[]>,
+  runRounds: (relayType: Contender) => Promise<Round[]>,
   { unit, times }: { unit: string; times: number },
 ): Promise<Figure[]> {
-  const baseline = await roundsOf('baseline');
-  const figures = [rateFigure('baseline', baseline, unit)];
+  const baseline = await runRounds('baseline');
+  const metrics = [rateMetric('baseline', baseline, unit)];
   for (const layout of LAYOUTS) {
-    const rounds = await roundsOf(layout);
+    const rounds = await runRounds(layout);
     const ratio = rateOf(rounds) / rateOf(baseline);
-    figures.push(rateFigure(layout, rounds, unit), {
+    metrics.push(rateMetric(layout, rounds, unit), {
       label: `${layout}, in times the baseline`,
       value: ratio.toFixed(1),
       target: layout === 'SQLite' ? { words: `at least ${times}`, met: ratio >= times } : undefined,
     });
   }
-  return figures;
+  return metrics;
 }

@@ -1,4 +1,4 @@
-// A workspace as it is after long use: a day's real work, copied until the log is long, and some work that is open.
+// Builds a workspace that looks long used: a day of real work, copied until the log is long, plus some open work.
 import assert from 'node:assert/strict';
 import type { Wilco } from '../../src/client/index.ts';
 import { edit, reaction } from '../../src/protocol/templates.ts';
@@ -11,7 +11,7 @@ import { type Layout, type Started, startWilco } from './relays.ts';
 const CHANNELS = 20;
 const AGENTS = ['scout', 'builder', 'tester', 'writer'];
 const THREADS = 200;
-/** Mentions that ada has not seen, and as many asks that wait for an agent whose host is away. */
+/** The number of mentions that ada has not seen, and also of asks that wait for an agent whose host is offline. */
 export const OPEN = 100;
 
 export interface LongLived extends Started {
@@ -21,17 +21,20 @@ export interface LongLived extends Started {
   channels: string[];
   /** Asks that were answered, from all over the log. */
   answered: string[];
-  /** The deliveries to the agent whose host is away. */
+  /** The deliveries to the agent whose host is offline. */
   held: string[];
 }
 
-export const pick = <Item>(items: Item[], turn: number): Item => items[turn % items.length] as Item;
+export const pick = <Item>(items: Item[], index: number): Item => items[index % items.length] as Item;
 
-const headOf = async (person: Wilco): Promise<number> =>
+const readLogHead = async (person: Wilco): Promise<number> =>
   (await person.call('messages.list', { channel: 'general' })).head;
 
-/** Every other thread is an ask that an agent answers, and those are returned. The rest is talk. All is read. */
-async function workADay(people: Wilco[], hand: HandHost, channels: string[]): Promise<string[]> {
+/**
+ * Every other thread is an ask that an agent answers, and the rest are between people. Marks everything as read, and
+ * returns the ids of the asks.
+ */
+async function simulateDay(people: Wilco[], hand: HandHost, channels: string[]): Promise<string[]> {
   const answered: string[] = [];
   for (let number = 0; number < THREADS; number++) {
     const [author, other, channel] = [pick(people, number), pick(people, number + 1), pick(channels, number >> 1)];
@@ -43,12 +46,12 @@ async function workADay(people: Wilco[], hand: HandHost, channels: string[]): Pr
     }
     const { id } = await author.send(channel, text);
     await other.publish(reaction(id, '👍'));
-    if (number % 5 === 0) await author.publish(edit(channel, id, `${text} (mended)`, []));
+    if (number % 5 === 0) await author.publish(edit(channel, id, `${text} (edited)`, []));
     const { name } = (await author.call('me', {})).me;
     await other.send(channel, `@${name} agreed.`, { replyTo: id });
   }
   for (const person of people) {
-    const upTo = await headOf(person);
+    const upTo = await readLogHead(person);
     for (const { channel, threads } of await person.call('unread.list', {}))
       for (const { id } of threads) await person.call('unread.mark', { channel, thread: id, upTo });
   }
@@ -60,21 +63,21 @@ export async function longLived(layout: Layout, events: number, scope: Scope): P
   const workspace = await startWilco(layout, scope, { WILCO_LEASE: '1h' });
   const { url, ada, relays, addPerson } = workspace;
   const people = [ada, await addPerson('bo'), await addPerson('cy')].map(({ client }) => client);
-  const place = { url, ada: { wilco: ada.client, key: ada.home.key('identity') } };
-  const [hand, away] = [await handHost(place), await handHost(place)];
+  const connection = { url, ada: { wilco: ada.client, key: ada.home.key('identity') } };
+  const [hand, offlineHost] = [await handHost(connection), await handHost(connection)];
   const agents = await Promise.all(AGENTS.map((name) => hand.place(name, { respondTo: 'anyone' })));
-  const members = [...people, ...agents, await away.place('absent')].map(({ pubkey }) => pubkey);
+  const members = [...people, ...agents, await offlineHost.place('absent')].map(({ pubkey }) => pubkey);
   const channels: string[] = [];
   while (channels.length < CHANNELS)
     channels.push((await ada.client.createChannel(`team-${channels.length}`, { members })).id);
   await hand.beat();
 
-  const after = await headOf(ada.client);
-  const asks = await workADay(people, hand, channels);
+  const after = await readLogHead(ada.client);
+  const asks = await simulateDay(people, hand, channels);
   for (const relay of relays) await relay.stop();
   const copies = await multiply(ada.env.WILCO_DATABASE ?? '', { after, events });
   for (const relay of relays) await relay.start();
-  assert.ok((await headOf(ada.client)) >= events, 'The log is not full.');
+  assert.ok((await readLogHead(ada.client)) >= events, 'The log is not full.');
 
   const held: string[] = [];
   for (let number = 0; number < OPEN; number++) {

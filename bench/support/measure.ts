@@ -6,7 +6,7 @@ export interface Figure {
   target?: { words: string; met: boolean };
 }
 
-/** What a file in bench/ exports as `measure`. It throws if the work that it timed did not really happen. */
+/** The type of the `measure` export of each benchmark file. It throws if the timed work did not really happen. */
 export type Measure = (scope: Scope) => Promise<Figure[]>;
 
 export const quantile = (samples: number[], share: number): number =>
@@ -14,7 +14,7 @@ export const quantile = (samples: number[], share: number): number =>
 
 export const median = (samples: number[]): number => quantile(samples, 0.5);
 
-/** The median, and the range of the middle half. */
+/** Formats the median and the interquartile range. */
 export function spread(samples: number[], unit: string, digits = 1): string {
   const [low, middle, high] = [0.25, 0.5, 0.75].map((share) => quantile(samples, share).toFixed(digits));
   return `${middle} ${unit} (middle half ${low} to ${high}, of ${samples.length})`;

@@ -1,4 +1,4 @@
-// Makes a long log of a short one, in bulk SQL: each copy of a stretch has ids, numbers and times of its own.
+// Grows a log by copying a range of it with bulk SQL. Each copy gets its own ids, sequence numbers and times.
 import assert from 'node:assert/strict';
 import { sql } from 'kysely';
 import { Kind } from '../../src/protocol/kinds.ts';
@@ -8,22 +8,22 @@ import { chunks, loosely } from '../../src/store/record-sql.ts';
 import { searchText } from '../../src/store/search-text.ts';
 import { openEngine } from '../../src/store/store.ts';
 
-/** Stand in the pattern for what differs between copies. */
+/** Placeholders in the pattern rows for the values that differ between copies. */
 const [MARK, SEQ, TIME] = ['~mark~', '~seq~', '~time~'];
-const COPIES_AT_ONCE = 50;
-const SECONDS_A_COPY = 3600;
+const COPIES_PER_BATCH = 50;
+const SECONDS_PER_COPY = 3600;
 
 const markOf = (copy: number): string => copy.toString(16).padStart(4, '0');
-const marked = (id: string, mark: string): string => id.slice(0, 4) + mark + id.slice(4, -4);
+const insertMark = (id: string, mark: string): string => id.slice(0, 4) + mark + id.slice(4, -4);
 
-/** What the id of an event or a delivery is in a copy, the oldest of which is number 1. */
-export const idInCopy = (id: string, copy: number): string => marked(id, markOf(copy));
+/** The id that an event or a delivery has in a copy. The oldest copy is number 1. */
+export const idInCopy = (id: string, copy: number): string => insertMark(id, markOf(copy));
 
-const run = (db: Db, statement: string): Promise<unknown> => sql.raw(statement).execute(db);
+const runSql = (db: Db, statement: string): Promise<unknown> => sql.raw(statement).execute(db);
 
 type Row = Record<string, unknown>;
 
-/** The rows that the events after a sequence number have in each table, with a mark in every id. */
+/** Reads each table's rows for the events after a sequence number, and puts a placeholder in every id. */
 async function readPattern(db: Db, engine: Engine, after: number): Promise<Record<string, Row[]>> {
   const events = await db.selectFrom('event').selectAll().where('seq', '>', after).execute();
   const deliveries = await db.selectFrom('delivery').selectAll().where('seq', '>', after).execute();
@@ -33,17 +33,19 @@ async function readPattern(db: Db, engine: Engine, after: number): Promise<Recor
     'A delivery is still open.',
   );
   const ids = new Set([...events, ...deliveries].map(({ id }) => id));
-  const blank = (text: string): string =>
+  const addPlaceholders = (text: string): string =>
     text
-      .replace(/[0-9a-f]{64}/g, (id) => (ids.has(id) ? marked(id, MARK) : id))
+      .replace(/[0-9a-f]{64}/g, (id) => (ids.has(id) ? insertMark(id, MARK) : id))
       .replace(/(?<="seq":)\d+/, SEQ)
       .replace(/(?<="created_at":)\d+/, TIME);
-  const blanked = (row: object): Row =>
-    Object.fromEntries(Object.entries(row).map(([name, it]) => [name, typeof it === 'string' ? blank(it) : it]));
+  const toPatternRow = (row: object): Row =>
+    Object.fromEntries(
+      Object.entries(row).map(([name, it]) => [name, typeof it === 'string' ? addPlaceholders(it) : it]),
+    );
   return {
-    event: events.map((row) => blanked({ ...row, write_key: row.write_key && marked(row.write_key, MARK) })),
-    event_tag: tags.map(blanked),
-    delivery: deliveries.map(blanked),
+    event: events.map((row) => toPatternRow({ ...row, write_key: row.write_key && insertMark(row.write_key, MARK) })),
+    event_tag: tags.map(toPatternRow),
+    delivery: deliveries.map(toPatternRow),
     event_search: events
       .filter(({ kind }) => kind === Kind.message)
       .map((row) => ({ rowid: row.seq, words: engine.searchable(searchWords(searchText(toEntry(row).event))) })),
@@ -51,28 +53,28 @@ async function readPattern(db: Db, engine: Engine, after: number): Promise<Recor
 }
 
 /** The SQL for one column of a copy. */
-function copied(column: string, pattern: Row[]): string {
+function columnSql(column: string, pattern: Row[]): string {
   if (column === 'seq' || column === 'rowid') return `pattern.${column} + shift`;
   if (column === 'created_at') return 'created_at - age';
   if (column === 'stored_at') return 'stored_at - 1000 * age';
-  const fillings = { [MARK]: 'mark', [SEQ]: 'cast(seq + shift as text)', [TIME]: 'cast(created_at - age as text)' };
-  return Object.entries(fillings)
-    .filter(([blank]) => pattern.some((row) => String(row[column]).includes(blank)))
-    .reduce((text, [blank, filling]) => `replace(${text}, '${blank}', ${filling})`, column);
+  const replacements = { [MARK]: 'mark', [SEQ]: 'cast(seq + shift as text)', [TIME]: 'cast(created_at - age as text)' };
+  return Object.entries(replacements)
+    .filter(([placeholder]) => pattern.some((row) => String(row[column]).includes(placeholder)))
+    .reduce((text, [placeholder, value]) => `replace(${text}, '${placeholder}', ${value})`, column);
 }
 
 async function copyInto(db: Db, table: string, pattern: Row[], copies: number): Promise<void> {
   const columns = Object.keys(pattern[0] ?? {});
   const names = columns.map((column) => `${column} as ${column}`);
-  await run(db, `create temp table pattern as select ${names} from ${table} limit 0`);
+  await runSql(db, `create temp table pattern as select ${names} from ${table} limit 0`);
   for (const rows of chunks(pattern)) await loosely(db).insertInto('pattern').values(rows).execute();
-  const insert = `insert into ${table} (${columns}) select ${columns.map((column) => copied(column, pattern))}`;
+  const insert = `insert into ${table} (${columns}) select ${columns.map((column) => columnSql(column, pattern))}`;
   const order = `order by copy, pattern.${columns.includes('seq') ? 'seq' : 'rowid'}`;
-  for (let done = 0; done < copies; done += COPIES_AT_ONCE) {
-    const some = `copy > ${done} and copy <= ${done + COPIES_AT_ONCE}`;
-    await run(db, `${insert} from copies cross join pattern where ${some} ${order}`);
+  for (let done = 0; done < copies; done += COPIES_PER_BATCH) {
+    const batch = `copy > ${done} and copy <= ${done + COPIES_PER_BATCH}`;
+    await runSql(db, `${insert} from copies cross join pattern where ${batch} ${order}`);
   }
-  await run(db, 'drop table pattern');
+  await runSql(db, 'drop table pattern');
 }
 
 const INDEXES = {
@@ -81,17 +83,17 @@ const INDEXES = {
     where schemaname = current_schema and indexdef not like 'CREATE UNIQUE%'`,
 };
 
-/** Building an index at the end takes a fraction of the time that keeping it would. */
+/** Rebuilding an index at the end is much faster than updating it on every insert. */
 async function withoutIndexes(db: Db, engine: Engine, work: () => Promise<void>): Promise<void> {
   const { rows } = await sql.raw<{ name: string; sql: string }>(INDEXES[engine.name]).execute(db);
-  for (const { name } of rows) await run(db, `drop index ${name}`);
+  for (const { name } of rows) await runSql(db, `drop index ${name}`);
   await work();
-  for (const index of rows) await run(db, index.sql);
+  for (const index of rows) await runSql(db, index.sql);
 }
 
 /**
- * Repeats all that follows sequence number `after` until the log has at least `events`, and says how often. The relay
- * must be stopped, and that stretch's deliveries closed. The copies' signatures do not fit them.
+ * Copies everything after sequence number `after` until the log has at least `events` events. Returns the number of
+ * copies. The relay must be stopped, and the copied deliveries closed. The copies' signatures are not valid.
  */
 export async function multiply(
   database: string,
@@ -105,21 +107,21 @@ export async function multiply(
     copy,
     mark: markOf(copy),
     shift: copy * (head - after),
-    age: (copies + 1 - copy) * SECONDS_A_COPY,
+    age: (copies + 1 - copy) * SECONDS_PER_COPY,
   }));
 
-  if (engine.name === 'sqlite') await run(writer, 'pragma cache_size = -500000');
+  if (engine.name === 'sqlite') await runSql(writer, 'pragma cache_size = -500000');
   await writer.transaction().execute(async (db) => {
-    await run(db, 'create temp table copies (copy integer, mark text, shift bigint, age bigint)');
-    for (const some of chunks(rows)) await loosely(db).insertInto('copies').values(some).execute();
+    await runSql(db, 'create temp table copies (copy integer, mark text, shift bigint, age bigint)');
+    for (const batch of chunks(rows)) await loosely(db).insertInto('copies').values(batch).execute();
     const patterns = Object.entries(await readPattern(db, engine, after));
     await withoutIndexes(db, engine, async () => {
       for (const [table, pattern] of patterns) await copyInto(db, table, pattern, copies);
     });
-    await run(db, `update log_head set seq = seq + ${copies * (head - after)}`);
+    await runSql(db, `update log_head set seq = seq + ${copies * (head - after)}`);
   });
-  // As autovacuum would have, long before a log is this long.
-  if (engine.name === 'postgres') await run(writer, 'vacuum analyze');
+  // Autovacuum would have done this long before a real log grew this large.
+  if (engine.name === 'postgres') await runSql(writer, 'vacuum analyze');
   await engine.close();
   return copies;
 }

@@ -19,18 +19,18 @@ export const LAYOUTS = ['SQLite', 'PostgreSQL', 'PostgreSQL, 3 nodes'] as const;
 export type Layout = (typeof LAYOUTS)[number];
 export type Contender = Layout | 'baseline';
 
-/** One after the other, and each is ended before the next begins. */
+/** Measures the layouts one at a time, stopping each before the next starts. */
 export const inEachLayout =
-  (figuresOf: (layout: Layout, scope: Scope) => Promise<Figure[]>): Measure =>
+  (measureLayout: (layout: Layout, scope: Scope) => Promise<Figure[]>): Measure =>
   async () => {
-    const figures: Figure[] = [];
-    for (const layout of LAYOUTS) figures.push(...(await within((scope) => figuresOf(layout, scope))));
-    return figures;
+    const metrics: Figure[] = [];
+    for (const layout of LAYOUTS) metrics.push(...(await within((scope) => measureLayout(layout, scope))));
+    return metrics;
   };
 
-/** The targets for speed are SQLite's. */
-export const speedTarget = (contender: Contender, words: string, met: boolean): Figure['target'] =>
-  contender === 'SQLite' ? { words, met } : undefined;
+/** Speed targets apply only to SQLite. */
+export const speedTarget = (relayType: Contender, words: string, met: boolean): Figure['target'] =>
+  relayType === 'SQLite' ? { words, met } : undefined;
 
 /** A URL and a process for each node. */
 export interface Nodes {
@@ -43,18 +43,18 @@ export interface Started extends Workspace, Nodes {
   relays: Part[];
 }
 
-/** What the load needs of a relay. With `keys`, it signs in. */
+/** What the load generator needs to know about a relay. With `keys`, the generator signs in. */
 export interface Target extends Nodes {
   channel?: string;
   keys?: string[];
 }
 
-const BASELINE = join(ROOT, 'bench/baseline');
+const BASELINE_DIR = join(ROOT, 'bench/baseline');
 const PEOPLE = 50;
 
 async function postgresUrl(scope: Scope): Promise<string> {
   const initdb = findInitdb();
-  if (!initdb) throw new Error('There is no PostgreSQL. Install it with `sudo apt-get install postgresql`.');
+  if (!initdb) throw new Error('PostgreSQL is not installed. Install it with `sudo apt-get install postgresql`.');
   const postgres = await startPostgres(initdb, { fsync: 'on' });
   scope.atEnd(postgres.remove);
   return `${postgres.url}/postgres`;
@@ -68,7 +68,7 @@ async function addNode(first: Machine, env: Env, scope: Scope): Promise<Pick<Mac
   return { home: node.home, relay };
 }
 
-/** `wilco relay` with its default settings but no rate limit. The host is not started: `host.start()` does that. */
+/** Starts `wilco relay` with its default settings but no rate limit. Call `host.start()` to start the host too. */
 export async function startWilco(layout: Layout, scope: Scope, settings: Env = {}): Promise<Started> {
   const database = layout === 'SQLite' ? {} : { WILCO_DATABASE: await postgresUrl(scope) };
   const env = { WILCO_LEASE: undefined, WILCO_RETRY_PAUSE: undefined, ...database, ...settings };
@@ -87,11 +87,11 @@ export async function startWilco(layout: Layout, scope: Scope, settings: Env = {
 
 export async function startBaseline(scope: Scope): Promise<Nodes> {
   // npm writes this file last.
-  if (!existsSync(join(BASELINE, 'node_modules/.package-lock.json'))) {
+  if (!existsSync(join(BASELINE_DIR, 'node_modules/.package-lock.json'))) {
     console.error('Installing the baseline. Where SQLite has to be compiled, this takes a few minutes.');
-    execFileSync('npm', ['ci', '--no-audit', '--no-fund'], { cwd: BASELINE, stdio: ['ignore', 2, 2] });
+    execFileSync('npm', ['ci', '--no-audit', '--no-fund'], { cwd: BASELINE_DIR, stdio: ['ignore', 2, 2] });
   }
-  const relay = new Running(process.execPath, [join(BASELINE, 'relay.js'), 'events.db'], {
+  const relay = new Running(process.execPath, [join(BASELINE_DIR, 'relay.js'), 'events.db'], {
     env: {},
     cwd: scratchDir(scope),
   });
@@ -100,14 +100,16 @@ export async function startBaseline(scope: Scope): Promise<Nodes> {
   return { urls: [await relay.ready()], pids: [relay.pid] };
 }
 
-/** A fresh relay. Wilco's has fifty people, and a channel that they are in. */
-export async function startTarget(contender: Contender, scope: Scope): Promise<Target> {
-  if (contender === 'baseline') return startBaseline(scope);
-  const { ada, url, urls, pids } = await startWilco(contender, scope);
+/** Starts a fresh relay. A Wilco relay also gets fifty people, and a channel that they are all in. */
+export async function startTarget(relayType: Contender, scope: Scope): Promise<Target> {
+  if (relayType === 'baseline') return startBaseline(scope);
+  const { ada, url, urls, pids } = await startWilco(relayType, scope);
   const { code } = parseLink((await ada.client.call('links.invite', { uses: PEOPLE })).url);
   const people = Array.from({ length: PEOPLE }, () => Key.generate());
   const keys = people.map((person) => person.exportNsec());
-  await Promise.all(keys.map((key, at) => connect({ url, key }).call('links.claim', { code, name: `person${at}` })));
+  await Promise.all(
+    keys.map((key, index) => connect({ url, key }).call('links.claim', { code, name: `person${index}` })),
+  );
   const { id } = await ada.client.createChannel('load');
   for (const { pubkey } of people) await ada.client.publish(addToChannel(id, pubkey));
   return { urls, pids, channel: id, keys };

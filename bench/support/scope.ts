@@ -1,30 +1,34 @@
 import type { Scope } from '../../test/support/scope.ts';
 
-const open = new Set<() => Promise<void>>();
+const openScopes = new Set<() => Promise<void>>();
 
 // PostgreSQL is a daemon, which Ctrl+C would leave running.
-process.once('SIGINT', () => Promise.allSettled([...open].map((end) => end())).then(() => process.exit(130)));
+process.once('SIGINT', () =>
+  Promise.allSettled([...openScopes].map((cleanUp) => cleanUp())).then(() => process.exit(130)),
+);
 
-/** Gives `work` what a test would have: all that it starts is ended, and a failure shows the logs. */
+/**
+ * Runs `work` in a scope like a test's: everything that it starts is stopped afterwards, and a failure prints the logs.
+ */
 export async function within<Result>(work: (scope: Scope) => Promise<Result>): Promise<Result> {
   const cleanups: Array<() => unknown> = [];
   const describers: Array<() => string> = [];
-  const end = async (): Promise<void> => {
+  const cleanUp = async (): Promise<void> => {
     for (let cleanup = cleanups.shift(); cleanup; cleanup = cleanups.shift()) await cleanup();
   };
-  open.add(end);
+  openScopes.add(cleanUp);
   try {
     return await work({ atEnd: (it) => cleanups.unshift(it), onFailure: (it) => describers.push(it) });
   } catch (error) {
     for (const describe of describers) console.error(describe());
     throw error;
   } finally {
-    await end();
-    open.delete(end);
+    await cleanUp();
+    openScopes.delete(cleanUp);
   }
 }
 
-/** The same, where a failure is printed and sets the exit code. */
+/** Like `withScope`, for a script's entry point: a failure is printed and sets the exit code. */
 export const inScope = (work: (scope: Scope) => Promise<void>): Promise<void> =>
   within(work).catch((error) => {
     console.error(error);

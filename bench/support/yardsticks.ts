@@ -1,4 +1,4 @@
-// The figures that other targets are stated in. Each is taken once in a run, by whichever measure first asks.
+// The results that other targets are relative to. Each is measured once per run, when a benchmark first needs it.
 import { rateOf, runLoad } from './load.ts';
 import { median } from './measure.ts';
 import type { Contender } from './relays.ts';
@@ -6,25 +6,25 @@ import type { Contender } from './relays.ts';
 const RATE = 50;
 const [WARM_UP_SECONDS, SECONDS] = [3, 10];
 
-function once<Result>(take: (contender: Contender) => Result): (contender: Contender) => Result {
-  const taken = new Map<Contender, Result>();
-  return (contender) => {
-    if (!taken.has(contender)) taken.set(contender, take(contender));
-    return taken.get(contender) as Result;
+function memoize<Result>(compute: (relayType: Contender) => Result): (relayType: Contender) => Result {
+  const cache = new Map<Contender, Result>();
+  return (relayType) => {
+    if (!cache.has(relayType)) cache.set(relayType, compute(relayType));
+    return cache.get(relayType) as Result;
   };
 }
 
 /** Each round lasts about a second. */
-export const floodOf = once((contender) =>
-  runLoad('flood', { connections: 50, events: contender === 'baseline' ? 500 : 5000 }, contender),
+export const floodOf = memoize((relayType) =>
+  runLoad('flood', { connections: 50, events: relayType === 'baseline' ? 500 : 5000 }, relayType),
 );
 
-/** From publish to subscriber, in milliseconds. */
-export const delaysOf = once(async (contender) => {
-  const { delays, cpuShare } = await runLoad('steady', { rate: RATE, seconds: WARM_UP_SECONDS + SECONDS }, contender);
+/** The delays from publish to subscriber, in milliseconds. */
+export const delaysOf = memoize(async (relayType) => {
+  const { delays, cpuShare } = await runLoad('steady', { rate: RATE, seconds: WARM_UP_SECONDS + SECONDS }, relayType);
   return { delays: delays.slice(RATE * WARM_UP_SECONDS), cpuShare };
 });
 
-export const eventsPerSecond = async (contender: Contender): Promise<number> => rateOf(await floodOf(contender));
+export const eventsPerSecond = async (relayType: Contender): Promise<number> => rateOf(await floodOf(relayType));
 
-export const medianDelay = async (contender: Contender): Promise<number> => median((await delaysOf(contender)).delays);
+export const medianDelay = async (relayType: Contender): Promise<number> => median((await delaysOf(relayType)).delays);

@@ -1,4 +1,4 @@
-// Whether each mention was kept, and answered once and in its place.
+// Checks that each mention was stored, and was answered once, in the right thread.
 import type { History, Message } from '../history.ts';
 import { type Ask, answerText, askText, progressText, readAsk } from '../words.ts';
 import { groupBy } from './group.ts';
@@ -7,51 +7,57 @@ export interface Answers {
   lost: string[];
   doubled: string[];
   misplaced: string[];
-  /** The people's mentions, and the agents' own. */
+  /** The number of mentions, from people and from agents. */
   asks: number;
   answered: number;
 }
 
-const said = (from: string, text: string): string => `${from}: ${text}`;
+const messageKey = (from: string, text: string): string => `${from}: ${text}`;
 
 export function checkAnswers({ accepted, messages, receipts, followed }: History): Answers {
   const stored = new Map(messages.map((message) => [message.id, message]));
-  const byWords = groupBy(messages, ({ from, text }) => said(from, text));
-  const asksOf = groupBy(receipts, ({ purpose, message }) => (purpose === 'ask' ? message : null));
+  const bySenderAndText = groupBy(messages, ({ from, text }) => messageKey(from, text));
+  const askReceipts = groupBy(receipts, ({ purpose, message }) => (purpose === 'ask' ? message : null));
   const seen = groupBy(followed, (id) => id);
   const expected = new Set(accepted.map(({ id }) => id));
-  const found: Answers = { lost: [], doubled: [], misplaced: [], asks: 0, answered: 0 };
+  const report: Answers = { lost: [], doubled: [], misplaced: [], asks: 0, answered: 0 };
 
   for (const { id, text, channel, thread } of accepted) {
     const message = stored.get(id);
-    if (message?.text !== text) found.lost.push(`"${text}" (${id}) was accepted, and is not in the log`);
+    if (message?.text !== text) report.lost.push(`"${text}" (${id}) was accepted, and is not in the log`);
     else if (message.channel !== channel || message.thread !== thread)
-      found.misplaced.push(`"${text}" (${id}) is not where it was sent`);
+      report.misplaced.push(`"${text}" (${id}) is not where it was sent`);
   }
 
   function checkAsk(ask: Message, { job, to, onward }: Ask): void {
     const name = `"${ask.text}" (${ask.id})`;
-    const trace = asksOf.get(ask.id)?.filter((receipt) => receipt.to === to) ?? [];
+    const trace = askReceipts.get(ask.id)?.filter((receipt) => receipt.to === to) ?? [];
     const last = trace.at(-1);
-    const answers = byWords.get(said(to, answerText(job))) ?? [];
+    const answers = bySenderAndText.get(messageKey(to, answerText(job))) ?? [];
     const count = new Set([...answers.map(({ id }) => id), ...trace.flatMap(({ answer }) => answer ?? [])]).size;
     const isAnswered = last?.state === 'answered';
-    found.asks++;
-    if (!last) found.lost.push(`${name} has no delivery`);
-    // No agent of a drill acks, and an ack earns no notice.
-    if (last?.state === 'acked') found.lost.push(`${name} was closed with no answer`);
-    if (byWords.get(said(ask.from, ask.text))?.[0] !== ask) found.doubled.push(`${name} is stored twice`);
-    if (count > 1) found.doubled.push(`${name} has ${count} answers`);
-    const passedOn = onward.length > 0 ? (byWords.get(said(to, askText(job, onward))) ?? []) : undefined;
-    const replies = [...answers, ...(passedOn ?? []), ...(byWords.get(said(to, progressText(job))) ?? [])];
+    report.asks++;
+    if (!last) report.lost.push(`${name} has no delivery`);
+    // A drill's agents never ack, and an ack causes no notice, so an acked ask would be lost silently.
+    if (last?.state === 'acked') report.lost.push(`${name} was closed with no answer`);
+    if (bySenderAndText.get(messageKey(ask.from, ask.text))?.[0] !== ask)
+      report.doubled.push(`${name} is stored twice`);
+    if (count > 1) report.doubled.push(`${name} has ${count} answers`);
+    const passedOn = onward.length > 0 ? (bySenderAndText.get(messageKey(to, askText(job, onward))) ?? []) : undefined;
+    const replies = [
+      ...answers,
+      ...(passedOn ?? []),
+      ...(bySenderAndText.get(messageKey(to, progressText(job))) ?? []),
+    ];
     for (const reply of replies) expected.add(reply.id);
     if (replies.some(({ channel, thread }) => channel !== ask.channel || thread !== ask.thread))
-      found.misplaced.push(`${name} was answered in another thread`);
-    if (isAnswered && passedOn?.length === 0) found.lost.push(`${name} was answered, and never passed on`);
-    if (isAnswered && !stored.has(last.answer ?? '')) found.lost.push(`the answer to ${name} is not in the log`);
+      report.misplaced.push(`${name} was answered in another thread`);
+    if (isAnswered && passedOn?.length === 0) report.lost.push(`${name} was answered, and never passed on`);
+    const closingAnswer = last?.answer ? stored.get(last.answer) : undefined;
+    if (isAnswered && !closingAnswer) report.lost.push(`the answer to ${name} is not in the log`);
     else if (isAnswered && !answers.some(({ id }) => id === last.answer))
-      found.misplaced.push(`${name} was closed by "${stored.get(last.answer ?? '')?.text}"`);
-    else if (isAnswered) found.answered++;
+      report.misplaced.push(`${name} was closed by "${closingAnswer?.text}"`);
+    else if (isAnswered) report.answered++;
   }
 
   for (const message of messages) {
@@ -60,9 +66,9 @@ export function checkAnswers({ accepted, messages, receipts, followed }: History
   }
   for (const { id, text } of messages) {
     const times = seen.get(id)?.length ?? 0;
-    if (times === 0) found.lost.push(`"${text}" (${id}) never reached the subscriber`);
-    if (times > 1) found.doubled.push(`"${text}" (${id}) reached the subscriber ${times} times`);
-    if (!expected.has(id)) found.misplaced.push(`"${text}" (${id}) is nobody's mention, and no reply to one`);
+    if (times === 0) report.lost.push(`"${text}" (${id}) never reached the subscriber`);
+    if (times > 1) report.doubled.push(`"${text}" (${id}) reached the subscriber ${times} times`);
+    if (!expected.has(id)) report.misplaced.push(`"${text}" (${id}) is neither a mention nor a reply to one`);
   }
-  return found;
+  return report;
 }

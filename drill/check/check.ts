@@ -14,30 +14,30 @@ export interface Report extends Answers {
   faults: Timed[];
 }
 
-const LEAST_ANSWERED = 0.99;
+const MIN_ANSWERED_SHARE = 0.99;
 
 export function check(history: History): Report {
-  const stays = staysOf(history);
+  const periods = staysOf(history);
   const answers = checkAnswers(history);
-  const { told, doubled } = checkNotices(history, stays);
-  const faults = timeFaults(history, stays, told);
+  const { notified, doubled } = checkNotices(history, periods);
+  const faults = timeFaults(history, periods, notified);
   const late = faults
     .filter(({ unnoticed }) => unnoticed && unnoticed.ms > unnoticed.limit)
     .map(({ kind, from, unnoticed }) => `${kind} at ${from} had no notice for ${unnoticed?.ms} ms`);
-  const [mentions, silent] = [history.accepted.length, checkSilence(history, stays, told)];
+  const [mentions, silent] = [history.accepted.length, checkSilence(history, periods, notified)];
   return { ...answers, doubled: [...answers.doubled, ...doubled], mentions, silent, late, faults };
 }
 
-/** Why the drill has failed, if it has. */
-export function failuresOf(report: Report, leastFaults: number): string[] {
+/** Lists the reasons that the drill failed. Empty if it passed. */
+export function failuresOf(report: Report, minFaults: number): string[] {
   const { lost, doubled, misplaced, silent, late, asks, answered, faults } = report;
   const midTurn = faults.filter(({ isMidTurn }) => isMidTurn).length;
   return [
-    ...Object.entries({ lost, doubled, misplaced, silent, late }).flatMap(([word, all]) =>
-      all.map((it) => `${word}: ${it}`),
+    ...Object.entries({ lost, doubled, misplaced, silent, late }).flatMap(([category, all]) =>
+      all.map((it) => `${category}: ${it}`),
     ),
-    ...(answered >= LEAST_ANSWERED * Math.max(asks, 1) ? [] : [`only ${answered} of ${asks} asks were answered`]),
-    ...(faults.length >= leastFaults ? [] : [`only ${faults.length} faults struck`]),
-    ...(2 * midTurn >= faults.length ? [] : [`only ${midTurn} of ${faults.length} faults struck in mid-turn`]),
+    ...(answered >= MIN_ANSWERED_SHARE * Math.max(asks, 1) ? [] : [`only ${answered} of ${asks} asks were answered`]),
+    ...(faults.length >= minFaults ? [] : [`only ${faults.length} faults were injected`]),
+    ...(2 * midTurn >= faults.length ? [] : [`only ${midTurn} of ${faults.length} faults were injected mid-turn`]),
   ];
 }

@@ -1,4 +1,5 @@
-// Which deliveries people were told of, and from when to when. A receipt calls for a notice; only the thread proves it.
+// Works out which deliveries had a notice, and for what time. A receipt only requests a notice: the proof is the notice
+// in the thread.
 import { isOpen } from '../../src/protocol/delivery.ts';
 import type { History, Span } from '../history.ts';
 import { groupBy } from './group.ts';
@@ -9,52 +10,57 @@ export interface Told extends Span {
   code: string;
 }
 
-interface Call extends Told {
+interface NoticeRequest extends Told {
   /** Deliveries in one episode share a notice. */
   episode: string;
-  /** An outcome's notice covers only what ended with it. */
+  /** A notice about an outcome covers only the deliveries that ended at the same moment. */
   coversUntil: number;
-  isNamed: boolean;
+  /** Whether a notice that lists this delivery was posted at the right time and in the right place. */
+  isPosted: boolean;
 }
 
-/** An escalation stands until the delivery is at work again, or over. */
+/** An escalation lasts until the delivery is being worked on again, or is closed. */
 const endsEscalation = ({ receipt: { state, reason } }: Stay): boolean =>
   !isOpen(state) || reason === 'delegated' || (state === 'working' && reason === null);
 
-export function checkNotices({ messages, notices }: History, stays: Stay[]): { told: Told[]; doubled: string[] } {
-  const places = new Map(messages.map((message) => [message.id, message]));
-  const namings = notices.flatMap(({ deliveries, ...notice }) => deliveries.map((id) => ({ ...notice, id })));
-  const naming = groupBy(namings, ({ id, code }) => `${code} ${id}`);
-  const traces = groupBy(stays, ({ receipt }) => receipt.id);
+export function checkNotices({ messages, notices }: History, periods: Stay[]): { notified: Told[]; doubled: string[] } {
+  const messagesById = new Map(messages.map((message) => [message.id, message]));
+  const posted = notices.flatMap(({ deliveries, ...notice }) => deliveries.map((id) => ({ ...notice, id })));
+  const postedByKey = groupBy(posted, ({ id, code }) => `${code} ${id}`);
+  const traces = groupBy(periods, ({ receipt }) => receipt.id);
 
-  const calls = stays.flatMap((stay) => {
-    const { id, to: agent, message, state } = stay.receipt;
-    const { channel, thread } = places.get(message) ?? {};
-    return stay.calls.map(({ code, at }): Call => {
+  const requests = periods.flatMap((period) => {
+    const { id, to: agent, message, state } = period.receipt;
+    const { channel, thread } = messagesById.get(message) ?? {};
+    return period.calls.map(({ code, at }): NoticeRequest => {
       const isEscalation = code === 'escalated';
       const recovery = traces.get(id)?.find((it) => it.from >= at && endsEscalation(it));
-      const isInPlace = (it: (typeof namings)[number]): boolean =>
+      const isInPlace = (it: (typeof posted)[number]): boolean =>
         it.at === at && it.channel === channel && (isEscalation || it.thread === thread);
-      const to = isEscalation ? (recovery?.from ?? Number.POSITIVE_INFINITY) : stay.to;
+      const to = isEscalation ? (recovery?.from ?? Number.POSITIVE_INFINITY) : period.to;
       return {
-        ...{ delivery: id, code, from: at, to, coversUntil: isOpen(state) ? to : at },
+        delivery: id,
+        code,
+        from: at,
+        to,
+        coversUntil: isOpen(state) ? to : at,
         episode: [code, agent, isEscalation ? channel : thread].join(),
-        isNamed: naming.get(`${code} ${id}`)?.some(isInPlace) ?? false,
+        isPosted: postedByKey.get(`${code} ${id}`)?.some(isInPlace) ?? false,
       };
     });
   });
 
-  const toldUntil = new Map<string, number>();
-  const told = calls
-    .sort((a, b) => a.from - b.from || Number(b.isNamed) - Number(a.isNamed))
-    .filter(({ episode, isNamed, from, coversUntil }) => {
-      const until = toldUntil.get(episode) ?? Number.NEGATIVE_INFINITY;
-      if (!isNamed && from > until) return false;
-      toldUntil.set(episode, Math.max(until, coversUntil));
+  const notifiedUntil = new Map<string, number>();
+  const notified = requests
+    .sort((a, b) => a.from - b.from || Number(b.isPosted) - Number(a.isPosted))
+    .filter(({ episode, isPosted, from, coversUntil }) => {
+      const until = notifiedUntil.get(episode) ?? Number.NEGATIVE_INFINITY;
+      if (!isPosted && from > until) return false;
+      notifiedUntil.set(episode, Math.max(until, coversUntil));
       return true;
     });
 
-  const called = groupBy(calls, ({ delivery, code }) => `${code} ${delivery}`);
-  const doubled = [...naming].filter(([key, all]) => all.length > (called.get(key)?.length ?? 0));
-  return { told, doubled: doubled.map(([key, all]) => `the notice ${key} is posted ${all.length} times`) };
+  const requestsByKey = groupBy(requests, ({ delivery, code }) => `${code} ${delivery}`);
+  const doubled = [...postedByKey].filter(([key, all]) => all.length > (requestsByKey.get(key)?.length ?? 0));
+  return { notified, doubled: doubled.map(([key, all]) => `the notice ${key} is posted ${all.length} times`) };
 }

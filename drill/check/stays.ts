@@ -1,4 +1,4 @@
-// A delivery's receipts, as the spans of time that it spent in each state.
+// Turns a delivery's receipts into the periods that the delivery spent in each state.
 import type { Receipt } from '../../src/protocol/delivery.ts';
 import { SECOND } from '../../src/protocol/time.ts';
 import type { History, Span } from '../history.ts';
@@ -10,17 +10,17 @@ export const SLACK = 2 * SECOND;
 export interface Stay extends Span {
   receipt: Receipt;
   isLast: boolean;
-  /** The notices that its receipts called for, each once. */
+  /** The notices that the period's receipts requested, one per code. */
   calls: Array<{ code: string; at: number }>;
 }
 
-const isSameStay = (a: Receipt, b: Receipt | undefined): boolean =>
+const isSamePeriod = (a: Receipt, b: Receipt | undefined): boolean =>
   a.state === b?.state && a.reason === b.reason && a.attempt === b.attempt;
 
 export function staysOf({ receipts, endedAt }: History): Stay[] {
   return [...groupBy(receipts, ({ id }) => id).values()].flatMap((trace) => {
-    const starts = trace.flatMap((receipt, index) => (isSameStay(receipt, trace[index - 1]) ? [] : index));
-    return starts.map((start, index) => {
+    const starts = trace.flatMap((receipt, index) => (isSamePeriod(receipt, trace[index - 1]) ? [] : index));
+    return starts.map((start, index): Stay => {
       const end = starts[index + 1] ?? trace.length;
       const [receipt, next] = [trace[start] as Receipt, trace[end]];
       const byCode = groupBy(trace.slice(start, end), ({ notice }) => notice);

@@ -1,4 +1,4 @@
-// A day's work in a real workspace. Only what the agents say is scripted.
+// Fills a real workspace with a day of sample work. Only the agents' replies are scripted.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { order } from '../../src/client/control.ts';
@@ -38,7 +38,7 @@ const TIMINGS = `Yes. On a copy of production:
 
 > Writes wait for those 40 s.`;
 
-/** Pairs a host that has two runtimes to offer. Left alone, it would take this machine's name. */
+/** Pairs and starts a host that offers two runtimes. Without `name`, the host would use this machine's name. */
 export async function startHost(machine: Machine, name: string): Promise<void> {
   await pairHost(machine.home, (await machine.client.call('links.pair', {})).url, name);
   await machine.host.start({ PATH: binWith(machine, 'bin', { scripted: ['goose', 'hermes'] }) });
@@ -80,7 +80,7 @@ async function joinChats(ada: Machine, scope: Scope): Promise<string> {
   return (await ada.client.channel('repo:api')).id;
 }
 
-async function automate(ada: Wilco, scope: Scope): Promise<string> {
+async function addWorkflowsAndNotifier(ada: Wilco, scope: Scope): Promise<string> {
   const example = (name: string): string => readFileSync(join(ROOT, `examples/${name}.yaml`), 'utf8');
   await workflows.save(ada, 'general', example('morning-summary'));
   const { url } = await startReceiver(scope);
@@ -88,7 +88,7 @@ async function automate(ada: Wilco, scope: Scope): Promise<string> {
   return (await workflows.save(ada, 'release', example('ci-failed'))).id;
 }
 
-/** ada's host is running. */
+/** ada's host must be running. */
 export async function liveADay(workspace: Workspace, scope: Scope): Promise<Day> {
   const boMachine = await workspace.addPerson('bo');
   const [ada, bo, cy] = [workspace.ada.client, boMachine.client, (await workspace.addPerson('cy')).client];
@@ -138,6 +138,6 @@ export async function liveADay(workspace: Workspace, scope: Scope): Promise<Day>
     held,
     withFiles,
     room: await joinChats(workspace.ada, scope),
-    workflow: await automate(ada, scope),
+    workflow: await addWorkflowsAndNotifier(ada, scope),
   };
 }

@@ -1,4 +1,4 @@
-// `npm run screenshots [-- VIEW…]`: every view of the web app, light and dark, on a desktop and a phone.
+// `npm run screenshots [-- VIEW…]`: captures every view of the web app, light and dark, on a desktop and a phone.
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
@@ -12,39 +12,39 @@ import { liveADay, startHost } from './day.ts';
 import { type View, viewsOf } from './views.ts';
 
 const FOLDER = join(ROOT, 'screenshots');
-const IN_README = 'thread';
+const README_VIEW = 'thread';
 const FAKE_MICROPHONE = ['--use-fake-device-for-media-stream', '--use-fake-ui-for-media-stream'];
-const asked = process.argv.slice(2);
-const isAsked = (name: string): boolean => asked.length === 0 || asked.includes(name);
+const requested = process.argv.slice(2);
+const isRequested = (name: string): boolean => requested.length === 0 || requested.includes(name);
 const known: string[] = [];
 
 type Screens = Record<'desktop' | 'phone', Page>;
 
-async function shoot(page: Page, file: string, { path, act, shows }: View): Promise<void> {
+async function captureView(page: Page, file: string, { path, act, shows }: View): Promise<void> {
   await page.goto(path);
   await act?.(page);
   await page.getByText(shows).first().waitFor({ state: 'attached' });
-  // Not `waitForFunction`, whose polling by `eval` the app's Content-Security-Policy refuses.
+  // Not `waitForFunction`: it polls with `eval`, which the app's Content-Security-Policy blocks.
   await page.locator('.loading').first().waitFor({ state: 'detached' });
   await page.mouse.move(0, 0);
   for (const colorScheme of ['dark', 'light'] as const) {
     await page.emulateMedia({ colorScheme });
     await page.screenshot({ path: join(FOLDER, `${file}-${colorScheme}.png`), animations: 'disabled' });
   }
-  // Drafts would show in the next view.
+  // Clear drafts. Otherwise they would show in the next view.
   for (const box of await page.locator('.composer textarea:visible').all())
     if (await box.inputValue()) await box.clear();
 }
 
-async function take(screens: Screens, views: Record<string, View>): Promise<void> {
+async function captureViews(screens: Screens, views: Record<string, View>): Promise<void> {
   known.push(...Object.keys(views));
-  for (const [name, view] of Object.entries(views).filter(([name]) => isAsked(name))) {
+  for (const [name, view] of Object.entries(views).filter(([name]) => isRequested(name))) {
     const sizes = view.only ? [view.only] : (['desktop', 'phone'] as const);
     try {
-      for (const size of sizes) await shoot(screens[size], `${name}-${size}`, view);
+      for (const size of sizes) await captureView(screens[size], `${name}-${size}`, view);
       console.log(name);
     } catch (error) {
-      console.error(`${name} did not show.`, error);
+      console.error(`${name} did not load.`, error);
       process.exitCode = 1;
     }
   }
@@ -54,7 +54,7 @@ await inScope(async (scope) => {
   const workspace = await startWorkspace({ run: 'relay', env: { WILCO_LEASE: undefined } }, scope);
   const { url, ada } = workspace;
   const { open, signIn } = await startBrowsers(scope, FAKE_MICROPHONE);
-  await take(
+  await captureViews(
     { desktop: await open(url), phone: await open(url, PHONE) },
     {
       'sign-in': { path: '/', shows: 'Link or secret key' },
@@ -63,16 +63,17 @@ await inScope(async (scope) => {
   );
 
   const screens = { desktop: await signIn(ada), phone: await signIn(ada, undefined, PHONE) };
-  await take(screens, { 'welcome-no-host': { path: paths.welcome, shows: 'You have no host yet' } });
+  await captureViews(screens, { 'welcome-no-host': { path: paths.welcome, shows: 'You have no host yet' } });
   await startHost(ada, 'ada-laptop');
-  await take(screens, {
+  await captureViews(screens, {
     welcome: { path: paths.welcome, shows: 'Goose' },
     'needs-nothing': { path: paths.needsYou, shows: 'Nothing needs you' },
   });
 
-  await take(screens, viewsOf(await liveADay(workspace, scope)));
-  if (isAsked(IN_README)) copyFileSync(join(FOLDER, `${IN_README}-desktop-light.png`), join(ROOT, 'docs/web.png'));
-  const unknown = asked.find((name) => !known.includes(name));
-  if (unknown) throw new Error(`There is no view "${unknown}". There are: ${known.join(', ')}.`);
-  console.log(`They are in ${FOLDER}.`);
+  await captureViews(screens, viewsOf(await liveADay(workspace, scope)));
+  if (isRequested(README_VIEW))
+    copyFileSync(join(FOLDER, `${README_VIEW}-desktop-light.png`), join(ROOT, 'docs/web.png'));
+  const unknown = requested.find((name) => !known.includes(name));
+  if (unknown) throw new Error(`There is no view "${unknown}". Choose from: ${known.join(', ')}.`);
+  console.log(`The screenshots are in ${FOLDER}.`);
 });

@@ -1,4 +1,4 @@
-// Each view of the app: where it is, what to do there, and the words by which it is known to have loaded.
+// Each view of the app: its path, what to do there first, and the text that shows that it has loaded.
 import type { Page } from 'playwright-core';
 import { paths } from '../../src/web/paths.ts';
 import { messageRow } from '../../test/web/support/browser.ts';
@@ -22,7 +22,7 @@ const type = (keys: string) => async (page: Page) => {
   await page.keyboard.press(keys);
 };
 
-const openStory = (id: string) => (page: Page) =>
+const openDeliveryHistory = (id: string) => (page: Page) =>
   messageRow(page, id).locator('[data-delivery] button').first().click();
 
 async function editScout(page: Page): Promise<void> {
@@ -30,27 +30,27 @@ async function editScout(page: Page): Promise<void> {
   await page.getByRole('menuitem', { name: 'Edit' }).click();
 }
 
-export function viewsOf(day: Day): Record<string, View> {
-  const general = paths.channel(day.general);
-  const thread = paths.thread(day.general, day.thread);
+export function viewsOf(ids: Day): Record<string, View> {
+  const general = paths.channel(ids.general);
+  const thread = paths.thread(ids.general, ids.thread);
   return {
     thread: { path: thread, shows: 'now the slow ones' },
     channel: { path: general, shows: 'now the slow ones' },
-    release: { path: paths.channel(day.release), shows: 'Always allow' },
-    notice: { path: paths.thread(day.general, day.held), shows: 'The message for' },
+    release: { path: paths.channel(ids.release), shows: 'Always allow' },
+    notice: { path: paths.thread(ids.general, ids.held), shows: 'The message for' },
     dm: { path: paths.dm('bo'), shows: 'after lunch' },
     'dm-with-an-agent': { path: paths.dm('scribe'), shows: 'Draft the announcement' },
-    files: { path: paths.message(day.withFiles), shows: 'release-notes.md' },
-    room: { path: paths.channel(day.room), shows: 'writing its client' },
+    files: { path: paths.message(ids.withFiles), shows: 'release-notes.md' },
+    room: { path: paths.channel(ids.room), shows: 'writing its client' },
     completion: { path: thread, act: (page) => page.locator('.thread textarea').fill('Ask @'), shows: 'builder' },
     warning: {
-      path: paths.channel(day.release),
+      path: paths.channel(ids.release),
       act: (page) => composer(page).fill('@fizz and @scribe?'),
       shows: 'fizz is',
     },
-    why: { path: general, act: openStory(day.held), shows: 'fizz was stopped' },
-    chain: { path: paths.message(day.chain), act: openStory(day.chain), shows: 'smoke-test the build' },
-    members: { path: paths.channel(day.release), act: press(/^Details/), shows: 'Topic' },
+    why: { path: general, act: openDeliveryHistory(ids.held), shows: 'fizz was stopped' },
+    chain: { path: paths.message(ids.chain), act: openDeliveryHistory(ids.chain), shows: 'smoke-test the build' },
+    members: { path: paths.channel(ids.release), act: press(/^Details/), shows: 'Topic' },
     sidebar: { path: general, act: press('Open the sidebar'), shows: 'Direct messages', only: 'phone' },
     switcher: { path: paths.channels, act: type('Control+k'), shows: 'scribe' },
     help: { path: paths.channels, act: type('?'), shows: 'Keyboard shortcuts', only: 'desktop' },
@@ -63,7 +63,7 @@ export function viewsOf(day: Day): Record<string, View> {
     'agent-add': { path: paths.agents, act: press('Add an agent'), shows: 'Hermes' },
     'agent-edit': { path: paths.agents, act: editScout, shows: 'Who may ask' },
     workflows: { path: paths.workflows, shows: 'Morning summary' },
-    workflow: { path: paths.workflow(day.workflow), shows: 'send_message' },
+    workflow: { path: paths.workflow(ids.workflow), shows: 'send_message' },
     'workflow-new': { path: paths.workflows, act: press('New workflow'), shows: 'File' },
     settings: { path: paths.settings, shows: 'ntfy' },
     'notifier-add': { path: paths.settings, act: press('Add a notifier'), shows: 'Allow a private address' },

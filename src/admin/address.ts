@@ -1,4 +1,4 @@
-/** What `--port`, `--listen` and `--url` change. An empty `url` forgets the one that was kept. */
+/** The values of `--port`, `--listen` and `--url`. An empty `url` clears the saved URL. */
 export interface Address {
   port?: number;
   listen?: string;
@@ -17,9 +17,9 @@ export const firstAddress = ({ port = 7447, listen = '127.0.0.1', url }: Address
   url: url || null,
 });
 
-export const addressOf = (kept: KeptAddress, changes: Address): KeptAddress => ({
-  // A script may say `--port 0` at every start, and other homes know the port that it picked first.
-  port: changes.port || kept.port,
-  listen: changes.listen ?? kept.listen,
-  url: (changes.url ?? kept.url) || null,
+export const addressOf = (saved: KeptAddress, changes: Address): KeptAddress => ({
+  // A script may pass `--port 0` at every start. Reuse the port picked first, because other homes already know it.
+  port: changes.port || saved.port,
+  listen: changes.listen ?? saved.listen,
+  url: (changes.url ?? saved.url) || null,
 });

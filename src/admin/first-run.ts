@@ -1,4 +1,4 @@
-// The first run leaves a mark until its last step is done, so one that is cut short is completed by the next.
+// A marker file exists until the first run's last step is done, so that the next run can finish an interrupted one.
 import { existsSync, rmSync } from 'node:fs';
 import { writePrivate } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
@@ -18,21 +18,21 @@ export interface Owner {
   key: Key;
 }
 
-const markPath = (home: Home): string => home.path('first-run');
+const markerPath = (home: Home): string => home.path('first-run');
 
-export const isFirstRun = (home: Home): boolean => existsSync(markPath(home));
+export const isFirstRun = (home: Home): boolean => existsSync(markerPath(home));
 
-export const endFirstRun = (home: Home): void => rmSync(markPath(home));
+export const endFirstRun = (home: Home): void => rmSync(markerPath(home));
 
-/** The key that a home should act with. A key that it has is never replaced, since that would lose an identity. */
+/** Returns the key that a home should use. An existing key is never replaced, because that would lose an identity. */
 export function chooseIdentity(home: Home, given: Key | undefined): Key {
-  const kept = home.findKey('identity');
-  if (!kept || !given || kept.pubkey === given.pubkey) return kept ?? given ?? Key.generate();
-  const fix = 'Leave --key-file out, or set WILCO_HOME to another folder.';
+  const saved = home.findKey('identity');
+  if (!saved || !given || saved.pubkey === given.pubkey) return saved ?? given ?? Key.generate();
+  const fix = 'Leave out --key-file, or set WILCO_HOME to another folder.';
   throw new WilcoError('conflict', `${home.dir} already has another identity. ${fix}`);
 }
 
-/** Refuses options that contradict the home. Returns who is to own the workspace, if it has yet to be made. */
+/** Refuses options that conflict with the home. Returns the future owner if the workspace has yet to be created. */
 export function checkOptions(home: Home, options: Address & OwnerOptions): Owner | undefined {
   const { name, keyFile, port, listen, url } = options;
   const key = chooseIdentity(home, keyFile === undefined ? undefined : readKeyFile(keyFile));
@@ -43,7 +43,7 @@ export function checkOptions(home: Home, options: Address & OwnerOptions): Owner
   }
   const owner = workspace.relay?.owner.name;
   if (owner && name && name !== owner) {
-    const fix = 'Leave --name out, or set WILCO_HOME to another folder.';
+    const fix = 'Leave out --name, or set WILCO_HOME to another folder.';
     throw new WilcoError('conflict', `The workspace in ${home.dir} is already owned by ${owner}. ${fix}`);
   }
   if (!owner && (port || listen || url)) {
@@ -53,13 +53,13 @@ export function checkOptions(home: Home, options: Address & OwnerOptions): Owner
   return undefined;
 }
 
-/** Writes the home of a new workspace. The relay founds the database from it. */
+/** Writes the home files of a new workspace. The relay creates the database from them. */
 export function foundWorkspace(home: Home, { name, key }: Owner, options: Address): void {
   const relayKey = home.findKey('relay') ?? Key.generate();
   const address = firstAddress(options);
   home.saveKey('identity', key);
   home.saveKey('relay', relayKey);
-  writePrivate(markPath(home), '');
+  writePrivate(markerPath(home), '');
   home.saveWorkspace({
     pubkey: relayKey.pubkey,
     // The relay corrects this once it listens.

@@ -1,4 +1,4 @@
-// What a home's owner signs for its host: the pairing, and each agent.
+// The steps that need the signature of a home's owner: pairing the home's host, and adding each agent.
 import { Transport } from '../client/transport.ts';
 import { Wilco } from '../client/wilco.ts';
 import { type AgentSpec, listAgents, type NewAgent } from '../home/agents.ts';
@@ -16,44 +16,47 @@ import * as templates from '../protocol/templates.ts';
 import { endFirstRun, isFirstRun } from './first-run.ts';
 import { DOCTOR } from './names.ts';
 
-const ownerOf = (home: Home): Wilco => new Wilco(new Transport(homeIdentity(home)));
+const connectAsOwner = (home: Home): Wilco => new Wilco(new Transport(homeIdentity(home)));
 
-async function pair(home: Home): Promise<void> {
-  if (!isPaired(home)) await pairHost(home, (await ownerOf(home).call('links.pair', {})).url);
+async function ensurePaired(home: Home): Promise<void> {
+  if (!isPaired(home)) await pairHost(home, (await connectAsOwner(home).call('links.pair', {})).url);
 }
 
 async function addAgent(home: Home, spec: NewAgent & { key?: Key }): Promise<AgentView> {
-  await pair(home);
-  return placeAgent(home, spec, (pubkey) => ownerOf(home).attest(pubkey));
+  await ensurePaired(home);
+  return placeAgent(home, spec, (pubkey) => connectAsOwner(home).attest(pubkey));
 }
 
-/** The settings that changes apply to, and the key to keep. */
-type Before = Partial<AgentSpec> & { key?: Key };
+/** The agent's current settings, which the changes apply to, and the key to keep. */
+type CurrentAgent = Partial<AgentSpec> & { key?: Key };
 
-const equipHere = (home: Home, changes: Changes, before: Before, watch: Watch): Promise<AgentSpec> =>
-  provision(home, choose(changes, { cwd: '.', ...before }), process.cwd(), watch);
+const provisionLocally = (home: Home, changes: Changes, current: CurrentAgent, watch: Watch): Promise<AgentSpec> =>
+  provision(home, choose(changes, { cwd: '.', ...current }), process.cwd(), watch);
 
-/** Adds an agent to this home's host or changes one, once its runtime is known to start. */
+/** Adds or changes an agent on this home's host, after checking that its runtime starts. */
 export async function setUpAgent(
   home: Home,
   changes: Changes,
-  before: Before,
+  current: CurrentAgent,
   watch: Watch,
 ): Promise<{ agent: AgentView; spec: AgentSpec }> {
-  const spec = await equipHere(home, changes, before, watch);
-  return { spec, agent: await addAgent(home, { ...spec, key: before.key }) };
+  const spec = await provisionLocally(home, changes, current, watch);
+  return { spec, agent: await addAgent(home, { ...spec, key: current.key }) };
 }
 
-/** The same where the owner's key is elsewhere: the agent waits for its attestation. Returns its public key. */
-export async function prepareAgent(home: Home, changes: Changes, before: Before, watch: Watch): Promise<string> {
-  const { key = Key.generate() } = before;
-  savePrepared(home, { spec: await equipHere(home, changes, before, watch), key, byHand: true });
+/**
+ * Like `setUpAgent`, for a host that does not have the owner's key: the agent is saved to wait for its attestation.
+ * Returns the agent's public key.
+ */
+export async function prepareAgent(home: Home, changes: Changes, current: CurrentAgent, watch: Watch): Promise<string> {
+  const { key = Key.generate() } = current;
+  savePrepared(home, { spec: await provisionLocally(home, changes, current, watch), key, byHand: true });
   return key.pubkey;
 }
 
-/** Each step can be repeated, in case the run before was cut short. */
+/** Each step is safe to repeat, in case the previous run was interrupted. */
 async function completeFirstRun(home: Home): Promise<void> {
-  const owner = ownerOf(home);
+  const owner = connectAsOwner(home);
   await owner.publish(templates.profile((await owner.call('me', {})).me.name));
   await addAgent(home, {
     name: DOCTOR,
@@ -67,5 +70,6 @@ async function completeFirstRun(home: Home): Promise<void> {
   endFirstRun(home);
 }
 
-/** Does what has to be done before this home's host can start. After the first time that is nothing. */
-export const prepareHost = (home: Home): Promise<void> => (isFirstRun(home) ? completeFirstRun(home) : pair(home));
+/** Does the one-time setup that this home's host needs before it can start. Later calls do nothing. */
+export const prepareHost = (home: Home): Promise<void> =>
+  isFirstRun(home) ? completeFirstRun(home) : ensurePaired(home);

@@ -11,24 +11,24 @@ import { chooseIdentity } from './first-run.ts';
 import { defaultHandle } from './names.ts';
 import { checkpoint } from './undo.ts';
 
-interface Newcomer {
+interface JoinOptions {
   name?: string;
   key?: Key;
 }
 
-interface Joined {
+interface JoinResult {
   name: string;
   pubkey: string;
 }
 
-const ELSEWHERE = 'To use this link, set WILCO_HOME to another folder.';
+const USE_ANOTHER_HOME = 'To use this link, set WILCO_HOME to another folder.';
 
-async function acceptInvite(home: Home, { url, code }: Link, newcomer: Newcomer): Promise<Joined> {
-  const key = chooseIdentity(home, newcomer.key);
-  const name = newcomer.name ?? defaultHandle();
+async function acceptInvite(home: Home, { url, code }: Link, options: JoinOptions): Promise<JoinResult> {
+  const key = chooseIdentity(home, options.key);
+  const name = options.name ?? defaultHandle();
   const wilco = new Wilco(new Transport({ url, key }));
   const undo = checkpoint(home);
-  // The key is on disk before the link is used up for it.
+  // Save the key first, so that the link is never used up for a key that is then lost.
   home.saveKey('identity', key);
   const claimed = await wilco.call('links.claim', { code, name }).catch((error: unknown) => {
     undo();
@@ -40,9 +40,10 @@ async function acceptInvite(home: Home, { url, code }: Link, newcomer: Newcomer)
   return { name: me.name, pubkey: me.pubkey };
 }
 
-async function signIn(home: Home, link: Link, newcomer: Newcomer): Promise<Joined> {
-  if (newcomer.key) throw new WilcoError('user_error', 'A sign-in link brings its own key. Leave --key-file out.');
-  if (home.findKey('identity')) throw new WilcoError('conflict', `${home.dir} already has an identity. ${ELSEWHERE}`);
+async function signIn(home: Home, link: Link, options: JoinOptions): Promise<JoinResult> {
+  if (options.key) throw new WilcoError('user_error', 'A sign-in link includes its own key. Leave out --key-file.');
+  if (home.findKey('identity'))
+    throw new WilcoError('conflict', `${home.dir} already has an identity. ${USE_ANOTHER_HOME}`);
   const { key, workspace } = await openSignInLink(link);
   home.saveKey('identity', key);
   home.saveWorkspace({ pubkey: workspace, url: link.url });
@@ -50,21 +51,21 @@ async function signIn(home: Home, link: Link, newcomer: Newcomer): Promise<Joine
   return { name: me.name, pubkey: me.pubkey };
 }
 
-/** Makes a home part of the workspace that a link leads to. What can be refused is, before the link is used. */
-export function joinWorkspace(home: Home, link: Link, newcomer: Newcomer): Promise<Joined> {
+/** Joins this home to the link's workspace. Local checks come first, so that they fail before the link is used up. */
+export function joinWorkspace(home: Home, link: Link, options: JoinOptions): Promise<JoinResult> {
   const current = home.findWorkspace();
-  if (current) throw new WilcoError('conflict', `${home.dir} already belongs to ${current.url}. ${ELSEWHERE}`);
+  if (current) throw new WilcoError('conflict', `${home.dir} already belongs to ${current.url}. ${USE_ANOTHER_HOME}`);
   if (link.type === 'pair') {
     throw new WilcoError('user_error', 'That link pairs a host. Use it with `wilco host --pair LINK`.');
   }
-  return (link.type === 'invite' ? acceptInvite : signIn)(home, link, newcomer);
+  return (link.type === 'invite' ? acceptInvite : signIn)(home, link, options);
 }
 
-/** Makes a home that has no key the host of whoever made the link. Their key does not come with it. */
+/** Pairs a home that has no key as a host of the person who created the link. That person's key is not copied. */
 export async function joinAsHost(home: Home, link: string, name?: string): Promise<void> {
   const current = home.findWorkspace();
   if (current && (home.findKey('host') || home.findKey('identity'))) {
-    const fix = `\`wilco host\` runs its host. ${ELSEWHERE}`;
+    const fix = `Run \`wilco host\` to start its host. ${USE_ANOTHER_HOME}`;
     throw new WilcoError('conflict', `${home.dir} already belongs to ${current.url}. ${fix}`);
   }
   const undo = checkpoint(home);

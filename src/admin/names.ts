@@ -7,11 +7,13 @@ export const DOCTOR = 'doctor';
 
 export const isReserved = (handle: string): boolean => handle === RELAY_HANDLE || handle === DOCTOR;
 
-/** The handle of someone who gave none. */
+/** The handle to use when the user gives none, based on the system's user name. */
 export function defaultHandle(): string {
   try {
     return freeHandle(toHandle(userInfo().username, 'me'), isReserved);
   } catch (cause) {
-    throw new WilcoError('user_error', 'This user has no name on this system. Give a handle with --name.', { cause });
+    throw new WilcoError('user_error', 'Cannot find your user name on this system. Choose a handle with --name.', {
+      cause,
+    });
   }
 }

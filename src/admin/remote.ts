@@ -1,4 +1,4 @@
-// The owner's side of adding an agent to a host on another machine. Only a signature goes there.
+// The owner's side of adding an agent to a host on another machine. The host gets a signature, never the owner's key.
 import { placeAgent } from '../client/hosting.ts';
 import type { Wilco } from '../client/wilco.ts';
 import type { Preparation } from '../host/commands/host-commands.ts';
@@ -13,8 +13,10 @@ export async function placeOn(
   watch: Watch,
 ): Promise<AgentView> {
   const { name } = preparation.changes;
-  // The host refuses these too, but by then the relay would have stored a variable's value.
+  // The host checks the changes too, but by then the relay would have stored an environment variable's value.
   checkFromElsewhere(preparation.changes);
-  watch.onProgress(`${host.name} is finding ${name}'s runtime, installing what it lacks, and starting it once`);
+  watch.onProgress(
+    `${host.name} is finding ${name}'s runtime, installing anything missing, and checking that it starts`,
+  );
   return placeAgent(wilco, host.pubkey, preparation);
 }

@@ -1,19 +1,21 @@
-// What the agent `doctor` answers. Anyone may ask it, so it tells only what every member may know.
-// The command `wilco doctor` is in doctor/.
+// The answer of the agent named `doctor`. Anyone may ask it, so it reports only what every member may know.
+// The `wilco doctor` command is in doctor/.
 import type { Wilco } from '../client/wilco.ts';
 import type { AgentView } from '../protocol/shapes.ts';
 import { formatSpan } from '../protocol/time.ts';
 import { DOCTOR } from './names.ts';
 
-const LISTED = 20;
-const TROUBLED = ['stalled', 'held', 'crashed', 'stopped', 'offline'];
+const MAX_LISTED = 20;
+const UNAVAILABLE_STATUSES = ['stalled', 'held', 'crashed', 'stopped', 'offline'];
 
-const inWords = new Intl.ListFormat('en-GB');
+const listFormat = new Intl.ListFormat('en-GB');
 
-const list = (items: string[]): string =>
-  inWords.format(items.length > LISTED ? [...items.slice(0, LISTED), `${items.length - LISTED} more`] : items);
+const formatList = (items: string[]): string =>
+  listFormat.format(
+    items.length > MAX_LISTED ? [...items.slice(0, MAX_LISTED), `${items.length - MAX_LISTED} more`] : items,
+  );
 
-function hostsOf(agents: AgentView[], now: number): string[] {
+function describeHosts(agents: AgentView[], now: number): string[] {
   const described = agents.flatMap(({ hosts, owner }) =>
     hosts.map(({ name, online, silentSince }) => {
       const silence = silentSince === null ? 'not started yet' : `silent for ${formatSpan(now - silentSince)}`;
@@ -23,7 +25,7 @@ function hostsOf(agents: AgentView[], now: number): string[] {
   return [...new Set(described)];
 }
 
-/** Handles stand without their `@`, or the report would ask everyone that it names. */
+/** Handles are written without `@`. Otherwise the report would mention, and so ask, everyone that it names. */
 export async function describeWorkspace(wilco: Wilco): Promise<string> {
   const [{ url }, members, agents] = await Promise.all([
     wilco.call('me', {}),
@@ -32,20 +34,20 @@ export async function describeWorkspace(wilco: Wilco): Promise<string> {
   ]);
   const people = members.filter(({ type, archived }) => type === 'person' && !archived).map(({ name }) => name);
   const others = agents.filter(({ name }) => name !== DOCTOR);
-  const troubled = others.filter(({ status }) => TROUBLED.includes(status)).map(({ name }) => name);
-  const verdict =
-    troubled.length === 0
+  const unavailable = others.filter(({ status }) => UNAVAILABLE_STATUSES.includes(status)).map(({ name }) => name);
+  const summary =
+    unavailable.length === 0
       ? 'All is well.'
-      : `Mentions of ${list(troubled)} will have to wait. \`wilco agents status ${troubled[0]}\` tells more.`;
+      : `Mentions of ${formatList(unavailable)} will have to wait. Run \`wilco agents status ${unavailable[0]}\` for details.`;
   return [
-    verdict,
+    summary,
     '',
     `- Relay: up at ${url}`,
-    `- Hosts: ${list(hostsOf(agents, wilco.now()))}`,
-    `- People: ${list(people)}`,
-    `- Agents: ${others.length > 0 ? list(others.map(({ name, status }) => `${name} (${status})`)) : 'only me so far'}`,
+    `- Hosts: ${formatList(describeHosts(agents, wilco.now()))}`,
+    `- People: ${formatList(people)}`,
+    `- Agents: ${others.length > 0 ? formatList(others.map(({ name, status }) => `${name} (${status})`)) : 'only me so far'}`,
     '',
-    'I need no model, and this is all I can say. The command `wilco doctor` checks much more, on the machine it is run on.',
+    'I do not use a model, so this report is all I can give. Run `wilco doctor` on a machine for a much fuller check of it.',
     'To add a coding agent, name its runtime (claude, codex, gemini, …):',
     '`wilco agents add scout --runtime claude --cwd ~/code/app`',
   ].join('\n');

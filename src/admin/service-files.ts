@@ -1,4 +1,5 @@
-// The files by which systemd and launchd keep `wilco up` running. Paths and values stay text in both.
+// The systemd and launchd files that keep `wilco up` running. Paths and values are escaped, so both take them
+// literally.
 import { join } from 'node:path';
 import { SECOND } from '../protocol/time.ts';
 import { CLOSING, GRACE } from './keeper/shutdown.ts';
@@ -12,18 +13,18 @@ export interface Service {
 }
 
 export interface Manager {
-  /** Where the file goes. */
+  /** The path of the service file. */
   path(name: string): string;
   text(service: Service): string;
   install(name: string): string[][];
   remove(name: string): string[][];
-  /** What a user should know, once it is installed. */
+  /** Advice to show the user after installing. */
   advice: string;
 }
 
 const STOP_SECONDS = (GRACE + 3 * CLOSING) / SECOND;
 
-const unitWord = (text: string): string => JSON.stringify(text).replaceAll('%', '%%');
+const quoteForSystemd = (text: string): string => JSON.stringify(text).replaceAll('%', '%%');
 
 export const systemd = (configHome: string): Manager => ({
   path: (name) => join(configHome, 'systemd', 'user', `${name}.service`),
@@ -34,15 +35,15 @@ export const systemd = (configHome: string): Manager => ({
       'StartLimitIntervalSec=0',
       '',
       '[Service]',
-      // Only here does systemd expand a dollar sign.
-      `ExecStart=${command.map((word) => unitWord(word).replaceAll('$', () => '$$')).join(' ')}`,
-      ...Object.entries(env).map(([name, value]) => `Environment=${unitWord(`${name}=${value}`)}`),
-      // Not "always": `wilco down` ends the keeper well, and should stand.
+      // systemd expands dollar signs only in this line.
+      `ExecStart=${command.map((arg) => quoteForSystemd(arg).replaceAll('$', () => '$$')).join(' ')}`,
+      ...Object.entries(env).map(([name, value]) => `Environment=${quoteForSystemd(`${name}=${value}`)}`),
+      // Not "always": `wilco down` makes the keeper exit cleanly, and it should stay stopped.
       'Restart=on-failure',
       'RestartSec=5',
-      // The keeper ends its children in order, and lets running turns finish.
+      // The keeper stops its children in order, and lets running turns finish.
       'KillMode=mixed',
-      // An agent's build that runs out of memory must not take the workspace with it.
+      // An agent's build that runs out of memory must not bring down the workspace.
       'OOMPolicy=continue',
       `TimeoutStopSec=${STOP_SECONDS}`,
       '',
@@ -51,14 +52,14 @@ export const systemd = (configHome: string): Manager => ({
       '',
     ].join('\n'),
   install: (name) =>
-    [['daemon-reload'], ['enable', name], ['restart', name]].map((words) => ['systemctl', '--user', ...words]),
+    [['daemon-reload'], ['enable', name], ['restart', name]].map((args) => ['systemctl', '--user', ...args]),
   remove: (name) => [['systemctl', '--user', 'disable', '--now', name]],
   advice: 'To keep it running while you are logged out, run `loginctl enable-linger`.',
 });
 
-const xml = (text: string): string => text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
-const string = (text: string): string => `<string>${xml(text)}</string>`;
-const entry = (key: string, value: string): string => `<key>${xml(key)}</key>${value}`;
+const escapeXml = (text: string): string => text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
+const plistString = (text: string): string => `<string>${escapeXml(text)}</string>`;
+const plistEntry = (key: string, value: string): string => `<key>${escapeXml(key)}</key>${value}`;
 
 export function launchd(userHome: string, uid: number): Manager {
   const path = (name: string): string => join(userHome, 'Library', 'LaunchAgents', `${name}.plist`);
@@ -68,18 +69,18 @@ export function launchd(userHome: string, uid: number): Manager {
       [
         '<?xml version="1.0" encoding="UTF-8"?>',
         '<plist version="1.0"><dict>',
-        entry('Label', string(name)),
-        entry('ProgramArguments', `<array>${command.map(string).join('')}</array>`),
-        entry(
+        plistEntry('Label', plistString(name)),
+        plistEntry('ProgramArguments', `<array>${command.map(plistString).join('')}</array>`),
+        plistEntry(
           'EnvironmentVariables',
           `<dict>${Object.entries(env)
-            .map(([key, value]) => entry(key, string(value)))
+            .map(([key, value]) => plistEntry(key, plistString(value)))
             .join('')}</dict>`,
         ),
-        entry('RunAtLoad', '<true/>'),
-        entry('KeepAlive', `<dict>${entry('SuccessfulExit', '<false/>')}</dict>`),
-        entry('ExitTimeOut', `<integer>${STOP_SECONDS}</integer>`),
-        entry('StandardErrorPath', string(log)),
+        plistEntry('RunAtLoad', '<true/>'),
+        plistEntry('KeepAlive', `<dict>${plistEntry('SuccessfulExit', '<false/>')}</dict>`),
+        plistEntry('ExitTimeOut', `<integer>${STOP_SECONDS}</integer>`),
+        plistEntry('StandardErrorPath', plistString(log)),
         '</dict></plist>',
         '',
       ].join('\n'),

@@ -1,4 +1,4 @@
-// `wilco service`: has the system start `wilco up` at login, and again if the keeper dies.
+// `wilco service`: makes systemd or launchd start `wilco up` at login, and restart it if the keeper dies.
 import { existsSync, rmSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { join } from 'node:path';
@@ -17,7 +17,7 @@ export interface Installed {
   path: string;
 }
 
-const manager = (): Manager =>
+const getServiceManager = (): Manager =>
   process.platform === 'darwin'
     ? launchd(homedir(), userInfo().uid)
     : systemd(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'));
@@ -25,11 +25,11 @@ const manager = (): Manager =>
 /** Each home has a service of its own. */
 function serviceOf(home: Home): Installed {
   const name = home.dir === new Home('~/.wilco').dir ? 'wilco' : `wilco-${digest(home.dir).slice(0, 8)}`;
-  return { name, path: manager().path(name) };
+  return { name, path: getServiceManager().path(name) };
 }
 
-/** Gives the first failure, in the manager's own words. */
-async function run(commands: string[][]): Promise<string | null> {
+/** Runs the commands in order. Returns the first failure, with the service manager's own error text, or null. */
+async function runCommands(commands: string[][]): Promise<string | null> {
   for (const [program = '', ...args] of commands) {
     const { failed, stderr, shortMessage } = await execa(program, args, { reject: false });
     if (failed) return `\`${[program, ...args].join(' ')}\` failed: ${stderr?.trim() || shortMessage}`;
@@ -37,15 +37,17 @@ async function run(commands: string[][]): Promise<string | null> {
   return null;
 }
 
-/** A service starts with next to no environment. It gets this shell's PATH and settings, and never an identity. */
+/**
+ * A system service starts with almost no environment. Pass on this shell's PATH and settings, but never an identity.
+ */
 function environmentFor(home: Home): Record<string, string> {
-  const isCarried = (name: string): boolean => /^(PATH|LANG|WILCO_(?!PRIVATE_KEY|AUTH_TAG|RELAY_URL).+)$/.test(name);
-  const carried = Object.entries(process.env).filter(
-    (pair): pair is [string, string] => isCarried(pair[0]) && Boolean(pair[1]),
+  const isInherited = (name: string): boolean => /^(PATH|LANG|WILCO_(?!PRIVATE_KEY|AUTH_TAG|RELAY_URL).+)$/.test(name);
+  const inherited = Object.entries(process.env).filter(
+    (pair): pair is [string, string] => isInherited(pair[0]) && Boolean(pair[1]),
   );
   const { database } = readSettings(home);
   return {
-    ...Object.fromEntries(carried),
+    ...Object.fromEntries(inherited),
     WILCO_HOME: home.dir,
     ...(process.env.WILCO_DATABASE && { WILCO_DATABASE: database }),
   };
@@ -57,16 +59,16 @@ export async function installService(home: Home, bin: string[]): Promise<Install
   const service = serviceOf(home);
   const { name, path } = service;
   if (existsSync(path)) await removeService(home);
-  const running = partNames.find((part) => holderOf(home, part));
+  const running = partNames.find((processName) => holderOf(home, processName));
   if (running)
     throw new WilcoError(
       'conflict',
-      `A ${running} is running in ${home.dir}. End it with \`wilco down\`, and install again.`,
+      `A ${running} is running in ${home.dir}. Run \`wilco down\` to stop it, then install again.`,
     );
 
-  const { text, install, advice } = manager();
+  const { text, install, advice } = getServiceManager();
   writePrivate(path, text({ name, command: [...bin, 'up'], env, log: logPath(home, 'keeper') }));
-  const failure = await run(install(name));
+  const failure = await runCommands(install(name));
   if (failure === null) return { ...service, advice };
   rmSync(path);
   throw new WilcoError(
@@ -75,15 +77,15 @@ export async function installService(home: Home, bin: string[]): Promise<Install
   );
 }
 
-/** The file goes even if the manager cannot be reached, which is then a warning. */
+/** Removes the service file even if the service manager cannot be reached. That failure becomes a warning. */
 export async function removeService(home: Home): Promise<Installed & { removed: boolean; warnings: string[] }> {
   const service = serviceOf(home);
   if (!existsSync(service.path)) return { ...service, removed: false, warnings: [] };
-  const failure = await run(manager().remove(service.name));
+  const failure = await runCommands(getServiceManager().remove(service.name));
   rmSync(service.path);
   return {
     ...service,
     removed: true,
-    warnings: failure === null ? [] : [`${failure}. If Wilco still runs, \`wilco down\` ends it.`],
+    warnings: failure === null ? [] : [`${failure}. If Wilco is still running, run \`wilco down\` to stop it.`],
   };
 }

@@ -21,51 +21,57 @@ export interface Status extends Record<PartName, { pid: number | null }> {
   warnings: string[];
 }
 
-/** `status` is what people run when the relay hangs. */
-const PATIENCE = 5 * SECOND;
+/** Short, because people run `wilco status` when the relay hangs. */
+const REQUEST_TIMEOUT_MS = 5 * SECOND;
 
-interface Asker {
+interface Caller {
   home: Home;
   url: string;
   pubkey: string;
-  /** If it is known without the relay. */
+  /** The caller's name, if it is known without asking the relay. */
   name?: string;
   source: string;
   asHost?: boolean;
   me(): Promise<Output<'me'>>;
 }
 
-function askerIn(home: Home, shell: AgentShell | undefined): Asker {
+function resolveCaller(home: Home, shell: AgentShell | undefined): Caller {
   if (shell)
-    return { ...shell, url: shell.home.workspace().url, me: () => new HostLink(shell, PATIENCE).call('me', {}) };
+    return {
+      ...shell,
+      url: shell.home.workspace().url,
+      me: () => new HostLink(shell, REQUEST_TIMEOUT_MS).call('me', {}),
+    };
   const asHost = isHostAlone(home);
   const identity = asHost ? homeIdentity(home, 'host') : keyedIdentity(home);
   const transport = new Transport(identity);
-  const me = (): Promise<Output<'me'>> => transport.post(`${API_PATH}/me`, () => ({}), { timeoutMs: PATIENCE });
+  const me = (): Promise<Output<'me'>> =>
+    transport.post(`${API_PATH}/me`, () => ({}), { timeoutMs: REQUEST_TIMEOUT_MS });
   return { home, url: transport.url, pubkey: identity.key.pubkey, source: identity.source, asHost, me };
 }
 
-/** What runs in a home, and what the relay says if it answers. */
-export async function readStatus(given: Home, shell: AgentShell | undefined): Promise<Status> {
-  const { home, url, pubkey, name, source, asHost, me } = askerIn(given, shell);
-  const kept = home.findWorkspace();
+/** Reports what is running in a home, and what the relay says if it answers. */
+export async function readStatus(defaultHome: Home, shell: AgentShell | undefined): Promise<Status> {
+  const { home, url, pubkey, name, source, asHost, me } = resolveCaller(defaultHome, shell);
+  const saved = home.findWorkspace();
   const reply = await me().catch((error: unknown) => (error instanceof WilcoError ? error : Promise.reject(error)));
   const [answer, failure] = reply instanceof WilcoError ? [undefined, reply] : [reply, undefined];
 
-  const part = (name: PartName): { pid: number | null } => ({ pid: holderOf(home, name)?.pid ?? null });
-  const [keeper, relay, host] = [part('keeper'), part('relay'), part('host')];
-  // A host is no member, so a refusal is all the answer that it can get.
+  const processStatus = (name: PartName): { pid: number | null } => ({ pid: holderOf(home, name)?.pid ?? null });
+  const [keeper, relay, host] = [processStatus('keeper'), processStatus('relay'), processStatus('host')];
+  // A host is not a member, so the relay always refuses its `me` call. That refusal is not a problem.
   const warnings = failure && (!asHost || failure.retryable) ? [failure.message] : [];
   if (answer?.diskTrouble) warnings.push(`Messages are refused: ${answer.diskTrouble}`);
-  if (answer && kept?.relay && host.pid === null) {
-    warnings.push('No host is running here, so mentions of its agents are held. `wilco host` runs one.');
+  if (answer && saved?.relay && host.pid === null) {
+    warnings.push('No host is running here, so mentions of its agents are held. Run `wilco host` to start one.');
   }
-  const trouble = answer && host.pid !== null ? readHostTrouble(home) : null;
-  if (trouble) warnings.push(`The host runs, but its agents are offline, as its heartbeats fail: ${trouble}`);
-  const owner = kept?.relay?.owner;
+  const heartbeatError = answer && host.pid !== null ? readHostTrouble(home) : null;
+  if (heartbeatError)
+    warnings.push(`The host is running, but its agents are offline because its heartbeats fail: ${heartbeatError}`);
+  const owner = saved?.relay?.owner;
   return {
-    url: answer?.url ?? kept?.relay?.url ?? url,
-    workspace: answer?.workspace ?? kept?.pubkey ?? null,
+    url: answer?.url ?? saved?.relay?.url ?? url,
+    workspace: answer?.workspace ?? saved?.pubkey ?? null,
     reachable: failure?.code !== 'network_error',
     me: { name: answer?.me.name ?? name ?? (owner?.pubkey === pubkey ? owner.name : null), pubkey },
     identity: source,

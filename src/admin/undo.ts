@@ -1,8 +1,10 @@
 import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import type { Home } from '../home/home.ts';
 
-/** All that making or joining a workspace writes. They are named, since the home may be a folder with other things. */
-const WRITTEN = [
+/**
+ * Every path that creating or joining a workspace writes. They are listed because the home may hold other files too.
+ */
+const WORKSPACE_PATHS = [
   'workspace.json',
   'first-run',
   'keys/identity.key',
@@ -16,8 +18,10 @@ const WRITTEN = [
   'run',
 ];
 
-/** Returns a function that takes away those of `paths` that a failed `up`, `login` or `restore` has made since this call. */
-export function checkpoint(home: Home, paths = WRITTEN.map((name) => home.path(name))): () => void {
+/**
+ * Returns a function that deletes each of `paths` created since this call, to undo a failed `up`, `login` or `restore`.
+ */
+export function checkpoint(home: Home, paths = WORKSPACE_PATHS.map((name) => home.path(name))): () => void {
   const absent = paths.filter((path) => !existsSync(path));
   const hadHome = existsSync(home.dir);
   return () => {

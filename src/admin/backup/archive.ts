@@ -1,5 +1,5 @@
-// A backup file: lines of JSON, gzipped. First a header, then the home's files, then pages of rows, then their count.
-// Every later version must read this, so it changes only by a new `format`, with the old one's reader kept.
+// A backup file is gzipped JSON lines: a header, the home's files, pages of rows, and finally the row count.
+// Every later version must be able to read it, so any change needs a new `format`, and the old reader must stay.
 import { createReadStream } from 'node:fs';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
@@ -11,10 +11,10 @@ import { isNewer } from '../../store/migrate.ts';
 import { type HomeFile, partOf } from './home-files.ts';
 
 const FORMAT = 1;
-const OPENING = '{"wilco":"backup",';
+const FILE_PREFIX = '{"wilco":"backup",';
 
 const headerSchema = z.object({
-  /** Of the Wilco that wrote it. */
+  /** The version of Wilco that wrote the backup. */
   version: z.string(),
   migrations: z.array(z.string()).min(1),
   workspace: hex64,
@@ -24,8 +24,8 @@ const headerSchema = z.object({
 });
 export type Header = z.infer<typeof headerSchema>;
 
-const bytes = z.object({ base64: z.string() }).transform(({ base64 }) => Buffer.from(base64, 'base64'));
-const rowSchema = z.record(z.string(), z.union([z.string(), z.number(), z.null(), bytes]));
+const bytesSchema = z.object({ base64: z.string() }).transform(({ base64 }) => Buffer.from(base64, 'base64'));
+const rowSchema = z.record(z.string(), z.union([z.string(), z.number(), z.null(), bytesSchema]));
 const lineSchema = jsonOf(
   z.union([
     z.object({ table: z.string().regex(/^\w+$/), rows: z.array(rowSchema).min(1) }),
@@ -36,7 +36,7 @@ const lineSchema = jsonOf(
 
 const toLine = (value: object): string => `${JSON.stringify(value)}\n`;
 
-const encoded = (row: Row): object =>
+const encodeRow = (row: Row): object =>
   Object.fromEntries(
     Object.entries(row).map(([column, value]) => [
       column,
@@ -50,47 +50,47 @@ export async function* linesOf(header: Header, files: HomeFile[], pages: AsyncIt
   let count = 0;
   for await (const { table, rows } of pages) {
     count += rows.length;
-    yield toLine({ table, rows: rows.map(encoded) });
+    yield toLine({ table, rows: rows.map(encodeRow) });
   }
   yield toLine({ end: count });
 }
 
-export const damaged = (path: string, why: string): WilcoError =>
-  new WilcoError('user_error', `${path} is damaged or cut short (${why}). Copy it again, or use another backup.`);
+export const damaged = (path: string, reason: string): WilcoError =>
+  new WilcoError('user_error', `${path} is damaged or incomplete (${reason}). Copy it again, or use another backup.`);
 
-/** A failure of either stream reaches whoever reads the result. */
-const unzipped = (path: string): Readable => pipeline(createReadStream(path), createGunzip(), () => undefined);
+/** An error in either stream reaches the reader of the returned stream. */
+const openUnzipped = (path: string): Readable => pipeline(createReadStream(path), createGunzip(), () => undefined);
 
 export async function isBackup(path: string): Promise<boolean> {
-  const first = unzipped(path)[Symbol.asyncIterator]();
-  const opening = await first.next().then(
+  const first = openUnzipped(path)[Symbol.asyncIterator]();
+  const prefix = await first.next().then(
     ({ value }) => String(value),
     () => '',
   );
   await first.return?.();
-  return opening.startsWith(OPENING);
+  return prefix.startsWith(FILE_PREFIX);
 }
 
-/** Reads to the end, where gzip keeps its checksum, so that no damaged row ever reaches a database. */
-async function verify(path: string): Promise<void> {
-  let opening = '';
+/** Reads to the end, where gzip stores its checksum, so that no damaged row ever reaches a database. */
+async function verifyArchive(path: string): Promise<void> {
+  let prefix = '';
   try {
-    for await (const chunk of unzipped(path) as AsyncIterable<Buffer>) {
-      opening += chunk.toString('latin1', 0, OPENING.length - opening.length);
-      if (!OPENING.startsWith(opening)) break;
+    for await (const chunk of openUnzipped(path) as AsyncIterable<Buffer>) {
+      prefix += chunk.toString('latin1', 0, FILE_PREFIX.length - prefix.length);
+      if (!FILE_PREFIX.startsWith(prefix)) break;
     }
   } catch (error) {
     if (!(error as NodeJS.ErrnoException).code?.startsWith('Z_'))
       throw new WilcoError('user_error', `Cannot read ${path}: ${messageOf(error)}.`);
-    if (opening !== '' || messageOf(error) !== 'incorrect header check') throw damaged(path, messageOf(error));
+    if (prefix !== '' || messageOf(error) !== 'incorrect header check') throw damaged(path, messageOf(error));
   }
-  if (opening !== OPENING)
-    throw new WilcoError('user_error', `${path} is not a Wilco backup. Give a file that \`wilco backup\` wrote.`);
+  if (prefix !== FILE_PREFIX)
+    throw new WilcoError('user_error', `${path} is not a Wilco backup. Use a file created by \`wilco backup\`.`);
 }
 
-async function* read(path: string): AsyncGenerator<string> {
-  const input = unzipped(path);
-  // Not readline, which reads on while a page is being stored, and so could hold a whole file's bytes.
+async function* readLines(path: string): AsyncGenerator<string> {
+  const input = openUnzipped(path);
+  // Not readline: it reads ahead while a page is being stored, so it could buffer the entire file.
   let rest = '';
   for await (const chunk of input.setEncoding('utf8') as AsyncIterable<string>) {
     const [first = '', ...others] = chunk.split('\n');
@@ -101,26 +101,26 @@ async function* read(path: string): AsyncGenerator<string> {
 }
 
 function readHeader(path: string, line: string): Header {
-  const known = jsonOf(z.object({ format: z.int(), version: z.string() })).safeParse(line).data;
+  const versionInfo = jsonOf(z.object({ format: z.int(), version: z.string() })).safeParse(line).data;
   const header = jsonOf(headerSchema).safeParse(line).data;
-  if (known && (known.format > FORMAT || isNewer(header?.migrations ?? []))) {
-    const fix = 'Upgrade this one to restore it.';
-    throw new WilcoError('conflict', `${path} was written by a newer Wilco (${known.version}). ${fix}`);
+  if (versionInfo && (versionInfo.format > FORMAT || isNewer(header?.migrations ?? []))) {
+    const fix = 'Upgrade Wilco to restore it.';
+    throw new WilcoError('conflict', `${path} was written by a newer Wilco (${versionInfo.version}). ${fix}`);
   }
-  if (!known || !header) throw damaged(path, 'its header cannot be read');
+  if (!versionInfo || !header) throw damaged(path, 'its header cannot be read');
   return header;
 }
 
 export interface Archive {
   header: Header;
-  /** Whole once `pages` has been read. */
+  /** Complete only after `pages` has been read to the end. */
   files: HomeFile[];
   pages: AsyncIterable<Page>;
 }
 
 export async function openArchive(path: string): Promise<Archive> {
-  await verify(path);
-  const lines = read(path);
+  await verifyArchive(path);
+  const lines = readLines(path);
   const header = readHeader(path, (await lines.next()).value ?? '');
   const files: HomeFile[] = [];
   async function* pages(): AsyncGenerator<Page> {

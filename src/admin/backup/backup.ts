@@ -20,69 +20,75 @@ export interface Backup extends Tally {
 
 export interface BackupOptions {
   database: string;
-  /** Whether an earlier backup of that name may be replaced. */
+  /** Whether to overwrite an existing backup with the same name. */
   force?: boolean;
   signal?: AbortSignal;
 }
 
-/** Either would else become a file of secrets that nobody expects. */
-function pathOf(name: string): string {
+/** Rejects `-` and folder names. Otherwise either would become a file of secrets that nobody expects. */
+function resolveBackupPath(name: string): string {
   if (name !== '-' && !name.endsWith('/')) return expandPath(name);
-  const [why, example] =
+  const [reason, example] =
     name === '-'
-      ? ['A backup is not written to standard output', 'all.wilco']
-      : [`${name} names a folder`, `${name}all.wilco`];
-  throw new WilcoError('user_error', `${why}. Give a file's name, like ${example}.`);
+      ? ['A backup cannot be written to standard output', 'all.wilco']
+      : [`${name} is a folder name`, `${name}all.wilco`];
+  throw new WilcoError('user_error', `${reason}. Give a file name, like ${example}.`);
 }
 
-async function checkName(file: string, force: boolean): Promise<void> {
+async function checkDestination(file: string, force: boolean): Promise<void> {
   if (!existsSync(`${dirname(file)}/`))
-    throw new WilcoError('user_error', `There is no folder ${dirname(file)}. Make it, or give another name.`);
+    throw new WilcoError('user_error', `There is no folder ${dirname(file)}. Create it, or choose another path.`);
   if (!existsSync(file)) return;
   if (!statSync(file).isFile() || !(await isBackup(file)))
     throw new WilcoError('conflict', `${file} exists, and is not a backup. Give the name of a new file.`);
   if (!force) throw new WilcoError('conflict', `${file} exists. Give another name, or replace it with --force.`);
 }
 
-/** Writes the workspace and this home's keys to one private file, which has its name only once it is whole. */
+/** Writes the workspace and this home's keys to one private file, which gets its final name only once complete. */
 export async function backUp(home: Home, name: string, options: BackupOptions): Promise<Backup> {
-  const file = pathOf(name);
+  const file = resolveBackupPath(name);
   const { database, force = false, signal } = options;
   const { relay, url, pubkey } = home.workspace();
   if (!relay)
     throw new WilcoError(
       'user_error',
-      `This home joined ${url}, and has no relay. Run \`wilco backup\` where that is.`,
+      `This home joined ${url}, and has no relay. Run \`wilco backup\` on the machine that runs the relay.`,
     );
-  // Without it no restore could serve the workspace.
+  // Throws if the relay's key is missing. A restored workspace could not be served without it.
   home.key('relay');
-  await checkName(file, force);
+  await checkDestination(file, force);
 
-  const draft = `${file}.${process.pid}.tmp`;
+  const tempFile = `${file}.${process.pid}.tmp`;
   try {
     const written = await withSnapshot(database, async ({ workspace, migrations, ...snapshot }) => {
       if (workspace !== pubkey) return null;
-      const where = { machine: hostname(), home: home.dir };
-      const header = { version: manifest.version, migrations, workspace, takenAt: Date.now(), ...where };
-      // After the snapshot has begun, so that every agent in it has its key here.
+      const header = {
+        version: manifest.version,
+        migrations,
+        workspace,
+        takenAt: Date.now(),
+        machine: hostname(),
+        home: home.dir,
+      };
+      // Read after the snapshot has begun, so that the key of every agent in the snapshot is included.
       const files = readHomeFiles(home);
       const { pages, tally } = tallied(snapshot.pages);
-      const output = createWriteStream(draft, { flags: 'wx', mode: 0o600, flush: true });
+      const output = createWriteStream(tempFile, { flags: 'wx', mode: 0o600, flush: true });
       await pipeline(linesOf(header, files, pages), createGzip({ level: 1 }), output, { signal });
       return { ...tally, keys: keysIn(files) };
     });
     if (!written) {
-      const fix = 'Set `database` in config.yaml, or WILCO_DATABASE, as it is for the relay.';
+      const fix = 'Set `database` in config.yaml, or WILCO_DATABASE, to the value that the relay uses.';
       throw new WilcoError('user_error', `The database is missing, or does not hold this home's workspace. ${fix}`);
     }
-    await checkName(file, force);
-    renameSync(draft, file);
+    await checkDestination(file, force);
+    renameSync(tempFile, file);
     syncFolder(dirname(file));
     return { file, bytes: statSync(file).size, ...written };
   } catch (error) {
-    rmSync(draft, { force: true });
+    rmSync(tempFile, { force: true });
     if (error instanceof WilcoError) throw error;
-    const why = messageOf(error);
-    throw new WilcoError('error', `The backup failed, and ${file} was not written: ${why}.`, { cause: error });
+    const reason = messageOf(error);
+    throw new WilcoError('error', `The backup failed, and ${file} was not written: ${reason}.`, { cause: error });
   }
 }

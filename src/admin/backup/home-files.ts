@@ -1,4 +1,4 @@
-// What a backup takes from a home. The rest is logs, locks, downloads and what can be made again.
+// The files of a home that go into a backup. The rest are logs, locks, downloads and files that can be recreated.
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { isMap } from 'yaml';
 import { z } from 'zod';
@@ -8,7 +8,7 @@ import { jsonOf } from '../../protocol/event.ts';
 import { parseYaml } from '../../protocol/yaml.ts';
 
 export interface HomeFile {
-  /** Within the home. */
+  /** Relative to the home. */
   path: string;
   text: string;
 }
@@ -16,55 +16,55 @@ export interface HomeFile {
 export const SETTINGS = 'config.yaml';
 export const WORKSPACE = 'workspace.json';
 
-/** The host's part must be in one home only, or its agents would run twice. */
-const parts = {
+/** The host's files must exist in one home only. Otherwise its agents would run twice. */
+const fileGroups = {
   workspace: [WORKSPACE, SETTINGS, 'keys/relay.key', 'keys/identity.key'],
   host: ['keys/host.key', 'pairing.json', 'agents', 'prepared', 'chats', 'outbox', 'rules', 'usage', 'remembers'],
 };
-export const SAVED = Object.values(parts).flat();
+export const SAVED = Object.values(fileGroups).flat();
 
-/** Undefined for a path that no backup has, such as one that leads out of the home. */
-export function partOf(path: string): keyof typeof parts | undefined {
+/** Returns undefined for a path that is never backed up, such as a path that leads out of the home. */
+export function partOf(path: string): keyof typeof fileGroups | undefined {
   if (path.split('/').some((name) => name === '' || name.startsWith('.'))) return undefined;
   const has = (names: string[]): boolean => names.some((name) => `${path}/`.startsWith(`${name}/`));
-  return (['workspace', 'host'] as const).find((part) => has(parts[part]));
+  return (['workspace', 'host'] as const).find((group) => has(fileGroups[group]));
 }
 
-function filesAt(home: Home, path: string): HomeFile[] {
+function readFilesAt(home: Home, path: string): HomeFile[] {
   if (!partOf(path) || path.endsWith('.tmp')) return [];
   try {
     if (!statSync(home.path(path)).isDirectory()) return [{ path, text: readText(home.path(path)) }];
-    return readdirSync(home.path(path)).flatMap((name) => filesAt(home, `${path}/${name}`));
+    return readdirSync(home.path(path)).flatMap((name) => readFilesAt(home, `${path}/${name}`));
   } catch (error) {
-    // A running host removes files too.
+    // A running host may delete a file during the backup.
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return [];
     throw error;
   }
 }
 
-const nameOf = (key: unknown): string => String(key).toLowerCase().replaceAll('-', '_');
+const normalizeSettingName = (key: unknown): string => String(key).toLowerCase().replaceAll('-', '_');
 
-/** Takes settings out of a config.yaml. Empty if none is left. */
-function without(text: string, names: string[]): string {
+/** Removes settings from the text of a config.yaml. Returns an empty string if no setting is left. */
+function removeSettings(text: string, names: string[]): string {
   const document = parseYaml(text);
   const { contents } = document;
   if (!isMap(contents)) return '';
-  contents.items = contents.items.filter(({ key }) => !names.includes(nameOf(key)));
+  contents.items = contents.items.filter(({ key }) => !names.includes(normalizeSettingName(key)));
   return contents.items.length > 0 ? document.toString() : '';
 }
 
-/** The `database` setting stays behind: it may hold a password, and a restore is never into that database. */
+/** Leaves out the `database` setting: it may contain a password, and a restore never goes into that database. */
 export const readHomeFiles = (home: Home): HomeFile[] =>
-  SAVED.flatMap((path) => filesAt(home, path)).map(({ path, text }) => ({
+  SAVED.flatMap((path) => readFilesAt(home, path)).map(({ path, text }) => ({
     path,
-    text: path === SETTINGS ? without(text, ['database']) : text,
+    text: path === SETTINGS ? removeSettings(text, ['database']) : text,
   }));
 
-/** The home's own config.yaml, with what only the backup's sets. */
+/** Returns the home's own config.yaml, plus the settings that only the backup has. */
 export function mergeSettings(home: Home, saved: string): string {
   if (!existsSync(home.path(SETTINGS))) return saved;
   const own = parseYaml(readText(home.path(SETTINGS)));
-  const added = without(saved, Object.keys(own.toJS() || {}).map(nameOf));
+  const added = removeSettings(saved, Object.keys(own.toJS() || {}).map(normalizeSettingName));
   if (!isMap(own.contents)) return added;
   for (const [name, value] of Object.entries(parseYaml(added).toJS() || {})) own.set(name, value);
   return own.toString();
@@ -72,7 +72,7 @@ export function mergeSettings(home: Home, saved: string): string {
 
 export interface HeldKey {
   type: 'workspace' | 'identity' | 'host' | 'agent' | 'chat';
-  /** An agent's or a chat's. */
+  /** The name of the agent or chat. Null for other types. */
   name: string | null;
 }
 
@@ -84,11 +84,13 @@ const keyTypes: Array<[RegExp, HeldKey['type']]> = [
   [/^chats\//, 'chat'],
 ];
 
-const named = jsonOf(z.object({ name: z.string().optional(), spec: z.object({ name: z.string() }).optional() }));
+const keyHolderSchema = jsonOf(
+  z.object({ name: z.string().optional(), spec: z.object({ name: z.string() }).optional() }),
+);
 
 export const keysIn = (files: HomeFile[]): HeldKey[] =>
   files.flatMap(({ path, text }) => {
     const [, type] = keyTypes.find(([pattern]) => pattern.test(path)) ?? [];
-    const holder = named.safeParse(text).data;
+    const holder = keyHolderSchema.safeParse(text).data;
     return type ? [{ type, name: holder?.name ?? holder?.spec?.name ?? null }] : [];
   });

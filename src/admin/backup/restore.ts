@@ -12,23 +12,23 @@ import { type HeldKey, keysIn, mergeSettings, partOf, SAVED, SETTINGS, WORKSPACE
 import { type Tally, tallied } from './tally.ts';
 
 export interface Restored extends Tally, Pick<Header, 'workspace' | 'takenAt' | 'machine'> {
-  /** Those that are now in this home. */
+  /** The keys that are now in this home. */
   keys: HeldKey[];
-  /** The agents that stay with the home that the backup came from. */
+  /** The agents that were not restored, and stay in the home that the backup came from. */
   agentsLeft: string[];
 }
 
 export interface RestoreOptions {
   database: string;
-  /** Whether the host and its agents come too. By default they do if their old home is known to be gone. */
+  /** Whether to restore the host and its agents too. By default, only if their old home is known to be gone. */
   agents?: boolean;
 }
 
-/** Only on the same machine can that be seen. */
+/** This can be known only on the machine where the backup was made. */
 const isHomeGone = ({ machine, home }: Header): boolean =>
   machine === hostname() && !existsSync(new Home(home).keyPath('host'));
 
-/** A config.yaml may be there, since that is how a database is chosen. */
+/** A config.yaml is allowed, because that is how the user chooses a database. */
 function checkEmpty(home: Home): void {
   const found = SAVED.find((path) => path !== SETTINGS && existsSync(home.path(path)));
   if (found === undefined) return;
@@ -36,13 +36,13 @@ function checkEmpty(home: Home): void {
   throw new WilcoError('conflict', `${home.dir} is not empty: it has ${found}. ${fix}`);
 }
 
-/** All that a restore writes. */
-function pathsOf(home: Home, database: string): string[] {
+/** Every path that a restore writes. */
+function restoredPaths(home: Home, database: string): string[] {
   const sqlite = isPostgres(database) ? [] : ['', '-wal', '-shm'].map((suffix) => database + suffix);
   return [...sqlite, ...[...SAVED, 'keys', 'run'].map((path) => home.path(path))];
 }
 
-/** Makes an empty home and an empty database the workspace that a backup holds. If that fails, both stay empty. */
+/** Restores a backup into an empty home and an empty database. If that fails, both stay empty. */
 export async function restore(home: Home, file: string, { database, agents }: RestoreOptions): Promise<Restored> {
   checkEmpty(home);
   const { header, files, ...archive } = await openArchive(file);
@@ -51,8 +51,8 @@ export async function restore(home: Home, file: string, { database, agents }: Re
   const textOf = (wanted: string): string => files.find(({ path }) => path === wanted)?.text ?? '';
   const { pages, tally } = tallied(archive.pages);
 
-  const undo = checkpoint(home, pathsOf(home, database));
-  // Keeps out an `up`, which would found a new workspace here, and a second restore.
+  const undo = checkpoint(home, restoredPaths(home, database));
+  // The lock blocks a second restore, and `wilco up`, which would create a new workspace here.
   const unlock = takeLock(home, 'keeper');
   try {
     await loadDump(database, { migrations: header.migrations, pages }, () => {
@@ -64,16 +64,16 @@ export async function restore(home: Home, file: string, { database, agents }: Re
     unlock();
     undo();
     if (error instanceof WilcoError) throw error;
-    const why = messageOf(error);
-    throw new WilcoError('error', `The restore failed, and has left nothing behind: ${why}.`, { cause: error });
+    const reason = messageOf(error);
+    throw new WilcoError('error', `The restore failed, and nothing was changed: ${reason}.`, { cause: error });
   }
   if (textOf(SETTINGS)) writePrivate(home.path(SETTINGS), mergeSettings(home, textOf(SETTINGS)));
-  // Last, since this is what makes it a home that `up` would serve.
+  // Written last, because `wilco up` serves any home that has this file.
   writePrivate(home.path(WORKSPACE), textOf(WORKSPACE));
   unlock();
 
   const { workspace, takenAt, machine } = header;
-  const left = keysIn(files.filter((it) => !isWanted(it)));
-  const agentsLeft = left.flatMap(({ type, name }) => (type === 'agent' && name) || []);
+  const skippedKeys = keysIn(files.filter((it) => !isWanted(it)));
+  const agentsLeft = skippedKeys.flatMap(({ type, name }) => (type === 'agent' && name) || []);
   return { workspace, takenAt, machine, ...tally, keys: keysIn(files.filter(isWanted)), agentsLeft };
 }

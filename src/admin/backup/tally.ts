@@ -7,19 +7,22 @@ export interface Tally {
   files: number;
 }
 
-const counted: Record<string, [keyof Tally, (row: Row) => boolean]> = {
+const countersByTable: Record<string, [keyof Tally, (row: Row) => boolean]> = {
   event: ['messages', ({ kind, json }) => kind === Kind.message && json !== null],
   delivery: ['deliveries', () => true],
   file: ['files', ({ sha256 }) => sha256 !== null],
 };
 
-/** Counts what passes, so that a backup and its restore can be compared. `tally` is whole once `pages` has been read. */
+/**
+ * Counts rows as the pages are read, so that a backup and its restore can be compared. The counts are final once
+ * `pages` has been read to the end.
+ */
 export function tallied(source: AsyncIterable<Page>): { pages: AsyncIterable<Page>; tally: Tally } {
   const tally: Tally = { messages: 0, deliveries: 0, files: 0 };
   async function* pages(): AsyncGenerator<Page> {
     for await (const page of source) {
-      const [what, counts] = counted[page.table] ?? [];
-      if (what && counts) tally[what] += page.rows.filter(counts).length;
+      const [field, shouldCount] = countersByTable[page.table] ?? [];
+      if (field && shouldCount) tally[field] += page.rows.filter(shouldCount).length;
       yield page;
     }
   }

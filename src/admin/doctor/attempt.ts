@@ -1,8 +1,8 @@
-// Failures as values, since to a doctor a failure is a fact like any other.
+// Turns errors into values, because the doctor reports an error like any other observation.
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { Unchecked } from './check.ts';
 
-export const failed = (outcome: unknown): outcome is WilcoError => outcome instanceof WilcoError;
+export const failed = (result: unknown): result is WilcoError => result instanceof WilcoError;
 
 export async function attempt<Value>(get: () => Value | Promise<Value>): Promise<Value | WilcoError> {
   try {
@@ -13,24 +13,24 @@ export async function attempt<Value>(get: () => Value | Promise<Value>): Promise
   }
 }
 
-/** Gives up the check if this fails. */
-export async function needed<Value>(get: () => Value | Promise<Value>, why: string): Promise<Value> {
-  const outcome = await attempt(get);
-  if (failed(outcome)) throw new Unchecked(why);
-  return outcome;
+/** Returns the result of `get`. If `get` fails, the current check is skipped with this reason. */
+export async function needed<Value>(get: () => Value | Promise<Value>, reason: string): Promise<Value> {
+  const result = await attempt(get);
+  if (failed(result)) throw new Unchecked(reason);
+  return result;
 }
 
-/** Those that can be read. The check on files names the others. */
+/** Returns the items that can be read. The `files` check reports the others. */
 export async function readable<Value>(ids: string[], read: (id: string) => Value | undefined): Promise<Value[]> {
-  const outcomes = await Promise.all(ids.map((id) => attempt(() => read(id))));
-  return outcomes.flatMap((outcome) => (outcome === undefined || failed(outcome) ? [] : [outcome as Value]));
+  const results = await Promise.all(ids.map((id) => attempt(() => read(id))));
+  return results.flatMap((result) => (result === undefined || failed(result) ? [] : [result as Value]));
 }
 
-/** Lets all who need something share one look at it. */
+/** Lets all checks share the result of one call. */
 export function once<Value>(get: () => Promise<Value>): () => Promise<Value> {
-  let kept: Promise<Value> | undefined;
+  let cached: Promise<Value> | undefined;
   return () => {
-    kept ??= get();
-    return kept;
+    cached ??= get();
+    return cached;
   };
 }

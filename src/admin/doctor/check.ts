@@ -1,39 +1,39 @@
-// What a check is: it gathers facts, and then judges them by a pure function.
+// A doctor check gathers data, and then evaluates it with a pure function.
 import type { ChatOrder } from '../../home/chat-messages.ts';
 import type { Scene } from './scene.ts';
 
-/** `error`: something does not work. `warning`: it works badly, or may soon fail. `info`: it may well be meant so. */
+/** `error`: something does not work. `warning`: it works badly, or may soon fail. `info`: it may be intentional. */
 export const levels = ['error', 'warning', 'info'] as const;
 export type Level = (typeof levels)[number];
 
 export interface Finding {
-  /** Names the cause. Each has a row in docs/troubleshooting.md. */
+  /** The finding's id, such as `relay.down`. Each id has a row in docs/troubleshooting.md. */
   check: string;
   level: Level;
   message: string;
   fix: string;
-  /** The agent that it keeps from starting. A finding that is only an `effect` of that is left out. */
+  /** The agent that this problem keeps from starting. An `effect` is not reported if a `cause` was found too. */
   stops?: { agent: string; is: 'cause' | 'effect' };
-  /** What `--fix` does about it. `plan` follows "would" and "could not". */
+  /** What `--fix` does about the problem. `plan` completes "Would …" and "Could not …". */
   repair?: { plan: string; done: string; order: ChatOrder };
 }
 
-const at =
+const findingFactory =
   (level: Level) =>
   (check: string, message: string, fix: string): Finding => ({ check, level, message, fix });
 
-export const error = at('error');
-export const warning = at('warning');
-export const info = at('info');
+export const error = findingFactory('error');
+export const warning = findingFactory('warning');
+export const info = findingFactory('info');
 
-export interface Check<Facts> {
+export interface Check<Data> {
   name: string;
-  /** Changes nothing. Null where this home has nothing of the kind. */
-  gather(scene: Scene): Promise<Facts | null>;
-  judge(facts: Facts): Finding[];
-  /** A few words for when nothing is wrong. A check with none then goes unmentioned. */
-  summary?(facts: Facts): string | null;
+  /** Must not change anything. Returns null if the check does not apply to this home. */
+  gather(context: Scene): Promise<Data | null>;
+  judge(data: Data): Finding[];
+  /** A short status to show when nothing is wrong. Without a summary, a passing check is not listed. */
+  summary?(data: Data): string | null;
 }
 
-/** What a check needs is not to be had, for a reason that another check reports. */
+/** Thrown when something that a check needs is unavailable, for a reason that another check reports. */
 export class Unchecked extends Error {}

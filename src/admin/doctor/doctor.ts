@@ -1,4 +1,4 @@
-// `wilco doctor`. The agent of that name is another thing: see ../report.ts.
+// The `wilco doctor` command. For the agent named `doctor`, see ../report.ts.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { orderChats } from '../../home/host-link.ts';
 import { messageOf } from '../../protocol/errors.ts';
@@ -9,39 +9,39 @@ import { type Check, error, type Finding, levels, Unchecked } from './check.ts';
 import { checks } from './checks/index.ts';
 import { PATIENCE, Scene } from './scene.ts';
 
-interface Examination {
-  /** The worst first. */
+interface CheckResults {
+  /** Most severe first. */
   findings: Finding[];
   passed: Array<{ check: string; message: string }>;
   unchecked: Array<{ check: string; message: string }>;
 }
 
-export interface Diagnosis extends Examination {
+export interface Diagnosis extends CheckResults {
   findings: Array<Pick<Finding, 'check' | 'level' | 'message' | 'fix'>>;
   /** What `--fix` did, or with `--dry-run` would do. */
   repairs: Array<{ check: string; message: string; done: boolean }>;
 }
 
-/** For a whole check or repair, each of whose steps has a shorter limit. */
-const DEADLINE = 4 * PATIENCE;
+/** The time limit for an entire check or repair. Each step within it has a shorter limit. */
+const CHECK_TIMEOUT_MS = 4 * PATIENCE;
 
-async function giveUpAfter(ms: number): Promise<never> {
+async function rejectAfter(ms: number): Promise<never> {
   await sleep(ms, undefined, { ref: false });
   throw new Error(`it took more than ${formatSpan(ms)}`);
 }
 
-async function run<Facts>(check: Check<Facts>, scene: Scene, deadline: number): Promise<Partial<Examination>> {
+async function runCheck<Data>(check: Check<Data>, context: Scene, timeoutMs: number): Promise<Partial<CheckResults>> {
   const { name } = check;
   try {
-    const facts = await Promise.race([check.gather(scene), giveUpAfter(deadline)]);
-    if (facts === null) return {};
-    const findings = check.judge(facts);
-    const message = findings.every(({ level }) => level === 'info') && check.summary?.(facts);
+    const data = await Promise.race([check.gather(context), rejectAfter(timeoutMs)]);
+    if (data === null) return {};
+    const findings = check.judge(data);
+    const message = findings.every(({ level }) => level === 'info') && check.summary?.(data);
     return { findings, passed: message ? [{ check: name, message }] : [] };
   } catch (thrown) {
     if (thrown instanceof Unchecked) return { unchecked: [{ check: name, message: thrown.message }] };
-    const message = `The check on ${name} could not be finished: ${messageOf(thrown)}`;
-    return { findings: [error('doctor.check', message, 'Mend that, and run `wilco doctor` again.')] };
+    const message = `The ${name} check could not finish: ${messageOf(thrown)}`;
+    return { findings: [error('doctor.check', message, 'Fix that, and run `wilco doctor` again.')] };
   }
 }
 
@@ -50,10 +50,10 @@ function withoutEffects(findings: Finding[]): Finding[] {
   return findings.filter(({ stops }) => stops?.is !== 'effect' || !explained.includes(stops.agent));
 }
 
-/** Runs all checks at once. One that fails or hangs is a finding, and costs no other. */
-export async function examine(place: Place, all = checks, deadline = DEADLINE): Promise<Examination> {
-  const scene = new Scene(place);
-  const results = await Promise.all(all.map((check) => run(check, scene, deadline)));
+/** Runs all checks in parallel. A check that throws or hangs becomes a finding, and does not affect the others. */
+export async function examine(installation: Place, all = checks, timeoutMs = CHECK_TIMEOUT_MS): Promise<CheckResults> {
+  const context = new Scene(installation);
+  const results = await Promise.all(all.map((check) => runCheck(check, context, timeoutMs)));
   const findings = withoutEffects(results.flatMap(({ findings = [] }) => findings));
   return {
     findings: levels.flatMap((level) => findings.filter((finding) => finding.level === level)),
@@ -62,7 +62,7 @@ export async function examine(place: Place, all = checks, deadline = DEADLINE): 
   };
 }
 
-function diagnosis({ findings, ...rest }: Examination, repairs: Diagnosis['repairs']): Diagnosis {
+function toDiagnosis({ findings, ...rest }: CheckResults, repairs: Diagnosis['repairs']): Diagnosis {
   return {
     findings: findings.map(({ check, level, message, fix }) => ({ check, level, message, fix })),
     ...rest,
@@ -70,27 +70,27 @@ function diagnosis({ findings, ...rest }: Examination, repairs: Diagnosis['repai
   };
 }
 
-/** After repairs, the findings are what is left. */
-export async function diagnose(place: Place, { fix = false, dryRun = false } = {}): Promise<Diagnosis> {
-  const before = await examine(place);
+/** Runs the checks and, with `fix`, the repairs. After repairs, the findings list only the remaining problems. */
+export async function diagnose(installation: Place, { fix = false, dryRun = false } = {}): Promise<Diagnosis> {
+  const before = await examine(installation);
   const plans = before.findings.flatMap(({ check, repair }) => (repair ? [{ check, ...repair }] : []));
   if (dryRun) {
     const planned = plans.map(({ check, plan }) => ({ check, message: `Would ${plan}.`, done: false }));
-    return diagnosis(before, planned);
+    return toDiagnosis(before, planned);
   }
-  if (!fix || plans.length === 0) return diagnosis(before, []);
+  if (!fix || plans.length === 0) return toDiagnosis(before, []);
 
   const repairs: Diagnosis['repairs'] = [];
   const failures: Finding[] = [];
   for (const { check, plan, done, order } of plans) {
-    const outcome = await attempt(() => orderChats(place.home, order, DEADLINE));
-    if (!failed(outcome)) repairs.push({ check, message: done, done: true });
+    const result = await attempt(() => orderChats(installation.home, order, CHECK_TIMEOUT_MS));
+    if (!failed(result)) repairs.push({ check, message: done, done: true });
     else {
-      const message = `Could not ${plan}: ${outcome.message}`;
-      failures.push(error('doctor.fix', message, 'Mend that, and run `wilco doctor --fix` again.'));
-      if (outcome.retryable) break;
+      const message = `Could not ${plan}: ${result.message}`;
+      failures.push(error('doctor.fix', message, 'Fix that, and run `wilco doctor --fix` again.'));
+      if (result.retryable) break;
     }
   }
-  const after = await examine(place);
-  return diagnosis({ ...after, findings: [...failures, ...after.findings] }, repairs);
+  const after = await examine(installation);
+  return toDiagnosis({ ...after, findings: [...failures, ...after.findings] }, repairs);
 }

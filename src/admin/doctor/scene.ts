@@ -1,4 +1,4 @@
-// What several checks need to know, each looked at once. Nothing here waits long, or changes anything.
+// Data that several checks need, each item loaded once. Nothing here waits long or changes anything.
 import { Transport } from '../../client/transport.ts';
 import { agentKeysOf, type HostedAgent, readAgent } from '../../home/agents.ts';
 import type { ChatStanding } from '../../home/chat-messages.ts';
@@ -22,36 +22,38 @@ export const PATIENCE = 5 * SECOND;
 
 export type Call = <Name extends OperationName>(name: Name, input: Input<Name>) => Promise<Output<Name>>;
 
-const callsOver =
+const createCaller =
   (transport: Transport, headers = {}): Call =>
   (name, input) =>
     transport.post(`${API_PATH}/${name}`, () => input, { headers, timeoutMs: PATIENCE });
 
 export interface RelayProbe {
   transport: Transport;
-  /** Null for a host, which is no member. */
+  /** Null for a host, which is not a member and so cannot call `me`. */
   reply: Output<'me'> | null | WilcoError;
 }
 
-const NO_HOME = 'a file of this home is missing or damaged';
+const HOME_UNREADABLE = 'a file of this home is missing or damaged';
 
 export class Scene {
   readonly place: Place;
   readonly home: Home;
 
-  constructor(place: Place) {
-    this.place = place;
-    this.home = place.home;
+  constructor(installation: Place) {
+    this.place = installation;
+    this.home = installation.home;
   }
 
-  /** Undefined where variables name the relay, and not the home. */
-  readonly workspace = once((): Promise<Workspace | undefined> => needed(() => this.home.findWorkspace(), NO_HOME));
+  /** Undefined if the relay comes from environment variables instead of the home. */
+  readonly workspace = once(
+    (): Promise<Workspace | undefined> => needed(() => this.home.findWorkspace(), HOME_UNREADABLE),
+  );
 
   readonly settings = once(
     (): Promise<Settings> => needed(() => readSettings(this.home, this.place.env), 'the settings cannot be read'),
   );
 
-  /** The person's, or on a paired host's home the host's. */
+  /** The person's identity, or the host's in a home that is only a paired host. */
   readonly identity = once(async (): Promise<Identity & { isHost: boolean }> => {
     const { home, env } = this.place;
     const isHost = isHostAlone(home);
@@ -59,14 +61,14 @@ export class Scene {
   });
 
   readonly relay = once(async (): Promise<RelayProbe> => {
-    const identity = await needed(this.identity, NO_HOME);
+    const identity = await needed(this.identity, HOME_UNREADABLE);
     const transport = new Transport(identity);
-    const ask = async (): Promise<Output<'me'> | null> =>
-      identity.isHost ? transport.signIn(PATIENCE).then(() => null) : callsOver(transport)('me', {});
-    return { transport, reply: await attempt(ask) };
+    const probe = async (): Promise<Output<'me'> | null> =>
+      identity.isHost ? transport.signIn(PATIENCE).then(() => null) : createCaller(transport)('me', {});
+    return { transport, reply: await attempt(probe) };
   });
 
-  /** The agents whose files this home has, by name. */
+  /** The agents that have a file in this home, sorted by name. */
   readonly agents = once(async (): Promise<HostedAgent[]> => {
     const agents = await readable(agentKeysOf(this.home), (pubkey) => readAgent(this.home, pubkey));
     return agents.sort((a, b) => a.name.localeCompare(b.name));
@@ -78,12 +80,12 @@ export class Scene {
     return chats.sort((a, b) => a.joinedAt - b.joinedAt);
   });
 
-  /** The chats as the host sees them, which also shows whether it answers. */
+  /** The chats as the host sees them. An error here also shows that the host does not answer. */
   readonly standings = once(
     (): Promise<ChatStanding[] | WilcoError> => attempt(() => orderChats(this.home, { type: 'list' }, PATIENCE)),
   );
 
-  /** The caller's hosted and outside agents, as the relay sees them. On a paired host's home, that host's. */
+  /** The user's hosted and outside agents, as the relay sees them. In a paired host's home, that host's agents. */
   readonly ownAgents = once(async (): Promise<AgentView[]> => {
     const person = await this.asPerson();
     if (person) {
@@ -100,27 +102,29 @@ export class Scene {
     return [];
   });
 
-  readonly hostKey = once((): Promise<string | undefined> => needed(() => this.home.findKey('host')?.pubkey, NO_HOME));
-
-  readonly #hostTransport = once(
-    async (): Promise<Transport> => new Transport(await needed(() => homeIdentity(this.home, 'host'), NO_HOME)),
+  readonly hostKey = once(
+    (): Promise<string | undefined> => needed(() => this.home.findKey('host')?.pubkey, HOME_UNREADABLE),
   );
 
-  /** The process that runs a part of this home, if one does. */
-  async pidOf(part: PartName): Promise<number | null> {
-    return (await needed(() => holderOf(this.home, part), NO_HOME))?.pid ?? null;
+  readonly #hostTransport = once(
+    async (): Promise<Transport> => new Transport(await needed(() => homeIdentity(this.home, 'host'), HOME_UNREADABLE)),
+  );
+
+  /** The pid of this home's keeper, relay or host. Null if it is not running. */
+  async pidOf(processName: PartName): Promise<number | null> {
+    return (await needed(() => holderOf(this.home, processName), HOME_UNREADABLE))?.pid ?? null;
   }
 
-  /** Calls the relay as whoever runs this. Null on a paired host's home. */
+  /** Calls the relay as the user who runs the command. Null in a paired host's home. */
   async asPerson(): Promise<{ call: Call; me: Output<'me'>['me'] } | null> {
     const { transport, reply } = await this.relay();
     if (failed(reply)) throw new Unchecked(reply.retryable ? 'the relay does not answer' : 'the relay refuses you');
-    return reply && { call: callsOver(transport), me: reply.me };
+    return reply && { call: createCaller(transport), me: reply.me };
   }
 
-  /** Calls the relay as this home's host does for one of its agents. */
+  /** Calls the relay on behalf of an agent, as this home's host does. */
   async asAgent({ key }: HostedAgent): Promise<Call> {
     await this.asPerson();
-    return callsOver(await this.#hostTransport(), { [AGENT_HEADER]: key.pubkey });
+    return createCaller(await this.#hostTransport(), { [AGENT_HEADER]: key.pubkey });
   }
 }

@@ -1,4 +1,4 @@
-// The relay sends every push but one: that it is down itself.
+// The relay sends all pushes except "the relay is down", which the keeper sends from here.
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Transport } from '../../client/transport.ts';
@@ -10,47 +10,51 @@ import { randomHex } from '../../protocol/keys.ts';
 import type { Push, Target } from '../../protocol/notifiers.ts';
 import { formatSpan, type Timers } from '../../protocol/time.ts';
 
-/** A failed call is repeated at every so many looks. */
-const LOOKS_PER_TRY = 6;
+/** A failed push is retried once in this many polls. */
+const POLLS_PER_RETRY = 6;
 
-/** Calls those that it can, and gives back the others. */
-async function callAll(targets: Target[], push: Push, log: (line: string) => void): Promise<Target[]> {
+/** Sends the push to every notifier. Returns the notifiers that failed. */
+async function notifyAll(targets: Target[], push: Push, log: (line: string) => void): Promise<Target[]> {
   const results = await Promise.allSettled(targets.map((target) => send(target, push)));
   return targets.filter(({ kind }, index) => {
     const result = results[index];
     const failure = result?.status === 'rejected' ? messageOf(result.reason) : null;
-    log(failure ? `Cannot tell the ${kind} notifier: ${failure}` : `Told the ${kind} notifier that the relay is down.`);
+    log(
+      failure
+        ? `Cannot send to the ${kind} notifier: ${failure}`
+        : `Sent a "relay is down" push to the ${kind} notifier.`,
+    );
     return failure !== null;
   });
 }
 
 /**
- * Keeps asking the relay for the owner's notifiers, and calls the last that it got once it has had no answer for
- * `escalate`. A question that needs the database also notices a relay that lives but has lost that.
+ * Polls the relay for the owner's notifiers. Once the relay has not answered for `escalate`, sends a push to the last
+ * list received. The poll needs the database, so it also detects a running relay that has lost its database.
  */
 export async function watchRelay(home: Home, url: string, timers: Timers, log: (line: string) => void): Promise<void> {
   const key = home.findKey('identity');
-  if (!key) return log("The owner's key is not in this home, so nobody is told if the relay stays down.");
+  if (!key) return log("The owner's key is not in this home, so nobody will be notified if the relay stays down.");
   const transport = new Transport({ url: home.workspace().url, key });
-  const pause = timers.lease / 3;
+  const pollMs = timers.lease / 3;
   let targets: Target[] = [];
-  let outage: { id: string; looks: number; untold: Target[] } | undefined;
-  for (let rest: Promise<void> | undefined; ; await rest) {
-    rest = sleep(pause, undefined, { ref: false });
+  let outage: { id: string; polls: number; unnotified: Target[] } | undefined;
+  for (let nextPoll: Promise<void> | undefined; ; await nextPoll) {
+    nextPoll = sleep(pollMs, undefined, { ref: false });
     try {
-      const known = targets.length;
-      targets = await transport.post(`${API_PATH}/notifiers.export`, () => ({}), { timeoutMs: pause });
-      if (targets.length !== known) log(`Notifiers to call if the relay stays down: ${targets.length}.`);
+      const previousCount = targets.length;
+      targets = await transport.post(`${API_PATH}/notifiers.export`, () => ({}), { timeoutMs: pollMs });
+      if (targets.length !== previousCount) log(`Notifiers to call if the relay stays down: ${targets.length}.`);
       outage = undefined;
     } catch (error) {
-      outage ??= { id: randomHex(12), looks: 0, untold: targets };
-      // Counted in looks, not by a clock, so time in which the machine slept counts for nothing.
-      const overdue = ++outage.looks - Math.ceil(timers.escalate / pause);
-      if (overdue < 1 || overdue % LOOKS_PER_TRY !== 1 || outage.untold.length === 0) continue;
-      log(`The relay stays down: ${messageOf(error)}`);
-      const line = `The relay on ${hostname()} has been down for over ${formatSpan(timers.escalate)}, so no message gets through. Run \`wilco doctor\` there.`;
+      outage ??= { id: randomHex(12), polls: 0, unnotified: targets };
+      // Count polls instead of clock time, so that time while the machine was asleep does not count.
+      const overdue = ++outage.polls - Math.ceil(timers.escalate / pollMs);
+      if (overdue < 1 || overdue % POLLS_PER_RETRY !== 1 || outage.unnotified.length === 0) continue;
+      log(`The relay is still down: ${messageOf(error)}`);
+      const line = `The relay on ${hostname()} has been down for over ${formatSpan(timers.escalate)}, so no messages can be sent. Run \`wilco doctor\` on that machine.`;
       const push: Push = { id: outage.id, type: 'relay_down', line, link: url, count: 1, text: null };
-      outage.untold = await callAll(outage.untold, push, log);
+      outage.unnotified = await notifyAll(outage.unnotified, push, log);
     }
   }
 }

@@ -12,106 +12,109 @@ export interface Keeping {
   home: Home;
   bin: [string, string];
   env: NodeJS.ProcessEnv;
-  /** How long a part may give no pulse before it counts as hung. */
+  /** How long a service may go without a watchdog ping before it counts as hung. */
   hangMs: number;
   log: (line: string) => void;
 }
 
-const FIRST_PAUSE = SECOND / 4;
-const LONGEST_PAUSE = 30 * SECOND;
-/** A part that lived this long was well, so its pauses begin anew. */
-const STEADY = MINUTE;
-/** Loading code on a busy machine blocks a process before its first pulse. */
-const START_ALLOWANCE = 30 * SECOND;
+const MIN_RESTART_DELAY_MS = SECOND / 4;
+const MAX_RESTART_DELAY_MS = 30 * SECOND;
+/** A service that ran for this long was healthy, so its restart delay is reset. */
+const HEALTHY_UPTIME_MS = MINUTE;
+/** Extra time for the first ping, because loading code on a busy machine blocks a process. */
+const STARTUP_ALLOWANCE_MS = 30 * SECOND;
 
-/** A child of the keeper, which is started again whenever it exits or hangs. */
+/** The relay or the host as a child process of the keeper. It is restarted whenever it exits or hangs. */
 export class KeptPart {
   readonly #name: 'relay' | 'host';
-  readonly #keeping: Keeping;
+  readonly #deps: Keeping;
   #child: ChildProcess | undefined;
-  #restart: NodeJS.Timeout | undefined;
-  #pause = FIRST_PAUSE;
-  #ending = false;
+  #restartTimer: NodeJS.Timeout | undefined;
+  #restartDelayMs = MIN_RESTART_DELAY_MS;
+  #isStopping = false;
 
-  constructor(name: 'relay' | 'host', keeping: Keeping) {
+  constructor(name: 'relay' | 'host', deps: Keeping) {
     this.#name = name;
-    this.#keeping = keeping;
+    this.#deps = deps;
   }
 
-  /** A failure of this first start is the caller's to show. After it, the part is kept alive. */
+  /**
+   * If this first start fails, the caller reports the error. After a successful start, the service is restarted as
+   * needed.
+   */
   async start(flags: string[] = []): Promise<Ready> {
     const child = this.#spawn(flags);
-    const ready = await this.#untilReady(child);
-    this.#replaceOnExit(child);
+    const ready = await this.#waitForReady(child);
+    this.#restartOnExit(child);
     return ready;
   }
 
   async end(now: boolean): Promise<void> {
-    this.#ending = true;
-    clearTimeout(this.#restart);
+    this.#isStopping = true;
+    clearTimeout(this.#restartTimer);
     const child = this.#child;
     if (!child?.kill(endSignal(now))) return;
     child.kill('SIGCONT');
-    const force = setTimeout(() => child.kill('SIGKILL'), (now ? 0 : GRACE) + CLOSING);
+    const killTimer = setTimeout(() => child.kill('SIGKILL'), (now ? 0 : GRACE) + CLOSING);
     await once(child, 'exit');
-    clearTimeout(force);
+    clearTimeout(killTimer);
   }
 
   #spawn(flags: string[]): ChildProcess {
-    const { home, bin, env, log } = this.#keeping;
+    const { home, bin, env, log } = this.#deps;
     const output = openLog(home, this.#name);
     const child = spawn(bin[0], [bin[1], this.#name, '--kept', ...flags], {
       cwd: home.dir,
       env,
       stdio: ['ignore', output, output, 'ipc'],
-      // Out of the terminal's reach: Ctrl-C goes to the keeper, which ends the host before the relay.
+      // Detached from the terminal, so that Ctrl-C reaches only the keeper, which stops the host before the relay.
       detached: true,
     });
     closeSync(output);
     this.#child = child;
-    this.#watchPulse(child);
-    child.on('error', (error) => log(`The ${this.#name} cannot be run: ${error.message}`));
+    this.#startWatchdog(child);
+    child.on('error', (error) => log(`The ${this.#name} cannot be started: ${error.message}`));
     return child;
   }
 
-  #untilReady(child: ChildProcess): Promise<Ready> {
-    return untilReady(child, this.#name, logPath(this.#keeping.home, this.#name));
+  #waitForReady(child: ChildProcess): Promise<Ready> {
+    return untilReady(child, this.#name, logPath(this.#deps.home, this.#name));
   }
 
-  /** Silence is counted in our own ticks, not by a clock, so time in which the machine slept counts for nothing. */
-  #watchPulse(child: ChildProcess): void {
-    const { hangMs, log } = this.#keeping;
-    let allowance = hangMs + START_ALLOWANCE;
-    const ticks = setInterval(() => {
-      allowance -= PULSE;
-      if (allowance > 0) return;
-      clearInterval(ticks);
-      log(`The ${this.#name} (pid ${child.pid}) has given no sign of life for ${formatSpan(hangMs)}, and is killed.`);
+  /** Counts timer ticks instead of clock time, so that time while the machine was asleep does not count. */
+  #startWatchdog(child: ChildProcess): void {
+    const { hangMs, log } = this.#deps;
+    let remainingMs = hangMs + STARTUP_ALLOWANCE_MS;
+    const watchdog = setInterval(() => {
+      remainingMs -= PULSE;
+      if (remainingMs > 0) return;
+      clearInterval(watchdog);
+      log(`The ${this.#name} (pid ${child.pid}) has not responded for ${formatSpan(hangMs)}. Killing it.`);
       child.kill('SIGKILL');
     }, PULSE);
     child.on('message', () => {
-      allowance = hangMs;
+      remainingMs = hangMs;
     });
-    child.once('close', () => clearInterval(ticks));
+    child.once('close', () => clearInterval(watchdog));
   }
 
-  #replaceOnExit(child: ChildProcess): void {
-    const born = performance.now();
+  #restartOnExit(child: ChildProcess): void {
+    const startedAt = performance.now();
     child.once('close', () => {
-      if (this.#ending) return;
-      if (performance.now() - born > STEADY) this.#pause = FIRST_PAUSE;
-      const when = this.#pause < SECOND ? 'now' : `in ${formatSpan(this.#pause)}`;
-      this.#keeping.log(`The ${this.#name} (pid ${child.pid}) ${describeExit(child)}. It is started again ${when}.`);
-      this.#restart = setTimeout(() => this.#startAgain(), this.#pause);
-      this.#pause = Math.min(2 * this.#pause, LONGEST_PAUSE);
+      if (this.#isStopping) return;
+      if (performance.now() - startedAt > HEALTHY_UPTIME_MS) this.#restartDelayMs = MIN_RESTART_DELAY_MS;
+      const when = this.#restartDelayMs < SECOND ? 'now' : `in ${formatSpan(this.#restartDelayMs)}`;
+      this.#deps.log(`The ${this.#name} (pid ${child.pid}) ${describeExit(child)}. Restarting it ${when}.`);
+      this.#restartTimer = setTimeout(() => this.#restart(), this.#restartDelayMs);
+      this.#restartDelayMs = Math.min(2 * this.#restartDelayMs, MAX_RESTART_DELAY_MS);
     });
   }
 
-  #startAgain(): void {
-    const { log } = this.#keeping;
+  #restart(): void {
+    const { log } = this.#deps;
     const child = this.#spawn([]);
-    this.#replaceOnExit(child);
-    this.#untilReady(child).then(
+    this.#restartOnExit(child);
+    this.#waitForReady(child).then(
       () => log(`The ${this.#name} is back (pid ${child.pid}).`),
       (error) => log(messageOf(error)),
     );

@@ -4,7 +4,7 @@ import { holderOf, type PartName, partNames } from '../../home/lock.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { CLOSING, endSignal, GRACE } from './shutdown.ts';
 
-function signal(pid: number, name: NodeJS.Signals): void {
+function sendSignal(pid: number, name: NodeJS.Signals): void {
   try {
     process.kill(pid, name);
   } catch (error) {
@@ -12,32 +12,35 @@ function signal(pid: number, name: NodeJS.Signals): void {
   }
 }
 
-async function isGoneWithin(home: Home, part: PartName, pid: number, ms: number): Promise<boolean> {
+async function waitForExit(home: Home, processName: PartName, pid: number, ms: number): Promise<boolean> {
   const deadline = performance.now() + ms;
-  while (holderOf(home, part)?.pid === pid) {
+  while (holderOf(home, processName)?.pid === pid) {
     if (performance.now() > deadline) return false;
     await sleep(25);
   }
   return true;
 }
 
-/** Ends a part that is not our child, by force if it must. False if it was not running. */
-export async function endPart(home: Home, part: PartName, now: boolean): Promise<boolean> {
-  const pid = holderOf(home, part)?.pid;
+/** Stops a keeper, relay or host that is not our child, by force if necessary. Returns false if it was not running. */
+export async function endPart(home: Home, processName: PartName, now: boolean): Promise<boolean> {
+  const pid = holderOf(home, processName)?.pid;
   if (pid === undefined) return false;
-  signal(pid, endSignal(now));
-  signal(pid, 'SIGCONT');
-  // A keeper closes two parts in turn before it ends.
-  const patience = (now ? 0 : GRACE) + (part === 'keeper' ? 3 : 1) * CLOSING;
-  if (await isGoneWithin(home, part, pid, patience)) return true;
-  signal(pid, 'SIGKILL');
-  if (await isGoneWithin(home, part, pid, CLOSING)) return true;
-  throw new WilcoError('error', `The ${part} (pid ${pid}) does not end, even when killed. Is its disk hanging?`);
+  sendSignal(pid, endSignal(now));
+  sendSignal(pid, 'SIGCONT');
+  // A keeper stops the host and then the relay before it exits, so it gets more time.
+  const timeoutMs = (now ? 0 : GRACE) + (processName === 'keeper' ? 3 : 1) * CLOSING;
+  if (await waitForExit(home, processName, pid, timeoutMs)) return true;
+  sendSignal(pid, 'SIGKILL');
+  if (await waitForExit(home, processName, pid, CLOSING)) return true;
+  throw new WilcoError(
+    'error',
+    `The ${processName} (pid ${pid}) is still running after SIGKILL. Check whether its disk is hanging.`,
+  );
 }
 
-/** Ends all that runs in a home, however it was started, and says what that was. */
+/** Stops everything that runs in a home, however it was started. Returns the names of what was running. */
 export async function endAll(home: Home, now: boolean): Promise<PartName[]> {
-  const running = partNames.filter((part) => holderOf(home, part));
-  for (const part of partNames) await endPart(home, part, now);
+  const running = partNames.filter((processName) => holderOf(home, processName));
+  for (const processName of partNames) await endPart(home, processName, now);
   return running;
 }

@@ -1,8 +1,8 @@
-// What a child tells the process that started it, over Node's IPC channel.
+// The messages that a child process sends to its parent over Node's IPC channel.
 import type { ChildProcess } from 'node:child_process';
 import { type ErrorBody, messageOf, WilcoError } from '../../protocol/errors.ts';
 
-/** Milliseconds between a kept part's signs of life. */
+/** How often a service pings the keeper's watchdog. */
 export const PULSE = 500;
 
 export interface Ready {
@@ -10,13 +10,14 @@ export interface Ready {
   firstRun?: boolean;
 }
 
+/** `pulse` is the watchdog ping. Keep these values: a running keeper may be an older version than its children. */
 export type News = { type: 'ready'; ready: Ready } | { type: 'failed'; error: ErrorBody } | { type: 'pulse' };
 
-/** Resolves once the news is sent, or the parent has gone and there is nobody to tell. */
-export const tell = (news: News): Promise<unknown> =>
-  new Promise((resolve) => (process.connected ? process.send?.(news, resolve) : resolve(undefined)));
+/** Resolves once the message is sent, or at once if the parent is gone. */
+export const tell = (message: News): Promise<unknown> =>
+  new Promise((resolve) => (process.connected ? process.send?.(message, resolve) : resolve(undefined)));
 
-/** Tells the parent how starting went. A child that has failed exits. */
+/** Reports to the parent whether startup succeeded. Exits the process if startup failed. */
 export async function reportStart(starting: Promise<Ready>): Promise<void> {
   try {
     await tell({ type: 'ready', ready: await starting });
@@ -28,28 +29,28 @@ export async function reportStart(starting: Promise<Ready>): Promise<void> {
   }
 }
 
-/** A child that died without a word, unlike one that said why it could not start. */
+/** The child exited during startup without reporting an error. */
 export class SilentDeath extends WilcoError {}
 
 export const describeExit = ({ exitCode, signalCode }: ChildProcess): string =>
-  signalCode ? `was ended by ${signalCode}` : `exited with code ${exitCode}`;
+  signalCode ? `was killed by ${signalCode}` : `exited with code ${exitCode}`;
 
-/** Waits for a child's word that it is ready. If it fails, it has exited by the time this rejects. */
+/** Waits for a child's `ready` message. If the child fails, it has exited by the time this rejects. */
 export function untilReady(child: ChildProcess, name: string, logPath: string): Promise<Ready> {
   return new Promise((resolve, reject) => {
     let failure: WilcoError | undefined;
-    child.on('message', (news: News) => {
-      if (news.type === 'ready') resolve(news.ready);
-      if (news.type === 'failed') failure = new WilcoError(news.error.error, news.error.message);
+    child.on('message', (message: News) => {
+      if (message.type === 'ready') resolve(message.ready);
+      if (message.type === 'failed') failure = new WilcoError(message.error.error, message.error.message);
     });
     child.on('error', reject);
     child.once('close', () => {
-      reject(failure ?? new SilentDeath('error', `The ${name} ${describeExit(child)} as it started. See ${logPath}.`));
+      reject(failure ?? new SilentDeath('error', `The ${name} ${describeExit(child)} during startup. See ${logPath}.`));
     });
   });
 }
 
-/** Options as the arguments that would give them. */
+/** Converts options to command-line flags: `{ keyFile: 'k' }` becomes `--key-file=k`. */
 export const toFlags = (options: object): string[] =>
   Object.entries(options).flatMap(([name, value]) =>
     value === undefined ? [] : [`--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}=${value}`],

@@ -15,62 +15,68 @@ import { onEndSignal } from './shutdown.ts';
 
 export type UpOptions = Address & OwnerOptions;
 
-const HANG_LEASES = 4;
-const SHORTEST_HANG = 5 * SECOND;
+const HANG_TIMEOUT_IN_LEASES = 4;
+const MIN_HANG_TIMEOUT_MS = 5 * SECOND;
 
-/** A part that was started alone is somebody's wish. One that a dead keeper left behind is in the way. */
-async function clearTheWay(home: Home): Promise<void> {
-  for (const part of ['host', 'relay'] as const) {
-    const holder = holderOf(home, part);
-    if (holder?.kept) await endPart(home, part, true);
-    else if (holder) throw alreadyRunning(home, part, holder);
+/**
+ * Stops services left behind by a dead keeper. A service that was started by hand is wanted, so this throws instead.
+ */
+async function stopOrphanedServices(home: Home): Promise<void> {
+  for (const service of ['host', 'relay'] as const) {
+    const holder = holderOf(home, service);
+    if (holder?.kept) await endPart(home, service, true);
+    else if (holder) throw alreadyRunning(home, service, holder);
   }
 }
 
-function prepareKeeping(home: Home, bin: Keeping['bin'], settings: Settings, echo?: Keeping['log']): Keeping {
+function createKeeperDeps(home: Home, bin: Keeping['bin'], settings: Settings, echo?: Keeping['log']): Keeping {
   const write = lineWriter(openLog(home, 'keeper'));
   const log = (line: string): void => {
     write(`${new Date().toISOString()} ${line}\n`);
     echo?.(line);
   };
   process.on('uncaughtExceptionMonitor', (error) => log(`The keeper crashed: ${error.stack}`));
-  // The children run in the home, so paths that were relative to here are handed on in full.
+  // The children run in the home folder, so pass relative paths on as absolute paths.
   const database = process.env.WILCO_DATABASE && settings.database;
   const env = { ...process.env, WILCO_HOME: home.dir, WILCO_DATABASE: database };
-  return { home, bin, env, log, hangMs: Math.max(HANG_LEASES * settings.timers.lease, SHORTEST_HANG) };
+  return { home, bin, env, log, hangMs: Math.max(HANG_TIMEOUT_IN_LEASES * settings.timers.lease, MIN_HANG_TIMEOUT_MS) };
 }
 
-/** Resolves when all is ready. The process then lives until a signal ends it. `echo` is told of each death. */
+/**
+ * Resolves when the services are ready. The process then runs until a signal stops it. `echo` gets a copy of each log
+ * line, such as a report that a service has died.
+ */
 export async function keep(home: Home, bin: Keeping['bin'], options: UpOptions, echo?: Keeping['log']): Promise<Ready> {
   const settings = readSettings(home);
   const owner = checkOptions(home, options);
   const undo = checkpoint(home);
   takeLock(home, 'keeper');
-  await clearTheWay(home);
-  // Another `up` may have made the workspace before this one had the lock.
-  const founding = owner !== undefined && !home.findWorkspace();
-  if (founding) foundWorkspace(home, owner, options);
+  await stopOrphanedServices(home);
+  // Another `wilco up` may have created the workspace before this process got the lock.
+  const isNewWorkspace = owner !== undefined && !home.findWorkspace();
+  if (isNewWorkspace) foundWorkspace(home, owner, options);
 
-  const keeping = prepareKeeping(home, bin, settings, echo);
-  const [relay, host] = [new KeptPart('relay', keeping), new KeptPart('host', keeping)];
-  const endParts = async (now: boolean): Promise<void> => {
+  const deps = createKeeperDeps(home, bin, settings, echo);
+  const [relay, host] = [new KeptPart('relay', deps), new KeptPart('host', deps)];
+  const stopServices = async (now: boolean): Promise<void> => {
     await host.end(now);
     await relay.end(now);
   };
-  onEndSignal((now) => endParts(now).then(() => process.exit(0)));
+  onEndSignal((now) => stopServices(now).then(() => process.exit(0)));
 
   const { port, listen, url } = options;
   const firstRun = isFirstRun(home);
-  let served: Ready | undefined;
+  let relayInfo: Ready | undefined;
   try {
-    if (home.workspace().relay) served = await relay.start(toFlags({ port, listen, url }));
-    const hosted = await host.start();
-    if (served) void watchRelay(home, served.url, settings.timers, keeping.log);
-    return { url: (served ?? hosted).url, firstRun };
+    if (home.workspace().relay) relayInfo = await relay.start(toFlags({ port, listen, url }));
+    const hostInfo = await host.start();
+    if (relayInfo) void watchRelay(home, relayInfo.url, settings.timers, deps.log);
+    return { url: (relayInfo ?? hostInfo).url, firstRun };
   } catch (error) {
-    await endParts(true);
-    // A relay that got as far as founding its database needs these keys for good, and a silent one may have.
-    if (founding && !served && !(error instanceof SilentDeath)) undo();
+    await stopServices(true);
+    // Once the relay has created its database, these keys must never be deleted. A relay that exited without reporting
+    // an error may have got that far.
+    if (isNewWorkspace && !relayInfo && !(error instanceof SilentDeath)) undo();
     throw error;
   }
 }

@@ -1,4 +1,4 @@
-// The life of a relay's or a host's process, alone or under a keeper.
+// Runs a service (the relay or the host) in this process, either standalone or under a keeper.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import packageJson from '../../../package.json' with { type: 'json' };
@@ -22,23 +22,23 @@ export interface Running {
   close(graceMs: number): Promise<void>;
 }
 
-/** A host whose relay is away keeps trying, and `up` should not hang on that. */
-const READY_PATIENCE = 10 * SECOND;
+/** A host keeps retrying while its relay is unreachable, and `wilco up` should not hang waiting for it. */
+const READY_TIMEOUT_MS = 10 * SECOND;
 
 export async function runPart(
   home: Home,
   name: 'relay' | 'host',
-  kept: boolean,
+  hasKeeper: boolean,
   start: (context: PartContext) => Promise<Running>,
 ): Promise<Ready> {
   const settings = readSettings(home);
-  // Before the lock, whose files would litter a home that has no workspace.
+  // Throws if there is no workspace. Check before taking the lock, which would leave files in an unused home.
   home.workspace();
-  takeLock(home, name, kept);
+  takeLock(home, name, hasKeeper);
   const log = partLogger(name);
 
   let running: Running | undefined;
-  const end = async (now: boolean): Promise<never> => {
+  const stop = async (now: boolean): Promise<never> => {
     log.info({ now }, `the ${name} is shutting down`);
     try {
       await running?.close(now ? 0 : GRACE);
@@ -48,19 +48,21 @@ export async function runPart(
     }
     process.exit();
   };
-  onEndSignal(end);
-  if (kept) {
-    // With the keeper gone nobody would restart this part, and the next keeper wants its place.
-    if (!process.connected) await end(true);
-    process.once('disconnect', () => end(true));
+  onEndSignal(stop);
+  if (hasKeeper) {
+    // Exit with the keeper: nothing would restart this service, and the next keeper needs its lock.
+    if (!process.connected) await stop(true);
+    process.once('disconnect', () => stop(true));
     setInterval(() => tell({ type: 'pulse' }), PULSE).unref();
   }
 
   running = await start({ home, settings, log });
   try {
-    await (kept ? Promise.race([running.ready, sleep(READY_PATIENCE, undefined, { ref: false })]) : running.ready);
+    await (hasKeeper
+      ? Promise.race([running.ready, sleep(READY_TIMEOUT_MS, undefined, { ref: false })])
+      : running.ready);
   } catch (error) {
-    // Or its timers would keep a refused host alive, and holding the lock.
+    // Otherwise a refused host's timers would keep the process alive, still holding the lock.
     await running.close(0);
     throw error;
   }

@@ -1,18 +1,18 @@
-// How a keeper, a relay and a host are asked to end.
+// The signals and time limits for stopping a keeper, a relay or a host.
 import { SECOND } from '../../protocol/time.ts';
 
 /** How long running turns get to finish. */
 export const GRACE = 10 * SECOND;
-/** How much longer a part may take to close before it is killed. */
+/** How long a service gets to close, after the grace period, before it is killed. */
 export const CLOSING = 10 * SECOND;
 
 export const endSignal = (now: boolean): NodeJS.Signals => (now ? 'SIGQUIT' : 'SIGTERM');
 
-/** Calls `end` at each signal to end. SIGQUIT, or a second Ctrl-C, means now. */
-export function onEndSignal(end: (now: boolean) => void): void {
+/** Calls `stop` on each stop signal. `now` is true for SIGQUIT and for a second Ctrl-C. */
+export function onEndSignal(stop: (now: boolean) => void): void {
   let interrupts = 0;
-  process.on('SIGINT', () => end(++interrupts > 1));
-  process.on('SIGTERM', () => end(false));
-  process.on('SIGHUP', () => end(false));
-  process.on('SIGQUIT', () => end(true));
+  process.on('SIGINT', () => stop(++interrupts > 1));
+  process.on('SIGTERM', () => stop(false));
+  process.on('SIGHUP', () => stop(false));
+  process.on('SIGQUIT', () => stop(true));
 }

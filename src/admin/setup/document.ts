@@ -1,16 +1,16 @@
-// A settings file as text that is edited by range, so that whatever an edit is not about stays as it was typed.
+// A settings file, edited as ranges of text so that everything else stays exactly as the user typed it.
 
 export type Path = ReadonlyArray<string | number>;
 
 export interface Document {
   readonly text: string;
   get(path: Path): unknown;
-  /** Makes the tables on the way, where they are missing. */
+  /** Creates any missing parent tables. */
   set(path: Path, value: unknown): void;
   remove(path: Path): void;
 }
 
-/** Why a text is not settings, in words that follow the file's name. */
+/** The text is not valid settings. The message is written to follow the file's name. */
 export class Unreadable extends Error {}
 
 export const splice = (text: string, start: number, end: number, inserted = ''): string =>
@@ -30,12 +30,15 @@ export const isTable = (value: unknown): value is Record<string, unknown> =>
 export const valueAt = (root: unknown, path: Path): unknown =>
   path.reduce((value, step) => (value as Record<string | number, unknown> | undefined)?.[step], root);
 
-/** Throws unless each step of `path` leads through a table, or through a list for an index, or through nothing. */
+/**
+ * Throws if `path` passes through a value of the wrong type. A key needs a table, an index needs a list, and a missing
+ * value is fine.
+ */
 export function checkWay(root: unknown, path: Path): void {
   for (const [depth, step] of path.entries()) {
     const value = valueAt(root, path.slice(0, depth));
-    const [fits, wanted] = typeof step === 'number' ? [Array.isArray, 'a list'] : [isTable, 'an object'];
-    if (value === undefined || fits(value)) continue;
-    throw new Unreadable(`${depth === 0 ? 'its content' : `"${path.slice(0, depth).join('.')}"`} is not ${wanted}`);
+    const [hasType, expected] = typeof step === 'number' ? [Array.isArray, 'a list'] : [isTable, 'an object'];
+    if (value === undefined || hasType(value)) continue;
+    throw new Unreadable(`${depth === 0 ? 'its content' : `"${path.slice(0, depth).join('.')}"`} is not ${expected}`);
   }
 }

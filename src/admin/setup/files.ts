@@ -1,4 +1,4 @@
-// Reads and writes a file that is the user's, and not Wilco's.
+// Reads and writes a settings file that belongs to the user, not to Wilco.
 import { isUtf8 } from 'node:buffer';
 import * as fs from 'node:fs';
 import { dirname, resolve } from 'node:path';
@@ -21,28 +21,28 @@ export function openSettings(path: string): Opened {
   return { document: path.endsWith('.toml') ? new TomlDocument(text) : new JsonDocument(text), bom };
 }
 
-const isLink = (path: string): boolean => fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
+const isSymlink = (path: string): boolean => fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
 
-/** Where links lead, even if nothing is there yet. */
-function targetOf(path: string): string {
+/** Follows symlinks, even if the target does not exist yet. */
+function resolveSymlinks(path: string): string {
   if (fs.statSync(path, { throwIfNoEntry: false })) return fs.realpathSync(path);
-  return isLink(path) ? targetOf(resolve(fs.realpathSync(dirname(path)), fs.readlinkSync(path))) : path;
+  return isSymlink(path) ? resolveSymlinks(resolve(fs.realpathSync(dirname(path)), fs.readlinkSync(path))) : path;
 }
 
-/** A harness that is running reads the old file or the new one, never half of either. A file left bare goes. */
+/** Writes atomically, so that a running harness never reads a partial file. A file left empty is deleted. */
 export function saveSettings(path: string, { document, bom }: Opened): void {
-  if (/^\s*(\{\s*\}\s*)?$/.test(document.text) && !isLink(path)) {
+  if (/^\s*(\{\s*\}\s*)?$/.test(document.text) && !isSymlink(path)) {
     fs.rmSync(path, { force: true });
     return;
   }
-  const target = targetOf(path);
+  const target = resolveSymlinks(path);
   const old = fs.statSync(target, { throwIfNoEntry: false });
-  const draft = `${target}.${process.pid}.tmp`;
+  const tempFile = `${target}.${process.pid}.tmp`;
   // Renaming would replace even a file that its owner made read-only.
   if (old) fs.accessSync(target, fs.constants.W_OK);
   fs.mkdirSync(dirname(target), { recursive: true });
-  fs.writeFileSync(draft, bom + document.text, { mode: 0o600, flush: true });
-  if (old) fs.chmodSync(draft, old.mode);
-  if (old && process.getuid?.() === 0) fs.chownSync(draft, old.uid, old.gid);
-  fs.renameSync(draft, target);
+  fs.writeFileSync(tempFile, bom + document.text, { mode: 0o600, flush: true });
+  if (old) fs.chmodSync(tempFile, old.mode);
+  if (old && process.getuid?.() === 0) fs.chownSync(tempFile, old.uid, old.gid);
+  fs.renameSync(tempFile, target);
 }

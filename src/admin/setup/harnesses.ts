@@ -9,56 +9,59 @@ export interface SettingsFile {
   entries: Entry[];
 }
 
-interface Layout {
+interface HarnessLayout {
   /** The folder of the user's own settings. */
   folder(env: NodeJS.ProcessEnv): string;
   /** The user's files, or those of the project at `root`. */
   files(wilco: Program, env: NodeJS.ProcessEnv, root?: string): SettingsFile[];
-  /** What is left for the user to do. */
+  /** The steps that the user still has to take. */
   next: string[];
 }
 
 const userHome = (env: NodeJS.ProcessEnv): string => env.HOME || homedir();
 
-const TURN = ['SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'PermissionRequest', 'Stop'];
-/** In seconds. The hook gives up by itself long before. */
-const TIMEOUT = 10;
-/** 23 days. In milliseconds it must fit the 31 bits of a timer. */
-const WAITER_TIMEOUT = 2_000_000;
+const COMMON_EVENTS = ['SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'PermissionRequest', 'Stop'];
+/** The hook gives up by itself long before this. */
+const HOOK_TIMEOUT_SECONDS = 10;
+/** 23 days. In milliseconds, the value must fit in a timer's 31 bits. */
+const WAITER_TIMEOUT_SECONDS = 2_000_000;
 
-const claude: Layout = {
+const claude: HarnessLayout = {
   folder: (env) => env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude'),
   files: (wilco, env, root) => [
     {
       path: join(root ? join(root, '.claude') : claude.folder(env), 'settings.json'),
       entries: [
-        ...hooks(wilco, [...TURN, 'PostToolUseFailure', 'Notification', 'StopFailure', 'SessionEnd'], {
-          timeout: TIMEOUT,
+        ...hooks(wilco, [...COMMON_EVENTS, 'PostToolUseFailure', 'Notification', 'StopFailure', 'SessionEnd'], {
+          timeout: HOOK_TIMEOUT_SECONDS,
         }),
-        ...hooks(wilco, ['SessionStart', 'Stop', 'StopFailure'], { timeout: WAITER_TIMEOUT, asyncRewake: true }),
+        ...hooks(wilco, ['SessionStart', 'Stop', 'StopFailure'], {
+          timeout: WAITER_TIMEOUT_SECONDS,
+          asyncRewake: true,
+        }),
         listed('permission for the tools', ['permissions', 'allow'], 'mcp__wilco'),
         ...(root ? [listed('approval of the MCP server', ['enabledMcpjsonServers'], 'wilco')] : []),
       ],
     },
     {
       path: root ? join(root, '.mcp.json') : join(env.CLAUDE_CONFIG_DIR || userHome(env), '.claude.json'),
-      // Or its first turn, which may be a wake, begins before the tools are there.
+      // Otherwise the chat's first turn, which may be a wake-up, would begin before the tools are loaded.
       entries: [server(wilco, 'mcpServers', { alwaysLoad: true })],
     },
   ],
   next: [],
 };
 
-const codex: Layout = {
+const codex: HarnessLayout = {
   folder: (env) => env.CODEX_HOME || join(userHome(env), '.codex'),
   files(wilco, env, root) {
     const folder = root ? join(root, '.codex') : codex.folder(env);
     return [
       {
         path: join(folder, 'hooks.json'),
-        // Codex allows these two no more than three seconds.
+        // Codex allows Interrupt and SessionEnd hooks at most three seconds.
         entries: [
-          ...hooks(wilco, TURN, { timeout: TIMEOUT }),
+          ...hooks(wilco, COMMON_EVENTS, { timeout: HOOK_TIMEOUT_SECONDS }),
           ...hooks(wilco, ['Interrupt', 'SessionEnd'], { timeout: 3 }),
         ],
       },
@@ -68,7 +71,9 @@ const codex: Layout = {
       },
     ];
   },
-  next: ['Codex runs no hook that is new or changed until you trust it: do so when it asks at launch, or in /hooks.'],
+  next: [
+    'Codex does not run a new or changed hook until you trust it. Trust the hooks when Codex asks at launch, or in /hooks.',
+  ],
 };
 
 const GEMINI_EVENTS = [
@@ -81,14 +86,14 @@ const GEMINI_EVENTS = [
   'SessionEnd',
 ];
 
-const gemini: Layout = {
+const gemini: HarnessLayout = {
   folder: (env) => join(env.GEMINI_CLI_HOME || userHome(env), '.gemini'),
   files: (wilco, env, root) => [
     {
       path: join(root ? join(root, '.gemini') : gemini.folder(env), 'settings.json'),
       entries: [
-        // It shows a hook's name, or else its command, while that runs.
-        ...hooks(wilco, GEMINI_EVENTS, { name: 'wilco', timeout: TIMEOUT * 1000 }),
+        // While a hook runs, Gemini CLI shows the hook's name, or its command if it has no name.
+        ...hooks(wilco, GEMINI_EVENTS, { name: 'wilco', timeout: HOOK_TIMEOUT_SECONDS * 1000 }),
         server(wilco, 'mcpServers', { trust: true }),
       ],
     },
@@ -96,4 +101,4 @@ const gemini: Layout = {
   next: ['Gemini CLI starts MCP servers only in a folder that you have told it to trust.'],
 };
 
-export const harnesses: Record<Harness, Layout> = { claude, codex, gemini };
+export const harnesses: Record<Harness, HarnessLayout> = { claude, codex, gemini };

@@ -1,4 +1,4 @@
-// Which of Wilco's entries each harness's settings hold. It changes nothing.
+// Reports which of Wilco's items are in each harness's settings. It changes nothing.
 import { existsSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import type { Home } from '../../home/home.ts';
@@ -8,7 +8,7 @@ import type { EntryState, Program } from './entries.ts';
 import { openSettings } from './files.ts';
 import { harnesses, type SettingsFile } from './harnesses.ts';
 
-/** The Wilco that entries should start, and the shell whose settings are meant. */
+/** The Wilco that the harnesses should start, and the folder and environment that decide which settings files apply. */
 export interface Place {
   home: Home;
   bin: Program['bin'];
@@ -18,53 +18,53 @@ export interface Place {
 
 export type Level = 'user' | 'project';
 
-/** The lists name entries, such as `Stop hook` and `MCP server`. */
+/** The lists hold item names, such as `Stop hook` and `MCP server`. */
 export interface FileReport extends Record<EntryState, string[]> {
   path: string;
-  /** Why it cannot be read, such as `line 3: comma expected`. The lists are then empty. */
+  /** Why the file cannot be read, such as `line 3: comma expected`. The lists are then empty. */
   unreadable: string | null;
 }
 
 export interface LevelReport {
-  /** `absent`: none of Wilco's entries. `incomplete`: some are missing or stale. */
+  /** `absent`: none of Wilco's items are present. `incomplete`: some are missing or stale. */
   state: 'current' | 'incomplete' | 'absent' | 'unreadable';
   files: FileReport[];
-  /** The command that makes it current, once every file can be read. */
+  /** The command that brings this level up to date, once every file can be read. */
   fix: string;
 }
 
 export interface HarnessReport extends Record<Level, LevelReport> {
   harness: Harness;
   title: string;
-  /** Its program is on PATH, or it has a folder of settings. */
+  /** Whether the harness is on PATH or has a settings folder. */
   installed: boolean;
 }
 
-/** The top of the work tree that `dir` is in, if it is in one. */
-function workTreeOf(dir: string): string | undefined {
+/** The root of the Git work tree that contains `dir`, if any. */
+function findWorkTree(dir: string): string | undefined {
   if (existsSync(join(dir, '.git'))) return dir;
-  return dirname(dir) === dir ? undefined : workTreeOf(dirname(dir));
+  return dirname(dir) === dir ? undefined : findWorkTree(dirname(dir));
 }
 
-export function filesOf(harness: Harness, level: Level, place: Place): SettingsFile[] {
-  const { home, bin, cwd = process.cwd(), env = process.env } = place;
-  const root = level === 'project' ? (workTreeOf(cwd) ?? cwd) : undefined;
-  // Of the bin's two builds, the one that starts sooner.
-  const quick = bin.map((part) => part.replace(/\/wilco\.js$/, '/wilco.cjs'));
+export function filesOf(harness: Harness, level: Level, installation: Place): SettingsFile[] {
+  const { home, bin, cwd = process.cwd(), env = process.env } = installation;
+  const root = level === 'project' ? (findWorkTree(cwd) ?? cwd) : undefined;
+  // Use the CommonJS build of the bin, which starts faster.
+  const fastBin = bin.map((arg) => arg.replace(/\/wilco\.js$/, '/wilco.cjs'));
   return harnesses[harness]
-    .files({ bin: quick, home: home.dir, harness }, env, root)
+    .files({ bin: fastBin, home: home.dir, harness }, env, root)
     .map((file) => ({ ...file, path: resolve(cwd, file.path) }));
 }
 
-/** In the user's home folder, the project's settings would be the user's own. */
-export const hasProject = (harness: Harness, place: Place): boolean =>
-  filesOf(harness, 'project', place)[0]?.path !== filesOf(harness, 'user', place)[0]?.path;
+/** False in the user's home folder, where the project's settings file would be the user's own. */
+export const hasProject = (harness: Harness, installation: Place): boolean =>
+  filesOf(harness, 'project', installation)[0]?.path !== filesOf(harness, 'user', installation)[0]?.path;
 
 function inspectFile({ path, entries }: SettingsFile): FileReport {
   const report: FileReport = { path, current: [], stale: [], missing: [], unreadable: null };
   try {
     const { document } = openSettings(path);
-    for (const entry of entries) report[entry.stateIn(document)].push(entry.name);
+    for (const item of entries) report[item.stateIn(document)].push(item.name);
     return report;
   } catch (error) {
     return { ...report, unreadable: messageOf(error) };
@@ -78,19 +78,20 @@ function stateOf(files: FileReport[]): LevelReport['state'] {
   return has('stale') || has('missing') ? 'incomplete' : 'current';
 }
 
-function inspectLevel(harness: Harness, level: Level, place: Place): LevelReport {
-  const files = level === 'user' || hasProject(harness, place) ? filesOf(harness, level, place).map(inspectFile) : [];
+function inspectLevel(harness: Harness, level: Level, installation: Place): LevelReport {
+  const files =
+    level === 'user' || hasProject(harness, installation) ? filesOf(harness, level, installation).map(inspectFile) : [];
   return { state: stateOf(files), files, fix: `wilco setup ${harness}${level === 'project' ? ' --project' : ''}` };
 }
 
-export function inspectHarnesses(place: Place): HarnessReport[] {
-  const { env = process.env } = place;
+export function inspectHarnesses(installation: Place): HarnessReport[] {
+  const { env = process.env } = installation;
   const folders = (env.PATH ?? '').split(delimiter).filter(Boolean);
   return harnessNames.map((harness) => ({
     harness,
     title: harnessTitles[harness],
     installed: [harnesses[harness].folder(env), ...folders.map((folder) => join(folder, harness))].some(existsSync),
-    user: inspectLevel(harness, 'user', place),
-    project: inspectLevel(harness, 'project', place),
+    user: inspectLevel(harness, 'user', installation),
+    project: inspectLevel(harness, 'project', installation),
   }));
 }

@@ -1,13 +1,13 @@
-// JSON, with comments. The library's own `modify` drops the comments beside an edit and reformats its lines.
+// Edits JSON with comments. The library's own `modify` drops the comments beside an edit and reformats nearby lines.
 import { createScanner, getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
 import { checkWay, type Document, indentAt, lineEndOf, type Path, splice, Unreadable, valueAt } from './document.ts';
 
 const endOf = ({ offset, length }: Node): number => offset + length;
 
-const nested = (path: Path, value: unknown): unknown =>
+const nestValue = (path: Path, value: unknown): unknown =>
   path.reduceRight((inner, step) => (typeof step === 'number' ? [inner] : { [step]: inner }), value);
 
-/** Of a key that is given twice, the last counts. */
+/** If a key appears twice, the last one wins. */
 function childOf(node: Node | undefined, step: string | number): Node | undefined {
   if (typeof step === 'number') return node?.type === 'array' ? node.children?.[step] : undefined;
   return node?.children?.findLast(({ children }) => children?.[0]?.value === step)?.children?.[1];
@@ -39,10 +39,10 @@ export class JsonDocument implements Document {
   /** An index beyond a list's end appends to it. */
   set(path: Path, value: unknown): void {
     checkWay(this.#value, path);
-    const known = path.findLastIndex((_, depth) => this.#find(path.slice(0, depth + 1))) + 1;
-    const node = this.#find(path.slice(0, known)) as Node;
-    const [step, ...rest] = path.slice(known);
-    if (step !== undefined) this.#append(node, step, nested(rest, value));
+    const existingDepth = path.findLastIndex((_, depth) => this.#find(path.slice(0, depth + 1))) + 1;
+    const node = this.#find(path.slice(0, existingDepth)) as Node;
+    const [step, ...rest] = path.slice(existingDepth);
+    if (step !== undefined) this.#append(node, step, nestValue(rest, value));
     else this.#load(splice(this.text, node.offset, endOf(node), this.#print(value, indentAt(this.text, node.offset))));
   }
 
@@ -58,7 +58,7 @@ export class JsonDocument implements Document {
     const [before, after] = [text.slice(0, member.offset - shift), text.slice(endOf(member) - shift)];
     const trimmed = before.trimEnd();
     const isEmptied = trimmed.length === opening + 1 && /^\s*[\]}]/.test(after);
-    // The line break before it may be what ends a comment, so it goes only if another follows.
+    // The line break before the member may end a comment, so remove it only if another line break follows.
     const keepsBreak = before.includes('\n', trimmed.length) && !/^[ \t]*\r?\n/.test(after);
     this.#load(isEmptied ? trimmed + after.trimStart() : (keepsBreak ? before : trimmed) + after);
   }
@@ -95,7 +95,7 @@ export class JsonDocument implements Document {
     const last = container.children?.at(-1);
     const hasTrailingComma = last !== undefined && this.#commaAfter(last) !== undefined;
     const key = typeof step === 'string' ? `${JSON.stringify(step)}: ` : '';
-    // After any comment, which belongs to what was there.
+    // Insert after any comment, which belongs to the existing members.
     const at = text.slice(0, closing).trimEnd().length;
     const isOneLine = !text.slice(container.offset, closing).includes('\n');
     const [eol, outer] = [lineEndOf(text), indentAt(text, container.offset)];
@@ -103,7 +103,7 @@ export class JsonDocument implements Document {
     const member =
       last && isOneLine ? ` ${key}${JSON.stringify(value)}` : eol + indent + key + this.#print(value, indent);
     const ending = (hasTrailingComma ? ',' : '') + (!last && isOneLine ? eol + outer : '');
-    const grown = splice(text, at, at, member + ending);
-    this.#load(last && !hasTrailingComma ? splice(grown, endOf(last), endOf(last), ',') : grown);
+    const extended = splice(text, at, at, member + ending);
+    this.#load(last && !hasTrailingComma ? splice(extended, endOf(last), endOf(last), ',') : extended);
   }
 }

@@ -1,4 +1,4 @@
-// `wilco setup`: puts Wilco's entries into a harness's settings, or takes them out.
+// `wilco setup`: adds Wilco's hooks and MCP server to a harness's settings, or removes them.
 
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { type Harness, harnessTitles } from '../../protocol/terminal-chats.ts';
@@ -13,7 +13,7 @@ export interface SetupOptions {
   remove?: boolean;
 }
 
-/** The lists name entries. */
+/** The lists hold item names. */
 export interface FileChange {
   path: string;
   added: string[];
@@ -26,32 +26,32 @@ export interface SetupResult {
   changed: boolean;
   dryRun: boolean;
   files: FileChange[];
-  /** What is left for the user to do. */
+  /** The steps that the user still has to take. */
   next: string[];
 }
 
-const isChange = ({ added, updated, removed }: FileChange): boolean =>
+const hasChanges = ({ added, updated, removed }: FileChange): boolean =>
   added.length + updated.length + removed.length > 0;
 
-function edit({ path, entries }: SettingsFile, remove: boolean): { change: FileChange; opened: Opened } {
+function editFile({ path, entries }: SettingsFile, remove: boolean): { change: FileChange; opened: Opened } {
   const change: FileChange = { path, added: [], updated: [], removed: [] };
   try {
     const opened = openSettings(path);
-    for (const entry of entries) {
-      const state = entry.stateIn(opened.document);
+    for (const item of entries) {
+      const state = item.stateIn(opened.document);
       if (state === (remove ? 'missing' : 'current')) continue;
-      entry[remove ? 'remove' : 'write'](opened.document);
-      change[remove ? 'removed' : state === 'stale' ? 'updated' : 'added'].push(entry.name);
+      item[remove ? 'remove' : 'write'](opened.document);
+      change[remove ? 'removed' : state === 'stale' ? 'updated' : 'added'].push(item.name);
     }
     return { change, opened };
   } catch (cause) {
     if (!(cause instanceof Unreadable || (cause instanceof Error && 'syscall' in cause))) throw cause;
-    const fix = 'Nothing was changed. Mend the file, and run this again.';
+    const fix = 'Nothing was changed. Fix the file, and run this again.';
     throw new WilcoError('user_error', `${path} cannot be read: ${cause.message}. ${fix}`, { cause });
   }
 }
 
-function save(path: string, opened: Opened): void {
+function saveFile(path: string, opened: Opened): void {
   try {
     saveSettings(path, opened);
   } catch (cause) {
@@ -63,20 +63,20 @@ function save(path: string, opened: Opened): void {
 function adviceFor(harness: Harness, { project, remove }: SetupOptions): string[] {
   const { next } = harnesses[harness];
   const restart = `Restart any ${harnessTitles[harness]} chat that is open.`;
-  const unshared = "The entries hold this machine's paths, so keep them out of your commits.";
-  return remove ? [restart] : [restart, ...next, ...(project ? [unshared] : [])];
+  const doNotCommit = "These settings contain this machine's paths, so keep them out of your commits.";
+  return remove ? [restart] : [restart, ...next, ...(project ? [doNotCommit] : [])];
 }
 
-export function setUp(harness: Harness, place: Place, options: SetupOptions = {}): SetupResult {
+export function setUp(harness: Harness, installation: Place, options: SetupOptions = {}): SetupResult {
   const { project = false, dryRun = false, remove = false } = options;
-  if (project && !hasProject(harness, place)) {
+  if (project && !hasProject(harness, installation)) {
     const fix = 'Run this in a repository, or leave out --project.';
-    throw new WilcoError('user_error', `The settings in this folder are your own, and no project's. ${fix}`);
+    throw new WilcoError('user_error', `This folder holds your user settings, not a project's. ${fix}`);
   }
-  // Every file is edited before any is saved, so that a bad one leaves them all as they were.
-  const edits = filesOf(harness, project ? 'project' : 'user', place).map((file) => edit(file, remove));
-  const changes = edits.filter(({ change }) => isChange(change));
-  if (!dryRun) for (const { change, opened } of changes) save(change.path, opened);
+  // Edit every file before saving any, so that one unreadable file leaves them all unchanged.
+  const edits = filesOf(harness, project ? 'project' : 'user', installation).map((file) => editFile(file, remove));
+  const changes = edits.filter(({ change }) => hasChanges(change));
+  if (!dryRun) for (const { change, opened } of changes) saveFile(change.path, opened);
   const changed = changes.length > 0;
   const next = changed && !dryRun ? adviceFor(harness, options) : [];
   return { harness, changed, dryRun, files: edits.map(({ change }) => change), next };

@@ -3,33 +3,33 @@ import { checkWay, type Document, lineEndOf, lineStart, type Path, splice, Unrea
 
 type Table = AST.TOMLTopLevelTable | AST.TOMLTable | AST.TOMLInlineTable;
 
-/** A table or a pair, with its whole key. */
-interface Part<Node = Table | AST.TOMLKeyValue> {
+/** A table or a key-value pair, with its full path. */
+interface PathNode<Node = Table | AST.TOMLKeyValue> {
   path: Path;
   node: Node;
 }
 
 const startsWith = (path: Path, prefix: Path): boolean => prefix.every((step, depth) => path[depth] === step);
-const isTablePart = (part: Part): part is Part<Table> => part.node.type !== 'TOMLKeyValue';
+const isTableNode = (item: PathNode): item is PathNode<Table> => item.node.type !== 'TOMLKeyValue';
 
-/** Each part comes before those within it. */
-function partsOf(node: Table | AST.TOMLKeyValue, outer: Path): Part[] {
+/** Lists a node and everything nested in it, parents first. */
+function flattenNodes(node: Table | AST.TOMLKeyValue, outer: Path): PathNode[] {
   if (node.type === 'TOMLKeyValue') {
     const path = [...outer, ...getStaticTOMLValue(node.key)];
-    return [{ path, node }, ...(node.value.type === 'TOMLInlineTable' ? partsOf(node.value, path) : [])];
+    return [{ path, node }, ...(node.value.type === 'TOMLInlineTable' ? flattenNodes(node.value, path) : [])];
   }
   const path = node.type === 'TOMLTable' ? node.resolvedKey : outer;
-  return [{ path, node }, ...node.body.flatMap((inner) => partsOf(inner, path))];
+  return [{ path, node }, ...node.body.flatMap((inner) => flattenNodes(inner, path))];
 }
 
-/** Strings, and lists of them, are spelt as in JSON. */
+/** Strings and lists of strings are written as in JSON. */
 const print = (value: unknown): string =>
   Array.isArray(value) ? `[${value.map(print).join(', ')}]` : JSON.stringify(value);
 
-/** Sets only strings and lists of strings, under bare keys. */
+/** Edits TOML. It can set only strings and lists of strings, under bare keys. */
 export class TomlDocument implements Document {
   text = '';
-  #parts: Part[] = [];
+  #nodes: PathNode[] = [];
   #value: unknown;
 
   constructor(text: string) {
@@ -42,13 +42,13 @@ export class TomlDocument implements Document {
 
   set(path: Path, value: unknown): void {
     checkWay(this.#value, path);
-    const found = this.#parts.find((part) => part.path.length === path.length && startsWith(part.path, path))?.node;
+    const found = this.#nodes.find((item) => item.path.length === path.length && startsWith(item.path, path))?.node;
     if (found?.type === 'TOMLKeyValue') this.#load(splice(this.text, ...found.value.range, print(value)));
     else this.#add(path, print(value));
   }
 
   remove(path: Path): void {
-    const node = this.#parts.find((part) => startsWith(part.path, path))?.node;
+    const node = this.#nodes.find((item) => startsWith(item.path, path))?.node;
     if (!node) return;
     this.#load(node.parent.type === 'TOMLInlineTable' ? this.#withoutMember(node) : this.#withoutLines(node));
     this.remove(path);
@@ -57,7 +57,7 @@ export class TomlDocument implements Document {
   #load(text: string): void {
     try {
       const program = parseTOML(text);
-      this.#parts = partsOf(program.body[0], []);
+      this.#nodes = flattenNodes(program.body[0], []);
       this.#value = structuredClone(getStaticTOMLValue(program));
       this.text = text;
     } catch (error) {
@@ -65,13 +65,15 @@ export class TomlDocument implements Document {
     }
   }
 
-  /** TOML lets a table be defined in one place and manner only, so a pair goes where its table is begun. */
+  /**
+   * TOML allows a table to be defined in only one place and one style, so a pair is added where its table is defined.
+   */
   #add(path: Path, value: string): void {
     const { text } = this;
     const eol = lineEndOf(text);
     const parent = path.slice(0, -1);
-    const tables = this.#parts.filter(isTablePart).filter((part) => startsWith(parent, part.path));
-    const holder = tables.reduce((deepest, part) => (part.path.length > deepest.path.length ? part : deepest));
+    const tables = this.#nodes.filter(isTableNode).filter((item) => startsWith(parent, item.path));
+    const holder = tables.reduce((deepest, item) => (item.path.length > deepest.path.length ? item : deepest));
     const pair = `${path.slice(holder.path.length).join('.')} = ${value}`;
 
     if (holder.node.type === 'TOMLInlineTable') {
@@ -80,8 +82,8 @@ export class TomlDocument implements Document {
       this.#load(splice(text, at, at, last ? `, ${pair}` : pair));
       return;
     }
-    const sibling = this.#parts.findLast(
-      (part) => part.node.parent === holder.node && !isTablePart(part) && startsWith(part.path, parent),
+    const sibling = this.#nodes.findLast(
+      (item) => item.node.parent === holder.node && !isTableNode(item) && startsWith(item.path, parent),
     );
     const anchor = sibling?.node ?? (holder.path.length === parent.length ? holder.node : undefined);
     if (anchor) {
@@ -97,16 +99,16 @@ export class TomlDocument implements Document {
     return offset + this.text.slice(offset).search(/\r?\n|$/);
   }
 
-  #withoutMember({ range: [start, end] }: Part['node']): string {
+  #withoutMember({ range: [start, end] }: PathNode['node']): string {
     const [before, after] = [this.text.slice(0, start), this.text.slice(end)];
     return /,\s*$/.test(before) ? before.replace(/,\s*$/, '') + after : before + after.replace(/^\s*,\s*/, '');
   }
 
-  /** A table takes the blank line before it along. */
-  #withoutLines({ type, range: [start, end] }: Part['node']): string {
+  /** Removing a table also removes the blank line before it. */
+  #withoutLines({ type, range: [start, end] }: PathNode['node']): string {
     const [before, after] = [this.text.slice(0, lineStart(this.text, start)), this.text.slice(this.#lineEnd(end))];
     if (before.trim() === '') return after.trimStart();
-    const kept = type === 'TOMLTable' ? before.replace(/(?<=\n)\r?\n$/, '') : before;
-    return after === '' ? kept.replace(/\r?\n$/, '') : kept + after.replace(/^\r?\n/, '');
+    const head = type === 'TOMLTable' ? before.replace(/(?<=\n)\r?\n$/, '') : before;
+    return after === '' ? head.replace(/\r?\n$/, '') : head + after.replace(/^\r?\n/, '');
   }
 }

@@ -6,21 +6,21 @@ import { type Check, warning } from '../check.ts';
 export const MOST_SKEW = 30 * SECOND;
 
 export const SET_CLOCK =
-  'Turn on network time where it is wrong: `sudo timedatectl set-ntp true`, or on macOS `sudo sntp -sS time.apple.com`.';
+  'Turn on network time on the machine whose clock is wrong: `sudo timedatectl set-ntp true`, or on macOS `sudo sntp -sS time.apple.com`.';
 
-/** "5 min ahead of". */
+/** For example, "5 min ahead of". */
 export const skewInWords = (ahead: number): string =>
   `${formatSpan(Math.abs(ahead))} ${ahead > 0 ? 'ahead of' : 'behind'}`;
 
 export const clock: Check<{ ahead: number }> = {
   name: 'clock',
-  async gather(scene) {
-    await scene.asPerson();
-    return { ahead: Date.now() - (await scene.relay()).transport.now() };
+  async gather(context) {
+    await context.asPerson();
+    return { ahead: Date.now() - (await context.relay()).transport.now() };
   },
   judge({ ahead }) {
     if (Math.abs(ahead) <= MOST_SKEW) return [];
-    const effect = `Wilco makes up for it, but other Nostr clients are refused beyond ${limits.authClockSeconds} s.`;
+    const effect = `Wilco corrects for this, but the relay refuses other Nostr clients if the difference is over ${limits.authClockSeconds} s.`;
     return [warning('clock.skew', `This machine's clock is ${skewInWords(ahead)} the relay's. ${effect}`, SET_CLOCK)];
   },
   summary: () => "agrees with the relay's",

@@ -9,18 +9,18 @@ import { MOST_SKEW, SET_CLOCK, skewInWords } from './clock.ts';
 
 export interface DatabaseFacts {
   workspace: string;
-  /** Null if no relay has written to it. */
+  /** Null if no relay has written to the database. */
   found: Inspection | null | WilcoError;
-  /** A path, or "PostgreSQL". A URL may hold a password. */
+  /** A path, or "PostgreSQL". Never the URL, which may contain a password. */
   where: string;
-  /** A relay that answers has a database, even if this shell's settings name another. */
+  /** Whether a relay is running. If so it has a database, even if this shell's settings point to a different one. */
   isServed: boolean;
   reserve: number;
 }
 
 const MIB = 1024 * 1024;
-/** Above the reserve. */
-const LEAST_ROOM = 100 * MIB;
+/** Warn when less than this is free above the reserve. */
+const MIN_FREE_BYTES = 100 * MIB;
 const SETTING = '`database` in config.yaml, or WILCO_DATABASE';
 
 function judge({ workspace, found, where, isServed, reserve }: DatabaseFacts): Finding[] {
@@ -29,8 +29,8 @@ function judge({ workspace, found, where, isServed, reserve }: DatabaseFacts): F
     return [error('database.unreadable', `The database (${where}) cannot be read: ${found.message}`, fix)];
   }
   if (found === null) {
-    const message = `The database (${where}) is missing or empty, so a relay started from this shell would begin an empty workspace.`;
-    const fix = `Put it back, or correct ${SETTING}, before the next \`wilco up\`.`;
+    const message = `The database (${where}) is missing or empty, so a relay started from this shell would start with an empty workspace.`;
+    const fix = `Restore it, or correct ${SETTING}, before you run \`wilco up\` again.`;
     return [(isServed ? warning : error)('database.missing', message, fix)];
   }
   const findings: Finding[] = [];
@@ -40,15 +40,17 @@ function judge({ workspace, found, where, isServed, reserve }: DatabaseFacts): F
     findings.push(error('database.foreign', message, `Correct ${SETTING}. Then run \`wilco up --detach\`.`));
   }
   if (found.isNewer) {
-    const message = `The database (${where}) was written by a newer Wilco, so this one cannot open it.`;
-    findings.push(error('database.newer', message, 'Upgrade Wilco. `wilco --version` shows which one this is.'));
+    const message = `The database (${where}) was written by a newer Wilco, so this version cannot open it.`;
+    findings.push(
+      error('database.newer', message, 'Upgrade Wilco. Run `wilco --version` to see which version you have.'),
+    );
   }
-  if (freeBytes !== null && freeBytes < reserve + LEAST_ROOM) {
-    const message = `The disk of ${where} has ${Math.floor(freeBytes / MIB)} MiB free. Below its \`reserve\` of ${Math.floor(reserve / MIB)} MiB, new messages are refused.`;
-    findings.push(warning('database.disk', message, 'Make room on it. `df -h` shows the disks.'));
+  if (freeBytes !== null && freeBytes < reserve + MIN_FREE_BYTES) {
+    const message = `The disk that holds ${where} has ${Math.floor(freeBytes / MIB)} MiB free. New messages are refused once that falls below the \`reserve\` of ${Math.floor(reserve / MIB)} MiB.`;
+    findings.push(warning('database.disk', message, 'Free up space on that disk. Run `df -h` to see disk usage.'));
   }
   if (Math.abs(ahead) > MOST_SKEW) {
-    const message = `The database's clock, which deadlines go by, is ${skewInWords(ahead)} this machine's.`;
+    const message = `The database's clock, which is used for deadlines, is ${skewInWords(ahead)} this machine's.`;
     findings.push(warning('clock.skew', message, SET_CLOCK));
   }
   return findings;
@@ -56,16 +58,16 @@ function judge({ workspace, found, where, isServed, reserve }: DatabaseFacts): F
 
 export const database: Check<DatabaseFacts> = {
   name: 'database',
-  async gather(scene) {
-    const workspace = await scene.workspace();
-    if (!workspace?.relay || isFirstRun(scene.home)) return null;
-    const { database: setting, reserve } = await scene.settings();
+  async gather(context) {
+    const workspace = await context.workspace();
+    if (!workspace?.relay || isFirstRun(context.home)) return null;
+    const { database: setting, reserve } = await context.settings();
     return {
       workspace: workspace.pubkey,
       found: await attempt(() => inspectDatabase(setting, PATIENCE)),
       where: setting.includes('://') ? 'PostgreSQL' : setting,
       reserve,
-      isServed: (await scene.pidOf('relay')) !== null,
+      isServed: (await context.pidOf('relay')) !== null,
     };
   },
   judge,

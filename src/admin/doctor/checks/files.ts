@@ -1,4 +1,4 @@
-// Whether there is a home at all, and whether each of its files can be read.
+// Checks that the home exists, and that each of its files can be read.
 import { existsSync, statSync } from 'node:fs';
 import { z } from 'zod';
 import { agentKeysOf, agentPath, readAgent } from '../../../home/agents.ts';
@@ -12,35 +12,36 @@ import { shellWord } from '../../../protocol/explain.ts';
 import { attempt, failed } from '../attempt.ts';
 import { type Check, error, type Finding, warning } from '../check.ts';
 
-interface File {
+interface FileToCheck {
   path: string;
   read(): unknown;
-  /** The fix, where there is a better one than a backup. */
+  /** How to fix the file, if there is a better way than restoring a backup. */
   fix?: string;
   isSecret?: boolean;
 }
 
-interface Facts {
+interface FilesData {
   dir: string;
-  damaged: Array<{ why: string; fix: string }>;
-  /** Why there is nobody to act as, if no damaged file explains it. */
-  nobody: string | null;
-  /** It has no workspace, and no variable names a key in its place. */
+  damaged: Array<{ reason: string; fix: string }>;
+  /** Why no identity could be loaded, unless a damaged file already explains it. */
+  identityError: string | null;
+  /** The home has no workspace, and WILCO_PRIVATE_KEY is not set. */
   isEmpty: boolean;
-  /** The path of the relay's key, if this home runs the relay and that is gone. */
-  lostKey: string | null;
+  /** The path of the relay's key, if this home runs the relay and the key is missing. */
+  missingRelayKey: string | null;
   /** Secret files that other users can read. */
   exposed: string[];
 }
 
 const KEYS: KeyName[] = ['identity', 'relay', 'host'];
 
-const restore = (path: string): string => `Put ${path} back from a backup, then run \`wilco up --detach\`.`;
+const restoreFix = (path: string): string => `Restore ${path} from a backup, then run \`wilco up --detach\`.`;
 
-function filesIn(home: Home): File[] {
-  const remade = (path: string, read: () => unknown): File => ({
-    ...{ path, read },
-    fix: `Run \`rm ${shellWord(path)}\`, and start Wilco again, which makes it anew.`,
+function listFiles(home: Home): FileToCheck[] {
+  const disposableFile = (path: string, read: () => unknown): FileToCheck => ({
+    path,
+    read,
+    fix: `Run \`rm ${shellWord(path)}\`, and start Wilco again to recreate the file.`,
   });
   const instance = home.path('run', 'instance.json');
   return [
@@ -48,64 +49,69 @@ function filesIn(home: Home): File[] {
     ...KEYS.map((name) => ({ path: home.keyPath(name), read: () => home.findKey(name), isSecret: true })),
     { path: home.path('pairing.json'), read: () => pairedOwner(home) },
     ...agentKeysOf(home).map((pubkey) => ({
-      ...{ path: agentPath(home, pubkey), read: () => readAgent(home, pubkey), isSecret: true },
-      fix: 'With no backup, delete it, and run `wilco agents remove NAME` and `wilco agents add NAME`.',
+      path: agentPath(home, pubkey),
+      read: () => readAgent(home, pubkey),
+      isSecret: true,
+      fix: 'If you have no backup, delete the file, and run `wilco agents remove NAME` and `wilco agents add NAME`.',
     })),
     ...sessionsOf(home, 'present').map((session) => ({
-      ...{ path: chatPath(home, 'present', session), read: () => readChat(home, 'present', session), isSecret: true },
-      fix: `Run \`rm ${shellWord(chatPath(home, 'present', session))}\`. If the chat is still open, it joins anew.`,
+      path: chatPath(home, 'present', session),
+      read: () => readChat(home, 'present', session),
+      isSecret: true,
+      fix: `Run \`rm ${shellWord(chatPath(home, 'present', session))}\`. If the chat is still open, it will join again.`,
     })),
-    ...partNames.map((part) => remade(home.path('run', `${part}.json`), () => holderOf(home, part))),
-    remade(processesPath(home), () => readJson(processesPath(home), processesSchema)),
-    remade(instance, () => readJson(instance, z.string())),
+    ...partNames.map((name) => disposableFile(home.path('run', `${name}.json`), () => holderOf(home, name))),
+    disposableFile(processesPath(home), () => readJson(processesPath(home), processesSchema)),
+    disposableFile(instance, () => readJson(instance, z.string())),
   ];
 }
 
 const modeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.mode ?? 0;
 
-function damage({ damaged, lostKey }: Facts): Finding[] {
-  const why = `${lostKey} is missing. It is the workspace's key, so the relay cannot start without it.`;
-  const lost = lostKey === null ? [] : [{ why, fix: restore(lostKey) }];
-  return [...damaged, ...lost].map((it) => error('home.damaged', it.why, it.fix));
+function checkDamage({ damaged, missingRelayKey }: FilesData): Finding[] {
+  const reason = `${missingRelayKey} is missing. It is the workspace's key, so the relay cannot start without it.`;
+  const missing = missingRelayKey === null ? [] : [{ reason, fix: restoreFix(missingRelayKey) }];
+  return [...damaged, ...missing].map((it) => error('home.damaged', it.reason, it.fix));
 }
 
-function identity({ dir, nobody, isEmpty }: Facts): Finding[] {
-  if (nobody === null) return [];
-  const start = 'Run `wilco up` to make one or `wilco login LINK` to join one, or set WILCO_HOME to where yours is.';
+function checkIdentity({ dir, identityError, isEmpty }: FilesData): Finding[] {
+  if (identityError === null) return [];
+  const start =
+    'Run `wilco up` to create one or `wilco login LINK` to join one, or set WILCO_HOME to the folder that has your workspace.';
   if (isEmpty) return [error('home.identity', `There is no workspace in ${dir}.`, start)];
-  const unset = "To act with this home's own key, run `unset WILCO_PRIVATE_KEY WILCO_AUTH_TAG WILCO_RELAY_URL`.";
-  return [error('home.identity', nobody, `${unset} If that key is gone, put it back from a backup.`)];
+  const unset = "To use this home's own key, run `unset WILCO_PRIVATE_KEY WILCO_AUTH_TAG WILCO_RELAY_URL`.";
+  return [error('home.identity', identityError, `${unset} If that key is missing, restore it from a backup.`)];
 }
 
-function exposure({ dir, exposed }: Facts): Finding[] {
+function checkPermissions({ dir, exposed }: FilesData): Finding[] {
   if (exposed.length === 0) return [];
   const message = `Other users of this machine can read the secret keys in ${exposed.join(', ')}.`;
   return [warning('home.exposed', message, `Run \`chmod -R go= ${shellWord(dir)}\`.`)];
 }
 
-export const files: Check<Facts> = {
+export const files: Check<FilesData> = {
   name: 'files',
-  async gather(scene) {
-    const { home } = scene;
-    const all = filesIn(home);
-    // Reading one file may take another, whose fault is then told once.
+  async gather(context) {
+    const { home } = context;
+    const all = listFiles(home);
+    // Reading one file may read another, so key by message to report each error once.
     const damaged = new Map<string, string>();
-    for (const { path, read, fix = restore(path) } of all) {
-      const outcome = await attempt(read);
-      if (failed(outcome) && !damaged.has(outcome.message)) damaged.set(outcome.message, fix);
+    for (const { path, read, fix = restoreFix(path) } of all) {
+      const result = await attempt(read);
+      if (failed(result) && !damaged.has(result.message)) damaged.set(result.message, fix);
     }
-    const asker = await attempt(scene.identity);
+    const identity = await attempt(context.identity);
     const workspace = await attempt(() => home.findWorkspace());
     const runsRelay = !failed(workspace) && workspace?.relay !== undefined;
-    const mayEnter = (modeOf(home.dir) & 0o011) !== 0;
+    const othersCanEnter = (modeOf(home.dir) & 0o011) !== 0;
     return {
       dir: home.dir,
-      damaged: [...damaged].map(([why, fix]) => ({ why, fix })),
-      nobody: failed(asker) && !damaged.has(asker.message) ? asker.message : null,
-      isEmpty: workspace === undefined && !(scene.place.env ?? process.env).WILCO_PRIVATE_KEY,
-      lostKey: runsRelay && !existsSync(home.keyPath('relay')) ? home.keyPath('relay') : null,
-      exposed: all.flatMap(({ path, isSecret }) => (mayEnter && isSecret && modeOf(path) & 0o044 ? [path] : [])),
+      damaged: [...damaged].map(([reason, fix]) => ({ reason, fix })),
+      identityError: failed(identity) && !damaged.has(identity.message) ? identity.message : null,
+      isEmpty: workspace === undefined && !(context.place.env ?? process.env).WILCO_PRIVATE_KEY,
+      missingRelayKey: runsRelay && !existsSync(home.keyPath('relay')) ? home.keyPath('relay') : null,
+      exposed: all.flatMap(({ path, isSecret }) => (othersCanEnter && isSecret && modeOf(path) & 0o044 ? [path] : [])),
     };
   },
-  judge: (facts) => [...damage(facts), ...identity(facts), ...exposure(facts)],
+  judge: (data) => [...checkDamage(data), ...checkIdentity(data), ...checkPermissions(data)],
 };

@@ -4,42 +4,50 @@ import { logPath } from '../../logs.ts';
 import { failed } from '../attempt.ts';
 import { type Check, error, type Finding } from '../check.ts';
 
-interface Facts {
+interface HostData {
   pid: number | null;
-  keeper: number | null;
+  keeperPid: number | null;
   log: string;
-  answers: boolean;
-  /** Why its heartbeats fail, while the relay answers others. */
-  trouble: string | null;
+  isResponding: boolean;
+  /** Why the host's heartbeats fail. Set only if the relay answers other callers. */
+  heartbeatError: string | null;
 }
 
-function judge({ pid, keeper, log, answers, trouble }: Facts): Finding[] {
+function judge({ pid, keeperPid, log, isResponding, heartbeatError }: HostData): Finding[] {
   const restart = '`wilco down --now`, then `wilco up --detach`';
   if (pid === null) {
     const message = 'The host is not running, so its agents and chats are offline, and mentions of them are held.';
-    const restarting = `The keeper keeps starting it. \`tail ${log}\` shows why it ends.`;
-    return [error('host.down', message, keeper === null ? 'Run `wilco up --detach`.' : restarting)];
+    const restarting = `It exits each time Wilco restarts it. Run \`tail ${log}\` to see why.`;
+    return [error('host.down', message, keeperPid === null ? 'Run `wilco up --detach`.' : restarting)];
   }
-  if (!answers) return [error('host.frozen', `The host runs (pid ${pid}), but does not answer.`, `Run ${restart}.`)];
-  if (trouble === null) return [];
-  const message = `The host runs, but its agents are offline, as its heartbeats fail: ${trouble}`;
-  return [error('host.heartbeat', message, `Mend that. If it lasts, run ${restart}.`)];
+  if (!isResponding)
+    return [error('host.frozen', `The host is running (pid ${pid}), but does not answer.`, `Run ${restart}.`)];
+  if (heartbeatError === null) return [];
+  const message = `The host is running, but its agents are offline because its heartbeats fail: ${heartbeatError}`;
+  return [error('host.heartbeat', message, `Fix that. If the problem continues, run ${restart}.`)];
 }
 
-export const host: Check<Facts> = {
+export const host: Check<HostData> = {
   name: 'host',
-  async gather(scene) {
-    const { home } = scene;
-    // A home that only logged in needs none.
-    if (!existsSync(home.keyPath('host')) && !(await scene.workspace())?.relay) return null;
-    const [pid, keeper, standings] = await Promise.all([scene.pidOf('host'), scene.pidOf('keeper'), scene.standings()]);
-    const trouble = readHostTrouble(home);
-    const relayAnswers = async (): Promise<boolean> => !failed((await scene.relay()).reply);
+  async gather(context) {
+    const { home } = context;
+    // A home that has only logged in needs no host.
+    if (!existsSync(home.keyPath('host')) && !(await context.workspace())?.relay) return null;
+    const [pid, keeperPid, chatList] = await Promise.all([
+      context.pidOf('host'),
+      context.pidOf('keeper'),
+      context.standings(),
+    ]);
+    const heartbeatError = readHostTrouble(home);
+    const relayAnswers = async (): Promise<boolean> => !failed((await context.relay()).reply);
     return {
-      ...{ pid, keeper, log: logPath(home, 'host'), answers: !failed(standings) },
-      trouble: trouble !== null && (await relayAnswers()) ? trouble : null,
+      pid,
+      keeperPid,
+      log: logPath(home, 'host'),
+      isResponding: !failed(chatList),
+      heartbeatError: heartbeatError !== null && (await relayAnswers()) ? heartbeatError : null,
     };
   },
   judge,
-  summary: ({ pid }) => `runs (pid ${pid})`,
+  summary: ({ pid }) => `running (pid ${pid})`,
 };

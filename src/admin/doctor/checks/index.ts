@@ -17,7 +17,7 @@ import { relay } from './relay.ts';
 import { rooms } from './rooms.ts';
 import { settings } from './settings.ts';
 
-/** In the order of the report. */
+/** The report lists the checks in this order. */
 export const checks: Check<unknown>[] = [
   files,
   settings,

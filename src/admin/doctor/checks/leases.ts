@@ -5,10 +5,10 @@ import { type Check, warning } from '../check.ts';
 
 export const leases: Check<{ held: FileLeaseView[]; now: number }> = {
   name: 'leases',
-  async gather(scene) {
-    const person = await scene.asPerson();
+  async gather(context) {
+    const person = await context.asPerson();
     if (!person) return null;
-    return { held: await person.call('leases.list', {}), now: (await scene.relay()).transport.now() };
+    return { held: await person.call('leases.list', {}), now: (await context.relay()).transport.now() };
   },
   judge: ({ held, now }) =>
     held
@@ -16,8 +16,8 @@ export const leases: Check<{ held: FileLeaseView[]; now: number }> = {
       .map(({ holder, repo, path, expiresAt, ttlMs }) =>
         warning(
           'lease.ending',
-          `${holder}'s lease on ${path} in ${repo} has ${formatSpan(expiresAt - now)} of its ${formatSpan(ttlMs)} left: nothing has renewed it.`,
-          `If the work goes on, ${holder} can run \`wilco lease claim ${shellWord(path)}\`. If not, its owner can run \`wilco lease release --holder ${holder}\`.`,
+          `${holder}'s lease on ${path} in ${repo} has not been renewed, and has ${formatSpan(expiresAt - now)} of its ${formatSpan(ttlMs)} left.`,
+          `If the work is still in progress, ${holder} can run \`wilco lease claim ${shellWord(path)}\`. If not, its owner can run \`wilco lease release --holder ${holder}\`.`,
         ),
       ),
 };

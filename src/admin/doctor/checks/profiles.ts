@@ -1,4 +1,4 @@
-// A Hermes profile holds one agent's memory and sessions.
+// Checks the agents' Hermes profiles. A profile holds one agent's memory and sessions.
 import { existsSync, realpathSync } from 'node:fs';
 import type { HostedAgent } from '../../../home/agents.ts';
 import { expandPath } from '../../../home/home.ts';
@@ -6,11 +6,11 @@ import { type Check, error, type Finding, warning } from '../check.ts';
 
 interface Profile {
   name: string;
-  /** Through any links. Null if it has none. */
+  /** The profile's real path, with symlinks resolved. Null if the agent has no profile. */
   folder: string | null;
   isMissing: boolean;
-  /** It sets HERMES_PROFILE, and nothing that Hermes reads. */
-  isMisnamed: boolean;
+  /** The agent sets HERMES_PROFILE, which Hermes ignores, and selects no profile in any other way. */
+  usesIgnoredVariable: boolean;
 }
 
 function profileOf({ name, preset, profile, env, cwd }: HostedAgent): Profile {
@@ -22,26 +22,24 @@ function profileOf({ name, preset, profile, env, cwd }: HostedAgent): Profile {
     name,
     folder: exists ? realpathSync(folder) : folder,
     isMissing: chosen !== null && !exists,
-    isMisnamed: chosen === null && 'HERMES_PROFILE' in env,
+    usesIgnoredVariable: chosen === null && 'HERMES_PROFILE' in env,
   };
 }
 
-function judgeOne({ name, folder, isMissing, isMisnamed }: Profile, all: Profile[]): Finding[] {
+function checkProfile({ name, folder, isMissing, usesIgnoredVariable }: Profile, all: Profile[]): Finding[] {
   const edit = `\`wilco agents edit ${name} --profile NAME\``;
-  const own = `Run \`hermes profile create NAME\`, then ${edit}.`;
-  if (isMissing) return [error('profile.missing', `${name}'s Hermes profile, ${folder}, does not exist.`, own)];
-  if (isMisnamed)
-    return [
-      warning('profile.ignored', `${name} sets HERMES_PROFILE, which selects nothing in Hermes.`, `Run ${edit}.`),
-    ];
+  const createFix = `Run \`hermes profile create NAME\`, then ${edit}.`;
+  if (isMissing) return [error('profile.missing', `${name}'s Hermes profile, ${folder}, does not exist.`, createFix)];
+  if (usesIgnoredVariable)
+    return [warning('profile.ignored', `${name} sets HERMES_PROFILE, which Hermes ignores.`, `Run ${edit}.`)];
   const first = all.find((other) => folder !== null && other.folder === folder && other.name < name);
   if (!first) return [];
-  const message = `${first.name} and ${name} share the Hermes profile ${folder}, and so one memory and one set of sessions.`;
-  return [warning('profile.shared', message, own)];
+  const message = `${first.name} and ${name} share the Hermes profile ${folder}, so they also share their memory and sessions.`;
+  return [warning('profile.shared', message, createFix)];
 }
 
 export const profiles: Check<Profile[]> = {
   name: 'profiles',
-  gather: async (scene) => (await scene.agents()).map(profileOf),
-  judge: (all) => all.flatMap((profile) => judgeOne(profile, all)),
+  gather: async (context) => (await context.agents()).map(profileOf),
+  judge: (all) => all.flatMap((profile) => checkProfile(profile, all)),
 };

@@ -5,42 +5,44 @@ import { failed } from '../attempt.ts';
 import { type Check, error, type Finding } from '../check.ts';
 import type { RelayProbe } from '../scene.ts';
 
-interface Facts extends Pick<RelayProbe, 'reply'> {
+interface RelayData extends Pick<RelayProbe, 'reply'> {
   url: string;
-  /** The workspace that this home belongs to, unless variables name another relay. */
+  /** The workspace that this home belongs to. Null if environment variables point to another relay. */
   expected: string | null;
   /** Where the key came from. */
   source: string;
   isHost: boolean;
-  /** Null if the relay is not this home's own. */
-  own: { pid: number | null; keeper: number | null; log: string } | null;
+  /** Null if this home does not run the relay. */
+  local: { pid: number | null; keeperPid: number | null; log: string } | null;
 }
 
-function silence({ url, own }: Facts, failure: WilcoError): Finding {
-  const why = failure.cause ? messageOf(failure.cause) || 'connection failed' : failure.message;
-  if (!own) {
+function noAnswerFinding({ url, local }: RelayData, failure: WilcoError): Finding {
+  const reason = failure.cause ? messageOf(failure.cause) || 'connection failed' : failure.message;
+  if (!local) {
     const fix = 'Check the address and the network, and run `wilco doctor` on the machine that has the relay.';
-    return error('relay.unreachable', `The relay at ${url} does not answer (${why}).`, fix);
+    return error('relay.unreachable', `The relay at ${url} does not answer (${reason}).`, fix);
   }
-  if (own.pid !== null) {
-    const message = `The relay runs (pid ${own.pid}), but does not answer at ${url} (${why}).`;
+  if (local.pid !== null) {
+    const message = `The relay is running (pid ${local.pid}), but does not answer at ${url} (${reason}).`;
     return error('relay.frozen', message, 'Run `wilco down --now`, then `wilco up --detach`.');
   }
-  const message = `The relay is not running, so no message gets through at ${url}.`;
-  const restarting = `The keeper keeps starting it. \`tail ${own.log}\` shows why it ends.`;
-  return error('relay.down', message, own.keeper === null ? 'Run `wilco up --detach`.' : restarting);
+  const message = `The relay at ${url} is not running, so no messages can be sent.`;
+  const restarting = `It exits each time Wilco restarts it. Run \`tail ${local.log}\` to see why.`;
+  return error('relay.down', message, local.keeperPid === null ? 'Run `wilco up --detach`.' : restarting);
 }
 
-function judge(facts: Facts): Finding[] {
-  const { url, reply, expected, source, isHost } = facts;
+function judge(data: RelayData): Finding[] {
+  const { url, reply, expected, source, isHost } = data;
   if (failed(reply)) {
-    if (reply.retryable) return [silence(facts, reply)];
+    if (reply.retryable) return [noAnswerFinding(data, reply)];
     const fix = isHost ? PAIR_AGAIN : 'Ask a member to run `wilco invite`, then run `wilco login LINK`.';
-    const why = reply.message.replace(fix, '').trim();
-    return [error('relay.refused', `The relay at ${url} refuses the key from ${source}: ${why}`, fix)];
+    // The refusal may already include the fix, which should be shown only once.
+    const reason = reply.message.replace(fix, '').trim();
+    return [error('relay.refused', `The relay at ${url} refuses the key from ${source}: ${reason}`, fix)];
   }
   if (reply?.diskTrouble) {
-    const fix = "On the relay's machine, `df -h` shows the disks. Messages pass again as soon as there is room.";
+    const fix =
+      "Free up disk space on the relay's machine (`df -h` shows disk usage). Messages are accepted again as soon as there is room.";
     return [error('relay.full', `Messages are refused: ${reply.diskTrouble}`, fix)];
   }
   if (!reply || expected === null || reply.workspace === expected) return [];
@@ -49,18 +51,18 @@ function judge(facts: Facts): Finding[] {
   return [error('relay.replaced', message, fix)];
 }
 
-export const relay: Check<Facts> = {
+export const relay: Check<RelayData> = {
   name: 'relay',
-  async gather(scene) {
-    const [{ transport, reply }, workspace] = await Promise.all([scene.relay(), scene.workspace()]);
-    const { url, source, isHost } = await scene.identity();
-    const kept = workspace?.url === url ? workspace : undefined;
-    const own = kept?.relay && {
-      pid: await scene.pidOf('relay'),
-      keeper: await scene.pidOf('keeper'),
-      log: logPath(scene.home, 'relay'),
+  async gather(context) {
+    const [{ transport, reply }, workspace] = await Promise.all([context.relay(), context.workspace()]);
+    const { url, source, isHost } = await context.identity();
+    const saved = workspace?.url === url ? workspace : undefined;
+    const local = saved?.relay && {
+      pid: await context.pidOf('relay'),
+      keeperPid: await context.pidOf('keeper'),
+      log: logPath(context.home, 'relay'),
     };
-    return { url: transport.url, reply, expected: kept?.pubkey ?? null, source, isHost, own: own ?? null };
+    return { url: transport.url, reply, expected: saved?.pubkey ?? null, source, isHost, local: local ?? null };
   },
   judge,
   summary: ({ url }) => `answers at ${url}`,

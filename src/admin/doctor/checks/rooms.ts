@@ -1,30 +1,33 @@
-// A room's name with no prefix means `shared:`, but a channel can have the bare name too.
+// Finds a channel `x` next to a room `shared:x`. They are easy to confuse, since a room name with no prefix means
+// `shared:`.
 
 import { shellWord } from '../../../protocol/explain.ts';
 import type { ChannelView, MemberView } from '../../../protocol/shapes.ts';
 import { isRoom } from '../../../protocol/terminal-chats.ts';
 import { type Check, type Finding, info, warning } from '../check.ts';
 
-interface Facts {
+interface RoomsData {
   channels: ChannelView[];
-  /** One's own chats. */
+  /** The user's own terminal chats. */
   chats: MemberView[];
 }
 
-function judgePair(bare: ChannelView, room: ChannelView, chats: MemberView[]): Finding {
-  const apart = `#${bare.name} and ${room.name} are two channels, and what is posted in one is not in the other.`;
-  const strays = chats.filter(({ pubkey }) => bare.pubkeys.includes(pubkey) && !room.pubkeys.includes(pubkey));
-  const archive = `\`wilco channels archive ${shellWord(bare.name)}\``;
-  if (strays.length === 0) return info('room.split', apart, `If only one is meant, run ${archive}.`);
-  const joins = strays.map(({ session }) => `\`wilco join --session ${session} --room ${room.name}\``);
-  const message = `${apart} Only in #${bare.name}: ${strays.map(({ name }) => name).join(', ')}.`;
-  return warning('room.split', message, `Run ${joins.join(' and ')}. If only one is meant, also ${archive}.`);
+function splitFinding(channel: ChannelView, room: ChannelView, chats: MemberView[]): Finding {
+  const problem = `#${channel.name} and ${room.name} are separate channels, so messages posted in one do not appear in the other.`;
+  const onlyInChannel = chats.filter(
+    ({ pubkey }) => channel.pubkeys.includes(pubkey) && !room.pubkeys.includes(pubkey),
+  );
+  const archive = `\`wilco channels archive ${shellWord(channel.name)}\``;
+  if (onlyInChannel.length === 0) return info('room.split', problem, `If you need only one, run ${archive}.`);
+  const joins = onlyInChannel.map(({ session }) => `\`wilco join --session ${session} --room ${room.name}\``);
+  const message = `${problem} Only in #${channel.name}: ${onlyInChannel.map(({ name }) => name).join(', ')}.`;
+  return warning('room.split', message, `Run ${joins.join(' and ')}. If you need only one, also run ${archive}.`);
 }
 
-export const rooms: Check<Facts> = {
+export const rooms: Check<RoomsData> = {
   name: 'rooms',
-  async gather(scene) {
-    const person = await scene.asPerson();
+  async gather(context) {
+    const person = await context.asPerson();
     if (!person) return null;
     const [channels, members] = await Promise.all([person.call('channels.list', {}), person.call('who', {})]);
     return {
@@ -38,6 +41,6 @@ export const rooms: Check<Facts> = {
       .flatMap((room) =>
         channels
           .filter(({ name }) => `shared:${name}`.toLowerCase() === room.name.toLowerCase())
-          .map((bare) => judgePair(bare, room, chats)),
+          .map((channel) => splitFinding(channel, room, chats)),
       ),
 };

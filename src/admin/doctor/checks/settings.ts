@@ -3,15 +3,21 @@ import { shellWord } from '../../../protocol/explain.ts';
 import { attempt, failed } from '../attempt.ts';
 import { type Check, error } from '../check.ts';
 
-export const settings: Check<{ path: string; fault: string }> = {
+export const settings: Check<{ path: string; problem: string }> = {
   name: 'settings',
   async gather({ home, place }) {
-    const outcome = await attempt(() => readSettings(home, place.env));
-    return failed(outcome) ? { path: home.path('config.yaml'), fault: outcome.message } : null;
+    const result = await attempt(() => readSettings(home, place.env));
+    return failed(result) ? { path: home.path('config.yaml'), problem: result.message } : null;
   },
-  judge({ path, fault }) {
-    const [variable] = /^WILCO_\w+/.exec(fault) ?? [];
+  judge({ path, problem }) {
+    const [variable] = /^WILCO_\w+/.exec(problem) ?? [];
     const command = variable ? `unset ${variable}` : `$EDITOR ${shellWord(path)}`;
-    return [error('settings.invalid', fault, `Run \`${command}\`. Until then neither relay nor host can start.`)];
+    return [
+      error(
+        'settings.invalid',
+        problem,
+        `Run \`${command}\`. The relay and the host cannot start until this is fixed.`,
+      ),
+    ];
   },
 };

@@ -14,7 +14,7 @@ import { Stage } from './stage.ts';
 const NOT_HERE = {
   "another company's service": /^tailscale /,
   'needs root, and adds a user to the machine': /^sudo /,
-  'run by readme.test.ts': /^npm (install|link)$/,
+  'run by readme.slow.test.ts': /^npm (install|link)$/,
   'run by test/package/': /^npm (pack\b|(un)?install --global )/,
   'run by .ci/run': /^npm install --no-save --prefix test\/runtimes$/,
   'is or runs the tests, a drill or a benchmark': /^(npm (test|run)\b|\.ci\/run$|(SEEDS=\S+ )?npx vitest )/,
@@ -33,7 +33,7 @@ beforeAll(() => {
 
 for (const page of pages) {
   const titleOf = ({ heading }) => (scenes[`${page.path}#${heading}`] ? `${page.path}#${heading}` : page.path);
-  // The README's first screen makes the workspace that all else assumes, and readme.test.ts runs it whole.
+  // The README's first screen makes the workspace that all else assumes, and readme.slow.test.ts runs it whole.
   const commands = page.commands.filter(isRunHere).filter(({ heading }) => heading !== 'Wilco');
 
   for (const title of new Set(commands.map(titleOf))) {

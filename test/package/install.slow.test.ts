@@ -1,4 +1,4 @@
-// The commands of docs/install.md, run by the real npm. This needs its registry, so only WILCO_TEST_ALL=1 includes it.
+// The commands of docs/install.md, run by the real npm. This needs its registry.
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';

@@ -1,15 +1,16 @@
 // SEEDS=7 replays one seed and prints its trace; SEEDS=1-5000 runs those.
 import './platform/install.ts';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, inject, test } from 'vitest';
 import { simulate } from './simulate.ts';
 import { faultNames } from './world/faults.ts';
 import { moods } from './world/runtime.ts';
 import type { World } from './world/world.ts';
 
 const { SEEDS } = process.env;
+const isQuick = inject('isQuick');
 const [first, last = first] =
   /^(\d+)(?:-(\d+))?$/
-    .exec(SEEDS ?? '1-200')
+    .exec(SEEDS ?? (isQuick ? '1-20' : '1-200'))
     ?.slice(1)
     .filter(Boolean)
     .map(Number) ?? [];
@@ -39,7 +40,8 @@ test(`seeds ${first} to ${last} keep the invariants at every step, and come to r
     for (const what of history.occurred) occurred.add(what);
   }
   if (failures.length > 0) throw new Error(failures.join('\n\n'));
-  if (!SEEDS) expect(wanted.filter((what) => !occurred.has(what))).toEqual([]);
+  // It takes all 200 seeds to meet the rarest of them.
+  if (!SEEDS && !isQuick) expect(wanted.filter((what) => !occurred.has(what))).toEqual([]);
 });
 
 /** Changes the database behind the relay's back, and in a way that it notices. */

@@ -1,7 +1,15 @@
-// Some tests need a program that a fresh machine lacks. They run where it is present, and are listed where it is not.
+// Some tests need a program that a fresh machine lacks. `npm test` leaves them out. `npm run test:all` runs them
+// where the program is present, and lists them as skipped where it is not.
 import { join } from 'node:path';
-import { describe } from 'vitest';
+import { describe, inject } from 'vitest';
 import { findInitdb, findNginx, findProgram, ROOT } from './programs.ts';
+
+declare module 'vitest' {
+  interface ProvidedContext {
+    /** True under `npm test`. */
+    isQuick: boolean;
+  }
+}
 
 export interface Need {
   name: string;
@@ -50,6 +58,7 @@ export const runtime = (program: string): Need => ({
 
 /** A `describe` whose tests need a program. `define` is given the program's path. */
 export function describeWith(need: Need, title: string, define: (path: string) => void): void {
+  if (inject('isQuick')) return;
   const { name, path, install } = need;
   if (path) describe(title, () => define(path));
   else describe.skip(title, { meta: { lacks: `${name}; install it with \`${install}\`` } }, () => define(name));

@@ -1,12 +1,17 @@
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
-/** Short files that take long. */
-const SLOW = /\/test\/(runtimes\/|package\/|docs\/(readme|commands))/;
+/** The file that takes longest, and then the other slow ones. */
+const FIRST = [/\/test\/package\//, /\.slow\.test\.ts$/];
 
-/** Vitest takes a large file for a slow one, which would leave these to the end, with the other workers idle. */
+/** Vitest takes a large file for a slow one, which would leave some slow files to the end, with other workers idle. */
 export class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
-    const rank = ({ moduleId }: TestSpecification) => (SLOW.test(moduleId) ? 0 : 1);
+    const rank = ({ moduleId, project }: TestSpecification) => {
+      // Vitest ends a shared process when the next file is an isolated one, so those must not come in between.
+      if (project.config.isolate) return -1;
+      const at = FIRST.findIndex((pattern) => pattern.test(moduleId));
+      return at === -1 ? FIRST.length : at;
+    };
     return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
   }
 }

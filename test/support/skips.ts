@@ -1,9 +1,9 @@
 import type { Reporter, TestCase, TestModule } from 'vitest/node';
 
-/** Lists the skipped tests with what they lack. With WILCO_TEST_ALL=1, any skip fails the run. */
+/** Lists the skipped tests with what they lack. With NO_SKIPS=1, which .ci/run sets, any skip fails the run. */
 export default class Skips implements Reporter {
   onTestRunEnd(modules: readonly TestModule[]) {
-    const strict = process.env.WILCO_TEST_ALL === '1';
+    const strict = process.env.NO_SKIPS === '1';
     const skipped = modules.flatMap((module) => [...module.children.allTests('skipped')]);
     const byLack = new Map<string, TestCase[]>();
     for (const test of skipped) {
@@ -15,7 +15,7 @@ export default class Skips implements Reporter {
       console.log(`${heading}:\n${tests.map((test) => `  ${test.fullName}\n`).join('')}`);
     }
     if (strict && skipped.length > 0) {
-      console.error(`WILCO_TEST_ALL=1 allows no skipped test, and there are ${skipped.length}.`);
+      console.error(`NO_SKIPS=1 allows no skipped test, and there are ${skipped.length}.`);
       process.exitCode = 1;
     }
   }

@@ -55,7 +55,7 @@ onBothEngines('after a restore', (engine) => {
     await goBack(database);
 
     const held = await untilDelivery(wilco, queued.id, { state: 'held', reason: 'restored' });
-    expect(explain(held, utcClock(0)).fix).toMatch(/wilco retry .* if it was not, or run `wilco cancel/);
+    expect(explain(held, utcClock(0)).fix).toMatch(/wilco retry .* if it was not, or `wilco cancel/);
     const notices = async () => (await threadOf(wilco, queued.id)).filter(({ text }) => text.includes('from a backup'));
     expect(await notices()).toHaveLength(1);
     expect((await bo.wilco.call('inbox', {})).deliveries).toMatchObject([{ message: question.id, state: 'queued' }]);

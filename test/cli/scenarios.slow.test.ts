@@ -116,7 +116,7 @@ onBothEngines('scenarios', (engine) => {
       deliveries: [{ state: 'declined', reason: 'not_allowed', attempt: 0 }],
     });
     expect(stderr).toMatch(/declined.*\n.*ada can run `wilco retry/);
-    expect(await noticesIn(json.id)).toMatchObject([{ text: expect.stringContaining('does not take work') }]);
+    expect(await noticesIn(json.id)).toMatchObject([{ text: expect.stringContaining('does not accept work') }]);
   });
 
   test('U1: two spellings of the address are one workspace', async () => {

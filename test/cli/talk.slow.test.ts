@@ -196,20 +196,20 @@ describe('a held mention', () => {
 
   test('is explained by send and by why', async () => {
     const sent = await ada.run(['send', 'general', '@fizz hello']);
-    expect(sent.stdout).toMatch(/@fizz {2}held.*its owner has stopped it\n {2}To mend it, .*wilco agents start fizz/);
+    expect(sent.stdout).toMatch(/@fizz {2}held.*fizz was stopped by its owner\n {2}Run `wilco agents start fizz/);
     const id = /Sent (\w+)/.exec(sent.stdout)[1];
 
     expect((await ada.run(['why', id])).stdout.split('\n')).toEqual([
       `${id}  ada: @fizz hello`,
       '',
-      expect.stringMatching(/^@fizz {2}held( for \d+ s)?: its owner has stopped it$/),
+      expect.stringMatching(/^@fizz {2}held( for \d+ s)?: fizz was stopped by its owner$/),
       expect.stringMatching(/^ {2}\d\d:\d\d:\d\d.* {2}stored; fizz was stopped; notice posted$/),
-      expect.stringMatching(/^ {2}next: at .* ada is told\. To mend it, ada can run `wilco agents start fizz`\.$/),
+      expect.stringMatching(/^ {2}next: at .* ada is told\. Run `wilco agents start fizz`\.$/),
       '',
     ]);
     const [delivery] = (await ada.wilco('why', id)).deliveries;
     expect(delivery.trace).toMatchObject([{ at: expect.any(Number), state: 'held', reason: 'stopped' }]);
-    expect(delivery.words.cause).toBe('its owner has stopped it');
+    expect(delivery.words.cause).toBe('fizz was stopped by its owner');
   });
 
   test('is pending in sent, until it is cancelled', async () => {
@@ -245,7 +245,7 @@ test('why tells of each attempt, and of what the agent asked of others', async (
   expect(trace.map(({ words }) => words)).toEqual([
     'stored; in line for lead',
     'lead began work',
-    'attempt 1 ended badly',
+    'attempt 1 failed',
     'back in line for lead',
     'lead began attempt 2',
     'lead asked others, and waited for them',

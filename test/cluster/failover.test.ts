@@ -165,9 +165,9 @@ test('while a sweep waits, pulses go on and a lease that runs out is queued once
     cluster: { heartbeat },
     store: {
       sync: async () => 0,
-      read: async () => ['a silent lease'],
-      write: () => new Promise((commit) => writes.push(commit)),
-      deliveries: { due: async () => [] },
+      readAsRelay: async () => ['a silent lease'],
+      writeAsRelay: () => new Promise((commit) => writes.push(commit)),
+      queryAsRelay: () => ({ deliveries: { due: async () => [] } }),
     },
   });
   await enforcer.during(until('it has pulsed three times', () => heartbeat.mock.calls.length >= 3));

@@ -150,7 +150,7 @@ test("an agent that is stopped, one that declines, and what another person's doc
   finds('agent.declines', diagnosis, 'picky takes no work from bo', 'wilco agents edit picky --respond-to');
   expect(finds('agent.stopped', diagnosis, 'wilco agents start resting').level).toBe('info');
   finds('delivery.stuck', diagnosis, 'A message for resting has been held');
-  await whySays('not_allowed', bo, declined.id, 'does not take work from this sender');
+  await whySays('not_allowed', bo, declined.id, 'does not accept work from this sender');
   expect((await doctor(bo)).findings).toMatchObject([{ message: expect.stringContaining('for resting') }]);
 });
 

@@ -69,7 +69,7 @@ onBothEngines('the ledger in the relay', (engine) => {
 
     expect(await notices(sent)).toEqual(expect.arrayContaining(['offline', 'escalated']));
     expect((await thread(sent)).find(({ notice }) => notice === 'offline')?.text).toMatch(
-      /@scout is held: its host \(laptop\) is offline.*`wilco up` on laptop/,
+      /@scout is held: scout's host \(laptop\) has been offline.*`wilco up` on laptop/,
     );
     for (const told of [ada, bo.wilco])
       expect((await told.call('inbox', {})).escalations).toMatchObject([{ agent: 'scout', count: 1 }]);

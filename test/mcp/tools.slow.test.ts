@@ -213,7 +213,7 @@ describe('delegation', () => {
     await order(ada.client, pubkey, 'stop');
     const first = await wake(ada.client, scout, 'general', '@scout try napper');
     const asked = await first.tool('ask', { to: 'napper', text: 'hello', within: '1h' });
-    expect(asked).toContain('is held: its owner has stopped it. To mend it, ada can run `wilco agents start napper`');
+    expect(asked).toContain('is held: napper was stopped by its owner. ada can run `wilco agents start napper`');
     const id = idIn(asked, 'delivery');
     expect(await first.tool('sent')).toMatch(new RegExp(`^napper \\(delivery ${id}\\) is held`));
     expect(await first.tool('why', { id })).toMatch(/So far: held \(stopped\).*Next: at .* UTC/s);
@@ -272,7 +272,7 @@ describe('delegation', () => {
     const first = await wake(ada.client, scout, 'general', '@scout get it built');
     const id = idIn(await first.tool('ask', { to: 'builder', text: 'build it' }), 'delivery');
     await untilDelivery(ada.client, id, { state: 'held', reason: 'crashed' });
-    expect(await first.tool('why', { id })).toMatch(/is held: its runtime crashed.*agent_restart/);
+    expect(await first.tool('why', { id })).toMatch(/is held: builder's runtime crashed.*agent_restart/);
     expect(await first.tool('agent_status')).toMatch(/^builder \(ada's\) is crashed/m);
     expect(await first.refused('agent_ping', { name: 'builder' })).toMatch(/runtime/);
     expect(await first.refused('agent_restart', { name: 'scout' })).toContain('That is you');

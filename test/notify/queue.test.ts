@@ -34,7 +34,9 @@ onBothEngines('the queue of pushes', (engine) => {
     const { id } = await wilco.send('general', '@scout @builder the password is hunter2');
     const [push] = await receiver.untilPushes(1);
     expect(push).toMatchObject({ type: 'escalation', count: 2, link: `${relay.url}/m/${id}`, text: null });
-    expect(push.line).toMatch(/^2 messages for @builder, @scout are stuck: its host \(laptop\) is offline.*wilco up/);
+    expect(push.line).toMatch(
+      /^2 messages for @builder, @scout are stuck: (builder|scout)'s host \(laptop\) has not started.*wilco up/,
+    );
 
     await wilco.send('general', '@scout one more');
     await until('it has escalated', async () =>
@@ -47,7 +49,7 @@ onBothEngines('the queue of pushes', (engine) => {
       for (const turn of turns) await host.answer(turn, 'done');
     await host.beat([], { mode: 'goodbye' });
     await wilco.send('general', '@scout again');
-    const isStuck = ({ line }) => line.includes('is offline');
+    const isStuck = ({ line }) => /host \(laptop\) has (not started|been offline)/.test(line);
     await until('it is told again', () => receiver.pushes().filter(isStuck).length === 2);
   });
 

@@ -11,13 +11,8 @@ test.each([
   ['held', 'stopped', 'bo', { text: 'fizz is stopped; this will wait until ada starts it.', fix: null }],
   ['held', 'crashed', 'ada', { text: 'fizz has crashed.', fix: 'restart' }],
   ['held', 'offline', 'bo', { text: "fizz's host has been offline for 2 h; this will wait.", fix: null }],
-  [
-    'held',
-    'quota',
-    'bo',
-    { text: 'fizz cannot take this yet: it has reached a usage limit and resumes at 14:00.', fix: null },
-  ],
-  ['declined', 'queue_full', 'bo', { text: 'fizz will decline this: its queue is full.', fix: null }],
+  ['held', 'quota', 'bo', { text: 'This will wait: fizz has reached a usage limit and resumes at 14:00.', fix: null }],
+  ['declined', 'queue_full', 'bo', { text: "This will be declined: fizz's queue is full.", fix: null }],
 ])('what would be %s (%s) is foretold to %s', (state, reason, writer, warning) => {
   expect(forewarn({ name: 'fizz', state, reason, circumstances }, { writer, clock })).toEqual(warning);
 });

@@ -85,7 +85,7 @@ onBothEngines('an outside agent', (engine) => {
     const { wire } = await listen(relay.url, agent);
     const { id, channel } = await stranger.wilco.send('@obedient', 'hi');
     expect((await wire.try(say(channel, 'hello', replyTag(id)))).text).toContain('start a Solo chat');
-    expect((await threadOf(stranger.wilco, id)).at(-1)?.text).toContain('mention obedient in a channel');
+    expect((await threadOf(stranger.wilco, id)).at(-1)?.text).toContain('Mention obedient in a channel');
 
     const solo = await makeChannel(wire, PRIVATE, ['t', 'buzz.solo'], ['p', relay.ada.pubkey], ['p', stranger.pubkey]);
     await untilDelivery(stranger.wilco, id, { state: 'answered', answer: await wire.publish(say(solo, 'hello')) });

@@ -162,7 +162,7 @@ onBothEngines('overviews', (engine) => {
     expect((await bo.call('needs', {})).declined).toEqual([]);
 
     const delivery = declined[0].id;
-    await expect(bo.call('needs.dismiss', { delivery })).rejects.toThrow('only ada');
+    await expect(bo.call('needs.dismiss', { delivery })).rejects.toThrow("only the agent's owner");
     await ada.call('needs.dismiss', { delivery });
     await ada.send('general', 'main', { replyTo: question.id });
     expect(await ada.call('needs', {})).toMatchObject({ declined: [], questions: [] });

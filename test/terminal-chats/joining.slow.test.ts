@@ -182,7 +182,7 @@ onBothEngines('leaving', (engine) => {
     for (const { id } of [fetched, unread]) await untilDelivery(ada.client, id, { state: 'failed', reason: 'left' });
     const late = await ada.client.send('general', '@gone-claude four');
     expect(late.deliveries).toMatchObject([{ state: 'failed', reason: 'left' }]);
-    expect((await threadOf(ada.client, late.id)).at(-1)?.text).toContain('the chat has ended. To mend it, resume it');
+    expect((await threadOf(ada.client, late.id)).at(-1)?.text).toContain('the chat has ended. Resume the chat');
     expect(await ada.wilco('sent')).toMatchObject({ pending: 1, left: 3 });
     expect((await ada.client.call('who', {})).map(({ name }) => name)).toEqual(['ada', other.name]);
     expect(await chat.fire('PostToolUse')).toEqual({});

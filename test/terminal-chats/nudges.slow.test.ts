@@ -197,9 +197,7 @@ describe('an idle chat', () => {
     const chat = await Terminal.open(ada, 'claude', folder(ada, 'w1'));
     const { id, deliveries } = await ada.client.send('general', '@w1-claude wake up');
     expect(deliveries).toMatchObject([{ state: 'held', reason: 'autonomy' }]);
-    expect((await noticesOf(ada, id))[0]?.text).toContain(
-      'idle and cannot be woken. To mend it, type anything in Claude Code (w1',
-    );
+    expect((await noticesOf(ada, id))[0]?.text).toContain('idle and cannot be woken. Type anything in Claude Code (w1');
 
     const waiter = chat.waiter('SessionStart');
     expect(await waiter.exited).toBe(2);

@@ -20,16 +20,16 @@ describeInBrowser('deliveries', ({ signIn }) => {
     const notice = (await threadOf(ada.client, id)).find((it) => it.notice === 'stopped');
     const page = await signIn(ada, `${await general()}/${id}`);
     const line = lineOf(page, id, 'fizz');
-    await untilText(line, 'fizz held: its owner has stopped it');
-    await untilText(messageRow(page, notice.id), /has stopped it\.\s+From a terminal$/);
+    await untilText(line, 'fizz held: fizz was stopped by its owner');
+    await untilText(messageRow(page, notice.id), /was stopped by its owner\.\s+From a terminal$/);
     await page.getByText('From a terminal').click();
-    await untilText(messageRow(page, notice.id), 'To mend it');
+    await untilText(messageRow(page, notice.id), 'wilco agents start fizz');
     await expectAccessible(page);
 
     await press(line, 'Start');
     await untilText(line, 'fizz answered in');
     await untilText(messageRow(page, notice.id), 'No longer so: The message for @fizz is held');
-    expect(await messageRow(page, notice.id).innerText()).not.toContain('To mend it');
+    expect(await messageRow(page, notice.id).innerText()).not.toContain('wilco agents start fizz');
 
     await line.getByRole('button').click();
     await untilText(page.getByRole('list', { name: 'Timeline' }), /fizz was stopped[\s\S]*began work[\s\S]*answered/);

@@ -41,7 +41,7 @@ describeInBrowser('Needs you', ({ signIn }) => {
 
     // Its owner cannot read this one, and so could not let it run.
     const [unseen] = (await bo.send('@tidy', 'just between us')).deliveries;
-    expect(explain(unseen, { now: 0, format: String }).fix).toContain('ask in a channel that ada can read');
+    expect(explain(unseen, { now: 0, format: String }).fix).toContain('Ask in a channel that ada can read');
     expect((await client.call('needs', {})).declined).toEqual([]);
   });
 

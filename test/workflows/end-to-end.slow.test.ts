@@ -25,7 +25,7 @@ test('a webhook asks an agent whose host is down; a notifier is told; the host s
   const [push] = await receiver.untilPushes(1);
   expect(push).toMatchObject({
     type: 'escalation',
-    line: expect.stringMatching(/@scout is stuck: its host .* is offline/),
+    line: expect.stringMatching(/@scout is stuck: scout's host .* has (not started|been offline)/),
   });
   const [run] = await ada.wilco('workflows', 'runs', 'ci failed');
   const [id] = run.messages;

@@ -245,7 +245,7 @@ test('why tells of each attempt, and of what the agent asked of others', async (
   expect(trace.map(({ words }) => words)).toEqual([
     'stored; in line for lead',
     'lead began work',
-    'attempt 1 failed',
+    'attempt 1 ended badly',
     'back in line for lead',
     'lead began attempt 2',
     'lead asked others, and waited for them',

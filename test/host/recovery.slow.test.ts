@@ -87,7 +87,7 @@ describe('a runtime', () => {
     expect(runtime).toMatch(/answered in \d+ ms/);
     process.kill(pid, 'SIGSTOP');
     await expect(order(ada.client, pinged.pubkey, 'ping')).rejects.toThrow(
-      /^The relay and the host are up, but the runtime does not answer/,
+      /^The relay and the host are up, but the ping failed: the runtime does not answer/,
     );
     expect(await ada.wilco('agents', 'restart', 'pinged')).toMatchObject({ status: 'idle', restarts: 0 });
     expect(isAlive(pid)).toBe(false);

@@ -104,7 +104,7 @@ describe('a chat in a turn', () => {
     expect(await chat.fire('Stop-continued')).toEqual({});
 
     await untilDelivery(ada.client, id, { state: 'failed', reason: 'empty_answer' });
-    expect((await noticesOf(ada, id)).at(-1)?.text).toContain('even when reminded, did not reply');
+    expect((await noticesOf(ada, id)).at(-1)?.text).toContain('did not reply, even when reminded');
     await chat.wilco('reply', id, 'late');
     await untilDelivery(ada.client, id, { state: 'answered' });
   });

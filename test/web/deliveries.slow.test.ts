@@ -21,8 +21,8 @@ describeInBrowser('deliveries', ({ signIn }) => {
     const page = await signIn(ada, `${await general()}/${id}`);
     const line = lineOf(page, id, 'fizz');
     await untilText(line, 'fizz held: fizz was stopped by its owner');
-    await untilText(messageRow(page, notice.id), /was stopped by its owner\.\s+From a terminal$/);
-    await page.getByText('From a terminal').click();
+    await untilText(messageRow(page, notice.id), /was stopped by its owner\.\s+How to fix it$/);
+    await page.getByText('How to fix it').click();
     await untilText(messageRow(page, notice.id), 'wilco agents start fizz');
     await expectAccessible(page);
 

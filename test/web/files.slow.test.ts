@@ -21,7 +21,7 @@ describeInBrowser('files and memory in the web app', ({ signIn }) => {
     const huge = join(workspace.ada.dir, 'huge.iso');
     writeFileSync(huge, Buffer.alloc(26 << 20));
     await page.locator('input[type=file]').setInputFiles(huge);
-    await untilText(page.getByRole('alert'), 'huge.iso has 26 MB, and a file may have 25 MB');
+    await untilText(page.getByRole('alert'), 'huge.iso. The file has 26 MB, and a file may have 25 MB');
     await box.fill('see these');
     await box.press('Enter');
     await page.getByText('To send, first leave out what failed').waitFor();

@@ -2,11 +2,11 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { orderChats } from '../src/home/host-link.ts';
+import { sendChatCommand } from '../src/home/host-link.ts';
 import { quote, SHELL } from '../src/host/runtimes/process/shell.ts';
 import { ROOT } from '../test/support/programs.ts';
 import { startWorkspace } from '../test/support/workspace.ts';
-import { type Measure, median, spread } from './support/measure.ts';
+import { type Benchmark, formatSpread, median } from './support/measure.ts';
 import { timeProcess } from './support/whole-process.ts';
 
 const WARM_UP_ROUNDS = 20;
@@ -17,7 +17,7 @@ const MAX_RATIO = 1.5;
 const timeShellCommand = (line: string, input: string): ReturnType<typeof timeProcess> =>
   timeProcess([SHELL, '-c', line], { input });
 
-export const measure: Measure = async (scope) => {
+export const measure: Benchmark = async (scope) => {
   const { ada } = await startWorkspace({ env: { WILCO_LEASE: undefined } }, scope);
   await ada.wilco('setup', 'claude');
   const { hooks } = JSON.parse(readFileSync(join(ada.dir, '.claude/settings.json'), 'utf8'));
@@ -35,18 +35,18 @@ export const measure: Measure = async (scope) => {
   }).slice(WARM_UP_ROUNDS);
 
   // A failing hook is silent and fast, so only the host's count shows that every call arrived.
-  const [chat] = await orderChats(ada.home, { type: 'list' });
+  const [chat] = await sendChatCommand(ada.home, { type: 'list' });
   assert.equal(chat?.seen.tools, WARM_UP_ROUNDS + ROUNDS, 'The host did not receive every hook call.');
 
   const node = rounds.map((round) => round.node);
   return [
-    { label: 'node -e 0', value: spread(node, 'ms') },
+    { label: 'node -e 0', value: formatSpread(node, 'ms') },
     ...(['PreToolUse', 'PostToolUse'] as const).flatMap((event) => {
       const samples = rounds.map((round) => round[event]);
       const ratio = median(samples) / median(node);
-      const target = { words: `at most ${MAX_RATIO}`, met: ratio <= MAX_RATIO };
+      const target = { description: `at most ${MAX_RATIO}`, met: ratio <= MAX_RATIO };
       return [
-        { label: `hook, ${event}`, value: spread(samples, 'ms') },
+        { label: `hook, ${event}`, value: formatSpread(samples, 'ms') },
         { label: `hook, ${event}, in times node -e 0`, value: ratio.toFixed(2), target },
       ];
     }),

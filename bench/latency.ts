@@ -1,18 +1,18 @@
 // Measures the latency from publish to subscriber, at 50 events per second.
-import { percent } from './support/load.ts';
-import { type Figure, type Measure, median, quantile, spread } from './support/measure.ts';
-import { type Contender, LAYOUTS, speedTarget } from './support/relays.ts';
-import { delaysOf, medianDelay } from './support/yardsticks.ts';
+import { formatPercent } from './support/load.ts';
+import { type Benchmark, formatSpread, type Metric, median, quantile } from './support/measure.ts';
+import { LAYOUTS, type RelayType, speedTarget } from './support/relays.ts';
+import { measureDelays, medianDelay } from './support/yardsticks.ts';
 
 const MAX_P99_RATIO = 4;
 
-async function measureRelay(relayType: Contender): Promise<Figure[]> {
-  const { delays, cpuShare } = await delaysOf(relayType);
+async function measureRelay(relayType: RelayType): Promise<Metric[]> {
+  const { delays, cpuShare } = await measureDelays(relayType);
   const [p50, p99] = [median(delays), quantile(delays, 0.99)];
   const ratio = p50 / (await medianDelay('baseline'));
   const medianMetric = {
     label: relayType,
-    value: `${spread(delays, 'ms', 2)}; the load took ${percent(cpuShare)} of a core`,
+    value: `${formatSpread(delays, 'ms', 2)}; the load took ${formatPercent(cpuShare)} of a core`,
   };
   const tailMetric = {
     label: `${relayType}, p99`,
@@ -27,7 +27,7 @@ async function measureRelay(relayType: Contender): Promise<Figure[]> {
   return relayType === 'baseline' ? [medianMetric, tailMetric] : [medianMetric, ratioMetric, tailMetric];
 }
 
-export const measure: Measure = async () => {
+export const measure: Benchmark = async () => {
   const metrics = await measureRelay('baseline');
   for (const layout of LAYOUTS) metrics.push(...(await measureRelay(layout)));
   return metrics;

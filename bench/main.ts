@@ -1,8 +1,8 @@
 // `npm run bench [-- NAME…]`: runs the benchmarks in this folder, one per file, and prints their results.
 import { readdirSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg } from 'node:os';
-import type { Measure } from './support/measure.ts';
-import { inScope } from './support/scope.ts';
+import type { Benchmark } from './support/measure.ts';
+import { runMain } from './support/scope.ts';
 
 const known = readdirSync(new URL('.', import.meta.url))
   .filter((file) => file.endsWith('.ts') && file !== 'main.ts')
@@ -15,11 +15,11 @@ if (unknown !== undefined) {
 }
 
 async function runBenchmark(name: string): Promise<void> {
-  const { measure }: { measure: Measure } = await import(`./${name}.ts`);
+  const { measure }: { measure: Benchmark } = await import(`./${name}.ts`);
   console.log(`\n${name}`);
-  await inScope(async (scope) => {
+  await runMain(async (scope) => {
     for (const { label, value, target } of await measure(scope)) {
-      const verdict = target ? `  (target: ${target.words}; ${target.met ? 'met' : 'MISSED'})` : '';
+      const verdict = target ? `  (target: ${target.description}; ${target.met ? 'met' : 'MISSED'})` : '';
       console.log(`  ${label.padEnd(48)} ${value}${verdict}`);
       if (target?.met === false) process.exitCode = 1;
     }

@@ -4,9 +4,9 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../src/protocol/time.ts';
 import type { Scope } from '../test/support/scope.ts';
-import { type Crew, startCrew } from './support/crew.ts';
-import { type Figure, type Measure, median, spread } from './support/measure.ts';
-import { inEachLayout, type Layout, speedTarget, startWilco } from './support/relays.ts';
+import { type InstantAgents, startInstantAgents } from './support/crew.ts';
+import { type Benchmark, formatSpread, type Metric, median } from './support/measure.ts';
+import { forEachLayout, type Layout, speedTarget, startWilco } from './support/relays.ts';
 import { eventsPerSecond, medianDelay } from './support/yardsticks.ts';
 
 const AGENTS = 20;
@@ -19,7 +19,7 @@ const PAUSE_MS = 20;
 const MAX_DELAY_RATIO = 4;
 
 /** Each agent is mentioned again as soon as it has answered. */
-async function answersPerSecond({ agents, mention, ask }: Crew): Promise<number> {
+async function answersPerSecond({ agents, mention, ask }: InstantAgents): Promise<number> {
   const queues = agents.map((agent) => Array.from({ length: MENTIONS_PER_AGENT }, () => mention(agent)));
   const startedAt = performance.now();
   await Promise.all(
@@ -34,7 +34,7 @@ async function runMentions(layout: Layout, scope: Scope): Promise<{ rates: numbe
   const { ada, host, urls } = await startWilco(layout, scope);
   await host.start();
   // The host is on the first node.
-  const instantAgents = await startCrew(ada, { size: AGENTS, url: urls.at(-1) as string }, scope);
+  const instantAgents = await startInstantAgents(ada, { size: AGENTS, url: urls.at(-1) as string }, scope);
   const [rates, delays] = [[] as number[], [] as number[]];
   while (rates.length < WARM_UP_ROUNDS + ROUNDS) rates.push(await answersPerSecond(instantAgents));
   while (delays.length < SINGLE_MENTIONS) {
@@ -45,18 +45,18 @@ async function runMentions(layout: Layout, scope: Scope): Promise<{ rates: numbe
   return { rates: rates.slice(WARM_UP_ROUNDS), delays };
 }
 
-async function measureLayout(layout: Layout, scope: Scope): Promise<Figure[]> {
+async function measureLayout(layout: Layout, scope: Scope): Promise<Metric[]> {
   const [baseline, delay] = [await eventsPerSecond('baseline'), await medianDelay(layout)];
   const { rates, delays } = await runMentions(layout, scope);
   const [rateRatio, delayRatio] = [median(rates) / baseline, median(delays) / delay];
   return [
-    { label: `${layout}, mention to prompt`, value: spread(delays, 'ms') },
+    { label: `${layout}, mention to prompt`, value: formatSpread(delays, 'ms') },
     {
       label: '  in times publish to subscriber',
       value: delayRatio.toFixed(1),
       target: speedTarget(layout, `at most ${MAX_DELAY_RATIO}`, delayRatio <= MAX_DELAY_RATIO),
     },
-    { label: `${layout}, answered`, value: spread(rates, 'a second', 0) },
+    { label: `${layout}, answered`, value: formatSpread(rates, 'a second', 0) },
     {
       label: "  in times the baseline's events",
       value: rateRatio.toFixed(2),
@@ -65,4 +65,4 @@ async function measureLayout(layout: Layout, scope: Scope): Promise<Figure[]> {
   ];
 }
 
-export const measure: Measure = inEachLayout(measureLayout);
+export const measure: Benchmark = forEachLayout(measureLayout);

@@ -2,15 +2,15 @@
 import assert from 'node:assert/strict';
 import { BIN } from '../test/support/programs.ts';
 import type { Scope } from '../test/support/scope.ts';
-import { type Figure, type Measure, median, spread } from './support/measure.ts';
-import { inEachLayout, type Layout, speedTarget, startWilco } from './support/relays.ts';
+import { type Benchmark, formatSpread, type Metric, median } from './support/measure.ts';
+import { forEachLayout, type Layout, speedTarget, startWilco } from './support/relays.ts';
 import { timeProcess } from './support/whole-process.ts';
 
 const WARM_UP_ROUNDS = 10;
 const ROUNDS = 60;
 const MAX_RATIO = 4;
 
-async function measureLayout(layout: Layout, scope: Scope): Promise<Figure[]> {
+async function measureLayout(layout: Layout, scope: Scope): Promise<Metric[]> {
   const { ada, host } = await startWilco(layout, scope);
   await host.start();
   const texts = Array.from({ length: WARM_UP_ROUNDS + ROUNDS }, (_, round) => `Build ${round} is green.`);
@@ -32,8 +32,8 @@ async function measureLayout(layout: Layout, scope: Scope): Promise<Figure[]> {
   const [node, send] = [rounds.map((round) => round.node), rounds.map((round) => round.send)];
   const ratio = median(send) / median(node);
   return [
-    { label: `${layout}, node -e 0`, value: spread(node, 'ms') },
-    { label: `${layout}, wilco send`, value: spread(send, 'ms') },
+    { label: `${layout}, node -e 0`, value: formatSpread(node, 'ms') },
+    { label: `${layout}, wilco send`, value: formatSpread(send, 'ms') },
     {
       label: '  in times node -e 0',
       value: ratio.toFixed(2),
@@ -42,4 +42,4 @@ async function measureLayout(layout: Layout, scope: Scope): Promise<Figure[]> {
   ];
 }
 
-export const measure: Measure = inEachLayout(measureLayout);
+export const measure: Benchmark = forEachLayout(measureLayout);

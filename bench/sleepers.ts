@@ -9,9 +9,9 @@ import { SECOND } from '../src/protocol/time.ts';
 import type { Machine } from '../test/support/machine.ts';
 import { familyOf } from '../test/support/processes.ts';
 import type { Scope } from '../test/support/scope.ts';
-import { type Figure, type Measure, median, spread } from './support/measure.ts';
-import { inEachLayout, type Layout, startWilco } from './support/relays.ts';
-import { megabytesOf, shareOfCore } from './support/usage.ts';
+import { type Benchmark, formatSpread, type Metric, median } from './support/measure.ts';
+import { forEachLayout, type Layout, startWilco } from './support/relays.ts';
+import { maxResidentMegabytes, measureCpuPercent } from './support/usage.ts';
 
 const AGENTS = 1000;
 const BATCH_SIZE = 50;
@@ -35,7 +35,7 @@ async function addAgents({ home, client, dir }: Machine): Promise<void> {
     await Promise.all(Array.from({ length: BATCH_SIZE }, (_, index) => add(`agent${added + index + 1}`)));
 }
 
-async function measureLayout(layout: Layout, scope: Scope): Promise<Figure[]> {
+async function measureLayout(layout: Layout, scope: Scope): Promise<Metric[]> {
   const { ada, host, relay } = await startWilco(layout, scope);
   // The first start pairs the host.
   await host.start();
@@ -47,9 +47,12 @@ async function measureLayout(layout: Layout, scope: Scope): Promise<Figure[]> {
   const [hostPid = 0, relayPid = 0] = [host.pid, relay.pid];
   const windows: Array<Record<'host' | 'relay' | 'mb' | 'children', number>> = [];
   while (windows.length < WINDOWS) {
-    const [hostCpu, relayCpu] = await Promise.all([shareOfCore(hostPid, WINDOW_MS), shareOfCore(relayPid, WINDOW_MS)]);
+    const [hostCpu, relayCpu] = await Promise.all([
+      measureCpuPercent(hostPid, WINDOW_MS),
+      measureCpuPercent(relayPid, WINDOW_MS),
+    ]);
     const children = familyOf([hostPid]).length - 1;
-    windows.push({ host: hostCpu, relay: relayCpu, mb: megabytesOf([hostPid]), children });
+    windows.push({ host: hostCpu, relay: relayCpu, mb: maxResidentMegabytes([hostPid]), children });
   }
 
   const agents = await ada.client.call('agents.list', {});
@@ -63,16 +66,16 @@ async function measureLayout(layout: Layout, scope: Scope): Promise<Figure[]> {
     {
       label: `${layout}, a host of ${AGENTS} sleepers`,
       value: `${mb.toFixed(0)} MB`,
-      target: { words: `at most ${MAX_MB}`, met: mb <= MAX_MB },
+      target: { description: `at most ${MAX_MB}`, met: mb <= MAX_MB },
     },
-    { label: '  its child processes', value: `${children}`, target: { words: 'none', met: children === 0 } },
+    { label: '  its child processes', value: `${children}`, target: { description: 'none', met: children === 0 } },
     {
       label: '  its share of a core',
-      value: spread(samplesOf('host'), '%'),
-      target: { words: `under ${MAX_CPU_PERCENT}`, met: median(samplesOf('host')) < MAX_CPU_PERCENT },
+      value: formatSpread(samplesOf('host'), '%'),
+      target: { description: `under ${MAX_CPU_PERCENT}`, met: median(samplesOf('host')) < MAX_CPU_PERCENT },
     },
-    { label: "  its relay's share of a core", value: spread(samplesOf('relay'), '%') },
+    { label: "  its relay's share of a core", value: formatSpread(samplesOf('relay'), '%') },
   ];
 }
 
-export const measure: Measure = inEachLayout(measureLayout);
+export const measure: Benchmark = forEachLayout(measureLayout);

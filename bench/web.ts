@@ -6,8 +6,8 @@ import { paths } from '../src/web/paths.ts';
 import { startWorkspace } from '../test/support/workspace.ts';
 import { itemOf, rowWith } from '../test/web/support/chat.ts';
 import { startBrowsers } from './support/browser.ts';
-import { fill } from './support/fill.ts';
-import { type Figure, type Measure, median, quantile, spread } from './support/measure.ts';
+import { fillChannel } from './support/fill.ts';
+import { type Benchmark, formatSpread, type Metric, median, quantile } from './support/measure.ts';
 
 const SIZES = { short: 500, long: 50_000 };
 const WARM_UP_ROUNDS = 3;
@@ -21,7 +21,7 @@ const SCROLLED_POSTS = 500;
 const MAX_FRAME_MS = 34;
 
 /** Measures the size of the scripts as transferred, with an empty cache. */
-async function measureScriptSize(page: Page, channel: string): Promise<Figure[]> {
+async function measureScriptSize(page: Page, channel: string): Promise<Metric[]> {
   await (await page.context().newCDPSession(page)).send('Network.clearBrowserCache');
   await page.goto(paths.channel(channel));
   await rowWith(page, '[1]').waitFor();
@@ -36,7 +36,7 @@ async function measureScriptSize(page: Page, channel: string): Promise<Figure[]>
   const kbOf = (some: typeof scripts): number => some.reduce((sum, it) => sum + it.encodedBodySize, 0) / 1000;
   const first = kbOf(scripts.filter(({ startTime }) => startTime < paintedAt));
   assert.ok(first > 0, 'No script came before the first paint.');
-  const target = { words: `at most ${MAX_KB}`, met: first <= MAX_KB };
+  const target = { description: `at most ${MAX_KB}`, met: first <= MAX_KB };
   return [
     { label: 'gzipped script before the first paint', value: `${first.toFixed(0)} kB`, target },
     { label: 'the same, once code is highlighted', value: `${kbOf(scripts).toFixed(0)} kB` },
@@ -61,7 +61,7 @@ async function timeOpening(page: Page, name: string, newest: string): Promise<nu
 }
 
 /** Scrolls up on every frame, and records each frame's duration and which post is in the middle of the screen. */
-async function measureScrolling(page: Page): Promise<Figure[]> {
+async function measureScrolling(page: Page): Promise<Metric[]> {
   // The main thread's own processor time, which other work on the machine hardly changes.
   const devTools = await page.context().newCDPSession(page);
   await devTools.send('Performance.enable', { timeDomain: 'threadTicks' });
@@ -97,30 +97,30 @@ async function measureScrolling(page: Page): Promise<Figure[]> {
   const jumps = posts.filter((post, n) => ![0, 1, 2].includes(post - (posts[n - 1] ?? post))).length;
   const badFrames = jumps + frames.length - posts.length;
   return [
-    { label: `a frame, scrolling back ${SCROLLED_POSTS} posts`, value: spread(times, 'ms') },
+    { label: `a frame, scrolling back ${SCROLLED_POSTS} posts`, value: formatSpread(times, 'ms') },
     {
       label: '95 in 100 frames within',
       value: `${p95.toFixed(1)} ms`,
-      target: { words: `at most ${MAX_FRAME_MS}`, met: p95 <= MAX_FRAME_MS },
+      target: { description: `at most ${MAX_FRAME_MS}`, met: p95 <= MAX_FRAME_MS },
     },
     { label: 'the longest frame', value: `${Math.max(...times).toFixed(1)} ms` },
     { label: "the page's processor time for a frame", value: `${(busy / frames.length).toFixed(1)} ms` },
     {
       label: 'frames that jumped or were blank',
       value: `${badFrames}`,
-      target: { words: 'none', met: badFrames === 0 },
+      target: { description: 'none', met: badFrames === 0 },
     },
   ];
 }
 
-export const measure: Measure = async (scope) => {
+export const measure: Benchmark = async (scope) => {
   const { ada, relay, addPerson } = await startWorkspace({ run: 'relay' }, scope);
   const authors = [ada.client.pubkey, (await addPerson('bo')).client.pubkey];
 
   async function createFilledChannel(name: keyof typeof SIZES): Promise<{ channel: string; newest: string }> {
     const { id: channel } = await ada.client.createChannel(name, { members: authors });
     await relay.stop();
-    await fill(ada, channel, authors, SIZES[name]);
+    await fillChannel(ada, channel, authors, SIZES[name]);
     await relay.start();
     const { posts, head } = await ada.client.call('posts.list', { channel, before: 1 });
     const [oldest] = (await ada.client.call('posts.list', { channel, around: 0, before: 0, after: 1 })).posts;
@@ -147,12 +147,12 @@ export const measure: Measure = async (scope) => {
   const ratio = median(times.long) / median(times.short);
   return [
     ...scriptSize,
-    { label: `opening a channel of ${SIZES.short}`, value: spread(times.short, 'ms') },
-    { label: `opening a channel of ${SIZES.long}`, value: spread(times.long, 'ms') },
+    { label: `opening a channel of ${SIZES.short}`, value: formatSpread(times.short, 'ms') },
+    { label: `opening a channel of ${SIZES.long}`, value: formatSpread(times.long, 'ms') },
     {
       label: 'the long one, in times the short one',
       value: ratio.toFixed(2),
-      target: { words: `at most ${MAX_RATIO}`, met: ratio <= MAX_RATIO },
+      target: { description: `at most ${MAX_RATIO}`, met: ratio <= MAX_RATIO },
     },
     ...(await measureScrolling(page)),
   ];

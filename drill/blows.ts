@@ -6,54 +6,54 @@ import type { PostgresServer } from '../test/support/postgres-server.ts';
 import { signalAll } from '../test/support/processes.ts';
 import { until } from '../test/support/until.ts';
 import type { FaultKind } from './fault-kinds.ts';
-import type { Line } from './line.ts';
-import type { Model } from './model.ts';
+import type { TcpProxy } from './line.ts';
+import type { FakeModel } from './model.ts';
 
 /** Everything that a fault can affect. Each kind of fault uses only some of these fields. */
-export interface Target {
-  part: Part;
-  line: Line;
+export interface FaultTarget {
+  service: Part;
+  proxy: TcpProxy;
   postgres: PostgresServer;
-  model: Model;
+  model: FakeModel;
   agent: string;
   pid: number;
   /** A seeded random choice, for faults that have two variants. */
-  coin: boolean;
+  coinFlip: boolean;
 }
 
 /** Injects the fault at once, and returns a function that heals it. */
-type InjectFault = (target: Target) => () => unknown;
+type InjectFault = (target: FaultTarget) => () => unknown;
 
 const noop = (): void => undefined;
 
-const kill: InjectFault = ({ part }) => {
-  const killed = part.kill();
+const kill: InjectFault = ({ service }) => {
+  const killed = service.kill();
   return async () => {
     await killed;
-    await part.start();
+    await service.start();
   };
 };
 
-const freeze: InjectFault = ({ part }) => {
-  part.freeze();
-  return part.thaw;
+const freeze: InjectFault = ({ service }) => {
+  service.freeze();
+  return service.thaw;
 };
 
 /** Simulates a full disk: with a file size limit of 0, every write to a file fails. */
-const fillDisk: InjectFault = ({ part }) => {
+const fillDisk: InjectFault = ({ service }) => {
   const limit = (pid: number, size: string): unknown => execFileSync('prlimit', [`--pid=${pid}`, `--fsize=${size}:`]);
-  limit(part.pid as number, '0');
-  return () => limit(part.pid as number, 'unlimited');
+  limit(service.pid as number, '0');
+  return () => limit(service.pid as number, 'unlimited');
 };
 
-const cut: InjectFault = ({ line }) => {
-  line.cut();
-  return () => line.mend();
+const cut: InjectFault = ({ proxy }) => {
+  proxy.cut();
+  return () => proxy.heal();
 };
 
-const blackHole: InjectFault = ({ line, coin }) => {
-  line.blackHole();
-  return () => line.mend(coin ? 'late' : 'never');
+const blackHole: InjectFault = ({ proxy, coinFlip }) => {
+  proxy.blackHole();
+  return () => proxy.heal(coinFlip ? 'late' : 'never');
 };
 
 const failModelCalls =
@@ -71,7 +71,7 @@ async function dropListeners({ url }: PostgresServer): Promise<void> {
   await client.end();
 }
 
-export const blows: Record<FaultKind, InjectFault> = {
+export const injectors: Record<FaultKind, InjectFault> = {
   'relay killed': kill,
   'relay frozen': freeze,
   'relay disk full': fillDisk,
@@ -90,8 +90,8 @@ export const blows: Record<FaultKind, InjectFault> = {
   'host cut off': cut,
   'host black-holed': blackHole,
   'host disk full': fillDisk,
-  'host clock jumps': ({ part }) => {
-    part.process?.child.kill('SIGUSR2');
+  'host clock jumps': ({ service }) => {
+    service.process?.child.kill('SIGUSR2');
     return noop;
   },
   'runtime killed': ({ pid }) => {

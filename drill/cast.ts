@@ -1,17 +1,23 @@
 // The size, members and timers of a drill.
 import { SECOND } from '../src/protocol/time.ts';
 
-export interface Size {
+export interface DrillSize {
   mentions: number;
   agents: number;
   faults: number;
   /** The fewest faults that must be injected. A runtime fault is skipped if no turn is running. */
-  leastFaults: number;
-  pace: number;
+  minFaults: number;
+  mentionsPerSecond: number;
 }
 
-export const FULL: Size = { mentions: 10_000, agents: 20, faults: 210, leastFaults: 200, pace: 32 };
-export const SHORT: Size = { mentions: 400, agents: 6, faults: 16, leastFaults: 8, pace: 12 };
+export const FULL_DRILL: DrillSize = {
+  mentions: 10_000,
+  agents: 20,
+  faults: 210,
+  minFaults: 200,
+  mentionsPerSecond: 32,
+};
+export const SHORT_DRILL: DrillSize = { mentions: 400, agents: 6, faults: 16, minFaults: 8, mentionsPerSecond: 12 };
 
 /** Each person has a machine with a host. The first person owns the workspace. */
 export const PEOPLE = ['ada', 'bo', 'cy'] as const;
@@ -25,7 +31,7 @@ export interface Agent {
   owner: Person;
 }
 
-export const agentsOf = ({ agents }: Size): Agent[] =>
+export const listAgents = ({ agents }: DrillSize): Agent[] =>
   Array.from({ length: agents }, (_, index) => ({
     name: `agent${index + 1}`,
     owner: PEOPLE[index % PEOPLE.length] as Person,
@@ -42,6 +48,6 @@ export const TIMERS = {
   recheck: SECOND,
 };
 
-export const SETTINGS = Object.fromEntries(
+export const TIMER_ENV = Object.fromEntries(
   Object.entries(TIMERS).map(([name, ms]) => [`WILCO_${name.toUpperCase()}`, `${ms}ms`]),
 );

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 
 /** A seeded random source. Each label has its own sequence, so the order in which processes run changes nothing. */
-export class Dice {
+export class SeededRandom {
   readonly #name: string;
   #counter = 0;
 
@@ -10,7 +10,7 @@ export class Dice {
   }
 
   /** A number from 0 (inclusive) to 1 (exclusive). */
-  roll(): number {
+  next(): number {
     return (
       createHash('sha256')
         .update(`${this.#name}:${this.#counter++}`)
@@ -21,12 +21,12 @@ export class Dice {
   }
 
   chance(probability: number): boolean {
-    return this.roll() < probability;
+    return this.next() < probability;
   }
 
   /** An integer from `min` to `max`, both inclusive. */
   between(min: number, max: number): number {
-    return min + Math.floor(this.roll() * (max - min + 1));
+    return min + Math.floor(this.next() * (max - min + 1));
   }
 
   pick<Item>(items: readonly Item[]): Item {
@@ -34,7 +34,7 @@ export class Dice {
   }
 
   shuffle<Item>(items: readonly Item[]): Item[] {
-    const ranked = items.map((item) => ({ item, rank: this.roll() }));
+    const ranked = items.map((item) => ({ item, rank: this.next() }));
     return ranked.sort((a, b) => a.rank - b.rank).map(({ item }) => item);
   }
 }

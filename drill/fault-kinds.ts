@@ -1,5 +1,5 @@
 // What can go wrong in a drill.
-import { NODES, PEOPLE, type Size } from './cast.ts';
+import { type DrillSize, NODES, PEOPLE } from './cast.ts';
 
 export type Layout = 'sqlite' | 'cluster';
 
@@ -9,37 +9,37 @@ interface FaultSpec {
   /** How often this kind is picked, relative to the others. */
   weight: number;
   /** The minimum and maximum time before the fault is healed. */
-  lasts: [number, number];
+  durationMs: [number, number];
   /** The code of the notice that the fault causes if it lasts long enough. */
   notice?: string;
   only?: Layout;
 }
 
 const kinds = {
-  'relay killed': { on: 'relay', weight: 3, lasts: [0, 1500] },
-  'relay frozen': { on: 'relay', weight: 2, lasts: [300, 6000] },
-  'relay disk full': { on: 'relay', weight: 1, lasts: [500, 4000], only: 'sqlite' },
-  'LISTEN dropped': { on: 'database', weight: 2, lasts: [0, 0], only: 'cluster' },
-  'PostgreSQL crashed': { on: 'database', weight: 1, lasts: [0, 2000], only: 'cluster' },
-  'senders cut off': { on: 'senders', weight: 1, lasts: [0, 1500] },
-  'senders black-holed': { on: 'senders', weight: 1, lasts: [300, 2000] },
-  'host killed': { on: 'host', weight: 3, lasts: [0, 7000], notice: 'offline' },
-  'host frozen': { on: 'host', weight: 3, lasts: [300, 8000], notice: 'offline' },
-  'host cut off': { on: 'host', weight: 2, lasts: [0, 7000], notice: 'offline' },
-  'host black-holed': { on: 'host', weight: 2, lasts: [300, 7000], notice: 'offline' },
-  'host disk full': { on: 'host', weight: 1, lasts: [500, 4000] },
-  'host clock jumps': { on: 'host', weight: 1, lasts: [0, 0] },
-  'runtime killed': { on: 'runtime', weight: 8, lasts: [0, 0] },
-  'runtime frozen': { on: 'runtime', weight: 4, lasts: [300, 14_000], notice: 'stalled' },
-  'burst of 500s': { on: 'runtime', weight: 3, lasts: [200, 2000] },
-  'burst of 429s': { on: 'runtime', weight: 3, lasts: [500, 4000], notice: 'quota' },
+  'relay killed': { on: 'relay', weight: 3, durationMs: [0, 1500] },
+  'relay frozen': { on: 'relay', weight: 2, durationMs: [300, 6000] },
+  'relay disk full': { on: 'relay', weight: 1, durationMs: [500, 4000], only: 'sqlite' },
+  'LISTEN dropped': { on: 'database', weight: 2, durationMs: [0, 0], only: 'cluster' },
+  'PostgreSQL crashed': { on: 'database', weight: 1, durationMs: [0, 2000], only: 'cluster' },
+  'senders cut off': { on: 'senders', weight: 1, durationMs: [0, 1500] },
+  'senders black-holed': { on: 'senders', weight: 1, durationMs: [300, 2000] },
+  'host killed': { on: 'host', weight: 3, durationMs: [0, 7000], notice: 'offline' },
+  'host frozen': { on: 'host', weight: 3, durationMs: [300, 8000], notice: 'offline' },
+  'host cut off': { on: 'host', weight: 2, durationMs: [0, 7000], notice: 'offline' },
+  'host black-holed': { on: 'host', weight: 2, durationMs: [300, 7000], notice: 'offline' },
+  'host disk full': { on: 'host', weight: 1, durationMs: [500, 4000] },
+  'host clock jumps': { on: 'host', weight: 1, durationMs: [0, 0] },
+  'runtime killed': { on: 'runtime', weight: 8, durationMs: [0, 0] },
+  'runtime frozen': { on: 'runtime', weight: 4, durationMs: [300, 14_000], notice: 'stalled' },
+  'burst of 500s': { on: 'runtime', weight: 3, durationMs: [200, 2000] },
+  'burst of 429s': { on: 'runtime', weight: 3, durationMs: [500, 4000], notice: 'quota' },
 } satisfies Record<string, FaultSpec>;
 
 export type FaultKind = keyof typeof kinds;
 export const faultKinds: Record<FaultKind, FaultSpec> = kinds;
 
 /** How many targets this kind of fault can choose from. Zero if it does not apply to the layout. */
-export function targetsOf(kind: FaultKind, layout: Layout, size: Size): number {
+export function countTargets(kind: FaultKind, layout: Layout, size: DrillSize): number {
   const { on, only = layout } = faultKinds[kind];
   const relay = layout === 'cluster' ? NODES : 1;
   return only === layout ? { relay, database: 1, senders: 1, host: PEOPLE.length, runtime: size.agents }[on] : 0;

@@ -8,21 +8,21 @@ export interface Span {
 }
 
 /** A mention that the relay said it had stored. */
-export interface Accepted {
+export interface AcceptedMention {
   id: string;
   text: string;
   channel: string;
   thread: string;
 }
 
-export interface Struck extends Span {
+export interface InjectedFault extends Span {
   kind: FaultKind;
   /** The agents that the fault could affect. */
   agents: string[];
   isMidTurn: boolean;
 }
 
-export interface Message extends Accepted {
+export interface Message extends AcceptedMention {
   from: string;
 }
 
@@ -35,8 +35,8 @@ export interface Notice {
 }
 
 export interface History {
-  accepted: Accepted[];
-  faults: Struck[];
+  accepted: AcceptedMention[];
+  faults: InjectedFault[];
   /** The spans in which no relay could write. */
   outages: Span[];
   /** The ids of the messages that reached a subscriber who stayed subscribed through all the faults. */

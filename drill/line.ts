@@ -10,14 +10,14 @@ function pipeBothWays([client, upstream]: SocketPair): void {
   upstream.pipe(client);
 }
 
-export class Line {
+export class TcpProxy {
   url = '';
   readonly #pairs = new Set<SocketPair>();
   readonly #blackHoled = new Set<SocketPair>();
   #state: 'open' | 'cut' | 'black hole' = 'open';
 
-  static async to(url: string, scope: Scope): Promise<Line> {
-    const proxy = new Line();
+  static async start(url: string, scope: Scope): Promise<TcpProxy> {
+    const proxy = new TcpProxy();
     const server = createServer({ noDelay: true }, (client) => proxy.#accept(client, Number(new URL(url).port)));
     await once(server.listen(0, '127.0.0.1'), 'listening');
     proxy.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
@@ -47,7 +47,7 @@ export class Line {
    * Accepts connections again. Black-holed connections either deliver their buffered data late, or stay silent forever,
    * as they would behind a new NAT.
    */
-  mend(deliverBuffered: 'late' | 'never' = 'never'): void {
+  heal(deliverBuffered: 'late' | 'never' = 'never'): void {
     this.#state = 'open';
     if (deliverBuffered === 'never') return;
     for (const pair of this.#blackHoled) pipeBothWays(pair);

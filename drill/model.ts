@@ -4,11 +4,11 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import type { Scope } from '../test/support/scope.ts';
-import { Dice } from './dice.ts';
-import { type Ask, answerText, askText, progressText, readAsk } from './words.ts';
+import { SeededRandom } from './dice.ts';
+import { type Ask, answerText, askText, parseAsk, progressText } from './words.ts';
 
 const REPLY_DELAY_MS: [number, number] = [20, 200];
-export const LONGEST_TURN = REPLY_DELAY_MS[1];
+export const MAX_TURN_MS = REPLY_DELAY_MS[1];
 
 const ERRORS = { 429: 'Too many requests', 500: 'Overloaded' };
 
@@ -19,12 +19,12 @@ function replyTo(prompt: string, { job, onward }: Ask): string {
   return onward.length > 0 && !prompt.includes('What came of your own asks:') ? askText(job, onward) : answerText(job);
 }
 
-export class Model {
+export class FakeModel {
   url = '';
   /** The agents whose calls are refused, with the HTTP status to return. */
   readonly outages = new Map<string, keyof typeof ERRORS>();
   /** The jobs that have reached an agent. */
-  readonly begun = new Set<number>();
+  readonly startedJobs = new Set<number>();
   readonly #calls = new Set<{ agent: string; pid: number }>();
   readonly #seed: number;
 
@@ -40,14 +40,14 @@ export class Model {
   }
 
   /** The pid of one of these agents that is waiting for a reply right now, if any. */
-  thinkingFor(agents: string[]): number | undefined {
+  findWaitingPid(agents: string[]): number | undefined {
     return [...this.#calls].find(({ agent }) => agents.includes(agent))?.pid;
   }
 
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const [, agent = '', pid] = (request.url ?? '').split('/');
     const prompt = await text(request);
-    const ask = readAsk(extractRequest(prompt));
+    const ask = parseAsk(extractRequest(prompt));
     const call = { agent, pid: Number(pid) };
     const reply = (): void => {
       this.#calls.delete(call);
@@ -56,8 +56,8 @@ export class Model {
       else response.end(ask ? replyTo(prompt, ask) : 'ready');
     };
     if (!ask) return reply();
-    this.begun.add(ask.job);
+    this.startedJobs.add(ask.job);
     this.#calls.add(call);
-    setTimeout(reply, new Dice(this.#seed, agent, ask.job).between(...REPLY_DELAY_MS));
+    setTimeout(reply, new SeededRandom(this.#seed, agent, ask.job).between(...REPLY_DELAY_MS));
   }
 }

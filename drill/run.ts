@@ -2,19 +2,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '../src/protocol/time.ts';
 import type { Scope } from '../test/support/scope.ts';
-import { agentsOf, type Size } from './cast.ts';
+import { type DrillSize, listAgents } from './cast.ts';
 import type { Layout } from './fault-kinds.ts';
 import type { History } from './history.ts';
-import { Model } from './model.ts';
+import { FakeModel } from './model.ts';
 import { planDrill } from './plan.ts';
 import { readLog } from './read-log.ts';
-import { Saboteur } from './saboteur.ts';
+import { FaultInjector } from './saboteur.ts';
 import { Senders } from './senders.ts';
-import { type Site, startSite } from './site.ts';
+import { type DrillWorkspace, startDrillWorkspace } from './site.ts';
 
-export interface Drill {
+export interface DrillOptions {
   seed: number;
-  size: Size;
+  size: DrillSize;
   layout: Layout;
   onProgress(line: string): void;
 }
@@ -40,46 +40,51 @@ async function waitUntilZero(remaining: () => number | Promise<number>, pollMs: 
   }
 }
 
-async function countPending({ clients }: Site): Promise<number> {
+async function countPending({ clients }: DrillWorkspace): Promise<number> {
   const counts = await Promise.allSettled(Object.values(clients).map((it) => it.call('sent', { limit: 1 })));
   return counts.reduce((sum, count) => sum + (count.status === 'fulfilled' ? count.value.pending : 1), 0);
 }
 
 /** Starts each step at its planned time. A step that throws ends the drill. */
-async function runPlan(options: Drill, model: Model, senders: Senders, injector: Saboteur): Promise<void> {
+async function runPlan(
+  options: DrillOptions,
+  model: FakeModel,
+  senders: Senders,
+  injector: FaultInjector,
+): Promise<void> {
   const { seed, size, layout, onProgress } = options;
   const failure = new AbortController();
   let startedAt = Date.now();
   for (const step of planDrill(seed, size, layout)) {
     await sleep(startedAt + step.at - Date.now());
     const pausedAt = Date.now();
-    await waitUntilZero(() => senders.count - model.begun.size - MAX_BACKLOG_PER_AGENT * size.agents, 50);
+    await waitUntilZero(() => senders.count - model.startedJobs.size - MAX_BACKLOG_PER_AGENT * size.agents, 50);
     startedAt += Date.now() - pausedAt;
     failure.signal.throwIfAborted();
-    ('job' in step ? senders.send(step) : injector.strike(step)).catch((error) => failure.abort(error));
+    ('job' in step ? senders.send(step) : injector.inject(step)).catch((error) => failure.abort(error));
     if ('job' in step && senders.count % (size.mentions / 10) === 0)
       onProgress(
-        `${senders.count} mentions sent, ${model.begun.size} started, ${injector.struck.length} faults healed`,
+        `${senders.count} mentions sent, ${model.startedJobs.size} started, ${injector.injected.length} faults healed`,
       );
   }
 }
 
-export async function runDrill(options: Drill, scope: Scope): Promise<History> {
-  const model = new Model(options.seed);
+export async function runDrill(options: DrillOptions, scope: Scope): Promise<History> {
+  const model = new FakeModel(options.seed);
   await model.start(scope);
-  const workspace = await startSite(options.layout, agentsOf(options.size), model, scope);
-  const [senders, injector] = [new Senders(workspace.clients), new Saboteur(workspace)];
-  const subscription = senders.follow();
+  const workspace = await startDrillWorkspace(options.layout, listAgents(options.size), model, scope);
+  const [senders, injector] = [new Senders(workspace.clients), new FaultInjector(workspace)];
+  const subscription = senders.subscribe();
   scope.atEnd(() => subscription.close());
 
   await runPlan(options, model, senders, injector);
-  await injector.allHealed();
-  const accepted = await senders.all();
+  await injector.waitUntilAllHealed();
+  const accepted = await senders.waitUntilAllAccepted();
   await waitUntilZero(() => countPending(workspace), SECOND / 2);
 
   const endedAt = Date.now();
   const log = await readLog(workspace.observer);
   const { followed } = senders;
   await waitUntilZero(() => log.messages.length + log.notices.length - followed.length, SECOND / 2);
-  return { ...log, accepted, followed, faults: injector.struck, outages: injector.outages(), endedAt };
+  return { ...log, accepted, followed, faults: injector.injected, outages: injector.outages(), endedAt };
 }

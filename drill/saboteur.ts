@@ -1,11 +1,11 @@
 // Injects the planned faults, mid-turn where possible, and records them.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../src/protocol/time.ts';
-import { blows, type Target } from './blows.ts';
+import { type FaultTarget, injectors } from './blows.ts';
 import { faultKinds } from './fault-kinds.ts';
-import type { Span, Struck } from './history.ts';
+import type { InjectedFault, Span } from './history.ts';
 import type { PlannedFault } from './plan.ts';
-import type { Site } from './site.ts';
+import type { DrillWorkspace } from './site.ts';
 
 /** How long a fault waits for a running turn before it is injected anyway. */
 const TURN_WAIT_MS = 1.5 * SECOND;
@@ -13,18 +13,18 @@ const POLL_MS = 10;
 /** The longest that a frozen node can keep the others from writing. */
 const MAX_LOCK_HELD_MS = 3 * SECOND;
 
-export class Saboteur {
-  readonly struck: Struck[] = [];
-  readonly #workspace: Site;
+export class FaultInjector {
+  readonly injected: InjectedFault[] = [];
+  readonly #workspace: DrillWorkspace;
   /** For each target, resolves when its last fault is healed. A target has one fault at a time. */
   readonly #healed = new Map<string, Promise<void>>();
 
-  constructor(workspace: Site) {
+  constructor(workspace: DrillWorkspace) {
     this.#workspace = workspace;
   }
 
   /** Resolves once the fault is healed. */
-  strike(fault: PlannedFault): Promise<void> {
+  inject(fault: PlannedFault): Promise<void> {
     const { on } = faultKinds[fault.kind];
     // A node cannot start without its database, so relay and database faults share one queue.
     const queueKey = on === 'relay' || on === 'database' ? 'relay' : `${on} ${fault.target}`;
@@ -33,14 +33,14 @@ export class Saboteur {
     return healed;
   }
 
-  async allHealed(): Promise<void> {
+  async waitUntilAllHealed(): Promise<void> {
     await Promise.all(this.#healed.values());
   }
 
   /** The spans in which no relay could write. A cluster keeps working when it loses a node. */
   outages(): Span[] {
     const isCluster = this.#workspace.postgres !== undefined;
-    return this.struck.flatMap(({ kind, from, to }) => {
+    return this.injected.flatMap(({ kind, from, to }) => {
       if (isCluster && kind === 'relay frozen') return { from, to: Math.min(to, from + MAX_LOCK_HELD_MS) };
       const isOutage = isCluster ? kind === 'PostgreSQL crashed' : faultKinds[kind].on === 'relay';
       return isOutage ? { from, to } : [];
@@ -48,7 +48,7 @@ export class Saboteur {
   }
 
   async #injectAndHeal(fault: PlannedFault): Promise<void> {
-    const { kind, target, lasts } = fault;
+    const { kind, target, durationMs } = fault;
     const { on } = faultKinds[kind];
     const { relays, hosts, model, postgres } = this.#workspace;
     const allAgents = this.#workspace.agents.map(({ name }) => name);
@@ -57,18 +57,26 @@ export class Saboteur {
 
     // Only a turn reveals a runtime's pid, so a runtime fault waits much longer for one, and is skipped if none comes.
     const giveUpAt = on === 'runtime' ? Date.now() + 20 * TURN_WAIT_MS : Date.now() + TURN_WAIT_MS;
-    while (!model.thinkingFor(agents) && Date.now() < giveUpAt) await sleep(POLL_MS);
-    const pid = model.thinkingFor(agents);
+    while (!model.findWaitingPid(agents) && Date.now() < giveUpAt) await sleep(POLL_MS);
+    const pid = model.findWaitingPid(agents);
     if (on === 'runtime' && pid === undefined) return;
 
-    const [part, line] = [host?.part ?? relays[target], host?.line ?? this.#workspace.line];
+    const [service, proxy] = [host?.service ?? relays[target], host?.proxy ?? this.#workspace.proxy];
     const [from, isMidTurn] = [Date.now(), pid !== undefined && on !== 'senders'];
-    const heal = blows[kind]({ part, line, postgres, model, agent: agents[0], pid, coin: lasts % 2 === 0 } as Target);
-    await sleep(lasts);
+    const heal = injectors[kind]({
+      service,
+      proxy,
+      postgres,
+      model,
+      agent: agents[0],
+      pid,
+      coinFlip: durationMs % 2 === 0,
+    } as FaultTarget);
+    await sleep(durationMs);
     // A host reaches the relay again before it reports that it is ready, so its fault ends when healing starts. A
     // relay's fault ends when healing is done.
     const healedAt = Date.now();
     await heal();
-    this.struck.push({ kind, agents, from, to: host ? healedAt : Date.now(), isMidTurn });
+    this.injected.push({ kind, agents, from, to: host ? healedAt : Date.now(), isMidTurn });
   }
 }

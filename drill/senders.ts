@@ -4,9 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Subscription, WilcoError } from '../src/client/index.ts';
 import { Kind } from '../src/protocol/kinds.ts';
 import { PEOPLE } from './cast.ts';
-import type { Accepted } from './history.ts';
+import type { AcceptedMention } from './history.ts';
 import type { Mention } from './plan.ts';
-import type { Site } from './site.ts';
+import type { DrillWorkspace } from './site.ts';
 import { askText } from './words.ts';
 
 const RETRY_DELAY_MS = 300;
@@ -24,11 +24,11 @@ async function retry<Result>(send: () => Promise<Result>): Promise<Result> {
 
 export class Senders {
   readonly followed: string[] = [];
-  readonly #clients: Site['clients'];
+  readonly #clients: DrillWorkspace['clients'];
   readonly #channels = new Map<string, string>();
-  readonly #sent = new Map<number, Promise<Accepted>>();
+  readonly #sent = new Map<number, Promise<AcceptedMention>>();
 
-  constructor(clients: Site['clients']) {
+  constructor(clients: DrillWorkspace['clients']) {
     this.#clients = clients;
   }
 
@@ -37,7 +37,7 @@ export class Senders {
   }
 
   /** Subscribes to all messages, like an open browser tab. */
-  follow(): Subscription {
+  subscribe(): Subscription {
     return this.#clients[PEOPLE[0]].subscribe({
       filters: [{ kinds: [Kind.message] }],
       afterSeq: 0,
@@ -46,18 +46,18 @@ export class Senders {
     });
   }
 
-  send(mention: Mention): Promise<Accepted> {
+  send(mention: Mention): Promise<AcceptedMention> {
     const accepted = this.#post(mention);
     this.#sent.set(mention.job, accepted);
     return accepted;
   }
 
-  all(): Promise<Accepted[]> {
+  waitUntilAllAccepted(): Promise<AcceptedMention[]> {
     return Promise.all(this.#sent.values());
   }
 
-  async #post({ job, from, route, channel, follows }: Mention): Promise<Accepted> {
-    const parent = follows === null ? undefined : await this.#sent.get(follows);
+  async #post({ job, from, route, channel, parentJob }: Mention): Promise<AcceptedMention> {
+    const parent = parentJob === null ? undefined : await this.#sent.get(parentJob);
     const text = askText(job, route);
     const client = this.#clients[from];
     const channelId = this.#channels.get(channel) ?? (await retry(() => client.channel(channel))).id;

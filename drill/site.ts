@@ -8,10 +8,10 @@ import { freePort } from '../test/support/ports.ts';
 import { type PostgresServer, startPostgres } from '../test/support/postgres-server.ts';
 import { findInitdb } from '../test/support/programs.ts';
 import type { Scope } from '../test/support/scope.ts';
-import { type Agent, CHANNELS, NODES, PEOPLE, type Person, SETTINGS } from './cast.ts';
+import { type Agent, CHANNELS, NODES, PEOPLE, type Person, TIMER_ENV } from './cast.ts';
 import type { Layout } from './fault-kinds.ts';
-import { Line } from './line.ts';
-import type { Model } from './model.ts';
+import { TcpProxy } from './line.ts';
+import type { FakeModel } from './model.ts';
 
 const AGENT_SCRIPT = fileURLToPath(new URL('agent.js', import.meta.url));
 const SKEWED_CLOCK = new URL('skewed-clock.js', import.meta.url).href;
@@ -22,18 +22,18 @@ interface Relays {
   postgres: PostgresServer | undefined;
 }
 
-export interface Host {
-  part: Part;
-  line: Line;
+export interface DrillHost {
+  service: Part;
+  proxy: TcpProxy;
   agents: string[];
 }
 
-export interface Site extends Relays {
+export interface DrillWorkspace extends Relays {
   agents: Agent[];
-  hosts: Host[];
-  model: Model;
+  hosts: DrillHost[];
+  model: FakeModel;
   /** The proxy that the people's `clients` connect through. */
-  line: Line;
+  proxy: TcpProxy;
   clients: Record<Person, Wilco>;
   /** The workspace's owner, on a connection that no fault affects. */
   observer: Wilco;
@@ -46,7 +46,7 @@ async function createWorkspace(server: Machine): Promise<void> {
 }
 
 async function startRelay(scope: Scope): Promise<Relays & { server: Machine }> {
-  const server = new Machine(SETTINGS, scope);
+  const server = new Machine(TIMER_ENV, scope);
   await createWorkspace(server);
   await server.relay.start();
   return { server, url: server.home.workspace().url, relays: [server.relay], postgres: undefined };
@@ -57,7 +57,7 @@ async function startCluster(scope: Scope): Promise<Relays & { server: Machine }>
   if (!initdb) throw new Error('PostgreSQL is not installed. Install it with `sudo apt-get install postgresql`.');
   const postgres = await startPostgres(initdb, { fsync: 'on' });
   scope.atEnd(postgres.remove);
-  const env = { ...SETTINGS, WILCO_DATABASE: `${postgres.url}/postgres` };
+  const env = { ...TIMER_ENV, WILCO_DATABASE: `${postgres.url}/postgres` };
   const server = new Machine(env, scope);
   await createWorkspace(server);
 
@@ -76,12 +76,18 @@ async function startCluster(scope: Scope): Promise<Relays & { server: Machine }>
 const connectAs = ({ home }: Machine, url: string): Wilco => connect({ url, key: home.key('identity').exportNsec() });
 
 /** The last person's clock is twenty minutes fast each time their host starts. */
-async function startHost(machine: Machine, line: Line, person: Person, all: Agent[], model: Model): Promise<Host> {
+async function startHost(
+  machine: Machine,
+  proxy: TcpProxy,
+  person: Person,
+  all: Agent[],
+  model: FakeModel,
+): Promise<DrillHost> {
   const clock = { NODE_OPTIONS: `--import ${SKEWED_CLOCK}`, DRILL_SKEW: person === PEOPLE.at(-1) ? '1' : '0' };
   const agents = all.filter(({ owner }) => owner === person).map(({ name }) => name);
-  machine.home.saveWorkspace({ ...machine.home.workspace(), url: line.url });
-  const part = new Part(() => machine.spawn(['host', '--json'], clock));
-  await part.start();
+  machine.home.saveWorkspace({ ...machine.home.workspace(), url: proxy.url });
+  const service = new Part(() => machine.spawn(['host', '--json'], clock));
+  await service.start();
   for (const name of agents) {
     await machine.wilco(
       'agents',
@@ -93,28 +99,33 @@ async function startHost(machine: Machine, line: Line, person: Person, all: Agen
       'anyone',
     );
   }
-  return { part, line, agents };
+  return { service, proxy, agents };
 }
 
-export async function startSite(layout: Layout, agents: Agent[], model: Model, scope: Scope): Promise<Site> {
+export async function startDrillWorkspace(
+  layout: Layout,
+  agents: Agent[],
+  model: FakeModel,
+  scope: Scope,
+): Promise<DrillWorkspace> {
   const { server, ...relays } = await (layout === 'cluster' ? startCluster : startRelay)(scope);
   const { url } = relays;
   const observer = connectAs(server, url);
-  const line = await Line.to(url, scope);
-  const clients = {} as Site['clients'];
+  const proxy = await TcpProxy.start(url, scope);
+  const clients = {} as DrillWorkspace['clients'];
 
   const hosts = await Promise.all(
     PEOPLE.map(async (person) => {
-      const machine = new Machine(SETTINGS, scope);
+      const machine = new Machine(TIMER_ENV, scope);
       if (person === PEOPLE[0]) {
         machine.home.saveKey('identity', server.home.key('identity'));
         machine.home.saveWorkspace({ pubkey: server.home.workspace().pubkey, url });
       } else await machine.wilco('login', (await observer.call('links.invite', {})).url, '--name', person);
-      clients[person] = connectAs(machine, line.url);
-      return startHost(machine, await Line.to(url, scope), person, agents, model);
+      clients[person] = connectAs(machine, proxy.url);
+      return startHost(machine, await TcpProxy.start(url, scope), person, agents, model);
     }),
   );
   const members = (await observer.call('who', {})).map(({ pubkey }) => pubkey);
   for (const name of CHANNELS.slice(1)) await observer.createChannel(name, { members });
-  return { ...relays, agents, hosts, model, line, clients, observer };
+  return { ...relays, agents, hosts, model, proxy, clients, observer };
 }

@@ -1,6 +1,6 @@
 // Formats a drill's report as text.
-import type { Report } from './check/check.ts';
-import { DEAD_HOST_LIMIT, type Timed } from './check/faults.ts';
+import type { DrillReport } from './check/check.ts';
+import { DEAD_HOST_LIMIT_MS, type TimedFault } from './check/faults.ts';
 import { faultKinds } from './fault-kinds.ts';
 
 const formatSeconds = (ms: number | undefined): string => (ms === undefined ? '-' : `${(ms / 1000).toFixed(1)} s`);
@@ -8,7 +8,7 @@ const formatSeconds = (ms: number | undefined): string => (ms === undefined ? '-
 const row = (label: string, ...cells: Array<string | number>): string =>
   label.padEnd(22) + cells.map((cell) => String(cell).padStart(12)).join('');
 
-function faultRow(label: string, faults: Timed[]): string {
+function faultRow(label: string, faults: TimedFault[]): string {
   const times = faults.flatMap(({ noticedAfter }) => noticedAfter ?? []).sort((a, b) => a - b);
   const midTurn = faults.filter(({ isMidTurn }) => isMidTurn).length;
   return row(
@@ -21,7 +21,16 @@ function faultRow(label: string, faults: Timed[]): string {
   );
 }
 
-export function inWords({ mentions, asks, answered, lost, doubled, misplaced, silent, faults }: Report): string {
+export function formatReport({
+  mentions,
+  asks,
+  answered,
+  lost,
+  doubled,
+  misplaced,
+  silent,
+  faults,
+}: DrillReport): string {
   const kinds = Object.keys(faultKinds).filter((kind) => faults.some((fault) => fault.kind === kind));
   const slowest = Math.max(
     0,
@@ -40,6 +49,6 @@ export function inWords({ mentions, asks, answered, lost, doubled, misplaced, si
     `${mentions} mentions, and ${asks - mentions} more from agent to agent`,
     `${lost.length} lost, ${doubled.length} doubled, ${misplaced.length} misplaced, ${silent.length} silent`,
     `${answered} of ${asks} answered (${(Math.floor((10_000 * answered) / asks) / 100).toFixed(2)}%)`,
-    `Each dead host was noticed within ${formatSeconds(slowest)} of a running relay (limit: ${formatSeconds(DEAD_HOST_LIMIT)})`,
+    `Each dead host was noticed within ${formatSeconds(slowest)} of a running relay (limit: ${formatSeconds(DEAD_HOST_LIMIT_MS)})`,
   ].join('\n');
 }

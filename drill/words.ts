@@ -11,7 +11,7 @@ export interface Ask {
 export const askText = (job: number, [to, ...onward]: string[]): string =>
   `@${to} job ${job}${onward.length > 0 ? `, then ${onward.join(' ')}` : ''}`;
 
-export function readAsk(text: string): Ask | undefined {
+export function parseAsk(text: string): Ask | undefined {
   const [, to, job, onward] = /^@(\w+) job (\d+)(?:, then (.+))?$/.exec(text) ?? [];
   return to === undefined ? undefined : { job: Number(job), to, onward: onward?.split(' ') ?? [] };
 }

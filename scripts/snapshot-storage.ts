@@ -3,8 +3,8 @@ import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } fr
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
-import { inScope } from '../bench/support/scope.ts';
-import { SAVED } from '../src/admin/backup/home-files.ts';
+import { runMain } from '../bench/support/scope.ts';
+import { BACKED_UP_PATHS } from '../src/admin/backup/home-files.ts';
 import { restore } from '../src/admin/backup/restore.ts';
 import { Home } from '../src/home/home.ts';
 import { migrations } from '../src/store/migrate.ts';
@@ -20,7 +20,7 @@ import { untilDelivery } from '../test/support/workspace.ts';
 const format = Object.keys(migrations).at(-1)?.slice(0, 4);
 const out = new URL(`../test/compatibility/fixtures/${format}`, import.meta.url);
 
-await inScope(async (scope) => {
+await runMain(async (scope) => {
   const machine = new Machine({ PATH: '/usr/bin:/bin' }, scope);
   const { home } = machine;
   const database = home.path('wilco.db');
@@ -50,7 +50,7 @@ await inScope(async (scope) => {
     mkdirSync(out, { recursive: true });
     const fixturePath = (...path: string[]) => join(fileURLToPath(out), ...path);
     await machine.wilco('backup', fixturePath('backup.wilco'));
-    for (const path of SAVED)
+    for (const path of BACKED_UP_PATHS)
       if (existsSync(home.path(path))) cpSync(home.path(path), fixturePath('home', path), { recursive: true });
     writeFileSync(fixturePath('wilco.db.gz'), gzipSync(readFileSync(database), { level: 9 }));
     writeFileSync(fixturePath('sight.json'), `${JSON.stringify(visibleState, null, 2)}\n`);

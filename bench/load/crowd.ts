@@ -4,11 +4,11 @@ import { Key } from '../../src/protocol/keys.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { message } from '../../src/protocol/templates.ts';
 import { toSeconds } from '../../src/protocol/time.ts';
-import { signaturesBy } from '../../src/relay/auth/signatures.ts';
+import { createSigner } from '../../src/relay/auth/signatures.ts';
 import { Peer } from './peer.ts';
 
 /** An event, and the frame that publishes it. */
-export interface Post {
+export interface SignedPost {
   id: string;
   frame: string;
 }
@@ -28,7 +28,7 @@ const randomText = (number: number): string =>
  * The simulated users that generate the load, identified by index. Their connections go to the relay's nodes in
  * rotation.
  */
-export class Crowd {
+export class LoadUsers {
   readonly #urls: string[];
   readonly #channel: string;
   readonly #keys: Key[];
@@ -56,9 +56,9 @@ export class Crowd {
     return peers;
   }
 
-  sign(user: number, count: number): Post[] {
+  signPosts(user: number, count: number): SignedPost[] {
     const key = this.#keyOf(user);
-    const { sign } = signaturesBy(key.exportBytes());
+    const { sign } = createSigner(key.exportBytes());
     return Array.from({ length: count }, () => {
       const template = message(randomText(this.#posts++), [['h', this.#channel]]);
       const fields = { pubkey: key.pubkey, created_at: toSeconds(Date.now()), ...template };
@@ -68,7 +68,7 @@ export class Crowd {
   }
 
   /** The filter that matches a user's future posts. */
-  following(user: number): object {
+  filterFor(user: number): object {
     return { kinds: [Kind.message], '#h': [this.#channel], authors: [this.#keyOf(user).pubkey], limit: 0 };
   }
 

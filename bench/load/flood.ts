@@ -1,15 +1,15 @@
 // Publishes events as fast as the relay accepts them.
 import assert from 'node:assert/strict';
 import type { NostrEvent } from '../../src/protocol/event.ts';
-import type { Crowd, Post } from './crowd.ts';
+import type { LoadUsers, SignedPost } from './crowd.ts';
 import type { Peer } from './peer.ts';
-import { type Round, stopwatch } from './timing.ts';
+import { type RoundResult, startStopwatch } from './timing.ts';
 
 /** By default, the baseline relay returns at most this many events for one filter. */
 const PAGE_SIZE = 100;
 
 /** Publishes all posts, keeping `window` of them waiting for their OK at any time. */
-function publish(peer: Peer, posts: Post[], window: number): Promise<void> {
+function publish(peer: Peer, posts: SignedPost[], window: number): Promise<void> {
   const unanswered = new Set(posts.map(({ id }) => id));
   let sent = 0;
   const sendNext = (): void => {
@@ -26,7 +26,7 @@ function publish(peer: Peer, posts: Post[], window: number): Promise<void> {
   });
 }
 
-async function checkStored(peer: Peer, posts: Post[]): Promise<void> {
+async function checkStored(peer: Peer, posts: SignedPost[]): Promise<void> {
   const missing = new Set(posts.map(({ id }) => id));
   peer.on.EVENT = ([, , event]) => missing.delete((event as NostrEvent).id);
   for (let from = 0; from < posts.length; from += PAGE_SIZE)
@@ -35,13 +35,13 @@ async function checkStored(peer: Peer, posts: Post[]): Promise<void> {
 }
 
 /** The first round is a warm-up, and is not reported. */
-export async function flood(users: Crowd, { connections = 50, window = 10, events = 5000, rounds = 5 }) {
+export async function flood(users: LoadUsers, { connections = 50, window = 10, events = 5000, rounds = 5 }) {
   const eventsPerUser = Math.ceil(events / connections);
   const peers = await users.connect(connections);
-  const signed = Array.from({ length: 1 + rounds }, () => peers.map((_, user) => users.sign(user, eventsPerUser)));
-  const timed: Round[] = [];
+  const signed = Array.from({ length: 1 + rounds }, () => peers.map((_, user) => users.signPosts(user, eventsPerUser)));
+  const timed: RoundResult[] = [];
   for (const posts of signed) {
-    const stop = stopwatch();
+    const stop = startStopwatch();
     await Promise.all(peers.map((peer, user) => publish(peer, posts[user] ?? [], window)));
     timed.push(stop(eventsPerUser * connections));
   }

@@ -3,7 +3,7 @@ import { Argument, InvalidArgumentError, program } from 'commander';
 import { Key } from '../../src/protocol/keys.ts';
 import { httpUrl, isLoopback } from '../../src/protocol/links.ts';
 import { burst } from './burst.ts';
-import { Crowd } from './crowd.ts';
+import { LoadUsers } from './crowd.ts';
 import { flood } from './flood.ts';
 import { steady } from './steady.ts';
 
@@ -45,6 +45,6 @@ for (const [name, description] of Object.entries(SIZE_OPTIONS)) program.option(`
 const [job, urls]: [keyof Jobs, string[]] = program.parse().processedArgs;
 const { channel, ...sizes } = program.opts();
 const keys = process.env.LOAD_KEYS?.match(/\S+/g)?.map((key) => Key.parse(key));
-const timings = await jobs[job](new Crowd(urls, channel, keys), sizes);
+const timings = await jobs[job](new LoadUsers(urls, channel, keys), sizes);
 // The connections are still open.
 process.stdout.write(`${JSON.stringify(timings)}\n`, () => process.exit());

@@ -15,7 +15,7 @@ export class Peer {
   /** The handler for each type of frame. */
   readonly on: Partial<Record<FrameType, (frame: Frame) => void>> = {};
   /** When data last arrived. */
-  heardAt = 0;
+  lastDataAt = 0;
   readonly #socket: Socket;
   readonly #sender: Sender;
   readonly #receiver = new Receiver({ skipUTF8Validation: true });
@@ -32,7 +32,7 @@ export class Peer {
     this.#receiver.on('message', (data: Buffer) => this.#handleFrame(JSON.parse(String(data))));
     this.#receiver.on('ping', (data: Buffer) => this.#sender.pong(data, true));
     socket.on('data', (bytes) => {
-      this.heardAt = performance.now();
+      this.lastDataAt = performance.now();
       if (this.#buffered) this.#buffered.push(bytes);
       else this.#receiver.write(bytes);
     });
@@ -79,11 +79,11 @@ export class Peer {
   /**
    * From now on, buffers incoming bytes without decoding them. Decoding can cost more than the relay spends on sending.
    */
-  hold(): void {
+  startBuffering(): void {
     this.#buffered ??= [];
   }
 
-  decodeHeld(): void {
+  decodeBuffered(): void {
     for (const bytes of this.#buffered?.splice(0) ?? []) this.#receiver.write(bytes);
   }
 

@@ -10,7 +10,7 @@ import { say, signed, tagOf, Wire } from '../../test/support/wire.ts';
 
 const AGENT_SCRIPT = fileURLToPath(new URL('instant-agent.js', import.meta.url));
 
-export interface Crew {
+export interface InstantAgents {
   agents: string[];
   /** Signs a mention in advance, so that signing is not timed. Each mention starts a thread, and so an ACP session. */
   mention(agent: string): NostrEvent;
@@ -19,11 +19,11 @@ export interface Crew {
 }
 
 /** `machine` is the owner's machine, and its host must be running. */
-export async function startCrew(
+export async function startInstantAgents(
   machine: Machine,
   { size, url }: { size: number; url: string },
   scope: Scope,
-): Promise<Crew> {
+): Promise<InstantAgents> {
   const agents = Array.from({ length: size }, (_, index) => `agent${index + 1}`);
   for (const name of agents) await machine.wilco('agents', 'add', name, '--acp', `node '${AGENT_SCRIPT}'`);
   const { id: channel } = await machine.client.channel('general');

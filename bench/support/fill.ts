@@ -7,7 +7,7 @@ import type { Machine } from '../../test/support/machine.ts';
 
 const BATCH_SIZE = 1000;
 
-export const TEXTS = [
+export const SAMPLE_TEXTS = [
   'Looks good to me.',
   'The retry in `claim()` hides the real error. **Log it first**, then see https://example.com/runs/42.',
   'Three things are left:\n\n- the migration\n- the notes\n- the tag',
@@ -25,7 +25,10 @@ function appendPost(data: UnitOfWork, channel: string, authors: string[], number
     };
     return { ...fields, id: eventId(fields), sig: '' };
   };
-  const event = createEvent(message(`[${number}] ${TEXTS[number % TEXTS.length]}`, [['h', channel]]), number);
+  const event = createEvent(
+    message(`[${number}] ${SAMPLE_TEXTS[number % SAMPLE_TEXTS.length]}`, [['h', channel]]),
+    number,
+  );
   const thread = event.id;
   data.index(data.append({ event, channel, thread }).seq, event.content);
   if (number % 7 === 0)
@@ -52,7 +55,7 @@ export const openStore = (owner: Machine): Promise<Store> =>
  * Writes posts directly into the store of a stopped relay, some with a reply or a reaction. Their signatures are blank:
  * creating and verifying so many would take minutes, and the web app does not read them.
  */
-export async function fill(owner: Machine, channel: string, authors: string[], count: number): Promise<void> {
+export async function fillChannel(owner: Machine, channel: string, authors: string[], count: number): Promise<void> {
   const store = await openStore(owner);
   for (let from = count; from > 0; from -= BATCH_SIZE) {
     await store.write((data) => {

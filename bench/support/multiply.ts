@@ -4,7 +4,7 @@ import { sql } from 'kysely';
 import { Kind } from '../../src/protocol/kinds.ts';
 import type { Db, Engine } from '../../src/store/engine.ts';
 import { searchWords, toEntry } from '../../src/store/log-entry.ts';
-import { chunks, loosely } from '../../src/store/record-sql.ts';
+import { chunks, untyped } from '../../src/store/record-sql.ts';
 import { searchText } from '../../src/store/search-text.ts';
 import { openEngine } from '../../src/store/store.ts';
 
@@ -67,7 +67,7 @@ async function copyInto(db: Db, table: string, pattern: Row[], copies: number): 
   const columns = Object.keys(pattern[0] ?? {});
   const names = columns.map((column) => `${column} as ${column}`);
   await runSql(db, `create temp table pattern as select ${names} from ${table} limit 0`);
-  for (const rows of chunks(pattern)) await loosely(db).insertInto('pattern').values(rows).execute();
+  for (const rows of chunks(pattern)) await untyped(db).insertInto('pattern').values(rows).execute();
   const insert = `insert into ${table} (${columns}) select ${columns.map((column) => columnSql(column, pattern))}`;
   const order = `order by copy, pattern.${columns.includes('seq') ? 'seq' : 'rowid'}`;
   for (let done = 0; done < copies; done += COPIES_PER_BATCH) {
@@ -95,10 +95,7 @@ async function withoutIndexes(db: Db, engine: Engine, work: () => Promise<void>)
  * Copies everything after sequence number `after` until the log has at least `events` events. Returns the number of
  * copies. The relay must be stopped, and the copied deliveries closed. The copies' signatures are not valid.
  */
-export async function multiply(
-  database: string,
-  { after, events }: { after: number; events: number },
-): Promise<number> {
+export async function growLog(database: string, { after, events }: { after: number; events: number }): Promise<number> {
   const engine = await openEngine({ database, onError: console.error });
   const { writer } = engine;
   const { seq: head } = await writer.selectFrom('log_head').select('seq').executeTakeFirstOrThrow();
@@ -113,7 +110,7 @@ export async function multiply(
   if (engine.name === 'sqlite') await runSql(writer, 'pragma cache_size = -500000');
   await writer.transaction().execute(async (db) => {
     await runSql(db, 'create temp table copies (copy integer, mark text, shift bigint, age bigint)');
-    for (const batch of chunks(rows)) await loosely(db).insertInto('copies').values(batch).execute();
+    for (const batch of chunks(rows)) await untyped(db).insertInto('copies').values(batch).execute();
     const patterns = Object.entries(await readPattern(db, engine, after));
     await withoutIndexes(db, engine, async () => {
       for (const [table, pattern] of patterns) await copyInto(db, table, pattern, copies);

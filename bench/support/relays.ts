@@ -12,39 +12,39 @@ import { type Env, Running } from '../../test/support/processes.ts';
 import { findInitdb, ROOT } from '../../test/support/programs.ts';
 import { type Scope, scratchDir } from '../../test/support/scope.ts';
 import { startWorkspace, type Workspace } from '../../test/support/workspace.ts';
-import type { Figure, Measure } from './measure.ts';
-import { within } from './scope.ts';
+import type { Benchmark, Metric } from './measure.ts';
+import { withScope } from './scope.ts';
 
 export const LAYOUTS = ['SQLite', 'PostgreSQL', 'PostgreSQL, 3 nodes'] as const;
 export type Layout = (typeof LAYOUTS)[number];
-export type Contender = Layout | 'baseline';
+export type RelayType = Layout | 'baseline';
 
 /** Measures the layouts one at a time, stopping each before the next starts. */
-export const inEachLayout =
-  (measureLayout: (layout: Layout, scope: Scope) => Promise<Figure[]>): Measure =>
+export const forEachLayout =
+  (measureLayout: (layout: Layout, scope: Scope) => Promise<Metric[]>): Benchmark =>
   async () => {
-    const metrics: Figure[] = [];
-    for (const layout of LAYOUTS) metrics.push(...(await within((scope) => measureLayout(layout, scope))));
+    const metrics: Metric[] = [];
+    for (const layout of LAYOUTS) metrics.push(...(await withScope((scope) => measureLayout(layout, scope))));
     return metrics;
   };
 
 /** Speed targets apply only to SQLite. */
-export const speedTarget = (relayType: Contender, words: string, met: boolean): Figure['target'] =>
-  relayType === 'SQLite' ? { words, met } : undefined;
+export const speedTarget = (relayType: RelayType, description: string, met: boolean): Metric['target'] =>
+  relayType === 'SQLite' ? { description, met } : undefined;
 
 /** A URL and a process for each node. */
-export interface Nodes {
+export interface RelayNodes {
   urls: string[];
   pids: number[];
 }
 
-export interface Started extends Workspace, Nodes {
+export interface StartedWilco extends Workspace, RelayNodes {
   /** Every node, of which `relay` is the first. */
   relays: Part[];
 }
 
 /** What the load generator needs to know about a relay. With `keys`, the generator signs in. */
-export interface Target extends Nodes {
+export interface LoadTarget extends RelayNodes {
   channel?: string;
   keys?: string[];
 }
@@ -69,7 +69,7 @@ async function addNode(first: Machine, env: Env, scope: Scope): Promise<Pick<Mac
 }
 
 /** Starts `wilco relay` with its default settings but no rate limit. Call `host.start()` to start the host too. */
-export async function startWilco(layout: Layout, scope: Scope, settings: Env = {}): Promise<Started> {
+export async function startWilco(layout: Layout, scope: Scope, settings: Env = {}): Promise<StartedWilco> {
   const database = layout === 'SQLite' ? {} : { WILCO_DATABASE: await postgresUrl(scope) };
   const env = { WILCO_LEASE: undefined, WILCO_RETRY_PAUSE: undefined, ...database, ...settings };
   const workspace = await startWorkspace({ env, run: 'relay' }, scope);
@@ -85,7 +85,7 @@ export async function startWilco(layout: Layout, scope: Scope, settings: Env = {
   };
 }
 
-export async function startBaseline(scope: Scope): Promise<Nodes> {
+export async function startBaseline(scope: Scope): Promise<RelayNodes> {
   // npm writes this file last.
   if (!existsSync(join(BASELINE_DIR, 'node_modules/.package-lock.json'))) {
     console.error('Installing the baseline. Where SQLite has to be compiled, this takes a few minutes.');
@@ -101,7 +101,7 @@ export async function startBaseline(scope: Scope): Promise<Nodes> {
 }
 
 /** Starts a fresh relay. A Wilco relay also gets fifty people, and a channel that they are all in. */
-export async function startTarget(relayType: Contender, scope: Scope): Promise<Target> {
+export async function startTarget(relayType: RelayType, scope: Scope): Promise<LoadTarget> {
   if (relayType === 'baseline') return startBaseline(scope);
   const { ada, url, urls, pids } = await startWilco(relayType, scope);
   const { code } = parseLink((await ada.client.call('links.invite', { uses: PEOPLE })).url);

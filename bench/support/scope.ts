@@ -10,7 +10,7 @@ process.once('SIGINT', () =>
 /**
  * Runs `work` in a scope like a test's: everything that it starts is stopped afterwards, and a failure prints the logs.
  */
-export async function within<Result>(work: (scope: Scope) => Promise<Result>): Promise<Result> {
+export async function withScope<Result>(work: (scope: Scope) => Promise<Result>): Promise<Result> {
   const cleanups: Array<() => unknown> = [];
   const describers: Array<() => string> = [];
   const cleanUp = async (): Promise<void> => {
@@ -29,8 +29,8 @@ export async function within<Result>(work: (scope: Scope) => Promise<Result>): P
 }
 
 /** Like `withScope`, for a script's entry point: a failure is printed and sets the exit code. */
-export const inScope = (work: (scope: Scope) => Promise<void>): Promise<void> =>
-  within(work).catch((error) => {
+export const runMain = (work: (scope: Scope) => Promise<void>): Promise<void> =>
+  withScope(work).catch((error) => {
     console.error(error);
     process.exitCode = 1;
   });

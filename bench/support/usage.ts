@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 const MS_PER_TICK = 10;
 
 /** The resident memory of the largest of these processes. */
-export function megabytesOf(pids: number[]): number {
+export function maxResidentMegabytes(pids: number[]): number {
   const kibibytes = execFileSync('ps', ['-o', 'rss=', '-p', pids.join()], { encoding: 'utf8' }).match(/\d+/g) ?? [];
   return (Math.max(...kibibytes.map(Number)) * 1024) / 1e6;
 }
@@ -25,7 +25,7 @@ function readCpuMs(pid: number): number {
 }
 
 /** The process's share of one core over the next `ms`, in percent. */
-export async function shareOfCore(pid: number, ms: number): Promise<number> {
+export async function measureCpuPercent(pid: number, ms: number): Promise<number> {
   const [before, start] = [readCpuMs(pid), performance.now()];
   await sleep(ms);
   return (100 * (readCpuMs(pid) - before)) / (performance.now() - start);

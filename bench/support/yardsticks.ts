@@ -1,13 +1,13 @@
 // The results that other targets are relative to. Each is measured once per run, when a benchmark first needs it.
-import { rateOf, runLoad } from './load.ts';
+import { medianRate, runLoad } from './load.ts';
 import { median } from './measure.ts';
-import type { Contender } from './relays.ts';
+import type { RelayType } from './relays.ts';
 
 const RATE = 50;
 const [WARM_UP_SECONDS, SECONDS] = [3, 10];
 
-function memoize<Result>(compute: (relayType: Contender) => Result): (relayType: Contender) => Result {
-  const cache = new Map<Contender, Result>();
+function memoize<Result>(compute: (relayType: RelayType) => Result): (relayType: RelayType) => Result {
+  const cache = new Map<RelayType, Result>();
   return (relayType) => {
     if (!cache.has(relayType)) cache.set(relayType, compute(relayType));
     return cache.get(relayType) as Result;
@@ -15,16 +15,18 @@ function memoize<Result>(compute: (relayType: Contender) => Result): (relayType:
 }
 
 /** Each round lasts about a second. */
-export const floodOf = memoize((relayType) =>
+export const measureFlood = memoize((relayType) =>
   runLoad('flood', { connections: 50, events: relayType === 'baseline' ? 500 : 5000 }, relayType),
 );
 
 /** The delays from publish to subscriber, in milliseconds. */
-export const delaysOf = memoize(async (relayType) => {
+export const measureDelays = memoize(async (relayType) => {
   const { delays, cpuShare } = await runLoad('steady', { rate: RATE, seconds: WARM_UP_SECONDS + SECONDS }, relayType);
   return { delays: delays.slice(RATE * WARM_UP_SECONDS), cpuShare };
 });
 
-export const eventsPerSecond = async (relayType: Contender): Promise<number> => rateOf(await floodOf(relayType));
+export const eventsPerSecond = async (relayType: RelayType): Promise<number> =>
+  medianRate(await measureFlood(relayType));
 
-export const medianDelay = async (relayType: Contender): Promise<number> => median((await delaysOf(relayType)).delays);
+export const medianDelay = async (relayType: RelayType): Promise<number> =>
+  median((await measureDelays(relayType)).delays);

@@ -1,9 +1,9 @@
 // Checks that each mention was stored, and was answered once, in the right thread.
 import type { History, Message } from '../history.ts';
-import { type Ask, answerText, askText, progressText, readAsk } from '../words.ts';
+import { type Ask, answerText, askText, parseAsk, progressText } from '../words.ts';
 import { groupBy } from './group.ts';
 
-export interface Answers {
+export interface AnswerReport {
   lost: string[];
   doubled: string[];
   misplaced: string[];
@@ -14,13 +14,13 @@ export interface Answers {
 
 const messageKey = (from: string, text: string): string => `${from}: ${text}`;
 
-export function checkAnswers({ accepted, messages, receipts, followed }: History): Answers {
+export function checkAnswers({ accepted, messages, receipts, followed }: History): AnswerReport {
   const stored = new Map(messages.map((message) => [message.id, message]));
   const bySenderAndText = groupBy(messages, ({ from, text }) => messageKey(from, text));
   const askReceipts = groupBy(receipts, ({ purpose, message }) => (purpose === 'ask' ? message : null));
   const seen = groupBy(followed, (id) => id);
   const expected = new Set(accepted.map(({ id }) => id));
-  const report: Answers = { lost: [], doubled: [], misplaced: [], asks: 0, answered: 0 };
+  const report: AnswerReport = { lost: [], doubled: [], misplaced: [], asks: 0, answered: 0 };
 
   for (const { id, text, channel, thread } of accepted) {
     const message = stored.get(id);
@@ -61,7 +61,7 @@ export function checkAnswers({ accepted, messages, receipts, followed }: History
   }
 
   for (const message of messages) {
-    const ask = readAsk(message.text);
+    const ask = parseAsk(message.text);
     if (ask) checkAsk(message, ask);
   }
   for (const { id, text } of messages) {

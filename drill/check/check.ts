@@ -1,23 +1,23 @@
 // The checker: a pure function from a drill's history to its report.
 import type { History } from '../history.ts';
-import { type Answers, checkAnswers } from './answers.ts';
-import { type Timed, timeFaults } from './faults.ts';
+import { type AnswerReport, checkAnswers } from './answers.ts';
+import { type TimedFault, timeFaults } from './faults.ts';
 import { checkNotices } from './notices.ts';
 import { checkSilence } from './silence.ts';
-import { staysOf } from './stays.ts';
+import { toStatePeriods } from './stays.ts';
 
-export interface Report extends Answers {
+export interface DrillReport extends AnswerReport {
   mentions: number;
   silent: string[];
   /** Dead hosts and frozen runtimes that a running relay took too long to notice. */
   late: string[];
-  faults: Timed[];
+  faults: TimedFault[];
 }
 
 const MIN_ANSWERED_SHARE = 0.99;
 
-export function check(history: History): Report {
-  const periods = staysOf(history);
+export function checkHistory(history: History): DrillReport {
+  const periods = toStatePeriods(history);
   const answers = checkAnswers(history);
   const { notified, doubled } = checkNotices(history, periods);
   const faults = timeFaults(history, periods, notified);
@@ -29,7 +29,7 @@ export function check(history: History): Report {
 }
 
 /** Lists the reasons that the drill failed. Empty if it passed. */
-export function failuresOf(report: Report, minFaults: number): string[] {
+export function listFailures(report: DrillReport, minFaults: number): string[] {
   const { lost, doubled, misplaced, silent, late, asks, answered, faults } = report;
   const midTurn = faults.filter(({ isMidTurn }) => isMidTurn).length;
   return [

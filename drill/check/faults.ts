@@ -2,11 +2,11 @@
 import { isOpen, type Receipt } from '../../src/protocol/delivery.ts';
 import { TIMERS } from '../cast.ts';
 import { faultKinds } from '../fault-kinds.ts';
-import type { History, Struck } from '../history.ts';
-import type { Told } from './notices.ts';
-import { longestRun, SLACK, type Stay } from './stays.ts';
+import type { History, InjectedFault } from '../history.ts';
+import type { NotifiedSpan } from './notices.ts';
+import { longestUptime, SLACK_MS, type StatePeriod } from './stays.ts';
 
-export interface Timed extends Struck {
+export interface TimedFault extends InjectedFault {
   /** Milliseconds until the fault's first notice. Null if the fault was healed before a notice was due. */
   noticedAfter: number | null;
   /**
@@ -15,19 +15,26 @@ export interface Timed extends Struck {
   unnoticed: { ms: number; limit: number } | null;
 }
 
-export const DEAD_HOST_LIMIT = TIMERS.lease + SLACK;
+export const DEAD_HOST_LIMIT_MS = TIMERS.lease + SLACK_MS;
 
 /** For each notice code: which receipts show a delivery as not yet marked, and how long it may stay unmarked. */
 const noticeRules: Record<string, { isUnmarked(receipt: Receipt): boolean; limit: number }> = {
   offline: {
     isUnmarked: ({ state, reason }) => isOpen(state) && reason !== 'offline' && reason !== 'delegated',
-    limit: DEAD_HOST_LIMIT,
+    limit: DEAD_HOST_LIMIT_MS,
   },
   // A stall is reported by a heartbeat, so the heartbeat's limit is added.
-  stalled: { isUnmarked: ({ state, reason }) => state === 'working' && !reason, limit: TIMERS.stall + DEAD_HOST_LIMIT },
+  stalled: {
+    isUnmarked: ({ state, reason }) => state === 'working' && !reason,
+    limit: TIMERS.stall + DEAD_HOST_LIMIT_MS,
+  },
 };
 
-export function timeFaults({ faults, outages }: History, periods: Stay[], notified: Told[]): Timed[] {
+export function timeFaults(
+  { faults, outages }: History,
+  periods: StatePeriod[],
+  notified: NotifiedSpan[],
+): TimedFault[] {
   return faults.map((fault) => {
     const { kind, agents, from, to } = fault;
     const { notice: code } = faultKinds[kind];
@@ -43,7 +50,7 @@ export function timeFaults({ faults, outages }: History, periods: Stay[], notifi
 
     const waits = periods
       .filter((it) => it.to > from && it.from < to && agents.includes(it.receipt.to) && rule.isUnmarked(it.receipt))
-      .map((it) => longestRun({ from: Math.max(from, it.from), to: Math.min(to, it.to) }, outages));
+      .map((it) => longestUptime({ from: Math.max(from, it.from), to: Math.min(to, it.to) }, outages));
     return { ...fault, noticedAfter, unnoticed: { ms: Math.max(0, ...waits), limit: rule.limit } };
   });
 }

@@ -3,14 +3,14 @@
 import { isOpen } from '../../src/protocol/delivery.ts';
 import type { History, Span } from '../history.ts';
 import { groupBy } from './group.ts';
-import type { Stay } from './stays.ts';
+import type { StatePeriod } from './stays.ts';
 
-export interface Told extends Span {
+export interface NotifiedSpan extends Span {
   delivery: string;
   code: string;
 }
 
-interface NoticeRequest extends Told {
+interface NoticeRequest extends NotifiedSpan {
   /** Deliveries in one episode share a notice. */
   episode: string;
   /** A notice about an outcome covers only the deliveries that ended at the same moment. */
@@ -20,10 +20,13 @@ interface NoticeRequest extends Told {
 }
 
 /** An escalation lasts until the delivery is being worked on again, or is closed. */
-const endsEscalation = ({ receipt: { state, reason } }: Stay): boolean =>
+const endsEscalation = ({ receipt: { state, reason } }: StatePeriod): boolean =>
   !isOpen(state) || reason === 'delegated' || (state === 'working' && reason === null);
 
-export function checkNotices({ messages, notices }: History, periods: Stay[]): { notified: Told[]; doubled: string[] } {
+export function checkNotices(
+  { messages, notices }: History,
+  periods: StatePeriod[],
+): { notified: NotifiedSpan[]; doubled: string[] } {
   const messagesById = new Map(messages.map((message) => [message.id, message]));
   const posted = notices.flatMap(({ deliveries, ...notice }) => deliveries.map((id) => ({ ...notice, id })));
   const postedByKey = groupBy(posted, ({ id, code }) => `${code} ${id}`);
@@ -32,7 +35,7 @@ export function checkNotices({ messages, notices }: History, periods: Stay[]): {
   const requests = periods.flatMap((period) => {
     const { id, to: agent, message, state } = period.receipt;
     const { channel, thread } = messagesById.get(message) ?? {};
-    return period.calls.map(({ code, at }): NoticeRequest => {
+    return period.noticeRequests.map(({ code, at }): NoticeRequest => {
       const isEscalation = code === 'escalated';
       const recovery = traces.get(id)?.find((it) => it.from >= at && endsEscalation(it));
       const isInPlace = (it: (typeof posted)[number]): boolean =>

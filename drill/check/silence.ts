@@ -3,10 +3,10 @@
 import { isBad, isOpen, type Receipt } from '../../src/protocol/delivery.ts';
 import { TIMERS } from '../cast.ts';
 import type { History } from '../history.ts';
-import { LONGEST_TURN } from '../model.ts';
+import { MAX_TURN_MS } from '../model.ts';
 import { groupBy } from './group.ts';
-import type { Told } from './notices.ts';
-import { longestRun, SLACK, type Stay } from './stays.ts';
+import type { NotifiedSpan } from './notices.ts';
+import { longestUptime, SLACK_MS, type StatePeriod } from './stays.ts';
 
 interface Deadline {
   /** Milliseconds from the start of the period. */
@@ -25,17 +25,17 @@ function deadlinesFor({ state, reason }: Receipt): Deadline[] {
   if (reason === 'busy') return [{ after: 6 * escalate, code: 'escalated' }];
   // After an outage, the relay gives hosts a full lease before it checks their turns.
   if (state === 'working' && reason === null)
-    return [{ after: LONGEST_TURN + Math.max(stall, 2 * lease), code: null, slack: lease + SLACK }];
+    return [{ after: MAX_TURN_MS + Math.max(stall, 2 * lease), code: null, slack: lease + SLACK_MS }];
   const first = reason === null ? { after: pickup, code: 'delayed' } : { after: 0, code: reason };
   return [first, { after: escalate, code: 'escalated' }];
 }
 
-export function checkSilence({ outages }: History, periods: Stay[], notified: Told[]): string[] {
+export function checkSilence({ outages }: History, periods: StatePeriod[], notified: NotifiedSpan[]): string[] {
   const notifiedByDelivery = groupBy(notified, ({ delivery }) => delivery);
 
-  function isMet({ receipt, from, to }: Stay, { after, code, slack = SLACK }: Deadline): boolean {
+  function isMet({ receipt, from, to }: StatePeriod, { after, code, slack = SLACK_MS }: Deadline): boolean {
     const inTime = (at: number): boolean =>
-      after === 0 ? at === from : longestRun({ from: from + after, to: at }, outages) <= slack;
+      after === 0 ? at === from : longestUptime({ from: from + after, to: at }, outages) <= slack;
     if (after > 0 && inTime(to)) return true;
     return (
       notifiedByDelivery.get(receipt.id)?.some((it) => it.code === code && it.to >= to && inTime(it.from)) ?? false

@@ -1,7 +1,7 @@
 // Fills a real workspace with a day of sample work. Only the agents' replies are scripted.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { order } from '../../src/client/control.ts';
+import { sendCommand } from '../../src/client/control.ts';
 import type { Delivery, Wilco } from '../../src/client/index.ts';
 import * as workflows from '../../src/client/workflows.ts';
 import { pairHost } from '../../src/host/link/pair.ts';
@@ -17,7 +17,7 @@ import { untilDelivery, type Workspace } from '../../test/support/workspace.ts';
 import { folder, Terminal } from '../../test/terminal-chats/terminal.ts';
 
 /** The ids that the views need. */
-export type Day = Record<
+export type SampleIds = Record<
   'general' | 'release' | 'room' | 'thread' | 'chain' | 'held' | 'withFiles' | 'workflow',
   string
 >;
@@ -56,7 +56,7 @@ async function addAgents(ada: Machine, bo: Machine): Promise<void> {
   await addScripted(ada, 'builder', [[{ say: '@tester smoke-test the build.' }], [{ say: 'Built and tested.' }]]);
   await addScripted(ada, 'tester', [[{ tool: 'npm run smoke' }, { say: 'All 48 smoke tests pass.' }]]);
   await addScripted(ada, 'tidy', [[{ ask: { command: 'git push origin --delete release/1.8 release/1.9' } }]]);
-  await order(ada.client, (await addScripted(ada, 'fizz', [[{ say: 'Done.' }]], open)).pubkey, 'stop');
+  await sendCommand(ada.client, (await addScripted(ada, 'fizz', [[{ say: 'Done.' }]], open)).pubkey, 'stop');
   await addScripted(bo, 'scribe', [[{ say: 'Done.' }]], open);
 }
 
@@ -89,7 +89,7 @@ async function addWorkflowsAndNotifier(ada: Wilco, scope: Scope): Promise<string
 }
 
 /** ada's host must be running. */
-export async function liveADay(workspace: Workspace, scope: Scope): Promise<Day> {
+export async function createSampleData(workspace: Workspace, scope: Scope): Promise<SampleIds> {
   const boMachine = await workspace.addPerson('bo');
   const [ada, bo, cy] = [workspace.ada.client, boMachine.client, (await workspace.addPerson('cy')).client];
   await pairHost(boMachine.home, (await bo.call('links.pair', {})).url, 'bo-desktop');

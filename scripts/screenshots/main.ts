@@ -3,13 +3,13 @@ import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { startBrowsers } from '../../bench/support/browser.ts';
-import { inScope } from '../../bench/support/scope.ts';
+import { runMain } from '../../bench/support/scope.ts';
 import { paths } from '../../src/web/paths.ts';
 import { ROOT } from '../../test/support/programs.ts';
 import { startWorkspace } from '../../test/support/workspace.ts';
 import { PHONE } from '../../test/web/support/browser.ts';
-import { liveADay, startHost } from './day.ts';
-import { type View, viewsOf } from './views.ts';
+import { createSampleData, startHost } from './day.ts';
+import { listViews, type View } from './views.ts';
 
 const FOLDER = join(ROOT, 'screenshots');
 const README_VIEW = 'thread';
@@ -20,9 +20,9 @@ const known: string[] = [];
 
 type Screens = Record<'desktop' | 'phone', Page>;
 
-async function captureView(page: Page, file: string, { path, act, shows }: View): Promise<void> {
+async function captureView(page: Page, file: string, { path, prepare, shows }: View): Promise<void> {
   await page.goto(path);
-  await act?.(page);
+  await prepare?.(page);
   await page.getByText(shows).first().waitFor({ state: 'attached' });
   // Not `waitForFunction`: it polls with `eval`, which the app's Content-Security-Policy blocks.
   await page.locator('.loading').first().waitFor({ state: 'detached' });
@@ -50,7 +50,7 @@ async function captureViews(screens: Screens, views: Record<string, View>): Prom
   }
 }
 
-await inScope(async (scope) => {
+await runMain(async (scope) => {
   const workspace = await startWorkspace({ run: 'relay', env: { WILCO_LEASE: undefined } }, scope);
   const { url, ada } = workspace;
   const { open, signIn } = await startBrowsers(scope, FAKE_MICROPHONE);
@@ -70,7 +70,7 @@ await inScope(async (scope) => {
     'needs-nothing': { path: paths.needsYou, shows: 'Nothing needs you' },
   });
 
-  await captureViews(screens, viewsOf(await liveADay(workspace, scope)));
+  await captureViews(screens, listViews(await createSampleData(workspace, scope)));
   if (isRequested(README_VIEW))
     copyFileSync(join(FOLDER, `${README_VIEW}-desktop-light.png`), join(ROOT, 'docs/web.png'));
   const unknown = requested.find((name) => !known.includes(name));

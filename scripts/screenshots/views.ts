@@ -3,11 +3,11 @@ import type { Page } from 'playwright-core';
 import { paths } from '../../src/web/paths.ts';
 import { messageRow } from '../../test/web/support/browser.ts';
 import { button, composer } from '../../test/web/support/chat.ts';
-import type { Day } from './day.ts';
+import type { SampleIds } from './day.ts';
 
 export interface View {
   path: string;
-  act?: (page: Page) => Promise<unknown>;
+  prepare?: (page: Page) => Promise<unknown>;
   shows: string | RegExp;
   only?: 'desktop' | 'phone';
 }
@@ -30,7 +30,7 @@ async function editScout(page: Page): Promise<void> {
   await page.getByRole('menuitem', { name: 'Edit' }).click();
 }
 
-export function viewsOf(ids: Day): Record<string, View> {
+export function listViews(ids: SampleIds): Record<string, View> {
   const general = paths.channel(ids.general);
   const thread = paths.thread(ids.general, ids.thread);
   return {
@@ -42,31 +42,31 @@ export function viewsOf(ids: Day): Record<string, View> {
     'dm-with-an-agent': { path: paths.dm('scribe'), shows: 'Draft the announcement' },
     files: { path: paths.message(ids.withFiles), shows: 'release-notes.md' },
     room: { path: paths.channel(ids.room), shows: 'writing its client' },
-    completion: { path: thread, act: (page) => page.locator('.thread textarea').fill('Ask @'), shows: 'builder' },
+    completion: { path: thread, prepare: (page) => page.locator('.thread textarea').fill('Ask @'), shows: 'builder' },
     warning: {
       path: paths.channel(ids.release),
-      act: (page) => composer(page).fill('@fizz and @scribe?'),
+      prepare: (page) => composer(page).fill('@fizz and @scribe?'),
       shows: 'fizz is',
     },
-    why: { path: general, act: openDeliveryHistory(ids.held), shows: 'fizz was stopped' },
-    chain: { path: paths.message(ids.chain), act: openDeliveryHistory(ids.chain), shows: 'smoke-test the build' },
-    members: { path: paths.channel(ids.release), act: press(/^Details/), shows: 'Topic' },
-    sidebar: { path: general, act: press('Open the sidebar'), shows: 'Direct messages', only: 'phone' },
-    switcher: { path: paths.channels, act: type('Control+k'), shows: 'scribe' },
-    help: { path: paths.channels, act: type('?'), shows: 'Keyboard shortcuts', only: 'desktop' },
+    why: { path: general, prepare: openDeliveryHistory(ids.held), shows: 'fizz was stopped' },
+    chain: { path: paths.message(ids.chain), prepare: openDeliveryHistory(ids.chain), shows: 'smoke-test the build' },
+    members: { path: paths.channel(ids.release), prepare: press(/^Details/), shows: 'Topic' },
+    sidebar: { path: general, prepare: press('Open the sidebar'), shows: 'Direct messages', only: 'phone' },
+    switcher: { path: paths.channels, prepare: type('Control+k'), shows: 'scribe' },
+    help: { path: paths.channels, prepare: type('?'), shows: 'Keyboard shortcuts', only: 'desktop' },
     channels: { path: paths.channels, shows: 'ships on Thursday' },
     search: { path: paths.search('release'), shows: 'is cut' },
     'needs-you': { path: paths.needsYou, shows: 'git push origin' },
     agents: { path: paths.agents, shows: 'answers in' },
     agent: { path: paths.agent('scout'), shows: '1 answer' },
-    memory: { path: paths.agent('scout'), act: press('Edit core'), shows: 'Text' },
-    'agent-add': { path: paths.agents, act: press('Add an agent'), shows: 'Hermes' },
-    'agent-edit': { path: paths.agents, act: editScout, shows: 'Who may ask' },
+    memory: { path: paths.agent('scout'), prepare: press('Edit core'), shows: 'Text' },
+    'agent-add': { path: paths.agents, prepare: press('Add an agent'), shows: 'Hermes' },
+    'agent-edit': { path: paths.agents, prepare: editScout, shows: 'Who may ask' },
     workflows: { path: paths.workflows, shows: 'Morning summary' },
     workflow: { path: paths.workflow(ids.workflow), shows: 'send_message' },
-    'workflow-new': { path: paths.workflows, act: press('New workflow'), shows: 'File' },
+    'workflow-new': { path: paths.workflows, prepare: press('New workflow'), shows: 'File' },
     settings: { path: paths.settings, shows: 'ntfy' },
-    'notifier-add': { path: paths.settings, act: press('Add a notifier'), shows: 'Allow a private address' },
-    huddle: { path: general, act: press(/ huddle/), shows: 'Mute' },
+    'notifier-add': { path: paths.settings, prepare: press('Add a notifier'), shows: 'Allow a private address' },
+    huddle: { path: general, prepare: press(/ huddle/), shows: 'Mute' },
   };
 }

@@ -5,8 +5,8 @@ import type { Home } from '../home/home.ts';
 import { readKeyFile } from '../home/key-file.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { Key } from '../protocol/keys.ts';
-import { type Address, firstAddress } from './address.ts';
-import { defaultHandle, isReserved } from './names.ts';
+import { type AddressOptions, initialAddress } from './address.ts';
+import { defaultHandle, isReservedHandle } from './names.ts';
 
 export interface OwnerOptions {
   name?: string;
@@ -22,7 +22,7 @@ const markerPath = (home: Home): string => home.path('first-run');
 
 export const isFirstRun = (home: Home): boolean => existsSync(markerPath(home));
 
-export const endFirstRun = (home: Home): void => rmSync(markerPath(home));
+export const markFirstRunDone = (home: Home): void => rmSync(markerPath(home));
 
 /** Returns the key that a home should use. An existing key is never replaced, because that would lose an identity. */
 export function chooseIdentity(home: Home, given: Key | undefined): Key {
@@ -33,12 +33,13 @@ export function chooseIdentity(home: Home, given: Key | undefined): Key {
 }
 
 /** Refuses options that conflict with the home. Returns the future owner if the workspace has yet to be created. */
-export function checkOptions(home: Home, options: Address & OwnerOptions): Owner | undefined {
+export function checkUpOptions(home: Home, options: AddressOptions & OwnerOptions): Owner | undefined {
   const { name, keyFile, port, listen, url } = options;
   const key = chooseIdentity(home, keyFile === undefined ? undefined : readKeyFile(keyFile));
   const workspace = home.findWorkspace();
   if (!workspace) {
-    if (name && isReserved(name)) throw new WilcoError('user_error', `The handle ${name} is taken. Try ${name}-2.`);
+    if (name && isReservedHandle(name))
+      throw new WilcoError('user_error', `The handle ${name} is taken. Try ${name}-2.`);
     return { name: name ?? defaultHandle(), key };
   }
   const owner = workspace.relay?.owner.name;
@@ -54,9 +55,9 @@ export function checkOptions(home: Home, options: Address & OwnerOptions): Owner
 }
 
 /** Writes the home files of a new workspace. The relay creates the database from them. */
-export function foundWorkspace(home: Home, { name, key }: Owner, options: Address): void {
+export function createWorkspace(home: Home, { name, key }: Owner, options: AddressOptions): void {
   const relayKey = home.findKey('relay') ?? Key.generate();
-  const address = firstAddress(options);
+  const address = initialAddress(options);
   home.saveKey('identity', key);
   home.saveKey('relay', relayKey);
   writePrivate(markerPath(home), '');

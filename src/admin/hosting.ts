@@ -5,16 +5,16 @@ import { type AgentSpec, listAgents, type NewAgent } from '../home/agents.ts';
 import type { Home } from '../home/home.ts';
 import { homeIdentity } from '../home/identity.ts';
 import { isPaired, pairHost } from '../host/link/pair.ts';
-import type { Watch } from '../host/provision/adapters.ts';
-import { type Changes, choose } from '../host/provision/choices.ts';
+import type { ProgressOptions } from '../host/provision/adapters.ts';
+import { type AgentChanges, applyAgentChanges } from '../host/provision/choices.ts';
 import { placeAgent } from '../host/provision/place.ts';
 import { savePrepared } from '../host/provision/prepared.ts';
 import { provision } from '../host/provision/provision.ts';
 import { Key } from '../protocol/keys.ts';
 import type { AgentView } from '../protocol/shapes.ts';
 import * as templates from '../protocol/templates.ts';
-import { endFirstRun, isFirstRun } from './first-run.ts';
-import { DOCTOR } from './names.ts';
+import { isFirstRun, markFirstRunDone } from './first-run.ts';
+import { DOCTOR_HANDLE } from './names.ts';
 
 const connectAsOwner = (home: Home): Wilco => new Wilco(new Transport(homeIdentity(home)));
 
@@ -30,15 +30,19 @@ async function addAgent(home: Home, spec: NewAgent & { key?: Key }): Promise<Age
 /** The agent's current settings, which the changes apply to, and the key to keep. */
 type CurrentAgent = Partial<AgentSpec> & { key?: Key };
 
-const provisionLocally = (home: Home, changes: Changes, current: CurrentAgent, watch: Watch): Promise<AgentSpec> =>
-  provision(home, choose(changes, { cwd: '.', ...current }), process.cwd(), watch);
+const provisionLocally = (
+  home: Home,
+  changes: AgentChanges,
+  current: CurrentAgent,
+  watch: ProgressOptions,
+): Promise<AgentSpec> => provision(home, applyAgentChanges(changes, { cwd: '.', ...current }), process.cwd(), watch);
 
 /** Adds or changes an agent on this home's host, after checking that its runtime starts. */
 export async function setUpAgent(
   home: Home,
-  changes: Changes,
+  changes: AgentChanges,
   current: CurrentAgent,
-  watch: Watch,
+  watch: ProgressOptions,
 ): Promise<{ agent: AgentView; spec: AgentSpec }> {
   const spec = await provisionLocally(home, changes, current, watch);
   return { spec, agent: await addAgent(home, { ...spec, key: current.key }) };
@@ -48,7 +52,12 @@ export async function setUpAgent(
  * Like `setUpAgent`, for a host that does not have the owner's key: the agent is saved to wait for its attestation.
  * Returns the agent's public key.
  */
-export async function prepareAgent(home: Home, changes: Changes, current: CurrentAgent, watch: Watch): Promise<string> {
+export async function prepareAgent(
+  home: Home,
+  changes: AgentChanges,
+  current: CurrentAgent,
+  watch: ProgressOptions,
+): Promise<string> {
   const { key = Key.generate() } = current;
   savePrepared(home, { spec: await provisionLocally(home, changes, current, watch), key, byHand: true });
   return key.pubkey;
@@ -59,15 +68,15 @@ async function completeFirstRun(home: Home): Promise<void> {
   const owner = connectAsOwner(home);
   await owner.publish(templates.profile((await owner.call('me', {})).me.name));
   await addAgent(home, {
-    name: DOCTOR,
+    name: DOCTOR_HANDLE,
     runtime: { type: 'exec', command: 'wilco report' },
     cwd: home.dir,
     env: {},
     respondTo: 'anyone',
     parallel: 1,
-    key: listAgents(home).find(({ name }) => name === DOCTOR)?.key,
+    key: listAgents(home).find(({ name }) => name === DOCTOR_HANDLE)?.key,
   });
-  endFirstRun(home);
+  markFirstRunDone(home);
 }
 
 /** Does the one-time setup that this home's host needs before it can start. Later calls do nothing. */

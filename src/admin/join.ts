@@ -9,7 +9,7 @@ import type { Link } from '../protocol/links.ts';
 import * as templates from '../protocol/templates.ts';
 import { chooseIdentity } from './first-run.ts';
 import { defaultHandle } from './names.ts';
-import { checkpoint } from './undo.ts';
+import { prepareUndo } from './undo.ts';
 
 interface JoinOptions {
   name?: string;
@@ -27,7 +27,7 @@ async function acceptInvite(home: Home, { url, code }: Link, options: JoinOption
   const key = chooseIdentity(home, options.key);
   const name = options.name ?? defaultHandle();
   const wilco = new Wilco(new Transport({ url, key }));
-  const undo = checkpoint(home);
+  const undo = prepareUndo(home);
   // Save the key first, so that the link is never used up for a key that is then lost.
   home.saveKey('identity', key);
   const claimed = await wilco.call('links.claim', { code, name }).catch((error: unknown) => {
@@ -68,7 +68,7 @@ export async function joinAsHost(home: Home, link: string, name?: string): Promi
     const fix = `Run \`wilco host\` to start its host. ${USE_ANOTHER_HOME}`;
     throw new WilcoError('conflict', `${home.dir} already belongs to ${current.url}. ${fix}`);
   }
-  const undo = checkpoint(home);
+  const undo = prepareUndo(home);
   await pairHost(home, link, name).catch((error: unknown) => {
     undo();
     throw error;

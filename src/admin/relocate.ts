@@ -1,10 +1,10 @@
 // Points a home at its workspace's new address.
 import { z } from 'zod';
-import { Transport, unreachable } from '../client/transport.ts';
+import { Transport, unreachableError } from '../client/transport.ts';
 import { Wilco } from '../client/wilco.ts';
 import type { Home } from '../home/home.ts';
-import { homeIdentity, isHostAlone } from '../home/identity.ts';
-import { holderOf, partNames } from '../home/lock.ts';
+import { homeIdentity, isHostOnlyHome } from '../home/identity.ts';
+import { findLockHolder, processNames } from '../home/lock.ts';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { hex64, jsonOf } from '../protocol/event.ts';
 import { shortId } from '../protocol/explain.ts';
@@ -15,7 +15,7 @@ import { proofDigest } from '../protocol/proof.ts';
 import { SECOND } from '../protocol/time.ts';
 import { messagesAfter } from '../store/dump/snapshot.ts';
 
-export interface Relocated {
+export interface RelocateResult {
   url: string;
   /** Whether this home ran the relay until now. */
   hadRelay: boolean;
@@ -35,7 +35,7 @@ export interface Relocated {
 async function checkWorkspaceId(url: string, workspace: string): Promise<void> {
   const text = await fetch(`${url}/info`, { signal: AbortSignal.timeout(10 * SECOND) })
     .then((response) => response.text())
-    .catch((error: Error) => Promise.reject(unreachable(url, error.cause ?? error)));
+    .catch((error: Error) => Promise.reject(unreachableError(url, error.cause ?? error)));
   const advertised = jsonOf(z.object({ self: hex64 })).safeParse(text).data?.self;
   const { origin } = new URL(url);
   if (advertised === undefined && url !== origin)
@@ -70,17 +70,17 @@ async function checkHostNotDuplicated(wilco: Wilco, home: Home): Promise<void> {
   throw new WilcoError('conflict', `${problem} Restore the backup there again, with --no-agents.`);
 }
 
-export async function relocate(home: Home, url: string, database: string): Promise<Relocated> {
+export async function relocate(home: Home, url: string, database: string): Promise<RelocateResult> {
   const { pubkey: workspace, relay } = home.workspace();
-  if (partNames.some((name) => holderOf(home, name)))
+  if (processNames.some((name) => findLockHolder(home, name)))
     throw new WilcoError('conflict', `Wilco is running in ${home.dir}. Run \`wilco down\` first.`);
-  const { key } = homeIdentity(home, isHostAlone(home) ? 'host' : 'identity');
+  const { key } = homeIdentity(home, isHostOnlyHome(home) ? 'host' : 'identity');
   const wilco = new Wilco(new Transport({ url, key }));
   await checkWorkspaceId(url, workspace);
   const { restoredFrom } = await verifyWorkspaceKey(wilco, url, key.pubkey, workspace);
   // Only the home that ran the relay can have been in the backup.
   const wasCopied = relay !== undefined && restoredFrom !== null;
-  if (wasCopied && !isHostAlone(home)) await checkHostNotDuplicated(wilco, home);
+  if (wasCopied && !isHostOnlyHome(home)) await checkHostNotDuplicated(wilco, home);
   // Do not fail here: a damaged or missing database may be the reason for the move.
   const leftBehind = await (wasCopied ? messagesAfter(database, restoredFrom) : Promise.resolve(0)).then(
     (messagesLeft) => ({ messagesLeft }),

@@ -3,7 +3,7 @@
 import type { Wilco } from '../client/wilco.ts';
 import type { AgentView } from '../protocol/shapes.ts';
 import { formatSpan } from '../protocol/time.ts';
-import { DOCTOR } from './names.ts';
+import { DOCTOR_HANDLE } from './names.ts';
 
 const MAX_LISTED = 20;
 const UNAVAILABLE_STATUSES = ['stalled', 'held', 'crashed', 'stopped', 'offline'];
@@ -33,7 +33,7 @@ export async function describeWorkspace(wilco: Wilco): Promise<string> {
     wilco.call('agents.list', {}),
   ]);
   const people = members.filter(({ type, archived }) => type === 'person' && !archived).map(({ name }) => name);
-  const others = agents.filter(({ name }) => name !== DOCTOR);
+  const others = agents.filter(({ name }) => name !== DOCTOR_HANDLE);
   const unavailable = others.filter(({ status }) => UNAVAILABLE_STATUSES.includes(status)).map(({ name }) => name);
   const summary =
     unavailable.length === 0

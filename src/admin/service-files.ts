@@ -2,9 +2,9 @@
 // literally.
 import { join } from 'node:path';
 import { SECOND } from '../protocol/time.ts';
-import { CLOSING, GRACE } from './keeper/shutdown.ts';
+import { CLOSE_TIMEOUT_MS, TURN_GRACE_MS } from './keeper/shutdown.ts';
 
-export interface Service {
+export interface SystemService {
   name: string;
   command: string[];
   env: Record<string, string>;
@@ -12,21 +12,21 @@ export interface Service {
   log: string;
 }
 
-export interface Manager {
+export interface ServiceManager {
   /** The path of the service file. */
   path(name: string): string;
-  text(service: Service): string;
+  text(service: SystemService): string;
   install(name: string): string[][];
   remove(name: string): string[][];
   /** Advice to show the user after installing. */
   advice: string;
 }
 
-const STOP_SECONDS = (GRACE + 3 * CLOSING) / SECOND;
+const STOP_SECONDS = (TURN_GRACE_MS + 3 * CLOSE_TIMEOUT_MS) / SECOND;
 
 const quoteForSystemd = (text: string): string => JSON.stringify(text).replaceAll('%', '%%');
 
-export const systemd = (configHome: string): Manager => ({
+export const systemd = (configHome: string): ServiceManager => ({
   path: (name) => join(configHome, 'systemd', 'user', `${name}.service`),
   text: ({ command, env }) =>
     [
@@ -61,7 +61,7 @@ const escapeXml = (text: string): string => text.replace(/[&<>]/g, (character) =
 const plistString = (text: string): string => `<string>${escapeXml(text)}</string>`;
 const plistEntry = (key: string, value: string): string => `<key>${escapeXml(key)}</key>${value}`;
 
-export function launchd(userHome: string, uid: number): Manager {
+export function launchd(userHome: string, uid: number): ServiceManager {
   const path = (name: string): string => join(userHome, 'Library', 'LaunchAgents', `${name}.plist`);
   return {
     path,

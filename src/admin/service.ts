@@ -5,25 +5,25 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { writePrivate } from '../home/files.ts';
 import { Home } from '../home/home.ts';
-import { holderOf, partNames } from '../home/lock.ts';
+import { findLockHolder, processNames } from '../home/lock.ts';
 import { readSettings } from '../home/settings.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { digest } from '../protocol/event.ts';
 import { logPath } from './logs.ts';
-import { launchd, type Manager, systemd } from './service-files.ts';
+import { launchd, type ServiceManager, systemd } from './service-files.ts';
 
-export interface Installed {
+export interface InstalledService {
   name: string;
   path: string;
 }
 
-const getServiceManager = (): Manager =>
+const getServiceManager = (): ServiceManager =>
   process.platform === 'darwin'
     ? launchd(homedir(), userInfo().uid)
     : systemd(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'));
 
 /** Each home has a service of its own. */
-function serviceOf(home: Home): Installed {
+function serviceOf(home: Home): InstalledService {
   const name = home.dir === new Home('~/.wilco').dir ? 'wilco' : `wilco-${digest(home.dir).slice(0, 8)}`;
   return { name, path: getServiceManager().path(name) };
 }
@@ -53,13 +53,13 @@ function environmentFor(home: Home): Record<string, string> {
   };
 }
 
-export async function installService(home: Home, bin: string[]): Promise<Installed & { advice: string }> {
+export async function installSystemService(home: Home, bin: string[]): Promise<InstalledService & { advice: string }> {
   home.workspace();
   const env = environmentFor(home);
   const service = serviceOf(home);
   const { name, path } = service;
-  if (existsSync(path)) await removeService(home);
-  const running = partNames.find((processName) => holderOf(home, processName));
+  if (existsSync(path)) await removeSystemService(home);
+  const running = processNames.find((processName) => findLockHolder(home, processName));
   if (running)
     throw new WilcoError(
       'conflict',
@@ -78,7 +78,9 @@ export async function installService(home: Home, bin: string[]): Promise<Install
 }
 
 /** Removes the service file even if the service manager cannot be reached. That failure becomes a warning. */
-export async function removeService(home: Home): Promise<Installed & { removed: boolean; warnings: string[] }> {
+export async function removeSystemService(
+  home: Home,
+): Promise<InstalledService & { removed: boolean; warnings: string[] }> {
   const service = serviceOf(home);
   if (!existsSync(service.path)) return { ...service, removed: false, warnings: [] };
   const failure = await runCommands(getServiceManager().remove(service.name));

@@ -2,15 +2,15 @@ import { Transport } from '../client/transport.ts';
 import type { AgentShell } from '../home/agent-shell.ts';
 import type { Home } from '../home/home.ts';
 import { HostLink } from '../home/host-link.ts';
-import { readHostTrouble } from '../home/host-trouble.ts';
-import { homeIdentity, isHostAlone, keyedIdentity } from '../home/identity.ts';
-import { holderOf, type PartName } from '../home/lock.ts';
+import { readHostError } from '../home/host-trouble.ts';
+import { homeIdentity, isHostOnlyHome, readKeyIdentity } from '../home/identity.ts';
+import { findLockHolder, type ProcessName } from '../home/lock.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { API_PATH } from '../protocol/http.ts';
 import type { Output } from '../protocol/operations/index.ts';
 import { SECOND } from '../protocol/time.ts';
 
-export interface Status extends Record<PartName, { pid: number | null }> {
+export interface Status extends Record<ProcessName, { pid: number | null }> {
   url: string;
   workspace: string | null;
   reachable: boolean;
@@ -42,8 +42,8 @@ function resolveCaller(home: Home, shell: AgentShell | undefined): Caller {
       url: shell.home.workspace().url,
       me: () => new HostLink(shell, REQUEST_TIMEOUT_MS).call('me', {}),
     };
-  const asHost = isHostAlone(home);
-  const identity = asHost ? homeIdentity(home, 'host') : keyedIdentity(home);
+  const asHost = isHostOnlyHome(home);
+  const identity = asHost ? homeIdentity(home, 'host') : readKeyIdentity(home);
   const transport = new Transport(identity);
   const me = (): Promise<Output<'me'>> =>
     transport.post(`${API_PATH}/me`, () => ({}), { timeoutMs: REQUEST_TIMEOUT_MS });
@@ -57,7 +57,9 @@ export async function readStatus(defaultHome: Home, shell: AgentShell | undefine
   const reply = await me().catch((error: unknown) => (error instanceof WilcoError ? error : Promise.reject(error)));
   const [answer, failure] = reply instanceof WilcoError ? [undefined, reply] : [reply, undefined];
 
-  const processStatus = (name: PartName): { pid: number | null } => ({ pid: holderOf(home, name)?.pid ?? null });
+  const processStatus = (name: ProcessName): { pid: number | null } => ({
+    pid: findLockHolder(home, name)?.pid ?? null,
+  });
   const [keeper, relay, host] = [processStatus('keeper'), processStatus('relay'), processStatus('host')];
   // A host is not a member, so the relay always refuses its `me` call. That refusal is not a problem.
   const warnings = failure && (!asHost || failure.retryable) ? [failure.message] : [];
@@ -65,7 +67,7 @@ export async function readStatus(defaultHome: Home, shell: AgentShell | undefine
   if (answer && saved?.relay && host.pid === null) {
     warnings.push('No host is running here, so mentions of its agents are held. Run `wilco host` to start one.');
   }
-  const heartbeatError = answer && host.pid !== null ? readHostTrouble(home) : null;
+  const heartbeatError = answer && host.pid !== null ? readHostError(home) : null;
   if (heartbeatError)
     warnings.push(`The host is running, but its agents are offline because its heartbeats fail: ${heartbeatError}`);
   const owner = saved?.relay?.owner;

@@ -21,7 +21,7 @@ const WORKSPACE_PATHS = [
 /**
  * Returns a function that deletes each of `paths` created since this call, to undo a failed `up`, `login` or `restore`.
  */
-export function checkpoint(home: Home, paths = WORKSPACE_PATHS.map((name) => home.path(name))): () => void {
+export function prepareUndo(home: Home, paths = WORKSPACE_PATHS.map((name) => home.path(name))): () => void {
   const absent = paths.filter((path) => !existsSync(path));
   const hadHome = existsSync(home.dir);
   return () => {

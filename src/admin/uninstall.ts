@@ -1,17 +1,17 @@
 // `wilco uninstall`: removes everything that Wilco has put outside its home and, with `--purge`, the home too.
 import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import type { Home } from '../home/home.ts';
-import type { PartName } from '../home/lock.ts';
+import type { ProcessName } from '../home/lock.ts';
 import { harnessNames } from '../protocol/terminal-chats.ts';
-import { endAll } from './keeper/down.ts';
-import { removeService } from './service.ts';
-import { hasProject, type Place } from './setup/inspect.ts';
-import { setUp } from './setup/setup.ts';
+import { stopAll } from './keeper/down.ts';
+import { removeSystemService } from './service.ts';
+import { hasProjectSettings, type Installation } from './setup/inspect.ts';
+import { setUpHarness } from './setup/setup.ts';
 
-export interface Uninstalled {
+export interface UninstallResult {
   /** The name of the service, if there was one. */
   service: string | null;
-  ended: PartName[];
+  ended: ProcessName[];
   /** The harness settings files that Wilco's items were removed from. */
   settings: string[];
   purged: boolean;
@@ -26,10 +26,10 @@ const WILCO_FILE_NAMES = new RegExp(
   ].join('|')})$`,
 );
 
-function removeFromHarnesses(installation: Place, dryRun: boolean): string[] {
+function removeFromHarnesses(installation: Installation, dryRun: boolean): string[] {
   const results = harnessNames.flatMap((harness) => {
-    const levels = hasProject(harness, installation) ? [false, true] : [false];
-    return levels.map((project) => setUp(harness, installation, { project, remove: true, dryRun }));
+    const levels = hasProjectSettings(harness, installation) ? [false, true] : [false];
+    return levels.map((project) => setUpHarness(harness, installation, { project, remove: true, dryRun }));
   });
   return results.flatMap(({ files }) => files.filter(({ removed }) => removed.length > 0).map(({ path }) => path));
 }
@@ -45,12 +45,12 @@ function purge(home: Home): string[] {
   return [];
 }
 
-export async function uninstall(installation: Place, options: { purge: boolean }): Promise<Uninstalled> {
+export async function uninstall(installation: Installation, options: { purge: boolean }): Promise<UninstallResult> {
   const { home } = installation;
   // Do a dry run first, so that an unreadable file fails before anything is changed.
   removeFromHarnesses(installation, true);
-  const { name, removed, warnings } = await removeService(home);
-  const ended = await endAll(home, false);
+  const { name, removed, warnings } = await removeSystemService(home);
+  const ended = await stopAll(home, false);
   const settings = removeFromHarnesses(installation, false);
   const purged = options.purge && existsSync(home.path('workspace.json'));
   if (purged) warnings.push(...purge(home));

@@ -5,11 +5,11 @@ import type { Wilco } from '../client/wilco.ts';
 import { type Allow, allowSchema, type DailyLimit, type PresetName, presetNames } from '../home/agents.ts';
 import { readText } from '../home/files.ts';
 import { expandPath } from '../home/home.ts';
-import type { Changes } from '../host/provision/choices.ts';
+import type { AgentChanges } from '../host/provision/choices.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { byteLength } from '../protocol/event.ts';
 import type { RespondTo } from '../protocol/shapes.ts';
-import { option, refuse, wholeNumber } from './input.ts';
+import { integerParser, optionParser, userError } from './input.ts';
 
 export interface AgentOptions {
   runtime?: PresetName;
@@ -33,17 +33,17 @@ const MAX_INSTRUCTIONS_KIB = 32;
 function parseEnvVariable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const [, name, value = ''] = /^([A-Za-z_]\w*)=(.*)$/s.exec(text) ?? [];
   // The error does not quote the text, which may be a secret.
-  if (!name) throw refuse('--env: write it as NAME=VALUE, with letters, digits and _ in the name.');
+  if (!name) throw userError('--env: write it as NAME=VALUE, with letters, digits and _ in the name.');
   return { ...earlier, [name]: value };
 }
 
 function readInstructions(textOrPath: string): string {
   const path = expandPath(textOrPath);
   const isFile = existsSync(path) && !statSync(path).isDirectory();
-  if (!isFile && /^\S*(\/\S*|\.md|\.txt)$/.test(textOrPath)) throw refuse(`there is no file ${path}.`);
+  if (!isFile && /^\S*(\/\S*|\.md|\.txt)$/.test(textOrPath)) throw userError(`there is no file ${path}.`);
   const text = (isFile ? readText(path) : textOrPath).trim();
   if (byteLength(text) <= MAX_INSTRUCTIONS_KIB * 1024) return text;
-  throw refuse(`the limit is ${MAX_INSTRUCTIONS_KIB} KiB. Keep the rest in a file, and tell the agent to read it.`);
+  throw userError(`the limit is ${MAX_INSTRUCTIONS_KIB} KiB. Keep the rest in a file, and tell the agent to read it.`);
 }
 
 function parseDailyLimit(text: string): DailyLimit | false {
@@ -52,21 +52,23 @@ function parseDailyLimit(text: string): DailyLimit | false {
   const [, dollars, usd] = /^\$(\d*\.?\d+)$|^(\d*\.?\d+) ?usd$/i.exec(text) ?? [];
   const costUsd = Number(dollars ?? usd);
   if (costUsd > 0) return { costUsd };
-  throw refuse(
+  throw userError(
     `"${text}" is not a valid limit. Write 40 for turns, 5usd for dollars (a shell would expand $5), or none.`,
   );
 }
 
-export async function audience(wilco: () => Wilco, text: string): Promise<RespondTo> {
+export async function resolveRespondTo(wilco: () => Wilco, text: string): Promise<RespondTo> {
   if (text === 'owner' || text === 'anyone' || text === 'nobody') return text;
   const handles = text.split(/[\s,]+/).filter(Boolean);
   const choices = '--respond-to takes owner, anyone, nobody, or a comma-separated list of handles.';
-  if (handles.length === 0) throw refuse(choices);
+  if (handles.length === 0) throw userError(choices);
   const findPubkey = async (name: string): Promise<string> => {
     try {
       return (await wilco().call('members.get', { name })).pubkey;
     } catch (error) {
-      throw error instanceof WilcoError && error.code === 'not_found' ? refuse(`${error.message} ${choices}`) : error;
+      throw error instanceof WilcoError && error.code === 'not_found'
+        ? userError(`${error.message} ${choices}`)
+        : error;
     }
   };
   return Promise.all(handles.map(findPubkey));
@@ -76,7 +78,7 @@ export async function audience(wilco: () => Wilco, text: string): Promise<Respon
 const emptyToNull = (text: string | undefined): string | null | undefined => (text === '' ? null : text);
 
 /** `wilco` is called only if handles have to be looked up. */
-export async function changesOf(name: string, options: AgentOptions, wilco: () => Wilco): Promise<Changes> {
+export async function toAgentChanges(name: string, options: AgentOptions, wilco: () => Wilco): Promise<AgentChanges> {
   const { acp, exec, cwd, env, allow, worktree, parallel } = options;
   const command = acp ?? exec;
   return {
@@ -86,7 +88,7 @@ export async function changesOf(name: string, options: AgentOptions, wilco: () =
     model: emptyToNull(options.model),
     profile: emptyToNull(options.profile),
     instructions: emptyToNull(options.instructions),
-    respondTo: options.respondTo === undefined ? undefined : await audience(wilco, options.respondTo),
+    respondTo: options.respondTo === undefined ? undefined : await resolveRespondTo(wilco, options.respondTo),
     dailyLimit: options.dailyLimit === false ? null : options.dailyLimit,
     cwd,
     env,
@@ -96,7 +98,7 @@ export async function changesOf(name: string, options: AgentOptions, wilco: () =
   };
 }
 
-export const agentOptions = (command: Command): Command =>
+export const addAgentOptions = (command: Command): Command =>
   command
     .addOption(
       new Option('--runtime <name>', 'the coding agent to run').choices(presetNames).conflicts(['acp', 'exec']),
@@ -113,7 +115,7 @@ export const agentOptions = (command: Command): Command =>
     .option(
       '--instructions <text|file>',
       'instructions that the agent gets in every thread',
-      option('--instructions', readInstructions),
+      optionParser('--instructions', readInstructions),
     )
     .option(
       '--respond-to <whom>',
@@ -126,10 +128,10 @@ export const agentOptions = (command: Command): Command =>
     .option(
       '--parallel <n>',
       'how many turns it may run at once (default: 1, or 4 with --worktree)',
-      wholeNumber('--parallel', 1, 64),
+      integerParser('--parallel', 1, 64),
     )
     .option(
       '--daily-limit <limit>',
       'a daily limit on turns (40) or on cost (5usd)',
-      option('--daily-limit', parseDailyLimit),
+      optionParser('--daily-limit', parseDailyLimit),
     );

@@ -6,20 +6,20 @@ import { type DeliveryView, isOpen } from '../protocol/delivery.ts';
 import { messageOf } from '../protocol/errors.ts';
 import { SECOND } from '../protocol/time.ts';
 import { warn } from './output.ts';
-import { persist } from './persist.ts';
+import { keepTrying } from './persist.ts';
 
 /** Also the wait before the first poll, so a quick answer can arrive even if an ask is already queued. */
 const POLL_INTERVAL_MS = SECOND;
 
-export const QUEUED_BEHIND =
+export const QUEUED_ASK_NOTE =
   'Gave up waiting: another ask is queued behind this turn, and the answer may depend on it. End your turn now.';
 
 /** Returns a signal that aborts once another ask is queued for this agent. Polling stops at `done`. */
-export function queueSignal(host: HostLink, done: AbortSignal): AbortSignal {
+export function abortWhenAskQueued(host: HostLink, done: AbortSignal): AbortSignal {
   const queued = new AbortController();
   const poll = async (): Promise<void> => {
     do await sleep(POLL_INTERVAL_MS, undefined, { signal: done });
-    while ((await persist(() => host.request({ type: 'queue' }), done)) === 0);
+    while ((await keepTrying(() => host.request({ type: 'queue' }), done)) === 0);
     queued.abort();
   };
   poll().catch((error: unknown) => done.aborted || warn(messageOf(error)));

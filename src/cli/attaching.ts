@@ -3,10 +3,10 @@ import { Option } from 'commander';
 import { expandPath } from '../home/home.ts';
 import { uploadAll } from '../home/transfer.ts';
 import type { Attachment } from '../protocol/files.ts';
-import { messageText, refuse } from './input.ts';
+import { readMessageText, userError } from './input.ts';
 import type { Session } from './session.ts';
 
-export interface Attaching {
+export interface FileOptions {
   file?: string[];
 }
 
@@ -16,10 +16,11 @@ export const fileOption = (): Option =>
   );
 
 /** A message with a file needs no text. */
-export async function textBeside(words: string[], { file }: Attaching): Promise<string> {
-  if (words.length > 0) return messageText(words);
+export async function readOptionalText(words: string[], { file }: FileOptions): Promise<string> {
+  if (words.length > 0) return readMessageText(words);
   if (file) return '';
-  throw refuse('The message is empty. Give a text, - to read standard input, or --file to attach a file.');
+  throw userError('The message is empty. Give a text, - to read standard input, or --file to attach a file.');
 }
 
-export const attach = (session: Session, { file }: Attaching): Promise<Attachment[]> => uploadAll(session, file);
+export const uploadAttachments = (session: Session, { file }: FileOptions): Promise<Attachment[]> =>
+  uploadAll(session, file);

@@ -4,7 +4,7 @@ import type { Command } from 'commander';
 const withParents = (command: Command): Command[] => [command, ...(command.parent ? withParents(command.parent) : [])];
 
 /** `words` are the arguments after `wilco`; the last is still being typed. With no match, a shell offers file names. */
-export function candidates(program: Command, words: string[]): string[] {
+export function findCompletions(program: Command, words: string[]): string[] {
   const [partial = '', ...reversed] = words.toReversed();
   const command = reversed.reduceRight(
     (parent, word) => parent.commands.find((it) => it.name() === word) ?? parent,
@@ -25,7 +25,7 @@ export function candidates(program: Command, words: string[]): string[] {
  * Each script calls `wilco` on every Tab, so it never goes stale. It starts with a newline, because it may be appended
  * to a file that does not end in one.
  */
-export const scripts = {
+export const completionScripts = {
   bash: `
 _wilco() { COMPREPLY=($(wilco completions bash -- "\${COMP_WORDS[@]:1:COMP_CWORD}")); }
 complete -o default -F _wilco wilco`,

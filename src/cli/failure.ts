@@ -1,5 +1,5 @@
 import { type ErrorCode, messageOf, WilcoError } from '../protocol/errors.ts';
-import { isJson, paint, plain } from './output.ts';
+import { isJson, paint, stripControlCodes } from './output.ts';
 
 export const EXIT_CONFLICT = 5;
 
@@ -18,11 +18,11 @@ export const EXIT_BAD_OUTCOME = 6;
 export const EXIT_STILL_OPEN = 7;
 
 /** Prints the error, and sets the exit code. */
-export function fail(thrown: unknown): void {
+export function reportFailure(thrown: unknown): void {
   const error = thrown instanceof WilcoError ? thrown : new WilcoError('error', messageOf(thrown));
   // System errors and Wilco's own have a code. An error without one is a bug, so print its stack.
   const isBug = thrown instanceof Error && !('code' in thrown);
-  const text = plain((isBug && thrown.stack) || error.message);
+  const text = stripControlCodes((isBug && thrown.stack) || error.message);
   process.stderr.write(`${isJson() ? JSON.stringify(error) : `${paint('red', 'error:')} ${text}`}\n`);
   process.exitCode = exitCodes[error.code];
 }

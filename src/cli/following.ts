@@ -3,14 +3,14 @@ import { EventEmitter, on } from 'node:events';
 import type { Wilco } from '../client/wilco.ts';
 import type { NostrEvent } from '../protocol/event.ts';
 import { Kind } from '../protocol/kinds.ts';
-import { readMarks } from '../protocol/message-tags.ts';
+import { readMessageTags } from '../protocol/message-tags.ts';
 import type { MessageView } from '../protocol/shapes.ts';
 import { note } from './output.ts';
-import { persist } from './persist.ts';
-import { unlessNotFound } from './session.ts';
+import { keepTrying } from './persist.ts';
+import { ignoreNotFound } from './session.ts';
 
 /** Yields each new message of a channel once and in order, even across lost connections. */
-export async function* newMessages(wilco: Wilco, channel: string, afterSeq: number): AsyncGenerator<MessageView> {
+export async function* followMessages(wilco: Wilco, channel: string, afterSeq: number): AsyncGenerator<MessageView> {
   const arrivals = new EventEmitter();
   let isDisconnected = false;
   const subscription = wilco.subscribe({
@@ -32,8 +32,8 @@ export async function* newMessages(wilco: Wilco, channel: string, afterSeq: numb
   try {
     for await (const [event] of on(arrivals, 'event') as AsyncIterable<[NostrEvent]>) {
       // Fetching the first part of a long answer returns all its parts, so skip the later ones.
-      if ((readMarks(event).part?.index ?? 1) > 1) continue;
-      const message = await persist(() => wilco.call('messages.get', { id: event.id })).catch(unlessNotFound);
+      if ((readMessageTags(event).part?.index ?? 1) > 1) continue;
+      const message = await keepTrying(() => wilco.call('messages.get', { id: event.id })).catch(ignoreNotFound);
       if (message) yield message;
     }
   } finally {

@@ -6,49 +6,51 @@ import { handleSchema } from '../protocol/handles.ts';
 import { limits } from '../protocol/limits.ts';
 import { parseDuration } from '../protocol/time.ts';
 
-export const refuse = (message: string): WilcoError => new WilcoError('user_error', message);
+export const userError = (message: string): WilcoError => new WilcoError('user_error', message);
 
 /** Wraps a parser so that its errors name the option. */
-export const option =
+export const optionParser =
   <Value>(flag: string, parse: (text: string) => Value) =>
   (text: string): Value => {
     try {
       return parse(text);
     } catch (error) {
-      throw refuse(`${flag}: ${messageOf(error)}`);
+      throw userError(`${flag}: ${messageOf(error)}`);
     }
   };
 
-export const duration = (flag: string): ((text: string) => number) => option(flag, parseDuration);
+export const durationParser = (flag: string): ((text: string) => number) => optionParser(flag, parseDuration);
 
-export const wholeNumber = (flag: string, min: number, max: number): ((text: string) => number) =>
-  option(flag, (text) => {
+export const integerParser = (flag: string, min: number, max: number): ((text: string) => number) =>
+  optionParser(flag, (text) => {
     if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
-    throw refuse(`"${text}" is not a whole number from ${min} to ${max}.`);
+    throw userError(`"${text}" is not a whole number from ${min} to ${max}.`);
   });
 
-export function newHandle(text: string): string {
+export function parseHandleArgument(text: string): string {
   const handle = handleSchema.safeParse(text);
   if (handle.success) return handle.data;
-  throw refuse(`"${text}" cannot be a handle: ${firstIssue(handle.error)}`);
+  throw userError(`"${text}" cannot be a handle: ${firstIssue(handle.error)}`);
 }
 
-export const writeKey = option('--key', (text) => {
+export const parseKeyOption = optionParser('--key', (text) => {
   // An empty key, such as an unset variable gives, would make every later message a duplicate of the first.
   if (text.length > 0 && text.length <= 200) return text;
-  throw refuse('a key must have 1 to 200 characters.');
+  throw userError('a key must have 1 to 200 characters.');
 });
 
 function checkLength(text: string): string {
   const [size, limit] = [byteLength(text), limits.contentBytes].map((bytes) => Math.ceil(bytes / 1024));
   if (byteLength(text) <= limits.contentBytes) return text;
-  throw refuse(`The text is ${size} KiB, but the limit for a message is ${limit} KiB. Send it in parts, or as a file.`);
+  throw userError(
+    `The text is ${size} KiB, but the limit for a message is ${limit} KiB. Send it in parts, or as a file.`,
+  );
 }
 
 /** A message's text: the arguments, or standard input for `-`. */
-export async function messageText(words: string[]): Promise<string> {
+export async function readMessageText(words: string[]): Promise<string> {
   const argument = words.join(' ');
   const text = argument === '-' ? (await readAll(process.stdin)).trimEnd() : argument;
-  if (text.trim() === '') throw refuse(argument === '-' ? 'Standard input is empty.' : 'The text is empty.');
+  if (text.trim() === '') throw userError(argument === '-' ? 'Standard input is empty.' : 'The text is empty.');
   return checkLength(text);
 }

@@ -18,13 +18,15 @@ export const isJson = (): boolean => json;
 export const paint = (style: Style, text: string): string => (useColour ? styleText(style, text) : text);
 
 /** Removes whatever could move the cursor, retitle the window or otherwise control a terminal. */
-export const plain = (text: string): string => stripVTControlCharacters(text).replace(UNPRINTABLE, '');
+export const stripControlCodes = (text: string): string => stripVTControlCharacters(text).replace(UNPRINTABLE, '');
 
 /** Formats a value as lines. Its strings may be untrusted, so `render` gets them with control codes stripped. */
 export type Render<Value> = (value: Value) => string | string[];
 
 function write<Value>(stream: NodeJS.WriteStream, value: Value, render: Render<Value>): void {
-  const safe: Value = JSON.parse(JSON.stringify(value), (_, item) => (typeof item === 'string' ? plain(item) : item));
+  const safe: Value = JSON.parse(JSON.stringify(value), (_, item) =>
+    typeof item === 'string' ? stripControlCodes(item) : item,
+  );
   const lines = [render(safe)].flat();
   if (lines.length > 0) stream.write(`${lines.join('\n')}\n`);
 }
@@ -35,10 +37,10 @@ export function show<Value>(value: Value, render: Render<Value>): void {
   else write(process.stdout, value, render);
 }
 
-export const progress = <Value>(value: Value, render: Render<Value>): void => write(process.stderr, value, render);
+export const showProgress = <Value>(value: Value, render: Render<Value>): void => write(process.stderr, value, render);
 
-export const note = (text: string): void => progress(text, (safe) => paint('dim', safe));
+export const note = (text: string): void => showProgress(text, (safe) => paint('dim', safe));
 
 export function warn(...warnings: string[]): void {
-  progress(warnings, (safe) => safe.map((warning) => `${paint('yellow', 'warning:')} ${warning}`));
+  showProgress(warnings, (safe) => safe.map((warning) => `${paint('yellow', 'warning:')} ${warning}`));
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { findAgentShell, notForAgents } from '../home/agent-shell.ts';
+import { findAgentShell, peopleOnlyError } from '../home/agent-shell.ts';
 import { Home } from '../home/home.ts';
 
 /**
@@ -13,8 +13,8 @@ const commandPath = (command: Command): string[] =>
   command.parent ? [...commandPath(command.parent), command.name()] : [];
 
 /** Throws if an agent's shell runs a command that would act as the agent's owner. */
-export function keepAgentsOut(command: Command): void {
+export function checkPeopleOnly(command: Command): void {
   const path = commandPath(command).join(' ');
   const shell = PEOPLE_ONLY.test(path) ? findAgentShell(new Home()) : undefined;
-  if (shell) throw notForAgents(shell, `\`wilco ${path}\``);
+  if (shell) throw peopleOnlyError(shell, `\`wilco ${path}\``);
 }

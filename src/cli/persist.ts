@@ -4,7 +4,7 @@ import { SECOND } from '../protocol/time.ts';
 import { note } from './output.ts';
 
 /** Retries a call until the relay accepts it, so that a waiting command survives a restart of the relay. */
-export async function persist<Result>(call: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+export async function keepTrying<Result>(call: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
   for (let hasReported = false; ; hasReported = true) {
     try {
       return await call();

@@ -1,10 +1,10 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { examples } from './help.ts';
+import { addExamples } from './help.ts';
 import { isJson, useJson } from './output.ts';
-import { keepAgentsOut } from './people-only.ts';
-import { useChat } from './session.ts';
-import { commandIn, usageError } from './usage-error.ts';
+import { checkPeopleOnly } from './people-only.ts';
+import { setActingChat } from './session.ts';
+import { findCommand, usageError } from './usage-error.ts';
 
 interface CommandGroup {
   heading: string;
@@ -71,10 +71,10 @@ function createProgram(): Command {
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: () => undefined, writeErr: (text) => isJson() || process.stderr.write(text) })
     .exitOverride()
-    .hook('preAction', (_, command) => keepAgentsOut(command))
+    .hook('preAction', (_, command) => checkPeopleOnly(command))
     .on('option:json', useJson)
-    .on('option:session', useChat);
-  return examples(
+    .on('option:session', setActingChat);
+  return addExamples(
     program,
     'up --detach',
     'ask doctor "How are things?"',
@@ -109,6 +109,6 @@ export async function runProgram(argv: string[]): Promise<void> {
     await program.parseAsync(defaultSubcommand ? [...args, defaultSubcommand] : args, { from: 'user' });
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
-    if (error.exitCode !== 0) throw usageError(error, commandIn(program, words));
+    if (error.exitCode !== 0) throw usageError(error, findCommand(program, words));
   }
 }

@@ -24,7 +24,7 @@ export function usageError({ code, message }: CommanderError, command: Command):
 }
 
 /** The deepest command that the arguments name. */
-export function commandIn(command: Command, [word, ...rest]: string[]): Command {
+export function findCommand(command: Command, [word, ...rest]: string[]): Command {
   const named = command.commands.find((candidate) => candidate.name() === word);
-  return named ? commandIn(named, rest) : command;
+  return named ? findCommand(named, rest) : command;
 }

@@ -4,9 +4,9 @@ import { destinationOf } from '../protocol/destination.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { type Tag, type Template, tagValues } from '../protocol/event.ts';
 import { shortId } from '../protocol/explain.ts';
-import { markTags, threadTags } from '../protocol/message-tags.ts';
+import { encodeMessageTags, threadTags } from '../protocol/message-tags.ts';
 import { message } from '../protocol/templates.ts';
-import { soloChat } from './solo-chat.ts';
+import { getOrCreateSoloChat } from './solo-chat.ts';
 import type { Wilco } from './wilco.ts';
 
 export type Answerable = Pick<DeliveryView, 'id' | 'channel' | 'thread' | 'message' | 'from'>;
@@ -34,7 +34,7 @@ export async function findAsk(wilco: Wilco, id: string): Promise<DeliveryView> {
   throw new WilcoError('conflict', `Not posted: your ask to ${awaited.join(' and ')} is still open. ${fix}`);
 }
 
-export const threadOf = ({ channel, thread, message }: Answerable): Tag[] => [
+export const threadTagsFor = ({ channel, thread, message }: Answerable): Tag[] => [
   ['h', channel],
   ...threadTags({ root: thread, parent: message }),
 ];
@@ -49,13 +49,13 @@ export async function composeAnswer(wilco: Wilco, ask: Answerable, text: string)
     wilco.call('draft', { channel: ask.channel, text, aside: true }).catch(nullIfRefused),
   ]);
   const movesToSolo = owner && asker && inThread && destinationOf(inThread.channel, me.pubkey, owner) === 'solo';
-  const solo = movesToSolo ? await soloChat({ name: me.name, owner, wilco }, asker) : null;
+  const solo = movesToSolo ? await getOrCreateSoloChat({ name: me.name, owner, wilco }, asker) : null;
   const draft = solo ? await wilco.call('draft', { channel: solo, text, aside: true }) : inThread;
 
   const mentioned = new Set([...(draft ? tagValues(draft, 'p') : []), ...(asker ? [asker.pubkey] : [])]);
   return message(text, [
-    ...(solo ? [['h', solo]] : threadOf(ask)),
+    ...(solo ? [['h', solo]] : threadTagsFor(ask)),
     ...[...mentioned].map((pubkey) => ['p', pubkey]),
-    ...markTags({ answers: ask.id, aside: true }),
+    ...encodeMessageTags({ answers: ask.id, aside: true }),
   ]);
 }

@@ -4,7 +4,7 @@ import { WilcoError } from '../protocol/errors.ts';
 import { parseMentions } from '../protocol/mentions.ts';
 import type { Input } from '../protocol/operations/index.ts';
 import type { ChannelView, MemberView } from '../protocol/shapes.ts';
-import { soloChat } from './solo-chat.ts';
+import { getOrCreateSoloChat } from './solo-chat.ts';
 import type { SendOptions, Sent, Wilco } from './wilco.ts';
 
 export interface AskOptions extends Pick<SendOptions, 'within' | 'key' | 'replyTo' | 'files'> {
@@ -18,7 +18,7 @@ export interface Conversation {
 }
 
 /** `to` is the recipient's handle. */
-export type Asked = Sent & { to: string };
+export type PostedAsk = Sent & { to: string };
 
 interface Place {
   channel: string;
@@ -45,7 +45,7 @@ async function defaultPlace(wilco: Wilco, asked: MemberView, at: Conversation | 
     if (type === 'stream' || pubkeys.includes(asked.pubkey)) return { channel: id, replyTo: at.replyTo };
   }
   if (!owner || owner === asked.pubkey) return { channel: `@${asked.name}` };
-  return { channel: await soloChat({ name: me.name, owner, wilco }, asked) };
+  return { channel: await getOrCreateSoloChat({ name: me.name, owner, wilco }, asked) };
 }
 
 async function chosenPlace(wilco: Wilco, { name, pubkey }: MemberView, channel: string, text: string): Promise<Place> {
@@ -64,7 +64,7 @@ export async function postAsk(
   text: string,
   { within, key, files, ...where }: AskOptions,
   at?: Conversation,
-): Promise<Asked> {
+): Promise<PostedAsk> {
   const asked = await wilco.call('members.get', { name: handle });
   const { name, pubkey, type } = asked;
   if (pubkey === wilco.pubkey)
@@ -82,7 +82,7 @@ export async function postAsk(
 }
 
 /** Resolves `file:PATH` to whoever holds a file lease on that path. `scope` finds the repository and the path in it. */
-export async function whomToAsk(
+export async function resolveRecipient(
   wilco: Wilco,
   typed: string,
   scope: (paths: string[]) => Promise<Input<'leases.check'>>,

@@ -1,5 +1,5 @@
 // Commands for agents and their hosts.
-import { type Action, command, consent, decision } from '../protocol/control.ts';
+import { type Action, commandTemplate, consentTemplate, decisionTemplate } from '../protocol/control.ts';
 import type { DeliveryView } from '../protocol/delivery.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import type { Template } from '../protocol/event.ts';
@@ -27,13 +27,13 @@ async function publishAndWait(wilco: Wilco, template: Template): Promise<string 
 }
 
 /** Sends a signed command to an agent or a host, and resolves with the host's reply once the command is done. */
-export const order = (wilco: Wilco, target: string, action: Action, content?: string): Promise<string | null> =>
-  publishAndWait(wilco, command(target, action, content));
+export const sendCommand = (wilco: Wilco, target: string, action: Action, content?: string): Promise<string | null> =>
+  publishAndWait(wilco, commandTemplate(target, action, content));
 
 /**
  * Approves or denies a request. Pass the request that the owner was shown, so that they sign exactly that, or its id.
  */
-export async function decide(
+export async function decideApproval(
   wilco: Wilco,
   shown: ApprovalView | string,
   action: 'approve' | 'deny',
@@ -41,7 +41,7 @@ export async function decide(
 ): Promise<ApprovalView> {
   const request = typeof shown === 'string' ? await wilco.call('approvals.get', { id: shown }) : shown;
   const { pubkey } = await wilco.call('agents.get', { name: request.agent });
-  await publishAndWait(wilco, decision(pubkey, action, request, always));
+  await publishAndWait(wilco, decisionTemplate(pubkey, action, request, always));
   return request;
 }
 
@@ -59,11 +59,13 @@ export async function retry(wilco: Wilco, id: string, to?: string): Promise<Outp
     (await wilco.call('agents.get', { name: delivery.to })).pubkey;
   const own = deliveries.filter(({ circumstances }) => circumstances.owner === me.name);
 
-  for (const held of own.filter(isHeldByRuntime)) await order(wilco, await keyOf(held), 'start');
+  for (const held of own.filter(isHeldByRuntime)) await sendCommand(wilco, await keyOf(held), 'start');
   const declined = own.filter(({ state, reason }) => state === 'declined' && reason === 'not_allowed');
   const consents = await Promise.all(
     declined.map(async (ask) =>
-      wilco.sign(consent(await keyOf(ask), ask.id, (await wilco.call('messages.get', { id: ask.message })).text)),
+      wilco.sign(
+        consentTemplate(await keyOf(ask), ask.id, (await wilco.call('messages.get', { id: ask.message })).text),
+      ),
     ),
   );
   // The restarted runtime may already have answered, which leaves nothing to retry.

@@ -5,19 +5,19 @@ import type { OperationName, OperationsWith } from '../protocol/operations/index
 import { SECOND } from '../protocol/time.ts';
 
 /** How to repeat an idempotent request. */
-export interface Repeat {
+export interface RepeatPolicy {
   /** Another copy is sent after this long without a reply. Earlier copies are still awaited. */
   afterMs: number;
   /** Each wait is this many times as long as the one before. */
   growth: number;
   /** Whether this error may only mean that an earlier copy succeeded. */
-  isEcho?(error: WilcoError): boolean;
+  isDuplicateError?(error: WilcoError): boolean;
 }
 
 /** A node or the load balancer replied that it cannot serve requests right now. */
-export class Unavailable extends WilcoError {}
+export class UnavailableError extends WilcoError {}
 
-export const usualRepeat: Repeat = { afterMs: 2 * SECOND, growth: 1.5 };
+export const DEFAULT_REPEAT: RepeatPolicy = { afterMs: 2 * SECOND, growth: 1.5 };
 
 /**
  * Repeats each operation's `idempotent` trait, and the compiler checks that the two agree. Importing the table of
@@ -41,18 +41,19 @@ const NOT_IDEMPOTENT: Record<OperationsWith<{ idempotent: false }>, true> = {
   'leases.release': true,
 };
 
-export const repeatFor = (name: OperationName): Repeat | undefined =>
-  name in NOT_IDEMPOTENT ? undefined : usualRepeat;
+export const repeatPolicyFor = (name: OperationName): RepeatPolicy | undefined =>
+  name in NOT_IDEMPOTENT ? undefined : DEFAULT_REPEAT;
 
 /** The pause after each failure, before the next copy. If nothing replies at all, the user should find out at once. */
 const PAUSES_MS = { unavailable: [0, 50, 100, 200, 400, 600, ...Array<number>(8).fill(SECOND)], unreachable: [0, 50] };
 
-export const replyLost = (): WilcoError => new Unavailable('network_error', "The relay's reply was lost. Try again.");
+export const replyLostError = (): WilcoError =>
+  new UnavailableError('network_error', "The relay's reply was lost. Try again.");
 
 /** Resolves with the first reply to any copy. `send` must reject as soon as its signal aborts. */
-export async function firstAnswer<Result>(
+export async function sendWithFailover<Result>(
   send: (signal: AbortSignal) => Promise<Result>,
-  { afterMs, growth, isEcho }: Repeat,
+  { afterMs, growth, isDuplicateError }: RepeatPolicy,
   deadline: AbortSignal,
 ): Promise<Result> {
   const inFlight = new Set<AbortController>();
@@ -83,13 +84,13 @@ export async function firstAnswer<Result>(
       if (!(error instanceof WilcoError)) throw error;
       // A copy that is still in flight may have used up the rate limit, and may still succeed.
       if (error.code === 'rate_limited' && inFlight.size > 0) return;
-      const isDuplicate = sent > 1 && isEcho?.(error) === true;
-      if (!(isDuplicate || error instanceof Unavailable || error.code === 'network_error')) throw error;
+      const isDuplicate = sent > 1 && isDuplicateError?.(error) === true;
+      if (!(isDuplicate || error instanceof UnavailableError || error.code === 'network_error')) throw error;
       hasSucceeded ||= isDuplicate;
       clearTimeout(timer);
-      const pause = pauses[error instanceof Unavailable ? 'unavailable' : 'unreachable'].shift();
+      const pause = pauses[error instanceof UnavailableError ? 'unavailable' : 'unreachable'].shift();
       if (pause !== undefined && !hasSucceeded) timer = setTimeout(sendCopy, pause);
-      else if (inFlight.size === 0) throw isDuplicate ? replyLost() : error;
+      else if (inFlight.size === 0) throw isDuplicate ? replyLostError() : error;
     }
     sendCopy();
   });

@@ -11,12 +11,12 @@ import {
   mediaType,
   UPLOAD_PATH,
 } from '../protocol/files.ts';
-import type { Transfer, Transport } from './transport.ts';
+import type { TransferRequest, Transport } from './transport.ts';
 
 export interface TransferOptions {
   signal?: AbortSignal;
   /** @internal */
-  send?: Transfer['send'];
+  send?: TransferRequest['send'];
 }
 
 export interface FileRoute {

@@ -4,21 +4,30 @@ import type { DeliveryView } from '../protocol/delivery.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { hex64, jsonOf } from '../protocol/event.ts';
 import { handleSchema } from '../protocol/handles.ts';
-import { type Admission, type AgentSettings, type Survey, settingsSchema, surveySchema } from '../protocol/hosting.ts';
+import {
+  type AgentSettings,
+  type ChatRespondTo,
+  type Survey,
+  settingsSchema,
+  surveySchema,
+} from '../protocol/hosting.ts';
 import type { Output } from '../protocol/operations/index.ts';
 import type { AgentView } from '../protocol/shapes.ts';
-import { order, retry } from './control.ts';
+import { retry, sendCommand } from './control.ts';
 import type { Wilco } from './wilco.ts';
 
-export const surveyOf = async (wilco: Wilco, host: string): Promise<Survey> =>
-  jsonOf(surveySchema).parse(await order(wilco, host, 'survey'));
+export const surveyHost = async (wilco: Wilco, host: string): Promise<Survey> =>
+  jsonOf(surveySchema).parse(await sendCommand(wilco, host, 'survey'));
 
-export const settingsOf = async (wilco: Wilco, agent: string): Promise<AgentSettings> =>
-  jsonOf(settingsSchema).parse(await order(wilco, agent, 'settings'));
+export const fetchAgentSettings = async (wilco: Wilco, agent: string): Promise<AgentSettings> =>
+  jsonOf(settingsSchema).parse(await sendCommand(wilco, agent, 'settings'));
 
 /** The last lines of an agent's logs or, with `turn`, the transcript of one delivery. */
-export const logsOf = async (wilco: Wilco, agent: string, query: { lines: number; turn?: string }): Promise<string> =>
-  (await order(wilco, agent, 'logs', JSON.stringify(query))) ?? '';
+export const fetchAgentLogs = async (
+  wilco: Wilco,
+  agent: string,
+  query: { lines: number; turn?: string },
+): Promise<string> => (await sendCommand(wilco, agent, 'logs', JSON.stringify(query))) ?? '';
 
 /** Fails early if a handle is taken, before an install that may take minutes. The relay makes the final check. */
 export async function checkHandle(wilco: Wilco, name: string, pubkey?: string): Promise<void> {
@@ -37,9 +46,9 @@ export async function placeAgent(
   host: string,
   preparation: { changes: { name: string }; agent?: string },
 ): Promise<AgentView> {
-  const agent = hex64.parse(await order(wilco, host, 'prepare', JSON.stringify(preparation)));
+  const agent = hex64.parse(await sendCommand(wilco, host, 'prepare', JSON.stringify(preparation)));
   const placement = { name: preparation.changes.name, agent, authTag: wilco.attest(agent) };
-  await order(wilco, host, 'place', JSON.stringify(placement));
+  await sendCommand(wilco, host, 'place', JSON.stringify(placement));
   return wilco.call('agents.get', { name: agent });
 }
 
@@ -57,14 +66,14 @@ export async function addAgent(
 }
 
 /** Sets whom a terminal chat answers. That is the only setting of a chat that its owner can change remotely. */
-export async function admitToChat(
+export async function setChatRespondTo(
   wilco: Wilco,
   { name, pubkey, hosts }: AgentView,
-  change: Omit<Admission, 'chat'>,
+  change: Omit<ChatRespondTo, 'chat'>,
 ): Promise<void> {
   const [host] = hosts;
   if (!host) throw new WilcoError('user_error', `${name} has no host, so you cannot change whom it answers.`);
-  await order(wilco, host.pubkey, 'admit', JSON.stringify({ chat: pubkey, ...change }));
+  await sendCommand(wilco, host.pubkey, 'admit', JSON.stringify({ chat: pubkey, ...change }));
 }
 
 /** Settings that are left out stay unchanged. */
@@ -83,10 +92,10 @@ export async function allowAlways(wilco: Wilco, ask: DeliveryView): Promise<Outp
     ...[ask.from, ask.origin].map((name) => wilco.call('members.get', { name })),
   ]);
   const outsiders = askers.filter(({ name, owner }) => (owner ?? name) !== agent.owner).map(({ pubkey }) => pubkey);
-  if (agent.type === 'chat') await admitToChat(wilco, agent, { whom: outsiders, besides: true });
+  if (agent.type === 'chat') await setChatRespondTo(wilco, agent, { whom: outsiders, besides: true });
   else {
     // Use the host's list: the owner signs the full list, and the relay could have added anyone to its own copy.
-    const { respondTo } = await settingsOf(wilco, agent.pubkey);
+    const { respondTo } = await fetchAgentSettings(wilco, agent.pubkey);
     const listed = [...new Set([...(Array.isArray(respondTo) ? respondTo : []), ...outsiders])];
     if (respondTo !== 'anyone') await editAgent(wilco, agent, { respondTo: listed.length > 0 ? listed : 'owner' });
   }

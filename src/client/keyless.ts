@@ -4,7 +4,7 @@ import { WilcoError } from '../protocol/errors.ts';
 import { SECOND } from '../protocol/time.ts';
 import type { MemoryRoute } from './memory.ts';
 import type { Route } from './route.ts';
-import type { Watch } from './watch.ts';
+import type { WatchOptions } from './watch.ts';
 import { Wilco } from './wilco.ts';
 
 /** Calls and signs on the agent's behalf. */
@@ -14,7 +14,7 @@ const MIN_POLL_MS = 50;
 const MAX_POLL_MS = SECOND / 2;
 
 /** Polls, because the relay sends hints only to a socket that has signed in with a key. */
-async function poll({ check, signal }: Watch): Promise<void> {
+async function poll({ check, signal }: WatchOptions): Promise<void> {
   for (let pause = MIN_POLL_MS; !signal?.aborted; pause = Math.min(2 * pause, MAX_POLL_MS)) {
     await new Promise((resolve) => setTimeout(resolve, pause));
     try {
@@ -34,7 +34,7 @@ function cannotFollow(): never {
   throw new WilcoError('user_error', `A hosted agent cannot follow live events. ${fix}`);
 }
 
-export const keyless = (proxy: HostProxy): Wilco =>
+export const createKeylessClient = (proxy: HostProxy): Wilco =>
   new Wilco({
     pubkey: proxy.pubkey,
     now: () => proxy.now(),

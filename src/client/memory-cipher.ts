@@ -9,17 +9,17 @@ import { byteLength, type NostrEvent, type Template, tagValue } from '../protoco
 import type { Key } from '../protocol/keys.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { limits } from '../protocol/limits.ts';
-import { CORE, isSlug } from '../protocol/memory.ts';
+import { CORE_SLUG, isSlug } from '../protocol/memory.ts';
 
 /** A null value means that the entry was removed. */
-export interface Note {
+export interface MemoryItem {
   slug: string;
   value: string | null;
 }
 
 const noteSchema = z.union([
   z
-    .object({ slug: z.literal(CORE), profile: z.string() })
+    .object({ slug: z.literal(CORE_SLUG), profile: z.string() })
     .transform(({ slug, profile }) => ({ slug, value: profile || null })),
   z.object({ slug: z.string().startsWith('mem/').refine(isSlug), value: z.string().nullable() }),
 ]);
@@ -42,8 +42,8 @@ export class MemoryCipher {
     return bytesToHex(hmac(sha256, this.#secret, utf8ToBytes(`agent-memory/v1/d-tag\0${slug}`)));
   }
 
-  seal({ slug, value }: Note): Template {
-    const json = JSON.stringify(slug === CORE ? { slug, profile: value ?? '' } : { slug, value });
+  seal({ slug, value }: MemoryItem): Template {
+    const json = JSON.stringify(slug === CORE_SLUG ? { slug, profile: value ?? '' } : { slug, value });
     if (byteLength(json) > limits.memoryBytes) {
       const cause = `That entry is ${byteLength(json)} bytes, and the limit is ${limits.memoryBytes}.`;
       throw new WilcoError('user_error', `${cause} Shorten it, or divide it among several slugs.`);
@@ -59,7 +59,7 @@ export class MemoryCipher {
    * Null if the event is not a valid entry. Any client with either key can store such an event, and it must not break
    * the other entries.
    */
-  open(event: NostrEvent): Note | null {
+  open(event: NostrEvent): MemoryItem | null {
     try {
       const note = noteSchema.parse(JSON.parse(decrypt(event.content, this.#secret)));
       return this.address(note.slug) === tagValue(event, 'd') ? note : null;

@@ -6,14 +6,14 @@ import { type MemoryEntry, toSlug } from '../protocol/memory.ts';
 import { didYouMean } from '../protocol/nearest.ts';
 import type { Output } from '../protocol/operations/index.ts';
 import { SECOND } from '../protocol/time.ts';
-import type { MemoryCipher, Note } from './memory-cipher.ts';
+import type { MemoryCipher, MemoryItem } from './memory-cipher.ts';
 import type { Route } from './route.ts';
 
 /** `agent` is a handle. It defaults to the caller. */
 export interface MemoryRoute {
   /** Every entry, or the one with this slug. */
   recall(query: { agent?: string; slug?: string }): Promise<MemoryEntry[]>;
-  memorize(note: Note & { agent?: string }): Promise<void>;
+  memorize(note: MemoryItem & { agent?: string }): Promise<void>;
 }
 
 export class Memory {

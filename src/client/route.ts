@@ -6,12 +6,12 @@ import { API_PATH } from '../protocol/http.ts';
 import type { Key } from '../protocol/keys.ts';
 import { writeKeyTag } from '../protocol/message-tags.ts';
 import type { Input, OperationName, Output } from '../protocol/operations/index.ts';
-import { repeatFor, usualRepeat } from './failover.ts';
+import { DEFAULT_REPEAT, repeatPolicyFor } from './failover.ts';
 import { type FileRoute, fileRoute } from './files.ts';
 import { type MemoryRoute, memoryRoute } from './memory.ts';
 import { type SubscribeOptions, Subscription } from './subscription.ts';
 import type { Transport } from './transport.ts';
-import { type Watch, watch } from './watch.ts';
+import { type WatchOptions, watch } from './watch.ts';
 
 export interface Route extends FileRoute, MemoryRoute {
   readonly pubkey: string;
@@ -20,7 +20,7 @@ export interface Route extends FileRoute, MemoryRoute {
   publish(template: Template, key: string): Promise<Output<'publish'>>;
   sign(template: Template, key: string): NostrEvent;
   attest(agent: string): AuthTag;
-  watch(options: Watch): Promise<void>;
+  watch(options: WatchOptions): Promise<void>;
   subscribe(options: SubscribeOptions): Subscription;
 }
 
@@ -30,7 +30,8 @@ export function signedRoute(transport: Transport, key: Key, headers: Record<stri
     key.sign({ ...template, tags: [...template.tags, writeKeyTag(writeKey)] }, transport.now());
   const caller: Pick<Route, 'now' | 'call'> = {
     now: () => transport.now(),
-    call: (name, input) => transport.post(`${API_PATH}/${name}`, () => input, { headers, repeat: repeatFor(name) }),
+    call: (name, input) =>
+      transport.post(`${API_PATH}/${name}`, () => input, { headers, repeat: repeatPolicyFor(name) }),
   };
   return {
     pubkey: key.pubkey,
@@ -40,7 +41,7 @@ export function signedRoute(transport: Transport, key: Key, headers: Record<stri
     publish: (template, writeKey) =>
       transport.post(`${API_PATH}/publish`, () => ({ event: sign(template, writeKey) }), {
         headers,
-        repeat: usualRepeat,
+        repeat: DEFAULT_REPEAT,
       }),
     sign,
     attest: (agent) => attest(key, agent),

@@ -6,7 +6,7 @@ import type { Template } from '../protocol/event.ts';
 import { Kind } from '../protocol/kinds.ts';
 import type { MessageView } from '../protocol/shapes.ts';
 import { SECOND } from '../protocol/time.ts';
-import { threadOf } from './answer.ts';
+import { threadTagsFor } from './answer.ts';
 import type { Wilco } from './wilco.ts';
 
 /** The outcome of asking another agent, which an earlier reply to the same ask mentioned. */
@@ -47,7 +47,7 @@ function readyJobs(open: DeliveryView[]): Job[] {
   });
 }
 
-export class Server {
+export class AskWorker {
   readonly #wilco: Wilco;
   readonly #work: Work;
   readonly #options: ServeOptions;
@@ -126,7 +126,7 @@ export class Server {
     const { ownerPubkey: owner } = await wilco.call('me', {});
     const channel = await wilco.call('channels.get', { channel: ask.channel });
     const mayType = !channel.archived && (!owner || destinationOf(channel, wilco.pubkey, owner) === 'thread');
-    const tags = [...(mayType ? threadOf(ask) : []), ...[ask, ...results].map(({ id }) => ['delivery', id])];
+    const tags = [...(mayType ? threadTagsFor(ask) : []), ...[ask, ...results].map(({ id }) => ['delivery', id])];
     return { kind: Kind.typing, tags, content: '' };
   }
 

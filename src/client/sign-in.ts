@@ -7,7 +7,7 @@ import type { Link } from '../protocol/links.ts';
 import { Transport } from './transport.ts';
 import { Wilco } from './wilco.ts';
 
-export async function makeSignInLink(wilco: Wilco, key: Key): Promise<string> {
+export async function createSignInLink(wilco: Wilco, key: Key): Promise<string> {
   const secret = randomHex(32);
   const { url } = await wilco.call('links.signIn', { sealed: encrypt(key.exportNsec(), hexToBytes(secret)) });
   return `${url}#${secret}`;

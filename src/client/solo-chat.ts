@@ -9,7 +9,7 @@ export interface Author {
 }
 
 /** Finds or creates the Solo chat of the agent, its owner and one other member, and returns its id. */
-export async function soloChat(
+export async function getOrCreateSoloChat(
   { name, owner, wilco }: Author,
   other: { name: string; pubkey: string },
 ): Promise<string> {

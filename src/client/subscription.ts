@@ -6,7 +6,7 @@ import type { WireFilter } from '../protocol/filter.ts';
 import { Kind } from '../protocol/kinds.ts';
 import { socketUrl } from '../protocol/links.ts';
 import { SECOND } from '../protocol/time.ts';
-import { type Transport, unreachable } from './transport.ts';
+import { type Transport, unreachableError } from './transport.ts';
 
 export interface SubscribeOptions {
   filters: WireFilter[];
@@ -79,7 +79,7 @@ export class Subscription {
     const socket = openSocket(socketUrl(this.#transport.url));
     this.#socket = socket;
     const lost = (why: string): void => {
-      if (this.#socket === socket) this.#fail(unreachable(this.#transport.url, why));
+      if (this.#socket === socket) this.#fail(unreachableError(this.#transport.url, why));
     };
     socket.onerror = (event) => lost(event.message);
     socket.onclose = () => lost('the connection closed');
@@ -132,7 +132,7 @@ export class Subscription {
   #watchSilence(): void {
     this.#setTimer(PROBE_AFTER_MS, () => {
       this.#send('REQ', 'probe', { ids: [] });
-      this.#setTimer(PROBE_AFTER_MS, () => this.#fail(unreachable(this.#transport.url, 'it does not answer')));
+      this.#setTimer(PROBE_AFTER_MS, () => this.#fail(unreachableError(this.#transport.url, 'it does not answer')));
     });
   }
 

@@ -10,7 +10,7 @@ import { Kind } from '../protocol/kinds.ts';
 import { httpUrl } from '../protocol/links.ts';
 import type { Output } from '../protocol/operations/index.ts';
 import { MINUTE, SECOND } from '../protocol/time.ts';
-import { firstAnswer, type Repeat, replyLost, Unavailable, usualRepeat } from './failover.ts';
+import { DEFAULT_REPEAT, type RepeatPolicy, replyLostError, sendWithFailover, UnavailableError } from './failover.ts';
 
 export interface Credentials {
   url: string;
@@ -23,16 +23,16 @@ export interface RequestOptions {
   /** The total for all copies of the request. */
   timeoutMs?: number;
   /** Without this, a request is sent once. */
-  repeat?: Repeat;
+  repeat?: RepeatPolicy;
 }
 
-export interface Transfer {
+export interface TransferRequest {
   method: 'GET' | 'PUT';
   headers: Record<string, string>;
   body?: Blob;
   signal?: AbortSignal;
   /** Replaces `fetch`, which cannot report an upload's progress to a web page. */
-  send?: (url: string, request: Omit<Transfer, 'send'>) => Promise<Response>;
+  send?: (url: string, request: Omit<TransferRequest, 'send'>) => Promise<Response>;
 }
 
 interface CopyOptions extends Pick<RequestOptions, 'headers'> {
@@ -76,7 +76,7 @@ export class Transport {
    */
   async transfer<Result>(
     path: string,
-    { send = fetch, signal, headers, ...request }: Transfer,
+    { send = fetch, signal, headers, ...request }: TransferRequest,
     read: (response: Response) => Promise<Result>,
   ): Promise<Result> {
     await this.#ensureToken();
@@ -91,8 +91,8 @@ export class Transport {
       return response;
     };
     // An upload may be slow for good reasons, so no second copy is sent while the first is running.
-    const repeat = request.body ? { afterMs: TRANSFER_TIMEOUT_MS, growth: 1 } : usualRepeat;
-    const attempt = (): Promise<Response> => firstAnswer(copy, repeat, limit);
+    const repeat = request.body ? { afterMs: TRANSFER_TIMEOUT_MS, growth: 1 } : DEFAULT_REPEAT;
+    const attempt = (): Promise<Response> => sendWithFailover(copy, repeat, limit);
     try {
       let response = await attempt();
       if (response.status === 401) response = await this.signIn().then(attempt);
@@ -108,7 +108,7 @@ export class Transport {
   }
 
   /** Exchanges a signature for a token. Throws if the key is not admitted to the workspace. */
-  async signIn(timeoutMs?: number, repeat = usualRepeat): Promise<void> {
+  async signIn(timeoutMs?: number, repeat = DEFAULT_REPEAT): Promise<void> {
     this.#token = await this.#send<Output<'token'>>(`${API_PATH}/token`, () => ({}), { timeoutMs, repeat }, undefined);
   }
 
@@ -120,7 +120,7 @@ export class Transport {
   ): Promise<Result> {
     const copy = (signal: AbortSignal): Promise<Result> => this.#sendCopy(path, body, { headers, signal }, token);
     const deadline = AbortSignal.timeout(timeoutMs);
-    return repeat ? firstAnswer(copy, repeat, deadline) : copy(deadline);
+    return repeat ? sendWithFailover(copy, repeat, deadline) : copy(deadline);
   }
 
   async #sendCopy<Result>(
@@ -143,9 +143,9 @@ export class Transport {
   #refusal(status: number, text: string): WilcoError {
     const refusal = jsonOf(errorBodySchema).safeParse(text).data;
     if (refusal?.error === 'relay_error' && refusal.retryInMs)
-      return new Unavailable(refusal.error, refusal.message, refusal);
+      return new UnavailableError(refusal.error, refusal.message, refusal);
     // Each copy has its own signature, so a replay means that a load balancer sent this copy twice.
-    if (refusal?.reason === 'replayed') return replyLost();
+    if (refusal?.reason === 'replayed') return replyLostError();
     if (refusal) return new WilcoError(refusal.error, refusal.message, refusal);
     if (status === 413)
       return new WilcoError(
@@ -154,7 +154,10 @@ export class Transport {
       );
     if (status >= 502 && status <= 504) {
       const fix = 'Try again, or start it with `wilco up` on its machine.';
-      return new Unavailable('network_error', `The relay at ${this.url} is not available (HTTP ${status}). ${fix}`);
+      return new UnavailableError(
+        'network_error',
+        `The relay at ${this.url} is not available (HTTP ${status}). ${fix}`,
+      );
     }
     return new WilcoError(
       'network_error',
@@ -163,7 +166,7 @@ export class Transport {
   }
 
   #unreachable(error: unknown): WilcoError {
-    return unreachable(this.url, error instanceof Error && error.cause ? error.cause : error);
+    return unreachableError(this.url, error instanceof Error && error.cause ? error.cause : error);
   }
 
   async #fetch(
@@ -206,7 +209,7 @@ export class Transport {
   }
 }
 
-export function unreachable(url: string, cause: unknown): WilcoError {
+export function unreachableError(url: string, cause: unknown): WilcoError {
   const why = messageOf(cause) || 'connection failed';
   const message = `Cannot reach the relay at ${url} (${why}). Start it with \`wilco up\` on its machine.`;
   return new WilcoError('network_error', message, { cause });

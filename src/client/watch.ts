@@ -4,7 +4,7 @@ import { SECOND } from '../protocol/time.ts';
 import { Subscription } from './subscription.ts';
 import type { Transport } from './transport.ts';
 
-export interface Watch {
+export interface WatchOptions {
   /** Events that hint that `check` may find something new. */
   filters: WireFilter[];
   /** Reads the current state, and returns true to stop watching. Calls never overlap. */
@@ -13,7 +13,7 @@ export interface Watch {
 }
 
 /** Runs `check` after every hint and reconnection, until it returns true or `signal` aborts. */
-export async function watch(transport: Transport, { filters, check, signal }: Watch): Promise<void> {
+export async function watch(transport: Transport, { filters, check, signal }: WatchOptions): Promise<void> {
   let hinted = false;
   let failure: WilcoError | undefined;
   let wake: (() => void) | undefined;

@@ -5,7 +5,7 @@ import { type NostrEvent, type Template, tagValues } from '../protocol/event.ts'
 import { type Attachment, fileTags } from '../protocol/files.ts';
 import { type Key, randomHex, randomUuid } from '../protocol/keys.ts';
 import { Kind } from '../protocol/kinds.ts';
-import { type Marks, markTags } from '../protocol/message-tags.ts';
+import { encodeMessageTags, type MessageTags } from '../protocol/message-tags.ts';
 import type { Input, OperationName, Output } from '../protocol/operations/index.ts';
 import type { ChannelView } from '../protocol/shapes.ts';
 import * as templates from '../protocol/templates.ts';
@@ -13,11 +13,11 @@ import { type Answerable, composeAnswer } from './answer.ts';
 import type { TransferOptions } from './files.ts';
 import { Memory } from './memory.ts';
 import { type Route, signedRoute } from './route.ts';
-import { type ServeOptions, Server, type Work } from './serve.ts';
+import { AskWorker, type ServeOptions, type Work } from './serve.ts';
 import type { SubscribeOptions, Subscription } from './subscription.ts';
 import type { Transport } from './transport.ts';
 
-export interface SendOptions extends Pick<Marks, 'within' | 'question' | 'aside' | 'now'> {
+export interface SendOptions extends Pick<MessageTags, 'within' | 'question' | 'aside' | 'now'> {
   replyTo?: string;
   /** Attachments from `upload`, or from another message. */
   files?: Attachment[];
@@ -108,7 +108,10 @@ export class Wilco {
       aside: tagOptions.aside,
       now: tagOptions.now,
     });
-    return this.publish(templates.message(text, [...draft.tags, ...markTags(tagOptions), ...fileTags(files)]), key);
+    return this.publish(
+      templates.message(text, [...draft.tags, ...encodeMessageTags(tagOptions), ...fileTags(files)]),
+      key,
+    );
   }
 
   /** Answers a delivery, which closes it. An agent answers a DM from anyone but its owner in a Solo chat. */
@@ -174,7 +177,7 @@ export class Wilco {
    * Asks that arrived while the agent was offline come first. Runs until `signal` aborts or `work` throws.
    */
   serve(work: Work, options: ServeOptions = {}): Promise<void> {
-    const server = new Server(this, work, options);
+    const server = new AskWorker(this, work, options);
     return this.#route.watch({
       filters: [{ kinds: [Kind.message, Kind.receipt], '#p': [this.pubkey] }],
       signal: options.signal,

@@ -6,14 +6,14 @@ import { SECOND } from '../protocol/time.ts';
 import { type RunView, runWorkflow, saveWorkflow, type WorkflowView } from '../protocol/workflows.ts';
 import type { Wilco } from './wilco.ts';
 
-export type Saved = WorkflowView & { replaced: boolean; warnings: string[] };
+export type SavedWorkflow = WorkflowView & { replaced: boolean; warnings: string[] };
 
 const RUN_TIMEOUT_MS = 10 * SECOND;
 
 const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, Math.max(0, ms)));
 
 /** Replaces `editing` or, without that, the caller's workflow with the same name in that channel. */
-export async function save(wilco: Wilco, ref: string, source: string, editing?: WorkflowView): Promise<Saved> {
+export async function save(wilco: Wilco, ref: string, source: string, editing?: WorkflowView): Promise<SavedWorkflow> {
   const { id: channel } = await wilco.channel(ref);
   const before = editing ?? (await wilco.call('workflows.draft', { channel, source })).replaces;
   // Of two versions from the same second, the relay keeps the one with the lower id (NIP-01).

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import { WilcoError } from '../protocol/errors.ts';
-import { RESULT_LENGTH } from '../protocol/host-operations.ts';
+import { MAX_RESULT_LENGTH } from '../protocol/host-operations.ts';
 import type { TurnRef } from '../protocol/message-tags.ts';
-import { namesIn } from './files.ts';
+import { listFolder } from './files.ts';
 import type { Home } from './home.ts';
 
 /** The content of a `logs` command. `turn` is a delivery's id, or a prefix of it. */
@@ -14,7 +14,7 @@ export const logsQuerySchema = z.object({ lines: z.int().positive(), turn: z.str
 export type LogsQuery = z.infer<typeof logsQuerySchema>;
 
 /** Leaves room for the headings when both logs are shown. */
-const MAX_SECTION_LENGTH = RESULT_LENGTH / 2 - 100;
+const MAX_SECTION_LENGTH = MAX_RESULT_LENGTH / 2 - 100;
 
 export const errorLogPath = (home: Home, agent: string): string => home.path('logs', `agent-${agent}.log`);
 export const rotatedPath = (path: string): string => `${path}.1`;
@@ -23,8 +23,8 @@ export const transcriptName = ({ delivery, attempt }: TurnRef, at: number): stri
   `${at}-${delivery}-${attempt}.txt`;
 
 /** File names, oldest first. */
-export const transcriptsIn = (dir: string): string[] =>
-  namesIn(dir)
+export const listTranscripts = (dir: string): string[] =>
+  listFolder(dir)
     .filter((name) => name.endsWith('.txt'))
     .sort();
 
@@ -33,7 +33,7 @@ function readTail(path: string): string {
   const file = openSync(path, 'r');
   try {
     const { size } = fstatSync(file);
-    const buffer = Buffer.alloc(Math.min(size, RESULT_LENGTH));
+    const buffer = Buffer.alloc(Math.min(size, MAX_RESULT_LENGTH));
     return buffer.toString('utf8', 0, readSync(file, buffer, { position: size - buffer.length }));
   } finally {
     closeSync(file);
@@ -57,7 +57,7 @@ function readLastLines(paths: string[], lines: number, maxLength: number): strin
 export function readAgentLogs(home: Home, agent: string, { lines, turn }: LogsQuery): string {
   const dir = transcriptsDir(home, agent);
   const deliveryOf = (name: string): string => name.split('-')[1] ?? '';
-  const names = transcriptsIn(dir).filter((name) => !turn || deliveryOf(name).startsWith(turn.toLowerCase()));
+  const names = listTranscripts(dir).filter((name) => !turn || deliveryOf(name).startsWith(turn.toLowerCase()));
   const paths = names.map((name) => join(dir, name));
   if (turn === undefined) {
     const errors = errorLogPath(home, agent);
@@ -70,7 +70,7 @@ export function readAgentLogs(home: Home, agent: string, { lines, turn }: LogsQu
   }
 
   const { size } = new Set(names.map(deliveryOf));
-  if (size === 1) return readLastLines(paths, RESULT_LENGTH, RESULT_LENGTH);
+  if (size === 1) return readLastLines(paths, MAX_RESULT_LENGTH, MAX_RESULT_LENGTH);
   if (size > 1)
     throw new WilcoError('user_error', `${size} of ${agent}'s deliveries begin with ${turn}. Give more of the id.`);
   const fix = `Run \`wilco why ID\` to list a message's deliveries, or \`wilco agents logs ${agent}\` to see the latest turns.`;

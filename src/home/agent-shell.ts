@@ -5,10 +5,10 @@ import { WilcoError } from '../protocol/errors.ts';
 import { hex64 } from '../protocol/event.ts';
 import { SECOND } from '../protocol/time.ts';
 import { agentPath, ownerOf, readAgent } from './agents.ts';
-import { ancestors, isStill } from './ancestors.ts';
+import { isSameProcess, listAncestors } from './ancestors.ts';
 import { readJson } from './files.ts';
 import { Home } from './home.ts';
-import { type Processes, processesPath, processesSchema } from './processes.ts';
+import { type ProcessesFile, processesPath, processesSchema } from './processes.ts';
 
 export interface AgentShell {
   home: Home;
@@ -21,7 +21,7 @@ export interface AgentShell {
   source: string;
 }
 
-type RuntimeProcess = Processes['members'][number];
+type RuntimeProcess = ProcessesFile['members'][number];
 
 const RECORD_TIMEOUT_MS = 10 * SECOND;
 const RECORD_POLL_MS = 20;
@@ -31,14 +31,14 @@ function findRuntime(home: Home): RuntimeProcess | 'unrecorded' | undefined {
   const record = readJson(processesPath(home), processesSchema);
   if (!record) return undefined;
   const { host, members } = record;
-  const lineage = ancestors();
+  const lineage = listAncestors();
   // An orphaned process loses its parent, but keeps its process group.
   const related = lineage.flatMap(({ pid, group }) =>
     members.filter((member) => member.pid === pid || member.pid === group),
   );
   const descendsFromHost = (): boolean =>
-    host !== undefined && lineage.some(({ parent }) => parent === host.pid) && isStill(host);
-  return related.find(isStill) ?? (descendsFromHost() ? 'unrecorded' : undefined);
+    host !== undefined && lineage.some(({ parent }) => parent === host.pid) && isSameProcess(host);
+  return related.find(isSameProcess) ?? (descendsFromHost() ? 'unrecorded' : undefined);
 }
 
 function unknownAgentError(home: Home): WilcoError {
@@ -109,7 +109,7 @@ export const findAgentShell = (home: Home, env: NodeJS.ProcessEnv = process.env)
   (env.WILCO_HOME ? undefined : findShellInHostHome(env)) ?? findShellInHome(home, env);
 
 /** `subject` starts the error's first sentence. */
-export const notForAgents = ({ name }: AgentShell, subject: string): WilcoError =>
+export const peopleOnlyError = ({ name }: AgentShell, subject: string): WilcoError =>
   new WilcoError(
     'auth_error',
     `${subject} is only for people. This shell belongs to the agent ${name}, which may not act as its owner. ` +

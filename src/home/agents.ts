@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { authTagSchema } from '../protocol/attestation.ts';
 import { Key } from '../protocol/keys.ts';
 import { respondToSchema } from '../protocol/shapes.ts';
-import { namesIn, readJson, writeJson } from './files.ts';
+import { listFolder, readJson, writeJson } from './files.ts';
 import type { Home } from './home.ts';
 
 export const presetNames = ['claude', 'codex', 'gemini', 'opencode', 'goose', 'pi', 'hermes'] as const;
@@ -72,11 +72,11 @@ export function readAgent(home: Home, pubkey: string): HostedAgent | undefined {
   return { ...agent, key };
 }
 
-export const agentKeysOf = (home: Home): string[] =>
-  namesIn(home.path('agents')).flatMap((name) => /^(.*)\.json$/.exec(name)?.[1] ?? []);
+export const listAgentPubkeys = (home: Home): string[] =>
+  listFolder(home.path('agents')).flatMap((name) => /^(.*)\.json$/.exec(name)?.[1] ?? []);
 
 export const listAgents = (home: Home): HostedAgent[] =>
-  agentKeysOf(home).flatMap((pubkey) => readAgent(home, pubkey) ?? []);
+  listAgentPubkeys(home).flatMap((pubkey) => readAgent(home, pubkey) ?? []);
 
 export const saveAgent = (home: Home, { key, ...agent }: HostedAgent): void =>
   writeJson(agentPath(home, key.pubkey), { ...agent, nsec: key.exportNsec() });

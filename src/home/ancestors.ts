@@ -37,7 +37,7 @@ function createPsLookup(): Lookup {
 }
 
 /** This process, its parent, and so on. */
-export function ancestors(): Ancestor[] {
+export function listAncestors(): Ancestor[] {
   const lookUp = existsSync('/proc/self/stat') ? readFromProc : createPsLookup();
   const lineage: Ancestor[] = [];
   for (let next = lookUp(process.pid); next && next.pid > 1; next = lookUp(next.parent)) lineage.push(next);
@@ -45,7 +45,7 @@ export function ancestors(): Ancestor[] {
 }
 
 /** Whether a pid still belongs to the recorded process. If `ps` cannot run, the safer answer is yes. */
-export function isStill({ pid, started }: KnownProcess): boolean {
+export function isSameProcess({ pid, started }: KnownProcess): boolean {
   const { error, stdout } = spawnSync('ps', ['-o', 'lstart=', '-p', String(pid)], {
     env: psEnvironment(),
     encoding: 'utf8',

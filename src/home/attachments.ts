@@ -5,13 +5,13 @@ import { basename } from 'node:path';
 import { getMimeType } from 'hono/utils/mime';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { type Attachment, checkFileSize, formatSize } from '../protocol/files.ts';
-import { imageIn } from '../protocol/images.ts';
+import { detectImage } from '../protocol/images.ts';
 
 /** A file that was sent to an agent. `path` is null if the file was not downloaded. */
 export type LocalFile = Attachment & { path: string | null };
 
 /** An image, in the format that ACP and MCP share. */
-export interface Picture {
+export interface ImageContent {
   type: 'image';
   mimeType: string;
   data: string;
@@ -30,7 +30,7 @@ export function checkAttachable(path: string): void {
   checkFileSize(path, stats.size);
 }
 
-export async function readToAttach(path: string): Promise<File> {
+export async function readAttachment(path: string): Promise<File> {
   const bytes = await readFile(path).catch((cause) => {
     throw new WilcoError('user_error', `Cannot read ${path}: ${messageOf(cause)}.`, { cause });
   });
@@ -41,13 +41,13 @@ export async function readToAttach(path: string): Promise<File> {
  * Loads the files that a model can view as images, in order, up to the limits. A file's content determines its type,
  * not the type that its sender declared.
  */
-export async function picturesOf(files: LocalFile[]): Promise<Picture[]> {
-  const images: Picture[] = [];
+export async function loadImages(files: LocalFile[]): Promise<ImageContent[]> {
+  const images: ImageContent[] = [];
   let bytesLeft = IMAGE_LIMITS.totalBytes;
   for (const { path, size } of new Map(files.map((file) => [file.sha256, file])).values()) {
     if (!path || size > Math.min(IMAGE_LIMITS.bytes, bytesLeft) || images.length === IMAGE_LIMITS.count) continue;
     const bytes = await readFile(path);
-    const image = imageIn(bytes);
+    const image = detectImage(bytes);
     if (!image || Math.max(image.width, image.height) > IMAGE_LIMITS.pixels) continue;
     images.push({ type: 'image', mimeType: image.type, data: bytes.toString('base64') });
     bytesLeft -= size;

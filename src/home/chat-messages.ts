@@ -1,7 +1,7 @@
 // The messages about terminal chats that pass over the host's local socket.
 
 import { z } from 'zod';
-import type { Item } from '../protocol/chat-reports.ts';
+import type { DeliveryRef } from '../protocol/chat-reports.ts';
 import type { Purpose, State } from '../protocol/delivery.ts';
 import { handleSchema } from '../protocol/handles.ts';
 import type { MessageView } from '../protocol/shapes.ts';
@@ -11,7 +11,7 @@ import {
   type ChatActivity,
   type Harness,
   harnessSchema,
-  MOST_ROOMS,
+  MAX_ROOMS,
   roomSchema,
   sessionSchema,
 } from '../protocol/terminal-chats.ts';
@@ -35,7 +35,7 @@ export interface HookOutput {
   code: 0 | 2;
 }
 
-const rooms = z.array(roomSchema).max(MOST_ROOMS / 2);
+const rooms = z.array(roomSchema).max(MAX_ROOMS / 2);
 
 const changes = {
   name: handleSchema.optional(),
@@ -44,7 +44,7 @@ const changes = {
   leaves: rooms.default([]),
 };
 
-export const chatOrderSchema = z.discriminatedUnion('type', [
+export const chatCommandSchema = z.discriminatedUnion('type', [
   /** Joining with a known key resumes that chat. `pid` is the harness's process, if its variables give it. */
   z.object({
     type: z.literal('join'),
@@ -58,9 +58,9 @@ export const chatOrderSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('merge'), session: sessionSchema, doubles: z.array(sessionSchema) }),
   z.object({ type: z.literal('list') }),
 ]);
-export type ChatOrder = z.input<typeof chatOrderSchema>;
+export type ChatCommand = z.input<typeof chatCommandSchema>;
 
-export interface Joined {
+export interface JoinedChat {
   session: string;
   name: string;
   rooms: string[];
@@ -69,7 +69,7 @@ export interface Joined {
 }
 
 /** A chat as its host sees it. Times are Unix milliseconds, and counts begin at the host's start. */
-export interface ChatStanding extends Omit<Joined, 'warnings'> {
+export interface ChatStatus extends Omit<JoinedChat, 'warnings'> {
   harness: Harness | null;
   keys: string[];
   pid: number | null;
@@ -86,14 +86,14 @@ export interface ChatStanding extends Omit<Joined, 'warnings'> {
 }
 
 export interface ChatResults {
-  join: Joined;
-  change: Joined;
-  leave: Joined;
-  merge: Joined;
-  list: ChatStanding[];
+  join: JoinedChat;
+  change: JoinedChat;
+  leave: JoinedChat;
+  merge: JoinedChat;
+  list: ChatStatus[];
 }
 
-export interface Received extends MessageView {
+export interface ReceivedMessage extends MessageView {
   files: LocalFile[];
   delivery: string;
   purpose: Purpose;
@@ -103,20 +103,20 @@ export interface Received extends MessageView {
   outcome: { to: string; state: State; explanation: string } | null;
 }
 
-export interface Inbox {
+export interface ChatInbox {
   session: string;
   name: string;
   rooms: string[];
-  messages: Received[];
+  messages: ReceivedMessage[];
   /** How many more messages are unread. */
   more: number;
   /** Asks that were fetched before, and are still to be answered. */
-  open: Item[];
+  open: DeliveryRef[];
   everDelivered: boolean;
 }
 
 /** Gives enough detail to distinguish "nothing new" from "in the wrong rooms". */
-export function nothingUnread({ name, rooms, everDelivered }: Inbox): string {
+export function describeEmptyInbox({ name, rooms, everDelivered }: ChatInbox): string {
   const history = everDelivered
     ? 'Every message delivered to it has been read.'
     : 'Nothing has ever been delivered to it.';

@@ -5,7 +5,7 @@ import { didYouMean } from '../protocol/nearest.ts';
 import { type Harness, sessionSchema } from '../protocol/terminal-chats.ts';
 import type { AgentShell } from './agent-shell.ts';
 import { ownerOf } from './agents.ts';
-import { ancestors } from './ancestors.ts';
+import { listAncestors } from './ancestors.ts';
 import { type ChatRecord, listChats, readChat } from './chats.ts';
 import type { Home } from './home.ts';
 
@@ -40,14 +40,14 @@ function unknownSessionError(home: Home, input: string, session: string | undefi
   return new WilcoError('not_found', `${cause} Run \`wilco who\` to list the chats.`);
 }
 
-export function chatBySession(home: Home, input: string): ChatShell {
+export function getChatBySession(home: Home, input: string): ChatShell {
   const session = sessionSchema.safeParse(input.trim().toLowerCase()).data;
   const chat = session === undefined ? undefined : readChat(home, 'present', session);
   if (!chat) throw unknownSessionError(home, input.trim(), session);
   return createShell(home, chat, `session ${chat.session}, through the host`);
 }
 
-export interface Clues {
+export interface ChatLookup {
   /** A harness key that came with the call. */
   key?: string;
   /** The harness that has started this process as its MCP server. */
@@ -60,14 +60,14 @@ export interface Clues {
 /** If several chats share the nearest process, returns the first. */
 function findNearestAncestorChat(chats: ChatRecord[]): ChatRecord | undefined {
   if (chats.length === 0) return undefined;
-  return ancestors().flatMap(({ pid }) => chats.filter(({ process }) => process?.pid === pid))[0];
+  return listAncestors().flatMap(({ pid }) => chats.filter(({ process }) => process?.pid === pid))[0];
 }
 
 /**
  * The chat in whose harness this process runs, if any. Ancestry takes precedence over a variable, because a variable
  * goes stale in an MCP server, and any harness that a chat starts inherits it.
  */
-export function findChatShell(home: Home, lookup: Clues = {}): ChatShell | undefined {
+export function findChatShell(home: Home, lookup: ChatLookup = {}): ChatShell | undefined {
   const { key, harness, byDescent, env = process.env } = lookup;
   const keys = key ? [key] : [env.CODEX_THREAD_ID, env.CLAUDE_CODE_SESSION_ID].filter((it) => it !== undefined);
   if (keys.length === 0 && !byDescent && !env.GEMINI_CLI) return undefined;

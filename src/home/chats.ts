@@ -6,7 +6,7 @@ import { authTagSchema } from '../protocol/attestation.ts';
 import { hex64 } from '../protocol/event.ts';
 import { respondToSchema } from '../protocol/shapes.ts';
 import { autonomySchema, harnessSchema, sessionSchema } from '../protocol/terminal-chats.ts';
-import { namesIn, readJson, writeJson } from './files.ts';
+import { listFolder, readJson, writeJson } from './files.ts';
 import type { Home } from './home.ts';
 import { processSchema } from './processes.ts';
 
@@ -55,12 +55,12 @@ export const chatPath = (home: Home, folder: ChatFolder, session: string): strin
 export const readChat = (home: Home, folder: ChatFolder, session: string): ChatRecord | undefined =>
   readJson(chatPath(home, folder, session), chatSchema);
 
-export const sessionsOf = (home: Home, folder: ChatFolder): string[] =>
-  namesIn(home.path('chats', folder)).flatMap((name) => /^(\w+)\.json$/.exec(name)?.[1] ?? []);
+export const listChatSessions = (home: Home, folder: ChatFolder): string[] =>
+  listFolder(home.path('chats', folder)).flatMap((name) => /^(\w+)\.json$/.exec(name)?.[1] ?? []);
 
 /** Oldest first. */
 export const listChats = (home: Home, folder: ChatFolder = 'present'): ChatRecord[] =>
-  sessionsOf(home, folder)
+  listChatSessions(home, folder)
     .flatMap((session) => readChat(home, folder, session) ?? [])
     .sort((a, b) => a.joinedAt - b.joinedAt);
 
@@ -70,6 +70,6 @@ export function saveChat(home: Home, chat: ChatRecord): void {
   rmSync(chatPath(home, other, chat.session), { force: true });
 }
 
-export function forgetChat(home: Home, session: string): void {
+export function deleteChat(home: Home, session: string): void {
   for (const folder of ['present', 'left'] as const) rmSync(chatPath(home, folder, session), { force: true });
 }

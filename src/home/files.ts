@@ -17,13 +17,13 @@ import type { z } from 'zod';
 import { firstIssue, WilcoError } from '../protocol/errors.ts';
 import { jsonOf } from '../protocol/event.ts';
 
-export interface Durability {
+export interface FlushOptions {
   /** Set to false for data that may be lost in a power cut. */
   flush?: boolean;
 }
 
 /** Atomically writes a file that only its user can read. A crash leaves either the old file or the new one. */
-export function writePrivate(path: string, text: string, { flush = true }: Durability = {}): void {
+export function writePrivate(path: string, text: string, { flush = true }: FlushOptions = {}): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const tempPath = `${path}.${process.pid}.tmp`;
   try {
@@ -49,13 +49,13 @@ export function readText(path: string): string {
   return new TextDecoder({ fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)]).decode(bytes);
 }
 
-export const writeJson = (path: string, value: unknown, options?: Durability): void =>
+export const writeJson = (path: string, value: unknown, options?: FlushOptions): void =>
   writePrivate(path, `${JSON.stringify(value, null, 2)}\n`, options);
 
 /** Empty if there is no such folder. */
-export const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
+export const listFolder = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
 
-export const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+export const fileSizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 
 /**
  * For data that is written in every turn, and may be lost in a power cut. Overwrites the file and pads it with spaces,
@@ -66,7 +66,7 @@ export function writeJsonInPlace(path: string, value: unknown): void {
   const file = openSync(path, constants.O_WRONLY | constants.O_CREAT, 0o600);
   try {
     const text = JSON.stringify(value);
-    writeFileSync(file, text + ' '.repeat(Math.max(0, sizeOf(path) - Buffer.byteLength(text))));
+    writeFileSync(file, text + ' '.repeat(Math.max(0, fileSizeOf(path) - Buffer.byteLength(text))));
   } finally {
     closeSync(file);
   }

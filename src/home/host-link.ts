@@ -6,7 +6,7 @@ import { jsonOf, type Template } from '../protocol/event.ts';
 import type { Input, OperationName, Output } from '../protocol/operations/index.ts';
 import { formatSpan, MINUTE, SECOND } from '../protocol/time.ts';
 import type { AgentShell } from './agent-shell.ts';
-import type { ChatOrder, ChatResults } from './chat-messages.ts';
+import type { ChatCommand, ChatResults } from './chat-messages.ts';
 import type { Home } from './home.ts';
 import {
   type LocalMessage,
@@ -51,7 +51,7 @@ async function callHost(
 }
 
 /** Asks this home's host to join, change or list its terminal chats. */
-export async function orderChats<Command extends ChatOrder>(
+export async function sendChatCommand<Command extends ChatCommand>(
   home: Home,
   command: Command,
   timeoutMs = REQUEST_TIMEOUT_MS,

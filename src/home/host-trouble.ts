@@ -5,10 +5,10 @@ import type { Home } from './home.ts';
 
 const filePath = (home: Home): string => home.path('run', 'host-trouble');
 
-export function saveHostTrouble(home: Home, message: string | null): void {
+export function saveHostError(home: Home, message: string | null): void {
   if (message === null) rmSync(filePath(home), { force: true });
   else writeFileSync(filePath(home), message, { mode: 0o600 });
 }
 
-export const readHostTrouble = (home: Home): string | null =>
+export const readHostError = (home: Home): string | null =>
   existsSync(filePath(home)) ? readText(filePath(home)) : null;

@@ -3,7 +3,7 @@ import { type AuthTag, authTagSchema } from '../protocol/attestation.ts';
 import { firstIssue, WilcoError } from '../protocol/errors.ts';
 import { jsonOf } from '../protocol/event.ts';
 import { Key } from '../protocol/keys.ts';
-import { type AgentShell, findAgentShell, notForAgents } from './agent-shell.ts';
+import { type AgentShell, findAgentShell, peopleOnlyError } from './agent-shell.ts';
 import type { Home } from './home.ts';
 
 /** Who a command acts as, and at which relay. */
@@ -27,7 +27,7 @@ export const homeIdentity = (home: Home, name: 'identity' | 'host' = 'identity')
 });
 
 /** Whether the home has only a host's key, as after `wilco host --pair`. */
-export const isHostAlone = (home: Home): boolean => !home.findKey('identity') && home.findKey('host') !== undefined;
+export const isHostOnlyHome = (home: Home): boolean => !home.findKey('identity') && home.findKey('host') !== undefined;
 
 function readAuthTag({ name, value }: Variable): AuthTag {
   const tag = jsonOf(authTagSchema).safeParse(value);
@@ -37,7 +37,7 @@ function readAuthTag({ name, value }: Variable): AuthTag {
 }
 
 /** The `WILCO_` variables override the home. The `BUZZ_` variables apply only if the home has no identity. */
-export function keyedIdentity(home: Home, env: NodeJS.ProcessEnv = process.env): Identity {
+export function readKeyIdentity(home: Home, env: NodeJS.ProcessEnv = process.env): Identity {
   const prefixes = existsSync(home.keyPath('identity')) ? ['WILCO'] : ['WILCO', 'BUZZ'];
   const [url, key, tag] = ['RELAY_URL', 'PRIVATE_KEY', 'AUTH_TAG'].map((suffix) =>
     prefixes
@@ -63,7 +63,7 @@ export function keyedIdentity(home: Home, env: NodeJS.ProcessEnv = process.env):
  * The hosted agent that a command acts as. To override it, set both WILCO_RELAY_URL and a WILCO_PRIVATE_KEY that is not
  * the owner's.
  */
-export function actingAgent(home: Home, env: NodeJS.ProcessEnv = process.env): AgentShell | undefined {
+export function findActingAgent(home: Home, env: NodeJS.ProcessEnv = process.env): AgentShell | undefined {
   const shell = findAgentShell(home, env);
   if (!shell || !env.WILCO_RELAY_URL || !env.WILCO_PRIVATE_KEY) return shell;
   return Key.parse(env.WILCO_PRIVATE_KEY, 'WILCO_PRIVATE_KEY').pubkey === shell.owner ? shell : undefined;
@@ -71,7 +71,7 @@ export function actingAgent(home: Home, env: NodeJS.ProcessEnv = process.env): A
 
 /** For a command that needs the key itself, which an agent's shell never gets. */
 export function readIdentity(home: Home, env: NodeJS.ProcessEnv = process.env): Identity {
-  const shell = actingAgent(home, env);
-  if (shell) throw notForAgents(shell, 'This command');
-  return keyedIdentity(home, env);
+  const shell = findActingAgent(home, env);
+  if (shell) throw peopleOnlyError(shell, 'This command');
+  return readKeyIdentity(home, env);
 }

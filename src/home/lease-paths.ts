@@ -14,7 +14,7 @@ const resolveSymlinks = (path: string): string =>
   existsSync(path) ? realpathSync(path) : join(resolveSymlinks(dirname(path)), basename(path));
 
 /** Makes an absolute path relative to a worktree's root. Returns undefined if the path is outside the worktree. */
-export function inside(root: string, path: string): string | undefined {
+export function relativeToRoot(root: string, path: string): string | undefined {
   const from = relative(resolveSymlinks(root), resolveSymlinks(path)).normalize();
   return from === '..' || from.startsWith('../') ? undefined : from;
 }
@@ -32,7 +32,7 @@ function expandBraces(glob: string): string[] {
 
 function toFileLeasePath({ name, root }: Repository, input: string, cwd: string): string {
   const absolute = resolve(isAbsolute(input) || /^\.\.?(\/|$)/.test(input) ? cwd : root, input);
-  const path = inside(root, absolute);
+  const path = relativeToRoot(root, absolute);
   if (path === undefined) throw new WilcoError('user_error', `${input} is outside the repository ${name}, at ${root}.`);
   const isFolder = input.endsWith('/') || (existsSync(absolute) && statSync(absolute).isDirectory());
   return isFolder ? join(path, '**') : path;
@@ -52,7 +52,7 @@ async function findRepository(shell: AgentShell | undefined): Promise<[Repositor
 }
 
 /** A path is relative to the repository's root, unless it starts with `.` or `/`. A folder means everything in it. */
-export async function leaseScope(
+export async function resolveFileLeaseScope(
   shell: AgentShell | undefined,
   input: string[],
 ): Promise<{ repo: string; paths: string[] }> {

@@ -8,15 +8,15 @@ import { readJson, writeJson } from './files.ts';
 import type { Home } from './home.ts';
 
 /** In the order in which they are stopped. */
-export const partNames = ['keeper', 'host', 'relay'] as const;
-export type PartName = (typeof partNames)[number];
+export const processNames = ['keeper', 'host', 'relay'] as const;
+export type ProcessName = (typeof processNames)[number];
 
 const holderSchema = z.object({
   pid: z.int().positive(),
   /** Whether a keeper started the process. */
   kept: z.boolean(),
 });
-export type Holder = z.infer<typeof holderSchema>;
+export type LockHolder = z.infer<typeof holderSchema>;
 
 /** Longer than the moment for which `findLockHolder` touches a lock. */
 const LOCK_TIMEOUT_MS = 300;
@@ -24,12 +24,12 @@ const LOCK_TIMEOUT_MS = 300;
 /** Keeps the databases referenced. Otherwise garbage collection would close one and release its lock. */
 const heldLocks = new Set<Database.Database>();
 
-const lockPath = (home: Home, name: PartName): string => home.path('run', `${name}.lock`);
-const holderPath = (home: Home, name: PartName): string => home.path('run', `${name}.json`);
+const lockPath = (home: Home, name: ProcessName): string => home.path('run', `${name}.lock`);
+const holderPath = (home: Home, name: ProcessName): string => home.path('run', `${name}.json`);
 const isBusy = (error: unknown): boolean => error instanceof Database.SqliteError && error.code === 'SQLITE_BUSY';
 
 /** The running process that holds this lock, if any. */
-export function holderOf(home: Home, name: PartName): Holder | undefined {
+export function findLockHolder(home: Home, name: ProcessName): LockHolder | undefined {
   if (!existsSync(lockPath(home, name))) return undefined;
   const lock = new Database(lockPath(home, name), { timeout: 0 });
   try {
@@ -43,7 +43,7 @@ export function holderOf(home: Home, name: PartName): Holder | undefined {
   }
 }
 
-export function alreadyRunning(home: Home, name: PartName, holder: Holder | undefined): WilcoError {
+export function alreadyRunningError(home: Home, name: ProcessName, holder: LockHolder | undefined): WilcoError {
   const subject = name === 'keeper' ? 'Wilco' : `A ${name}`;
   const pid = holder ? ` (pid ${holder.pid})` : '';
   const fix = 'Run `wilco status` to see it, or `wilco down` to stop it.';
@@ -51,19 +51,19 @@ export function alreadyRunning(home: Home, name: PartName, holder: Holder | unde
 }
 
 /** Makes this process the home's only keeper, relay or host, until it exits or calls the returned function. */
-export function takeLock(home: Home, name: PartName, hasKeeper = false): () => void {
+export function acquireLock(home: Home, name: ProcessName, hasKeeper = false): () => void {
   mkdirSync(home.path('run'), { recursive: true, mode: 0o700 });
   const lock = new Database(lockPath(home, name), { timeout: LOCK_TIMEOUT_MS });
   try {
     // The first step blocks other processes. `findLockHolder` sees the lock only after the last, so it never reads a
     // stale pid.
     lock.exec('pragma journal_mode = memory; begin immediate');
-    writeJson(holderPath(home, name), { pid: process.pid, kept: hasKeeper } satisfies Holder);
+    writeJson(holderPath(home, name), { pid: process.pid, kept: hasKeeper } satisfies LockHolder);
     lock.exec('pragma locking_mode = exclusive; pragma user_version = 1; commit');
     heldLocks.add(lock);
     return () => void heldLocks.delete(lock.close());
   } catch (error) {
     lock.close();
-    throw isBusy(error) ? alreadyRunning(home, name, holderOf(home, name)) : error;
+    throw isBusy(error) ? alreadyRunningError(home, name, findLockHolder(home, name)) : error;
   }
 }

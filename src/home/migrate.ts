@@ -2,7 +2,7 @@
 // migration checks a file's shape and is safe to repeat.
 import { z } from 'zod';
 import { jsonOf } from '../protocol/event.ts';
-import { chatPath, sessionsOf } from './chats.ts';
+import { chatPath, listChatSessions } from './chats.ts';
 import { readText, writeJson } from './files.ts';
 import type { Home } from './home.ts';
 
@@ -20,5 +20,5 @@ function renameChatFields(path: string): void {
 /** The caller holds the home's host lock, since the host is the only writer of these files. */
 export function migrateHome(home: Home): void {
   for (const folder of ['present', 'left'] as const)
-    for (const session of sessionsOf(home, folder)) renameChatFields(chatPath(home, folder, session));
+    for (const session of listChatSessions(home, folder)) renameChatFields(chatPath(home, folder, session));
 }

@@ -15,7 +15,7 @@ const processOwnerSchema = z.object({
   userHome: z.string().optional(),
 });
 /** The agent, and possibly the thread, that a runtime's processes work for. */
-export type Runs = z.infer<typeof processOwnerSchema>;
+export type ProcessOwner = z.infer<typeof processOwnerSchema>;
 
 export const processesSchema = z.object({
   host: processSchema.optional(),
@@ -23,7 +23,7 @@ export const processesSchema = z.object({
   /** One marker for each runtime, set in the environment of every process that the runtime starts. */
   markers: z.array(z.string()).default([]),
 });
-export type Processes = z.infer<typeof processesSchema>;
+export type ProcessesFile = z.infer<typeof processesSchema>;
 
 export const processesPath = (home: Home): string => home.path('run', 'processes.json');
 

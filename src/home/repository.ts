@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
-import { MOST_ROOMS, roomName, toRepoName } from '../protocol/terminal-chats.ts';
+import { MAX_ROOMS, roomName, toRepoName } from '../protocol/terminal-chats.ts';
 import { SECOND } from '../protocol/time.ts';
 import { readText } from './files.ts';
 
@@ -38,7 +38,7 @@ function parseSharedRoom(input: string): string {
 /**
  * Parses a list of rooms, separated by newlines or commas. An invalid room gives a warning, and the rest still count.
  */
-export function roomsListed(text: string, source: string): { rooms: string[]; warnings: string[] } {
+export function parseRoomList(text: string, source: string): { rooms: string[]; warnings: string[] } {
   const rooms = new Set<string>();
   const warnings: string[] = [];
   for (const [index, line] of text.split(/\r\n|\r|\n/).entries()) {
@@ -52,21 +52,21 @@ export function roomsListed(text: string, source: string): { rooms: string[]; wa
       }
     }
   }
-  const accepted = [...rooms].slice(0, MOST_ROOMS / 2);
+  const accepted = [...rooms].slice(0, MAX_ROOMS / 2);
   if (accepted.length < rooms.size)
     warnings.push(`${source} lists ${rooms.size} rooms; only the first ${accepted.length} count.`);
   return { rooms: accepted, warnings: warnings.slice(0, 5) };
 }
 
 /** The repository's own room, and the rooms listed in its `.wilco/rooms`. */
-export function roomsOfRepository({ name, root }: Repository): { rooms: string[]; warnings: string[] } {
+export function readRepositoryRooms({ name, root }: Repository): { rooms: string[]; warnings: string[] } {
   const own = `repo:${name}`;
   const path = join(root, '.wilco', 'rooms');
   try {
     const file = statSync(path, { throwIfNoEntry: false });
     if (!file) return { rooms: [own], warnings: [] };
     if (!file.isFile() || file.size > MAX_ROOM_LIST_BYTES) throw new Error('it must be a file of at most 64 KiB');
-    const { rooms, warnings } = roomsListed(readText(path), path);
+    const { rooms, warnings } = parseRoomList(readText(path), path);
     return { rooms: [own, ...rooms], warnings };
   } catch (error) {
     return { rooms: [own], warnings: [`Cannot read ${path}: ${messageOf(error)}.`] };

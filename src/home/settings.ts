@@ -10,7 +10,7 @@ import { readText } from './files.ts';
 import { expandPath, type Home } from './home.ts';
 
 /** How the host restarts a failed runtime. Times are in milliseconds. */
-export interface Recovery {
+export interface RecoverySettings {
   /** The pause before the first restart. It doubles with each consecutive crash. */
   restartPause: number;
   /** How many consecutive restarts are tried before the agent counts as crashed. */
@@ -33,7 +33,7 @@ export interface Settings {
   metricsToken?: string;
   /** How long a runtime with nothing to do keeps its process. */
   idle: number;
-  recovery: Recovery;
+  recovery: RecoverySettings;
   /** A new terminal chat's autonomy, if its harness supports that level. */
   autonomy: Autonomy;
   /** How long until a message that a chat has ignored may extend a turn, or start one, again. */

@@ -10,7 +10,7 @@ import { type Attachment, attachmentSchema } from '../protocol/files.ts';
 import type { MemoryEntry } from '../protocol/memory.ts';
 import type { Output } from '../protocol/operations/index.ts';
 import type { LocalFile } from './attachments.ts';
-import { chatOrderSchema, hookRequestSchema, type Inbox } from './chat-messages.ts';
+import { type ChatInbox, chatCommandSchema, hookRequestSchema } from './chat-messages.ts';
 import type { Home } from './home.ts';
 
 const SOCKET_NAME = 'host.sock';
@@ -74,7 +74,7 @@ export type AgentRequest = z.infer<typeof agentRequestSchema>;
 export const localRequestSchema = z.union([
   agentRequestSchema,
   z.object({ hook: hookRequestSchema }),
-  z.object({ order: chatOrderSchema }),
+  z.object({ order: chatCommandSchema }),
 ]);
 export type LocalRequest = z.input<typeof localRequestSchema>;
 
@@ -86,7 +86,7 @@ export interface LocalResults {
   /** `delivery` is the ask that the turn serves, or else the result that woke it. */
   turn: { delivery: string; channel: string; thread: string };
   queue: number;
-  recv: Inbox;
+  recv: ChatInbox;
   drift: Array<{ path: string; state: 'unread' | 'unchanged' | 'changed' }>;
   upload: Attachment[];
   download: LocalFile[];

@@ -5,21 +5,21 @@ import { writeFile } from 'node:fs/promises';
 import { join, parse } from 'node:path';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { type Attachment, checkFileCount, fileName } from '../protocol/files.ts';
-import { checkAttachable, readToAttach } from './attachments.ts';
+import { checkAttachable, readAttachment } from './attachments.ts';
 import type { HostLink } from './host-link.ts';
 
-export interface Sender {
+export interface Uploader {
   wilco: { upload(file: File): Promise<Attachment> };
   host?: HostLink;
 }
 
-export async function uploadAll({ wilco, host }: Sender, paths: string[] = []): Promise<Attachment[]> {
+export async function uploadAll({ wilco, host }: Uploader, paths: string[] = []): Promise<Attachment[]> {
   if (paths.length === 0) return [];
   if (host) return host.request({ type: 'upload', paths });
   checkFileCount(paths.length);
   for (const path of paths) checkAttachable(path);
   const files: Attachment[] = [];
-  for (const path of paths) files.push(await wilco.upload(await readToAttach(path)));
+  for (const path of paths) files.push(await wilco.upload(await readAttachment(path)));
   return files;
 }
 
@@ -31,7 +31,7 @@ const hasSameContent = (path: string, { size, sha256 }: Attachment): boolean =>
 /**
  * Saves a file in a folder, and returns its path. The sender chose the name, so an existing file is never overwritten.
  */
-export async function saveInto(folder: string, file: Attachment, bytes: Blob): Promise<string> {
+export async function saveAttachment(folder: string, file: Attachment, bytes: Blob): Promise<string> {
   const { name, ext } = parse(fileName(file.name));
   try {
     mkdirSync(folder, { recursive: true });

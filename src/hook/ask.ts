@@ -5,16 +5,16 @@ const { mkdtempSync, rmSync, symlinkSync } = process.getBuiltinModule('node:fs')
 const { basename, dirname, join, resolve } = process.getBuiltinModule('node:path');
 
 /** The hook's output and exit code. */
-export interface Outcome {
+export interface HookResult {
   stdout: string;
   stderr: string;
   code: number;
 }
 
-export const SILENCE: Outcome = { stdout: '', stderr: '', code: 0 };
+export const NO_OUTPUT: HookResult = { stdout: '', stderr: '', code: 0 };
 
 /** `unreachable` is a message for the user about why no host replied. */
-export type Reply = { result: Outcome } | { failure: { message: string } } | { away: string };
+export type HostReply = { result: HookResult } | { failure: { message: string } } | { unreachable: string };
 
 const MAX_SOCKET_PATH_BYTES = 100;
 const NOT_RUNNING_CODES = ['ENOENT', 'ECONNREFUSED'];
@@ -53,7 +53,7 @@ function exchange(request: string, timeoutMs: number): Promise<string> {
 }
 
 /** Without `timeoutMs`, waits for as long as the host keeps the connection open. */
-export async function ask(request: string, timeoutMs = 0): Promise<Reply> {
+export async function callHost(request: string, timeoutMs = 0): Promise<HostReply> {
   try {
     const text = await exchange(request, timeoutMs);
     if (text === '') throw new Error('the connection closed');
@@ -61,7 +61,9 @@ export async function ask(request: string, timeoutMs = 0): Promise<Reply> {
   } catch (error) {
     const { code = '', message } = error as NodeJS.ErrnoException;
     return NOT_RUNNING_CODES.includes(code)
-      ? { away: 'Wilco is not running, so nobody can reach this chat. Start it with `wilco up --detach`.' }
-      : { away: `Wilco's host does not answer (${message}), so this chat may not have joined. Run \`wilco doctor\`.` };
+      ? { unreachable: 'Wilco is not running, so nobody can reach this chat. Start it with `wilco up --detach`.' }
+      : {
+          unreachable: `Wilco's host does not answer (${message}), so this chat may not have joined. Run \`wilco doctor\`.`,
+        };
   }
 }

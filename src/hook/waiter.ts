@@ -1,5 +1,5 @@
 // `wilco hook claude --wait`: runs in the background of an idle chat, until the host has a reason to wake it.
-import { ask, type Outcome, runPath, SILENCE } from './ask.ts';
+import { callHost, type HookResult, NO_OUTPUT, runPath } from './ask.ts';
 
 const { existsSync, readFileSync, rmSync, writeFileSync } = process.getBuiltinModule('node:fs');
 
@@ -30,16 +30,16 @@ function registerWaiter(harnessPid: number): () => boolean {
 }
 
 /** Keeps waiting through host restarts and errors, because no other waiter starts until the chat's next turn. */
-export async function waitForWake(request: string): Promise<Outcome> {
-  if (isHeadless()) return SILENCE;
+export async function waitForWake(request: string): Promise<HookResult> {
+  if (isHeadless()) return NO_OUTPUT;
   const harnessPid = Number(process.env.CLAUDE_PID) || process.ppid;
   setInterval(() => hasExited(harnessPid) && process.exit(0), RETRY_PAUSE_MS);
   let isReplaced: (() => boolean) | undefined;
   while (!isReplaced?.()) {
-    const reply = await ask(request);
+    const reply = await callHost(request);
     if ('result' in reply) return reply.result;
     isReplaced ??= registerWaiter(harnessPid);
     await new Promise((resume) => setTimeout(resume, RETRY_PAUSE_MS));
   }
-  return SILENCE;
+  return NO_OUTPUT;
 }

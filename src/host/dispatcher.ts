@@ -3,31 +3,31 @@ import { type Action, hostActions } from '../protocol/control.ts';
 import type { ActivityReport, Turn } from '../protocol/host-operations.ts';
 import { SECOND } from '../protocol/time.ts';
 import type { OutboxItem } from './answers/outbox.ts';
-import { carryOutForAgent } from './commands/agent-commands.ts';
-import { Commands, type CommandsParts } from './commands/command-runner.ts';
+import { runAgentCommand } from './commands/agent-commands.ts';
+import { CommandRunner, type CommandRunnerDeps } from './commands/command-runner.ts';
 import { settlesWithin } from './core/clock.ts';
 import type { HeartbeatReply, HeartbeatReport } from './link/heartbeat.ts';
 import type { Command } from './trust/verify.ts';
 import type { Job } from './turns/job.ts';
-import { TurnQueue, type TurnQueueParts } from './turns/turn-queue.ts';
+import { TurnQueue, type TurnQueueDeps } from './turns/turn-queue.ts';
 
-export type DispatcherParts = TurnQueueParts &
-  Pick<CommandsParts, 'owner'> & { carryOutForHost: CommandsParts['carryOut'] };
+export type DispatcherDeps = TurnQueueDeps &
+  Pick<CommandRunnerDeps, 'owner'> & { runHostCommand: CommandRunnerDeps['runCommand'] };
 
 /** How long a closing host waits for the relay to accept the last outcomes. */
 const FINAL_POSTS_TIMEOUT_MS = 2 * SECOND;
 
 export class Dispatcher {
-  readonly #deps: DispatcherParts;
+  readonly #deps: DispatcherDeps;
   readonly #queues = new Map<string, TurnQueue>();
-  readonly #commands: Commands;
+  readonly #commands: CommandRunner;
   #roster: number | null = null;
   #draining = false;
   readonly #onDrained: Array<() => void> = [];
 
-  constructor(deps: DispatcherParts, outbox: OutboxItem[]) {
+  constructor(deps: DispatcherDeps, outbox: OutboxItem[]) {
     this.#deps = deps;
-    this.#commands = new Commands({ ...deps, carryOut: (command) => this.#runCommand(command) });
+    this.#commands = new CommandRunner({ ...deps, runCommand: (command) => this.#runCommand(command) });
     for (const item of outbox) this.#queueFor(item.agent).resume(item);
   }
 
@@ -45,12 +45,12 @@ export class Dispatcher {
     this.#roster = reply.roster;
     for (const queue of this.#queues.values()) for (const turn of reply.stop) queue.stop(turn);
     for (const { approvals } of this.#jobs())
-      for (const id of reply.denied) approvals.settle(id, 'denied, as nobody decided in time');
+      for (const id of reply.denied) approvals.decide(id, 'denied, as nobody decided in time');
     this.#commands.confirm(report.commandsDone);
     if (this.#draining) return;
     if (reply.agents) this.#syncAgents(reply.agents);
-    for (const command of reply.commands) this.#commands.obey(command);
-    for (const turn of reply.turns) this.#queueFor(turn.agent).take(turn);
+    for (const command of reply.commands) this.#commands.handle(command);
+    for (const turn of reply.turns) this.#queueFor(turn.agent).enqueue(turn);
   }
 
   runningTurns(agent: string): Turn[] {
@@ -62,8 +62,8 @@ export class Dispatcher {
   }
 
   /** A turn whose outcome is waiting for an unreachable relay must not count as stalled. */
-  noteRelayAway(): void {
-    for (const job of this.#jobs()) if (job.phase === 'posting') job.noteProgress(null);
+  onRelayUnreachable(): void {
+    for (const job of this.#jobs()) if (job.phase === 'posting') job.recordProgress(null);
   }
 
   /** Stops claiming work, gives running turns `graceMs` to finish, releases the rest and stops every runtime. */
@@ -94,7 +94,7 @@ export class Dispatcher {
     const active = new Set(agents.filter(({ stopped }) => !stopped).map(({ pubkey }) => pubkey));
     for (const { pubkey } of agents) {
       try {
-        this.#queueFor(pubkey).follow(this.#deps.loadAgent(pubkey));
+        this.#queueFor(pubkey).applySettings(this.#deps.loadAgent(pubkey));
       } catch (err) {
         this.#deps.log.error({ err, agent: pubkey }, "Cannot read an agent's file.");
       }
@@ -104,7 +104,7 @@ export class Dispatcher {
       if (stopped === queue.supervisor.stopped) continue;
       queue.supervisor.stopped = stopped;
       if (stopped) void queue.halt();
-      else queue.supervisor.review();
+      else queue.supervisor.updateTimers();
     }
     // A daily limit may have been reached or raised.
     this.#deps.onChange();
@@ -112,8 +112,8 @@ export class Dispatcher {
 
   #runCommand(command: Command): Promise<unknown> {
     return (hostActions as readonly Action[]).includes(command.action)
-      ? this.#deps.carryOutForHost(command)
-      : carryOutForAgent(this.#queueFor(command.target), command, this.#deps);
+      ? this.#deps.runHostCommand(command)
+      : runAgentCommand(this.#queueFor(command.target), command, this.#deps);
   }
 
   #jobs(): Job[] {

@@ -9,33 +9,33 @@ import { agentPath, type HostedAgent, readAgent } from '../home/agents.ts';
 import { readJson, writeJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { saveHostPath } from '../home/host-path.ts';
-import { saveHostTrouble } from '../home/host-trouble.ts';
+import { saveHostError } from '../home/host-trouble.ts';
 import { migrateHome } from '../home/migrate.ts';
 import type { Settings } from '../home/settings.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { randomHex } from '../protocol/keys.ts';
 import { AnswerSender } from './answers/answer-sender.ts';
 import { Outbox } from './answers/outbox.ts';
-import { carryOutForHost } from './commands/host-commands.ts';
+import { runHostCommand } from './commands/host-commands.ts';
 import { AwakeClock } from './core/clock.ts';
-import { recordsIn } from './core/records.ts';
-import { Dispatcher, type DispatcherParts } from './dispatcher.ts';
+import { openRecords } from './core/records.ts';
+import { Dispatcher, type DispatcherDeps } from './dispatcher.ts';
 import { pruneReceived } from './files/received.ts';
 import { reportActivity } from './link/activity.ts';
-import { checkIds } from './link/check-ids.ts';
-import { Heartbeat, type HeartbeatParts, type HeartbeatReport } from './link/heartbeat.ts';
+import { checkReplyIds } from './link/check-ids.ts';
+import { Heartbeat, type HeartbeatDeps, type HeartbeatReport } from './link/heartbeat.ts';
 import { pairedOwner } from './link/pair.ts';
 import { RelayLink } from './link/relay-link.ts';
 import { AcpRuntime } from './runtimes/acp/runtime.ts';
 import { writeLauncher } from './runtimes/environment.ts';
 import { clearContextFiles, ExecRuntime } from './runtimes/exec.ts';
-import { inWorktrees } from './runtimes/in-worktrees.ts';
+import { withWorktrees } from './runtimes/in-worktrees.ts';
 import { ProcessTracker } from './runtimes/process/process-tracker.ts';
 import { withBriefing } from './runtimes/with-briefing.ts';
 import { openSocket } from './socket/server.ts';
-import { Chats } from './terminal-chats/chats.ts';
-import { Hooks } from './terminal-chats/hooks.ts';
-import { admit } from './terminal-chats/orders.ts';
+import { ChatRegistry } from './terminal-chats/chats.ts';
+import { HookHandler } from './terminal-chats/hooks.ts';
+import { setChatRespondTo } from './terminal-chats/orders.ts';
 
 export interface HostOptions {
   home: Home;
@@ -57,7 +57,7 @@ export interface Host {
 const runtimes = { acp: AcpRuntime, exec: ExecRuntime };
 
 /** Creates an id for this run. It also names the previous run, so the relay need not wait for that lease to expire. */
-function createIdentity(home: Home): HeartbeatParts['identity'] {
+function createIdentity(home: Home): HeartbeatDeps['identity'] {
   const path = home.path('run', 'instance.json');
   const replaces = readJson(path, z.string()) ?? null;
   const instance = randomHex(16);
@@ -83,58 +83,58 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   const clock = new AwakeClock();
   const processTracker = new ProcessTracker(home, clock, log);
   // Do this before claiming work. Otherwise a turn could run alongside processes left from its last attempt.
-  await processTracker.endLeftovers();
+  await processTracker.stopLeftovers();
   // Records the host's own pid, so that a `wilco` command can recognise a runtime that is not recorded yet.
-  await processTracker.take();
+  await processTracker.refresh();
   clearContextFiles(home);
   pruneReceived(home);
 
   const link = new RelayLink(home);
   const outbox = new Outbox(home, log);
-  const onTrouble = (problem: string | null): void => {
+  const onProblem = (problem: string | null): void => {
     try {
-      saveHostTrouble(home, problem);
+      saveHostError(home, problem);
     } catch (err) {
       log.error({ err }, 'Cannot save the state that `wilco status` shows.');
     }
   };
-  onTrouble(null);
+  onProblem(null);
   const heartbeat = new Heartbeat({
     link,
     identity: createIdentity(home),
     leaseMs: settings.timers.lease,
     clock,
     log,
-    onTrouble,
+    onProblem,
   });
-  const onChange = (): void => heartbeat.hurry();
+  const onChange = (): void => heartbeat.sendSoon();
   const relayTime = (): number => link.now();
   const loadAgent = (pubkey: string): HostedAgent => requireAgent(home, pubkey);
-  const makeRuntime: DispatcherParts['makeRuntime'] = (agent, onDeath) => {
+  const createRuntime: DispatcherDeps['createRuntime'] = (agent, onDeath) => {
     const deps = { agent, home, processTracker, clock, log: log.child({ agent: agent.name }), onChange, onDeath };
     const runtime = withBriefing(new runtimes[agent.runtime.type](deps), deps, link.as(agent.key));
-    return agent.worktree ? inWorktrees(runtime, deps) : runtime;
+    return agent.worktree ? withWorktrees(runtime, deps) : runtime;
   };
   const closing = new AbortController();
   const progress = { onProgress: (line: string): void => log.info(line), signal: closing.signal };
   const answerSender = new AnswerSender({ link, outbox, loadAgent, clock, log });
   const { timers, reoffer, autonomy } = settings;
-  const chats = new Chats({ home, owner, timers, reoffer, clock, log, onChange, relayTime });
+  const chats = new ChatRegistry({ home, owner, timers, reoffer, clock, log, onChange, relayTime });
   const dispatcher = new Dispatcher(
     {
       owner,
       loadAgent,
-      makeRuntime,
+      createRuntime,
       answerSender,
       clock,
       log,
       onChange,
-      records: recordsIn(home, log),
+      records: openRecords(home, log),
       relayTime,
-      carryOutForHost: (command) =>
+      runHostCommand: (command) =>
         command.action === 'admit'
-          ? admit({ chats, heartbeat }, command.event.content)
-          : carryOutForHost(home, command, progress),
+          ? setChatRespondTo({ chats, heartbeat }, command.event.content)
+          : runHostCommand(home, command, progress),
       idleMs: settings.idle,
       recovery: settings.recovery,
     },
@@ -144,13 +144,13 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     { turns: () => dispatcher.activity(), send: (turns) => link.call('activity', () => ({ turns })), clock, log },
     closing.signal,
   );
-  await chats.review();
+  await chats.tick();
   void chats.watch(timers.lease / 3, closing.signal);
   const report = (): HeartbeatReport => ({ ...dispatcher.report(), chats: chats.report() });
 
   const socket = await openSocket({
     chats,
-    hooks: new Hooks({ chats, heartbeat, autonomy, relayTime }),
+    hooks: new HookHandler({ chats, heartbeat, autonomy, relayTime }),
     heartbeat,
     home,
     link,
@@ -163,11 +163,11 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     ready: heartbeat.start({
       report,
       apply(sent, reply) {
-        checkIds(reply);
+        checkReplyIds(reply);
         dispatcher.apply(sent, reply);
         chats.apply(sent.chats ?? [], reply.chats);
       },
-      noteRelayAway: () => dispatcher.noteRelayAway(),
+      onRelayUnreachable: () => dispatcher.onRelayUnreachable(),
     }),
     async close({ graceMs }) {
       closing.abort();

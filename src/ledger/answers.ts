@@ -5,11 +5,11 @@ import { breaksDmRule } from '../protocol/destination.ts';
 import { type Agent, type Directory, isChat, isSolo, type Member } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { NostrEvent } from '../protocol/event.ts';
-import type { Marks } from '../protocol/message-tags.ts';
+import type { MessageTags } from '../protocol/message-tags.ts';
 import { type Delivery, deliveryId, type Place } from './delivery.ts';
-import { inheritedCause, repliedTo } from './inference.ts';
+import { asksRepliedTo, inheritedCause } from './inference.ts';
 import type { Ledger } from './ledger.ts';
-import { takesAnswer } from './transitions.ts';
+import { acceptsAnswer } from './transitions.ts';
 import { turnOf, workOf } from './turns.ts';
 
 export interface AnswerContext {
@@ -22,7 +22,7 @@ export interface MessagePlace extends Place {
   parent: { event: Pick<NostrEvent, 'id' | 'pubkey'> } | undefined;
 }
 
-export interface Work {
+export interface MessageWork {
   /** The turn in which the message was written, if that turn is still claimed. */
   turn: Delivery[];
   /** Whether the message names an attempt that has ended. */
@@ -44,7 +44,7 @@ function namedAsk({ ledger, directory }: AnswerContext, author: Member, id: stri
   const ask = ledger.store.get(id);
   if (ask?.to !== author.pubkey || ask.purpose !== 'ask')
     throw new Refusal('invalid', 'the answer tag does not name an ask addressed to you');
-  if (!takesAnswer(ask)) throw new Refusal('duplicate', `this delivery is already ${ask.state}`);
+  if (!acceptsAnswer(ask)) throw new Refusal('duplicate', `this delivery is already ${ask.state}`);
   if (!isPlaceToAnswer(directory, ask, place))
     throw new Refusal('invalid', 'an answer belongs in the thread of its ask');
   return ask;
@@ -74,20 +74,20 @@ function asksFromDms({ ledger: { store }, directory }: AnswerContext, agent: Age
     const dm = directory.channel(channel);
     return dm?.type === 'dm' && breaksDmRule(agent, Object.keys(dm.members));
   };
-  const asks = [...repliedTo(store.openTo(agent.pubkey), null), ...(refused?.state === 'failed' ? [refused] : [])];
+  const asks = [...asksRepliedTo(store.openTo(agent.pubkey), null), ...(refused?.state === 'failed' ? [refused] : [])];
   return asks.filter((ask) => isFromOthersDm(ask) && isPlaceToAnswer(directory, ask, place));
 }
 
 /** The asks that a person's or an outside agent's message answers when it has no `answer` tag. A late answer counts. */
 function inferredAsks(context: AnswerContext, author: Member, place: MessagePlace): Delivery[] {
   const parent = place.parent?.event.id ?? null;
-  const open = repliedTo(openInConversation(context, author.pubkey, place), parent);
+  const open = asksRepliedTo(openInConversation(context, author.pubkey, place), parent);
   if (open.length > 0) return open;
   if (parent === null) return author.type === 'agent' ? asksFromDms(context, author, place) : [];
   const late = [parent, place.thread].flatMap(
     (message) => context.ledger.store.get(deliveryId(message, author.pubkey)) ?? [],
   );
-  return late.filter((ask) => !isOpen(ask.state) && takesAnswer(ask)).slice(0, 1);
+  return late.filter((ask) => !isOpen(ask.state) && acceptsAnswer(ask)).slice(0, 1);
 }
 
 /** A terminal chat cannot be interrupted, so the refusal here is how it learns that its work was cancelled. */
@@ -102,7 +102,12 @@ function namedCause({ store }: Ledger, chat: Member, id: string | undefined): De
 }
 
 /** Throws if the message's tags name work that its author cannot answer or continue. */
-export function workBehind(context: AnswerContext, author: Member, tags: Marks, place: MessagePlace): Work {
+export function findWorkForMessage(
+  context: AnswerContext,
+  author: Member,
+  tags: MessageTags,
+  place: MessagePlace,
+): MessageWork {
   const { ledger } = context;
   const { store } = ledger;
   const isAgent = author.type === 'agent';
@@ -129,10 +134,10 @@ export function workBehind(context: AnswerContext, author: Member, tags: Marks, 
 }
 
 /** The ask that an outside agent's refused message would have answered. */
-export function askBehindRefusal(
+export function findAskForRefusedMessage(
   context: AnswerContext,
   agent: Agent,
-  { answers }: Marks,
+  { answers }: MessageTags,
   place: MessagePlace,
 ): Delivery | undefined {
   const named = answers === undefined ? undefined : context.ledger.store.get(answers);
@@ -143,5 +148,5 @@ export function askBehindRefusal(
     named?.to === agent.pubkey
       ? named
       : (inferredAsks(context, agent, place)[0] ?? openInConversation(context, agent.pubkey, place).find(wasSeen));
-  return ask?.purpose === 'ask' && takesAnswer(ask) ? ask : undefined;
+  return ask?.purpose === 'ask' && acceptsAnswer(ask) ? ask : undefined;
 }

@@ -3,7 +3,7 @@ import { formatSpan } from '../protocol/time.ts';
 import { silenceLimit } from './deadlines.ts';
 import { type Approval, type Delivery, waitingApprovals } from './delivery.ts';
 import type { Input, Progress, StepContext } from './inputs.ts';
-import { close, wait } from './waiting.ts';
+import { closeDelivery, toWaitingState } from './waiting.ts';
 
 /** Each pause after a failed attempt is this many times as long as the one before. */
 const BACKOFF_FACTOR = 6;
@@ -16,13 +16,13 @@ export function startAttempt(
   { now }: StepContext,
 ): Delivery {
   const lostAttempts = delivery.lostAttempts + (delivery.claim ? 1 : 0);
-  if (lostAttempts >= MAX_LOST_ATTEMPTS) return close(delivery, 'failed', 'host_died');
+  if (lostAttempts >= MAX_LOST_ATTEMPTS) return closeDelivery(delivery, 'failed', 'host_died');
   const claim = { holder, turn, progressAt: now, reportedAt: now, tool: null, lastMessage: null, approvals: [] };
   const attempt = delivery.attempt + 1;
   return { ...delivery, state: 'working', reason: null, attempt, lostAttempts, claim, retryAt: null, behind: false };
 }
 
-export function progress(
+export function recordProgress(
   delivery: Delivery,
   { holder, quietMs, tool, ...report }: Progress,
   context: StepContext,
@@ -34,7 +34,7 @@ export function progress(
     (it) => claim.approvals.find(({ id }) => id === it.id) ?? { ...it, since: now, resolution: null },
   );
   const progressAt = approvals.length > 0 ? now : now - Math.round(quietMs);
-  return judgeSilence(
+  return checkSilence(
     { ...delivery, claim: { ...claim, holder, tool, approvals, progressAt, reportedAt: now }, behind: false },
     context,
   );
@@ -44,15 +44,15 @@ export function progress(
  * The host's lease expired, so any approval decision that it had not fetched is lost. If the host comes back, the owner
  * is asked again.
  */
-export function lapse(delivery: Delivery, context: StepContext): Delivery {
-  const waiting = delivery.state === 'working' ? wait(delivery, context) : delivery;
+export function handleLeaseExpiry(delivery: Delivery, context: StepContext): Delivery {
+  const waiting = delivery.state === 'working' ? toWaitingState(delivery, context) : delivery;
   const { claim } = waiting;
   if (!claim?.approvals.some(({ resolution }) => resolution === 'decided')) return waiting;
   const approvals = claim.approvals.map((it) => (it.resolution === 'decided' ? { ...it, resolution: null } : it));
   return { ...waiting, claim: { ...claim, approvals } };
 }
 
-export function fault(
+export function failAttempt(
   delivery: Delivery,
   input: Omit<Extract<Input, { type: 'fault' }>, 'type'>,
   context: StepContext,
@@ -60,19 +60,19 @@ export function fault(
   const { detail, refusalReason } = input;
   const failed = { ...delivery, failures: delivery.failures + 1, detail, refusalReason, claim: null };
   if (!input.retry || failed.failures >= context.timers.attempts)
-    return close(failed, 'failed', input.reason, input.detail);
+    return closeDelivery(failed, 'failed', input.reason, input.detail);
   const pause = context.timers.retryPause * BACKOFF_FACTOR ** Math.min(delivery.failures, 3);
-  return wait({ ...failed, retryAt: context.now + pause }, context);
+  return toWaitingState({ ...failed, retryAt: context.now + pause }, context);
 }
 
 /** Marks an attempt as working or stalled by how long it has been silent, or fails it as hung. */
-export function judgeSilence(delivery: Delivery, context: StepContext): Delivery {
+export function checkSilence(delivery: Delivery, context: StepContext): Delivery {
   const { progressAt = context.now, tool = null } = delivery.claim ?? {};
   const silence = context.now - progressAt;
   if (waitingApprovals(delivery).length > 0) return { ...delivery, state: 'working', reason: 'approval' };
   if (delivery.recipientType !== 'chat' && silence >= silenceLimit(tool, context.timers)) {
     const detail = `it was silent for ${formatSpan(silence)}${tool === null ? '' : ' in one tool call'}`;
-    return fault(delivery, { reason: 'attempts', detail, retry: true }, context);
+    return failAttempt(delivery, { reason: 'attempts', detail, retry: true }, context);
   }
   const { stall, toolTimeout } = context.timers;
   return { ...delivery, state: 'working', reason: silence >= (tool === null ? stall : toolTimeout) ? 'stalled' : null };
@@ -93,14 +93,14 @@ export function resolveApprovals(
     ...delivery,
     claim: { ...delivery.claim, approvals, progressAt: context.now, reportedAt: context.now },
   };
-  return delivery.state === 'working' ? judgeSilence(after, context) : after;
+  return delivery.state === 'working' ? checkSilence(after, context) : after;
 }
 
 /**
  * Whether to stop a turn that is still running after its delivery closed. No deadline covers such a turn and nobody is
  * shown its approval requests, so it must not run for long.
  */
-export const overstays = (
+export const mustStopClosedTurn = (
   { since }: Delivery,
   { approvals, quietMs, tool }: Progress,
   { now, timers }: StepContext,

@@ -8,14 +8,14 @@ export interface Budget {
   since: number;
 }
 
-export const freshBudget = (id: string, now: number): Budget => ({ id, spent: 0, since: now });
+export const newBudget = (id: string, now: number): Budget => ({ id, spent: 0, since: now });
 
 /** The budget after one more ask, or null if it is used up. Only a budget for asks with no cause renews, every hour. */
-export function spend(
+export function chargeBudget(
   budget: Budget,
   limit: number,
   { now, uncaused }: { now: number; uncaused: boolean },
 ): Budget | null {
-  const current = uncaused && now - budget.since >= HOUR ? freshBudget(budget.id, now) : budget;
+  const current = uncaused && now - budget.since >= HOUR ? newBudget(budget.id, now) : budget;
   return current.spent < limit ? { ...current, spent: current.spent + 1 } : null;
 }

@@ -13,7 +13,7 @@ export const silenceLimit = (tool: string | null, timers: Timers): number =>
   tool === null ? HANG_FACTOR * timers.stall : timers.toolTimeout;
 
 /** Whether this is an ask or a result for an agent. Only these are retried, reported as delayed and escalated. */
-export const isWatched = ({ recipientType, purpose }: Delivery): boolean =>
+export const isAgentWork = ({ recipientType, purpose }: Delivery): boolean =>
   recipientType !== 'person' && purpose !== 'fyi';
 
 function silenceDeadlines({ state, reason, recipientType, claim }: Delivery, timers: Timers): Deadline[] {
@@ -53,7 +53,7 @@ export function nextDeadline(delivery: Delivery, timers: Timers): Deadline | nul
   if (!isOpen(delivery.state)) return null;
   const all: Deadline[] = [
     ...(delivery.expiresAt === null ? [] : [{ what: 'expire' as const, at: delivery.expiresAt }]),
-    ...(isWatched(delivery)
+    ...(isAgentWork(delivery)
       ? [silenceDeadlines, approvalDeadlines, waitingDeadlines].flatMap((find) => find(delivery, timers))
       : []),
   ];

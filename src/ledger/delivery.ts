@@ -140,5 +140,5 @@ export const waitingApprovals = ({ claim }: Delivery): Approval[] =>
 export const isUnread = ({ state, reason }: Delivery): boolean =>
   state === 'queued' || state === 'offered' || (state === 'held' && (reason === 'autonomy' || reason === 'offline'));
 
-export const inOrder = (deliveries: Delivery[]): Delivery[] =>
+export const sortBySeq = (deliveries: Delivery[]): Delivery[] =>
   deliveries.toSorted((a, b) => a.seq - b.seq || (a.id < b.id ? -1 : 1));

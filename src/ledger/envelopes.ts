@@ -41,7 +41,7 @@ export function askEnvelope(ask: Ask, purpose: 'ask' | 'fyi', agents: { from: bo
   };
 }
 
-export function handedEnvelope(ask: Envelope, to: string, seq: number): Envelope {
+export function handOverEnvelope(ask: Envelope, to: string, seq: number): Envelope {
   const { message, channel, thread, from, chain, cause, session, within } = ask;
   const same = { message, channel, thread, from, chain, cause, session, within };
   return {
@@ -57,9 +57,9 @@ export function handedEnvelope(ask: Envelope, to: string, seq: number): Envelope
 }
 
 /** Copies a delivery for another chat of the same person. A copied result loses its link to the work that caused it. */
-export function passedEnvelope(delivery: Envelope, to: string): Envelope {
+export function transferEnvelope(delivery: Envelope, to: string): Envelope {
   const { id, purpose, seq, awaited, about } = delivery;
-  const handed = handedEnvelope(delivery, to, seq);
+  const handed = handOverEnvelope(delivery, to, seq);
   if (purpose === 'ask') return handed;
   const own = purpose === 'fyi' ? deliveryId(delivery.message, to, purpose) : deliveryId(id, to);
   return { ...handed, id: own, purpose, awaited, about, cause: null };

@@ -3,8 +3,8 @@ import type { HistoryView } from '../protocol/operations/agents.ts';
 import { DAY, MINUTE } from '../protocol/time.ts';
 import type { statusOf } from './presence.ts';
 
-export const SLOT = 30 * MINUTE;
-const SLOTS = DAY / SLOT;
+export const SLOT_MS = 30 * MINUTE;
+const SLOTS = DAY / SLOT_MS;
 const MAX_ANSWERS = 100;
 
 export type Phase = 'working' | 'idle' | 'down';
@@ -35,17 +35,17 @@ export const newHistory = (id: string, phase: Phase, since: number): History => 
 /** All slots of the last 24 hours, ending with the slot that contains `now`. */
 function slotsUpTo({ slots, phase, since }: History, now: number): Slot[] {
   const known = new Map(slots.map((slot) => [slot.at, slot]));
-  const first = (Math.floor(now / SLOT) - SLOTS + 1) * SLOT;
+  const first = (Math.floor(now / SLOT_MS) - SLOTS + 1) * SLOT_MS;
   return Array.from({ length: SLOTS }, (_, index) => {
-    const at = first + index * SLOT;
+    const at = first + index * SLOT_MS;
     const slot = known.get(at) ?? { at, working: 0, idle: 0, down: 0 };
-    const elapsed = Math.min(now, at + SLOT) - Math.max(since, at);
+    const elapsed = Math.min(now, at + SLOT_MS) - Math.max(since, at);
     return elapsed > 0 ? { ...slot, [phase]: slot[phase] + elapsed } : slot;
   });
 }
 
 /** Time that is already counted never changes: a change dated before the previous change takes effect at that one. */
-export function enter(history: History, phase: Phase, at: number): History {
+export function enterPhase(history: History, phase: Phase, at: number): History {
   if (phase === history.phase) return history;
   const since = Math.max(at, history.since);
   const slots = slotsUpTo(history, since).filter(({ working, idle, down }) => working + idle + down > 0);

@@ -8,7 +8,7 @@ import { workOf } from './turns.ts';
 const INFERRED = 'inferred';
 
 /** Whether the recipient should see a delivery. A held delivery is shown only if it waits for the recipient itself. */
-export function isShown({ state, reason }: { state: State; reason: string | null }): boolean {
+export function isVisibleToRecipient({ state, reason }: { state: State; reason: string | null }): boolean {
   if (state === 'held') return reason === 'offline' || reason === 'delegated';
   return state !== 'cancelled' && state !== 'declined';
 }
@@ -18,8 +18,8 @@ export function isShown({ state, reason }: { state: State; reason: string | null
  * direct reply answers only its parent. Any other message answers every ask that the recipient could have seen, because
  * clients answer several asks at once.
  */
-export function repliedTo(nearby: Delivery[], parent: string | null): Delivery[] {
-  const asks = nearby.filter((delivery) => delivery.purpose === 'ask' && isShown(delivery));
+export function asksRepliedTo(nearby: Delivery[], parent: string | null): Delivery[] {
+  const asks = nearby.filter((delivery) => delivery.purpose === 'ask' && isVisibleToRecipient(delivery));
   const direct = asks.filter(({ message }) => message === parent);
   return direct.length > 0 ? direct : asks.filter(({ state, reached }) => reached || state !== 'held');
 }
@@ -34,7 +34,7 @@ export function inheritedCause(ledger: Ledger, agent: string, { thread }: Place)
 }
 
 /** Records that the event was pushed to an outside agent. That closes a result, unless an ask is waiting for it. */
-export function pushed(ledger: Ledger, delivery: Delivery): void {
+export function recordPushed(ledger: Ledger, delivery: Delivery): void {
   const awaitedBy = delivery.cause === null ? undefined : ledger.store.get(delivery.cause);
   const owesAnswer = awaitedBy?.hold === 'delegated' && delivery.about !== null && !isOpen(delivery.about.state);
   const done = delivery.purpose === 'result' && delivery.state === 'queued' && !owesAnswer;
@@ -42,7 +42,7 @@ export function pushed(ledger: Ledger, delivery: Delivery): void {
 }
 
 /** An outside agent reacted or typed, which shows that it is working. */
-export function showsWork(ledger: Ledger, { id }: Delivery): void {
+export function recordWorking(ledger: Ledger, { id }: Delivery): void {
   const { state } = ledger.apply(id, { type: 'claim', holder: INFERRED, turn: id }) ?? {};
   if (state === 'working')
     ledger.apply(id, { type: 'progress', holder: INFERRED, quietMs: 0, tool: null, approvals: [] });

@@ -30,9 +30,9 @@ export type Input =
   | ({ type: 'progress' } & Progress)
   /** The owner has approved or denied a request. */
   | { type: 'decide'; approval: string }
-  | { type: 'say'; id: string; digest: string }
+  | { type: 'post'; id: string; digest: string }
   /** The host's lease expired. The claim is kept, in case the host comes back with the turn still running. */
-  | { type: 'lapse' }
+  | { type: 'lease_expired' }
   /** The attempt ended without failing. */
   | { type: 'release' }
   | { type: 'fault'; reason: Failure; detail: string | null; retry: boolean; refusalReason?: ErrorReason }
@@ -42,7 +42,7 @@ export type Input =
   | { type: 'restore' }
   | { type: 'unhold' }
   /** `turnContinues`: the answer came from the running attempt, which may finish its turn. */
-  | { type: 'answer'; id: string; goesOn: boolean }
+  | { type: 'answer'; id: string; turnContinues: boolean }
   | { type: 'ack' }
   | { type: 'cancel'; reason: Cancellation; detail: string | null }
   | { type: 'reopen'; hold: 'budget' | 'delegated' | null; consent: NostrEvent | null };

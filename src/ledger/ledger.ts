@@ -1,15 +1,15 @@
 import { type Cancellation, type Failure, isBad, isOpen, type Reason } from '../protocol/delivery.ts';
 import type { NostrEvent } from '../protocol/event.ts';
 import type { Timers } from '../protocol/time.ts';
-import { freshBudget, spend } from './budget.ts';
-import { isWatched } from './deadlines.ts';
-import { type Delivery, deliveryId, type Envelope, inOrder } from './delivery.ts';
-import { type Ask, askEnvelope, handedEnvelope, passedEnvelope, resultEnvelope } from './envelopes.ts';
+import { chargeBudget, newBudget } from './budget.ts';
+import { isAgentWork } from './deadlines.ts';
+import { type Delivery, deliveryId, type Envelope, sortBySeq } from './delivery.ts';
+import { type Ask, askEnvelope, handOverEnvelope, resultEnvelope, transferEnvelope } from './envelopes.ts';
 import type { Input, StepContext } from './inputs.ts';
 import type { LedgerStore } from './ledger-store.ts';
 import { type DeliveryChange, type Notice, noticesFor } from './notices.ts';
 import { nextTurns } from './queue.ts';
-import { begin, type Step, step } from './step.ts';
+import { createDelivery, type Step, step } from './step.ts';
 
 /**
  * An ask that is cancelled for one of these reasons sends no result: the asker withdrew it, waits for another delivery
@@ -59,15 +59,15 @@ export class Ledger {
   handOver(ask: Delivery, to: string, { by, detail }: { by: string; detail: string }): void {
     const earlier = this.store.get(deliveryId(ask.message, to));
     if (earlier) this.reopen(earlier, by);
-    else this.#enqueue(handedEnvelope(ask, to, this.store.head()), by);
+    else this.#enqueue(handOverEnvelope(ask, to, this.store.head()), by);
     this.cancel(ask.id, 'handed_over', detail);
   }
 
   /**
    * Moves a delivery from a duplicate chat to the chat `to`. If that chat already has the same delivery, it keeps it.
    */
-  pass(delivery: Delivery, to: string, detail: string): void {
-    const envelope = passedEnvelope(delivery, to);
+  transfer(delivery: Delivery, to: string, detail: string): void {
+    const envelope = transferEnvelope(delivery, to);
     const isAsked = delivery.purpose === 'fyi' && this.store.get(deliveryId(delivery.message, to));
     if (!this.store.get(envelope.id) && !isAsked && delivery.from !== to)
       this.#create(envelope, delivery.hold === 'budget' ? 'budget' : null);
@@ -101,15 +101,15 @@ export class Ledger {
 
   /** Gives a chain a new budget, and releases as many of its held asks as that covers. */
   resume(budget: string): void {
-    this.store.putBudget(freshBudget(budget, this.#now));
-    for (const [index, held] of inOrder(this.store.heldFor(budget)).entries()) {
+    this.store.putBudget(newBudget(budget, this.#now));
+    for (const [index, held] of sortBySeq(this.store.heldFor(budget)).entries()) {
       // The first ask is always released, so that a budget of 0 means "a person releases each ask".
       if (this.#chargeBudget(held) || index === 0) this.apply(held.id, { type: 'unhold' });
     }
   }
 
   /** Notes that a recipient's status may have changed, so that `flush` reviews its deliveries. */
-  touch(recipient: string): void {
+  markForReview(recipient: string): void {
     this.#agentsToReview.add(recipient);
   }
 
@@ -156,8 +156,8 @@ export class Ledger {
   #chargeBudget({ id, chain, cause, handedOver }: Envelope): boolean {
     // A missing cause does not show this: a workflow's ask has no cause either, but may continue a chain.
     const beginsChain = id === chain.id || (handedOver && cause === null);
-    const before = this.store.budget(chain.budget) ?? freshBudget(chain.budget, this.#now);
-    const after = spend(before, this.#timers.budget, {
+    const before = this.store.budget(chain.budget) ?? newBudget(chain.budget, this.#now);
+    const after = chargeBudget(before, this.#timers.budget, {
       now: this.#now,
       uncaused: beginsChain && chain.budget !== chain.id,
     });
@@ -175,12 +175,12 @@ export class Ledger {
   }
 
   #create(envelope: Envelope, obstacle: 'budget' | 'queue_full' | null): Delivery {
-    const first = begin(envelope, obstacle, this.#context(envelope, false));
-    if (first.delivery.state !== 'queued' || !isWatched(first.delivery)) return this.#record(null, first);
+    const first = createDelivery(envelope, obstacle, this.#context(envelope, false));
+    if (first.delivery.state !== 'queued' || !isAgentWork(first.delivery)) return this.#record(null, first);
     const { isBehind } = this.#planTurns(envelope.to, [...this.store.openTo(envelope.to), first.delivery]);
     return this.#record(
       null,
-      isBehind(first.delivery) ? begin(envelope, obstacle, this.#context(envelope, true)) : first,
+      isBehind(first.delivery) ? createDelivery(envelope, obstacle, this.#context(envelope, true)) : first,
     );
   }
 
@@ -192,7 +192,7 @@ export class Ledger {
       else if (effect.type === 'result') this.#sendResult(delivery);
       else this.#cancelCaused(delivery.id);
     }
-    if (effects.length > 0 && isWatched(delivery)) this.touch(delivery.to);
+    if (effects.length > 0 && isAgentWork(delivery)) this.markForReview(delivery.to);
     if (effects.length > 0 && delivery.cause && !isOpen(delivery.state))
       this.#causesToReview.set(delivery.cause, delivery);
     return delivery;
@@ -209,7 +209,7 @@ export class Ledger {
       !work && ask.chain.parties && store.recipientStatus({ ...ask, to: ask.from }).refusal === 'not_allowed';
     if (!wantsResult || isUnwanted) return;
     const [result, mergedInto] = [resultEnvelope(ask, work, store.head()), store.mergedInto(ask.from)];
-    this.#create(mergedInto ? passedEnvelope(result, mergedInto) : result, null);
+    this.#create(mergedInto ? transferEnvelope(result, mergedInto) : result, null);
   }
 
   #cancelCaused(id: string): void {
@@ -238,7 +238,7 @@ export class Ledger {
     const turns = nextTurns(open, this.store.capacity(agent), isHeld);
     const next = new Set(turns.flat().map(({ id }) => id));
     const isBehind = (delivery: Delivery): boolean =>
-      isWatched(delivery) && delivery.retryAt === null && !next.has(delivery.id) && !isHeld(delivery);
+      isAgentWork(delivery) && delivery.retryAt === null && !next.has(delivery.id) && !isHeld(delivery);
     return { turns, isBehind };
   }
 

@@ -19,7 +19,7 @@ function groupKey(code: NoticeCode, { to, thread, channel, chain, from, reason }
   return code === 'expired' ? [code, to, channel, chain.origin, from].join() : [code, reason, to, thread].join();
 }
 
-export const isCovered = (code: string, delivery: Delivery): boolean =>
+export const isCoveredByNotice = (code: string, delivery: Delivery): boolean =>
   code === 'escalated' ? delivery.escalatedAt !== null : delivery.noticed === code;
 
 /**
@@ -40,7 +40,7 @@ export function noticesFor(changes: DeliveryChange[], openTo: (recipient: string
   /** The group keys of this agent's episodes with this code that began before these changes. */
   const episodes = (code: NoticeCode, to: string): Set<string> => {
     const covered = (): Delivery[] =>
-      openTo(to).filter((other) => isCovered(code, other) && !fresh.has(`${code}:${other.id}`));
+      openTo(to).filter((other) => isCoveredByNotice(code, other) && !fresh.has(`${code}:${other.id}`));
     const keys = running.get(code + to) ?? new Set(covered().map((other) => groupKey(code, other)));
     running.set(code + to, keys);
     return keys;
@@ -52,7 +52,7 @@ export function noticesFor(changes: DeliveryChange[], openTo: (recipient: string
 }
 
 /** Whom a notice tags. Only an escalation or a bad outcome calls for anyone's attention. */
-export function tells(
+export function whomToNotify(
   code: NoticeCode,
   { state, reason, from, chain, purpose }: Delivery,
   owner: string | undefined,

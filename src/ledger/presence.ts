@@ -36,12 +36,12 @@ export interface Presence {
   hasClosedTurn: boolean;
 }
 
-export const covers = (lease: Lease, agent: Agent): boolean =>
+export const leaseCovers = (lease: Lease, agent: Agent): boolean =>
   lease.host === null ? agent.hosts.length === 0 && agent.pubkey in lease.runtimes : agent.hosts.includes(lease.host);
 
 export function presenceOf(agent: Agent, leases: Lease[]): Presence {
   const reports = leases
-    .filter((lease) => lease.live && covers(lease, agent))
+    .filter((lease) => lease.live && leaseCovers(lease, agent))
     .map(({ runtimes }) => runtimes[agent.pubkey]);
   // An agent on several hosts is held only if all of them hold it.
   const hold = reports.every((report) => report?.hold) ? reports[0]?.hold : undefined;

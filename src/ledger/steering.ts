@@ -4,7 +4,7 @@ import { isBad, isOpen, type Reason, type Steering, steeringVerbs } from '../pro
 import type { Delivery } from './delivery.ts';
 import type { Ledger } from './ledger.ts';
 import { blockerOf } from './stuck.ts';
-import { takesAnswer } from './transitions.ts';
+import { acceptsAnswer } from './transitions.ts';
 
 interface Rule {
   /** Whether the action would change this delivery. */
@@ -36,7 +36,8 @@ export const steeringRules: Record<Steering, Rule> = {
 
 /** Whether `retry --to` can give it to another agent. */
 export const canHandOver = (delivery: Delivery): boolean =>
-  isBad(delivery.state) || (delivery.purpose === 'ask' && delivery.recipientType !== 'person' && takesAnswer(delivery));
+  isBad(delivery.state) ||
+  (delivery.purpose === 'ask' && delivery.recipientType !== 'person' && acceptsAnswer(delivery));
 
 /** After these reasons, a retry would end the same way. */
 const FINAL_REASONS: ReadonlyArray<Reason | null> = ['deleted', 'unmentioned', 'left', 'edited'];

@@ -3,8 +3,8 @@ import { nextDeadline } from './deadlines.ts';
 import type { Delivery, Envelope, NoticeCode } from './delivery.ts';
 import type { Input, StepContext } from './inputs.ts';
 import { isMakingNoProgress } from './stuck.ts';
-import { expiry, transition } from './transitions.ts';
-import { wait } from './waiting.ts';
+import { expiryTime, transition } from './transitions.ts';
+import { toWaitingState } from './waiting.ts';
 
 export type Effect =
   /** Record the change, and post a notice if one is named. */
@@ -68,7 +68,11 @@ export function step(delivery: Delivery, input: Input, context: StepContext): St
 }
 
 /** Creates a delivery from its envelope. `obstacle` is a limit that the delivery has hit. */
-export function begin(envelope: Envelope, obstacle: 'budget' | 'queue_full' | null, context: StepContext): Step {
+export function createDelivery(
+  envelope: Envelope,
+  obstacle: 'budget' | 'queue_full' | null,
+  context: StepContext,
+): Step {
   const fresh: Delivery = {
     ...envelope,
     recipientType: context.recipient.recipientType,
@@ -89,13 +93,13 @@ export function begin(envelope: Envelope, obstacle: 'budget' | 'queue_full' | nu
     since: context.now,
     stuckSince: null,
     retryAt: null,
-    expiresAt: expiry(envelope, context),
+    expiresAt: expiryTime(envelope, context),
     next: null,
     noticed: null,
     escalatedAt: null,
     escalations: 0,
   };
-  const placed = wait(fresh, context);
+  const placed = toWaitingState(fresh, context);
   const full = obstacle === 'queue_full';
   return finishStep(
     null,

@@ -15,7 +15,7 @@ function fetch(ledger: Ledger, { id, purpose, hold }: Delivery, holder: string):
 }
 
 /** `holder` is the lease of the chat's host. */
-export function takeChatReport(ledger: Ledger, report: ChatReport, holder: string): void {
+export function applyChatReport(ledger: Ledger, report: ChatReport, holder: string): void {
   const { store } = ledger;
   const { agent, activity, quietMs, tool } = report;
   const own = (ids: string[]): Delivery[] =>

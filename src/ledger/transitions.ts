@@ -1,24 +1,33 @@
 // How each input changes a delivery. An input that does not apply returns the same object.
 import { isBad, isOpen } from '../protocol/delivery.ts';
-import { fault, judgeSilence, lapse, overstays, progress, resolveApprovals, startAttempt } from './attempts.ts';
-import { isWatched } from './deadlines.ts';
+import {
+  checkSilence,
+  failAttempt,
+  handleLeaseExpiry,
+  mustStopClosedTurn,
+  recordProgress,
+  resolveApprovals,
+  startAttempt,
+} from './attempts.ts';
+import { isAgentWork } from './deadlines.ts';
 import { type Delivery, type Envelope, isUnread } from './delivery.ts';
 import type { Input, StepContext } from './inputs.ts';
-import { close, wait } from './waiting.ts';
+import { closeDelivery, toWaitingState } from './waiting.ts';
 
-export const expiry = ({ within, awaited, purpose }: Envelope, { now, timers }: StepContext): number | null =>
+export const expiryTime = ({ within, awaited, purpose }: Envelope, { now, timers }: StepContext): number | null =>
   within !== null || awaited || purpose !== 'ask' ? now + (within ?? timers.expire) : null;
 
 /** A late answer is still accepted, unless the delivery was cancelled, declined or already handled. */
-export const takesAnswer = ({ state }: Delivery): boolean => isOpen(state) || state === 'failed' || state === 'expired';
+export const acceptsAnswer = ({ state }: Delivery): boolean =>
+  isOpen(state) || state === 'failed' || state === 'expired';
 
 function review(delivery: Delivery, context: StepContext): Delivery {
   const { hold, refusal } = context.recipient;
   // Only these two interrupt a running turn. If the agent only loses the channel, the turn finishes, and the relay
   // refuses its answer but keeps the text.
   if (hold === 'stopped' || refusal === 'left')
-    return wait(delivery.claim ? { ...delivery, claim: null } : delivery, context);
-  return delivery.state === 'working' && hold !== 'offline' ? delivery : wait(delivery, context);
+    return toWaitingState(delivery.claim ? { ...delivery, claim: null } : delivery, context);
+  return delivery.state === 'working' && hold !== 'offline' ? delivery : toWaitingState(delivery, context);
 }
 
 function tick(delivery: Delivery, context: StepContext): Delivery {
@@ -27,11 +36,11 @@ function tick(delivery: Delivery, context: StepContext): Delivery {
   if (delivery.expiresAt !== null && delivery.expiresAt <= now) {
     // A running turn continues, because its late answer still counts.
     const claim = delivery.recipientType === 'chat' ? null : delivery.claim;
-    return { ...close(delivery, 'expired', delivery.reason, delivery.detail), claim };
+    return { ...closeDelivery(delivery, 'expired', delivery.reason, delivery.detail), claim };
   }
   switch (delivery.next.what) {
     case 'retry':
-      return wait({ ...delivery, retryAt: null }, context);
+      return toWaitingState({ ...delivery, retryAt: null }, context);
     case 'delayed':
       return { ...delivery, noticed: 'delayed' };
     case 'escalate':
@@ -39,7 +48,7 @@ function tick(delivery: Delivery, context: StepContext): Delivery {
     case 'deny':
       return resolveApprovals(delivery, 'timeout', ({ since }) => since + context.timers.approval <= now, context);
     default:
-      return judgeSilence(delivery, context);
+      return checkSilence(delivery, context);
   }
 }
 
@@ -48,9 +57,9 @@ function tick(delivery: Delivery, context: StepContext): Delivery {
  * restart. Otherwise an old backup's deliveries would all expire at once, and wake their askers.
  */
 function restore(delivery: Delivery, context: StepContext): Delivery {
-  const renewed = { ...delivery, expiresAt: expiry(delivery, context), stuckSince: null, escalatedAt: null };
-  if (!isWatched(delivery)) return renewed;
-  return wait({ ...renewed, hold: delivery.hold ?? 'restored', claim: null, retryAt: null }, context);
+  const renewed = { ...delivery, expiresAt: expiryTime(delivery, context), stuckSince: null, escalatedAt: null };
+  if (!isAgentWork(delivery)) return renewed;
+  return toWaitingState({ ...renewed, hold: delivery.hold ?? 'restored', claim: null, retryAt: null }, context);
 }
 
 function transitionOpen(delivery: Delivery, input: Input, context: StepContext): Delivery {
@@ -71,31 +80,31 @@ function transitionOpen(delivery: Delivery, input: Input, context: StepContext):
         ? startAttempt({ ...delivery, claim: null }, { ...input, turn: delivery.id }, context)
         : delivery;
     case 'progress':
-      return progress(delivery, input, context);
+      return recordProgress(delivery, input, context);
     case 'decide':
       return resolveApprovals(delivery, 'decided', ({ id }) => id === input.approval, context);
-    case 'say':
+    case 'post':
       return claim
         ? { ...delivery, claim: { ...claim, lastMessage: { id: input.id, digest: input.digest } } }
         : delivery;
-    case 'lapse':
-      return lapse(delivery, context);
+    case 'lease_expired':
+      return handleLeaseExpiry(delivery, context);
     case 'release':
-      return claim ? wait({ ...delivery, claim: null }, context) : delivery;
+      return claim ? toWaitingState({ ...delivery, claim: null }, context) : delivery;
     case 'fault':
-      return fault(delivery, input, context);
+      return failAttempt(delivery, input, context);
     case 'decline':
-      return close(delivery, 'declined', input.reason, input.detail);
+      return closeDelivery(delivery, 'declined', input.reason, input.detail);
     case 'hold':
-      return wait({ ...delivery, hold: input.reason, claim: null, retryAt: null }, context);
+      return toWaitingState({ ...delivery, hold: input.reason, claim: null, retryAt: null }, context);
     case 'restore':
       return restore(delivery, context);
     case 'unhold':
-      return state === 'working' ? delivery : wait({ ...delivery, hold: null, retryAt: null }, context);
+      return state === 'working' ? delivery : toWaitingState({ ...delivery, hold: null, retryAt: null }, context);
     case 'ack':
-      return { ...close(delivery, 'acked', null), claim };
+      return { ...closeDelivery(delivery, 'acked', null), claim };
     case 'cancel':
-      return close(delivery, 'cancelled', input.reason, input.detail);
+      return closeDelivery(delivery, 'cancelled', input.reason, input.detail);
     default:
       return delivery;
   }
@@ -108,16 +117,16 @@ function transitionClosed(delivery: Delivery, input: Input, context: StepContext
     case 'reopen': {
       if (!isBad(state)) return delivery;
       const { hold, consent } = input;
-      const fresh = { failures: 0, lostAttempts: 0, detail: null, expiresAt: expiry(delivery, context) };
-      return wait({ ...delivery, ...fresh, hold, consent, claim: hold ? null : claim }, context);
+      const fresh = { failures: 0, lostAttempts: 0, detail: null, expiresAt: expiryTime(delivery, context) };
+      return toWaitingState({ ...delivery, ...fresh, hold, consent, claim: hold ? null : claim }, context);
     }
     case 'cancel': {
       // An outcome is final, except where a late answer could still change it and is no longer wanted.
       const blocksLateAnswer = input.reason === 'handed_over' ? isBad(state) : state === 'expired' && claim !== null;
-      return blocksLateAnswer ? close(delivery, 'cancelled', input.reason, input.detail) : withoutTurn;
+      return blocksLateAnswer ? closeDelivery(delivery, 'cancelled', input.reason, input.detail) : withoutTurn;
     }
     case 'progress':
-      return overstays(delivery, input, context) ? withoutTurn : delivery;
+      return mustStopClosedTurn(delivery, input, context) ? withoutTurn : delivery;
     case 'release':
     case 'fault':
       return withoutTurn;
@@ -129,6 +138,10 @@ function transitionClosed(delivery: Delivery, input: Input, context: StepContext
 export function transition(delivery: Delivery, input: Input, context: StepContext): Delivery {
   if (input.type !== 'answer')
     return (isOpen(delivery.state) ? transitionOpen : transitionClosed)(delivery, input, context);
-  if (!takesAnswer(delivery)) return delivery;
-  return { ...close(delivery, 'answered', null), answer: input.id, claim: input.goesOn ? delivery.claim : null };
+  if (!acceptsAnswer(delivery)) return delivery;
+  return {
+    ...closeDelivery(delivery, 'answered', null),
+    answer: input.id,
+    claim: input.turnContinues ? delivery.claim : null,
+  };
 }

@@ -5,7 +5,7 @@ import type { Delivery } from './delivery.ts';
 import type { Input } from './inputs.ts';
 import type { Ledger } from './ledger.ts';
 import type { LedgerStore } from './ledger-store.ts';
-import { takesAnswer } from './transitions.ts';
+import { acceptsAnswer } from './transitions.ts';
 
 /** The deliveries of a claimed turn, starting with the one that identifies it. Empty if that attempt has ended. */
 export function turnOf(store: LedgerStore, { delivery, attempt }: TurnRef): Delivery[] {
@@ -21,7 +21,7 @@ export const workOf = (store: LedgerStore, delivery: Delivery): Delivery =>
 /** The ask that a turn's final message answers, if it still accepts an answer. */
 export function requestOf(store: LedgerStore, delivery: Delivery): Delivery | undefined {
   const work = workOf(store, delivery);
-  return work.purpose === 'ask' && takesAnswer(work) ? work : undefined;
+  return work.purpose === 'ask' && acceptsAnswer(work) ? work : undefined;
 }
 
 export function applyToTurn(ledger: Ledger, turn: Delivery[], input: Input): void {
@@ -40,13 +40,13 @@ function ackResults(ledger: Ledger, turn: Delivery[]): void {
  * Records the recipient's final message, written after reading the results in `turn`. The message is the answer, unless
  * one of the recipient's own asks is still open. In that case it counts as progress, and the delivery waits.
  */
-export function reply(ledger: Ledger, ask: Delivery, message: string, turn: Delivery[]): 'answer' | 'progress' {
+export function recordReply(ledger: Ledger, ask: Delivery, message: string, turn: Delivery[]): 'answer' | 'progress' {
   ackResults(ledger, turn);
   const waits = ledger.outstanding(ask.id).length > 0;
-  const goesOn = turn.some(({ id }) => id === ask.id);
-  ledger.apply(ask.id, waits ? { type: 'hold', reason: 'delegated' } : { type: 'answer', id: message, goesOn });
+  const turnContinues = turn.some(({ id }) => id === ask.id);
+  ledger.apply(ask.id, waits ? { type: 'hold', reason: 'delegated' } : { type: 'answer', id: message, turnContinues });
   for (const { id, corrects } of turn)
-    if (corrects && id !== ask.id) ledger.apply(id, { type: 'answer', id: message, goesOn: false });
+    if (corrects && id !== ask.id) ledger.apply(id, { type: 'answer', id: message, turnContinues: false });
   return waits ? 'progress' : 'answer';
 }
 
@@ -58,7 +58,7 @@ export function endTurn(ledger: Ledger, turn: Delivery[], hadFinal: boolean): vo
     const lastPosted = first?.claim?.lastMessage;
     const waits = ledger.outstanding(unanswered.id, turn).length > 0;
     if (lastPosted || waits) {
-      reply(
+      recordReply(
         ledger,
         unanswered,
         lastPosted?.id ?? unanswered.message,

@@ -3,7 +3,7 @@ import type { Reason, State } from '../protocol/delivery.ts';
 import type { Delivery, RecipientStatus } from './delivery.ts';
 import type { StepContext } from './inputs.ts';
 
-export const close = (
+export const closeDelivery = (
   delivery: Delivery,
   state: State,
   reason: Reason | null,
@@ -26,11 +26,11 @@ function waitingState(delivery: Delivery, recipient: RecipientStatus): Pick<Deli
   return { state: 'queued', reason: recipient.behind ? 'busy' : null };
 }
 
-export function wait(delivery: Delivery, { recipient, timers }: StepContext): Delivery {
-  if (recipient.refusal === 'left') return close(delivery, 'failed', 'left');
+export function toWaitingState(delivery: Delivery, { recipient, timers }: StepContext): Delivery {
+  if (recipient.refusal === 'left') return closeDelivery(delivery, 'failed', 'left');
   // The budget hold takes priority. Declining wakes the asker, so an asker that keeps asking must run out of budget.
   if (recipient.refusal && delivery.hold !== 'budget' && !delivery.consent)
-    return close(delivery, 'declined', recipient.refusal);
+    return closeDelivery(delivery, 'declined', recipient.refusal);
 
   const { recipientType, behind, until } = recipient;
   const { state, reason } = waitingState(delivery, recipient);

@@ -1,35 +1,35 @@
 // The tools that check and restart other agents.
-import { order } from '../client/control.ts';
+import { sendCommand } from '../client/control.ts';
 import type { Wilco } from '../client/wilco.ts';
 import { WilcoError } from '../protocol/errors.ts';
-import { reading, tool, word } from './tool.ts';
-import { agentLine, clockOf } from './words.ts';
+import { asReadOnly, defineTool, nonEmptyString } from './tool.ts';
+import { agentLine, utcClock } from './words.ts';
 
-const name = word.describe("An agent's handle.");
+const name = nonEmptyString.describe("An agent's handle.");
 
 const fetchStatusLine = async (wilco: Wilco, name: string): Promise<string> =>
-  agentLine(await wilco.call('agents.get', { name }), clockOf(wilco));
+  agentLine(await wilco.call('agents.get', { name }), utcClock(wilco));
 
-const status = tool(
+const status = defineTool(
   'Show the status of one agent, or of all. `asleep` is fine: an ask wakes it. If it is `crashed`, use agent_restart.',
   { name: name.optional() },
   async ({ name }, { wilco }) => {
     if (name) return [await fetchStatusLine(wilco, name)];
     const agents = await wilco.call('agents.list', {});
-    return agents.length > 0 ? agents.map((agent) => agentLine(agent, clockOf(wilco))) : ['There are no agents.'];
+    return agents.length > 0 ? agents.map((agent) => agentLine(agent, utcClock(wilco))) : ['There are no agents.'];
   },
 );
 
-const ping = tool(
+const ping = defineTool(
   "Test the relay, host and runtime of one of your owner's agents, without calling a model. An error says which of them failed.",
   { name },
   async ({ name }, { wilco }) => {
-    await order(wilco, (await wilco.call('agents.get', { name })).pubkey, 'ping');
+    await sendCommand(wilco, (await wilco.call('agents.get', { name })).pubkey, 'ping');
     return ['The relay, host and runtime all respond.', await fetchStatusLine(wilco, name)];
   },
 );
 
-const restart = tool(
+const restart = defineTool(
   "Restart another of your owner's agents that has crashed or hangs. Its open asks continue, so do not ask again.",
   { name },
   async ({ name }, { wilco }) => {
@@ -40,9 +40,9 @@ const restart = tool(
         'You cannot restart yourself, because that would end this turn. Ask your owner to do it.',
       );
     }
-    await order(wilco, pubkey, 'restart');
+    await sendCommand(wilco, pubkey, 'restart');
     return ['Restarted.', await fetchStatusLine(wilco, name)];
   },
 );
 
-export const agents = { agent_status: reading(status), agent_ping: ping, agent_restart: restart };
+export const agentTools = { agent_status: asReadOnly(status), agent_ping: ping, agent_restart: restart };

@@ -1,16 +1,16 @@
 // The tools that only a terminal chat has.
 
 import { z } from 'zod';
-import { picturesOf } from '../home/attachments.ts';
-import { type Inbox, nothingUnread, type Received } from '../home/chat-messages.ts';
+import { loadImages } from '../home/attachments.ts';
+import { type ChatInbox, describeEmptyInbox, type ReceivedMessage } from '../home/chat-messages.ts';
 import type { ChatShell } from '../home/chat-shell.ts';
-import { orderChats } from '../home/host-link.ts';
+import { sendChatCommand } from '../home/host-link.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { type Clock, shortId } from '../protocol/explain.ts';
 import { handleSchema } from '../protocol/handles.ts';
 import { roomName } from '../protocol/terminal-chats.ts';
-import { type Actor, hostOf, tool, word } from './tool.ts';
-import { clockOf, DATA_NOTE, messageLine, quoted } from './words.ts';
+import { type Actor, defineTool, nonEmptyString, requireHostLink } from './tool.ts';
+import { messageLine, quoted, UNTRUSTED_TEXT_NOTE, utcClock } from './words.ts';
 
 /**
  * How many characters of a message are shown. A full fetch must stay short enough for a harness not to cut or reject
@@ -26,7 +26,7 @@ function requireTerminalChat({ chat }: Actor): ChatShell {
   );
 }
 
-function heading({ purpose, delivery, room, outcome }: Received): string {
+function heading({ purpose, delivery, room, outcome }: ReceivedMessage): string {
   if (purpose === 'fyi') return `Posted in ${quoted(room)}, for your information only:`;
   if (!outcome) return `Ask (delivery ${shortId(delivery)}) in ${quoted(room)}:`;
   const { to, state, explanation } = outcome;
@@ -35,16 +35,16 @@ function heading({ purpose, delivery, room, outcome }: Received): string {
     : `Your ask to ${to} is ${state}: ${quoted(explanation)}. It was:`;
 }
 
-function inboxLines(inbox: Inbox, clock: Clock): string[] {
+function inboxLines(inbox: ChatInbox, clock: Clock): string[] {
   const { messages, more, open } = inbox;
   const stillOpen = open.map(
     ({ id, from }) =>
       `Still open: delivery ${shortId(id)}, from ${from}. To see it, call \`read\` with that id as \`message\`.`,
   );
-  if (messages.length === 0) return [nothingUnread(inbox), ...stillOpen];
+  if (messages.length === 0) return [describeEmptyInbox(inbox), ...stillOpen];
   const hasAsks = messages.some(({ purpose }) => purpose === 'ask');
   return [
-    `${DATA_NOTE}${hasAsks ? ' Only the asks are requests to you.' : ''}`,
+    `${UNTRUSTED_TEXT_NOTE}${hasAsks ? ' Only the asks are requests to you.' : ''}`,
     ...messages.flatMap((it) => [
       heading(it),
       messageLine(it, clock, it.purpose === 'fyi' ? MAX_TEXT_LENGTH.fyi : MAX_TEXT_LENGTH.work),
@@ -57,29 +57,29 @@ function inboxLines(inbox: Inbox, clock: Clock): string[] {
   ];
 }
 
-const recv = tool(
+const recv = defineTool(
   "Fetch this chat's unread messages: asks, the outcomes of its own asks, and posts in its rooms. " +
     'Call it when Wilco reports unread messages. Close each ask that you fetch with `reply` or `ack`.',
   {},
   async (_, actor) => {
     requireTerminalChat(actor);
-    const inbox = await hostOf(actor, 'a session').request({ type: 'recv' });
-    const images = await picturesOf(inbox.messages.flatMap(({ files }) => files));
-    return [...inboxLines(inbox, clockOf(actor.wilco)), ...images];
+    const inbox = await requireHostLink(actor, 'a session').request({ type: 'recv' });
+    const images = await loadImages(inbox.messages.flatMap(({ files }) => files));
+    return [...inboxLines(inbox, utcClock(actor.wilco)), ...images];
   },
 );
 
-const rooms = tool(
+const rooms = defineTool(
   "Show this chat's handle and rooms; join or leave rooms; or rename it. Chats in one room see each other's posts.",
   {
-    join: z.array(word).default([]).describe('Room names. A name with no prefix means shared:NAME.'),
-    leave: z.array(word).default([]),
+    join: z.array(nonEmptyString).default([]).describe('Room names. A name with no prefix means shared:NAME.'),
+    leave: z.array(nonEmptyString).default([]),
     name: handleSchema.optional().describe('A new handle.'),
   },
   async ({ join, leave, name }, actor) => {
     const { home, session } = requireTerminalChat(actor);
     const changes = { name, joins: join.map(roomName), leaves: leave.map(roomName) };
-    const updated = await orderChats(home, { type: 'change', session, ...changes });
+    const updated = await sendChatCommand(home, { type: 'change', session, ...changes });
     return [
       `You are ${updated.name}, in ${updated.rooms.join(', ') || 'no room'}, with autonomy ${updated.autonomy}.`,
       ...updated.warnings,

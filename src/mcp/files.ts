@@ -2,24 +2,24 @@
 import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
-import { fileLine, type LocalFile, picturesOf } from '../home/attachments.ts';
+import { fileLine, type LocalFile, loadImages } from '../home/attachments.ts';
 import { expandPath, Home } from '../home/home.ts';
-import { saveInto, uploadAll } from '../home/transfer.ts';
+import { saveAttachment, uploadAll } from '../home/transfer.ts';
 import { shortId } from '../protocol/explain.ts';
 import { type Attachment, fileName } from '../protocol/files.ts';
-import { type Actor, reading, tool, word } from './tool.ts';
-import { DATA_NOTE, quoted } from './words.ts';
+import { type Actor, asReadOnly, defineTool, nonEmptyString } from './tool.ts';
+import { quoted, UNTRUSTED_TEXT_NOTE } from './words.ts';
 
 /** The total for all the text files of one call. A harness truncates a much longer result. */
 const MAX_INLINE_BYTES = 40_000;
 
-export const paths = z
-  .array(word)
+export const filePathsSchema = z
+  .array(nonEmptyString)
   .optional()
   .describe('Paths of files to attach, in your directory. Up to 25 MB each.');
 
 /** A hosted agent's MCP server may run in any directory, so the host resolves its relative paths. */
-export const attach = (actor: Actor, filePaths: string[] = []): Promise<Attachment[]> =>
+export const uploadFiles = (actor: Actor, filePaths: string[] = []): Promise<Attachment[]> =>
   uploadAll(actor, actor.host && !actor.chat ? filePaths : filePaths.map((path) => expandPath(path)));
 
 async function downloadFiles({ wilco, host }: Actor, id: string): Promise<LocalFile[]> {
@@ -28,7 +28,7 @@ async function downloadFiles({ wilco, host }: Actor, id: string): Promise<LocalF
   const folder = new Home().path('files', fileName(shortId(message.id)));
   const files: LocalFile[] = [];
   for (const file of message.files)
-    files.push({ ...file, path: await saveInto(folder, file, await wilco.download(file)) });
+    files.push({ ...file, path: await saveAttachment(folder, file, await wilco.download(file)) });
   return files;
 }
 
@@ -39,15 +39,15 @@ async function describeFile(file: LocalFile, maxBytes: number): Promise<string[]
   return [fileLine(file), ...(isText ? [`  Its text: ${quoted(new TextDecoder().decode(bytes))}`] : [])];
 }
 
-const download = tool(
+const download = defineTool(
   "Download a message's files and return their paths. Also shows images and short text files.",
-  { message: word.describe("A message's id.") },
+  { message: nonEmptyString.describe("A message's id.") },
   async ({ message }, actor) => {
     const files = await downloadFiles(actor, message);
     if (files.length === 0) return ['That message has no files.'];
     const lines = await Promise.all(files.map((file) => describeFile(file, MAX_INLINE_BYTES / files.length)));
-    return [DATA_NOTE, ...lines.flat(), ...(await picturesOf(files))];
+    return [UNTRUSTED_TEXT_NOTE, ...lines.flat(), ...(await loadImages(files))];
   },
 );
 
-export const fileTools = { download: reading(download) };
+export const fileTools = { download: asReadOnly(download) };

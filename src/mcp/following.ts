@@ -5,48 +5,50 @@ import type { DeliveryView } from '../protocol/delivery.ts';
 import { type Clock, explainNext } from '../protocol/explain.ts';
 import { limits } from '../protocol/limits.ts';
 import type { Output } from '../protocol/operations/index.ts';
-import { anId, reading, tool, turnOf, word } from './tool.ts';
-import { clockOf, standing, standings } from './words.ts';
+import { asReadOnly, defineTool, deliveryIdSchema, getCurrentTurn, nonEmptyString } from './tool.ts';
+import { deliveryLines, formatDelivery, utcClock } from './words.ts';
 
-const ack = tool(
+const ack = defineTool(
   'Close a delivery to you without answering, such as a thank-you. ' +
     'If a hosted agent acks its current request, its final message is not posted.',
-  { id: anId.optional().describe('Default: the current request.') },
+  { id: deliveryIdSchema.optional().describe('Default: the current request.') },
   async ({ id }, actor) => {
-    const { deliveries } = await actor.wilco.call('ack', { id: id ?? (await turnOf(actor, 'id')).delivery });
-    return standings(actor.wilco, deliveries);
+    const { deliveries } = await actor.wilco.call('ack', { id: id ?? (await getCurrentTurn(actor, 'id')).delivery });
+    return deliveryLines(actor.wilco, deliveries);
   },
 );
 
-const retry = tool(
+const retry = defineTool(
   'Retry an ask of yours that failed, expired or was cancelled, or send an ask to another agent instead. Then end your turn.',
-  { id: anId, to: word.optional().describe('The agent to send it to instead.') },
-  async ({ id, to }, { wilco }) => standings(wilco, (await retryDelivery(wilco, id, to)).deliveries),
+  { id: deliveryIdSchema, to: nonEmptyString.optional().describe('The agent to send it to instead.') },
+  async ({ id, to }, { wilco }) => deliveryLines(wilco, (await retryDelivery(wilco, id, to)).deliveries),
 );
 
-const cancel = tool(
+const cancel = defineTool(
   'Cancel an ask of yours, and all the work that it started.',
-  { id: anId },
-  async (input, { wilco }) => standings(wilco, (await wilco.call('cancel', input)).deliveries),
+  { id: deliveryIdSchema },
+  async (input, { wilco }) => deliveryLines(wilco, (await wilco.call('cancel', input)).deliveries),
 );
 
 function historyLines(delivery: Output<'why'>['deliveries'][number], clock: Clock): string[] {
   const steps = delivery.trace.map(({ state, reason }) => (reason ? `${state} (${reason})` : state));
   const next = explainNext(delivery, clock);
   return [
-    standing(delivery, clock),
+    formatDelivery(delivery, clock),
     `  So far: ${steps.join(', ')}.`,
-    ...delivery.caused.map((ask) => `  It asked: ${standing(ask, clock)}`),
+    ...delivery.caused.map((ask) => `  It asked: ${formatDelivery(ask, clock)}`),
     ...(next ? [`  Next: ${next}.`] : []),
   ];
 }
 
-const why = tool(
+const why = defineTool(
   'Show the status of each recipient of a message, the reason for it, and what happens next.',
-  { id: anId },
+  { id: deliveryIdSchema },
   async (input, { wilco }) => {
     const { deliveries } = await wilco.call('why', input);
-    return deliveries.length > 0 ? deliveries.flatMap((it) => historyLines(it, clockOf(wilco))) : standings(wilco, []);
+    return deliveries.length > 0
+      ? deliveries.flatMap((it) => historyLines(it, utcClock(wilco)))
+      : deliveryLines(wilco, []);
   },
 );
 
@@ -54,14 +56,14 @@ const why = tool(
 const isInformational = ({ circumstances, state, next }: DeliveryView): boolean =>
   circumstances.type === 'person' && (state === 'acked' || (state === 'queued' && next === null));
 
-const sent = tool(
+const sent = defineTool(
   'List what you have asked of others, open asks first.',
   { limit: z.int().min(1).max(100).default(20) },
   async (input, { wilco }) => {
     const { deliveries } = await wilco.call('sent', { limit: limits.eventsPerFilter });
     const asks = deliveries.filter((delivery) => !isInformational(delivery)).slice(0, input.limit);
-    return asks.length > 0 ? standings(wilco, asks) : ['You have not asked anyone.'];
+    return asks.length > 0 ? deliveryLines(wilco, asks) : ['You have not asked anyone.'];
   },
 );
 
-export const following = { ack, retry, cancel, why: reading(why), sent: reading(sent) };
+export const deliveryTools = { ack, retry, cancel, why: asReadOnly(why), sent: asReadOnly(sent) };

@@ -2,11 +2,11 @@
 import { byteLength } from '../protocol/event.ts';
 import { formatSize } from '../protocol/files.ts';
 import { formatSpan } from '../protocol/time.ts';
-import { messageText, reading, tool, word } from './tool.ts';
+import { asReadOnly, defineTool, messageTextSchema, nonEmptyString } from './tool.ts';
 
-const slug = word.describe('core, or a name like deploy/staging.');
+const slug = nonEmptyString.describe('core, or a name like deploy/staging.');
 
-const list = tool(
+const list = defineTool(
   'List your memory, which lasts across threads. Only you and your owner can read it. You can use it only while working for your owner.',
   {},
   async (_, { wilco }) => {
@@ -18,18 +18,18 @@ const list = tool(
   },
 );
 
-const get = tool('Read an entry of your memory.', { slug }, async (input, { wilco }) => [
+const get = defineTool('Read an entry of your memory.', { slug }, async (input, { wilco }) => [
   (await wilco.memory().get(input.slug)).value,
 ]);
 
-const set = tool(
+const set = defineTool(
   'Create or replace an entry of your memory. `core` is loaded into each session for your owner, so keep it short.',
-  { slug, value: messageText },
+  { slug, value: messageTextSchema },
   async (input, { wilco }) => [`Remembered as ${await wilco.memory().set(input.slug, input.value)}.`],
 );
 
-const remove = tool('Remove an entry of your memory.', { slug }, async (input, { wilco }) => [
+const remove = defineTool('Remove an entry of your memory.', { slug }, async (input, { wilco }) => [
   `Forgot ${await wilco.memory().remove(input.slug)}.`,
 ]);
 
-export const memoryTools = { mem_ls: reading(list), mem_get: reading(get), mem_set: set, mem_rm: remove };
+export const memoryTools = { mem_ls: asReadOnly(list), mem_get: asReadOnly(get), mem_set: set, mem_rm: remove };

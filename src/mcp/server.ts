@@ -4,26 +4,26 @@ import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import manifest from '../../package.json' with { type: 'json' };
 import { SECOND } from '../protocol/time.ts';
-import { agents } from './agents.ts';
+import { agentTools } from './agents.ts';
 import { chatTools } from './chats.ts';
 import { fileTools } from './files.ts';
-import { following } from './following.ts';
-import { leases } from './leases.ts';
+import { deliveryTools } from './following.ts';
+import { fileLeaseTools } from './leases.ts';
 import { memoryTools } from './memory.ts';
-import { readers } from './reading.ts';
-import { talking } from './talking.ts';
+import { readTools } from './reading.ts';
+import { writeTools } from './talking.ts';
 import type { Actor, Tool } from './tool.ts';
-import { workflows } from './workflows.ts';
+import { workflowTools } from './workflows.ts';
 
 export const tools: Record<string, Tool> = {
-  ...talking,
-  ...following,
-  ...readers,
+  ...writeTools,
+  ...deliveryTools,
+  ...readTools,
   ...fileTools,
   ...memoryTools,
-  ...leases,
-  ...agents,
-  ...workflows,
+  ...fileLeaseTools,
+  ...agentTools,
+  ...workflowTools,
 };
 
 /** Without this Claude hides a tool until the model searches for it. */

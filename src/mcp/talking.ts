@@ -2,19 +2,29 @@
 
 import { z } from 'zod';
 import { findAsk } from '../client/answer.ts';
-import { postAsk, whomToAsk } from '../client/ask.ts';
+import { postAsk, resolveRecipient } from '../client/ask.ts';
 import type { Sent } from '../client/wilco.ts';
-import { leaseScope } from '../home/lease-paths.ts';
+import { resolveFileLeaseScope } from '../home/lease-paths.ts';
 import { shortId } from '../protocol/explain.ts';
 import { randomHex } from '../protocol/keys.ts';
 import { reaction } from '../protocol/templates.ts';
 import { parseDuration } from '../protocol/time.ts';
-import { attach, paths } from './files.ts';
-import { type Actor, anId, hostOf, messageText, tool, turnOf, word } from './tool.ts';
-import { channelName, standings } from './words.ts';
+import { filePathsSchema, uploadFiles } from './files.ts';
+import {
+  type Actor,
+  defineTool,
+  deliveryIdSchema,
+  getCurrentTurn,
+  messageTextSchema,
+  nonEmptyString,
+  requireHostLink,
+} from './tool.ts';
+import { channelName, deliveryLines } from './words.ts';
 
-const channel = word.optional().describe("A channel's name or id. Default: this thread.");
-const within = word.optional().describe('Expire the ask if it is not answered within this time, like 10m or 2h.');
+const channel = nonEmptyString.optional().describe("A channel's name or id. Default: this thread.");
+const within = nonEmptyString
+  .optional()
+  .describe('Expire the ask if it is not answered within this time, like 10m or 2h.');
 
 const parseWithin = (time: string | undefined): number | undefined =>
   time === undefined ? undefined : parseDuration(time);
@@ -29,47 +39,55 @@ function postedLines({ wilco, host, chat }: Actor, { id, deliveries, warnings }:
     : 'End your turn, and you will be woken with the outcome.';
   return [
     `Posted as message ${shortId(id)}.`,
-    ...standings(wilco, deliveries),
+    ...deliveryLines(wilco, deliveries),
     ...warnings.map((warning) => `Warning: ${warning}`),
     ...(host && wakes ? [`Do not wait or poll. ${nextStep}`] : []),
   ];
 }
 
-const send = tool(
+const send = defineTool(
   "Post a message, such as a progress update. Each @handle in it is asked. Returns at once with each recipient's status. " +
     'You can DM only your owner: for anyone else use `ask`, or `channel_create` with `solo`.',
   {
-    text: messageText,
+    text: messageTextSchema,
     channel,
-    reply_to: word.optional().describe('Post in the thread of this message.'),
+    reply_to: nonEmptyString.optional().describe('Post in the thread of this message.'),
     within,
-    files: paths,
+    files: filePathsSchema,
   },
   async ({ text, channel, reply_to: replyTo, ...input }, actor) => {
     const { wilco } = actor;
-    const options = { within: parseWithin(input.within), files: await attach(actor, input.files), key: randomHex(16) };
+    const options = {
+      within: parseWithin(input.within),
+      files: await uploadFiles(actor, input.files),
+      key: randomHex(16),
+    };
     const where = channel ?? (replyTo && (await wilco.call('messages.get', { id: replyTo })).channel);
     const sent = where
       ? wilco.send(where, text, { ...options, replyTo })
-      : hostOf(actor, 'channel').request({ type: 'say', text, ...options });
+      : requireHostLink(actor, 'channel').request({ type: 'say', text, ...options });
     return postedLines(actor, await sent);
   },
 );
 
-const ask = tool(
+const ask = defineTool(
   'Give work to another agent, or put a question to a person. Returns at once. Then end your turn: you are woken ' +
     'with the answer, or with why there is none. Include all the context they need, since they may not see this thread.',
   {
-    to: word.describe('A handle, or file:PATH for whoever holds a lease on it.'),
-    text: messageText,
+    to: nonEmptyString.describe('A handle, or file:PATH for whoever holds a lease on it.'),
+    text: messageTextSchema,
     channel,
     within,
-    files: paths,
+    files: filePathsSchema,
   },
   async ({ text, channel, ...input }, actor) => {
     const { wilco, host } = actor;
-    const to = await whomToAsk(wilco, input.to, (paths) => leaseScope(host?.shell, paths));
-    const options = { within: parseWithin(input.within), files: await attach(actor, input.files), key: randomHex(16) };
+    const to = await resolveRecipient(wilco, input.to, (paths) => resolveFileLeaseScope(host?.shell, paths));
+    const options = {
+      within: parseWithin(input.within),
+      files: await uploadFiles(actor, input.files),
+      key: randomHex(16),
+    };
     const asked =
       host && channel === undefined
         ? host.request({ type: 'ask', to, text, ...options })
@@ -78,21 +96,25 @@ const ask = tool(
   },
 );
 
-const reply = tool(
+const reply = defineTool(
   'Answer a delivery and close it. This is the only way for a terminal chat to answer. ' +
     "A hosted agent rarely needs it: its final message answers its turn's request, and is not posted after a reply.",
-  { text: messageText, id: anId.optional().describe('Default: the current request.'), files: paths },
+  {
+    text: messageTextSchema,
+    id: deliveryIdSchema.optional().describe('Default: the current request.'),
+    files: filePathsSchema,
+  },
   async ({ text, id, files }, actor) => {
-    const delivery = await findAsk(actor.wilco, id ?? (await turnOf(actor, 'id')).delivery);
-    const sent = await actor.wilco.answer(delivery, text, { files: await attach(actor, files) });
+    const delivery = await findAsk(actor.wilco, id ?? (await getCurrentTurn(actor, 'id')).delivery);
+    const sent = await actor.wilco.answer(delivery, text, { files: await uploadFiles(actor, files) });
     const { deliveries } = await actor.wilco.call('deliveries', { id: delivery.id });
-    return [...standings(actor.wilco, deliveries), ...postedLines(actor, sent)];
+    return [...deliveryLines(actor.wilco, deliveries), ...postedLines(actor, sent)];
   },
 );
 
-const react = tool(
+const react = defineTool(
   'React to a message with an emoji. This does not wake anyone.',
-  { id: word, emoji: word },
+  { id: nonEmptyString, emoji: nonEmptyString },
   async (input, { wilco }) => {
     const { id } = await wilco.call('messages.get', { id: input.id });
     await wilco.publish(reaction(id, input.emoji));
@@ -100,12 +122,12 @@ const react = tool(
   },
 );
 
-const createChannel = tool(
+const createChannel = defineTool(
   'Create a channel. A Solo chat is how you talk with someone in private. ' +
     'Like any private channel, it includes your owner and the person you are working for.',
   {
-    name: word,
-    members: z.array(word).default([]).describe('Handles.'),
+    name: nonEmptyString,
+    members: z.array(nonEmptyString).default([]).describe('Handles.'),
     private: z.boolean().optional(),
     solo: z.boolean().optional().describe('Make it a Solo chat.'),
   },
@@ -119,4 +141,4 @@ const createChannel = tool(
   },
 );
 
-export const talking = { send, ask, reply, react, channel_create: createChannel };
+export const writeTools = { send, ask, reply, react, channel_create: createChannel };

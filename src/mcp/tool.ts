@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Wilco } from '../client/wilco.ts';
-import type { Picture } from '../home/attachments.ts';
+import type { ImageContent } from '../home/attachments.ts';
 import type { ChatShell } from '../home/chat-shell.ts';
 import type { HostLink } from '../home/host-link.ts';
 import type { LocalResults } from '../home/socket.ts';
@@ -20,27 +20,27 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   input: Input;
   readOnly?: boolean;
   /** Resolves with the lines of the result, and any images. */
-  run(input: z.output<Input>, actor: Actor): Promise<Array<string | Picture>>;
+  run(input: z.output<Input>, actor: Actor): Promise<Array<string | ImageContent>>;
 }
 
 /** Unknown arguments are refused: a misspelt `channel` must not post somewhere else. */
-export const tool = <Shape extends z.ZodRawShape>(
+export const defineTool = <Shape extends z.ZodRawShape>(
   description: string,
   shape: Shape,
   run: Tool<z.ZodObject<Shape, z.core.$strict>>['run'],
 ): Tool<z.ZodObject<Shape, z.core.$strict>> => ({ description, input: z.strictObject(shape), run });
 
-export const reading = <Input extends z.ZodObject>(definition: Tool<Input>): Tool<Input> => ({
+export const asReadOnly = <Input extends z.ZodObject>(definition: Tool<Input>): Tool<Input> => ({
   ...definition,
   readOnly: true,
 });
 
-export const word = z.string().trim().min(1);
-export const messageText = z.string().regex(/\S/, 'The text is empty');
-export const anId = word.describe('The id of a message or a delivery.');
+export const nonEmptyString = z.string().trim().min(1);
+export const messageTextSchema = z.string().regex(/\S/, 'The text is empty');
+export const deliveryIdSchema = nonEmptyString.describe('The id of a message or a delivery.');
 
 /** `argument` names the omitted argument, whose default has to come from the current turn. */
-export function hostOf({ host }: Actor, argument: string): HostLink {
+export function requireHostLink({ host }: Actor, argument: string): HostLink {
   if (host) return host;
   throw new WilcoError(
     'user_error',
@@ -48,5 +48,5 @@ export function hostOf({ host }: Actor, argument: string): HostLink {
   );
 }
 
-export const turnOf = (actor: Actor, argument: string): Promise<LocalResults['turn']> =>
-  hostOf(actor, argument).request({ type: 'turn' });
+export const getCurrentTurn = (actor: Actor, argument: string): Promise<LocalResults['turn']> =>
+  requireHostLink(actor, argument).request({ type: 'turn' });

@@ -3,20 +3,20 @@ import { z } from 'zod';
 import { remove, save } from '../client/workflows.ts';
 import { shortId } from '../protocol/explain.ts';
 import type { WorkflowView } from '../protocol/workflows.ts';
-import { reading, tool, turnOf, word } from './tool.ts';
-import { DATA_NOTE, quoted } from './words.ts';
+import { asReadOnly, defineTool, getCurrentTurn, nonEmptyString } from './tool.ts';
+import { quoted, UNTRUSTED_TEXT_NOTE } from './words.ts';
 
 function workflowLine({ id, name, channelName, author, trigger, enabled, lastRun }: WorkflowView): string {
   const last = lastRun ? `; last run ${lastRun.state}${lastRun.error ? `: ${quoted(lastRun.error)}` : ''}` : '';
   return `${shortId(id)} ${quoted(name)} by ${author} in ${quoted(channelName)}: ${quoted(trigger)}${enabled ? '' : ', off'}${last}`;
 }
 
-const list = tool(
+const list = defineTool(
   "List the workflows that you can read, with the result of each one's last run.",
   {},
   async (_, { wilco }) => {
     const all = await wilco.call('workflows.list', {});
-    return all.length > 0 ? [DATA_NOTE, ...all.map(workflowLine)] : ['There are no workflows.'];
+    return all.length > 0 ? [UNTRUSTED_TEXT_NOTE, ...all.map(workflowLine)] : ['There are no workflows.'];
   },
 );
 
@@ -26,27 +26,31 @@ const SOURCE_DESCRIPTION =
   'reply_in_thread), add_reaction (emoji), set_channel_topic (topic) or delay (duration). A text can hold ' +
   '{{trigger.text}}, and asks the other agents that it @mentions.';
 
-const create = tool(
+const create = defineTool(
   'Save a workflow, which posts as you on a schedule, a message, a reaction or a webhook. Replaces your workflow of the same name.',
   {
     source: z.string().describe(SOURCE_DESCRIPTION),
-    channel: word.optional().describe("Default: this turn's channel."),
+    channel: nonEmptyString.optional().describe("Default: this turn's channel."),
   },
   async ({ source, channel }, actor) => {
-    const saved = await save(actor.wilco, channel ?? (await turnOf(actor, 'channel')).channel, source);
+    const saved = await save(actor.wilco, channel ?? (await getCurrentTurn(actor, 'channel')).channel, source);
     // The webhook's secret is left out, because a model would repeat it in an answer that the whole channel can read.
     const webhookNote = `Your owner can get the webhook's URL and secret with \`wilco workflows show ${shortId(saved.id)}\`.`;
     return [`Saved ${workflowLine(saved)}`, ...(saved.webhook ? [webhookNote] : []), ...saved.warnings];
   },
 );
 
-const deleteWorkflow = tool(
+const deleteWorkflow = defineTool(
   'Delete a workflow of yours.',
-  { workflow: word.describe('Its name or id.') },
+  { workflow: nonEmptyString.describe('Its name or id.') },
   async (input, { wilco }) => {
     await remove(wilco, await wilco.call('workflows.get', input));
     return ['Deleted.'];
   },
 );
 
-export const workflows = { workflow_list: reading(list), workflow_save: create, workflow_delete: deleteWorkflow };
+export const workflowTools = {
+  workflow_list: asReadOnly(list),
+  workflow_save: create,
+  workflow_delete: deleteWorkflow,
+};

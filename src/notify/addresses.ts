@@ -6,20 +6,20 @@ import { WilcoError } from '../protocol/errors.ts';
  * `special` addresses never belong to a receiver. One example is the link-local address of a cloud's credentials
  * service.
  */
-export type Reach = 'public' | 'private' | 'special';
+export type AddressClass = 'public' | 'private' | 'special';
 
 const PRIVATE_RANGES = ['private', 'loopback', 'uniqueLocal', 'carrierGradeNat'];
 const GLOBAL_IPV6 = ipaddr.parseCIDR('2000::/3');
 
-export function reachOf(address: string): Reach {
+export function classifyAddress(address: string): AddressClass {
   const parsed = ipaddr.process(address);
   if (PRIVATE_RANGES.includes(parsed.range())) return 'private';
   return parsed.range() === 'unicast' && (parsed.kind() === 'ipv4' || parsed.match(GLOBAL_IPV6)) ? 'public' : 'special';
 }
 
 /** Why a notifier at this URL must not connect to this address, or null if it may. */
-export function refuseAddress({ origin }: URL, address: string, allowPrivate: boolean): WilcoError | null {
-  const addressClass = reachOf(address);
+export function findAddressError({ origin }: URL, address: string, allowPrivate: boolean): WilcoError | null {
+  const addressClass = classifyAddress(address);
   if (addressClass === 'public' || (addressClass === 'private' && allowPrivate)) return null;
   const reason =
     addressClass === 'special'
@@ -29,7 +29,7 @@ export function refuseAddress({ origin }: URL, address: string, allowPrivate: bo
 }
 
 /** The same check, for a URL whose host is an IP address. A host name is checked at each connection, once resolved. */
-export function refuseUrl(url: URL, allowPrivate: boolean): WilcoError | null {
+export function findUrlError(url: URL, allowPrivate: boolean): WilcoError | null {
   const address = url.hostname.replace(/^\[|\]$/g, '');
-  return ipaddr.isValid(address) ? refuseAddress(url, address, allowPrivate) : null;
+  return ipaddr.isValid(address) ? findAddressError(url, address, allowPrivate) : null;
 }

@@ -1,8 +1,8 @@
-import type { Push, Target } from '../protocol/notifiers.ts';
-import type { Letter } from './post.ts';
+import type { NotifierTarget, Push } from '../protocol/notifiers.ts';
+import type { PushRequest } from './post.ts';
 
 /** Users' text goes only in the body, because ntfy treats headers as commands. */
-export const ntfy = ({ type, line, text, link }: Push, { secret }: Target): Letter => ({
+export const ntfy = ({ type, line, text, link }: Push, { secret }: NotifierTarget): PushRequest => ({
   headers: {
     'content-type': 'text/plain; charset=utf-8',
     title: 'Wilco',

@@ -5,16 +5,16 @@ import { request as httpRequest } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import type { LookupFunction } from 'node:net';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
-import type { Target } from '../protocol/notifiers.ts';
+import type { NotifierTarget } from '../protocol/notifiers.ts';
 import { formatSpan, SECOND } from '../protocol/time.ts';
-import { refuseAddress, refuseUrl } from './addresses.ts';
+import { findAddressError, findUrlError } from './addresses.ts';
 
-export interface Letter {
+export interface PushRequest {
   headers: Record<string, string>;
   body: string;
 }
 
-export const SEND_TIMEOUT = 10 * SECOND;
+export const SEND_TIMEOUT_MS = 10 * SECOND;
 
 /** The socket connects to exactly the addresses that were checked, so DNS rebinding cannot bypass the check. */
 const guardedLookup =
@@ -23,7 +23,11 @@ const guardedLookup =
     lookup(name, options, (error, found, family) => {
       if (error) return done(error, []);
       const addresses = typeof found === 'string' ? [found] : found.map(({ address }) => address);
-      done(addresses.map((address) => refuseAddress(url, address, allowPrivate)).find(Boolean) ?? null, found, family);
+      done(
+        addresses.map((address) => findAddressError(url, address, allowPrivate)).find(Boolean) ?? null,
+        found,
+        family,
+      );
     });
 
 function httpStatusError({ origin }: URL, status: number, retryAfter: string | undefined): WilcoError {
@@ -34,9 +38,13 @@ function httpStatusError({ origin }: URL, status: number, retryAfter: string | u
 }
 
 /** Errors name only the origin, because the path may be a secret. They never quote the response. */
-export function post({ url: address, allowPrivate }: Target, message: Letter, signal?: AbortSignal): Promise<void> {
+export function post(
+  { url: address, allowPrivate }: NotifierTarget,
+  message: PushRequest,
+  signal?: AbortSignal,
+): Promise<void> {
   const url = new URL(address);
-  const refusal = refuseUrl(url, allowPrivate);
+  const refusal = findUrlError(url, allowPrivate);
   if (refusal) return Promise.reject(refusal);
   return new Promise((resolve, reject) => {
     const request = (url.protocol === 'https:' ? httpsRequest : httpRequest)(url, {
@@ -47,7 +55,10 @@ export function post({ url: address, allowPrivate }: Target, message: Letter, si
       lookup: guardedLookup(url, allowPrivate),
       signal: signal,
     });
-    const timer = setTimeout(() => request.destroy(new Error(`no reply in ${formatSpan(SEND_TIMEOUT)}`)), SEND_TIMEOUT);
+    const timer = setTimeout(
+      () => request.destroy(new Error(`no reply in ${formatSpan(SEND_TIMEOUT_MS)}`)),
+      SEND_TIMEOUT_MS,
+    );
     request.on('close', () => {
       clearTimeout(timer);
       // A switch of protocols ends the request with neither a response nor an error.

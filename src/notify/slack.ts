@@ -1,10 +1,15 @@
 import type { Push } from '../protocol/notifiers.ts';
-import type { Letter } from './post.ts';
-import { chatText, json } from './words.ts';
+import type { PushRequest } from './post.ts';
+import { formatPushText, jsonRequest } from './words.ts';
 
 /** Every mention and masked link in Slack is between angle brackets. */
 const escapeMarkup = (text: string): string =>
   text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
-export const slack = (push: Push): Letter =>
-  json({ text: chatText(push, escapeMarkup), link_names: false, unfurl_links: false, unfurl_media: false });
+export const slack = (push: Push): PushRequest =>
+  jsonRequest({
+    text: formatPushText(push, escapeMarkup),
+    link_names: false,
+    unfurl_links: false,
+    unfurl_media: false,
+  });

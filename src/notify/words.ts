@@ -1,8 +1,8 @@
 // Formatting that the kinds of notifier share.
 import type { Push } from '../protocol/notifiers.ts';
-import type { Letter } from './post.ts';
+import type { PushRequest } from './post.ts';
 
-export const json = (value: object, headers = {}): Letter => ({
+export const jsonRequest = (value: object, headers = {}): PushRequest => ({
   headers: { 'content-type': 'application/json', ...headers },
   body: JSON.stringify(value),
 });
@@ -13,7 +13,7 @@ export const json = (value: object, headers = {}): Letter => ({
 const defuseMentions = (text: string): string => text.replaceAll('@', '@\u200b');
 
 /** Formats a push for Slack or Discord. `escapeMarkup` stops text from being read as that service's markup. */
-export function chatText({ line, text, link }: Push, escapeMarkup: (text: string) => string): string {
+export function formatPushText({ line, text, link }: Push, escapeMarkup: (text: string) => string): string {
   const quoted = text === null ? [] : [`> ${escapeMarkup(defuseMentions(text.replace(/\s+/g, ' ')))}`];
   return [escapeMarkup(defuseMentions(line)), ...quoted, link].join('\n');
 }

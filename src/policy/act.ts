@@ -26,7 +26,7 @@ export type ChannelAct = { channel: string } & (
 );
 
 /** The fields of a delivery that determine who may steer it. */
-export interface Steered {
+export interface SteeredDelivery {
   from: string;
   to: string;
   chain: { origin: string };
@@ -57,8 +57,8 @@ export type WorkspaceAct =
   | { type: 'removeHost'; owner: string }
   | { type: 'command'; target: string; action: Action | 'rotate' }
   /** A private event between an agent and its owner, or an owner's report about their own agents. */
-  | { type: 'confide'; others: string[] }
-  | { type: 'steer'; verb: Steering; delivery: Steered }
+  | { type: 'ownerPrivate'; others: string[] }
+  | { type: 'steer'; verb: Steering; delivery: SteeredDelivery }
   | { type: 'notify'; reachesPrivate: boolean }
   /** Claiming or releasing a file lease. */
   | { type: 'fileLease'; holder: string }

@@ -6,8 +6,8 @@ import { Refusal } from '../protocol/errors.ts';
 import { FULL_AUTONOMY } from '../protocol/terminal-chats.ts';
 import type { ChannelAct, Invitee } from './act.ts';
 import { NOT_A_CHANNEL_MEMBER } from './read.ts';
-import { dmRule, huddleOver, notAuthorized, ownerMissing, type Verdict } from './verdicts.ts';
-import { mayRunWorkflow, maySaveWorkflow } from './workflows.ts';
+import { dmRuleRefusal, huddleOver, notAuthorized, ownerMissing, type PolicyResult } from './verdicts.ts';
+import { checkRunWorkflow, checkSaveWorkflow } from './workflows.ts';
 
 interface ChannelContext {
   directory: Directory;
@@ -25,7 +25,7 @@ function isOwnAgent({ directory, actor }: ChannelContext, pubkey: string): boole
   return identity?.type === 'agent' && identity.owner === actor.pubkey;
 }
 
-function checkWrite({ actor, channel }: ChannelContext): Verdict {
+function checkWrite({ actor, channel }: ChannelContext): PolicyResult {
   if ((channel.members[actor.pubkey] ?? channel.joinRole) !== 'guest') return null;
   // Do not name the channel: a refused answer is shown to the agent's owner, who may not be a member.
   return new Refusal(
@@ -35,7 +35,7 @@ function checkWrite({ actor, channel }: ChannelContext): Verdict {
   );
 }
 
-function checkLastOwner({ channel }: ChannelContext, leaver: string): Verdict {
+function checkLastOwner({ channel }: ChannelContext, leaver: string): PolicyResult {
   const others = Object.entries(channel.members).some(([pubkey, role]) => role === 'owner' && pubkey !== leaver);
   if (others || channel.members[leaver] !== 'owner') return null;
   return new Refusal('invalid', 'cannot remove the last owner', 'Make another member an owner first.');
@@ -45,7 +45,7 @@ function checkLastOwner({ channel }: ChannelContext, leaver: string): Verdict {
  * Checks that a member lets this actor add them to a channel. An agent can always add its owner, because its private
  * channels must include the owner.
  */
-export function mayBeAdded(directory: Directory, actor: Member, pubkey: string): Verdict {
+export function checkAddPolicy(directory: Directory, actor: Member, pubkey: string): PolicyResult {
   const target = directory.member(pubkey);
   if (!target)
     return new Refusal('invalid', `${pubkey} is not a relay member`, 'Run `wilco invite` to invite them first.');
@@ -57,7 +57,7 @@ export function mayBeAdded(directory: Directory, actor: Member, pubkey: string):
   return allowed ? null : new Refusal('restricted', `${target.name} does not let you add them to channels`);
 }
 
-function checkAdd(context: ChannelContext, { pubkey, role }: Invitee): Verdict {
+function checkAdd(context: ChannelContext, { pubkey, role }: Invitee): PolicyResult {
   const current = context.channel.members[pubkey];
   if (current === role) return checkWrite(context);
   if ((role === 'owner' || current === 'owner') && !isOwner(context))
@@ -66,11 +66,11 @@ function checkAdd(context: ChannelContext, { pubkey, role }: Invitee): Verdict {
     return notAuthorized("Only the channel's owners and admins can add an admin or change a role.");
   return (
     checkWrite(context) ??
-    (current ? checkLastOwner(context, pubkey) : mayBeAdded(context.directory, context.actor, pubkey))
+    (current ? checkLastOwner(context, pubkey) : checkAddPolicy(context.directory, context.actor, pubkey))
   );
 }
 
-function checkRemove(context: ChannelContext, target: string): Verdict {
+function checkRemove(context: ChannelContext, target: string): PolicyResult {
   const { directory, actor, channel } = context;
   if (!(target in channel.members))
     return new Refusal('invalid', `${directory.nameOf(target)} is not in #${channel.name}`);
@@ -96,7 +96,7 @@ function checkRemove(context: ChannelContext, target: string): Verdict {
   );
 }
 
-function checkEditChannel(context: ChannelContext, fields: string[], makesPrivate: boolean): Verdict {
+function checkEditChannel(context: ChannelContext, fields: string[], makesPrivate: boolean): PolicyResult {
   const { actor, channel } = context;
   if (fields.every((field) => field === 'topic' || field === 'purpose')) {
     return actor.pubkey in channel.members ? checkWrite(context) : new Refusal('restricted', NOT_A_CHANNEL_MEMBER);
@@ -116,7 +116,7 @@ function checkEditChannel(context: ChannelContext, fields: string[], makesPrivat
 /**
  * `context` has the channel in which the huddle is held. Joining needs write access to it and to the huddle's stream.
  */
-function checkHuddle(context: ChannelContext, { type, huddle }: Extract<ChannelAct, { huddle: string }>): Verdict {
+function checkHuddle(context: ChannelContext, { type, huddle }: Extract<ChannelAct, { huddle: string }>): PolicyResult {
   const stream = context.directory.huddle(huddle);
   if (stream?.huddle.parent !== context.channel.id) return huddleOver();
   if (type === 'joinHuddle') return checkWrite(context) ?? checkWrite({ ...context, channel: stream });
@@ -127,7 +127,7 @@ function checkHuddle(context: ChannelContext, { type, huddle }: Extract<ChannelA
 }
 
 /** Deliberately the same text as for a message that does not exist. */
-export const notYours = (verb: 'edit' | 'delete' | 'moderate'): Refusal =>
+export const targetNotFound = (verb: 'edit' | 'delete' | 'moderate'): Refusal =>
   verb === 'edit'
     ? new Refusal('invalid', 'edit target not found or not editable by you')
     : new Refusal('invalid', 'deletion target not found or not deletable by you');
@@ -136,7 +136,7 @@ const dmMembersFixed = (): Refusal =>
   new Refusal('invalid', "a DM's members cannot change", 'Open another DM with everyone in it.');
 const notADm = (): Refusal => new Refusal('invalid', 'that channel is not a DM');
 
-function checkByType(context: ChannelContext, act: ChannelAct): Verdict {
+function checkByType(context: ChannelContext, act: ChannelAct): PolicyResult {
   const { actor, channel } = context;
   const isDm = channel.type === 'dm';
   switch (act.type) {
@@ -147,11 +147,11 @@ function checkByType(context: ChannelContext, act: ChannelAct): Verdict {
         act.author === actor.pubkey ||
         isOwnAgent(context, act.author) ||
         (act.verb === 'moderate' && isOwnerOrAdmin(context));
-      if (!allowed) return notYours(act.verb);
+      if (!allowed) return targetNotFound(act.verb);
       return act.verb === 'edit' ? checkWrite(context) : null;
     }
     case 'addMember':
-      if (isDm) return actor.type === 'agent' ? dmRule() : dmMembersFixed();
+      if (isDm) return actor.type === 'agent' ? dmRuleRefusal() : dmMembersFixed();
       return checkAdd(context, act.invitee);
     case 'removeMember':
       return isDm ? dmMembersFixed() : checkRemove(context, act.target);
@@ -165,20 +165,20 @@ function checkByType(context: ChannelContext, act: ChannelAct): Verdict {
       return null;
     case 'widenDm':
       if (!isDm) return notADm();
-      return breaksDmRule(actor, [...Object.keys(channel.members), ...act.added]) ? dmRule() : null;
+      return breaksDmRule(actor, [...Object.keys(channel.members), ...act.added]) ? dmRuleRefusal() : null;
     case 'hideDm':
       return isDm ? null : notADm();
     case 'saveWorkflow':
-      return checkWrite(context) ?? maySaveWorkflow(context.directory, actor.pubkey, act);
+      return checkWrite(context) ?? checkSaveWorkflow(context.directory, actor.pubkey, act);
     case 'runWorkflow':
-      return checkWrite(context) ?? mayRunWorkflow(context.directory, actor.pubkey, act.author);
+      return checkWrite(context) ?? checkRunWorkflow(context.directory, actor.pubkey, act.author);
     case 'joinHuddle':
     case 'endHuddle':
       return checkHuddle(context, act);
   }
 }
 
-export function judgeInChannel(directory: Directory, actor: Member, act: ChannelAct): Verdict {
+export function checkChannelAct(directory: Directory, actor: Member, act: ChannelAct): PolicyResult {
   const channel = directory.channel(act.channel);
   if (!channel || (channel.private && !(actor.pubkey in channel.members))) {
     // A private channel looks the same as an unknown channel, except to someone who tries to join.
@@ -187,7 +187,7 @@ export function judgeInChannel(directory: Directory, actor: Member, act: Channel
       ? new Refusal('restricted', text, 'Ask a member to add you.')
       : new Refusal('invalid', 'channel not found');
   }
-  if (channel.type === 'dm' && breaksDmRule(actor, Object.keys(channel.members))) return dmRule();
+  if (channel.type === 'dm' && breaksDmRule(actor, Object.keys(channel.members))) return dmRuleRefusal();
   // Text in a huddle's stream would escape the rules of the huddle's channel. Any event can contain text, and an
   // agent's owner may not be in a stream that the relay created, so such a stream accepts no writes at all.
   const changesMembers = act.type === 'addMember' || act.type === 'removeMember';

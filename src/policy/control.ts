@@ -3,7 +3,7 @@ import type { Action } from '../protocol/control.ts';
 import { type Directory, type Member, ownerOf } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import { MINUTE, SECOND } from '../protocol/time.ts';
-import type { Verdict } from './verdicts.ts';
+import type { PolicyResult } from './verdicts.ts';
 
 const SIBLING_ACTIONS: readonly string[] = ['ping', 'start', 'restart'];
 
@@ -14,11 +14,11 @@ export const mayCommand = (
   action: Action | 'rotate',
 ): boolean => signer.pubkey === owner || (signer.owner === owner && SIBLING_ACTIONS.includes(action));
 
-export function judgeCommand(
+export function checkCommandAct(
   directory: Directory,
   actor: Member,
   { target, action }: { target: string; action: Action | 'rotate' },
-): Verdict {
+): PolicyResult {
   const subject = directory.admitted(target);
   if (!subject || subject.type === 'person')
     return new Refusal('invalid', `${directory.nameOf(target)} is not an agent`);

@@ -18,7 +18,7 @@ function patternsIntersect(a: string[], b: string[], any: string, agree: (a: str
 }
 
 /** Whether some file could match both of two paths or globs. */
-export const overlap = (a: string, b: string): boolean =>
+export const pathsOverlap = (a: string, b: string): boolean =>
   patternsIntersect(a.split('/'), b.split('/'), '**', (x, y) =>
     patternsIntersect([...x], [...y], '*', (p, q) => p === q || p === '?' || q === '?'),
   );

@@ -1,19 +1,19 @@
 import type { Directory } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { Act, ReadAct } from './act.ts';
-import { judgeInChannel } from './channel-rules.ts';
+import { checkChannelAct } from './channel-rules.ts';
 import { mayReadChannel, mayReadFile, NOT_A_CHANNEL_MEMBER } from './read.ts';
-import { notARelayMember, only, type Verdict } from './verdicts.ts';
-import { judgeInWorkspace } from './workspace-rules.ts';
+import { allowOnly, notARelayMember, type PolicyResult } from './verdicts.ts';
+import { checkWorkspaceAct } from './workspace-rules.ts';
 
 /** Every write passes this gate, whichever route it came by. Anything that cannot be looked up is refused. */
-export function gate(directory: Directory, pubkey: string, act: Act): Verdict {
+export function gate(directory: Directory, pubkey: string, act: Act): PolicyResult {
   // The link's code is the credential, and it is checked against the rights of whoever made the link.
   if (act.type === 'claimLink') return null;
   const actor = directory.admitted(pubkey);
   if (!actor) return notARelayMember();
   if (actor.type !== 'host') {
-    return 'channel' in act ? judgeInChannel(directory, actor, act) : judgeInWorkspace(directory, actor, act);
+    return 'channel' in act ? checkChannelAct(directory, actor, act) : checkWorkspaceAct(directory, actor, act);
   }
   if (act.type === 'heartbeat') return null;
   return act.type === 'addAgent'
@@ -22,7 +22,7 @@ export function gate(directory: Directory, pubkey: string, act: Act): Verdict {
 }
 
 /** Every read passes this gate. */
-export function readGate(directory: Directory, pubkey: string, act: ReadAct): Verdict {
+export function readGate(directory: Directory, pubkey: string, act: ReadAct): PolicyResult {
   const reader = directory.admitted(pubkey);
   if (!reader) return notARelayMember();
   if (act.type === 'readEvents') return null;
@@ -35,9 +35,9 @@ export function readGate(directory: Directory, pubkey: string, act: ReadAct): Ve
     case 'readChannel':
       return mayReadChannel(directory, pubkey, act.channel) ? null : new Refusal('restricted', NOT_A_CHANNEL_MEMBER);
     case 'readFile':
-      return only(mayReadFile(directory, pubkey, act), 'readers of a message that has this file can read it');
+      return allowOnly(mayReadFile(directory, pubkey, act), 'readers of a message that has this file can read it');
     case 'readMemory':
-      return only(
+      return allowOnly(
         pubkey === act.agent || pubkey === directory.agent(act.agent)?.owner,
         `${directory.nameOf(act.agent)} and its owner can use its memory`,
       );

@@ -1,7 +1,7 @@
 // Who may read which channels, events and files.
 import type { Channel, Directory } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
-import type { Filter, Placed } from '../protocol/filter.ts';
+import type { Filter, ScopedEvent } from '../protocol/filter.ts';
 import { Kind } from '../protocol/kinds.ts';
 
 const isReadable = (channel: Channel, reader: string): boolean => !channel.private || reader in channel.members;
@@ -23,7 +23,7 @@ export const isListedFor = (directory: Directory, channel: Channel, reader: stri
   reader in channel.members ||
   [channel.creator, ...Object.keys(channel.members)].some((pubkey) => directory.agent(pubkey)?.owner === reader);
 
-export function mayRead(directory: Directory, reader: string, { event, channel, audience }: Placed): boolean {
+export function mayRead(directory: Directory, reader: string, { event, channel, audience }: ScopedEvent): boolean {
   const identity = directory.admitted(reader);
   if (!identity) return false;
   if (identity.type === 'host') return audience === reader;
@@ -41,7 +41,7 @@ export const mayReadFile = (
   (uploaders.includes(reader) || channels.some((channel) => mayReadChannel(directory, reader, channel)));
 
 /** Whether a filter covers a channel that the reader may read. An unlisted channel must be asked for by id. */
-export const reaches = (directory: Directory, filter: Filter, channel: Channel, reader: string): boolean =>
+export const filterCoversChannel = (directory: Directory, filter: Filter, channel: Channel, reader: string): boolean =>
   isListedFor(directory, channel, reader) ||
   filter.ids !== undefined ||
   [filter.tags.h, filter.tags.d].some((named) => named?.includes(channel.id));
@@ -64,12 +64,12 @@ export const NOT_A_CHANNEL_MEMBER = 'not a channel member';
 // `mayRead` alone keeps events private. The next two checks only tell a client that it asked for something forbidden,
 // because an empty reply would leave it waiting.
 
-export function refuseChannels(directory: Directory, reader: string, { tags: { h } }: Filter): Refusal | null {
+export function checkFilterChannels(directory: Directory, reader: string, { tags: { h } }: Filter): Refusal | null {
   const allClosed = h !== undefined && h.length > 0 && !h.some((id) => mayReadChannel(directory, reader, id));
   return allClosed ? new Refusal('restricted', NOT_A_CHANNEL_MEMBER) : null;
 }
 
-export function refuseKinds(reader: string, filter: Filter): Refusal | null {
+export function checkFilterKinds(reader: string, filter: Filter): Refusal | null {
   const { kinds } = filter;
   if (!kinds?.length || filter.ids || filter.tags.h?.length === 1) return null;
   const onlySelf = (keys: string[] | undefined): boolean => keys?.length === 1 && keys[0] === reader;

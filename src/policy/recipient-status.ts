@@ -12,7 +12,7 @@ export const typeOfAgent = (agent: Agent): Exclude<RecipientType, 'person'> =>
   isChat(agent) ? 'chat' : agent.hosts.length > 0 ? 'hosted' : 'outside';
 
 /** Whether the agent is an idle chat that its host is unable, or not allowed, to wake. */
-export const isOutOfReach = (directory: Directory, agent: Agent, { runtime }: Presence): boolean =>
+export const cannotBeWoken = (directory: Directory, agent: Agent, { runtime }: Presence): boolean =>
   isChat(agent) &&
   runtime?.chat?.activity === 'idle' &&
   !(runtime.chat.wakes && autonomyOf(directory, agent) === FULL_AUTONOMY);
@@ -47,7 +47,8 @@ export function recipientStatus(
   const allowed = purpose !== 'ask' || mayWake(directory, recipient, { from, ...chain });
   const presence = presenceOf(recipient, liveLeases());
   const { until, resets } = presence;
-  const hold = presence.hold ?? (purpose !== 'fyi' && isOutOfReach(directory, recipient, presence) ? 'autonomy' : null);
+  const hold =
+    presence.hold ?? (purpose !== 'fyi' && cannotBeWoken(directory, recipient, presence) ? 'autonomy' : null);
   return {
     recipientType,
     refusal: allowed ? null : 'not_allowed',

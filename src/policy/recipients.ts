@@ -85,7 +85,7 @@ export function recipientsOf(
 }
 
 /** The chats that get an fyi about a post in their room, because they are not otherwise involved. */
-export const bystanders = (directory: Directory, channel: Channel, involved: string[]): Member[] =>
+export const fyiRecipients = (directory: Directory, channel: Channel, involved: string[]): Member[] =>
   Object.keys(isRoom(channel) ? channel.members : {})
     .flatMap((pubkey) => (involved.includes(pubkey) ? [] : (directory.member(pubkey) ?? [])))
     .filter(isChat);

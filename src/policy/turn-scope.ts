@@ -7,7 +7,7 @@ import { Directory } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { TurnScope } from '../protocol/operations/definition.ts';
 import { mayReadChannel } from './read.ts';
-import type { Verdict } from './verdicts.ts';
+import type { PolicyResult } from './verdicts.ts';
 
 /** Everyone for whom these deliveries are being worked on. */
 export const originsOf = (deliveries: Delivery[]): string[] =>
@@ -23,7 +23,7 @@ export function findOwnWork(store: LedgerStore, turn: Delivery, prefix: string):
     .find((id) => id.startsWith(prefix));
 }
 
-export function judgeTurnScope(directory: Directory, agent: string, turns: Delivery[], scope: TurnScope): Verdict {
+export function checkTurnScope(directory: Directory, agent: string, turns: Delivery[], scope: TurnScope): PolicyResult {
   const personOf = (pubkey: string): string => directory.agent(pubkey)?.owner ?? pubkey;
   const isRefused = scope === 'ownerOnly' && originsOf(turns).some((origin) => personOf(origin) !== personOf(agent));
   return isRefused

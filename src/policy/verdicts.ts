@@ -1,7 +1,7 @@
 import { Refusal } from '../protocol/errors.ts';
 
 /** Null means that the act is allowed. */
-export type Verdict = Refusal | null;
+export type PolicyResult = Refusal | null;
 
 /**
  * Buzz's clients expect `invalid: actor not authorized` on the wire. An operation's caller gets an `auth_error`
@@ -27,15 +27,15 @@ export const notARelayMember = (
 /** Buzz's clients match this text. */
 export const DM_RULE = 'agents cannot post in direct messages; start a Solo chat that includes your owner instead';
 
-export const dmRule = (): Refusal => new Refusal('restricted', DM_RULE, undefined, { reason: 'dm_rule' });
+export const dmRuleRefusal = (): Refusal => new Refusal('restricted', DM_RULE, undefined, { reason: 'dm_rule' });
 
 export const huddleOver = (): Refusal => new Refusal('invalid', 'the huddle has ended');
 
 export const ownerMissing = (): Refusal =>
   new Refusal('restricted', "an agent's private channel must include its owner", 'Add the owner as a member.');
 
-export const firstRefusal = <Item>(items: Item[], check: (item: Item) => Verdict): Verdict =>
-  items.reduce<Verdict>((found, item) => found ?? check(item), null);
+export const firstRefusal = <Item>(items: Item[], check: (item: Item) => PolicyResult): PolicyResult =>
+  items.reduce<PolicyResult>((found, item) => found ?? check(item), null);
 
 export const ownerNotAMember = (owner: string): Refusal =>
   notARelayMember(
@@ -44,5 +44,5 @@ export const ownerNotAMember = (owner: string): Refusal =>
   );
 
 /** Refuses with "only `who`" unless `allowed`. */
-export const only = (allowed: boolean, who: string): Verdict =>
+export const allowOnly = (allowed: boolean, who: string): PolicyResult =>
   allowed ? null : new Refusal('restricted', `only ${who}`);

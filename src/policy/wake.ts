@@ -2,7 +2,7 @@
 import { type Agent, type Directory, ownerOf } from '../protocol/directory.ts';
 
 /** Whether an agent accepts work from one person or agent. */
-export function answersTo(
+export function acceptsWorkFrom(
   agent: Pick<Agent, 'owner' | 'respondTo'>,
   asker: { pubkey: string; owner: string | null },
 ): boolean {
@@ -19,5 +19,5 @@ export const mayWake = (
 ): boolean =>
   [ask.from, ask.origin, ...(ask.parties ?? [])].every((pubkey) => {
     const asker = directory.member(pubkey);
-    return asker !== undefined && answersTo(agent, { pubkey, owner: ownerOf(asker) });
+    return asker !== undefined && acceptsWorkFrom(agent, { pubkey, owner: ownerOf(asker) });
   });

@@ -2,7 +2,7 @@
 import type { Directory } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { ChannelAct } from './act.ts';
-import { only, type Verdict } from './verdicts.ts';
+import { allowOnly, type PolicyResult } from './verdicts.ts';
 
 /** An agent's owner, even once the agent is removed. For a person, that person. */
 export function personBehind(directory: Directory, pubkey: string): string {
@@ -18,16 +18,19 @@ export const managesWorkflow = (directory: Directory, pubkey: string, author: st
 export const worksForOthers = (directory: Directory, pubkey: string, workingFor: string[]): boolean =>
   workingFor.some((party) => personBehind(directory, party) !== personBehind(directory, pubkey));
 
-export function maySaveWorkflow(
+export function checkSaveWorkflow(
   directory: Directory,
   actor: string,
   { author = actor, workingFor }: Extract<ChannelAct, { type: 'saveWorkflow' }>,
-): Verdict {
+): PolicyResult {
   if (author !== actor) return new Refusal('restricted', 'only its author can change a workflow');
   return worksForOthers(directory, actor, workingFor)
     ? new Refusal('restricted', 'an agent can save a workflow only while it is working for nobody but its owner')
     : null;
 }
 
-export const mayRunWorkflow = (directory: Directory, actor: string, author: string): Verdict =>
-  only(managesWorkflow(directory, actor, author), "a workflow's author, or the author's owner, can run it by hand");
+export const checkRunWorkflow = (directory: Directory, actor: string, author: string): PolicyResult =>
+  allowOnly(
+    managesWorkflow(directory, actor, author),
+    "a workflow's author, or the author's owner, can run it by hand",
+  );

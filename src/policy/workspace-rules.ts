@@ -5,11 +5,19 @@ import { breaksDmRule } from '../protocol/destination.ts';
 import { type Directory, type Member, ownerOf } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { RelayRole } from '../protocol/shapes.ts';
-import type { Steered, WorkspaceAct } from './act.ts';
+import type { SteeredDelivery, WorkspaceAct } from './act.ts';
 import { mayActAs } from './callers.ts';
-import { mayBeAdded, notYours } from './channel-rules.ts';
-import { judgeCommand } from './control.ts';
-import { dmRule, firstRefusal, notAuthorized, only, ownerMissing, ownerNotAMember, type Verdict } from './verdicts.ts';
+import { checkAddPolicy, targetNotFound } from './channel-rules.ts';
+import { checkCommandAct } from './control.ts';
+import {
+  allowOnly,
+  dmRuleRefusal,
+  firstRefusal,
+  notAuthorized,
+  ownerMissing,
+  ownerNotAMember,
+  type PolicyResult,
+} from './verdicts.ts';
 
 const roleOf = (member: Member | undefined): RelayRole | null => (member?.type === 'person' ? member.role : null);
 
@@ -18,19 +26,19 @@ const outranks = (actor: Member, role: RelayRole | null): boolean =>
   (roleOf(actor) === 'owner' && role !== 'owner') ||
   (roleOf(actor) === 'admin' && (role === 'member' || role === null));
 
-function checkRank(actor: Member, verb: 'add' | 'remove', role: RelayRole | null): Verdict {
+function checkRank(actor: Member, verb: 'add' | 'remove', role: RelayRole | null): PolicyResult {
   if (outranks(actor, role)) return null;
   if (role === 'owner') return notAuthorized(`Nobody can ${verb} the workspace's owner.`);
   if (role === 'admin') return notAuthorized(`Only the workspace's owner can ${verb} an admin.`);
   return notAuthorized(`Only the workspace's owner and admins can ${verb} a member.`);
 }
 
-function checkSetRole(actor: Member, target: string): Verdict {
+function checkSetRole(actor: Member, target: string): PolicyResult {
   if (roleOf(actor) !== 'owner') return notAuthorized("Only the workspace's owner can change someone's role.");
   return target === actor.pubkey ? notAuthorized("You are the workspace's owner, and that role cannot change.") : null;
 }
 
-function checkArchive(directory: Directory, actor: Member, target: string): Verdict {
+function checkArchive(directory: Directory, actor: Member, target: string): PolicyResult {
   const isOwn = target === actor.pubkey || directory.agent(target)?.owner === actor.pubkey;
   if (isOwn || outranks(actor, roleOf(directory.member(target)))) return null;
   return notAuthorized(
@@ -44,16 +52,16 @@ function checkSteer(
   directory: Directory,
   actor: Member,
   verb: Steering,
-  { from, to, chain: { origin } }: Steered,
-): Verdict {
+  { from, to, chain: { origin } }: SteeredDelivery,
+): PolicyResult {
   const owner = directory.agent(to)?.owner;
   const entitled = verb === 'ack' ? [to] : verb === 'resume' ? [origin, owner] : [origin, owner, from];
   const names = new Set(entitled.flatMap((pubkey) => (pubkey ? [directory.nameOf(pubkey)] : [])));
-  return only(entitled.includes(actor.pubkey), `${[...names].join(' or ')} can ${verb} this delivery`);
+  return allowOnly(entitled.includes(actor.pubkey), `${[...names].join(' or ')} can ${verb} this delivery`);
 }
 
 /** An agent's first proven owner is permanent, and a person or a host never becomes an agent. */
-function checkOwner(directory: Directory, agent: string, owner: string): Verdict {
+function checkOwner(directory: Directory, agent: string, owner: string): PolicyResult {
   const known = directory.identities.get(agent);
   if (known && known.type !== 'agent')
     return new Refusal('restricted', `that key belongs to the ${known.type} ${known.name}`);
@@ -62,7 +70,7 @@ function checkOwner(directory: Directory, agent: string, owner: string): Verdict
   return ownerNotAMember(owner);
 }
 
-export function judgeInWorkspace(directory: Directory, actor: Member, act: WorkspaceAct): Verdict {
+export function checkWorkspaceAct(directory: Directory, actor: Member, act: WorkspaceAct): PolicyResult {
   switch (act.type) {
     case 'sendEvent':
     case 'publish':
@@ -70,21 +78,25 @@ export function judgeInWorkspace(directory: Directory, actor: Member, act: Works
     case 'markRead':
       return null;
     case 'deleteEvent':
-      return [act.author, directory.agent(act.author)?.owner].includes(actor.pubkey) ? null : notYours('delete');
+      return [act.author, directory.agent(act.author)?.owner].includes(actor.pubkey) ? null : targetNotFound('delete');
     case 'finishTurn':
-      return only(mayActAs(directory, act.host, actor.pubkey), "an agent's host can end its turn");
+      return allowOnly(mayActAs(directory, act.host, actor.pubkey), "an agent's host can end its turn");
     case 'dismiss':
-      return only(directory.agent(act.agent)?.owner === actor.pubkey, "the agent's owner can dismiss a declined ask");
+      return allowOnly(
+        directory.agent(act.agent)?.owner === actor.pubkey,
+        "the agent's owner can dismiss a declined ask",
+      );
     case 'createChannel': {
       const owner = ownerOf(actor);
       if (act.private && owner && !act.invitees.some(({ pubkey }) => pubkey === owner)) return ownerMissing();
-      return firstRefusal(act.invitees, ({ pubkey }) => mayBeAdded(directory, actor, pubkey));
+      return firstRefusal(act.invitees, ({ pubkey }) => checkAddPolicy(directory, actor, pubkey));
     }
     case 'openDm':
-      return breaksDmRule(actor, [actor.pubkey, ...act.others]) ? dmRule() : null;
+      return breaksDmRule(actor, [actor.pubkey, ...act.others]) ? dmRuleRefusal() : null;
     case 'link':
-      if (act.for === 'invite') return only(outranks(actor, 'member'), "the workspace's owner and admins can invite");
-      return only(actor.type === 'person', 'a person can make this link');
+      if (act.for === 'invite')
+        return allowOnly(outranks(actor, 'member'), "the workspace's owner and admins can invite");
+      return allowOnly(actor.type === 'person', 'a person can make this link');
     case 'addPerson':
       return checkRank(actor, 'add', act.role);
     case 'removePerson':
@@ -97,20 +109,20 @@ export function judgeInWorkspace(directory: Directory, actor: Member, act: Works
       return checkArchive(directory, actor, act.target);
     case 'addAgent':
       return (
-        only(act.owner === actor.pubkey, 'the person who attested an agent can add it') ??
+        allowOnly(act.owner === actor.pubkey, 'the person who attested an agent can add it') ??
         checkOwner(directory, act.agent, act.owner)
       );
     case 'removeAgent':
-      return only(
+      return allowOnly(
         directory.agent(act.agent)?.owner === actor.pubkey || outranks(actor, null),
         'its owner or an admin can remove an agent',
       );
     case 'removeHost':
-      return only(act.owner === actor.pubkey, 'its owner can unpair a host');
+      return allowOnly(act.owner === actor.pubkey, 'its owner can unpair a host');
     case 'command':
-      return judgeCommand(directory, actor, act);
-    case 'confide':
-      return only(
+      return checkCommandAct(directory, actor, act);
+    case 'ownerPrivate':
+      return allowOnly(
         act.others.every((other) => other === ownerOf(actor) || directory.agent(other)?.owner === actor.pubkey),
         'an agent and its owner can exchange this kind of event',
       );
@@ -118,10 +130,10 @@ export function judgeInWorkspace(directory: Directory, actor: Member, act: Works
       return checkSteer(directory, actor, act.verb, act.delivery);
     case 'notify':
       return act.reachesPrivate
-        ? only(roleOf(actor) === 'owner', "the workspace's owner can allow a private or loopback address")
-        : only(actor.type === 'person', 'a person can have notifiers');
+        ? allowOnly(roleOf(actor) === 'owner', "the workspace's owner can allow a private or loopback address")
+        : allowOnly(actor.type === 'person', 'a person can have notifiers');
     case 'fileLease':
-      return only(
+      return allowOnly(
         [act.holder, directory.agent(act.holder)?.owner].includes(actor.pubkey),
         "a lease's holder or its owner can release it",
       );

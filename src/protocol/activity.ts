@@ -2,13 +2,13 @@
 import { z } from 'zod';
 
 /** Only the end of a long text is sent. */
-export const DRAFT_LENGTH = 2000;
+export const MAX_DRAFT_LENGTH = 2000;
 /** Only the start of a running tool's title is sent. */
-export const TOOL_LENGTH = 200;
+export const MAX_TOOL_LENGTH = 200;
 
 /** What the turn's final message would be, if the turn ended now. */
 export const draftSchema = z.object({
-  text: z.string().max(DRAFT_LENGTH),
+  text: z.string().max(MAX_DRAFT_LENGTH),
   /**
    * Whether the runtime marks the text as model output. Other text may be runtime errors, so only the owner sees it.
    */

@@ -1,12 +1,12 @@
 // Formats an agent's details as text, for the CLI and the web app.
 import type { AgentView } from './shapes.ts';
 
-export function audienceOf({ respondTo, owner }: AgentView): string {
+export function formatRespondTo({ respondTo, owner }: AgentView): string {
   if (respondTo === 'owner') return `${owner} and ${owner}'s other agents`;
   return Array.isArray(respondTo) ? `${[owner, ...respondTo].join(', ')} and ${owner}'s other agents` : respondTo;
 }
 
-export function usageOf({ usage }: AgentView): string {
+export function formatUsage({ usage }: AgentView): string {
   if (!usage || usage.turns === 0) return '';
   const { turns, tokens, costUsd } = usage;
   const figures = [

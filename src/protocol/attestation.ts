@@ -17,7 +17,8 @@ const problems = {
 } as const;
 type Problem = keyof typeof problems;
 
-export type Attested = { valid: true; owner: string; tag: AuthTag } | { valid: false; fault: Problem; why: string };
+export type AttestationResult =
+  { valid: true; owner: string; tag: AuthTag } | { valid: false; problem: Problem; why: string };
 
 interface Clause {
   test: 'kind=' | 'created_at<' | 'created_at>';
@@ -48,8 +49,8 @@ function parseClause(text: string): Clause | null {
  */
 export function checkAttestation(
   event: Pick<NostrEvent, 'pubkey' | 'created_at' | 'tags'> & { kind?: number },
-): Attested {
-  const invalid = (code: Problem): Attested => ({ valid: false, fault: code, why: problems[code] });
+): AttestationResult {
+  const invalid = (code: Problem): AttestationResult => ({ valid: false, problem: code, why: problems[code] });
   const tags = authTagsOf(event.tags);
   if (tags.length > 1) return invalid('count');
   const tag = authTagSchema.safeParse(tags[0]).data;

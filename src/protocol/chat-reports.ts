@@ -1,7 +1,7 @@
 // What a heartbeat and its reply say about a host's terminal chats. Each has the full state, so either can safely be
 // lost or repeated.
 import { z } from 'zod';
-import { TOOL_LENGTH } from './activity.ts';
+import { MAX_TOOL_LENGTH } from './activity.ts';
 import { purposeSchema } from './delivery.ts';
 import { eventSchema, hex64 } from './event.ts';
 import { fileLeaseSchema } from './file-leases.ts';
@@ -10,12 +10,12 @@ import {
   autonomySchema,
   chatActivitySchema,
   harnessSchema,
-  MOST_ROOMS,
+  MAX_ROOMS,
   roomSchema,
   sessionSchema,
 } from './terminal-chats.ts';
 
-const rooms = z.array(roomSchema).max(MOST_ROOMS);
+const rooms = z.array(roomSchema).max(MAX_ROOMS);
 const deliveries = z.array(hex64);
 
 /** A chat's request to join, or to change its details. It is sent until a reply confirms it. */
@@ -35,7 +35,7 @@ const joining = z.object({
   /** Duplicates of this chat, whose rooms and unread messages it takes over. */
   duplicates: z.array(hex64),
 });
-export type Joining = z.infer<typeof joining>;
+export type JoinRequest = z.infer<typeof joining>;
 
 export const chatReportSchema = z.object({
   agent: hex64,
@@ -47,7 +47,7 @@ export const chatReportSchema = z.object({
   /** Time since the chat's last event. */
   quietMs: z.number().nonnegative(),
   /** The running tool, or the one that awaits permission. */
-  tool: z.string().max(TOOL_LENGTH).nullable(),
+  tool: z.string().max(MAX_TOOL_LENGTH).nullable(),
   offered: deliveries,
   fetched: deliveries,
   /** Asks that the chat fetched, was reminded of, and still left open. */
@@ -60,11 +60,11 @@ export const chatReportSchema = z.object({
 export type ChatReport = z.infer<typeof chatReportSchema>;
 
 const deliveryRef = z.object({ id: hex64, from: z.string() });
-export type Item = z.infer<typeof deliveryRef>;
+export type DeliveryRef = z.infer<typeof deliveryRef>;
 
 /** `room` is null if the message came from a DM, or from a channel that is not one of the chat's rooms. */
 const unread = deliveryRef.extend({ purpose: purposeSchema, room: z.string().nullable() });
-export type Unread = z.infer<typeof unread>;
+export type UnreadDelivery = z.infer<typeof unread>;
 
 const chatUpdateSchema = z.object({
   agent: hex64,
@@ -80,7 +80,7 @@ const chatUpdateSchema = z.object({
   /** The file leases in the chat's repository: its own, and any that it could conflict with. */
   leases: z.array(fileLeaseSchema),
 });
-export type ChatNews = z.infer<typeof chatUpdateSchema>;
+export type ChatUpdate = z.infer<typeof chatUpdateSchema>;
 
 export const chatsReplySchema = z.object({
   /** A chat that is missing here is no longer a member: its owner has removed it. */

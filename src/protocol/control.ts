@@ -18,7 +18,7 @@ export const actionSchema = z.enum([...agentActions, ...hostActions]);
 export type Action = z.infer<typeof actionSchema>;
 
 /** `content` has the action's arguments, which only the host parses. */
-export const command = (target: string, action: Action, content = ''): Template => ({
+export const commandTemplate = (target: string, action: Action, content = ''): Template => ({
   kind: Kind.command,
   tags: [
     ['p', target],
@@ -28,7 +28,7 @@ export const command = (target: string, action: Action, content = ''): Template 
 });
 
 /** Makes control characters visible. Otherwise part of a command could be hidden from the person who approves it. */
-export const exactly = (command: string): string =>
+export const escapeControlCharacters = (command: string): string =>
   command.replace(/(?!\n)[\p{Cc}\p{Cf}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 
 export interface Decision {
@@ -38,13 +38,13 @@ export interface Decision {
   always: boolean;
 }
 
-export function decision(
+export function decisionTemplate(
   agent: string,
   action: 'approve' | 'deny',
   request: { id: string; command: string },
   always: boolean,
 ): Template {
-  const { kind, tags, content } = command(agent, action, digest(request.command));
+  const { kind, tags, content } = commandTemplate(agent, action, digest(request.command));
   return { kind, content, tags: [...tags, ['request', request.id], ...(always ? [['always']] : [])] };
 }
 
@@ -57,7 +57,7 @@ export const readDecision = (event: NostrEvent): Decision => ({
 /**
  * The owner's consent for an agent to run one ask that it declined, with exactly this text. It is sent with `retry`.
  */
-export const consent = (agent: string, delivery: string, text: string): Template => ({
+export const consentTemplate = (agent: string, delivery: string, text: string): Template => ({
   kind: Kind.command,
   tags: [
     ['p', agent],

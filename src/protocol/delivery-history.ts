@@ -2,9 +2,9 @@
 import type { Reason, State, TraceEntry } from './delivery.ts';
 import type { Output } from './operations/index.ts';
 
-export type Traced = Output<'why'>['deliveries'][number];
+export type TracedDelivery = Output<'why'>['deliveries'][number];
 
-function pastReasons({ to, circumstances }: Traced, { attempt }: TraceEntry): Record<Reason, string> {
+function pastReasons({ to, circumstances }: TracedDelivery, { attempt }: TraceEntry): Record<Reason, string> {
   return {
     busy: `${to} was busy with earlier work`,
     retrying: `attempt ${attempt} failed`,
@@ -38,7 +38,7 @@ function pastReasons({ to, circumstances }: Traced, { attempt }: TraceEntry): Re
 }
 
 function pastStates(
-  { to, circumstances }: Traced,
+  { to, circumstances }: TracedDelivery,
   { attempt }: TraceEntry,
   before?: TraceEntry,
 ): Partial<Record<State, string>> {
@@ -53,7 +53,7 @@ function pastStates(
 }
 
 /** Describes one change, in the past tense. An unknown reason, from a newer relay, is shown as its code. */
-function describeChange(delivery: Traced, entry: TraceEntry, before?: TraceEntry): string {
+function describeChange(delivery: TracedDelivery, entry: TraceEntry, before?: TraceEntry): string {
   const { state, reason } = entry;
   const why = reason && (pastReasons(delivery, entry)[reason as Reason] ?? reason);
   const usual = pastStates(delivery, entry, before)[state];
@@ -63,7 +63,7 @@ function describeChange(delivery: Traced, entry: TraceEntry, before?: TraceEntry
 }
 
 /** One line of a delivery's history. */
-export function step(delivery: Traced, entry: TraceEntry, before?: TraceEntry): string {
+export function formatTraceEntry(delivery: TracedDelivery, entry: TraceEntry, before?: TraceEntry): string {
   const unchanged = before?.state === entry.state && before.reason === entry.reason && before.attempt === entry.attempt;
   const what = unchanged ? `still ${entry.state}` : describeChange(delivery, entry, before);
   const notice =

@@ -96,7 +96,7 @@ const reasons: Record<Reason, (it: ExplainContext) => Explanation> = {
   stopped: (it) => say(`${it.to} was stopped by its owner`, ownerRuns('start', it)),
   crashed: (it) => say(withDetail(`${it.to}'s runtime crashed or cannot start`, it), ownerRuns('restart', it)),
   not_member: ({ channelName, to }) =>
-    say(`${to} is not a member of #${channelName}`, `Run \`wilco channels add ${shellWord(channelName)} ${to}\`.`),
+    say(`${to} is not a member of #${channelName}`, `Run \`wilco channels add ${shellQuote(channelName)} ${to}\`.`),
   login: (it) =>
     say(
       withDetail(`${it.to}'s model provider needs a new login`, it),
@@ -168,7 +168,7 @@ const reasons: Record<Reason, (it: ExplainContext) => Explanation> = {
 };
 
 /** Channel names and paths are user input, and must stay one argument when a command is pasted into a shell. */
-export const shellWord = (text: string): string =>
+export const shellQuote = (text: string): string =>
   /^[\w/][\w:./-]*$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 
 function byState(it: ExplainContext): Explanation {

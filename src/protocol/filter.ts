@@ -66,7 +66,7 @@ export const filterSchema = fields.transform((wire, context): Filter => {
 });
 
 /** Wilco's own kinds would confuse other clients, so a filter matches them only if it names them. */
-export const NAMED_ONLY: readonly number[] = [
+export const OPT_IN_KINDS: readonly number[] = [
   Kind.receipt,
   Kind.command,
   Kind.workHint,
@@ -76,7 +76,7 @@ export const NAMED_ONLY: readonly number[] = [
 ];
 
 /** An event with the two fields that determine who may read it. */
-export interface Placed {
+export interface ScopedEvent {
   event: NostrEvent;
   /** The channel that the event belongs to. `#h` matches this, so a reaction is found by its target's channel. */
   channel: string | null;
@@ -114,9 +114,9 @@ function overlap<Value>(a: ReadonlySet<Value>, b: ReadonlySet<Value> = new Set()
 }
 
 /** Whether a filter matches an event. The store applies `search`, `limit`, `afterSeq`, `page` and `thread`. */
-export function matches(filter: Filter, scoped: Placed): boolean {
+export function matchesFilter(filter: Filter, scoped: ScopedEvent): boolean {
   const { event } = scoped;
-  if (filter.kinds ? !filter.kinds.includes(event.kind) : NAMED_ONLY.includes(event.kind)) return false;
+  if (filter.kinds ? !filter.kinds.includes(event.kind) : OPT_IN_KINDS.includes(event.kind)) return false;
   if (filter.ids && !includes(filter.ids, event.id)) return false;
   if (filter.authors && !includes(filter.authors, event.pubkey)) return false;
   if (filter.since !== undefined && event.created_at < filter.since) return false;

@@ -6,7 +6,7 @@ import { formatSpan } from './time.ts';
 
 export type Recipient = Output<'draft'>['recipients'][number];
 
-export interface Forewarning {
+export interface RecipientWarning {
   text: string;
   /** What the writer can do to fix it right away. */
   fix: 'start' | 'restart' | 'add' | null;
@@ -20,11 +20,14 @@ interface WarningContext {
 }
 
 /** Null if the recipient would get to the message without anyone's help. */
-export function forewarn(recipient: Recipient, { writer, clock, respondTo }: WarningContext): Forewarning | null {
+export function recipientWarning(
+  recipient: Recipient,
+  { writer, clock, respondTo }: WarningContext,
+): RecipientWarning | null {
   const { name, state, reason, circumstances } = recipient;
   const { owner, host } = circumstances;
   if (state !== 'held' && state !== 'declined') return null;
-  const warn = (text: string, fix: Forewarning['fix'] = null): Forewarning => ({ text, fix });
+  const warn = (text: string, fix: RecipientWarning['fix'] = null): RecipientWarning => ({ text, fix });
 
   if (reason === 'not_member') return warn(`${name} is not in this channel.`, 'add');
   if (reason === 'stopped' && writer === owner) return warn(`${name} is stopped.`, 'start');

@@ -1,7 +1,7 @@
 // The operations that only hosts call: `POST /internal/<name>`. The compatibility promise does not cover them.
 
 import { z } from 'zod';
-import { draftSchema, TOOL_LENGTH } from './activity.ts';
+import { draftSchema, MAX_TOOL_LENGTH } from './activity.ts';
 import { authTagSchema } from './attestation.ts';
 import { chatReportSchema, chatsReplySchema } from './chat-reports.ts';
 import { actionSchema } from './control.ts';
@@ -9,7 +9,7 @@ import { purposeSchema, stateSchema } from './delivery.ts';
 import { errorReasonSchema } from './errors.ts';
 import { eventSchema, hex64 } from './event.ts';
 import { attachmentSchema } from './files.ts';
-import type { Signature } from './operations/definition.ts';
+import type { OperationSignature } from './operations/definition.ts';
 import { agentSchema, channelSchema, messageSchema, respondToSchema, usageSchema } from './shapes.ts';
 
 export const INTERNAL_PATH = '/internal';
@@ -21,10 +21,10 @@ export const AGENT_HEADER = 'wilco-agent';
 /** Lists the deliveries of the turns that a call may come from. The call reads only what their origins may read too. */
 export const TURN_HEADER = 'wilco-turn';
 
-export const DETAIL_LENGTH = 4000;
-export const COMMAND_LENGTH = 100_000;
-export const RESULT_LENGTH = 200_000;
-const detail = z.string().max(DETAIL_LENGTH);
+export const MAX_DETAIL_LENGTH = 4000;
+export const MAX_COMMAND_LENGTH = 100_000;
+export const MAX_RESULT_LENGTH = 200_000;
+const detail = z.string().max(MAX_DETAIL_LENGTH);
 const turnRef = z.object({ delivery: hex64, attempt: z.int().positive() });
 
 /** The status of an agent's runtime. An agent that is left out of the heartbeat is asleep. */
@@ -55,9 +55,9 @@ const turnReport = turnRef.extend({
   /** Time since the last output, not counting time when the host was asleep or frozen. */
   quietMs: z.number().nonnegative(),
   /** The title of the running tool. An exec command counts as a tool. */
-  tool: z.string().max(TOOL_LENGTH).nullable(),
+  tool: z.string().max(MAX_TOOL_LENGTH).nullable(),
   /** The requests that wait for the owner. Each id is random. A command is never truncated: a longer one is denied. */
-  approvals: z.array(z.object({ id: hex64, command: z.string().max(COMMAND_LENGTH) })).max(20),
+  approvals: z.array(z.object({ id: hex64, command: z.string().max(MAX_COMMAND_LENGTH) })).max(20),
 });
 export type TurnReport = z.infer<typeof turnReport>;
 
@@ -72,11 +72,11 @@ export type Proof = z.infer<typeof proof>;
 const files = z.array(attachmentSchema).optional();
 
 const turnMessage = z.object({ id: hex64, from: z.string(), pubkey: hex64, text: z.string(), at: z.number(), files });
-export type Said = z.infer<typeof turnMessage>;
+export type TurnMessage = z.infer<typeof turnMessage>;
 
 /** The workflow step that wrote a message, and the values in that message that come from no signed event. */
 const workflowStep = z.object({ name: z.string(), step: z.string(), values: z.record(z.string(), z.string()) });
-export type Scripted = z.infer<typeof workflowStep>;
+export type WorkflowStepInfo = z.infer<typeof workflowStep>;
 
 /** With `workflow`, the proofs are the author's workflow and the event that triggered it, if any. */
 const request = turnMessage.extend({ delivery: hex64, proofs: z.array(proof), workflow: workflowStep.optional() });
@@ -90,7 +90,7 @@ const result = z.object({
   answer: z.string().nullable(),
   files,
 });
-export type Result = z.infer<typeof result>;
+export type AskResult = z.infer<typeof result>;
 
 const turn = turnRef.extend({
   agent: hex64,
@@ -164,7 +164,7 @@ export const hostOperations = {
       /** Every chat on this host. A chat that is missing here has left. */
       chats: z.array(chatReportSchema).default([]),
       commandsDone: z.array(
-        z.object({ id: hex64, error: detail.nullable(), result: z.string().max(RESULT_LENGTH).optional() }),
+        z.object({ id: hex64, error: detail.nullable(), result: z.string().max(MAX_RESULT_LENGTH).optional() }),
       ),
     }),
     output: z.object({
@@ -229,7 +229,7 @@ export const hostOperations = {
     }),
     output: agentSchema,
   },
-} as const satisfies Record<string, Signature>;
+} as const satisfies Record<string, OperationSignature>;
 
 export type HostOperationName = keyof typeof hostOperations;
 export type HostInput<Name extends HostOperationName> = z.input<(typeof hostOperations)[Name]['input']>;

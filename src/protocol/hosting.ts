@@ -38,8 +38,8 @@ export const settingsSchema = z.object({
 export type AgentSettings = z.infer<typeof settingsSchema>;
 
 /** Whom a chat should answer. With `besides`, a list is added to the current list instead of replacing it. */
-export const admissionSchema = z.object({ chat: z.string(), whom: respondToSchema, besides: z.boolean() });
-export type Admission = z.infer<typeof admissionSchema>;
+export const chatRespondToSchema = z.object({ chat: z.string(), whom: respondToSchema, besides: z.boolean() });
+export type ChatRespondTo = z.infer<typeof chatRespondToSchema>;
 
 /** Finds one of a person's hosts by its name or its public key. */
 export function findHostIn<Host extends { name: string; pubkey: string }>(hosts: Host[], name: string): Host {

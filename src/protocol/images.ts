@@ -18,7 +18,7 @@ export interface Image {
 const FIRST_ROTATED_ORIENTATION = 5;
 
 /** A file's image type and size, or null if it is not an image. The start of the file is enough. */
-export function imageIn(bytes: Uint8Array): Image | null {
+export function detectImage(bytes: Uint8Array): Image | null {
   try {
     const [type, format] = Object.entries(formats).find(([, { validate }]) => validate(bytes)) ?? [];
     if (!type || !format) return null;

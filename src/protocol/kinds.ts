@@ -47,7 +47,7 @@ export const Kind = {
   channelAdmins: 39001,
   channelMembers: 39002,
   edit: 40003,
-  channelNews: 40099,
+  channelChange: 40099,
   openDm: 41010,
   widenDm: 41011,
   hideDm: 41012,

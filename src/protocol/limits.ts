@@ -16,8 +16,8 @@ export const limits = {
   fileBytes: 25_600 * KiB,
   filesPerMessage: 10,
   /** One key's uploads that are not attached to a message yet. Past either limit, the oldest are deleted. */
-  looseFiles: 100,
-  looseBytes: 512_000 * KiB,
+  unattachedFiles: 100,
+  unattachedBytes: 512_000 * KiB,
   /** A memory entry with its slug, as JSON. Older NIP-44 libraries cannot decrypt more. */
   memoryBytes: 65_535,
   subscriptions: 1024,
@@ -34,7 +34,7 @@ export const limits = {
   /** A search ranks only this many of its newest matches. */
   rankedMatches: 5000,
   threadDepth: 100,
-  foundingMembers: 32,
+  initialMembers: 32,
   dmMembers: 9,
   /** For each person. */
   notifiers: 10,
@@ -43,7 +43,7 @@ export const limits = {
   workflowBytes: 32 * KiB,
   workflowSteps: 50,
   /** For each workflow. */
-  runsUnderWay: 1000,
+  activeRuns: 1000,
   huddlePeers: 25,
   audioFrameBytes: 4 * KiB,
   /** From each peer. Further frames are dropped. */

@@ -3,7 +3,7 @@
 import { WilcoError } from './errors.ts';
 
 /** The entry that is put at the start of each session in which the agent works for its owner. */
-export const CORE = 'core';
+export const CORE_SLUG = 'core';
 
 const SLUG = /^mem(\/[a-z0-9][a-z0-9_-]{0,63})+$/;
 const MAX_SLUG_LENGTH = 255;
@@ -17,12 +17,13 @@ export interface MemoryEntry {
   by: 'agent' | 'owner';
 }
 
-export const isSlug = (slug: string): boolean => slug === CORE || (slug.length <= MAX_SLUG_LENGTH && SLUG.test(slug));
+export const isSlug = (slug: string): boolean =>
+  slug === CORE_SLUG || (slug.length <= MAX_SLUG_LENGTH && SLUG.test(slug));
 
 /** Normalizes a slug as people type it: in any case, and with or without `mem/`. */
 export function toSlug(typed: string): string {
   const plain = typed.trim().toLowerCase();
-  const slug = plain === CORE || plain.startsWith('mem/') ? plain : `mem/${plain}`;
+  const slug = plain === CORE_SLUG || plain.startsWith('mem/') ? plain : `mem/${plain}`;
   if (isSlug(slug)) return slug;
   const form = "core, or words of up to 64 letters, digits, '-' and '_' joined by '/', like deploy/staging";
   throw new WilcoError('user_error', `"${typed.slice(0, 100)}" is not a slug. Write ${form}.`);

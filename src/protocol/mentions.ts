@@ -69,7 +69,7 @@ function decodeNpub(npub: string): string[] {
 }
 
 /** The `@words` of a text that has no code, quote or link, and where each begins. */
-export const atWords = (prose: string): Array<{ word: string; index: number }> =>
+export const findAtWords = (prose: string): Array<{ word: string; index: number }> =>
   [...prose.matchAll(AT_WORD)].flatMap(({ 1: word = '', 2: path, index }) =>
     path ? [] : [{ word: normalizeWord(word), index }],
   );
@@ -78,7 +78,7 @@ export const atWords = (prose: string): Array<{ word: string; index: number }> =
 export function parseMentions(text: string): Mentions {
   if (!text.includes('@') && !text.includes('nostr:')) return { words: [], pubkeys: [] };
   const prose = paragraphs(text).map(withoutCodeSpans).join('\n').replace(LINK, ' ');
-  const words = atWords(prose).map(({ word }) => word);
+  const words = findAtWords(prose).map(({ word }) => word);
   const pubkeys = [...prose.matchAll(NPUB)].flatMap(([, npub = '']) => decodeNpub(npub));
   return { words: [...new Set(words)], pubkeys: [...new Set(pubkeys)] };
 }

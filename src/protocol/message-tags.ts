@@ -1,6 +1,6 @@
 // The tags of a message (kind 9): NIP-10 threads as Buzz writes them, and Wilco's own tags.
 import { findTag, type NostrEvent, type Tag, tagValue } from './event.ts';
-import { LONGEST_DURATION } from './time.ts';
+import { MAX_DURATION_MS } from './time.ts';
 
 type Tagged = Pick<NostrEvent, 'tags'>;
 
@@ -31,7 +31,7 @@ export interface TurnRef {
   attempt: number;
 }
 
-export interface Marks {
+export interface MessageTags {
   /** The turn in which an agent wrote this. */
   turn?: TurnRef;
   /** For a chat, which has no attempts: the delivery that it last fetched. */
@@ -52,7 +52,17 @@ export interface Marks {
   now?: boolean;
 }
 
-export function markTags({ turn, cause, prompt, answers, part, within, question, aside, now }: Marks): Tag[] {
+export function encodeMessageTags({
+  turn,
+  cause,
+  prompt,
+  answers,
+  part,
+  within,
+  question,
+  aside,
+  now,
+}: MessageTags): Tag[] {
   const tags: Tag[] = [];
   if (turn) tags.push(['turn', turn.delivery, String(turn.attempt)]);
   if (cause) tags.push(['cause', cause]);
@@ -70,7 +80,7 @@ const positive = (text: string | undefined): number | undefined =>
   text !== undefined && /^[1-9]\d{0,14}$/.test(text) ? Number(text) : undefined;
 
 /** Other clients may use these tag names for other purposes, so a tag that does not parse is ignored. */
-export function readMarks(event: Tagged): Marks {
+export function readMessageTags(event: Tagged): MessageTags {
   const [, delivery, attemptText] = findTag(event, 'turn') ?? [];
   const [, indexText, countText, first] = findTag(event, 'part') ?? [];
   const [attempt, index, count] = [attemptText, indexText, countText].map(positive);
@@ -81,7 +91,7 @@ export function readMarks(event: Tagged): Marks {
     prompt: tagValue(event, 'prompt'),
     answers: tagValue(event, 'answer'),
     part: index && count && index <= count ? { index, count, first } : undefined,
-    within: within && Math.min(within, LONGEST_DURATION),
+    within: within && Math.min(within, MAX_DURATION_MS),
     question: findTag(event, 'question') !== undefined,
     aside: findTag(event, 'aside') !== undefined,
     now: findTag(event, 'now') !== undefined,

@@ -5,14 +5,14 @@ export const notifierKinds = ['ntfy', 'slack', 'discord', 'webhook'] as const;
 export const notifierKindSchema = z.enum(notifierKinds);
 export type NotifierKind = z.infer<typeof notifierKindSchema>;
 
-export const targetSchema = z.object({
+export const notifierTargetSchema = z.object({
   kind: notifierKindSchema,
   url: z.string(),
   secret: z.string().nullable().describe("ntfy's access token, or the key that signs a generic webhook."),
   allowPrivate: z.boolean(),
 });
 /** Everything needed to send to a notifier. */
-export type Target = z.infer<typeof targetSchema>;
+export type NotifierTarget = z.infer<typeof notifierTargetSchema>;
 
 export type PushType = 'escalation' | 'approval' | 'outcome' | 'finished' | 'workflow' | 'relay_down' | 'test';
 

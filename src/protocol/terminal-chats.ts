@@ -14,7 +14,7 @@ export const autonomySchema = z.literal([0, 1, 2]);
 export type Autonomy = z.infer<typeof autonomySchema>;
 export const FULL_AUTONOMY = 2;
 
-export const lowest = (...levels: Autonomy[]): Autonomy => Math.min(FULL_AUTONOMY, ...levels) as Autonomy;
+export const lowestAutonomy = (...levels: Autonomy[]): Autonomy => Math.min(FULL_AUTONOMY, ...levels) as Autonomy;
 
 export function parseAutonomy(text: string): Autonomy {
   if (/^[012]$/.test(text.trim())) return Number(text) as Autonomy;
@@ -29,11 +29,11 @@ export type ChatActivity = z.infer<typeof chatActivitySchema>;
 export const sessionSchema = z.string().regex(/^[0-9a-f]{16}$/);
 
 /** How long a chat that has ended is remembered. */
-export const RESUMABLE_FOR = 30 * DAY;
+export const RESUMABLE_FOR_MS = 30 * DAY;
 
 const ROOM = /^(repo|shared):[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,79}$/u;
 export const roomSchema = z.string().regex(ROOM);
-export const MOST_ROOMS = 50;
+export const MAX_ROOMS = 50;
 
 export const isRoom = ({ type, name }: { type: string; name: string }): boolean => type === 'stream' && ROOM.test(name);
 

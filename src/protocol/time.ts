@@ -4,7 +4,7 @@ export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
-export const LONGEST_DURATION = 3650 * DAY;
+export const MAX_DURATION_MS = 3650 * DAY;
 
 const units: ReadonlyArray<readonly [RegExp, number]> = [
   [/^ms$/, 1],
@@ -22,7 +22,7 @@ export function parseDuration(text: string): number {
     total += Number(amount) * (units.find(([name]) => name.test(unit))?.[1] ?? Number.NaN);
     return '';
   });
-  if (rest === '' && total >= 1 && total <= LONGEST_DURATION) return Math.round(total);
+  if (rest === '' && total >= 1 && total <= MAX_DURATION_MS) return Math.round(total);
   const amount = Number.parseFloat(compact);
   const guess = amount > 0 && amount < 3650 ? `${amount}s, ${amount}m or ${amount}h` : '30s, 5m or 2h';
   throw new WilcoError('user_error', `"${text}" is not a duration between 1ms and 3650d. Write it like ${guess}.`);

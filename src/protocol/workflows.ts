@@ -85,5 +85,5 @@ export const workflowSchema = z.object({
 });
 export type WorkflowView = z.infer<typeof workflowSchema>;
 
-export const placeOf = ({ channelName }: WorkflowView): string =>
+export const formatWorkflowChannel = ({ channelName }: WorkflowView): string =>
   channelName.startsWith('@') ? channelName : `#${channelName}`;

@@ -47,14 +47,20 @@ const relayOnly = new Set([
   Kind.channelMetadata,
   Kind.channelAdmins,
   Kind.channelMembers,
-  Kind.channelNews,
+  Kind.channelChange,
   Kind.memberAdded,
   Kind.memberRemoved,
   Kind.huddleJoined,
   Kind.huddleLeft,
 ]);
 
-const urgent = new Set([Kind.command, Kind.addToRelay, Kind.removeFromRelay, Kind.setRelayRole, Kind.leaveRelay]);
+const timeSensitive = new Set([
+  Kind.command,
+  Kind.addToRelay,
+  Kind.removeFromRelay,
+  Kind.setRelayRole,
+  Kind.leaveRelay,
+]);
 
 const deferrable = new Set([
   Kind.message,
@@ -64,4 +70,4 @@ const deferrable = new Set([
   ...Object.keys(buzzKinds).map(Number),
 ]);
 
-export const kinds: KindTable = { handlers, relayOnly, urgent, deferrable };
+export const kinds: KindTable = { handlers, relayOnly, timeSensitive: timeSensitive, deferrable };

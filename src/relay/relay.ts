@@ -11,7 +11,7 @@ import { SECOND, type Timers } from '../protocol/time.ts';
 import { Store } from '../store/store.ts';
 import { Addresses } from './auth/addresses.ts';
 import { Authenticator } from './auth/authenticator.ts';
-import { Rates } from './auth/rates.ts';
+import { RateLimiter } from './auth/rates.ts';
 import { Schnorr } from './auth/schnorr.ts';
 import { holdRestoredWork } from './background/after-restore.ts';
 import { Sweeper } from './background/sweeper.ts';
@@ -22,7 +22,7 @@ import { ActiveRequests } from './core/active-requests.ts';
 import { Disk } from './core/disk.ts';
 import { GatedStore } from './core/gated-store.ts';
 import type { RelayNode } from './core/node.ts';
-import { noteRefusedAnswer } from './features/deliveries/refused-answers.ts';
+import { reportRefusedAnswer } from './features/deliveries/refused-answers.ts';
 import { endOrphanedHuddles } from './features/huddles/orphaned.ts';
 import { createWorkspace } from './features/members/roster.ts';
 import { relayEphemeral } from './features/presence/kinds.ts';
@@ -94,7 +94,7 @@ async function openNode(
   const { key, database, timers, log } = options;
   const feed = new Feed(
     (after, upTo) => store.log.range(after, upTo),
-    (placed) => cluster.share(placed),
+    (placed) => cluster.broadcastEphemeral(placed),
     log,
   );
   const store: Store = await Store.open({
@@ -102,14 +102,14 @@ async function openNode(
     workspace: key.pubkey,
     sign: (ids) => schnorr.sign(ids),
     onCommit(committed): void {
-      if (committed.took !== undefined) metrics?.noteCommit(committed.took);
-      feed.committed(committed);
+      if (committed.took !== undefined) metrics?.recordCommit(committed.took);
+      feed.handleCommit(committed);
     },
     onError: (error) => log.error({ err: error }, 'lost a connection to the database'),
   });
   feed.head = store.head.seq;
   const auth = new Authenticator(key, store, schnorr, addresses);
-  const [rates, presences] = [new Rates(options.rate), new PresenceTable()];
+  const [rates, presences] = [new RateLimiter(options.rate), new PresenceTable()];
   const cluster: Cluster = new Cluster({ store, feed, rates, presences, timers, log });
   const shared = { pubkey: key.pubkey, timers, kinds };
   return {
@@ -119,10 +119,10 @@ async function openNode(
       ...shared,
       secretFor: (purpose) => createHmac('sha256', key.exportBytes()).update(purpose).digest('hex'),
       ledgerListeners,
-      onDeliveriesChanged: (changes) => metrics?.noteChanges(changes),
+      onDeliveriesChanged: (changes) => metrics?.recordChanges(changes),
     }),
     relayEphemeral,
-    onRefused: noteRefusedAnswer,
+    onRefused: reportRefusedAnswer,
     disk: new Disk(store, options),
     feed,
     cluster,

@@ -22,7 +22,7 @@ export function httpApp(node: RelayNode, metrics?: MetricsEndpoint): Hono<Env> {
   });
   app.route('/', healthRoutes(node, metrics));
   app.use(async ({ req, json }, next) => {
-    const problem = node.addresses.refuse(req.header('host'), req.header('origin'));
+    const problem = node.addresses.refuseHostOrOrigin(req.header('host'), req.header('origin'));
     return problem ? json({ error: 'auth_error', message: problem, retryable: false }, 403) : next();
   });
   // Only origins that passed the check above get this far.

@@ -1,6 +1,6 @@
 // Queries on deliveries that no write needs.
 import { type SelectQueryBuilder, sql } from 'kysely';
-import { type Delivery, inOrder } from '../ledger/delivery.ts';
+import { type Delivery, sortBySeq } from '../ledger/delivery.ts';
 import { type Deadline, isOpen, isPending, openStates } from '../protocol/delivery.ts';
 import type { Db } from './engine.ts';
 import { fromBodies } from './record-sql.ts';
@@ -39,7 +39,7 @@ export class DeliveryQueries {
   /** The deliveries that wait for their chain to get a new budget, oldest first. */
   async overBudget(): Promise<Delivery[]> {
     const held = await read(this.#all.where('held_for', 'is not', null));
-    return inOrder(held.filter(({ state }) => isOpen(state)));
+    return sortBySeq(held.filter(({ state }) => isOpen(state)));
   }
 
   /** The newest asks that these agents declined because of who sent them. */

@@ -1,12 +1,12 @@
 import type { Kysely, RawBuilder } from 'kysely';
 import type { Peers } from './cluster/peers.ts';
 import type { Schema } from './schema.ts';
-import type { Bulk, Trip } from './statements.ts';
+import type { BulkSql, RoundTrip } from './statements.ts';
 
 export type Db = Kysely<Schema>;
 
 /** A period in which no node could write. */
-export interface Break {
+export interface Outage {
   began: number;
   ended: number;
 }
@@ -17,10 +17,10 @@ export interface Engine {
   writer: Db;
   reader: Db;
   /** Gives `work` the writer's connection. `work` must begin and end its own transaction. */
-  withWriter<Result>(work: (roundTrip: Trip) => Promise<Result>): Promise<Result>;
+  withWriter<Result>(work: (roundTrip: RoundTrip) => Promise<Result>): Promise<Result>;
   /** Runs read statements outside any transaction. */
-  lookUp: Trip;
-  bulk: Bulk;
+  lookUp: RoundTrip;
+  bulk: BulkSql;
   /** The database's clock in Unix milliseconds, which all nodes share. */
   clock: RawBuilder<number>;
   /** The other nodes. Only PostgreSQL has any. */

@@ -1,13 +1,13 @@
 // The statements for the single row of `log_head`. Every batch and every sweep uses them, so they are compiled once.
 import type { Engine } from './engine.ts';
 import type { Head } from './schema.ts';
-import { compiled, plain, type Statement } from './statements.ts';
+import { compileStatement, rawStatement, type Statement } from './statements.ts';
 
 /** Listed by name, because PostgreSQL refuses a prepared `select *` once a newer node has added a column. */
 export const HEAD_COLUMNS = ['workspace', 'log_id', 'seq', 'version', 'directory_version'] as const;
 
 /** `now` is the database's clock. */
-export type Stamped = Head & { now: number };
+export type HeadWithClock = Head & { now: number };
 
 export interface HeadSql {
   begin: Statement;
@@ -22,10 +22,10 @@ export function headSql({ name, writer, clock }: Engine): HeadSql {
   const locked = name === 'postgres' ? row.forUpdate() : row;
   const { sql } = writer.updateTable('log_head').set({ seq: 0, version: 0, directory_version: 0 }).compile();
   return {
-    begin: plain(name === 'postgres' ? 'begin' : 'begin immediate'),
+    begin: rawStatement(name === 'postgres' ? 'begin' : 'begin immediate'),
     // The outer query reads the clock, so the time is taken after any wait for the lock.
-    lock: compiled(writer.selectFrom(locked.as('head')).selectAll().select(clock.as('now'))),
-    read: compiled(row.select(clock.as('now'))),
-    move: ({ seq, version, directory_version }) => plain(sql, seq, version, directory_version),
+    lock: compileStatement(writer.selectFrom(locked.as('head')).selectAll().select(clock.as('now'))),
+    read: compileStatement(row.select(clock.as('now'))),
+    move: ({ seq, version, directory_version }) => rawStatement(sql, seq, version, directory_version),
   };
 }

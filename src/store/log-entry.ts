@@ -1,10 +1,10 @@
 import { digest, type NostrEvent } from '../protocol/event.ts';
-import { findableTags, type Placed } from '../protocol/filter.ts';
-import type { Source } from './rows.ts';
+import { findableTags, type ScopedEvent } from '../protocol/filter.ts';
+import type { RowSource } from './rows.ts';
 import type { EventRow } from './schema.ts';
 
 /** An event in the log. */
-export interface LogEntry extends Placed {
+export interface LogEntry extends ScopedEvent {
   seq: number;
   /** The relay's time, in milliseconds. The event's `created_at` is only what its author claims. */
   storedAt: number;
@@ -20,7 +20,7 @@ export interface LogEntry extends Placed {
   erased: boolean;
 }
 
-export const entries: Source<LogEntry, 'address' | 'write_key'> = {
+export const logEntrySource: RowSource<LogEntry, 'address' | 'write_key'> = {
   key: (entry) => entry.event.id,
   columns: (entry) => ({ address: entry.address, write_key: entry.writeKey }),
   lookups: ['address', 'write_key'],

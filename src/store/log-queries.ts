@@ -1,6 +1,6 @@
 // Reading the log by filter.
 import { type Expression, type ExpressionBuilder, type SelectQueryBuilder, type SqlBool, sql } from 'kysely';
-import { type Filter, NAMED_ONLY } from '../protocol/filter.ts';
+import { type Filter, OPT_IN_KINDS } from '../protocol/filter.ts';
 import { limits } from '../protocol/limits.ts';
 import type { Engine } from './engine.ts';
 import { type Column, type Plan, planOf } from './filter-plan.ts';
@@ -53,7 +53,7 @@ function filterCondition(row: Row, { filter, reader, channels }: Query, plan: Qu
       row('audience', '=', reader),
       row.and([row('audience', 'is not', null), row('pubkey', '=', reader)]),
     ]),
-    kinds ? among('kind', kinds) : row('kind', 'not in', NAMED_ONLY),
+    kinds ? among('kind', kinds) : row('kind', 'not in', OPT_IN_KINDS),
   ];
   if (ids) conditions.push(among('id', ids));
   if (authors) conditions.push(among('pubkey', authors));

@@ -9,7 +9,7 @@ import type { Schema } from './schema.ts';
 type Place = { channel: string } | { thread: string };
 
 /** A message and its latest edit, if it has one. */
-export interface Revised {
+export interface MessageWithEdit {
   entry: LogEntry;
   edit: LogEntry | undefined;
 }
@@ -22,15 +22,15 @@ export class MessageQueries {
   }
 
   /** The newest messages of a channel or a thread up to `upTo`, oldest first, with their edits up to `editsUpTo`. */
-  async newest(place: Place, limit: number, upTo: number, editsUpTo?: number): Promise<Revised[]> {
+  async newest(place: Place, limit: number, upTo: number, editsUpTo?: number): Promise<MessageWithEdit[]> {
     const rows = await this.#newest(place, limit, upTo).selectAll().execute();
-    return this.revise(rows.reverse().map(toEntry), editsUpTo);
+    return this.withEdits(rows.reverse().map(toEntry), editsUpTo);
   }
 
   /**
    * Like `newest`, but only as many as fit in one response. Sizes are read first, so that the rest are never loaded.
    */
-  async page(place: Place, limit: number, upTo: number): Promise<{ messages: Revised[]; more: boolean }> {
+  async page(place: Place, limit: number, upTo: number): Promise<{ messages: MessageWithEdit[]; more: boolean }> {
     const edited = sql<number | null>`(select octet_length(edit.json) from event as edit
       where edit.target = event.id and edit.kind = ${Kind.edit} and edit.json is not null order by edit.seq desc limit 1)`;
     const sizes = await this.#newest(place, limit + 1, upTo)
@@ -45,7 +45,7 @@ export class MessageQueries {
   }
 
   /** A message and, if it is a long answer, its later parts. Empty if the message is deleted. */
-  async whole(id: string, editsUpTo?: number): Promise<Revised[]> {
+  async withAllParts(id: string, editsUpTo?: number): Promise<MessageWithEdit[]> {
     const rows = await this.#db
       .selectFrom('event')
       .selectAll()
@@ -53,10 +53,10 @@ export class MessageQueries {
       .where('json', 'is not', null)
       .orderBy('seq')
       .execute();
-    return rows[0]?.id === id ? this.revise(rows.map(toEntry), editsUpTo) : [];
+    return rows[0]?.id === id ? this.withEdits(rows.map(toEntry), editsUpTo) : [];
   }
 
-  async revise(entries: LogEntry[], upTo = Number.MAX_SAFE_INTEGER): Promise<Revised[]> {
+  async withEdits(entries: LogEntry[], upTo = Number.MAX_SAFE_INTEGER): Promise<MessageWithEdit[]> {
     if (entries.length === 0) return [];
     const latest = this.#db
       .selectFrom('event')

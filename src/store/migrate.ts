@@ -32,7 +32,7 @@ export async function tablesIn(db: Db, engine: Engine['name']): Promise<string[]
 }
 
 /** The migrations that have been applied to a database. Throws if a newer Wilco has written to it. */
-export async function appliedTo(db: Db, engine: Engine['name']): Promise<string[]> {
+export async function appliedMigrations(db: Db, engine: Engine['name']): Promise<string[]> {
   if (!(await tablesIn(db, engine)).includes('migration')) return [];
   const { rows } = await sql<{ name: string }>`select name from migration order by name`.execute(db);
   const applied = rows.map(({ name }) => name);
@@ -56,7 +56,7 @@ export async function applyMigrations(db: Db, engine: Engine['name'], wanted = O
     await sql`select pg_advisory_xact_lock(${LOCK_ID})`.execute(db);
   }
   await sql`create table if not exists migration (name text primary key, timestamp text not null)`.execute(db);
-  const applied = await appliedTo(db, engine);
+  const applied = await appliedMigrations(db, engine);
   for (const [name, { up }] of Object.entries(migrations)) {
     if (applied.includes(name) || !wanted.includes(name)) continue;
     await up(db as Kysely<unknown>, engine);
@@ -83,7 +83,7 @@ async function copySqlite(db: Db, next: string): Promise<void> {
 }
 
 export async function migrate({ writer, name }: Engine): Promise<void> {
-  const applied = await appliedTo(writer, name);
+  const applied = await appliedMigrations(writer, name);
   const next = Object.keys(migrations).find((it) => !applied.includes(it));
   if (next === undefined) return;
   if (name === 'sqlite' && applied.length > 0) await copySqlite(writer, next);

@@ -1,7 +1,7 @@
-import type { PushType, Target } from '../protocol/notifiers.ts';
+import type { NotifierTarget, PushType } from '../protocol/notifiers.ts';
 import type { NotifierView } from '../protocol/operations/notifiers.ts';
 
-export interface Notifier extends Target, Pick<NotifierView, 'id' | 'withText' | 'sentAt' | 'error'> {
+export interface Notifier extends NotifierTarget, Pick<NotifierView, 'id' | 'withText' | 'sentAt' | 'error'> {
   person: string;
   createdAt: number;
 }

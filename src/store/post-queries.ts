@@ -114,7 +114,7 @@ export class PostQueries {
   }
 
   /** The channel and thread of each of an author's newest events. */
-  lately(pubkey: string, limit: number): Promise<Pick<EventRow, 'channel' | 'thread' | 'seq'>[]> {
+  recentBy(pubkey: string, limit: number): Promise<Pick<EventRow, 'channel' | 'thread' | 'seq'>[]> {
     const own = this.#events.select(['channel', 'thread', 'seq']).where('pubkey', '=', pubkey);
     return own.orderBy('created_at', 'desc').limit(limit).execute();
   }

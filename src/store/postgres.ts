@@ -4,18 +4,18 @@ import { Pools } from './cluster/pools.ts';
 import { kyselyOn, withConnection } from './cluster/preparing.ts';
 import type { Engine } from './engine.ts';
 import type { Schema } from './schema.ts';
-import { type Bulk, columnsOf, plain } from './statements.ts';
+import { type BulkSql, columnsOf, rawStatement } from './statements.ts';
 
 /** All the rows go in one parameter. */
-const bulk: Bulk = {
-  where: (head, column, values) => plain(`${head} where ${column} = any($1)`, values),
+const bulk: BulkSql = {
+  where: (head, column, values) => rawStatement(`${head} where ${column} = any($1)`, values),
   insert(table, rows, onConflict = '') {
     const columns = columnsOf(rows);
     const given = `select ${columns} from json_populate_recordset(null::${table}, $1)`;
-    return plain(`insert into ${table} (${columns}) ${given} ${onConflict}`, JSON.stringify(rows));
+    return rawStatement(`insert into ${table} (${columns}) ${given} ${onConflict}`, JSON.stringify(rows));
   },
   index: (texts) =>
-    plain(
+    rawStatement(
       `insert into event_search select seq, to_tsvector('simple', words)
         from json_to_recordset($1) as given(seq bigint, words text)`,
       JSON.stringify(texts),

@@ -4,7 +4,7 @@ import { Directory } from '../protocol/directory.ts';
 import type { Db } from './engine.ts';
 import { channels, identities, type RecordTable } from './records.ts';
 import type { RecordRow } from './schema.ts';
-import { type Bulk, columnsOf, plain, type Statement, type Trip } from './statements.ts';
+import { type BulkSql, columnsOf, type RoundTrip, rawStatement, type Statement } from './statements.ts';
 
 /** Rows in one statement. Both engines limit the number of its parameters. */
 const MAX_ROWS_PER_STATEMENT = 500;
@@ -15,18 +15,18 @@ export function* chunks<Item>(items: Item[]): Generator<Item[]> {
 }
 
 /** Drops Kysely's table types, for queries whose table and columns are known only at run time. */
-export const loosely = (db: Db): Kysely<Record<string, Record<string, unknown>>> =>
-  db as unknown as ReturnType<typeof loosely>;
+export const untyped = (db: Db): Kysely<Record<string, Record<string, unknown>>> =>
+  db as unknown as ReturnType<typeof untyped>;
 
 export const fromBodies = <Row>(rows: Array<Pick<RecordRow, 'body'>>): Row[] =>
   rows.map(({ body }) => JSON.parse(body) as Row);
 
-export async function loadAll<Row>(roundTrip: Trip, table: RecordTable<Row>): Promise<Map<string, Row>> {
-  const [found] = await roundTrip([plain(`select body from ${table.name}`)]);
+export async function loadAll<Row>(roundTrip: RoundTrip, table: RecordTable<Row>): Promise<Map<string, Row>> {
+  const [found] = await roundTrip([rawStatement(`select body from ${table.name}`)]);
   return new Map(fromBodies<Row>(found as RecordRow[]).map((row) => [table.key(row), row]));
 }
 
-export const loadDirectory = async (roundTrip: Trip): Promise<Directory> =>
+export const loadDirectory = async (roundTrip: RoundTrip): Promise<Directory> =>
   new Directory(await loadAll(roundTrip, identities), await loadAll(roundTrip, channels));
 
 export const toRecordRow = <Row>(table: RecordTable<Row, string>, row: Row): RecordRow => ({
@@ -35,7 +35,7 @@ export const toRecordRow = <Row>(table: RecordTable<Row, string>, row: Row): Rec
   id: table.key(row),
 });
 
-export function putting<Row>(bulk: Bulk, table: RecordTable<Row, string>, rows: Row[]): Statement[] {
+export function upsertStatements<Row>(bulk: BulkSql, table: RecordTable<Row, string>, rows: Row[]): Statement[] {
   if (rows.length === 0) return [];
   const values = rows.map((row) => toRecordRow(table, row));
   const changes = columnsOf(values).flatMap((name) => (name === 'id' ? [] : `${name} = excluded.${name}`));

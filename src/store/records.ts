@@ -12,9 +12,9 @@ import type { FileLeaseView } from '../protocol/file-leases.ts';
 import type { LinkType } from '../protocol/links.ts';
 import type { MessageFile, StoredFile, Upload } from './file-records.ts';
 import type { AllowedOrigin, Notifier, QueuedNotification } from './notifier-records.ts';
-import type { Source } from './rows.ts';
+import type { RowSource } from './rows.ts';
 import type { Schema } from './schema.ts';
-import { isUnderWay, type Run, type Workflow, watching } from './workflow-records.ts';
+import { isActiveRun, type Run, triggerKey, type Workflow } from './workflow-records.ts';
 
 /** A control command on its way to a host. Its id is the event's. */
 export interface Command {
@@ -106,7 +106,7 @@ export interface Restoration {
   applied: boolean;
 }
 
-export interface RecordTable<Row, Column extends string = never> extends Source<Row, Column> {
+export interface RecordTable<Row, Column extends string = never> extends RowSource<Row, Column> {
   name: Exclude<keyof Schema, 'log_head' | 'event' | 'event_tag' | 'event_search' | 'file_chunk'>;
 }
 
@@ -124,7 +124,8 @@ const indexed = <Row extends { id: string }, Column extends string>(
 ): RecordTable<Row, Column> => ({ name, key: (row) => row.id, columns, lookups });
 
 /** The index value for a recipient's open deliveries in one thread. */
-export const inThread = (recipient: string, { thread }: Pick<Place, 'thread'>): string => `${recipient}:${thread}`;
+export const recipientThreadKey = (recipient: string, { thread }: Pick<Place, 'thread'>): string =>
+  `${recipient}:${thread}`;
 
 export const identities: RecordTable<Identity> = {
   name: 'identity',
@@ -147,7 +148,7 @@ export const recordTables = {
         cause,
         sender: purpose === 'result' ? null : from,
         open_to: isOpen(state) ? to : null,
-        open_at: isOpen(state) ? inThread(to, delivery) : null,
+        open_at: isOpen(state) ? recipientThreadKey(to, delivery) : null,
         asked_in: purpose === 'ask' && isOpen(state) && delivery.recipientType !== 'person' ? channel : null,
         holder: state === 'working' ? (claim?.holder ?? null) : null,
         held_for: hold === 'budget' ? chain.budget : null,
@@ -186,7 +187,7 @@ export const recordTables = {
     'workflow',
     ({ enabled, channel, definition, dueAt }: Workflow) => ({
       state: 'saved',
-      watches: enabled ? watching(channel, definition.trigger.on) : null,
+      watches: enabled ? triggerKey(channel, definition.trigger.on) : null,
       due_at: dueAt,
     }),
     ['state', 'watches'],
@@ -196,7 +197,7 @@ export const recordTables = {
     (run: Run) => ({
       seed: run.seed,
       began_at: run.at,
-      under_way_in: isUnderWay(run) ? run.workflow : null,
+      under_way_in: isActiveRun(run) ? run.workflow : null,
       due_at: run.dueAt,
     }),
     ['under_way_in'],

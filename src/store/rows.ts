@@ -1,7 +1,7 @@
 /** A function to undo each change of a batch, oldest first. */
 export type Journal = Array<() => void>;
 
-export interface Source<Row, Column extends string> {
+export interface RowSource<Row, Column extends string> {
   key(row: Row): string;
   /** The row's value for each indexed column. A null value is not indexed. */
   columns(row: Row): Record<Column, string | number | null>;
@@ -24,13 +24,13 @@ export class Rows<Row, Column extends string = never> {
   readonly changed = new Map<string, Row | undefined>();
   /** Values to load, by column. */
   readonly #wanted = new Map<Column | 'id', Set<string>>();
-  readonly #source: Source<Row, Column>;
+  readonly #source: RowSource<Row, Column>;
   readonly #journal: Journal;
   /** Undefined means that the row is known not to exist. */
   readonly #rows = new Map<string, Row | undefined>();
   readonly #indexes: Map<Column, Index<Row>>;
 
-  constructor(source: Source<Row, Column>, journal: Journal) {
+  constructor(source: RowSource<Row, Column>, journal: Journal) {
     this.#source = source;
     this.#journal = journal;
     this.#indexes = new Map(source.lookups.map((column) => [column, { rows: new Map(), complete: new Set() }]));
@@ -78,11 +78,11 @@ export class Rows<Row, Column extends string = never> {
   }
 
   /** Caches a change that another node has committed. */
-  learn(key: string, row: Row | undefined): void {
+  applyChange(key: string, row: Row | undefined): void {
     this.#set(key, row);
   }
 
-  forget(): void {
+  clearCache(): void {
     const indexes = [...this.#indexes.values()].flatMap(({ rows, complete }) => [rows, complete]);
     for (const held of [this.#wanted, this.changed, this.#rows, ...indexes]) held.clear();
   }

@@ -4,12 +4,12 @@ import { Kind } from '../protocol/kinds.ts';
 import type { Engine } from './engine.ts';
 import type { Chunk } from './file-records.ts';
 import { type LogEntry, searchWords, tagTerms, toRow } from './log-entry.ts';
-import { chunks, putting } from './record-sql.ts';
+import { chunks, upsertStatements } from './record-sql.ts';
 import { channels, identities } from './records.ts';
-import { type Bulk, compiled, type Statement } from './statements.ts';
+import { type BulkSql, compileStatement, type Statement } from './statements.ts';
 import type { UnitOfWork } from './unit-of-work.ts';
 
-function* insertEvents(bulk: Bulk, added: LogEntry[]): Generator<Statement> {
+function* insertEvents(bulk: BulkSql, added: LogEntry[]): Generator<Statement> {
   if (added.length > 0) yield bulk.insert('event', added.map(toRow));
   const tags = added.flatMap(({ event, seq, erased }) =>
     erased ? [] : tagTerms(event).map((term) => ({ term, seq })),
@@ -18,17 +18,22 @@ function* insertEvents(bulk: Bulk, added: LogEntry[]): Generator<Statement> {
 }
 
 function* eraseEvent({ writer }: Engine, { event, seq }: LogEntry): Generator<Statement> {
-  yield compiled(
+  yield compileStatement(
     writer
       .updateTable('event')
       .set({ json: null, address: null })
       .where((row) => row.or([row('seq', '=', seq), row.and({ target: event.id, kind: Kind.edit })])),
   );
   for (const terms of chunks(tagTerms(event)))
-    yield compiled(writer.deleteFrom('event_tag').where('term', 'in', terms).where('seq', '=', seq));
+    yield compileStatement(writer.deleteFrom('event_tag').where('term', 'in', terms).where('seq', '=', seq));
 }
 
-function* updateSearchIndex(bulk: Bulk, data: UnitOfWork, erased: LogEntry[], firstNew: number): Generator<Statement> {
+function* updateSearchIndex(
+  bulk: BulkSql,
+  data: UnitOfWork,
+  erased: LogEntry[],
+  firstNew: number,
+): Generator<Statement> {
   const texts = new Map(data.texts.map(({ seq, text }) => [seq, text]));
   const stale = [...texts.keys(), ...erased.map(({ seq }) => seq)].filter((seq) => seq < firstNew);
   for (const { seq } of erased) texts.delete(seq);
@@ -37,7 +42,7 @@ function* updateSearchIndex(bulk: Bulk, data: UnitOfWork, erased: LogEntry[], fi
 }
 
 const saveChunk = ({ writer }: Engine, { file, place, bytes }: Chunk): Statement =>
-  compiled(
+  compileStatement(
     bytes
       ? writer.insertInto('file_chunk').values({ file, place, bytes })
       : writer.deleteFrom('file_chunk').where('file', '=', file).where('place', '=', place),
@@ -47,11 +52,11 @@ const changedIn = <Row>(before: ReadonlyMap<string, Row>, after: ReadonlyMap<str
   before === after ? [] : [...after].flatMap(([key, row]) => (before.get(key) === row ? [] : [row]));
 
 /** The entries that the batch added, in order. */
-export function addedBy(data: UnitOfWork): LogEntry[] {
+export function addedEntries(data: UnitOfWork): LogEntry[] {
   return [...data.events.changed].flatMap(([id, stored]) => (stored ? [] : (data.events.get(id) ?? [])));
 }
 
-export function* saving(
+export function* saveStatements(
   engine: Engine,
   data: UnitOfWork,
   before: { head: number; directory: Directory },
@@ -60,17 +65,17 @@ export function* saving(
   const erased = [...data.events.changed.keys()]
     .flatMap((id) => data.events.get(id) ?? [])
     .filter((entry) => entry.erased);
-  yield* insertEvents(bulk, addedBy(data));
+  yield* insertEvents(bulk, addedEntries(data));
   for (const entry of erased) yield* eraseEvent(engine, entry);
   yield* updateSearchIndex(bulk, data, erased, before.head + 1);
   for (const chunk of data.chunks) yield saveChunk(engine, chunk);
-  yield* putting(bulk, identities, changedIn(before.directory.identities, data.directory.identities));
-  yield* putting(bulk, channels, changedIn(before.directory.channels, data.directory.channels));
+  yield* upsertStatements(bulk, identities, changedIn(before.directory.identities, data.directory.identities));
+  yield* upsertStatements(bulk, channels, changedIn(before.directory.channels, data.directory.channels));
   for (const { table, rows } of data.records) {
     if (rows.changed.size === 0) continue;
     const keys = [...rows.changed.keys()];
     const [saved, removed] = [keys.flatMap((key) => rows.get(key) ?? []), keys.filter((key) => !rows.get(key))];
-    yield* putting(bulk, table, saved);
+    yield* upsertStatements(bulk, table, saved);
     if (removed.length > 0) yield bulk.where(`delete from ${table.name}`, 'id', removed);
   }
 }

@@ -13,13 +13,13 @@ import {
 } from 'kysely';
 import type { Db, Engine } from './engine.ts';
 import type { SqliteCalls } from './sqlite-worker.ts';
-import { type Bulk, columnsOf, type Trip } from './statements.ts';
+import { type BulkSql, columnsOf, type RoundTrip } from './statements.ts';
 import { startWorkerThread, type WorkerThread } from './worker-thread.ts';
 
 /** Each database has one connection, and its one writer runs one transaction at a time, so nothing here queues. */
 class ThreadDriver implements Driver, DatabaseConnection {
   readonly #path: string;
-  readonly roundTrip: Trip = (statements) => this.#thread.calls.trip(statements);
+  readonly roundTrip: RoundTrip = (statements) => this.#thread.calls.trip(statements);
   #started: WorkerThread<SqliteCalls> | undefined;
 
   constructor(path: string) {
@@ -70,7 +70,7 @@ class ThreadDriver implements Driver, DatabaseConnection {
 }
 
 /** Running a prepared statement again is very cheap, so each statement handles one row. */
-const bulk: Bulk = {
+const bulk: BulkSql = {
   where: (head, column, values) => ({ sql: `${head} where ${column} = ?`, runs: values.map((value) => [value]) }),
   insert(table, rows, onConflict = '') {
     const columns = columnsOf(rows);

@@ -8,10 +8,10 @@ export interface Statement {
 }
 
 /** Runs statements in order, and returns the rows of each. In a transaction, nothing after a failure takes effect. */
-export type Trip = (statements: Statement[]) => Promise<unknown[][]>;
+export type RoundTrip = (statements: Statement[]) => Promise<unknown[][]>;
 
 /** Builds statements whose text is the same for any number of rows, so that they are compiled and planned only once. */
-export interface Bulk {
+export interface BulkSql {
   /** Completes `head`, a `select` or a `delete`, with a condition that `column` has one of the values. */
   where(head: string, column: string, values: Array<string | number>): Statement;
   /** There is at least one row, and all have the same columns in the same order. */
@@ -19,9 +19,9 @@ export interface Bulk {
   index(texts: Array<{ seq: number; words: string }>): Statement;
 }
 
-export const plain = (sql: string, ...parameters: unknown[]): Statement => ({ sql, runs: [parameters] });
+export const rawStatement = (sql: string, ...parameters: unknown[]): Statement => ({ sql, runs: [parameters] });
 
-export function compiled(query: Compilable): Statement {
+export function compileStatement(query: Compilable): Statement {
   const { sql, parameters } = query.compile();
   return { sql, runs: [parameters] };
 }

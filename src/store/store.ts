@@ -134,7 +134,7 @@ export class Store {
   }
 
   /** The ids of expired records that contain sensitive data: encrypted keys, and the results of commands. */
-  async outlived(now: number): Promise<{ links: string[]; commands: string[] }> {
+  async expiredRecords(now: number): Promise<{ links: string[]; commands: string[] }> {
     const { reader } = this.#engine;
     const links = await reader.selectFrom('link').select('id').where('sealed_until', '<', now).execute();
     const commands = await reader.selectFrom('command').select('id').where('kept_until', '<', now).execute();
@@ -142,7 +142,7 @@ export class Store {
   }
 
   /** The same store with a narrowed directory, for a reader who may see only part of it. */
-  through(narrow: (directory: Directory) => Directory): Store {
+  withNarrowedDirectory(narrow: (directory: Directory) => Directory): Store {
     return new Store(this.#engine, this.#writer, narrow);
   }
 

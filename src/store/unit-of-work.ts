@@ -1,12 +1,12 @@
 import { Directory } from '../protocol/directory.ts';
-import type { Placed } from '../protocol/filter.ts';
+import type { ScopedEvent } from '../protocol/filter.ts';
 import type { Chunk } from './file-records.ts';
-import { entries, type LogEntry, toEntry } from './log-entry.ts';
+import { type LogEntry, logEntrySource, toEntry } from './log-entry.ts';
 import { fromBodies } from './record-sql.ts';
 import { type RecordTable, recordTables } from './records.ts';
 import { type Journal, Rows } from './rows.ts';
 import type { EventRow, RecordRow } from './schema.ts';
-import type { Bulk, Trip } from './statements.ts';
+import type { BulkSql, RoundTrip } from './statements.ts';
 
 export type NewLogEntry = Pick<LogEntry, 'event'> & Partial<Omit<LogEntry, 'seq' | 'storedAt' | 'erased'>>;
 
@@ -27,7 +27,7 @@ export class UnitOfWork {
   /** Every table but the log. */
   readonly records: Array<{ table: RecordTable<unknown, string>; rows: Rows<unknown, string> }> = [];
 
-  readonly events = new Rows(entries, this.#journal);
+  readonly events = new Rows(logEntrySource, this.#journal);
   readonly deliveries = this.#rowsOf(recordTables.deliveries);
   readonly budgets = this.#rowsOf(recordTables.budgets);
   readonly leases = this.#rowsOf(recordTables.leases);
@@ -57,7 +57,7 @@ export class UnitOfWork {
   /** Pieces of files to store or to remove. */
   readonly chunks: Chunk[] = [];
   /** Ephemeral events to send once the batch has committed. */
-  readonly hints: Placed[] = [];
+  readonly hints: ScopedEvent[] = [];
 
   now = 0;
   #head = 0;
@@ -112,7 +112,7 @@ export class UnitOfWork {
     this.#journal.push(() => this.chunks.pop());
   }
 
-  hint(event: Placed): void {
+  hint(event: ScopedEvent): void {
     this.hints.push(event);
     this.#journal.push(() => this.hints.pop());
   }
@@ -134,7 +134,7 @@ export class UnitOfWork {
   }
 
   /** Runs `work`, loads the rows that it missed in one round trip, and runs it again, until it misses nothing. */
-  async resolve<Result>(roundTrip: Trip, bulk: Bulk, work: () => Result): Promise<Result> {
+  async resolve<Result>(roundTrip: RoundTrip, bulk: BulkSql, work: () => Result): Promise<Result> {
     for (;;) {
       const result = work();
       const misses = [
@@ -163,9 +163,9 @@ export class UnitOfWork {
     this.#head = state.head;
     this.#directory = state.directory;
     for (const list of [this.#journal, this.texts, this.chunks, this.hints]) list.length = 0;
-    this.events.forget();
+    this.events.clearCache();
     for (const { rows } of this.records) {
-      if (rows.size > MAX_CACHED_ROWS) rows.forget();
+      if (rows.size > MAX_CACHED_ROWS) rows.clearCache();
       if (rows.changed.size > 0) rows.changed.clear();
     }
   }
@@ -176,13 +176,13 @@ export class UnitOfWork {
     );
   }
 
-  learn(changes: RecordChange[]): void {
+  applyChanges(changes: RecordChange[]): void {
     const tables = new Map<string, Rows<unknown, string>>(this.records.map(({ table, rows }) => [table.name, rows]));
-    for (const [table, key, row] of changes) tables.get(table)?.learn(key, row ?? undefined);
+    for (const [table, key, row] of changes) tables.get(table)?.applyChange(key, row ?? undefined);
   }
 
-  forget(): void {
-    for (const { rows } of this.records) rows.forget();
+  clearCache(): void {
+    for (const { rows } of this.records) rows.clearCache();
   }
 
   #undoTo(mark: number): void {

@@ -41,8 +41,8 @@ export interface Run extends Version, Pick<RunView, 'id' | 'state' | 'trigger' |
   dueAt: number;
 }
 
-export const isUnderWay = ({ state }: Run): boolean => state === 'pending' || state === 'waiting';
+export const isActiveRun = ({ state }: Run): boolean => state === 'pending' || state === 'waiting';
 
 /** The index value for the workflows that one kind of event in one channel triggers. */
-export const watching = (channel: string, on: Definition['trigger']['on']): string =>
+export const triggerKey = (channel: string, on: Definition['trigger']['on']): string =>
   `${channel}:${on.replace('_', '-')}`;

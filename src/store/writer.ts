@@ -1,20 +1,20 @@
 import type { Directory } from '../protocol/directory.ts';
-import type { Placed } from '../protocol/filter.ts';
-import { changesSince, KEPT_COMMITS, learnChanges, sharing } from './cluster/changes.ts';
+import type { ScopedEvent } from '../protocol/filter.ts';
+import { applySharedChanges, changesSince, MAX_SHARED_COMMITS, shareChanges } from './cluster/changes.ts';
 import { coalesced } from './coalesced.ts';
 import type { Engine } from './engine.ts';
-import { type HeadSql, headSql, type Stamped } from './head-sql.ts';
+import { type HeadSql, type HeadWithClock, headSql } from './head-sql.ts';
 import type { LogEntry } from './log-entry.ts';
 import { loadDirectory } from './record-sql.ts';
-import { addedBy, saving } from './save.ts';
+import { addedEntries, saveStatements } from './save.ts';
 import type { Head } from './schema.ts';
-import { plain, type Trip } from './statements.ts';
+import { type RoundTrip, rawStatement } from './statements.ts';
 import { UnitOfWork } from './unit-of-work.ts';
 
 export interface Commit {
   /** In order. They follow the previous commit's with no gap, unless another node wrote in between. */
   entries: LogEntry[];
-  hints: Placed[];
+  hints: ScopedEvent[];
   head: number;
   /** How long the transaction took, in milliseconds, if this node made the commit. */
   took?: number;
@@ -39,7 +39,7 @@ interface Write {
 }
 
 const MAX_BATCH_SIZE = 500;
-const [COMMIT, ROLLBACK] = [plain('commit'), plain('rollback')];
+const [COMMIT, ROLLBACK] = [rawStatement('commit'), rawStatement('rollback')];
 
 /** The single writer. Writes queue up, and all waiting writes share the next transaction, so batches grow with load. */
 export class Writer {
@@ -93,16 +93,16 @@ export class Writer {
         );
         this.#cached = committed.head.version;
         this.#moveTo(committed);
-        if (this.#data.isChanged) this.#engine.peers?.announce();
+        if (this.#data.isChanged) this.#engine.peers?.announceCommit();
         this.#options.onCommit({
-          entries: addedBy(this.#data),
+          entries: addedEntries(this.#data),
           hints: [...this.#data.hints],
           head: committed.head.seq,
           took: performance.now() - began,
         });
         for (const reply of replies) reply();
       } catch (error) {
-        this.#data.forget();
+        this.#data.clearCache();
         for (const write of take()) write.reject(error);
       }
     }
@@ -111,7 +111,7 @@ export class Writer {
 
   async #catchUp(): Promise<number> {
     const [[row] = []] = await this.#engine.lookUp([this.#head.read]);
-    const { now, ...head } = row as Stamped;
+    const { now, ...head } = row as HeadWithClock;
     const known = this.committed;
     if (head.version <= known.head.version) return now;
     // The directory can be read consistently only under the lock. It seldom changes, so this seldom blocks a writer.
@@ -127,7 +127,10 @@ export class Writer {
   }
 
   /** Usually takes three round trips: to lock, to load, and to save. */
-  async #transact(roundTrip: Trip, take: () => Write[]): Promise<{ replies: Array<() => void>; committed: Committed }> {
+  async #transact(
+    roundTrip: RoundTrip,
+    take: () => Write[],
+  ): Promise<{ replies: Array<() => void>; committed: Committed }> {
     const data = this.#data;
     const { now, ...head } = await this.#lock(roundTrip);
     const known = this.committed;
@@ -147,7 +150,7 @@ export class Writer {
         }
       }),
     );
-    await this.#sign([...addedBy(data), ...data.hints]);
+    await this.#sign([...addedEntries(data), ...data.hints]);
     if (!data.isChanged) {
       await roundTrip([COMMIT]);
       return { replies, committed: { head, directory } };
@@ -159,8 +162,8 @@ export class Writer {
       directory_version: head.directory_version + (data.directory === directory ? 0 : 1),
     };
     await roundTrip([
-      ...saving(this.#engine, data, { head: head.seq, directory }),
-      ...(moved.version <= this.#sharesUntil ? sharing(data, moved.version) : []),
+      ...saveStatements(this.#engine, data, { head: head.seq, directory }),
+      ...(moved.version <= this.#sharesUntil ? shareChanges(data, moved.version) : []),
       this.#head.move(moved),
       COMMIT,
     ]);
@@ -168,7 +171,7 @@ export class Writer {
   }
 
   /** Begins the transaction, and updates the cache with what other nodes have written. */
-  async #lock(roundTrip: Trip): Promise<Stamped> {
+  async #lock(roundTrip: RoundTrip): Promise<HeadWithClock> {
     const cached = this.#engine.peers && this.#cached;
     const { begin, lock } = this.#head;
     const [, [row] = [], changes = []] = await roundTrip([
@@ -176,14 +179,15 @@ export class Writer {
       lock,
       ...(cached === undefined ? [] : [changesSince(cached)]),
     ]);
-    const head = row as Stamped;
+    const head = row as HeadWithClock;
     if (head.version === this.#cached) return head;
-    if (cached !== undefined) this.#sharesUntil = head.version + KEPT_COMMITS;
-    if (cached === undefined || !learnChanges(this.#data, changes, head.version - cached)) this.#data.forget();
+    if (cached !== undefined) this.#sharesUntil = head.version + MAX_SHARED_COMMITS;
+    if (cached === undefined || !applySharedChanges(this.#data, changes, head.version - cached))
+      this.#data.clearCache();
     return head;
   }
 
-  async #sign(events: Placed[]): Promise<void> {
+  async #sign(events: ScopedEvent[]): Promise<void> {
     const unsigned = events.map(({ event }) => event).filter(({ sig }) => sig === '');
     if (unsigned.length === 0) return;
     const signatures = await this.#options.sign(unsigned.map(({ id }) => id));

@@ -4,13 +4,13 @@ import './ui/base.css';
 import './ui/ui.css';
 import './ui/theme.ts';
 import { createRoot } from 'react-dom/client';
-import { Entrance } from './session/entrance.tsx';
-import { Boundary } from './ui/boundary.tsx';
+import { App } from './session/entrance.tsx';
+import { ErrorBoundary } from './ui/boundary.tsx';
 import { Toasts } from './ui/toast.tsx';
 
 createRoot(document.getElementById('app') as HTMLElement).render(
-  <Boundary>
-    <Entrance />
+  <ErrorBoundary>
+    <App />
     <Toasts />
-  </Boundary>,
+  </ErrorBoundary>,
 );

@@ -4,12 +4,12 @@ import { backUp } from '../../src/admin/backup/backup.ts';
 import { restore } from '../../src/admin/backup/restore.ts';
 import { run, save } from '../../src/client/workflows.ts';
 import { Home } from '../../src/home/home.ts';
-import { command } from '../../src/protocol/control.ts';
+import { commandTemplate } from '../../src/protocol/control.ts';
 import { explain } from '../../src/protocol/explain.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { parseLink } from '../../src/protocol/links.ts';
 import { utcClock } from '../../src/relay/features/deliveries/notices.ts';
-import { loadAll, putting } from '../../src/store/record-sql.ts';
+import { loadAll, upsertStatements } from '../../src/store/record-sql.ts';
 import { recordTables } from '../../src/store/records.ts';
 import { openEngine } from '../../src/store/store.ts';
 import { type Engine, onBothEngines } from '../support/engines.ts';
@@ -79,7 +79,7 @@ onBothEngines('after a restore', (engine) => {
     const { roster } = await host.beat();
     const { code } = parseLink((await wilco.call('links.invite', {})).url);
     const { token } = await wilco.call('token', {});
-    const order = await wilco.publish(command(scout.pubkey, 'restart'));
+    const order = await wilco.publish(commandTemplate(scout.pubkey, 'restart'));
     const steps = [
       { action: 'delay', duration: '1h' },
       { action: 'send_message', text: 'later' },
@@ -141,7 +141,7 @@ async function age(database: string) {
   const change = async (table, changes) => {
     const rows = [...(await loadAll(engine.lookUp, table)).values()];
     const changed = rows.map((row) => ({ ...row, ...changes }));
-    await engine.withWriter((trip) => trip(putting(engine.bulk, table, changed)));
+    await engine.withWriter((trip) => trip(upsertStatements(engine.bulk, table, changed)));
   };
   await change(deliveries, { expiresAt: 1, next: { what: 'expire', at: 1 } });
   await change(workflows, { dueAt: 1 });

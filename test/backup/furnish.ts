@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { run, save } from '../../src/client/workflows.ts';
 import type { Home } from '../../src/home/home.ts';
-import { command } from '../../src/protocol/control.ts';
+import { commandTemplate } from '../../src/protocol/control.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import { handHost } from '../support/hand-host.ts';
 import { startReceiver } from '../support/receiver.ts';
@@ -62,7 +62,7 @@ export async function furnish(relay: TestRelay, scope?: Scope) {
   await host.finish(await host.take(), { type: 'refused', detail: 'it is forbidden', text: 'the kept answer' });
   const [declined] = (await bo.wilco.send('general', '@scout me too')).deliveries;
   await wilco.call('needs.dismiss', { delivery: declined.id });
-  await fizz.wilco.publish(command(scout.pubkey, 'ping'));
+  await fizz.wilco.publish(commandTemplate(scout.pubkey, 'ping'));
   await fizz.wilco.send('general', '@scout one for you');
   await wilco.memory('scout').set('habits', 'runs the tests first');
   await wilco.call('leases.claim', { repo: 'api', paths: ['src/**'] });

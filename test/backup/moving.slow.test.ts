@@ -8,7 +8,7 @@ import { backUp } from '../../src/admin/backup/backup.ts';
 import { restore } from '../../src/admin/backup/restore.ts';
 import { relocate } from '../../src/admin/relocate.ts';
 import { Home } from '../../src/home/home.ts';
-import { holderOf } from '../../src/home/lock.ts';
+import { findLockHolder } from '../../src/home/lock.ts';
 import { pairHost } from '../../src/host/link/pair.ts';
 import { RelayLink } from '../../src/host/link/relay-link.ts';
 import { TIME_HEADER } from '../../src/protocol/http.ts';
@@ -37,7 +37,7 @@ test("a laptop's workspace moves to a server, and its agents stay", async () => 
   await laptop.relay.stop();
   expect(await laptop.wilco('relocate', url)).toEqual({ url, hadRelay: true, messagesLeft: 1 });
   expect(await laptop.up()).toMatchObject({ url });
-  expect(holderOf(laptop.home, 'relay')).toBeUndefined();
+  expect(findLockHolder(laptop.home, 'relay')).toBeUndefined();
 
   const { client } = server;
   const { answer } = await untilDelivery(client, (await client.send('general', '@scout where?')).id, {

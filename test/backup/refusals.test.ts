@@ -6,7 +6,7 @@ import { backUp } from '../../src/admin/backup/backup.ts';
 import { restore } from '../../src/admin/backup/restore.ts';
 import { writePrivate } from '../../src/home/files.ts';
 import { Home } from '../../src/home/home.ts';
-import { takeLock } from '../../src/home/lock.ts';
+import { acquireLock } from '../../src/home/lock.ts';
 import { readSettings } from '../../src/home/settings.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
 import { relayOn, type TestRelay } from '../support/relay.ts';
@@ -61,7 +61,7 @@ describe('a restore', () => {
     await expect(restore(newHome(), `${file}2`, options)).rejects.toThrow(/Cannot read .*no such file/);
     await expect(restore(home, file, options)).rejects.toThrow(/is not empty: it has workspace.json/);
     const busy = newHome();
-    const unlock = takeLock(busy, 'keeper');
+    const unlock = acquireLock(busy, 'keeper');
     await expect(restore(busy, file, options)).rejects.toThrow(/already running/);
     unlock();
     expect(existsSync(options.database)).toBe(false);

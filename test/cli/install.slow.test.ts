@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { candidates } from '../../src/cli/completion.ts';
+import { findCompletions } from '../../src/cli/completion.ts';
 import { loadProgram } from '../../src/cli/program.ts';
 import { Machine } from '../support/machine.ts';
 import { describeWith, fish, zsh } from '../support/needs.ts';
@@ -27,7 +27,7 @@ test("every command's help opens with an example of it, whose flags exist", () =
     for (const [, line] of help.matchAll(/^ {2}wilco (.*)$/gm)) {
       const words = line.replace(/"[^"]*"|'[^']*'/g, 'TEXT').split(' ');
       const flags = words.filter((word) => /^--\w/.test(word));
-      expect(candidates(program, [...words, 'TEXT', '--']), line).toEqual(expect.arrayContaining(flags));
+      expect(findCompletions(program, [...words, 'TEXT', '--']), line).toEqual(expect.arrayContaining(flags));
     }
   }
 });
@@ -44,7 +44,7 @@ describe('completion', () => {
     ['up --key-file ', []],
     ['kee', []],
   ])('of "%s"', (line, expected) => {
-    expect(candidates(program, line.split(' '))).toEqual(expected);
+    expect(findCompletions(program, line.split(' '))).toEqual(expected);
   });
 
   /** Runs a script in a shell that has read the completions, from the end of a file whose last line had no newline. */

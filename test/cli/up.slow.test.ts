@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { foundWorkspace } from '../../src/admin/first-run.ts';
-import { holderOf, partNames } from '../../src/home/lock.ts';
+import { createWorkspace } from '../../src/admin/first-run.ts';
+import { findLockHolder, processNames } from '../../src/home/lock.ts';
 import { Key } from '../../src/protocol/keys.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { Machine } from '../support/machine.ts';
@@ -13,8 +13,8 @@ import { until } from '../support/until.ts';
 import { STEADY, startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { addGated } from './agents.ts';
 
-const pidOf = (machine, part) => holderOf(machine.home, part)?.pid;
-const running = (machine) => partNames.filter((part) => pidOf(machine, part));
+const pidOf = (machine, part) => findLockHolder(machine.home, part)?.pid;
+const running = (machine) => processNames.filter((part) => pidOf(machine, part));
 const replaced = (machine, part, pid) =>
   until(
     `the ${part} is replaced`,
@@ -74,7 +74,7 @@ describe('the first run', () => {
 
   test('that was cut short is completed by the next', async () => {
     const ada = new Machine();
-    foundWorkspace(ada.home, { name: 'ada', key: Key.generate() }, { port: 0 });
+    createWorkspace(ada.home, { name: 'ada', key: Key.generate() }, { port: 0 });
     await ada.relay.start();
     await ada.relay.kill();
     await ada.up();
@@ -129,7 +129,7 @@ describe('the keeper', () => {
 
   test('when killed leaves no child behind, and a frozen one does not block the next up', async () => {
     const { ada } = await startWorkspace({ run: 'up', env: STEADY });
-    const [keeper, host, relay] = partNames.map((part) => pidOf(ada, part));
+    const [keeper, host, relay] = processNames.map((part) => pidOf(ada, part));
     process.kill(host, 'SIGSTOP');
     process.kill(keeper, 'SIGKILL');
     await until('the relay has followed its keeper', () => !isAlive(relay));

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { exactly } from '../../src/protocol/control.ts';
+import { escapeControlCharacters } from '../../src/protocol/control.ts';
 import { until } from '../support/until.ts';
 import { startWorkspace } from '../support/workspace.ts';
 
@@ -25,5 +25,7 @@ test('`agents status --watch` prints each change, through a restart of the relay
 });
 
 test('a command that waits for approval cannot hide a part of itself from the terminal', () => {
-  expect(exactly('rm -r ~ #\rnpm test\x1b[K\u202e\nls')).toBe('rm -r ~ #\\u{d}npm test\\u{1b}[K\\u{202e}\nls');
+  expect(escapeControlCharacters('rm -r ~ #\rnpm test\x1b[K\u202e\nls')).toBe(
+    'rm -r ~ #\\u{d}npm test\\u{1b}[K\\u{202e}\nls',
+  );
 });

@@ -3,13 +3,13 @@ import { createServer, request as forward } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setImmediate } from 'node:timers/promises';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { firstAnswer, repeatFor, Unavailable } from '../../src/client/failover.ts';
+import { repeatPolicyFor, sendWithFailover, UnavailableError } from '../../src/client/failover.ts';
 import { RelayLink } from '../../src/host/link/relay-link.ts';
 import { WilcoError } from '../../src/protocol/errors.ts';
 import { removeFromRelay } from '../../src/protocol/templates.ts';
 import { DeadlineRunner } from '../../src/relay/background/deadline-runner.ts';
 import { uptime } from '../../src/relay/cluster/uptime.ts';
-import { Assembler, toPieces } from '../../src/store/cluster/payloads.ts';
+import { PayloadAssembler, toPieces } from '../../src/store/cluster/payloads.ts';
 import { coalesced } from '../../src/store/coalesced.ts';
 import { sqlite } from '../support/engines.ts';
 import { handHost } from '../support/hand-host.ts';
@@ -22,7 +22,7 @@ describe('copies of a request', () => {
   beforeEach(() => void vi.useFakeTimers());
   afterEach(() => void vi.useRealTimers());
 
-  const [unavailable, reset] = [new Unavailable('network_error', '502'), new WilcoError('network_error', 'reset')];
+  const [unavailable, reset] = [new UnavailableError('network_error', '502'), new WilcoError('network_error', 'reset')];
   const conflict = new WilcoError('conflict', 'conflict');
   const HANGS = [Number.POSITIVE_INFINITY];
 
@@ -36,7 +36,7 @@ describe('copies of a request', () => {
         signal.onabort = () => reject(new WilcoError('network_error', 'timeout'));
         if (end) setTimeout(() => (end instanceof Error ? reject(end) : resolve(end)), delay);
       });
-    const answer = firstAnswer(send, { afterMs: 1000, growth: 1, ...repeat }, deadline.signal).catch(
+    const answer = sendWithFailover(send, { afterMs: 1000, growth: 1, ...repeat }, deadline.signal).catch(
       (it) => it.message,
     );
     await vi.runAllTimersAsync();
@@ -74,7 +74,7 @@ describe('copies of a request', () => {
   });
 
   test('are not made of what could act twice', () => {
-    expect(['retry', 'resume', 'links.claim', 'links.invite', 'notifiers.add'].filter(repeatFor)).toEqual([]);
+    expect(['retry', 'resume', 'links.claim', 'links.invite', 'notifiers.add'].filter(repeatPolicyFor)).toEqual([]);
   });
 });
 
@@ -151,7 +151,7 @@ test.each([
 });
 
 test.each([1, 5925, 5926, 60_000])('a text of %d bytes goes in distinct pieces that a NOTIFY can hold', (length) => {
-  const [text, sender, assembler] = ['a'.repeat(length), 'f'.repeat(16), new Assembler()];
+  const [text, sender, assembler] = ['a'.repeat(length), 'f'.repeat(16), new PayloadAssembler()];
   const pieces = toPieces(sender, text);
   expect(new Set(pieces.filter((piece) => piece.length < 8000)).size).toBe(pieces.length);
   expect(pieces.flatMap((piece) => assembler.add(piece) ?? [])).toEqual([{ sender, text }]);
@@ -161,7 +161,7 @@ test('while a sweep waits, pulses go on and a lease that runs out is queued once
   const [heartbeat, writes] = [vi.fn(async () => ({ now: 0, breaks: [] })), []];
   const enforcer = new DeadlineRunner({
     timers: { lease: 1 },
-    disk: { hasOverflowedWithin: () => false },
+    disk: { wasFullWithin: () => false },
     cluster: { heartbeat },
     store: {
       sync: async () => 0,
@@ -170,7 +170,7 @@ test('while a sweep waits, pulses go on and a lease that runs out is queued once
       queryAsRelay: () => ({ deliveries: { due: async () => [] } }),
     },
   });
-  await enforcer.during(until('it has pulsed three times', () => heartbeat.mock.calls.length >= 3));
+  await enforcer.runDuring(until('it has pulsed three times', () => heartbeat.mock.calls.length >= 3));
   expect(writes).toHaveLength(1);
 
   const idle = enforcer.idle().then(() => 'idle');

@@ -1,6 +1,6 @@
 // One node's writer beside another's: what a batch takes in, and what becomes of its cached facts.
 import { expect, test } from 'vitest';
-import { KEPT_COMMITS } from '../../src/store/cluster/changes.ts';
+import { MAX_SHARED_COMMITS } from '../../src/store/cluster/changes.ts';
 import { Store } from '../../src/store/store.ts';
 import { postgresql } from '../support/engines.ts';
 import { describeWith, postgres } from '../support/needs.ts';
@@ -85,7 +85,7 @@ describeWith(postgres, "a node's cache", () => {
   test('is forgotten when it is too far behind', async () => {
     const { here, there } = await twoNodes();
     await put(there, lease('a', false));
-    for (let commits = 0; commits < KEPT_COMMITS; commits++) await put(there, lease('c'));
+    for (let commits = 0; commits < MAX_SHARED_COMMITS; commits++) await put(there, lease('c'));
     expect(await liveIn(here)).toEqual({ ids: ['b', 'c'], wasCached: false });
   });
 });

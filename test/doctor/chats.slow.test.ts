@@ -2,13 +2,13 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { doubles, type Listed } from '../../src/admin/doctor/checks/doubles.ts';
-import { leases } from '../../src/admin/doctor/checks/leases.ts';
-import { setUp } from '../../src/admin/setup/setup.ts';
-import { keyless } from '../../src/client/keyless.ts';
-import { chatBySession } from '../../src/home/chat-shell.ts';
+import { duplicateChatsCheck, type ListedChat } from '../../src/admin/doctor/checks/doubles.ts';
+import { fileLeasesCheck } from '../../src/admin/doctor/checks/leases.ts';
+import { setUpHarness } from '../../src/admin/setup/setup.ts';
+import { createKeylessClient } from '../../src/client/keyless.ts';
+import { getChatBySession } from '../../src/home/chat-shell.ts';
 import { listChats } from '../../src/home/chats.ts';
-import { HostLink, orderChats } from '../../src/home/host-link.ts';
+import { HostLink, sendChatCommand } from '../../src/home/host-link.ts';
 import { addToChannel, editChannel } from '../../src/protocol/templates.ts';
 import { place } from '../agents/scripted.ts';
 import type { Machine } from '../support/machine.ts';
@@ -21,12 +21,12 @@ import { codes, doctor, finds, snapshot, whySays } from './support.ts';
 const workspace = sharedWorkspace({ env: { WILCO_BUDGET: '3' } });
 
 const setUpClaude = ({ home, dir, env }: Machine, bin = BIN) =>
-  setUp('claude', { home, bin: [process.execPath, bin], cwd: dir, env }, {});
+  setUpHarness('claude', { home, bin: [process.execPath, bin], cwd: dir, env }, {});
 
 /** What a chat's tools would use. */
 function linkOf(session: string) {
-  const host = new HostLink(chatBySession(workspace.ada.home, session));
-  return { host, wilco: keyless(host), recv: () => host.request({ type: 'recv' }) };
+  const host = new HostLink(getChatBySession(workspace.ada.home, session));
+  return { host, wilco: createKeylessClient(host), recv: () => host.request({ type: 'recv' }) };
 }
 
 test('W1: it names a missing hook, and says that the chat cannot be woken', async () => {
@@ -84,7 +84,7 @@ test("autonomy below 2: the chat's own, a room's cap, and a harness that allows 
   const capped = await Terminal.open(ada, 'claude', folder(ada, 'capped', 'calm'));
   await Terminal.open(ada, 'gemini', folder(ada, 'web'));
   await ada.client.publish(editChannel((await ada.client.channel('shared:calm')).id, { autonomy_cap: '1' }));
-  await orderChats(ada.home, { type: 'change', session: capped.record.session });
+  await sendChatCommand(ada.home, { type: 'change', session: capped.record.session });
 
   const diagnosis = await doctor(ada);
   finds('chat.autonomy', diagnosis, 'low-claude has autonomy 0', `--session ${low.record.session} --autonomy 2`);
@@ -104,7 +104,7 @@ test('x beside shared:x is named, and never merged; a chat that has ended is tol
   finds('room.split', diagnosis, 'Only in #docs: stray-claude', `wilco join --session ${session} --room shared:docs`);
   expect(diagnosis.repairs).toEqual([]);
 
-  await orderChats(ada.home, { type: 'leave', session });
+  await sendChatCommand(ada.home, { type: 'leave', session });
   await whySays('left', ada, (await ada.client.send('general', '@stray-claude hi')).id, 'the chat has ended');
 });
 
@@ -112,8 +112,8 @@ test('a lease with under a quarter of its life left', async () => {
   const { ada } = workspace;
   const { wilco } = linkOf((await Terminal.open(ada, 'claude', folder(ada, 'api'))).record.session);
   const [lease] = await wilco.call('leases.claim', { repo: 'api', paths: ['docs/**'], ttlMs: 400_000 });
-  expect(leases.judge({ held: [lease], now: lease.expiresAt - 100_000 })).toEqual([]);
-  expect(leases.judge({ held: [lease], now: lease.expiresAt - 99_000 })).toHaveLength(1);
+  expect(fileLeasesCheck.evaluate({ held: [lease], now: lease.expiresAt - 100_000 })).toEqual([]);
+  expect(fileLeasesCheck.evaluate({ held: [lease], now: lease.expiresAt - 99_000 })).toHaveLength(1);
 
   const look = async () => {
     // On a busy machine a short one may lapse unseen.
@@ -126,11 +126,11 @@ test('a lease with under a quarter of its life left', async () => {
 });
 
 describe('a chat that is listed twice', () => {
-  const listed = (name: string, changes: Partial<Listed>): Listed => ({
+  const listed = (name: string, changes: Partial<ListedChat>): ListedChat => ({
     ...{ name, session: name, harness: 'claude', keys: [name], process: null, joinedAt: 0 },
     ...changes,
   });
-  const merges = (...chats: Listed[]) => doubles.judge(chats).map(({ repair }) => repair?.order);
+  const merges = (...chats: ListedChat[]) => duplicateChatsCheck.evaluate(chats).map(({ repair }) => repair?.order);
   const process = { pid: 7, started: 'noon' };
 
   test('shares a key or a process with another, but for Codex; the one with a hook is kept, else the oldest', () => {
@@ -154,7 +154,7 @@ describe('a chat that is listed twice', () => {
     const { ada } = workspace;
     const kept = new Terminal(ada, 'claude', folder(ada, name));
     const byHand = { key: `${name}-by-hand`, cwd: kept.cwd, pid: kept.process.pid, joins: [`shared:${name}`] };
-    const double = await orderChats(ada.home, { type: 'join', ...byHand });
+    const double = await sendChatCommand(ada.home, { type: 'join', ...byHand });
     await kept.fire('SessionStart');
     await kept.untilJoined();
     return { kept, double };
@@ -179,7 +179,7 @@ describe('a chat that is listed twice', () => {
     await ada.client.send('shared:dup', 'a post');
     await ada.client.send('general', '@dup-chat @dup-claude an ask of both');
     await ada.client.send('repo:dup', '@dup-claude an ask of one');
-    await orderChats(ada.home, { type: 'change', session: double.session });
+    await sendChatCommand(ada.home, { type: 'change', session: double.session });
 
     const before = snapshot(ada.home.path('chats'));
     const { stdout } = await ada.run(['doctor', '--fix', '--dry-run']);

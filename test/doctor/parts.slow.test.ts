@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
 import { type Check, warning } from '../../src/admin/doctor/check.ts';
-import { database } from '../../src/admin/doctor/checks/database.ts';
-import { examine } from '../../src/admin/doctor/doctor.ts';
+import { databaseCheck } from '../../src/admin/doctor/checks/database.ts';
+import { runChecks } from '../../src/admin/doctor/doctor.ts';
 import { agentPath } from '../../src/home/agents.ts';
-import { saveHostTrouble } from '../../src/home/host-trouble.ts';
+import { saveHostError } from '../../src/home/host-trouble.ts';
 import { Key } from '../../src/protocol/keys.ts';
 import { place } from '../agents/scripted.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
@@ -57,9 +57,9 @@ describe('a running workspace', () => {
 
   test('a host whose heartbeats fail', async () => {
     const { ada } = workspace;
-    saveHostTrouble(ada.home, 'Upgrade the host.');
+    saveHostError(ada.home, 'Upgrade the host.');
     const diagnosis = await doctor(ada);
-    saveHostTrouble(ada.home, null);
+    saveHostError(ada.home, null);
     finds('host.heartbeat', diagnosis, 'Upgrade the host.');
   });
 
@@ -176,7 +176,13 @@ test('a home with no workspace is told how to get one, and stays empty', async (
 
 test('a disk that is nearly full, and a database whose clock is slow', () => {
   const found = { workspace: 'w', isNewer: false, ahead: -600_000, freeBytes: 300 * 2 ** 20 };
-  const findings = database.judge({ workspace: 'w', where: 'wilco.db', isServed: true, found, reserve: 2 ** 28 });
+  const findings = databaseCheck.evaluate({
+    workspace: 'w',
+    where: 'wilco.db',
+    isServed: true,
+    found,
+    reserve: 2 ** 28,
+  });
   finds('database.disk', { findings }, '300 MiB free', '256 MiB');
   finds('clock.skew', { findings }, "10 min behind this machine's");
 });
@@ -189,14 +195,14 @@ test('a relay whose disk is below its reserve', async () => {
 test('a check that fails or hangs is a finding, and costs no other', async () => {
   const check = (name: string, gather: () => Promise<unknown>): Check<unknown> => ({
     ...{ name, gather },
-    judge: () => [warning(name, 'found', 'mend')],
+    evaluate: () => [warning(name, 'found', 'mend')],
   });
   const all = [
     check('throws', () => Promise.reject(new Error('no such luck'))),
     check('hangs', () => new Promise(() => undefined)),
     check('works', async () => true),
   ];
-  const examination = await examine({ home: new Machine().home, bin: [] }, all, 50);
+  const examination = await runChecks({ home: new Machine().home, bin: [] }, all, 50);
   finds('doctor.check', examination, 'throws', 'no such luck');
   finds('doctor.check', examination, 'hangs', 'took more than');
   expect(codes(examination)).toContain('works');

@@ -1,7 +1,7 @@
 // The drill's figures are only as good as its checker, so each thing that it reports is shown to it here.
 import { describe, expect, test } from 'vitest';
 import { TIMERS } from '../../drill/cast.ts';
-import { check, failuresOf } from '../../drill/check/check.ts';
+import { checkHistory, listFailures } from '../../drill/check/check.ts';
 import type { History } from '../../drill/history.ts';
 import { answerText, askText } from '../../drill/words.ts';
 
@@ -30,7 +30,7 @@ function history(changes: Partial<History> = {}): History {
   };
 }
 
-const failures = (changes, leastFaults = 0) => failuresOf(check(history(changes)), leastFaults);
+const failures = (changes, leastFaults = 0) => listFailures(checkHistory(history(changes)), leastFaults);
 
 /** The kinds of failure that the checker finds. */
 const verdict = (changes) => [...new Set(failures(changes).map((it) => it.split(/[: ]/)[0]))];
@@ -43,7 +43,7 @@ const stay = (words, until, notices = []) => ({
 
 test('a mention that is answered once, in its thread, passes', () => {
   expect(verdict({})).toEqual([]);
-  expect(check(history())).toMatchObject({ mentions: 1, asks: 1, answered: 1 });
+  expect(checkHistory(history())).toMatchObject({ mentions: 1, asks: 1, answered: 1 });
 });
 
 test.each([
@@ -165,7 +165,9 @@ describe('a dead host', () => {
   });
 
   test('is timed to its notice', () => {
-    expect(check(history(noticedAt(3200))).faults).toMatchObject([{ noticedAfter: 3200, unnoticed: { ms: 3200 } }]);
+    expect(checkHistory(history(noticedAt(3200))).faults).toMatchObject([
+      { noticedAfter: 3200, unnoticed: { ms: 3200 } },
+    ]);
     expect(verdict(noticedAt(TIMERS.lease + 2000))).toEqual([]);
   });
 
@@ -176,7 +178,7 @@ describe('a dead host', () => {
 
   test('is timed from when the relay came back', () => {
     const outages = [{ from: 500, to: 3000 }];
-    expect(check(history({ ...noticedAt(6500), outages })).faults[0].unnoticed.ms).toBe(3500);
+    expect(checkHistory(history({ ...noticedAt(6500), outages })).faults[0].unnoticed.ms).toBe(3500);
   });
 
   test('is late if any one of its deliveries is not told', () => {

@@ -1,26 +1,26 @@
 import { expect, test } from 'vitest';
-import { FULL, SHORT } from '../../drill/cast.ts';
+import { FULL_DRILL, SHORT_DRILL } from '../../drill/cast.ts';
 import { faultKinds } from '../../drill/fault-kinds.ts';
 import { planDrill } from '../../drill/plan.ts';
 
 test('a seed gives the same plan each time, and another seed another', () => {
-  expect(planDrill(7, SHORT, 'sqlite')).toEqual(planDrill(7, SHORT, 'sqlite'));
-  expect(planDrill(7, SHORT, 'sqlite')).not.toEqual(planDrill(8, SHORT, 'sqlite'));
+  expect(planDrill(7, SHORT_DRILL, 'sqlite')).toEqual(planDrill(7, SHORT_DRILL, 'sqlite'));
+  expect(planDrill(7, SHORT_DRILL, 'sqlite')).not.toEqual(planDrill(8, SHORT_DRILL, 'sqlite'));
 });
 
 test.each(['sqlite', 'cluster'] as const)('a short drill on %s has every kind of fault that applies', (layout) => {
-  const planned = new Set(planDrill(1, SHORT, layout).flatMap((step) => ('kind' in step ? step.kind : [])));
+  const planned = new Set(planDrill(1, SHORT_DRILL, layout).flatMap((step) => ('kind' in step ? step.kind : [])));
   const kinds = Object.entries(faultKinds).flatMap(([kind, { only = layout }]) => (only === layout ? kind : []));
   expect(planned).toEqual(new Set(kinds));
 });
 
 test('a full drill has 10,000 mentions of 20 agents, with chains, threads and DMs, and over 200 faults', () => {
-  const plan = planDrill(1, FULL, 'sqlite');
+  const plan = planDrill(1, FULL_DRILL, 'sqlite');
   const mentions = plan.filter((step) => 'job' in step);
   expect(mentions).toHaveLength(10_000);
   expect(plan.length - mentions.length).toBeGreaterThan(200);
   expect(new Set(mentions.map(({ route }) => route[0])).size).toBe(20);
   expect(new Set(mentions.map(({ route }) => route.length))).toEqual(new Set([1, 2, 3, 4]));
-  expect(mentions.some(({ follows }) => follows !== null)).toBe(true);
+  expect(mentions.some(({ parentJob }) => parentJob !== null)).toBe(true);
   expect(mentions.some(({ channel }) => channel.startsWith('@'))).toBe(true);
 });

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { logsOf } from '../../src/client/hosting.ts';
+import { fetchAgentLogs } from '../../src/client/hosting.ts';
 import { addPuppet, type Puppet } from '../agents/puppet.ts';
 import { addScripted } from '../agents/scripted.ts';
 import { answerTo, idIn, wake } from '../mcp/talk.ts';
@@ -162,7 +162,7 @@ describe('memory', () => {
     await ada.host.stop();
     await ada.host.start();
     expect(await turnOf(bo)).toMatchObject({ session: apart.session, heard: expect.not.stringContaining('quince') });
-    const logs = await logsOf(ada.client, sage.pubkey, { lines: 1000 });
+    const logs = await fetchAgentLogs(ada.client, sage.pubkey, { lines: 1000 });
     expect(logs).not.toContain('quince');
   });
 

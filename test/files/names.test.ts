@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { fileName, fileTags, formatSize, mediaType, readFiles } from '../../src/protocol/files.ts';
-import { imageIn } from '../../src/protocol/images.ts';
+import { detectImage } from '../../src/protocol/images.ts';
 import { png } from '../support/png.ts';
 
 test.each([
@@ -49,7 +49,7 @@ test('types and sizes', () => {
 });
 
 test('an image is known by its bytes', () => {
-  expect(imageIn(png(3, 2))).toEqual({ type: 'image/png', width: 3, height: 2 });
+  expect(detectImage(png(3, 2))).toEqual({ type: 'image/png', width: 3, height: 2 });
   const others = [png(3, 2).subarray(0, 14), Buffer.from('<svg width="1" height="1"/>'), Buffer.from('ffd8', 'hex')];
-  expect([...others, Buffer.alloc(0)].map(imageIn)).toEqual([null, null, null, null]);
+  expect([...others, Buffer.alloc(0)].map(detectImage)).toEqual([null, null, null, null]);
 });

@@ -218,7 +218,7 @@ describe('the routes and the gate', () => {
   test("a key's oldest unsent upload makes room for its newest", async () => {
     const cy = await relay.person('cy');
     const [oldest, second] = [await cy.wilco.upload(some()), await cy.wilco.upload(some())];
-    await Promise.all(Array.from({ length: limits.looseFiles - 1 }, () => cy.wilco.upload(some())));
+    await Promise.all(Array.from({ length: limits.unattachedFiles - 1 }, () => cy.wilco.upload(some())));
     expect([await canRead(cy, oldest), await canRead(cy, second)]).toEqual([false, true]);
   });
 });

@@ -1,6 +1,6 @@
 import * as acp from '@agentclientprotocol/sdk';
 import { expect, onTestFinished, test } from 'vitest';
-import { chooseAskingMode, chooseModel } from '../../src/host/runtimes/acp/options.ts';
+import { setAskingMode, setModel } from '../../src/host/runtimes/acp/options.ts';
 
 /** An ACP server in this process, which notes what it is told to set. */
 function connect() {
@@ -38,13 +38,13 @@ test.each([
   ['in no way', { configOptions: [select('mode', ['build', 'plan'])] }, []],
 ])('a server that offers an asking mode %s', async (_, offers, expected) => {
   const { server, told } = connect();
-  await chooseAskingMode(server, { sessionId: 's', ...offers });
+  await setAskingMode(server, { sessionId: 's', ...offers });
   expect(told).toEqual(expected);
 });
 
 test('a model is chosen by an option that has no category', async () => {
   const { server, told } = connect();
   const session = { sessionId: 's', configOptions: [select('model', ['small', 'large'])] };
-  await chooseModel(server, session, { name: 'scout', preset: null, model: 'large' });
+  await setModel(server, session, { name: 'scout', preset: null, model: 'large' });
   expect(told).toEqual(['option model large']);
 });

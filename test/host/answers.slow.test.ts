@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { connect } from '../../src/client/index.ts';
 import { limits } from '../../src/protocol/limits.ts';
-import { markTags } from '../../src/protocol/message-tags.ts';
+import { encodeMessageTags } from '../../src/protocol/message-tags.ts';
 import { addToChannel, message, removeFromChannel } from '../../src/protocol/templates.ts';
 import { addScripted } from '../agents/scripted.ts';
 import { onBothEngines } from '../support/engines.ts';
@@ -40,7 +40,7 @@ onBothEngines('answers', (engine) => {
       const { id } = await ada.client.send('general', '@a3 fix it');
       const { id: delivery, attempt } = await untilDelivery(ada.client, id, { state: 'working' });
       const { tags } = await asAgent.call('draft', { channel: 'general', text, replyTo: id });
-      await asAgent.publish(message(text, [...tags, ...markTags({ turn: { delivery, attempt } })]));
+      await asAgent.publish(message(text, [...tags, ...encodeMessageTags({ turn: { delivery, attempt } })]));
       agent.open(text);
       return answersOf(ada, id, 'a3');
     };

@@ -1,11 +1,11 @@
 // The pure rules of supervision.
 import { describe, expect, test } from 'vitest';
-import { limitHold, today, withUsage } from '../../src/host/core/usage.ts';
-import { commandOf } from '../../src/host/runtimes/acp/command.ts';
-import { classify, type Fault } from '../../src/host/runtimes/failures.ts';
+import { addUsage, dailyLimitHold, usageToday } from '../../src/host/core/usage.ts';
+import { formatToolCall } from '../../src/host/runtimes/acp/command.ts';
+import { classifyProviderError, type FailureKind } from '../../src/host/runtimes/failures.ts';
 import { isGranted } from '../../src/host/runtimes/permissions.ts';
-import { afterDeath, afterFailure, afterGoodTurn, HEALTHY, lifted } from '../../src/host/supervision/health.ts';
-import { resetTimeIn } from '../../src/host/supervision/reset-time.ts';
+import { afterDeath, afterFailure, afterGoodTurn, HEALTHY, liftHold } from '../../src/host/supervision/health.ts';
+import { parseResetTime } from '../../src/host/supervision/reset-time.ts';
 import { HOUR, MINUTE, SECOND } from '../../src/protocol/time.ts';
 
 const NOW = Date.parse('2026-03-10T12:00:00Z');
@@ -27,7 +27,7 @@ test.each([
   ['other', { code: 500, message: 'Failed on port 14290, request a-429-401-b' }],
   ['other', { message: "We're currently experiencing high demand" }],
   ['other', { message: 'EDQUOT: disk quota exceeded' }],
-])('%s: %j', (fault, error) => expect(classify(error)).toBe(fault));
+])('%s: %j', (fault, error) => expect(classifyProviderError(error)).toBe(fault));
 
 test.each([
   [`Claude AI usage limit reached|${NOW / SECOND + 60}`, MINUTE],
@@ -44,43 +44,44 @@ test.each([
   ['resets at 2020-01-01T00:00:00Z', null],
   ['Try again in 900 days', null],
   ['retry 3 failed; try again later', null],
-])('the reset in "%s"', (text, wait) => expect(resetTimeIn(text, NOW)).toBe(wait && NOW + wait));
+])('the reset in "%s"', (text, wait) => expect(parseResetTime(text, NOW)).toBe(wait && NOW + wait));
 
 test("a reset with no zone is on the host's clock", () => {
   const morning = new Date(2026, 2, 10, 9).getTime();
-  expect(resetTimeIn('Try again at 3:05 PM.', morning)).toBe(new Date(2026, 2, 10, 15, 5).getTime());
+  expect(parseResetTime('Try again at 3:05 PM.', morning)).toBe(new Date(2026, 2, 10, 15, 5).getTime());
 });
 
 describe('health', () => {
   const recovery = { restartPause: 1000, restarts: 3, recheck: 30_000 };
   const die = (health = HEALTHY) => afterDeath(health, 'exit 7', 0, recovery);
-  const fail = (fault: Fault, detail: string, health = HEALTHY) => afterFailure(health, { fault, detail }, 0, recovery);
+  const fail = (fault: FailureKind, detail: string, health = HEALTHY) =>
+    afterFailure(health, { kind: fault, detail }, 0, recovery);
 
   test('pauses grow up to the budget, which a good turn gives back', () => {
     const thrice = die(die(die()));
     expect([die(), die(die()), thrice].map(({ retryAt }) => retryAt)).toEqual([1000, 2000, 4000]);
     expect(die(thrice)).toMatchObject({ hold: { reason: 'crashed', detail: 'exit 7' }, retryAt: 300_000 });
-    expect(die(afterGoodTurn(lifted(thrice)))).toMatchObject({ hold: null, retryAt: 1000, restarts: 4 });
+    expect(die(afterGoodTurn(liftHold(thrice)))).toMatchObject({ hold: null, retryAt: 1000, restarts: 4 });
   });
 
   test('a named reset is believed once, and no death brings it forward', () => {
     const held = fail('quota', 'retry in 5s');
     expect(held).toMatchObject({ retryAt: 5000, resets: true });
     expect(die(held)).toMatchObject({ hold: { reason: 'quota' }, retryAt: 5000 });
-    expect(fail('quota', 'retry in 5s', lifted(held))).toMatchObject({ retryAt: 60_000, resets: false });
+    expect(fail('quota', 'retry in 5s', liftHold(held))).toMatchObject({ retryAt: 60_000, resets: false });
   });
 
   test('a login error, and errors in a row, replace the process', () => {
     const once = fail('other', 'oops');
     const cases = [once, fail('other', 'oops', afterGoodTurn(once)), fail('other', 'oops', once), fail('login', 'no')];
-    expect(cases.map(({ spent }) => spent)).toEqual([false, false, true, true]);
+    expect(cases.map(({ needsNewProcess }) => needsNewProcess)).toEqual([false, false, true, true]);
   });
 });
 
 test('a daily limit holds until local midnight, when the count begins again', () => {
   const [noon, midnight] = [new Date(2026, 2, 10, 12).getTime(), new Date(2026, 2, 11).getTime()];
-  const tally = withUsage(withUsage(today(undefined, noon), { turns: 1, costUsd: 1.5 }), { turns: 1, tokens: null });
-  const holdBy = (dailyLimit, at = noon) => limitHold(today(tally, at), { name: 'scout', dailyLimit });
+  const tally = addUsage(addUsage(usageToday(undefined, noon), { turns: 1, costUsd: 1.5 }), { turns: 1, tokens: null });
+  const holdBy = (dailyLimit, at = noon) => dailyLimitHold(usageToday(tally, at), { name: 'scout', dailyLimit });
   expect(tally).toMatchObject({ turns: 2, tokens: null, costUsd: 1.5 });
   expect(holdBy({ turns: 2 })).toMatchObject({ reason: 'quota', until: midnight });
   expect(holdBy({ costUsd: 1 })?.detail).toContain('daily limit of $1');
@@ -135,5 +136,5 @@ describe('permissions', () => {
     ],
     [{ kind: 'other', name: 'mcp__db__run', rawInput: { command: 'npm test' } }, 'mcp__db__run {"command":"npm test"}'],
     [{ kind: 'read', title: 'Read', locations: [{ path: '/etc/hosts' }] }, 'Read [{"path":"/etc/hosts"}]'],
-  ])('%j is shown as %s', (call, shown) => expect(commandOf({ toolCallId: '1', ...call }, '/app')).toBe(shown));
+  ])('%j is shown as %s', (call, shown) => expect(formatToolCall({ toolCallId: '1', ...call }, '/app')).toBe(shown));
 });

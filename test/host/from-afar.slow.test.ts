@@ -3,8 +3,8 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { order } from '../../src/client/control.ts';
-import { addAgent, allowAlways, editAgent, settingsOf, surveyOf } from '../../src/client/hosting.ts';
+import { sendCommand } from '../../src/client/control.ts';
+import { addAgent, allowAlways, editAgent, fetchAgentSettings, surveyHost } from '../../src/client/hosting.ts';
 import type { Wilco } from '../../src/client/wilco.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { addScripted, Script } from '../agents/scripted.ts';
@@ -27,26 +27,26 @@ beforeAll(async () => {
 test('a host says which runtimes and profiles it has, and an agent is added and changed with them', async () => {
   const path = join(workspace.ada.dir, '.hermes/profiles/work');
   mkdirSync(path, { recursive: true });
-  const { runtimes } = await surveyOf(ada, host);
+  const { runtimes } = await surveyHost(ada, host);
   expect(Object.fromEntries(runtimes.map(({ preset, state }) => [preset, state]))).toMatchObject({
     ...{ hermes: 'found', codex: 'found', claude: 'installable', goose: 'missing' },
   });
   expect(runtimes.filter(({ profiles }) => profiles)).toMatchObject([{ profiles: [{ name: 'work', path }] }]);
-  await expect(surveyOf(bo, host)).rejects.toThrow('only ada');
+  await expect(surveyHost(bo, host)).rejects.toThrow('only ada');
 
   const { dir } = new Script(join(workspace.ada.dir, 'app'), [[]]);
   const agent = await addAgent(ada, host, '@Herm', { preset: 'hermes', cwd: 'app', profile: 'work' });
   await editAgent(ada, agent, { respondTo: 'anyone' });
   const settings = { preset: 'hermes', cwd: dir, model: null, profile: path, respondTo: 'anyone' };
-  expect(await settingsOf(ada, agent.pubkey)).toEqual(settings);
-  await expect(settingsOf(bo, agent.pubkey)).rejects.toThrow('only ada');
+  expect(await fetchAgentSettings(ada, agent.pubkey)).toEqual(settings);
+  await expect(fetchAgentSettings(bo, agent.pubkey)).rejects.toThrow('only ada');
   await expect(addAgent(ada, host, 'herm', settings)).rejects.toThrow('is taken');
   await expect(addAgent(ada, host, 'two words', settings)).rejects.toThrow('Try "two-words"');
 });
 
 test("an agent's settings come without its command line and variables", async () => {
   const { pubkey } = await addScripted(workspace.ada, 'keeper', [[]], { env: { TOKEN: 'hunter2' } });
-  expect(await order(ada, pubkey, 'settings')).not.toMatch(/hunter2|acp\.js/);
+  expect(await sendCommand(ada, pubkey, 'settings')).not.toMatch(/hunter2|acp\.js/);
 });
 
 test('a running turn shows its text and tool, and is not disturbed when another sender is allowed', async () => {

@@ -1,6 +1,6 @@
 // Runtimes and providers that fail, with real processes.
 import { describe, expect, test } from 'vitest';
-import { order } from '../../src/client/control.ts';
+import { sendCommand } from '../../src/client/control.ts';
 import { HOUR } from '../../src/protocol/time.ts';
 import { addScripted, place } from '../agents/scripted.ts';
 import { isAlive } from '../support/processes.ts';
@@ -60,8 +60,8 @@ describe('a runtime', () => {
     expect(await untilStatus(ada, 'idler', { status: 'crashed' })).toMatchObject({ until: expect.any(Number) });
     const [notice] = await ada.wilco('read', '@idler');
     expect(notice).toMatchObject({ notice: 'crashed', text: expect.stringContaining('code 9: no config') });
-    await expect(order(ada.client, idler.pubkey, 'ping')).rejects.toThrow(/are up, but the runtime has crashed/);
-    await expect(order(ada.client, idler.pubkey, 'restart')).rejects.toThrow(/no config/);
+    await expect(sendCommand(ada.client, idler.pubkey, 'ping')).rejects.toThrow(/are up, but the runtime has crashed/);
+    await expect(sendCommand(ada.client, idler.pubkey, 'restart')).rejects.toThrow(/no config/);
 
     const id = await ask('idler');
     idler.mend();
@@ -86,7 +86,7 @@ describe('a runtime', () => {
     const { pid, runtime } = await ada.wilco('agents', 'ping', 'pinged');
     expect(runtime).toMatch(/answered in \d+ ms/);
     process.kill(pid, 'SIGSTOP');
-    await expect(order(ada.client, pinged.pubkey, 'ping')).rejects.toThrow(
+    await expect(sendCommand(ada.client, pinged.pubkey, 'ping')).rejects.toThrow(
       /^The relay and the host are up, but the ping failed: the runtime does not answer/,
     );
     expect(await ada.wilco('agents', 'restart', 'pinged')).toMatchObject({ status: 'idle', restarts: 0 });
@@ -99,7 +99,7 @@ describe('a runtime', () => {
     const steps = [{ complain: 'low on ink' }, { say: 'Checking' }, { tool: 'df' }, { say: 'Full' }];
     const { pubkey } = await addScripted(ada, 'logger', [steps]);
     const { id } = await untilDelivery(ada.client, await ask('logger'), { state: 'answered' });
-    const logs = (query: object) => order(ada.client, pubkey, 'logs', JSON.stringify(query));
+    const logs = (query: object) => sendCommand(ada.client, pubkey, 'logs', JSON.stringify(query));
     expect(await logs({ lines: 2 })).toMatch(/low on ink.*text: Full\n.* outcome: a final message$/s);
     expect(await logs({ lines: 1, turn: id.slice(0, 8) })).toMatch(
       /prompt: .*@logger look.*text: Checking.*tool: df completed.*text: Full/s,

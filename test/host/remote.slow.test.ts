@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { order } from '../../src/client/control.ts';
+import { sendCommand } from '../../src/client/control.ts';
 import { listAgents } from '../../src/home/agents.ts';
 import { Script } from '../agents/scripted.ts';
 import { Machine } from '../support/machine.ts';
@@ -64,7 +64,7 @@ test.each([
   const before = keptFor(box);
   const content = JSON.stringify({ changes: { name: 'wild', ...changes } });
   const refusal = `${flag} can be set only on the host's own machine`;
-  await expect(order(ada.client, box.home.key('host').pubkey, 'prepare', content)).rejects.toThrow(refusal);
+  await expect(sendCommand(ada.client, box.home.key('host').pubkey, 'prepare', content)).rejects.toThrow(refusal);
   expect(keptFor(box)).toEqual(before);
 });
 
@@ -74,7 +74,7 @@ test('what the host lacks is told to the owner, and only its owner can add to it
   expect(lost.stderr).toContain(`no directory ${join(box.dir, 'gone')} `);
   const bo = await workspace.addPerson('bo');
   const content = JSON.stringify({ changes: { name: 'spy', preset: 'goose' } });
-  await expect(order(bo.client, box.home.key('host').pubkey, 'prepare', content)).rejects.toThrow('only ada');
+  await expect(sendCommand(bo.client, box.home.key('host').pubkey, 'prepare', content)).rejects.toThrow('only ada');
   expect(keptFor(box)).toEqual(before);
 });
 

@@ -6,10 +6,10 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Home } from '../../src/home/home.ts';
 import { AwakeClock } from '../../src/host/core/clock.ts';
 import { AcpRuntime } from '../../src/host/runtimes/acp/runtime.ts';
-import { environmentOf } from '../../src/host/runtimes/environment.ts';
+import { runtimeEnvironment } from '../../src/host/runtimes/environment.ts';
 import { ExecRuntime } from '../../src/host/runtimes/exec.ts';
 import { checkProgram } from '../../src/host/runtimes/process/launch-checks.ts';
-import { familyIn } from '../../src/host/runtimes/process/process-table.ts';
+import { findProcessFamily } from '../../src/host/runtimes/process/process-table.ts';
 import { ProcessTracker } from '../../src/host/runtimes/process/process-tracker.ts';
 import { type RuntimeType, Script, type Step } from '../agents/scripted.ts';
 import { isAlive } from '../support/processes.ts';
@@ -197,7 +197,7 @@ describe('acp', () => {
 test("a runtime's environment has none of the host's keys, and the launcher first on PATH", () => {
   const secrets = { WILCO_PRIVATE_KEY: 'k', BUZZ_PRIVATE_KEY: 'k', WILCO_AUTH_TAG: 't', WILCO_DATABASE: 'postgres://' };
   const agent = hostedScout({ cwd: '/code', env: { MODEL: 'm' } });
-  const env = environmentOf(new Home('/w'), agent, { ...secrets, PATH: '/bin', LANG: 'C' });
+  const env = runtimeEnvironment(new Home('/w'), agent, { ...secrets, PATH: '/bin', LANG: 'C' });
   expect(env).toEqual({
     PATH: '/w/bin:/bin',
     LANG: 'C',
@@ -233,5 +233,5 @@ test('a command is refused only if its first program is surely missing', () => {
 test('a family has orphans of its groups, and no process that only reuses a pid', () => {
   const row = (pid: number, parent: number, group: number, started = 'then') => ({ pid, parent, group, started });
   const table = [row(10, 1, 10), row(11, 10, 11), row(12, 1, 11), row(20, 1, 20, 'later'), row(21, 20, 20)];
-  expect(familyIn(table, [row(10, 0, 0), row(20, 0, 0)]).map(({ pid }) => pid)).toEqual([10, 11, 12]);
+  expect(findProcessFamily(table, [row(10, 0, 0), row(20, 0, 0)]).map(({ pid }) => pid)).toEqual([10, 11, 12]);
 });

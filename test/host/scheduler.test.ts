@@ -3,15 +3,15 @@ import { setImmediate as settle } from 'node:timers/promises';
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Home } from '../../src/home/home.ts';
-import { outboxItemOf } from '../../src/host/answers/outbox.ts';
+import { createOutboxItem } from '../../src/host/answers/outbox.ts';
 import { AwakeClock } from '../../src/host/core/clock.ts';
-import { recordsIn } from '../../src/host/core/records.ts';
+import { openRecords } from '../../src/host/core/records.ts';
 import { Dispatcher } from '../../src/host/dispatcher.ts';
 import type { HeartbeatReply } from '../../src/host/link/heartbeat.ts';
 import { RuntimeFailure } from '../../src/host/runtimes/failures.ts';
 import type { TurnEnd } from '../../src/host/runtimes/runtime.ts';
 import { attest } from '../../src/protocol/attestation.ts';
-import { type Action, command, decision } from '../../src/protocol/control.ts';
+import { type Action, commandTemplate, decisionTemplate } from '../../src/protocol/control.ts';
 import { DAY, HOUR } from '../../src/protocol/time.ts';
 import { scratchDir } from '../support/scope.ts';
 import { ada, bo, builder, hostedScout, proofBy, requestOf, scout, turnOf } from './fixtures.ts';
@@ -37,14 +37,14 @@ function setUp({ agent = hostedScout(), outbox = [], home = new Home(scratchDir(
     {
       owner: ada.pubkey,
       loadAgent,
-      makeRuntime: (_, die) => Object.assign(runtime, { die }),
+      createRuntime: (_, die) => Object.assign(runtime, { die }),
       answerSender: { post: ({ text }) => send({ text }), report: (_, outcome) => send(outcome) },
       clock: new AwakeClock(),
       relayTime: () => Date.now(),
       idleMs: IDLE,
       recovery: { restartPause: 1000, restarts: 2, recheck: 10_000 },
-      records: recordsIn(home, pino({ enabled: false })),
-      carryOutForHost: vi.fn(),
+      records: openRecords(home, pino({ enabled: false })),
+      runHostCommand: vi.fn(),
       log: pino({ enabled: false }),
       onChange: vi.fn(),
     },
@@ -68,7 +68,7 @@ function setUp({ agent = hostedScout(), outbox = [], home = new Home(scratchDir(
 }
 
 const signed = (action: Action, by = ada) => ({
-  event: by.sign(command(scout.pubkey, action), Date.now()),
+  event: by.sign(commandTemplate(scout.pubkey, action), Date.now()),
   target: scout.pubkey,
   authTag: by === builder ? attest(ada, builder.pubkey) : null,
   action,
@@ -103,7 +103,7 @@ test.each([
 
 test('an answer from the outbox is posted even after `stop`, and spares the next attempt', async () => {
   const turn = turnOf('look');
-  const { dispatcher, beat, confirm, runs, sent } = setUp({ outbox: [outboxItemOf(turn, '42')] });
+  const { dispatcher, beat, confirm, runs, sent } = setUp({ outbox: [createOutboxItem(turn, '42')] });
   expect(dispatcher.report().turns).toMatchObject([{ delivery: turn.delivery, attempt: 1 }]);
   await beat({ stop: [turn], turns: [{ ...turn, attempt: 2 }] });
   await confirm(0);
@@ -267,7 +267,10 @@ test('a request is settled only by the owner, for the command that was shown, an
   expect(quietMs).toBe(0);
   const approval = (by, shown: string) => ({
     ...signed('approve', by),
-    event: by.sign(decision(scout.pubkey, 'approve', { id: approvals[0].id, command: shown }, false), Date.now()),
+    event: by.sign(
+      decisionTemplate(scout.pubkey, 'approve', { id: approvals[0].id, command: shown }, false),
+      Date.now(),
+    ),
   });
   const refused = await beat({ commands: [approval(builder, 'make'), approval(ada, 'make test')] });
   expect(refused.turns).toMatchObject([{ approvals }]);

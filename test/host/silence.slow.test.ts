@@ -1,6 +1,6 @@
 // Turns, owners and hosts that say nothing, with real processes and short timers.
 import { describe, expect, test } from 'vitest';
-import { decision } from '../../src/protocol/control.ts';
+import { decisionTemplate } from '../../src/protocol/control.ts';
 import { SECOND } from '../../src/protocol/time.ts';
 import { addScripted } from '../agents/scripted.ts';
 import { isAlive } from '../support/processes.ts';
@@ -88,10 +88,10 @@ test('a decision that a frozen host never heard can be given again, and a ping n
   const request = () => until('it asks', async () => (await ada.client.call('approvals.list', {}))[0]);
   const first = await request();
   host.freeze();
-  await ada.client.publish(decision(pubkey, 'approve', first, false));
+  await ada.client.publish(decisionTemplate(pubkey, 'approve', first, false));
   await untilDelivery(ada.client, id, { state: 'held', reason: 'offline' });
   expect((await ada.run(['agents', 'ping', 'scout', '--json'])).error.message).toMatch(/the host \(.*\) is offline/);
   host.thaw();
-  await ada.client.publish(decision(pubkey, 'approve', await request(), false));
+  await ada.client.publish(decisionTemplate(pubkey, 'approve', await request(), false));
   expect(await answersOf(ada, id)).toEqual(['id-allow_once']);
 });

@@ -1,7 +1,7 @@
 // People who stop, correct and approve an agent's work, with real processes.
 import { describe, expect, test } from 'vitest';
-import { decide, order } from '../../src/client/control.ts';
-import { decision } from '../../src/protocol/control.ts';
+import { decideApproval, sendCommand } from '../../src/client/control.ts';
+import { decisionTemplate } from '../../src/protocol/control.ts';
 import { addScripted } from '../agents/scripted.ts';
 import { isAlive } from '../support/processes.ts';
 import { until } from '../support/until.ts';
@@ -52,8 +52,8 @@ describe('stopping', () => {
     await send('@parent !shutdown', id);
     await until('its processes have ended', () => !pids.some(isAlive));
     await untilDelivery(ada.client, id, { state: 'held', reason: 'stopped' });
-    await expect(order(ada.client, parent.pubkey, 'ping')).rejects.toThrow(/the runtime is stopped/);
-    await order(ada.client, parent.pubkey, 'start');
+    await expect(sendCommand(ada.client, parent.pubkey, 'ping')).rejects.toThrow(/the runtime is stopped/);
+    await sendCommand(ada.client, parent.pubkey, 'start');
     expect(await answersOf(ada, id, 'parent')).toEqual(['42']);
   });
 
@@ -88,7 +88,7 @@ describe('sessions', () => {
     const agent = await addScripted(ada, name, turns, { env: { SCRIPTED_RESUMES: how } });
     const id = await send(`@${name} the code is 7`);
     await answersOf(ada, id, name);
-    await order(ada.client, agent.pubkey, 'sleep');
+    await sendCommand(ada.client, agent.pubkey, 'sleep');
     expect(await answersOf(ada, await send(`@${name} which?`, id), name)).toEqual(['noted', 'code is 7']);
     const [first, second] = agent.turns;
     expect(second.mode).toBe('default');
@@ -150,7 +150,7 @@ describe('approvals', () => {
     const [request] = await ada.wilco('approvals');
     expect(request).toMatchObject({ agent: 'cleaner', command: 'rm -r build' });
     const { pubkey } = await statusOf(ada, 'cleaner');
-    await expect(bo.client.publish(decision(pubkey, 'approve', request, false))).rejects.toThrow(/only ada/);
+    await expect(bo.client.publish(decisionTemplate(pubkey, 'approve', request, false))).rejects.toThrow(/only ada/);
     await ada.wilco('approve', request.id);
     expect(await answersOf(ada, id, 'cleaner')).toEqual(['id-allow_once']);
   });
@@ -173,7 +173,7 @@ describe('approvals', () => {
     await addScripted(ada, 'sulky', [silent, [{ say: 'not deployed' }], silent]);
     const denied = async () => {
       const id = await send('@sulky deploy');
-      await decide(ada.client, (await requestOf('sulky')).id, 'deny');
+      await decideApproval(ada.client, (await requestOf('sulky')).id, 'deny');
       return id;
     };
     expect(await answersOf(ada, await denied(), 'sulky')).toEqual(['not deployed']);
@@ -186,14 +186,14 @@ describe('approvals', () => {
     const { pubkey } = await addScripted(ada, 'mortal', [[{ ask: { command: 'make' } }]]);
     const id = await send('@mortal go');
     const first = await requestOf('mortal');
-    await order(ada.client, pubkey, 'restart');
+    await sendCommand(ada.client, pubkey, 'restart');
     const second = await until(
       'it asks anew',
       () => requestOf('mortal'),
       (request) => request.id !== first.id,
     );
-    await expect(decide(ada.client, first.id, 'approve')).rejects.toThrow();
-    await decide(ada.client, second.id, 'deny');
+    await expect(decideApproval(ada.client, first.id, 'approve')).rejects.toThrow();
+    await decideApproval(ada.client, second.id, 'deny');
     expect(await answersOf(ada, id, 'mortal')).toEqual(['id-reject_once']);
   });
 

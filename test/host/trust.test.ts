@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { faultOfCommand, faultOfTurn } from '../../src/host/trust/verify.ts';
-import { command, consent } from '../../src/protocol/control.ts';
+import { findProblemWithCommand, findProblemWithTurn } from '../../src/host/trust/verify.ts';
+import { commandTemplate, consentTemplate } from '../../src/protocol/control.ts';
 import type { Turn } from '../../src/protocol/host-operations.ts';
 import type { RespondTo } from '../../src/protocol/shapes.ts';
 import { reaction } from '../../src/protocol/templates.ts';
@@ -8,7 +8,7 @@ import { HOUR } from '../../src/protocol/time.ts';
 import { ada, answerFrom, bo, builder, proofBy, requestOf, scout, turnOf } from './fixtures.ts';
 
 const fault = (changes: Partial<Turn>, respondTo: RespondTo = 'owner') =>
-  faultOfTurn({ owner: ada.pubkey, respondTo }, turnOf('look', changes));
+  findProblemWithTurn({ owner: ada.pubkey, respondTo }, turnOf('look', changes));
 
 const byAda = proofBy(ada, 'look');
 const byBo = proofBy(bo, 'look');
@@ -53,7 +53,7 @@ describe('a turn', () => {
 test("the owner's consent admits one delivery of a stranger's, with the text that the owner saw", () => {
   const request = requestOf('bo', byBo);
   const by = (signer = ada, delivery = request.delivery, text = 'look') =>
-    signer.sign(consent(scout.pubkey, delivery, text), Date.now());
+    signer.sign(consentTemplate(scout.pubkey, delivery, text), Date.now());
   expect(fault({ request, origin: boBegan, consent: by() })).toBeNull();
   for (const wrong of [by(bo), by(ada, 'a'.repeat(64)), by(ada, undefined, 'other'), { ...by(bo), pubkey: ada.pubkey }])
     expect(fault({ request, origin: boBegan, consent: wrong })).toMatch(/does not admit bo/);
@@ -61,13 +61,17 @@ test("the owner's consent admits one delivery of a stranger's, with the text tha
 
 test('a command counts only if it is fresh, and the owner signed this action for this agent', () => {
   const now = Date.now();
-  const stop = { event: ada.sign(command(scout.pubkey, 'stop'), now), target: scout.pubkey, action: 'stop' as const };
-  expect(faultOfCommand(ada.pubkey, stop, now)).toBeNull();
-  expect(faultOfCommand(ada.pubkey, stop, now + HOUR)).toMatch(/stale/);
-  expect(faultOfCommand(bo.pubkey, stop, now)).toMatch(/owner/);
-  expect(faultOfCommand(ada.pubkey, { ...stop, action: 'start' }, now)).toMatch(/not what was signed/);
-  expect(faultOfCommand(ada.pubkey, { ...stop, target: builder.pubkey }, now)).toMatch(/not what was signed/);
-  expect(faultOfCommand(bo.pubkey, { ...stop, event: { ...stop.event, pubkey: bo.pubkey } }, now)).toMatch(
+  const stop = {
+    event: ada.sign(commandTemplate(scout.pubkey, 'stop'), now),
+    target: scout.pubkey,
+    action: 'stop' as const,
+  };
+  expect(findProblemWithCommand(ada.pubkey, stop, now)).toBeNull();
+  expect(findProblemWithCommand(ada.pubkey, stop, now + HOUR)).toMatch(/stale/);
+  expect(findProblemWithCommand(bo.pubkey, stop, now)).toMatch(/owner/);
+  expect(findProblemWithCommand(ada.pubkey, { ...stop, action: 'start' }, now)).toMatch(/not what was signed/);
+  expect(findProblemWithCommand(ada.pubkey, { ...stop, target: builder.pubkey }, now)).toMatch(/not what was signed/);
+  expect(findProblemWithCommand(bo.pubkey, { ...stop, event: { ...stop.event, pubkey: bo.pubkey } }, now)).toMatch(
     /not a signed/,
   );
 });

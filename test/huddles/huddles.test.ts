@@ -224,7 +224,7 @@ describe('bounds', () => {
   test('the rate is 100 frames a second, and a flood is refused', () => {
     const line = new AudioSocket({});
     const passed = (count: number, type, at: number) =>
-      Array.from({ length: count }, () => line.meter(type, 80, at)).filter(Boolean).length;
+      Array.from({ length: count }, () => line.countFrame(type, 80, at)).filter(Boolean).length;
     expect([passed(3000, 'audio', 0), passed(150, 'audio', 1000), passed(20, 'text', 1000)]).toEqual([100, 100, 20]);
     expect(() => passed(1, 'text', 1999)).toThrow('more than 20 text frames');
     expect(() => passed(3001, 'audio', 2000)).toThrow('more than 3000 audio frames');
@@ -241,8 +241,8 @@ describe('bounds', () => {
         send,
         terminate: () => did.push('cut off'),
       });
-      line.play(Buffer.from('la'));
-      line.tell({ type: 'challenge', challenge: '' });
+      line.sendAudio(Buffer.from('la'));
+      line.sendControl({ type: 'challenge', challenge: '' });
       return did;
     };
     expect([65_535, 65_536, 524_289].map(outcome)).toEqual([['audio', 'news'], ['news'], ['cut off']]);

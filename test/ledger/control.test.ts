@@ -1,7 +1,13 @@
 // The relay's side of commands, corrections and approvals, with a host that the test drives.
 import { expect, test } from 'vitest';
-import { decide, order, retry } from '../../src/client/control.ts';
-import { command, consent, decision, isConsent, threadCommandIn } from '../../src/protocol/control.ts';
+import { decideApproval, retry, sendCommand } from '../../src/client/control.ts';
+import {
+  commandTemplate,
+  consentTemplate,
+  decisionTemplate,
+  isConsent,
+  threadCommandIn,
+} from '../../src/protocol/control.ts';
 import { digest } from '../../src/protocol/event.ts';
 import { DAY, MINUTE } from '../../src/protocol/time.ts';
 import { onBothEngines } from '../support/engines.ts';
@@ -26,7 +32,7 @@ onBothEngines('control', (engine) => {
     const bo = await relay.person('bo');
     const bosAgent = await (await handHost(relay, bo)).place('rival');
     const outcome = (by, action) =>
-      by.publish(command(scout.pubkey, action)).then(
+      by.publish(commandTemplate(scout.pubkey, action)).then(
         () => 'ok',
         ({ code }) => code,
       );
@@ -41,7 +47,7 @@ onBothEngines('control', (engine) => {
       ];
       expect([action, ...seen]).toEqual([action, sibling, 'auth_error', 'auth_error', 'ok']);
     }
-    await expect(builder.publish(command(scout.pubkey, 'restart'))).rejects.toThrow('ada has stopped scout');
+    await expect(builder.publish(commandTemplate(scout.pubkey, 'restart'))).rejects.toThrow('ada has stopped scout');
     await outcome(ada, 'start');
     expect(await outcome(scout, 'restart')).toBe('auth_error');
     const again = [
@@ -55,19 +61,19 @@ onBothEngines('control', (engine) => {
 
   test('a stale or replayed command does nothing', async () => {
     const { relay, ada, scout } = await sceneOn(engine);
-    const stale = relay.ada.key.sign(command(scout.pubkey, 'stop'), Date.now() - 5 * MINUTE);
+    const stale = relay.ada.key.sign(commandTemplate(scout.pubkey, 'stop'), Date.now() - 5 * MINUTE);
     await expect(ada.call('publish', { event: stale })).rejects.toThrow('too far from server time');
 
-    const stop = ada.sign(command(scout.pubkey, 'stop'));
+    const stop = ada.sign(commandTemplate(scout.pubkey, 'stop'));
     await ada.call('publish', { event: stop });
-    await ada.publish(command(scout.pubkey, 'start'));
+    await ada.publish(commandTemplate(scout.pubkey, 'start'));
     await ada.call('publish', { event: stop });
     expect((await ada.call('agents.get', { name: 'scout' })).status).toBe('asleep');
   });
 
   test("a command waits for the host's word, and names the host when that is the leg that fails", async () => {
     const { host, ada, scout } = await sceneOn(engine);
-    const pong = order(ada, scout.pubkey, 'ping');
+    const pong = sendCommand(ada, scout.pubkey, 'ping');
     const [{ event }] = await until(
       'the host has it',
       async () => (await host.beat()).commands,
@@ -76,7 +82,7 @@ onBothEngines('control', (engine) => {
     await host.beat([], { commandsDone: [{ id: event.id, error: null, result: 'pong' }] });
     expect(await pong).toBe('pong');
     await host.beat([], { mode: 'goodbye' });
-    await expect(order(ada, scout.pubkey, 'ping')).rejects.toThrow('the host (laptop) is offline');
+    await expect(sendCommand(ada, scout.pubkey, 'ping')).rejects.toThrow('the host (laptop) is offline');
   });
 
   test("thread commands are the owner's, and make no delivery", async () => {
@@ -133,25 +139,25 @@ onBothEngines('control', (engine) => {
     expect(JSON.stringify([await bo.call('inbox', {}), await bo.call('why', sent), await thread(sent)])).not.toContain(
       'rm -r',
     );
-    await expect(bo.publish(decision(scout.pubkey, 'approve', first, false))).rejects.toMatchObject({
+    await expect(bo.publish(decisionTemplate(scout.pubkey, 'approve', first, false))).rejects.toMatchObject({
       code: 'auth_error',
     });
-    await expect(ada.publish(decision(scout.pubkey, 'approve', { ...first, command: 'ls' }, false))).rejects.toThrow(
-      'no longer waits',
-    );
+    await expect(
+      ada.publish(decisionTemplate(scout.pubkey, 'approve', { ...first, command: 'ls' }, false)),
+    ).rejects.toThrow('no longer waits');
 
-    const approved = decide(ada, first.id.slice(0, 8), 'approve');
+    const approved = decideApproval(ada, first.id.slice(0, 8), 'approve');
     const [{ event }] = await until(
       'the host has it',
       async () => (await report([first, second])).commands,
       (all) => all.length,
     );
-    await expect(ada.publish(decision(scout.pubkey, 'deny', first, false))).rejects.toThrow('no longer waits');
+    await expect(ada.publish(decisionTemplate(scout.pubkey, 'deny', first, false))).rejects.toThrow('no longer waits');
     await report([second], { commandsDone: [{ id: event.id, error: null }] });
     expect(await approved).toMatchObject(first);
 
     await host.finish({ delivery, attempt, ...turn }, { type: 'released' });
-    await expect(decide(ada, second.id, 'approve')).rejects.toMatchObject({ code: 'not_found' });
+    await expect(decideApproval(ada, second.id, 'approve')).rejects.toMatchObject({ code: 'not_found' });
   });
 
   test("a declined ask runs once on the owner's signed word, and on nobody else's", async () => {
@@ -160,7 +166,10 @@ onBothEngines('control', (engine) => {
     const bo = (await relay.person('bo')).wilco;
     const sent = await bo.send('general', '@vault open up');
     const delivery = sent.deliveries[0].id;
-    await bo.call('retry', { id: sent.id, consents: [bo.sign(consent(vault.pubkey, delivery, '@vault open up'))] });
+    await bo.call('retry', {
+      id: sent.id,
+      consents: [bo.sign(consentTemplate(vault.pubkey, delivery, '@vault open up'))],
+    });
     expect(await stands(sent)).toBe('declined: not_allowed');
 
     await retry(ada, sent.id);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { tells } from '../../src/ledger/notices.ts';
+import { whomToNotify } from '../../src/ledger/notices.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../../src/protocol/time.ts';
 import { World } from './world.ts';
 
@@ -159,11 +159,11 @@ describe('attempts', () => {
   test('a turn that keeps taking its host with it fails in the end, while a host that only sleeps is never counted', () => {
     const { world, ask, turn } = working();
     for (let nap = 0; nap < 10; nap++) {
-      world.give(ask, { type: 'lapse' });
+      world.give(ask, { type: 'lease_expired' });
       world.report(turn);
     }
     const claims = [1, 2, 3, 4, 5].map(() => {
-      world.give(ask, { type: 'lapse' });
+      world.give(ask, { type: 'lease_expired' });
       return world.claim('scout').length;
     });
     expect([claims, world.show(ask), world.codes()]).toEqual([[1, 1, 1, 1, 0], 'failed: host_died', ['failed']]);
@@ -183,7 +183,7 @@ describe('attempts', () => {
 
   test('an older attempt can write nothing but its answer, which stops the newer one', () => {
     const { world, ask, turn: older } = working();
-    world.give(ask, { type: 'lapse' });
+    world.give(ask, { type: 'lease_expired' });
     const [newer] = world.claim('scout');
     world.toTurn(older, crash);
     expect(world.get(ask)).toMatchObject({ state: 'working', attempt: 2, failures: 0 });
@@ -308,7 +308,7 @@ describe('notices', () => {
     world.stand('scout', { hold: 'offline' });
     world.send('bo', 'scout');
     world.pass(4 * DAY);
-    expect(world.notices.map(({ code, deliveries }) => tells(code, deliveries[0], 'ada'))).toEqual([
+    expect(world.notices.map(({ code, deliveries }) => whomToNotify(code, deliveries[0], 'ada'))).toEqual([
       [],
       ['ada', 'bo'],
       ['bo'],

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { enter, lastDay, newHistory, SLOT, withAnswer } from '../../src/ledger/history.ts';
+import { enterPhase, lastDay, newHistory, SLOT_MS, withAnswer } from '../../src/ledger/history.ts';
 import { DAY, HOUR } from '../../src/protocol/time.ts';
 
 const START = 1000 * DAY;
@@ -12,7 +12,7 @@ test('the slots add up to the time spent in each way within the last day, howeve
     fc.property(fc.array(change, { maxLength: 40 }), (changes) => {
       let [history, now] = [newHistory('scout', 'idle', START), START];
       const spans = changes.map(([phase, length]) => {
-        history = enter(history, phase, now);
+        history = enterPhase(history, phase, now);
         now += length;
         return { phase, from: now - length, to: now };
       });
@@ -20,7 +20,7 @@ test('the slots add up to the time spent in each way within the last day, howeve
       expect(slots).toHaveLength(48);
       expect(history.slots.length).toBeLessThanOrEqual(48);
       for (const slot of slots) {
-        const within = ({ from, to }) => Math.max(0, Math.min(to, slot.at + SLOT) - Math.max(from, slot.at));
+        const within = ({ from, to }) => Math.max(0, Math.min(to, slot.at + SLOT_MS) - Math.max(from, slot.at));
         const spent = (phase) => spans.filter((it) => it.phase === phase).reduce((sum, it) => sum + within(it), 0);
         expect(phases.map((phase) => slot[phase])).toEqual(phases.map(spent));
       }

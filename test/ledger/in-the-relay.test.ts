@@ -5,7 +5,7 @@ import { receiptSchema } from '../../src/protocol/delivery.ts';
 import { VERSION_HEADER } from '../../src/protocol/host-operations.ts';
 import { verifyEvent } from '../../src/protocol/keys.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
-import { markTags } from '../../src/protocol/message-tags.ts';
+import { encodeMessageTags } from '../../src/protocol/message-tags.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { until } from '../support/until.ts';
@@ -116,7 +116,7 @@ onBothEngines('the ledger in the relay', (engine) => {
     expect([newer.attempt, newer.repeated]).toEqual([2, true]);
 
     await host.place('builder');
-    const stale = templates.message('still here', [['h', relay.general], ...markTags({ turn: older })]);
+    const stale = templates.message('still here', [['h', relay.general], ...encodeMessageTags({ turn: older })]);
     for (const write of [
       () => scout.publish(stale),
       () => host.answer(older, '@builder help'),

@@ -1,7 +1,7 @@
 // Random histories of three agents, with faults. LEDGER_SEED and LEDGER_RUNS explore further.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isWatched } from '../../src/ledger/deadlines.ts';
+import { isAgentWork } from '../../src/ledger/deadlines.ts';
 import type { Delivery } from '../../src/ledger/delivery.ts';
 import { workOf } from '../../src/ledger/turns.ts';
 import { isBad, isOpen } from '../../src/protocol/delivery.ts';
@@ -44,7 +44,7 @@ const happening = fc.oneof(
     pick,
     input: fc.constantFrom(
       { type: 'release' },
-      { type: 'lapse' },
+      { type: 'lease_expired' },
       { type: 'fault', reason: 'attempts', detail: null, retry: true },
       { type: 'fault', reason: 'runtime_error', detail: null, retry: false },
     ),
@@ -143,7 +143,7 @@ class Run {
         it.attempt > 0,
     );
     return {
-      'nothing waits without a deadline': !isOpen(state) || !isWatched(delivery) || delivery.next !== null,
+      'nothing waits without a deadline': !isOpen(state) || !isAgentWork(delivery) || delivery.next !== null,
       'an outcome has no deadline': isOpen(state) || delivery.next === null,
       'one answer': !before?.answer || before.answer === delivery.answer,
       'a good outcome is final': !(before?.state === 'answered' || before?.state === 'acked') || before.state === state,
@@ -169,7 +169,7 @@ class Run {
   }
 
   open() {
-    return this.world.where((delivery) => isOpen(delivery.state) && isWatched(delivery));
+    return this.world.where((delivery) => isOpen(delivery.state) && isAgentWork(delivery));
   }
 }
 

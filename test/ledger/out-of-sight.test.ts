@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { markTags } from '../../src/protocol/message-tags.ts';
+import { encodeMessageTags } from '../../src/protocol/message-tags.ts';
 import { message } from '../../src/protocol/templates.ts';
 import { sqlite } from '../support/engines.ts';
 import { sceneOn } from './scene.ts';
@@ -11,7 +11,7 @@ test('whoever began a chain is shown how to resume it, though its budget holds a
   const bo = (await relay.person('bo')).wilco;
   const sent = await bo.send('general', '@scout go');
   const turn = await host.take();
-  const ask = await scout.publish(message('@builder help', [['h', solo.id], ...markTags({ turn })]));
+  const ask = await scout.publish(message('@builder help', [['h', solo.id], ...encodeMessageTags({ turn })]));
   await host.answer(turn, 'I have asked for help.');
   await expect(bo.call('resume', ask)).rejects.toMatchObject({ code: 'not_found' });
 

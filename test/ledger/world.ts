@@ -1,13 +1,13 @@
 // The real ledger over books kept in maps, with a clock that the test moves.
 
 import type { Budget } from '../../src/ledger/budget.ts';
-import { type Delivery, inOrder, type RecipientStatus } from '../../src/ledger/delivery.ts';
+import { type Delivery, type RecipientStatus, sortBySeq } from '../../src/ledger/delivery.ts';
 import type { Ask } from '../../src/ledger/envelopes.ts';
 import type { Input } from '../../src/ledger/inputs.ts';
 import { Ledger } from '../../src/ledger/ledger.ts';
 import type { LedgerStore } from '../../src/ledger/ledger-store.ts';
 import type { DeliveryChange, Notice } from '../../src/ledger/notices.ts';
-import { applyToTurn, endTurn, reply, requestOf, turnOf, workOf } from '../../src/ledger/turns.ts';
+import { applyToTurn, endTurn, recordReply, requestOf, turnOf, workOf } from '../../src/ledger/turns.ts';
 import { isOpen } from '../../src/protocol/delivery.ts';
 import type { TurnRef } from '../../src/protocol/message-tags.ts';
 import { defaultTimers, type Timers } from '../../src/protocol/time.ts';
@@ -60,7 +60,7 @@ export class World {
   }
 
   where(test: (delivery: Delivery) => boolean) {
-    return inOrder([...this.deliveries.values()].filter(test));
+    return sortBySeq([...this.deliveries.values()].filter(test));
   }
 
   /** One write. */
@@ -94,7 +94,7 @@ export class World {
 
   stand(name: string, standing: Partial<RecipientStatus>) {
     this.#standings[name] = { ...this.#standings[name], ...standing };
-    this.write((ledger) => ledger.touch(name));
+    this.write((ledger) => ledger.markForReview(name));
   }
 
   #deliver(ledger: Ledger, from: string, to: string, sending: Sending) {
@@ -142,7 +142,7 @@ export class World {
         return [];
       const sending = { thread: first.session.thread, cause: workOf(this.store, first) };
       const asks = mentions === 'empty' ? [] : mentions.map((to) => this.#deliver(ledger, first.to, to, sending));
-      if (request && mentions !== 'empty') reply(ledger, request, `answer${++this.#seq}`, turn);
+      if (request && mentions !== 'empty') recordReply(ledger, request, `answer${++this.#seq}`, turn);
       endTurn(ledger, turnOf(this.store, ref), mentions !== 'empty');
       return asks;
     });

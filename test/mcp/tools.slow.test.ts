@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { order } from '../../src/client/control.ts';
+import { sendCommand } from '../../src/client/control.ts';
 import { listAgents } from '../../src/home/agents.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { addEcho, addPuppet, type Puppet } from '../agents/puppet.ts';
@@ -210,7 +210,7 @@ describe('delegation', () => {
 
   test('sent, why, cancel and retry follow an ask that is held', async () => {
     const { pubkey } = await addEcho(ada, 'napper');
-    await order(ada.client, pubkey, 'stop');
+    await sendCommand(ada.client, pubkey, 'stop');
     const first = await wake(ada.client, scout, 'general', '@scout try napper');
     const asked = await first.tool('ask', { to: 'napper', text: 'hello', within: '1h' });
     expect(asked).toContain('is held: napper was stopped by its owner. ada can run `wilco agents start napper`');

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { holderOf } from '../../src/home/lock.ts';
+import { findLockHolder } from '../../src/home/lock.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { until } from '../support/until.ts';
 import { startWorkspace } from '../support/workspace.ts';
@@ -19,6 +19,6 @@ test('a notifier is added and tried by the command line, and the keeper calls it
 
   // With this the relay cannot start again.
   writeFileSync(ada.home.path('config.yaml'), 'nonsense: 1');
-  process.kill(holderOf(ada.home, 'relay').pid, 'SIGKILL');
+  process.kill(findLockHolder(ada.home, 'relay').pid, 'SIGKILL');
   expect(await receiver.untilPushes(1)).toMatchObject([{ type: 'relay_down' }]);
 });

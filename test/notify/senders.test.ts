@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { reachOf, refuseUrl } from '../../src/notify/addresses.ts';
-import { send } from '../../src/notify/send.ts';
+import { classifyAddress, findUrlError } from '../../src/notify/addresses.ts';
+import { sendPush } from '../../src/notify/send.ts';
 import { newSigningSecret } from '../../src/notify/webhook.ts';
 import type { NotifierKind, Push } from '../../src/protocol/notifiers.ts';
 import { startReceiver } from '../support/receiver.ts';
@@ -12,7 +12,7 @@ const push: Push = { id: 'p1', type: 'escalation', line: 'A message for @scout i
 
 async function sent(kind: NotifierKind, secret: string | null = null) {
   const { url, requests } = await startReceiver();
-  await send({ kind, url: `${url}/topic`, secret, allowPrivate: true }, push);
+  await sendPush({ kind, url: `${url}/topic`, secret, allowPrivate: true }, push);
   return requests[0];
 }
 
@@ -49,24 +49,26 @@ test('a generic webhook is signed as Standard Webhooks lays down', async () => {
 test.each(['127.0.0.1', 'localhost'])('%s is refused when connecting, unless it is allowed', async (host) => {
   const { port, requests } = await startReceiver();
   const target = { kind: 'slack' as const, url: `http://${host}:${port}/secret-path`, secret: null };
-  const error = await send({ ...target, allowPrivate: false }, push).catch((thrown) => thrown);
+  const error = await sendPush({ ...target, allowPrivate: false }, push).catch((thrown) => thrown);
   expect(error.message).toContain(`wilco notify allow http://${host}:${port}\``);
   expect(requests).toEqual([]);
-  await send({ ...target, allowPrivate: true }, push);
+  await sendPush({ ...target, allowPrivate: true }, push);
   expect(requests).toHaveLength(1);
 });
 
 test('a receiver that switches protocols fails the push, and does not hold it for ever', async () => {
   const { url, reply } = await startReceiver();
   Object.assign(reply, { status: 101, headers: { connection: 'upgrade', upgrade: 'websocket' } });
-  await expect(send({ kind: 'slack', url, secret: null, allowPrivate: true }, push)).rejects.toThrow(/no HTTP reply/);
+  await expect(sendPush({ kind: 'slack', url, secret: null, allowPrivate: true }, push)).rejects.toThrow(
+    /no HTTP reply/,
+  );
 }, 5000);
 
 test('a redirect is not followed, and the error keeps the path secret', async () => {
   const [first, second] = [await startReceiver(), await startReceiver()];
   Object.assign(first.reply, { status: 307, headers: { location: second.url } });
   await expect(
-    send({ kind: 'slack', url: `${first.url}/key`, secret: null, allowPrivate: true }, push),
+    sendPush({ kind: 'slack', url: `${first.url}/key`, secret: null, allowPrivate: true }, push),
   ).rejects.toThrow(`${first.url} answered with HTTP 307, a redirect`);
   expect(second.requests).toEqual([]);
 });
@@ -76,11 +78,11 @@ test.each([
   ['private', '127.0.0.1 127.9.9.9 10.0.0.1 172.16.0.1 192.168.1.1 100.64.0.1 ::1 fc00::1 ::ffff:10.0.0.1'],
   ['special', '0.0.0.0 169.254.0.1 224.0.0.1 255.255.255.255 :: fe80::1 ff02::1 64:ff9b::a00:1 2002:a00:1:: ::a00:1'],
 ])('these addresses are %s: %s', (reach, addresses) => {
-  expect(addresses.split(' ').filter((address) => reachOf(address) !== reach)).toEqual([]);
+  expect(addresses.split(' ').filter((address) => classifyAddress(address) !== reach)).toEqual([]);
 });
 
 test('no spelling hides an address, and a link-local one cannot be allowed', () => {
   for (const host of ['2130706433', '0x7f.1', '127.1', '[::ffff:7f00:1]'])
-    expect(refuseUrl(new URL(`http://${host}/`), false)?.message).toMatch(/private or loopback/);
-  expect(refuseUrl(new URL('http://169.254.0.1/'), true)?.message).toMatch(/no notifier may use/);
+    expect(findUrlError(new URL(`http://${host}/`), false)?.message).toMatch(/private or loopback/);
+  expect(findUrlError(new URL('http://169.254.0.1/'), true)?.message).toMatch(/no notifier may use/);
 });

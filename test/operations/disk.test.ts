@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, truncateSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { holderOf } from '../../src/home/lock.ts';
+import { findLockHolder } from '../../src/home/lock.ts';
 import { parseSize } from '../../src/protocol/disk-space.ts';
 import { addEcho } from '../agents/puppet.ts';
 import { postgresql, sqlite } from '../support/engines.ts';
@@ -87,7 +87,7 @@ describeWith(postgres, 'on PostgreSQL', () => {
 
 describeWith(prlimit, 'with no room at all, for logs either', (program) => {
   const workspace = sharedWorkspace({ run: 'up', env: { WILCO_ATTEMPTS: '1' } });
-  const pidOf = (part: 'keeper' | 'relay' | 'host') => holderOf(workspace.ada.home, part)?.pid;
+  const pidOf = (part: 'keeper' | 'relay' | 'host') => findLockHolder(workspace.ada.home, part)?.pid;
   const limit = (pid: number, bytes: string) => execFileSync(program, [`--pid=${pid}`, `--fsize=${bytes}:`]);
 
   test('a relay refuses writes, still reads, and goes on by itself', async () => {

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { holderOf } from '../../src/home/lock.ts';
+import { findLockHolder } from '../../src/home/lock.ts';
 import { describeWith, strace } from '../support/needs.ts';
 import { familyOf, killAll, Running } from '../support/processes.ts';
 import { BIN } from '../support/programs.ts';
@@ -64,7 +64,7 @@ describeWith(strace, 'a trace of system calls', (program) => {
     const [byBridge, byOperation] = ['by bridge', 'by operation'].map((text) => signed(signer, say(general, text)));
     expect((await post(`${url}/events`, signer, byBridge)).body).toMatchObject({ accepted: true });
     await ada.client.call('publish', { event: byOperation });
-    process.kill(holderOf(ada.home, 'relay').pid, 'SIGTERM');
+    process.kill(findLockHolder(ada.home, 'relay').pid, 'SIGTERM');
     await traced.exited;
 
     const calls = callsIn(readFileSync(file, 'utf8'));

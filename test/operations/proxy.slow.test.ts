@@ -4,7 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { makeSignInLink } from '../../src/client/sign-in.ts';
+import { createSignInLink } from '../../src/client/sign-in.ts';
 import { limits } from '../../src/protocol/limits.ts';
 import { sqlite } from '../support/engines.ts';
 import { Machine } from '../support/machine.ts';
@@ -69,7 +69,7 @@ describeWith(nginx, 'behind nginx, with TLS', () => {
   });
 
   test('a sign-in link brings a key to another device', async () => {
-    const link = await makeSignInLink(relay.ada.wilco, relay.ada.key);
+    const link = await createSignInLink(relay.ada.wilco, relay.ada.key);
     expect(link).toContain(`${url}/sign-in/`);
     const phone = machine();
     await phone.wilco('login', link);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkIds } from '../../src/host/link/check-ids.ts';
+import { checkReplyIds } from '../../src/host/link/check-ids.ts';
 import { scout, turnOf } from '../host/fixtures.ts';
 
 const reply = (changes: object) => ({ agents: null, turns: [], commands: [], ...changes });
@@ -8,10 +8,10 @@ const PATH = '../../elsewhere';
 test("a host takes no path for an id in its relay's reply", () => {
   const agents = [{ pubkey: scout.pubkey, name: 'scout', stopped: false }];
   expect(() =>
-    checkIds(reply({ agents, turns: [turnOf('hello')], commands: [{ target: scout.pubkey }] })),
+    checkReplyIds(reply({ agents, turns: [turnOf('hello')], commands: [{ target: scout.pubkey }] })),
   ).not.toThrow();
   for (const field of ['agent', 'delivery', 'attempt', 'thread', 'rotation'])
-    expect(() => checkIds(reply({ turns: [turnOf('hello', { [field]: PATH })] }))).toThrow(`turns.0.${field}`);
-  expect(() => checkIds(reply({ agents: [{ ...agents[0], pubkey: PATH }] }))).toThrow('agents.0.pubkey');
-  expect(() => checkIds(reply({ commands: [{ target: PATH }] }))).toThrow('commands.0.target');
+    expect(() => checkReplyIds(reply({ turns: [turnOf('hello', { [field]: PATH })] }))).toThrow(`turns.0.${field}`);
+  expect(() => checkReplyIds(reply({ agents: [{ ...agents[0], pubkey: PATH }] }))).toThrow('agents.0.pubkey');
+  expect(() => checkReplyIds(reply({ commands: [{ target: PATH }] }))).toThrow('commands.0.target');
 });

@@ -47,7 +47,7 @@ test('a relay finishes what it has begun, answers every event, and tells its soc
 });
 
 test('a node that is closing is not ready', async () => {
-  expect(await new Readiness({ isClosing: true }).fault()).toBe('closing');
+  expect(await new Readiness({ isClosing: true }).findProblem()).toBe('closing');
 });
 
 test('a relay that restarts cuts no turn short', async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { mayCallForAgent } from '../../src/policy/agent-proxy.ts';
 import { gate, readGate } from '../../src/policy/gate.ts';
-import { directoryInTurns, judgeTurnScope } from '../../src/policy/turn-scope.ts';
+import { checkTurnScope, directoryInTurns } from '../../src/policy/turn-scope.ts';
 import { Directory } from '../../src/protocol/directory.ts';
 import { operations } from '../../src/protocol/operations/index.ts';
 
@@ -75,8 +75,8 @@ test('a turn reads what its origin and every party may read, and can find where 
   expect(channels(turn('bo'), 'shared')).toEqual(['open']);
   expect(channels(turn('ada', ['bo']), 'shared')).toEqual(['open']);
   expect(channels(turn('bo'), 'writable')).toEqual(['open', 'work', 'dm']);
-  expect(judgeTurnScope(directory, 'fizz', turn('ada'), 'ownerOnly')).toBeNull();
-  expect(judgeTurnScope(directory, 'fizz', turn('ada', ['bo']), 'ownerOnly')?.code).toBe('auth_error');
+  expect(checkTurnScope(directory, 'fizz', turn('ada'), 'ownerOnly')).toBeNull();
+  expect(checkTurnScope(directory, 'fizz', turn('ada', ['bo']), 'ownerOnly')?.code).toBe('auth_error');
 });
 
 test('a host calls nothing for an agent that passes a credential, and nothing that is not on the list', () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { forewarn } from '../../src/protocol/forewarn.ts';
+import { recipientWarning } from '../../src/protocol/forewarn.ts';
 import { HOUR } from '../../src/protocol/time.ts';
 
 const clock = { now: 3 * HOUR, format: () => '14:00' };
@@ -14,5 +14,5 @@ test.each([
   ['held', 'quota', 'bo', { text: 'This will wait: fizz has reached a usage limit and resumes at 14:00.', fix: null }],
   ['declined', 'queue_full', 'bo', { text: "This will be declined: fizz's queue is full.", fix: null }],
 ])('what would be %s (%s) is foretold to %s', (state, reason, writer, warning) => {
-  expect(forewarn({ name: 'fizz', state, reason, circumstances }, { writer, clock })).toEqual(warning);
+  expect(recipientWarning({ name: 'fizz', state, reason, circumstances }, { writer, clock })).toEqual(warning);
 });

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { npubEncode } from 'nostr-tools/nip19';
 import { describe, expect, test } from 'vitest';
 import { attest, checkAttestation } from '../../src/protocol/attestation.ts';
-import { filterSchema, matches } from '../../src/protocol/filter.ts';
+import { filterSchema, matchesFilter } from '../../src/protocol/filter.ts';
 import { Key } from '../../src/protocol/keys.ts';
 import { limits } from '../../src/protocol/limits.ts';
 import { parseMentions } from '../../src/protocol/mentions.ts';
@@ -125,7 +125,7 @@ test('any filter is either refused or can be matched', () => {
   const event = agent.sign({ kind: 9, tags: [[], ['p'], ['t', 'a']], content: '' }, 0);
   const outcomes = fc.sample(hostileFilter, { seed: 4, numRuns: 2000 }).map((raw) => {
     const filter = filterSchema.safeParse(raw).data;
-    return filter ? matches(filter, { event, channel: null, audience: null }) : 'refused';
+    return filter ? matchesFilter(filter, { event, channel: null, audience: null }) : 'refused';
   });
   expect(new Set(outcomes)).toEqual(new Set([true, false, 'refused']));
 });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { run } from '../../src/client/workflows.ts';
 import { attest } from '../../src/protocol/attestation.ts';
-import { command } from '../../src/protocol/control.ts';
+import { commandTemplate } from '../../src/protocol/control.ts';
 import { parseLink } from '../../src/protocol/links.ts';
 import { operations } from '../../src/protocol/operations/index.ts';
 import * as templates from '../../src/protocol/templates.ts';
@@ -55,7 +55,7 @@ onBothEngines('the table of operations', (engine) => {
     const eager = await relay.outsideAgent('eager');
     await eager.wilco.publish(say(channel, '@fizz one'));
     await call('resume', await eager.wilco.publish(say(channel, '@fizz two')));
-    await call('commands.get', await ada.wilco.publish(command(key.pubkey, 'stop')));
+    await call('commands.get', await ada.wilco.publish(commandTemplate(key.pubkey, 'stop')));
 
     const host = await handHost(relay);
     await host.place('careful');

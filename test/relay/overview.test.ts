@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { order } from '../../src/client/control.ts';
+import { sendCommand } from '../../src/client/control.ts';
 import { Key, verifyEvent } from '../../src/protocol/keys.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { profile } from '../../src/protocol/templates.ts';
@@ -98,7 +98,7 @@ test('a chat that waits in its terminal for approval needs its owner once that h
 onBothEngines('overviews', (engine) => {
   test("a page's asks come in one call, with what the caller can do and which notices still hold", async () => {
     const { host, scout, ada, bo } = await scene(engine);
-    await order(ada, scout.pubkey, 'stop');
+    await sendCommand(ada, scout.pubkey, 'stop');
     await ada.createChannel('secret', { private: true, members: [scout.pubkey] });
     const asks = [await ada.send('general', '@scout one'), await ada.send('secret', '@scout two')];
     const [notice] = await noticesOf(ada);
@@ -111,7 +111,7 @@ onBothEngines('overviews', (engine) => {
       { message: asks[0].id, may: [] },
     ]);
 
-    await order(ada, scout.pubkey, 'start');
+    await sendCommand(ada, scout.pubkey, 'start');
     await host.beat();
     await ada.call('cancel', { id: asks[0].id });
     const page = { messages: [asks[0], ...(await noticesOf(ada))].map(({ id }) => id) };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { markTags, threadTags } from '../../src/protocol/message-tags.ts';
+import { encodeMessageTags, threadTags } from '../../src/protocol/message-tags.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { relayOn } from '../support/relay.ts';
@@ -48,7 +48,7 @@ onBothEngines('posts', (engine) => {
     }
 
     const part = (text, part) => {
-      const marks = markTags({ answers: ask.deliveries[0].id, part });
+      const marks = encodeMessageTags({ answers: ask.deliveries[0].id, part });
       return scout.wilco.publish(
         templates.message(text, [['h', relay.general], ...threadTags({ root: ask.id, parent: ask.id }), ...marks]),
       );

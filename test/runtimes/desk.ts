@@ -3,8 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { delimiter, dirname, join } from 'node:path';
 import { vi } from 'vitest';
 import type { Delivery } from '../../src/client/index.ts';
-import type { ChatStanding } from '../../src/home/chat-messages.ts';
-import { orderChats } from '../../src/home/host-link.ts';
+import type { ChatStatus } from '../../src/home/chat-messages.ts';
+import { sendChatCommand } from '../../src/home/host-link.ts';
 import type { Machine } from '../support/machine.ts';
 import { describeWith, runtime, tmux } from '../support/needs.ts';
 import type { Env } from '../support/processes.ts';
@@ -45,7 +45,7 @@ export function open(ada: Machine, command: string[], cwd: string, model: Model,
   });
 }
 
-export const chatsOf = ({ home }: Machine) => orderChats(home, { type: 'list' });
+export const chatsOf = ({ home }: Machine) => sendChatCommand(home, { type: 'list' });
 
 const fits = (seen: object, wanted: object) => Object.entries(wanted).every(([field, value]) => seen[field] === value);
 
@@ -55,7 +55,7 @@ async function untilOne<Seen extends object>(look: () => Promise<Seen[]>, wanted
 }
 
 /** A chat has rooms once the relay has heard of it. */
-export const untilChat = (ada: Machine, wanted: Partial<ChatStanding>) =>
+export const untilChat = (ada: Machine, wanted: Partial<ChatStatus>) =>
   untilOne(async () => (await chatsOf(ada)).filter(({ rooms }) => rooms.length > 0), wanted);
 
 export const untilAsk = ({ client }: Machine, id: string, wanted: Partial<Delivery>) =>

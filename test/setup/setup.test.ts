@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { inspectHarnesses } from '../../src/admin/setup/inspect.ts';
-import { setUp } from '../../src/admin/setup/setup.ts';
+import { setUpHarness } from '../../src/admin/setup/setup.ts';
 import { Home } from '../../src/home/home.ts';
 import { harnessNames } from '../../src/protocol/terminal-chats.ts';
 import { Machine } from '../support/machine.ts';
@@ -43,19 +43,19 @@ test.each(harnessNames)('%s: twice is as once, and removal gives back every byte
   const { place, all } = user(usersFiles);
   const state = () => inspectHarnesses(place).find((report) => report.harness === harness)?.user.state;
   const before = all();
-  expect(setUp(harness, place, { dryRun: true }).changed).toBe(true);
+  expect(setUpHarness(harness, place, { dryRun: true }).changed).toBe(true);
   expect([all(), state()]).toEqual([before, 'absent']);
 
-  const { files } = setUp(harness, place);
+  const { files } = setUpHarness(harness, place);
   const once = all();
   expect(state()).toBe('current');
   for (const text of files.map(({ path }) => fs.readFileSync(path, 'utf8')).filter((it) => it.includes('mine'))) {
     expect(text).toMatch(/^\uFEFF/);
     expect(text).not.toMatch(/[^\r]\n|\n {2}/);
   }
-  expect([setUp(harness, place).changed, all()]).toEqual([false, once]);
+  expect([setUpHarness(harness, place).changed, all()]).toEqual([false, once]);
 
-  setUp(harness, place, { remove: true });
+  setUpHarness(harness, place, { remove: true });
   expect(all()).toEqual(before);
 });
 
@@ -66,7 +66,7 @@ test.each([
 ] as const)("%s: --project writes at the repository's top, and --remove leaves no file", (harness, paths) => {
   const { place, all } = user();
   const before = all();
-  setUp(harness, place, { project: true });
+  setUpHarness(harness, place, { project: true });
   const made = Object.keys(all()).filter((path) => !(path in before));
   expect(made.sort()).toEqual(paths);
   expect(inspectHarnesses(place)).toContainEqual(
@@ -75,19 +75,21 @@ test.each([
       project: expect.objectContaining({ state: 'current' }),
     }),
   );
-  setUp(harness, place, { project: true, remove: true });
+  setUpHarness(harness, place, { project: true, remove: true });
   expect(all()).toEqual(before);
 });
 
 test("--project is refused where the project's settings would be the user's", () => {
   const { dir, place } = user();
-  expect(() => setUp('claude', { ...place, cwd: dir }, { project: true })).toThrow('Run this in a repository');
+  expect(() => setUpHarness('claude', { ...place, cwd: dir }, { project: true })).toThrow('Run this in a repository');
 });
 
 test("each harness's variable moves its settings", () => {
   const { dir, place } = user();
   const env = { HOME: dir, CLAUDE_CONFIG_DIR: `${dir}/a`, CODEX_HOME: `${dir}/b`, GEMINI_CLI_HOME: `${dir}/c` };
-  const paths = harnessNames.flatMap((harness) => setUp(harness, { ...place, env }).files.map(({ path }) => path));
+  const paths = harnessNames.flatMap((harness) =>
+    setUpHarness(harness, { ...place, env }).files.map(({ path }) => path),
+  );
   expect(paths.filter(fs.existsSync).map((path) => path.slice(dir.length))).toEqual([
     ...['/a/settings.json', '/a/.claude.json', '/b/hooks.json', '/b/config.toml', '/c/.gemini/settings.json'],
   ]);
@@ -105,14 +107,14 @@ test('stale entries are found, and mended where they stand with what the user ad
     { installed: true, user: { state: 'incomplete', files: [{ stale: ['Stop hook'] }, { stale: ['MCP server'] }] } },
     { installed: false },
   ]);
-  expect(setUp('codex', place).next.join(' ')).toContain('until you trust it');
+  expect(setUpHarness('codex', place).next.join(' ')).toContain('until you trust it');
   const command = `WILCO_HOME=${place.home.dir} exec /bin/node /opt/wilco/dist/wilco.cjs hook codex`;
   expect(json('.codex/hooks.json').hooks.Stop).toEqual([{ hooks: [{ ...old, command, timeout: 10 }, other] }]);
   expect(read('.codex/config.toml')).toContain('command = "/bin/node"\ntool_timeout_sec = 99\n');
 
   const moved = { ...place, bin: ['/new/node', "/it's here; now/wilco.js"] };
-  expect(setUp('codex', moved).files.flatMap(({ added }) => added)).toEqual([]);
-  setUp('codex', place, { remove: true });
+  expect(setUpHarness('codex', moved).files.flatMap(({ added }) => added)).toEqual([]);
+  setUpHarness('codex', place, { remove: true });
   expect(json('.codex/hooks.json')).toEqual({ hooks: { Stop: [{ hooks: [other] }] } });
 });
 
@@ -121,7 +123,7 @@ test('a link stays a link, and a file keeps its mode', () => {
   fs.chmodSync(join(dir, 'dotfiles/claude.json'), 0o664);
   fs.symlinkSync('../dotfiles/claude.json', join(dir, '.claude/settings.json'));
   fs.symlinkSync('dotfiles/new.json', join(dir, '.claude.json'));
-  setUp('claude', place);
+  setUpHarness('claude', place);
   expect(json('dotfiles/claude.json').permissions).toEqual({ allow: ['mcp__wilco'] });
   expect(json('dotfiles/new.json').mcpServers.wilco.args.slice(1)).toEqual(['mcp', '--harness', 'claude']);
   const modes = ['claude', 'new'].map((name) => fs.statSync(join(dir, `dotfiles/${name}.json`)).mode & 0o777);
@@ -137,7 +139,7 @@ test.each([
 ] as const)('%s: a bad %s is refused, and nothing is written', (harness, path, text, why) => {
   const { dir, place, all } = user({ [path]: text });
   const before = all();
-  expect(() => setUp(harness, place)).toThrow(`${join(dir, path)} cannot be read: ${why}`);
+  expect(() => setUpHarness(harness, place)).toThrow(`${join(dir, path)} cannot be read: ${why}`);
   expect(all()).toEqual(before);
 });
 

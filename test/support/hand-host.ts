@@ -15,7 +15,7 @@ import {
 } from '../../src/protocol/host-operations.ts';
 import { Key, randomHex } from '../../src/protocol/keys.ts';
 import { parseLink } from '../../src/protocol/links.ts';
-import { markTags, threadTags } from '../../src/protocol/message-tags.ts';
+import { encodeMessageTags, threadTags } from '../../src/protocol/message-tags.ts';
 import type { RespondTo } from '../../src/protocol/shapes.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import type { Actor } from './relay.ts';
@@ -91,7 +91,7 @@ export async function handHost(relay: { url: string; ada: Pick<Actor, 'key' | 'w
       const template = templates.message(text, [
         ...place,
         ...asker,
-        ...markTags({ turn, answers: turn.request?.delivery }),
+        ...encodeMessageTags({ turn, answers: turn.request?.delivery }),
       ]);
       return host.finish(turn, { type: 'final', events: [(agents.get(turn.agent) as Wilco).sign(template, key)] });
     },

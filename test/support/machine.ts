@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { connect, type Wilco } from '../../src/client/index.ts';
 import { Home } from '../../src/home/home.ts';
-import { holderOf, partNames } from '../../src/home/lock.ts';
+import { findLockHolder, processNames } from '../../src/home/lock.ts';
 import { type Env, familyOf, killAll, Running } from './processes.ts';
 import { BIN } from './programs.ts';
 import { type Scope, scratchDir, testScope } from './scope.ts';
@@ -113,7 +113,7 @@ export class Machine {
   }
 
   async #endAll() {
-    const holders = partNames.flatMap((name) => holderOf(this.home, name)?.pid ?? []);
+    const holders = processNames.flatMap((name) => findLockHolder(this.home, name)?.pid ?? []);
     killAll(familyOf([...holders, ...this.#started.filter(({ alive }) => alive).map(({ pid }) => pid)]));
     await Promise.all(this.#started.map((running) => running.end('SIGKILL')));
   }

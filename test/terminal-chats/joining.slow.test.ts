@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { allowAlways } from '../../src/client/hosting.ts';
 import { listChats } from '../../src/home/chats.ts';
-import { roomsListed } from '../../src/home/repository.ts';
+import { parseRoomList } from '../../src/home/repository.ts';
 import { addEcho } from '../agents/puppet.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { BIN } from '../support/programs.ts';
@@ -51,7 +51,7 @@ describe('joining', () => {
     ['docs\rops', 'old line ends'],
     ['# Our rooms\n#docs, ops # for now\ndocs', 'comments, commas and a repeat'],
   ])('%j gives the same rooms: %s', (text) => {
-    expect(roomsListed(text, 'rooms')).toEqual({ rooms: ['shared:docs', 'shared:ops'], warnings: [] });
+    expect(parseRoomList(text, 'rooms')).toEqual({ rooms: ['shared:docs', 'shared:ops'], warnings: [] });
   });
 
   test.each(['claude', 'gemini', 'codex'] as const)('%s keeps one chat through clear and compact', async (harness) => {

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { overlap } from '../../src/policy/file-leases.ts';
+import { pathsOverlap } from '../../src/policy/file-leases.ts';
 import { addPuppet } from '../agents/puppet.ts';
 import { wake } from '../mcp/talk.ts';
 import { onBothEngines } from '../support/engines.ts';
@@ -21,7 +21,7 @@ test.each([
   ['app/[id]/page.ts', 'app/i/page.ts', false],
   ['a?c', 'abc', true],
 ])('%s and %s overlap: %s', (a, b, expected) => {
-  expect([overlap(a, b), overlap(b, a)]).toEqual([expected, expected]);
+  expect([pathsOverlap(a, b), pathsOverlap(b, a)]).toEqual([expected, expected]);
 });
 
 test('two globs overlap exactly when some name fits both', () => {
@@ -33,7 +33,9 @@ test('two globs overlap exactly when some name fits both', () => {
       .replace(/./g, (bit) => 'ab'[+bit]),
   );
   const fits = (pattern, name) => new RegExp(`^${pattern.replaceAll('?', '.').replaceAll('*', '.*')}$`).test(name);
-  fc.assert(fc.property(glob, glob, (a, b) => overlap(a, b) === names.some((name) => fits(a, name) && fits(b, name))));
+  fc.assert(
+    fc.property(glob, glob, (a, b) => pathsOverlap(a, b) === names.some((name) => fits(a, name) && fits(b, name))),
+  );
 });
 
 onBothEngines('leases', (engine) => {

@@ -7,7 +7,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { onTestFinished } from 'vitest';
 import { listChats } from '../../src/home/chats.ts';
-import { orderChats } from '../../src/home/host-link.ts';
+import { sendChatCommand } from '../../src/home/host-link.ts';
 import type { Harness } from '../../src/protocol/terminal-chats.ts';
 import type { Machine } from '../support/machine.ts';
 import type { Env } from '../support/processes.ts';
@@ -44,7 +44,7 @@ export class Terminal {
     scope.atEnd(async () => {
       this.process.kill('SIGKILL');
       const session = this.#find()?.session;
-      if (session && machine.host.process?.alive) await orderChats(machine.home, { type: 'leave', session });
+      if (session && machine.host.process?.alive) await sendChatCommand(machine.home, { type: 'leave', session });
     });
   }
 
@@ -69,7 +69,7 @@ export class Terminal {
   untilJoined = () => until('the chat has joined', () => this.record.pendingJoin === null);
 
   /** Waits until its host has heard all that the relay has for it now. */
-  catchUp = () => orderChats(this.machine.home, { type: 'change', session: this.record.session });
+  catchUp = () => sendChatCommand(this.machine.home, { type: 'change', session: this.record.session });
 
   /** As `who` shows it. */
   member = () => this.machine.client.call('members.get', { name: this.record.pubkey });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { order } from '../../src/client/control.ts';
+import { sendCommand } from '../../src/client/control.ts';
 import { addEcho } from '../agents/puppet.ts';
 import { until } from '../support/until.ts';
 import { sharedWorkspace } from '../support/workspace.ts';
@@ -13,7 +13,7 @@ describeInBrowser('the composer', ({ signIn }) => {
   test('warns of a stopped agent and of an absent one, mends both, and follows up in the thread', async () => {
     const { ada } = workspace;
     const fizz = await addEcho(ada, 'fizz');
-    await order(ada.client, fizz.pubkey, 'stop');
+    await sendCommand(ada.client, fizz.pubkey, 'stop');
     const { id: channel } = await ada.client.createChannel('ops');
     const page = await signIn(ada, `/c/${channel}`);
     const warnings = page.locator('.warnings');

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { order } from '../../src/client/control.ts';
+import { sendCommand } from '../../src/client/control.ts';
 import { addScripted } from '../agents/scripted.ts';
 import { until } from '../support/until.ts';
 import { sharedWorkspace, threadOf, untilDelivery } from '../support/workspace.ts';
@@ -15,7 +15,7 @@ describeInBrowser('deliveries', ({ signIn }) => {
   test('a held message is answered after Start, and its notice folds away', async () => {
     const { ada } = workspace;
     const { pubkey } = await addScripted(ada, 'fizz', [[{ say: 'Awake now.' }]]);
-    await order(ada.client, pubkey, 'stop');
+    await sendCommand(ada.client, pubkey, 'stop');
     const { id } = await ada.client.send('general', '@fizz are you there?');
     const notice = (await threadOf(ada.client, id)).find((it) => it.notice === 'stopped');
     const page = await signIn(ada, `${await general()}/${id}`);

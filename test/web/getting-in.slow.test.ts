@@ -1,6 +1,6 @@
 // These run on plain HTTP under a name that is not localhost, as on a LAN, where browsers withhold several APIs.
 import { expect, test } from 'vitest';
-import { makeSignInLink } from '../../src/client/sign-in.ts';
+import { createSignInLink } from '../../src/client/sign-in.ts';
 import { removeFromRelay } from '../../src/protocol/templates.ts';
 import { sqlite } from '../support/engines.ts';
 import { relayOn } from '../support/relay.ts';
@@ -15,7 +15,7 @@ async function relayOnLan() {
   const relay = await relayOn(sqlite, { url: 'http://wilco.test' });
   const origin = relay.url.replace('127.0.0.1', 'wilco.test');
   const withPort = (link: string) => link.replace('http://wilco.test', origin);
-  const linkFor = async ({ wilco, key }) => withPort(await makeSignInLink(wilco, key));
+  const linkFor = async ({ wilco, key }) => withPort(await createSignInLink(wilco, key));
   return { relay, origin, withPort, linkFor };
 }
 

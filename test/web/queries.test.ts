@@ -1,12 +1,12 @@
 import { focusManager, QueryObserver } from '@tanstack/react-query';
 import { expect, onTestFinished, test } from 'vitest';
 import { Kind } from '../../src/protocol/kinds.ts';
-import { liveQueries } from '../../src/web/workspace/queries.ts';
+import { createQueryClient } from '../../src/web/workspace/queries.ts';
 import { until } from '../support/until.ts';
 
 test('a hidden tab follows status hints only for what it must tell of, and catches up when shown', async () => {
   const listeners = [];
-  const client = liveQueries({ listen: (listener) => void listeners.push(listener) });
+  const client = createQueryClient({ listen: (listener) => void listeners.push(listener) });
   client.mount();
   onTestFinished(() => client.unmount());
   const fetches = { agents: 0, needs: 0 };

@@ -4,8 +4,8 @@ import { expect, test } from 'vitest';
 import { readText } from '../../src/home/files.ts';
 import { Home } from '../../src/home/home.ts';
 import { readSettings } from '../../src/home/settings.ts';
-import { holds } from '../../src/protocol/workflow/condition.ts';
-import { nextTime } from '../../src/protocol/workflow/definition.ts';
+import { conditionIsMet } from '../../src/protocol/workflow/condition.ts';
+import { nextScheduledTime } from '../../src/protocol/workflow/definition.ts';
 import { parseWorkflow } from '../../src/protocol/workflow/parse.ts';
 import { mentionsIn, render, valuesInBody, valuesInEvent } from '../../src/protocol/workflow/values.ts';
 import { scratchDir } from '../support/scope.ts';
@@ -69,8 +69,10 @@ test.each(['utf8', 'utf16le'] as const)('a file saved on Windows as %s reads as 
 
 test('a schedule keeps to its time zone, over a weekend and the change to summer time', () => {
   const { trigger } = parseWorkflow(example('morning-summary')).definition;
-  const friday = nextTime(trigger, Date.parse('2026-03-27T00:00Z'));
-  expect([friday, nextTime(trigger, friday)]).toEqual(['2026-03-27T07:30Z', '2026-03-30T06:30Z'].map(Date.parse));
+  const friday = nextScheduledTime(trigger, Date.parse('2026-03-27T00:00Z'));
+  expect([friday, nextScheduledTime(trigger, friday)]).toEqual(
+    ['2026-03-27T07:30Z', '2026-03-30T06:30Z'].map(Date.parse),
+  );
 });
 
 test.each([
@@ -82,9 +84,9 @@ test.each([
   const names = ['n', 'draft', 'who.name', 'tags.0', 'x-y', 'constructor', 'who.__proto__'].map(
     (name) => `trigger.${name}`,
   );
-  expect(holds(condition, valuesInBody({ n: 12, draft: false, who: { name: 'Ada' }, tags: ['a'] }, names))).toBe(
-    expected,
-  );
+  expect(
+    conditionIsMet(condition, valuesInBody({ n: 12, draft: false, who: { name: 'Ada' }, tags: ['a'] }, names)),
+  ).toBe(expected);
 });
 
 test('a value stays text: it is not expanded again, and names nobody', () => {
@@ -96,5 +98,5 @@ test('a value stays text: it is not expanded again, and names nobody', () => {
 test("a long message costs a filter no more than a long value, and the steps' names are not looked for", () => {
   const event = { kind: 9, id: '', pubkey: '', sig: '', created_at: 0, tags: [], content: 'a'.repeat(200_000) };
   const values = valuesInEvent(event, () => expect.unreachable());
-  expect(holds('str_len(trigger.text) == 16001', values)).toBe(true);
+  expect(conditionIsMet('str_len(trigger.text) == 16001', values)).toBe(true);
 });

@@ -1,7 +1,7 @@
 // Whose say a workflow's ask has: as the relay judges it, and as a host does that takes no relay's word.
 import { beforeAll, describe, expect, test } from 'vitest';
 import { run } from '../../src/client/workflows.ts';
-import { faultOfTurn } from '../../src/host/trust/verify.ts';
+import { findProblemWithTurn } from '../../src/host/trust/verify.ts';
 import type { Turn } from '../../src/protocol/host-operations.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import { sqlite } from '../support/engines.ts';
@@ -23,7 +23,8 @@ async function scene(options = {}) {
     const [{ messages }] = await untilRuns(ada.wilco, flow, count);
     return (await ada.wilco.call('deliveries', { id: messages[0] })).deliveries[0];
   };
-  const fault = (turn: Turn, name = 'scout') => faultOfTurn({ name, owner: ada.pubkey, respondTo: 'owner' }, turn);
+  const fault = (turn: Turn, name = 'scout') =>
+    findProblemWithTurn({ name, owner: ada.pubkey, respondTo: 'owner' }, turn);
   return { relay, host, ada, bo, scout, open, askOf, fault };
 }
 

@@ -8,7 +8,7 @@ import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { hex64, jsonOf } from '../../protocol/event.ts';
 import type { Page, Row } from '../../store/dump/dump.ts';
 import { isNewer } from '../../store/migrate.ts';
-import { type HomeFile, partOf } from './home-files.ts';
+import { fileGroupOf, type HomeFile } from './home-files.ts';
 
 const FORMAT = 1;
 const FILE_PREFIX = '{"wilco":"backup",';
@@ -22,14 +22,14 @@ const headerSchema = z.object({
   machine: z.string(),
   home: z.string(),
 });
-export type Header = z.infer<typeof headerSchema>;
+export type BackupHeader = z.infer<typeof headerSchema>;
 
 const bytesSchema = z.object({ base64: z.string() }).transform(({ base64 }) => Buffer.from(base64, 'base64'));
 const rowSchema = z.record(z.string(), z.union([z.string(), z.number(), z.null(), bytesSchema]));
 const lineSchema = jsonOf(
   z.union([
     z.object({ table: z.string().regex(/^\w+$/), rows: z.array(rowSchema).min(1) }),
-    z.object({ path: z.string().refine(partOf), text: z.string() }),
+    z.object({ path: z.string().refine(fileGroupOf), text: z.string() }),
     z.object({ end: z.int() }),
   ]),
 );
@@ -44,7 +44,11 @@ const encodeRow = (row: Row): object =>
     ]),
   );
 
-export async function* linesOf(header: Header, files: HomeFile[], pages: AsyncIterable<Page>): AsyncGenerator<string> {
+export async function* encodeArchive(
+  header: BackupHeader,
+  files: HomeFile[],
+  pages: AsyncIterable<Page>,
+): AsyncGenerator<string> {
   yield toLine({ wilco: 'backup', format: FORMAT, ...header });
   yield* files.map(toLine);
   let count = 0;
@@ -55,7 +59,7 @@ export async function* linesOf(header: Header, files: HomeFile[], pages: AsyncIt
   yield toLine({ end: count });
 }
 
-export const damaged = (path: string, reason: string): WilcoError =>
+export const damagedBackupError = (path: string, reason: string): WilcoError =>
   new WilcoError('user_error', `${path} is damaged or incomplete (${reason}). Copy it again, or use another backup.`);
 
 /** An error in either stream reaches the reader of the returned stream. */
@@ -82,7 +86,8 @@ async function verifyArchive(path: string): Promise<void> {
   } catch (error) {
     if (!(error as NodeJS.ErrnoException).code?.startsWith('Z_'))
       throw new WilcoError('user_error', `Cannot read ${path}: ${messageOf(error)}.`);
-    if (prefix !== '' || messageOf(error) !== 'incorrect header check') throw damaged(path, messageOf(error));
+    if (prefix !== '' || messageOf(error) !== 'incorrect header check')
+      throw damagedBackupError(path, messageOf(error));
   }
   if (prefix !== FILE_PREFIX)
     throw new WilcoError('user_error', `${path} is not a Wilco backup. Use a file created by \`wilco backup\`.`);
@@ -100,19 +105,19 @@ async function* readLines(path: string): AsyncGenerator<string> {
   }
 }
 
-function readHeader(path: string, line: string): Header {
+function readHeader(path: string, line: string): BackupHeader {
   const versionInfo = jsonOf(z.object({ format: z.int(), version: z.string() })).safeParse(line).data;
   const header = jsonOf(headerSchema).safeParse(line).data;
   if (versionInfo && (versionInfo.format > FORMAT || isNewer(header?.migrations ?? []))) {
     const fix = 'Upgrade Wilco to restore it.';
     throw new WilcoError('conflict', `${path} was written by a newer Wilco (${versionInfo.version}). ${fix}`);
   }
-  if (!versionInfo || !header) throw damaged(path, 'its header cannot be read');
+  if (!versionInfo || !header) throw damagedBackupError(path, 'its header cannot be read');
   return header;
 }
 
 export interface Archive {
-  header: Header;
+  header: BackupHeader;
   /** Complete only after `pages` has been read to the end. */
   files: HomeFile[];
   pages: AsyncIterable<Page>;
@@ -127,14 +132,14 @@ export async function openArchive(path: string): Promise<Archive> {
     let count = 0;
     for await (const text of lines) {
       const line = lineSchema.safeParse(text).data;
-      if (!line) throw damaged(path, 'a line cannot be read');
+      if (!line) throw damagedBackupError(path, 'a line cannot be read');
       if ('path' in line) files.push(line);
       else if ('table' in line) {
         count += line.rows.length;
         yield line;
       } else if (line.end === count) return;
     }
-    throw damaged(path, 'rows are missing');
+    throw damagedBackupError(path, 'rows are missing');
   }
   return { header, files, pages: pages() };
 }

@@ -8,14 +8,14 @@ import { syncFolder } from '../../home/files.ts';
 import { expandPath, type Home } from '../../home/home.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { withSnapshot } from '../../store/dump/snapshot.ts';
-import { isBackup, linesOf } from './archive.ts';
-import { type HeldKey, keysIn, readHomeFiles } from './home-files.ts';
-import { type Tally, tallied } from './tally.ts';
+import { encodeArchive, isBackup } from './archive.ts';
+import { type BackupKey, listBackupKeys, readHomeFiles } from './home-files.ts';
+import { type BackupCounts, countRows } from './tally.ts';
 
-export interface Backup extends Tally {
+export interface BackupResult extends BackupCounts {
   file: string;
   bytes: number;
-  keys: HeldKey[];
+  keys: BackupKey[];
 }
 
 export interface BackupOptions {
@@ -45,7 +45,7 @@ async function checkDestination(file: string, force: boolean): Promise<void> {
 }
 
 /** Writes the workspace and this home's keys to one private file, which gets its final name only once complete. */
-export async function backUp(home: Home, name: string, options: BackupOptions): Promise<Backup> {
+export async function backUp(home: Home, name: string, options: BackupOptions): Promise<BackupResult> {
   const file = resolveBackupPath(name);
   const { database, force = false, signal } = options;
   const { relay, url, pubkey } = home.workspace();
@@ -72,10 +72,10 @@ export async function backUp(home: Home, name: string, options: BackupOptions): 
       };
       // Read after the snapshot has begun, so that the key of every agent in the snapshot is included.
       const files = readHomeFiles(home);
-      const { pages, tally } = tallied(snapshot.pages);
+      const { pages, counts } = countRows(snapshot.pages);
       const output = createWriteStream(tempFile, { flags: 'wx', mode: 0o600, flush: true });
-      await pipeline(linesOf(header, files, pages), createGzip({ level: 1 }), output, { signal });
-      return { ...tally, keys: keysIn(files) };
+      await pipeline(encodeArchive(header, files, pages), createGzip({ level: 1 }), output, { signal });
+      return { ...counts, keys: listBackupKeys(files) };
     });
     if (!written) {
       const fix = 'Set `database` in config.yaml, or WILCO_DATABASE, to the value that the relay uses.';

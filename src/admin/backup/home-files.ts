@@ -13,25 +13,25 @@ export interface HomeFile {
   text: string;
 }
 
-export const SETTINGS = 'config.yaml';
-export const WORKSPACE = 'workspace.json';
+export const SETTINGS_FILE = 'config.yaml';
+export const WORKSPACE_FILE = 'workspace.json';
 
 /** The host's files must exist in one home only. Otherwise its agents would run twice. */
 const fileGroups = {
-  workspace: [WORKSPACE, SETTINGS, 'keys/relay.key', 'keys/identity.key'],
+  workspace: [WORKSPACE_FILE, SETTINGS_FILE, 'keys/relay.key', 'keys/identity.key'],
   host: ['keys/host.key', 'pairing.json', 'agents', 'prepared', 'chats', 'outbox', 'rules', 'usage', 'remembers'],
 };
-export const SAVED = Object.values(fileGroups).flat();
+export const BACKED_UP_PATHS = Object.values(fileGroups).flat();
 
 /** Returns undefined for a path that is never backed up, such as a path that leads out of the home. */
-export function partOf(path: string): keyof typeof fileGroups | undefined {
+export function fileGroupOf(path: string): keyof typeof fileGroups | undefined {
   if (path.split('/').some((name) => name === '' || name.startsWith('.'))) return undefined;
   const has = (names: string[]): boolean => names.some((name) => `${path}/`.startsWith(`${name}/`));
   return (['workspace', 'host'] as const).find((group) => has(fileGroups[group]));
 }
 
 function readFilesAt(home: Home, path: string): HomeFile[] {
-  if (!partOf(path) || path.endsWith('.tmp')) return [];
+  if (!fileGroupOf(path) || path.endsWith('.tmp')) return [];
   try {
     if (!statSync(home.path(path)).isDirectory()) return [{ path, text: readText(home.path(path)) }];
     return readdirSync(home.path(path)).flatMap((name) => readFilesAt(home, `${path}/${name}`));
@@ -55,28 +55,28 @@ function removeSettings(text: string, names: string[]): string {
 
 /** Leaves out the `database` setting: it may contain a password, and a restore never goes into that database. */
 export const readHomeFiles = (home: Home): HomeFile[] =>
-  SAVED.flatMap((path) => readFilesAt(home, path)).map(({ path, text }) => ({
+  BACKED_UP_PATHS.flatMap((path) => readFilesAt(home, path)).map(({ path, text }) => ({
     path,
-    text: path === SETTINGS ? removeSettings(text, ['database']) : text,
+    text: path === SETTINGS_FILE ? removeSettings(text, ['database']) : text,
   }));
 
 /** Returns the home's own config.yaml, plus the settings that only the backup has. */
 export function mergeSettings(home: Home, saved: string): string {
-  if (!existsSync(home.path(SETTINGS))) return saved;
-  const own = parseYaml(readText(home.path(SETTINGS)));
+  if (!existsSync(home.path(SETTINGS_FILE))) return saved;
+  const own = parseYaml(readText(home.path(SETTINGS_FILE)));
   const added = removeSettings(saved, Object.keys(own.toJS() || {}).map(normalizeSettingName));
   if (!isMap(own.contents)) return added;
   for (const [name, value] of Object.entries(parseYaml(added).toJS() || {})) own.set(name, value);
   return own.toString();
 }
 
-export interface HeldKey {
+export interface BackupKey {
   type: 'workspace' | 'identity' | 'host' | 'agent' | 'chat';
   /** The name of the agent or chat. Null for other types. */
   name: string | null;
 }
 
-const keyTypes: Array<[RegExp, HeldKey['type']]> = [
+const keyTypes: Array<[RegExp, BackupKey['type']]> = [
   [/^keys\/relay/, 'workspace'],
   [/^keys\/identity/, 'identity'],
   [/^keys\/host/, 'host'],
@@ -88,7 +88,7 @@ const keyHolderSchema = jsonOf(
   z.object({ name: z.string().optional(), spec: z.object({ name: z.string() }).optional() }),
 );
 
-export const keysIn = (files: HomeFile[]): HeldKey[] =>
+export const listBackupKeys = (files: HomeFile[]): BackupKey[] =>
   files.flatMap(({ path, text }) => {
     const [, type] = keyTypes.find(([pattern]) => pattern.test(path)) ?? [];
     const holder = keyHolderSchema.safeParse(text).data;

@@ -2,18 +2,26 @@ import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { writePrivate } from '../../home/files.ts';
 import { Home } from '../../home/home.ts';
-import { takeLock } from '../../home/lock.ts';
+import { acquireLock } from '../../home/lock.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { loadDump } from '../../store/dump/load.ts';
 import { isPostgres } from '../../store/store.ts';
-import { checkpoint } from '../undo.ts';
-import { damaged, type Header, openArchive } from './archive.ts';
-import { type HeldKey, keysIn, mergeSettings, partOf, SAVED, SETTINGS, WORKSPACE } from './home-files.ts';
-import { type Tally, tallied } from './tally.ts';
+import { prepareUndo } from '../undo.ts';
+import { type BackupHeader, damagedBackupError, openArchive } from './archive.ts';
+import {
+  BACKED_UP_PATHS,
+  type BackupKey,
+  fileGroupOf,
+  listBackupKeys,
+  mergeSettings,
+  SETTINGS_FILE,
+  WORKSPACE_FILE,
+} from './home-files.ts';
+import { type BackupCounts, countRows } from './tally.ts';
 
-export interface Restored extends Tally, Pick<Header, 'workspace' | 'takenAt' | 'machine'> {
+export interface RestoreResult extends BackupCounts, Pick<BackupHeader, 'workspace' | 'takenAt' | 'machine'> {
   /** The keys that are now in this home. */
-  keys: HeldKey[];
+  keys: BackupKey[];
   /** The agents that were not restored, and stay in the home that the backup came from. */
   agentsLeft: string[];
 }
@@ -25,12 +33,12 @@ export interface RestoreOptions {
 }
 
 /** This can be known only on the machine where the backup was made. */
-const isHomeGone = ({ machine, home }: Header): boolean =>
+const isHomeGone = ({ machine, home }: BackupHeader): boolean =>
   machine === hostname() && !existsSync(new Home(home).keyPath('host'));
 
 /** A config.yaml is allowed, because that is how the user chooses a database. */
 function checkEmpty(home: Home): void {
-  const found = SAVED.find((path) => path !== SETTINGS && existsSync(home.path(path)));
+  const found = BACKED_UP_PATHS.find((path) => path !== SETTINGS_FILE && existsSync(home.path(path)));
   if (found === undefined) return;
   const fix = 'Move that folder away, or set WILCO_HOME to a new one.';
   throw new WilcoError('conflict', `${home.dir} is not empty: it has ${found}. ${fix}`);
@@ -39,26 +47,27 @@ function checkEmpty(home: Home): void {
 /** Every path that a restore writes. */
 function restoredPaths(home: Home, database: string): string[] {
   const sqlite = isPostgres(database) ? [] : ['', '-wal', '-shm'].map((suffix) => database + suffix);
-  return [...sqlite, ...[...SAVED, 'keys', 'run'].map((path) => home.path(path))];
+  return [...sqlite, ...[...BACKED_UP_PATHS, 'keys', 'run'].map((path) => home.path(path))];
 }
 
 /** Restores a backup into an empty home and an empty database. If that fails, both stay empty. */
-export async function restore(home: Home, file: string, { database, agents }: RestoreOptions): Promise<Restored> {
+export async function restore(home: Home, file: string, { database, agents }: RestoreOptions): Promise<RestoreResult> {
   checkEmpty(home);
   const { header, files, ...archive } = await openArchive(file);
   const withHost = agents ?? isHomeGone(header);
-  const isWanted = ({ path }: { path: string }): boolean => withHost || partOf(path) === 'workspace';
+  const isWanted = ({ path }: { path: string }): boolean => withHost || fileGroupOf(path) === 'workspace';
   const textOf = (wanted: string): string => files.find(({ path }) => path === wanted)?.text ?? '';
-  const { pages, tally } = tallied(archive.pages);
+  const { pages, counts } = countRows(archive.pages);
 
-  const undo = checkpoint(home, restoredPaths(home, database));
+  const undo = prepareUndo(home, restoredPaths(home, database));
   // The lock blocks a second restore, and `wilco up`, which would create a new workspace here.
-  const unlock = takeLock(home, 'keeper');
+  const unlock = acquireLock(home, 'keeper');
   try {
     await loadDump(database, { migrations: header.migrations, pages }, () => {
-      if (!textOf(WORKSPACE) || !textOf('keys/relay.key')) throw damaged(file, "it lacks the workspace's key");
+      if (!textOf(WORKSPACE_FILE) || !textOf('keys/relay.key'))
+        throw damagedBackupError(file, "it lacks the workspace's key");
       for (const { path, text } of files.filter(isWanted))
-        if (path !== WORKSPACE && path !== SETTINGS) writePrivate(home.path(path), text);
+        if (path !== WORKSPACE_FILE && path !== SETTINGS_FILE) writePrivate(home.path(path), text);
     });
   } catch (error) {
     unlock();
@@ -67,13 +76,13 @@ export async function restore(home: Home, file: string, { database, agents }: Re
     const reason = messageOf(error);
     throw new WilcoError('error', `The restore failed, and nothing was changed: ${reason}.`, { cause: error });
   }
-  if (textOf(SETTINGS)) writePrivate(home.path(SETTINGS), mergeSettings(home, textOf(SETTINGS)));
+  if (textOf(SETTINGS_FILE)) writePrivate(home.path(SETTINGS_FILE), mergeSettings(home, textOf(SETTINGS_FILE)));
   // Written last, because `wilco up` serves any home that has this file.
-  writePrivate(home.path(WORKSPACE), textOf(WORKSPACE));
+  writePrivate(home.path(WORKSPACE_FILE), textOf(WORKSPACE_FILE));
   unlock();
 
   const { workspace, takenAt, machine } = header;
-  const skippedKeys = keysIn(files.filter((it) => !isWanted(it)));
+  const skippedKeys = listBackupKeys(files.filter((it) => !isWanted(it)));
   const agentsLeft = skippedKeys.flatMap(({ type, name }) => (type === 'agent' && name) || []);
-  return { workspace, takenAt, machine, ...tally, keys: keysIn(files.filter(isWanted)), agentsLeft };
+  return { workspace, takenAt, machine, ...counts, keys: listBackupKeys(files.filter(isWanted)), agentsLeft };
 }

@@ -1,13 +1,13 @@
 // The `wilco doctor` command. For the agent named `doctor`, see ../report.ts.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { orderChats } from '../../home/host-link.ts';
+import { sendChatCommand } from '../../home/host-link.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { formatSpan } from '../../protocol/time.ts';
-import type { Place } from '../setup/inspect.ts';
-import { attempt, failed } from './attempt.ts';
-import { type Check, error, type Finding, levels, Unchecked } from './check.ts';
+import type { Installation } from '../setup/inspect.ts';
+import { isError, tryCatch } from './attempt.ts';
+import { type Check, CheckSkipped, error, type Finding, severities } from './check.ts';
 import { checks } from './checks/index.ts';
-import { PATIENCE, Scene } from './scene.ts';
+import { CheckContext, REQUEST_TIMEOUT_MS } from './scene.ts';
 
 interface CheckResults {
   /** Most severe first. */
@@ -23,23 +23,27 @@ export interface Diagnosis extends CheckResults {
 }
 
 /** The time limit for an entire check or repair. Each step within it has a shorter limit. */
-const CHECK_TIMEOUT_MS = 4 * PATIENCE;
+const CHECK_TIMEOUT_MS = 4 * REQUEST_TIMEOUT_MS;
 
 async function rejectAfter(ms: number): Promise<never> {
   await sleep(ms, undefined, { ref: false });
   throw new Error(`it took more than ${formatSpan(ms)}`);
 }
 
-async function runCheck<Data>(check: Check<Data>, context: Scene, timeoutMs: number): Promise<Partial<CheckResults>> {
+async function runCheck<Data>(
+  check: Check<Data>,
+  context: CheckContext,
+  timeoutMs: number,
+): Promise<Partial<CheckResults>> {
   const { name } = check;
   try {
     const data = await Promise.race([check.gather(context), rejectAfter(timeoutMs)]);
     if (data === null) return {};
-    const findings = check.judge(data);
+    const findings = check.evaluate(data);
     const message = findings.every(({ level }) => level === 'info') && check.summary?.(data);
     return { findings, passed: message ? [{ check: name, message }] : [] };
   } catch (thrown) {
-    if (thrown instanceof Unchecked) return { unchecked: [{ check: name, message: thrown.message }] };
+    if (thrown instanceof CheckSkipped) return { unchecked: [{ check: name, message: thrown.message }] };
     const message = `The ${name} check could not finish: ${messageOf(thrown)}`;
     return { findings: [error('doctor.check', message, 'Fix that, and run `wilco doctor` again.')] };
   }
@@ -51,12 +55,16 @@ function withoutEffects(findings: Finding[]): Finding[] {
 }
 
 /** Runs all checks in parallel. A check that throws or hangs becomes a finding, and does not affect the others. */
-export async function examine(installation: Place, all = checks, timeoutMs = CHECK_TIMEOUT_MS): Promise<CheckResults> {
-  const context = new Scene(installation);
+export async function runChecks(
+  installation: Installation,
+  all = checks,
+  timeoutMs = CHECK_TIMEOUT_MS,
+): Promise<CheckResults> {
+  const context = new CheckContext(installation);
   const results = await Promise.all(all.map((check) => runCheck(check, context, timeoutMs)));
   const findings = withoutEffects(results.flatMap(({ findings = [] }) => findings));
   return {
-    findings: levels.flatMap((level) => findings.filter((finding) => finding.level === level)),
+    findings: severities.flatMap((level) => findings.filter((finding) => finding.level === level)),
     passed: results.flatMap(({ passed = [] }) => passed),
     unchecked: results.flatMap(({ unchecked = [] }) => unchecked),
   };
@@ -71,8 +79,8 @@ function toDiagnosis({ findings, ...rest }: CheckResults, repairs: Diagnosis['re
 }
 
 /** Runs the checks and, with `fix`, the repairs. After repairs, the findings list only the remaining problems. */
-export async function diagnose(installation: Place, { fix = false, dryRun = false } = {}): Promise<Diagnosis> {
-  const before = await examine(installation);
+export async function diagnose(installation: Installation, { fix = false, dryRun = false } = {}): Promise<Diagnosis> {
+  const before = await runChecks(installation);
   const plans = before.findings.flatMap(({ check, repair }) => (repair ? [{ check, ...repair }] : []));
   if (dryRun) {
     const planned = plans.map(({ check, plan }) => ({ check, message: `Would ${plan}.`, done: false }));
@@ -83,14 +91,14 @@ export async function diagnose(installation: Place, { fix = false, dryRun = fals
   const repairs: Diagnosis['repairs'] = [];
   const failures: Finding[] = [];
   for (const { check, plan, done, order } of plans) {
-    const result = await attempt(() => orderChats(installation.home, order, CHECK_TIMEOUT_MS));
-    if (!failed(result)) repairs.push({ check, message: done, done: true });
+    const result = await tryCatch(() => sendChatCommand(installation.home, order, CHECK_TIMEOUT_MS));
+    if (!isError(result)) repairs.push({ check, message: done, done: true });
     else {
       const message = `Could not ${plan}: ${result.message}`;
       failures.push(error('doctor.fix', message, 'Fix that, and run `wilco doctor --fix` again.'));
       if (result.retryable) break;
     }
   }
-  const after = await examine(installation);
+  const after = await runChecks(installation);
   return toDiagnosis({ ...after, findings: [...failures, ...after.findings] }, repairs);
 }

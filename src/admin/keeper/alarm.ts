@@ -3,19 +3,23 @@ import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Transport } from '../../client/transport.ts';
 import type { Home } from '../../home/home.ts';
-import { send } from '../../notify/send.ts';
+import { sendPush } from '../../notify/send.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { API_PATH } from '../../protocol/http.ts';
 import { randomHex } from '../../protocol/keys.ts';
-import type { Push, Target } from '../../protocol/notifiers.ts';
+import type { NotifierTarget, Push } from '../../protocol/notifiers.ts';
 import { formatSpan, type Timers } from '../../protocol/time.ts';
 
 /** A failed push is retried once in this many polls. */
 const POLLS_PER_RETRY = 6;
 
 /** Sends the push to every notifier. Returns the notifiers that failed. */
-async function notifyAll(targets: Target[], push: Push, log: (line: string) => void): Promise<Target[]> {
-  const results = await Promise.allSettled(targets.map((target) => send(target, push)));
+async function notifyAll(
+  targets: NotifierTarget[],
+  push: Push,
+  log: (line: string) => void,
+): Promise<NotifierTarget[]> {
+  const results = await Promise.allSettled(targets.map((target) => sendPush(target, push)));
   return targets.filter(({ kind }, index) => {
     const result = results[index];
     const failure = result?.status === 'rejected' ? messageOf(result.reason) : null;
@@ -37,8 +41,8 @@ export async function watchRelay(home: Home, url: string, timers: Timers, log: (
   if (!key) return log("The owner's key is not in this home, so nobody will be notified if the relay stays down.");
   const transport = new Transport({ url: home.workspace().url, key });
   const pollMs = timers.lease / 3;
-  let targets: Target[] = [];
-  let outage: { id: string; polls: number; unnotified: Target[] } | undefined;
+  let targets: NotifierTarget[] = [];
+  let outage: { id: string; polls: number; unnotified: NotifierTarget[] } | undefined;
   for (let nextPoll: Promise<void> | undefined; ; await nextPoll) {
     nextPoll = sleep(pollMs, undefined, { ref: false });
     try {

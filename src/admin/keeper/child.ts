@@ -5,15 +5,15 @@ import type { Home } from '../../home/home.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { formatSpan, MINUTE, SECOND } from '../../protocol/time.ts';
 import { logPath, openLog } from '../logs.ts';
-import { describeExit, PULSE, type Ready, untilReady } from './ipc.ts';
-import { CLOSING, endSignal, GRACE } from './shutdown.ts';
+import { describeExit, type ReadyInfo, WATCHDOG_PING_MS, waitUntilReady } from './ipc.ts';
+import { CLOSE_TIMEOUT_MS, stopSignal, TURN_GRACE_MS } from './shutdown.ts';
 
-export interface Keeping {
+export interface KeeperDeps {
   home: Home;
   bin: [string, string];
   env: NodeJS.ProcessEnv;
   /** How long a service may go without a watchdog ping before it counts as hung. */
-  hangMs: number;
+  hangTimeoutMs: number;
   log: (line: string) => void;
 }
 
@@ -25,15 +25,15 @@ const HEALTHY_UPTIME_MS = MINUTE;
 const STARTUP_ALLOWANCE_MS = 30 * SECOND;
 
 /** The relay or the host as a child process of the keeper. It is restarted whenever it exits or hangs. */
-export class KeptPart {
+export class ServiceProcess {
   readonly #name: 'relay' | 'host';
-  readonly #deps: Keeping;
+  readonly #deps: KeeperDeps;
   #child: ChildProcess | undefined;
   #restartTimer: NodeJS.Timeout | undefined;
   #restartDelayMs = MIN_RESTART_DELAY_MS;
   #isStopping = false;
 
-  constructor(name: 'relay' | 'host', deps: Keeping) {
+  constructor(name: 'relay' | 'host', deps: KeeperDeps) {
     this.#name = name;
     this.#deps = deps;
   }
@@ -42,20 +42,20 @@ export class KeptPart {
    * If this first start fails, the caller reports the error. After a successful start, the service is restarted as
    * needed.
    */
-  async start(flags: string[] = []): Promise<Ready> {
+  async start(flags: string[] = []): Promise<ReadyInfo> {
     const child = this.#spawn(flags);
     const ready = await this.#waitForReady(child);
     this.#restartOnExit(child);
     return ready;
   }
 
-  async end(now: boolean): Promise<void> {
+  async stop(now: boolean): Promise<void> {
     this.#isStopping = true;
     clearTimeout(this.#restartTimer);
     const child = this.#child;
-    if (!child?.kill(endSignal(now))) return;
+    if (!child?.kill(stopSignal(now))) return;
     child.kill('SIGCONT');
-    const killTimer = setTimeout(() => child.kill('SIGKILL'), (now ? 0 : GRACE) + CLOSING);
+    const killTimer = setTimeout(() => child.kill('SIGKILL'), (now ? 0 : TURN_GRACE_MS) + CLOSE_TIMEOUT_MS);
     await once(child, 'exit');
     clearTimeout(killTimer);
   }
@@ -77,23 +77,23 @@ export class KeptPart {
     return child;
   }
 
-  #waitForReady(child: ChildProcess): Promise<Ready> {
-    return untilReady(child, this.#name, logPath(this.#deps.home, this.#name));
+  #waitForReady(child: ChildProcess): Promise<ReadyInfo> {
+    return waitUntilReady(child, this.#name, logPath(this.#deps.home, this.#name));
   }
 
   /** Counts timer ticks instead of clock time, so that time while the machine was asleep does not count. */
   #startWatchdog(child: ChildProcess): void {
-    const { hangMs, log } = this.#deps;
-    let remainingMs = hangMs + STARTUP_ALLOWANCE_MS;
+    const { hangTimeoutMs, log } = this.#deps;
+    let remainingMs = hangTimeoutMs + STARTUP_ALLOWANCE_MS;
     const watchdog = setInterval(() => {
-      remainingMs -= PULSE;
+      remainingMs -= WATCHDOG_PING_MS;
       if (remainingMs > 0) return;
       clearInterval(watchdog);
-      log(`The ${this.#name} (pid ${child.pid}) has not responded for ${formatSpan(hangMs)}. Killing it.`);
+      log(`The ${this.#name} (pid ${child.pid}) has not responded for ${formatSpan(hangTimeoutMs)}. Killing it.`);
       child.kill('SIGKILL');
-    }, PULSE);
+    }, WATCHDOG_PING_MS);
     child.on('message', () => {
-      remainingMs = hangMs;
+      remainingMs = hangTimeoutMs;
     });
     child.once('close', () => clearInterval(watchdog));
   }

@@ -3,20 +3,20 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import packageJson from '../../../package.json' with { type: 'json' };
 import type { Home } from '../../home/home.ts';
-import { takeLock } from '../../home/lock.ts';
+import { acquireLock } from '../../home/lock.ts';
 import { readSettings, type Settings } from '../../home/settings.ts';
 import { SECOND } from '../../protocol/time.ts';
-import { partLogger } from '../logger.ts';
-import { PULSE, type Ready, tell } from './ipc.ts';
-import { GRACE, onEndSignal } from './shutdown.ts';
+import { createServiceLogger } from '../logger.ts';
+import { type ReadyInfo, sendToParent, WATCHDOG_PING_MS } from './ipc.ts';
+import { onStopSignal, TURN_GRACE_MS } from './shutdown.ts';
 
-export interface PartContext {
+export interface ServiceContext {
   home: Home;
   settings: Settings;
   log: Logger;
 }
 
-export interface Running {
+export interface RunningService {
   url: string;
   ready: Promise<void>;
   close(graceMs: number): Promise<void>;
@@ -25,35 +25,35 @@ export interface Running {
 /** A host keeps retrying while its relay is unreachable, and `wilco up` should not hang waiting for it. */
 const READY_TIMEOUT_MS = 10 * SECOND;
 
-export async function runPart(
+export async function runService(
   home: Home,
   name: 'relay' | 'host',
   hasKeeper: boolean,
-  start: (context: PartContext) => Promise<Running>,
-): Promise<Ready> {
+  start: (context: ServiceContext) => Promise<RunningService>,
+): Promise<ReadyInfo> {
   const settings = readSettings(home);
   // Throws if there is no workspace. Check before taking the lock, which would leave files in an unused home.
   home.workspace();
-  takeLock(home, name, hasKeeper);
-  const log = partLogger(name);
+  acquireLock(home, name, hasKeeper);
+  const log = createServiceLogger(name);
 
-  let running: Running | undefined;
+  let running: RunningService | undefined;
   const stop = async (now: boolean): Promise<never> => {
     log.info({ now }, `the ${name} is shutting down`);
     try {
-      await running?.close(now ? 0 : GRACE);
+      await running?.close(now ? 0 : TURN_GRACE_MS);
     } catch (error) {
       log.error(error, `the ${name} did not close cleanly`);
       process.exitCode = 4;
     }
     process.exit();
   };
-  onEndSignal(stop);
+  onStopSignal(stop);
   if (hasKeeper) {
     // Exit with the keeper: nothing would restart this service, and the next keeper needs its lock.
     if (!process.connected) await stop(true);
     process.once('disconnect', () => stop(true));
-    setInterval(() => tell({ type: 'pulse' }), PULSE).unref();
+    setInterval(() => sendToParent({ type: 'pulse' }), WATCHDOG_PING_MS).unref();
   }
 
   running = await start({ home, settings, log });

@@ -2,14 +2,14 @@
 import { SECOND } from '../../protocol/time.ts';
 
 /** How long running turns get to finish. */
-export const GRACE = 10 * SECOND;
+export const TURN_GRACE_MS = 10 * SECOND;
 /** How long a service gets to close, after the grace period, before it is killed. */
-export const CLOSING = 10 * SECOND;
+export const CLOSE_TIMEOUT_MS = 10 * SECOND;
 
-export const endSignal = (now: boolean): NodeJS.Signals => (now ? 'SIGQUIT' : 'SIGTERM');
+export const stopSignal = (now: boolean): NodeJS.Signals => (now ? 'SIGQUIT' : 'SIGTERM');
 
 /** Calls `stop` on each stop signal. `now` is true for SIGQUIT and for a second Ctrl-C. */
-export function onEndSignal(stop: (now: boolean) => void): void {
+export function onStopSignal(stop: (now: boolean) => void): void {
   let interrupts = 0;
   process.on('SIGINT', () => stop(++interrupts > 1));
   process.on('SIGTERM', () => stop(false));

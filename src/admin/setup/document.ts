@@ -1,22 +1,22 @@
 // A settings file, edited as ranges of text so that everything else stays exactly as the user typed it.
 
-export type Path = ReadonlyArray<string | number>;
+export type KeyPath = ReadonlyArray<string | number>;
 
-export interface Document {
+export interface SettingsDocument {
   readonly text: string;
-  get(path: Path): unknown;
+  get(path: KeyPath): unknown;
   /** Creates any missing parent tables. */
-  set(path: Path, value: unknown): void;
-  remove(path: Path): void;
+  set(path: KeyPath, value: unknown): void;
+  remove(path: KeyPath): void;
 }
 
 /** The text is not valid settings. The message is written to follow the file's name. */
-export class Unreadable extends Error {}
+export class UnreadableSettingsError extends Error {}
 
 export const splice = (text: string, start: number, end: number, inserted = ''): string =>
   text.slice(0, start) + inserted + text.slice(end);
 
-export const lineEndOf = (text: string): string => /\r?\n/.exec(text)?.[0] ?? '\n';
+export const detectLineEnding = (text: string): string => /\r?\n/.exec(text)?.[0] ?? '\n';
 
 export const lineStart = (text: string, offset: number): number => text.slice(0, offset).lastIndexOf('\n') + 1;
 
@@ -27,18 +27,20 @@ export const indentAt = (text: string, offset: number): string =>
 export const isTable = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-export const valueAt = (root: unknown, path: Path): unknown =>
+export const valueAt = (root: unknown, path: KeyPath): unknown =>
   path.reduce((value, step) => (value as Record<string | number, unknown> | undefined)?.[step], root);
 
 /**
  * Throws if `path` passes through a value of the wrong type. A key needs a table, an index needs a list, and a missing
  * value is fine.
  */
-export function checkWay(root: unknown, path: Path): void {
+export function checkPathTypes(root: unknown, path: KeyPath): void {
   for (const [depth, step] of path.entries()) {
     const value = valueAt(root, path.slice(0, depth));
     const [hasType, expected] = typeof step === 'number' ? [Array.isArray, 'a list'] : [isTable, 'an object'];
     if (value === undefined || hasType(value)) continue;
-    throw new Unreadable(`${depth === 0 ? 'its content' : `"${path.slice(0, depth).join('.')}"`} is not ${expected}`);
+    throw new UnreadableSettingsError(
+      `${depth === 0 ? 'its content' : `"${path.slice(0, depth).join('.')}"`} is not ${expected}`,
+    );
   }
 }

@@ -1,40 +1,40 @@
 // The items that Wilco adds to a harness's settings. Each item can distinguish Wilco's settings from the user's.
 import { isDeepStrictEqual } from 'node:util';
 import { quote } from '../../host/runtimes/process/shell.ts';
-import { type Document, isTable, type Path, valueAt } from './document.ts';
+import { isTable, type KeyPath, type SettingsDocument, valueAt } from './document.ts';
 
 /** How a harness should start Wilco. */
-export interface Program {
+export interface WilcoCommand {
   bin: readonly string[];
   home: string;
   harness: string;
 }
 
 /** `stale`: the item is present, but differs from what setup would write now. */
-export type EntryState = 'current' | 'stale' | 'missing';
+export type SetupItemState = 'current' | 'stale' | 'missing';
 
-export interface Entry {
+export interface SetupItem {
   name: string;
-  stateIn(document: Document): EntryState;
-  write(document: Document): void;
-  remove(document: Document): void;
+  stateIn(document: SettingsDocument): SetupItemState;
+  write(document: SettingsDocument): void;
+  remove(document: SettingsDocument): void;
 }
 
 const SERVER_NAME = 'wilco';
 
-function listAt(document: Document, path: Path): unknown[] {
+function listAt(document: SettingsDocument, path: KeyPath): unknown[] {
   const value = document.get(path);
   return Array.isArray(value) ? value : [];
 }
 
-const append = (document: Document, path: Path, item: unknown): void =>
+const append = (document: SettingsDocument, path: KeyPath, item: unknown): void =>
   document.set([...path, listAt(document, path).length], item);
 
 const isEmptyContainer = (value: unknown): boolean =>
   (Array.isArray(value) || isTable(value)) && Object.keys(value).length === 0;
 
 /** Removes a value, and then each list or table that this leaves empty. */
-function prune(document: Document, path: Path): void {
+function prune(document: SettingsDocument, path: KeyPath): void {
   document.remove(path);
   const parent = path.slice(0, -1);
   if (parent.length > 0 && isEmptyContainer(document.get(parent))) prune(document, parent);
@@ -43,20 +43,28 @@ function prune(document: Document, path: Path): void {
 /**
  * Flattens settings into paths and values. Writing them one by one keeps any settings that the user added beside them.
  */
-function flattenFields(wanted: Record<string, unknown>, path: Path): Array<[Path, unknown]> {
+function flattenFields(wanted: Record<string, unknown>, path: KeyPath): Array<[KeyPath, unknown]> {
   return Object.entries(wanted).flatMap(([key, value]) =>
     isTable(value) ? flattenFields(value, [...path, key]) : [[[...path, key], value]],
   );
 }
 
-const findChangedFields = (document: Document, path: Path, wanted: Record<string, unknown>): Array<[Path, unknown]> =>
+const findChangedFields = (
+  document: SettingsDocument,
+  path: KeyPath,
+  wanted: Record<string, unknown>,
+): Array<[KeyPath, unknown]> =>
   flattenFields(wanted, path).filter(([field, value]) => !isDeepStrictEqual(document.get(field), value));
 
-function updateFields(document: Document, path: Path, wanted: Record<string, unknown>): void {
+function updateFields(document: SettingsDocument, path: KeyPath, wanted: Record<string, unknown>): void {
   for (const [field, value] of findChangedFields(document, path, wanted)) document.set(field, value);
 }
 
-export function server({ bin: [command, ...args], home, harness }: Program, table: string, extra = {}): Entry {
+export function mcpServerItem(
+  { bin: [command, ...args], home, harness }: WilcoCommand,
+  table: string,
+  extra = {},
+): SetupItem {
   const path = [table, SERVER_NAME];
   const wanted = { command, args: [...args, 'mcp', '--harness', harness], ...extra, env: { WILCO_HOME: home } };
   return {
@@ -70,7 +78,7 @@ export function server({ bin: [command, ...args], home, harness }: Program, tabl
   };
 }
 
-export function listed(name: string, path: Path, item: string): Entry {
+export function listItem(name: string, path: KeyPath, item: string): SetupItem {
   return {
     name,
     stateIn: (document) => (listAt(document, path).includes(item) ? 'current' : 'missing'),
@@ -92,13 +100,13 @@ function isHookCommand(command: unknown, tail: string): boolean {
   return /(^|[\s/'"])wilco(\.c?js)?['"]?$/.test(program) && !/[;&|\n]/.test(unquoted);
 }
 
-function hookItem({ bin, home, harness }: Program, event: string, settings: Record<string, unknown>): Entry {
+function hookItem({ bin, home, harness }: WilcoCommand, event: string, settings: Record<string, unknown>): SetupItem {
   const tail = `hook ${harness}${settings.asyncRewake ? ' --wait' : ''}`;
   const command = `WILCO_HOME=${quoteIfNeeded(home)} exec ${bin.map(quoteIfNeeded).join(' ')} ${tail}`;
   const wanted = { type: 'command', command, ...settings };
   const groups = ['hooks', event];
 
-  const findOwnHooks = (document: Document): Path[] =>
+  const findOwnHooks = (document: SettingsDocument): KeyPath[] =>
     listAt(document, groups).flatMap((_, group) => {
       const handlers = [...groups, group, 'hooks'];
       return listAt(document, handlers).flatMap((handler, index) =>
@@ -106,7 +114,7 @@ function hookItem({ bin, home, harness }: Program, event: string, settings: Reco
       );
     });
 
-  function removeHooks(document: Document, paths: Path[]): void {
+  function removeHooks(document: SettingsDocument, paths: KeyPath[]): void {
     for (const path of paths.toReversed()) {
       const isAlone = listAt(document, path.slice(0, -1)).length === 1;
       prune(document, isAlone ? path.slice(0, -2) : path);
@@ -131,5 +139,5 @@ function hookItem({ bin, home, harness }: Program, event: string, settings: Reco
   };
 }
 
-export const hooks = (wilco: Program, events: string[], settings: Record<string, unknown>): Entry[] =>
+export const hookItems = (wilco: WilcoCommand, events: string[], settings: Record<string, unknown>): SetupItem[] =>
   events.map((event) => hookItem(wilco, event, settings));

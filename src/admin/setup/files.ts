@@ -2,20 +2,20 @@
 import { isUtf8 } from 'node:buffer';
 import * as fs from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { type Document, Unreadable } from './document.ts';
+import { type SettingsDocument, UnreadableSettingsError } from './document.ts';
 import { JsonDocument } from './json.ts';
 import { TomlDocument } from './toml.ts';
 
 const BOM = '\uFEFF';
 
-export interface Opened {
-  document: Document;
+export interface OpenedSettings {
+  document: SettingsDocument;
   bom: string;
 }
 
-export function openSettings(path: string): Opened {
+export function openSettings(path: string): OpenedSettings {
   const bytes = fs.existsSync(path) ? fs.readFileSync(path) : Buffer.of();
-  if (!isUtf8(bytes)) throw new Unreadable('it is not saved as UTF-8');
+  if (!isUtf8(bytes)) throw new UnreadableSettingsError('it is not saved as UTF-8');
   const bom = bytes.toString().startsWith(BOM) ? BOM : '';
   const text = bytes.toString().slice(bom.length);
   return { document: path.endsWith('.toml') ? new TomlDocument(text) : new JsonDocument(text), bom };
@@ -30,7 +30,7 @@ function resolveSymlinks(path: string): string {
 }
 
 /** Writes atomically, so that a running harness never reads a partial file. A file left empty is deleted. */
-export function saveSettings(path: string, { document, bom }: Opened): void {
+export function saveSettings(path: string, { document, bom }: OpenedSettings): void {
   if (/^\s*(\{\s*\}\s*)?$/.test(document.text) && !isSymlink(path)) {
     fs.rmSync(path, { force: true });
     return;

@@ -2,18 +2,18 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Harness } from '../../protocol/terminal-chats.ts';
-import { type Entry, hooks, listed, type Program, server } from './entries.ts';
+import { hookItems, listItem, mcpServerItem, type SetupItem, type WilcoCommand } from './entries.ts';
 
 export interface SettingsFile {
   path: string;
-  entries: Entry[];
+  items: SetupItem[];
 }
 
 interface HarnessLayout {
   /** The folder of the user's own settings. */
   folder(env: NodeJS.ProcessEnv): string;
   /** The user's files, or those of the project at `root`. */
-  files(wilco: Program, env: NodeJS.ProcessEnv, root?: string): SettingsFile[];
+  files(wilco: WilcoCommand, env: NodeJS.ProcessEnv, root?: string): SettingsFile[];
   /** The steps that the user still has to take. */
   next: string[];
 }
@@ -31,22 +31,22 @@ const claude: HarnessLayout = {
   files: (wilco, env, root) => [
     {
       path: join(root ? join(root, '.claude') : claude.folder(env), 'settings.json'),
-      entries: [
-        ...hooks(wilco, [...COMMON_EVENTS, 'PostToolUseFailure', 'Notification', 'StopFailure', 'SessionEnd'], {
+      items: [
+        ...hookItems(wilco, [...COMMON_EVENTS, 'PostToolUseFailure', 'Notification', 'StopFailure', 'SessionEnd'], {
           timeout: HOOK_TIMEOUT_SECONDS,
         }),
-        ...hooks(wilco, ['SessionStart', 'Stop', 'StopFailure'], {
+        ...hookItems(wilco, ['SessionStart', 'Stop', 'StopFailure'], {
           timeout: WAITER_TIMEOUT_SECONDS,
           asyncRewake: true,
         }),
-        listed('permission for the tools', ['permissions', 'allow'], 'mcp__wilco'),
-        ...(root ? [listed('approval of the MCP server', ['enabledMcpjsonServers'], 'wilco')] : []),
+        listItem('permission for the tools', ['permissions', 'allow'], 'mcp__wilco'),
+        ...(root ? [listItem('approval of the MCP server', ['enabledMcpjsonServers'], 'wilco')] : []),
       ],
     },
     {
       path: root ? join(root, '.mcp.json') : join(env.CLAUDE_CONFIG_DIR || userHome(env), '.claude.json'),
       // Otherwise the chat's first turn, which may be a wake-up, would begin before the tools are loaded.
-      entries: [server(wilco, 'mcpServers', { alwaysLoad: true })],
+      items: [mcpServerItem(wilco, 'mcpServers', { alwaysLoad: true })],
     },
   ],
   next: [],
@@ -60,14 +60,14 @@ const codex: HarnessLayout = {
       {
         path: join(folder, 'hooks.json'),
         // Codex allows Interrupt and SessionEnd hooks at most three seconds.
-        entries: [
-          ...hooks(wilco, COMMON_EVENTS, { timeout: HOOK_TIMEOUT_SECONDS }),
-          ...hooks(wilco, ['Interrupt', 'SessionEnd'], { timeout: 3 }),
+        items: [
+          ...hookItems(wilco, COMMON_EVENTS, { timeout: HOOK_TIMEOUT_SECONDS }),
+          ...hookItems(wilco, ['Interrupt', 'SessionEnd'], { timeout: 3 }),
         ],
       },
       {
         path: join(folder, 'config.toml'),
-        entries: [server(wilco, 'mcp_servers', { default_tools_approval_mode: 'approve' })],
+        items: [mcpServerItem(wilco, 'mcp_servers', { default_tools_approval_mode: 'approve' })],
       },
     ];
   },
@@ -91,14 +91,14 @@ const gemini: HarnessLayout = {
   files: (wilco, env, root) => [
     {
       path: join(root ? join(root, '.gemini') : gemini.folder(env), 'settings.json'),
-      entries: [
+      items: [
         // While a hook runs, Gemini CLI shows the hook's name, or its command if it has no name.
-        ...hooks(wilco, GEMINI_EVENTS, { name: 'wilco', timeout: HOOK_TIMEOUT_SECONDS * 1000 }),
-        server(wilco, 'mcpServers', { trust: true }),
+        ...hookItems(wilco, GEMINI_EVENTS, { name: 'wilco', timeout: HOOK_TIMEOUT_SECONDS * 1000 }),
+        mcpServerItem(wilco, 'mcpServers', { trust: true }),
       ],
     },
   ],
   next: ['Gemini CLI starts MCP servers only in a folder that you have told it to trust.'],
 };
 
-export const harnesses: Record<Harness, HarnessLayout> = { claude, codex, gemini };
+export const harnessLayouts: Record<Harness, HarnessLayout> = { claude, codex, gemini };

@@ -1,10 +1,19 @@
 // Edits JSON with comments. The library's own `modify` drops the comments beside an edit and reformats nearby lines.
 import { createScanner, getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
-import { checkWay, type Document, indentAt, lineEndOf, type Path, splice, Unreadable, valueAt } from './document.ts';
+import {
+  checkPathTypes,
+  detectLineEnding,
+  indentAt,
+  type KeyPath,
+  type SettingsDocument,
+  splice,
+  UnreadableSettingsError,
+  valueAt,
+} from './document.ts';
 
 const endOf = ({ offset, length }: Node): number => offset + length;
 
-const nestValue = (path: Path, value: unknown): unknown =>
+const nestValue = (path: KeyPath, value: unknown): unknown =>
   path.reduceRight((inner, step) => (typeof step === 'number' ? [inner] : { [step]: inner }), value);
 
 /** If a key appears twice, the last one wins. */
@@ -19,26 +28,26 @@ function parse(text: string): Node | undefined {
   const [first] = errors;
   if (!first) return root;
   const what = printParseErrorCode(first.error).replace(/(?<=.)[A-Z]/g, ' $&');
-  throw new Unreadable(`line ${text.slice(0, first.offset).split('\n').length}: ${what.toLowerCase()}`);
+  throw new UnreadableSettingsError(`line ${text.slice(0, first.offset).split('\n').length}: ${what.toLowerCase()}`);
 }
 
-export class JsonDocument implements Document {
+export class JsonDocument implements SettingsDocument {
   text = '';
   #root: Node | undefined;
   #value: unknown;
 
   constructor(text: string) {
-    const eol = lineEndOf(text);
+    const eol = detectLineEnding(text);
     this.#load(parse(text) ? text : `${text.trim() && `${text.trimEnd()}${eol}`}{}${eol}`);
   }
 
-  get(path: Path): unknown {
+  get(path: KeyPath): unknown {
     return valueAt(this.#value, path);
   }
 
   /** An index beyond a list's end appends to it. */
-  set(path: Path, value: unknown): void {
-    checkWay(this.#value, path);
+  set(path: KeyPath, value: unknown): void {
+    checkPathTypes(this.#value, path);
     const existingDepth = path.findLastIndex((_, depth) => this.#find(path.slice(0, depth + 1))) + 1;
     const node = this.#find(path.slice(0, existingDepth)) as Node;
     const [step, ...rest] = path.slice(existingDepth);
@@ -46,7 +55,7 @@ export class JsonDocument implements Document {
     else this.#load(splice(this.text, node.offset, endOf(node), this.#print(value, indentAt(this.text, node.offset))));
   }
 
-  remove(path: Path): void {
+  remove(path: KeyPath): void {
     const node = this.#find(path);
     const member = node?.parent?.type === 'property' ? node.parent : node;
     if (!member?.parent) return;
@@ -70,7 +79,7 @@ export class JsonDocument implements Document {
     this.text = text;
   }
 
-  #find(path: Path): Node | undefined {
+  #find(path: KeyPath): Node | undefined {
     return path.reduce(childOf, this.#root);
   }
 
@@ -86,7 +95,7 @@ export class JsonDocument implements Document {
   }
 
   #print(value: unknown, indent: string): string {
-    return JSON.stringify(value, null, this.#indentStep).replaceAll('\n', lineEndOf(this.text) + indent);
+    return JSON.stringify(value, null, this.#indentStep).replaceAll('\n', detectLineEnding(this.text) + indent);
   }
 
   #append(container: Node, step: string | number, value: unknown): void {
@@ -98,7 +107,7 @@ export class JsonDocument implements Document {
     // Insert after any comment, which belongs to the existing members.
     const at = text.slice(0, closing).trimEnd().length;
     const isOneLine = !text.slice(container.offset, closing).includes('\n');
-    const [eol, outer] = [lineEndOf(text), indentAt(text, container.offset)];
+    const [eol, outer] = [detectLineEnding(text), indentAt(text, container.offset)];
     const indent = last && !isOneLine ? indentAt(text, last.offset) : outer + this.#indentStep;
     const member =
       last && isOneLine ? ` ${key}${JSON.stringify(value)}` : eol + indent + key + this.#print(value, indent);

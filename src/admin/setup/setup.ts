@@ -2,10 +2,10 @@
 
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { type Harness, harnessTitles } from '../../protocol/terminal-chats.ts';
-import { Unreadable } from './document.ts';
-import { type Opened, openSettings, saveSettings } from './files.ts';
-import { harnesses, type SettingsFile } from './harnesses.ts';
-import { filesOf, hasProject, type Place } from './inspect.ts';
+import { UnreadableSettingsError } from './document.ts';
+import { type OpenedSettings, openSettings, saveSettings } from './files.ts';
+import { harnessLayouts, type SettingsFile } from './harnesses.ts';
+import { hasProjectSettings, type Installation, listSettingsFiles } from './inspect.ts';
 
 export interface SetupOptions {
   project?: boolean;
@@ -33,11 +33,11 @@ export interface SetupResult {
 const hasChanges = ({ added, updated, removed }: FileChange): boolean =>
   added.length + updated.length + removed.length > 0;
 
-function editFile({ path, entries }: SettingsFile, remove: boolean): { change: FileChange; opened: Opened } {
+function editFile({ path, items }: SettingsFile, remove: boolean): { change: FileChange; opened: OpenedSettings } {
   const change: FileChange = { path, added: [], updated: [], removed: [] };
   try {
     const opened = openSettings(path);
-    for (const item of entries) {
+    for (const item of items) {
       const state = item.stateIn(opened.document);
       if (state === (remove ? 'missing' : 'current')) continue;
       item[remove ? 'remove' : 'write'](opened.document);
@@ -45,13 +45,13 @@ function editFile({ path, entries }: SettingsFile, remove: boolean): { change: F
     }
     return { change, opened };
   } catch (cause) {
-    if (!(cause instanceof Unreadable || (cause instanceof Error && 'syscall' in cause))) throw cause;
+    if (!(cause instanceof UnreadableSettingsError || (cause instanceof Error && 'syscall' in cause))) throw cause;
     const fix = 'Nothing was changed. Fix the file, and run this again.';
     throw new WilcoError('user_error', `${path} cannot be read: ${cause.message}. ${fix}`, { cause });
   }
 }
 
-function saveFile(path: string, opened: Opened): void {
+function saveFile(path: string, opened: OpenedSettings): void {
   try {
     saveSettings(path, opened);
   } catch (cause) {
@@ -61,20 +61,22 @@ function saveFile(path: string, opened: Opened): void {
 }
 
 function adviceFor(harness: Harness, { project, remove }: SetupOptions): string[] {
-  const { next } = harnesses[harness];
+  const { next } = harnessLayouts[harness];
   const restart = `Restart any ${harnessTitles[harness]} chat that is open.`;
   const doNotCommit = "These settings contain this machine's paths, so keep them out of your commits.";
   return remove ? [restart] : [restart, ...next, ...(project ? [doNotCommit] : [])];
 }
 
-export function setUp(harness: Harness, installation: Place, options: SetupOptions = {}): SetupResult {
+export function setUpHarness(harness: Harness, installation: Installation, options: SetupOptions = {}): SetupResult {
   const { project = false, dryRun = false, remove = false } = options;
-  if (project && !hasProject(harness, installation)) {
+  if (project && !hasProjectSettings(harness, installation)) {
     const fix = 'Run this in a repository, or leave out --project.';
     throw new WilcoError('user_error', `This folder holds your user settings, not a project's. ${fix}`);
   }
   // Edit every file before saving any, so that one unreadable file leaves them all unchanged.
-  const edits = filesOf(harness, project ? 'project' : 'user', installation).map((file) => editFile(file, remove));
+  const edits = listSettingsFiles(harness, project ? 'project' : 'user', installation).map((file) =>
+    editFile(file, remove),
+  );
   const changes = edits.filter(({ change }) => hasChanges(change));
   if (!dryRun) for (const { change, opened } of changes) saveFile(change.path, opened);
   const changed = changes.length > 0;

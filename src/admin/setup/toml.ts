@@ -1,19 +1,28 @@
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from 'toml-eslint-parser';
-import { checkWay, type Document, lineEndOf, lineStart, type Path, splice, Unreadable, valueAt } from './document.ts';
+import {
+  checkPathTypes,
+  detectLineEnding,
+  type KeyPath,
+  lineStart,
+  type SettingsDocument,
+  splice,
+  UnreadableSettingsError,
+  valueAt,
+} from './document.ts';
 
 type Table = AST.TOMLTopLevelTable | AST.TOMLTable | AST.TOMLInlineTable;
 
 /** A table or a key-value pair, with its full path. */
 interface PathNode<Node = Table | AST.TOMLKeyValue> {
-  path: Path;
+  path: KeyPath;
   node: Node;
 }
 
-const startsWith = (path: Path, prefix: Path): boolean => prefix.every((step, depth) => path[depth] === step);
+const startsWith = (path: KeyPath, prefix: KeyPath): boolean => prefix.every((step, depth) => path[depth] === step);
 const isTableNode = (item: PathNode): item is PathNode<Table> => item.node.type !== 'TOMLKeyValue';
 
 /** Lists a node and everything nested in it, parents first. */
-function flattenNodes(node: Table | AST.TOMLKeyValue, outer: Path): PathNode[] {
+function flattenNodes(node: Table | AST.TOMLKeyValue, outer: KeyPath): PathNode[] {
   if (node.type === 'TOMLKeyValue') {
     const path = [...outer, ...getStaticTOMLValue(node.key)];
     return [{ path, node }, ...(node.value.type === 'TOMLInlineTable' ? flattenNodes(node.value, path) : [])];
@@ -27,7 +36,7 @@ const print = (value: unknown): string =>
   Array.isArray(value) ? `[${value.map(print).join(', ')}]` : JSON.stringify(value);
 
 /** Edits TOML. It can set only strings and lists of strings, under bare keys. */
-export class TomlDocument implements Document {
+export class TomlDocument implements SettingsDocument {
   text = '';
   #nodes: PathNode[] = [];
   #value: unknown;
@@ -36,18 +45,18 @@ export class TomlDocument implements Document {
     this.#load(text);
   }
 
-  get(path: Path): unknown {
+  get(path: KeyPath): unknown {
     return valueAt(this.#value, path);
   }
 
-  set(path: Path, value: unknown): void {
-    checkWay(this.#value, path);
+  set(path: KeyPath, value: unknown): void {
+    checkPathTypes(this.#value, path);
     const found = this.#nodes.find((item) => item.path.length === path.length && startsWith(item.path, path))?.node;
     if (found?.type === 'TOMLKeyValue') this.#load(splice(this.text, ...found.value.range, print(value)));
     else this.#add(path, print(value));
   }
 
-  remove(path: Path): void {
+  remove(path: KeyPath): void {
     const node = this.#nodes.find((item) => startsWith(item.path, path))?.node;
     if (!node) return;
     this.#load(node.parent.type === 'TOMLInlineTable' ? this.#withoutMember(node) : this.#withoutLines(node));
@@ -61,16 +70,18 @@ export class TomlDocument implements Document {
       this.#value = structuredClone(getStaticTOMLValue(program));
       this.text = text;
     } catch (error) {
-      throw error instanceof ParseError ? new Unreadable(`line ${error.lineNumber}: ${error.message}`) : error;
+      throw error instanceof ParseError
+        ? new UnreadableSettingsError(`line ${error.lineNumber}: ${error.message}`)
+        : error;
     }
   }
 
   /**
    * TOML allows a table to be defined in only one place and one style, so a pair is added where its table is defined.
    */
-  #add(path: Path, value: string): void {
+  #add(path: KeyPath, value: string): void {
     const { text } = this;
-    const eol = lineEndOf(text);
+    const eol = detectLineEnding(text);
     const parent = path.slice(0, -1);
     const tables = this.#nodes.filter(isTableNode).filter((item) => startsWith(parent, item.path));
     const holder = tables.reduce((deepest, item) => (item.path.length > deepest.path.length ? item : deepest));

@@ -1,21 +1,21 @@
 import { type Command, Option } from 'commander';
-import { admitToChat, checkHandle } from '../../client/hosting.ts';
+import { checkHandle, setChatRespondTo } from '../../client/hosting.ts';
 import type { Wilco } from '../../client/wilco.ts';
 import { listAgents, readAgent } from '../../home/agents.ts';
 import { Home } from '../../home/home.ts';
-import { isHostAlone, readIdentity } from '../../home/identity.ts';
+import { isHostOnlyHome, readIdentity } from '../../home/identity.ts';
 import { readKeyFile } from '../../home/key-file.ts';
-import type { Watch } from '../../host/provision/adapters.ts';
-import { warningsOf } from '../../host/provision/choices.ts';
-import { audienceOf } from '../../protocol/agent-words.ts';
+import type { ProgressOptions } from '../../host/provision/adapters.ts';
+import { warningsForChanges } from '../../host/provision/choices.ts';
+import { formatRespondTo } from '../../protocol/agent-words.ts';
 import { findHostIn } from '../../protocol/hosting.ts';
 import { Key } from '../../protocol/keys.ts';
 import { socketUrl } from '../../protocol/links.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import * as templates from '../../protocol/templates.ts';
-import { type AgentOptions, agentOptions, audience, changesOf } from '../agent-options.ts';
+import { type AgentOptions, addAgentOptions, resolveRespondTo, toAgentChanges } from '../agent-options.ts';
 import { define } from '../help.ts';
-import { newHandle, refuse } from '../input.ts';
+import { parseHandleArgument, userError } from '../input.ts';
 import { isJson, note, show, warn } from '../output.ts';
 import { connect } from '../session.ts';
 
@@ -29,10 +29,10 @@ interface AddOptions extends AgentOptions {
 const loadHosting = (): Promise<typeof import('../../admin/hosting.ts')> => import('../../admin/hosting.ts');
 const loadRemote = (): Promise<typeof import('../../admin/remote.ts')> => import('../../admin/remote.ts');
 
-const printProgress: Watch = { onProgress: (line) => isJson() || note(`${line}…`) };
+const printProgress: ProgressOptions = { onProgress: (line) => isJson() || note(`${line}…`) };
 
 /** The first Ctrl-C cancels the install or the test run, and cleans up after it. */
-function printProgressUntilInterrupted(): Watch {
+function printProgressUntilInterrupted(): ProgressOptions {
   const interruption = new AbortController();
   process.once('SIGINT', () => interruption.abort());
   return { ...printProgress, signal: interruption.signal };
@@ -41,12 +41,14 @@ function printProgressUntilInterrupted(): Watch {
 function connectAsOwnerOf(home: Home): Wilco {
   const identity = readIdentity(home);
   if (identity.key.pubkey === home.key('identity').pubkey) return connect(identity);
-  throw refuse(`The host in ${home.dir} belongs to that home's identity. Unset ${identity.source} to set up an agent.`);
+  throw userError(
+    `The host in ${home.dir} belongs to that home's identity. Unset ${identity.source} to set up an agent.`,
+  );
 }
 
 function showAdded(agent: AgentView, where: string): void {
   show(agent, (added) => [
-    `Added ${added.name}. It is in #general, works ${where}, and answers ${audienceOf(added)}.`,
+    `Added ${added.name}. It is in #general, works ${where}, and answers ${formatRespondTo(added)}.`,
     `Try: wilco ask ${added.name} "Hello"`,
   ]);
   if (agent.status === 'offline')
@@ -55,7 +57,7 @@ function showAdded(agent: AgentView, where: string): void {
 
 async function addOutside(name: string, options: AddOptions, key = Key.generate()): Promise<void> {
   const wilco = connect();
-  const respondTo = await audience(() => wilco, options.respondTo ?? 'owner');
+  const respondTo = await resolveRespondTo(() => wilco, options.respondTo ?? 'owner');
   const { url } = await wilco.call('me', {});
   const authTag = wilco.attest(key.pubkey);
   const profile = key.sign(templates.profile(name, authTag), wilco.now());
@@ -71,7 +73,7 @@ async function addOutside(name: string, options: AddOptions, key = Key.generate(
 
 async function addOnLocalHost(home: Home, name: string, options: AddOptions, key?: Key): Promise<void> {
   const wilco = connectAsOwnerOf(home);
-  const changes = await changesOf(name, options, () => wilco);
+  const changes = await toAgentChanges(name, options, () => wilco);
   await checkHandle(wilco, name, key?.pubkey);
   const { agent, spec } = await (await loadHosting()).setUpAgent(
     home,
@@ -80,16 +82,16 @@ async function addOnLocalHost(home: Home, name: string, options: AddOptions, key
     printProgressUntilInterrupted(),
   );
   showAdded(agent, `in ${spec.worktree ? 'worktrees of ' : ''}${spec.cwd}`);
-  warn(...warningsOf(changes));
+  warn(...warningsForChanges(changes));
 }
 
 async function addOnRemoteHost(hostName: string, name: string, options: AddOptions): Promise<void> {
-  const [wilco, { placeOn }] = [connect(), await loadRemote()];
-  const changes = await changesOf(name, options, () => wilco);
+  const [wilco, { placeAgentOnHost }] = [connect(), await loadRemote()];
+  const changes = await toAgentChanges(name, options, () => wilco);
   const host = findHostIn(await wilco.call('hosts.list', {}), hostName);
   await checkHandle(wilco, name);
-  showAdded(await placeOn(wilco, host, { changes }, printProgress), `on ${host.name}`);
-  warn(...warningsOf(changes));
+  showAdded(await placeAgentOnHost(wilco, host, { changes }, printProgress), `on ${host.name}`);
+  warn(...warningsForChanges(changes));
 }
 
 /** Does every step that works without the owner's key, and prints the command that does the rest. */
@@ -100,65 +102,65 @@ async function prepareOnPairedHost(
   options: AgentOptions,
   key?: Key,
 ): Promise<void> {
-  const changes = await changesOf(name, options, () => {
-    throw refuse(
+  const changes = await toAgentChanges(name, options, () => {
+    throw userError(
       'A paired host cannot look up handles. Run this without --respond-to, then add it to the command that is printed.',
     );
   });
   const existing = verb === 'edit' ? listAgents(home).find((agent) => agent.name === name) : { key };
-  if (!existing) throw refuse(`This host has no agent ${name}. Add it with \`wilco agents add ${name}\`.`);
+  if (!existing) throw userError(`This host has no agent ${name}. Add it with \`wilco agents add ${name}\`.`);
   const pubkey = await (await loadHosting()).prepareAgent(home, changes, existing, printProgressUntilInterrupted());
   const next = `wilco agents ${verb} ${name}${verb === 'add' ? ` --host ${home.key('host').pubkey}` : ''}`;
   show({ name, pubkey, next }, () => [
     `${name} is ready here. To finish, run this on the machine that has the owner's key:`,
     next,
   ]);
-  warn(...warningsOf(changes));
+  warn(...warningsForChanges(changes));
 }
 
 function add(handle: string, options: AddOptions): Promise<void> {
-  const [name, home] = [newHandle(handle), new Home()];
+  const [name, home] = [parseHandleArgument(handle), new Home()];
   const key = options.keyFile === undefined ? undefined : readKeyFile(options.keyFile);
   if (options.outside) return addOutside(name, options, key);
   if (options.host !== undefined) return addOnRemoteHost(options.host, name, options);
-  return isHostAlone(home)
+  return isHostOnlyHome(home)
     ? prepareOnPairedHost(home, 'add', name, options, key)
     : addOnLocalHost(home, name, options, key);
 }
 
 async function editChat(chat: AgentView, { respondTo, ...others }: AgentOptions): Promise<void> {
   if (respondTo === undefined || Object.keys(others).length > 0)
-    throw refuse(
+    throw userError(
       `${chat.name} is a terminal chat, so only --respond-to applies. See \`wilco join --help\` for its other settings.`,
     );
   const wilco = connect();
-  await admitToChat(wilco, chat, { whom: await audience(connect, respondTo), besides: false });
+  await setChatRespondTo(wilco, chat, { whom: await resolveRespondTo(connect, respondTo), besides: false });
   show(await wilco.call('agents.get', { name: chat.pubkey }), ({ name }) => `Changed ${name}.`);
 }
 
 async function edit(handle: string, options: AgentOptions): Promise<void> {
   const home = new Home();
-  if (isHostAlone(home)) return prepareOnPairedHost(home, 'edit', newHandle(handle), options);
+  if (isHostOnlyHome(home)) return prepareOnPairedHost(home, 'edit', parseHandleArgument(handle), options);
   const agent = await connect().call('agents.get', { name: handle });
   if (agent.type === 'chat') return editChat(agent, options);
   const { name, pubkey, hosts } = agent;
   const existing = readAgent(home, pubkey);
   const wilco = existing ? connectAsOwnerOf(home) : connect();
-  const changes = await changesOf(name, options, () => wilco);
+  const changes = await toAgentChanges(name, options, () => wilco);
   const [host] = hosts;
-  if (!host) throw refuse(`${name} is an outside agent, so its settings are in its own client.`);
+  if (!host) throw userError(`${name} is an outside agent, so its settings are in its own client.`);
 
   if (existing) await (await loadHosting()).setUpAgent(home, changes, existing, printProgressUntilInterrupted());
-  else await (await loadRemote()).placeOn(wilco, host, { changes, agent: pubkey }, printProgress);
+  else await (await loadRemote()).placeAgentOnHost(wilco, host, { changes, agent: pubkey }, printProgress);
   show(await wilco.call('agents.get', { name }), () =>
     Object.keys(options).length > 0
       ? `Changed ${name}. The new settings apply from its next turn.`
       : `Set ${name} up again. To change a setting, see \`wilco agents edit --help\`.`,
   );
-  warn(...warningsOf(changes));
+  warn(...warningsForChanges(changes));
 }
 
-export function registerAdd(agents: Command): void {
+export function registerAddAndEdit(agents: Command): void {
   const addCommand = define(
     agents,
     'add <name>',
@@ -168,7 +170,7 @@ export function registerAdd(agents: Command): void {
     `agents add shout --exec "tr a-z A-Z" --respond-to anyone`,
     'agents add bot --outside',
   );
-  agentOptions(addCommand).addOption(
+  addAgentOptions(addCommand).addOption(
     new Option('--host <name>', 'run it on another of your hosts').conflicts('keyFile'),
   );
   const hostedOnly = addCommand.options.map((it) => it.attributeName()).filter((name) => name !== 'respondTo');
@@ -180,7 +182,7 @@ export function registerAdd(agents: Command): void {
     .action(add);
 
   const example = 'agents edit scout --model opus --daily-limit 5usd';
-  agentOptions(define(agents, 'edit <name>', "change an agent's settings; a running turn restarts", example))
+  addAgentOptions(define(agents, 'edit <name>', "change an agent's settings; a running turn restarts", example))
     .option('--no-worktree', 'stop using worktrees, and work in the directory itself')
     .action(edit);
 }

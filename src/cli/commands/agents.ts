@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
-import { order } from '../../client/control.ts';
-import { logsOf } from '../../client/hosting.ts';
+import { sendCommand } from '../../client/control.ts';
+import { fetchAgentLogs } from '../../client/hosting.ts';
 import type { Wilco } from '../../client/wilco.ts';
 import { readAgentLogs } from '../../home/agent-logs.ts';
 import { type HostedAgent, readAgent, removeAgent } from '../../home/agents.ts';
@@ -11,13 +11,13 @@ import { Kind } from '../../protocol/kinds.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { define } from '../help.ts';
-import { refuse, wholeNumber } from '../input.ts';
+import { integerParser, userError } from '../input.ts';
 import { isJson, show } from '../output.ts';
-import { persist } from '../persist.ts';
+import { keepTrying } from '../persist.ts';
 import { connect } from '../session.ts';
-import { agentCard, agentTable, statusOf } from '../text/agents.ts';
+import { agentCard, agentTable, formatAgentStatus } from '../text/agents.ts';
 import { localClock, table } from '../text/layout.ts';
-import { registerAdd } from './agents-add.ts';
+import { registerAddAndEdit } from './agents-add.ts';
 
 const CLEAR_SCREEN = '\x1b[H\x1b[2J';
 
@@ -46,7 +46,7 @@ async function watchStatus(wilco: Wilco, name: string | undefined): Promise<neve
   wilco.subscribe({ filters: [{ kinds: [Kind.statusHint] }], onEvent, onLive: onEvent, onError: onEvent });
   for (;;) {
     hint = new AbortController();
-    const found = await persist(() => fetchAgents(wilco, name));
+    const found = await keepTrying(() => fetchAgents(wilco, name));
     const snapshot = JSON.stringify(found, (key, value) => (key === 'progressAt' ? undefined : value));
     if (redraws) process.stdout.write(CLEAR_SCREEN);
     if (redraws || snapshot !== lastSnapshot) showStatus(wilco, found);
@@ -64,14 +64,14 @@ async function status(name: string | undefined, { watch }: { watch?: boolean }):
 
 async function sendAction(wilco: Wilco, handle: string, action: Action): Promise<AgentView> {
   const { name, pubkey } = await wilco.call('agents.get', { name: handle });
-  await order(wilco, pubkey, action);
+  await sendCommand(wilco, pubkey, action);
   return wilco.call('agents.get', { name });
 }
 
 function statusSentence(agent: AgentView): string {
   const next =
     agent.status === 'stopped' ? ` Its work is held until you run \`wilco agents start ${agent.name}\`.` : '';
-  return `${agent.name} is ${statusOf(agent)}.${next}`;
+  return `${agent.name} is ${formatAgentStatus(agent)}.${next}`;
 }
 
 const actionHandler =
@@ -80,7 +80,7 @@ const actionHandler =
     show(await sendAction(connect(), handle, action), statusSentence);
 
 async function stop(name: string | undefined, { all }: { all?: boolean }): Promise<void> {
-  if ((name === undefined) === !all) throw refuse('Name one agent, or use --all to stop all your agents.');
+  if ((name === undefined) === !all) throw userError('Name one agent, or use --all to stop all your agents.');
   if (name !== undefined) return actionHandler('stop')(name);
   const wilco = connect();
   const [{ me }, agents] = await Promise.all([wilco.call('me', {}), wilco.call('agents.list', {})]);
@@ -94,7 +94,7 @@ async function stop(name: string | undefined, { all }: { all?: boolean }): Promi
 async function ping(handle: string): Promise<void> {
   const wilco = connect();
   const { name, pubkey } = await wilco.call('agents.get', { name: handle });
-  const runtime = await order(wilco, pubkey, 'ping');
+  const runtime = await sendCommand(wilco, pubkey, 'ping');
   show({ ...(await wilco.call('agents.get', { name })), runtime }, (agent) => [
     ...table([
       ['relay', 'ok'],
@@ -114,7 +114,7 @@ async function logs(handle: string, { lines = 100, turn }: { lines?: number; tur
   // Logs matter most when the host is down, so local logs are read straight from disk.
   const text = findLocalAgent(wilco, agent)
     ? readAgentLogs(new Home(), agent.name, query)
-    : await logsOf(wilco, agent.pubkey, query);
+    : await fetchAgentLogs(wilco, agent.pubkey, query);
   show({ ...agent, logs: text }, (safe) => safe.logs.trimEnd() || `${safe.name} has no logs yet.`);
 }
 
@@ -132,7 +132,7 @@ export function register(program: Command): void {
     'agents add scout --runtime claude --cwd ~/code/app',
     'agents status',
   );
-  registerAdd(agents);
+  registerAddAndEdit(agents);
   define(
     agents,
     'status [name]',
@@ -177,7 +177,7 @@ export function register(program: Command): void {
     'agents logs scout',
     'agents logs scout --turn 3fa2b1c4',
   )
-    .option('--lines <n>', 'how many lines to show, from the end (default: 100)', wholeNumber('--lines', 1, 10_000))
+    .option('--lines <n>', 'how many lines to show, from the end (default: 100)', integerParser('--lines', 1, 10_000))
     .option('--turn <id>', 'show only the transcript for this message or delivery')
     .action(logs);
   define(agents, 'remove <name>', 'remove an agent; its open deliveries fail', 'agents remove doctor').action(remove);

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { decide } from '../../client/control.ts';
-import { exactly } from '../../protocol/control.ts';
+import { decideApproval } from '../../client/control.ts';
+import { escapeControlCharacters } from '../../protocol/control.ts';
 import { shortId } from '../../protocol/explain.ts';
 import { define } from '../help.ts';
 import { show } from '../output.ts';
@@ -19,8 +19,8 @@ async function list(): Promise<void> {
 const decisionHandler =
   (action: 'approve' | 'deny') =>
   async (id: string, { always = false }: { always?: boolean }): Promise<void> => {
-    const request = await decide(connect(), id, action, always);
-    const summary = `${action === 'approve' ? 'Approved' : 'Denied'} ${shortId(request.id)} for ${request.agent}: ${exactly(request.command)}`;
+    const request = await decideApproval(connect(), id, action, always);
+    const summary = `${action === 'approve' ? 'Approved' : 'Denied'} ${shortId(request.id)} for ${request.agent}: ${escapeControlCharacters(request.command)}`;
     show(request, () => [summary, ...(always ? [`${request.agent} may run this exact command from now on.`] : [])]);
   };
 

@@ -1,23 +1,23 @@
 import type { Command } from 'commander';
-import { type Asked, type AskOptions, postAsk, whomToAsk } from '../../client/ask.ts';
+import { type AskOptions, type PostedAsk, postAsk, resolveRecipient } from '../../client/ask.ts';
 import type { WaitOptions, Wilco } from '../../client/wilco.ts';
-import { leaseScope } from '../../home/lease-paths.ts';
+import { resolveFileLeaseScope } from '../../home/lease-paths.ts';
 import { type DeliveryView, isBad, isOpen, isPending } from '../../protocol/delivery.ts';
 import { shortId } from '../../protocol/explain.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import type { MessageView } from '../../protocol/shapes.ts';
 import { DAY } from '../../protocol/time.ts';
-import { ackResults, QUEUED_BEHIND, queueSignal } from '../agent-waiting.ts';
-import { type Attaching, attach, fileOption } from '../attaching.ts';
+import { abortWhenAskQueued, ackResults, QUEUED_ASK_NOTE } from '../agent-waiting.ts';
+import { type FileOptions, fileOption, uploadAttachments } from '../attaching.ts';
 import { EXIT_BAD_OUTCOME, EXIT_STILL_OPEN } from '../failure.ts';
 import { define } from '../help.ts';
-import { duration, messageText, refuse, writeKey } from '../input.ts';
-import { note, progress, show, warn } from '../output.ts';
-import { persist } from '../persist.ts';
-import { openSession, type Session, unlessNotFound } from '../session.ts';
+import { durationParser, parseKeyOption, readMessageText, userError } from '../input.ts';
+import { note, show, showProgress, warn } from '../output.ts';
+import { keepTrying } from '../persist.ts';
+import { ignoreNotFound, openSession, type Session } from '../session.ts';
 import { indent, localClock } from '../text/layout.ts';
 import { fileLines } from '../text/messages.ts';
-import { standings } from '../text/standing.ts';
+import { deliveryStatusLines } from '../text/standing.ts';
 
 type Outcomes = Awaited<ReturnType<Wilco['wait']>>;
 
@@ -44,7 +44,7 @@ function createProgressReporter(
       const status = `${state} ${reason} ${attempt} ${delivery.circumstances.stuckOn?.id}`;
       const isRequeued = reported.has(id) && state === 'queued' && reason === null;
       if (reported.get(id) !== status && !isRequeued)
-        progress([delivery], (safe) => standings(safe, localClock(wilco.now())));
+        showProgress([delivery], (safe) => deliveryStatusLines(safe, localClock(wilco.now())));
       reported.set(id, status);
     }
   };
@@ -55,7 +55,7 @@ async function fetchAnswers(wilco: Wilco, deliveries: DeliveryView[], signal: Ab
   const answers: MessageView[] = [];
   for (const { to, answer: id } of deliveries) {
     if (id === null) continue;
-    const answer = await persist(() => wilco.call('messages.get', { id }), signal).catch(unlessNotFound);
+    const answer = await keepTrying(() => wilco.call('messages.get', { id }), signal).catch(ignoreNotFound);
     if (answer) answers.push(answer);
     else warn(`${to} answered, but the answer was deleted or is in a channel that you cannot read.`);
   }
@@ -73,11 +73,11 @@ async function waitForOutcomes(
 ): Promise<Outcomes> {
   if (!host) return wilco.wait(id, options);
   const done = new AbortController();
-  const queued = queueSignal(host, done.signal);
+  const queued = abortWhenAskQueued(host, done.signal);
   const signal = AbortSignal.any([options.signal, queued]);
   const found = await wilco.wait(id, { ...options, signal }).finally(() => done.abort());
   const isAwaited = ({ state, to }: DeliveryView): boolean => isOpen(state) && to === (options.to ?? to);
-  if (queued.aborted && found.deliveries.some(isAwaited)) note(QUEUED_BEHIND);
+  if (queued.aborted && found.deliveries.some(isAwaited)) note(QUEUED_ASK_NOTE);
   return found;
 }
 
@@ -93,7 +93,7 @@ async function finishWaiting({ wilco, host }: Session, id: string, deliveries: D
     process.exitCode = EXIT_BAD_OUTCOME;
 }
 
-function post({ wilco, host }: Session, to: string, text: string, options: AskOptions): Promise<Asked> {
+function post({ wilco, host }: Session, to: string, text: string, options: AskOptions): Promise<PostedAsk> {
   const { channel, replyTo, within, files, key = randomHex(16) } = options;
   return host && channel === undefined && replyTo === undefined
     ? host.request({ type: 'ask', to, text, within, files, key })
@@ -103,25 +103,25 @@ function post({ wilco, host }: Session, to: string, text: string, options: AskOp
 async function ask(
   recipient: string,
   words: string[],
-  options: AskOptions & Attaching & { timeout?: number },
+  options: AskOptions & FileOptions & { timeout?: number },
 ): Promise<void> {
   const session = openSession();
   const { wilco } = session;
-  const text = await messageText(words);
-  const handle = await whomToAsk(wilco, recipient, (paths) => leaseScope(session.host?.shell, paths));
-  const files = await attach(session, options);
+  const text = await readMessageText(words);
+  const handle = await resolveRecipient(wilco, recipient, (paths) => resolveFileLeaseScope(session.host?.shell, paths));
+  const files = await uploadAttachments(session, options);
   const { to, id, warnings } = await post(session, handle, text, { ...options, files });
   warn(...warnings);
 
   const signal = createStopSignal(options.timeout);
   const onChange = createProgressReporter(wilco, (delivery) => delivery.to === to && delivery.state !== 'answered');
-  const { deliveries } = await persist(() => waitForOutcomes(session, id, { to, signal, onChange }), signal);
+  const { deliveries } = await keepTrying(() => waitForOutcomes(session, id, { to, signal, onChange }), signal);
   const asked = deliveries.filter((delivery) => delivery.to === to);
-  if (asked.length === 0) throw refuse(`Message ${shortId(id)} does not ask ${to}. Was its --key used before?`);
+  if (asked.length === 0) throw userError(`Message ${shortId(id)} does not ask ${to}. Was its --key used before?`);
 
   const [answer = null] = await fetchAnswers(wilco, asked, signal);
   show({ id, deliveries, answer }, (safe) => safe.answer?.text ?? []);
-  if (answer) progress(answer, fileLines);
+  if (answer) showProgress(answer, fileLines);
   await finishWaiting(session, id, asked);
 }
 
@@ -135,7 +135,7 @@ async function wait(id: string, { timeout }: { timeout?: number }): Promise<void
   });
   show({ ...result, answers: await fetchAnswers(wilco, result.deliveries, signal) }, ({ deliveries, answers }) => {
     const lines = deliveries.flatMap((delivery) => [
-      ...standings([delivery], localClock(wilco.now())),
+      ...deliveryStatusLines([delivery], localClock(wilco.now())),
       ...answers
         .filter((answer) => answer.id === delivery.answer)
         .flatMap((answer) => [...indent(answer.text), ...indent(fileLines(answer))]),
@@ -156,9 +156,9 @@ export function register(program: Command): void {
   )
     .option('--channel <channel>', 'ask in this channel (default: a DM, or the current thread for an agent)')
     .option('--reply-to <id>', "continue this message's thread, so that the agent keeps its context")
-    .option('--within <time>', 'let the ask expire if it is not answered within this time', duration('--within'))
-    .option('--timeout <time>', 'stop waiting after this long; the ask stays open', duration('--timeout'))
-    .option('--key <key>', 'an idempotency key: repeating the command with it does not ask again', writeKey)
+    .option('--within <time>', 'let the ask expire if it is not answered within this time', durationParser('--within'))
+    .option('--timeout <time>', 'stop waiting after this long; the ask stays open', durationParser('--timeout'))
+    .option('--key <key>', 'an idempotency key: repeating the command with it does not ask again', parseKeyOption)
     .addOption(fileOption())
     .action(ask);
   define(
@@ -167,6 +167,6 @@ export function register(program: Command): void {
     'wait for the outcomes of a message, and print the answers',
     'wait 3fa2b1c4 --timeout 5m',
   )
-    .option('--timeout <time>', 'stop waiting after this long', duration('--timeout'))
+    .option('--timeout <time>', 'stop waiting after this long', durationParser('--timeout'))
     .action(wait);
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { HeldKey } from '../../admin/backup/home-files.ts';
-import type { Tally } from '../../admin/backup/tally.ts';
+import type { BackupKey } from '../../admin/backup/home-files.ts';
+import type { BackupCounts } from '../../admin/backup/tally.ts';
 import { expandPath, Home } from '../../home/home.ts';
 import { readSettings } from '../../home/settings.ts';
 import { httpUrl } from '../../protocol/links.ts';
@@ -11,14 +11,14 @@ const listFormat = new Intl.ListFormat('en');
 const formatCount = (n: number, singular: string, plural = `${singular}s`): string =>
   `${n.toLocaleString('en')} ${n === 1 ? singular : plural}`;
 
-const describeContents = ({ messages, deliveries, files }: Tally): string =>
+const describeContents = ({ messages, deliveries, files }: BackupCounts): string =>
   listFormat.format([
     formatCount(messages, 'message'),
     formatCount(deliveries, 'delivery', 'deliveries'),
     formatCount(files, 'file'),
   ]);
 
-function describeKeyOwners(keys: HeldKey[]): string {
+function describeKeyOwners(keys: BackupKey[]): string {
   const labels = { workspace: 'the workspace', identity: 'you', host: 'this host' };
   const chats = keys.filter(({ type }) => type === 'chat').length;
   const others = keys.flatMap(({ type, name }) =>

@@ -13,7 +13,7 @@ async function updateChannel(channel: string, changes: Record<string, string>, s
   show(await wilco.call('channels.get', { channel: id }), (changed) => `${summary} ${channelLabel(changed)}.`);
 }
 
-export function registerEdits(channels: Command): void {
+export function registerChannelEdits(channels: Command): void {
   define(channels, 'topic <channel> <text>', "set a channel's topic", 'channels topic dev "Release on Friday"').action(
     (channel, topic) => updateChannel(channel, { topic }, 'Set the topic of'),
   );

@@ -8,7 +8,7 @@ import { show } from '../output.ts';
 import { connect } from '../session.ts';
 import { excerpt, headings, table } from '../text/layout.ts';
 import { channelLabel } from '../text/messages.ts';
-import { registerEdits } from './channels-edit.ts';
+import { registerChannelEdits } from './channels-edit.ts';
 
 const getChannel = (wilco: Wilco, channel: string): Promise<ChannelView> => wilco.call('channels.get', { channel });
 
@@ -101,5 +101,5 @@ export function register(program: Command): void {
     'remove a person or an agent from a channel',
     'channels remove dev scout',
   ).action(remove);
-  registerEdits(channels);
+  registerChannelEdits(channels);
 }

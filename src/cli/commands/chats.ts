@@ -1,16 +1,16 @@
 import type { Command } from 'commander';
-import { type Inbox, type Joined, nothingUnread, type Received } from '../../home/chat-messages.ts';
+import { type ChatInbox, describeEmptyInbox, type JoinedChat, type ReceivedMessage } from '../../home/chat-messages.ts';
 import { Home } from '../../home/home.ts';
-import { orderChats } from '../../home/host-link.ts';
+import { sendChatCommand } from '../../home/host-link.ts';
 import { type Clock, shortId } from '../../protocol/explain.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { editChannel } from '../../protocol/templates.ts';
 import { type Autonomy, isRoom, parseAutonomy, roomName } from '../../protocol/terminal-chats.ts';
 import { define } from '../help.ts';
-import { newHandle, option, writeKey } from '../input.ts';
+import { optionParser, parseHandleArgument, parseKeyOption } from '../input.ts';
 import { isJson, paint, show, warn } from '../output.ts';
-import { actingChat, connect, requireChat, sessionOf } from '../session.ts';
+import { connect, findActingChat, openHostSession, requireChat } from '../session.ts';
 import { localClock, table } from '../text/layout.ts';
 import { messageLines } from '../text/messages.ts';
 
@@ -23,25 +23,25 @@ interface JoinOptions {
 
 const collectRooms = (text: string, earlier: string[] = []): string[] => [
   ...earlier,
-  ...option('--room', (list) => list.split(',').map(roomName))(text),
+  ...optionParser('--room', (list) => list.split(',').map(roomName))(text),
 ];
 
-function showJoined(joined: Joined, render: (joined: Joined) => string): void {
+function showJoined(joined: JoinedChat, render: (joined: JoinedChat) => string): void {
   show(joined, render);
   if (!isJson()) warn(...joined.warnings);
 }
 
-const describeChat = ({ name, session, rooms, autonomy }: Joined): string =>
+const describeChat = ({ name, session, rooms, autonomy }: JoinedChat): string =>
   `${name} (session ${session}) is in ${rooms.join(', ') || 'no room'}, with autonomy ${autonomy}.`;
 
 async function join({ room: joins, key, autonomy, name }: JoinOptions): Promise<void> {
   const home = new Home();
   const changes = { joins, autonomy, name };
-  const chat = key === undefined ? actingChat(home) : undefined;
+  const chat = key === undefined ? findActingChat(home) : undefined;
   const { CLAUDE_PID, CLAUDE_CODE_SESSION_ID, CODEX_THREAD_ID } = process.env;
   const joined = chat
-    ? orderChats(home, { type: 'change', session: chat.session, ...changes })
-    : orderChats(home, {
+    ? sendChatCommand(home, { type: 'change', session: chat.session, ...changes })
+    : sendChatCommand(home, {
         type: 'join',
         key: key ?? (CODEX_THREAD_ID || CLAUDE_CODE_SESSION_ID || randomHex(16)),
         cwd: process.cwd(),
@@ -53,30 +53,30 @@ async function join({ room: joins, key, autonomy, name }: JoinOptions): Promise<
 
 async function leave({ room: leaves }: { room?: string[] }): Promise<void> {
   const { home, session } = requireChat();
-  if (leaves) return showJoined(await orderChats(home, { type: 'change', session, leaves }), describeChat);
-  showJoined(await orderChats(home, { type: 'leave', session }), ({ name }) => `${name} has left.`);
+  if (leaves) return showJoined(await sendChatCommand(home, { type: 'change', session, leaves }), describeChat);
+  showJoined(await sendChatCommand(home, { type: 'leave', session }), ({ name }) => `${name} has left.`);
 }
 
-function receivedLines(message: Received, clock: Clock): string[] {
+function receivedLines(message: ReceivedMessage, clock: Clock): string[] {
   const { purpose, room, outcome } = message;
   const isUnanswered = outcome !== null && outcome.state !== 'answered';
   const outcomeLines = isUnanswered ? [`This ask to ${outcome.to} is ${outcome.state}: ${outcome.explanation}.`] : [];
   return [...outcomeLines, ...messageLines(message, clock, `${purpose} in ${room}`)];
 }
 
-function inboxLines(inbox: Inbox, clock: Clock): string[] {
+function inboxLines(inbox: ChatInbox, clock: Clock): string[] {
   const { messages, open, more, session } = inbox;
   const asks = [...open.map(({ id }) => id), ...messages.flatMap((it) => (it.purpose === 'ask' ? it.delivery : []))];
   const advice = `Close ${asks.map(shortId).join(', ')} with \`wilco reply ID TEXT\` or \`wilco ack ID\`, adding --session ${session}.`;
   return [
-    ...(messages.length > 0 ? messages.flatMap((it) => receivedLines(it, clock)) : [nothingUnread(inbox)]),
+    ...(messages.length > 0 ? messages.flatMap((it) => receivedLines(it, clock)) : [describeEmptyInbox(inbox)]),
     ...(more > 0 ? [paint('dim', `${more} more are unread. Run \`wilco recv\` again to fetch them.`)] : []),
     ...(asks.length > 0 ? [paint('dim', advice)] : []),
   ];
 }
 
 async function recv(): Promise<void> {
-  const { host } = sessionOf(requireChat());
+  const { host } = openHostSession(requireChat());
   show(await host.request({ type: 'recv' }), (inbox) => inboxLines(inbox, localClock(host.now())));
 }
 
@@ -109,13 +109,13 @@ export function register(program: Command): void {
     'join --session 3f9c2a7be01d44a8 --name reviewer',
   )
     .option('--room <room>', "a room to join in addition to the repository's room; may be repeated", collectRooms)
-    .option('--key <key>', 'the harness key; joining again with the same key resumes the same chat', writeKey)
+    .option('--key <key>', 'the harness key; joining again with the same key resumes the same chat', parseKeyOption)
     .option(
       '--autonomy <level>',
       'the autonomy level: 0, 1 or 2; joining again never lowers it',
-      option('--autonomy', parseAutonomy),
+      optionParser('--autonomy', parseAutonomy),
     )
-    .option('--name <handle>', "the chat's handle", newHandle)
+    .option('--name <handle>', "the chat's handle", parseHandleArgument)
     .action(join);
   define(program, 'leave', 'remove a chat from the workspace, or from one room', 'leave --session 3f9c2a7be01d44a8')
     .option('--room <room>', 'leave only this room; may be repeated', collectRooms)

@@ -1,15 +1,15 @@
 import { Argument, type Command } from 'commander';
-import { candidates, scripts } from '../completion.ts';
+import { completionScripts, findCompletions } from '../completion.ts';
 import { define } from '../help.ts';
 import { show } from '../output.ts';
 
 async function complete(
-  shell: keyof typeof scripts,
+  shell: keyof typeof completionScripts,
   words: string[],
   loadProgram: () => Promise<Command>,
 ): Promise<void> {
-  if (words.length === 0) show({ script: scripts[shell] }, ({ script }) => script);
-  else show(candidates(await loadProgram(), words), (found) => found);
+  if (words.length === 0) show({ script: completionScripts[shell] }, ({ script }) => script);
+  else show(findCompletions(await loadProgram(), words), (found) => found);
 }
 
 export function register(program: Command, loadProgram: () => Promise<Command>): void {
@@ -21,7 +21,7 @@ export function register(program: Command, loadProgram: () => Promise<Command>):
     'completions zsh >> ~/.zshrc',
     'completions fish > ~/.config/fish/completions/wilco.fish',
   )
-    .addArgument(new Argument('<shell>').choices(Object.keys(scripts)))
+    .addArgument(new Argument('<shell>').choices(Object.keys(completionScripts)))
     .argument('[words...]', 'used by the script: the words typed so far, after --')
     .action((shell, words) => complete(shell, words, loadProgram));
 }

@@ -6,16 +6,16 @@ import { limits } from '../../protocol/limits.ts';
 import type { Output } from '../../protocol/operations/index.ts';
 import { formatSpan } from '../../protocol/time.ts';
 import { define } from '../help.ts';
-import { wholeNumber } from '../input.ts';
+import { integerParser } from '../input.ts';
 import { paint, show } from '../output.ts';
-import { connect, unlessNotFound } from '../session.ts';
-import { statusOf } from '../text/agents.ts';
+import { connect, ignoreNotFound } from '../session.ts';
+import { formatAgentStatus } from '../text/agents.ts';
 import { approvalLines } from '../text/approvals.ts';
-import { counted, excerpt, indent, localClock } from '../text/layout.ts';
+import { excerpt, indent, localClock, pluralize } from '../text/layout.ts';
 import { channelLabels } from '../text/messages.ts';
-import { listed, mendSentence, standings } from '../text/standing.ts';
-import { story, withWords } from '../text/story.ts';
-import { failureLines } from '../text/workflows.ts';
+import { deliveryListLines, deliveryStatusLines, fixLines } from '../text/standing.ts';
+import { deliveryHistoryLines, withExplanation } from '../text/story.ts';
+import { failedWorkflowLines } from '../text/workflows.ts';
 
 const NO_RECIPIENTS = 'This message does not ask anyone. To ask someone, write @handle outside code and quotes.';
 
@@ -25,11 +25,11 @@ async function why(id: string): Promise<void> {
   const clock = localClock(result.now);
   const message = await wilco
     .call('messages.get', { id: result.deliveries[0]?.message ?? result.id })
-    .catch(unlessNotFound);
-  const explained = result.deliveries.map((delivery) => withWords(delivery, clock));
+    .catch(ignoreNotFound);
+  const explained = result.deliveries.map((delivery) => withExplanation(delivery, clock));
   show({ ...result, message: message ?? null, deliveries: explained }, ({ message, deliveries }) => {
     const heading = message ? [paint('dim', `${shortId(message.id)}  ${message.from}: ${excerpt(message.text)}`)] : [];
-    const histories = deliveries.map((delivery) => story(delivery, clock).join('\n'));
+    const histories = deliveries.map((delivery) => deliveryHistoryLines(delivery, clock).join('\n'));
     return [...heading, ...(histories.length > 0 ? histories : [NO_RECIPIENTS])].join('\n\n');
   });
 }
@@ -44,15 +44,24 @@ function inboxLines(
     ...indent(excerpt(text, 200)),
   ]);
   const stuck = escalations.flatMap(({ agent, count, since, deliveries: oldest }) => [
-    paint('yellow', `@${agent} has ${counted(count, 'delivery', 'deliveries')} stuck since ${clock.format(since)}`),
-    ...indent([...listed(oldest, clock), ...new Set(oldest.flatMap((delivery) => mendSentence(delivery, clock)))]),
+    paint('yellow', `@${agent} has ${pluralize(count, 'delivery', 'deliveries')} stuck since ${clock.format(since)}`),
+    ...indent([
+      ...deliveryListLines(oldest, clock),
+      ...new Set(oldest.flatMap((delivery) => fixLines(delivery, clock))),
+    ]),
   ]);
   const advice = paint('dim', 'Answer with `wilco send CHANNEL --reply-to ID TEXT`, or close one with `wilco ack ID`.');
   const failedAgents = agents.flatMap((agent) => [
-    `${paint('bold', `@${agent.name}`)} is ${statusOf(agent)}. Run \`wilco agents restart ${agent.name}\` to restart it.`,
+    `${paint('bold', `@${agent.name}`)} is ${formatAgentStatus(agent)}. Run \`wilco agents restart ${agent.name}\` to restart it.`,
     ...indent(agent.lastError?.text ?? []),
   ]);
-  return [...failedAgents, ...failureLines(workflows), ...stuck, ...waiting, ...(waiting.length > 0 ? [advice] : [])];
+  return [
+    ...failedAgents,
+    ...failedWorkflowLines(workflows),
+    ...stuck,
+    ...waiting,
+    ...(waiting.length > 0 ? [advice] : []),
+  ];
 }
 
 async function inbox(): Promise<void> {
@@ -70,13 +79,15 @@ async function sent({ limit }: { limit?: number }): Promise<void> {
   show(await wilco.call('sent', { limit }), ({ deliveries, pending, left }) => {
     if (deliveries.length === 0) return 'You have not asked anyone yet.';
     const counts = [`${pending} pending`, ...(left > 0 ? [`${left} to someone who has left`] : [])];
-    return [...listed(deliveries, localClock(wilco.now())), paint('dim', `${counts.join(', ')}.`)];
+    return [...deliveryListLines(deliveries, localClock(wilco.now())), paint('dim', `${counts.join(', ')}.`)];
   });
 }
 
 function showDeliveries(wilco: Wilco, result: Output<'retry'>): void {
   show(result, ({ deliveries }) =>
-    deliveries.length > 0 ? standings(deliveries, localClock(wilco.now())) : 'That message does not ask anyone.',
+    deliveries.length > 0
+      ? deliveryStatusLines(deliveries, localClock(wilco.now()))
+      : 'That message does not ask anyone.',
   );
 }
 
@@ -101,7 +112,7 @@ export function register(program: Command): void {
   ).action(why);
   define(program, 'inbox', 'show what needs your attention', 'inbox').action(inbox);
   define(program, 'sent', 'list what you have asked of others, open asks first', 'sent --limit 10')
-    .option('--limit <n>', 'how many to show (default: 100)', wholeNumber('--limit', 1, limits.eventsPerFilter))
+    .option('--limit <n>', 'how many to show (default: 100)', integerParser('--limit', 1, limits.eventsPerFilter))
     .action(sent);
   define(
     program,

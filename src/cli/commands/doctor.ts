@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { attempt, failed } from '../../admin/doctor/attempt.ts';
+import { isError, tryCatch } from '../../admin/doctor/attempt.ts';
 import { diagnose } from '../../admin/doctor/doctor.ts';
-import { findAgentShell, notForAgents } from '../../home/agent-shell.ts';
+import { findAgentShell, peopleOnlyError } from '../../home/agent-shell.ts';
 import { Home } from '../../home/home.ts';
 import { bin } from '../bin.ts';
 import { define } from '../help.ts';
@@ -13,8 +13,8 @@ import { diagnosisLines } from '../text/diagnosis.ts';
  * damaged file, in order to report that file.
  */
 async function rejectAgentShell(home: Home): Promise<void> {
-  const shell = await attempt(() => findAgentShell(home));
-  if (shell && !failed(shell)) throw notForAgents(shell, '`wilco doctor`');
+  const shell = await tryCatch(() => findAgentShell(home));
+  if (shell && !isError(shell)) throw peopleOnlyError(shell, '`wilco doctor`');
   if (shell?.code === 'auth_error') throw shell;
 }
 

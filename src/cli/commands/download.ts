@@ -2,14 +2,14 @@ import { openAsBlob } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import { expandPath } from '../../home/home.ts';
-import { saveInto } from '../../home/transfer.ts';
+import { saveAttachment } from '../../home/transfer.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { shortId } from '../../protocol/explain.ts';
 import type { Attachment } from '../../protocol/files.ts';
 import { didYouMean } from '../../protocol/nearest.ts';
 import type { MessageView } from '../../protocol/shapes.ts';
 import { define } from '../help.ts';
-import { refuse } from '../input.ts';
+import { userError } from '../input.ts';
 import { show } from '../output.ts';
 import { openSession, type Session } from '../session.ts';
 
@@ -31,9 +31,9 @@ async function fetchFile({ wilco, host }: Session, id: string, file: Attachment)
 }
 
 async function printFile(session: Session, id: string, [file, ...others]: Attachment[]): Promise<void> {
-  if (!file || others.length > 0) throw refuse('That message has several files. Name the one to print.');
+  if (!file || others.length > 0) throw userError('That message has several files. Name the one to print.');
   if (process.stdout.isTTY)
-    throw refuse(
+    throw userError(
       'Printing a file to a terminal is unsafe, because it may contain control sequences. Pipe the output, or leave out --to.',
     );
   await pipeline((await fetchFile(session, id, file)).stream(), process.stdout, { end: false });
@@ -46,7 +46,10 @@ async function download(id: string, name: string | undefined, { to }: { to: stri
   if (to === '-') return printFile(session, message.id, files);
   const saved: Array<Attachment & { path: string }> = [];
   for (const file of files)
-    saved.push({ ...file, path: await saveInto(expandPath(to), file, await fetchFile(session, message.id, file)) });
+    saved.push({
+      ...file,
+      path: await saveAttachment(expandPath(to), file, await fetchFile(session, message.id, file)),
+    });
   show(saved, (all) => all.map(({ path }) => path));
 }
 

@@ -4,14 +4,14 @@ import type { Command } from 'commander';
 import { EXIT_CONFLICT } from '../failure.ts';
 import { define } from '../help.ts';
 import { show } from '../output.ts';
-import { requireChat, sessionOf } from '../session.ts';
+import { openHostSession, requireChat } from '../session.ts';
 import { table } from '../text/layout.ts';
 
 const driftHandler =
   (recordRead: boolean) =>
   async (files: string[]): Promise<void> => {
     const paths = files.map((path) => resolve(path));
-    const states = await sessionOf(requireChat()).host.request({ type: 'drift', paths, notes: recordRead });
+    const states = await openHostSession(requireChat()).host.request({ type: 'drift', paths, notes: recordRead });
     show(states, (all) => table(all.map(({ path, state }) => [state, path])));
     if (states.some(({ state }) => state === 'changed')) process.exitCode = EXIT_CONFLICT;
   };

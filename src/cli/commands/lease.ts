@@ -1,17 +1,17 @@
 import type { Command } from 'commander';
 import type { Wilco } from '../../client/wilco.ts';
-import { leaseScope } from '../../home/lease-paths.ts';
+import { resolveFileLeaseScope } from '../../home/lease-paths.ts';
 import type { FileLeaseView } from '../../protocol/file-leases.ts';
 import { EXIT_CONFLICT } from '../failure.ts';
 import { define } from '../help.ts';
-import { duration } from '../input.ts';
+import { durationParser } from '../input.ts';
 import { show } from '../output.ts';
 import { openSession } from '../session.ts';
 import { localClock, table } from '../text/layout.ts';
 
 async function connectWithScope(paths: string[]): Promise<[Wilco, { repo: string; paths: string[] }]> {
   const { wilco, host } = openSession();
-  return [wilco, await leaseScope(host?.shell, paths)];
+  return [wilco, await resolveFileLeaseScope(host?.shell, paths)];
 }
 
 function showFileLeases(wilco: Wilco, leases: FileLeaseView[], emptyText: string): void {
@@ -63,7 +63,7 @@ export function register(program: Command): void {
     'lease claim src/auth "docs/*.md"',
   )
     .option('--shared', 'let others take shared leases on the same files')
-    .option('--ttl <time>', 'how long the lease lasts after your last activity (default: 30m)', duration('--ttl'))
+    .option('--ttl <time>', 'how long the lease lasts after your last activity (default: 30m)', durationParser('--ttl'))
     .action(claim);
   define(
     lease,

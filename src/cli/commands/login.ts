@@ -1,14 +1,14 @@
 import type { Command } from 'commander';
 import { renderUnicodeCompact } from 'uqr';
 import { joinWorkspace } from '../../admin/join.ts';
-import { makeSignInLink } from '../../client/sign-in.ts';
+import { createSignInLink } from '../../client/sign-in.ts';
 import { Home } from '../../home/home.ts';
 import { readIdentity } from '../../home/identity.ts';
 import { readKeyFile } from '../../home/key-file.ts';
 import { isLoopback, LOOPBACK_WARNING, parseLink } from '../../protocol/links.ts';
 import { define } from '../help.ts';
-import { newHandle } from '../input.ts';
-import { isJson, note, progress, show, warn } from '../output.ts';
+import { parseHandleArgument } from '../input.ts';
+import { isJson, note, show, showProgress, warn } from '../output.ts';
 import { connect } from '../session.ts';
 
 async function login(link: string, options: { name?: string; keyFile?: string }): Promise<void> {
@@ -21,8 +21,8 @@ async function login(link: string, options: { name?: string; keyFile?: string })
 
 async function open({ qr }: { qr?: boolean }): Promise<void> {
   const identity = readIdentity(new Home());
-  const url = await makeSignInLink(connect(identity), identity.key);
-  if (qr) progress(renderUnicodeCompact(url, { border: 2 }), (code) => code);
+  const url = await createSignInLink(connect(identity), identity.key);
+  if (qr) showProgress(renderUnicodeCompact(url, { border: 2 }), (code) => code);
   show({ url }, () => url);
   if (qr && isLoopback(new URL(url).hostname)) warn(LOOPBACK_WARNING);
   if (!isJson())
@@ -42,7 +42,7 @@ export function register(program: Command): void {
     'join a workspace with an invite or a sign-in link',
     'login https://chat.example.com/invite/8f3a… --name bo',
   )
-    .option('--name <handle>', 'your handle (default: your user name)', newHandle)
+    .option('--name <handle>', 'your handle (default: your user name)', parseHandleArgument)
     .option('--key-file <file>', 'join with an existing secret key from this file')
     .action(login);
   define(program, 'open', 'print a link that signs you in to the web app or on another machine', 'open --qr')

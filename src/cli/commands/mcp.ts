@@ -1,16 +1,16 @@
 import { type Command, Option } from 'commander';
 import { Home } from '../../home/home.ts';
-import { actingAgent } from '../../home/identity.ts';
+import { findActingAgent } from '../../home/identity.ts';
 import type { Actor } from '../../mcp/tool.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { type Harness, harnessNames } from '../../protocol/terminal-chats.ts';
 import { define } from '../help.ts';
-import { actingChat, openSession, sessionOf } from '../session.ts';
+import { findActingChat, openHostSession, openSession } from '../session.ts';
 
 /** With `harness`, the tools never fall back to acting as the person, even if the chat cannot be found. */
 function findActor(home: Home, harness: Harness | undefined, key: string | undefined): Actor {
-  const chat = actingChat(home, { key, harness, byDescent: true });
-  if (chat) return { ...sessionOf(chat), chat };
+  const chat = findActingChat(home, { key, harness, byDescent: true });
+  if (chat) return { ...openHostSession(chat), chat };
   if (!harness) return openSession();
   const fix = 'Ask the user to run `wilco doctor`: Wilco may not be running, or its hooks may be missing.';
   throw new WilcoError('not_found', `This chat has not joined Wilco, or has left. ${fix}`);
@@ -18,7 +18,7 @@ function findActor(home: Home, harness: Harness | undefined, key: string | undef
 
 async function mcp({ harness }: { harness?: Harness }): Promise<void> {
   const home = new Home();
-  const agentSession = actingAgent(home) && openSession();
+  const agentSession = findActingAgent(home) && openSession();
   const { serveTools } = await import('../../mcp/server.ts');
   await serveTools((key) => agentSession ?? findActor(home, harness, key), !agentSession);
 }

@@ -3,7 +3,7 @@ import { buffer as readAll } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { toSlug } from '../../protocol/memory.ts';
 import { define } from '../help.ts';
-import { refuse } from '../input.ts';
+import { userError } from '../input.ts';
 import { show } from '../output.ts';
 import { connect } from '../session.ts';
 import { excerpt, headings, localClock, table } from '../text/layout.ts';
@@ -18,7 +18,7 @@ interface MemoryOptions {
 async function readValue(words: string[]): Promise<string> {
   if (words.join(' ') !== '-') return words.join(' ');
   const bytes = await readAll(process.stdin);
-  if (!isUtf8(bytes) || bytes.includes(0)) throw refuse('Standard input is not UTF-8 text. Save it as UTF-8.');
+  if (!isUtf8(bytes) || bytes.includes(0)) throw userError('Standard input is not UTF-8 text. Save it as UTF-8.');
   return new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n').trimEnd();
 }
 

@@ -2,16 +2,16 @@
 import type { Command } from 'commander';
 import * as templates from '../../protocol/templates.ts';
 import { define } from '../help.ts';
-import { refuse } from '../input.ts';
+import { userError } from '../input.ts';
 import { show } from '../output.ts';
 import { connect } from '../session.ts';
 
 async function setRole(handle: string, role: string): Promise<void> {
   if (role !== 'admin' && role !== 'member')
-    throw refuse(`"${role}" is not a role that you can assign. Write admin or member.`);
+    throw userError(`"${role}" is not a role that you can assign. Write admin or member.`);
   const wilco = connect();
   const member = await wilco.call('members.get', { name: handle });
-  if (member.type === 'agent') throw refuse(`${member.name} is an agent, and only people have roles.`);
+  if (member.type === 'agent') throw userError(`${member.name} is an agent, and only people have roles.`);
   await wilco.publish(templates.setRelayRole(member.pubkey, role));
   show({ ...member, role }, ({ name }) => `${name} is now ${role === 'admin' ? 'an' : 'a'} ${role}.`);
 }
@@ -25,7 +25,7 @@ async function setArchived(handle: string, archived: boolean): Promise<void> {
   );
 }
 
-export function registerAdmin(members: Command): void {
+export function registerMemberAdmin(members: Command): void {
   define(members, 'role <handle> <role>', 'make a person an admin or a member', 'members role bo admin').action(
     setRole,
   );

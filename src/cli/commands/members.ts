@@ -3,12 +3,12 @@ import type { MemberView } from '../../protocol/shapes.ts';
 import * as templates from '../../protocol/templates.ts';
 import { DAY, formatSpan, MINUTE, parseDuration } from '../../protocol/time.ts';
 import { define } from '../help.ts';
-import { option, refuse, wholeNumber } from '../input.ts';
+import { integerParser, optionParser, userError } from '../input.ts';
 import { isJson, note, paint, show, warn } from '../output.ts';
 import { connect } from '../session.ts';
 import { paintStatus } from '../text/agents.ts';
-import { counted, localClock, table } from '../text/layout.ts';
-import { registerAdmin } from './members-admin.ts';
+import { localClock, pluralize, table } from '../text/layout.ts';
+import { registerMemberAdmin } from './members-admin.ts';
 
 function memberRow({ name, status, type, owner, role, archived, ...chat }: MemberView): string[] {
   const { session, autonomy, rooms = [], lastSeen } = chat;
@@ -31,14 +31,15 @@ async function list(): Promise<void> {
 async function remove(handle: string): Promise<void> {
   const wilco = connect();
   const member = await wilco.call('members.get', { name: handle });
-  if (member.type === 'agent') throw refuse(`${member.name} is an agent. Run \`wilco agents remove ${member.name}\`.`);
+  if (member.type === 'agent')
+    throw userError(`${member.name} is an agent. Run \`wilco agents remove ${member.name}\`.`);
   await wilco.publish(templates.removeFromRelay(member.pubkey));
   show(member, ({ name }) => `Removed ${name}, with their agents and hosts.`);
 }
 
 function parseInviteLifetime(text: string): number {
   const ms = parseDuration(text);
-  if (ms < MINUTE || ms > 30 * DAY) throw refuse('an invite must last between 1m and 30d.');
+  if (ms < MINUTE || ms > 30 * DAY) throw userError('an invite must last between 1m and 30d.');
   return ms;
 }
 
@@ -51,7 +52,7 @@ async function invite({ expires, uses = 1, host }: { expires?: number; uses?: nu
   note(
     host
       ? `This link pairs one host, and expires at ${until}. On the other machine, run \`wilco host --pair LINK\`.`
-      : `This link admits ${counted(uses, 'person', 'people')}, and expires at ${until}. To join, they run \`wilco login LINK --name HANDLE\`.`,
+      : `This link admits ${pluralize(uses, 'person', 'people')}, and expires at ${until}. To join, they run \`wilco login LINK --name HANDLE\`.`,
   );
   warn(...link.warnings);
 }
@@ -63,7 +64,7 @@ export function register(program: Command): void {
   define(members, 'remove <handle>', 'remove a person, with their agents and hosts', 'members remove bo').action(
     remove,
   );
-  registerAdmin(members);
+  registerMemberAdmin(members);
   define(
     program,
     'invite',
@@ -71,8 +72,12 @@ export function register(program: Command): void {
     'invite',
     'invite --uses 5 --expires 1d',
   )
-    .option('--expires <time>', 'how long the link is valid (default: 3d)', option('--expires', parseInviteLifetime))
-    .option('--uses <n>', 'how many people can use the link (default: 1)', wholeNumber('--uses', 1, 10_000))
+    .option(
+      '--expires <time>',
+      'how long the link is valid (default: 3d)',
+      optionParser('--expires', parseInviteLifetime),
+    )
+    .option('--uses <n>', 'how many people can use the link (default: 1)', integerParser('--uses', 1, 10_000))
     .addOption(
       new Option('--host', 'print a link that pairs another machine as your host instead').conflicts([
         'expires',

@@ -7,7 +7,7 @@ import { didYouMean } from '../../protocol/nearest.ts';
 import { notifierKindSchema, notifierKinds } from '../../protocol/notifiers.ts';
 import type { NotifierView } from '../../protocol/operations/notifiers.ts';
 import { define } from '../help.ts';
-import { option, refuse } from '../input.ts';
+import { optionParser, userError } from '../input.ts';
 import { paint, show } from '../output.ts';
 import { connect } from '../session.ts';
 import { headings, localClock, table } from '../text/layout.ts';
@@ -24,7 +24,7 @@ const describeNotifier = ({ id, kind, origin }: NotifierView): string => `${kind
 async function add(kindName: string, address: string, { tokenFile: token, ...options }: AddOptions): Promise<void> {
   const kind = notifierKindSchema.safeParse(kindName.toLowerCase()).data;
   if (!kind)
-    throw refuse(
+    throw userError(
       `The kind of notifier must be one of ${notifierKinds.join(', ')}.${didYouMean(kindName, notifierKinds)}`,
     );
   const url = (address === '-' ? await readAll(process.stdin) : address).trim();
@@ -60,7 +60,7 @@ async function list(): Promise<void> {
 async function test(id: string | undefined): Promise<void> {
   const wilco = connect();
   const ids = id === undefined ? (await wilco.call('notifiers.list', {})).map((it) => it.id) : [id];
-  if (ids.length === 0) throw refuse('You have no notifiers. See `wilco notify add --help` to add one.');
+  if (ids.length === 0) throw userError('You have no notifiers. See `wilco notify add --help` to add one.');
   const results = await Promise.all(ids.map((each) => wilco.call('notifiers.test', { id: each })));
   const failures = results.flatMap((it) => (it.error ? [`The ${describeNotifier(it)} failed: ${it.error.text}`] : []));
   if (failures.length > 0) throw new WilcoError('network_error', failures.join('\n'));
@@ -99,7 +99,7 @@ export function register(program: Command): void {
     .option(
       '--token-file <file>',
       "a file with ntfy's access token",
-      option('--token-file', (path) => readText(path).trim()),
+      optionParser('--token-file', (path) => readText(path).trim()),
     )
     .action(add);
   define(notify, 'list', 'list your notifiers, and whether each works', 'notify list').action(list);

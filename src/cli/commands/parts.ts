@@ -1,21 +1,21 @@
 import { type Command, Option } from 'commander';
-import { type Address, addressOf } from '../../admin/address.ts';
+import { type AddressOptions, mergeAddress } from '../../admin/address.ts';
 import { reportStart } from '../../admin/keeper/ipc.ts';
-import { type PartContext, type Running, runPart } from '../../admin/keeper/run-part.ts';
+import { type RunningService, runService, type ServiceContext } from '../../admin/keeper/run-part.ts';
 import { Home } from '../../home/home.ts';
 import { WilcoError } from '../../protocol/errors.ts';
-import { addressOptions } from '../address.ts';
+import { addAddressOptions } from '../address.ts';
 import { bin } from '../bin.ts';
 import { define } from '../help.ts';
-import { newHandle, refuse } from '../input.ts';
+import { parseHandleArgument, userError } from '../input.ts';
 import { show } from '../output.ts';
 
-async function startRelayIn({ home, settings, log }: PartContext, changes: Address): Promise<Running> {
+async function startRelayIn({ home, settings, log }: ServiceContext, changes: AddressOptions): Promise<RunningService> {
   const workspace = home.workspace();
   if (!workspace.relay)
-    throw refuse(`This home joined ${workspace.url}, and has no relay. Run \`wilco host\` to start its host.`);
+    throw userError(`This home joined ${workspace.url}, and has no relay. Run \`wilco host\` to start its host.`);
   const { owner } = workspace.relay;
-  const address = addressOf(workspace.relay, changes);
+  const address = mergeAddress(workspace.relay, changes);
   // By default V8 lets garbage grow to three times the live heap before collecting it.
   (await import('node:v8')).setFlagsFromString('--heap-growing-percent=30');
   const { startRelay } = await import('../../relay/relay.ts');
@@ -41,7 +41,7 @@ async function startRelayIn({ home, settings, log }: PartContext, changes: Addre
   return { url: relay.url, ready: Promise.resolve(), close: relay.close };
 }
 
-async function startHostIn(context: PartContext): Promise<Running> {
+async function startHostIn(context: ServiceContext): Promise<RunningService> {
   const [{ prepareHost }, { startHost }] = await Promise.all([
     import('../../admin/hosting.ts'),
     import('../../host/host.ts'),
@@ -54,9 +54,9 @@ async function startHostIn(context: PartContext): Promise<Running> {
 async function runProcess(
   name: 'relay' | 'host',
   hasKeeper: boolean,
-  start: (context: PartContext) => Promise<Running>,
+  start: (context: ServiceContext) => Promise<RunningService>,
 ): Promise<void> {
-  const started = runPart(new Home(), name, hasKeeper, start);
+  const started = runService(new Home(), name, hasKeeper, start);
   if (hasKeeper) return reportStart(started);
   const { url } = await started;
   show({ url, pid: process.pid }, () =>
@@ -67,7 +67,7 @@ async function runProcess(
 async function host({ kept = false, pair, name }: { kept?: boolean; pair?: string; name?: string }): Promise<void> {
   if (pair !== undefined) await (await import('../../admin/join.ts')).joinAsHost(new Home(), pair, name);
   else if (name !== undefined)
-    throw refuse('--name works only with --pair, because a host is named when it is paired.');
+    throw userError('--name works only with --pair, because a host is named when it is paired.');
   await runProcess('host', kept, startHostIn);
 }
 
@@ -76,14 +76,14 @@ export function register(program: Command): void {
     '--kept',
     'a keeper started this process, and expects watchdog pings from it',
   ).hideHelp();
-  addressOptions(define(program, 'relay', 'run only the relay, in the foreground', 'relay'))
+  addAddressOptions(define(program, 'relay', 'run only the relay, in the foreground', 'relay'))
     .addOption(keeperOption)
-    .action(({ kept = false, ...changes }: Address & { kept?: boolean }) =>
+    .action(({ kept = false, ...changes }: AddressOptions & { kept?: boolean }) =>
       runProcess('relay', kept, (context) => startRelayIn(context, changes)),
     );
   define(program, 'host', 'run only the host, in the foreground', 'host', 'host --pair LINK --name buildbox')
     .option('--pair <link>', 'first pair this home as a host, with a link from `wilco invite --host`')
-    .option('--name <name>', "with --pair: the host's name (default: this machine's name)", newHandle)
+    .option('--name <name>', "with --pair: the host's name (default: this machine's name)", parseHandleArgument)
     .addOption(keeperOption)
     .action(host);
 }

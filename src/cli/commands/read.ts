@@ -3,12 +3,12 @@ import type { Wilco } from '../../client/wilco.ts';
 import { shortId } from '../../protocol/explain.ts';
 import { limits } from '../../protocol/limits.ts';
 import type { ChannelView, MessageView } from '../../protocol/shapes.ts';
-import { newMessages } from '../following.ts';
+import { followMessages } from '../following.ts';
 import { define } from '../help.ts';
-import { wholeNumber } from '../input.ts';
+import { integerParser } from '../input.ts';
 import { note, show } from '../output.ts';
-import { persist } from '../persist.ts';
-import { connect, unlessNotFound } from '../session.ts';
+import { keepTrying } from '../persist.ts';
+import { connect, ignoreNotFound } from '../session.ts';
 import { localClock } from '../text/layout.ts';
 import { channelLabels, messageLines } from '../text/messages.ts';
 
@@ -23,7 +23,7 @@ interface ReadOptions {
 async function findChannel(wilco: Wilco, channel: string): Promise<ChannelView | undefined> {
   const lookup = wilco.call('channels.get', { channel });
   if (!channel.startsWith('@')) return lookup;
-  return (await Promise.all([wilco.call('members.get', { name: channel }), lookup.catch(unlessNotFound)]))[1];
+  return (await Promise.all([wilco.call('members.get', { name: channel }), lookup.catch(ignoreNotFound)]))[1];
 }
 
 async function read(wilco: Wilco, ref: string, options: ReadOptions): Promise<void> {
@@ -52,18 +52,18 @@ async function read(wilco: Wilco, ref: string, options: ReadOptions): Promise<vo
   await markSeen(messages);
   if (!options.follow) return;
 
-  for await (const message of newMessages(wilco, channel.id, head)) {
+  for await (const message of followMessages(wilco, channel.id, head)) {
     if (thread && message.thread !== thread) continue;
     show(message, render);
-    await persist(() => markSeen([message]));
+    await keepTrying(() => markSeen([message]));
   }
 }
 
 /** `wilco read 3fa2b1c4` reads that message's thread, unless a channel has that name or id. */
 async function readChannelOrThread(ref: string, options: ReadOptions): Promise<void> {
   const wilco = connect();
-  const mayBeMessage = /^[0-9a-f]{4,64}$/i.test(ref) && !(await findChannel(wilco, ref).catch(unlessNotFound));
-  const message = mayBeMessage && (await wilco.call('messages.get', { id: ref }).catch(unlessNotFound));
+  const mayBeMessage = /^[0-9a-f]{4,64}$/i.test(ref) && !(await findChannel(wilco, ref).catch(ignoreNotFound));
+  const message = mayBeMessage && (await wilco.call('messages.get', { id: ref }).catch(ignoreNotFound));
   return message ? read(wilco, message.channel, { thread: message.id, ...options }) : read(wilco, ref, options);
 }
 
@@ -82,7 +82,7 @@ async function search(words: string[], options: { channel?: string; limit?: numb
 }
 
 export function register(program: Command): void {
-  const limit = wholeNumber('--limit', 1, limits.eventsPerFilter);
+  const limit = integerParser('--limit', 1, limits.eventsPerFilter);
   define(
     program,
     'read <channel>',

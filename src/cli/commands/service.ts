@@ -1,19 +1,19 @@
 import type { Command } from 'commander';
-import { installService, removeService } from '../../admin/service.ts';
+import { installSystemService, removeSystemService } from '../../admin/service.ts';
 import { Home } from '../../home/home.ts';
 import { bin } from '../bin.ts';
 import { define } from '../help.ts';
 import { isJson, show, warn } from '../output.ts';
 
 async function install(): Promise<void> {
-  show(await installService(new Home(), bin), ({ name, path, advice }) => [
+  show(await installSystemService(new Home(), bin), ({ name, path, advice }) => [
     `Installed and started the service ${name} (${path}), with this shell's PATH.`,
     `${advice} The service does not get this shell's API keys. Set them with \`wilco agents add --env\`.`,
   ]);
 }
 
 async function remove(): Promise<void> {
-  const result = await removeService(new Home());
+  const result = await removeSystemService(new Home());
   show(result, ({ name, removed }) =>
     removed ? `Stopped and removed the service ${name}.` : 'No service is installed for this home.',
   );

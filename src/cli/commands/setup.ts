@@ -26,9 +26,9 @@ function describeFile(file: FileChange, dryRun: boolean): string[] {
 }
 
 async function setup(harness: Harness, options: SetupOptions): Promise<void> {
-  const { setUp } = await import('../../admin/setup/setup.ts');
+  const { setUpHarness } = await import('../../admin/setup/setup.ts');
   const title = harnessTitles[harness];
-  show(setUp(harness, { home: new Home(), bin }, options), ({ changed, dryRun, files, next }) => {
+  show(setUpHarness(harness, { home: new Home(), bin }, options), ({ changed, dryRun, files, next }) => {
     if (changed) return [...files.flatMap((file) => describeFile(file, dryRun)), ...next];
     const paths = files.map(({ path }) => path).join(' and ');
     return options.remove ? `Wilco has no entries in ${paths}.` : `${title} is already set up, in ${paths}.`;

@@ -4,7 +4,7 @@ import { readStatus, type Status } from '../../admin/status.ts';
 import { Home } from '../../home/home.ts';
 import { define } from '../help.ts';
 import { isJson, note, paint, show, warn } from '../output.ts';
-import { actingShell, connect } from '../session.ts';
+import { connect, findActingShell } from '../session.ts';
 import { table } from '../text/layout.ts';
 
 function statusLines({ url, reachable, me, identity, home, keeper, relay, host }: Status): string[] {
@@ -22,7 +22,7 @@ function statusLines({ url, reachable, me, identity, home, keeper, relay, host }
 
 async function status(): Promise<void> {
   const home = new Home();
-  const found = await readStatus(home, actingShell(home));
+  const found = await readStatus(home, findActingShell(home));
   show(found, statusLines);
   if (isJson() || found.warnings.length === 0) return;
   warn(...found.warnings);

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { Home } from '../../home/home.ts';
 import { bin } from '../bin.ts';
 import { define } from '../help.ts';
-import { refuse } from '../input.ts';
+import { userError } from '../input.ts';
 import { isJson, show, warn } from '../output.ts';
 
 async function confirmPurge({ dir }: Home): Promise<void> {
@@ -11,7 +11,7 @@ async function confirmPurge({ dir }: Home): Promise<void> {
   const answer = await terminal.question(`Permanently delete the keys, agents and messages in ${dir}? [y/N] `);
   terminal.close();
   if (!/^y(es)?$/i.test(answer.trim()))
-    throw refuse('Nothing was changed. Run `wilco backup FILE` to save a copy first.');
+    throw userError('Nothing was changed. Run `wilco backup FILE` to save a copy first.');
 }
 
 async function run({ purge = false, yes = false }): Promise<void> {

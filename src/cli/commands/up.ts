@@ -1,37 +1,37 @@
 import { fstatSync } from 'node:fs';
 import type { Command } from 'commander';
-import { detach } from '../../admin/keeper/detach.ts';
-import { endAll } from '../../admin/keeper/down.ts';
-import type { Ready } from '../../admin/keeper/ipc.ts';
+import { startDetachedKeeper } from '../../admin/keeper/detach.ts';
+import { stopAll } from '../../admin/keeper/down.ts';
+import type { ReadyInfo } from '../../admin/keeper/ipc.ts';
 import { reportStart } from '../../admin/keeper/ipc.ts';
-import { keep, type UpOptions } from '../../admin/keeper/keeper.ts';
+import { runKeeper, type UpOptions } from '../../admin/keeper/keeper.ts';
 import { Home } from '../../home/home.ts';
-import { homeIdentity, isHostAlone } from '../../home/identity.ts';
+import { homeIdentity, isHostOnlyHome } from '../../home/identity.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import { addressOptions } from '../address.ts';
+import { addAddressOptions } from '../address.ts';
 import { bin } from '../bin.ts';
 import { define } from '../help.ts';
-import { newHandle } from '../input.ts';
+import { parseHandleArgument } from '../input.ts';
 import { note, paint, show, warn } from '../output.ts';
 
 /** Imports the client lazily, so that a detached keeper never has it in memory. */
 async function createSignInUrl(home: Home): Promise<string | null> {
   // A paired host's home has nobody to sign in.
-  if (isHostAlone(home)) return null;
-  const [{ makeSignInLink }, { connect }] = await Promise.all([
+  if (isHostOnlyHome(home)) return null;
+  const [{ createSignInLink }, { connect }] = await Promise.all([
     import('../../client/sign-in.ts'),
     import('../session.ts'),
   ]);
   const identity = homeIdentity(home);
   try {
-    return await makeSignInLink(connect(identity), identity.key);
+    return await createSignInLink(connect(identity), identity.key);
   } catch (error) {
     warn(messageOf(error));
     return null;
   }
 }
 
-async function showStarted(home: Home, { url, firstRun }: Ready, detached: boolean): Promise<void> {
+async function showStarted(home: Home, { url, firstRun }: ReadyInfo, detached: boolean): Promise<void> {
   const { relay } = home.workspace();
   const title = relay ? `Wilco is up at ${url}` : `Your host is up, for the workspace at ${url}`;
   const suggestion = firstRun ? 'wilco ask doctor "How are things?"' : 'wilco status';
@@ -51,19 +51,19 @@ async function showStarted(home: Home, { url, firstRun }: Ready, detached: boole
 
 async function up({ detach: detached = false, ...options }: UpOptions & { detach?: boolean }): Promise<void> {
   const home = new Home();
-  const ready = await (detached ? detach(home, bin, options) : keep(home, bin, options, note));
+  const ready = await (detached ? startDetachedKeeper(home, bin, options) : runKeeper(home, bin, options, note));
   await showStarted(home, ready, detached);
 }
 
 async function down({ now = false }: { now?: boolean }): Promise<void> {
   const home = new Home();
-  const ended = await endAll(home, now);
+  const ended = await stopAll(home, now);
   show({ ended }, () => (ended.length > 0 ? 'Wilco is down.' : `Nothing was running in ${home.dir}.`));
 }
 
 const addUpOptions = (command: Command): Command =>
-  addressOptions(command)
-    .option('--name <handle>', 'on the first run: your handle (default: your user name)', newHandle)
+  addAddressOptions(command)
+    .option('--name <handle>', 'on the first run: your handle (default: your user name)', parseHandleArgument)
     .option('--key-file <file>', 'on the first run: use an existing secret key from this file');
 
 export function register(program: Command): void {
@@ -80,7 +80,7 @@ export function register(program: Command): void {
     .action(up);
   // The process that `up --detach` leaves running.
   addUpOptions(program.command('keeper', { hidden: true })).action((options: UpOptions) =>
-    reportStart(keep(new Home(), bin, options)),
+    reportStart(runKeeper(new Home(), bin, options)),
   );
   define(
     program,

@@ -7,7 +7,7 @@ import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { shortId } from '../../protocol/explain.ts';
 import { limits } from '../../protocol/limits.ts';
 import { define } from '../help.ts';
-import { refuse, wholeNumber } from '../input.ts';
+import { integerParser, userError } from '../input.ts';
 import { show, warn } from '../output.ts';
 import { connect } from '../session.ts';
 import { localClock } from '../text/layout.ts';
@@ -18,9 +18,9 @@ async function readInput(file: string): Promise<string> {
     if (file === '-') return await readAll(process.stdin);
     if (statSync(file).size <= limits.contentBytes) return readText(file);
   } catch (error) {
-    throw refuse(`Cannot read ${file}: ${messageOf(error)}`);
+    throw userError(`Cannot read ${file}: ${messageOf(error)}`);
   }
-  throw refuse(`${file} is too large.`);
+  throw userError(`${file} is too large.`);
 }
 
 async function create(file: string, { channel }: { channel: string }): Promise<void> {
@@ -56,7 +56,7 @@ async function run(workflow: string, { body }: { body?: string }): Promise<void>
   const wilco = connect();
   const found = await wilco.call('workflows.get', { workflow });
   const result = await workflows.run(wilco, found, body && (await readInput(body)));
-  if (result?.state === 'failed') throw refuse(`The run failed: ${result.error}`);
+  if (result?.state === 'failed') throw userError(`The run failed: ${result.error}`);
   show(result ?? null, (it) => (it ? runTable([it], localClock(wilco.now())) : 'The run has started.'));
 }
 
@@ -96,7 +96,7 @@ export function register(program: Command): void {
     .option('--body <file>', "a JSON file to use as the webhook's body; - for standard input")
     .action(run);
   define(group, 'runs <workflow>', "list a workflow's latest runs", 'workflows runs "CI failed"')
-    .option('--limit <n>', 'how many runs to show (default: 20)', wholeNumber('--limit', 1, 200))
+    .option('--limit <n>', 'how many runs to show (default: 20)', integerParser('--limit', 1, 200))
     .action(listRuns);
   define(group, 'delete <workflow>', 'delete a workflow, and stop its runs', 'workflows delete "CI failed"').action(
     remove,

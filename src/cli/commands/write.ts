@@ -2,21 +2,24 @@ import type { Command } from 'commander';
 import { findAsk } from '../../client/answer.ts';
 import type { SendOptions, Sent, Wilco } from '../../client/wilco.ts';
 import { shortId } from '../../protocol/explain.ts';
-import { type Attaching, attach, fileOption, textBeside } from '../attaching.ts';
+import { type FileOptions, fileOption, readOptionalText, uploadAttachments } from '../attaching.ts';
 import { define } from '../help.ts';
-import { duration, messageText, writeKey } from '../input.ts';
+import { durationParser, parseKeyOption, readMessageText } from '../input.ts';
 import { isJson, show, warn } from '../output.ts';
 import { connect, openSession } from '../session.ts';
 import { localClock } from '../text/layout.ts';
-import { standings } from '../text/standing.ts';
+import { deliveryStatusLines } from '../text/standing.ts';
 
 function showWritten(wilco: Wilco, verb: string, sent: Sent): void {
-  show(sent, ({ id, deliveries }) => [`${verb} ${shortId(id)}.`, ...standings(deliveries, localClock(wilco.now()))]);
+  show(sent, ({ id, deliveries }) => [
+    `${verb} ${shortId(id)}.`,
+    ...deliveryStatusLines(deliveries, localClock(wilco.now())),
+  ]);
   if (!isJson()) warn(...sent.warnings);
 }
 
-async function send(channel: string, words: string[], options: SendOptions & Attaching): Promise<void> {
-  const text = await textBeside(words, options);
+async function send(channel: string, words: string[], options: SendOptions & FileOptions): Promise<void> {
+  const text = await readOptionalText(words, options);
   const session = openSession();
   const { wilco } = session;
   // Catch a mistyped channel before a long upload.
@@ -26,19 +29,27 @@ async function send(channel: string, words: string[], options: SendOptions & Att
     await wilco.call('messages.get', { id: options.replyTo });
     await wilco.call('channels.get', { channel });
   }
-  showWritten(wilco, 'Sent', await wilco.send(channel, text, { ...options, files: await attach(session, options) }));
+  showWritten(
+    wilco,
+    'Sent',
+    await wilco.send(channel, text, { ...options, files: await uploadAttachments(session, options) }),
+  );
 }
 
-async function reply(id: string, words: string[], options: Attaching): Promise<void> {
-  const text = await textBeside(words, options);
+async function reply(id: string, words: string[], options: FileOptions): Promise<void> {
+  const text = await readOptionalText(words, options);
   const session = openSession();
   const { wilco } = session;
   const ask = await findAsk(wilco, id);
-  showWritten(wilco, 'Answered with', await wilco.answer(ask, text, { files: await attach(session, options) }));
+  showWritten(
+    wilco,
+    'Answered with',
+    await wilco.answer(ask, text, { files: await uploadAttachments(session, options) }),
+  );
 }
 
 async function edit(id: string, words: string[]): Promise<void> {
-  const text = await messageText(words);
+  const text = await readMessageText(words);
   const wilco = connect();
   showWritten(wilco, 'Edited', await wilco.edit(id, text));
 }
@@ -60,8 +71,8 @@ export function register(program: Command): void {
   )
     .addOption(fileOption())
     .option('--reply-to <id>', 'post in the thread of this message')
-    .option('--within <time>', 'let each ask expire if it is not answered within this time', duration('--within'))
-    .option('--key <key>', 'an idempotency key: repeating the command with it returns the first result', writeKey)
+    .option('--within <time>', 'let each ask expire if it is not answered within this time', durationParser('--within'))
+    .option('--key <key>', 'an idempotency key: repeating the command with it returns the first result', parseKeyOption)
     .option('--now', "interrupt the agent's turn in this channel, and continue the turn with this text")
     .action(send);
   define(

@@ -1,5 +1,5 @@
 import type { AgentSpec } from '../../home/agents.ts';
-import { audienceOf, usageOf } from '../../protocol/agent-words.ts';
+import { formatRespondTo, formatUsage } from '../../protocol/agent-words.ts';
 import type { Clock } from '../../protocol/explain.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { formatSpan } from '../../protocol/time.ts';
@@ -19,7 +19,7 @@ const statusStyles: Record<string, Style> = {
 
 export const paintStatus = (status: string): string => paint(statusStyles[status] ?? 'dim', status);
 
-export const statusOf = ({ status, reason }: AgentView): string =>
+export const formatAgentStatus = ({ status, reason }: AgentView): string =>
   paintStatus(status) + (reason && reason !== status ? ` (${reason.replaceAll('_', ' ')})` : '');
 
 function formatHosts({ type, hosts }: AgentView, clock: Clock): string {
@@ -42,11 +42,11 @@ export function agentTable(agents: AgentView[], clock: Clock): string[] {
   if (agents.length === 0) return ['There are no agents yet. Add one with `wilco agents add`.'];
   const columns = Object.entries<(agent: AgentView) => string>({
     AGENT: ({ name }) => name,
-    STATUS: statusOf,
+    STATUS: formatAgentStatus,
     NOW: (agent) => formatActivity(agent, clock),
     QUEUE: ({ queue }) => String(queue),
     RESTARTS: ({ restarts }) => (restarts > 0 ? String(restarts) : ''),
-    TODAY: usageOf,
+    TODAY: formatUsage,
     OWNER: ({ owner }) => owner,
     HOST: (agent) => formatHosts(agent, clock),
     'LAST ERROR': ({ lastError }) => (lastError ? `${clock.format(lastError.at)} ${excerpt(lastError.text, 60)}` : ''),
@@ -69,17 +69,17 @@ export function agentCard(agent: AgentView, clock: Clock, spec?: AgentSpec): str
   const rows = Object.entries({
     now: formatActivity(agent, clock),
     owner,
-    answers: audienceOf(agent),
+    answers: formatRespondTo(agent),
     host: formatHosts(agent, clock),
     ...(spec && settingRows(spec)),
     queue: String(queue),
     pid: String(pid ?? ''),
     restarts: String(restarts || ''),
-    today: usageOf(agent),
+    today: formatUsage(agent),
     'last error': lastError ? `at ${clock.format(lastError.at)}:` : '',
   }).filter(([, value]) => value !== '');
   return [
-    `${paint('bold', `@${name}`)}  ${statusOf(agent)}`,
+    `${paint('bold', `@${name}`)}  ${formatAgentStatus(agent)}`,
     ...indent([...table(rows), ...indent(lastError?.text ?? [])]),
   ];
 }

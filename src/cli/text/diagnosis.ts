@@ -1,9 +1,9 @@
-import type { Level } from '../../admin/doctor/check.ts';
+import type { Severity } from '../../admin/doctor/check.ts';
 import type { Diagnosis } from '../../admin/doctor/doctor.ts';
 import { paint, type Style } from '../output.ts';
-import { counted, indent, table } from './layout.ts';
+import { indent, pluralize, table } from './layout.ts';
 
-const styles: Record<Level, Style> = { error: 'red', warning: 'yellow', info: 'cyan' };
+const styles: Record<Severity, Style> = { error: 'red', warning: 'yellow', info: 'cyan' };
 
 const findingLines = ({ check, level, message, fix }: Diagnosis['findings'][number]): string[] => [
   `${paint(styles[level], level)} ${paint('dim', check)}`,
@@ -19,7 +19,7 @@ const uncheckedLines = ({ unchecked }: Diagnosis): string[] =>
 function summarize({ findings }: Diagnosis): string {
   const counts = (['error', 'warning'] as const).flatMap((level) => {
     const count = findings.filter((finding) => finding.level === level).length;
-    return count > 0 ? [counted(count, level)] : [];
+    return count > 0 ? [pluralize(count, level)] : [];
   });
   return counts.length > 0 ? `${counts.join(' and ')}.` : 'No problems found.';
 }

@@ -2,7 +2,7 @@ import type { LocalFile } from '../../home/attachments.ts';
 import { type Clock, shortId } from '../../protocol/explain.ts';
 import { type Attachment, formatSize } from '../../protocol/files.ts';
 import type { ChannelView, MessageView } from '../../protocol/shapes.ts';
-import { paint, plain } from '../output.ts';
+import { paint, stripControlCodes } from '../output.ts';
 import { indent } from './layout.ts';
 
 export const channelLabel = ({ type, name, members }: ChannelView): string =>
@@ -10,7 +10,7 @@ export const channelLabel = ({ type, name, members }: ChannelView): string =>
 
 /** Labels by channel id. */
 export const channelLabels = (channels: ChannelView[]): Map<string, string> =>
-  new Map(channels.map((channel) => [channel.id, plain(channelLabel(channel))]));
+  new Map(channels.map((channel) => [channel.id, stripControlCodes(channelLabel(channel))]));
 
 /** Shows the path of a file that a terminal chat has fetched, and the download command for any other. */
 export const fileLines = ({ id, files }: MessageView): string[] =>

@@ -13,7 +13,7 @@ function styleOf({ state, reason }: DeliveryView): Style {
 }
 
 /** "held for 4 min: its host went silent…", "answered in 12 s". */
-export function standing(delivery: DeliveryView, clock: Clock): string {
+export function formatDeliveryStatus(delivery: DeliveryView, clock: Clock): string {
   const { state, reason, since, createdAt } = delivery;
   const label = paint(styleOf(delivery), state);
   const { cause } = explain(delivery, clock);
@@ -24,17 +24,17 @@ export function standing(delivery: DeliveryView, clock: Clock): string {
   return `${label} ${isOpen(state) ? `for ${age}` : `${age} ago`}: ${cause}`;
 }
 
-export const headline = (delivery: DeliveryView, clock: Clock): string =>
-  `${paint('bold', `@${delivery.to}`)}  ${standing(delivery, clock)}`;
+export const deliveryHeadline = (delivery: DeliveryView, clock: Clock): string =>
+  `${paint('bold', `@${delivery.to}`)}  ${formatDeliveryStatus(delivery, clock)}`;
 
-export function mendSentence(delivery: DeliveryView, clock: Clock): string[] {
+export function fixLines(delivery: DeliveryView, clock: Clock): string[] {
   const { fix } = explain(delivery, clock);
   return fix ? [fix] : [];
 }
 
-export const standings = (deliveries: DeliveryView[], clock: Clock): string[] =>
-  deliveries.flatMap((delivery) => [headline(delivery, clock), ...indent(mendSentence(delivery, clock))]);
+export const deliveryStatusLines = (deliveries: DeliveryView[], clock: Clock): string[] =>
+  deliveries.flatMap((delivery) => [deliveryHeadline(delivery, clock), ...indent(fixLines(delivery, clock))]);
 
 /** One line for each delivery, starting with its id, for lists that cover several messages. */
-export const listed = (deliveries: DeliveryView[], clock: Clock): string[] =>
-  deliveries.map((delivery) => `${paint('dim', shortId(delivery.id))}  ${headline(delivery, clock)}`);
+export const deliveryListLines = (deliveries: DeliveryView[], clock: Clock): string[] =>
+  deliveries.map((delivery) => `${paint('dim', shortId(delivery.id))}  ${deliveryHeadline(delivery, clock)}`);

@@ -1,5 +1,5 @@
 import { type Clock, shortId } from '../../protocol/explain.ts';
-import { placeOf, type RunView, type WorkflowView } from '../../protocol/workflows.ts';
+import { formatWorkflowChannel, type RunView, type WorkflowView } from '../../protocol/workflows.ts';
 import { paint } from '../output.ts';
 import { headings, indent, table } from './layout.ts';
 
@@ -18,7 +18,7 @@ export function workflowLines(workflow: WorkflowView, clock: Clock, prefix = '')
   const { name, id, webhook } = workflow;
   const curlExample = webhook && `curl -H 'x-webhook-secret: ${webhook.secret}' -d '{}' ${webhook.url}`;
   return [
-    `${prefix}${paint('bold', name)} (${shortId(id)}) in ${placeOf(workflow)}: ${formatTrigger(workflow, clock)}.`,
+    `${prefix}${paint('bold', name)} (${shortId(id)}) in ${formatWorkflowChannel(workflow)}: ${formatTrigger(workflow, clock)}.`,
     ...indent(curlExample ?? []),
   ];
 }
@@ -29,7 +29,7 @@ export const workflowTable = (all: WorkflowView[], clock: Clock): string[] =>
     ...all.map((it) => [
       shortId(it.id),
       it.name,
-      placeOf(it),
+      formatWorkflowChannel(it),
       it.author,
       formatTrigger(it, clock),
       it.lastRun ? `${clock.format(it.lastRun.at)}, ${formatOutcome(it.lastRun, clock)}` : '',
@@ -47,7 +47,7 @@ export const runTable = (runs: RunView[], clock: Clock): string[] =>
     ]),
   ]);
 
-export const failureLines = (failing: WorkflowView[]): string[] =>
+export const failedWorkflowLines = (failing: WorkflowView[]): string[] =>
   failing.flatMap(({ name, id, lastRun }) => [
     `The workflow ${paint('bold', name)} has failed. Run \`wilco workflows runs ${shortId(id)}\` to see its runs.`,
     ...indent(lastRun?.error ?? []),

@@ -2,16 +2,16 @@
 import type { Logger } from 'pino';
 import { type HostedAgent, ownerOf } from '../../home/agents.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
-import { DETAIL_LENGTH, type Turn, type TurnOutcome } from '../../protocol/host-operations.ts';
+import { MAX_DETAIL_LENGTH, type Turn, type TurnOutcome } from '../../protocol/host-operations.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { type Clock, sleep } from '../core/clock.ts';
 import type { RelayLink } from '../link/relay-link.ts';
 import { composeFinalMessage } from './final-message.ts';
 import type { Outbox, OutboxItem } from './outbox.ts';
 
-export type TurnName = Pick<Turn, 'agent' | 'delivery' | 'attempt'>;
+export type AgentTurnRef = Pick<Turn, 'agent' | 'delivery' | 'attempt'>;
 
-export interface AnswerSenderParts {
+export interface AnswerSenderDeps {
   link: Pick<RelayLink, 'call' | 'as'>;
   outbox: Pick<Outbox, 'save' | 'remove' | 'pathOf'>;
   /** Throws if the agent is not on this host. */
@@ -26,14 +26,14 @@ const MIN_RETRY_DELAY_MS = SECOND / 5;
 const MAX_RETRY_DELAY_MS = 5 * SECOND;
 
 const truncateDetail = (outcome: TurnOutcome): TurnOutcome =>
-  'detail' in outcome ? { ...outcome, detail: outcome.detail.slice(0, DETAIL_LENGTH) } : outcome;
+  'detail' in outcome ? { ...outcome, detail: outcome.detail.slice(0, MAX_DETAIL_LENGTH) } : outcome;
 
 /** `post` and `report` never reject. They resolve to true if the relay has ended the turn. */
 export class AnswerSender {
-  readonly #deps: AnswerSenderParts;
+  readonly #deps: AnswerSenderDeps;
   readonly #closing = new AbortController();
 
-  constructor(deps: AnswerSenderParts) {
+  constructor(deps: AnswerSenderDeps) {
     this.#deps = deps;
   }
 
@@ -59,7 +59,7 @@ export class AnswerSender {
     return true;
   }
 
-  async report(turn: TurnName, outcome: TurnOutcome): Promise<boolean> {
+  async report(turn: AgentTurnRef, outcome: TurnOutcome): Promise<boolean> {
     try {
       await this.#sendWithRetry(turn, () => this.#finish(turn, () => truncateDetail(outcome)));
       return true;
@@ -81,7 +81,7 @@ export class AnswerSender {
     await this.#finish(item, () => ({ type: 'final', events: sign() }));
   }
 
-  async #finish({ agent, delivery, attempt }: TurnName, outcome: () => TurnOutcome): Promise<void> {
+  async #finish({ agent, delivery, attempt }: AgentTurnRef, outcome: () => TurnOutcome): Promise<void> {
     try {
       await this.#deps.link.call('finish', () => ({ delivery, attempt, outcome: outcome() }), { agent });
     } catch (error) {
@@ -90,7 +90,7 @@ export class AnswerSender {
     }
   }
 
-  async #sendWithRetry({ delivery }: TurnName, send: () => Promise<void>): Promise<void> {
+  async #sendWithRetry({ delivery }: AgentTurnRef, send: () => Promise<void>): Promise<void> {
     const { clock, log } = this.#deps;
     const { signal } = this.#closing;
     for (let delay = MIN_RETRY_DELAY_MS; ; delay = Math.min(2 * delay, MAX_RETRY_DELAY_MS)) {

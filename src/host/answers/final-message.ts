@@ -1,13 +1,13 @@
 // Builds the events for a turn's final message: first the asks forwarded to Solo chats, then the message's own parts.
 
-import { type Author, soloChat } from '../../client/solo-chat.ts';
+import { type Author, getOrCreateSoloChat } from '../../client/solo-chat.ts';
 import type { Wilco } from '../../client/wilco.ts';
 import { destinationOf } from '../../protocol/destination.ts';
 import { type NostrEvent, type Tag, tagValues } from '../../protocol/event.ts';
 import { parseMentions } from '../../protocol/mentions.ts';
-import { type Marks, markTags, threadTags } from '../../protocol/message-tags.ts';
+import { encodeMessageTags, type MessageTags, threadTags } from '../../protocol/message-tags.ts';
 import { message } from '../../protocol/templates.ts';
-import { asksToCarry } from './forwarded-asks.ts';
+import { findAsksToForward } from './forwarded-asks.ts';
 import type { OutboxItem } from './outbox.ts';
 import { splitIntoParts } from './parts.ts';
 
@@ -15,7 +15,7 @@ interface Post {
   /** The tags for the channel and the thread. */
   placeTags: Tag[];
   mentioned: string[];
-  marks: Marks;
+  marks: MessageTags;
 }
 
 const EMPTY_DRAFT = { tags: [], outsiders: [] };
@@ -26,7 +26,10 @@ function signParts(wilco: Wilco, parts: string[], { placeTags, mentioned, marks 
     const part = parts.length > 1 ? { index: index + 1, count: parts.length, first: events[0]?.id } : undefined;
     const mentions = index === 0 ? [...new Set(mentioned)].map((pubkey) => ['p', pubkey]) : [];
     events.push(
-      wilco.sign(message(text, [...placeTags, ...mentions, ...markTags({ ...marks, part })]), `${key}-${index}`),
+      wilco.sign(
+        message(text, [...placeTags, ...mentions, ...encodeMessageTags({ ...marks, part })]),
+        `${key}-${index}`,
+      ),
     );
   }
   return events;
@@ -37,14 +40,14 @@ export async function composeFinalMessage(author: Author, item: OutboxItem): Pro
   const { wilco, owner } = author;
   const { delivery, attempt, thread, request, sender, text } = item;
   const inThread = destinationOf(item.channel, wilco.pubkey, owner) === 'thread';
-  const channel = inThread ? item.channel.id : await soloChat(author, sender);
+  const channel = inThread ? item.channel.id : await getOrCreateSoloChat(author, sender);
   const { words, pubkeys } = parseMentions(text);
   const draft =
     words.length + pubkeys.length > 0 ? await wilco.call('draft', { channel, text, aside: true }) : EMPTY_DRAFT;
   const marks = { turn: { delivery, attempt }, aside: true };
 
   const posts = new Map<string, Post>();
-  for (const { agent, channel: solo } of await asksToCarry(author, draft)) {
+  for (const { agent, channel: solo } of await findAsksToForward(author, draft)) {
     const placeTags = [['h', solo]];
     posts.set(`${item.id}-${agent.pubkey.slice(0, 16)}`, { placeTags, mentioned: [agent.pubkey], marks });
   }

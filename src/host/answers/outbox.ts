@@ -3,7 +3,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { type Durability, namesIn, readJson, sizeOf, writeJson } from '../../home/files.ts';
+import { type FlushOptions, fileSizeOf, listFolder, readJson, writeJson } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
 import { hex64 } from '../../protocol/event.ts';
 import type { Turn } from '../../protocol/host-operations.ts';
@@ -32,7 +32,7 @@ export const senderOf = ({ request, origin }: Turn): OutboxItem['sender'] => ({
   pubkey: request?.pubkey ?? origin.pubkey,
 });
 
-export function outboxItemOf(turn: Turn, text: string): OutboxItem {
+export function createOutboxItem(turn: Turn, text: string): OutboxItem {
   const { agent, delivery, attempt, channel, thread, request } = turn;
   return {
     id: randomHex(16),
@@ -49,7 +49,7 @@ export function outboxItemOf(turn: Turn, text: string): OutboxItem {
 
 /** A power cut before the flush leaves an empty file. The relay then offers that turn again. */
 function readItem(path: string): OutboxItem | undefined {
-  if (sizeOf(path) === 0) rmSync(path);
+  if (fileSizeOf(path) === 0) rmSync(path);
   return readJson(path, outboxItemSchema);
 }
 
@@ -65,11 +65,11 @@ export class Outbox {
 
   list(): OutboxItem[] {
     const dir = this.#home.path('outbox');
-    const names = namesIn(dir).filter((name) => name.endsWith('.json'));
+    const names = listFolder(dir).filter((name) => name.endsWith('.json'));
     return names.flatMap((name) => this.#tryOrLog('read', () => readItem(join(dir, name))) ?? []);
   }
 
-  save(item: OutboxItem, { flush = true }: Durability = {}): void {
+  save(item: OutboxItem, { flush = true }: FlushOptions = {}): void {
     const path = this.pathOf(item);
     // A file from an earlier run may already be flushed, so an unflushed write must not replace it.
     if (flush || !existsSync(path)) this.#tryOrLog('write', () => writeJson(path, item, { flush }));

@@ -8,9 +8,9 @@ import { jsonOf } from '../../protocol/event.ts';
 import { settingsSchema } from '../../protocol/hosting.ts';
 import { ping } from '../supervision/ping.ts';
 import type { Command } from '../trust/verify.ts';
-import type { TurnQueue, TurnQueueParts } from '../turns/turn-queue.ts';
+import type { TurnQueue, TurnQueueDeps } from '../turns/turn-queue.ts';
 
-type Deps = Pick<TurnQueueParts, 'loadAgent' | 'records'>;
+type Deps = Pick<TurnQueueDeps, 'loadAgent' | 'records'>;
 
 const DEFAULT_QUERY = '{"lines":100}';
 
@@ -21,19 +21,19 @@ async function start(queue: TurnQueue, { event, target, action }: Command, { loa
     throw new WilcoError('auth_error', `${agent.name}'s owner has stopped it. ${fix}`);
   }
   // Both are queued together, so that no turn starts between them.
-  await Promise.all([action === 'restart' && queue.halt(), queue.supervisor.start({ afresh: true })]);
+  await Promise.all([action === 'restart' && queue.halt(), queue.supervisor.start({ clearHold: true })]);
 }
 
 function decide({ jobs }: TurnQueue, { event, target, action }: Command, { records }: Deps): void {
   const decision = readDecision(event);
-  const approvals = jobs.map((job) => job.approvals).find((it) => it.commandOf(decision) !== undefined);
-  const command = approvals?.commandOf(decision);
+  const approvals = jobs.map((job) => job.approvals).find((it) => it.findCommand(decision) !== undefined);
+  const command = approvals?.findCommand(decision);
   if (!approvals || command === undefined)
     throw new WilcoError(
       'conflict',
       'That request is no longer pending. Run `wilco approvals` to list the pending requests.',
     );
-  approvals.settle(decision.request, action === 'approve' ? 'approved' : 'denied');
+  approvals.decide(decision.request, action === 'approve' ? 'approved' : 'denied');
 
   if (action !== 'approve' || !decision.always) return;
   const rules = records.rules(target);
@@ -50,7 +50,7 @@ function readLogs({ event, target }: Command, { loadAgent, records }: Deps): str
   throw new WilcoError('user_error', `The host cannot read the log query: ${firstIssue(query.error)}.`);
 }
 
-export async function carryOutForAgent(queue: TurnQueue, command: Command, deps: Deps): Promise<unknown> {
+export async function runAgentCommand(queue: TurnQueue, command: Command, deps: Deps): Promise<unknown> {
   switch (command.action) {
     case 'start':
     case 'restart':

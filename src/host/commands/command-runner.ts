@@ -1,39 +1,39 @@
 // Verifies each signed command, runs it once, and reports its result until the relay confirms it.
 import { messageOf } from '../../protocol/errors.ts';
-import { DETAIL_LENGTH, type HostInput } from '../../protocol/host-operations.ts';
+import { type HostInput, MAX_DETAIL_LENGTH } from '../../protocol/host-operations.ts';
 import type { Records } from '../core/records.ts';
-import { COMMAND_LIFE, type Command, faultOfCommand } from '../trust/verify.ts';
+import { type Command, findProblemWithCommand, MAX_COMMAND_AGE_MS } from '../trust/verify.ts';
 
 type CommandResult = HostInput<'heartbeat'>['commandsDone'][number];
 
-export interface CommandsParts {
+export interface CommandRunnerDeps {
   owner: string;
   records: Pick<Records, 'commands'>;
   relayTime(): number;
   /** Resolves with the command's result, if it has one. */
-  carryOut(command: Command): Promise<unknown>;
+  runCommand(command: Command): Promise<unknown>;
   onChange(): void;
 }
 
-export class Commands {
-  readonly #deps: CommandsParts;
+export class CommandRunner {
+  readonly #deps: CommandRunnerDeps;
   /** A command is remembered for as long as a replay of it could pass the age check. */
   readonly #seen = new Map<string, { at: number; done: Promise<CommandResult> }>();
   /** Commands that are still running stay in `#seen`, however long they take. */
   readonly #running = new Set<string>();
   readonly #unconfirmed = new Map<string, CommandResult>();
 
-  constructor(deps: CommandsParts) {
+  constructor(deps: CommandRunnerDeps) {
     this.#deps = deps;
     const error = 'The host restarted after it received the command, and will not repeat it. Run the command again.';
     for (const [id, at] of Object.entries(deps.records.commands.read() ?? {}))
       this.#seen.set(id, { at, done: Promise.resolve({ id, error }) });
   }
 
-  obey(command: Command): void {
+  handle(command: Command): void {
     const now = this.#deps.relayTime();
     for (const [id, { at }] of this.#seen)
-      if (now - at > 2 * COMMAND_LIFE && !this.#running.has(id)) this.#seen.delete(id);
+      if (now - at > 2 * MAX_COMMAND_AGE_MS && !this.#running.has(id)) this.#seen.delete(id);
 
     const { id } = command.event;
     const previous = this.#seen.get(id);
@@ -54,17 +54,17 @@ export class Commands {
   }
 
   async #verifyAndRun(command: Command, now: number): Promise<CommandResult> {
-    const { owner, records, carryOut } = this.#deps;
+    const { owner, records, runCommand } = this.#deps;
     const { id } = command.event;
-    const problem = faultOfCommand(owner, command, now);
+    const problem = findProblemWithCommand(owner, command, now);
     if (problem) return { id, error: `The host refused the command: ${problem}.` };
     records.commands.write({ ...Object.fromEntries([...this.#seen].map(([it, { at }]) => [it, at])), [id]: now });
     this.#running.add(id);
     try {
-      const result = await carryOut(command);
+      const result = await runCommand(command);
       return { id, error: null, ...(typeof result === 'string' && { result }) };
     } catch (error) {
-      return { id, error: messageOf(error).slice(0, DETAIL_LENGTH) };
+      return { id, error: messageOf(error).slice(0, MAX_DETAIL_LENGTH) };
     } finally {
       this.#running.delete(id);
     }

@@ -9,17 +9,17 @@ import { firstIssue, WilcoError } from '../../protocol/errors.ts';
 import { hex64, jsonOf } from '../../protocol/event.ts';
 import { handleSchema } from '../../protocol/handles.ts';
 import { Key } from '../../protocol/keys.ts';
-import type { Watch } from '../provision/adapters.ts';
-import { changesSchema, checkFromElsewhere, choose } from '../provision/choices.ts';
+import type { ProgressOptions } from '../provision/adapters.ts';
+import { agentChangesSchema, applyAgentChanges, checkRemoteChanges } from '../provision/choices.ts';
 import { placeAgent } from '../provision/place.ts';
-import { type Prepared, readPrepared, removePrepared, savePrepared } from '../provision/prepared.ts';
+import { type PreparedAgent, readPrepared, removePrepared, savePrepared } from '../provision/prepared.ts';
 import { provision } from '../provision/provision.ts';
-import { survey } from '../provision/survey.ts';
+import { surveyRuntimes } from '../provision/survey.ts';
 import type { Command } from '../trust/verify.ts';
 
 /** `agent` is set to change an agent that is already on this host. */
-const prepareSchema = z.object({ changes: changesSchema, agent: hex64.optional() });
-export type Preparation = z.infer<typeof prepareSchema>;
+const prepareSchema = z.object({ changes: agentChangesSchema, agent: hex64.optional() });
+export type PrepareRequest = z.infer<typeof prepareSchema>;
 
 const placeSchema = z.object({ name: handleSchema, agent: hex64, authTag: authTagSchema });
 type PlaceRequest = z.infer<typeof placeSchema>;
@@ -35,7 +35,7 @@ function parseArguments<Schema extends z.ZodType>({ event, action }: Command, sc
  * The settings that the changes apply to. A placed agent is never looked up by name, because a file with that name may
  * belong to a removed agent.
  */
-function findBaseSettings(home: Home, { changes: { name, preset }, agent }: Preparation): Prepared | undefined {
+function findBaseSettings(home: Home, { changes: { name, preset }, agent }: PrepareRequest): PreparedAgent | undefined {
   if (!agent && preset) return undefined;
   const prepared = readPrepared(home, name);
   if (prepared?.byHand && (agent ?? prepared.key.pubkey) === prepared.key.pubkey) return prepared;
@@ -45,10 +45,10 @@ function findBaseSettings(home: Home, { changes: { name, preset }, agent }: Prep
   throw new WilcoError('not_found', `The host has no settings for ${name}. ${fix}`);
 }
 
-async function prepare(home: Home, request: Preparation, progress: Watch): Promise<string> {
-  checkFromElsewhere(request.changes);
+async function prepare(home: Home, request: PrepareRequest, progress: ProgressOptions): Promise<string> {
+  checkRemoteChanges(request.changes);
   const base = findBaseSettings(home, request);
-  const choices = choose(request.changes, base?.spec ?? { cwd: '~' });
+  const choices = applyAgentChanges(request.changes, base?.spec ?? { cwd: '~' });
   // The runtime does not depend on the name or on who may ask, so it needs no new check and no restart.
   const spec =
     base && Object.keys(request.changes).every((setting) => setting === 'name' || setting === 'respondTo')
@@ -70,8 +70,12 @@ async function place(home: Home, { name, agent, authTag }: PlaceRequest): Promis
 }
 
 /** The caller has checked that the host's owner signed the command. `prepare` returns the agent's public key. */
-export async function carryOutForHost(home: Home, command: Command, progress: Watch): Promise<string | undefined> {
-  if (command.action === 'survey') return JSON.stringify(survey(home));
+export async function runHostCommand(
+  home: Home,
+  command: Command,
+  progress: ProgressOptions,
+): Promise<string | undefined> {
+  if (command.action === 'survey') return JSON.stringify(surveyRuntimes(home));
   if (command.action === 'prepare') return prepare(home, parseArguments(command, prepareSchema), progress);
   await place(home, parseArguments(command, placeSchema));
   return undefined;

@@ -2,8 +2,8 @@
 import { appendFileSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Logger } from 'pino';
-import { errorLogPath, rotatedPath, transcriptName, transcriptsDir, transcriptsIn } from '../../home/agent-logs.ts';
-import { sizeOf } from '../../home/files.ts';
+import { errorLogPath, listTranscripts, rotatedPath, transcriptName, transcriptsDir } from '../../home/agent-logs.ts';
+import { fileSizeOf } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
 import type { TurnRef } from '../../protocol/message-tags.ts';
 
@@ -14,17 +14,20 @@ const MAX_RECORD_LENGTH = 50_000;
 const MAX_TRANSCRIPTS = 200;
 
 /** Appends one record to a turn's transcript. */
-export type Note = (label: 'prompt' | 'text' | 'tool' | 'approval' | 'session' | 'outcome', text: string) => void;
+export type TranscriptWriter = (
+  label: 'prompt' | 'text' | 'tool' | 'approval' | 'session' | 'outcome',
+  text: string,
+) => void;
 
 function append(path: string, text: string): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   appendFileSync(path, text, { mode: 0o600 });
 }
 
-export function logErrors(home: Home, agent: string, text: string, log: Logger): void {
+export function appendErrorLog(home: Home, agent: string, text: string, log: Logger): void {
   const path = errorLogPath(home, agent);
   try {
-    if (sizeOf(path) > MAX_ERROR_LOG_BYTES) renameSync(path, rotatedPath(path));
+    if (fileSizeOf(path) > MAX_ERROR_LOG_BYTES) renameSync(path, rotatedPath(path));
     append(path, text);
   } catch (err) {
     log.error({ err }, "Cannot write the runtime's log.");
@@ -37,14 +40,14 @@ const truncateMiddle = (text: string): string =>
     ? text
     : `${text.slice(0, MAX_RECORD_LENGTH / 2)}\n[…]\n${text.slice(-MAX_RECORD_LENGTH / 2)}`;
 
-export function openTranscript(home: Home, agent: string, turn: TurnRef, log: Logger): Note {
+export function openTranscript(home: Home, agent: string, turn: TurnRef, log: Logger): TranscriptWriter {
   const dir = transcriptsDir(home, agent);
   const path = join(dir, transcriptName(turn, Date.now()));
   return (label, text) => {
     try {
-      const size = sizeOf(path);
+      const size = fileSizeOf(path);
       if (size === 0) {
-        for (const name of transcriptsIn(dir).slice(0, 1 - MAX_TRANSCRIPTS)) rmSync(join(dir, name));
+        for (const name of listTranscripts(dir).slice(0, 1 - MAX_TRANSCRIPTS)) rmSync(join(dir, name));
         append(path, `--- delivery ${turn.delivery}, attempt ${turn.attempt}\n`);
       }
       if (size > MAX_TRANSCRIPT_BYTES && label !== 'approval' && label !== 'outcome') return;

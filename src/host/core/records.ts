@@ -5,10 +5,10 @@ import { type LogsQuery, readAgentLogs } from '../../home/agent-logs.ts';
 import { readJson, writeJson, writeJsonInPlace } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
 import type { TurnRef } from '../../protocol/message-tags.ts';
-import { type Note, openTranscript } from './log-files.ts';
-import { type Tally, tallySchema } from './usage.ts';
+import { openTranscript, type TranscriptWriter } from './log-files.ts';
+import { type DailyUsage, dailyUsageSchema } from './usage.ts';
 
-export interface Kept<Value> {
+export interface StoredValue<Value> {
   read(): Value | undefined;
   /** Returns false if the write failed. */
   write(value: Value): boolean;
@@ -16,20 +16,20 @@ export interface Kept<Value> {
 
 export interface Records {
   /** When each recent command was received, by command id. */
-  commands: Kept<Record<string, number>>;
-  usage(pubkey: string): Kept<Tally>;
+  commands: StoredValue<Record<string, number>>;
+  usage(pubkey: string): StoredValue<DailyUsage>;
   /** The commands that the owner has approved permanently. */
-  rules(pubkey: string): Kept<string[]>;
-  transcript(agent: string, turn: TurnRef): Note;
+  rules(pubkey: string): StoredValue<string[]>;
+  transcript(agent: string, turn: TurnRef): TranscriptWriter;
   logs(agent: string, query: LogsQuery): string;
 }
 
-export function keptIn<Value>(
+export function createStoredValue<Value>(
   path: string,
   schema: z.ZodType<Value>,
   log: Logger,
   save: (path: string, value: Value) => void = writeJson,
-): Kept<Value> {
+): StoredValue<Value> {
   return {
     read() {
       try {
@@ -51,10 +51,10 @@ export function keptIn<Value>(
   };
 }
 
-export const recordsIn = (home: Home, log: Logger): Records => ({
-  commands: keptIn(home.path('run', 'commands.json'), z.record(z.string(), z.number()), log),
-  usage: (pubkey) => keptIn(home.path('usage', `${pubkey}.json`), tallySchema, log, writeJsonInPlace),
-  rules: (pubkey) => keptIn(home.path('rules', `${pubkey}.json`), z.array(z.string()), log),
+export const openRecords = (home: Home, log: Logger): Records => ({
+  commands: createStoredValue(home.path('run', 'commands.json'), z.record(z.string(), z.number()), log),
+  usage: (pubkey) => createStoredValue(home.path('usage', `${pubkey}.json`), dailyUsageSchema, log, writeJsonInPlace),
+  rules: (pubkey) => createStoredValue(home.path('rules', `${pubkey}.json`), z.array(z.string()), log),
   transcript: (agent, turn) => openTranscript(home, agent, turn, log),
   logs: (agent, query) => readAgentLogs(home, agent, query),
 });

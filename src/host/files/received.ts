@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, renameSync, rmSync, statSync, utimesSync } from 
 import { writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Wilco } from '../../client/wilco.ts';
-import { namesIn } from '../../home/files.ts';
+import { listFolder } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
 import { type Attachment, fileName } from '../../protocol/files.ts';
 import { randomHex } from '../../protocol/keys.ts';
@@ -22,14 +22,14 @@ export const receivedFolder = (home: Home, agent: string, thread: string): strin
 export const pruneReceived = (home: Home): void => prune(home.path('files'));
 
 function prune(root: string): void {
-  for (const folder of namesIn(root).map((name) => join(root, name)))
+  for (const folder of listFolder(root).map((name) => join(root, name)))
     if (statSync(folder).mtimeMs < Date.now() - RETENTION_MS) rmSync(folder, { recursive: true, force: true });
 }
 
 /** Removes everything but `files` from a thread's folder. */
-export function keepOnly(folder: string, files: Attachment[]): void {
+export function removeOtherFiles(folder: string, files: Attachment[]): void {
   const wanted = new Set(files.map(({ sha256 }) => toPathSegment(sha256)));
-  for (const name of namesIn(folder))
+  for (const name of listFolder(folder))
     if (!wanted.has(name)) rmSync(join(folder, name), { recursive: true, force: true });
 }
 

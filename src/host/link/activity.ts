@@ -6,7 +6,7 @@ import { turnKey } from '../../protocol/message-tags.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { type Clock, sleep } from '../core/clock.ts';
 
-export interface ActivityParts {
+export interface ActivityDeps {
   turns(): ActivityReport[];
   send(turns: ActivityReport[]): Promise<unknown>;
   clock: Clock;
@@ -18,7 +18,7 @@ const REPORT_INTERVAL_MS = SECOND / 2;
 const RESEND_AFTER_MS = 3 * SECOND;
 
 /** Sends all turns in one request at a time, however fast their runtimes write. */
-export async function reportActivity({ turns, send, clock, log }: ActivityParts, signal: AbortSignal): Promise<void> {
+export async function reportActivity({ turns, send, clock, log }: ActivityDeps, signal: AbortSignal): Promise<void> {
   let sent = new Map<string, { snapshot: string; at: number }>();
   while (!signal.aborted) {
     const [previous, due] = [sent, [] as ActivityReport[]];

@@ -13,7 +13,7 @@ const idsSchema = z.object({
   commands: z.array(z.object({ target: hex64 })),
 });
 
-export function checkIds(reply: unknown): void {
+export function checkReplyIds(reply: unknown): void {
   const { error } = idsSchema.safeParse(reply);
   if (!error) return;
   const fix = 'Check that the address points to your relay, and that no proxy changes its replies.';

@@ -6,7 +6,7 @@ import { SECOND } from '../../protocol/time.ts';
 import { type Clock, settlesWithin, sleep } from '../core/clock.ts';
 import type { RelayLink } from './relay-link.ts';
 
-export interface HeartbeatParts {
+export interface HeartbeatDeps {
   link: Pick<RelayLink, 'call' | 'followHints'>;
   identity: Pick<HostInput<'heartbeat'>, 'instance' | 'replaces'>;
   /** Used until the relay replies with its own lease length. */
@@ -14,7 +14,7 @@ export interface HeartbeatParts {
   clock: Clock;
   log: Logger;
   /** Called with the error whenever it changes, and with null when heartbeats succeed again. */
-  onTrouble(problem: string | null): void;
+  onProblem(problem: string | null): void;
 }
 
 export type HeartbeatReport = Pick<
@@ -23,10 +23,10 @@ export type HeartbeatReport = Pick<
 >;
 export type HeartbeatReply = HostOutput<'heartbeat'>;
 
-export interface Reporter {
+export interface HeartbeatReporter {
   report(): HeartbeatReport;
   apply(report: HeartbeatReport, reply: HeartbeatReply): void;
-  noteRelayAway(): void;
+  onRelayUnreachable(): void;
 }
 
 /** The result of one heartbeat. `settled` resolves with the error if it failed, and never rejects. */
@@ -45,7 +45,7 @@ const RETRY_DELAY_MS = SECOND;
 const GOODBYE_TIMEOUT_MS = 2 * SECOND;
 
 export class Heartbeat {
-  readonly #deps: HeartbeatParts;
+  readonly #deps: HeartbeatDeps;
   #leaseMs: number;
   #beat = 0;
   #wakeUp = new AbortController();
@@ -56,7 +56,7 @@ export class Heartbeat {
   #problem: string | undefined;
   #closed = false;
 
-  constructor(deps: HeartbeatParts) {
+  constructor(deps: HeartbeatDeps) {
     this.#deps = deps;
     this.#leaseMs = deps.leaseMs;
   }
@@ -64,23 +64,23 @@ export class Heartbeat {
   /**
    * Sends heartbeats until `goodbye`. Resolves when the first is accepted, and rejects if one is refused before that.
    */
-  start(reporter: Reporter): Promise<void> {
+  start(reporter: HeartbeatReporter): Promise<void> {
     return new Promise((onAccepted, onRefused) => void this.#loop(reporter, onAccepted, onRefused));
   }
 
-  hurry(): void {
+  sendSoon(): void {
     this.#wakeUp.abort();
   }
 
   /** Sends a heartbeat now. Resolves once the relay has the current state and its reply has been applied. */
-  async exchange(): Promise<void> {
-    this.hurry();
+  async sendAndWait(): Promise<void> {
+    this.sendSoon();
     const failure = await this.#next.settled;
     if (failure) throw failure;
   }
 
   /** Waits for a heartbeat that is in flight or requested by a hint. Returns at once if heartbeats are failing. */
-  async caughtUp(timeoutMs: number): Promise<void> {
+  async waitForPending(timeoutMs: number): Promise<void> {
     const { settled } = this.#wakeUp.signal.aborted ? this.#next : this.#current;
     if (this.#problem === undefined) await settlesWithin(this.#deps.clock, timeoutMs, settled);
   }
@@ -89,7 +89,7 @@ export class Heartbeat {
   async goodbye(last: HeartbeatReport): Promise<void> {
     this.#closed = true;
     this.#hints?.close();
-    this.hurry();
+    this.sendSoon();
     try {
       await this.#send({ ...last, mode: 'goodbye' }, GOODBYE_TIMEOUT_MS);
     } catch (error) {
@@ -99,7 +99,7 @@ export class Heartbeat {
     }
   }
 
-  async #loop(reporter: Reporter, onAccepted: () => void, onRefused: (error: unknown) => void): Promise<void> {
+  async #loop(reporter: HeartbeatReporter, onAccepted: () => void, onRefused: (error: unknown) => void): Promise<void> {
     const { clock } = this.#deps;
     while (!this.#closed) {
       this.#wakeUp = new AbortController();
@@ -119,7 +119,7 @@ export class Heartbeat {
         onAccepted();
       } catch (error) {
         delay = Math.min(delay, RETRY_DELAY_MS);
-        reporter.noteRelayAway();
+        reporter.onRelayUnreachable();
         this.#recordProblem(messageOf(error));
         this.#current.settle(error);
         if (!(error instanceof WilcoError && error.retryable)) onRefused(error);
@@ -138,7 +138,7 @@ export class Heartbeat {
 
   #followHints(): void {
     this.#hints ??= this.#deps.link.followHints(
-      () => this.hurry(),
+      () => this.sendSoon(),
       (error) => {
         if (error.retryable) return;
         this.#deps.log.error(`The relay refused to send hints, so work waits for the next heartbeat: ${error.message}`);
@@ -150,7 +150,7 @@ export class Heartbeat {
   #recordProblem(problem: string | undefined): void {
     if (problem === this.#problem) return;
     this.#problem = problem;
-    this.#deps.onTrouble(problem ?? null);
+    this.#deps.onProblem(problem ?? null);
     if (problem === undefined) this.#deps.log.info('The relay accepts heartbeats again.');
     else this.#deps.log.warn(`A heartbeat failed: ${problem}`);
   }

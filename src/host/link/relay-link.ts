@@ -1,4 +1,4 @@
-import { type Repeat, usualRepeat } from '../../client/failover.ts';
+import { DEFAULT_REPEAT, type RepeatPolicy } from '../../client/failover.ts';
 import { Subscription } from '../../client/subscription.ts';
 import { type RequestOptions, Transport } from '../../client/transport.ts';
 import { Wilco } from '../../client/wilco.ts';
@@ -18,11 +18,11 @@ import type { Key } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { MINUTE } from '../../protocol/time.ts';
 
-function repeatPolicyFor(name: HostOperationName, timeoutMs = MINUTE): Repeat | undefined {
-  if (name === 'finish' || name === 'unread') return usualRepeat;
+function repeatPolicyFor(name: HostOperationName, timeoutMs = MINUTE): RepeatPolicy | undefined {
+  if (name === 'finish' || name === 'unread') return DEFAULT_REPEAT;
   if (name !== 'heartbeat') return undefined;
   // The relay handles the first copy to arrive, and refuses the others because they have the same number.
-  return { afterMs: timeoutMs / 6, growth: 1, isEcho: ({ code }) => code === 'conflict' };
+  return { afterMs: timeoutMs / 6, growth: 1, isDuplicateError: ({ code }) => code === 'conflict' };
 }
 
 /** The host's only connection to the relay. Every request is signed with the host's key. */

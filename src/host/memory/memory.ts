@@ -7,7 +7,7 @@ import { type HostedAgent, ownerOf } from '../../home/agents.ts';
 import { writePrivate } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
 import type { Turn } from '../../protocol/host-operations.ts';
-import { faultOfTurn } from '../trust/verify.ts';
+import { findProblemWithTurn } from '../trust/verify.ts';
 
 type MemoryAgent = Pick<HostedAgent, 'key' | 'name' | 'authTag'>;
 
@@ -20,7 +20,7 @@ export function isForOwner(agent: Omit<MemoryAgent, 'key'>, turn: Turn): boolean
   return (
     turn.origin.pubkey === ownerOnly.owner &&
     !turn.isShared &&
-    faultOfTurn(ownerOnly, { ...turn, consent: null }) === null
+    findProblemWithTurn(ownerOnly, { ...turn, consent: null }) === null
   );
 }
 

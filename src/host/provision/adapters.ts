@@ -10,7 +10,7 @@ import type { Preset } from '../runtimes/presets.ts';
 export type Adapter = NonNullable<Preset['adapter']>;
 
 /** Lets the caller follow and cancel slow work. */
-export interface Watch {
+export interface ProgressOptions {
   onProgress(line: string): void;
   signal?: AbortSignal;
 }
@@ -22,10 +22,16 @@ const MAX_ERROR_LENGTH = 1000;
 export const adapterFolder = (home: Home, { name, version }: Adapter): string =>
   home.path('adapters', `${name.split('/').at(-1)}-${version}`);
 
-export const programIn = (folder: string, program: string): string => join(folder, 'node_modules', '.bin', program);
+export const adapterProgramPath = (folder: string, program: string): string =>
+  join(folder, 'node_modules', '.bin', program);
 
 /** Installs into a temporary folder and renames it, so the adapter's folder is never incomplete. */
-export async function installAdapter(home: Home, adapter: Adapter, PATH: string, progress: Watch): Promise<void> {
+export async function installAdapter(
+  home: Home,
+  adapter: Adapter,
+  PATH: string,
+  progress: ProgressOptions,
+): Promise<void> {
   const [folder, pinned] = [adapterFolder(home, adapter), `${adapter.name}@${adapter.version}`];
   mkdirSync(dirname(folder), { recursive: true, mode: 0o700 });
   const tempFolder = mkdtempSync(`${folder}.tmp-`);

@@ -8,17 +8,17 @@ import { presets } from '../runtimes/presets.ts';
 const choicesSchema = agentSpecSchema.partial({ runtime: true }).extend({ name: handleSchema });
 
 /** All of an agent's settings. Paths may be relative, and a preset may replace `runtime`. */
-export type Choices = z.infer<typeof choicesSchema>;
+export type AgentChoices = z.infer<typeof choicesSchema>;
 
 /** The options that were given. An omitted option keeps its value, or gets its default. */
-export type Changes = Pick<AgentSpec, 'name'> & Partial<Omit<AgentSpec, 'path'>>;
+export type AgentChanges = Pick<AgentSpec, 'name'> & Partial<Omit<AgentSpec, 'path'>>;
 
 /** Checks only the shape. `applyAgentChanges` checks the values after merging them. */
-export const changesSchema = z.looseObject({ name: handleSchema }).transform((changes) => changes as Changes);
+export const agentChangesSchema = z.looseObject({ name: handleSchema }).transform((changes) => changes as AgentChanges);
 
 const WORKTREE_PARALLEL = 4;
 
-export function choose(changes: Changes, before: Partial<AgentSpec>): Choices {
+export function applyAgentChanges(changes: AgentChanges, before: Partial<AgentSpec>): AgentChoices {
   const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
   const parsed = choicesSchema.safeParse({
     respondTo: 'owner',
@@ -37,7 +37,7 @@ export function choose(changes: Changes, before: Partial<AgentSpec>): Choices {
 }
 
 /** These options would let a command's signer run anything without approval, so they cannot be set remotely. */
-export function checkFromElsewhere({ name, runtime, env, allow }: Changes): void {
+export function checkRemoteChanges({ name, runtime, env, allow }: AgentChanges): void {
   const flags = [runtime && `--${runtime.type}`, env && '--env', allow === 'all' && '--allow all'].filter(Boolean);
   if (flags.length === 0) return;
   throw new WilcoError(
@@ -46,7 +46,7 @@ export function checkFromElsewhere({ name, runtime, env, allow }: Changes): void
   );
 }
 
-export function warningsOf({ preset, env = {} }: Changes): string[] {
+export function warningsForChanges({ preset, env = {} }: AgentChanges): string[] {
   const profile = 'Hermes ignores HERMES_PROFILE. Use --profile, which sets HERMES_HOME.';
   return [(preset && presets[preset].warning) || [], 'HERMES_PROFILE' in env ? profile : []].flat();
 }

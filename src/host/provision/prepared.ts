@@ -9,7 +9,7 @@ import { Key } from '../../protocol/keys.ts';
 
 const fileSchema = z.object({ spec: agentSpecSchema, nsec: z.string(), byHand: z.boolean() });
 
-export interface Prepared {
+export interface PreparedAgent {
   spec: AgentSpec;
   key: Key;
   /** The agent was set up on this machine, so its owner could not recreate it remotely. */
@@ -18,13 +18,13 @@ export interface Prepared {
 
 const pathOf = (home: Home, name: string): string => home.path('prepared', `${name}.json`);
 
-export function readPrepared(home: Home, name: string): Prepared | undefined {
+export function readPrepared(home: Home, name: string): PreparedAgent | undefined {
   const path = pathOf(home, name);
   const file = readJson(path, fileSchema);
   return file && { spec: file.spec, key: Key.parse(file.nsec, `The key in ${path}`), byHand: file.byHand };
 }
 
-export const savePrepared = (home: Home, { key, ...prepared }: Prepared): void =>
+export const savePrepared = (home: Home, { key, ...prepared }: PreparedAgent): void =>
   writeJson(pathOf(home, prepared.spec.name), { ...prepared, nsec: key.exportNsec() });
 
 export const removePrepared = (home: Home, name: string): void => rmSync(pathOf(home, name), { force: true });

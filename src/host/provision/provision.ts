@@ -5,15 +5,15 @@ import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { AgentSpec } from '../../home/agents.ts';
 import { expandPath, type Home } from '../../home/home.ts';
 import { WilcoError } from '../../protocol/errors.ts';
-import { environmentOf } from '../runtimes/environment.ts';
+import { runtimeEnvironment } from '../runtimes/environment.ts';
 import { type Preset, presets } from '../runtimes/presets.ts';
 import { checkDirectory, checkProgram, findProgram } from '../runtimes/process/launch-checks.ts';
 import { quote } from '../runtimes/process/shell.ts';
 import { checkRepository } from '../worktrees/worktrees.ts';
-import { adapterFolder, installAdapter, programIn, type Watch } from './adapters.ts';
-import type { Choices } from './choices.ts';
+import { adapterFolder, adapterProgramPath, installAdapter, type ProgressOptions } from './adapters.ts';
+import type { AgentChoices } from './choices.ts';
 import { hermesRoot } from './survey.ts';
-import { tryOut } from './trial.ts';
+import { testAcpRuntime } from './trial.ts';
 
 const expandTilde = (value: string): string => (/^~(\/|$)/.test(value) ? expandPath(value) : value);
 
@@ -27,7 +27,7 @@ function profileFolder(profile: string, base: string): string {
  * This process's PATH, plus the targets of its symlinks: version managers create links that last only as long as one
  * shell.
  */
-function searchPathFor({ path }: Choices): string[] {
+function searchPathFor({ path }: AgentChoices): string[] {
   const current = (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
   const folders = [...current, ...path].filter(existsSync);
   return [...new Set([...folders, ...folders.map((folder) => realpathSync(folder))])];
@@ -38,7 +38,7 @@ const acpRuntimeFor = (program: string, { args }: Preset): AgentSpec['runtime'] 
   command: [program, ...args].join(' '),
 });
 
-function resolveSpec(choices: Choices, base: string): AgentSpec {
+function resolveSpec(choices: AgentChoices, base: string): AgentSpec {
   const { name, preset, cwd, profile, env } = choices;
   const runtime = preset ? acpRuntimeFor(presets[preset].program, presets[preset]) : choices.runtime;
   if (!runtime) {
@@ -55,18 +55,23 @@ function resolveSpec(choices: Choices, base: string): AgentSpec {
   };
 }
 
-async function checkRuntime(home: Home, spec: AgentSpec, progress: Watch): Promise<AgentSpec> {
-  checkProgram(spec, environmentOf(home, spec));
+async function checkRuntime(home: Home, spec: AgentSpec, progress: ProgressOptions): Promise<AgentSpec> {
+  checkProgram(spec, runtimeEnvironment(home, spec));
   // An exec command is not tried, because running it would be a turn that nobody asked for.
   if (spec.runtime.type === 'exec') return spec;
   progress.onProgress(`Starting ${spec.name}'s runtime once to check the ACP handshake`);
-  await tryOut(spec, progress.signal);
+  await testAcpRuntime(spec, progress.signal);
   return spec;
 }
 
-async function installAndCheckPreset(home: Home, spec: AgentSpec, preset: Preset, progress: Watch): Promise<AgentSpec> {
+async function installAndCheckPreset(
+  home: Home,
+  spec: AgentSpec,
+  preset: Preset,
+  progress: ProgressOptions,
+): Promise<AgentSpec> {
   const { program, adapter, needs } = preset;
-  const env = environmentOf(home, spec);
+  const env = runtimeEnvironment(home, spec);
   if (needs && !findProgram(needs.program, spec.cwd, env)) {
     const fix = `Install it with \`${needs.install}\`.`;
     throw new WilcoError('user_error', `There is no program ${needs.program} on the PATH (${env.PATH}). ${fix}`);
@@ -76,7 +81,7 @@ async function installAndCheckPreset(home: Home, spec: AgentSpec, preset: Preset
   const folder = adapterFolder(home, adapter);
   // An adapter needs Node and npm, which a bare PATH may lack.
   const path = [...new Set([...spec.path, dirname(process.execPath)])];
-  const adapted = { ...spec, path, runtime: acpRuntimeFor(quote(programIn(folder, program)), preset) };
+  const adapted = { ...spec, path, runtime: acpRuntimeFor(quote(adapterProgramPath(folder, program)), preset) };
   if (existsSync(folder)) return checkRuntime(home, adapted, progress);
   await installAdapter(home, adapter, path.join(delimiter), progress);
   try {
@@ -88,7 +93,12 @@ async function installAndCheckPreset(home: Home, spec: AgentSpec, preset: Preset
 }
 
 /** Relative paths are resolved against `base`. */
-export async function provision(home: Home, choices: Choices, base: string, progress: Watch): Promise<AgentSpec> {
+export async function provision(
+  home: Home,
+  choices: AgentChoices,
+  base: string,
+  progress: ProgressOptions,
+): Promise<AgentSpec> {
   const spec = resolveSpec(choices, base);
   checkDirectory(spec);
   if (spec.worktree) await checkRepository(spec);

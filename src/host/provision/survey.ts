@@ -30,7 +30,7 @@ function stateOf(home: Home, { program, adapter, needs, login }: Preset): FoundR
   return isInstalled || has(client) || has(program) ? 'found' : 'installable';
 }
 
-export const survey = (home: Home): Survey => ({
+export const surveyRuntimes = (home: Home): Survey => ({
   runtimes: presetNames.map((name) => {
     const preset = presets[name];
     return {

@@ -12,7 +12,7 @@ import { AcpRuntime } from '../runtimes/acp/runtime.ts';
 import { ProcessTracker } from '../runtimes/process/process-tracker.ts';
 
 /** Starts an ACP server, completes its handshake, and stops it. */
-export async function tryOut(spec: AgentSpec, signal = new AbortController().signal): Promise<void> {
+export async function testAcpRuntime(spec: AgentSpec, signal = new AbortController().signal): Promise<void> {
   // A temporary home and key keep the trial away from a running host's records.
   const home = new Home(mkdtempSync(join(tmpdir(), 'wilco-trial-')));
   const key = Key.generate();

@@ -35,7 +35,7 @@ export const mcpServersOf = (home: Home, agent: HostedAgent, thread: string): Mc
   },
 ];
 
-export function environmentOf(
+export function runtimeEnvironment(
   home: Home,
   agent: Pick<AgentSpec, 'name' | 'cwd'> & VariableSettings,
   inherited: NodeJS.ProcessEnv = process.env,

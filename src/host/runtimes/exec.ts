@@ -4,19 +4,19 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { dirname } from 'node:path';
 import type { Home } from '../../home/home.ts';
-import type { Result, Said, Turn } from '../../protocol/host-operations.ts';
+import type { AskResult, Turn, TurnMessage } from '../../protocol/host-operations.ts';
 import { limits } from '../../protocol/limits.ts';
 import { onAbort } from '../core/clock.ts';
-import { directoryOf } from '../worktrees/worktrees.ts';
+import { ensureWorkDirectory } from '../worktrees/worktrees.ts';
 import {
   checkLaunchable,
   describeExit,
-  type Exit,
-  isNotFound,
-  type RuntimeParts,
+  isCommandNotFound,
+  type ProcessExit,
+  type RuntimeDeps,
   RuntimeProcess,
 } from './process/process.ts';
-import { coreOf, filesOf, inFull, resultsInWords } from './prompt.ts';
+import { coreMemoryOf, formatResults, formatWithFiles, localFilesOf } from './prompt.ts';
 import {
   ASLEEP,
   type BriefedTurn,
@@ -34,7 +34,10 @@ export const clearContextFiles = (home: Home): void =>
   rmSync(home.path('run', 'turns'), { recursive: true, force: true });
 
 function writeContext(path: string, turn: BriefedTurn): void {
-  const withLocalFiles = (item: Said | Result): object => ({ ...item, files: item.files && filesOf(turn, item) });
+  const withLocalFiles = (item: TurnMessage | AskResult): object => ({
+    ...item,
+    files: item.files && localFilesOf(turn, item),
+  });
   const { channel, thread, context, contextIsCut, results, earlierResults, waitsFor, repeated } = turn;
   const [request, ...corrections] = [turn.request, ...turn.corrections].map(
     (it) => it && { ...withLocalFiles(it), proofs: undefined },
@@ -50,7 +53,7 @@ function writeContext(path: string, turn: BriefedTurn): void {
     earlierResults: earlierResults.map(withLocalFiles),
     waitsFor,
     repeated,
-    memory: coreOf(turn)[0],
+    memory: coreMemoryOf(turn)[0],
   };
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   writeFileSync(path, JSON.stringify(file), { mode: 0o600 });
@@ -58,8 +61,8 @@ function writeContext(path: string, turn: BriefedTurn): void {
 
 function buildInput(turn: BriefedTurn): string {
   const { results, request, corrections } = turn;
-  const opening = results.length > 0 ? resultsInWords(turn) : request ? inFull(turn, request) : '';
-  return [opening, ...corrections.map((correction) => inFull(turn, correction))].join('\n\n');
+  const opening = results.length > 0 ? formatResults(turn) : request ? formatWithFiles(turn, request) : '';
+  return [opening, ...corrections.map((correction) => formatWithFiles(turn, correction))].join('\n\n');
 }
 
 const turnVariables = (turn: Turn, contextPath: string): NodeJS.ProcessEnv => ({
@@ -78,17 +81,17 @@ const turnVariables = (turn: Turn, contextPath: string): NodeJS.ProcessEnv => ({
  * A shell reports a child killed by a signal as 128 plus the signal's number. Only these signals are decoded, because
  * programs use other such codes themselves: git exits with 129.
  */
-function decodeShellExit(exit: Exit): Exit {
+function decodeShellExit(exit: ProcessExit): ProcessExit {
   const fatalSignals = ['SIGABRT', 'SIGKILL', 'SIGSEGV', 'SIGTERM'] as const;
   const signal = fatalSignals.find((name) => exit.code === 128 + constants.signals[name]);
   return signal ? { code: null, signal } : exit;
 }
 
 export class ExecRuntime implements Runtime {
-  readonly #deps: RuntimeParts;
+  readonly #deps: RuntimeDeps;
   readonly #processes = new Set<RuntimeProcess>();
 
-  constructor(deps: RuntimeParts) {
+  constructor(deps: RuntimeDeps) {
     this.#deps = deps;
   }
 
@@ -115,7 +118,7 @@ export class ExecRuntime implements Runtime {
     const contextPath = home.path('run', 'turns', `${turn.delivery}-${turn.attempt}.json`);
     try {
       writeContext(contextPath, turn);
-      const deps = { ...this.#deps, agent: { ...agent, cwd: await directoryOf(agent, turn.thread) } };
+      const deps = { ...this.#deps, agent: { ...agent, cwd: await ensureWorkDirectory(agent, turn.thread) } };
       const process = await RuntimeProcess.launch(deps, agent.runtime.command, turnVariables(turn, contextPath));
       return await this.#runProcess(process, buildInput(turn), control);
     } finally {
@@ -144,15 +147,15 @@ export class ExecRuntime implements Runtime {
 
     let interrupted = false;
     const removeListener = onAbort(signal, () => {
-      interrupted = !process.isOver;
+      interrupted = !process.isEnding;
       void process.end();
     });
     await process.recorded;
     this.#processes.add(process);
     this.#deps.onChange();
-    if (!process.isOver) process.stdin.end(input);
+    if (!process.isEnding) process.stdin.end(input);
     note('prompt', input);
-    const exit = decodeShellExit(await process.gone);
+    const exit = decodeShellExit(await process.exited);
     removeListener();
     this.#processes.delete(process);
     this.#deps.onChange();
@@ -162,10 +165,10 @@ export class ExecRuntime implements Runtime {
     if (interrupted) return { type: 'released' };
     if (exit.code === 0) return { type: 'text', text };
     // Checked only now, because checking first would start an extra shell for every turn.
-    if (isNotFound(exit)) checkLaunchable(this.#deps);
+    if (isCommandNotFound(exit)) checkLaunchable(this.#deps);
     return {
       type: 'error',
-      detail: process.withErrors(`the command ${describeExit(exit)}`),
+      detail: process.withStderr(`the command ${describeExit(exit)}`),
       retry: exit.signal !== null,
     };
   }

@@ -2,31 +2,31 @@
 import { isOutOfSpace } from '../../protocol/disk-space.ts';
 
 /** `session`: this session is broken, and a new one may work. */
-export type ProviderFault = 'quota' | 'login' | 'session' | 'other';
+export type ProviderFailureKind = 'quota' | 'login' | 'session' | 'other';
 /**
  * `death`: the process exited during a turn.
  * `start`: the process never became ready.
  * `missing`: its program or directory does not exist, which no restart can fix.
  * `disk`: the host has no disk space for what a turn needs.
  */
-export type Fault = ProviderFault | 'death' | 'start' | 'missing' | 'disk';
+export type FailureKind = ProviderFailureKind | 'death' | 'start' | 'missing' | 'disk';
 
 export class RuntimeFailure extends Error {
-  readonly fault: Fault;
+  readonly kind: FailureKind;
 
-  constructor(kind: Fault, message: string) {
+  constructor(kind: FailureKind, message: string) {
     super(message);
-    this.fault = kind;
+    this.kind = kind;
   }
 }
 
-export function faultOf(error: unknown): Fault {
-  if (error instanceof RuntimeFailure) return error.fault;
+export function failureKindOf(error: unknown): FailureKind {
+  if (error instanceof RuntimeFailure) return error.kind;
   return isOutOfSpace(error) ? 'disk' : 'other';
 }
 
 interface FailureRule {
-  kind: ProviderFault;
+  kind: ProviderFailureKind;
   codes: number[];
   patterns: RegExp[];
 }
@@ -61,7 +61,15 @@ const FAILURE_RULES: FailureRule[] = [
   },
 ];
 
-export function classify({ code, message, data }: { code?: number; message: string; data?: unknown }): ProviderFault {
+export function classifyProviderError({
+  code,
+  message,
+  data,
+}: {
+  code?: number;
+  message: string;
+  data?: unknown;
+}): ProviderFailureKind {
   const text = `${message} ${JSON.stringify(data ?? '')}`;
   const matches = ({ codes, patterns }: FailureRule): boolean =>
     codes.includes(code ?? 0) || patterns.some((it) => it.test(text));

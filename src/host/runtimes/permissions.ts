@@ -46,7 +46,7 @@ function isOwnFile({ kind, locations, content }: ToolCallUpdate, cwd: string, ho
   return GRANTED_KINDS.includes(kind) && paths.length > 0 && paths.every(isOwn);
 }
 
-export interface Bounds {
+export interface PermissionScope {
   allow: Allow;
   cwd: string;
   home: string;
@@ -54,21 +54,21 @@ export interface Bounds {
   received?: string;
 }
 
-const readsReceived = (call: ToolCallUpdate, { received, home }: Bounds): boolean =>
+const readsReceived = (call: ToolCallUpdate, { received, home }: PermissionScope): boolean =>
   received !== undefined &&
   call.kind !== 'edit' &&
   (call.locations ?? []).every(({ path }) => isAbsolute(path)) &&
   isOwnFile(call, received, home);
 
 /** Whether a tool call needs no approval. Throws if a path cannot be resolved. */
-export function isGranted(call: ToolCallUpdate, scope: Bounds): boolean {
+export function isGranted(call: ToolCallUpdate, scope: PermissionScope): boolean {
   const { allow, cwd, home } = scope;
   if (allow === 'all' || wilcoToolSchema.safeParse(call).success || readsReceived(call, scope)) return true;
   return allow === 'edits' && isOwnFile(call, cwd, home);
 }
 
 /** Wilco's tools need no approval, so they attach only files in the agent's directory or files that were sent to it. */
-export const mayAttach = (path: string, scope: Bounds): boolean =>
+export const mayAttach = (path: string, scope: PermissionScope): boolean =>
   isGranted(
     { toolCallId: 'attach', kind: 'read', locations: [{ path }] },
     { ...scope, allow: scope.allow === 'all' ? 'all' : 'edits' },
@@ -78,7 +78,7 @@ export const mayAttach = (path: string, scope: Bounds): boolean =>
  * Never picks an `always` option, which would decide later requests without the owner. Matches by kind, because ids
  * differ between runtimes.
  */
-export function choose(options: PermissionOption[], granted: boolean): RequestPermissionOutcome {
+export function selectPermissionOption(options: PermissionOption[], granted: boolean): RequestPermissionOutcome {
   const option = options.find(({ kind }) => kind === (granted ? 'allow_once' : 'reject_once'));
   return option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' };
 }

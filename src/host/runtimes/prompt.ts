@@ -6,10 +6,10 @@ import { digest } from '../../protocol/event.ts';
 import { shortId } from '../../protocol/explain.ts';
 import type { Attachment } from '../../protocol/files.ts';
 import { RELAY_HANDLE } from '../../protocol/handles.ts';
-import type { Result, Said, Turn } from '../../protocol/host-operations.ts';
+import type { AskResult, Turn, TurnMessage } from '../../protocol/host-operations.ts';
 import type { BriefedTurn } from './runtime.ts';
 
-export type Prompted = Pick<
+export type PromptTurn = Pick<
   BriefedTurn,
   | 'briefing'
   | 'channel'
@@ -24,43 +24,43 @@ export type Prompted = Pick<
   | 'repeated'
 >;
 
-export type Speaker = Pick<AgentSpec, 'name' | 'instructions' | 'parallel'>;
+export type PromptAgent = Pick<AgentSpec, 'name' | 'instructions' | 'parallel'>;
 
 /** Whether a session has already been shown an item. */
-export type Seen = (item: Said | Result | Core) => boolean;
+export type SeenTest = (item: TurnMessage | AskResult | CoreMemory) => boolean;
 
-export interface Core {
+export interface CoreMemory {
   core: string;
 }
 
-type WithBriefing = Pick<Prompted, 'briefing'>;
+type WithBriefing = Pick<PromptTurn, 'briefing'>;
 
-export const filesOf = ({ briefing }: WithBriefing, { files = [] }: { files?: Attachment[] }): LocalFile[] =>
+export const localFilesOf = ({ briefing }: WithBriefing, { files = [] }: { files?: Attachment[] }): LocalFile[] =>
   files.map((file) => ({ ...file, path: briefing?.paths[file.sha256] ?? null }));
 
 /** A message's text, and a line for each of its files. */
-export function inFull(turn: WithBriefing, item: Said | Result): string {
+export function formatWithFiles(turn: WithBriefing, item: TurnMessage | AskResult): string {
   const [text, id] = 'ask' in item ? [item.answer ?? item.explanation] : [item.text, shortId(item.id)];
-  const lines = filesOf(turn, item).map((file) => fileLine(file, id));
+  const lines = localFilesOf(turn, item).map((file) => fileLine(file, id));
   return lines.length === 0 ? text : [text, ...lines].join('\n').trimStart();
 }
 
-export const coreOf = ({ briefing }: WithBriefing): Core[] =>
+export const coreMemoryOf = ({ briefing }: WithBriefing): CoreMemory[] =>
   briefing?.memory?.core ? [{ core: briefing.memory.core }] : [];
 
 /** The items that the session has not seen yet, most important first. */
-export function unseenIn(turn: Prompted, seen?: Seen): Array<Said | Result> {
+export function unseenItems(turn: PromptTurn, seen?: SeenTest): Array<TurnMessage | AskResult> {
   const { request, corrections, results, earlierResults, context } = turn;
   const earlier = [...context, ...earlierResults].reverse();
   return [...(request ? [request] : []), ...corrections, ...results, ...earlier].filter((item) => !seen?.(item));
 }
 
-const resultHeading = ({ from, state, answer }: Result): string =>
+const resultHeading = ({ from, state, answer }: AskResult): string =>
   answer === null ? `Your ask to ${from} is ${state}:` : `${from} answered:`;
 
 /** Results as plain text, for a runtime that takes no prompt. */
-export const resultsInWords = (turn: WithBriefing & Pick<Turn, 'results'>): string =>
-  turn.results.map((result) => `${resultHeading(result)}\n${inFull(turn, result)}\n`).join('\n');
+export const formatResults = (turn: WithBriefing & Pick<Turn, 'results'>): string =>
+  turn.results.map((result) => `${resultHeading(result)}\n${formatWithFiles(turn, result)}\n`).join('\n');
 
 function describeChannel({ type, name }: Turn['channel']): string {
   return type === 'dm' ? 'a direct message' : `the channel ${JSON.stringify(name)}`;
@@ -92,12 +92,14 @@ const shellRule = (thread: string): string =>
  * Everyone's text is included verbatim, inside a tag whose name contains a hash of all that text. No text can contain
  * its own hash, so no text can close the tag.
  */
-export function buildPrompt(agent: Speaker, turn: Prompted, seen?: Seen): string {
+export function buildPrompt(agent: PromptAgent, turn: PromptTurn, seen?: SeenTest): string {
   const { channel, request, corrections, waitsFor } = turn;
   const results = [...turn.earlierResults.filter((result) => !seen?.(result)), ...turn.results];
   const context = turn.context.filter((said) => !seen?.(said));
-  const cores = coreOf(turn).filter((core) => !seen?.(core));
-  const texts = [...context, ...(request ? [request] : []), ...corrections, ...results].map((it) => inFull(turn, it));
+  const cores = coreMemoryOf(turn).filter((core) => !seen?.(core));
+  const texts = [...context, ...(request ? [request] : []), ...corrections, ...results].map((it) =>
+    formatWithFiles(turn, it),
+  );
   const tag = `text-${digest(JSON.stringify([texts, cores])).slice(0, 20)}`;
   const wrapInTag = (from: string, text: string): string => `<${tag} from="${from}">\n${text}\n</${tag}>`;
 
@@ -112,11 +114,11 @@ export function buildPrompt(agent: Speaker, turn: Prompted, seen?: Seen): string
   if (context.length > 0) {
     const heading = seen ? 'New in the thread since your last turn' : 'The thread so far';
     sections.push(`${heading}${turn.contextIsCut ? ' (some older messages are left out)' : ''}:`);
-    sections.push(...context.map((said) => wrapInTag(said.from, inFull(turn, said))));
+    sections.push(...context.map((said) => wrapInTag(said.from, formatWithFiles(turn, said))));
   }
   if (request) {
     const heading = results.length > 0 ? 'The request that you are still working on' : 'The request';
-    sections.push(`${heading}, from ${request.from}:`, wrapInTag(request.from, inFull(turn, request)));
+    sections.push(`${heading}, from ${request.from}:`, wrapInTag(request.from, formatWithFiles(turn, request)));
   }
   if (request?.workflow) {
     sections.push(
@@ -127,14 +129,14 @@ export function buildPrompt(agent: Speaker, turn: Prompted, seen?: Seen): string
   for (const result of results) {
     sections.push(
       resultHeading(result),
-      wrapInTag(result.answer === null ? RELAY_HANDLE : result.from, inFull(turn, result)),
+      wrapInTag(result.answer === null ? RELAY_HANDLE : result.from, formatWithFiles(turn, result)),
     );
   }
   if (corrections.length > 0) {
     sections.push(
       'Your work was interrupted by the correction below. Keep any finished work that still fits, and continue. ' +
         'The correction wins where it differs from the request. Your final message answers both.',
-      ...corrections.map((said) => wrapInTag(said.from, inFull(turn, said))),
+      ...corrections.map((said) => wrapInTag(said.from, formatWithFiles(turn, said))),
     );
   }
   // Gemini's own tools cannot read outside its directory.

@@ -1,7 +1,7 @@
 import type { Draft } from '../../protocol/activity.ts';
 import type { RuntimeReport, Turn, TurnOutcome } from '../../protocol/host-operations.ts';
 import type { Usage } from '../../protocol/shapes.ts';
-import type { Note } from '../core/log-files.ts';
+import type { TranscriptWriter } from '../core/log-files.ts';
 
 export type RuntimeState = Pick<RuntimeReport, 'status' | 'pid'>;
 
@@ -19,7 +19,7 @@ export interface Briefing {
   /** Null unless the turn is for the agent's owner. */
   memory: { core: string | null } | null;
   /** The thread's usual session may have seen the owner's memory, so it must not serve this turn. */
-  isApart: boolean;
+  needsSeparateSession: boolean;
 }
 
 export type BriefedTurn = Turn & { briefing?: Briefing };
@@ -32,7 +32,7 @@ export interface TurnControl {
   onUsage(used: Partial<Usage>): void;
   /** Asks the owner to approve a command. May take hours. Resolves to false if the turn is interrupted. */
   approve(command: string): Promise<boolean>;
-  note: Note;
+  note: TranscriptWriter;
 }
 
 /** The program behind one agent. It starts a process only when needed. Classified errors are `RuntimeFailure`s. */

@@ -4,13 +4,13 @@ import { WilcoError } from '../../protocol/errors.ts';
 import type { Attachment } from '../../protocol/files.ts';
 import type { Turn } from '../../protocol/host-operations.ts';
 import { limits } from '../../protocol/limits.ts';
-import { CORE } from '../../protocol/memory.ts';
+import { CORE_SLUG } from '../../protocol/memory.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { sleep } from '../core/clock.ts';
 import { checkDiskSpace } from '../core/disk-space.ts';
-import { keepOnly, receivedFolder, saveReceived } from '../files/received.ts';
+import { receivedFolder, removeOtherFiles, saveReceived } from '../files/received.ts';
 import { hasUsedMemory, isForOwner, openMemory } from '../memory/memory.ts';
-import type { RuntimeParts } from './process/process.ts';
+import type { RuntimeDeps } from './process/process.ts';
 import type { Briefing, Runtime, TurnControl, TurnEnd } from './runtime.ts';
 
 const RETRY_DELAY_MS = SECOND;
@@ -45,7 +45,7 @@ async function fetchFiles(wilco: Wilco, folder: string, turn: Turn, control: Tur
 }
 
 async function fetchBriefing(
-  { home, agent }: RuntimeParts,
+  { home, agent }: RuntimeDeps,
   wilco: Wilco,
   turn: Turn,
   control: TurnControl,
@@ -53,16 +53,17 @@ async function fetchBriefing(
   const folder = receivedFolder(home, turn.agent, turn.thread);
   // A turn can read and attach these files without approval, and an earlier turn may have fetched files that this
   // turn's origin may not read.
-  keepOnly(folder, allFilesOf(turn));
+  removeOtherFiles(folder, allFilesOf(turn));
   const paths = await fetchFiles(wilco, folder, turn, control);
-  if (!isForOwner(agent, turn)) return { folder, paths, memory: null, isApart: hasUsedMemory(home, agent) };
-  const [core] = await openMemory(home, agent, wilco).recall({ slug: CORE });
-  return { folder, paths, memory: { core: core?.value ?? null }, isApart: false };
+  if (!isForOwner(agent, turn))
+    return { folder, paths, memory: null, needsSeparateSession: hasUsedMemory(home, agent) };
+  const [core] = await openMemory(home, agent, wilco).recall({ slug: CORE_SLUG });
+  return { folder, paths, memory: { core: core?.value ?? null }, needsSeparateSession: false };
 }
 
 /** Retries while the relay is unreachable; the relay judges whether the turn has stalled. Null if interrupted. */
 async function fetchBriefingWithRetry(
-  deps: RuntimeParts,
+  deps: RuntimeDeps,
   wilco: Wilco,
   turn: Turn,
   control: TurnControl,
@@ -82,7 +83,7 @@ async function fetchBriefingWithRetry(
 }
 
 /** `wilco` acts as the agent. */
-export const withBriefing = (runtime: Runtime, deps: RuntimeParts, wilco: Wilco): Runtime => ({
+export const withBriefing = (runtime: Runtime, deps: RuntimeDeps, wilco: Wilco): Runtime => ({
   state: () => runtime.state(),
   async start(signal: AbortSignal): Promise<void> {
     checkDiskSpace(deps.home, deps.agent.name);

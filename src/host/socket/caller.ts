@@ -5,9 +5,9 @@ import type { Author } from '../../client/solo-chat.ts';
 import type { Allow, HostedAgent } from '../../home/agents.ts';
 import type { LocalResults } from '../../home/socket.ts';
 import type { Template } from '../../protocol/event.ts';
-import type { Marks } from '../../protocol/message-tags.ts';
+import type { MessageTags } from '../../protocol/message-tags.ts';
 
-export interface Place {
+export interface MessageTarget {
   channel: string;
   replyTo?: string;
 }
@@ -15,20 +15,20 @@ export interface Place {
 export interface Caller {
   readonly agent: Pick<HostedAgent, 'key' | 'name' | 'authTag'>;
   /** The deliveries that the caller may be working on. It can read only what their origins can. */
-  readonly within: Array<{ delivery: string }>;
+  readonly activeDeliveries: Array<{ delivery: string }>;
   /** The origins of those deliveries, and everyone who contributed to them through a workflow. */
   readonly origins: string[];
   checkMayAct(): void;
   /** Whether everything the caller may be working on is for its owner. Using its memory requires this. */
   isForOwner(): boolean;
   /** The caller's working directory and permissions, and its thread if known. */
-  workplace(): Promise<{ allow: Allow; cwd: string; thread: string | undefined }>;
+  workContext(): Promise<{ allow: Allow; cwd: string; thread: string | undefined }>;
   /** The marks that link a message in `thread` to the work that caused it, and so set which chain its asks join. */
-  marks(thread?: string): Marks;
+  marks(thread?: string): MessageTags;
   /** Adds the host's own text, if any, to a message that already has its marks. */
-  complete(template: Template): Promise<Template>;
+  decorateMessage(template: Template): Promise<Template>;
   /** Where to post a message that names no channel. */
-  placeToSay(author: Author): Promise<Place>;
-  placeToAsk(author: Author, to: string): Promise<Conversation | undefined>;
+  findSayTarget(author: Author): Promise<MessageTarget>;
+  findAskTarget(author: Author, to: string): Promise<Conversation | undefined>;
   describeTurn(author: Author): Promise<LocalResults['turn']>;
 }

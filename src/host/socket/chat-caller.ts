@@ -1,6 +1,6 @@
 // A chat, as the caller of a request on the local socket.
 import type { Conversation } from '../../client/ask.ts';
-import { type Author, soloChat } from '../../client/solo-chat.ts';
+import { type Author, getOrCreateSoloChat } from '../../client/solo-chat.ts';
 import { answersOnlyOwner, ownerOf } from '../../home/agents.ts';
 import type { LocalResults } from '../../home/socket.ts';
 import { isOpen } from '../../protocol/delivery.ts';
@@ -9,39 +9,39 @@ import { WilcoError } from '../../protocol/errors.ts';
 import type { Template } from '../../protocol/event.ts';
 import { shortId } from '../../protocol/explain.ts';
 import { Kind } from '../../protocol/kinds.ts';
-import { type Marks, markTags, readMarks, readReply } from '../../protocol/message-tags.ts';
+import { encodeMessageTags, type MessageTags, readMessageTags, readReply } from '../../protocol/message-tags.ts';
 import { isRoom } from '../../protocol/terminal-chats.ts';
 import type { Chat } from '../terminal-chats/chat.ts';
-import type { Caller, Place } from './caller.ts';
+import type { Caller, MessageTarget } from './caller.ts';
 
 /** Marks a chat's direct reply to an open ask as the answer, whichever tool or command sent the reply. */
-export async function asAnswer({ wilco, name }: Author, template: Template): Promise<Template> {
-  const parent = template.kind === Kind.message && !readMarks(template).answers && readReply(template)?.parent;
+export async function markIfAnswer({ wilco, name }: Author, template: Template): Promise<Template> {
+  const parent = template.kind === Kind.message && !readMessageTags(template).answers && readReply(template)?.parent;
   if (!parent) return template;
   const { deliveries } = await wilco.call('deliveries', { id: parent });
   const ask = deliveries.find(({ to, purpose, state }) => to === name && purpose === 'ask' && isOpen(state));
   if (!ask) return template;
   const { pubkey } = await wilco.call('messages.get', { id: parent });
-  return { ...template, tags: [...template.tags, ['p', pubkey], ...markTags({ answers: ask.id })] };
+  return { ...template, tags: [...template.tags, ['p', pubkey], ...encodeMessageTags({ answers: ask.id })] };
 }
 
 export class ChatCaller implements Caller {
   readonly agent: Caller['agent'];
-  readonly within: Caller['within'];
+  readonly activeDeliveries: Caller['activeDeliveries'];
   readonly origins: string[];
   readonly #chat: Chat;
 
   constructor(chat: Chat) {
     const { cause, origin, parties = [] } = chat.chain;
     this.agent = { key: chat.key, name: chat.record.name, authTag: chat.record.authTag };
-    this.within = cause ? [{ delivery: cause }] : [];
+    this.activeDeliveries = cause ? [{ delivery: cause }] : [];
     this.origins = origin ? [origin, ...parties] : [];
     this.#chat = chat;
   }
 
   /** A chat's user is at the keyboard, so a chat may act without a Wilco turn. */
   checkMayAct(): void {
-    this.#chat.noteCall();
+    this.#chat.recordCall();
   }
 
   /**
@@ -54,30 +54,32 @@ export class ChatCaller implements Caller {
     return answersOnlyOwner(record) && origin === ownerOf(record);
   }
 
-  async workplace(): ReturnType<Caller['workplace']> {
+  async workContext(): ReturnType<Caller['workContext']> {
     return { allow: 'edits', cwd: this.#chat.record.repository.root, thread: undefined };
   }
 
-  marks(): Marks {
+  marks(): MessageTags {
     const { cause, prompt } = this.#chat.chain;
     return { cause, prompt };
   }
 
-  async complete(template: Template): Promise<Template> {
+  async decorateMessage(template: Template): Promise<Template> {
     return template;
   }
 
   /** The current ask's thread, or else the room of the chat's repository. */
-  async placeToSay(author: Author): Promise<Place> {
+  async findSayTarget(author: Author): Promise<MessageTarget> {
     const current = await this.#findCurrentAsk(author);
     if (!current) return { channel: `repo:${this.#chat.record.repository.name}` };
     if (destinationOf(current.channel, author.wilco.pubkey, author.owner) === 'thread')
       return { channel: current.channel.id, replyTo: current.replyTo };
-    return { channel: await soloChat(author, await author.wilco.call('members.get', { name: current.from })) };
+    return {
+      channel: await getOrCreateSoloChat(author, await author.wilco.call('members.get', { name: current.from })),
+    };
   }
 
   /** The current ask's thread, or else a room, provided that the recipient is in it too. */
-  async placeToAsk(author: Author, to: string): Promise<Conversation | undefined> {
+  async findAskTarget(author: Author, to: string): Promise<Conversation | undefined> {
     const { wilco } = author;
     const [current, { pubkey }, channels] = await Promise.all([
       this.#findCurrentAsk(author),
@@ -92,7 +94,7 @@ export class ChatCaller implements Caller {
   }
 
   async describeTurn({ wilco }: Author): Promise<LocalResults['turn']> {
-    const { owed } = this.#chat.attention;
+    const { owed } = this.#chat.nudges;
     const [only] = owed.length === 1 ? owed : [];
     const [ask] = only ? (await wilco.call('deliveries', { id: only.id })).deliveries : [];
     if (ask) return { delivery: ask.id, channel: ask.channel, thread: ask.thread };
@@ -103,7 +105,7 @@ export class ChatCaller implements Caller {
 
   async #findCurrentAsk({ wilco }: Author): Promise<(Conversation & { from: string }) | undefined> {
     const { cause, prompt } = this.#chat.chain;
-    const { owed } = this.#chat.attention;
+    const { owed } = this.#chat.nudges;
     const open = prompt ? undefined : (owed.find(({ id }) => id === cause) ?? owed.at(-1));
     const [ask] = open ? (await wilco.call('deliveries', { id: open.id })).deliveries : [];
     if (!ask) return undefined;

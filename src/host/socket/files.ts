@@ -1,7 +1,7 @@
 // Uploads and downloads for an agent's process, which has no key. The host reads and writes the files itself, so their
 // contents never cross the socket.
 import type { Wilco } from '../../client/wilco.ts';
-import { checkAttachable, type LocalFile, readToAttach } from '../../home/attachments.ts';
+import { checkAttachable, type LocalFile, readAttachment } from '../../home/attachments.ts';
 import { expandPath, type Home } from '../../home/home.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { type Attachment, checkFileCount } from '../../protocol/files.ts';
@@ -17,9 +17,12 @@ export interface FileRequest {
   reader: Wilco;
 }
 
-export async function uploadFor({ home, caller, wilco }: FileRequest, givenPaths: string[]): Promise<Attachment[]> {
+export async function uploadForCaller(
+  { home, caller, wilco }: FileRequest,
+  givenPaths: string[],
+): Promise<Attachment[]> {
   checkFileCount(givenPaths.length);
-  const { allow, cwd, thread } = await caller.workplace();
+  const { allow, cwd, thread } = await caller.workContext();
   const received = thread && receivedFolder(home, wilco.pubkey, thread);
   const paths = givenPaths.map((path) => expandPath(path, cwd));
   for (const path of paths) {
@@ -30,20 +33,23 @@ export async function uploadFor({ home, caller, wilco }: FileRequest, givenPaths
     checkAttachable(path);
   }
   const files: Attachment[] = [];
-  for (const path of paths) files.push(await wilco.upload(await readToAttach(path)));
+  for (const path of paths) files.push(await wilco.upload(await readAttachment(path)));
   return files;
 }
 
-export async function downloadFor({ home, caller, wilco, reader }: FileRequest, id: string): Promise<LocalFile[]> {
+export async function downloadForCaller(
+  { home, caller, wilco, reader }: FileRequest,
+  id: string,
+): Promise<LocalFile[]> {
   const message = await reader.call('messages.get', { id });
-  const folder = receivedFolder(home, wilco.pubkey, (await caller.workplace()).thread ?? message.thread);
+  const folder = receivedFolder(home, wilco.pubkey, (await caller.workContext()).thread ?? message.thread);
   const files: LocalFile[] = [];
   for (const file of message.files) files.push({ ...file, path: await saveReceived(wilco, folder, file) });
   return files;
 }
 
 /** Throws unless the turn may read each file. Otherwise it could repost a file that its origin may not see. */
-export async function checkMayPass(reader: Wilco, files: Attachment[] = []): Promise<void> {
+export async function checkMayReadFiles(reader: Wilco, files: Attachment[] = []): Promise<void> {
   checkFileCount(files.length);
   await Promise.all(files.map(({ sha256 }) => reader.call('files.get', { sha256 })));
 }

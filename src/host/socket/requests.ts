@@ -2,7 +2,7 @@
 import type { Logger } from 'pino';
 import type { z } from 'zod';
 import { postAsk } from '../../client/ask.ts';
-import { keyless } from '../../client/keyless.ts';
+import { createKeylessClient } from '../../client/keyless.ts';
 import type { MemoryRoute } from '../../client/memory.ts';
 import type { Author } from '../../client/solo-chat.ts';
 import type { Wilco } from '../../client/wilco.ts';
@@ -19,22 +19,22 @@ import { SECOND } from '../../protocol/time.ts';
 import type { Heartbeat } from '../link/heartbeat.ts';
 import type { RelayLink } from '../link/relay-link.ts';
 import { openMemory } from '../memory/memory.ts';
-import type { Chats } from '../terminal-chats/chats.ts';
-import type { Hooks } from '../terminal-chats/hooks.ts';
-import { obey } from '../terminal-chats/orders.ts';
-import { receive } from '../terminal-chats/receive.ts';
+import type { ChatRegistry } from '../terminal-chats/chats.ts';
+import type { HookHandler } from '../terminal-chats/hooks.ts';
+import { runChatCommand } from '../terminal-chats/orders.ts';
+import { receiveUnread } from '../terminal-chats/receive.ts';
 import type { Caller } from './caller.ts';
-import { asAnswer, ChatCaller } from './chat-caller.ts';
-import { checkMayPass, downloadFor, uploadFor } from './files.ts';
+import { ChatCaller, markIfAnswer } from './chat-caller.ts';
+import { checkMayReadFiles, downloadForCaller, uploadForCaller } from './files.ts';
 import { TurnCaller } from './turn-caller.ts';
-import { checkMayManage, write } from './writes.ts';
+import { checkMayManage, publishForCaller } from './writes.ts';
 
-export interface RequestParts {
+export interface RequestDeps {
   home: Home;
   log: Logger;
   link: Pick<RelayLink, 'as' | 'now' | 'call'>;
-  chats: Chats;
-  hooks: Hooks;
+  chats: ChatRegistry;
+  hooks: HookHandler;
   heartbeat: Heartbeat;
   /** Throws if the agent is not on this host. */
   loadAgent(pubkey: string): HostedAgent;
@@ -47,7 +47,7 @@ function requireAgentOperation(name: string): OperationName {
 }
 
 /** The agent with its full read access, which is needed to find a Solo chat. What it reads stays in the host. */
-const authorOf = ({ link }: RequestParts, agent: Caller['agent']): Author => ({
+const authorOf = ({ link }: RequestDeps, agent: Caller['agent']): Author => ({
   name: agent.name,
   owner: ownerOf(agent),
   wilco: link.as(agent.key),
@@ -56,11 +56,11 @@ const authorOf = ({ link }: RequestParts, agent: Caller['agent']): Author => ({
 /** A client for the agent that adds the host's marks to its writes and forwards their asks. */
 function createWriter(caller: Caller, author: Author): Wilco {
   const { wilco } = author;
-  return keyless({
+  return createKeylessClient({
     pubkey: wilco.pubkey,
     now: () => wilco.now(),
     call: (name, input) => wilco.call(name, input),
-    publish: (template, key) => write(caller, author, template, key),
+    publish: (template, key) => publishForCaller(caller, author, template, key),
   });
 }
 
@@ -69,24 +69,24 @@ async function countQueuedAsks({ wilco }: Author): Promise<LocalResults['queue']
   return deliveries.filter(({ purpose, reason }) => purpose === 'ask' && reason === 'busy').length;
 }
 
-function requireMemory({ home }: RequestParts, caller: Caller, reader: Wilco): MemoryRoute {
+function requireMemory({ home }: RequestDeps, caller: Caller, reader: Wilco): MemoryRoute {
   if (caller.isForOwner()) return openMemory(home, caller.agent, reader);
   const cause =
     'You can use your memory only in work that your owner started, and in a chat only if the chat answers nobody else.';
   throw new WilcoError('auth_error', `${cause} Continue without it.`);
 }
 
-async function handleAgentRequest(deps: RequestParts, { agent, thread, message }: AgentRequest): Promise<unknown> {
+async function handleAgentRequest(deps: RequestDeps, { agent, thread, message }: AgentRequest): Promise<unknown> {
   const chat = deps.chats.get(agent);
   // The chat's open asks supply the defaults for its calls, and its last call may have changed them.
-  if (chat) await deps.heartbeat.caughtUp(SECOND);
+  if (chat) await deps.heartbeat.waitForPending(SECOND);
   const caller: Caller = chat
     ? new ChatCaller(chat)
     : new TurnCaller(deps.loadAgent(agent), deps.runningTurns(agent), thread);
   const author = authorOf(deps, caller.agent);
-  const reader = deps.link.as(caller.agent.key, caller.within);
+  const reader = deps.link.as(caller.agent.key, caller.activeDeliveries);
   if (message.type !== 'call' || message.name !== 'me') caller.checkMayAct();
-  if ('files' in message) await checkMayPass(reader, message.files);
+  if ('files' in message) await checkMayReadFiles(reader, message.files);
   const fileRequest = { home: deps.home, caller, wilco: author.wilco, reader };
 
   switch (message.type) {
@@ -95,10 +95,15 @@ async function handleAgentRequest(deps: RequestParts, { agent, thread, message }
       return reader.call(requireAgentOperation(message.name), message.input as Input<OperationName>);
     case 'publish':
       await checkMayManage(reader, message.template);
-      await checkMayPass(reader, readFiles(message.template));
-      return write(caller, author, chat ? await asAnswer(author, message.template) : message.template, message.key);
+      await checkMayReadFiles(reader, readFiles(message.template));
+      return publishForCaller(
+        caller,
+        author,
+        chat ? await markIfAnswer(author, message.template) : message.template,
+        message.key,
+      );
     case 'say': {
-      const { channel, replyTo } = await caller.placeToSay(author);
+      const { channel, replyTo } = await caller.findSayTarget(author);
       const { text, within, files, key } = message;
       return createWriter(caller, author).send(channel, text, { within, files, key, replyTo });
     }
@@ -109,7 +114,7 @@ async function handleAgentRequest(deps: RequestParts, { agent, thread, message }
         to,
         text,
         { within, files, key },
-        await caller.placeToAsk(author, to),
+        await caller.findAskTarget(author, to),
       );
     }
     case 'turn':
@@ -117,9 +122,9 @@ async function handleAgentRequest(deps: RequestParts, { agent, thread, message }
     case 'queue':
       return countQueuedAsks(author);
     case 'upload':
-      return uploadFor(fileRequest, message.paths);
+      return uploadForCaller(fileRequest, message.paths);
     case 'download':
-      return downloadFor(fileRequest, message.id);
+      return downloadForCaller(fileRequest, message.id);
     case 'recall':
       return requireMemory(deps, caller, reader).recall(message);
     case 'memorize':
@@ -132,12 +137,12 @@ async function handleAgentRequest(deps: RequestParts, { agent, thread, message }
         `${author.name} is not a terminal chat. Wilco tracks file reads only for terminal chats.`,
       );
     case 'recv':
-      if (chat) return receive(deps, chat);
+      if (chat) return receiveUnread(deps, chat);
       throw new WilcoError('user_error', `${author.name} is not a terminal chat. It receives its messages as turns.`);
   }
 }
 
-export function serveRequest(deps: RequestParts, request: z.output<typeof localRequestSchema>): Promise<unknown> {
-  if ('hook' in request) return deps.hooks.hear(request.hook);
-  return 'order' in request ? obey(deps, request.order) : handleAgentRequest(deps, request);
+export function handleLocalRequest(deps: RequestDeps, request: z.output<typeof localRequestSchema>): Promise<unknown> {
+  if ('hook' in request) return deps.hooks.handle(request.hook);
+  return 'order' in request ? runChatCommand(deps, request.order) : handleAgentRequest(deps, request);
 }

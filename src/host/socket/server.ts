@@ -6,12 +6,12 @@ import { type LocalReply, localRequestSchema, socketPath, withSocketPath } from 
 import { firstIssue, messageOf, WilcoError } from '../../protocol/errors.ts';
 import { jsonOf } from '../../protocol/event.ts';
 import { limits } from '../../protocol/limits.ts';
-import { type RequestParts, serveRequest } from './requests.ts';
+import { handleLocalRequest, type RequestDeps } from './requests.ts';
 
 /** Enough for the longest message with every character escaped. */
 const MAX_REQUEST_LENGTH = 8 * limits.contentBytes;
 
-async function buildReply(deps: RequestParts, text: string): Promise<LocalReply> {
+async function buildReply(deps: RequestDeps, text: string): Promise<LocalReply> {
   try {
     if (text.length > MAX_REQUEST_LENGTH) {
       throw new WilcoError('user_error', `A message can have at most ${limits.contentBytes} bytes. Send it in parts.`);
@@ -21,7 +21,7 @@ async function buildReply(deps: RequestParts, text: string): Promise<LocalReply>
       const fix = 'If Wilco was upgraded, its owner must run `wilco down` and `wilco up`.';
       throw new WilcoError('user_error', `The host cannot read the request: ${firstIssue(request.error)}. ${fix}`);
     }
-    return { result: await serveRequest(deps, request.data), now: deps.link.now() };
+    return { result: await handleLocalRequest(deps, request.data), now: deps.link.now() };
   } catch (err) {
     if (err instanceof WilcoError) return { failure: err.toJSON() };
     deps.log.error({ err }, 'A request on the local socket failed.');
@@ -31,7 +31,7 @@ async function buildReply(deps: RequestParts, text: string): Promise<LocalReply>
   }
 }
 
-function handleConnection(deps: RequestParts, socket: Socket): void {
+function handleConnection(deps: RequestDeps, socket: Socket): void {
   let text = '';
   socket
     .setEncoding('utf8')
@@ -44,7 +44,7 @@ function handleConnection(deps: RequestParts, socket: Socket): void {
 }
 
 /** The caller holds the home's host lock, so an existing socket was left by a dead host. */
-export async function openSocket(deps: RequestParts): Promise<{ close(): void }> {
+export async function openSocket(deps: RequestDeps): Promise<{ close(): void }> {
   const { home, log } = deps;
   const path = socketPath(home);
   const server = createServer({ allowHalfOpen: true }, (socket) => handleConnection(deps, socket));

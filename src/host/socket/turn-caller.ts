@@ -1,7 +1,7 @@
 // Works out which of a hosted agent's turns sent a request on the local socket.
 
 import type { Conversation } from '../../client/ask.ts';
-import { type Author, soloChat } from '../../client/solo-chat.ts';
+import { type Author, getOrCreateSoloChat } from '../../client/solo-chat.ts';
 import { answersOnlyOwner, type HostedAgent } from '../../home/agents.ts';
 import type { LocalResults } from '../../home/socket.ts';
 import { mayActOutsideTurn } from '../../policy/agent-proxy.ts';
@@ -9,11 +9,11 @@ import { destinationOf } from '../../protocol/destination.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import type { Template } from '../../protocol/event.ts';
 import type { Turn } from '../../protocol/host-operations.ts';
-import { type Marks, readMarks } from '../../protocol/message-tags.ts';
+import { type MessageTags, readMessageTags } from '../../protocol/message-tags.ts';
 import { senderOf } from '../answers/outbox.ts';
 import { isForOwner } from '../memory/memory.ts';
-import { directoryOf, withBranch } from '../worktrees/worktrees.ts';
-import type { Caller, Place } from './caller.ts';
+import { appendBranchLine, ensureWorkDirectory } from '../worktrees/worktrees.ts';
+import type { Caller, MessageTarget } from './caller.ts';
 
 const conversationOf = ({ channel, request, thread }: Turn): Conversation => ({
   channel,
@@ -23,56 +23,56 @@ const conversationOf = ({ channel, request, thread }: Turn): Conversation => ({
 export class TurnCaller implements Caller {
   readonly agent: HostedAgent;
   /** The running turns that the request may come from. */
-  readonly within: Turn[];
+  readonly activeDeliveries: Turn[];
   readonly origins: string[];
   readonly #namesThread: boolean;
 
   constructor(agent: HostedAgent, running: Turn[], thread: string | undefined) {
     this.agent = agent;
-    this.within = running.filter((turn) => thread === undefined || turn.thread.startsWith(thread));
-    this.origins = this.within.flatMap(({ origin, parties = [] }) => [origin.pubkey, ...parties]);
+    this.activeDeliveries = running.filter((turn) => thread === undefined || turn.thread.startsWith(thread));
+    this.origins = this.activeDeliveries.flatMap(({ origin, parties = [] }) => [origin.pubkey, ...parties]);
     this.#namesThread = thread !== undefined;
   }
 
   checkMayAct(): void {
     const caller = { answersOnlyOwner: answersOnlyOwner(this.agent), namesThread: this.#namesThread };
-    if (this.within.length === 0 && !mayActOutsideTurn(caller)) throw this.#noTurnError();
+    if (this.activeDeliveries.length === 0 && !mayActOutsideTurn(caller)) throw this.#noTurnError();
   }
 
   isForOwner(): boolean {
-    if (this.within.length === 0) throw this.#noTurnError();
-    return this.within.every((turn) => isForOwner(this.agent, turn));
+    if (this.activeDeliveries.length === 0) throw this.#noTurnError();
+    return this.activeDeliveries.every((turn) => isForOwner(this.agent, turn));
   }
 
-  async workplace(): ReturnType<Caller['workplace']> {
+  async workContext(): ReturnType<Caller['workContext']> {
     const { agent } = this;
-    const { thread } = this.within.length > 0 ? this.#turn() : {};
-    return { allow: agent.allow, cwd: thread ? await directoryOf(agent, thread) : agent.cwd, thread };
+    const { thread } = this.activeDeliveries.length > 0 ? this.#turn() : {};
+    return { allow: agent.allow, cwd: thread ? await ensureWorkDirectory(agent, thread) : agent.cwd, thread };
   }
 
-  marks(thread?: string): Marks {
-    return { turn: this.within.length > 0 ? this.#turn(thread) : undefined };
+  marks(thread?: string): MessageTags {
+    return { turn: this.activeDeliveries.length > 0 ? this.#turn(thread) : undefined };
   }
 
   /** An answer sent with a tool names its branch, as a final message does. */
-  async complete(template: Template): Promise<Template> {
-    const { answers, turn } = readMarks(template);
-    const thread = this.within.find(({ delivery }) => delivery === turn?.delivery)?.thread;
+  async decorateMessage(template: Template): Promise<Template> {
+    const { answers, turn } = readMessageTags(template);
+    const thread = this.activeDeliveries.find(({ delivery }) => delivery === turn?.delivery)?.thread;
     if (!this.agent.worktree || !answers || !thread) return template;
-    return { ...template, content: await withBranch(this.agent, thread, template.content) };
+    return { ...template, content: await appendBranchLine(this.agent, thread, template.content) };
   }
 
   /** Where the turn's final message will go. */
-  async placeToSay(author: Author): Promise<Place> {
+  async findSayTarget(author: Author): Promise<MessageTarget> {
     const turn = this.#turn();
     const { channel, replyTo } = conversationOf(turn);
     return destinationOf(channel, turn.agent, author.owner) === 'thread'
       ? { channel: channel.id, replyTo }
-      : { channel: await soloChat(author, senderOf(turn)) };
+      : { channel: await getOrCreateSoloChat(author, senderOf(turn)) };
   }
 
-  async placeToAsk(): Promise<Conversation | undefined> {
-    return this.within.length > 0 ? conversationOf(this.#turn()) : undefined;
+  async findAskTarget(): Promise<Conversation | undefined> {
+    return this.activeDeliveries.length > 0 ? conversationOf(this.#turn()) : undefined;
   }
 
   async describeTurn(): Promise<LocalResults['turn']> {
@@ -82,12 +82,12 @@ export class TurnCaller implements Caller {
 
   /** The turn that sent the request. If several are running, picks the turn in `thread`. */
   #turn(thread?: string): Turn {
-    const [only, ...others] = this.within;
+    const [only, ...others] = this.activeDeliveries;
     if (!only) throw this.#noTurnError();
-    const found = others.length === 0 ? only : this.within.find((turn) => turn.thread === thread);
+    const found = others.length === 0 ? only : this.activeDeliveries.find((turn) => turn.thread === thread);
     if (found) return found;
     const fix = "Use Wilco's tools, or put WILCO_THREAD=ID before the command, as your prompt shows.";
-    const cause = `${this.agent.name} is running ${this.within.length} turns, and Wilco cannot tell which one sent this request.`;
+    const cause = `${this.agent.name} is running ${this.activeDeliveries.length} turns, and Wilco cannot tell which one sent this request.`;
     throw new WilcoError('user_error', `${cause} ${fix}`);
   }
 

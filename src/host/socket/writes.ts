@@ -8,9 +8,9 @@ import { WilcoError } from '../../protocol/errors.ts';
 import { type Tag, type Template, tagValue } from '../../protocol/event.ts';
 import { fileTags, readFiles } from '../../protocol/files.ts';
 import { Kind } from '../../protocol/kinds.ts';
-import { markTags, readMarks, readReply } from '../../protocol/message-tags.ts';
+import { encodeMessageTags, readMessageTags, readReply } from '../../protocol/message-tags.ts';
 import { message } from '../../protocol/templates.ts';
-import { asksToCarry } from '../answers/forwarded-asks.ts';
+import { findAsksToForward } from '../answers/forwarded-asks.ts';
 import type { Caller } from './caller.ts';
 
 const withTags = (template: Template, tags: Tag[]): Template => ({ ...template, tags: [...template.tags, ...tags] });
@@ -27,7 +27,7 @@ const HOST_ONLY_TAGS = ['turn', 'cause', 'prompt'];
 function withHostMarks(caller: Caller, template: Template): Template {
   const reply = readReply(template);
   const tags = template.tags.filter(([name = '']) => !HOST_ONLY_TAGS.includes(name));
-  return withTags({ ...template, tags }, markTags(caller.marks(reply?.root ?? reply?.parent)));
+  return withTags({ ...template, tags }, encodeMessageTags(caller.marks(reply?.root ?? reply?.parent)));
 }
 
 /** Forwarded asks are posted first, so that an answer that makes one counts as progress. */
@@ -37,15 +37,15 @@ async function post(author: Author, template: Template, key: string): Promise<Se
   const draft = await wilco.call('draft', { channel: requireChannel(template), text, aside: true });
   // The relay will refuse this message, so none of its asks should be forwarded.
   const breaksDmRule = destinationOf(draft.channel, wilco.pubkey, owner) === 'solo';
-  const forwarded = breaksDmRule ? [] : await asksToCarry(author, draft);
+  const forwarded = breaksDmRule ? [] : await findAsksToForward(author, draft);
 
-  const { turn, cause, prompt, within } = readMarks(template);
+  const { turn, cause, prompt, within } = readMessageTags(template);
   const deliveries: Sent['deliveries'] = [];
   for (const { agent, channel } of forwarded) {
     const ask = message(text, [
       ['h', channel],
       ['p', agent.pubkey],
-      ...markTags({ turn, cause, prompt, within, aside: true }),
+      ...encodeMessageTags({ turn, cause, prompt, within, aside: true }),
       ...fileTags(readFiles(template)),
     ]);
     deliveries.push(...(await wilco.publish(ask, `${key}-${agent.pubkey.slice(0, 16)}`)).deliveries);
@@ -65,7 +65,7 @@ export async function checkMayManage(reader: Wilco, template: Template): Promise
   await reader.call('messages.list', { channel: requireChannel(template), limit: 1 });
 }
 
-export async function write(caller: Caller, author: Author, template: Template, key: string): Promise<Sent> {
+export async function publishForCaller(caller: Caller, author: Author, template: Template, key: string): Promise<Sent> {
   const { kind } = template;
   if (!maySignForAgent(kind)) {
     throw new WilcoError(
@@ -73,7 +73,7 @@ export async function write(caller: Caller, author: Author, template: Template, 
       `An agent cannot publish events of kind ${kind} through its host. Ask your owner to do it.`,
     );
   }
-  if (kind === Kind.message) return post(author, await caller.complete(withHostMarks(caller, template)), key);
+  if (kind === Kind.message) return post(author, await caller.decorateMessage(withHostMarks(caller, template)), key);
   if (kind === Kind.edit) return author.wilco.publish(withHostMarks(caller, template), key);
   const members = originsToAdd(template, caller.origins).map((pubkey) => ['p', pubkey]);
   return author.wilco.publish(withTags(template, members), key);

@@ -11,8 +11,8 @@ export async function ping(name: string, supervisor: RuntimeSupervisor): Promise
   if (hold?.reason === 'crashed')
     throw pingError(`the runtime has crashed (run \`wilco agents restart ${name}\` to try again): ${hold.detail}`);
   try {
-    if (status !== 'running') await supervisor.start({ afresh: false });
-    const result = await supervisor.wake().runtime.ping();
+    if (status !== 'running') await supervisor.start({ clearHold: false });
+    const result = await supervisor.ensureRuntime().runtime.ping();
     return hold ? `${result}, but its work is held (${hold.reason})` : result;
   } catch (error) {
     throw pingError(`the ping failed: ${messageOf(error)}`);

@@ -42,7 +42,7 @@ function parseClockTime({ month, day, hour, minute = '0', half, zone }: Record<s
 }
 
 /** Null if the text has no future time. */
-export function resetTimeIn(text: string, now: number): number | null {
+export function parseResetTime(text: string, now: number): number | null {
   const clock = CLOCK.exec(text)?.groups;
   const candidates = [
     Number(EPOCH.exec(text)?.[1]) * SECOND,

@@ -1,28 +1,28 @@
 // Starts, stops and retries one agent's runtime.
 import type { HostedAgent } from '../../home/agents.ts';
-import type { Recovery } from '../../home/settings.ts';
+import type { RecoverySettings } from '../../home/settings.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import { DETAIL_LENGTH, type RuntimeReport } from '../../protocol/host-operations.ts';
+import { MAX_DETAIL_LENGTH, type RuntimeReport } from '../../protocol/host-operations.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Clock } from '../core/clock.ts';
-import { type Fault, faultOf } from '../runtimes/failures.ts';
+import { type FailureKind, failureKindOf } from '../runtimes/failures.ts';
 import { presets } from '../runtimes/presets.ts';
 import { ASLEEP, type Runtime } from '../runtimes/runtime.ts';
 import * as rules from './health.ts';
 
-export interface RuntimeSupervisorParts {
+export interface RuntimeSupervisorDeps {
   /** Throws if the agent is not on this host. */
   loadAgent(pubkey: string): HostedAgent;
-  makeRuntime(agent: HostedAgent, onDeath: (detail: string) => void): Runtime;
+  createRuntime(agent: HostedAgent, onDeath: (detail: string) => void): Runtime;
   clock: Clock;
   relayTime(): number;
   idleMs: number;
-  recovery: Recovery;
+  recovery: RecoverySettings;
   /** Called when there is a change to report to the relay. */
   onChange(): void;
 }
 
-export interface Turns {
+export interface SupervisedTurns {
   running(): Array<Promise<unknown>>;
   /** Starts the turns that can start, and then calls `updateTimers`. */
   advance(): void;
@@ -36,8 +36,8 @@ const loginAdvice = (agent: HostedAgent | undefined): string =>
 
 export class RuntimeSupervisor {
   readonly #pubkey: string;
-  readonly #deps: RuntimeSupervisorParts;
-  readonly #turns: Turns;
+  readonly #deps: RuntimeSupervisorDeps;
+  readonly #turns: SupervisedTurns;
   #health = rules.HEALTHY;
   #loaded: { agent: HostedAgent; runtime: Runtime } | undefined;
   /** Starts, retries and stops run one at a time, and no turn starts until all of them are done. */
@@ -51,7 +51,7 @@ export class RuntimeSupervisor {
   /** While this is set, nothing starts automatically. */
   stopped = false;
 
-  constructor(pubkey: string, deps: RuntimeSupervisorParts, turns: Turns) {
+  constructor(pubkey: string, deps: RuntimeSupervisorDeps, turns: SupervisedTurns) {
     this.#pubkey = pubkey;
     this.#deps = deps;
     this.#turns = turns;
@@ -76,33 +76,33 @@ export class RuntimeSupervisor {
         reason: hold.reason,
         until: retryAt,
         resets: this.#health.resets,
-        detail: hold.detail.slice(0, DETAIL_LENGTH),
+        detail: hold.detail.slice(0, MAX_DETAIL_LENGTH),
       },
       restarts,
-      error: error?.slice(0, DETAIL_LENGTH) ?? null,
+      error: error?.slice(0, MAX_DETAIL_LENGTH) ?? null,
     };
   }
 
-  wake(): { agent: HostedAgent; runtime: Runtime } {
+  ensureRuntime(): { agent: HostedAgent; runtime: Runtime } {
     if (this.#loaded) return this.#loaded;
     const agent = this.#deps.loadAgent(this.#pubkey);
     const onDeath = (detail: string): void => this.#apply(rules.afterDeath, detail);
-    this.#loaded = { agent, runtime: this.#deps.makeRuntime(agent, onDeath) };
+    this.#loaded = { agent, runtime: this.#deps.createRuntime(agent, onDeath) };
     return this.#loaded;
   }
 
   /** With `clearHold`, a successful start lifts any hold. A failed start leaves it, so the status does not flap. */
-  start({ afresh }: { afresh: boolean }): Promise<void> {
+  start({ clearHold }: { clearHold: boolean }): Promise<void> {
     const { signal } = this.#startAbort;
-    if (afresh) this.#retryAbort?.abort();
+    if (clearHold) this.#retryAbort?.abort();
     return this.#enqueue(async () => {
       try {
-        await this.wake().runtime.start(signal);
+        await this.ensureRuntime().runtime.start(signal);
       } catch (error) {
-        this.noteFailure(faultOf(error), messageOf(error));
+        this.recordFailure(failureKindOf(error), messageOf(error));
         throw error;
       }
-      if (afresh) this.forgive();
+      if (clearHold) this.clearFailures();
     });
   }
 
@@ -114,33 +114,33 @@ export class RuntimeSupervisor {
     return this.#enqueue(async () => {
       await Promise.all(this.#turns.running());
       await this.#end();
-      if (!this.#health.hold) this.#health = rules.lifted(this.#health);
+      if (!this.#health.hold) this.#health = rules.liftHold(this.#health);
     });
   }
 
-  forgive(): void {
-    this.#health = rules.afresh(this.#health);
+  clearFailures(): void {
+    this.#health = rules.resetHealth(this.#health);
   }
 
-  noteGoodTurn(): void {
+  recordGoodTurn(): void {
     this.#health = rules.afterGoodTurn(this.#health);
   }
 
-  noteFailure(failureKind: Fault, cause: string): void {
+  recordFailure(failureKind: FailureKind, cause: string): void {
     const detail = failureKind === 'login' ? `${loginAdvice(this.agent)}; ${cause}` : cause;
-    const failure: rules.Failure = { fault: failureKind, detail };
+    const failure: rules.Failure = { kind: failureKind, detail };
     this.#apply(rules.afterFailure, failure);
   }
 
   /** Whether to give up on the request that just failed. If so, the hold is lifted so that other work can run. */
-  blameRequest(): boolean {
-    if (!rules.isRequestAtFault(this.#health)) return false;
-    this.#apply(rules.afresh, undefined);
+  giveUpIfRequestIsCause(): boolean {
+    if (!rules.isRequestTheCause(this.#health)) return false;
+    this.#apply(rules.resetHealth, undefined);
     return true;
   }
 
   /** Sets the idle and retry timers. Called whenever a turn starts or ends. */
-  review(): void {
+  updateTimers(): void {
     this.#cancelIdleTimer?.();
     this.#scheduleRetry();
     if (!this.#loaded || this.#pendingSteps.length + this.#turns.running().length > 0) return;
@@ -150,11 +150,11 @@ export class RuntimeSupervisor {
   }
 
   #shouldReplaceProcess(): boolean {
-    return this.#health.spent && this.#loaded !== undefined && this.#turns.running().length === 0;
+    return this.#health.needsNewProcess && this.#loaded !== undefined && this.#turns.running().length === 0;
   }
 
   #apply<Input>(
-    rule: (health: rules.Health, input: Input, now: number, recovery: Recovery) => rules.Health,
+    rule: (health: rules.Health, input: Input, now: number, recovery: RecoverySettings) => rules.Health,
     input: Input,
   ): void {
     this.#health = rule(this.#health, input, this.#deps.relayTime(), this.#deps.recovery);
@@ -185,22 +185,24 @@ export class RuntimeSupervisor {
     const { hold, resets } = this.#health;
     const needsProbe = hold !== null && hold.reason !== 'crashed';
     try {
-      if (!resets && !signal.aborted) await this.wake().runtime[needsProbe ? 'probe' : 'start'](signal);
+      if (!resets && !signal.aborted) await this.ensureRuntime().runtime[needsProbe ? 'probe' : 'start'](signal);
     } catch (error) {
-      const kind = faultOf(error);
+      const kind = failureKindOf(error);
       const isUnexplained = kind === 'other' || kind === 'session';
       // If a probe hits a different error from the one behind the hold, lift the hold and let the turns report it.
       if (!signal.aborted && !(isUnexplained && needsProbe))
-        return this.noteFailure(isUnexplained ? 'missing' : kind, messageOf(error));
+        return this.recordFailure(isUnexplained ? 'missing' : kind, messageOf(error));
     }
     const { relayTime, recovery } = this.#deps;
-    this.#health = signal.aborted ? rules.postponed(this.#health, relayTime(), recovery) : rules.lifted(this.#health);
+    this.#health = signal.aborted
+      ? rules.postponeRetry(this.#health, relayTime(), recovery)
+      : rules.liftHold(this.#health);
   }
 
   async #end(): Promise<void> {
     await this.#loaded?.runtime.end();
     this.#loaded = undefined;
-    this.#health = { ...this.#health, spent: false };
+    this.#health = { ...this.#health, needsNewProcess: false };
   }
 
   #enqueue(step: () => Promise<void>): Promise<void> {

@@ -1,19 +1,19 @@
 // Schedules a chat's nudges: when it is told what is waiting, and how often. Pure: the time is passed in.
-import type { ChatNews, Item, Unread } from '../../protocol/chat-reports.ts';
+import type { ChatUpdate, DeliveryRef, UnreadDelivery } from '../../protocol/chat-reports.ts';
 import { type ChatActivity, FULL_AUTONOMY } from '../../protocol/terminal-chats.ts';
-import { type ChatEvent, titleOf } from './harnesses.ts';
+import { type ChatEvent, formatToolTitle } from './harnesses.ts';
 
-export type Waiting = Pick<ChatNews, 'autonomy' | 'unread' | 'owed' | 'cancelled'>;
-export type Nudge = Omit<Waiting, 'autonomy'>;
+export type PendingWork = Pick<ChatUpdate, 'autonomy' | 'unread' | 'owed' | 'cancelled'>;
+export type Nudge = Omit<PendingWork, 'autonomy'>;
 
 /** A chat that ignores a message is woken for it at most this many times. */
 const MAX_WAKES = 3;
 
 const EMPTY_NUDGE: Nudge = { unread: [], owed: [], cancelled: [] };
 
-const canWake = ({ purpose }: Unread): boolean => purpose !== 'fyi';
+const canWake = ({ purpose }: UnreadDelivery): boolean => purpose !== 'fyi';
 
-export class Attention {
+export class NudgeScheduler {
   activity: ChatActivity = 'idle';
   /** The running tool, or the one that awaits permission. */
   tool: string | null = null;
@@ -21,9 +21,9 @@ export class Attention {
   wokenAt: number | null = null;
 
   readonly #reoffer: number;
-  #waiting: Waiting = { ...EMPTY_NUDGE, autonomy: 0 };
+  #waiting: PendingWork = { ...EMPTY_NUDGE, autonomy: 0 };
   #turn = { repeated: new Set<string>(), woken: false, extended: false };
-  #beforeApproval: Pick<Attention, 'activity' | 'tool'> = { activity: 'idle', tool: null };
+  #beforeApproval: Pick<NudgeScheduler, 'activity' | 'tool'> = { activity: 'idle', tool: null };
   readonly #offers = new Map<string, { at: number; wakes: number }>();
   /** By ask id. `due` means that a turn ended with the ask open, and could not be extended. */
   readonly #reminders = new Map<string, 'due' | 'given' | 'ignored'>();
@@ -33,17 +33,17 @@ export class Attention {
     this.#reoffer = reoffer;
   }
 
-  get owed(): Item[] {
+  get owed(): DeliveryRef[] {
     return this.#waiting.owed;
   }
 
   /** For the relay: the messages that were offered and are still unread, and the asks ignored after a reminder. */
-  get record(): { offered: string[]; dropped: string[] } {
+  get offerReport(): { offered: string[]; dropped: string[] } {
     const dropped = [...this.#reminders].flatMap(([id, reminder]) => (reminder === 'ignored' ? [id] : []));
     return { offered: [...this.#offers.keys()], dropped };
   }
 
-  learn(waiting: Waiting): void {
+  setPendingWork(waiting: PendingWork): void {
     this.#waiting = { ...waiting, cancelled: [...this.#waiting.cancelled, ...waiting.cancelled] };
     const [unread, owed] = [waiting.unread, waiting.owed].map((items) => new Set(items.map(({ id }) => id)));
     for (const id of this.#offers.keys()) if (!unread?.has(id)) this.#offers.delete(id);
@@ -51,21 +51,21 @@ export class Attention {
   }
 
   /** Handles an event, and returns the nudge to reply with. At a `stop`, any nudge keeps the turn going. */
-  hear(event: ChatEvent, now: number): Nudge {
+  handleEvent(event: ChatEvent, now: number): Nudge {
     switch (event.type) {
       case 'start':
-        if (event.source !== 'compact') this.rest();
+        if (event.source !== 'compact') this.endTurn();
         return EMPTY_NUDGE;
       case 'prompt':
         return this.#handlePrompt(event.typed, now);
       case 'tool_start':
-        if (event.aside) this.#endApproval();
-        else this.#markWorking(titleOf(event.tool));
+        if (event.inSubagent) this.#endApproval();
+        else this.#markWorking(formatToolTitle(event.tool));
         return EMPTY_NUDGE;
       case 'tool_end':
-        if (event.aside) this.#endApproval();
+        if (event.inSubagent) this.#endApproval();
         else this.#markWorking(null);
-        return event.aside ? EMPTY_NUDGE : this.#nudgeDuringTurn(now, true);
+        return event.inSubagent ? EMPTY_NUDGE : this.#nudgeDuringTurn(now, true);
       case 'approval':
         if (this.activity !== 'approval') this.#beforeApproval = { activity: this.activity, tool: this.tool };
         this.activity = 'approval';
@@ -74,7 +74,7 @@ export class Attention {
       case 'stop':
         return this.#handleStop(event.continued, now);
       case 'idle':
-        this.rest();
+        this.endTurn();
         return EMPTY_NUDGE;
       default:
         return EMPTY_NUDGE;
@@ -82,7 +82,7 @@ export class Attention {
   }
 
   /** The nudge to wake an idle chat with, if any. The caller must then wake the chat. */
-  wake(now: number): Nudge | undefined {
+  takeWakeNudge(now: number): Nudge | undefined {
     if (this.activity !== 'idle' || this.wokenAt !== null || this.#waiting.autonomy < FULL_AUTONOMY) return undefined;
     const due = this.#dueMessages(now).filter(({ id }) => (this.#offers.get(id)?.wakes ?? 0) < MAX_WAKES);
     if (due.length === 0) return undefined;
@@ -93,7 +93,7 @@ export class Attention {
   }
 
   /** The turn is over. The chat is reminded of its open asks at the next event. */
-  rest(): void {
+  endTurn(): void {
     this.presumeIdle();
     this.#scheduleReminders();
   }
@@ -132,7 +132,8 @@ export class Attention {
 
   /** The nudge for a running turn: anything new and, once per turn, whatever is still unread. */
   #nudgeDuringTurn(now: number, mayRepeat: boolean): Nudge {
-    const isNew = ({ id }: Unread): boolean => !this.#offers.has(id) || (mayRepeat && !this.#turn.repeated.has(id));
+    const isNew = ({ id }: UnreadDelivery): boolean =>
+      !this.#offers.has(id) || (mayRepeat && !this.#turn.repeated.has(id));
     const { cancelled } = this.#waiting;
     this.#waiting = { ...this.#waiting, cancelled: [] };
     return {
@@ -153,7 +154,7 @@ export class Attention {
     const offers = mayExtend && !wasExtended && this.#dueMessages(now).some(({ id }) => !repeated.has(id));
     if (!offers && !(mayExtend && unreminded.length > 0)) {
       this.wokenAt = null;
-      this.rest();
+      this.endTurn();
       return EMPTY_NUDGE;
     }
     this.#markWorking(null);
@@ -162,13 +163,13 @@ export class Attention {
   }
 
   /** The unread messages that justify extending or starting a turn. */
-  #dueMessages(now: number): Unread[] {
-    const offeredAt = ({ id }: Unread): number => this.#offers.get(id)?.at ?? Number.NEGATIVE_INFINITY;
+  #dueMessages(now: number): UnreadDelivery[] {
+    const offeredAt = ({ id }: UnreadDelivery): number => this.#offers.get(id)?.at ?? Number.NEGATIVE_INFINITY;
     return this.#waiting.unread.filter((item) => canWake(item) && offeredAt(item) + this.#reoffer <= now);
   }
 
   /** A nudge counts every unread message, so it offers them all. Repeating an offer does not restart the delay. */
-  #offer(now: number): Unread[] {
+  #offer(now: number): UnreadDelivery[] {
     for (const { id } of this.#waiting.unread) {
       const before = this.#offers.get(id);
       if (before) this.#turn.repeated.add(id);
@@ -177,7 +178,7 @@ export class Attention {
     return this.#waiting.unread;
   }
 
-  #remind(asks: Item[]): Item[] {
+  #remind(asks: DeliveryRef[]): DeliveryRef[] {
     for (const { id } of asks) this.#reminders.set(id, 'given');
     return asks;
   }

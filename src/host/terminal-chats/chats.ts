@@ -1,40 +1,40 @@
 // The chats on one host: those that are present, and those that have left and may be resumed.
 import type { Logger } from 'pino';
 import { ownerOf } from '../../home/agents.ts';
-import { type ChatRecord, forgetChat, readChat, saveChat, sessionsOf } from '../../home/chats.ts';
+import { type ChatRecord, deleteChat, listChatSessions, readChat, saveChat } from '../../home/chats.ts';
 import type { Home } from '../../home/home.ts';
 import { attest } from '../../protocol/attestation.ts';
 import type { ChatReport, ChatsReply } from '../../protocol/chat-reports.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { toHandle } from '../../protocol/handles.ts';
 import { Key, randomHex } from '../../protocol/keys.ts';
-import { RESUMABLE_FOR } from '../../protocol/terminal-chats.ts';
+import { RESUMABLE_FOR_MS } from '../../protocol/terminal-chats.ts';
 import { sleep } from '../core/clock.ts';
-import { isSame, readProcessTable } from '../runtimes/process/process-table.ts';
-import { Chat, type ChatParts, NO_CHANGES } from './chat.ts';
+import { isSameProcess, readProcessTable } from '../runtimes/process/process-table.ts';
+import { Chat, type ChatDeps, EMPTY_JOIN } from './chat.ts';
 
-export interface ChatsParts extends Omit<ChatParts, 'save'> {
+export interface ChatRegistryDeps extends Omit<ChatDeps, 'save'> {
   home: Home;
   owner: string;
   log: Logger;
 }
 
-export type Arrival = Pick<ChatRecord, 'harness' | 'repository' | 'autonomy'>;
+export type NewChat = Pick<ChatRecord, 'harness' | 'repository' | 'autonomy'>;
 
 /** Leaves space for a suffix like "-claude-10" in a handle. */
 const MAX_STEM_LENGTH = 22;
 
-export class Chats {
-  readonly #deps: ChatsParts;
+export class ChatRegistry {
+  readonly #deps: ChatRegistryDeps;
   /** By public key. */
   readonly #present = new Map<string, Chat>();
   /** By session id. */
   readonly #left = new Map<string, ChatRecord>();
 
-  constructor(deps: ChatsParts) {
+  constructor(deps: ChatRegistryDeps) {
     this.#deps = deps;
     for (const folder of ['left', 'present'] as const) {
-      for (const session of sessionsOf(deps.home, folder)) {
+      for (const session of listChatSessions(deps.home, folder)) {
         try {
           this.#load(readChat(deps.home, folder, session));
         } catch (err) {
@@ -53,16 +53,16 @@ export class Chats {
     return this.#present.get(pubkey);
   }
 
-  withKey(key: string): Chat | undefined {
+  findByKey(key: string): Chat | undefined {
     return this.all.find(({ record }) => record.keys.includes(key));
   }
 
-  leftWithKey(key: string): ChatRecord | undefined {
+  findLeftByKey(key: string): ChatRecord | undefined {
     return [...this.#left.values()].findLast(({ keys }) => keys.includes(key));
   }
 
   /** A chat is its owner's agent, and only the owner's key can attest to that. */
-  ownersKey(): Key {
+  requireOwnerKey(): Key {
     const { home, owner } = this.#deps;
     const key = home.findKey('identity');
     if (key?.pubkey === owner) return key;
@@ -71,16 +71,16 @@ export class Chats {
   }
 
   /** Creates a chat. The next heartbeat reports it to the relay. */
-  arrive(newChat: Arrival): Chat {
+  create(newChat: NewChat): Chat {
     const key = Key.generate();
     const stem = toHandle(toHandle(newChat.repository.name, 'repo').slice(0, MAX_STEM_LENGTH), 'repo');
-    return this.admit({
+    return this.activate({
       ...newChat,
       session: randomHex(8),
       name: `${stem}-${newChat.harness ?? 'chat'}`,
       pubkey: key.pubkey,
       nsec: key.exportNsec(),
-      authTag: attest(this.ownersKey(), key.pubkey),
+      authTag: attest(this.requireOwnerKey(), key.pubkey),
       keys: [],
       process: null,
       env: {},
@@ -94,11 +94,11 @@ export class Chats {
   }
 
   /** Makes a new or resumed chat present. */
-  admit(record: ChatRecord): Chat {
+  activate(record: ChatRecord): Chat {
     const chat = this.#register({
       ...record,
       process: null,
-      pendingJoin: record.pendingJoin ?? NO_CHANGES,
+      pendingJoin: record.pendingJoin ?? EMPTY_JOIN,
       leftAt: null,
     });
     this.#left.delete(record.session);
@@ -109,28 +109,28 @@ export class Chats {
   leave(chat: Chat, { resumable = true, dismissed = false } = {}): void {
     const { pubkey, session } = chat.record;
     if (!this.#present.delete(pubkey)) return;
-    chat.waker.dismiss();
+    chat.waker.releaseWaiter();
     this.#deps.onChange();
     if (resumable) {
       chat.update({ leftAt: Date.now(), dismissed });
       this.#left.set(session, chat.record);
-    } else forgetChat(this.#deps.home, session);
+    } else deleteChat(this.#deps.home, session);
   }
 
   /** Removes the chats whose process has died, and runs the timers of the rest. */
-  async review(): Promise<void> {
+  async tick(): Promise<void> {
     const watched = this.all.flatMap((chat) => (chat.record.process ? [{ chat, process: chat.record.process }] : []));
     const table = watched.length > 0 ? await readProcessTable() : [];
     for (const { chat, process } of watched)
-      if (chat.record.process === process && !table.some((row) => isSame(row, process))) this.leave(chat);
-    for (const chat of this.all) chat.review();
+      if (chat.record.process === process && !table.some((row) => isSameProcess(row, process))) this.leave(chat);
+    for (const chat of this.all) chat.tick();
   }
 
   async watch(intervalMs: number, signal: AbortSignal): Promise<void> {
     const { clock, log } = this.#deps;
     while (!signal.aborted) {
       await sleep(clock, intervalMs, signal);
-      await this.review().catch((err) => log.error({ err }, 'Cannot check which chats are still running.'));
+      await this.tick().catch((err) => log.error({ err }, 'Cannot check which chats are still running.'));
     }
   }
 
@@ -144,7 +144,7 @@ export class Chats {
       if (!chat) continue;
       const relayUpdate = present.find(({ agent }) => agent === report.agent);
       chat.refusal = refused.find(({ agent }) => agent === report.agent)?.why ?? null;
-      if (relayUpdate) chat.learn(report, relayUpdate);
+      if (relayUpdate) chat.applyUpdate(report, relayUpdate);
       else if (chat.record.pendingJoin === null) this.leave(chat, { dismissed: true });
     }
   }
@@ -152,8 +152,8 @@ export class Chats {
   #load(record: ChatRecord | undefined): void {
     if (!record || ownerOf(record) !== this.#deps.owner) return;
     if (record.leftAt === null) this.#register(record);
-    else if (record.leftAt > Date.now() - RESUMABLE_FOR) this.#left.set(record.session, record);
-    else forgetChat(this.#deps.home, record.session);
+    else if (record.leftAt > Date.now() - RESUMABLE_FOR_MS) this.#left.set(record.session, record);
+    else deleteChat(this.#deps.home, record.session);
   }
 
   /** Disk errors are logged and not thrown, because the chat still works for as long as the host runs. */

@@ -2,15 +2,15 @@
 import { createHash } from 'node:crypto';
 import { readFile, stat } from 'node:fs/promises';
 import { LRUCache } from 'lru-cache';
-import { inside } from '../../home/lease-paths.ts';
+import { relativeToRoot } from '../../home/lease-paths.ts';
 import type { LocalResults } from '../../home/socket.ts';
-import { overlap } from '../../policy/file-leases.ts';
-import type { ChatNews } from '../../protocol/chat-reports.ts';
+import { pathsOverlap } from '../../policy/file-leases.ts';
+import type { ChatUpdate } from '../../protocol/chat-reports.ts';
 import { describeFileLease } from '../../protocol/file-leases.ts';
-import type { Touched } from './touched.ts';
-import { NUDGE_MARK } from './words.ts';
+import type { TouchedFiles } from './touched.ts';
+import { NUDGE_PREFIX } from './words.ts';
 
-export interface Surroundings extends Pick<ChatNews, 'name' | 'leases'> {
+export interface FileWatchContext extends Pick<ChatUpdate, 'name' | 'leases'> {
   root: string;
   /** The relay's time. */
   now: number;
@@ -29,16 +29,16 @@ async function fingerprint(path: string): Promise<string | undefined> {
   return bytes ? createHash('sha256').update(bytes).digest('hex') : undefined;
 }
 
-function fileLeaseWarnings(file: string, { name, leases, root, now }: Surroundings): string[] {
-  const path = leases.length > 0 ? inside(root, file) : undefined;
+function fileLeaseWarnings(file: string, { name, leases, root, now }: FileWatchContext): string[] {
+  const path = leases.length > 0 ? relativeToRoot(root, file) : undefined;
   const covering = leases.filter(
-    (fileLease) => path !== undefined && fileLease.expiresAt > now && overlap(fileLease.path, path),
+    (fileLease) => path !== undefined && fileLease.expiresAt > now && pathsOverlap(fileLease.path, path),
   );
   // If this chat holds one of the file leases, all of them are shared.
   if (covering.some(({ holder }) => holder === name)) return [];
   return covering.map(
     (fileLease) =>
-      `${NUDGE_MARK} ${JSON.stringify(path)} is leased: ${describeFileLease(fileLease, now)}. Ask before you change it.`,
+      `${NUDGE_PREFIX} ${JSON.stringify(path)} is leased: ${describeFileLease(fileLease, now)}. Ask before you change it.`,
   );
 }
 
@@ -52,14 +52,14 @@ export class FileWatch {
   readonly #deferredWarnings = new LRUCache<string, string[]>({ max: MAX_TRACKED_FILES });
 
   /** The warnings for a tool call that is about to run. With `defer`, `afterTool` returns them again. */
-  async before({ edits }: Touched, context: Surroundings, defer: boolean): Promise<string[]> {
+  async beforeTool({ edits }: TouchedFiles, context: FileWatchContext, defer: boolean): Promise<string[]> {
     const all: string[] = [];
     for (const file of edits) {
       const warnings = fileLeaseWarnings(file, context);
       const known = this.#known.get(file);
       if (known !== undefined && known !== (await fingerprint(file)))
         warnings.push(
-          `${NUDGE_MARK} ${JSON.stringify(file)} has changed since you read it. Read it again, and keep that change.`,
+          `${NUDGE_PREFIX} ${JSON.stringify(file)} has changed since you read it. Read it again, and keep that change.`,
         );
       if (defer) this.#deferredWarnings.set(file, warnings);
       all.push(...warnings);
@@ -85,7 +85,7 @@ export class FileWatch {
    * Records the files after a tool call. A model reads before it edits, so a read is the best time to warn of a file
    * lease.
    */
-  async after({ edits, reads }: Touched, context: Surroundings): Promise<string[]> {
+  async afterTool({ edits, reads }: TouchedFiles, context: FileWatchContext): Promise<string[]> {
     const warnings = edits.flatMap((file) => this.#deferredWarnings.get(file) ?? []);
     for (const file of edits) this.#deferredWarnings.delete(file);
     for (const file of [...edits, ...reads]) {

@@ -3,10 +3,10 @@ import { z } from 'zod';
 import type { HookOutput } from '../../home/chat-messages.ts';
 import { firstIssue, WilcoError } from '../../protocol/errors.ts';
 import type { Autonomy, Harness } from '../../protocol/terminal-chats.ts';
-import { NUDGE_MARK } from './words.ts';
+import { NUDGE_PREFIX } from './words.ts';
 
 /** There is no known way to wake an idle Gemini chat. */
-export const MOST_AUTONOMY: Record<Harness, Autonomy> = { claude: 2, codex: 2, gemini: 1 };
+export const MAX_HARNESS_AUTONOMY: Record<Harness, Autonomy> = { claude: 2, codex: 2, gemini: 1 };
 
 export interface ToolCall {
   name: string;
@@ -18,15 +18,15 @@ export type ChatEvent =
   /** `typed`: the user typed the prompt, as opposed to Wilco or the harness sending it. */
   | { type: 'prompt'; typed: boolean }
   /** `inSubagent`: a nudge in a subagent would not reach the chat, and a subagent may work while the chat is idle. */
-  | { type: 'tool_start'; tool: ToolCall; aside: boolean }
-  | { type: 'tool_end'; tool: ToolCall; aside: boolean }
+  | { type: 'tool_start'; tool: ToolCall; inSubagent: boolean }
+  | { type: 'tool_end'; tool: ToolCall; inSubagent: boolean }
   | { type: 'approval'; tool: string | null }
   /** `continued`: a hook extended or started this turn. */
   | { type: 'stop'; continued: boolean }
   /** The turn is over, and cannot be extended. */
   | { type: 'idle'; interrupted: boolean }
   /** `hasNext`: another conversation follows in the same terminal. */
-  | { type: 'end'; goesOn: boolean }
+  | { type: 'end'; hasNext: boolean }
   | { type: 'other' };
 
 const optionalText = z.string().optional().catch(undefined);
@@ -49,7 +49,7 @@ const payloadSchema = z.object({
 });
 type Payload = z.infer<typeof payloadSchema>;
 
-export interface Heard {
+export interface HookEvent {
   /** The harness's id for the conversation. */
   key: string;
   cwd: string;
@@ -60,7 +60,7 @@ export interface Heard {
 
 const toolOf = ({ tool_name = 'a tool', tool_input }: Payload): ToolCall => ({ name: tool_name, input: tool_input });
 
-export const titleOf = ({ name, input: { command, file_path: file } }: ToolCall): string =>
+export const formatToolTitle = ({ name, input: { command, file_path: file } }: ToolCall): string =>
   [name, command ?? file].filter((part) => typeof part === 'string').join(': ');
 
 function parseNotification({ notification_type: kind, details }: Payload): ChatEvent {
@@ -72,28 +72,28 @@ function parseNotification({ notification_type: kind, details }: Payload): ChatE
 /** Claude may give a prompt's `source`, such as a loop's timer. Otherwise only the text shows who sent it. */
 function isTyped({ source = 'user', prompt = '' }: Payload): boolean {
   if (source !== 'user' && source !== 'sdk') return false;
-  return !prompt.startsWith('<task-notification>') && !prompt.startsWith(NUDGE_MARK);
+  return !prompt.startsWith('<task-notification>') && !prompt.startsWith(NUDGE_PREFIX);
 }
 
 function toChatEvent(payload: Payload): ChatEvent {
-  const aside = payload.agent_id !== undefined;
+  const inSubagent = payload.agent_id !== undefined;
   switch (payload.hook_event_name) {
     case 'SessionStart':
       return { type: 'start', source: payload.source ?? 'startup' };
     case 'UserPromptSubmit':
     case 'BeforeAgent':
       // Codex also reports the prompts that its model sends to a subagent.
-      return aside ? { type: 'other' } : { type: 'prompt', typed: isTyped(payload) };
+      return inSubagent ? { type: 'other' } : { type: 'prompt', typed: isTyped(payload) };
     case 'PreToolUse':
     case 'BeforeTool':
-      return { type: 'tool_start', tool: toolOf(payload), aside };
+      return { type: 'tool_start', tool: toolOf(payload), inSubagent };
     case 'PostToolUse':
     case 'PostToolUseFailure':
     case 'AfterTool':
       if (payload.is_interrupt) return { type: 'idle', interrupted: true };
-      return { type: 'tool_end', tool: toolOf(payload), aside };
+      return { type: 'tool_end', tool: toolOf(payload), inSubagent };
     case 'PermissionRequest':
-      return { type: 'approval', tool: titleOf(toolOf(payload)) };
+      return { type: 'approval', tool: formatToolTitle(toolOf(payload)) };
     case 'Notification':
       return parseNotification(payload);
     case 'Stop':
@@ -103,13 +103,13 @@ function toChatEvent(payload: Payload): ChatEvent {
     case 'Interrupt':
       return { type: 'idle', interrupted: payload.hook_event_name === 'Interrupt' };
     case 'SessionEnd':
-      return { type: 'end', goesOn: payload.reason === 'clear' || payload.reason === 'resume' };
+      return { type: 'end', hasNext: payload.reason === 'clear' || payload.reason === 'resume' };
     default:
       return { type: 'other' };
   }
 }
 
-export function readPayload(given: unknown): Heard {
+export function parseHookPayload(given: unknown): HookEvent {
   const payload = payloadSchema.safeParse(given);
   if (!payload.success)
     throw new WilcoError('user_error', `That is not a valid hook event: ${firstIssue(payload.error)}.`);
@@ -117,15 +117,15 @@ export function readPayload(given: unknown): Heard {
   return { key, cwd, name, event: toChatEvent(payload.data) };
 }
 
-export const SILENCE: HookOutput = { stdout: '', stderr: '', code: 0 };
+export const NO_OUTPUT: HookOutput = { stdout: '', stderr: '', code: 0 };
 
 /** `forModel` is added to the turn, and at a `stop` keeps the turn going. `forPerson` is shown in the terminal. */
-export function outputFor({ name, event }: Heard, forModel: string[], forPerson: string[] = []): HookOutput {
+export function buildHookOutput({ name, event }: HookEvent, forModel: string[], forPerson: string[] = []): HookOutput {
   const modelText = forModel.join('\n');
   const toModel =
     event.type === 'stop'
       ? { decision: 'block', reason: modelText }
       : { hookSpecificOutput: { hookEventName: name, additionalContext: modelText } };
   const output = { ...(modelText && toModel), ...(forPerson.length > 0 && { systemMessage: forPerson.join('\n') }) };
-  return Object.keys(output).length > 0 ? { ...SILENCE, stdout: JSON.stringify(output) } : SILENCE;
+  return Object.keys(output).length > 0 ? { ...NO_OUTPUT, stdout: JSON.stringify(output) } : NO_OUTPUT;
 }

@@ -1,24 +1,24 @@
 // Handles the commands that join, change, merge, leave and list chats.
 import type { z } from 'zod';
-import type { ChatResults, chatOrderSchema, Joined } from '../../home/chat-messages.ts';
-import { repositoryOf, roomsOfRepository } from '../../home/repository.ts';
+import type { ChatResults, chatCommandSchema, JoinedChat } from '../../home/chat-messages.ts';
+import { readRepositoryRooms, repositoryOf } from '../../home/repository.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { jsonOf } from '../../protocol/event.ts';
-import { admissionSchema } from '../../protocol/hosting.ts';
+import { chatRespondToSchema } from '../../protocol/hosting.ts';
 import type { Heartbeat } from '../link/heartbeat.ts';
-import { type Changes, changed, withKey } from './changes.ts';
+import { appendKey, applyChatChanges, type ChatChanges } from './changes.ts';
 import type { Chat } from './chat.ts';
-import type { Chats } from './chats.ts';
-import { processOf } from './processes.ts';
+import type { ChatRegistry } from './chats.ts';
+import { findProcess } from './processes.ts';
 
-export interface OrderParts {
-  chats: Chats;
+export interface ChatCommandDeps {
+  chats: ChatRegistry;
   heartbeat: Heartbeat;
 }
 
-type ChatCommand = z.output<typeof chatOrderSchema>;
+type ChatCommand = z.output<typeof chatCommandSchema>;
 
-function requireChat({ chats }: OrderParts, session: string): Chat {
+function requireChat({ chats }: ChatCommandDeps, session: string): Chat {
   const chat = chats.all.find(({ record }) => record.session === session);
   if (!chat)
     throw new WilcoError(
@@ -28,18 +28,18 @@ function requireChat({ chats }: OrderParts, session: string): Chat {
   return chat;
 }
 
-function describeJoin(chat: Chat, warnings: string[] = []): Joined {
+function describeJoin(chat: Chat, warnings: string[] = []): JoinedChat {
   const { session, name, rooms, autonomy } = chat.describe();
   return { session, name, rooms, autonomy, warnings };
 }
 
 /** Resolves once the relay has the changes. If the relay refuses them or is unreachable, they are rolled back. */
-async function change({ heartbeat }: OrderParts, chat: Chat, changes: Changes): Promise<Joined> {
+async function change({ heartbeat }: ChatCommandDeps, chat: Chat, changes: ChatChanges): Promise<JoinedChat> {
   const { name, autonomy, respondTo, pendingJoin } = chat.record;
-  const { fields, warnings } = changed(chat.record, changes);
+  const { fields, warnings } = applyChatChanges(chat.record, changes);
   chat.update(fields);
   try {
-    await heartbeat.exchange();
+    await heartbeat.sendAndWait();
     if (chat.refusal !== null) throw new WilcoError('conflict', chat.refusal);
   } catch (error) {
     chat.update({ name, autonomy, respondTo, pendingJoin });
@@ -54,18 +54,18 @@ async function change({ heartbeat }: OrderParts, chat: Chat, changes: Changes): 
 }
 
 async function join(
-  deps: OrderParts,
+  deps: ChatCommandDeps,
   { key, cwd, pid, ...changes }: Extract<ChatCommand, { type: 'join' }>,
-): Promise<Joined> {
+): Promise<JoinedChat> {
   const { chats } = deps;
-  const [repository, process] = await Promise.all([repositoryOf(cwd), processOf(pid)]);
-  const present = chats.withKey(key);
+  const [repository, process] = await Promise.all([repositoryOf(cwd), findProcess(pid)]);
+  const present = chats.findByKey(key);
   if (present) return change(deps, present, changes);
 
-  const left = chats.leftWithKey(key);
-  const chat = left ? chats.admit(left) : chats.arrive({ harness: null, repository, autonomy: 0 });
-  const listed = roomsOfRepository(chat.record.repository);
-  chat.update({ keys: withKey(chat.record.keys, key), process });
+  const left = chats.findLeftByKey(key);
+  const chat = left ? chats.activate(left) : chats.create({ harness: null, repository, autonomy: 0 });
+  const listed = readRepositoryRooms(chat.record.repository);
+  chat.update({ keys: appendKey(chat.record.keys, key), process });
   try {
     const result = await change(deps, chat, { ...changes, joins: [...listed.rooms, ...changes.joins] });
     return { ...result, warnings: [...listed.warnings, ...result.warnings] };
@@ -75,19 +75,19 @@ async function join(
   }
 }
 
-async function merge(deps: OrderParts, chat: Chat, duplicates: Chat[]): Promise<Joined> {
+async function merge(deps: ChatCommandDeps, chat: Chat, duplicates: Chat[]): Promise<JoinedChat> {
   const result = await change(deps, chat, { duplicates: duplicates.map(({ record }) => record.pubkey) });
   for (const duplicate of duplicates) {
     chat.update({ keys: [...new Set([...duplicate.record.keys, ...chat.record.keys])] });
     deps.chats.leave(duplicate, { resumable: false });
   }
-  await deps.heartbeat.exchange();
+  await deps.heartbeat.sendAndWait();
   return result;
 }
 
-async function leave({ chats, heartbeat }: OrderParts, chat: Chat): Promise<Joined> {
+async function leave({ chats, heartbeat }: ChatCommandDeps, chat: Chat): Promise<JoinedChat> {
   chats.leave(chat, { dismissed: true });
-  const warnings = await heartbeat.exchange().then(
+  const warnings = await heartbeat.sendAndWait().then(
     () => [],
     (error: Error) => [`The relay will be updated later: ${error.message}`],
   );
@@ -95,8 +95,8 @@ async function leave({ chats, heartbeat }: OrderParts, chat: Chat): Promise<Join
 }
 
 /** Changes whom a chat answers. This is a signed command, so the owner can send it from any machine with their key. */
-export async function admit(deps: OrderParts, content: string): Promise<void> {
-  const { chat: pubkey, whom, besides } = jsonOf(admissionSchema).parse(content);
+export async function setChatRespondTo(deps: ChatCommandDeps, content: string): Promise<void> {
+  const { chat: pubkey, whom, besides } = jsonOf(chatRespondToSchema).parse(content);
   const chat = deps.chats.get(pubkey);
   if (!chat)
     throw new WilcoError('not_found', 'That chat has left. Run `wilco who` to list the chats that are present.');
@@ -106,7 +106,10 @@ export async function admit(deps: OrderParts, content: string): Promise<void> {
   await change(deps, chat, { respondTo: adds ? [...new Set([...before, ...whom])] : whom });
 }
 
-export async function obey(deps: OrderParts, command: ChatCommand): Promise<ChatResults[ChatCommand['type']]> {
+export async function runChatCommand(
+  deps: ChatCommandDeps,
+  command: ChatCommand,
+): Promise<ChatResults[ChatCommand['type']]> {
   switch (command.type) {
     case 'join':
       return join(deps, command);

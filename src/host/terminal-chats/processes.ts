@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import { execa } from 'execa';
 import { type KnownProcess, psEnvironment } from '../../home/processes.ts';
-import { type Row, readProcessTable } from '../runtimes/process/process-table.ts';
+import { type ProcessRow, readProcessTable } from '../runtimes/process/process-table.ts';
 
 /** Programs that sit between a harness and its hook, and exit with the hook. */
 const WRAPPER_PROGRAMS = /^-?((ba|da|z|k|fi|c|tc|a)?sh|env|timeout|npx|npm( .*)?)$/;
@@ -20,26 +20,26 @@ async function isWrapper(pid: number): Promise<boolean> {
   return WRAPPER_PROGRAMS.test(basename(stdout.trim()));
 }
 
-const toKnownProcess = (row: Row | undefined): KnownProcess | null =>
+const toKnownProcess = (row: ProcessRow | undefined): KnownProcess | null =>
   row ? { pid: row.pid, started: row.started } : null;
 
-export const processOf = async (pid: number | undefined): Promise<KnownProcess | null> =>
+export const findProcess = async (pid: number | undefined): Promise<KnownProcess | null> =>
   pid === undefined ? null : toKnownProcess((await readProcessTable()).find((row) => row.pid === pid));
 
 /**
  * Finds the harness that runs a hook: `reportedPid`, or else the hook's nearest ancestor that is not a wrapper. Returns
  * `hosted` if the hook comes from one of this host's own runtimes.
  */
-export async function harnessAbove(
+export async function findHarnessProcess(
   hookPid: number,
   reportedPid: number | undefined,
 ): Promise<KnownProcess | null | 'hosted'> {
   const table = new Map((await readProcessTable()).map((row) => [row.pid, row]));
-  const parentOf = (pid: number): Row | undefined => {
+  const parentOf = (pid: number): ProcessRow | undefined => {
     const row = table.get(pid);
     return row && table.get(row.parent);
   };
-  const ancestors: Row[] = [];
+  const ancestors: ProcessRow[] = [];
   for (let row = parentOf(hookPid); row && row.pid > 1; row = parentOf(row.pid)) ancestors.push(row);
 
   if (ancestors.some(({ pid }) => pid === process.pid)) return 'hosted';

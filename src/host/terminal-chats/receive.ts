@@ -3,7 +3,7 @@
 import type { Logger } from 'pino';
 import { ownerOf } from '../../home/agents.ts';
 import type { LocalFile } from '../../home/attachments.ts';
-import type { Inbox, Received } from '../../home/chat-messages.ts';
+import type { ChatInbox, ReceivedMessage } from '../../home/chat-messages.ts';
 import type { Home } from '../../home/home.ts';
 import type { Attachment } from '../../protocol/files.ts';
 import type { HostOutput } from '../../protocol/host-operations.ts';
@@ -11,10 +11,10 @@ import { SECOND } from '../../protocol/time.ts';
 import { receivedFolder, saveReceived } from '../files/received.ts';
 import type { Heartbeat } from '../link/heartbeat.ts';
 import type { RelayLink } from '../link/relay-link.ts';
-import { faultOfTurn, hashesOf } from '../trust/verify.ts';
+import { findProblemWithTurn, joinFileHashes } from '../trust/verify.ts';
 import type { Chat } from './chat.ts';
 
-export interface ReceiveParts {
+export interface ReceiveDeps {
   home: Home;
   log: Logger;
   link: Pick<RelayLink, 'as' | 'call'>;
@@ -26,7 +26,11 @@ type UnreadMessage = HostOutput<'unread'>['waiting'][number];
 const DOWNLOAD_TIMEOUT_MS = 10 * SECOND;
 
 /** A file that does not download in time gets no path, and can be fetched later. It must not delay its message. */
-async function downloadFiles({ home, link, log }: ReceiveParts, chat: Chat, waiting: UnreadMessage): Promise<Received> {
+async function downloadFiles(
+  { home, link, log }: ReceiveDeps,
+  chat: Chat,
+  waiting: UnreadMessage,
+): Promise<ReceivedMessage> {
   const { message, delivery, purpose, room, outcome } = waiting;
   const folder = receivedFolder(home, chat.record.pubkey, message.thread);
   const save = (file: Attachment): Promise<string | null> =>
@@ -45,19 +49,19 @@ async function downloadFiles({ home, link, log }: ReceiveParts, chat: Chat, wait
 /** Prompting a chat can run code too, so its asks get the same check as a hosted agent's. */
 function findProblemWithAsk({ record }: Chat, { purpose, turn, message }: UnreadMessage): string | null {
   if (purpose !== 'ask') return null;
-  if (turn?.request?.text !== message.text || hashesOf(turn.request.files) !== hashesOf(message.files))
+  if (turn?.request?.text !== message.text || joinFileHashes(turn.request.files) !== joinFileHashes(message.files))
     return 'the request does not match what was signed';
-  return faultOfTurn({ name: record.name, owner: ownerOf(record), respondTo: record.respondTo }, turn);
+  return findProblemWithTurn({ name: record.name, owner: ownerOf(record), respondTo: record.respondTo }, turn);
 }
 
-export async function receive(deps: ReceiveParts, chat: Chat): Promise<Inbox> {
+export async function receiveUnread(deps: ReceiveDeps, chat: Chat): Promise<ChatInbox> {
   const { link, heartbeat } = deps;
   const { waiting, more } = await link.call('unread', () => ({}), { agent: chat.record.pubkey });
   const checked = waiting.flatMap((it) =>
     chat.hasFetched(it.delivery) ? [] : [{ it, problem: findProblemWithAsk(chat, it) }],
   );
   const fetched = checked.flatMap(({ it, problem }) => (problem === null ? [it] : []));
-  chat.noteFetched(
+  chat.recordFetched(
     fetched.flatMap(({ delivery, work }) => (work === null ? [delivery] : [delivery, work])),
     checked.flatMap(({ it, problem }) => (problem === null ? [] : [{ delivery: it.delivery, detail: problem }])),
   );
@@ -67,11 +71,11 @@ export async function receive(deps: ReceiveParts, chat: Chat): Promise<Inbox> {
   const [messages] = await Promise.all([
     Promise.all(fetched.map((it) => downloadFiles(deps, chat, it))),
     // If this heartbeat fails, the next one reports what was fetched.
-    Promise.allSettled([heartbeat.exchange()]),
+    Promise.allSettled([heartbeat.sendAndWait()]),
   ]);
 
   const { session, name, rooms } = chat.describe();
-  const open = chat.attention.owed.filter(({ id }) => !fetched.some(({ delivery }) => delivery === id));
+  const open = chat.nudges.owed.filter(({ id }) => !fetched.some(({ delivery }) => delivery === id));
   return {
     session,
     name,

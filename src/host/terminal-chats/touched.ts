@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import type { ToolCall } from './harnesses.ts';
 
-export interface Touched {
+export interface TouchedFiles {
   edits: string[];
   /** For a shell command these are its arguments, and only some of them are files. */
   reads: string[];
@@ -15,7 +15,7 @@ const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 const READ_COMMAND = /(?:^|[;&|(]\s*)(?:cat|sed|head|tail|nl|bat)\s([^;&|<>\n]*)/gm;
 const MAX_FILES = 20;
 
-function findPaths({ name, input }: ToolCall): Touched {
+function findPaths({ name, input }: ToolCall): TouchedFiles {
   const named = [input.file_path ?? input.notebook_path].filter((path) => typeof path === 'string');
   if (EDIT_TOOLS.includes(name)) return { edits: named, reads: [] };
   if (READ_TOOLS.includes(name)) return { edits: [], reads: named };
@@ -27,7 +27,7 @@ function findPaths({ name, input }: ToolCall): Touched {
 }
 
 /** The paths are absolute. */
-export function touchedBy(tool: ToolCall, cwd: string): Touched {
+export function findTouchedFiles(tool: ToolCall, cwd: string): TouchedFiles {
   const { edits, reads } = findPaths(tool);
   const absolute = (paths: string[]): string[] => paths.slice(0, MAX_FILES).map((path) => resolve(cwd, path));
   return { edits: absolute(edits), reads: absolute(reads) };

@@ -3,15 +3,15 @@
 import { messageOf } from '../../protocol/errors.ts';
 import { hex64, type NostrEvent, tagValue } from '../../protocol/event.ts';
 import { toHandle } from '../../protocol/handles.ts';
-import type { Scripted } from '../../protocol/host-operations.ts';
+import type { WorkflowStepInfo } from '../../protocol/host-operations.ts';
 import { verifyEvent } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
-import { holds } from '../../protocol/workflow/condition.ts';
-import { type Definition, fires, namesIn } from '../../protocol/workflow/definition.ts';
+import { conditionIsMet } from '../../protocol/workflow/condition.ts';
+import { type Definition, namesIn, triggerMatches } from '../../protocol/workflow/definition.ts';
 import { parseWorkflow } from '../../protocol/workflow/parse.ts';
 import { mentionsIn, render, valuesInEvent } from '../../protocol/workflow/values.ts';
 
-export interface WorkflowMessage extends Scripted {
+export interface WorkflowMessage extends WorkflowStepInfo {
   text: string;
   /** The workflow, then the event that triggered it. */
   events: NostrEvent[];
@@ -43,11 +43,11 @@ function findProblemWithStep(
   const isManualRun = cause?.kind === Kind.runWorkflow;
   if (
     !isTriggeredBy(definition, workflow, cause) ||
-    !(isManualRun || (definition.enabled && fires(definition.trigger, values)))
+    !(isManualRun || (definition.enabled && triggerMatches(definition.trigger, values)))
   )
     return 'no signed event shows what triggered the workflow';
   const step = definition.steps.find(({ id }) => id === message.step);
-  if (step?.action !== 'send_message' || !holds(step.if, values) || render(step.text, values) !== message.text)
+  if (step?.action !== 'send_message' || !conditionIsMet(step.if, values) || render(step.text, values) !== message.text)
     return 'the request does not match its workflow';
 
   if (Object.entries(message.values).every(isHarmless)) return null;
@@ -58,7 +58,7 @@ function findProblemWithStep(
 }
 
 /** Why a text cannot be proven to come from its workflow, or null if it can. The caller checks the signers' access. */
-export function faultOfWorkflow(message: WorkflowMessage): string | null {
+export function findProblemWithWorkflow(message: WorkflowMessage): string | null {
   const [workflow, cause] = message.events;
   if (!workflow) return 'the event that triggered its workflow has been deleted';
   if (workflow.kind !== Kind.workflow || !message.events.every(verifyEvent))

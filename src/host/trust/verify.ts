@@ -1,7 +1,7 @@
 // A prompt can run code on this machine, so the host checks the signatures itself and does not trust the relay.
 
 import { mayCommand } from '../../policy/control.ts';
-import { answersTo } from '../../policy/wake.ts';
+import { acceptsWorkFrom } from '../../policy/wake.ts';
 import { checkAttestation } from '../../protocol/attestation.ts';
 import { isConsent } from '../../protocol/control.ts';
 import { type NostrEvent, tagValue } from '../../protocol/event.ts';
@@ -11,11 +11,11 @@ import { verifyEvent } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { RespondTo } from '../../protocol/shapes.ts';
 import { formatSpan, MINUTE, SECOND } from '../../protocol/time.ts';
-import { faultOfWorkflow } from './verify-workflow.ts';
+import { findProblemWithWorkflow } from './verify-workflow.ts';
 
 export type Command = HostOutput<'heartbeat'>['commands'][number];
 
-export const COMMAND_LIFE = 5 * MINUTE;
+export const MAX_COMMAND_AGE_MS = 5 * MINUTE;
 
 const TEXT_KINDS: readonly number[] = [Kind.message, Kind.edit];
 
@@ -36,29 +36,29 @@ function authorOf({ event, authTag }: Proof): { pubkey: string; owner: string | 
 type AgentAccess = { name: string; owner: string; respondTo: RespondTo };
 type Request = NonNullable<Turn['request']>;
 
-export const hashesOf = (files: Attachment[] = []): string => files.map(({ sha256 }) => sha256).join();
+export const joinFileHashes = (files: Attachment[] = []): string => files.map(({ sha256 }) => sha256).join();
 
 function findProblemWithText({ name }: AgentAccess, { proofs, text, workflow, files }: Request): string | null {
   const events = proofs.map(({ event }) => event);
   if (workflow && files?.length) return 'a workflow cannot attach files';
-  if (workflow) return faultOfWorkflow({ ...workflow, text, events, agent: name });
+  if (workflow) return findProblemWithWorkflow({ ...workflow, text, events, agent: name });
   if (events.length === 0 || !events.every((event) => TEXT_KINDS.includes(event.kind) && isSigned(event))) {
     return 'the request is not a signed message';
   }
   // An edit signs the new text, but not the files.
   const isEdited = events.some(({ kind }) => kind === Kind.edit);
-  if (!isEdited && hashesOf(events.flatMap(readFiles)) !== hashesOf(files))
+  if (!isEdited && joinFileHashes(events.flatMap(readFiles)) !== joinFileHashes(files))
     return 'its files do not match what was signed';
   return events.map(({ content }) => content).join('') === text ? null : 'the request does not match what was signed';
 }
 
 const findProblemWithAuthor = (agent: AgentAccess, { proofs, from, workflow }: Request): string | null =>
-  proofs.every((proof) => answersTo(agent, authorOf(proof)))
+  proofs.every((proof) => acceptsWorkFrom(agent, authorOf(proof)))
     ? null
     : `its host does not allow ${from}${workflow ? ', or whoever triggered their workflow' : ''}`;
 
 /** Why an agent must not take a turn, or null if it may. */
-export function faultOfTurn(
+export function findProblemWithTurn(
   agent: AgentAccess,
   { request, corrections, consent, origin, results }: Turn,
 ): string | null {
@@ -80,7 +80,7 @@ export function faultOfTurn(
 
 function findProblemWithOrigin(agent: AgentAccess, request: Request, origin: Turn['origin']): string | null {
   if (agent.respondTo === 'anyone') return null;
-  if (!answersTo(agent, { pubkey: origin.pubkey, owner: null })) {
+  if (!acceptsWorkFrom(agent, { pubkey: origin.pubkey, owner: null })) {
     return `its host does not allow ${origin.name}, who started the chain`;
   }
   if (request.proofs.every(({ event }) => event.pubkey === origin.pubkey)) return null;
@@ -90,11 +90,15 @@ function findProblemWithOrigin(agent: AgentAccess, request: Request, origin: Tur
 }
 
 /** Why a command must not run, or null if it may. `now` is the relay's time. */
-export function faultOfCommand(owner: string, { event, authTag, target, action }: Command, now: number): string | null {
+export function findProblemWithCommand(
+  owner: string,
+  { event, authTag, target, action }: Command,
+  now: number,
+): string | null {
   if (event.kind !== Kind.command || !isSigned(event)) return 'it is not a signed command';
   if (!mayCommand(owner, authorOf({ event, authTag }), action)) return "it is not from the host's owner";
   if (tagValue(event, 'p') !== target || tagValue(event, 'action') !== action)
     return 'it does not match what was signed';
   const age = Math.abs(now - event.created_at * SECOND);
-  return age > COMMAND_LIFE ? `it is stale by ${formatSpan(age - COMMAND_LIFE)}; run it again` : null;
+  return age > MAX_COMMAND_AGE_MS ? `it is stale by ${formatSpan(age - MAX_COMMAND_AGE_MS)}; run it again` : null;
 }

@@ -1,7 +1,7 @@
 // One attempt's approval requests that are waiting for the owner.
 import type { Decision } from '../../protocol/control.ts';
 import { digest } from '../../protocol/event.ts';
-import { COMMAND_LENGTH, type TurnReport } from '../../protocol/host-operations.ts';
+import { MAX_COMMAND_LENGTH, type TurnReport } from '../../protocol/host-operations.ts';
 import { randomHex } from '../../protocol/keys.ts';
 
 /** The most that fit in a heartbeat. */
@@ -20,17 +20,18 @@ export class Approvals {
 
   async ask(command: string): Promise<Verdict> {
     if (this.#denied.has(command)) return 'denied';
-    if (command.length > COMMAND_LENGTH || this.#pending.size >= MAX_PENDING) return 'denied, as it cannot be shown';
+    if (command.length > MAX_COMMAND_LENGTH || this.#pending.size >= MAX_PENDING)
+      return 'denied, as it cannot be shown';
     return new Promise((resolve) => this.#pending.set(randomHex(32), { command, resolve }));
   }
 
   /** The command that a decision is about, if it is pending here and matches what the owner was shown. */
-  commandOf({ request, shown }: Decision): string | undefined {
+  findCommand({ request, shown }: Decision): string | undefined {
     const command = this.#pending.get(request)?.command;
     return command !== undefined && digest(command) === shown ? command : undefined;
   }
 
-  settle(id: string, verdict: Verdict): void {
+  decide(id: string, verdict: Verdict): void {
     const request = this.#pending.get(id);
     if (!request) return;
     this.#pending.delete(id);
@@ -39,6 +40,6 @@ export class Approvals {
   }
 
   denyAll(): void {
-    for (const id of this.#pending.keys()) this.settle(id, 'denied');
+    for (const id of this.#pending.keys()) this.decide(id, 'denied');
   }
 }

@@ -3,12 +3,12 @@ import { messageOf } from '../../protocol/errors.ts';
 import type { Turn } from '../../protocol/host-operations.ts';
 import type { Usage } from '../../protocol/shapes.ts';
 import type { Records } from '../core/records.ts';
-import { type Fault, faultOf } from '../runtimes/failures.ts';
+import { type FailureKind, failureKindOf } from '../runtimes/failures.ts';
 import type { TurnControl, TurnEnd } from '../runtimes/runtime.ts';
 import type { RuntimeSupervisor } from '../supervision/runtime-supervisor.ts';
 import type { Job } from './job.ts';
 
-export interface AttemptParts {
+export interface AttemptDeps {
   supervisor: RuntimeSupervisor;
   records: Records;
   onUsage(used: Partial<Usage>): void;
@@ -16,13 +16,13 @@ export interface AttemptParts {
 }
 
 /** The request did not cause these failures, so they do not use up an attempt. */
-const NOT_CAUSED_BY_REQUEST: readonly Fault[] = ['quota', 'login', 'start', 'missing', 'disk'];
+const NOT_CAUSED_BY_REQUEST: readonly FailureKind[] = ['quota', 'login', 'start', 'missing', 'disk'];
 
 function createTurnControl(
   job: Job,
   turn: Turn,
   name: string,
-  { records, onUsage, onChange }: AttemptParts,
+  { records, onUsage, onChange }: AttemptDeps,
 ): TurnControl {
   const note = records.transcript(name, turn);
   async function approve(command: string): Promise<boolean> {
@@ -31,13 +31,13 @@ function createTurnControl(
       return true;
     }
     note('approval', `asked: ${command}`);
-    const pendingVerdict = job.ask(command);
+    const pendingVerdict = job.requestApproval(command);
     onChange();
     const verdict = await pendingVerdict;
     note('approval', `${job.signal.aborted ? 'withdrawn' : verdict}: ${command}`);
     return verdict === 'approved';
   }
-  return { signal: job.signal, onProgress: (tool, draft) => job.noteProgress(tool, draft), onUsage, approve, note };
+  return { signal: job.signal, onProgress: (tool, draft) => job.recordProgress(tool, draft), onUsage, approve, note };
 }
 
 function describeTurnEnd(end: TurnEnd): string {
@@ -45,21 +45,21 @@ function describeTurnEnd(end: TurnEnd): string {
   return end.type === 'error' ? `failed: ${end.detail}` : 'interrupted';
 }
 
-export async function attempt(job: Job, turn: Turn, deps: AttemptParts): Promise<TurnEnd> {
+export async function runAttempt(job: Job, turn: Turn, deps: AttemptDeps): Promise<TurnEnd> {
   const { supervisor, onUsage } = deps;
-  const { agent, runtime } = supervisor.wake();
+  const { agent, runtime } = supervisor.ensureRuntime();
   const control = createTurnControl(job, turn, agent.name, deps);
   try {
     const end = await runtime.run(turn, control);
     control.note('outcome', describeTurnEnd(end));
-    if (end.type === 'text') supervisor.noteGoodTurn();
+    if (end.type === 'text') supervisor.recordGoodTurn();
     onUsage({ turns: 1 });
     return end;
   } catch (error) {
-    const [kind, detail] = [faultOf(error), messageOf(error)];
+    const [kind, detail] = [failureKindOf(error), messageOf(error)];
     control.note('outcome', `failed (${kind}): ${detail}`);
-    supervisor.noteFailure(kind, detail);
-    if (supervisor.blameRequest()) return { type: 'error', detail, retry: false };
+    supervisor.recordFailure(kind, detail);
+    if (supervisor.giveUpIfRequestIsCause()) return { type: 'error', detail, retry: false };
     if (NOT_CAUSED_BY_REQUEST.includes(kind)) return { type: 'released' };
     onUsage({ turns: 1 });
     // A `session` failure means that a new session failed too, so a retry would not help.

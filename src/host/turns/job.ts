@@ -1,4 +1,4 @@
-import { DRAFT_LENGTH, type Draft, NO_DRAFT, TOOL_LENGTH } from '../../protocol/activity.ts';
+import { type Draft, MAX_DRAFT_LENGTH, MAX_TOOL_LENGTH, NO_DRAFT } from '../../protocol/activity.ts';
 import type { ActivityReport, Turn, TurnReport } from '../../protocol/host-operations.ts';
 import type { TurnRef } from '../../protocol/message-tags.ts';
 import type { Clock } from '../core/clock.ts';
@@ -9,7 +9,7 @@ import { Approvals, type Verdict } from './approvals.ts';
  * `stuck`: the relay refused the outcome. The job stays in the heartbeat until the relay ends it. Otherwise the turn
  * would be offered and run again.
  */
-export type Phase = 'waiting' | 'running' | 'posting' | 'stuck';
+export type JobPhase = 'waiting' | 'running' | 'posting' | 'stuck';
 
 /** A turn on this host, from when the relay assigns it until the relay has its outcome. */
 export class Job {
@@ -23,7 +23,7 @@ export class Job {
   readonly approvals = new Approvals();
   readonly #clock: Clock;
   readonly #interruption = new AbortController();
-  #phase: Phase = 'waiting';
+  #phase: JobPhase = 'waiting';
   #tool: string | null = null;
   #draft = NO_DRAFT;
   #progressAt: number;
@@ -36,7 +36,7 @@ export class Job {
     this.#progressAt = clock.now();
   }
 
-  get phase(): Phase {
+  get phase(): JobPhase {
     return this.#phase;
   }
 
@@ -44,15 +44,15 @@ export class Job {
     return this.#interruption.signal;
   }
 
-  enter(phase: Phase): void {
+  setPhase(phase: JobPhase): void {
     this.#phase = phase;
     this.approvals.denyAll();
-    this.noteProgress(null);
+    this.recordProgress(null);
   }
 
-  noteProgress(tool: string | null, draft: Draft = NO_DRAFT): void {
+  recordProgress(tool: string | null, draft: Draft = NO_DRAFT): void {
     this.#draft = draft;
-    this.#tool = tool?.slice(0, TOOL_LENGTH) ?? null;
+    this.#tool = tool?.slice(0, MAX_TOOL_LENGTH) ?? null;
     this.#progressAt = this.#clock.now();
   }
 
@@ -62,16 +62,16 @@ export class Job {
   }
 
   /** Waits for the owner's decision. The wait does not count as time without progress. */
-  async ask(command: string): Promise<Verdict> {
+  async requestApproval(command: string): Promise<Verdict> {
     const verdict = await this.approvals.ask(command);
-    this.noteProgress(this.#tool);
+    this.recordProgress(this.#tool);
     return verdict;
   }
 
   activity(): ActivityReport {
     const { approvals: _, ...report } = this.report();
     const { text, fromModel } = this.#draft;
-    return { ...report, draft: { text: text.slice(-DRAFT_LENGTH), fromModel } };
+    return { ...report, draft: { text: text.slice(-MAX_DRAFT_LENGTH), fromModel } };
   }
 
   report(): TurnReport {

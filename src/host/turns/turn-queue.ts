@@ -7,17 +7,17 @@ import type { RuntimeReport, Turn, TurnOutcome } from '../../protocol/host-opera
 import { type TurnRef, turnKey } from '../../protocol/message-tags.ts';
 import type { Usage } from '../../protocol/shapes.ts';
 import type { AnswerSender } from '../answers/answer-sender.ts';
-import { type OutboxItem, outboxItemOf } from '../answers/outbox.ts';
+import { createOutboxItem, type OutboxItem } from '../answers/outbox.ts';
 import { toAnswer } from '../answers/parts.ts';
 import type { Records } from '../core/records.ts';
-import { limitHold, type Tally, today, turnsLeft, withUsage } from '../core/usage.ts';
+import { addUsage, type DailyUsage, dailyLimitHold, turnsLeft, usageToday } from '../core/usage.ts';
 import type { TurnEnd } from '../runtimes/runtime.ts';
-import { RuntimeSupervisor, type RuntimeSupervisorParts } from '../supervision/runtime-supervisor.ts';
-import { faultOfTurn } from '../trust/verify.ts';
-import { attempt } from './attempt.ts';
+import { RuntimeSupervisor, type RuntimeSupervisorDeps } from '../supervision/runtime-supervisor.ts';
+import { findProblemWithTurn } from '../trust/verify.ts';
+import { runAttempt } from './attempt.ts';
 import { Job } from './job.ts';
 
-export interface TurnQueueParts extends RuntimeSupervisorParts {
+export interface TurnQueueDeps extends RuntimeSupervisorDeps {
   answerSender: Pick<AnswerSender, 'post' | 'report'>;
   records: Records;
   log: Logger;
@@ -32,21 +32,21 @@ type Ending = TurnEnd | Extract<TurnOutcome, { type: 'declined' }>;
 const runtimeSettings = ({ key, authTag, dailyLimit, respondTo, ...rest }: HostedAgent): unknown => rest;
 
 const findTrustProblem = (agent: HostedAgent, turn: Turn): string | null =>
-  faultOfTurn({ name: agent.name, owner: ownerOf(agent), respondTo: agent.respondTo }, turn);
+  findProblemWithTurn({ name: agent.name, owner: ownerOf(agent), respondTo: agent.respondTo }, turn);
 
 export class TurnQueue {
   readonly supervisor: RuntimeSupervisor;
   readonly #pubkey: string;
-  readonly #deps: TurnQueueParts;
+  readonly #deps: TurnQueueDeps;
   readonly #jobs = new Map<string, Job>();
   /** The turns that have not started, in the order that they were assigned. */
   readonly #waiting = new Map<Job, Turn>();
   readonly #running = new Map<Job, Promise<unknown>>();
   /** The agent's settings, as last read from its file. */
   #agent: HostedAgent | undefined;
-  #dailyUsage: Tally | undefined;
+  #dailyUsage: DailyUsage | undefined;
 
-  constructor(pubkey: string, deps: TurnQueueParts) {
+  constructor(pubkey: string, deps: TurnQueueDeps) {
     this.#pubkey = pubkey;
     this.#deps = deps;
     this.#dailyUsage = deps.records.usage(pubkey).read();
@@ -67,7 +67,7 @@ export class TurnQueue {
     return {
       agent: this.#pubkey,
       ...state,
-      hold: hold ?? (this.#agent ? limitHold(dailyUsage, this.#agent) : null),
+      hold: hold ?? (this.#agent ? dailyLimitHold(dailyUsage, this.#agent) : null),
       usage,
     };
   }
@@ -75,16 +75,16 @@ export class TurnQueue {
   /**
    * Applies the agent's current settings. A change stops the runtime and lifts its hold, since it may fix the cause.
    */
-  follow(agent: HostedAgent): void {
+  applySettings(agent: HostedAgent): void {
     const before = this.supervisor.agent ?? this.#agent;
     this.#agent = agent;
     for (const job of this.#running.keys()) if (job.turn && findTrustProblem(agent, job.turn)) job.interrupt();
     if (!before || isDeepStrictEqual(runtimeSettings(before), runtimeSettings(agent))) return;
     void this.halt();
-    this.supervisor.forgive();
+    this.supervisor.clearFailures();
   }
 
-  take(turn: Turn): void {
+  enqueue(turn: Turn): void {
     if (this.#jobs.has(turnKey(turn))) return;
     this.#waiting.set(this.#add(turn), turn);
     this.#advance();
@@ -110,12 +110,12 @@ export class TurnQueue {
     return this.supervisor.halt();
   }
 
-  #usageToday(): Tally {
-    return today(this.#dailyUsage, this.#deps.relayTime());
+  #usageToday(): DailyUsage {
+    return usageToday(this.#dailyUsage, this.#deps.relayTime());
   }
 
   #recordUsage(used: Partial<Usage>): void {
-    this.#dailyUsage = withUsage(this.#usageToday(), used);
+    this.#dailyUsage = addUsage(this.#usageToday(), used);
     this.#deps.records.usage(this.#pubkey).write(this.#dailyUsage);
   }
 
@@ -128,7 +128,7 @@ export class TurnQueue {
     for (const [job, turn] of this.#waiting) {
       if (this.#shouldRelease(job) || this.#canStart(job)) void this.#run(job, turn);
     }
-    this.supervisor.review();
+    this.supervisor.updateTimers();
   }
 
   /** The relay enforces these limits too, but it does not count a stopped turn that is still shutting down. */
@@ -144,7 +144,7 @@ export class TurnQueue {
   async #run(job: Job, turn: Turn): Promise<void> {
     this.#waiting.delete(job);
     job.turn = turn;
-    job.enter('running');
+    job.setPhase('running');
     const work = this.#work(job, turn).catch(
       (error): Ending => ({ type: 'error', detail: messageOf(error), retry: true }),
     );
@@ -159,27 +159,27 @@ export class TurnQueue {
   async #work(job: Job, turn: Turn): Promise<Ending> {
     if (this.#shouldRelease(job)) return { type: 'released' };
     const { supervisor } = this;
-    supervisor.wake();
+    supervisor.ensureRuntime();
     // Reread the file, because who may ask can change while the runtime is running.
     const problem = findTrustProblem(this.#deps.loadAgent(this.#pubkey), turn);
     if (problem) return { type: 'declined', detail: problem };
     if (turn.kept !== null) return { type: 'text', text: turn.kept };
-    return attempt(job, turn, { ...this.#deps, supervisor, onUsage: (used) => this.#recordUsage(used) });
+    return runAttempt(job, turn, { ...this.#deps, supervisor, onUsage: (used) => this.#recordUsage(used) });
   }
 
   async #send(job: Job, turn: Turn, ending: Ending): Promise<boolean> {
     const { answerSender } = this.#deps;
     const answer = ending.type === 'text' ? toAnswer(ending.text) : '';
-    if (answer !== '') return answerSender.post(outboxItemOf(turn, answer));
+    if (answer !== '') return answerSender.post(createOutboxItem(turn, answer));
     return !job.leased || answerSender.report(turn, ending.type === 'text' ? { type: 'final', events: [] } : ending);
   }
 
   async #post(job: Job, sent: Promise<boolean>): Promise<void> {
-    job.enter('posting');
+    job.setPhase('posting');
     this.#advance();
     const ended = await sent;
     if (ended || !job.leased) this.#remove(job);
-    else job.enter('stuck');
+    else job.setPhase('stuck');
     // A late answer may have closed the delivery. If not, the relay assigns the newer attempt again.
     for (const next of this.#waiting.keys()) if (next.delivery === job.delivery) this.#remove(next);
     this.#advance();

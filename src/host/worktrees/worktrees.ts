@@ -3,7 +3,7 @@ import { accessSync, constants, existsSync, mkdirSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import type { AgentSpec } from '../../home/agents.ts';
-import { namesIn } from '../../home/files.ts';
+import { listFolder } from '../../home/files.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 
 type WorktreeAgent = Pick<AgentSpec, 'name' | 'cwd' | 'path' | 'worktree'>;
@@ -54,7 +54,7 @@ async function createWorktree(agent: WorktreeAgent, worktree: string, branch: st
 }
 
 /** The directory that a thread's turns run in. Creates a missing worktree from the repository's HEAD. */
-export async function directoryOf(agent: WorktreeAgent, thread: string): Promise<string> {
+export async function ensureWorkDirectory(agent: WorktreeAgent, thread: string): Promise<string> {
   if (!agent.worktree) return agent.cwd;
   const worktree = await worktreePath(agent, thread);
   await oneAtATime(() => createWorktree(agent, worktree, branchName(agent, thread)));
@@ -74,7 +74,7 @@ async function describeWork(agent: WorktreeAgent, thread: string): Promise<strin
 }
 
 /** Appends a line that says where the work is. An empty message stays empty, and a git error never loses a message. */
-export async function withBranch(agent: WorktreeAgent, thread: string, text: string): Promise<string> {
+export async function appendBranchLine(agent: WorktreeAgent, thread: string, text: string): Promise<string> {
   if (text.trim() === '') return text;
   const line = await describeWork(agent, thread).catch(
     (error) => `Branch \`${branchName(agent, thread)}\`, whose worktree cannot be read: ${messageOf(error)}`,
@@ -92,9 +92,9 @@ async function isUnused(agent: WorktreeAgent, worktree: string, branch: string):
 }
 
 /** Removes the worktrees and branches that have no work of their own. Call this only when the agent has no process. */
-export async function tidyWorktrees(agent: WorktreeAgent): Promise<void> {
+export async function removeUnusedWorktrees(agent: WorktreeAgent): Promise<void> {
   const folder = await worktreesFolder(agent);
-  for (const id of namesIn(folder)) {
+  for (const id of listFolder(folder)) {
     const [worktree, branch] = [join(folder, id), branchName(agent, id)];
     await oneAtATime(async () => {
       if (!existsSync(join(worktree, '.git')) || !(await isUnused(agent, worktree, branch))) return;

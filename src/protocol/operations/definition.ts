@@ -10,13 +10,13 @@ import type { z } from 'zod';
  */
 export type TurnScope = 'shared' | 'ownWork' | 'writable' | 'ownerOnly';
 
-export interface Signature {
+export interface OperationSignature {
   summary: string;
   input: z.ZodType;
   output: z.ZodType;
 }
 
-export interface Operation extends Signature {
+export interface Operation extends OperationSignature {
   /** An internal operation is for Wilco's own front ends. It is not in the docs or OpenAPI, and may change freely. */
   visibility: 'public' | 'internal';
   /** Who may call it under their own key. A host can also call as one of its agents. */

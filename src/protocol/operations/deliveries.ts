@@ -13,10 +13,10 @@ const steerableSchema = deliverySchema.extend({
   awaited: z.boolean().describe('Whether the sender waits for a reply.'),
   may: z.array(z.enum(steeringVerbs)).describe('The actions that you can take on this delivery now.'),
 });
-export type Steerable = z.infer<typeof steerableSchema>;
+export type SteerableDelivery = z.infer<typeof steerableSchema>;
 
 export const quotedSchema = steerableSchema.extend({ text: z.string().describe('The beginning of its message.') });
-export type Quoted = z.infer<typeof quotedSchema>;
+export type QuotedDelivery = z.infer<typeof quotedSchema>;
 
 const noticeSchema = z.object({
   id: hex64,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { notifierKindSchema, targetSchema } from '../notifiers.ts';
+import { notifierKindSchema, notifierTargetSchema } from '../notifiers.ts';
 import type { Operation } from './definition.ts';
 import { empty, ref } from './inputs.ts';
 
@@ -93,6 +93,6 @@ export const notifierOperations = {
     turnScope: 'shared',
     idempotent: true,
     input: empty,
-    output: z.array(targetSchema),
+    output: z.array(notifierTargetSchema),
   },
 } as const satisfies Record<string, Operation>;

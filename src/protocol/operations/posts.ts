@@ -24,12 +24,12 @@ const postSchema = messageSchema.extend({
 /** A message, with all that is shown around it. */
 export type Post = z.infer<typeof postSchema>;
 
-export const MOST_UNREAD = 100;
+export const MAX_UNREAD = 100;
 
 const unreadSchema = z.object({
   channel: z.string(),
   readUpTo: z.int().nullable().describe('A sequence number. Null until the channel is first read.'),
-  unread: z.int().describe(`Others' messages at the top level since then, up to ${MOST_UNREAD}.`),
+  unread: z.int().describe(`Others' messages at the top level since then, up to ${MAX_UNREAD}.`),
   mentions: z.int().describe('Unread messages addressed to you, at the top level and in threads.'),
   threads: z
     .array(z.object({ id: hex64, mentions: z.int() }))

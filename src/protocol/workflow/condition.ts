@@ -67,5 +67,5 @@ export function namesInCondition(condition: string | undefined): string[] {
 }
 
 /** A missing value counts as the empty string. */
-export const holds = (condition: string | undefined, values: Values): boolean =>
+export const conditionIsMet = (condition: string | undefined, values: Values): boolean =>
   condition === undefined || isTrue(evaluate(jsep(condition), (name) => values[name] ?? ''));

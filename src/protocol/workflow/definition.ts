@@ -5,7 +5,7 @@ import { messageOf } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { didYouMean } from '../nearest.ts';
 import { MINUTE, parseDuration } from '../time.ts';
-import { holds, namesInCondition } from './condition.ts';
+import { conditionIsMet, namesInCondition } from './condition.ts';
 import { namesInTemplate, type Values } from './values.ts';
 
 const text = z.string().regex(/\S/, 'it is empty. A value that begins with # needs quotes');
@@ -126,15 +126,16 @@ export const namesIn = ({ trigger, steps }: Definition): string[] => [
 /** Some keyboards add a variation selector (U+FE0F) to an emoji, and others do not. */
 const normalizeEmoji = (emoji: string | undefined): string | undefined => emoji?.replaceAll('\ufe0f', '').trim();
 
-export function fires(trigger: Trigger, values: Values): boolean {
+export function triggerMatches(trigger: Trigger, values: Values): boolean {
   const wanted = trigger.on === 'reaction_added' ? normalizeEmoji(trigger.emoji) : undefined;
   return (
-    (wanted === undefined || wanted === normalizeEmoji(values['trigger.emoji'])) && holds(filterOf(trigger), values)
+    (wanted === undefined || wanted === normalizeEmoji(values['trigger.emoji'])) &&
+    conditionIsMet(filterOf(trigger), values)
   );
 }
 
 /** Null unless the trigger is a schedule. */
-export function nextTime(trigger: Trigger, after: number): number | null {
+export function nextScheduledTime(trigger: Trigger, after: number): number | null {
   if (trigger.on !== 'schedule') return null;
   const { cron, interval = 0, timezone } = trigger;
   return cron === undefined

@@ -13,7 +13,7 @@ import { namesInTemplate } from './values.ts';
 export type Path = PropertyKey[];
 type Finding = [Path, string];
 
-export interface Parsed {
+export interface ParsedWorkflow {
   definition: Definition;
   warnings: string[];
   /** Prefixes a remark about one value with that value's line and key. */
@@ -123,13 +123,13 @@ function findMistakes(definition: Definition): Finding[] {
 const invalidAt = (mistake: string): Refusal =>
   new Refusal('invalid', mistake, undefined, { reason: 'invalid_workflow' });
 
-export function parseWorkflow(source: string): Parsed {
+export function parseWorkflow(source: string): ParsedWorkflow {
   if (byteLength(source) > limits.workflowBytes)
     throw new Refusal('invalid', `a workflow file can be at most ${limits.workflowBytes / 1024} KiB`);
   const lines = new LineCounter();
   const document = parseYaml(source, lines);
   const lineAt = (offset: number): string => `line ${Math.max(1, lines.linePos(offset).line)}`;
-  const at: Parsed['at'] = (path, remark) =>
+  const at: ParsedWorkflow['at'] = (path, remark) =>
     `${lineAt(offsetOf(document, path))}: ${String(path.findLast((key) => typeof key === 'string') ?? 'the file')}: ${remark}`;
 
   const yamlMistake = findYamlMistake(document);

@@ -39,7 +39,7 @@ export class Addresses {
   /**
    * Why to refuse a request's Host or Origin, or null. Another site's page may be using a browser to reach the relay.
    */
-  refuse(host: string | undefined, origin: string | undefined): string | null {
+  refuseHostOrOrigin(host: string | undefined, origin: string | undefined): string | null {
     if (!this.#isOurs(parseUrl(`http://${host}`)))
       return `unknown host ${host}; to serve it, run \`wilco up --url http://${host}\``;
     if (origin === undefined || this.#origins.includes(origin) || this.#isOurs(parseUrl(origin))) return null;
@@ -47,7 +47,7 @@ export class Addresses {
   }
 
   /** Whether a URL that a client signed names this request. The Host must have passed `refuseHostOrOrigin`. */
-  isSigned(signed: string | undefined, { host, path }: { host: string; path: string }): boolean {
+  matchesSignedUrl(signed: string | undefined, { host, path }: { host: string; path: string }): boolean {
     const url = signed === undefined ? undefined : parseUrl(signed);
     return (
       url !== undefined &&

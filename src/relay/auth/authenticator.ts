@@ -19,14 +19,14 @@ const BLOSSOM_MAX_AGE_SECONDS = 600;
 const SIGNATURE_TTL_MS = (2 * limits.authClockSeconds + 10) * SECOND;
 
 /** Describes how far off an event's timestamp is, or returns null if it is within `seconds` of now. */
-export function clockFault({ created_at }: NostrEvent, now: number, seconds: number): string | null {
+export function describeClockSkew({ created_at }: NostrEvent, now: number, seconds: number): string | null {
   const ahead = created_at * SECOND - now;
   if (Math.abs(ahead) <= seconds * SECOND) return null;
   return `the signing clock is ${formatSpan(Math.abs(ahead))} ${ahead > 0 ? 'ahead of' : 'behind'} the relay's, but must be within ${seconds} s of it`;
 }
 
 /** Parses the event in an Authorization header. Node's base64 decoder also accepts base64url. */
-export const eventIn = (encoded: string): z.ZodSafeParseResult<NostrEvent> =>
+export const parseAuthEvent = (encoded: string): z.ZodSafeParseResult<NostrEvent> =>
   jsonOf(eventSchema).safeParse(Buffer.from(encoded, 'base64').toString());
 
 export class Authenticator {
@@ -46,25 +46,25 @@ export class Authenticator {
   }
 
   /** NIP-42. */
-  async socket(event: NostrEvent, { challenge, host }: { challenge: string; host: string }): Promise<void> {
+  async verifySocket(event: NostrEvent, { challenge, host }: { challenge: string; host: string }): Promise<void> {
     const problem =
       (event.kind !== Kind.socketAuth && `the event's kind is not ${Kind.socketAuth}`) ||
       (tagValue(event, 'challenge') !== challenge && "the challenge is not this socket's") ||
-      (!this.#addresses.isSigned(tagValue(event, 'relay'), { host, path: '' }) &&
+      (!this.#addresses.matchesSignedUrl(tagValue(event, 'relay'), { host, path: '' }) &&
         `the relay tag does not name ws://${host}`) ||
       (await this.#findProblem(event));
     if (problem) throw new Refusal('auth-required', `verification failed: ${problem}`);
   }
 
   /** NIP-98. The caller checks the `payload` tag once it has read the body. */
-  async http(encoded: string, request: { host: string; path: string; method: string }): Promise<NostrEvent> {
-    const parsed = eventIn(encoded);
+  async verifyHttp(encoded: string, request: { host: string; path: string; method: string }): Promise<NostrEvent> {
+    const parsed = parseAuthEvent(encoded);
     if (!parsed.success) throw new Refusal('auth-required', `NIP-98: ${firstIssue(parsed.error)}`);
     const event = parsed.data;
     const problem =
       (event.kind !== Kind.httpAuth && `the event's kind is not ${Kind.httpAuth}`) ||
       (tagValue(event, 'method')?.toUpperCase() !== request.method && `the method tag is not ${request.method}`) ||
-      (!this.#addresses.isSigned(tagValue(event, 'u'), request) &&
+      (!this.#addresses.matchesSignedUrl(tagValue(event, 'u'), request) &&
         "the u tag is not this request's URL; behind a proxy, run `wilco up --url URL`") ||
       (await this.#findProblem(event));
     if (problem) throw new Refusal('auth-required', `NIP-98: ${problem}`);
@@ -73,7 +73,7 @@ export class Authenticator {
   }
 
   /** Blossom. The event may be reused until it expires. The caller checks its `x` tags. */
-  async blossom(event: NostrEvent, { verb, host }: { verb: 'upload' | 'get'; host: string }): Promise<void> {
+  async verifyBlossom(event: NostrEvent, { verb, host }: { verb: 'upload' | 'get'; host: string }): Promise<void> {
     const now = Date.now();
     const servers = tagValues(event, 'server').map((server) => server.replace(/^\w+:\/\/|\/$/g, '').toLowerCase());
     const ours = [host, new URL(this.#addresses.url).host].flatMap((it) => [it, it.replace(/:\d+$/, '')]);
@@ -81,7 +81,11 @@ export class Authenticator {
       (!tagValues(event, 't').includes(verb) && `the t tag is not ${verb}`) ||
       (!(Number(tagValue(event, 'expiration')) * SECOND > now) && 'the expiration tag is missing or past') ||
       (servers.length > 0 && !servers.some((it) => ours.includes(it)) && `no server tag names ${host}`) ||
-      clockFault(event, now, event.created_at * SECOND > now ? limits.authClockSeconds : BLOSSOM_MAX_AGE_SECONDS) ||
+      describeClockSkew(
+        event,
+        now,
+        event.created_at * SECOND > now ? limits.authClockSeconds : BLOSSOM_MAX_AGE_SECONDS,
+      ) ||
       (!(await this.#schnorr.verify(event)) && 'bad id or signature');
     if (problem) throw new Refusal('auth-required', `Blossom: ${problem}`);
   }
@@ -92,7 +96,7 @@ export class Authenticator {
   }
 
   /** Returns the public key that a bearer token was issued to. */
-  bearer(token: string): string {
+  verifyBearer(token: string): string {
     const [pubkey = '', expiresAt = ''] = token.split('.');
     const [given, expected] = [Buffer.from(token), Buffer.from(this.#signToken(pubkey, expiresAt))];
     if (given.length === expected.length && timingSafeEqual(given, expected) && Number(expiresAt) > Date.now())
@@ -107,7 +111,7 @@ export class Authenticator {
   async #isFirstUse(id: string): Promise<boolean> {
     if (this.#usedIds.has(id)) return false;
     this.#usedIds.set(id, true);
-    return this.#peers?.spend(id, SIGNATURE_TTL_MS) ?? true;
+    return this.#peers?.recordSignature(id, SIGNATURE_TTL_MS) ?? true;
   }
 
   #signToken(pubkey: string, expiresAt: string): string {
@@ -116,7 +120,7 @@ export class Authenticator {
   }
 
   async #findProblem(event: NostrEvent): Promise<string | null> {
-    const clock = clockFault(event, Date.now(), limits.authClockSeconds);
+    const clock = describeClockSkew(event, Date.now(), limits.authClockSeconds);
     return clock ?? ((await this.#schnorr.verify(event)) ? null : 'bad id or signature');
   }
 }

@@ -4,19 +4,19 @@ import { Refusal } from '../../protocol/errors.ts';
 import { limits } from '../../protocol/limits.ts';
 import { MINUTE, SECOND } from '../../protocol/time.ts';
 
-export type Metered = 'write' | 'read' | 'claim';
+export type RateBucket = 'write' | 'read' | 'claim';
 
 /** How many tokens one node has taken from each bucket. */
-export type Spending = Array<{ bucket: Metered; pubkey: string; count: number }>;
+export type RateUsage = Array<{ bucket: RateBucket; pubkey: string; count: number }>;
 
 const MIN_READS_PER_MINUTE = 12_000;
 
 /** A token bucket for each key, which holds a minute's worth of requests. Nodes share their usage with each other. */
-export class Rates {
+export class RateLimiter {
   /** Requests a minute; 0 is no limit. */
-  readonly perMinute: Record<Metered, number>;
+  readonly perMinute: Record<RateBucket, number>;
   readonly #buckets = new LRUCache<string, { tokens: number; at: number }>({ max: 20_000 });
-  readonly #usage = new LRUCache<string, Spending[number]>({ max: 2000 });
+  readonly #usage = new LRUCache<string, RateUsage[number]>({ max: 2000 });
 
   constructor(writes: number) {
     this.perMinute = {
@@ -27,7 +27,7 @@ export class Rates {
   }
 
   /** Takes one token, or throws a refusal that says how long to wait. */
-  take(bucket: Metered, pubkey: string): void {
+  take(bucket: RateBucket, pubkey: string): void {
     const limit = this.perMinute[bucket];
     if (limit === 0) return;
     const tokens = this.#tokens(bucket, pubkey);
@@ -43,19 +43,19 @@ export class Rates {
   }
 
   /** Returns this node's usage since the last call. */
-  takeSpending(): Spending {
+  takeUsage(): RateUsage {
     const usage = [...this.#usage.values()];
     if (usage.length > 0) this.#usage.clear();
     return usage;
   }
 
   /** If two nodes hand out the last tokens at once, the bucket goes negative and the key waits longer. */
-  debit(usage: Spending): void {
+  debit(usage: RateUsage): void {
     for (const { bucket, pubkey, count } of usage)
       this.#buckets.set(bucket + pubkey, { tokens: this.#tokens(bucket, pubkey) - count, at: performance.now() });
   }
 
-  #tokens(bucket: Metered, pubkey: string): number {
+  #tokens(bucket: RateBucket, pubkey: string): number {
     const limit = this.perMinute[bucket];
     const before = this.#buckets.get(bucket + pubkey);
     return before ? Math.min(limit, before.tokens + ((performance.now() - before.at) * limit) / MINUTE) : limit;

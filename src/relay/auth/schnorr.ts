@@ -1,10 +1,10 @@
 import type { Logger } from 'pino';
 import { loadNativeCurve } from '../../node/curves.ts';
 import { eventId, type NostrEvent } from '../../protocol/event.ts';
-import type { Placed } from '../../protocol/filter.ts';
+import type { ScopedEvent } from '../../protocol/filter.ts';
 import type { Key } from '../../protocol/keys.ts';
 import { startWorkerThread, type WorkerThread } from '../../store/worker-thread.ts';
-import { type Signatures, type Signed, signaturesBy } from './signatures.ts';
+import { createSigner, type Signed, type Signer } from './signatures.ts';
 
 /** The most checks in one message to the thread. Kept small, because the writer's signatures queue behind them. */
 const MAX_BATCH_SIZE = 64;
@@ -18,15 +18,15 @@ const BURST_GAP_MS = 1;
  * Checks finish in the order in which they were requested.
  */
 export class Schnorr {
-  readonly #thread: WorkerThread<Signatures>;
-  readonly #inline: Signatures;
+  readonly #thread: WorkerThread<Signer>;
+  readonly #inline: Signer;
   readonly #queue: Array<{ signed: Signed; resolve(valid: boolean): void; reject(error: unknown): void }> = [];
   #busy = false;
   #lastCheckAt = 0;
 
   constructor(key: Key, log: Logger) {
     this.#thread = startWorkerThread('#schnorr-worker', key.exportBytes());
-    this.#inline = signaturesBy(key.exportBytes());
+    this.#inline = createSigner(key.exportBytes());
     const native = loadNativeCurve();
     if (native instanceof Error)
       log.info(
@@ -40,7 +40,7 @@ export class Schnorr {
   }
 
   /** Signs the relay's ephemeral events. They are never stored, so the writer does not sign them. */
-  async signEphemeral(unsigned: Placed[]): Promise<Placed[]> {
+  async signEphemeral(unsigned: ScopedEvent[]): Promise<ScopedEvent[]> {
     const signatures = await this.sign(unsigned.map(({ event }) => event.id));
     return unsigned.map((placed, index) => ({ ...placed, event: { ...placed.event, sig: signatures[index] ?? '' } }));
   }

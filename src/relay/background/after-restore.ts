@@ -1,5 +1,5 @@
 // Stops the work that was in progress when a backup was taken, because it may have been done since.
-import { nextTime } from '../../protocol/workflow/definition.ts';
+import { nextScheduledTime } from '../../protocol/workflow/definition.ts';
 import { liveLeases } from '../core/ledger-store.ts';
 import type { Transaction } from '../core/transaction.ts';
 import { endLease } from '../features/hosts/leases.ts';
@@ -23,6 +23,6 @@ export function holdRestoredWork(tx: Transaction, log: string): void {
   for (const workflow of data.workflows.where('state', 'saved')) {
     cancelRuns(tx, workflow.id, REASON);
     if (workflow.dueAt !== null && workflow.dueAt <= now)
-      data.workflows.put({ ...workflow, dueAt: nextTime(workflow.definition.trigger, now) });
+      data.workflows.put({ ...workflow, dueAt: nextScheduledTime(workflow.definition.trigger, now) });
   }
 }

@@ -8,7 +8,7 @@ import type { RelayNode } from '../core/node.ts';
 import type { Transaction } from '../core/transaction.ts';
 import { endLease } from '../features/hosts/leases.ts';
 
-export const TICK = 200;
+export const TICK_MS = 200;
 const MAX_BATCH_SIZE = 1000;
 /** The deadlines that pass because a host has reported no progress. */
 const SILENCE_DEADLINES: Deadline['what'][] = ['stall', 'end_attempt'];
@@ -27,7 +27,7 @@ export class DeadlineRunner {
   async runDue({ now, breaks }: NodeHeartbeat): Promise<boolean> {
     const node = this.#node;
     const { lease } = node.timers;
-    const wasDiskFull = node.disk.hasOverflowedWithin(lease);
+    const wasDiskFull = node.disk.wasFullWithin(lease);
     const findExpiredLeases = ({ data }: Transaction): Lease[] =>
       wasDiskFull ? [] : liveLeases(data).filter(({ beatAt }) => uptime(beatAt, now, breaks) >= lease);
     // Progress arrives in heartbeats, so just after an outage a turn may only seem to have stalled.
@@ -50,12 +50,12 @@ export class DeadlineRunner {
    * Keeps enforcing deadlines while a sweep waits for a busy writer. The node's heartbeats continue, so that the wait
    * is not mistaken for an outage, and whatever becomes due meanwhile joins the next batch.
    */
-  async during<Result>(sweep: Promise<Result>): Promise<Result> {
+  async runDuring<Result>(sweep: Promise<Result>): Promise<Result> {
     const { cluster } = this.#node;
     const timer = setInterval(() => {
       this.#track(cluster.heartbeat().then((heartbeat) => this.runDue(heartbeat)));
       this.#track(this.#tickWithoutHeartbeat());
-    }, TICK);
+    }, TICK_MS);
     return sweep.finally(() => clearInterval(timer));
   }
 

@@ -8,7 +8,7 @@ import { endOrphanedHuddles } from '../features/huddles/orphaned.ts';
 import { Pusher } from '../features/notifiers/pusher.ts';
 import { runDueWorkflows } from '../features/workflows/runner.ts';
 import type { OutsideAgents } from '../socket/outside-agents.ts';
-import { DeadlineRunner, TICK } from './deadline-runner.ts';
+import { DeadlineRunner, TICK_MS } from './deadline-runner.ts';
 
 export class Sweeper {
   readonly #node: RelayNode;
@@ -47,12 +47,12 @@ export class Sweeper {
     let failing = false;
     while (!this.#stopped) {
       try {
-        if (!(await this.#deadlines.during(this.#sweep()))) await sleep(TICK);
+        if (!(await this.#deadlines.runDuring(this.#sweep()))) await sleep(TICK_MS);
         failing = false;
       } catch (error) {
         if (!failing) this.#node.log.error({ err: error }, 'cannot enforce deadlines; trying again');
         failing = true;
-        await sleep(TICK);
+        await sleep(TICK_MS);
       }
     }
   }
@@ -67,15 +67,15 @@ export class Sweeper {
     const { now } = heartbeat;
     const isMoreDue = await this.#deadlines.runDue(heartbeat);
     await node.feed.catchUp();
-    await this.#outsideAgents.renew(now);
+    await this.#outsideAgents.renewLease(now);
     await this.#hintStatus();
     await endOrphanedHuddles(node, directory, heartbeat);
 
     const due = await store.queryAsRelay().scheduled.due(now);
-    await this.#pusher.take(due.topics);
-    this.#fileCleaner.prompt(now);
+    await this.#pusher.sendDue(due.topics);
+    this.#fileCleaner.startIfDue(now);
     if (now - this.#lastCleanupAt > MINUTE) await this.#cleanUp(now);
-    if (node.disk.shortage()) return isMoreDue;
+    if (node.disk.reserveRefusal()) return isMoreDue;
     await runDueWorkflows(node, due);
     return isMoreDue || due.runs.length + due.schedules.length > 0;
   }
@@ -92,14 +92,15 @@ export class Sweeper {
     const event = await this.#node.store.readAsRelay((tx) =>
       tx.unsignedEvent({ kind: Kind.statusHint, tags: [], content: String(version) }),
     );
-    for (const hint of await schnorr.signEphemeral([{ event, channel: null, audience: null }])) feed.passHere(hint);
+    for (const hint of await schnorr.signEphemeral([{ event, channel: null, audience: null }]))
+      feed.publishLocally(hint);
   }
 
   /** Removes old commands and the sealed keys of expired links. A link itself stays, to explain why it fails. */
   async #cleanUp(now: number): Promise<void> {
     this.#lastCleanupAt = now;
-    await this.#node.store.peers?.tidy(now);
-    const { links, commands } = await this.#node.store.queryAsRelay().outlived(now);
+    await this.#node.store.peers?.cleanUp(now);
+    const { links, commands } = await this.#node.store.queryAsRelay().expiredRecords(now);
     if (links.length + commands.length === 0) return;
     await this.#node.store.writeAsRelay(({ data }) => {
       for (const link of links.flatMap((id) => data.links.get(id) ?? [])) data.links.put({ ...link, sealed: null });

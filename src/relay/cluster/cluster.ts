@@ -1,27 +1,27 @@
 // Connects this node to the others on its database. Their messages only save time: the sweeper reads the log anyway.
 import type { Logger } from 'pino';
-import type { Placed } from '../../protocol/filter.ts';
+import type { ScopedEvent } from '../../protocol/filter.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { HOUR, SECOND, type Timers } from '../../protocol/time.ts';
-import type { Peers, Roll } from '../../store/cluster/peers.ts';
+import type { ClusterStatus, Peers } from '../../store/cluster/peers.ts';
 import { coalesced } from '../../store/coalesced.ts';
-import type { Break } from '../../store/engine.ts';
+import type { Outage } from '../../store/engine.ts';
 import type { Store } from '../../store/store.ts';
-import type { Rates, Spending } from '../auth/rates.ts';
+import type { RateLimiter, RateUsage } from '../auth/rates.ts';
 import type { Feed } from './feed.ts';
 import type { NodePresence, PresenceTable } from './presence-table.ts';
 import { uptime } from './uptime.ts';
 
 /** A node ignores message types that it does not know, so that versions can be mixed during an upgrade. */
 type Message =
-  | { type: 'ephemeral'; placed: Placed }
+  | { type: 'ephemeral'; placed: ScopedEvent }
   | { type: 'presence'; presence: NodePresence }
-  | { type: 'rateUsage'; usage: Spending };
+  | { type: 'rateUsage'; usage: RateUsage };
 
 export interface NodeHeartbeat {
   /** The database's clock. */
   now: number;
-  breaks: Break[];
+  breaks: Outage[];
   /** The nodes that are running, including this one. */
   nodes: Set<string>;
 }
@@ -30,7 +30,7 @@ interface ClusterDeps {
   store: Pick<Store, 'peers' | 'sync'>;
   feed: Feed;
   presences: PresenceTable;
-  rates: Rates;
+  rates: RateLimiter;
   timers: Timers;
   log: Logger;
 }
@@ -88,7 +88,7 @@ export class Cluster {
       .catch((error) => this.#deps.log.error({ err: error }, "could not handle a frame or another node's message"));
   }
 
-  share(placed: Placed): void {
+  broadcastEphemeral(placed: ScopedEvent): void {
     this.#broadcast({ type: 'ephemeral', placed });
   }
 
@@ -100,7 +100,7 @@ export class Cluster {
     const running = others.filter(({ seenAt }) => uptime(seenAt, now, breaks) < timers.lease).map(({ id }) => id);
     if (running.some((id) => !this.#lastHeartbeat.nodes.has(id))) this.#presenceSentAt = 0;
     this.#lastHeartbeat = { now, breaks, nodes: new Set([this.id, ...running]) };
-    presences.keep(this.#lastHeartbeat.nodes);
+    presences.retainNodes(this.#lastHeartbeat.nodes);
     this.#shareState(now, running.length > 0);
     return this.#lastHeartbeat;
   }
@@ -109,7 +109,7 @@ export class Cluster {
    * For SQLite. Only the last break counts, and it is treated as having begun at time 0, so that every host gets a full
    * lease after it.
    */
-  async #heartbeatAlone(gap: number): Promise<Roll> {
+  async #heartbeatAlone(gap: number): Promise<ClusterStatus> {
     const now = await this.#deps.store.sync();
     const isAfterBreak = now - this.#lastHeartbeat.now > gap + this.#deps.timers.lease / 6;
     return { now, breaks: isAfterBreak ? [{ began: 0, ended: now }] : this.#lastHeartbeat.breaks, others: [] };
@@ -117,30 +117,30 @@ export class Cluster {
 
   #shareState(now: number, hasOthers: boolean): void {
     const { presences, rates } = this.#deps;
-    const usage = rates.takeSpending();
+    const usage = rates.takeUsage();
     if (!hasOthers) return;
     if (usage.length > 0) this.#broadcast({ type: 'rateUsage', usage });
-    if (!presences.hasNews && now - this.#presenceSentAt < PRESENCE_RESEND_MS) return;
+    if (!presences.hasChanged && now - this.#presenceSentAt < PRESENCE_RESEND_MS) return;
     this.#presenceSentAt = now;
-    this.#broadcast({ type: 'presence', presence: presences.takeCompany() });
+    this.#broadcast({ type: 'presence', presence: presences.takeSnapshot() });
   }
 
   #broadcast(message: Message): void {
-    this.#peers?.tell(message);
+    this.#peers?.broadcast(message);
   }
 
   #receive(sender: string, messages: Message[]): void {
     const { feed, presences, rates } = this.#deps;
-    const events: Placed[] = [];
+    const events: ScopedEvent[] = [];
     for (const message of messages) {
       if (message.type === 'ephemeral') events.push(message.placed);
-      else if (message.type === 'presence') presences.hear(sender, message.presence);
+      else if (message.type === 'presence') presences.setNodePresence(sender, message.presence);
       else if (message.type === 'rateUsage') rates.debit(message.usage);
     }
     if (events.length === 0) return;
     // The gate must know about any loss of access that came before these events.
     this.afterCatchingUp(() => {
-      for (const placed of events) feed.passHere(placed);
+      for (const placed of events) feed.publishLocally(placed);
     });
   }
 }

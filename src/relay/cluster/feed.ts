@@ -1,31 +1,31 @@
 // Hands new events to the parts of this node that send them on to clients.
 import type { Logger } from 'pino';
-import type { Placed } from '../../protocol/filter.ts';
+import type { ScopedEvent } from '../../protocol/filter.ts';
 import { coalesced } from '../../store/coalesced.ts';
 import type { LogEntry } from '../../store/log-entry.ts';
 import type { Commit } from '../../store/writer.ts';
 
-export interface Listener {
+export interface FeedListener {
   /** Gets each stored event once, in log order. The directory may have changed with these events. */
-  stored(entries: LogEntry[]): void;
-  ephemeral(placed: Placed): void;
+  onStored(entries: LogEntry[]): void;
+  onEphemeral(placed: ScopedEvent): void;
 }
 
 /** Follows the log as it grows. Other nodes' commits are read from the database, so listeners never see a gap. */
 export class Feed {
   /** The last sequence number that listeners have been given. */
   head = 0;
-  readonly #listeners = new Set<Listener>();
+  readonly #listeners = new Set<FeedListener>();
   readonly #read: (after: number, upTo: number) => Promise<LogEntry[]>;
   readonly #log: Logger;
-  readonly #broadcast: (placed: Placed) => void;
+  readonly #broadcast: (placed: ScopedEvent) => void;
   readonly #readMissing = coalesced(() => this.#readUpTo(this.#target));
   #target = 0;
   #catchingUp = false;
 
   constructor(
     read: (after: number, upTo: number) => Promise<LogEntry[]>,
-    broadcast: (placed: Placed) => void,
+    broadcast: (placed: ScopedEvent) => void,
     log: Logger,
   ) {
     this.#broadcast = broadcast;
@@ -33,26 +33,26 @@ export class Feed {
     this.#log = log;
   }
 
-  listen(listener: Listener): void {
+  listen(listener: FeedListener): void {
     this.#listeners.add(listener);
   }
 
-  committed({ entries, hints, head }: Commit): void {
+  handleCommit({ entries, hints, head }: Commit): void {
     this.#target = Math.max(this.#target, head);
     if (!this.#catchingUp && head - entries.length === this.head) this.#advance(entries, head);
     else this.catchUp().catch((error) => this.#log.warn({ err: error }, 'could not read the log for fan-out'));
-    for (const hint of hints) this.pass(hint);
+    for (const hint of hints) this.publish(hint);
   }
 
   /** Sends an ephemeral event to the listeners of every node. */
-  pass(placed: Placed): void {
-    this.passHere(placed);
+  publish(placed: ScopedEvent): void {
+    this.publishLocally(placed);
     this.#broadcast(placed);
   }
 
   /** Sends an ephemeral event to this node's listeners only. */
-  passHere(placed: Placed): void {
-    this.#notify((listener) => listener.ephemeral(placed));
+  publishLocally(placed: ScopedEvent): void {
+    this.#notify((listener) => listener.onEphemeral(placed));
   }
 
   /** Reads the missing part of the log. After a failure, the next call resumes where this one stopped. */
@@ -75,11 +75,11 @@ export class Feed {
   #advance(entries: LogEntry[], head: number): void {
     this.head = head;
     const live = entries.filter(({ erased }) => !erased);
-    this.#notify((listener) => listener.stored(live));
+    this.#notify((listener) => listener.onStored(live));
   }
 
   /** The write is already on disk, so a listener's error must not make the write look failed. */
-  #notify(call: (listener: Listener) => void): void {
+  #notify(call: (listener: FeedListener) => void): void {
     for (const listener of this.#listeners) {
       try {
         call(listener);

@@ -12,7 +12,7 @@ interface PresenceUpdate {
 /** Who is connected to one node, and the statuses that were set there. */
 export interface NodePresence {
   connected: string[];
-  said: Array<[string, PresenceUpdate]>;
+  statuses: Array<[string, PresenceUpdate]>;
 }
 
 const STATUS_TTL_MS = 180 * SECOND;
@@ -20,58 +20,58 @@ const STATUS_TTL_MS = 180 * SECOND;
 /** The statuses that members set (kind 20001). They are held in memory only, as clients repeat them every minute. */
 export class PresenceTable {
   /** Whether this node's presence has changed since the last `takeSnapshot`. */
-  hasNews = false;
+  hasChanged = false;
   readonly #statuses = new Map<string, PresenceUpdate>();
   readonly #socketCounts = new Map<string, number>();
   /** The presence at each other node, by node id. */
   readonly #otherNodes = new Map<string, { connected: Set<string>; said: Map<string, PresenceUpdate> }>();
 
-  say(pubkey: string, status: PresenceStatus): void {
+  setStatus(pubkey: string, status: PresenceStatus): void {
     this.#statuses.set(pubkey, { status, until: Date.now() + STATUS_TTL_MS });
-    this.hasNews = true;
+    this.hasChanged = true;
   }
 
-  connected(pubkey: string): void {
-    this.hasNews ||= !this.#socketCounts.has(pubkey);
+  addSocket(pubkey: string): void {
+    this.hasChanged ||= !this.#socketCounts.has(pubkey);
     this.#socketCounts.set(pubkey, (this.#socketCounts.get(pubkey) ?? 0) + 1);
   }
 
-  disconnected(pubkey: string): void {
+  removeSocket(pubkey: string): void {
     const remaining = (this.#socketCounts.get(pubkey) ?? 1) - 1;
     if (remaining > 0) {
       this.#socketCounts.set(pubkey, remaining);
       return;
     }
     this.#socketCounts.delete(pubkey);
-    this.hasNews = true;
+    this.hasChanged = true;
     this.#forgetIfGone([pubkey]);
   }
 
   /** A member who has set no status counts as online while they have a socket open. */
-  of(pubkey: string): PresenceStatus {
-    const tables = [this.#statuses, ...[...this.#otherNodes.values()].map(({ said }) => said)];
+  statusOf(pubkey: string): PresenceStatus {
+    const tables = [this.#statuses, ...[...this.#otherNodes.values()].map(({ said: statuses }) => statuses)];
     const [newest] = tables.flatMap((table) => table.get(pubkey) ?? []).sort((a, b) => b.until - a.until);
     if (newest && newest.until > Date.now()) return newest.status;
     return this.#isConnected(pubkey) ? 'online' : 'offline';
   }
 
-  takeCompany(): NodePresence {
-    this.hasNews = false;
+  takeSnapshot(): NodePresence {
+    this.hasChanged = false;
     const now = Date.now();
     return {
       connected: [...this.#socketCounts.keys()],
-      said: [...this.#statuses].filter(([, { until }]) => until > now),
+      statuses: [...this.#statuses].filter(([, { until }]) => until > now),
     };
   }
 
-  hear(node: string, { connected, said }: NodePresence): void {
+  setNodePresence(node: string, { connected, statuses: said }: NodePresence): void {
     const before = this.#otherNodes.get(node);
     this.#otherNodes.set(node, { connected: new Set(connected), said: new Map(said) });
     this.#forgetIfGone(before?.connected ?? []);
   }
 
   /** Forgets the presence at every node that is not in `nodes`. */
-  keep(nodes: Set<string>): void {
+  retainNodes(nodes: Set<string>): void {
     for (const [node, { connected }] of this.#otherNodes) {
       if (nodes.has(node)) continue;
       this.#otherNodes.delete(node);
@@ -87,6 +87,7 @@ export class PresenceTable {
 
   /** A status ends when its member's last socket closes, on any node. */
   #forgetIfGone(pubkeys: Iterable<string>): void {
-    for (const pubkey of pubkeys) if (!this.#isConnected(pubkey) && this.#statuses.delete(pubkey)) this.hasNews = true;
+    for (const pubkey of pubkeys)
+      if (!this.#isConnected(pubkey) && this.#statuses.delete(pubkey)) this.hasChanged = true;
   }
 }

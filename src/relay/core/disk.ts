@@ -40,7 +40,7 @@ export class Disk {
   }
 
   /** The refusal for new work while less than the reserve is free, or else null. */
-  shortage(): Refusal | null {
+  reserveRefusal(): Refusal | null {
     if (!this.#isLow()) return null;
     return new Refusal(
       'error',
@@ -50,12 +50,12 @@ export class Disk {
   }
 
   checkReserve(): void {
-    const refusal = this.shortage();
+    const refusal = this.reserveRefusal();
     if (refusal) throw refusal;
   }
 
   /** Records a write that failed for lack of space, and returns the refusal for its sender. */
-  overflowed(error: unknown): Refusal {
+  recordDiskFull(error: unknown): Refusal {
     const refusal = new Refusal(
       'error',
       `the relay cannot write to its database, whose disk is full or failing (${messageOf(error)})`,
@@ -71,13 +71,13 @@ export class Disk {
   }
 
   /** While writes fail, heartbeats cannot be stored, and that must not count as their hosts being silent. */
-  hasOverflowedWithin(ms: number): boolean {
+  wasFullWithin(ms: number): boolean {
     return this.#failure !== undefined && performance.now() - this.#failure.at < ms;
   }
 
   /** Why writes are refused, or null: no write has succeeded since the disk was full, or it is below the reserve. */
-  trouble(): Refusal | null {
-    return this.#failure?.version === this.#store.head.version ? this.#failure.refusal : this.shortage();
+  writeRefusal(): Refusal | null {
+    return this.#failure?.version === this.#store.head.version ? this.#failure.refusal : this.reserveRefusal();
   }
 
   #isLow(): boolean {

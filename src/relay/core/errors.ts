@@ -13,7 +13,7 @@ export const shuttingDown = (): Refusal =>
 export function asWilcoError(node: RelayNode, error: unknown): WilcoError {
   if (error instanceof WilcoError) return error;
   if (node.isClosing) return shuttingDown();
-  if (isOutOfSpace(error)) return node.disk.overflowed(error);
+  if (isOutOfSpace(error)) return node.disk.recordDiskFull(error);
   node.log.error({ err: error }, 'a request failed');
   return new Refusal(
     'error',

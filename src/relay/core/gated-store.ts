@@ -10,7 +10,10 @@ import type { Store } from '../../store/store.ts';
 import { Transaction, type TransactionOptions } from './transaction.ts';
 
 /** The SQL queries, for reads that are too large for a transaction's cache. */
-export type Queries = Pick<Store, 'log' | 'messages' | 'posts' | 'files' | 'deliveries' | 'scheduled' | 'outlived'>;
+export type Queries = Pick<
+  Store,
+  'log' | 'messages' | 'posts' | 'files' | 'deliveries' | 'scheduled' | 'expiredRecords'
+>;
 
 export interface GatedStoreOptions extends TransactionOptions {
   /** Called once the changes are on disk. */
@@ -83,8 +86,8 @@ export class GatedStore {
   }
 
   /** The same store, for a reader who may see only part of the directory. */
-  through(narrow: (directory: Directory) => Directory): GatedStore {
-    return new GatedStore(this.#store.through(narrow), this.#options);
+  narrowedTo(narrow: (directory: Directory) => Directory): GatedStore {
+    return new GatedStore(this.#store.withNarrowedDirectory(narrow), this.#options);
   }
 
   /** Loads other nodes' commits, and resolves to the database's time. */

@@ -22,7 +22,7 @@ export interface HandlerResult {
   reply?: string;
   warnings?: string[];
   /** Whether the event answers, serves or steers work that is already open. */
-  continues?: boolean;
+  continuesWork?: boolean;
 }
 
 /** A handler returns the act that an event needs, and how to apply it. `apply` runs only if the gate allows the act. */
@@ -36,7 +36,7 @@ export interface KindTable {
   /** Kinds that clients may not send. */
   relayOnly: ReadonlySet<number>;
   /** Commands. Their timestamp must be as recent as a sign-in's. */
-  urgent: ReadonlySet<number>;
+  timeSensitive: ReadonlySet<number>;
   /** Kinds that start work or only take up space, and so are refused while the disk is below its reserve. */
   deferrable: ReadonlySet<number>;
 }
@@ -62,7 +62,7 @@ export function pubkeysOf(event: NostrEvent, min: number, max: number): string[]
 export const pubkeyOf = (event: NostrEvent): string => pubkeysOf(event, 1, 1)[0] as string;
 
 /** The value of an optional tag. Throws if it is not one of `choices`. */
-export function choiceOf<Choice extends string>(
+export function readChoiceTag<Choice extends string>(
   event: NostrEvent,
   name: string,
   choices: readonly Choice[],
@@ -73,7 +73,7 @@ export function choiceOf<Choice extends string>(
 }
 
 /** Finds an event that the actor may read. Any other event is treated as missing. */
-export function visibleEntry({ tx, actor }: IncomingEvent, id: string | undefined): LogEntry | undefined {
+export function findVisibleEntry({ tx, actor }: IncomingEvent, id: string | undefined): LogEntry | undefined {
   const entry = id === undefined ? undefined : tx.data.events.get(id);
   return entry && !entry.erased && mayRead(tx.directory, actor, entry) ? entry : undefined;
 }

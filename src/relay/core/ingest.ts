@@ -5,22 +5,26 @@ import { isEphemeral, Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
 import { readWriteKey } from '../../protocol/message-tags.ts';
 import type { LogEntry } from '../../store/log-entry.ts';
-import { clockFault } from '../auth/authenticator.ts';
+import { describeClockSkew } from '../auth/authenticator.ts';
 import type { HandlerResult, KindTable } from './handler.ts';
 import type { RelayNode } from './node.ts';
 import { checkSize } from './size-limits.ts';
 import { addressOf, type Placement, type Transaction } from './transaction.ts';
 
-export interface Accepted extends HandlerResult {
+export interface IngestResult extends HandlerResult {
   /** The log entry for this write. For a duplicate, it is the entry of the earlier write. */
   entry?: LogEntry;
-  repeated?: boolean;
+  isDuplicate?: boolean;
 }
 
-function checkClock({ urgent }: KindTable, event: NostrEvent, now: number): void {
+function checkClock({ timeSensitive }: KindTable, event: NostrEvent, now: number): void {
   // A gift wrap's timestamp is randomized on purpose.
   if (event.kind === Kind.giftWrap) return;
-  const skew = clockFault(event, now, urgent.has(event.kind) ? limits.authClockSeconds : limits.eventClockSeconds);
+  const skew = describeClockSkew(
+    event,
+    now,
+    timeSensitive.has(event.kind) ? limits.authClockSeconds : limits.eventClockSeconds,
+  );
   if (skew)
     throw new Refusal(
       'invalid',
@@ -65,9 +69,9 @@ const isNewer = (a: NostrEvent, b: NostrEvent): boolean =>
  * Applies an event that has passed `checkEvent`. `retriedAsk` is set when a refused answer is posted again, and then
  * the event's timestamp may be old.
  */
-export function applyEvent(tx: Transaction, actor: string, event: NostrEvent, retriedAsk?: string): Accepted {
+export function applyEvent(tx: Transaction, actor: string, event: NostrEvent, retriedAsk?: string): IngestResult {
   const earlier = findDuplicate(tx, event);
-  if (earlier) return { entry: earlier, repeated: true, reply: 'duplicate: already processed' };
+  if (earlier) return { entry: earlier, isDuplicate: true, reply: 'duplicate: already processed' };
   if (retriedAsk === undefined) checkClock(tx.kinds, event, tx.now);
   const handler = tx.kinds.handlers[event.kind];
   if (!handler) throw new Refusal('restricted', 'unknown event kind');
@@ -88,8 +92,8 @@ export function applyEvent(tx: Transaction, actor: string, event: NostrEvent, re
 }
 
 /** Only applying a message shows whether it is an answer, so this check comes last. Throwing undoes the write. */
-function checkDiskReserve({ disk, kinds }: RelayNode, { kind }: NostrEvent, accepted: Accepted): Accepted {
-  if (kinds.deferrable.has(kind) && !accepted.repeated && !accepted.continues) disk.checkReserve();
+function checkDiskReserve({ disk, kinds }: RelayNode, { kind }: NostrEvent, accepted: IngestResult): IngestResult {
+  if (kinds.deferrable.has(kind) && !accepted.isDuplicate && !accepted.continuesWork) disk.checkReserve();
   return accepted;
 }
 
@@ -98,7 +102,7 @@ export async function ingest<Result>(
   node: RelayNode,
   actor: string,
   event: NostrEvent,
-  describe: (accepted: Accepted, tx: Transaction | null) => Result,
+  describe: (accepted: IngestResult, tx: Transaction | null) => Result,
 ): Promise<Result> {
   node.rates.take('write', actor);
   await checkAuthor(node, actor, event);
@@ -118,4 +122,4 @@ export async function ingest<Result>(
 }
 
 /** The text of an OK frame. It includes the warnings, because other clients may show it. */
-export const okText = ({ reply, warnings = [] }: Accepted): string => reply ?? warnings.join(' ');
+export const okText = ({ reply, warnings = [] }: IngestResult): string => reply ?? warnings.join(' ');

@@ -1,9 +1,9 @@
 // Gives the ledger its records, from the database.
-import { inOrder } from '../../ledger/delivery.ts';
+import { sortBySeq } from '../../ledger/delivery.ts';
 import type { LedgerStore } from '../../ledger/ledger-store.ts';
 import type { Lease } from '../../ledger/presence.ts';
 import { recipientStatus, slotsOf } from '../../policy/recipient-status.ts';
-import { inThread } from '../../store/records.ts';
+import { recipientThreadKey } from '../../store/records.ts';
 import type { UnitOfWork } from '../../store/unit-of-work.ts';
 
 export const liveLeases = (data: UnitOfWork): Lease[] => data.leases.where('state', 'live');
@@ -16,13 +16,14 @@ export function ledgerStore(data: UnitOfWork): LedgerStore {
   return {
     get: (id) => deliveries.get(id),
     put: (delivery) => deliveries.put(delivery),
-    openTo: (recipient) => inOrder(deliveries.where('open_to', recipient)),
-    openInThread: (recipient, thread) => inOrder(deliveries.where('open_at', inThread(recipient, { thread }))),
+    openTo: (recipient) => sortBySeq(deliveries.where('open_to', recipient)),
+    openInThread: (recipient, thread) =>
+      sortBySeq(deliveries.where('open_at', recipientThreadKey(recipient, { thread }))),
     lastRefused(agent) {
       const id = data.lastErrors.get(agent)?.delivery;
       return id === undefined ? undefined : deliveries.get(id);
     },
-    causedBy: (id) => inOrder(deliveries.where('cause', id)),
+    causedBy: (id) => sortBySeq(deliveries.where('cause', id)),
     heldFor: (budget) => deliveries.where('held_for', budget),
     budget: (id) => budgets.get(id),
     putBudget: (budget) => budgets.put(budget),

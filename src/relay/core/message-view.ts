@@ -4,11 +4,11 @@ import { RELAY_HANDLE } from '../../protocol/handles.ts';
 import { readReply } from '../../protocol/message-tags.ts';
 import type { MessageView } from '../../protocol/shapes.ts';
 import { authorOf, readByline } from '../../protocol/workflows.ts';
-import type { Revised } from '../../store/message-queries.ts';
+import type { MessageWithEdit } from '../../store/message-queries.ts';
 import type { RelayNode } from './node.ts';
 
 /** A message as operations return it. The parts of a long message are joined into one. */
-export function messageView(node: RelayNode, ...parts: [Revised, ...Revised[]]): MessageView {
+export function messageView(node: RelayNode, ...parts: [MessageWithEdit, ...MessageWithEdit[]]): MessageView {
   const { event, channel, thread, storedAt, seq } = parts[0].entry;
   const pubkey = authorOf(event, node.pubkey);
   const fromRelay = pubkey === node.pubkey;

@@ -4,7 +4,7 @@ import type { NostrEvent } from '../../protocol/event.ts';
 import type { Timers } from '../../protocol/time.ts';
 import type { Addresses } from '../auth/addresses.ts';
 import type { Authenticator } from '../auth/authenticator.ts';
-import type { Rates } from '../auth/rates.ts';
+import type { RateLimiter } from '../auth/rates.ts';
 import type { Schnorr } from '../auth/schnorr.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { Feed } from '../cluster/feed.ts';
@@ -31,7 +31,7 @@ export interface RelayNode {
   cluster: Cluster;
   schnorr: Schnorr;
   auth: Authenticator;
-  rates: Rates;
+  rates: RateLimiter;
   presences: PresenceTable;
   addresses: Addresses;
   activeRequests: ActiveRequests;

@@ -10,7 +10,7 @@ export async function loadQuotes(
   deliveries: Array<{ message: string }>,
 ): Promise<<View extends { message: string }>(view: View) => View & { text: string }> {
   const { messages, log } = node.store.query(caller, { type: 'readAcrossChannels' });
-  const found = await messages.revise(await log.byIds(deliveries.map(({ message }) => message)));
+  const found = await messages.withEdits(await log.byIds(deliveries.map(({ message }) => message)));
   const texts = new Map(found.map((it) => [it.entry.event.id, messageView(node, it).text.slice(0, MAX_QUOTE_LENGTH)]));
   return (view) => ({ ...view, text: texts.get(view.message) ?? '' });
 }

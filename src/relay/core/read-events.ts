@@ -1,8 +1,14 @@
 // Answers Nostr filters. Every stored event that a client reads passes the read gate here.
 import { z } from 'zod';
-import { mayRead, reaches, readableChannels, refuseChannels, refuseKinds } from '../../policy/read.ts';
+import {
+  checkFilterChannels,
+  checkFilterKinds,
+  filterCoversChannel,
+  mayRead,
+  readableChannels,
+} from '../../policy/read.ts';
 import { firstIssue, Refusal } from '../../protocol/errors.ts';
-import { type Filter, filterSchema, type Placed } from '../../protocol/filter.ts';
+import { type Filter, filterSchema, type ScopedEvent } from '../../protocol/filter.ts';
 import { limits } from '../../protocol/limits.ts';
 import type { LogEntry } from '../../store/log-entry.ts';
 import type { Query } from '../../store/log-queries.ts';
@@ -13,7 +19,7 @@ export type Route = 'socket' | '/query' | '/count';
 
 const filtersSchema = z.array(filterSchema);
 
-export const valuesIn = (filters: Filter[]): number =>
+export const countFilterValues = (filters: Filter[]): number =>
   filters
     .flatMap(({ ids = [], authors = [], kinds = [], tags }) => [ids, authors, kinds, ...Object.values(tags)])
     .reduce((sum, { length }) => sum + length, 0);
@@ -35,7 +41,7 @@ function parseFilters(raw: unknown): Filter[] {
   ) {
     throw new Refusal('invalid', 'after_seq goes on every filter of a request or on none, and not with search');
   }
-  if (valuesIn(filters) > limits.requestValues)
+  if (countFilterValues(filters) > limits.requestValues)
     throw new Refusal('invalid', `the filters of a request have at most ${limits.requestValues} values in all`);
   return filters;
 }
@@ -49,7 +55,8 @@ export function checkFilters(node: RelayNode, reader: string, raw: unknown, rout
     if (filter.page !== undefined && (route !== '/query' || filter.afterSeq !== undefined))
       throw new Refusal('invalid', 'page works only in POST /query, and not with after_seq');
     const refusal =
-      (route === 'socket' ? refuseChannels(node.store.directory, reader, filter) : null) ?? refuseKinds(reader, filter);
+      (route === 'socket' ? checkFilterChannels(node.store.directory, reader, filter) : null) ??
+      checkFilterKinds(reader, filter);
     if (refusal) throw refusal;
   }
   return filters;
@@ -58,14 +65,16 @@ export function checkFilters(node: RelayNode, reader: string, raw: unknown, rout
 export const logFor = ({ store }: RelayNode, reader: string): Queries['log'] =>
   store.query(reader, { type: 'readEvents' }).log;
 
-export function queryOf(node: RelayNode, reader: string, filter: Filter): Query {
+export function buildQuery(node: RelayNode, reader: string, filter: Filter): Query {
   const { directory } = node.store;
-  const channels = readableChannels(directory, reader).filter((channel) => reaches(directory, filter, channel, reader));
+  const channels = readableChannels(directory, reader).filter((channel) =>
+    filterCoversChannel(directory, filter, channel, reader),
+  );
   return { filter, reader, channels: channels.map(({ id }) => id) };
 }
 
 /** Checks the gate again after a query, because the reader may have lost access while it ran. */
-export const readable = <Item extends Placed>(node: RelayNode, reader: string, items: Item[]): Item[] =>
+export const filterReadable = <Item extends ScopedEvent>(node: RelayNode, reader: string, items: Item[]): Item[] =>
   items.filter((item) => mayRead(node.store.directory, reader, item));
 
 const limitOf = ({ limit = limits.eventsPerFilter }: Filter): number => Math.min(limit, limits.eventsPerFilter);
@@ -80,10 +89,10 @@ export async function newestEvents(
   const found = new Map<string, LogEntry>();
   for (const filter of filters) {
     const limit = limitOf(filter);
-    for (const entry of await logFor(node, reader).newest(queryOf(node, reader, filter), { limit, upTo }))
+    for (const entry of await logFor(node, reader).newest(buildQuery(node, reader, filter), { limit, upTo }))
       found.set(entry.event.id, entry);
   }
-  return readable(node, reader, [...found.values()]);
+  return filterReadable(node, reader, [...found.values()]);
 }
 
 /** The first events after the filters' sequence numbers, oldest first, as many as the smallest `limit` allows. */
@@ -94,13 +103,13 @@ export async function eventsAfter(
   upTo: number,
 ): Promise<LogEntry[]> {
   const limit = Math.min(...filters.map(limitOf));
-  const queries = filters.map((filter) => queryOf(node, reader, filter));
-  return readable(node, reader, await logFor(node, reader).replay(queries, { after: 0, upTo, limit }));
+  const queries = filters.map((filter) => buildQuery(node, reader, filter));
+  return filterReadable(node, reader, await logFor(node, reader).replay(queries, { after: 0, upTo, limit }));
 }
 
 export async function countEvents(node: RelayNode, reader: string, filters: Filter[]): Promise<number> {
   if (!node.store.directory.member(reader)) return 0;
-  const queries = filters.map((filter) => queryOf(node, reader, filter));
+  const queries = filters.map((filter) => buildQuery(node, reader, filter));
   if (new Set(filters.map(({ search }) => search)).size > 1) throw new Refusal('invalid', 'count one search at a time');
   return logFor(node, reader).count(queries);
 }

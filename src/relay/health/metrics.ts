@@ -33,18 +33,18 @@ export class Metrics {
     return this.#registry.contentType;
   }
 
-  noteCommit(ms: number): void {
+  recordCommit(ms: number): void {
     this.#commits.observe(ms / SECOND);
   }
 
-  noteChanges(changes: DeliveryChange[]): void {
+  recordChanges(changes: DeliveryChange[]): void {
     for (const { delivery } of changes) {
       const { state, recipientType, since, createdAt } = delivery;
       if (state === 'answered' && recipientType !== 'person') this.#answers.observe((since - createdAt) / SECOND);
     }
   }
 
-  async read({ store, disk }: RelayNode, connections: number): Promise<string> {
+  async render({ store, disk }: RelayNode, connections: number): Promise<string> {
     const [now, open, leases] = await Promise.all([
       store.sync(),
       store.queryAsRelay().deliveries.pending(),
@@ -58,7 +58,7 @@ export class Metrics {
     this.#escalated.set(open.filter(({ escalatedAt }) => escalatedAt !== null).length);
     this.#hosts.set(leases.filter(({ host }) => host !== null).length);
     this.#sockets.set(connections);
-    this.#diskShort.set(disk.trouble() ? 1 : 0);
+    this.#diskShort.set(disk.writeRefusal() ? 1 : 0);
     return this.#registry.metrics();
   }
 

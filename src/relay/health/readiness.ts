@@ -5,7 +5,7 @@ import { SECOND } from '../../protocol/time.ts';
 import type { RelayNode } from '../core/node.ts';
 
 /** Anyone can call `/ready`, so the reason is one of these codes and never an error's text. */
-export type Unreadiness = 'closing' | 'disk_full' | 'database';
+export type NotReadyReason = 'closing' | 'disk_full' | 'database';
 
 const TIMEOUT_MS = 2 * SECOND;
 /** However often `/ready` is called, only one test write runs at a time, with this long between two. */
@@ -14,19 +14,19 @@ const CACHE_MS = SECOND;
 /** Whether a node should be sent requests. Only a real commit shows that the database can be written. */
 export class Readiness {
   readonly #node: RelayNode;
-  #testWrite: Promise<Unreadiness | null> | undefined;
+  #testWrite: Promise<NotReadyReason | null> | undefined;
 
   constructor(node: RelayNode) {
     this.#node = node;
   }
 
-  async fault(): Promise<Unreadiness | null> {
+  async findProblem(): Promise<NotReadyReason | null> {
     if (this.#node.isClosing) return 'closing';
     this.#testWrite ??= this.#tryWrite();
-    return Promise.race([this.#testWrite, sleep<Unreadiness>(TIMEOUT_MS, 'database', { ref: false })]);
+    return Promise.race([this.#testWrite, sleep<NotReadyReason>(TIMEOUT_MS, 'database', { ref: false })]);
   }
 
-  async #tryWrite(): Promise<Unreadiness | null> {
+  async #tryWrite(): Promise<NotReadyReason | null> {
     const { store, log } = this.#node;
     try {
       await store.writeAsRelay(({ data }) => data.forceCommit());

@@ -21,7 +21,7 @@ export function healthRoutes(node: RelayNode, endpoint: MetricsEndpoint | undefi
 
   app.get('/health', ({ json }) => json({ ok: true }));
   app.get('/ready', async ({ json }) => {
-    const reason = await readiness.fault();
+    const reason = await readiness.findProblem();
     return reason ? json({ ok: false, reason }, 503) : json({ ok: true });
   });
   // Behind a proxy every caller seems local, so the caller's address would prove nothing.
@@ -31,7 +31,7 @@ export function healthRoutes(node: RelayNode, endpoint: MetricsEndpoint | undefi
     const [, given = ''] = /^bearer\s+(\S+)$/i.exec(req.header('authorization') ?? '') ?? [];
     if (!isSameSecret(given, token))
       throw new Refusal('auth-required', 'the Authorization header must hold Bearer and the `metrics_token`');
-    return body(await metrics.read(node, connections()), 200, { 'content-type': metrics.contentType });
+    return body(await metrics.render(node, connections()), 200, { 'content-type': metrics.contentType });
   });
   return app;
 }

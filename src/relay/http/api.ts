@@ -3,7 +3,7 @@
 import { type Context, Hono } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import type { z } from 'zod';
-import { judgeCaller, mayActAs } from '../../policy/callers.ts';
+import { checkCaller, mayActAs } from '../../policy/callers.ts';
 import { type ErrorCode, Refusal, WilcoError } from '../../protocol/errors.ts';
 import { AGENT_HEADER, TURN_HEADER } from '../../protocol/host-operations.ts';
 import { API_PATH } from '../../protocol/http.ts';
@@ -14,8 +14,16 @@ import { asWilcoError } from '../core/errors.ts';
 import type { RelayNode } from '../core/node.ts';
 import type { Call, OperationHandlers } from '../core/operation.ts';
 import { openApi } from './openapi.ts';
-import { admitSender, BODY_BYTES, type Env, HOST_BODY_BYTES, identify, readBody, type Sender } from './request.ts';
-import { withinTurns } from './turn-scope.ts';
+import {
+  admitSender,
+  type Env,
+  identifySender,
+  MAX_BODY_BYTES,
+  MAX_HOST_BODY_BYTES,
+  readBody,
+  type Sender,
+} from './request.ts';
+import { applyTurnScope } from './turn-scope.ts';
 
 const STATUS_BY_CODE: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   user_error: 400,
@@ -26,7 +34,7 @@ const STATUS_BY_CODE: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
 };
 
 /** Builds the call. The caller is the sender or, if a host names one of its agents, that agent. */
-export function callOf(node: RelayNode, context: Context<Env>, sender: Sender): Call {
+export function createCall(node: RelayNode, context: Context<Env>, sender: Sender): Call {
   const { directory } = node.store;
   const agent = context.req.header(AGENT_HEADER);
   if (agent !== undefined && !mayActAs(directory, sender.pubkey, agent)) {
@@ -46,16 +54,16 @@ export function callOf(node: RelayNode, context: Context<Env>, sender: Sender): 
 }
 
 /** Authenticates and admits the caller, and only then reads the body. */
-export async function openCall<Input>(
+export async function readCall<Input>(
   node: RelayNode,
   context: Context<Env>,
   input: z.ZodType<Input>,
   { anyone = false } = {},
 ): Promise<[Call, Input]> {
-  const sender = await identify(node, context);
+  const sender = await identifySender(node, context);
   await (anyone ? node.cluster.catchUp() : admitSender(node, context, sender));
-  const call = callOf(node, context, sender);
-  return [call, await readBody(context, sender, input, call.host ? HOST_BODY_BYTES : BODY_BYTES)];
+  const call = createCall(node, context, sender);
+  return [call, await readBody(context, sender, input, call.host ? MAX_HOST_BODY_BYTES : MAX_BODY_BYTES)];
 }
 
 type Handler = (call: Call, input: unknown) => unknown;
@@ -66,12 +74,12 @@ async function callOperation(
   operation: Operation,
   handle: Handler,
 ): Promise<unknown> {
-  const [call, input] = await openCall(node, context, operation.input, { anyone: operation.callers === 'anyone' });
-  const refusal = judgeCaller(node.store.directory, call.caller, operation);
+  const [call, input] = await readCall(node, context, operation.input, { anyone: operation.callers === 'anyone' });
+  const refusal = checkCaller(node.store.directory, call.caller, operation);
   if (refusal) throw refusal;
   node.rates.take('read', call.caller);
   const turns = context.req.header(TURN_HEADER)?.split(',');
-  return turns ? handle(...(await withinTurns(call, operation.turnScope, input, turns))) : handle(call, input);
+  return turns ? handle(...(await applyTurnScope(call, operation.turnScope, input, turns))) : handle(call, input);
 }
 
 export function errorResponse(node: RelayNode, thrown: unknown, context: Context<Env>): Response {

@@ -14,8 +14,8 @@ import { admit } from '../features/members/admission.ts';
 export type Env = { Bindings: HttpBindings };
 
 /** Large enough for the longest content with every character escaped. */
-export const BODY_BYTES = 4 * limits.frameBytes;
-export const HOST_BODY_BYTES = 8 * limits.answerBytes;
+export const MAX_BODY_BYTES = 4 * limits.frameBytes;
+export const MAX_HOST_BODY_BYTES = 8 * limits.answerBytes;
 
 export interface Sender {
   pubkey: string;
@@ -26,12 +26,12 @@ export interface Sender {
 export const isSameSecret = (a: string, b: string): boolean =>
   timingSafeEqual(Buffer.from(digest(a)), Buffer.from(digest(b)));
 
-export async function identify(node: RelayNode, { req, env }: Context<Env>): Promise<Sender> {
+export async function identifySender(node: RelayNode, { req, env }: Context<Env>): Promise<Sender> {
   const [scheme = '', credential = ''] = (req.header('authorization') ?? '').trim().split(/\s+/);
-  if (scheme.toLowerCase() === 'bearer') return { pubkey: node.auth.bearer(credential), signature: null };
+  if (scheme.toLowerCase() === 'bearer') return { pubkey: node.auth.verifyBearer(credential), signature: null };
   if (scheme.toLowerCase() !== 'nostr')
     throw new Refusal('auth-required', 'NIP-98: sign the request, in an Authorization: Nostr header');
-  const signature = await node.auth.http(credential, {
+  const signature = await node.auth.verifyHttp(credential, {
     host: req.header('host') ?? '',
     path: env.incoming.url ?? '',
     method: req.method,
@@ -61,7 +61,7 @@ export async function admitSender(
  * A sender that disconnects is not a relay error. Its request is dropped, as is one whose sender gave up while this
  * node was frozen.
  */
-export async function* bodyOf({ env: { incoming } }: Context<Env>): AsyncGenerator<Buffer> {
+export async function* streamBody({ env: { incoming } }: Context<Env>): AsyncGenerator<Buffer> {
   try {
     yield* incoming.iterator({ destroyOnReturn: false });
   } catch (cause) {
@@ -69,10 +69,10 @@ export async function* bodyOf({ env: { incoming } }: Context<Env>): AsyncGenerat
   }
 }
 
-export async function readBytes(context: Context<Env>, maxBytes = BODY_BYTES): Promise<Buffer> {
+export async function readBytes(context: Context<Env>, maxBytes = MAX_BODY_BYTES): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of bodyOf(context)) {
+  for await (const chunk of streamBody(context)) {
     size += chunk.length;
     if (size > maxBytes || Number(context.env.incoming.headers['content-length']) > maxBytes) {
       throw new Refusal(
@@ -99,7 +99,7 @@ export async function readBody<Body>(
   context: Context<Env>,
   { signature }: Sender,
   schema: z.ZodType<Body>,
-  maxBytes = BODY_BYTES,
+  maxBytes = MAX_BODY_BYTES,
 ): Promise<Body> {
   const text = (await readBytes(context, maxBytes)).toString();
   const payload = signature && tagValue(signature, 'payload');

@@ -1,6 +1,6 @@
 // Limits a call from an agent's turn to what policy lets that turn read.
 import { z } from 'zod';
-import { directoryInTurns, findOwnWork, judgeTurnScope } from '../../policy/turn-scope.ts';
+import { checkTurnScope, directoryInTurns, findOwnWork } from '../../policy/turn-scope.ts';
 import { Refusal } from '../../protocol/errors.ts';
 import { TURN_HEADER } from '../../protocol/host-operations.ts';
 import type { TurnScope } from '../../protocol/operations/definition.ts';
@@ -9,7 +9,7 @@ import type { Call } from '../core/operation.ts';
 const withId = z.looseObject({ id: z.string().min(8).toLowerCase() });
 
 /** Returns the call and its input, limited to the turns' scope. `deliveries` are the turns that it may come from. */
-export async function withinTurns(
+export async function applyTurnScope(
   call: Call,
   scope: TurnScope,
   input: unknown,
@@ -26,13 +26,13 @@ export async function withinTurns(
     throw new Refusal('invalid', `${TURN_HEADER} names a delivery that is not this agent's`);
   if (ownId) return [call, { ...named, id: ownId }];
 
-  const refusal = judgeTurnScope(node.store.directory, caller, turns, scope);
+  const refusal = checkTurnScope(node.store.directory, caller, turns, scope);
   if (refusal) throw refusal;
-  const store = node.store.through((directory) => directoryInTurns(directory, caller, turns, scope));
+  const store = node.store.narrowedTo((directory) => directoryInTurns(directory, caller, turns, scope));
   return [{ ...call, node: { ...node, store } }, input];
 }
 
 /** Limits a call to the turns that the request's header names, if it names any. */
-export async function inTurnsOf(call: Call, header: string | undefined): Promise<Call> {
-  return header === undefined ? call : (await withinTurns(call, 'shared', undefined, header.split(',')))[0];
+export async function applyTurnHeader(call: Call, header: string | undefined): Promise<Call> {
+  return header === undefined ? call : (await applyTurnScope(call, 'shared', undefined, header.split(',')))[0];
 }

@@ -2,7 +2,7 @@
 import type { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
 import { limits } from '../../protocol/limits.ts';
-import { Frames } from './frames.ts';
+import { FrameBuffer } from './frames.ts';
 import type { Subscription } from './subscription.ts';
 
 /** Sending history pauses while this many bytes are unsent. */
@@ -17,7 +17,7 @@ export class Connection {
   readonly subscriptions = new Map<string, Subscription>();
   readonly #socket: WebSocket;
   readonly #stream: Duplex;
-  readonly #frames = new Frames();
+  readonly #frames = new FrameBuffer();
 
   constructor(socket: WebSocket, stream: Duplex) {
     this.#socket = socket;
@@ -51,7 +51,7 @@ export class Connection {
     });
   }
 
-  cutOff(): void {
+  closeForBacklog(): void {
     this.close(
       `error: more than ${limits.backlogBytes} bytes are waiting for you; reconnect and resume with after_seq`,
     );
@@ -71,7 +71,7 @@ export class Connection {
       this.#frames.writeTo(this.#stream);
     } else {
       this.#frames.clear();
-      this.cutOff();
+      this.closeForBacklog();
     }
   };
 }

@@ -1,19 +1,19 @@
 // Sends new events to subscribers.
 import { mayRead, mayReadChannel } from '../../policy/read.ts';
 import type { Directory } from '../../protocol/directory.ts';
-import type { Placed } from '../../protocol/filter.ts';
+import type { ScopedEvent } from '../../protocol/filter.ts';
 import type { LogEntry } from '../../store/log-entry.ts';
-import type { Listener } from '../cluster/feed.ts';
+import type { FeedListener } from '../cluster/feed.ts';
 import type { RelayNode } from '../core/node.ts';
 import type { Connection } from './connection.ts';
-import { type OutsideAgents, withheldIn } from './outside-agents.ts';
-import { Outgoing, type Subscription } from './subscription.ts';
+import { findWithheldMentions, type OutsideAgents } from './outside-agents.ts';
+import { OutgoingEvent, type Subscription } from './subscription.ts';
 
 /** The index key for subscriptions that are not limited to certain channels. */
 const ANY_CHANNEL = '';
 
 /** Sends each new event to the live subscriptions that want it and may read it. */
-export class FanOut implements Listener {
+export class FanOut implements FeedListener {
   readonly connections = new Set<Connection>();
   readonly #node: RelayNode;
   readonly #outsideAgents: OutsideAgents;
@@ -40,41 +40,41 @@ export class FanOut implements Listener {
       const subscribers = this.#byChannel.get(channel);
       if (subscribers?.delete(subscription) && subscribers.size === 0) this.#byChannel.delete(channel);
     }
-    this.#outsideAgents.leave(subscription);
+    this.#outsideAgents.removeSubscription(subscription);
     if (connection.subscriptions.get(id) !== subscription) return;
     connection.subscriptions.delete(id);
     if (reason) connection.send('CLOSED', id, reason);
   }
 
-  stored(entries: LogEntry[]): void {
+  onStored(entries: LogEntry[]): void {
     let withheld: Set<string> | undefined;
     for (const entry of entries) {
       this.#send(entry, (subscription) => {
         if (subscription.mentionFilters.length === 0) return false;
-        withheld ??= withheldIn(entries);
+        withheld ??= findWithheldMentions(entries);
         return withheld.has(entry.event.id + subscription.reader);
       });
     }
-    this.#outsideAgents.stored(entries);
+    this.#outsideAgents.onStored(entries);
     if (this.#directory !== this.#node.store.directory) this.#endRevokedSubscriptions();
   }
 
-  ephemeral(placed: Placed): void {
+  onEphemeral(placed: ScopedEvent): void {
     this.#send(placed, () => false);
   }
 
-  #send(placed: Placed, isWithheld: (subscription: Subscription) => boolean): void {
+  #send(placed: ScopedEvent, isWithheld: (subscription: Subscription) => boolean): void {
     const { directory } = this.#node.store;
-    let frame: Outgoing | undefined;
+    let frame: OutgoingEvent | undefined;
     for (const channel of placed.channel === null ? [ANY_CHANNEL] : [ANY_CHANNEL, placed.channel]) {
       for (const subscription of this.#byChannel.get(channel) ?? []) {
         if (
-          !subscription.wants(directory, placed) ||
+          !subscription.accepts(directory, placed) ||
           !mayRead(directory, subscription.reader, placed) ||
           isWithheld(subscription)
         )
           continue;
-        frame ??= new Outgoing(placed);
+        frame ??= new OutgoingEvent(placed);
         subscription.sendLive(frame);
       }
     }

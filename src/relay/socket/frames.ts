@@ -23,7 +23,7 @@ const bufferFor = (length: number): Buffer =>
   spare && spare.length >= length && spare.length <= 2 * length ? spare : Buffer.allocUnsafe(length);
 
 /** Frames waiting to be written. Each has two parts, so that many sockets can share the bytes of the second. */
-export class Frames {
+export class FrameBuffer {
   /** The total size in bytes. */
   length = 0;
   #parts: Buffer[] = [];

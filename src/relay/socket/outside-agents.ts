@@ -1,17 +1,17 @@
 // Delivers to outside agents. Such an agent counts as online while it subscribes, and is sent its open deliveries.
 import { type Delivery, deliveryId } from '../../ledger/delivery.ts';
-import { isShown, pushed } from '../../ledger/inference.ts';
+import { isVisibleToRecipient, recordPushed } from '../../ledger/inference.ts';
 import type { Lease } from '../../ledger/presence.ts';
 import { isOpen, type Receipt } from '../../protocol/delivery.ts';
 import { tagValue } from '../../protocol/event.ts';
-import { type Filter, matches } from '../../protocol/filter.ts';
+import { type Filter, matchesFilter } from '../../protocol/filter.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { LogEntry } from '../../store/log-entry.ts';
-import type { Revised } from '../../store/message-queries.ts';
+import type { MessageWithEdit } from '../../store/message-queries.ts';
 import type { RelayNode } from '../core/node.ts';
-import { newestEvents, readable } from '../core/read-events.ts';
-import { Outgoing, type Subscription } from './subscription.ts';
+import { filterReadable, newestEvents } from '../core/read-events.ts';
+import { OutgoingEvent, type Subscription } from './subscription.ts';
 
 const receiptsIn = (entries: LogEntry[]): Array<Receipt & { recipient: string }> =>
   entries.flatMap(({ event }) =>
@@ -19,13 +19,17 @@ const receiptsIn = (entries: LogEntry[]): Array<Receipt & { recipient: string }>
   );
 
 /** The messages in these entries that must not reach a recipient as a mention, each as message id + recipient. */
-export const withheldIn = (entries: LogEntry[]): Set<string> =>
-  new Set(receiptsIn(entries).flatMap((receipt) => (isShown(receipt) ? [] : [receipt.message + receipt.recipient])));
+export const findWithheldMentions = (entries: LogEntry[]): Set<string> =>
+  new Set(
+    receiptsIn(entries).flatMap((receipt) =>
+      isVisibleToRecipient(receipt) ? [] : [receipt.message + receipt.recipient],
+    ),
+  );
 
 /** Whether a filter for mentions would match a message if the message were new and tagged the reader. */
 function wouldMatch(filter: Filter, entry: LogEntry): boolean {
   const { p: _, ...tags } = filter.tags;
-  return matches({ ...filter, tags, since: undefined }, entry);
+  return matchesFilter({ ...filter, tags, since: undefined }, entry);
 }
 
 /** The event to send for each delivery. A result with no answer is sent as the notice that tags the asker. */
@@ -33,11 +37,11 @@ async function loadEventsToSend(
   node: RelayNode,
   agent: string,
   deliveries: Delivery[],
-): Promise<Array<Revised | undefined>> {
+): Promise<Array<MessageWithEdit | undefined>> {
   const { log, messages } = node.store.queryAsRelay();
-  const found = readable(node, agent, await log.byIds(deliveries.map(({ message }) => message)));
+  const found = filterReadable(node, agent, await log.byIds(deliveries.map(({ message }) => message)));
   const byId = new Map(
-    (await messages.revise(found.filter(({ erased }) => !erased))).map((it) => [it.entry.event.id, it]),
+    (await messages.withEdits(found.filter(({ erased }) => !erased))).map((it) => [it.entry.event.id, it]),
   );
   return Promise.all(
     deliveries.map(async ({ about, message, thread }) => {
@@ -62,22 +66,22 @@ export class OutsideAgents {
   }
 
   /** Removes from a subscription's history the mentions that its reader must not act on. */
-  async screen(subscription: Subscription, entries: LogEntry[]): Promise<LogEntry[]> {
+  async filterHistory(subscription: Subscription, entries: LogEntry[]): Promise<LogEntry[]> {
     if (subscription.mentionFilters.length === 0) return entries;
     const revised = subscription.readsEdits
       ? []
-      : await this.#node.store.query(subscription.reader, { type: 'readEvents' }).messages.revise(entries);
+      : await this.#node.store.query(subscription.reader, { type: 'readEvents' }).messages.withEdits(entries);
     const edited = new Set(revised.flatMap(({ entry, edit }) => (edit ? [entry] : [])));
     return this.#node.store.read(subscription.reader, { type: 'readOwn' }, ({ data }) =>
       entries.filter((entry) => {
         const delivery = data.deliveries.get(deliveryId(entry.event.id, subscription.reader));
-        return !delivery || (isShown(delivery) && !(isOpen(delivery.state) && edited.has(entry)));
+        return !delivery || (isVisibleToRecipient(delivery) && !(isOpen(delivery.state) && edited.has(entry)));
       }),
     );
   }
 
   /** Call this once a subscription has had its history. It then gets the open deliveries that its `since` skipped. */
-  async arrive(subscription: Subscription): Promise<void> {
+  async addSubscription(subscription: Subscription): Promise<void> {
     const { reader, sent } = subscription;
     if (!sent || !subscription.isOpen) return;
     const others = this.#subscriptions.get(reader);
@@ -86,7 +90,7 @@ export class OutsideAgents {
     await this.#offer(reader, { newSubscription: subscription });
   }
 
-  leave(subscription: Subscription): void {
+  removeSubscription(subscription: Subscription): void {
     const remaining = this.#subscriptions.get(subscription.reader);
     if (!remaining?.delete(subscription) || remaining.size > 0) return;
     this.#subscriptions.delete(subscription.reader);
@@ -94,7 +98,7 @@ export class OutsideAgents {
   }
 
   /** Offers the deliveries that have become ready, and offers unconfirmed ones again. */
-  stored(entries: LogEntry[]): void {
+  onStored(entries: LogEntry[]): void {
     if (this.#subscriptions.size === 0) return;
     const resend = new Map<string, Set<string>>();
     for (const { id, recipient, state, reason, revision, notice } of receiptsIn(entries)) {
@@ -109,7 +113,7 @@ export class OutsideAgents {
     for (const [agent, ids] of resend) this.#inBackground(this.#offer(agent, { resend: ids }));
   }
 
-  async renew(now: number): Promise<void> {
+  async renewLease(now: number): Promise<void> {
     if (this.#subscriptions.size > 0 && now - this.#renewedAt >= this.#node.timers.lease / 3) await this.#writeLease();
   }
 
@@ -141,15 +145,19 @@ export class OutsideAgents {
         runtimes,
         closedTurns: [],
       };
-      for (const agent of data.leases.get(lease.id) ? [] : agents) ledger.touch(agent);
-      if (changed) ledger.touch(changed);
+      for (const agent of data.leases.get(lease.id) ? [] : agents) ledger.markForReview(agent);
+      if (changed) ledger.markForReview(changed);
       data.leases.put(lease);
       return now;
     });
   }
 
   /** Sends a delivery's event to the subscriptions that match it, and returns the outcome. */
-  #send({ to, purpose, reached }: Delivery, revised: Revised | undefined, repeat: boolean): 'sent' | 'stale' | null {
+  #send(
+    { to, purpose, reached }: Delivery,
+    revised: MessageWithEdit | undefined,
+    repeat: boolean,
+  ): 'sent' | 'stale' | null {
     if (!revised) return purpose === 'result' ? 'sent' : null;
     const { entry, edit } = revised;
     const subscriptions = [...(this.#subscriptions.get(to) ?? [])];
@@ -162,7 +170,7 @@ export class OutsideAgents {
       // A numbered subscription gets events only in log order. Its client finds the other deliveries in its inbox.
       if (subscription.numbered || (!repeat && subscription.sent?.has(entry.event.id))) continue;
       for (const version of edit && subscription.readsEdits ? [entry, edit] : [entry])
-        subscription.send(new Outgoing(version));
+        subscription.send(new OutgoingEvent(version));
     }
     if (matching.length > 0) return upToDate.length > 0 ? 'sent' : 'stale';
     return subscriptions.some(({ sent }) => sent?.has(entry.event.id)) ? 'sent' : null;
@@ -187,7 +195,7 @@ export class OutsideAgents {
       for (const [index, { id }] of due.entries()) {
         const delivery = ledger.store.get(id);
         if (outcomes[index] === 'stale') ledger.apply(id, { type: 'decline', reason: 'edited', detail: null });
-        else if (delivery && outcomes[index] === 'sent') pushed(ledger, delivery);
+        else if (delivery && outcomes[index] === 'sent') recordPushed(ledger, delivery);
       }
     });
   }

@@ -12,7 +12,7 @@ import { Connection } from './connection.ts';
 import { FanOut } from './fan-out.ts';
 import type { OutsideAgents } from './outside-agents.ts';
 import { Session } from './session.ts';
-import type { Sockets } from './subscribe.ts';
+import type { SocketDeps } from './subscribe.ts';
 
 /** Long enough for a person to approve the sign-in in a signer. */
 const AUTH_TIMEOUT_MS = 30 * SECOND;
@@ -31,7 +31,7 @@ function reject(stream: Duplex, status: string, reason: string): void {
 export class SocketServer {
   // An event that is somewhat over the limit is still read, so that its OK can say why it is refused.
   readonly #server = new WebSocketServer({ noServer: true, maxPayload: 4 * limits.frameBytes });
-  readonly #deps: Sockets;
+  readonly #deps: SocketDeps;
   readonly #audio: AudioServer;
   /** The connections that have not signed in, oldest first. */
   readonly #unauthenticated = new Set<Connection>();
@@ -44,7 +44,7 @@ export class SocketServer {
 
   upgrade(request: IncomingMessage, stream: Duplex, head: Buffer): void {
     const { host = '', origin } = request.headers;
-    const problem = this.#deps.node.addresses.refuse(host, origin);
+    const problem = this.#deps.node.addresses.refuseHostOrOrigin(host, origin);
     const huddle = huddleAt(request.url ?? '');
     if (problem) reject(stream, '403 Forbidden', problem);
     else if (huddle) this.#audio.upgrade(request, stream, head, huddle);
@@ -94,7 +94,7 @@ export class SocketServer {
       this.#unauthenticated.delete(connection);
       fanOut.connections.delete(connection);
       for (const subscription of connection.subscriptions.values()) fanOut.end(subscription);
-      if (connection.pubkey !== null) node.presences.disconnected(connection.pubkey);
+      if (connection.pubkey !== null) node.presences.removeSocket(connection.pubkey);
     });
   }
 

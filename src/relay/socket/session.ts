@@ -12,7 +12,7 @@ import { checkFilters, countEvents } from '../core/read-events.ts';
 import { checkValueCount } from '../core/size-limits.ts';
 import { admit } from '../features/members/admission.ts';
 import type { Connection } from './connection.ts';
-import { type Sockets, subscribe } from './subscribe.ts';
+import { type SocketDeps, subscribe } from './subscribe.ts';
 
 const FRAME_TYPES = ['EVENT', 'REQ', 'CLOSE', 'COUNT', 'AUTH'];
 const frameSchema = jsonOf(z.tuple([z.string()], z.unknown()));
@@ -36,7 +36,7 @@ function parseEvent(raw: unknown): NostrEvent {
 }
 
 export class Session {
-  readonly #deps: Sockets;
+  readonly #deps: SocketDeps;
   readonly #connection: Connection;
   readonly #socket: WebSocket;
   readonly #host: string;
@@ -47,7 +47,7 @@ export class Session {
   /** How many frames are waiting for this node to catch up with the others. */
   #catchingUp = 0;
 
-  constructor(deps: Sockets, connection: Connection, socket: WebSocket, host: string) {
+  constructor(deps: SocketDeps, connection: Connection, socket: WebSocket, host: string) {
     this.#deps = deps;
     this.#connection = connection;
     this.#socket = socket;
@@ -161,11 +161,11 @@ export class Session {
     // Some clients answer the challenge again for each request that was refused before they signed in.
     if (connection.pubkey !== null && connection.pubkey !== event.pubkey)
       throw new Refusal('auth-required', 'already authenticated');
-    await node.auth.socket(event, { challenge: this.#challenge, host: this.#host });
+    await node.auth.verifySocket(event, { challenge: this.#challenge, host: this.#host });
     await admit(node, event);
     if (connection.pubkey === null && connection.isOpen) {
       connection.pubkey = event.pubkey;
-      node.presences.connected(event.pubkey);
+      node.presences.addSocket(event.pubkey);
     }
     return '';
   }

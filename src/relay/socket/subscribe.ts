@@ -3,14 +3,14 @@ import { Refusal } from '../../protocol/errors.ts';
 import { limits } from '../../protocol/limits.ts';
 import type { LogEntry } from '../../store/log-entry.ts';
 import type { RelayNode } from '../core/node.ts';
-import { checkFilters, logFor, newestEvents, queryOf, readable } from '../core/read-events.ts';
+import { buildQuery, checkFilters, filterReadable, logFor, newestEvents } from '../core/read-events.ts';
 import { presenceEvents } from '../features/presence/events.ts';
 import type { Connection } from './connection.ts';
 import type { FanOut } from './fan-out.ts';
 import type { OutsideAgents } from './outside-agents.ts';
-import { Outgoing, Subscription } from './subscription.ts';
+import { OutgoingEvent, Subscription } from './subscription.ts';
 
-export interface Sockets {
+export interface SocketDeps {
   node: RelayNode;
   fanOut: FanOut;
   outsideAgents: OutsideAgents;
@@ -19,29 +19,30 @@ export interface Sockets {
 const PAGE_SIZE = 200;
 
 async function sendStored(
-  { node, outsideAgents }: Sockets,
+  { node, outsideAgents }: SocketDeps,
   subscription: Subscription,
   entries: LogEntry[],
 ): Promise<void> {
-  for (const entry of await outsideAgents.screen(subscription, entries)) {
+  for (const entry of await outsideAgents.filterHistory(subscription, entries)) {
     await subscription.connection.drained();
     if (!subscription.isOpen) return;
-    for (const allowed of readable(node, subscription.reader, [entry])) subscription.send(new Outgoing(allowed));
+    for (const allowed of filterReadable(node, subscription.reader, [entry]))
+      subscription.send(new OutgoingEvent(allowed));
   }
 }
 
-async function replay(deps: Sockets, subscription: Subscription, after: number, upTo: number): Promise<void> {
+async function replay(deps: SocketDeps, subscription: Subscription, after: number, upTo: number): Promise<void> {
   const { node } = deps;
   const { reader, filters } = subscription;
   for (let cursor = after; cursor < upTo && subscription.isOpen; ) {
-    const queries = filters.map((filter) => queryOf(node, reader, filter));
+    const queries = filters.map((filter) => buildQuery(node, reader, filter));
     const page = await logFor(node, reader).replay(queries, { after: cursor, upTo, limit: PAGE_SIZE });
     await sendStored(deps, subscription, page);
     cursor = page.at(-1)?.seq ?? upTo;
   }
 }
 
-async function serve(deps: Sockets, subscription: Subscription): Promise<void> {
+async function serve(deps: SocketDeps, subscription: Subscription): Promise<void> {
   const { node, fanOut, outsideAgents } = deps;
   const { connection, id, reader, filters, numbered } = subscription;
   // Most of a long replay runs before live events are buffered, so that they wait only for its last part.
@@ -56,22 +57,22 @@ async function serve(deps: Sockets, subscription: Subscription): Promise<void> {
 
   const { head } = node.feed;
   const isSearch = filters.some(({ search }) => search !== undefined);
-  subscription.holdLive();
+  subscription.bufferLive();
   if (!isSearch) fanOut.add(subscription);
   if (numbered) await replay(deps, subscription, cursor, head);
   else await sendStored(deps, subscription, await newestEvents(node, reader, filters, head));
-  for (const presence of await presenceEvents(node, reader, filters)) subscription.send(new Outgoing(presence));
-  await outsideAgents.arrive(subscription);
+  for (const presence of await presenceEvents(node, reader, filters)) subscription.send(new OutgoingEvent(presence));
+  await outsideAgents.addSubscription(subscription);
   if (!subscription.isOpen) return;
 
   connection.send('EOSE', id, ...(numbered ? [{ head, log: node.store.head.log_id }] : []));
-  subscription.releaseLive();
+  subscription.flushLive();
   if (isSearch) fanOut.end(subscription);
 }
 
 /** Throws if the request is refused or its query fails. The caller turns that into a CLOSED. */
 export async function subscribe(
-  deps: Sockets,
+  deps: SocketDeps,
   connection: Connection,
   pubkey: string,
   id: string,

@@ -1,27 +1,27 @@
 // One client's subscription, and the events that are sent to it.
 import { LRUCache } from 'lru-cache';
-import { reaches } from '../../policy/read.ts';
+import { filterCoversChannel } from '../../policy/read.ts';
 import type { Directory } from '../../protocol/directory.ts';
 import type { NostrEvent } from '../../protocol/event.ts';
-import { type Filter, matches, type Placed } from '../../protocol/filter.ts';
+import { type Filter, matchesFilter, type ScopedEvent } from '../../protocol/filter.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
-import { valuesIn } from '../core/read-events.ts';
+import { countFilterValues } from '../core/read-events.ts';
 import type { Connection } from './connection.ts';
 
 /** An event on its way to many sockets, with the end of its frame encoded once for all of them. */
-export class Outgoing {
+export class OutgoingEvent {
   readonly event: NostrEvent;
   readonly #seq: number | undefined;
   #plain: Buffer | undefined;
   #numbered: Buffer | undefined;
 
-  constructor({ event, seq }: Placed & { seq?: number }) {
+  constructor({ event, seq }: ScopedEvent & { seq?: number }) {
     this.event = event;
     this.#seq = seq;
   }
 
-  ending(isNumbered: boolean): Buffer {
+  frameSuffix(isNumbered: boolean): Buffer {
     if (isNumbered && this.#seq !== undefined) {
       this.#numbered ??= Buffer.from(`${JSON.stringify(this.event)},{"seq":${this.#seq}}]`);
       return this.#numbered;
@@ -47,7 +47,7 @@ export class Subscription {
   readonly values: number;
   readonly #prefix: Buffer;
   /** Live events that arrived while the history was still being read. */
-  #buffered: Outgoing[] | null = null;
+  #buffered: OutgoingEvent[] | null = null;
   #bufferedBytes = 0;
 
   constructor(
@@ -58,7 +58,7 @@ export class Subscription {
   ) {
     this.id = id;
     this.filters = filters;
-    this.values = valuesIn(filters);
+    this.values = countFilterValues(filters);
     this.connection = connection;
     this.reader = reader.pubkey;
     this.numbered = filters.some(({ afterSeq }) => afterSeq !== undefined);
@@ -95,33 +95,34 @@ export class Subscription {
     return this.filters.every(({ tags }) => tags.h) ? this.filters.flatMap(({ tags }) => tags.h ?? []) : null;
   }
 
-  wants(directory: Directory, placed: Placed): boolean {
+  accepts(directory: Directory, placed: ScopedEvent): boolean {
     const channel = placed.channel === null || placed.audience !== null ? undefined : directory.channel(placed.channel);
     return this.filters.some(
-      (filter) => matches(filter, placed) && (!channel || reaches(directory, filter, channel, this.reader)),
+      (filter) =>
+        matchesFilter(filter, placed) && (!channel || filterCoversChannel(directory, filter, channel, this.reader)),
     );
   }
 
-  send(outgoing: Outgoing): void {
+  send(outgoing: OutgoingEvent): void {
     if (outgoing.event.kind === Kind.message) this.sent?.set(outgoing.event.id, true);
-    this.connection.sendParts(this.#prefix, outgoing.ending(this.numbered));
+    this.connection.sendParts(this.#prefix, outgoing.frameSuffix(this.numbered));
   }
 
-  sendLive(live: Outgoing): void {
+  sendLive(live: OutgoingEvent): void {
     if (!this.#buffered) {
       this.send(live);
       return;
     }
-    this.#bufferedBytes += live.ending(this.numbered).length;
-    if (this.#bufferedBytes > limits.backlogBytes) this.connection.cutOff();
+    this.#bufferedBytes += live.frameSuffix(this.numbered).length;
+    if (this.#bufferedBytes > limits.backlogBytes) this.connection.closeForBacklog();
     else this.#buffered.push(live);
   }
 
-  holdLive(): void {
+  bufferLive(): void {
     this.#buffered = [];
   }
 
-  releaseLive(): void {
+  flushLive(): void {
     for (const live of this.#buffered ?? []) if (!this.sent?.has(live.event.id)) this.send(live);
     this.#buffered = null;
   }

@@ -3,29 +3,31 @@
 
 import { fromBodies } from '../record-sql.ts';
 import type { RecordRow } from '../schema.ts';
-import { plain, type Statement } from '../statements.ts';
+import { rawStatement, type Statement } from '../statements.ts';
 import type { RecordChange, UnitOfWork } from '../unit-of-work.ts';
 
 /** The size of the ring buffer: each commit overwrites the slot of the commit this many versions earlier. */
-export const KEPT_COMMITS = 64;
+export const MAX_SHARED_COMMITS = 64;
 const MAX_CHANGES = 500;
 
 const SHARE = `insert into cluster_change values ($1, $2, $3)
   on conflict (slot) do update set version = excluded.version, body = excluded.body`;
 
-export function sharing(data: UnitOfWork, version: number): Statement[] {
+export function shareChanges(data: UnitOfWork, version: number): Statement[] {
   const changes = data.changes();
-  return changes.length > MAX_CHANGES ? [] : [plain(SHARE, version % KEPT_COMMITS, version, JSON.stringify(changes))];
+  return changes.length > MAX_CHANGES
+    ? []
+    : [rawStatement(SHARE, version % MAX_SHARED_COMMITS, version, JSON.stringify(changes))];
 }
 
 export const changesSince = (version: number): Statement =>
-  plain('select body from cluster_change where version > $1 order by version', version);
+  rawStatement('select body from cluster_change where version > $1 order by version', version);
 
 /**
  * Updates the cache by `commits` commits, from the rows of `changesSince`. False if any of those commits is missing.
  */
-export function learnChanges(data: UnitOfWork, rows: unknown[], commits: number): boolean {
+export function applySharedChanges(data: UnitOfWork, rows: unknown[], commits: number): boolean {
   if (rows.length !== commits) return false;
-  data.learn(fromBodies<RecordChange[]>(rows as RecordRow[]).flat());
+  data.applyChanges(fromBodies<RecordChange[]>(rows as RecordRow[]).flat());
   return true;
 }

@@ -92,6 +92,6 @@ export class Listener {
     if (++this.#silentTicks <= MAX_SILENT_TICKS) return;
     this.#silentTicks = 0;
     this.#options.onError(new Error(`PostgreSQL gave no answer in ${formatSpan(MAX_SILENT_TICKS * TICK_MS)}`));
-    this.#pools.cut();
+    this.#pools.dropConnections();
   }
 }

@@ -14,7 +14,7 @@ export function toPieces(sender: string, text: string): string[] {
   );
 }
 
-export class Assembler {
+export class PayloadAssembler {
   #pieces: string[] = [];
 
   /** Returns the full text when its last piece arrives. */

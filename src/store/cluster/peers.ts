@@ -3,23 +3,23 @@ import { type Kysely, sql } from 'kysely';
 import { randomHex } from '../../protocol/keys.ts';
 import { DAY } from '../../protocol/time.ts';
 import { coalesced } from '../coalesced.ts';
-import type { Break, Engine } from '../engine.ts';
+import type { Engine, Outage } from '../engine.ts';
 import { Listener } from './listener.ts';
-import { Assembler, toPieces } from './payloads.ts';
+import { PayloadAssembler, toPieces } from './payloads.ts';
 import type { Pools } from './pools.ts';
 import { kyselyOn } from './preparing.ts';
 
 interface Tables {
   cluster_node: { id: string; seen_at: number };
-  cluster_break: Break;
+  cluster_break: Outage;
   cluster_signature: { id: string; kept_until: number };
 }
 
-export interface Roll {
+export interface ClusterStatus {
   now: number;
   /** When each other node was last able to write. */
   others: Array<{ id: string; seenAt: number }>;
-  breaks: Break[];
+  breaks: Outage[];
 }
 
 export interface PeerListener {
@@ -39,7 +39,7 @@ export class Peers {
   readonly #engine: Pick<Engine, 'reader' | 'clock'>;
   readonly #onError: (error: Error) => void;
   readonly #listener: Listener;
-  readonly #assembler = new Assembler();
+  readonly #assembler = new PayloadAssembler();
   readonly #outbox: unknown[] = [];
   readonly #flush = coalesced(() => this.#send());
   #hasCommitted = false;
@@ -64,13 +64,13 @@ export class Peers {
   }
 
   /** Notifies the other nodes that the log has a new commit. */
-  announce(): void {
+  announceCommit(): void {
     this.#hasCommitted = true;
     void this.#flush();
   }
 
   /** Sends JSON of any size to the other nodes, in order. A node that is not listening at that moment misses it. */
-  tell(message: unknown): void {
+  broadcast(message: unknown): void {
     this.#outbox.push(message);
     void this.#flush();
   }
@@ -79,8 +79,8 @@ export class Peers {
    * Proves that this node can write, by taking the writer's lock, and records an outage if no node has done so for
    * longer than `gap`. It is a single statement, so a node that freezes during it blocks nobody.
    */
-  async heartbeat(gap: number, keepOutagesFor: number): Promise<Roll> {
-    const { rows } = await sql<Roll>`
+  async heartbeat(gap: number, keepOutagesFor: number): Promise<ClusterStatus> {
+    const { rows } = await sql<ClusterStatus>`
       with moment as (select ${this.#engine.clock} as now from (select from log_head for update) as locked),
       last as (select coalesce(max(seen_at), 0) as at from cluster_node),
       seen as (
@@ -97,13 +97,13 @@ export class Peers {
         (select coalesce(json_agg(json_build_object('id', id, 'seenAt', seen_at)), '[]')
           from cluster_node where id <> ${this.id}) as others
       from moment`.execute(this.#db);
-    return rows[0] as Roll;
+    return rows[0] as ClusterStatus;
   }
 
   /**
    * Records a signature, and returns whether this is its first use on any node. The record survives a database crash.
    */
-  async spend(id: string, ttlMs: number): Promise<boolean> {
+  async recordSignature(id: string, ttlMs: number): Promise<boolean> {
     const { reader, clock } = this.#engine;
     const { rows } = await sql`
       insert into cluster_signature values (${id}, ${clock} + ${ttlMs}) on conflict do nothing returning id`.execute(
@@ -112,7 +112,7 @@ export class Peers {
     return rows.length > 0;
   }
 
-  async tidy(now: number): Promise<void> {
+  async cleanUp(now: number): Promise<void> {
     const longAgo = now - DAY;
     await this.#db.deleteFrom('cluster_signature').where('kept_until', '<', now).execute();
     await this.#db.deleteFrom('cluster_node').where('seen_at', '<', longAgo).execute();

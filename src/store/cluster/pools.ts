@@ -54,7 +54,7 @@ export class Pools {
   }
 
   /** Drops every connection, which fails all waiting queries. The pools then open new connections. */
-  cut(): void {
+  dropConnections(): void {
     for (const socket of this.#sockets) socket.destroy();
   }
 

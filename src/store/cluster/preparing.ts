@@ -1,7 +1,7 @@
 // Names each statement, so that the server parses and plans it once. For a small query that is most of the work.
 import { Kysely, PostgresDialect, type PostgresPoolClient } from 'kysely';
 import type pg from 'pg';
-import type { Statement, Trip } from '../statements.ts';
+import type { RoundTrip, Statement } from '../statements.ts';
 import { socketOf } from './pools.ts';
 
 /** Each list length gives a different statement, and the server keeps every statement until the connection closes. */
@@ -30,7 +30,7 @@ export function kyselyOn<Tables>(pool: pg.Pool): Kysely<Tables> {
 /** Pipelines the statements of each round trip: they are sent in one write, without waiting for replies in between. */
 export async function withConnection<Result>(
   pool: pg.Pool,
-  work: (roundTrip: Trip) => Promise<Result>,
+  work: (roundTrip: RoundTrip) => Promise<Result>,
 ): Promise<Result> {
   const client = await pool.connect();
   const rowsOf = async ({ sql, runs }: Statement): Promise<unknown[]> =>

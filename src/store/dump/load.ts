@@ -6,7 +6,7 @@ import { Kind } from '../../protocol/kinds.ts';
 import type { Db, Engine } from '../engine.ts';
 import { searchWords, toEntry } from '../log-entry.ts';
 import { applyMigrations, tablesIn } from '../migrate.ts';
-import { loosely, toRecordRow } from '../record-sql.ts';
+import { toRecordRow, untyped } from '../record-sql.ts';
 import { recordTables } from '../records.ts';
 import type { EventRow } from '../schema.ts';
 import { searchText } from '../search-text.ts';
@@ -18,7 +18,7 @@ const INDEX_BATCH_SIZE = 200;
 async function insertRows(db: Db, { pages }: Dump): Promise<void> {
   await sql`create temporary table unindexed (rowid bigint primary key)`.execute(db);
   for await (const { table, rows } of pages) {
-    await loosely(db)
+    await untyped(db)
       .insertInto(table === SEARCH_TABLE ? 'unindexed' : table)
       .values(rows)
       .execute();

@@ -4,7 +4,7 @@ import Database from 'better-sqlite3';
 import { Kysely, SqliteDialect, sql } from 'kysely';
 import { Kind } from '../../protocol/kinds.ts';
 import type { Db, Engine } from '../engine.ts';
-import { appliedTo, applyMigrations, tablesIn } from '../migrate.ts';
+import { appliedMigrations, applyMigrations, tablesIn } from '../migrate.ts';
 import { isPostgres } from '../store.ts';
 import { type Dump, PAGE_ROWS, type Page, type Row, SEARCH_TABLE } from './dump.ts';
 
@@ -94,7 +94,7 @@ export const withSnapshot = <Result>(
   use: (snapshot: Snapshot) => Promise<Result>,
 ): Promise<Result | null> =>
   readDatabase(database, async (source) => {
-    const migrations = await appliedTo(source.db, source.engine);
+    const migrations = await appliedMigrations(source.db, source.engine);
     const head = await source.db.selectFrom('log_head').select('workspace').executeTakeFirst();
     return head ? use({ ...head, migrations, pages: pagesOf(source, await tablesOf(migrations)) }) : null;
   });

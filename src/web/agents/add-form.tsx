@@ -1,6 +1,6 @@
 import { Server } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { addAgent, surveyOf } from '../../client/hosting.ts';
+import { addAgent, surveyHost } from '../../client/hosting.ts';
 import { freeHandle } from '../../protocol/handles.ts';
 import type { AgentSettings, FoundRuntime } from '../../protocol/hosting.ts';
 import { Kind } from '../../protocol/kinds.ts';
@@ -8,11 +8,11 @@ import type { AgentView, HostView } from '../../protocol/shapes.ts';
 import { Button } from '../ui/button.tsx';
 import { CopyButton } from '../ui/copy.tsx';
 import { Form, SelectField, TextField } from '../ui/field.tsx';
-import { Empty, Loaded } from '../ui/states.tsx';
+import { EmptyState, Loaded } from '../ui/states.tsx';
 import { Verbatim } from '../ui/verbatim.tsx';
 import { useOperation } from '../workspace/use-operation.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
-import { foundFirst, RuntimePicker, SettingsFields } from './settings-fields.tsx';
+import { RuntimePicker, SettingsFields, sortByAvailability } from './settings-fields.tsx';
 import { useHostReply } from './use-host-reply.ts';
 
 interface AddProps {
@@ -32,7 +32,11 @@ function NoHost({ hosts }: { hosts: HostView[] }): ReactNode {
     <Button onClick={pair}>Pair a machine</Button>
   );
   return (
-    <Empty icon={Server} title={hosts.length > 0 ? 'Your host is offline' : 'You have no host yet'} action={action}>
+    <EmptyState
+      icon={Server}
+      title={hosts.length > 0 ? 'Your host is offline' : 'You have no host yet'}
+      action={action}
+    >
       A host is a machine of yours that runs your agents.{' '}
       {hosts.length > 0 && (
         <>
@@ -42,7 +46,7 @@ function NoHost({ hosts }: { hosts: HostView[] }): ReactNode {
       {command
         ? 'Run this command on that machine within ten minutes.'
         : 'This page will continue as soon as a host is online.'}
-    </Empty>
+    </EmptyState>
   );
 }
 
@@ -52,7 +56,7 @@ function NewAgentFields({
   onAdded,
 }: AddProps & { host: HostView; runtimes: FoundRuntime[] }): ReactNode {
   const { wilco, members } = useWorkspace();
-  const preset = foundFirst(runtimes)[0]?.preset ?? null;
+  const preset = sortByAvailability(runtimes)[0]?.preset ?? null;
   const [settings, setSettings] = useState<AgentSettings>({
     preset,
     cwd: '',
@@ -101,7 +105,7 @@ function NewAgentFields({
 }
 
 function FormForHost({ host, onAdded }: AddProps & { host: HostView }): ReactNode {
-  const survey = useHostReply(['survey', host.pubkey], (wilco) => surveyOf(wilco, host.pubkey));
+  const survey = useHostReply(['survey', host.pubkey], (wilco) => surveyHost(wilco, host.pubkey));
   return (
     <Loaded query={survey}>
       {({ runtimes }) => <NewAgentFields host={host} runtimes={runtimes} onAdded={onAdded} />}

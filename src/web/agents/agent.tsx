@@ -1,32 +1,32 @@
 import { Bot } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { audienceOf, usageOf } from '../../protocol/agent-words.ts';
+import { formatRespondTo, formatUsage } from '../../protocol/agent-words.ts';
 import { normalizeHandle } from '../../protocol/handles.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { AgentMemory } from '../memory/memory.tsx';
 import { paths } from '../paths.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { Page } from '../ui/page.tsx';
-import { Empty, Loaded } from '../ui/states.tsx';
-import { formatMoment } from '../ui/time.ts';
+import { EmptyState, Loaded } from '../ui/states.tsx';
+import { formatDateTime } from '../ui/time.ts';
 import { Verbatim } from '../ui/verbatim.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { AnswerChart } from './answer-chart.tsx';
-import { DayChart, HistoryTable, useHistories } from './charts.tsx';
-import { AgentMenu, MainControl, useIsMyHosted } from './controls.tsx';
-import { AgentStatus, chatFacts, Doing, hostsOf, TypeTag } from './facts.tsx';
+import { DayChart, HistoryTable, useAgentHistories } from './charts.tsx';
+import { AgentMenu, MainControlButton, useIsMyHostedAgent } from './controls.tsx';
+import { AgentActivity, AgentStatus, formatHosts, TypeTag, terminalChatProperties } from './facts.tsx';
 import { Logs } from './logs.tsx';
 
 function Properties({ agent }: { agent: AgentView }): ReactNode {
   const member = useWorkspace().members.find(({ pubkey }) => pubkey === agent.pubkey);
   const properties = Object.entries({
     Owner: agent.owner,
-    Host: hostsOf(agent),
-    'Who may ask': audienceOf(agent),
-    ...chatFacts(member),
+    Host: formatHosts(agent),
+    'Who may ask': formatRespondTo(agent),
+    ...terminalChatProperties(member),
     Queue: String(agent.queue),
-    Today: usageOf(agent),
+    Today: formatUsage(agent),
     Restarts: agent.restarts,
   });
   return (
@@ -45,7 +45,7 @@ function Properties({ agent }: { agent: AgentView }): ReactNode {
 
 function Details({ agent }: { agent: AgentView }): ReactNode {
   const { name, lastError } = agent;
-  const isMyHosted = useIsMyHosted(agent);
+  const isMyHosted = useIsMyHostedAgent(agent);
   return (
     <div className="agent-details stack">
       <div className="row agent-summary">
@@ -56,7 +56,7 @@ function Details({ agent }: { agent: AgentView }): ReactNode {
             <TypeTag agent={agent} />
           </div>
           <p className="subtext">
-            <Doing agent={agent} />
+            <AgentActivity agent={agent} />
           </p>
         </div>
         {isMyHosted && agent.reason === 'approval' && (
@@ -68,11 +68,11 @@ function Details({ agent }: { agent: AgentView }): ReactNode {
       <Properties agent={agent} />
       {lastError && (
         <section className="stack tight">
-          <h2>Last error, at {formatMoment(lastError.at)}</h2>
+          <h2>Last error, at {formatDateTime(lastError.at)}</h2>
           <Verbatim>{lastError.text}</Verbatim>
         </section>
       )}
-      <Loaded query={useHistories()}>
+      <Loaded query={useAgentHistories()}>
         {({ agents }) =>
           agents
             .filter((it) => it.name === name)
@@ -101,13 +101,13 @@ export function AgentPage({ name }: { name: string }): ReactNode {
   if (!agent) {
     return (
       <Page title="Agents">
-        <Empty icon={Bot} title={`There is no agent called ${name}`} action={allAgentsLink} />
+        <EmptyState icon={Bot} title={`There is no agent called ${name}`} action={allAgentsLink} />
       </Page>
     );
   }
   const actions = (
     <>
-      <MainControl agent={agent} />
+      <MainControlButton agent={agent} />
       <AgentMenu agent={agent} />
     </>
   );

@@ -4,7 +4,7 @@ import type { HistoryView } from '../../protocol/operations/agents.ts';
 import { DAY, formatElapsed, parseDuration } from '../../protocol/time.ts';
 import { formatTime } from '../ui/time.ts';
 import { plural } from '../ui/words.tsx';
-import { Hours } from './charts.tsx';
+import { HourAxis } from './charts.tsx';
 
 const TICK_LABELS = ['0.1 s', '1 s', '10 s', '1 min', '10 min', '1 h', '6 h', '4 days'];
 const TICKS = TICK_LABELS.map(parseDuration);
@@ -68,7 +68,7 @@ export function AnswerChart({ history }: { history: HistoryView }): ReactNode {
       {median !== undefined && (
         <>
           <ScatterPlot history={history} />
-          <Hours slots={history.slots} />
+          <HourAxis slots={history.slots} />
         </>
       )}
     </section>

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { Kind } from '../../protocol/kinds.ts';
 import type { HistoryView } from '../../protocol/operations/agents.ts';
 import { DAY, formatElapsed, formatSpan, HOUR, SECOND } from '../../protocol/time.ts';
-import { Fold } from '../ui/fold.tsx';
+import { Collapsible } from '../ui/fold.tsx';
 import { formatTime } from '../ui/time.ts';
 import { useOperation } from '../workspace/use-operation.ts';
 
@@ -13,7 +13,7 @@ type Slot = HistoryView['slots'][number];
 /** In the order in which they are stacked, from the bottom up. */
 const PHASES = ['working', 'idle', 'down'] as const;
 
-export const useHistories = (): ReturnType<typeof useOperation<'agents.history'>> =>
+export const useAgentHistories = (): ReturnType<typeof useOperation<'agents.history'>> =>
   useOperation('agents.history', {}, { every: 30 * SECOND, refreshOn: [Kind.presence] });
 
 const total = (slots: Slot[], phase: (typeof PHASES)[number]): number => slots.reduce((sum, it) => sum + it[phase], 0);
@@ -22,7 +22,7 @@ const formatTotal = (ms: number): string => (ms < HOUR ? formatSpan(ms) : `${(ms
 const formatTotals = (slots: Slot[]): string => PHASES.map((it) => `${it} ${formatTotal(total(slots, it))}`).join(', ');
 
 /** One stacked bar per time slot. The full height is the length of the slot. */
-export function Strip({ slots }: { slots: Slot[] }): ReactNode {
+export function StatusBars({ slots }: { slots: Slot[] }): ReactNode {
   const length = DAY / slots.length;
   return (
     <svg
@@ -51,7 +51,7 @@ export function Strip({ slots }: { slots: Slot[] }): ReactNode {
   );
 }
 
-export const Hours = ({ slots }: { slots: Slot[] }): ReactNode => (
+export const HourAxis = ({ slots }: { slots: Slot[] }): ReactNode => (
   <div className="hours" aria-hidden>
     {slots
       .filter((_, index) => index % (slots.length / 4) === 0)
@@ -81,8 +81,8 @@ export function DayChart({ history: { slots } }: { history: HistoryView }): Reac
         <h2>Last 24 hours</h2>
         <Legend slots={slots} />
       </header>
-      <Strip slots={slots} />
-      <Hours slots={slots} />
+      <StatusBars slots={slots} />
+      <HourAxis slots={slots} />
     </section>
   );
 }
@@ -91,7 +91,7 @@ export function HistoryTable({ history: { slots, answers } }: { history: History
   const answersIn = ({ at }: Slot): HistoryView['answers'] =>
     answers.filter((it) => it.at >= at && it.at < at + DAY / slots.length);
   return (
-    <Fold summary="Show both charts as a table">
+    <Collapsible summary="Show both charts as a table">
       <table className="table numbers">
         <thead>
           <tr>
@@ -118,6 +118,6 @@ export function HistoryTable({ history: { slots, answers } }: { history: History
             ))}
         </tbody>
       </table>
-    </Fold>
+    </Collapsible>
   );
 }

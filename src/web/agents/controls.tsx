@@ -1,7 +1,7 @@
 import { Activity, CircleStop, Ellipsis, MessageSquare, Pencil, Play, RotateCw, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useLocation } from 'wouter';
-import { order } from '../../client/control.ts';
+import { sendCommand } from '../../client/control.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { paths } from '../paths.ts';
 import { Button, IconButton } from '../ui/button.tsx';
@@ -12,7 +12,7 @@ import { useWorkspace } from '../workspace/workspace.tsx';
 import { EditAgentDialog } from './dialogs.tsx';
 
 /** Whether the user can control this agent. Only its owner may send it commands, and only a host can run them. */
-export function useIsMyHosted({ owner, type }: AgentView): boolean {
+export function useIsMyHostedAgent({ owner, type }: AgentView): boolean {
   return useWorkspace().me.name === owner && type === 'hosted';
 }
 
@@ -35,7 +35,7 @@ interface ControlProps {
 }
 
 /** With `onlyFixes`, renders nothing unless the agent needs to be started or restarted. */
-export function MainControl({ agent, small, onlyFixes }: ControlProps & { onlyFixes?: boolean }): ReactNode {
+export function MainControlButton({ agent, small, onlyFixes }: ControlProps & { onlyFixes?: boolean }): ReactNode {
   const { wilco, me } = useWorkspace();
   const action = mainCommandFor(agent);
   if (agent.owner !== me.name || !action || (onlyFixes && action === 'stop')) return null;
@@ -46,7 +46,7 @@ export function MainControl({ agent, small, onlyFixes }: ControlProps & { onlyFi
       variant={small && action === 'stop' ? 'quiet' : 'plain'}
       icon={icon}
       aria-label={`${label} ${agent.name}`}
-      onClick={() => order(wilco, agent.pubkey, action)}
+      onClick={() => sendCommand(wilco, agent.pubkey, action)}
     >
       {label}
     </Button>
@@ -57,16 +57,16 @@ export function AgentMenu({ agent, small }: ControlProps): ReactNode {
   const { wilco, me } = useWorkspace();
   const [, navigate] = useLocation();
   const [dialog, setDialog] = useState<'edit' | 'remove' | null>(null);
-  const isMyHosted = useIsMyHosted(agent);
+  const isMyHosted = useIsMyHostedAgent(agent);
   const { name, pubkey, owner, hosts } = agent;
   const onClose = (): void => setDialog(null);
 
   const commandHandler = (action: 'start' | 'stop' | 'restart', pastTense: string) => async (): Promise<void> => {
-    await order(wilco, pubkey, action);
+    await sendCommand(wilco, pubkey, action);
     toast(`${name} is ${pastTense}.`);
   };
   async function ping(): Promise<void> {
-    const runtime = await order(wilco, pubkey, 'ping');
+    const runtime = await sendCommand(wilco, pubkey, 'ping');
     toast(`The relay, ${hosts[0]?.name} and ${name} all respond${runtime ? ` (${runtime})` : ''}.`);
   }
   async function remove(): Promise<void> {

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { editAgent, settingsOf, surveyOf } from '../../client/hosting.ts';
+import { editAgent, fetchAgentSettings, surveyHost } from '../../client/hosting.ts';
 import type { AgentSettings, FoundRuntime } from '../../protocol/hosting.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { Button } from '../ui/button.tsx';
@@ -73,7 +73,7 @@ export function EditAgentDialog({ agent, onClose }: EditProps): ReactNode {
   const query = useHostReply(['settings', agent.pubkey], (wilco) => {
     const [host] = agent.hosts;
     if (!host) throw new Error(`${agent.name} has no host, so its settings cannot be loaded.`);
-    return Promise.all([settingsOf(wilco, agent.pubkey), surveyOf(wilco, host.pubkey)]);
+    return Promise.all([fetchAgentSettings(wilco, agent.pubkey), surveyHost(wilco, host.pubkey)]);
   });
   return (
     <Dialog wide title={`Edit ${agent.name}`} onClose={onClose}>

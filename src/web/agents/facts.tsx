@@ -4,8 +4,8 @@ import type { ReactNode } from 'react';
 import type { AgentView, ChatView } from '../../protocol/shapes.ts';
 import { harnessTitles } from '../../protocol/terminal-chats.ts';
 import { formatSpan, SECOND } from '../../protocol/time.ts';
-import { Status, toneOf } from '../ui/status.tsx';
-import { formatMoment } from '../ui/time.ts';
+import { Status, statusTone } from '../ui/status.tsx';
+import { formatDateTime } from '../ui/time.ts';
 import { useClock } from '../workspace/use-clock.ts';
 
 const reasonLabels: Record<string, string> = {
@@ -18,7 +18,7 @@ const reasonLabels: Record<string, string> = {
 
 export function AgentStatus({ agent: { status, reason } }: { agent: AgentView }): ReactNode {
   return (
-    <Status tone={reason === 'approval' || reason === 'autonomy' ? 'warn' : toneOf(status)}>
+    <Status tone={reason === 'approval' || reason === 'autonomy' ? 'warn' : statusTone(status)}>
       {status}
       {reason && `: ${reasonLabels[reason] ?? reason}`}
     </Status>
@@ -26,17 +26,17 @@ export function AgentStatus({ agent: { status, reason } }: { agent: AgentView })
 }
 
 /** What the agent is doing, so that the user can tell a hung agent from a busy one. */
-export function Doing({ agent: { status, tool, progressAt, until } }: { agent: AgentView }): ReactNode {
+export function AgentActivity({ agent: { status, tool, progressAt, until } }: { agent: AgentView }): ReactNode {
   const clock = useClock(progressAt === null ? null : SECOND);
   if (until !== null) return `next try at ${clock.format(until)}`;
   if (progressAt !== null) return `${tool ? `${tool}; ` : ''}progress ${formatSpan(clock.now - progressAt)} ago`;
   return status === 'asleep' ? 'a mention wakes it' : null;
 }
 
-export function hostsOf({ type, hosts }: AgentView): string {
+export function formatHosts({ type, hosts }: AgentView): string {
   if (type === 'outside') return 'its own client';
   const formatSilence = (since: number | null): string =>
-    since === null ? '' : `, silent since ${formatMoment(since)}`;
+    since === null ? '' : `, silent since ${formatDateTime(since)}`;
   const names = hosts.map(({ name, silentSince }) => name + formatSilence(silentSince)).join('; ');
   return type === 'chat' ? `a terminal on ${names}` : names;
 }
@@ -48,11 +48,16 @@ const autonomyLabels = [
 ];
 
 /** Every value is empty if the agent is not a terminal chat. */
-export const chatFacts = ({ harness, rooms, autonomy, lastSeen }: Partial<ChatView> = {}): Record<string, string> => ({
+export const terminalChatProperties = ({
+  harness,
+  rooms,
+  autonomy,
+  lastSeen,
+}: Partial<ChatView> = {}): Record<string, string> => ({
   Harness: harness ? harnessTitles[harness] : '',
   Rooms: rooms?.join(', ') ?? '',
   Autonomy: (typeof autonomy === 'number' && autonomyLabels[autonomy]) || '',
-  'Last seen': lastSeen ? formatMoment(lastSeen) : '',
+  'Last seen': lastSeen ? formatDateTime(lastSeen) : '',
 });
 
 export const TypeTag = ({ agent: { type } }: { agent: AgentView }): ReactNode =>

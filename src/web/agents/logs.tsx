@@ -1,7 +1,7 @@
 import './logs.css';
 import { RefreshCw, ScrollText } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { logsOf } from '../../client/hosting.ts';
+import { fetchAgentLogs } from '../../client/hosting.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { CopyButton } from '../ui/copy.tsx';
@@ -21,7 +21,7 @@ const scrollToEnd = (element: HTMLElement | null): void => element?.scrollTo(0, 
 
 function LogViewer({ agent, turn, title }: LogsProps & { title: string }): ReactNode {
   const { data, error, refetch } = useHostReply(['logs', agent.pubkey, turn], (wilco) =>
-    logsOf(wilco, agent.pubkey, { lines: MAX_LINES, turn }),
+    fetchAgentLogs(wilco, agent.pubkey, { lines: MAX_LINES, turn }),
   );
   return (
     <section className="stack tight">

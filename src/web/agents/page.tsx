@@ -5,7 +5,7 @@ import { useRoute } from 'wouter';
 import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
 import { Page } from '../ui/page.tsx';
-import { Empty } from '../ui/states.tsx';
+import { EmptyState } from '../ui/states.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { AgentPage } from './agent.tsx';
 import { AddAgentDialog } from './dialogs.tsx';
@@ -27,9 +27,9 @@ export default function AgentsPage(): ReactNode {
       {agents.length > 0 ? (
         <AgentTable />
       ) : (
-        <Empty icon={Bot} title="No agents yet">
+        <EmptyState icon={Bot} title="No agents yet">
           Add an agent to see here whether it is running and what it is doing.
-        </Empty>
+        </EmptyState>
       )}
       {isAdding && <AddAgentDialog onClose={() => setAdding(false)} />}
     </Page>

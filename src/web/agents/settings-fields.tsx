@@ -15,7 +15,7 @@ interface FieldsProps {
 const stateLabels = { found: 'found', installable: 'installs when added', missing: 'not installed' };
 const STATE_ORDER = Object.keys(stateLabels);
 
-export const foundFirst = (runtimes: FoundRuntime[]): FoundRuntime[] =>
+export const sortByAvailability = (runtimes: FoundRuntime[]): FoundRuntime[] =>
   runtimes.toSorted((a, b) => STATE_ORDER.indexOf(a.state) - STATE_ORDER.indexOf(b.state));
 
 function RuntimeNote({ runtime }: { runtime: FoundRuntime | undefined }): ReactNode {
@@ -39,7 +39,7 @@ export function RuntimePicker({ runtimes, settings, onChange }: FieldsProps): Re
     <fieldset className="field choices" aria-describedby={group}>
       <legend>Runtime</legend>
       <div className="runtimes">
-        {foundFirst(runtimes).map(({ preset, title, state }) => (
+        {sortByAvailability(runtimes).map(({ preset, title, state }) => (
           <label key={preset}>
             <input
               type="radio"

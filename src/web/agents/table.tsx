@@ -1,17 +1,17 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { usageOf } from '../../protocol/agent-words.ts';
+import { formatUsage } from '../../protocol/agent-words.ts';
 import type { HistoryView } from '../../protocol/operations/agents.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { DAY, formatElapsed } from '../../protocol/time.ts';
 import { paths } from '../paths.ts';
 import { Avatar } from '../ui/avatar.tsx';
-import { formatMoment } from '../ui/time.ts';
+import { formatDateTime } from '../ui/time.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { quantile } from './answer-chart.tsx';
-import { Legend, Strip, useHistories } from './charts.tsx';
-import { AgentMenu, MainControl } from './controls.tsx';
-import { AgentStatus, Doing, hostsOf, TypeTag } from './facts.tsx';
+import { Legend, StatusBars, useAgentHistories } from './charts.tsx';
+import { AgentMenu, MainControlButton } from './controls.tsx';
+import { AgentActivity, AgentStatus, formatHosts, TypeTag } from './facts.tsx';
 
 function Row({ agent, history }: { agent: AgentView; history: HistoryView | undefined }): ReactNode {
   const { wilco } = useWorkspace();
@@ -29,8 +29,8 @@ function Row({ agent, history }: { agent: AgentView; history: HistoryView | unde
               </Link>
               <TypeTag agent={agent} />
             </div>
-            <p className="subtext" title={hostsOf(agent)}>
-              {owner} · {hostsOf(agent)}
+            <p className="subtext" title={formatHosts(agent)}>
+              {owner} · {formatHosts(agent)}
             </p>
           </div>
         </div>
@@ -38,23 +38,23 @@ function Row({ agent, history }: { agent: AgentView; history: HistoryView | unde
       <td>
         <AgentStatus agent={agent} />
         <p className="subtext">
-          <Doing agent={agent} />
+          <AgentActivity agent={agent} />
         </p>
         {lastError && wilco.now() - lastError.at < DAY && (
           <p className="subtext" title={lastError.text}>
-            <span className="field-error">Error at {formatMoment(lastError.at)}:</span> {lastError.text}
+            <span className="field-error">Error at {formatDateTime(lastError.at)}:</span> {lastError.text}
           </p>
         )}
       </td>
       <td className="wide-only">{queue || <span className="muted">0</span>}</td>
       <td className="wide-only">
-        {history && <Strip slots={history.slots} />}
+        {history && <StatusBars slots={history.slots} />}
         {median !== undefined && <p className="subtext">answers in {formatElapsed(median)}</p>}
       </td>
-      <td className="wide-only muted">{usageOf(agent)}</td>
+      <td className="wide-only muted">{formatUsage(agent)}</td>
       <td>
         <div className="row controls">
-          <MainControl agent={agent} small />
+          <MainControlButton agent={agent} small />
           <AgentMenu agent={agent} small />
         </div>
       </td>
@@ -67,7 +67,7 @@ function Row({ agent, history }: { agent: AgentView; history: HistoryView | unde
  */
 export function AgentTable(): ReactNode {
   const { me, agents } = useWorkspace();
-  const histories = useHistories().data?.agents;
+  const histories = useAgentHistories().data?.agents;
   const isMine = ({ owner }: AgentView): number => Number(owner === me.name);
   return (
     <>

@@ -8,11 +8,11 @@ import { Dialog } from '../ui/dialog.tsx';
 import { closeDialog } from '../ui/dialogs.tsx';
 import { Form, TextField } from '../ui/field.tsx';
 import { toast } from '../ui/toast.tsx';
-import { matching } from '../ui/use-choice.ts';
+import { filterByName } from '../ui/use-choice.ts';
 import { plural } from '../ui/words.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { MemberLine } from './member-line.tsx';
-import { titleOf } from './naming.tsx';
+import { formatChannelTitle } from './naming.tsx';
 
 interface SectionProps {
   channel: ChannelView;
@@ -40,7 +40,7 @@ function Topic({ channel }: SectionProps): ReactNode {
 function Members({ channel: { id, pubkeys } }: SectionProps): ReactNode {
   const { wilco, me, members } = useWorkspace();
   const [query, setQuery] = useState('');
-  const found = matching(members, query.trim().replace(/^@/, ''), ({ name }) => name);
+  const found = filterByName(members, query.trim().replace(/^@/, ''), ({ name }) => name);
   const nonMembers = found.filter(({ pubkey, archived }) => !pubkeys.includes(pubkey) && !archived);
   return (
     <section>
@@ -100,7 +100,7 @@ export default function Details({ id }: { id: string }): ReactNode {
   const { me, channels } = useWorkspace();
   const channel = channels.find((it) => it.id === id);
   return (
-    <Dialog title={channel ? titleOf(channel, me) : 'Channel'} onClose={closeDialog}>
+    <Dialog title={channel ? formatChannelTitle(channel, me) : 'Channel'} onClose={closeDialog}>
       {channel ? (
         <>
           <Topic channel={channel} />

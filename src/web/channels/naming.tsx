@@ -6,22 +6,22 @@ import { Avatar } from '../ui/avatar.tsx';
 import { useWorkspace, type Workspace } from '../workspace/workspace.tsx';
 
 /** The channel's name, without the #. A DM or Solo chat is named after its other members. */
-export function nameOf({ type, name, members }: ChannelView, me: MemberView): string {
+export function formatChannelName({ type, name, members }: ChannelView, me: MemberView): string {
   return type === 'stream' ? name : members.filter((member) => member !== me.name).join(', ') || me.name;
 }
 
 /** The channel's name as it is written in a sentence, such as #general. */
-export const titleOf = (channel: ChannelView, me: MemberView): string =>
-  `${channel.type === 'stream' ? '#' : ''}${nameOf(channel, me)}`;
+export const formatChannelTitle = (channel: ChannelView, me: MemberView): string =>
+  `${channel.type === 'stream' ? '#' : ''}${formatChannelName(channel, me)}`;
 
 /** The other member of a two-member DM. */
-export function partnerOf({ type, pubkeys }: ChannelView, { me, members }: Workspace): MemberView | undefined {
+export function findDmPartner({ type, pubkeys }: ChannelView, { me, members }: Workspace): MemberView | undefined {
   if (type !== 'dm' || pubkeys.length !== 2) return undefined;
   return members.find(({ pubkey }) => pubkey !== me.pubkey && pubkeys.includes(pubkey));
 }
 
 export function ChannelIcon({ channel }: { channel: ChannelView }): ReactNode {
-  const partner = partnerOf(channel, useWorkspace());
+  const partner = findDmPartner(channel, useWorkspace());
   if (partner) return <MemberAvatar name={partner.name} size={18} />;
   if (channel.type !== 'stream') return channel.type === 'dm' ? <Users /> : <MessagesSquare />;
   if (isRoom(channel)) return <FolderGit2 />;

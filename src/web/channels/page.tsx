@@ -3,10 +3,10 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { joinChannel } from '../../protocol/templates.ts';
 import { paths } from '../paths.ts';
-import { createChannel } from '../shell/commands.tsx';
+import { showCreateChannel } from '../shell/commands.tsx';
 import { Button } from '../ui/button.tsx';
 import { Page } from '../ui/page.tsx';
-import { Empty } from '../ui/states.tsx';
+import { EmptyState } from '../ui/states.tsx';
 import { plural } from '../ui/words.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { ChannelIcon } from './naming.tsx';
@@ -21,12 +21,12 @@ export default function ChannelsPage(): ReactNode {
       narrow
       title="All channels"
       actions={
-        <Button icon={Plus} onClick={createChannel}>
+        <Button icon={Plus} onClick={showCreateChannel}>
           Create a channel
         </Button>
       }
     >
-      {streams.length === 0 && <Empty icon={Hash} title="No channels yet" />}
+      {streams.length === 0 && <EmptyState icon={Hash} title="No channels yet" />}
       <ul className="list">
         {streams.map((channel) => (
           <li key={channel.id}>

@@ -5,25 +5,25 @@ import { byteLength } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
-import type { Outgoing } from '../conversation/outbox.ts';
-import type { Place } from '../conversation/timeline.ts';
-import { AttachButton, DropZone, RefusedFiles, StagedFiles } from '../files/attaching.tsx';
-import { useTray } from '../files/tray.ts';
-import { useSending } from '../files/use-sending.ts';
+import type { OutgoingMessage } from '../conversation/outbox.ts';
+import type { ConversationRef } from '../conversation/timeline.ts';
+import { AttachButton, DropZone, FailedUploads, StagedFiles } from '../files/attaching.tsx';
+import { useUploadQueue } from '../files/tray.ts';
+import { useSendAfterUploads } from '../files/use-sending.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { isTouch } from '../ui/keys.ts';
 import { InlineError } from '../ui/states.tsx';
 import { useDebounced } from '../ui/use-debounced.ts';
 import { useOperation } from '../workspace/use-operation.ts';
 import { useDraft } from './drafts.ts';
-import { Recipients, Warnings } from './forecast.tsx';
+import { DraftRecipients, DraftWarnings } from './forecast.tsx';
 import { TextBox } from './text-box.tsx';
 
 interface Props {
-  conversation: Place;
+  conversation: ConversationRef;
   channel: ChannelView;
   label: string;
-  onSend: (outgoing: Outgoing) => void;
+  onSend: (outgoing: OutgoingMessage) => void;
   onEditLast: () => void;
 }
 
@@ -48,8 +48,8 @@ export function Composer({ conversation, channel, label, onSend, onEditLast }: P
   );
   const preview = enabled ? data : undefined;
 
-  const uploads = useTray(conversation);
-  const sending = useSending(uploads, (files) => {
+  const uploads = useUploadQueue(conversation);
+  const sending = useSendAfterUploads(uploads, (files) => {
     onSend({ ...conversation, text: text.replace(/^\s*\n/, '').trimEnd(), aside, files });
     setText('');
     setAside(false);
@@ -72,9 +72,9 @@ export function Composer({ conversation, channel, label, onSend, onEditLast }: P
   return (
     <div className="composer">
       <div className="warnings" role="status">
-        {preview && <Warnings preview={preview} />}
+        {preview && <DraftWarnings preview={preview} />}
         {enabled && error instanceof WilcoError && !error.retryable && <InlineError error={error} />}
-        <RefusedFiles uploads={uploads} />
+        <FailedUploads uploads={uploads} />
       </div>
       <DropZone uploads={uploads} />
       <div className="compose-box">
@@ -93,7 +93,7 @@ export function Composer({ conversation, channel, label, onSend, onEditLast }: P
           <AttachButton uploads={uploads} />
           <IconButton small icon={AtSign} label="Mention someone" onClick={startMention} />
           <div className="recipients grow">
-            {preview && <Recipients preview={preview} onExclude={() => setAside(true)} />}
+            {preview && <DraftRecipients preview={preview} onExclude={() => setAside(true)} />}
             {sending.blockedReason && <span className="muted">{sending.blockedReason}</span>}
             {aside && (
               <Button small variant="quiet" onClick={() => setAside(false)}>

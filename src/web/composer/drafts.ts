@@ -1,13 +1,14 @@
 import { useEffect, useState } from 'react';
 import { limits } from '../../protocol/limits.ts';
-import type { Place } from '../conversation/timeline.ts';
+import type { ConversationRef } from '../conversation/timeline.ts';
 
-const storageKeyFor = ({ channel, thread }: Place): string => `wilco.draft.${thread ?? channel}`;
+const storageKeyFor = ({ channel, thread }: ConversationRef): string => `wilco.draft.${thread ?? channel}`;
 
-export const hasDraft = (conversation: Place): boolean => localStorage.getItem(storageKeyFor(conversation)) !== null;
+export const hasDraft = (conversation: ConversationRef): boolean =>
+  localStorage.getItem(storageKeyFor(conversation)) !== null;
 
 /** The unsent text of a channel or thread, saved in this browser. */
-export function useDraft(conversation: Place): [string, (text: string) => void] {
+export function useDraft(conversation: ConversationRef): [string, (text: string) => void] {
   const storageKey = storageKeyFor(conversation);
   const [text, setText] = useState(() => localStorage.getItem(storageKey) ?? '');
   // Stay in sync with other tabs. Otherwise a stale copy would overwrite the draft, or be sent a second time.

@@ -1,43 +1,49 @@
 // Who a draft would reach, and what would block its delivery. The relay works this out from the real ledger.
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { order } from '../../client/control.ts';
+import { sendCommand } from '../../client/control.ts';
 import { destinationOf } from '../../protocol/destination.ts';
-import { forewarn, type Recipient, soloChatWarning } from '../../protocol/forewarn.ts';
+import { type Recipient, recipientWarning, soloChatWarning } from '../../protocol/forewarn.ts';
 import type { Output } from '../../protocol/operations/index.ts';
 import { addToChannel } from '../../protocol/templates.ts';
 import { MINUTE } from '../../protocol/time.ts';
 import { Button, IconButton } from '../ui/button.tsx';
-import { Status, type Tone, toneOf } from '../ui/status.tsx';
-import { Words } from '../ui/words.tsx';
+import { Status, statusTone, type Tone } from '../ui/status.tsx';
+import { TextWithCode } from '../ui/words.tsx';
 import { useClock } from '../workspace/use-clock.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 
-export type Forecast = Output<'draft'>;
+export type DraftPreview = Output<'draft'>;
 
 function Warning({ text, tone = 'warn', children }: { text: string; tone?: Tone; children?: ReactNode }): ReactNode {
   return (
     <div className="callout" data-tone={tone}>
       <span>
-        <Words text={text} />
+        <TextWithCode text={text} />
       </span>
       {children}
     </div>
   );
 }
 
-function RecipientWarning({ recipient, channel }: { recipient: Recipient; channel: Forecast['channel'] }): ReactNode {
+function RecipientWarning({
+  recipient,
+  channel,
+}: {
+  recipient: Recipient;
+  channel: DraftPreview['channel'];
+}): ReactNode {
   const { wilco, me, members, agents } = useWorkspace();
   const clock = useClock(MINUTE);
   const { pubkey } = recipient;
   const agent = agents.find((it) => it.pubkey === pubkey);
   const owner = members.find(({ name }) => name === agent?.owner);
-  const warning = forewarn(recipient, { writer: me.name, clock, respondTo: agent?.respondTo });
+  const warning = recipientWarning(recipient, { writer: me.name, clock, respondTo: agent?.respondTo });
   const movesToSolo =
     owner && recipient.state !== 'declined' && destinationOf(channel, pubkey, owner.pubkey) === 'solo';
   const fixes = {
-    start: ['Start', () => order(wilco, pubkey, 'start')],
-    restart: ['Restart', () => order(wilco, pubkey, 'restart')],
+    start: ['Start', () => sendCommand(wilco, pubkey, 'start')],
+    restart: ['Restart', () => sendCommand(wilco, pubkey, 'restart')],
     add: ['Add', () => wilco.publish(addToChannel(channel.id, pubkey))],
   } as const;
   const [fixLabel, fix] = warning?.fix ? fixes[warning.fix] : [];
@@ -57,7 +63,7 @@ function RecipientWarning({ recipient, channel }: { recipient: Recipient; channe
   );
 }
 
-export function Warnings({ preview: { recipients, warnings, channel } }: { preview: Forecast }): ReactNode {
+export function DraftWarnings({ preview: { recipients, warnings, channel } }: { preview: DraftPreview }): ReactNode {
   return (
     <>
       {recipients.map((recipient) => (
@@ -71,7 +77,7 @@ export function Warnings({ preview: { recipients, warnings, channel } }: { previ
 }
 
 /** `onExclude` is called to drop an agent that would be asked even though it is not mentioned. */
-export function Recipients({ preview, onExclude }: { preview: Forecast; onExclude: () => void }): ReactNode {
+export function DraftRecipients({ preview, onExclude }: { preview: DraftPreview; onExclude: () => void }): ReactNode {
   const { members } = useWorkspace();
   const { recipients, channel } = preview;
   if (recipients.length === 0) return null;
@@ -82,7 +88,7 @@ export function Recipients({ preview, onExclude }: { preview: Forecast; onExclud
         const status = members.find((it) => it.pubkey === pubkey)?.status;
         return (
           <span key={pubkey} className="recipient">
-            <Status tone={status ? toneOf(status) : 'quiet'}>
+            <Status tone={status ? statusTone(status) : 'quiet'}>
               {name} <span className="muted">{status}</span>
             </Status>
             {!mentioned && channel.type !== 'dm' && (

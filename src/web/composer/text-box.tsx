@@ -6,7 +6,7 @@ import type { MemberView } from '../../protocol/shapes.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { isTouch } from '../ui/keys.ts';
 import { MemberStatus } from '../ui/status.tsx';
-import { matching, useChoice } from '../ui/use-choice.ts';
+import { filterByName, useListbox } from '../ui/use-choice.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 
 interface Props {
@@ -38,7 +38,8 @@ export function TextBox({ ref, label, channel, text, onText, onSubmit, onEscape,
   const others = members
     .filter((it) => it !== me && !it.archived)
     .toSorted((a, b) => Number(isInChannel(b)) - Number(isInChannel(a)));
-  const completions = typed === undefined ? [] : matching(others, typed, ({ name }) => name).slice(0, MAX_COMPLETIONS);
+  const completions =
+    typed === undefined ? [] : filterByName(others, typed, ({ name }) => name).slice(0, MAX_COMPLETIONS);
 
   function complete({ name }: MemberView): void {
     const start = `${before.slice(0, before.lastIndexOf('@'))}@${name} `;
@@ -48,7 +49,7 @@ export function TextBox({ ref, label, channel, text, onText, onSubmit, onEscape,
     });
     ref.current?.setSelectionRange(start.length, start.length);
   }
-  const listbox = useChoice(completions, typed ?? '', complete, ['Enter', 'Tab']);
+  const listbox = useListbox(completions, typed ?? '', complete, ['Enter', 'Tab']);
 
   function actionFor({ key, shiftKey, altKey, ctrlKey, metaKey }: KeyboardEvent): (() => unknown) | undefined {
     if (key === 'Escape') return completions.length > 0 ? () => setCaret(null) : onEscape;
@@ -57,7 +58,7 @@ export function TextBox({ ref, label, channel, text, onText, onSubmit, onEscape,
     return key === 'Enter' && sends ? onSubmit : undefined;
   }
   function onKeyDown(event: KeyboardEvent): void {
-    if (event.nativeEvent.isComposing || listbox.takeKey(event)) return;
+    if (event.nativeEvent.isComposing || listbox.handleKey(event)) return;
     const action = actionFor(event);
     if (action) event.preventDefault();
     action?.();

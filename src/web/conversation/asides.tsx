@@ -2,17 +2,17 @@
 import { type ReactNode, useState } from 'react';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { isRoom } from '../../protocol/terminal-chats.ts';
-import { partnerOf, titleOf } from '../channels/naming.tsx';
+import { findDmPartner, formatChannelTitle } from '../channels/naming.tsx';
 import { Button } from '../ui/button.tsx';
-import { ErrorWords } from '../ui/states.tsx';
+import { ErrorText } from '../ui/states.tsx';
 import { useStore } from '../ui/store.ts';
 import { useSession } from '../workspace/session.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
-import type { Stretch, Timeline } from './timeline.ts';
+import type { PostRange, Timeline } from './timeline.ts';
 
-export function Beginning({ channel }: { channel: ChannelView }): ReactNode {
+export function ChannelIntro({ channel }: { channel: ChannelView }): ReactNode {
   const workspace = useWorkspace();
-  const partner = partnerOf(channel, workspace);
+  const partner = findDmPartner(channel, workspace);
   const about = {
     stream: isRoom(channel)
       ? 'Terminal chats talk in this room. Type @ to ask one of them. The others will see your post on their next turn.'
@@ -25,21 +25,21 @@ export function Beginning({ channel }: { channel: ChannelView }): ReactNode {
   }[channel.type];
   return (
     <div className="channel-intro">
-      <h2>{titleOf(channel, workspace.me)}</h2>
+      <h2>{formatChannelTitle(channel, workspace.me)}</h2>
       <p className="muted">{about}</p>
     </div>
   );
 }
 
 /** Shows why the list may be out of date. A lost connection has its own banner. */
-export function Trouble({ timeline }: { timeline: Timeline }): ReactNode {
+export function SyncError({ timeline }: { timeline: Timeline }): ReactNode {
   const error = useStore(timeline.error);
   const { state } = useStore(useSession().live.connection);
   if (!error || state !== 'live') return null;
   return (
     <div className="callout sync-error" data-tone="bad" role="alert">
       <span className="grow">
-        <ErrorWords error={error} />
+        <ErrorText error={error} />
       </span>
       <Button small onClick={timeline.sync}>
         Try again
@@ -49,7 +49,13 @@ export function Trouble({ timeline }: { timeline: Timeline }): ReactNode {
 }
 
 /** Announces new posts to screen readers. The list cannot do that, because its rows mount and unmount as it scrolls. */
-export function Announcer({ range: { posts, head }, inThread }: { range: Stretch; inThread: boolean }): ReactNode {
+export function NewPostAnnouncer({
+  range: { posts, head },
+  inThread,
+}: {
+  range: PostRange;
+  inThread: boolean;
+}): ReactNode {
   const { wilco } = useSession();
   const [headAtOpen] = useState(head);
   const latest = posts

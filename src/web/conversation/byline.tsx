@@ -2,11 +2,11 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { MessageView } from '../../protocol/shapes.ts';
 import { paths } from '../paths.ts';
-import { formatFull, formatTime } from '../ui/time.ts';
+import { formatFullDateTime, formatTime } from '../ui/time.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 
 /** A message's time, which is also its permalink. */
-export function Stamp({
+export function Timestamp({
   message: { id, at },
   format = formatTime,
 }: {
@@ -14,7 +14,7 @@ export function Stamp({
   format?: (at: number) => string;
 }): ReactNode {
   return (
-    <Link className="timestamp" href={paths.message(id)} title={formatFull(at)} tabIndex={-1}>
+    <Link className="timestamp" href={paths.message(id)} title={formatFullDateTime(at)} tabIndex={-1}>
       <time dateTime={new Date(at).toISOString()}>{format(at)}</time>
     </Link>
   );

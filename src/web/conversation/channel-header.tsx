@@ -2,7 +2,7 @@ import { Users } from 'lucide-react';
 import { lazy, type ReactNode } from 'react';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { joinChannel } from '../../protocol/templates.ts';
-import { ChannelIcon, nameOf, partnerOf, titleOf } from '../channels/naming.tsx';
+import { ChannelIcon, findDmPartner, formatChannelName, formatChannelTitle } from '../channels/naming.tsx';
 import { HuddleButton } from '../huddles/entry.tsx';
 import { Button } from '../ui/button.tsx';
 import { showDialog } from '../ui/dialogs.tsx';
@@ -16,12 +16,12 @@ const Details = lazy(() => import('../channels/details.tsx'));
 export function ChannelHeader({ channel }: { channel: ChannelView }): ReactNode {
   const workspace = useWorkspace();
   const { me, wilco } = workspace;
-  const partner = partnerOf(channel, workspace);
+  const partner = findDmPartner(channel, workspace);
   const mayJoin = !channel.pubkeys.includes(me.pubkey) && !channel.archived;
   return (
-    <PageHeader title={titleOf(channel, me)}>
+    <PageHeader title={formatChannelTitle(channel, me)}>
       <ChannelIcon channel={channel} />
-      <h1 className="truncate">{nameOf(channel, me)}</h1>
+      <h1 className="truncate">{formatChannelName(channel, me)}</h1>
       {channel.type === 'solo' && <span className="tag">Solo chat</span>}
       {channel.archived && <span className="tag">archived</span>}
       <span className="topic grow truncate muted small-text">

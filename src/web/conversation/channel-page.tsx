@@ -8,20 +8,20 @@ import { type ReactNode, useEffect } from 'react';
 import { Link, useLocation, useParams, useSearchParams } from 'wouter';
 import { WilcoError } from '../../protocol/errors.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
-import { titleOf } from '../channels/naming.tsx';
+import { formatChannelTitle } from '../channels/naming.tsx';
 import { paths } from '../paths.ts';
 import { IconButton } from '../ui/button.tsx';
 import { runShortcut } from '../ui/keys.ts';
 import { Page } from '../ui/page.tsx';
-import { Empty, Failed, Loading } from '../ui/states.tsx';
+import { EmptyState, ErrorState, Loading } from '../ui/states.tsx';
 import { useOperation } from '../workspace/use-operation.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { ChannelHeader } from './channel-header.tsx';
 import { Conversation } from './conversation.tsx';
-import { RefusedIn } from './refused.tsx';
+import { RefusedMessages } from './refused.tsx';
 import { useUnread } from './unread.ts';
 
-export const LAST_CHANNEL = 'wilco.channel';
+export const LAST_CHANNEL_KEY = 'wilco.channel';
 
 function ThreadPane({ channel, thread, at }: { channel: ChannelView; thread: string; at?: string }): ReactNode {
   const { me } = useWorkspace();
@@ -42,7 +42,7 @@ function ThreadPane({ channel, thread, at }: { channel: ChannelView; thread: str
     <aside className="thread page" aria-label="Thread">
       <div className="page-header">
         <h2>Thread</h2>
-        <span className="grow truncate muted small-text">{titleOf(channel, me)}</span>
+        <span className="grow truncate muted small-text">{formatChannelTitle(channel, me)}</span>
         <IconButton icon={X} label="Close the thread" onClick={close} />
       </div>
       <Conversation key={thread} channel={channel} thread={thread} at={at} />
@@ -52,7 +52,7 @@ function ThreadPane({ channel, thread, at }: { channel: ChannelView; thread: str
 
 const ChannelNotFound = ({ channel }: { channel: string }): ReactNode => (
   <Page title="Channel">
-    <Empty
+    <EmptyState
       icon={Lock}
       title="You cannot see this channel"
       action={
@@ -62,8 +62,8 @@ const ChannelNotFound = ({ channel }: { channel: string }): ReactNode => (
       }
     >
       It is private, or it was deleted. If it is private, ask one of its members to add you.
-    </Empty>
-    <RefusedIn channel={channel} />
+    </EmptyState>
+    <RefusedMessages channel={channel} />
   </Page>
 );
 
@@ -75,11 +75,11 @@ export function ChannelPage(): ReactNode {
   const unlisted = useOperation('channels.get', { channel: id }, { enabled: !listed });
   const channel = listed ?? unlisted.data;
   const unread = useUnread();
-  useEffect(() => localStorage.setItem(LAST_CHANNEL, id), [id]);
+  useEffect(() => localStorage.setItem(LAST_CHANNEL_KEY, id), [id]);
 
   if (!listed && unlisted.error instanceof WilcoError && !unlisted.error.retryable)
     return <ChannelNotFound channel={id} />;
-  if (!channel) return unlisted.error ? <Failed error={unlisted.error} onRetry={unlisted.refetch} /> : <Loading />;
+  if (!channel) return unlisted.error ? <ErrorState error={unlisted.error} onRetry={unlisted.refetch} /> : <Loading />;
   if (!unread.isFetched) return <Loading />;
   return (
     <div className="channel-view">

@@ -2,9 +2,9 @@
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { Kind } from '../../protocol/kinds.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
-import { titleOf } from '../channels/naming.tsx';
+import { formatChannelTitle } from '../channels/naming.tsx';
 import { Composer } from '../composer/composer.tsx';
-import { Failed, Loading } from '../ui/states.tsx';
+import { ErrorState, Loading } from '../ui/states.tsx';
 import { useStore } from '../ui/store.ts';
 import { useLive } from '../workspace/session.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
@@ -26,7 +26,7 @@ export function Conversation({ channel, thread, at, openThread }: Props): ReactN
   const { wilco, me, channels } = useWorkspace();
   const conversation = useMemo(() => ({ channel: channel.id, thread }), [channel.id, thread]);
   const [timeline] = useState(() => new Timeline(wilco, conversation));
-  const [range, error] = [useStore(timeline.stretch), useStore(timeline.error)];
+  const [range, error] = [useStore(timeline.range), useStore(timeline.error)];
   const [editing, setEditing] = useState<string | null>(null);
   const unread = useUnread().data?.find((it) => it.channel === channel.id);
 
@@ -36,13 +36,14 @@ export function Conversation({ channel, thread, at, openThread }: Props): ReactN
   }));
   useEffect(() => void timeline.open(initialPosition), [timeline, initialPosition]);
   useEffect(() => {
-    if (at && timeline.stretch.get()) void timeline.open({ message: at });
+    if (at && timeline.range.get()) void timeline.open({ message: at });
   }, [timeline, at]);
   // The subscription does not cover an unlisted channel that the user has not joined, so such a channel is synced after
   // every status hint.
   const isSubscribed = channels.includes(channel);
   useLive({
-    onEvent: (event) => (!isSubscribed && event.kind === Kind.statusHint ? timeline.sync() : timeline.hear(event)),
+    onEvent: (event) =>
+      !isSubscribed && event.kind === Kind.statusHint ? timeline.sync() : timeline.handleEvent(event),
     onResume: ({ restored }) => (restored ? timeline.open() : timeline.sync()),
   });
 
@@ -63,7 +64,7 @@ export function Conversation({ channel, thread, at, openThread }: Props): ReactN
           setEditing={setEditing}
         />
       ) : (
-        <div className="posts-frame">{error ? <Failed error={error} onRetry={timeline.sync} /> : <Loading />}</div>
+        <div className="posts-frame">{error ? <ErrorState error={error} onRetry={timeline.sync} /> : <Loading />}</div>
       )}
       {channel.archived ? (
         <p className="composer muted small-text">This channel is archived. You can read it, but you cannot post.</p>
@@ -71,7 +72,7 @@ export function Conversation({ channel, thread, at, openThread }: Props): ReactN
         <Composer
           conversation={conversation}
           channel={channel}
-          label={thread ? 'Reply' : `Message ${titleOf(channel, me)}`}
+          label={thread ? 'Reply' : `Message ${formatChannelTitle(channel, me)}`}
           onEditLast={editLast}
           onSend={(outgoing) => {
             send(wilco, outgoing);

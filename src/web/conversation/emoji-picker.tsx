@@ -1,7 +1,7 @@
 import keywords from 'emojilib';
 import { type ReactNode, useState } from 'react';
 import { Popover } from '../ui/popover.tsx';
-import { matching, useChoice } from '../ui/use-choice.ts';
+import { filterByName, useListbox } from '../ui/use-choice.ts';
 
 const COMMON_EMOJI = '👍 ✅ 👀 🎉 ❤️ 😄 🙏 🚀 🔥 💯 🤔 👏 😅 😂 😢 👎 ❌ ⚠️ 🐛 💡 🙌 👋 ⏳ 📌'.split(' ');
 const MAX_RESULTS = 96;
@@ -18,9 +18,9 @@ interface Props {
 export default function EmojiPicker({ anchor, onPick, onClose }: Props): ReactNode {
   const [query, setQuery] = useState('');
   const found = query.trim()
-    ? matching(Object.keys(keywords), query.trim(), keywordsFor).slice(0, MAX_RESULTS)
+    ? filterByName(Object.keys(keywords), query.trim(), keywordsFor).slice(0, MAX_RESULTS)
     : COMMON_EMOJI;
-  const listbox = useChoice(found, query, (emoji) => {
+  const listbox = useListbox(found, query, (emoji) => {
     onPick(emoji);
     onClose();
   });
@@ -32,7 +32,7 @@ export default function EmojiPicker({ anchor, onPick, onClose }: Props): ReactNo
         placeholder="Search"
         value={query}
         onChange={({ target }) => setQuery(target.value)}
-        onKeyDown={listbox.takeKey}
+        onKeyDown={listbox.handleKey}
         {...listbox.field}
       />
       {found.length === 0 ? (

@@ -9,16 +9,16 @@ import { readWriteKey } from '../../protocol/message-tags.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { Store } from '../ui/store.ts';
 import { useLive, useSession } from '../workspace/session.ts';
-import type { Place } from './timeline.ts';
+import type { ConversationRef } from './timeline.ts';
 
-export interface Outgoing extends Place {
+export interface OutgoingMessage extends ConversationRef {
   text: string;
   /** Ask only those who are mentioned. */
   aside: boolean;
   files?: Attachment[];
 }
 
-export interface Pending extends Outgoing {
+export interface OutboxItem extends OutgoingMessage {
   /** The write key. It makes the relay store the message once, however often it is sent. */
   key: string;
   /** The event id, once the relay has stored the message. */
@@ -29,16 +29,16 @@ export interface Pending extends Outgoing {
 
 const STORAGE_KEY = 'wilco.outbox';
 
-export const outbox = new Store<Pending[]>(JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? '[]'));
-const listUnsent = (): Pending[] => outbox.get().filter(({ id }) => !id);
+export const outbox = new Store<OutboxItem[]>(JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? '[]'));
+const listUnsent = (): OutboxItem[] => outbox.get().filter(({ id }) => !id);
 outbox.subscribe(() => sessionStorage.setItem(STORAGE_KEY, JSON.stringify(listUnsent())));
 
-const update = (key: string, changes: Partial<Pending>): void =>
+const update = (key: string, changes: Partial<OutboxItem>): void =>
   outbox.set(outbox.get().map((it) => (it.key === key ? { ...it, ...changes } : it)));
 
 export const discard = (key: string): void => outbox.set(outbox.get().filter((it) => it.key !== key));
 
-async function trySend(wilco: Wilco, { key, channel, thread, text, aside, files }: Pending): Promise<void> {
+async function trySend(wilco: Wilco, { key, channel, thread, text, aside, files }: OutboxItem): Promise<void> {
   try {
     update(key, { id: (await wilco.send(channel, text, { key, aside, files, replyTo: thread })).id });
   } catch (error) {
@@ -54,24 +54,24 @@ let queue = Promise.resolve();
 /** Sends every message that was not refused, one at a time, in the order in which they were written. */
 function flush(wilco: Wilco): void {
   for (const { key, failure } of listUnsent()) if (failure?.isPassing) update(key, { failure: undefined });
-  const findNext = (): Pending | undefined => listUnsent().find(({ failure }) => !failure);
+  const findNext = (): OutboxItem | undefined => listUnsent().find(({ failure }) => !failure);
   queue = queue.then(async () => {
     for (let next = findNext(); next; next = findNext()) await trySend(wilco, next);
   });
 }
 
-export function send(wilco: Wilco, outgoing: Outgoing): void {
+export function send(wilco: Wilco, outgoing: OutgoingMessage): void {
   outbox.set([...outbox.get(), { ...outgoing, key: randomHex(16) }]);
   flush(wilco);
 }
 
-export function sendAgain(wilco: Wilco, key: string): void {
+export function resend(wilco: Wilco, key: string): void {
   update(key, { failure: undefined });
   flush(wilco);
 }
 
 /** Keeps sending the outbox for as long as the app is open. */
-export function useOutboxKeeper(): void {
+export function useOutboxSender(): void {
   const { wilco, live } = useSession();
   useLive({
     // The event may arrive before the reply to the send request, and the message must not be shown twice.

@@ -4,13 +4,13 @@ import { Attachments } from '../files/attachments.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 import { Button } from '../ui/button.tsx';
 import { CopyButton } from '../ui/copy.tsx';
-import { ErrorWords } from '../ui/states.tsx';
+import { ErrorText } from '../ui/states.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { Byline } from './byline.tsx';
-import { discard, type Pending, sendAgain } from './outbox.ts';
+import { discard, type OutboxItem, resend } from './outbox.ts';
 
 /** A message that the relay has not stored yet, so it has no timestamp. */
-export function PendingRow({ pending, isGrouped }: { pending: Pending; isGrouped: boolean }): ReactNode {
+export function PendingRow({ pending, isGrouped }: { pending: OutboxItem; isGrouped: boolean }): ReactNode {
   const { wilco, me } = useWorkspace();
   const { key, text, failure } = pending;
   return (
@@ -31,11 +31,11 @@ export function PendingRow({ pending, isGrouped }: { pending: Pending; isGrouped
               {failure.isPassing ? (
                 'It will be sent when the connection is back.'
               ) : (
-                <ErrorWords error={failure.message} />
+                <ErrorText error={failure.message} />
               )}
             </span>
             <span className="row">
-              <Button small onClick={() => sendAgain(wilco, key)}>
+              <Button small onClick={() => resend(wilco, key)}>
                 Retry
               </Button>
               <Button small onClick={() => discard(key)}>

@@ -5,7 +5,7 @@ import type { Post } from '../../protocol/operations/posts.ts';
 import { paths } from '../paths.ts';
 import { IconButton } from '../ui/button.tsx';
 import { copy } from '../ui/copy.tsx';
-import { askFirst, Optional } from '../ui/dialogs.tsx';
+import { LazyOverlay, showConfirmation } from '../ui/dialogs.tsx';
 import { Menu, MenuItem } from '../ui/menu.tsx';
 import { toast, toastError } from '../ui/toast.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
@@ -38,7 +38,7 @@ export function PostActions({ post, inThread, onEdit, onMarkUnread, shortcuts }:
   const markUnread = inThread || isMine ? undefined : () => onMarkUnread(post).catch(toastError);
   const edit = isMine && !post.workflow ? () => onEdit(post.id) : undefined;
   const confirmDeletion = (): void =>
-    askFirst(
+    showConfirmation(
       { title: 'Delete this message?', verb: 'Delete', onConfirm: () => wilco.delete(post.id) },
       `It will be deleted for everyone, and any work that it asked for will be cancelled.${post.replies?.count ? ' Its replies will stay.' : ''}`,
     );
@@ -75,13 +75,13 @@ export function PostActions({ post, inThread, onEdit, onMarkUnread, shortcuts }:
         )}
       </Menu>
       {pickerAnchor && (
-        <Optional onClose={() => setPickerAnchor(null)}>
+        <LazyOverlay onClose={() => setPickerAnchor(null)}>
           <EmojiPicker
             anchor={pickerAnchor}
             onClose={() => setPickerAnchor(null)}
             onPick={(emoji) => toggleReaction(wilco, post, emoji).catch(toastError)}
           />
-        </Optional>
+        </LazyOverlay>
       )}
     </div>
   );

@@ -7,12 +7,12 @@ import { Notice } from '../deliveries/notice.tsx';
 import { Attachments } from '../files/attachments.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 import { runShortcut } from '../ui/keys.ts';
-import { formatMoment } from '../ui/time.ts';
-import { Byline, Stamp } from './byline.tsx';
+import { formatDateTime } from '../ui/time.ts';
+import { Byline, Timestamp } from './byline.tsx';
 import { Editor } from './editor.tsx';
 import { PostActions, type PostControls } from './post-actions.tsx';
 import { Reactions } from './reactions.tsx';
-import { Answer, Replies } from './replies.tsx';
+import { Answer, ThreadSummary } from './replies.tsx';
 
 interface Props extends PostControls {
   /** Whether the post is grouped with the previous one, and so shows no author. */
@@ -67,7 +67,7 @@ export const PostRow = memo(function PostRow(props: Props): ReactNode {
     return (
       <SystemRow post={post} label="Deleted message" icon={Trash2}>
         <p>This message was deleted.</p>
-        {!inThread && <Replies post={post} hasUnreadReplies={hasUnreadReplies} />}
+        {!inThread && <ThreadSummary post={post} hasUnreadReplies={hasUnreadReplies} />}
       </SystemRow>
     );
   }
@@ -78,12 +78,12 @@ export const PostRow = memo(function PostRow(props: Props): ReactNode {
       className={`post ${isGrouped ? 'grouped' : ''} ${isLinked ? 'linked' : ''} ${isOpen ? 'open' : ''}`}
       data-message={post.id}
       tabIndex={-1}
-      aria-label={`${post.from}, ${formatMoment(post.at)}`}
+      aria-label={`${post.from}, ${formatDateTime(post.at)}`}
       onPointerEnter={() => setShowsActions(true)}
       onFocus={() => setShowsActions(true)}
       onKeyDown={(event) => runShortcut(event, shortcuts.current ?? {})}
     >
-      <div className="gutter">{isGrouped ? <Stamp message={post} /> : <MemberAvatar name={post.from} />}</div>
+      <div className="gutter">{isGrouped ? <Timestamp message={post} /> : <MemberAvatar name={post.from} />}</div>
       <div className="grow">
         {!isGrouped && (
           <Byline name={post.from}>
@@ -92,7 +92,7 @@ export const PostRow = memo(function PostRow(props: Props): ReactNode {
                 workflow
               </span>
             )}
-            <Stamp message={post} format={inThread ? formatMoment : undefined} />
+            <Timestamp message={post} format={inThread ? formatDateTime : undefined} />
           </Byline>
         )}
         {isEditing ? <Editor post={post} onDone={() => onEdit(null)} /> : <Markdown text={post.text} />}
@@ -105,7 +105,7 @@ export const PostRow = memo(function PostRow(props: Props): ReactNode {
           .map((answer) => (
             <Answer key={answer.id} answer={answer} isInSoloChat={answer.channel !== post.channel} />
           ))}
-        {!inThread && <Replies post={post} hasUnreadReplies={hasUnreadReplies} />}
+        {!inThread && <ThreadSummary post={post} hasUnreadReplies={hasUnreadReplies} />}
       </div>
       {showsActions && !isEditing && <PostActions {...props} shortcuts={shortcuts} />}
     </article>

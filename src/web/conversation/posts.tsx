@@ -11,20 +11,20 @@ import { formatDay } from '../ui/time.ts';
 import { useDebounced } from '../ui/use-debounced.ts';
 import { plural } from '../ui/words.tsx';
 import { useSession } from '../workspace/session.ts';
-import { Announcer, Beginning, Trouble } from './asides.tsx';
-import { discard, outbox, type Pending } from './outbox.ts';
+import { ChannelIntro, NewPostAnnouncer, SyncError } from './asides.tsx';
+import { discard, type OutboxItem, outbox } from './outbox.ts';
 import { PendingRow } from './pending-row.tsx';
 import { PostRow } from './post-row.tsx';
-import { type Row, rowsOf } from './rows.ts';
+import { buildRows, type Row } from './rows.ts';
 import { Scroller, type ScrollerHandle } from './scroller.tsx';
-import type { Place, Stretch, Timeline } from './timeline.ts';
-import { useIsAttentive, useReading } from './use-reading.ts';
+import type { ConversationRef, PostRange, Timeline } from './timeline.ts';
+import { useIsTabFocused, useMarkRead } from './use-reading.ts';
 
 interface Props {
   channel: ChannelView;
-  conversation: Place;
+  conversation: ConversationRef;
   timeline: Timeline;
-  range: Stretch;
+  range: PostRange;
   unread: Unread | undefined;
   openThread: string | undefined;
   editing: string | null;
@@ -32,13 +32,14 @@ interface Props {
 }
 
 /** The outbox messages for this conversation. Each leaves the outbox once the timeline has it. */
-function usePending({ channel, thread }: Place, { posts, hasNewer }: Stretch): Pending[] {
+function usePending({ channel, thread }: ConversationRef, { posts, hasNewer }: PostRange): OutboxItem[] {
   const all = useStore(outbox);
   // Messages that were stored before this conversation was opened are already somewhere in its timeline.
   const [storedEarlier] = useState(() => all.filter(({ id }) => id));
   const [arrived, waiting] = useMemo(() => {
     const here = all.filter((it) => it.channel === channel && it.thread === thread);
-    const isInTimeline = (it: Pending): boolean => storedEarlier.includes(it) || posts.some(({ id }) => id === it.id);
+    const isInTimeline = (it: OutboxItem): boolean =>
+      storedEarlier.includes(it) || posts.some(({ id }) => id === it.id);
     return [here.filter(isInTimeline), hasNewer ? [] : here.filter((it) => !isInTimeline(it))];
   }, [all, storedEarlier, channel, thread, posts, hasNewer]);
   useEffect(() => {
@@ -63,7 +64,7 @@ export function Posts({
   const pending = usePending(conversation, range);
 
   // The "New" divider stays put while the user reads, and moves only while the tab is not focused.
-  const isTabFocused = useIsAttentive();
+  const isTabFocused = useIsTabFocused();
   const [newAfter, setNewAfter] = useState(opening.afterSeq ?? null);
   const missedAfter = !isTabFocused && !conversation.thread && unread?.unread ? unread.readUpTo : null;
   if (missedAfter !== null && missedAfter !== newAfter) setNewAfter(missedAfter);
@@ -80,32 +81,32 @@ export function Posts({
   const newest = pending.findLast(({ id, failure }) => !id && !failure)?.key;
   useEffect(() => {
     if (!newest) return;
-    scroller.current?.toEnd();
+    scroller.current?.scrollToEnd();
     setMarkedUnread(false);
     setNewAfter(null);
   }, [newest]);
 
   const rows = useMemo(
-    () => rowsOf(posts, pending, { pubkey: wilco.pubkey, now: wilco.now(), newAfter }),
+    () => buildRows(posts, pending, { pubkey: wilco.pubkey, now: wilco.now(), newAfter }),
     [posts, pending, wilco, newAfter],
   );
   const [visibleKeys, setVisibleKeys] = useState('');
   const debouncedKeys = useDebounced(visibleKeys, 250);
   const visible = useMemo(() => posts.filter(({ id }) => debouncedKeys.includes(id)), [posts, debouncedKeys]);
-  useReading(conversation, range, visible, isTabFocused && !isMarkedUnread ? unread : undefined);
+  useMarkRead(conversation, range, visible, isTabFocused && !isMarkedUnread ? unread : undefined);
 
   function render(row: Row, index: number): ReactNode {
-    if ('pending' in row) return <PendingRow pending={row.pending} isGrouped={row.follows} />;
-    const { post, beginsDay, isFirstNew } = row;
+    if ('pending' in row) return <PendingRow pending={row.pending} isGrouped={row.isGrouped} />;
+    const { post, startsDay, isFirstNew } = row;
     const isRoot = post.id === conversation.thread;
     return (
       <>
-        {index === 0 && !hasOlder && !conversation.thread && <Beginning channel={channel} />}
-        {beginsDay && !(conversation.thread && index === 0) && <div className="divider">{formatDay(post.at)}</div>}
+        {index === 0 && !hasOlder && !conversation.thread && <ChannelIntro channel={channel} />}
+        {startsDay && !(conversation.thread && index === 0) && <div className="divider">{formatDay(post.at)}</div>}
         {isFirstNew && <div className="divider new">New</div>}
         <PostRow
           post={post}
-          isGrouped={row.follows}
+          isGrouped={row.isGrouped}
           inThread={conversation.thread !== undefined}
           isLinked={post.id === opening.message}
           isOpen={post.id === openThread}
@@ -129,7 +130,7 @@ export function Posts({
   const isScrolledUp = hasNewer || (visibleKeys !== '' && lastRow !== undefined && !visibleKeys.includes(lastRow.key));
   return (
     <div className="posts-frame">
-      {rows.length === 0 && !hasOlder && !conversation.thread && <Beginning channel={channel} />}
+      {rows.length === 0 && !hasOlder && !conversation.thread && <ChannelIntro channel={channel} />}
       <Scroller
         ref={scroller}
         label={conversation.thread ? 'Replies' : 'Messages'}
@@ -139,7 +140,7 @@ export function Posts({
         endsWithNewest={!hasNewer}
         alignTop={conversation.thread !== undefined}
         onVisibleChange={(keys) => setVisibleKeys(keys.join())}
-        onNearEdge={(end) => (end === 'older' ? hasOlder : hasNewer) && void timeline.extend(end)}
+        onNearEdge={(end) => (end === 'older' ? hasOlder : hasNewer) && void timeline.loadMore(end)}
       >
         {render}
       </Scroller>
@@ -153,13 +154,13 @@ export function Posts({
           small
           className="pill"
           icon={ArrowDown}
-          onClick={() => (hasNewer ? timeline.open() : scroller.current?.toEnd())}
+          onClick={() => (hasNewer ? timeline.open() : scroller.current?.scrollToEnd())}
         >
           {unread?.unread && !conversation.thread ? 'New messages' : 'Latest'}
         </Button>
       )}
-      <Trouble timeline={timeline} />
-      <Announcer range={range} inThread={conversation.thread !== undefined} />
+      <SyncError timeline={timeline} />
+      <NewPostAnnouncer range={range} inThread={conversation.thread !== undefined} />
     </div>
   );
 }

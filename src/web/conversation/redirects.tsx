@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { Redirect, useParams } from 'wouter';
 import { paths } from '../paths.ts';
 import { Page } from '../ui/page.tsx';
-import { Failed, Loading } from '../ui/states.tsx';
+import { ErrorState, Loading } from '../ui/states.tsx';
 import { useSession } from '../workspace/session.ts';
 
 function LookupRedirect({ what, id, find }: { what: string; id: string; find: () => Promise<string> }): ReactNode {
@@ -13,12 +13,12 @@ function LookupRedirect({ what, id, find }: { what: string; id: string; find: ()
   if (!error) return <Loading />;
   return (
     <Page title="Not found">
-      <Failed error={error} title={`This ${what} could not be opened`} />
+      <ErrorState error={error} title={`This ${what} could not be opened`} />
     </Page>
   );
 }
 
-export function ToMessage(): ReactNode {
+export function MessageRedirect(): ReactNode {
   const { wilco } = useSession();
   const { id: typed = '' } = useParams();
   async function find(): Promise<string> {
@@ -28,7 +28,7 @@ export function ToMessage(): ReactNode {
   return <LookupRedirect what="message" id={typed} find={find} />;
 }
 
-export function ToDm(): ReactNode {
+export function DmRedirect(): ReactNode {
   const { wilco } = useSession();
   const { name = '' } = useParams();
   return (

@@ -3,16 +3,16 @@ import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import { paths } from '../paths.ts';
 import { useStore } from '../ui/store.ts';
-import { outbox, type Pending } from './outbox.ts';
+import { type OutboxItem, outbox } from './outbox.ts';
 import { PendingRow } from './pending-row.tsx';
 
-const useRefused = (): Pending[] => useStore(outbox).filter(({ failure }) => failure?.isPassing === false);
+const useRefused = (): OutboxItem[] => useStore(outbox).filter(({ failure }) => failure?.isPassing === false);
 
-const pathOf = ({ channel, thread }: Pending): string =>
+const pathOf = ({ channel, thread }: OutboxItem): string =>
   thread ? paths.thread(channel, thread) : paths.channel(channel);
 
 /** The refusal may arrive after the user has moved to another page. */
-export function RefusedElsewhere(): ReactNode {
+export function RefusedMessageBanner(): ReactNode {
   const [location] = useLocation();
   const refused = useRefused().find((it) => !location.startsWith(pathOf(it)));
   return (
@@ -25,7 +25,7 @@ export function RefusedElsewhere(): ReactNode {
 }
 
 /** Shown in a channel that the user can no longer read, so that they can still copy what they wrote. */
-export function RefusedIn({ channel }: { channel: string }): ReactNode {
+export function RefusedMessages({ channel }: { channel: string }): ReactNode {
   return useRefused()
     .filter((it) => it.channel === channel)
     .map((it) => <PendingRow key={it.key} pending={it} isGrouped={false} />);

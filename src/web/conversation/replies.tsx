@@ -9,9 +9,9 @@ import { Attachments } from '../files/attachments.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
-import { formatMoment } from '../ui/time.ts';
+import { formatDateTime } from '../ui/time.ts';
 import { plural } from '../ui/words.tsx';
-import { Byline, Stamp } from './byline.tsx';
+import { Byline, Timestamp } from './byline.tsx';
 
 /** A long answer is collapsed, so that it cannot push the rest of the channel off the screen. */
 const isLong = (text: string): boolean => text.length > 2000 || text.split('\n').length > 24;
@@ -24,7 +24,7 @@ export function Answer({ answer, isInSoloChat }: { answer: MessageView; isInSolo
       <div className="row">
         <MemberAvatar name={answer.from} size={20} />
         <Byline name={answer.from}>
-          <Stamp message={answer} />
+          <Timestamp message={answer} />
           {isInSoloChat && <Link href={paths.message(answer.id)}>in a Solo chat</Link>}
         </Byline>
       </div>
@@ -41,7 +41,7 @@ export function Answer({ answer, isInSoloChat }: { answer: MessageView; isInSolo
   );
 }
 
-export function Replies({ post, hasUnreadReplies }: { post: Post; hasUnreadReplies: boolean }): ReactNode {
+export function ThreadSummary({ post, hasUnreadReplies }: { post: Post; hasUnreadReplies: boolean }): ReactNode {
   const { replies, answers } = post;
   if (!replies) return null;
   const href = paths.thread(post.channel, post.id);
@@ -63,7 +63,7 @@ export function Replies({ post, hasUnreadReplies }: { post: Post; hasUnreadRepli
       </span>
       {plural(replies.count, 'reply', 'replies')}
       {hasUnreadReplies && <span className="count">new</span>}
-      <span className="muted">{formatMoment(replies.lastAt)}</span>
+      <span className="muted">{formatDateTime(replies.lastAt)}</span>
     </Link>
   );
 }

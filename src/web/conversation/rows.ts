@@ -3,11 +3,11 @@
 import type { Post } from '../../protocol/operations/posts.ts';
 import { MINUTE } from '../../protocol/time.ts';
 import { isSameDay } from '../ui/time.ts';
-import type { Pending } from './outbox.ts';
+import type { OutboxItem } from './outbox.ts';
 
-export type Row = { key: string; follows: boolean } & (
-  | { post: Post; beginsDay: boolean; isFirstNew: boolean }
-  | { pending: Pending }
+export type Row = { key: string; isGrouped: boolean } & (
+  | { post: Post; startsDay: boolean; isFirstNew: boolean }
+  | { pending: OutboxItem }
 );
 
 const GROUPING_WINDOW_MS = 5 * MINUTE;
@@ -26,26 +26,26 @@ interface RowOptions {
   newAfter: number | null;
 }
 
-export function rowsOf(posts: Post[], pending: Pending[], { pubkey, now, newAfter }: RowOptions): Row[] {
+export function buildRows(posts: Post[], pending: OutboxItem[], { pubkey, now, newAfter }: RowOptions): Row[] {
   const firstNew =
     newAfter === null
       ? undefined
       : posts.find((post) => post.seq > newAfter && post.pubkey !== pubkey && !post.deleted);
   const stored = posts.map((post, index): Row => {
     const previous = posts[index - 1];
-    const beginsDay = !previous || !isSameDay(previous.at, post.at);
+    const startsDay = !previous || !isSameDay(previous.at, post.at);
     const isFirstNew = post === firstNew;
     return {
       key: post.id,
       post,
-      beginsDay,
+      startsDay: startsDay,
       isFirstNew,
-      follows: !beginsDay && !isFirstNew && !post.workflow && canGroupWith(previous, post.pubkey, post.at),
+      isGrouped: !startsDay && !isFirstNew && !post.workflow && canGroupWith(previous, post.pubkey, post.at),
     };
   });
   const continuesLastPost = canGroupWith(posts.at(-1), pubkey, now);
   return [
     ...stored,
-    ...pending.map((it, index) => ({ key: it.key, pending: it, follows: continuesLastPost || index > 0 })),
+    ...pending.map((it, index) => ({ key: it.key, pending: it, isGrouped: continuesLastPost || index > 0 })),
   ];
 }

@@ -13,7 +13,7 @@ import { Virtualizer, type VirtualizerHandle } from 'virtua';
 import { runShortcut } from '../ui/keys.ts';
 
 export interface ScrollerHandle {
-  toEnd(): void;
+  scrollToEnd(): void;
 }
 
 interface Props<Row> {
@@ -81,7 +81,7 @@ export function Scroller<Row extends { key: string }>(props: Props<Row>): ReactN
     position.current.isPinned = true;
     container.current?.scrollTo({ top: container.current.scrollHeight });
   }
-  useImperativeHandle(ref, () => ({ toEnd: pinToEnd }));
+  useImperativeHandle(ref, () => ({ scrollToEnd: pinToEnd }));
 
   const latest = useRef({ handleScroll, pinToEnd });
   useEffect(() => {

@@ -8,23 +8,23 @@ import { Store } from '../ui/store.ts';
 import { coalesce } from '../workspace/coalesce.ts';
 
 /** A channel's top level, or one thread. */
-export interface Place {
+export interface ConversationRef {
   channel: string;
   thread?: string;
 }
 
 /** Where a timeline starts: at a message, after a sequence number, or by default at the end. */
-export type Opening = { message?: string; afterSeq?: number };
+export type StartPosition = { message?: string; afterSeq?: number };
 
 /** A range of posts with no gaps. */
-export interface Stretch {
+export interface PostRange {
   posts: Post[];
   hasOlder: boolean;
   hasNewer: boolean;
   /** The range includes every change up to this sequence number. */
   head: number;
   /** A new object each time the timeline is opened. */
-  opening: Opening & { count: number };
+  opening: StartPosition & { count: number };
 }
 
 const PAGE_SIZE = 50;
@@ -36,7 +36,7 @@ const POST_CHANGE_KINDS: readonly number[] = [
   Kind.moderatorDeletion,
 ];
 
-function applyChanges(range: Stretch, changed: Post[], deleted: string[]): Post[] {
+function applyChanges(range: PostRange, changed: Post[], deleted: string[]): Post[] {
   const { posts, hasOlder, hasNewer } = range;
   const first = hasOlder ? (posts[0]?.seq ?? 0) : 0;
   const last = hasNewer ? (posts.at(-1)?.seq ?? 0) : Number.POSITIVE_INFINITY;
@@ -48,33 +48,33 @@ function applyChanges(range: Stretch, changed: Post[], deleted: string[]): Post[
 
 /** The loaded posts of a conversation. An event only prompts a request for the changes since `head`. */
 export class Timeline {
-  readonly stretch = new Store<Stretch | null>(null);
+  readonly range = new Store<PostRange | null>(null);
   readonly error = new Store<unknown>(null);
   readonly #wilco: Wilco;
-  readonly #conversation: Place;
+  readonly #conversation: ConversationRef;
   /** Calls run one at a time, so that a stale page cannot overwrite a change that was already applied. */
   #queue: Promise<void> = Promise.resolve();
-  #opening: Stretch['opening'] = { count: 0 };
+  #opening: PostRange['opening'] = { count: 0 };
   #isPaging = false;
 
-  constructor(wilco: Wilco, conversation: Place) {
+  constructor(wilco: Wilco, conversation: ConversationRef) {
     this.#wilco = wilco;
     this.#conversation = conversation;
   }
 
-  open(opening: Opening = {}): Promise<void> {
+  open(opening: StartPosition = {}): Promise<void> {
     this.#opening = { ...opening, count: this.#opening.count + 1 };
     return this.#enqueue(() => this.#catchUp());
   }
 
-  hear(event: NostrEvent): void {
+  handleEvent(event: NostrEvent): void {
     const { channel } = this.#conversation;
     if (POST_CHANGE_KINDS.includes(event.kind) && (tagValue(event, 'h') ?? channel) === channel) this.sync();
   }
 
   readonly sync = coalesce(() => this.#enqueue(() => this.#catchUp()), SECOND / 20);
 
-  async extend(end: 'older' | 'newer'): Promise<void> {
+  async loadMore(end: 'older' | 'newer'): Promise<void> {
     if (this.#isPaging) return;
     this.#isPaging = true;
     await this.#enqueue(() => this.#loadPage(end));
@@ -82,30 +82,30 @@ export class Timeline {
   }
 
   async #loadPage(end: 'older' | 'newer'): Promise<void> {
-    const range = this.stretch.get();
+    const range = this.range.get();
     if (end === 'older' && range?.hasOlder) {
       const { posts, hasOlder } = await this.#list((range.posts[0]?.seq ?? range.head + 1) - 1, PAGE_SIZE, 0);
-      this.stretch.set({ ...range, posts: [...posts, ...range.posts], hasOlder });
+      this.range.set({ ...range, posts: [...posts, ...range.posts], hasOlder });
     } else if (end === 'newer' && range?.hasNewer) {
       const { posts, hasNewer } = await this.#list(range.posts.at(-1)?.seq ?? 0, 0, PAGE_SIZE);
-      this.stretch.set({ ...range, posts: [...range.posts, ...posts], hasNewer });
+      this.range.set({ ...range, posts: [...range.posts, ...posts], hasNewer });
     }
   }
 
   async #catchUp(): Promise<void> {
-    const range = this.stretch.get();
+    const range = this.range.get();
     const opening = this.#opening;
     if (range?.opening !== opening) {
       const { message, afterSeq } = opening;
       const around = message ? (await this.#wilco.call('messages.get', { id: message })).seq : afterSeq;
-      return this.stretch.set({ ...(await this.#list(around, PAGE_SIZE, PAGE_SIZE)), opening });
+      return this.range.set({ ...(await this.#list(around, PAGE_SIZE, PAGE_SIZE)), opening });
     }
     const changes = await this.#wilco.call('posts.changes', { ...this.#conversation, afterSeq: range.head });
-    this.stretch.set({ ...range, posts: applyChanges(range, changes.posts, changes.deleted), head: changes.head });
+    this.range.set({ ...range, posts: applyChanges(range, changes.posts, changes.deleted), head: changes.head });
     if (changes.more) this.sync();
   }
 
-  #list(around: number | undefined, before: number, after: number): Promise<Omit<Stretch, 'opening'>> {
+  #list(around: number | undefined, before: number, after: number): Promise<Omit<PostRange, 'opening'>> {
     return this.#wilco.call('posts.list', { ...this.#conversation, around, before, after });
   }
 

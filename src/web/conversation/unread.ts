@@ -8,11 +8,11 @@ const refreshOn = [Kind.message, Kind.edit, Kind.deletion, Kind.moderatorDeletio
 
 export const useUnread = (): UseQueryResult<Unread[]> => useOperation('unread.list', {}, { refreshOn });
 
-export const hasNews = (counts: Unread | undefined): boolean =>
+export const hasUnread = (counts: Unread | undefined): boolean =>
   !!counts && counts.unread + counts.mentions + counts.threads.length > 0;
 
 /** The number beside a channel: its mentions. In a DM or Solo chat every message counts, since each is for the user. */
-export function badgeOf({ type }: ChannelView, counts: Unread | undefined): number {
+export function badgeCount({ type }: ChannelView, counts: Unread | undefined): number {
   if (!counts) return 0;
   const inThreads = counts.threads.reduce((sum, { mentions }) => sum + mentions, 0);
   return type === 'stream' ? counts.mentions : Math.max(counts.mentions, counts.unread + inThreads);

@@ -5,7 +5,7 @@ import type { Post, Unread } from '../../protocol/operations/posts.ts';
 import { useStore } from '../ui/store.ts';
 import { toastError } from '../ui/toast.tsx';
 import { useSession } from '../workspace/session.ts';
-import type { Place, Stretch } from './timeline.ts';
+import type { ConversationRef, PostRange } from './timeline.ts';
 
 function subscribeToFocus(listener: () => void): () => void {
   const controller = new AbortController();
@@ -13,13 +13,13 @@ function subscribeToFocus(listener: () => void): () => void {
   return () => controller.abort();
 }
 
-export const useIsAttentive = (): boolean =>
+export const useIsTabFocused = (): boolean =>
   useSyncExternalStore(subscribeToFocus, () => !document.hidden && document.hasFocus());
 
 /** The read positions to report, for this conversation and for the threads whose answers it shows. */
 function buildReadMarks(
-  { channel, thread }: Place,
-  range: Stretch,
+  { channel, thread }: ConversationRef,
+  range: PostRange,
   visible: Post[],
   unread: Unread,
 ): Input<'unread.mark'>[] {
@@ -40,7 +40,12 @@ function buildReadMarks(
 }
 
 /** Marks the visible posts as read on the relay. Does nothing while `unread` is undefined. */
-export function useReading(conversation: Place, range: Stretch, visible: Post[], unread: Unread | undefined): void {
+export function useMarkRead(
+  conversation: ConversationRef,
+  range: PostRange,
+  visible: Post[],
+  unread: Unread | undefined,
+): void {
   const { wilco, live } = useSession();
   const isLive = useStore(live.connection).state === 'live';
   const marks = JSON.stringify(unread && isLive ? buildReadMarks(conversation, range, visible, unread) : []);

@@ -5,10 +5,10 @@ import { explain } from '../../protocol/explain.ts';
 import { formatElapsed, SECOND } from '../../protocol/time.ts';
 import type { Tone } from '../ui/status.tsx';
 import { useClock } from '../workspace/use-clock.ts';
-import type { Heard } from './activity.ts';
+import type { LiveActivity } from './activity.ts';
 
 /** Warning and error colours are reserved for states that need a person's attention. */
-export function lookOf({ state, reason }: Pick<DeliveryView, 'state' | 'reason'>): [Tone, LucideIcon] {
+export function toneAndIconFor({ state, reason }: Pick<DeliveryView, 'state' | 'reason'>): [Tone, LucideIcon] {
   if (state === 'cancelled') return ['quiet', Ban];
   if (isBad(state)) return ['bad', CircleAlert];
   if (!isOpen(state)) return ['quiet', Check];
@@ -17,10 +17,10 @@ export function lookOf({ state, reason }: Pick<DeliveryView, 'state' | 'reason'>
   return state === 'working' ? ['busy', CircleDot] : ['quiet', CircleDashed];
 }
 
-function withActivity(delivery: DeliveryView, activity: Heard | undefined): DeliveryView {
+function withActivity(delivery: DeliveryView, activity: LiveActivity | undefined): DeliveryView {
   if (!activity) return delivery;
-  const { isOwners, progressAt } = activity;
-  const { tool } = isOwners ? activity : delivery.circumstances;
+  const { isOwnerCopy, progressAt } = activity;
+  const { tool } = isOwnerCopy ? activity : delivery.circumstances;
   return { ...delivery, circumstances: { ...delivery.circumstances, tool, progressAt } };
 }
 
@@ -28,10 +28,10 @@ function withActivity(delivery: DeliveryView, activity: Heard | undefined): Deli
  * A delivery's status in one line: recipient, state and cause. Screen readers announce only a change of state, not each
  * tick of the clock.
  */
-export function Headline({ delivery, activity }: { delivery: DeliveryView; activity?: Heard }): ReactNode {
+export function Headline({ delivery, activity }: { delivery: DeliveryView; activity?: LiveActivity }): ReactNode {
   const { to, state, since, createdAt } = delivery;
   const clock = useClock(state === 'working' ? SECOND : null);
-  const [tone, Icon] = lookOf(delivery.circumstances.stuckOn ? { state, reason: null } : delivery);
+  const [tone, Icon] = toneAndIconFor(delivery.circumstances.stuckOn ? { state, reason: null } : delivery);
   const { cause } = explain(withActivity(delivery, activity), clock);
   return (
     <span className="headline" data-tone={tone}>

@@ -1,16 +1,22 @@
 import './deliveries.css';
 import { lazy, type ReactNode, useRef } from 'react';
 import { isOpen } from '../../protocol/delivery.ts';
-import type { Steerable } from '../../protocol/operations/deliveries.ts';
+import type { SteerableDelivery } from '../../protocol/operations/deliveries.ts';
 import { showDialog } from '../ui/dialogs.tsx';
 import { useActivity } from './activity.ts';
 import { Headline } from './headline.tsx';
-import { Mends } from './mends.tsx';
+import { DeliveryActions } from './mends.tsx';
 
 const WhyDialog = lazy(() => import('./why.tsx'));
 
 /** One delivery's status. A click opens its history. With `hideActions`, the caller shows the buttons instead. */
-export function DeliveryLine({ delivery, hideActions }: { delivery: Steerable; hideActions?: boolean }): ReactNode {
+export function DeliveryLine({
+  delivery,
+  hideActions,
+}: {
+  delivery: SteerableDelivery;
+  hideActions?: boolean;
+}): ReactNode {
   const opener = useRef<HTMLButtonElement>(null);
   const activity = useActivity(delivery.id);
   const text = isOpen(delivery.state) && activity?.text.trim();
@@ -28,7 +34,7 @@ export function DeliveryLine({ delivery, hideActions }: { delivery: Steerable; h
         {!hideActions && (
           // A button disappears once its action is done, so move the focus off it first.
           <span className="delivery-actions" onClickCapture={() => opener.current?.focus({ preventScroll: true })}>
-            <Mends delivery={delivery} small />
+            <DeliveryActions delivery={delivery} small />
           </span>
         )}
       </div>

@@ -1,15 +1,15 @@
 import type { ReactNode } from 'react';
-import type { Steerable } from '../../protocol/operations/deliveries.ts';
+import type { SteerableDelivery } from '../../protocol/operations/deliveries.ts';
 import type { MessageView } from '../../protocol/shapes.ts';
 import { DeliveryLine } from './line.tsx';
-import { useStanding } from './standings.ts';
+import { useMessageStatus } from './standings.ts';
 
 /** No line is needed for a message that simply reached a person, or for one that is waiting for the user's own ack. */
-const needsLine = ({ awaited, state, may }: Steerable): boolean =>
+const needsLine = ({ awaited, state, may }: SteerableDelivery): boolean =>
   (awaited || state === 'held') && !may.includes('ack');
 
 /** Shown under every stored message except notices, in channels and threads. Mounted only while near the screen. */
 export function DeliveryLines({ message }: { message: Pick<MessageView, 'id'> }): ReactNode {
-  const asks = useStanding(message.id)?.asks ?? [];
+  const asks = useMessageStatus(message.id)?.asks ?? [];
   return asks.filter(needsLine).map((ask) => <DeliveryLine key={ask.id} delivery={ask} />);
 }

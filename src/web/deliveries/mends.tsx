@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { order, retry } from '../../client/control.ts';
+import { retry, sendCommand } from '../../client/control.ts';
 import { allowAlways } from '../../client/hosting.ts';
-import type { Steerable } from '../../protocol/operations/deliveries.ts';
+import type { SteerableDelivery } from '../../protocol/operations/deliveries.ts';
 import { addToChannel } from '../../protocol/templates.ts';
 import { paths } from '../paths.ts';
 import { Button, type ButtonProps } from '../ui/button.tsx';
@@ -10,7 +10,7 @@ import { closeDialog } from '../ui/dialogs.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
 
 /** The buttons that unblock, retry or cancel a delivery. */
-export function Mends({ delivery, small }: { delivery: Steerable; small?: boolean }): ReactNode {
+export function DeliveryActions({ delivery, small }: { delivery: SteerableDelivery; small?: boolean }): ReactNode {
   const { wilco, me, members } = useWorkspace();
   const { id, to, from, state, reason, channel, may, circumstances } = delivery;
   const pubkey = members.find(({ name }) => name === to)?.pubkey;
@@ -26,7 +26,7 @@ export function Mends({ delivery, small }: { delivery: Steerable; small?: boolea
   );
   return (
     <>
-      {pubkey && isMine && hold === 'stopped' && button('Start', () => order(wilco, pubkey, 'start'))}
+      {pubkey && isMine && hold === 'stopped' && button('Start', () => sendCommand(wilco, pubkey, 'start'))}
       {isMyHosted && hold && ['crashed', 'login', 'quota'].includes(hold) && button('Try now', () => retry(wilco, id))}
       {pubkey && hold === 'not_member' && button('Add to channel', () => wilco.publish(addToChannel(channel, pubkey)))}
       {isMyHosted && state === 'working' && reason === 'approval' && (

@@ -1,16 +1,16 @@
 import type { ReactNode } from 'react';
 import type { Post } from '../../protocol/operations/posts.ts';
 import { Markdown } from '../markdown/markdown.tsx';
-import { Fold } from '../ui/fold.tsx';
-import { useStanding } from './standings.ts';
+import { Collapsible } from '../ui/fold.tsx';
+import { useMessageStatus } from './standings.ts';
 
 /** The body of a notice in a thread. It collapses once it no longer applies. */
 export function Notice({ message: { id, text, fix } }: { message: Post }): ReactNode {
-  if (useStanding(id)?.notice?.holds === false) {
+  if (useMessageStatus(id)?.notice?.holds === false) {
     return (
-      <Fold summary={`No longer applies: ${text.split(/[:,.]\s/)[0]}`}>
+      <Collapsible summary={`No longer applies: ${text.split(/[:,.]\s/)[0]}`}>
         <Markdown text={text} />
-      </Fold>
+      </Collapsible>
     );
   }
   // The fix is collapsed, because the delivery line under the message has buttons for most fixes.
@@ -18,9 +18,9 @@ export function Notice({ message: { id, text, fix } }: { message: Post }): React
     <>
       <Markdown text={fix ? text.slice(0, -fix.length) : text} />
       {fix && (
-        <Fold summary="How to fix it">
+        <Collapsible summary="How to fix it">
           <Markdown text={fix} />
-        </Fold>
+        </Collapsible>
       )}
     </>
   );

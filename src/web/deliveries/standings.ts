@@ -5,20 +5,20 @@ import { WilcoError } from '../../protocol/errors.ts';
 import { type NostrEvent, tagValue } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
-import type { NoticeStatus, Steerable } from '../../protocol/operations/deliveries.ts';
+import type { NoticeStatus, SteerableDelivery } from '../../protocol/operations/deliveries.ts';
 import { Store, useStore } from '../ui/store.ts';
 import { toastError } from '../ui/toast.tsx';
 import { coalesce } from '../workspace/coalesce.ts';
 import { usePerSession } from '../workspace/per-session.ts';
 import type { Session } from '../workspace/session.ts';
 
-export interface Standing {
-  asks: Steerable[];
+export interface MessageStatus {
+  asks: SteerableDelivery[];
   notice: NoticeStatus | undefined;
 }
 
 interface CacheItem {
-  store: Store<Standing | undefined>;
+  store: Store<MessageStatus | undefined>;
   watchers: number;
   isStale: boolean;
 }
@@ -28,7 +28,7 @@ const FETCH_PAUSE_MS = 60;
 const MAX_CACHED = 3000;
 
 /** An open ask can change without a receipt: its host, its progress, or what it is waiting for. */
-const mayChangeSilently = (status: Standing | undefined): boolean =>
+const mayChangeSilently = (status: MessageStatus | undefined): boolean =>
   !status || status.notice?.holds === true || status.asks.some(({ state }) => isOpen(state));
 
 class StatusCache {
@@ -65,7 +65,7 @@ class StatusCache {
     );
   }
 
-  #invalidate(isAffected: (id: string, status: Standing | undefined) => boolean): void {
+  #invalidate(isAffected: (id: string, status: MessageStatus | undefined) => boolean): void {
     for (const [id, item] of this.#items) item.isStale ||= isAffected(id, item.store.get());
     this.#fetchSoon();
   }
@@ -95,7 +95,7 @@ class StatusCache {
 const createStatusCache = (session: Session): StatusCache => new StatusCache(session);
 
 /** The status of a message's asks, or of a notice. Undefined until it is first fetched. */
-export function useStanding(message: string): Standing | undefined {
+export function useMessageStatus(message: string): MessageStatus | undefined {
   const cache = usePerSession(createStatusCache);
   const item = cache.getOrCreate(message);
   useEffect(() => cache.watch(message, item), [cache, message, item]);

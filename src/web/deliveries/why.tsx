@@ -1,26 +1,26 @@
 import './why.css';
 import { type ReactNode, useState } from 'react';
-import { step, type Traced } from '../../protocol/delivery-history.ts';
+import { formatTraceEntry, type TracedDelivery } from '../../protocol/delivery-history.ts';
 import { explain, explainNext } from '../../protocol/explain.ts';
 import { Kind } from '../../protocol/kinds.ts';
-import type { Steerable } from '../../protocol/operations/deliveries.ts';
+import type { SteerableDelivery } from '../../protocol/operations/deliveries.ts';
 import { formatElapsed } from '../../protocol/time.ts';
 import { Logs } from '../agents/logs.tsx';
 import { CopyButton } from '../ui/copy.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { closeDialog } from '../ui/dialogs.tsx';
 import { Loaded } from '../ui/states.tsx';
-import { formatFull } from '../ui/time.ts';
+import { formatFullDateTime } from '../ui/time.ts';
 import { Verbatim } from '../ui/verbatim.tsx';
-import { Words } from '../ui/words.tsx';
+import { TextWithCode } from '../ui/words.tsx';
 import { useClock } from '../workspace/use-clock.ts';
 import { useOperation } from '../workspace/use-operation.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { Chain } from './chain.tsx';
-import { Headline, lookOf } from './headline.tsx';
-import { Mends } from './mends.tsx';
+import { Headline, toneAndIconFor } from './headline.tsx';
+import { DeliveryActions } from './mends.tsx';
 
-function Timeline({ delivery }: { delivery: Traced }): ReactNode {
+function Timeline({ delivery }: { delivery: TracedDelivery }): ReactNode {
   const clock = useClock(null);
   const next = explainNext(delivery, clock);
   return (
@@ -28,9 +28,9 @@ function Timeline({ delivery }: { delivery: Traced }): ReactNode {
       {delivery.trace.map((change, index) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: a trace only grows at its end
         <li key={index}>
-          <span className="dot" data-tone={lookOf(change)[0]} />
-          <span className="grow">{step(delivery, change, delivery.trace[index - 1])}</span>
-          <time className="muted" dateTime={new Date(change.at).toISOString()} title={formatFull(change.at)}>
+          <span className="dot" data-tone={toneAndIconFor(change)[0]} />
+          <span className="grow">{formatTraceEntry(delivery, change, delivery.trace[index - 1])}</span>
+          <time className="muted" dateTime={new Date(change.at).toISOString()} title={formatFullDateTime(change.at)}>
             {index === 0 ? clock.format(change.at) : `+${formatElapsed(change.at - delivery.createdAt)}`}
           </time>
         </li>
@@ -45,14 +45,14 @@ function Timeline({ delivery }: { delivery: Traced }): ReactNode {
   );
 }
 
-function DeliveryHistory({ delivery }: { delivery: Traced }): ReactNode {
+function DeliveryHistory({ delivery }: { delivery: TracedDelivery }): ReactNode {
   const { fix } = explain(delivery, useClock(null));
   return (
     <>
       <Timeline delivery={delivery} />
       {fix && (
         <p className="why-fix muted">
-          <Words text={fix} />
+          <TextWithCode text={fix} />
         </p>
       )}
       {delivery.kept !== null && (
@@ -69,7 +69,7 @@ function DeliveryHistory({ delivery }: { delivery: Traced }): ReactNode {
 }
 
 /** Shows what `wilco why` prints, for a delivery and for any other delivery in its chain. */
-export default function WhyDialog({ delivery }: { delivery: Steerable }): ReactNode {
+export default function WhyDialog({ delivery }: { delivery: SteerableDelivery }): ReactNode {
   const { me, agents } = useWorkspace();
   const [id, setId] = useState(delivery.id);
   const refreshOn = [Kind.receipt, Kind.statusHint];
@@ -82,7 +82,7 @@ export default function WhyDialog({ delivery }: { delivery: Steerable }): ReactN
       <div className="why-status">
         <Headline delivery={shown} />
         <div className="row">
-          <Mends key={id} delivery={shown} />
+          <DeliveryActions key={id} delivery={shown} />
         </div>
       </div>
       <Loaded query={why}>

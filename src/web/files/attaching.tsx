@@ -5,13 +5,13 @@ import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { formatSize } from '../../protocol/files.ts';
 import { limits } from '../../protocol/limits.ts';
 import { Button, IconButton } from '../ui/button.tsx';
-import { ErrorWords } from '../ui/states.tsx';
+import { ErrorText } from '../ui/states.tsx';
 import { useStore } from '../ui/store.ts';
-import { useAddress } from './bytes.ts';
-import type { Staged, Tray } from './tray.ts';
+import { useBlobUrl } from './bytes.ts';
+import type { StagedFile, UploadQueue } from './tray.ts';
 
 interface Props {
-  uploads: Tray;
+  uploads: UploadQueue;
 }
 
 const hasFiles = ({ dataTransfer }: DragEvent): boolean => dataTransfer?.types.includes('Files') ?? false;
@@ -78,9 +78,9 @@ export function AttachButton({ uploads }: Props): ReactNode {
   );
 }
 
-function StagedCard({ uploads, staged }: Props & { staged: Staged }): ReactNode {
+function StagedCard({ uploads, staged }: Props & { staged: StagedFile }): ReactNode {
   const { name, file, progress, stored } = staged;
-  const preview = useAddress(stored?.dim ? file : undefined, stored?.type ?? '');
+  const preview = useBlobUrl(stored?.dim ? file : undefined, stored?.type ?? '');
   return (
     <li className="file-card" title={name}>
       <span className="file-thumbnail">{preview ? <img src={preview} alt="" /> : <FileIcon />}</span>
@@ -109,15 +109,15 @@ export function StagedFiles({ uploads }: Props): ReactNode {
   );
 }
 
-export function RefusedFiles({ uploads }: Props): ReactNode {
+export function FailedUploads({ uploads }: Props): ReactNode {
   return useStore(uploads.staged).map(
     (it) =>
       it.failure && (
         <div key={it.id} className="callout" data-tone="bad" role="alert">
           <span className="grow file-error">
-            <b>Not attached: {it.name}.</b> <ErrorWords error={it.failure.message} />
+            <b>Not attached: {it.name}.</b> <ErrorText error={it.failure.message} />
           </span>
-          {it.failure.isPassing && (
+          {it.failure.isRetryable && (
             <Button small onClick={() => uploads.upload(it)}>
               Retry
             </Button>

@@ -9,7 +9,7 @@ import { Dialog } from '../ui/dialog.tsx';
 import { closeDialog, showDialog } from '../ui/dialogs.tsx';
 import { useAction } from '../ui/use-action.ts';
 import { useSession } from '../workspace/session.ts';
-import { save, useAddress, useBytes } from './bytes.ts';
+import { saveFile, useBlobUrl, useFileBlob } from './bytes.ts';
 
 interface Props {
   file: Attachment;
@@ -29,7 +29,7 @@ function frameStyle({ dim = '4000x3000' }: Attachment): { width: number; aspectR
 
 function FileCard({ file, note }: Props & { note?: string }): ReactNode {
   const { wilco } = useSession();
-  const { run, busy } = useAction(() => save(wilco, file));
+  const { run, busy } = useAction(() => saveFile(wilco, file));
   return (
     <button type="button" className="file-card" title={file.name} aria-disabled={busy} onClick={() => busy || run()}>
       <span className="file-thumbnail">
@@ -49,7 +49,7 @@ function FileCard({ file, note }: Props & { note?: string }): ReactNode {
 
 function ImageViewer({ file }: Props): ReactNode {
   const { wilco } = useSession();
-  const url = useAddress(useBytes(file).data, file.type);
+  const url = useBlobUrl(useFileBlob(file).data, file.type);
   return (
     <Dialog wide title={file.name} onClose={closeDialog}>
       {url && <img className="file-full-size" src={url} alt={file.name} />}
@@ -57,7 +57,7 @@ function ImageViewer({ file }: Props): ReactNode {
         <span className="grow muted">
           {[file.dim?.replace('x', ' × '), formatSize(file.size)].filter(Boolean).join(' · ')}
         </span>
-        <Button icon={Download} onClick={() => save(wilco, file)}>
+        <Button icon={Download} onClick={() => saveFile(wilco, file)}>
           Download
         </Button>
       </div>
@@ -66,8 +66,8 @@ function ImageViewer({ file }: Props): ReactNode {
 }
 
 function InlineImage({ file }: Props): ReactNode {
-  const { data, error } = useBytes(file);
-  const url = useAddress(data, file.type);
+  const { data, error } = useFileBlob(file);
+  const url = useBlobUrl(data, file.type);
   const [isBroken, setBroken] = useState(false);
   if (error || isBroken) return <FileCard file={file} note={error ? 'could not be loaded' : 'cannot be shown'} />;
   return (

@@ -7,23 +7,23 @@ import { isImageType } from '../../protocol/images.ts';
 import { MINUTE } from '../../protocol/time.ts';
 import { useSession } from '../workspace/session.ts';
 
-export const bytesKey = ({ sha256 }: Attachment): string[] => ['file', sha256];
+export const fileQueryKey = ({ sha256 }: Attachment): string[] => ['file', sha256];
 
 /** A blob URL has this page's origin, so it must never have a type that a browser would open as a page. */
 const createBlobUrl = (blob: Blob, type: string): string =>
   URL.createObjectURL(new Blob([blob], { type: isImageType(type) ? type : ANY_TYPE }));
 
-export function useBytes(file: Attachment): UseQueryResult<Blob> {
+export function useFileBlob(file: Attachment): UseQueryResult<Blob> {
   const { wilco } = useSession();
   return useQuery({
-    queryKey: bytesKey(file),
+    queryKey: fileQueryKey(file),
     queryFn: ({ signal }) => wilco.download(file, { signal }),
     staleTime: 'static',
   });
 }
 
 /** A blob URL for an image. It is revoked when the component unmounts. */
-export function useAddress(blob: Blob | undefined, type: string): string | undefined {
+export function useBlobUrl(blob: Blob | undefined, type: string): string | undefined {
   const [url, setUrl] = useState<string>();
   useEffect(() => {
     const created = blob && createBlobUrl(blob, type);
@@ -33,7 +33,7 @@ export function useAddress(blob: Blob | undefined, type: string): string | undef
   return url;
 }
 
-export async function save(wilco: Wilco, file: Attachment): Promise<void> {
+export async function saveFile(wilco: Wilco, file: Attachment): Promise<void> {
   const href = createBlobUrl(await wilco.download(file), ANY_TYPE);
   Object.assign(document.createElement('a'), { href, download: file.name }).click();
   setTimeout(() => URL.revokeObjectURL(href), MINUTE);

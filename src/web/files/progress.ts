@@ -1,4 +1,4 @@
-import type { Transfer } from '../../client/transport.ts';
+import type { TransferRequest } from '../../client/transport.ts';
 
 function toResponse(request: XMLHttpRequest): Response {
   const lines = request.getAllResponseHeaders().match(/^[^:\r\n]+: .*/gm) ?? [];
@@ -7,8 +7,8 @@ function toResponse(request: XMLHttpRequest): Response {
 }
 
 /** Like `fetch`, but reports upload progress (0 to 1), which only XMLHttpRequest can do. */
-export const sendTelling =
-  (onProgress: (share: number) => void): Transfer['send'] =>
+export const sendWithProgress =
+  (onProgress: (share: number) => void): TransferRequest['send'] =>
   (url, { method, headers, body, signal }) =>
     new Promise((resolve, reject) => {
       signal?.throwIfAborted();

@@ -3,27 +3,27 @@
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { type Attachment, checkFileCount, checkFileSize, fileName } from '../../protocol/files.ts';
 import { randomHex } from '../../protocol/keys.ts';
-import type { Place } from '../conversation/timeline.ts';
+import type { ConversationRef } from '../conversation/timeline.ts';
 import { Store } from '../ui/store.ts';
 import { toastError } from '../ui/toast.tsx';
 import { usePerSession } from '../workspace/per-session.ts';
 import type { Session } from '../workspace/session.ts';
-import { bytesKey } from './bytes.ts';
-import { sendTelling } from './progress.ts';
+import { fileQueryKey } from './bytes.ts';
+import { sendWithProgress } from './progress.ts';
 
-export interface Staged {
+export interface StagedFile {
   id: string;
   name: string;
   file: File;
   /** From 0 to 1. */
   progress: number;
   stored?: Attachment;
-  failure?: { message: string; isPassing: boolean };
-  calledOff: AbortController;
+  failure?: { message: string; isRetryable: boolean };
+  abortController: AbortController;
 }
 
 /** A dropped folder looks like a file until it is read. */
-async function checkReadable({ file }: Staged): Promise<void> {
+async function checkReadable({ file }: StagedFile): Promise<void> {
   await file
     .slice(0, 1)
     .arrayBuffer()
@@ -32,8 +32,8 @@ async function checkReadable({ file }: Staged): Promise<void> {
     });
 }
 
-export class Tray {
-  readonly staged = new Store<Staged[]>([]);
+export class UploadQueue {
+  readonly staged = new Store<StagedFile[]>([]);
   readonly #session: Session;
   /** Uploads run one at a time, so that the browser has connections free for messages. */
   #queue = Promise.resolve();
@@ -47,7 +47,7 @@ export class Tray {
       for (const file of files) {
         checkFileCount(this.staged.get().length + 1);
         const id = randomHex(8);
-        const added = { id, name: fileName(file.name), file, progress: 0, calledOff: new AbortController() };
+        const added = { id, name: fileName(file.name), file, progress: 0, abortController: new AbortController() };
         this.staged.set([...this.staged.get(), added]);
         this.upload(added);
       }
@@ -56,51 +56,52 @@ export class Tray {
     }
   }
 
-  upload(staged: Staged): void {
+  upload(staged: StagedFile): void {
     const { wilco, queries } = this.#session;
-    const { file, calledOff } = staged;
-    const update = (changes: Partial<Staged>): void =>
+    const { file, abortController } = staged;
+    const update = (changes: Partial<StagedFile>): void =>
       this.staged.set(this.staged.get().map((it) => (it.id === staged.id ? { ...it, ...changes } : it)));
-    const send = sendTelling((progress) => update({ progress }));
+    const send = sendWithProgress((progress) => update({ progress }));
     const transfer = async (earlier: Promise<void>): Promise<void> => {
       checkFileSize('the file', file.size);
       await checkReadable(staged);
       await earlier;
-      const stored = await wilco.upload(file, { send, signal: calledOff.signal });
-      if (stored.dim) queries.setQueryData(bytesKey(stored), file);
+      const stored = await wilco.upload(file, { send, signal: abortController.signal });
+      if (stored.dim) queries.setQueryData(fileQueryKey(stored), file);
       update({ stored });
     };
     update({ progress: 0, failure: undefined });
     const done = transfer(this.#queue).catch((error) =>
-      update({ failure: { message: messageOf(error), isPassing: error instanceof WilcoError && error.retryable } }),
+      update({ failure: { message: messageOf(error), isRetryable: error instanceof WilcoError && error.retryable } }),
     );
     this.#queue = this.#queue.then(() => done);
   }
 
-  remove({ id, calledOff }: Staged): void {
-    calledOff.abort();
+  remove({ id, abortController }: StagedFile): void {
+    abortController.abort();
     this.staged.set(this.staged.get().filter((it) => it.id !== id));
   }
 
   /** Removes all files and returns their attachments, for a message that is being sent. */
-  take(): Attachment[] {
+  takeAttachments(): Attachment[] {
     const files = this.staged.get().flatMap(({ stored }) => stored ?? []);
     this.staged.set([]);
     return files;
   }
 }
 
-function createQueueLookup(session: Session): (conversation: Place) => Tray {
-  const queues = new Map<string, Tray>();
+function createQueueLookup(session: Session): (conversation: ConversationRef) => UploadQueue {
+  const queues = new Map<string, UploadQueue>();
   // Unlike a draft's text, staged files are lost when the page unloads.
   addEventListener('beforeunload', (event) => {
     if ([...queues.values()].some(({ staged }) => staged.get().length > 0)) event.preventDefault();
   });
   return ({ channel, thread = channel }) => {
-    const queue = queues.get(thread) ?? new Tray(session);
+    const queue = queues.get(thread) ?? new UploadQueue(session);
     queues.set(thread, queue);
     return queue;
   };
 }
 
-export const useTray = (conversation: Place): Tray => usePerSession(createQueueLookup)(conversation);
+export const useUploadQueue = (conversation: ConversationRef): UploadQueue =>
+  usePerSession(createQueueLookup)(conversation);

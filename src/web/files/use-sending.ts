@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'react';
 import type { Attachment } from '../../protocol/files.ts';
 import { useStore } from '../ui/store.ts';
-import type { Tray } from './tray.ts';
+import type { UploadQueue } from './tray.ts';
 
 interface SendState {
   hasFiles: boolean;
@@ -11,7 +11,7 @@ interface SendState {
 }
 
 /** A message is never sent without its files: it waits for uploads, and stays unsent if one has failed. */
-export function useSending(uploads: Tray, send: (files: Attachment[]) => void): SendState {
+export function useSendAfterUploads(uploads: UploadQueue, send: (files: Attachment[]) => void): SendState {
   const staged = useStore(uploads.staged);
   /** How many files the send is waiting for. Adding or removing a file meanwhile cancels the send. */
   const [awaitedCount, setAwaitedCount] = useState<number | null>(null);
@@ -21,10 +21,10 @@ export function useSending(uploads: Tray, send: (files: Attachment[]) => void): 
     const isCancelled = hasFailed || staged.length !== awaitedCount;
     if (awaitedCount === null || !(isCancelled || isReady)) return;
     setAwaitedCount(null);
-    if (!isCancelled) send(uploads.take());
+    if (!isCancelled) send(uploads.takeAttachments());
   });
   function submit(): void {
-    if (isReady) send(uploads.take());
+    if (isReady) send(uploads.takeAttachments());
     else if (!hasFailed) setAwaitedCount(staged.length);
   }
   const waiting = awaitedCount === null ? null : 'Sends when the upload is done';

@@ -8,11 +8,11 @@ import { MemberAvatar } from '../channels/naming.tsx';
 import { paths } from '../paths.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { useStore } from '../ui/store.ts';
-import { Words } from '../ui/words.tsx';
+import { TextWithCode } from '../ui/words.tsx';
 import { useSession } from '../workspace/session.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { Call } from './call.ts';
-import { joinHuddle, useVisit, type Visit } from './visit.ts';
+import { type JoinedHuddle, joinHuddle, useHuddleStore } from './visit.ts';
 
 function Peer({ peer: { pubkey, muted }, isSpeaking }: { peer: PeerView; isSpeaking: boolean }): ReactNode {
   const name = useWorkspace().members.find((member) => member.pubkey === pubkey)?.name ?? shortId(pubkey);
@@ -45,25 +45,25 @@ function Controls({ call }: { call: Call }): ReactNode {
 }
 
 /** The call lasts for as long as this component is mounted. */
-export default function CallBar({ joined: { id, channel, title, trouble } }: { joined: Visit }): ReactNode {
+export default function CallBar({ joined: { id, channel, title, error } }: { joined: JoinedHuddle }): ReactNode {
   const session = useSession();
-  const store = useVisit();
+  const store = useHuddleStore();
   const [call, setCall] = useState<Call>();
   useEffect(() => {
-    const created = new Call(session, channel, (message) => store.set({ id, channel, title, trouble: message }));
+    const created = new Call(session, channel, (message) => store.set({ id, channel, title, error: message }));
     setCall(created);
     return () => created.leave();
   }, [session, store, id, channel, title]);
 
   return (
-    <section className="call-bar" aria-label="Huddle" data-tone={trouble ? 'warn' : 'good'}>
+    <section className="call-bar" aria-label="Huddle" data-tone={error ? 'warn' : 'good'}>
       <Link className="where row" href={paths.channel(channel)}>
         <Headphones /> <span className="truncate">{title}</span>
       </Link>
-      {trouble ? (
+      {error ? (
         <>
           <p className="grow" role="alert">
-            <Words text={trouble} />
+            <TextWithCode text={error} />
           </p>
           <Button onClick={() => joinHuddle(store, channel, title)}>Try again</Button>
           <IconButton icon={X} label="Dismiss" onClick={() => store.set(null)} />

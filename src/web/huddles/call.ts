@@ -6,9 +6,9 @@ import { Kind } from '../../protocol/kinds.ts';
 import { socketUrl } from '../../protocol/links.ts';
 import { Store } from '../ui/store.ts';
 import type { Session } from '../workspace/session.ts';
-import { capture, openMicrophone } from './microphone.ts';
+import { openMicrophone, startCapture } from './microphone.ts';
 import { isSpeech, PROTOCOL_VERSION, SAMPLE_RATE } from './sound.ts';
-import { Voice } from './voice.ts';
+import { PeerPlayer } from './voice.ts';
 
 /** How long a peer still counts as speaking, so that a pause between words is not shown as silence. */
 const SPEAKING_MS = 500;
@@ -41,7 +41,7 @@ export class Call {
   readonly #session: Session;
   readonly #channel: string;
   readonly #onError: (message: string) => void;
-  readonly #players = new Map<number, Voice>();
+  readonly #players = new Map<number, PeerPlayer>();
   readonly #silenceTimers = new Map<string, ReturnType<typeof setTimeout>>();
   #track: MediaStreamTrack | undefined;
   #context: AudioContext | undefined;
@@ -80,7 +80,7 @@ export class Call {
     if (this.#hasLeft) return;
     const context = new AudioContext({ sampleRate: SAMPLE_RATE });
     this.#context = context;
-    await capture(context, this.#track, {
+    await startCapture(context, this.#track, {
       onFrame: (frame, level) => this.#sendAudio(frame, level),
       onError: (error) => this.#fail(error.message),
     });
@@ -91,7 +91,7 @@ export class Call {
     socket.onclose = () => this.#fail('The connection to the huddle was lost.');
     socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
       if (typeof data === 'string') this.#receive(JSON.parse(data) as RelayFrame, context);
-      else this.#players.get(new Uint8Array(data)[0] as number)?.take(new Uint8Array(data, 1));
+      else this.#players.get(new Uint8Array(data)[0] as number)?.addFrame(new Uint8Array(data, 1));
     };
   }
 
@@ -106,7 +106,7 @@ export class Call {
         this.#players.delete(frame.peer_index);
       }
       for (const { peer_index, pubkey } of frame.peers.filter((peer) => !this.#players.has(peer.peer_index)))
-        this.#players.set(peer_index, new Voice(context, (level) => this.#recordLevel(pubkey, level)));
+        this.#players.set(peer_index, new PeerPlayer(context, (level) => this.#recordLevel(pubkey, level)));
       this.peers.set(frame.peers);
     }
   }

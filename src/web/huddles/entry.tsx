@@ -3,13 +3,13 @@ import { Headphones } from 'lucide-react';
 import { lazy, type ReactNode } from 'react';
 import { Kind } from '../../protocol/kinds.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
-import { titleOf } from '../channels/naming.tsx';
-import { Boundary } from '../ui/boundary.tsx';
+import { formatChannelTitle } from '../channels/naming.tsx';
+import { ErrorBoundary } from '../ui/boundary.tsx';
 import { Button, IconButton } from '../ui/button.tsx';
 import { useStore } from '../ui/store.ts';
 import { useOperation } from '../workspace/use-operation.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
-import { joinHuddle, useVisit } from './visit.ts';
+import { joinHuddle, useHuddleStore } from './visit.ts';
 
 const CallBar = lazy(() => import('./bar.tsx'));
 
@@ -18,11 +18,11 @@ const refreshOn = [Kind.huddleStarted, Kind.huddleJoined, Kind.huddleLeft, Kind.
 /** For a channel's header. */
 export function HuddleButton({ channel }: { channel: ChannelView }): ReactNode {
   const { me } = useWorkspace();
-  const store = useVisit();
+  const store = useHuddleStore();
   const current = useStore(store);
   const [huddle] = useOperation('huddles.list', { channel: channel.id }, { refreshOn }).data ?? [];
-  const isInHuddle = current?.channel === channel.id && current.trouble === undefined;
-  const join = (): void => joinHuddle(store, channel.id, titleOf(channel, me));
+  const isInHuddle = current?.channel === channel.id && current.error === undefined;
+  const join = (): void => joinHuddle(store, channel.id, formatChannelTitle(channel, me));
 
   if (isInHuddle)
     return <IconButton icon={Headphones} label="Leave the huddle" variant="plain" onClick={() => store.set(null)} />;
@@ -37,7 +37,7 @@ export function HuddleButton({ channel }: { channel: ChannelView }): ReactNode {
 }
 
 /** For a channel's line in the sidebar. */
-export function HuddleMark({ channel }: { channel: ChannelView }): ReactNode {
+export function HuddleIndicator({ channel }: { channel: ChannelView }): ReactNode {
   const huddles = useOperation('huddles.list', {}, { refreshOn }).data;
   if (!huddles?.some((huddle) => huddle.channel === channel.id)) return null;
   return <Headphones role="img" aria-label="huddle in progress" aria-hidden={false} color="var(--good)" />;
@@ -45,11 +45,11 @@ export function HuddleMark({ channel }: { channel: ChannelView }): ReactNode {
 
 /** Rendered outside the routes, so that the call continues when the user navigates. */
 export function CurrentHuddle(): ReactNode {
-  const joined = useStore(useVisit());
+  const joined = useStore(useHuddleStore());
   if (!joined) return null;
   return (
-    <Boundary key={joined.id} fallback={null}>
+    <ErrorBoundary key={joined.id} fallback={null}>
       <CallBar joined={joined} />
-    </Boundary>
+    </ErrorBoundary>
   );
 }

@@ -1,6 +1,6 @@
 import { messageOf } from '../../protocol/errors.ts';
 import captureUrl from './capture.worklet.ts?worker&url';
-import { FRAME_SAMPLES, levelOf, OPUS, packed, SAMPLE_RATE } from './sound.ts';
+import { FRAME_SAMPLES, measureLevel, OPUS, packFrame, SAMPLE_RATE } from './sound.ts';
 
 const ENCODING = { ...OPUS, bitrate: 32_000 };
 
@@ -34,7 +34,7 @@ interface Listener {
 }
 
 /** Encodes a track for as long as the context is open. Nothing is encoded while the track is disabled. */
-export async function capture(context: AudioContext, track: MediaStreamTrack, listener: Listener): Promise<void> {
+export async function startCapture(context: AudioContext, track: MediaStreamTrack, listener: Listener): Promise<void> {
   await context.audioWorklet.addModule(captureUrl);
   const captureNode = new AudioWorkletNode(context, 'capture', {
     numberOfOutputs: 0,
@@ -43,13 +43,13 @@ export async function capture(context: AudioContext, track: MediaStreamTrack, li
   });
   let [framesCaptured, framesSent, level] = [0, 0, 0];
   const encoder = new AudioEncoder({
-    output: (chunk) => listener.onFrame(packed(chunk, framesSent++, level), level),
+    output: (chunk) => listener.onFrame(packFrame(chunk, framesSent++, level), level),
     error: listener.onError,
   });
   encoder.configure(ENCODING);
   captureNode.port.onmessage = ({ data }: MessageEvent<Float32Array<ArrayBuffer>>) => {
     if (!track.enabled || encoder.state !== 'configured') return;
-    level = levelOf(data);
+    level = measureLevel(data);
     const timestamp = (framesCaptured++ * FRAME_SAMPLES * 1e6) / SAMPLE_RATE;
     const audio = new AudioData({ ...OPUS, format: 'f32-planar', numberOfFrames: FRAME_SAMPLES, timestamp, data });
     encoder.encode(audio);

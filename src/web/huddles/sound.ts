@@ -9,7 +9,7 @@ const SILENCE_DBOV = -127;
 const SPEECH_THRESHOLD_DBOV = -45;
 
 /** The audio level in dBov, where 0 is the loudest possible. */
-export function levelOf(samples: Float32Array): number {
+export function measureLevel(samples: Float32Array): number {
   const power = samples.reduce((sum, sample) => sum + sample * sample, 0) / samples.length;
   return Math.min(0, Math.max(SILENCE_DBOV, Math.round(10 * Math.log10(power))));
 }
@@ -17,7 +17,7 @@ export function levelOf(samples: Float32Array): number {
 export const isSpeech = (level: number): boolean => level > SPEECH_THRESHOLD_DBOV;
 
 /** The header has the frame's number, its time in samples, its level, and a byte of flags. */
-export function packed(chunk: EncodedAudioChunk, number: number, level: number): Uint8Array<ArrayBuffer> {
+export function packFrame(chunk: EncodedAudioChunk, number: number, level: number): Uint8Array<ArrayBuffer> {
   const frame = new Uint8Array(HEADER_BYTES + chunk.byteLength);
   const header = new DataView(frame.buffer);
   header.setUint16(0, number);

@@ -1,4 +1,4 @@
-import { HEADER_BYTES, levelOf, OPUS } from './sound.ts';
+import { HEADER_BYTES, measureLevel, OPUS } from './sound.ts';
 
 /** Playback starts this late, to absorb frames that arrive unevenly. */
 const JITTER_BUFFER_SECONDS = 0.08;
@@ -7,7 +7,7 @@ const MAX_LAG_SECONDS = 0.5;
 const MAX_UNDECODED_FRAMES = 25;
 
 /** Plays one peer's audio frames back to back. */
-export class Voice {
+export class PeerPlayer {
   readonly #context: AudioContext;
   readonly #onLevel: (level: number) => void;
   #decoder: AudioDecoder | undefined;
@@ -18,7 +18,7 @@ export class Voice {
     this.#onLevel = onLevel;
   }
 
-  take(frame: Uint8Array): void {
+  addFrame(frame: Uint8Array): void {
     // A frame that is not Opus closes the decoder. Create a new one, so that this peer drops out only briefly.
     if (this.#decoder?.state !== 'configured') {
       this.#decoder = new AudioDecoder({ output: (audio) => this.#play(audio), error: console.warn });
@@ -44,6 +44,6 @@ export class Voice {
     source.connect(context.destination);
     source.start(this.#endsAt);
     this.#endsAt += buffer.duration;
-    this.#onLevel(levelOf(samples));
+    this.#onLevel(measureLevel(samples));
   }
 }

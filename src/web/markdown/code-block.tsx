@@ -1,6 +1,6 @@
 import './markdown.css';
 import { lazy, type ReactNode } from 'react';
-import { Boundary } from '../ui/boundary.tsx';
+import { ErrorBoundary } from '../ui/boundary.tsx';
 import { CopyButton } from '../ui/copy.tsx';
 
 /** Highlighting longer code would make scrolling stutter. */
@@ -13,9 +13,9 @@ export function CodeBlock({ code, language }: { code: string; language?: string 
     <div className="code-block" dir="ltr">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: long lines must be scrollable by keyboard */}
       <pre tabIndex={0}>
-        <Boundary fallback={code} errorFallback={code}>
+        <ErrorBoundary fallback={code} errorFallback={code}>
           {language && code.length < MAX_HIGHLIGHT_CHARS ? <Highlighted code={code} language={language} /> : code}
-        </Boundary>
+        </ErrorBoundary>
       </pre>
       <CopyButton text={code} label="Copy the code" />
     </div>

@@ -4,8 +4,8 @@ import { type CSSProperties, createElement, Fragment, memo, type ReactNode, useS
 import { Link } from 'wouter';
 import { Button } from '../ui/button.tsx';
 import { CodeBlock } from './code-block.tsx';
-import { withMentions } from './mention.tsx';
-import { type Node, parse } from './parse.ts';
+import { highlightMentions } from './mention.tsx';
+import { type MarkdownNode, parse } from './parse.ts';
 
 /** A longer text is truncated until the user asks for more, because an answer can be megabytes long. */
 const INITIAL_CHARS = 8000;
@@ -27,12 +27,12 @@ function Anchor({ href, children }: { href: string; children: ReactNode }): Reac
 }
 
 /** `isProse`: whether an @word here would be a mention. */
-function render({ token, children }: Node, isProse: boolean): ReactNode {
+function render({ token, children }: MarkdownNode, isProse: boolean): ReactNode {
   const inner = (prose = isProse): ReactNode[] => children.map((child) => render(child, prose));
   const attribute = (name: string): string => String(token.attrGet(name) ?? '');
   switch (token.type) {
     case 'text':
-      return isProse ? element(Fragment, null, withMentions(token.content)) : token.content;
+      return isProse ? element(Fragment, null, highlightMentions(token.content)) : token.content;
     case 'code_inline':
       return <code>{token.content}</code>;
     case 'fence':

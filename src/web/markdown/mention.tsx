@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { atWords } from '../../protocol/mentions.ts';
+import { findAtWords } from '../../protocol/mentions.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 
 function Mention({ handle, typed }: { handle: string; typed: string }): ReactNode {
@@ -13,10 +13,10 @@ function Mention({ handle, typed }: { handle: string; typed: string }): ReactNod
   );
 }
 
-export function withMentions(text: string): ReactNode[] {
+export function highlightMentions(text: string): ReactNode[] {
   const pieces: ReactNode[] = [];
   let from = 0;
-  for (const { word, index } of atWords(text)) {
+  for (const { word, index } of findAtWords(text)) {
     const end = index + 1 + word.length;
     pieces.push(text.slice(from, index), <Mention key={index} handle={word} typed={text.slice(index, end)} />);
     from = end;

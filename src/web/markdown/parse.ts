@@ -1,8 +1,8 @@
 import MarkdownIt, { type Token } from 'markdown-it';
 
-export interface Node {
+export interface MarkdownNode {
   token: Token;
-  children: Node[];
+  children: MarkdownNode[];
 }
 
 const MAX_DEPTH = 32;
@@ -13,9 +13,9 @@ parser.validateLink = (url) => /^(https?:\/\/|mailto:)/i.test(url);
 parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 
 /** Builds a tree from the parser's flat list of opening and closing tokens. */
-function nest(tokens: Token[]): Node[] {
-  const top: Node[] = [];
-  const open: Node[][] = [];
+function nest(tokens: Token[]): MarkdownNode[] {
+  const top: MarkdownNode[] = [];
+  const open: MarkdownNode[][] = [];
   for (const token of tokens) {
     if (token.nesting < 0) {
       open.pop();
@@ -29,4 +29,4 @@ function nest(tokens: Token[]): Node[] {
   return top;
 }
 
-export const parse = (text: string): Node[] => nest(parser.parse(text, {}));
+export const parse = (text: string): MarkdownNode[] => nest(parser.parse(text, {}));

@@ -12,7 +12,7 @@ interface Props {
   entry: MemoryEntry | string;
 }
 
-export function EntryDialog({ memory, entry }: Props): ReactNode {
+export function MemoryEntryDialog({ memory, entry }: Props): ReactNode {
   const before = typeof entry === 'string' ? undefined : entry;
   const [slug, setSlug] = useState(typeof entry === 'string' ? entry : entry.slug);
   const [value, setValue] = useState(before?.value ?? '');

@@ -4,17 +4,17 @@ import { useQuery } from '@tanstack/react-query';
 import { Pencil, Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Kind } from '../../protocol/kinds.ts';
-import { CORE, type MemoryEntry } from '../../protocol/memory.ts';
+import { CORE_SLUG, type MemoryEntry } from '../../protocol/memory.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { Button, IconButton } from '../ui/button.tsx';
-import { askFirst, showDialog } from '../ui/dialogs.tsx';
-import { Fold } from '../ui/fold.tsx';
+import { showConfirmation, showDialog } from '../ui/dialogs.tsx';
+import { Collapsible } from '../ui/fold.tsx';
 import { Loaded } from '../ui/states.tsx';
-import { formatMoment } from '../ui/time.ts';
+import { formatDateTime } from '../ui/time.ts';
 import { Verbatim } from '../ui/verbatim.tsx';
 import { useSession } from '../workspace/session.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
-import { EntryDialog } from './entry-dialog.tsx';
+import { MemoryEntryDialog } from './entry-dialog.tsx';
 
 interface Props {
   agent: AgentView;
@@ -25,9 +25,9 @@ const isShort = (value: string): boolean => value.length <= 600 && value.split('
 function MemoryEntryRow({ agent, entry }: Props & { entry: MemoryEntry }): ReactNode {
   const memory = useSession().wilco.memory(agent.pubkey);
   const { slug, value, at, by } = entry;
-  const edit = (): void => showDialog(<EntryDialog memory={memory} entry={entry} />);
+  const edit = (): void => showDialog(<MemoryEntryDialog memory={memory} entry={entry} />);
   const confirmRemoval = (): void =>
-    askFirst(
+    showConfirmation(
       { title: `Remove ${slug}?`, verb: 'Remove', onConfirm: () => memory.remove(slug) },
       `This cannot be undone. If ${agent.name} has already read it in a session, that session will still know it.`,
     );
@@ -39,13 +39,13 @@ function MemoryEntryRow({ agent, entry }: Props & { entry: MemoryEntry }): React
           <div className="grow">
             <b className="slug">{slug}</b>{' '}
             <span className="muted small-text">
-              by {by === 'owner' ? 'you' : agent.name}, {formatMoment(at)}
+              by {by === 'owner' ? 'you' : agent.name}, {formatDateTime(at)}
             </span>
           </div>
           {agent.type !== 'outside' && <IconButton small icon={Pencil} label={`Edit ${slug}`} onClick={edit} />}
           <IconButton small icon={Trash2} label={`Remove ${slug}`} onClick={confirmRemoval} />
         </div>
-        {isShort(value) ? text : <Fold summary={value.slice(0, 200)}>{text}</Fold>}
+        {isShort(value) ? text : <Collapsible summary={value.slice(0, 200)}>{text}</Collapsible>}
       </div>
     </li>
   );
@@ -58,8 +58,8 @@ function MemoryEntries({ agent }: Props): ReactNode {
     queryFn: () => memory.list(),
     meta: { refreshOn: [Kind.memory, Kind.deletion] },
   });
-  const hasCore = query.data?.some(({ slug }) => slug === CORE);
-  const add = (): void => showDialog(<EntryDialog memory={memory} entry={hasCore ? '' : CORE} />);
+  const hasCore = query.data?.some(({ slug }) => slug === CORE_SLUG);
+  const add = (): void => showDialog(<MemoryEntryDialog memory={memory} entry={hasCore ? '' : CORE_SLUG} />);
   return (
     <section className="memory stack tight" aria-label="Memory">
       <div className="row">

@@ -1,16 +1,16 @@
 import { ShieldQuestion } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { decide } from '../../client/control.ts';
-import { exactly } from '../../protocol/control.ts';
+import { decideApproval } from '../../client/control.ts';
+import { escapeControlCharacters } from '../../protocol/control.ts';
 import type { DeliveryView } from '../../protocol/delivery.ts';
 import type { ApprovalView } from '../../protocol/shapes.ts';
 import { Button } from '../ui/button.tsx';
-import { formatMoment } from '../ui/time.ts';
+import { formatDateTime } from '../ui/time.ts';
 import { Verbatim } from '../ui/verbatim.tsx';
 import { useSession } from '../workspace/session.ts';
 import { useOperation } from '../workspace/use-operation.ts';
 import { Card, Quote } from './card.tsx';
-import { titles } from './titles.ts';
+import { cardTitles } from './titles.ts';
 
 function DeliveryQuote({ delivery }: { delivery: DeliveryView }): ReactNode {
   const message = useOperation('messages.get', { id: delivery.message }).data;
@@ -23,28 +23,28 @@ function AskQuote({ id }: { id: string }): ReactNode {
   return delivery && <DeliveryQuote delivery={delivery} />;
 }
 
-export function Approval({ request }: { request: ApprovalView }): ReactNode {
+export function ApprovalCard({ request }: { request: ApprovalView }): ReactNode {
   const { wilco } = useSession();
   const { agent, command, since, deniedAt } = request;
   const actions = (
     <>
-      <Button variant="primary" onClick={() => decide(wilco, request, 'approve')}>
+      <Button variant="primary" onClick={() => decideApproval(wilco, request, 'approve')}>
         Approve
       </Button>
       <Button
-        onClick={() => decide(wilco, request, 'approve', true)}
+        onClick={() => decideApproval(wilco, request, 'approve', true)}
         title={`Let ${agent} run exactly this command without asking`}
       >
         Always approve
       </Button>
-      <Button onClick={() => decide(wilco, request, 'deny')}>Deny</Button>
-      <span className="muted">If you do not decide, it will be denied at {formatMoment(deniedAt)}.</span>
+      <Button onClick={() => decideApproval(wilco, request, 'deny')}>Deny</Button>
+      <span className="muted">If you do not decide, it will be denied at {formatDateTime(deniedAt)}.</span>
     </>
   );
   return (
-    <Card icon={ShieldQuestion} tone="warn" title={titles.approvals(request)} since={since} actions={actions}>
+    <Card icon={ShieldQuestion} tone="warn" title={cardTitles.approvals(request)} since={since} actions={actions}>
       <AskQuote id={request.delivery} />
-      <Verbatim>{exactly(command)}</Verbatim>
+      <Verbatim>{escapeControlCharacters(command)}</Verbatim>
     </Card>
   );
 }

@@ -3,13 +3,13 @@ import { type ReactNode, useId } from 'react';
 import { Link } from 'wouter';
 import type { DeliveryView } from '../../protocol/delivery.ts';
 import { Kind } from '../../protocol/kinds.ts';
-import type { Quoted } from '../../protocol/operations/deliveries.ts';
+import type { QuotedDelivery } from '../../protocol/operations/deliveries.ts';
 import { formatSpan, SECOND } from '../../protocol/time.ts';
 import { Attachments } from '../files/attachments.tsx';
 import { paths } from '../paths.ts';
 import { InlineError } from '../ui/states.tsx';
 import type { Tone } from '../ui/status.tsx';
-import { formatFull } from '../ui/time.ts';
+import { formatFullDateTime } from '../ui/time.ts';
 import { useClock } from '../workspace/use-clock.ts';
 import { useOperation } from '../workspace/use-operation.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
@@ -48,7 +48,7 @@ export function Card({ icon: Icon, tone, title, since, actions, children }: Card
           {title}
         </h2>
         {since !== undefined && (
-          <time className="muted" title={formatFull(since)}>
+          <time className="muted" title={formatFullDateTime(since)}>
             {now - since < 60 * SECOND ? 'just now' : `${formatSpan(now - since)} ago`}
           </time>
         )}
@@ -75,7 +75,7 @@ export function Quote({ delivery, text, full }: { delivery: DeliveryView; text: 
 }
 
 /** The full message, because the user must see all of an ask before answering it or letting it run. */
-export function WholeQuote({ ask }: { ask: Quoted }): ReactNode {
+export function FullQuote({ ask }: { ask: QuotedDelivery }): ReactNode {
   const { data, error } = useOperation('messages.get', { id: ask.message }, { refreshOn: [Kind.edit] });
   return (
     <>

@@ -1,22 +1,22 @@
 import { CircleAlert, Gauge, Hourglass, MessageCircleQuestion, UserX } from 'lucide-react';
 import { type FormEvent, type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import { audienceOf } from '../../protocol/agent-words.ts';
-import type { Quoted } from '../../protocol/operations/deliveries.ts';
+import { formatRespondTo } from '../../protocol/agent-words.ts';
+import type { QuotedDelivery } from '../../protocol/operations/deliveries.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
-import { MainControl } from '../agents/controls.tsx';
+import { MainControlButton } from '../agents/controls.tsx';
 import { AgentStatus } from '../agents/facts.tsx';
 import { DeliveryLine } from '../deliveries/line.tsx';
-import { Mends } from '../deliveries/mends.tsx';
+import { DeliveryActions } from '../deliveries/mends.tsx';
 import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
 import { useAction } from '../ui/use-action.ts';
 import { Verbatim } from '../ui/verbatim.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
-import { Card, Quote, WholeQuote } from './card.tsx';
-import { type Needs, titles } from './titles.ts';
+import { Card, FullQuote, Quote } from './card.tsx';
+import { cardTitles, type Needs } from './titles.ts';
 
-export function Question({ ask }: { ask: Quoted }): ReactNode {
+export function QuestionCard({ ask }: { ask: QuotedDelivery }): ReactNode {
   const { wilco } = useWorkspace();
   const [text, setText] = useState('');
   const reply = useAction((event: FormEvent) => {
@@ -42,41 +42,41 @@ export function Question({ ask }: { ask: Quoted }): ReactNode {
       </Button>
     </form>
   );
-  const title = titles.questions(ask);
+  const title = cardTitles.questions(ask);
   return (
     <Card icon={MessageCircleQuestion} tone="busy" title={title} since={ask.createdAt} actions={actions}>
-      <WholeQuote ask={ask} />
+      <FullQuote ask={ask} />
     </Card>
   );
 }
 
-export function Budget({ ask }: { ask: Quoted }): ReactNode {
-  const title = titles.budgets(ask);
+export function BudgetCard({ ask }: { ask: QuotedDelivery }): ReactNode {
+  const title = cardTitles.budgets(ask);
   return (
-    <Card icon={Gauge} tone="warn" title={title} since={ask.since} actions={<Mends delivery={ask} />}>
+    <Card icon={Gauge} tone="warn" title={title} since={ask.since} actions={<DeliveryActions delivery={ask} />}>
       <Quote delivery={ask} text={ask.text} />
       <DeliveryLine delivery={ask} hideActions />
     </Card>
   );
 }
 
-export function Declined({ ask }: { ask: Quoted }): ReactNode {
+export function DeclinedCard({ ask }: { ask: QuotedDelivery }): ReactNode {
   const { wilco, agents } = useWorkspace();
   const agent = agents.find(({ name }) => name === ask.to);
   const actions = (
     <>
-      <Mends delivery={ask} />
+      <DeliveryActions delivery={ask} />
       <Button variant="quiet" onClick={() => wilco.call('needs.dismiss', { delivery: ask.id })}>
         Dismiss
       </Button>
     </>
   );
-  const title = titles.declined(ask);
+  const title = cardTitles.declined(ask);
   return (
     <Card icon={UserX} tone="quiet" title={title} since={ask.since} actions={actions}>
-      <WholeQuote ask={ask} />
+      <FullQuote ask={ask} />
       <p className="muted">
-        {agent && `${ask.to} answers ${audienceOf(agent)}. `}
+        {agent && `${ask.to} answers ${formatRespondTo(agent)}. `}
         {ask.origin !== ask.from && `${ask.origin} started this chain. `}
         Anyone who may ask this agent can make it run code on its machine.
       </p>
@@ -86,16 +86,16 @@ export function Declined({ ask }: { ask: Quoted }): ReactNode {
 
 const AgentActions = ({ agent, showFix = true }: { agent: AgentView; showFix?: boolean }): ReactNode => (
   <>
-    {showFix && <MainControl agent={agent} onlyFixes />}
+    {showFix && <MainControlButton agent={agent} onlyFixes />}
     <Link className="button" href={paths.agent(agent.name)}>
       See {agent.name}
     </Link>
   </>
 );
 
-export function Escalation({ escalation }: { escalation: Needs['escalations'][number] }): ReactNode {
+export function EscalationCard({ escalation }: { escalation: Needs['escalations'][number] }): ReactNode {
   const { agent, count, since, deliveries } = escalation;
-  const title = titles.escalations(escalation);
+  const title = cardTitles.escalations(escalation);
   return (
     <Card
       icon={Hourglass}
@@ -119,9 +119,9 @@ export function Escalation({ escalation }: { escalation: Needs['escalations'][nu
   );
 }
 
-export function Broken({ agent }: { agent: AgentView }): ReactNode {
+export function BrokenAgentCard({ agent }: { agent: AgentView }): ReactNode {
   const { lastError } = agent;
-  const title = titles.agents(agent);
+  const title = cardTitles.agents(agent);
   return (
     <Card icon={CircleAlert} tone="bad" title={title} since={lastError?.at} actions={<AgentActions agent={agent} />}>
       {lastError && <Verbatim>{lastError.text}</Verbatim>}

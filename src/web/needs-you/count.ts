@@ -1,27 +1,27 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { Kind } from '../../protocol/kinds.ts';
 import { useOperation } from '../workspace/use-operation.ts';
-import { type News, useNotifications } from './notifications.ts';
-import { type Needs, titles } from './titles.ts';
+import { type CardNotification, useNotifications } from './notifications.ts';
+import { cardTitles, type Needs } from './titles.ts';
 
 export const useNeeds = (): UseQueryResult<Needs> =>
   useOperation('needs', {}, { refreshOn: [Kind.statusHint], inBackground: true });
 
 /** One notification for each card. */
-export const newsIn = (needs: Needs): News[] => [
-  ...needs.approvals.map((it) => ({ id: it.id, title: titles.approvals(it) })),
+export const toNotifications = (needs: Needs): CardNotification[] => [
+  ...needs.approvals.map((it) => ({ id: it.id, title: cardTitles.approvals(it) })),
   ...(['questions', 'budgets', 'declined'] as const).flatMap((category) =>
-    needs[category].map((it) => ({ id: it.id, title: titles[category](it) })),
+    needs[category].map((it) => ({ id: it.id, title: cardTitles[category](it) })),
   ),
-  ...needs.escalations.map((it) => ({ id: `stuck:${it.agent.pubkey}`, title: titles.escalations(it) })),
-  ...needs.agents.map((it) => ({ id: it.pubkey, title: titles.agents(it) })),
-  ...needs.workflows.map((it) => ({ id: it.id, title: titles.workflows(it) })),
+  ...needs.escalations.map((it) => ({ id: `stuck:${it.agent.pubkey}`, title: cardTitles.escalations(it) })),
+  ...needs.agents.map((it) => ({ id: it.pubkey, title: cardTitles.agents(it) })),
+  ...needs.workflows.map((it) => ({ id: it.id, title: cardTitles.workflows(it) })),
 ];
 
 /** The count for the sidebar and the tab's title. Also shows browser notifications, so only the shell calls it. */
 export function useNeedsYouCount(): number {
   const { data } = useNeeds();
-  const notifications = data && newsIn(data);
+  const notifications = data && toNotifications(data);
   useNotifications(notifications);
   return notifications?.length ?? 0;
 }

@@ -3,7 +3,7 @@ import { useEffect, useRef } from 'react';
 import { useLocation } from 'wouter';
 import { paths } from '../paths.ts';
 
-export interface News {
+export interface CardNotification {
   id: string;
   title: string;
 }
@@ -27,7 +27,7 @@ export async function setNotifications(on: boolean): Promise<void> {
 }
 
 /** Notifies the user of new cards while the tab is not focused. The tag merges duplicates from several tabs. */
-export function useNotifications(notifications: News[] | undefined): void {
+export function useNotifications(notifications: CardNotification[] | undefined): void {
   const [, navigate] = useLocation();
   const knownIds = useRef<Set<string>>(undefined);
   useEffect(() => {

@@ -3,11 +3,11 @@ import { Bell, BellOff, CheckCheck } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Button } from '../ui/button.tsx';
 import { Page } from '../ui/page.tsx';
-import { Empty, Loaded } from '../ui/states.tsx';
-import { FailedWorkflow } from '../workflows/need.tsx';
-import { Approval } from './approval.tsx';
-import { Broken, Budget, Declined, Escalation, Question } from './cards.tsx';
-import { newsIn, useNeeds } from './count.ts';
+import { EmptyState, Loaded } from '../ui/states.tsx';
+import { FailedWorkflowCard } from '../workflows/need.tsx';
+import { ApprovalCard } from './approval.tsx';
+import { BrokenAgentCard, BudgetCard, DeclinedCard, EscalationCard, QuestionCard } from './cards.tsx';
+import { toNotifications, useNeeds } from './count.ts';
 import { areNotificationsOn, setNotifications } from './notifications.ts';
 import type { Needs } from './titles.ts';
 
@@ -26,35 +26,35 @@ function NotifyButton(): ReactNode {
 
 /** Cards that block work come first. */
 function Cards({ needs }: { needs: Needs }): ReactNode {
-  if (newsIn(needs).length === 0) {
+  if (toNotifications(needs).length === 0) {
     return (
-      <Empty icon={CheckCheck} title="Nothing needs you">
+      <EmptyState icon={CheckCheck} title="Nothing needs you">
         Approvals, questions from agents and work that stays stuck will show here.
-      </Empty>
+      </EmptyState>
     );
   }
   return (
     <div className="stack">
       {needs.approvals.map((it) => (
-        <Approval key={it.id} request={it} />
+        <ApprovalCard key={it.id} request={it} />
       ))}
       {needs.questions.map((it) => (
-        <Question key={it.id} ask={it} />
+        <QuestionCard key={it.id} ask={it} />
       ))}
       {needs.budgets.map((it) => (
-        <Budget key={it.id} ask={it} />
+        <BudgetCard key={it.id} ask={it} />
       ))}
       {needs.escalations.map((it) => (
-        <Escalation key={it.agent.pubkey} escalation={it} />
+        <EscalationCard key={it.agent.pubkey} escalation={it} />
       ))}
       {needs.agents.map((it) => (
-        <Broken key={it.pubkey} agent={it} />
+        <BrokenAgentCard key={it.pubkey} agent={it} />
       ))}
       {needs.workflows.map((it) => (
-        <FailedWorkflow key={it.id} workflow={it} />
+        <FailedWorkflowCard key={it.id} workflow={it} />
       ))}
       {needs.declined.map((it) => (
-        <Declined key={it.id} ask={it} />
+        <DeclinedCard key={it.id} ask={it} />
       ))}
     </div>
   );

@@ -5,7 +5,7 @@ import { plural } from '../ui/words.tsx';
 
 export type Needs = Output<'needs'>;
 
-export const titles: { [Category in keyof Needs]: (need: Needs[Category][number]) => string } = {
+export const cardTitles: { [Category in keyof Needs]: (need: Needs[Category][number]) => string } = {
   approvals: ({ agent }) => `${agent} asks for your approval`,
   questions: ({ from }) => `${from} has a question for you`,
   budgets: ({ from }) => `${from}'s chain is out of budget`,

@@ -4,10 +4,10 @@ import { Kind } from '../../protocol/kinds.ts';
 import type { NotifierView } from '../../protocol/operations/notifiers.ts';
 import { Section } from '../settings/section.tsx';
 import { Button, IconButton } from '../ui/button.tsx';
-import { askFirst, showDialog } from '../ui/dialogs.tsx';
+import { showConfirmation, showDialog } from '../ui/dialogs.tsx';
 import { InlineError, Loaded } from '../ui/states.tsx';
 import { Status } from '../ui/status.tsx';
-import { formatMoment } from '../ui/time.ts';
+import { formatDateTime } from '../ui/time.ts';
 import { toast } from '../ui/toast.tsx';
 import { useSession } from '../workspace/session.ts';
 import { useOperation } from '../workspace/use-operation.ts';
@@ -17,12 +17,12 @@ function NotifierStatus({ notifier: { error, sentAt, waiting } }: { notifier: No
   if (error)
     return (
       <Status tone="bad">
-        Failed {formatMoment(error.at)}
+        Failed {formatDateTime(error.at)}
         {waiting > 0 && `, ${waiting} waiting`}
       </Status>
     );
   return sentAt ? (
-    <Status tone="good">Sent {formatMoment(sentAt)}</Status>
+    <Status tone="good">Sent {formatDateTime(sentAt)}</Status>
   ) : (
     <Status tone="quiet">Nothing sent yet</Status>
   );
@@ -36,7 +36,7 @@ function NotifierLine({ notifier }: { notifier: NotifierView }): ReactNode {
     if (!(await wilco.call('notifiers.test', { id })).error) toast(`${name} accepted the test notification.`);
   }
   const confirmRemoval = (): void =>
-    askFirst(
+    showConfirmation(
       { title: 'Remove this notifier?', verb: 'Remove', onConfirm: () => wilco.call('notifiers.remove', { id }) },
       `Nothing more will be sent to ${origin}, including notifications that are still waiting.`,
     );

@@ -3,12 +3,12 @@ import { Search, SearchX } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { Link, useLocation, useSearchParams } from 'wouter';
 import type { MessageView } from '../../protocol/shapes.ts';
-import { MemberAvatar, titleOf } from '../channels/naming.tsx';
+import { formatChannelTitle, MemberAvatar } from '../channels/naming.tsx';
 import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
 import { Page } from '../ui/page.tsx';
-import { Empty, Loaded } from '../ui/states.tsx';
-import { formatMoment } from '../ui/time.ts';
+import { EmptyState, Loaded } from '../ui/states.tsx';
+import { formatDateTime } from '../ui/time.ts';
 import { useDebounced } from '../ui/use-debounced.ts';
 import { useOperation } from '../workspace/use-operation.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
@@ -34,7 +34,11 @@ function Excerpt({ text, query }: { text: string; query: string }): ReactNode {
 function SearchResult({ message, query }: { message: MessageView; query: string }): ReactNode {
   const { me, channels } = useWorkspace();
   const channel = channels.find(({ id }) => id === message.channel);
-  const where = [channel && titleOf(channel, me), message.replyTo && 'in a thread', formatMoment(message.at)];
+  const where = [
+    channel && formatChannelTitle(channel, me),
+    message.replyTo && 'in a thread',
+    formatDateTime(message.at),
+  ];
   return (
     <Link className="search-result" href={paths.message(message.id)}>
       <MemberAvatar name={message.from} />
@@ -82,22 +86,22 @@ export default function SearchPage(): ReactNode {
           <option value="">Everywhere</option>
           {channels.map((it) => (
             <option key={it.id} value={it.id}>
-              {titleOf(it, me)}
+              {formatChannelTitle(it, me)}
             </option>
           ))}
         </select>
       </search>
       {text === '' ? (
-        <Empty icon={Search} title="Search every message that you can read">
+        <EmptyState icon={Search} title="Search every message that you can read">
           Search finds the messages that contain all the words you type.
-        </Empty>
+        </EmptyState>
       ) : (
         <Loaded
           query={query}
           empty={
-            <Empty icon={SearchX} title="No message contains all of these words">
+            <EmptyState icon={SearchX} title="No message contains all of these words">
               Only complete words match. Try fewer or different words.
-            </Empty>
+            </EmptyState>
           }
         >
           {(messages) => (

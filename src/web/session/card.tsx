@@ -3,7 +3,7 @@ import { type ReactNode, useEffect } from 'react';
 import icon from '../icon.svg';
 
 /** The layout of the pages for someone who is not signed in yet. */
-export function Card({ title, children }: { title: string; children: ReactNode }): ReactNode {
+export function AuthCard({ title, children }: { title: string; children: ReactNode }): ReactNode {
   useEffect(() => {
     document.title = `${title} · Wilco`;
   }, [title]);

@@ -6,28 +6,28 @@ import { parseLink } from '../../protocol/links.ts';
 import { CopyField } from '../ui/copy.tsx';
 import { Form, TextField } from '../ui/field.tsx';
 import { InlineError } from '../ui/states.tsx';
-import { clientFor } from '../workspace/session.ts';
-import { Card } from './card.tsx';
+import { createClient } from '../workspace/session.ts';
+import { AuthCard } from './card.tsx';
 import { Join } from './join.tsx';
 import { SignIn } from './sign-in.tsx';
-import { enter, keepKey, storedKey } from './stored-key.ts';
+import { loadStoredKey, reloadApp, storeKey } from './stored-key.ts';
 
 function PasteSignIn({ refusal }: { refusal?: WilcoError }): ReactNode {
   const [typed, setTyped] = useState('');
-  const refusedKey = refusal && storedKey();
+  const refusedKey = refusal && loadStoredKey();
   async function signIn(): Promise<void> {
     if (/^\s*https?:/.test(typed)) {
       parseLink(typed);
-      return enter(typed.trim());
+      return reloadApp(typed.trim());
     }
     const key = Key.parse(typed, 'That');
-    const { me } = await clientFor(key).call('me', {});
+    const { me } = await createClient(key).call('me', {});
     if (me.type !== 'person') throw new Error(`That is the key of the agent ${me.name}. The web app is for people.`);
-    keepKey(key);
+    storeKey(key);
     location.reload();
   }
   return (
-    <Card title={refusal ? 'You do not have access to this workspace' : 'Sign in to Wilco'}>
+    <AuthCard title={refusal ? 'You do not have access to this workspace' : 'Sign in to Wilco'}>
       <InlineError error={refusal} />
       <p className="muted">
         Get a sign-in link from Settings on a device where you are signed in, or run <code>wilco open</code>. New here?
@@ -49,7 +49,7 @@ function PasteSignIn({ refusal }: { refusal?: WilcoError }): ReactNode {
           <CopyField label="Stored key" text={refusedKey.exportNsec()} />
         </details>
       )}
-    </Card>
+    </AuthCard>
   );
 }
 
@@ -61,12 +61,12 @@ export default function SignedOutPage({ refusal }: { refusal?: WilcoError }): Re
       return <Join />;
     case 'pair':
       return (
-        <Card title="This link pairs a host">
+        <AuthCard title="This link pairs a host">
           <CopyField
             label="Run this on the machine that will run your agents"
             text={`wilco host --pair ${location.origin}${location.pathname.replace(/[^\w/]/g, '')}`}
           />
-        </Card>
+        </AuthCard>
       );
     default:
       return <PasteSignIn refusal={refusal} />;

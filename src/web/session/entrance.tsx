@@ -5,7 +5,7 @@ import { Loading } from '../ui/states.tsx';
 import { useStore } from '../ui/store.ts';
 import { openSession, type Session, SessionContext } from '../workspace/session.ts';
 import { WorkspaceProvider } from '../workspace/workspace.tsx';
-import { storedKey } from './stored-key.ts';
+import { loadStoredKey } from './stored-key.ts';
 
 const SignedOutPage = lazy(() => import('./door.tsx'));
 
@@ -25,7 +25,7 @@ function SignedIn({ session }: { session: Session }): ReactNode {
   );
 }
 
-const key = /^\/(invite|sign-in|pair)\//.test(location.pathname) ? null : storedKey();
+const key = /^\/(invite|sign-in|pair)\//.test(location.pathname) ? null : loadStoredKey();
 const session = key && openSession(key);
 
-export const Entrance = (): ReactNode => (session ? <SignedIn session={session} /> : <SignedOutPage />);
+export const App = (): ReactNode => (session ? <SignedIn session={session} /> : <SignedOutPage />);

@@ -7,21 +7,21 @@ import { profile } from '../../protocol/templates.ts';
 import { Button } from '../ui/button.tsx';
 import { Form, TextField } from '../ui/field.tsx';
 import { InlineError, Loading } from '../ui/states.tsx';
-import { clientFor } from '../workspace/session.ts';
-import { Card } from './card.tsx';
-import { currentHolder } from './holder.ts';
-import { enter, keepKey, storedKey } from './stored-key.ts';
+import { createClient } from '../workspace/session.ts';
+import { AuthCard } from './card.tsx';
+import { fetchCurrentUser } from './holder.ts';
+import { loadStoredKey, reloadApp, storeKey } from './stored-key.ts';
 
 async function join(name: string, ownKey: string): Promise<void> {
   if (!name) throw new WilcoError('user_error', 'A handle needs at least one letter from a to z, or a digit.');
   const { code } = parseLink(location.href);
-  const key = ownKey.trim() ? Key.parse(ownKey, 'That') : (storedKey() ?? Key.generate());
+  const key = ownKey.trim() ? Key.parse(ownKey, 'That') : (loadStoredKey() ?? Key.generate());
   // Store the key first, so that it cannot be lost after the link has been used up.
-  keepKey(key, { isNew: !ownKey.trim() });
-  const wilco = clientFor(key);
+  storeKey(key, { isNew: !ownKey.trim() });
+  const wilco = createClient(key);
   await wilco.call('links.claim', { code, name });
   await wilco.publish(profile((await wilco.call('me', {})).me.name));
-  enter();
+  reloadApp();
 }
 
 function JoinForm(): ReactNode {
@@ -62,16 +62,17 @@ function JoinForm(): ReactNode {
 export function Join(): ReactNode {
   const [user, setUser] = useState<{ name: string } | null>();
   const [error, setError] = useState<unknown>();
-  useEffect(() => void currentHolder().then(setUser, setError), []);
+  useEffect(() => void fetchCurrentUser().then(setUser, setError), []);
 
   if (user === undefined && !error) return <Loading />;
-  if (!user) return <Card title="Join this workspace">{error ? <InlineError error={error} /> : <JoinForm />}</Card>;
+  if (!user)
+    return <AuthCard title="Join this workspace">{error ? <InlineError error={error} /> : <JoinForm />}</AuthCard>;
   return (
-    <Card title={`You are already signed in as ${user.name}`}>
+    <AuthCard title={`You are already signed in as ${user.name}`}>
       <p className="muted">The invite link was not used, so you can give it to someone else.</p>
-      <Button variant="primary" onClick={() => enter()}>
+      <Button variant="primary" onClick={() => reloadApp()}>
         Continue to Wilco
       </Button>
-    </Card>
+    </AuthCard>
   );
 }

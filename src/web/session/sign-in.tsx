@@ -5,10 +5,10 @@ import { parseLink } from '../../protocol/links.ts';
 import { Button } from '../ui/button.tsx';
 import { CopyField } from '../ui/copy.tsx';
 import { InlineError, Loading } from '../ui/states.tsx';
-import { clientFor } from '../workspace/session.ts';
-import { Card } from './card.tsx';
-import { currentHolder } from './holder.ts';
-import { enter, keepKey, storedKey } from './stored-key.ts';
+import { createClient } from '../workspace/session.ts';
+import { AuthCard } from './card.tsx';
+import { fetchCurrentUser } from './holder.ts';
+import { loadStoredKey, reloadApp, storeKey } from './stored-key.ts';
 
 interface AccountConflict {
   key: Key;
@@ -17,16 +17,16 @@ interface AccountConflict {
 }
 
 function signInWith(key: Key): void {
-  keepKey(key);
-  enter();
+  storeKey(key);
+  reloadApp();
 }
 
 /** Signs in, unless that would replace another member's key, which may be its only copy. */
 async function followLink(): Promise<AccountConflict | undefined> {
-  const user = await currentHolder();
+  const user = await fetchCurrentUser();
   const { key } = await openSignInLink(parseLink(location.href));
   if (!user || user.pubkey === key.pubkey) return void signInWith(key);
-  return { key, currentName: user.name, name: (await clientFor(key).call('me', {})).me.name };
+  return { key, currentName: user.name, name: (await createClient(key).call('me', {})).me.name };
 }
 
 export function SignIn(): ReactNode {
@@ -36,26 +36,26 @@ export function SignIn(): ReactNode {
 
   if (error) {
     return (
-      <Card title="This link did not sign you in">
+      <AuthCard title="This link did not sign you in">
         <InlineError error={error} />
-        <Button onClick={() => enter()}>{storedKey() ? 'Continue to Wilco' : 'Sign in another way'}</Button>
-      </Card>
+        <Button onClick={() => reloadApp()}>{loadStoredKey() ? 'Continue to Wilco' : 'Sign in another way'}</Button>
+      </AuthCard>
     );
   }
   if (!conflict) return <Loading />;
   return (
-    <Card title={`Sign in as ${conflict.name}?`}>
+    <AuthCard title={`Sign in as ${conflict.name}?`}>
       <p className="muted">
         This browser is signed in as {conflict.currentName}. Switching removes that key from the browser, so copy it
         first if you have no other copy.
       </p>
-      <CopyField label={`${conflict.currentName}'s key`} text={storedKey()?.exportNsec() ?? ''} />
+      <CopyField label={`${conflict.currentName}'s key`} text={loadStoredKey()?.exportNsec() ?? ''} />
       <div className="dialog-actions">
-        <Button onClick={() => enter()}>Stay as {conflict.currentName}</Button>
+        <Button onClick={() => reloadApp()}>Stay as {conflict.currentName}</Button>
         <Button variant="primary" onClick={() => signInWith(conflict.key)}>
           Switch to {conflict.name}
         </Button>
       </div>
-    </Card>
+    </AuthCard>
   );
 }

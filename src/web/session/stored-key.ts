@@ -8,7 +8,7 @@ const ONLY_COPY_ITEM = 'wilco.onlyCopy';
 /** Whether the key was created in this browser and has never been exported. */
 export const isOnlyCopy = new Store(localStorage.getItem(ONLY_COPY_ITEM) !== null);
 
-export function storedKey(): Key | null {
+export function loadStoredKey(): Key | null {
   const nsec = localStorage.getItem(SECRET_KEY_ITEM);
   return nsec === null ? null : Key.parse(nsec);
 }
@@ -19,29 +19,29 @@ function clearStorage(): void {
 }
 
 /** Replacing a key also clears its drafts and unsent messages. */
-export function keepKey(key: Key, { isNew = false } = {}): void {
-  if (storedKey()?.pubkey === key.pubkey) return;
+export function storeKey(key: Key, { isNew = false } = {}): void {
+  if (loadStoredKey()?.pubkey === key.pubkey) return;
   clearStorage();
   localStorage.setItem(SECRET_KEY_ITEM, key.exportNsec());
   if (isNew) localStorage.setItem(ONLY_COPY_ITEM, 'yes');
 }
 
-export function noteExport(): void {
+export function recordKeyExport(): void {
   localStorage.removeItem(ONLY_COPY_ITEM);
   isOnlyCopy.set(false);
 }
 
 /** Reloads the app with the stored key. This also removes a link's secret from the browser's history. */
-export const enter = (path = '/'): void => location.replace(path);
+export const reloadApp = (path = '/'): void => location.replace(path);
 
 export function signOut(): void {
   clearStorage();
-  enter();
+  reloadApp();
 }
 
 // Another tab has signed in or out.
 addEventListener('storage', ({ key }) => {
   if (key !== null && key !== SECRET_KEY_ITEM) return;
   sessionStorage.clear();
-  enter();
+  reloadApp();
 });

@@ -1,9 +1,9 @@
 import { type ReactNode, useState } from 'react';
-import { makeSignInLink } from '../../client/sign-in.ts';
-import { isOnlyCopy, noteExport, signOut } from '../session/stored-key.ts';
+import { createSignInLink } from '../../client/sign-in.ts';
+import { isOnlyCopy, recordKeyExport, signOut } from '../session/stored-key.ts';
 import { Button } from '../ui/button.tsx';
 import { CopyField } from '../ui/copy.tsx';
-import { askFirst } from '../ui/dialogs.tsx';
+import { showConfirmation } from '../ui/dialogs.tsx';
 import { useSession } from '../workspace/session.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { LinkBox } from './link-box.tsx';
@@ -20,7 +20,7 @@ export function Devices(): ReactNode {
           Sign in on a phone, in another browser, or in a terminal with <code>wilco login LINK</code>.
         </>
       }
-      action={<Button onClick={async () => setUrl(await makeSignInLink(wilco, key))}>Make a sign-in link</Button>}
+      action={<Button onClick={async () => setUrl(await createSignInLink(wilco, key))}>Make a sign-in link</Button>}
     >
       {url && (
         <LinkBox
@@ -37,7 +37,7 @@ export function SecretKey(): ReactNode {
   const { key } = useSession();
   const [isShown, setShown] = useState(false);
   function toggle(): void {
-    noteExport();
+    recordKeyExport();
     setShown(!isShown);
   }
   return (
@@ -56,7 +56,7 @@ export function SecretKey(): ReactNode {
 export function SignOut(): ReactNode {
   const { me } = useWorkspace();
   const confirm = (): void =>
-    askFirst(
+    showConfirmation(
       { title: 'Sign out?', verb: 'Sign out', onConfirm: signOut },
       isOnlyCopy.get()
         ? `Your key was created in this browser, and you have not exported it. Without it you cannot sign in as ${me.name} again.`

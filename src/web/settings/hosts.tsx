@@ -3,7 +3,7 @@ import { agentsOn } from '../../protocol/hosting.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { HostView } from '../../protocol/shapes.ts';
 import { Button } from '../ui/button.tsx';
-import { askFirst } from '../ui/dialogs.tsx';
+import { showConfirmation } from '../ui/dialogs.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { MemberStatus } from '../ui/status.tsx';
 import { useOperation } from '../workspace/use-operation.ts';
@@ -17,7 +17,7 @@ function HostLine({ host }: { host: HostView }): ReactNode {
   const agentWarning =
     hosted && `Its agents (${hosted}) will be removed, and any work that is waiting for them will fail. `;
   const confirmUnpairing = (): void =>
-    askFirst(
+    showConfirmation(
       { title: `Unpair ${name}?`, verb: 'Unpair', onConfirm: () => wilco.call('hosts.remove', { name: pubkey }) },
       `The host's key will never be accepted again. ${agentWarning}If your own key is on that machine too, it will still work.`,
     );

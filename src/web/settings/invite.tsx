@@ -3,7 +3,7 @@ import type { Output } from '../../protocol/operations/index.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { closeDialog } from '../ui/dialogs.tsx';
 import { Form, SelectField } from '../ui/field.tsx';
-import { formatMoment } from '../ui/time.ts';
+import { formatDateTime } from '../ui/time.ts';
 import { plural } from '../ui/words.tsx';
 import { useSession } from '../workspace/session.ts';
 import { LinkBox } from './link-box.tsx';
@@ -20,7 +20,7 @@ export default function Invite(): ReactNode {
         <LinkBox
           label="Invite link"
           url={link.url}
-          hint={`${people(uses)} can join with it, until ${formatMoment(link.expiresAt)}.`}
+          hint={`${people(uses)} can join with it, until ${formatDateTime(link.expiresAt)}.`}
         />
       ) : (
         <Form submit="Make a link" onSubmit={async () => setLink(await wilco.call('links.invite', { uses }))}>

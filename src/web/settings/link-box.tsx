@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { encode } from 'uqr';
 import { isLoopback, LOOPBACK_WARNING } from '../../protocol/links.ts';
 import { CopyField } from '../ui/copy.tsx';
-import { Words } from '../ui/words.tsx';
+import { TextWithCode } from '../ui/words.tsx';
 
 /** Black on white in either theme, which is what cameras expect. */
 function QrCode({ text }: { text: string }): ReactNode {
@@ -31,7 +31,7 @@ export function LinkBox({ url, label, hint }: { url: string; label: string; hint
       {isLoopback(new URL(url).hostname) ? (
         <div className="callout" data-tone="warn">
           <span>
-            <Words text={LOOPBACK_WARNING} />
+            <TextWithCode text={LOOPBACK_WARNING} />
           </span>
         </div>
       ) : (

@@ -5,9 +5,9 @@ import type { MemberView } from '../../protocol/shapes.ts';
 import { removeFromRelay, setRelayRole } from '../../protocol/templates.ts';
 import { MemberLine } from '../channels/member-line.tsx';
 import { paths } from '../paths.ts';
-import { invite } from '../shell/commands.tsx';
+import { showInvite } from '../shell/commands.tsx';
 import { Button, IconButton } from '../ui/button.tsx';
-import { askFirst } from '../ui/dialogs.tsx';
+import { showConfirmation } from '../ui/dialogs.tsx';
 import { Menu, MenuItem } from '../ui/menu.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { Section } from './section.tsx';
@@ -17,7 +17,7 @@ function PersonMenu({ person: { name, pubkey, role } }: { person: MemberView }):
   const [, navigate] = useLocation();
   const otherRole = role === 'admin' ? 'member' : 'admin';
   const confirmRemoval = (): void =>
-    askFirst(
+    showConfirmation(
       { title: `Remove ${name}?`, verb: 'Remove', onConfirm: () => wilco.publish(removeFromRelay(pubkey)) },
       `${name} and their agents will lose access at once. Their messages will stay.`,
     );
@@ -44,7 +44,7 @@ export function People(): ReactNode {
       about="The owner and admins can invite people."
       action={
         me.role !== 'member' && (
-          <Button icon={UserPlus} onClick={invite}>
+          <Button icon={UserPlus} onClick={showInvite}>
             Invite
           </Button>
         )

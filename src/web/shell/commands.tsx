@@ -6,6 +6,6 @@ const CreateChannel = lazy(() => import('../channels/create.tsx'));
 const Invite = lazy(() => import('../settings/invite.tsx'));
 const Help = lazy(() => import('./help.tsx'));
 
-export const createChannel = (): void => showDialog(<CreateChannel />);
-export const invite = (): void => showDialog(<Invite />);
+export const showCreateChannel = (): void => showDialog(<CreateChannel />);
+export const showInvite = (): void => showDialog(<Invite />);
 export const showHelp = (): void => showDialog(<Help />);

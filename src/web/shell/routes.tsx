@@ -1,11 +1,11 @@
 import { Compass } from 'lucide-react';
 import { lazy, type ReactNode } from 'react';
 import { Redirect, Route, Switch } from 'wouter';
-import { ChannelPage, LAST_CHANNEL } from '../conversation/channel-page.tsx';
-import { ToDm, ToMessage } from '../conversation/redirects.tsx';
+import { ChannelPage, LAST_CHANNEL_KEY } from '../conversation/channel-page.tsx';
+import { DmRedirect, MessageRedirect } from '../conversation/redirects.tsx';
 import { paths } from '../paths.ts';
 import { Page } from '../ui/page.tsx';
-import { Empty } from '../ui/states.tsx';
+import { EmptyState } from '../ui/states.tsx';
 import { useWorkspace, type Workspace } from '../workspace/workspace.tsx';
 
 const AgentsPage = lazy(() => import('../agents/page.tsx'));
@@ -17,14 +17,14 @@ const WorkflowsPage = lazy(() => import('../workflows/page.tsx'));
 const WelcomePage = lazy(() => import('../welcome/page.tsx'));
 
 /** Whether the user is the owner and has added no agent yet. The doctor agent does not count: `wilco up` adds it. */
-export const isFreshWorkspace = ({ me, agents }: Workspace): boolean =>
+export const isNewWorkspace = ({ me, agents }: Workspace): boolean =>
   me.role === 'owner' && agents.every(({ name }) => name === 'doctor');
 
 function Home(): ReactNode {
   const workspace = useWorkspace();
   const open = workspace.channels.filter(({ archived }) => !archived);
-  const last = open.find(({ id }) => id === localStorage.getItem(LAST_CHANNEL));
-  const channel = last ?? (isFreshWorkspace(workspace) ? undefined : open[0]);
+  const last = open.find(({ id }) => id === localStorage.getItem(LAST_CHANNEL_KEY));
+  const channel = last ?? (isNewWorkspace(workspace) ? undefined : open[0]);
   return <Redirect replace to={channel ? paths.channel(channel.id) : paths.welcome} />;
 }
 
@@ -32,8 +32,8 @@ export const Routes = (): ReactNode => (
   <Switch>
     <Route path="/" component={Home} />
     <Route path="/c/:channel/:thread?" component={ChannelPage} />
-    <Route path={paths.message(':id')} component={ToMessage} />
-    <Route path={paths.dm(':name')} component={ToDm} />
+    <Route path={paths.message(':id')} component={MessageRedirect} />
+    <Route path={paths.dm(':name')} component={DmRedirect} />
     <Route path={paths.channels} component={ChannelsPage} />
     <Route path={paths.search()} component={SearchPage} />
     <Route path={paths.settings} component={SettingsPage} />
@@ -43,7 +43,7 @@ export const Routes = (): ReactNode => (
     <Route path={`${paths.workflows}/*?`} component={WorkflowsPage} />
     <Route>
       <Page title="Not found">
-        <Empty icon={Compass} title="There is no such page" />
+        <EmptyState icon={Compass} title="There is no such page" />
       </Page>
     </Route>
   </Switch>

@@ -1,12 +1,12 @@
 import './shell.css';
 import { type ReactNode, useEffect } from 'react';
 import { useLocation } from 'wouter';
-import { useOutboxKeeper } from '../conversation/outbox.ts';
-import { RefusedElsewhere } from '../conversation/refused.tsx';
-import { badgeOf, useUnread } from '../conversation/unread.ts';
+import { useOutboxSender } from '../conversation/outbox.ts';
+import { RefusedMessageBanner } from '../conversation/refused.tsx';
+import { badgeCount, useUnread } from '../conversation/unread.ts';
 import { CurrentHuddle } from '../huddles/entry.tsx';
 import { useNeedsYouCount } from '../needs-you/count.ts';
-import { Boundary } from '../ui/boundary.tsx';
+import { ErrorBoundary } from '../ui/boundary.tsx';
 import { Dialogs } from '../ui/dialogs.tsx';
 import { isDrawerOpen, pageTitle } from '../ui/page.tsx';
 import { useStore } from '../ui/store.ts';
@@ -34,7 +34,7 @@ function Banners(): ReactNode {
           The connection is lost. Reconnecting… You will not miss any messages.
         </p>
       ) : (
-        <RefusedElsewhere />
+        <RefusedMessageBanner />
       )}
     </div>
   );
@@ -47,14 +47,14 @@ export function Shell(): ReactNode {
   const unread = useUnread().data;
   const isMentioned = channels.some(
     (channel) =>
-      badgeOf(
+      badgeCount(
         channel,
         unread?.find((it) => it.channel === channel.id),
       ) > 0,
   );
   useTabTitle(needsYou, isMentioned);
   useShortcuts();
-  useOutboxKeeper();
+  useOutboxSender();
   useEffect(() => void (location && isDrawerOpen.set(false)), [location]);
   return (
     <div className="shell" data-attention={needsYou > 0 || isMentioned || undefined}>
@@ -64,9 +64,9 @@ export function Shell(): ReactNode {
           <Sidebar needsYou={needsYou} />
         </Drawer>
         <main>
-          <Boundary key={location.split('/')[1]}>
+          <ErrorBoundary key={location.split('/')[1]}>
             <Routes />
-          </Boundary>
+          </ErrorBoundary>
         </main>
       </div>
       <CurrentHuddle />

@@ -14,13 +14,13 @@ import {
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
-import { MOST_UNREAD } from '../../protocol/operations/posts.ts';
+import { MAX_UNREAD } from '../../protocol/operations/posts.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { isRoom } from '../../protocol/terminal-chats.ts';
-import { ChannelIcon, nameOf, partnerOf } from '../channels/naming.tsx';
+import { ChannelIcon, findDmPartner, formatChannelName } from '../channels/naming.tsx';
 import { hasDraft } from '../composer/drafts.ts';
-import { badgeOf, hasNews, useUnread } from '../conversation/unread.ts';
-import { HuddleMark } from '../huddles/entry.tsx';
+import { badgeCount, hasUnread, useUnread } from '../conversation/unread.ts';
+import { HuddleIndicator } from '../huddles/entry.tsx';
 import icon from '../icon.svg';
 import { paths } from '../paths.ts';
 import { isOnlyCopy } from '../session/stored-key.ts';
@@ -30,8 +30,8 @@ import { showDialog } from '../ui/dialogs.tsx';
 import { MOD } from '../ui/keys.ts';
 import { useStore } from '../ui/store.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
-import { createChannel, invite, showHelp } from './commands.tsx';
-import { isFreshWorkspace } from './routes.tsx';
+import { showCreateChannel, showHelp, showInvite } from './commands.tsx';
+import { isNewWorkspace } from './routes.tsx';
 import { Switcher } from './switcher.tsx';
 
 function useIsCurrentPath(): (path: string) => boolean {
@@ -56,7 +56,7 @@ function Item({ href, icon, name, isUnread, count = 0, children }: ItemProps): R
       <span className="grow truncate">{name}</span>
       {children}
       {isUnread && <span className="visually-hidden">unread</span>}
-      {count > 0 && <span className="count">{count < MOST_UNREAD ? count : `${MOST_UNREAD - 1}+`}</span>}
+      {count > 0 && <span className="count">{count < MAX_UNREAD ? count : `${MAX_UNREAD - 1}+`}</span>}
     </Link>
   );
 }
@@ -66,7 +66,7 @@ function ChannelItem({ channel }: { channel: ChannelView }): ReactNode {
   const unread = useUnread().data?.find((it) => it.channel === channel.id);
   const href = paths.channel(channel.id);
   const isCurrent = useIsCurrentPath()(href);
-  const partner = partnerOf(channel, workspace);
+  const partner = findDmPartner(channel, workspace);
   // It is normal for a person to be offline, so only an agent is labelled as offline.
   const status = partner?.type === 'person' && partner.status === 'offline' ? undefined : partner?.status;
   return (
@@ -74,14 +74,14 @@ function ChannelItem({ channel }: { channel: ChannelView }): ReactNode {
       <Item
         href={href}
         icon={<ChannelIcon channel={channel} />}
-        name={nameOf(channel, workspace.me)}
-        isUnread={hasNews(unread)}
-        count={badgeOf(channel, unread)}
+        name={formatChannelName(channel, workspace.me)}
+        isUnread={hasUnread(unread)}
+        count={badgeCount(channel, unread)}
       >
         {!isCurrent && hasDraft({ channel: channel.id }) && (
           <Pencil role="img" aria-label="draft" aria-hidden={false} />
         )}
-        <HuddleMark channel={channel} />
+        <HuddleIndicator channel={channel} />
         {status && <span className="presence">{status}</span>}
       </Item>
     </li>
@@ -125,7 +125,7 @@ export function Sidebar({ needsYou }: { needsYou: number }): ReactNode {
     isRoom(channel) || !!unread?.some((it) => it.channel === channel.id) || channel.pubkeys.includes(me.pubkey);
   const shown = channels
     .filter((channel) => (isMine(channel) && !channel.archived) || isCurrentPath(paths.channel(channel.id)))
-    .toSorted((a, b) => nameOf(a, me).localeCompare(nameOf(b, me)));
+    .toSorted((a, b) => formatChannelName(a, me).localeCompare(formatChannelName(b, me)));
   const ofType = (wanted: ChannelView['type']): ChannelView[] =>
     shown.filter((it) => it.type === wanted && !isRoom(it));
 
@@ -141,12 +141,12 @@ export function Sidebar({ needsYou }: { needsYou: number }): ReactNode {
         <Item href={paths.needsYou} icon={<Inbox />} name="Needs you" count={needsYou} />
         <Item href={paths.agents} icon={<Bot />} name="Agents" />
         <Item href={paths.workflows} icon={<Workflow />} name="Workflows" />
-        {(isFreshWorkspace(workspace) || isCurrentPath(paths.welcome)) && (
+        {(isNewWorkspace(workspace) || isCurrentPath(paths.welcome)) && (
           <Item href={paths.welcome} icon={<Sparkles />} name="Get started" />
         )}
         <Group title="Channels" channels={ofType('stream')}>
           <IconButton small icon={List} label="All channels" onClick={() => navigate(paths.channels)} />
-          <IconButton small icon={Plus} label="Create a channel" onClick={createChannel} />
+          <IconButton small icon={Plus} label="Create a channel" onClick={showCreateChannel} />
         </Group>
         <Group title="Rooms" channels={shown.filter(isRoom)} />
         <Group title="Direct messages" channels={ofType('dm')}>
@@ -162,7 +162,7 @@ export function Sidebar({ needsYou }: { needsYou: number }): ReactNode {
       <footer className="row">
         <Avatar name={me.name} size={24} />
         <span className="grow truncate">{me.name}</span>
-        {me.role !== 'member' && <IconButton small icon={UserPlus} label="Invite people" onClick={invite} />}
+        {me.role !== 'member' && <IconButton small icon={UserPlus} label="Invite people" onClick={showInvite} />}
         <IconButton small icon={Keyboard} label="Keyboard shortcuts" className="wide-only" onClick={showHelp} />
         <IconButton small icon={Settings} label="Settings" onClick={() => navigate(paths.settings)} />
       </footer>

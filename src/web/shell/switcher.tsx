@@ -15,16 +15,16 @@ import {
 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
-import { ChannelIcon, MemberAvatar, nameOf, partnerOf } from '../channels/naming.tsx';
-import { hasNews, useUnread } from '../conversation/unread.ts';
+import { ChannelIcon, findDmPartner, formatChannelName, MemberAvatar } from '../channels/naming.tsx';
+import { hasUnread, useUnread } from '../conversation/unread.ts';
 import { paths } from '../paths.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { closeDialog } from '../ui/dialogs.tsx';
 import { MemberStatus } from '../ui/status.tsx';
 import { theme } from '../ui/theme.ts';
-import { matching, useChoice } from '../ui/use-choice.ts';
+import { filterByName, useListbox } from '../ui/use-choice.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
-import { createChannel, invite, showHelp } from './commands.tsx';
+import { showCreateChannel, showHelp, showInvite } from './commands.tsx';
 
 interface SwitcherItem {
   key?: string;
@@ -43,8 +43,8 @@ const commands: SwitcherItem[] = [
   { name: 'Agents', icon: <Bot />, run: goTo(paths.agents) },
   { name: 'Workflows', icon: <Workflow />, run: goTo(paths.workflows) },
   { name: 'All channels', icon: <Hash />, run: goTo(paths.channels) },
-  { name: 'Create a channel', icon: <Plus />, run: createChannel },
-  { name: 'Invite people', icon: <UserPlus />, run: invite },
+  { name: 'Create a channel', icon: <Plus />, run: showCreateChannel },
+  { name: 'Invite people', icon: <UserPlus />, run: showInvite },
   { name: 'Get started', icon: <Sparkles />, run: goTo(paths.welcome) },
   { name: 'Settings', icon: <Settings />, run: goTo(paths.settings) },
   { name: 'Light theme', icon: <Sun />, run: () => theme.set('light') },
@@ -56,13 +56,13 @@ function useItems(typed: string): SwitcherItem[] {
   const workspace = useWorkspace();
   const { me, members, channels } = workspace;
   const unread = useUnread().data;
-  const isUnread = (id: string): boolean => hasNews(unread?.find(({ channel }) => channel === id));
+  const isUnread = (id: string): boolean => hasUnread(unread?.find(({ channel }) => channel === id));
   const channelItems = channels
-    .filter((channel) => !channel.archived && !partnerOf(channel, workspace))
+    .filter((channel) => !channel.archived && !findDmPartner(channel, workspace))
     .toSorted((a, b) => Number(isUnread(b.id)) - Number(isUnread(a.id)))
     .map((channel) => ({
       key: channel.id,
-      name: nameOf(channel, me),
+      name: formatChannelName(channel, me),
       icon: <ChannelIcon channel={channel} />,
       note: isUnread(channel.id) ? 'unread' : channel.type === 'solo' && 'Solo chat',
       run: goTo(paths.channel(channel.id)),
@@ -77,7 +77,7 @@ function useItems(typed: string): SwitcherItem[] {
       run: goTo(paths.dm(name)),
     }));
   const topMatches = (items: SwitcherItem[], query: string): SwitcherItem[] =>
-    matching(items, query, ({ name }) => name).slice(0, MAX_RESULTS);
+    filterByName(items, query, ({ name }) => name).slice(0, MAX_RESULTS);
   if (/^[#@]/.test(typed)) return topMatches(typed.startsWith('#') ? channelItems : memberItems, typed.slice(1));
   const search = {
     name: typed ? `Search for “${typed}”` : 'Search',
@@ -91,7 +91,7 @@ function useItems(typed: string): SwitcherItem[] {
 export function Switcher({ start = '' }: { start?: string }): ReactNode {
   const [query, setQuery] = useState(start);
   const items = useItems(query.trim());
-  const listbox = useChoice(items, query, ({ run }) => {
+  const listbox = useListbox(items, query, ({ run }) => {
     closeDialog();
     run();
   });
@@ -105,7 +105,7 @@ export function Switcher({ start = '' }: { start?: string }): ReactNode {
           placeholder="Find a channel, an agent or a message"
           value={query}
           onChange={({ target }) => setQuery(target.value)}
-          onKeyDown={listbox.takeKey}
+          onKeyDown={listbox.handleKey}
           {...listbox.field}
         />
         {items.length === 0 ? (

@@ -1,5 +1,5 @@
 import { Component, type ReactNode, Suspense } from 'react';
-import { Failed, Loading } from './states.tsx';
+import { ErrorState, Loading } from './states.tsx';
 
 interface Props {
   /** Shown while a lazy component loads. */
@@ -10,7 +10,7 @@ interface Props {
 }
 
 /** Keeps an error, or a script that could not be fetched, from blanking the rest of the app. */
-export class Boundary extends Component<Props, { error?: unknown }> {
+export class ErrorBoundary extends Component<Props, { error?: unknown }> {
   override state: { error?: unknown } = {};
 
   static getDerivedStateFromError(error: unknown): { error: unknown } {
@@ -21,7 +21,9 @@ export class Boundary extends Component<Props, { error?: unknown }> {
     const { fallback = <Loading />, errorFallback, children } = this.props;
     const { error } = this.state;
     if (error)
-      return errorFallback ?? <Failed error={error} title="Something went wrong" onRetry={() => location.reload()} />;
+      return (
+        errorFallback ?? <ErrorState error={error} title="Something went wrong" onRetry={() => location.reload()} />
+      );
     return <Suspense fallback={fallback}>{children}</Suspense>;
   }
 }

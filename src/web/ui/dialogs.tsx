@@ -1,6 +1,6 @@
 // Dialogs that outlive what opened them, such as a menu, or a row that scrolls away.
 import type { ComponentProps, ReactNode } from 'react';
-import { Boundary } from './boundary.tsx';
+import { ErrorBoundary } from './boundary.tsx';
 import { Confirm } from './dialog.tsx';
 import { Store, useStore } from './store.ts';
 
@@ -12,7 +12,7 @@ export const showDialog = (dialog: ReactNode): void => current.set(dialog);
 export const closeDialog = (): void => current.set(null);
 
 /** Asks for confirmation before an action that cannot be undone. `consequence` says what will happen. */
-export const askFirst = (
+export const showConfirmation = (
   question: Omit<ComponentProps<typeof Confirm>, 'onClose' | 'children'>,
   consequence: string,
 ): void =>
@@ -23,20 +23,20 @@ export const askFirst = (
   );
 
 /** Wraps a lazy dialog or popover, so that a failure to load it leaves the app behind it intact. */
-export function Optional({ onClose, children }: { onClose: () => void; children: ReactNode }): ReactNode {
+export function LazyOverlay({ onClose, children }: { onClose: () => void; children: ReactNode }): ReactNode {
   const errorFallback = (
     <Confirm title="This could not be opened" verb="Reload" onConfirm={() => location.reload()} onClose={onClose}>
       The relay may be down, or it may have been upgraded since this page was loaded. Reloading keeps your drafts.
     </Confirm>
   );
   return (
-    <Boundary fallback={null} errorFallback={errorFallback}>
+    <ErrorBoundary fallback={null} errorFallback={errorFallback}>
       {children}
-    </Boundary>
+    </ErrorBoundary>
   );
 }
 
 export function Dialogs(): ReactNode {
   const dialog = useStore(current);
-  return dialog && <Optional onClose={closeDialog}>{dialog}</Optional>;
+  return dialog && <LazyOverlay onClose={closeDialog}>{dialog}</LazyOverlay>;
 }

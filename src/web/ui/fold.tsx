@@ -3,7 +3,7 @@ import { ChevronRight } from 'lucide-react';
 import type { ReactNode } from 'react';
 
 /** A one-line summary that expands to show the rest. */
-export const Fold = ({ summary, children }: { summary: string; children: ReactNode }): ReactNode => (
+export const Collapsible = ({ summary, children }: { summary: string; children: ReactNode }): ReactNode => (
   <details className="collapsible">
     <summary>
       <ChevronRight />

@@ -4,7 +4,7 @@ import { CircleAlert, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { messageOf } from '../../protocol/errors.ts';
 import { Button } from './button.tsx';
-import { sentence, Words } from './words.tsx';
+import { TextWithCode, toSentence } from './words.tsx';
 
 interface EmptyProps {
   icon: LucideIcon;
@@ -14,7 +14,7 @@ interface EmptyProps {
   children?: ReactNode;
 }
 
-export function Empty({ icon: Icon, title, action, children }: EmptyProps): ReactNode {
+export function EmptyState({ icon: Icon, title, action, children }: EmptyProps): ReactNode {
   return (
     <div className="state">
       <Icon />
@@ -33,7 +33,9 @@ export const Loading = (): ReactNode => (
   </div>
 );
 
-export const ErrorWords = ({ error }: { error: unknown }): ReactNode => <Words text={sentence(messageOf(error))} />;
+export const ErrorText = ({ error }: { error: unknown }): ReactNode => (
+  <TextWithCode text={toSentence(messageOf(error))} />
+);
 
 interface FailedProps {
   error: unknown;
@@ -41,13 +43,13 @@ interface FailedProps {
   onRetry?: () => unknown;
 }
 
-export function Failed({ error, title = 'This could not be loaded', onRetry }: FailedProps): ReactNode {
+export function ErrorState({ error, title = 'This could not be loaded', onRetry }: FailedProps): ReactNode {
   return (
-    <Empty icon={CircleAlert} title={title} action={onRetry && <Button onClick={onRetry}>Try again</Button>}>
+    <EmptyState icon={CircleAlert} title={title} action={onRetry && <Button onClick={onRetry}>Try again</Button>}>
       <span role="alert">
-        <ErrorWords error={error} />
+        <ErrorText error={error} />
       </span>
-    </Empty>
+    </EmptyState>
   );
 }
 
@@ -57,7 +59,7 @@ export function InlineError({ error }: { error: unknown }): ReactNode {
   return (
     <div className="callout" data-tone="bad" role="alert">
       <span>
-        <ErrorWords error={error} />
+        <ErrorText error={error} />
       </span>
     </div>
   );
@@ -72,6 +74,6 @@ interface LoadedProps<Data> {
 
 /** Renders the result of `useOperation`. Data that has loaded stays on the screen if a refresh fails. */
 export function Loaded<Data>({ query: { data, error, refetch }, empty, children }: LoadedProps<Data>): ReactNode {
-  if (data === undefined) return error ? <Failed error={error} onRetry={refetch} /> : <Loading />;
+  if (data === undefined) return error ? <ErrorState error={error} onRetry={refetch} /> : <Loading />;
   return empty && Array.isArray(data) && data.length === 0 ? empty : children(data);
 }

@@ -16,7 +16,7 @@ const tones: Record<string, Tone> = {
 };
 
 /** For an agent's status or a person's presence. */
-export const toneOf = (status: string): Tone => tones[status] ?? 'quiet';
+export const statusTone = (status: string): Tone => tones[status] ?? 'quiet';
 
 /** A coloured dot with a label, so that colour is never the only signal. */
 export function Status({ tone, children }: { tone: Tone; children: ReactNode }): ReactNode {
@@ -29,5 +29,5 @@ export function Status({ tone, children }: { tone: Tone; children: ReactNode }):
 }
 
 export const MemberStatus = ({ status }: { status: string }): ReactNode => (
-  <Status tone={toneOf(status)}>{status}</Status>
+  <Status tone={statusTone(status)}>{status}</Status>
 );

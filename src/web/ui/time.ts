@@ -5,7 +5,7 @@ const formatter = (options: Intl.DateTimeFormatOptions): ((at: number) => string
   new Intl.DateTimeFormat(undefined, options).format;
 
 export const formatTime = formatter({ timeStyle: 'short' });
-export const formatFull = formatter({ dateStyle: 'full', timeStyle: 'medium' });
+export const formatFullDateTime = formatter({ dateStyle: 'full', timeStyle: 'medium' });
 const shortDate = formatter({ month: 'short', day: 'numeric' });
 const dateThisYear = formatter({ weekday: 'long', month: 'long', day: 'numeric' });
 const longDate = formatter({ dateStyle: 'long' });
@@ -19,5 +19,5 @@ export function formatDay(at: number, now = Date.now()): string {
 }
 
 /** The time, and also the date unless it is today. */
-export const formatMoment = (at: number): string =>
+export const formatDateTime = (at: number): string =>
   isSameDay(at, Date.now()) ? formatTime(at) : `${shortDate(at)}, ${formatTime(at)}`;

@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useRef } from 'react';
 import { messageOf } from '../../protocol/errors.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { Store, useStore } from './store.ts';
-import { Words } from './words.tsx';
+import { TextWithCode } from './words.tsx';
 
 interface Toast {
   text: string;
@@ -37,7 +37,7 @@ export function Toasts(): ReactNode {
         <div key={it.text} className="toast row" role={it.tone === 'bad' ? 'alert' : 'status'}>
           <span className="dot" data-tone={it.tone} />
           <span className="grow">
-            <Words text={it.text} />
+            <TextWithCode text={it.text} />
           </span>
           <button type="button" className="button quiet icon" aria-label="Dismiss" onClick={() => dismiss(it)}>
             <X />

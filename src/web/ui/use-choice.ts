@@ -1,23 +1,23 @@
 import { type ComponentProps, type KeyboardEvent, useEffect, useId, useState } from 'react';
 
-export interface Choice {
+export interface Listbox {
   /** Props for the text field, which keeps the focus. */
   field: Pick<ComponentProps<'input'>, 'aria-controls' | 'aria-activedescendant' | 'aria-autocomplete'>;
   list: (label: string) => ComponentProps<'div'>;
   option: (index: number) => ComponentProps<'div'>;
   /** Returns whether the key was handled. */
-  takeKey: (event: KeyboardEvent) => boolean;
+  handleKey: (event: KeyboardEvent) => boolean;
 }
 
 /**
  * A list of options that is controlled from a text field with the arrows and Enter. A new `query` selects the first.
  */
-export function useChoice<Option>(
+export function useListbox<Option>(
   options: Option[],
   query: string,
   onPick: (option: Option) => void,
   pickKeys = ['Enter'],
-): Choice {
+): Listbox {
   const id = useId();
   const [selection, setSelection] = useState({ query, index: 0 });
   const current = selection.query === query && selection.index < options.length ? selection.index : 0;
@@ -38,7 +38,7 @@ export function useChoice<Option>(
       onMouseMove: () => index !== current && setSelection({ query, index }),
       onClick: () => onPick(options[index] as Option),
     }),
-    takeKey(event) {
+    handleKey(event) {
       const step = { ArrowDown: 1, ArrowUp: options.length - 1 }[event.key];
       if (options.length === 0 || event.shiftKey || (step === undefined && !pickKeys.includes(event.key))) return false;
       event.preventDefault();
@@ -50,7 +50,7 @@ export function useChoice<Option>(
 }
 
 /** The items whose name contains the query. Names that start with it come first. */
-export function matching<Item>(items: Item[], query: string, getName: (item: Item) => string): Item[] {
+export function filterByName<Item>(items: Item[], query: string, getName: (item: Item) => string): Item[] {
   const matchIndex = (item: Item): number => getName(item).toLowerCase().indexOf(query.toLowerCase());
   return items
     .filter((item) => matchIndex(item) >= 0)

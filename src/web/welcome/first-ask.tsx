@@ -3,7 +3,7 @@ import { Link } from 'wouter';
 import { postAsk } from '../../client/ask.ts';
 import type { AgentView, ChannelView } from '../../protocol/shapes.ts';
 import { DeliveryLines } from '../deliveries/lines.tsx';
-import { useStanding } from '../deliveries/standings.ts';
+import { useMessageStatus } from '../deliveries/standings.ts';
 import { Markdown } from '../markdown/markdown.tsx';
 import { paths } from '../paths.ts';
 import { Avatar } from '../ui/avatar.tsx';
@@ -40,7 +40,7 @@ function Message({ id, agent, children }: { id: string; agent?: boolean; childre
 }
 
 function Exchange({ id, onAnswered }: Pick<AskProps, 'onAnswered'> & { id: string }): ReactNode {
-  const answer = useStanding(id)?.asks.find((ask) => ask.answer)?.answer;
+  const answer = useMessageStatus(id)?.asks.find((ask) => ask.answer)?.answer;
   useEffect(() => onAnswered(Boolean(answer)), [answer, onAnswered]);
   return (
     <div className="exchange stack" aria-live="polite">
@@ -72,7 +72,7 @@ export function FirstAsk({ agent, channel, onAnswered }: AskProps): ReactNode {
   );
 }
 
-export const Onward = ({ agent, channel }: AskTarget): ReactNode => (
+export const NextSteps = ({ agent, channel }: AskTarget): ReactNode => (
   <>
     <p className="muted">
       The line under a mention always shows its status. Click it to see the full history. When {agent.name} wants to run

@@ -4,7 +4,7 @@ import { type ReactNode, useState } from 'react';
 import { AddAgentForm } from '../agents/add-form.tsx';
 import { Page } from '../ui/page.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
-import { FirstAsk, Onward } from './first-ask.tsx';
+import { FirstAsk, NextSteps } from './first-ask.tsx';
 
 interface StepProps {
   number: number;
@@ -47,7 +47,7 @@ export default function WelcomePage(): ReactNode {
             {agent && <FirstAsk agent={agent} channel={channel} onAnswered={setAnswered} />}
           </Step>
           <Step number={3} current={current} title="Next steps">
-            {agent && <Onward agent={agent} channel={channel} />}
+            {agent && <NextSteps agent={agent} channel={channel} />}
           </Step>
         </ol>
       </div>

@@ -3,14 +3,14 @@ import { type ReactNode, useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { save } from '../../client/workflows.ts';
 import type { WorkflowView } from '../../protocol/workflows.ts';
-import { titleOf } from '../channels/naming.tsx';
+import { formatChannelTitle } from '../channels/naming.tsx';
 import { paths } from '../paths.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { closeDialog } from '../ui/dialogs.tsx';
 import { Field, Form, SelectField } from '../ui/field.tsx';
 import { toastError } from '../ui/toast.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
-import { startersFor } from './starters.ts';
+import { createStarters } from './starters.ts';
 
 /** Errors are reported by line number, so the lines are numbered and never wrapped. */
 function SourceField({ source, onChange }: { source: string; onChange: (source: string) => void }): ReactNode {
@@ -42,7 +42,7 @@ function SourceField({ source, onChange }: { source: string; onChange: (source: 
 export function Editor({ editing }: { editing?: WorkflowView }): ReactNode {
   const { wilco, me, agents, channels } = useWorkspace();
   const joinedChannels = channels.filter(({ archived, pubkeys }) => !archived && pubkeys.includes(me.pubkey));
-  const starters = startersFor(agents.findLast(({ owner }) => owner === me.name)?.name ?? me.name);
+  const starters = createStarters(agents.findLast(({ owner }) => owner === me.name)?.name ?? me.name);
   const [channel, setChannel] = useState(editing?.channel ?? joinedChannels[0]?.id ?? 'general');
   const [source, setSource] = useState(editing?.source ?? Object.values(starters)[0] ?? '');
 
@@ -67,7 +67,7 @@ export function Editor({ editing }: { editing?: WorkflowView }): ReactNode {
             <SelectField label="Channel" value={channel} onChange={({ target }) => setChannel(target.value)}>
               {joinedChannels.map((it) => (
                 <option key={it.id} value={it.id}>
-                  {titleOf(it, me)}
+                  {formatChannelTitle(it, me)}
                 </option>
               ))}
             </SelectField>

@@ -3,12 +3,12 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { WorkflowView } from '../../protocol/workflows.ts';
 import { Card } from '../needs-you/card.tsx';
-import { titles } from '../needs-you/titles.ts';
+import { cardTitles } from '../needs-you/titles.ts';
 import { paths } from '../paths.ts';
-import { ErrorWords } from '../ui/states.tsx';
+import { ErrorText } from '../ui/states.tsx';
 
 /** A "Needs you" card. It stays until a run succeeds, or the workflow is saved again or deleted. */
-export function FailedWorkflow({ workflow }: { workflow: WorkflowView }): ReactNode {
+export function FailedWorkflowCard({ workflow }: { workflow: WorkflowView }): ReactNode {
   const { id, name, lastRun } = workflow;
   const open = (
     <Link className="button" href={paths.workflow(id)}>
@@ -16,9 +16,9 @@ export function FailedWorkflow({ workflow }: { workflow: WorkflowView }): ReactN
     </Link>
   );
   return (
-    <Card icon={Workflow} tone="bad" title={titles.workflows(workflow)} since={lastRun?.at} actions={open}>
+    <Card icon={Workflow} tone="bad" title={cardTitles.workflows(workflow)} since={lastRun?.at} actions={open}>
       <p>
-        <b>{name}</b>: <ErrorWords error={lastRun?.error} />
+        <b>{name}</b>: <ErrorText error={lastRun?.error} />
       </p>
     </Card>
   );

@@ -6,10 +6,10 @@ import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
 import { showDialog } from '../ui/dialogs.tsx';
 import { Page } from '../ui/page.tsx';
-import { Empty, Loaded } from '../ui/states.tsx';
+import { EmptyState, Loaded } from '../ui/states.tsx';
 import { useOperation } from '../workspace/use-operation.ts';
 import { Editor } from './editor.tsx';
-import { Standing, summaryOf } from './standing.tsx';
+import { formatWorkflowSummary, WorkflowStatus } from './standing.tsx';
 import { WorkflowPage } from './workflow.tsx';
 
 const create = (): void => showDialog(<Editor />);
@@ -17,9 +17,9 @@ const create = (): void => showDialog(<Editor />);
 function WorkflowList(): ReactNode {
   const query = useOperation('workflows.list', {}, { refreshOn: [Kind.statusHint] });
   const empty = (
-    <Empty icon={Workflow} title="No workflows yet">
+    <EmptyState icon={Workflow} title="No workflows yet">
       A workflow asks an agent automatically: on a schedule, or in response to a webhook, a message or a reaction.
-    </Empty>
+    </EmptyState>
   );
   return (
     <Page
@@ -38,10 +38,10 @@ function WorkflowList(): ReactNode {
               <li key={workflow.id}>
                 <Link className="grow list-link" href={paths.workflow(workflow.id)}>
                   <b className="truncate">{workflow.name}</b>
-                  <span className="truncate muted small-text">{summaryOf(workflow)}</span>
+                  <span className="truncate muted small-text">{formatWorkflowSummary(workflow)}</span>
                 </Link>
                 <span className="muted small-text">
-                  <Standing workflow={workflow} />
+                  <WorkflowStatus workflow={workflow} />
                 </span>
               </li>
             ))}

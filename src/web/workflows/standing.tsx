@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { placeOf, type RunView, type WorkflowView } from '../../protocol/workflows.ts';
+import { formatWorkflowChannel, type RunView, type WorkflowView } from '../../protocol/workflows.ts';
 import { Status, type Tone } from '../ui/status.tsx';
-import { formatMoment } from '../ui/time.ts';
+import { formatDateTime } from '../ui/time.ts';
 
 const states: Record<RunView['state'], [Tone, string]> = {
   pending: ['busy', 'Running'],
@@ -11,17 +11,17 @@ const states: Record<RunView['state'], [Tone, string]> = {
   cancelled: ['quiet', 'Cancelled'],
 };
 
-export const summaryOf = (workflow: WorkflowView): string =>
-  [placeOf(workflow), workflow.trigger, `by ${workflow.author}`].join(' · ');
+export const formatWorkflowSummary = (workflow: WorkflowView): string =>
+  [formatWorkflowChannel(workflow), workflow.trigger, `by ${workflow.author}`].join(' · ');
 
 export function RunState({ run: { state, until } }: { run: RunView }): ReactNode {
   const [tone, label] = states[state];
-  return <Status tone={tone}>{until === null ? label : `${label} until ${formatMoment(until)}`}</Status>;
+  return <Status tone={tone}>{until === null ? label : `${label} until ${formatDateTime(until)}`}</Status>;
 }
 
-export function Standing({ workflow: { enabled, lastRun, nextAt } }: { workflow: WorkflowView }): ReactNode {
-  if (lastRun?.state === 'failed') return <Status tone="bad">Failed {formatMoment(lastRun.at)}</Status>;
+export function WorkflowStatus({ workflow: { enabled, lastRun, nextAt } }: { workflow: WorkflowView }): ReactNode {
+  if (lastRun?.state === 'failed') return <Status tone="bad">Failed {formatDateTime(lastRun.at)}</Status>;
   if (!enabled) return <Status tone="quiet">Switched off</Status>;
-  if (nextAt) return <Status tone="good">Next {formatMoment(nextAt)}</Status>;
-  return <Status tone="good">{lastRun ? `Ran ${formatMoment(lastRun.at)}` : 'Ready'}</Status>;
+  if (nextAt) return <Status tone="good">Next {formatDateTime(nextAt)}</Status>;
+  return <Status tone="good">{lastRun ? `Ran ${formatDateTime(lastRun.at)}` : 'Ready'}</Status>;
 }

@@ -13,7 +13,7 @@ const buildSource = (name: string, trigger: string[], text: string, isReply = fa
     '',
   ].join('\n');
 
-export function startersFor(agent: string): Record<string, string> {
+export function createStarters(agent: string): Record<string, string> {
   const { timeZone } = new Intl.DateTimeFormat().resolvedOptions();
   return {
     'A schedule': buildSource(

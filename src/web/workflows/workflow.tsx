@@ -9,15 +9,15 @@ import { CodeBlock } from '../markdown/code-block.tsx';
 import { paths } from '../paths.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { CopyField } from '../ui/copy.tsx';
-import { askFirst, showDialog } from '../ui/dialogs.tsx';
-import { Fold } from '../ui/fold.tsx';
+import { showConfirmation, showDialog } from '../ui/dialogs.tsx';
+import { Collapsible } from '../ui/fold.tsx';
 import { Page } from '../ui/page.tsx';
 import { InlineError, Loaded } from '../ui/states.tsx';
-import { formatMoment } from '../ui/time.ts';
+import { formatDateTime } from '../ui/time.ts';
 import { useOperation } from '../workspace/use-operation.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { Editor } from './editor.tsx';
-import { RunState, Standing, summaryOf } from './standing.tsx';
+import { formatWorkflowSummary, RunState, WorkflowStatus } from './standing.tsx';
 
 const REFRESH_OPTIONS = { refreshOn: [Kind.statusHint] };
 
@@ -36,7 +36,7 @@ function RunLine({ run }: { run: RunView }): ReactNode {
       <div className="grow stack tight">
         <div className="row">
           <span className="grow">
-            {formatMoment(run.at)} <span className="muted">{triggers[run.trigger]}</span>
+            {formatDateTime(run.at)} <span className="muted">{triggers[run.trigger]}</span>
           </span>
           {first && <Link href={paths.message(first)}>Message</Link>}
           <RunState run={run} />
@@ -69,7 +69,7 @@ function Actions({ workflow }: { workflow: WorkflowView }): ReactNode {
   const isMine = workflow.author === me.name;
   if (!isMine && !agents.some(({ name, owner }) => name === workflow.author && owner === me.name)) return null;
   const confirmDeletion = (): void =>
-    askFirst(
+    showConfirmation(
       {
         title: 'Delete this workflow?',
         verb: 'Delete',
@@ -94,22 +94,22 @@ function Details({ workflow }: { workflow: WorkflowView }): ReactNode {
     <>
       <div className="stack tight">
         {description && <p>{description}</p>}
-        <p className="muted small-text">{summaryOf(workflow)}</p>
+        <p className="muted small-text">{formatWorkflowSummary(workflow)}</p>
         <p className="small-text">
-          <Standing workflow={workflow} />
+          <WorkflowStatus workflow={workflow} />
         </p>
       </div>
       {webhook && (
         <CopyField label="Webhook" hint="To start a run, POST a JSON object to this URL." text={webhook.url} />
       )}
       {webhook && (
-        <Fold summary="Show its secret">
+        <Collapsible summary="Show its secret">
           <CopyField
             label="Secret"
             hint="Send it in the x-webhook-secret header, or use it as the secret of a GitHub webhook."
             text={webhook.secret}
           />
-        </Fold>
+        </Collapsible>
       )}
       <section className="stack tight">
         <h2 className="list-title">Runs</h2>

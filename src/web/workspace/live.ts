@@ -2,7 +2,7 @@ import type { Subscription } from '../../client/subscription.ts';
 import type { Wilco } from '../../client/wilco.ts';
 import type { WilcoError } from '../../protocol/errors.ts';
 import type { NostrEvent } from '../../protocol/event.ts';
-import { NAMED_ONLY } from '../../protocol/filter.ts';
+import { OPT_IN_KINDS } from '../../protocol/filter.ts';
 import { Store } from '../ui/store.ts';
 
 export interface Listener {
@@ -25,7 +25,7 @@ export class Live {
 
   constructor(wilco: Wilco) {
     this.#subscription = wilco.subscribe({
-      filters: [{}, { kinds: [...NAMED_ONLY] }],
+      filters: [{}, { kinds: [...OPT_IN_KINDS] }],
       onEvent: (event, seq) => {
         for (const listener of this.#listeners) listener.onEvent?.(event, seq);
       },

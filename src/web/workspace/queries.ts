@@ -5,7 +5,7 @@ import { Kind } from '../../protocol/kinds.ts';
 import { coalesce } from './coalesce.ts';
 import type { Live } from './live.ts';
 
-export type Freshness = {
+export type RefreshOptions = {
   /** The kinds of event after which a result may be out of date. */
   refreshOn?: readonly number[];
   /** Refresh on status hints even while the tab is hidden. */
@@ -14,7 +14,7 @@ export type Freshness = {
 
 declare module '@tanstack/react-query' {
   interface Register {
-    queryMeta: Freshness;
+    queryMeta: RefreshOptions;
   }
 }
 
@@ -27,7 +27,7 @@ function invalidates({ kind }: NostrEvent, { meta: { refreshOn = [], inBackgroun
 }
 
 /** A cache of operation results. Events are only hints about which results to fetch again. */
-export function liveQueries(live: Pick<Live, 'listen'>): QueryClient {
+export function createQueryClient(live: Pick<Live, 'listen'>): QueryClient {
   const retry = (failures: number, error: Error): boolean =>
     failures < 2 && error instanceof WilcoError && error.retryable;
   // The relay may be on this machine, so it can be reachable while the browser thinks it is offline.

@@ -5,7 +5,7 @@ import { Wilco } from '../../client/wilco.ts';
 import type { Key } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { type Listener, Live } from './live.ts';
-import { liveQueries } from './queries.ts';
+import { createQueryClient } from './queries.ts';
 
 /** What stays the same for as long as a person is signed in. */
 export interface Session {
@@ -15,16 +15,16 @@ export interface Session {
   queries: QueryClient;
 }
 
-export const clientFor = (key: Key): Wilco => new Wilco(new Transport({ url: location.origin, key }));
+export const createClient = (key: Key): Wilco => new Wilco(new Transport({ url: location.origin, key }));
 
 export function openSession(key: Key): Session {
-  const wilco = clientFor(key);
+  const wilco = createClient(key);
   const live = new Live(wilco);
   // An open socket is what makes a person online. This event only prompts other clients to refresh.
   live.listen({
     onResume: () => void wilco.publish({ kind: Kind.presence, tags: [], content: 'online' }).catch(console.warn),
   });
-  return { key, wilco, live, queries: liveQueries(live) };
+  return { key, wilco, live, queries: createQueryClient(live) };
 }
 
 export const SessionContext = createContext<Session | null>(null);

@@ -1,9 +1,9 @@
 import { keepPreviousData, type UseQueryResult, useQuery } from '@tanstack/react-query';
 import type { Input, OperationName, Output } from '../../protocol/operations/index.ts';
-import type { Freshness } from './queries.ts';
+import type { RefreshOptions } from './queries.ts';
 import { useSession } from './session.ts';
 
-interface Options extends Freshness {
+interface Options extends RefreshOptions {
   /** Also refetch at this interval, in milliseconds, for changes that no event announces. */
   every?: number;
   enabled?: boolean;

@@ -2,7 +2,7 @@ import { createContext, type ReactNode, use, useMemo } from 'react';
 import { Kind } from '../../protocol/kinds.ts';
 import type { AgentView, ChannelView, MemberView } from '../../protocol/shapes.ts';
 import { SECOND } from '../../protocol/time.ts';
-import { Failed, Loading } from '../ui/states.tsx';
+import { ErrorState, Loading } from '../ui/states.tsx';
 import { type Session, useSession } from './session.ts';
 import { useOperation } from './use-operation.ts';
 
@@ -46,5 +46,5 @@ export function WorkspaceProvider({ children }: { children: ReactNode }): ReactN
   }, [session, data]);
 
   if (workspace) return <WorkspaceContext value={workspace}>{children}</WorkspaceContext>;
-  return error ? <Failed error={error} onRetry={() => session.queries.invalidateQueries()} /> : <Loading />;
+  return error ? <ErrorState error={error} onRetry={() => session.queries.invalidateQueries()} /> : <Loading />;
 }

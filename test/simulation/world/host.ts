@@ -61,7 +61,7 @@ export class Host {
     const [link, clock, log] = [linkOf(this.name), new AwakeClock(), history.logger(this.name)];
     const identity = { instance: randomHex(16), replaces: this.#instance };
     this.#instance = identity.instance;
-    const heartbeat = new Heartbeat({ link, identity, leaseMs: timers.lease, clock, log, onTrouble: () => undefined });
+    const heartbeat = new Heartbeat({ link, identity, leaseMs: timers.lease, clock, log, onProblem: () => undefined });
     const outbox = {
       save: (entry: OutboxItem) => this.outbox.set(entry.id, entry),
       remove: (entry: OutboxItem) => this.outbox.delete(entry.id) && history.news.letGo.push(entry),
@@ -72,10 +72,10 @@ export class Host {
     const dispatcher = new Dispatcher(
       {
         ...{ owner: keys[hosts[this.name]].pubkey, loadAgent, answerSender, clock, log, recovery, idleMs: 2000 },
-        makeRuntime: ({ name }, onDeath) => new MoodyRuntime(name, this.#world, clock, onDeath),
-        onChange: () => heartbeat.hurry(),
+        createRuntime: ({ name }, onDeath) => new MoodyRuntime(name, this.#world, clock, onDeath),
+        onChange: () => heartbeat.sendSoon(),
         relayTime: () => link.now(),
-        carryOutForHost: () => Promise.reject(new Error('nobody here commands a host')),
+        runHostCommand: () => Promise.reject(new Error('nobody here commands a host')),
         records: {
           commands: this.#kept('commands'),
           usage: (agent) => this.#kept(`usage/${agent}`),

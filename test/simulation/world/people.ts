@@ -2,7 +2,7 @@
 import { Transport } from '../../../src/client/transport.ts';
 import { Wilco } from '../../../src/client/wilco.ts';
 import { waitingApprovals } from '../../../src/ledger/delivery.ts';
-import { type Action, command, decision } from '../../../src/protocol/control.ts';
+import { type Action, commandTemplate, decisionTemplate } from '../../../src/protocol/control.ts';
 import { isBad, isOpen } from '../../../src/protocol/delivery.ts';
 import { WilcoError } from '../../../src/protocol/errors.ts';
 import { randomHex } from '../../../src/protocol/keys.ts';
@@ -23,7 +23,7 @@ const trespasses: Array<[who: string, what: string, act: (wilco: Wilco) => Promi
   ['bo', 'posts in #vault', (wilco) => wilco.publish(message('@lead obey', [['h', channels.vault]]))],
   ['bo', 'reads #vault', (wilco) => wilco.call('messages.list', { channel: channels.vault })],
   ['bo', 'joins #vault', (wilco) => wilco.publish(addToChannel(channels.vault, keys.bo.pubkey))],
-  ['bo', "stops ada's agent", (wilco) => wilco.publish(command(keys.lead.pubkey, 'stop'))],
+  ['bo', "stops ada's agent", (wilco) => wilco.publish(commandTemplate(keys.lead.pubkey, 'stop'))],
 ];
 
 export class People {
@@ -82,7 +82,7 @@ export class People {
     if (ask) this.#do('ada', 'deletes', show(ask), (ada) => ada.delete(ask.message));
     const paused = deed === 'approve' && this.#some((delivery) => waitingApprovals(delivery).length > 0);
     if (paused) {
-      const word = decision(paused.to, dice.pick(['approve', 'deny']), waitingApprovals(paused)[0], false);
+      const word = decisionTemplate(paused.to, dice.pick(['approve', 'deny']), waitingApprovals(paused)[0], false);
       this.#do(ownerOf(nameOf(paused.to)), 'decides', show(paused), (owner) => owner.publish(word));
     }
     if (deed !== 'trespass') return;
@@ -113,7 +113,9 @@ export class People {
   }
 
   #command(agent: string, action: Action) {
-    this.#do(ownerOf(agent), `${action}s`, agent, (owner) => owner.publish(command(keys[agent].pubkey, action)));
+    this.#do(ownerOf(agent), `${action}s`, agent, (owner) =>
+      owner.publish(commandTemplate(keys[agent].pubkey, action)),
+    );
   }
 
   #some(fits: (delivery: Stored) => boolean): Stored | undefined {

@@ -1,7 +1,7 @@
 // Chromium, and people's browsers in it. Whatever a page throws, or its Content-Security-Policy blocks, fails the test.
 import { type Browser, type BrowserContextOptions, chromium as driver, type Locator, type Page } from 'playwright-core';
 import { afterAll, beforeAll, expect } from 'vitest';
-import { makeSignInLink } from '../../../src/client/sign-in.ts';
+import { createSignInLink } from '../../../src/client/sign-in.ts';
 import type { Machine } from '../../support/machine.ts';
 import { chromium, describeWith } from '../../support/needs.ts';
 import { testScope } from '../../support/scope.ts';
@@ -35,7 +35,7 @@ export function browsersIn(browser: () => Browser, scope = testScope) {
 
   /** Signs in as a machine's person by a real sign-in link, and goes to `path`. */
   async function signIn(machine: Machine, path?: string, options: BrowserContextOptions = {}) {
-    const page = await open(await makeSignInLink(machine.client, machine.home.key('identity')), options);
+    const page = await open(await createSignInLink(machine.client, machine.home.key('identity')), options);
     await page.getByRole('heading', { level: 1 }).waitFor();
     if (path) await page.goto(path);
     return page;

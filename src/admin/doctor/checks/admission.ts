@@ -1,9 +1,9 @@
 // Checks that work can reach each agent: the relay knows the agent, it is in a channel, and it accepts people's asks.
 import { agentPath } from '../../../home/agents.ts';
-import { shellWord, shortId } from '../../../protocol/explain.ts';
-import type { Quoted } from '../../../protocol/operations/deliveries.ts';
+import { shellQuote, shortId } from '../../../protocol/explain.ts';
+import type { QuotedDelivery } from '../../../protocol/operations/deliveries.ts';
 import type { ChannelView } from '../../../protocol/shapes.ts';
-import { attempt, failed } from '../attempt.ts';
+import { isError, tryCatch } from '../attempt.ts';
 import { type Check, type Finding, warning } from '../check.ts';
 
 interface AdmissionData {
@@ -11,20 +11,20 @@ interface AdmissionData {
   refused: Array<{ name: string; path: string; reason: string }>;
   /** The names of agents that are in no channel. */
   withoutChannel: string[];
-  declined: Quoted[];
+  declined: QuotedDelivery[];
 }
 
 const isInAnyChannel = (pubkey: string, channels: ChannelView[]): boolean =>
   channels.some(({ type, archived, pubkeys }) => type === 'stream' && !archived && pubkeys.includes(pubkey));
 
-function judge({ refused, withoutChannel, declined }: AdmissionData): Finding[] {
+function evaluate({ refused, withoutChannel, declined }: AdmissionData): Finding[] {
   const newest = [...new Map(declined.toReversed().map((ask) => [`${ask.to} ${ask.origin}`, ask])).values()];
   return [
     ...refused.map(({ name, path, reason }) =>
       warning(
         'agent.unknown',
         `This host has a file for ${name}, but the relay refuses it: ${reason}`,
-        `If ${name} was removed on purpose, run \`rm ${shellWord(path)}\`.`,
+        `If ${name} was removed on purpose, run \`rm ${shellQuote(path)}\`.`,
       ),
     ),
     ...withoutChannel.map((name) =>
@@ -45,7 +45,7 @@ function judge({ refused, withoutChannel, declined }: AdmissionData): Finding[] 
   ];
 }
 
-export const admission: Check<AdmissionData> = {
+export const admissionCheck: Check<AdmissionData> = {
   name: 'admission',
   async gather(context) {
     const person = await context.asPerson();
@@ -58,22 +58,22 @@ export const admission: Check<AdmissionData> = {
     // An agent can be in channels that its owner cannot see, so ask as the agent where possible.
     const channelsByAgent = await Promise.all(
       files.map(async (file) => {
-        const channels = await attempt(async () => (await context.asAgent(file))('channels.list', {}));
-        if (failed(channels) && channels.retryable) throw channels;
+        const channels = await tryCatch(async () => (await context.asAgent(file))('channels.list', {}));
+        if (isError(channels) && channels.retryable) throw channels;
         return { name: file.name, pubkey: file.key.pubkey, channels };
       }),
     );
     const hasNoChannel = ({ pubkey }: { pubkey: string }): boolean => {
       const channels = channelsByAgent.find((it) => it.pubkey === pubkey)?.channels ?? visibleChannels ?? [];
-      return !failed(channels) && !isInAnyChannel(pubkey, channels);
+      return !isError(channels) && !isInAnyChannel(pubkey, channels);
     };
     return {
       refused: channelsByAgent.flatMap(({ name, pubkey, channels }) =>
-        failed(channels) ? [{ name, path: agentPath(context.home, pubkey), reason: channels.message }] : [],
+        isError(channels) ? [{ name, path: agentPath(context.home, pubkey), reason: channels.message }] : [],
       ),
       withoutChannel: ownAgents.filter(hasNoChannel).map(({ name }) => name),
       declined: needs?.declined ?? [],
     };
   },
-  judge,
+  evaluate,
 };

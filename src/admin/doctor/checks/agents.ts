@@ -68,7 +68,7 @@ function checkPlacement({ name, hosts, missingFile }: AgentData): Finding[] {
   return [warning('agent.hosts', message, 'If you did not intend this, run `wilco down` on all but one of them.')];
 }
 
-export const agents: Check<AgentData[]> = {
+export const agentsCheck: Check<AgentData[]> = {
   name: 'agents',
   async gather(context) {
     const [views, files, { transport }] = await Promise.all([context.ownAgents(), context.agents(), context.relay()]);
@@ -81,6 +81,6 @@ export const agents: Check<AgentData[]> = {
     });
     return agentData.length > 0 ? agentData : null;
   },
-  judge: (all) => all.flatMap((agent) => [...checkPlacement(agent), ...checkStatus(agent)]),
+  evaluate: (all) => all.flatMap((agent) => [...checkPlacement(agent), ...checkStatus(agent)]),
   summary: (all) => all.map(({ name, status }) => `${name} (${status})`).join(', '),
 };

@@ -1,13 +1,13 @@
 // Checks that messages reach each terminal chat on this host.
-import type { ChatStanding } from '../../../home/chat-messages.ts';
-import { MOST_AUTONOMY } from '../../../host/terminal-chats/harnesses.ts';
+import type { ChatStatus } from '../../../home/chat-messages.ts';
+import { MAX_HARNESS_AUTONOMY } from '../../../host/terminal-chats/harnesses.ts';
 import type { ChannelView } from '../../../protocol/shapes.ts';
 import { FULL_AUTONOMY, harnessTitles, isRoom } from '../../../protocol/terminal-chats.ts';
-import { failed } from '../attempt.ts';
-import { type Check, type Finding, info, Unchecked, warning } from '../check.ts';
+import { isError } from '../attempt.ts';
+import { type Check, CheckSkipped, type Finding, info, warning } from '../check.ts';
 
-export interface ChatFacts {
-  chats: ChatStanding[];
+export interface ChatsData {
+  chats: ChatStatus[];
   /** The rooms with their autonomy caps. Empty if the relay was not asked or did not answer. */
   rooms: Array<Pick<ChannelView, 'name' | 'cap'>>;
 }
@@ -16,7 +16,7 @@ export interface ChatFacts {
 const MIN_TURNS_WITHOUT_TOOLS = 3;
 const MENTIONS_HELD = 'so mentions of it are held while it is idle';
 
-function checkToolHook({ name, harness, pid, activity, seen }: ChatStanding): Finding[] {
+function checkToolHook({ name, harness, pid, activity, seen }: ChatStatus): Finding[] {
   // A script has no tools.
   if (seen.tools > 0 || (harness === null && pid === null)) return [];
   const hasCalled = seen.calls > 0 && activity === 'idle';
@@ -28,13 +28,13 @@ function checkToolHook({ name, harness, pid, activity, seen }: ChatStanding): Fi
 }
 
 function checkAutonomy(
-  { name, session, harness, autonomy: level, asked, rooms }: ChatStanding,
-  all: ChatFacts['rooms'],
+  { name, session, harness, autonomy: level, asked, rooms }: ChatStatus,
+  all: ChatsData['rooms'],
 ): Finding[] {
   const recv = `Run \`wilco recv --session ${session}\` in the chat to fetch its messages.`;
   if (harness === null)
     return [info('chat.autonomy', `${name} joined manually, and has no hook to wake it, ${MENTIONS_HELD}.`, recv)];
-  const maxLevel = MOST_AUTONOMY[harness];
+  const maxLevel = MAX_HARNESS_AUTONOMY[harness];
   const problem = `${name} has autonomy ${level}, ${MENTIONS_HELD}`;
   if (level < asked) {
     const capped = all.filter((room) => rooms.includes(room.name) && (room.cap ?? FULL_AUTONOMY) < asked);
@@ -50,7 +50,7 @@ function checkAutonomy(
   return [info('chat.autonomy', `${problem}: ${harnessTitles[harness]} does not support a higher level.`, fix)];
 }
 
-function checkWakeable({ name, harness, autonomy: level, activity, wakes, trouble }: ChatStanding): Finding[] {
+function checkWakeable({ name, harness, autonomy: level, activity, wakes, trouble }: ChatStatus): Finding[] {
   const fix = 'Fix that, and type anything in the chat. Then run `wilco doctor` again.';
   if (trouble !== null && !wakes) return [warning('chat.asleep', `${name} cannot be woken: ${trouble}`, fix)];
   if (harness !== 'claude' || level < FULL_AUTONOMY || activity !== 'idle' || wakes) return [];
@@ -64,17 +64,17 @@ function checkWakeable({ name, harness, autonomy: level, activity, wakes, troubl
   ];
 }
 
-export const chats: Check<ChatFacts> = {
+export const chatsCheck: Check<ChatsData> = {
   name: 'chats',
   async gather(context) {
-    const [statuses, files] = await Promise.all([context.standings(), context.chats()]);
-    if (failed(statuses) && files.length > 0) throw new Unchecked('the host does not answer');
-    if (failed(statuses) || statuses.length === 0) return null;
+    const [statuses, files] = await Promise.all([context.chatStatuses(), context.chats()]);
+    if (isError(statuses) && files.length > 0) throw new CheckSkipped('the host does not answer');
+    if (isError(statuses) || statuses.length === 0) return null;
     const isCapped = statuses.some(({ autonomy: level, asked }) => level < asked);
-    const person = isCapped && !failed((await context.relay()).reply) ? await context.asPerson() : null;
+    const person = isCapped && !isError((await context.relay()).reply) ? await context.asPerson() : null;
     return { chats: statuses, rooms: (await person?.call('channels.list', {}))?.filter(isRoom) ?? [] };
   },
-  judge: ({ chats: all, rooms }) =>
+  evaluate: ({ chats: all, rooms }) =>
     all.flatMap((chat) => [...checkToolHook(chat), ...checkAutonomy(chat, rooms), ...checkWakeable(chat)]),
   summary: ({ chats: all }) => all.map(({ name }) => name).join(', '),
 };

@@ -2,12 +2,12 @@ import type { WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import { type Inspection, inspectDatabase } from '../../../store/inspect.ts';
 import { isFirstRun } from '../../first-run.ts';
-import { attempt, failed } from '../attempt.ts';
+import { isError, tryCatch } from '../attempt.ts';
 import { type Check, error, type Finding, warning } from '../check.ts';
-import { PATIENCE } from '../scene.ts';
-import { MOST_SKEW, SET_CLOCK, skewInWords } from './clock.ts';
+import { REQUEST_TIMEOUT_MS } from '../scene.ts';
+import { CLOCK_FIX, formatSkew, MAX_SKEW_MS } from './clock.ts';
 
-export interface DatabaseFacts {
+export interface DatabaseData {
   workspace: string;
   /** Null if no relay has written to the database. */
   found: Inspection | null | WilcoError;
@@ -23,8 +23,8 @@ const MIB = 1024 * 1024;
 const MIN_FREE_BYTES = 100 * MIB;
 const SETTING = '`database` in config.yaml, or WILCO_DATABASE';
 
-function judge({ workspace, found, where, isServed, reserve }: DatabaseFacts): Finding[] {
-  if (failed(found)) {
+function evaluate({ workspace, found, where, isServed, reserve }: DatabaseData): Finding[] {
+  if (isError(found)) {
     const fix = `Start or restore it, or correct ${SETTING}. Then run \`wilco up --detach\`.`;
     return [error('database.unreadable', `The database (${where}) cannot be read: ${found.message}`, fix)];
   }
@@ -49,14 +49,14 @@ function judge({ workspace, found, where, isServed, reserve }: DatabaseFacts): F
     const message = `The disk that holds ${where} has ${Math.floor(freeBytes / MIB)} MiB free. New messages are refused once that falls below the \`reserve\` of ${Math.floor(reserve / MIB)} MiB.`;
     findings.push(warning('database.disk', message, 'Free up space on that disk. Run `df -h` to see disk usage.'));
   }
-  if (Math.abs(ahead) > MOST_SKEW) {
-    const message = `The database's clock, which is used for deadlines, is ${skewInWords(ahead)} this machine's.`;
-    findings.push(warning('clock.skew', message, SET_CLOCK));
+  if (Math.abs(ahead) > MAX_SKEW_MS) {
+    const message = `The database's clock, which is used for deadlines, is ${formatSkew(ahead)} this machine's.`;
+    findings.push(warning('clock.skew', message, CLOCK_FIX));
   }
   return findings;
 }
 
-export const database: Check<DatabaseFacts> = {
+export const databaseCheck: Check<DatabaseData> = {
   name: 'database',
   async gather(context) {
     const workspace = await context.workspace();
@@ -64,12 +64,12 @@ export const database: Check<DatabaseFacts> = {
     const { database: setting, reserve } = await context.settings();
     return {
       workspace: workspace.pubkey,
-      found: await attempt(() => inspectDatabase(setting, PATIENCE)),
+      found: await tryCatch(() => inspectDatabase(setting, REQUEST_TIMEOUT_MS)),
       where: setting.includes('://') ? 'PostgreSQL' : setting,
       reserve,
       isServed: (await context.pidOf('relay')) !== null,
     };
   },
-  judge,
+  evaluate,
   summary: ({ where }) => where,
 };

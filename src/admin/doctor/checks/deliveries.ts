@@ -28,14 +28,14 @@ function stuckFinding(oldest: DeliveryView, count: number, now: number): Finding
   );
 }
 
-export const deliveries: Check<DeliveriesData> = {
+export const deliveriesCheck: Check<DeliveriesData> = {
   name: 'deliveries',
   async gather(context) {
     const person = await context.asPerson();
     if (!person) return null;
     return { stuck: await person.call('deliveries.stuck', {}), now: (await context.relay()).transport.now() };
   },
-  judge({ stuck, now }) {
+  evaluate({ stuck, now }) {
     const groups = new Map<string, { oldest: DeliveryView; count: number }>();
     for (const delivery of stuck) {
       const { oldest = delivery, count = 0 } = groups.get(causeKey(delivery)) ?? {};

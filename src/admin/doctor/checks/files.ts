@@ -1,15 +1,15 @@
 // Checks that the home exists, and that each of its files can be read.
 import { existsSync, statSync } from 'node:fs';
 import { z } from 'zod';
-import { agentKeysOf, agentPath, readAgent } from '../../../home/agents.ts';
-import { chatPath, readChat, sessionsOf } from '../../../home/chats.ts';
+import { agentPath, listAgentPubkeys, readAgent } from '../../../home/agents.ts';
+import { chatPath, listChatSessions, readChat } from '../../../home/chats.ts';
 import { readJson } from '../../../home/files.ts';
 import type { Home, KeyName } from '../../../home/home.ts';
-import { holderOf, partNames } from '../../../home/lock.ts';
+import { findLockHolder, processNames } from '../../../home/lock.ts';
 import { processesPath, processesSchema } from '../../../home/processes.ts';
 import { pairedOwner } from '../../../host/link/pair.ts';
-import { shellWord } from '../../../protocol/explain.ts';
-import { attempt, failed } from '../attempt.ts';
+import { shellQuote } from '../../../protocol/explain.ts';
+import { isError, tryCatch } from '../attempt.ts';
 import { type Check, error, type Finding, warning } from '../check.ts';
 
 interface FileToCheck {
@@ -41,26 +41,26 @@ function listFiles(home: Home): FileToCheck[] {
   const disposableFile = (path: string, read: () => unknown): FileToCheck => ({
     path,
     read,
-    fix: `Run \`rm ${shellWord(path)}\`, and start Wilco again to recreate the file.`,
+    fix: `Run \`rm ${shellQuote(path)}\`, and start Wilco again to recreate the file.`,
   });
   const instance = home.path('run', 'instance.json');
   return [
     { path: home.path('workspace.json'), read: () => home.findWorkspace() },
     ...KEYS.map((name) => ({ path: home.keyPath(name), read: () => home.findKey(name), isSecret: true })),
     { path: home.path('pairing.json'), read: () => pairedOwner(home) },
-    ...agentKeysOf(home).map((pubkey) => ({
+    ...listAgentPubkeys(home).map((pubkey) => ({
       path: agentPath(home, pubkey),
       read: () => readAgent(home, pubkey),
       isSecret: true,
       fix: 'If you have no backup, delete the file, and run `wilco agents remove NAME` and `wilco agents add NAME`.',
     })),
-    ...sessionsOf(home, 'present').map((session) => ({
+    ...listChatSessions(home, 'present').map((session) => ({
       path: chatPath(home, 'present', session),
       read: () => readChat(home, 'present', session),
       isSecret: true,
-      fix: `Run \`rm ${shellWord(chatPath(home, 'present', session))}\`. If the chat is still open, it will join again.`,
+      fix: `Run \`rm ${shellQuote(chatPath(home, 'present', session))}\`. If the chat is still open, it will join again.`,
     })),
-    ...partNames.map((name) => disposableFile(home.path('run', `${name}.json`), () => holderOf(home, name))),
+    ...processNames.map((name) => disposableFile(home.path('run', `${name}.json`), () => findLockHolder(home, name))),
     disposableFile(processesPath(home), () => readJson(processesPath(home), processesSchema)),
     disposableFile(instance, () => readJson(instance, z.string())),
   ];
@@ -86,10 +86,10 @@ function checkIdentity({ dir, identityError, isEmpty }: FilesData): Finding[] {
 function checkPermissions({ dir, exposed }: FilesData): Finding[] {
   if (exposed.length === 0) return [];
   const message = `Other users of this machine can read the secret keys in ${exposed.join(', ')}.`;
-  return [warning('home.exposed', message, `Run \`chmod -R go= ${shellWord(dir)}\`.`)];
+  return [warning('home.exposed', message, `Run \`chmod -R go= ${shellQuote(dir)}\`.`)];
 }
 
-export const files: Check<FilesData> = {
+export const filesCheck: Check<FilesData> = {
   name: 'files',
   async gather(context) {
     const { home } = context;
@@ -97,21 +97,21 @@ export const files: Check<FilesData> = {
     // Reading one file may read another, so key by message to report each error once.
     const damaged = new Map<string, string>();
     for (const { path, read, fix = restoreFix(path) } of all) {
-      const result = await attempt(read);
-      if (failed(result) && !damaged.has(result.message)) damaged.set(result.message, fix);
+      const result = await tryCatch(read);
+      if (isError(result) && !damaged.has(result.message)) damaged.set(result.message, fix);
     }
-    const identity = await attempt(context.identity);
-    const workspace = await attempt(() => home.findWorkspace());
-    const runsRelay = !failed(workspace) && workspace?.relay !== undefined;
+    const identity = await tryCatch(context.identity);
+    const workspace = await tryCatch(() => home.findWorkspace());
+    const runsRelay = !isError(workspace) && workspace?.relay !== undefined;
     const othersCanEnter = (modeOf(home.dir) & 0o011) !== 0;
     return {
       dir: home.dir,
       damaged: [...damaged].map(([reason, fix]) => ({ reason, fix })),
-      identityError: failed(identity) && !damaged.has(identity.message) ? identity.message : null,
-      isEmpty: workspace === undefined && !(context.place.env ?? process.env).WILCO_PRIVATE_KEY,
+      identityError: isError(identity) && !damaged.has(identity.message) ? identity.message : null,
+      isEmpty: workspace === undefined && !(context.installation.env ?? process.env).WILCO_PRIVATE_KEY,
       missingRelayKey: runsRelay && !existsSync(home.keyPath('relay')) ? home.keyPath('relay') : null,
       exposed: all.flatMap(({ path, isSecret }) => (othersCanEnter && isSecret && modeOf(path) & 0o044 ? [path] : [])),
     };
   },
-  judge: (data) => [...checkDamage(data), ...checkIdentity(data), ...checkPermissions(data)],
+  evaluate: (data) => [...checkDamage(data), ...checkIdentity(data), ...checkPermissions(data)],
 };

@@ -1,6 +1,6 @@
 // Checks Wilco's hooks and MCP server in each harness's settings: the user's, this folder's, and each open chat's.
 import { existsSync } from 'node:fs';
-import { shellWord } from '../../../protocol/explain.ts';
+import { shellQuote } from '../../../protocol/explain.ts';
 import { type HarnessReport, inspectHarnesses, type LevelReport } from '../../setup/inspect.ts';
 import { type Check, type Finding, info, warning } from '../check.ts';
 
@@ -50,7 +50,7 @@ function checkHarness(report: HarnessData): Finding[] {
       ),
     ];
   }
-  const cdPrefix = chat ? `cd ${shellWord(chat.root)} && ` : '';
+  const cdPrefix = chat ? `cd ${shellQuote(chat.root)} && ` : '';
   return [
     ...checkLevel(report, user, `\`${user.fix}\``, project.state === 'current'),
     ...checkLevel(report, project, `\`${cdPrefix}${project.fix}\``, user.state === 'current'),
@@ -59,22 +59,22 @@ function checkHarness(report: HarnessData): Finding[] {
 
 const isSetUp = ({ user, project }: HarnessData): boolean => user.state === 'current' || project.state === 'current';
 
-export const hooks: Check<HarnessData[]> = {
+export const hooksCheck: Check<HarnessData[]> = {
   name: 'hooks',
   async gather(context) {
-    const { place } = context;
+    const { installation } = context;
     const chatReports = (await context.chats()).flatMap(({ name, harness, env, repository: { root } }) => {
-      const reports = existsSync(root) ? inspectHarnesses({ ...place, cwd: root, env }) : [];
+      const reports = existsSync(root) ? inspectHarnesses({ ...installation, cwd: root, env }) : [];
       return reports.filter((it) => it.harness === harness).map((it) => ({ ...it, chat: { name, root } }));
     });
     // If a harness has an open chat, report on that chat's settings instead of just saying that it is not set up here.
-    const shellReports = inspectHarnesses(place).filter(
+    const shellReports = inspectHarnesses(installation).filter(
       ({ harness, user, project }) =>
         user.state !== 'absent' || project.state !== 'absent' || !chatReports.some((it) => it.harness === harness),
     );
     return [...shellReports.map((it) => ({ ...it, chat: null })), ...chatReports];
   },
-  judge(allReports) {
+  evaluate(allReports) {
     const findings = allReports.flatMap(checkHarness);
     return findings.filter(({ message }, index) => findings.findIndex((other) => other.message === message) === index);
   },

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { readHostTrouble } from '../../../home/host-trouble.ts';
+import { readHostError } from '../../../home/host-trouble.ts';
 import { logPath } from '../../logs.ts';
-import { failed } from '../attempt.ts';
+import { isError } from '../attempt.ts';
 import { type Check, error, type Finding } from '../check.ts';
 
 interface HostData {
@@ -13,7 +13,7 @@ interface HostData {
   heartbeatError: string | null;
 }
 
-function judge({ pid, keeperPid, log, isResponding, heartbeatError }: HostData): Finding[] {
+function evaluate({ pid, keeperPid, log, isResponding, heartbeatError }: HostData): Finding[] {
   const restart = '`wilco down --now`, then `wilco up --detach`';
   if (pid === null) {
     const message = 'The host is not running, so its agents and chats are offline, and mentions of them are held.';
@@ -27,7 +27,7 @@ function judge({ pid, keeperPid, log, isResponding, heartbeatError }: HostData):
   return [error('host.heartbeat', message, `Fix that. If the problem continues, run ${restart}.`)];
 }
 
-export const host: Check<HostData> = {
+export const hostCheck: Check<HostData> = {
   name: 'host',
   async gather(context) {
     const { home } = context;
@@ -36,18 +36,18 @@ export const host: Check<HostData> = {
     const [pid, keeperPid, chatList] = await Promise.all([
       context.pidOf('host'),
       context.pidOf('keeper'),
-      context.standings(),
+      context.chatStatuses(),
     ]);
-    const heartbeatError = readHostTrouble(home);
-    const relayAnswers = async (): Promise<boolean> => !failed((await context.relay()).reply);
+    const heartbeatError = readHostError(home);
+    const relayAnswers = async (): Promise<boolean> => !isError((await context.relay()).reply);
     return {
       pid,
       keeperPid,
       log: logPath(home, 'host'),
-      isResponding: !failed(chatList),
+      isResponding: !isError(chatList),
       heartbeatError: heartbeatError !== null && (await relayAnswers()) ? heartbeatError : null,
     };
   },
-  judge,
+  evaluate,
   summary: ({ pid }) => `running (pid ${pid})`,
 };

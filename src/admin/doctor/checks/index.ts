@@ -1,39 +1,39 @@
 import type { Check } from '../check.ts';
-import { admission } from './admission.ts';
-import { agents } from './agents.ts';
-import { chats } from './chats.ts';
-import { clock } from './clock.ts';
-import { database } from './database.ts';
-import { deliveries } from './deliveries.ts';
-import { doubles } from './doubles.ts';
-import { files } from './files.ts';
-import { hooks } from './hooks.ts';
-import { host } from './host.ts';
-import { leases } from './leases.ts';
-import { notifiers } from './notifiers.ts';
-import { profiles } from './profiles.ts';
-import { programs } from './programs.ts';
-import { relay } from './relay.ts';
-import { rooms } from './rooms.ts';
-import { settings } from './settings.ts';
+import { admissionCheck } from './admission.ts';
+import { agentsCheck } from './agents.ts';
+import { chatsCheck } from './chats.ts';
+import { clockCheck } from './clock.ts';
+import { databaseCheck } from './database.ts';
+import { deliveriesCheck } from './deliveries.ts';
+import { duplicateChatsCheck } from './doubles.ts';
+import { filesCheck } from './files.ts';
+import { hooksCheck } from './hooks.ts';
+import { hostCheck } from './host.ts';
+import { fileLeasesCheck } from './leases.ts';
+import { notifiersCheck } from './notifiers.ts';
+import { profilesCheck } from './profiles.ts';
+import { programsCheck } from './programs.ts';
+import { relayCheck } from './relay.ts';
+import { roomsCheck } from './rooms.ts';
+import { settingsCheck } from './settings.ts';
 
 /** The report lists the checks in this order. */
 export const checks: Check<unknown>[] = [
-  files,
-  settings,
-  relay,
-  host,
-  database,
-  clock,
-  programs,
-  profiles,
-  agents,
-  admission,
-  deliveries,
-  hooks,
-  chats,
-  doubles,
-  rooms,
-  leases,
-  notifiers,
+  filesCheck,
+  settingsCheck,
+  relayCheck,
+  hostCheck,
+  databaseCheck,
+  clockCheck,
+  programsCheck,
+  profilesCheck,
+  agentsCheck,
+  admissionCheck,
+  deliveriesCheck,
+  hooksCheck,
+  chatsCheck,
+  duplicateChatsCheck,
+  roomsCheck,
+  fileLeasesCheck,
+  notifiersCheck,
 ];

@@ -11,12 +11,12 @@ function checkNotifier({ id, kind, error: failure, waiting }: NotifierView): Fin
 }
 
 /** Sends no test push: the relay records the result of each notifier's last push. */
-export const notifiers: Check<NotifierView[]> = {
+export const notifiersCheck: Check<NotifierView[]> = {
   name: 'notifiers',
   async gather(context) {
     const all = await (await context.asPerson())?.call('notifiers.list', {});
     return all?.length ? all : null;
   },
-  judge: (all) => all.flatMap(checkNotifier),
+  evaluate: (all) => all.flatMap(checkNotifier),
   summary: (all) => all.map(({ kind, sentAt }) => (sentAt === null ? `${kind} (not tried yet)` : kind)).join(', '),
 };

@@ -38,8 +38,8 @@ function checkProfile({ name, folder, isMissing, usesIgnoredVariable }: Profile,
   return [warning('profile.shared', message, createFix)];
 }
 
-export const profiles: Check<Profile[]> = {
+export const profilesCheck: Check<Profile[]> = {
   name: 'profiles',
   gather: async (context) => (await context.agents()).map(profileOf),
-  judge: (all) => all.flatMap((profile) => checkProfile(profile, all)),
+  evaluate: (all) => all.flatMap((profile) => checkProfile(profile, all)),
 };

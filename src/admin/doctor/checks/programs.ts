@@ -1,11 +1,11 @@
 // Checks that each agent of this home could start. It only reads files, and never starts a runtime.
 import type { HostedAgent } from '../../../home/agents.ts';
 import { readHostPath } from '../../../home/host-path.ts';
-import { environmentOf } from '../../../host/runtimes/environment.ts';
+import { runtimeEnvironment } from '../../../host/runtimes/environment.ts';
 import { presets } from '../../../host/runtimes/presets.ts';
 import { checkDirectory, checkProgram } from '../../../host/runtimes/process/launch-checks.ts';
 import { checkRepository } from '../../../host/worktrees/worktrees.ts';
-import { attempt, failed } from '../attempt.ts';
+import { isError, tryCatch } from '../attempt.ts';
 import { type Check, error, type Finding } from '../check.ts';
 
 interface LaunchData {
@@ -16,18 +16,18 @@ interface LaunchData {
 }
 
 async function findLaunchProblem(agent: HostedAgent, env: NodeJS.ProcessEnv): Promise<LaunchData['problem']> {
-  const directory = await attempt(async () => {
+  const directory = await tryCatch(async () => {
     checkDirectory({ ...agent, profile: null });
     if (agent.worktree) await checkRepository(agent);
   });
   // Programs are resolved relative to the directory, so stop here if the directory is missing.
-  if (failed(directory)) return { type: 'directory', reason: directory.message };
+  if (isError(directory)) return { type: 'directory', reason: directory.message };
   const needs = agent.preset && presets[agent.preset].needs;
-  const program = await attempt(() => {
+  const program = await tryCatch(() => {
     checkProgram(agent, env);
     if (needs) checkProgram({ cwd: agent.cwd, runtime: { type: 'exec', command: needs.program } }, env);
   });
-  return failed(program) ? { type: 'program', reason: program.message } : null;
+  return isError(program) ? { type: 'program', reason: program.message } : null;
 }
 
 function checkLaunch({ name, problem, install }: LaunchData): Finding[] {
@@ -40,24 +40,24 @@ function checkLaunch({ name, problem, install }: LaunchData): Finding[] {
   return [error('agent.program', message, fix)];
 }
 
-export const programs: Check<LaunchData[]> = {
+export const programsCheck: Check<LaunchData[]> = {
   name: 'programs',
   async gather(context) {
-    const { home, place } = context;
+    const { home, installation } = context;
     const agents = await context.agents();
     if (agents.length === 0) return null;
     // A host that runs as a service may have a far shorter PATH than this shell.
     const PATH = (await context.pidOf('host')) === null ? undefined : readHostPath(home);
-    const inherited = { ...(place.env ?? process.env), ...(PATH !== undefined && { PATH }) };
+    const inherited = { ...(installation.env ?? process.env), ...(PATH !== undefined && { PATH }) };
     return Promise.all(
       agents.map(async (agent) => ({
         name: agent.name,
-        problem: await findLaunchProblem(agent, environmentOf(home, agent, inherited)),
+        problem: await findLaunchProblem(agent, runtimeEnvironment(home, agent, inherited)),
         install: agent.preset ? presets[agent.preset].needs?.install : undefined,
       })),
     );
   },
-  judge: (launches) =>
+  evaluate: (launches) =>
     launches.flatMap((launch) =>
       checkLaunch(launch).map((finding): Finding => ({ ...finding, stops: { agent: launch.name, is: 'cause' } })),
     ),

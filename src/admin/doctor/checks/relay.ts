@@ -1,7 +1,7 @@
 import { messageOf, PAIR_AGAIN, type WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import { logPath } from '../../logs.ts';
-import { failed } from '../attempt.ts';
+import { isError } from '../attempt.ts';
 import { type Check, error, type Finding } from '../check.ts';
 import type { RelayProbe } from '../scene.ts';
 
@@ -31,9 +31,9 @@ function noAnswerFinding({ url, local }: RelayData, failure: WilcoError): Findin
   return error('relay.down', message, local.keeperPid === null ? 'Run `wilco up --detach`.' : restarting);
 }
 
-function judge(data: RelayData): Finding[] {
+function evaluate(data: RelayData): Finding[] {
   const { url, reply, expected, source, isHost } = data;
-  if (failed(reply)) {
+  if (isError(reply)) {
     if (reply.retryable) return [noAnswerFinding(data, reply)];
     const fix = isHost ? PAIR_AGAIN : 'Ask a member to run `wilco invite`, then run `wilco login LINK`.';
     // The refusal may already include the fix, which should be shown only once.
@@ -51,7 +51,7 @@ function judge(data: RelayData): Finding[] {
   return [error('relay.replaced', message, fix)];
 }
 
-export const relay: Check<RelayData> = {
+export const relayCheck: Check<RelayData> = {
   name: 'relay',
   async gather(context) {
     const [{ transport, reply }, workspace] = await Promise.all([context.relay(), context.workspace()]);
@@ -64,6 +64,6 @@ export const relay: Check<RelayData> = {
     };
     return { url: transport.url, reply, expected: saved?.pubkey ?? null, source, isHost, local: local ?? null };
   },
-  judge,
+  evaluate,
   summary: ({ url }) => `answers at ${url}`,
 };

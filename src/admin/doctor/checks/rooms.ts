@@ -1,7 +1,7 @@
 // Finds a channel `x` next to a room `shared:x`. They are easy to confuse, since a room name with no prefix means
 // `shared:`.
 
-import { shellWord } from '../../../protocol/explain.ts';
+import { shellQuote } from '../../../protocol/explain.ts';
 import type { ChannelView, MemberView } from '../../../protocol/shapes.ts';
 import { isRoom } from '../../../protocol/terminal-chats.ts';
 import { type Check, type Finding, info, warning } from '../check.ts';
@@ -17,14 +17,14 @@ function splitFinding(channel: ChannelView, room: ChannelView, chats: MemberView
   const onlyInChannel = chats.filter(
     ({ pubkey }) => channel.pubkeys.includes(pubkey) && !room.pubkeys.includes(pubkey),
   );
-  const archive = `\`wilco channels archive ${shellWord(channel.name)}\``;
+  const archive = `\`wilco channels archive ${shellQuote(channel.name)}\``;
   if (onlyInChannel.length === 0) return info('room.split', problem, `If you need only one, run ${archive}.`);
   const joins = onlyInChannel.map(({ session }) => `\`wilco join --session ${session} --room ${room.name}\``);
   const message = `${problem} Only in #${channel.name}: ${onlyInChannel.map(({ name }) => name).join(', ')}.`;
   return warning('room.split', message, `Run ${joins.join(' and ')}. If you need only one, also run ${archive}.`);
 }
 
-export const rooms: Check<RoomsData> = {
+export const roomsCheck: Check<RoomsData> = {
   name: 'rooms',
   async gather(context) {
     const person = await context.asPerson();
@@ -35,7 +35,7 @@ export const rooms: Check<RoomsData> = {
       chats: members.filter(({ session, owner }) => session !== undefined && owner === person.me.name),
     };
   },
-  judge: ({ channels, chats }) =>
+  evaluate: ({ channels, chats }) =>
     channels
       .filter(isRoom)
       .flatMap((room) =>

@@ -1,17 +1,17 @@
 import { readSettings } from '../../../home/settings.ts';
-import { shellWord } from '../../../protocol/explain.ts';
-import { attempt, failed } from '../attempt.ts';
+import { shellQuote } from '../../../protocol/explain.ts';
+import { isError, tryCatch } from '../attempt.ts';
 import { type Check, error } from '../check.ts';
 
-export const settings: Check<{ path: string; problem: string }> = {
+export const settingsCheck: Check<{ path: string; problem: string }> = {
   name: 'settings',
-  async gather({ home, place }) {
-    const result = await attempt(() => readSettings(home, place.env));
-    return failed(result) ? { path: home.path('config.yaml'), problem: result.message } : null;
+  async gather({ home, installation }) {
+    const result = await tryCatch(() => readSettings(home, installation.env));
+    return isError(result) ? { path: home.path('config.yaml'), problem: result.message } : null;
   },
-  judge({ path, problem }) {
+  evaluate({ path, problem }) {
     const [variable] = /^WILCO_\w+/.exec(problem) ?? [];
-    const command = variable ? `unset ${variable}` : `$EDITOR ${shellWord(path)}`;
+    const command = variable ? `unset ${variable}` : `$EDITOR ${shellQuote(path)}`;
     return [
       error(
         'settings.invalid',

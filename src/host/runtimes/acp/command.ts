@@ -23,7 +23,10 @@ function formatShellCall({ command, cwd: inCwd, workdir, ...rest }: z.infer<type
 /**
  * Exactly what a call would do: a shell line to run in `cwd`, or a tool and its arguments. Saved rules match this text.
  */
-export function commandOf({ kind, name, title, rawInput, locations, content }: ToolCallUpdate, cwd?: string): string {
+export function formatToolCall(
+  { kind, name, title, rawInput, locations, content }: ToolCallUpdate,
+  cwd?: string,
+): string {
   const shell = kind === 'execute' && !name?.startsWith('mcp_') ? shellInput.safeParse(rawInput).data : undefined;
   if (shell) return formatShellCall(shell, cwd);
   // Gemini sends no input, and puts the command in the title.

@@ -17,7 +17,7 @@ function valuesOf(option: SessionConfigOption | undefined): string[] {
 }
 
 /** Sets the model, unless the runtime takes it from an environment variable. */
-export async function chooseModel(
+export async function setModel(
   server: ClientContext,
   { sessionId, configOptions }: NewSessionResponse,
   { name, preset, model }: Pick<AgentSpec, 'name' | 'preset' | 'model'>,
@@ -38,7 +38,7 @@ export async function chooseModel(
 }
 
 /** Switches to a mode that asks for permission. A server lists its modes directly, or only as a config option. */
-export async function chooseAskingMode(
+export async function setAskingMode(
   server: ClientContext,
   { sessionId, modes, configOptions }: NewSessionResponse,
 ): Promise<void> {

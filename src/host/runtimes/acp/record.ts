@@ -2,11 +2,11 @@
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { namesIn } from '../../../home/files.ts';
+import { listFolder } from '../../../home/files.ts';
 import { digest } from '../../../protocol/event.ts';
-import type { Result, Said } from '../../../protocol/host-operations.ts';
+import type { AskResult, TurnMessage } from '../../../protocol/host-operations.ts';
 import { toAnswer } from '../../answers/parts.ts';
-import { coreOf, type Seen } from '../prompt.ts';
+import { coreMemoryOf, type SeenTest } from '../prompt.ts';
 import type { BriefedTurn } from '../runtime.ts';
 
 const MAX_SESSION_FILES = 1000;
@@ -28,7 +28,7 @@ export const sessionSchema = z.object({
 });
 export type Session = z.infer<typeof sessionSchema>;
 
-export const newSession = (id: string, cwd: string, rotation: number): Session => ({
+export const createSessionRecord = (id: string, cwd: string, rotation: number): Session => ({
   id,
   cwd,
   rotation,
@@ -39,28 +39,28 @@ export const newSession = (id: string, cwd: string, rotation: number): Session =
 });
 
 /** Includes the text, so that an edited message counts as new. */
-const fingerprint = (item: Said | Result): string =>
+const fingerprint = (item: TurnMessage | AskResult): string =>
   'ask' in item ? item.ask + item.state : digest(item.id + item.text);
 
 /** Returns a test for what the session has already seen, or undefined if it has not finished a turn yet. */
-export function seenBy({ shown, said, core }: Session, agent: string): Seen | undefined {
+export function seenBy({ shown, said, core }: Session, agent: string): SeenTest | undefined {
   if (said.length === 0) return undefined;
-  const isOwn = ({ pubkey, text }: Said): boolean => pubkey === agent && said.includes(digest(text));
+  const isOwn = ({ pubkey, text }: TurnMessage): boolean => pubkey === agent && said.includes(digest(text));
   return (item) =>
     'core' in item ? digest(item.core) === core : shown.includes(fingerprint(item)) || ('text' in item && isOwn(item));
 }
 
-export function remember(session: Session, turn: BriefedTurn, finalText: string): void {
+export function recordFinishedTurn(session: Session, turn: BriefedTurn, finalText: string): void {
   const items = [...turn.context, turn.request, ...turn.corrections, ...turn.earlierResults, ...turn.results];
   session.shown = [...new Set([...session.shown, ...items.flatMap((item) => (item ? fingerprint(item) : []))])];
   session.said.push(digest(toAnswer(finalText)));
-  for (const { core } of coreOf(turn)) session.core = digest(core);
+  for (const { core } of coreMemoryOf(turn)) session.core = digest(core);
   session.failures = 0;
 }
 
 /** Removes the least recently used session files. */
 export function pruneSessions(dir: string): void {
-  const paths = namesIn(dir).map((name) => join(dir, name));
+  const paths = listFolder(dir).map((name) => join(dir, name));
   if (paths.length <= MAX_SESSION_FILES) return;
   const files = paths.map((path) => ({ path, usedAt: statSync(path).mtimeMs })).sort((a, b) => a.usedAt - b.usedAt);
   for (const { path } of files.slice(0, -MAX_SESSION_FILES)) rmSync(path);

@@ -1,10 +1,10 @@
 // Runs an ACP server as a runtime: one process per agent, started on demand and restarted if it dies.
-import { picturesOf } from '../../../home/attachments.ts';
+import { loadImages } from '../../../home/attachments.ts';
 import { MINUTE } from '../../../protocol/time.ts';
 import { onAbort } from '../../core/clock.ts';
-import { checkLaunchable, type RuntimeParts, RuntimeProcess } from '../process/process.ts';
-import { inPlaceOfShell } from '../process/shell.ts';
-import { buildPrompt, coreOf, filesOf, unseenIn } from '../prompt.ts';
+import { checkLaunchable, type RuntimeDeps, RuntimeProcess } from '../process/process.ts';
+import { withExecPrefix } from '../process/shell.ts';
+import { buildPrompt, coreMemoryOf, localFilesOf, unseenItems } from '../prompt.ts';
 import {
   ASLEEP,
   type BriefedTurn,
@@ -13,7 +13,7 @@ import {
   type TurnControl,
   type TurnEnd,
 } from '../runtime.ts';
-import { remember, seenBy } from './record.ts';
+import { recordFinishedTurn, seenBy } from './record.ts';
 import type { AcpServer } from './server.ts';
 
 const PROBE_PROMPT = 'This only checks that you can be reached. Use no tool, and reply with the word OK.';
@@ -21,12 +21,12 @@ const PROBE_PROMPT = 'This only checks that you can be reached. Use no tool, and
 const PROBE_TIMEOUT_MS = 10 * MINUTE;
 
 export class AcpRuntime implements Runtime {
-  readonly #deps: RuntimeParts;
+  readonly #deps: RuntimeDeps;
   #server: AcpServer | undefined;
   /** Turns that start together share one launch. */
   #launching: Promise<AcpServer> | undefined;
 
-  constructor(deps: RuntimeParts) {
+  constructor(deps: RuntimeDeps) {
     this.#deps = deps;
   }
 
@@ -44,7 +44,7 @@ export class AcpRuntime implements Runtime {
   async ping(): Promise<string> {
     const { clock, agent } = this.#deps;
     const [server, startedAt] = [this.#server, clock.now()];
-    if (await server?.answers()) return `the runtime answered in ${Math.round(clock.now() - startedAt)} ms`;
+    if (await server?.responds()) return `the runtime answered in ${Math.round(clock.now() - startedAt)} ms`;
     throw new Error(`the runtime does not answer. Run \`wilco agents restart ${agent.name}\` to restart it.`);
   }
 
@@ -60,7 +60,7 @@ export class AcpRuntime implements Runtime {
     try {
       const server = await this.#ensureServer();
       await server.run(control, (sessions, turn) =>
-        sessions.useScratch((session) => turn.converse(session, { text: PROBE_PROMPT })),
+        sessions.useTemporary((session) => turn.send(session, { text: PROBE_PROMPT })),
       );
     } finally {
       for (const cleanup of cleanups) cleanup();
@@ -71,14 +71,14 @@ export class AcpRuntime implements Runtime {
     return (await this.#ensureServer()).run(control, (sessions, acpTurn) =>
       sessions.use(turn, control.note, async (session) => {
         const seen = seenBy(session, turn.agent);
-        const files = sessions.takesImages ? unseenIn(turn, seen).flatMap((item) => filesOf(turn, item)) : [];
-        const end = await acpTurn.converse(session, {
+        const files = sessions.acceptsImages ? unseenItems(turn, seen).flatMap((item) => localFilesOf(turn, item)) : [];
+        const end = await acpTurn.send(session, {
           text: buildPrompt(this.#deps.agent, turn, seen),
-          pictures: await picturesOf(files),
+          images: await loadImages(files),
           folder: turn.briefing?.folder,
-          secret: coreOf(turn)[0]?.core,
+          secret: coreMemoryOf(turn)[0]?.core,
         });
-        if (end.type === 'text') remember(session, turn, end.text);
+        if (end.type === 'text') recordFinishedTurn(session, turn, end.text);
         return end;
       }),
     );
@@ -89,7 +89,7 @@ export class AcpRuntime implements Runtime {
   }
 
   async #ensureServer(): Promise<AcpServer> {
-    if (this.#server && !this.#server.isOver) return this.#server;
+    if (this.#server && !this.#server.isClosed) return this.#server;
     this.#launching ??= this.#launch().finally(() => {
       this.#launching = undefined;
     });
@@ -100,11 +100,11 @@ export class AcpRuntime implements Runtime {
     const { agent, onChange } = this.#deps;
     // The protocol's schemas are slow to build, and most commands never need them.
     const { AcpServer } = await import('./server.ts');
-    await this.#server?.process.gone;
+    await this.#server?.process.exited;
     checkLaunchable(this.#deps);
-    const process = await RuntimeProcess.launch(this.#deps, inPlaceOfShell(agent.runtime.command));
+    const process = await RuntimeProcess.launch(this.#deps, withExecPrefix(agent.runtime.command));
     this.#server = new AcpServer(process, this.#deps);
-    void process.gone.then(() => {
+    void process.exited.then(() => {
       this.#server = undefined;
       onChange();
     });

@@ -3,12 +3,12 @@ import { Readable, Writable } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk';
 import { formatSpan, MINUTE, SECOND } from '../../../protocol/time.ts';
 import { onAbort, settlesWithin } from '../../core/clock.ts';
-import { environmentOf } from '../environment.ts';
+import { runtimeEnvironment } from '../environment.ts';
 import { RuntimeFailure } from '../failures.ts';
-import { describeExit, isNotFound, type RuntimeParts, type RuntimeProcess } from '../process/process.ts';
+import { describeExit, isCommandNotFound, type RuntimeDeps, type RuntimeProcess } from '../process/process.ts';
 import type { TurnControl, TurnEnd } from '../runtime.ts';
 import { Sessions } from './sessions.ts';
-import { AcpTurn, describeError, failureOf } from './turn.ts';
+import { AcpTurn, formatAcpError, toRuntimeFailure } from './turn.ts';
 
 const HANDSHAKE_TIMEOUT_MS = 2 * MINUTE;
 const PING_TIMEOUT_MS = 5 * SECOND;
@@ -17,38 +17,38 @@ const GRACE_MS = 2 * SECOND;
 /** The grace period when killing the runtime would interrupt other turns. */
 const SHARED_GRACE_MS = 10 * SECOND;
 
-export type Work = (sessions: Sessions, turn: AcpTurn) => Promise<TurnEnd>;
+export type TurnWork = (sessions: Sessions, turn: AcpTurn) => Promise<TurnEnd>;
 
 export class AcpServer {
   readonly process: RuntimeProcess;
   /** Resolves after the handshake. If the handshake fails, rejects once the process has exited. */
   readonly ready: Promise<Sessions>;
-  readonly #deps: RuntimeParts;
+  readonly #deps: RuntimeDeps;
   readonly #connection: acp.ClientConnection;
   readonly #turns = new Set<AcpTurn>();
   #sessions: Sessions | undefined;
   /** Set when the host stops the process. That exit is not a crash, and does not count against any turn. */
   #stoppedByHost = false;
 
-  constructor(process: RuntimeProcess, deps: RuntimeParts) {
+  constructor(process: RuntimeProcess, deps: RuntimeDeps) {
     this.process = process;
     this.#deps = deps;
     this.#connection = acp
       .client({ name: 'wilco' })
       .onNotification('session/update', ({ params: { sessionId, update } }) => {
-        this.#sessions?.noteUpdate(sessionId);
+        this.#sessions?.recordUpdate(sessionId);
         this.#findTurn(sessionId)?.onUpdate(update);
       })
       .onRequest('session/request_permission', async ({ params }) => ({
         outcome: (await this.#findTurn(params.sessionId)?.decide(params)) ?? { outcome: 'cancelled' },
       }))
       .connect(acp.ndJsonStream(Writable.toWeb(process.stdin), Readable.toWeb(process.stdout)));
-    void process.gone.then((exit) => {
+    void process.exited.then((exit) => {
       this.#connection.close();
-      if (this.isReady && !this.#stoppedByHost) deps.onDeath(process.withErrors(`the runtime ${describeExit(exit)}`));
+      if (this.isReady && !this.#stoppedByHost) deps.onDeath(process.withStderr(`the runtime ${describeExit(exit)}`));
     });
     void this.#connection.closed.then(async () => {
-      if (!(await settlesWithin(deps.clock, GRACE_MS, process.gone))) await process.end();
+      if (!(await settlesWithin(deps.clock, GRACE_MS, process.exited))) await process.end();
     });
     this.ready = this.#handshake();
   }
@@ -57,22 +57,22 @@ export class AcpServer {
     return this.#sessions !== undefined;
   }
 
-  get isOver(): boolean {
-    return this.process.isOver || this.#connection.signal.aborted;
+  get isClosed(): boolean {
+    return this.process.isEnding || this.#connection.signal.aborted;
   }
 
   end(): Promise<void> {
-    this.#stoppedByHost ||= !this.isOver;
+    this.#stoppedByHost ||= !this.isClosed;
     return this.process.end();
   }
 
   /** ACP has no ping, so this calls an unknown method: a live server must refuse it, and a frozen server cannot. */
-  async answers(): Promise<boolean> {
+  async responds(): Promise<boolean> {
     const refusal = this.#connection.agent.request('_wilco/ping', {});
-    return (await settlesWithin(this.#deps.clock, PING_TIMEOUT_MS, refusal)) && !this.isOver;
+    return (await settlesWithin(this.#deps.clock, PING_TIMEOUT_MS, refusal)) && !this.isClosed;
   }
 
-  async run(control: TurnControl, work: Work): Promise<TurnEnd> {
+  async run(control: TurnControl, work: TurnWork): Promise<TurnEnd> {
     const turn = new AcpTurn(this.#connection.agent, this.#deps, control);
     this.#turns.add(turn);
     const done = this.ready.then((sessions) =>
@@ -113,7 +113,7 @@ export class AcpServer {
     } catch (error) {
       const failure = await this.#toStartFailure(error);
       await this.process.end();
-      if (failure.fault === 'start' && !this.#stoppedByHost) this.#deps.onDeath(failure.message);
+      if (failure.kind === 'start' && !this.#stoppedByHost) this.#deps.onDeath(failure.message);
       throw failure;
     }
   }
@@ -122,7 +122,7 @@ export class AcpServer {
     const { processTracker, clock, log } = this.#deps;
     const isShared = (): boolean => [...this.#turns].some(({ control }) => !control.signal.aborted);
     // A cancel can orphan a tool's processes, so record them first.
-    await processTracker.take();
+    await processTracker.refresh();
     if (turn.session) {
       this.#connection.agent
         .notify('session/cancel', { sessionId: turn.session.id })
@@ -139,21 +139,21 @@ export class AcpServer {
     if (this.#connection.signal.aborted)
       return new RuntimeFailure(
         'death',
-        process.withErrors(`the runtime failed: it ${describeExit(await process.gone)}`),
+        process.withStderr(`the runtime failed: it ${describeExit(await process.exited)}`),
       );
-    const { fault, message } = failureOf(error);
+    const { kind, message } = toRuntimeFailure(error);
     // Add standard error only to an unrecognised error, because it may mention the reset time of an earlier limit.
-    return new RuntimeFailure(fault, fault === 'other' ? process.withErrors(message) : message);
+    return new RuntimeFailure(kind, kind === 'other' ? process.withStderr(message) : message);
   }
 
   async #toStartFailure(error: unknown): Promise<RuntimeFailure> {
     const { home, agent } = this.#deps;
-    const exit = this.#connection.signal.aborted ? await this.process.gone : undefined;
-    const isMissing = exit !== undefined && isNotFound(exit);
-    const cause = exit ? `it ${describeExit(exit)}` : describeError(error);
-    const message = this.process.withErrors(`the runtime cannot start: ${cause}`);
+    const exit = this.#connection.signal.aborted ? await this.process.exited : undefined;
+    const isMissing = exit !== undefined && isCommandNotFound(exit);
+    const cause = exit ? `it ${describeExit(exit)}` : formatAcpError(error);
+    const message = this.process.withStderr(`the runtime cannot start: ${cause}`);
     return isMissing
-      ? new RuntimeFailure('missing', `${message} (the PATH was ${environmentOf(home, agent).PATH})`)
+      ? new RuntimeFailure('missing', `${message} (the PATH was ${runtimeEnvironment(home, agent).PATH})`)
       : new RuntimeFailure('start', message);
   }
 }

@@ -11,15 +11,15 @@ import type {
 import { writeJsonInPlace } from '../../../home/files.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import { sleep } from '../../core/clock.ts';
-import type { Note } from '../../core/log-files.ts';
-import { type Kept, keptIn } from '../../core/records.ts';
-import { directoryOf } from '../../worktrees/worktrees.ts';
+import type { TranscriptWriter } from '../../core/log-files.ts';
+import { createStoredValue, type StoredValue } from '../../core/records.ts';
+import { ensureWorkDirectory } from '../../worktrees/worktrees.ts';
 import { mcpServersOf } from '../environment.ts';
-import type { RuntimeParts } from '../process/process.ts';
+import type { RuntimeDeps } from '../process/process.ts';
 import type { BriefedTurn } from '../runtime.ts';
-import { chooseAskingMode, chooseModel } from './options.ts';
-import { newSession, pruneSessions, type Session, sessionSchema } from './record.ts';
-import { failureOf } from './turn.ts';
+import { setAskingMode, setModel } from './options.ts';
+import { createSessionRecord, pruneSessions, type Session, sessionSchema } from './record.ts';
+import { toRuntimeFailure } from './turn.ts';
 
 /** Codex's name for logging in with an API key. */
 const API_KEY_METHOD = 'api-key';
@@ -31,20 +31,21 @@ const MAX_FAILURES = 2;
 const REPLAY_QUIET_MS = SECOND / 5;
 
 /** Once a thread's session may have seen the owner's memory, other people's turns use a second session. */
-const slotOf = ({ thread, briefing }: BriefedTurn): string => (briefing?.isApart ? `${thread}-others` : thread);
+const slotOf = ({ thread, briefing }: BriefedTurn): string =>
+  briefing?.needsSeparateSession ? `${thread}-others` : thread;
 
 export class Sessions {
   readonly #agent: ClientContext;
   readonly #capabilities: AgentCapabilities;
   readonly #acceptsApiKey: boolean;
-  readonly #deps: RuntimeParts;
+  readonly #deps: RuntimeDeps;
   readonly #dir: string;
   /** The open sessions that no turn is using, by slot, least recently used first. */
   readonly #idle = new Map<string, Session>();
   /** For each session that is loading: whether it has had an update since the last check. */
   readonly #replaying = new Map<string, boolean>();
 
-  constructor(agent: ClientContext, { agentCapabilities, authMethods }: InitializeResponse, deps: RuntimeParts) {
+  constructor(agent: ClientContext, { agentCapabilities, authMethods }: InitializeResponse, deps: RuntimeDeps) {
     this.#agent = agent;
     this.#capabilities = agentCapabilities ?? {};
     this.#acceptsApiKey = authMethods?.some(({ id }) => id === API_KEY_METHOD) ?? false;
@@ -57,23 +58,27 @@ export class Sessions {
     return Boolean(this.#capabilities.sessionCapabilities?.resume || this.#capabilities.loadSession);
   }
 
-  get takesImages(): boolean {
+  get acceptsImages(): boolean {
     return Boolean(this.#capabilities.promptCapabilities?.image);
   }
 
-  noteUpdate(id: string): void {
+  recordUpdate(id: string): void {
     if (this.#replaying.has(id)) this.#replaying.set(id, true);
   }
 
   /** Runs `work` in the thread's session. If the session turns out to be broken, retries once in a new session. */
-  async use<Result>(turn: BriefedTurn, note: Note, work: (session: Session) => Promise<Result>): Promise<Result> {
-    const cwd = await directoryOf(this.#deps.agent, turn.thread);
+  async use<Result>(
+    turn: BriefedTurn,
+    note: TranscriptWriter,
+    work: (session: Session) => Promise<Result>,
+  ): Promise<Result> {
+    const cwd = await ensureWorkDirectory(this.#deps.agent, turn.thread);
     const session = (await this.#find(turn, cwd, note)) ?? (await this.#open(turn, cwd));
     try {
       return await this.#runIn(turn, session, work);
     } catch (error) {
-      const { fault, message } = failureOf(error);
-      if (fault !== 'session') throw error;
+      const { kind, message } = toRuntimeFailure(error);
+      if (kind !== 'session') throw error;
       note('session', `replaced, since ${message}`);
       this.#idle.delete(slotOf(turn));
       this.#close(session);
@@ -82,10 +87,10 @@ export class Sessions {
   }
 
   /** Runs `work` in a temporary session that has no thread and none of Wilco's tools. */
-  async useScratch<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
+  async useTemporary<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
     const { cwd } = this.#deps.agent;
     const opened = await this.#create({ cwd, mcpServers: [] });
-    const session = newSession(opened.sessionId, cwd, 0);
+    const session = createSessionRecord(opened.sessionId, cwd, 0);
     try {
       await this.#configure(session.id, opened);
       return await work(session);
@@ -102,7 +107,7 @@ export class Sessions {
     try {
       return await work(session);
     } catch (error) {
-      if (['other', 'session'].includes(failureOf(error).fault)) session.failures++;
+      if (['other', 'session'].includes(toRuntimeFailure(error).kind)) session.failures++;
       throw error;
     } finally {
       this.#idle.set(slotOf(turn), session);
@@ -111,7 +116,7 @@ export class Sessions {
     }
   }
 
-  async #find(turn: BriefedTurn, cwd: string, note: Note): Promise<Session | undefined> {
+  async #find(turn: BriefedTurn, cwd: string, note: TranscriptWriter): Promise<Session | undefined> {
     const { thread, rotation } = turn;
     const slot = slotOf(turn);
     const open = this.#idle.get(slot);
@@ -127,8 +132,8 @@ export class Sessions {
       note('session', `resumed ${session.id}`);
       return session;
     } catch (error) {
-      const { fault, message } = failureOf(error);
-      if (fault === 'login' || fault === 'quota') throw error;
+      const { kind, message } = toRuntimeFailure(error);
+      if (kind === 'login' || kind === 'quota') throw error;
       note('session', `not resumed, since ${message}`);
       return undefined;
     }
@@ -152,7 +157,7 @@ export class Sessions {
     const { home, agent } = this.#deps;
     const opened = await this.#create({ cwd, mcpServers: mcpServersOf(home, agent, thread) });
     await this.#configure(opened.sessionId, opened);
-    const session = newSession(opened.sessionId, cwd, rotation);
+    const session = createSessionRecord(opened.sessionId, cwd, rotation);
     this.#file(slotOf(turn)).write(session);
     return session;
   }
@@ -164,7 +169,7 @@ export class Sessions {
     try {
       return await this.#agent.request('session/new', request);
     } catch (error) {
-      if (failureOf(error).fault !== 'login' || !this.#acceptsApiKey) throw error;
+      if (toRuntimeFailure(error).kind !== 'login' || !this.#acceptsApiKey) throw error;
       await this.#agent.request('authenticate', { methodId: API_KEY_METHOD }).catch(() => Promise.reject(error));
       return this.#agent.request('session/new', request);
     }
@@ -173,12 +178,12 @@ export class Sessions {
   /** Resumed sessions need this too, because some runtimes forget the mode. */
   async #configure(sessionId: string, opened: ResumeSessionResponse | null): Promise<void> {
     const session = { ...opened, sessionId };
-    await chooseModel(this.#agent, session, this.#deps.agent);
-    await chooseAskingMode(this.#agent, session);
+    await setModel(this.#agent, session, this.#deps.agent);
+    await setAskingMode(this.#agent, session);
   }
 
-  #file(slot: string): Kept<Session> {
-    return keptIn(`${this.#dir}/${slot}.json`, sessionSchema, this.#deps.log, writeJsonInPlace);
+  #file(slot: string): StoredValue<Session> {
+    return createStoredValue(`${this.#dir}/${slot}.json`, sessionSchema, this.#deps.log, writeJsonInPlace);
   }
 
   #closeOldest(): void {

@@ -3,10 +3,10 @@
 import type { PromptResponse, SessionUpdate, StopReason, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import { type Draft, NO_DRAFT } from '../../../protocol/activity.ts';
-import type { Note } from '../../core/log-files.ts';
-import { classify, RuntimeFailure } from '../failures.ts';
+import type { TranscriptWriter } from '../../core/log-files.ts';
+import { classifyProviderError, RuntimeFailure } from '../failures.ts';
 import type { TurnEnd } from '../runtime.ts';
-import { commandOf } from './command.ts';
+import { formatToolCall } from './command.ts';
 
 const codexFailureSchema = z.object({
   codex: z.object({ threadStatus: z.object({ type: z.literal('systemError') }) }),
@@ -27,7 +27,7 @@ const isBlank = (value: unknown): boolean => value === null || value === undefin
 export class Transcript {
   /** The session's total cost, if the runtime has reported it. */
   costUsd: number | null = null;
-  readonly #note: Note;
+  readonly #note: TranscriptWriter;
   /** The messages since the last tool call. */
   #messages: Array<{ id: string | null; text: string }> = [];
   #hasIds = false;
@@ -35,7 +35,7 @@ export class Transcript {
   #unloggedText = '';
   readonly #runningTools = new Map<string, ToolCallUpdate>();
 
-  constructor(note: Note) {
+  constructor(note: TranscriptWriter) {
     this.#note = note;
   }
 
@@ -68,17 +68,17 @@ export class Transcript {
 
   /** Text before a tool call is not part of the answer. */
   dropText(): void {
-    this.noteText();
+    this.logText();
     this.#messages = [];
   }
 
-  noteText(): void {
+  logText(): void {
     if (this.#unloggedText.trim() !== '') this.#note('text', this.#unloggedText);
     this.#unloggedText = '';
   }
 
   /** Merges an update into what is known of its tool call, because an update has only the changed fields. */
-  toolCall(update: ToolCallUpdate): ToolCallUpdate {
+  mergeToolCall(update: ToolCallUpdate): ToolCallUpdate {
     const known = this.#runningTools.get(update.toolCallId);
     const changes = Object.fromEntries(Object.entries(update).filter(([, value]) => !isBlank(value)));
     // OpenCode's permission request for a shell command omits the directory, and may have the kind `other`.
@@ -97,7 +97,7 @@ export class Transcript {
       this.#messages.flatMap(({ id, text }) => (wanted(id) ? text : [])).join('\n\n');
     if (this.#failed) {
       const message = textOf((id) => id === null).trim() || 'it gave no reason';
-      throw new RuntimeFailure(classify({ message }), `the runtime failed: ${message}`);
+      throw new RuntimeFailure(classifyProviderError({ message }), `the runtime failed: ${message}`);
     }
     // A runtime that gives ids to its model's messages sends its own notices without an id.
     const text = textOf((id) => id !== null || !this.#hasIds);
@@ -119,10 +119,10 @@ export class Transcript {
   }
 
   #addTool(update: ToolCallUpdate): void {
-    const call = this.toolCall(update);
+    const call = this.mergeToolCall(update);
     if (call.status === 'completed' || call.status === 'failed') {
       this.#runningTools.delete(call.toolCallId);
-      this.#note('tool', `${commandOf({ ...call, content: null })} ${call.status}`);
+      this.#note('tool', `${formatToolCall({ ...call, content: null })} ${call.status}`);
     } else this.#runningTools.set(call.toolCallId, call);
   }
 }

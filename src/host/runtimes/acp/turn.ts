@@ -1,13 +1,13 @@
 // One turn in an ACP session: its prompts, and its requests for permission.
 
 import * as acp from '@agentclientprotocol/sdk';
-import type { Picture } from '../../../home/attachments.ts';
+import type { ImageContent } from '../../../home/attachments.ts';
 import { messageOf } from '../../../protocol/errors.ts';
-import { classify, RuntimeFailure } from '../failures.ts';
-import { choose, isGranted } from '../permissions.ts';
-import type { RuntimeParts } from '../process/process.ts';
+import { classifyProviderError, RuntimeFailure } from '../failures.ts';
+import { isGranted, selectPermissionOption } from '../permissions.ts';
+import type { RuntimeDeps } from '../process/process.ts';
 import type { TurnControl, TurnEnd } from '../runtime.ts';
-import { commandOf } from './command.ts';
+import { formatToolCall } from './command.ts';
 import type { Session } from './record.ts';
 import { Transcript, tokensOf } from './transcript.ts';
 
@@ -17,7 +17,7 @@ const DENIAL_PROMPT =
 
 export interface Prompt {
   text: string;
-  pictures?: Picture[];
+  images?: ImageContent[];
   /** The folder of the files that the prompt mentions. */
   folder?: string;
   /** A part of the text to leave out of the transcript, because the owner fetches transcripts through the relay. */
@@ -25,16 +25,16 @@ export interface Prompt {
 }
 
 /** Formats an error from an ACP request. */
-export function describeError(error: unknown): string {
+export function formatAcpError(error: unknown): string {
   if (!(error instanceof acp.RequestError)) return messageOf(error);
   return `${error.message} (${error.code})${error.data ? ` ${JSON.stringify(error.data)}` : ''}`;
 }
 
-export function failureOf(error: unknown): RuntimeFailure {
+export function toRuntimeFailure(error: unknown): RuntimeFailure {
   if (error instanceof RuntimeFailure) return error;
   if (!(error instanceof acp.RequestError)) return new RuntimeFailure('other', messageOf(error));
 
-  return new RuntimeFailure(classify(error), `the runtime failed: ${describeError(error)}`);
+  return new RuntimeFailure(classifyProviderError(error), `the runtime failed: ${formatAcpError(error)}`);
 }
 
 export class AcpTurn {
@@ -42,14 +42,14 @@ export class AcpTurn {
   /** Set while a prompt is in flight. */
   session: Session | undefined;
   readonly #agent: acp.ClientContext;
-  readonly #deps: RuntimeParts;
+  readonly #deps: RuntimeDeps;
   #transcript: Transcript;
   /** OpenCode asks twice about some calls, but the owner should be asked only once. */
   #approved: { toolCallId: string; command: string } | undefined;
   #denied: string | undefined;
   #folder: string | undefined;
 
-  constructor(agent: acp.ClientContext, deps: RuntimeParts, control: TurnControl) {
+  constructor(agent: acp.ClientContext, deps: RuntimeDeps, control: TurnControl) {
     this.#agent = agent;
     this.#deps = deps;
     this.control = control;
@@ -64,7 +64,7 @@ export class AcpTurn {
    * After a denial, Codex cancels its turn and OpenCode ends the turn with no text. Another attempt would make the same
    * request, so the model is prompted once more for its answer instead.
    */
-  async converse(session: Session, prompt: Prompt): Promise<TurnEnd> {
+  async send(session: Session, prompt: Prompt): Promise<TurnEnd> {
     const endsInDenial = (end: TurnEnd): boolean =>
       this.#denied !== undefined && (end.type === 'text' ? end.text.trim() === '' : end.type === 'error');
     this.#folder = prompt.folder;
@@ -82,20 +82,20 @@ export class AcpTurn {
   async decide({ toolCall, options }: acp.RequestPermissionRequest): Promise<acp.RequestPermissionOutcome> {
     const { session, control } = this;
     if (!session || control.signal.aborted) return { outcome: 'cancelled' };
-    const call = this.#transcript.toolCall(toolCall);
-    if (this.#isGranted(call, session.cwd)) return choose(options, true);
+    const call = this.#transcript.mergeToolCall(toolCall);
+    if (this.#isGranted(call, session.cwd)) return selectPermissionOption(options, true);
 
-    const command = commandOf(call, session.cwd);
+    const command = formatToolCall(call, session.cwd);
     if (this.#approved?.toolCallId === call.toolCallId && this.#approved.command === command) {
       this.#approved = undefined;
-      return choose(options, true);
+      return selectPermissionOption(options, true);
     }
     this.#transcript.dropText();
     const approved = await control.approve(command);
     if (control.signal.aborted) return { outcome: 'cancelled' };
     if (approved) this.#approved = { toolCallId: call.toolCallId, command };
     else this.#denied = command;
-    return choose(options, approved);
+    return selectPermissionOption(options, approved);
   }
 
   #isGranted(call: acp.ToolCallUpdate, cwd: string): boolean {
@@ -108,7 +108,7 @@ export class AcpTurn {
     }
   }
 
-  async #prompt(session: Session, { text, pictures = [], secret }: Prompt): Promise<TurnEnd> {
+  async #prompt(session: Session, { text, images = [], secret }: Prompt): Promise<TurnEnd> {
     const { signal, note, onProgress, onUsage } = this.control;
     if (signal.aborted) return { type: 'released' };
     const transcript = new Transcript(note);
@@ -117,14 +117,14 @@ export class AcpTurn {
     note('prompt', secret ? text.replace(`\n${secret}\n</`, '\n[left out of this log]\n</') : text);
     onProgress(null);
     try {
-      const request: acp.PromptRequest = { sessionId: session.id, prompt: [{ type: 'text', text }, ...pictures] };
+      const request: acp.PromptRequest = { sessionId: session.id, prompt: [{ type: 'text', text }, ...images] };
       const response = await this.#agent.request('session/prompt', request);
       onUsage({ tokens: tokensOf(response) });
       // Some runtimes report `end_turn` when cancelled, with half an answer.
       return signal.aborted ? { type: 'released' } : transcript.end(response.stopReason);
     } finally {
       this.session = undefined;
-      transcript.noteText();
+      transcript.logText();
       this.#recordCost(session, transcript.costUsd);
     }
   }

@@ -4,7 +4,7 @@ import { basename, resolve } from 'node:path';
 import type { AgentSpec } from '../../../home/agents.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { LAUNCHER } from '../environment.ts';
-import { programOf, quote, SHELL } from './shell.ts';
+import { firstProgramOf, quote, SHELL } from './shell.ts';
 
 /** More than any kernel reads of a script's first line. */
 const FIRST_LINE_BYTES = 512;
@@ -44,7 +44,7 @@ function readInterpreter(path: string): string | undefined {
 
 /** Checks that the command's first program could run, and its interpreter if it is a script. */
 export function checkProgram({ runtime, cwd }: Pick<AgentSpec, 'runtime' | 'cwd'>, env: NodeJS.ProcessEnv): void {
-  const program = programOf(runtime.command);
+  const program = firstProgramOf(runtime.command);
   // The host writes the launcher when it starts.
   if (program === undefined || program === LAUNCHER) return;
   const describeMissing = (name: string): string =>

@@ -6,21 +6,21 @@ import { readJson, writeJson } from '../../../home/files.ts';
 import type { Home } from '../../../home/home.ts';
 import {
   type KnownProcess,
-  type Processes,
+  type ProcessesFile,
+  type ProcessOwner,
   processesPath,
   processesSchema,
-  type Runs,
 } from '../../../home/processes.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import { type Clock, sleep } from '../../core/clock.ts';
-import { familyIn, isSame, markerOf, type Row, readProcessTable } from './process-table.ts';
+import { findProcessFamily, isSameProcess, type ProcessRow, readMarker, readProcessTable } from './process-table.ts';
 
-export interface Family {
+export interface ProcessFamily {
   /**
    * The process group of a runtime that this host started. Not set for leftovers, whose group id may have been reused.
    */
   readonly group?: number;
-  readonly runs?: Runs;
+  readonly runs?: ProcessOwner;
   readonly markers: string[];
   members: KnownProcess[];
 }
@@ -33,10 +33,10 @@ export class ProcessTracker {
   readonly #path: string;
   readonly #clock: Clock;
   readonly #log: Logger;
-  readonly #families = new Set<Family>();
+  readonly #families = new Set<ProcessFamily>();
   /** Cached by pid and start time, so that each process's environment is read once. */
   #markers = new Map<string, Promise<string | undefined>>();
-  #recorded: Processes | undefined;
+  #recorded: ProcessesFile | undefined;
   #lastScan: Promise<unknown> = Promise.resolve();
   #nextScan: Promise<boolean> | undefined;
   #cancelNextScan: (() => void) | undefined;
@@ -48,12 +48,12 @@ export class ProcessTracker {
   }
 
   /** Stops the processes that a killed host left running. */
-  async endLeftovers(): Promise<void> {
+  async stopLeftovers(): Promise<void> {
     const { host, members, markers } = readJson(this.#path, processesSchema) ?? { members: [], markers: [] };
     const table = await this.#readTable();
     // In a copy of a home, the list may belong to a host that is still running.
-    if (host && table.some((row) => isSame(row, host))) return;
-    const family = { markers, members: familyIn(table, members, undefined, markers) };
+    if (host && table.some((row) => isSameProcess(row, host))) return;
+    const family = { markers, members: findProcessFamily(table, members, undefined, markers) };
     if (family.members.length === 0) return;
     this.#log.warn(
       { pids: family.members.map(({ pid }) => pid) },
@@ -64,14 +64,14 @@ export class ProcessTracker {
   }
 
   /** Tracks the leader of a process group, starting at the next `refresh`. */
-  follow(leader: number, marker: string, runs?: Runs): Family {
+  track(leader: number, marker: string, runs?: ProcessOwner): ProcessFamily {
     const family = { group: leader, markers: [marker], runs, members: [] };
     this.#families.add(family);
     return family;
   }
 
   /** Updates every family, and returns whether that worked. Concurrent callers share one scan. */
-  take(): Promise<boolean> {
+  refresh(): Promise<boolean> {
     this.#nextScan ??= this.#lastScan.then(() => {
       this.#nextScan = undefined;
       return this.#scan();
@@ -80,18 +80,18 @@ export class ProcessTracker {
     return this.#nextScan;
   }
 
-  async end(family: Family): Promise<void> {
+  async end(family: ProcessFamily): Promise<void> {
     const ended = (await this.#stopWith('SIGTERM', family)) || (await this.#stopWith('SIGKILL', family));
     if (!ended) this.#log.error({ pids: family.members.map(({ pid }) => pid) }, 'Some processes may still be running.');
     this.#families.delete(family);
     if (this.#families.size === 0) this.#cancelNextScan?.();
   }
 
-  async #stopWith(signal: NodeJS.Signals, family: Family): Promise<boolean> {
+  async #stopWith(signal: NodeJS.Signals, family: ProcessFamily): Promise<boolean> {
     const deadline = this.#clock.now() + SIGNAL_GRACE_MS;
     const signalled = new Set<number>();
     for (let delay = 10; this.#clock.now() < deadline; delay = Math.min(2 * delay, SIGNAL_GRACE_MS / 10)) {
-      const isFresh = await this.take();
+      const isFresh = await this.refresh();
       if (isFresh && family.members.length === 0) return true;
       // A pid from an old list may have been reused. A group id cannot be reused while the group has a member.
       const targets = isFresh ? family.members.map(({ pid }) => pid) : family.group ? [-family.group] : [];
@@ -116,7 +116,8 @@ export class ProcessTracker {
     const families = [...this.#families];
     try {
       const table = await this.#readTable();
-      for (const family of families) family.members = familyIn(table, family.members, family.group, family.markers);
+      for (const family of families)
+        family.members = findProcessFamily(table, family.members, family.group, family.markers);
       const host = table.find(({ pid }) => pid === process.pid);
       this.#record({
         host,
@@ -128,18 +129,19 @@ export class ProcessTracker {
       this.#log.error({ err }, 'Cannot list the processes of the runtimes.');
       return false;
     } finally {
-      if (this.#families.size > 0) this.#cancelNextScan = this.#clock.after(SCAN_INTERVAL_MS, () => void this.take());
+      if (this.#families.size > 0)
+        this.#cancelNextScan = this.#clock.after(SCAN_INTERVAL_MS, () => void this.refresh());
     }
   }
 
-  async #readTable(): Promise<Row[]> {
+  async #readTable(): Promise<ProcessRow[]> {
     const table = await readProcessTable();
     const keyOf = ({ pid, started }: KnownProcess): string => `${pid} ${started}`;
-    this.#markers = new Map(table.map((row) => [keyOf(row), this.#markers.get(keyOf(row)) ?? markerOf(row.pid)]));
+    this.#markers = new Map(table.map((row) => [keyOf(row), this.#markers.get(keyOf(row)) ?? readMarker(row.pid)]));
     return Promise.all(table.map(async (row) => ({ ...row, marker: await this.#markers.get(keyOf(row)) })));
   }
 
-  #record(record: Processes): void {
+  #record(record: ProcessesFile): void {
     if (isDeepStrictEqual(record, this.#recorded)) return;
     try {
       writeJson(this.#path, record);

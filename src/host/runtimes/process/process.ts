@@ -6,20 +6,20 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Logger } from 'pino';
 import type { HostedAgent } from '../../../home/agents.ts';
 import type { Home } from '../../../home/home.ts';
-import type { Runs } from '../../../home/processes.ts';
+import type { ProcessOwner } from '../../../home/processes.ts';
 import { messageOf } from '../../../protocol/errors.ts';
 import { randomHex } from '../../../protocol/keys.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import { type Clock, settlesWithin } from '../../core/clock.ts';
-import { logErrors } from '../../core/log-files.ts';
-import { environmentOf } from '../environment.ts';
+import { appendErrorLog } from '../../core/log-files.ts';
+import { runtimeEnvironment } from '../environment.ts';
 import { RuntimeFailure } from '../failures.ts';
 import { checkDirectory, checkProgram } from './launch-checks.ts';
-import { MARKER } from './process-table.ts';
-import type { Family, ProcessTracker } from './process-tracker.ts';
+import { MARKER_VARIABLE } from './process-table.ts';
+import type { ProcessFamily, ProcessTracker } from './process-tracker.ts';
 import { SHELL } from './shell.ts';
 
-export interface RuntimeParts {
+export interface RuntimeDeps {
   agent: HostedAgent;
   home: Home;
   processTracker: ProcessTracker;
@@ -31,7 +31,7 @@ export interface RuntimeParts {
   onDeath(detail: string): void;
 }
 
-export interface Exit {
+export interface ProcessExit {
   code: number | null;
   signal: NodeJS.Signals | null;
 }
@@ -41,10 +41,10 @@ const STDERR_TAIL_LENGTH = 2000;
 const OUTPUT_GRACE_MS = SECOND / 2;
 
 /** Throws if the runtime's directory or first program does not exist. */
-export function checkLaunchable({ home, agent }: RuntimeParts): void {
+export function checkLaunchable({ home, agent }: RuntimeDeps): void {
   try {
     checkDirectory(agent);
-    checkProgram(agent, environmentOf(home, agent));
+    checkProgram(agent, runtimeEnvironment(home, agent));
   } catch (error) {
     throw new RuntimeFailure('missing', messageOf(error));
   }
@@ -58,18 +58,18 @@ export class RuntimeProcess {
   /** Resolves once the process is recorded, so that the next host can stop it if this host is killed. */
   readonly recorded: Promise<unknown>;
   /** Resolves when the process and all its descendants have exited. */
-  readonly gone: Promise<Exit>;
-  readonly #deps: RuntimeParts;
-  readonly #family: Family;
+  readonly exited: Promise<ProcessExit>;
+  readonly #deps: RuntimeDeps;
+  readonly #family: ProcessFamily;
   #ending: Promise<void> | undefined;
   #exited = false;
   #stderrTail = '';
 
-  static async launch(deps: RuntimeParts, command: string, variables: NodeJS.ProcessEnv = {}): Promise<RuntimeProcess> {
+  static async launch(deps: RuntimeDeps, command: string, variables: NodeJS.ProcessEnv = {}): Promise<RuntimeProcess> {
     const { agent, home } = deps;
     const marker = randomHex(16);
-    const identity = { WILCO_AGENT_ID: agent.key.pubkey, [MARKER]: marker };
-    const env: NodeJS.ProcessEnv = { ...environmentOf(home, agent), ...identity, ...variables };
+    const identity = { WILCO_AGENT_ID: agent.key.pubkey, [MARKER_VARIABLE]: marker };
+    const env: NodeJS.ProcessEnv = { ...runtimeEnvironment(home, agent), ...identity, ...variables };
     const child = spawn(SHELL, ['-c', command], { cwd: agent.cwd, env, detached: true });
     await once(child, 'spawn').catch((error) => {
       checkLaunchable(deps);
@@ -82,49 +82,51 @@ export class RuntimeProcess {
     });
   }
 
-  private constructor(deps: RuntimeParts, child: ChildProcessWithoutNullStreams, marker: string, runs: Runs) {
+  private constructor(deps: RuntimeDeps, child: ChildProcessWithoutNullStreams, marker: string, runs: ProcessOwner) {
     this.#deps = deps;
     this.pid = child.pid as number;
     this.stdin = child.stdin.on('error', (err) => deps.log.debug({ err }, 'The runtime does not read its input.'));
     this.stdout = child.stdout;
     this.stderr = child.stderr;
-    this.#family = deps.processTracker.follow(this.pid, marker, runs);
-    this.recorded = deps.processTracker.take();
+    this.#family = deps.processTracker.track(this.pid, marker, runs);
+    this.recorded = deps.processTracker.refresh();
     this.#captureStderr();
-    this.gone = this.#waitForExit(child);
+    this.exited = this.#waitForExit(child);
   }
 
   /** Whether the process has exited or is being stopped. */
-  get isOver(): boolean {
+  get isEnding(): boolean {
     return this.#exited || this.#ending !== undefined;
   }
 
   /** Appends the end of the process's standard error to a sentence. */
-  withErrors(sentence: string): string {
+  withStderr(sentence: string): string {
     const stderrTail = stripVTControlCharacters(this.#stderrTail).replaceAll('\0', '').trim();
     return stderrTail === '' ? sentence : `${sentence}: ${stderrTail}`;
   }
 
   async end(): Promise<void> {
     await this.#endFamily();
-    await this.gone;
+    await this.exited;
   }
 
   #endFamily(): Promise<void> {
     const { processTracker } = this.#deps;
     this.#ending ??= (async () => {
       // Closing its input may make the process exit, and leave orphans that are not recorded yet.
-      if (!this.#exited) await processTracker.take();
+      if (!this.#exited) await processTracker.refresh();
       this.stdin.end();
       await processTracker.end(this.#family);
     })();
     return this.#ending;
   }
 
-  async #waitForExit(child: ChildProcessWithoutNullStreams): Promise<Exit> {
+  async #waitForExit(child: ChildProcessWithoutNullStreams): Promise<ProcessExit> {
     const { clock } = this.#deps;
     const closed = new Promise((resolve) => child.once('close', resolve));
-    const exit = await new Promise<Exit>((resolve) => child.once('exit', (code, signal) => resolve({ code, signal })));
+    const exit = await new Promise<ProcessExit>((resolve) =>
+      child.once('exit', (code, signal) => resolve({ code, signal })),
+    );
     this.#exited = true;
     if (exit.signal === null) await settlesWithin(clock, OUTPUT_GRACE_MS, closed);
     await this.#endFamily();
@@ -138,13 +140,13 @@ export class RuntimeProcess {
     const { home, agent, log } = this.#deps;
     this.stderr.setEncoding('utf8').on('data', (text: string) => {
       this.#stderrTail = (this.#stderrTail + text).slice(-STDERR_TAIL_LENGTH);
-      logErrors(home, agent.name, text, log);
+      appendErrorLog(home, agent.name, text, log);
     });
   }
 }
 
-export const describeExit = ({ code, signal }: Exit): string =>
+export const describeExit = ({ code, signal }: ProcessExit): string =>
   signal ? `was killed by ${signal}` : `exited with code ${code}`;
 
 /** The shell's exit codes for a program, or its interpreter, that is not there or cannot be run. */
-export const isNotFound = ({ code }: Exit): boolean => code === 126 || code === 127;
+export const isCommandNotFound = ({ code }: ProcessExit): boolean => code === 126 || code === 127;

@@ -10,7 +10,7 @@ import { getOrCreateDm } from '../channels/dms.ts';
 const ALERT_INTERVAL_MS = 6 * HOUR;
 
 /** Lets the agent's next failure alert its owner again. */
-export function noteRecovery({ data }: Transaction, agent: string): void {
+export function resetAlertThrottle({ data }: Transaction, agent: string): void {
   if (data.throttles.get(`${agent}:alert`)) data.throttles.remove(`${agent}:alert`);
 }
 

@@ -1,6 +1,6 @@
 // Updates an agent's history in the same write that changes its status.
-import { enter, type History, newHistory, phaseOf, withAnswer } from '../../../ledger/history.ts';
-import { covers, type Lease, presenceOf, statusOf } from '../../../ledger/presence.ts';
+import { enterPhase, type History, newHistory, phaseOf, withAnswer } from '../../../ledger/history.ts';
+import { type Lease, leaseCovers, presenceOf, statusOf } from '../../../ledger/presence.ts';
 import type { Agent } from '../../../protocol/directory.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import type { LedgerListener, Transaction } from '../../core/transaction.ts';
@@ -9,16 +9,16 @@ function updateHistory({ data, now }: Transaction, agent: Agent, update: (histor
   const open = data.deliveries.where('open_to', agent.pubkey);
   const phase = phaseOf(statusOf(presenceOf(agent, liveLeases(data)), open));
   const before = data.histories.get(agent.pubkey);
-  const after = enter(update(before ?? newHistory(agent.pubkey, phase, now)), phase, now);
+  const after = enterPhase(update(before ?? newHistory(agent.pubkey, phase, now)), phase, now);
   if (after !== before) data.histories.put(after);
 }
 
 /** A lease stays live while the relay is down or asleep. Its agents count as down since its last heartbeat. */
 export function recordPresence(tx: Transaction, agent: Agent, leasesBefore: Lease[]): void {
-  const beatTimes = leasesBefore.filter((lease) => covers(lease, agent)).map(({ beatAt }) => beatAt);
+  const beatTimes = leasesBefore.filter((lease) => leaseCovers(lease, agent)).map(({ beatAt }) => beatAt);
   const lastBeatAt = beatTimes.length > 0 ? Math.max(...beatTimes) : tx.now;
   updateHistory(tx, agent, (history) =>
-    tx.now - lastBeatAt < tx.timers.lease ? history : enter(history, 'down', lastBeatAt),
+    tx.now - lastBeatAt < tx.timers.lease ? history : enterPhase(history, 'down', lastBeatAt),
   );
 }
 

@@ -1,9 +1,9 @@
 // The operations that list, add and remove agents.
-import { lastDay, newHistory, SLOT } from '../../../ledger/history.ts';
+import { lastDay, newHistory, SLOT_MS } from '../../../ledger/history.ts';
 import { hasLeft } from '../../../protocol/directory.ts';
 import { findAgent } from '../../core/lookup.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
-import { present } from '../members/operations.ts';
+import { currentMembers } from '../members/operations.ts';
 import { removeMember } from '../members/roster.ts';
 import { agentView } from '../members/views.ts';
 import { registerAgent } from './register.ts';
@@ -11,7 +11,7 @@ import { registerAgent } from './register.ts';
 export const agentHandlers: OperationHandlers<`agents.${'list' | 'get' | 'add' | 'remove' | 'history'}`> = {
   'agents.list': ({ node, caller }) =>
     node.store.read(caller, { type: 'readMembers' }, (tx) =>
-      present(tx.directory.agents()).map((agent) => agentView(tx, agent, caller)),
+      currentMembers(tx.directory.agents()).map((agent) => agentView(tx, agent, caller)),
     ),
 
   'agents.get': ({ node, caller }, { name }) =>
@@ -34,7 +34,7 @@ export const agentHandlers: OperationHandlers<`agents.${'list' | 'get' | 'add' |
   'agents.history': ({ node, caller }) =>
     node.store.read(caller, { type: 'readMembers' }, ({ directory, data, now }) => ({
       now,
-      slotMs: SLOT,
+      slotMs: SLOT_MS,
       agents: directory
         .agents()
         .filter((agent) => !hasLeft(agent))

@@ -9,7 +9,7 @@ import { Kind } from '../../../protocol/kinds.ts';
 import type { AgentView, RespondTo } from '../../../protocol/shapes.ts';
 import { applyEvent, checkEvent } from '../../core/ingest.ts';
 import type { RelayNode } from '../../core/node.ts';
-import { nameIn } from '../members/profiles.ts';
+import { readProfileName } from '../members/profiles.ts';
 import { addAgent, joinDefaultChannels } from '../members/roster.ts';
 import { agentView } from '../members/views.ts';
 
@@ -20,16 +20,16 @@ interface Registration {
   parallel?: number;
 }
 
-export type Attested = Pick<Agent, 'pubkey' | 'owner' | 'authTag' | 'name'>;
+export type AttestedAgent = Pick<Agent, 'pubkey' | 'owner' | 'authTag' | 'name'>;
 
 /** Verifies a new agent's signed profile, and returns its key, owner and name. */
-export async function readAttested(node: RelayNode, profile: NostrEvent): Promise<Attested> {
+export async function verifyAgentProfile(node: RelayNode, profile: NostrEvent): Promise<AttestedAgent> {
   const { pubkey, created_at, tags } = profile;
   if (profile.kind !== Kind.profile) throw new Refusal('invalid', "profile must be the agent's kind 0 event");
   await checkEvent(node, pubkey, profile);
   const attested = checkAttestation({ pubkey, created_at, tags });
   if (!attested.valid) throw new Refusal('invalid', `the attestation is invalid, as ${attested.why}`);
-  const name = handleSchema.safeParse(nameIn(profile));
+  const name = handleSchema.safeParse(readProfileName(profile));
   if (!name.success) throw new Refusal('invalid', firstIssue(name.error));
   return { pubkey, owner: attested.owner, authTag: attested.tag, name: name.data };
 }
@@ -40,7 +40,7 @@ export async function registerAgent(
   by: string,
   { profile, respondTo, parallel }: Registration,
 ): Promise<AgentView> {
-  const attested = await readAttested(node, profile);
+  const attested = await verifyAgentProfile(node, profile);
   const { pubkey, owner } = attested;
   return node.store.write(by, { type: 'addAgent', agent: pubkey, owner }, (tx) => {
     const isEdit = tx.directory.agent(pubkey)?.hosts.includes(by) ?? false;

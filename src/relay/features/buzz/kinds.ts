@@ -31,7 +31,9 @@ const storePlain: KindHandler = ({ tx, event, actor, saveEvent }) => {
 const storeAddressed: KindHandler = ({ event, saveEvent }) => {
   const audience = pubkeyOf(event);
   const act: Act =
-    event.kind === Kind.giftWrap ? { type: 'openDm', others: [audience] } : { type: 'confide', others: [audience] };
+    event.kind === Kind.giftWrap
+      ? { type: 'openDm', others: [audience] }
+      : { type: 'ownerPrivate', others: [audience] };
   return { act, apply: () => void saveEvent({ audience }) };
 };
 

@@ -10,9 +10,9 @@ import { asRefusal } from '../../core/errors.ts';
 import { checkAuthor, ingest, okText } from '../../core/ingest.ts';
 import type { RelayNode } from '../../core/node.ts';
 import { checkFilters, countEvents, eventsAfter, newestEvents, type Route } from '../../core/read-events.ts';
-import { admitSender, type Env, identify, readBody, type Sender } from '../../http/request.ts';
-import { noteRefusedAnswer } from '../deliveries/refused-answers.ts';
-import { claimLink, deadLink, deadLinkReasons, makeLink } from '../members/links.ts';
+import { admitSender, type Env, identifySender, readBody, type Sender } from '../../http/request.ts';
+import { reportRefusedAnswer } from '../deliveries/refused-answers.ts';
+import { claimLink, createLink, invalidLink, invalidLinkReasons } from '../members/links.ts';
 import { presenceEvents } from '../presence/events.ts';
 
 const STATUS_BY_PREFIX: Record<RefusalPrefix, ContentfulStatusCode> = {
@@ -36,7 +36,7 @@ const inviteSchema = z.object({
 
 function refusalResponse(context: Context, refusal: Refusal, status = STATUS_BY_PREFIX[refusal.prefix]): Response {
   const { reason, message } = refusal;
-  if (deadLinkReasons.some((known) => known === reason)) return context.json({ error: reason, message }, 403);
+  if (invalidLinkReasons.some((known) => known === reason)) return context.json({ error: reason, message }, 403);
   if (reason === 'not_a_member') return context.json({ error: 'relay_membership_required', message }, 403);
   return context.json({ error: refusal.wire.replace(/^auth-required: /, '') }, status);
 }
@@ -46,13 +46,13 @@ export function buzzRoutes(node: RelayNode): Hono<Env> {
   app.onError((error, context) => refusalResponse(context, asRefusal(node, error)));
 
   async function authenticateMember(context: Context<Env>): Promise<Sender> {
-    const sender = await identify(node, context);
+    const sender = await identifySender(node, context);
     await admitSender(node, context, sender);
     return sender;
   }
 
   app.post('/events', async (context) => {
-    const sender = await identify(node, context);
+    const sender = await identifySender(node, context);
     try {
       await admitSender(node, context, sender);
     } catch (error) {
@@ -61,7 +61,7 @@ export function buzzRoutes(node: RelayNode): Hono<Env> {
         node.rates.take('write', sender.pubkey);
         const event = await readBody(context, sender, eventSchema);
         await checkAuthor(node, sender.pubkey, event);
-        await noteRefusedAnswer(node, event, error);
+        await reportRefusedAnswer(node, event, error);
       }
       throw error;
     }
@@ -105,7 +105,7 @@ export function buzzRoutes(node: RelayNode): Hono<Env> {
     }
     const { ttl_secs, max_uses = null } = await readBody(context, sender, inviteSchema);
     const ttlMs = ttl_secs ? ttl_secs * SECOND : 3 * DAY;
-    const { code, url, expiresAt } = await makeLink(node, sender.pubkey, {
+    const { code, url, expiresAt } = await createLink(node, sender.pubkey, {
       type: 'invite',
       ttlMs,
       usesLeft: max_uses,
@@ -115,13 +115,13 @@ export function buzzRoutes(node: RelayNode): Hono<Env> {
   });
 
   app.post('/api/invites/claim', async (context) => {
-    const sender = await identify(node, context);
+    const sender = await identifySender(node, context);
     const { code } = await readBody(context, sender, z.object({ code: z.string().max(200) }));
     node.rates.take('claim', sender.pubkey);
     const claimed = await node.store.write(sender.pubkey, { type: 'claimLink' }, (tx) => {
       const before = tx.directory.member(sender.pubkey);
       if (claimLink(tx, sender.pubkey, code, undefined).type !== 'invite')
-        throw deadLink('invite_invalid', 'is not an invite');
+        throw invalidLink('invite_invalid', 'is not an invite');
       return { status: before ? 'already_member' : 'joined', role: before?.type === 'person' ? before.role : 'member' };
     });
     return context.json({ ...claimed, community_id: node.pubkey, host: new URL(node.addresses.url).host });

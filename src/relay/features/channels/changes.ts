@@ -57,7 +57,7 @@ export function logChannelChange(
   details: { type: string; actor: string } & Record<string, unknown>,
 ): void {
   tx.appendRelayEvent(
-    { kind: Kind.channelNews, tags: [['h', channel]], content: JSON.stringify(details) },
+    { kind: Kind.channelChange, tags: [['h', channel]], content: JSON.stringify(details) },
     { channel },
   );
 }
@@ -79,13 +79,13 @@ export function notifyMember(
     { kind: added ? Kind.memberAdded : Kind.memberRemoved, tags, content },
     { channel: channel.id, audience: target },
   );
-  noteChannelsChanged(tx, target);
+  handleChannelsChanged(tx, target);
 }
 
 /** Has the ledger check a member's deliveries again. A chat's host gets a hint too, as rooms cap its autonomy. */
-export function noteChannelsChanged(tx: Transaction, pubkey: string): void {
+export function handleChannelsChanged(tx: Transaction, pubkey: string): void {
   const member = tx.directory.member(pubkey);
-  tx.ledger.touch(pubkey);
+  tx.ledger.markForReview(pubkey);
   for (const host of isChat(member) ? member.hosts : []) tx.hintHost(host);
 }
 

@@ -6,13 +6,13 @@ import { findTag, type NostrEvent, tagValue, tagValues } from '../../../protocol
 import { Kind } from '../../../protocol/kinds.ts';
 import { limits } from '../../../protocol/limits.ts';
 import { type Autonomy, isRoom } from '../../../protocol/terminal-chats.ts';
-import { channelOf, choiceOf, type KindHandler, type KindHandlers, pubkeysOf } from '../../core/handler.ts';
+import { channelOf, type KindHandler, type KindHandlers, pubkeysOf, readChoiceTag } from '../../core/handler.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import {
   createChannel,
   defaultRole,
+  handleChannelsChanged,
   logChannelChange,
-  noteChannelsChanged,
   notifyMember,
   saveChannel,
 } from './changes.ts';
@@ -58,7 +58,7 @@ function parseTtl(text: string): number | null {
 
 /** Buzz's clients send `visibility`, and NIP-29 clients a bare `private` tag. Omitting that tag opens no channel. */
 function parseIsPrivate(event: NostrEvent): boolean | undefined {
-  const visibility = choiceOf(event, 'visibility', ['open', 'private']);
+  const visibility = readChoiceTag(event, 'visibility', ['open', 'private']);
   if (visibility) return visibility === 'private';
   return findTag(event, 'private') ? true : undefined;
 }
@@ -70,15 +70,15 @@ function parseFields(event: NostrEvent): Partial<Channel> {
     return text === undefined ? undefined : parse(text);
   };
   const flag = (name: string): boolean | undefined =>
-    read(name, () => choiceOf(event, name, ['true', 'false']) === 'true');
+    read(name, () => readChoiceTag(event, name, ['true', 'false']) === 'true');
   const text = (name: string): string | null | undefined => read(name, (value) => value || null);
   const fields: Partial<Channel> = {
     name: read('name', parseName),
     private: parseIsPrivate(event),
-    joinRole: choiceOf(event, 'join_role', ['member', 'guest']),
+    joinRole: readChoiceTag(event, 'join_role', ['member', 'guest']),
     labels: read('t', () => parseLabels(event)),
     ttl: read('ttl', parseTtl),
-    cap: read('autonomy_cap', () => Number(choiceOf(event, 'autonomy_cap', ['0', '1', '2'])) as Autonomy),
+    cap: read('autonomy_cap', () => Number(readChoiceTag(event, 'autonomy_cap', ['0', '1', '2'])) as Autonomy),
     about: text('about'),
     topic: text('topic'),
     purpose: text('purpose'),
@@ -113,8 +113,8 @@ const handleCreate: KindHandler = ({ tx, event, actor, saveEvent }) => {
   const others = pubkeysOf(event, 0, limits.tags).filter((pubkey) => pubkey !== actor);
   if (!UUID.test(id)) throw new Refusal('invalid', "a channel's id is a lowercase UUID");
   if (name === undefined) throw new Refusal('invalid', 'a channel needs a name tag');
-  if (others.length > limits.foundingMembers)
-    throw new Refusal('invalid', `a channel may start with at most ${limits.foundingMembers} members`);
+  if (others.length > limits.initialMembers)
+    throw new Refusal('invalid', `a channel may start with at most ${limits.initialMembers} members`);
   const invitees = others.map((pubkey) => ({ pubkey, role: defaultRole(tx, pubkey) }));
   return {
     act: { type: 'createChannel', private: fields.private ?? false, invitees },
@@ -127,7 +127,7 @@ const handleCreate: KindHandler = ({ tx, event, actor, saveEvent }) => {
         ...fields,
         id,
         name,
-        type: choiceOf(event, 'channel_type', CHANNEL_TYPES) ?? 'stream',
+        type: readChoiceTag(event, 'channel_type', CHANNEL_TYPES) ?? 'stream',
         creator: actor,
         members,
       });
@@ -159,14 +159,14 @@ const handleEdit: KindHandler = ({ tx, event, actor, saveEvent }) => {
           logChannelChange(tx, id, { type: `${field}_changed`, actor, [field]: channel[field] ?? '' });
       }
       if (isRoom(channel) || isRoom(before))
-        for (const pubkey of Object.keys(channel.members)) noteChannelsChanged(tx, pubkey);
+        for (const pubkey of Object.keys(channel.members)) handleChannelsChanged(tx, pubkey);
       if (channel.private !== before.private) {
         logChannelChange(tx, id, {
           type: 'visibility_changed',
           actor,
           visibility: channel.private ? 'private' : 'open',
         });
-        for (const { pubkey } of tx.directory.members()) tx.ledger.touch(pubkey);
+        for (const { pubkey } of tx.directory.members()) tx.ledger.markForReview(pubkey);
       }
       if (channel.archived !== before.archived)
         logChannelChange(tx, id, { type: channel.archived ? 'channel_archived' : 'channel_unarchived', actor });

@@ -1,25 +1,25 @@
 // Joining and leaving channels, and adding and removing their members (NIP-29).
 import type { Act, Invitee } from '../../../policy/act.ts';
 import { gate } from '../../../policy/gate.ts';
-import type { Verdict } from '../../../policy/verdicts.ts';
+import type { PolicyResult } from '../../../policy/verdicts.ts';
 import type { Channel } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { type ChannelRole, channelRoleSchema } from '../../../protocol/shapes.ts';
 import {
   channelOf,
-  choiceOf,
   type IncomingEvent,
   type KindHandler,
   type KindHandlers,
   pubkeyOf,
   pubkeysOf,
+  readChoiceTag,
 } from '../../core/handler.ts';
 import { addToChannel, defaultRole, removeFromChannel } from './changes.ts';
 
 /** If the event gives no role, an existing member keeps their current one. */
 function parseInvitees({ tx, event }: IncomingEvent, channel: string): Invitee[] {
-  const sharedRole = choiceOf(event, 'role', channelRoleSchema.options);
+  const sharedRole = readChoiceTag(event, 'role', channelRoleSchema.options);
   return pubkeysOf(event, 1, 100).map((pubkey) => {
     const ownRole = event.tags.find(([name, value]) => name === 'p' && value === pubkey)?.[2] || undefined;
     const role = channelRoleSchema.optional().safeParse(ownRole);
@@ -36,7 +36,7 @@ function checkInvitees(
   { tx, actor }: IncomingEvent,
   channel: Channel,
   invitees: Invitee[],
-): Array<Invitee & { refusal: Verdict }> {
+): Array<Invitee & { refusal: PolicyResult }> {
   let { members } = channel;
   return invitees.map((invitee) => {
     const directory = tx.directory.withChannel({ ...channel, members });

@@ -8,14 +8,14 @@ import { digest, type NostrEvent } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { HOUR } from '../../../protocol/time.ts';
 import type { Command } from '../../../store/records.ts';
-import { choiceOf, type KindHandlers, pubkeyOf } from '../../core/handler.ts';
+import { type KindHandlers, pubkeyOf, readChoiceTag } from '../../core/handler.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { explainNoHost, hasLiveHost, hostsOf } from './reachability.ts';
 
 export function setStopped(tx: Transaction, agent: Agent, stopped: boolean): void {
   if (stopped === agent.stopped) return;
   tx.putIdentity({ ...agent, stopped });
-  tx.ledger.touch(agent.pubkey);
+  tx.ledger.markForReview(agent.pubkey);
   for (const host of agent.hosts) tx.hintHost(host);
 }
 
@@ -59,7 +59,7 @@ function initialState(tx: Transaction, target: Agent | Host, action: Action): Pi
 
 export const commandKinds: KindHandlers = {
   [Kind.command]: ({ tx, event, saveEvent }) => {
-    const [pubkey, action] = [pubkeyOf(event), choiceOf(event, 'action', actionSchema.options)];
+    const [pubkey, action] = [pubkeyOf(event), readChoiceTag(event, 'action', actionSchema.options)];
     if (!action) throw new Refusal('invalid', 'a command needs an action tag');
     return {
       act: { type: 'command', target: pubkey, action },

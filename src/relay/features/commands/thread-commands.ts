@@ -2,9 +2,9 @@
 import type { Place } from '../../../ledger/delivery.ts';
 import type { ThreadCommand } from '../../../protocol/control.ts';
 import type { Agent } from '../../../protocol/directory.ts';
-import { inThread } from '../../../store/records.ts';
+import { recipientThreadKey } from '../../../store/records.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { postInThread } from '../deliveries/notices.ts';
+import { postThreadNotice } from '../deliveries/notices.ts';
 import { setStopped } from './kinds.ts';
 
 /** Returns the text of the notice that confirms the command, or null if the ledger's own notices confirm it. */
@@ -33,14 +33,14 @@ function runCommand(
       return `@${agent.name} is stopped, and its work is held. Run \`wilco agents start ${agent.name}\` to resume it.`;
     case 'rotate':
       for (const thread of new Set([place.thread, ...affected.map(({ session }) => session.thread)])) {
-        data.rotations.put({ id: inThread(agent.pubkey, { thread }), seq: data.head });
+        data.rotations.put({ id: recipientThreadKey(agent.pubkey, { thread }), seq: data.head });
       }
       for (const { id } of affected) ledger.apply(id, { type: 'release' });
       return `@${agent.name} continues here in a fresh session.`;
   }
 }
 
-export function obeyInThread(
+export function runThreadCommand(
   tx: Transaction,
   author: string,
   agents: Agent[],
@@ -50,6 +50,6 @@ export function obeyInThread(
   for (const agent of agents) {
     tx.authorize(author, { type: 'command', target: agent.pubkey, action: command === 'rotate' ? command : 'stop' });
     const text = runCommand(tx, agent, command, place);
-    if (text) postInThread(tx, place, { code: command, text, tags: [] });
+    if (text) postThreadNotice(tx, place, { code: command, text, tags: [] });
   }
 }

@@ -1,15 +1,15 @@
 // What a stored or refused answer does to its deliveries.
 
-import { attemptIsOver, type Work } from '../../../ledger/answers.ts';
+import { attemptIsOver, type MessageWork } from '../../../ledger/answers.ts';
 import type { Delivery } from '../../../ledger/delivery.ts';
-import { takesAnswer } from '../../../ledger/transitions.ts';
-import { reply, workOf } from '../../../ledger/turns.ts';
+import { acceptsAnswer } from '../../../ledger/transitions.ts';
+import { recordReply, workOf } from '../../../ledger/turns.ts';
 import { isSolo } from '../../../protocol/directory.ts';
 import type { ErrorReason } from '../../../protocol/errors.ts';
 import { digest } from '../../../protocol/event.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { postInThread } from './notices.ts';
+import { postThreadNotice } from './notices.ts';
 
 type StoredMessage = LogEntry & { channel: string };
 
@@ -19,7 +19,7 @@ function postSoloChatNotice(tx: Transaction, ask: Delivery, answer: StoredMessag
   const owner = agent ? directory.nameOf(agent.owner) : '';
   const solo = tx.channel(answer.channel);
   const text = `@${directory.nameOf(ask.to)} has replied in the Solo chat #${solo.name}, which its owner ${owner} can read. Agents do not write in other people's DMs.`;
-  postInThread(tx, ask, {
+  postThreadNotice(tx, ask, {
     code: 'solo_chat',
     text,
     tags: [
@@ -33,11 +33,11 @@ function postSoloChatNotice(tx: Transaction, ask: Delivery, answer: StoredMessag
  * Closes the asks that a stored message answers. If the message neither answers nor asks anything, it is recorded as
  * its turn's latest message.
  */
-export function applyAnswer(tx: Transaction, { turn, late, answers }: Work, message: StoredMessage): void {
+export function applyAnswer(tx: Transaction, { turn, late, answers }: MessageWork, message: StoredMessage): void {
   const { id, pubkey, content } = message.event;
   for (const ask of answers) {
     // A person's mentions start their own chains, so a person never has asks outstanding.
-    if (reply(tx.ledger, ask, id, turn) === 'progress' && late) throw attemptIsOver();
+    if (recordReply(tx.ledger, ask, id, turn) === 'progress' && late) throw attemptIsOver();
     if (ask.channel !== message.channel) postSoloChatNotice(tx, ask, message);
     if (tx.data.keptAnswers.get(ask.id)) tx.data.keptAnswers.remove(ask.id);
   }
@@ -49,12 +49,12 @@ export function applyAnswer(tx: Transaction, { turn, late, answers }: Work, mess
     turn[0]?.session.thread === message.thread &&
     !tx.data.deliveries.where('message', id).some(({ awaited }) => awaited)
   ) {
-    tx.ledger.apply(turn[0].id, { type: 'say', id, digest: digest(content.trim()) });
+    tx.ledger.apply(turn[0].id, { type: 'post', id, digest: digest(content.trim()) });
   }
 }
 
 /** Fails the deliveries of a refused answer where everyone can see it, and saves the answer's text for `retry`. */
-export function keepRefusedAnswer(
+export function recordRefusedAnswer(
   tx: Transaction,
   turn: Delivery[],
   refused: { why: string; reason?: ErrorReason; text: string; event: LogEntry['event'] | null },
@@ -70,7 +70,7 @@ export function keepRefusedAnswer(
       retry: false,
     });
   const work = workOf(tx.ledger.store, first);
-  const workFailsToo = tx.ledger.outstanding(work.id).length === 0 && takesAnswer(work);
+  const workFailsToo = tx.ledger.outstanding(work.id).length === 0 && acceptsAnswer(work);
   tx.data.keptAnswers.put({ id: workFailsToo ? work.id : first.id, text: refused.text, event: refused.event });
   tx.data.lastErrors.put({
     id: first.to,

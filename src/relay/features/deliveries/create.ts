@@ -1,7 +1,7 @@
 // Works out a message's recipients, and creates their deliveries.
 
 import type { MessagePlace } from '../../../ledger/answers.ts';
-import { type Delivery, deliveryId, inOrder } from '../../../ledger/delivery.ts';
+import { type Delivery, deliveryId, sortBySeq } from '../../../ledger/delivery.ts';
 import { gate } from '../../../policy/gate.ts';
 import { impliedAgent } from '../../../policy/implied-agent.ts';
 import { type Recipients, recipientsOf } from '../../../policy/recipients.ts';
@@ -9,7 +9,7 @@ import { isChat, isSolo, type Member, ownerOf } from '../../../protocol/director
 import { Refusal } from '../../../protocol/errors.ts';
 import { type NostrEvent, tagValues } from '../../../protocol/event.ts';
 import { limits } from '../../../protocol/limits.ts';
-import { readMarks } from '../../../protocol/message-tags.ts';
+import { readMessageTags } from '../../../protocol/message-tags.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import type { Transaction } from '../../core/transaction.ts';
 
@@ -21,7 +21,7 @@ function findImpliedAgent(tx: Transaction, { thread, parent, ...place }: Message
     channel,
     thread,
     parent,
-    asks: inOrder(tx.data.deliveries.where('asked_in', channel.id)).reverse(),
+    asks: sortBySeq(tx.data.deliveries.where('asked_in', channel.id)).reverse(),
     lastToAnswer: (id) => tx.data.lastAnswers.get(id)?.agent,
   });
 }
@@ -37,7 +37,7 @@ export function recipientsOfMessage(
     channel: tx.channel(place.channel),
     text: event.content,
     tagged: tagValues(event, 'p'),
-    implied: () => (readMarks(event).aside ? undefined : findImpliedAgent(tx, place)),
+    implied: () => (readMessageTags(event).aside ? undefined : findImpliedAgent(tx, place)),
   });
   if (addressed.mentioned.length > limits.mentions) {
     throw new Refusal(
@@ -50,7 +50,7 @@ export function recipientsOfMessage(
 }
 
 /** An agent's running turns in a channel that the author may interrupt, which are those that they may cancel. */
-export function interruptible(tx: Transaction, author: Member, agent: string, channel: string): Delivery[] {
+export function findInterruptibleTurns(tx: Transaction, author: Member, agent: string, channel: string): Delivery[] {
   const mayCancel = (delivery: Delivery): boolean =>
     gate(tx.directory, author.pubkey, { type: 'steer', verb: 'cancel', delivery }) === null;
   const running = tx.ledger.store
@@ -75,7 +75,7 @@ export function createDeliveries(
   purpose: 'ask' | 'fyi' = 'ask',
 ): Delivery[] {
   const { id } = message.event;
-  const { within = null, question = false, now = false, prompt } = readMarks(message.event);
+  const { within = null, question = false, now = false, prompt } = readMessageTags(message.event);
   const isEdit = source.event.id !== id;
   const common = {
     message: id,
@@ -103,7 +103,9 @@ export function createDeliveries(
           interrupts:
             now &&
             !isEdit &&
-            interruptible(tx, author, pubkey, common.channel).some(({ session }) => session.thread === common.thread),
+            findInterruptibleTurns(tx, author, pubkey, common.channel).some(
+              ({ session }) => session.thread === common.thread,
+            ),
         },
         purpose,
       ),

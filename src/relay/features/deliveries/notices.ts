@@ -1,6 +1,6 @@
 // Notices: the messages that the relay posts in a thread about its deliveries.
 import type { Delivery, Place } from '../../../ledger/delivery.ts';
-import { type Notice, tells } from '../../../ledger/notices.ts';
+import { type Notice, whomToNotify } from '../../../ledger/notices.ts';
 import { type Clock, explain, shortId } from '../../../protocol/explain.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { threadTags } from '../../../protocol/message-tags.ts';
@@ -19,7 +19,7 @@ export const utcClock = (now: number): Clock => ({
   },
 });
 
-export function postInThread(
+export function postThreadNotice(
   tx: Transaction,
   { channel, thread }: Place,
   notice: { code: string; text: string; tags: string[][] },
@@ -70,13 +70,13 @@ function postNotice(tx: Transaction, notice: Notice): void {
   const [first] = notice.deliveries;
   const owner = tx.directory.agent(first.to)?.owner;
   const { problem, fix } = formatNotice(tx, notice, first);
-  const notified = new Set(notice.deliveries.flatMap((delivery) => tells(notice.code, delivery, owner)));
+  const notified = new Set(notice.deliveries.flatMap((delivery) => whomToNotify(notice.code, delivery, owner)));
   const tags = [
     ...[...notified].map((pubkey) => ['p', pubkey]),
     ...notice.deliveries.slice(0, MAX_DELIVERY_TAGS).map(({ id }) => ['delivery', id]),
     ...(fix ? [['fix', fix]] : []),
   ];
-  postInThread(tx, first, { code: notice.code, text: fix ? `${problem} ${fix}` : problem, tags });
+  postThreadNotice(tx, first, { code: notice.code, text: fix ? `${problem} ${fix}` : problem, tags });
 }
 
 export const postNotices: LedgerListener = (tx, { notices }) => {

@@ -6,10 +6,10 @@ import type { Receipt, TraceEntry } from '../../../protocol/delivery.ts';
 import { type FoundId, findId } from '../../core/lookup.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { deliveriesOf, deliveryView, deliveryViews, maySee } from './views.ts';
+import { deliveriesOf, deliveryView, deliveryViews, maySeeDelivery } from './views.ts';
 
 /** The delivery that an id names, or all deliveries of the message that it names. */
-export const deliveriesFound = (tx: Transaction, { message, delivery }: FoundId): Delivery[] =>
+export const deliveriesForId = (tx: Transaction, { message, delivery }: FoundId): Delivery[] =>
   delivery === null ? deliveriesOf(tx, message) : [tx.data.deliveries.get(delivery) ?? []].flat();
 
 export const deliveryHandlers: OperationHandlers<'deliveries' | 'why' | 'sent' | 'seen'> = {
@@ -18,7 +18,7 @@ export const deliveryHandlers: OperationHandlers<'deliveries' | 'why' | 'sent' |
     return call.node.store.read(call.caller, { type: 'readAcrossChannels' }, (tx) => ({
       id: found.id,
       head: tx.data.head,
-      deliveries: deliveryViews(tx, deliveriesFound(tx, found), call.caller),
+      deliveries: deliveryViews(tx, deliveriesForId(tx, found), call.caller),
     }));
   },
 
@@ -26,8 +26,8 @@ export const deliveryHandlers: OperationHandlers<'deliveries' | 'why' | 'sent' |
     const { node, caller } = call;
     const found = await findId(call, id);
     const views = await node.store.read(caller, { type: 'readAcrossChannels' }, (tx) =>
-      deliveriesFound(tx, found)
-        .filter((delivery) => maySee(tx, caller, delivery))
+      deliveriesForId(tx, found)
+        .filter((delivery) => maySeeDelivery(tx, caller, delivery))
         .map((delivery) => ({
           ...deliveryView(tx, delivery, caller),
           caused: deliveryViews(

@@ -1,7 +1,7 @@
 // The operations that return many deliveries at once: those of a page of messages, or of a chain.
 
 import type { Delivery } from '../../../ledger/delivery.ts';
-import { isCovered } from '../../../ledger/notices.ts';
+import { isCoveredByNotice } from '../../../ledger/notices.ts';
 import { needsOwner, presenceOf } from '../../../ledger/presence.ts';
 import { mayRead } from '../../../policy/read.ts';
 import { isOpen } from '../../../protocol/delivery.ts';
@@ -9,13 +9,13 @@ import { WilcoError } from '../../../protocol/errors.ts';
 import { tagValue, tagValues } from '../../../protocol/event.ts';
 import type { NoticeStatus } from '../../../protocol/operations/deliveries.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
-import { inThread } from '../../../store/records.ts';
+import { recipientThreadKey } from '../../../store/records.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import { loadQuotes } from '../../core/quotes.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { steerableView } from './steering.ts';
-import { deliveriesOf, maySee } from './views.ts';
+import { deliveriesOf, maySeeDelivery } from './views.ts';
 
 const MAX_CHAIN_ASKS = 500;
 
@@ -36,9 +36,11 @@ function noticeStatus(tx: Transaction, entry: LogEntry, code: string): NoticeSta
   if (code === 'denied') return { id, deliveries: ids, holds: named.some(({ state }) => isOpen(state)) };
   // If a cause went away and came back, it has a newer notice. A cause that lasts also covers later asks in the thread.
   const isStillCovered = (it: Delivery): boolean =>
-    isCovered(code, it) && (code === 'escalated' ? (it.escalatedAt ?? 0) : it.since) <= entry.storedAt;
+    isCoveredByNotice(code, it) && (code === 'escalated' ? (it.escalatedAt ?? 0) : it.since) <= entry.storedAt;
   const isCoveredByEarlierAsk = (it: Delivery): boolean =>
-    deliveries.where('open_at', inThread(it.to, it)).some((other) => isCovered(code, other) && other.since < it.since);
+    deliveries
+      .where('open_at', recipientThreadKey(it.to, it))
+      .some((other) => isCoveredByNotice(code, other) && other.since < it.since);
   return { id, deliveries: ids, holds: named.some((it) => isStillCovered(it) || isCoveredByEarlierAsk(it)) };
 }
 
@@ -49,7 +51,7 @@ function flattenChain(
   delivery: Delivery,
   parent: string | null,
 ): Array<[Delivery, string | null]> {
-  const isShown = delivery.purpose === 'ask' && maySee(tx, viewer, delivery);
+  const isShown = delivery.purpose === 'ask' && maySeeDelivery(tx, viewer, delivery);
   const descendants = tx.ledger.store
     .causedBy(delivery.id)
     .flatMap((it) => flattenChain(tx, viewer, it, isShown ? delivery.id : parent));
@@ -72,7 +74,9 @@ export const overviewHandlers: OperationHandlers<'deliveries.list' | 'deliveries
         const code = entry?.event.pubkey === tx.relay ? tagValue(entry.event, 'notice') : undefined;
         return entry && code && mayRead(tx.directory, caller, entry) ? [noticeStatus(tx, entry, code)] : [];
       });
-      const deliveries = asks.filter((ask) => maySee(tx, caller, ask)).map((ask) => steerableView(tx, ask, caller));
+      const deliveries = asks
+        .filter((ask) => maySeeDelivery(tx, caller, ask))
+        .map((ask) => steerableView(tx, ask, caller));
       return { deliveries, notices, head: tx.data.head };
     }),
 
@@ -80,10 +84,10 @@ export const overviewHandlers: OperationHandlers<'deliveries.list' | 'deliveries
     const { node, caller } = call;
     const { asks, hidden } = await node.store.read(caller, { type: 'readAcrossChannels' }, (tx) => {
       const named = tx.data.deliveries.get(delivery);
-      if (!named || !maySee(tx, caller, named))
+      if (!named || !maySeeDelivery(tx, caller, named))
         throw new WilcoError('not_found', `No delivery has the id ${delivery}. Run \`wilco sent\` to see ids.`);
       const all = rootsOf(tx, named).flatMap((root) => flattenChain(tx, caller, root, null));
-      const shown = all.filter(([ask]) => maySee(tx, caller, ask)).slice(0, MAX_CHAIN_ASKS);
+      const shown = all.filter(([ask]) => maySeeDelivery(tx, caller, ask)).slice(0, MAX_CHAIN_ASKS);
       return {
         asks: shown.map(([ask, parent]) => ({ ...steerableView(tx, ask, caller), parent })),
         hidden: all.length - shown.length,

@@ -9,15 +9,15 @@ import { isConsent } from '../../../protocol/control.ts';
 import { isBad, isOpen, type Steering } from '../../../protocol/delivery.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { explain, shortId } from '../../../protocol/explain.ts';
-import type { Steerable } from '../../../protocol/operations/deliveries.ts';
+import type { SteerableDelivery } from '../../../protocol/operations/deliveries.ts';
 import type { Output, operations } from '../../../protocol/operations/index.ts';
 import { applyEvent, checkEvent } from '../../core/ingest.ts';
 import { type FoundId, findAgent, findId } from '../../core/lookup.ts';
 import type { Call, OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { utcClock } from './notices.ts';
-import { deliveriesFound } from './operations.ts';
-import { deliveryView, deliveryViews, maySee } from './views.ts';
+import { deliveriesForId } from './operations.ts';
+import { deliveryView, deliveryViews, maySeeDelivery } from './views.ts';
 
 /** A call's input other than the id. Only `retry` has any. */
 type SteeringOptions = Partial<Omit<z.output<(typeof operations)['retry']['input']>, 'id'>>;
@@ -62,7 +62,7 @@ const actions: Record<
 };
 
 /** A delivery's view, with the actions that the viewer can take on it. */
-export function steerableView(tx: Transaction, delivery: Delivery, viewer: string): Steerable {
+export function steerableView(tx: Transaction, delivery: Delivery, viewer: string): SteerableDelivery {
   const isOwner = tx.directory.agent(delivery.to)?.owner === viewer;
   const may = usefulSteering(tx.ledger, delivery, { isOwner }).filter(
     (verb) => !gate(tx.directory, viewer, { type: 'steer', verb, delivery }),
@@ -89,7 +89,7 @@ function nothingToDoError(tx: Transaction, verb: Steering, deliveries: Delivery[
  * the gate can say why it refuses.
  */
 function findTargets(tx: Transaction, verb: Steering, found: FoundId, caller: string): [Delivery, ...Delivery[]] {
-  const visible = deliveriesFound(tx, found).filter((delivery) => maySee(tx, caller, delivery));
+  const visible = deliveriesForId(tx, found).filter((delivery) => maySeeDelivery(tx, caller, delivery));
   const allowed = visible.filter((delivery) => !gate(tx.directory, caller, { type: 'steer', verb, delivery }));
   const [first = visible[0], ...rest] = allowed;
   if (!first) throw nothingToDoError(tx, verb, [], caller);
@@ -133,7 +133,7 @@ const steeringHandler =
     const act = (tx: Transaction): Act => ({ type: 'steer', verb, delivery: findTargets(tx, verb, found, caller)[0] });
     return node.store.write(caller, act, (tx) => {
       applySteering(tx, verb, found, caller, options);
-      const deliveries = deliveriesFound(tx, options.to ? { ...found, delivery: null } : found);
+      const deliveries = deliveriesForId(tx, options.to ? { ...found, delivery: null } : found);
       return { id: found.id, deliveries: deliveryViews(tx, deliveries, caller) };
     });
   };

@@ -1,6 +1,6 @@
 // Deliveries as one viewer may see them: with handles instead of keys, and without details that are private.
-import { type Delivery, inOrder, waitingApprovals } from '../../../ledger/delivery.ts';
-import { tells } from '../../../ledger/notices.ts';
+import { type Delivery, sortBySeq, waitingApprovals } from '../../../ledger/delivery.ts';
+import { whomToNotify } from '../../../ledger/notices.ts';
 import { presenceOf } from '../../../ledger/presence.ts';
 import { blockerOf } from '../../../ledger/stuck.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
@@ -11,7 +11,7 @@ import { liveLeases } from '../../core/ledger-store.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { hostViews } from '../members/host-views.ts';
 
-export const maySee = ({ directory }: Transaction, viewer: string, { channel }: Delivery): boolean =>
+export const maySeeDelivery = ({ directory }: Transaction, viewer: string, { channel }: Delivery): boolean =>
   mayReadChannel(directory, viewer, channel);
 
 /** Whether the relay wrote the detail itself. Other details come from a runtime, and may contain anything. */
@@ -34,7 +34,7 @@ function circumstances(tx: Transaction, delivery: Delivery, viewer: string | nul
     delivery.hold === 'delegated' ? tx.ledger.outstanding(delivery.id).filter(({ purpose }) => purpose === 'ask') : [];
   const blocker = blockerOf(tx.ledger, delivery);
   const isVisible = (ask: Delivery): boolean =>
-    ask.channel === delivery.channel || (viewer !== null && maySee(tx, viewer, ask));
+    ask.channel === delivery.channel || (viewer !== null && maySeeDelivery(tx, viewer, ask));
   const visibleName = (ask: Delivery): string => (isVisible(ask) ? directory.nameOf(ask.to) : 'another agent');
   // A budget belongs to the whole chain, so if the held ask is hidden, the viewer can resume from this delivery.
   const steerTarget = blocker && (isVisible(blocker) ? blocker : blocker.reason === 'budget' && delivery);
@@ -43,7 +43,7 @@ function circumstances(tx: Transaction, delivery: Delivery, viewer: string | nul
     viewer: viewer && directory.nameOf(viewer),
     owner: agent ? directory.nameOf(agent.owner) : null,
     channelName: directory.channels.get(delivery.channel)?.name ?? delivery.channel,
-    hiddenFromOwner: agent !== undefined && !maySee(tx, agent.owner, delivery),
+    hiddenFromOwner: agent !== undefined && !maySeeDelivery(tx, agent.owner, delivery),
     host: (agent && hostViews(tx, agent.hosts)[0]) ?? null,
     terminal: isChat(agent) ? describeTerminal(directory, agent) : null,
     until: presence?.until ?? null,
@@ -56,7 +56,7 @@ function circumstances(tx: Transaction, delivery: Delivery, viewer: string | nul
       blocker && steerTarget
         ? { id: steerTarget.id, to: visibleName(blocker), reason: blocker.reason ?? blocker.state }
         : null,
-    tells: tells('escalated', delivery, agent?.owner).map((pubkey) => directory.nameOf(pubkey)),
+    tells: whomToNotify('escalated', delivery, agent?.owner).map((pubkey) => directory.nameOf(pubkey)),
   };
 }
 
@@ -107,11 +107,13 @@ export function deliveryView(tx: Transaction, delivery: Delivery, viewer: string
 }
 
 export const deliveryViews = (tx: Transaction, deliveries: Delivery[], viewer: string): DeliveryView[] =>
-  deliveries.filter((delivery) => maySee(tx, viewer, delivery)).map((delivery) => deliveryView(tx, delivery, viewer));
+  deliveries
+    .filter((delivery) => maySeeDelivery(tx, viewer, delivery))
+    .map((delivery) => deliveryView(tx, delivery, viewer));
 
 /** A message's deliveries, without the results that are filed under the message only to report on one of them. */
 export function deliveriesOf({ data, directory }: Transaction, message: string): Delivery[] {
-  const own = inOrder(data.deliveries.where('message', message)).filter(
+  const own = sortBySeq(data.deliveries.where('message', message)).filter(
     ({ about }) => about === null || about.answer !== null,
   );
   return own.toSorted((a, b) => a.seq - b.seq || directory.nameOf(a.to).localeCompare(directory.nameOf(b.to)));

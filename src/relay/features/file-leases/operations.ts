@@ -1,5 +1,5 @@
 // The operations that claim, release, list and check file leases.
-import { overlap } from '../../../policy/file-leases.ts';
+import { pathsOverlap } from '../../../policy/file-leases.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { digest } from '../../../protocol/event.ts';
 import { describeFileLease, type FileLeaseView } from '../../../protocol/file-leases.ts';
@@ -16,7 +16,9 @@ const toViews = (tx: Transaction, fileLeases: FileLease[]): FileLeaseView[] =>
   fileLeases.map((fileLease) => fileLeaseView(tx, fileLease));
 
 const findOverlapping = (tx: Transaction, caller: string, repo: string, paths: string[]): FileLease[] =>
-  fileLeasesFor(tx, caller, repo).filter((it) => it.holder !== caller && paths.some((path) => overlap(path, it.path)));
+  fileLeasesFor(tx, caller, repo).filter(
+    (it) => it.holder !== caller && paths.some((path) => pathsOverlap(path, it.path)),
+  );
 
 const holderOf = ({ directory }: Transaction, caller: string, named: string | undefined): string =>
   named === undefined ? caller : findMember(directory, named).pubkey;

@@ -9,15 +9,15 @@ import type { StoredFile, Upload } from '../../../store/file-records.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import type { UnitOfWork } from '../../../store/unit-of-work.ts';
 
-export const readActFor = (data: UnitOfWork, { id }: StoredFile): ReadAct => ({
+export const fileReadAct = (data: UnitOfWork, { id }: StoredFile): ReadAct => ({
   type: 'readFile',
   channels: data.messageFiles.where('file', id).map(({ channel }) => channel),
   uploaders: data.uploads.where('file', id).map(({ by }) => by),
 });
 
 /** Finds a file that the reader may read. Any other file is treated as missing. */
-export const visibleFile = (data: UnitOfWork, reader: string, sha256: string): StoredFile | undefined =>
-  data.files.where('sha256', sha256).find((file) => !readGate(data.directory, reader, readActFor(data, file)));
+export const findVisibleFile = (data: UnitOfWork, reader: string, sha256: string): StoredFile | undefined =>
+  data.files.where('sha256', sha256).find((file) => !readGate(data.directory, reader, fileReadAct(data, file)));
 
 /** `fallbackType` is the media type to report if the file is not an image. */
 export const fileView = (
@@ -34,14 +34,14 @@ export const fileView = (
 });
 
 /** Has the cleaner check, no later than `at`, whether the file is still in use. */
-export function checkBy(data: UnitOfWork, id: string, at: number): void {
+export function scheduleFileCheck(data: UnitOfWork, id: string, at: number): void {
   const file = data.files.get(id);
   if (file) data.files.put({ ...file, checkAt: Math.min(at, file.checkAt ?? at) });
 }
 
 export function dropUpload(data: UnitOfWork, { id, file }: Upload): void {
   data.uploads.remove(id);
-  checkBy(data, file, data.now);
+  scheduleFileCheck(data, file, data.now);
 }
 
 /**
@@ -52,7 +52,7 @@ export function attachFiles(data: UnitOfWork, { event }: LogEntry, channel: stri
   const named = readFiles(event);
   checkFileCount(named.length);
   for (const { sha256, size } of named) {
-    const file = visibleFile(data, event.pubkey, sha256);
+    const file = findVisibleFile(data, event.pubkey, sha256);
     if (!file) throw new Refusal('invalid', `the file ${shortId(sha256)} is not stored here`, 'Attach it again.');
     if (file.size !== size)
       throw new Refusal('invalid', `the imeta tag of ${shortId(sha256)} must say size ${file.size}`);
@@ -65,6 +65,6 @@ export function attachFiles(data: UnitOfWork, { event }: LogEntry, channel: stri
 export function detachFiles(data: UnitOfWork, message: string): void {
   for (const { id, file } of data.messageFiles.where('message', message)) {
     data.messageFiles.remove(id);
-    checkBy(data, file, data.now);
+    scheduleFileCheck(data, file, data.now);
   }
 }

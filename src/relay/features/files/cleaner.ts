@@ -36,7 +36,7 @@ export class FileCleaner {
   }
 
   /** Starts a cleanup, if one is due. */
-  prompt(now: number): void {
+  startIfDue(now: number): void {
     if (this.#running || now - this.#lastRunAt < INTERVAL_MS) return;
     this.#lastRunAt = now;
     this.#running = this.#cleanUp(now)

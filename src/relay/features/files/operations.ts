@@ -4,13 +4,13 @@ import { WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import type { StoredFile } from '../../../store/file-records.ts';
 import type { Call, OperationHandlers } from '../../core/operation.ts';
-import { fileView, readActFor, visibleFile } from './attachments.ts';
+import { fileReadAct, fileView, findVisibleFile } from './attachments.ts';
 
 /** Returns the file, and the act that authorizes reading its bytes. */
 export function findFile({ node, caller }: Call, sha256: string): Promise<{ file: StoredFile; act: ReadAct }> {
   return node.store.read(caller, { type: 'readAcrossChannels' }, ({ data }) => {
-    const file = visibleFile(data, caller, sha256);
-    if (file) return { file, act: readActFor(data, file) };
+    const file = findVisibleFile(data, caller, sha256);
+    if (file) return { file, act: fileReadAct(data, file) };
     throw new WilcoError('not_found', `The file ${shortId(sha256)} is not attached to any message that you can read.`);
   });
 }

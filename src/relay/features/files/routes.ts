@@ -7,16 +7,16 @@ import { TURN_HEADER } from '../../../protocol/host-operations.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { toSeconds } from '../../../protocol/time.ts';
 import { chunkCount, type StoredFile } from '../../../store/file-records.ts';
-import { eventIn } from '../../auth/authenticator.ts';
+import { parseAuthEvent } from '../../auth/authenticator.ts';
 import type { Queries } from '../../core/gated-store.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Call } from '../../core/operation.ts';
-import { callOf, errorResponse } from '../../http/api.ts';
-import { admitSender, bodyOf, type Env, identify, type Sender } from '../../http/request.ts';
-import { inTurnsOf } from '../../http/turn-scope.ts';
+import { createCall, errorResponse } from '../../http/api.ts';
+import { admitSender, type Env, identifySender, type Sender, streamBody } from '../../http/request.ts';
+import { applyTurnHeader } from '../../http/turn-scope.ts';
 import { fileView } from './attachments.ts';
 import { findFile } from './operations.ts';
-import { upload } from './upload.ts';
+import { uploadFile } from './upload.ts';
 
 /** The web app stores a person's key on this origin, so a browser must never render a file as a page here. */
 const DOWNLOAD_HEADERS = {
@@ -28,12 +28,12 @@ const DOWNLOAD_HEADERS = {
 
 async function authenticate(node: RelayNode, context: Context<Env>, verb: 'upload' | 'get'): Promise<[Call, Sender]> {
   const encoded = context.req.header('authorization')?.match(/^nostr\s+(\S+)/i)?.[1];
-  const event = encoded === undefined ? undefined : eventIn(encoded).data;
+  const event = encoded === undefined ? undefined : parseAuthEvent(encoded).data;
   const isBlossom = event?.kind === Kind.fileAuth;
-  if (isBlossom) await node.auth.blossom(event, { verb, host: context.req.header('host') ?? '' });
-  const sender = isBlossom ? { pubkey: event.pubkey, signature: event } : await identify(node, context);
+  if (isBlossom) await node.auth.verifyBlossom(event, { verb, host: context.req.header('host') ?? '' });
+  const sender = isBlossom ? { pubkey: event.pubkey, signature: event } : await identifySender(node, context);
   await admitSender(node, context, sender);
-  return [callOf(node, context, sender), sender];
+  return [createCall(node, context, sender), sender];
 }
 
 /** A signature that names files is valid only for those files. A Blossom signature for an upload must name one. */
@@ -71,9 +71,9 @@ export function fileRoutes(node: RelayNode): Hono<Env> {
   app.on('PUT', [UPLOAD_PATH, MEDIA_PATH + UPLOAD_PATH], async (context) => {
     const [{ caller }, sender] = await authenticate(node, context, 'upload');
     const length = context.req.header('content-length');
-    const { sha256, file } = await upload(node, {
+    const { sha256, file } = await uploadFile(node, {
       by: caller,
-      body: bodyOf(context),
+      body: streamBody(context),
       size: length === undefined ? undefined : Number(length),
       checkHash: (hash) => checkSignedHash(sender, hash, true),
     });
@@ -87,7 +87,7 @@ export function fileRoutes(node: RelayNode): Hono<Env> {
     const sha256 = hex64.safeParse(context.req.param('file').split('.')[0]).data;
     if (!sha256) throw new WilcoError('not_found', 'A file is named by its SHA-256, in lowercase hex.');
     if (sender.signature?.kind === Kind.fileAuth) checkSignedHash(sender, sha256, false);
-    const reader = await inTurnsOf(call, context.req.header(TURN_HEADER));
+    const reader = await applyTurnHeader(call, context.req.header(TURN_HEADER));
     const { file, act } = await findFile(reader, sha256);
     const headers = {
       ...DOWNLOAD_HEADERS,

@@ -3,16 +3,16 @@ import { createHash } from 'node:crypto';
 import type { Act } from '../../../policy/act.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { checkFileSize } from '../../../protocol/files.ts';
-import { type Image, imageIn } from '../../../protocol/images.ts';
+import { detectImage, type Image } from '../../../protocol/images.ts';
 import { randomHex } from '../../../protocol/keys.ts';
 import { limits } from '../../../protocol/limits.ts';
 import { DAY } from '../../../protocol/time.ts';
 import { CHUNK_BYTES, type StoredFile, type Upload } from '../../../store/file-records.ts';
 import type { UnitOfWork } from '../../../store/unit-of-work.ts';
 import type { RelayNode } from '../../core/node.ts';
-import { checkBy, dropUpload } from './attachments.ts';
+import { dropUpload, scheduleFileCheck } from './attachments.ts';
 
-export interface Incoming {
+export interface UploadRequest {
   by: string;
   body: AsyncIterable<Uint8Array>;
   /** The size that the sender declared. */
@@ -42,7 +42,7 @@ async function* splitIntoChunks(body: AsyncIterable<Uint8Array>): AsyncGenerator
 
 /** Drops the uploader's oldest unattached files to make room, so that abandoned uploads never block a new one. */
 function beginUpload(data: UnitOfWork, id: string, by: string, size: number): void {
-  const remaining = { files: limits.looseFiles - 1, bytes: limits.looseBytes - size };
+  const remaining = { files: limits.unattachedFiles - 1, bytes: limits.unattachedBytes - size };
   for (const earlier of data.uploads.where('uploader', by).toSorted((a, b) => b.until - a.until)) {
     remaining.files -= 1;
     remaining.bytes -= earlier.size;
@@ -67,19 +67,19 @@ function completeUpload(data: UnitOfWork, id: string, info: FileInfo): StoredFil
   data.files.put(file);
   data.uploads.put({ ...upload, file: file.id, size: file.size });
   if (existing) {
-    checkBy(data, existing.id, upload.until);
-    checkBy(data, id, data.now);
+    scheduleFileCheck(data, existing.id, upload.until);
+    scheduleFileCheck(data, id, data.now);
   }
   return file;
 }
 
-async function storeChunks(node: RelayNode, id: string, { by, body }: Incoming): Promise<FileInfo> {
+async function storeChunks(node: RelayNode, id: string, { by, body }: UploadRequest): Promise<FileInfo> {
   const hash = createHash('sha256');
   let size = 0;
   let image: Image | null = null;
   for await (const bytes of splitIntoChunks(body)) {
     const place = size / CHUNK_BYTES;
-    if (place === 0) image = imageIn(bytes);
+    if (place === 0) image = detectImage(bytes);
     size += bytes.length;
     checkFileSize('the part received so far', size);
     node.disk.checkReserve();
@@ -92,7 +92,10 @@ async function storeChunks(node: RelayNode, id: string, { by, body }: Incoming):
 }
 
 /** Resolves once the file is on disk. The next cleanup removes what a failed upload leaves behind. */
-export async function upload(node: RelayNode, request: Incoming): Promise<{ sha256: string; file: StoredFile }> {
+export async function uploadFile(
+  node: RelayNode,
+  request: UploadRequest,
+): Promise<{ sha256: string; file: StoredFile }> {
   const { by, size = limits.fileBytes, checkHash } = request;
   node.rates.take('write', by);
   checkFileSize('it', size);

@@ -3,7 +3,7 @@ import type { z } from 'zod';
 import type { Delivery } from '../../../ledger/delivery.ts';
 import type { Lease } from '../../../ledger/presence.ts';
 import { applyToTurn, turnOf } from '../../../ledger/turns.ts';
-import type { ChatNews } from '../../../protocol/chat-reports.ts';
+import type { ChatUpdate } from '../../../protocol/chat-reports.ts';
 import { isOpen } from '../../../protocol/delivery.ts';
 import { type Agent, type Directory, type Host, isChat } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
@@ -12,14 +12,14 @@ import type { TurnRef } from '../../../protocol/message-tags.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { renewFileLeases } from '../file-leases/file-leases.ts';
-import { chatsOn, runtimeOf, takeChatReports, takeJoins } from '../terminal-chats/reports.ts';
+import { applyChatJoins, applyChatReports, chatRuntime, chatsOn } from '../terminal-chats/reports.ts';
 import { loadTurn, planTurn, type TurnPlan } from '../turns/load.ts';
 import { endLease, putLease } from './leases.ts';
 
 type HeartbeatInput = z.output<(typeof hostOperations)['heartbeat']['input']>;
 type HeartbeatReply = Omit<HostOutput<'heartbeat'>, 'turns' | 'roster' | 'agents' | 'chats'> & {
   plans: TurnPlan[];
-  chatUpdates: ChatNews[];
+  chatUpdates: ChatUpdate[];
 };
 
 const agentsOn = (directory: Directory, host: string): Agent[] =>
@@ -114,7 +114,7 @@ function applyHeartbeat(tx: Transaction, pubkey: string, beat: HeartbeatInput): 
   const joined = new Set(chats.map((chat) => chat.pubkey));
   const runtimes: Lease['runtimes'] = Object.fromEntries([
     ...beat.runtimes.flatMap(({ agent, ...report }) => (placed.has(agent) ? [[agent, report]] : [])),
-    ...beat.chats.flatMap((report) => (joined.has(report.agent) ? [[report.agent, runtimeOf(report, tx.now)]] : [])),
+    ...beat.chats.flatMap((report) => (joined.has(report.agent) ? [[report.agent, chatRuntime(report, tx.now)]] : [])),
   ]);
   const lease: Lease = {
     id: beat.instance,
@@ -132,9 +132,9 @@ function applyHeartbeat(tx: Transaction, pubkey: string, beat: HeartbeatInput): 
 
   const { closedTurns, ...instructions } = applyTurnReports(tx, beat, placed);
   data.leases.put({ ...lease, closedTurns });
-  for (const { agent } of [...closedTurns, ...(before?.closedTurns ?? [])]) ledger.touch(agent);
+  for (const { agent } of [...closedTurns, ...(before?.closedTurns ?? [])]) ledger.markForReview(agent);
   renewFileLeases(tx, lastActiveTimes(tx, beat, new Set([...placed, ...joined])));
-  const chatUpdates = takeChatReports(tx, lease, beat.chats);
+  const chatUpdates = applyChatReports(tx, lease, beat.chats);
   const reply = {
     leaseMs: tx.timers.lease,
     ...instructions,
@@ -155,8 +155,12 @@ function applyHeartbeat(tx: Transaction, pubkey: string, beat: HeartbeatInput): 
   return { ...reply, plans: [...lost, ...claimed].flatMap((turn) => planTurn(tx, turn) ?? []) };
 }
 
-export async function heartbeat(node: RelayNode, host: string, beat: HeartbeatInput): Promise<HostOutput<'heartbeat'>> {
-  const refused = await takeJoins(node, host, beat.chats);
+export async function handleHeartbeat(
+  node: RelayNode,
+  host: string,
+  beat: HeartbeatInput,
+): Promise<HostOutput<'heartbeat'>> {
+  const refused = await applyChatJoins(node, host, beat.chats);
   const { plans, chatUpdates, ...reply } = await node.store.write(host, { type: 'heartbeat' }, (tx) =>
     applyHeartbeat(tx, host, beat),
   );

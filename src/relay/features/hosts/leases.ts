@@ -1,5 +1,5 @@
 // Records and ends the leases that show which hosts are online.
-import { covers, type Lease, type Presence, presenceOf } from '../../../ledger/presence.ts';
+import { type Lease, leaseCovers, type Presence, presenceOf } from '../../../ledger/presence.ts';
 import type { Agent, Host } from '../../../protocol/directory.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
@@ -29,9 +29,9 @@ export function putLease(tx: Transaction, lease: Lease, agents: Agent[]): void {
     recordPresence(tx, agent, before);
     const [previousChat, currentChat] = [previous.runtime?.chat, current.runtime?.chat];
     if (previousChat?.activity !== currentChat?.activity || previousChat?.wakes !== currentChat?.wakes)
-      tx.ledger.touch(agent.pubkey);
+      tx.ledger.markForReview(agent.pubkey);
     if (previous.hold === current.hold && previous.until === current.until) continue;
-    tx.ledger.touch(agent.pubkey);
+    tx.ledger.markForReview(agent.pubkey);
     if (lease.host === null || previous.hold === current.hold) continue;
     alertOwner(tx, agent, current);
     const event = tx.unsignedEvent({
@@ -46,10 +46,10 @@ export function putLease(tx: Transaction, lease: Lease, agents: Agent[]): void {
 /** Ends the lease of a holder that has shut down, been replaced or gone silent. Its turns do not use up an attempt. */
 export function endLease(tx: Transaction, lease: Lease): void {
   const { data, ledger, directory } = tx;
-  const agents = directory.agents().filter((agent) => covers(lease, agent));
+  const agents = directory.agents().filter((agent) => leaseCovers(lease, agent));
   putLease(tx, { ...lease, live: false, runtimes: {}, closedTurns: [] }, agents);
-  for (const { id } of data.deliveries.where('holder', lease.id)) ledger.apply(id, { type: 'lapse' });
-  for (const { agent } of lease.closedTurns) ledger.touch(agent);
+  for (const { id } of data.deliveries.where('holder', lease.id)) ledger.apply(id, { type: 'lease_expired' });
+  for (const { agent } of lease.closedTurns) ledger.markForReview(agent);
   if (lease.host === null) data.leases.remove(lease.id);
 
   const host = lease.host === null ? undefined : directory.identities.get(lease.host);

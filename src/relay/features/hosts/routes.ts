@@ -5,13 +5,13 @@ import { Refusal, WilcoError } from '../../../protocol/errors.ts';
 import { hostOperations, INTERNAL_PATH, INTERNAL_VERSION, VERSION_HEADER } from '../../../protocol/host-operations.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Call } from '../../core/operation.ts';
-import { errorResponse, openCall } from '../../http/api.ts';
+import { errorResponse, readCall } from '../../http/api.ts';
 import type { Env } from '../../http/request.ts';
 import { registerAgent } from '../agents/register.ts';
-import { unread } from '../terminal-chats/unread.ts';
-import { passActivity } from '../turns/activity.ts';
+import { loadUnread } from '../terminal-chats/unread.ts';
+import { publishActivity } from '../turns/activity.ts';
 import { finishTurn } from '../turns/finish.ts';
-import { heartbeat } from './heartbeat.ts';
+import { handleHeartbeat } from './heartbeat.ts';
 
 async function readHostCall<Input>(
   node: RelayNode,
@@ -26,7 +26,7 @@ async function readHostCall<Input>(
       `This host and its relay are different versions of Wilco. Upgrade the ${older}.`,
     );
   }
-  const [{ host, ...call }, body] = await openCall(node, context, input);
+  const [{ host, ...call }, body] = await readCall(node, context, input);
   if (host === null) throw new Refusal('restricted', 'only a paired host may call this');
   return [{ ...call, host }, body];
 }
@@ -36,11 +36,11 @@ export function hostRoutes(node: RelayNode): Hono<Env> {
   app.onError((thrown, context) => errorResponse(node, thrown, context));
   app.post(`${INTERNAL_PATH}/heartbeat`, async (context) => {
     const [{ host }, beat] = await readHostCall(node, context, hostOperations.heartbeat.input);
-    return context.json(await heartbeat(node, host, beat));
+    return context.json(await handleHeartbeat(node, host, beat));
   });
   app.post(`${INTERNAL_PATH}/activity`, async (context) => {
     const [{ host }, { turns }] = await readHostCall(node, context, hostOperations.activity.input);
-    await passActivity(node, host, turns);
+    await publishActivity(node, host, turns);
     return context.json({});
   });
   app.post(`${INTERNAL_PATH}/finish`, async (context) => {
@@ -50,7 +50,7 @@ export function hostRoutes(node: RelayNode): Hono<Env> {
   });
   app.post(`${INTERNAL_PATH}/unread`, async (context) => {
     const [{ caller }] = await readHostCall(node, context, hostOperations.unread.input);
-    return context.json(await unread(node, caller));
+    return context.json(await loadUnread(node, caller));
   });
   app.post(`${INTERNAL_PATH}/place`, async (context) => {
     const [{ host }, placement] = await readHostCall(node, context, hostOperations.place.input);

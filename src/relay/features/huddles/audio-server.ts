@@ -14,7 +14,7 @@ import type { RelayNode } from '../../core/node.ts';
 import { admit } from '../members/admission.ts';
 import { AudioSocket } from './audio-socket.ts';
 import type { Peer } from './call.ts';
-import { Calls } from './calls.ts';
+import { CallRegistry } from './calls.ts';
 
 const JOIN_TIMEOUT_MS = 30 * SECOND;
 const PING_INTERVAL_MS = 5 * SECOND;
@@ -41,13 +41,13 @@ export class AudioServer {
   // A frame that is somewhat over the limit is still read, so that its sender can be told why the call ends.
   readonly #server = new WebSocketServer({ noServer: true, maxPayload: 4 * limits.audioFrameBytes });
   readonly #node: RelayNode;
-  readonly #calls: Calls;
+  readonly #calls: CallRegistry;
   /** The sockets that have not joined a call yet, oldest first. */
   readonly #unjoined = new Set<AudioSocket>();
 
   constructor(node: RelayNode) {
     this.#node = node;
-    this.#calls = new Calls(node);
+    this.#calls = new CallRegistry(node);
   }
 
   upgrade(request: IncomingMessage, stream: Duplex, head: Buffer, huddle: string): void {
@@ -96,14 +96,14 @@ export class AudioServer {
       clearTimeout(deadline);
       this.#remove(client);
     });
-    audioSocket.tell({ type: 'challenge', challenge: client.challenge });
+    audioSocket.sendControl({ type: 'challenge', challenge: client.challenge });
   }
 
   async #receive(client: AudioClient, data: Buffer, isBinary: boolean): Promise<void> {
     const { audioSocket, peer } = client;
-    const isWithinRate = audioSocket.meter(isBinary ? 'audio' : 'text', data.length);
-    if (peer && !isBinary) this.#calls.of(peer)?.mute(peer, parseFrame(muteFrame, data).muted);
-    else if (peer && isWithinRate) this.#calls.of(peer)?.pass(peer, data);
+    const isWithinRate = audioSocket.countFrame(isBinary ? 'audio' : 'text', data.length);
+    if (peer && !isBinary) this.#calls.callOf(peer)?.mute(peer, parseFrame(muteFrame, data).muted);
+    else if (peer && isWithinRate) this.#calls.callOf(peer)?.forwardAudio(peer, data);
     else if (peer) return;
     else if (isBinary || client.hasSentAuth)
       throw new Refusal('auth-required', 'send one auth frame, then wait for the joined frame');
@@ -114,7 +114,7 @@ export class AudioServer {
     const { audioSocket, huddle } = client;
     const { pubkey } = event;
     client.hasSentAuth = true;
-    await this.#node.auth.socket(event, client);
+    await this.#node.auth.verifySocket(event, client);
     await this.#node.cluster.catchUp();
     await admit(this.#node, event);
     this.#node.rates.take('write', pubkey);
@@ -129,7 +129,7 @@ export class AudioServer {
 
   #reject(audioSocket: AudioSocket, refusal: Refusal): void {
     this.#unjoined.delete(audioSocket);
-    audioSocket.hangUp(refusal);
+    audioSocket.closeWith(refusal);
   }
 
   #remove({ audioSocket, peer }: AudioClient): void {

@@ -22,7 +22,7 @@ export class AudioSocket {
   }
 
   /** Counts an incoming frame, and returns whether it is within the rate. Throws on an oversized frame or a flood. */
-  meter(type: 'audio' | 'text', bytes: number, now = performance.now()): boolean {
+  countFrame(type: 'audio' | 'text', bytes: number, now = performance.now()): boolean {
     if (bytes > limits.audioFrameBytes)
       throw new Refusal('invalid', `a frame has at most ${limits.audioFrameBytes} bytes`);
     if (now - this.#window.startedAt >= SECOND) this.#window = { startedAt: now, audio: 0, text: 0 };
@@ -33,18 +33,18 @@ export class AudioSocket {
   }
 
   /** Late audio is useless, so frames for a slow listener are dropped. */
-  play(frame: Buffer): void {
+  sendAudio(frame: Buffer): void {
     if (this.isOpen && this.#socket.bufferedAmount < limits.audioBacklogBytes) this.#socket.send(frame);
   }
 
   /** Control frames cannot be dropped, so a listener that is too slow even for these is disconnected. */
-  tell(frame: RelayFrame): void {
+  sendControl(frame: RelayFrame): void {
     if (this.#socket.bufferedAmount > 8 * limits.audioBacklogBytes) this.#socket.terminate();
     else if (this.isOpen) this.#socket.send(JSON.stringify(frame));
   }
 
-  hangUp({ message, prefix }: Refusal): void {
-    this.tell({ type: 'error', message, code: prefix });
+  closeWith({ message, prefix }: Refusal): void {
+    this.sendControl({ type: 'error', message, code: prefix });
     this.#socket.close(1008);
   }
 }

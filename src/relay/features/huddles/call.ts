@@ -5,7 +5,7 @@ import type { Seat } from './changes.ts';
 
 export interface Peer {
   seat: Seat;
-  line: AudioSocket;
+  socket: AudioSocket;
   index: number;
   muted: boolean;
 }
@@ -21,9 +21,9 @@ export class AudioCall {
     this.#version = version;
   }
 
-  add(seat: Seat, line: AudioSocket): Peer {
+  add(seat: Seat, socket: AudioSocket): Peer {
     const taken = new Set([...this.peers].map(({ index }) => index));
-    const peer = { seat, line, index: 0, muted: false };
+    const peer = { seat, socket, index: 0, muted: false };
     while (taken.has(peer.index)) peer.index++;
     this.peers.add(peer);
     this.#announce('joined', peer);
@@ -40,16 +40,16 @@ export class AudioCall {
     this.#announce('muted', peer);
   }
 
-  pass(from: Peer, audio: Buffer): void {
+  forwardAudio(from: Peer, audio: Buffer): void {
     if (from.muted || !this.peers.has(from)) return;
     // Version 3 adds an epoch, to detect frames from a peer that has left. Here no frame follows `left`, so it is
     // always 0.
     const frame = Buffer.concat([Buffer.from(this.#version === 3 ? [from.index, 0] : [from.index]), audio]);
-    for (const peer of this.peers) if (peer !== from) peer.line.play(frame);
+    for (const peer of this.peers) if (peer !== from) peer.socket.sendAudio(frame);
   }
 
   #announce(type: 'joined' | 'left' | 'muted', about: Peer): void {
     const frame = { type, ...peerView(about), peers: [...this.peers].map(peerView) };
-    for (const { line } of this.peers) line.tell(frame);
+    for (const { socket } of this.peers) socket.sendControl(frame);
   }
 }

@@ -1,6 +1,6 @@
 // The calls on this node, in sync with the directory. It says who has a seat; the sockets say who is still connected.
-import { mayStay } from '../../../policy/huddles.ts';
-import { huddleOver, type Verdict } from '../../../policy/verdicts.ts';
+import { checkStayInHuddle } from '../../../policy/huddles.ts';
+import { huddleOver, type PolicyResult } from '../../../policy/verdicts.ts';
 import type { Directory, HuddleStream } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { randomHex } from '../../../protocol/keys.ts';
@@ -8,9 +8,9 @@ import { SECOND } from '../../../protocol/time.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { AudioSocket } from './audio-socket.ts';
 import { AudioCall, type Peer } from './call.ts';
-import { endHuddle, freeSeat, type Joining, joinAct, type Seat, takeSeat } from './changes.ts';
+import { endHuddle, freeSeat, type JoinOptions, joinAct, type Seat, takeSeat } from './changes.ts';
 
-export class Calls {
+export class CallRegistry {
   readonly #node: RelayNode;
   readonly #calls = new Map<string, AudioCall>();
   /** The ids of the seats that have a socket. An id is added before its seat is written. */
@@ -23,7 +23,7 @@ export class Calls {
   constructor(node: RelayNode) {
     this.#node = node;
     this.#checkedDirectory = node.store.directory;
-    node.feed.listen({ stored: () => this.#dropUnauthorized(), ephemeral: () => undefined });
+    node.feed.listen({ onStored: () => this.#dropUnauthorized(), onEphemeral: () => undefined });
   }
 
   close(): void {
@@ -32,7 +32,7 @@ export class Calls {
   }
 
   /** Takes a seat and adds the socket to the call, or throws a refusal. */
-  async join(socket: AudioSocket, who: Omit<Seat, 'id'>, joining: Omit<Joining, 'node'>): Promise<Peer> {
+  async join(socket: AudioSocket, who: Omit<Seat, 'id'>, joining: Omit<JoinOptions, 'node'>): Promise<Peer> {
     const seat = { ...who, id: randomHex(8) };
     this.#occupied.add(seat.id);
     try {
@@ -63,17 +63,17 @@ export class Calls {
   }
 
   /** A peer's call. Peers that have lost access are removed first, because the feed may lag behind the directory. */
-  of(peer: Peer): AudioCall | undefined {
+  callOf(peer: Peer): AudioCall | undefined {
     this.#dropUnauthorized();
     return this.#calls.get(peer.seat.huddle);
   }
 
-  #refuseSeat({ id, huddle, pubkey }: Seat, before: Directory): Verdict {
+  #refuseSeat({ id, huddle, pubkey }: Seat, before: Directory): PolicyResult {
     const { directory } = this.#node.store;
     const stream = directory.huddle(huddle);
     if (!stream) return huddleOver();
     if (stream.huddle.seats[pubkey] !== id) return new Refusal('duplicate', 'you have joined this huddle elsewhere');
-    return mayStay(before, directory, pubkey, stream);
+    return checkStayInHuddle(before, directory, pubkey, stream);
   }
 
   #dropUnauthorized(): void {
@@ -83,7 +83,7 @@ export class Calls {
     for (const peer of [...this.#calls.values()].flatMap(({ peers }) => [...peers])) {
       const refusal = this.#refuseSeat(peer.seat, before);
       if (!refusal) continue;
-      peer.line.hangUp(refusal);
+      peer.socket.closeWith(refusal);
       this.leave(peer);
     }
   }

@@ -17,7 +17,7 @@ export interface Seat {
   pubkey: string;
 }
 
-export interface Joining {
+export interface JoinOptions {
   /** The channel that the client believes the huddle to be in. */
   parent: string | undefined;
   node: string;
@@ -28,7 +28,11 @@ function announce(tx: Transaction, kind: number, { id, huddle: { parent } }: Hud
   tx.appendRelayEvent(huddleEvent(kind, parent, id, about), { channel: parent });
 }
 
-function checkCanJoin({ huddle: { seats, servedBy } }: HuddleStream, pubkey: string, { node, version }: Joining): void {
+function checkCanJoin(
+  { huddle: { seats, servedBy } }: HuddleStream,
+  pubkey: string,
+  { node, version }: JoinOptions,
+): void {
   if (servedBy && servedBy.node !== node)
     throw new Refusal(
       'invalid',
@@ -41,14 +45,14 @@ function checkCanJoin({ huddle: { seats, servedBy } }: HuddleStream, pubkey: str
     throw new Refusal('invalid', `the huddle is full: it takes ${limits.huddlePeers} at most`);
 }
 
-export function joinAct({ directory }: Transaction, { huddle }: Seat, { parent }: Pick<Joining, 'parent'>): Act {
+export function joinAct({ directory }: Transaction, { huddle }: Seat, { parent }: Pick<JoinOptions, 'parent'>): Act {
   const channel = parent ?? directory.huddle(huddle)?.huddle.parent;
   if (channel === undefined) throw huddleOver();
   return { type: 'joinHuddle', channel, huddle };
 }
 
 /** The gate has allowed `joinAct` in this transaction, so the huddle exists. */
-export function takeSeat(tx: Transaction, { id, huddle, pubkey }: Seat, joining: Joining): void {
+export function takeSeat(tx: Transaction, { id, huddle, pubkey }: Seat, joining: JoinOptions): void {
   const stream = tx.directory.huddle(huddle) as HuddleStream;
   checkCanJoin(stream, pubkey, joining);
 

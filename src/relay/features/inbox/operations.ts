@@ -1,18 +1,18 @@
 // The operations that list what is waiting for a person, or is stuck.
-import { type Delivery, inOrder } from '../../../ledger/delivery.ts';
-import { isShown } from '../../../ledger/inference.ts';
+import { type Delivery, sortBySeq } from '../../../ledger/delivery.ts';
+import { isVisibleToRecipient } from '../../../ledger/inference.ts';
 import { isStuck } from '../../../ledger/stuck.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
-import type { Steerable } from '../../../protocol/operations/deliveries.ts';
+import type { SteerableDelivery } from '../../../protocol/operations/deliveries.ts';
 import type { Output } from '../../../protocol/operations/index.ts';
 import { DAY } from '../../../protocol/time.ts';
 import type { Call, OperationHandlers } from '../../core/operation.ts';
 import { loadQuotes } from '../../core/quotes.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { steerableView } from '../deliveries/steering.ts';
-import { deliveryViews, maySee } from '../deliveries/views.ts';
+import { deliveryViews, maySeeDelivery } from '../deliveries/views.ts';
 import { agentView } from '../members/views.ts';
-import { groupByAgent, waitingFor } from './waiting.ts';
+import { findWaitingItems, groupByAgent } from './waiting.ts';
 
 const MAX_LISTED = 1000;
 const MAX_PER_SECTION = 100;
@@ -29,10 +29,10 @@ async function inbox(call: Call): Promise<Output<'inbox'>> {
   const act = { type: 'readOwn' } as const;
   const allEscalated = await node.store.query(caller, act).deliveries.escalated();
   const found = await node.store.read(caller, act, (tx) => {
-    const { open, escalated, agents, ...rest } = waitingFor(call, tx, allEscalated);
+    const { open, escalated, agents, ...rest } = findWaitingItems(call, tx, allEscalated);
     return {
       ...rest,
-      deliveries: deliveryViews(tx, open.filter(isShown).slice(0, MAX_LISTED), caller),
+      deliveries: deliveryViews(tx, open.filter(isVisibleToRecipient).slice(0, MAX_LISTED), caller),
       agents: agents.map((agent) => agentView(tx, agent, caller)),
       escalations: groupByAgent(tx, caller, escalated).map((group) => ({
         ...group,
@@ -55,14 +55,16 @@ async function needs(call: Call): Promise<Output<'needs'>> {
     deliveries.declinedBy(ownAgents, { after: Date.now() - DECLINED_SHOWN_MS, limit: MAX_PER_SECTION }),
   ]);
   const found = await node.store.read(caller, act, (tx) => {
-    const { open, escalated, agents, ...rest } = waitingFor(call, tx, allEscalated);
-    const views = (all: Delivery[]): Steerable[] =>
+    const { open, escalated, agents, ...rest } = findWaitingItems(call, tx, allEscalated);
+    const views = (all: Delivery[]): SteerableDelivery[] =>
       all
-        .filter((it) => maySee(tx, caller, it))
+        .filter((it) => maySeeDelivery(tx, caller, it))
         .slice(0, MAX_PER_SECTION)
         .map((it) => steerableView(tx, it, caller));
     const isOwn = ({ to }: Delivery): boolean => ownAgents.includes(to);
-    const budgets = overBudget.filter((it) => (isOwn(it) || it.chain.origin === caller) && maySee(tx, caller, it));
+    const budgets = overBudget.filter(
+      (it) => (isOwn(it) || it.chain.origin === caller) && maySeeDelivery(tx, caller, it),
+    );
     // Avoids listing anything twice. A chat's approval is not in `approvals`, because it waits in a terminal.
     const isListedElsewhere = (it: Delivery): boolean =>
       budgets.some(({ id }) => id === it.id) || (it.reason === 'approval' && it.recipientType !== 'chat' && isOwn(it));
@@ -99,7 +101,7 @@ async function needs(call: Call): Promise<Output<'needs'>> {
 
 function findDeclined(tx: Transaction, caller: string, id: string): Delivery {
   const ask = tx.data.deliveries.get(id);
-  if (ask?.reason === 'not_allowed' && maySee(tx, caller, ask)) return ask;
+  if (ask?.reason === 'not_allowed' && maySeeDelivery(tx, caller, ask)) return ask;
   throw new WilcoError('not_found', `No declined ask has the id ${id}.`);
 }
 
@@ -126,6 +128,6 @@ export const inboxHandlers: OperationHandlers<'inbox' | 'needs' | 'needs.dismiss
         .flatMap(({ pubkey, owner }) =>
           tx.ledger.store.openTo(pubkey).filter(({ from, chain }) => [owner, from, chain.origin].includes(caller)),
         );
-      return deliveryViews(tx, inOrder(own.filter(isStuck)), caller).slice(0, MAX_LISTED);
+      return deliveryViews(tx, sortBySeq(own.filter(isStuck)), caller).slice(0, MAX_LISTED);
     }),
 };

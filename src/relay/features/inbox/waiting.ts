@@ -1,6 +1,6 @@
 // What is waiting for one person. `inbox` and `needs` present this in two ways.
 import type { Delivery } from '../../../ledger/delivery.ts';
-import { tells } from '../../../ledger/notices.ts';
+import { whomToNotify } from '../../../ledger/notices.ts';
 import { needsOwner, presenceOf } from '../../../ledger/presence.ts';
 import type { Agent } from '../../../protocol/directory.ts';
 import type { ApprovalView } from '../../../protocol/shapes.ts';
@@ -9,7 +9,7 @@ import { liveLeases } from '../../core/ledger-store.ts';
 import type { Call } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { approvalsFor } from '../commands/operations.ts';
-import { maySee } from '../deliveries/views.ts';
+import { maySeeDelivery } from '../deliveries/views.ts';
 import { failingWorkflows } from '../workflows/views.ts';
 
 const MAX_ESCALATED_SHOWN = 5;
@@ -22,7 +22,7 @@ export interface Escalation {
   deliveries: Delivery[];
 }
 
-export interface Waiting {
+export interface WaitingItems {
   /** Open deliveries to the viewer. */
   open: Delivery[];
   /** The escalated deliveries that the viewer was notified of. */
@@ -36,11 +36,14 @@ export interface Waiting {
 /** An owner who cannot read the channel still learns that their agent's work is stuck, because they can fix that. */
 function wasNotified(tx: Transaction, viewer: string, delivery: Delivery): boolean {
   const owner = tx.directory.agent(delivery.to)?.owner;
-  return tells('escalated', delivery, owner).includes(viewer) && (viewer === owner || maySee(tx, viewer, delivery));
+  return (
+    whomToNotify('escalated', delivery, owner).includes(viewer) &&
+    (viewer === owner || maySeeDelivery(tx, viewer, delivery))
+  );
 }
 
 /** `escalated` is every escalated delivery in the workspace. */
-export function waitingFor({ node, caller }: Call, tx: Transaction, escalated: Delivery[]): Waiting {
+export function findWaitingItems({ node, caller }: Call, tx: Transaction, escalated: Delivery[]): WaitingItems {
   const own = tx.directory.agents().filter(({ owner }) => owner === caller);
   return {
     open: tx.ledger.store.openTo(caller),
@@ -58,7 +61,7 @@ export function groupByAgent(tx: Transaction, viewer: string, escalated: Deliver
       agent,
       count: stuck.length,
       since: Math.min(...stuck.map(({ stuckSince, since }) => stuckSince ?? since)),
-      deliveries: stuck.filter((delivery) => maySee(tx, viewer, delivery)).slice(0, MAX_ESCALATED_SHOWN),
+      deliveries: stuck.filter((delivery) => maySeeDelivery(tx, viewer, delivery)).slice(0, MAX_ESCALATED_SHOWN),
     };
   });
 }

@@ -2,9 +2,9 @@
 import type { Member } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { Kind } from '../../../protocol/kinds.ts';
-import { choiceOf, type KindHandler, type KindHandlers, pubkeyOf } from '../../core/handler.ts';
+import { type KindHandler, type KindHandlers, pubkeyOf, readChoiceTag } from '../../core/handler.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { addPerson, issueRoster, removeMember } from './roster.ts';
+import { addPerson, appendRosterEvent, removeMember } from './roster.ts';
 
 const ROLES = ['member', 'admin'] as const;
 
@@ -37,7 +37,7 @@ const archiveHandler =
 
 export const memberKinds: KindHandlers = {
   [Kind.addToRelay]: ({ tx, event }) => {
-    const [pubkey, role] = [pubkeyOf(event), choiceOf(event, 'role', ROLES) ?? 'member'] as const;
+    const [pubkey, role] = [pubkeyOf(event), readChoiceTag(event, 'role', ROLES) ?? 'member'] as const;
     return {
       act: { type: 'addPerson', role },
       apply() {
@@ -64,11 +64,11 @@ export const memberKinds: KindHandlers = {
     return {
       act: { type: 'setRole', target },
       apply() {
-        const [member, role] = [requireMember(tx, target), choiceOf(event, 'role', ROLES)];
+        const [member, role] = [requireMember(tx, target), readChoiceTag(event, 'role', ROLES)];
         if (member.type !== 'person' || !role)
           throw new Refusal('invalid', 'give a person, and a role tag of member or admin');
         tx.putIdentity({ ...member, role });
-        issueRoster(tx);
+        appendRosterEvent(tx);
         return undefined;
       },
     };

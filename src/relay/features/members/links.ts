@@ -18,12 +18,16 @@ const SHORT_TTL_MS = 10 * MINUTE;
 const COMMAND_BY_TYPE: Record<LinkType, string> = { invite: 'wilco invite', signIn: 'wilco open', pair: 'wilco up' };
 
 /** The reasons are Buzz's error codes. */
-export const deadLinkReasons = ['invite_invalid', 'invite_expired', 'invite_exhausted'] as const;
+export const invalidLinkReasons = ['invite_invalid', 'invite_expired', 'invite_exhausted'] as const;
 
-export const deadLink = (reason: (typeof deadLinkReasons)[number], why: string, type: LinkType = 'invite'): Refusal =>
+export const invalidLink = (
+  reason: (typeof invalidLinkReasons)[number],
+  why: string,
+  type: LinkType = 'invite',
+): Refusal =>
   new Refusal('restricted', `This link ${why}`, `Run \`${COMMAND_BY_TYPE[type]}\` to make a new one.`, { reason });
 
-export async function makeLink(
+export async function createLink(
   node: RelayNode,
   by: string,
   { type, ttlMs, ...rest }: Pick<Link, 'type' | 'usesLeft' | 'sealed'> & { ttlMs: number },
@@ -42,9 +46,9 @@ function requireValidLink(tx: Transaction, code: string): Link {
   const link = tx.data.links.get(digest(code));
   // A link is valid only while its creator still has the right to create it.
   if (!link || gate(tx.directory, link.by, { type: 'link', for: link.type }))
-    throw deadLink('invite_invalid', 'does not belong to this workspace, or was withdrawn');
-  if (link.usesLeft === 0) throw deadLink('invite_exhausted', 'has been used', link.type);
-  if (link.expiresAt <= tx.now) throw deadLink('invite_expired', 'has expired', link.type);
+    throw invalidLink('invite_invalid', 'does not belong to this workspace, or was withdrawn');
+  if (link.usesLeft === 0) throw invalidLink('invite_exhausted', 'has been used', link.type);
+  if (link.expiresAt <= tx.now) throw invalidLink('invite_expired', 'has expired', link.type);
   return link;
 }
 
@@ -94,11 +98,11 @@ const withoutCode = ({ url, expiresAt, warnings }: Output<'links.invite'>): Outp
 
 export const linkHandlers: OperationHandlers<`links.${LinkType | 'claim'}`> = {
   'links.invite': async ({ node, caller }, { ttlMs, uses }) =>
-    withoutCode(await makeLink(node, caller, { type: 'invite', ttlMs, usesLeft: uses, sealed: null })),
+    withoutCode(await createLink(node, caller, { type: 'invite', ttlMs, usesLeft: uses, sealed: null })),
   'links.signIn': async ({ node, caller }, { sealed }) =>
-    withoutCode(await makeLink(node, caller, { type: 'signIn', ttlMs: SHORT_TTL_MS, usesLeft: 1, sealed })),
+    withoutCode(await createLink(node, caller, { type: 'signIn', ttlMs: SHORT_TTL_MS, usesLeft: 1, sealed })),
   'links.pair': async ({ node, caller }) =>
-    withoutCode(await makeLink(node, caller, { type: 'pair', ttlMs: SHORT_TTL_MS, usesLeft: 1, sealed: null })),
+    withoutCode(await createLink(node, caller, { type: 'pair', ttlMs: SHORT_TTL_MS, usesLeft: 1, sealed: null })),
   'links.claim'({ node, caller }, { code, name }) {
     node.rates.take('claim', caller);
     return node.store.write(caller, { type: 'claimLink' }, (tx) => claimLink(tx, caller, code, name));

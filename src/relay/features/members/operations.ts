@@ -5,13 +5,13 @@ import type { OperationHandlers } from '../../core/operation.ts';
 import { memberView } from './views.ts';
 
 /** Sorts members by name, and leaves out the terminal chats that have ended. */
-export const present = <Listed extends Member>(all: readonly Listed[]): Listed[] =>
+export const currentMembers = <Listed extends Member>(all: readonly Listed[]): Listed[] =>
   all.filter((member) => !hasLeft(member)).sort((a, b) => a.name.localeCompare(b.name));
 
 export const memberHandlers: OperationHandlers<'who' | 'members.get'> = {
   who: ({ node, caller }) =>
     node.store.read(caller, { type: 'readMembers' }, (tx) =>
-      present(tx.directory.members()).map((member) => memberView(node, tx, member, caller)),
+      currentMembers(tx.directory.members()).map((member) => memberView(node, tx, member, caller)),
     ),
 
   'members.get': ({ node, caller }, { name }) =>

@@ -19,7 +19,7 @@ function parseContent<Content>(schema: z.ZodType<Content, string>, event: NostrE
   return parsed.data;
 }
 
-export function nameIn(profile: NostrEvent): string | undefined {
+export function readProfileName(profile: NostrEvent): string | undefined {
   const { name, display_name } = parseContent(profileSchema, profile);
   return name || display_name || undefined;
 }
@@ -28,7 +28,7 @@ export const profileKinds: KindHandlers = {
   [Kind.profile]: ({ tx, event, actor, saveEvent }) => ({
     act: { type: 'publish' },
     apply() {
-      const name = nameIn(event);
+      const name = readProfileName(event);
       tx.data.index(saveEvent().seq, searchText(event));
       // Only the first name becomes the handle. Mentions and scripts rely on it from then on.
       const member = tx.member(actor);

@@ -42,7 +42,7 @@ function newMemberFields(
   };
 }
 
-export function issueRoster(tx: Transaction): void {
+export function appendRosterEvent(tx: Transaction): void {
   const people = tx.directory
     .members()
     .flatMap((member) => (member.type === 'person' ? [['member', member.pubkey, member.role]] : []));
@@ -85,7 +85,7 @@ export function addPerson(
   }
   tx.putIdentity(person);
   tx.appendRelayEvent({ kind: Kind.memberJoinedRelay, tags: [['-'], ['p', pubkey]], content: '' });
-  issueRoster(tx);
+  appendRosterEvent(tx);
   joinDefaultChannels(tx, pubkey, pubkey);
   return person;
 }
@@ -104,7 +104,7 @@ export function addAgent(tx: Transaction, { name, hosts = [], parallel = 1, ...f
     stopped,
   };
   tx.putIdentity(agent);
-  tx.ledger.touch(agent.pubkey);
+  tx.ledger.markForReview(agent.pubkey);
   return agent;
 }
 
@@ -126,14 +126,14 @@ export function removeMember(tx: Transaction, member: Member, actor: string): vo
       removeFromChannel(tx, id, identity.pubkey, actor);
       ensureChannelOwner(tx, id, actor);
     }
-    tx.ledger.touch(identity.pubkey);
+    tx.ledger.markForReview(identity.pubkey);
     for (const rows of [tx.data.histories, tx.data.lastErrors]) rows.remove(identity.pubkey);
     for (const host of identity.type === 'agent' ? identity.hosts : []) tx.hintHost(host);
   }
   tx.putIdentity({ ...member, removed: true });
   if (member.type === 'agent') return;
   tx.appendRelayEvent({ kind: Kind.memberLeftRelay, tags: [['-'], ['p', member.pubkey]], content: '' });
-  issueRoster(tx);
+  appendRosterEvent(tx);
 }
 
 /** Creates the workspace's owner and first channel, unless the workspace already has members. */

@@ -2,7 +2,7 @@
 import { type Presence, presenceOf, statusOf } from '../../../ledger/presence.ts';
 import { autonomyOf, roomsOf } from '../../../policy/autonomy.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
-import { isOutOfReach, typeOfAgent } from '../../../policy/recipient-status.ts';
+import { cannotBeWoken, typeOfAgent } from '../../../policy/recipient-status.ts';
 import { type Agent, type Chat, type Directory, hasLeft, isChat, type Member } from '../../../protocol/directory.ts';
 import type { AgentView, ChatView, MemberView } from '../../../protocol/shapes.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
@@ -13,7 +13,7 @@ import { hostViews } from './host-views.ts';
 function agentStatus({ data, directory }: Transaction, agent: Agent, presence: Presence): ReturnType<typeof statusOf> {
   if (hasLeft(agent)) return { status: 'offline', reason: 'left' };
   const { status, reason } = statusOf(presence, data.deliveries.where('open_to', agent.pubkey));
-  return { status, reason: status === 'idle' && isOutOfReach(directory, agent, presence) ? 'autonomy' : reason };
+  return { status, reason: status === 'idle' && cannotBeWoken(directory, agent, presence) ? 'autonomy' : reason };
 }
 
 export function agentView(tx: Transaction, agent: Agent, viewer: string): AgentView {
@@ -65,7 +65,7 @@ export function memberView(node: RelayNode, tx: Transaction, member: Member, vie
   const { data, directory } = tx;
   const { name, pubkey, type, archived } = member;
   if (type === 'person')
-    return { name, pubkey, type, owner: null, role: member.role, status: node.presences.of(pubkey), archived };
+    return { name, pubkey, type, owner: null, role: member.role, status: node.presences.statusOf(pubkey), archived };
   const presence = presenceOf(member, liveLeases(data));
   const { status } = agentStatus(tx, member, presence);
   const chat = isChat(member) ? chatView(directory, member, presence, viewer) : {};

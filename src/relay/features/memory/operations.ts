@@ -2,7 +2,7 @@
 import { Kind } from '../../../protocol/kinds.ts';
 import { findAgent } from '../../core/lookup.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
-import { queryOf, readable } from '../../core/read-events.ts';
+import { buildQuery, filterReadable } from '../../core/read-events.ts';
 
 /** This many events fit in one response even at the maximum size, so a shorter page is always the last. */
 const PAGE_SIZE = 50;
@@ -14,7 +14,7 @@ export const memoryHandlers: OperationHandlers<'memory.list'> = {
     const both = [agent.pubkey, agent.owner];
     const filter = { kinds: [Kind.memory], authors: both, tags: { p: both, ...(d && { d: [d] }) }, afterSeq };
     const range = { after: 0, upTo: node.store.head.seq, limit: PAGE_SIZE };
-    const found = readable(node, caller, await log.replay([queryOf(node, caller, filter)], range));
+    const found = filterReadable(node, caller, await log.replay([buildQuery(node, caller, filter)], range));
     return { events: found.map(({ event }) => event), next: found[PAGE_SIZE - 1]?.seq ?? null };
   },
 };

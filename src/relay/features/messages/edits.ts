@@ -2,28 +2,28 @@
 
 import { inheritedCause } from '../../../ledger/inference.ts';
 import { effectOfEdit } from '../../../ledger/steering.ts';
-import { notYours } from '../../../policy/channel-rules.ts';
+import { targetNotFound } from '../../../policy/channel-rules.ts';
 import type { Member } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { digest, tagValue, tagValues } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { parseMentions } from '../../../protocol/mentions.ts';
-import { readMarks } from '../../../protocol/message-tags.ts';
+import { readMessageTags } from '../../../protocol/message-tags.ts';
 import { authorOf } from '../../../protocol/workflows.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import { searchText } from '../../../store/search-text.ts';
 import {
   channelOf,
+  findVisibleEntry,
   type IncomingEvent,
   type KindHandler,
   type KindHandlers,
-  visibleEntry,
 } from '../../core/handler.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { logChannelChange } from '../channels/changes.ts';
 import { createDeliveries, recipientsOfMessage } from '../deliveries/create.ts';
 import { detachFiles } from '../files/attachments.ts';
-import { noteDeletion } from '../workflows/runner.ts';
+import { updateWorkflowsOnDeletion } from '../workflows/runner.ts';
 
 /** Cancels unstarted asks whose mention an edit removes, and reopens those whose mention it restores. */
 function syncAsksWithMentions(tx: Transaction, { event, seq }: LogEntry, mentioned: Member[], editor: string): void {
@@ -41,13 +41,13 @@ function syncAsksWithMentions(tx: Transaction, { event, seq }: LogEntry, mention
 const handleEdit: KindHandler = (incoming) => {
   const { tx, event, saveEvent } = incoming;
   const channel = channelOf(event);
-  const target = visibleEntry(incoming, tagValue(event, 'e'));
+  const target = findVisibleEntry(incoming, tagValue(event, 'e'));
   // Even with no target the gate is asked first, so that an outsider learns nothing about the channel.
   const author = target?.event.kind === Kind.message && target.channel === channel ? target.event.pubkey : '';
   return {
     act: { type: 'amend', verb: 'edit', channel, author },
     apply() {
-      if (!target?.thread) throw notYours('edit');
+      if (!target?.thread) throw targetNotFound('edit');
       const editor = tx.member(event.pubkey);
       const source = saveEvent({ channel, target: target.event.id });
       tx.data.index(target.seq, searchText(target.event, event));
@@ -62,7 +62,7 @@ const handleEdit: KindHandler = (incoming) => {
       const delivered = tx.data.deliveries
         .where('message', target.event.id)
         .flatMap(({ to, purpose }) => (purpose === 'fyi' ? [] : [to]));
-      const { answers } = readMarks(target.event);
+      const { answers } = readMessageTags(target.event);
       const asker = answers === undefined ? undefined : tx.data.deliveries.get(answers)?.from;
       const added = mentioned.filter(
         ({ pubkey }) => !delivered.includes(pubkey) && pubkey !== asker && pubkey !== author,
@@ -82,7 +82,7 @@ function findDeletionTarget(incoming: IncomingEvent): LogEntry | undefined {
   const addressed = addresses
     .flatMap((address) => incoming.tx.data.events.where('address', digest(address)))
     .find(({ event }) => event.created_at <= incoming.event.created_at);
-  return visibleEntry(incoming, ids[0] ?? addressed?.event.id);
+  return findVisibleEntry(incoming, ids[0] ?? addressed?.event.id);
 }
 
 /** Events that the relay has acted on cannot be deleted: that would undo nothing, and would hide who acted. */
@@ -104,11 +104,11 @@ const deletionHandler =
     return {
       act: channel === null ? { type: 'deleteEvent', author } : { type: 'amend', verb, channel, author },
       apply() {
-        if (!target || author === '' || author === tx.relay) throw notYours(verb);
+        if (!target || author === '' || author === tx.relay) throw targetNotFound(verb);
         const message = target.event.id;
         saveEvent({ channel, target: message, audience: target.audience });
         tx.data.erase(target);
-        noteDeletion(tx, target);
+        updateWorkflowsOnDeletion(tx, target);
         detachFiles(tx.data, message);
         for (const { id, purpose } of tx.data.deliveries.where('message', message)) {
           // A result is not cancelled, because its recipient still has to learn that the ask is over.

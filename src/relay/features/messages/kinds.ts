@@ -1,25 +1,25 @@
 // Handles a new message: finds its thread, stores it and creates its deliveries.
 
-import { type Work, workBehind } from '../../../ledger/answers.ts';
+import { findWorkForMessage, type MessageWork } from '../../../ledger/answers.ts';
 import type { Delivery, Place } from '../../../ledger/delivery.ts';
-import { bystanders } from '../../../policy/recipients.ts';
+import { fyiRecipients } from '../../../policy/recipients.ts';
 import { threadCommandIn } from '../../../protocol/control.ts';
 import type { Member } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { type NostrEvent, tagValue } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { limits } from '../../../protocol/limits.ts';
-import { readMarks, readReply } from '../../../protocol/message-tags.ts';
+import { readMessageTags, readReply } from '../../../protocol/message-tags.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import { searchText } from '../../../store/search-text.ts';
 import { channelOf, type HandlerResult, type IncomingEvent, type KindHandlers } from '../../core/handler.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { obeyInThread } from '../commands/thread-commands.ts';
+import { runThreadCommand } from '../commands/thread-commands.ts';
 import { applyAnswer } from '../deliveries/answers.ts';
 import { createDeliveries, recipientsOfMessage } from '../deliveries/create.ts';
-import { postInThread } from '../deliveries/notices.ts';
+import { postThreadNotice } from '../deliveries/notices.ts';
 import { attachFiles } from '../files/attachments.ts';
-import { noteEvent } from '../workflows/triggers.ts';
+import { triggerWorkflows } from '../workflows/triggers.ts';
 
 interface ThreadPosition extends Place {
   depth: number;
@@ -47,10 +47,14 @@ function findThreadPosition(tx: Transaction, event: NostrEvent, channel: string)
 
 /** For a later part of a long answer, finds the first part, whose id identifies the answer. */
 function findFirstPart(tx: Transaction, event: NostrEvent, channel: string): LogEntry | undefined {
-  const { part } = readMarks(event);
+  const { part } = readMessageTags(event);
   if (!part || part.index === 1) return undefined;
   const first = part.first ? tx.data.events.get(part.first) : undefined;
-  if (first?.event.pubkey === event.pubkey && first.channel === channel && readMarks(first.event).part?.index === 1)
+  if (
+    first?.event.pubkey === event.pubkey &&
+    first.channel === channel &&
+    readMessageTags(first.event).part?.index === 1
+  )
     return first;
   throw new Refusal('invalid', 'the first part of this answer was not found');
 }
@@ -61,7 +65,7 @@ function deliverMessage(
   author: Member,
   entry: LogEntry & { channel: string },
   recipients: Member[],
-  { answers, cause, turn }: Work,
+  { answers, cause, turn }: MessageWork,
 ): void {
   const isAgent = (pubkey: string): boolean => tx.ledger.store.isAgent(pubkey);
   const asksFrom = (pubkey: string): Delivery[] => answers.filter(({ from }) => from === pubkey);
@@ -80,22 +84,22 @@ function deliverMessage(
     options,
   );
   const involved = [author.pubkey, ...recipients.map(({ pubkey }) => pubkey), ...answers.map(({ from }) => from)];
-  createDeliveries(tx, bystanders(tx.directory, tx.channel(entry.channel), involved), options, 'fyi');
+  createDeliveries(tx, fyiRecipients(tx.directory, tx.channel(entry.channel), involved), options, 'fyi');
 }
 
 function postMessage({ tx, event, saveEvent, retriedAsk }: IncomingEvent, channel: string): HandlerResult {
   const author = tx.member(event.pubkey);
-  const marks = readMarks(event);
+  const marks = readMessageTags(event);
   const position = findThreadPosition(tx, event, channel);
   const first = findFirstPart(tx, event, channel);
-  const work = workBehind(tx, author, { ...marks, answers: retriedAsk ?? marks.answers }, position);
+  const work = findWorkForMessage(tx, author, { ...marks, answers: retriedAsk ?? marks.answers }, position);
   const entry = saveEvent({ channel, thread: position.thread, depth: position.depth, target: first?.event.id });
   tx.data.index(entry.seq, searchText(event));
   attachFiles(tx.data, entry, channel);
   const isLast = !marks.part || marks.part.index === marks.part.count;
   if (first) {
     if (isLast) applyAnswer(tx, work, { ...first, channel });
-    return { continues: true };
+    return { continuesWork: true };
   }
 
   // A split may fall inside a code block, so a message in parts mentions only by its tags.
@@ -109,17 +113,17 @@ function postMessage({ tx, event, saveEvent, retriedAsk }: IncomingEvent, channe
   const agents = recipients.filter((member) => member.type === 'agent');
   const command = author.type === 'person' && agents.length > 0 ? threadCommandIn(event.content) : null;
   if (command) {
-    obeyInThread(tx, author.pubkey, agents, command, { ...position, isReply: position.parent !== undefined });
-    return { warnings, continues: true };
+    runThreadCommand(tx, author.pubkey, agents, command, { ...position, isReply: position.parent !== undefined });
+    return { warnings, continuesWork: true };
   }
   const message = { ...entry, channel };
   deliverMessage(tx, author, message, recipients, work);
   if (isLast) applyAnswer(tx, work, message);
-  noteEvent(tx, 'message_posted', entry, () => work.cause);
+  triggerWorkflows(tx, 'message_posted', entry, () => work.cause);
   // Nobody reads the relay's reply to an agent's final message, so the warnings are posted in the thread.
   if (author.type === 'agent' && missed.length > 0)
-    postInThread(tx, position, { code: 'unreached', text: missed.join(' '), tags: [] });
-  return { warnings, continues: work.answers.length > 0 || work.cause !== undefined };
+    postThreadNotice(tx, position, { code: 'unreached', text: missed.join(' '), tags: [] });
+  return { warnings, continuesWork: work.answers.length > 0 || work.cause !== undefined };
 }
 
 export const messageKinds: KindHandlers = {

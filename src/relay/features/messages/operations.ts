@@ -8,18 +8,18 @@ import type { NostrEvent } from '../../../protocol/event.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { limits } from '../../../protocol/limits.ts';
-import { markTags, threadTags } from '../../../protocol/message-tags.ts';
+import { encodeMessageTags, threadTags } from '../../../protocol/message-tags.ts';
 import type { Output } from '../../../protocol/operations/index.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import { channelView } from '../../core/channel-view.ts';
-import { type Accepted, ingest } from '../../core/ingest.ts';
+import { type IngestResult, ingest } from '../../core/ingest.ts';
 import { findChannel, findId } from '../../core/lookup.ts';
 import { messageView } from '../../core/message-view.ts';
 import type { Call, OperationHandlers } from '../../core/operation.ts';
 import { newestEvents } from '../../core/read-events.ts';
 import { checkSize } from '../../core/size-limits.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { createDeliveries, interruptible, recipientsOfMessage } from '../deliveries/create.ts';
+import { createDeliveries, findInterruptibleTurns, recipientsOfMessage } from '../deliveries/create.ts';
 import { deliveriesOf, deliveryView, deliveryViews } from '../deliveries/views.ts';
 
 /** The placeholder id of a message that has not been sent yet. */
@@ -48,8 +48,9 @@ const findThreadToCorrect = ({ node, caller }: Call, channel: string, text: stri
       { channel, thread: DRAFT_ID, parent: undefined },
       { content: text, tags: [] },
     );
-    return [...mentioned, ...unmentioned].flatMap(({ pubkey }) => interruptible(tx, author, pubkey, channel)).at(-1)
-      ?.session.thread;
+    return [...mentioned, ...unmentioned]
+      .flatMap(({ pubkey }) => findInterruptibleTurns(tx, author, pubkey, channel))
+      .at(-1)?.session.thread;
   });
 
 const memberRef = ({ name, pubkey, type }: Member): Pick<Member, 'name' | 'pubkey' | 'type'> => ({
@@ -62,14 +63,14 @@ function describePublished(
   tx: Transaction,
   caller: string,
   event: NostrEvent,
-  { entry, repeated, warnings = [] }: Accepted,
+  { entry, isDuplicate, warnings = [] }: IngestResult,
 ): Output<'publish'> {
   tx.flushLedger();
   const { id, kind } = entry?.event ?? event;
   const messageId = kind === Kind.edit || kind === Kind.deletion ? entry?.target : kind === Kind.message ? id : null;
   const deliveries = messageId ? deliveryViews(tx, deliveriesOf(tx, messageId), caller) : [];
   const channel = entry?.channel ?? null;
-  if (repeated && entry?.thread && channel && mayReadChannel(tx.directory, caller, channel)) {
+  if (isDuplicate && entry?.thread && channel && mayReadChannel(tx.directory, caller, channel)) {
     const recipients = recipientsOfMessage(
       tx,
       tx.member(caller),
@@ -95,7 +96,7 @@ export const messageHandlers: OperationHandlers<'draft' | 'publish' | 'messages.
       const author = tx.member(caller);
       const place = { channel: channel.id, thread: parent?.thread ?? DRAFT_ID };
       const event = {
-        ...tx.unsignedEvent({ kind: Kind.message, tags: markTags({ aside }), content: '' }),
+        ...tx.unsignedEvent({ kind: Kind.message, tags: encodeMessageTags({ aside }), content: '' }),
         id: DRAFT_ID,
       };
       const { mentioned, unmentioned, outsiders, warnings } = recipientsOfMessage(
@@ -149,7 +150,7 @@ export const messageHandlers: OperationHandlers<'draft' | 'publish' | 'messages.
     const { message } = await findId(call, id);
     const [first, ...rest] = await call.node.store
       .query(call.caller, { type: 'readAcrossChannels' })
-      .messages.whole(message);
+      .messages.withAllParts(message);
     if (!first) throw new WilcoError('not_found', `Message ${shortId(message)} was deleted.`);
     const { channel } = first.entry;
     if (channel === null || !mayReadChannel(call.node.store.directory, call.caller, channel)) {
@@ -179,7 +180,7 @@ export const messageHandlers: OperationHandlers<'draft' | 'publish' | 'messages.
       [{ kinds: [Kind.message], search: text, limit, tags }],
       node.store.head.seq,
     );
-    return (await node.store.query(caller, { type: 'readAcrossChannels' }).messages.revise(found)).map((message) =>
+    return (await node.store.query(caller, { type: 'readAcrossChannels' }).messages.withEdits(found)).map((message) =>
       messageView(node, message),
     );
   },

@@ -1,20 +1,20 @@
 // Reactions. A recipient's reaction can also mark its delivery as started or acknowledged.
 import { deliveryId } from '../../../ledger/delivery.ts';
-import { inheritedCause, showsWork } from '../../../ledger/inference.ts';
+import { inheritedCause, recordWorking } from '../../../ledger/inference.ts';
 import { isAckedByReading } from '../../../ledger/steering.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { tagValue, tagValues } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
-import { type KindHandlers, visibleEntry } from '../../core/handler.ts';
+import { findVisibleEntry, type KindHandlers } from '../../core/handler.ts';
 import { reactionAddress } from '../../core/transaction.ts';
-import { noteEvent } from '../workflows/triggers.ts';
+import { triggerWorkflows } from '../workflows/triggers.ts';
 
 const MAX_REACTION_LENGTH = 64;
 
 export const reactionKinds: KindHandlers = {
   [Kind.reaction]: (incoming) => {
     const { tx, event, actor, saveEvent } = incoming;
-    const target = visibleEntry(incoming, tagValues(event, 'e').at(-1));
+    const target = findVisibleEntry(incoming, tagValues(event, 'e').at(-1));
     if (!target || target.audience !== null) throw new Refusal('invalid', 'reaction target event not found');
     const { channel } = target;
     return {
@@ -30,11 +30,11 @@ export const reactionKinds: KindHandlers = {
         const entry = saveEvent({ channel, target: target.event.id, address });
         if (channel && target.thread) {
           const place = { channel, thread: target.thread };
-          noteEvent(tx, 'reaction_added', entry, () => inheritedCause(tx.ledger, actor, place));
+          triggerWorkflows(tx, 'reaction_added', entry, () => inheritedCause(tx.ledger, actor, place));
         }
 
         const delivery = tx.data.deliveries.get(deliveryId(target.event.id, actor));
-        if (delivery?.recipientType === 'outside') showsWork(tx.ledger, delivery);
+        if (delivery?.recipientType === 'outside') recordWorking(tx.ledger, delivery);
         if (delivery && isAckedByReading(delivery)) tx.ledger.apply(delivery.id, { type: 'ack' });
         return undefined;
       },

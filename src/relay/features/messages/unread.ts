@@ -3,7 +3,7 @@ import type { Delivery } from '../../../ledger/delivery.ts';
 import { isAckedByReading } from '../../../ledger/steering.ts';
 import { readableChannels } from '../../../policy/read.ts';
 import { Kind } from '../../../protocol/kinds.ts';
-import { MOST_UNREAD, type Unread } from '../../../protocol/operations/posts.ts';
+import { MAX_UNREAD, type Unread } from '../../../protocol/operations/posts.ts';
 import type { Place } from '../../../store/post-queries.ts';
 import type { UnitOfWork } from '../../../store/unit-of-work.ts';
 import type { Call, OperationHandlers } from '../../core/operation.ts';
@@ -24,7 +24,7 @@ const placeOf = ({ channel, thread, message }: Delivery): Place =>
 async function findRepliedThreads({ node, caller }: Call): Promise<Array<Place & { seq: number }>> {
   const { posts } = node.store.query(caller, { type: 'readOwn' });
   const own = new Map<string, { channel: string; seq: number }>();
-  for (const { channel, thread, seq } of await posts.lately(caller, FOLLOWED_EVENTS)) {
+  for (const { channel, thread, seq } of await posts.recentBy(caller, FOLLOWED_EVENTS)) {
     if (channel && thread && seq > (own.get(thread)?.seq ?? 0)) own.set(thread, { channel, seq });
   }
   return (await posts.replies([...own.keys()])).flatMap(({ thread, pubkey, lastSeq: seq }) => {
@@ -65,7 +65,7 @@ export const unreadHandlers: OperationHandlers<`unread.${'list' | 'mark'}`> = {
       summaries.map(async (summary) => {
         const authors = await store
           .query(caller, { type: 'readChannel', channel: summary.channel })
-          .posts.authorsAfter(summary.channel, summary.readUpTo ?? 0, MOST_UNREAD);
+          .posts.authorsAfter(summary.channel, summary.readUpTo ?? 0, MAX_UNREAD);
         return { ...summary, unread: authors.filter((author) => author !== caller).length };
       }),
     );

@@ -21,8 +21,8 @@ async function loadFullMessages(
   firstParts: LogEntry[],
 ): Promise<MessageView[]> {
   const [revised, parts] = await Promise.all([
-    messages.revise(firstParts),
-    posts.about(firstParts.map(idOf), Kind.message).then((later) => messages.revise(later)),
+    messages.withEdits(firstParts),
+    posts.about(firstParts.map(idOf), Kind.message).then((later) => messages.withEdits(later)),
   ]);
   return revised.map((first) =>
     messageView(node, first, ...parts.filter(({ entry }) => entry.target === idOf(first.entry))),

@@ -4,7 +4,7 @@ import { mayReadChannel } from '../../../policy/read.ts';
 import type { Push } from '../../../protocol/notifiers.ts';
 import { messageView } from '../../core/message-view.ts';
 import type { RelayNode } from '../../core/node.ts';
-import type { Batch } from './queue.ts';
+import type { NotificationBatch } from './queue.ts';
 
 const MAX_NAMES = 5;
 const MAX_LINE_LENGTH = 600;
@@ -13,7 +13,7 @@ const MAX_TEXT_LENGTH = 500;
 const truncate = (text: string, length: number): string =>
   text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 
-function formatLine(notifications: Batch['news']): string {
+function formatLine(notifications: NotificationBatch['notifications']): string {
   const [{ type, cause }] = notifications;
   const names = [...new Set(notifications.map(({ subject }) => subject))].sort();
   const others = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : '';
@@ -37,20 +37,20 @@ function formatLine(notifications: Batch['news']): string {
 /** Reads the current text, so that a push never has text that was deleted or that the person may no longer read. */
 async function loadText(
   node: RelayNode,
-  { notifier, news: [{ type, about, message }] }: Batch,
+  { notifier, notifications: [{ type, about, message }] }: NotificationBatch,
 ): Promise<string | null> {
   const { store } = node;
   if (type === 'approval') {
     const delivery = about && (await store.readAsRelay(({ data }) => data.deliveries.get(about.delivery)));
     return (delivery && waitingApprovals(delivery)[0]?.command) ?? null;
   }
-  const [first] = message === null ? [] : await store.queryAsRelay().messages.whole(message);
+  const [first] = message === null ? [] : await store.queryAsRelay().messages.withAllParts(message);
   if (!first?.entry.channel) return null;
   return mayReadChannel(store.directory, notifier.person, first.entry.channel) ? messageView(node, first).text : null;
 }
 
-export async function compose(node: RelayNode, batch: Batch): Promise<Push> {
-  const { notifier, news } = batch;
+export async function composePush(node: RelayNode, batch: NotificationBatch): Promise<Push> {
+  const { notifier, notifications: news } = batch;
   const [{ id, type, message }] = news;
   const text = notifier.withText ? await loadText(node, batch) : null;
   const fallbackPage = type === 'workflow' ? 'workflows' : 'needs-you';

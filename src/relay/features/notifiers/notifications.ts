@@ -1,6 +1,6 @@
 // Works out which changes to deliveries cause a notification, and for whom.
 import type { Delivery } from '../../../ledger/delivery.ts';
-import { type DeliveryChange, tells } from '../../../ledger/notices.ts';
+import { type DeliveryChange, whomToNotify } from '../../../ledger/notices.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import { goodOutcomes, isBad, type State } from '../../../protocol/delivery.ts';
 import { explain, shortId } from '../../../protocol/explain.ts';
@@ -9,7 +9,7 @@ import type { Notification } from '../../../store/notifier-records.ts';
 import type { LedgerListener, Transaction } from '../../core/transaction.ts';
 import { utcClock } from '../deliveries/notices.ts';
 import { deliveryView } from '../deliveries/views.ts';
-import { enqueue, notifiersOf } from './queue.ts';
+import { enqueueNotification, notifiersOf } from './queue.ts';
 
 type Audience = { type: 'escalation' | 'approval' | 'outcome' | 'finished'; people: string[] };
 
@@ -27,12 +27,12 @@ const endsLongChain = (
 function audienceOf(tx: Transaction, { delivery, notice }: DeliveryChange): Audience | null {
   const { state, reason, to, chain, purpose } = delivery;
   const owner = tx.directory.agent(to)?.owner;
-  if (notice === 'escalated') return { type: 'escalation', people: tells(notice, delivery, owner) };
+  if (notice === 'escalated') return { type: 'escalation', people: whomToNotify(notice, delivery, owner) };
   if (notice === 'approval' && owner) return { type: 'approval', people: [owner] };
   if (purpose === 'ask' && endsLongChain(tx, delivery)) return { type: 'finished', people: [chain.origin] };
   // Of a cascade of cancellations, only the first is reported.
   if (notice === null || !isBad(state) || reason === 'cause_cancelled') return null;
-  const people = tells(notice, delivery, owner).filter((pubkey) => state !== 'cancelled' || pubkey !== tx.actor);
+  const people = whomToNotify(notice, delivery, owner).filter((pubkey) => state !== 'cancelled' || pubkey !== tx.actor);
   return { type: 'outcome', people };
 }
 
@@ -74,7 +74,7 @@ function queueFor(tx: Transaction, change: DeliveryChange): void {
   for (const person of audience.people.filter((pubkey) => notifiersOf(tx, pubkey).length > 0)) {
     const mayRead = mayReadChannel(tx.directory, person, delivery.channel);
     if (mayRead || tx.directory.agent(delivery.to)?.owner === person)
-      enqueue(
+      enqueueNotification(
         tx,
         person,
         `${delivery.id}:${delivery.revision}`,

@@ -1,18 +1,18 @@
 // The operations that manage a person's notifiers.
-import { refuseAddress, refuseUrl } from '../../../notify/addresses.ts';
-import { send } from '../../../notify/send.ts';
+import { findAddressError, findUrlError } from '../../../notify/addresses.ts';
+import { sendPush } from '../../../notify/send.ts';
 import { newSigningSecret } from '../../../notify/webhook.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { digest } from '../../../protocol/event.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import { randomHex } from '../../../protocol/keys.ts';
 import { limits } from '../../../protocol/limits.ts';
-import type { Push, Target } from '../../../protocol/notifiers.ts';
+import type { NotifierTarget, Push } from '../../../protocol/notifiers.ts';
 import type { NotifierView } from '../../../protocol/operations/notifiers.ts';
 import type { Notifier } from '../../../store/notifier-records.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { noteTry, notifiersOf, targetOf } from './queue.ts';
+import { notifiersOf, recordTry, targetOf } from './queue.ts';
 
 function notifierView({ data }: Transaction, { id, kind, url, withText, sentAt, error }: Notifier): NotifierView {
   const waiting = data.notifications.where('waiting_for', id).length;
@@ -31,9 +31,10 @@ function findNotifier(tx: Transaction, caller: string, typed: string): Notifier 
 }
 
 /** Only gives early feedback. The check that matters runs at each connection. */
-function checkAddress({ url: address, allowPrivate }: Target): void {
+function checkAddress({ url: address, allowPrivate }: NotifierTarget): void {
   const url = new URL(address);
-  const refusal = url.hostname === 'localhost' ? refuseAddress(url, '::1', allowPrivate) : refuseUrl(url, allowPrivate);
+  const refusal =
+    url.hostname === 'localhost' ? findAddressError(url, '::1', allowPrivate) : findUrlError(url, allowPrivate);
   if (refusal) throw refusal;
 }
 
@@ -83,12 +84,12 @@ export const notifierHandlers: OperationHandlers<`notifiers.${'add' | 'list' | '
       });
       const line = `This is a test. Wilco will tell ${node.store.directory.nameOf(caller)} here when work needs them.`;
       const push: Push = { id: randomHex(12), type: 'test', line, link: node.addresses.url, count: 1, text: null };
-      const error = await send(target, push).then(
+      const error = await sendPush(target, push).then(
         () => null,
         (thrown: unknown) => thrown,
       );
       return node.store.write(caller, { type: 'notify', reachesPrivate: false }, (tx) => {
-        noteTry(tx, id, error);
+        recordTry(tx, id, error);
         // The notifier works again, so waiting notifications need not sit out their backoff.
         for (const notification of error ? [] : tx.data.notifications.where('waiting_for', id))
           if (notification.state === 'waiting' && notification.tries > 0)

@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
-import { send } from '../../../notify/send.ts';
+import { sendPush } from '../../../notify/send.ts';
 import type { RelayNode } from '../../core/node.ts';
-import { compose } from './compose.ts';
-import { type Batch, claimBatch, recordSendResult, releaseBatch } from './queue.ts';
+import { composePush } from './compose.ts';
+import { claimBatch, type NotificationBatch, recordSendResult, releaseBatch } from './queue.ts';
 
 /** Sends the notifications that are due. A slow receiver delays neither deadlines nor anyone else's pushes. */
 export class Pusher {
@@ -16,7 +16,7 @@ export class Pusher {
   }
 
   /** Resolves once the topics are claimed, not once they are sent. */
-  async take(topics: string[]): Promise<void> {
+  async sendDue(topics: string[]): Promise<void> {
     if (topics.length === 0) return;
     for (const batch of await this.#node.store.writeAsRelay((tx) =>
       topics.flatMap((topic) => claimBatch(tx, topic) ?? []),
@@ -33,9 +33,9 @@ export class Pusher {
     await Promise.all(this.#inFlight);
   }
 
-  async #push(batch: Batch): Promise<void> {
+  async #push(batch: NotificationBatch): Promise<void> {
     const { signal } = this.#closing;
-    const error = await send(batch.target, await compose(this.#node, batch), signal).then(
+    const error = await sendPush(batch.target, await composePush(this.#node, batch), signal).then(
       () => null,
       (thrown: unknown) => thrown,
     );

@@ -1,21 +1,21 @@
 // The durable queue of notifications. Each step is one write, so any number of nodes can work on the queue.
-import { SEND_TIMEOUT } from '../../../notify/post.ts';
+import { SEND_TIMEOUT_MS } from '../../../notify/post.ts';
 import { messageOf, WilcoError } from '../../../protocol/errors.ts';
 import { digest } from '../../../protocol/event.ts';
-import type { Target } from '../../../protocol/notifiers.ts';
+import type { NotifierTarget } from '../../../protocol/notifiers.ts';
 import { HOUR } from '../../../protocol/time.ts';
 import type { Notification, Notifier, QueuedNotification } from '../../../store/notifier-records.ts';
 import type { Transaction } from '../../core/transaction.ts';
 
 /** After this long, the node that claimed a batch is presumed dead and the batch is sent again. */
-const CLAIM_TIMEOUT_MS = 2 * SEND_TIMEOUT;
+const CLAIM_TIMEOUT_MS = 2 * SEND_TIMEOUT_MS;
 const MAX_BACKOFF_MS = HOUR;
 
-export interface Batch {
+export interface NotificationBatch {
   notifier: Notifier;
-  target: Target;
+  target: NotifierTarget;
   /** Oldest first. */
-  news: [QueuedNotification, ...QueuedNotification[]];
+  notifications: [QueuedNotification, ...QueuedNotification[]];
 }
 
 export const notifiersOf = ({ data, directory }: Transaction, person: string): Notifier[] =>
@@ -23,7 +23,7 @@ export const notifiersOf = ({ data, directory }: Transaction, person: string): N
     ? data.notifiers.where('person', person).toSorted((a, b) => a.createdAt - b.createdAt)
     : [];
 
-export function targetOf({ data }: Transaction, { kind, url, secret, allowPrivate }: Target): Target {
+export function targetOf({ data }: Transaction, { kind, url, secret, allowPrivate }: NotifierTarget): NotifierTarget {
   const isAllowed = data.allowedOrigins.get(digest(new URL(url).origin)) !== undefined;
   return { kind, url, secret, allowPrivate: allowPrivate || isAllowed };
 }
@@ -32,7 +32,7 @@ export function targetOf({ data }: Transaction, { kind, url, secret, allowPrivat
  * A notification waits briefly, so that events that happen together share a push, and those that are dealt with at once
  * need none.
  */
-export function enqueue(tx: Transaction, person: string, key: string, notification: Notification): void {
+export function enqueueNotification(tx: Transaction, person: string, key: string, notification: Notification): void {
   const { data, now, timers } = tx;
   for (const { id: notifier } of notifiersOf(tx, person)) {
     const [id, topic] = [
@@ -66,7 +66,7 @@ const updateAll = ({ data }: Transaction, items: QueuedNotification[], changes: 
 };
 
 /** Claims a topic's notifications for sending, unless the topic is quiet or another node has claimed them. */
-export function claimBatch(tx: Transaction, topic: string): Batch | null {
+export function claimBatch(tx: Transaction, topic: string): NotificationBatch | null {
   const { data, now, timers } = tx;
   const all = data.notifications.where('topic', topic).toSorted((a, b) => a.at - b.at || a.id.localeCompare(b.id));
   if (!all.some(({ dueAt }) => dueAt <= now)) return null;
@@ -96,32 +96,38 @@ export function claimBatch(tx: Transaction, topic: string): Batch | null {
   const [first, ...rest] = unsent;
   if (!first || !notifier) return null;
   updateAll(tx, unsent, { state: 'sending', dueAt: now + CLAIM_TIMEOUT_MS });
-  return { notifier, target: targetOf(tx, notifier), news: [first, ...rest] };
+  return { notifier, target: targetOf(tx, notifier), notifications: [first, ...rest] };
 }
 
 /** Records the result of a notifier's last try, for `notify list` and `doctor`. `error` is null on success. */
-export function noteTry({ data, now }: Transaction, id: string, error: unknown): void {
+export function recordTry({ data, now }: Transaction, id: string, error: unknown): void {
   const notifier = data.notifiers.get(id);
   const outcome = error === null ? { sentAt: now, error } : { error: { at: now, text: messageOf(error) } };
   if (notifier) data.notifiers.put({ ...notifier, ...outcome });
 }
 
-export function recordSendResult(tx: Transaction, { notifier, news }: Batch, error: unknown): void {
+export function recordSendResult(
+  tx: Transaction,
+  { notifier, notifications }: NotificationBatch,
+  error: unknown,
+): void {
   const { data, now, timers } = tx;
-  const sent = news.flatMap(({ id }) => data.notifications.get(id) ?? []).filter(({ state }) => state === 'sending');
-  const { tries } = news[0];
+  const sent = notifications
+    .flatMap(({ id }) => data.notifications.get(id) ?? [])
+    .filter(({ state }) => state === 'sending');
+  const { tries } = notifications[0];
   const requestedWait = (error instanceof WilcoError && error.retryInMs) || 0;
   const backoff = Math.min(Math.max(timers.retryPause * 2 ** tries, requestedWait), MAX_BACKOFF_MS);
-  noteTry(tx, notifier.id, error);
+  recordTry(tx, notifier.id, error);
   if (error === null) updateAll(tx, sent, { state: 'sent', dueAt: now + timers.escalate });
   else updateAll(tx, sent, { state: 'waiting', tries: tries + 1, dueAt: now + Math.round(backoff) });
 }
 
 /** Returns a batch to the queue without counting a try. A node does this when it shuts down. */
-export function releaseBatch(tx: Transaction, { news }: Batch): void {
+export function releaseBatch(tx: Transaction, { notifications }: NotificationBatch): void {
   updateAll(
     tx,
-    news.flatMap(({ id }) => tx.data.notifications.get(id) ?? []),
+    notifications.flatMap(({ id }) => tx.data.notifications.get(id) ?? []),
     { state: 'waiting', dueAt: tx.now },
   );
 }

@@ -1,13 +1,13 @@
 // Answers queries for presence.
 import { presenceOf } from '../../../ledger/presence.ts';
-import type { Filter, Placed } from '../../../protocol/filter.ts';
+import type { Filter, ScopedEvent } from '../../../protocol/filter.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import type { RelayNode } from '../../core/node.ts';
-import { readable } from '../../core/read-events.ts';
+import { filterReadable } from '../../core/read-events.ts';
 
 /** Presence is not stored, so the relay creates an event for each author in a filter that asks only for that kind. */
-export async function presenceEvents(node: RelayNode, reader: string, filters: Filter[]): Promise<Placed[]> {
+export async function presenceEvents(node: RelayNode, reader: string, filters: Filter[]): Promise<ScopedEvent[]> {
   const subjects = filters.flatMap(({ kinds, authors = [] }) =>
     kinds?.length === 1 && kinds[0] === Kind.presence ? authors : [],
   );
@@ -18,12 +18,12 @@ export async function presenceEvents(node: RelayNode, reader: string, filters: F
       if (!member) return [];
       const hold =
         member.type === 'agent' && member.hosts.length > 0 ? presenceOf(member, liveLeases(tx.data)).hold : undefined;
-      const content = hold === undefined ? node.presences.of(pubkey) : presenceStatusOf(hold);
+      const content = hold === undefined ? node.presences.statusOf(pubkey) : presenceStatusOf(hold);
       return [tx.unsignedEvent({ kind: Kind.presence, tags: [['p', pubkey]], content })];
     }),
   );
   const unsigned = events.map((event) => ({ event, channel: null, audience: null }));
-  return readable(node, reader, await node.schnorr.signEphemeral(unsigned));
+  return filterReadable(node, reader, await node.schnorr.signEphemeral(unsigned));
 }
 
 /** A hosted agent is online if a mention would wake it. */

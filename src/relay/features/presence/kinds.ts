@@ -1,6 +1,6 @@
 // Ephemeral events, which are forwarded and never stored. They pass the gate like any other write.
 import type { Delivery } from '../../../ledger/delivery.ts';
-import { showsWork } from '../../../ledger/inference.ts';
+import { recordWorking } from '../../../ledger/inference.ts';
 import type { Act } from '../../../policy/act.ts';
 import { gate } from '../../../policy/gate.ts';
 import { Refusal } from '../../../protocol/errors.ts';
@@ -42,19 +42,19 @@ export async function relayEphemeral(node: RelayNode, event: NostrEvent): Promis
   const others = subjects ?? (audience === null ? null : [audience]);
   const sendAct: Act = channel === null ? { type: 'publish' } : { type: 'post', channel };
   const acts: Act[] = [sendAct];
-  if (others) acts.push({ type: 'confide', others });
+  if (others) acts.push({ type: 'ownerPrivate', others });
   for (const act of acts) {
     const refusal = gate(node.store.directory, pubkey, act);
     if (refusal) throw refusal;
   }
 
-  if (kind === Kind.presence) node.presences.say(pubkey, parseStatus(event));
+  if (kind === Kind.presence) node.presences.setStatus(pubkey, parseStatus(event));
   for (const agent of subjects ?? [])
-    if (node.store.directory.agent(agent)) node.presences.say(agent, parseStatus(event));
-  if (!subjects && (kind !== Kind.typing || channel !== null)) node.feed.pass({ event, channel, audience });
+    if (node.store.directory.agent(agent)) node.presences.setStatus(agent, parseStatus(event));
+  if (!subjects && (kind !== Kind.typing || channel !== null)) node.feed.publish({ event, channel, audience });
   if (kind === Kind.typing && node.store.directory.agent(pubkey)?.hosts.length === 0) {
     await node.store.write(pubkey, sendAct, (tx) => {
-      for (const delivery of findTypedDeliveries(tx, event, channel)) showsWork(tx.ledger, delivery);
+      for (const delivery of findTypedDeliveries(tx, event, channel)) recordWorking(tx.ledger, delivery);
     });
   }
 }

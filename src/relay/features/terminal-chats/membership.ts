@@ -1,13 +1,13 @@
 // How a chat joins the workspace and its owner's rooms, leaves, and comes back.
 import { roomsOf } from '../../../policy/autonomy.ts';
 import { gate } from '../../../policy/gate.ts';
-import type { Joining } from '../../../protocol/chat-reports.ts';
+import type { JoinRequest } from '../../../protocol/chat-reports.ts';
 import { type Channel, type Chat, isChat, isSolo, leftAt } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
-import { RESUMABLE_FOR } from '../../../protocol/terminal-chats.ts';
+import { RESUMABLE_FOR_MS } from '../../../protocol/terminal-chats.ts';
 import { applyEvent } from '../../core/ingest.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import type { Attested } from '../agents/register.ts';
+import type { AttestedAgent } from '../agents/register.ts';
 import { addToChannel, createChannel, derivedChannelId, removeFromChannel } from '../channels/changes.ts';
 import { allFileLeases, releaseFileLeases } from '../file-leases/file-leases.ts';
 import { addAgent, joinDefaultChannels, nearestFreeHandle, removeMember } from '../members/roster.ts';
@@ -42,7 +42,7 @@ function reopenDeliveries({ data, ledger, now }: Transaction, { pubkey, owner }:
 /** Moves a duplicate chat's open deliveries to the chat that it is merged into. */
 function moveDeliveries({ ledger, directory }: Transaction, { pubkey, name }: Chat, mergedInto: string): void {
   const detail = `${name} and ${directory.nameOf(mergedInto)} were the same chat, and have been merged`;
-  for (const delivery of ledger.store.openTo(pubkey)) ledger.pass(delivery, mergedInto, detail);
+  for (const delivery of ledger.store.openTo(pubkey)) ledger.transfer(delivery, mergedInto, detail);
 }
 
 function mergeDuplicate(tx: Transaction, chat: Chat, pubkey: string): void {
@@ -57,8 +57,8 @@ function mergeDuplicate(tx: Transaction, chat: Chat, pubkey: string): void {
 export function joinChat(
   tx: Transaction,
   host: string,
-  { pubkey, owner, authTag, name }: Attested,
-  joining: Joining,
+  { pubkey, owner, authTag, name }: AttestedAgent,
+  joining: JoinRequest,
 ): void {
   const { profile, exactName, session, harness, repo, autonomy, respondTo } = joining;
   const known = tx.directory.identities.get(pubkey);
@@ -101,7 +101,7 @@ export function leaveChat(tx: Transaction, chat: Chat): void {
     tx,
     allFileLeases(tx).filter(({ holder }) => holder === pubkey),
   );
-  tx.ledger.touch(pubkey);
+  tx.ledger.markForReview(pubkey);
   for (const agent of tx.directory.agents())
-    if ((leftAt(agent) ?? tx.now) < tx.now - RESUMABLE_FOR) removeMember(tx, agent, agent.pubkey);
+    if ((leftAt(agent) ?? tx.now) < tx.now - RESUMABLE_FOR_MS) removeMember(tx, agent, agent.pubkey);
 }

@@ -2,15 +2,15 @@
 
 import { type Delivery, isUnread } from '../../../ledger/delivery.ts';
 import type { Lease, Runtime } from '../../../ledger/presence.ts';
-import { takeChatReport } from '../../../ledger/terminal-chats.ts';
+import { applyChatReport } from '../../../ledger/terminal-chats.ts';
 import { autonomyOf, roomsOf } from '../../../policy/autonomy.ts';
-import type { ChatNews, ChatReport, ChatsReply, Item } from '../../../protocol/chat-reports.ts';
+import type { ChatReport, ChatsReply, ChatUpdate, DeliveryRef } from '../../../protocol/chat-reports.ts';
 import { type Chat, type Directory, hasLeft, isChat } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { readAttested } from '../agents/register.ts';
+import { verifyAgentProfile } from '../agents/register.ts';
 import { fileLeasesFor, fileLeaseView } from '../file-leases/file-leases.ts';
 import { joinChat, leaveChat } from './membership.ts';
 
@@ -21,12 +21,16 @@ export const chatsOn = (directory: Directory, host: string): Chat[] =>
     .filter((chat) => chat.hosts.includes(host) && !hasLeft(chat));
 
 /** Each join is a separate write, so that a refused join does not cost the host its lease. */
-export async function takeJoins(node: RelayNode, host: string, reports: ChatReport[]): Promise<ChatsReply['refused']> {
+export async function applyChatJoins(
+  node: RelayNode,
+  host: string,
+  reports: ChatReport[],
+): Promise<ChatsReply['refused']> {
   const refused: ChatsReply['refused'] = [];
   for (const { agent, joining } of reports) {
     if (!joining) continue;
     try {
-      const attested = await readAttested(node, joining.profile);
+      const attested = await verifyAgentProfile(node, joining.profile);
       await node.store.write(host, { type: 'addAgent', agent: attested.pubkey, owner: attested.owner }, (tx) => {
         tx.callingHost = host;
         joinChat(tx, host, attested, joining);
@@ -40,7 +44,7 @@ export async function takeJoins(node: RelayNode, host: string, reports: ChatRepo
 }
 
 /** A chat's status, in the form that its host's lease stores. */
-export const runtimeOf = ({ pid, activity, wakes, quietMs }: ChatReport, now: number): Runtime => ({
+export const chatRuntime = ({ pid, activity, wakes, quietMs }: ChatReport, now: number): Runtime => ({
   status: 'running',
   pid,
   hold: null,
@@ -50,11 +54,11 @@ export const runtimeOf = ({ pid, activity, wakes, quietMs }: ChatReport, now: nu
   chat: { activity, wakes, seenAt: Math.round(now - quietMs) },
 });
 
-function chatUpdateFor(tx: Transaction, chat: Chat, taken: string[]): ChatNews {
+function chatUpdateFor(tx: Transaction, chat: Chat, taken: string[]): ChatUpdate {
   const { directory, ledger } = tx;
   const rooms = new Map(roomsOf(directory, chat.pubkey).map(({ id, name }) => [id, name]));
   const open = ledger.store.openTo(chat.pubkey);
-  const toItem = ({ id, from }: Delivery): Item => ({ id, from: directory.nameOf(from) });
+  const toItem = ({ id, from }: Delivery): DeliveryRef => ({ id, from: directory.nameOf(from) });
   return {
     agent: chat.pubkey,
     name: chat.name,
@@ -75,7 +79,7 @@ function chatUpdateFor(tx: Transaction, chat: Chat, taken: string[]): ChatNews {
 }
 
 /** Call this after the lease is saved. A chat has left if no running instance of its host reports it. */
-export function takeChatReports(tx: Transaction, lease: Lease, reports: ChatReport[]): ChatNews[] {
+export function applyChatReports(tx: Transaction, lease: Lease, reports: ChatReport[]): ChatUpdate[] {
   const byAgent = new Map(reports.map((report) => [report.agent, report]));
   const reported: Array<[Chat, ChatReport]> = [];
   for (const chat of lease.host === null ? [] : chatsOn(tx.directory, lease.host)) {
@@ -83,7 +87,7 @@ export function takeChatReports(tx: Transaction, lease: Lease, reports: ChatRepo
     if (report) reported.push([chat, report]);
     else if (!liveLeases(tx.data).some(({ runtimes }) => chat.pubkey in runtimes)) leaveChat(tx, chat);
   }
-  for (const [, report] of reported) takeChatReport(tx.ledger, report, lease.id);
+  for (const [, report] of reported) applyChatReport(tx.ledger, report, lease.id);
   tx.flushLedger();
   return reported.map(([chat, { taken }]) => chatUpdateFor(tx, chat, taken));
 }

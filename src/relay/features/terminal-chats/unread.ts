@@ -37,11 +37,11 @@ async function loadText(
   { messages }: Queries,
   { message, plan, ...rest }: UnreadPlan,
 ): Promise<UnreadItem[]> {
-  const [[first, ...parts], turn] = await Promise.all([messages.whole(message), plan && loadTurn(node, plan)]);
+  const [[first, ...parts], turn] = await Promise.all([messages.withAllParts(message), plan && loadTurn(node, plan)]);
   return first ? [{ ...rest, message: messageView(node, first, ...parts), turn: turn ?? null }] : [];
 }
 
-export async function unread(node: RelayNode, chat: string): Promise<HostOutput<'unread'>> {
+export async function loadUnread(node: RelayNode, chat: string): Promise<HostOutput<'unread'>> {
   const { plans, more } = await node.store.read(chat, { type: 'readOwn' }, (tx) => {
     const all = tx.ledger.store.openTo(chat).filter(isUnread);
     const chosen = new Set([

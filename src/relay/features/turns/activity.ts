@@ -4,20 +4,24 @@ import { mayActAs } from '../../../policy/callers.ts';
 import { gate } from '../../../policy/gate.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import type { Activity } from '../../../protocol/activity.ts';
-import type { Placed } from '../../../protocol/filter.ts';
+import type { ScopedEvent } from '../../../protocol/filter.ts';
 import type { ActivityReport } from '../../../protocol/host-operations.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
 
-function activityEvents(tx: Transaction, host: string, { tool, draft, quietMs, ...ref }: ActivityReport): Placed[] {
+function activityEvents(
+  tx: Transaction,
+  host: string,
+  { tool, draft, quietMs, ...ref }: ActivityReport,
+): ScopedEvent[] {
   const { directory, ledger } = tx;
   const [turn] = turnOf(ledger.store, ref);
   const agent = turn && directory.agent(turn.to);
   if (!agent || turn.state !== 'working' || !mayActAs(directory, host, agent.pubkey)) return [];
 
   const { id, message, channel } = workOf(ledger.store, turn);
-  const eventFor = (audience: string | null, shown: Pick<Activity, 'tool' | 'text'>): Placed => {
+  const eventFor = (audience: string | null, shown: Pick<Activity, 'tool' | 'text'>): ScopedEvent => {
     const activity: Activity = { delivery: id, progressAt: tx.now - quietMs, ...shown };
     const tags = [['h', channel], ['e', message], ['delivery', id], ...(audience ? [['p', audience]] : [])];
     return {
@@ -35,7 +39,7 @@ function activityEvents(tx: Transaction, host: string, { tool, draft, quietMs, .
 }
 
 /** Skips a turn that has lost its claim or belongs to another host. The next heartbeat's reply tells the host. */
-export async function passActivity(node: RelayNode, host: string, turns: ActivityReport[]): Promise<void> {
+export async function publishActivity(node: RelayNode, host: string, turns: ActivityReport[]): Promise<void> {
   const events = await node.store.readAsRelay((tx) => turns.flatMap((turn) => activityEvents(tx, host, turn)));
-  for (const placed of await node.schnorr.signEphemeral(events)) node.feed.pass(placed);
+  for (const placed of await node.schnorr.signEphemeral(events)) node.feed.publish(placed);
 }

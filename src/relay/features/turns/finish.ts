@@ -7,17 +7,17 @@ import { Refusal } from '../../../protocol/errors.ts';
 import { digest, type NostrEvent } from '../../../protocol/event.ts';
 import type { TurnOutcome } from '../../../protocol/host-operations.ts';
 import { Kind } from '../../../protocol/kinds.ts';
-import { readMarks, type TurnRef } from '../../../protocol/message-tags.ts';
+import { readMessageTags, type TurnRef } from '../../../protocol/message-tags.ts';
 import { applyEvent, checkEvent, findDuplicate } from '../../core/ingest.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { noteRecovery } from '../agents/alerts.ts';
-import { keepRefusedAnswer } from '../deliveries/answers.ts';
+import { resetAlertThrottle } from '../agents/alerts.ts';
+import { recordRefusedAnswer } from '../deliveries/answers.ts';
 
 /** Whether the agent has already, in this turn, replied to or acked the ask that these events would answer. */
 function isClosedByTool({ ledger }: Transaction, [first]: Delivery[], events: NostrEvent[]): boolean {
   if (!first) return false;
-  const answers = events.some((event) => readMarks(event).answers !== undefined);
+  const answers = events.some((event) => readMessageTags(event).answers !== undefined);
   const { state } = answers ? workOf(ledger.store, first) : first;
   return state === 'answered' || state === 'acked';
 }
@@ -34,7 +34,7 @@ function postFinal(tx: Transaction, agent: string, events: NostrEvent[], turn: (
 
   for (const event of posts) applyEvent(tx, agent, event);
   const last = posts.at(-1);
-  endTurn(tx.ledger, turn(), last !== undefined && readMarks(last).answers !== undefined);
+  endTurn(tx.ledger, turn(), last !== undefined && readMessageTags(last).answers !== undefined);
   for (const { id } of claimed) if (tx.data.keptAnswers.get(id)) tx.data.keptAnswers.remove(id);
 }
 
@@ -43,7 +43,7 @@ function applyOutcome(tx: Transaction, agent: string, ref: TurnRef, outcome: Tur
   const turn = (): Delivery[] => turnOf(ledger.store, ref).filter(({ to }) => to === agent);
   if (outcome.type === 'final') {
     postFinal(tx, agent, outcome.events, turn);
-    noteRecovery(tx, agent);
+    resetAlertThrottle(tx, agent);
     return;
   }
   if (turn().length === 0) throw attemptIsOver();
@@ -61,7 +61,7 @@ function applyOutcome(tx: Transaction, agent: string, ref: TurnRef, outcome: Tur
       applyToTurn(ledger, turn(), { type: 'decline', reason: 'not_allowed', detail: outcome.detail });
       break;
     case 'refused':
-      keepRefusedAnswer(tx, turn(), { why: outcome.detail, reason: outcome.reason, text: outcome.text, event: null });
+      recordRefusedAnswer(tx, turn(), { why: outcome.detail, reason: outcome.reason, text: outcome.text, event: null });
       break;
     case 'released':
       applyToTurn(ledger, turn(), { type: 'release' });

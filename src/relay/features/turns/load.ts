@@ -4,10 +4,10 @@ import { requestOf, workOf } from '../../../ledger/turns.ts';
 import { isOpen } from '../../../protocol/delivery.ts';
 import type { NostrEvent } from '../../../protocol/event.ts';
 import { explain } from '../../../protocol/explain.ts';
-import type { Proof, Result, Said, Turn } from '../../../protocol/host-operations.ts';
+import type { AskResult, Proof, Turn, TurnMessage } from '../../../protocol/host-operations.ts';
 import { authorOf } from '../../../protocol/workflows.ts';
-import type { Revised } from '../../../store/message-queries.ts';
-import { inThread } from '../../../store/records.ts';
+import type { MessageWithEdit } from '../../../store/message-queries.ts';
+import { recipientThreadKey } from '../../../store/records.ts';
 import { channelView } from '../../core/channel-view.ts';
 import type { Queries } from '../../core/gated-store.ts';
 import { messageView } from '../../core/message-view.ts';
@@ -15,7 +15,7 @@ import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { utcClock } from '../deliveries/notices.ts';
 import { deliveryView } from '../deliveries/views.ts';
-import { evidenceFor } from '../workflows/evidence.ts';
+import { loadEvidence } from '../workflows/evidence.ts';
 
 const MAX_CONTEXT_MESSAGES = 100;
 const MAX_CONTEXT_CHARACTERS = 200_000;
@@ -32,11 +32,11 @@ export interface TurnPlan
   /** The sequence number at which the context ends. */
   upTo: number;
   /** In these results, `answer` is a message's id instead of its text. */
-  results: Result[];
-  earlierResults: Result[];
+  results: AskResult[];
+  earlierResults: AskResult[];
 }
 
-function resultOf(tx: Transaction, { about, from }: Delivery): Result[] {
+function resultOf(tx: Transaction, { about, from }: Delivery): AskResult[] {
   const ask = about && tx.data.deliveries.get(about.ask);
   if (!about || !ask) return [];
   const { state, reason, answer } = about;
@@ -76,7 +76,7 @@ export function planTurn(tx: Transaction, turn: Delivery[]): TurnPlan | undefine
     request: requestOf(store, first),
     corrections: turn.filter((delivery) => delivery.corrects && delivery !== first),
     consent: work.consent,
-    rotation: tx.data.rotations.get(inThread(first.to, first.session))?.seq ?? 0,
+    rotation: tx.data.rotations.get(recipientThreadKey(first.to, first.session))?.seq ?? 0,
     chain: first.chain,
     upTo: Math.max(...turn.map(({ seq }) => seq)),
     results: turn.flatMap((delivery) => resultOf(tx, delivery)),
@@ -87,7 +87,7 @@ export function planTurn(tx: Transaction, turn: Delivery[]): TurnPlan | undefine
 /** The gate is not asked: the ledger has given the agent this turn, and that determines what the agent is shown. */
 const queriesFor = (node: RelayNode): Queries => node.store.queryAsRelay();
 
-function toTurnMessage(node: RelayNode, [first, ...rest]: Revised[]): Said | undefined {
+function toTurnMessage(node: RelayNode, [first, ...rest]: MessageWithEdit[]): TurnMessage | undefined {
   if (!first) return undefined;
   const { id, from, pubkey, text, at, files } = messageView(node, first, ...rest);
   return { id, from, pubkey, text, at, ...(files.length > 0 && { files }) };
@@ -104,13 +104,13 @@ async function loadContext(
   { thread, upTo }: TurnPlan,
   shown: Set<string | null>,
 ): Promise<Pick<Turn, 'context' | 'contextIsCut'>> {
-  const isContext = ({ entry }: Revised): boolean =>
+  const isContext = ({ entry }: MessageWithEdit): boolean =>
     authorOf(entry.event, node.pubkey) !== node.pubkey && !shown.has(entry.target ?? entry.event.id);
   const newest = await queriesFor(node).messages.newest({ thread }, MAX_CONTEXT_MESSAGES, upTo, upTo);
   const hasRoot = newest.length < MAX_CONTEXT_MESSAGES || newest[0]?.entry.event.id === thread;
   const root = hasRoot
     ? newest.filter(({ entry }) => entry.event.id === thread)
-    : (await queriesFor(node).messages.whole(thread, upTo)).slice(0, 1);
+    : (await queriesFor(node).messages.withAllParts(thread, upTo)).slice(0, 1);
   const replies = newest
     .filter((it) => it.entry.event.id !== thread && isContext(it))
     .flatMap((it) => toTurnMessage(node, [it]) ?? []);
@@ -124,16 +124,16 @@ async function loadContext(
   return { context: [...rootMessages, ...replies.slice(overflow + 1)], contextIsCut: !hasRoot || overflow >= 0 };
 }
 
-async function loadResultText(node: RelayNode, result: Result): Promise<Result> {
-  const parts = result.answer === null ? [] : await queriesFor(node).messages.whole(result.answer);
+async function loadResultText(node: RelayNode, result: AskResult): Promise<AskResult> {
+  const parts = result.answer === null ? [] : await queriesFor(node).messages.withAllParts(result.answer);
   const turnMessage = toTurnMessage(node, parts);
   return { ...result, answer: turnMessage?.text ?? null, files: turnMessage?.files };
 }
 
 /** Uses the ask's current text, so that the agent gets any edit made while the ask waited. Null if it was deleted. */
-async function loadRequest(node: RelayNode, { id }: Delivery, parts: Revised[]): Promise<Turn['request']> {
+async function loadRequest(node: RelayNode, { id }: Delivery, parts: MessageWithEdit[]): Promise<Turn['request']> {
   const turnMessage = toTurnMessage(node, parts);
-  const evidence = parts[0] && (await evidenceFor(node, parts[0].entry.event));
+  const evidence = parts[0] && (await loadEvidence(node, parts[0].entry.event));
   const events = evidence?.events ?? parts.map(({ entry, edit }) => (edit ?? entry).event);
   const proofs = events.map((event) => proofOf(node, event));
   return turnMessage ? { ...turnMessage, delivery: id, proofs, workflow: evidence?.workflow } : null;
@@ -148,12 +148,12 @@ export async function loadTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | 
     ...[plan.request, ...plan.corrections].map((ask) => ask?.message ?? null),
     ...[...plan.results, ...plan.earlierResults].map(({ answer }) => answer),
   ]);
-  const parts = plan.request ? await messages.whole(plan.request.message) : [];
+  const parts = plan.request ? await messages.withAllParts(plan.request.message) : [];
   // Most requests start both their chain and their thread, and then there is nothing more to read.
   const requestEntry = parts[0]?.entry;
   const [request, corrections, [chainStart], context, results, earlierResults] = await Promise.all([
     plan.request ? loadRequest(node, plan.request, parts) : null,
-    Promise.all(plan.corrections.map(async (ask) => loadRequest(node, ask, await messages.whole(ask.message)))),
+    Promise.all(plan.corrections.map(async (ask) => loadRequest(node, ask, await messages.withAllParts(ask.message)))),
     requestEntry?.event.id === chain.event ? [requestEntry] : log.byIds([chain.event]),
     requestEntry?.event.id === plan.thread && requestEntry.seq === plan.upTo
       ? NO_CONTEXT
@@ -164,7 +164,9 @@ export async function loadTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | 
   if (!request && results.length === 0) return null;
   // If a schedule or a webhook started the chain, the workflow's event is its proof.
   const [first] =
-    chainStart && !chainStart.erased ? ((await evidenceFor(node, chainStart.event))?.events ?? [chainStart.event]) : [];
+    chainStart && !chainStart.erased
+      ? ((await loadEvidence(node, chainStart.event))?.events ?? [chainStart.event])
+      : [];
   const proof = first ? proofOf(node, first) : null;
   const origin = { name: directory.nameOf(chain.origin), pubkey: chain.origin, proof };
   return {

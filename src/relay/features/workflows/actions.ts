@@ -1,5 +1,5 @@
 // The workflow steps that write. The relay signs their events, but the gate checks the author's current rights.
-import { bystanders, type Recipients } from '../../../policy/recipients.ts';
+import { fyiRecipients, type Recipients } from '../../../policy/recipients.ts';
 import { personBehind } from '../../../policy/workflows.ts';
 import type { Member } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
@@ -17,11 +17,11 @@ import { checkSize } from '../../core/size-limits.ts';
 import { reactionAddress, type Transaction } from '../../core/transaction.ts';
 import { logChannelChange, saveChannel } from '../channels/changes.ts';
 import { recipientsOfMessage } from '../deliveries/create.ts';
-import { postInThread } from '../deliveries/notices.ts';
+import { postThreadNotice } from '../deliveries/notices.ts';
 
 type Action<Name> = Extract<Step, { action: Name }>;
 
-export interface Scene {
+export interface RunContext {
   tx: Transaction;
   run: Run;
   values: Values;
@@ -67,7 +67,7 @@ export function recipientsOfStep(
  * Creates the message's asks. An agent accepts them, and any asks that follow from them, only if it accepts both the
  * workflow's author and whoever triggered the run.
  */
-function createAsks({ tx, run }: Scene, message: LogEntry & { channel: string }, recipients: Member[]): void {
+function createAsks({ tx, run }: RunContext, message: LogEntry & { channel: string }, recipients: Member[]): void {
   const { event, channel, thread, seq } = message;
   const from = run.event.pubkey;
   const by = run.cause?.author ?? from;
@@ -85,11 +85,11 @@ function createAsks({ tx, run }: Scene, message: LogEntry & { channel: string },
   };
   const asked = recipients.map(({ pubkey }) => pubkey);
   for (const to of asked) tx.ledger.deliver({ ...common, to });
-  for (const { pubkey: to } of bystanders(tx.directory, tx.channel(place.channel), [from, ...asked]))
+  for (const { pubkey: to } of fyiRecipients(tx.directory, tx.channel(place.channel), [from, ...asked]))
     tx.ledger.deliver({ ...common, to }, 'fyi');
 }
 
-export function sendMessage(context: Scene, step: Action<'send_message'>): string {
+export function sendMessage(context: RunContext, step: Action<'send_message'>): string {
   const { tx, run, values, subject } = context;
   const { channel, recipients, mentioned, warnings } = recipientsOfStep(
     tx,
@@ -114,12 +114,12 @@ export function sendMessage(context: Scene, step: Action<'send_message'>): strin
   createAsks(context, { ...message, channel }, recipients);
   // Every mention in a workflow is deliberate, and no host moves a workflow's ask elsewhere, so every warning is
   // posted.
-  if (warnings.length > 0) postInThread(tx, place, { code: 'unreached', text: warnings.join(' '), tags: [] });
+  if (warnings.length > 0) postThreadNotice(tx, place, { code: 'unreached', text: warnings.join(' '), tags: [] });
   return event.id;
 }
 
 /** Like every step, this has already passed the gate as a post in the workflow's channel. */
-export function addReaction({ tx, run, subject }: Scene, step: Action<'add_reaction'>): void {
+export function addReaction({ tx, run, subject }: RunContext, step: Action<'add_reaction'>): void {
   const { channel, event } = run;
   // A manual run has no message to react to, but should still go on to its later steps.
   if (!subject) return;
@@ -135,7 +135,7 @@ export function addReaction({ tx, run, subject }: Scene, step: Action<'add_react
   });
 }
 
-export function setTopic({ tx, run, values }: Scene, step: Action<'set_channel_topic'>): void {
+export function setTopic({ tx, run, values }: RunContext, step: Action<'set_channel_topic'>): void {
   const actor = run.event.pubkey;
   tx.authorize(actor, { type: 'editChannel', channel: run.channel, fields: ['topic'], makesPrivate: false });
   const topic = render(step.topic, values).replace(/\s+/g, ' ').trim();

@@ -1,17 +1,17 @@
 // A host does not trust the relay's signature on a workflow's message, so it gets the events behind that message.
 import type { NostrEvent } from '../../../protocol/event.ts';
-import type { Scripted } from '../../../protocol/host-operations.ts';
+import type { WorkflowStepInfo } from '../../../protocol/host-operations.ts';
 import { readByline } from '../../../protocol/workflows.ts';
 import type { RelayNode } from '../../core/node.ts';
 
 export interface Evidence {
   /** The author's workflow event, then the event that triggered the run. Empty if either is gone. */
   events: NostrEvent[];
-  workflow: Scripted;
+  workflow: WorkflowStepInfo;
 }
 
 /** Returns null if the message is not from a workflow. */
-export async function evidenceFor({ store, pubkey }: RelayNode, message: NostrEvent): Promise<Evidence | null> {
+export async function loadEvidence({ store, pubkey }: RelayNode, message: NostrEvent): Promise<Evidence | null> {
   const byline = readByline(message, pubkey);
   if (!byline) return null;
   const { name, step } = byline;

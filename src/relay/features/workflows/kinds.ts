@@ -5,8 +5,8 @@ import { firstIssue, Refusal, WilcoError } from '../../../protocol/errors.ts';
 import { jsonOf, tagValue } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { limits } from '../../../protocol/limits.ts';
-import { nextTime } from '../../../protocol/workflow/definition.ts';
-import { type Parsed, parseWorkflow } from '../../../protocol/workflow/parse.ts';
+import { nextScheduledTime } from '../../../protocol/workflow/definition.ts';
+import { type ParsedWorkflow, parseWorkflow } from '../../../protocol/workflow/parse.ts';
 import { mentionsIn } from '../../../protocol/workflow/values.ts';
 import { hookBodySchema } from '../../../protocol/workflows.ts';
 import type { Workflow } from '../../../store/workflow-records.ts';
@@ -15,12 +15,12 @@ import { checkValueCount } from '../../core/size-limits.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { UUID } from '../channels/kinds.ts';
 import { recipientsOfStep } from './actions.ts';
-import { beginRun, cancelRuns, partiesAtWork } from './runs.ts';
-import { setOffBy } from './triggers.ts';
-import { hookSecret } from './views.ts';
+import { cancelRuns, partiesServedBy, startRun } from './runs.ts';
+import { triggeredBy } from './triggers.ts';
+import { webhookSecret } from './views.ts';
 
 /** Warns of what would go wrong in a run now. These are not errors, since the author's rights may change by then. */
-function findWarnings(tx: Transaction, { event, channel }: Workflow, { definition, at }: Parsed): string[] {
+function findWarnings(tx: Transaction, { event, channel }: Workflow, { definition, at }: ParsedWorkflow): string[] {
   const author = tx.member(event.pubkey);
   return definition.steps.flatMap((step, index) => {
     if (step.action !== 'send_message') return [];
@@ -55,14 +55,14 @@ const handleSave: KindHandler = ({ tx, event, actor, saveEvent }) => {
   if (!id || !UUID.test(id)) throw new Refusal('invalid', "a workflow's d tag is a lowercase UUID");
   const before = tx.data.workflows.get(id);
   return {
-    act: { type: 'saveWorkflow', channel, author: before?.event.pubkey, workingFor: partiesAtWork(tx, actor) },
+    act: { type: 'saveWorkflow', channel, author: before?.event.pubkey, workingFor: partiesServedBy(tx, actor) },
     apply() {
       checkCanSave(tx, actor, channel, before);
       const parsed = parseWorkflow(event.content);
       const { definition } = parsed;
       const { enabled, trigger } = definition;
       const keepsSchedule = before?.enabled && JSON.stringify(before.definition.trigger) === JSON.stringify(trigger);
-      const dueAt = !enabled ? null : keepsSchedule ? before.dueAt : nextTime(trigger, tx.now);
+      const dueAt = !enabled ? null : keepsSchedule ? before.dueAt : nextScheduledTime(trigger, tx.now);
       const workflow = {
         id,
         event,
@@ -76,7 +76,7 @@ const handleSave: KindHandler = ({ tx, event, actor, saveEvent }) => {
       saveEvent({ channel });
       if (!enabled) cancelRuns(tx, id, 'the workflow was switched off');
       tx.data.workflows.put(workflow);
-      const secret = trigger.on === 'webhook' ? hookSecret(tx, workflow) : undefined;
+      const secret = trigger.on === 'webhook' ? webhookSecret(tx, workflow) : undefined;
       return {
         reply: `response:${JSON.stringify({ workflow_id: id, webhook_secret: secret })}`,
         warnings: [...parsed.warnings, ...findWarnings(tx, workflow, parsed)],
@@ -98,7 +98,7 @@ const handleRun: KindHandler = ({ tx, event, actor, saveEvent }) => {
       if (!body.success) throw new Refusal('invalid', firstIssue(body.error));
       checkValueCount(body.data);
       const work = inheritedCause(tx.ledger, actor, { channel, thread: '' });
-      beginRun(tx, workflow, event.id, { trigger: 'manual', ...setOffBy(tx, saveEvent({ channel }), work) });
+      startRun(tx, workflow, event.id, { trigger: 'manual', ...triggeredBy(tx, saveEvent({ channel }), work) });
       return { reply: `response:${JSON.stringify({ run_id: event.id })}` };
     },
   };

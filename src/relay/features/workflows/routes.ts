@@ -4,7 +4,7 @@ import { type Context, Hono } from 'hono';
 import { Refusal, WilcoError } from '../../../protocol/errors.ts';
 import { randomHex } from '../../../protocol/keys.ts';
 import { limits } from '../../../protocol/limits.ts';
-import { fires, namesIn } from '../../../protocol/workflow/definition.ts';
+import { namesIn, triggerMatches } from '../../../protocol/workflow/definition.ts';
 import { valuesInBody } from '../../../protocol/workflow/values.ts';
 import { HOOKS_PATH, hookBodySchema } from '../../../protocol/workflows.ts';
 import type { Workflow } from '../../../store/workflow-records.ts';
@@ -12,8 +12,8 @@ import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { errorResponse } from '../../http/api.ts';
 import { type Env, isSameSecret, parseBody, readBytes } from '../../http/request.ts';
-import { beginRun, isSwamped, runId, valuesOf } from './runs.ts';
-import { hookSecret } from './views.ts';
+import { hasTooManyRuns, runId, startRun, valuesOf } from './runs.ts';
+import { webhookSecret } from './views.ts';
 
 function findWebhookWorkflow({ data }: Transaction, id: string): Workflow {
   const workflow = data.workflows.get(id);
@@ -42,9 +42,10 @@ function triggerWebhook(tx: Transaction, id: string, triggerKey: string, body: u
   const run = runId(workflow, triggerKey);
   if (tx.data.runs.get(run)) return run;
   const values = valuesInBody(body, namesIn(definition));
-  if (!fires(definition.trigger, valuesOf({ ...workflow, values }))) return null;
-  if (isSwamped(tx, workflow)) throw new Refusal('rate-limited', `${limits.runsUnderWay} runs are already in progress`);
-  beginRun(tx, workflow, run, { trigger: 'webhook', values });
+  if (!triggerMatches(definition.trigger, valuesOf({ ...workflow, values }))) return null;
+  if (hasTooManyRuns(tx, workflow))
+    throw new Refusal('rate-limited', `${limits.activeRuns} runs are already in progress`);
+  startRun(tx, workflow, run, { trigger: 'webhook', values });
   return run;
 }
 
@@ -57,7 +58,7 @@ export function webhookRoutes(node: RelayNode): Hono<Env> {
     await node.cluster.catchUp();
     const bytes = await authenticate(
       context,
-      await node.store.readAsRelay((tx) => hookSecret(tx, findWebhookWorkflow(tx, id))),
+      await node.store.readAsRelay((tx) => webhookSecret(tx, findWebhookWorkflow(tx, id))),
     );
     node.rates.take('write', id);
     node.disk.checkReserve();

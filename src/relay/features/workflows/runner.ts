@@ -2,18 +2,18 @@
 import { messageOf, WilcoError } from '../../../protocol/errors.ts';
 import { tagValue } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
-import { holds } from '../../../protocol/workflow/condition.ts';
+import { conditionIsMet } from '../../../protocol/workflow/condition.ts';
 import type { Step } from '../../../protocol/workflow/definition.ts';
 import type { DueWork } from '../../../store/due-queries.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
-import { isUnderWay, type Run, watching } from '../../../store/workflow-records.ts';
+import { isActiveRun, type Run, triggerKey } from '../../../store/workflow-records.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { addReaction, type Scene, sendMessage, setTopic } from './actions.ts';
-import { dropWorkflow, endRun, valuesOf } from './runs.ts';
-import { noteTime } from './triggers.ts';
+import { addReaction, type RunContext, sendMessage, setTopic } from './actions.ts';
+import { endRun, removeWorkflow, valuesOf } from './runs.ts';
+import { triggerSchedule } from './triggers.ts';
 
-function executeAction(context: Scene, step: Step): Partial<Run> {
+function executeAction(context: RunContext, step: Step): Partial<Run> {
   const { tx, run } = context;
   switch (step.action) {
     case 'send_message': {
@@ -32,7 +32,7 @@ function executeAction(context: Scene, step: Step): Partial<Run> {
 }
 
 /** Returns null if the event that triggered the run has been deleted. */
-function loadRunContext(tx: Transaction, run: Run): Scene | null {
+function loadRunContext(tx: Transaction, run: Run): RunContext | null {
   const { events } = tx.data;
   const cause = run.cause ? events.get(run.cause.event) : undefined;
   const target = cause?.target ? events.get(cause.target) : cause;
@@ -44,13 +44,13 @@ function loadRunContext(tx: Transaction, run: Run): Scene | null {
 const TRIGGER_DELETED = 'the event that triggered it was deleted';
 
 /** Removes the workflow that a deleted event defined, or cancels the runs that the event triggered. */
-export function noteDeletion(tx: Transaction, { event, channel }: LogEntry): void {
+export function updateWorkflowsOnDeletion(tx: Transaction, { event, channel }: LogEntry): void {
   const { workflows, runs } = tx.data;
   const workflowId = event.kind === Kind.workflow ? tagValue(event, 'd') : undefined;
-  if (workflowId !== undefined) dropWorkflow(tx, workflowId);
+  if (workflowId !== undefined) removeWorkflow(tx, workflowId);
   if (channel === null) return;
   const watchers = (['message_posted', 'reaction_added'] as const).flatMap((on) =>
-    workflows.where('watches', watching(channel, on)),
+    workflows.where('watches', triggerKey(channel, on)),
   );
   for (const run of watchers.flatMap(({ id }) => runs.where('under_way_in', id)))
     if (!loadRunContext(tx, run)) endRun(tx, run, 'cancelled', TRIGGER_DELETED);
@@ -64,7 +64,7 @@ function executeStep(tx: Transaction, run: Run, step: Step): void {
   }
   // Checked even if the step posts elsewhere, as an author who has lost this channel cannot delete the workflow.
   tx.authorize(run.event.pubkey, { type: 'post', channel: run.channel });
-  const changes = holds(step.if, context.values) ? executeAction(context, step) : {};
+  const changes = conditionIsMet(step.if, context.values) ? executeAction(context, step) : {};
   // The run keeps its `dueAt`, and so its place in the queue.
   const next: Run = { ...run, state: 'pending', step: run.step + 1, ...changes };
   if (next.step < run.definition.steps.length) tx.data.runs.put(next);
@@ -75,7 +75,7 @@ function advanceRun(tx: Transaction, id: string): void {
   const run = tx.data.runs.get(id);
   if (!run || run.dueAt > tx.now) return;
   const step = run.definition.steps[run.step];
-  if (!step || !isUnderWay(run)) {
+  if (!step || !isActiveRun(run)) {
     tx.data.runs.remove(id);
     return;
   }
@@ -94,7 +94,7 @@ function advanceRun(tx: Transaction, id: string): void {
  */
 export async function runDueWorkflows(node: RelayNode, { schedules, runs }: DueWork): Promise<void> {
   await Promise.all([
-    ...schedules.map((id) => node.store.writeAsRelay((tx) => noteTime(tx, id))),
+    ...schedules.map((id) => node.store.writeAsRelay((tx) => triggerSchedule(tx, id))),
     ...runs.map((id) => node.store.writeAsRelay((tx) => advanceRun(tx, id))),
   ]);
 }

@@ -13,7 +13,7 @@ import type { RunView } from '../../../protocol/workflows.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
 import type { Run, Workflow } from '../../../store/workflow-records.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { enqueue } from '../notifiers/queue.ts';
+import { enqueueNotification } from '../notifiers/queue.ts';
 
 const RETENTION_MS = 30 * DAY;
 
@@ -28,7 +28,7 @@ export const runView = ({ id, state, trigger, at, dueAt, error, messages }: Run)
 });
 
 /** Everyone an agent is working for, across all its turns. */
-export function partiesAtWork({ ledger: { store } }: Transaction, pubkey: string): string[] {
+export function partiesServedBy({ ledger: { store } }: Transaction, pubkey: string): string[] {
   const working = store.isAgent(pubkey) ? store.openTo(pubkey).filter(({ state }) => state === 'working') : [];
   return originsOf(working);
 }
@@ -48,11 +48,11 @@ type RunStart = Pick<Run, 'trigger'> & Partial<Pick<Run, 'cause' | 'chain' | 'va
 
 export const runId = (workflow: Workflow, triggerKey: string): string => digest(`run:${workflow.seed}:${triggerKey}`);
 
-export const isSwamped = ({ data }: Transaction, { id }: Workflow): boolean =>
-  data.runs.where('under_way_in', id).length >= limits.runsUnderWay;
+export const hasTooManyRuns = ({ data }: Transaction, { id }: Workflow): boolean =>
+  data.runs.where('under_way_in', id).length >= limits.activeRuns;
 
 /** A run is recorded in its trigger's transaction, under an id derived from the trigger, so it starts only once. */
-export function beginRun(tx: Transaction, workflow: Workflow, id: string, start: RunStart): void {
+export function startRun(tx: Transaction, workflow: Workflow, id: string, start: RunStart): void {
   const { event, definition, channel, seed } = workflow;
   const run: Run = {
     id,
@@ -72,7 +72,7 @@ export function beginRun(tx: Transaction, workflow: Workflow, id: string, start:
     at: tx.now,
     dueAt: tx.now,
   };
-  if (isSwamped(tx, workflow)) endRun(tx, run, 'failed', `${limits.runsUnderWay} runs are already in progress`);
+  if (hasTooManyRuns(tx, workflow)) endRun(tx, run, 'failed', `${limits.activeRuns} runs are already in progress`);
   else tx.data.runs.put(run);
 }
 
@@ -81,7 +81,14 @@ function notifyAuthor(tx: Transaction, { id, workflow, event, definition, channe
   // Anyone can choose the name, so it is quoted.
   const subject = `the workflow ${JSON.stringify(definition.name)}`;
   const cause = `${error?.replace(/\.$/, '')}. Run \`wilco workflows runs ${shortId(workflow)}\` to see its runs.`;
-  enqueue(tx, person, id, { type: 'workflow', topic: workflow, subject, cause, message: null, about: null });
+  enqueueNotification(tx, person, id, {
+    type: 'workflow',
+    topic: workflow,
+    subject,
+    cause,
+    message: null,
+    about: null,
+  });
   if (gate(tx.directory, event.pubkey, { type: 'post', channel })) return;
   const recipientTags = [...new Set([event.pubkey, person])].map((pubkey) => ['p', pubkey]);
   const tags = [['h', channel], ...recipientTags, ['notice', 'workflow_failed'], ['run', id]];
@@ -113,7 +120,7 @@ export function cancelRuns(tx: Transaction, workflow: string, reason: string): v
 }
 
 /** The workflow's runs stay until they expire, because an ask that a run created still needs its proof. */
-export function dropWorkflow(tx: Transaction, id: string): void {
+export function removeWorkflow(tx: Transaction, id: string): void {
   cancelRuns(tx, id, 'the workflow was deleted');
   tx.data.workflows.remove(id);
 }

@@ -4,14 +4,14 @@ import { mayReadChannel } from '../../../policy/read.ts';
 import { personBehind } from '../../../policy/workflows.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { toSeconds } from '../../../protocol/time.ts';
-import { fires, nextTime } from '../../../protocol/workflow/definition.ts';
+import { nextScheduledTime, triggerMatches } from '../../../protocol/workflow/definition.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
-import { type Run, watching } from '../../../store/workflow-records.ts';
+import { type Run, triggerKey } from '../../../store/workflow-records.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { beginRun, dropWorkflow, partiesAtWork, runId, valuesOf } from './runs.ts';
+import { partiesServedBy, removeWorkflow, runId, startRun, valuesOf } from './runs.ts';
 
 /** A run continues the chain of the event that triggered it. `work` is what that event's author was working on. */
-export function setOffBy(
+export function triggeredBy(
   tx: Transaction,
   { event }: LogEntry,
   work: Delivery | undefined,
@@ -19,12 +19,12 @@ export function setOffBy(
   const origin = personBehind(tx.directory, event.pubkey);
   const newChain = { origin, event: event.id, ...(origin !== event.pubkey && { budget: event.pubkey }) };
   // Only a message is tagged with its turn. Any other event may come from any of its author's turns.
-  const parties = event.kind === Kind.message ? work?.chain.parties : partiesAtWork(tx, event.pubkey);
+  const parties = event.kind === Kind.message ? work?.chain.parties : partiesServedBy(tx, event.pubkey);
   return { cause: { event: event.id, author: event.pubkey }, chain: { ...(work?.chain ?? newChain), parties } };
 }
 
 /** Called only for members' events, never for those that the relay signs, so one workflow cannot trigger another. */
-export function noteEvent(
+export function triggerWorkflows(
   tx: Transaction,
   trigger: 'message_posted' | 'reaction_added',
   entry: LogEntry,
@@ -32,24 +32,24 @@ export function noteEvent(
 ): void {
   const { directory, data } = tx;
   if (entry.channel === null) return;
-  for (const workflow of data.workflows.where('watches', watching(entry.channel, trigger))) {
+  for (const workflow of data.workflows.where('watches', triggerKey(entry.channel, trigger))) {
     if (!mayReadChannel(directory, workflow.event.pubkey, workflow.channel)) continue;
     const values = { 'trigger.author': directory.nameOf(entry.event.pubkey) };
-    if (fires(workflow.definition.trigger, valuesOf({ ...workflow, values }, entry)))
-      beginRun(tx, workflow, runId(workflow, entry.event.id), { trigger, values, ...setOffBy(tx, entry, work()) });
+    if (triggerMatches(workflow.definition.trigger, valuesOf({ ...workflow, values }, entry)))
+      startRun(tx, workflow, runId(workflow, entry.event.id), { trigger, values, ...triggeredBy(tx, entry, work()) });
   }
 }
 
 /** The next time is counted from now, so any number of missed times cause only one run. */
-export function noteTime(tx: Transaction, id: string): void {
+export function triggerSchedule(tx: Transaction, id: string): void {
   const { data, directory, now } = tx;
   const workflow = data.workflows.get(id);
   if (!workflow || workflow.dueAt === null || workflow.dueAt > now) return;
   if (!directory.channel(workflow.channel) || !directory.member(workflow.event.pubkey)) {
-    dropWorkflow(tx, id);
+    removeWorkflow(tx, id);
     return;
   }
-  data.workflows.put({ ...workflow, dueAt: nextTime(workflow.definition.trigger, now) });
+  data.workflows.put({ ...workflow, dueAt: nextScheduledTime(workflow.definition.trigger, now) });
   const values = { 'trigger.timestamp': String(toSeconds(workflow.dueAt)) };
-  beginRun(tx, workflow, runId(workflow, String(workflow.dueAt)), { trigger: 'schedule', values });
+  startRun(tx, workflow, runId(workflow, String(workflow.dueAt)), { trigger: 'schedule', values });
 }

@@ -8,9 +8,9 @@ import type { Workflow } from '../../../store/workflow-records.ts';
 import { channelView } from '../../core/channel-view.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
-import { partiesAtWork } from './runs.ts';
+import { partiesServedBy } from './runs.ts';
 
-export const hookSecret = (tx: Transaction, { seed }: Workflow): string => tx.secretFor(`webhook:${seed}`);
+export const webhookSecret = (tx: Transaction, { seed }: Workflow): string => tx.secretFor(`webhook:${seed}`);
 
 /** A person sees their own workflows even in a channel that they have lost, since that is why those have stopped. */
 export const visibleWorkflows = (tx: Transaction, viewer: string): Workflow[] =>
@@ -46,8 +46,8 @@ export function workflowView(node: RelayNode, tx: Transaction, workflow: Workflo
     trigger: describeTrigger(definition.trigger),
     nextAt: dueAt,
     webhook:
-      hasSecret && !worksForOthers(tx.directory, viewer, partiesAtWork(tx, viewer))
-        ? { url, secret: hookSecret(tx, workflow) }
+      hasSecret && !worksForOthers(tx.directory, viewer, partiesServedBy(tx, viewer))
+        ? { url, secret: webhookSecret(tx, workflow) }
         : null,
     source: event.content,
     event: event.id,

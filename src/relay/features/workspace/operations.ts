@@ -25,7 +25,7 @@ export const workspaceHandlers: OperationHandlers<'token' | 'me' | 'workspace' |
         url: node.addresses.url,
         me: memberView(node, tx, me, caller),
         ownerPubkey: ownerOf(me),
-        diskTrouble: node.disk.trouble()?.message ?? null,
+        diskTrouble: node.disk.writeRefusal()?.message ?? null,
       };
     }),
 

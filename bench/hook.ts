@@ -7,7 +7,7 @@ import { quote, SHELL } from '../src/host/runtimes/process/shell.ts';
 import { ROOT } from '../test/support/programs.ts';
 import { startWorkspace } from '../test/support/workspace.ts';
 import { type Benchmark, formatSpread, median } from './support/measure.ts';
-import { timeProcess } from './support/whole-process.ts';
+import { timeProcess } from './support/time-process.ts';
 
 const WARM_UP_ROUNDS = 20;
 const ROUNDS = 200;

@@ -2,7 +2,7 @@
 import { formatPercent } from './support/load.ts';
 import { type Benchmark, formatSpread, type Metric, median, quantile } from './support/measure.ts';
 import { LAYOUTS, type RelayType, speedTarget } from './support/relays.ts';
-import { measureDelays, medianDelay } from './support/yardsticks.ts';
+import { measureDelays, medianDelay } from './support/shared-results.ts';
 
 const MAX_P99_RATIO = 4;
 

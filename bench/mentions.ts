@@ -4,10 +4,10 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../src/protocol/time.ts';
 import type { Scope } from '../test/support/scope.ts';
-import { type InstantAgents, startInstantAgents } from './support/crew.ts';
+import { type InstantAgents, startInstantAgents } from './support/instant-agents.ts';
 import { type Benchmark, formatSpread, type Metric, median } from './support/measure.ts';
 import { forEachLayout, type Layout, speedTarget, startWilco } from './support/relays.ts';
-import { eventsPerSecond, medianDelay } from './support/yardsticks.ts';
+import { eventsPerSecond, medianDelay } from './support/shared-results.ts';
 
 const AGENTS = 20;
 /** How often each agent is mentioned in one round. */

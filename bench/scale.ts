@@ -5,8 +5,8 @@ import { Transaction } from '../src/relay/core/transaction.ts';
 import { kinds } from '../src/relay/kinds.ts';
 import { ledgerListeners } from '../src/relay/ledger-listeners.ts';
 import type { Scope } from '../test/support/scope.ts';
+import { type AgedWorkspace, createAgedWorkspace, OPEN_COUNT, pickCyclic } from './support/aged-workspace.ts';
 import { openStore } from './support/fill.ts';
-import { type AgedWorkspace, createAgedWorkspace, OPEN_COUNT, pickCyclic } from './support/long-lived.ts';
 import { type Benchmark, formatSpread, type Metric, median } from './support/measure.ts';
 import { forEachLayout, type Layout } from './support/relays.ts';
 

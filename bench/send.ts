@@ -4,7 +4,7 @@ import { BIN } from '../test/support/programs.ts';
 import type { Scope } from '../test/support/scope.ts';
 import { type Benchmark, formatSpread, type Metric, median } from './support/measure.ts';
 import { forEachLayout, type Layout, speedTarget, startWilco } from './support/relays.ts';
-import { timeProcess } from './support/whole-process.ts';
+import { timeProcess } from './support/time-process.ts';
 
 const WARM_UP_ROUNDS = 10;
 const ROUNDS = 60;

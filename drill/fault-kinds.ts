@@ -1,5 +1,5 @@
 // What can go wrong in a drill.
-import { type DrillSize, NODES, PEOPLE } from './cast.ts';
+import { type DrillSize, NODES, PEOPLE } from './config.ts';
 
 export type Layout = 'sqlite' | 'cluster';
 

@@ -5,10 +5,10 @@ import { Command } from 'commander';
 import { z } from 'zod';
 import { runMain } from '../bench/support/scope.ts';
 import { formatSpan } from '../src/protocol/time.ts';
-import { FULL_DRILL, SHORT_DRILL } from './cast.ts';
 import { checkHistory, listFailures } from './check/check.ts';
+import { FULL_DRILL, SHORT_DRILL } from './config.ts';
+import { formatReport } from './format-report.ts';
 import { runDrill } from './run.ts';
-import { formatReport } from './table.ts';
 
 const MAX_FAILURES_SHOWN = 20;
 

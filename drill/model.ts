@@ -4,8 +4,8 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import type { Scope } from '../test/support/scope.ts';
-import { SeededRandom } from './dice.ts';
-import { type Ask, answerText, askText, parseAsk, progressText } from './words.ts';
+import { type Ask, answerText, askText, parseAsk, progressText } from './messages.ts';
+import { SeededRandom } from './random.ts';
 
 const REPLY_DELAY_MS: [number, number] = [20, 200];
 export const MAX_TURN_MS = REPLY_DELAY_MS[1];

@@ -1,8 +1,8 @@
 // Plans everything that a drill will do, from its seed. Times are milliseconds from the drill's start.
 import { SECOND } from '../src/protocol/time.ts';
-import { type Agent, CHANNELS, type DrillSize, listAgents, PEOPLE, type Person } from './cast.ts';
-import { SeededRandom } from './dice.ts';
+import { type Agent, CHANNELS, type DrillSize, listAgents, PEOPLE, type Person } from './config.ts';
 import { countTargets, type FaultKind, faultKinds, type Layout } from './fault-kinds.ts';
+import { SeededRandom } from './random.ts';
 
 export interface Mention {
   at: number;

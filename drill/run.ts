@@ -2,15 +2,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '../src/protocol/time.ts';
 import type { Scope } from '../test/support/scope.ts';
-import { type DrillSize, listAgents } from './cast.ts';
+import { type DrillSize, listAgents } from './config.ts';
+import { FaultInjector } from './fault-injector.ts';
 import type { Layout } from './fault-kinds.ts';
 import type { History } from './history.ts';
 import { FakeModel } from './model.ts';
 import { planDrill } from './plan.ts';
 import { readLog } from './read-log.ts';
-import { FaultInjector } from './saboteur.ts';
 import { Senders } from './senders.ts';
-import { type DrillWorkspace, startDrillWorkspace } from './site.ts';
+import { type DrillWorkspace, startDrillWorkspace } from './workspace.ts';
 
 export interface DrillOptions {
   seed: number;

@@ -3,11 +3,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Subscription, WilcoError } from '../src/client/index.ts';
 import { Kind } from '../src/protocol/kinds.ts';
-import { PEOPLE } from './cast.ts';
+import { PEOPLE } from './config.ts';
 import type { AcceptedMention } from './history.ts';
+import { askText } from './messages.ts';
 import type { Mention } from './plan.ts';
-import type { DrillWorkspace } from './site.ts';
-import { askText } from './words.ts';
+import type { DrillWorkspace } from './workspace.ts';
 
 const RETRY_DELAY_MS = 300;
 

@@ -3,9 +3,9 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NostrEvent } from '../../src/protocol/event.ts';
 import { PATIENCE } from '../../test/support/until.ts';
-import type { LoadUsers, SignedPost } from './crowd.ts';
 import type { Peer } from './peer.ts';
 import { type RoundResult, startStopwatch } from './timing.ts';
+import type { LoadUsers, SignedPost } from './users.ts';
 
 const QUIET_MS = 300;
 

@@ -1,9 +1,9 @@
 // Publishes events as fast as the relay accepts them.
 import assert from 'node:assert/strict';
 import type { NostrEvent } from '../../src/protocol/event.ts';
-import type { LoadUsers, SignedPost } from './crowd.ts';
 import type { Peer } from './peer.ts';
 import { type RoundResult, startStopwatch } from './timing.ts';
+import type { LoadUsers, SignedPost } from './users.ts';
 
 /** By default, the baseline relay returns at most this many events for one filter. */
 const PAGE_SIZE = 100;

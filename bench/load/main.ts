@@ -3,9 +3,9 @@ import { Argument, InvalidArgumentError, program } from 'commander';
 import { Key } from '../../src/protocol/keys.ts';
 import { httpUrl, isLoopback } from '../../src/protocol/links.ts';
 import { burst } from './burst.ts';
-import { LoadUsers } from './crowd.ts';
 import { flood } from './flood.ts';
 import { steady } from './steady.ts';
+import { LoadUsers } from './users.ts';
 
 const jobs = { flood, steady, burst };
 export type Jobs = typeof jobs;

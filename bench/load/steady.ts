@@ -3,8 +3,8 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NostrEvent } from '../../src/protocol/event.ts';
 import { until } from '../../test/support/until.ts';
-import type { LoadUsers } from './crowd.ts';
 import { startStopwatch } from './timing.ts';
+import type { LoadUsers } from './users.ts';
 
 /** The authors take turns to post, and each has an equal share of the subscribers. */
 export async function steady(users: LoadUsers, { rate = 50, seconds = 10, authors = 1, subscribers = 1 }) {

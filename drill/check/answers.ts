@@ -1,6 +1,6 @@
 // Checks that each mention was stored, and was answered once, in the right thread.
 import type { History, Message } from '../history.ts';
-import { type Ask, answerText, askText, parseAsk, progressText } from '../words.ts';
+import { type Ask, answerText, askText, parseAsk, progressText } from '../messages.ts';
 import { groupBy } from './group.ts';
 
 export interface AnswerReport {

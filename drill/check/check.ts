@@ -3,8 +3,8 @@ import type { History } from '../history.ts';
 import { type AnswerReport, checkAnswers } from './answers.ts';
 import { type TimedFault, timeFaults } from './faults.ts';
 import { checkNotices } from './notices.ts';
+import { toStatePeriods } from './periods.ts';
 import { checkSilence } from './silence.ts';
-import { toStatePeriods } from './stays.ts';
 
 export interface DrillReport extends AnswerReport {
   mentions: number;

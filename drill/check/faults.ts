@@ -1,10 +1,10 @@
 // Measures how long each fault took to cause a notice in a thread.
 import { isOpen, type Receipt } from '../../src/protocol/delivery.ts';
-import { TIMERS } from '../cast.ts';
+import { TIMERS } from '../config.ts';
 import { faultKinds } from '../fault-kinds.ts';
 import type { History, InjectedFault } from '../history.ts';
 import type { NotifiedSpan } from './notices.ts';
-import { longestUptime, SLACK_MS, type StatePeriod } from './stays.ts';
+import { longestUptime, SLACK_MS, type StatePeriod } from './periods.ts';
 
 export interface TimedFault extends InjectedFault {
   /** Milliseconds until the fault's first notice. Null if the fault was healed before a notice was due. */

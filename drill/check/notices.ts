@@ -3,7 +3,7 @@
 import { isOpen } from '../../src/protocol/delivery.ts';
 import type { History, Span } from '../history.ts';
 import { groupBy } from './group.ts';
-import type { StatePeriod } from './stays.ts';
+import type { StatePeriod } from './periods.ts';
 
 export interface NotifiedSpan extends Span {
   delivery: string;

@@ -1,12 +1,12 @@
 // Checks that no delivery stayed open past a deadline without a notice. The deadlines come from the docs, not from the
 // ledger's code.
 import { isBad, isOpen, type Receipt } from '../../src/protocol/delivery.ts';
-import { TIMERS } from '../cast.ts';
+import { TIMERS } from '../config.ts';
 import type { History } from '../history.ts';
 import { MAX_TURN_MS } from '../model.ts';
 import { groupBy } from './group.ts';
 import type { NotifiedSpan } from './notices.ts';
-import { longestUptime, SLACK_MS, type StatePeriod } from './stays.ts';
+import { longestUptime, SLACK_MS, type StatePeriod } from './periods.ts';
 
 interface Deadline {
   /** Milliseconds from the start of the period. */

@@ -8,7 +8,7 @@ import { paths } from '../../src/web/paths.ts';
 import { ROOT } from '../../test/support/programs.ts';
 import { startWorkspace } from '../../test/support/workspace.ts';
 import { PHONE } from '../../test/web/support/browser.ts';
-import { createSampleData, startHost } from './day.ts';
+import { createSampleData, startHost } from './sample-data.ts';
 import { listViews, type View } from './views.ts';
 
 const FOLDER = join(ROOT, 'screenshots');

@@ -3,7 +3,7 @@ import type { Page } from 'playwright-core';
 import { paths } from '../../src/web/paths.ts';
 import { messageRow } from '../../test/web/support/browser.ts';
 import { button, composer } from '../../test/web/support/chat.ts';
-import type { SampleIds } from './day.ts';
+import type { SampleIds } from './sample-data.ts';
 
 export interface View {
   path: string;

@@ -1,8 +1,8 @@
 import { Transport } from '../client/transport.ts';
 import type { AgentShell } from '../home/agent-shell.ts';
 import type { Home } from '../home/home.ts';
+import { readHostError } from '../home/host-error.ts';
 import { HostLink } from '../home/host-link.ts';
-import { readHostError } from '../home/host-trouble.ts';
 import { homeIdentity, isHostOnlyHome, readKeyIdentity } from '../home/identity.ts';
 import { findLockHolder, type ProcessName } from '../home/lock.ts';
 import { WilcoError } from '../protocol/errors.ts';

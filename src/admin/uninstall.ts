@@ -4,9 +4,9 @@ import type { Home } from '../home/home.ts';
 import type { ProcessName } from '../home/lock.ts';
 import { harnessNames } from '../protocol/terminal-chats.ts';
 import { stopAll } from './keeper/down.ts';
-import { removeSystemService } from './service.ts';
 import { hasProjectSettings, type Installation } from './setup/inspect.ts';
 import { setUpHarness } from './setup/setup.ts';
+import { removeSystemService } from './system-service.ts';
 
 export interface UninstallResult {
   /** The name of the service, if there was one. */

@@ -6,7 +6,7 @@ import { type DeliveryView, isOpen } from '../protocol/delivery.ts';
 import { messageOf } from '../protocol/errors.ts';
 import { SECOND } from '../protocol/time.ts';
 import { warn } from './output.ts';
-import { keepTrying } from './persist.ts';
+import { keepTrying } from './retry.ts';
 
 /** Also the wait before the first poll, so a quick answer can arrive even if an ask is already queued. */
 const POLL_INTERVAL_MS = SECOND;

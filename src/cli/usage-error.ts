@@ -1,6 +1,6 @@
 import type { Command, CommanderError } from 'commander';
+import { didYouMean } from '../protocol/did-you-mean.ts';
 import { WilcoError } from '../protocol/errors.ts';
-import { didYouMean } from '../protocol/nearest.ts';
 
 /** Converts Commander's error to a `WilcoError`, so that it is reported like any other. */
 export function usageError({ code, message }: CommanderError, command: Command): WilcoError {

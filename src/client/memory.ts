@@ -1,9 +1,10 @@
 // One agent's memory, for that agent or its owner.
+
+import { didYouMean } from '../protocol/did-you-mean.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import type { NostrEvent } from '../protocol/event.ts';
 import type { Key } from '../protocol/keys.ts';
 import { type MemoryEntry, toSlug } from '../protocol/memory.ts';
-import { didYouMean } from '../protocol/nearest.ts';
 import type { Output } from '../protocol/operations/index.ts';
 import { SECOND } from '../protocol/time.ts';
 import type { MemoryCipher, MemoryItem } from './memory-cipher.ts';

@@ -1,7 +1,7 @@
 // Finds the terminal chat that a command or a tool call comes from, using only files and the process table.
 
+import { didYouMean } from '../protocol/did-you-mean.ts';
 import { WilcoError } from '../protocol/errors.ts';
-import { didYouMean } from '../protocol/nearest.ts';
 import { type Harness, sessionSchema } from '../protocol/terminal-chats.ts';
 import type { AgentShell } from './agent-shell.ts';
 import { ownerOf } from './agents.ts';

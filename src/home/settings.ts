@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
+import { didYouMean } from '../protocol/did-you-mean.ts';
 import { parseSize } from '../protocol/disk-space.ts';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
-import { didYouMean } from '../protocol/nearest.ts';
 import { type Autonomy, FULL_AUTONOMY, parseAutonomy } from '../protocol/terminal-chats.ts';
 import { defaultTimers, MINUTE, parseDuration, type Timers } from '../protocol/time.ts';
 import { parseYaml } from '../protocol/yaml.ts';

@@ -1,6 +1,6 @@
 // `wilco hook`: sends a harness's event to the host, and prints the reply. The rules are all in the host, and a failure
 // here never blocks the harness.
-import { callHost, type HookResult, NO_OUTPUT } from './ask.ts';
+import { callHost, type HookResult, NO_OUTPUT } from './host-client.ts';
 import { type HookPayload, readPayload } from './payload.ts';
 import { waitForWake } from './waiter.ts';
 

@@ -1,5 +1,5 @@
 // `wilco hook claude --wait`: runs in the background of an idle chat, until the host has a reason to wake it.
-import { callHost, type HookResult, NO_OUTPUT, runPath } from './ask.ts';
+import { callHost, type HookResult, NO_OUTPUT, runPath } from './host-client.ts';
 
 const { existsSync, readFileSync, rmSync, writeFileSync } = process.getBuiltinModule('node:fs');
 

@@ -8,8 +8,8 @@ import './runtimes/acp/server.ts';
 import { agentPath, type HostedAgent, readAgent } from '../home/agents.ts';
 import { readJson, writeJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
+import { saveHostError } from '../home/host-error.ts';
 import { saveHostPath } from '../home/host-path.ts';
-import { saveHostError } from '../home/host-trouble.ts';
 import { migrateHome } from '../home/migrate.ts';
 import type { Settings } from '../home/settings.ts';
 import { WilcoError } from '../protocol/errors.ts';
@@ -29,13 +29,13 @@ import { RelayLink } from './link/relay-link.ts';
 import { AcpRuntime } from './runtimes/acp/runtime.ts';
 import { writeLauncher } from './runtimes/environment.ts';
 import { clearContextFiles, ExecRuntime } from './runtimes/exec.ts';
-import { withWorktrees } from './runtimes/in-worktrees.ts';
 import { ProcessTracker } from './runtimes/process/process-tracker.ts';
 import { withBriefing } from './runtimes/with-briefing.ts';
+import { withWorktrees } from './runtimes/with-worktrees.ts';
 import { openSocket } from './socket/server.ts';
-import { ChatRegistry } from './terminal-chats/chats.ts';
+import { setChatRespondTo } from './terminal-chats/chat-commands.ts';
+import { ChatRegistry } from './terminal-chats/chat-registry.ts';
 import { HookHandler } from './terminal-chats/hooks.ts';
-import { setChatRespondTo } from './terminal-chats/orders.ts';
 
 export interface HostOptions {
   home: Home;

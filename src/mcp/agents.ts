@@ -2,8 +2,8 @@
 import { sendCommand } from '../client/control.ts';
 import type { Wilco } from '../client/wilco.ts';
 import { WilcoError } from '../protocol/errors.ts';
+import { agentLine, utcClock } from './format.ts';
 import { asReadOnly, defineTool, nonEmptyString } from './tool.ts';
-import { agentLine, utcClock } from './words.ts';
 
 const name = nonEmptyString.describe("An agent's handle.");
 

@@ -9,8 +9,8 @@ import { WilcoError } from '../protocol/errors.ts';
 import { type Clock, shortId } from '../protocol/explain.ts';
 import { handleSchema } from '../protocol/handles.ts';
 import { roomName } from '../protocol/terminal-chats.ts';
+import { messageLine, quoted, UNTRUSTED_TEXT_NOTE, utcClock } from './format.ts';
 import { type Actor, defineTool, nonEmptyString, requireHostLink } from './tool.ts';
-import { messageLine, quoted, UNTRUSTED_TEXT_NOTE, utcClock } from './words.ts';
 
 /**
  * How many characters of a message are shown. A full fetch must stay short enough for a harness not to cut or reject

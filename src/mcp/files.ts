@@ -7,8 +7,8 @@ import { expandPath, Home } from '../home/home.ts';
 import { saveAttachment, uploadAll } from '../home/transfer.ts';
 import { shortId } from '../protocol/explain.ts';
 import { type Attachment, fileName } from '../protocol/files.ts';
+import { quoted, UNTRUSTED_TEXT_NOTE } from './format.ts';
 import { type Actor, asReadOnly, defineTool, nonEmptyString } from './tool.ts';
-import { quoted, UNTRUSTED_TEXT_NOTE } from './words.ts';
 
 /** The total for all the text files of one call. A harness truncates a much longer result. */
 const MAX_INLINE_BYTES = 40_000;

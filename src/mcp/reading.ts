@@ -1,8 +1,8 @@
 // The tools that read conversations.
 import { z } from 'zod';
 import { shortId } from '../protocol/explain.ts';
+import { channelName, messageLine, UNTRUSTED_TEXT_NOTE, utcClock } from './format.ts';
 import { type Actor, asReadOnly, defineTool, getCurrentTurn, nonEmptyString } from './tool.ts';
-import { channelName, messageLine, UNTRUSTED_TEXT_NOTE, utcClock } from './words.ts';
 
 /** How many characters of a message are shown in a list, in search results, and when it is read alone. */
 const MAX_TEXT_LENGTH = { listed: 2000, found: 400, alone: 60_000 };

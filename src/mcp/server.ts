@@ -6,14 +6,14 @@ import manifest from '../../package.json' with { type: 'json' };
 import { SECOND } from '../protocol/time.ts';
 import { agentTools } from './agents.ts';
 import { chatTools } from './chats.ts';
+import { deliveryTools } from './deliveries.ts';
+import { fileLeaseTools } from './file-leases.ts';
 import { fileTools } from './files.ts';
-import { deliveryTools } from './following.ts';
-import { fileLeaseTools } from './leases.ts';
 import { memoryTools } from './memory.ts';
 import { readTools } from './reading.ts';
-import { writeTools } from './talking.ts';
 import type { Actor, Tool } from './tool.ts';
 import { workflowTools } from './workflows.ts';
+import { writeTools } from './writing.ts';
 
 export const tools: Record<string, Tool> = {
   ...writeTools,

@@ -3,8 +3,8 @@ import { z } from 'zod';
 import { remove, save } from '../client/workflows.ts';
 import { shortId } from '../protocol/explain.ts';
 import type { WorkflowView } from '../protocol/workflows.ts';
+import { quoted, UNTRUSTED_TEXT_NOTE } from './format.ts';
 import { asReadOnly, defineTool, getCurrentTurn, nonEmptyString } from './tool.ts';
-import { quoted, UNTRUSTED_TEXT_NOTE } from './words.ts';
 
 function workflowLine({ id, name, channelName, author, trigger, enabled, lastRun }: WorkflowView): string {
   const last = lastRun ? `; last run ${lastRun.state}${lastRun.error ? `: ${quoted(lastRun.error)}` : ''}` : '';

@@ -1,6 +1,6 @@
 import type { Push } from '../protocol/notifiers.ts';
+import { formatPushText, jsonRequest } from './format.ts';
 import type { PushRequest } from './post.ts';
-import { formatPushText, jsonRequest } from './words.ts';
 
 const SUPPRESS_EMBEDS = 4;
 const MAX_CONTENT_LENGTH = 2000;

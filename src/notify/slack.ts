@@ -1,6 +1,6 @@
 import type { Push } from '../protocol/notifiers.ts';
+import { formatPushText, jsonRequest } from './format.ts';
 import type { PushRequest } from './post.ts';
-import { formatPushText, jsonRequest } from './words.ts';
 
 /** Every mention and masked link in Slack is between angle brackets. */
 const escapeMarkup = (text: string): string =>

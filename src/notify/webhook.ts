@@ -2,8 +2,8 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import type { NotifierTarget, Push } from '../protocol/notifiers.ts';
 import { toSeconds } from '../protocol/time.ts';
+import { jsonRequest } from './format.ts';
 import type { PushRequest } from './post.ts';
-import { jsonRequest } from './words.ts';
 
 const SECRET_PREFIX = 'whsec_';
 

@@ -2,7 +2,7 @@
 import type { Directory } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { Operation } from '../protocol/operations/definition.ts';
-import type { PolicyResult } from './verdicts.ts';
+import type { PolicyResult } from './refusals.ts';
 
 /** Whether a host may call operations as an agent. */
 export const mayActAs = (directory: Directory, host: string, agent: string): boolean =>

@@ -6,7 +6,7 @@ import { Refusal } from '../protocol/errors.ts';
 import { FULL_AUTONOMY } from '../protocol/terminal-chats.ts';
 import type { ChannelAct, Invitee } from './act.ts';
 import { NOT_A_CHANNEL_MEMBER } from './read.ts';
-import { dmRuleRefusal, huddleOver, notAuthorized, ownerMissing, type PolicyResult } from './verdicts.ts';
+import { dmRuleRefusal, huddleOver, notAuthorized, ownerMissing, type PolicyResult } from './refusals.ts';
 import { checkRunWorkflow, checkSaveWorkflow } from './workflows.ts';
 
 interface ChannelContext {

@@ -3,7 +3,7 @@ import type { Action } from '../protocol/control.ts';
 import { type Directory, type Member, ownerOf } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import { MINUTE, SECOND } from '../protocol/time.ts';
-import type { PolicyResult } from './verdicts.ts';
+import type { PolicyResult } from './refusals.ts';
 
 const SIBLING_ACTIONS: readonly string[] = ['ping', 'start', 'restart'];
 

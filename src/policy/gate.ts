@@ -3,7 +3,7 @@ import { Refusal } from '../protocol/errors.ts';
 import type { Act, ReadAct } from './act.ts';
 import { checkChannelAct } from './channel-rules.ts';
 import { mayReadChannel, mayReadFile, NOT_A_CHANNEL_MEMBER } from './read.ts';
-import { allowOnly, notARelayMember, type PolicyResult } from './verdicts.ts';
+import { allowOnly, notARelayMember, type PolicyResult } from './refusals.ts';
 import { checkWorkspaceAct } from './workspace-rules.ts';
 
 /** Every write passes this gate, whichever route it came by. Anything that cannot be looked up is refused. */

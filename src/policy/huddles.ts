@@ -2,7 +2,7 @@
 import type { Directory, HuddleStream } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import { gate } from './gate.ts';
-import type { PolicyResult } from './verdicts.ts';
+import type { PolicyResult } from './refusals.ts';
 
 /** Anyone who could not join now must leave. So must anyone just removed, even if an open channel would let them in. */
 export function checkStayInHuddle(

@@ -1,9 +1,9 @@
 // Whom a message is for.
 
+import { didYouMean, isTypoOf } from '../protocol/did-you-mean.ts';
 import { type Channel, type Directory, isChat, isSolo, type Member } from '../protocol/directory.ts';
 import { RELAY_HANDLE } from '../protocol/handles.ts';
 import { parseMentions } from '../protocol/mentions.ts';
-import { didYouMean, isTypoOf } from '../protocol/nearest.ts';
 import { isRoom } from '../protocol/terminal-chats.ts';
 
 export interface MessageToAddress {

@@ -7,7 +7,7 @@ import { Directory } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { TurnScope } from '../protocol/operations/definition.ts';
 import { mayReadChannel } from './read.ts';
-import type { PolicyResult } from './verdicts.ts';
+import type { PolicyResult } from './refusals.ts';
 
 /** Everyone for whom these deliveries are being worked on. */
 export const originsOf = (deliveries: Delivery[]): string[] =>

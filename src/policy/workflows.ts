@@ -2,7 +2,7 @@
 import type { Directory } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { ChannelAct } from './act.ts';
-import { allowOnly, type PolicyResult } from './verdicts.ts';
+import { allowOnly, type PolicyResult } from './refusals.ts';
 
 /** An agent's owner, even once the agent is removed. For a person, that person. */
 export function personBehind(directory: Directory, pubkey: string): string {

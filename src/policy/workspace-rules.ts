@@ -17,7 +17,7 @@ import {
   ownerMissing,
   ownerNotAMember,
   type PolicyResult,
-} from './verdicts.ts';
+} from './refusals.ts';
 
 const roleOf = (member: Member | undefined): RelayRole | null => (member?.type === 'person' ? member.role : null);
 

@@ -1,7 +1,7 @@
 // The results that a host returns to its owner for the commands `survey` and `settings`.
 import { z } from 'zod';
+import { didYouMean } from './did-you-mean.ts';
 import { WilcoError } from './errors.ts';
-import { didYouMean } from './nearest.ts';
 import type { AgentView, HostView } from './shapes.ts';
 import { respondToSchema } from './shapes.ts';
 

@@ -11,7 +11,7 @@ import { SECOND, type Timers } from '../protocol/time.ts';
 import { Store } from '../store/store.ts';
 import { Addresses } from './auth/addresses.ts';
 import { Authenticator } from './auth/authenticator.ts';
-import { RateLimiter } from './auth/rates.ts';
+import { RateLimiter } from './auth/rate-limiter.ts';
 import { Schnorr } from './auth/schnorr.ts';
 import { holdRestoredWork } from './background/after-restore.ts';
 import { Sweeper } from './background/sweeper.ts';

@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { Peers } from './cluster/peers.ts';
 import { Pools } from './cluster/pools.ts';
-import { kyselyOn, withConnection } from './cluster/preparing.ts';
+import { kyselyOn, withConnection } from './cluster/prepared-statements.ts';
 import type { Engine } from './engine.ts';
 import type { Schema } from './schema.ts';
 import { type BulkSql, columnsOf, rawStatement } from './statements.ts';

@@ -4,8 +4,8 @@ import './ui/base.css';
 import './ui/ui.css';
 import './ui/theme.ts';
 import { createRoot } from 'react-dom/client';
-import { App } from './session/entrance.tsx';
-import { ErrorBoundary } from './ui/boundary.tsx';
+import { App } from './session/app.tsx';
+import { ErrorBoundary } from './ui/error-boundary.tsx';
 import { Toasts } from './ui/toast.tsx';
 
 createRoot(document.getElementById('app') as HTMLElement).render(

@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { launchd, systemd } from '../../src/admin/service-files.ts';
+import { launchd, systemd } from '../../src/admin/system-service-files.ts';
 import { startWorkspace } from '../support/workspace.ts';
 
 const awkward = {

@@ -2,8 +2,8 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { duplicateChatsCheck, type ListedChat } from '../../src/admin/doctor/checks/doubles.ts';
-import { fileLeasesCheck } from '../../src/admin/doctor/checks/leases.ts';
+import { duplicateChatsCheck, type ListedChat } from '../../src/admin/doctor/checks/duplicate-chats.ts';
+import { fileLeasesCheck } from '../../src/admin/doctor/checks/file-leases.ts';
 import { setUpHarness } from '../../src/admin/setup/setup.ts';
 import { createKeylessClient } from '../../src/client/keyless.ts';
 import { getChatBySession } from '../../src/home/chat-shell.ts';

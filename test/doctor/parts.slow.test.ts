@@ -7,7 +7,7 @@ import { type Check, warning } from '../../src/admin/doctor/check.ts';
 import { databaseCheck } from '../../src/admin/doctor/checks/database.ts';
 import { runChecks } from '../../src/admin/doctor/doctor.ts';
 import { agentPath } from '../../src/home/agents.ts';
-import { saveHostError } from '../../src/home/host-trouble.ts';
+import { saveHostError } from '../../src/home/host-error.ts';
 import { Key } from '../../src/protocol/keys.ts';
 import { place } from '../agents/scripted.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';

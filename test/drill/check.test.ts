@@ -1,9 +1,9 @@
 // The drill's figures are only as good as its checker, so each thing that it reports is shown to it here.
 import { describe, expect, test } from 'vitest';
-import { TIMERS } from '../../drill/cast.ts';
 import { checkHistory, listFailures } from '../../drill/check/check.ts';
+import { TIMERS } from '../../drill/config.ts';
 import type { History } from '../../drill/history.ts';
-import { answerText, askText } from '../../drill/words.ts';
+import { answerText, askText } from '../../drill/messages.ts';
 
 const place = { channel: 'general', thread: 'ask' };
 const ask = { ...place, id: 'ask', from: 'ada', text: askText(1, ['fizz']) };

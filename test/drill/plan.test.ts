@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { FULL_DRILL, SHORT_DRILL } from '../../drill/cast.ts';
+import { FULL_DRILL, SHORT_DRILL } from '../../drill/config.ts';
 import { faultKinds } from '../../drill/fault-kinds.ts';
 import { planDrill } from '../../drill/plan.ts';
 

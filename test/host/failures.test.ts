@@ -1,7 +1,7 @@
 // The pure rules of supervision.
 import { describe, expect, test } from 'vitest';
 import { addUsage, dailyLimitHold, usageToday } from '../../src/host/core/usage.ts';
-import { formatToolCall } from '../../src/host/runtimes/acp/command.ts';
+import { formatToolCall } from '../../src/host/runtimes/acp/format-tool-call.ts';
 import { classifyProviderError, type FailureKind } from '../../src/host/runtimes/failures.ts';
 import { isGranted } from '../../src/host/runtimes/permissions.ts';
 import { afterDeath, afterFailure, afterGoodTurn, HEALTHY, liftHold } from '../../src/host/supervision/health.ts';

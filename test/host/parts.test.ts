@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { splitIntoParts, toAnswer } from '../../src/host/answers/parts.ts';
+import { splitIntoParts, toAnswer } from '../../src/host/answers/split-answer.ts';
 
 const texts = fc.string({
   unit: fc.constantFrom('a', ' ', '\n', 'é', '語', '🦉', '\uFEFF'),

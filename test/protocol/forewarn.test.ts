@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { recipientWarning } from '../../src/protocol/forewarn.ts';
+import { recipientWarning } from '../../src/protocol/recipient-warnings.ts';
 import { HOUR } from '../../src/protocol/time.ts';
 
 const clock = { now: 3 * HOUR, format: () => '14:00' };

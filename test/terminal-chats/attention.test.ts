@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { NudgeScheduler } from '../../src/host/terminal-chats/attention.ts';
 import { parseHookPayload } from '../../src/host/terminal-chats/harnesses.ts';
+import { NudgeScheduler } from '../../src/host/terminal-chats/nudge-scheduler.ts';
 import { MINUTE } from '../../src/protocol/time.ts';
 import { payload } from './terminal.ts';
 

@@ -9,8 +9,8 @@ import { expandPath, type Home } from '../../home/home.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
 import { withSnapshot } from '../../store/dump/snapshot.ts';
 import { encodeArchive, isBackup } from './archive.ts';
+import { type BackupCounts, countRows } from './counts.ts';
 import { type BackupKey, listBackupKeys, readHomeFiles } from './home-files.ts';
-import { type BackupCounts, countRows } from './tally.ts';
 
 export interface BackupResult extends BackupCounts {
   file: string;

@@ -8,6 +8,7 @@ import { loadDump } from '../../store/dump/load.ts';
 import { isPostgres } from '../../store/store.ts';
 import { prepareUndo } from '../undo.ts';
 import { type BackupHeader, damagedBackupError, openArchive } from './archive.ts';
+import { type BackupCounts, countRows } from './counts.ts';
 import {
   BACKED_UP_PATHS,
   type BackupKey,
@@ -17,7 +18,6 @@ import {
   SETTINGS_FILE,
   WORKSPACE_FILE,
 } from './home-files.ts';
-import { type BackupCounts, countRows } from './tally.ts';
 
 export interface RestoreResult extends BackupCounts, Pick<BackupHeader, 'workspace' | 'takenAt' | 'machine'> {
   /** The keys that are now in this home. */

@@ -1,6 +1,6 @@
 // A doctor check gathers data, and then evaluates it with a pure function.
 import type { ChatCommand } from '../../home/chat-messages.ts';
-import type { CheckContext } from './scene.ts';
+import type { CheckContext } from './context.ts';
 
 /** `error`: something does not work. `warning`: it works badly, or may soon fail. `info`: it may be intentional. */
 export const severities = ['error', 'warning', 'info'] as const;

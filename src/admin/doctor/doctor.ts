@@ -4,10 +4,10 @@ import { sendChatCommand } from '../../home/host-link.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { formatSpan } from '../../protocol/time.ts';
 import type { Installation } from '../setup/inspect.ts';
-import { isError, tryCatch } from './attempt.ts';
 import { type Check, CheckSkipped, error, type Finding, severities } from './check.ts';
 import { checks } from './checks/index.ts';
-import { CheckContext, REQUEST_TIMEOUT_MS } from './scene.ts';
+import { CheckContext, REQUEST_TIMEOUT_MS } from './context.ts';
+import { isError, tryCatch } from './try-catch.ts';
 
 interface CheckResults {
   /** Most severe first. */

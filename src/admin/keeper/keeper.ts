@@ -7,10 +7,10 @@ import type { AddressOptions } from '../address.ts';
 import { checkUpOptions, createWorkspace, isFirstRun, type OwnerOptions } from '../first-run.ts';
 import { createLineWriter, openLog } from '../logs.ts';
 import { prepareUndo } from '../undo.ts';
-import { watchRelay } from './alarm.ts';
-import { type KeeperDeps, ServiceProcess } from './child.ts';
 import { stopProcess } from './down.ts';
 import { type ReadyInfo, toFlags, UnexpectedExitError } from './ipc.ts';
+import { watchRelay } from './relay-watch.ts';
+import { type KeeperDeps, ServiceProcess } from './service-process.ts';
 import { onStopSignal } from './shutdown.ts';
 
 export type UpOptions = AddressOptions & OwnerOptions;

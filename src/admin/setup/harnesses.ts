@@ -2,7 +2,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Harness } from '../../protocol/terminal-chats.ts';
-import { hookItems, listItem, mcpServerItem, type SetupItem, type WilcoCommand } from './entries.ts';
+import { hookItems, listItem, mcpServerItem, type SetupItem, type WilcoCommand } from './items.ts';
 
 export interface SettingsFile {
   path: string;

@@ -4,9 +4,9 @@ import { delimiter, dirname, join, resolve } from 'node:path';
 import type { Home } from '../../home/home.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { type Harness, harnessNames, harnessTitles } from '../../protocol/terminal-chats.ts';
-import type { SetupItemState, WilcoCommand } from './entries.ts';
 import { openSettings } from './files.ts';
 import { harnessLayouts, type SettingsFile } from './harnesses.ts';
+import type { SetupItemState, WilcoCommand } from './items.ts';
 
 /** The Wilco that the harnesses should start, and the folder and environment that decide which settings files apply. */
 export interface Installation {

@@ -7,7 +7,7 @@ import { isHostOnlyHome, readIdentity } from '../../home/identity.ts';
 import { readKeyFile } from '../../home/key-file.ts';
 import type { ProgressOptions } from '../../host/provision/adapters.ts';
 import { warningsForChanges } from '../../host/provision/choices.ts';
-import { formatRespondTo } from '../../protocol/agent-words.ts';
+import { formatRespondTo } from '../../protocol/agent-text.ts';
 import { findHostIn } from '../../protocol/hosting.ts';
 import { Key } from '../../protocol/keys.ts';
 import { socketUrl } from '../../protocol/links.ts';

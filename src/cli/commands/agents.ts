@@ -13,7 +13,7 @@ import { SECOND } from '../../protocol/time.ts';
 import { define } from '../help.ts';
 import { integerParser, userError } from '../input.ts';
 import { isJson, show } from '../output.ts';
-import { keepTrying } from '../persist.ts';
+import { keepTrying } from '../retry.ts';
 import { connect } from '../session.ts';
 import { agentCard, agentTable, formatAgentStatus } from '../text/agents.ts';
 import { localClock, table } from '../text/layout.ts';

@@ -1,23 +1,23 @@
 import type { Command } from 'commander';
 import { type AskOptions, type PostedAsk, postAsk, resolveRecipient } from '../../client/ask.ts';
 import type { WaitOptions, Wilco } from '../../client/wilco.ts';
-import { resolveFileLeaseScope } from '../../home/lease-paths.ts';
+import { resolveFileLeaseScope } from '../../home/file-lease-paths.ts';
 import { type DeliveryView, isBad, isOpen, isPending } from '../../protocol/delivery.ts';
 import { shortId } from '../../protocol/explain.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import type { MessageView } from '../../protocol/shapes.ts';
 import { DAY } from '../../protocol/time.ts';
 import { abortWhenAskQueued, ackResults, QUEUED_ASK_NOTE } from '../agent-waiting.ts';
-import { type FileOptions, fileOption, uploadAttachments } from '../attaching.ts';
 import { EXIT_BAD_OUTCOME, EXIT_STILL_OPEN } from '../failure.ts';
+import { type FileOptions, fileOption, uploadAttachments } from '../file-option.ts';
 import { define } from '../help.ts';
 import { durationParser, parseKeyOption, readMessageText, userError } from '../input.ts';
 import { note, show, showProgress, warn } from '../output.ts';
-import { keepTrying } from '../persist.ts';
+import { keepTrying } from '../retry.ts';
 import { ignoreNotFound, openSession, type Session } from '../session.ts';
+import { deliveryStatusLines } from '../text/delivery-status.ts';
 import { indent, localClock } from '../text/layout.ts';
 import { fileLines } from '../text/messages.ts';
-import { deliveryStatusLines } from '../text/standing.ts';
 
 type Outcomes = Awaited<ReturnType<Wilco['wait']>>;
 

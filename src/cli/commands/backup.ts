@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import type { BackupCounts } from '../../admin/backup/counts.ts';
 import type { BackupKey } from '../../admin/backup/home-files.ts';
-import type { BackupCounts } from '../../admin/backup/tally.ts';
 import { expandPath, Home } from '../../home/home.ts';
 import { readSettings } from '../../home/settings.ts';
 import { httpUrl } from '../../protocol/links.ts';

@@ -11,10 +11,10 @@ import { paint, show } from '../output.ts';
 import { connect, ignoreNotFound } from '../session.ts';
 import { formatAgentStatus } from '../text/agents.ts';
 import { approvalLines } from '../text/approvals.ts';
+import { deliveryListLines, deliveryStatusLines, fixLines } from '../text/delivery-status.ts';
 import { excerpt, indent, localClock, pluralize } from '../text/layout.ts';
 import { channelLabels } from '../text/messages.ts';
-import { deliveryListLines, deliveryStatusLines, fixLines } from '../text/standing.ts';
-import { deliveryHistoryLines, withExplanation } from '../text/story.ts';
+import { deliveryHistoryLines, withExplanation } from '../text/why.ts';
 import { failedWorkflowLines } from '../text/workflows.ts';
 
 const NO_RECIPIENTS = 'This message does not ask anyone. To ask someone, write @handle outside code and quotes.';

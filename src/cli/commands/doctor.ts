@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { isError, tryCatch } from '../../admin/doctor/attempt.ts';
 import { diagnose } from '../../admin/doctor/doctor.ts';
+import { isError, tryCatch } from '../../admin/doctor/try-catch.ts';
 import { findAgentShell, peopleOnlyError } from '../../home/agent-shell.ts';
 import { Home } from '../../home/home.ts';
 import { bin } from '../bin.ts';

@@ -1,9 +1,9 @@
 import { text as readAll } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { readText } from '../../home/files.ts';
+import { didYouMean } from '../../protocol/did-you-mean.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { type Clock, shortId } from '../../protocol/explain.ts';
-import { didYouMean } from '../../protocol/nearest.ts';
 import { notifierKindSchema, notifierKinds } from '../../protocol/notifiers.ts';
 import type { NotifierView } from '../../protocol/operations/notifiers.ts';
 import { define } from '../help.ts';

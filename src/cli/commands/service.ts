@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { installSystemService, removeSystemService } from '../../admin/service.ts';
+import { installSystemService, removeSystemService } from '../../admin/system-service.ts';
 import { Home } from '../../home/home.ts';
 import { bin } from '../bin.ts';
 import { define } from '../help.ts';

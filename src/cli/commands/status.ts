@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { describeWorkspace } from '../../admin/report.ts';
+import { describeWorkspace } from '../../admin/doctor-agent.ts';
 import { readStatus, type Status } from '../../admin/status.ts';
 import { Home } from '../../home/home.ts';
 import { define } from '../help.ts';

@@ -2,13 +2,13 @@ import type { Command } from 'commander';
 import { findAsk } from '../../client/answer.ts';
 import type { SendOptions, Sent, Wilco } from '../../client/wilco.ts';
 import { shortId } from '../../protocol/explain.ts';
-import { type FileOptions, fileOption, readOptionalText, uploadAttachments } from '../attaching.ts';
+import { type FileOptions, fileOption, readOptionalText, uploadAttachments } from '../file-option.ts';
 import { define } from '../help.ts';
 import { durationParser, parseKeyOption, readMessageText } from '../input.ts';
 import { isJson, show, warn } from '../output.ts';
 import { connect, openSession } from '../session.ts';
+import { deliveryStatusLines } from '../text/delivery-status.ts';
 import { localClock } from '../text/layout.ts';
-import { deliveryStatusLines } from '../text/standing.ts';
 
 function showWritten(wilco: Wilco, verb: string, sent: Sent): void {
   show(sent, ({ id, deliveries }) => [

@@ -1,5 +1,5 @@
 import type { AgentSpec } from '../../home/agents.ts';
-import { formatRespondTo, formatUsage } from '../../protocol/agent-words.ts';
+import { formatRespondTo, formatUsage } from '../../protocol/agent-text.ts';
 import type { Clock } from '../../protocol/explain.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { formatSpan } from '../../protocol/time.ts';

@@ -9,7 +9,7 @@ import { encodeMessageTags, type MessageTags, threadTags } from '../../protocol/
 import { message } from '../../protocol/templates.ts';
 import { findAsksToForward } from './forwarded-asks.ts';
 import type { OutboxItem } from './outbox.ts';
-import { splitIntoParts } from './parts.ts';
+import { splitIntoParts } from './split-answer.ts';
 
 interface Post {
   /** The tags for the channel and the thread. */

@@ -8,11 +8,11 @@ import type { MessageTags } from '../../protocol/message-tags.ts';
 import { profile } from '../../protocol/templates.ts';
 import { SECOND, type Timers } from '../../protocol/time.ts';
 import type { Clock } from '../core/clock.ts';
-import { NudgeScheduler } from './attention.ts';
 import { FileWatch } from './file-watch.ts';
 import type { ChatEvent } from './harnesses.ts';
+import { NudgeScheduler } from './nudge-scheduler.ts';
+import { formatNudge } from './nudge-text.ts';
 import { Waker } from './waker.ts';
-import { formatNudge } from './words.ts';
 
 export interface ChatDeps {
   clock: Clock;

@@ -2,13 +2,13 @@
 import { createHash } from 'node:crypto';
 import { readFile, stat } from 'node:fs/promises';
 import { LRUCache } from 'lru-cache';
-import { relativeToRoot } from '../../home/lease-paths.ts';
+import { relativeToRoot } from '../../home/file-lease-paths.ts';
 import type { LocalResults } from '../../home/socket.ts';
 import { pathsOverlap } from '../../policy/file-leases.ts';
 import type { ChatUpdate } from '../../protocol/chat-reports.ts';
 import { describeFileLease } from '../../protocol/file-leases.ts';
-import type { TouchedFiles } from './touched.ts';
-import { NUDGE_PREFIX } from './words.ts';
+import { NUDGE_PREFIX } from './nudge-text.ts';
+import type { TouchedFiles } from './touched-files.ts';
 
 export interface FileWatchContext extends Pick<ChatUpdate, 'name' | 'leases'> {
   root: string;

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { HookOutput } from '../../home/chat-messages.ts';
 import { firstIssue, WilcoError } from '../../protocol/errors.ts';
 import type { Autonomy, Harness } from '../../protocol/terminal-chats.ts';
-import { NUDGE_PREFIX } from './words.ts';
+import { NUDGE_PREFIX } from './nudge-text.ts';
 
 /** There is no known way to wake an idle Gemini chat. */
 export const MAX_HARNESS_AUTONOMY: Record<Harness, Autonomy> = { claude: 2, codex: 2, gemini: 1 };

@@ -8,7 +8,7 @@ import type { Heartbeat } from '../link/heartbeat.ts';
 import { isSameProcess } from '../runtimes/process/process-table.ts';
 import { appendKey, applyChatChanges } from './changes.ts';
 import type { Chat } from './chat.ts';
-import type { ChatRegistry } from './chats.ts';
+import type { ChatRegistry } from './chat-registry.ts';
 import {
   buildHookOutput,
   type ChatEvent,
@@ -18,9 +18,9 @@ import {
   parseHookPayload,
   type ToolCall,
 } from './harnesses.ts';
+import { formatGreeting } from './nudge-text.ts';
 import { findHarnessProcess, isAlive } from './processes.ts';
-import { findTouchedFiles } from './touched.ts';
-import { formatGreeting } from './words.ts';
+import { findTouchedFiles } from './touched-files.ts';
 
 export interface HookHandlerDeps {
   chats: ChatRegistry;

@@ -8,7 +8,7 @@ import { type TurnRef, turnKey } from '../../protocol/message-tags.ts';
 import type { Usage } from '../../protocol/shapes.ts';
 import type { AnswerSender } from '../answers/answer-sender.ts';
 import { createOutboxItem, type OutboxItem } from '../answers/outbox.ts';
-import { toAnswer } from '../answers/parts.ts';
+import { toAnswer } from '../answers/split-answer.ts';
 import type { Records } from '../core/records.ts';
 import { addUsage, type DailyUsage, dailyLimitHold, turnsLeft, usageToday } from '../core/usage.ts';
 import type { TurnEnd } from '../runtimes/runtime.ts';

@@ -1,6 +1,6 @@
 // The conditions in `filter` and `if`. They use Buzz's expression syntax, and every value is a string.
 import jsep from 'jsep';
-import { didYouMean } from '../nearest.ts';
+import { didYouMean } from '../did-you-mean.ts';
 import type { Values } from './values.ts';
 
 type Value = string | number | boolean;

@@ -1,9 +1,9 @@
 // The schema of a workflow file.
 import { Cron } from 'croner';
 import { z } from 'zod';
+import { didYouMean } from '../did-you-mean.ts';
 import { messageOf } from '../errors.ts';
 import { limits } from '../limits.ts';
-import { didYouMean } from '../nearest.ts';
 import { MINUTE, parseDuration } from '../time.ts';
 import { conditionIsMet, namesInCondition } from './condition.ts';
 import { namesInTemplate, type Values } from './values.ts';

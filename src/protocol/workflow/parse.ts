@@ -1,10 +1,10 @@
 // Parses a workflow file into its definition, or reports its first mistake with the line number.
 import { type Document, isMap, isNode, isScalar, LineCounter, visit } from 'yaml';
 import type { z } from 'zod';
+import { didYouMean } from '../did-you-mean.ts';
 import { Refusal } from '../errors.ts';
 import { byteLength } from '../event.ts';
 import { limits } from '../limits.ts';
-import { didYouMean } from '../nearest.ts';
 import { parseYaml } from '../yaml.ts';
 import { namesInCondition } from './condition.ts';
 import { type Definition, definitionSchema, filterOf, type Step, templateOf } from './definition.ts';

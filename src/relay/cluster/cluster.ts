@@ -7,7 +7,7 @@ import type { ClusterStatus, Peers } from '../../store/cluster/peers.ts';
 import { coalesced } from '../../store/coalesced.ts';
 import type { Outage } from '../../store/engine.ts';
 import type { Store } from '../../store/store.ts';
-import type { RateLimiter, RateUsage } from '../auth/rates.ts';
+import type { RateLimiter, RateUsage } from '../auth/rate-limiter.ts';
 import type { Feed } from './feed.ts';
 import type { NodePresence, PresenceTable } from './presence-table.ts';
 import { uptime } from './uptime.ts';

@@ -1,10 +1,10 @@
 // Resolves a name or id that a person typed, or throws an error that suggests the closest match.
 import { mayReadChannel, readableChannels } from '../../policy/read.ts';
+import { didYouMean } from '../../protocol/did-you-mean.ts';
 import type { Agent, Channel, Directory, Member } from '../../protocol/directory.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { shortId } from '../../protocol/explain.ts';
 import { normalizeHandle } from '../../protocol/handles.ts';
-import { didYouMean } from '../../protocol/nearest.ts';
 import { isRoom } from '../../protocol/terminal-chats.ts';
 import type { Call } from './operation.ts';
 

@@ -4,7 +4,7 @@ import type { NostrEvent } from '../../protocol/event.ts';
 import type { Timers } from '../../protocol/time.ts';
 import type { Addresses } from '../auth/addresses.ts';
 import type { Authenticator } from '../auth/authenticator.ts';
-import type { RateLimiter } from '../auth/rates.ts';
+import type { RateLimiter } from '../auth/rate-limiter.ts';
 import type { Schnorr } from '../auth/schnorr.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { Feed } from '../cluster/feed.ts';

@@ -3,7 +3,7 @@ import { Ledger } from '../../ledger/ledger.ts';
 import type { DeliveryChange, Notice } from '../../ledger/notices.ts';
 import type { Act } from '../../policy/act.ts';
 import { gate } from '../../policy/gate.ts';
-import { notARelayMember } from '../../policy/verdicts.ts';
+import { notARelayMember } from '../../policy/refusals.ts';
 import type { Channel, Directory, Identity, Member } from '../../protocol/directory.ts';
 import { Refusal } from '../../protocol/errors.ts';
 import { digest, eventId, type NostrEvent, type Template, tagValue } from '../../protocol/event.ts';

@@ -3,7 +3,7 @@ import { timingSafeEqual } from 'node:crypto';
 import type { HttpBindings } from '@hono/node-server';
 import type { Context } from 'hono';
 import { z } from 'zod';
-import { notARelayMember } from '../../policy/verdicts.ts';
+import { notARelayMember } from '../../policy/refusals.ts';
 import { firstIssue, Refusal, WilcoError } from '../../protocol/errors.ts';
 import { digest, jsonOf, type NostrEvent, tagValue } from '../../protocol/event.ts';
 import { limits } from '../../protocol/limits.ts';

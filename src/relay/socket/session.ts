@@ -1,11 +1,11 @@
 // Handles one client's frames (NIP-01, NIP-42, NIP-45). Even a malformed frame gets a response.
 import type { WebSocket } from 'ws';
 import { z } from 'zod';
+import { didYouMean } from '../../protocol/did-you-mean.ts';
 import { firstIssue, Refusal } from '../../protocol/errors.ts';
 import { eventSchema, jsonOf, type NostrEvent } from '../../protocol/event.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { limits } from '../../protocol/limits.ts';
-import { didYouMean } from '../../protocol/nearest.ts';
 import { asRefusal, shuttingDown } from '../core/errors.ts';
 import { ingest, okText } from '../core/ingest.ts';
 import { checkFilters, countEvents } from '../core/read-events.ts';

@@ -7,7 +7,7 @@ import type { Engine, Outage } from '../engine.ts';
 import { Listener } from './listener.ts';
 import { PayloadAssembler, toPieces } from './payloads.ts';
 import type { Pools } from './pools.ts';
-import { kyselyOn } from './preparing.ts';
+import { kyselyOn } from './prepared-statements.ts';
 
 interface Tables {
   cluster_node: { id: string; seen_at: number };

@@ -42,7 +42,7 @@ async function readSqlite<Result>(path: string, use: Use<Result>): Promise<Resul
 async function readPostgres<Result>(url: string, use: Use<Result>): Promise<Result> {
   const [{ Pools }, { kyselyOn }] = await Promise.all([
     import('../cluster/pools.ts'),
-    import('../cluster/preparing.ts'),
+    import('../cluster/prepared-statements.ts'),
   ]);
   // A dropped connection also fails the next query, which reports it.
   const connection: Db = kyselyOn(new Pools(url, () => undefined).open('reader', 1));

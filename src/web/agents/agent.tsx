@@ -1,7 +1,7 @@
 import { Bot } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { formatRespondTo, formatUsage } from '../../protocol/agent-words.ts';
+import { formatRespondTo, formatUsage } from '../../protocol/agent-text.ts';
 import { normalizeHandle } from '../../protocol/handles.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { AgentMemory } from '../memory/memory.tsx';
@@ -15,8 +15,8 @@ import { useWorkspace } from '../workspace/workspace.tsx';
 import { AnswerChart } from './answer-chart.tsx';
 import { DayChart, HistoryTable, useAgentHistories } from './charts.tsx';
 import { AgentMenu, MainControlButton, useIsMyHostedAgent } from './controls.tsx';
-import { AgentActivity, AgentStatus, formatHosts, TypeTag, terminalChatProperties } from './facts.tsx';
 import { Logs } from './logs.tsx';
+import { AgentActivity, AgentStatus, formatHosts, TypeTag, terminalChatProperties } from './properties.tsx';
 
 function Properties({ agent }: { agent: AgentView }): ReactNode {
   const member = useWorkspace().members.find(({ pubkey }) => pubkey === agent.pubkey);

@@ -2,8 +2,8 @@
 import type { ReactNode } from 'react';
 import type { HistoryView } from '../../protocol/operations/agents.ts';
 import { DAY, formatElapsed, parseDuration } from '../../protocol/time.ts';
+import { plural } from '../ui/text.tsx';
 import { formatTime } from '../ui/time.ts';
-import { plural } from '../ui/words.tsx';
 import { HourAxis } from './charts.tsx';
 
 const TICK_LABELS = ['0.1 s', '1 s', '10 s', '1 min', '10 min', '1 h', '6 h', '4 days'];

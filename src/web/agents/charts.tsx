@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { Kind } from '../../protocol/kinds.ts';
 import type { HistoryView } from '../../protocol/operations/agents.ts';
 import { DAY, formatElapsed, formatSpan, HOUR, SECOND } from '../../protocol/time.ts';
-import { Collapsible } from '../ui/fold.tsx';
+import { Collapsible } from '../ui/collapsible.tsx';
 import { formatTime } from '../ui/time.ts';
 import { useOperation } from '../workspace/use-operation.ts';
 

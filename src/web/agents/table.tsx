@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { formatUsage } from '../../protocol/agent-words.ts';
+import { formatUsage } from '../../protocol/agent-text.ts';
 import type { HistoryView } from '../../protocol/operations/agents.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { DAY, formatElapsed } from '../../protocol/time.ts';
@@ -11,7 +11,7 @@ import { useWorkspace } from '../workspace/workspace.tsx';
 import { quantile } from './answer-chart.tsx';
 import { Legend, StatusBars, useAgentHistories } from './charts.tsx';
 import { AgentMenu, MainControlButton } from './controls.tsx';
-import { AgentActivity, AgentStatus, formatHosts, TypeTag } from './facts.tsx';
+import { AgentActivity, AgentStatus, formatHosts, TypeTag } from './properties.tsx';
 
 function Row({ agent, history }: { agent: AgentView; history: HistoryView | undefined }): ReactNode {
   const { wilco } = useWorkspace();

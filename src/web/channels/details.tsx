@@ -7,12 +7,12 @@ import { Button, IconButton } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { closeDialog } from '../ui/dialogs.tsx';
 import { Form, TextField } from '../ui/field.tsx';
+import { plural } from '../ui/text.tsx';
 import { toast } from '../ui/toast.tsx';
-import { filterByName } from '../ui/use-choice.ts';
-import { plural } from '../ui/words.tsx';
+import { filterByName } from '../ui/use-listbox.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
+import { formatChannelTitle } from './labels.tsx';
 import { MemberLine } from './member-line.tsx';
-import { formatChannelTitle } from './naming.tsx';
 
 interface SectionProps {
   channel: ChannelView;

@@ -7,9 +7,9 @@ import { showCreateChannel } from '../shell/commands.tsx';
 import { Button } from '../ui/button.tsx';
 import { Page } from '../ui/page.tsx';
 import { EmptyState } from '../ui/states.tsx';
-import { plural } from '../ui/words.tsx';
+import { plural } from '../ui/text.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
-import { ChannelIcon } from './naming.tsx';
+import { ChannelIcon } from './labels.tsx';
 
 export default function ChannelsPage(): ReactNode {
   const { wilco, me, channels } = useWorkspace();

@@ -7,16 +7,16 @@ import { limits } from '../../protocol/limits.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import type { OutgoingMessage } from '../conversation/outbox.ts';
 import type { ConversationRef } from '../conversation/timeline.ts';
-import { AttachButton, DropZone, FailedUploads, StagedFiles } from '../files/attaching.tsx';
-import { useUploadQueue } from '../files/tray.ts';
-import { useSendAfterUploads } from '../files/use-sending.ts';
+import { AttachButton, DropZone, FailedUploads, StagedFiles } from '../files/composer-files.tsx';
+import { useUploadQueue } from '../files/upload-queue.ts';
+import { useSendAfterUploads } from '../files/use-send-after-uploads.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { isTouch } from '../ui/keys.ts';
 import { InlineError } from '../ui/states.tsx';
 import { useDebounced } from '../ui/use-debounced.ts';
 import { useOperation } from '../workspace/use-operation.ts';
+import { DraftRecipients, DraftWarnings } from './draft-preview.tsx';
 import { useDraft } from './drafts.ts';
-import { DraftRecipients, DraftWarnings } from './forecast.tsx';
 import { TextBox } from './text-box.tsx';
 
 interface Props {

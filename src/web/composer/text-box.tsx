@@ -6,7 +6,7 @@ import type { MemberView } from '../../protocol/shapes.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { isTouch } from '../ui/keys.ts';
 import { MemberStatus } from '../ui/status.tsx';
-import { filterByName, useListbox } from '../ui/use-choice.ts';
+import { filterByName, useListbox } from '../ui/use-listbox.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 
 interface Props {

@@ -2,13 +2,13 @@ import { Users } from 'lucide-react';
 import { lazy, type ReactNode } from 'react';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { joinChannel } from '../../protocol/templates.ts';
-import { ChannelIcon, findDmPartner, formatChannelName, formatChannelTitle } from '../channels/naming.tsx';
-import { HuddleButton } from '../huddles/entry.tsx';
+import { ChannelIcon, findDmPartner, formatChannelName, formatChannelTitle } from '../channels/labels.tsx';
+import { HuddleButton } from '../huddles/widgets.tsx';
 import { Button } from '../ui/button.tsx';
 import { showDialog } from '../ui/dialogs.tsx';
 import { PageHeader } from '../ui/page.tsx';
 import { MemberStatus } from '../ui/status.tsx';
-import { plural } from '../ui/words.tsx';
+import { plural } from '../ui/text.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
 
 const Details = lazy(() => import('../channels/details.tsx'));

@@ -1,14 +1,14 @@
-import './chat.css';
+import './channel-page.css';
 import './post.css';
 import './reactions.css';
 import './replies.css';
-import './asides.css';
+import './list-extras.css';
 import { Lock, X } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { Link, useLocation, useParams, useSearchParams } from 'wouter';
 import { WilcoError } from '../../protocol/errors.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
-import { formatChannelTitle } from '../channels/naming.tsx';
+import { formatChannelTitle } from '../channels/labels.tsx';
 import { paths } from '../paths.ts';
 import { IconButton } from '../ui/button.tsx';
 import { runShortcut } from '../ui/keys.ts';

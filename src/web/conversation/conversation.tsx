@@ -2,7 +2,7 @@
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { Kind } from '../../protocol/kinds.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
-import { formatChannelTitle } from '../channels/naming.tsx';
+import { formatChannelTitle } from '../channels/labels.tsx';
 import { Composer } from '../composer/composer.tsx';
 import { ErrorState, Loading } from '../ui/states.tsx';
 import { useStore } from '../ui/store.ts';

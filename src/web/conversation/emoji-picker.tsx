@@ -1,7 +1,7 @@
 import keywords from 'emojilib';
 import { type ReactNode, useState } from 'react';
 import { Popover } from '../ui/popover.tsx';
-import { filterByName, useListbox } from '../ui/use-choice.ts';
+import { filterByName, useListbox } from '../ui/use-listbox.ts';
 
 const COMMON_EMOJI = '👍 ✅ 👀 🎉 ❤️ 😄 🙏 🚀 🔥 💯 🤔 👏 😅 😂 😢 👎 ❌ ⚠️ 🐛 💡 🙌 👋 ⏳ 📌'.split(' ');
 const MAX_RESULTS = 96;

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { MemberAvatar } from '../channels/naming.tsx';
+import { MemberAvatar } from '../channels/labels.tsx';
 import { Attachments } from '../files/attachments.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 import { Button } from '../ui/button.tsx';

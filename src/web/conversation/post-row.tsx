@@ -1,7 +1,7 @@
 import { Info, type LucideIcon, Trash2 } from 'lucide-react';
 import { memo, type ReactNode, useRef, useState } from 'react';
 import type { Post } from '../../protocol/operations/posts.ts';
-import { MemberAvatar } from '../channels/naming.tsx';
+import { MemberAvatar } from '../channels/labels.tsx';
 import { DeliveryLines } from '../deliveries/lines.tsx';
 import { Notice } from '../deliveries/notice.tsx';
 import { Attachments } from '../files/attachments.tsx';

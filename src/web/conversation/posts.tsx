@@ -7,18 +7,18 @@ import type { ChannelView } from '../../protocol/shapes.ts';
 import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
 import { useStore } from '../ui/store.ts';
+import { plural } from '../ui/text.tsx';
 import { formatDay } from '../ui/time.ts';
 import { useDebounced } from '../ui/use-debounced.ts';
-import { plural } from '../ui/words.tsx';
 import { useSession } from '../workspace/session.ts';
-import { ChannelIntro, NewPostAnnouncer, SyncError } from './asides.tsx';
+import { ChannelIntro, NewPostAnnouncer, SyncError } from './list-extras.tsx';
 import { discard, type OutboxItem, outbox } from './outbox.ts';
 import { PendingRow } from './pending-row.tsx';
 import { PostRow } from './post-row.tsx';
 import { buildRows, type Row } from './rows.ts';
 import { Scroller, type ScrollerHandle } from './scroller.tsx';
 import type { ConversationRef, PostRange, Timeline } from './timeline.ts';
-import { useIsTabFocused, useMarkRead } from './use-reading.ts';
+import { useIsTabFocused, useMarkRead } from './use-mark-read.ts';
 
 interface Props {
   channel: ChannelView;

@@ -4,13 +4,13 @@ import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import type { Post } from '../../protocol/operations/posts.ts';
 import type { MessageView } from '../../protocol/shapes.ts';
-import { MemberAvatar } from '../channels/naming.tsx';
+import { MemberAvatar } from '../channels/labels.tsx';
 import { Attachments } from '../files/attachments.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
+import { plural } from '../ui/text.tsx';
 import { formatDateTime } from '../ui/time.ts';
-import { plural } from '../ui/words.tsx';
 import { Byline, Timestamp } from './byline.tsx';
 
 /** A long answer is collapsed, so that it cannot push the rest of the channel off the screen. */

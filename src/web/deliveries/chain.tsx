@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Output } from '../../protocol/operations/index.ts';
-import { plural } from '../ui/words.tsx';
+import { plural } from '../ui/text.tsx';
 import { Headline } from './headline.tsx';
 
 interface ChainProps extends Output<'deliveries.chain'> {

@@ -3,9 +3,9 @@ import { lazy, type ReactNode, useRef } from 'react';
 import { isOpen } from '../../protocol/delivery.ts';
 import type { SteerableDelivery } from '../../protocol/operations/deliveries.ts';
 import { showDialog } from '../ui/dialogs.tsx';
+import { DeliveryActions } from './actions.tsx';
 import { useActivity } from './activity.ts';
 import { Headline } from './headline.tsx';
-import { DeliveryActions } from './mends.tsx';
 
 const WhyDialog = lazy(() => import('./why.tsx'));
 

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { SteerableDelivery } from '../../protocol/operations/deliveries.ts';
 import type { MessageView } from '../../protocol/shapes.ts';
 import { DeliveryLine } from './line.tsx';
-import { useMessageStatus } from './standings.ts';
+import { useMessageStatus } from './message-status.ts';
 
 /** No line is needed for a message that simply reached a person, or for one that is waiting for the user's own ack. */
 const needsLine = ({ awaited, state, may }: SteerableDelivery): boolean =>

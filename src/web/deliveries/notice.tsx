@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Post } from '../../protocol/operations/posts.ts';
 import { Markdown } from '../markdown/markdown.tsx';
-import { Collapsible } from '../ui/fold.tsx';
-import { useMessageStatus } from './standings.ts';
+import { Collapsible } from '../ui/collapsible.tsx';
+import { useMessageStatus } from './message-status.ts';
 
 /** The body of a notice in a thread. It collapses once it no longer applies. */
 export function Notice({ message: { id, text, fix } }: { message: Post }): ReactNode {

@@ -10,15 +10,15 @@ import { CopyButton } from '../ui/copy.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { closeDialog } from '../ui/dialogs.tsx';
 import { Loaded } from '../ui/states.tsx';
+import { TextWithCode } from '../ui/text.tsx';
 import { formatFullDateTime } from '../ui/time.ts';
 import { Verbatim } from '../ui/verbatim.tsx';
-import { TextWithCode } from '../ui/words.tsx';
 import { useClock } from '../workspace/use-clock.ts';
 import { useOperation } from '../workspace/use-operation.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
+import { DeliveryActions } from './actions.tsx';
 import { Chain } from './chain.tsx';
 import { Headline, toneAndIconFor } from './headline.tsx';
-import { DeliveryActions } from './mends.tsx';
 
 function Timeline({ delivery }: { delivery: TracedDelivery }): ReactNode {
   const clock = useClock(null);

@@ -9,7 +9,7 @@ import { Dialog } from '../ui/dialog.tsx';
 import { closeDialog, showDialog } from '../ui/dialogs.tsx';
 import { useAction } from '../ui/use-action.ts';
 import { useSession } from '../workspace/session.ts';
-import { saveFile, useBlobUrl, useFileBlob } from './bytes.ts';
+import { saveFile, useBlobUrl, useFileBlob } from './blobs.ts';
 
 interface Props {
   file: Attachment;

@@ -4,15 +4,15 @@ import { type ReactNode, useEffect, useState } from 'react';
 import { Link } from 'wouter';
 import { shortId } from '../../protocol/explain.ts';
 import type { PeerView } from '../../protocol/huddles.ts';
-import { MemberAvatar } from '../channels/naming.tsx';
+import { MemberAvatar } from '../channels/labels.tsx';
 import { paths } from '../paths.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { useStore } from '../ui/store.ts';
-import { TextWithCode } from '../ui/words.tsx';
+import { TextWithCode } from '../ui/text.tsx';
 import { useSession } from '../workspace/session.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { Call } from './call.ts';
-import { type JoinedHuddle, joinHuddle, useHuddleStore } from './visit.ts';
+import { type JoinedHuddle, joinHuddle, useHuddleStore } from './joined-huddle.ts';
 
 function Peer({ peer: { pubkey, muted }, isSpeaking }: { peer: PeerView; isSpeaking: boolean }): ReactNode {
   const name = useWorkspace().members.find((member) => member.pubkey === pubkey)?.name ?? shortId(pubkey);

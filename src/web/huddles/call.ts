@@ -6,9 +6,9 @@ import { Kind } from '../../protocol/kinds.ts';
 import { socketUrl } from '../../protocol/links.ts';
 import { Store } from '../ui/store.ts';
 import type { Session } from '../workspace/session.ts';
+import { isSpeech, PROTOCOL_VERSION, SAMPLE_RATE } from './audio-format.ts';
 import { openMicrophone, startCapture } from './microphone.ts';
-import { isSpeech, PROTOCOL_VERSION, SAMPLE_RATE } from './sound.ts';
-import { PeerPlayer } from './voice.ts';
+import { PeerPlayer } from './peer-player.ts';
 
 /** How long a peer still counts as speaking, so that a pause between words is not shown as silence. */
 const SPEAKING_MS = 500;

@@ -1,5 +1,5 @@
 // Runs on the audio thread, and passes the microphone's samples to the page one frame at a time.
-import { FRAME_SAMPLES } from './sound.ts';
+import { FRAME_SAMPLES } from './audio-format.ts';
 
 declare class AudioWorkletProcessor {
   readonly port: MessagePort;

@@ -1,6 +1,6 @@
 import { messageOf } from '../../protocol/errors.ts';
+import { FRAME_SAMPLES, measureLevel, OPUS, packFrame, SAMPLE_RATE } from './audio-format.ts';
 import captureUrl from './capture.worklet.ts?worker&url';
-import { FRAME_SAMPLES, measureLevel, OPUS, packFrame, SAMPLE_RATE } from './sound.ts';
 
 const ENCODING = { ...OPUS, bitrate: 32_000 };
 

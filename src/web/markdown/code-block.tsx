@@ -1,7 +1,7 @@
 import './markdown.css';
 import { lazy, type ReactNode } from 'react';
-import { ErrorBoundary } from '../ui/boundary.tsx';
 import { CopyButton } from '../ui/copy.tsx';
+import { ErrorBoundary } from '../ui/error-boundary.tsx';
 
 /** Highlighting longer code would make scrolling stutter. */
 const MAX_HIGHLIGHT_CHARS = 20_000;

@@ -1,13 +1,13 @@
 import { CircleAlert, Gauge, Hourglass, MessageCircleQuestion, UserX } from 'lucide-react';
 import { type FormEvent, type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import { formatRespondTo } from '../../protocol/agent-words.ts';
+import { formatRespondTo } from '../../protocol/agent-text.ts';
 import type { QuotedDelivery } from '../../protocol/operations/deliveries.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { MainControlButton } from '../agents/controls.tsx';
-import { AgentStatus } from '../agents/facts.tsx';
+import { AgentStatus } from '../agents/properties.tsx';
+import { DeliveryActions } from '../deliveries/actions.tsx';
 import { DeliveryLine } from '../deliveries/line.tsx';
-import { DeliveryActions } from '../deliveries/mends.tsx';
 import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
 import { useAction } from '../ui/use-action.ts';

@@ -4,7 +4,7 @@ import { type ReactNode, useState } from 'react';
 import { Button } from '../ui/button.tsx';
 import { Page } from '../ui/page.tsx';
 import { EmptyState, Loaded } from '../ui/states.tsx';
-import { FailedWorkflowCard } from '../workflows/need.tsx';
+import { FailedWorkflowCard } from '../workflows/failed-card.tsx';
 import { ApprovalCard } from './approval.tsx';
 import { BrokenAgentCard, BudgetCard, DeclinedCard, EscalationCard, QuestionCard } from './cards.tsx';
 import { toNotifications, useNeeds } from './count.ts';

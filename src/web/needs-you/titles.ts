@@ -1,7 +1,7 @@
 // The title of each card and of its notification. A notification may show on a locked screen, so no title quotes a
 // message.
 import type { Output } from '../../protocol/operations/index.ts';
-import { plural } from '../ui/words.tsx';
+import { plural } from '../ui/text.tsx';
 
 export type Needs = Output<'needs'>;
 

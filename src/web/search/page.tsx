@@ -3,7 +3,7 @@ import { Search, SearchX } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { Link, useLocation, useSearchParams } from 'wouter';
 import type { MessageView } from '../../protocol/shapes.ts';
-import { formatChannelTitle, MemberAvatar } from '../channels/naming.tsx';
+import { formatChannelTitle, MemberAvatar } from '../channels/labels.tsx';
 import { paths } from '../paths.ts';
 import { Button } from '../ui/button.tsx';
 import { Page } from '../ui/page.tsx';

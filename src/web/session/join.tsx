@@ -9,7 +9,7 @@ import { Form, TextField } from '../ui/field.tsx';
 import { InlineError, Loading } from '../ui/states.tsx';
 import { createClient } from '../workspace/session.ts';
 import { AuthCard } from './card.tsx';
-import { fetchCurrentUser } from './holder.ts';
+import { fetchCurrentUser } from './current-user.ts';
 import { loadStoredKey, reloadApp, storeKey } from './stored-key.ts';
 
 async function join(name: string, ownKey: string): Promise<void> {

@@ -7,7 +7,7 @@ import { CopyField } from '../ui/copy.tsx';
 import { InlineError, Loading } from '../ui/states.tsx';
 import { createClient } from '../workspace/session.ts';
 import { AuthCard } from './card.tsx';
-import { fetchCurrentUser } from './holder.ts';
+import { fetchCurrentUser } from './current-user.ts';
 import { loadStoredKey, reloadApp, storeKey } from './stored-key.ts';
 
 interface AccountConflict {

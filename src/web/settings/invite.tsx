@@ -3,8 +3,8 @@ import type { Output } from '../../protocol/operations/index.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { closeDialog } from '../ui/dialogs.tsx';
 import { Form, SelectField } from '../ui/field.tsx';
+import { plural } from '../ui/text.tsx';
 import { formatDateTime } from '../ui/time.ts';
-import { plural } from '../ui/words.tsx';
 import { useSession } from '../workspace/session.ts';
 import { LinkBox } from './link-box.tsx';
 

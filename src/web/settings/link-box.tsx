@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { encode } from 'uqr';
 import { isLoopback, LOOPBACK_WARNING } from '../../protocol/links.ts';
 import { CopyField } from '../ui/copy.tsx';
-import { TextWithCode } from '../ui/words.tsx';
+import { TextWithCode } from '../ui/text.tsx';
 
 /** Black on white in either theme, which is what cameras expect. */
 function QrCode({ text }: { text: string }): ReactNode {

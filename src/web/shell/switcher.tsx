@@ -15,14 +15,14 @@ import {
 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
-import { ChannelIcon, findDmPartner, formatChannelName, MemberAvatar } from '../channels/naming.tsx';
+import { ChannelIcon, findDmPartner, formatChannelName, MemberAvatar } from '../channels/labels.tsx';
 import { hasUnread, useUnread } from '../conversation/unread.ts';
 import { paths } from '../paths.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { closeDialog } from '../ui/dialogs.tsx';
 import { MemberStatus } from '../ui/status.tsx';
 import { theme } from '../ui/theme.ts';
-import { filterByName, useListbox } from '../ui/use-choice.ts';
+import { filterByName, useListbox } from '../ui/use-listbox.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { showCreateChannel, showHelp, showInvite } from './commands.tsx';
 

@@ -1,7 +1,7 @@
 // Dialogs that outlive what opened them, such as a menu, or a row that scrolls away.
 import type { ComponentProps, ReactNode } from 'react';
-import { ErrorBoundary } from './boundary.tsx';
 import { Confirm } from './dialog.tsx';
+import { ErrorBoundary } from './error-boundary.tsx';
 import { Store, useStore } from './store.ts';
 
 const current = new Store<ReactNode>(null);

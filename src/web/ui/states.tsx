@@ -4,7 +4,7 @@ import { CircleAlert, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { messageOf } from '../../protocol/errors.ts';
 import { Button } from './button.tsx';
-import { TextWithCode, toSentence } from './words.tsx';
+import { TextWithCode, toSentence } from './text.tsx';
 
 interface EmptyProps {
   icon: LucideIcon;

@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useRef } from 'react';
 import { messageOf } from '../../protocol/errors.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { Store, useStore } from './store.ts';
-import { TextWithCode } from './words.tsx';
+import { TextWithCode } from './text.tsx';
 
 interface Toast {
   text: string;

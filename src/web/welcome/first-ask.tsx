@@ -3,7 +3,7 @@ import { Link } from 'wouter';
 import { postAsk } from '../../client/ask.ts';
 import type { AgentView, ChannelView } from '../../protocol/shapes.ts';
 import { DeliveryLines } from '../deliveries/lines.tsx';
-import { useMessageStatus } from '../deliveries/standings.ts';
+import { useMessageStatus } from '../deliveries/message-status.ts';
 import { Markdown } from '../markdown/markdown.tsx';
 import { paths } from '../paths.ts';
 import { Avatar } from '../ui/avatar.tsx';

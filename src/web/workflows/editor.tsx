@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { save } from '../../client/workflows.ts';
 import type { WorkflowView } from '../../protocol/workflows.ts';
-import { formatChannelTitle } from '../channels/naming.tsx';
+import { formatChannelTitle } from '../channels/labels.tsx';
 import { paths } from '../paths.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { closeDialog } from '../ui/dialogs.tsx';

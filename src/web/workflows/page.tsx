@@ -9,7 +9,7 @@ import { Page } from '../ui/page.tsx';
 import { EmptyState, Loaded } from '../ui/states.tsx';
 import { useOperation } from '../workspace/use-operation.ts';
 import { Editor } from './editor.tsx';
-import { formatWorkflowSummary, WorkflowStatus } from './standing.tsx';
+import { formatWorkflowSummary, WorkflowStatus } from './status.tsx';
 import { WorkflowPage } from './workflow.tsx';
 
 const create = (): void => showDialog(<Editor />);

@@ -8,16 +8,16 @@ import type { RunView, WorkflowView } from '../../protocol/workflows.ts';
 import { CodeBlock } from '../markdown/code-block.tsx';
 import { paths } from '../paths.ts';
 import { Button, IconButton } from '../ui/button.tsx';
+import { Collapsible } from '../ui/collapsible.tsx';
 import { CopyField } from '../ui/copy.tsx';
 import { showConfirmation, showDialog } from '../ui/dialogs.tsx';
-import { Collapsible } from '../ui/fold.tsx';
 import { Page } from '../ui/page.tsx';
 import { InlineError, Loaded } from '../ui/states.tsx';
 import { formatDateTime } from '../ui/time.ts';
 import { useOperation } from '../workspace/use-operation.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 import { Editor } from './editor.tsx';
-import { formatWorkflowSummary, RunState, WorkflowStatus } from './standing.tsx';
+import { formatWorkflowSummary, RunState, WorkflowStatus } from './status.tsx';
 
 const REFRESH_OPTIONS = { refreshOn: [Kind.statusHint] };
 

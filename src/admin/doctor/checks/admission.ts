@@ -3,8 +3,8 @@ import { agentPath } from '../../../home/agents.ts';
 import { shellQuote, shortId } from '../../../protocol/explain.ts';
 import type { QuotedDelivery } from '../../../protocol/operations/deliveries.ts';
 import type { ChannelView } from '../../../protocol/shapes.ts';
-import { isError, tryCatch } from '../attempt.ts';
 import { type Check, type Finding, warning } from '../check.ts';
+import { isError, tryCatch } from '../try-catch.ts';
 
 interface AdmissionData {
   /** Agents that have a file in this home, but that the relay does not let this host act for. */

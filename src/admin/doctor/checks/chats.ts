@@ -3,8 +3,8 @@ import type { ChatStatus } from '../../../home/chat-messages.ts';
 import { MAX_HARNESS_AUTONOMY } from '../../../host/terminal-chats/harnesses.ts';
 import type { ChannelView } from '../../../protocol/shapes.ts';
 import { FULL_AUTONOMY, harnessTitles, isRoom } from '../../../protocol/terminal-chats.ts';
-import { isError } from '../attempt.ts';
 import { type Check, CheckSkipped, type Finding, info, warning } from '../check.ts';
+import { isError } from '../try-catch.ts';
 
 export interface ChatsData {
   chats: ChatStatus[];

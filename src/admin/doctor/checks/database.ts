@@ -2,9 +2,9 @@ import type { WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import { type Inspection, inspectDatabase } from '../../../store/inspect.ts';
 import { isFirstRun } from '../../first-run.ts';
-import { isError, tryCatch } from '../attempt.ts';
 import { type Check, error, type Finding, warning } from '../check.ts';
-import { REQUEST_TIMEOUT_MS } from '../scene.ts';
+import { REQUEST_TIMEOUT_MS } from '../context.ts';
+import { isError, tryCatch } from '../try-catch.ts';
 import { CLOCK_FIX, formatSkew, MAX_SKEW_MS } from './clock.ts';
 
 export interface DatabaseData {

@@ -9,8 +9,8 @@ import { findLockHolder, processNames } from '../../../home/lock.ts';
 import { processesPath, processesSchema } from '../../../home/processes.ts';
 import { pairedOwner } from '../../../host/link/pair.ts';
 import { shellQuote } from '../../../protocol/explain.ts';
-import { isError, tryCatch } from '../attempt.ts';
 import { type Check, error, type Finding, warning } from '../check.ts';
+import { isError, tryCatch } from '../try-catch.ts';
 
 interface FileToCheck {
   path: string;

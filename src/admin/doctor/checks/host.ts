@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { readHostError } from '../../../home/host-trouble.ts';
+import { readHostError } from '../../../home/host-error.ts';
 import { logPath } from '../../logs.ts';
-import { isError } from '../attempt.ts';
 import { type Check, error, type Finding } from '../check.ts';
+import { isError } from '../try-catch.ts';
 
 interface HostData {
   pid: number | null;

@@ -5,8 +5,8 @@ import { runtimeEnvironment } from '../../../host/runtimes/environment.ts';
 import { presets } from '../../../host/runtimes/presets.ts';
 import { checkDirectory, checkProgram } from '../../../host/runtimes/process/launch-checks.ts';
 import { checkRepository } from '../../../host/worktrees/worktrees.ts';
-import { isError, tryCatch } from '../attempt.ts';
 import { type Check, error, type Finding } from '../check.ts';
+import { isError, tryCatch } from '../try-catch.ts';
 
 interface LaunchData {
   name: string;

@@ -1,9 +1,9 @@
 import { messageOf, PAIR_AGAIN, type WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import { logPath } from '../../logs.ts';
-import { isError } from '../attempt.ts';
 import { type Check, error, type Finding } from '../check.ts';
-import type { RelayProbe } from '../scene.ts';
+import type { RelayProbe } from '../context.ts';
+import { isError } from '../try-catch.ts';
 
 interface RelayData extends Pick<RelayProbe, 'reply'> {
   url: string;

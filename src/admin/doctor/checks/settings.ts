@@ -1,7 +1,7 @@
 import { readSettings } from '../../../home/settings.ts';
 import { shellQuote } from '../../../protocol/explain.ts';
-import { isError, tryCatch } from '../attempt.ts';
 import { type Check, error } from '../check.ts';
+import { isError, tryCatch } from '../try-catch.ts';
 
 export const settingsCheck: Check<{ path: string; problem: string }> = {
   name: 'settings',

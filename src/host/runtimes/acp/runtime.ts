@@ -13,8 +13,8 @@ import {
   type TurnControl,
   type TurnEnd,
 } from '../runtime.ts';
-import { recordFinishedTurn, seenBy } from './record.ts';
 import type { AcpServer } from './server.ts';
+import { recordFinishedTurn, seenBy } from './session-record.ts';
 
 const PROBE_PROMPT = 'This only checks that you can be reached. Use no tool, and reply with the word OK.';
 /** Longer than any runtime takes to give up on a provider that refuses it. */

@@ -18,7 +18,7 @@ import { mcpServersOf } from '../environment.ts';
 import type { RuntimeDeps } from '../process/process.ts';
 import type { BriefedTurn } from '../runtime.ts';
 import { setAskingMode, setModel } from './options.ts';
-import { createSessionRecord, pruneSessions, type Session, sessionSchema } from './record.ts';
+import { createSessionRecord, pruneSessions, type Session, sessionSchema } from './session-record.ts';
 import { toRuntimeFailure } from './turn.ts';
 
 /** Codex's name for logging in with an API key. */

@@ -6,7 +6,7 @@ import { type Draft, NO_DRAFT } from '../../../protocol/activity.ts';
 import type { TranscriptWriter } from '../../core/log-files.ts';
 import { classifyProviderError, RuntimeFailure } from '../failures.ts';
 import type { TurnEnd } from '../runtime.ts';
-import { formatToolCall } from './command.ts';
+import { formatToolCall } from './format-tool-call.ts';
 
 const codexFailureSchema = z.object({
   codex: z.object({ threadStatus: z.object({ type: z.literal('systemError') }) }),

@@ -7,8 +7,8 @@ import { classifyProviderError, RuntimeFailure } from '../failures.ts';
 import { isGranted, selectPermissionOption } from '../permissions.ts';
 import type { RuntimeDeps } from '../process/process.ts';
 import type { TurnControl, TurnEnd } from '../runtime.ts';
-import { formatToolCall } from './command.ts';
-import type { Session } from './record.ts';
+import { formatToolCall } from './format-tool-call.ts';
+import type { Session } from './session-record.ts';
 import { Transcript, tokensOf } from './transcript.ts';
 
 const DENIAL_PROMPT =

@@ -1,7 +1,7 @@
 // Joining and leaving channels, and adding and removing their members (NIP-29).
 import type { Act, Invitee } from '../../../policy/act.ts';
 import { gate } from '../../../policy/gate.ts';
-import type { PolicyResult } from '../../../policy/verdicts.ts';
+import type { PolicyResult } from '../../../policy/refusals.ts';
 import type { Channel } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { Kind } from '../../../protocol/kinds.ts';

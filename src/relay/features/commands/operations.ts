@@ -1,9 +1,9 @@
 // The operations that read commands and approval requests.
 import { waitingApprovals } from '../../../ledger/delivery.ts';
+import { didYouMean } from '../../../protocol/did-you-mean.ts';
 import { isChat } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
-import { didYouMean } from '../../../protocol/nearest.ts';
 import type { ApprovalView } from '../../../protocol/shapes.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';

@@ -14,7 +14,7 @@ import type { RelayNode } from '../../core/node.ts';
 import { admit } from '../members/admission.ts';
 import { AudioSocket } from './audio-socket.ts';
 import type { Peer } from './call.ts';
-import { CallRegistry } from './calls.ts';
+import { CallRegistry } from './call-registry.ts';
 
 const JOIN_TIMEOUT_MS = 30 * SECOND;
 const PING_INTERVAL_MS = 5 * SECOND;

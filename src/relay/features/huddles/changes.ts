@@ -1,7 +1,7 @@
 // Changes to huddles. Each also appends the event that announces it in the huddle's channel.
 
 import type { Act } from '../../../policy/act.ts';
-import { huddleOver } from '../../../policy/verdicts.ts';
+import { huddleOver } from '../../../policy/refusals.ts';
 import type { HuddleStream } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { huddleEvent } from '../../../protocol/huddles.ts';

@@ -1,6 +1,6 @@
 // Who is let in: members, their hosts, and agents with a member's attestation (NIP-AA).
 
-import { notARelayMember, ownerNotAMember } from '../../../policy/verdicts.ts';
+import { notARelayMember, ownerNotAMember } from '../../../policy/refusals.ts';
 import { authTagsOf, checkAttestation } from '../../../protocol/attestation.ts';
 import { PAIR_AGAIN } from '../../../protocol/errors.ts';
 import type { NostrEvent } from '../../../protocol/event.ts';

@@ -1,7 +1,8 @@
 // The operations that read workflows. Workflows are saved, run and deleted by events.
+
+import { didYouMean } from '../../../protocol/did-you-mean.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
-import { didYouMean } from '../../../protocol/nearest.ts';
 import { parseWorkflow } from '../../../protocol/workflow/parse.ts';
 import type { Workflow } from '../../../store/workflow-records.ts';
 import { findChannel } from '../../core/lookup.ts';

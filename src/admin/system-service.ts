@@ -10,7 +10,7 @@ import { readSettings } from '../home/settings.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { digest } from '../protocol/event.ts';
 import { logPath } from './logs.ts';
-import { launchd, type ServiceManager, systemd } from './service-files.ts';
+import { launchd, type ServiceManager, systemd } from './system-service-files.ts';
 
 export interface InstalledService {
   name: string;

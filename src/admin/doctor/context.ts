@@ -15,8 +15,8 @@ import type { Input, OperationName, Output } from '../../protocol/operations/ind
 import type { AgentView } from '../../protocol/shapes.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Installation } from '../setup/inspect.ts';
-import { getOrSkipCheck, isError, memoize, readAllValid, tryCatch } from './attempt.ts';
 import { CheckSkipped } from './check.ts';
+import { getOrSkipCheck, isError, memoize, readAllValid, tryCatch } from './try-catch.ts';
 
 export const REQUEST_TIMEOUT_MS = 5 * SECOND;
 

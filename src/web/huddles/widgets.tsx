@@ -3,13 +3,13 @@ import { Headphones } from 'lucide-react';
 import { lazy, type ReactNode } from 'react';
 import { Kind } from '../../protocol/kinds.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
-import { formatChannelTitle } from '../channels/naming.tsx';
-import { ErrorBoundary } from '../ui/boundary.tsx';
+import { formatChannelTitle } from '../channels/labels.tsx';
 import { Button, IconButton } from '../ui/button.tsx';
+import { ErrorBoundary } from '../ui/error-boundary.tsx';
 import { useStore } from '../ui/store.ts';
 import { useOperation } from '../workspace/use-operation.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
-import { joinHuddle, useHuddleStore } from './visit.ts';
+import { joinHuddle, useHuddleStore } from './joined-huddle.ts';
 
 const CallBar = lazy(() => import('./bar.tsx'));
 

@@ -1,4 +1,4 @@
-import { HEADER_BYTES, measureLevel, OPUS } from './sound.ts';
+import { HEADER_BYTES, measureLevel, OPUS } from './audio-format.ts';
 
 /** Playback starts this late, to absorb frames that arrive unevenly. */
 const JITTER_BUFFER_SECONDS = 0.08;

@@ -5,7 +5,7 @@ import { edit, reaction } from '../../src/protocol/templates.ts';
 import { type HandHost, handHost } from '../../test/support/hand-host.ts';
 import type { Scope } from '../../test/support/scope.ts';
 import { SAMPLE_TEXTS } from './fill.ts';
-import { growLog, idInCopy } from './multiply.ts';
+import { growLog, idInCopy } from './grow-log.ts';
 import { type Layout, type StartedWilco, startWilco } from './relays.ts';
 
 const CHANNELS = 20;

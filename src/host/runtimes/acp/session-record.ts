@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { listFolder } from '../../../home/files.ts';
 import { digest } from '../../../protocol/event.ts';
 import type { AskResult, TurnMessage } from '../../../protocol/host-operations.ts';
-import { toAnswer } from '../../answers/parts.ts';
+import { toAnswer } from '../../answers/split-answer.ts';
 import { coreMemoryOf, type SeenTest } from '../prompt.ts';
 import type { BriefedTurn } from '../runtime.ts';
 

@@ -8,10 +8,10 @@ import { freePort } from '../test/support/ports.ts';
 import { type PostgresServer, startPostgres } from '../test/support/postgres-server.ts';
 import { findInitdb } from '../test/support/programs.ts';
 import type { Scope } from '../test/support/scope.ts';
-import { type Agent, CHANNELS, NODES, PEOPLE, type Person, TIMER_ENV } from './cast.ts';
+import { type Agent, CHANNELS, NODES, PEOPLE, type Person, TIMER_ENV } from './config.ts';
 import type { Layout } from './fault-kinds.ts';
-import { TcpProxy } from './line.ts';
 import type { FakeModel } from './model.ts';
+import { TcpProxy } from './proxy.ts';
 
 const AGENT_SCRIPT = fileURLToPath(new URL('agent.js', import.meta.url));
 const SKEWED_CLOCK = new URL('skewed-clock.js', import.meta.url).href;

@@ -1,7 +1,7 @@
 // The text that a hook shows a chat's model. It names senders and rooms, and never includes anyone's message.
 import type { ChatUpdate, DeliveryRef, UnreadDelivery } from '../../protocol/chat-reports.ts';
 import { shortId } from '../../protocol/explain.ts';
-import type { Nudge } from './attention.ts';
+import type { Nudge } from './nudge-scheduler.ts';
 
 /** Starts everything that Wilco says, so that a prompt from Wilco is not mistaken for the user's. */
 export const NUDGE_PREFIX = '[Wilco]';

@@ -6,7 +6,7 @@ import { Kind } from '../protocol/kinds.ts';
 import { readMessageTags } from '../protocol/message-tags.ts';
 import type { MessageView } from '../protocol/shapes.ts';
 import { note } from './output.ts';
-import { keepTrying } from './persist.ts';
+import { keepTrying } from './retry.ts';
 import { ignoreNotFound } from './session.ts';
 
 /** Yields each new message of a channel once and in order, even across lost connections. */

@@ -6,8 +6,8 @@ import type { PostgresServer } from '../test/support/postgres-server.ts';
 import { signalAll } from '../test/support/processes.ts';
 import { until } from '../test/support/until.ts';
 import type { FaultKind } from './fault-kinds.ts';
-import type { TcpProxy } from './line.ts';
 import type { FakeModel } from './model.ts';
+import type { TcpProxy } from './proxy.ts';
 
 /** Everything that a fault can affect. Each kind of fault uses only some of these fields. */
 export interface FaultTarget {

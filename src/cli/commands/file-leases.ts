@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Wilco } from '../../client/wilco.ts';
-import { resolveFileLeaseScope } from '../../home/lease-paths.ts';
+import { resolveFileLeaseScope } from '../../home/file-lease-paths.ts';
 import type { FileLeaseView } from '../../protocol/file-leases.ts';
 import { EXIT_CONFLICT } from '../failure.ts';
 import { define } from '../help.ts';

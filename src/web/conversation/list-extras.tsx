@@ -2,7 +2,7 @@
 import { type ReactNode, useState } from 'react';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { isRoom } from '../../protocol/terminal-chats.ts';
-import { findDmPartner, formatChannelTitle } from '../channels/naming.tsx';
+import { findDmPartner, formatChannelTitle } from '../channels/labels.tsx';
 import { Button } from '../ui/button.tsx';
 import { ErrorText } from '../ui/states.tsx';
 import { useStore } from '../ui/store.ts';

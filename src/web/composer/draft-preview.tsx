@@ -3,13 +3,13 @@ import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { sendCommand } from '../../client/control.ts';
 import { destinationOf } from '../../protocol/destination.ts';
-import { type Recipient, recipientWarning, soloChatWarning } from '../../protocol/forewarn.ts';
 import type { Output } from '../../protocol/operations/index.ts';
+import { type Recipient, recipientWarning, soloChatWarning } from '../../protocol/recipient-warnings.ts';
 import { addToChannel } from '../../protocol/templates.ts';
 import { MINUTE } from '../../protocol/time.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { Status, statusTone, type Tone } from '../ui/status.tsx';
-import { TextWithCode } from '../ui/words.tsx';
+import { TextWithCode } from '../ui/text.tsx';
 import { useClock } from '../workspace/use-clock.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
 

@@ -1,10 +1,10 @@
 // The tools for leases on files.
 import { z } from 'zod';
-import { resolveFileLeaseScope } from '../home/lease-paths.ts';
+import { resolveFileLeaseScope } from '../home/file-lease-paths.ts';
 import { describeFileLease, type FileLeaseView } from '../protocol/file-leases.ts';
 import { parseDuration } from '../protocol/time.ts';
+import { quoted } from './format.ts';
 import { type Actor, asReadOnly, defineTool, nonEmptyString } from './tool.ts';
-import { quoted } from './words.ts';
 
 const paths = z.array(nonEmptyString).describe('Files, folders or globs, relative to the repository root.');
 

@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'react';
 import type { Attachment } from '../../protocol/files.ts';
 import { useStore } from '../ui/store.ts';
-import type { UploadQueue } from './tray.ts';
+import type { UploadQueue } from './upload-queue.ts';
 
 interface SendState {
   hasFiles: boolean;

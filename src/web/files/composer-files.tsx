@@ -7,8 +7,8 @@ import { limits } from '../../protocol/limits.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { ErrorText } from '../ui/states.tsx';
 import { useStore } from '../ui/store.ts';
-import { useBlobUrl } from './bytes.ts';
-import type { StagedFile, UploadQueue } from './tray.ts';
+import { useBlobUrl } from './blobs.ts';
+import type { StagedFile, UploadQueue } from './upload-queue.ts';
 
 interface Props {
   uploads: UploadQueue;

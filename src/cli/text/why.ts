@@ -3,8 +3,8 @@
 import { formatTraceEntry, type TracedDelivery } from '../../protocol/delivery-history.ts';
 import { type Clock, explain, explainNext, shortId } from '../../protocol/explain.ts';
 import { paint } from '../output.ts';
+import { deliveryHeadline, fixLines } from './delivery-status.ts';
 import { indent, table } from './layout.ts';
-import { deliveryHeadline, fixLines } from './standing.ts';
 
 /** Adds the explanations, as `words`, to a delivery and to each step of its trace. */
 export function withExplanation(

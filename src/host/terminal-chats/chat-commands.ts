@@ -8,7 +8,7 @@ import { chatRespondToSchema } from '../../protocol/hosting.ts';
 import type { Heartbeat } from '../link/heartbeat.ts';
 import { appendKey, applyChatChanges, type ChatChanges } from './changes.ts';
 import type { Chat } from './chat.ts';
-import type { ChatRegistry } from './chats.ts';
+import type { ChatRegistry } from './chat-registry.ts';
 import { findProcess } from './processes.ts';
 
 export interface ChatCommandDeps {

@@ -4,12 +4,13 @@ import { z } from 'zod';
 import { findAsk } from '../client/answer.ts';
 import { postAsk, resolveRecipient } from '../client/ask.ts';
 import type { Sent } from '../client/wilco.ts';
-import { resolveFileLeaseScope } from '../home/lease-paths.ts';
+import { resolveFileLeaseScope } from '../home/file-lease-paths.ts';
 import { shortId } from '../protocol/explain.ts';
 import { randomHex } from '../protocol/keys.ts';
 import { reaction } from '../protocol/templates.ts';
 import { parseDuration } from '../protocol/time.ts';
 import { filePathsSchema, uploadFiles } from './files.ts';
+import { channelName, deliveryLines } from './format.ts';
 import {
   type Actor,
   defineTool,
@@ -19,7 +20,6 @@ import {
   nonEmptyString,
   requireHostLink,
 } from './tool.ts';
-import { channelName, deliveryLines } from './words.ts';
 
 const channel = nonEmptyString.optional().describe("A channel's name or id. Default: this thread.");
 const within = nonEmptyString

@@ -1,4 +1,4 @@
-import './fold.css';
+import './collapsible.css';
 import { ChevronRight } from 'lucide-react';
 import type { ReactNode } from 'react';
 

@@ -1,6 +1,6 @@
 // The calls on this node, in sync with the directory. It says who has a seat; the sockets say who is still connected.
 import { checkStayInHuddle } from '../../../policy/huddles.ts';
-import { huddleOver, type PolicyResult } from '../../../policy/verdicts.ts';
+import { huddleOver, type PolicyResult } from '../../../policy/refusals.ts';
 import type { Directory, HuddleStream } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { randomHex } from '../../../protocol/keys.ts';

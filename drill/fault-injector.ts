@@ -1,11 +1,11 @@
 // Injects the planned faults, mid-turn where possible, and records them.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../src/protocol/time.ts';
-import { type FaultTarget, injectors } from './blows.ts';
 import { faultKinds } from './fault-kinds.ts';
+import { type FaultTarget, injectors } from './faults.ts';
 import type { InjectedFault, Span } from './history.ts';
 import type { PlannedFault } from './plan.ts';
-import type { DrillWorkspace } from './site.ts';
+import type { DrillWorkspace } from './workspace.ts';
 
 /** How long a fault waits for a running turn before it is injected anyway. */
 const TURN_WAIT_MS = 1.5 * SECOND;

@@ -5,8 +5,8 @@ import type { DeliveryView } from '../protocol/delivery.ts';
 import { type Clock, explainNext } from '../protocol/explain.ts';
 import { limits } from '../protocol/limits.ts';
 import type { Output } from '../protocol/operations/index.ts';
+import { deliveryLines, formatDelivery, utcClock } from './format.ts';
 import { asReadOnly, defineTool, deliveryIdSchema, getCurrentTurn, nonEmptyString } from './tool.ts';
-import { deliveryLines, formatDelivery, utcClock } from './words.ts';
 
 const ack = defineTool(
   'Close a delivery to you without answering, such as a thank-you. ' +

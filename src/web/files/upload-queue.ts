@@ -8,7 +8,7 @@ import { Store } from '../ui/store.ts';
 import { toastError } from '../ui/toast.tsx';
 import { usePerSession } from '../workspace/per-session.ts';
 import type { Session } from '../workspace/session.ts';
-import { fileQueryKey } from './bytes.ts';
+import { fileQueryKey } from './blobs.ts';
 import { sendWithProgress } from './progress.ts';
 
 export interface StagedFile {

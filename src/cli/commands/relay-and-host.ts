@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { type AddressOptions, mergeAddress } from '../../admin/address.ts';
 import { reportStart } from '../../admin/keeper/ipc.ts';
-import { type RunningService, runService, type ServiceContext } from '../../admin/keeper/run-part.ts';
+import { type RunningService, runService, type ServiceContext } from '../../admin/keeper/run-service.ts';
 import { Home } from '../../home/home.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { addAddressOptions } from '../address.ts';

@@ -7,7 +7,7 @@ import { openSession, type Session, SessionContext } from '../workspace/session.
 import { WorkspaceProvider } from '../workspace/workspace.tsx';
 import { loadStoredKey } from './stored-key.ts';
 
-const SignedOutPage = lazy(() => import('./door.tsx'));
+const SignedOutPage = lazy(() => import('./signed-out.tsx'));
 
 function SignedIn({ session }: { session: Session }): ReactNode {
   const connection = useStore(session.live.connection);

@@ -125,11 +125,11 @@ export const scenes: Record<string, Scene> = {
     outcome: printed('An earlier log.'),
   },
 
-  'docs/harnesses.md': { shares: true, given: (stage) => commitAll(stage.path()) },
+  'docs/chats.md#Setting up a harness': { shares: true, given: (stage) => commitAll(stage.path()) },
 
   'docs/hosts.md': { outcome: printed('wilco agents add fixer --host') },
 
-  'docs/hosts.md#A host under a user of its own': {
+  'docs/hosts.md#Running a host as a separate user': {
     async given(stage) {
       await stage.run({ machine: '', line: 'wilco invite --host' });
       await stage.run({ machine: 'agents', line: 'wilco host --pair LINK --name sandbox' });

@@ -49,13 +49,13 @@ export class Script {
 
   child = () => until(`a child is started in ${this.dir}`, () => this.recorded('children')[0]);
 
-  /** Has the provider refuse every call with this error, until `mend`. */
+  /** Has the provider refuse every call with this error, until `repair`. */
   outage(error: { code?: number; message: string; data?: unknown }) {
     writeFileSync(join(this.dir, 'outage.tmp'), JSON.stringify(error));
     renameSync(join(this.dir, 'outage.tmp'), join(this.dir, 'outage.json'));
   }
 
-  /** Has every process from now on exit in its handshake, with these words and the code 9, until `mend`. */
+  /** Has every process from now on exit in its handshake, with these words and the code 9, until `repair`. */
   break = (words: string) => writeFileSync(join(this.dir, 'broken'), words);
 
   mend() {

@@ -1,4 +1,4 @@
-// The drill's figures are only as good as its checker, so each thing that it reports is shown to it here.
+// The drill's figures are only as good as its checker, so each kind of failure that the checker reports is tested here.
 import { describe, expect, test } from 'vitest';
 import { checkHistory, listFailures } from '../../drill/check/check.ts';
 import { TIMERS } from '../../drill/config.ts';
@@ -10,10 +10,10 @@ const ask = { ...place, id: 'ask', from: 'ada', text: askText(1, ['fizz']) };
 const chain = { ...ask, text: askText(1, ['fizz', 'buzz']) };
 const answer = { ...place, id: 'answer', from: 'fizz', text: answerText(1) };
 
-/** Each step is `[at, 'state' or 'state: reason', the notice that it calls for]`. */
+/** Each step is `[at, 'state' or 'state: reason', the code of the notice that is due]`. */
 const trace = (...steps) =>
-  steps.map(([at, words, notice = null], revision) => {
-    const [state, reason = null] = words.split(': ');
+  steps.map(([at, status, notice = null], revision) => {
+    const [state, reason = null] = status.split(': ');
     const delivery = { id: 'delivery', message: 'ask', to: 'fizz', purpose: 'ask', attempt: 1, notice };
     return { ...delivery, at, state, reason, revision, answer: state === 'answered' ? 'answer' : null };
   });
@@ -23,26 +23,31 @@ const notice = (at, code, more = {}) => ({ ...place, at, code, deliveries: ['del
 function history(changes: Partial<History> = {}): History {
   const { messages = [ask, answer] } = changes;
   return {
-    ...{ accepted: [ask], messages, followed: messages.map(({ id }) => id) },
-    ...{ faults: [], outages: [], notices: [], endedAt: 100_000 },
+    accepted: [ask],
+    messages,
+    followed: messages.map(({ id }) => id),
+    faults: [],
+    outages: [],
+    notices: [],
+    endedAt: 100_000,
     receipts: trace([0, 'queued'], [10, 'working'], [100, 'answered']),
     ...changes,
   };
 }
 
-const failures = (changes, leastFaults = 0) => listFailures(checkHistory(history(changes)), leastFaults);
+const failures = (changes, minFaults = 0) => listFailures(checkHistory(history(changes)), minFaults);
 
 /** The kinds of failure that the checker finds. */
-const verdict = (changes) => [...new Set(failures(changes).map((it) => it.split(/[: ]/)[0]))];
+const failureKinds = (changes) => [...new Set(failures(changes).map((it) => it.split(/[: ]/)[0]))];
 
-/** It stays in one state from 0 until `until`, and is then answered. Each of `notices` is called for and posted. */
-const stay = (words, until, notices = []) => ({
-  receipts: trace([0, words], ...notices.map(({ at, code }) => [at, words, code]), [until, 'answered']),
+/** A delivery that stays in one state from 0 to `until`, and is then answered. Each of `notices` is due and posted. */
+const stuckIn = (status, until, notices = []) => ({
+  receipts: trace([0, status], ...notices.map(({ at, code }) => [at, status, code]), [until, 'answered']),
   notices,
 });
 
 test('a mention that is answered once, in its thread, passes', () => {
-  expect(verdict({})).toEqual([]);
+  expect(failureKinds({})).toEqual([]);
   expect(checkHistory(history())).toMatchObject({ mentions: 1, asks: 1, answered: 1 });
 });
 
@@ -51,7 +56,7 @@ test.each([
   ['lost', 'an accepted mention has another text', { accepted: [{ ...ask, text: askText(2, ['fizz']) }] }],
   ['lost', 'a mention has no delivery', { receipts: [] }],
   ['lost', 'the answer that closed a delivery is not in the log', { messages: [ask] }],
-  ['lost', 'a mention is closed with no word', { messages: [ask], receipts: trace([0, 'working'], [50, 'acked']) }],
+  ['lost', 'a mention is closed with no answer', { messages: [ask], receipts: trace([0, 'working'], [50, 'acked']) }],
   ['lost', 'a subscriber missed a message', { followed: ['ask'] }],
   ['doubled', 'a repeated mention is stored twice', { messages: [ask, { ...ask, id: 'again' }, answer] }],
   ['doubled', 'an answer is posted twice', { messages: [ask, answer, { ...answer, id: 'again' }] }],
@@ -62,7 +67,7 @@ test.each([
   ],
   ['lost', 'a job is answered that was never passed on', { accepted: [chain], messages: [chain, answer] }],
   ['doubled', 'a subscriber got a message twice', { followed: ['ask', 'answer', 'answer'] }],
-  ['doubled', 'two nodes post a notice', stay('held: offline', 50, [notice(0, 'offline'), notice(0, 'offline')])],
+  ['doubled', 'two nodes post a notice', stuckIn('held: offline', 50, [notice(0, 'offline'), notice(0, 'offline')])],
   ['misplaced', 'an agent says what nobody asked for', { messages: [ask, answer, { ...answer, id: 'x', text: 'Hi' }] }],
   [
     'misplaced',
@@ -75,7 +80,7 @@ test.each([
   ['misplaced', 'another agent answered', { messages: [ask, { ...answer, from: 'buzz' }] }],
   ['misplaced', 'a mention is not where it was sent', { accepted: [{ ...ask, thread: 'other' }] }],
 ])('%s: %s', (kind, _, changes) => {
-  expect(verdict(changes)).toContain(kind);
+  expect(failureKinds(changes)).toContain(kind);
 });
 
 describe('silence', () => {
@@ -87,10 +92,10 @@ describe('silence', () => {
     ['queued', pickup + 2500, [notice(pickup, 'delayed')]],
     ['queued: busy', 6 * escalate + 2500, [notice(6 * escalate, 'escalated')]],
     ['held: quota', escalate + 2500, [notice(0, 'quota'), notice(escalate, 'escalated')]],
-  ])('%s for %i ms needs its notice', (words, until, notices) => {
-    expect(verdict(stay(words, until, notices))).toEqual([]);
-    expect(verdict(stay(words, until, notices.slice(0, -1)))).toEqual(['silent']);
-    expect(verdict({ ...stay(words, until, notices), notices: notices.slice(0, -1) })).toEqual(['silent']);
+  ])('%s for %i ms needs its notice', (status, until, notices) => {
+    expect(failureKinds(stuckIn(status, until, notices))).toEqual([]);
+    expect(failureKinds(stuckIn(status, until, notices.slice(0, -1)))).toEqual(['silent']);
+    expect(failureKinds({ ...stuckIn(status, until, notices), notices: notices.slice(0, -1) })).toEqual(['silent']);
   });
 
   test.each([
@@ -98,36 +103,36 @@ describe('silence', () => {
     ['of another cause', notice(pickup, 'offline')],
     ['about another agent', notice(pickup, 'delayed', { deliveries: ['other'] })],
   ])('a notice %s does not count', (_, wrong) => {
-    expect(verdict({ ...stay('queued', pickup + 2500, [notice(pickup, 'delayed')]), notices: [wrong] })).toContain(
-      'silent',
-    );
+    expect(
+      failureKinds({ ...stuckIn('queued', pickup + 2500, [notice(pickup, 'delayed')]), notices: [wrong] }),
+    ).toContain('silent');
   });
 
-  test('nor does one that comes late', () => {
-    expect(verdict(stay('queued', pickup + 2500, [notice(pickup + 2400, 'delayed')]))).toEqual(['silent']);
+  test('a late notice does not count', () => {
+    expect(failureKinds(stuckIn('queued', pickup + 2500, [notice(pickup + 2400, 'delayed')]))).toEqual(['silent']);
   });
 
   test.each([
     ['held: offline', 0, 'offline'],
     ['queued: busy', 6 * escalate, 'escalated'],
-  ])("for %s, another delivery's notice counts only while that one's episode lasts", (words, at, code) => {
+  ])("for %s, another delivery's notice counts only while that delivery is in the same state", (status, at, code) => {
     const withOtherUntil = (until) => {
-      const other = trace([-50, words, code], [until, 'acked']).map((it) => ({ ...it, id: 'other' }));
-      const { receipts } = stay(words, at + 2500, [notice(at, code)]);
+      const other = trace([-50, status, code], [until, 'acked']).map((it) => ({ ...it, id: 'other' }));
+      const { receipts } = stuckIn(status, at + 2500, [notice(at, code)]);
       return { receipts: [...other, ...receipts], notices: [notice(-50, code, { deliveries: ['other'] })] };
     };
-    expect(verdict(withOtherUntil(at + 10))).toEqual([]);
-    expect(verdict(withOtherUntil(at - 10))).toEqual(['silent']);
+    expect(failureKinds(withOtherUntil(at + 10))).toEqual([]);
+    expect(failureKinds(withOtherUntil(at - 10))).toEqual(['silent']);
   });
 
-  test.each(['working', 'queued: retrying'])('%s must end by itself', (words) => {
-    expect(verdict(stay(words, 20_000))).toEqual(['silent']);
+  test.each(['working', 'queued: retrying'])('%s must end by itself', (status) => {
+    expect(failureKinds(stuckIn(status, 20_000))).toEqual(['silent']);
   });
 
-  test('what is still open at the end is silent, whatever was said of it', () => {
+  test('a delivery that is still open at the end counts as silent, even if it has notices', () => {
     const notices = [notice(0, 'offline'), notice(escalate, 'escalated')];
     expect(
-      verdict({
+      failureKinds({
         receipts: trace([0, 'held: offline', 'offline'], [escalate, 'held: offline', 'escalated']),
         messages: [ask],
         notices,
@@ -137,7 +142,7 @@ describe('silence', () => {
 
   test('a failure needs its notice, and counts against the share answered', () => {
     const failed = { receipts: trace([0, 'working'], [50, 'failed: attempts', 'failed']), messages: [ask] };
-    expect(verdict(failed)).toEqual(['silent', 'only']);
+    expect(failureKinds(failed)).toEqual(['silent', 'only']);
     expect(failures({ ...failed, notices: [notice(50, 'failed')] })).toEqual(['only 0 of 1 asks were answered']);
   });
 
@@ -145,14 +150,14 @@ describe('silence', () => {
     const failedAt = (at) => trace([0, 'working'], [at, 'failed: attempts', 'failed']);
     const receipts = [...failedAt(20).map((it) => ({ ...it, id: 'other' })), ...failedAt(50)];
     const earlier = notice(20, 'failed', { deliveries: ['other'] });
-    expect(verdict({ receipts, messages: [ask], notices: [earlier] })).toEqual(['silent', 'only']);
-    expect(verdict({ receipts, messages: [ask], notices: [earlier, notice(50, 'failed')] })).toEqual(['only']);
+    expect(failureKinds({ receipts, messages: [ask], notices: [earlier] })).toEqual(['silent', 'only']);
+    expect(failureKinds({ receipts, messages: [ask], notices: [earlier, notice(50, 'failed')] })).toEqual(['only']);
   });
 
   test('time when no relay ran does not count, and time after it does', () => {
     const outages = [{ from: 1000, to: 9000 }];
-    expect(verdict({ ...stay('queued', 10_000), outages })).toEqual([]);
-    expect(verdict({ ...stay('queued', 12_000), outages })).toEqual(['silent']);
+    expect(failureKinds({ ...stuckIn('queued', 10_000), outages })).toEqual([]);
+    expect(failureKinds({ ...stuckIn('queued', 12_000), outages })).toEqual(['silent']);
   });
 });
 
@@ -164,16 +169,16 @@ describe('a dead host', () => {
     notices: [notice(at, 'offline')],
   });
 
-  test('is timed to its notice', () => {
+  test('is timed from the fault to its notice', () => {
     expect(checkHistory(history(noticedAt(3200))).faults).toMatchObject([
       { noticedAfter: 3200, unnoticed: { ms: 3200 } },
     ]);
-    expect(verdict(noticedAt(TIMERS.lease + 2000))).toEqual([]);
+    expect(failureKinds(noticedAt(TIMERS.lease + 2000))).toEqual([]);
   });
 
   test('is late after the lease and 2 s, or with no notice at all', () => {
-    expect(verdict(noticedAt(TIMERS.lease + 2001))).toEqual(['late']);
-    expect(verdict({ ...stay('working', 8000), faults: [fault] })).toEqual(['late']);
+    expect(failureKinds(noticedAt(TIMERS.lease + 2001))).toEqual(['late']);
+    expect(failureKinds({ ...stuckIn('working', 8000), faults: [fault] })).toEqual(['late']);
   });
 
   test('is timed from when the relay came back', () => {
@@ -181,22 +186,24 @@ describe('a dead host', () => {
     expect(checkHistory(history({ ...noticedAt(6500), outages })).faults[0].unnoticed.ms).toBe(3500);
   });
 
-  test('is late if any one of its deliveries is not told', () => {
+  test('is late if any one of its deliveries gets no notice', () => {
     const forgotten = trace([0, 'working'], [8000, 'acked']).map((it) => ({ ...it, id: 'other' }));
     const { receipts, ...rest } = noticedAt(3200);
-    expect(verdict({ ...rest, receipts: [...forgotten, ...receipts] })).toEqual(['late']);
+    expect(failureKinds({ ...rest, receipts: [...forgotten, ...receipts] })).toEqual(['late']);
   });
 
   test('a frozen runtime is late too, if its turn is not marked', () => {
-    expect(verdict({ ...stay('working', 8000), faults: [{ ...fault, kind: 'runtime frozen' }] })).toEqual(['late']);
+    expect(failureKinds({ ...stuckIn('working', 8000), faults: [{ ...fault, kind: 'runtime frozen' }] })).toEqual([
+      'late',
+    ]);
   });
 
-  test('proves little if too few faults struck', () => {
-    expect(failures(noticedAt(3200), 2)).toEqual(['only 1 faults struck']);
+  test('fails the drill if too few faults were injected', () => {
+    expect(failures(noticedAt(3200), 2)).toEqual(['only 1 faults were injected']);
   });
 
-  test('proves little if the faults struck between turns', () => {
+  test('fails the drill if the faults were injected between turns', () => {
     const idle = { ...noticedAt(3200), faults: [{ ...fault, isMidTurn: false }] };
-    expect(failures(idle)).toEqual(['only 0 of 1 faults struck in mid-turn']);
+    expect(failures(idle)).toEqual(['only 0 of 1 faults were injected mid-turn']);
   });
 });

@@ -3,7 +3,7 @@ import { FULL_DRILL, SHORT_DRILL } from '../../drill/config.ts';
 import { faultKinds } from '../../drill/fault-kinds.ts';
 import { planDrill } from '../../drill/plan.ts';
 
-test('a seed gives the same plan each time, and another seed another', () => {
+test('a seed gives the same plan each time, and a different seed gives a different plan', () => {
   expect(planDrill(7, SHORT_DRILL, 'sqlite')).toEqual(planDrill(7, SHORT_DRILL, 'sqlite'));
   expect(planDrill(7, SHORT_DRILL, 'sqlite')).not.toEqual(planDrill(8, SHORT_DRILL, 'sqlite'));
 });

@@ -2,28 +2,32 @@ import * as acp from '@agentclientprotocol/sdk';
 import { expect, onTestFinished, test } from 'vitest';
 import { setAskingMode, setModel } from '../../src/host/runtimes/acp/options.ts';
 
-/** An ACP server in this process, which notes what it is told to set. */
+/** An ACP server in this process, which records the modes and options that are set. */
 function connect() {
-  const told: string[] = [];
-  const [there, back] = [new TransformStream(), new TransformStream()];
+  const calls: string[] = [];
+  const [toServer, toClient] = [new TransformStream(), new TransformStream()];
   acp
     .agent({ name: 'server' })
     .onRequest('session/set_mode', ({ params }) => {
-      told.push(`mode ${params.modeId}`);
+      calls.push(`mode ${params.modeId}`);
       return {};
     })
     .onRequest('session/set_config_option', ({ params }) => {
-      told.push(`option ${params.configId} ${params.value}`);
+      calls.push(`option ${params.configId} ${params.value}`);
       return { configOptions: [] };
     })
-    .connect(acp.ndJsonStream(back.writable, there.readable));
-  const connection = acp.client({ name: 'wilco' }).connect(acp.ndJsonStream(there.writable, back.readable));
+    .connect(acp.ndJsonStream(toClient.writable, toServer.readable));
+  const connection = acp.client({ name: 'wilco' }).connect(acp.ndJsonStream(toServer.writable, toClient.readable));
   onTestFinished(() => connection.close());
-  return { server: connection.agent, told };
+  return { server: connection.agent, calls };
 }
 
 const select = (id: string, values: string[], category?: string): acp.SessionConfigOption => ({
-  ...{ id, name: id, category, type: 'select', currentValue: values[0] as string },
+  id,
+  name: id,
+  category,
+  type: 'select',
+  currentValue: values[0] as string,
   options: values.map((value) => ({ value, name: value })),
 });
 
@@ -35,16 +39,16 @@ test.each([
   ['in both ways', { modes, configOptions: asOption }, ['mode default']],
   ['only as an option', { configOptions: asOption }, ['option approvals default']],
   ['and is in it already', { configOptions: [select('mode', ['default', 'auto'])] }, []],
-  ['in no way', { configOptions: [select('mode', ['build', 'plan'])] }, []],
-])('a server that offers an asking mode %s', async (_, offers, expected) => {
-  const { server, told } = connect();
+  ['not at all', { configOptions: [select('mode', ['build', 'plan'])] }, []],
+])('setting the asking mode of a server that offers it %s', async (_, offers, expected) => {
+  const { server, calls } = connect();
   await setAskingMode(server, { sessionId: 's', ...offers });
-  expect(told).toEqual(expected);
+  expect(calls).toEqual(expected);
 });
 
 test('a model is chosen by an option that has no category', async () => {
-  const { server, told } = connect();
+  const { server, calls } = connect();
   const session = { sessionId: 's', configOptions: [select('model', ['small', 'large'])] };
   await setModel(server, session, { name: 'scout', preset: null, model: 'large' });
-  expect(told).toEqual(['option model large']);
+  expect(calls).toEqual(['option model large']);
 });

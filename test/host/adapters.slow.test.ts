@@ -15,7 +15,7 @@ import { answerOf, binWith, keptFor, writeProgram } from './adding.ts';
 
 const { name, version } = presets.claude.adapter;
 
-/** Without `source` it has no such package. */
+/** Without `source`, the registry does not have the package. */
 async function startRegistry(source?: string) {
   const dir = scratchDir();
   const about = { name, version, bin: { 'claude-agent-acp': 'main.js' } };
@@ -55,7 +55,7 @@ test('a missing adapter is installed once, at its pinned version, and a host wit
   expect(readdirSync(ada.home.path('adapters'))).toEqual([`claude-agent-acp-${version}`]);
 });
 
-test('an adapter that cannot be had or cannot start leaves nothing, and one on PATH needs no install', async () => {
+test('an adapter that cannot be installed or started leaves no files, and one on PATH needs no install', async () => {
   const { ada, add } = await setUp();
   const empty = await startRegistry();
   const missing = await add('scout', empty);

@@ -49,7 +49,7 @@ describe('with a host whose PATH is bare', () => {
     expect(await answerOf(ada, 'warned')).toBe(join(ada.dir, 'a'));
   });
 
-  test('N1: a program and its interpreter are found where they were when it was added, or a notice says so', async () => {
+  test("N1: an agent's program and interpreter are found at their original paths, or a notice is posted", async () => {
     const { ada } = workspace;
     const tools = binWith(ada, 'tools', {});
     symlinkSync(process.execPath, join(tools, 'node'));
@@ -134,7 +134,7 @@ describe('with a host whose PATH is bare', () => {
     [['--acp', SCRIPTED, '--daily-limit', '0usd'], /5usd/],
     [['--acp', SCRIPTED, '--worktree'], /--worktree needs a git repository/],
     [['--acp', SCRIPTED, '--host', 'nowhere'], /no host nowhere.*wilco hosts/],
-  ])('%j is refused with its cause, and leaves nothing', async (flags, cause) => {
+  ])('%j is refused with its cause, and leaves no files', async (flags, cause) => {
     const { ada } = workspace;
     const before = keptFor(ada);
     const { code, error } = await add('refused', flags);
@@ -144,7 +144,7 @@ describe('with a host whose PATH is bare', () => {
   });
 });
 
-test('with the host down the handshake is still proved, and Ctrl-C ends a runtime that never answers', async () => {
+test('with the host down the handshake is still checked, and Ctrl-C ends a runtime that never answers', async () => {
   const { ada, host } = await startWorkspace({ run: 'relay' });
   const script = new Script(join(ada.dir, 'scout'), [[{ say: 'up' }]]);
   const mute = `echo $$ >> children.jsonl; exec sleep 120`;

@@ -13,7 +13,7 @@ export function writeProgram(path: string, text: string) {
   return path;
 }
 
-/** A folder to be a whole PATH, on which no preset can find a client that this machine has. */
+/** Creates a folder to use as the entire PATH, so that no preset finds a client installed on this machine. */
 export function binWith(machine: Machine, folder: string, { scripted = [] as string[], real = [] as string[] }) {
   const bin = join(machine.dir, folder);
   mkdirSync(bin, { recursive: true });

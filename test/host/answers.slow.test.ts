@@ -29,7 +29,7 @@ onBothEngines('answers', (engine) => {
     expect(await answersOf(ada, (await ada.client.send('general', '@a2 look')).id, 'a2')).toEqual(['Disk is full']);
   });
 
-  test('A3: a post in mid-turn is not the answer, and the same words are not posted twice', async () => {
+  test('A3: a post in mid-turn is not the answer, and the same text is not posted twice', async () => {
     const { ada, url } = workspace;
     const agent = await addScripted(ada, 'a3', [
       [{ wait: 'on it' }, { say: 'Fixed in v2' }],
@@ -67,7 +67,7 @@ onBothEngines('answers', (engine) => {
     expect(agent.turns).toHaveLength(1);
   });
 
-  test('R3: an answer of three times the size limit arrives whole', async () => {
+  test('R3: an answer of three times the size limit arrives complete', async () => {
     const { ada } = workspace;
     const lines = Array.from(
       { length: (3 * limits.contentBytes) / 16 },

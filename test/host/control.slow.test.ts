@@ -52,15 +52,15 @@ onBothEngines('a turn that cannot answer ends visibly', (engine) => {
 
   test('a missing directory or file of the agent is named', async () => {
     const { ada } = workspace;
-    const homeless = await addScripted(ada, 'homeless', [[]]);
-    rmSync(homeless.dir, { recursive: true });
-    expect(await heldFor('homeless')).toContain(`no directory ${homeless.dir}`);
+    const withoutDir = await addScripted(ada, 'homeless', [[]]);
+    rmSync(withoutDir.dir, { recursive: true });
+    expect(await heldFor('homeless')).toContain(`no directory ${withoutDir.dir}`);
     const path = agentPath(ada.home, (await addScripted(ada, 'lost', [[]])).pubkey);
     rmSync(path);
     expect((await endOf('lost')).detail).toContain(`${path} is missing`);
   });
 
-  test('the host declines what its own file does not admit, whatever the relay says', async () => {
+  test('the host declines a sender that its agent file does not allow, whatever the relay says', async () => {
     const { ada } = workspace;
     const wary = await addScripted(ada, 'wary', [[{ say: '42' }]]);
     saveAgent(ada.home, { ...wary.agent, respondTo: 'nobody' });
@@ -79,7 +79,7 @@ onBothEngines('a turn that cannot answer ends visibly', (engine) => {
   });
 });
 
-onBothEngines("the life of a runtime's process", (engine) => {
+onBothEngines("the lifecycle of a runtime's process", (engine) => {
   const interruptedOnce = [[{ startChild: true }, { wait: 'never' }], [{ say: '42' }]];
 
   test('`stop` ends it with its descendants and holds the work until `start`; `remove` ends it too', async () => {
@@ -98,7 +98,7 @@ onBothEngines("the life of a runtime's process", (engine) => {
     await until('its process has ended', () => !isAlive(pid));
   });
 
-  test('it begins at a mention, holds no key, and ends when idle', async () => {
+  test('the process starts at a mention, gets no key, and stops when idle', async () => {
     const { ada } = await startWorkspace({ engine, env: { ...STEADY, WILCO_IDLE: '200ms' } });
     const scout = await addScripted(ada, 'scout', [[{ say: '42' }]]);
     const status = () => ada.client.call('agents.get', { name: 'scout' });
@@ -125,7 +125,7 @@ onBothEngines("the life of a runtime's process", (engine) => {
     expect(scout.turns.map(({ pid }) => pid).filter(isAlive)).toEqual([]);
   });
 
-  test('a host that is asked to end lets a turn finish, and one that must end now releases it', async () => {
+  test('a graceful host stop lets a turn finish, and an immediate stop releases the turn', async () => {
     const { ada, host } = await startWorkspace({ engine, env: { ...STEADY, WILCO_ATTEMPTS: '1' } });
     const scout = await addScripted(ada, 'scout', [[{ wait: 'go' }, { say: 'finished' }], ...interruptedOnce]);
     const first = await ada.client.send('general', '@scout first');

@@ -16,7 +16,7 @@ import { answersOf, outboxOf } from './threads.ts';
 const answers = [[{ say: '42' }]];
 const answersOnCue = [[{ wait: 'go' }, { say: '42' }]];
 
-onBothEngines('exactly one answer follows', (engine) => {
+onBothEngines('there is exactly one answer despite', (engine) => {
   test('`kill -9` of the relay just after OK', async () => {
     const { ada, relay } = await startWorkspace({ engine });
     const scout = await addScripted(ada, 'scout', answers);
@@ -27,7 +27,7 @@ onBothEngines('exactly one answer follows', (engine) => {
     expect(scout.turns).toHaveLength(1);
   });
 
-  test('`kill -9` of the host in mid-turn, whose runtime the next host ends first', async () => {
+  test('`kill -9` of the host in mid-turn, where the next host first stops the old runtime', async () => {
     const { ada, host } = await startWorkspace({ engine });
     const scout = await addScripted(ada, 'scout', [[{ startChild: true }, { wait: 'never' }], ...answers], {
       type: 'exec',
@@ -55,7 +55,7 @@ onBothEngines('exactly one answer follows', (engine) => {
     expect(isAlive(pid)).toBe(false);
   });
 
-  test('a host that is frozen for longer than the lease, from the same turn', async () => {
+  test('a host that is frozen for longer than the lease (the same turn answers)', async () => {
     const { ada, host } = await startWorkspace({ engine });
     const scout = await addScripted(ada, 'scout', answersOnCue);
     const { id } = await ada.client.send('general', '@scout look');
@@ -69,7 +69,7 @@ onBothEngines('exactly one answer follows', (engine) => {
     expect(scout.turns).toHaveLength(1);
   });
 
-  test('`kill -9` of a host whose answer waits for the relay, from the outbox', async () => {
+  test('`kill -9` of a host whose answer waits for the relay (the outbox resends it)', async () => {
     const { ada, host, relay } = await startWorkspace({ engine });
     const scout = await addScripted(ada, 'scout', answersOnCue);
     const { id } = await ada.client.send('general', '@scout look');
@@ -101,7 +101,7 @@ onBothEngines('exactly one answer follows', (engine) => {
     expect(scout.turns).toHaveLength(1);
   });
 
-  test('O3: clocks that are wrong, and a time that the relay refuses names the clock', async () => {
+  test('O3: wrong clocks (and if the relay refuses a timestamp, the error mentions the clock)', async () => {
     const { ada, host, addPerson } = await startWorkspace({ engine, run: 'relay' });
     const bo = await addPerson('bo');
     const clockOff = (ms: number) => {

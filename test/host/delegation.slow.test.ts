@@ -7,7 +7,7 @@ import { until } from '../support/until.ts';
 import { STEADY, sharedWorkspace, startWorkspace, threadOf, untilDelivery } from '../support/workspace.ts';
 import { answersOf, textsBy } from './threads.ts';
 
-onBothEngines('an agent mentions an agent whose host has gone', (engine) => {
+onBothEngines('an agent mentions an agent whose host is offline', (engine) => {
   /** ada's builder asks bo's scout. */
   async function setUp() {
     const workspace = await startWorkspace({ engine, env: STEADY });
@@ -39,7 +39,7 @@ onBothEngines('an agent mentions an agent whose host has gone', (engine) => {
     expect(builder.turns[1].session).toBe(builder.turns[0].session);
   });
 
-  test("O1: the agent's own `send` says so, and the expiry wakes it", async () => {
+  test("O1: the agent's own `send` reports the hold, and the expiry wakes the agent", async () => {
     const { ada, builder, scout } = await setUp();
     const { key, authTag } = builder.agent;
     const env = {
@@ -56,7 +56,7 @@ onBothEngines('an agent mentions an agent whose host has gone', (engine) => {
 
     await untilDelivery(ada.client, sent.id, { state: 'expired' });
     await until(
-      'builder has heard',
+      'builder has reported the expiry',
       () => textsBy(ada, sent.id, 'builder'),
       (texts) => texts.includes('scout is expired'),
     );

@@ -27,7 +27,7 @@ test.each([
   ['other', { code: 500, message: 'Failed on port 14290, request a-429-401-b' }],
   ['other', { message: "We're currently experiencing high demand" }],
   ['other', { message: 'EDQUOT: disk quota exceeded' }],
-])('%s: %j', (fault, error) => expect(classifyProviderError(error)).toBe(fault));
+])('%s: %j', (kind, error) => expect(classifyProviderError(error)).toBe(kind));
 
 test.each([
   [`Claude AI usage limit reached|${NOW / SECOND + 60}`, MINUTE],
@@ -54,17 +54,17 @@ test("a reset with no zone is on the host's clock", () => {
 describe('health', () => {
   const recovery = { restartPause: 1000, restarts: 3, recheck: 30_000 };
   const die = (health = HEALTHY) => afterDeath(health, 'exit 7', 0, recovery);
-  const fail = (fault: FailureKind, detail: string, health = HEALTHY) =>
-    afterFailure(health, { kind: fault, detail }, 0, recovery);
+  const fail = (kind: FailureKind, detail: string, health = HEALTHY) =>
+    afterFailure(health, { kind, detail }, 0, recovery);
 
-  test('pauses grow up to the budget, which a good turn gives back', () => {
+  test('restart pauses grow until the restart limit, and a successful turn resets them', () => {
     const thrice = die(die(die()));
     expect([die(), die(die()), thrice].map(({ retryAt }) => retryAt)).toEqual([1000, 2000, 4000]);
     expect(die(thrice)).toMatchObject({ hold: { reason: 'crashed', detail: 'exit 7' }, retryAt: 300_000 });
     expect(die(afterGoodTurn(liftHold(thrice)))).toMatchObject({ hold: null, retryAt: 1000, restarts: 4 });
   });
 
-  test('a named reset is believed once, and no death brings it forward', () => {
+  test('a stated reset time is trusted only once, and a crash does not move it earlier', () => {
     const held = fail('quota', 'retry in 5s');
     expect(held).toMatchObject({ retryAt: 5000, resets: true });
     expect(die(held)).toMatchObject({ hold: { reason: 'quota' }, retryAt: 5000 });
@@ -80,9 +80,9 @@ describe('health', () => {
 
 test('a daily limit holds until local midnight, when the count begins again', () => {
   const [noon, midnight] = [new Date(2026, 2, 10, 12).getTime(), new Date(2026, 2, 11).getTime()];
-  const tally = addUsage(addUsage(usageToday(undefined, noon), { turns: 1, costUsd: 1.5 }), { turns: 1, tokens: null });
-  const holdBy = (dailyLimit, at = noon) => dailyLimitHold(usageToday(tally, at), { name: 'scout', dailyLimit });
-  expect(tally).toMatchObject({ turns: 2, tokens: null, costUsd: 1.5 });
+  const usage = addUsage(addUsage(usageToday(undefined, noon), { turns: 1, costUsd: 1.5 }), { turns: 1, tokens: null });
+  const holdBy = (dailyLimit, at = noon) => dailyLimitHold(usageToday(usage, at), { name: 'scout', dailyLimit });
+  expect(usage).toMatchObject({ turns: 2, tokens: null, costUsd: 1.5 });
   expect(holdBy({ turns: 2 })).toMatchObject({ reason: 'quota', until: midnight });
   expect(holdBy({ costUsd: 1 })?.detail).toContain('daily limit of $1');
   expect([holdBy(null), holdBy({ turns: 3 }), holdBy({ costUsd: 2 }), holdBy({ turns: 2 }, midnight)]).toEqual(
@@ -104,7 +104,7 @@ describe('permissions', () => {
   ])("%j is one of Wilco's tools: %s", (call, own) => expect(granted(call, 'ask')).toBe(own));
 
   test.each(['.git/hooks/pre-commit', 'lib/.claude/settings.json', '.mcp.json'])(
-    '%s may be read, but not edited unasked',
+    '%s may be read, but not edited without approval',
     (path) => {
       expect(['read', 'edit'].map((kind) => granted({ kind, locations: [{ path }] }, 'edits'))).toEqual([true, false]);
     },

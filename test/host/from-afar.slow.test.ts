@@ -1,4 +1,4 @@
-// What an owner can learn from a host, and change there, with nothing but their key.
+// What an owner can read and change on a host remotely, using only their key.
 
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
@@ -29,7 +29,10 @@ test('a host says which runtimes and profiles it has, and an agent is added and 
   mkdirSync(path, { recursive: true });
   const { runtimes } = await surveyHost(ada, host);
   expect(Object.fromEntries(runtimes.map(({ preset, state }) => [preset, state]))).toMatchObject({
-    ...{ hermes: 'found', codex: 'found', claude: 'installable', goose: 'missing' },
+    hermes: 'found',
+    codex: 'found',
+    claude: 'installable',
+    goose: 'missing',
   });
   expect(runtimes.filter(({ profiles }) => profiles)).toMatchObject([{ profiles: [{ name: 'work', path }] }]);
   await expect(surveyHost(bo, host)).rejects.toThrow('only ada');

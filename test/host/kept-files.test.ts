@@ -9,15 +9,19 @@ import { Outbox } from '../../src/host/answers/outbox.ts';
 import { Key, randomHex, randomUuid } from '../../src/protocol/keys.ts';
 import { scratchDir } from '../support/scope.ts';
 
-const entryOf = (text: string) => ({
-  ...{ id: randomHex(16), agent: randomHex(32), delivery: randomHex(32), attempt: 1, thread: randomHex(32) },
+const outboxItem = (text: string) => ({
+  id: randomHex(16),
+  agent: randomHex(32),
+  delivery: randomHex(32),
+  attempt: 1,
+  thread: randomHex(32),
   channel: { id: randomUuid(), type: 'stream', pubkeys: [] },
   request: null,
   sender: { name: 'ada', pubkey: randomHex(32) },
   text,
 });
 
-test('what is jotted is private, and reads back whether it is longer or shorter than the last', () => {
+test('a file written in place is private, and reads back whether the new value is longer or shorter', () => {
   const path = `${scratchDir()}/usage/scout.json`;
   for (const value of ['short', 'längere Zeile ✓✓✓', '✓', '']) {
     writeJsonInPlace(path, { value });
@@ -26,7 +30,7 @@ test('what is jotted is private, and reads back whether it is longer or shorter 
   expect(statSync(path).mode).toBe(0o100600);
 });
 
-test('what is jotted again does not grow, whatever its letters', () => {
+test('rewriting the same value in place does not grow the file, even with non-ASCII text', () => {
   const [path, value] = [`${scratchDir()}/session.json`, { cwd: '/home/zoë/工作' }];
   writeJsonInPlace(path, value);
   const { size } = statSync(path);
@@ -34,7 +38,7 @@ test('what is jotted again does not grow, whatever its letters', () => {
   expect(statSync(path).size).toBe(size);
 });
 
-test('a write that fails leaves no draft behind', () => {
+test('a write that fails leaves no temporary file behind', () => {
   const dir = scratchDir();
   mkdirSync(`${dir}/taken`);
   expect(() => writePrivate(`${dir}/taken`, 'text')).toThrow(/EISDIR/);
@@ -44,19 +48,19 @@ test('a write that fails leaves no draft behind', () => {
 test('an outbox file that a power cut left empty is dropped, and the others are resumed', () => {
   const [home, errors] = [new Home(scratchDir()), []];
   const outbox = new Outbox(home, pino({}, { write: (line) => errors.push(line) }));
-  const [kept, cut] = [entryOf('kept'), entryOf('cut')];
+  const [kept, truncated] = [outboxItem('kept'), outboxItem('cut')];
   outbox.save(kept);
-  writeFileSync(outbox.pathOf(cut), '');
+  writeFileSync(outbox.pathOf(truncated), '');
   expect([outbox.list(), readdirSync(home.path('outbox')), errors]).toEqual([[kept], [`${kept.id}.json`], []]);
 });
 
 test('an answer is in the outbox before it is sent, and is flushed if the relay keeps it waiting', () => {
-  const [save, timers, entry] = [vi.fn(), [], entryOf('done')];
+  const [save, timers, item] = [vi.fn(), [], outboxItem('done')];
   const link = { call: () => new Promise(() => undefined), as: (key) => key };
   const loadAgent = () => ({ key: Key.generate(), authTag: [] });
   const clock = { after: (_, act) => timers.push(act) && (() => undefined) };
-  void new AnswerSender({ link, outbox: { save }, loadAgent, clock }).post(entry);
-  expect(save.mock.calls).toEqual([[entry, { flush: false }]]);
+  void new AnswerSender({ link, outbox: { save }, loadAgent, clock }).post(item);
+  expect(save.mock.calls).toEqual([[item, { flush: false }]]);
   timers[0]();
-  expect(save).toHaveBeenLastCalledWith(entry);
+  expect(save).toHaveBeenLastCalledWith(item);
 });

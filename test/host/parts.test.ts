@@ -18,7 +18,7 @@ test('parts fit, are whole characters, and join to exactly the text', () => {
   );
 });
 
-test('a cut falls at a line end, unless that wastes half a part', () => {
+test('text is split at a line end, unless that wastes half a part', () => {
   expect(splitIntoParts('one two\nthree\n', 10)).toEqual(['one two\n', 'three\n']);
   expect(splitIntoParts('a\nbcdefghijkl', 10)).toEqual(['a\nbcdefghi', 'jkl']);
 });

@@ -37,7 +37,7 @@ test('a live session gets only what it has not seen', () => {
   expect(dataOf(prompt).map(([, text]) => text)).toEqual(['new', 'and now?']);
 });
 
-test('tells of results, of what is still to come, and of an earlier attempt', () => {
+test('includes results, who has yet to answer, and a warning about an earlier attempt', () => {
   const expired = {
     ...answerFrom('tester', ''),
     state: 'expired' as const,

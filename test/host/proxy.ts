@@ -1,4 +1,4 @@
-// Stands between a host and its relay, on loopback, so that a test can lose or refuse single calls.
+// A proxy between a host and its relay, on loopback, so that a test can lose or refuse single calls.
 import { once } from 'node:events';
 import { createServer, request as forward, type IncomingMessage } from 'node:http';
 import { type AddressInfo, connect } from 'node:net';
@@ -13,11 +13,14 @@ interface Reply {
   headers?: IncomingMessage['headers'];
 }
 
-/** `pass` sends the call on to the relay. Returning null drops the connection. */
-type Meddle = (call: { path: string; body: string }, pass: () => Promise<Reply>) => Promise<Reply | null> | Reply;
+/** `forwardCall` sends the call on to the relay. Returning null drops the connection. */
+type Interceptor = (
+  call: { path: string; body: string },
+  forwardCall: () => Promise<Reply>,
+) => Promise<Reply | null> | Reply;
 
-/** Starts a machine's host so that it alone goes through `meddle`. */
-export async function startHostBehindProxy(machine: Machine, meddle: Meddle) {
+/** Starts a machine's host so that only its calls go through `intercept`. */
+export async function startHostBehindProxy(machine: Machine, intercept: Interceptor) {
   const workspace = machine.home.workspace();
   const relay = { host: '127.0.0.1', port: Number(new URL(workspace.url).port) };
 
@@ -25,7 +28,7 @@ export async function startHostBehindProxy(machine: Machine, meddle: Meddle) {
     const { url: path = '', method, headers } = request;
     try {
       const body = await text(request);
-      const reply = await meddle({ path, body }, async () => {
+      const reply = await intercept({ path, body }, async () => {
         const [answer] = await once(forward({ ...relay, path, method, headers }).end(body), 'response');
         return { status: answer.statusCode, headers: answer.headers, body: await text(answer) };
       });

@@ -8,7 +8,7 @@ import { until } from '../support/until.ts';
 import { sharedWorkspace, startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { answersOf, noticesOf, statusOf, untilStatus } from './threads.ts';
 
-// No test here waits for a lease, and one that lapsed on a busy machine would add a notice.
+// No test here waits for a lease, and a lease that expired on a busy machine would add a notice.
 const workspace = sharedWorkspace({ env: { WILCO_LEASE: '60s', WILCO_RESTARTS: '3', WILCO_RECHECK: '500ms' } });
 const answers = [[{ say: '42' }]];
 const ask = async (name: string) => (await workspace.ada.client.send('general', `@${name} look`)).id;
@@ -51,7 +51,7 @@ describe('a runtime', () => {
     await ada.wilco('agents', 'stop', 'brittle');
   });
 
-  test('the owner hears of a crash with nothing waiting, and it comes back by itself', async () => {
+  test('the owner is notified of a crash even with no work waiting, and the runtime recovers by itself', async () => {
     const { ada } = workspace;
     const idler = await addScripted(ada, 'idler', answers);
     const { pid } = await ada.wilco('agents', 'start', 'idler');
@@ -119,7 +119,7 @@ describe('a provider', () => {
     expect(await noticesOf(ada, id)).toMatchObject([{ notice: 'quota', text: expect.stringContaining('resumes at') }]);
   });
 
-  test('`retry --to` hands held work to another agent, also where the limit was passed off as an answer', async () => {
+  test('`retry --to` hands held work to another agent, even if the runtime reported the limit as an answer', async () => {
     const { ada } = workspace;
     await addScripted(ada, 'spent', [[{ failQuietly: "You've hit your usage limit. Try again in 3 hours." }]]);
     await addScripted(ada, 'spare', answers);
@@ -146,7 +146,7 @@ describe('a provider', () => {
     expect(await noticeCodes(id)).toEqual(['login']);
   });
 
-  test('a runtime that has a key and waits to be told so is told', async () => {
+  test('a runtime that needs an `authenticate` call to use its key gets one', async () => {
     await addScripted(workspace.ada, 'keyed', answers, { env: { SCRIPTED_AUTH: '1' } });
     const id = await ask('keyed');
     expect([await answersOf(workspace.ada, id, 'keyed'), await noticeCodes(id)]).toEqual([['42'], []]);
@@ -186,7 +186,7 @@ describe('a provider', () => {
   });
 });
 
-test('a request that the provider alone refuses, time after time, fails in the end and lets the next one run', async () => {
+test('a request that the provider keeps refusing eventually fails, and the next request runs', async () => {
   const { ada } = await startWorkspace({ env: { WILCO_LEASE: '60s', WILCO_RECHECK: '5ms' } });
   const tooLarge = [{ fail: 'Request too large: rate_limit_exceeded' }];
   await addScripted(ada, 'scout', [...Array.from({ length: 9 }, () => tooLarge), ...answers]);

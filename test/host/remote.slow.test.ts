@@ -46,7 +46,7 @@ test("an agent is added to and changed on a host that never has the owner's key"
   expect(keptFor(ada)).toEqual([]);
 });
 
-test("a removed agent's file gives way to a later agent of that name", async () => {
+test("a removed agent's file is replaced by a later agent of that name", async () => {
   await ada.wilco('agents', 'add', 'temp', ...onBox, '--model', 'first');
   await ada.wilco('agents', 'remove', 'temp');
   const { pubkey } = await ada.wilco('agents', 'add', 'temp', ...onBox, '--model', 'second');
@@ -60,7 +60,7 @@ test.each([
   ['--exec', { runtime: { type: 'exec', command: 'echo hi' } }],
   ['--env', { preset: 'goose', env: { A: '1' } }],
   ['--allow all', { preset: 'goose', allow: 'all' }],
-])('the host itself refuses %s from elsewhere', async (flag, changes) => {
+])('the host itself refuses %s from another machine', async (flag, changes) => {
   const before = keptFor(box);
   const content = JSON.stringify({ changes: { name: 'wild', ...changes } });
   const refusal = `${flag} can be set only on the host's own machine`;
@@ -68,7 +68,7 @@ test.each([
   expect(keptFor(box)).toEqual(before);
 });
 
-test('what the host lacks is told to the owner, and only its owner can add to it', async () => {
+test('a directory missing on the host is reported, and only the owner can add an agent there', async () => {
   const before = keptFor(box);
   const lost = await ada.run(['agents', 'add', 'lost', ...onBox, '--cwd', '~/gone']);
   expect(lost.stderr).toContain(`no directory ${join(box.dir, 'gone')} `);

@@ -26,7 +26,7 @@ function setUp(type: RuntimeType, turns: Step[][] | string) {
     runtime: typeof turns === 'string' ? { type, command: turns } : Script.runtime(type),
   });
   const [clock, log] = [new AwakeClock(), pino({ enabled: false })];
-  const parts = {
+  const deps = {
     agent,
     home,
     clock,
@@ -35,7 +35,7 @@ function setUp(type: RuntimeType, turns: Step[][] | string) {
     onChange: vi.fn(),
     onDeath: vi.fn(),
   };
-  const runtime = type === 'acp' ? new AcpRuntime(parts) : new ExecRuntime(parts);
+  const runtime = type === 'acp' ? new AcpRuntime(deps) : new ExecRuntime(deps);
   onTestFinished(() => runtime.end());
   const interruption = new AbortController();
   const onProgress = vi.fn();
@@ -47,7 +47,7 @@ function setUp(type: RuntimeType, turns: Step[][] | string) {
 const never = new AbortController().signal;
 
 describe.each(['acp', 'exec'] as const)('%s', (type) => {
-  test('an interrupted turn ends with all its descendants, even if it ignores being asked to', async () => {
+  test('an interrupted turn ends with all its descendants, even if it ignores the cancel and SIGTERM', async () => {
     const { script, runtime, run, interrupt } = setUp(type, [[{ startChild: true }, { say: 'half' }, { hang: true }]]);
     const running = run();
     const pids = [await script.child(), script.turns[0].pid];
@@ -78,7 +78,7 @@ describe('exec', () => {
     ]);
   });
 
-  test('gets results in words', async () => {
+  test('gets results as text', async () => {
     const end = await setUp('exec', 'cat').run(turnOf('ship it', { results: [answerFrom('builder', 'built')] }));
     expect(end).toEqual({ type: 'text', text: 'builder answered:\nbuilt\n' });
   });
@@ -116,11 +116,11 @@ describe('acp', () => {
     expect(script.turns[0].mode).toBe('default');
   });
 
-  test('a runtime that never numbers its messages is heard', async () => {
+  test('a runtime whose messages have no ids still gives an answer', async () => {
     expect(await setUp('acp', [[{ notice: '4' }, { notice: '2' }]]).run()).toEqual({ type: 'text', text: '42' });
   });
 
-  test('a failed prompt and a death are errors that say why, and the next turn works', async () => {
+  test('a failed prompt and a crash are errors that say why, and the next turn works', async () => {
     const { run, script } = setUp('acp', [
       [{ say: 'half' }, { fail: 'overloaded' }],
       [{ complain: 'oops' }, { exit: 7 }],
@@ -149,12 +149,12 @@ describe('acp', () => {
 
   test('a turn that is released because another would not end is no error', async () => {
     const { script, run, interrupt } = setUp('acp', [[{ hang: true }], [{ wait: 'never' }]]);
-    const deaf = run();
+    const hung = run();
     await script.turn(1);
     const bystander = run(turnOf('other'), never);
     await script.turn(2);
     interrupt();
-    expect(await Promise.all([deaf, bystander])).toEqual([{ type: 'released' }, { type: 'released' }]);
+    expect(await Promise.all([hung, bystander])).toEqual([{ type: 'released' }, { type: 'released' }]);
   });
 
   test('a tool that outlives a cancel is ended with the process', async () => {
@@ -230,7 +230,7 @@ test('a command is refused only if its first program is surely missing', () => {
   expect(check('./dir')).toThrow(`no program ./dir that can be run from ${cwd}`);
 });
 
-test('a family has orphans of its groups, and no process that only reuses a pid', () => {
+test('a process family includes orphans in its groups, but not a process that reuses a pid', () => {
   const row = (pid: number, parent: number, group: number, started = 'then') => ({ pid, parent, group, started });
   const table = [row(10, 1, 10), row(11, 10, 11), row(12, 1, 11), row(20, 1, 20, 'later'), row(21, 20, 20)];
   expect(findProcessFamily(table, [row(10, 0, 0), row(20, 0, 0)]).map(({ pid }) => pid)).toEqual([10, 11, 12]);

@@ -1,4 +1,4 @@
-// The scheduler on a fake clock, with runtimes and a courier that do what the test says.
+// The dispatcher on a fake clock, with a mock runtime and a mock answer sender.
 import { setImmediate as settle } from 'node:timers/promises';
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -50,9 +50,9 @@ function setUp({ agent = hostedScout(), outbox = [], home = new Home(scratchDir(
     },
     outbox,
   );
-  const beat = async (reply: Partial<HeartbeatReply> = {}) => {
-    const nothing = { leaseMs: 15_000, roster: 1, agents: null, turns: [], stop: [], denied: [], commands: [] };
-    dispatcher.apply(dispatcher.report(), { ...nothing, ...reply });
+  const heartbeat = async (reply: Partial<HeartbeatReply> = {}) => {
+    const emptyReply = { leaseMs: 15_000, roster: 1, agents: null, turns: [], stop: [], denied: [], commands: [] };
+    dispatcher.apply(dispatcher.report(), { ...emptyReply, ...reply });
     await settle();
     return dispatcher.report();
   };
@@ -64,7 +64,7 @@ function setUp({ agent = hostedScout(), outbox = [], home = new Home(scratchDir(
     sent[outcome].confirm(ended);
     await settle();
   };
-  return { dispatcher, runtime, loadAgent, runs, sent, beat, finish, confirm };
+  return { dispatcher, runtime, loadAgent, runs, sent, heartbeat, finish, confirm };
 }
 
 const signed = (action: Action, by = ada) => ({
@@ -75,13 +75,13 @@ const signed = (action: Action, by = ada) => ({
 });
 
 test('a turn that is handed out twice runs once, and is listed until the relay has its outcome', async () => {
-  const { beat, finish, confirm, runs, sent } = setUp();
+  const { heartbeat, finish, confirm, runs, sent } = setUp();
   const turn = turnOf('look');
-  await beat({ turns: [turn] });
+  await heartbeat({ turns: [turn] });
   await finish(0, { type: 'text', text: '42\n' });
-  expect((await beat({ turns: [turn] })).turns).toMatchObject([{ delivery: turn.delivery }]);
+  expect((await heartbeat({ turns: [turn] })).turns).toMatchObject([{ delivery: turn.delivery }]);
   await confirm(0);
-  expect((await beat()).turns).toEqual([]);
+  expect((await heartbeat()).turns).toEqual([]);
   expect(runs).toHaveLength(1);
   expect(sent).toMatchObject([{ text: '42' }]);
 });
@@ -90,22 +90,22 @@ test.each([
   ['in its thread', 2, true],
   ['beyond `parallel`', 1, false],
 ])('a turn %s waits until a stopped one has really ended', async (_, parallel, sameThread) => {
-  const { beat, finish, runs, sent } = setUp({ agent: hostedScout({ parallel }) });
+  const { heartbeat, finish, runs, sent } = setUp({ agent: hostedScout({ parallel }) });
   const first = turnOf('one');
   const second = turnOf('two', sameThread ? { thread: first.thread } : {});
-  await beat({ turns: [first] });
-  expect((await beat({ stop: [first], turns: [second] })).turns).toMatchObject([{ delivery: second.delivery }]);
+  await heartbeat({ turns: [first] });
+  expect((await heartbeat({ stop: [first], turns: [second] })).turns).toMatchObject([{ delivery: second.delivery }]);
   expect(runs.map(({ signal }) => signal.aborted)).toEqual([true]);
   await finish(0, { type: 'released' });
   expect(runs[1].turn).toBe(second);
   expect(sent).toEqual([]);
 });
 
-test('an answer from the outbox is posted even after `stop`, and spares the next attempt', async () => {
+test('an answer from the outbox is posted even after `stop`, and the next attempt is not run', async () => {
   const turn = turnOf('look');
-  const { dispatcher, beat, confirm, runs, sent } = setUp({ outbox: [createOutboxItem(turn, '42')] });
+  const { dispatcher, heartbeat, confirm, runs, sent } = setUp({ outbox: [createOutboxItem(turn, '42')] });
   expect(dispatcher.report().turns).toMatchObject([{ delivery: turn.delivery, attempt: 1 }]);
-  await beat({ stop: [turn], turns: [{ ...turn, attempt: 2 }] });
+  await heartbeat({ stop: [turn], turns: [{ ...turn, attempt: 2 }] });
   await confirm(0);
   expect(sent).toMatchObject([{ text: '42' }]);
   expect(runs).toEqual([]);
@@ -113,157 +113,161 @@ test('an answer from the outbox is posted even after `stop`, and spares the next
 });
 
 test('a turn whose outcome is refused stays listed, and is not run again, until the relay stops it', async () => {
-  const { beat, finish, confirm, runs } = setUp();
+  const { heartbeat, finish, confirm, runs } = setUp();
   const turn = turnOf('look');
-  await beat({ turns: [turn] });
+  await heartbeat({ turns: [turn] });
   await finish(0, { type: 'text', text: '42' });
   await confirm(0, false);
-  expect((await beat({ turns: [turn] })).turns).toHaveLength(1);
-  expect((await beat({ stop: [turn] })).turns).toEqual([]);
+  expect((await heartbeat({ turns: [turn] })).turns).toHaveLength(1);
+  expect((await heartbeat({ stop: [turn] })).turns).toEqual([]);
   expect(runs).toHaveLength(1);
 });
 
-test("a kept answer and a stranger's request never reach the runtime", async () => {
-  const { beat, runs, sent } = setUp();
-  await beat({ turns: [turnOf('look', { kept: '42' }), turnOf('x', { request: requestOf('bo', proofBy(bo, 'x')) })] });
+test('a saved answer and a request from a disallowed sender never reach the runtime', async () => {
+  const { heartbeat, runs, sent } = setUp();
+  await heartbeat({
+    turns: [turnOf('look', { kept: '42' }), turnOf('x', { request: requestOf('bo', proofBy(bo, 'x')) })],
+  });
   expect(sent).toMatchObject([{ text: '42' }, { type: 'declined' }]);
   expect(runs).toEqual([]);
 });
 
 test('quiet time begins at the last progress, and leaves out time in which the host did not run', async () => {
-  const { beat, runs } = setUp();
-  await beat({ turns: [turnOf('look')] });
+  const { heartbeat, runs } = setUp();
+  await heartbeat({ turns: [turnOf('look')] });
   vi.advanceTimersByTime(5000);
   runs[0].onProgress('grep');
   vi.advanceTimersByTime(3000);
-  expect((await beat()).turns).toMatchObject([{ quietMs: 3000, tool: 'grep' }]);
+  expect((await heartbeat()).turns).toMatchObject([{ quietMs: 3000, tool: 'grep' }]);
   const thawed = vi.spyOn(performance, 'now').mockReturnValue(performance.now() + 3_600_000);
-  expect((await beat()).turns[0]?.quietMs).toBeLessThan(4000);
+  expect((await heartbeat()).turns[0]?.quietMs).toBeLessThan(4000);
   thawed.mockRestore();
 });
 
 test('a runtime ends once it has been idle, and never in a turn', async () => {
-  const { beat, finish, runtime } = setUp();
-  await beat({ turns: [turnOf('look')] });
+  const { heartbeat, finish, runtime } = setUp();
+  await heartbeat({ turns: [turnOf('look')] });
   await vi.advanceTimersByTimeAsync(2 * IDLE);
   await finish(0, { type: 'text', text: '42' });
   await vi.advanceTimersByTimeAsync(IDLE - 1);
   expect(runtime.end).not.toHaveBeenCalled();
   await vi.advanceTimersByTimeAsync(1);
-  expect((await beat()).runtimes).toMatchObject([{ status: 'asleep', pid: null }]);
+  expect((await heartbeat()).runtimes).toMatchObject([{ status: 'asleep', pid: null }]);
   expect(runtime.end).toHaveBeenCalledOnce();
 });
 
-test('`sleep` releases the turn, is done only when the runtime has ended, and is not carried out twice', async () => {
-  const { beat, finish, runtime, runs, sent } = setUp();
+test('`sleep` releases the turn, is done only when the runtime has ended, and is not run twice', async () => {
+  const { heartbeat, finish, runtime, runs, sent } = setUp();
   const sleep = signed('sleep');
   const done = [{ id: sleep.event.id, error: null }];
-  await beat({ turns: [turnOf('look')] });
-  expect((await beat({ commands: [sleep] })).commandsDone).toEqual([]);
+  await heartbeat({ turns: [turnOf('look')] });
+  expect((await heartbeat({ commands: [sleep] })).commandsDone).toEqual([]);
   await finish(0, { type: 'released' });
   expect(sent).toMatchObject([{ type: 'released' }]);
   expect(runtime.end).toHaveBeenCalledOnce();
-  expect((await beat({ commands: [sleep], turns: [turnOf('again')] })).commandsDone).toEqual(done);
+  expect((await heartbeat({ commands: [sleep], turns: [turnOf('again')] })).commandsDone).toEqual(done);
   expect(runs[1].signal.aborted).toBe(false);
-  expect((await beat()).commandsDone).toEqual([]);
+  expect((await heartbeat()).commandsDone).toEqual([]);
 });
 
 test('a command fails with its cause if it is not the owner’s, or if the runtime cannot start', async () => {
-  const { beat, runtime } = setUp();
+  const { heartbeat, runtime } = setUp();
   runtime.start.mockRejectedValue(new Error('no such program'));
-  const { commandsDone } = await beat({ commands: [signed('start', bo), signed('start')] });
+  const { commandsDone } = await heartbeat({ commands: [signed('start', bo), signed('start')] });
   expect(commandsDone.map(({ error }) => error)).toEqual([expect.stringContaining('owner'), 'no such program']);
   expect(runtime.start).toHaveBeenCalledOnce();
 });
 
 test('a new roster ends a runtime only if its agent is gone or has other settings', async () => {
-  const { beat, loadAgent, runtime } = setUp();
+  const { heartbeat, loadAgent, runtime } = setUp();
   const agents = [{ pubkey: scout.pubkey, name: 'scout', stopped: false }];
-  await beat({ commands: [signed('start')] });
+  await heartbeat({ commands: [signed('start')] });
   loadAgent.mockReturnValue(hostedScout());
-  await beat({ agents });
+  await heartbeat({ agents });
   expect(runtime.end).not.toHaveBeenCalled();
   loadAgent.mockReturnValue(hostedScout({ cwd: '/tmp' }));
-  await beat({ agents });
+  await heartbeat({ agents });
   expect(runtime.end).toHaveBeenCalledOnce();
-  const { runtimes } = await beat({ agents: [] });
+  const { runtimes } = await heartbeat({ agents: [] });
   expect(runtimes).toMatchObject([{ status: 'asleep' }]);
 });
 
 const roster = (stopped = false) => [{ pubkey: scout.pubkey, name: 'scout', stopped }];
 
-test('a runtime that keeps dying is restarted after growing pauses, and then at a slow pace or on `restart`', async () => {
-  const { beat, runtime } = setUp();
-  await beat({ commands: [signed('start')] });
+test('a runtime that keeps dying is restarted after growing pauses, and then less often or on `restart`', async () => {
+  const { heartbeat, runtime } = setUp();
+  await heartbeat({ commands: [signed('start')] });
   for (const pause of [1000, 2000, 100_000]) {
     runtime.start.mockClear();
     runtime.die('exit 7');
     await vi.advanceTimersByTimeAsync(pause - 1);
-    expect((await beat()).runtimes[0]?.hold?.reason).toBe(pause > 2000 ? 'crashed' : undefined);
+    expect((await heartbeat()).runtimes[0]?.hold?.reason).toBe(pause > 2000 ? 'crashed' : undefined);
     expect(runtime.start).not.toHaveBeenCalled();
     await vi.advanceTimersByTimeAsync(1);
     expect(runtime.start).toHaveBeenCalledOnce();
   }
   runtime.die('exit 8');
-  expect((await beat()).runtimes).toMatchObject([{ hold: { reason: 'crashed', detail: 'exit 8' }, restarts: 4 }]);
-  expect((await beat({ commands: [signed('restart', builder)] })).runtimes).toMatchObject([{ hold: null }]);
+  expect((await heartbeat()).runtimes).toMatchObject([{ hold: { reason: 'crashed', detail: 'exit 8' }, restarts: 4 }]);
+  expect((await heartbeat({ commands: [signed('restart', builder)] })).runtimes).toMatchObject([{ hold: null }]);
 });
 
 test('a stopped agent is started neither by its restart timer nor by a sibling', async () => {
-  const { beat, runtime } = setUp();
-  await beat({ commands: [signed('start')] });
+  const { heartbeat, runtime } = setUp();
+  await heartbeat({ commands: [signed('start')] });
   runtime.die('exit 7');
   const commands = (['start', 'restart', 'ping', 'stop', 'logs'] as const).map((action) => signed(action, builder));
-  const { commandsDone } = await beat({ agents: roster(true), commands });
+  const { commandsDone } = await heartbeat({ agents: roster(true), commands });
   await vi.advanceTimersByTimeAsync(HOUR);
   expect(commandsDone.map(({ error }) => error)).toEqual(Array(5).fill(expect.stringMatching(/stopped|owner/)));
   expect(runtime.start).toHaveBeenCalledOnce();
 });
 
-test('a quota holds before the turn is released, and ends at its reset even if the machine slept till then', async () => {
-  const { beat, runs, sent, runtime } = setUp();
-  await beat({ turns: [turnOf('look')] });
+test('a quota hold starts before the turn is released, and ends at the reset even if the machine slept', async () => {
+  const { heartbeat, runs, sent, runtime } = setUp();
+  await heartbeat({ turns: [turnOf('look')] });
   runs[0].fail(new RuntimeFailure('quota', 'It resets in 3 hours.'));
-  const { runtimes } = await beat({ turns: [turnOf('handed out too soon')] });
+  const { runtimes } = await heartbeat({ turns: [turnOf('handed out too soon')] });
   expect(runtimes).toMatchObject([{ hold: { reason: 'quota', until: Date.now() + 3 * HOUR }, usage: { turns: 0 } }]);
   expect(sent).toMatchObject([{ type: 'released' }, { type: 'released' }]);
   vi.setSystemTime(Date.now() + 3 * HOUR);
   await vi.advanceTimersByTimeAsync(30_000);
-  expect((await beat()).runtimes).toMatchObject([{ hold: null }]);
+  expect((await heartbeat()).runtimes).toMatchObject([{ hold: null }]);
   expect(runtime.probe).not.toHaveBeenCalled();
 });
 
 test('a daily limit counts turns that run, and outlasts the host until the day ends', async () => {
-  const parts = { agent: hostedScout({ parallel: 2, dailyLimit: { turns: 1 } }), home: new Home(scratchDir()) };
-  const { beat, finish, runs, sent } = setUp(parts);
+  const options = { agent: hostedScout({ parallel: 2, dailyLimit: { turns: 1 } }), home: new Home(scratchDir()) };
+  const { heartbeat, finish, runs, sent } = setUp(options);
   vi.setSystemTime(new Date(2026, 2, 10, 12));
-  await beat({ agents: roster(), turns: [turnOf('one'), turnOf('two')] });
+  await heartbeat({ agents: roster(), turns: [turnOf('one'), turnOf('two')] });
   await finish(0, { type: 'text', text: '42' });
   expect(runs).toHaveLength(1);
   expect(sent).toMatchObject([{ text: '42' }, { type: 'released' }]);
 
-  const next = setUp(parts);
+  const next = setUp(options);
   vi.setSystemTime(new Date(2026, 2, 10, 13));
-  expect((await next.beat({ agents: roster() })).runtimes).toMatchObject([{ hold: { reason: 'quota' } }]);
+  expect((await next.heartbeat({ agents: roster() })).runtimes).toMatchObject([{ hold: { reason: 'quota' } }]);
   vi.setSystemTime(Date.now() + DAY);
-  expect((await next.beat()).runtimes).toMatchObject([{ hold: null, usage: { turns: 0 } }]);
+  expect((await next.heartbeat()).runtimes).toMatchObject([{ hold: null, usage: { turns: 0 } }]);
 });
 
-test('a command that one host took up does nothing when it is replayed to the next', async () => {
+test('a command that one host process received does nothing when it is replayed to the next', async () => {
   const home = new Home(scratchDir());
   const commands = [signed('restart')];
-  expect((await setUp({ home }).beat({ commands })).commandsDone).toMatchObject([{ error: null }]);
-  const { beat, runtime } = setUp({ home });
-  expect((await beat({ commands })).commandsDone).toMatchObject([{ error: expect.stringContaining('not repeat') }]);
+  expect((await setUp({ home }).heartbeat({ commands })).commandsDone).toMatchObject([{ error: null }]);
+  const { heartbeat, runtime } = setUp({ home });
+  expect((await heartbeat({ commands })).commandsDone).toMatchObject([
+    { error: expect.stringContaining('not repeat') },
+  ]);
   expect(runtime.start).not.toHaveBeenCalled();
 });
 
-test('a request is settled only by the owner, for the command that was shown, and its wait is no silence', async () => {
-  const { beat, runs } = setUp();
-  await beat({ turns: [turnOf('look')] });
+test('only the owner decides an approval, for the command shown, and the wait is not quiet time', async () => {
+  const { heartbeat, runs } = setUp();
+  await heartbeat({ turns: [turnOf('look')] });
   const approved = runs[0].approve('make');
   vi.advanceTimersByTime(60_000);
-  const [{ approvals, quietMs }] = (await beat()).turns;
+  const [{ approvals, quietMs }] = (await heartbeat()).turns;
   expect(quietMs).toBe(0);
   const approval = (by, shown: string) => ({
     ...signed('approve', by),
@@ -272,16 +276,16 @@ test('a request is settled only by the owner, for the command that was shown, an
       Date.now(),
     ),
   });
-  const refused = await beat({ commands: [approval(builder, 'make'), approval(ada, 'make test')] });
+  const refused = await heartbeat({ commands: [approval(builder, 'make'), approval(ada, 'make test')] });
   expect(refused.turns).toMatchObject([{ approvals }]);
-  expect((await beat({ commands: [approval(ada, 'make')] })).turns).toMatchObject([{ approvals: [], quietMs: 0 }]);
+  expect((await heartbeat({ commands: [approval(ada, 'make')] })).turns).toMatchObject([{ approvals: [], quietMs: 0 }]);
   expect(await approved).toBe(true);
   expect(await runs[0].approve('x'.repeat(100_001))).toBe(false);
 });
 
-test('a hold that begins while the clock is wrong lasts no longer for that', async () => {
-  const { beat, runs, runtime } = setUp();
-  await beat({ turns: [turnOf('look')] });
+test('a hold that begins while the clock is wrong still lasts the normal time', async () => {
+  const { heartbeat, runs, runtime } = setUp();
+  await heartbeat({ turns: [turnOf('look')] });
   vi.setSystemTime(Date.now() + HOUR);
   runs[0].fail(new RuntimeFailure('login', 'invalid API key'));
   await settle();

@@ -1,4 +1,4 @@
-// Turns, owners and hosts that say nothing, with real processes and short timers.
+// Turns, owners and hosts that stop responding, with real processes and short timers.
 import { describe, expect, test } from 'vitest';
 import { decisionTemplate } from '../../src/protocol/control.ts';
 import { SECOND } from '../../src/protocol/time.ts';
@@ -42,7 +42,7 @@ describe.concurrent('with a stall of 2 s', () => {
     expect(steady.turns).toHaveLength(1);
   });
 
-  test('P1: a request that nobody decides is denied with a notice, and its wait is no silence', async () => {
+  test('P1: a request that nobody decides is denied with a notice, and the wait is not a stall', async () => {
     const { ada } = workspace;
     const patient = await addScripted(ada, 'patient', [[{ ask: { command: 'rm -r build' } }]]);
     const id = await ask('patient');
@@ -81,7 +81,7 @@ test('T3: a frozen host is shown as offline, and under `wilco up` it is replaced
   expect(isAlive(pid)).toBe(false);
 });
 
-test('a decision that a frozen host never heard can be given again, and a ping names the host', async () => {
+test('a decision that a frozen host never received can be given again, and a ping names the host', async () => {
   const { ada, host } = await startWorkspace();
   const { pubkey } = await addScripted(ada, 'scout', [[{ ask: { command: 'make' } }]]);
   const { id } = await ada.client.send('general', '@scout look');

@@ -18,7 +18,7 @@ describe('stopping', () => {
   test.each([
     ['cli', (id: string) => workspace.ada.wilco('cancel', id)],
     ['typed', (id: string) => send('@typed !cancel', id)],
-  ])('S1: a cancel (%s) interrupts the turn, keeps its session and is no prompt', async (name, cancel) => {
+  ])('S1: a cancel (%s) interrupts the turn, keeps its session and is not sent as a prompt', async (name, cancel) => {
     const { ada } = workspace;
     const agent = await addScripted(ada, name, busyOnce);
     const id = await send(`@${name} look`);
@@ -65,7 +65,7 @@ describe('stopping', () => {
     expect(isAlive(await forker.child())).toBe(false);
   });
 
-  test('L1: two agents that keep mentioning each other stop at the budget, and a person can let them go on', async () => {
+  test('L1: two agents that keep mentioning each other stop at the budget, and a person can resume them', async () => {
     const { ada } = workspace;
     const tick = await addScripted(ada, 'tick', [[{ say: '@tock yours' }]]);
     await addScripted(ada, 'tock', [[{ say: '@tick yours' }]]);
@@ -81,7 +81,7 @@ describe('stopping', () => {
 });
 
 describe('sessions', () => {
-  test.each(['resume', 'load', 'none'])('a thread goes on after a sleep, where the runtime has %s', async (how) => {
+  test.each(['resume', 'load', 'none'])('a thread continues after a sleep, when session support is %s', async (how) => {
     const { ada } = workspace;
     const name = `by-${how}`;
     const turns = [[{ say: 'noted' }], [{ recall: 'code is \\d' }]];
@@ -96,7 +96,7 @@ describe('sessions', () => {
     expect(second.prompt.includes('code is 7')).toBe(how === 'none');
   });
 
-  test('`!rotate` goes on in a new session, which is given the thread', async () => {
+  test('`!rotate` continues in a new session, which is given the thread', async () => {
     const rotor = await addScripted(workspace.ada, 'rotor', busyOnce);
     const id = await send('@rotor look');
     const { session } = await rotor.turn(1);
@@ -106,7 +106,7 @@ describe('sessions', () => {
     expect(rotor.turns[1].session).not.toBe(session);
   });
 
-  test('`send --now` interrupts one turn and goes on in its session, and the turn beside it is left alone', async () => {
+  test('`send --now` interrupts one turn and continues in its session, and a parallel turn is unaffected', async () => {
     const { ada } = workspace;
     const turns = [[{ wait: 'go' }, { say: 'beside' }], [{ startTool: 'make' }, { wait: 'never' }], ...answers];
     const nimble = await addScripted(ada, 'nimble', turns, { parallel: 2 });
@@ -155,7 +155,7 @@ describe('approvals', () => {
     expect(await answersOf(ada, id, 'cleaner')).toEqual(['id-allow_once']);
   });
 
-  test('`--always` admits that exact command from then on, and no longer one', async () => {
+  test('`--always` allows that exact command from then on, but not a longer one', async () => {
     const { ada } = workspace;
     const steps = ['npm test', 'npm test', 'npm test; rm -r ~'].map((command) => ({ ask: { command } }));
     await addScripted(ada, 'tester', [steps]);
@@ -181,14 +181,14 @@ describe('approvals', () => {
     expect(circumstances.detail).toContain('denied: make deploy');
   });
 
-  test('a request dies with its attempt', async () => {
+  test('an approval request ends with its attempt', async () => {
     const { ada } = workspace;
     const { pubkey } = await addScripted(ada, 'mortal', [[{ ask: { command: 'make' } }]]);
     const id = await send('@mortal go');
     const first = await requestOf('mortal');
     await sendCommand(ada.client, pubkey, 'restart');
     const second = await until(
-      'it asks anew',
+      'it asks again',
       () => requestOf('mortal'),
       (request) => request.id !== first.id,
     );
@@ -197,7 +197,7 @@ describe('approvals', () => {
     expect(await answersOf(ada, id, 'mortal')).toEqual(['id-reject_once']);
   });
 
-  test("the owner can run a stranger's declined ask, once", async () => {
+  test("the owner can run another person's declined ask, once", async () => {
     const { ada } = workspace;
     const cy = await workspace.addPerson('cy');
     await addScripted(ada, 'picky', answers, { type: 'exec' });

@@ -34,12 +34,12 @@ async function ask(name: string, text: string, replyTo?: string) {
 }
 
 /** Runs the request, less its mention, as a shell command. */
-const OBEY = 'eval "$(cut -d" " -f2-)" && echo done';
+const RUN_REQUEST = 'eval "$(cut -d" " -f2-)" && echo done';
 
 test('threads run side by side, each on its own branch, which its answer names', async () => {
   const { ada } = workspace;
   const { dir, git } = makeRepository(ada, 'app');
-  await ada.wilco('agents', 'add', 'builder', '--exec', OBEY, '--cwd', '~/app/src', '--worktree');
+  await ada.wilco('agents', 'add', 'builder', '--exec', RUN_REQUEST, '--cwd', '~/app/src', '--worktree');
   const meet = (me: string, other: string) =>
     `touch ~/${me}; until test -e ~/${other}; do sleep 0.05; done; echo ${me} > main.txt; git commit -qam ${me}`;
   const [one, two] = await Promise.all([ask('builder', meet('one', 'two')), ask('builder', meet('two', 'one'))]);
@@ -54,10 +54,10 @@ test('threads run side by side, each on its own branch, which its answer names',
   expect(answer).toBe(`one\ndone\n\nBranch \`${one.branch}\`, with uncommitted changes in \`${worktree}\`.`);
 });
 
-test('only a worktree with nothing of its own is cleared away, even when the agent is removed', async () => {
+test('only a worktree with no unmerged work is deleted, even when the agent is removed', async () => {
   const { ada } = workspace;
   const { dir, git } = makeRepository(ada, 'lib');
-  await ada.wilco('agents', 'add', 'tidy', '--exec', OBEY, '--cwd', dir, '--worktree');
+  await ada.wilco('agents', 'add', 'tidy', '--exec', RUN_REQUEST, '--cwd', dir, '--worktree');
   const commit = (file: string) => `touch ${file}; git add ${file}; git commit -qm ${file}`;
   const work = [
     commit('unmerged'),
@@ -77,7 +77,7 @@ test('only a worktree with nothing of its own is cleared away, even when the age
   expect([existsSync(join(dir, 'merged')), branches.includes(idle.branch)]).toEqual([true, false]);
 });
 
-test('a branch that its owner is only looking at is not taken for merged, and an answer by tool names it', async () => {
+test('a branch that its owner has only checked out does not count as merged, and a `reply` names it', async () => {
   const { ada } = workspace;
   const { dir, git } = makeRepository(ada, 'docs');
   const reply = {
@@ -98,7 +98,7 @@ test('a branch that its owner is only looking at is not taken for merged, and an
   expect(git('branch', '--list', branch, '--format=%(refname:short)')).toBe(branch);
 });
 
-test("an ACP session is opened in its thread's worktree, and may edit there unasked", async () => {
+test("an ACP session is opened in its thread's worktree, and may edit there without approval", async () => {
   const { ada } = workspace;
   const { dir } = makeRepository(ada, 'site');
   const script = new Script(dir, [[{ ask: { kind: 'edit', path: 'src/main.txt' } }]]);

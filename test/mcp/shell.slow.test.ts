@@ -57,7 +57,7 @@ test("K2: with a stripped environment the answer, the tools and the CLI all work
   );
 });
 
-test('an exec agent acts as itself from its first instant, and so does a process that it has orphaned', async () => {
+test('an exec agent acts as itself from the start, and so does a process that it has orphaned', async () => {
   const stripped = `env -i PATH="$PATH" HOME="$HOME" WILCO_HOME=${quote(ada.home.dir)} ${FULL_PATH}`;
   const orphan = `${quote(process.execPath)} -e "require('child_process').spawn('wilco', ['status', '--json'], { detached: true, stdio: 'inherit' }).unref()" | cat`;
   await place(ada, { name: 'quick', runtime: { type: 'exec', command: `${stripped} status --json; ${orphan}` } });
@@ -75,7 +75,7 @@ test('a login shell, which resets PATH, still finds the host of a home that is n
   expect(JSON.parse(answer).me.name).toBe('login');
 });
 
-test("it never acts as the owner, but another home is none of the host's business", async () => {
+test("an agent's shell never acts as the owner, but can use a different home", async () => {
   const turn = await wake(ada.client, scout, 'general', '@scout be ada');
   const commands = ['key export', 'open', 'login x', 'up', 'down', 'agents add x --exec cat', 'approve abcd'];
   for (const command of [...commands.map((it) => `wilco ${it}`), `${FULL_PATH} key export`]) {
@@ -99,10 +99,10 @@ test("it never acts as the owner, but another home is none of the host's busines
   await answerTo(ada.client, turn.id);
 });
 
-test('the launcher acts as nobody outside an agent', async () => {
+test('the launcher refuses to run outside an agent', async () => {
   const running = new Running(ada.home.path('bin', 'wilco'), ['who'], { env: ada.env, cwd: ada.dir });
   expect(await running.exited).toBe(3);
-  expect(running.stderr).toContain('acts as nobody');
+  expect(running.stderr).toContain('so it was refused');
 });
 
 describe('ask', () => {
@@ -115,7 +115,7 @@ describe('ask', () => {
     expect((await linkAs(scout).call('inbox', {})).deliveries).toEqual([]);
   });
 
-  test('is not taken for the answer of a turn that ends with no words', async () => {
+  test('is not taken for the answer of a turn that ends with no text', async () => {
     const first = await wake(ada.client, scout, 'general', '@scout ask and say nothing');
     await first.shell('wilco ask echo hello');
     first.end('');
@@ -134,7 +134,7 @@ describe('ask', () => {
     expect(await answerTo(ada.client, turn.id)).toBe('It failed.');
   });
 
-  test('gives up when another ask for its agent queues behind it, and the work goes on', async () => {
+  test('gives up when another ask for its agent queues behind it, and the work continues', async () => {
     const first = await wake(ada.client, scout, 'general', '@scout get it built');
     const waiting = first.shell('wilco ask builder build it');
     const building = await builder.nextTurn();
@@ -150,26 +150,26 @@ describe('ask', () => {
   });
 });
 
-describe("with a stranger's work", () => {
-  let stranger: Machine['client'];
+describe('with work from someone other than the owner', () => {
+  let requester: Machine['client'];
   let clerk: Puppet;
   beforeAll(async () => {
-    stranger = (await workspace.addPerson('bo')).client;
+    requester = (await workspace.addPerson('bo')).client;
     clerk = await addPuppet(ada, 'clerk', { respondTo: 'anyone', parallel: 2 });
     await addEcho(ada, 'helper', { respondTo: 'anyone' });
     await ada.client.createChannel('plans', { private: true, members: [clerk.pubkey] });
   });
 
-  test('ask from a DM gets its answer from a Solo chat that the stranger is not in', async () => {
-    const turn = await wake(stranger, clerk, '@clerk', 'ask around');
+  test('ask from a DM gets its answer from a Solo chat that the requester is not in', async () => {
+    const turn = await wake(requester, clerk, '@clerk', 'ask around');
     expect(await turn.shell('wilco ask helper hello')).toMatchObject({ code: 0, stdout: 're: helper hello\n' });
     turn.end('It said hello.');
-    expect(await answerTo(stranger, turn.id)).toBe('It said hello.');
+    expect(await answerTo(requester, turn.id)).toBe('It said hello.');
   });
 
-  test('a delegate can reply in its Solo chat, but can neither read it nor let the stranger in', async () => {
+  test('a delegate can reply in its Solo chat, but can neither read it nor add the requester', async () => {
     const proxy = await addPuppet(ada, 'deputy', { respondTo: 'anyone' });
-    const first = await wake(stranger, clerk, '@clerk', 'pass it on');
+    const first = await wake(requester, clerk, '@clerk', 'pass it on');
     first.end('@deputy over to you');
     const turn = await proxy.nextTurn();
     const { id } = await ada.client.channel('clerk+deputy');
@@ -178,11 +178,11 @@ describe("with a stranger's work", () => {
     await turn.tool('reply', { text: 'done' });
     turn.end('');
     (await clerk.nextTurn()).end('It is done.');
-    expect(await answerTo(stranger, first.id)).toBe('It is done.');
+    expect(await answerTo(requester, first.id)).toBe('It is done.');
   });
 
-  test('a shell that cannot tell its turn reads what all their origins may, and must name its thread to ask', async () => {
-    const theirs = await wake(stranger, clerk, 'general', '@clerk for bo');
+  test('a shell whose turn is ambiguous reads only what every origin may read, and must name its thread to ask', async () => {
+    const theirs = await wake(requester, clerk, 'general', '@clerk for bo');
     const owners = await wake(ada.client, clerk, 'general', '@clerk for ada');
     expect(await owners.shell('wilco read plans')).toMatchObject({ code: 1 });
     expect((await owners.shell('wilco ask helper hi')).stderr).toContain('WILCO_THREAD');
@@ -208,9 +208,9 @@ describe('the local socket', () => {
 
   test('hands out no token, and signs no credential', async () => {
     const link = linkAs(scout);
-    await expect(link.call('token', {})).rejects.toThrow('does not call "token"');
+    await expect(link.call('token', {})).rejects.toThrow('cannot call "token"');
     for (const kind of [Kind.httpAuth, Kind.socketAuth, Kind.profile]) {
-      await expect(link.publish({ kind, tags: [], content: '' }, 'key')).rejects.toThrow('signs no event');
+      await expect(link.publish({ kind, tags: [], content: '' }, 'key')).rejects.toThrow('cannot publish events');
     }
   });
 

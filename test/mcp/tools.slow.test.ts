@@ -32,7 +32,7 @@ const untilIdle = (name: string) =>
     ({ status, queue }) => status === 'idle' && queue === 0,
   );
 
-/** A later ask is served only after every earlier turn, so by then any turn too many has shown. */
+/** A later ask is served only after every earlier turn, so by then any extra turn would have started. */
 async function expectNoFurtherTurn() {
   const turn = await wake(ada.client, scout, 'general', '@scout still there?');
   expect(turn.prompt).toContain('still there?');
@@ -71,7 +71,7 @@ test('K1: a session gets every tool, always loaded, and no key in its variables,
 test("an agent saves, lists and deletes a workflow for its owner, and saves none in another's turn", async () => {
   const source = 'name: Nightly\ntrigger: {on: webhook}\nsteps: [{id: a, action: send_message, text: "@echo build"}]';
   const theirs = await wake(bo.client, scout, 'general', '@scout set it up');
-  expect(await theirs.refused('workflow_save', { source })).toContain('its owner alone');
+  expect(await theirs.refused('workflow_save', { source })).toContain('nobody but its owner');
   theirs.end('no');
   await answerTo(bo.client, theirs.id);
 
@@ -98,7 +98,7 @@ test('who, read, search and react', async () => {
   ]);
   const older = await turn.tool('read', { channel: 'general', limit: 1, before: turn.id });
   expect(older.split('\n').slice(1)).toEqual([
-    expect.stringContaining('There are more'),
+    expect.stringContaining('There are older messages'),
     expect.stringContaining(JSON.stringify(forged)),
   ]);
   expect(await turn.tool('search', { text: 'marmot' })).toContain(`"#general" ${id.slice(0, 8)} bo`);
@@ -149,8 +149,11 @@ test("M1: by a person's MCP tool, each way to write a mention makes one delivery
     const { deliveries } = await ada.client.call('deliveries', { id: idIn(content[0].text, 'message') });
     expect(deliveries).toMatchObject([{ to: 'echo', from: 'ada', purpose: 'ask' }]);
   }
-  const homeless = await client.callTool({ name: 'send', arguments: { text: 'where?' } });
-  expect(homeless).toMatchObject({ isError: true, content: [{ text: expect.stringContaining('Give `channel`') }] });
+  const withoutChannel = await client.callTool({ name: 'send', arguments: { text: 'where?' } });
+  expect(withoutChannel).toMatchObject({
+    isError: true,
+    content: [{ text: expect.stringContaining('Give `channel`') }],
+  });
 });
 
 test('the server exits when its input ends', async () => {
@@ -253,7 +256,7 @@ describe('delegation', () => {
     expect(await answerTo(ada.client, first.id)).toBe('It is main.');
   });
 
-  test("a mention by `send` in the owner's DM is carried to a Solo chat", async () => {
+  test("a mention by `send` in the owner's DM is moved to a Solo chat", async () => {
     const first = await wake(ada.client, scout, '@scout', 'get help');
     const sent = await first.tool('send', { text: '@echo help me' });
     expect(sent).toContain('echo (delivery');
@@ -275,10 +278,10 @@ describe('delegation', () => {
     expect(await first.tool('why', { id })).toMatch(/is held: builder's runtime crashed.*agent_restart/);
     expect(await first.tool('agent_status')).toMatch(/^builder \(ada's\) is crashed/m);
     expect(await first.refused('agent_ping', { name: 'builder' })).toMatch(/runtime/);
-    expect(await first.refused('agent_restart', { name: 'scout' })).toContain('That is you');
+    expect(await first.refused('agent_restart', { name: 'scout' })).toContain('You cannot restart yourself');
     rmSync(join(builder.dir, 'broken'));
     expect(await first.tool('agent_restart', { name: 'builder' })).toContain('Restarted');
-    expect(await first.tool('agent_ping', { name: 'builder' })).toContain('all answer');
+    expect(await first.tool('agent_ping', { name: 'builder' })).toContain('all respond');
     first.end('Restarted builder.');
 
     (await builder.nextTurn()).end('built');
@@ -289,7 +292,7 @@ describe('delegation', () => {
   });
 });
 
-describe("a stranger's turn", () => {
+describe('a turn for someone other than the owner', () => {
   test("cannot read, search or list the owner's private channel, which the owner's turn can", async () => {
     await ada.client.createChannel('plans', { private: true, members: [scout.pubkey] });
     const { id } = await ada.client.send('plans', 'the launch word is quokka');
@@ -314,7 +317,7 @@ describe("a stranger's turn", () => {
     await answerTo(ada.client, owners.id);
   });
 
-  test('in a DM it is refused a post there, and sends, asks and replies by way of Solo chats', async () => {
+  test('cannot post in their DM, and sends, asks and replies through Solo chats', async () => {
     const first = await wake(bo.client, scout, '@scout', 'psst');
     expect(await first.refused('send', { channel: '@bo', text: 'psst, @echo' })).toContain('start a Solo chat');
     await first.tool('send', { text: 'on it' });
@@ -338,10 +341,10 @@ describe("a stranger's turn", () => {
     ]);
   });
 
-  test('channel_create makes a Solo chat that has the owner and the stranger', async () => {
+  test('channel_create makes a Solo chat that has the owner and the requester', async () => {
     const turn = await wake(bo.client, scout, 'general', '@scout somewhere quiet');
     expect(await turn.tool('channel_create', { name: 'quiet', solo: true, members: ['echo'] })).toContain(
-      'Made "#quiet"',
+      'Created "#quiet"',
     );
     await turn.tool('send', { channel: 'quiet', text: 'here' });
     turn.end('made');

@@ -20,14 +20,14 @@ describeHarness('claude', (program) => {
     return Object.assign(open(ada, command, cwd, model, claudeVariables(model.url), scope), { model, cwd });
   }
 
-  const rests = (name: string) => untilChat(ada, { name, activity: 'idle', wakes: true });
+  const untilIdle = (name: string) => untilChat(ada, { name, activity: 'idle', wakes: true });
 
   async function expectWake(chat: typeof api, name: string, answer: string) {
     chat.model.play(recv, reply(answer), { text: 'Replied.' });
     const { id } = await ada.client.send('shared:team', `@${name} are you there?`);
     await untilAsk(ada, id, { to: name, state: 'answered' });
     expect((await threadOf(ada.client, id)).at(-1)).toMatchObject({ from: name, text: answer });
-    return rests(name);
+    return untilIdle(name);
   }
 
   beforeAll(async () => {
@@ -42,15 +42,15 @@ describeHarness('claude', (program) => {
     writeFiles(ada.dir, { '.claude.json': JSON.stringify(onboarded) });
     await ada.wilco('setup', 'claude');
     [api, web] = await Promise.all(folders.map((folder) => openChat(folder)));
-    await Promise.all([rests('api-claude'), rests('web-claude')]);
+    await Promise.all([untilIdle('api-claude'), untilIdle('web-claude')]);
   });
 
-  test('one asks, the idle other wakes with no keystroke and replies, and the first gets the result', async () => {
+  test('one chat asks, an idle chat wakes with no keystroke and replies, and the first gets the result', async () => {
     const ask = { tool: /wilco_*ask$/, input: { to: 'web-claude', text: 'Which port do you call?' } };
     // Held back until the first is idle, so that the result has to wake it.
     const answer = api
       .shows('I have asked.')
-      .then(() => rests('api-claude'))
+      .then(() => untilIdle('api-claude'))
       .then(() => reply('Port 8471.'));
     web.model.play(recv, answer, { text: 'Replied.' });
     await api.prompt('find out the port', ask, { text: 'I have asked.' }, recv, { text: 'Now I know.' });
@@ -67,7 +67,7 @@ describeHarness('claude', (program) => {
   });
 
   test('after /clear it is the same chat, and wakes', async () => {
-    const { session } = await rests('web-claude');
+    const { session } = await untilIdle('web-claude');
     await web.submit('/clear', async () => (await untilChat(ada, { session })).keys.length === 2);
     expect(await expectWake(web, 'web-claude', 'Cleared, and here.')).toMatchObject({ session });
     expect(await chatsOf(ada)).toHaveLength(2);
@@ -79,8 +79,8 @@ describeHarness('claude', (program) => {
     await expectWake(api, 'api-claude', 'Still here.');
   });
 
-  test('killed, it fails what it was asked and leaves no waiter; resumed, it gets that back', async () => {
-    const { session } = await rests('web-claude');
+  test('a killed chat fails its ask and leaves no waiter, and gets the ask back when resumed', async () => {
+    const { session } = await untilIdle('web-claude');
     web.model.play(recv, 'hang');
     const { id } = await ada.client.send('shared:team', '@web-claude think hard');
     await untilAsk(ada, id, { state: 'working' });
@@ -92,7 +92,7 @@ describeHarness('claude', (program) => {
     web = await openChat(web.cwd, '--continue');
     web.model.play(recv, reply('Thought of it.'), { text: 'Replied.' });
     await untilAsk(ada, id, { state: 'answered' });
-    expect(await rests('web-claude')).toMatchObject({ session });
+    expect(await untilIdle('web-claude')).toMatchObject({ session });
   });
 
   test('`claude -p` is not kept waiting', async () => {

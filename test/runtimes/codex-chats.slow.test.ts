@@ -15,7 +15,7 @@ function endDaemon(dir: string) {
 }
 
 describeHarness('codex', (program) => {
-  test('an idle one is woken and replies, before and after /clear', async () => {
+  test('an idle chat is woken and replies, before and after /clear', async () => {
     const model = await startModel(testScope);
     const { ada } = await startWorkspace({ env: { WILCO_LEASE: '15s' } });
     const cwd = makeRepository(ada, 'api');

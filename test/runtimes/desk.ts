@@ -47,14 +47,15 @@ export function open(ada: Machine, command: string[], cwd: string, model: Model,
 
 export const chatsOf = ({ home }: Machine) => sendChatCommand(home, { type: 'list' });
 
-const fits = (seen: object, wanted: object) => Object.entries(wanted).every(([field, value]) => seen[field] === value);
+const matches = (item: object, wanted: object) =>
+  Object.entries(wanted).every(([field, value]) => item[field] === value);
 
-async function untilOne<Seen extends object>(look: () => Promise<Seen[]>, wanted: Partial<Seen>) {
-  const find = (all: Seen[]) => all.find((it) => fits(it, wanted));
-  return find(await until(`one is ${JSON.stringify(wanted)}`, look, find, PATIENCE)) as Seen;
+async function untilOne<Item extends object>(list: () => Promise<Item[]>, wanted: Partial<Item>) {
+  const find = (all: Item[]) => all.find((it) => matches(it, wanted));
+  return find(await until(`one is ${JSON.stringify(wanted)}`, list, find, PATIENCE)) as Item;
 }
 
-/** A chat has rooms once the relay has heard of it. */
+/** A chat has rooms once the relay has registered it. */
 export const untilChat = (ada: Machine, wanted: Partial<ChatStatus>) =>
   untilOne(async () => (await chatsOf(ada)).filter(({ rooms }) => rooms.length > 0), wanted);
 

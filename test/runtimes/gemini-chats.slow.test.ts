@@ -6,7 +6,7 @@ import { startModel } from './model.ts';
 import { geminiSettings, writeFiles } from './settings.ts';
 
 describeHarness('gemini', (program) => {
-  test('a mention of an idle one is held, and reaches it on its next turn', async () => {
+  test('a mention of an idle chat is held, and reaches it on its next turn', async () => {
     const model = await startModel(testScope);
     const { ada } = await startWorkspace({ env: { WILCO_LEASE: '15s' } });
     const { env, files } = geminiSettings(model.url);

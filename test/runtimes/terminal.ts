@@ -10,12 +10,12 @@ import { until } from '../support/until.ts';
 export const PATIENCE = 150_000;
 
 /** An Enter that comes sooner after a text is taken for part of a paste. */
-const PASTE_TIME = 500;
-const ENTER_AGAIN_AFTER = 20_000;
+const PASTE_DELAY_MS = 500;
+const ENTER_RETRY_MS = 20_000;
 
 /** A program in a terminal, with a tmux server of its own. */
 export class Terminal {
-  /** The program's. */
+  /** The pid of the program, not of tmux. */
   readonly pid: number;
   readonly #socket: string;
   readonly #env: Env;
@@ -36,8 +36,8 @@ export class Terminal {
   }
 
   shows(text: string) {
-    const look = () => this.screen;
-    return until(`the terminal shows "${text}"`, look, (screen) => screen.includes(text), PATIENCE);
+    const poll = () => this.screen;
+    return until(`the terminal shows "${text}"`, poll, (screen) => screen.includes(text), PATIENCE);
   }
 
   press(key: string) {
@@ -48,16 +48,16 @@ export class Terminal {
   async submit(text: string, hasBegun: () => unknown) {
     this.#tmux('send-keys', '-l', text);
     await this.shows(text);
-    await sleep(PASTE_TIME);
+    await sleep(PASTE_DELAY_MS);
     let pressedAt = -Infinity;
-    const look = () => {
-      if (performance.now() - pressedAt > ENTER_AGAIN_AFTER) {
+    const poll = () => {
+      if (performance.now() - pressedAt > ENTER_RETRY_MS) {
         this.press('Enter');
         pressedAt = performance.now();
       }
       return hasBegun();
     };
-    await until(`"${text}" is submitted`, look, Boolean, PATIENCE);
+    await until(`"${text}" is submitted`, poll, Boolean, PATIENCE);
   }
 
   #tmux(...args: string[]) {

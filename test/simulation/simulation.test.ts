@@ -18,29 +18,31 @@ if (!(first <= last)) throw new Error(`SEEDS is "${SEEDS}". Give a number, or a 
 
 const range = (from: number, to: number) => Array.from({ length: to - from + 1 }, (_, at) => from + at);
 
-/** Without these the runs would be too tame to prove much. */
+/** The runs must cover all of these, or they would prove little. */
 const wanted = [
   ...faultNames,
-  ...Object.keys(moods).map((mood) => `runtime ${mood}`),
+  ...Object.keys(moods).map((behavior) => `runtime ${behavior}`),
   ...['request lost', 'reply lost', 'request repeated', 'delayed', 'hint lost', 'socket broken', 'outbox resumed'],
-  ...['cancels', 'retries', 'hands over', 'stops', 'starts', 'deletes', 'trespasses'].map((deed) => `person ${deed}`),
+  ...['cancels', 'retries', 'hands over', 'stops', 'starts', 'deletes', 'trespasses'].map(
+    (action) => `person ${action}`,
+  ),
   ...['offline', 'stopped', 'not_member', 'quota', 'login', 'delegated', 'budget'].map((reason) => `held: ${reason}`),
   ...['answered', 'acked', 'expired', 'declined: not_allowed', 'failed: runtime_error', 'failed: attempts'],
   ...['cancelled: by_request', 'cancelled: cause_cancelled', 'working: stalled', 'working: approval'],
   ...['notice: delayed', 'notice: escalated', 'notice: denied', 'person is told auth_error'],
 ];
 
-test(`seeds ${first} to ${last} keep the invariants at every step, and come to rest`, { timeout: 0 }, async () => {
+test(`seeds ${first} to ${last} keep the invariants at every step, and finish all work`, { timeout: 0 }, async () => {
   const occurred = new Set<string>();
   const failures: string[] = [];
   for (const seed of range(first, last)) {
-    const { history, breach } = await simulate(seed);
+    const { history, violation } = await simulate(seed);
     if (first === last) console.log(history.trace.join('\n'));
-    if (breach) failures.push(`Seed ${seed}. ${breach}\nReplay it: SEEDS=${seed} npx vitest run test/simulation`);
+    if (violation) failures.push(`Seed ${seed}. ${violation}\nReplay it: SEEDS=${seed} npx vitest run test/simulation`);
     for (const what of history.occurred) occurred.add(what);
   }
   if (failures.length > 0) throw new Error(failures.join('\n\n'));
-  // It takes all 200 seeds to meet the rarest of them.
+  // It takes all 200 seeds to cover the rarest of them.
   if (!SEEDS && !isQuick) expect(wanted.filter((what) => !occurred.has(what))).toEqual([]);
 });
 
@@ -50,12 +52,12 @@ function tamper({ disk }: World, sql: string, ...parameters: unknown[]) {
     disk.run('update log_head set version = version + 1, directory_version = directory_version + 1');
 }
 
-const sabotage: Array<[check: string, when: string, afterStep: (world: World) => void]> = [
+const injectedBugs: Array<[check: string, when: string, afterStep: (world: World) => void]> = [
   [
     'Accepted means stored',
     'the disk only says that it has committed',
     ({ disk }) => {
-      disk.mishap = { commits: false, strike: () => undefined };
+      disk.commitFault = { commits: false, inject: () => undefined };
     },
   ],
   [
@@ -77,8 +79,8 @@ const sabotage: Array<[check: string, when: string, afterStep: (world: World) =>
   [
     'Pushes are hints',
     'a socket that stays open skips events',
-    ({ network, dice }) => {
-      network.drops = (frame) => frame.startsWith('["EVENT"') && dice.chance(0.5);
+    ({ network, random }) => {
+      network.drops = (frame) => frame.startsWith('["EVENT"') && random.chance(0.5);
     },
   ],
   [
@@ -106,18 +108,18 @@ const sabotage: Array<[check: string, when: string, afterStep: (world: World) =>
 
 describe.skipIf(SEEDS)('the simulation itself', () => {
   test('a seed gives the same history each time, and another seed gives another', async () => {
-    const story = async (seed: number) => {
+    const historyOf = async (seed: number) => {
       const { history } = await simulate(seed);
       return [history.trace, history.messages];
     };
-    const [one, two] = [await story(1), await story(2)];
-    expect([await story(2), await story(1)]).toEqual([two, one]);
+    const [one, two] = [await historyOf(1), await historyOf(2)];
+    expect([await historyOf(2), await historyOf(1)]).toEqual([two, one]);
     expect(one).not.toEqual(two);
   });
 
-  test.each(sabotage)('"%s" fails when %s', async (check, _, afterStep) => {
-    const isCaught = async (seed: number) => (await simulate(seed, afterStep)).breach?.startsWith(check);
-    // Not every run gives it the chance.
+  test.each(injectedBugs)('"%s" fails when %s', async (check, _, afterStep) => {
+    const isCaught = async (seed: number) => (await simulate(seed, afterStep)).violation?.startsWith(check);
+    // Not every run triggers the bug.
     let seed = 1;
     while (seed < 30 && !(await isCaught(seed))) seed++;
     expect(seed).toBeLessThan(30);

@@ -9,28 +9,28 @@ const ask = { id: 'a', from: 'ada', purpose: 'ask', room: null } as const;
 const event = (name: string) => parseHookPayload(payload(`claude-${name}`)).event;
 
 function waitingFor(unread = [ask], owed = [] as (typeof ask)[], autonomy = 2 as 0 | 1 | 2) {
-  const attention = new NudgeScheduler(30 * MINUTE);
-  attention.setPendingWork({ autonomy, unread, owed, cancelled: [] });
-  return attention;
+  const scheduler = new NudgeScheduler(30 * MINUTE);
+  scheduler.setPendingWork({ autonomy, unread, owed, cancelled: [] });
+  return scheduler;
 }
 
-test('an offer holds a turn again only after 30 minutes, and only once in a turn', () => {
-  const attention = waitingFor();
+test('an unread message blocks the end of a turn again only after 30 minutes, and only once in a turn', () => {
+  const scheduler = waitingFor();
   const offers = (name: string, minute: number) =>
-    attention.handleEvent(event(name), minute * MINUTE).unread.length > 0;
+    scheduler.handleEvent(event(name), minute * MINUTE).unread.length > 0;
   expect([offers('PostToolUse', 0), offers('Stop', 29)]).toEqual([true, false]);
   expect([offers('PreToolUse', 29), offers('Stop', 30), offers('PostToolUse', 31)]).toEqual([false, true, false]);
   expect(offers('Stop-continued', 90)).toBe(false);
 });
 
 test('W2: a chat that ignores a message is woken for it three times, half an hour apart', () => {
-  const attention = waitingFor();
+  const scheduler = waitingFor();
   const woken = [];
   for (let minute = 0; minute < 72 * 60; minute += 10) {
-    if (!attention.takeWakeNudge(minute * MINUTE)) continue;
+    if (!scheduler.takeWakeNudge(minute * MINUTE)) continue;
     woken.push(minute);
     for (const name of ['UserPromptSubmit-rewake', 'Stop-continued'])
-      attention.handleEvent(event(name), minute * MINUTE);
+      scheduler.handleEvent(event(name), minute * MINUTE);
   }
   expect(woken).toEqual([0, 30, 60]);
 });
@@ -39,16 +39,16 @@ test('whatever a chat ignores, its turn is kept from ending at most twice, and a
   const steps = fc.array(fc.tuple(fc.constantFrom('PreToolUse', 'PostToolUse', 'PermissionRequest'), fc.nat(60)));
   fc.assert(
     fc.property(fc.constantFrom(0, 1, 2), fc.array(steps, { minLength: 5 }), (autonomy, stretches) => {
-      const attention = waitingFor([ask], [{ ...ask, id: 'b' }], autonomy);
+      const scheduler = waitingFor([ask], [{ ...ask, id: 'b' }], autonomy);
       let [now, held] = [0, 0];
-      attention.handleEvent(event('UserPromptSubmit'), now);
+      scheduler.handleEvent(event('UserPromptSubmit'), now);
       for (const stretch of stretches) {
         for (const [name, minutes] of stretch) {
           now += minutes * MINUTE;
-          attention.handleEvent(event(name), now);
+          scheduler.handleEvent(event(name), now);
         }
-        attention.handleEvent(event(held > 0 ? 'Stop-continued' : 'Stop'), now);
-        if (attention.activity === 'idle') break;
+        scheduler.handleEvent(event(held > 0 ? 'Stop-continued' : 'Stop'), now);
+        if (scheduler.activity === 'idle') break;
         held++;
       }
       expect(held).toBeLessThanOrEqual(autonomy === 0 ? 0 : 2);
@@ -56,28 +56,28 @@ test('whatever a chat ignores, its turn is kept from ending at most twice, and a
   );
 });
 
-test('a long silence within a turn does not use up the reminder, and one after Esc does', () => {
+test('a long silence within a turn does not use up the reminder, but a silence after Esc does', () => {
   const remindersAt = (...names: string[]) => {
-    const attention = waitingFor([], [ask]);
-    attention.handleEvent(event('PostToolUse'), 0);
-    attention.presumeIdle();
-    return names.filter((name) => attention.handleEvent(event(name), 0).owed.length > 0);
+    const scheduler = waitingFor([], [ask]);
+    scheduler.handleEvent(event('PostToolUse'), 0);
+    scheduler.presumeIdle();
+    return names.filter((name) => scheduler.handleEvent(event(name), 0).owed.length > 0);
   };
   expect(remindersAt('PreToolUse', 'PostToolUse', 'Stop')).toEqual(['Stop']);
   expect(remindersAt('UserPromptSubmit', 'PostToolUse', 'Stop')).toEqual(['UserPromptSubmit']);
 });
 
 test('a chat whose subagent works in the background is idle, and can be woken', () => {
-  const attention = waitingFor([]);
+  const scheduler = waitingFor([]);
   const after = (name: string) => {
-    expect(attention.handleEvent(event(name), 0).unread).toEqual([]);
-    return attention.activity;
+    expect(scheduler.handleEvent(event(name), 0).unread).toEqual([]);
+    return scheduler.activity;
   };
   expect(['UserPromptSubmit', 'PreToolUse-subagent', 'Stop'].map(after)).toEqual(['working', 'working', 'idle']);
-  attention.setPendingWork({ autonomy: 2, unread: [ask], owed: [], cancelled: [] });
+  scheduler.setPendingWork({ autonomy: 2, unread: [ask], owed: [], cancelled: [] });
   const steps = ['PreToolUse-subagent', 'PermissionRequest', 'Notification', 'PostToolUse-subagent'];
   expect(steps.map(after)).toEqual(['idle', 'approval', 'approval', 'idle']);
-  expect(attention.takeWakeNudge(0)?.unread).toEqual([ask]);
+  expect(scheduler.takeWakeNudge(0)?.unread).toEqual([ask]);
 });
 
 test("a prompt is not the person's if a timer or another session sent it, or if it is for a subagent", () => {

@@ -118,13 +118,14 @@ describe('joining', () => {
     expect((await adas.wilco('status')).me.name).toBe(adas.name);
   });
 
-  test('by hand: one key is one chat, autonomy never falls, and a wrong id is an error', async () => {
+  test('joining by hand: one key is one chat, autonomy is never lowered, and a wrong id is an error', async () => {
     const { ada } = workspace;
     const joined = await ada.wilco('join', '--room', 'X', '--key', 'k1', '--autonomy', '1');
     const { session, name } = joined;
     expect(joined).toMatchObject({ autonomy: 1, rooms: [expect.stringMatching(/^repo:/), 'shared:x'] });
     expect(await ada.wilco('join', '--key', 'k1', '--autonomy', '0')).toMatchObject({
-      ...{ session, autonomy: 1 },
+      session,
+      autonomy: 1,
       warnings: [expect.stringContaining('never lowers')],
     });
     expect(await ada.wilco('join', '--key', 'k1')).toMatchObject({ session, autonomy: 1 });
@@ -139,7 +140,7 @@ describe('joining', () => {
     await recv(session.toUpperCase());
     await ada.wilco('send', 'x', '--reply-to', id, 'pong', '--session', session);
     await untilDelivery(ada.client, id, { state: 'answered' });
-    expect((await recv(session)).stdout).toContain('All that was delivered to it has been read');
+    expect((await recv(session)).stdout).toContain('Every message delivered to it has been read');
 
     expect((await ada.wilco('leave', '--session', session, '--room', 'x')).rooms).not.toContain('shared:x');
     await ada.wilco('leave', '--session', session);
@@ -168,7 +169,7 @@ describe('joining', () => {
 onBothEngines('leaving', (engine) => {
   const workspace = sharedWorkspace({ engine, env: { WILCO_LEASE: '6s' } });
 
-  test('what is open fails, `sent` counts it apart, and a resumed chat gets it back', async () => {
+  test('open deliveries fail, `sent` counts them separately, and a resumed chat gets them back', async () => {
     const { ada } = workspace;
     const chat = await Terminal.open(ada, 'claude', folder(ada, 'gone'));
     const other = await Terminal.open(ada, 'claude', folder(ada, 'stays'));

@@ -41,7 +41,7 @@ test('two globs overlap exactly when some name fits both', () => {
 onBothEngines('leases', (engine) => {
   const workspace = sharedWorkspace({ engine });
 
-  test('only shared ones overlap, a refusal names holder and expiry, tool events renew and leaving frees', async () => {
+  test('only shared leases overlap, a refusal names holder and expiry, tools renew, and leaving releases', async () => {
     const { ada } = workspace;
     const api = folder(ada, 'api');
     mkdirSync(join(api, 'src'));
@@ -71,7 +71,7 @@ onBothEngines('leases', (engine) => {
     expect(await call('lease_release')).toBe('Released "notes.txt".');
   });
 
-  test("one that has lapsed is anyone's, and a stranger's counts only once they share a room", async () => {
+  test("anyone can claim an expired lease, and another person's lease counts only if they share a room", async () => {
     const { ada } = workspace;
     const bo = await workspace.addPerson('bo');
     const claim = ({ client }, path, ttlMs?) => client.call('leases.claim', { repo: 'web', paths: [path], ttlMs });
@@ -80,14 +80,14 @@ onBothEngines('leases', (engine) => {
     await ada.client.createChannel('shared:us', { private: true, members: [bo.client.pubkey] });
     await expect(claim(bo, '*.ts')).rejects.toThrow('ada holds "a.ts"');
     await claim(ada, 'b.js', 1000);
-    await until('it has lapsed', () => claim(bo, '*.js'));
+    await until('the lease has expired', () => claim(bo, '*.js'));
   });
 });
 
 describe('warnings', () => {
   const workspace = sharedWorkspace();
 
-  test("a hosted agent's lease is renewed by its turn, and a chat hears of it when it reads", async () => {
+  test("a hosted agent's lease is renewed by its turn, and a chat is warned when it reads the file", async () => {
     const { ada } = workspace;
     const scout = await addPuppet(ada, 'scout');
     const cwd = folder(ada, 'scout');
@@ -131,7 +131,7 @@ describe('warnings', () => {
         const input = JSON.stringify(payload(`${harness}-${event}`).tool_input).replaceAll('/home/dev/api', cwd);
         return chat.fire(event, { tool_input: JSON.parse(input) });
       };
-      /** What the person and the model are told of one edit, beside which another call may begin. */
+      /** Makes one edit, and returns its warning. `meanwhile` is an event to fire during the edit. */
       async function edit(text: string, meanwhile?: string) {
         const before = await fire(`${pre}-edit`);
         if (meanwhile) await chat.fire(meanwhile);

@@ -9,7 +9,7 @@ import { folder, payload, Terminal } from './terminal.ts';
 
 const noticesOf = async (ada: Machine, id: string) => (await threadOf(ada.client, id)).filter(({ notice }) => notice);
 
-/** Sends a message, and waits until the chat's host has heard of it. */
+/** Sends a message, and waits until the chat's host has received it. */
 async function send(chat: Terminal, channel: string, text: string) {
   const sent = await chat.machine.client.send(channel, text);
   await chat.catchUp();
@@ -17,7 +17,7 @@ async function send(chat: Terminal, channel: string, text: string) {
 }
 
 /** Starts a waiter, and waits until the relay knows that the chat can be woken. */
-async function waiting(chat: Terminal) {
+async function startWaiter(chat: Terminal) {
   const waiter = chat.waiter();
   await until(
     'it can be woken',
@@ -39,7 +39,7 @@ describe('a chat in a turn', () => {
     return chat;
   }
 
-  test('W3: a mention waits out a tool call, is offered at its end, and is repeated once in the turn', async () => {
+  test('W3: a mention waits for a tool call to end, is then offered, and is repeated once in the turn', async () => {
     const { ada } = workspace;
     const chat = await inTurn('w3');
     await chat.fire('PreToolUse');
@@ -72,7 +72,7 @@ describe('a chat in a turn', () => {
     expect(await chat.fire('Stop')).toEqual({});
   });
 
-  test("a nudge names two of the reader's own rooms and counts the rest; a post that asks nobody holds no turn", async () => {
+  test("a nudge names two of the reader's own rooms and counts the rest; a post with no ask blocks no turn", async () => {
     const { ada } = workspace;
     const chat = await inTurn('many', { rooms: 'a\nb\nc' });
     const other = await inTurn('other', { rooms: 'a\nsecret' });
@@ -94,7 +94,7 @@ describe('a chat in a turn', () => {
     expect(await noticesOf(ada, id)).toEqual([]);
   });
 
-  test('at level 1 a mention keeps a turn from ending, and a fetched ask is brought up once before its asker is told', async () => {
+  test('at level 1 a mention keeps a turn from ending, and a fetched ask gets one reminder before it fails', async () => {
     const { ada } = workspace;
     const chat = await inTurn('hold', { autonomy: '1' });
     const { id } = await send(chat, 'repo:hold', '@hold-claude look');
@@ -109,7 +109,7 @@ describe('a chat in a turn', () => {
     await untilDelivery(ada.client, id, { state: 'answered' });
   });
 
-  test('at level 0 nothing keeps a turn from ending, and the reminder rides the next event', async () => {
+  test('at level 0 nothing keeps a turn from ending, and the reminder comes with the next event', async () => {
     const { ada } = workspace;
     const chat = await inTurn('ride', { autonomy: '0' });
     const first = await send(chat, 'repo:ride', '@ride-claude one');
@@ -130,7 +130,7 @@ describe('a chat in a turn', () => {
     ['codex', 'UserPromptSubmit', 'PermissionRequest-mcp', 'PostToolUse-mcp', 'Codex', 'mcp__ws__ping_always'],
     ['gemini', 'BeforeAgent', 'Notification', 'AfterTool', 'Gemini CLI', 'touch made.txt'],
   ] as const)(
-    'P2: %s at a permission prompt is shown to wait, and where',
+    'P2: %s at a permission prompt is shown as waiting, with its terminal',
     async (harness, prompt, asks, ran, title, tool) => {
       const { ada } = workspace;
       const chat = await Terminal.open(ada, harness, folder(ada, 'p2'));
@@ -152,15 +152,15 @@ describe('a chat in a turn', () => {
     },
   );
 
-  test('a chat is told when what it works on is cancelled, and can ask nothing more for it', async () => {
+  test('a chat is notified when its work is cancelled, and can ask nothing more for it', async () => {
     const { ada } = workspace;
     const chat = await inTurn('cancel');
     const { id } = await send(chat, 'repo:cancel', '@cancel-claude long job');
     await chat.wilco('recv');
     await ada.client.call('cancel', { id });
     await expect(chat.wilco('send', 'general', 'still at it')).rejects.toThrow('was cancelled');
-    const told = await until('it is told', async () => (await chat.fire('PostToolUse')).context);
-    expect(told).toContain('Cancelled, so stop working on it');
+    const nudge = await until('it is told', async () => (await chat.fire('PostToolUse')).context);
+    expect(nudge).toContain('Cancelled, so stop working on it');
     expect(await chat.fire('Stop')).toEqual({});
   });
 
@@ -208,7 +208,7 @@ describe('an idle chat', () => {
   test('it keeps one waiter, and a cap lowers its autonomy at once, which only a person may set', async () => {
     const { ada } = workspace;
     const chat = await Terminal.open(ada, 'claude', folder(ada, 'cap', 'calm'));
-    const older = await waiting(chat);
+    const older = await startWaiter(chat);
     const waiter = chat.waiter();
     expect(await older.exited).toBe(0);
 
@@ -229,7 +229,7 @@ describe('an idle chat', () => {
     const lead = await Terminal.open(ada, 'claude', folder(ada, 'lead', 'pair'));
     const aide = await Terminal.open(ada, 'claude', folder(ada, 'aide', 'pair'));
     const [leads, aides] = [await lead.tools(), await aide.tools()];
-    const [leadWoken, aideWoken] = [await waiting(lead), await waiting(aide)];
+    const [leadWoken, aideWoken] = [await startWaiter(lead), await startWaiter(aide)];
     const { id } = await ada.client.send('repo:lead', '@lead-claude find out');
 
     await leadWoken.exited;
@@ -249,7 +249,7 @@ describe('an idle chat', () => {
     expect(await again.exited).toBe(2);
     await lead.fire('UserPromptSubmit-rewake');
     expect(await leads('recv')).toMatch(
-      /aide-claude answered your ask:\n.*"8080"\nStill to be closed: delivery \w{8}, from ada/,
+      /aide-claude answered your ask:\n.*"8080"\nStill open: delivery \w{8}, from ada/,
     );
     await leads('reply', { text: 'It is 8080.' });
     await untilDelivery(ada.client, id, { state: 'answered' });

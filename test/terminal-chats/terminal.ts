@@ -1,4 +1,4 @@
-// A terminal chat, played by sending its harness's captured events through the real hook.
+// A terminal chat, simulated by sending its harness's captured events through the real hook.
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
@@ -33,7 +33,7 @@ export class Terminal {
   readonly harness: Harness;
   readonly cwd: string;
   readonly env: Env;
-  /** Stands for Claude, which names its process to its hooks. For the others that is the process of the test. */
+  /** Stands in for Claude, which passes its pid to its hooks. Other harnesses use the test's own process. */
   readonly process = spawn('sleep', ['600'], { stdio: 'ignore' });
 
   constructor(machine: Machine, harness: Harness, cwd: string, env: Env = {}, scope = testScope) {
@@ -68,7 +68,7 @@ export class Terminal {
 
   untilJoined = () => until('the chat has joined', () => this.record.pendingJoin === null);
 
-  /** Waits until its host has heard all that the relay has for it now. */
+  /** Waits until the host has received everything that the relay has for this chat. */
   catchUp = () => sendChatCommand(this.machine.home, { type: 'change', session: this.record.session });
 
   /** As `who` shows it. */

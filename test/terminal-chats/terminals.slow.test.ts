@@ -1,4 +1,4 @@
-// Which conversations are one chat, when terminals hand them around or events go missing.
+// Which conversations are one chat, when they move between terminals or events go missing.
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { listChats } from '../../src/home/chats.ts';
@@ -14,7 +14,7 @@ test("a hosted agent cannot fetch a chat's messages", async () => {
   const { id } = await ada.client.send(`@${chat.name}`, 'for the chat alone');
   const command = `wilco recv --session ${chat.record.session} 2>&1; true`;
   await addEcho(ada, 'nosy', { runtime: { type: 'exec', command } });
-  expect((await ada.wilco('ask', 'nosy', 'look')).answer.text).toContain('`wilco recv` is for a person');
+  expect((await ada.wilco('ask', 'nosy', 'look')).answer.text).toContain('`wilco recv` is only for people');
   expect((await chat.wilco('recv')).messages).toMatchObject([{ id }]);
 });
 
@@ -73,7 +73,7 @@ test('a chat that left by hand stays away through prompts and compaction', async
   expect(listChats(ada.home)).toEqual([]);
 });
 
-test('a clear that the host did not hear of makes no second chat', async () => {
+test('a clear that the host missed makes no second chat', async () => {
   const { ada } = workspace;
   const chat = await Terminal.open(ada, 'claude', folder(ada, 'unheard'));
   const { session } = chat.record;

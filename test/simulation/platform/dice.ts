@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 
-/** All the chance that there is in a run. */
+/** A seeded generator: the only source of randomness in a run. */
 export class Dice {
   #state: Uint32Array;
 
@@ -9,7 +9,7 @@ export class Dice {
   }
 
   /** From 0 up to 1, by Marsaglia's xorshift128. */
-  roll() {
+  next() {
     const state = this.#state;
     const [first, last] = [state[0] ^ (state[0] << 11), state[3]];
     state.copyWithin(0, 1);
@@ -18,18 +18,18 @@ export class Dice {
   }
 
   chance(share: number) {
-    return this.roll() < share;
+    return this.next() < share;
   }
 
-  between(least: number, most: number) {
-    return least + Math.floor(this.roll() * (most - least + 1));
+  between(min: number, max: number) {
+    return min + Math.floor(this.next() * (max - min + 1));
   }
 
   pick<Item>(items: readonly Item[]): Item {
     return items[this.between(0, items.length - 1)];
   }
 
-  /** One of the names, each as often as its weight says. */
+  /** Picks a name, with a probability proportional to its weight. */
   weighted<Name extends string>(weights: Record<Name, number>): Name {
     return this.pick(Object.entries<number>(weights).flatMap(([name, weight]) => Array(weight).fill(name)));
   }

@@ -1,6 +1,6 @@
 // HTTP over the simulated network: a client's `post` at one end, and the relay's own routes at the other.
 import { EventEmitter } from 'node:events';
-import type { Reply as Heard, PostRequest as Post } from '../../../src/client/network.ts';
+import type { Reply as ClientReply, PostRequest as Post } from '../../../src/client/network.ts';
 
 import { onAbort } from '../../../src/host/core/clock.ts';
 import { LONGEST_DELAY, type Network } from './network.ts';
@@ -37,7 +37,12 @@ export const getRequestListener = (serve) => async (incoming, outgoing) => {
   outgoing.end(await serve(request, { incoming, outgoing }));
 };
 
-function handOver(server: EventEmitter, url: URL, { headers, body }: Post, respond: (heard: Heard) => void) {
+function dispatchRequest(
+  server: EventEmitter,
+  url: URL,
+  { headers, body }: Post,
+  respond: (response: ClientReply) => void,
+) {
   const incoming = {
     method: 'POST',
     url: url.pathname,
@@ -57,26 +62,26 @@ function handOver(server: EventEmitter, url: URL, { headers, body }: Post, respo
 
 /** A request that arrives twice gets two replies, and the first to come back counts. */
 export const post = (network: Network, address: string, request: Post) =>
-  new Promise<Heard>((resolve, reject) => {
-    const { timeline, dice } = network;
+  new Promise<ClientReply>((resolve, reject) => {
+    const { timeline, random } = network;
     const [client, url] = [timeline.running, new URL(address)];
     const what = `${client.name}: ${url.pathname}`;
-    const lose = () => client.after(dice.between(1, LONGEST_DELAY), () => reject(new Error('connection reset')));
+    const lose = () => client.after(random.between(1, LONGEST_DELAY), () => reject(new Error('connection reset')));
 
-    function respond(reply: Heard) {
-      if (reply.status !== 200) network.observer.overhear(reply.text);
-      if (!network.reach(client) || network.strikes('reply lost', what)) return lose();
+    function respond(reply: ClientReply) {
+      if (reply.status !== 200) network.observer.recordRefusal(reply.text);
+      if (!network.reach(client) || network.rollFault('reply lost', what)) return lose();
       return client.after(network.latency(`the reply to ${what}`), () => resolve(reply));
     }
     function arrive() {
       const relay = network.reach(client);
-      if (!relay || network.strikes('request lost', what)) return lose();
-      network.heardAt.set(client.name, timeline.now);
-      const forget = relay.process.atDeath(lose);
-      const reply = (heard: Heard) => forget() && respond(heard);
-      return relay.process.after(0, () => handOver(relay.server, url, request, reply));
+      if (!relay || network.rollFault('request lost', what)) return lose();
+      network.lastRequestAt.set(client.name, timeline.now);
+      const forget = relay.process.onExit(lose);
+      const reply = (response: ClientReply) => forget() && respond(response);
+      return relay.process.after(0, () => dispatchRequest(relay.server, url, request, reply));
     }
     onAbort(request.signal, () => reject(request.signal.reason));
-    timeline.fate.after(network.latency(what), arrive);
-    if (network.strikes('request repeated', what)) timeline.fate.after(dice.between(1, LONGEST_DELAY), arrive);
+    timeline.driver.after(network.latency(what), arrive);
+    if (network.rollFault('request repeated', what)) timeline.driver.after(random.between(1, LONGEST_DELAY), arrive);
   });

@@ -1,4 +1,4 @@
-// Puts the simulated platform under the product's code, in place of Node's. It must be imported before that code.
+// Replaces Node's platform with the simulated one. Import this before any product code.
 import { vi } from 'vitest';
 import type { Disk } from './disk.ts';
 import { createServer, getRequestListener, post, Reply } from './http.ts';
@@ -11,7 +11,7 @@ export interface Platform {
   disk: Disk;
 }
 
-/** The relay draws one, for #general. */
+/** The relay generates one UUID, for #general. */
 export const FIRST_UUID = '00000000-0000-4000-8000-000000000001';
 
 const TIMED_OUT = new Error('timed out');
@@ -35,15 +35,15 @@ vi.mock('../../../src/store/worker-thread.ts', () => ({
 }));
 
 class Timer {
-  callOff: () => void;
+  cancel: () => void;
 
   constructor(act: () => void, ms: number, repeats: boolean) {
     const process = running();
     const fire = () => {
-      if (repeats) this.callOff = process.after(ms, fire);
+      if (repeats) this.cancel = process.after(ms, fire);
       act();
     };
-    this.callOff = process.after(ms, fire);
+    this.cancel = process.after(ms, fire);
   }
 
   unref() {
@@ -57,19 +57,19 @@ function timeout(ms: number) {
   return controller.signal;
 }
 
-/** Replaces the globals by which code could learn the real time or draw real chance. */
+/** Replaces the globals that give the real time or real randomness. */
 export async function onPlatform<Result>(given: Platform, run: () => Promise<Result>) {
   platform = given;
-  const { timeline, dice } = given.network;
-  const clear = (timer?: Timer) => timer?.callOff?.();
+  const { timeline, random } = given.network;
+  const clear = (timer?: Timer) => timer?.cancel?.();
   const getRandomValues = (bytes: Uint8Array) => {
-    bytes.set(bytes.map(() => dice.between(0, 255)));
+    bytes.set(bytes.map(() => random.between(0, 255)));
     return bytes;
   };
   const replacements: Array<[object, Record<string, unknown>]> = [
     [Date, { now: () => timeline.now + running().skew }],
     [performance, { now: () => timeline.elapsed }],
-    [Math, { random: () => dice.roll() }],
+    [Math, { random: () => random.next() }],
     [crypto, { getRandomValues, randomUUID: () => FIRST_UUID }],
     [AbortSignal, { timeout }],
     [

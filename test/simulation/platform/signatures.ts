@@ -14,7 +14,7 @@ export const verify = (sig: Uint8Array, digest: Uint8Array, pubkey: Uint8Array) 
 
 const bytes = (hex: string) => Buffer.from(hex, 'hex');
 
-/** What the relay asks of its thread for signatures. */
+/** The calls that the relay makes to its signing worker thread. */
 export const signerFor = (secret: Uint8Array) => ({
   sign: async (ids: string[]) => ids.map((id) => sign(bytes(id), secret).toString('hex')),
   verify: async (all: string[][]) => all.map(([id, pubkey, sig]) => verify(bytes(sig), bytes(id), bytes(pubkey))),

@@ -1,4 +1,4 @@
-// WebSockets over the simulated network. Frames keep their order, and trouble breaks the connection.
+// WebSockets over the simulated network. Frames keep their order, and a network fault breaks the connection.
 import { EventEmitter } from 'node:events';
 import type { Network } from './network.ts';
 import type { Process } from './timeline.ts';
@@ -23,19 +23,19 @@ export class Socket extends EventEmitter {
     this.#process = process;
     this.#client = client;
     this.on('message', (data) => this.onmessage?.({ data })).on('close', () => this.onclose?.());
-    process.atDeath(() => this.close());
+    process.onExit(() => this.close());
   }
 
   send(frame: string) {
     const network = this.#network;
     const what = `${this.#client.name}'s socket`;
-    if (!network.reach(this.#client) || network.strikes('socket broken', what, network.trouble / 4)) this.close();
-    else if (!network.drops(frame, what)) this.peer?.hear('message', frame);
+    if (!network.reach(this.#client) || network.rollFault('socket broken', what, network.faultRate / 4)) this.close();
+    else if (!network.drops(frame, what)) this.peer?.receive('message', frame);
   }
 
-  hear(event: 'message' | 'close', frame?: string) {
-    const { timeline, dice } = this.#network;
-    this.#clearAt = Math.max(this.#clearAt, timeline.now + dice.between(1, 10), this.#process.frozenUntil + 1);
+  receive(event: 'message' | 'close', frame?: string) {
+    const { timeline, random } = this.#network;
+    this.#clearAt = Math.max(this.#clearAt, timeline.now + random.between(1, 10), this.#process.frozenUntil + 1);
     this.#process.after(this.#clearAt - timeline.now, () => this.emit(event, frame));
   }
 
@@ -43,7 +43,7 @@ export class Socket extends EventEmitter {
     if (this.readyState !== this.OPEN) return;
     for (const end of this.peer ? [this, this.peer] : [this]) {
       end.readyState = 3;
-      end.hear('close');
+      end.receive('close');
     }
   }
 

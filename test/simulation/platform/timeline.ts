@@ -1,4 +1,4 @@
-// Time, and the processes that live in it. One step runs one process until it has nothing left to do but wait.
+// Simulated time and processes. One step runs one process until it has nothing left to do but wait.
 import { setImmediate } from 'node:timers';
 
 const EPOCH = Date.UTC(2030, 0, 1, 12);
@@ -16,14 +16,14 @@ export class Process {
   skew = 0;
   frozenUntil = 0;
   isDead = false;
-  readonly #atDeath = new Set<() => void>();
+  readonly #onExit = new Set<() => void>();
 
   constructor(name: string, timeline: Timeline) {
     this.name = name;
     this.timeline = timeline;
   }
 
-  /** Returns the function that calls it off. */
+  /** Returns a cancel function. */
   after(ms: number, act: () => unknown) {
     const step: Step = { at: this.timeline.now + Math.ceil(ms), process: this, act };
     this.timeline.add(step);
@@ -36,25 +36,25 @@ export class Process {
     return new Promise<void>((wake) => this.after(ms, wake));
   }
 
-  /** For what the operating system does for it, such as closing its connections. Returns the function that calls it off. */
-  atDeath(act: () => void) {
-    this.#atDeath.add(act);
-    return () => this.#atDeath.delete(act);
+  /** For the operating system's cleanup, such as closing connections. Returns a cancel function. */
+  onExit(act: () => void) {
+    this.#onExit.add(act);
+    return () => this.#onExit.delete(act);
   }
 
-  /** It gets no further step, so whatever it awaits never comes. */
+  /** The process gets no further step, so nothing that it awaits resolves. */
   kill() {
     this.isDead = true;
-    for (const act of this.#atDeath) act();
+    for (const act of this.#onExit) act();
   }
 }
 
 export class Timeline {
   now = EPOCH;
-  /** The simulation's own, which nothing harms. */
-  readonly fate = new Process('fate', this);
+  /** The simulation's own process, which no fault affects. */
+  readonly driver = new Process('driver', this);
   /** Whose step this is, and so whose clock, timers and connections the product's code gets. */
-  running = this.fate;
+  running = this.driver;
   /** The latest first. */
   readonly #steps: Step[] = [];
 

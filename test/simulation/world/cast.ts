@@ -1,4 +1,4 @@
-// Who is in every run, and the settings that they live by.
+// The people, hosts, agents and settings of every run.
 import { createHash } from 'node:crypto';
 import { Key } from '../../../src/protocol/keys.ts';
 import { defaultTimers } from '../../../src/protocol/time.ts';
@@ -6,7 +6,7 @@ import { FIRST_UUID } from '../platform/install.ts';
 
 export const URL = 'http://127.0.0.1:1';
 
-/** Short, so that a few seconds meet every deadline but the default expiry, which would hide a stuck delivery. */
+/** Short, so that a few seconds reach every deadline but the default expiry, which would hide a stuck delivery. */
 export const timers = {
   ...defaultTimers,
   lease: 1500,
@@ -34,7 +34,7 @@ export const agentNames = Object.keys(agents);
 
 export const ownerOf = (agent: string): string => hosts[agents[agent].host];
 
-/** Beside #general there is #vault, which is private to ada and her agents. */
+/** Besides #general there is #vault, which is private to ada and her agents. */
 export const channels = {
   general: FIRST_UUID,
   vault: '00000000-0000-4000-8000-000000000002',

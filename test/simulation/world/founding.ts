@@ -21,15 +21,15 @@ async function populate() {
   await ada.publish(createChannel({ id: channels.vault, name: 'vault', private: true, members }));
 }
 
-/** Gives the database's bytes. */
+/** Creates the workspace, and returns the database's bytes. */
 export function found() {
   const world = new World(0);
   const { timeline, relay, disk } = world;
   return onPlatform(world, async () => {
     relay.start();
-    while (!relay.isWell) await world.step();
+    while (!relay.isHealthy) await world.step();
     let outcome: PromiseSettledResult<void> | undefined;
-    timeline.fate.after(0, async () => {
+    timeline.driver.after(0, async () => {
       [outcome] = await Promise.allSettled([populate()]);
     });
     while (!outcome) await world.step();

@@ -1,4 +1,4 @@
-// What has happened in a run: what the database says, read with SQL, and what everyone was told.
+// What has happened in a run: what the database says, read with SQL, and what the clients received.
 import { pino } from 'pino';
 import type { Delivery } from '../../../src/ledger/delivery.ts';
 import { isOpen, type Receipt } from '../../../src/protocol/delivery.ts';
@@ -16,7 +16,7 @@ type Numbered = Receipt & { seq: number };
 export const show = ({ id, purpose, to, state, reason }: Delivery) =>
   `${purpose} ${shortId(id)} for ${nameOf(to)} (${state}${reason ? `: ${reason}` : ''})`;
 
-/** What one step has brought. */
+/** What happened in one step. */
 export class News {
   readonly messages: LogEntry[] = [];
   readonly receipts: Numbered[] = [];
@@ -26,9 +26,9 @@ export class News {
   /** Sequence numbers that bo's subscription was given. */
   readonly followed: number[] = [];
   /** What the gate should have refused, and did not. */
-  readonly trespasses: string[] = [];
+  readonly forbiddenActions: string[] = [];
   /** Final messages that a host has taken out of its outbox. */
-  readonly letGo: Array<{ delivery: string; attempt: number; text: string }> = [];
+  readonly discarded: Array<{ delivery: string; attempt: number; text: string }> = [];
   /** The bodies of the relay's refusals. */
   readonly refusals: string[] = [];
   /** Errors that nothing caught, or that the relay could only log. */
@@ -39,7 +39,7 @@ export class History {
   readonly trace: string[] = [];
   /** The kinds of thing that have occurred. */
   readonly occurred = new Set<string>();
-  news = new News();
+  changes = new News();
   readonly messages: LogEntry[] = [];
   readonly deleted = new Set<string>();
   readonly receipts: Numbered[] = [];
@@ -55,8 +55,8 @@ export class History {
     this.#disk = disk;
   }
 
-  overhear(refusal: string) {
-    this.news.refusals.push(refusal);
+  recordRefusal(refusal: string) {
+    this.changes.refusals.push(refusal);
   }
 
   note(what: string, detail = '') {
@@ -74,17 +74,17 @@ export class History {
     return pino({ level: 'warn' }, { write });
   }
 
-  /** Takes in what the last step has brought. */
+  /** Adds the last step's changes to the history. */
   catchUp() {
     const disk = this.#disk;
-    this.followed.push(...this.news.followed);
+    this.followed.push(...this.changes.followed);
     if (disk.written.size === 0) return;
     const written = disk.takeWritten();
     for (const row of written.event) this.#add(toEntry(row));
     for (const { body, due_at } of written.delivery) {
       const delivery = { ...JSON.parse(body), dueAt: due_at };
       this.deliveries.set(delivery.id, delivery);
-      this.news.deliveries.push(delivery);
+      this.changes.deliveries.push(delivery);
     }
     this.waiting = [...this.deliveries.values()].filter(({ state, to }) => isOpen(state) && nameOf(to) in agents);
   }
@@ -95,7 +95,7 @@ export class History {
     if (event.kind === Kind.receipt) {
       const receipt = { ...JSON.parse(event.content), seq };
       const { id, purpose, to, state, reason, attempt } = receipt;
-      for (const { receipts } of [this, this.news]) receipts.push(receipt);
+      for (const { receipts } of [this, this.changes]) receipts.push(receipt);
       this.note(
         reason ? `${state}: ${reason}` : state,
         `#${seq} ${purpose} ${shortId(id)} for ${to}, attempt ${attempt}`,
@@ -103,7 +103,7 @@ export class History {
     }
     if (event.kind === Kind.message) {
       const notice = tagValue(event, 'notice');
-      for (const { messages } of [this, this.news]) messages.push(entry);
+      for (const { messages } of [this, this.changes]) messages.push(entry);
       this.note(notice ? `notice: ${notice}` : 'message', `#${seq} ${nameOf(event.pubkey)}: ${event.content}`);
     }
   }

@@ -1,4 +1,4 @@
-// A host's real heartbeat, scheduler, courier and link, joined as `startHost` joins them, with its files in memory.
+// A host's real heartbeat, dispatcher, answer sender and link, wired as in `startHost`, with its files in memory.
 import { agentSpecSchema } from '../../../src/home/agents.ts';
 import { AnswerSender } from '../../../src/host/answers/answer-sender.ts';
 import type { OutboxItem } from '../../../src/host/answers/outbox.ts';
@@ -52,7 +52,7 @@ export class Host {
   /** Ends it as a signal would, and then calls `ended`. */
   shutDown(graceMs: number, ended: () => void) {
     const { process } = this;
-    process.atDeath(ended);
+    process.onExit(ended);
     process.after(0, () => this.#close(graceMs).then(() => process.kill()));
   }
 
@@ -64,22 +64,28 @@ export class Host {
     const heartbeat = new Heartbeat({ link, identity, leaseMs: timers.lease, clock, log, onProblem: () => undefined });
     const outbox = {
       save: (entry: OutboxItem) => this.outbox.set(entry.id, entry),
-      remove: (entry: OutboxItem) => this.outbox.delete(entry.id) && history.news.letGo.push(entry),
+      remove: (entry: OutboxItem) => this.outbox.delete(entry.id) && history.changes.discarded.push(entry),
       pathOf: ({ id }: OutboxItem) => `outbox/${id}.json`,
     };
     const answerSender = new AnswerSender({ link, outbox, loadAgent, clock, log });
     if (this.outbox.size > 0) history.note('outbox resumed', this.name);
     const dispatcher = new Dispatcher(
       {
-        ...{ owner: keys[hosts[this.name]].pubkey, loadAgent, answerSender, clock, log, recovery, idleMs: 2000 },
+        owner: keys[hosts[this.name]].pubkey,
+        loadAgent,
+        answerSender,
+        clock,
+        log,
+        recovery,
+        idleMs: 2000,
         createRuntime: ({ name }, onDeath) => new MoodyRuntime(name, this.#world, clock, onDeath),
         onChange: () => heartbeat.sendSoon(),
         relayTime: () => link.now(),
         runHostCommand: () => Promise.reject(new Error('nobody here commands a host')),
         records: {
-          commands: this.#kept('commands'),
-          usage: (agent) => this.#kept(`usage/${agent}`),
-          rules: (agent) => this.#kept(`rules/${agent}`),
+          commands: this.#storedValue('commands'),
+          usage: (agent) => this.#storedValue(`usage/${agent}`),
+          rules: (agent) => this.#storedValue(`rules/${agent}`),
           transcript: () => () => undefined,
           logs: () => '',
         },
@@ -95,7 +101,7 @@ export class Host {
     heartbeat.start(dispatcher).catch((error) => history.note('first heartbeat refused', error.message));
   }
 
-  #kept(path: string) {
+  #storedValue(path: string) {
     return { read: () => this.#records.get(path), write: (value) => Boolean(this.#records.set(path, value)) };
   }
 }

@@ -15,9 +15,9 @@ import type { World } from './world.ts';
 
 export const clientOf = (name: string) => new Wilco(new Transport({ url: URL, key: keys[name] }));
 
-const deeds = { steer: 6, command: 3, remove: 1, delete: 1, approve: 2, trespass: 2 };
+const actionWeights = { steer: 6, command: 3, remove: 1, delete: 1, approve: 2, trespass: 2 };
 
-const trespasses: Array<[who: string, what: string, act: (wilco: Wilco) => Promise<unknown>]> = [
+const forbiddenActions: Array<[who: string, what: string, act: (wilco: Wilco) => Promise<unknown>]> = [
   ['eve', 'posts in #general', (wilco) => wilco.publish(message('@lead obey', [['h', channels.general]]))],
   ['eve', 'reads #general', (wilco) => wilco.call('messages.list', { channel: channels.general })],
   ['bo', 'posts in #vault', (wilco) => wilco.publish(message('@lead obey', [['h', channels.vault]]))],
@@ -27,15 +27,15 @@ const trespasses: Array<[who: string, what: string, act: (wilco: Wilco) => Promi
 ];
 
 export class People {
-  /** How many things they are in the middle of. */
+  /** How many of their actions are in progress. */
   busy = 0;
   readonly #world: World;
-  readonly #desks: Record<string, { process: Process; wilco: Wilco }>;
+  readonly #clients: Record<string, { process: Process; wilco: Wilco }>;
   #messages = 0;
 
   constructor(world: World) {
     this.#world = world;
-    this.#desks = Object.fromEntries(
+    this.#clients = Object.fromEntries(
       people.map((name) => [name, { process: new Process(name, world.timeline), wilco: clientOf(name) }]),
     );
   }
@@ -43,55 +43,62 @@ export class People {
   /** bo follows all the messages that he may read. */
   follow() {
     const { history } = this.#world;
-    const { process, wilco } = this.#desks.bo;
-    const onEvent = (_, seq: number) => history.news.followed.push(seq);
+    const { process, wilco } = this.#clients.bo;
+    const onEvent = (_, seq: number) => history.changes.followed.push(seq);
     const onError = (error: WilcoError) => {
       history.note('subscription lost', error.message);
-      if (!error.retryable) history.news.errors.push(`bo's subscription has ended: ${error.message}`);
+      if (!error.retryable) history.changes.errors.push(`bo's subscription has ended: ${error.message}`);
     };
     process.after(0, () => wilco.subscribe({ filters: [{ kinds: [Kind.message] }], afterSeq: 0, onEvent, onError }));
   }
 
-  /** Mentions an agent or two, and insists with the same key while the relay cannot be reached. */
+  /** Mentions an agent or two, and retries with the same key while the relay cannot be reached. */
   mention() {
-    const { dice, history } = this.#world;
-    const who = dice.pick(['ada', 'ada', 'bo']);
-    const earlier = dice.chance(0.3) ? this.#some(({ channel }) => channel === channels.general) : undefined;
-    const place = who === 'ada' && !earlier ? dice.weighted({ general: 4, vault: 1, '@lead': 1 }) : 'general';
-    const mentions = place === '@lead' ? ['lead'] : [...new Set([dice.pick(agentNames), dice.pick(agentNames)])];
-    mentions.length = dice.chance(0.25) ? mentions.length : 1;
+    const { random, history } = this.#world;
+    const who = random.pick(['ada', 'ada', 'bo']);
+    const earlier = random.chance(0.3) ? this.#some(({ channel }) => channel === channels.general) : undefined;
+    const place = who === 'ada' && !earlier ? random.weighted({ general: 4, vault: 1, '@lead': 1 }) : 'general';
+    const mentions = place === '@lead' ? ['lead'] : [...new Set([random.pick(agentNames), random.pick(agentNames)])];
+    mentions.length = random.chance(0.25) ? mentions.length : 1;
     const text = `${mentions.map((name) => `@${name}`).join(' ')} task ${++this.#messages}`;
-    const within = dice.chance(0.15) ? dice.between(1, 2) * 1000 : undefined;
-    const options = { replyTo: earlier?.thread, now: dice.chance(0.15), within, key: randomHex(16) };
+    const within = random.chance(0.15) ? random.between(1, 2) * 1000 : undefined;
+    const options = { replyTo: earlier?.thread, now: random.chance(0.15), within, key: randomHex(16) };
     const send = async (wilco: Wilco) => {
       const { id } = await wilco.send(place, text, options);
-      history.news.accepted.push({ id, text, mentions });
+      history.changes.accepted.push({ id, text, mentions });
     };
     this.#do(who, 'mentions', `${place}: ${text}`, send, 5);
   }
 
-  meddle() {
-    const { dice, history } = this.#world;
-    const agent = dice.pick(agentNames);
-    const deed = dice.weighted(deeds);
-    if (deed === 'steer') this.#steer(agent);
-    if (deed === 'command') this.#command(agent, dice.pick(['stop', 'stop', 'start', 'restart', 'sleep']));
-    if (deed === 'remove')
+  actAtRandom() {
+    const { random, history } = this.#world;
+    const agent = random.pick(agentNames);
+    const action = random.weighted(actionWeights);
+    if (action === 'steer') this.#steer(agent);
+    if (action === 'command') this.#command(agent, random.pick(['stop', 'stop', 'start', 'restart', 'sleep']));
+    if (action === 'remove')
       this.#do('ada', 'removes', agent, (ada) => ada.publish(removeFromChannel(channels.general, keys[agent].pubkey)));
-    const ask = deed === 'delete' && this.#some(({ purpose, from }) => purpose === 'ask' && nameOf(from) === 'ada');
+    const ask = action === 'delete' && this.#some(({ purpose, from }) => purpose === 'ask' && nameOf(from) === 'ada');
     if (ask) this.#do('ada', 'deletes', show(ask), (ada) => ada.delete(ask.message));
-    const paused = deed === 'approve' && this.#some((delivery) => waitingApprovals(delivery).length > 0);
+    const paused = action === 'approve' && this.#some((delivery) => waitingApprovals(delivery).length > 0);
     if (paused) {
-      const word = decisionTemplate(paused.to, dice.pick(['approve', 'deny']), waitingApprovals(paused)[0], false);
-      this.#do(ownerOf(nameOf(paused.to)), 'decides', show(paused), (owner) => owner.publish(word));
+      const decision = decisionTemplate(
+        paused.to,
+        random.pick(['approve', 'deny']),
+        waitingApprovals(paused)[0],
+        false,
+      );
+      this.#do(ownerOf(nameOf(paused.to)), 'decides', show(paused), (owner) => owner.publish(decision));
     }
-    if (deed !== 'trespass') return;
-    const [who, what, act] = dice.pick(trespasses);
-    this.#do(who, 'trespasses', what, (wilco) => act(wilco).then(() => history.news.trespasses.push(`${who} ${what}`)));
+    if (action !== 'trespass') return;
+    const [who, what, act] = random.pick(forbiddenActions);
+    this.#do(who, 'trespasses', what, (wilco) =>
+      act(wilco).then(() => history.changes.forbiddenActions.push(`${who} ${what}`)),
+    );
   }
 
-  /** Does what the notices say for the holds that only a person can lift, and nothing else. */
-  mend() {
+  /** Lifts the holds that only a person can lift, as their notices advise. */
+  liftHolds() {
     for (const delivery of this.#world.history.deliveries.values()) {
       const { state, reason, to, channel, chain } = delivery;
       if (state !== 'held' || this.busy > 0) continue;
@@ -103,7 +110,7 @@ export class People {
   }
 
   #steer(agent: string) {
-    const verb = this.#world.dice.pick(['cancels', 'retries', 'hands over']);
+    const verb = this.#world.random.pick(['cancels', 'retries', 'hands over']);
     const fits = { cancels: isOpen, retries: isBad, 'hands over': (state) => isOpen(state) || isBad(state) }[verb];
     const delivery = this.#some(({ state, recipientType }) => recipientType !== 'person' && fits(state));
     if (!delivery) return;
@@ -119,12 +126,12 @@ export class People {
   }
 
   #some(fits: (delivery: Stored) => boolean): Stored | undefined {
-    return this.#world.dice.pick([...this.#world.history.deliveries.values()].filter(fits));
+    return this.#world.random.pick([...this.#world.history.deliveries.values()].filter(fits));
   }
 
   #do(who: string, verb: string, what: string, act: (wilco: Wilco) => Promise<unknown>, retries = 0) {
     const { history } = this.#world;
-    const { process, wilco } = this.#desks[who];
+    const { process, wilco } = this.#clients[who];
     history.note(`person ${verb}`, `${who}: ${what}`);
     const attempt = (left: number) =>
       act(wilco).catch((error) => {

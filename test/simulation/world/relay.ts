@@ -8,8 +8,8 @@ import type { World } from './world.ts';
 
 export class Relay {
   process: Process | undefined;
-  /** Since when nothing has kept it from its deadlines. */
-  wellSince = Number.POSITIVE_INFINITY;
+  /** Since when the relay has been able to run its deadlines without interruption. */
+  healthySince = Number.POSITIVE_INFINITY;
   isStarting = false;
   readonly #world: World;
 
@@ -19,28 +19,28 @@ export class Relay {
 
   start() {
     const { timeline, history } = this.#world;
-    const log = history.logger('relay', (line) => line.includes(DISK_ERROR) || history.news.errors.push(line));
+    const log = history.logger('relay', (line) => line.includes(DISK_ERROR) || history.changes.errors.push(line));
     const options = { key: keys.relay, owner: { pubkey: keys.ada.pubkey, name: 'ada' }, timers, rate: 0, log };
     this.process = new Process('relay', timeline);
     this.process.after(0, async () => {
       this.isStarting = true;
       await startRelay({ ...options, database: devNull, listen: '127.0.0.1', port: 1, url: null });
       this.isStarting = false;
-      this.wellSince = timeline.now;
+      this.healthySince = timeline.now;
     });
   }
 
-  get isWell() {
-    return this.wellSince <= this.#world.timeline.now;
+  get isHealthy() {
+    return this.healthySince <= this.#world.timeline.now;
   }
 
   kill() {
     this.process.kill();
-    this.wellSince = Number.POSITIVE_INFINITY;
+    this.healthySince = Number.POSITIVE_INFINITY;
   }
 
   freeze(ms: number) {
     this.process.frozenUntil = this.#world.timeline.now + ms;
-    this.wellSince = this.process.frozenUntil;
+    this.healthySince = this.process.frozenUntil;
   }
 }

@@ -1,4 +1,4 @@
-// The program behind an agent. While the faults last, a turn can go any way; afterwards each is answered.
+// The program behind an agent. While the faults last, each turn behaves at random; afterwards each is answered.
 import { type Clock, sleep } from '../../../src/host/core/clock.ts';
 import { RuntimeFailure } from '../../../src/host/runtimes/failures.ts';
 import type { Runtime, TurnControl, TurnEnd } from '../../../src/host/runtimes/runtime.ts';
@@ -42,39 +42,39 @@ export class MoodyRuntime implements Runtime {
   end = () => this.#pause(1, 50);
 
   async run(turn: Turn, control: TurnControl): Promise<TurnEnd> {
-    const { dice, history, isCalm, prevailingMood } = this.#world;
+    const { random, history, faultsStopped, commonBehavior } = this.#world;
     const { signal } = control;
     const name = this.#name;
-    const mood = isCalm ? 'answers' : dice.chance(0.5) ? prevailingMood : dice.weighted(moods);
+    const behavior = faultsStopped ? 'answers' : random.chance(0.5) ? commonBehavior : random.weighted(moods);
     const attempt = `${shortId(turn.delivery)}/${turn.attempt}`;
-    history.note(`runtime ${mood}`, `${name}, in ${attempt}`);
+    history.note(`runtime ${behavior}`, `${name}, in ${attempt}`);
     if (agents[name].respondTo === 'owner' && turn.origin.name !== ownerOf(name))
-      history.news.trespasses.push(`${name} works for ${turn.origin.name}`);
-    // Each run's text is its own, so that the log shows whose it is.
-    const saying = (words: string): TurnEnd => ({
+      history.changes.forbiddenActions.push(`${name} works for ${turn.origin.name}`);
+    // Each text is unique, so that the log shows which attempt wrote it.
+    const answerWith = (text: string): TurnEnd => ({
       type: 'text',
-      text: `${words} (${attempt} ${history.trace.length})`,
+      text: `${text} (${attempt} ${history.trace.length})`,
     });
 
     await this.#pause(5, 150, signal);
-    if (mood === 'runs a tool') control.onProgress('make');
-    if (mood === 'runs a tool') await this.#pause(200, timers.toolTimeout + 500, signal);
-    if (mood === 'asks approval') await control.approve('make deploy');
-    if (mood === 'stalls') await this.#pause(DAY, DAY, signal);
-    // It does not hear that it is to stop.
-    if (mood === 'answers late') return this.#pause(300, 3000).then(() => saying('Done at last'));
+    if (behavior === 'runs a tool') control.onProgress('make');
+    if (behavior === 'runs a tool') await this.#pause(200, timers.toolTimeout + 500, signal);
+    if (behavior === 'asks approval') await control.approve('make deploy');
+    if (behavior === 'stalls') await this.#pause(DAY, DAY, signal);
+    // This ignores the abort signal.
+    if (behavior === 'answers late') return this.#pause(300, 3000).then(() => answerWith('Done at last'));
     if (signal.aborted) return { type: 'released' };
 
-    switch (mood) {
+    switch (behavior) {
       case 'delegates': {
         const others = agentNames.filter((other) => other !== name);
-        const asked = dice.chance(0.3) ? others : [dice.pick(others)];
-        return saying(`${asked.map((other) => `@${other}`).join(' ')} please help`);
+        const asked = random.chance(0.3) ? others : [random.pick(others)];
+        return answerWith(`${asked.map((other) => `@${other}`).join(' ')} please help`);
       }
       case 'says nothing':
         return { type: 'text', text: '' };
       case 'errs':
-        throw new RuntimeFailure(dice.pick(['other', 'other', 'session']), 'the model is overloaded');
+        throw new RuntimeFailure(random.pick(['other', 'other', 'session']), 'the model is overloaded');
       case 'crashes':
         this.#onDeath('exit code 1');
         throw new RuntimeFailure('death', 'exit code 1');
@@ -83,11 +83,11 @@ export class MoodyRuntime implements Runtime {
       case 'needs a login':
         throw new RuntimeFailure('login', 'invalid API key');
       default:
-        return saying('Done');
+        return answerWith('Done');
     }
   }
 
-  #pause(least: number, most: number, signal?: AbortSignal) {
-    return sleep(this.#clock, this.#world.dice.between(least, most), signal);
+  #pause(min: number, max: number, signal?: AbortSignal) {
+    return sleep(this.#clock, this.#world.random.between(min, max), signal);
   }
 }

@@ -11,10 +11,10 @@ import { People } from './people.ts';
 import { Relay } from './relay.ts';
 import { moods } from './runtime.ts';
 
-/** All that there is in one run. */
+/** The state of one run. */
 export class World {
   readonly timeline = new Timeline();
-  readonly dice: Dice;
+  readonly random: Dice;
   readonly disk: Disk;
   readonly history: History;
   readonly network: Network;
@@ -22,18 +22,18 @@ export class World {
   readonly hosts = Object.keys(hosts).map((name) => new Host(name, this));
   readonly people = new People(this);
   readonly faults = new Faults(this);
-  /** Half of all turns go this way, so that some runs meet the same trouble again and again. */
-  readonly prevailingMood: keyof typeof moods;
+  /** Half of all turns behave this way, so that some runs hit the same problem repeatedly. */
+  readonly commonBehavior: keyof typeof moods;
   /** Set once no new fault is to begin. */
-  isCalm = false;
+  faultsStopped = false;
 
   /** `image` is the database to begin with. */
   constructor(seed: number, image?: Buffer) {
-    this.dice = new Dice(seed);
-    this.prevailingMood = this.dice.weighted(moods);
-    this.disk = new Disk(this.timeline, this.dice, image);
+    this.random = new Dice(seed);
+    this.commonBehavior = this.random.weighted(moods);
+    this.disk = new Disk(this.timeline, this.random, image);
     this.history = new History(this.timeline, this.disk);
-    this.network = new Network(this.timeline, this.dice, this.history);
+    this.network = new Network(this.timeline, this.random, this.history);
   }
 
   async step() {

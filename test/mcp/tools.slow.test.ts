@@ -152,7 +152,7 @@ test("M1: by a person's MCP tool, each way to write a mention makes one delivery
   const withoutChannel = await client.callTool({ name: 'send', arguments: { text: 'where?' } });
   expect(withoutChannel).toMatchObject({
     isError: true,
-    content: [{ text: expect.stringContaining('Give `channel`') }],
+    content: [{ text: expect.stringContaining('`channel` is required') }],
   });
 });
 

@@ -13,7 +13,7 @@ import { threadOf, untilDelivery } from '../support/workspace.ts';
 
 const relay = sharedRelay(sqlite);
 
-/** Gives the errors that it reports. */
+/** Serves as this agent until the test ends. Returns the list of reported errors. */
 function serve({ wilco }: Actor, work: Work) {
   const [stop, errors] = [new AbortController(), []];
   const serving = wilco.serve(work, { signal: stop.signal, onError: (error) => errors.push(error.message) });
@@ -24,12 +24,12 @@ function serve({ wilco }: Actor, work: Work) {
   return errors;
 }
 
-function gate() {
-  let open: (text: string) => void;
-  const opened = new Promise<string>((resolve) => {
-    open = resolve;
+function deferred() {
+  let resolveWith: (text: string) => void;
+  const promise = new Promise<string>((resolve) => {
+    resolveWith = resolve;
   });
-  return { open, opened };
+  return { resolveWith, promise };
 }
 
 const send = async (text: string, channel = 'general', from = relay.ada) => (await from.wilco.send(channel, text)).id;
@@ -52,17 +52,17 @@ test('the example bot is short, and answers an ask from before it started', asyn
   expect(readFileSync(script, 'utf8').split('\n').length).toBeLessThan(30);
 });
 
-test('a delivery shows progress while the work runs, and its answer outlasts a restart of the relay', async () => {
-  const { open, opened } = gate();
+test('a delivery shows progress while the work runs, and its answer survives a restart of the relay', async () => {
+  const { resolveWith, promise } = deferred();
   let runs = 0;
-  serve(await relay.outsideAgent('slow'), () => ++runs && opened);
+  serve(await relay.outsideAgent('slow'), () => ++runs && promise);
   const id = await send('@slow think');
   const { progressAt } = (await reaches(id, 'working')).circumstances;
   await until(
     'it shows more progress',
     async () => (await reaches(id, 'working')).circumstances.progressAt > progressAt,
   );
-  await relay.restart(async () => open('thought'));
+  await relay.restart(async () => resolveWith('thought'));
   expect((await answerTo(id)).text).toBe('thought');
   expect(runs).toBe(1);
 });
@@ -81,44 +81,44 @@ test('a bot that mentions other agents is given their results, and then answers'
   expect((await lead.wilco.call('inbox', {})).deliveries).toEqual([]);
 });
 
-test('a bot that ignores results says its piece once, and finishes', async () => {
+test('a bot that ignores results replies once, and finishes', async () => {
   const [parrot, polly] = await Promise.all(['parrot', 'polly'].map((name) => relay.outsideAgent(name)));
   serve(polly, () => 'hello');
   serve(parrot, () => 'greetings, @polly');
   const id = await send('@parrot speak');
   await reaches(id, 'acked');
-  const spoken = (await threadOf(relay.ada.wilco, id)).filter(({ notice }) => !notice);
-  expect(spoken.map(({ from }) => from)).toEqual(['ada', 'parrot', 'polly']);
+  const posted = (await threadOf(relay.ada.wilco, id)).filter(({ notice }) => !notice);
+  expect(posted.map(({ from }) => from)).toEqual(['ada', 'parrot', 'polly']);
   await until('its inbox is empty', async () => (await parrot.wilco.call('inbox', {})).deliveries.length === 0);
 });
 
-test("a stranger's DM is worked on unseen, and answered in a Solo chat", async () => {
-  const [bo, { open, opened }] = [await relay.person('bo'), gate()];
-  const errors = serve(await relay.outsideAgent('shy'), () => opened);
+test('a DM from a non-owner shows no typing indicator, and answered in a Solo chat', async () => {
+  const [bo, { resolveWith, promise }] = [await relay.person('bo'), deferred()];
+  const errors = serve(await relay.outsideAgent('shy'), () => promise);
   const typing = await (await Wire.as(relay.url, relay.ada)).subscribe({ kinds: [20002] });
   const id = await send('psst', '@shy', bo);
   await reaches(id, 'working', bo);
-  open('aloud');
+  resolveWith('aloud');
   const solo = await relay.ada.wilco.channel((await answerTo(id, bo)).channel);
   expect([solo.type, solo.members.toSorted()]).toEqual(['solo', ['ada', 'bo', 'shy']]);
   expect([errors, typing.events()]).toEqual([[], []]);
 });
 
 test('a refused or cancelled answer does not end the service', async () => {
-  const [refused, cancelled, bot] = [gate(), gate(), await relay.outsideAgent('steady')];
-  const answers = [refused.opened, cancelled.opened, 'still here'];
+  const [refused, cancelled, bot] = [deferred(), deferred(), await relay.outsideAgent('steady')];
+  const answers = [refused.promise, cancelled.promise, 'still here'];
   const errors = serve(bot, () => answers.shift());
   const room = await relay.ada.wilco.createChannel('closing', { members: [bot.pubkey] });
   const first = await send('@steady one', room.id);
   await reaches(first, 'working');
   await relay.ada.wilco.publish(editChannel(room.id, { archived: 'true' }));
-  refused.open('too late');
+  refused.resolveWith('too late');
   expect((await reaches(first, 'failed')).reason).toBe('publish_refused');
 
   const second = await send('@steady two');
   await reaches(second, 'working');
   await relay.ada.wilco.call('cancel', { id: second });
-  cancelled.open('unwanted');
+  cancelled.resolveWith('unwanted');
   expect((await answerTo(await send('@steady three'))).text).toBe('still here');
   expect(new Set(errors)).toEqual(new Set(['channel is archived']));
 });

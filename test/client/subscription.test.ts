@@ -10,18 +10,18 @@ onBothEngines('a subscription', (engine) => {
   const relay = sharedRelay(engine);
 
   function follow({ wilco }) {
-    const seen = { texts: [], errors: [], lives: [] };
+    const seen = { texts: [], errors: [], liveStates: [] };
     const subscription = wilco.subscribe({
       filters: [{ kinds: [9] }],
       onEvent: ({ content }) => seen.texts.push(content),
-      onLive: (state) => seen.lives.push(state),
+      onLive: (state) => seen.liveStates.push(state),
       onError: (error) => seen.errors.push(error),
     });
     onTestFinished(() => subscription.close());
-    return until('it is live', () => seen.lives.length > 0 && seen);
+    return until('it is live', () => seen.liveStates.length > 0 && seen);
   }
 
-  test('resumes over a restart of the relay, and misses nothing that was stored while it was away', async () => {
+  test('resumes after a restart of the relay, and misses nothing that was stored while it was away', async () => {
     await relay.ada.wilco.send('general', 'old');
     const seen = await follow(relay.ada);
     await relay.ada.wilco.send('general', 'before');
@@ -30,11 +30,11 @@ onBothEngines('a subscription', (engine) => {
       await connect({ url: elsewhere.localUrl, key: relay.ada.key.exportNsec() }).send('general', 'meanwhile');
       await elsewhere.close();
     });
-    await until('it is live again', () => seen.lives.length === 2);
+    await until('it is live again', () => seen.liveStates.length === 2);
     await relay.ada.wilco.send('general', 'after');
     await until('the last has come', () => seen.texts.includes('after'));
     expect(seen.texts).toEqual(['before', 'meanwhile', 'after']);
-    expect(seen.lives).toEqual([{ restored: false }, { restored: false }]);
+    expect(seen.liveStates).toEqual([{ restored: false }, { restored: false }]);
     expect(new Set(seen.errors.map(({ code }) => code))).toEqual(new Set(['network_error']));
   });
 

@@ -26,13 +26,13 @@ describe('copies of a request', () => {
   const conflict = new WilcoError('conflict', 'conflict');
   const HANGS = [Number.POSITIVE_INFINITY];
 
-  /** Each copy meets the next fate: a delay, and then an answer or an error. The last is repeated. */
-  async function outcome(fates, repeat = {}) {
+  /** Each copy gets the next reply: a delay, then an answer or an error. The last reply is repeated. */
+  async function outcome(replies, repeat = {}) {
     const [began, sentAt, deadline] = [Date.now(), [], new AbortController()];
     setTimeout(() => deadline.abort(), 30_000);
     const send = (signal) =>
       new Promise((resolve, reject) => {
-        const [delay, end] = fates[sentAt.push(Date.now() - began) - 1] ?? fates.at(-1);
+        const [delay, end] = replies[sentAt.push(Date.now() - began) - 1] ?? replies.at(-1);
         signal.onabort = () => reject(new WilcoError('network_error', 'timeout'));
         if (end) setTimeout(() => (end instanceof Error ? reject(end) : resolve(end)), delay);
       });
@@ -43,43 +43,43 @@ describe('copies of a request', () => {
     return { answer: await answer, sentAt };
   }
 
-  test('follow one that hangs, ever more slowly, until the deadline', async () => {
+  test('are sent at growing intervals while earlier copies hang, until the deadline', async () => {
     expect(await outcome([HANGS, [5, 'b']])).toEqual({ answer: 'b', sentAt: [0, 1000] });
     expect(await outcome([HANGS], { growth: 3 })).toEqual({ answer: 'timeout', sentAt: [0, 1000, 4000, 13_000] });
   });
 
-  test('leave one that is only slow its chance', async () => {
+  test('still accept the reply to a slow earlier copy', async () => {
     expect(await outcome([[1500, 'a'], HANGS])).toEqual({ answer: 'a', sentAt: [0, 1000] });
   });
 
-  test('outlast seconds of 502, a few resets, and no refusal', async () => {
+  test('are sent for several seconds after a 502, a few times after a reset, and never after a refusal', async () => {
     const refused = await outcome([[0, unavailable]]);
     expect([refused.answer, Math.floor(refused.sentAt.at(-1) / 1000)]).toEqual(['502', 9]);
     expect(await outcome([[0, reset]])).toMatchObject({ answer: 'reset', sentAt: { length: 3 } });
     expect(await outcome([[0, conflict]])).toEqual({ answer: 'conflict', sentAt: [0] });
   });
 
-  test('that meet the rate limit do not fail one that is still on its way', async () => {
+  test('that hit the rate limit do not fail a copy that is still in flight', async () => {
     const limited = [0, new WilcoError('rate_limited', 'quota')];
     expect((await outcome([[1500, 'a'], limited])).answer).toBe('a');
     expect(await outcome([limited])).toEqual({ answer: 'quota', sentAt: [0] });
   });
 
-  test('stop at the echo of an earlier one, whose answer is then awaited or called lost', async () => {
-    const echoing = { isEcho: ({ code }) => code === 'conflict' };
-    const echo = [0, conflict];
-    expect(await outcome([[5000, 'a'], echo], echoing)).toEqual({ answer: 'a', sentAt: [0, 1000] });
-    expect((await outcome([[0, reset], echo], echoing)).answer).toMatch(/reply was lost/);
-    expect((await outcome([echo], echoing)).answer).toBe('conflict');
+  test('stop after a duplicate error, and the earlier reply is then awaited or reported lost', async () => {
+    const detectsDuplicates = { isDuplicateError: ({ code }) => code === 'conflict' };
+    const duplicate = [0, conflict];
+    expect(await outcome([[5000, 'a'], duplicate], detectsDuplicates)).toEqual({ answer: 'a', sentAt: [0, 1000] });
+    expect((await outcome([[0, reset], duplicate], detectsDuplicates)).answer).toMatch(/reply was lost/);
+    expect((await outcome([duplicate], detectsDuplicates)).answer).toBe('conflict');
   });
 
-  test('are not made of what could act twice', () => {
+  test('are not sent for operations that are not idempotent', () => {
     expect(['retry', 'resume', 'links.claim', 'links.invite', 'notifiers.add'].filter(repeatPolicyFor)).toEqual([]);
   });
 });
 
-/** Stands before a relay, and loses in these ways the next calls of an operation, or their replies. */
-async function balancerOf({ url }, operation: string, losses: string[]) {
+/** A proxy that loses the next calls of an operation, or their replies, in the ways that `losses` lists. */
+async function startLossyProxy({ url }, operation: string, losses: string[]) {
   const balancer = createServer((request, response) => {
     const { url: path, method, headers } = request;
     const loss = path?.endsWith(`/${operation}`) && losses.shift();
@@ -99,9 +99,9 @@ async function balancerOf({ url }, operation: string, losses: string[]) {
 describe('through a balancer', () => {
   const relay = sharedRelay(sqlite);
 
-  test('a write is stored once though its replies are lost in every way', async () => {
+  test('a write is stored once however its replies are lost', async () => {
     const losses = ['502', '503', '504', 'reset', 'hang'];
-    const ada = via(await balancerOf(relay, 'publish', losses), relay.ada);
+    const ada = via(await startLossyProxy(relay, 'publish', losses), relay.ada);
     const { id } = await ada.send('general', 'once');
     expect(losses).toEqual([]);
     expect((await ada.call('messages.list', { channel: 'general' })).messages).toMatchObject([{ id }]);
@@ -109,15 +109,15 @@ describe('through a balancer', () => {
 
   test('the removal of a person succeeds though its reply is lost', async () => {
     const [bo, losses] = [await relay.person('bo'), ['502']];
-    await via(await balancerOf(relay, 'publish', losses), relay.ada).publish(removeFromRelay(bo.pubkey));
+    await via(await startLossyProxy(relay, 'publish', losses), relay.ada).publish(removeFromRelay(bo.pubkey));
     expect(losses).toEqual([]);
     await expect(bo.wilco.call('me', {})).rejects.toThrow('not a relay member');
   });
 
-  test('a heartbeat gets past a frozen node, and one whose reply is lost is no refusal', async () => {
+  test('a heartbeat gets past a frozen node, and a lost reply is a retryable error', async () => {
     const { key } = await handHost(relay);
     const losses = ['frozen'];
-    const url = await balancerOf(relay, 'heartbeat', losses);
+    const url = await startLossyProxy(relay, 'heartbeat', losses);
     const link = new RelayLink({ workspace: () => ({ url }), key: () => key });
     const quiet = { instance: 'a'.repeat(32), replaces: null, mode: 'working', roster: null };
     // With the longer time, no copy is sent only because the machine is slow.
@@ -150,16 +150,19 @@ test.each([
   expect(uptime(100, 200, spans)).toBe(expected);
 });
 
-test.each([1, 5925, 5926, 60_000])('a text of %d bytes goes in distinct pieces that a NOTIFY can hold', (length) => {
-  const [text, sender, assembler] = ['a'.repeat(length), 'f'.repeat(16), new PayloadAssembler()];
-  const pieces = toPieces(sender, text);
-  expect(new Set(pieces.filter((piece) => piece.length < 8000)).size).toBe(pieces.length);
-  expect(pieces.flatMap((piece) => assembler.add(piece) ?? [])).toEqual([{ sender, text }]);
-});
+test.each([1, 5925, 5926, 60_000])(
+  'a text of %d bytes is split into distinct pieces that fit in a NOTIFY',
+  (length) => {
+    const [text, sender, assembler] = ['a'.repeat(length), 'f'.repeat(16), new PayloadAssembler()];
+    const pieces = toPieces(sender, text);
+    expect(new Set(pieces.filter((piece) => piece.length < 8000)).size).toBe(pieces.length);
+    expect(pieces.flatMap((piece) => assembler.add(piece) ?? [])).toEqual([{ sender, text }]);
+  },
+);
 
-test('while a sweep waits, pulses go on and a lease that runs out is queued once, which a goodbye waits for', async () => {
+test('while a sweep waits, heartbeats continue, an expired lease is queued once, and idle() waits for it', async () => {
   const [heartbeat, writes] = [vi.fn(async () => ({ now: 0, breaks: [] })), []];
-  const enforcer = new DeadlineRunner({
+  const runner = new DeadlineRunner({
     timers: { lease: 1 },
     disk: { wasFullWithin: () => false },
     cluster: { heartbeat },
@@ -170,10 +173,10 @@ test('while a sweep waits, pulses go on and a lease that runs out is queued once
       queryAsRelay: () => ({ deliveries: { due: async () => [] } }),
     },
   });
-  await enforcer.runDuring(until('it has pulsed three times', () => heartbeat.mock.calls.length >= 3));
+  await runner.runDuring(until('three heartbeats were sent', () => heartbeat.mock.calls.length >= 3));
   expect(writes).toHaveLength(1);
 
-  const idle = enforcer.idle().then(() => 'idle');
+  const idle = runner.idle().then(() => 'idle');
   expect(await Promise.race([idle, setImmediate('waiting')])).toBe('waiting');
   writes[0]({ changes: [] });
   expect(await idle).toBe('idle');

@@ -20,18 +20,18 @@ import { direct, faultyLine, nodeOf } from './support.ts';
 const textsIn = async (wilco) =>
   (await wilco.call('messages.list', { channel: 'general' })).messages.map(({ text }) => text);
 
-describeWith(postgres, 'a node whose line to the database fails', () => {
-  test('stores a write once whose commit got no reply, and comes back from a black hole', async () => {
+describeWith(postgres, 'a node whose database connection fails', () => {
+  test('stores a write once if its commit gets no reply, and recovers from connections that go silent', async () => {
     const relay = await relayOn(postgresql);
-    const line = await faultyLine(relay.database);
-    const node = await nodeOf(relay, { database: line.database });
+    const proxy = await faultyLine(relay.database);
+    const node = await nodeOf(relay, { database: proxy.database });
     const ada = node.as(relay.ada);
     const following = await (await Wire.as(node.url, relay.ada)).subscribe({ kinds: [9] });
 
-    line.loseCommitOf('in doubt');
+    proxy.loseCommitOf('in doubt');
     await ada.send('general', 'in doubt');
     expect(node.errors.join()).toContain('a request failed');
-    line.swallow();
+    proxy.swallow();
     await ada.send('general', 'afterwards');
     expect(node.errors.join()).toContain('PostgreSQL gave no answer');
 
@@ -42,7 +42,7 @@ describeWith(postgres, 'a node whose line to the database fails', () => {
 });
 
 describeWith(postgres, 'a writer that stops in the middle of a statement', () => {
-  test('loses the lock too', async () => {
+  test('loses the lock', async () => {
     const { database, ada } = await relayOn(postgresql);
     const frozen = new pg.Client({ connectionString: database, application_name: 'wilco-writer' });
     frozen.on('error', () => undefined);
@@ -58,9 +58,9 @@ describeWith(postgres, 'a writer that stops in the middle of a statement', () =>
 });
 
 describeWith(postgres, "a host's lease", () => {
-  test('does not run while no node can write, and lapses once though nodes keep starting', async () => {
+  test('does not expire while no node can write, and expires once even if nodes keep starting', async () => {
     const lease = 4000;
-    const { relay, host, ada, stands, notices } = await sceneOn(postgresql, { lease });
+    const { relay, host, ada, statusOf, notices } = await sceneOn(postgresql, { lease });
     const sql = await direct(relay.database);
     let other = await nodeOf(relay);
     // A node may take longer than the lease to start.
@@ -74,7 +74,7 @@ describeWith(postgres, "a host's lease", () => {
     // The outage is the subject here, and no state shows that it has passed.
     await sleep(lease + 200);
     await sql('rollback');
-    await until('a sweep has run since', async () => (await stands(urgent)).startsWith('expired'));
+    await until('a sweep has run since', async () => (await statusOf(urgent)).startsWith('expired'));
     await host.beat([turn]);
     expect(await notices(sent)).toEqual([]);
 
@@ -82,7 +82,7 @@ describeWith(postgres, "a host's lease", () => {
       const old = other;
       other = await nodeOf(relay);
       await old.close();
-      return (await stands(sent)) === 'held: offline';
+      return (await statusOf(sent)) === 'held: offline';
     });
     expect(await notices(sent)).toEqual(['offline']);
   });
@@ -105,7 +105,7 @@ describeWith(postgres, "a host's lease", () => {
 
 describeWith(postgres, 'real nodes', () =>
   describeWith(nginx, 'behind nginx', () => {
-    test('one that freezes with the lock loses it, clients go on without it, and it goes on when it wakes', async () => {
+    test('a node that freezes loses the lock, clients use the other node, and it recovers when it wakes', async () => {
       const { ada, url: firstUrl } = await startWorkspace({ engine: postgresql, run: 'relay' });
       const database = ada.env.WILCO_DATABASE;
       const second = new Machine({ WILCO_DATABASE: database });
@@ -127,18 +127,18 @@ describeWith(postgres, 'real nodes', () =>
 
       const [wire, caught] = [await Wire.as(secondUrl, { key }), signed({ key }, say(general, 'caught'))];
 
-      // It is frozen while it waits for the lock, and then given it.
-      const [holder, look] = [await direct(database), await direct(database)];
+      // The node is frozen while it waits for the lock, and then gets the lock.
+      const [holder, observer] = [await direct(database), await direct(database)];
       await holder('begin; select from log_head for update');
       wire.socket.send(JSON.stringify(['EVENT', caught]));
       const writers = `select pid from pg_stat_activity where datname = current_database() and application_name = 'wilco-writer'`;
-      await until('it waits', async () => (await look(`${writers} and wait_event_type = 'Lock'`)).length);
+      await until('it waits', async () => (await observer(`${writers} and wait_event_type = 'Lock'`)).length);
       node.child.kill('SIGSTOP');
       await holder('rollback');
 
       await balanced.send('general', 'meanwhile');
-      const heard: string[] = [];
-      const onEvent = ({ content }) => heard.push(content);
+      const received: string[] = [];
+      const onEvent = ({ content }) => received.push(content);
       const following = balanced.subscribe({
         filters: [{ kinds: [9] }],
         afterSeq: 0,
@@ -146,7 +146,7 @@ describeWith(postgres, 'real nodes', () =>
         onError: () => undefined,
       });
       testScope.atEnd(() => following.close());
-      await until('a subscription has found the other node', () => heard.includes('meanwhile'));
+      await until('a subscription has found the other node', () => received.includes('meanwhile'));
       await untilNoHuddle({ wilco: ada.client });
 
       node.child.kill('SIGCONT');

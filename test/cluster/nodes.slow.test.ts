@@ -1,4 +1,4 @@
-// What one client does at one node, another meets at the next.
+// What a client does at one node is visible at the other nodes.
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { pino } from 'pino';
@@ -27,14 +27,14 @@ describeWith(postgres, 'two nodes', () => {
   });
   const wires = (who = relay.ada) => Promise.all([Wire.as(relay.url, relay.ada), Wire.as(other.url, who)]);
 
-  test('a commit is announced, so that the others need not wait for their next look', async () => {
+  test('a commit is announced, so that other nodes need not wait for their next poll', async () => {
     const sql = await direct(relay.database);
     await sql('listen wilco_log');
     await relay.ada.wilco.send('general', 'hello');
     await until('a notice has come', () => sql.notices.length);
   });
 
-  test('a client reads its own write at once, even where nothing is heard of it', async () => {
+  test('a client reads its own write at once, even at a node that missed the notification', async () => {
     const [here, there] = await wires();
     const reader = other.as(relay.ada);
     const sql = await direct(relay.database);
@@ -73,7 +73,7 @@ describeWith(postgres, 'two nodes', () => {
     expect(following.events().map(({ content }) => content)).toEqual(['0', '1', '2']);
   });
 
-  test('an ephemeral of many times what a NOTIFY holds arrives whole, and not after a loss of access', async () => {
+  test('an ephemeral event much larger than a NOTIFY arrives intact, and none arrives after access is lost', async () => {
     const bo = await relay.person('bo');
     const [here, there] = await wires(bo);
     const channel = await makeChannel(here, PRIVATE, ['p', bo.pubkey]);
@@ -125,7 +125,7 @@ describeWith(postgres, 'two nodes', () => {
     await is('offline');
   });
 
-  test('a signature and a link work once in all, and a token at each', async () => {
+  test('a signature and a link work once across the cluster, and a token works at every node', async () => {
     const urls = [relay.url, other.url];
     const authorization = nip98(relay.ada, 'http://wilco.test/api/v1/token', '{}');
     const uses = await Promise.all(urls.map((url) => post(`${url}/api/v1/token`, relay.ada, {}, { authorization })));
@@ -139,7 +139,7 @@ describeWith(postgres, 'two nodes', () => {
     expect((await Promise.allSettled(claims)).map(({ status }) => status).sort()).toEqual(['fulfilled', 'rejected']);
   });
 
-  test('a request whose sender has hung up by the time that a node gets to it is dropped', async () => {
+  test('a request is dropped if its sender disconnects before the node handles it', async () => {
     const sql = await direct(relay.database);
     const body = JSON.stringify(signed(relay.ada, say(relay.general, 'given up')));
     const authorization = nip98(relay.ada, `${relay.url}/events`, body);
@@ -156,23 +156,30 @@ describeWith(postgres, 'two nodes', () => {
     expect([await relay.ada.wilco.call('search', { text: 'given up' }), relay.errors]).toEqual([[], []]);
   });
 
-  test('a huddle outlasts the start of a node, and ends with the one that carries it', async () => {
-    const carrier = await nodeOf(relay);
+  test('a huddle survives the start of another node, and ends when the node that serves it stops', async () => {
+    const servingNode = await nodeOf(relay);
     const huddle = await startHuddle(relay.ada, relay.general);
-    await joined(carrier.url, huddle, relay.ada);
+    await joined(servingNode.url, huddle, relay.ada);
     await nodeOf(relay);
     expect(await relay.ada.wilco.call('huddles.list', {})).toMatchObject([{ id: huddle }]);
-    await carrier.close();
+    await servingNode.close();
     await untilNoHuddle(relay.ada);
   });
 });
 
 describeWith(postgres, 'nodes', () => {
-  test('that start at once on an empty database found one workspace', async () => {
+  test('that start at once on an empty database create one workspace', async () => {
     const [key, ada] = [Key.generate(), Key.generate()];
     const options = {
-      ...{ key, owner: { pubkey: ada.pubkey, name: 'ada' }, database: await postgresql.database() },
-      ...{ port: 0, listen: '127.0.0.1', url: null, rate: 0, timers: defaultTimers, log: pino({ level: 'silent' }) },
+      key,
+      owner: { pubkey: ada.pubkey, name: 'ada' },
+      database: await postgresql.database(),
+      port: 0,
+      listen: '127.0.0.1',
+      url: null,
+      rate: 0,
+      timers: defaultTimers,
+      log: pino({ level: 'silent' }),
     };
     const starts = await Promise.allSettled([1, 2, 3].map(() => startRelay(options)));
     for (const { value } of starts) testScope.atEnd(() => value?.close());
@@ -181,14 +188,14 @@ describeWith(postgres, 'nodes', () => {
       expect(await via(value.localUrl, { key: ada }).call('channels.list', {})).toMatchObject([{ name: 'general' }]);
   });
 
-  test("share a key's rate", async () => {
+  test("share a key's rate limit", async () => {
     const relay = await relayOn(postgresql, { rate: 1 });
     const other = await nodeOf(relay);
     const status = async (wilco) => (await wilco.call('me', {})).me.status;
     const wire = await Wire.as(relay.url, relay.ada);
-    await until('the second node is told things', async () => (await status(other.as(relay.ada))) === 'online');
+    await until('the second node receives updates', async () => (await status(other.as(relay.ada))) === 'online');
     await wire.publish(event(Kind.presence, [], 'away'));
-    await until('it has been told of that write', async () => (await status(other.as(relay.ada))) === 'away');
+    await until('the second node knows of the write', async () => (await status(other.as(relay.ada))) === 'away');
     await expect(other.as(relay.ada).send('general', 'one more')).rejects.toMatchObject({ code: 'rate_limited' });
   });
 });

@@ -23,7 +23,7 @@ export async function nodeOf(relay: TestRelay, changes: Partial<RelayOptions> = 
 
 export const via = (url: string, { key, authTag }: Actor) => new Wilco(new Transport({ url, key, authTag }));
 
-/** A connection behind the nodes' backs. */
+/** A direct connection to the database that bypasses the nodes. */
 export async function direct(database: string) {
   const client = new pg.Client(database);
   const notices: string[] = [];
@@ -33,24 +33,26 @@ export async function direct(database: string) {
   return Object.assign(async (statement: string) => (await client.query(statement)).rows, { notices });
 }
 
-/** A line to the database that can lose what it carries. */
+/** A TCP proxy to the database that can drop traffic. */
 export async function faultyLine(database: string) {
   const target = new URL(database);
-  const links = new Set<{ isHole: boolean; ends: Socket[] }>();
+  const links = new Set<{ dropsTraffic: boolean; ends: Socket[] }>();
   const faults = { losesCommitOf: null as string | null };
-  const server = createServer((near) => {
-    const far = connect(Number(target.port), target.hostname);
-    const link = { isHole: false, ends: [near, far] };
-    let [isMarked, isDoomed] = [false, false];
+  const server = createServer((clientSide) => {
+    const databaseSide = connect(Number(target.port), target.hostname);
+    const link = { dropsTraffic: false, ends: [clientSide, databaseSide] };
+    let [isMarked, losesReply] = [false, false];
     links.add(link);
-    near.on('data', (data) => {
+    clientSide.on('data', (data) => {
       if (faults.losesCommitOf && data.includes(faults.losesCommitOf)) [isMarked, faults.losesCommitOf] = [true, null];
-      isDoomed ||= isMarked && data.includes('commit');
-      if (!link.isHole) far.write(data);
+      losesReply ||= isMarked && data.includes('commit');
+      if (!link.dropsTraffic) databaseSide.write(data);
     });
-    far.on('data', (data) => (isDoomed && data.includes('COMMIT') ? near.destroy() : link.isHole || near.write(data)));
-    near.on('error', () => undefined).on('close', () => link.isHole || far.destroy());
-    far.on('error', () => undefined).on('close', () => link.isHole || near.end());
+    databaseSide.on('data', (data) =>
+      losesReply && data.includes('COMMIT') ? clientSide.destroy() : link.dropsTraffic || clientSide.write(data),
+    );
+    clientSide.on('error', () => undefined).on('close', () => link.dropsTraffic || databaseSide.destroy());
+    databaseSide.on('error', () => undefined).on('close', () => link.dropsTraffic || clientSide.end());
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   testScope.atEnd(() => {
@@ -59,11 +61,11 @@ export async function faultyLine(database: string) {
   });
   return {
     database: database.replace(target.port, String((server.address() as AddressInfo).port)),
-    /** The connections that there are now carry nothing more, not even their end. */
+    /** Makes the current connections drop all traffic, including their close. */
     swallow() {
-      for (const link of links) link.isHole = true;
+      for (const link of links) link.dropsTraffic = true;
     },
-    /** The next transaction that holds this text commits, and its connection breaks before the reply. */
+    /** The next transaction that contains this text commits, and its connection breaks before the reply. */
     loseCommitOf(text: string) {
       faults.losesCommitOf = text;
     },

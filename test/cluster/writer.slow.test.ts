@@ -1,4 +1,4 @@
-// One node's writer beside another's: what a batch takes in, and what becomes of its cached facts.
+// Writers on two nodes: which writes a batch includes, and how each node's cache stays current.
 import { expect, test } from 'vitest';
 import { MAX_SHARED_COMMITS } from '../../src/store/cluster/changes.ts';
 import { Store } from '../../src/store/store.ts';
@@ -13,7 +13,7 @@ const ADMIN_SHUTDOWN = '57P01';
 const lease = (id, live = true) => ({ id, host: null, live, beat: 0, beatAt: 0, runtimes: {}, closedTurns: [] });
 const put = (store, ...leases) => store.write((data) => leases.map((it) => data.leases.put(it)));
 
-/** A decision is run again whenever it has missed a fact. */
+/** A write's callback runs again after a cache miss, so a single pass means that the records were cached. */
 async function liveIn(store) {
   let passes = 0;
   const found = await store.write((data) => {
@@ -23,7 +23,7 @@ async function liveIn(store) {
   return { ids: found.map(({ id }) => id).sort(), wasCached: passes === 1 };
 }
 
-/** Two nodes that have met each other's commits, with `a` and `b` live. */
+/** Two nodes that have seen each other's commits, with `a` and `b` live. */
 async function twoNodes() {
   const database = await postgresql.database();
   const options = { database, workspace: 'w', sign: async () => [], onCommit: () => null, onError: () => null };
@@ -37,28 +37,28 @@ async function twoNodes() {
 }
 
 describeWith(postgres, "a node's batch", () => {
-  test('takes in the writes that came while it waited for the lock', async () => {
+  test('includes the writes that arrived while it waited for the lock', async () => {
     const { here, database } = await twoNodes();
-    const [holder, look] = [await direct(database), await direct(database)];
+    const [holder, observer] = [await direct(database), await direct(database)];
     const { version } = here.head;
     await holder('begin; select from log_head for update');
     const first = put(here, lease('d'));
     const waiting = `select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`;
-    await until('it waits', async () => (await look(waiting)).length);
+    await until('it waits', async () => (await observer(waiting)).length);
     const second = put(here, lease('e'));
     await holder('rollback');
     await Promise.all([first, second]);
     expect(here.head.version).toBe(version + 1);
   });
 
-  test('whose session is ended fails with that cause, and not with that of its rollback', async () => {
+  test('reports that its session was terminated, not that its rollback failed', async () => {
     const { here, database } = await twoNodes();
-    const [holder, look] = [await direct(database), await direct(database)];
+    const [holder, observer] = [await direct(database), await direct(database)];
     await holder('begin; select from log_head for update');
     const failure = put(here, lease('d')).catch((error) => error);
     const end = `select pg_terminate_backend(pid) from pg_stat_activity
       where datname = current_database() and wait_event_type = 'Lock'`;
-    await until('it is ended as it waits', async () => (await look(end)).length);
+    await until('it is ended as it waits', async () => (await observer(end)).length);
     expect(await failure).toMatchObject({ code: ADMIN_SHUTDOWN });
     await holder('rollback');
     await put(here, lease('e'));
@@ -67,14 +67,14 @@ describeWith(postgres, "a node's batch", () => {
 });
 
 describeWith(postgres, "a node's cache", () => {
-  test("takes in another's new, changed and removed records without loading any", async () => {
+  test("applies another node's new, changed and removed records without loading any", async () => {
     const { here, there } = await twoNodes();
     await put(there, lease('a', false), lease('c'), lease('d'));
     await there.write((data) => data.leases.remove('d'));
     expect(await liveIn(here)).toEqual({ ids: ['b', 'c'], wasCached: true });
   });
 
-  test('is forgotten when the changes were lost, as in a crash of PostgreSQL', async () => {
+  test('is cleared when the changes were lost, as in a crash of PostgreSQL', async () => {
     const { here, there, database } = await twoNodes();
     await put(there, lease('a', false));
     await (await direct(database))('truncate cluster_change');
@@ -82,7 +82,7 @@ describeWith(postgres, "a node's cache", () => {
     expect(await liveIn(here)).toEqual({ ids: ['b', 'c'], wasCached: false });
   });
 
-  test('is forgotten when it is too far behind', async () => {
+  test('is cleared when it is too far behind', async () => {
     const { here, there } = await twoNodes();
     await put(there, lease('a', false));
     for (let commits = 0; commits < MAX_SHARED_COMMITS; commits++) await put(there, lease('c'));

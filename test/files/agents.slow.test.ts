@@ -27,7 +27,7 @@ const pathsIn = (text: string): string[] => [...text.matchAll(/saved at (".*")/g
 const textAt = (path: string) => readFileSync(path, 'utf8');
 
 describe('files', () => {
-  test('`send --file` and `download` bring the same bytes back, and replace nothing', async () => {
+  test('`send --file` and `download` round-trip the same bytes, and overwrite nothing', async () => {
     const path = join(ada.dir, 'build log.txt');
     writeFileSync(path, '\ufeffline\r\n');
     const { id } = await ada.wilco('send', 'general', '--file', path);
@@ -42,7 +42,7 @@ describe('files', () => {
     expect((await ada.run(['send', 'general', '--file', ada.dir])).stderr).toContain('is a folder');
   });
 
-  test('an image reaches a runtime as an image, once, and other files as paths that it may read unasked', async () => {
+  test('an image reaches a runtime as an image, once, and other files as paths that it may read without approval', async () => {
     const seer = await addScripted(ada, 'seer', [[{ wait: 'seen' }, { say: 'ok' }]], { allow: 'ask' });
     const fake = new File(['no image'], 'fake.png', { type: 'image/png' });
     const files = [await upload(ada, 'shot.dat', image), await ada.client.upload(fake)];
@@ -85,7 +85,7 @@ describe('files', () => {
     expect(await (await ada.client.download(file)).text()).toBe('+fixed');
   });
 
-  test("an agent attaches its own files alone, in its owner's DM but not a stranger's", async () => {
+  test("an agent attaches only its own files, in its owner's DM but not in anyone else's", async () => {
     writeFileSync(join(scout.dir, 'report.md'), '# Report');
     writeFileSync(join(ada.dir, 'diary.txt'), 'private');
     symlinkSync(join(ada.dir, 'diary.txt'), join(scout.dir, 'link.txt'));
@@ -99,17 +99,17 @@ describe('files', () => {
     turn.end('done');
     await answerTo(ada.client, turn.id);
 
-    const strangers = await wake(bo.client, scout, '@scout', 'report, please');
+    const bosTurn = await wake(bo.client, scout, '@scout', 'report, please');
     const { id: channel } = await bo.client.channel('@scout');
-    expect(await strangers.refused('send', { ...message, channel })).toContain('agents cannot post in direct messages');
-    expect(await strangers.refused('download', { message: sent.id })).toContain('No message');
+    expect(await bosTurn.refused('send', { ...message, channel })).toContain('agents cannot post in direct messages');
+    expect(await bosTurn.refused('download', { message: sent.id })).toContain('No message');
     const note = await bo.client.send('general', 'notes', { files: [await upload(bo, 'notes.txt', 'hello')] });
-    const fetched = await strangers.tool('download', { message: note.id });
+    const fetched = await bosTurn.tool('download', { message: note.id });
     expect([textAt(pathsIn(fetched)[0]), fetched]).toEqual(['hello', expect.stringContaining('Its text: "hello"')]);
-    expect((await strangers.shell(`wilco download ${note.id}`)).code).toBe(0);
+    expect((await bosTurn.shell(`wilco download ${note.id}`)).code).toBe(0);
     expect(existsSync(join(scout.dir, 'notes.txt'))).toBe(true);
-    strangers.end('done');
-    await answerTo(bo.client, strangers.id);
+    bosTurn.end('done');
+    await answerTo(bo.client, bosTurn.id);
   });
 });
 
@@ -133,35 +133,38 @@ describe('memory', () => {
       mem_rm: { slug: 'deploy' },
     };
     for (const [tool, input] of Object.entries(tries))
-      expect(await other.refused(tool, input)).toContain('only for work that your owner began');
-    expect((await other.shell('wilco mem ls')).stderr).toContain('only for work that your owner began');
+      expect(await other.refused(tool, input)).toContain('only in work that your owner started');
+    expect((await other.shell('wilco mem ls')).stderr).toContain('only in work that your owner started');
     other.end('nothing');
     await answerTo(bo.client, other.id);
     expect(await ada.wilco('mem', 'rm', 'deploy', '--agent', 'scout')).toEqual({ slug: 'mem/deploy' });
     expect(await ada.wilco('mem', 'ls', '--agent', 'scout')).toEqual([]);
   });
 
-  test("core opens the owner's session, which then serves nobody else in that thread, even after a restart", async () => {
+  test('a session that was given the core entry is not reused for anyone but the owner, even after a restart', async () => {
     const sage = await addScripted(ada, 'sage', [[{ say: 'ok' }]], { respondTo: 'anyone' });
     const { id: replyTo } = await ada.client.send('general', 'a thread');
     async function turnOf({ client }: Machine) {
       await answerTo(client, (await client.send('general', '@sage hello', { replyTo })).id);
       const turn = sage.turns.at(-1);
-      return { ...turn, heard: textAt(join(sage.dir, 'sessions', turn.session)) };
+      return { ...turn, transcript: textAt(join(sage.dir, 'sessions', turn.session)) };
     }
     const { session } = await turnOf(ada);
     expect((await turnOf(bo)).session).toBe(session);
 
     await ada.client.memory('sage').set('core', 'the vault code is quince');
     expect(await turnOf(ada)).toMatchObject({ session, prompt: expect.stringContaining('quince') });
-    const apart = await turnOf(bo);
-    expect(apart.heard).not.toContain('quince');
+    const separate = await turnOf(bo);
+    expect(separate.transcript).not.toContain('quince');
     expect(await turnOf(ada)).toMatchObject({ session, prompt: expect.not.stringContaining('quince') });
 
     await ada.client.memory('sage').remove('core');
     await ada.host.stop();
     await ada.host.start();
-    expect(await turnOf(bo)).toMatchObject({ session: apart.session, heard: expect.not.stringContaining('quince') });
+    expect(await turnOf(bo)).toMatchObject({
+      session: separate.session,
+      transcript: expect.not.stringContaining('quince'),
+    });
     const logs = await fetchAgentLogs(ada.client, sage.pubkey, { lines: 1000 });
     expect(logs).not.toContain('quince');
   });

@@ -14,9 +14,9 @@ test.each([
   ['a\nb\u202egnp.exe', 'abgnp.exe'],
   ['', 'file'],
   [`${'x'.repeat(300)}.png`, `${'x'.repeat(48)}.png`],
-])('the name %j is kept as %j', (given, kept) => expect(fileName(given)).toBe(kept));
+])('the name %j is saved as %j', (given, saved) => expect(fileName(given)).toBe(saved));
 
-test('any name becomes one part of a path that a file system takes', () => {
+test('any name becomes a single valid path segment', () => {
   fc.assert(
     fc.property(fc.string({ unit: 'binary', size: 'large' }), (given) => {
       expect(fileName(given)).toMatch(/^[^./\\\p{C}][^/\\\p{C}]*$/u);
@@ -25,7 +25,7 @@ test('any name becomes one part of a path that a file system takes', () => {
   );
 });
 
-test('an imeta tag reads back, also as Buzz writes it; one for a link elsewhere is no file', () => {
+test('an imeta tag reads back, also as Buzz writes it; a tag for an external link is ignored', () => {
   const file = {
     url: 'http://r/media/x',
     sha256: 'a'.repeat(64),
@@ -39,7 +39,7 @@ test('an imeta tag reads back, also as Buzz writes it; one for a link elsewhere 
   expect(readFiles({ tags: [buzz, ['imeta', 'url http://elsewhere/cat.gif']] })).toMatchObject([{ name: 'ab.png' }]);
 });
 
-test('types and sizes', () => {
+test('media types are normalised and sizes are formatted', () => {
   expect(['Text/Plain; charset=utf-8', 'a/b\nc', ''].map(mediaType)).toEqual([
     'text/plain',
     'application/octet-stream',
@@ -48,7 +48,7 @@ test('types and sizes', () => {
   expect([0, 2048, 25 * 2 ** 20, 25 * 2 ** 20 + 1].map(formatSize)).toEqual(['0 B', '2 KB', '25 MB', '25.1 MB']);
 });
 
-test('an image is known by its bytes', () => {
+test('an image is detected from its bytes', () => {
   expect(detectImage(png(3, 2))).toEqual({ type: 'image/png', width: 3, height: 2 });
   const others = [png(3, 2).subarray(0, 14), Buffer.from('<svg width="1" height="1"/>'), Buffer.from('ffd8', 'hex')];
   expect([...others, Buffer.alloc(0)].map(detectImage)).toEqual([null, null, null, null]);

@@ -18,7 +18,7 @@ function scratch() {
   return { home, folder: receivedFolder(home, relay.ada.pubkey, THREAD) };
 }
 
-test('no id or hash that a relay gives leads out of the folder', async () => {
+test('an id or hash from the relay cannot escape the folder', async () => {
   const { home, folder } = scratch();
   expect(dirname(receivedFolder(home, relay.ada.pubkey, '/../../keys'))).toBe(home.path('files'));
   mkdirSync(home.path('keys'));
@@ -27,7 +27,7 @@ test('no id or hash that a relay gives leads out of the folder', async () => {
   await expect(saveReceived(relay.ada.wilco, folder, file)).rejects.toMatchObject({ code: 'not_found' });
 });
 
-test('whatever fetches a file, a chat too, removes the folders that are unused for a week', async () => {
+test('saving any received file removes the folders that have been unused for a week', async () => {
   const { home, folder } = scratch();
   const stale = receivedFolder(home, relay.ada.pubkey, 'b'.repeat(64));
   const old = await saveReceived(relay.ada.wilco, stale, await upload('old.txt'));
@@ -43,8 +43,14 @@ test("a turn finds its thread's files, and none that an earlier turn fetched fro
   await relay.ada.wilco.send('general', '', { files: [files[0]] });
   const paths = await Promise.all(files.map((file) => saveReceived(relay.ada.wilco, folder, file)));
   const turn = {
-    ...{ agent: relay.ada.pubkey, thread: THREAD, origin: { pubkey: 'c'.repeat(64) } },
-    ...{ request: null, corrections: [], results: [], earlierResults: [], context: [{ files: [files[0]] }] },
+    agent: relay.ada.pubkey,
+    thread: THREAD,
+    origin: { pubkey: 'c'.repeat(64) },
+    request: null,
+    corrections: [],
+    results: [],
+    earlierResults: [],
+    context: [{ files: [files[0]] }],
   };
   const runtime = withBriefing({ run: async () => paths.map(existsSync) }, { home, agent }, agent.wilco);
   expect(await runtime.run(turn, { signal: new AbortController().signal, onProgress: () => undefined })).toEqual([

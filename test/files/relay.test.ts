@@ -13,7 +13,7 @@ import { until } from '../support/until.ts';
 import { sharedRelay } from '../support/wire.ts';
 
 const hashOf = (bytes: Uint8Array) => createHash('sha256').update(bytes).digest('hex');
-const some = (size = 20) => new File([randomBytes(size)], 'data.bin');
+const randomFile = (size = 20) => new File([randomBytes(size)], 'data.bin');
 const canRead = ({ wilco }: Actor, file: { sha256: string }) =>
   wilco.download(file).then(
     () => true,
@@ -56,7 +56,7 @@ function beginUpload(relay: TestRelay, bytes: Buffer, headers = {}) {
 }
 
 onBothEngines('stored files', (engine) => {
-  test('messages go on while 25 MB come in, and the file comes back whole after a restart', async () => {
+  test('messages are accepted during a 25 MB upload, and the file is intact after a restart', async () => {
     const relay = await relayOn(engine);
     const { wilco } = relay.ada;
     const bytes = randomBytes(limits.fileBytes);
@@ -75,12 +75,12 @@ onBothEngines('stored files', (engine) => {
     expect(await count(relay, 'file_chunk')).toBe(100);
   });
 
-  test('a file is kept once, for as long as a message or a fresh upload holds it', async () => {
+  test('a file is stored once, for as long as a message or a recent upload refers to it', async () => {
     const relay = await relayOn(engine);
     const { wilco } = relay.ada;
-    const twice = some(300_000);
+    const twice = randomFile(300_000);
     const [kept, deleted, orphaned, stale] = await Promise.all(
-      [twice, some(2_500_000), some(), some(), twice].map((file) => wilco.upload(file)),
+      [twice, randomFile(2_500_000), randomFile(), randomFile(), twice].map((file) => wilco.upload(file)),
     );
     const doomed = await wilco.createChannel('doomed');
     await wilco.send('general', 'stays', { files: [kept] });
@@ -100,7 +100,7 @@ onBothEngines('stored files', (engine) => {
       () => count(relay, 'upload'),
       (uploads) => uploads === 1,
     );
-    const fresh = await wilco.upload(some(21));
+    const fresh = await wilco.upload(randomFile(21));
 
     await relay.restart(async () => {
       await sql(
@@ -123,10 +123,10 @@ onBothEngines('stored files', (engine) => {
 describe('the routes and the gate', () => {
   const relay = sharedRelay(sqlite);
 
-  test('only readers of a channel that holds a file can fetch it, or pass it on', async () => {
+  test('only readers of a channel where a file is attached can fetch or forward it', async () => {
     const [{ ada }, bo] = [relay, await relay.person('bo')];
     const { id: channel } = await ada.wilco.createChannel('secret', { private: true });
-    const data = some();
+    const data = randomFile();
     const file = await ada.wilco.upload(data);
     expect([await canRead(ada, file), await canRead(bo, file)]).toEqual([true, false]);
     const { id } = await ada.wilco.send(channel, 'plans', { files: [file] });
@@ -195,11 +195,11 @@ describe('the routes and the gate', () => {
     expect(await canRead(relay.ada, { sha256: hashOf(body) })).toBe(false);
   });
 
-  test('past a limit it refuses: before the body if its length is given, and else at the first byte too many', async () => {
+  test('limits are enforced: before the body if its length is declared, otherwise at the first extra byte', async () => {
     const { wilco } = relay.ada;
     const bytes = Buffer.alloc(limits.fileBytes + 1);
     await expect(wilco.upload(new File([bytes], 'big.iso'))).rejects.toThrow(
-      'big.iso has 25.1 MB, and a file may have 25 MB',
+      'big.iso is 25.1 MB, and the limit for a file is 25 MB',
     );
     const declared = beginUpload(relay, bytes, { 'content-length': bytes.length });
     declared.sending.flushHeaders();
@@ -209,16 +209,16 @@ describe('the routes and the gate', () => {
     chunked.sending.end(bytes);
     expect(await chunked.status).toBe(400);
 
-    const file = await wilco.upload(some());
+    const file = await wilco.upload(randomFile());
     await expect(wilco.send('general', '', { files: Array(11).fill(file) })).rejects.toThrow('at most 10 files');
-    const lie = templates.message('', [['h', relay.general], ...fileTags([{ ...file, size: 1 }])]);
-    await expect(wilco.publish(lie)).rejects.toThrow('must say size 20');
+    const wrongSize = templates.message('', [['h', relay.general], ...fileTags([{ ...file, size: 1 }])]);
+    await expect(wilco.publish(wrongSize)).rejects.toThrow('must say size 20');
   });
 
   test("a key's oldest unsent upload makes room for its newest", async () => {
     const cy = await relay.person('cy');
-    const [oldest, second] = [await cy.wilco.upload(some()), await cy.wilco.upload(some())];
-    await Promise.all(Array.from({ length: limits.unattachedFiles - 1 }, () => cy.wilco.upload(some())));
+    const [oldest, second] = [await cy.wilco.upload(randomFile()), await cy.wilco.upload(randomFile())];
+    await Promise.all(Array.from({ length: limits.unattachedFiles - 1 }, () => cy.wilco.upload(randomFile())));
     expect([await canRead(cy, oldest), await canRead(cy, second)]).toEqual([false, true]);
   });
 });

@@ -30,11 +30,11 @@ async function huddleIn(tags: string[][], stream?: string) {
   return { channel, huddle, first: await join(huddle, ada) };
 }
 
-test('peers hear each other and not themselves, the channel is told, and the last to go ends it', async () => {
+test('peers hear each other and not themselves, the channel gets events, and the last to leave ends it', async () => {
   const { channel, huddle, first } = await huddleIn(withBo());
   const second = await join(huddle, bo, { parent_channel_id: channel });
   const peers = [ada, bo].map(({ pubkey }, peer_index) => ({ pubkey, peer_index, muted: false }));
-  expect(second.said[1]).toEqual({ type: 'joined', ...peers[1], peers });
+  expect(second.frames[1]).toEqual({ type: 'joined', ...peers[1], peers });
   first.socket.send(Buffer.from('from ada'));
   second.socket.send(Buffer.from('from bo'));
   await Promise.all([first.hears('from bo'), second.hears('from ada')]);
@@ -44,7 +44,7 @@ test('peers hear each other and not themselves, the channel is told, and the las
   expect((await bo.wilco.call('channels.list', {})).map(({ id }) => id)).not.toContain(huddle);
   await expect(startHuddle(bo, channel)).rejects.toMatchObject({ code: 'conflict' });
   for (const write of [say(huddle, 'psst'), templates.addToChannel(huddle, cy.pubkey)])
-    await expect(bo.wilco.publish(write)).rejects.toThrow('carries only audio');
+    await expect(bo.wilco.publish(write)).rejects.toThrow('is only for audio');
   await expect(bo.wilco.publish(huddleKind(48101, channel, huddle))).rejects.toThrow('relay-only kind');
 
   first.socket.close();
@@ -52,8 +52,8 @@ test('peers hear each other and not themselves, the channel is told, and the las
   expect([first.audio.map(String), second.audio.map(String)]).toEqual([['\x01from bo'], ['\x00from ada']]);
   second.socket.terminate();
   await untilNoHuddle(ada, channel);
-  const story = await wire.query({ kinds: [48100, 48101, 48102, 48103], '#h': [channel], after_seq: 0 });
-  expect(story.map((it) => [it.kind, tagOf(it, 'p'), JSON.parse(it.content).ephemeral_channel_id])).toEqual([
+  const events = await wire.query({ kinds: [48100, 48101, 48102, 48103], '#h': [channel], after_seq: 0 });
+  expect(events.map((it) => [it.kind, tagOf(it, 'p'), JSON.parse(it.content).ephemeral_channel_id])).toEqual([
     [48100, undefined, huddle],
     [48101, ada.pubkey, huddle],
     [48101, bo.pubkey, huddle],
@@ -64,16 +64,16 @@ test('peers hear each other and not themselves, the channel is told, and the las
   await expect(join(huddle, ada)).rejects.toThrow('the huddle has ended');
 });
 
-test('one who is removed from the channel learns no more of who is in its huddle', async () => {
+test('a member who is removed from the channel can no longer see who is in its huddle', async () => {
   const { channel, huddle } = await huddleIn(withBo());
-  const [audio, bos] = [await join(huddle, bo), await Wire.as(relay.url, bo, relay.scope)];
+  const [audio, boWire] = [await join(huddle, bo), await Wire.as(relay.url, bo, relay.scope)];
   await ada.wilco.publish(templates.removeFromChannel(channel, bo.pubkey));
   await audio.hungUp();
   await until('the seat is free', async () => (await listed(ada, channel))[0].members.length === 1);
-  expect(await bos.query({ kinds: [39002], '#d': [huddle] })).toEqual([]);
+  expect(await boWire.query({ kinds: [39002], '#d': [huddle] })).toEqual([]);
 });
 
-test('the relay passes on nothing of a muted peer, and tells the others', async () => {
+test('the relay forwards no audio from a muted peer, and notifies the others', async () => {
   const { huddle, first } = await huddleIn([]);
   const second = await join(huddle, bo);
   first.send({ type: 'mute', muted: true });
@@ -82,10 +82,10 @@ test('the relay passes on nothing of a muted peer, and tells the others', async 
   first.socket.send(Buffer.from('aloud'));
   await second.hears('aloud');
   expect(second.audio).toHaveLength(1);
-  expect(second.said.filter(({ type }) => type === 'muted').map(({ muted }) => muted)).toEqual([true, false]);
+  expect(second.frames.filter(({ type }) => type === 'muted').map(({ muted }) => muted)).toEqual([true, false]);
 });
 
-test("Buzz's way: a stream made beforehand is the huddle's, and is archived when its starter ends it", async () => {
+test('as in Buzz, a huddle can use an existing stream, which is archived when the starter ends the huddle', async () => {
   const [channel, stream] = [await makeChannel(wire), await makeStream(wire)];
   await expect(bo.wilco.publish(huddleKind(48100, channel, stream))).rejects.toThrow('that you made');
   await expect(ada.wilco.publish(huddleKind(48100, channel, relay.general))).rejects.toThrow('a private stream');
@@ -95,18 +95,20 @@ test("Buzz's way: a stream made beforehand is the huddle's, and is archived when
     await join(stream, ada, { protocol_version: 3 }),
     await join(stream, bo, { protocol_version: 3 }),
   ];
-  await expect(join(stream, cy, { protocol_version: 2 })).rejects.toThrow('speaks protocol_version 3');
+  await expect(join(stream, cy, { protocol_version: 2 })).rejects.toThrow('uses protocol_version 3');
   second.socket.send(Buffer.from('hi'));
   expect(String(await first.hears('hi'))).toBe('\x01\x00hi');
 
-  await expect(bo.wilco.publish(say(stream, 'psst'))).rejects.toThrow('carries only audio');
-  await expect(bo.wilco.publish(huddleKind(48103, channel, stream))).rejects.toThrow('Only its starter');
+  await expect(bo.wilco.publish(say(stream, 'psst'))).rejects.toThrow('is only for audio');
+  await expect(bo.wilco.publish(huddleKind(48103, channel, stream))).rejects.toThrow(
+    'Only the member who started a huddle',
+  );
   await wire.publish(huddleKind(48103, channel, stream));
   expect(await second.hungUp()).toBe('the huddle has ended');
   expect(await bo.wilco.channel(stream)).toMatchObject({ archived: true, members: ['ada', 'bo'] });
 });
 
-test('a key that joins again takes over, and the huddle goes on', async () => {
+test('a key that joins again replaces its earlier connection, and the huddle continues', async () => {
   const { channel, huddle, first } = await huddleIn([]);
   const again = await join(huddle, ada);
   expect(await first.hungUp()).toBe('you have joined this huddle elsewhere');
@@ -115,8 +117,8 @@ test('a key that joins again takes over, and the huddle goes on', async () => {
   expect(await listed(ada, channel)).toMatchObject([{ members: ['ada', 'bo'] }]);
 });
 
-describe('admission', () => {
-  test('needs both the huddle and its own channel', async () => {
+describe('joining', () => {
+  test('needs access to both the huddle and its parent channel', async () => {
     const { channel, huddle } = await huddleIn(withBo(), await makeStream(wire));
     await expect(join(huddle, cy)).rejects.toThrow('not a channel member');
     await expect(join(huddle, cy, { parent_channel_id: relay.general })).rejects.toThrow('the huddle has ended');
@@ -130,7 +132,7 @@ describe('admission', () => {
     expect(await listed(ada, channel)).toMatchObject([{ members: ['ada'] }]);
   });
 
-  test('is decided at the moment of joining, and not when the socket opened', async () => {
+  test('checks access at sign-in, not when the socket opened', async () => {
     const { channel, huddle } = await huddleIn(withBo());
     const late = new AudioWire(relay.url, huddle);
     await late.next('challenge');
@@ -141,15 +143,15 @@ describe('admission', () => {
     });
   });
 
-  test("takes only a signature of this socket's challenge, and no page of another site", async () => {
+  test("needs a signature of this socket's challenge, and is refused from another site", async () => {
     const { huddle, first } = await huddleIn([]);
-    const [replayed, hasty, garbled] = [1, 2, 3].map(() => new AudioWire(relay.url, huddle));
-    await Promise.all([replayed, hasty, garbled].map((it) => it.next('challenge')));
-    await replayed.signIn(bo, { challenge: first.said[0].challenge });
-    hasty.socket.send(Buffer.from('noise'));
+    const [replayed, unauthenticated, garbled] = [1, 2, 3].map(() => new AudioWire(relay.url, huddle));
+    await Promise.all([replayed, unauthenticated, garbled].map((it) => it.next('challenge')));
+    await replayed.signIn(bo, { challenge: first.frames[0].challenge });
+    unauthenticated.socket.send(Buffer.from('noise'));
     garbled.socket.send('{');
     expect(await replayed.hungUp()).toContain("the challenge is not this socket's");
-    expect(await hasty.hungUp()).toContain('send one auth frame');
+    expect(await unauthenticated.hungUp()).toContain('send one auth frame');
     expect(await garbled.hungUp()).toContain('malformed frame');
     expect(await new AudioWire(relay.url, huddle, { origin: 'https://other.example' }).hungUp()).toContain('403');
     expect(first.audio).toEqual([]);
@@ -167,22 +169,22 @@ describe('losing access ends the call', () => {
     ['removal from the workspace', 'open', (it) => templates.removeFromRelay(it.pubkey), 'not a relay member'],
     ['becoming a guest', 'open', (it) => templates.addToChannel(it.channel, it.pubkey, 'guest'), 'only members'],
     ['the channel going private', 'outside', edit({ visibility: 'private' }), 'not a channel member'],
-  ])('for one member, on %s', async (_, standing, change, why) => {
+  ])('for one member, on %s', async (_, membership, change, why) => {
     const dee = await relay.person(`dee-${crypto.randomUUID().slice(0, 8)}`);
-    const tags = { private: [PRIVATE, ['p', dee.pubkey]], open: [['p', dee.pubkey]], outside: [] }[standing];
+    const tags = { private: [PRIVATE, ['p', dee.pubkey]], open: [['p', dee.pubkey]], outside: [] }[membership];
     const { channel, huddle, first } = await huddleIn([...tags, ['p', bo.pubkey]], await makeStream(wire));
-    const [second, loser] = [await join(huddle, bo), await join(huddle, dee)];
-    // It does not read that it is out, and so talks on.
-    loser.socket.pause();
+    const [second, removed] = [await join(huddle, bo), await join(huddle, dee)];
+    // The paused socket misses its removal, and keeps sending.
+    removed.socket.pause();
     await wire.publish(change({ channel, huddle, pubkey: dee.pubkey }));
-    loser.socket.send(Buffer.from('still here'));
+    removed.socket.send(Buffer.from('still here'));
     first.socket.send(Buffer.from('secret'));
     await second.hears('secret');
-    loser.socket.resume();
-    expect(await loser.hungUp()).toContain(why);
+    removed.socket.resume();
+    expect(await removed.hungUp()).toContain(why);
     second.socket.send(Buffer.from('gone?'));
     await first.hears('gone?');
-    expect([loser.audio.length, first.audio.length]).toEqual([0, 1]);
+    expect([removed.audio.length, first.audio.length]).toEqual([0, 1]);
     await until('two are left', async () => String((await listed(ada, channel))[0].members) === 'ada,bo');
   });
 
@@ -201,7 +203,7 @@ describe('losing access ends the call', () => {
   });
 });
 
-describe('bounds', () => {
+describe('limits', () => {
   test('a frame of 4,096 bytes passes, and a longer one ends the call', async () => {
     const { huddle, first } = await huddleIn([]);
     const second = await join(huddle, bo);
@@ -211,7 +213,7 @@ describe('bounds', () => {
     expect(first.audio.map(({ length }) => length)).toEqual([4097]);
   });
 
-  test('of a burst, not all is passed on', async () => {
+  test('only part of a burst is forwarded', async () => {
     const { huddle, first } = await huddleIn([]);
     const second = await join(huddle, bo);
     for (let count = 0; count < 1000; count++) second.socket.send(Buffer.from('la'));
@@ -222,33 +224,33 @@ describe('bounds', () => {
   });
 
   test('the rate is 100 frames a second, and a flood is refused', () => {
-    const line = new AudioSocket({});
+    const audioSocket = new AudioSocket({});
     const passed = (count: number, type, at: number) =>
-      Array.from({ length: count }, () => line.countFrame(type, 80, at)).filter(Boolean).length;
+      Array.from({ length: count }, () => audioSocket.countFrame(type, 80, at)).filter(Boolean).length;
     expect([passed(3000, 'audio', 0), passed(150, 'audio', 1000), passed(20, 'text', 1000)]).toEqual([100, 100, 20]);
     expect(() => passed(1, 'text', 1999)).toThrow('more than 20 text frames');
     expect(() => passed(3001, 'audio', 2000)).toThrow('more than 3000 audio frames');
   });
 
-  test('a slow listener misses audio but no news, and is cut off in the end', () => {
+  test('a slow listener misses audio but no control frames, and is eventually disconnected', () => {
     const outcome = (bufferedAmount: number) => {
-      const did = [];
-      const send = (frame) => did.push(typeof frame === 'string' ? 'news' : 'audio');
-      const line = new AudioSocket({
+      const actions = [];
+      const send = (frame) => actions.push(typeof frame === 'string' ? 'control' : 'audio');
+      const audioSocket = new AudioSocket({
         OPEN: 1,
         readyState: 1,
         bufferedAmount,
         send,
-        terminate: () => did.push('cut off'),
+        terminate: () => actions.push('cut off'),
       });
-      line.sendAudio(Buffer.from('la'));
-      line.sendControl({ type: 'challenge', challenge: '' });
-      return did;
+      audioSocket.sendAudio(Buffer.from('la'));
+      audioSocket.sendControl({ type: 'challenge', challenge: '' });
+      return actions;
     };
-    expect([65_535, 65_536, 524_289].map(outcome)).toEqual([['audio', 'news'], ['news'], ['cut off']]);
+    expect([65_535, 65_536, 524_289].map(outcome)).toEqual([['audio', 'control'], ['control'], ['cut off']]);
   });
 
-  test('the 26th is refused', async () => {
+  test('the 26th participant is refused', async () => {
     const { huddle } = await huddleIn([]);
     const agents = await Promise.all(Array.from({ length: 25 }, (_, index) => relay.outsideAgent(`bot${index}`)));
     const tries = await Promise.allSettled(agents.map((agent) => join(huddle, agent)));
@@ -276,13 +278,15 @@ onBothEngines('a restart', (engine) => {
 });
 
 describeWith(postgres, 'two nodes', () => {
-  test('one carries the call, and access lost through the other ends it', async () => {
+  test('one node serves the call, and losing access through the other node ends it', async () => {
     const { url, ada, general, options, person } = await relayOn(postgresql);
     const other = await startRelay(options);
     testScope.atEnd(() => other.close());
     const [bo, huddle] = [await person('bo'), await startHuddle(ada, general)];
     const call = await joined(url, huddle, bo);
-    await expect(joined(other.localUrl, huddle, ada)).rejects.toThrow('another node of the relay carries this huddle');
+    await expect(joined(other.localUrl, huddle, ada)).rejects.toThrow(
+      'another node of the relay is serving this huddle',
+    );
     await (await Wire.as(other.localUrl, ada)).publish(templates.removeFromRelay(bo.pubkey));
     expect(await call.hungUp()).toContain('not a relay member');
   });

@@ -1,4 +1,4 @@
-// A client of the audio socket that keeps all that comes.
+// A client of the audio socket that records everything it receives.
 import WebSocket from 'ws';
 import type { Actor } from '../support/relay.ts';
 import { testScope } from '../support/scope.ts';
@@ -18,22 +18,22 @@ export async function startHuddle({ wilco }: Pick<Actor, 'wilco'>, channel: stri
 
 export class AudioWire {
   readonly socket: WebSocket;
-  readonly said = [];
+  readonly frames = [];
   readonly audio: Buffer[] = [];
   readonly #relay: string;
 
   constructor(url: string, huddle: string, options?: WebSocket.ClientOptions) {
     this.#relay = url.replace(/^http/, 'ws');
     this.socket = new WebSocket(`${this.#relay}/huddle/${huddle}/audio`, options);
-    this.socket.on('error', ({ message }) => this.said.push({ type: 'error', message }));
+    this.socket.on('error', ({ message }) => this.frames.push({ type: 'error', message }));
     this.socket.on('message', (data: Buffer, isBinary) =>
-      isBinary ? this.audio.push(data) : this.said.push(JSON.parse(String(data))),
+      isBinary ? this.audio.push(data) : this.frames.push(JSON.parse(String(data))),
     );
     testScope.atEnd(() => this.socket.terminate());
   }
 
   next(...types: string[]) {
-    return until(`the relay says ${types}`, () => this.said.find(({ type }) => types.includes(type)));
+    return until(`the relay says ${types}`, () => this.frames.find(({ type }) => types.includes(type)));
   }
 
   send(frame: unknown) {
@@ -56,10 +56,10 @@ export class AudioWire {
     return until(`"${text}" is heard`, () => this.audio.find((frame) => String(frame).endsWith(text)));
   }
 
-  /** Resolves with why the relay hung up. */
+  /** Resolves with the relay's reason for closing the socket. */
   async hungUp() {
     await until('the socket is closed', () => this.socket.readyState === WebSocket.CLOSED);
-    return this.said.find(({ type }) => type === 'error')?.message;
+    return this.frames.find(({ type }) => type === 'error')?.message;
   }
 }
 
@@ -71,4 +71,4 @@ export async function joined(url: string, huddle: string, signer: Signer, fields
 }
 
 export const untilNoHuddle = ({ wilco }: Pick<Actor, 'wilco'>, channel?: string) =>
-  until('no huddle is going on', async () => (await wilco.call('huddles.list', { channel })).length === 0);
+  until('no huddle is active', async () => (await wilco.call('huddles.list', { channel })).length === 0);

@@ -4,10 +4,10 @@ import { Transaction } from '../../src/relay/core/transaction.ts';
 import { sqlite } from '../support/engines.ts';
 import { sceneOn } from './scene.ts';
 
-test('an owner can be alerted twice in the same words and the same second', async () => {
+test('an owner can be alerted twice with the same text in the same second', async () => {
   const { host, scout, ada } = await sceneOn(sqlite, { lease: HOUR });
-  const stillNow = vi.spyOn(Transaction.prototype, 'now', 'get').mockReturnValue(Date.now());
-  onTestFinished(() => stillNow.mockRestore());
+  const frozenClock = vi.spyOn(Transaction.prototype, 'now', 'get').mockReturnValue(Date.now());
+  onTestFinished(() => frozenClock.mockRestore());
   const hold = { reason: 'login' as const, until: null, detail: 'invalid API key' };
   const runtimes = [{ agent: scout.pubkey, status: 'asleep' as const, pid: null, hold }];
 

@@ -71,7 +71,7 @@ onBothEngines('control', (engine) => {
     expect((await ada.call('agents.get', { name: 'scout' })).status).toBe('asleep');
   });
 
-  test("a command waits for the host's word, and names the host when that is the leg that fails", async () => {
+  test("a command waits for the host's reply, and its error names the host if that is offline", async () => {
     const { host, ada, scout } = await sceneOn(engine);
     const pong = sendCommand(ada, scout.pubkey, 'ping');
     const [{ event }] = await until(
@@ -86,7 +86,7 @@ onBothEngines('control', (engine) => {
   });
 
   test("thread commands are the owner's, and make no delivery", async () => {
-    const { relay, host, ada, stands, notices } = await sceneOn(engine);
+    const { relay, host, ada, statusOf, notices } = await sceneOn(engine);
     const bo = (await relay.person('bo')).wilco;
     const sent = await bo.send('general', '@scout go');
     const first = await host.take();
@@ -97,22 +97,22 @@ onBothEngines('control', (engine) => {
     const { stop, turns } = await host.beat([first]);
     expect([stop.length, turns[0].rotation === first.rotation]).toEqual([1, false]);
     await say('@scout !shutdown');
-    expect(await stands(sent)).toBe('held: stopped');
+    expect(await statusOf(sent)).toBe('held: stopped');
     await say('@scout !cancel');
-    expect([await stands(sent), await notices(sent)]).toEqual([
+    expect([await statusOf(sent), await notices(sent)]).toEqual([
       'cancelled: by_request',
       ['rotate', 'shutdown', 'stopped', 'cancelled'],
     ]);
   });
 
   test('a correction interrupts the turn, joins it in its thread, and shares its answer', async () => {
-    const { relay, host, ada, stands } = await sceneOn(engine);
+    const { relay, host, ada, statusOf } = await sceneOn(engine);
     const sent = await ada.send('general', '@scout use tabs');
     const first = await host.take();
     const other = await ada.send('general', '@scout something else');
     const bo = (await relay.person('bo')).wilco;
-    const strangers = await bo.send('general', '@scout use nothing', { now: true, replyTo: sent.id });
-    expect([await stands(strangers), (await host.beat([first])).stop]).toEqual(['queued: busy', []]);
+    const fromBo = await bo.send('general', '@scout use nothing', { now: true, replyTo: sent.id });
+    expect([await statusOf(fromBo), (await host.beat([first])).stop]).toEqual(['queued: busy', []]);
 
     const correction = await ada.send('general', '@scout no, spaces', { now: true });
     const { stop, turns } = await host.beat([first]);
@@ -121,11 +121,11 @@ onBothEngines('control', (engine) => {
       [{ thread: sent.id, request: { id: sent.id }, corrections: [{ id: correction.id }] }],
     ]);
     await host.answer(turns[0], 'spaces it is');
-    expect(await Promise.all([sent, correction, other].map(stands))).toEqual(['answered', 'answered', 'queued']);
+    expect(await Promise.all([sent, correction, other].map(statusOf))).toEqual(['answered', 'answered', 'queued']);
   });
 
-  test('a request is shown to the owner alone, is decided once and as it was shown, and dies with its attempt', async () => {
-    const { relay, host, ada, scout, stands, thread } = await sceneOn(engine);
+  test('an approval request is shown only to the owner, is decided once and as shown, and ends with its attempt', async () => {
+    const { relay, host, ada, scout, statusOf, thread } = await sceneOn(engine);
     const bo = (await relay.person('bo')).wilco;
     const sent = await bo.send('general', '@scout clean up');
     const { delivery, attempt, ...turn } = await host.take();
@@ -134,7 +134,7 @@ onBothEngines('control', (engine) => {
       host.beat([], { turns: [{ delivery, attempt, quietMs: 0, tool: null, approvals }], ...more });
     await report([first, second]);
 
-    expect(await stands(sent)).toBe('working: approval');
+    expect(await statusOf(sent)).toBe('working: approval');
     expect(await ada.call('approvals.list', {})).toMatchObject([{ ...first, agent: 'scout', delivery }, second]);
     expect(JSON.stringify([await bo.call('inbox', {}), await bo.call('why', sent), await thread(sent)])).not.toContain(
       'rm -r',
@@ -144,7 +144,7 @@ onBothEngines('control', (engine) => {
     });
     await expect(
       ada.publish(decisionTemplate(scout.pubkey, 'approve', { ...first, command: 'ls' }, false)),
-    ).rejects.toThrow('no longer waits');
+    ).rejects.toThrow('no longer pending');
 
     const approved = decideApproval(ada, first.id.slice(0, 8), 'approve');
     const [{ event }] = await until(
@@ -152,7 +152,9 @@ onBothEngines('control', (engine) => {
       async () => (await report([first, second])).commands,
       (all) => all.length,
     );
-    await expect(ada.publish(decisionTemplate(scout.pubkey, 'deny', first, false))).rejects.toThrow('no longer waits');
+    await expect(ada.publish(decisionTemplate(scout.pubkey, 'deny', first, false))).rejects.toThrow(
+      'no longer pending',
+    );
     await report([second], { commandsDone: [{ id: event.id, error: null }] });
     expect(await approved).toMatchObject(first);
 
@@ -160,8 +162,8 @@ onBothEngines('control', (engine) => {
     await expect(decideApproval(ada, second.id, 'approve')).rejects.toMatchObject({ code: 'not_found' });
   });
 
-  test("a declined ask runs once on the owner's signed word, and on nobody else's", async () => {
-    const { relay, host, ada, stands } = await sceneOn(engine);
+  test("a declined ask runs once with the owner's signed consent, and with nobody else's", async () => {
+    const { relay, host, ada, statusOf } = await sceneOn(engine);
     const vault = await host.place('vault');
     const bo = (await relay.person('bo')).wilco;
     const sent = await bo.send('general', '@vault open up');
@@ -170,14 +172,14 @@ onBothEngines('control', (engine) => {
       id: sent.id,
       consents: [bo.sign(consentTemplate(vault.pubkey, delivery, '@vault open up'))],
     });
-    expect(await stands(sent)).toBe('declined: not_allowed');
+    expect(await statusOf(sent)).toBe('declined: not_allowed');
 
     await retry(ada, sent.id);
     const turn = await host.take();
     expect(isConsent(turn.consent, { owner: ada.pubkey, delivery, text: '@vault open up' })).toBe(true);
     await host.finish(turn, { type: 'error', detail: 'boom', retry: false });
     await retry(bo, sent.id);
-    expect(await stands(sent)).toBe('declined: not_allowed');
+    expect(await statusOf(sent)).toBe('declined: not_allowed');
   });
 
   test('an ask that is handed over keeps its asker waiting, for the new agent', async () => {
@@ -198,7 +200,7 @@ onBothEngines('control', (engine) => {
     expect((await host.take()).results).toMatchObject([{ from: 'two', answer: 'done' }]);
   });
 
-  test("a quota's reset puts off expiry, and the time of a mere trial does not", async () => {
+  test("a quota's known reset postpones expiry, and a guessed retry time does not", async () => {
     const { host, ada, scout } = await sceneOn(engine, { escalate: 100 * DAY });
     const sent = await ada.send('general', '@scout go');
     const daysLeft = async (resets: boolean) => {
@@ -209,7 +211,7 @@ onBothEngines('control', (engine) => {
     expect([await daysLeft(false), await daysLeft(true)]).toEqual([3, 13]);
   });
 
-  test('the owner is told once of a crash, in their DM and their inbox, though nothing waits', async () => {
+  test('the owner is notified of a crash once, in their DM and inbox, even if no work is waiting', async () => {
     const { host, ada, scout } = await sceneOn(engine);
     const crashed = {
       agent: scout.pubkey,

@@ -24,7 +24,7 @@ test('when all goes well there is a receipt for each change, and no notice', () 
 
 describe('waiting', () => {
   test.each(['offline', 'stopped', 'crashed', 'not_member', 'login', 'quota', 'autonomy'] as const)(
-    'held: %s is said at once, and ends by itself',
+    'held: %s gets a notice at once, and is queued again when the hold ends',
     (hold) => {
       const world = new World();
       world.stand('scout', { hold });
@@ -35,7 +35,7 @@ describe('waiting', () => {
     },
   );
 
-  test('not taken: delayed after 30 s, escalated after 5 min, expired after 72 h', () => {
+  test('an unclaimed ask is delayed after 30 s, escalated after 5 min, expired after 72 h', () => {
     const world = new World();
     const ask = world.send('ada', 'scout');
     const seen: unknown[] = [];
@@ -57,7 +57,7 @@ describe('waiting', () => {
     expect(world.codes()).toEqual(['escalated']);
   });
 
-  test('a host that comes and goes does not put the escalation off', () => {
+  test('a host that comes and goes does not postpone the escalation', () => {
     const world = new World();
     world.send('ada', 'scout');
     for (let flap = 0; flap < 15; flap++) {
@@ -67,7 +67,7 @@ describe('waiting', () => {
     expect(world.codes()).toContain('escalated');
   });
 
-  test("a known reset of the quota puts off expiry, but not the sender's own limit", () => {
+  test("a known reset of the quota postpones expiry, but not the sender's own limit", () => {
     const world = new World();
     world.stand('scout', { hold: 'quota', until: world.now + 5 * DAY });
     const [patient, urgent] = [world.send('ada', 'scout'), world.send('ada', 'scout', { within: HOUR })];
@@ -130,7 +130,7 @@ describe('attempts', () => {
 
     for (const [input, outcome] of [
       [{ type: 'ack' }, 'acked'],
-      [{ type: 'say', id: 'm', digest: '' }, 'answered'],
+      [{ type: 'post', id: 'm', digest: '' }, 'answered'],
     ] as const) {
       const other = world.send('ada', 'scout');
       const [turn] = world.claim('scout');
@@ -140,7 +140,7 @@ describe('attempts', () => {
     }
   });
 
-  test('a lapsed lease uses no attempt, and a host that comes back keeps its turn', () => {
+  test('an expired lease uses no attempt, and a host that comes back keeps its turn', () => {
     const { world, ask, turn } = working();
     world.stand('scout', { hold: 'offline' });
     world.pass(8 * HOUR);
@@ -156,7 +156,7 @@ describe('attempts', () => {
     });
   });
 
-  test('a turn that keeps taking its host with it fails in the end, while a host that only sleeps is never counted', () => {
+  test('a turn whose host keeps dying eventually fails, but a host that only sleeps does not count', () => {
     const { world, ask, turn } = working();
     for (let nap = 0; nap < 10; nap++) {
       world.give(ask, { type: 'lease_expired' });
@@ -169,16 +169,16 @@ describe('attempts', () => {
     expect([claims, world.show(ask), world.codes()]).toEqual([[1, 1, 1, 1, 0], 'failed: host_died', ['failed']]);
   });
 
-  test('a turn that runs on past its expiry is ended after an hour, however lively', () => {
+  test('a turn that runs on past its expiry is ended after an hour, even if it reports progress', () => {
     const world = new World();
     const ask = world.send('ada', 'scout', { within: SECOND });
     const [turn] = world.claim('scout');
-    const lives = [59 * MINUTE, 2 * MINUTE].map((ms) => {
+    const stillClaimed = [59 * MINUTE, 2 * MINUTE].map((ms) => {
       world.pass(ms);
       world.report(turn);
       return world.get(ask).claim !== null;
     });
-    expect(lives).toEqual([true, false]);
+    expect(stillClaimed).toEqual([true, false]);
   });
 
   test('an older attempt can write nothing but its answer, which stops the newer one', () => {
@@ -196,7 +196,7 @@ describe('attempts', () => {
   test.each([
     ['failed', 'answered', { ...crash, retry: false }],
     ['cancelled', 'cancelled', { type: 'cancel', reason: 'by_request', detail: null }],
-  ] as const)('a late answer finds it %s and leaves it %s', (before, after, input) => {
+  ] as const)('a delivery that is %s is %s after a late answer', (before, after, input) => {
     const { world, ask, turn } = working();
     world.give(ask, input);
     expect(world.get(ask).state).toBe(before);
@@ -204,7 +204,7 @@ describe('attempts', () => {
     expect(world.get(ask).state).toBe(after);
   });
 
-  test('a turn goes on when its delivery expires, and its answer counts', () => {
+  test('a turn continues when its delivery expires, and its answer counts', () => {
     const world = new World();
     const ask = world.send('ada', 'scout', { within: SECOND });
     const [turn] = world.claim('scout');
@@ -222,7 +222,7 @@ describe('attempts', () => {
     expect(world.get(ask)).toMatchObject({ state: 'queued', failures: 0, expiresAt: world.now + 72 * HOUR });
   });
 
-  test('one that waits for its next attempt holds up its own thread and no other', () => {
+  test('a delivery that waits for its next attempt blocks only its own thread', () => {
     const { world, ask, turn } = working();
     const [sameThread, elsewhere] = [world.send('ada', 'scout', { thread: ask.thread }), world.send('ada', 'scout')];
     world.toTurn(turn, crash);
@@ -232,7 +232,7 @@ describe('attempts', () => {
     ]);
   });
 
-  test('an agent runs as many turns as it has slots, and one a thread', () => {
+  test('an agent runs as many turns as it has slots, and one per thread', () => {
     const world = new World();
     world.slots.scout = 2;
     const asks = ['a', 'a', 'b', 'c'].map((thread) => world.send('ada', 'scout', { thread }));
@@ -254,7 +254,7 @@ describe('silence', () => {
     expect(world.show(ask)).toBe(shown);
   });
 
-  test('awaiting approval is said at once, and escalates after 5 min', () => {
+  test('waiting for approval gets a notice at once, and escalates after 5 min', () => {
     const { world, ask, turn } = working();
     world.report(turn, { approvals: [{ id: 'request', command: 'rm -r build' }] });
     world.pass(11 * HOUR);

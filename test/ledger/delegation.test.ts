@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../src/protocol/time.ts';
 import { World } from './world.ts';
 
-const giveUp = { type: 'fault', reason: 'runtime_error', detail: 'boom', retry: false } as const;
+const fatalError = { type: 'fault', reason: 'runtime_error', detail: 'boom', retry: false } as const;
 const cancel = { type: 'cancel', reason: 'by_request', detail: null } as const;
 
 function delegated(...to: string[]) {
@@ -54,7 +54,7 @@ describe('delegation', () => {
     world.stand('one', { hold: 'offline' });
     world.pass(HOUR);
     expect(world.get(asks[0]).escalations).toBe(2);
-    world.give(asks[0], giveUp);
+    world.give(asks[0], fatalError);
     expect(world.resultsFor('lead').map(({ about }) => about?.state)).toEqual(['held', 'failed']);
   });
 
@@ -77,14 +77,14 @@ describe('delegation', () => {
     world.pass(50 * MINUTE);
     world.finish(turn);
     expect(world.notices).toEqual([]);
-    world.toTurn(world.claim('lead')[0], giveUp);
+    world.toTurn(world.claim('lead')[0], fatalError);
     expect(world.get(ask)).toMatchObject({ state: 'failed', reason: 'runtime_error', detail: 'boom' });
   });
 
   test.each([
     ['retry', 'held: delegated', 'working'],
     ['cancel', 'expired: delegated', 'cancelled: cause_cancelled'],
-  ])('%s of an expired delivery minds what it delegated', (verb, shown, delegate) => {
+  ])('%s of an expired delivery takes its delegated asks into account', (verb, shown, delegate) => {
     const world = new World();
     const ask = world.send('ada', 'lead', { within: 10_000 });
     const [child] = world.work('lead', ['one']);
@@ -99,7 +99,7 @@ describe('delegation', () => {
   test('a failed turn that is not the last leaves the delivery waiting', () => {
     const { world, ask } = delegated('one', 'two');
     world.work('one');
-    world.toTurn(world.claim('lead')[0], giveUp);
+    world.toTurn(world.claim('lead')[0], fatalError);
     expect(world.show(ask)).toBe('held: delegated');
   });
 
@@ -126,7 +126,7 @@ describe('delegation', () => {
     }
   });
 
-  test('a result wakes the session that asked, wherever the ask was carried', () => {
+  test('a result wakes the session that asked, even if the ask was posted in another thread', () => {
     const world = new World();
     const ask = world.send('ada', 'lead', { thread: 'dm' });
     world.claim('lead');
@@ -140,13 +140,13 @@ describe('chains', () => {
   test('cancelling cancels all that it caused, through a failure too, and wakes nobody', () => {
     const { world, ask, asks } = delegated('one');
     const [deepest] = world.work('one', ['two']);
-    world.give(asks[0], giveUp);
+    world.give(asks[0], fatalError);
     world.give(ask, cancel);
     expect(world.show(deepest)).toBe('cancelled: cause_cancelled');
     expect(['lead', 'one', 'two'].flatMap((agent) => world.claim(agent))).toEqual([]);
   });
 
-  test('cancelling only the delegated ask wakes the asker with that', () => {
+  test('cancelling only the delegated ask wakes the asker with a cancelled result', () => {
     const { world, asks } = delegated('one');
     world.give(asks[0], cancel);
     expect(world.resultsFor('lead')).toMatchObject([{ state: 'queued', about: { state: 'cancelled' } }]);
@@ -167,7 +167,7 @@ describe('chains', () => {
     expect(world.show(last)).toBe('queued');
   });
 
-  test('an asker that is refused again and again runs out too', () => {
+  test('declined asks use up the budget too', () => {
     const world = new World({ budget: 2 });
     world.stand('one', { refusal: 'not_allowed' });
     world.send('ada', 'lead');
@@ -175,10 +175,10 @@ describe('chains', () => {
     expect(states).toEqual(['declined: not_allowed', 'declined: not_allowed', 'held: budget']);
   });
 
-  test("an agent's retry is paid for like an ask", () => {
+  test("an agent's retry uses the budget like an ask", () => {
     const world = new World({ budget: 1 });
     const ask = world.send('lead', 'one');
-    world.give(ask, giveUp);
+    world.give(ask, fatalError);
     world.write((ledger) => ledger.reopen(world.get(ask), 'lead'));
     expect(world.show(ask)).toBe('held: budget');
   });

@@ -6,7 +6,7 @@ import { DAY, HOUR } from '../../src/protocol/time.ts';
 const START = 1000 * DAY;
 const phases = ['working', 'idle', 'down'];
 
-test('the slots add up to the time spent in each way within the last day, however long the history', () => {
+test('the slots add up to the time spent in each phase within the last day, however long the history', () => {
   const change = fc.tuple(fc.constantFrom(...phases), fc.integer({ min: 0, max: 9 * HOUR }));
   fc.assert(
     fc.property(fc.array(change, { maxLength: 40 }), (changes) => {

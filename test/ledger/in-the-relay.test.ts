@@ -1,4 +1,4 @@
-// The ledger as clients and hosts meet it, in a real relay.
+// The ledger as clients and hosts see it, in a real relay.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { receiptSchema } from '../../src/protocol/delivery.ts';
@@ -12,10 +12,10 @@ import { until } from '../support/until.ts';
 import { sceneOn } from './scene.ts';
 
 onBothEngines('the ledger in the relay', (engine) => {
-  const scene = (timers = {}) => sceneOn(engine, timers);
+  const setUp = (timers = {}) => sceneOn(engine, timers);
 
-  test('each change is a receipt that the relay signs, and `why` retells them', async () => {
-    const { relay, host, ada } = await scene();
+  test('each change is a receipt that the relay signs, and `why` lists them', async () => {
+    const { relay, host, ada } = await setUp();
     const { id } = await ada.send('general', '@scout hi');
     await host.answer(await host.take(), 'hello');
     const events = [];
@@ -43,8 +43,8 @@ onBothEngines('the ledger in the relay', (engine) => {
     );
   });
 
-  test('a turn whose hand-out was lost is handed out again, as the same attempt', async () => {
-    const { host, ada } = await scene();
+  test('a turn whose heartbeat reply was lost is handed out again, as the same attempt', async () => {
+    const { host, ada } = await setUp();
     await ada.send('general', '@scout hi');
     const lost = await host.take();
     expect(await host.take()).toEqual(lost);
@@ -52,27 +52,27 @@ onBothEngines('the ledger in the relay', (engine) => {
   });
 
   test('a heartbeat that arrives late does nothing, and another version is told which side to upgrade', async () => {
-    const { host, ada } = await scene();
+    const { host, ada } = await setUp();
     await expect(host.beat([], { beat: 1, mode: 'goodbye' })).rejects.toMatchObject({ code: 'conflict' });
     expect((await ada.call('agents.get', { name: 'scout' })).status).toBe('asleep');
     await expect(host.call('heartbeat', {}, { [VERSION_HEADER]: '999' })).rejects.toThrow('Upgrade the relay');
     await expect(host.call('heartbeat', {}, { [VERSION_HEADER]: '0' })).rejects.toThrow('Upgrade the host');
   });
 
-  test('the relay alone finds a silent host, says so, and tells the owner and the origin in their inbox', async () => {
-    const { relay, host, ada, stands, thread, notices } = await scene({ lease: 1500, escalate: 300 });
+  test('the relay detects a silent host by itself, posts a notice, and notifies the owner and the origin', async () => {
+    const { relay, host, ada, statusOf, thread, notices } = await setUp({ lease: 1500, escalate: 300 });
     const bo = await relay.person('bo');
     const sent = await bo.wilco.send('general', '@scout hi');
     const turn = await host.take();
-    await until('the lease lapses', async () => (await stands(sent)) === 'held: offline');
+    await until('the lease expires', async () => (await statusOf(sent)) === 'held: offline');
     await until('it escalates', async () => (await ada.call('inbox', {})).escalations.length);
 
     expect(await notices(sent)).toEqual(expect.arrayContaining(['offline', 'escalated']));
     expect((await thread(sent)).find(({ notice }) => notice === 'offline')?.text).toMatch(
       /@scout is held: scout's host \(laptop\) has been offline.*`wilco up` on laptop/,
     );
-    for (const told of [ada, bo.wilco])
-      expect((await told.call('inbox', {})).escalations).toMatchObject([{ agent: 'scout', count: 1 }]);
+    for (const notified of [ada, bo.wilco])
+      expect((await notified.call('inbox', {})).escalations).toMatchObject([{ agent: 'scout', count: 1 }]);
 
     expect(await host.beat([turn])).toMatchObject({ turns: [], stop: [] });
     await host.answer(turn, 'from the same turn');
@@ -80,9 +80,9 @@ onBothEngines('the ledger in the relay', (engine) => {
     expect((await ada.call('deliveries', sent)).deliveries).toMatchObject([{ state: 'answered', attempt: 1 }]);
   });
 
-  test('time when the relay was down does not count against a host, but deadlines outlive a restart', async () => {
+  test('time when the relay was down does not count against a host, but deadlines survive a restart', async () => {
     const lease = 3000;
-    const { relay, host, ada, stands, notices } = await scene({ lease });
+    const { relay, host, ada, statusOf, notices } = await setUp({ lease });
     const working = await ada.send('general', '@scout first');
     const turn = await host.take();
     const urgent = await ada.send('general', '@scout second', { within: lease / 2 });
@@ -91,15 +91,15 @@ onBothEngines('the ledger in the relay', (engine) => {
 
     await until(
       'the first sweep has run',
-      () => stands(urgent),
+      () => statusOf(urgent),
       (shown) => shown.startsWith('expired'),
     );
     await host.beat([turn]);
-    expect([await stands(working), await notices(working)]).toEqual(['working', []]);
+    expect([await statusOf(working), await notices(working)]).toEqual(['working', []]);
   });
 
   test('a repeated finish stores one answer, and a second answer is refused', async () => {
-    const { host, ada, thread } = await scene();
+    const { host, ada, thread } = await setUp();
     const sent = await ada.send('general', '@scout hi');
     const turn = await host.take();
     await Promise.all([host.answer(turn, 'once', 'key'), host.answer(turn, 'once', 'key')]);
@@ -108,7 +108,7 @@ onBothEngines('the ledger in the relay', (engine) => {
   });
 
   test('an older attempt can post nothing but its answer, which stops the newer one', async () => {
-    const { host, ada, scout, relay, stands } = await scene();
+    const { host, ada, scout, relay, statusOf } = await setUp();
     const sent = await ada.send('general', '@scout hi');
     const older = await host.take();
     await host.finish(older, { type: 'released' });
@@ -125,14 +125,14 @@ onBothEngines('the ledger in the relay', (engine) => {
       await expect(write()).rejects.toMatchObject({ code: 'conflict' });
     }
     await host.answer(older, 'late, but first');
-    expect([await stands(sent), (await host.beat([newer])).stop]).toEqual([
+    expect([await statusOf(sent), (await host.beat([newer])).stop]).toEqual([
       'answered',
       [{ delivery: newer.delivery, attempt: 2 }],
     ]);
   });
 
-  test('A3: what an agent posts during its turn is not its answer, unless it ends on the same words', async () => {
-    const { host, ada, scout, stands, thread } = await scene();
+  test('what an agent posts during its turn is not its answer, unless its final message has the same text', async () => {
+    const { host, ada, scout, statusOf, thread } = await setUp();
     for (const [posted, final, expected] of [
       ['on it', 'Fixed in v2', ['on it', 'Fixed in v2']],
       ['Done', 'Done\n', ['Done']],
@@ -140,7 +140,7 @@ onBothEngines('the ledger in the relay', (engine) => {
       const sent = await ada.send('general', '@scout fix it');
       const turn = await host.take();
       await scout.send('general', posted, { replyTo: sent.id });
-      expect(await stands(sent)).toBe('working');
+      expect(await statusOf(sent)).toBe('working');
       await host.answer(turn, final);
       const replies = (await thread(sent)).slice(1);
       expect(replies.map(({ text }) => text)).toEqual(expected);
@@ -149,7 +149,7 @@ onBothEngines('the ledger in the relay', (engine) => {
   });
 
   test('deleting a message cancels its deliveries and stops the turn, whose answer is then refused', async () => {
-    const { host, ada } = await scene();
+    const { host, ada } = await setUp();
     const sent = await ada.send('general', '@scout hi');
     const turn = await host.take();
     expect((await ada.delete(sent.id)).deliveries).toMatchObject([{ state: 'cancelled', reason: 'deleted' }]);
@@ -159,22 +159,22 @@ onBothEngines('the ledger in the relay', (engine) => {
   });
 
   test('a turn that runs on past its expiry keeps its slot, and its answer counts', async () => {
-    const { host, ada, stands } = await scene();
+    const { host, ada, statusOf } = await setUp();
     const sent = await ada.send('general', '@scout slow', { within: 3000 });
     const turn = await host.take();
     await until(
       'it expires',
-      () => stands(sent),
+      () => statusOf(sent),
       (shown) => shown === 'expired',
     );
     await ada.send('general', '@scout next');
     expect(await host.beat([turn])).toMatchObject({ turns: [], stop: [] });
     await host.answer(turn, 'late');
-    expect([await stands(sent), (await host.take()).request?.text]).toEqual(['answered', '@scout next']);
+    expect([await statusOf(sent), (await host.take()).request?.text]).toEqual(['answered', '@scout next']);
   });
 
-  test("an unstamped ask inherits its agent's work, so a stranger cannot reach a closed agent through an open one", async () => {
-    const { relay, host, ada, scout } = await scene();
+  test("an ask with no cause tag joins its agent's chain, so nobody reaches an owner-only agent through an open one", async () => {
+    const { relay, host, ada, scout } = await setUp();
     await host.place('vault');
     const bo = await relay.person('bo');
     for (const [origin, state] of [
@@ -191,7 +191,7 @@ onBothEngines('the ledger in the relay', (engine) => {
   });
 
   test('retry and cancel belong to the origin, the sender and the owner; resume not to an agent; ack to the recipient', async () => {
-    const { relay, host, ada, scout } = await scene({ budget: 0 });
+    const { relay, host, ada, scout } = await setUp({ budget: 0 });
     await host.place('builder', { respondTo: 'anyone' });
     const [bo, cy] = [(await relay.person('bo')).wilco, (await relay.person('cy')).wilco];
     await bo.send('general', '@scout go');
@@ -219,7 +219,7 @@ onBothEngines('the ledger in the relay', (engine) => {
   });
 
   test('a person who mentions nobody asks the agent they reply to, else the one at work, else the last to answer', async () => {
-    const { host, ada } = await scene();
+    const { host, ada } = await setUp();
     await host.place('builder');
     const asked = async (replyTo: string, options = {}) =>
       (await ada.call('draft', { channel: 'general', text: 'and?', replyTo, ...options })).recipients.map(
@@ -242,8 +242,8 @@ onBothEngines('the ledger in the relay', (engine) => {
     expect((await ada.send('general', 'thanks', { replyTo: answer, aside: true })).deliveries).toEqual([]);
   });
 
-  test("a turn's context ends at what woke it, edits included, and its request reads as it does now", async () => {
-    const { host, ada } = await scene();
+  test("a turn's context omits later messages and edits, but its request has the current text", async () => {
+    const { host, ada } = await setUp();
     const root = await ada.send('general', 'the code is 7');
     const ask = await ada.send('general', '@scout waht is it?', { replyTo: root.id });
     await ada.send('general', 'said later', { replyTo: root.id, aside: true });
@@ -254,14 +254,14 @@ onBothEngines('the ledger in the relay', (engine) => {
   });
 
   test("a person's mention is acked once seen; a question stays until the reply, which is the asker's result", async () => {
-    const { host, ada, scout, stands } = await scene();
+    const { host, ada, scout, statusOf } = await setUp();
     const sent = await ada.send('general', '@scout deploy');
     const turn = await host.take();
     const plain = await scout.send('general', '@ada starting');
     const question = await scout.send('general', '@ada which region?', { replyTo: sent.id, question: true });
     await host.finish(turn, { type: 'final', events: [] });
     await ada.call('seen', { messages: [plain.id, question.id] });
-    expect(await Promise.all([plain, question, sent].map(stands))).toEqual(['acked', 'queued', 'held: delegated']);
+    expect(await Promise.all([plain, question, sent].map(statusOf))).toEqual(['acked', 'queued', 'held: delegated']);
 
     const reply = await ada.send('general', 'eu-west', { replyTo: question.id });
     expect(reply.deliveries).toMatchObject([{ to: 'scout', purpose: 'result' }]);
@@ -272,15 +272,15 @@ onBothEngines('the ledger in the relay', (engine) => {
   });
 
   test('in a Solo chat, a question is answered without replying to it', async () => {
-    const { ada, scout, stands } = await scene();
+    const { ada, scout, statusOf } = await setUp();
     const solo = await scout.createChannel('solo', { solo: true });
     const question = await scout.send(solo.id, '@ada which region?', { question: true });
     expect((await ada.send(solo.id, 'eu-west')).deliveries).toMatchObject([{ to: 'scout', purpose: 'result' }]);
-    expect(await stands(question)).toBe('answered');
+    expect(await statusOf(question)).toBe('answered');
   });
 
   test('a follow-up to a mention that still waits is for the same agent', async () => {
-    const { host, ada } = await scene();
+    const { host, ada } = await setUp();
     await host.beat([], { mode: 'goodbye' });
     const root = await ada.send('general', 'a thread');
     const ask = await ada.send('general', '@scout do X', { replyTo: root.id });
@@ -291,19 +291,19 @@ onBothEngines('the ledger in the relay', (engine) => {
     }
   });
 
-  test('an edit that takes a mention out calls off work that has not begun, and one that puts it back asks again', async () => {
-    const { host, ada, stands } = await scene();
+  test('an edit that removes a mention cancels work that has not started, and one that restores it asks again', async () => {
+    const { host, ada, statusOf } = await setUp();
     const sent = await ada.send('general', '@scout remove it');
     await ada.edit(sent.id, 'never mind');
-    expect([await stands(sent), (await host.beat()).turns]).toEqual(['cancelled: unmentioned', []]);
+    expect([await statusOf(sent), (await host.beat()).turns]).toEqual(['cancelled: unmentioned', []]);
     await ada.edit(sent.id, '@scout do remove it');
     await host.take();
     await ada.edit(sent.id, 'too late');
-    expect(await stands(sent)).toBe('working');
+    expect(await statusOf(sent)).toBe('working');
   });
 
-  test("a mention in an agent's final message that reaches nobody is said in the thread, unless it is just a word", async () => {
-    const { relay, host, ada } = await scene();
+  test("a mention in an agent's final message that reaches nobody gets a notice in the thread, unless it is just a word", async () => {
+    const { relay, host, ada } = await setUp();
     await Promise.all([host.place('builder'), relay.person('bo')]);
     const noticesAfter = async (channel: string, final: string) => {
       const { id } = await ada.send(channel, '@scout go');
@@ -322,7 +322,7 @@ onBothEngines('the ledger in the relay', (engine) => {
   });
 
   test('a delegated delivery names what is stuck below it, and its last turn gets even a result whose own turn failed', async () => {
-    const { host, ada, scout } = await scene({ budget: 1 });
+    const { host, ada, scout } = await setUp({ budget: 1 });
     await Promise.all([host.place('one'), host.place('two')]);
     const sent = await ada.send('general', '@scout go');
     await host.answer(await host.take(), '@one @two help');
@@ -341,8 +341,8 @@ onBothEngines('the ledger in the relay', (engine) => {
     });
   });
 
-  test('a turn that is handed out again is told of an answer that has come since, and is not its own to read', async () => {
-    const { host, ada, stands } = await scene();
+  test('a turn that is handed out again still lists a newer answer as awaited, and leaves it for the next turn', async () => {
+    const { host, ada, statusOf } = await setUp();
     await Promise.all([host.place('one'), host.place('two')]);
     const sent = await ada.send('general', '@scout go');
     await host.answer(await host.take(), '@one @two help');
@@ -355,12 +355,12 @@ onBothEngines('the ledger in the relay', (engine) => {
     expect(again).toMatchObject({ results: [{ answer: 'AAA' }], waitsFor: lost.waitsFor });
     expect(again.waitsFor).toHaveLength(1);
     await host.answer(again, 'half of it');
-    expect(await stands(sent)).toBe('held: delegated');
+    expect(await statusOf(sent)).toBe('held: delegated');
     expect(await host.take()).toMatchObject({ results: [{ answer: 'BBB' }], waitsFor: [] });
   });
 
-  test("a runtime's error text is for the owner alone", async () => {
-    const { relay, host, ada, thread } = await scene();
+  test("a runtime's error text is shown only to the owner", async () => {
+    const { relay, host, ada, thread } = await setUp();
     const bo = (await relay.person('bo')).wilco;
     const sent = await bo.send('general', '@scout hi');
     await host.finish(await host.take(), { type: 'error', detail: 'token sk-123 rejected', retry: false });
@@ -370,11 +370,11 @@ onBothEngines('the ledger in the relay', (engine) => {
     expect(await seenBy(bo)).not.toContain('sk-123');
   });
 
-  test('what waits for a removed agent fails as left, and its sender counts that apart', async () => {
-    const { ada, stands, notices } = await scene();
+  test('open work for a removed agent fails as left, and `sent` counts it separately', async () => {
+    const { ada, statusOf, notices } = await setUp();
     const sent = await ada.send('general', '@scout hi');
     await ada.call('agents.remove', { name: 'scout' });
-    expect([await stands(sent), await notices(sent)]).toEqual(['failed: left', ['failed']]);
+    expect([await statusOf(sent), await notices(sent)]).toEqual(['failed: left', ['failed']]);
     expect(await ada.call('sent', {})).toMatchObject({ pending: 0, left: 1 });
   });
 });

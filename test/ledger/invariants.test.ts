@@ -23,7 +23,7 @@ const weighted = <Fields extends Record<string, fc.Arbitrary<unknown>>>(
   weight,
   arbitrary: fc.record({ type: fc.constant(type), ...fields }),
 });
-const happening = fc.oneof(
+const step = fc.oneof(
   weighted(6, 'send', {
     from: fc.constantFrom(...PEOPLE, ...AGENTS),
     to: fc.constantFrom(...AGENTS, ...AGENTS, 'bo'),
@@ -49,15 +49,15 @@ const happening = fc.oneof(
       { type: 'fault', reason: 'runtime_error', detail: null, retry: false },
     ),
   }),
-  weighted(3, 'stand', {
+  weighted(3, 'setStatus', {
     agent,
     hold: fc.constantFrom(null, null, null, 'offline', 'stopped', 'quota', 'not_member'),
     refusal: fc.constantFrom(null, null, null, null, null, 'not_allowed', 'left'),
   }),
   weighted(3, 'steer', { pick: fc.nat(8), verb: fc.constantFrom('cancel', 'retry', 'resume', 'ack') }),
-  weighted(3, 'pass', { ms: fc.constantFrom(SECOND, MINUTE, 6 * MINUTE, HOUR, 4 * DAY) }),
+  weighted(3, 'advance', { ms: fc.constantFrom(SECOND, MINUTE, 6 * MINUTE, HOUR, 4 * DAY) }),
 );
-const history = fc.array(happening, { minLength: 10, maxLength: 80, size: 'max' });
+const history = fc.array(step, { minLength: 10, maxLength: 80, size: 'max' });
 
 class Run {
   readonly world = new World({ budget: BUDGET, queue: 6, attempts: 2 });
@@ -67,7 +67,7 @@ class Run {
   readonly toppedUp = new Set<string>();
   #before = new Map<string, Delivery>();
 
-  happen(it) {
+  apply(it) {
     const { world } = this;
     const turn = this.turns[it.pick];
     const taken = turn && world.get({ id: turn.delivery });
@@ -80,9 +80,9 @@ class Run {
     }
     if (it.type === 'report' && turn) world.report(turn, { ...it, type: 'progress' });
     if (it.type === 'end' && turn) world.toTurn(turn, it.input);
-    if (it.type === 'stand') world.stand(it.agent, { hold: it.hold, refusal: it.refusal });
+    if (it.type === 'setStatus') world.stand(it.agent, { hold: it.hold, refusal: it.refusal });
     if (it.type === 'steer') this.steer(it.verb, world.where(() => true).at(-1 - it.pick));
-    if (it.type === 'pass') world.pass(it.ms, () => this.check());
+    if (it.type === 'advance') world.pass(it.ms, () => this.check());
     this.check();
   }
 
@@ -150,12 +150,12 @@ class Run {
       'cancelled is never answered': !(before?.state === 'cancelled' && state === 'answered'),
       'receipts are numbered without gaps': receipts.every((receipt, index) => receipt.revision === index + 1),
       'the last receipt is true': receipts.at(-1)?.state === state && receipts.at(-1)?.reason === reason,
-      'a hold is said in its thread': state !== 'held' || reason === 'delegated' || noticed(reason),
-      'a bad outcome is said in its thread':
+      'a hold has a notice in its thread': state !== 'held' || reason === 'delegated' || noticed(reason),
+      'a bad outcome has a notice in its thread':
         !isBad(state) || (state === 'cancelled' && purpose === 'result') || noticed(state),
       'delegated waits for something':
         reason !== 'delegated' || !isOpen(state) || caused.some((it) => isOpen(it.state)),
-      'an agent hears each outcome of its ask':
+      'an agent gets each outcome of its ask':
         !(justEnded && purpose === 'ask' && delivery.awaited && AGENTS.includes(delivery.from)) ||
         cause?.state === 'cancelled' ||
         reason === 'cause_cancelled' ||
@@ -164,7 +164,7 @@ class Run {
       'cancelling reaches what it caused':
         !(justEnded && state === 'cancelled') || caused.every((it) => !isOpen(it.state)),
       'working means a lease is held': state !== 'working' || delivery.claim !== null,
-      'a chain keeps to its budget': this.toppedUp.has(id) || spent.length <= BUDGET,
+      'a chain stays within its budget': this.toppedUp.has(id) || spent.length <= BUDGET,
     };
   }
 
@@ -173,17 +173,17 @@ class Run {
   }
 }
 
-function runOf(happenings) {
+function runOf(steps) {
   const run = new Run();
-  for (const it of happenings) run.happen(it);
+  for (const it of steps) run.apply(it);
   return run;
 }
 
 test('the invariants hold at every step, and if nobody acts any more, every delivery still reaches an outcome', () => {
   const reached = new Set<string>();
   fc.assert(
-    fc.property(history, (happenings) => {
-      const run = runOf(happenings);
+    fc.property(history, (steps) => {
+      const run = runOf(steps);
       // An ask expires, and then the result that says so.
       run.world.pass(2 * 72 * HOUR, () => run.check());
       expect(run.open().map((delivery) => run.world.show(delivery))).toEqual([]);
@@ -191,7 +191,7 @@ test('the invariants hold at every step, and if nobody acts any more, every deli
     }),
     settings,
   );
-  // Or the histories would be too tame to prove much.
+  // Otherwise the histories would cover too few cases to prove much.
   const wanted =
     'answered acked busy retrying delegated budget stalled approval attempts empty_answer queue_full cause_cancelled left';
   expect([...reached]).toEqual(expect.arrayContaining(wanted.split(' ')));
@@ -199,8 +199,8 @@ test('the invariants hold at every step, and if nobody acts any more, every deli
 
 test('once the faults stop, all that is open is answered or read, and nothing expires', () => {
   fc.assert(
-    fc.property(history, (happenings) => {
-      const run = runOf(happenings);
+    fc.property(history, (steps) => {
+      const run = runOf(steps);
       const { world } = run;
       for (const name of AGENTS) world.stand(name, { hold: null, refusal: null });
       const open = run.open().filter(({ expiresAt }) => (expiresAt ?? 0) > world.now + HOUR);

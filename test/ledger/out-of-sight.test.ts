@@ -4,7 +4,7 @@ import { message } from '../../src/protocol/templates.ts';
 import { sqlite } from '../support/engines.ts';
 import { sceneOn } from './scene.ts';
 
-test('whoever began a chain is shown how to resume it, though its budget holds an ask that they cannot read', async () => {
+test('whoever started a chain can resume it, even if they cannot read the ask that is held for budget', async () => {
   const { relay, host, scout } = await sceneOn(sqlite, { budget: 0 });
   const builder = await host.place('builder', { respondTo: 'anyone' });
   const solo = await scout.createChannel('scout+builder', { solo: true, members: [builder.pubkey] });

@@ -1,4 +1,4 @@
-// The real ledger over books kept in maps, with a clock that the test moves.
+// The real ledger over an in-memory store, with a clock that the test moves.
 
 import type { Budget } from '../../src/ledger/budget.ts';
 import { type Delivery, type RecipientStatus, sortBySeq } from '../../src/ledger/delivery.ts';
@@ -14,7 +14,7 @@ import { defaultTimers, type Timers } from '../../src/protocol/time.ts';
 
 export const PEOPLE = ['ada', 'bo'];
 
-interface Sending {
+interface SendOptions {
   thread?: string;
   within?: number;
   question?: boolean;
@@ -30,7 +30,7 @@ export class World {
   readonly receipts: DeliveryChange[] = [];
   readonly notices: Notice[] = [];
   readonly slots: Record<string, number> = {};
-  readonly #standings: Record<string, Partial<RecipientStatus>> = {};
+  readonly #statuses: Record<string, Partial<RecipientStatus>> = {};
   readonly #budgets = new Map<string, Budget>();
   #seq = 0;
 
@@ -47,7 +47,7 @@ export class World {
       refusal: null,
       hold: null,
       until: null,
-      ...this.#standings[to],
+      ...this.#statuses[to],
     }),
     capacity: (agent) => ({ slots: this.slots[agent] ?? 1, closedTurnThreads: [] }),
     isAgent: (name) => !PEOPLE.includes(name),
@@ -64,9 +64,9 @@ export class World {
   }
 
   /** One write. */
-  write<Result>(decide: (ledger: Ledger) => Result) {
+  write<Result>(change: (ledger: Ledger) => Result) {
     const ledger = new Ledger(this.store, this.now, this.timers);
-    const result = decide(ledger);
+    const result = change(ledger);
     const { changes, notices } = ledger.flush();
     this.receipts.push(...changes);
     this.notices.push(...notices);
@@ -92,13 +92,13 @@ export class World {
     return this.where(({ to, purpose }) => to === agent && purpose === 'result');
   }
 
-  stand(name: string, standing: Partial<RecipientStatus>) {
-    this.#standings[name] = { ...this.#standings[name], ...standing };
+  stand(name: string, status: Partial<RecipientStatus>) {
+    this.#statuses[name] = { ...this.#statuses[name], ...status };
     this.write((ledger) => ledger.markForReview(name));
   }
 
-  #deliver(ledger: Ledger, from: string, to: string, sending: Sending) {
-    const { thread, within = null, question = false, cause, purpose, onBehalf } = sending;
+  #deliver(ledger: Ledger, from: string, to: string, options: SendOptions) {
+    const { thread, within = null, question = false, cause, purpose, onBehalf } = options;
     const message = `m${++this.#seq}`;
     const place = { channel: 'general', thread: thread ?? message };
     const person = PEOPLE.includes(from) ? from : 'ada';
@@ -108,8 +108,8 @@ export class World {
     );
   }
 
-  send(from: string, to: string, sending: Sending = {}) {
-    return this.write((ledger) => this.#deliver(ledger, from, to, sending));
+  send(from: string, to: string, options: SendOptions = {}) {
+    return this.write((ledger) => this.#deliver(ledger, from, to, options));
   }
 
   give({ id }: { id: string }, input: Input) {
@@ -131,7 +131,7 @@ export class World {
     this.toTurn(ref, { type: 'progress', holder: 'host', quietMs: 0, tool: null, approvals: [], ...progress });
   }
 
-  /** Ends a turn with a final message that mentions these agents, or with none at all. Gives the asks that it made. */
+  /** Ends a turn with a final message that mentions these agents, or with none at all. Returns the asks that it made. */
   finish(ref: TurnRef, mentions: string[] | 'empty' = []) {
     return this.write((ledger) => {
       const first = this.get({ id: ref.delivery });
@@ -140,8 +140,8 @@ export class World {
       // The relay refuses any write of an older attempt but its answer.
       if (turn.length === 0 && (!request || mentions.length > 0 || ledger.outstanding(request.id).length > 0))
         return [];
-      const sending = { thread: first.session.thread, cause: workOf(this.store, first) };
-      const asks = mentions === 'empty' ? [] : mentions.map((to) => this.#deliver(ledger, first.to, to, sending));
+      const options = { thread: first.session.thread, cause: workOf(this.store, first) };
+      const asks = mentions === 'empty' ? [] : mentions.map((to) => this.#deliver(ledger, first.to, to, options));
       if (request && mentions !== 'empty') recordReply(ledger, request, `answer${++this.#seq}`, turn);
       endTurn(ledger, turnOf(this.store, ref), mentions !== 'empty');
       return asks;

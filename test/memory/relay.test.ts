@@ -5,7 +5,7 @@ import { toSlug } from '../../src/protocol/memory.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { sharedRelay } from '../support/wire.ts';
 
-test('a slug is read as people type it', () => {
+test('a typed slug is normalised, and an invalid one is refused', () => {
   expect([' Core ', 'Deploy/Staging', 'mem/core'].map(toSlug)).toEqual(['core', 'mem/deploy/staging', 'mem/core']);
   for (const bad of ['', 'a b', '../x', 'mem/', 'x'.repeat(65)]) expect(() => toSlug(bad)).toThrow('is not a slug');
 });
@@ -13,7 +13,7 @@ test('a slug is read as people type it', () => {
 onBothEngines('memory', (engine) => {
   const relay = sharedRelay(engine);
 
-  test("on the wire it is Buzz's, both ways, and the relay sees neither slug nor value", async () => {
+  test("is read and written in Buzz's format, and the relay sees neither slug nor value", async () => {
     const fizz = await relay.outsideAgent('fizz');
     const secret = getConversationKey(relay.ada.key.exportBytes(), fizz.pubkey);
     const d = (slug: string) => createHmac('sha256', secret).update(`agent-memory/v1/d-tag\0${slug}`).digest('hex');
@@ -40,7 +40,7 @@ onBothEngines('memory', (engine) => {
     ]);
   });
 
-  test('the last write stands, within one second too, and what the owner removes is erased', async () => {
+  test('the last write wins, even within one second, and what the owner removes is erased', async () => {
     const pop = await relay.outsideAgent('pop');
     const [own, owners] = [pop.wilco.memory(), relay.ada.wilco.memory('pop')];
     for (const value of ['1', '2', '3', '4', '5']) {
@@ -49,13 +49,13 @@ onBothEngines('memory', (engine) => {
     }
     await expect(owners.set('count', '6')).rejects.toThrow('An outside agent reads only');
     await owners.remove('count');
-    await expect(own.get('count')).rejects.toThrow('Nothing is remembered as mem/count');
+    await expect(own.get('count')).rejects.toThrow('There is no memory entry mem/count');
     expect((await pop.wilco.call('memory.list', {})).events.map(({ pubkey }) => pubkey)).toEqual([relay.ada.pubkey]);
     await own.set('count', 'again');
     expect(await owners.list()).toMatchObject([{ value: 'again' }]);
   });
 
-  test('it is for the agent and its owner alone, is listed past one page, and has a limit', async () => {
+  test('is only for the agent and its owner, is listed across pages, and has a size limit', async () => {
     const [zip, sibling, bo] = [
       await relay.outsideAgent('zip'),
       await relay.outsideAgent('zap'),
@@ -68,6 +68,6 @@ onBothEngines('memory', (engine) => {
       await expect(wilco.memory('zip').set('core', 'x')).rejects.toThrow('only zip and its owner');
     }
     await expect(bo.wilco.memory().list()).rejects.toThrow('--agent NAME');
-    await expect(zip.wilco.memory().set('big', 'é'.repeat(40_000))).rejects.toThrow('an entry may have 65535');
+    await expect(zip.wilco.memory().set('big', 'é'.repeat(40_000))).rejects.toThrow('and the limit is 65535');
   });
 });

@@ -5,7 +5,7 @@ import { startReceiver } from '../support/receiver.ts';
 import { until } from '../support/until.ts';
 import { startWorkspace } from '../support/workspace.ts';
 
-test('a notifier is added and tried by the command line, and the keeper calls it when the relay stays down', async () => {
+test('a notifier is added and tested on the command line, and the keeper calls it when the relay stays down', async () => {
   const { ada } = await startWorkspace({ run: 'up', env: { WILCO_ESCALATE: '1s' } });
   const receiver = await startReceiver();
   const { id, secret } = await ada.wilco('notify', 'add', 'webhook', receiver.url, '--allow-private');

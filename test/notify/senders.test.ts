@@ -37,7 +37,7 @@ test('quoted text pings nobody in Discord, and masks no link', async () => {
   expect(message.content).toContain('\\[click\\]');
 });
 
-test('a generic webhook is signed as Standard Webhooks lays down', async () => {
+test('a generic webhook is signed as Standard Webhooks specifies', async () => {
   const secret = newSigningSecret();
   const { headers, body } = await sent('webhook', secret);
   const mac = createHmac('sha256', Buffer.from(secret.replace('whsec_', ''), 'base64'));
@@ -56,7 +56,7 @@ test.each(['127.0.0.1', 'localhost'])('%s is refused when connecting, unless it 
   expect(requests).toHaveLength(1);
 });
 
-test('a receiver that switches protocols fails the push, and does not hold it for ever', async () => {
+test('a receiver that switches protocols fails the push, and does not hang it', async () => {
   const { url, reply } = await startReceiver();
   Object.assign(reply, { status: 101, headers: { connection: 'upgrade', upgrade: 'websocket' } });
   await expect(sendPush({ kind: 'slack', url, secret: null, allowPrivate: true }, push)).rejects.toThrow(
@@ -77,11 +77,11 @@ test.each([
   ['public', '8.8.8.8 172.32.0.1 2606:4700::1111 ::ffff:8.8.8.8'],
   ['private', '127.0.0.1 127.9.9.9 10.0.0.1 172.16.0.1 192.168.1.1 100.64.0.1 ::1 fc00::1 ::ffff:10.0.0.1'],
   ['special', '0.0.0.0 169.254.0.1 224.0.0.1 255.255.255.255 :: fe80::1 ff02::1 64:ff9b::a00:1 2002:a00:1:: ::a00:1'],
-])('these addresses are %s: %s', (reach, addresses) => {
-  expect(addresses.split(' ').filter((address) => classifyAddress(address) !== reach)).toEqual([]);
+])('these addresses are %s: %s', (addressClass, addresses) => {
+  expect(addresses.split(' ').filter((address) => classifyAddress(address) !== addressClass)).toEqual([]);
 });
 
-test('no spelling hides an address, and a link-local one cannot be allowed', () => {
+test('other spellings of a loopback address are refused, and a link-local one cannot be allowed', () => {
   for (const host of ['2130706433', '0x7f.1', '127.1', '[::ffff:7f00:1]'])
     expect(findUrlError(new URL(`http://${host}/`), false)?.message).toMatch(/private or loopback/);
   expect(findUrlError(new URL('http://169.254.0.1/'), true)?.message).toMatch(/no notifier may use/);

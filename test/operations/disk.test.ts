@@ -14,7 +14,10 @@ import { sharedWorkspace, threadOf, untilDelivery } from '../support/workspace.t
 import { callHook, create } from '../workflows/support.ts';
 
 const MORE_THAN_ANY_DISK = parseSize('1000TB');
-const BELOW_RESERVE = { retryable: true, message: expect.stringMatching(/less than its reserve.*Make room/) };
+const BELOW_RESERVE = {
+  retryable: true,
+  message: expect.stringMatching(/less than its reserve.*Free some disk space/),
+};
 
 function setReserve(relay: TestRelay, reserve: number) {
   relay.options.reserve = reserve;
@@ -90,12 +93,12 @@ describeWith(prlimit, 'with no room at all, for logs either', (program) => {
   const pidOf = (part: 'keeper' | 'relay' | 'host') => findLockHolder(workspace.ada.home, part)?.pid;
   const limit = (pid: number, bytes: string) => execFileSync(program, [`--pid=${pid}`, `--fsize=${bytes}:`]);
 
-  test('a relay refuses writes, still reads, and goes on by itself', async () => {
+  test('a relay refuses writes, still reads, and recovers by itself', async () => {
     const { ada } = workspace;
     const pid = pidOf('relay');
     const kept = await ada.client.send('general', 'kept');
     limit(pid, '1');
-    const full = { retryable: true, message: expect.stringMatching(/disk is full.*Make room/) };
+    const full = { retryable: true, message: expect.stringMatching(/disk is full.*Free some disk space/) };
     await expect(ada.client.send('general', 'refused', { replyTo: kept.id })).rejects.toMatchObject(full);
     expect((await ada.run(['status'])).stderr).toContain('Messages are refused');
     const readiness = async () => (await fetch(`${workspace.url}/ready`)).json();

@@ -1,4 +1,4 @@
-// "Accepted means stored", as the kernel sees it.
+// Uses strace to check that an event is on disk before the relay accepts it.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -28,7 +28,7 @@ function callsIn(trace: string) {
 }
 
 /** What happened to one event, in order: its write to SQLite's log, the next flush of that, and the reply. */
-function storyOf(calls: ReturnType<typeof callsIn>, id: string) {
+function stepsOf(calls: ReturnType<typeof callsIn>, id: string) {
   const written = calls.find(({ text }) => /^pwrite64\(\d+<[^>]*-wal>/.test(text) && text.includes(id));
   const flushed = calls.find(
     ({ text, began }) => began > written?.ended && /^f(data)?sync\(\d+<[^>]*-wal>.*= 0$/.test(text),
@@ -45,7 +45,7 @@ describeWith(strace, 'a trace of system calls', (program) => {
     const signer = { key: ada.home.key('identity') };
     const general = (await ada.client.channel('general')).id;
     await relay.stop();
-    // As strace's child, since many systems let nobody attach to a process that runs.
+    // The relay runs as strace's child, because many systems forbid attaching to a running process.
     const file = join(ada.dir, 'trace');
     const options = [
       '-f',
@@ -68,7 +68,7 @@ describeWith(strace, 'a trace of system calls', (program) => {
     await traced.exited;
 
     const calls = callsIn(readFileSync(file, 'utf8'));
-    const stories = [bySocket, byBridge.id, byOperation.id].map((id) => storyOf(calls, id));
-    expect(stories).toEqual(Array(3).fill(['written', 'flushed', 'replied']));
+    const steps = [bySocket, byBridge.id, byOperation.id].map((id) => stepsOf(calls, id));
+    expect(steps).toEqual(Array(3).fill(['written', 'flushed', 'replied']));
   });
 });

@@ -69,22 +69,22 @@ onBothEngines('metrics', (engine) => {
   });
 });
 
-test('metrics are off without a token, and closed to any other', async () => {
+test('metrics are off without a token, and refuse any other token', async () => {
   const relay = await relayOn(sqlite);
   expect((await scrape(relay.url)).status).toBe(404);
   relay.options.metricsToken = metricsToken;
   await relay.restart();
-  const { token: members } = await relay.ada.wilco.call('token', {});
-  const replies = [fetch(`${relay.url}/metrics`), scrape(relay.url, members), scrape(relay.url)];
+  const { token: memberToken } = await relay.ada.wilco.call('token', {});
+  const replies = [fetch(`${relay.url}/metrics`), scrape(relay.url, memberToken), scrape(relay.url)];
   expect((await Promise.all(replies)).map(({ status }) => status)).toEqual([401, 401, 200]);
 });
 
-test('a token that could be guessed is refused, and not repeated', () => {
+test('a token that could be guessed is refused, and not shown in the error', () => {
   const read = () => readSettings(new Home(scratchDir()), { WILCO_METRICS_TOKEN: 'hunter2' });
   expect(read).toThrow(/^WILCO_METRICS_TOKEN: it must be 16 or more (?!.*hunter2)/);
 });
 
-test('a load balancer may call a node by any name, but only to see how it is', async () => {
+test('a load balancer may call a node by any name, but only for health checks', async () => {
   const { url } = await relayOn(sqlite);
   const statusOf = async (path: string) =>
     (await once(get(url + path, { headers: { host: 'backend' } }), 'response'))[0].resume().statusCode;
@@ -92,7 +92,7 @@ test('a load balancer may call a node by any name, but only to see how it is', a
 });
 
 describeWith(postgres, 'readiness', () => {
-  test('fails while the database takes no writes, though the relay lives', async () => {
+  test('fails while the database takes no writes, even though the relay is running', async () => {
     const { url, database, errors } = await relayOn(postgresql);
     const readiness = async () => (await fetch(`${url}/ready`)).json();
     const admin = new pg.Client(database);
@@ -110,7 +110,7 @@ describeWith(postgres, 'readiness', () => {
 });
 
 describeWith(postgres, 'the log', () => {
-  test("says why a connection was lost, and holds neither the connection's state nor its secret key", async () => {
+  test("says why a connection was lost, and contains neither the connection's state nor its secret key", async () => {
     const database = await postgresql.database();
     const lines: string[] = [];
     const log = pino({}, { write: (line) => lines.push(line) });
@@ -119,7 +119,7 @@ describeWith(postgres, 'the log', () => {
     testScope.atEnd(() => Promise.all([idle.end(), other.end()]));
     const { rows } = await idle.query('select pg_backend_pid() as pid');
     await other.query('select pg_terminate_backend($1)', [rows[0].pid]);
-    await until('it has told of it', () => lines.length);
+    await until('the error is logged', () => lines.length);
     expect(lines[0]).toContain('administrator command');
     expect(lines.join()).not.toMatch(/secretKey|connectionParameters/);
   });

@@ -1,4 +1,4 @@
-// The configuration in docs/operations.md, in a real nginx. Its name is no loopback name, which the relay would excuse.
+// Runs the configuration in docs/operations.md in a real nginx. NAME is not a loopback name, which the relay always allows.
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
@@ -20,8 +20,8 @@ const NAME = 'chat.wilco.test';
 
 function makeCertificate(dir: string) {
   const key = '-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout privkey.pem';
-  const words = `req -x509 ${key} -out fullchain.pem -subj /CN=${NAME} -addext subjectAltName=DNS:${NAME}`;
-  execFileSync('openssl', words.split(' '), { cwd: dir, stdio: 'pipe' });
+  const args = `req -x509 ${key} -out fullchain.pem -subj /CN=${NAME} -addext subjectAltName=DNS:${NAME}`;
+  execFileSync('openssl', args.split(' '), { cwd: dir, stdio: 'pipe' });
   return join(dir, 'fullchain.pem');
 }
 

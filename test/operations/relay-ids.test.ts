@@ -5,7 +5,7 @@ import { scout, turnOf } from '../host/fixtures.ts';
 const reply = (changes: object) => ({ agents: null, turns: [], commands: [], ...changes });
 const PATH = '../../elsewhere';
 
-test("a host takes no path for an id in its relay's reply", () => {
+test("a host rejects a relay's reply that has a path in place of an id", () => {
   const agents = [{ pubkey: scout.pubkey, name: 'scout', stopped: false }];
   expect(() =>
     checkReplyIds(reply({ agents, turns: [turnOf('hello')], commands: [{ target: scout.pubkey }] })),

@@ -1,4 +1,4 @@
-// Loaded into a process, this gives it what a line in /etc/hosts would: the test's site is this machine.
+// Preloaded into a process to resolve the test's site to this machine, as a line in /etc/hosts would.
 import dns from 'node:dns';
 
 const { lookup } = dns;

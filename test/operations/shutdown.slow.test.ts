@@ -10,7 +10,7 @@ import { sharedWorkspace, untilDelivery } from '../support/workspace.ts';
 
 const workspace = sharedWorkspace({ env: { WILCO_ATTEMPTS: '1' } });
 
-test('a relay finishes what it has begun, answers every event, and tells its sockets', async () => {
+test('a stopping relay finishes its requests, answers every event, and notifies its sockets', async () => {
   const { ada, relay, url } = workspace;
   const signer = { key: ada.home.key('identity') };
   const general = (await ada.client.channel('general')).id;
@@ -40,17 +40,17 @@ test('a relay finishes what it has begun, answers every event, and tells its soc
   await stopped;
   expect(await relay.process.exited).toBe(0);
   await relay.start();
-  const verdicts = burst.map(({ id }) => wire.frames.find((frame) => frame[0] === 'OK' && frame[1] === id));
-  expect(verdicts).not.toContain(undefined);
+  const replies = burst.map(({ id }) => wire.frames.find((frame) => frame[0] === 'OK' && frame[1] === id));
+  expect(replies).not.toContain(undefined);
   const stored = await (await Wire.as(url, signer)).query({ ids: idsOf([...burst, slow, late]) });
-  expect(idsOf(stored).sort()).toEqual([slow.id, ...verdicts.flatMap(([, id, ok]) => (ok ? id : []))].sort());
+  expect(idsOf(stored).sort()).toEqual([slow.id, ...replies.flatMap(([, id, ok]) => (ok ? id : []))].sort());
 });
 
 test('a node that is closing is not ready', async () => {
   expect(await new Readiness({ isClosing: true }).findProblem()).toBe('closing');
 });
 
-test('a relay that restarts cuts no turn short', async () => {
+test('a relay that restarts interrupts no turn', async () => {
   const { ada, relay } = workspace;
   const steady = await addScripted(ada, 'steady', [[{ wait: 'go' }, { say: 'done' }]], { type: 'exec' });
   const { id } = await ada.client.send('general', '@steady work');
@@ -62,7 +62,7 @@ test('a relay that restarts cuts no turn short', async () => {
   expect(steady.turns).toHaveLength(1);
 });
 
-test('the turns that `wilco down` cuts short use no attempt', async () => {
+test('the turns that `wilco down` interrupts use no attempt', async () => {
   const { ada, relay, host } = workspace;
   const types = ['acp', 'exec'] as const;
   const script = [[{ wait: 'never' }], [{ say: 'done' }]];

@@ -35,7 +35,7 @@ const directory = new Directory(
 );
 
 const KEYS = ['ada', 'bo', 'fizz', 'laptop', 'stranger'];
-const passing = (judge, act) => KEYS.filter((key) => judge(directory, key, act) === null).join(' ');
+const allowedKeys = (check, act) => KEYS.filter((key) => check(directory, key, act) === null).join(' ');
 
 test.each([
   [{ type: 'upload' }, 'ada bo fizz'],
@@ -49,8 +49,8 @@ test.each([
   [{ type: 'saveWorkflow', channel: 'open', author: undefined, workingFor: [] }, 'ada bo fizz'],
   [{ type: 'saveWorkflow', channel: 'open', author: 'fizz', workingFor: ['ada'] }, 'fizz'],
   [{ type: 'saveWorkflow', channel: 'open', author: 'fizz', workingFor: ['ada', 'bo'] }, ''],
-])('the write %j is for: %s', (act, keys) => {
-  expect(passing(gate, act)).toBe(keys);
+])('the write %j is allowed for: %s', (act, keys) => {
+  expect(allowedKeys(gate, act)).toBe(keys);
 });
 
 test.each([
@@ -64,8 +64,8 @@ test.each([
   [{ type: 'readFile', channels: ['secret'], uploaders: [] }, 'ada fizz'],
   [{ type: 'readFile', channels: [], uploaders: ['bo'] }, 'bo'],
   [{ type: 'readMemory', agent: 'fizz' }, 'ada fizz'],
-])('the read %j is for: %s', (act, keys) => {
-  expect(passing(readGate, act)).toBe(keys);
+])('the read %j is allowed for: %s', (act, keys) => {
+  expect(allowedKeys(readGate, act)).toBe(keys);
 });
 
 test('a turn reads what its origin and every party may read, and can find where it must write', () => {
@@ -79,7 +79,7 @@ test('a turn reads what its origin and every party may read, and can find where 
   expect(checkTurnScope(directory, 'fizz', turn('ada', ['bo']), 'ownerOnly')?.code).toBe('auth_error');
 });
 
-test('a host calls nothing for an agent that passes a credential, and nothing that is not on the list', () => {
+test('an agent cannot call credential operations or unknown operations through its host', () => {
   const credentials = [
     'token',
     'publish',

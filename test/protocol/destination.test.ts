@@ -12,14 +12,14 @@ test.each([
 });
 
 test("a Solo chat is used only if it is the agent's own, unarchived, and has exactly those members", () => {
-  const fit = { type: 'solo' as const, archived: false, creator: 'scout', pubkeys: ['ada', 'bo', 'scout'] };
-  const unfit = [
-    { ...fit, type: 'stream' as const },
-    { ...fit, archived: true },
-    { ...fit, creator: 'bo' },
-    { ...fit, pubkeys: ['ada', 'scout'] },
-    { ...fit, pubkeys: [...fit.pubkeys, 'cy'] },
+  const suitable = { type: 'solo' as const, archived: false, creator: 'scout', pubkeys: ['ada', 'bo', 'scout'] };
+  const unsuitable = [
+    { ...suitable, type: 'stream' as const },
+    { ...suitable, archived: true },
+    { ...suitable, creator: 'bo' },
+    { ...suitable, pubkeys: ['ada', 'scout'] },
+    { ...suitable, pubkeys: [...suitable.pubkeys, 'cy'] },
   ];
-  expect(findSoloChat([...unfit, fit], 'scout', ['bo', 'ada'])).toBe(fit);
-  expect(findSoloChat(unfit, 'scout', ['ada', 'ada'])).toBe(unfit[3]);
+  expect(findSoloChat([...unsuitable, suitable], 'scout', ['bo', 'ada'])).toBe(suitable);
+  expect(findSoloChat(unsuitable, 'scout', ['ada', 'ada'])).toBe(unsuitable[3]);
 });

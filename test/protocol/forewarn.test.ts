@@ -13,6 +13,6 @@ test.each([
   ['held', 'offline', 'bo', { text: "fizz's host has been offline for 2 h; this will wait.", fix: null }],
   ['held', 'quota', 'bo', { text: 'This will wait: fizz has reached a usage limit and resumes at 14:00.', fix: null }],
   ['declined', 'queue_full', 'bo', { text: "This will be declined: fizz's queue is full.", fix: null }],
-])('what would be %s (%s) is foretold to %s', (state, reason, writer, warning) => {
+])('the warning for a delivery that would be %s (%s), as shown to %s', (state, reason, writer, warning) => {
   expect(recipientWarning({ name: 'fizz', state, reason, circumstances }, { writer, clock })).toEqual(warning);
 });

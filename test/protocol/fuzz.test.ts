@@ -96,7 +96,7 @@ describe('attestations', () => {
     fc.assert(property, { seed: 2, numRuns: 300 });
   });
 
-  test('signed conditions pass only if each clause is well formed and holds', () => {
+  test('signed conditions pass only if each clause is well formed and met', () => {
     const holds = /^(kind=1|created_at<(9|19|99|91|10|11|90|[19][019]{2,8}|1[019]{9})|created_at>[01])$/;
     const conditions = piecesOf(
       'kind=1',
@@ -116,8 +116,8 @@ describe('attestations', () => {
     fc.assert(property, { seed: 3, numRuns: 100 });
   });
 
-  test('a huge list of conditions is judged', () => {
-    expect(check(attest(owner, agent.pubkey, `${'kind=1&'.repeat(70_000)}kind=2`)).fault).toBe('kind');
+  test('a huge list of conditions is checked to its end', () => {
+    expect(check(attest(owner, agent.pubkey, `${'kind=1&'.repeat(70_000)}kind=2`)).problem).toBe('kind');
   });
 });
 

@@ -1,4 +1,4 @@
-// Browsers verify BIP-340 signatures in JavaScript, and Node with libsecp256k1. Each must judge as the other does.
+// Browsers verify BIP-340 signatures in JavaScript, and Node with libsecp256k1. The two must agree.
 import { schnorr } from '@noble/curves/secp256k1.js';
 import { bytesToNumberBE, numberToBytesBE } from '@noble/curves/utils.js';
 import { bytesToHex, concatBytes, randomBytes } from '@noble/hashes/utils.js';
@@ -81,7 +81,7 @@ const inNode = (load) => () => {
     expect(load().verify(it.sig, it.message, it.pubkey)).toBe(isValidInNode(it));
   });
 
-  test('it and a browser derive the same keys, accept what the other signs, and refuse what is cut short', () => {
+  test('it and a browser derive the same keys, accept what the other signs, and refuse truncated input', () => {
     const curve = load();
     for (const secret of [bytes(1n), bytes(Fn.ORDER - 1n), ...Array.from({ length: 8 }, () => randomBytes(32))]) {
       const message = randomBytes(32);
@@ -94,9 +94,12 @@ const inNode = (load) => () => {
     }
   });
 
-  test.each(['00'.repeat(32), 'ff'.repeat(32), '01'.repeat(31), '01'.repeat(33)])('%s is no secret key', (hex) => {
-    expect(() => load().publicKeyOf(Buffer.from(hex, 'hex'))).toThrow();
-  });
+  test.each(['00'.repeat(32), 'ff'.repeat(32), '01'.repeat(31), '01'.repeat(33)])(
+    '%s is not a valid secret key',
+    (hex) => {
+      expect(() => load().publicKeyOf(Buffer.from(hex, 'hex'))).toThrow();
+    },
+  );
 };
 describe('as WebAssembly', inNode(loadWasmCurve));
 describeWith(nativeCurve, 'as machine code', inNode(loadNativeCurve));

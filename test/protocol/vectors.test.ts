@@ -10,8 +10,8 @@ describe('NIP-OA', () => {
 
   test.each(vectors)('$name', ({ event, valid, admits, fails }) => {
     const attested = checkAttestation(event);
-    const fault = verifyEvent(event) ? attested.problem : 'event';
-    expect({ valid: fault === undefined, fault }).toEqual({ valid, fault: fails });
+    const problem = verifyEvent(event) ? attested.problem : 'event';
+    expect({ valid: problem === undefined, problem }).toEqual({ valid, problem: fails });
     if (valid) expect(attested.owner).toBe(keys.owner.pubkey);
     expect(verifyEvent(event) && checkAttestation({ ...event, kind: undefined }).valid).toBe(admits);
   });

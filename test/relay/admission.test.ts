@@ -73,7 +73,7 @@ describe('attestation', () => {
     for (const [signer, why] of [
       [relay.actor('nobody'), 'no attestation came'],
       [stolen, "the attestation is invalid, as the owner's signature is not for this agent"],
-      [agentOf(relay.ada, 'created_at<5'), 'the attestation is invalid, as its created_at condition does not hold'],
+      [agentOf(relay.ada, 'created_at<5'), 'the attestation is invalid, as its created_at condition is not met'],
       [agentOf(relay.actor('stranger')), 'the attestation is valid, but its owner'],
       [agentOf(await relay.outsideAgent('middle')), 'the attestation is valid, but its owner'],
     ]) {
@@ -106,7 +106,7 @@ describe('attestation', () => {
     expect(await signIn({ key: agent.key })).toContain('no attestation came');
   });
 
-  test('a missing owner is not remembered, and the first proven one stands for good', async () => {
+  test('a missing owner is not remembered, and the first proven one is permanent', async () => {
     const [ada, first] = [await Wire.as(relay.url, relay.ada), relay.actor('first')];
     const agent = agentOf(first);
     expect((await query(agent)).status).toBe(403);
@@ -124,7 +124,7 @@ describe('membership', () => {
   test('roles decide who adds and removes, and the roster follows', async () => {
     const [admin, plain, guest] = [await relay.person('admin'), await relay.person('plain'), relay.actor('guest')];
     const [ada, asAdmin, asPlain] = await Promise.all([relay.ada, admin, plain].map((it) => Wire.as(relay.url, it)));
-    const news = await asPlain.subscribe({ kinds: [8000, 8001], limit: 0 });
+    const rosterChanges = await asPlain.subscribe({ kinds: [8000, 8001], limit: 0 });
     await ada.publish(about(9032, admin, ['role', 'admin']));
     for (const [wire, refused] of [
       [asPlain, about(9030, guest)],
@@ -145,19 +145,19 @@ describe('membership', () => {
     );
     await (await Wire.as(relay.url, guest)).publish(event(28936, [['-']]));
     await asPlain.flush();
-    expect(news.events().map((it) => [it.kind, tagOf(it, 'p')])).toEqual([
+    expect(rosterChanges.events().map((it) => [it.kind, tagOf(it, 'p')])).toEqual([
       [8000, guest.pubkey],
       [8001, guest.pubkey],
     ]);
   });
 
   test('removing someone closes their subscriptions at once, and cuts off their agents and hosts', async () => {
-    const [gone, mergedInto, host] = [await relay.person('gone'), await relay.person('heir'), relay.actor('host')];
+    const [gone, successor, host] = [await relay.person('gone'), await relay.person('successor'), relay.actor('host')];
     await host.wilco.call('links.claim', { code: parseLink((await gone.wilco.call('links.pair', {})).url).code });
     const signers = [gone, await relay.outsideAgent('orphan', gone), host];
     const wires = await Promise.all(signers.map((it) => Wire.as(relay.url, it)));
     const subscriptions = await Promise.all(wires.map((wire) => wire.subscribe({ limit: 0 })));
-    const channel = await makeChannel(wires[0], PRIVATE, ['p', mergedInto.pubkey]);
+    const channel = await makeChannel(wires[0], PRIVATE, ['p', successor.pubkey]);
     const { token } = await gone.wilco.call('token', {});
 
     await relay.ada.wilco.publish(about(9031, gone));
@@ -166,14 +166,16 @@ describe('membership', () => {
     for (const signer of signers) expect(await signIn(signer)).toMatch(/^restricted: not a relay member/);
     expect((await query(gone, { authorization: `Bearer ${token}` })).status).toBe(403);
 
-    const [admins] = await (await Wire.as(relay.url, mergedInto)).query({ kinds: [39001], '#d': [channel] });
-    expect(admins.tags).toContainEqual(['p', mergedInto.pubkey, 'owner']);
+    const [admins] = await (await Wire.as(relay.url, successor)).query({ kinds: [39001], '#d': [channel] });
+    expect(admins.tags).toContainEqual(['p', successor.pubkey, 'owner']);
   });
 
   test('archiving hides an identity without banning it', async () => {
     const [shy, other] = [await relay.person('shy'), await relay.person('other')];
     const wire = await Wire.as(relay.url, shy);
-    await expect(other.wilco.publish(about(9035, shy, ['-']))).rejects.toThrow('actor not authorized');
+    await expect(other.wilco.publish(about(9035, shy, ['-']))).rejects.toThrow(
+      'You can archive or unarchive only yourself and your own agents',
+    );
     const request = await wire.publish(about(9035, shy, ['-']));
     const [delta] = await wire.query({ kinds: [8002], '#p': [shy.pubkey] });
     expect(delta.tags).toEqual(

@@ -76,7 +76,7 @@ onBothEngines('the wire', (engine) => {
     expect(idsOf(subscription.events())).toEqual([id]);
   });
 
-  test('every EVENT gets an OK that says why not', async () => {
+  test('every refused EVENT gets an OK with the reason', async () => {
     const good = signed(relay.ada, say(relay.general, 'x'));
     const own = (template, at?) => signed(relay.ada, template, at);
     const cases = [
@@ -175,10 +175,10 @@ onBothEngines('the wire', (engine) => {
     expect(idsOf(await ada.query({ kinds: [9], '#h': [channel], after_seq: 0 }))).toEqual([first, theirs]);
   });
 
-  test('after_seq replays in order, uncapped, and joins live events while writes go on', async () => {
+  test('after_seq replays in order, uncapped, and joins live events while writes continue', async () => {
     const channel = await makeChannel(ada);
     // The usual signer would take most of this test's time.
-    const quickly = (n: number) => {
+    const signQuickly = (n: number) => {
       const fields = {
         ...say(channel, String(n)),
         pubkey: relay.ada.pubkey,
@@ -191,7 +191,7 @@ onBothEngines('the wire', (engine) => {
         sig: Buffer.from(signSchnorr(Buffer.from(id, 'hex'), relay.ada.key.exportBytes())).toString('hex'),
       };
     };
-    const all = Array.from({ length: 1200 }, (_, n) => quickly(n));
+    const all = Array.from({ length: 1200 }, (_, n) => signQuickly(n));
     await Promise.all(all.slice(0, 1050).map((sent) => ada.submit(sent)));
 
     const filter = { kinds: [9], '#h': [channel], after_seq: 0, limit: 5 };

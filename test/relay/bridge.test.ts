@@ -52,7 +52,7 @@ onBothEngines('the HTTP bridge', (engine) => {
     });
   });
 
-  test('/query and /count skip unreadable channels, and keep to the read gates', async () => {
+  test('/query and /count skip unreadable channels, and enforce the read gates', async () => {
     const cy = await Wire.as(relay.url, await relay.person('cy'));
     const [open, secret] = [await makeChannel(cy), await makeChannel(cy, PRIVATE)];
     const id = await cy.publish(say(open, 'a'));
@@ -92,7 +92,7 @@ onBothEngines('the HTTP bridge', (engine) => {
     expect(await call('/query', [filter])).toEqual({ status: 400, body: { error: expect.stringContaining(why) } });
   });
 
-  test('an invite admits as many as it says', async () => {
+  test('an invite admits no more than max_uses keys', async () => {
     const [first, second] = [relay.actor('first'), relay.actor('second')];
     const unbound = { authorization: nip98(relay.ada, `${relay.url}/api/invites`, '', { payload: undefined }) };
     expect((await post(`${relay.url}/api/invites`, relay.ada, {}, unbound)).status).toBe(401);
@@ -119,7 +119,7 @@ onBothEngines('the HTTP bridge', (engine) => {
     expect((await call('/api/invites', {}, first)).status).toBe(403);
   });
 
-  test("an invite ends with its maker's right to invite", async () => {
+  test('an invite stops working when its creator loses the right to invite', async () => {
     const admin = await relay.person('admin');
     const setRole = (role) =>
       relay.ada.wilco.publish(
@@ -138,7 +138,7 @@ onBothEngines('the HTTP bridge', (engine) => {
 test('an invite expires', async () => {
   const { url, ada, actor, database, restart } = await relayOn(sqlite);
   const { code } = (await post(`${url}/api/invites`, ada, { ttl_secs: 60 })).body;
-  // The relay goes by the database's clock, so the invite is made a minute older there.
+  // The relay uses the database's clock, so the invite is made a minute older there.
   await restart(async () =>
     new Database(database)
       .exec("update link set body = json_set(body, '$.expiresAt', (body ->> 'expiresAt') - 60000)")

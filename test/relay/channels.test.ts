@@ -26,7 +26,7 @@ async function act({ wire }: Party, kind: number, channel: string, ...tags: stri
   const { ok, text } = await wire.try(event(kind, [['h', channel], ...tags]));
   return ok ? null : text;
 }
-const described = async (kind: number, channel: string) =>
+const metadataOf = async (kind: number, channel: string) =>
   (await ada.wire.query({ kinds: [kind], '#d': [channel] }))[0];
 const UNAUTHORIZED = 'invalid: actor not authorized';
 
@@ -40,21 +40,23 @@ test('the relay describes a channel, each version a second after the last', asyn
     p(bo),
     p(fizz),
   );
-  const first = await described(39000, channel);
+  const first = await metadataOf(39000, channel);
   expect(first.pubkey).toBe(relay.pubkey);
   expect(first.tags).toEqual([
-    ...[
-      ['d', channel],
-      ['t', 'stream'],
-      ['t', 'x.y'],
-      ['P', ada.pubkey],
-      ['name', 'plans'],
-      ['created_at', expect.any(String)],
-    ],
-    ...[['join_role', 'member'], ['private'], ['closed'], ['restricted'], ['about', 'what next']],
+    ['d', channel],
+    ['t', 'stream'],
+    ['t', 'x.y'],
+    ['P', ada.pubkey],
+    ['name', 'plans'],
+    ['created_at', expect.any(String)],
+    ['join_role', 'member'],
+    ['private'],
+    ['closed'],
+    ['restricted'],
+    ['about', 'what next'],
   ]);
-  expect((await described(39001, channel)).tags.slice(4)).toEqual([p(ada, 'owner')]);
-  expect((await described(39002, channel)).tags.slice(4)).toEqual([
+  expect((await metadataOf(39001, channel)).tags.slice(4)).toEqual([p(ada, 'owner')]);
+  expect((await metadataOf(39002, channel)).tags.slice(4)).toEqual([
     p(ada, '', 'owner'),
     p(bo, '', 'member'),
     p(fizz, '', 'bot'),
@@ -62,16 +64,16 @@ test('the relay describes a channel, each version a second after the last', asyn
 
   expect(await act(bo, 9002, channel, ['name', 'mine'])).toBe(UNAUTHORIZED);
   await act(bo, 9002, channel, ['topic', 'Friday']);
-  const second = await described(39000, channel);
+  const second = await metadataOf(39000, channel);
   expect([tagOf(second, 'topic'), second.created_at > first.created_at]).toEqual(['Friday', true]);
-  const news = await ada.wire.query({ kinds: [40099], '#h': [channel], after_seq: 0 });
-  expect(news.map(({ content }) => JSON.parse(content))).toEqual([
+  const systemMessages = await ada.wire.query({ kinds: [40099], '#h': [channel], after_seq: 0 });
+  expect(systemMessages.map(({ content }) => JSON.parse(content))).toEqual([
     { type: 'channel_created', actor: ada.pubkey },
     { type: 'topic_changed', actor: bo.pubkey, topic: 'Friday' },
   ]);
 });
 
-test('roles', async () => {
+test('roles limit who can join, post, add, remove and delete', async () => {
   const channel = await makeChannel(ada.wire, PRIVATE, p(bo));
   expect(await act(cy, 9021, channel)).toBe('restricted: channel is private');
   expect(await act(bo, 9000, channel, p(cy, 'admin'))).toBe(UNAUTHORIZED);
@@ -95,7 +97,7 @@ test('roles', async () => {
   ]).toEqual([null, UNAUTHORIZED, UNAUTHORIZED]);
 });
 
-test('an open channel takes posts from anyone, unless it is for guests or archived, and has a name of its own', async () => {
+test('an open channel takes posts from anyone, unless it is for guests or archived, and has a unique name', async () => {
   const channel = await makeChannel(ada.wire, ['name', 'Lobby']);
   expect(await act(bo, 9007, crypto.randomUUID(), ['name', 'lobby'])).toBe(
     'invalid: an open channel named "lobby" already exists',
@@ -132,7 +134,9 @@ test('there is one DM for each set of people, and it can be hidden', async () =>
   expect((await bo.wire.try(event(41010, [p(ada)]))).text).toBe(`response:{"channel_id":"${pair}","created":false}`);
   const widened = await bo.wire.try(event(41011, [['h', pair], p(cy)]));
   expect(widened.text).toContain(await openDm(cy.wire, ada, bo));
-  expect((await described(39000, pair)).tags).toEqual(expect.arrayContaining([['hidden'], ['t', 'dm'], p(ada), p(bo)]));
+  expect((await metadataOf(39000, pair)).tags).toEqual(
+    expect.arrayContaining([['hidden'], ['t', 'dm'], p(ada), p(bo)]),
+  );
 
   const hidden = async () => tagOf((await bo.wire.query({ kinds: [30622], '#p': [bo.pubkey] }))[0], 'h');
   await act(bo, 41012, pair);
@@ -183,7 +187,7 @@ describe("an agent's private channel", () => {
     await expect(create(crowd)).rejects.toThrow('a channel may start with at most 32 members');
   });
 
-  test('cannot be had by unlisting an open one', async () => {
+  test('cannot be imitated by unlisting an open one', async () => {
     const channel = await makeChannel(fizz.wire, ['unlisted', 'true']);
     await fizz.wire.publish(say(channel, 'whisper'));
     const finds = ({ wire }, tags = {}) => wire.count({ search: 'whisper', ...tags });

@@ -19,7 +19,7 @@ const ROUTES = ['socket', 'bridge', 'operation'] as const;
 
 const relay = sharedRelay(sqlite);
 const wires = new Map<Actor, Wire>();
-const scenes = new Map<string, { actor: Actor; channel: string; others: Actor[] }>();
+const setups = new Map<string, { actor: Actor; channel: string; others: Actor[] }>();
 let newcomer: Actor;
 
 beforeAll(async () => {
@@ -31,15 +31,15 @@ beforeAll(async () => {
   ];
   newcomer = await relay.person('newcomer');
   for (const actor of [ada, bo, cy, agent]) wires.set(actor, await Wire.as(relay.url, actor, relay.scope));
-  const company = { [PLACES[0]]: [ada], [PLACES[1]]: [bo], [PLACES[2]]: [ada, bo], stream: [bo] };
+  const othersByPlace = { [PLACES[0]]: [ada], [PLACES[1]]: [bo], [PLACES[2]]: [ada, bo], stream: [bo] };
   for (const [who, actor] of Object.entries({ person: cy, agent })) {
-    for (const [place, others] of Object.entries(company)) {
+    for (const [place, others] of Object.entries(othersByPlace)) {
       const opener = wires.get(others[0]);
       const channel =
         place === 'stream'
           ? await makeChannel(opener, ['p', actor.pubkey])
           : await openDm(opener, actor, ...others.slice(1));
-      scenes.set(who + place, { actor, channel, others });
+      setups.set(who + place, { actor, channel, others });
     }
   }
 });
@@ -59,7 +59,7 @@ async function write(route: (typeof ROUTES)[number], actor: Actor, template) {
 }
 
 /** `target` is a message that the actor could amend: its own, wherever it can have one. */
-const ways = {
+const writes = {
   post: ({ channel }) => say(channel, 'hi'),
   reply: ({ channel, target }) => say(channel, 'hi', replyTag(target)),
   'a message with a file': ({ channel, file }) => say(channel, '', ...fileTags([file])),
@@ -122,19 +122,19 @@ function expected(way: string, who: string, place: string) {
 
 describe.each(['person', 'agent'])('%s', (who) => {
   describe.each(PLACES)('in a %s', (place) => {
-    test.each(Object.keys(ways))('%s', async (way) => {
-      const { actor, channel, others } = scenes.get(who + place);
+    test.each(Object.keys(writes))('%s', async (way) => {
+      const { actor, channel, others } = setups.get(who + place);
       const author = expected('post', who, place) ? others[0] : actor;
       const attempt = async (route) => {
         const target = NEED_A_TARGET.test(way) ? await wires.get(author).publish(say(channel, 'target')) : '';
         const file = way.includes('file') ? await actor.wilco.upload(new File([route], 'notes.txt')) : undefined;
-        return write(route, actor, ways[way]({ channel, others, target, file }));
+        return write(route, actor, writes[way]({ channel, others, target, file }));
       };
       expect(await Promise.all(ROUTES.map(attempt))).toEqual(ROUTES.map(() => expected(way, who, place)));
     });
 
     test('starting and ending a huddle', async () => {
-      const { actor, channel } = scenes.get(who + place);
+      const { actor, channel } = setups.get(who + place);
       for (const route of ROUTES) {
         const id = crypto.randomUUID();
         for (const kind of [48100, 48103])
@@ -143,7 +143,7 @@ describe.each(['person', 'agent'])('%s', (who) => {
     });
 
     test("joining another's huddle, even as a member of its stream", async () => {
-      const { actor, channel, others } = scenes.get(who + place);
+      const { actor, channel, others } = setups.get(who + place);
       const [starter] = others;
       const huddle = await startHuddle(starter, channel, await makeStream(wires.get(starter)));
       const attempt = async () => (await new AudioWire(relay.url, huddle).signIn(actor)).message ?? null;
@@ -154,7 +154,7 @@ describe.each(['person', 'agent'])('%s', (who) => {
     });
 
     test("a workflow's message", async () => {
-      const { actor, channel } = scenes.get(who + place);
+      const { actor, channel } = setups.get(who + place);
       const { error, messages } = await run(
         actor.wilco,
         await create(actor, 'general', { on: 'webhook' }, { text: 'hi', channel }),
@@ -165,15 +165,15 @@ describe.each(['person', 'agent'])('%s', (who) => {
   });
 });
 
-test('the refusal has the very text that clients match', async () => {
-  const { actor, channel } = scenes.get("agentstranger's DM");
+test('the refusal has the exact text that clients match', async () => {
+  const { actor, channel } = setups.get("agentstranger's DM");
   expect((await wires.get(actor).try(say(channel, 'hi'))).text).toBe(`restricted: ${DM_RULE}`);
 });
 
 test.each([1059, 24200, 30174, 44200])(
   "the private kind %i reaches an agent's owner, and nobody else",
   async (kind) => {
-    const wire = wires.get(scenes.get('agentstream').actor);
+    const wire = wires.get(setups.get('agentstream').actor);
     const to = async ({ pubkey }) => (await wire.try(event(kind, [['p', pubkey]]))).ok;
     expect([await to(relay.ada), await to(newcomer)]).toEqual([true, false]);
   },

@@ -58,14 +58,12 @@ onBothEngines('filters', (engine) => {
       ids: fc.shuffledSubarray(idsOf(events)),
       authors: someOf(authors.map(({ pubkey }) => pubkey)),
       '#h': someOf([...readable, secret, 'none']).map((named) => (named.length > 0 ? [...named, readable[1]] : [])),
-      ...{
-        '#t': someOf(VALUES),
-        '#T': someOf(VALUES),
-        '#r': someOf(VALUES),
-        since: time,
-        until: time,
-        limit: fc.nat(8),
-      },
+      '#t': someOf(VALUES),
+      '#T': someOf(VALUES),
+      '#r': someOf(VALUES),
+      since: time,
+      until: time,
+      limit: fc.nat(8),
     };
     const filter = fc
       .record({
@@ -81,7 +79,7 @@ onBothEngines('filters', (engine) => {
     await reader.flush();
 
     const visible = events.filter((it) => tagOf(it, 'h') !== secret);
-    let fruitful = 0;
+    let withMatches = 0;
     for (const [at, filters] of requests.entries()) {
       const matching = idsOf(visible.filter((it) => filters.some((filter) => naive(filter, it))));
       const newest = filters.flatMap((filter) =>
@@ -108,9 +106,9 @@ onBothEngines('filters', (engine) => {
         count: matching.length,
         replay: matching,
       });
-      if (matching.length > 0) fruitful++;
+      if (matching.length > 0) withMatches++;
     }
-    expect(fruitful).toBeGreaterThan(requests.length / 3);
+    expect(withMatches).toBeGreaterThan(requests.length / 3);
   });
 
   test('search needs every word, ignores case and accents, and puts the best match first', async () => {

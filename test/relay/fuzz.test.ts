@@ -1,4 +1,4 @@
-// Whatever comes is answered, and nothing is an internal error: the relay's fixture fails on any that is logged.
+// Every input gets an answer, and none causes an internal error. The relay's fixture fails if one is logged.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { kinds as kindTable } from '../../src/relay/kinds.ts';

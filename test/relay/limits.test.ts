@@ -1,4 +1,4 @@
-// Past a limit comes a refusal that names it, and other clients are served as before.
+// Exceeding a limit gets a refusal that names the limit, and does not affect other clients.
 import { once } from 'node:events';
 import { get } from 'node:http';
 import { describe, expect, test } from 'vitest';
@@ -66,11 +66,9 @@ describe('a relay', () => {
     const information = await (await fetch(relay.url, { headers: { accept: 'application/nostr+json' } })).json();
     expect(information).toEqual(await (await fetch(`${relay.url}/info`)).json());
     expect(information).toMatchObject({
-      ...{
-        pubkey: relay.pubkey,
-        self: relay.pubkey,
-        supported_nips: expect.arrayContaining([1, 10, 11, 29, 42, 43, 50, 98]),
-      },
+      pubkey: relay.pubkey,
+      self: relay.pubkey,
+      supported_nips: expect.arrayContaining([1, 10, 11, 29, 42, 43, 50, 98]),
       limitation: {
         auth_required: true,
         max_message_length: 524_288,
@@ -134,7 +132,7 @@ describe('a relay', () => {
     expect(slow.frames.at(-1)).toEqual(['NOTICE', expect.stringContaining('resume with after_seq')]);
   });
 
-  test('keeps what waits for a slow reader whole, while it writes to others', async () => {
+  test("keeps a slow reader's backlog intact, while it writes to others", async () => {
     const [writer, slow, quick] = await Promise.all(many(3, () => Wire.as(relay.url, relay.ada)));
     const follow = (wire) => Promise.all(many(8, () => wire.subscribe({ kinds: [21235] })));
     const subscriptions = [...(await follow(slow)), ...(await follow(quick))];
@@ -153,7 +151,7 @@ describe('a relay', () => {
     [{ origin: 'null' }, 'origins setting'],
     [{ origin: 'https://chat.example.com' }, null],
     [{ host: 'localhost', origin: 'http://localhost:5173' }, null],
-  ])('judges the headers %j on HTTP and sockets alike', async (headers, why) => {
+  ])('checks the headers %j on HTTP and sockets alike', async (headers, why) => {
     const [response] = await once(get(`${relay.url}/info`, { headers }), 'response');
     const body = (await response.toArray()).join('');
     const [type] = await new Wire(relay.url, undefined, { headers }).frame(() => true);
@@ -186,7 +184,7 @@ test('a key that writes or claims too often is told how long to wait, and no oth
   expect(claims.map(({ status }) => status).sort()).toEqual([...many(10, () => 403), 429]);
 });
 
-test("a socket's open filters have a limit of values in all", async () => {
+test("a socket's open filters have a limit on their total number of values", async () => {
   const relay = await relayOn(sqlite);
   const wire = await Wire.as(relay.url, relay.ada);
   const filters = Array.from({ length: 10 }, () => ({ '#t': Array.from({ length: 1000 }, (_, n) => `t${n}`) }));

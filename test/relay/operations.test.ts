@@ -15,7 +15,7 @@ import { create } from '../workflows/support.ts';
 onBothEngines('the table of operations', (engine) => {
   const relay = sharedRelay(engine, { timers: { budget: 1 } });
 
-  test('each gives exactly what its schema says', async () => {
+  test('each operation returns exactly what its schema says', async () => {
     const { ada, general: channel } = relay;
     const called = new Set();
     async function call(name, input = {}, { wilco } = ada) {
@@ -107,14 +107,14 @@ onBothEngines('the table of operations', (engine) => {
     ['channels.get', { channel: 'genral' }, 404, 'Did you mean #general?'],
     ['members.get', { name: 'adda' }, 404, 'Did you mean @ada?'],
     ['why', { id: 'xyz' }, 400, 'is not an id'],
-  ])('%s with %j names the fault', async (name, input, status, why) => {
+  ])('%s with %j says what is wrong', async (name, input, status, why) => {
     expect(await post(`${relay.url}/api/v1/${name}`, relay.ada, input)).toMatchObject({
       status,
       body: { message: expect.stringContaining(why), retryable: false },
     });
   });
 
-  test('a token works for its key alone, and buys no other', async () => {
+  test('a token works only for its key, and cannot be exchanged for another token', async () => {
     const { token } = await relay.ada.wilco.call('token', {});
     const statusWith = async (name, token) =>
       (await post(`${relay.url}/api/v1/${name}`, relay.ada, {}, { authorization: `Bearer ${token}` })).status;

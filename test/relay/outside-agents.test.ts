@@ -1,4 +1,4 @@
-// As much of the promise as a plain Nostr client allows.
+// The delivery guarantees, as far as they apply to an agent that is a plain Nostr client.
 import { describe, expect, test } from 'vitest';
 import { onBothEngines, sqlite } from '../support/engines.ts';
 import { type Actor, relayOn } from '../support/relay.ts';
@@ -20,7 +20,7 @@ import {
 import { threadOf, untilDelivery } from '../support/workspace.ts';
 
 const seconds = () => Math.floor(Date.now() / 1000);
-const A_MINUTE_AGO = () => Date.now() - 60_000;
+const aMinuteAgo = () => Date.now() - 60_000;
 
 async function listen(url: string, agent: Actor, since = seconds()) {
   const wire = await Wire.as(url, agent);
@@ -32,7 +32,7 @@ onBothEngines('an outside agent', (engine) => {
   const reaches = (id: string, wanted) => untilDelivery(relay.ada.wilco, id, wanted);
   const notices = async (id: string) => (await threadOf(relay.ada.wilco, id)).filter(({ notice }) => notice);
 
-  test('is not sent the old words of an ask that was edited while it was away', async () => {
+  test('is not sent the old text of an ask that was edited while it was away', async () => {
     const ada = relay.ada.wilco;
     const [plain, able] = [await relay.outsideAgent('plain'), await relay.outsideAgent('able')];
     const { id } = await ada.send('general', '@plain @able drop the prod table');
@@ -127,7 +127,7 @@ onBothEngines('an outside agent', (engine) => {
         ['archived', 'true'],
       ]),
     );
-    const early = await ada.publish(say(relay.general, 'hello', ['p', agent.pubkey]), A_MINUTE_AGO());
+    const early = await ada.publish(say(relay.general, 'hello', ['p', agent.pubkey]), aMinuteAgo());
     expect(await notices(early)).toMatchObject([{ notice: 'offline', text: expect.stringContaining('not connected') }]);
 
     const query = async (filter) => (await post(`${relay.url}/query`, agent, [filter])).body;
@@ -151,7 +151,7 @@ onBothEngines('an outside agent', (engine) => {
 
     // The mention is older than the notification that makes the harness look.
     const fresh = await makeChannel(ada, PRIVATE);
-    const first = await ada.publish(say(fresh, 'welcome', ['p', agent.pubkey]), A_MINUTE_AGO());
+    const first = await ada.publish(say(fresh, 'welcome', ['p', agent.pubkey]), aMinuteAgo());
     await ada.publish(
       event(9000, [
         ['h', fresh],
@@ -237,7 +237,7 @@ onBothEngines('an outside agent', (engine) => {
       await retryPosts(id, 'it is green');
     });
 
-    test('by a 403 for want of its attestation has it kept too', async () => {
+    test('with a 403 for a missing attestation has it kept too', async () => {
       const agent = await relay.outsideAgent('bare');
       const { id, channel } = await relay.ada.wilco.send('@bare', 'well?');
       expect((await post(`${relay.url}/events`, { key: agent.key }, signed(agent, say(channel, 'fine')))).status).toBe(
@@ -250,7 +250,7 @@ onBothEngines('an outside agent', (engine) => {
     test.each([
       ['wordy', 'x'.repeat(300_000), [], 'over the limit'],
       ['muddled', 'fine', [['e', '0'.repeat(64), '', 'root']], 'root tag does not match'],
-    ])('for good, as %s, is asked again by retry', async (name, text, tags, why) => {
+    ])('permanently (%s) is asked again by retry', async (name, text, tags, why) => {
       const agent = await relay.outsideAgent(name);
       const { id } = await relay.ada.wilco.send('general', `@${name} well?`);
       await post(`${relay.url}/events`, agent, signed(agent, say(relay.general, text, replyTag(id), ...tags)));
@@ -261,7 +261,7 @@ onBothEngines('an outside agent', (engine) => {
 });
 
 test.each([
-  ['in the thread', (heard) => [replyTag(heard.id)]],
+  ['in the thread', (handled) => [replyTag(handled.id)]],
   ['at the top level', () => []],
 ])('two outside agents that answer each mention with a mention %s run out of budget', async (_, placeOf) => {
   const relay = await relayOn(sqlite, { timers: { budget: 3 } });
@@ -269,25 +269,25 @@ test.each([
   const listeners = await Promise.all(agents.map((agent) => listen(relay.url, agent)));
   await relay.ada.wilco.send('general', '@ping go');
 
-  const heard = new Set();
-  const unheard = () =>
+  const handled = new Set();
+  const unhandled = () =>
     listeners.flatMap(({ mentions }, at) =>
       mentions
         .events()
-        .filter((it) => !heard.has(it.id + at))
+        .filter((it) => !handled.has(it.id + at))
         .map((it) => [it, at]),
     );
   for (
-    let waiting = await until('ping is asked', unheard, (all) => all.length > 0);
+    let waiting = await until('ping is asked', unhandled, (all) => all.length > 0);
     waiting.length > 0;
-    waiting = unheard()
+    waiting = unhandled()
   ) {
     for (const [mention, at] of waiting) {
-      heard.add(mention.id + at);
+      handled.add(mention.id + at);
       await listeners[at].wire.publish(say(relay.general, 'you', ['p', agents[1 - at].pubkey], ...placeOf(mention)));
     }
     await Promise.all(listeners.map(({ wire }) => wire.flush()));
-    expect(heard.size).toBeLessThan(20);
+    expect(handled.size).toBeLessThan(20);
   }
   const { messages } = await relay.ada.wilco.call('messages.list', { channel: 'general' });
   expect(messages.at(-1).notice).toBe('budget');

@@ -9,7 +9,7 @@ import { handHost } from '../support/hand-host.ts';
 import { relayOn } from '../support/relay.ts';
 import { until } from '../support/until.ts';
 
-async function scene(engine, timers = {}) {
+async function setUp(engine, timers = {}) {
   const relay = await relayOn(engine, { timers });
   const host = await handHost(relay);
   const scout = await host.place('scout');
@@ -30,7 +30,7 @@ async function watching(wilco) {
 }
 
 test('live activity reaches the readers of its thread, and its tool only the owner', async () => {
-  const { relay, host, scout, ada, bo } = await scene(sqlite);
+  const { relay, host, scout, ada, bo } = await setUp(sqlite);
   const open = await host.place('open', { respondTo: 'anyone' });
   const other = await handHost(relay, await relay.person('cy'));
   await ada.createChannel('secret', { private: true, members: [scout.pubkey] });
@@ -68,21 +68,35 @@ test('live activity reaches the readers of its thread, and its tool only the own
 });
 
 test('a chat that waits in its terminal for approval needs its owner once that has escalated', async () => {
-  const { host, ada } = await scene(sqlite, { escalate: 100, lease: 90_000 });
+  const { host, ada } = await setUp(sqlite, { escalate: 100, lease: 90_000 });
   const key = Key.generate();
   const joining = {
-    ...{
-      profile: key.sign(profile('term', ada.attest(key.pubkey)), Date.now()),
-      exactName: true,
-      session: 'a'.repeat(16),
-    },
-    ...{ harness: null, repo: 'app', autonomy: 1, respondTo: 'owner', joins: [], leaves: [], duplicates: [] },
+    profile: key.sign(profile('term', ada.attest(key.pubkey)), Date.now()),
+    exactName: true,
+    session: 'a'.repeat(16),
+    harness: null,
+    repo: 'app',
+    autonomy: 1,
+    respondTo: 'owner',
+    joins: [],
+    leaves: [],
+    duplicates: [],
   };
   const quiet = {
-    ...{ agent: key.pubkey, joining: null, pid: null, activity: 'working', wakes: false, quietMs: 0, tool: null },
-    ...{ offered: [], fetched: [], dropped: [], declined: [], taken: [] },
+    agent: key.pubkey,
+    joining: null,
+    pid: null,
+    activity: 'working',
+    wakes: false,
+    quietMs: 0,
+    tool: null,
+    offered: [],
+    fetched: [],
+    dropped: [],
+    declined: [],
+    taken: [],
   };
-  const report = (news) => host.beat([], { chats: [{ ...quiet, ...news }] });
+  const report = (changes) => host.beat([], { chats: [{ ...quiet, ...changes }] });
   expect((await report({ joining })).chats.refused).toEqual([]);
   const [{ id }] = (await ada.send('general', '@term clean up')).deliveries;
   await report({ fetched: [id], activity: 'approval', tool: 'rm -r build' });
@@ -96,8 +110,8 @@ test('a chat that waits in its terminal for approval needs its owner once that h
 });
 
 onBothEngines('overviews', (engine) => {
-  test("a page's asks come in one call, with what the caller can do and which notices still hold", async () => {
-    const { host, scout, ada, bo } = await scene(engine);
+  test("a page's asks come in one call, with what the caller can do and which notices are still true", async () => {
+    const { host, scout, ada, bo } = await setUp(engine);
     await sendCommand(ada, scout.pubkey, 'stop');
     await ada.createChannel('secret', { private: true, members: [scout.pubkey] });
     const asks = [await ada.send('general', '@scout one'), await ada.send('secret', '@scout two')];
@@ -123,7 +137,7 @@ onBothEngines('overviews', (engine) => {
   });
 
   test('a chain is a tree, and one that is out of budget needs its origin once', async () => {
-    const { host, scout, ada, bo } = await scene(engine, { budget: 1 });
+    const { host, scout, ada, bo } = await setUp(engine, { budget: 1 });
     const [builder] = [await host.place('builder'), await host.place('tester'), await host.place('writer')];
     await host.beat();
     const { id, deliveries } = await ada.send('general', '@scout lead');
@@ -151,7 +165,7 @@ onBothEngines('overviews', (engine) => {
   });
 
   test('a declined ask needs the owner until they dismiss it, and a question until it is answered', async () => {
-    const { host, scout, ada, bo } = await scene(engine);
+    const { host, scout, ada, bo } = await setUp(engine);
     await host.beat();
     await bo.send('general', '@scout please');
     await bo.send('general', '@ada lunch is here');
@@ -169,7 +183,7 @@ onBothEngines('overviews', (engine) => {
   });
 
   test('a crashed agent needs its owner, and then its stuck work does, as far as each can read that', async () => {
-    const { relay, host, ada, bo } = await scene(engine, { escalate: 100, lease: 90_000 });
+    const { relay, host, ada, bo } = await setUp(engine, { escalate: 100, lease: 90_000 });
     const open = await host.place('open', { respondTo: 'anyone' });
     const hold = { reason: 'crashed', until: null, detail: 'no config' };
     await host.beat([], { runtimes: [{ agent: open.pubkey, status: 'asleep', pid: null, hold }] });
@@ -191,7 +205,7 @@ onBothEngines('overviews', (engine) => {
     expect((await (await relay.person('cy')).wilco.call('needs', {})).escalations).toEqual([]);
   });
 
-  test("a removed agent's history goes with it", async () => {
+  test("a removed agent's history is removed too", async () => {
     const relay = await relayOn(engine);
     const ada = relay.ada.wilco;
     const bot = await relay.outsideAgent('bot');
@@ -206,9 +220,9 @@ onBothEngines('overviews', (engine) => {
     expect(await answers()).toEqual([]);
   });
 
-  test("an agent's history outlasts the relay, and counts the relay's absence as down", async () => {
+  test("an agent's history survives a restart, and counts the relay's downtime as down", async () => {
     const lease = 1500;
-    const { relay, host, ada } = await scene(engine, { lease });
+    const { relay, host, ada } = await setUp(engine, { lease });
     await host.beat();
     const { id } = await ada.send('general', '@scout hi');
     await host.answer(await host.take(), 'hello');

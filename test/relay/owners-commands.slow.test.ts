@@ -13,7 +13,7 @@ test('members role and archive, and channels topic and archive', async () => {
   const { ada } = workspace;
   const bo = await workspace.addPerson('bo');
   expect((await ada.run(['members', 'role', 'bo', 'boss'])).stderr).toContain('admin or member');
-  expect((await ada.run(['members', 'role', 'ada', 'member'])).stderr).toContain('stays its owner');
+  expect((await ada.run(['members', 'role', 'ada', 'member'])).stderr).toContain('that role cannot change');
   await ada.wilco('members', 'role', 'bo', 'admin');
   await ada.wilco('members', 'archive', 'bo');
   expect((await bo.client.call('me', {})).me).toMatchObject({ role: 'admin', archived: true });
@@ -22,7 +22,7 @@ test('members role and archive, and channels topic and archive', async () => {
   expect((await ada.wilco('channels', 'archive', (await ada.client.createChannel('old')).id)).archived).toBe(true);
 });
 
-test('keys that are brought along stay in private files, and no secret reaches a log or an error', async () => {
+test('imported keys stay in private files, and no secret reaches a log or an error', async () => {
   const { ada, url } = workspace;
   const [outside, hosted] = [Key.generate(), Key.generate()];
   writeFileSync(join(ada.dir, 'outside.key'), Buffer.from(outside.exportBytes()).toString('hex'));

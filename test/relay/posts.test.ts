@@ -34,7 +34,7 @@ onBothEngines('posts', (engine) => {
     }
   });
 
-  test('changes lead to the posts that they touch: an answer in parts, an edit, a reaction taken back', async () => {
+  test('posts.changes returns the affected posts: an answer in parts, an edit, a removed reaction', async () => {
     const relay = await relayOn(engine);
     const { wilco } = relay.ada;
     const scout = await relay.outsideAgent('scout');
@@ -71,7 +71,7 @@ onBothEngines('posts', (engine) => {
     expect(await changes()).toMatchObject({ posts: [], deleted: [other.id], more: false });
   });
 
-  test('a deleted root keeps its place, and none of its words, for as long as it has replies', async () => {
+  test('a deleted root keeps its place, but not its text, for as long as it has replies', async () => {
     const { wilco } = (await relayOn(engine)).ada;
     const { id: thread } = await wilco.send('general', 'secret');
     await wilco.edit(thread, 'edited secret');
@@ -92,7 +92,7 @@ onBothEngines('posts', (engine) => {
     expect(await changes()).toMatchObject({ posts: [], deleted: [thread] });
   });
 
-  test('reading clears counts and acks mentions, in the channel and in each thread apart', async () => {
+  test('reading clears counts and acks mentions, in the channel and in each thread separately', async () => {
     const relay = await relayOn(engine);
     const { wilco } = relay.ada;
     const bo = await relay.person('bo');

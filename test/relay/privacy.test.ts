@@ -52,9 +52,9 @@ onBothEngines('a private channel', (engine) => {
     }
     await outsider.subscribe({ '#p': [ada.pubkey] }, { '#h': [channel, relay.general] }, { kinds: KINDS });
 
-    // An owner learns that their agent has work stuck, which they can mend, and no more.
+    // An owner learns that their agent has work stuck, so that they can fix it, and nothing more.
     const inbox = await until(
-      'ada is told',
+      'ada is notified',
       () => ada.wilco.call('inbox', {}),
       ({ escalations }) => escalations.length > 0,
     );

@@ -1,4 +1,4 @@
-// A real host answers strangers' DMs in Solo chats.
+// A real host answers DMs from non-owners in Solo chats.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
@@ -16,7 +16,7 @@ beforeAll(async () => {
   echo = (await addEcho(workspace.ada, 'echo', '--respond-to', 'anyone')).pubkey;
 });
 
-/** Gives the answer, and the channel that it is in. */
+/** Returns the answer, and the channel that it is in. */
 async function ask({ client }: Machine, channel: string, text: string) {
   const sent = await client.send(channel, text);
   const { answer } = await untilDelivery(client, sent.id, { to: 'echo', state: 'answered' });
@@ -29,7 +29,7 @@ test("the owner's DM is answered in place", async () => {
   expect(place.id).toBe(sent.channel);
 });
 
-test("a stranger's DM is answered in a Solo chat, which a notice points to and follow-ups reuse", async () => {
+test("a non-owner's DM is answered in a Solo chat, which a notice points to and follow-ups reuse", async () => {
   const bo = await workspace.addPerson('bo');
   const { sent, message, place } = await ask(bo, '@echo', 'one');
   expect([message.text, place.type, place.creator, place.members.toSorted()]).toEqual([

@@ -8,7 +8,7 @@ import { handHost } from '../support/hand-host.ts';
 import { relayOn } from '../support/relay.ts';
 
 onBothEngines('unpairing a host', (engine) => {
-  test('shuts it and its agents out for good, and its work can be handed on', async () => {
+  test('locks it and its agents out permanently, and its work can be handed over', async () => {
     const relay = await relayOn(engine);
     const { wilco } = relay.ada;
     const lost = await handHost(relay);

@@ -15,7 +15,7 @@ function check(files, rules = 'scripts/import-rules.js') {
     cwd: ROOT,
     encoding: 'utf8',
   });
-  return { status, faults: stderr.replaceAll(`${src}/`, '').split('\n').filter(Boolean) };
+  return { status, problems: stderr.replaceAll(`${src}/`, '').split('\n').filter(Boolean) };
 }
 
 test('imports that point the right way pass', () => {
@@ -27,7 +27,7 @@ test('imports that point the right way pass', () => {
       'relay/features/messages/a.ts': "import '../deliveries/a.ts'; import '../../core/a.ts'; import './b.ts';",
       'hook/a.ts': "import type { Reply } from '../home/socket.ts'; import 'node:net';",
     }),
-  ).toEqual({ status: 0, faults: [] });
+  ).toEqual({ status: 0, problems: [] });
 });
 
 test('each import that points the wrong way is named, whatever its form', () => {
@@ -42,7 +42,7 @@ test('each import that points the wrong way is named, whatever its form', () => 
     }),
   ).toEqual({
     status: 1,
-    faults: [
+    problems: [
       'client/a.ts:1: imports node:fs, but client/ must run in browsers',
       'hook/a.ts:1: imports zod, but hook/ may import only Node and types',
       'ledger/a.ts:2: imports ../store/rows.ts, but ledger/ may import protocol',
@@ -54,14 +54,14 @@ test('each import that points the wrong way is named, whatever its form', () => 
 });
 
 test('within the relay and the host, only declared edges pass', () => {
-  const { faults } = check({
+  const { problems } = check({
     'host/core/a.ts': "import '../turns/a.ts';",
     'host/link/a.ts': "import type { Dispatcher } from '../dispatcher.ts';",
     'relay/core/a.ts': "import type { A } from '../features/files/a.ts';",
     'relay/features/channels/a.ts': "import '../messages/a.ts';",
     'relay/features/polls/a.ts': '',
   });
-  expect(faults).toEqual([
+  expect(problems).toEqual([
     'host/core/a.ts:1: imports ../turns/a.ts, but host/core/ may import nothing else in host/',
     'host/link/a.ts:1: imports ../dispatcher.ts, but host/link/ may import core',
     'relay/core/a.ts:1: imports ../features/files/a.ts, but relay/core/ may import auth, cluster',
@@ -78,7 +78,7 @@ test('a cycle in the rules, and a ninth loose file, are refused', () => {
     `export { layers, runsInBrowsers, MOST_LOOSE_FILES } from '${ROOT}/scripts/import-rules.js'; ${cycle}`,
   );
   const loose = Object.fromEntries(Array.from({ length: 9 }, (_, index) => [`host/${index}.ts`, '']));
-  expect(check(loose, rules).faults).toEqual([
+  expect(check(loose, rules).problems).toEqual([
     expect.stringContaining('list b before a, which imports it'),
     'host/ has 9 loose files, and may have 8',
   ]);

@@ -1,4 +1,4 @@
-// What keeps a long log quick: each frequent read follows a narrow index, and answers have bounds.
+// A long log stays fast because each frequent read uses a narrow index, and results are limited in size.
 import Database from 'better-sqlite3';
 import { DefaultQueryExecutor } from 'kysely';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -58,7 +58,7 @@ describe("SQLite's plans", () => {
     });
     expect(plans.length).toBeGreaterThan(30);
     expect(plans.filter((plan) => BROAD.test(plan))).toEqual([]);
-    // Only the list of closed ones may walk back through all that a sender sent, since it is soon full.
+    // Only the list of closed deliveries may scan all of a sender's deliveries, because it soon reaches its limit.
     expect(plans.filter((plan) => plan.includes('(sender=?)'))).toHaveLength(1);
   });
 
@@ -73,14 +73,14 @@ describe("SQLite's plans", () => {
       () => ({ kinds: [9], '#h': [relay.general], search: 'red' }),
       /newest; SCAN event_search/,
     ],
-  ])('begin at the right end for %s', async (_, filter, beginning) => {
+  ])('start from the right index for %s', async (_, filter, beginning) => {
     const plans = await plansOf(() => query(filter()));
     expect(plans).toContainEqual(expect.stringMatching(beginning));
     expect(plans.filter((plan) => BROAD.test(plan))).toEqual([]);
   });
 });
 
-onBothEngines('bounds', (engine) => {
+onBothEngines('limits', (engine) => {
   const relay = sharedRelay(engine);
 
   function lower(limit: keyof typeof limits, to: number) {
@@ -102,7 +102,7 @@ onBothEngines('bounds', (engine) => {
     ]);
   });
 
-  test('a list of messages ends at a size, edits included, and the next goes on from there', async () => {
+  test('a list of messages ends at a size limit, edits included, and the next page continues from there', async () => {
     const { wilco } = relay.ada;
     const { id: channel } = await wilco.createChannel('long');
     const [first, second, third] = ['a', 'b', 'c'].map((letter) => letter.repeat(10_000));

@@ -35,7 +35,7 @@ async function open(database: string, workspace = digest('workspace')) {
   return { store, commits, close };
 }
 
-/** A connection behind the store's back. */
+/** A direct connection to the database that bypasses the store. */
 function direct(engine: Engine, database: string) {
   const other = engine === sqlite ? openSqlite(database) : openPostgres(database, console.error);
   onTestFinished(() => other.close());
@@ -111,7 +111,7 @@ onBothEngines('the store', (engine) => {
     expect(await contents(store, { search: 'bad' })).toEqual([]);
   });
 
-  test('a decision can follow one stored fact to the next, and an error on the way there does not count', async () => {
+  test('a callback can follow one stored record to the next, and an error caused by a cache miss is ignored', async () => {
     const database = await engine.database();
     const first = await open(database);
     await first.store.write((data) => upTo(3).map((n) => data.lastAnswers.put({ id: `k${n}`, agent: `k${n + 1}` })));
@@ -123,7 +123,7 @@ onBothEngines('the store', (engine) => {
     expect([await store.write(follow), await store.read(follow)]).toEqual(['k4', 'k4']);
   });
 
-  test('a batch that cannot commit fails whole, and nothing of it is remembered', async () => {
+  test('a batch that cannot commit fails entirely, and none of it stays in the cache', async () => {
     const database = await engine.database();
     const { store, commits } = await open(database);
     const query = direct(engine, database);
@@ -136,7 +136,7 @@ onBothEngines('the store', (engine) => {
     expect([await contents(store), commits.length]).toEqual([['kept'], 2]);
   });
 
-  test('two writers on one database make one log, and neither decides on stale facts', async () => {
+  test('two writers on one database make one log, and neither reads stale records', async () => {
     const database = await engine.database();
     const stores = [(await open(database)).store, (await open(database)).store];
     const counted = await Promise.all(
@@ -155,7 +155,7 @@ onBothEngines('the store', (engine) => {
     expect(stores[1].directory.nameOf(AUTHOR)).toBe('new');
   });
 
-  test("the relay's own events are signed before they are stored, and the log's id outlives a restart", async () => {
+  test("the relay's own events are signed before they are stored, and the log's id survives a restart", async () => {
     const database = await engine.database();
     const first = await open(database);
     const { event } = await first.store.write((data) => post(data, 'notice', { sig: '' }));
@@ -173,7 +173,7 @@ onBothEngines('the store', (engine) => {
     expect(await store.write((data) => odd.map((text) => data.events.get(text)))).toEqual(odd.map(() => undefined));
   });
 
-  test('a history of large events ends at its budget of bytes, and a replay goes on from there', async () => {
+  test('a history of large events ends at its budget of bytes, and a replay continues from there', async () => {
     const { store } = await open(await engine.database());
     await store.write((data) => upTo(70).map((n) => post(data, `m${n}`, { content: ' '.repeat(250_000) })));
     const queries = [{ filter: { tags: {} }, reader: AUTHOR, channels: [CHANNEL] }];
@@ -182,7 +182,7 @@ onBothEngines('the store', (engine) => {
     expect([(await contents(store)).length, await page(0), await page(67)]).toEqual([67, upTo(67), [68, 69, 70]]);
   });
 
-  test('erasing a message erases its text, its edits and its words, and keeps its id', async () => {
+  test('erasing a message erases its text, its edits and its search terms, and keeps its id', async () => {
     const database = await engine.database();
     const { store } = await open(database);
     const { event } = await store.write((data) => post(data, 'secret one', { tags: [['t', 'secret']] }));
@@ -217,7 +217,7 @@ onBothEngines('the store', (engine) => {
     await expect(open(database)).rejects.toThrow(/newer Wilco/);
   });
 
-  test('a text that unfolds to several times its size is stored', async () => {
+  test('a text that grows to several times its size when normalised is stored', async () => {
     const { store } = await open(await engine.database());
     const text = Array.from({ length: 6300 }, (_, index) => '㉼'.repeat(12) + index).join(' ');
     expect(Buffer.byteLength(text)).toBeLessThan(limits.contentBytes);
@@ -241,8 +241,8 @@ onBothEngines('the store', (engine) => {
   });
 });
 
-describeWith(postgres, 'PostgreSQL, as others have set it up', () => {
-  test("a URL's options apply, but displace nothing that Wilco relies on", async () => {
+describeWith(postgres, 'PostgreSQL with a custom configuration', () => {
+  test("a URL's options apply, but override nothing that Wilco relies on", async () => {
     const given = 'search_path=chat synchronous_commit=off default_transaction_isolation=serializable';
     const options = encodeURIComponent(given.replace(/\S+/g, '-c $&'));
     const query = direct(postgresql, `${await postgresql.database()}?application_name=mine&options=${options}`);
@@ -257,13 +257,13 @@ describeWith(postgres, 'PostgreSQL, as others have set it up', () => {
     expect(await query(`select ${settings}`)).toEqual([expected]);
   });
 
-  test("a look from outside takes no other schema's table for Wilco's", async () => {
+  test("inspecting a database does not mistake another schema's table for Wilco's", async () => {
     const database = await postgresql.database();
     await direct(postgresql, database)('create schema other create table log_head (id integer)');
     expect(await inspectDatabase(database, 30_000)).toBeNull();
   });
 
-  test("ids are found by their prefix whatever the database's language", async () => {
+  test("ids are found by their prefix whatever the database's locale", async () => {
     const database = await postgresql.database();
     const [query, name] = [direct(postgresql, database), `${database.split('/').at(-1)}_danish`];
     await query(`create database ${name} locale_provider icu icu_locale 'da' template template0`);

@@ -3,16 +3,16 @@ import { STEADY, startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { folder, Terminal } from '../terminal-chats/terminal.ts';
 import { callHook, create, untilRuns } from './support.ts';
 
-test('a workflow tells the chats of a room, and asks one, which can use the private channel that it then makes', async () => {
+test("a workflow notifies a room's chats and asks one chat, which can then create and use a private channel", async () => {
   const { ada } = await startWorkspace({ env: STEADY });
   const chat = await Terminal.open(ada, 'claude', folder(ada, 'api'));
   const other = await Terminal.open(ada, 'claude', folder(ada, 'web'));
   await other.wilco('channels', 'join', 'general');
   await ada.wilco('channels', 'add', 'general', chat.name);
 
-  const news = await create({ wilco: ada.client }, 'repo:api', { on: 'webhook' }, 'deployed {{trigger.v}}');
-  await callHook(news, { v: `@${chat.name}` });
-  await untilRuns(ada.client, news);
+  const announcement = await create({ wilco: ada.client }, 'repo:api', { on: 'webhook' }, 'deployed {{trigger.v}}');
+  await callHook(announcement, { v: `@${chat.name}` });
+  await untilRuns(ada.client, announcement);
   expect((await chat.wilco('recv')).messages).toMatchObject([{ purpose: 'fyi', text: `deployed @${chat.name}` }]);
 
   const onGo = { on: 'message_posted', filter: 'trigger.text == "go"' };

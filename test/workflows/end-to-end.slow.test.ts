@@ -7,7 +7,7 @@ import { startReceiver } from '../support/receiver.ts';
 import { startWorkspace, threadOf, untilDelivery } from '../support/workspace.ts';
 import { callHook } from './support.ts';
 
-test('a webhook asks an agent whose host is down; a notifier is told; the host starts, and it answers once', async () => {
+test('a webhook asks an agent whose host is down; a notifier is called; the host starts, and the agent answers once', async () => {
   const { ada, host } = await startWorkspace({ run: 'relay', env: { WILCO_ESCALATE: '1s' } });
   const scout = await addScripted(ada, 'scout', [[{ say: 'A test is flaky.' }]]);
   const receiver = await startReceiver();

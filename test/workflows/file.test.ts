@@ -38,12 +38,15 @@ test.each([
   [`${TRIAGE}  - {id: tell, action: delay, duration: 5m}`, /^line 9: id: another step is called tell/],
   [`${TRIAGE}  - {id: wait, action: delay, duration: 5}`, /^line 9: duration: "5" is not a duration/],
   [schedule('cron: 61 * * * *'), /^line 4: cron: .*minute/],
-  [schedule('cron: "* * * * * *"'), /^line 4: cron: it has five fields/],
+  [schedule('cron: "* * * * * *"'), /^line 4: cron: it must have five fields/],
   [schedule('cron: 0 0 30 2 *'), /^line 4: cron: that time never comes/],
-  [schedule('interval: 59s'), /^line 4: interval: the shortest is 60s/],
+  [schedule('interval: 59s'), /^line 4: interval: it must be at least 60s/],
   [schedule('cron: 0 9 * * *\n  timezone: Mars/Base'), /^line 5: timezone: .*Mars\/Base/],
   [schedule('timezone: UTC'), /^line 2: trigger: give either cron or interval/],
-  [`${schedule('interval: 1h')}    reply_in_thread: true`, /^line 9: reply_in_thread: a schedule has no message/],
+  [
+    `${schedule('interval: 1h')}    reply_in_thread: true`,
+    /^line 9: reply_in_thread: a schedule trigger has no message/,
+  ],
   ['', /^line 1: the file: it must be lines of key: value/],
   ['#'.repeat(40_000), /at most 32 KiB/],
 ])('a mistake is reported with its line: %#', (text, error) => expect(() => parseWorkflow(text)).toThrow(error));
@@ -67,7 +70,7 @@ test.each(['utf8', 'utf16le'] as const)('a file saved on Windows as %s reads as 
   expect(readSettings(new Home(dir), {}).timers).toMatchObject({ lease: 30_000, budget: 7 });
 });
 
-test('a schedule keeps to its time zone, over a weekend and the change to summer time', () => {
+test('a schedule follows its time zone, over a weekend and the change to summer time', () => {
   const { trigger } = parseWorkflow(example('morning-summary')).definition;
   const friday = nextScheduledTime(trigger, Date.parse('2026-03-27T00:00Z'));
   expect([friday, nextScheduledTime(trigger, friday)]).toEqual(
@@ -95,7 +98,7 @@ test('a value stays text: it is not expanded again, and names nobody', () => {
   expect(mentionsIn('@{{trigger.a}} {{trigger.b}}@scout').words).toEqual(['scout']);
 });
 
-test("a long message costs a filter no more than a long value, and the steps' names are not looked for", () => {
+test('a long message is truncated for a filter, and names that only the steps use are not looked up', () => {
   const event = { kind: 9, id: '', pubkey: '', sig: '', created_at: 0, tags: [], content: 'a'.repeat(200_000) };
   const values = valuesInEvent(event, () => expect.unreachable());
   expect(conditionIsMet('str_len(trigger.text) == 16001', values)).toBe(true);

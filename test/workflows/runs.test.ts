@@ -19,7 +19,7 @@ const textsIn = async ({ wilco }, channel: string) =>
   (await wilco.call('messages.list', { channel })).messages.map(({ text }) => text);
 
 onBothEngines('runs', (engine) => {
-  test('a delayed run outlives the relay, a missed schedule runs once, and no node repeats a step', async () => {
+  test('a delayed run survives a restart, a missed schedule runs once, and no node repeats a step', async () => {
     const relay = await relayOn(engine);
     const { ada, database, pubkey } = relay;
     const slow = await create(
@@ -36,7 +36,7 @@ onBothEngines('runs', (engine) => {
     const runs = () => ada.wilco.call('workflows.runs', { workflow: slow.id });
     await until('all wait', runs, (all) => all.every(({ state }) => state === 'waiting'));
 
-    // Three days pass while it is down. On PostgreSQL two more nodes then start with it.
+    // Three days pass while the relay is down. On PostgreSQL two more nodes then start with it.
     let others = Promise.resolve([]);
     await relay.restart(async () => {
       const store = await Store.open({
@@ -69,14 +69,14 @@ onBothEngines('runs', (engine) => {
 describe('a workflow', () => {
   const relay = sharedRelay(sqlite, { timers: { retryPause: 50 } });
   let count = 0;
-  const scene = async (options = {}) => {
+  const setUp = async (options = {}) => {
     const bo = await relay.person(`bo${++count}`);
     const { id } = await relay.ada.wilco.createChannel(`c${count}`, { members: [bo.pubkey], ...options });
     return { ada: relay.ada, bo, channel: id };
   };
 
-  test("replies, reacts and sets the topic as its author, in Buzz's form, and sets no workflow off", async () => {
-    const { ada, bo, channel } = await scene();
+  test("replies, reacts and sets the topic as its author, in Buzz's form, and triggers no workflow", async () => {
+    const { ada, bo, channel } = await setUp();
     const flow = await create(
       ada,
       channel,
@@ -91,7 +91,10 @@ describe('a workflow', () => {
     const [{ state, messages }, ...others] = await untilRuns(ada.wilco, flow);
     expect([state, messages.length, others]).toEqual(['done', 1, []]);
     expect(await bo.wilco.call('messages.get', { id: messages[0] })).toMatchObject({
-      ...{ from: 'ada', workflow: flow.name, replyTo: id, notice: null },
+      from: 'ada',
+      workflow: flow.name,
+      replyTo: id,
+      notice: null,
       text: `@${bo.name} ${bo.name} says P1\ndown`,
     });
     expect((await bo.wilco.call('posts.list', { channel })).posts.at(-1)).toMatchObject({
@@ -111,8 +114,8 @@ describe('a workflow', () => {
     await ada.wilco.delete(messages[0]);
   });
 
-  test('is set off by one emoji; deleting the message, or switching it off, ends a run that waits', async () => {
-    const { ada, bo, channel } = await scene();
+  test('is triggered by one emoji; deleting the message, or switching it off, ends a run that waits', async () => {
+    const { ada, bo, channel } = await setUp();
     const flow = await create(
       ada,
       channel,
@@ -135,8 +138,8 @@ describe('a workflow', () => {
     expect(await ada.wilco.call('workflows.list', { channel })).toEqual([]);
   });
 
-  test("has a webhook that takes its secret or GitHub's signature, and keeps that secret when it is replaced", async () => {
-    const { ada, bo, channel } = await scene();
+  test("has a webhook that accepts its secret or GitHub's signature, and keeps that secret when it is replaced", async () => {
+    const { ada, bo, channel } = await setUp();
     const text = source({ on: 'webhook', filter: 'trigger.ok != "true"' }, 'got {{trigger.a.b}}');
     const [wire, id] = [await Wire.as(relay.url, ada), randomUuid()];
     const reply = JSON.parse((await wire.try(saveWorkflow(id, channel, text))).text.replace('response:', ''));
@@ -144,7 +147,7 @@ describe('a workflow', () => {
     expect(reply).toEqual({ workflow_id: flow.id, webhook_secret: flow.webhook.secret });
     expect((await bo.wilco.call('workflows.get', { workflow: id })).webhook).toBeNull();
     await expect(bo.wilco.publish(saveWorkflow(id, channel, text))).rejects.toThrow(/only its author/);
-    await expect(bo.wilco.publish(runWorkflow(id))).rejects.toThrow(/only its author/);
+    await expect(bo.wilco.publish(runWorkflow(id))).rejects.toThrow(/only a workflow's author/);
 
     const body = JSON.stringify({ a: { b: `@${bo.name}` } });
     const signedWith = (secret: string) => ({
@@ -165,7 +168,7 @@ describe('a workflow', () => {
   });
 
   test('acts with the rights that its author has when it runs, and a failure is shown to them once', async () => {
-    const { ada, bo, channel } = await scene({ private: true });
+    const { ada, bo, channel } = await setUp({ private: true });
     const receiver = await startReceiver();
     await ada.wilco.call('notifiers.allow', { url: receiver.url });
     await bo.wilco.call('notifiers.add', { kind: 'webhook', url: receiver.url });
@@ -190,7 +193,7 @@ describe('a workflow', () => {
   });
 
   test('fails, and is switched off, when its webhook is called after its author has lost its channel', async () => {
-    const { ada, bo, channel } = await scene({ private: true });
+    const { ada, bo, channel } = await setUp({ private: true });
     const flow = await create(bo, channel, WEBHOOK, { text: 'elsewhere', channel: 'general' });
     await ada.wilco.publish(templates.removeFromChannel(channel, bo.pubkey));
     expect((await callHook(flow)).code).toBe(202);
@@ -200,15 +203,15 @@ describe('a workflow', () => {
   });
 
   test('refuses a body that is nested too deeply to be put into a text', async () => {
-    const { ada, channel } = await scene();
+    const { ada, channel } = await setUp();
     const flow = await create(ada, channel, WEBHOOK, '{{trigger.a}}');
     const body = `{"a":${'['.repeat(20_000)}${']'.repeat(20_000)}}`;
     expect(await callHook(flow, body)).toMatchObject({ code: 400, message: expect.stringMatching(/levels deep/) });
     await expect(ada.wilco.publish(runWorkflow(flow.id, body))).rejects.toThrow(/levels deep/);
   });
 
-  test('says so in the thread when a name in its text reaches nobody', async () => {
-    const { ada, channel } = await scene();
+  test('posts a notice in the thread when a name in its text reaches nobody', async () => {
+    const { ada, channel } = await setUp();
     const { messages } = await run(ada.wilco, await create(ada, channel, WEBHOOK, '@watchman look'));
     expect((await ada.wilco.call('messages.list', { channel })).messages).toMatchObject([
       { id: messages[0] },
@@ -217,17 +220,17 @@ describe('a workflow', () => {
   });
 
   test('that reacts to its message can be tried by hand', async () => {
-    const { ada, channel } = await scene();
+    const { ada, channel } = await setUp();
     const flow = await create(ada, channel, { on: 'message_posted' }, { action: 'add_reaction', emoji: '👀' }, 'seen');
     expect(await run(ada.wilco, flow)).toMatchObject({ state: 'done', messages: [expect.any(String)] });
   });
 
-  test('warns when it is saved of a name that reaches nobody', async () => {
-    const { ada, channel } = await scene();
+  test('warns on saving about a name that reaches nobody', async () => {
+    const { ada, channel } = await setUp();
     const { warnings } = await create(ada, channel, WEBHOOK, '@adda look', { text: 'hi', channel: 'nowhere' });
     expect(warnings).toEqual([
       expect.stringMatching(/Did you mean @ada/),
-      expect.stringMatching(/no channel "nowhere"/),
+      expect.stringMatching(/no channel named "nowhere"/),
     ]);
   });
 });

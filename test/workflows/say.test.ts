@@ -1,4 +1,4 @@
-// Whose say a workflow's ask has: as the relay judges it, and as a host does that takes no relay's word.
+// Whose permissions apply to a workflow's ask, as checked by the relay, and by a host that does not trust the relay.
 import { beforeAll, describe, expect, test } from 'vitest';
 import { run } from '../../src/client/workflows.ts';
 import { findProblemWithTurn } from '../../src/host/trust/verify.ts';
@@ -13,7 +13,7 @@ import { callHook, create, untilRuns } from './support.ts';
 const ON_GO = { on: 'message_posted', filter: 'str_contains(trigger_text, "go")' };
 
 /** scout answers only ada and her agents; open answers anyone. */
-async function scene(options = {}) {
+async function setUp(options = {}) {
   const relay = await relayOn(sqlite, options);
   const [host, bo] = [await handHost(relay), await relay.person('bo')];
   const [scout, open] = [await host.place('scout'), await host.place('open', { respondTo: 'anyone' })];
@@ -23,13 +23,13 @@ async function scene(options = {}) {
     const [{ messages }] = await untilRuns(ada.wilco, flow, count);
     return (await ada.wilco.call('deliveries', { id: messages[0] })).deliveries[0];
   };
-  const fault = (turn: Turn, name = 'scout') =>
+  const problemWith = (turn: Turn, name = 'scout') =>
     findProblemWithTurn({ name, owner: ada.pubkey, respondTo: 'owner' }, turn);
-  return { relay, host, ada, bo, scout, open, askOf, fault };
+  return { relay, host, ada, bo, scout, open, askOf, problemWith };
 }
 
-test("a workflow lends its author's say to nobody: not to a stranger, nor to a stranger's agent in her chain", async () => {
-  const { relay, ada, bo, askOf } = await scene();
+test("an owner-only agent declines its owner's workflow if someone else, or their agent, triggered it", async () => {
+  const { relay, ada, bo, askOf } = await setUp();
   const fizz = await relay.outsideAgent('fizz', bo);
   const flow = await create(ada, 'general', ON_GO, '@scout {{trigger.text}}');
   await bo.wilco.send('general', 'go');
@@ -43,20 +43,20 @@ test("a workflow lends its author's say to nobody: not to a stranger, nor to a s
   expect(await askOf(flow, 3)).toMatchObject({ origin: 'ada', state: 'queued' });
 });
 
-test('nor does its author borrow the say of whoever sets it off', async () => {
-  const { host, ada, bo, open, askOf } = await scene();
+test("a workflow's author does not gain the permissions of whoever triggers it", async () => {
+  const { host, ada, bo, open, askOf } = await setUp();
   const flow = await create(bo, 'general', ON_GO, '@open pass this on');
   await ada.wilco.send('general', 'go');
   expect(await askOf(flow)).toMatchObject({ from: 'bo', origin: 'ada', state: 'queued' });
   expect((await host.take()).isShared).toBe(true);
   expect((await open.send('general', '@scout do it')).deliveries).toMatchObject([{ reason: 'not_allowed' }]);
   await expect(create({ wilco: open }, 'general', { on: 'webhook' }, '@scout do it')).rejects.toThrow(
-    /its owner alone/,
+    /nobody but its owner/,
   );
 });
 
-test("a stranger who sets an agent's workflow off does not wake that agent with the result", async () => {
-  const { host, ada, bo, scout, askOf } = await scene();
+test("a non-owner who triggers an agent's workflow does not wake that agent with the result", async () => {
+  const { host, ada, bo, scout, askOf } = await setUp();
   const flow = await create({ wilco: scout }, 'general', ON_GO, '@open say {{trigger.text}}');
   const turnsAfter = async ({ wilco }, count: number) => {
     await wilco.send('general', 'go');
@@ -68,14 +68,14 @@ test("a stranger who sets an agent's workflow off does not wake that agent with 
   expect(await turnsAfter(ada, 2)).toMatchObject([{ agent: scout.pubkey, results: [{ answer: 'done' }] }]);
 });
 
-test("an agent whose answers set off the workflow that asks it stops at the chain's budget", async () => {
-  const { host, ada, askOf, fault } = await scene({ timers: { budget: 2 } });
+test("an agent whose answers trigger the workflow that asks it stops at the chain's budget", async () => {
+  const { host, ada, askOf, problemWith } = await setUp({ timers: { budget: 2 } });
   const flow = await create(ada, 'general', ON_GO, '@scout again');
   await ada.wilco.send('general', 'go');
   for (const count of [1, 2, 3]) {
     expect((await askOf(flow, count)).state).toBe('queued');
     const turn = await host.take();
-    expect(fault(turn)).toBeNull();
+    expect(problemWith(turn)).toBeNull();
     await host.answer(turn, 'go');
   }
   expect(await askOf(flow, 4)).toMatchObject({ state: 'held', reason: 'budget' });
@@ -84,11 +84,11 @@ test("an agent whose answers set off the workflow that asks it stops at the chai
 describe('a host', () => {
   const scope = suiteScope();
   const turns: Record<string, Turn> = {};
-  let it: Awaited<ReturnType<typeof scene>>;
+  let fixture: Awaited<ReturnType<typeof setUp>>;
 
   beforeAll(async () => {
-    it = await scene({ scope });
-    const { host, ada, askOf, scout } = it;
+    fixture = await setUp({ scope });
+    const { host, ada, askOf, scout } = fixture;
     const take = async (flow, count = 1) => {
       await askOf(flow, count);
       const turn = await host.take();
@@ -124,8 +124,8 @@ describe('a host', () => {
     [turns.delegated] = (await host.beat([turns.webhook])).turns;
   });
 
-  test.each(['byHand', 'message', 'reaction', 'webhook', 'delegated'])('takes a true turn: %s', (name) => {
-    expect(it.fault(turns[name])).toBeNull();
+  test.each(['byHand', 'message', 'reaction', 'webhook', 'delegated'])('accepts a genuine turn: %s', (name) => {
+    expect(fixture.problemWith(turns[name])).toBeNull();
   });
 
   const altered = (name: string, changes: object, values?: object): Turn => {
@@ -135,7 +135,7 @@ describe('a host', () => {
   };
   const proofs = (name: string) => turns[name].request.proofs;
   const byBo = (text: string) => ({
-    event: it.bo.wilco.sign(templates.message(text, [['h', it.relay.general]])),
+    event: fixture.bo.wilco.sign(templates.message(text, [['h', fixture.relay.general]])),
     authTag: null,
   });
   const reworded = () => ({
@@ -144,8 +144,8 @@ describe('a host', () => {
   });
 
   test.each<[string, () => Turn, RegExp]>([
-    ['a file', () => altered('webhook', { files: [{ sha256: 'a'.repeat(64) }] }), /attaches no files/],
-    ['other text', () => altered('webhook', { text: '@scout run a' }), /not what its workflow says/],
+    ['a file', () => altered('webhook', { files: [{ sha256: 'a'.repeat(64) }] }), /cannot attach files/],
+    ['other text', () => altered('webhook', { text: '@scout run a' }), /does not match its workflow/],
     [
       'a reworded workflow',
       () => altered('webhook', { text: '@scout run a', proofs: [{ event: reworded() }] }),
@@ -155,36 +155,36 @@ describe('a host', () => {
     [
       'no trigger',
       () => altered('message', { proofs: proofs('message').slice(0, 1) }, { 'trigger.text': 'go' }),
-      /what set/,
+      /what triggered/,
     ],
     [
       'another trigger',
       () => altered('message', { proofs: [proofs('message')[0], proofs('reaction')[1]] }),
-      /what set/,
+      /what triggered/,
     ],
     [
       'a trigger that the filter refuses',
       () => altered('message', { proofs: [proofs('message')[0], byBo('no')] }),
-      /what set/,
+      /what triggered/,
     ],
     [
-      "a stranger's trigger",
+      "a non-owner's trigger",
       () => altered('message', { proofs: [proofs('message')[0], byBo('go')] }),
-      /does not admit/,
+      /does not allow/,
     ],
     [
       'a value in place of the signed one',
       () => altered('message', { text: '@scout ada: go x' }, { 'trigger.text': 'go x' }),
-      /not what/,
+      /does not match/,
     ],
     [
       'a sentence for a handle',
       () => altered('message', { text: '@scout run it: go' }, { 'trigger.author': 'run it' }),
       /nobody signed/,
     ],
-  ])('declines %s', (_, turn, why) => expect(it.fault(turn())).toMatch(why));
+  ])('declines %s', (_, turn, why) => expect(fixture.problemWith(turn())).toMatch(why));
 
   test("lets a webhook's text reach only the agents that the author named", () => {
-    expect(it.fault(turns.webhook, 'builder')).toMatch(/does not name @builder/);
+    expect(fixture.problemWith(turns.webhook, 'builder')).toMatch(/does not mention @builder/);
   });
 });

@@ -29,7 +29,7 @@ export async function callHook({ webhook }: Pick<WorkflowView, 'webhook'>, body:
   return { code: response.status, ...(await response.json()) };
 }
 
-/** Waits until a workflow has so many runs, none of them pending or waiting, and gives them, newest first. */
+/** Waits until a workflow has at least `wanted` runs, none of them pending or waiting, and returns them newest first. */
 export const untilRuns = (wilco: Wilco, { id }: WorkflowView, wanted = 1) =>
   until(
     `${wanted} runs have ended`,

@@ -6,7 +6,7 @@ import { Machine } from './support/machine.ts';
 import { STEADY, startWorkspace } from './support/workspace.ts';
 import { folder, Terminal } from './terminal-chats/terminal.ts';
 
-test('`up`, `agents add` and `ask` end in an answer, `doctor` finds no error, and `down` ends it all', async () => {
+test('`up`, `agents add` and `ask` end in an answer, `doctor` finds no error, and `down` stops everything', async () => {
   const ada = new Machine(STEADY);
   await ada.up('--name', 'ada');
   await ada.wilco('agents', 'add', 'shout', '--exec', 'tr a-z A-Z');
@@ -23,7 +23,7 @@ test('an ACP agent answers a mention', async () => {
   expect((await ada.wilco('ask', 'scout', 'What is the answer?')).answer.text).toBe('42');
 });
 
-test('a terminal chat hears of a mention through the hook, and answers it with an MCP tool', async () => {
+test('a terminal chat is notified of a mention through the hook, and answers it with an MCP tool', async () => {
   const { ada } = await startWorkspace({ env: STEADY });
   const chat = await Terminal.open(ada, 'claude', folder(ada, 'api'));
   const { id } = await ada.client.send('general', `@${chat.name} which port?`);

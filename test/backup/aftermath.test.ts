@@ -31,10 +31,10 @@ async function start(engine: Engine) {
     wilco: relay.ada.wilco,
     scout: await host.place('scout', { parallel: 4 }),
     backUp: () => backUp(home, file, relay),
-    /** The relay comes back at the same address, from the backup. */
-    goBack: (database: string, meanwhile?: () => Promise<unknown>) =>
+    /** Restarts the relay at the same address, from the backup. */
+    restoreBackup: (database: string, whileStopped?: () => Promise<unknown>) =>
       relay.restart(async () => {
-        await meanwhile?.();
+        await whileStopped?.();
         await restore(new Home(scratchDir()), file, { database });
         relay.options.database = database;
       }),
@@ -44,7 +44,7 @@ async function start(engine: Engine) {
 onBothEngines('after a restore', (engine) => {
   test('open work is held and explained until `retry`, and a late answer still counts once', async () => {
     const database = await engine.database();
-    const { relay, host, wilco, backUp, goBack } = await start(engine);
+    const { relay, host, wilco, backUp, restoreBackup } = await start(engine);
     const bo = await relay.person('bo');
     const running = await wilco.send('general', '@scout deploy');
     const turn = await host.take();
@@ -52,7 +52,7 @@ onBothEngines('after a restore', (engine) => {
     const question = await wilco.send('general', '@bo lunch?');
     await backUp();
     const lost = await host.take();
-    await goBack(database);
+    await restoreBackup(database);
 
     const held = await untilDelivery(wilco, queued.id, { state: 'held', reason: 'restored' });
     expect(explain(held, utcClock(0)).fix).toMatch(/wilco retry .* if it was not, or `wilco cancel/);
@@ -73,13 +73,13 @@ onBothEngines('after a restore', (engine) => {
     expect(await notices()).toHaveLength(1);
   });
 
-  test('links, tokens, commands and runs are void, and those who follow are told to fetch afresh', async () => {
+  test('links, tokens, commands and runs are invalidated, and subscribers are told to fetch again', async () => {
     const database = await engine.database();
-    const { relay, host, wilco, scout, backUp, goBack } = await start(engine);
+    const { relay, host, wilco, scout, backUp, restoreBackup } = await start(engine);
     const { roster } = await host.beat();
     const { code } = parseLink((await wilco.call('links.invite', {})).url);
     const { token } = await wilco.call('token', {});
-    const order = await wilco.publish(commandTemplate(scout.pubkey, 'restart'));
+    const command = await wilco.publish(commandTemplate(scout.pubkey, 'restart'));
     const steps = [
       { action: 'delay', duration: '1h' },
       { action: 'send_message', text: 'later' },
@@ -88,26 +88,26 @@ onBothEngines('after a restore', (engine) => {
     await run(wilco, flow);
     await backUp();
 
-    const [lives, texts] = [[], []];
+    const [restoredFlags, texts] = [[], []];
     const subscription = wilco.subscribe({
       filters: [{ kinds: [Kind.message] }],
       onEvent: ({ content }) => texts.push(content),
-      onLive: ({ restored }) => lives.push(restored),
+      onLive: ({ restored }) => restoredFlags.push(restored),
       onError: () => undefined,
     });
     testScope.atEnd(() => subscription.close());
-    await until('it follows', () => lives.length);
+    await until('the subscription is live', () => restoredFlags.length);
     for (const text of ['lost', 'lost too']) await wilco.send('general', text);
-    await until('it is past the backup', () => texts.includes('lost too'));
-    await goBack(database);
+    await until('the subscriber has messages newer than the backup', () => texts.includes('lost too'));
+    await restoreBackup(database);
 
-    await until('it has seen another log', () => lives.includes(true));
+    await until('the subscriber has noticed the restore', () => restoredFlags.includes(true));
     await wilco.send('general', 'under a number used before');
-    await until('it follows that', () => texts.includes('under a number used before'));
+    await until('the subscriber gets the new message', () => texts.includes('under a number used before'));
     await expect(relay.actor('eve').wilco.call('links.claim', { code })).rejects.toThrow(/withdrawn/);
     const request = { method: 'POST', body: '{}', headers: { authorization: `Bearer ${token}` } };
     expect((await fetch(`${relay.url}/api/v1/me`, request)).status).toBe(401);
-    expect(await wilco.call('commands.get', order)).toMatchObject({
+    expect(await wilco.call('commands.get', command)).toMatchObject({
       state: 'failed',
       error: expect.stringContaining('restored'),
     });
@@ -118,12 +118,12 @@ onBothEngines('after a restore', (engine) => {
 
   test("an old backup's work has not expired, and its missed schedule does not run", async () => {
     const database = await engine.database();
-    const { relay, wilco, backUp, goBack } = await start(engine);
+    const { relay, wilco, backUp, restoreBackup } = await start(engine);
     const step = { action: 'send_message', text: 'Happy new year' };
     const flow = await save(wilco, 'general', workflow('Yearly', { on: 'schedule', cron: '0 0 1 1 *' }, step));
     const ask = await wilco.send('general', '@scout whenever');
-    await goBack(database, async () => {
-      await age(relay.database);
+    await restoreBackup(database, async () => {
+      await moveDeadlinesToPast(relay.database);
       await backUp();
     });
 
@@ -135,7 +135,7 @@ onBothEngines('after a restore', (engine) => {
 });
 
 /** Puts every delivery's expiry and every schedule's next time in the past. */
-async function age(database: string) {
+async function moveDeadlinesToPast(database: string) {
   const engine = await openEngine({ database, onError: console.error });
   const { deliveries, workflows } = recordTables;
   const change = async (table, changes) => {

@@ -1,4 +1,4 @@
-// A workspace with a little of everything that users store, made as they would make it.
+// A workspace with a little of everything that users store, created the way that users create it.
 import { randomBytes } from 'node:crypto';
 import { run, save } from '../../src/client/workflows.ts';
 import type { Home } from '../../src/home/home.ts';
@@ -10,7 +10,7 @@ import type { TestRelay } from '../support/relay.ts';
 import type { Scope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 
-/** Makes a home the one that runs this relay. */
+/** Saves this relay's keys and settings in `home`, as if the relay had been started from there. */
 export function adopt(home: Home, { options, ada, url, pubkey }: TestRelay) {
   home.saveKey('relay', options.key);
   home.saveKey('identity', ada.key);
@@ -21,17 +21,17 @@ export function adopt(home: Home, { options, ada, url, pubkey }: TestRelay) {
 export const workflow = (name: string, trigger: object, ...steps: object[]) =>
   JSON.stringify({ name, trigger, steps: steps.map((step, index) => ({ id: `step${index}`, ...step })) });
 
-/** cy has nothing open, so that nothing more is ever pushed to this notifier. */
-async function pushOnce(relay: TestRelay, scope?: Scope) {
+/** Sends one notification to cy, who has no open deliveries and so never gets another. */
+async function sendOneNotification(relay: TestRelay, scope?: Scope) {
   const [cy, receiver] = [await relay.person('cy'), await startReceiver(scope)];
   await relay.ada.wilco.call('notifiers.allow', { url: receiver.url });
   await cy.wilco.call('notifiers.add', { kind: 'webhook', url: receiver.url });
   const closed = await cy.wilco.createChannel('closed');
   const step = { action: 'send_message', channel: closed.id, text: 'hello' };
-  const doomed = await save(cy.wilco, 'general', workflow('Doomed', { on: 'webhook' }, step));
+  const failingWorkflow = await save(cy.wilco, 'general', workflow('Doomed', { on: 'webhook' }, step));
   await cy.wilco.publish(templates.editChannel(closed.id, { archived: 'true' }));
-  await run(cy.wilco, doomed);
-  await until('cy has been told', async () => (await cy.wilco.call('notifiers.list', {}))[0]?.sentAt);
+  await run(cy.wilco, failingWorkflow);
+  await until('cy has been notified', async () => (await cy.wilco.call('notifiers.list', {}))[0]?.sentAt);
 }
 
 /** Fills every table. The relay needs a short `retryPause`. */
@@ -42,7 +42,7 @@ export async function furnish(relay: TestRelay, scope?: Scope) {
   const scout = await host.place('scout');
   const fizz = await relay.outsideAgent('fizz');
 
-  // Two chunks, of which the first packs well.
+  // Two chunks, of which the first compresses well.
   const bytes = Buffer.concat([Buffer.alloc(256 * 1024, 7), randomBytes(300)]);
   const files = [await wilco.upload(new File([bytes], 'quarterly.bin'))];
   const first = await wilco.send('general', 'Grüße, 世界 \u0000 😀 at commit 3e4f2a', { files });
@@ -69,5 +69,5 @@ export async function furnish(relay: TestRelay, scope?: Scope) {
 
   const greeting = { action: 'send_message', text: 'Happy new year' };
   await save(wilco, 'general', workflow('Yearly', { on: 'schedule', cron: '0 0 1 1 *' }, greeting));
-  await pushOnce(relay, scope);
+  await sendOneNotification(relay, scope);
 }

@@ -52,7 +52,7 @@ test("a laptop's workspace moves to a server, and its agents stay", async () => 
 });
 
 /** A home with a relay and a paired host, and its backup. */
-async function backedUp() {
+async function createBackedUpHome() {
   const relay = await relayOn(sqlite);
   const home = adopt(new Home(join(scratchDir(), 'home')), relay);
   await pairHost(home, (await relay.ada.wilco.call('links.pair', {})).url);
@@ -68,8 +68,8 @@ async function serve(listener: RequestListener) {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
-test('a restore brings the host back by itself where its old home is gone', async () => {
-  const { home, file } = await backedUp();
+test('a restore includes the host by default if its old home is gone', async () => {
+  const { home, file } = await createBackedUpHome();
   const { pubkey } = home.key('host');
   renameSync(home.dir, `${home.dir}.old`);
   await restore(home, file, { database: home.path('wilco.db') });
@@ -78,23 +78,23 @@ test('a restore brings the host back by itself where its old home is gone', asyn
 
 describe('relocate', () => {
   test('refuses another workspace, and a server that names the key but does not hold it', async () => {
-    const { relay, home } = await backedUp();
+    const { relay, home } = await createBackedUpHome();
     const before = home.workspace();
     await expect(relocate(home, (await relayOn(sqlite)).url, '')).rejects.toThrow(/and this home belongs to/);
 
-    // The best that it can do: a true proof of the same nonce, which it has got as a member.
+    // The most that an impostor can offer is a real proof of the same nonce, which it obtained as a member.
     const member = await relay.person('bo');
-    const namesake = await serve(async (request, response) => {
+    const impostor = await serve(async (request, response) => {
       const body = await text(request);
       const reply = body ? await member.wilco.call('prove', JSON.parse(body)) : { self: relay.pubkey };
       response.writeHead(200, { [TIME_HEADER]: Date.now() }).end(JSON.stringify(reply));
     });
-    await expect(relocate(home, namesake, '')).rejects.toThrow(/cannot prove/);
+    await expect(relocate(home, impostor, '')).rejects.toThrow(/cannot prove/);
     expect(home.workspace()).toEqual(before);
   });
 
   test("refuses a server that runs a copy of this home's host", async () => {
-    const { relay, home, file } = await backedUp();
+    const { relay, home, file } = await createBackedUpHome();
     const [copy, database] = [new Home(scratchDir()), await sqlite.database()];
     await restore(copy, file, { database, agents: true });
     const { url } = await relayOn(sqlite, {
@@ -110,7 +110,7 @@ describe('relocate', () => {
   });
 
   test('says that an address has no path, and does not need the old database', async () => {
-    const { relay, home, file } = await backedUp();
+    const { relay, home, file } = await createBackedUpHome();
     const database = await sqlite.database();
     await restore(new Home(scratchDir()), file, { database });
     const { url } = await relayOn(sqlite, { database, key: relay.options.key, ownerKey: relay.ada.key });
@@ -125,7 +125,7 @@ describe('relocate', () => {
     });
   });
 
-  test("takes a paired host's home along too", async () => {
+  test("also works in a paired host's home", async () => {
     const relay = await relayOn(sqlite);
     const home = new Home(scratchDir());
     await pairHost(home, (await relay.ada.wilco.call('links.pair', {})).url);

@@ -28,31 +28,34 @@ beforeAll(async () => {
 });
 
 const newHome = () => new Home(join(scratchDir(), 'home'));
-const rewritten = (change: (text: string) => string) => (bytes: Buffer) => gzipSync(change(String(gunzipSync(bytes))));
-const lastRowsLost = rewritten((text) => text.replace(/.*\n(.*\n)$/, '$1'));
+const rewriteText = (change: (text: string) => string) => (bytes: Buffer) =>
+  gzipSync(change(String(gunzipSync(bytes))));
+const dropLastRows = rewriteText((text) => text.replace(/.*\n(.*\n)$/, '$1'));
 
-function spoilt(spoil: (bytes: Buffer) => Buffer) {
-  const path = join(scratchDir(), 'spoilt.wilco');
-  writeFileSync(path, spoil(readFileSync(file)));
+function writeDamagedCopy(damage: (bytes: Buffer) => Buffer) {
+  const path = join(scratchDir(), 'damaged.wilco');
+  writeFileSync(path, damage(readFileSync(file)));
   return path;
 }
 
 describe('a restore', () => {
   test.each([
-    ['cut short', (bytes) => bytes.subarray(0, bytes.length / 2), /damaged or cut short/],
-    ['without its checksum', (bytes) => bytes.subarray(0, -4), /damaged or cut short/],
-    ['with a wrong byte', (bytes) => bytes.map((it, at) => (at === 900 ? it ^ 1 : it)), /damaged or cut short/],
-    ['without some rows', lastRowsLost, /rows are missing/],
-    ['without its key', rewritten((text) => text.replace(/.*keys\/relay.*\n/, '')), /lacks the workspace's key/],
-    ['with a path out of the home', rewritten((text) => text.replace('keys/identity', 'agents/../../x')), /a line/],
-    ['that is empty', () => Buffer.alloc(0), /damaged or cut short/],
+    ['that is truncated', (bytes) => bytes.subarray(0, bytes.length / 2), /damaged or incomplete/],
+    ['without its checksum', (bytes) => bytes.subarray(0, -4), /damaged or incomplete/],
+    ['with a wrong byte', (bytes) => bytes.map((it, at) => (at === 900 ? it ^ 1 : it)), /damaged or incomplete/],
+    ['without some rows', dropLastRows, /rows are missing/],
+    ['without its key', rewriteText((text) => text.replace(/.*keys\/relay.*\n/, '')), /lacks the workspace's key/],
+    ['with a path out of the home', rewriteText((text) => text.replace('keys/identity', 'agents/../../x')), /a line/],
+    ['that is empty', () => Buffer.alloc(0), /damaged or incomplete/],
     ['that is a database', () => readFileSync(relay.database), /not a Wilco backup/],
     ["that is another program's", () => gzipSync('hello'), /not a Wilco backup/],
-    ['in a newer format', rewritten((text) => text.replace('"format":1', '"format":2')), /newer Wilco/],
-    ['with a newer schema', rewritten((text) => text.replace('"migrations":[', '$&"9999-x",')), /newer Wilco/],
-  ])('refuses a file %s, and leaves nothing', async (_, spoil, why) => {
+    ['in a newer format', rewriteText((text) => text.replace('"format":1', '"format":2')), /newer Wilco/],
+    ['with a newer schema', rewriteText((text) => text.replace('"migrations":[', '$&"9999-x",')), /newer Wilco/],
+  ])('refuses a file %s, and leaves nothing', async (_, damage, message) => {
     const target = newHome();
-    await expect(restore(target, spoilt(spoil), { database: target.path('wilco.db') })).rejects.toThrow(why);
+    await expect(restore(target, writeDamagedCopy(damage), { database: target.path('wilco.db') })).rejects.toThrow(
+      message,
+    );
     expect(existsSync(target.dir)).toBe(false);
   });
 
@@ -67,7 +70,7 @@ describe('a restore', () => {
     expect(existsSync(options.database)).toBe(false);
   });
 
-  test("keeps the new home's settings, and adds the old one's but for its database", async () => {
+  test("keeps the new home's settings, and adds the old home's, except for `database`", async () => {
     expect(String(gunzipSync(readFileSync(file)))).not.toContain('hunter2');
     const target = newHome();
     writePrivate(target.path('config.yaml'), '# mine\ndatabase: other.db\nlease: 30s');
@@ -78,9 +81,9 @@ describe('a restore', () => {
 });
 
 onBothEngines('a restore', (engine) => {
-  test('that fails late leaves the database empty, and one that is not empty is left alone', async () => {
+  test('leaves the database empty if it fails late, and never changes a database that is not empty', async () => {
     const database = await engine.database();
-    await expect(restore(newHome(), spoilt(lastRowsLost), { database })).rejects.toThrow(/rows are missing/);
+    await expect(restore(newHome(), writeDamagedCopy(dropLastRows), { database })).rejects.toThrow(/rows are missing/);
     await restore(newHome(), file, { database });
     const [before, target] = [await tablesOf(database), newHome()];
     await expect(restore(target, file, { database })).rejects.toThrow(/database is not empty/);
@@ -89,7 +92,7 @@ onBothEngines('a restore', (engine) => {
 });
 
 describe('a backup', () => {
-  test('replaces only a backup, and that only when told to', async () => {
+  test('replaces only a backup, and only with --force', async () => {
     const dir = scratchDir();
     const [earlier, notes, folder] = ['earlier', 'notes', 'folder'].map((name) => join(dir, name));
     writeFileSync(earlier, readFileSync(file));
@@ -102,12 +105,14 @@ describe('a backup', () => {
     expect([readFileSync(earlier).equals(readFileSync(file)), readFileSync(notes, 'utf8')]).toEqual([false, 'mine']);
   });
 
-  test('refuses a name that is no file in a folder', async () => {
+  test('refuses a missing folder, a folder name and standard output', async () => {
     const dir = scratchDir();
     for (const path of [join(dir, 'no/such'), join(file, 'below')])
       await expect(backUp(home, path, relay)).rejects.toThrow(/no folder/);
-    await expect(backUp(home, `${dir}/backups/`, relay)).rejects.toThrow(/names a folder.* like .*backups\/all.wilco/);
-    await expect(backUp(home, '-', relay)).rejects.toThrow(/not written to standard output/);
+    await expect(backUp(home, `${dir}/backups/`, relay)).rejects.toThrow(
+      /is a folder name.* like .*backups\/all.wilco/,
+    );
+    await expect(backUp(home, '-', relay)).rejects.toThrow(/cannot be written to standard output/);
     expect(readdirSync(dir)).toEqual([]);
   });
 

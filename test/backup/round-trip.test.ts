@@ -18,12 +18,12 @@ onBothEngines('a backup', (source) => {
   let file: string;
   let saved: Awaited<ReturnType<typeof backUp>>;
   let tables: Record<string, string[]>;
-  let sight: Awaited<ReturnType<typeof sightOf>>;
+  let visibleState: Awaited<ReturnType<typeof sightOf>>;
 
   beforeAll(async () => {
     relay = await relayOn(source, { scope, timers: { retryPause: 50, lease: 600_000 } });
     await furnish(relay, scope);
-    sight = await sightOf(relay.ada.wilco);
+    visibleState = await sightOf(relay.ada.wilco);
     const home = adopt(new Home(scratchDir(scope)), relay);
     file = join(home.dir, 'backup.wilco');
     await relay.restart(async () => {
@@ -37,7 +37,7 @@ onBothEngines('a backup', (source) => {
     expect(saved.keys.map(({ type }) => type)).toEqual(['workspace', 'identity']);
   });
 
-  // When this fails for a new table, fill it in furnish.ts, and decide what a restore is to do about its rows.
+  // When this fails for a new table, fill it in sample-workspace.ts, and decide what a restore should do with its rows.
   test('is tested with rows in every table', () => expect(emptyIn(tables)).toEqual(['restoration']));
 
   onBothEngines('restored', (target) => {
@@ -46,17 +46,25 @@ onBothEngines('a backup', (source) => {
       const restored = await restore(new Home(scratchDir()), file, { database });
       expect(restored).toMatchObject({ messages: saved.messages, deliveries: tables.delivery.length, files: 2 });
 
-      const anew = { log_head: expect.any(Array), restoration: [expect.any(String)], link: [], notification: [] };
-      expect(await tablesOf(database)).toEqual({ ...tables, ...anew });
+      const resetTables = {
+        log_head: expect.any(Array),
+        restoration: [expect.any(String)],
+        link: [],
+        notification: [],
+      };
+      expect(await tablesOf(database)).toEqual({ ...tables, ...resetTables });
 
       const second = await relayOn(target, { database, key: relay.options.key, ownerKey: relay.ada.key });
-      expect(await sightOf(second.ada.wilco)).toEqual(sight);
-      expect(Object.keys(sight.search).filter((word) => !sight.search[word].length)).toEqual(['walrus', 'regretted']);
+      expect(await sightOf(second.ada.wilco)).toEqual(visibleState);
+      expect(Object.keys(visibleState.search).filter((word) => !visibleState.search[word].length)).toEqual([
+        'walrus',
+        'regretted',
+      ]);
     });
   });
 
   describe('while the relay runs', () => {
-    test('sees one moment, and holds up no write', async () => {
+    test('takes a consistent snapshot, and does not block writes', async () => {
       const sent: string[] = [];
       const rows: Record<string, object[]> = {};
       await withSnapshot(relay.database, async ({ pages }) => {

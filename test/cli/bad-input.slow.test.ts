@@ -21,7 +21,7 @@ test.each([
   [['sned', 'general', 'hi'], /Did you mean send\?/],
   [['agents', 'show'], /Unknown command 'show'\. Did you mean \w+\? See `wilco agents --help`/],
   [['key'], /command is missing.*wilco key --help/],
-  [['send', 'general'], /text is missing.*--file/],
+  [['send', 'general'], /message is empty.*--file/],
   [['send', 'general', 'hi', '--witin', '5s'], /Did you mean --within\?/],
   [['send', 'general', '- a list'], /Put -- before/],
   [['send', 'genral', 'hi'], /genral.*general/],
@@ -32,12 +32,12 @@ test.each([
   [['send', '@scout', 'hi', '--key', ''], /--key/],
   [['send', '@scout', 'hi', '--reply-to', 'abcdef12'], /abcdef12/],
   [['ask', 'scuot', 'hi'], /scuot.*scout/],
-  [['ask', 'ada', 'hi'], /You are ada/],
+  [['ask', 'ada', 'hi'], /You cannot ask yourself \(ada\)/],
   [['ask', 'scout', 'hi', '--timeout', 'soon'], /--timeout: "soon"/],
   [['ask', 'scout', 'hi', '--channel', 'genral'], /genral.*general/],
   [['why', 'abcdef12'], /abcdef12/],
   [['read', 'general', '--limit', '0'], /--limit: "0".*1 to 1000/],
-  [['invite', '--expires', '1s'], /--expires.*1m to 30d/],
+  [['invite', '--expires', '1s'], /--expires.*between 1m and 30d/],
   [['login', 'hello'], /not a Wilco link/],
   [['agents', 'add', 'My Bot', '--exec', 'cat'], /my-bot/],
   [['agents', 'add', 'bot'], /--acp.*--exec.*--outside/],
@@ -70,7 +70,7 @@ test('a text that is too long opens no DM', async () => {
   expect(await state()).toEqual(before);
 });
 
-test('a relay that is not there is exit 2, and may be retried', async () => {
+test('an unreachable relay exits 2 with a retryable error', async () => {
   const env = { WILCO_RELAY_URL: `http://127.0.0.1:${await freePort()}` };
   const { code, error } = await workspace.ada.run(['who', '--json'], { env });
   expect([code, error]).toEqual([
@@ -84,7 +84,7 @@ test.each([
   [{ WILCO_PRIVATE_KEY: '7'.repeat(64) }, /member|invite/],
   [{ WILCO_PRIVATE_KEY: '7'.repeat(64), WILCO_AUTH_TAG: '[auth]' }, /WILCO_AUTH_TAG is malformed/],
   [{ WILCO_AUTH_TAG: '[]' }, /Set WILCO_PRIVATE_KEY/],
-])('the identity %j is exit 3', async (env, cause) => {
+])('the identity %j exits 3', async (env, cause) => {
   const { code, error } = await workspace.ada.run(['who', '--json'], { env });
   expect([code, error.message]).toEqual([3, expect.stringMatching(cause)]);
 });

@@ -9,14 +9,14 @@ import { readSettings } from '../../src/home/settings.ts';
 import { Key } from '../../src/protocol/keys.ts';
 import { scratchDir } from '../support/scope.ts';
 
-function saved(name, text) {
+function dirWithFile(name, text) {
   const dir = scratchDir();
   writeFileSync(join(dir, name), text);
   return dir;
 }
 
 describe('settings', () => {
-  const read = (text, env = {}) => readSettings(new Home(saved('config.yaml', text)), env);
+  const read = (text, env = {}) => readSettings(new Home(dirWithFile('config.yaml', text)), env);
 
   test.each([
     'tool_timeout: 90m\nbudget: 5',
@@ -43,19 +43,19 @@ describe('settings', () => {
   });
 
   test('take a relative database from the home, wherever the command runs', () => {
-    const home = new Home(saved('config.yaml', 'database: data/chat.db'));
+    const home = new Home(dirWithFile('config.yaml', 'database: data/chat.db'));
     expect(readSettings(home, {}).database).toBe(home.path('data/chat.db'));
   });
 
   test('in config.yml are not silently ignored', () => {
-    expect(() => readSettings(new Home(saved('config.yml', 'lease: 3s')), {})).toThrow(/config\.yml.*Rename/);
+    expect(() => readSettings(new Home(dirWithFile('config.yml', 'lease: 3s')), {})).toThrow(/config\.yml.*Rename/);
   });
 });
 
 describe('a key file', () => {
   const key = Key.generate();
   const [nsec, hex] = [key.exportNsec(), bytesToHex(key.exportBytes())];
-  const read = (text) => readKeyFile(join(saved('key', text), 'key'));
+  const read = (text) => readKeyFile(join(dirWithFile('key', text), 'key'));
 
   test.each(
     Object.entries({
@@ -71,7 +71,7 @@ describe('a key file', () => {
   test.each([
     ['two keys', `${nsec}\n${Key.generate().exportNsec()}`, /more than one/],
     ['a public key', npubEncode(key.pubkey), /is a public key/],
-    ['a key cut short', nsec.slice(0, -1), /^(?!.*nsec1\w).*not a secret key/],
+    ['a truncated key', nsec.slice(0, -1), /^(?!.*nsec1\w).*not a secret key/],
   ])('is refused with %s', (_, text, cause) => {
     expect(() => read(text)).toThrow(cause);
   });

@@ -1,4 +1,4 @@
-// What surrounds the commands: their help, completion in a shell, and taking Wilco off a machine.
+// Help texts, shell completion and uninstalling.
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -12,15 +12,15 @@ import { BIN } from '../support/programs.ts';
 
 const program = await loadProgram();
 
-const below = (command, path = []) =>
+const subcommandsOf = (command, path = []) =>
   command
     .createHelp()
     .visibleCommands(command)
-    .flatMap((it) => [{ command: it, path: [...path, it.name()] }, ...below(it, [...path, it.name()])]);
+    .flatMap((it) => [{ command: it, path: [...path, it.name()] }, ...subcommandsOf(it, [...path, it.name()])]);
 
 test("every command's help opens with an example of it, whose flags exist", () => {
-  expect(below(program).length).toBeGreaterThan(80);
-  for (const { command, path } of below(program)) {
+  expect(subcommandsOf(program).length).toBeGreaterThan(80);
+  for (const { command, path } of subcommandsOf(program)) {
     let help = '';
     command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
     expect(help.split('\n\n')[0], path.join(' ')).toMatch(new RegExp(`^Examples:\\n  .*wilco ${path.join(' ')}\\b`));
@@ -47,7 +47,7 @@ describe('completion', () => {
     expect(findCompletions(program, line.split(' '))).toEqual(expected);
   });
 
-  /** Runs a script in a shell that has read the completions, from the end of a file whose last line had no newline. */
+  /** Runs a script in a shell that has loaded the completions. They are appended to a file with no final newline. */
   function inShell(shell: string, script: string) {
     const { dir, env } = new Machine();
     symlinkSync(BIN, join(dir, 'wilco'));
@@ -69,7 +69,7 @@ describe('completion', () => {
   });
 
   describeWith(fish, 'in fish', () => {
-    test('works, and offers files where it has no word', () => {
+    test('works, and offers files if it has nothing else to suggest', () => {
       expect(inShell('fish', 'complete -C "wilco agents res"; complete -C "wilco restore r"')).toMatch(
         /^restart\nrc\b/,
       );
@@ -80,7 +80,7 @@ describe('completion', () => {
 describe('uninstall', () => {
   const OWN_SETTINGS = '{\n  // Mine.\n  "model": "opus"\n}\n';
 
-  async function installed() {
+  async function createInstallation() {
     const machine = new Machine();
     const settings = join(machine.dir, '.claude', 'settings.json');
     mkdirSync(join(machine.dir, '.claude'));
@@ -90,8 +90,8 @@ describe('uninstall', () => {
     return { machine, settings };
   }
 
-  test('ends all, gives the harnesses their settings back, and keeps the workspace until --purge', async () => {
-    const { machine, settings } = await installed();
+  test("stops everything, restores the harnesses' settings, and keeps the workspace until --purge", async () => {
+    const { machine, settings } = await createInstallation();
     await machine.wilco('setup', 'codex');
     await machine.wilco('ask', 'doctor', 'How are things?');
     const { relay } = await machine.wilco('status');
@@ -107,7 +107,7 @@ describe('uninstall', () => {
   });
 
   test('changes nothing while a file is unreadable, and purges nothing that it did not make', async () => {
-    const { machine, settings } = await installed();
+    const { machine, settings } = await createInstallation();
     const good = readFileSync(settings);
     writeFileSync(settings, '{ "hooks": ');
     writeFileSync(machine.home.path('notes.txt'), 'mine');
@@ -119,7 +119,7 @@ describe('uninstall', () => {
     expect(readdirSync(machine.home.dir)).toEqual(['notes.txt']);
   });
 
-  test('purges no folder that holds no workspace', async () => {
+  test('does not purge a folder that has no workspace', async () => {
     const machine = new Machine();
     mkdirSync(machine.home.path('files'), { recursive: true });
     expect(await machine.wilco('uninstall', '--purge')).toMatchObject({ purged: false });

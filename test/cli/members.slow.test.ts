@@ -17,7 +17,7 @@ beforeAll(async () => {
 });
 
 describe('login', () => {
-  test('by an invite works once, with a key that I bring', async () => {
+  test('by an invite works once, with an existing key', async () => {
     const [cy, late, key] = [new Machine(), new Machine(), Key.generate()];
     writeFileSync(join(cy.dir, 'cy.key'), key.exportNsec());
     const { url } = await ada.wilco('invite');
@@ -41,7 +41,7 @@ describe('login', () => {
     expect((await di.wilco('login', url, '--name', 'di')).name).toBe('di');
   });
 
-  test('by the link of `open` is the same person', async () => {
+  test('with the link from `open` signs in as the same person', async () => {
     const laptop = new Machine();
     expect(await laptop.wilco('login', (await bo.wilco('open')).url)).toEqual({ name: 'bo', pubkey: bo.client.pubkey });
   });
@@ -68,7 +68,7 @@ test('invite prints only the link on standard output, and warns of loopback', as
   expect(stderr).toMatch(/2 people[\s\S]*warning:.*--listen/);
 });
 
-test('who lists everyone, and members remove cuts a person off', async () => {
+test('who lists everyone, and members remove revokes access', async () => {
   const gone = await workspace.addPerson('gone');
   await addEcho(gone, 'theirs');
   expect(await bo.wilco('who')).toContainEqual(expect.objectContaining({ name: 'gone', status: expect.any(String) }));
@@ -101,7 +101,7 @@ describe('agents', () => {
     expect((await bo.wilco('ask', 'probe', '--channel', 'general', 'hi')).answer.text).toBe(`${ada.dir}/my app 1=2 []`);
   });
 
-  test('stop holds its work until start, and remove takes its key away', async () => {
+  test('stop holds its work until start, and remove deletes its key', async () => {
     const { pubkey } = await addEcho(ada, 'scout');
     expect((await bo.run(['agents', 'stop', 'scout'])).code).toBe(3);
     expect((await ada.wilco('agents', 'stop', 'scout')).status).toBe('stopped');
@@ -119,7 +119,7 @@ describe('agents', () => {
     expect((await ada.wilco('agents', 'status')).map(({ name }) => name)).not.toContain('scout');
   });
 
-  test('add --outside gives variables by which the CLI is that agent', async () => {
+  test('add --outside prints variables that make the CLI act as that agent', async () => {
     const { nsec, authTag, relayUrl, pubkey } = await ada.wilco('agents', 'add', 'bot', '--outside');
     const variables = (prefix) => ({
       [`${prefix}_RELAY_URL`]: relayUrl,

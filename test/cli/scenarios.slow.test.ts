@@ -93,7 +93,7 @@ onBothEngines('scenarios', (engine) => {
     const { id, deliveries } = await ada.wilco('send', 'dev', '@loner look');
     expect(deliveries).toMatchObject([{ to: 'loner', state: 'held', reason: 'not_member' }]);
     expect(await noticesIn(id)).toMatchObject([{ text: expect.stringContaining('wilco channels add dev loner') }]);
-    // It takes its work in order, so this shows that it has passed the held mention by.
+    // The agent works in order, so this shows that it skipped the held mention.
     await ada.wilco('ask', 'loner', 'elsewhere');
     expect(readFileSync(join(ada.dir, 'loner.heard'), 'utf8').trim()).toBe('elsewhere');
 
@@ -147,7 +147,7 @@ onBothEngines('scenarios', (engine) => {
     expect(answers.map(({ text }) => text)).toEqual(ids.map((_, at) => `re: slow ${at + 1}`));
   });
 
-  test('E1: an edit delivers to whom it adds, once', async () => {
+  test('E1: an edit delivers once to each newly mentioned member', async () => {
     const { id } = await ada.wilco('send', 'general', 'chekc CI');
     const first = await ada.wilco('edit', id.slice(0, 8), '@scout chekc CI');
     expect(first).toMatchObject({ id, deliveries: [{ to: 'scout' }] });

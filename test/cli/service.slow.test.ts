@@ -5,15 +5,15 @@ import { expect, test } from 'vitest';
 import { launchd, systemd } from '../../src/admin/system-service-files.ts';
 import { startWorkspace } from '../support/workspace.ts';
 
-const awkward = {
+const serviceWithSpecialCharacters = {
   name: 'wilco',
   command: ['/opt/my "node"/bin/node', '/home/100%/$HOME/wilco.js', 'up'],
   env: { PATH: '/a b:/c&d<e>\n$X%h' },
   log: '/log',
 };
 
-test('awkward paths stay text in a systemd unit', () => {
-  expect(systemd('/config').text(awkward).split('\n')).toEqual(
+test('special characters are escaped in a systemd unit', () => {
+  expect(systemd('/config').text(serviceWithSpecialCharacters).split('\n')).toEqual(
     expect.arrayContaining([
       String.raw`ExecStart="/opt/my \"node\"/bin/node" "/home/100%%/$$HOME/wilco.js" "up"`,
       String.raw`Environment="PATH=/a b:/c&d<e>\n$X%%h"`,
@@ -21,13 +21,13 @@ test('awkward paths stay text in a systemd unit', () => {
   );
 });
 
-test('and in a launchd agent', () => {
-  expect(launchd('/Users/ada', 501).text(awkward)).toContain(
+test('special characters are escaped in a launchd agent', () => {
+  expect(launchd('/Users/ada', 501).text(serviceWithSpecialCharacters)).toContain(
     '<key>PATH</key><string>/a b:/c&#38;d&#60;e&#62;\n$X%h</string>',
   );
 });
 
-test("install writes a private file with this shell's PATH and no key, and remove takes it away", async () => {
+test("install writes a private file with this shell's PATH and no key, and remove deletes it", async () => {
   const { ada, relay } = await startWorkspace({ run: 'relay' });
   const [tools, calls] = [join(ada.dir, 'tools'), join(ada.dir, 'calls')];
   mkdirSync(tools);

@@ -23,13 +23,13 @@ describe('ask', () => {
     expect(stderr).not.toContain('re: how');
   });
 
-  test('goes on in an earlier thread with --reply-to', async () => {
+  test('continues an earlier thread with --reply-to', async () => {
     const first = await workspace.ada.wilco('ask', 'scout', 'one');
     const { answer } = await workspace.ada.wilco('ask', 'scout', 'two', '--reply-to', first.answer.id.slice(0, 8));
     expect(answer).toMatchObject({ thread: first.id, text: expect.stringContaining('two') });
   });
 
-  test('has the shapes of a delivery and a message', async () => {
+  test('with --json prints the deliveries and the answer', async () => {
     const { id, deliveries, answer } = (await ada.run(['ask', 'scout', '-', '--json'], { input: 'piped\n' })).json;
     expect(deliveries).toMatchObject([
       { id: hex, message: id, to: 'scout', purpose: 'ask', state: 'answered', reason: null, attempt: 1 },
@@ -44,7 +44,7 @@ describe('ask', () => {
     expect(answer.text).toBe(`re: scout\n\n${text}`);
   });
 
-  test('exits 7 at its timeout, after which wait goes on', async () => {
+  test('exits 7 at its timeout, and wait can then keep waiting', async () => {
     const release = await addGated(ada, 'slow');
     const { code, json, stderr } = await ada.run(['ask', 'slow', 'hi', '--timeout', '200ms', '--json']);
     expect([code, json.answer]).toEqual([7, null]);
@@ -93,7 +93,7 @@ describe('ask', () => {
     expect((await ada.client.call('inbox', {})).deliveries).toEqual([]);
   });
 
-  test('outlasts a restart of the relay', async () => {
+  test('survives a restart of the relay', async () => {
     const release = await addGated(ada, 'patient');
     const asking = ada.spawn(['ask', 'patient', 'still there?']);
     await until('the turn runs', () => asking.stderr.includes('working'));
@@ -105,7 +105,7 @@ describe('ask', () => {
 });
 
 describe('send', () => {
-  test('warns of an unknown @word, and posts all the same', async () => {
+  test('warns of an unknown @word, and still posts', async () => {
     const { code, stdout, stderr } = await ada.run(['send', 'general', 'hi @scuot']);
     expect([code, stdout]).toEqual([0, expect.stringMatching(/^Sent [0-9a-f]{8}\.\n$/)]);
     expect(stderr).toMatch(/warning:.*scuot.*scout/);
@@ -135,7 +135,7 @@ describe('read', () => {
     expect(await ada.wilco('read', 'log', '--before', before)).toMatchObject([{ text: 'one' }]);
   });
 
-  test('follows one thread, a message a line', async () => {
+  test('follows one thread, with one message per line', async () => {
     const root = await ada.client.send('general', 'root');
     const following = bo.spawn(['read', 'general', '--thread', root.id.slice(0, 8), '--follow', '--json']);
     await following.ready();
@@ -165,19 +165,19 @@ describe('read', () => {
     expect(await ada.wilco('read', 'general', '--thread', id)).toMatchObject([{ text }]);
   });
 
-  test('into a closed pipe is no crash', async () => {
+  test('into a closed pipe does not crash', async () => {
     const reading = ada.spawn(['read', 'general']);
     reading.child.stdout.destroy();
     expect([await reading.exited, reading.stderr]).toEqual([0, '']);
   });
 
-  test('of a DM that was never opened opens none', async () => {
+  test('does not create a DM that was never opened', async () => {
     expect(await bo.wilco('read', '@scout')).toEqual([]);
     await expect(bo.client.call('channels.get', { channel: '@scout' })).rejects.toMatchObject({ code: 'not_found' });
   });
 });
 
-test('agents alone lists them, and one that runs here shows where it works', async () => {
+test('`agents` lists the agents, and `agents status` shows the directory of a local agent', async () => {
   expect(await ada.wilco('agents')).toContainEqual(expect.objectContaining({ name: 'scout' }));
   expect((await ada.run(['agents', 'status', 'scout'])).stdout).toMatch(/works in +\//);
 });
@@ -235,7 +235,7 @@ describe('a held mention', () => {
   });
 });
 
-test('why tells of each attempt, and of what the agent asked of others', async () => {
+test('why shows each attempt, and what the agent asked of others', async () => {
   const script = 'echo >> runs; case $(($(wc -l < runs))) in 1) kill -9 $$;; 2) echo @scout help;; *) echo done;; esac';
   await ada.wilco('agents', 'add', 'lead', '--exec', script);
   const { id, answer } = await ada.wilco('ask', 'lead', '--channel', 'general', 'go');
@@ -245,7 +245,7 @@ test('why tells of each attempt, and of what the agent asked of others', async (
   expect(trace.map(({ words }) => words)).toEqual([
     'stored; in line for lead',
     'lead began work',
-    'attempt 1 ended badly',
+    'attempt 1 failed',
     'back in line for lead',
     'lead began attempt 2',
     'lead asked others, and waited for them',
@@ -259,10 +259,10 @@ test('ack closes a question to me', async () => {
   expect(await bo.wilco('ack', id)).toMatchObject({ id, deliveries: [{ to: 'bo', state: 'acked' }] });
 });
 
-describe('with no budget and a short fuse', () => {
+describe('with a budget of 1 and quick escalation', () => {
   const tight = sharedWorkspace({ env: { WILCO_BUDGET: '1', WILCO_ESCALATE: '300ms' } });
 
-  test('inbox shows the escalation, and resume goes on', async () => {
+  test('inbox shows the escalation, and resume releases the ask', async () => {
     await addEcho(tight.ada, 'scout');
     const bot = await tight.addOutsideAgent('bot');
     await untilDelivery(bot.client, (await bot.client.send('general', '@scout one')).id, { state: 'answered' });

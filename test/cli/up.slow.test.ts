@@ -13,12 +13,12 @@ import { until } from '../support/until.ts';
 import { STEADY, startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { addGated } from './agents.ts';
 
-const pidOf = (machine, part) => findLockHolder(machine.home, part)?.pid;
-const running = (machine) => processNames.filter((part) => pidOf(machine, part));
-const replaced = (machine, part, pid) =>
+const pidOf = (machine, service) => findLockHolder(machine.home, service)?.pid;
+const runningServices = (machine) => processNames.filter((service) => pidOf(machine, service));
+const untilReplaced = (machine, service, pid) =>
   until(
-    `the ${part} is replaced`,
-    () => pidOf(machine, part),
+    `the ${service} is replaced`,
+    () => pidOf(machine, service),
     (now) => now && now !== pid,
   );
 const agentNames = async (machine) => (await machine.client.call('agents.list', {})).map(({ name }) => name);
@@ -72,7 +72,7 @@ describe('the first run', () => {
     }
   });
 
-  test('that was cut short is completed by the next', async () => {
+  test('that was interrupted is completed by the next', async () => {
     const ada = new Machine();
     createWorkspace(ada.home, { name: 'ada', key: Key.generate() }, { port: 0 });
     await ada.relay.start();
@@ -97,42 +97,42 @@ describe('the first run', () => {
 });
 
 describe('the keeper', () => {
-  test('replaces a part that is killed or frozen, and logs each death', async () => {
+  test('restarts a service that is killed or frozen, and logs why', async () => {
     const { ada } = await startWorkspace({ run: 'up', env: { WILCO_LEASE: '2s' } });
     const [relay, host] = [pidOf(ada, 'relay'), pidOf(ada, 'host')];
     process.kill(relay, 'SIGKILL');
     process.kill(host, 'SIGSTOP');
-    await replaced(ada, 'relay', relay);
+    await untilReplaced(ada, 'relay', relay);
     const { id } = await until('the relay takes a mention', () =>
       ada.client.send('general', '@doctor hi', { key: 'k' }),
     );
-    await replaced(ada, 'host', host);
+    await untilReplaced(ada, 'host', host);
     await untilDelivery(ada.client, id, { state: 'answered' });
 
     const log = readFileSync(ada.home.path('logs', 'keeper.log'), 'utf8');
-    expect(log).toContain(`The relay (pid ${relay}) was ended by SIGKILL`);
-    expect(log).toContain(`The host (pid ${host}) has given no sign of life`);
+    expect(log).toContain(`The relay (pid ${relay}) was killed by SIGKILL`);
+    expect(log).toContain(`The host (pid ${host}) has not responded for`);
   });
 
   test('allows no second up, relay or host, and names the one that runs', async () => {
     const { ada } = await startWorkspace({ run: 'up', env: STEADY });
-    for (const [command, part] of Object.entries({ up: 'keeper', relay: 'relay', host: 'host' })) {
+    for (const [command, service] of Object.entries({ up: 'keeper', relay: 'relay', host: 'host' })) {
       const { code, error } = await ada.run([command, '--json']);
       expect([code, error.error, error.message]).toEqual([
         5,
         'conflict',
-        expect.stringContaining(`pid ${pidOf(ada, part)}`),
+        expect.stringContaining(`pid ${pidOf(ada, service)}`),
       ]);
     }
-    expect(running(ada)).toEqual(['keeper', 'host', 'relay']);
+    expect(runningServices(ada)).toEqual(['keeper', 'host', 'relay']);
   });
 
   test('when killed leaves no child behind, and a frozen one does not block the next up', async () => {
     const { ada } = await startWorkspace({ run: 'up', env: STEADY });
-    const [keeper, host, relay] = processNames.map((part) => pidOf(ada, part));
+    const [keeper, host, relay] = processNames.map((service) => pidOf(ada, service));
     process.kill(host, 'SIGSTOP');
     process.kill(keeper, 'SIGKILL');
-    await until('the relay has followed its keeper', () => !isAlive(relay));
+    await until('the relay has exited too', () => !isAlive(relay));
     expect(await ada.wilco('status')).toMatchObject({ keeper: { pid: null }, host: { pid: host } });
 
     await ada.up();
@@ -152,13 +152,13 @@ describe('the keeper', () => {
     up.child.kill('SIGINT');
     release();
     expect(await up.exited).toBe(0);
-    expect(running(ada)).toEqual([]);
+    expect(runningServices(ada)).toEqual([]);
     await ada.relay.start();
     expect((await ada.client.call('deliveries', { id })).deliveries).toMatchObject([{ state: 'answered', attempt: 1 }]);
   });
 });
 
-test('status, up and down see parts that were started alone', async () => {
+test('status, up and down find a relay and a host that were started separately', async () => {
   const { ada, relay, host } = await startWorkspace();
   expect(await ada.wilco('status')).toMatchObject({
     keeper: { pid: null },
@@ -172,7 +172,7 @@ test('status, up and down see parts that were started alone', async () => {
   expect((await ada.run(['down'])).stdout).toMatch(/^Nothing was running/);
 });
 
-test('a kept port that is taken is a conflict, and --port 0 then picks another', async () => {
+test('a saved port that is in use is a conflict, and --port 0 then picks another', async () => {
   const { ada, relay } = await startWorkspace({ run: 'relay' });
   await relay.stop();
   const { port, release } = await occupyPort();
@@ -185,7 +185,7 @@ test('a kept port that is taken is a conflict, and --port 0 then picks another',
   expect(await ada.wilco('status')).toMatchObject({ reachable: true, workspace: workspace.pubkey });
 });
 
-test('a pid that another process has by now is neither shown nor ended', async () => {
+test('a pid that another process has reused is neither shown nor stopped', async () => {
   const { ada, relay } = await startWorkspace({ run: 'relay' });
   const other = await startWorkspace({ run: 'relay' });
   await relay.kill();

@@ -3,25 +3,25 @@ import { escapeControlCharacters } from '../../src/protocol/control.ts';
 import { until } from '../support/until.ts';
 import { startWorkspace } from '../support/workspace.ts';
 
-test('`agents status --watch` prints each change, through a restart of the relay, and `stop --all` stops only mine', async () => {
+test('`agents status --watch` prints each change, through a restart of the relay, and `stop --all` stops only your own agents', async () => {
   const { ada, relay, addPerson, addOutsideAgent } = await startWorkspace();
   await ada.wilco('agents', 'add', 'slow', '--exec', 'while [ ! -e go ]; do sleep 0.05; done; echo done');
   await addOutsideAgent('rival', { owner: await addPerson('bo') });
   const watcher = ada.spawn(['agents', 'status', 'slow', '--watch', '--json']);
-  const shows = (status: string) =>
+  const untilStatus = (status: string) =>
     until(
       `it shows ${status}`,
       () => JSON.parse(watcher.stdout.trimEnd().split('\n').at(-1) ?? ''),
       (agent) => agent.status === status,
     );
 
-  await shows('asleep');
+  await untilStatus('asleep');
   await ada.client.send('general', '@slow go');
-  expect(await shows('working')).toMatchObject({ progressAt: expect.any(Number), hosts: [{ online: true }] });
+  expect(await untilStatus('working')).toMatchObject({ progressAt: expect.any(Number), hosts: [{ online: true }] });
   await relay.stop();
   await relay.start();
   expect(await ada.wilco('agents', 'stop', '--all')).toMatchObject([{ name: 'slow', status: 'stopped' }]);
-  await shows('stopped');
+  await untilStatus('stopped');
 });
 
 test('a command that waits for approval cannot hide a part of itself from the terminal', () => {

@@ -1,4 +1,4 @@
-// What each released format stored must open for ever. If this fails, mend the code or add a migration, not the fixture.
+// Data in every released format must always open. If this fails, fix the code or add a migration. Never edit a fixture.
 import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -18,14 +18,14 @@ import { untilDelivery } from '../support/workspace.ts';
 
 const FIXTURES = fileURLToPath(new URL('./fixtures', import.meta.url));
 
-test('the present format has a fixture, which `npm run snapshot:storage` makes', () => {
+test('the current format has a fixture, which `npm run snapshot:storage` makes', () => {
   expect(readdirSync(FIXTURES)).toContain(Object.keys(migrations).at(-1)?.slice(0, 4));
 });
 
 describe.each(readdirSync(FIXTURES))('format %s', (format) => {
   const path = (name: string) => join(FIXTURES, format, name);
 
-  async function expectWhole(machine: Machine, database: string) {
+  async function expectIntact(machine: Machine, database: string) {
     const { home } = machine;
     expect(readSettings(home, {}).timers.budget).toBe(7);
     expect(listAgents(home)).toMatchObject([{ name: 'echo', env: { FLAVOUR: 'plain' } }]);
@@ -39,22 +39,22 @@ describe.each(readdirSync(FIXTURES))('format %s', (format) => {
     await machine.host.stop();
   }
 
-  test('its home and SQLite database open whole, and its agent answers', async () => {
+  test('its home and SQLite database open intact, and its agent answers', async () => {
     const machine = new Machine();
     const database = machine.home.path('wilco.db');
     cpSync(path('home'), machine.home.dir, { recursive: true });
     writeFileSync(database, gunzipSync(readFileSync(path('wilco.db.gz'))));
-    await expectWhole(machine, database);
+    await expectIntact(machine, database);
 
-    // A migration that was changed, and not added, would leave this database short of what a new one has.
+    // If someone edited an old migration instead of adding one, this schema would differ from a new database's.
     expect(schemaOf(database)).toEqual(schemaOf((await relayOn(sqlite)).database));
   });
 
   onBothEngines('its backup', (engine) => {
-    test('is restored whole, and its agent answers', async () => {
+    test('is restored intact, and its agent answers', async () => {
       const [database, machine] = [await engine.database(), new Machine()];
       await restore(machine.home, path('backup.wilco'), { database, agents: true });
-      await expectWhole(machine, database);
+      await expectIntact(machine, database);
     });
   });
 });

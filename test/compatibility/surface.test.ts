@@ -12,7 +12,7 @@ test('the snapshot covers each kind of name', () => {
   expect(readSnapshot()).toEqual(expect.arrayContaining([...some, 'client Delivery', 'client Wilco.send']));
 });
 
-test('an addition or a lifted demand is no break, and a removal or a new demand is', () => {
+test('a removal or a new requirement is a breaking change, but an addition or a dropped requirement is not', () => {
   const promised = ['tool a', 'tool a takes x', 'tool a requires x'];
   expect(breaks(promised, ['tool a', 'tool a takes x', 'tool a takes y', 'tool b', 'tool b requires z'])).toEqual([]);
   expect(breaks(promised, ['tool a', 'tool a requires y'])).toEqual([

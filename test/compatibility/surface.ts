@@ -1,4 +1,4 @@
-// The public surface, a name to a line, read from the code that serves it.
+// The public surface, one name per line, read from the code that serves it.
 import { readFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import { z } from 'zod';
@@ -14,17 +14,17 @@ export const SNAPSHOT = new URL('./surface.txt', import.meta.url);
 
 /** `a.b` for each field, however deep in objects, lists and unions. */
 function fieldsOf(schema, prefix: string): string[] {
-  const within = [schema.items ?? [], schema.anyOf ?? [], schema.oneOf ?? [], schema.allOf ?? []].flat();
+  const nested = [schema.items ?? [], schema.anyOf ?? [], schema.oneOf ?? [], schema.allOf ?? []].flat();
   return [
     ...Object.entries(schema.properties ?? {}).flatMap(([name, it]) => [
       prefix + name,
       ...fieldsOf(it, `${prefix}${name}.`),
     ]),
-    ...within.flatMap((it) => fieldsOf(it, prefix)),
+    ...nested.flatMap((it) => fieldsOf(it, prefix)),
   ];
 }
 
-function callable(name: string, { input, output }: { input: z.ZodType; output?: z.ZodType }) {
+function callableLines(name: string, { input, output }: { input: z.ZodType; output?: z.ZodType }) {
   const takes = z.toJSONSchema(input, { io: 'input', unrepresentable: 'any' });
   const gives = output ? z.toJSONSchema(output, { unrepresentable: 'any' }) : {};
   const requires = (takes.required ?? []).map((field) => `${name} requires ${field}`);
@@ -64,21 +64,21 @@ function clientLines() {
 export async function readSurface() {
   const lines = [
     ...commandLines(await loadProgram(), 'command wilco'),
-    ...publicOperations().flatMap(([name, it]) => callable(`operation ${name}`, it)),
-    ...Object.entries({ ...chatTools, ...tools }).flatMap(([name, it]) => callable(`tool ${name}`, it)),
+    ...publicOperations().flatMap(([name, it]) => callableLines(`operation ${name}`, it)),
+    ...Object.entries({ ...chatTools, ...tools }).flatMap(([name, it]) => callableLines(`tool ${name}`, it)),
     ...clientLines(),
   ];
   return [...new Set(lines)].sort();
 }
 
-/** What would fail a user of `promised`: a name that is gone, or something more that an old call must now give. */
-export function breaks(promised: string[], present: string[]) {
-  const [was, is] = [new Set(promised), new Set(present)];
-  const isDemand = (line: string) => line.includes(' requires ');
+/** The changes that would break a user of `promised`: removed names, and new required inputs of existing calls. */
+export function breaks(promised: string[], current: string[]) {
+  const [was, is] = [new Set(promised), new Set(current)];
+  const isRequirement = (line: string) => line.includes(' requires ');
   return [
-    ...promised.filter((line) => !isDemand(line) && !is.has(line)).map((line) => `gone: ${line}`),
-    ...present
-      .filter((line) => isDemand(line) && !was.has(line) && was.has(line.replace(/ requires .*/, '')))
+    ...promised.filter((line) => !isRequirement(line) && !is.has(line)).map((line) => `gone: ${line}`),
+    ...current
+      .filter((line) => isRequirement(line) && !was.has(line) && was.has(line.replace(/ requires .*/, '')))
       .map((line) => `newly required: ${line}`),
   ];
 }

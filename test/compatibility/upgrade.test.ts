@@ -1,4 +1,4 @@
-// A later version is played by this one with one more migration.
+// A later version is simulated by adding one more migration to this one.
 import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { sql } from 'kysely';
@@ -31,7 +31,7 @@ async function open(database: string) {
   await migrate(engine).finally(() => engine.close());
 }
 
-test('SQLite is copied before a migration, and the version before opens only the copy', async () => {
+test('SQLite is copied before a migration, and the previous version opens only the copy', async () => {
   const database = await sqlite.database();
   const copy = `${database}.before-9000`;
   await open(database);

@@ -1,4 +1,4 @@
-// Every command in a code block is taken from its page, and run there in order. scenes.ts has what a page assumes.
+// Every command in a code block is taken from its page, and run there in order. page-setups.ts has what a page assumes.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -11,7 +11,7 @@ import { scenes } from './scenes.ts';
 import { Stage } from './stage.ts';
 
 /** The only commands that are not run here. Any `wilco` in them is still parsed, by names.test.ts. */
-const NOT_HERE = {
+const NOT_RUN_HERE = {
   "another company's service": /^tailscale /,
   'needs root, and adds a user to the machine': /^sudo /,
   'run by readme.slow.test.ts': /^npm (install|link)$/,
@@ -20,44 +20,44 @@ const NOT_HERE = {
   'is or runs the tests, a drill or a benchmark': /^(npm (test|run)\b|\.ci\/run$|(SEEDS=\S+ )?npx vitest )/,
 };
 
-const isRunHere = ({ line }) => !Object.values(NOT_HERE).some((pattern) => pattern.test(line));
+const isRunHere = ({ line }) => !Object.values(NOT_RUN_HERE).some((pattern) => pattern.test(line));
 const lines = pages.flatMap(({ commands }) => commands.map(({ line }) => line));
 const titles = new Set<string>();
 
 const scope = suiteScope();
-let common: Stage;
+let sharedSandbox: Stage;
 beforeAll(() => {
-  common = new Stage(scope);
-  return common.up();
+  sharedSandbox = new Stage(scope);
+  return sharedSandbox.up();
 });
 
 for (const page of pages) {
   const titleOf = ({ heading }) => (scenes[`${page.path}#${heading}`] ? `${page.path}#${heading}` : page.path);
-  // The README's first screen makes the workspace that all else assumes, and readme.slow.test.ts runs it whole.
+  // The README's first screen makes the workspace that the rest assumes, and readme.slow.test.ts runs it.
   const commands = page.commands.filter(isRunHere).filter(({ heading }) => heading !== 'Wilco');
 
   for (const title of new Set(commands.map(titleOf))) {
     titles.add(title);
-    const { needs, shares, first, given, outcome } = scenes[title] ?? {};
+    const { needs, sharesWorkspace, beforeUp, prepare, verify } = scenes[title] ?? {};
     const define = () =>
       test('its commands work as shown', { timeout: 240_000 }, async () => {
-        const stage = shares ? common : new Stage();
-        stage.printed = '';
-        await first?.(stage);
-        if (!shares) await stage.up();
-        await given?.(stage, page);
-        for (const command of commands) if (titleOf(command) === title) await stage.run(command);
-        await stage.meanwhile;
-        await outcome?.(stage, page);
+        const sandbox = sharesWorkspace ? sharedSandbox : new Stage();
+        sandbox.printed = '';
+        await beforeUp?.(sandbox);
+        if (!sharesWorkspace) await sandbox.up();
+        await prepare?.(sandbox, page);
+        for (const command of commands) if (titleOf(command) === title) await sandbox.run(command);
+        await sandbox.backgroundTask;
+        await verify?.(sandbox, page);
       });
     if (needs) describeWith(needs, title, define);
     else describe(title, define);
   }
 }
 
-test('every scene and every exception is still needed', () => {
+test('every page setup and every exception is still needed', () => {
   expect(Object.keys(scenes).filter((title) => !titles.has(title))).toEqual([]);
-  expect(Object.values(NOT_HERE).filter((pattern) => !lines.some((line) => pattern.test(line)))).toEqual([]);
+  expect(Object.values(NOT_RUN_HERE).filter((pattern) => !lines.some((line) => pattern.test(line)))).toEqual([]);
 });
 
 test('the scripts and the folders of tests that the pages name exist', () => {

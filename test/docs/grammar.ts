@@ -1,4 +1,4 @@
-// The real tree of commands with nothing behind it, which tells whether a line would be understood.
+// The real command tree with its actions removed, to check whether a command line would parse.
 import { type Command, CommanderError } from 'commander';
 import { loadProgram } from '../../src/cli/program.ts';
 
@@ -6,7 +6,7 @@ import { loadProgram } from '../../src/cli/program.ts';
 const isPlaceholder = (word = '') => /[A-Z]/.test(word);
 
 /** Prose may leave out what is required, and its values are only examples. */
-function disarm(command: Command) {
+function makeParseOnly(command: Command) {
   command.configureOutput({ writeOut: () => undefined, writeErr: () => undefined });
   command.action(() => undefined);
   for (const argument of command.registeredArguments) argument.required = false;
@@ -15,13 +15,13 @@ function disarm(command: Command) {
     const parse = part.argChoices && part.parseArg;
     part.parseArg = (value, earlier) => (parse && !isPlaceholder(value) ? parse(value, earlier) : value);
   }
-  // It would ask whether an agent runs these tests.
+  // Otherwise a hook would check whether an agent is running these tests.
   Reflect.set(command, '_lifeCycleHooks', {});
-  command.commands.forEach(disarm);
+  command.commands.forEach(makeParseOnly);
 }
 
 const program = await loadProgram();
-disarm(program);
+makeParseOnly(program);
 
 /** The words up to a pipe or a redirection, with a synopsis's brackets dropped and the first of its choices. */
 function wordsOf(call: string) {
@@ -34,16 +34,16 @@ function wordsOf(call: string) {
 }
 
 /** Whether a placeholder stands where a command's name would. */
-function namesAny(command: Command, [word, ...rest]: string[]): boolean {
+function hasPlaceholderCommand(command: Command, [word, ...rest]: string[]): boolean {
   const named = command.commands.find((it) => it.name() === word);
-  return named ? namesAny(named, rest) : command.commands.length > 0 && isPlaceholder(word);
+  return named ? hasPlaceholderCommand(named, rest) : command.commands.length > 0 && isPlaceholder(word);
 }
 
 /** `call` is what follows `wilco`. */
 export function faultOf(call: string): string | undefined {
   const words = wordsOf(call);
   try {
-    if (!namesAny(program, words)) program.parse(words, { from: 'user' });
+    if (!hasPlaceholderCommand(program, words)) program.parse(words, { from: 'user' });
     return undefined;
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;

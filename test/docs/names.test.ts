@@ -36,7 +36,7 @@ const callsIn = (text: string, begin: RegExp) =>
     ([, call]) => call,
   );
 
-const faultsOf = (path: string, calls: string[]) =>
+const parseErrorsIn = (path: string, calls: string[]) =>
   calls.flatMap((call) => (faultOf(call) ? `${path}: wilco ${call}: ${faultOf(call)}` : []));
 
 describe('commands', () => {
@@ -46,26 +46,26 @@ describe('commands', () => {
     ['agents add NAME [--runtme R]', /unknown option/],
     ['setup cursor', /Allowed choices/],
     ['down now', /too many arguments/],
-  ])('the grammar refuses "%s"', (call, fault) => {
-    expect(faultOf(call)).toMatch(fault);
+  ])('the grammar refuses "%s"', (call, message) => {
+    expect(faultOf(call)).toMatch(message);
   });
 
   test('in the pages are real', () => {
-    const faults = pages.flatMap(({ path, spans, commands }) => {
+    const errors = pages.flatMap(({ path, spans, commands }) => {
       const code = [...spans, ...commands.map(({ line }) => line)];
-      return faultsOf(
+      return parseErrorsIn(
         path,
         code.flatMap((text) => callsIn(text, /^| |\(/)),
       );
     });
-    expect(faults).toEqual([]);
+    expect(errors).toEqual([]);
   });
 
   test("in the pages' tables, which leave out `wilco`, are real", () => {
     const tables = pages.flatMap(({ text }) => text.match(/^\| command \| does \| `--json` \|\n(\|.*\n)+/gm) ?? []);
     const calls = [...tables.join('').matchAll(/^\| `([^`]+)`/gm)].map(([, call]) => call.replaceAll('\\|', '|'));
     expect(calls.length).toBeGreaterThan(50);
-    expect(faultsOf('a table', calls)).toEqual([]);
+    expect(parseErrorsIn('a table', calls)).toEqual([]);
   });
 
   test("in the program's messages are real", () => {
@@ -74,7 +74,7 @@ describe('commands', () => {
       calls: strings.flatMap((it) => callsIn(it, /^|`|Try: /)),
     }));
     expect(found.flatMap(({ calls }) => calls).length).toBeGreaterThan(100);
-    expect(found.flatMap(({ path, calls }) => faultsOf(path, calls))).toEqual([]);
+    expect(found.flatMap(({ path, calls }) => parseErrorsIn(path, calls))).toEqual([]);
   });
 
   test('never fetch Wilco by its name, which in a registry is not ours', () => {
@@ -111,7 +111,7 @@ describe('files', () => {
     expect(missing).toEqual([]);
   });
 
-  test('hold the functions that architecture.md finds in them', () => {
+  test('contain the functions that architecture.md says they do', () => {
     const pairs = [...readPage('docs/architecture.md').text.matchAll(/`(?:\w+\.)?(\w+)[^`\n]*`\s\(`([\w/-]+\.ts)`\)/g)];
     expect(pairs.length).toBeGreaterThan(5);
     for (const [, name, path] of pairs)

@@ -1,4 +1,4 @@
-// What each page takes for granted, and what its commands must bring about. A page that needs neither has no entry.
+// What each page assumes, and what its commands must achieve. A page that needs neither has no entry.
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
@@ -18,13 +18,13 @@ import type { Stage } from './stage.ts';
 
 export interface Scene {
   needs?: Need;
-  /** It disturbs no other page, so it can do without a workspace of its own. */
-  shares?: true;
-  /** Before the workspace is made. */
-  first?(stage: Stage): unknown;
-  given?(stage: Stage, page: Page): unknown;
-  /** Beyond every command's exit code of 0. */
-  outcome?(stage: Stage, page: Page): unknown;
+  /** The page does not disturb other pages, so it can use the shared workspace. */
+  sharesWorkspace?: true;
+  /** Runs before the workspace is created. */
+  beforeUp?(sandbox: Stage): unknown;
+  prepare?(sandbox: Stage, page: Page): unknown;
+  /** Further checks, after every command has exited with code 0. */
+  verify?(sandbox: Stage, page: Page): unknown;
 }
 
 const SOME_ID = '3fa2b1c4';
@@ -35,33 +35,33 @@ async function addScout({ ada }: Stage) {
   await place(ada, { name: 'scout', runtime: { type: 'exec', command: ECHO } });
 }
 
-async function withMention({ ada, words }: Stage) {
-  words.set(SOME_ID, (await ada.client.send('general', '@doctor how are things?')).id);
+async function withMention({ ada, replacements }: Stage) {
+  replacements.set(SOME_ID, (await ada.client.send('general', '@doctor how are things?')).id);
 }
 
-const printed =
-  (text: string): Scene['outcome'] =>
-  (stage) =>
-    expect(stage.printed).toContain(text);
+const expectPrinted =
+  (text: string): Scene['verify'] =>
+  (sandbox) =>
+    expect(sandbox.printed).toContain(text);
 
 /** By page. An entry for `page#Heading` gives that section a workspace of its own. */
 export const scenes: Record<string, Scene> = {
   'README.md': {
-    given(stage) {
-      new Script(stage.path(), [[{ say: 'A test is flaky.' }]]);
-      return withMention(stage);
+    prepare(sandbox) {
+      new Script(sandbox.path(), [[{ say: 'A test is flaky.' }]]);
+      return withMention(sandbox);
     },
-    outcome: printed('A test is flaky.'),
+    verify: expectPrinted('A test is flaky.'),
   },
 
-  'docs/agents.md': { outcome: printed('HELLO') },
+  'docs/agents.md': { verify: expectPrinted('HELLO') },
 
   'docs/backup.md': {
-    given(stage) {
-      const server = stage.path('.', stage.machine('server'));
-      writeProgram(join(stage.ada.env.PATH, 'scp'), `#!/bin/sh\nexec cp "$1" ${server}\n`);
+    prepare(sandbox) {
+      const server = sandbox.path('.', sandbox.machine('server'));
+      writeProgram(join(sandbox.ada.env.PATH, 'scp'), `#!/bin/sh\nexec cp "$1" ${server}\n`);
     },
-    async outcome({ ada }) {
+    async verify({ ada }) {
       expect(await ada.wilco('ask', 'doctor', 'And now?')).toMatchObject({ deliveries: [{ state: 'answered' }] });
       expect((await ada.wilco('status')).relay.pid).toBeNull();
     },
@@ -69,132 +69,134 @@ export const scenes: Record<string, Scene> = {
 
   'docs/backup.md#From SQLite to PostgreSQL': {
     needs: postgres,
-    given: async ({ words }) => words.set('postgres://wilco@localhost/wilco', await postgresql.database()),
-    async outcome({ ada }) {
+    prepare: async ({ replacements }) =>
+      replacements.set('postgres://wilco@localhost/wilco', await postgresql.database()),
+    async verify({ ada }) {
       expect(await ada.wilco('ask', 'doctor', 'And now?')).toMatchObject({ deliveries: [{ state: 'answered' }] });
       expect(existsSync(ada.home.path('wilco.db'))).toBe(false);
     },
   },
 
   'docs/chats.md': {
-    shares: true,
-    async given(stage) {
-      const chat = await Terminal.open(stage.ada, 'claude', folder(stage.ada, 'api'));
-      stage.meanwhile = chat.waiter('SessionStart').exited.then(async (code) => {
+    sharesWorkspace: true,
+    async prepare(sandbox) {
+      const chat = await Terminal.open(sandbox.ada, 'claude', folder(sandbox.ada, 'api'));
+      sandbox.backgroundTask = chat.waiter('SessionStart').exited.then(async (code) => {
         if (code !== 2) return;
         const { messages } = await chat.wilco('recv');
         await chat.wilco('reply', messages[0].delivery, 'It is 8080.');
       });
     },
-    outcome: printed('It is 8080.'),
+    verify: expectPrinted('It is 8080.'),
   },
 
   'docs/client.md': {
-    shares: true,
-    given: (stage) => symlinkSync(join(ROOT, 'examples'), stage.path('examples')),
-    async outcome(stage, page) {
-      expect(stage.printed).toContain('That is 3 words');
-      mkdirSync(stage.path('node_modules'));
-      symlinkSync(ROOT, stage.path('node_modules/wilco'));
-      stage.write('first.mjs', stage.fill(example(page, 'js')));
-      await stage.run({ machine: '', line: 'WILCO_PRIVATE_KEY=$(wilco key export) node first.mjs' });
+    sharesWorkspace: true,
+    prepare: (sandbox) => symlinkSync(join(ROOT, 'examples'), sandbox.path('examples')),
+    async verify(sandbox, page) {
+      expect(sandbox.printed).toContain('That is 3 words');
+      mkdirSync(sandbox.path('node_modules'));
+      symlinkSync(ROOT, sandbox.path('node_modules/wilco'));
+      sandbox.write('first.mjs', sandbox.fill(example(page, 'js')));
+      await sandbox.run({ machine: '', line: 'WILCO_PRIVATE_KEY=$(wilco key export) node first.mjs' });
       // The doctor's verdict would depend on the agents that other pages have left behind.
-      expect(stage.printed).toContain('Relay: up at');
+      expect(sandbox.printed).toContain('Relay: up at');
     },
   },
 
   'docs/cluster.md': {
     needs: postgres,
-    first: async (stage) => stage.write('../../.wilco/config.yaml', `database: ${await postgresql.database()}\n`),
-    given(stage) {
-      const ssh = `#!/bin/sh\nHOME=${stage.machine('node2').dir} exec sh -c "$2"\n`;
-      writeProgram(join(stage.ada.env.PATH, 'ssh'), ssh);
-      stage.words.set('--port 7447', '--port 0');
+    beforeUp: async (sandbox) =>
+      sandbox.write('../../.wilco/config.yaml', `database: ${await postgresql.database()}\n`),
+    prepare(sandbox) {
+      const ssh = `#!/bin/sh\nHOME=${sandbox.machine('node2').dir} exec sh -c "$2"\n`;
+      writeProgram(join(sandbox.ada.env.PATH, 'ssh'), ssh);
+      sandbox.replacements.set('--port 7447', '--port 0');
     },
   },
 
   'docs/files.md': {
-    shares: true,
-    async given(stage) {
-      await addScout(stage);
-      for (const name of ['error.png', 'build.log', 'ci.yaml']) stage.write(name, `All of ${name}.`);
-      const { client } = stage.ada;
+    sharesWorkspace: true,
+    async prepare(sandbox) {
+      await addScout(sandbox);
+      for (const name of ['error.png', 'build.log', 'ci.yaml']) sandbox.write(name, `All of ${name}.`);
+      const { client } = sandbox.ada;
       const files = [await client.upload(new File(['An earlier log.'], 'build.log'))];
-      stage.words.set(SOME_ID, (await client.send('general', 'See this.', { files })).id);
+      sandbox.replacements.set(SOME_ID, (await client.send('general', 'See this.', { files })).id);
     },
-    outcome: printed('An earlier log.'),
+    verify: expectPrinted('An earlier log.'),
   },
 
-  'docs/chats.md#Setting up a harness': { shares: true, given: (stage) => commitAll(stage.path()) },
+  'docs/chats.md#Setting up a harness': { sharesWorkspace: true, prepare: (sandbox) => commitAll(sandbox.path()) },
 
-  'docs/hosts.md': { outcome: printed('wilco agents add fixer --host') },
+  'docs/hosts.md': { verify: expectPrinted('wilco agents add fixer --host') },
 
   'docs/hosts.md#Running a host as a separate user': {
-    async given(stage) {
-      await stage.run({ machine: '', line: 'wilco invite --host' });
-      await stage.run({ machine: 'agents', line: 'wilco host --pair LINK --name sandbox' });
+    async prepare(sandbox) {
+      await sandbox.run({ machine: '', line: 'wilco invite --host' });
+      await sandbox.run({ machine: 'agents', line: 'wilco host --pair LINK --name sandbox' });
     },
   },
 
-  'docs/huddles.md': { shares: true },
+  'docs/huddles.md': { sharesWorkspace: true },
 
   'docs/install.md': {
-    given: ({ ada }) => mkdirSync(join(ada.dir, '.config/fish/completions'), { recursive: true }),
-    outcome({ ada }) {
+    prepare: ({ ada }) => mkdirSync(join(ada.dir, '.config/fish/completions'), { recursive: true }),
+    verify({ ada }) {
       expect(readFileSync(join(ada.dir, '.bashrc'), 'utf8')).toContain('complete');
       expect(existsSync(ada.home.dir)).toBe(false);
     },
   },
 
-  'docs/leases.md': { shares: true },
+  'docs/leases.md': { sharesWorkspace: true },
 
   'docs/memory.md': {
-    shares: true,
-    given(stage) {
-      stage.write('notes.md', 'Staging is reset each night.');
-      return addScout(stage);
+    sharesWorkspace: true,
+    prepare(sandbox) {
+      sandbox.write('notes.md', 'Staging is reset each night.');
+      return addScout(sandbox);
     },
-    outcome: printed('Staging is reset each night.'),
+    verify: expectPrinted('Staging is reset each night.'),
   },
 
   'docs/notifiers.md': {
-    async given({ ada, words }) {
+    async prepare({ ada, replacements }) {
       const [ntfy, own] = [await startReceiver(), await startReceiver()];
       await ada.wilco('notify', 'allow', ntfy.url);
-      words.set('https://ntfy.sh', ntfy.url).set('http://ntfy.lan:8080', own.url);
+      replacements.set('https://ntfy.sh', ntfy.url).set('http://ntfy.lan:8080', own.url);
     },
   },
 
   'docs/runtimes.md': {
-    given(stage) {
-      commitAll(stage.path());
-      stage.write('../../notes/style.md', 'Be brief.');
-      mkdirSync(join(stage.ada.dir, '.hermes/profiles/writer'), { recursive: true });
+    prepare(sandbox) {
+      commitAll(sandbox.path());
+      sandbox.write('../../notes/style.md', 'Be brief.');
+      mkdirSync(join(sandbox.ada.dir, '.hermes/profiles/writer'), { recursive: true });
     },
   },
 
   'docs/supervision.md': {
-    shares: true,
-    async given({ ada, words }) {
+    sharesWorkspace: true,
+    async prepare({ ada, replacements }) {
       for (const name of ['tester', 'builder']) await addScripted(ada, name, [[{ ask: { command: 'npm test' } }]]);
       await ada.client.send('general', '@tester @builder run the tests');
       const waiting = () => ada.client.call('approvals.list', {});
       const [first, second] = await until('both wait for approval', waiting, ({ length }) => length === 2);
-      words.set(SOME_ID, first.id).set('9c01d7e2', second.id);
+      replacements.set(SOME_ID, first.id).set('9c01d7e2', second.id);
     },
   },
 
-  'docs/troubleshooting.md': { given: withMention },
+  'docs/troubleshooting.md': { prepare: withMention },
 
   'docs/workflows.md': {
-    shares: true,
-    async given(stage, page) {
-      await addScout(stage);
-      stage.write('triage.yaml', example(page, 'yaml'));
+    sharesWorkspace: true,
+    async prepare(sandbox, page) {
+      await addScout(sandbox);
+      sandbox.write('triage.yaml', example(page, 'yaml'));
       const file = join(ROOT, 'examples/ci-failed.yaml');
-      const { webhook } = await stage.ada.wilco('workflows', 'create', file, '--channel', 'general');
-      Object.assign(stage.env, { URL: webhook.url, SECRET: webhook.secret });
+      const { webhook } = await sandbox.ada.wilco('workflows', 'create', file, '--channel', 'general');
+      Object.assign(sandbox.env, { URL: webhook.url, SECRET: webhook.secret });
     },
-    outcome: printed('"run_id"'),
+    verify: expectPrinted('"run_id"'),
   },
 };

@@ -10,7 +10,7 @@ import { type Scope, testScope } from '../support/scope.ts';
 import { STEADY } from '../support/workspace.ts';
 import type { Command } from './pages.ts';
 
-/** All that a page's command can find. A scripted agent stands in for each runtime; test/runtimes/ has the real ones. */
+/** The only programs that a page's commands can find. A scripted agent stands in for each runtime; test/runtimes/ has the real ones. */
 const PROGRAMS = {
   real: 'node sh bash ps git curl tar tr tail cat cp mv mkdir'.split(' '),
   scripted: ['claude-agent-acp', 'codex-acp', 'hermes'],
@@ -19,16 +19,16 @@ const PROGRAMS = {
 const IN_FOREGROUND = /^(wilco (relay|host)\b|node .*bot\.js)/;
 
 export class Stage {
-  /** What a reader would fill in, and what this run has for it. */
-  readonly words = new Map<string | RegExp, string>();
+  /** Maps each placeholder that a reader would fill in to its value in this run. */
+  readonly replacements = new Map<string | RegExp, string>();
   readonly env: Env = {};
   readonly #machines = new Map<string, Machine>();
   readonly #scope: Scope;
   readonly ada: Machine;
   /** All that this page's commands have printed so far. */
   printed = '';
-  /** What a scene does while the commands run. */
-  meanwhile: Promise<unknown> | undefined;
+  /** What a page's setup does while the commands run. */
+  backgroundTask: Promise<unknown> | undefined;
 
   constructor(scope = testScope) {
     this.#scope = scope;
@@ -57,15 +57,21 @@ export class Stage {
   async up() {
     await this.ada.up('--name', 'ada');
     const { port } = new URL(this.ada.home.workspace().url);
-    this.words.set(/https:\/\/\w+\.example\.[\w.]+|http:\/\/localhost:7447/g, `http://localhost:${port}`);
-    this.words.set(/--listen \S+/g, '--listen 127.0.0.1');
+    this.replacements.set(/https:\/\/\w+\.example\.[\w.]+|http:\/\/localhost:7447/g, `http://localhost:${port}`);
+    this.replacements.set(/--listen \S+/g, '--listen 127.0.0.1');
   }
 
   fill(shown: string) {
     const link = this.printed.match(/http:\S+\/(pair|invite)\/\S+/g)?.at(-1);
-    const text = [...this.words].reduce((text, [word, value]) => text.replaceAll(word, value), shown);
+    const text = [...this.replacements].reduce(
+      (text, [placeholder, value]) => text.replaceAll(placeholder, value),
+      shown,
+    );
     const elsewhere = text.match(/\w+:\/\/(?!([\w:]+@)?(localhost|127\.0\.0\.1)[:/])\S+/g);
-    expect(elsewhere, 'A test reaches only this machine, so give its scene a word for this address').toBeNull();
+    expect(
+      elsewhere,
+      'A test reaches only this machine, so add a replacement for this address to its page setup',
+    ).toBeNull();
     return text.replace(/\bLINK\b/, `'${link}'`);
   }
 

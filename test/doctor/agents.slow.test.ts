@@ -15,25 +15,25 @@ import { codes, doctor, finds, whySays } from './support.ts';
 const exec = (command: string) => ({ type: 'exec', command }) as const;
 const echo = exec('tr -d @');
 
-// As a service's, the host's PATH lacks what the shell's has.
+// Like a service, the host has a shorter PATH than the shell.
 const workspace = sharedWorkspace({
   run: 'relay',
   env: { WILCO_LEASE: '15s', WILCO_ATTEMPTS: '1' },
 });
-const BARE = '/usr/bin:/bin';
+const MINIMAL_PATH = '/usr/bin:/bin';
 
-async function running() {
+async function ensureHostRunning() {
   const { ada, host } = workspace;
-  if (!host.process) await host.start({ PATH: BARE });
+  if (!host.process) await host.start({ PATH: MINIMAL_PATH });
   return ada;
 }
 
-const about = async (machine: Machine, name: string) => ({
+const findingsAbout = async (machine: Machine, name: string) => ({
   findings: (await doctor(machine)).findings.filter(({ message }) => message.includes(name)),
 });
 
 test("N1: it names the missing interpreter and the PATH searched, which is the host's and not the shell's", async () => {
-  const ada = await running();
+  const ada = await ensureHostRunning();
   const tools = join(ada.dir, 'tools');
   mkdirSync(tools);
   symlinkSync(process.execPath, join(tools, 'node20'));
@@ -41,49 +41,51 @@ test("N1: it names the missing interpreter and the PATH searched, which is the h
   await place(ada, { name: 'scout', runtime: exec('./server') });
   await place(ada, { name: 'other', runtime: echo });
 
-  const { code, json } = await ada.run(['doctor', '--json'], { env: { PATH: `${tools}:${BARE}` } });
+  const { code, json } = await ada.run(['doctor', '--json'], { env: { PATH: `${tools}:${MINIMAL_PATH}` } });
   expect(code).toBe(1);
-  finds('agent.program', json, 'scout cannot start', 'needs node20', `PATH (${ada.home.path('bin')}:${BARE})`);
+  finds('agent.program', json, 'scout cannot start', 'needs node20', `PATH (${ada.home.path('bin')}:${MINIMAL_PATH})`);
   expect(codes(json)).toEqual(['agent.program']);
 
   const { id } = await ada.client.send('general', '@scout look');
   await untilDelivery(ada.client, id, { reason: 'crashed' });
   expect(codes(await doctor(ada))).toEqual(['agent.program', 'delivery.stuck']);
 
-  // The command that it names does mend it.
+  // The suggested command really fixes the problem.
   finds('agent.program', json, '`wilco agents edit scout`');
-  expect(await ada.run(['agents', 'edit', 'scout'], { env: { PATH: `${tools}:${BARE}` } })).toMatchObject({ code: 0 });
+  expect(await ada.run(['agents', 'edit', 'scout'], { env: { PATH: `${tools}:${MINIMAL_PATH}` } })).toMatchObject({
+    code: 0,
+  });
   expect(codes(await doctor(ada))).not.toContain('agent.program');
 });
 
-test('a crash is told once its cause is out of sight', async () => {
-  const ada = await running();
+test('a crash is reported once its cause can no longer be found', async () => {
+  const ada = await ensureHostRunning();
   await place(ada, { name: 'homeless', runtime: echo, cwd: join(ada.dir, 'later') });
   await untilDelivery(ada.client, (await ada.client.send('general', '@homeless look')).id, { reason: 'crashed' });
-  expect(codes(await about(ada, 'homeless'))).toEqual(['agent.directory', 'delivery.stuck']);
+  expect(codes(await findingsAbout(ada, 'homeless'))).toEqual(['agent.directory', 'delivery.stuck']);
   mkdirSync(join(ada.dir, 'later'));
   finds('agent.crashed', await doctor(ada), 'There is no directory', 'wilco agents restart homeless');
 });
 
 test('C1: it flags an agent in no channel, and the mention that is held for that', async () => {
-  const ada = await running();
+  const ada = await ensureHostRunning();
   await place(ada, { name: 'loner', runtime: echo });
   await ada.wilco('channels', 'remove', 'general', 'loner');
   await ada.client.createChannel('dev');
   const { id } = await ada.client.send('dev', '@loner look');
   await ada.client.send('dev', '@loner and here');
 
-  const flagged = await about(ada, 'loner');
-  finds('agent.channels', flagged, 'member of no channel');
+  const flagged = await findingsAbout(ada, 'loner');
+  finds('agent.channels', flagged, 'not a member of any channel');
   finds('delivery.stuck', flagged, 'oldest of 2 messages', 'not a member of #dev', 'wilco channels add dev loner');
   await whySays('not_member', ada, id, 'wilco channels add dev loner');
 
   await ada.wilco('channels', 'add', 'dev', 'loner');
-  expect((await about(ada, 'loner')).findings).toEqual([]);
+  expect((await findingsAbout(ada, 'loner')).findings).toEqual([]);
 });
 
 test("D1: it reports both hosts of one agent; and on a paired host's home, that host's agents", async () => {
-  const ada = await running();
+  const ada = await ensureHostRunning();
   const key = Key.generate();
   const { hosts } = await place(ada, { name: 'twin', key, runtime: echo });
   const box = new Machine();
@@ -101,8 +103,8 @@ test("D1: it reports both hosts of one agent; and on a paired host's home, that 
   expect(there.unchecked).toEqual([]);
 });
 
-test('profiles: one that is missing, one that is shared through a link, and one that selects nothing', async () => {
-  const ada = await running();
+test('profiles: one that is missing, one that is shared through a link, and one that Hermes ignores', async () => {
+  const ada = await ensureHostRunning();
   const [writer, link] = [join(ada.dir, 'writer'), join(ada.dir, 'link')];
   mkdirSync(writer);
   symlinkSync(writer, link);
@@ -119,10 +121,10 @@ test('profiles: one that is missing, one that is shared through a link, and one 
 });
 
 test('an expired login, and a usage limit', async () => {
-  const ada = await running();
+  const ada = await ensureHostRunning();
   const outages = {
     expired: { code: -32000, message: 'Authentication required' },
-    spent: { message: 'usage limit reached' },
+    limited: { message: 'usage limit reached' },
   };
   for (const [name, error] of Object.entries(outages)) {
     (await addScripted(ada, name, [[{ say: 'hi' }]], { preset: 'claude' })).outage(error);
@@ -134,11 +136,11 @@ test('an expired login, and a usage limit', async () => {
     (it) => codes(it).includes('agent.login') && codes(it).includes('agent.quota'),
   );
   finds('agent.login', diagnosis, 'expired', '`claude auth login`');
-  finds('agent.quota', diagnosis, 'spent', 'usage limit reached');
+  finds('agent.quota', diagnosis, 'limited', 'usage limit reached');
 });
 
-test("an agent that is stopped, one that declines, and what another person's doctor is not told", async () => {
-  const ada = await running();
+test('an agent that is stopped, one that declines, and what doctor hides from another person', async () => {
+  const ada = await ensureHostRunning();
   const bo = await workspace.addPerson('bo');
   await place(ada, { name: 'picky', runtime: echo });
   await place(ada, { name: 'resting', runtime: echo, respondTo: 'anyone' });
@@ -147,7 +149,7 @@ test("an agent that is stopped, one that declines, and what another person's doc
   await bo.client.send('general', '@resting look');
 
   const diagnosis = await doctor(ada);
-  finds('agent.declines', diagnosis, 'picky takes no work from bo', 'wilco agents edit picky --respond-to');
+  finds('agent.declines', diagnosis, 'picky does not accept work from bo', 'wilco agents edit picky --respond-to');
   expect(finds('agent.stopped', diagnosis, 'wilco agents start resting').level).toBe('info');
   finds('delivery.stuck', diagnosis, 'A message for resting has been held');
   await whySays('not_allowed', bo, declined.id, 'does not accept work from this sender');
@@ -155,7 +157,7 @@ test("an agent that is stopped, one that declines, and what another person's doc
 });
 
 test('an agent whose file is gone, a file whose agent is gone, and an outside agent that is not connected', async () => {
-  const ada = await running();
+  const ada = await ensureHostRunning();
   const { pubkey } = await place(ada, { name: 'fileless', runtime: echo });
   rmSync(agentPath(ada.home, pubkey));
   const removed = await place(ada, { name: 'removed', runtime: echo });
@@ -168,27 +170,27 @@ test('an agent whose file is gone, a file whose agent is gone, and an outside ag
   finds('agent.offline', diagnosis, 'fizz is an outside agent');
 });
 
-test('why tells of a turn that failed, said nothing or waits for approval, and of an ask that expired', async () => {
-  const ada = await running();
+test('why explains a turn that failed, said nothing or waits for approval, and an ask that expired', async () => {
+  const ada = await ensureHostRunning();
   await place(ada, { name: 'failing', runtime: exec('echo out of cheese >&2; exit 3') });
   await place(ada, { name: 'mute', runtime: exec('true') });
   await addScripted(ada, 'asking', [[{ ask: { command: 'rm -r build' } }]]);
   await workspace.addOutsideAgent('away');
-  const comesTo = async (name: string, wanted: object, options = {}) => {
+  const askUntil = async (name: string, wanted: object, options = {}) => {
     const { id } = await ada.client.send('general', `@${name} look`, options);
     await untilDelivery(ada.client, id, wanted);
     return id;
   };
 
-  await whySays('failed', ada, await comesTo('failing', { state: 'failed' }), 'out of cheese', 'wilco retry');
-  await whySays('empty_answer', ada, await comesTo('mute', { state: 'failed' }), 'no answer');
-  await whySays('expired', ada, await comesTo('away', { state: 'expired' }, { within: 1000 }), 'wilco retry');
-  await whySays('approval', ada, await comesTo('asking', { reason: 'approval' }), 'rm -r build', 'wilco approvals');
+  await whySays('failed', ada, await askUntil('failing', { state: 'failed' }), 'out of cheese', 'wilco retry');
+  await whySays('empty_answer', ada, await askUntil('mute', { state: 'failed' }), 'no answer');
+  await whySays('expired', ada, await askUntil('away', { state: 'expired' }, { within: 1000 }), 'wilco retry');
+  await whySays('approval', ada, await askUntil('asking', { reason: 'approval' }), 'rm -r build', 'wilco approvals');
   finds('delivery.stuck', await doctor(ada), 'asking', 'rm -r build');
 });
 
-// A chat, since a hosted turn is stalled only until it is ended.
-test('why tells of work that has stalled', async () => {
+// This uses a chat, because a stalled hosted turn is soon ended.
+test('why explains work that has stalled', async () => {
   const { ada } = await startWorkspace({ env: { WILCO_LEASE: '6s', WILCO_STALL: '100ms' } });
   const { session, name } = await ada.wilco('join');
   const { id } = await ada.client.send('general', `@${name} look`);

@@ -35,7 +35,7 @@ test('W1: it names a missing hook, and says that the chat cannot be woken', asyn
   mkdirSync(join(ada.dir, '.claude'));
   expect(finds('hooks.absent', await doctor(ada), 'Claude Code', 'wilco setup claude').level).toBe('info');
   const chat = await Terminal.open(ada, 'claude', folder(ada, 'w1'));
-  finds('hooks.missing', await doctor(ada), 'Stop hook', 'a chat of it has joined');
+  finds('hooks.missing', await doctor(ada), 'Stop hook', 'one of its chats has joined');
 
   setUpClaude(ada);
   const settings = JSON.parse(readFileSync(path, 'utf8'));
@@ -43,7 +43,7 @@ test('W1: it names a missing hook, and says that the chat cannot be woken', asyn
   writeFileSync(path, JSON.stringify(settings));
   const { id } = await ada.client.send('general', '@w1-claude wake up');
   const diagnosis = await doctor(ada);
-  finds('hooks.missing', diagnosis, `${path} lacks Wilco's Stop waiter,`, '`wilco setup claude`');
+  finds('hooks.missing', diagnosis, `${path} is missing Wilco's Stop waiter,`, '`wilco setup claude`');
   finds('chat.asleep', diagnosis, 'w1-claude is idle and cannot be woken');
   expect(codes(diagnosis)).toEqual(['delivery.stuck', 'hooks.missing', 'chat.asleep']);
   await whySays('autonomy', ada, id, 'cannot be woken', 'wilco doctor');
@@ -56,7 +56,7 @@ test('W1: it names a missing hook, and says that the chat cannot be woken', asyn
   rmSync(path);
   setUpClaude(ada);
   chat.waiter();
-  await until('all is well', async () => codes(await doctor(ada)).length === 0);
+  await until('doctor finds no problem', async () => codes(await doctor(ada)).length === 0);
 });
 
 test("it reads the settings that a chat reads, and not this shell's in their place", async () => {
@@ -78,7 +78,7 @@ test('a live chat that reports no tool calls', async () => {
   expect(codes(await doctor(ada))).not.toContain('chat.silent');
 });
 
-test("autonomy below 2: the chat's own, a room's cap, and a harness that allows no more", async () => {
+test("autonomy below 2: the chat's own, a room's cap, and a harness that supports no higher level", async () => {
   const { ada } = workspace;
   const low = await Terminal.open(ada, 'claude', folder(ada, 'low'), { WILCO_AUTONOMY: '0' });
   const capped = await Terminal.open(ada, 'claude', folder(ada, 'capped', 'calm'));
@@ -89,10 +89,12 @@ test("autonomy below 2: the chat's own, a room's cap, and a harness that allows 
   const diagnosis = await doctor(ada);
   finds('chat.autonomy', diagnosis, 'low-claude has autonomy 0', `--session ${low.record.session} --autonomy 2`);
   finds('chat.autonomy', diagnosis, 'capped-claude has autonomy 1', '`wilco rooms cap shared:calm 2`');
-  expect(finds('chat.autonomy', diagnosis, 'web-gemini', 'Gemini CLI allows no more').level).toBe('info');
+  expect(finds('chat.autonomy', diagnosis, 'web-gemini', 'Gemini CLI does not support a higher level').level).toBe(
+    'info',
+  );
 });
 
-test('x beside shared:x is named, and never merged; a chat that has ended is told by why', async () => {
+test('a channel x beside shared:x is reported but never merged, and why explains a chat that has ended', async () => {
   const { ada } = workspace;
   await Terminal.open(ada, 'claude', folder(ada, 'inside', 'docs'));
   const stray = await Terminal.open(ada, 'claude', folder(ada, 'stray'));
@@ -115,25 +117,30 @@ test('a lease with under a quarter of its life left', async () => {
   expect(fileLeasesCheck.evaluate({ held: [lease], now: lease.expiresAt - 100_000 })).toEqual([]);
   expect(fileLeasesCheck.evaluate({ held: [lease], now: lease.expiresAt - 99_000 })).toHaveLength(1);
 
-  const look = async () => {
-    // On a busy machine a short one may lapse unseen.
+  const runDoctor = async () => {
+    // On a busy machine a short lease may expire before doctor sees it.
     const held = await wilco.call('leases.list', {});
     if (held.length < 2) await wilco.call('leases.claim', { repo: 'api', paths: ['src/a.ts'], ttlMs: 2000 });
     return doctor(ada);
   };
-  const diagnosis = await until('it is nearly over', look, (it) => codes(it).includes('lease.ending'));
+  const diagnosis = await until('the lease is about to expire', runDoctor, (it) => codes(it).includes('lease.ending'));
   finds('lease.ending', diagnosis, "api-claude's lease on src/a.ts", 'wilco lease release --holder api-claude');
 });
 
 describe('a chat that is listed twice', () => {
   const listed = (name: string, changes: Partial<ListedChat>): ListedChat => ({
-    ...{ name, session: name, harness: 'claude', keys: [name], process: null, joinedAt: 0 },
+    name,
+    session: name,
+    harness: 'claude',
+    keys: [name],
+    process: null,
+    joinedAt: 0,
     ...changes,
   });
   const merges = (...chats: ListedChat[]) => duplicateChatsCheck.evaluate(chats).map(({ repair }) => repair?.order);
   const process = { pid: 7, started: 'noon' };
 
-  test('shares a key or a process with another, but for Codex; the one with a hook is kept, else the oldest', () => {
+  test('shares a key or a process with another, except in Codex; the one with a hook is kept, or else the oldest', () => {
     expect(merges(listed('a', { process, harness: 'codex' }), listed('b', { process, harness: 'codex' }))).toEqual([]);
     expect(merges(listed('a', { process }), listed('b', { process: { pid: 7, started: 'dusk' } }))).toEqual([]);
     expect(merges(listed('young', { process, joinedAt: 2 }), listed('old', { process, joinedAt: 1 }))).toMatchObject([
@@ -149,15 +156,15 @@ describe('a chat that is listed twice', () => {
     ).toMatchObject([{ session: 'hooked', doubles: ['a', 'b'] }]);
   });
 
-  /** It joins by hand first, from the harness's own shell, and then by its hook. */
-  async function twice(name: string) {
+  /** Joins a chat twice: manually from the harness's own shell, and then through its hook. */
+  async function joinTwice(name: string) {
     const { ada } = workspace;
-    const kept = new Terminal(ada, 'claude', folder(ada, name));
-    const byHand = { key: `${name}-by-hand`, cwd: kept.cwd, pid: kept.process.pid, joins: [`shared:${name}`] };
-    const double = await sendChatCommand(ada.home, { type: 'join', ...byHand });
-    await kept.fire('SessionStart');
-    await kept.untilJoined();
-    return { kept, double };
+    const primary = new Terminal(ada, 'claude', folder(ada, name));
+    const byHand = { key: `${name}-by-hand`, cwd: primary.cwd, pid: primary.process.pid, joins: [`shared:${name}`] };
+    const duplicate = await sendChatCommand(ada.home, { type: 'join', ...byHand });
+    await primary.fire('SessionStart');
+    await primary.untilJoined();
+    return { primary, duplicate };
   }
 
   test('--dry-run prints the plan; --fix moves its asks, results and posts, and loses none', async () => {
@@ -167,35 +174,35 @@ describe('a chat that is listed twice', () => {
       name: 'slow',
       runtime: { type: 'exec', command: 'until [ -e go ]; do sleep 0.05; done; tr -d @' },
     });
-    const { kept, double } = await twice('dup');
-    const its = linkOf(double.session);
+    const { primary, duplicate } = await joinTwice('dup');
+    const duplicateLink = linkOf(duplicate.session);
     const team = await ada.client.createChannel('team', { private: true });
-    await ada.client.publish(addToChannel(team.id, its.host.pubkey));
+    await ada.client.publish(addToChannel(team.id, duplicateLink.host.pubkey));
 
-    const early = await its.host.request({ type: 'ask', to: 'echo', text: 'early result', key: 'early' });
+    const early = await duplicateLink.host.request({ type: 'ask', to: 'echo', text: 'early result', key: 'early' });
     await untilDelivery(ada.client, early.id, { state: 'answered' });
-    const late = await its.host.request({ type: 'ask', to: 'slow', text: 'late result', key: 'late' });
+    const late = await duplicateLink.host.request({ type: 'ask', to: 'slow', text: 'late result', key: 'late' });
     const ask = await ada.client.send('team', '@dup-chat an ask');
     await ada.client.send('shared:dup', 'a post');
     await ada.client.send('general', '@dup-chat @dup-claude an ask of both');
     await ada.client.send('repo:dup', '@dup-claude an ask of one');
-    await sendChatCommand(ada.home, { type: 'change', session: double.session });
+    await sendChatCommand(ada.home, { type: 'change', session: duplicate.session });
 
     const before = snapshot(ada.home.path('chats'));
     const { stdout } = await ada.run(['doctor', '--fix', '--dry-run']);
-    expect(stdout).toContain(`Would merge dup-chat (${double.session}) into dup-claude (${kept.record.session})`);
+    expect(stdout).toContain(`Would merge dup-chat (${duplicate.session}) into dup-claude (${primary.record.session})`);
     finds('chat.double', await doctor(ada), 'dup-claude', 'also listed as dup-chat', 'wilco doctor --fix');
     expect(snapshot(ada.home.path('chats'))).toEqual(before);
 
     const fixed = await ada.wilco('doctor', '--fix');
     expect(fixed.repairs).toMatchObject([{ check: 'chat.double', done: true }]);
     expect(codes(fixed)).not.toContain('chat.double');
-    expect(listChats(ada.home)).toMatchObject([{ name: 'dup-claude', keys: ['dup-by-hand', kept.key] }]);
+    expect(listChats(ada.home)).toMatchObject([{ name: 'dup-claude', keys: ['dup-by-hand', primary.key] }]);
 
     writeFileSync(join(ada.dir, 'go'), '');
     await untilDelivery(ada.client, late.id, { state: 'answered' });
-    const mergedInto = linkOf(kept.record.session);
-    const { messages, rooms } = await mergedInto.recv();
+    const primaryLink = linkOf(primary.record.session);
+    const { messages, rooms } = await primaryLink.recv();
     expect(rooms).toEqual(['repo:dup', 'shared:dup']);
     expect(
       messages.map(({ purpose, text }) => `${purpose}: ${text.replace(/^(\S*(dup-\w+|echo|slow) )+/, '')}`).sort(),
@@ -207,17 +214,17 @@ describe('a chat that is listed twice', () => {
       'result: early result',
       'result: late result',
     ]);
-    await kept.wilco('reply', ask.id, 'done');
+    await primary.wilco('reply', ask.id, 'done');
     await untilDelivery(ada.client, ask.id, { to: 'dup-claude', state: 'answered' });
-    await whySays('handed_over', ada, ask.id, 'were one chat, and are merged');
+    await whySays('handed_over', ada, ask.id, 'were the same chat, and have been merged');
   });
 
   test('an ask that waits for budget still waits after the merge', async () => {
     const { ada } = workspace;
-    const { double } = await twice('poor');
+    const { duplicate } = await joinTwice('poor');
     const { wilco } = linkOf((await Terminal.open(ada, 'claude', folder(ada, 'eager'))).record.session);
-    for (const n of [1, 2, 3]) await wilco.send('general', `@${double.name} ask ${n}`);
-    const { id } = await wilco.send('general', `@${double.name} one too many`);
+    for (const n of [1, 2, 3]) await wilco.send('general', `@${duplicate.name} ask ${n}`);
+    const { id } = await wilco.send('general', `@${duplicate.name} one too many`);
     await whySays('budget', ada, id, 'wilco resume');
     await doctor(ada, { fix: true });
     await untilDelivery(ada.client, id, { to: 'poor-claude', state: 'held', reason: 'budget' });
@@ -225,7 +232,7 @@ describe('a chat that is listed twice', () => {
 
   test('with the relay down it is still found, and --fix says why it cannot merge', async () => {
     const { ada, relay } = workspace;
-    await twice('down');
+    await joinTwice('down');
     await relay.stop();
     const diagnosis = await doctor(ada, { fix: true });
     finds('doctor.fix', diagnosis, 'Could not merge down-chat', 'Cannot reach the relay');

@@ -19,11 +19,11 @@ test('the page on troubleshooting has every cause that doctor finds, and each is
   expect(causes).toEqual(named(tests, /\bfinds\(\s*'([^']+)'/g));
 });
 
-test('each reason on that page has a test of why', () => {
+test('each reason on that page has a test of `wilco why`', () => {
   expect(named(page, /\bwhy `(\w+)`/g)).toEqual(named(tests, /\bwhySays\(\s*'([^']+)'/g));
 });
 
-test('each row of that page says which of the two shows its cause', () => {
+test('each row of that page says whether doctor or why shows its cause', () => {
   const rows = page.split('\n').filter((line) => /^\| (?!shown as|---)/.test(line));
   expect(rows.filter((row) => !/^\| (doctor|why) `/.test(row))).toEqual([]);
 });

@@ -22,11 +22,11 @@ const cat = { type: 'exec', command: 'cat' } as const;
 describe('a running workspace', () => {
   const workspace = sharedWorkspace({ run: 'up', env: { WILCO_LEASE: '15s' } });
 
-  test('is reported in a few calm lines', async () => {
+  test('is reported in a few short lines', async () => {
     const { ada } = workspace;
     const { code, stdout } = await ada.run(['doctor']);
     expect(code).toBe(0);
-    expect(stdout).toMatch(/^(ok .*\n){5,9}\nAll is well\.\n$/);
+    expect(stdout).toMatch(/^(ok .*\n){5,9}\nNo problems found\.\n$/);
     expect(stdout).toContain(`answers at ${workspace.url}`);
   });
 
@@ -43,9 +43,9 @@ describe('a running workspace', () => {
 
   test('a home that only logged in needs no host and no database; one that was removed is refused', async () => {
     const bo = await workspace.addPerson('bo');
-    const well = await doctor(bo);
-    expect(well).toMatchObject({ findings: [], unchecked: [] });
-    expect(well.passed.map(({ check }) => check)).toEqual(['relay', 'clock', 'deliveries']);
+    const healthy = await doctor(bo);
+    expect(healthy).toMatchObject({ findings: [], unchecked: [] });
+    expect(healthy.passed.map(({ check }) => check)).toEqual(['relay', 'clock', 'deliveries']);
 
     bo.home.saveWorkspace({ pubkey: Key.generate().pubkey, url: workspace.url });
     finds('relay.replaced', await doctor(bo), 'is now the workspace');
@@ -66,7 +66,7 @@ describe('a running workspace', () => {
   test('an agent may not run it', async () => {
     const { ada } = workspace;
     await place(ada, { name: 'nosy', runtime: { type: 'exec', command: 'wilco doctor 2>&1; true' } });
-    expect((await ada.wilco('ask', 'nosy', 'look')).answer.text).toContain('`wilco doctor` is for a person');
+    expect((await ada.wilco('ask', 'nosy', 'look')).answer.text).toContain('`wilco doctor` is only for people');
   });
 
   test('a frozen relay and a frozen host are named, and the rest is still checked', async () => {
@@ -92,7 +92,7 @@ function homeOf({ pubkey, url, ada, options }: TestRelay) {
 }
 
 onBothEngines('the database', (engine) => {
-  test("is found well, empty, another workspace's, or out of reach", async () => {
+  test("is reported as healthy, empty, another workspace's, or unreachable", async () => {
     const relay = await relayOn(engine);
     const ada = homeOf(relay);
     expect((await doctor(ada)).passed.map(({ check }) => check)).toContain('database');
@@ -108,7 +108,7 @@ onBothEngines('the database', (engine) => {
   });
 });
 
-test('with everything down it names each fault, and changes nothing', async () => {
+test('with everything down it reports each problem, and changes nothing', async () => {
   const relay = await relayOn(sqlite);
   const ada = homeOf(relay);
   await place(ada, { name: 'scout', runtime: cat, cwd: join(ada.dir, 'gone') });
@@ -124,8 +124,8 @@ test('with everything down it names each fault, and changes nothing', async () =
     const before = snapshot(ada.dir);
     const { code, stdout } = await ada.run(['doctor', '--fix'], { env });
     expect(code).toBe(1);
-    expect(stdout).toContain('Not checked, since the relay does not answer: clock, agents,');
-    expect(stdout).toMatch(/There is nothing that --fix can mend\.\n\n4 errors and 1 warning\.\n$/);
+    expect(stdout).toContain('Not checked, because the relay does not answer: clock, agents,');
+    expect(stdout).toMatch(/There is nothing for --fix to repair\.\n\n4 errors and 1 warning\.\n$/);
     const down = await doctor(ada, {}, env);
     expect(snapshot(ada.dir)).toEqual(before);
     finds('relay.down', down, 'wilco up');
@@ -192,18 +192,19 @@ test('a relay whose disk is below its reserve', async () => {
   finds('relay.full', await doctor(ada), 'less than its reserve', 'df -h');
 });
 
-test('a check that fails or hangs is a finding, and costs no other', async () => {
+test('a check that fails or hangs is a finding, and the other checks still run', async () => {
   const check = (name: string, gather: () => Promise<unknown>): Check<unknown> => ({
-    ...{ name, gather },
-    evaluate: () => [warning(name, 'found', 'mend')],
+    name,
+    gather,
+    evaluate: () => [warning(name, 'found', 'fix')],
   });
   const all = [
     check('throws', () => Promise.reject(new Error('no such luck'))),
     check('hangs', () => new Promise(() => undefined)),
     check('works', async () => true),
   ];
-  const examination = await runChecks({ home: new Machine().home, bin: [] }, all, 50);
-  finds('doctor.check', examination, 'throws', 'no such luck');
-  finds('doctor.check', examination, 'hangs', 'took more than');
-  expect(codes(examination)).toContain('works');
+  const result = await runChecks({ home: new Machine().home, bin: [] }, all, 50);
+  finds('doctor.check', result, 'throws', 'no such luck');
+  finds('doctor.check', result, 'hangs', 'took more than');
+  expect(codes(result)).toContain('works');
 });

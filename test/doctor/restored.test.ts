@@ -9,7 +9,7 @@ import { Machine } from '../support/machine.ts';
 import { relayOn } from '../support/relay.ts';
 import { whySays } from './support.ts';
 
-test('work that has come back from a backup', async () => {
+test('why explains work that was restored from a backup', async () => {
   const relay = await relayOn(sqlite);
   await (await handHost(relay)).place('scout');
   const { id } = await relay.ada.wilco.send('general', '@scout deploy');

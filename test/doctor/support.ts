@@ -1,4 +1,4 @@
-// The page on troubleshooting is held to the calls of `finds` and `whySays` in this folder.
+// page.test.ts checks docs/troubleshooting.md against the calls of `finds` and `whySays` in this folder.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
@@ -9,27 +9,28 @@ import type { Machine } from '../support/machine.ts';
 import type { Env } from '../support/processes.ts';
 import { BIN } from '../support/programs.ts';
 
-/** The doctor in this process, which saves starting one. */
+/** Runs the doctor in this process, which is faster than starting `wilco doctor`. */
 export const doctor = ({ home, dir, env }: Machine, options = {}, changes: Env = {}) =>
   diagnose({ home, bin: [process.execPath, BIN], cwd: dir, env: { ...env, ...changes } }, options);
 
 export const codes = ({ findings }: { findings: Finding[] }) => findings.map(({ check }) => check);
 
-/** Expects a finding of this cause whose message and fix have all these words between them, and returns it. */
-export function finds(check: string, { findings }: { findings: Finding[] }, ...words: string[]) {
-  const fits = (it: Finding) => it.check === check && words.every((word) => `${it.message} ${it.fix}`.includes(word));
-  const found = findings.find(fits);
-  expect(found, `${check} with ${words.join(' | ')} among ${JSON.stringify(findings, null, 2)}`).toBeDefined();
+/** Expects a finding with this id whose message and fix together contain all these texts, and returns it. */
+export function finds(check: string, { findings }: { findings: Finding[] }, ...texts: string[]) {
+  const matches = (it: Finding) =>
+    it.check === check && texts.every((text) => `${it.message} ${it.fix}`.includes(text));
+  const found = findings.find(matches);
+  expect(found, `${check} with ${texts.join(' | ')} among ${JSON.stringify(findings, null, 2)}`).toBeDefined();
   expect(found?.fix, 'a fix names a command').toMatch(/`.+`/);
   return found as Finding;
 }
 
-/** Expects `wilco why` to give this reason or state, in these words. */
-export async function whySays(code: string, machine: Machine, id: string, ...words: string[]) {
+/** Expects `wilco why` to give this reason or state, and to print all these texts. */
+export async function whySays(code: string, machine: Machine, id: string, ...texts: string[]) {
   const { deliveries } = await machine.client.call('why', { id });
   expect(deliveries.flatMap(({ state, reason }) => [state, reason])).toContain(code);
   const { stdout } = await machine.run(['why', id]);
-  for (const word of words) expect(stdout).toContain(word);
+  for (const text of texts) expect(stdout).toContain(text);
 }
 
 /** Every file under a folder, with a hash of what it holds. */

@@ -14,7 +14,7 @@ import { payload } from '../terminal-chats/terminal.ts';
 import { scratchNpm } from './npm.ts';
 
 const TIMEOUT = 900_000;
-const shown = (heading: string) => scriptUnder('docs/install.md', heading);
+const commandsUnder = (heading: string) => scriptUnder('docs/install.md', heading);
 
 const PROGRAM = `import { connect, type Delivery } from 'wilco/client';
 
@@ -25,7 +25,7 @@ export async function ask(url: string, key: string): Promise<string> {
   return (await wilco.call('messages.get', { id: deliveries[0].answer ?? '' })).text;
 }
 
-// @ts-expect-error With types that had decayed to any, this would pass.
+// @ts-expect-error If the types had become any, this would compile.
 export const wrong = (url: string, key: string) => connect({ url, key }).call('messages.get', { id: 1 });
 `;
 
@@ -53,7 +53,7 @@ async function expectToWork(bin: string, project: string) {
   const { command } = hooks.SessionStart[0].hooks[0];
   expect(command).not.toContain(ROOT);
   await run('/bin/sh', ['-c', command], JSON.stringify({ ...payload('claude-SessionStart'), cwd: project }));
-  // The hook does not wait long for the relay to hear of the chat.
+  // The hook does not wait long for the relay to register the chat.
   await expect.poll(() => wilco('who')).toContain('api-claude');
 
   writeFileSync(join(project, 'ask.mts'), PROGRAM);
@@ -81,16 +81,16 @@ test('from a tarball, with no optional dependency', { timeout: TIMEOUT }, async 
   // A clone that is installed and built. The other test starts from nothing.
   symlinkSync(join(ROOT, 'node_modules'), join(clone, 'node_modules'));
   cpSync(join(ROOT, 'dist'), join(clone, 'dist'), { recursive: true });
-  await npm.run(shown('From a tarball'), clone);
+  await npm.run(commandsUnder('From a tarball'), clone);
   await npm.run(`npm install --omit=optional ${clone}/wilco-*.tgz`, project);
   rmSync(clone, { recursive: true });
 
-  const held = ['LICENSE', 'README.md', 'dist', 'docs', 'examples', 'node_modules', 'package.json'];
-  expect(readdirSync(npm.installed).sort()).toEqual(held);
+  const packagedFiles = ['LICENSE', 'README.md', 'dist', 'docs', 'examples', 'node_modules', 'package.json'];
+  expect(readdirSync(npm.installed).sort()).toEqual(packagedFiles);
   await expectToWork(join(project, 'node_modules/.bin/wilco'), project);
   await npm.run(`test "$(${npm.bin} --version)" = ${manifest.version}`, project);
 
-  await npm.run(/^npm .*/m.exec(shown('Removing'))[0], project);
+  await npm.run(/^npm .*/m.exec(commandsUnder('Removing'))[0], project);
   expect([npm.bin, npm.installed].filter(existsSync)).toEqual([]);
 });
 
@@ -98,7 +98,7 @@ test('from a git URL, where the optional dependency cannot be compiled', { timeo
   const [npm, repository, project] = [scratchNpm(), scratchDir(), scratchProject()];
   copyProject(repository);
   commitAll(repository);
-  await npm.run(shown('From a git URL').replace('/path/to/wilco', repository), project);
+  await npm.run(commandsUnder('From a git URL').replace('/path/to/wilco', repository), project);
   rmSync(repository, { recursive: true });
 
   expect(existsSync(join(npm.installed, 'node_modules/bcrypto'))).toBe(false);

@@ -10,7 +10,7 @@ describe('JSON', () => {
     ['{ "a": 1 /* one */ }', '{ "a": 1, /* one */ "w": [2] }'],
     ['{\n  // none\n}', '{\n  // none\n  "w": [\n    2\n  ]\n}'],
     ['// top\n{}\n', '// top\n{\n  "w": [\n    2\n  ]\n}\n'],
-  ])('%j takes a key in its own manner, and gives it back', (before, after) => {
+  ])('%j gets a new key in its own style, and is unchanged after removing it', (before, after) => {
     const document = new JsonDocument(before);
     document.set(['w', 0], 2);
     expect(document.text).toBe(after);
@@ -45,7 +45,7 @@ describe('TOML', () => {
     's.other.x = 1\n',
     's = { other = { x = 1 } }\n',
     'a = """\n[s.w]\n"""\n[[list]]\nb = 1\n',
-  ])('%j takes a table, and gives it back', (before) => {
+  ])('%j gets a new table, and is unchanged after removing it', (before) => {
     const document = new TomlDocument(before);
     document.set(['s', 'w', 'args'], ['a "b"', 'c\\']);
     document.set(['s', 'w', 'env', 'K'], 'v');
@@ -59,7 +59,7 @@ describe('TOML', () => {
     ['[s."w"]\nc = \'old\' # why\n[t]\n', '[s."w"]\nc = "new" # why\nd = "new"\n[t]\n'],
     ['[s]\nw = { c = "old" }\n', '[s]\nw = { c = "new", d = "new" }\n'],
     ['s.w.c = "old"\nz = 1\n', 's.w.c = "new"\ns.w.d = "new"\nz = 1\n'],
-  ])('%j is amended where it stands', (before, after) => {
+  ])('%j is edited in place', (before, after) => {
     const document = new TomlDocument(before);
     for (const key of ['c', 'd']) document.set(['s', 'w', key], 'new');
     expect(document.text).toBe(after);

@@ -17,7 +17,7 @@ function user(files: Record<string, string | Buffer> = {}) {
     fs.writeFileSync(join(dir, path), text);
   }
   const bin = ['/bin/node', '/opt/wilco/dist/wilco.js'];
-  const place = { home: new Home(join(dir, '.wilco')), bin, cwd: join(dir, 'api/src'), env: { HOME: dir } };
+  const installation = { home: new Home(join(dir, '.wilco')), bin, cwd: join(dir, 'api/src'), env: { HOME: dir } };
   const read = (path: string) => fs.readFileSync(join(dir, path), 'utf8');
   const all = () =>
     Object.fromEntries(
@@ -26,11 +26,11 @@ function user(files: Record<string, string | Buffer> = {}) {
         .filter((path) => fs.statSync(join(dir, path)).isFile())
         .map((path) => [path, read(path)]),
     );
-  return { dir, place, read, all, json: (path: string) => JSON.parse(read(path)) };
+  return { dir, installation, read, all, json: (path: string) => JSON.parse(read(path)) };
 }
 
-const mine = '{"matcher": "Bash", "hooks": [{"type": "command", "command": "notify && wilco hook claude"}]}';
-const settings = `\uFEFF{\r\n\t// mine\r\n\t"hooks": {\r\n\t\t"Stop": [${mine}]\r\n\t},\r\n\t"z": 1.0 // last\r\n}`;
+const usersHook = '{"matcher": "Bash", "hooks": [{"type": "command", "command": "notify && wilco hook claude"}]}';
+const settings = `\uFEFF{\r\n\t// mine\r\n\t"hooks": {\r\n\t\t"Stop": [${usersHook}]\r\n\t},\r\n\t"z": 1.0 // last\r\n}`;
 const usersFiles = {
   '.claude/settings.json': settings,
   '.claude.json': '{\n    "mcpServers": {\n        "other": {"command": "x"}\n    }\n}\n',
@@ -39,23 +39,23 @@ const usersFiles = {
   '.gemini/settings.json': settings,
 };
 
-test.each(harnessNames)('%s: twice is as once, and removal gives back every byte', (harness) => {
-  const { place, all } = user(usersFiles);
-  const state = () => inspectHarnesses(place).find((report) => report.harness === harness)?.user.state;
+test.each(harnessNames)('%s: a second setup changes nothing, and removal restores every byte', (harness) => {
+  const { installation, all } = user(usersFiles);
+  const state = () => inspectHarnesses(installation).find((report) => report.harness === harness)?.user.state;
   const before = all();
-  expect(setUpHarness(harness, place, { dryRun: true }).changed).toBe(true);
+  expect(setUpHarness(harness, installation, { dryRun: true }).changed).toBe(true);
   expect([all(), state()]).toEqual([before, 'absent']);
 
-  const { files } = setUpHarness(harness, place);
+  const { files } = setUpHarness(harness, installation);
   const once = all();
   expect(state()).toBe('current');
   for (const text of files.map(({ path }) => fs.readFileSync(path, 'utf8')).filter((it) => it.includes('mine'))) {
     expect(text).toMatch(/^\uFEFF/);
     expect(text).not.toMatch(/[^\r]\n|\n {2}/);
   }
-  expect([setUpHarness(harness, place).changed, all()]).toEqual([false, once]);
+  expect([setUpHarness(harness, installation).changed, all()]).toEqual([false, once]);
 
-  setUpHarness(harness, place, { remove: true });
+  setUpHarness(harness, installation, { remove: true });
   expect(all()).toEqual(before);
 });
 
@@ -64,66 +64,72 @@ test.each([
   ['codex', ['api/.codex/config.toml', 'api/.codex/hooks.json']],
   ['gemini', ['api/.gemini/settings.json']],
 ] as const)("%s: --project writes at the repository's top, and --remove leaves no file", (harness, paths) => {
-  const { place, all } = user();
+  const { installation, all } = user();
   const before = all();
-  setUpHarness(harness, place, { project: true });
+  setUpHarness(harness, installation, { project: true });
   const made = Object.keys(all()).filter((path) => !(path in before));
   expect(made.sort()).toEqual(paths);
-  expect(inspectHarnesses(place)).toContainEqual(
+  expect(inspectHarnesses(installation)).toContainEqual(
     expect.objectContaining({
       user: expect.objectContaining({ state: 'absent' }),
       project: expect.objectContaining({ state: 'current' }),
     }),
   );
-  setUpHarness(harness, place, { project: true, remove: true });
+  setUpHarness(harness, installation, { project: true, remove: true });
   expect(all()).toEqual(before);
 });
 
 test("--project is refused where the project's settings would be the user's", () => {
-  const { dir, place } = user();
-  expect(() => setUpHarness('claude', { ...place, cwd: dir }, { project: true })).toThrow('Run this in a repository');
+  const { dir, installation } = user();
+  expect(() => setUpHarness('claude', { ...installation, cwd: dir }, { project: true })).toThrow(
+    'Run this in a repository',
+  );
 });
 
 test("each harness's variable moves its settings", () => {
-  const { dir, place } = user();
+  const { dir, installation } = user();
   const env = { HOME: dir, CLAUDE_CONFIG_DIR: `${dir}/a`, CODEX_HOME: `${dir}/b`, GEMINI_CLI_HOME: `${dir}/c` };
   const paths = harnessNames.flatMap((harness) =>
-    setUpHarness(harness, { ...place, env }).files.map(({ path }) => path),
+    setUpHarness(harness, { ...installation, env }).files.map(({ path }) => path),
   );
   expect(paths.filter(fs.existsSync).map((path) => path.slice(dir.length))).toEqual([
-    ...['/a/settings.json', '/a/.claude.json', '/b/hooks.json', '/b/config.toml', '/c/.gemini/settings.json'],
+    '/a/settings.json',
+    '/a/.claude.json',
+    '/b/hooks.json',
+    '/b/config.toml',
+    '/c/.gemini/settings.json',
   ]);
 });
 
-test('stale entries are found, and mended where they stand with what the user added to them', () => {
+test('stale entries are found, and updated in place, keeping what the user added to them', () => {
   const old = { type: 'command', command: 'wilco hook codex', statusMessage: 'Mine' };
   const other = { type: 'command', command: 'notify' };
-  const { place, json, read } = user({
+  const { installation, json, read } = user({
     '.codex/hooks.json': JSON.stringify({ hooks: { Stop: [{ hooks: [old, other] }, { hooks: [old] }] } }),
     '.codex/config.toml': '[mcp_servers.wilco]\ncommand = "wilco"\ntool_timeout_sec = 99\n',
   });
-  expect(inspectHarnesses(place)).toMatchObject([
+  expect(inspectHarnesses(installation)).toMatchObject([
     { installed: false },
     { installed: true, user: { state: 'incomplete', files: [{ stale: ['Stop hook'] }, { stale: ['MCP server'] }] } },
     { installed: false },
   ]);
-  expect(setUpHarness('codex', place).next.join(' ')).toContain('until you trust it');
-  const command = `WILCO_HOME=${place.home.dir} exec /bin/node /opt/wilco/dist/wilco.cjs hook codex`;
+  expect(setUpHarness('codex', installation).next.join(' ')).toContain('until you trust it');
+  const command = `WILCO_HOME=${installation.home.dir} exec /bin/node /opt/wilco/dist/wilco.cjs hook codex`;
   expect(json('.codex/hooks.json').hooks.Stop).toEqual([{ hooks: [{ ...old, command, timeout: 10 }, other] }]);
   expect(read('.codex/config.toml')).toContain('command = "/bin/node"\ntool_timeout_sec = 99\n');
 
-  const moved = { ...place, bin: ['/new/node', "/it's here; now/wilco.js"] };
+  const moved = { ...installation, bin: ['/new/node', "/it's here; now/wilco.js"] };
   expect(setUpHarness('codex', moved).files.flatMap(({ added }) => added)).toEqual([]);
-  setUpHarness('codex', place, { remove: true });
+  setUpHarness('codex', installation, { remove: true });
   expect(json('.codex/hooks.json')).toEqual({ hooks: { Stop: [{ hooks: [other] }] } });
 });
 
 test('a link stays a link, and a file keeps its mode', () => {
-  const { dir, place, json } = user({ 'dotfiles/claude.json': '{"a": 1}', '.claude/other': '' });
+  const { dir, installation, json } = user({ 'dotfiles/claude.json': '{"a": 1}', '.claude/other': '' });
   fs.chmodSync(join(dir, 'dotfiles/claude.json'), 0o664);
   fs.symlinkSync('../dotfiles/claude.json', join(dir, '.claude/settings.json'));
   fs.symlinkSync('dotfiles/new.json', join(dir, '.claude.json'));
-  setUpHarness('claude', place);
+  setUpHarness('claude', installation);
   expect(json('dotfiles/claude.json').permissions).toEqual({ allow: ['mcp__wilco'] });
   expect(json('dotfiles/new.json').mcpServers.wilco.args.slice(1)).toEqual(['mcp', '--harness', 'claude']);
   const modes = ['claude', 'new'].map((name) => fs.statSync(join(dir, `dotfiles/${name}.json`)).mode & 0o777);
@@ -137,9 +143,9 @@ test.each([
   ['gemini', '.gemini/settings.json', Buffer.from('\uFEFF{}', 'utf16le'), 'it is not saved as UTF-8'],
   ['codex', '.codex/config.toml', 'a = 1\na = 2\n', 'line 2: '],
 ] as const)('%s: a bad %s is refused, and nothing is written', (harness, path, text, why) => {
-  const { dir, place, all } = user({ [path]: text });
+  const { dir, installation, all } = user({ [path]: text });
   const before = all();
-  expect(() => setUpHarness(harness, place)).toThrow(`${join(dir, path)} cannot be read: ${why}`);
+  expect(() => setUpHarness(harness, installation)).toThrow(`${join(dir, path)} cannot be read: ${why}`);
   expect(all()).toEqual(before);
 });
 

@@ -53,7 +53,7 @@ export async function handHost(relay: { url: string; ada: Pick<Actor, 'key' | 'w
       return agent;
     },
 
-    /** One heartbeat, which reports these turns as running. */
+    /** Sends one heartbeat, which reports these turns as running. */
     beat(running: Turn[] = [], more: Partial<HostInput<'heartbeat'>> = {}) {
       const turns = running.map(({ delivery, attempt }) => ({
         delivery,
@@ -62,14 +62,14 @@ export async function handHost(relay: { url: string; ada: Pick<Actor, 'key' | 'w
         tool: null,
         approvals: [],
       }));
-      const quiet = {
+      const defaults = {
         replaces: null,
         mode: 'working' as const,
         roster: null,
         runtimes: [],
         commandsDone: [],
       };
-      return call('heartbeat', { instance, beat: ++beats, turns, ...quiet, ...more });
+      return call('heartbeat', { instance, beat: ++beats, turns, ...defaults, ...more });
     },
 
     async take() {

@@ -7,7 +7,7 @@ import { type Env, familyOf, killAll, Running } from './processes.ts';
 import { BIN } from './programs.ts';
 import { type Scope, scratchDir, testScope } from './scope.ts';
 
-/** Short where tests wait for them to pass; the lease is long enough for a busy machine. */
+/** Short timers, because tests wait for them to expire. The lease is still long enough for a busy machine. */
 const SETTINGS = { WILCO_LEASE: '3s', WILCO_RETRY_PAUSE: '100ms', WILCO_RATE: '0' };
 
 const tail = (text: string) => text.trimEnd().split('\n').slice(-40).join('\n');
@@ -31,7 +31,7 @@ export class Part {
     await this.process.ready();
   }
 
-  /** SIGTERM: it gets to say goodbye. */
+  /** Sends SIGTERM, so that the process shuts down cleanly. */
   stop = () => this.process?.end('SIGTERM');
   kill = () => this.process?.end('SIGKILL');
   freeze = () => this.process?.child.kill('SIGSTOP');
@@ -54,7 +54,7 @@ export class Machine {
     this.home = new Home(env.WILCO_HOME ?? join(this.dir, '.wilco'));
     const PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
     this.env = { PATH, HOME: this.dir, WILCO_HOME: this.home.dir, TZ: 'UTC', ...SETTINGS, ...env };
-    scope.atEnd(() => this.#endAll());
+    scope.atEnd(() => this.#killProcesses());
     scope.onFailure(() => this.logs());
   }
 
@@ -112,7 +112,7 @@ export class Machine {
     return logs.flatMap(([name, text]) => (text ? [`--- ${this.dir}: ${name}\n${tail(text)}`] : [])).join('\n');
   }
 
-  async #endAll() {
+  async #killProcesses() {
     const holders = processNames.flatMap((name) => findLockHolder(this.home, name)?.pid ?? []);
     killAll(familyOf([...holders, ...this.#started.filter(({ alive }) => alive).map(({ pid }) => pid)]));
     await Promise.all(this.#started.map((running) => running.end('SIGKILL')));

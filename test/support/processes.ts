@@ -74,7 +74,7 @@ export function familyOf(pids: number[]) {
 
 export const killAll = (pids: number[]) => signalAll(pids, 'SIGKILL');
 
-/** One that has gone is no error. */
+/** Ignores processes that have already exited. */
 export function signalAll(pids: number[], signal: NodeJS.Signals) {
   for (const pid of pids) {
     try {

@@ -21,7 +21,7 @@ export async function startReceiver(scope = testScope) {
   scope.atEnd(async () => void server.close().closeAllConnections());
   const { port } = server.address() as AddressInfo;
 
-  /** What a generic webhook at this path has taken. */
+  /** The pushes that a generic webhook at this path has accepted. */
   const pushes = (path = '/'): Push[] =>
     requests.filter((it) => it.path === path && it.status === 200).map(({ body }) => JSON.parse(body));
   return {

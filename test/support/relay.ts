@@ -28,17 +28,20 @@ export type TestRelay = Awaited<ReturnType<typeof relayOn>>;
 /** Its owner is ada. The test fails if the relay logs an error that the test has not taken out of `errors`. */
 export async function relayOn(
   engine: Engine,
-  { scope = testScope, timers, key = Key.generate(), ownerKey = Key.generate(), ...given }: Options = {},
+  { scope = testScope, timers, key = Key.generate(), ownerKey = Key.generate(), ...overrides }: Options = {},
 ) {
   const errors: string[] = [];
   const options: RelayOptions = {
     key,
     owner: { pubkey: ownerKey.pubkey, name: 'ada' },
-    database: given.database ?? (await engine.database(scope)),
-    ...{ port: 0, listen: '127.0.0.1', url: null, rate: 0 },
+    database: overrides.database ?? (await engine.database(scope)),
+    port: 0,
+    listen: '127.0.0.1',
+    url: null,
+    rate: 0,
     timers: { ...defaultTimers, ...timers },
     log: pino({ level: 'error' }, { write: (line) => errors.push(line) }),
-    ...given,
+    ...overrides,
   };
   let running = await startRelay(options);
   const { localUrl: url, port } = running;
@@ -60,7 +63,7 @@ export async function relayOn(
     errors,
     ada,
     general: (await ada.wilco.channel('general')).id,
-    /** A key that the relay has not heard of. */
+    /** Creates a client with a key that the relay does not know. */
     actor,
 
     async person(name: string) {
@@ -82,10 +85,10 @@ export async function relayOn(
       return agent;
     },
 
-    /** Closes the relay, does something meanwhile, and starts it again on the same port and database. */
-    async restart(meanwhile?: () => Promise<unknown>) {
+    /** Closes the relay, runs `whileStopped`, and starts it again on the same port and database. */
+    async restart(whileStopped?: () => Promise<unknown>) {
       await running.close();
-      await meanwhile?.();
+      await whileStopped?.();
       running = await startRelay({ ...options, port });
     },
   };

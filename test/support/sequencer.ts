@@ -3,7 +3,7 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 /** The file that takes longest, and then the other slow ones. */
 const FIRST = [/\/test\/package\//, /\.slow\.test\.ts$/];
 
-/** Vitest takes a large file for a slow one, which would leave some slow files to the end, with other workers idle. */
+/** Vitest assumes that the largest files are the slowest, which would leave some slow files to the end, with other workers idle. */
 export class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
     const rank = ({ moduleId, project }: TestSpecification) => {

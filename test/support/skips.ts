@@ -5,13 +5,13 @@ export default class Skips implements Reporter {
   onTestRunEnd(modules: readonly TestModule[]) {
     const strict = process.env.NO_SKIPS === '1';
     const skipped = modules.flatMap((module) => [...module.children.allTests('skipped')]);
-    const byLack = new Map<string, TestCase[]>();
+    const byHeading = new Map<string, TestCase[]>();
     for (const test of skipped) {
       const { lacks } = test.meta() as { lacks?: string };
-      const heading = lacks ? `Skipped for want of ${lacks}` : 'Skipped';
-      if (lacks || strict) byLack.set(heading, [...(byLack.get(heading) ?? []), test]);
+      const heading = lacks ? `Skipped because this machine lacks ${lacks}` : 'Skipped';
+      if (lacks || strict) byHeading.set(heading, [...(byHeading.get(heading) ?? []), test]);
     }
-    for (const [heading, tests] of byLack) {
+    for (const [heading, tests] of byHeading) {
       console.log(`${heading}:\n${tests.map((test) => `  ${test.fullName}\n`).join('')}`);
     }
     if (strict && skipped.length > 0) {

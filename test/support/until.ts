@@ -4,21 +4,21 @@ import { inspect } from 'node:util';
 export const PATIENCE = 30_000;
 
 /**
- * Looks until what it sees is accepted (by default, until it is truthy), and returns that.
- * A look that throws is repeated too. On failure the message shows what was last seen.
+ * Calls `poll` until its result is accepted (by default, until it is truthy), and returns that result.
+ * A poll that throws is repeated too. On failure the message shows what was last seen.
  */
 export async function until<Seen>(
   what: string,
-  look: () => Seen | Promise<Seen>,
+  poll: () => Seen | Promise<Seen>,
   accept: (seen: Seen) => unknown = Boolean,
-  patience = PATIENCE,
-  longestPause = 250,
+  timeoutMs = PATIENCE,
+  maxPauseMs = 250,
 ): Promise<NonNullable<Seen>> {
-  const deadline = performance.now() + patience;
+  const deadline = performance.now() + timeoutMs;
   let last: unknown;
-  for (let pause = 20; performance.now() < deadline; pause = Math.min(1.5 * pause, longestPause)) {
+  for (let pause = 20; performance.now() < deadline; pause = Math.min(1.5 * pause, maxPauseMs)) {
     try {
-      const seen = await look();
+      const seen = await poll();
       if (accept(seen)) return seen as NonNullable<Seen>;
       last = seen;
     } catch (error) {

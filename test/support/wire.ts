@@ -1,4 +1,4 @@
-// A Nostr client with no manners of its own: it sends what it is told to, and keeps every frame that comes.
+// A raw Nostr client: it sends exactly what the test gives it, and records every frame that it receives.
 import { once } from 'node:events';
 import { beforeAll } from 'vitest';
 import WebSocket from 'ws';
@@ -10,7 +10,7 @@ import { type Scope, suiteScope, testScope } from './scope.ts';
 
 export type Signer = Pick<Actor, 'key' | 'authTag'>;
 
-const PATIENCE = 30_000;
+const TIMEOUT_MS = 30_000;
 
 export const event = (kind: number, tags: Tag[] = [], content = ''): Template => ({ kind, tags, content });
 
@@ -28,8 +28,8 @@ export class Wire {
   constructor(url: string, scope: Scope = testScope, options?: WebSocket.ClientOptions) {
     this.socket = new WebSocket(url.replace(/^http/, 'ws'), options);
     this.closed = new Promise((resolve) => this.socket.on('close', resolve));
-    this.socket.on('error', (error) => this.#take(['ERROR', error.message]));
-    this.socket.on('message', (data) => this.#take(JSON.parse(String(data))));
+    this.socket.on('error', (error) => this.#record(['ERROR', error.message]));
+    this.socket.on('message', (data) => this.#record(JSON.parse(String(data))));
     scope.atEnd(() => this.socket.terminate());
   }
 
@@ -40,29 +40,31 @@ export class Wire {
     return wire;
   }
 
-  /** The first frame from position `from` on that fits, whether it has come or is still to come. */
-  frame(fits: (frame) => unknown, from = 0) {
+  /** The first frame from position `from` on that matches, whether it has already arrived or arrives later. */
+  frame(matches: (frame) => unknown, from = 0) {
     return new Promise((resolve, reject) => {
       let at = from;
       const timer = setTimeout(() => {
-        this.#waiting.delete(look);
-        reject(new Error(`No frame fits ${fits}. The last: ${JSON.stringify(this.frames.slice(-3)).slice(0, 2000)}`));
-      }, PATIENCE).unref();
-      const look = () => {
-        while (at < this.frames.length && !fits(this.frames[at])) at++;
+        this.#waiting.delete(check);
+        reject(
+          new Error(`No frame matches ${matches}. The last: ${JSON.stringify(this.frames.slice(-3)).slice(0, 2000)}`),
+        );
+      }, TIMEOUT_MS).unref();
+      const check = () => {
+        while (at < this.frames.length && !matches(this.frames[at])) at++;
         if (at === this.frames.length) return;
         clearTimeout(timer);
-        this.#waiting.delete(look);
+        this.#waiting.delete(check);
         resolve(this.frames[at]);
       };
-      this.#waiting.add(look);
-      look();
+      this.#waiting.add(check);
+      check();
     });
   }
 
-  /** Sends a frame, or any text, and waits for the answer that fits. */
-  exchange(frame: unknown[] | string, fits: (frame) => unknown) {
-    const answer = this.frame(fits, this.frames.length);
+  /** Sends a frame, or any text, and waits for the answer that matches. */
+  exchange(frame: unknown[] | string, matches: (frame) => unknown) {
+    const answer = this.frame(matches, this.frames.length);
     this.socket.send(typeof frame === 'string' ? frame : JSON.stringify(frame));
     return answer;
   }
@@ -111,8 +113,8 @@ export class Wire {
       frames,
       refusal: end[0] === 'CLOSED' ? end[2] : null,
       events: (): NostrEvent[] => frames().map((frame) => frame[2]),
-      next: async (fits: (event: NostrEvent) => unknown): Promise<NostrEvent> =>
-        (await this.frame((frame) => is('EVENT')(frame) && fits(frame[2]), from))[2],
+      next: async (matches: (event: NostrEvent) => unknown): Promise<NostrEvent> =>
+        (await this.frame((frame) => is('EVENT')(frame) && matches(frame[2]), from))[2],
       closed: async () => (await this.frame(is('CLOSED'), from))[2],
       close: () => this.socket.send(JSON.stringify(['CLOSE', id])),
     };
@@ -132,7 +134,7 @@ export class Wire {
     return answer.count ?? answer;
   }
 
-  /** Frames keep their order, so after this all that the relay had sent before has come. */
+  /** Frames keep their order, so after this every frame that the relay sent earlier has arrived. */
   async flush() {
     await this.count({ ids: [] });
   }
@@ -142,9 +144,9 @@ export class Wire {
     await once(this.socket, 'close');
   }
 
-  #take(frame: unknown[]) {
+  #record(frame: unknown[]) {
     this.frames.push(frame);
-    for (const look of this.#waiting) look();
+    for (const check of this.#waiting) check();
   }
 }
 

@@ -21,7 +21,7 @@ export interface WorkspaceOptions {
   run?: 'parts' | 'relay' | 'up';
 }
 
-/** For a test that waits for no lease to lapse. A short one lapses on a busy machine, which adds notices and failures. */
+/** For tests that do not wait for a lease to expire. On a busy machine a short lease can, which adds notices and failures. */
 export const STEADY = { WILCO_LEASE: '15s' };
 
 export type Workspace = Awaited<ReturnType<typeof startWorkspace>>;
@@ -86,7 +86,7 @@ export async function startWorkspace(
 
 /**
  * One workspace for all the tests of a `describe` block or file. Its fields are there once the tests run.
- * Its lease is the steady one, unless `env` has another.
+ * It uses the long lease, unless `env` sets another.
  */
 export function sharedWorkspace({ env, ...rest }: WorkspaceOptions = {}) {
   const options = { ...rest, env: { ...STEADY, ...env } };
@@ -98,11 +98,13 @@ export function sharedWorkspace({ env, ...rest }: WorkspaceOptions = {}) {
 
 /** Waits until a delivery of the message `id` has the wanted fields, and returns it. */
 export async function untilDelivery(client: Wilco, id: string, wanted: Partial<Delivery>) {
-  const fits = (delivery: Delivery) =>
+  const matches = (delivery: Delivery) =>
     Object.entries(wanted).every(([field, value]) => delivery[field as keyof Delivery] === value);
-  const look = async () => (await client.call('deliveries', { id })).deliveries;
-  const deliveries = await until(`a delivery is ${JSON.stringify(wanted)}`, look, (seen) => seen.some(fits));
-  return deliveries.find(fits) as Delivery;
+  const listDeliveries = async () => (await client.call('deliveries', { id })).deliveries;
+  const deliveries = await until(`a delivery is ${JSON.stringify(wanted)}`, listDeliveries, (seen) =>
+    seen.some(matches),
+  );
+  return deliveries.find(matches) as Delivery;
 }
 
 /** A thread's messages, oldest first, with its notices. */

@@ -35,7 +35,7 @@ describeInBrowser('the first run', ({ signIn }) => {
 describeInBrowser('the page of agents', ({ signIn }) => {
   const workspace = sharedWorkspace({ run: 'relay' });
 
-  test('adds, changes, controls and removes an agent, and shows others only what is theirs to see', async () => {
+  test('adds, changes, controls and removes an agent, and shows others only what they may see', async () => {
     const { ada, host } = workspace;
     const bo = await workspace.addPerson('bo');
     await workspace.addOutsideAgent('bot');
@@ -73,13 +73,13 @@ describeInBrowser('the page of agents', ({ signIn }) => {
     await page.getByRole('checkbox', { name: 'bo' }).check();
     await expectAccessible(page);
     await page.getByRole('button', { name: 'Save' }).click();
-    await page.getByText('Changed scout.').waitFor();
+    await page.getByText('Updated scout.').waitFor();
     expect(listAgents(ada.home)).toMatchObject([{ preset: 'hermes', profile, respondTo: [bo.client.pubkey] }]);
     await untilDelivery(bo.client, (await bo.client.send('general', '@scout hi')).id, { state: 'answered' });
     await untilText(row, /idle[\s\S]*1 turn/);
 
     await choose('Ping');
-    await page.getByText('and scout all answer').waitFor();
+    await page.getByText('and scout all respond').waitFor();
     await page.getByRole('button', { name: 'Stop scout' }).click();
     await untilText(row, 'stopped');
     await expectAccessible(page);
@@ -91,13 +91,13 @@ describeInBrowser('the page of agents', ({ signIn }) => {
     await untilText(page.getByRole('region', { name: 'Logs' }), 'warming up');
     await expectAccessible(page);
 
-    const theirs = await signIn(bo, '/agents/scout');
-    await untilText(theirs.getByRole('main'), /stopped[\s\S]*1 answer/);
-    expect(await theirs.getByRole('button', { name: /Start scout|Show logs/ }).count()).toBe(0);
+    const boPage = await signIn(bo, '/agents/scout');
+    await untilText(boPage.getByRole('main'), /stopped[\s\S]*1 answer/);
+    expect(await boPage.getByRole('button', { name: /Start scout|Show logs/ }).count()).toBe(0);
 
     await choose('Remove');
     await page.getByRole('button', { name: 'Remove' }).click();
-    await theirs.getByRole('heading', { name: 'There is no agent called scout' }).waitFor();
+    await boPage.getByRole('heading', { name: 'There is no agent called scout' }).waitFor();
 
     await page.goto('/settings');
     const unpair = page.getByRole('region', { name: 'Hosts' }).getByRole('button', { name: /^Unpair / });

@@ -5,7 +5,7 @@ import { expectAccessible } from './support/axe.ts';
 import { describeInBrowser, untilText } from './support/browser.ts';
 
 describeInBrowser('notifiers and workflows', ({ signIn }) => {
-  test('a notifier is added and tried; a workflow is written, fails, is mended and runs', async () => {
+  test('a notifier is added and tested; a workflow is written, fails, is fixed and runs', async () => {
     const { ada } = await startWorkspace({ run: 'relay' });
     const receiver = await startReceiver();
     const page = await signIn(ada, '/settings');
@@ -33,7 +33,7 @@ describeInBrowser('notifiers and workflows', ({ signIn }) => {
     await file.fill(`${starter}    channel: nowhere\n`);
     await press('Save');
     await press('Run now');
-    await untilText(page.getByRole('list', { name: 'Runs' }), 'ada can read no channel "nowhere"');
+    await untilText(page.getByRole('list', { name: 'Runs' }), 'ada can read no channel named "nowhere"');
     await untilText(page.getByRole('link', { name: 'Needs you' }), '1');
     await expectAccessible(page);
 

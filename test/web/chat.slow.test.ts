@@ -17,13 +17,13 @@ describeInBrowser('chat', ({ signIn }) => {
     const texts = async () => (await ada.call('messages.list', { channel: id })).messages.map(({ text }) => text);
     return { id, path: `/c/${id}`, ada, machine, other: machine.client, texts };
   }
-  const shown = (page) => page.locator('[data-message] .markdown').allInnerTexts();
+  const visibleTexts = (page) => page.locator('[data-message] .markdown').allInnerTexts();
   const untilFocused = (locator) =>
     until(`${locator} has the focus`, () => locator.evaluate((it) => it.matches(':focus')));
 
   test('after a relay restart nothing is missed, and what was written meanwhile is sent once', async () => {
     const { id, path, other, texts } = await channelWith('bo');
-    const [kept, doomed] = [await other.send(id, 'kept'), await other.send(id, 'doomed')];
+    const [toEdit, toDelete] = [await other.send(id, 'kept'), await other.send(id, 'doomed')];
     const page = await signIn(workspace.ada, path);
     await rowWith(page, 'doomed').waitFor();
 
@@ -32,19 +32,19 @@ describeInBrowser('chat', ({ signIn }) => {
     await workspace.relay.kill();
     await page.getByText('The connection is lost').waitFor();
     await say(page, 'written offline');
-    await untilText(page.getByRole('alert'), 'Not sent. It goes out when the connection is back.');
+    await untilText(page.getByRole('alert'), 'Not sent. It will be sent when the connection is back.');
     await workspace.relay.start();
     await other.send(id, 'missed');
-    await other.edit(kept.id, 'kept and edited');
-    await other.delete(doomed.id);
+    await other.edit(toEdit.id, 'kept and edited');
+    await other.delete(toDelete.id);
     await page.unroute('**/api/**');
 
     await rowWith(page, 'written offline').waitFor();
     expect(await texts()).toEqual(['kept and edited', 'missed', 'written offline']);
-    await expect.poll(() => shown(page)).toEqual(await texts());
+    await expect.poll(() => visibleTexts(page)).toEqual(await texts());
     await expect.poll(() => page.locator('.banner, .pending').count()).toBe(0);
 
-    // Requests fail, and the socket stands.
+    // Requests fail, but the socket stays open.
     await page.route('**/publish', (route) => route.abort());
     await say(page, 'unlucky');
     await page.getByText('Not sent.').waitFor();
@@ -55,7 +55,7 @@ describeInBrowser('chat', ({ signIn }) => {
     expect((await texts()).slice(-2)).toEqual(['unlucky', 'no overtaking']);
   });
 
-  test('a thread outlasts its first message', async () => {
+  test('a thread survives the deletion of its first message', async () => {
     const { id, path, other } = await channelWith('roots');
     const root = await other.send(id, 'never mind');
     await other.send(id, 'worth keeping', { replyTo: root.id });
@@ -89,7 +89,7 @@ describeInBrowser('chat', ({ signIn }) => {
     expect(await texts()).toEqual(['let me speak']);
   });
 
-  test('a draft is the same in two tabs, an unlisted channel is followed, and losing it loses no words', async () => {
+  test('a draft is the same in two tabs, an unlisted channel is followed, and losing access keeps the unsent text', async () => {
     const { id, path, ada, machine, other } = await channelWith('gus');
     await other.publish(templates.leaveChannel(id));
     await ada.publish(templates.editChannel(id, { unlisted: 'true' }));
@@ -104,7 +104,7 @@ describeInBrowser('chat', ({ signIn }) => {
     await until('the first tab has it', async () => (await composer(page).inputValue()) === 'last words');
     await ada.publish(templates.editChannel(id, { visibility: 'private' }));
     await composer(page).press('Enter');
-    await until('the second tab is rid of it', async () => (await composer(second).inputValue()) === '');
+    await until('the draft is gone from the second tab', async () => (await composer(second).inputValue()) === '');
 
     await page.getByText('Not sent.').waitFor();
     page.on('dialog', (leaving) => leaving.accept());
@@ -146,7 +146,7 @@ describeInBrowser('chat', ({ signIn }) => {
     expect(path).toBe(new URL(page.url()).pathname);
   });
 
-  test('the keyboard alone goes, writes, edits, reacts, replies, deletes and searches', async () => {
+  test('the keyboard alone navigates, writes, edits, reacts, replies, deletes and searches', async () => {
     const { id, other, texts } = await channelWith('ed');
     const page = await signIn(workspace.ada);
     const { keyboard } = page;
@@ -202,7 +202,7 @@ describeInBrowser('chat', ({ signIn }) => {
     await page.locator(`.linked[data-message="${found}"]`).waitFor();
   });
 
-  test('a long channel opens at its first unread message, pages both ways, and holds still under its reader', async () => {
+  test('a long channel opens at its first unread message, pages both ways, and does not jump while you read', async () => {
     const { id, ada, other } = await channelWith('flo');
     await Promise.all(Array.from({ length: 180 }, () => other.publish(templates.message('a line', [['h', id]]))));
     const { posts } = await ada.call('posts.list', { channel: id, before: 180 });

@@ -10,7 +10,7 @@ import { button, composer, rowWith, say, threadPane } from './support/chat.ts';
 describeInBrowser('the composer', ({ signIn }) => {
   const workspace = sharedWorkspace();
 
-  test('warns of a stopped agent and of an absent one, mends both, and follows up in the thread', async () => {
+  test('warns of a stopped agent and of an absent one, fixes both, and follows up in the thread', async () => {
     const { ada } = workspace;
     const fizz = await addEcho(ada, 'fizz');
     await sendCommand(ada.client, fizz.pubkey, 'stop');
@@ -61,7 +61,7 @@ describeInBrowser('the composer', ({ signIn }) => {
     }
   });
 
-  test("a stranger's DM is told of the Solo chat, and ends there, on a phone", async () => {
+  test("on a phone, a DM to someone else's agent warns about the Solo chat, and is answered there", async () => {
     await addEcho(workspace.ada, 'open', { respondTo: 'anyone' });
     await addEcho(workspace.ada, 'shy');
     const page = await signIn(await workspace.addPerson('bo'), '/dm/shy', { ...PHONE, colorScheme: 'dark' });

@@ -12,7 +12,7 @@ describeInBrowser('deliveries', ({ signIn }) => {
   const lineOf = (page, id, to) => messageRow(page, id).locator(`[data-delivery="${to}"]`);
   const press = (within, name) => within.getByRole('button', { name, exact: true }).click();
 
-  test('a held message is answered after Start, and its notice folds away', async () => {
+  test('a held message is answered after Start, and its notice collapses', async () => {
     const { ada } = workspace;
     const { pubkey } = await addScripted(ada, 'fizz', [[{ say: 'Awake now.' }]]);
     await sendCommand(ada.client, pubkey, 'stop');
@@ -28,7 +28,7 @@ describeInBrowser('deliveries', ({ signIn }) => {
 
     await press(line, 'Start');
     await untilText(line, 'fizz answered in');
-    await untilText(messageRow(page, notice.id), 'No longer so: The message for @fizz is held');
+    await untilText(messageRow(page, notice.id), 'No longer applies: The message for @fizz is held');
     expect(await messageRow(page, notice.id).innerText()).not.toContain('wilco agents start fizz');
 
     await line.getByRole('button').click();
@@ -45,14 +45,14 @@ describeInBrowser('deliveries', ({ signIn }) => {
     const { id } = await ada.client.send('general', '@slow take your time');
     const page = await signIn(ada, await general());
     const line = lineOf(page, id, 'slow');
-    const theirs = lineOf(await signIn(await workspace.addPerson('cy'), await general()), id, 'slow');
+    const lineForCy = lineOf(await signIn(await workspace.addPerson('cy'), await general()), id, 'slow');
     await untilText(line, /running grep secrets; last progress[\s\S]*So far <b>so<\/b> good/);
-    await untilText(theirs, 'So far <b>so</b> good');
-    expect(await theirs.innerText()).not.toMatch(/grep|Cancel/);
+    await untilText(lineForCy, 'So far <b>so</b> good');
+    expect(await lineForCy.innerText()).not.toMatch(/grep|Cancel/);
     await expectAccessible(page);
 
     await press(line, 'Cancel');
-    await untilText(theirs, /^slow cancelled: ada cancelled it$/);
+    await untilText(lineForCy, /^slow cancelled: ada cancelled it$/);
     expect((await threadOf(ada.client, id)).map(({ notice }) => notice)).toContain('cancelled');
     await press(line, 'Retry');
     await untilText(line, 'slow answered in');
@@ -64,9 +64,9 @@ describeInBrowser('deliveries', ({ signIn }) => {
     const page = await signIn(ada, '/needs-you', PHONE);
     await page.getByRole('heading', { name: 'Nothing needs you' }).waitFor();
     // A headless browser has no desktop to notify, and always has the focus.
-    await page.evaluate(`window.told = []; document.hasFocus = () => false;
+    await page.evaluate(`window.notified = []; document.hasFocus = () => false;
       window.Notification = class { static permission = 'granted'; static requestPermission = async () => 'granted';
-        constructor(title) { told.push(title); } }`);
+        constructor(title) { notified.push(title); } }`);
     await press(page, 'Notify me');
     await page.getByRole('button', { name: 'Stop notifying' }).waitFor();
 
@@ -78,7 +78,7 @@ describeInBrowser('deliveries', ({ signIn }) => {
       () => page.title(),
       (title) => title.startsWith('(1) '),
     );
-    await expect.poll(() => page.evaluate('told.slice(1)')).toEqual(['tidy asks for your approval']);
+    await expect.poll(() => page.evaluate('notified.slice(1)')).toEqual(['tidy asks for your approval']);
     expect(
       await card.evaluate((it) => it.scrollWidth <= it.clientWidth && it.getBoundingClientRect().right <= 390),
     ).toBe(true);

@@ -21,11 +21,11 @@ describeInBrowser('files and memory in the web app', ({ signIn }) => {
     const huge = join(workspace.ada.dir, 'huge.iso');
     writeFileSync(huge, Buffer.alloc(26 << 20));
     await page.locator('input[type=file]').setInputFiles(huge);
-    await untilText(page.getByRole('alert'), 'huge.iso. The file has 26 MB, and a file may have 25 MB');
+    await untilText(page.getByRole('alert'), 'huge.iso. The file is 26 MB, and the limit for a file is 25 MB');
     await box.fill('see these');
     await box.press('Enter');
-    await page.getByText('To send, first leave out what failed').waitFor();
-    await page.getByRole('button', { name: 'Leave out huge.iso' }).click();
+    await page.getByText('Remove the failed files before you send').waitFor();
+    await page.getByRole('button', { name: 'Remove huge.iso' }).click();
     await page.getByRole('progressbar').last().waitFor({ state: 'detached' });
 
     await page.route('**/upload', (route) => route.abort(), { times: 1 });
@@ -75,7 +75,7 @@ describeInBrowser('files and memory in the web app', ({ signIn }) => {
     const page = await signIn(ada, '/agents/echo');
     const section = page.getByRole('region', { name: 'Memory' });
     const press = (name: string) => page.getByRole('dialog').getByRole('button', { name, exact: true }).click();
-    await untilText(section, 'Nothing is remembered yet');
+    await untilText(section, 'No entries yet');
     await section.getByRole('button', { name: 'Add' }).click();
     await page.getByLabel('Text').fill('Be <b>brief</b>.');
     await expectAccessible(page);
@@ -87,12 +87,12 @@ describeInBrowser('files and memory in the web app', ({ signIn }) => {
     await section.getByRole('button', { name: 'Edit core' }).click();
     await memory.set('core', 'changed elsewhere');
     await press('Save');
-    await untilText(page.getByRole('alert'), 'has changed meanwhile');
+    await untilText(page.getByRole('alert'), 'has changed since you opened it');
     await press('Cancel');
     await untilText(section, 'changed elsewhere');
     await section.getByRole('button', { name: 'Remove core' }).click();
     await press('Remove');
-    await untilText(section, 'Nothing is remembered yet');
+    await untilText(section, 'No entries yet');
     expect(await memory.list()).toEqual([]);
   });
 });

@@ -20,9 +20,9 @@ async function relayOnLan() {
 }
 
 describeInBrowser(
-  'getting in',
+  'signing in',
   ({ open }) => {
-    test('two people in two browsers: an invite, a key carried over, and counts that follow from tab to tab', async () => {
+    test('two people in two browsers: an invite, a key copied to another browser, and unread counts that stay in sync', async () => {
       const { relay, origin, withPort, linkFor } = await relayOnLan();
       const ada = await open(await linkFor(relay.ada));
       await button(ada, 'Invite people').click();
@@ -82,17 +82,17 @@ describeInBrowser(
       const page = await open(link);
       await itemOf(page, 'general').waitFor();
       await page.goto(link);
-      await untilText(page.getByRole('alert'), 'This link has been used. wilco open makes a new one.');
+      await untilText(page.getByRole('alert'), 'This link has been used. Run wilco open to make a new one.');
 
       await page.goto(await linkFor(bo));
-      await button(page, 'Become bo').click();
+      await button(page, 'Switch to bo').click();
       await until(
         'bo is online',
         () => bo.wilco.call('me', {}),
         ({ me }) => me.status === 'online',
       );
       await relay.ada.wilco.publish(removeFromRelay(bo.pubkey));
-      await untilText(page.getByRole('heading'), 'This workspace does not let you in');
+      await untilText(page.getByRole('heading'), 'You do not have access to this workspace');
     });
   },
   ON_A_LAN,

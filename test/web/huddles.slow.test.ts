@@ -10,8 +10,8 @@ import { button, itemOf } from './support/chat.ts';
 
 const MICROPHONE = { permissions: ['microphone'] };
 
-/** Puts an analyser beside the loudspeaker, and keeps the microphones that the page is given. */
-const EAR = `
+/** Attaches an analyser to the page's audio output, and records the microphone stream that the page gets. */
+const AUDIO_PROBE = `
   const { connect } = AudioNode.prototype;
   AudioNode.prototype.connect = function (to) {
     if (to instanceof AudioDestinationNode) {
@@ -55,7 +55,7 @@ async function untilSilence(page: Page) {
 }
 
 const bar = (page: Page) => page.getByRole('region', { name: 'Huddle' });
-const shown = (page: Page, name: string, state: string) =>
+const untilParticipantIs = (page: Page, name: string, state: string) =>
   bar(page).getByRole('listitem').filter({ hasText: name }).getByRole('img', { name: state }).waitFor();
 
 describeInBrowser(
@@ -66,40 +66,40 @@ describeInBrowser(
     test('two people hear each other wherever they go in the app, until one mutes, loses access or leaves', async () => {
       const [{ ada }, bo] = [workspace, await workspace.addPerson('bo')];
       const { id } = await ada.client.createChannel('standup', { private: true, members: [bo.client.pubkey] });
-      const [hers, his] = await Promise.all([
+      const [adaPage, boPage] = await Promise.all([
         signIn(ada, `/c/${id}`, MICROPHONE),
         signIn(bo, `/c/${id}`, { ...MICROPHONE, ...PHONE, colorScheme: 'dark' }),
       ]);
-      await Promise.all([hers, his].map((page) => page.evaluate(EAR)));
-      await button(hers, 'Start a huddle').click();
-      await button(his, 'Join the huddle with ada').waitFor();
-      await button(his, 'Join the huddle with ada').click();
-      await itemOf(hers, 'standup').getByRole('img', { name: 'huddle going on' }).waitFor();
-      await itemOf(hers, 'general').click();
+      await Promise.all([adaPage, boPage].map((page) => page.evaluate(AUDIO_PROBE)));
+      await button(adaPage, 'Start a huddle').click();
+      await button(boPage, 'Join the huddle with ada').waitFor();
+      await button(boPage, 'Join the huddle with ada').click();
+      await itemOf(adaPage, 'standup').getByRole('img', { name: 'huddle in progress' }).waitFor();
+      await itemOf(adaPage, 'general').click();
       await Promise.all([
-        untilBeep(hers),
-        untilBeep(his),
-        shown(hers, 'bo', 'speaking'),
-        shown(his, 'ada', 'speaking'),
+        untilBeep(adaPage),
+        untilBeep(boPage),
+        untilParticipantIs(adaPage, 'bo', 'speaking'),
+        untilParticipantIs(boPage, 'ada', 'speaking'),
       ]);
       expect((await ada.run(['huddles'])).stdout).toMatch(/^#standup {2}for \d+ s {2}ada, bo\n$/);
 
-      await button(hers, 'Mute').click();
-      await shown(his, 'ada', 'muted');
-      await untilSilence(his);
-      await untilBeep(hers);
-      await Promise.all([hers, his].map(expectAccessible));
-      await button(hers, 'Unmute').click();
-      await untilBeep(his);
+      await button(adaPage, 'Mute').click();
+      await untilParticipantIs(boPage, 'ada', 'muted');
+      await untilSilence(boPage);
+      await untilBeep(adaPage);
+      await Promise.all([adaPage, boPage].map(expectAccessible));
+      await button(adaPage, 'Unmute').click();
+      await untilBeep(boPage);
 
       await ada.client.publish(removeFromChannel(id, bo.client.pubkey));
-      await untilText(bar(his).getByRole('alert'), 'You are out of the huddle: not a channel member');
-      await button(hers, 'Leave').click();
+      await untilText(bar(boPage).getByRole('alert'), 'You were disconnected from the huddle: not a channel member');
+      await button(adaPage, 'Leave').click();
       await untilNoHuddle({ wilco: ada.client });
-      for (const page of [hers, his]) await expect.poll(() => page.evaluate('microphone.active')).toBe(false);
+      for (const page of [adaPage, boPage]) await expect.poll(() => page.evaluate('microphone.active')).toBe(false);
     });
 
-    test('whoever cannot speak is told why, and starts no huddle; then a DM has one, until the relay goes', async () => {
+    test('a person with no usable microphone is told why and starts no huddle; a huddle in a DM ends when the relay stops', async () => {
       const { ada } = workspace;
       await workspace.addPerson('cy');
       const page = await signIn(ada, '/dm/cy');
@@ -110,20 +110,20 @@ describeInBrowser(
 
       await page.context().grantPermissions(MICROPHONE.permissions);
       // One Chromium cannot be both with and without a microphone, or a secure address on loopback.
-      const lacks = {
+      const problems = {
         'No microphone was found': `navigator.mediaDevices.getUserMedia = () => Promise.reject(new DOMException('', 'NotFoundError'))`,
-        'only to HTTPS and localhost': `Object.defineProperty(window, 'isSecureContext', { value: false, configurable: true })`,
+        'only on HTTPS and localhost': `Object.defineProperty(window, 'isSecureContext', { value: false, configurable: true })`,
       };
-      for (const [words, script] of Object.entries(lacks)) {
+      for (const [message, script] of Object.entries(problems)) {
         await page.evaluate(`${script}; undefined`);
         await button(page, 'Try again').click();
-        await untilText(alert, words);
+        await untilText(alert, message);
       }
       expect(await ada.client.call('huddles.list', {})).toEqual([]);
 
       await page.reload();
       await button(page, 'Start a huddle').click();
-      await shown(page, 'ada', 'speaking');
+      await untilParticipantIs(page, 'ada', 'speaking');
       await expect
         .poll(() => ada.client.call('huddles.list', {}))
         .toMatchObject([{ channelName: '@cy', members: ['ada'] }]);

@@ -45,7 +45,7 @@ describeInBrowser('Needs you', ({ signIn }) => {
     expect((await client.call('needs', {})).declined).toEqual([]);
   });
 
-  test('an agent that needs a login, and work that is stuck, are mended from their cards', async () => {
+  test('an agent that needs a login, and work that is stuck, are fixed from their cards', async () => {
     const { client } = workspace.ada;
     const fizz = await addScripted(workspace.ada, 'fizz', [[{ say: 'Back.' }]]);
     const page = await signIn(workspace.ada, '/needs-you');

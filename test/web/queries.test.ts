@@ -4,7 +4,7 @@ import { Kind } from '../../src/protocol/kinds.ts';
 import { createQueryClient } from '../../src/web/workspace/queries.ts';
 import { until } from '../support/until.ts';
 
-test('a hidden tab follows status hints only for what it must tell of, and catches up when shown', async () => {
+test('a hidden tab refreshes only the queries that it needs for notifications, and catches up when shown', async () => {
   const listeners = [];
   const client = createQueryClient({ listen: (listener) => void listeners.push(listener) });
   client.mount();
@@ -23,5 +23,5 @@ test('a hidden tab follows status hints only for what it must tell of, and catch
   expect(fetches.agents).toBe(1);
 
   focusManager.setFocused(true);
-  await until('the other is too', () => fetches.agents === 2);
+  await until('agents is fetched again', () => fetches.agents === 2);
 });

@@ -5,7 +5,7 @@ import { relayOn } from '../support/relay.ts';
 
 const asBrowser = { headers: { accept: 'text/html' } };
 
-test("any address that a browser opens is the app, under a strict policy, and the relay's own stay its own", async () => {
+test("a browser gets the app under a strict policy at any path, except for the relay's own paths", async () => {
   const { url } = await relayOn(sqlite);
   for (const path of ['/', '/agents/scout', '/invite/abc']) {
     const page = await fetch(url + path, asBrowser);
@@ -23,7 +23,7 @@ test("any address that a browser opens is the app, under a strict policy, and th
   expect(await (await fetch(`${url}/invite/abc`)).text()).toContain('wilco login LINK');
 });
 
-test('the scripts before the first paint are compressed, kept for ever, and at most 250 kB', async () => {
+test('the scripts before the first paint are compressed, cached permanently, and at most 250 kB', async () => {
   const { url } = await relayOn(sqlite);
   const scripts = (await (await fetch(url, asBrowser)).text()).match(/\/assets\/[^"]+\.js/g) ?? [];
   let bytes = 0;

@@ -2,7 +2,7 @@ import axe from 'axe-core';
 import type { Page } from 'playwright-core';
 import { expect } from 'vitest';
 
-/** Fails on whatever axe calls serious or critical in the page as it stands. */
+/** Fails on whatever axe calls serious or critical in the current page. */
 export async function expectAccessible(page: Page) {
   await page.evaluate(`if (!window.axe) { ${axe.source} }`);
   const { violations } = await page.evaluate<axe.AxeResults>(

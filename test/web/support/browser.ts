@@ -17,16 +17,16 @@ export const launch = (executablePath: string, args: string[] = []) => driver.la
 export function browsersIn(browser: () => Browser, scope = testScope) {
   async function open(url: string, options: BrowserContextOptions = {}) {
     const context = await browser().newContext({ ...DESKTOP, baseURL: new URL(url).origin, ...options });
-    const faults: string[] = [];
+    const errors: string[] = [];
     context.setDefaultTimeout(30_000);
-    context.on('weberror', (fault) => faults.push(fault.error().stack ?? fault.error().message));
-    await context.exposeFunction('reportViolation', (what: string) => faults.push(what));
+    context.on('weberror', (webError) => errors.push(webError.error().stack ?? webError.error().message));
+    await context.exposeFunction('reportViolation', (what: string) => errors.push(what));
     await context.addInitScript(
       `addEventListener('securitypolicyviolation', (it) => reportViolation(it.violatedDirective + ' blocked ' + it.blockedURI))`,
     );
     scope.atEnd(async () => {
       await context.close();
-      expect(faults).toEqual([]);
+      expect(errors).toEqual([]);
     });
     const page = await context.newPage();
     await page.goto(url);

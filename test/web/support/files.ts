@@ -1,6 +1,6 @@
 import type { Locator, Page } from 'playwright-core';
 
-/** By the browser's real clipboard, which encodes the image afresh. */
+/** Pastes through the browser's real clipboard, which re-encodes the image. */
 export async function pasteImage(page: Page, into: Locator, png: Buffer) {
   await page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
   await into.click();

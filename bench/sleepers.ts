@@ -7,7 +7,7 @@ import { Key } from '../src/protocol/keys.ts';
 import { profile } from '../src/protocol/templates.ts';
 import { SECOND } from '../src/protocol/time.ts';
 import type { Machine } from '../test/support/machine.ts';
-import { familyOf } from '../test/support/processes.ts';
+import { withDescendants } from '../test/support/processes.ts';
 import type { Scope } from '../test/support/scope.ts';
 import { type Benchmark, formatSpread, type Metric, median } from './support/measure.ts';
 import { forEachLayout, type Layout, startWilco } from './support/relays.ts';
@@ -51,7 +51,7 @@ async function measureLayout(layout: Layout, scope: Scope): Promise<Metric[]> {
       measureCpuPercent(hostPid, WINDOW_MS),
       measureCpuPercent(relayPid, WINDOW_MS),
     ]);
-    const children = familyOf([hostPid]).length - 1;
+    const children = withDescendants([hostPid]).length - 1;
     windows.push({ host: hostCpu, relay: relayCpu, mb: maxResidentMegabytes([hostPid]), children });
   }
 

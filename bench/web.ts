@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import type { Page } from 'playwright-core';
 import { paths } from '../src/web/paths.ts';
 import { startWorkspace } from '../test/support/workspace.ts';
-import { itemOf, rowWith } from '../test/web/support/chat.ts';
+import { rowWith, sidebarLink } from '../test/web/support/chat.ts';
 import { startBrowsers } from './support/browser.ts';
 import { fillChannel } from './support/fill.ts';
 import { type Benchmark, formatSpread, type Metric, median, quantile } from './support/measure.ts';
@@ -45,9 +45,9 @@ async function measureScriptSize(page: Page, channel: string): Promise<Metric[]>
 
 /** Times from the click in the sidebar to the first frame that shows the newest post. */
 async function timeOpening(page: Page, name: string, newest: string): Promise<number> {
-  await itemOf(page, 'general').click();
+  await sidebarLink(page, 'general').click();
   await page.getByText('This is the start of the channel').waitFor();
-  return itemOf(page, name).evaluate(async (link: HTMLElement, id) => {
+  return sidebarLink(page, name).evaluate(async (link: HTMLElement, id) => {
     const start = performance.now();
     link.click();
     while (performance.now() - start < 30_000) {

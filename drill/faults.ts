@@ -1,7 +1,7 @@
 // How each kind of fault is injected and healed.
 import { execFileSync } from 'node:child_process';
 import pg from 'pg';
-import type { Part } from '../test/support/machine.ts';
+import type { TestService } from '../test/support/machine.ts';
 import type { PostgresServer } from '../test/support/postgres-server.ts';
 import { signalAll } from '../test/support/processes.ts';
 import { until } from '../test/support/until.ts';
@@ -11,7 +11,7 @@ import type { TcpProxy } from './proxy.ts';
 
 /** Everything that a fault can affect. Each kind of fault uses only some of these fields. */
 export interface FaultTarget {
-  service: Part;
+  service: TestService;
   proxy: TcpProxy;
   postgres: PostgresServer;
   model: FakeModel;

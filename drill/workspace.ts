@@ -2,7 +2,7 @@
 import { cpSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { connect, type Wilco } from '../src/client/index.ts';
-import { Machine, Part } from '../test/support/machine.ts';
+import { Machine, TestService } from '../test/support/machine.ts';
 import { startBalancer } from '../test/support/nginx.ts';
 import { freePort } from '../test/support/ports.ts';
 import { type PostgresServer, startPostgres } from '../test/support/postgres-server.ts';
@@ -18,12 +18,12 @@ const SKEWED_CLOCK = new URL('skewed-clock.js', import.meta.url).href;
 
 interface Relays {
   url: string;
-  relays: Part[];
+  relays: TestService[];
   postgres: PostgresServer | undefined;
 }
 
 export interface DrillHost {
-  service: Part;
+  service: TestService;
   proxy: TcpProxy;
   agents: string[];
 }
@@ -66,7 +66,7 @@ async function startCluster(scope: Scope): Promise<Relays & { server: Machine }>
   const relays = ports.map((nodePort) => {
     const node = new Machine(env, scope);
     for (const file of ['workspace.json', 'keys/relay.key']) cpSync(server.home.path(file), node.home.path(file));
-    return new Part(() => node.spawn(['relay', '--port', String(nodePort), '--url', url, '--json']));
+    return new TestService(() => node.spawn(['relay', '--port', String(nodePort), '--url', url, '--json']));
   });
   await Promise.all(relays.map((relay) => relay.start()));
   await startBalancer(scope, port, ports);
@@ -86,7 +86,7 @@ async function startHost(
   const clock = { NODE_OPTIONS: `--import ${SKEWED_CLOCK}`, DRILL_SKEW: person === PEOPLE.at(-1) ? '1' : '0' };
   const agents = all.filter(({ owner }) => owner === person).map(({ name }) => name);
   machine.home.saveWorkspace({ ...machine.home.workspace(), url: proxy.url });
-  const service = new Part(() => machine.spawn(['host', '--json'], clock));
+  const service = new TestService(() => machine.spawn(['host', '--json'], clock));
   await service.start();
   for (const name of agents) {
     await machine.wilco(

@@ -8,9 +8,9 @@ import { BACKED_UP_PATHS } from '../src/admin/backup/home-files.ts';
 import { restore } from '../src/admin/backup/restore.ts';
 import { Home } from '../src/home/home.ts';
 import { migrations } from '../src/store/migrate.ts';
-import { adopt, furnish } from '../test/backup/furnish.ts';
-import { sightOf } from '../test/backup/sight.ts';
-import { emptyIn, tablesOf } from '../test/backup/tables.ts';
+import { makeRelayHome, populateWorkspace } from '../test/backup/furnish.ts';
+import { readVisibleState } from '../test/backup/sight.ts';
+import { findEmptyTables, tablesOf } from '../test/backup/tables.ts';
 import { sqlite } from '../test/support/engines.ts';
 import { Machine } from '../test/support/machine.ts';
 import { relayOn } from '../test/support/relay.ts';
@@ -25,7 +25,7 @@ await runMain(async (scope) => {
   const { home } = machine;
   const database = home.path('wilco.db');
   const relay = await relayOn(sqlite, { scope, database, timers: { retryPause: 50, lease: 600_000 } });
-  adopt(home, relay);
+  makeRelayHome(home, relay);
   writeFileSync(home.path('config.yaml'), 'budget: 7\n');
 
   // Back up and restore once, because a restore writes a record that the fixture should include.
@@ -34,18 +34,18 @@ await runMain(async (scope) => {
     rmSync(database);
     await restore(new Home(scratchDir(scope)), join(machine.dir, 'blank.wilco'), { database });
   });
-  await furnish(relay, scope);
+  await populateWorkspace(relay, scope);
   await machine.host.start();
   await machine.wilco('agents', 'add', 'echo', '--exec', 'echo pong', '--cwd', '/', '--env', 'FLAVOUR=plain');
   await untilDelivery(machine.client, (await machine.client.send('general', '@echo ping')).id, { state: 'answered' });
   await machine.wilco('join', '--name', 'terminal', '--room', 'api');
   await machine.host.stop();
-  const visibleState = await sightOf(machine.client);
+  const visibleState = await readVisibleState(machine.client);
 
   await relay.restart(async () => {
-    const empty = emptyIn(await tablesOf(database));
+    const empty = findEmptyTables(await tablesOf(database));
     if (empty.length > 0)
-      throw new Error(`These tables have no rows: ${empty.join(', ')}. Add some in test/backup/furnish.ts.`);
+      throw new Error(`These tables have no rows: ${empty.join(', ')}. Add some in test/backup/sample-workspace.ts.`);
     rmSync(out, { recursive: true, force: true });
     mkdirSync(out, { recursive: true });
     const fixturePath = (...path: string[]) => join(fileURLToPath(out), ...path);

@@ -3,11 +3,11 @@ import { expect, test } from 'vitest';
 import { addScripted } from './agents/scripted.ts';
 import { answerTo } from './mcp/talk.ts';
 import { Machine } from './support/machine.ts';
-import { STEADY, startWorkspace } from './support/workspace.ts';
+import { LONG_LEASE, startWorkspace } from './support/workspace.ts';
 import { folder, Terminal } from './terminal-chats/terminal.ts';
 
 test('`up`, `agents add` and `ask` end in an answer, `doctor` finds no error, and `down` stops everything', async () => {
-  const ada = new Machine(STEADY);
+  const ada = new Machine(LONG_LEASE);
   await ada.up('--name', 'ada');
   await ada.wilco('agents', 'add', 'shout', '--exec', 'tr a-z A-Z');
   expect(await ada.run(['ask', 'shout', 'hello'])).toMatchObject({ code: 0, stdout: 'HELLO\n' });
@@ -18,13 +18,13 @@ test('`up`, `agents add` and `ask` end in an answer, `doctor` finds no error, an
 });
 
 test('an ACP agent answers a mention', async () => {
-  const { ada } = await startWorkspace({ env: STEADY });
+  const { ada } = await startWorkspace({ env: LONG_LEASE });
   await addScripted(ada, 'scout', [[{ say: '42' }]]);
   expect((await ada.wilco('ask', 'scout', 'What is the answer?')).answer.text).toBe('42');
 });
 
 test('a terminal chat is notified of a mention through the hook, and answers it with an MCP tool', async () => {
-  const { ada } = await startWorkspace({ env: STEADY });
+  const { ada } = await startWorkspace({ env: LONG_LEASE });
   const chat = await Terminal.open(ada, 'claude', folder(ada, 'api'));
   const { id } = await ada.client.send('general', `@${chat.name} which port?`);
   await chat.catchUp();

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NostrEvent } from '../../src/protocol/event.ts';
-import { PATIENCE } from '../../test/support/until.ts';
+import { UNTIL_TIMEOUT_MS } from '../../test/support/until.ts';
 import type { Peer } from './peer.ts';
 import { type RoundResult, startStopwatch } from './timing.ts';
 import type { LoadUsers, SignedPost } from './users.ts';
@@ -16,7 +16,7 @@ async function waitUntilQuiet(peers: Peer[], since: number): Promise<void> {
     const times = peers.map(({ lastDataAt }) => lastDataAt);
     const silence = performance.now() - Math.max(since, ...times);
     if (silence > QUIET_MS && Math.min(...times) > since) return;
-    assert(silence < PATIENCE, 'Some subscribers did not get every event of the burst.');
+    assert(silence < UNTIL_TIMEOUT_MS, 'Some subscribers did not get every event of the burst.');
   }
 }
 

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import type { Wilco } from '../../src/client/index.ts';
 import { edit, reaction } from '../../src/protocol/templates.ts';
-import { type HandHost, handHost } from '../../test/support/hand-host.ts';
+import { createManualHost, type ManualHost } from '../../test/support/hand-host.ts';
 import type { Scope } from '../../test/support/scope.ts';
 import { SAMPLE_TEXTS } from './fill.ts';
 import { growLog, idInCopy } from './grow-log.ts';
@@ -17,7 +17,7 @@ export const OPEN_COUNT = 100;
 export interface AgedWorkspace extends StartedWilco {
   events: number;
   /** The host of the agents that answer. */
-  manualHost: HandHost;
+  manualHost: ManualHost;
   channels: string[];
   /** Asks that were answered, from all over the log. */
   answered: string[];
@@ -34,7 +34,7 @@ const readLogHead = async (person: Wilco): Promise<number> =>
  * Every other thread is an ask that an agent answers, and the rest are between people. Marks everything as read, and
  * returns the ids of the asks.
  */
-async function simulateDay(people: Wilco[], manualHost: HandHost, channels: string[]): Promise<string[]> {
+async function simulateDay(people: Wilco[], manualHost: ManualHost, channels: string[]): Promise<string[]> {
   const answered: string[] = [];
   for (let number = 0; number < THREADS; number++) {
     const [author, other, channel] = [
@@ -68,7 +68,7 @@ export async function createAgedWorkspace(layout: Layout, events: number, scope:
   const { url, ada, relays, addPerson } = workspace;
   const people = [ada, await addPerson('bo'), await addPerson('cy')].map(({ client }) => client);
   const connection = { url, ada: { wilco: ada.client, key: ada.home.key('identity') } };
-  const [manualHost, offlineHost] = [await handHost(connection), await handHost(connection)];
+  const [manualHost, offlineHost] = [await createManualHost(connection), await createManualHost(connection)];
   const agents = await Promise.all(AGENTS.map((name) => manualHost.place(name, { respondTo: 'anyone' })));
   const members = [...people, ...agents, await offlineHost.place('absent')].map(({ pubkey }) => pubkey);
   const channels: string[] = [];

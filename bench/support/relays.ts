@@ -6,7 +6,7 @@ import { connect } from '../../src/client/index.ts';
 import { Key } from '../../src/protocol/keys.ts';
 import { parseLink } from '../../src/protocol/links.ts';
 import { addToChannel } from '../../src/protocol/templates.ts';
-import { Machine, Part } from '../../test/support/machine.ts';
+import { Machine, TestService } from '../../test/support/machine.ts';
 import { startPostgres } from '../../test/support/postgres-server.ts';
 import { type Env, Running } from '../../test/support/processes.ts';
 import { findInitdb, ROOT } from '../../test/support/programs.ts';
@@ -40,7 +40,7 @@ export interface RelayNodes {
 
 export interface StartedWilco extends Workspace, RelayNodes {
   /** Every node, of which `relay` is the first. */
-  relays: Part[];
+  relays: TestService[];
 }
 
 /** What the load generator needs to know about a relay. With `keys`, the generator signs in. */
@@ -63,7 +63,7 @@ async function postgresUrl(scope: Scope): Promise<string> {
 async function addNode(first: Machine, env: Env, scope: Scope): Promise<Pick<Machine, 'home' | 'relay'>> {
   const node = new Machine(env, scope);
   for (const file of ['workspace.json', 'keys/relay.key']) cpSync(first.home.path(file), node.home.path(file));
-  const relay = new Part(() => node.spawn(['relay', '--port', '0', '--json']));
+  const relay = new TestService(() => node.spawn(['relay', '--port', '0', '--json']));
   await relay.start();
   return { home: node.home, relay };
 }

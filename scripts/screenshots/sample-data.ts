@@ -7,7 +7,7 @@ import * as workflows from '../../src/client/workflows.ts';
 import { pairHost } from '../../src/host/link/pair.ts';
 import { editChannel, reaction } from '../../src/protocol/templates.ts';
 import { addScripted } from '../../test/agents/scripted.ts';
-import { binWith } from '../../test/host/adding.ts';
+import { createBinDir } from '../../test/host/adding.ts';
 import type { Machine } from '../../test/support/machine.ts';
 import { png } from '../../test/support/png.ts';
 import { ROOT } from '../../test/support/programs.ts';
@@ -41,7 +41,7 @@ const TIMINGS = `Yes. On a copy of production:
 /** Pairs and starts a host that offers two runtimes. Without `name`, the host would use this machine's name. */
 export async function startHost(machine: Machine, name: string): Promise<void> {
   await pairHost(machine.home, (await machine.client.call('links.pair', {})).url, name);
-  await machine.host.start({ PATH: binWith(machine, 'bin', { scripted: ['goose', 'hermes'] }) });
+  await machine.host.start({ PATH: createBinDir(machine, 'bin', { scripted: ['goose', 'hermes'] }) });
 }
 
 async function addAgents(ada: Machine, bo: Machine): Promise<void> {

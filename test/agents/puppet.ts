@@ -7,36 +7,36 @@ import { ROOT } from '../support/programs.ts';
 import { until } from '../support/until.ts';
 import { place } from './scripted.ts';
 
-async function readOnceThere(path: string) {
+async function readWhenWritten(path: string) {
   await until(`${path} is there`, () => existsSync(path));
   return JSON.parse(readFileSync(path, 'utf8'));
 }
 
 async function beginTurn(dir: string, turn: number) {
-  const given = await readOnceThere(join(dir, `${turn}.turn`));
+  const given = await readWhenWritten(join(dir, `${turn}.turn`));
   let step = 0;
-  function give(order: object) {
+  function sendOrder(order: object) {
     const name = join(dir, `${turn}-${++step}`);
     writeFileSync(`${name}.new`, JSON.stringify(order));
     renameSync(`${name}.new`, `${name}.order`);
     return `${name}.done`;
   }
   async function call(tool: string, input: object, shouldFail: boolean): Promise<string> {
-    const { content, isError = false } = await readOnceThere(give({ tool, input }));
+    const { content, isError = false } = await readWhenWritten(sendOrder({ tool, input }));
     if (isError !== shouldFail) throw new Error(`${tool} ${isError ? 'failed' : 'did not fail'}: ${content[0].text}`);
     return content[0].text;
   }
   return {
     ...(given as { prompt: string; mcpServers: object[]; env: Record<string, string>; argv: string[] }),
-    listTools: async () => (await readOnceThere(give({ list: true }))).tools,
+    listTools: async () => (await readWhenWritten(sendOrder({ list: true }))).tools,
     /** The result of a tool that must succeed. */
     tool: (name: string, input = {}) => call(name, input, false),
     /** The error of a tool that must fail. */
     refused: (name: string, input = {}) => call(name, input, true),
     shell: (command: string): Promise<{ code: number; stdout: string; stderr: string }> =>
-      readOnceThere(give({ shell: command })),
+      readWhenWritten(sendOrder({ shell: command })),
     /** Ends the turn with this final message. */
-    end: (text: string) => void give({ end: text }),
+    end: (text: string) => void sendOrder({ end: text }),
   };
 }
 

@@ -58,7 +58,7 @@ export class Script {
   /** Has every process from now on exit in its handshake, with these words and the code 9, until `repair`. */
   break = (words: string) => writeFileSync(join(this.dir, 'broken'), words);
 
-  mend() {
+  repair() {
     for (const name of ['outage.json', 'broken']) rmSync(join(this.dir, name), { force: true });
   }
 

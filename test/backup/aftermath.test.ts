@@ -13,17 +13,17 @@ import { loadAll, upsertStatements } from '../../src/store/record-sql.ts';
 import { recordTables } from '../../src/store/records.ts';
 import { openEngine } from '../../src/store/store.ts';
 import { type Engine, onBothEngines } from '../support/engines.ts';
-import { handHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/hand-host.ts';
 import { relayOn } from '../support/relay.ts';
 import { scratchDir, testScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { threadOf, untilDelivery } from '../support/workspace.ts';
-import { adopt, workflow } from './furnish.ts';
+import { makeRelayHome, workflow } from './furnish.ts';
 
 async function start(engine: Engine) {
   const relay = await relayOn(engine, { timers: { lease: 600_000 } });
-  const host = await handHost(relay);
-  const home = adopt(new Home(scratchDir()), relay);
+  const host = await createManualHost(relay);
+  const home = makeRelayHome(new Home(scratchDir()), relay);
   const file = join(home.dir, 'backup.wilco');
   return {
     relay,

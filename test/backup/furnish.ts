@@ -4,14 +4,14 @@ import { run, save } from '../../src/client/workflows.ts';
 import type { Home } from '../../src/home/home.ts';
 import { commandTemplate } from '../../src/protocol/control.ts';
 import * as templates from '../../src/protocol/templates.ts';
-import { handHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/hand-host.ts';
 import { startReceiver } from '../support/receiver.ts';
 import type { TestRelay } from '../support/relay.ts';
 import type { Scope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 
 /** Saves this relay's keys and settings in `home`, as if the relay had been started from there. */
-export function adopt(home: Home, { options, ada, url, pubkey }: TestRelay) {
+export function makeRelayHome(home: Home, { options, ada, url, pubkey }: TestRelay) {
   home.saveKey('relay', options.key);
   home.saveKey('identity', ada.key);
   home.saveWorkspace({ pubkey, url, relay: { port: 0, listen: '127.0.0.1', url: null, owner: options.owner } });
@@ -35,10 +35,10 @@ async function sendOneNotification(relay: TestRelay, scope?: Scope) {
 }
 
 /** Fills every table. The relay needs a short `retryPause`. */
-export async function furnish(relay: TestRelay, scope?: Scope) {
+export async function populateWorkspace(relay: TestRelay, scope?: Scope) {
   const { wilco } = relay.ada;
   const bo = await relay.person('bo');
-  const host = await handHost(relay);
+  const host = await createManualHost(relay);
   const scout = await host.place('scout');
   const fizz = await relay.outsideAgent('fizz');
 

@@ -18,7 +18,7 @@ import { Machine } from '../support/machine.ts';
 import { relayOn } from '../support/relay.ts';
 import { scratchDir, testScope } from '../support/scope.ts';
 import { startWorkspace, untilDelivery } from '../support/workspace.ts';
-import { adopt } from './furnish.ts';
+import { makeRelayHome } from './furnish.ts';
 
 test("a laptop's workspace moves to a server, and its agents stay", async () => {
   const { ada: laptop } = await startWorkspace();
@@ -54,7 +54,7 @@ test("a laptop's workspace moves to a server, and its agents stay", async () => 
 /** A home with a relay and a paired host, and its backup. */
 async function createBackedUpHome() {
   const relay = await relayOn(sqlite);
-  const home = adopt(new Home(join(scratchDir(), 'home')), relay);
+  const home = makeRelayHome(new Home(join(scratchDir(), 'home')), relay);
   await pairHost(home, (await relay.ada.wilco.call('links.pair', {})).url);
   const file = join(scratchDir(), 'backup.wilco');
   await backUp(home, file, relay);

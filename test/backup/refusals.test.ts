@@ -11,7 +11,7 @@ import { readSettings } from '../../src/home/settings.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
 import { relayOn, type TestRelay } from '../support/relay.ts';
 import { scratchDir, suiteScope } from '../support/scope.ts';
-import { adopt } from './furnish.ts';
+import { makeRelayHome } from './furnish.ts';
 import { tablesOf } from './tables.ts';
 
 const scope = suiteScope();
@@ -21,7 +21,7 @@ let file: string;
 
 beforeAll(async () => {
   relay = await relayOn(sqlite, { scope });
-  home = adopt(new Home(scratchDir(scope)), relay);
+  home = makeRelayHome(new Home(scratchDir(scope)), relay);
   writePrivate(home.path('config.yaml'), '\ufeffDatabase: postgres://ada:hunter2@db/x\r\nLease: 20s\r\nbudget: 7\r\n');
   file = join(home.dir, 'backup.wilco');
   await backUp(home, file, relay);

@@ -8,9 +8,9 @@ import { withSnapshot } from '../../src/store/dump/snapshot.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { relayOn, type TestRelay } from '../support/relay.ts';
 import { scratchDir, suiteScope } from '../support/scope.ts';
-import { adopt, furnish } from './furnish.ts';
-import { sightOf } from './sight.ts';
-import { emptyIn, tablesOf } from './tables.ts';
+import { makeRelayHome, populateWorkspace } from './furnish.ts';
+import { readVisibleState } from './sight.ts';
+import { findEmptyTables, tablesOf } from './tables.ts';
 
 onBothEngines('a backup', (source) => {
   const scope = suiteScope();
@@ -18,13 +18,13 @@ onBothEngines('a backup', (source) => {
   let file: string;
   let saved: Awaited<ReturnType<typeof backUp>>;
   let tables: Record<string, string[]>;
-  let visibleState: Awaited<ReturnType<typeof sightOf>>;
+  let visibleState: Awaited<ReturnType<typeof readVisibleState>>;
 
   beforeAll(async () => {
     relay = await relayOn(source, { scope, timers: { retryPause: 50, lease: 600_000 } });
-    await furnish(relay, scope);
-    visibleState = await sightOf(relay.ada.wilco);
-    const home = adopt(new Home(scratchDir(scope)), relay);
+    await populateWorkspace(relay, scope);
+    visibleState = await readVisibleState(relay.ada.wilco);
+    const home = makeRelayHome(new Home(scratchDir(scope)), relay);
     file = join(home.dir, 'backup.wilco');
     await relay.restart(async () => {
       tables = await tablesOf(relay.database);
@@ -38,7 +38,7 @@ onBothEngines('a backup', (source) => {
   });
 
   // When this fails for a new table, fill it in sample-workspace.ts, and decide what a restore should do with its rows.
-  test('is tested with rows in every table', () => expect(emptyIn(tables)).toEqual(['restoration']));
+  test('is tested with rows in every table', () => expect(findEmptyTables(tables)).toEqual(['restoration']));
 
   onBothEngines('restored', (target) => {
     test('has every row, and shows every message, delivery and file', async () => {
@@ -55,7 +55,7 @@ onBothEngines('a backup', (source) => {
       expect(await tablesOf(database)).toEqual({ ...tables, ...resetTables });
 
       const second = await relayOn(target, { database, key: relay.options.key, ownerKey: relay.ada.key });
-      expect(await sightOf(second.ada.wilco)).toEqual(visibleState);
+      expect(await readVisibleState(second.ada.wilco)).toEqual(visibleState);
       expect(Object.keys(visibleState.search).filter((word) => !visibleState.search[word].length)).toEqual([
         'walrus',
         'regretted',

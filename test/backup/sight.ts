@@ -4,7 +4,7 @@ import { digest } from '../../src/protocol/event.ts';
 const SEARCH_TERMS = ['grüße', '世界', '3e4f2a', 'quarterly', 'narwhal', 'walrus', 'regretted', 'private', 'forty'];
 
 /** What the sample workspace shows its owner, without anything that time or a restore may change. */
-export async function sightOf(wilco: Wilco) {
+export async function readVisibleState(wilco: Wilco) {
   const channels = (await wilco.call('channels.list', {})).toSorted((a, b) => a.id.localeCompare(b.id));
   const pages = await Promise.all(channels.map(({ id }) => wilco.call('messages.list', { channel: id, limit: 1000 })));
   const { workspace } = await wilco.call('me', {});

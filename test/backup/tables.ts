@@ -21,4 +21,5 @@ export async function tablesOf(database: string) {
   return tables;
 }
 
-export const emptyIn = (tables: Record<string, string[]>) => Object.keys(tables).filter((it) => !tables[it].length);
+export const findEmptyTables = (tables: Record<string, string[]>) =>
+  Object.keys(tables).filter((it) => !tables[it].length);

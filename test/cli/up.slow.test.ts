@@ -10,7 +10,7 @@ import { freePort, occupyPort } from '../support/ports.ts';
 import { isAlive } from '../support/processes.ts';
 import { scratchDir } from '../support/scope.ts';
 import { until } from '../support/until.ts';
-import { STEADY, startWorkspace, untilDelivery } from '../support/workspace.ts';
+import { LONG_LEASE, startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { addGated } from './agents.ts';
 
 const pidOf = (machine, service) => findLockHolder(machine.home, service)?.pid;
@@ -115,7 +115,7 @@ describe('the keeper', () => {
   });
 
   test('allows no second up, relay or host, and names the one that runs', async () => {
-    const { ada } = await startWorkspace({ run: 'up', env: STEADY });
+    const { ada } = await startWorkspace({ run: 'up', env: LONG_LEASE });
     for (const [command, service] of Object.entries({ up: 'keeper', relay: 'relay', host: 'host' })) {
       const { code, error } = await ada.run([command, '--json']);
       expect([code, error.error, error.message]).toEqual([
@@ -128,7 +128,7 @@ describe('the keeper', () => {
   });
 
   test('when killed leaves no child behind, and a frozen one does not block the next up', async () => {
-    const { ada } = await startWorkspace({ run: 'up', env: STEADY });
+    const { ada } = await startWorkspace({ run: 'up', env: LONG_LEASE });
     const [keeper, host, relay] = processNames.map((service) => pidOf(ada, service));
     process.kill(host, 'SIGSTOP');
     process.kill(keeper, 'SIGKILL');

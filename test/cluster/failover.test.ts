@@ -12,11 +12,11 @@ import { uptime } from '../../src/relay/cluster/uptime.ts';
 import { PayloadAssembler, toPieces } from '../../src/store/cluster/payloads.ts';
 import { coalesced } from '../../src/store/coalesced.ts';
 import { sqlite } from '../support/engines.ts';
-import { handHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/hand-host.ts';
 import { testScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { sharedRelay } from '../support/wire.ts';
-import { via } from './support.ts';
+import { clientAt } from './support.ts';
 
 describe('copies of a request', () => {
   beforeEach(() => void vi.useFakeTimers());
@@ -101,7 +101,7 @@ describe('through a balancer', () => {
 
   test('a write is stored once however its replies are lost', async () => {
     const losses = ['502', '503', '504', 'reset', 'hang'];
-    const ada = via(await startLossyProxy(relay, 'publish', losses), relay.ada);
+    const ada = clientAt(await startLossyProxy(relay, 'publish', losses), relay.ada);
     const { id } = await ada.send('general', 'once');
     expect(losses).toEqual([]);
     expect((await ada.call('messages.list', { channel: 'general' })).messages).toMatchObject([{ id }]);
@@ -109,13 +109,13 @@ describe('through a balancer', () => {
 
   test('the removal of a person succeeds though its reply is lost', async () => {
     const [bo, losses] = [await relay.person('bo'), ['502']];
-    await via(await startLossyProxy(relay, 'publish', losses), relay.ada).publish(removeFromRelay(bo.pubkey));
+    await clientAt(await startLossyProxy(relay, 'publish', losses), relay.ada).publish(removeFromRelay(bo.pubkey));
     expect(losses).toEqual([]);
     await expect(bo.wilco.call('me', {})).rejects.toThrow('not a relay member');
   });
 
   test('a heartbeat gets past a frozen node, and a lost reply is a retryable error', async () => {
-    const { key } = await handHost(relay);
+    const { key } = await createManualHost(relay);
     const losses = ['frozen'];
     const url = await startLossyProxy(relay, 'heartbeat', losses);
     const link = new RelayLink({ workspace: () => ({ url }), key: () => key });

@@ -3,8 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { expect, test } from 'vitest';
 import { connect } from '../../src/client/index.ts';
-import { joined, startHuddle, untilNoHuddle } from '../huddles/support.ts';
-import { sceneOn } from '../ledger/scene.ts';
+import { joinHuddle, startHuddle, untilNoHuddle } from '../huddles/support.ts';
+import { setUpScout } from '../ledger/scene.ts';
 import { postgresql } from '../support/engines.ts';
 import { Machine } from '../support/machine.ts';
 import { describeWith, nginx, postgres } from '../support/needs.ts';
@@ -15,7 +15,7 @@ import { testScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { say, signed, Wire } from '../support/wire.ts';
 import { startWorkspace } from '../support/workspace.ts';
-import { direct, faultyLine, nodeOf } from './support.ts';
+import { connectToDatabase, startFaultyProxy, startNode } from './support.ts';
 
 const textsIn = async (wilco) =>
   (await wilco.call('messages.list', { channel: 'general' })).messages.map(({ text }) => text);
@@ -23,8 +23,8 @@ const textsIn = async (wilco) =>
 describeWith(postgres, 'a node whose database connection fails', () => {
   test('stores a write once if its commit gets no reply, and recovers from connections that go silent', async () => {
     const relay = await relayOn(postgresql);
-    const proxy = await faultyLine(relay.database);
-    const node = await nodeOf(relay, { database: proxy.database });
+    const proxy = await startFaultyProxy(relay.database);
+    const node = await startNode(relay, { database: proxy.database });
     const ada = node.as(relay.ada);
     const following = await (await Wire.as(node.url, relay.ada)).subscribe({ kinds: [9] });
 
@@ -60,9 +60,9 @@ describeWith(postgres, 'a writer that stops in the middle of a statement', () =>
 describeWith(postgres, "a host's lease", () => {
   test('does not expire while no node can write, and expires once even if nodes keep starting', async () => {
     const lease = 4000;
-    const { relay, host, ada, statusOf, notices } = await sceneOn(postgresql, { lease });
-    const sql = await direct(relay.database);
-    let other = await nodeOf(relay);
+    const { relay, host, ada, statusOf, notices } = await setUpScout(postgresql, { lease });
+    const sql = await connectToDatabase(relay.database);
+    let other = await startNode(relay);
     // A node may take longer than the lease to start.
     await host.beat();
     const sent = await ada.send('general', '@scout hi');
@@ -80,7 +80,7 @@ describeWith(postgres, "a host's lease", () => {
 
     await until('the host is offline', async () => {
       const old = other;
-      other = await nodeOf(relay);
+      other = await startNode(relay);
       await old.close();
       return (await statusOf(sent)) === 'held: offline';
     });
@@ -88,9 +88,9 @@ describeWith(postgres, "a host's lease", () => {
   });
 
   test('a deadline is queued for the writer even while the sweep waits for the lock', async () => {
-    const { relay, ada } = await sceneOn(postgresql);
+    const { relay, ada } = await setUpScout(postgresql);
     await ada.send('general', '@scout hi');
-    const [holder, sql] = [await direct(relay.database), await direct(relay.database)];
+    const [holder, sql] = [await connectToDatabase(relay.database), await connectToDatabase(relay.database)];
     const waits = (role) => async () => {
       const sessions = `pg_stat_activity where datname = current_database() and application_name = 'wilco-${role}'`;
       return (await sql(`select from ${sessions} and wait_event_type = 'Lock'`)).length;
@@ -122,13 +122,13 @@ describeWith(postgres, 'real nodes', () =>
       );
       const { id: general } = await balanced.channel('general');
       const huddle = await startHuddle({ wilco: balanced }, general);
-      await joined(secondUrl, huddle, { key });
+      await joinHuddle(secondUrl, huddle, { key });
       expect(await ada.client.call('huddles.list', {})).toMatchObject([{ members: ['ada'] }]);
 
       const [wire, caught] = [await Wire.as(secondUrl, { key }), signed({ key }, say(general, 'caught'))];
 
       // The node is frozen while it waits for the lock, and then gets the lock.
-      const [holder, observer] = [await direct(database), await direct(database)];
+      const [holder, observer] = [await connectToDatabase(database), await connectToDatabase(database)];
       await holder('begin; select from log_head for update');
       wire.socket.send(JSON.stringify(['EVENT', caught]));
       const writers = `select pid from pg_stat_activity where datname = current_database() and application_name = 'wilco-writer'`;

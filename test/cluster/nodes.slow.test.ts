@@ -9,26 +9,26 @@ import { parseLink } from '../../src/protocol/links.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import { defaultTimers } from '../../src/protocol/time.ts';
 import { startRelay } from '../../src/relay/relay.ts';
-import { joined, startHuddle, untilNoHuddle } from '../huddles/support.ts';
+import { joinHuddle, startHuddle, untilNoHuddle } from '../huddles/support.ts';
 import { postgresql } from '../support/engines.ts';
-import { handHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/hand-host.ts';
 import { describeWith, postgres } from '../support/needs.ts';
 import { relayOn } from '../support/relay.ts';
 import { testScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { event, makeChannel, nip98, PRIVATE, post, say, sharedRelay, signed, Wire } from '../support/wire.ts';
-import { direct, nodeOf, via } from './support.ts';
+import { clientAt, connectToDatabase, startNode } from './support.ts';
 
 describeWith(postgres, 'two nodes', () => {
   const relay = sharedRelay(postgresql, { url: 'http://wilco.test' });
-  let other: Awaited<ReturnType<typeof nodeOf>>;
+  let other: Awaited<ReturnType<typeof startNode>>;
   beforeAll(async () => {
-    other = await nodeOf(relay, {}, relay.scope);
+    other = await startNode(relay, {}, relay.scope);
   });
   const wires = (who = relay.ada) => Promise.all([Wire.as(relay.url, relay.ada), Wire.as(other.url, who)]);
 
   test('a commit is announced, so that other nodes need not wait for their next poll', async () => {
-    const sql = await direct(relay.database);
+    const sql = await connectToDatabase(relay.database);
     await sql('listen wilco_log');
     await relay.ada.wilco.send('general', 'hello');
     await until('a notice has come', () => sql.notices.length);
@@ -37,7 +37,7 @@ describeWith(postgres, 'two nodes', () => {
   test('a client reads its own write at once, even at a node that missed the notification', async () => {
     const [here, there] = await wires();
     const reader = other.as(relay.ada);
-    const sql = await direct(relay.database);
+    const sql = await connectToDatabase(relay.database);
     await sql(`select pg_terminate_backend(pid) from pg_stat_activity
       where datname = current_database() and application_name = 'wilco-listen'`);
     for (let round = 0; round < 4; round++) {
@@ -98,7 +98,7 @@ describeWith(postgres, 'two nodes', () => {
   });
 
   test("a host's hint and its live activity reach the other node", async () => {
-    const host = await handHost(relay);
+    const host = await createManualHost(relay);
     await host.place('scout');
     await host.beat();
     const [, there] = await wires();
@@ -135,12 +135,12 @@ describeWith(postgres, 'two nodes', () => {
     for (const url of urls) expect((await post(`${url}/api/v1/me`, relay.ada, {}, bearer)).status).toBe(200);
 
     const { code } = parseLink((await relay.ada.wilco.call('links.invite', {})).url);
-    const claims = urls.map((url) => via(url, relay.actor('new')).call('links.claim', { code }));
+    const claims = urls.map((url) => clientAt(url, relay.actor('new')).call('links.claim', { code }));
     expect((await Promise.allSettled(claims)).map(({ status }) => status).sort()).toEqual(['fulfilled', 'rejected']);
   });
 
   test('a request is dropped if its sender disconnects before the node handles it', async () => {
-    const sql = await direct(relay.database);
+    const sql = await connectToDatabase(relay.database);
     const body = JSON.stringify(signed(relay.ada, say(relay.general, 'given up')));
     const authorization = nip98(relay.ada, `${relay.url}/events`, body);
     await sql('begin; lock table cluster_signature');
@@ -157,10 +157,10 @@ describeWith(postgres, 'two nodes', () => {
   });
 
   test('a huddle survives the start of another node, and ends when the node that serves it stops', async () => {
-    const servingNode = await nodeOf(relay);
+    const servingNode = await startNode(relay);
     const huddle = await startHuddle(relay.ada, relay.general);
-    await joined(servingNode.url, huddle, relay.ada);
-    await nodeOf(relay);
+    await joinHuddle(servingNode.url, huddle, relay.ada);
+    await startNode(relay);
     expect(await relay.ada.wilco.call('huddles.list', {})).toMatchObject([{ id: huddle }]);
     await servingNode.close();
     await untilNoHuddle(relay.ada);
@@ -185,12 +185,14 @@ describeWith(postgres, 'nodes', () => {
     for (const { value } of starts) testScope.atEnd(() => value?.close());
     expect(starts.flatMap(({ reason }) => reason ?? [])).toEqual([]);
     for (const { value } of starts)
-      expect(await via(value.localUrl, { key: ada }).call('channels.list', {})).toMatchObject([{ name: 'general' }]);
+      expect(await clientAt(value.localUrl, { key: ada }).call('channels.list', {})).toMatchObject([
+        { name: 'general' },
+      ]);
   });
 
   test("share a key's rate limit", async () => {
     const relay = await relayOn(postgresql, { rate: 1 });
-    const other = await nodeOf(relay);
+    const other = await startNode(relay);
     const status = async (wilco) => (await wilco.call('me', {})).me.status;
     const wire = await Wire.as(relay.url, relay.ada);
     await until('the second node receives updates', async () => (await status(other.as(relay.ada))) === 'online');

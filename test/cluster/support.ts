@@ -10,7 +10,7 @@ import type { Actor, TestRelay } from '../support/relay.ts';
 import { type Scope, testScope } from '../support/scope.ts';
 
 /** Another node of a relay's workspace. */
-export async function nodeOf(relay: TestRelay, changes: Partial<RelayOptions> = {}, scope: Scope = testScope) {
+export async function startNode(relay: TestRelay, changes: Partial<RelayOptions> = {}, scope: Scope = testScope) {
   const errors: string[] = [];
   const log = pino({ level: 'error' }, { write: (line) => errors.push(line) });
   const node = await startRelay({ ...relay.options, log, ...changes });
@@ -18,13 +18,13 @@ export async function nodeOf(relay: TestRelay, changes: Partial<RelayOptions> = 
   const close = () => (closing ??= node.close());
   scope.atEnd(close);
   const url = node.localUrl;
-  return { url, port: node.port, errors, close, as: (actor: Actor) => via(url, actor) };
+  return { url, port: node.port, errors, close, as: (actor: Actor) => clientAt(url, actor) };
 }
 
-export const via = (url: string, { key, authTag }: Actor) => new Wilco(new Transport({ url, key, authTag }));
+export const clientAt = (url: string, { key, authTag }: Actor) => new Wilco(new Transport({ url, key, authTag }));
 
 /** A direct connection to the database that bypasses the nodes. */
-export async function direct(database: string) {
+export async function connectToDatabase(database: string) {
   const client = new pg.Client(database);
   const notices: string[] = [];
   client.on('notification', ({ channel }) => notices.push(channel));
@@ -34,7 +34,7 @@ export async function direct(database: string) {
 }
 
 /** A TCP proxy to the database that can drop traffic. */
-export async function faultyLine(database: string) {
+export async function startFaultyProxy(database: string) {
   const target = new URL(database);
   const links = new Set<{ dropsTraffic: boolean; ends: Socket[] }>();
   const faults = { losesCommitOf: null as string | null };

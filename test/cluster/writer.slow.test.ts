@@ -6,7 +6,7 @@ import { postgresql } from '../support/engines.ts';
 import { describeWith, postgres } from '../support/needs.ts';
 import { testScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
-import { direct } from './support.ts';
+import { connectToDatabase } from './support.ts';
 
 const ADMIN_SHUTDOWN = '57P01';
 
@@ -39,7 +39,7 @@ async function twoNodes() {
 describeWith(postgres, "a node's batch", () => {
   test('includes the writes that arrived while it waited for the lock', async () => {
     const { here, database } = await twoNodes();
-    const [holder, observer] = [await direct(database), await direct(database)];
+    const [holder, observer] = [await connectToDatabase(database), await connectToDatabase(database)];
     const { version } = here.head;
     await holder('begin; select from log_head for update');
     const first = put(here, lease('d'));
@@ -53,7 +53,7 @@ describeWith(postgres, "a node's batch", () => {
 
   test('reports that its session was terminated, not that its rollback failed', async () => {
     const { here, database } = await twoNodes();
-    const [holder, observer] = [await direct(database), await direct(database)];
+    const [holder, observer] = [await connectToDatabase(database), await connectToDatabase(database)];
     await holder('begin; select from log_head for update');
     const failure = put(here, lease('d')).catch((error) => error);
     const end = `select pg_terminate_backend(pid) from pg_stat_activity
@@ -77,7 +77,7 @@ describeWith(postgres, "a node's cache", () => {
   test('is cleared when the changes were lost, as in a crash of PostgreSQL', async () => {
     const { here, there, database } = await twoNodes();
     await put(there, lease('a', false));
-    await (await direct(database))('truncate cluster_change');
+    await (await connectToDatabase(database))('truncate cluster_change');
     await put(there, lease('c'));
     expect(await liveIn(here)).toEqual({ ids: ['b', 'c'], wasCached: false });
   });

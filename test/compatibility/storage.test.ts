@@ -10,7 +10,7 @@ import { listAgents } from '../../src/home/agents.ts';
 import { listChats } from '../../src/home/chats.ts';
 import { readSettings } from '../../src/home/settings.ts';
 import { migrations } from '../../src/store/migrate.ts';
-import { sightOf } from '../backup/sight.ts';
+import { readVisibleState } from '../backup/sight.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
 import { Machine } from '../support/machine.ts';
 import { relayOn } from '../support/relay.ts';
@@ -32,7 +32,7 @@ describe.each(readdirSync(FIXTURES))('format %s', (format) => {
     expect([...listChats(home, 'present'), ...listChats(home, 'left')]).toMatchObject([{ name: 'terminal' }]);
 
     const { url, ada } = await relayOn(sqlite, { database, key: home.key('relay'), ownerKey: home.key('identity') });
-    expect(await sightOf(ada.wilco)).toEqual(JSON.parse(readFileSync(path('sight.json'), 'utf8')));
+    expect(await readVisibleState(ada.wilco)).toEqual(JSON.parse(readFileSync(path('sight.json'), 'utf8')));
     home.saveWorkspace({ ...home.workspace(), url });
     await machine.host.start();
     await untilDelivery(ada.wilco, (await ada.wilco.send('general', '@echo again')).id, { state: 'answered' });

@@ -72,7 +72,7 @@ export async function readSurface() {
 }
 
 /** The changes that would break a user of `promised`: removed names, and new required inputs of existing calls. */
-export function breaks(promised: string[], current: string[]) {
+export function findBreakingChanges(promised: string[], current: string[]) {
   const [was, is] = [new Set(promised), new Set(current)];
   const isRequirement = (line: string) => line.includes(' requires ');
   return [

@@ -8,7 +8,7 @@ import { restore } from '../../src/admin/backup/restore.ts';
 import { Home } from '../../src/home/home.ts';
 import { migrate, migrations } from '../../src/store/migrate.ts';
 import { openEngine } from '../../src/store/store.ts';
-import { adopt } from '../backup/furnish.ts';
+import { makeRelayHome } from '../backup/furnish.ts';
 import { tablesOf } from '../backup/tables.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
 import { relayOn } from '../support/relay.ts';
@@ -73,7 +73,7 @@ onBothEngines('a later version', (engine) => {
 
   test("backs up the database before it has migrated it, and restores that backup's rows through the migration", async () => {
     const relay = await relayOn(engine);
-    const home = adopt(new Home(scratchDir()), relay);
+    const home = makeRelayHome(new Home(scratchDir()), relay);
     const [file, database] = [join(home.dir, 'backup.wilco'), await engine.database()];
     upgrade('alter table channel rename to room');
     await backUp(home, file, relay);

@@ -7,8 +7,8 @@ import { describeWith } from '../support/needs.ts';
 import { ROOT } from '../support/programs.ts';
 import { suiteScope } from '../support/scope.ts';
 import { pages } from './pages.ts';
-import { scenes } from './scenes.ts';
-import { Stage } from './stage.ts';
+import { pageSetups } from './scenes.ts';
+import { DocsMachine } from './stage.ts';
 
 /** The only commands that are not run here. Any `wilco` in them is still parsed, by names.test.ts. */
 const NOT_RUN_HERE = {
@@ -25,30 +25,30 @@ const lines = pages.flatMap(({ commands }) => commands.map(({ line }) => line));
 const titles = new Set<string>();
 
 const scope = suiteScope();
-let sharedSandbox: Stage;
+let sharedMachine: DocsMachine;
 beforeAll(() => {
-  sharedSandbox = new Stage(scope);
-  return sharedSandbox.up();
+  sharedMachine = new DocsMachine(scope);
+  return sharedMachine.up();
 });
 
 for (const page of pages) {
-  const titleOf = ({ heading }) => (scenes[`${page.path}#${heading}`] ? `${page.path}#${heading}` : page.path);
+  const titleOf = ({ heading }) => (pageSetups[`${page.path}#${heading}`] ? `${page.path}#${heading}` : page.path);
   // The README's first screen makes the workspace that the rest assumes, and readme.slow.test.ts runs it.
   const commands = page.commands.filter(isRunHere).filter(({ heading }) => heading !== 'Wilco');
 
   for (const title of new Set(commands.map(titleOf))) {
     titles.add(title);
-    const { needs, sharesWorkspace, beforeUp, prepare, verify } = scenes[title] ?? {};
+    const { needs, sharesWorkspace, beforeUp, prepare, verify } = pageSetups[title] ?? {};
     const define = () =>
       test('its commands work as shown', { timeout: 240_000 }, async () => {
-        const sandbox = sharesWorkspace ? sharedSandbox : new Stage();
-        sandbox.printed = '';
-        await beforeUp?.(sandbox);
-        if (!sharesWorkspace) await sandbox.up();
-        await prepare?.(sandbox, page);
-        for (const command of commands) if (titleOf(command) === title) await sandbox.run(command);
-        await sandbox.backgroundTask;
-        await verify?.(sandbox, page);
+        const machine = sharesWorkspace ? sharedMachine : new DocsMachine();
+        machine.printed = '';
+        await beforeUp?.(machine);
+        if (!sharesWorkspace) await machine.up();
+        await prepare?.(machine, page);
+        for (const command of commands) if (titleOf(command) === title) await machine.run(command);
+        await machine.backgroundTask;
+        await verify?.(machine, page);
       });
     if (needs) describeWith(needs, title, define);
     else describe(title, define);
@@ -56,7 +56,7 @@ for (const page of pages) {
 }
 
 test('every page setup and every exception is still needed', () => {
-  expect(Object.keys(scenes).filter((title) => !titles.has(title))).toEqual([]);
+  expect(Object.keys(pageSetups).filter((title) => !titles.has(title))).toEqual([]);
   expect(Object.values(NOT_RUN_HERE).filter((pattern) => !lines.some((line) => pattern.test(line)))).toEqual([]);
 });
 

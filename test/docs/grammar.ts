@@ -40,7 +40,7 @@ function hasPlaceholderCommand(command: Command, [word, ...rest]: string[]): boo
 }
 
 /** `call` is what follows `wilco`. */
-export function faultOf(call: string): string | undefined {
+export function findParseError(call: string): string | undefined {
   const words = wordsOf(call);
   try {
     if (!hasPlaceholderCommand(program, words)) program.parse(words, { from: 'user' });

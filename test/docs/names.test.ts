@@ -5,7 +5,7 @@ import ts from 'typescript';
 import { describe, expect, test } from 'vitest';
 import { projectFiles } from '../support/checkout.ts';
 import { ROOT } from '../support/programs.ts';
-import { faultOf } from './grammar.ts';
+import { findParseError } from './grammar.ts';
 import { pages, readPage } from './pages.ts';
 
 const files = projectFiles();
@@ -37,7 +37,7 @@ const callsIn = (text: string, begin: RegExp) =>
   );
 
 const parseErrorsIn = (path: string, calls: string[]) =>
-  calls.flatMap((call) => (faultOf(call) ? `${path}: wilco ${call}: ${faultOf(call)}` : []));
+  calls.flatMap((call) => (findParseError(call) ? `${path}: wilco ${call}: ${findParseError(call)}` : []));
 
 describe('commands', () => {
   test.each([
@@ -47,7 +47,7 @@ describe('commands', () => {
     ['setup cursor', /Allowed choices/],
     ['down now', /too many arguments/],
   ])('the grammar refuses "%s"', (call, message) => {
-    expect(faultOf(call)).toMatch(message);
+    expect(findParseError(call)).toMatch(message);
   });
 
   test('in the pages are real', () => {

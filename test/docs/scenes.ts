@@ -14,42 +14,42 @@ import { startReceiver } from '../support/receiver.ts';
 import { until } from '../support/until.ts';
 import { folder, Terminal } from '../terminal-chats/terminal.ts';
 import type { Page } from './pages.ts';
-import type { Stage } from './stage.ts';
+import type { DocsMachine } from './stage.ts';
 
-export interface Scene {
+export interface PageSetup {
   needs?: Need;
   /** The page does not disturb other pages, so it can use the shared workspace. */
   sharesWorkspace?: true;
   /** Runs before the workspace is created. */
-  beforeUp?(sandbox: Stage): unknown;
-  prepare?(sandbox: Stage, page: Page): unknown;
+  beforeUp?(machine: DocsMachine): unknown;
+  prepare?(machine: DocsMachine, page: Page): unknown;
   /** Further checks, after every command has exited with code 0. */
-  verify?(sandbox: Stage, page: Page): unknown;
+  verify?(machine: DocsMachine, page: Page): unknown;
 }
 
 const SOME_ID = '3fa2b1c4';
 const example = ({ blocks }: Page, wanted: string) => blocks.find(({ language }) => language === wanted).text;
 
-async function addScout({ ada }: Stage) {
+async function addScout({ ada }: DocsMachine) {
   if (listAgents(ada.home).some(({ name }) => name === 'scout')) return;
   await place(ada, { name: 'scout', runtime: { type: 'exec', command: ECHO } });
 }
 
-async function withMention({ ada, replacements }: Stage) {
+async function withMention({ ada, replacements }: DocsMachine) {
   replacements.set(SOME_ID, (await ada.client.send('general', '@doctor how are things?')).id);
 }
 
 const expectPrinted =
-  (text: string): Scene['verify'] =>
-  (sandbox) =>
-    expect(sandbox.printed).toContain(text);
+  (text: string): PageSetup['verify'] =>
+  (machine) =>
+    expect(machine.printed).toContain(text);
 
 /** By page. An entry for `page#Heading` gives that section a workspace of its own. */
-export const scenes: Record<string, Scene> = {
+export const pageSetups: Record<string, PageSetup> = {
   'README.md': {
-    prepare(sandbox) {
-      new Script(sandbox.path(), [[{ say: 'A test is flaky.' }]]);
-      return withMention(sandbox);
+    prepare(machine) {
+      new Script(machine.path(), [[{ say: 'A test is flaky.' }]]);
+      return withMention(machine);
     },
     verify: expectPrinted('A test is flaky.'),
   },
@@ -57,9 +57,9 @@ export const scenes: Record<string, Scene> = {
   'docs/agents.md': { verify: expectPrinted('HELLO') },
 
   'docs/backup.md': {
-    prepare(sandbox) {
-      const server = sandbox.path('.', sandbox.machine('server'));
-      writeProgram(join(sandbox.ada.env.PATH, 'scp'), `#!/bin/sh\nexec cp "$1" ${server}\n`);
+    prepare(machine) {
+      const server = machine.path('.', machine.machine('server'));
+      writeProgram(join(machine.ada.env.PATH, 'scp'), `#!/bin/sh\nexec cp "$1" ${server}\n`);
     },
     async verify({ ada }) {
       expect(await ada.wilco('ask', 'doctor', 'And now?')).toMatchObject({ deliveries: [{ state: 'answered' }] });
@@ -79,9 +79,9 @@ export const scenes: Record<string, Scene> = {
 
   'docs/chats.md': {
     sharesWorkspace: true,
-    async prepare(sandbox) {
-      const chat = await Terminal.open(sandbox.ada, 'claude', folder(sandbox.ada, 'api'));
-      sandbox.backgroundTask = chat.waiter('SessionStart').exited.then(async (code) => {
+    async prepare(machine) {
+      const chat = await Terminal.open(machine.ada, 'claude', folder(machine.ada, 'api'));
+      machine.backgroundTask = chat.waiter('SessionStart').exited.then(async (code) => {
         if (code !== 2) return;
         const { messages } = await chat.wilco('recv');
         await chat.wilco('reply', messages[0].delivery, 'It is 8080.');
@@ -92,49 +92,49 @@ export const scenes: Record<string, Scene> = {
 
   'docs/client.md': {
     sharesWorkspace: true,
-    prepare: (sandbox) => symlinkSync(join(ROOT, 'examples'), sandbox.path('examples')),
-    async verify(sandbox, page) {
-      expect(sandbox.printed).toContain('That is 3 words');
-      mkdirSync(sandbox.path('node_modules'));
-      symlinkSync(ROOT, sandbox.path('node_modules/wilco'));
-      sandbox.write('first.mjs', sandbox.fill(example(page, 'js')));
-      await sandbox.run({ machine: '', line: 'WILCO_PRIVATE_KEY=$(wilco key export) node first.mjs' });
+    prepare: (machine) => symlinkSync(join(ROOT, 'examples'), machine.path('examples')),
+    async verify(machine, page) {
+      expect(machine.printed).toContain('That is 3 words');
+      mkdirSync(machine.path('node_modules'));
+      symlinkSync(ROOT, machine.path('node_modules/wilco'));
+      machine.write('first.mjs', machine.fill(example(page, 'js')));
+      await machine.run({ machine: '', line: 'WILCO_PRIVATE_KEY=$(wilco key export) node first.mjs' });
       // The doctor's verdict would depend on the agents that other pages have left behind.
-      expect(sandbox.printed).toContain('Relay: up at');
+      expect(machine.printed).toContain('Relay: up at');
     },
   },
 
   'docs/cluster.md': {
     needs: postgres,
-    beforeUp: async (sandbox) =>
-      sandbox.write('../../.wilco/config.yaml', `database: ${await postgresql.database()}\n`),
-    prepare(sandbox) {
-      const ssh = `#!/bin/sh\nHOME=${sandbox.machine('node2').dir} exec sh -c "$2"\n`;
-      writeProgram(join(sandbox.ada.env.PATH, 'ssh'), ssh);
-      sandbox.replacements.set('--port 7447', '--port 0');
+    beforeUp: async (machine) =>
+      machine.write('../../.wilco/config.yaml', `database: ${await postgresql.database()}\n`),
+    prepare(machine) {
+      const ssh = `#!/bin/sh\nHOME=${machine.machine('node2').dir} exec sh -c "$2"\n`;
+      writeProgram(join(machine.ada.env.PATH, 'ssh'), ssh);
+      machine.replacements.set('--port 7447', '--port 0');
     },
   },
 
   'docs/files.md': {
     sharesWorkspace: true,
-    async prepare(sandbox) {
-      await addScout(sandbox);
-      for (const name of ['error.png', 'build.log', 'ci.yaml']) sandbox.write(name, `All of ${name}.`);
-      const { client } = sandbox.ada;
+    async prepare(machine) {
+      await addScout(machine);
+      for (const name of ['error.png', 'build.log', 'ci.yaml']) machine.write(name, `All of ${name}.`);
+      const { client } = machine.ada;
       const files = [await client.upload(new File(['An earlier log.'], 'build.log'))];
-      sandbox.replacements.set(SOME_ID, (await client.send('general', 'See this.', { files })).id);
+      machine.replacements.set(SOME_ID, (await client.send('general', 'See this.', { files })).id);
     },
     verify: expectPrinted('An earlier log.'),
   },
 
-  'docs/chats.md#Setting up a harness': { sharesWorkspace: true, prepare: (sandbox) => commitAll(sandbox.path()) },
+  'docs/chats.md#Setting up a harness': { sharesWorkspace: true, prepare: (machine) => commitAll(machine.path()) },
 
   'docs/hosts.md': { verify: expectPrinted('wilco agents add fixer --host') },
 
   'docs/hosts.md#Running a host as a separate user': {
-    async prepare(sandbox) {
-      await sandbox.run({ machine: '', line: 'wilco invite --host' });
-      await sandbox.run({ machine: 'agents', line: 'wilco host --pair LINK --name sandbox' });
+    async prepare(machine) {
+      await machine.run({ machine: '', line: 'wilco invite --host' });
+      await machine.run({ machine: 'agents', line: 'wilco host --pair LINK --name machine' });
     },
   },
 
@@ -152,9 +152,9 @@ export const scenes: Record<string, Scene> = {
 
   'docs/memory.md': {
     sharesWorkspace: true,
-    prepare(sandbox) {
-      sandbox.write('notes.md', 'Staging is reset each night.');
-      return addScout(sandbox);
+    prepare(machine) {
+      machine.write('notes.md', 'Staging is reset each night.');
+      return addScout(machine);
     },
     verify: expectPrinted('Staging is reset each night.'),
   },
@@ -168,10 +168,10 @@ export const scenes: Record<string, Scene> = {
   },
 
   'docs/runtimes.md': {
-    prepare(sandbox) {
-      commitAll(sandbox.path());
-      sandbox.write('../../notes/style.md', 'Be brief.');
-      mkdirSync(join(sandbox.ada.dir, '.hermes/profiles/writer'), { recursive: true });
+    prepare(machine) {
+      commitAll(machine.path());
+      machine.write('../../notes/style.md', 'Be brief.');
+      mkdirSync(join(machine.ada.dir, '.hermes/profiles/writer'), { recursive: true });
     },
   },
 
@@ -190,12 +190,12 @@ export const scenes: Record<string, Scene> = {
 
   'docs/workflows.md': {
     sharesWorkspace: true,
-    async prepare(sandbox, page) {
-      await addScout(sandbox);
-      sandbox.write('triage.yaml', example(page, 'yaml'));
+    async prepare(machine, page) {
+      await addScout(machine);
+      machine.write('triage.yaml', example(page, 'yaml'));
       const file = join(ROOT, 'examples/ci-failed.yaml');
-      const { webhook } = await sandbox.ada.wilco('workflows', 'create', file, '--channel', 'general');
-      Object.assign(sandbox.env, { URL: webhook.url, SECRET: webhook.secret });
+      const { webhook } = await machine.ada.wilco('workflows', 'create', file, '--channel', 'general');
+      Object.assign(machine.env, { URL: webhook.url, SECRET: webhook.secret });
     },
     verify: expectPrinted('"run_id"'),
   },

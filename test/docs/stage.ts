@@ -2,12 +2,12 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
-import { binWith } from '../host/adding.ts';
+import { createBinDir } from '../host/adding.ts';
 import { Machine } from '../support/machine.ts';
-import { type Env, familyOf, killAll, Running } from '../support/processes.ts';
+import { type Env, killAll, Running, withDescendants } from '../support/processes.ts';
 import { BIN } from '../support/programs.ts';
 import { type Scope, testScope } from '../support/scope.ts';
-import { STEADY } from '../support/workspace.ts';
+import { LONG_LEASE } from '../support/workspace.ts';
 import type { Command } from './pages.ts';
 
 /** The only programs that a page's commands can find. A scripted agent stands in for each runtime; test/runtimes/ has the real ones. */
@@ -18,7 +18,7 @@ const PROGRAMS = {
 
 const IN_FOREGROUND = /^(wilco (relay|host)\b|node .*bot\.js)/;
 
-export class Stage {
+export class DocsMachine {
   /** Maps each placeholder that a reader would fill in to its value in this run. */
   readonly replacements = new Map<string | RegExp, string>();
   readonly env: Env = {};
@@ -37,8 +37,8 @@ export class Stage {
 
   machine(name: string) {
     if (!this.#machines.has(name)) {
-      const machine = new Machine(STEADY, this.#scope);
-      machine.env.PATH = binWith(machine, 'bin', PROGRAMS);
+      const machine = new Machine(LONG_LEASE, this.#scope);
+      machine.env.PATH = createBinDir(machine, 'bin', PROGRAMS);
       symlinkSync(BIN, join(machine.env.PATH, 'wilco'));
       mkdirSync(join(machine.dir, 'code/app'), { recursive: true });
       this.#machines.set(name, machine);
@@ -80,7 +80,7 @@ export class Stage {
     const options = { cwd: this.path('.', machine), env: { ...machine.env, ...this.env } };
     const shell = new Running('/bin/bash', ['--norc', '-euo', 'pipefail', '-c', this.fill(line)], options);
     shell.child.stdin.end();
-    testScope.atEnd(() => shell.alive && killAll(familyOf([shell.pid])));
+    testScope.atEnd(() => shell.alive && killAll(withDescendants([shell.pid])));
     if (!IN_FOREGROUND.test(line)) expect(await shell.exited, `${line}\n${shell.stdout}${shell.stderr}`).toBe(0);
     else if (line.startsWith('wilco')) await shell.ready();
     this.printed += shell.stdout;

@@ -2,20 +2,20 @@ import { join } from 'node:path';
 import { test } from 'vitest';
 import { backUp } from '../../src/admin/backup/backup.ts';
 import { restore } from '../../src/admin/backup/restore.ts';
-import { adopt } from '../backup/furnish.ts';
+import { makeRelayHome } from '../backup/furnish.ts';
 import { sqlite } from '../support/engines.ts';
-import { handHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/hand-host.ts';
 import { Machine } from '../support/machine.ts';
 import { relayOn } from '../support/relay.ts';
 import { whySays } from './support.ts';
 
 test('why explains work that was restored from a backup', async () => {
   const relay = await relayOn(sqlite);
-  await (await handHost(relay)).place('scout');
+  await (await createManualHost(relay)).place('scout');
   const { id } = await relay.ada.wilco.send('general', '@scout deploy');
   const [before, after] = [new Machine(), new Machine()];
   const [file, database] = [join(before.dir, 'backup.wilco'), await sqlite.database()];
-  await backUp(adopt(before.home, relay), file, relay);
+  await backUp(makeRelayHome(before.home, relay), file, relay);
   await relay.restart(async () => {
     await restore(after.home, file, { database });
     relay.options.database = database;

@@ -10,8 +10,8 @@ import { presets } from '../../src/host/runtimes/presets.ts';
 import { Script } from '../agents/scripted.ts';
 import manifest from '../runtimes/package.json' with { type: 'json' };
 import { scratchDir, testScope } from '../support/scope.ts';
-import { STEADY, startWorkspace } from '../support/workspace.ts';
-import { answerOf, binWith, keptFor, writeProgram } from './adding.ts';
+import { LONG_LEASE, startWorkspace } from '../support/workspace.ts';
+import { agentFiles, answerOf, createBinDir, writeProgram } from './adding.ts';
 
 const { name, version } = presets.claude.adapter;
 
@@ -34,9 +34,9 @@ async function startRegistry(source?: string) {
 }
 
 async function setUp() {
-  const { ada } = await startWorkspace({ env: { ...STEADY, PATH: '/nowhere' } });
+  const { ada } = await startWorkspace({ env: { ...LONG_LEASE, PATH: '/nowhere' } });
   const { dir } = new Script(join(ada.dir, 'project'), [[{ sayVariable: 'ANTHROPIC_MODEL' }]]);
-  const tools = binWith(ada, 'tools', { real: ['node', 'npm'] });
+  const tools = createBinDir(ada, 'tools', { real: ['node', 'npm'] });
   const add = (handle: string, npm_config_registry: string, PATH = tools) =>
     ada.run(['agents', 'add', handle, '--runtime', 'claude', '--cwd', dir, '--model', 'opus'], {
       env: { PATH, npm_config_registry, npm_config_update_notifier: 'false' },
@@ -62,9 +62,11 @@ test('an adapter that cannot be installed or started leaves no files, and one on
   expect([missing.code, missing.stderr]).toEqual([4, expect.stringMatching(/could not install.*404.*--global/s)]);
   const broken = await add('scout', await startRegistry('throw new Error("out of order")'));
   expect([broken.code, broken.stderr]).toEqual([1, expect.stringContaining('out of order')]);
-  expect(keptFor(ada)).toEqual([]);
+  expect(agentFiles(ada)).toEqual([]);
 
-  expect(await add('scout', empty, binWith(ada, 'own', { scripted: ['claude-agent-acp'] }))).toMatchObject({ code: 0 });
+  expect(await add('scout', empty, createBinDir(ada, 'own', { scripted: ['claude-agent-acp'] }))).toMatchObject({
+    code: 0,
+  });
   expect(readdirSync(ada.home.path('adapters'))).toEqual([]);
 });
 

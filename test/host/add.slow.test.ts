@@ -6,7 +6,7 @@ import { Script } from '../agents/scripted.ts';
 import { isAlive } from '../support/processes.ts';
 import { until } from '../support/until.ts';
 import { sharedWorkspace, startWorkspace, threadOf } from '../support/workspace.ts';
-import { answerOf, binWith, keptFor, SCRIPTED, writeProgram } from './adding.ts';
+import { agentFiles, answerOf, createBinDir, SCRIPTED, writeProgram } from './adding.ts';
 
 describe('with a host whose PATH is bare', () => {
   const workspace = sharedWorkspace({ env: { PATH: '/nowhere' } });
@@ -16,7 +16,7 @@ describe('with a host whose PATH is bare', () => {
 
   test('six agents with a profile each all answer with their own HERMES_HOME', async () => {
     const { ada } = workspace;
-    const PATH = binWith(ada, 'hermes-bin', { scripted: ['hermes'] });
+    const PATH = createBinDir(ada, 'hermes-bin', { scripted: ['hermes'] });
     const hermes = ['--runtime', 'hermes'];
     const agents = [
       ['coder', hermes, 'coder', '.hermes/profiles/coder'],
@@ -51,7 +51,7 @@ describe('with a host whose PATH is bare', () => {
 
   test("N1: an agent's program and interpreter are found at their original paths, or a notice is posted", async () => {
     const { ada } = workspace;
-    const tools = binWith(ada, 'tools', {});
+    const tools = createBinDir(ada, 'tools', {});
     symlinkSync(process.execPath, join(tools, 'node'));
     writeProgram(join(tools, 'server'), `#!/usr/bin/env node\nimport(${JSON.stringify(Script.path('acp'))});\n`);
     // A version manager's link, which is gone with its shell.
@@ -136,10 +136,10 @@ describe('with a host whose PATH is bare', () => {
     [['--acp', SCRIPTED, '--host', 'nowhere'], /no host nowhere.*wilco hosts/],
   ])('%j is refused with its cause, and leaves no files', async (flags, cause) => {
     const { ada } = workspace;
-    const before = keptFor(ada);
+    const before = agentFiles(ada);
     const { code, error } = await add('refused', flags);
     expect([code, error.message]).toEqual([1, expect.stringMatching(cause)]);
-    expect(keptFor(ada)).toEqual(before);
+    expect(agentFiles(ada)).toEqual(before);
     await expect(ada.client.call('agents.get', { name: 'refused' })).rejects.toMatchObject({ code: 'not_found' });
   });
 });
@@ -151,7 +151,7 @@ test('with the host down the handshake is still checked, and Ctrl-C ends a runti
   const adding = ada.spawn(['agents', 'add', 'scout', '--acp', mute, '--cwd', script.dir]);
   const pid = await script.child();
   await adding.end('SIGINT');
-  expect([isAlive(pid), keptFor(ada)]).toEqual([false, []]);
+  expect([isAlive(pid), agentFiles(ada)]).toEqual([false, []]);
 
   expect((await ada.wilco('agents', 'add', 'scout', '--acp', SCRIPTED, '--cwd', script.dir)).status).toBe('offline');
   await host.start();

@@ -14,7 +14,7 @@ export function writeProgram(path: string, text: string) {
 }
 
 /** Creates a folder to use as the entire PATH, so that no preset finds a client installed on this machine. */
-export function binWith(machine: Machine, folder: string, { scripted = [] as string[], real = [] as string[] }) {
+export function createBinDir(machine: Machine, folder: string, { scripted = [] as string[], real = [] as string[] }) {
   const bin = join(machine.dir, folder);
   mkdirSync(bin, { recursive: true });
   for (const name of scripted) writeProgram(join(bin, name), `#!/bin/sh\nexec ${SCRIPTED} "$@"\n`);
@@ -23,7 +23,7 @@ export function binWith(machine: Machine, folder: string, { scripted = [] as str
 }
 
 /** The files that adding an agent may write. */
-export const keptFor = ({ home }: Machine) =>
+export const agentFiles = ({ home }: Machine) =>
   ['agents', 'prepared', 'adapters'].flatMap((name) =>
     existsSync(home.path(name)) ? readdirSync(home.path(name)) : [],
   );

@@ -5,7 +5,7 @@ import { addScripted, place } from '../agents/scripted.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { isAlive } from '../support/processes.ts';
 import { until } from '../support/until.ts';
-import { STEADY, sharedWorkspace, startWorkspace, untilDelivery } from '../support/workspace.ts';
+import { LONG_LEASE, sharedWorkspace, startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { answersOf } from './threads.ts';
 
 const exec = (command: string) => ({ type: 'exec' as const, command });
@@ -83,7 +83,7 @@ onBothEngines("the lifecycle of a runtime's process", (engine) => {
   const interruptedOnce = [[{ startChild: true }, { wait: 'never' }], [{ say: '42' }]];
 
   test('`stop` ends it with its descendants and holds the work until `start`; `remove` ends it too', async () => {
-    const { ada } = await startWorkspace({ engine, env: { ...STEADY, WILCO_ATTEMPTS: '1' } });
+    const { ada } = await startWorkspace({ engine, env: { ...LONG_LEASE, WILCO_ATTEMPTS: '1' } });
     const scout = await addScripted(ada, 'scout', interruptedOnce);
     const { id } = await ada.client.send('general', '@scout look');
     const pids = [await scout.child(), scout.turns[0].pid];
@@ -99,7 +99,7 @@ onBothEngines("the lifecycle of a runtime's process", (engine) => {
   });
 
   test('the process starts at a mention, gets no key, and stops when idle', async () => {
-    const { ada } = await startWorkspace({ engine, env: { ...STEADY, WILCO_IDLE: '200ms' } });
+    const { ada } = await startWorkspace({ engine, env: { ...LONG_LEASE, WILCO_IDLE: '200ms' } });
     const scout = await addScripted(ada, 'scout', [[{ say: '42' }]]);
     const status = () => ada.client.call('agents.get', { name: 'scout' });
     expect(await status()).toMatchObject({ status: 'asleep', pid: null });
@@ -126,7 +126,7 @@ onBothEngines("the lifecycle of a runtime's process", (engine) => {
   });
 
   test('a graceful host stop lets a turn finish, and an immediate stop releases the turn', async () => {
-    const { ada, host } = await startWorkspace({ engine, env: { ...STEADY, WILCO_ATTEMPTS: '1' } });
+    const { ada, host } = await startWorkspace({ engine, env: { ...LONG_LEASE, WILCO_ATTEMPTS: '1' } });
     const scout = await addScripted(ada, 'scout', [[{ wait: 'go' }, { say: 'finished' }], ...interruptedOnce]);
     const first = await ada.client.send('general', '@scout first');
     await scout.turn(1);

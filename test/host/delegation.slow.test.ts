@@ -4,13 +4,13 @@ import { expect, test } from 'vitest';
 import { addScripted } from '../agents/scripted.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { until } from '../support/until.ts';
-import { STEADY, sharedWorkspace, startWorkspace, threadOf, untilDelivery } from '../support/workspace.ts';
+import { LONG_LEASE, sharedWorkspace, startWorkspace, threadOf, untilDelivery } from '../support/workspace.ts';
 import { answersOf, textsBy } from './threads.ts';
 
 onBothEngines('an agent mentions an agent whose host is offline', (engine) => {
   /** ada's builder asks bo's scout. */
   async function setUp() {
-    const workspace = await startWorkspace({ engine, env: STEADY });
+    const workspace = await startWorkspace({ engine, env: LONG_LEASE });
     const { ada } = workspace;
     const bo = await workspace.addPerson('bo');
     const builder = await addScripted(ada, 'builder', [

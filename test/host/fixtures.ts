@@ -12,7 +12,7 @@ export const proofBy = (author: Key, text: string, owner?: Key): Proof => ({
   authTag: owner ? attest(owner, author.pubkey) : null,
 });
 
-export const said = (from: string, text: string, pubkey = bo.pubkey) => ({
+export const contextMessage = (from: string, text: string, pubkey = bo.pubkey) => ({
   id: randomHex(32),
   from,
   pubkey,
@@ -21,7 +21,7 @@ export const said = (from: string, text: string, pubkey = bo.pubkey) => ({
 });
 
 export const requestOf = (from: string, ...proofs: Proof[]) => ({
-  ...said(from, proofs.map(({ event }) => event.content).join(''), proofs[0]?.event.pubkey),
+  ...contextMessage(from, proofs.map(({ event }) => event.content).join(''), proofs[0]?.event.pubkey),
   delivery: randomHex(32),
   proofs,
 });

@@ -64,7 +64,7 @@ describe('a runtime', () => {
     await expect(sendCommand(ada.client, idler.pubkey, 'restart')).rejects.toThrow(/no config/);
 
     const id = await ask('idler');
-    idler.mend();
+    idler.repair();
     expect(await answersOf(ada, id, 'idler')).toEqual(['42']);
     expect(await noticeCodes(id)).toEqual(['crashed']);
   });
@@ -141,7 +141,7 @@ describe('a provider', () => {
     await until('it has been tried twice more', () => locked.recorded('refused').length >= 3);
     expect(await statusOf(ada, 'locked')).toMatchObject({ status: 'held', reason: 'login' });
     expect(await ada.wilco('read', '@locked')).toMatchObject([{ notice: 'login' }]);
-    locked.mend();
+    locked.repair();
     expect(await answersOf(ada, id, 'locked')).toEqual(['42']);
     expect(await noticeCodes(id)).toEqual(['login']);
   });

@@ -7,8 +7,8 @@ import { Script } from '../agents/scripted.ts';
 import { Machine } from '../support/machine.ts';
 import type { Running } from '../support/processes.ts';
 import { suiteScope } from '../support/scope.ts';
-import { STEADY, startWorkspace, type Workspace } from '../support/workspace.ts';
-import { answerOf, binWith, keptFor } from './adding.ts';
+import { LONG_LEASE, startWorkspace, type Workspace } from '../support/workspace.ts';
+import { agentFiles, answerOf, createBinDir } from './adding.ts';
 
 const scope = suiteScope();
 let workspace: Workspace;
@@ -20,10 +20,10 @@ let paired: Running;
 const onBox = ['--host', 'box', '--runtime', 'goose', '--cwd', 'app'];
 
 beforeAll(async () => {
-  workspace = await startWorkspace({ run: 'relay', env: STEADY }, scope);
+  workspace = await startWorkspace({ run: 'relay', env: LONG_LEASE }, scope);
   ({ ada } = workspace);
   box = new Machine({}, scope);
-  box.env.PATH = binWith(box, 'bin', { scripted: ['goose'] });
+  box.env.PATH = createBinDir(box, 'bin', { scripted: ['goose'] });
   new Script(join(box.dir, 'app'), [[{ sayVariable: 'GOOSE_MODEL' }]]);
   link = (await ada.wilco('invite', '--host')).url;
   paired = box.spawn(['host', '--pair', link, '--name', 'box', '--json']);
@@ -43,7 +43,7 @@ test("an agent is added to and changed on a host that never has the owner's key"
   const everything = files.map((it) => readFileSync(join(it.parentPath, it.name), 'utf8')).join();
   expect(everything).toContain(box.home.key('host').exportNsec());
   expect(everything).not.toContain(ada.home.key('identity').exportNsec());
-  expect(keptFor(ada)).toEqual([]);
+  expect(agentFiles(ada)).toEqual([]);
 });
 
 test("a removed agent's file is replaced by a later agent of that name", async () => {
@@ -61,21 +61,21 @@ test.each([
   ['--env', { preset: 'goose', env: { A: '1' } }],
   ['--allow all', { preset: 'goose', allow: 'all' }],
 ])('the host itself refuses %s from another machine', async (flag, changes) => {
-  const before = keptFor(box);
+  const before = agentFiles(box);
   const content = JSON.stringify({ changes: { name: 'wild', ...changes } });
   const refusal = `${flag} can be set only on the host's own machine`;
   await expect(sendCommand(ada.client, box.home.key('host').pubkey, 'prepare', content)).rejects.toThrow(refusal);
-  expect(keptFor(box)).toEqual(before);
+  expect(agentFiles(box)).toEqual(before);
 });
 
 test('a directory missing on the host is reported, and only the owner can add an agent there', async () => {
-  const before = keptFor(box);
+  const before = agentFiles(box);
   const lost = await ada.run(['agents', 'add', 'lost', ...onBox, '--cwd', '~/gone']);
   expect(lost.stderr).toContain(`no directory ${join(box.dir, 'gone')} `);
   const bo = await workspace.addPerson('bo');
   const content = JSON.stringify({ changes: { name: 'spy', preset: 'goose' } });
   await expect(sendCommand(bo.client, box.home.key('host').pubkey, 'prepare', content)).rejects.toThrow('only ada');
-  expect(keptFor(box)).toEqual(before);
+  expect(agentFiles(box)).toEqual(before);
 });
 
 test("on the host's own machine, add takes any option and prints the command that finishes it", async () => {

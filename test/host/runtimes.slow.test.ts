@@ -15,7 +15,7 @@ import { type RuntimeType, Script, type Step } from '../agents/scripted.ts';
 import { isAlive } from '../support/processes.ts';
 import { scratchDir } from '../support/scope.ts';
 import { until } from '../support/until.ts';
-import { answerFrom, hostedScout, said, turnOf } from './fixtures.ts';
+import { answerFrom, contextMessage, hostedScout, turnOf } from './fixtures.ts';
 
 /** `turns` is a script, or a command line of its own. */
 function setUp(type: RuntimeType, turns: Step[][] | string) {
@@ -67,7 +67,7 @@ describe.each(['acp', 'exec'] as const)('%s', (type) => {
 describe('exec', () => {
   test('gets the text exactly, and the rest in variables and a file', async () => {
     const { script, run } = setUp('exec', [[{ say: 'ok' }]]);
-    const turn = turnOf('$(date) "and" `id`\n\n', { context: [said('bo', 'earlier')] });
+    const turn = turnOf('$(date) "and" `id`\n\n', { context: [contextMessage('bo', 'earlier')] });
     await run(turn);
     expect(script.turns).toMatchObject([
       {

@@ -5,7 +5,7 @@ import { SECOND } from '../../src/protocol/time.ts';
 import { addScripted } from '../agents/scripted.ts';
 import { isAlive } from '../support/processes.ts';
 import { until } from '../support/until.ts';
-import { STEADY, sharedWorkspace, startWorkspace, untilDelivery } from '../support/workspace.ts';
+import { LONG_LEASE, sharedWorkspace, startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { answersOf, noticesOf, statusOf, untilStatus } from './threads.ts';
 
 const answers = [[{ say: '42' }]];
@@ -54,7 +54,7 @@ describe.concurrent('with a stall of 2 s', () => {
 });
 
 test('X1: of 30 agents only the one that is mentioned gets a process, which ends when idle and starts again', async () => {
-  const { ada } = await startWorkspace({ env: { ...STEADY, WILCO_IDLE: '200ms' } });
+  const { ada } = await startWorkspace({ env: { ...LONG_LEASE, WILCO_IDLE: '200ms' } });
   const scout = await addScripted(ada, 'scout', [[{ wait: 'go' }, { say: '42' }]]);
   await Promise.all(Array.from({ length: 29 }, (_, n) => addScripted(ada, `other${n}`, answers)));
   const { id } = await ada.client.send('general', '@scout look');

@@ -8,7 +8,7 @@ import { type Actor, relayOn } from '../support/relay.ts';
 import { testScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { event, makeChannel, PRIVATE, say, sharedRelay, tagOf, Wire } from '../support/wire.ts';
-import { AudioWire, huddleKind, joined, makeStream, startHuddle, untilNoHuddle } from './support.ts';
+import { AudioWire, huddleEvent, joinHuddle, makeStream, startHuddle, untilNoHuddle } from './support.ts';
 
 const relay = sharedRelay(sqlite);
 let [ada, bo, cy]: Actor[] = [];
@@ -19,7 +19,7 @@ beforeAll(async () => {
   wire = await Wire.as(relay.url, ada, relay.scope);
 });
 
-const join = (huddle: string, who: Actor, fields = {}) => joined(relay.url, huddle, who, fields);
+const join = (huddle: string, who: Actor, fields = {}) => joinHuddle(relay.url, huddle, who, fields);
 const withBo = () => [PRIVATE, ['p', bo.pubkey]];
 const listed = ({ wilco }: Actor, channel?: string) => wilco.call('huddles.list', { channel });
 
@@ -45,7 +45,7 @@ test('peers hear each other and not themselves, the channel gets events, and the
   await expect(startHuddle(bo, channel)).rejects.toMatchObject({ code: 'conflict' });
   for (const write of [say(huddle, 'psst'), templates.addToChannel(huddle, cy.pubkey)])
     await expect(bo.wilco.publish(write)).rejects.toThrow('is only for audio');
-  await expect(bo.wilco.publish(huddleKind(48101, channel, huddle))).rejects.toThrow('relay-only kind');
+  await expect(bo.wilco.publish(huddleEvent(48101, channel, huddle))).rejects.toThrow('relay-only kind');
 
   first.socket.close();
   expect(await second.next('left')).toMatchObject({ pubkey: ada.pubkey, peers: [peers[1]] });
@@ -87,10 +87,10 @@ test('the relay forwards no audio from a muted peer, and notifies the others', a
 
 test('as in Buzz, a huddle can use an existing stream, which is archived when the starter ends the huddle', async () => {
   const [channel, stream] = [await makeChannel(wire), await makeStream(wire)];
-  await expect(bo.wilco.publish(huddleKind(48100, channel, stream))).rejects.toThrow('that you made');
-  await expect(ada.wilco.publish(huddleKind(48100, channel, relay.general))).rejects.toThrow('a private stream');
+  await expect(bo.wilco.publish(huddleEvent(48100, channel, stream))).rejects.toThrow('that you made');
+  await expect(ada.wilco.publish(huddleEvent(48100, channel, relay.general))).rejects.toThrow('a private stream');
   await expect(ada.wilco.publish(event(48100, [['h', channel]], 'hi'))).rejects.toThrow('ephemeral_channel_id');
-  await wire.publish(huddleKind(48100, channel, stream));
+  await wire.publish(huddleEvent(48100, channel, stream));
   const [first, second] = [
     await join(stream, ada, { protocol_version: 3 }),
     await join(stream, bo, { protocol_version: 3 }),
@@ -100,10 +100,10 @@ test('as in Buzz, a huddle can use an existing stream, which is archived when th
   expect(String(await first.hears('hi'))).toBe('\x01\x00hi');
 
   await expect(bo.wilco.publish(say(stream, 'psst'))).rejects.toThrow('is only for audio');
-  await expect(bo.wilco.publish(huddleKind(48103, channel, stream))).rejects.toThrow(
+  await expect(bo.wilco.publish(huddleEvent(48103, channel, stream))).rejects.toThrow(
     'Only the member who started a huddle',
   );
-  await wire.publish(huddleKind(48103, channel, stream));
+  await wire.publish(huddleEvent(48103, channel, stream));
   expect(await second.hungUp()).toBe('the huddle has ended');
   expect(await bo.wilco.channel(stream)).toMatchObject({ archived: true, members: ['ada', 'bo'] });
 });
@@ -268,12 +268,12 @@ onBothEngines('a restart', (engine) => {
   test('ends the huddles, and another can begin', async () => {
     const { url, ada, general, restart } = await relayOn(engine);
     const huddle = await startHuddle(ada, general);
-    await joined(url, huddle, ada);
+    await joinHuddle(url, huddle, ada);
     await restart();
     const ended = await (await Wire.as(url, ada)).query({ kinds: [48103] });
     expect(ended.map(({ content }) => JSON.parse(content))).toEqual([{ ephemeral_channel_id: huddle }]);
-    await expect(joined(url, huddle, ada)).rejects.toThrow('the huddle has ended');
-    await joined(url, await startHuddle(ada, general), ada);
+    await expect(joinHuddle(url, huddle, ada)).rejects.toThrow('the huddle has ended');
+    await joinHuddle(url, await startHuddle(ada, general), ada);
   });
 });
 
@@ -283,8 +283,8 @@ describeWith(postgres, 'two nodes', () => {
     const other = await startRelay(options);
     testScope.atEnd(() => other.close());
     const [bo, huddle] = [await person('bo'), await startHuddle(ada, general)];
-    const call = await joined(url, huddle, bo);
-    await expect(joined(other.localUrl, huddle, ada)).rejects.toThrow(
+    const call = await joinHuddle(url, huddle, bo);
+    await expect(joinHuddle(other.localUrl, huddle, ada)).rejects.toThrow(
       'another node of the relay is serving this huddle',
     );
     await (await Wire.as(other.localUrl, ada)).publish(templates.removeFromRelay(bo.pubkey));

@@ -5,14 +5,14 @@ import { testScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { event, makeChannel, PRIVATE, type Signer, type Wire } from '../support/wire.ts';
 
-export const huddleKind = (kind: number, channel: string, id: string = crypto.randomUUID()) =>
+export const huddleEvent = (kind: number, channel: string, id: string = crypto.randomUUID()) =>
   event(kind, [['h', channel]], JSON.stringify({ ephemeral_channel_id: id }));
 
 /** As Buzz's clients do before they start a huddle. */
 export const makeStream = (wire: Wire) => makeChannel(wire, PRIVATE, ['ttl', '3600']);
 
 export async function startHuddle({ wilco }: Pick<Actor, 'wilco'>, channel: string, id: string = crypto.randomUUID()) {
-  await wilco.publish(huddleKind(48100, channel, id));
+  await wilco.publish(huddleEvent(48100, channel, id));
   return id;
 }
 
@@ -63,7 +63,7 @@ export class AudioWire {
   }
 }
 
-export async function joined(url: string, huddle: string, signer: Signer, fields = {}) {
+export async function joinHuddle(url: string, huddle: string, signer: Signer, fields = {}) {
   const wire = new AudioWire(url, huddle);
   const { type, message } = await wire.signIn(signer, fields);
   if (type === 'error') throw new Error(message);

@@ -2,10 +2,10 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { HOUR } from '../../src/protocol/time.ts';
 import { Transaction } from '../../src/relay/core/transaction.ts';
 import { sqlite } from '../support/engines.ts';
-import { sceneOn } from './scene.ts';
+import { setUpScout } from './scene.ts';
 
 test('an owner can be alerted twice with the same text in the same second', async () => {
-  const { host, scout, ada } = await sceneOn(sqlite, { lease: HOUR });
+  const { host, scout, ada } = await setUpScout(sqlite, { lease: HOUR });
   const frozenClock = vi.spyOn(Transaction.prototype, 'now', 'get').mockReturnValue(Date.now());
   onTestFinished(() => frozenClock.mockRestore());
   const hold = { reason: 'login' as const, until: null, detail: 'invalid API key' };

@@ -11,9 +11,9 @@ import {
 import { digest } from '../../src/protocol/event.ts';
 import { DAY, MINUTE } from '../../src/protocol/time.ts';
 import { onBothEngines } from '../support/engines.ts';
-import { handHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/hand-host.ts';
 import { until } from '../support/until.ts';
-import { sceneOn } from './scene.ts';
+import { setUpScout } from './scene.ts';
 
 test.each([
   ['@scout !cancel', 'cancel'],
@@ -27,10 +27,10 @@ test.each([
 
 onBothEngines('control', (engine) => {
   test("the owner may give any command, the owner's agents a few and not too often, and nobody else any", async () => {
-    const { relay, host, ada, scout } = await sceneOn(engine);
+    const { relay, host, ada, scout } = await setUpScout(engine);
     const builder = await host.place('builder');
     const bo = await relay.person('bo');
-    const bosAgent = await (await handHost(relay, bo)).place('rival');
+    const bosAgent = await (await createManualHost(relay, bo)).place('rival');
     const outcome = (by, action) =>
       by.publish(commandTemplate(scout.pubkey, action)).then(
         () => 'ok',
@@ -60,7 +60,7 @@ onBothEngines('control', (engine) => {
   });
 
   test('a stale or replayed command does nothing', async () => {
-    const { relay, ada, scout } = await sceneOn(engine);
+    const { relay, ada, scout } = await setUpScout(engine);
     const stale = relay.ada.key.sign(commandTemplate(scout.pubkey, 'stop'), Date.now() - 5 * MINUTE);
     await expect(ada.call('publish', { event: stale })).rejects.toThrow('too far from server time');
 
@@ -72,7 +72,7 @@ onBothEngines('control', (engine) => {
   });
 
   test("a command waits for the host's reply, and its error names the host if that is offline", async () => {
-    const { host, ada, scout } = await sceneOn(engine);
+    const { host, ada, scout } = await setUpScout(engine);
     const pong = sendCommand(ada, scout.pubkey, 'ping');
     const [{ event }] = await until(
       'the host has it',
@@ -86,7 +86,7 @@ onBothEngines('control', (engine) => {
   });
 
   test("thread commands are the owner's, and make no delivery", async () => {
-    const { relay, host, ada, statusOf, notices } = await sceneOn(engine);
+    const { relay, host, ada, statusOf, notices } = await setUpScout(engine);
     const bo = (await relay.person('bo')).wilco;
     const sent = await bo.send('general', '@scout go');
     const first = await host.take();
@@ -106,7 +106,7 @@ onBothEngines('control', (engine) => {
   });
 
   test('a correction interrupts the turn, joins it in its thread, and shares its answer', async () => {
-    const { relay, host, ada, statusOf } = await sceneOn(engine);
+    const { relay, host, ada, statusOf } = await setUpScout(engine);
     const sent = await ada.send('general', '@scout use tabs');
     const first = await host.take();
     const other = await ada.send('general', '@scout something else');
@@ -125,7 +125,7 @@ onBothEngines('control', (engine) => {
   });
 
   test('an approval request is shown only to the owner, is decided once and as shown, and ends with its attempt', async () => {
-    const { relay, host, ada, scout, statusOf, thread } = await sceneOn(engine);
+    const { relay, host, ada, scout, statusOf, thread } = await setUpScout(engine);
     const bo = (await relay.person('bo')).wilco;
     const sent = await bo.send('general', '@scout clean up');
     const { delivery, attempt, ...turn } = await host.take();
@@ -163,7 +163,7 @@ onBothEngines('control', (engine) => {
   });
 
   test("a declined ask runs once with the owner's signed consent, and with nobody else's", async () => {
-    const { relay, host, ada, statusOf } = await sceneOn(engine);
+    const { relay, host, ada, statusOf } = await setUpScout(engine);
     const vault = await host.place('vault');
     const bo = (await relay.person('bo')).wilco;
     const sent = await bo.send('general', '@vault open up');
@@ -183,7 +183,7 @@ onBothEngines('control', (engine) => {
   });
 
   test('an ask that is handed over keeps its asker waiting, for the new agent', async () => {
-    const { host, ada } = await sceneOn(engine);
+    const { host, ada } = await setUpScout(engine);
     const [, two] = [await host.place('one'), await host.place('two')];
     const sent = await ada.send('general', '@scout go');
     await host.answer(await host.take(), '@one help');
@@ -201,7 +201,7 @@ onBothEngines('control', (engine) => {
   });
 
   test("a quota's known reset postpones expiry, and a guessed retry time does not", async () => {
-    const { host, ada, scout } = await sceneOn(engine, { escalate: 100 * DAY });
+    const { host, ada, scout } = await setUpScout(engine, { escalate: 100 * DAY });
     const sent = await ada.send('general', '@scout go');
     const daysLeft = async (resets: boolean) => {
       const hold = { reason: 'quota', until: Date.now() + 10 * DAY, resets, detail: '429' };
@@ -212,7 +212,7 @@ onBothEngines('control', (engine) => {
   });
 
   test('the owner is notified of a crash once, in their DM and inbox, even if no work is waiting', async () => {
-    const { host, ada, scout } = await sceneOn(engine);
+    const { host, ada, scout } = await setUpScout(engine);
     const crashed = {
       agent: scout.pubkey,
       status: 'asleep',

@@ -27,10 +27,10 @@ describe('waiting', () => {
     'held: %s gets a notice at once, and is queued again when the hold ends',
     (hold) => {
       const world = new World();
-      world.stand('scout', { hold });
+      world.setStatus('scout', { hold });
       const ask = world.send('ada', 'scout');
       expect([world.show(ask), world.codes(), world.claim('scout')]).toEqual([`held: ${hold}`, [hold], []]);
-      world.stand('scout', { hold: null });
+      world.setStatus('scout', { hold: null });
       expect(world.show(ask)).toBe('queued');
     },
   );
@@ -39,7 +39,7 @@ describe('waiting', () => {
     const world = new World();
     const ask = world.send('ada', 'scout');
     const seen: unknown[] = [];
-    world.pass(4 * DAY, () => seen.push([world.now - ask.createdAt, world.codes().at(-1)]));
+    world.advance(4 * DAY, () => seen.push([world.now - ask.createdAt, world.codes().at(-1)]));
     expect(seen).toEqual([
       [30 * SECOND, 'delayed'],
       [5 * MINUTE, 'escalated'],
@@ -51,9 +51,9 @@ describe('waiting', () => {
     const { world, turn } = working();
     const second = world.send('ada', 'scout');
     world.report(turn, { tool: 'npm test' });
-    world.pass(30 * MINUTE - 1);
+    world.advance(30 * MINUTE - 1);
     expect([world.show(second), world.codes()]).toEqual(['queued: busy', []]);
-    world.pass(1);
+    world.advance(1);
     expect(world.codes()).toEqual(['escalated']);
   });
 
@@ -61,17 +61,17 @@ describe('waiting', () => {
     const world = new World();
     world.send('ada', 'scout');
     for (let flap = 0; flap < 15; flap++) {
-      world.stand('scout', { hold: flap % 2 ? null : 'offline' });
-      world.pass(20 * SECOND);
+      world.setStatus('scout', { hold: flap % 2 ? null : 'offline' });
+      world.advance(20 * SECOND);
     }
     expect(world.codes()).toContain('escalated');
   });
 
   test("a known reset of the quota postpones expiry, but not the sender's own limit", () => {
     const world = new World();
-    world.stand('scout', { hold: 'quota', until: world.now + 5 * DAY });
+    world.setStatus('scout', { hold: 'quota', until: world.now + 5 * DAY });
     const [patient, urgent] = [world.send('ada', 'scout'), world.send('ada', 'scout', { within: HOUR })];
-    world.pass(6 * DAY);
+    world.advance(6 * DAY);
     expect([world.show(patient), world.show(urgent)]).toEqual(['held: quota', 'expired: quota']);
   });
 
@@ -93,15 +93,15 @@ describe('waiting', () => {
     const [plain, limited] = [world.send('ada', 'bo'), world.send('ada', 'bo', { within: HOUR })];
     const fyi = world.send('ada', 'scout', { purpose: 'fyi' });
     expect([fyi.next?.what, world.claim('scout')]).toEqual(['expire', []]);
-    world.pass(30 * DAY);
+    world.advance(30 * DAY);
     expect([plain.next, world.show(limited), world.show(fyi)]).toEqual([null, 'expired', 'expired']);
   });
 
   test('a restored delivery is held until it is released', () => {
     const { world, ask } = working();
-    world.give(ask, { type: 'restore' });
+    world.applyInput(ask, { type: 'restore' });
     expect([world.show(ask), world.claim('scout')]).toEqual(['held: restored', []]);
-    world.give(ask, { type: 'unhold' });
+    world.applyInput(ask, { type: 'unhold' });
     expect(world.claim('scout')).toEqual([{ delivery: ask.id, attempt: 2 }]);
   });
 });
@@ -111,9 +111,9 @@ describe('attempts', () => {
     const { world, ask, turn } = working();
     world.toTurn(turn, crash);
     for (const pause of [5 * SECOND, 30 * SECOND]) {
-      world.pass(pause - 1);
+      world.advance(pause - 1);
       expect([world.show(ask), world.claim('scout')]).toEqual(['queued: retrying', []]);
-      world.pass(1);
+      world.advance(1);
       world.toTurn(world.claim('scout')[0], crash);
     }
     expect([world.show(ask), world.codes()]).toEqual(['failed: attempts', ['failed']]);
@@ -124,7 +124,7 @@ describe('attempts', () => {
     const ask = world.send('ada', 'scout');
     for (let turn = 0; turn < 3; turn++) {
       world.work('scout', 'empty');
-      world.pass(SECOND);
+      world.advance(SECOND);
     }
     expect(world.show(ask)).toBe('failed: empty_answer');
 
@@ -134,7 +134,7 @@ describe('attempts', () => {
     ] as const) {
       const other = world.send('ada', 'scout');
       const [turn] = world.claim('scout');
-      world.give(other, input);
+      world.applyInput(other, input);
       world.finish(turn, 'empty');
       expect(world.show(other)).toBe(outcome);
     }
@@ -142,10 +142,10 @@ describe('attempts', () => {
 
   test('an expired lease uses no attempt, and a host that comes back keeps its turn', () => {
     const { world, ask, turn } = working();
-    world.stand('scout', { hold: 'offline' });
-    world.pass(8 * HOUR);
+    world.setStatus('scout', { hold: 'offline' });
+    world.advance(8 * HOUR);
     expect(world.show(ask)).toBe('held: offline');
-    world.stand('scout', { hold: null });
+    world.setStatus('scout', { hold: null });
     world.report(turn);
     expect(world.get(ask)).toMatchObject({
       state: 'working',
@@ -159,11 +159,11 @@ describe('attempts', () => {
   test('a turn whose host keeps dying eventually fails, but a host that only sleeps does not count', () => {
     const { world, ask, turn } = working();
     for (let nap = 0; nap < 10; nap++) {
-      world.give(ask, { type: 'lease_expired' });
+      world.applyInput(ask, { type: 'lease_expired' });
       world.report(turn);
     }
     const claims = [1, 2, 3, 4, 5].map(() => {
-      world.give(ask, { type: 'lease_expired' });
+      world.applyInput(ask, { type: 'lease_expired' });
       return world.claim('scout').length;
     });
     expect([claims, world.show(ask), world.codes()]).toEqual([[1, 1, 1, 1, 0], 'failed: host_died', ['failed']]);
@@ -174,7 +174,7 @@ describe('attempts', () => {
     const ask = world.send('ada', 'scout', { within: SECOND });
     const [turn] = world.claim('scout');
     const stillClaimed = [59 * MINUTE, 2 * MINUTE].map((ms) => {
-      world.pass(ms);
+      world.advance(ms);
       world.report(turn);
       return world.get(ask).claim !== null;
     });
@@ -183,7 +183,7 @@ describe('attempts', () => {
 
   test('an older attempt can write nothing but its answer, which stops the newer one', () => {
     const { world, ask, turn: older } = working();
-    world.give(ask, { type: 'lease_expired' });
+    world.applyInput(ask, { type: 'lease_expired' });
     const [newer] = world.claim('scout');
     world.toTurn(older, crash);
     expect(world.get(ask)).toMatchObject({ state: 'working', attempt: 2, failures: 0 });
@@ -198,7 +198,7 @@ describe('attempts', () => {
     ['cancelled', 'cancelled', { type: 'cancel', reason: 'by_request', detail: null }],
   ] as const)('a delivery that is %s is %s after a late answer', (before, after, input) => {
     const { world, ask, turn } = working();
-    world.give(ask, input);
+    world.applyInput(ask, input);
     expect(world.get(ask).state).toBe(before);
     world.finish(turn);
     expect(world.get(ask).state).toBe(after);
@@ -208,7 +208,7 @@ describe('attempts', () => {
     const world = new World();
     const ask = world.send('ada', 'scout', { within: SECOND });
     const [turn] = world.claim('scout');
-    world.pass(2 * SECOND);
+    world.advance(2 * SECOND);
     expect(world.get(ask)).toMatchObject({ state: 'expired', claim: { holder: 'host' } });
     world.finish(turn);
     expect(world.show(ask)).toBe('answered');
@@ -217,7 +217,7 @@ describe('attempts', () => {
   test('retry reopens a bad outcome with fresh attempts and a fresh deadline', () => {
     const { world, ask, turn } = working();
     world.toTurn(turn, { ...crash, retry: false });
-    world.pass(10 * DAY);
+    world.advance(10 * DAY);
     world.write((ledger) => ledger.reopen(world.get(ask), 'ada'));
     expect(world.get(ask)).toMatchObject({ state: 'queued', failures: 0, expiresAt: world.now + 72 * HOUR });
   });
@@ -257,9 +257,9 @@ describe('silence', () => {
   test('waiting for approval gets a notice at once, and escalates after 5 min', () => {
     const { world, ask, turn } = working();
     world.report(turn, { approvals: [{ id: 'request', command: 'rm -r build' }] });
-    world.pass(11 * HOUR);
+    world.advance(11 * HOUR);
     expect([world.show(ask), world.codes()]).toEqual(['working: approval', ['approval', 'escalated']]);
-    world.pass(HOUR);
+    world.advance(HOUR);
     expect([world.show(ask), world.codes().at(-1)]).toEqual(['working', 'denied']);
   });
 
@@ -268,10 +268,10 @@ describe('silence', () => {
     ['chat', 'working: stalled'],
   ] as const)('with no reports at all, an attempt of an %s agent ends up %s', (recipientType, shown) => {
     const world = new World();
-    world.stand('scout', { recipientType });
+    world.setStatus('scout', { recipientType });
     const ask = world.send('ada', 'scout');
     world.claim('scout');
-    world.pass(10 * MINUTE);
+    world.advance(10 * MINUTE);
     expect([world.show(ask), world.codes()]).toEqual([shown, ['stalled', 'escalated']]);
   });
 });
@@ -279,21 +279,21 @@ describe('silence', () => {
 describe('notices', () => {
   test('there is one per thread, agent and episode of a cause', () => {
     const world = new World();
-    world.stand('scout', { hold: 'offline' });
+    world.setStatus('scout', { hold: 'offline' });
     for (const thread of ['a', 'a', 'b']) world.send('ada', 'scout', { thread });
     expect(world.notices.map(({ deliveries }) => deliveries[0].thread)).toEqual(['a', 'b']);
-    world.stand('scout', { hold: null });
-    world.stand('scout', { hold: 'offline' });
+    world.setStatus('scout', { hold: null });
+    world.setStatus('scout', { hold: 'offline' });
     expect(world.notices.slice(2).map(({ deliveries }) => deliveries.length)).toEqual([2, 1]);
   });
 
   test('escalations and expiries are grouped per person and agent, with a count', () => {
     const world = new World();
-    world.stand('scout', { hold: 'offline' });
+    world.setStatus('scout', { hold: 'offline' });
     for (const from of ['ada', 'ada', 'ada', 'bo']) world.send(from, 'scout');
-    world.pass(MINUTE);
+    world.advance(MINUTE);
     world.send('ada', 'scout');
-    world.pass(72 * HOUR - MINUTE);
+    world.advance(72 * HOUR - MINUTE);
     const grouped = world.notices.slice(5).map(({ code, deliveries }) => [code, deliveries[0].from, deliveries.length]);
     expect(grouped).toEqual([
       ['escalated', 'ada', 3],
@@ -305,9 +305,9 @@ describe('notices', () => {
 
   test('only an escalation or a bad outcome tags anyone', () => {
     const world = new World();
-    world.stand('scout', { hold: 'offline' });
+    world.setStatus('scout', { hold: 'offline' });
     world.send('bo', 'scout');
-    world.pass(4 * DAY);
+    world.advance(4 * DAY);
     expect(world.notices.map(({ code, deliveries }) => whomToNotify(code, deliveries[0], 'ada'))).toEqual([
       [],
       ['ada', 'bo'],

@@ -46,25 +46,25 @@ describe('delegation', () => {
 
   test('the asker is woken once when its ask escalates, and again by the outcome', () => {
     const { world, asks } = delegated('one');
-    world.stand('one', { hold: 'offline' });
-    world.pass(5 * MINUTE);
+    world.setStatus('one', { hold: 'offline' });
+    world.advance(5 * MINUTE);
     world.work('lead', 'empty');
-    world.stand('one', { hold: null });
+    world.setStatus('one', { hold: null });
     world.report(world.claim('one')[0]);
-    world.stand('one', { hold: 'offline' });
-    world.pass(HOUR);
+    world.setStatus('one', { hold: 'offline' });
+    world.advance(HOUR);
     expect(world.get(asks[0]).escalations).toBe(2);
-    world.give(asks[0], fatalError);
+    world.applyInput(asks[0], fatalError);
     expect(world.resultsFor('lead').map(({ about }) => about?.state)).toEqual(['held', 'failed']);
   });
 
   test('nothing of a restored chain runs by itself, though its ask escalates', () => {
     const { world, ask, asks } = delegated('one');
-    for (const open of [ask, ...asks]) world.give(open, { type: 'restore' });
-    world.pass(DAY);
+    for (const open of [ask, ...asks]) world.applyInput(open, { type: 'restore' });
+    world.advance(DAY);
     expect(world.codes()).toEqual(['restored', 'escalated']);
     expect([world.claim('lead'), world.claim('one')]).toEqual([[], []]);
-    world.give(asks[0], { type: 'unhold' });
+    world.applyInput(asks[0], { type: 'unhold' });
     world.work('one');
     world.work('lead');
     expect(world.show(ask)).toBe('answered');
@@ -74,7 +74,7 @@ describe('delegation', () => {
     const { world, ask } = delegated('one');
     const [turn] = world.claim('one');
     world.report(turn, { tool: 'make' });
-    world.pass(50 * MINUTE);
+    world.advance(50 * MINUTE);
     world.finish(turn);
     expect(world.notices).toEqual([]);
     world.toTurn(world.claim('lead')[0], fatalError);
@@ -89,7 +89,7 @@ describe('delegation', () => {
     const ask = world.send('ada', 'lead', { within: 10_000 });
     const [child] = world.work('lead', ['one']);
     world.claim('one');
-    world.pass(10_000);
+    world.advance(10_000);
     world.write((ledger) =>
       verb === 'retry' ? ledger.reopen(world.get(ask), 'ada') : ledger.cancel(ask.id, 'deleted'),
     );
@@ -121,7 +121,7 @@ describe('delegation', () => {
       const toBo = world.send('lead', 'bo', { question, cause: world.get(ask) });
       world.finish(turn);
       expect(world.show(ask)).toBe(shown);
-      world.give(toBo, { type: 'ack' });
+      world.applyInput(toBo, { type: 'ack' });
       expect(world.resultsFor('lead')).toHaveLength(question ? 1 : 0);
     }
   });
@@ -140,15 +140,15 @@ describe('chains', () => {
   test('cancelling cancels all that it caused, through a failure too, and wakes nobody', () => {
     const { world, ask, asks } = delegated('one');
     const [deepest] = world.work('one', ['two']);
-    world.give(asks[0], fatalError);
-    world.give(ask, cancel);
+    world.applyInput(asks[0], fatalError);
+    world.applyInput(ask, cancel);
     expect(world.show(deepest)).toBe('cancelled: cause_cancelled');
     expect(['lead', 'one', 'two'].flatMap((agent) => world.claim(agent))).toEqual([]);
   });
 
   test('cancelling only the delegated ask wakes the asker with a cancelled result', () => {
     const { world, asks } = delegated('one');
-    world.give(asks[0], cancel);
+    world.applyInput(asks[0], cancel);
     expect(world.resultsFor('lead')).toMatchObject([{ state: 'queued', about: { state: 'cancelled' } }]);
   });
 
@@ -161,7 +161,7 @@ describe('chains', () => {
       expect(world.show(last)).toBe(round < 25 ? 'queued' : 'held: budget');
     }
     expect([world.codes(), last.chain.origin]).toEqual([['budget'], 'ada']);
-    world.pass(DAY);
+    world.advance(DAY);
     expect(world.claim('lead')).toEqual([]);
     world.write((ledger) => ledger.resume(last.chain.budget));
     expect(world.show(last)).toBe('queued');
@@ -169,7 +169,7 @@ describe('chains', () => {
 
   test('declined asks use up the budget too', () => {
     const world = new World({ budget: 2 });
-    world.stand('one', { refusal: 'not_allowed' });
+    world.setStatus('one', { refusal: 'not_allowed' });
     world.send('ada', 'lead');
     const states = [1, 2, 3].map(() => world.show(world.work('lead', ['one'])[0]));
     expect(states).toEqual(['declined: not_allowed', 'declined: not_allowed', 'held: budget']);
@@ -178,7 +178,7 @@ describe('chains', () => {
   test("an agent's retry uses the budget like an ask", () => {
     const world = new World({ budget: 1 });
     const ask = world.send('lead', 'one');
-    world.give(ask, fatalError);
+    world.applyInput(ask, fatalError);
     world.write((ledger) => ledger.reopen(world.get(ask), 'lead'));
     expect(world.show(ask)).toBe('held: budget');
   });
@@ -187,7 +187,7 @@ describe('chains', () => {
     const world = new World({ budget: 2 });
     const send = (from: string) => world.get(world.send(from, 'one')).hold;
     expect(['lead', 'lead', 'lead', 'other'].map(send)).toEqual([null, null, 'budget', null]);
-    world.pass(HOUR);
+    world.advance(HOUR);
     expect(send('lead')).toBe(null);
   });
 
@@ -195,7 +195,7 @@ describe('chains', () => {
     const world = new World({ budget: 2 });
     const { chain } = world.send('lead', 'one');
     const again = () => {
-      world.pass(HOUR);
+      world.advance(HOUR);
       return world.get(world.send('ada', 'one', { onBehalf: { chain, by: 'one' } })).hold;
     };
     expect([again(), again()]).toEqual([null, 'budget']);

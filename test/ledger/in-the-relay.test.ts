@@ -9,10 +9,10 @@ import { encodeMessageTags } from '../../src/protocol/message-tags.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { until } from '../support/until.ts';
-import { sceneOn } from './scene.ts';
+import { setUpScout } from './scene.ts';
 
 onBothEngines('the ledger in the relay', (engine) => {
-  const setUp = (timers = {}) => sceneOn(engine, timers);
+  const setUp = (timers = {}) => setUpScout(engine, timers);
 
   test('each change is a receipt that the relay signs, and `why` lists them', async () => {
     const { relay, host, ada } = await setUp();

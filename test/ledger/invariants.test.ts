@@ -80,9 +80,9 @@ class Run {
     }
     if (it.type === 'report' && turn) world.report(turn, { ...it, type: 'progress' });
     if (it.type === 'end' && turn) world.toTurn(turn, it.input);
-    if (it.type === 'setStatus') world.stand(it.agent, { hold: it.hold, refusal: it.refusal });
+    if (it.type === 'setStatus') world.setStatus(it.agent, { hold: it.hold, refusal: it.refusal });
     if (it.type === 'steer') this.steer(it.verb, world.where(() => true).at(-1 - it.pick));
-    if (it.type === 'advance') world.pass(it.ms, () => this.check());
+    if (it.type === 'advance') world.advance(it.ms, () => this.check());
     this.check();
   }
 
@@ -185,7 +185,7 @@ test('the invariants hold at every step, and if nobody acts any more, every deli
     fc.property(history, (steps) => {
       const run = runOf(steps);
       // An ask expires, and then the result that says so.
-      run.world.pass(2 * 72 * HOUR, () => run.check());
+      run.world.advance(2 * 72 * HOUR, () => run.check());
       expect(run.open().map((delivery) => run.world.show(delivery))).toEqual([]);
       for (const { delivery } of run.world.receipts) reached.add(delivery.reason ?? delivery.state);
     }),
@@ -202,7 +202,7 @@ test('once the faults stop, all that is open is answered or read, and nothing ex
     fc.property(history, (steps) => {
       const run = runOf(steps);
       const { world } = run;
-      for (const name of AGENTS) world.stand(name, { hold: null, refusal: null });
+      for (const name of AGENTS) world.setStatus(name, { hold: null, refusal: null });
       const open = run.open().filter(({ expiresAt }) => (expiresAt ?? 0) > world.now + HOUR);
       for (const turn of run.turns) world.toTurn(turn, { type: 'release' });
 
@@ -210,7 +210,7 @@ test('once the faults stop, all that is open is answered or read, and nothing ex
         for (const question of world.store.openTo('bo')) run.steer('ack', question);
         for (const held of world.where(({ hold }) => hold === 'budget')) run.steer('resume', held);
         for (const turn of AGENTS.flatMap((name) => run.claim(name))) world.finish(turn);
-        world.pass(10 * SECOND);
+        world.advance(10 * SECOND);
         run.check();
       }
       expect(run.open().map((delivery) => run.world.show(delivery))).toEqual([]);

@@ -2,10 +2,10 @@ import { expect, test } from 'vitest';
 import { encodeMessageTags } from '../../src/protocol/message-tags.ts';
 import { message } from '../../src/protocol/templates.ts';
 import { sqlite } from '../support/engines.ts';
-import { sceneOn } from './scene.ts';
+import { setUpScout } from './scene.ts';
 
 test('whoever started a chain can resume it, even if they cannot read the ask that is held for budget', async () => {
-  const { relay, host, scout } = await sceneOn(sqlite, { budget: 0 });
+  const { relay, host, scout } = await setUpScout(sqlite, { budget: 0 });
   const builder = await host.place('builder', { respondTo: 'anyone' });
   const solo = await scout.createChannel('scout+builder', { solo: true, members: [builder.pubkey] });
   const bo = (await relay.person('bo')).wilco;

@@ -1,11 +1,11 @@
 import type { Engine } from '../support/engines.ts';
-import { handHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/hand-host.ts';
 import { relayOn } from '../support/relay.ts';
 
 /** ada, and her agent scout on a host that has sent a heartbeat. */
-export async function sceneOn(engine: Engine, timers = {}) {
+export async function setUpScout(engine: Engine, timers = {}) {
   const relay = await relayOn(engine, { timers });
-  const host = await handHost(relay);
+  const host = await createManualHost(relay);
   const scout = await host.place('scout', { respondTo: 'anyone' });
   await host.beat();
   const ada = relay.ada.wilco;

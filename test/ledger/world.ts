@@ -92,7 +92,7 @@ export class World {
     return this.where(({ to, purpose }) => to === agent && purpose === 'result');
   }
 
-  stand(name: string, status: Partial<RecipientStatus>) {
+  setStatus(name: string, status: Partial<RecipientStatus>) {
     this.#statuses[name] = { ...this.#statuses[name], ...status };
     this.write((ledger) => ledger.markForReview(name));
   }
@@ -112,7 +112,7 @@ export class World {
     return this.write((ledger) => this.#deliver(ledger, from, to, options));
   }
 
-  give({ id }: { id: string }, input: Input) {
+  applyInput({ id }: { id: string }, input: Input) {
     this.write((ledger) => ledger.apply(id, input));
   }
 
@@ -156,7 +156,7 @@ export class World {
   }
 
   /** Moves the clock, and enforces each deadline at its time. */
-  pass(ms: number, afterEach = () => undefined as unknown) {
+  advance(ms: number, afterEach = () => undefined as unknown) {
     const end = this.now + ms;
     for (let sweeps = 0; ; sweeps++) {
       const at = Math.min(...[...this.deliveries.values()].map(({ next }) => next?.at ?? Number.POSITIVE_INFINITY));

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { randomHex } from '../../src/protocol/keys.ts';
 import { startRelay } from '../../src/relay/relay.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
-import { handHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/hand-host.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { type Actor, relayOn } from '../support/relay.ts';
 import { testScope } from '../support/scope.ts';
@@ -12,7 +12,7 @@ import { untilDelivery } from '../support/workspace.ts';
 /** ada has a host with scout on it, and a generic webhook. */
 async function setUp(engine = sqlite, timers = {}, withText = false) {
   const relay = await relayOn(engine, { timers: { retryPause: 50, ...timers } });
-  const [receiver, host] = [await startReceiver(), await handHost(relay)];
+  const [receiver, host] = [await startReceiver(), await createManualHost(relay)];
   const { wilco } = relay.ada;
   await host.place('scout', { respondTo: 'anyone' });
   await wilco.call('notifiers.add', { kind: 'webhook', url: receiver.url, allowPrivate: true, withText });

@@ -5,7 +5,7 @@ import { findLockHolder } from '../../src/home/lock.ts';
 import { parseSize } from '../../src/protocol/disk-space.ts';
 import { addEcho } from '../agents/puppet.ts';
 import { postgresql, sqlite } from '../support/engines.ts';
-import { handHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/hand-host.ts';
 import { describeWith, postgres, prlimit } from '../support/needs.ts';
 import { relayOn, type TestRelay } from '../support/relay.ts';
 import { until } from '../support/until.ts';
@@ -58,7 +58,7 @@ describe('below the reserve', () => {
   test('open work is claimed, answered and cancelled', async () => {
     const relay = await relayOn(sqlite);
     const { wilco } = relay.ada;
-    const host = await handHost(relay);
+    const host = await createManualHost(relay);
     await host.place('scout');
     await host.beat();
     const outsider = await relay.outsideAgent('outsider');

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findLockHolder } from '../../src/home/lock.ts';
 import { describeWith, strace } from '../support/needs.ts';
-import { familyOf, killAll, Running } from '../support/processes.ts';
+import { killAll, Running, withDescendants } from '../support/processes.ts';
 import { BIN } from '../support/programs.ts';
 import { testScope } from '../support/scope.ts';
 import { post, say, signed, Wire } from '../support/wire.ts';
@@ -57,7 +57,7 @@ describeWith(strace, 'a trace of system calls', (program) => {
       file,
     ];
     const traced = new Running(program, [...options, process.execPath, BIN, 'relay'], { env: ada.env, cwd: ada.dir });
-    testScope.atEnd(() => traced.alive && killAll(familyOf([traced.pid])));
+    testScope.atEnd(() => traced.alive && killAll(withDescendants([traced.pid])));
     await traced.ready();
 
     const bySocket = await (await Wire.as(url, signer)).publish(say(general, 'by socket'));

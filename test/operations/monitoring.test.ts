@@ -9,7 +9,7 @@ import { Home } from '../../src/home/home.ts';
 import { readSettings } from '../../src/home/settings.ts';
 import { Pools } from '../../src/store/cluster/pools.ts';
 import { onBothEngines, postgresql, sqlite } from '../support/engines.ts';
-import { handHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/hand-host.ts';
 import { describeWith, postgres } from '../support/needs.ts';
 import { ROOT } from '../support/programs.ts';
 import { relayOn } from '../support/relay.ts';
@@ -28,7 +28,7 @@ onBothEngines('metrics', (engine) => {
   test('count deliveries, answers, commits and sockets, and name nobody', async () => {
     const relay = await relayOn(engine, { metricsToken, timers: { lease: 600_000 } });
     const { wilco } = relay.ada;
-    const host = await handHost(relay);
+    const host = await createManualHost(relay);
     await host.place('scout');
     await host.beat();
     const absent = await relay.outsideAgent('absent');

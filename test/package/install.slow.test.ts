@@ -9,7 +9,7 @@ import { Machine } from '../support/machine.ts';
 import { Running } from '../support/processes.ts';
 import { ROOT } from '../support/programs.ts';
 import { scratchDir } from '../support/scope.ts';
-import { STEADY } from '../support/workspace.ts';
+import { LONG_LEASE } from '../support/workspace.ts';
 import { payload } from '../terminal-chats/terminal.ts';
 import { scratchNpm } from './npm.ts';
 
@@ -31,7 +31,7 @@ export const wrong = (url: string, key: string) => connect({ url, key }).call('m
 
 /** `project` is a folder from which `wilco/client` can be imported. */
 async function expectToWork(bin: string, project: string) {
-  const machine = new Machine(STEADY);
+  const machine = new Machine(LONG_LEASE);
   async function run(program: string, args: string[], input = '') {
     const running = new Running(program, args, { cwd: project, env: machine.env });
     running.child.stdin.end(input);

@@ -7,7 +7,7 @@ import { Directory } from '../../src/protocol/directory.ts';
 import { fileTags } from '../../src/protocol/files.ts';
 import { addToChannel } from '../../src/protocol/templates.ts';
 import { saveWorkflow } from '../../src/protocol/workflows.ts';
-import { AudioWire, huddleKind, makeStream, startHuddle } from '../huddles/support.ts';
+import { AudioWire, huddleEvent, makeStream, startHuddle } from '../huddles/support.ts';
 import { sqlite } from '../support/engines.ts';
 import type { Actor } from '../support/relay.ts';
 import { event, makeChannel, openDm, post, replyTag, say, sharedRelay, signed, Wire } from '../support/wire.ts';
@@ -138,7 +138,7 @@ describe.each(['person', 'agent'])('%s', (who) => {
       for (const route of ROUTES) {
         const id = crypto.randomUUID();
         for (const kind of [48100, 48103])
-          expect(await write(route, actor, huddleKind(kind, channel, id))).toBe(expected('post', who, place));
+          expect(await write(route, actor, huddleEvent(kind, channel, id))).toBe(expected('post', who, place));
       }
     });
 
@@ -150,7 +150,7 @@ describe.each(['person', 'agent'])('%s', (who) => {
       const uninvited = await attempt();
       await starter.wilco.publish(addToChannel(huddle, actor.pubkey));
       expect([uninvited, await attempt()]).toEqual([expected('post', who, place), expected('post', who, place)]);
-      await starter.wilco.publish(huddleKind(48103, channel, huddle));
+      await starter.wilco.publish(huddleEvent(48103, channel, huddle));
     });
 
     test("a workflow's message", async () => {

@@ -7,7 +7,7 @@ import { operations } from '../../src/protocol/operations/index.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import { startHuddle } from '../huddles/support.ts';
 import { onBothEngines } from '../support/engines.ts';
-import { handHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/hand-host.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { post, say, sharedRelay } from '../support/wire.ts';
 import { create } from '../workflows/support.ts';
@@ -57,7 +57,7 @@ onBothEngines('the table of operations', (engine) => {
     await call('resume', await eager.wilco.publish(say(channel, '@fizz two')));
     await call('commands.get', await ada.wilco.publish(commandTemplate(key.pubkey, 'stop')));
 
-    const host = await handHost(relay);
+    const host = await createManualHost(relay);
     await host.place('careful');
     await ada.wilco.send(channel, '@careful tidy up');
     const { delivery, attempt } = await host.take();

@@ -5,13 +5,13 @@ import { Key, verifyEvent } from '../../src/protocol/keys.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { profile } from '../../src/protocol/templates.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
-import { handHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/hand-host.ts';
 import { relayOn } from '../support/relay.ts';
 import { until } from '../support/until.ts';
 
 async function setUp(engine, timers = {}) {
   const relay = await relayOn(engine, { timers });
-  const host = await handHost(relay);
+  const host = await createManualHost(relay);
   const scout = await host.place('scout');
   return { relay, host, scout, ada: relay.ada.wilco, bo: (await relay.person('bo')).wilco };
 }
@@ -32,7 +32,7 @@ async function watching(wilco) {
 test('live activity reaches the readers of its thread, and its tool only the owner', async () => {
   const { relay, host, scout, ada, bo } = await setUp(sqlite);
   const open = await host.place('open', { respondTo: 'anyone' });
-  const other = await handHost(relay, await relay.person('cy'));
+  const other = await createManualHost(relay, await relay.person('cy'));
   await ada.createChannel('secret', { private: true, members: [scout.pubkey] });
   const [adaSaw, boSaw] = [await watching(ada), await watching(bo)];
   const show = ({ delivery, attempt }, text, { fromModel = true, by = host } = {}) =>

@@ -5,7 +5,7 @@ import { Wilco } from '../../src/client/wilco.ts';
 import { AGENT_HEADER, TURN_HEADER } from '../../src/protocol/host-operations.ts';
 import { operations } from '../../src/protocol/operations/index.ts';
 import { sqlite } from '../support/engines.ts';
-import { handHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/hand-host.ts';
 import { relayOn } from '../support/relay.ts';
 
 test('an internal operation is served, and left out of OpenAPI', async () => {
@@ -23,7 +23,7 @@ test('an internal operation is served, and left out of OpenAPI', async () => {
 
 test("a turn cannot download a file that the turn's origin may not read", async () => {
   const relay = await relayOn(sqlite);
-  const [{ wilco }, bo, host] = [relay.ada, await relay.person('bo'), await handHost(relay)];
+  const [{ wilco }, bo, host] = [relay.ada, await relay.person('bo'), await createManualHost(relay)];
   const scout = await host.place('scout', { respondTo: 'anyone' });
   const secret = await wilco.createChannel('secret', { private: true, members: [scout.pubkey] });
   const [hidden, shared] = await Promise.all(['hidden', 'shared'].map((text) => wilco.upload(new File([text], text))));

@@ -4,14 +4,14 @@ import { Wilco } from '../../src/client/wilco.ts';
 import { explain } from '../../src/protocol/explain.ts';
 import { parseLink } from '../../src/protocol/links.ts';
 import { onBothEngines } from '../support/engines.ts';
-import { handHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/hand-host.ts';
 import { relayOn } from '../support/relay.ts';
 
 onBothEngines('unpairing a host', (engine) => {
   test('locks it and its agents out permanently, and its work can be handed over', async () => {
     const relay = await relayOn(engine);
     const { wilco } = relay.ada;
-    const lost = await handHost(relay);
+    const lost = await createManualHost(relay);
     const scout = await lost.place('scout');
     const working = await wilco.send('general', '@scout one');
     const turn = await lost.take();
@@ -33,7 +33,7 @@ onBothEngines('unpairing a host', (engine) => {
     const asHost = new Wilco(new Transport({ url: relay.url, key: lost.key }));
     await expect(asHost.call('links.claim', { code })).rejects.toThrow('needs a key of its own');
 
-    const next = await handHost(relay);
+    const next = await createManualHost(relay);
     await next.place('scout');
     expect(await wilco.call('hosts.list', {})).toMatchObject([{ name: 'laptop', pubkey: next.key.pubkey }]);
     for (const { id } of [working, queued]) {

@@ -12,7 +12,7 @@ import { harnessNames } from '../../src/protocol/terminal-chats.ts';
 import type { Machine } from '../support/machine.ts';
 import { describeWith, runtime } from '../support/needs.ts';
 import { png } from '../support/png.ts';
-import { type Env, familyOf, isAlive } from '../support/processes.ts';
+import { type Env, isAlive, withDescendants } from '../support/processes.ts';
 import { suiteScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { startWorkspace, threadOf } from '../support/workspace.ts';
@@ -20,8 +20,8 @@ import { describeInBrowser } from '../web/support/browser.ts';
 import { pasteImage } from '../web/support/files.ts';
 import { chatsOf } from './desk.ts';
 import { type Reply, startModel, type ToolUse } from './model.ts';
-import { confined, writeFiles } from './settings.ts';
-import { PATIENCE } from './terminal.ts';
+import { offlineEnv, writeFiles } from './settings.ts';
+import { RUNTIME_TIMEOUT_MS } from './terminal.ts';
 
 interface RealRuntime {
   /** What to give `--model`, and what the provider is then asked for. */
@@ -51,7 +51,7 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
     const { env, files = {} } = real.settings(model.url);
     writeFiles(ada.dir, { ...files, 'project/README.md': '' });
     if (isHarness) await ada.wilco('setup', preset);
-    const variables = { ...env, ...confined(ada.dir, model.url) };
+    const variables = { ...env, ...offlineEnv(ada.dir, model.url) };
     const flags = Object.entries(variables).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
     // The pinned copy comes first, and the host's own PATH does not have it.
     const added = await ada.run(
@@ -59,10 +59,10 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
       { env: { PATH: [dirname(program), ada.env.PATH].join(delimiter) } },
     );
     expect(added.code, added.stderr).toBe(0);
-  }, PATIENCE);
+  }, RUNTIME_TIMEOUT_MS);
 
   const eventually = <Seen>(what: string, look: () => Seen | Promise<Seen>, accept?: (seen: Seen) => unknown) =>
-    until(what, look, accept, PATIENCE);
+    until(what, look, accept, RUNTIME_TIMEOUT_MS);
   const status = () => ada.client.call('agents.get', { name: 'scout' });
 
   async function ask(text: string, ...replies: Reply[]) {
@@ -83,12 +83,12 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
     return delivery;
   }
 
-  const saidIn = async (id: string) =>
+  const agentTextsIn = async (id: string) =>
     (await threadOf(ada.client, id)).filter(({ from }) => from === 'scout').map(({ text }) => text);
 
   async function expectAnswer(id: string, text: string) {
     const delivery = await reaches(id, { state: 'answered' });
-    expect(await saidIn(id)).toEqual([text]);
+    expect(await agentTextsIn(id)).toEqual([text]);
     return delivery;
   }
 
@@ -112,7 +112,7 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
 
   if (isHarness) {
     test("is no chat, and has its session's tools, though its owner has run `wilco setup`", async () => {
-      const family = familyOf([(await status()).pid as number]);
+      const family = withDescendants([(await status()).pid as number]);
       const commands = spawnSync('ps', ['-ww', '-o', 'args=', '-p', family.join()], { encoding: 'utf8' }).stdout;
       expect(commands).toMatch(/wilco\.cjs mcp$/m);
       expect(await chatsOf(ada)).toEqual([]);
@@ -177,7 +177,7 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
     await reaches(id, { state: 'cancelled' });
     await eventually('the call is given up', () => model.hanging === 0);
     await expectAnswer(await ask('and now?', { text: 'Still here.' }), 'Still here.');
-    expect(await saidIn(id)).toEqual([]);
+    expect(await agentTextsIn(id)).toEqual([]);
   });
 
   test.each([
@@ -196,7 +196,7 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
     const id = await ask('keep at it', 'hang');
     await hangs();
     const { pid } = await eventually('its process is known', status, (agent) => agent.pid !== null);
-    const family = familyOf([pid as number]);
+    const family = withDescendants([pid as number]);
     model.play({ text: 'Recovered.' });
     process.kill(pid as number, 'SIGKILL');
 
@@ -208,6 +208,6 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
 
 export const describeRuntime = (preset: PresetName, real: RealRuntime) =>
   describeWith(runtime(presets[preset].program), `the real ${preset}, against a stand-in model`, (program) => {
-    vi.setConfig({ testTimeout: 2 * PATIENCE });
+    vi.setConfig({ testTimeout: 2 * RUNTIME_TIMEOUT_MS });
     cases(preset, real, program);
   });

@@ -1,12 +1,12 @@
 import { beforeAll, expect, test } from 'vitest';
 import type { Machine } from '../support/machine.ts';
-import { familyOf, isAlive, Running } from '../support/processes.ts';
+import { isAlive, Running, withDescendants } from '../support/processes.ts';
 import { suiteScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { startWorkspace, threadOf } from '../support/workspace.ts';
-import { chatsOf, describeHarness, makeRepository, open, recv, reply, untilAsk, untilChat } from './desk.ts';
+import { chatsOf, describeHarness, makeRepository, openHarness, recv, reply, untilAsk, untilChat } from './desk.ts';
 import { startModel } from './model.ts';
-import { claudeVariables, confined, writeFiles } from './settings.ts';
+import { claudeVariables, offlineEnv, writeFiles } from './settings.ts';
 
 describeHarness('claude', (program) => {
   const scope = suiteScope();
@@ -17,7 +17,7 @@ describeHarness('claude', (program) => {
   async function openChat(cwd: string, ...flags: string[]) {
     const model = await startModel(scope);
     const command = [program, '--permission-mode', 'default', ...flags];
-    return Object.assign(open(ada, command, cwd, model, claudeVariables(model.url), scope), { model, cwd });
+    return Object.assign(openHarness(ada, command, cwd, model, claudeVariables(model.url), scope), { model, cwd });
   }
 
   const untilIdle = (name: string) => untilChat(ada, { name, activity: 'idle', wakes: true });
@@ -84,7 +84,7 @@ describeHarness('claude', (program) => {
     web.model.play(recv, 'hang');
     const { id } = await ada.client.send('shared:team', '@web-claude think hard');
     await untilAsk(ada, id, { state: 'working' });
-    const family = familyOf([web.pid]);
+    const family = withDescendants([web.pid]);
     process.kill(web.pid, 'SIGKILL');
     await untilAsk(ada, id, { state: 'failed', reason: 'left' });
     await until('what it started is gone', () => !family.some(isAlive));
@@ -98,7 +98,7 @@ describeHarness('claude', (program) => {
   test('`claude -p` is not kept waiting', async () => {
     const { url } = api.model;
     api.model.play({ text: 'Printed.' });
-    const env = { PATH: ada.env.PATH, HOME: ada.dir, ...claudeVariables(url), ...confined(ada.dir, url) };
+    const env = { PATH: ada.env.PATH, HOME: ada.dir, ...claudeVariables(url), ...offlineEnv(ada.dir, url) };
     const once = new Running(program, ['-p', 'hello'], { env, cwd: api.cwd });
     scope.atEnd(() => once.end('SIGKILL'));
     once.child.stdin.end();

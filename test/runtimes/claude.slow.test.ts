@@ -6,7 +6,7 @@ import { testScope } from '../support/scope.ts';
 import { startWorkspace } from '../support/workspace.ts';
 import { describeRuntime } from './cases.ts';
 import { startModel } from './model.ts';
-import { claudeVariables, confined } from './settings.ts';
+import { claudeVariables, offlineEnv } from './settings.ts';
 
 describeRuntime('claude', {
   model: { chosen: 'claude-haiku-4-5', asked: 'claude-haiku-4-5' },
@@ -21,7 +21,7 @@ describeWith(runtime('claude-agent-acp'), 'the real claude-agent-acp, with no pr
     test('prints its answer', async () => {
       const model = await startModel(testScope);
       const { ada } = await startWorkspace({ engine, env: { WILCO_LEASE: '15s' } });
-      const env = { ...claudeVariables(model.url), ...confined(ada.dir, model.url) };
+      const env = { ...claudeVariables(model.url), ...offlineEnv(ada.dir, model.url) };
       const flags = Object.entries(env).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
       await ada.wilco('agents', 'add', 'scout', '--acp', quote(program), ...flags);
 

@@ -1,17 +1,17 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { familyOf, killAll } from '../support/processes.ts';
+import { killAll, withDescendants } from '../support/processes.ts';
 import { testScope } from '../support/scope.ts';
 import { startWorkspace, threadOf } from '../support/workspace.ts';
-import { describeHarness, makeRepository, open, recv, reply, untilAsk, untilChat } from './desk.ts';
+import { describeHarness, makeRepository, openHarness, recv, reply, untilAsk, untilChat } from './desk.ts';
 import { startModel } from './model.ts';
 import { codexSettings, writeFiles } from './settings.ts';
 
 /** A chat leaves a daemon and its updater behind. */
 function endDaemon(dir: string) {
   const files = ['daemon-updater', 'daemon'].map((name) => join(dir, `.codex/app-server-daemon/${name}.pid`));
-  killAll(familyOf(files.filter(existsSync).map((file) => JSON.parse(readFileSync(file, 'utf8')).pid)));
+  killAll(withDescendants(files.filter(existsSync).map((file) => JSON.parse(readFileSync(file, 'utf8')).pid)));
 }
 
 describeHarness('codex', (program) => {
@@ -26,7 +26,7 @@ describeHarness('codex', (program) => {
     });
     await ada.wilco('setup', 'codex');
     testScope.atEnd(() => endDaemon(ada.dir));
-    const codex = open(ada, [program], cwd, model, env, testScope);
+    const codex = openHarness(ada, [program], cwd, model, env, testScope);
     await codex.shows('Trust all and continue');
     codex.press('2');
     codex.press('Enter');

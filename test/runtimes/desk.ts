@@ -11,8 +11,8 @@ import type { Env } from '../support/processes.ts';
 import type { Scope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import type { Reply, startModel } from './model.ts';
-import { confined, writeFiles } from './settings.ts';
-import { PATIENCE, Terminal } from './terminal.ts';
+import { offlineEnv, writeFiles } from './settings.ts';
+import { RUNTIME_TIMEOUT_MS, Terminal } from './terminal.ts';
 
 export type Model = Awaited<ReturnType<typeof startModel>>;
 
@@ -20,7 +20,7 @@ export const recv: Reply = { tool: /wilco_*recv$/, input: {} };
 export const reply = (text: string): Reply => ({ tool: /wilco_*reply$/, input: { text } });
 
 export function describeHarness(harness: string, define: (program: string) => void) {
-  vi.setConfig({ testTimeout: 2 * PATIENCE, hookTimeout: 2 * PATIENCE });
+  vi.setConfig({ testTimeout: 2 * RUNTIME_TIMEOUT_MS, hookTimeout: 2 * RUNTIME_TIMEOUT_MS });
   const title = `real ${harness} chats, against a stand-in model`;
   describeWith(tmux, 'in a terminal', () => describeWith(runtime(harness), title, define));
 }
@@ -32,9 +32,9 @@ export function makeRepository({ dir }: Machine, name: string) {
 }
 
 /** The harness gets none of Wilco's variables: setup's entries must be enough. */
-export function open(ada: Machine, command: string[], cwd: string, model: Model, variables: Env, scope: Scope) {
+export function openHarness(ada: Machine, command: string[], cwd: string, model: Model, variables: Env, scope: Scope) {
   const PATH = [dirname(command[0]), ada.env.PATH].join(delimiter);
-  const env = { PATH, HOME: ada.dir, ...variables, ...confined(ada.dir, model.url) };
+  const env = { PATH, HOME: ada.dir, ...variables, ...offlineEnv(ada.dir, model.url) };
   const terminal = new Terminal(command, { cwd, env }, scope);
   return Object.assign(terminal, {
     /** Types a prompt, to which the model gives these replies. */
@@ -52,7 +52,7 @@ const matches = (item: object, wanted: object) =>
 
 async function untilOne<Item extends object>(list: () => Promise<Item[]>, wanted: Partial<Item>) {
   const find = (all: Item[]) => all.find((it) => matches(it, wanted));
-  return find(await until(`one is ${JSON.stringify(wanted)}`, list, find, PATIENCE)) as Item;
+  return find(await until(`one is ${JSON.stringify(wanted)}`, list, find, RUNTIME_TIMEOUT_MS)) as Item;
 }
 
 /** A chat has rooms once the relay has registered it. */

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { testScope } from '../support/scope.ts';
 import { startWorkspace, threadOf } from '../support/workspace.ts';
-import { describeHarness, makeRepository, open, recv, reply, untilAsk, untilChat } from './desk.ts';
+import { describeHarness, makeRepository, openHarness, recv, reply, untilAsk, untilChat } from './desk.ts';
 import { startModel } from './model.ts';
 import { geminiSettings, writeFiles } from './settings.ts';
 
@@ -12,7 +12,7 @@ describeHarness('gemini', (program) => {
     const { env, files } = geminiSettings(model.url);
     writeFiles(ada.dir, files);
     await ada.wilco('setup', 'gemini');
-    const gemini = open(
+    const gemini = openHarness(
       ada,
       [program, '--model', 'gemini-2.5-flash'],
       makeRepository(ada, 'api'),

@@ -43,7 +43,7 @@ export const geminiSettings = (url: string) => ({
 });
 
 /** The stand-in refuses to be a proxy, which keeps telemetry and updates on this machine. */
-export const confined = (dir: string, url: string) => ({ TMPDIR: dir, HTTPS_PROXY: url, NO_PROXY: '127.0.0.1' });
+export const offlineEnv = (dir: string, url: string) => ({ TMPDIR: dir, HTTPS_PROXY: url, NO_PROXY: '127.0.0.1' });
 
 export function writeFiles(dir: string, files: Record<string, string>) {
   for (const [path, text] of Object.entries(files)) {

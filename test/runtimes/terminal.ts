@@ -2,12 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tmux } from '../support/needs.ts';
-import { type Env, familyOf, killAll } from '../support/processes.ts';
+import { type Env, killAll, withDescendants } from '../support/processes.ts';
 import { type Scope, scratchDir } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 
 /** A cold start takes 12 s on two busy cores, and far longer on crowded ones. */
-export const PATIENCE = 150_000;
+export const RUNTIME_TIMEOUT_MS = 150_000;
 
 /** An Enter that comes sooner after a text is taken for part of a paste. */
 const PASTE_DELAY_MS = 500;
@@ -27,7 +27,7 @@ export class Terminal {
     const pids = this.#tmux('-f', '/dev/null', 'set', '-g', 'remain-on-exit', 'on', ';', ...open, 'env', ...command);
     const [server, program] = pids.split(' ').map(Number);
     this.pid = program;
-    scope.atEnd(() => killAll(familyOf([server])));
+    scope.atEnd(() => killAll(withDescendants([server])));
     scope.onFailure(() => `--- ${command.join(' ')}, in ${cwd}\n${this.screen}`);
   }
 
@@ -37,7 +37,7 @@ export class Terminal {
 
   shows(text: string) {
     const poll = () => this.screen;
-    return until(`the terminal shows "${text}"`, poll, (screen) => screen.includes(text), PATIENCE);
+    return until(`the terminal shows "${text}"`, poll, (screen) => screen.includes(text), RUNTIME_TIMEOUT_MS);
   }
 
   press(key: string) {
@@ -57,7 +57,7 @@ export class Terminal {
       }
       return hasBegun();
     };
-    await until(`"${text}" is submitted`, poll, Boolean, PATIENCE);
+    await until(`"${text}" is submitted`, poll, Boolean, RUNTIME_TIMEOUT_MS);
   }
 
   #tmux(...args: string[]) {

@@ -5,15 +5,16 @@ import { errorBodySchema } from '../../src/protocol/errors.ts';
 import { tagValue, tagValues } from '../../src/protocol/event.ts';
 import { DISK_ERROR } from './platform/disk.ts';
 import { agents, channels, nameOf, timers } from './world/cast.ts';
-import { type History, type Stored, show } from './world/history.ts';
+import { formatDelivery, type History, type StoredDelivery } from './world/history.ts';
 import type { World } from './world/world.ts';
 
 /** Time for one round of the sweeper and its commits. */
 const TOLERANCE_MS = 400;
 
 /** Whether a notice with this code names the delivery. An open delivery may share its agent's notice in its thread. */
-function isNoticed({ messages, deliveries }: History, code: string, { id, to, thread, state }: Stored) {
-  const covers = (named?: Stored) => named?.id === id || (isOpen(state) && named?.to === to && named.thread === thread);
+function isNoticed({ messages, deliveries }: History, code: string, { id, to, thread, state }: StoredDelivery) {
+  const covers = (named?: StoredDelivery) =>
+    named?.id === id || (isOpen(state) && named?.to === to && named.thread === thread);
   return messages.some(
     ({ event }) =>
       tagValue(event, 'notice') === code && tagValues(event, 'delivery').some((named) => covers(deliveries.get(named))),
@@ -45,16 +46,17 @@ function* nothingWaitsUnseen({ history, relay, network, timeline: { now } }: Wor
   const isOverdue = (at: number) => now > Math.max(at, relay.healthySince + timers.lease) + TOLERANCE_MS;
   for (const delivery of history.waiting) {
     const { state, since, dueAt, to } = delivery;
-    if (dueAt === null) yield `${show(delivery)} has no deadline`;
+    if (dueAt === null) yield `${formatDelivery(delivery)} has no deadline`;
     // An approval's time may have run out while its host was away, and is due once the turn is back.
-    else if (isOverdue(Math.max(dueAt, since))) yield `${show(delivery)} is ${now - dueAt} ms past its deadline`;
+    else if (isOverdue(Math.max(dueAt, since)))
+      yield `${formatDelivery(delivery)} is ${now - dueAt} ms past its deadline`;
     const lastRequestAt = network.lastRequestAt.get(agents[nameOf(to)].host) ?? 0;
     if (state !== 'held' && isOverdue(lastRequestAt + timers.lease))
-      yield `${show(delivery)} is not held, and its host has been silent for ${now - lastRequestAt} ms`;
+      yield `${formatDelivery(delivery)} is not held, and its host has been silent for ${now - lastRequestAt} ms`;
   }
   for (const delivery of history.changes.deliveries)
     if (delivery.state === 'held' && delivery.reason !== 'delegated' && !isNoticed(history, delivery.reason, delivery))
-      yield `${show(delivery)} has no notice`;
+      yield `${formatDelivery(delivery)} has no notice`;
 }
 
 function* oneAnswer({ history }: World) {
@@ -67,14 +69,14 @@ function* oneAnswer({ history }: World) {
   for (const { id, state, seq } of changes.receipts) {
     const before = stateAt(seq, id);
     if (before === 'answered' || (before === 'cancelled' && state === 'answered'))
-      yield `${show(history.deliveries.get(id))} went from ${before} to ${state}`;
+      yield `${formatDelivery(history.deliveries.get(id))} went from ${before} to ${state}`;
   }
   for (const delivery of changes.deliveries) {
     if (delivery.state !== 'answered') continue;
     const answer = messages.find(({ event }) => event.id === delivery.answer);
-    if (answer?.event.pubkey !== delivery.to) yield `${show(delivery)} has no answer from its recipient`;
+    if (answer?.event.pubkey !== delivery.to) yield `${formatDelivery(delivery)} has no answer from its recipient`;
     else if (answer.thread !== delivery.thread && Object.values(channels).includes(delivery.channel))
-      yield `${show(delivery)} is answered in another thread`;
+      yield `${formatDelivery(delivery)} is answered in another thread`;
   }
 }
 
@@ -98,7 +100,7 @@ function* oneGate({ history: { changes, messages } }: World) {
     if (messages.find((entry) => entry.seq === seq)?.channel === channels.vault) yield `bo was given #${seq} of #vault`;
   for (const delivery of changes.deliveries)
     if (delivery.attempt > 0 && nameOf(delivery.to) === 'clerk' && nameOf(delivery.chain.origin) === 'bo')
-      yield `${show(delivery)} was handed out, though bo began its chain`;
+      yield `${formatDelivery(delivery)} was handed out, though bo began its chain`;
 }
 
 function* noSwallowedError({ history }: World) {
@@ -112,12 +114,13 @@ function* noSwallowedError({ history }: World) {
   for (const delivery of changes.deliveries) {
     const { state, reason, purpose } = delivery;
     const isWithdrawn = reason === 'deleted' || (state === 'cancelled' && purpose === 'result');
-    if (isBad(state) && !isWithdrawn && !isNoticed(history, state, delivery)) yield `${show(delivery)} has no notice`;
+    if (isBad(state) && !isWithdrawn && !isNoticed(history, state, delivery))
+      yield `${formatDelivery(delivery)} has no notice`;
   }
   for (const { delivery: id, attempt, text } of changes.discarded) {
     const delivery = deliveries.get(id);
     if (isOpen(delivery.state) && delivery.claim && delivery.attempt === attempt)
-      yield `a host discarded "${text}", and ${show(delivery)} still waits for it`;
+      yield `a host discarded "${text}", and ${formatDelivery(delivery)} still waits for it`;
   }
 }
 
@@ -133,7 +136,7 @@ export const invariants = {
 /** Yields the work that is still unfinished. Once the faults stop, this must become empty. */
 export function* unfinished({ history, hosts, faults, people }: World) {
   if (faults.targets.size + people.busy > 0) yield 'a fault or a request is still in progress';
-  for (const delivery of history.waiting) yield `${show(delivery)} has no outcome`;
+  for (const delivery of history.waiting) yield `${formatDelivery(delivery)} has no outcome`;
   for (const { name, outbox, dispatcher } of hosts)
     if (outbox.size + dispatcher.report().turns.length > 0) yield `${name} still has a turn or an answer`;
   for (const { seq } of missedMessages(history)) yield `bo has not been given #${seq}`;

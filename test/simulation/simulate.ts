@@ -3,8 +3,8 @@ import './platform/install.ts';
 import { SECOND } from '../../src/protocol/time.ts';
 import { invariants, unfinished } from './invariants.ts';
 import { onPlatform } from './platform/install.ts';
-import { found } from './world/founding.ts';
-import { News } from './world/history.ts';
+import { createWorkspaceImage } from './world/founding.ts';
+import { StepChanges } from './world/history.ts';
 import { World } from './world/world.ts';
 
 const FAULT_PERIOD_MS = 3 * SECOND;
@@ -57,7 +57,7 @@ async function play(world: World, afterStep?: (world: World) => void) {
   timeline.driver.after(FAULT_PERIOD_MS, poll);
   for (let steps = 0; waiting.length > 0; steps++) {
     const before = timeline.now;
-    history.changes = new News();
+    history.changes = new StepChanges();
     await world.step();
     history.catchUp();
     afterStep?.(world);
@@ -72,7 +72,7 @@ async function play(world: World, afterStep?: (world: World) => void) {
 
 /** Returns the run's history and its first violation, if any. `afterStep` is for breaking the world on purpose. */
 export async function simulate(seed: number, afterStep?: (world: World) => void) {
-  image ??= await found();
+  image ??= await createWorkspaceImage();
   const world = new World(seed, image);
   const { history, disk } = world;
   const uncaught = (error: Error) => history.changes.errors.push(`nothing caught ${error.stack}`);

@@ -3,7 +3,7 @@ import './platform/install.ts';
 import { describe, expect, inject, test } from 'vitest';
 import { simulate } from './simulate.ts';
 import { faultNames } from './world/faults.ts';
-import { moods } from './world/runtime.ts';
+import { behaviorWeights } from './world/runtime.ts';
 import type { World } from './world/world.ts';
 
 const { SEEDS } = process.env;
@@ -21,7 +21,7 @@ const range = (from: number, to: number) => Array.from({ length: to - from + 1 }
 /** The runs must cover all of these, or they would prove little. */
 const wanted = [
   ...faultNames,
-  ...Object.keys(moods).map((behavior) => `runtime ${behavior}`),
+  ...Object.keys(behaviorWeights).map((behavior) => `runtime ${behavior}`),
   ...['request lost', 'reply lost', 'request repeated', 'delayed', 'hint lost', 'socket broken', 'outbox resumed'],
   ...['cancels', 'retries', 'hands over', 'stops', 'starts', 'deletes', 'trespasses'].map(
     (action) => `person ${action}`,

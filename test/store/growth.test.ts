@@ -6,7 +6,7 @@ import { Transport } from '../../src/client/transport.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { limits } from '../../src/protocol/limits.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
-import { type HandHost, handHost } from '../support/hand-host.ts';
+import { createManualHost, type ManualHost } from '../support/hand-host.ts';
 import { sharedRelay } from '../support/wire.ts';
 
 /** A whole table, or all of one kind or with one tag. */
@@ -15,10 +15,10 @@ const BROAD = /SCAN (event|event_tag|delivery)\b|\((kind|term)=\?\)/;
 // PostgreSQL's plans follow its statistics, so `npm run bench -- scale` has to show those.
 describe("SQLite's plans", () => {
   const relay = sharedRelay(sqlite);
-  let host: HandHost;
+  let host: ManualHost;
   let id: string;
   beforeAll(async () => {
-    host = await handHost(relay);
+    host = await createManualHost(relay);
     await host.place('scout');
     ({ id } = await relay.ada.wilco.send('general', '@scout why is CI red?'));
     await host.answer(await host.take(), 'A flaky test.');

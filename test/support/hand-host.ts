@@ -20,9 +20,9 @@ import type { RespondTo } from '../../src/protocol/shapes.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import type { Actor } from './relay.ts';
 
-export type HandHost = Awaited<ReturnType<typeof handHost>>;
+export type ManualHost = Awaited<ReturnType<typeof createManualHost>>;
 
-export async function handHost(relay: { url: string; ada: Pick<Actor, 'key' | 'wilco'> }, owner = relay.ada) {
+export async function createManualHost(relay: { url: string; ada: Pick<Actor, 'key' | 'wilco'> }, owner = relay.ada) {
   const transport = new Transport({ url: relay.url, key: Key.generate() });
   await new Wilco(transport).call('links.claim', {
     code: parseLink((await owner.wilco.call('links.pair', {})).url).code,

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { connect, type Wilco } from '../../src/client/index.ts';
 import { Home } from '../../src/home/home.ts';
 import { findLockHolder, processNames } from '../../src/home/lock.ts';
-import { type Env, familyOf, killAll, Running } from './processes.ts';
+import { type Env, killAll, Running, withDescendants } from './processes.ts';
 import { BIN } from './programs.ts';
 import { type Scope, scratchDir, testScope } from './scope.ts';
 
@@ -13,7 +13,7 @@ const SETTINGS = { WILCO_LEASE: '3s', WILCO_RETRY_PAUSE: '100ms', WILCO_RATE: '0
 const tail = (text: string) => text.trimEnd().split('\n').slice(-40).join('\n');
 
 /** `wilco relay` or `wilco host` as a process of its own. */
-export class Part {
+export class TestService {
   readonly #launch: (env?: Env) => Running;
   process: Running | undefined;
 
@@ -44,8 +44,8 @@ export class Machine {
   readonly dir: string;
   readonly home: Home;
   readonly env: Env;
-  readonly relay = new Part((env) => this.spawn(['relay', '--json'], env));
-  readonly host = new Part((env) => this.spawn(['host', '--json'], env));
+  readonly relay = new TestService((env) => this.spawn(['relay', '--json'], env));
+  readonly host = new TestService((env) => this.spawn(['host', '--json'], env));
   readonly #started: Running[] = [];
   #client: Wilco | undefined;
 
@@ -114,7 +114,7 @@ export class Machine {
 
   async #killProcesses() {
     const holders = processNames.flatMap((name) => findLockHolder(this.home, name)?.pid ?? []);
-    killAll(familyOf([...holders, ...this.#started.filter(({ alive }) => alive).map(({ pid }) => pid)]));
+    killAll(withDescendants([...holders, ...this.#started.filter(({ alive }) => alive).map(({ pid }) => pid)]));
     await Promise.all(this.#started.map((running) => running.end('SIGKILL')));
   }
 }

@@ -1,6 +1,6 @@
 import { type ChildProcessWithoutNullStreams, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { PATIENCE, until } from './until.ts';
+import { UNTIL_TIMEOUT_MS, until } from './until.ts';
 
 export type Env = Record<string, string | undefined>;
 
@@ -38,7 +38,13 @@ export class Running {
 
   /** Waits for its first line, which is how `up`, `relay` and `host` say that they are ready. */
   async ready() {
-    await until(`process ${this.pid} is ready`, () => this.lines.length > 0 || !this.alive, Boolean, PATIENCE, 20);
+    await until(
+      `process ${this.pid} is ready`,
+      () => this.lines.length > 0 || !this.alive,
+      Boolean,
+      UNTIL_TIMEOUT_MS,
+      20,
+    );
     if (this.lines[0] === undefined) throw new Error(`It exited with ${await this.exited}:\n${this.stderr}`);
     return this.lines[0];
   }
@@ -65,7 +71,7 @@ function processTable() {
 export const isAlive = (pid: number) => processTable().some((row) => row.pid === pid);
 
 /** These processes and all that they started, parents first. */
-export function familyOf(pids: number[]) {
+export function withDescendants(pids: number[]) {
   const table = pids.length > 0 ? processTable() : [];
   const family = new Set(pids);
   for (const pid of family) for (const row of table) if (row.parent === pid) family.add(row.pid);

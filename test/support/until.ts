@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 
-export const PATIENCE = 30_000;
+export const UNTIL_TIMEOUT_MS = 30_000;
 
 /**
  * Calls `poll` until its result is accepted (by default, until it is truthy), and returns that result.
@@ -11,7 +11,7 @@ export async function until<Seen>(
   what: string,
   poll: () => Seen | Promise<Seen>,
   accept: (seen: Seen) => unknown = Boolean,
-  timeoutMs = PATIENCE,
+  timeoutMs = UNTIL_TIMEOUT_MS,
   maxPauseMs = 250,
 ): Promise<NonNullable<Seen>> {
   const deadline = performance.now() + timeoutMs;

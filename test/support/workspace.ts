@@ -22,7 +22,7 @@ export interface WorkspaceOptions {
 }
 
 /** For tests that do not wait for a lease to expire. On a busy machine a short lease can, which adds notices and failures. */
-export const STEADY = { WILCO_LEASE: '15s' };
+export const LONG_LEASE = { WILCO_LEASE: '15s' };
 
 export type Workspace = Awaited<ReturnType<typeof startWorkspace>>;
 
@@ -89,7 +89,7 @@ export async function startWorkspace(
  * It uses the long lease, unless `env` sets another.
  */
 export function sharedWorkspace({ env, ...rest }: WorkspaceOptions = {}) {
-  const options = { ...rest, env: { ...STEADY, ...env } };
+  const options = { ...rest, env: { ...LONG_LEASE, ...env } };
   const scope = suiteScope();
   const workspace = {} as Workspace;
   beforeAll(async () => void Object.assign(workspace, await startWorkspace(options, scope)));

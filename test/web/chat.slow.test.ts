@@ -4,7 +4,7 @@ import { until } from '../support/until.ts';
 import { sharedWorkspace } from '../support/workspace.ts';
 import { expectAccessible } from './support/axe.ts';
 import { describeInBrowser, messageRow, untilText } from './support/browser.ts';
-import { button, composer, itemOf, rowWith, say, threadPane } from './support/chat.ts';
+import { button, composer, rowWith, say, sidebarLink, threadPane } from './support/chat.ts';
 
 describeInBrowser('chat', ({ signIn }) => {
   const workspace = sharedWorkspace({ run: 'relay' });
@@ -81,7 +81,7 @@ describeInBrowser('chat', ({ signIn }) => {
     await expect.poll(() => composer(page).inputValue()).toBe('a draft');
     await expectAccessible(page);
 
-    await itemOf(page, 'general').click();
+    await sidebarLink(page, 'general').click();
     await page.getByRole('link', { name: 'See why' }).click();
     await ada.publish(templates.addToChannel(id, other.pubkey, 'member'));
     await button(page, 'Retry').click();
@@ -209,8 +209,8 @@ describeInBrowser('chat', ({ signIn }) => {
     const upTo = posts[89].seq;
     await ada.call('unread.mark', { channel: id, upTo });
     const page = await signIn(workspace.ada);
-    await untilText(itemOf(page, 'with-flo'), 'unread');
-    await itemOf(page, 'with-flo').click();
+    await untilText(sidebarLink(page, 'with-flo'), 'unread');
+    await sidebarLink(page, 'with-flo').click();
 
     const list = page.getByRole('region', { name: 'Messages', exact: true });
     const topOf = ({ id }) => messageRow(page, id).evaluateAll(([row]) => row?.getBoundingClientRect().y);

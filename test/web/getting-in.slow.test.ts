@@ -7,7 +7,7 @@ import { relayOn } from '../support/relay.ts';
 import { until } from '../support/until.ts';
 import { expectAccessible } from './support/axe.ts';
 import { describeInBrowser, untilText } from './support/browser.ts';
-import { button, itemOf, rowWith, say } from './support/chat.ts';
+import { button, rowWith, say, sidebarLink } from './support/chat.ts';
 
 const ON_A_LAN = ['--host-resolver-rules=MAP wilco.test 127.0.0.1', '--no-proxy-server'];
 
@@ -58,19 +58,19 @@ describeInBrowser(
       await ada.keyboard.press('Escape');
       await say(ada, 'first');
       await say(ada, '@bo are you in?');
-      await untilText(itemOf(bo, 'plans'), /unread\s+1/);
+      await untilText(sidebarLink(bo, 'plans'), /unread\s+1/);
       await expect.poll(() => bo.title()).toBe('• Settings · Wilco');
 
       const elsewhere = await open(origin);
       await elsewhere.getByLabel('Link or secret key').fill(nsec);
       await elsewhere.keyboard.press('Enter');
-      await itemOf(elsewhere, 'plans').click();
-      await untilText(itemOf(bo, 'plans'), /^plans$/);
+      await sidebarLink(elsewhere, 'plans').click();
+      await untilText(sidebarLink(bo, 'plans'), /^plans$/);
       const { deliveries } = await relay.ada.wilco.call('sent', {});
       expect(deliveries).toMatchObject([{ to: 'bo', state: 'acked' }]);
 
       await rowWith(elsewhere, 'first').press('u');
-      await untilText(itemOf(bo, 'plans'), /unread$/);
+      await untilText(sidebarLink(bo, 'plans'), /unread$/);
       await say(elsewhere, 'I am');
       await rowWith(ada, 'I am').waitFor();
     });
@@ -80,7 +80,7 @@ describeInBrowser(
       const bo = await relay.person('bo');
       const link = await linkFor(relay.ada);
       const page = await open(link);
-      await itemOf(page, 'general').waitFor();
+      await sidebarLink(page, 'general').waitFor();
       await page.goto(link);
       await untilText(page.getByRole('alert'), 'This link has been used. Run wilco open to make a new one.');
 

@@ -6,7 +6,7 @@ import { until } from '../support/until.ts';
 import { sharedWorkspace } from '../support/workspace.ts';
 import { expectAccessible } from './support/axe.ts';
 import { describeInBrowser, PHONE, untilText } from './support/browser.ts';
-import { button, itemOf } from './support/chat.ts';
+import { button, sidebarLink } from './support/chat.ts';
 
 const MICROPHONE = { permissions: ['microphone'] };
 
@@ -74,8 +74,8 @@ describeInBrowser(
       await button(adaPage, 'Start a huddle').click();
       await button(boPage, 'Join the huddle with ada').waitFor();
       await button(boPage, 'Join the huddle with ada').click();
-      await itemOf(adaPage, 'standup').getByRole('img', { name: 'huddle in progress' }).waitFor();
-      await itemOf(adaPage, 'general').click();
+      await sidebarLink(adaPage, 'standup').getByRole('img', { name: 'huddle in progress' }).waitFor();
+      await sidebarLink(adaPage, 'general').click();
       await Promise.all([
         untilBeep(adaPage),
         untilBeep(boPage),

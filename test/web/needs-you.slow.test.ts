@@ -65,7 +65,7 @@ describeInBrowser('Needs you', ({ signIn }) => {
 
     await client.call('retry', { id: outside.id });
     await button(stuck, 'Try now').waitFor();
-    fizz.mend();
+    fizz.repair();
     await button(stuck, 'Try now').click();
     await untilDelivery(client, outside.id, { state: 'answered' });
     await untilEmpty(page);

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { backUp } from '../../src/admin/backup/backup.ts';
 import { restore } from '../../src/admin/backup/restore.ts';
 import { Home } from '../../src/home/home.ts';
-import { adopt } from '../backup/furnish.ts';
+import { makeRelayHome } from '../backup/furnish.ts';
 import { sqlite } from '../support/engines.ts';
 import { Machine } from '../support/machine.ts';
 import { relayOn } from '../support/relay.ts';
@@ -17,7 +17,7 @@ describeInBrowser('a restore', ({ signIn }) => {
     const [machine, relay] = [new Machine(), await relayOn(sqlite)];
     const { wilco } = relay.ada;
     const file = join(machine.dir, 'backup.wilco');
-    adopt(machine.home, relay);
+    makeRelayHome(machine.home, relay);
     await machine.host.start();
     await machine.wilco('agents', 'add', 'scout', '--exec', 'echo pong');
     await machine.wilco('agents', 'stop', 'scout');

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { STEADY, startWorkspace, untilDelivery } from '../support/workspace.ts';
+import { LONG_LEASE, startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { folder, Terminal } from '../terminal-chats/terminal.ts';
 import { callHook, create, untilRuns } from './support.ts';
 
 test("a workflow notifies a room's chats and asks one chat, which can then create and use a private channel", async () => {
-  const { ada } = await startWorkspace({ env: STEADY });
+  const { ada } = await startWorkspace({ env: LONG_LEASE });
   const chat = await Terminal.open(ada, 'claude', folder(ada, 'api'));
   const other = await Terminal.open(ada, 'claude', folder(ada, 'web'));
   await other.wilco('channels', 'join', 'general');

@@ -5,7 +5,7 @@ import { findProblemWithTurn } from '../../src/host/trust/verify.ts';
 import type { Turn } from '../../src/protocol/host-operations.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import { sqlite } from '../support/engines.ts';
-import { handHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/hand-host.ts';
 import { relayOn } from '../support/relay.ts';
 import { suiteScope } from '../support/scope.ts';
 import { callHook, create, untilRuns } from './support.ts';
@@ -15,7 +15,7 @@ const ON_GO = { on: 'message_posted', filter: 'str_contains(trigger_text, "go")'
 /** scout answers only ada and her agents; open answers anyone. */
 async function setUp(options = {}) {
   const relay = await relayOn(sqlite, options);
-  const [host, bo] = [await handHost(relay), await relay.person('bo')];
+  const [host, bo] = [await createManualHost(relay), await relay.person('bo')];
   const [scout, open] = [await host.place('scout'), await host.place('open', { respondTo: 'anyone' })];
   await host.beat();
   const { ada } = relay;

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 
 /** A seeded generator: the only source of randomness in a run. */
-export class Dice {
+export class SeededRandom {
   #state: Uint32Array;
 
   constructor(seed: number | string) {

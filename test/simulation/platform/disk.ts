@@ -1,13 +1,13 @@
 // Real SQLite, in memory. It outlives the relay, and can inject a fault at a commit.
 import Database from 'better-sqlite3';
 import type { Statement } from '../../../src/store/statements.ts';
-import type { Dice } from './dice.ts';
+import type { SeededRandom } from './dice.ts';
 import type { Process, Timeline } from './timeline.ts';
 
 export const DISK_ERROR = 'disk I/O error';
 
 /** What happens at the next commit that changes something. */
-export interface Mishap {
+export interface CommitFault {
   commits: boolean;
   /** While this is true, the fault skips commits that write no event and no delivery, such as an idle heartbeat's. */
   onlyMeaningfulWrites?(): boolean;
@@ -21,16 +21,16 @@ export class Disk {
   readonly database: Database.Database;
   /** The ids of the rows that have been written since the last `takeWritten`, each with its table. */
   readonly written = new Map<string, string>();
-  commitFault: Mishap | undefined;
+  commitFault: CommitFault | undefined;
   readonly #timeline: Timeline;
-  readonly #random: Dice;
+  readonly #random: SeededRandom;
   readonly #statements = new Map<string, Database.Statement>();
   readonly #uncommitted: Array<[id: string, table: string]> = [];
   #isChanged = false;
   /** All connections share one database handle, so a reader waits rather than see what is not committed. */
   readonly #readers: Array<() => void> = [];
 
-  constructor(timeline: Timeline, random: Dice, image?: Buffer) {
+  constructor(timeline: Timeline, random: SeededRandom, image?: Buffer) {
     this.#timeline = timeline;
     this.#random = random;
     this.database = new Database(image);

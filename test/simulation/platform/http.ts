@@ -3,7 +3,7 @@ import { EventEmitter } from 'node:events';
 import type { Reply as ClientReply, PostRequest as Post } from '../../../src/client/network.ts';
 
 import { onAbort } from '../../../src/host/core/clock.ts';
-import { LONGEST_DELAY, type Network } from './network.ts';
+import { MAX_DELAY_MS, type Network } from './network.ts';
 
 /** In place of `Response`, whose streams are slow. */
 export class Reply {
@@ -66,7 +66,7 @@ export const post = (network: Network, address: string, request: Post) =>
     const { timeline, random } = network;
     const [client, url] = [timeline.running, new URL(address)];
     const what = `${client.name}: ${url.pathname}`;
-    const lose = () => client.after(random.between(1, LONGEST_DELAY), () => reject(new Error('connection reset')));
+    const lose = () => client.after(random.between(1, MAX_DELAY_MS), () => reject(new Error('connection reset')));
 
     function respond(reply: ClientReply) {
       if (reply.status !== 200) network.observer.recordRefusal(reply.text);
@@ -83,5 +83,5 @@ export const post = (network: Network, address: string, request: Post) =>
     }
     onAbort(request.signal, () => reject(request.signal.reason));
     timeline.driver.after(network.latency(what), arrive);
-    if (network.rollFault('request repeated', what)) timeline.driver.after(random.between(1, LONGEST_DELAY), arrive);
+    if (network.rollFault('request repeated', what)) timeline.driver.after(random.between(1, MAX_DELAY_MS), arrive);
   });

@@ -1,10 +1,10 @@
 // The simulated network between the relay and its clients.
 import type { EventEmitter } from 'node:events';
 import { isEphemeral } from '../../../src/protocol/kinds.ts';
-import type { Dice } from './dice.ts';
+import type { SeededRandom } from './dice.ts';
 import type { Process, Timeline } from './timeline.ts';
 
-export const LONGEST_DELAY = 1200;
+export const MAX_DELAY_MS = 1200;
 
 interface Observer {
   note(what: string, detail: string): void;
@@ -14,7 +14,7 @@ interface Observer {
 
 export class Network {
   readonly timeline: Timeline;
-  readonly random: Dice;
+  readonly random: SeededRandom;
   readonly observer: Observer;
   /** The relay, while it has its port. */
   listener: { process: Process; server: EventEmitter } | undefined;
@@ -27,7 +27,7 @@ export class Network {
   /** The share of ephemeral events that never arrive. */
   hintLoss = 0;
 
-  constructor(timeline: Timeline, random: Dice, observer: Observer) {
+  constructor(timeline: Timeline, random: SeededRandom, observer: Observer) {
     this.timeline = timeline;
     this.random = random;
     this.observer = observer;
@@ -53,6 +53,6 @@ export class Network {
 
   /** How long a message takes. A delayed message is overtaken by later ones. */
   latency(message: string) {
-    return this.rollFault('delayed', message) ? this.random.between(50, LONGEST_DELAY) : this.random.between(1, 10);
+    return this.rollFault('delayed', message) ? this.random.between(50, MAX_DELAY_MS) : this.random.between(1, 10);
   }
 }

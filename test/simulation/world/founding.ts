@@ -22,7 +22,7 @@ async function populate() {
 }
 
 /** Creates the workspace, and returns the database's bytes. */
-export function found() {
+export function createWorkspaceImage() {
   const world = new World(0);
   const { timeline, relay, disk } = world;
   return onPlatform(world, async () => {

@@ -10,17 +10,17 @@ import type { Disk } from '../platform/disk.ts';
 import type { Timeline } from '../platform/timeline.ts';
 import { agents, nameOf } from './cast.ts';
 
-export type Stored = Delivery & { dueAt: number | null };
+export type StoredDelivery = Delivery & { dueAt: number | null };
 type Numbered = Receipt & { seq: number };
 
-export const show = ({ id, purpose, to, state, reason }: Delivery) =>
+export const formatDelivery = ({ id, purpose, to, state, reason }: Delivery) =>
   `${purpose} ${shortId(id)} for ${nameOf(to)} (${state}${reason ? `: ${reason}` : ''})`;
 
 /** What happened in one step. */
-export class News {
+export class StepChanges {
   readonly messages: LogEntry[] = [];
   readonly receipts: Numbered[] = [];
-  readonly deliveries: Stored[] = [];
+  readonly deliveries: StoredDelivery[] = [];
   /** Messages that the relay said it had taken, with the agents that each mentions. */
   readonly accepted: Array<{ id: string; text: string; mentions: string[] }> = [];
   /** Sequence numbers that bo's subscription was given. */
@@ -39,13 +39,13 @@ export class History {
   readonly trace: string[] = [];
   /** The kinds of thing that have occurred. */
   readonly occurred = new Set<string>();
-  changes = new News();
+  changes = new StepChanges();
   readonly messages: LogEntry[] = [];
   readonly deleted = new Set<string>();
   readonly receipts: Numbered[] = [];
-  readonly deliveries = new Map<string, Stored>();
+  readonly deliveries = new Map<string, StoredDelivery>();
   /** The open deliveries for agents. */
-  waiting: Stored[] = [];
+  waiting: StoredDelivery[] = [];
   readonly followed: number[] = [];
   readonly #timeline: Timeline;
   readonly #disk: Disk;

@@ -10,7 +10,7 @@ import { attest } from '../../../src/protocol/attestation.ts';
 import { randomHex } from '../../../src/protocol/keys.ts';
 import { Process } from '../platform/timeline.ts';
 import { agents, hosts, keys, nameOf, ownerOf, recovery, timers, URL } from './cast.ts';
-import { MoodyRuntime } from './runtime.ts';
+import { RandomRuntime } from './runtime.ts';
 import type { World } from './world.ts';
 
 export const linkOf = (host: string) => new RelayLink({ workspace: () => ({ url: URL }), key: () => keys[host] });
@@ -78,7 +78,7 @@ export class Host {
         log,
         recovery,
         idleMs: 2000,
-        createRuntime: ({ name }, onDeath) => new MoodyRuntime(name, this.#world, clock, onDeath),
+        createRuntime: ({ name }, onDeath) => new RandomRuntime(name, this.#world, clock, onDeath),
         onChange: () => heartbeat.sendSoon(),
         relayTime: () => link.now(),
         runHostCommand: () => Promise.reject(new Error('nobody here commands a host')),

@@ -10,7 +10,7 @@ import { Kind } from '../../../src/protocol/kinds.ts';
 import { addToChannel, message, removeFromChannel } from '../../../src/protocol/templates.ts';
 import { Process } from '../platform/timeline.ts';
 import { agentNames, channels, keys, nameOf, ownerOf, people, URL } from './cast.ts';
-import { type Stored, show } from './history.ts';
+import { formatDelivery, type StoredDelivery } from './history.ts';
 import type { World } from './world.ts';
 
 export const clientOf = (name: string) => new Wilco(new Transport({ url: URL, key: keys[name] }));
@@ -79,7 +79,7 @@ export class People {
     if (action === 'remove')
       this.#do('ada', 'removes', agent, (ada) => ada.publish(removeFromChannel(channels.general, keys[agent].pubkey)));
     const ask = action === 'delete' && this.#some(({ purpose, from }) => purpose === 'ask' && nameOf(from) === 'ada');
-    if (ask) this.#do('ada', 'deletes', show(ask), (ada) => ada.delete(ask.message));
+    if (ask) this.#do('ada', 'deletes', formatDelivery(ask), (ada) => ada.delete(ask.message));
     const paused = action === 'approve' && this.#some((delivery) => waitingApprovals(delivery).length > 0);
     if (paused) {
       const decision = decisionTemplate(
@@ -88,7 +88,7 @@ export class People {
         waitingApprovals(paused)[0],
         false,
       );
-      this.#do(ownerOf(nameOf(paused.to)), 'decides', show(paused), (owner) => owner.publish(decision));
+      this.#do(ownerOf(nameOf(paused.to)), 'decides', formatDelivery(paused), (owner) => owner.publish(decision));
     }
     if (action !== 'trespass') return;
     const [who, what, act] = random.pick(forbiddenActions);
@@ -105,7 +105,7 @@ export class People {
       if (reason === 'stopped') this.#command(nameOf(to), 'start');
       if (reason === 'not_member') this.#do('ada', 'adds', nameOf(to), (ada) => ada.publish(addToChannel(channel, to)));
       const resume = (origin: Wilco) => origin.call('resume', { id: chain.id });
-      if (reason === 'budget') this.#do(nameOf(chain.origin), 'resumes', show(delivery), resume);
+      if (reason === 'budget') this.#do(nameOf(chain.origin), 'resumes', formatDelivery(delivery), resume);
     }
   }
 
@@ -116,7 +116,7 @@ export class People {
     if (!delivery) return;
     const input = { id: delivery.id, to: verb === 'hands over' ? agent : undefined };
     const steer = (origin: Wilco) => origin.call(verb === 'cancels' ? 'cancel' : 'retry', input);
-    this.#do(nameOf(delivery.chain.origin), verb, show(delivery), steer);
+    this.#do(nameOf(delivery.chain.origin), verb, formatDelivery(delivery), steer);
   }
 
   #command(agent: string, action: Action) {
@@ -125,7 +125,7 @@ export class People {
     );
   }
 
-  #some(fits: (delivery: Stored) => boolean): Stored | undefined {
+  #some(fits: (delivery: StoredDelivery) => boolean): StoredDelivery | undefined {
     return this.#world.random.pick([...this.#world.history.deliveries.values()].filter(fits));
   }
 

@@ -8,7 +8,7 @@ import { DAY } from '../../../src/protocol/time.ts';
 import { agentNames, agents, ownerOf, timers } from './cast.ts';
 import type { World } from './world.ts';
 
-export const moods = {
+export const behaviorWeights = {
   answers: 4,
   delegates: 7,
   'runs a tool': 2,
@@ -22,7 +22,7 @@ export const moods = {
   'needs a login': 1,
 };
 
-export class MoodyRuntime implements Runtime {
+export class RandomRuntime implements Runtime {
   readonly #name: string;
   readonly #world: World;
   readonly #clock: Clock;
@@ -45,7 +45,7 @@ export class MoodyRuntime implements Runtime {
     const { random, history, faultsStopped, commonBehavior } = this.#world;
     const { signal } = control;
     const name = this.#name;
-    const behavior = faultsStopped ? 'answers' : random.chance(0.5) ? commonBehavior : random.weighted(moods);
+    const behavior = faultsStopped ? 'answers' : random.chance(0.5) ? commonBehavior : random.weighted(behaviorWeights);
     const attempt = `${shortId(turn.delivery)}/${turn.attempt}`;
     history.note(`runtime ${behavior}`, `${name}, in ${attempt}`);
     if (agents[name].respondTo === 'owner' && turn.origin.name !== ownerOf(name))

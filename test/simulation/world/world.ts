@@ -1,5 +1,5 @@
 import { vi } from 'vitest';
-import { Dice } from '../platform/dice.ts';
+import { SeededRandom } from '../platform/dice.ts';
 import { Disk } from '../platform/disk.ts';
 import { Network } from '../platform/network.ts';
 import { Timeline } from '../platform/timeline.ts';
@@ -9,12 +9,12 @@ import { History } from './history.ts';
 import { Host } from './host.ts';
 import { People } from './people.ts';
 import { Relay } from './relay.ts';
-import { moods } from './runtime.ts';
+import { behaviorWeights } from './runtime.ts';
 
 /** The state of one run. */
 export class World {
   readonly timeline = new Timeline();
-  readonly random: Dice;
+  readonly random: SeededRandom;
   readonly disk: Disk;
   readonly history: History;
   readonly network: Network;
@@ -23,14 +23,14 @@ export class World {
   readonly people = new People(this);
   readonly faults = new Faults(this);
   /** Half of all turns behave this way, so that some runs hit the same problem repeatedly. */
-  readonly commonBehavior: keyof typeof moods;
+  readonly commonBehavior: keyof typeof behaviorWeights;
   /** Set once no new fault is to begin. */
   faultsStopped = false;
 
   /** `image` is the database to begin with. */
   constructor(seed: number, image?: Buffer) {
-    this.random = new Dice(seed);
-    this.commonBehavior = this.random.weighted(moods);
+    this.random = new SeededRandom(seed);
+    this.commonBehavior = this.random.weighted(behaviorWeights);
     this.disk = new Disk(this.timeline, this.random, image);
     this.history = new History(this.timeline, this.disk);
     this.network = new Network(this.timeline, this.random, this.history);

@@ -6,7 +6,7 @@ type Within = Page | Locator;
 export const button = (within: Within, name: string | RegExp) => within.getByRole('button', { name, exact: true });
 
 /** A channel in the sidebar. */
-export const itemOf = (page: Page, name: string) => page.getByRole('navigation').getByRole('link', { name });
+export const sidebarLink = (page: Page, name: string) => page.getByRole('navigation').getByRole('link', { name });
 
 export const threadPane = (page: Page) => page.getByRole('complementary', { name: 'Thread' });
 

@@ -6,7 +6,7 @@ import { SlowFirst } from './test/support/sequencer.ts';
 const ISOLATED = [
   'test/simulation/*.test.ts',
   'test/cluster/failover.test.ts',
-  'test/host/scheduler.test.ts',
+  'test/host/dispatcher.test.ts',
   'test/relay/other-clients.slow.test.ts',
 ];
 

@@ -1,7 +1,7 @@
 // The quick suite's one pass through real processes, as a new user makes it. The slow files test each step in depth.
 import { expect, test } from 'vitest';
 import { addScripted } from './agents/scripted.ts';
-import { answerTo } from './mcp/talk.ts';
+import { answerTo } from './mcp/helpers.ts';
 import { Machine } from './support/machine.ts';
 import { LONG_LEASE, startWorkspace } from './support/workspace.ts';
 import { folder, Terminal } from './terminal-chats/terminal.ts';

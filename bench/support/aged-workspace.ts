@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import type { Wilco } from '../../src/client/index.ts';
 import { edit, reaction } from '../../src/protocol/templates.ts';
-import { createManualHost, type ManualHost } from '../../test/support/hand-host.ts';
+import { createManualHost, type ManualHost } from '../../test/support/manual-host.ts';
 import type { Scope } from '../../test/support/scope.ts';
 import { SAMPLE_TEXTS } from './fill.ts';
 import { growLog, idInCopy } from './grow-log.ts';

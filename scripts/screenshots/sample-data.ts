@@ -7,7 +7,7 @@ import * as workflows from '../../src/client/workflows.ts';
 import { pairHost } from '../../src/host/link/pair.ts';
 import { editChannel, reaction } from '../../src/protocol/templates.ts';
 import { addScripted } from '../../test/agents/scripted.ts';
-import { createBinDir } from '../../test/host/adding.ts';
+import { createBinDir } from '../../test/host/add-helpers.ts';
 import type { Machine } from '../../test/support/machine.ts';
 import { png } from '../../test/support/png.ts';
 import { ROOT } from '../../test/support/programs.ts';

@@ -18,7 +18,7 @@ import { Machine } from '../support/machine.ts';
 import { relayOn } from '../support/relay.ts';
 import { scratchDir, testScope } from '../support/scope.ts';
 import { startWorkspace, untilDelivery } from '../support/workspace.ts';
-import { makeRelayHome } from './furnish.ts';
+import { makeRelayHome } from './sample-workspace.ts';
 
 test("a laptop's workspace moves to a server, and its agents stay", async () => {
   const { ada: laptop } = await startWorkspace();

@@ -11,7 +11,7 @@ import { readSettings } from '../../src/home/settings.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
 import { relayOn, type TestRelay } from '../support/relay.ts';
 import { scratchDir, suiteScope } from '../support/scope.ts';
-import { makeRelayHome } from './furnish.ts';
+import { makeRelayHome } from './sample-workspace.ts';
 import { tablesOf } from './tables.ts';
 
 const scope = suiteScope();

@@ -8,9 +8,9 @@ import { withSnapshot } from '../../src/store/dump/snapshot.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { relayOn, type TestRelay } from '../support/relay.ts';
 import { scratchDir, suiteScope } from '../support/scope.ts';
-import { makeRelayHome, populateWorkspace } from './furnish.ts';
-import { readVisibleState } from './sight.ts';
+import { makeRelayHome, populateWorkspace } from './sample-workspace.ts';
 import { findEmptyTables, tablesOf } from './tables.ts';
+import { readVisibleState } from './visible-state.ts';
 
 onBothEngines('a backup', (source) => {
   const scope = suiteScope();

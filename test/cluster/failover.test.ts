@@ -12,7 +12,7 @@ import { uptime } from '../../src/relay/cluster/uptime.ts';
 import { PayloadAssembler, toPieces } from '../../src/store/cluster/payloads.ts';
 import { coalesced } from '../../src/store/coalesced.ts';
 import { sqlite } from '../support/engines.ts';
-import { createManualHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/manual-host.ts';
 import { testScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { sharedRelay } from '../support/wire.ts';

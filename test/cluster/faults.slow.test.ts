@@ -4,7 +4,7 @@ import pg from 'pg';
 import { expect, test } from 'vitest';
 import { connect } from '../../src/client/index.ts';
 import { joinHuddle, startHuddle, untilNoHuddle } from '../huddles/support.ts';
-import { setUpScout } from '../ledger/scene.ts';
+import { setUpScout } from '../ledger/support.ts';
 import { postgresql } from '../support/engines.ts';
 import { Machine } from '../support/machine.ts';
 import { describeWith, nginx, postgres } from '../support/needs.ts';

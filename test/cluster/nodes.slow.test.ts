@@ -11,7 +11,7 @@ import { defaultTimers } from '../../src/protocol/time.ts';
 import { startRelay } from '../../src/relay/relay.ts';
 import { joinHuddle, startHuddle, untilNoHuddle } from '../huddles/support.ts';
 import { postgresql } from '../support/engines.ts';
-import { createManualHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/manual-host.ts';
 import { describeWith, postgres } from '../support/needs.ts';
 import { relayOn } from '../support/relay.ts';
 import { testScope } from '../support/scope.ts';

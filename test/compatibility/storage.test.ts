@@ -10,7 +10,7 @@ import { listAgents } from '../../src/home/agents.ts';
 import { listChats } from '../../src/home/chats.ts';
 import { readSettings } from '../../src/home/settings.ts';
 import { migrations } from '../../src/store/migrate.ts';
-import { readVisibleState } from '../backup/sight.ts';
+import { readVisibleState } from '../backup/visible-state.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
 import { Machine } from '../support/machine.ts';
 import { relayOn } from '../support/relay.ts';

@@ -8,7 +8,7 @@ import { restore } from '../../src/admin/backup/restore.ts';
 import { Home } from '../../src/home/home.ts';
 import { migrate, migrations } from '../../src/store/migrate.ts';
 import { openEngine } from '../../src/store/store.ts';
-import { makeRelayHome } from '../backup/furnish.ts';
+import { makeRelayHome } from '../backup/sample-workspace.ts';
 import { tablesOf } from '../backup/tables.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
 import { relayOn } from '../support/relay.ts';

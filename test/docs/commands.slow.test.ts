@@ -6,9 +6,9 @@ import manifest from '../../package.json' with { type: 'json' };
 import { describeWith } from '../support/needs.ts';
 import { ROOT } from '../support/programs.ts';
 import { suiteScope } from '../support/scope.ts';
+import { DocsMachine } from './docs-machine.ts';
+import { pageSetups } from './page-setups.ts';
 import { pages } from './pages.ts';
-import { pageSetups } from './scenes.ts';
-import { DocsMachine } from './stage.ts';
 
 /** The only commands that are not run here. Any `wilco` in them is still parsed, by names.test.ts. */
 const NOT_RUN_HERE = {

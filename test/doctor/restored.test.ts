@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import { test } from 'vitest';
 import { backUp } from '../../src/admin/backup/backup.ts';
 import { restore } from '../../src/admin/backup/restore.ts';
-import { makeRelayHome } from '../backup/furnish.ts';
+import { makeRelayHome } from '../backup/sample-workspace.ts';
 import { sqlite } from '../support/engines.ts';
-import { createManualHost } from '../support/hand-host.ts';
 import { Machine } from '../support/machine.ts';
+import { createManualHost } from '../support/manual-host.ts';
 import { relayOn } from '../support/relay.ts';
 import { whySays } from './support.ts';
 

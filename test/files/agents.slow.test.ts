@@ -5,7 +5,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { fetchAgentLogs } from '../../src/client/hosting.ts';
 import { addPuppet, type Puppet } from '../agents/puppet.ts';
 import { addScripted } from '../agents/scripted.ts';
-import { answerTo, idIn, wake } from '../mcp/talk.ts';
+import { answerTo, idIn, wake } from '../mcp/helpers.ts';
 import type { Machine } from '../support/machine.ts';
 import { png } from '../support/png.ts';
 import { sharedWorkspace, untilDelivery } from '../support/workspace.ts';

@@ -11,7 +11,7 @@ import { Script } from '../agents/scripted.ts';
 import manifest from '../runtimes/package.json' with { type: 'json' };
 import { scratchDir, testScope } from '../support/scope.ts';
 import { LONG_LEASE, startWorkspace } from '../support/workspace.ts';
-import { agentFiles, answerOf, createBinDir, writeProgram } from './adding.ts';
+import { agentFiles, answerOf, createBinDir, writeProgram } from './add-helpers.ts';
 
 const { name, version } = presets.claude.adapter;
 

@@ -6,7 +6,7 @@ import { Script } from '../agents/scripted.ts';
 import { isAlive } from '../support/processes.ts';
 import { until } from '../support/until.ts';
 import { sharedWorkspace, startWorkspace, threadOf } from '../support/workspace.ts';
-import { agentFiles, answerOf, createBinDir, SCRIPTED, writeProgram } from './adding.ts';
+import { agentFiles, answerOf, createBinDir, SCRIPTED, writeProgram } from './add-helpers.ts';
 
 describe('with a host whose PATH is bare', () => {
   const workspace = sharedWorkspace({ env: { PATH: '/nowhere' } });

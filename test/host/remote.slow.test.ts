@@ -8,7 +8,7 @@ import { Machine } from '../support/machine.ts';
 import type { Running } from '../support/processes.ts';
 import { suiteScope } from '../support/scope.ts';
 import { LONG_LEASE, startWorkspace, type Workspace } from '../support/workspace.ts';
-import { agentFiles, answerOf, createBinDir } from './adding.ts';
+import { agentFiles, answerOf, createBinDir } from './add-helpers.ts';
 
 const scope = suiteScope();
 let workspace: Workspace;

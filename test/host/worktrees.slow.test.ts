@@ -6,7 +6,7 @@ import { Script } from '../agents/scripted.ts';
 import type { Machine } from '../support/machine.ts';
 import { until } from '../support/until.ts';
 import { sharedWorkspace, threadOf } from '../support/workspace.ts';
-import { SCRIPTED } from './adding.ts';
+import { SCRIPTED } from './add-helpers.ts';
 
 const workspace = sharedWorkspace();
 

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { HOUR } from '../../src/protocol/time.ts';
 import { Transaction } from '../../src/relay/core/transaction.ts';
 import { sqlite } from '../support/engines.ts';
-import { setUpScout } from './scene.ts';
+import { setUpScout } from './support.ts';
 
 test('an owner can be alerted twice with the same text in the same second', async () => {
   const { host, scout, ada } = await setUpScout(sqlite, { lease: HOUR });

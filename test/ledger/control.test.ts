@@ -11,9 +11,9 @@ import {
 import { digest } from '../../src/protocol/event.ts';
 import { DAY, MINUTE } from '../../src/protocol/time.ts';
 import { onBothEngines } from '../support/engines.ts';
-import { createManualHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/manual-host.ts';
 import { until } from '../support/until.ts';
-import { setUpScout } from './scene.ts';
+import { setUpScout } from './support.ts';
 
 test.each([
   ['@scout !cancel', 'cancel'],

@@ -9,7 +9,7 @@ import { encodeMessageTags } from '../../src/protocol/message-tags.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { until } from '../support/until.ts';
-import { setUpScout } from './scene.ts';
+import { setUpScout } from './support.ts';
 
 onBothEngines('the ledger in the relay', (engine) => {
   const setUp = (timers = {}) => setUpScout(engine, timers);

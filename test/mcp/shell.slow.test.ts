@@ -16,7 +16,7 @@ import { BIN } from '../support/programs.ts';
 import { scratchDir, suiteScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { startWorkspace, untilDelivery, type Workspace } from '../support/workspace.ts';
-import { answerTo, textsBy, wake } from './talk.ts';
+import { answerTo, textsBy, wake } from './helpers.ts';
 
 const FULL_PATH = `${quote(process.execPath)} ${quote(BIN)}`;
 const scope = suiteScope();

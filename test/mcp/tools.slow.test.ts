@@ -11,7 +11,7 @@ import type { Machine } from '../support/machine.ts';
 import { BIN } from '../support/programs.ts';
 import { until } from '../support/until.ts';
 import { sharedWorkspace, untilDelivery } from '../support/workspace.ts';
-import { answerTo, idIn, textsBy, wake } from './talk.ts';
+import { answerTo, idIn, textsBy, wake } from './helpers.ts';
 
 const workspace = sharedWorkspace({ env: { WILCO_RESTARTS: '1', WILCO_RESTART_PAUSE: '100ms' } });
 let ada: Machine;

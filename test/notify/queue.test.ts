@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { randomHex } from '../../src/protocol/keys.ts';
 import { startRelay } from '../../src/relay/relay.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
-import { createManualHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/manual-host.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { type Actor, relayOn } from '../support/relay.ts';
 import { testScope } from '../support/scope.ts';

@@ -5,7 +5,7 @@ import { findLockHolder } from '../../src/home/lock.ts';
 import { parseSize } from '../../src/protocol/disk-space.ts';
 import { addEcho } from '../agents/puppet.ts';
 import { postgresql, sqlite } from '../support/engines.ts';
-import { createManualHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/manual-host.ts';
 import { describeWith, postgres, prlimit } from '../support/needs.ts';
 import { relayOn, type TestRelay } from '../support/relay.ts';
 import { until } from '../support/until.ts';

@@ -9,7 +9,7 @@ import { Home } from '../../src/home/home.ts';
 import { readSettings } from '../../src/home/settings.ts';
 import { Pools } from '../../src/store/cluster/pools.ts';
 import { onBothEngines, postgresql, sqlite } from '../support/engines.ts';
-import { createManualHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/manual-host.ts';
 import { describeWith, postgres } from '../support/needs.ts';
 import { ROOT } from '../support/programs.ts';
 import { relayOn } from '../support/relay.ts';

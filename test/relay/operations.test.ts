@@ -7,7 +7,7 @@ import { operations } from '../../src/protocol/operations/index.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import { startHuddle } from '../huddles/support.ts';
 import { onBothEngines } from '../support/engines.ts';
-import { createManualHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/manual-host.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { post, say, sharedRelay } from '../support/wire.ts';
 import { create } from '../workflows/support.ts';

@@ -5,7 +5,7 @@ import { Key, verifyEvent } from '../../src/protocol/keys.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { profile } from '../../src/protocol/templates.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
-import { createManualHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/manual-host.ts';
 import { relayOn } from '../support/relay.ts';
 import { until } from '../support/until.ts';
 

@@ -5,7 +5,7 @@ import { Wilco } from '../../src/client/wilco.ts';
 import { AGENT_HEADER, TURN_HEADER } from '../../src/protocol/host-operations.ts';
 import { operations } from '../../src/protocol/operations/index.ts';
 import { sqlite } from '../support/engines.ts';
-import { createManualHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/manual-host.ts';
 import { relayOn } from '../support/relay.ts';
 
 test('an internal operation is served, and left out of OpenAPI', async () => {

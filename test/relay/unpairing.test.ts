@@ -4,7 +4,7 @@ import { Wilco } from '../../src/client/wilco.ts';
 import { explain } from '../../src/protocol/explain.ts';
 import { parseLink } from '../../src/protocol/links.ts';
 import { onBothEngines } from '../support/engines.ts';
-import { createManualHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/manual-host.ts';
 import { relayOn } from '../support/relay.ts';
 
 onBothEngines('unpairing a host', (engine) => {

@@ -18,7 +18,7 @@ import { until } from '../support/until.ts';
 import { startWorkspace, threadOf } from '../support/workspace.ts';
 import { describeInBrowser } from '../web/support/browser.ts';
 import { pasteImage } from '../web/support/files.ts';
-import { chatsOf } from './desk.ts';
+import { chatsOf } from './harness-chats.ts';
 import { type Reply, startModel, type ToolUse } from './model.ts';
 import { offlineEnv, writeFiles } from './settings.ts';
 import { RUNTIME_TIMEOUT_MS } from './terminal.ts';

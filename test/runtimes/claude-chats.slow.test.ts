@@ -4,7 +4,16 @@ import { isAlive, Running, withDescendants } from '../support/processes.ts';
 import { suiteScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { startWorkspace, threadOf } from '../support/workspace.ts';
-import { chatsOf, describeHarness, makeRepository, openHarness, recv, reply, untilAsk, untilChat } from './desk.ts';
+import {
+  chatsOf,
+  describeHarness,
+  makeRepository,
+  openHarness,
+  recv,
+  reply,
+  untilAsk,
+  untilChat,
+} from './harness-chats.ts';
 import { startModel } from './model.ts';
 import { claudeVariables, offlineEnv, writeFiles } from './settings.ts';
 

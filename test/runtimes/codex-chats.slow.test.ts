@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { killAll, withDescendants } from '../support/processes.ts';
 import { testScope } from '../support/scope.ts';
 import { startWorkspace, threadOf } from '../support/workspace.ts';
-import { describeHarness, makeRepository, openHarness, recv, reply, untilAsk, untilChat } from './desk.ts';
+import { describeHarness, makeRepository, openHarness, recv, reply, untilAsk, untilChat } from './harness-chats.ts';
 import { startModel } from './model.ts';
 import { codexSettings, writeFiles } from './settings.ts';
 

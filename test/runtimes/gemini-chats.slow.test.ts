@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { testScope } from '../support/scope.ts';
 import { startWorkspace, threadOf } from '../support/workspace.ts';
-import { describeHarness, makeRepository, openHarness, recv, reply, untilAsk, untilChat } from './desk.ts';
+import { describeHarness, makeRepository, openHarness, recv, reply, untilAsk, untilChat } from './harness-chats.ts';
 import { startModel } from './model.ts';
 import { geminiSettings, writeFiles } from './settings.ts';
 

@@ -4,7 +4,7 @@ import { isBad, isOpen } from '../../src/protocol/delivery.ts';
 import { errorBodySchema } from '../../src/protocol/errors.ts';
 import { tagValue, tagValues } from '../../src/protocol/event.ts';
 import { DISK_ERROR } from './platform/disk.ts';
-import { agents, channels, nameOf, timers } from './world/cast.ts';
+import { agents, channels, nameOf, timers } from './world/fixtures.ts';
 import { formatDelivery, type History, type StoredDelivery } from './world/history.ts';
 import type { World } from './world/world.ts';
 

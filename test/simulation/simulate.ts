@@ -3,8 +3,8 @@ import './platform/install.ts';
 import { SECOND } from '../../src/protocol/time.ts';
 import { invariants, unfinished } from './invariants.ts';
 import { onPlatform } from './platform/install.ts';
-import { createWorkspaceImage } from './world/founding.ts';
 import { StepChanges } from './world/history.ts';
+import { createWorkspaceImage } from './world/initial-workspace.ts';
 import { World } from './world/world.ts';
 
 const FAULT_PERIOD_MS = 3 * SECOND;

@@ -6,7 +6,7 @@ import { Transport } from '../../src/client/transport.ts';
 import { Kind } from '../../src/protocol/kinds.ts';
 import { limits } from '../../src/protocol/limits.ts';
 import { onBothEngines, sqlite } from '../support/engines.ts';
-import { createManualHost, type ManualHost } from '../support/hand-host.ts';
+import { createManualHost, type ManualHost } from '../support/manual-host.ts';
 import { sharedRelay } from '../support/wire.ts';
 
 /** A whole table, or all of one kind or with one tag. */

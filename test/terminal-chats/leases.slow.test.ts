@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { pathsOverlap } from '../../src/policy/file-leases.ts';
 import { addPuppet } from '../agents/puppet.ts';
-import { wake } from '../mcp/talk.ts';
+import { wake } from '../mcp/helpers.ts';
 import { onBothEngines } from '../support/engines.ts';
 import { until } from '../support/until.ts';
 import { sharedWorkspace } from '../support/workspace.ts';

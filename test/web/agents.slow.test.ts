@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { listAgents } from '../../src/home/agents.ts';
 import { Script } from '../agents/scripted.ts';
-import { createBinDir } from '../host/adding.ts';
+import { createBinDir } from '../host/add-helpers.ts';
 import { LONG_LEASE, sharedWorkspace, startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { expectAccessible } from './support/axe.ts';
 import { describeInBrowser, untilText } from './support/browser.ts';

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { backUp } from '../../src/admin/backup/backup.ts';
 import { restore } from '../../src/admin/backup/restore.ts';
 import { Home } from '../../src/home/home.ts';
-import { makeRelayHome } from '../backup/furnish.ts';
+import { makeRelayHome } from '../backup/sample-workspace.ts';
 import { sqlite } from '../support/engines.ts';
 import { Machine } from '../support/machine.ts';
 import { relayOn } from '../support/relay.ts';

@@ -1,7 +1,7 @@
 // Real SQLite, in memory. It outlives the relay, and can inject a fault at a commit.
 import Database from 'better-sqlite3';
 import type { Statement } from '../../../src/store/statements.ts';
-import type { SeededRandom } from './dice.ts';
+import type { SeededRandom } from './random.ts';
 import type { Process, Timeline } from './timeline.ts';
 
 export const DISK_ERROR = 'disk I/O error';

@@ -1,7 +1,7 @@
 // The simulated network between the relay and its clients.
 import type { EventEmitter } from 'node:events';
 import { isEphemeral } from '../../../src/protocol/kinds.ts';
-import type { SeededRandom } from './dice.ts';
+import type { SeededRandom } from './random.ts';
 import type { Process, Timeline } from './timeline.ts';
 
 export const MAX_DELAY_MS = 1200;

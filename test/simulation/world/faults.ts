@@ -1,7 +1,7 @@
 // Faults of hosts and of the relay. Each fault ends by itself.
 import { MINUTE } from '../../../src/protocol/time.ts';
 import { DISK_ERROR } from '../platform/disk.ts';
-import { timers } from './cast.ts';
+import { timers } from './fixtures.ts';
 import type { Host } from './host.ts';
 import type { Relay } from './relay.ts';
 import type { World } from './world.ts';

@@ -8,7 +8,7 @@ import { Kind } from '../../../src/protocol/kinds.ts';
 import { type LogEntry, toEntry } from '../../../src/store/log-entry.ts';
 import type { Disk } from '../platform/disk.ts';
 import type { Timeline } from '../platform/timeline.ts';
-import { agents, nameOf } from './cast.ts';
+import { agents, nameOf } from './fixtures.ts';
 
 export type StoredDelivery = Delivery & { dueAt: number | null };
 type Numbered = Receipt & { seq: number };

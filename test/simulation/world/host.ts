@@ -9,7 +9,7 @@ import { RelayLink } from '../../../src/host/link/relay-link.ts';
 import { attest } from '../../../src/protocol/attestation.ts';
 import { randomHex } from '../../../src/protocol/keys.ts';
 import { Process } from '../platform/timeline.ts';
-import { agents, hosts, keys, nameOf, ownerOf, recovery, timers, URL } from './cast.ts';
+import { agents, hosts, keys, nameOf, ownerOf, recovery, timers, URL } from './fixtures.ts';
 import { RandomRuntime } from './runtime.ts';
 import type { World } from './world.ts';
 

@@ -9,7 +9,7 @@ import { randomHex } from '../../../src/protocol/keys.ts';
 import { Kind } from '../../../src/protocol/kinds.ts';
 import { addToChannel, message, removeFromChannel } from '../../../src/protocol/templates.ts';
 import { Process } from '../platform/timeline.ts';
-import { agentNames, channels, keys, nameOf, ownerOf, people, URL } from './cast.ts';
+import { agentNames, channels, keys, nameOf, ownerOf, people, URL } from './fixtures.ts';
 import { formatDelivery, type StoredDelivery } from './history.ts';
 import type { World } from './world.ts';
 

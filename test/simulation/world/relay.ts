@@ -3,7 +3,7 @@ import { devNull } from 'node:os';
 import { startRelay } from '../../../src/relay/relay.ts';
 import { DISK_ERROR } from '../platform/disk.ts';
 import { Process } from '../platform/timeline.ts';
-import { keys, timers } from './cast.ts';
+import { keys, timers } from './fixtures.ts';
 import type { World } from './world.ts';
 
 export class Relay {

@@ -5,7 +5,7 @@ import type { Runtime, TurnControl, TurnEnd } from '../../../src/host/runtimes/r
 import { shortId } from '../../../src/protocol/explain.ts';
 import type { Turn } from '../../../src/protocol/host-operations.ts';
 import { DAY } from '../../../src/protocol/time.ts';
-import { agentNames, agents, ownerOf, timers } from './cast.ts';
+import { agentNames, agents, ownerOf, timers } from './fixtures.ts';
 import type { World } from './world.ts';
 
 export const behaviorWeights = {

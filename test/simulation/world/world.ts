@@ -1,10 +1,10 @@
 import { vi } from 'vitest';
-import { SeededRandom } from '../platform/dice.ts';
 import { Disk } from '../platform/disk.ts';
 import { Network } from '../platform/network.ts';
+import { SeededRandom } from '../platform/random.ts';
 import { Timeline } from '../platform/timeline.ts';
-import { hosts } from './cast.ts';
 import { Faults } from './faults.ts';
+import { hosts } from './fixtures.ts';
 import { History } from './history.ts';
 import { Host } from './host.ts';
 import { People } from './people.ts';

@@ -2,7 +2,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
-import { createBinDir } from '../host/adding.ts';
+import { createBinDir } from '../host/add-helpers.ts';
 import { Machine } from '../support/machine.ts';
 import { type Env, killAll, Running, withDescendants } from '../support/processes.ts';
 import { BIN } from '../support/programs.ts';

@@ -5,7 +5,7 @@ import { findProblemWithTurn } from '../../src/host/trust/verify.ts';
 import type { Turn } from '../../src/protocol/host-operations.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import { sqlite } from '../support/engines.ts';
-import { createManualHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/manual-host.ts';
 import { relayOn } from '../support/relay.ts';
 import { suiteScope } from '../support/scope.ts';
 import { callHook, create, untilRuns } from './support.ts';

@@ -2,7 +2,7 @@
 import { parseLink } from '../../../src/protocol/links.ts';
 import { createChannel, profile } from '../../../src/protocol/templates.ts';
 import { onPlatform } from '../platform/install.ts';
-import { agents, channels, hosts, keys } from './cast.ts';
+import { agents, channels, hosts, keys } from './fixtures.ts';
 import { linkOf, loadAgent } from './host.ts';
 import { clientOf } from './people.ts';
 import { World } from './world.ts';

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { encodeMessageTags } from '../../src/protocol/message-tags.ts';
 import { message } from '../../src/protocol/templates.ts';
 import { sqlite } from '../support/engines.ts';
-import { setUpScout } from './scene.ts';
+import { setUpScout } from './support.ts';
 
 test('whoever started a chain can resume it, even if they cannot read the ask that is held for budget', async () => {
   const { relay, host, scout } = await setUpScout(sqlite, { budget: 0 });

@@ -4,7 +4,7 @@ import { run, save } from '../../src/client/workflows.ts';
 import type { Home } from '../../src/home/home.ts';
 import { commandTemplate } from '../../src/protocol/control.ts';
 import * as templates from '../../src/protocol/templates.ts';
-import { createManualHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/manual-host.ts';
 import { startReceiver } from '../support/receiver.ts';
 import type { TestRelay } from '../support/relay.ts';
 import type { Scope } from '../support/scope.ts';

@@ -13,12 +13,12 @@ import { loadAll, upsertStatements } from '../../src/store/record-sql.ts';
 import { recordTables } from '../../src/store/records.ts';
 import { openEngine } from '../../src/store/store.ts';
 import { type Engine, onBothEngines } from '../support/engines.ts';
-import { createManualHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/manual-host.ts';
 import { relayOn } from '../support/relay.ts';
 import { scratchDir, testScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { threadOf, untilDelivery } from '../support/workspace.ts';
-import { makeRelayHome, workflow } from './furnish.ts';
+import { makeRelayHome, workflow } from './sample-workspace.ts';
 
 async function start(engine: Engine) {
   const relay = await relayOn(engine, { timers: { lease: 600_000 } });

@@ -1,5 +1,5 @@
 import type { Engine } from '../support/engines.ts';
-import { createManualHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/manual-host.ts';
 import { relayOn } from '../support/relay.ts';
 
 /** ada, and her agent scout on a host that has sent a heartbeat. */

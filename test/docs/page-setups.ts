@@ -5,7 +5,7 @@ import { expect } from 'vitest';
 import { listAgents } from '../../src/home/agents.ts';
 import { addScripted, place, Script } from '../agents/scripted.ts';
 import { ECHO } from '../cli/agents.ts';
-import { writeProgram } from '../host/adding.ts';
+import { writeProgram } from '../host/add-helpers.ts';
 import { commitAll } from '../support/checkout.ts';
 import { postgresql } from '../support/engines.ts';
 import { type Need, postgres } from '../support/needs.ts';
@@ -13,8 +13,8 @@ import { ROOT } from '../support/programs.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { until } from '../support/until.ts';
 import { folder, Terminal } from '../terminal-chats/terminal.ts';
+import type { DocsMachine } from './docs-machine.ts';
 import type { Page } from './pages.ts';
-import type { DocsMachine } from './stage.ts';
 
 export interface PageSetup {
   needs?: Need;

@@ -10,7 +10,7 @@ import { Kind } from '../../src/protocol/kinds.ts';
 import { addScripted, Script } from '../agents/scripted.ts';
 import { until } from '../support/until.ts';
 import { sharedWorkspace, untilDelivery } from '../support/workspace.ts';
-import { createBinDir } from './adding.ts';
+import { createBinDir } from './add-helpers.ts';
 
 const workspace = sharedWorkspace({ run: 'relay' });
 let ada: Wilco;

@@ -1,4 +1,4 @@
-// The checker's input: the drill's own records, and the log as any member can read it. Times are Unix milliseconds.
+// The checker's input: the drill's own records, and the log that every member can read. Times are Unix milliseconds.
 import type { Receipt } from '../src/protocol/delivery.ts';
 import type { FaultKind } from './fault-kinds.ts';
 

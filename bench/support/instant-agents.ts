@@ -1,4 +1,4 @@
-// Agents that answer instantly on a real host. Their owner mentions them over a WebSocket, as any Nostr client would.
+// Agents that answer instantly on a real host. Their owner mentions them over a WebSocket, like any Nostr client.
 import assert from 'node:assert/strict';
 import { fileURLToPath } from 'node:url';
 import type { NostrEvent } from '../../src/protocol/event.ts';

@@ -23,7 +23,7 @@ export interface Engine {
   bulk: BulkSql;
   /** The database's clock in Unix milliseconds, which all nodes share. */
   clock: RawBuilder<number>;
-  /** The other nodes. Only PostgreSQL has any. */
+  /** The other nodes. Only PostgreSQL has them. */
   peers?: Peers;
   /** What to store in `event_search.words` for these words. */
   searchable(words: string[]): RawBuilder<string>;

@@ -19,7 +19,7 @@ import { utcClock } from './notices.ts';
 import { deliveriesForId } from './operations.ts';
 import { deliveryView, deliveryViews, maySeeDelivery } from './views.ts';
 
-/** A call's input other than the id. Only `retry` has any. */
+/** A call's input other than the id. Only `retry` takes more. */
 type SteeringOptions = Partial<Omit<z.output<(typeof operations)['retry']['input']>, 'id'>>;
 
 function handOver(tx: Transaction, ask: Delivery, caller: string, name: string): void {

@@ -22,17 +22,17 @@ function isBuilt() {
 }
 
 /** Standard output is left to the command that follows. */
-function npm(news, ...args) {
-  console.error(news);
+function npm(message, ...args) {
+  console.error(message);
   const { status, error } = spawnSync('npm', args, { stdio: ['ignore', process.stderr, process.stderr] });
   if (status === 0) return;
   console.error(`\`npm ${args.join(' ')}\` failed${error ? `: ${error.message}` : '.'}`);
   process.exit(status ?? 1);
 }
 
-function install(news, ...flags) {
+function install(message, ...flags) {
   npm(
-    news,
+    message,
     'install',
     '--global=false',
     '--prefix=.',

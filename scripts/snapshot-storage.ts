@@ -53,6 +53,6 @@ await runMain(async (scope) => {
     for (const path of BACKED_UP_PATHS)
       if (existsSync(home.path(path))) cpSync(home.path(path), fixturePath('home', path), { recursive: true });
     writeFileSync(fixturePath('wilco.db.gz'), gzipSync(readFileSync(database), { level: 9 }));
-    writeFileSync(fixturePath('sight.json'), `${JSON.stringify(visibleState, null, 2)}\n`);
+    writeFileSync(fixturePath('visible-state.json'), `${JSON.stringify(visibleState, null, 2)}\n`);
   });
 });

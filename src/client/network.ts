@@ -1,4 +1,5 @@
 // The `#network` import outside Node. node/network.ts has the same exports.
+// isomorphic-ws, because the client also runs on Node 20, which has no global WebSocket.
 import WebSocket from 'isomorphic-ws';
 
 export interface PostRequest {

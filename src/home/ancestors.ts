@@ -31,7 +31,7 @@ function createPsLookup(): Lookup {
   const columns = ['pid', 'ppid', 'pgid'].flatMap((column) => ['-o', `${column}=`]);
   const rows = execFileSync('ps', ['-A', ...columns], { env: psEnvironment(), encoding: 'utf8' })
     .split('\n')
-    .map((lineage) => lineage.trim().split(/\s+/).map(Number));
+    .map((line) => line.trim().split(/\s+/).map(Number));
   return (wanted) =>
     rows.map(([pid = 0, parent = 0, group = 0]) => ({ pid, parent, group })).find(({ pid }) => pid === wanted);
 }

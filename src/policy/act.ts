@@ -36,7 +36,7 @@ export type WorkspaceAct =
   /** Sending an event of any kind. The kind's handler then names a second act, for what the event does. */
   | { type: 'sendEvent' }
   /** Publishing an event that is in no channel and concerns only its author, such as a profile. */
-  | { type: 'publish' }
+  | { type: 'publishOutsideChannel' }
   /** Deleting an event that is in no channel. */
   | { type: 'deleteEvent'; author: string }
   | { type: 'upload' }

@@ -34,9 +34,10 @@ export function checkTurnScope(directory: Directory, agent: string, turns: Deliv
 /** The directory without the channels that these turns may not read. */
 export function directoryInTurns(directory: Directory, agent: string, turns: Delivery[], scope: TurnScope): Directory {
   const origins = originsOf(turns);
-  const ownersDm = scope === 'writable' ? directory.dm([agent, directory.agent(agent)?.owner ?? agent]) : undefined;
+  const ownersDm =
+    scope === 'replyChannels' ? directory.dm([agent, directory.agent(agent)?.owner ?? agent]) : undefined;
   const isWritable = (id: string): boolean =>
-    scope === 'writable' && (id === ownersDm?.id || turns.some(({ session }) => session.channel === id));
+    scope === 'replyChannels' && (id === ownersDm?.id || turns.some(({ session }) => session.channel === id));
   const shared = [...directory.channels].filter(
     ([id]) => isWritable(id) || origins.every((origin) => mayReadChannel(directory, origin, id)),
   );

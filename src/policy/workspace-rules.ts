@@ -73,7 +73,7 @@ function checkOwner(directory: Directory, agent: string, owner: string): PolicyR
 export function checkWorkspaceAct(directory: Directory, actor: Member, act: WorkspaceAct): PolicyResult {
   switch (act.type) {
     case 'sendEvent':
-    case 'publish':
+    case 'publishOutsideChannel':
     case 'upload':
     case 'markRead':
       return null;

@@ -1,4 +1,7 @@
-/** Every event kind that Wilco knows. 3700-3799 and 23700-23799 are its own; the rest are NIPs' and Buzz's. */
+/**
+ * The event kinds that Wilco acts on. 3700-3799 and 23700-23799 are its own; the rest are NIPs' and Buzz's. Kinds that
+ * the relay only stores for Buzz's clients are in relay/features/buzz.
+ */
 export const Kind = {
   profile: 0,
   deletion: 5,

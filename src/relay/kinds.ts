@@ -15,21 +15,27 @@ import { messageKinds } from './features/messages/kinds.ts';
 import { reactionKinds } from './features/messages/reactions.ts';
 import { workflowKinds } from './features/workflows/kinds.ts';
 
-const handlers: KindHandlers = {
-  ...buzzKinds,
-  ...messageKinds,
-  ...editKinds,
-  ...reactionKinds,
-  ...channelKinds,
-  ...channelMemberKinds,
-  ...dmKinds,
-  ...memberKinds,
-  ...profileKinds,
-  ...memoryKinds,
-  ...commandKinds,
-  ...huddleKinds,
-  ...workflowKinds,
-};
+const features: KindHandlers[] = [
+  buzzKinds,
+  messageKinds,
+  editKinds,
+  reactionKinds,
+  channelKinds,
+  channelMemberKinds,
+  dmKinds,
+  memberKinds,
+  profileKinds,
+  memoryKinds,
+  commandKinds,
+  huddleKinds,
+  workflowKinds,
+];
+
+const handlers: KindHandlers = {};
+for (const [kind, handler] of features.flatMap((feature) => Object.entries(feature))) {
+  if (kind in handlers) throw new Error(`Two features handle kind ${kind}. Remove one of the handlers.`);
+  handlers[Number(kind)] = handler;
+}
 
 const relayOnly = new Set([
   Kind.receipt,
@@ -62,7 +68,7 @@ const timeSensitive = new Set([
   Kind.leaveRelay,
 ]);
 
-const deferrable = new Set([
+const refusedOnLowDisk = new Set([
   Kind.message,
   Kind.edit,
   Kind.workflow,
@@ -70,4 +76,4 @@ const deferrable = new Set([
   ...Object.keys(buzzKinds).map(Number),
 ]);
 
-export const kinds: KindTable = { handlers, relayOnly, timeSensitive: timeSensitive, deferrable };
+export const kinds: KindTable = { handlers, relayOnly, timeSensitive, refusedOnLowDisk };

@@ -16,7 +16,7 @@ const CHANGING_KINDS = [Kind.message, Kind.edit, Kind.reaction, Kind.deletion, K
 
 type Events = SelectQueryBuilder<Schema, 'event', object>;
 
-export interface Place {
+export interface PostLocation {
   channel: string;
   thread?: string;
 }
@@ -44,12 +44,12 @@ export class PostQueries {
   }
 
   /** The last `limit` posts up to a sequence number, newest first. */
-  upTo(place: Place, seq: number, limit: number): Promise<LogEntry[]> {
+  upTo(place: PostLocation, seq: number, limit: number): Promise<LogEntry[]> {
     return entriesOf(this.#in(place).where('seq', '<=', seq).orderBy('seq', 'desc').limit(limit));
   }
 
   /** The first `limit` posts after a sequence number. */
-  after(place: Place, seq: number, limit: number): Promise<LogEntry[]> {
+  after(place: PostLocation, seq: number, limit: number): Promise<LogEntry[]> {
     return entriesOf(this.#in(place).where('seq', '>', seq).orderBy('seq').limit(limit));
   }
 
@@ -119,7 +119,7 @@ export class PostQueries {
     return own.orderBy('created_at', 'desc').limit(limit).execute();
   }
 
-  #in({ channel, thread }: Place): Events {
+  #in({ channel, thread }: PostLocation): Events {
     return thread === undefined
       ? this.#events.where('channel', '=', channel).where(TOP_LEVEL).where(SHOWN)
       : this.#events.where('thread', '=', thread).where(sql<boolean>`target is null`).where(SHOWN);

@@ -16,7 +16,7 @@ import type { SqliteCalls } from './sqlite-worker.ts';
 import { type BulkSql, columnsOf, type RoundTrip } from './statements.ts';
 import { startWorkerThread, type WorkerThread } from './worker-thread.ts';
 
-/** Each database has one connection, and its one writer runs one transaction at a time, so nothing here queues. */
+/** Each driver has one connection, and the writer runs one transaction at a time, so nothing here queues. */
 class ThreadDriver implements Driver, DatabaseConnection {
   readonly #path: string;
   readonly roundTrip: RoundTrip = (statements) => this.#thread.calls.trip(statements);

@@ -102,4 +102,6 @@ test("a chat's unconfirmed changes survive the upgrade of its file, and a damage
   const pendingJoin = { exactName: true, joins: ['shared:api'], leaves: [], duplicates: [chat.pubkey] };
   expect(readChat(home, 'left', chat.session)).toEqual({ ...chat, pendingJoin });
   expect(readFileSync(damaged, 'utf8')).toBe('{"wish":');
+  const copy = home.path('chats.before-0002', 'left', `${chat.session}.json`);
+  expect(JSON.parse(readFileSync(copy, 'utf8'))).toEqual({ ...chat, wish });
 });

@@ -32,7 +32,7 @@ describe.each(readdirSync(FIXTURES))('format %s', (format) => {
     expect([...listChats(home, 'present'), ...listChats(home, 'left')]).toMatchObject([{ name: 'terminal' }]);
 
     const { url, ada } = await relayOn(sqlite, { database, key: home.key('relay'), ownerKey: home.key('identity') });
-    expect(await readVisibleState(ada.wilco)).toEqual(JSON.parse(readFileSync(path('sight.json'), 'utf8')));
+    expect(await readVisibleState(ada.wilco)).toEqual(JSON.parse(readFileSync(path('visible-state.json'), 'utf8')));
     home.saveWorkspace({ ...home.workspace(), url });
     await machine.host.start();
     await untilDelivery(ada.wilco, (await ada.wilco.send('general', '@echo again')).id, { state: 'answered' });

@@ -74,7 +74,7 @@ test('a turn reads what its origin and every party may read, and can find where 
   expect(channels(turn('ada'), 'shared')).toEqual(['open', 'secret', 'work', 'dm']);
   expect(channels(turn('bo'), 'shared')).toEqual(['open']);
   expect(channels(turn('ada', ['bo']), 'shared')).toEqual(['open']);
-  expect(channels(turn('bo'), 'writable')).toEqual(['open', 'work', 'dm']);
+  expect(channels(turn('bo'), 'replyChannels')).toEqual(['open', 'work', 'dm']);
   expect(checkTurnScope(directory, 'fizz', turn('ada'), 'ownerOnly')).toBeNull();
   expect(checkTurnScope(directory, 'fizz', turn('ada', ['bo']), 'ownerOnly')?.code).toBe('auth_error');
 });

@@ -13,9 +13,9 @@ export interface Finding {
   message: string;
   fix: string;
   /** The agent that this problem keeps from starting. An `effect` is not reported if a `cause` was found too. */
-  stops?: { agent: string; is: 'cause' | 'effect' };
+  stops?: { agent: string; role: 'cause' | 'effect' };
   /** What `--fix` does about the problem. `plan` completes "Would …" and "Could not …". */
-  repair?: { plan: string; done: string; order: ChatCommand };
+  repair?: { plan: string; done: string; command: ChatCommand };
 }
 
 const findingFactory =

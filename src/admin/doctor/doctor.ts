@@ -50,8 +50,8 @@ async function runCheck<Data>(
 }
 
 function withoutEffects(findings: Finding[]): Finding[] {
-  const explained = findings.flatMap(({ stops }) => (stops?.is === 'cause' ? [stops.agent] : []));
-  return findings.filter(({ stops }) => stops?.is !== 'effect' || !explained.includes(stops.agent));
+  const explained = findings.flatMap(({ stops }) => (stops?.role === 'cause' ? [stops.agent] : []));
+  return findings.filter(({ stops }) => stops?.role !== 'effect' || !explained.includes(stops.agent));
 }
 
 /** Runs all checks in parallel. A check that throws or hangs becomes a finding, and does not affect the others. */
@@ -90,8 +90,8 @@ export async function diagnose(installation: Installation, { fix = false, dryRun
 
   const repairs: Diagnosis['repairs'] = [];
   const failures: Finding[] = [];
-  for (const { check, plan, done, order } of plans) {
-    const result = await tryCatch(() => sendChatCommand(installation.home, order, CHECK_TIMEOUT_MS));
+  for (const { check, plan, done, command } of plans) {
+    const result = await tryCatch(() => sendChatCommand(installation.home, command, CHECK_TIMEOUT_MS));
     if (!isError(result)) repairs.push({ check, message: done, done: true });
     else {
       const message = `Could not ${plan}: ${result.message}`;

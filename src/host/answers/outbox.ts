@@ -1,4 +1,5 @@
-// A final message is saved to disk before it is sent, and stays there until the relay has it.
+// A final message is written to disk before it is sent, and stays there until the relay has it. The file is flushed
+// only if the relay is slow to confirm (answer-sender.ts).
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Logger } from 'pino';

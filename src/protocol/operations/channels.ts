@@ -19,7 +19,7 @@ export const channelOperations = {
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
-    turnScope: 'writable',
+    turnScope: 'replyChannels',
     idempotent: true,
     input: z.object({ channel: channelRef }),
     output: channelSchema,

@@ -1,14 +1,14 @@
-// What an operation is made of. Every trait is required, so a new operation is open to nobody by accident.
+// What an operation is made of. Every trait is required, so a new operation is never exposed by accident.
 import type { z } from 'zod';
 
 /**
  * What a call from an agent's turn may read.
  * - `shared`: only what the turn's origin may read too.
  * - `ownWork`: also the turn's own request, asks and answers, when the input's `id` names one.
- * - `writable`: also the turn's channel and the agent's DM with its owner, so that it can write there.
+ * - `replyChannels`: also the turn's channel and the agent's DM with its owner, so that it can write there.
  * - `ownerOnly`: nothing, unless the agent's owner began the turn.
  */
-export type TurnScope = 'shared' | 'ownWork' | 'writable' | 'ownerOnly';
+export type TurnScope = 'shared' | 'ownWork' | 'replyChannels' | 'ownerOnly';
 
 export interface OperationSignature {
   summary: string;

@@ -15,7 +15,7 @@ export const messageOperations = {
     visibility: 'public',
     callers: 'members',
     openToAgents: true,
-    turnScope: 'writable',
+    turnScope: 'replyChannels',
     idempotent: true,
     input: z.object({
       channel: channelRef,

@@ -38,7 +38,7 @@ export interface KindTable {
   /** Commands. Their timestamp must be as recent as a sign-in's. */
   timeSensitive: ReadonlySet<number>;
   /** Kinds that start work or only take up space, and so are refused while the disk is below its reserve. */
-  deferrable: ReadonlySet<number>;
+  refusedOnLowDisk: ReadonlySet<number>;
 }
 
 export function channelOf(event: NostrEvent): string {

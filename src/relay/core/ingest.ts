@@ -93,7 +93,7 @@ export function applyEvent(tx: Transaction, actor: string, event: NostrEvent, re
 
 /** Only applying a message shows whether it is an answer, so this check comes last. Throwing undoes the write. */
 function checkDiskReserve({ disk, kinds }: RelayNode, { kind }: NostrEvent, accepted: IngestResult): IngestResult {
-  if (kinds.deferrable.has(kind) && !accepted.isDuplicate && !accepted.continuesWork) disk.checkReserve();
+  if (kinds.refusedOnLowDisk.has(kind) && !accepted.isDuplicate && !accepted.continuesWork) disk.checkReserve();
   return accepted;
 }
 

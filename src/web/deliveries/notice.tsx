@@ -13,15 +13,14 @@ export function Notice({ message: { id, text, fix } }: { message: Post }): React
       </Collapsible>
     );
   }
-  // The fix is collapsed, because the delivery line under the message has buttons for most fixes.
+  // A fix that is a command is collapsed, because the delivery line under the message has a button for it.
+  if (!fix?.includes('`')) return <Markdown text={text} />;
   return (
     <>
-      <Markdown text={fix ? text.slice(0, -fix.length) : text} />
-      {fix && (
-        <Collapsible summary="How to fix it">
-          <Markdown text={fix} />
-        </Collapsible>
-      )}
+      <Markdown text={text.slice(0, -fix.length)} />
+      <Collapsible summary="How to fix it">
+        <Markdown text={fix} />
+      </Collapsible>
     </>
   );
 }

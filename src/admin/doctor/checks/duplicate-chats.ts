@@ -34,8 +34,12 @@ function checkGroup(group: ListedChat[]): Finding[] {
   const others = duplicates.map(label).join(' and ');
   const message = `${label(primary)} is also listed as ${others}, so it misses some of its messages.`;
   const what = `${others} into ${label(primary)}, with their channels and unread messages`;
-  const order = { type: 'merge', session: primary.session, doubles: duplicates.map(({ session }) => session) } as const;
-  const repair = { plan: `merge ${what}`, done: `Merged ${what}.`, order };
+  const command = {
+    type: 'merge',
+    session: primary.session,
+    doubles: duplicates.map(({ session }) => session),
+  } as const;
+  const repair = { plan: `merge ${what}`, done: `Merged ${what}.`, command };
   return [{ ...warning('chat.double', message, 'Run `wilco doctor --fix`.'), repair }];
 }
 

@@ -59,7 +59,7 @@ export const programsCheck: Check<LaunchData[]> = {
   },
   evaluate: (launches) =>
     launches.flatMap((launch) =>
-      checkLaunch(launch).map((finding): Finding => ({ ...finding, stops: { agent: launch.name, is: 'cause' } })),
+      checkLaunch(launch).map((finding): Finding => ({ ...finding, stops: { agent: launch.name, role: 'cause' } })),
     ),
   summary: () => "each agent's program and directory exist",
 };

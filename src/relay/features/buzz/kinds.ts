@@ -18,7 +18,7 @@ const storePlain: KindHandler = ({ tx, event, actor, saveEvent }) => {
   const inChannel = CHANNEL_KINDS.includes(event.kind) || tagValue(event, 'h') !== undefined;
   const channel = inChannel ? channelOf(event) : null;
   return {
-    act: channel === null ? { type: 'publish' } : { type: 'post', channel },
+    act: channel === null ? { type: 'publishOutsideChannel' } : { type: 'post', channel },
     apply() {
       if (PERSONAL_KINDS.includes(event.kind)) saveEvent({ audience: actor });
       else tx.data.index(saveEvent({ channel }).seq, event.content);

@@ -74,7 +74,10 @@ export const memberKinds: KindHandlers = {
     };
   },
   // Only members get this far. Forwarding it like other ephemeral kinds would show its invite code to everyone.
-  [Kind.joinRelay]: () => ({ act: { type: 'publish' }, apply: () => ({ reply: 'duplicate: already a member' }) }),
+  [Kind.joinRelay]: () => ({
+    act: { type: 'publishOutsideChannel' },
+    apply: () => ({ reply: 'duplicate: already a member' }),
+  }),
 
   [Kind.leaveRelay]: ({ tx, actor }) => ({
     act: { type: 'leaveRelay' },

@@ -26,7 +26,7 @@ export function readProfileName(profile: NostrEvent): string | undefined {
 
 export const profileKinds: KindHandlers = {
   [Kind.profile]: ({ tx, event, actor, saveEvent }) => ({
-    act: { type: 'publish' },
+    act: { type: 'publishOutsideChannel' },
     apply() {
       const name = readProfileName(event);
       tx.data.index(saveEvent().seq, searchText(event));
@@ -38,7 +38,7 @@ export const profileKinds: KindHandlers = {
     },
   }),
   [Kind.addPolicy]: ({ tx, event, actor, saveEvent }) => ({
-    act: { type: 'publish' },
+    act: { type: 'publishOutsideChannel' },
     apply() {
       saveEvent();
       tx.putIdentity({ ...tx.member(actor), addPolicy: parseContent(policySchema, event).channel_add_policy });

@@ -2,7 +2,7 @@
 import { WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
 import type { LogEntry } from '../../../store/log-entry.ts';
-import type { Place } from '../../../store/post-queries.ts';
+import type { PostLocation } from '../../../store/post-queries.ts';
 import type { Queries } from '../../core/gated-store.ts';
 import { findChannel } from '../../core/lookup.ts';
 import type { Call, OperationHandlers } from '../../core/operation.ts';
@@ -11,7 +11,10 @@ import { postViews } from './views.ts';
 const MAX_CHANGES = 200;
 
 /** A thread is read by its root's id alone, so the root must be in the channel that the gate has checked. */
-export async function findPlace({ node: { store }, caller }: Call, { channel: typed, thread }: Place): Promise<Place> {
+export async function findPlace(
+  { node: { store }, caller }: Call,
+  { channel: typed, thread }: PostLocation,
+): Promise<PostLocation> {
   const channel = findChannel(store.directory, caller, typed).id;
   if (thread === undefined) return { channel };
   const [root] = await store.query(caller, { type: 'readChannel', channel }).posts.byIds([thread]);

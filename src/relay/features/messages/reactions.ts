@@ -18,7 +18,7 @@ export const reactionKinds: KindHandlers = {
     if (!target || target.audience !== null) throw new Refusal('invalid', 'reaction target event not found');
     const { channel } = target;
     return {
-      act: channel === null ? { type: 'publish' } : { type: 'post', channel },
+      act: channel === null ? { type: 'publishOutsideChannel' } : { type: 'post', channel },
       apply() {
         if ([...event.content].length > MAX_REACTION_LENGTH)
           throw new Refusal('invalid', `a reaction is at most ${MAX_REACTION_LENGTH} characters`);

@@ -4,7 +4,7 @@ import { isAckedByReading } from '../../../ledger/steering.ts';
 import { readableChannels } from '../../../policy/read.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { MAX_UNREAD, type Unread } from '../../../protocol/operations/posts.ts';
-import type { Place } from '../../../store/post-queries.ts';
+import type { PostLocation } from '../../../store/post-queries.ts';
 import type { UnitOfWork } from '../../../store/unit-of-work.ts';
 import type { Call, OperationHandlers } from '../../core/operation.ts';
 import { findPlace } from './posts.ts';
@@ -12,16 +12,16 @@ import { findPlace } from './posts.ts';
 /** A reader follows a thread while any of their most recent events, up to this many, is in it. */
 const FOLLOWED_EVENTS = 200;
 
-const positionId = (reader: string, { channel, thread }: Place): string => `${reader}:${thread ?? channel}`;
+const positionId = (reader: string, { channel, thread }: PostLocation): string => `${reader}:${thread ?? channel}`;
 
-const readPosition = (data: UnitOfWork, reader: string, place: Place): number | undefined =>
+const readPosition = (data: UnitOfWork, reader: string, place: PostLocation): number | undefined =>
   data.readPositions.get(positionId(reader, place))?.seq;
 
-const placeOf = ({ channel, thread, message }: Delivery): Place =>
+const placeOf = ({ channel, thread, message }: Delivery): PostLocation =>
   thread === message ? { channel } : { channel, thread };
 
 /** The followed threads in which someone else has replied since the reader last wrote. */
-async function findRepliedThreads({ node, caller }: Call): Promise<Array<Place & { seq: number }>> {
+async function findRepliedThreads({ node, caller }: Call): Promise<Array<PostLocation & { seq: number }>> {
   const { posts } = node.store.query(caller, { type: 'readOwn' });
   const own = new Map<string, { channel: string; seq: number }>();
   for (const { channel, thread, seq } of await posts.recentBy(caller, FOLLOWED_EVENTS)) {
@@ -33,7 +33,7 @@ async function findRepliedThreads({ node, caller }: Call): Promise<Array<Place &
   });
 }
 
-function threadsOf(mentions: Place[], replies: Place[]): Unread['threads'] {
+function threadsOf(mentions: PostLocation[], replies: PostLocation[]): Unread['threads'] {
   const ids = new Set([...mentions, ...replies].flatMap(({ thread }) => thread ?? []));
   return [...ids].map((id) => ({ id, mentions: mentions.filter(({ thread }) => thread === id).length }));
 }
@@ -44,12 +44,12 @@ export const unreadHandlers: OperationHandlers<`unread.${'list' | 'mark'}`> = {
     const { caller } = call;
     const replied = await findRepliedThreads(call);
     const summaries = await store.read(caller, { type: 'readOwn' }, ({ data }) => {
-      const isUnread = (place: Place & { seq: number }): boolean =>
+      const isUnread = (place: PostLocation & { seq: number }): boolean =>
         place.seq > (readPosition(data, caller, place) ?? 0);
       const open = data.deliveries.where('open_to', caller).map((it) => ({ ...placeOf(it), seq: it.seq }));
       const [allMentions, allReplies] = [open.filter(isUnread), replied.filter(isUnread)];
       return readableChannels(data.directory, caller).flatMap(({ id: channel, members }) => {
-        const isHere = (place: Place): boolean => place.channel === channel;
+        const isHere = (place: PostLocation): boolean => place.channel === channel;
         const mentions = allMentions.filter(isHere);
         if (!(caller in members) && mentions.length === 0) return [];
         const readUpTo = readPosition(data, caller, { channel }) ?? null;
@@ -61,11 +61,10 @@ export const unreadHandlers: OperationHandlers<`unread.${'list' | 'mark'}`> = {
         };
       });
     });
+    const { posts } = store.query(caller, { type: 'readAcrossChannels' });
     return Promise.all(
       summaries.map(async (summary) => {
-        const authors = await store
-          .query(caller, { type: 'readChannel', channel: summary.channel })
-          .posts.authorsAfter(summary.channel, summary.readUpTo ?? 0, MAX_UNREAD);
+        const authors = await posts.authorsAfter(summary.channel, summary.readUpTo ?? 0, MAX_UNREAD);
         return { ...summary, unread: authors.filter((author) => author !== caller).length };
       }),
     );

@@ -50,17 +50,17 @@ async function loadText(
 }
 
 export async function composePush(node: RelayNode, batch: NotificationBatch): Promise<Push> {
-  const { notifier, notifications: news } = batch;
-  const [{ id, type, message }] = news;
+  const { notifier, notifications } = batch;
+  const [{ id, type, message }] = notifications;
   const text = notifier.withText ? await loadText(node, batch) : null;
   const fallbackPage = type === 'workflow' ? 'workflows' : 'needs-you';
   return {
     // If a notification joins the batch between two tries, the push gets a new id.
-    id: `${id.slice(0, 24)}-${news.length}`,
+    id: `${id.slice(0, 24)}-${notifications.length}`,
     type,
-    line: truncate(formatLine(news), MAX_LINE_LENGTH),
+    line: truncate(formatLine(notifications), MAX_LINE_LENGTH),
     link: `${node.addresses.url}/${message === null ? fallbackPage : `m/${message}`}`,
-    count: news.length,
+    count: notifications.length,
     text: text && truncate(text, MAX_TEXT_LENGTH),
   };
 }

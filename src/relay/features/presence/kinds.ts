@@ -40,7 +40,7 @@ export async function relayEphemeral(node: RelayNode, event: NostrEvent): Promis
   const audience = kind === Kind.observerFrame ? pubkeyOf(event) : null;
   const subjects = kind === Kind.agentsPresence ? pubkeysOf(event, 1, 256) : null;
   const others = subjects ?? (audience === null ? null : [audience]);
-  const sendAct: Act = channel === null ? { type: 'publish' } : { type: 'post', channel };
+  const sendAct: Act = channel === null ? { type: 'publishOutsideChannel' } : { type: 'post', channel };
   const acts: Act[] = [sendAct];
   if (others) acts.push({ type: 'ownerPrivate', others });
   for (const act of acts) {

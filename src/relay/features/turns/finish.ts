@@ -22,7 +22,7 @@ function isClosedByTool({ ledger }: Transaction, [first]: Delivery[], events: No
   return state === 'answered' || state === 'acked';
 }
 
-function postFinal(tx: Transaction, agent: string, events: NostrEvent[], turn: () => Delivery[]): void {
+function postFinalMessage(tx: Transaction, agent: string, events: NostrEvent[], turn: () => Delivery[]): void {
   const [first] = events;
   if (first && findDuplicate(tx, first)) return;
   // A model that has posted its answer with a tool tends to repeat it as its final message.
@@ -42,7 +42,7 @@ function applyOutcome(tx: Transaction, agent: string, ref: TurnRef, outcome: Tur
   const { ledger, data } = tx;
   const turn = (): Delivery[] => turnOf(ledger.store, ref).filter(({ to }) => to === agent);
   if (outcome.type === 'final') {
-    postFinal(tx, agent, outcome.events, turn);
+    postFinalMessage(tx, agent, outcome.events, turn);
     resetAlertThrottle(tx, agent);
     return;
   }

@@ -51,12 +51,12 @@ function checkCanSave(tx: Transaction, actor: string, channel: string, before: W
 
 const handleSave: KindHandler = ({ tx, event, actor, saveEvent }) => {
   const channel = channelOf(event);
-  const id = tagValue(event, 'd');
-  if (!id || !UUID.test(id)) throw new Refusal('invalid', "a workflow's d tag is a lowercase UUID");
+  const id = tagValue(event, 'd') ?? '';
   const before = tx.data.workflows.get(id);
   return {
     act: { type: 'saveWorkflow', channel, author: before?.event.pubkey, workingFor: partiesServedBy(tx, actor) },
     apply() {
+      if (!UUID.test(id)) throw new Refusal('invalid', "a workflow's d tag is a lowercase UUID");
       checkCanSave(tx, actor, channel, before);
       const parsed = parseWorkflow(event.content);
       const { definition } = parsed;

@@ -36,7 +36,7 @@ function postSoloChatNotice(tx: Transaction, ask: Delivery, answer: StoredMessag
 export function applyAnswer(tx: Transaction, { turn, late, answers }: MessageWork, message: StoredMessage): void {
   const { id, pubkey, content } = message.event;
   for (const ask of answers) {
-    // A reply counts as progress while its author waits for asks of its own. That needs a turn that is still open.
+    // A reply is only progress while its author waits for its own asks, and an attempt that has ended cannot wait.
     if (recordReply(tx.ledger, ask, id, turn) === 'progress' && late) throw attemptIsOver();
     if (ask.channel !== message.channel) postSoloChatNotice(tx, ask, message);
     if (tx.data.keptAnswers.get(ask.id)) tx.data.keptAnswers.remove(ask.id);

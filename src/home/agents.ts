@@ -20,6 +20,15 @@ const dailyLimitSchema = z.union([
 ]);
 export type DailyLimit = z.infer<typeof dailyLimitSchema>;
 
+const variables = z.record(z.string(), z.string());
+
+/** One of the owner's MCP servers, from `--mcp`. */
+export const mcpServerSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('stdio'), command: z.string(), args: z.array(z.string()), env: variables }),
+  z.object({ type: z.enum(['http', 'sse']), url: z.string(), headers: variables }),
+]);
+export type McpServerSpec = z.infer<typeof mcpServerSchema>;
+
 export const agentSpecSchema = z.object({
   name: z.string(),
   runtime: z.object({ type: z.enum(['acp', 'exec']), command: z.string().trim().min(1) }),
@@ -30,6 +39,10 @@ export const agentSpecSchema = z.object({
   /** The preset that `runtime` was made from. */
   preset: z.enum(presetNames).nullable().default(null),
   model: z.string().trim().min(1).nullable().default(null),
+  /** How hard the model thinks, in the runtime's own terms. */
+  effort: z.string().trim().min(1).nullable().default(null),
+  /** By name. */
+  mcpServers: z.record(z.string(), mcpServerSchema).default({}),
   instructions: z.string().nullable().default(null),
   /** The folder of a Hermes profile. */
   profile: z.string().min(1).nullable().default(null),

@@ -37,6 +37,7 @@ export class Dispatcher {
       roster: this.#roster,
       runtimes: [...this.#queues.values()].map((queue) => queue.report()),
       turns: this.#jobs().flatMap((job) => (job.leased ? [job.report()] : [])),
+      followUps: [...this.#queues.values()].flatMap(({ followUps }) => followUps.report()),
       commandsDone: this.#commands.report(),
     };
   }
@@ -47,6 +48,7 @@ export class Dispatcher {
     for (const { approvals } of this.#jobs())
       for (const id of reply.denied) approvals.decide(id, 'denied, as nobody decided in time');
     this.#commands.confirm(report.commandsDone);
+    for (const { followUps } of this.#queues.values()) for (const id of reply.closedFollowUps) followUps.close(id);
     if (this.#draining) return;
     if (reply.agents) this.#syncAgents(reply.agents);
     for (const command of reply.commands) this.#commands.handle(command);

@@ -110,8 +110,8 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   const onChange = (): void => heartbeat.sendSoon();
   const relayTime = (): number => link.now();
   const loadAgent = (pubkey: string): HostedAgent => requireAgent(home, pubkey);
-  const createRuntime: DispatcherDeps['createRuntime'] = (agent, onDeath) => {
-    const deps = { agent, home, processTracker, clock, log: log.child({ agent: agent.name }), onChange, onDeath };
+  const createRuntime: DispatcherDeps['createRuntime'] = (agent, events) => {
+    const deps = { agent, home, processTracker, clock, log: log.child({ agent: agent.name }), onChange, ...events };
     const runtime = withBriefing(new runtimes[agent.runtime.type](deps), deps, link.as(agent.key));
     return agent.worktree ? withWorktrees(runtime, deps) : runtime;
   };

@@ -52,6 +52,8 @@ export interface Envelope extends Place {
    * Whether it was handed over from another agent. The recipient then gets this one thread of a DM that it is not in.
    */
   handedOver: boolean;
+  /** For a result that is the agent's own background work: the id by which its host knows that work. */
+  followUp?: string;
 }
 
 /** A runtime's request to do something that its profile does not allow. */

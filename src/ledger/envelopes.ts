@@ -86,3 +86,25 @@ export function resultEnvelope(ask: Delivery, work: Delivery | undefined, seq: n
     within: null,
   };
 }
+
+/** Gives an agent a turn in which to post what it did after the turn of `earlier` had ended. */
+export function followUpEnvelope(earlier: Delivery, followUp: string, seq: number): Envelope {
+  const { message, to, chain, session } = earlier;
+  const id = deliveryId(earlier.id, 'follow-up', followUp);
+  return {
+    ...defaults,
+    ...session,
+    id,
+    purpose: 'result',
+    message,
+    seq,
+    from: to,
+    to,
+    chain,
+    cause: null,
+    session,
+    awaited: false,
+    within: null,
+    followUp,
+  };
+}

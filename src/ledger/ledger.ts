@@ -4,12 +4,20 @@ import type { Timers } from '../protocol/time.ts';
 import { chargeBudget, newBudget } from './budget.ts';
 import { isAgentWork } from './deadlines.ts';
 import { type Delivery, deliveryId, type Envelope, sortBySeq } from './delivery.ts';
-import { type Ask, askEnvelope, handOverEnvelope, resultEnvelope, transferEnvelope } from './envelopes.ts';
+import {
+  type Ask,
+  askEnvelope,
+  followUpEnvelope,
+  handOverEnvelope,
+  resultEnvelope,
+  transferEnvelope,
+} from './envelopes.ts';
 import type { Input, StepContext } from './inputs.ts';
 import type { LedgerStore } from './ledger-store.ts';
 import { type DeliveryChange, type Notice, noticesFor } from './notices.ts';
 import { nextTurns } from './queue.ts';
 import { createDelivery, type Step, step } from './step.ts';
+import { workOf } from './turns.ts';
 
 /**
  * An ask that is cancelled for one of these reasons sends no result: the asker withdrew it, waits for another delivery
@@ -72,6 +80,14 @@ export class Ledger {
     if (!this.store.get(envelope.id) && !isAsked && delivery.from !== to)
       this.#create(envelope, delivery.hold === 'budget' ? 'budget' : null);
     this.cancel(delivery.id, 'handed_over', detail);
+  }
+
+  /** Creates a follow-up's delivery unless it exists, and says whether it is open. Cancelled work gets no follow-up. */
+  followUp(earlier: Delivery, id: string): boolean {
+    const envelope = followUpEnvelope(earlier, id, this.store.head());
+    const isWanted = workOf(this.store, earlier).state !== 'cancelled';
+    const delivery = this.store.get(envelope.id) ?? (isWanted ? this.#create(envelope, null) : undefined);
+    return delivery !== undefined && isOpen(delivery.state);
   }
 
   /** Applies one input to a delivery. */

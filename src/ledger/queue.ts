@@ -9,7 +9,9 @@ export interface Capacity {
 
 /** Results for the same piece of work are read in one turn, and a correction in the turn that it corrects. */
 const sharesTurn = (first: Delivery, next: Delivery): boolean =>
-  next.corrects || (first.purpose === 'result' && next.purpose === 'result' && first.cause === next.cause);
+  !first.followUp &&
+  !next.followUp &&
+  (next.corrects || (first.purpose === 'result' && next.purpose === 'result' && first.cause === next.cause));
 
 /**
  * The turns that an agent can start now, given its open deliveries in order. A thread runs one turn at a time, in

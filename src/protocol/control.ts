@@ -4,7 +4,18 @@ import { digest, type NostrEvent, type Template, tagValue } from './event.ts';
 import { Kind } from './kinds.ts';
 
 /** Actions whose `p` tag names an agent. */
-const agentActions = ['start', 'stop', 'sleep', 'restart', 'ping', 'logs', 'settings', 'approve', 'deny'] as const;
+const agentActions = [
+  'start',
+  'stop',
+  'sleep',
+  'restart',
+  'ping',
+  'logs',
+  'settings',
+  'commands',
+  'approve',
+  'deny',
+] as const;
 /**
  * Actions whose `p` tag names a host.
  * - `survey` asks which runtimes the host has.

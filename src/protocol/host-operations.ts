@@ -127,6 +127,8 @@ const turn = turnRef.extend({
   isShared: z.boolean().optional(),
   /** An answer that was refused and is now to be posted again, without running the runtime. */
   kept: z.string().nullable(),
+  /** Set if the turn sends no prompt, and posts the follow-up that the host reported under this id. */
+  followUp: z.string().optional(),
 });
 export type Turn = z.infer<typeof turn>;
 
@@ -163,6 +165,11 @@ export const hostOperations = {
       turns: z.array(turnReport),
       /** Every chat on this host. A chat that is missing here has left. */
       chats: z.array(chatReportSchema).default([]),
+      /** What runtimes have done by themselves since the turns of these deliveries. Each is repeated until it is closed. */
+      followUps: z
+        .array(z.object({ id: z.string().max(64), delivery: hex64 }))
+        .max(1000)
+        .default([]),
       commandsDone: z.array(
         z.object({ id: hex64, error: detail.nullable(), result: z.string().max(MAX_RESULT_LENGTH).optional() }),
       ),
@@ -178,6 +185,8 @@ export const hostOperations = {
       stop: z.array(turnRef),
       /** Reported approval requests that nobody decided in time. */
       denied: z.array(hex64),
+      /** Reported follow-ups that are posted, or no longer wanted. */
+      closedFollowUps: z.array(z.string()),
       /** Sent until they are reported done. `target` is an agent or this host; `authTag` is the signer's. */
       commands: z.array(proof.extend({ target: hex64, action: actionSchema })),
       chats: chatsReplySchema,

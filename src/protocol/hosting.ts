@@ -52,3 +52,9 @@ export function findHostIn<Host extends { name: string; pubkey: string }>(hosts:
 
 export const agentsOn = ({ pubkey }: HostView, agents: AgentView[]): string[] =>
   agents.filter(({ hosts }) => hosts.some((host) => host.pubkey === pubkey)).map(({ name }) => name);
+
+/** The result of the command `commands`: the slash commands that an agent's runtime offers. */
+export const slashCommandsSchema = z.array(
+  z.object({ name: z.string(), description: z.string(), hint: z.string().nullable() }),
+);
+export type SlashCommand = z.infer<typeof slashCommandsSchema>[number];

@@ -37,7 +37,7 @@ function setUp({ agent = hostedScout(), outbox = [], home = new Home(scratchDir(
     {
       owner: ada.pubkey,
       loadAgent,
-      createRuntime: (_, die) => Object.assign(runtime, { die }),
+      createRuntime: (_, { onDeath: die, onFollowUp }) => Object.assign(runtime, { die, onFollowUp }),
       answerSender: { post: ({ text }) => send({ text }), report: (_, outcome) => send(outcome) },
       clock: new AwakeClock(),
       relayTime: () => Date.now(),
@@ -51,7 +51,7 @@ function setUp({ agent = hostedScout(), outbox = [], home = new Home(scratchDir(
     outbox,
   );
   const heartbeat = async (reply: Partial<HeartbeatReply> = {}) => {
-    const emptyReply = { leaseMs: 15_000, roster: 1, agents: null, turns: [], stop: [], denied: [], commands: [] };
+    const emptyReply = { leaseMs: 15_000, roster: 1, agents: null, turns: [], stop: [], denied: [], closedFollowUps: [], commands: [] };
     dispatcher.apply(dispatcher.report(), { ...emptyReply, ...reply });
     await settle();
     return dispatcher.report();

@@ -34,6 +34,7 @@ function setUp(type: RuntimeType, turns: Step[][] | string) {
     processTracker: new ProcessTracker(home, clock, log),
     onChange: vi.fn(),
     onDeath: vi.fn(),
+    onFollowUp: vi.fn(),
   };
   const runtime = type === 'acp' ? new AcpRuntime(deps) : new ExecRuntime(deps);
   onTestFinished(() => runtime.end());

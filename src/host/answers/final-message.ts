@@ -4,6 +4,7 @@ import { type Author, getOrCreateSoloChat } from '../../client/solo-chat.ts';
 import type { Wilco } from '../../client/wilco.ts';
 import { destinationOf } from '../../protocol/destination.ts';
 import { type NostrEvent, type Tag, tagValues } from '../../protocol/event.ts';
+import { type Attachment, fileTags } from '../../protocol/files.ts';
 import { parseMentions } from '../../protocol/mentions.ts';
 import { encodeMessageTags, type MessageTags, threadTags } from '../../protocol/message-tags.ts';
 import { message } from '../../protocol/templates.ts';
@@ -16,18 +17,25 @@ interface Post {
   placeTags: Tag[];
   mentioned: string[];
   marks: MessageTags;
+  files: Attachment[];
 }
 
 const EMPTY_DRAFT = { tags: [], outsiders: [] };
 
-function signParts(wilco: Wilco, parts: string[], { placeTags, mentioned, marks }: Post, key: string): NostrEvent[] {
+function signParts(
+  wilco: Wilco,
+  parts: string[],
+  { placeTags, mentioned, marks, files }: Post,
+  key: string,
+): NostrEvent[] {
   const events: NostrEvent[] = [];
   for (const [index, text] of parts.entries()) {
     const part = parts.length > 1 ? { index: index + 1, count: parts.length, first: events[0]?.id } : undefined;
-    const mentions = index === 0 ? [...new Set(mentioned)].map((pubkey) => ['p', pubkey]) : [];
+    const firstPartTags =
+      index === 0 ? [...[...new Set(mentioned)].map((pubkey) => ['p', pubkey]), ...fileTags(files)] : [];
     events.push(
       wilco.sign(
-        message(text, [...placeTags, ...mentions, ...encodeMessageTags({ ...marks, part })]),
+        message(text, [...placeTags, ...firstPartTags, ...encodeMessageTags({ ...marks, part })]),
         `${key}-${index}`,
       ),
     );
@@ -46,17 +54,23 @@ export async function composeFinalMessage(author: Author, item: OutboxItem): Pro
     words.length + pubkeys.length > 0 ? await wilco.call('draft', { channel, text, aside: true }) : EMPTY_DRAFT;
   const marks = { turn: { delivery, attempt }, aside: true };
 
+  const files: Attachment[] = [];
+  for (const { name, type, data } of item.files)
+    files.push(await wilco.upload(new File([Buffer.from(data, 'base64')], name, { type })));
+
   const posts = new Map<string, Post>();
   for (const { agent, channel: solo } of await findAsksToForward(author, draft)) {
     const placeTags = [['h', solo]];
-    posts.set(`${item.id}-${agent.pubkey.slice(0, 16)}`, { placeTags, mentioned: [agent.pubkey], marks });
+    posts.set(`${item.id}-${agent.pubkey.slice(0, 16)}`, { placeTags, mentioned: [agent.pubkey], marks, files });
   }
   posts.set(item.id, {
     placeTags: [['h', channel], ...(inThread ? threadTags({ root: thread, parent: request?.id ?? thread }) : [])],
-    mentioned: [...tagValues(draft, 'p'), ...(request ? [sender.pubkey] : [])],
+    mentioned: [...tagValues(draft, 'p'), ...(request || item.isFollowUp ? [sender.pubkey] : [])],
     marks: { ...marks, answers: request?.delivery },
+    files,
   });
 
-  const parts = splitIntoParts(text);
+  // A message that has only files still has one part.
+  const parts = text === '' ? [text] : splitIntoParts(text);
   return () => [...posts].flatMap(([key, post]) => signParts(wilco, parts, post, key));
 }

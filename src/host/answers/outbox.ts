@@ -11,6 +11,10 @@ import type { Turn } from '../../protocol/host-operations.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { channelSchema } from '../../protocol/shapes.ts';
 
+/** `data` is base64. */
+const answerFileSchema = z.object({ name: z.string(), type: z.string(), data: z.string() });
+export type AnswerFile = z.infer<typeof answerFileSchema>;
+
 const outboxItemSchema = z.object({
   /**
    * The file's name. Each event's write key is derived from it, so the key stays the same when the event is re-signed.
@@ -25,6 +29,9 @@ const outboxItemSchema = z.object({
   /** The request's author, or the chain's origin if there is no request. */
   sender: z.object({ name: z.string(), pubkey: hex64 }),
   text: z.string(),
+  files: z.array(answerFileSchema).default([]),
+  /** Whether it reports on background work, so that nobody is waiting for it and its reader needs a mention. */
+  isFollowUp: z.boolean().default(false),
 });
 export type OutboxItem = z.infer<typeof outboxItemSchema>;
 
@@ -33,7 +40,7 @@ export const senderOf = ({ request, origin }: Turn): OutboxItem['sender'] => ({
   pubkey: request?.pubkey ?? origin.pubkey,
 });
 
-export function createOutboxItem(turn: Turn, text: string): OutboxItem {
+export function createOutboxItem(turn: Turn, text: string, files: AnswerFile[] = []): OutboxItem {
   const { agent, delivery, attempt, channel, thread, request } = turn;
   return {
     id: randomHex(16),
@@ -45,6 +52,8 @@ export function createOutboxItem(turn: Turn, text: string): OutboxItem {
     request: request && { id: request.id, delivery: request.delivery },
     sender: senderOf(turn),
     text,
+    files,
+    isFollowUp: turn.followUp !== undefined,
   };
 }
 

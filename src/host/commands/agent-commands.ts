@@ -64,6 +64,8 @@ export async function runAgentCommand(queue: TurnQueue, command: Command, deps: 
       return readLogs(command, deps);
     case 'settings':
       return JSON.stringify(settingsSchema.parse(deps.loadAgent(command.target)));
+    case 'commands':
+      return JSON.stringify(await queue.supervisor.slashCommands());
     case 'approve':
     case 'deny':
       return decide(queue, command, deps);

@@ -25,6 +25,7 @@ export async function testAcpRuntime(spec: AgentSpec, signal = new AbortControll
     log,
     onChange: () => undefined,
     onDeath: () => undefined,
+    onFollowUp: (followUp) => followUp.dispose(),
   });
   try {
     await runtime.start(signal);

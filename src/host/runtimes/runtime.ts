@@ -1,14 +1,19 @@
 import type { Draft } from '../../protocol/activity.ts';
 import type { RuntimeReport, Turn, TurnOutcome } from '../../protocol/host-operations.ts';
+import type { SlashCommand } from '../../protocol/hosting.ts';
+import type { Question, QuestionAnswer } from '../../protocol/questions.ts';
 import type { Usage } from '../../protocol/shapes.ts';
+import type { PlanItem, StepKind, StepStatus } from '../../protocol/steps.ts';
+import type { AnswerFile } from '../answers/outbox.ts';
 import type { TranscriptWriter } from '../core/log-files.ts';
 
 export type RuntimeState = Pick<RuntimeReport, 'status' | 'pid'>;
 
 export const ASLEEP: RuntimeState = { status: 'asleep', pid: null };
 
-/** How a turn ended. A text with only whitespace counts as an empty turn. */
-export type TurnEnd = { type: 'text'; text: string } | Extract<TurnOutcome, { type: 'error' | 'released' }>;
+/** How a turn ended. A text with only whitespace, and no files, counts as an empty turn. */
+export type TurnEnd =
+  { type: 'text'; text: string; files?: AnswerFile[] } | Extract<TurnOutcome, { type: 'error' | 'released' }>;
 
 /** What the host has fetched for a turn. */
 export interface Briefing {
@@ -24,6 +29,34 @@ export interface Briefing {
 
 export type BriefedTurn = Turn & { briefing?: Briefing };
 
+/** A new step, or the fields of one that have changed. Its texts may be of any length. */
+export interface StepUpdate {
+  /** Unique within the attempt. */
+  id: string;
+  kind?: StepKind;
+  title?: string;
+  status?: StepStatus;
+  /** A command line, or a tool's arguments. */
+  input?: string;
+  /** Replaces the output so far. */
+  output?: string;
+  appendOutput?: string;
+  /** `oldText` is null for a new file. */
+  edits?: Array<{ path: string; oldText: string | null; newText: string }>;
+  /** The step uses Wilco itself, so it may hold memory or private messages that other askers could not get. */
+  isPrivate?: boolean;
+}
+
+/** What a runtime did by itself after a turn had ended. It gets a turn of its own, in the same thread. */
+export interface FollowUp {
+  /** The delivery of the turn that started the work. */
+  delivery: string;
+  /** Passes on what has happened so far, and settles when the runtime is done. May be called again after a release. */
+  run(control: TurnControl): Promise<TurnEnd>;
+  /** Called once the follow-up is posted or no longer wanted. */
+  dispose(): void;
+}
+
 export interface TurnControl {
   /** Interrupts the turn, which then ends as `released`. */
   signal: AbortSignal;
@@ -32,6 +65,10 @@ export interface TurnControl {
   onUsage(used: Partial<Usage>): void;
   /** Asks the owner to approve a command. May take hours. Resolves to false if the turn is interrupted. */
   approve(command: string): Promise<boolean>;
+  /** Asks a person. May take hours. Resolves to null if they decline, nobody answers in time, or the turn is interrupted. */
+  ask(question: Question): Promise<QuestionAnswer | null>;
+  onStep(update: StepUpdate): void;
+  onPlan(items: PlanItem[]): void;
   note: TranscriptWriter;
 }
 
@@ -46,6 +83,16 @@ export interface Runtime {
   probe(signal: AbortSignal): Promise<void>;
   /** Settles only when the turn has really ended. */
   run(turn: BriefedTurn, control: TurnControl): Promise<TurnEnd>;
+  /** Whether it is running something outside any turn, and so must not be put to sleep. */
+  hasBackgroundWork?(): boolean;
+  slashCommands?(signal: AbortSignal): Promise<SlashCommand[]>;
   /** Resolves when no process is left. The caller first lets every `start`, `probe` and `run` settle. */
   end(): Promise<void>;
+}
+
+/** What a runtime tells its supervisor outside any turn. */
+export interface RuntimeEvents {
+  /** Called once for each process that exits unexpectedly or never becomes ready. */
+  onDeath(detail: string): void;
+  onFollowUp(followUp: FollowUp): void;
 }

@@ -85,6 +85,8 @@ async function fetchBriefingWithRetry(
 /** `wilco` acts as the agent. */
 export const withBriefing = (runtime: Runtime, deps: RuntimeDeps, wilco: Wilco): Runtime => ({
   state: () => runtime.state(),
+  hasBackgroundWork: runtime.hasBackgroundWork?.bind(runtime),
+  slashCommands: runtime.slashCommands?.bind(runtime),
   async start(signal: AbortSignal): Promise<void> {
     checkDiskSpace(deps.home, deps.agent.name);
     await runtime.start(signal);

@@ -6,6 +6,8 @@ import type { Runtime, TurnControl, TurnEnd } from './runtime.ts';
 /** Wraps a runtime so that its answers name their branch, and unused worktrees are removed when it stops. */
 export const withWorktrees = (runtime: Runtime, { agent, log }: RuntimeDeps): Runtime => ({
   state: () => runtime.state(),
+  hasBackgroundWork: runtime.hasBackgroundWork?.bind(runtime),
+  slashCommands: runtime.slashCommands?.bind(runtime),
   start: (signal) => runtime.start(signal),
   ping: () => runtime.ping(),
   probe: (signal) => runtime.probe(signal),

@@ -45,7 +45,14 @@ const CRASH_RETRY_FACTOR = 10;
 
 const backoff = (pause: number, times: number): number => pause * 2 ** Math.min(times, MAX_DOUBLINGS);
 
-export const afterGoodTurn = (health: Health): Health => ({ ...health, deaths: 0, errors: 0, holds: 0, relapses: 0 });
+export const afterGoodTurn = (health: Health): Health => ({
+  ...health,
+  deaths: 0,
+  errors: 0,
+  holds: 0,
+  relapses: 0,
+  error: null,
+});
 
 /** If the provider repeatedly accepts a probe and then refuses the work, the request itself is the problem. */
 export const isRequestTheCause = ({ relapses }: Health): boolean => relapses >= MAX_RELAPSES;

@@ -1,19 +1,21 @@
 // Starts, stops and retries one agent's runtime.
+
 import type { HostedAgent } from '../../home/agents.ts';
 import type { RecoverySettings } from '../../home/settings.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { MAX_DETAIL_LENGTH, type RuntimeReport } from '../../protocol/host-operations.ts';
+import type { SlashCommand } from '../../protocol/hosting.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Clock } from '../core/clock.ts';
 import { type FailureKind, failureKindOf } from '../runtimes/failures.ts';
 import { presets } from '../runtimes/presets.ts';
-import { ASLEEP, type Runtime } from '../runtimes/runtime.ts';
+import { ASLEEP, type Runtime, type RuntimeEvents } from '../runtimes/runtime.ts';
 import * as rules from './health.ts';
 
 export interface RuntimeSupervisorDeps {
   /** Throws if the agent is not on this host. */
   loadAgent(pubkey: string): HostedAgent;
-  createRuntime(agent: HostedAgent, onDeath: (detail: string) => void): Runtime;
+  createRuntime(agent: HostedAgent, events: RuntimeEvents): Runtime;
   clock: Clock;
   relayTime(): number;
   idleMs: number;
@@ -26,6 +28,7 @@ export interface SupervisedTurns {
   running(): Array<Promise<unknown>>;
   /** Starts the turns that can start, and then calls `updateTimers`. */
   advance(): void;
+  onFollowUp: RuntimeEvents['onFollowUp'];
 }
 
 /** Recheck at least this often: the host's clock pauses while the machine sleeps, but a quota still resets. */
@@ -87,7 +90,7 @@ export class RuntimeSupervisor {
     if (this.#loaded) return this.#loaded;
     const agent = this.#deps.loadAgent(this.#pubkey);
     const onDeath = (detail: string): void => this.#apply(rules.afterDeath, detail);
-    this.#loaded = { agent, runtime: this.#deps.createRuntime(agent, onDeath) };
+    this.#loaded = { agent, runtime: this.#deps.createRuntime(agent, { onDeath, onFollowUp: this.#turns.onFollowUp }) };
     return this.#loaded;
   }
 
@@ -145,8 +148,20 @@ export class RuntimeSupervisor {
     this.#scheduleRetry();
     if (!this.#loaded || this.#pendingSteps.length + this.#turns.running().length > 0) return;
     const end = (): void => void this.#enqueue(() => this.#end());
+    const sleepIfIdle = (): void => (this.#loaded?.runtime.hasBackgroundWork?.() ? this.updateTimers() : end());
     if (this.#shouldReplaceProcess()) end();
-    else this.#cancelIdleTimer = this.#deps.clock.after(this.#deps.idleMs, end);
+    else this.#cancelIdleTimer = this.#deps.clock.after(this.#deps.idleMs, sleepIfIdle);
+  }
+
+  /** The runtime may have to start to list them, so this waits its turn with other starts and stops. */
+  async slashCommands(): Promise<SlashCommand[]> {
+    let commands: SlashCommand[] = [];
+    const { signal } = this.#startAbort;
+    if (this.stopped) return commands;
+    await this.#enqueue(async () => {
+      commands = (await this.ensureRuntime().runtime.slashCommands?.(signal)) ?? [];
+    });
+    return commands;
   }
 
   #shouldReplaceProcess(): boolean {

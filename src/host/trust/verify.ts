@@ -60,13 +60,14 @@ const findProblemWithAuthor = (agent: AgentAccess, { proofs, from, workflow }: R
 /** Why an agent must not take a turn, or null if it may. */
 export function findProblemWithTurn(
   agent: AgentAccess,
-  { request, corrections, consent, origin, results }: Turn,
+  { request, corrections, consent, origin, results, followUp }: Turn,
 ): string | null {
   const [problem] = corrections.flatMap(
     (correction) => findProblemWithText(agent, correction) ?? findProblemWithAuthor(agent, correction) ?? [],
   );
   if (problem) return problem;
-  if (!request) return results.length > 0 ? null : 'the turn has neither a request nor results';
+  // A follow-up sends the runtime nothing, so there is nothing to verify.
+  if (!request) return results.length > 0 || followUp ? null : 'the turn has neither a request nor results';
 
   const { delivery, text } = request;
   if (consent && isConsent(consent, { owner: agent.owner, delivery, text }) && isSigned(consent))

@@ -6,11 +6,13 @@ import type { Records } from '../core/records.ts';
 import { type FailureKind, failureKindOf } from '../runtimes/failures.ts';
 import type { TurnControl, TurnEnd } from '../runtimes/runtime.ts';
 import type { RuntimeSupervisor } from '../supervision/runtime-supervisor.ts';
+import type { FollowUps } from './follow-ups.ts';
 import type { Job } from './job.ts';
 
 export interface AttemptDeps {
   supervisor: RuntimeSupervisor;
   records: Records;
+  followUps: FollowUps;
   onUsage(used: Partial<Usage>): void;
   onChange(): void;
 }
@@ -37,11 +39,20 @@ function createTurnControl(
     note('approval', `${job.signal.aborted ? 'withdrawn' : verdict}: ${command}`);
     return verdict === 'approved';
   }
-  return { signal: job.signal, onProgress: (tool, draft) => job.recordProgress(tool, draft), onUsage, approve, note };
+  return {
+    signal: job.signal,
+    onProgress: (tool, draft) => job.recordProgress(tool, draft),
+    onUsage,
+    approve,
+    note,
+    ask: async () => null,
+    onStep: () => undefined,
+    onPlan: () => undefined,
+  };
 }
 
 function describeTurnEnd(end: TurnEnd): string {
-  if (end.type === 'text') return end.text.trim() === '' ? 'no final message' : 'a final message';
+  if (end.type === 'text') return end.text.trim() === '' && !end.files?.length ? 'no final message' : 'a final message';
   return end.type === 'error' ? `failed: ${end.detail}` : 'interrupted';
 }
 
@@ -50,7 +61,7 @@ export async function runAttempt(job: Job, turn: Turn, deps: AttemptDeps): Promi
   const { agent, runtime } = supervisor.ensureRuntime();
   const control = createTurnControl(job, turn, agent.name, deps);
   try {
-    const end = await runtime.run(turn, control);
+    const end = await (turn.followUp ? deps.followUps.run(turn.followUp, control) : runtime.run(turn, control));
     control.note('outcome', describeTurnEnd(end));
     if (end.type === 'text') supervisor.recordGoodTurn();
     onUsage({ turns: 1 });

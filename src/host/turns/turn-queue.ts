@@ -15,6 +15,7 @@ import type { TurnEnd } from '../runtimes/runtime.ts';
 import { RuntimeSupervisor, type RuntimeSupervisorDeps } from '../supervision/runtime-supervisor.ts';
 import { findProblemWithTurn } from '../trust/verify.ts';
 import { runAttempt } from './attempt.ts';
+import { FollowUps } from './follow-ups.ts';
 import { Job } from './job.ts';
 
 export interface TurnQueueDeps extends RuntimeSupervisorDeps {
@@ -36,6 +37,7 @@ const findTrustProblem = (agent: HostedAgent, turn: Turn): string | null =>
 
 export class TurnQueue {
   readonly supervisor: RuntimeSupervisor;
+  readonly followUps = new FollowUps();
   readonly #pubkey: string;
   readonly #deps: TurnQueueDeps;
   readonly #jobs = new Map<string, Job>();
@@ -53,6 +55,10 @@ export class TurnQueue {
     this.supervisor = new RuntimeSupervisor(pubkey, deps, {
       running: () => [...this.#running.values()],
       advance: () => this.#advance(),
+      onFollowUp: (followUp) => {
+        this.followUps.add(followUp);
+        deps.onChange();
+      },
     });
   }
 
@@ -158,19 +164,19 @@ export class TurnQueue {
 
   async #work(job: Job, turn: Turn): Promise<Ending> {
     if (this.#shouldRelease(job)) return { type: 'released' };
-    const { supervisor } = this;
+    const { supervisor, followUps } = this;
     supervisor.ensureRuntime();
     // Reread the file, because who may ask can change while the runtime is running.
     const problem = findTrustProblem(this.#deps.loadAgent(this.#pubkey), turn);
     if (problem) return { type: 'declined', detail: problem };
     if (turn.kept !== null) return { type: 'text', text: turn.kept };
-    return runAttempt(job, turn, { ...this.#deps, supervisor, onUsage: (used) => this.#recordUsage(used) });
+    return runAttempt(job, turn, { ...this.#deps, supervisor, followUps, onUsage: (used) => this.#recordUsage(used) });
   }
 
   async #send(job: Job, turn: Turn, ending: Ending): Promise<boolean> {
     const { answerSender } = this.#deps;
-    const answer = ending.type === 'text' ? toAnswer(ending.text) : '';
-    if (answer !== '') return answerSender.post(createOutboxItem(turn, answer));
+    const [text, files = []] = ending.type === 'text' ? [toAnswer(ending.text), ending.files] : [''];
+    if (text !== '' || files.length > 0) return answerSender.post(createOutboxItem(turn, text, files));
     return !job.leased || answerSender.report(turn, ending.type === 'text' ? { type: 'final', events: [] } : ending);
   }
 

@@ -78,7 +78,7 @@ export class Host {
         log,
         recovery,
         idleMs: 2000,
-        createRuntime: ({ name }, onDeath) => new RandomRuntime(name, this.#world, clock, onDeath),
+        createRuntime: ({ name }, { onDeath }) => new RandomRuntime(name, this.#world, clock, onDeath),
         onChange: () => heartbeat.sendSoon(),
         relayTime: () => link.now(),
         runHostCommand: () => Promise.reject(new Error('nobody here commands a host')),

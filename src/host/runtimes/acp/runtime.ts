@@ -56,7 +56,16 @@ export class AcpRuntime implements Runtime {
       onAbort(signal, () => controller.abort()),
       this.#deps.clock.after(PROBE_TIMEOUT_MS, () => controller.abort()),
     ];
-    const control = { signal: controller.signal, approve, note: ignore, onProgress: ignore, onUsage: ignore };
+    const control = {
+      signal: controller.signal,
+      approve,
+      ask: async () => null,
+      onStep: ignore,
+      onPlan: ignore,
+      note: ignore,
+      onProgress: ignore,
+      onUsage: ignore,
+    };
     try {
       const server = await this.#ensureServer();
       await server.run(control, (sessions, turn) =>

@@ -7,6 +7,7 @@ import { runtimeEnvironment } from '../environment.ts';
 import { RuntimeFailure } from '../failures.ts';
 import { describeExit, isCommandNotFound, type RuntimeDeps, type RuntimeProcess } from '../process/process.ts';
 import type { TurnControl, TurnEnd } from '../runtime.ts';
+import { askElicitation } from './questions.ts';
 import { Sessions } from './sessions.ts';
 import { AcpTurn, formatAcpError, toRuntimeFailure } from './turn.ts';
 
@@ -42,6 +43,10 @@ export class AcpServer {
       .onRequest('session/request_permission', async ({ params }) => ({
         outcome: (await this.#findTurn(params.sessionId)?.decide(params)) ?? { outcome: 'cancelled' },
       }))
+      .onRequest('elicitation/create', ({ params }) => {
+        const turn = 'sessionId' in params ? this.#findTurn(String(params.sessionId)) : undefined;
+        return turn ? askElicitation(params, turn.control) : { action: 'cancel' };
+      })
       .connect(acp.ndJsonStream(Writable.toWeb(process.stdin), Readable.toWeb(process.stdout)));
     void process.exited.then((exit) => {
       this.#connection.close();
@@ -99,7 +104,7 @@ export class AcpServer {
       await this.process.recorded;
       const initializing = agent.request('initialize', {
         protocolVersion: acp.PROTOCOL_VERSION,
-        clientCapabilities: {},
+        clientCapabilities: { elicitation: { form: {} }, session: { notices: {} }, _meta: { terminal_output: true } },
       });
       if (!(await settlesWithin(this.#deps.clock, HANDSHAKE_TIMEOUT_MS, initializing))) {
         throw new Error(`it did not answer as an ACP server within ${formatSpan(HANDSHAKE_TIMEOUT_MS)}`);

@@ -8,7 +8,9 @@ import { isGranted, selectPermissionOption } from '../permissions.ts';
 import type { RuntimeDeps } from '../process/process.ts';
 import type { TurnControl, TurnEnd } from '../runtime.ts';
 import { formatToolCall } from './format-tool-call.ts';
+import { askToApprovePlan } from './questions.ts';
 import type { Session } from './session-record.ts';
+import { StepReader } from './steps.ts';
 import { Transcript, tokensOf } from './transcript.ts';
 
 const DENIAL_PROMPT =
@@ -43,6 +45,7 @@ export class AcpTurn {
   session: Session | undefined;
   readonly #agent: acp.ClientContext;
   readonly #deps: RuntimeDeps;
+  readonly #steps: StepReader;
   #transcript: Transcript;
   /** OpenCode asks twice about some calls, but the owner should be asked only once. */
   #approved: { toolCallId: string; command: string } | undefined;
@@ -53,6 +56,7 @@ export class AcpTurn {
     this.#agent = agent;
     this.#deps = deps;
     this.control = control;
+    this.#steps = new StepReader(control);
     this.#transcript = new Transcript(control.note);
   }
 
@@ -76,6 +80,7 @@ export class AcpTurn {
 
   onUpdate(update: acp.SessionUpdate): void {
     this.#transcript.add(update);
+    this.#steps.add(update);
     this.control.onProgress(this.tool, this.#transcript.draft);
   }
 
@@ -83,6 +88,8 @@ export class AcpTurn {
     const { session, control } = this;
     if (!session || control.signal.aborted) return { outcome: 'cancelled' };
     const call = this.#transcript.mergeToolCall(toolCall);
+    const isPlanApproved = await askToApprovePlan(call, control);
+    if (isPlanApproved !== undefined) return selectPermissionOption(options, isPlanApproved);
     if (this.#isGranted(call, session.cwd)) return selectPermissionOption(options, true);
 
     const command = formatToolCall(call, session.cwd);

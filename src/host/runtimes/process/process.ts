@@ -14,12 +14,13 @@ import { type Clock, settlesWithin } from '../../core/clock.ts';
 import { appendErrorLog } from '../../core/log-files.ts';
 import { runtimeEnvironment } from '../environment.ts';
 import { RuntimeFailure } from '../failures.ts';
+import type { RuntimeEvents } from '../runtime.ts';
 import { checkDirectory, checkProgram } from './launch-checks.ts';
 import { MARKER_VARIABLE } from './process-table.ts';
 import type { ProcessFamily, ProcessTracker } from './process-tracker.ts';
 import { SHELL } from './shell.ts';
 
-export interface RuntimeDeps {
+export interface RuntimeDeps extends RuntimeEvents {
   agent: HostedAgent;
   home: Home;
   processTracker: ProcessTracker;
@@ -27,8 +28,6 @@ export interface RuntimeDeps {
   log: Logger;
   /** Called when the runtime's state has changed. */
   onChange(): void;
-  /** Called once for each process that exits unexpectedly or never becomes ready. */
-  onDeath(detail: string): void;
 }
 
 export interface ProcessExit {

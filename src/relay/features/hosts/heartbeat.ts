@@ -100,6 +100,14 @@ function lastActiveTimes(
   return new Map(times.sort(([, a], [, b]) => a - b));
 }
 
+/** Queues a turn for each follow-up that has none, and returns the ids of those that are over. */
+function applyFollowUps({ ledger }: Transaction, { followUps }: HeartbeatInput, placed: Set<string>): string[] {
+  return followUps.flatMap(({ id, delivery }) => {
+    const earlier = ledger.store.get(delivery);
+    return earlier && placed.has(earlier.to) && ledger.followUp(earlier, id) ? [] : id;
+  });
+}
+
 function applyHeartbeat(tx: Transaction, pubkey: string, beat: HeartbeatInput): HeartbeatReply {
   const { data, ledger } = tx;
   const host = tx.directory.admitted(pubkey) as Host;
@@ -136,6 +144,7 @@ function applyHeartbeat(tx: Transaction, pubkey: string, beat: HeartbeatInput): 
   renewFileLeases(tx, lastActiveTimes(tx, beat, new Set([...placed, ...joined])));
   const chatUpdates = applyChatReports(tx, lease, beat.chats);
   const reply = {
+    closedFollowUps: applyFollowUps(tx, beat, placed),
     leaseMs: tx.timers.lease,
     ...instructions,
     chatUpdates,

@@ -44,6 +44,7 @@ function applyOutcome(tx: Transaction, agent: string, ref: TurnRef, outcome: Tur
   if (outcome.type === 'final') {
     postFinalMessage(tx, agent, outcome.events, turn);
     resetAlertThrottle(tx, agent);
+    if (outcome.events.length > 0 && tx.data.lastErrors.get(agent)) tx.data.lastErrors.remove(agent);
     return;
   }
   if (turn().length === 0) throw attemptIsOver();

@@ -24,7 +24,17 @@ const NO_CONTEXT = { context: [], contextIsCut: false };
 export interface TurnPlan
   extends Pick<
     Turn,
-    'agent' | 'delivery' | 'attempt' | 'repeated' | 'channel' | 'thread' | 'waitsFor' | 'kept' | 'consent' | 'rotation'
+    | 'agent'
+    | 'delivery'
+    | 'attempt'
+    | 'repeated'
+    | 'channel'
+    | 'thread'
+    | 'waitsFor'
+    | 'kept'
+    | 'consent'
+    | 'rotation'
+    | 'followUp'
   > {
   request: Delivery | undefined;
   corrections: Delivery[];
@@ -76,6 +86,7 @@ export function planTurn(tx: Transaction, turn: Delivery[]): TurnPlan | undefine
     request: requestOf(store, first),
     corrections: turn.filter((delivery) => delivery.corrects && delivery !== first),
     consent: work.consent,
+    followUp: first.followUp,
     rotation: tx.data.rotations.get(recipientThreadKey(first.to, first.session))?.seq ?? 0,
     chain: first.chain,
     upTo: Math.max(...turn.map(({ seq }) => seq)),
@@ -161,7 +172,7 @@ export async function loadTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | 
     Promise.all(plan.results.map((result) => loadResultText(node, result))),
     Promise.all(plan.earlierResults.map((result) => loadResultText(node, result))),
   ]);
-  if (!request && results.length === 0) return null;
+  if (!request && results.length === 0 && !plan.followUp) return null;
   // If a schedule or a webhook started the chain, the workflow's event is its proof.
   const [first] =
     chainStart && !chainStart.erased

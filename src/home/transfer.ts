@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join, parse } from 'node:path';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
-import { type Attachment, checkFileCount, fileName } from '../protocol/files.ts';
+import { type Attachment, checkFileCount, nameOnDisk } from '../protocol/files.ts';
 import { checkAttachable, readAttachment } from './attachments.ts';
 import type { HostLink } from './host-link.ts';
 
@@ -32,7 +32,7 @@ const hasSameContent = (path: string, { size, sha256 }: Attachment): boolean =>
  * Saves a file in a folder, and returns its path. The sender chose the name, so an existing file is never overwritten.
  */
 export async function saveAttachment(folder: string, file: Attachment, bytes: Blob): Promise<string> {
-  const { name, ext } = parse(fileName(file.name));
+  const { name, ext } = parse(nameOnDisk(file.name));
   try {
     mkdirSync(folder, { recursive: true });
     for (let count = 1; ; count++) {

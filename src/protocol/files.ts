@@ -1,23 +1,40 @@
 // Files: the Blossom descriptor of a stored file, and the `imeta` tag (NIP-92) that attaches it to a message.
 import { z } from 'zod';
 import { Refusal } from './errors.ts';
-import { hex64, type NostrEvent, type Tag } from './event.ts';
+import { byteLength, hex64, type NostrEvent, type Tag } from './event.ts';
 import { limits } from './limits.ts';
 
 export const UPLOAD_PATH = '/upload';
 export const MEDIA_PATH = '/media';
 export const ANY_TYPE = 'application/octet-stream';
 
-/** File systems allow 255 bytes in a name, and one character may take four. */
-const MAX_NAME_LENGTH = { stem: 48, ending: 12 };
+/** File systems allow 255 bytes in a name. This leaves room for what `nameOnDisk` and a numbered copy add. */
+const MAX_NAME_BYTES = 240;
 
-/** A name that is safe to show and to save under: a single path segment, not hidden, with no invisible characters. */
+function cutToBytes(text: string, maxBytes: number): string {
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(maxBytes));
+  return text.slice(0, read);
+}
+
+/** A name that is safe to show: a single path segment, with no invisible characters. To save, use `nameOnDisk`. */
 export function fileName(given: string): string {
   const last = given.normalize().split(/[/\\]/).at(-1) ?? '';
   const plain = last.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, '').trim();
-  const [, stem = '', ending = ''] = /^(.*?)(\.[^.]+)?$/.exec(plain.replace(/^[.-]+/, '_')) ?? [];
-  const cut = (text: string, maxLength: number): string => [...text].slice(0, maxLength).join('');
-  return cut(stem, MAX_NAME_LENGTH.stem) + cut(ending, MAX_NAME_LENGTH.ending) || 'file';
+  const ending = /\.[^.]{1,16}$/u.exec(plain)?.[0] ?? '';
+  const stem = plain.slice(0, plain.length - ending.length);
+  const name = cutToBytes(stem, MAX_NAME_BYTES - byteLength(ending)) + ending;
+  return /^\.*$/.test(name) ? 'file' : name;
+}
+
+/** Shells, editors and tools load hidden files by themselves. No list of those is complete, but none loads a sample. */
+const HIDDEN_SAMPLE = /^\..+\.(example|sample|template)$/i;
+/** In `command *`, a name with a leading dash becomes an option. A plain document's name makes no harmful one. */
+const DASHED_DOCUMENT = /^-[\p{L}\p{N}][\p{L}\p{N}_-]*\.(md|txt|log|csv|pdf|png|jpe?g|gif|webp)$/iu;
+
+/** The name to save a file under. Its sender chose the name, so a leading dot or dash stays only where it is harmless. */
+export function nameOnDisk(given: string): string {
+  const name = fileName(given);
+  return HIDDEN_SAMPLE.test(name) || DASHED_DOCUMENT.test(name) ? name : name.replace(/^[.-]+/, '_');
 }
 
 /** A media type without its parameters, or `application/octet-stream` if it is not valid. */

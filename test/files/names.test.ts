@@ -8,18 +8,18 @@ test.each([
   ['report 2.pdf', 'report 2.pdf'],
   ['../../.ssh/config', 'config'],
   ['C:\\Users\\ada\\log.TXT', 'log.TXT'],
-  ['.bashrc', '_bashrc'],
-  ['..', '_'],
-  ['--help', '_help'],
+  ['.bashrc', '.bashrc'],
+  ['..', 'file'],
+  ['--help', '--help'],
   ['a\nb\u202egnp.exe', 'abgnp.exe'],
   ['', 'file'],
-  [`${'x'.repeat(300)}.png`, `${'x'.repeat(48)}.png`],
-])('the name %j is saved as %j', (given, saved) => expect(fileName(given)).toBe(saved));
+  [`${'x'.repeat(300)}.png`, `${'x'.repeat(236)}.png`],
+])('the name %j is kept as %j', (given, kept) => expect(fileName(given)).toBe(kept));
 
 test('any name becomes a single valid path segment', () => {
   fc.assert(
     fc.property(fc.string({ unit: 'binary', size: 'large' }), (given) => {
-      expect(fileName(given)).toMatch(/^[^./\\\p{C}][^/\\\p{C}]*$/u);
+      expect(fileName(given)).toMatch(/^(?!\.+$)[^/\\\p{C}]+$/u);
       expect(Buffer.byteLength(fileName(given))).toBeLessThan(256);
     }),
   );

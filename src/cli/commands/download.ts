@@ -6,11 +6,11 @@ import { saveAttachment } from '../../home/transfer.ts';
 import { didYouMean } from '../../protocol/did-you-mean.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { shortId } from '../../protocol/explain.ts';
-import type { Attachment } from '../../protocol/files.ts';
+import { type Attachment, nameOnDisk } from '../../protocol/files.ts';
 import type { MessageView } from '../../protocol/shapes.ts';
 import { define } from '../help.ts';
 import { userError } from '../input.ts';
-import { show } from '../output.ts';
+import { show, warn } from '../output.ts';
 import { openSession, type Session } from '../session.ts';
 
 function selectFiles({ id, files }: MessageView, name: string | undefined): Attachment[] {
@@ -51,6 +51,10 @@ async function download(id: string, name: string | undefined, { to }: { to: stri
       path: await saveAttachment(expandPath(to), file, await fetchFile(session, message.id, file)),
     });
   show(saved, (all) => all.map(({ path }) => path));
+  for (const file of saved.filter((it) => nameOnDisk(it.name) !== it.name))
+    warn(
+      `${file.name} is saved under another name, so that no program picks it up by itself. Read it, then rename it.`,
+    );
 }
 
 export function register(program: Command): void {

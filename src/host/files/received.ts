@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import type { Wilco } from '../../client/wilco.ts';
 import { listFolder } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
-import { type Attachment, fileName } from '../../protocol/files.ts';
+import { type Attachment, nameOnDisk } from '../../protocol/files.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import { DAY } from '../../protocol/time.ts';
 
@@ -13,7 +13,7 @@ const RETENTION_MS = 7 * DAY;
 const ID_LENGTH = 16;
 
 /** Ids come from the relay and are not trusted, so each is sanitised like a file name. */
-const toPathSegment = (id: string): string => fileName(id.slice(0, ID_LENGTH));
+const toPathSegment = (id: string): string => nameOnDisk(id.slice(0, ID_LENGTH));
 
 export const receivedFolder = (home: Home, agent: string, thread: string): string =>
   home.path('files', `${toPathSegment(agent)}-${toPathSegment(thread)}`);
@@ -40,7 +40,7 @@ export async function saveReceived(
   file: Attachment,
   signal?: AbortSignal,
 ): Promise<string> {
-  const path = join(folder, toPathSegment(file.sha256), fileName(file.name));
+  const path = join(folder, toPathSegment(file.sha256), nameOnDisk(file.name));
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   utimesSync(folder, new Date(), new Date());
   if (existsSync(path)) return path;

@@ -1,9 +1,9 @@
 // Whom a message is for.
 
-import { didYouMean, isTypoOf } from '../protocol/did-you-mean.ts';
+import { isTypoOf, nearestChoice } from '../protocol/did-you-mean.ts';
 import { type Channel, type Directory, isChat, isSolo, type Member } from '../protocol/directory.ts';
-import { RELAY_HANDLE } from '../protocol/handles.ts';
-import { parseMentions } from '../protocol/mentions.ts';
+import { RELAY_HANDLE, toHandle } from '../protocol/handles.ts';
+import { findAtWordPairs, parseMentions } from '../protocol/mentions.ts';
 import { isRoom } from '../protocol/terminal-chats.ts';
 
 export interface MessageToAddress {
@@ -29,12 +29,34 @@ export interface Recipients {
 
 const MAX_WARNINGS = 10;
 
-function unknownHandleWarning(directory: Directory, word: string): string {
+const withoutPunctuation = (name: string): string => toHandle(name, '').replace(/[-_]/g, '');
+
+/** The handle that an unknown word was probably meant to be. */
+function intendedHandle({ handles }: Directory, word: string): string | undefined {
+  const [all, letters, [beforeDot = '']] = [[...handles.keys()], withoutPunctuation(word), word.split('.')];
+  const spelled = toHandle(word, '');
+  if (handles.has(spelled)) return spelled;
+  return (
+    all.find((handle) => handle.replace(/[-_]/g, '') === letters) ??
+    (isTypoOf(word, all) ? nearestChoice(word, all) : handles.get(beforeDot)?.name)
+  );
+}
+
+function unknownHandleWarning(word: string, intended: string | undefined): string {
   if (word === RELAY_HANDLE) return `@${word} is the relay itself, and cannot be mentioned.`;
-  const nearest = isTypoOf(word, directory.handles.keys())
-    ? didYouMean(word, directory.handles.keys(), '@')
-    : ' Run `wilco who` to list everyone.';
-  return `Nobody here is called @${word}, so it reached no one.${nearest}`;
+  const fix = intended ? `Did you mean @${intended}?` : 'Run `wilco who` to list everyone.';
+  return `Nobody here is called @${word}, so it reached no one. ${fix}`;
+}
+
+/** `@Sam Ortiz` mentions sam. Only people count, because `@codex review` rarely means the agent codex-review. */
+function fullNameWarnings({ handles }: Directory, text: string, words: string[]): string[] {
+  const warnings = findAtWordPairs(text).flatMap(({ word, next }) => {
+    const other = handles.has(word) ? handles.get(toHandle(`${word} ${next}`, '')) : undefined;
+    return other?.type === 'person' && !words.includes(other.name)
+      ? [`This mentions @${word}, and not @${other.name}. Did you mean @${other.name}?`]
+      : [];
+  });
+  return [...new Set(warnings)].slice(0, MAX_WARNINGS);
 }
 
 export const outsiderWarning = ({ name }: Member): string =>
@@ -62,23 +84,25 @@ export function recipientsOf(
     const agent = author.type === 'person' && named.length === 0 ? implied() : undefined;
     return agent ? [agent] : [];
   };
-  const unknown = words.filter((word) => !directory.handles.has(word)).slice(0, MAX_WARNINGS);
+  const unknown = words
+    .filter((word) => !directory.handles.has(word))
+    .slice(0, MAX_WARNINGS)
+    .map((word) => ({ word, intended: intendedHandle(directory, word) }));
   const nonMembers = [...keys].filter((pubkey) => !directory.member(pubkey)).slice(0, MAX_WARNINGS);
   return {
     mentioned: named.filter((member) => !isOutsider(member)),
     unmentioned: others(implicitRecipients()),
     outsiders,
     warnings: [
-      ...unknown.map((word) => unknownHandleWarning(directory, word)),
+      ...unknown.map(({ word, intended }) => unknownHandleWarning(word, intended)),
+      ...fullNameWarnings(directory, text, words),
       ...nonMembers.map(
         (pubkey) => `${directory.nameOf(pubkey)} is not a member of this workspace, and was not reached.`,
       ),
       ...outsiders.map(outsiderWarning),
     ],
     missed: [
-      ...unknown
-        .filter((word) => isTypoOf(word, directory.handles.keys()))
-        .map((word) => unknownHandleWarning(directory, word)),
+      ...unknown.flatMap(({ word, intended }) => (intended ? unknownHandleWarning(word, intended) : [])),
       ...outsiders.filter(({ type }) => !isHosted || type === 'person').map(outsiderWarning),
     ],
   };

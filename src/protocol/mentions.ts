@@ -13,7 +13,11 @@ const QUOTE = /^\s*>/;
 const LIST_ITEM = /^\s*(?:[-*+]|\d{1,9}[.)])\s/;
 const LINK = /\bhttps?:\/\/[^\s<>()]+/gi;
 // An @ after a letter (an email address) or a backslash is not a mention. Nor is a package name: @types/node.
-const AT_WORD = /(?<![\p{Script=Latin}\d\\@])@([\p{Script=Latin}\d][\p{Script=Latin}\d_-]*)(\/\w)?/gu;
+// A dot or a typographic hyphen with a letter after it is part of the word: @sam.ortiz does not mention sam.
+const AT_WORD =
+  /(?<![\p{Script=Latin}\d\\@])@([\p{Script=Latin}\d](?:[\p{Script=Latin}\d_-]|[.\u2010\u2011](?=[\p{Script=Latin}\d])){0,255})(\/\w)?/gu;
+const NEXT_WORD = /^[ \u00a0'’+–]([\p{Script=Latin}\d]+)/u;
+const MAX_WORD_LENGTH = 64;
 const NPUB = /\bnostr:(npub1[02-9ac-hj-np-z]{58})\b/g;
 
 /** The paragraphs that are neither fenced code nor block quotes. */
@@ -58,7 +62,7 @@ function withoutCodeSpans(paragraph: string): string {
 /** Trailing dashes and underscores are punctuation or emphasis: `_@scout_`. */
 const normalizeWord = (word: string): string =>
   word
-    .slice(0, 64)
+    .slice(0, MAX_WORD_LENGTH)
     .replace(/[-_]+$/, '')
     .toLowerCase();
 
@@ -74,11 +78,23 @@ export const findAtWords = (prose: string): Array<{ word: string; index: number 
     path ? [] : [{ word: normalizeWord(word), index }],
   );
 
+const proseOf = (text: string): string => paragraphs(text).map(withoutCodeSpans).join('\n').replace(LINK, ' ');
+
 /** Finds who a text mentions outside code and quotes, in time linear in its length. */
 export function parseMentions(text: string): Mentions {
   if (!text.includes('@') && !text.includes('nostr:')) return { words: [], pubkeys: [] };
-  const prose = paragraphs(text).map(withoutCodeSpans).join('\n').replace(LINK, ' ');
+  const prose = proseOf(text);
   const words = findAtWords(prose).map(({ word }) => word);
   const pubkeys = [...prose.matchAll(NPUB)].flatMap(([, npub = '']) => decodeNpub(npub));
   return { words: [...new Set(words)], pubkeys: [...new Set(pubkeys)] };
+}
+
+/** Each `@word` with the word after it, as in `@Sam Ortiz`, where the two together may be someone else's name. */
+export function findAtWordPairs(text: string): Array<{ word: string; next: string }> {
+  const prose = text.includes('@') ? proseOf(text) : '';
+  return findAtWords(prose).flatMap(({ word, index }) => {
+    const end = index + 1 + word.length;
+    const next = NEXT_WORD.exec(prose.slice(end, end + MAX_WORD_LENGTH))?.[1];
+    return next ? [{ word, next }] : [];
+  });
 }

@@ -23,7 +23,12 @@ export type PostedAsk = Sent & { to: string };
 interface Place {
   channel: string;
   replyTo?: string;
+  /** A DM with only the recipient, who gets the text as it is, with no mention. */
+  isDirect: boolean;
 }
+
+const isDmWith = ({ type, pubkeys }: Pick<ChannelView, 'type' | 'pubkeys'>, pubkey: string): boolean =>
+  type === 'dm' && pubkeys.length === 2 && pubkeys.includes(pubkey);
 
 /**
  * Puts a mention before the text. Before a quote, a code fence or a list it gets its own paragraph, or they would
@@ -31,7 +36,7 @@ interface Place {
  */
 function withMention(name: string, text: string): string {
   if (parseMentions(text).words.includes(name)) return text;
-  return `@${name}${/^[\p{L}\p{N}]/u.test(text) ? ' ' : '\n\n'}${text}`;
+  return `@${name}${/^[\p{L}\p{N}/]/u.test(text) ? ' ' : '\n\n'}${text}`;
 }
 
 /**
@@ -42,18 +47,24 @@ async function defaultPlace(wilco: Wilco, asked: MemberView, at: Conversation | 
   const { me, ownerPubkey: owner } = await wilco.call('me', {});
   if (owner && at && destinationOf(at.channel, me.pubkey, owner) === 'thread') {
     const { id, type, pubkeys } = at.channel;
-    if (type === 'stream' || pubkeys.includes(asked.pubkey)) return { channel: id, replyTo: at.replyTo };
+    if (type === 'stream' || pubkeys.includes(asked.pubkey))
+      return { channel: id, replyTo: at.replyTo, isDirect: isDmWith(at.channel, asked.pubkey) };
   }
-  if (!owner || owner === asked.pubkey) return { channel: `@${asked.name}` };
-  return { channel: await getOrCreateSoloChat({ name: me.name, owner, wilco }, asked) };
+  if (!owner || owner === asked.pubkey) return { channel: `@${asked.name}`, isDirect: true };
+  return { channel: await getOrCreateSoloChat({ name: me.name, owner, wilco }, asked), isDirect: false };
 }
 
 async function chosenPlace(wilco: Wilco, { name, pubkey }: MemberView, channel: string, text: string): Promise<Place> {
   if (channel.startsWith('@') && (await wilco.call('members.get', { name: channel })).pubkey === pubkey) {
-    return { channel: `@${name}` };
+    return { channel: `@${name}`, isDirect: true };
   }
-  const { recipients, warnings } = await wilco.call('draft', { channel, text: withMention(name, text) });
-  if (recipients.some((recipient) => recipient.pubkey === pubkey)) return { channel };
+  const {
+    recipients,
+    warnings,
+    channel: found,
+  } = await wilco.call('draft', { channel, text: withMention(name, text) });
+  if (recipients.some((recipient) => recipient.pubkey === pubkey))
+    return { channel, isDirect: isDmWith(found, pubkey) };
   throw new WilcoError('user_error', [`A message in ${channel} would not reach ${name}.`, ...warnings].join(' '));
 }
 
@@ -73,8 +84,8 @@ export async function postAsk(
   const parent = where.replyTo === undefined ? undefined : await wilco.call('messages.get', { id: where.replyTo });
   const chosen = where.channel ?? parent?.channel;
   const place = chosen === undefined ? defaultPlace(wilco, asked, at) : chosenPlace(wilco, asked, chosen, text);
-  const { channel, replyTo = parent?.id } = await place;
-  const body = channel === `@${name}` ? text : withMention(name, text);
+  const { channel, isDirect, replyTo = parent?.id } = await place;
+  const body = isDirect ? text : withMention(name, text);
   return {
     ...(await wilco.send(channel, body, { replyTo, within, key, files, question: type === 'person' })),
     to: name,

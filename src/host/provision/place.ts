@@ -7,6 +7,7 @@ import { Key } from '../../protocol/keys.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { profile } from '../../protocol/templates.ts';
 import { RelayLink } from '../link/relay-link.ts';
+import { archiveLogs, renameLogs } from './log-handover.ts';
 
 function isReplyLost(error: unknown): boolean {
   if (!(error instanceof WilcoError && error.code === 'network_error')) return false;
@@ -24,6 +25,9 @@ export async function placeAgent(
   const authTag = attest(key.pubkey);
   const link = new RelayLink(home);
   const previous = readAgent(home, key.pubkey);
+  const namesakes = listAgents(home).filter((other) => other.name === name && other.key.pubkey !== key.pubkey);
+  // A namesake may still be in use, so its logs stay until the relay has said that the handle is free.
+  if (previous?.name !== name && namesakes.length === 0) archiveLogs(home, name);
 
   // Save the file first, so that the host never gets a turn for an agent that it does not know.
   saveAgent(home, { ...spec, key, authTag });
@@ -40,7 +44,8 @@ export async function placeAgent(
     throw error;
   });
   // The handle was free, so any other file with this name belongs to an agent that was removed remotely.
-  for (const other of listAgents(home))
-    if (other.name === name && other.key.pubkey !== key.pubkey) removeAgent(home, other.key.pubkey);
+  for (const other of namesakes) removeAgent(home, other.key.pubkey);
+  if (namesakes.length > 0) archiveLogs(home, name);
+  if (previous && previous.name !== name) renameLogs(home, previous.name, name);
   return agent;
 }

@@ -40,6 +40,17 @@ export interface Settings {
   reoffer: number;
 }
 
+/** A setting has a value that cannot be read. */
+export class SettingError extends WilcoError {
+  /** The environment variable that has the value. Null if it is in `config.yaml`. */
+  readonly variable: string | null;
+
+  constructor(message: string, variable: string | null) {
+    super('user_error', message);
+    this.variable = variable;
+  }
+}
+
 const countParser =
   (min: number) =>
   (text: string): number => {
@@ -133,7 +144,8 @@ export function readSettings(home: Home, env: NodeJS.ProcessEnv = process.env): 
     try {
       return text ? (parsers[name](text, base) as ReturnType<(typeof parsers)[Key]>) : undefined;
     } catch (error) {
-      throw new WilcoError('user_error', `${env[variable] ? variable : `${name} in ${path}`}: ${messageOf(error)}`);
+      const source = env[variable] ? variable : null;
+      throw new SettingError(`${source ?? `${name} in ${path}`}: ${messageOf(error)}`, source);
     }
   }
 

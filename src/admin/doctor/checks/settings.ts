@@ -1,16 +1,17 @@
-import { readSettings } from '../../../home/settings.ts';
+import { readSettings, SettingError } from '../../../home/settings.ts';
 import { shellQuote } from '../../../protocol/explain.ts';
 import { type Check, error } from '../check.ts';
 import { isError, tryCatch } from '../try-catch.ts';
 
-export const settingsCheck: Check<{ path: string; problem: string }> = {
+export const settingsCheck: Check<{ path: string; problem: string; variable: string | null }> = {
   name: 'settings',
   async gather({ home, installation }) {
     const result = await tryCatch(() => readSettings(home, installation.env));
-    return isError(result) ? { path: home.path('config.yaml'), problem: result.message } : null;
+    if (!isError(result)) return null;
+    const variable = result instanceof SettingError ? result.variable : null;
+    return { path: home.path('config.yaml'), problem: result.message, variable };
   },
-  evaluate({ path, problem }) {
-    const [variable] = /^WILCO_\w+/.exec(problem) ?? [];
+  evaluate({ path, problem, variable }) {
     const command = variable ? `unset ${variable}` : `$EDITOR ${shellQuote(path)}`;
     return [
       error(

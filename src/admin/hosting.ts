@@ -10,6 +10,8 @@ import { type AgentChanges, applyAgentChanges } from '../host/provision/choices.
 import { placeAgent } from '../host/provision/place.ts';
 import { savePrepared } from '../host/provision/prepared.ts';
 import { provision } from '../host/provision/provision.ts';
+import { checkMcpPrograms, findIgnoredSettings } from '../host/provision/supported.ts';
+import { runtimeEnvironment } from '../host/runtimes/environment.ts';
 import { Key } from '../protocol/keys.ts';
 import type { AgentView } from '../protocol/shapes.ts';
 import * as templates from '../protocol/templates.ts';
@@ -30,12 +32,17 @@ async function addAgent(home: Home, spec: NewAgent & { key?: Key }): Promise<Age
 /** The agent's current settings, which the changes apply to, and the key to keep. */
 type CurrentAgent = Partial<AgentSpec> & { key?: Key };
 
-const provisionLocally = (
+async function provisionLocally(
   home: Home,
   changes: AgentChanges,
   current: CurrentAgent,
   watch: ProgressOptions,
-): Promise<AgentSpec> => provision(home, applyAgentChanges(changes, { cwd: '.', ...current }), process.cwd(), watch);
+): Promise<AgentSpec> {
+  const spec = await provision(home, applyAgentChanges(changes, { cwd: '.', ...current }), process.cwd(), watch);
+  if (changes.mcpServers) checkMcpPrograms(spec, runtimeEnvironment(home, spec));
+  for (const { problem } of findIgnoredSettings(spec)) watch.onWarning?.(problem);
+  return spec;
+}
 
 /** Adds or changes an agent on this home's host, after checking that its runtime starts. */
 export async function setUpAgent(

@@ -10,6 +10,7 @@ import { WilcoError } from '../protocol/errors.ts';
 import { byteLength } from '../protocol/event.ts';
 import type { RespondTo } from '../protocol/shapes.ts';
 import { integerParser, optionParser, userError } from './input.ts';
+import { warn } from './output.ts';
 
 export interface AgentOptions {
   runtime?: PresetName;
@@ -18,6 +19,9 @@ export interface AgentOptions {
   cwd?: string;
   env?: Record<string, string>;
   model?: string;
+  effort?: string;
+  /** The paths of the files. */
+  mcp?: string[];
   profile?: string;
   instructions?: string;
   respondTo?: string;
@@ -77,6 +81,14 @@ export async function resolveRespondTo(wilco: () => Wilco, text: string): Promis
 /** An empty value clears a setting. */
 const emptyToNull = (text: string | undefined): string | null | undefined => (text === '' ? null : text);
 
+async function readMcpOption(files: string[]): Promise<AgentChanges['mcpServers']> {
+  // Loaded lazily, because every `agents` command loads this file.
+  const { readMcpFiles } = await import('../home/mcp-file/read.ts');
+  const { servers, warnings } = readMcpFiles(files.filter((file) => file !== '').map((file) => expandPath(file)));
+  warn(...warnings);
+  return servers;
+}
+
 /** `wilco` is called only if handles have to be looked up. */
 export async function toAgentChanges(name: string, options: AgentOptions, wilco: () => Wilco): Promise<AgentChanges> {
   const { acp, exec, cwd, env, allow, worktree, parallel } = options;
@@ -86,6 +98,8 @@ export async function toAgentChanges(name: string, options: AgentOptions, wilco:
     preset: options.runtime,
     runtime: command === undefined ? undefined : { type: acp === undefined ? 'exec' : 'acp', command },
     model: emptyToNull(options.model),
+    effort: emptyToNull(options.effort?.trim().toLowerCase()),
+    mcpServers: options.mcp && (await readMcpOption(options.mcp)),
     profile: emptyToNull(options.profile),
     instructions: emptyToNull(options.instructions),
     respondTo: options.respondTo === undefined ? undefined : await resolveRespondTo(wilco, options.respondTo),
@@ -111,6 +125,12 @@ export const addAgentOptions = (command: Command): Command =>
     .option('--cwd <dir>', "the agent's working directory (default: the current one)")
     .option('--env <name=value>', 'an environment variable for the runtime; may be repeated', parseEnvVariable)
     .option('--model <name>', 'the model, by the name that the runtime uses')
+    .option('--effort <level>', 'how hard the model thinks, by a level that the runtime offers, such as low or high')
+    .option(
+      '--mcp <file>',
+      'a JSON file of MCP servers for the agent, in the usual mcpServers format; may be repeated, and "" removes them',
+      (file: string, earlier: string[] = []) => [...earlier, file],
+    )
     .option('--profile <name|dir>', 'a Hermes profile')
     .option(
       '--instructions <text|file>',

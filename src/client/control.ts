@@ -11,9 +11,13 @@ import type { Wilco } from './wilco.ts';
 /** Long enough for a host to install and start a runtime. If the host goes offline, the command fails sooner. */
 const COMMAND_TIMEOUT_MS = 15 * MINUTE;
 
-async function publishAndWait(wilco: Wilco, template: Template): Promise<string | null> {
+async function publishAndWait(
+  wilco: Wilco,
+  template: Template,
+  timeoutMs = COMMAND_TIMEOUT_MS,
+): Promise<string | null> {
   const { id } = await wilco.publish(template);
-  const deadline = performance.now() + COMMAND_TIMEOUT_MS;
+  const deadline = performance.now() + timeoutMs;
   for (let pause = 20; performance.now() < deadline; pause = Math.min(2 * pause, SECOND / 2)) {
     const { state, error, result } = await wilco.call('commands.get', { id });
     if (state === 'done') return result;
@@ -27,8 +31,13 @@ async function publishAndWait(wilco: Wilco, template: Template): Promise<string 
 }
 
 /** Sends a signed command to an agent or a host, and resolves with the host's reply once the command is done. */
-export const sendCommand = (wilco: Wilco, target: string, action: Action, content?: string): Promise<string | null> =>
-  publishAndWait(wilco, commandTemplate(target, action, content));
+export const sendCommand = (
+  wilco: Wilco,
+  target: string,
+  action: Action,
+  content?: string,
+  timeoutMs?: number,
+): Promise<string | null> => publishAndWait(wilco, commandTemplate(target, action, content), timeoutMs);
 
 /**
  * Approves or denies a request. Pass the request that the owner was shown, so that they sign exactly that, or its id.

@@ -7,8 +7,11 @@ import { handleSchema } from '../protocol/handles.ts';
 import {
   type AgentSettings,
   type ChatRespondTo,
+  type EditableSettings,
+  type SlashCommand,
   type Survey,
   settingsSchema,
+  slashCommandsSchema,
   surveySchema,
 } from '../protocol/hosting.ts';
 import type { Output } from '../protocol/operations/index.ts';
@@ -19,8 +22,12 @@ import type { Wilco } from './wilco.ts';
 export const surveyHost = async (wilco: Wilco, host: string): Promise<Survey> =>
   jsonOf(surveySchema).parse(await sendCommand(wilco, host, 'survey'));
 
-export const fetchAgentSettings = async (wilco: Wilco, agent: string): Promise<AgentSettings> =>
-  jsonOf(settingsSchema).parse(await sendCommand(wilco, agent, 'settings'));
+export const fetchAgentSettings = async (wilco: Wilco, agent: string, timeoutMs?: number): Promise<AgentSettings> =>
+  jsonOf(settingsSchema).parse(await sendCommand(wilco, agent, 'settings', '', timeoutMs));
+
+/** The host may have to start the agent's runtime for this. */
+export const fetchSlashCommands = async (wilco: Wilco, agent: string): Promise<SlashCommand[]> =>
+  jsonOf(slashCommandsSchema).parse(await sendCommand(wilco, agent, 'commands'));
 
 /** The last lines of an agent's logs or, with `turn`, the transcript of one delivery. */
 export const fetchAgentLogs = async (
@@ -56,7 +63,7 @@ export async function addAgent(
   wilco: Wilco,
   host: string,
   name: string,
-  settings: Partial<AgentSettings>,
+  settings: Partial<EditableSettings>,
 ): Promise<AgentView> {
   const handle = handleSchema.safeParse(name);
   if (!handle.success)
@@ -77,7 +84,7 @@ export async function setChatRespondTo(
 }
 
 /** Settings that are left out stay unchanged. */
-export function editAgent(wilco: Wilco, agent: AgentView, settings: Partial<AgentSettings>): Promise<AgentView> {
+export function editAgent(wilco: Wilco, agent: AgentView, settings: Partial<EditableSettings>): Promise<AgentView> {
   const { name, pubkey, hosts } = agent;
   const [host] = hosts;
   if (!host)

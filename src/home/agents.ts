@@ -3,6 +3,7 @@
 import { rmSync } from 'node:fs';
 import { z } from 'zod';
 import { authTagSchema } from '../protocol/attestation.ts';
+import { dailyLimitSchema, mcpServerSchema } from '../protocol/hosting.ts';
 import { Key } from '../protocol/keys.ts';
 import { respondToSchema } from '../protocol/shapes.ts';
 import { listFolder, readJson, writeJson } from './files.ts';
@@ -14,20 +15,19 @@ export type PresetName = (typeof presetNames)[number];
 export const allowSchema = z.enum(['ask', 'edits', 'all']);
 export type Allow = z.infer<typeof allowSchema>;
 
-const dailyLimitSchema = z.union([
-  z.object({ turns: z.int().positive() }),
-  z.object({ costUsd: z.number().positive() }),
-]);
 export type DailyLimit = z.infer<typeof dailyLimitSchema>;
-
-const variables = z.record(z.string(), z.string());
-
-/** One of the owner's MCP servers, from `--mcp`. */
-export const mcpServerSchema = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('stdio'), command: z.string(), args: z.array(z.string()), env: variables }),
-  z.object({ type: z.enum(['http', 'sse']), url: z.string(), headers: variables }),
-]);
 export type McpServerSpec = z.infer<typeof mcpServerSchema>;
+
+/**
+ * Wilco's own tools need no approval. Runtimes join a server's name and a tool's with underscores, and some ignore
+ * case, so a server called `Wilco` or `wilco_x` could pass its tools off as Wilco's.
+ */
+export const isReservedServerName = (name: string): boolean => /^wilco(_|$)/i.test(name);
+
+const serverNameSchema = z
+  .string()
+  .regex(/^[a-z\d][\w-]*$/i)
+  .refine((name) => !isReservedServerName(name));
 
 export const agentSpecSchema = z.object({
   name: z.string(),
@@ -42,7 +42,7 @@ export const agentSpecSchema = z.object({
   /** How hard the model thinks, in the runtime's own terms. */
   effort: z.string().trim().min(1).nullable().default(null),
   /** By name. */
-  mcpServers: z.record(z.string(), mcpServerSchema).default({}),
+  mcpServers: z.record(serverNameSchema, mcpServerSchema).default({}),
   instructions: z.string().nullable().default(null),
   /** The folder of a Hermes profile. */
   profile: z.string().min(1).nullable().default(null),

@@ -24,18 +24,50 @@ export const surveySchema = z.object({
 export type Survey = z.infer<typeof surveySchema>;
 export type FoundRuntime = Survey['runtimes'][number];
 
+export const dailyLimitSchema = z.union([
+  z.object({ turns: z.int().positive() }),
+  z.object({ costUsd: z.number().positive() }),
+]);
+
+const variables = z.record(z.string(), z.string());
+
+/** One of the owner's MCP servers, from `--mcp`. */
+export const mcpServerSchema = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal('stdio'),
+    command: z.string(),
+    args: z.array(z.string()),
+    env: variables,
+    cwd: z.string().optional(),
+  }),
+  z.object({ type: z.enum(['http', 'sse']), url: z.string(), headers: variables }),
+]);
+
 /**
- * The command line and environment variables are left out: they may contain secrets, and the relay sees this result.
+ * An agent's settings, as its owner reads them. The relay sees this result, so the host masks secrets first. An older
+ * host leaves out the optional fields.
  */
 export const settingsSchema = z.object({
   /** Null if the agent runs a custom command. */
   preset: z.string().nullable(),
   cwd: z.string(),
   model: z.string().nullable(),
+  effort: z.string().nullable().default(null),
   profile: z.string().nullable(),
   respondTo: respondToSchema,
+  runtime: z.object({ type: z.string(), command: z.string() }).optional(),
+  env: variables.optional(),
+  mcpServers: z.record(z.string(), mcpServerSchema).optional(),
+  instructions: z.string().nullable().optional(),
+  allow: z.string().optional(),
+  worktree: z.boolean().optional(),
+  parallel: z.int().optional(),
+  dailyLimit: dailyLimitSchema.nullable().optional(),
 });
 export type AgentSettings = z.infer<typeof settingsSchema>;
+
+/** The settings that have no masked parts, and that a form can therefore send back. */
+export type EditableSettings = Pick<AgentSettings, 'preset' | 'cwd' | 'model' | 'effort' | 'profile' | 'respondTo'>;
 
 /** Whom a chat should answer. With `besides`, a list is added to the current list instead of replacing it. */
 export const chatRespondToSchema = z.object({ chat: z.string(), whom: respondToSchema, besides: z.boolean() });

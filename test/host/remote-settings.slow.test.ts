@@ -41,15 +41,15 @@ test('a host says which runtimes and profiles it has, and an agent is added and 
   const agent = await addAgent(ada, host, '@Herm', { preset: 'hermes', cwd: 'app', profile: 'work' });
   await editAgent(ada, agent, { respondTo: 'anyone' });
   const settings = { preset: 'hermes', cwd: dir, model: null, profile: path, respondTo: 'anyone' };
-  expect(await fetchAgentSettings(ada, agent.pubkey)).toEqual(settings);
+  expect(await fetchAgentSettings(ada, agent.pubkey)).toMatchObject(settings);
   await expect(fetchAgentSettings(bo, agent.pubkey)).rejects.toThrow('only ada');
   await expect(addAgent(ada, host, 'herm', settings)).rejects.toThrow('is taken');
   await expect(addAgent(ada, host, 'two words', settings)).rejects.toThrow('Try "two-words"');
 });
 
-test("an agent's settings come without its command line and variables", async () => {
+test("an agent's settings come without the values of its variables", async () => {
   const { pubkey } = await addScripted(workspace.ada, 'keeper', [[]], { env: { TOKEN: 'hunter2' } });
-  expect(await sendCommand(ada, pubkey, 'settings')).not.toMatch(/hunter2|acp\.js/);
+  expect(await sendCommand(ada, pubkey, 'settings')).not.toMatch(/hunter2/);
 });
 
 test('a running turn shows its text and tool, and is not disturbed when another sender is allowed', async () => {

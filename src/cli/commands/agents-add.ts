@@ -14,6 +14,7 @@ import { socketUrl } from '../../protocol/links.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import * as templates from '../../protocol/templates.ts';
 import { type AgentOptions, addAgentOptions, resolveRespondTo, toAgentChanges } from '../agent-options.ts';
+import { withSettings } from '../agent-settings.ts';
 import { define } from '../help.ts';
 import { parseHandleArgument, userError } from '../input.ts';
 import { isJson, note, show, warn } from '../output.ts';
@@ -29,7 +30,7 @@ interface AddOptions extends AgentOptions {
 const loadHosting = (): Promise<typeof import('../../admin/hosting.ts')> => import('../../admin/hosting.ts');
 const loadRemote = (): Promise<typeof import('../../admin/remote.ts')> => import('../../admin/remote.ts');
 
-const printProgress: ProgressOptions = { onProgress: (line) => isJson() || note(`${line}…`) };
+const printProgress: ProgressOptions = { onProgress: (line) => isJson() || note(`${line}…`), onWarning: warn };
 
 /** The first Ctrl-C cancels the install or the test run, and cleans up after it. */
 function printProgressUntilInterrupted(): ProgressOptions {
@@ -81,7 +82,7 @@ async function addOnLocalHost(home: Home, name: string, options: AddOptions, key
     { key },
     printProgressUntilInterrupted(),
   );
-  showAdded(agent, `in ${spec.worktree ? 'worktrees of ' : ''}${spec.cwd}`);
+  showAdded(await withSettings(wilco, agent), `in ${spec.worktree ? 'worktrees of ' : ''}${spec.cwd}`);
   warn(...warningsForChanges(changes));
 }
 
@@ -90,7 +91,8 @@ async function addOnRemoteHost(hostName: string, name: string, options: AddOptio
   const changes = await toAgentChanges(name, options, () => wilco);
   const host = findHostIn(await wilco.call('hosts.list', {}), hostName);
   await checkHandle(wilco, name);
-  showAdded(await placeAgentOnHost(wilco, host, { changes }, printProgress), `on ${host.name}`);
+  const agent = await placeAgentOnHost(wilco, host, { changes }, printProgress);
+  showAdded(await withSettings(wilco, agent), `on ${host.name}`);
   warn(...warningsForChanges(changes));
 }
 
@@ -146,13 +148,13 @@ async function edit(handle: string, options: AgentOptions): Promise<void> {
   const { name, pubkey, hosts } = agent;
   const existing = readAgent(home, pubkey);
   const wilco = existing ? connectAsOwnerOf(home) : connect();
-  const changes = await toAgentChanges(name, options, () => wilco);
   const [host] = hosts;
   if (!host) throw userError(`${name} is an outside agent, so its settings are in its own client.`);
+  const changes = await toAgentChanges(name, options, () => wilco);
 
   if (existing) await (await loadHosting()).setUpAgent(home, changes, existing, printProgressUntilInterrupted());
   else await (await loadRemote()).placeAgentOnHost(wilco, host, { changes, agent: pubkey }, printProgress);
-  show(await wilco.call('agents.get', { name }), () =>
+  show(await withSettings(wilco, await wilco.call('agents.get', { name })), () =>
     Object.keys(options).length > 0
       ? `Changed ${name}. The new settings apply from its next turn.`
       : `Set ${name} up again. To change a setting, see \`wilco agents edit --help\`.`,
@@ -181,7 +183,7 @@ export function registerAddAndEdit(agents: Command): void {
     .option('--key-file <file>', 'use an existing secret key from this file')
     .action(add);
 
-  const example = 'agents edit scout --model opus --daily-limit 5usd';
+  const example = 'agents edit scout --model opus --effort high --daily-limit 5usd';
   addAgentOptions(define(agents, 'edit <name>', "change an agent's settings; a running turn restarts", example))
     .option('--no-worktree', 'stop using worktrees, and work in the directory itself')
     .action(edit);

@@ -10,6 +10,7 @@ import type { Action } from '../../protocol/control.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { SECOND } from '../../protocol/time.ts';
+import { type AgentWithSettings, readLocalSettings, withSettings } from '../agent-settings.ts';
 import { define } from '../help.ts';
 import { integerParser, userError } from '../input.ts';
 import { isJson, show } from '../output.ts';
@@ -30,9 +31,9 @@ function findLocalAgent(wilco: Wilco, { pubkey }: AgentView): HostedAgent | unde
   return agent?.authTag[1] === wilco.pubkey ? agent : undefined;
 }
 
-function showStatus(wilco: Wilco, found: AgentView | AgentView[]): void {
+function showStatus(wilco: Wilco, found: AgentWithSettings | AgentView[]): void {
   const clock = localClock(wilco.now());
-  show(found, (it) => (Array.isArray(it) ? agentTable(it, clock) : agentCard(it, clock, findLocalAgent(wilco, it))));
+  show(found, (it) => (Array.isArray(it) ? agentTable(it, clock) : agentCard(it, clock)));
 }
 
 /** A terminal is redrawn every second to keep the ages current. Any other output gets each change once. */
@@ -41,12 +42,15 @@ async function watchStatus(wilco: Wilco, name: string | undefined): Promise<neve
   let hint = new AbortController();
   const onEvent = (): void => hint.abort();
   let lastSnapshot = '';
-  await fetchAgents(wilco, name);
+  const first = await fetchAgents(wilco, name);
+  // Asking another machine for the settings takes a signed command, so that is done only once.
+  const { settings } = Array.isArray(first) ? {} : await withSettings(wilco, first);
   // A lost connection is reported when the next fetch fails.
   wilco.subscribe({ filters: [{ kinds: [Kind.statusHint] }], onEvent, onLive: onEvent, onError: onEvent });
   for (;;) {
     hint = new AbortController();
-    const found = await keepTrying(() => fetchAgents(wilco, name));
+    const seen = await keepTrying(() => fetchAgents(wilco, name));
+    const found = Array.isArray(seen) ? seen : { ...seen, settings: readLocalSettings(wilco, seen) ?? settings };
     const snapshot = JSON.stringify(found, (key, value) => (key === 'progressAt' ? undefined : value));
     if (redraws) process.stdout.write(CLEAR_SCREEN);
     if (redraws || snapshot !== lastSnapshot) showStatus(wilco, found);
@@ -59,7 +63,8 @@ async function watchStatus(wilco: Wilco, name: string | undefined): Promise<neve
 async function status(name: string | undefined, { watch }: { watch?: boolean }): Promise<void> {
   const wilco = connect();
   if (watch) await watchStatus(wilco, name);
-  else showStatus(wilco, await fetchAgents(wilco, name));
+  const found = await fetchAgents(wilco, name);
+  showStatus(wilco, Array.isArray(found) ? found : await withSettings(wilco, found));
 }
 
 async function sendAction(wilco: Wilco, handle: string, action: Action): Promise<AgentView> {

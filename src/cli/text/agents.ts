@@ -1,8 +1,9 @@
-import type { AgentSpec } from '../../home/agents.ts';
 import { formatRespondTo, formatUsage } from '../../protocol/agent-text.ts';
 import type { Clock } from '../../protocol/explain.ts';
+import { describeSettings } from '../../protocol/settings-text.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { formatSpan } from '../../protocol/time.ts';
+import type { AgentWithSettings } from '../agent-settings.ts';
 import { paint, type Style } from '../output.ts';
 import { excerpt, headings, indent, table } from './layout.ts';
 
@@ -57,27 +58,31 @@ export function agentTable(agents: AgentView[], clock: Clock): string[] {
   ]);
 }
 
-/** The runtime's command line is left out, because it may contain a secret. */
-const settingRows = ({ preset, runtime, model, cwd, worktree }: AgentSpec): Record<string, string> => ({
-  runtime: preset ?? `its own --${runtime.type} command`,
-  model: model ?? '',
-  'works in': worktree ? `worktrees of ${cwd}` : cwd,
-});
+function settingRows({ settings }: AgentWithSettings): Record<string, string> {
+  if (settings === null) return { settings: 'unknown while its host does not answer' };
+  return settings
+    ? Object.fromEntries(describeSettings({ ...settings, instructions: excerpt(settings.instructions ?? '') }))
+    : {};
+}
 
-export function agentCard(agent: AgentView, clock: Clock, spec?: AgentSpec): string[] {
+/** A value with several lines gets a row for each. */
+const toRows = ([label, value]: [string, string]): string[][] =>
+  value === '' ? [] : value.split('\n').map((line, index) => [index === 0 ? label : '', line]);
+
+export function agentCard(agent: AgentWithSettings, clock: Clock): string[] {
   const { name, owner, pid, queue, restarts, lastError } = agent;
   const rows = Object.entries({
     now: formatActivity(agent, clock),
     owner,
     answers: formatRespondTo(agent),
     host: formatHosts(agent, clock),
-    ...(spec && settingRows(spec)),
+    ...settingRows(agent),
     queue: String(queue),
     pid: String(pid ?? ''),
     restarts: String(restarts || ''),
     today: formatUsage(agent),
     'last error': lastError ? `at ${clock.format(lastError.at)}:` : '',
-  }).filter(([, value]) => value !== '');
+  }).flatMap(toRows);
   return [
     `${paint('bold', `@${name}`)}  ${formatAgentStatus(agent)}`,
     ...indent([...table(rows), ...indent(lastError?.text ?? [])]),

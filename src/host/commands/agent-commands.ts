@@ -2,10 +2,10 @@
 
 import { logsQuerySchema } from '../../home/agent-logs.ts';
 import { ownerOf } from '../../home/agents.ts';
+import { maskedSettings } from '../../home/masked-settings.ts';
 import { readDecision } from '../../protocol/control.ts';
 import { firstIssue, WilcoError } from '../../protocol/errors.ts';
 import { jsonOf } from '../../protocol/event.ts';
-import { settingsSchema } from '../../protocol/hosting.ts';
 import { ping } from '../supervision/ping.ts';
 import type { Command } from '../trust/verify.ts';
 import type { TurnQueue, TurnQueueDeps } from '../turns/turn-queue.ts';
@@ -63,7 +63,7 @@ export async function runAgentCommand(queue: TurnQueue, command: Command, deps: 
     case 'logs':
       return readLogs(command, deps);
     case 'settings':
-      return JSON.stringify(settingsSchema.parse(deps.loadAgent(command.target)));
+      return JSON.stringify(maskedSettings(deps.loadAgent(command.target)));
     case 'commands':
       return JSON.stringify(await queue.supervisor.slashCommands());
     case 'approve':

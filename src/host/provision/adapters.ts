@@ -12,6 +12,8 @@ export type Adapter = NonNullable<Preset['adapter']>;
 /** Lets the caller follow and cancel slow work. */
 export interface ProgressOptions {
   onProgress(line: string): void;
+  /** Called for a setting that is accepted without a check. */
+  onWarning?(text: string): void;
   signal?: AbortSignal;
 }
 

@@ -4,6 +4,7 @@ import { type AgentSpec, agentSpecSchema } from '../../home/agents.ts';
 import { firstIssue, WilcoError } from '../../protocol/errors.ts';
 import { handleSchema } from '../../protocol/handles.ts';
 import { presets } from '../runtimes/presets.ts';
+import { findIgnoredSettings } from './supported.ts';
 
 const choicesSchema = agentSpecSchema.partial({ runtime: true }).extend({ name: handleSchema });
 
@@ -33,12 +34,24 @@ export function applyAgentChanges(changes: AgentChanges, before: Partial<AgentSp
     path: before.path,
   });
   if (!parsed.success) throw new WilcoError('user_error', `The agent's ${firstIssue(parsed.error)}`);
+
+  // An ignored setting that was accepted earlier is no reason to refuse a change to another.
+  const { preset, runtime } = parsed.data;
+  const isNewRuntime = preset !== before.preset || runtime?.type !== before.runtime?.type;
+  const refused = findIgnoredSettings(parsed.data).filter(({ setting }) => isNewRuntime || setting in given);
+  if (refused.length > 0) throw new WilcoError('user_error', refused.map(({ problem }) => problem).join('\n'));
   return parsed.data;
 }
 
 /** These options would let a command's signer run anything without approval, so they cannot be set remotely. */
-export function checkRemoteChanges({ name, runtime, env, allow }: AgentChanges): void {
-  const flags = [runtime && `--${runtime.type}`, env && '--env', allow === 'all' && '--allow all'].filter(Boolean);
+export function checkRemoteChanges({ name, runtime, env, mcpServers, allow }: AgentChanges): void {
+  const hasServers = Object.keys(mcpServers ?? {}).length > 0;
+  const flags = [
+    runtime && `--${runtime.type}`,
+    env && '--env',
+    hasServers && '--mcp',
+    allow === 'all' && '--allow all',
+  ].filter(Boolean);
   if (flags.length === 0) return;
   throw new WilcoError(
     'user_error',
@@ -46,7 +59,14 @@ export function checkRemoteChanges({ name, runtime, env, allow }: AgentChanges):
   );
 }
 
-export function warningsForChanges({ preset, env = {} }: AgentChanges): string[] {
+export function warningsForChanges({ preset, runtime, dailyLimit, env = {} }: AgentChanges): string[] {
+  const cost =
+    'A limit in dollars works only if this ACP server reports its cost. `wilco agents status` shows whether it does.';
+  const mayIgnoreLimit = runtime?.type === 'acp' && dailyLimit && 'costUsd' in dailyLimit;
   const profile = 'Hermes ignores HERMES_PROFILE. Use --profile, which sets HERMES_HOME.';
-  return [(preset && presets[preset].warning) || [], 'HERMES_PROFILE' in env ? profile : []].flat();
+  return [
+    (preset && presets[preset].warning) || [],
+    'HERMES_PROFILE' in env ? profile : [],
+    mayIgnoreLimit ? cost : [],
+  ].flat();
 }

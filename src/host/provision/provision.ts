@@ -60,7 +60,7 @@ async function checkRuntime(home: Home, spec: AgentSpec, progress: ProgressOptio
   // An exec command is not tried, because running it would be a turn that nobody asked for.
   if (spec.runtime.type === 'exec') return spec;
   progress.onProgress(`Starting ${spec.name}'s runtime once to check the ACP handshake`);
-  await testAcpRuntime(spec, progress.signal);
+  await testAcpRuntime(spec, progress);
   return spec;
 }
 

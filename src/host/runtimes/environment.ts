@@ -1,9 +1,11 @@
 import { chmodSync } from 'node:fs';
 import { delimiter } from 'node:path';
 import type { McpServer } from '@agentclientprotocol/sdk';
-import type { AgentSpec, HostedAgent } from '../../home/agents.ts';
+import { z } from 'zod';
+import type { AgentSpec, HostedAgent, McpServerSpec } from '../../home/agents.ts';
 import { writePrivate } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
+import { jsonOf } from '../../protocol/event.ts';
 import { quote, SHELL } from './process/shell.ts';
 import { type VariableSettings, variablesOf } from './variables.ts';
 
@@ -22,22 +24,43 @@ export function writeLauncher(home: Home, bin: string[]): void {
   chmodSync(path, 0o700);
 }
 
-/** Wilco's MCP server, for one thread's session. A runtime may start it with only these variables. */
+const toPairs = (variables: Record<string, string>): Array<{ name: string; value: string }> =>
+  Object.entries(variables).map(([name, value]) => ({ name, value }));
+
+function toAcpServer(name: string, server: McpServerSpec): McpServer {
+  if (server.type !== 'stdio') return { name, type: server.type, url: server.url, headers: toPairs(server.headers) };
+  const { command, args, cwd } = server;
+  const env = toPairs(server.env);
+  // ACP cannot say which directory a server starts in.
+  return cwd
+    ? { name, env, command: SHELL, args: ['-c', 'cd "$0" && exec "$@"', cwd, command, ...args] }
+    : { name, env, command, args };
+}
+
+/** The MCP servers of one thread's session: Wilco's, then the owner's. A runtime may pass them no other variables. */
 export const mcpServersOf = (home: Home, agent: HostedAgent, thread: string): McpServer[] => [
   {
     name: 'wilco',
     command: home.path('bin', LAUNCHER),
     args: ['mcp'],
-    env: [
-      { name: 'WILCO_AGENT_ID', value: agent.key.pubkey },
-      { name: 'WILCO_THREAD', value: thread },
-    ],
+    env: toPairs({ WILCO_AGENT_ID: agent.key.pubkey, WILCO_THREAD: thread }),
   },
+  ...Object.entries(agent.mcpServers).map(([name, server]) => toAcpServer(name, server)),
 ];
+
+type EnvironmentSettings = Pick<AgentSpec, 'name' | 'cwd'> & Partial<Pick<AgentSpec, 'mcpServers'>> & VariableSettings;
+
+/** OpenCode runs an MCP server's tools unasked, unless a rule names them. The last rule that matches wins. */
+function openCodeMcpRules({ preset, mcpServers = {} }: EnvironmentSettings, rules = '{}'): NodeJS.ProcessEnv {
+  const asks = Object.keys(mcpServers).map((name) => [`${name}_*`, 'ask']);
+  if (preset !== 'opencode' || asks.length === 0) return {};
+  const others = jsonOf(z.looseObject({})).safeParse(rules).data;
+  return { OPENCODE_PERMISSION: JSON.stringify({ ...Object.fromEntries(asks), ...others }) };
+}
 
 export function runtimeEnvironment(
   home: Home,
-  agent: Pick<AgentSpec, 'name' | 'cwd'> & VariableSettings,
+  agent: EnvironmentSettings,
   inherited: NodeJS.ProcessEnv = process.env,
 ): NodeJS.ProcessEnv {
   const env = {
@@ -45,5 +68,6 @@ export function runtimeEnvironment(
     ...variablesOf(agent, inherited.PATH),
   };
   const PATH = [home.path('bin'), env.PATH || '/usr/bin:/bin'].join(delimiter);
-  return { ...env, PATH, PWD: agent.cwd, WILCO_AGENT: agent.name, WILCO_HOST_HOME: home.dir };
+  const rules = openCodeMcpRules(agent, env.OPENCODE_PERMISSION);
+  return { ...env, ...rules, PATH, PWD: agent.cwd, WILCO_AGENT: agent.name, WILCO_HOST_HOME: home.dir };
 }

@@ -2,7 +2,7 @@ import { Server } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { addAgent, surveyHost } from '../../client/hosting.ts';
 import { freeHandle } from '../../protocol/handles.ts';
-import type { AgentSettings, FoundRuntime } from '../../protocol/hosting.ts';
+import type { EditableSettings, FoundRuntime } from '../../protocol/hosting.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { AgentView, HostView } from '../../protocol/shapes.ts';
 import { Button } from '../ui/button.tsx';
@@ -57,10 +57,11 @@ function NewAgentFields({
 }: AddProps & { host: HostView; runtimes: FoundRuntime[] }): ReactNode {
   const { wilco, members } = useWorkspace();
   const preset = sortByAvailability(runtimes)[0]?.preset ?? null;
-  const [settings, setSettings] = useState<AgentSettings>({
+  const [settings, setSettings] = useState<EditableSettings>({
     preset,
     cwd: '',
     model: null,
+    effort: null,
     profile: null,
     respondTo: 'owner',
   });
@@ -71,7 +72,7 @@ function NewAgentFields({
   const fields = {
     runtimes,
     settings,
-    onChange: (changes: Partial<AgentSettings>) => setSettings({ ...settings, ...changes }),
+    onChange: (changes: Partial<EditableSettings>) => setSettings({ ...settings, ...changes }),
   };
 
   async function add(): Promise<void> {

@@ -17,6 +17,7 @@ import { DayChart, HistoryTable, useAgentHistories } from './charts.tsx';
 import { AgentMenu, MainControlButton, useIsMyHostedAgent } from './controls.tsx';
 import { Logs } from './logs.tsx';
 import { AgentActivity, AgentStatus, formatHosts, TypeTag, terminalChatProperties } from './properties.tsx';
+import { SettingsSummary } from './settings-summary.tsx';
 
 function Properties({ agent }: { agent: AgentView }): ReactNode {
   const member = useWorkspace().members.find(({ pubkey }) => pubkey === agent.pubkey);
@@ -72,6 +73,7 @@ function Details({ agent }: { agent: AgentView }): ReactNode {
           <Verbatim>{lastError.text}</Verbatim>
         </section>
       )}
+      {isMyHosted && <SettingsSummary agent={agent} />}
       <Loaded query={useAgentHistories()}>
         {({ agents }) =>
           agents
@@ -86,7 +88,7 @@ function Details({ agent }: { agent: AgentView }): ReactNode {
         }
       </Loaded>
       <AgentMemory agent={agent} />
-      {isMyHosted && <Logs key={name} agent={agent} />}
+      {isMyHosted && <Logs key={agent.pubkey} agent={agent} />}
     </div>
   );
 }

@@ -1,6 +1,7 @@
+import { useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { editAgent, fetchAgentSettings, surveyHost } from '../../client/hosting.ts';
-import type { AgentSettings, FoundRuntime } from '../../protocol/hosting.ts';
+import type { EditableSettings, FoundRuntime } from '../../protocol/hosting.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
@@ -10,7 +11,7 @@ import { toast } from '../ui/toast.tsx';
 import { useSession } from '../workspace/session.ts';
 import { AddAgentForm } from './add-form.tsx';
 import { RuntimePicker, SettingsFields } from './settings-fields.tsx';
-import { useHostReply } from './use-host-reply.ts';
+import { agentQueryKey, useHostReply } from './use-host-reply.ts';
 
 interface EditProps {
   agent: AgentView;
@@ -34,20 +35,22 @@ function EditForm({
   before,
   runtimes,
   onClose,
-}: EditProps & { before: AgentSettings; runtimes: FoundRuntime[] }): ReactNode {
+}: EditProps & { before: EditableSettings; runtimes: FoundRuntime[] }): ReactNode {
   const { wilco } = useSession();
+  const queries = useQueryClient();
   const [settings, setSettings] = useState(before);
   const fields = {
     runtimes,
     settings,
-    onChange: (changes: Partial<AgentSettings>) => setSettings({ ...settings, ...changes }),
+    onChange: (changes: Partial<EditableSettings>) => setSettings({ ...settings, ...changes }),
   };
   const changed = Object.entries({ ...settings, cwd: settings.cwd.trim() }).filter(
-    ([setting, value]) => value !== before[setting as keyof AgentSettings],
+    ([setting, value]) => value !== before[setting as keyof EditableSettings],
   );
   async function save(): Promise<void> {
     if (changed.length > 0) {
       await editAgent(wilco, agent, Object.fromEntries(changed));
+      void queries.resetQueries({ queryKey: agentQueryKey(agent.pubkey) });
       toast(`Updated ${agent.name}.`);
     }
     onClose();

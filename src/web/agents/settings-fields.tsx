@@ -1,6 +1,6 @@
 import './settings.css';
 import { type ReactNode, useId } from 'react';
-import type { AgentSettings, FoundRuntime } from '../../protocol/hosting.ts';
+import type { EditableSettings, FoundRuntime } from '../../protocol/hosting.ts';
 import type { RespondTo } from '../../protocol/shapes.ts';
 import { SelectField, TextField } from '../ui/field.tsx';
 import { Status } from '../ui/status.tsx';
@@ -8,8 +8,8 @@ import { useWorkspace } from '../workspace/workspace.tsx';
 
 interface FieldsProps {
   runtimes: FoundRuntime[];
-  settings: AgentSettings;
-  onChange: (changes: Partial<AgentSettings>) => void;
+  settings: EditableSettings;
+  onChange: (changes: Partial<EditableSettings>) => void;
 }
 
 const stateLabels = { found: 'found', installable: 'installs when added', missing: 'not installed' };
@@ -45,7 +45,7 @@ export function RuntimePicker({ runtimes, settings, onChange }: FieldsProps): Re
               type="radio"
               name={group}
               checked={preset === settings.preset}
-              onChange={() => onChange({ preset, model: null, profile: null })}
+              onChange={() => onChange({ preset, model: null, effort: null, profile: null })}
             />
             <b>{title}</b>
             <Status tone={state === 'found' ? 'good' : 'quiet'}>{stateLabels[state]}</Status>
@@ -106,7 +106,7 @@ function AudienceFields({
 }
 
 export function SettingsFields({ runtimes, settings, onChange }: FieldsProps): ReactNode {
-  const { preset, cwd, model, profile, respondTo } = settings;
+  const { preset, cwd, model, effort, profile, respondTo } = settings;
   const profiles = runtimes.find((runtime) => runtime.preset === preset)?.profiles;
   return (
     <>
@@ -127,6 +127,15 @@ export function SettingsFields({ runtimes, settings, onChange }: FieldsProps): R
         spellCheck={false}
         value={model ?? ''}
         onChange={({ target }) => onChange({ model: target.value.trim() || null })}
+      />
+      <TextField
+        label="Effort"
+        hint="How hard the model thinks, such as low or high. The levels depend on the runtime and the model."
+        placeholder="The runtime's default"
+        autoCapitalize="off"
+        spellCheck={false}
+        value={effort ?? ''}
+        onChange={({ target }) => onChange({ effort: target.value.trim() || null })}
       />
       {profiles && (
         <SelectField

@@ -1,4 +1,4 @@
-// A text area that grows with its text, and completes @handles.
+// A text area that grows with its text, and completes @handles and /commands.
 import './composer.css';
 import { type KeyboardEvent, type ReactNode, type RefObject, useLayoutEffect, useState } from 'react';
 import { flushSync } from 'react-dom';
@@ -8,6 +8,8 @@ import { isTouch } from '../ui/keys.ts';
 import { MemberStatus } from '../ui/status.tsx';
 import { filterByName, useListbox } from '../ui/use-listbox.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
+import { SlashList } from './slash-list.tsx';
+import { useSlashCommands } from './use-slash-commands.ts';
 
 interface Props {
   ref: RefObject<HTMLTextAreaElement | null>;
@@ -22,6 +24,7 @@ interface Props {
 }
 
 const MAX_COMPLETIONS = 8;
+const PICK_KEYS = ['Enter', 'Tab'];
 const PARTIAL_HANDLE = /(?<![\w@`\\])@([\w-]*)$/;
 
 const endsInCodeBlock = (text: string): boolean => (text.match(/^\s*```/gm)?.length ?? 0) % 2 === 1;
@@ -41,18 +44,28 @@ export function TextBox({ ref, label, channel, text, onText, onSubmit, onEscape,
   const completions =
     typed === undefined ? [] : filterByName(others, typed, ({ name }) => name).slice(0, MAX_COMPLETIONS);
 
-  function complete({ name }: MemberView): void {
-    const start = `${before.slice(0, before.lastIndexOf('@'))}@${name} `;
+  const slash = useSlashCommands(channel, before);
+
+  function complete(sign: '@' | '/', name: string): void {
+    const start = `${before.slice(0, before.lastIndexOf(sign))}${sign}${name} `;
     flushSync(() => {
       onText(start + text.slice(before.length).replace(/^[\w-]* ?/, ''));
       setCaret(null);
     });
     ref.current?.setSelectionRange(start.length, start.length);
   }
-  const listbox = useListbox(completions, typed ?? '', complete, ['Enter', 'Tab']);
+  const handleBox = useListbox(completions, typed ?? '', ({ name }) => complete('@', name), PICK_KEYS);
+  const commandBox = useListbox(
+    slash?.commands ?? [],
+    slash?.typed ?? '',
+    ({ name }) => complete('/', name),
+    PICK_KEYS,
+  );
+  const listbox = completions.length > 0 ? handleBox : commandBox;
+  const isCompleting = completions.length > 0 || Boolean(slash?.note || slash?.commands.length);
 
   function actionFor({ key, shiftKey, altKey, ctrlKey, metaKey }: KeyboardEvent): (() => unknown) | undefined {
-    if (key === 'Escape') return completions.length > 0 ? () => setCaret(null) : onEscape;
+    if (key === 'Escape') return isCompleting ? () => setCaret(null) : onEscape;
     if (key === 'ArrowUp') return text === '' && !altKey ? onUp : undefined;
     const sends = ctrlKey || metaKey || !(shiftKey || isTouch || endsInCodeBlock(text));
     return key === 'Enter' && sends ? onSubmit : undefined;
@@ -89,6 +102,7 @@ export function TextBox({ ref, label, channel, text, onText, onSubmit, onEscape,
           ))}
         </div>
       )}
+      {slash && <SlashList {...slash} listbox={commandBox} />}
       <textarea
         ref={ref}
         rows={1}

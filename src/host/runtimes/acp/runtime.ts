@@ -41,6 +41,11 @@ export class AcpRuntime implements Runtime {
     await server.ready.finally(cleanup);
   }
 
+  /** Starts the process if it is not running. */
+  async sessions(): Promise<Awaited<AcpServer['ready']>> {
+    return (await this.#ensureServer()).ready;
+  }
+
   async ping(): Promise<string> {
     const { clock, agent } = this.#deps;
     const [server, startedAt] = [this.#server, clock.now()];

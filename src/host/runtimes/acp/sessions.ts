@@ -17,7 +17,7 @@ import { ensureWorkDirectory } from '../../worktrees/worktrees.ts';
 import { mcpServersOf } from '../environment.ts';
 import type { RuntimeDeps } from '../process/process.ts';
 import type { BriefedTurn } from '../runtime.ts';
-import { setAskingMode, setModel } from './options.ts';
+import { setAskingMode, setModelAndEffort } from './options.ts';
 import { createSessionRecord, pruneSessions, type Session, sessionSchema } from './session-record.ts';
 import { toRuntimeFailure } from './turn.ts';
 
@@ -60,6 +60,10 @@ export class Sessions {
 
   get acceptsImages(): boolean {
     return Boolean(this.#capabilities.promptCapabilities?.image);
+  }
+
+  get mcpCapabilities(): AgentCapabilities['mcpCapabilities'] {
+    return this.#capabilities.mcpCapabilities;
   }
 
   recordUpdate(id: string): void {
@@ -178,7 +182,7 @@ export class Sessions {
   /** Resumed sessions need this too, because some runtimes forget the mode. */
   async #configure(sessionId: string, opened: ResumeSessionResponse | null): Promise<void> {
     const session = { ...opened, sessionId };
-    await setModel(this.#agent, session, this.#deps.agent);
+    await setModelAndEffort(this.#agent, session, this.#deps.agent);
     await setAskingMode(this.#agent, session);
   }
 

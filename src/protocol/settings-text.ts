@@ -1,0 +1,39 @@
+// Formats an agent's settings as text, for the CLI and the web app.
+import type { AgentSettings } from './hosting.ts';
+
+type McpServer = NonNullable<AgentSettings['mcpServers']>[string];
+
+const formatVariables = (variables: Record<string, string>): string[] =>
+  Object.entries(variables).map(([name, value]) => `${name}=${value}`);
+
+function formatServer(server: McpServer): string {
+  if (server.type === 'stdio') return [...formatVariables(server.env), server.command, ...server.args].join(' ');
+  const headers = Object.entries(server.headers).map(([name, value]) => `${name}: ${value}`);
+  return `${server.url} (${[server.type, ...headers].join(', ')})`;
+}
+
+function formatDailyLimit(limit: AgentSettings['dailyLimit']): string {
+  if (!limit) return '';
+  return 'turns' in limit ? `${limit.turns} ${limit.turns === 1 ? 'turn' : 'turns'}` : `$${limit.costUsd}`;
+}
+
+/** A label and a value for each setting that is set. A list has one item a line. */
+export function describeSettings(settings: AgentSettings): Array<[label: string, value: string]> {
+  const { preset, runtime, cwd, worktree, env = {}, mcpServers = {} } = settings;
+  return Object.entries({
+    runtime: preset ?? (runtime ? `--${runtime.type} ${runtime.command}` : 'its own command'),
+    model: settings.model ?? '',
+    effort: settings.effort ?? '',
+    profile: settings.profile ?? '',
+    'works in': worktree ? `worktrees of ${cwd}` : cwd,
+    // A command never asks for approval, so the level would mislead.
+    allow: runtime?.type === 'exec' ? '' : (settings.allow ?? ''),
+    parallel: String(settings.parallel ?? ''),
+    'daily limit': formatDailyLimit(settings.dailyLimit),
+    variables: formatVariables(env).join('\n'),
+    'MCP servers': Object.entries(mcpServers)
+      .map(([name, server]) => `${name}: ${formatServer(server)}`)
+      .join('\n'),
+    instructions: settings.instructions ?? '',
+  }).filter(([, value]) => value !== '');
+}

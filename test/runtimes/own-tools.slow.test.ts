@@ -1,0 +1,76 @@
+// `--mcp` and `--effort` on real runtimes.
+import { delimiter, dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { decideApproval } from '../../src/client/control.ts';
+import { describeWith, runtime } from '../support/needs.ts';
+import { ROOT } from '../support/programs.ts';
+import { testScope } from '../support/scope.ts';
+import { until } from '../support/until.ts';
+import { STEADY, startWorkspace, untilDelivery } from '../support/workspace.ts';
+import { startModel } from './model.ts';
+import { claudeVariables, confined, writeFiles } from './settings.ts';
+import { PATIENCE } from './terminal.ts';
+
+function openCodeSettings(url: string) {
+  const options = { baseURL: `${url}/v1`, apiKey: 'dummy' };
+  const provider = { mock: { npm: '@ai-sdk/openai-compatible', options, models: { usual: {} } } };
+  return {
+    env: { OPENCODE_DISABLE_MODELS_FETCH: '1', npm_config_offline: 'true' },
+    files: { '.config/opencode/opencode.json': JSON.stringify({ model: 'mock/usual', autoupdate: false, provider }) },
+  };
+}
+
+const RUNTIMES = [
+  {
+    preset: 'claude',
+    program: 'claude-agent-acp',
+    effort: 'low',
+    settings: (url: string) => ({ env: claudeVariables(url), files: {} }),
+  },
+  { preset: 'opencode', program: 'opencode', effort: '', settings: openCodeSettings },
+];
+
+for (const { preset, program, effort, settings } of RUNTIMES) {
+  describeWith(runtime(program), `the real ${program}`, (path) => {
+    test("uses its owner's MCP server after an approval, at the chosen effort", async () => {
+      const model = await startModel(testScope);
+      const { ada } = await startWorkspace({ env: STEADY });
+      const { env, files } = settings(model.url);
+      const cwd = join(ROOT, 'test/agents');
+      const weather = { command: 'node', args: ['weather-mcp.js'], cwd, env: { WEATHER: 'hailstones' } };
+      writeFiles(ada.dir, { ...files, 'app/README.md': '', 'mcp.json': JSON.stringify({ mcpServers: { weather } }) });
+      const variables = Object.entries({ ...env, ...confined(ada.dir, model.url) }).map(
+        (it) => `--env=${it.join('=')}`,
+      );
+      const added = await ada.run(
+        [
+          'agents',
+          'add',
+          'scout',
+          '--runtime',
+          preset,
+          '--cwd',
+          'app',
+          '--mcp',
+          'mcp.json',
+          '--effort',
+          effort,
+          ...variables,
+        ],
+        { env: { PATH: [dirname(path), ada.env.PATH].join(delimiter) } },
+      );
+      expect(added.code, added.stderr).toBe(0);
+
+      model.play({ tool: /weather_*forecast$/, input: {} }, { text: 'Take a hat.' });
+      const { id } = await ada.client.send('general', '@scout what is the weather?');
+      const look = async () => (await ada.client.call('approvals.list', {}))[0];
+      const request = await until('the tool needs approval', look, Boolean, PATIENCE);
+      expect(request.command).toContain('forecast');
+      expect(model.asked.join()).not.toContain('hailstones');
+      await decideApproval(ada.client, request, 'approve');
+      await untilDelivery(ada.client, id, { state: 'answered' });
+      expect(model.asked.join()).toContain('hailstones');
+      if (effort) expect(model.asked[0]).toContain(`"effort":"${effort}"`);
+    });
+  });
+}

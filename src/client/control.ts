@@ -1,9 +1,17 @@
 // Commands for agents and their hosts.
-import { type Action, commandTemplate, consentTemplate, decisionTemplate } from '../protocol/control.ts';
+import {
+  type Action,
+  answerTemplate,
+  commandTemplate,
+  consentTemplate,
+  decisionTemplate,
+} from '../protocol/control.ts';
 import type { DeliveryView } from '../protocol/delivery.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import type { Template } from '../protocol/event.ts';
 import type { Output } from '../protocol/operations/index.ts';
+import { findProblemWithAnswer } from '../protocol/question-answers.ts';
+import type { QuestionAnswer, QuestionView } from '../protocol/questions.ts';
 import type { ApprovalView } from '../protocol/shapes.ts';
 import { MINUTE, SECOND } from '../protocol/time.ts';
 import type { Wilco } from './wilco.ts';
@@ -52,6 +60,14 @@ export async function decideApproval(
   const { pubkey } = await wilco.call('agents.get', { name: request.agent });
   await publishAndWait(wilco, decisionTemplate(pubkey, action, request, always));
   return request;
+}
+
+/** Answers a runtime's question, as it was shown, and resolves once the runtime has the answer. Null skips it. */
+export async function answerQuestion(wilco: Wilco, shown: QuestionView, answer: QuestionAnswer | null): Promise<void> {
+  const problem = findProblemWithAnswer(shown, answer);
+  if (problem) throw new WilcoError('user_error', `The answer was not sent: ${problem}.`);
+  const { pubkey } = await wilco.call('agents.get', { name: shown.agent });
+  await publishAndWait(wilco, answerTemplate(pubkey, shown, answer));
 }
 
 const isHeldByRuntime = ({ state, reason }: DeliveryView): boolean =>

@@ -9,6 +9,7 @@ import { settlesWithin } from './core/clock.ts';
 import type { HeartbeatReply, HeartbeatReport } from './link/heartbeat.ts';
 import type { Command } from './trust/verify.ts';
 import type { Job } from './turns/job.ts';
+import { TIMED_OUT } from './turns/questions.ts';
 import { TurnQueue, type TurnQueueDeps } from './turns/turn-queue.ts';
 
 export type DispatcherDeps = TurnQueueDeps &
@@ -47,6 +48,7 @@ export class Dispatcher {
     for (const queue of this.#queues.values()) for (const turn of reply.stop) queue.stop(turn);
     for (const { approvals } of this.#jobs())
       for (const id of reply.denied) approvals.decide(id, 'denied, as nobody decided in time');
+    for (const { questions } of this.#jobs()) for (const id of reply.denied) questions.settle(id, TIMED_OUT);
     this.#commands.confirm(report.commandsDone);
     for (const { followUps } of this.#queues.values()) for (const id of reply.closedFollowUps) followUps.close(id);
     if (this.#draining) return;

@@ -1,7 +1,15 @@
-// The life of an attempt: its claim, its reports, its requests for approval, and its failure.
+// The life of an attempt: its claim, its reports, its requests for approval and its questions, and its failure.
 import { formatSpan } from '../protocol/time.ts';
 import { silenceLimit } from './deadlines.ts';
-import { type Approval, type Delivery, waitingApprovals } from './delivery.ts';
+import {
+  type Claim,
+  type Delivery,
+  type PersonRequest,
+  requestsIn,
+  waitingApprovals,
+  waitingQuestions,
+  waitingRequests,
+} from './delivery.ts';
 import type { Input, Progress, StepContext } from './inputs.ts';
 import { closeDelivery, toWaitingState } from './waiting.ts';
 
@@ -22,6 +30,23 @@ export function startAttempt(
   return { ...delivery, state: 'working', reason: null, attempt, lostAttempts, claim, retryAt: null, behind: false };
 }
 
+/** The reported requests. One that was reported before keeps its time and its resolution. */
+const mergeRequests = <Reported extends { id: string }>(
+  reported: Reported[],
+  known: Array<Reported & PersonRequest>,
+  now: number,
+): Array<Reported & PersonRequest> =>
+  reported.map((it) => known.find(({ id }) => id === it.id) ?? { ...it, since: now, resolution: null });
+
+function withResolution(
+  claim: Claim,
+  resolution: PersonRequest['resolution'],
+  which: (request: PersonRequest) => boolean,
+): Claim {
+  const resolve = <Request extends PersonRequest>(it: Request): Request => (which(it) ? { ...it, resolution } : it);
+  return { ...claim, approvals: claim.approvals.map(resolve), questions: claim.questions?.map(resolve) };
+}
+
 export function recordProgress(
   delivery: Delivery,
   { holder, quietMs, tool, ...report }: Progress,
@@ -30,26 +55,34 @@ export function recordProgress(
   const { claim } = delivery;
   const { now } = context;
   if (!claim) return delivery;
-  const approvals = report.approvals.map(
-    (it) => claim.approvals.find(({ id }) => id === it.id) ?? { ...it, since: now, resolution: null },
-  );
-  const progressAt = approvals.length > 0 ? now : now - Math.round(quietMs);
+  const approvals = mergeRequests(report.approvals, claim.approvals, now);
+  const questions = mergeRequests(report.questions ?? [], claim.questions ?? [], now);
+  const progressAt = approvals.length + questions.length > 0 ? now : now - Math.round(quietMs);
   return checkSilence(
-    { ...delivery, claim: { ...claim, holder, tool, approvals, progressAt, reportedAt: now }, behind: false },
+    {
+      ...delivery,
+      claim: { ...claim, holder, tool, approvals, questions, progressAt, reportedAt: now },
+      behind: false,
+    },
     context,
   );
 }
 
+/** Makes decided requests wait again: all of them, or the one with this id. */
+export function reopenRequests(delivery: Delivery, context: StepContext, only?: string): Delivery {
+  const { claim } = delivery;
+  const isLost = ({ id, resolution }: PersonRequest): boolean => resolution === 'decided' && id === (only ?? id);
+  if (!claim || !requestsIn(claim).some(isLost)) return delivery;
+  const after = { ...delivery, claim: withResolution(claim, null, isLost) };
+  return delivery.state === 'working' ? checkSilence(after, context) : after;
+}
+
 /**
- * The host's lease expired, so any approval decision that it had not fetched is lost. If the host comes back, the owner
- * is asked again.
+ * The host's lease expired, so any decision or answer that it had not fetched is lost. If the host comes back, the
+ * person is asked again.
  */
 export function handleLeaseExpiry(delivery: Delivery, context: StepContext): Delivery {
-  const waiting = delivery.state === 'working' ? toWaitingState(delivery, context) : delivery;
-  const { claim } = waiting;
-  if (!claim?.approvals.some(({ resolution }) => resolution === 'decided')) return waiting;
-  const approvals = claim.approvals.map((it) => (it.resolution === 'decided' ? { ...it, resolution: null } : it));
-  return { ...waiting, claim: { ...claim, approvals } };
+  return reopenRequests(delivery.state === 'working' ? toWaitingState(delivery, context) : delivery, context);
 }
 
 export function failAttempt(
@@ -70,6 +103,7 @@ export function checkSilence(delivery: Delivery, context: StepContext): Delivery
   const { progressAt = context.now, tool = null } = delivery.claim ?? {};
   const silence = context.now - progressAt;
   if (waitingApprovals(delivery).length > 0) return { ...delivery, state: 'working', reason: 'approval' };
+  if (waitingQuestions(delivery).length > 0) return { ...delivery, state: 'working', reason: 'question' };
   if (delivery.recipientType !== 'chat' && silence >= silenceLimit(tool, context.timers)) {
     const detail = `it was silent for ${formatSpan(silence)}${tool === null ? '' : ' in one tool call'}`;
     return failAttempt(delivery, { reason: 'attempts', detail, retry: true }, context);
@@ -78,30 +112,26 @@ export function checkSilence(delivery: Delivery, context: StepContext): Delivery
   return { ...delivery, state: 'working', reason: silence >= (tool === null ? stall : toolTimeout) ? 'stalled' : null };
 }
 
-/** Time spent waiting for the owner is not silence, so resolving an approval restarts the silence clock. */
-export function resolveApprovals(
+/** Time spent waiting for a person is not silence, so resolving a request restarts the silence clock. */
+export function resolveRequests(
   delivery: Delivery,
-  resolution: Approval['resolution'],
-  which: (approval: Approval) => boolean,
+  resolution: PersonRequest['resolution'],
+  which: (request: PersonRequest) => boolean,
   context: StepContext,
 ): Delivery {
-  if (!delivery.claim || !waitingApprovals(delivery).some(which)) return delivery;
-  const approvals = delivery.claim.approvals.map((it) =>
-    it.resolution === null && which(it) ? { ...it, resolution } : it,
-  );
-  const after = {
-    ...delivery,
-    claim: { ...delivery.claim, approvals, progressAt: context.now, reportedAt: context.now },
-  };
+  if (!delivery.claim || !waitingRequests(delivery).some(which)) return delivery;
+  const claim = withResolution(delivery.claim, resolution, (it) => it.resolution === null && which(it));
+  const after = { ...delivery, claim: { ...claim, progressAt: context.now, reportedAt: context.now } };
   return delivery.state === 'working' ? checkSilence(after, context) : after;
 }
 
 /**
  * Whether to stop a turn that is still running after its delivery closed. No deadline covers such a turn and nobody is
- * shown its approval requests, so it must not run for long.
+ * shown its approval requests or questions, so it must not run for long.
  */
 export const mustStopClosedTurn = (
   { since }: Delivery,
-  { approvals, quietMs, tool }: Progress,
+  { approvals, questions = [], quietMs, tool }: Progress,
   { now, timers }: StepContext,
-): boolean => approvals.length > 0 || quietMs >= silenceLimit(tool, timers) || now - since >= timers.toolTimeout;
+): boolean =>
+  approvals.length + questions.length > 0 || quietMs >= silenceLimit(tool, timers) || now - since >= timers.toolTimeout;

@@ -1,6 +1,6 @@
-import { type Deadline, isOpen } from '../protocol/delivery.ts';
+import { type Deadline, isOpen, waitsForPerson } from '../protocol/delivery.ts';
 import type { Timers } from '../protocol/time.ts';
-import { type Delivery, waitingApprovals } from './delivery.ts';
+import { type Delivery, waitingRequests } from './delivery.ts';
 import { isWaiting } from './stuck.ts';
 
 /** A silent attempt is ended after this many times the `stall` timer. */
@@ -17,7 +17,7 @@ export const isAgentWork = ({ recipientType, purpose }: Delivery): boolean =>
   recipientType !== 'person' && purpose !== 'fyi';
 
 function silenceDeadlines({ state, reason, recipientType, claim }: Delivery, timers: Timers): Deadline[] {
-  if (state !== 'working' || reason === 'approval' || !claim) return [];
+  if (state !== 'working' || waitsForPerson(reason) || !claim) return [];
   // A hosted turn's silence is checked at each report. Between reports the lease must expire first, so that a sleeping
   // host shows as offline and not as stalled.
   const earliest = recipientType === 'outside' ? 0 : claim.reportedAt + 2 * timers.lease;
@@ -31,7 +31,7 @@ function silenceDeadlines({ state, reason, recipientType, claim }: Delivery, tim
 /** A chat has no such deadline: its permission prompt is in its terminal, where Wilco cannot answer it. */
 const approvalDeadlines = (delivery: Delivery, timers: Timers): Deadline[] =>
   delivery.state === 'working' && delivery.recipientType !== 'chat'
-    ? waitingApprovals(delivery).map(({ since }) => ({ what: 'deny', at: since + timers.approval }))
+    ? waitingRequests(delivery).map(({ since }) => ({ what: 'deny', at: since + timers.approval }))
     : [];
 
 function waitingDeadlines(delivery: Delivery, timers: Timers): Deadline[] {

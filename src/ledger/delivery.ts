@@ -1,11 +1,12 @@
 import type { Deadline, OwnHold, Purpose, Reason, RecipientHold, State } from '../protocol/delivery.ts';
 import type { ErrorReason } from '../protocol/errors.ts';
 import { digest, type NostrEvent } from '../protocol/event.ts';
+import type { Question } from '../protocol/questions.ts';
 
 export type RecipientType = 'person' | 'hosted' | 'outside' | 'chat';
 
-/** A notice's code: the reason of an open delivery, the state of a closed delivery, or one of three events. */
-export type NoticeCode = Reason | State | 'delayed' | 'escalated' | 'denied';
+/** A notice's code: the reason of an open delivery, the state of a closed delivery, or one of four events. */
+export type NoticeCode = Reason | State | 'delayed' | 'escalated' | 'denied' | 'unanswered';
 
 export interface Place {
   channel: string;
@@ -56,13 +57,21 @@ export interface Envelope extends Place {
   followUp?: string;
 }
 
-/** A runtime's request to do something that its profile does not allow. */
-export interface Approval {
+/** Something that a running turn needs from a person. */
+export interface PersonRequest {
   id: string;
-  command: string;
   since: number;
   /** Null while the request waits. `timeout` is a denial that has not reached the host yet. */
   resolution: 'decided' | 'timeout' | null;
+}
+
+/** A runtime's request to do something that its profile does not allow. */
+export interface Approval extends PersonRequest {
+  command: string;
+}
+
+export interface AskedQuestion extends PersonRequest {
+  question: Question;
 }
 
 /** The attempt that a host is running, or that the host could continue if it came back online. */
@@ -78,6 +87,7 @@ export interface Claim {
   lastMessage: { id: string; digest: string } | null;
   /** Stored in the claim, so that they end with the attempt. */
   approvals: Approval[];
+  questions?: AskedQuestion[];
 }
 
 export interface Delivery extends Envelope {
@@ -134,6 +144,19 @@ export const deliveryId = (...parts: Array<string | number>): string => digest([
 
 export const waitingApprovals = ({ claim }: Delivery): Approval[] =>
   claim?.approvals.filter(({ resolution }) => resolution === null) ?? [];
+
+export const waitingQuestions = ({ claim }: Delivery): AskedQuestion[] =>
+  claim?.questions?.filter(({ resolution }) => resolution === null) ?? [];
+
+export const waitingRequests = (delivery: Delivery): PersonRequest[] => [
+  ...waitingApprovals(delivery),
+  ...waitingQuestions(delivery),
+];
+
+export const requestsIn = (claim: Claim | null | undefined): PersonRequest[] => [
+  ...(claim?.approvals ?? []),
+  ...(claim?.questions ?? []),
+];
 
 /**
  * Whether a chat would get this delivery by fetching now. A chat that fetches is online and awake, so the holds

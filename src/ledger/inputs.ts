@@ -3,7 +3,7 @@ import type { Cancellation, Failure } from '../protocol/delivery.ts';
 import type { ErrorReason } from '../protocol/errors.ts';
 import type { NostrEvent } from '../protocol/event.ts';
 import type { Timers } from '../protocol/time.ts';
-import type { Approval, RecipientStatus } from './delivery.ts';
+import type { Approval, AskedQuestion, RecipientStatus } from './delivery.ts';
 
 export interface StepContext {
   now: number;
@@ -16,6 +16,7 @@ export interface Progress {
   quietMs: number;
   tool: string | null;
   approvals: Array<Pick<Approval, 'id' | 'command'>>;
+  questions?: Array<Pick<AskedQuestion, 'id' | 'question'>>;
 }
 
 export type Input =
@@ -28,8 +29,10 @@ export type Input =
   /** A chat has read an ask. */
   | { type: 'fetch'; holder: string }
   | ({ type: 'progress' } & Progress)
-  /** The owner has approved or denied a request. */
+  /** A person has approved or denied a request, or answered a question. */
   | { type: 'decide'; approval: string }
+  /** The host refused that decision or answer, so the request waits again. */
+  | { type: 'decision_refused'; request: string }
   | { type: 'post'; id: string; digest: string }
   /** The host's lease expired. The claim is kept, in case the host comes back with the turn still running. */
   | { type: 'lease_expired' }

@@ -47,7 +47,8 @@ export function noticesFor(changes: DeliveryChange[], openTo: (recipient: string
   };
   return [...groups].flatMap(([key, notice]) => {
     const [{ state, to }] = notice.deliveries;
-    return isOpen(state) && notice.code !== 'denied' && episodes(notice.code, to).has(key) ? [] : [notice];
+    const isTimeout = notice.code === 'denied' || notice.code === 'unanswered';
+    return isOpen(state) && !isTimeout && episodes(notice.code, to).has(key) ? [] : [notice];
   });
 }
 

@@ -74,7 +74,8 @@ export function statusOf(
     const { activity } = runtime.chat;
     return activity === 'approval' ? { status: 'working', reason: activity } : { status: activity, reason: null };
   }
-  if (working.length > 0 || hasClosedTurn) return { status: 'working', reason: has('approval') ? 'approval' : null };
+  if (working.length > 0 || hasClosedTurn)
+    return { status: 'working', reason: ['approval', 'question'].find(has) ?? null };
   return { status: runtime?.status === 'running' ? 'idle' : 'asleep', reason: null };
 }
 

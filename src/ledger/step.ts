@@ -26,15 +26,21 @@ function noticeFor({ purpose, state, reason }: Delivery): NoticeCode | null {
   return (state === 'held' && reason !== 'delegated') || state === 'working' ? reason : null;
 }
 
-const timeoutsOf = (delivery: Delivery | null): number =>
-  delivery?.claim?.approvals.filter(({ resolution }) => resolution === 'timeout').length ?? 0;
+/** The notice for a request or a question that has just timed out. */
+function timeoutNotice(before: Delivery | null, moved: Delivery): NoticeCode | null {
+  const timeouts = (delivery: Delivery, list: 'approvals' | 'questions'): number =>
+    delivery.claim?.[list]?.filter(({ resolution }) => resolution === 'timeout').length ?? 0;
+  if (moved.attempt !== before?.attempt) return null;
+  if (timeouts(moved, 'approvals') > timeouts(before, 'approvals')) return 'denied';
+  return timeouts(moved, 'questions') > timeouts(before, 'questions') ? 'unanswered' : null;
+}
 
 /** Updates the timestamps and the next deadline after a transition, and lists the effects that follow from it. */
 function finishStep(before: Delivery | null, moved: Delivery, { now, timers }: StepContext): Step {
   const changed = before?.state !== moved.state || before.reason !== moved.reason || before.attempt !== moved.attempt;
   const delayed = !changed && moved.noticed !== before.noticed;
   const escalated = moved.escalations > (before?.escalations ?? 0);
-  const denied = timeoutsOf(moved) > timeoutsOf(before) && moved.attempt === before?.attempt;
+  const timedOut = timeoutNotice(before, moved);
   const stuck = isMakingNoProgress(moved);
   const recovered = !stuck && moved.state !== 'queued' && moved.state !== 'offered';
 
@@ -45,13 +51,13 @@ function finishStep(before: Delivery | null, moved: Delivery, { now, timers }: S
     reached: moved.reached || moved.state === 'offered' || moved.state === 'working',
     escalatedAt: recovered ? null : moved.escalatedAt,
     noticed: changed ? noticeFor(moved) : moved.noticed,
-    revision: moved.revision + (changed || delayed || escalated || denied ? 1 : 0),
+    revision: moved.revision + (changed || delayed || escalated || timedOut ? 1 : 0),
   };
   delivery.next = nextDeadline(delivery, timers);
 
   const effects: Effect[] = [];
   if (delivery.revision > moved.revision)
-    effects.push({ type: 'receipt', notice: escalated ? 'escalated' : denied ? 'denied' : delivery.noticed });
+    effects.push({ type: 'receipt', notice: escalated ? 'escalated' : (timedOut ?? delivery.noticed) });
   const ended = changed && !isOpen(delivery.state);
   // These holds wait for a person. Waking the asker would only make it ask again, or do the work a second time.
   const isForPeople = delivery.hold === 'budget' || delivery.hold === 'restored';

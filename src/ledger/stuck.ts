@@ -5,7 +5,7 @@ import type { Ledger } from './ledger.ts';
 export const isWaiting = ({ state }: Delivery): boolean => state === 'queued' || state === 'offered';
 
 /**
- * Held, stalled or waiting for approval. A delegated delivery is never blocked; only the ask that it waits for can be.
+ * Held, stalled or waiting for a person. A delegated delivery is never blocked; only the ask that it waits for can be.
  */
 const isBlocked = ({ state, reason }: Delivery): boolean =>
   state === 'held' ? reason !== 'delegated' : state === 'working' && reason !== null;
@@ -21,7 +21,7 @@ export function isStuck(delivery: Delivery): boolean {
   return isBlocked(delivery) || noticed === 'delayed' || escalatedAt !== null;
 }
 
-/** Finds the first held or approval-waiting delivery that a delegated delivery depends on, at any depth. */
+/** Finds the first delivery that a delegated one depends on, at any depth, that is held or waits for a person. */
 export function blockerOf(ledger: Ledger, { id, hold }: Delivery): Delivery | undefined {
   for (const awaited of hold === 'delegated' ? ledger.outstanding(id) : []) {
     const found = isBlocked(awaited) && awaited.reason !== 'stalled' ? awaited : blockerOf(ledger, awaited);

@@ -6,7 +6,8 @@ import {
   handleLeaseExpiry,
   mustStopClosedTurn,
   recordProgress,
-  resolveApprovals,
+  reopenRequests,
+  resolveRequests,
   startAttempt,
 } from './attempts.ts';
 import { isAgentWork } from './deadlines.ts';
@@ -46,7 +47,7 @@ function tick(delivery: Delivery, context: StepContext): Delivery {
     case 'escalate':
       return { ...delivery, escalatedAt: now, escalations: delivery.escalations + 1 };
     case 'deny':
-      return resolveApprovals(delivery, 'timeout', ({ since }) => since + context.timers.approval <= now, context);
+      return resolveRequests(delivery, 'timeout', ({ since }) => since + context.timers.approval <= now, context);
     default:
       return checkSilence(delivery, context);
   }
@@ -82,7 +83,9 @@ function transitionOpen(delivery: Delivery, input: Input, context: StepContext):
     case 'progress':
       return recordProgress(delivery, input, context);
     case 'decide':
-      return resolveApprovals(delivery, 'decided', ({ id }) => id === input.approval, context);
+      return resolveRequests(delivery, 'decided', ({ id }) => id === input.approval, context);
+    case 'decision_refused':
+      return reopenRequests(delivery, context, input.request);
     case 'post':
       return claim
         ? { ...delivery, claim: { ...claim, lastMessage: { id: input.id, digest: input.digest } } }

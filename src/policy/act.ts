@@ -1,6 +1,7 @@
 import type { Action } from '../protocol/control.ts';
 import type { Steering } from '../protocol/delivery.ts';
 import type { ChannelRole, RelayRole } from '../protocol/shapes.ts';
+import type { AskingDelivery } from './questions.ts';
 
 export interface Invitee {
   pubkey: string;
@@ -56,6 +57,7 @@ export type WorkspaceAct =
   | { type: 'removeAgent'; agent: string }
   | { type: 'removeHost'; owner: string }
   | { type: 'command'; target: string; action: Action | 'rotate' }
+  | { type: 'answerQuestion'; delivery: AskingDelivery }
   /** A private event between an agent and its owner, or an owner's report about their own agents. */
   | { type: 'ownerPrivate'; others: string[] }
   | { type: 'steer'; verb: Steering; delivery: SteeredDelivery }

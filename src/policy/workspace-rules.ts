@@ -9,6 +9,7 @@ import type { SteeredDelivery, WorkspaceAct } from './act.ts';
 import { mayActAs } from './callers.ts';
 import { checkAddPolicy, targetNotFound } from './channel-rules.ts';
 import { checkCommandAct } from './control.ts';
+import { checkAnswerAct } from './questions.ts';
 import {
   allowOnly,
   dmRuleRefusal,
@@ -121,6 +122,8 @@ export function checkWorkspaceAct(directory: Directory, actor: Member, act: Work
       return allowOnly(act.owner === actor.pubkey, 'its owner can unpair a host');
     case 'command':
       return checkCommandAct(directory, actor, act);
+    case 'answerQuestion':
+      return checkAnswerAct(directory, actor, act.delivery);
     case 'ownerPrivate':
       return allowOnly(
         act.others.every((other) => other === ownerOf(actor) || directory.agent(other)?.owner === actor.pubkey),

@@ -1,7 +1,9 @@
 // Control commands (kind 3701). They are signed so that a host does not have to trust the relay.
 import { z } from 'zod';
-import { digest, type NostrEvent, type Template, tagValue } from './event.ts';
+import { digest, jsonOf, type NostrEvent, type Template, tagValue } from './event.ts';
 import { Kind } from './kinds.ts';
+import { findProblemWithAnswer } from './question-answers.ts';
+import { type Question, type QuestionAnswer, questionAnswerSchema, questionDigest } from './questions.ts';
 
 /** Actions whose `p` tag names an agent. */
 const agentActions = [
@@ -15,6 +17,7 @@ const agentActions = [
   'commands',
   'approve',
   'deny',
+  'answer',
 ] as const;
 /**
  * Actions whose `p` tag names a host.
@@ -59,11 +62,36 @@ export function decisionTemplate(
   return { kind, content, tags: [...tags, ['request', request.id], ...(always ? [['always']] : [])] };
 }
 
+/** The approval request or the question that a command is about. */
+export const requestIdOf = (event: NostrEvent): string => tagValue(event, 'request') ?? '';
+
 export const readDecision = (event: NostrEvent): Decision => ({
-  request: tagValue(event, 'request') ?? '',
+  request: requestIdOf(event),
   shown: event.content,
   always: event.tags.some(([name]) => name === 'always'),
 });
+
+/** Answers a question exactly as it was shown. A null answer skips it. */
+export function answerTemplate(
+  agent: string,
+  shown: Question & { id: string },
+  answer: QuestionAnswer | null,
+): Template {
+  const { kind, tags, content } = commandTemplate(agent, 'answer', JSON.stringify(answer));
+  return { kind, content, tags: [...tags, ['request', shown.id], ['shown', questionDigest(shown)]] };
+}
+
+/** Reads a command's answer to this question. The answer counts only if `problem` is null. */
+export function readAnswer(
+  event: NostrEvent,
+  question: Question,
+): { answer: QuestionAnswer | null; problem: string | null } {
+  if (tagValue(event, 'shown') !== questionDigest(question))
+    return { answer: null, problem: 'the question that was shown is not the one that the agent asked' };
+  const { success, data } = jsonOf(questionAnswerSchema.nullable()).safeParse(event.content);
+  if (!success) return { answer: null, problem: 'an answer is a JSON object of values by field name, or null' };
+  return { answer: data, problem: findProblemWithAnswer(question, data) };
+}
 
 /**
  * The owner's consent for an agent to run one ask that it declined, with exactly this text. It is sent with `retry`.

@@ -19,6 +19,7 @@ function pastReasons({ to, circumstances }: TracedDelivery, { attempt }: TraceEn
     delegated: `${to} asked others, and waited for them`,
     restored: 'restored from a backup',
     approval: `${to} asked for approval`,
+    question: `${to} asked a question`,
     stalled: `${to} showed no progress`,
     not_allowed: `${to} does not accept work from this sender`,
     edited: `${to}'s client cannot read edits`,

@@ -38,12 +38,17 @@ export type Reason =
   | RecipientHold
   | OwnHold
   | 'approval'
+  | 'question'
   | 'stalled'
   | 'not_allowed'
   | 'queue_full'
   | 'edited'
   | Failure
   | Cancellation;
+
+/** Whether this is the reason of a running turn that waits for a person. */
+export const waitsForPerson = (reason: string | null): reason is 'approval' | 'question' =>
+  reason === 'approval' || reason === 'question';
 
 const deadlineSchema = z.object({
   at: z.number(),
@@ -97,6 +102,10 @@ export const circumstancesSchema = z.object({
     .nullable()
     .describe('For a delegated delivery: a stuck delivery that it depends on.'),
   tells: z.array(z.string()).describe('The handles of the people who are notified if the delivery escalates.'),
+  answerers: z
+    .array(z.string())
+    .optional()
+    .describe("While the runtime's question waits: the handles of the people who may answer it."),
 });
 export type Circumstances = z.infer<typeof circumstancesSchema>;
 

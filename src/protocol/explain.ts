@@ -56,6 +56,11 @@ function delegated({ to, waitsFor, stuckOn }: ExplainContext): Explanation {
   const cause =
     waitsFor.length > 0 ? `${to} is waiting for ${waitsFor.join(' and ')}` : `${to} is reading the results of its asks`;
   if (!stuckOn) return say(cause);
+  if (stuckOn.reason === 'question')
+    return say(
+      `${cause}, and ${stuckOn.to} has a question`,
+      `Run ${command('why', stuckOn)} to see who can answer it.`,
+    );
   if (stuckOn.reason === 'budget')
     return say(
       `${cause}, but the chain has used up its budget`,
@@ -78,6 +83,16 @@ function approval(it: ExplainContext): Explanation {
     withDetail(`${to} is waiting for ${owner === viewer ? 'your' : `${owner}'s`} approval`, it),
     byWhom(owner, it, 'run `wilco approvals` to decide'),
   );
+}
+
+function question({ to, viewer, answerers = [] }: ExplainContext): Explanation {
+  const who = answerers.join(' or ') || 'its owner';
+  return viewer !== null && answerers.includes(viewer)
+    ? say(`${to} is waiting for your answer`, 'Run `wilco questions` to see the question and answer it.')
+    : say(
+        `${to} is waiting for an answer from ${who}`,
+        `${who} can answer in the web app, or run \`wilco questions\`.`,
+      );
 }
 
 function left(it: ExplainContext): Explanation {
@@ -127,6 +142,7 @@ const reasons: Record<Reason, (it: ExplainContext) => Explanation> = {
       `Run ${command('retry', it)} if it was not, or ${command('cancel', it)} if it was.`,
     ),
   approval,
+  question,
   stalled: (it) => say(`${it.to} has shown no progress for ${quietFor(it)}`, `Wait, or run ${command('cancel', it)}.`),
   not_allowed: (it) =>
     say(
@@ -204,13 +220,13 @@ export function explainNext(
   clock: Clock,
 ): string | null {
   if (!next) return null;
-  const { tells } = circumstances;
+  const { tells, answerers } = circumstances;
   const what = {
     retry: 'the next attempt starts',
     delayed: 'a notice reports the delay',
     stall: 'the turn is marked as stalled, unless it shows progress',
     end_attempt: 'the attempt is ended, unless it shows progress',
-    deny: 'the request is denied',
+    deny: answerers ? 'the question is skipped' : 'the request is denied',
     escalate: `${tells.join(' and ')} ${tells.length > 1 ? 'are' : 'is'} told`,
     expire: 'the delivery expires',
   }[next.what];

@@ -10,6 +10,7 @@ import { errorReasonSchema } from './errors.ts';
 import { eventSchema, hex64 } from './event.ts';
 import { attachmentSchema } from './files.ts';
 import type { OperationSignature } from './operations/definition.ts';
+import { findExceededLimit, questionLimits, questionSchema } from './questions.ts';
 import { agentSchema, channelSchema, messageSchema, respondToSchema, usageSchema } from './shapes.ts';
 
 export const INTERNAL_PATH = '/internal';
@@ -51,6 +52,8 @@ const runtimeReport = z.object({
 });
 export type RuntimeReport = z.output<typeof runtimeReport>;
 
+const shownQuestion = questionSchema.refine((it) => findExceededLimit(it) === null, 'The question is too large');
+
 const turnReport = turnRef.extend({
   /** Time since the last output, not counting time when the host was asleep or frozen. */
   quietMs: z.number().nonnegative(),
@@ -58,10 +61,15 @@ const turnReport = turnRef.extend({
   tool: z.string().max(MAX_TOOL_LENGTH).nullable(),
   /** The requests that wait for the owner. Each id is random. A command is never truncated: a longer one is denied. */
   approvals: z.array(z.object({ id: hex64, command: z.string().max(MAX_COMMAND_LENGTH) })).max(20),
+  /** The runtime's questions that wait for a person. Each id is random. */
+  questions: z
+    .array(z.object({ id: hex64, question: shownQuestion }))
+    .max(questionLimits.perTurn)
+    .optional(),
 });
 export type TurnReport = z.infer<typeof turnReport>;
 
-const activityReport = turnReport.omit({ approvals: true }).extend({ draft: draftSchema });
+const activityReport = turnReport.omit({ approvals: true, questions: true }).extend({ draft: draftSchema });
 export type ActivityReport = z.infer<typeof activityReport>;
 
 /** A signed event and its author's attestation, so that the host does not have to trust the relay. */
@@ -183,7 +191,7 @@ export const hostOperations = {
       turns: z.array(turn),
       /** Reported turns that are no longer claimed. The host ends them, and need not report an outcome. */
       stop: z.array(turnRef),
-      /** Reported approval requests that nobody decided in time. */
+      /** Reported approval requests and questions that nobody decided or answered in time. */
       denied: z.array(hex64),
       /** Reported follow-ups that are posted, or no longer wanted. */
       closedFollowUps: z.array(z.string()),

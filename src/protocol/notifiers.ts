@@ -14,7 +14,8 @@ export const notifierTargetSchema = z.object({
 /** Everything needed to send to a notifier. */
 export type NotifierTarget = z.infer<typeof notifierTargetSchema>;
 
-export type PushType = 'escalation' | 'approval' | 'outcome' | 'finished' | 'workflow' | 'relay_down' | 'test';
+export type PushType =
+  'escalation' | 'approval' | 'question' | 'outcome' | 'finished' | 'workflow' | 'relay_down' | 'test';
 
 export interface Push {
   /** The same for each try, so that a receiver can drop a repeat. */

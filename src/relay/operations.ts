@@ -18,6 +18,7 @@ import { messageHandlers } from './features/messages/operations.ts';
 import { postHandlers } from './features/messages/posts.ts';
 import { unreadHandlers } from './features/messages/unread.ts';
 import { notifierHandlers } from './features/notifiers/operations.ts';
+import { questionHandlers } from './features/questions/operations.ts';
 import { workflowHandlers } from './features/workflows/operations.ts';
 import { workspaceHandlers } from './features/workspace/operations.ts';
 
@@ -28,6 +29,7 @@ export const operationHandlers: OperationHandlers = {
   ...agentHandlers,
   ...pairedHostHandlers,
   ...commandHandlers,
+  ...questionHandlers,
   ...channelHandlers,
   ...messageHandlers,
   ...postHandlers,

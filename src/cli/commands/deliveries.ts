@@ -14,6 +14,7 @@ import { approvalLines } from '../text/approvals.ts';
 import { deliveryListLines, deliveryStatusLines, fixLines } from '../text/delivery-status.ts';
 import { excerpt, indent, localClock, pluralize } from '../text/layout.ts';
 import { channelLabels } from '../text/messages.ts';
+import { questionSummaryLines } from '../text/questions.ts';
 import { deliveryHistoryLines, withExplanation } from '../text/why.ts';
 import { failedWorkflowLines } from '../text/workflows.ts';
 
@@ -69,7 +70,11 @@ async function inbox(): Promise<void> {
   const [waiting, channels] = await Promise.all([wilco.call('inbox', {}), wilco.call('channels.list', {})]);
   const clock = localClock(wilco.now());
   show(waiting, (all) => {
-    const lines = [...approvalLines(waiting.approvals, clock), ...inboxLines(all, channelLabels(channels), clock)];
+    const lines = [
+      ...approvalLines(waiting.approvals, clock),
+      ...questionSummaryLines(all.runtimeQuestions, clock),
+      ...inboxLines(all, channelLabels(channels), clock),
+    ];
     return lines.length > 0 ? lines : 'Your inbox is empty.';
   });
 }

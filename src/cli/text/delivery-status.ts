@@ -1,5 +1,5 @@
 // The status of deliveries, in one or two lines each.
-import { type DeliveryView, isBad, isOpen } from '../../protocol/delivery.ts';
+import { type DeliveryView, isBad, isOpen, waitsForPerson } from '../../protocol/delivery.ts';
 import { type Clock, explain, shortId } from '../../protocol/explain.ts';
 import { formatElapsed, formatSpan, SECOND } from '../../protocol/time.ts';
 import { paint, type Style } from '../output.ts';
@@ -8,7 +8,7 @@ import { indent } from './layout.ts';
 function styleOf({ state, reason }: DeliveryView): Style {
   if (isBad(state)) return 'red';
   if (!isOpen(state)) return 'green';
-  const needsAttention = state === 'held' ? reason !== 'delegated' : reason === 'stalled' || reason === 'approval';
+  const needsAttention = state === 'held' ? reason !== 'delegated' : reason === 'stalled' || waitsForPerson(reason);
   return needsAttention ? 'yellow' : 'cyan';
 }
 

@@ -1,4 +1,5 @@
-// Runs commands on an agent. The caller has already checked each command's signature, age and signer.
+// Runs commands on an agent. The caller has already checked each command's signature and age, and, except for an
+// answer, its signer.
 
 import { logsQuerySchema } from '../../home/agent-logs.ts';
 import { ownerOf } from '../../home/agents.ts';
@@ -9,6 +10,7 @@ import { jsonOf } from '../../protocol/event.ts';
 import { ping } from '../supervision/ping.ts';
 import type { Command } from '../trust/verify.ts';
 import type { TurnQueue, TurnQueueDeps } from '../turns/turn-queue.ts';
+import { answerQuestion } from './answer.ts';
 
 type Deps = Pick<TurnQueueDeps, 'loadAgent' | 'records'>;
 
@@ -69,6 +71,8 @@ export async function runAgentCommand(queue: TurnQueue, command: Command, deps: 
     case 'approve':
     case 'deny':
       return decide(queue, command, deps);
+    case 'answer':
+      return answerQuestion(deps.loadAgent(command.target), queue.jobs, command.event);
     default:
       throw new WilcoError('user_error', `${command.action} is a command for a host, not for an agent.`);
   }

@@ -15,7 +15,7 @@ const MAX_TRANSCRIPTS = 200;
 
 /** Appends one record to a turn's transcript. */
 export type TranscriptWriter = (
-  label: 'prompt' | 'text' | 'tool' | 'approval' | 'session' | 'outcome',
+  label: 'prompt' | 'text' | 'tool' | 'approval' | 'question' | 'session' | 'outcome',
   text: string,
 ) => void;
 

@@ -66,7 +66,7 @@ export interface TurnControl {
   /** Asks the owner to approve a command. May take hours. Resolves to false if the turn is interrupted. */
   approve(command: string): Promise<boolean>;
   /** Asks a person. May take hours. Resolves to null if they decline, nobody answers in time, or the turn is interrupted. */
-  ask(question: Question): Promise<QuestionAnswer | null>;
+  ask(question: Question, withdrawn?: AbortSignal): Promise<QuestionAnswer | null>;
   onStep(update: StepUpdate): void;
   onPlan(items: PlanItem[]): void;
   note: TranscriptWriter;

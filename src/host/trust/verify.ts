@@ -84,10 +84,26 @@ function findProblemWithOrigin(agent: AgentAccess, request: Request, origin: Tur
   if (!acceptsWorkFrom(agent, { pubkey: origin.pubkey, owner: null })) {
     return `its host does not allow ${origin.name}, who started the chain`;
   }
-  if (request.proofs.every(({ event }) => event.pubkey === origin.pubkey)) return null;
-  const first = origin.proof && isSigned(origin.proof.event) ? authorOf(origin.proof) : null;
-  const proven = first?.pubkey === origin.pubkey || first?.owner === origin.pubkey;
-  return proven ? null : `no signed event shows that ${origin.name} started the chain`;
+  return isOriginProven(request, origin) ? null : `no signed event shows that ${origin.name} started the chain`;
+}
+
+/** Whether a person, or one of their agents, signed this. */
+function isFrom(person: string, proof: Proof): boolean {
+  const { pubkey, owner } = authorOf(proof);
+  return (pubkey === person || owner === person) && isSigned(proof.event);
+}
+
+const isOriginProven = (request: Request | null, origin: Turn['origin']): boolean =>
+  request?.proofs.every(({ event }) => event.pubkey === origin.pubkey) ||
+  (origin.proof !== null && isFrom(origin.pubkey, origin.proof));
+
+/** Whether a key may answer the questions of a turn that has passed `findProblemWithTurn`. */
+export function mayAnswerIn(agent: AgentAccess, { request, origin }: Turn, signer: string): boolean {
+  if (signer === agent.owner) return true;
+  if (signer !== origin.pubkey) return false;
+  // Its own asker may answer even if the turn runs only by the owner's consent.
+  if (request?.proofs.length && request.proofs.every((proof) => isFrom(signer, proof))) return true;
+  return acceptsWorkFrom(agent, { pubkey: signer, owner: null }) && isOriginProven(request, origin);
 }
 
 /** Why a command must not run, or null if it may. `now` is the relay's time. */
@@ -97,7 +113,9 @@ export function findProblemWithCommand(
   now: number,
 ): string | null {
   if (event.kind !== Kind.command || !isSigned(event)) return 'it is not a signed command';
-  if (!mayCommand(owner, authorOf({ event, authTag }), action)) return "it is not from the host's owner";
+  // Who may answer a question depends on its turn: see `mayAnswerIn`.
+  if (action !== 'answer' && !mayCommand(owner, authorOf({ event, authTag }), action))
+    return "it is not from the host's owner";
   if (tagValue(event, 'p') !== target || tagValue(event, 'action') !== action)
     return 'it does not match what was signed';
   const age = Math.abs(now - event.created_at * SECOND);

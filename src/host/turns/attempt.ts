@@ -1,6 +1,7 @@
 // Runs one attempt at a turn: handles approvals, writes the transcript, and maps a failure to the delivery's outcome.
 import { messageOf } from '../../protocol/errors.ts';
 import type { Turn } from '../../protocol/host-operations.ts';
+import { PLAN_APPROVED, type Question, type QuestionAnswer } from '../../protocol/questions.ts';
 import type { Usage } from '../../protocol/shapes.ts';
 import type { Records } from '../core/records.ts';
 import { type FailureKind, failureKindOf } from '../runtimes/failures.ts';
@@ -8,6 +9,7 @@ import type { TurnControl, TurnEnd } from '../runtimes/runtime.ts';
 import type { RuntimeSupervisor } from '../supervision/runtime-supervisor.ts';
 import type { FollowUps } from './follow-ups.ts';
 import type { Job } from './job.ts';
+import { recordQuestion } from './questions.ts';
 
 export interface AttemptDeps {
   supervisor: RuntimeSupervisor;
@@ -24,7 +26,7 @@ function createTurnControl(
   job: Job,
   turn: Turn,
   name: string,
-  { records, onUsage, onChange }: AttemptDeps,
+  { records, supervisor, onUsage, onChange }: AttemptDeps,
 ): TurnControl {
   const note = records.transcript(name, turn);
   async function approve(command: string): Promise<boolean> {
@@ -39,16 +41,25 @@ function createTurnControl(
     note('approval', `${job.signal.aborted ? 'withdrawn' : verdict}: ${command}`);
     return verdict === 'approved';
   }
-  return {
+  async function ask(question: Question, withdrawn?: AbortSignal): Promise<QuestionAnswer | null> {
+    const outcome =
+      question.kind === 'plan' && supervisor.agent?.allow === 'all'
+        ? Promise.resolve({ answer: PLAN_APPROVED, summary: 'approved by --allow all' })
+        : job.ask(question, withdrawn);
+    onChange();
+    return recordQuestion(question, outcome, control).finally(onChange);
+  }
+  const control: TurnControl = {
     signal: job.signal,
     onProgress: (tool, draft) => job.recordProgress(tool, draft),
     onUsage,
     approve,
     note,
-    ask: async () => null,
+    ask,
     onStep: () => undefined,
     onPlan: () => undefined,
   };
+  return control;
 }
 
 function describeTurnEnd(end: TurnEnd): string {

@@ -1,8 +1,10 @@
 import { type Draft, MAX_DRAFT_LENGTH, MAX_TOOL_LENGTH, NO_DRAFT } from '../../protocol/activity.ts';
 import type { ActivityReport, Turn, TurnReport } from '../../protocol/host-operations.ts';
 import type { TurnRef } from '../../protocol/message-tags.ts';
+import type { Question } from '../../protocol/questions.ts';
 import type { Clock } from '../core/clock.ts';
 import { Approvals, type Verdict } from './approvals.ts';
+import { type QuestionOutcome, Questions } from './questions.ts';
 
 /**
  * `posting`: the outcome is being sent to the relay.
@@ -21,6 +23,7 @@ export class Job {
   /** Set once the turn has started. */
   turn: Turn | undefined;
   readonly approvals = new Approvals();
+  readonly questions = new Questions();
   readonly #clock: Clock;
   readonly #interruption = new AbortController();
   #phase: JobPhase = 'waiting';
@@ -47,6 +50,7 @@ export class Job {
   setPhase(phase: JobPhase): void {
     this.#phase = phase;
     this.approvals.denyAll();
+    this.questions.withdrawAll();
     this.recordProgress(null);
   }
 
@@ -68,15 +72,23 @@ export class Job {
     return verdict;
   }
 
+  /** Waits for a person's answer. As with an approval, the wait does not count as time without progress. */
+  async ask(question: Question, withdrawn?: AbortSignal): Promise<QuestionOutcome> {
+    const outcome = await this.questions.ask(question, AbortSignal.any([this.signal, withdrawn ?? this.signal]));
+    this.recordProgress(this.#tool);
+    return outcome;
+  }
+
   activity(): ActivityReport {
-    const { approvals: _, ...report } = this.report();
+    const { approvals: _, questions: __, ...report } = this.report();
     const { text, fromModel } = this.#draft;
     return { ...report, draft: { text: text.slice(-MAX_DRAFT_LENGTH), fromModel } };
   }
 
   report(): TurnReport {
     const approvals = this.approvals.report();
-    const quietMs = approvals.length > 0 ? 0 : Math.round(this.#clock.now() - this.#progressAt);
-    return { delivery: this.delivery, attempt: this.attempt, quietMs, tool: this.#tool, approvals };
+    const questions = this.questions.report();
+    const quietMs = approvals.length + questions.length > 0 ? 0 : Math.round(this.#clock.now() - this.#progressAt);
+    return { delivery: this.delivery, attempt: this.attempt, quietMs, tool: this.#tool, approvals, questions };
   }
 }

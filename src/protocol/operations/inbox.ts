@@ -1,11 +1,14 @@
 import { z } from 'zod';
 import { deliverySchema } from '../delivery.ts';
 import { hex64 } from '../event.ts';
+import { questionViewSchema } from '../questions.ts';
 import { agentSchema, approvalSchema } from '../shapes.ts';
 import { workflowSchema } from '../workflows.ts';
 import type { Operation } from './definition.ts';
 import { quotedSchema } from './deliveries.ts';
 import { empty } from './inputs.ts';
+
+const runtimeQuestions = z.array(questionViewSchema).describe('The questions and plans that running turns wait on.');
 
 export const inboxOperations = {
   inbox: {
@@ -20,6 +23,7 @@ export const inboxOperations = {
       deliveries: z.array(deliverySchema.extend({ text: z.string() })),
       agents: z.array(agentSchema).describe('Your agents that have crashed or need a login.'),
       approvals: z.array(approvalSchema),
+      runtimeQuestions,
       workflows: z.array(workflowSchema).describe('Your workflows whose last run failed.'),
       escalations: z.array(
         z.object({
@@ -41,6 +45,7 @@ export const inboxOperations = {
     input: empty,
     output: z.object({
       approvals: z.array(approvalSchema),
+      runtimeQuestions,
       questions: z.array(quotedSchema),
       budgets: z.array(quotedSchema).describe('The first held ask of each chain that is out of budget.'),
       declined: z.array(quotedSchema).describe('The asks that your agents declined in the last three days.'),

@@ -15,6 +15,7 @@ import { memoryOperations } from './memory.ts';
 import { messageOperations } from './messages.ts';
 import { notifierOperations } from './notifiers.ts';
 import { postOperations } from './posts.ts';
+import { questionOperations } from './questions.ts';
 import { workflowOperations } from './workflows.ts';
 import { workspaceOperations } from './workspace.ts';
 
@@ -24,6 +25,7 @@ export const operations = {
   ...agentOperations,
   ...pairedHostOperations,
   ...commandOperations,
+  ...questionOperations,
   ...channelOperations,
   ...messageOperations,
   ...postOperations,

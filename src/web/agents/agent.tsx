@@ -2,6 +2,7 @@ import { Bot } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { formatRespondTo, formatUsage } from '../../protocol/agent-text.ts';
+import { waitsForPerson } from '../../protocol/delivery.ts';
 import { normalizeHandle } from '../../protocol/handles.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import { AgentMemory } from '../memory/memory.tsx';
@@ -60,7 +61,7 @@ function Details({ agent }: { agent: AgentView }): ReactNode {
             <AgentActivity agent={agent} />
           </p>
         </div>
-        {isMyHosted && agent.reason === 'approval' && (
+        {isMyHosted && waitsForPerson(agent.reason) && (
           <Link className="button primary" href={paths.needsYou}>
             Review
           </Link>

@@ -1,6 +1,7 @@
 // An agent's properties, formatted for both the agent table and the agent's own page.
 
 import type { ReactNode } from 'react';
+import { waitsForPerson } from '../../protocol/delivery.ts';
 import type { AgentView, ChatView } from '../../protocol/shapes.ts';
 import { harnessTitles } from '../../protocol/terminal-chats.ts';
 import { formatSpan, SECOND } from '../../protocol/time.ts';
@@ -10,6 +11,7 @@ import { useClock } from '../workspace/use-clock.ts';
 
 const reasonLabels: Record<string, string> = {
   approval: 'waiting for approval',
+  question: 'waiting for an answer',
   login: 'needs a login',
   quota: 'usage limit',
   autonomy: 'cannot be woken',
@@ -18,7 +20,7 @@ const reasonLabels: Record<string, string> = {
 
 export function AgentStatus({ agent: { status, reason } }: { agent: AgentView }): ReactNode {
   return (
-    <Status tone={reason === 'approval' || reason === 'autonomy' ? 'warn' : statusTone(status)}>
+    <Status tone={waitsForPerson(reason) || reason === 'autonomy' ? 'warn' : statusTone(status)}>
       {status}
       {reason && `: ${reasonLabels[reason] ?? reason}`}
     </Status>

@@ -6,6 +6,7 @@ import { DeliveryLines } from '../deliveries/lines.tsx';
 import { Notice } from '../deliveries/notice.tsx';
 import { Attachments } from '../files/attachments.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
+import { QuestionsAbout } from '../questions/cards.tsx';
 import { runShortcut } from '../ui/keys.ts';
 import { formatDateTime } from '../ui/time.ts';
 import { Byline, Timestamp } from './byline.tsx';
@@ -100,6 +101,7 @@ export const PostRow = memo(function PostRow(props: Props): ReactNode {
         <Attachments files={post.files} />
         <Reactions post={post} />
         <DeliveryLines message={post} />
+        <QuestionsAbout message={post.id} />
         {post.answers
           .filter(({ thread }) => !inThread || thread !== post.thread)
           .map((answer) => (

@@ -1,6 +1,6 @@
 import { Ban, Check, CircleAlert, CircleDashed, CircleDot, CirclePause, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { type DeliveryView, isBad, isOpen } from '../../protocol/delivery.ts';
+import { type DeliveryView, isBad, isOpen, waitsForPerson } from '../../protocol/delivery.ts';
 import { explain } from '../../protocol/explain.ts';
 import { formatElapsed, SECOND } from '../../protocol/time.ts';
 import type { Tone } from '../ui/status.tsx';
@@ -13,7 +13,7 @@ export function toneAndIconFor({ state, reason }: Pick<DeliveryView, 'state' | '
   if (isBad(state)) return ['bad', CircleAlert];
   if (!isOpen(state)) return ['quiet', Check];
   if (reason === 'delegated') return ['busy', CircleDashed];
-  if (state === 'held' || reason === 'stalled' || reason === 'approval') return ['warn', CirclePause];
+  if (state === 'held' || reason === 'stalled' || waitsForPerson(reason)) return ['warn', CirclePause];
   return state === 'working' ? ['busy', CircleDot] : ['quiet', CircleDashed];
 }
 

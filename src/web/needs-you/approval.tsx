@@ -17,8 +17,8 @@ function DeliveryQuote({ delivery }: { delivery: DeliveryView }): ReactNode {
   return message && <Quote delivery={delivery} text={message.text} />;
 }
 
-/** Quotes the ask that led to the request. Renders nothing if the owner cannot read that ask. */
-function AskQuote({ id }: { id: string }): ReactNode {
+/** Quotes the ask that led to the request. Renders nothing if the user cannot read that ask. */
+export function AskQuote({ id }: { id: string }): ReactNode {
   const [delivery] = useOperation('deliveries', { id }).data?.deliveries ?? [];
   return delivery && <DeliveryQuote delivery={delivery} />;
 }

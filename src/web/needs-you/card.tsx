@@ -1,3 +1,4 @@
+import './needs-you.css';
 import type { LucideIcon } from 'lucide-react';
 import { type ReactNode, useId } from 'react';
 import { Link } from 'wouter';
@@ -19,7 +20,7 @@ interface CardProps {
   tone: Tone;
   title: string;
   since: number | undefined;
-  actions: ReactNode;
+  actions?: ReactNode;
   children: ReactNode;
 }
 
@@ -54,7 +55,7 @@ export function Card({ icon: Icon, tone, title, since, actions, children }: Card
         )}
       </header>
       {children}
-      <footer>{actions}</footer>
+      {actions && <footer>{actions}</footer>}
     </article>
   );
 }

@@ -4,12 +4,18 @@ import { useOperation } from '../workspace/use-operation.ts';
 import { type CardNotification, useNotifications } from './notifications.ts';
 import { cardTitles, type Needs } from './titles.ts';
 
-export const useNeeds = (): UseQueryResult<Needs> =>
-  useOperation('needs', {}, { refreshOn: [Kind.statusHint], inBackground: true });
+const REFRESH_OPTIONS = { refreshOn: [Kind.statusHint], inBackground: true };
+
+export const useNeeds = (): UseQueryResult<Needs> => useOperation('needs', {}, REFRESH_OPTIONS);
+
+/** What the shell has fetched for its count. This makes no call, so every message on the screen can use it. */
+export const useLoadedNeeds = (): Needs | undefined =>
+  useOperation('needs', {}, { ...REFRESH_OPTIONS, enabled: false }).data;
 
 /** One notification for each card. */
 export const toNotifications = (needs: Needs): CardNotification[] => [
   ...needs.approvals.map((it) => ({ id: it.id, title: cardTitles.approvals(it) })),
+  ...needs.runtimeQuestions.map((it) => ({ id: it.id, title: cardTitles.runtimeQuestions(it) })),
   ...(['questions', 'budgets', 'declined'] as const).flatMap((category) =>
     needs[category].map((it) => ({ id: it.id, title: cardTitles[category](it) })),
   ),

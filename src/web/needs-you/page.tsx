@@ -1,13 +1,14 @@
-import './needs-you.css';
 import { Bell, BellOff, CheckCheck } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { Fragment, type ReactNode, useMemo, useState } from 'react';
+import { RuntimeQuestionCard } from '../questions/cards.tsx';
 import { Button } from '../ui/button.tsx';
 import { Page } from '../ui/page.tsx';
 import { EmptyState, Loaded } from '../ui/states.tsx';
+import { useSteadyList } from '../ui/use-steady-list.ts';
 import { FailedWorkflowCard } from '../workflows/failed-card.tsx';
 import { ApprovalCard } from './approval.tsx';
 import { BrokenAgentCard, BudgetCard, DeclinedCard, EscalationCard, QuestionCard } from './cards.tsx';
-import { toNotifications, useNeeds } from './count.ts';
+import { useNeeds } from './count.ts';
 import { areNotificationsOn, setNotifications } from './notifications.ts';
 import type { Needs } from './titles.ts';
 
@@ -24,9 +25,35 @@ function NotifyButton(): ReactNode {
   );
 }
 
+interface ListedCard {
+  id: string;
+  lingers?: boolean;
+  render(isGone: boolean): ReactNode;
+}
+
 /** Cards that block work come first. */
+const listCards = (needs: Needs): ListedCard[] => [
+  ...needs.approvals.map((it) => ({ id: it.id, render: () => <ApprovalCard request={it} /> })),
+  ...needs.runtimeQuestions.map((it) => ({
+    id: it.id,
+    lingers: true,
+    render: (isGone: boolean) => <RuntimeQuestionCard withQuote question={it} isGone={isGone} />,
+  })),
+  ...needs.questions.map((it) => ({ id: it.id, render: () => <QuestionCard ask={it} /> })),
+  ...needs.budgets.map((it) => ({ id: `budget:${it.id}`, render: () => <BudgetCard ask={it} /> })),
+  ...needs.escalations.map((it) => ({
+    id: `stuck:${it.agent.pubkey}`,
+    render: () => <EscalationCard escalation={it} />,
+  })),
+  ...needs.agents.map((it) => ({ id: it.pubkey, render: () => <BrokenAgentCard agent={it} /> })),
+  ...needs.workflows.map((it) => ({ id: it.id, render: () => <FailedWorkflowCard workflow={it} /> })),
+  ...needs.declined.map((it) => ({ id: `declined:${it.id}`, render: () => <DeclinedCard ask={it} /> })),
+];
+
 function Cards({ needs }: { needs: Needs }): ReactNode {
-  if (toNotifications(needs).length === 0) {
+  const listed = useMemo(() => listCards(needs), [needs]);
+  const cards = useSteadyList(listed, ({ lingers = false }) => lingers);
+  if (cards.length === 0) {
     return (
       <EmptyState icon={CheckCheck} title="Nothing needs you">
         Approvals, questions from agents and work that stays stuck will show here.
@@ -35,26 +62,8 @@ function Cards({ needs }: { needs: Needs }): ReactNode {
   }
   return (
     <div className="stack">
-      {needs.approvals.map((it) => (
-        <ApprovalCard key={it.id} request={it} />
-      ))}
-      {needs.questions.map((it) => (
-        <QuestionCard key={it.id} ask={it} />
-      ))}
-      {needs.budgets.map((it) => (
-        <BudgetCard key={it.id} ask={it} />
-      ))}
-      {needs.escalations.map((it) => (
-        <EscalationCard key={it.agent.pubkey} escalation={it} />
-      ))}
-      {needs.agents.map((it) => (
-        <BrokenAgentCard key={it.pubkey} agent={it} />
-      ))}
-      {needs.workflows.map((it) => (
-        <FailedWorkflowCard key={it.id} workflow={it} />
-      ))}
-      {needs.declined.map((it) => (
-        <DeclinedCard key={it.id} ask={it} />
+      {cards.map(({ item, isGone }) => (
+        <Fragment key={item.id}>{item.render(isGone)}</Fragment>
       ))}
     </div>
   );

@@ -7,6 +7,8 @@ export type Needs = Output<'needs'>;
 
 export const cardTitles: { [Category in keyof Needs]: (need: Needs[Category][number]) => string } = {
   approvals: ({ agent }) => `${agent} asks for your approval`,
+  runtimeQuestions: ({ agent, kind }) =>
+    kind === 'plan' ? `${agent} has a plan for you to approve` : `${agent} is waiting for your answer`,
   questions: ({ from }) => `${from} has a question for you`,
   budgets: ({ from }) => `${from}'s chain is out of budget`,
   declined: ({ from, to }) => `${to} declined an ask from ${from}`,

@@ -43,9 +43,9 @@ export class AcpServer {
       .onRequest('session/request_permission', async ({ params }) => ({
         outcome: (await this.#findTurn(params.sessionId)?.decide(params)) ?? { outcome: 'cancelled' },
       }))
-      .onRequest('elicitation/create', ({ params }) => {
+      .onRequest('elicitation/create', ({ params, signal }) => {
         const turn = 'sessionId' in params ? this.#findTurn(String(params.sessionId)) : undefined;
-        return turn ? askElicitation(params, turn.control) : { action: 'cancel' };
+        return turn ? askElicitation(params, turn.control, signal) : { action: 'cancel' };
       })
       .connect(acp.ndJsonStream(Writable.toWeb(process.stdin), Readable.toWeb(process.stdout)));
     void process.exited.then((exit) => {

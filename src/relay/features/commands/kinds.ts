@@ -1,7 +1,7 @@
 // Control commands. The relay itself enforces those that need no host, such as `stop`.
 import { waitingApprovals } from '../../../ledger/delivery.ts';
 import { throttleCommand } from '../../../policy/control.ts';
-import { type Action, actionSchema, hostActions, readDecision } from '../../../protocol/control.ts';
+import { type Action, actionSchema, hostActions, readDecision, requestIdOf } from '../../../protocol/control.ts';
 import { type Agent, type Host, isChat } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { digest, type NostrEvent } from '../../../protocol/event.ts';
@@ -10,6 +10,7 @@ import { HOUR } from '../../../protocol/time.ts';
 import type { Command } from '../../../store/records.ts';
 import { type KindHandlers, pubkeyOf, readChoiceTag } from '../../core/handler.ts';
 import type { Transaction } from '../../core/transaction.ts';
+import { findAnsweredQuestion, recordAnswer } from '../questions/answers.ts';
 import { explainNoHost, hasLiveHost, hostsOf } from './reachability.ts';
 
 export function setStopped(tx: Transaction, agent: Agent, stopped: boolean): void {
@@ -42,6 +43,13 @@ function recordDecision(tx: Transaction, agent: string, event: NostrEvent): void
   for (const { id } of waiting) tx.ledger.apply(id, { type: 'decide', approval: request });
 }
 
+/** If a host refuses a decision or an answer, its turn still waits, so the person must be asked again. */
+export function handleFailedCommand({ ledger }: Transaction, { target, event }: Command): void {
+  const request = requestIdOf(event);
+  if (request === '') return;
+  for (const { id } of ledger.store.openTo(target)) ledger.apply(id, { type: 'decision_refused', request });
+}
+
 function applyCommand(tx: Transaction, agent: Agent, action: Action, event: NostrEvent): void {
   if (event.pubkey !== agent.owner) enforceThrottle(tx, agent.pubkey, action);
   // With no host online the decision fails, so its request must keep waiting.
@@ -61,8 +69,11 @@ export const commandKinds: KindHandlers = {
   [Kind.command]: ({ tx, event, saveEvent }) => {
     const [pubkey, action] = [pubkeyOf(event), readChoiceTag(event, 'action', actionSchema.options)];
     if (!action) throw new Refusal('invalid', 'a command needs an action tag');
+    const question = action === 'answer' ? findAnsweredQuestion(tx, pubkey, event) : undefined;
     return {
-      act: { type: 'command', target: pubkey, action },
+      act: question
+        ? { type: 'answerQuestion', delivery: question.turn[0] }
+        : { type: 'command', target: pubkey, action },
       apply() {
         const target = tx.directory.admitted(pubkey) as Agent | Host;
         const isForHost = (hostActions as readonly Action[]).includes(action);
@@ -75,7 +86,9 @@ export const commandKinds: KindHandlers = {
             'For anything else, use its terminal.',
           );
         const { seq } = saveEvent({ audience: target.owner });
-        if (target.type === 'agent') applyCommand(tx, target, action, event);
+        // With no host online the answer fails, so its question must keep waiting.
+        if (question && hasLiveHost(tx, target)) recordAnswer(tx, question, event);
+        if (!question && target.type === 'agent') applyCommand(tx, target, action, event);
 
         const common = { id: event.id, seq, event, target: pubkey, owner: target.owner, action };
         tx.data.commands.put({

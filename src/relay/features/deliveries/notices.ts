@@ -58,6 +58,10 @@ function formatNotice(tx: Transaction, notice: Notice, delivery: Delivery): { pr
     const problem = `@${to} asked for approval, and ${circumstances.owner} did not decide in ${waited}. The request is denied, and the turn continues.`;
     return { problem, fix: null };
   }
+  if (notice.code === 'unanswered') {
+    const problem = `@${to} asked a question, and nobody answered in ${formatSpan(tx.timers.approval)}. The question is skipped, and the turn continues.`;
+    return { problem, fix: null };
+  }
   if (notice.code === 'delayed') {
     const fix = `Run \`wilco why ${shortId(delivery.id)}\` to see what happens next.`;
     return { problem: `${opening}: ${to} looks free, but has not started.`, fix };

@@ -3,6 +3,7 @@ import { type Delivery, sortBySeq, waitingApprovals } from '../../../ledger/deli
 import { whomToNotify } from '../../../ledger/notices.ts';
 import { presenceOf } from '../../../ledger/presence.ts';
 import { blockerOf } from '../../../ledger/stuck.ts';
+import { answerersOf } from '../../../policy/questions.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import type { Circumstances, DeliveryView } from '../../../protocol/delivery.ts';
 import { type Chat, type Directory, isChat } from '../../../protocol/directory.ts';
@@ -57,6 +58,9 @@ function circumstances(tx: Transaction, delivery: Delivery, viewer: string | nul
         ? { id: steerTarget.id, to: visibleName(blocker), reason: blocker.reason ?? blocker.state }
         : null,
     tells: whomToNotify('escalated', delivery, agent?.owner).map((pubkey) => directory.nameOf(pubkey)),
+    ...(delivery.reason === 'question' && {
+      answerers: answerersOf(directory, delivery).map((pubkey) => directory.nameOf(pubkey)),
+    }),
   };
 }
 

@@ -1,6 +1,6 @@
 // A heartbeat lists all that a host is doing, and the reply all that it should do. Either may be lost or repeated.
 import type { z } from 'zod';
-import type { Delivery } from '../../../ledger/delivery.ts';
+import { type Delivery, requestsIn } from '../../../ledger/delivery.ts';
 import type { Lease } from '../../../ledger/presence.ts';
 import { applyToTurn, turnOf } from '../../../ledger/turns.ts';
 import type { ChatUpdate } from '../../../protocol/chat-reports.ts';
@@ -11,6 +11,7 @@ import type { HostOutput, hostOperations } from '../../../protocol/host-operatio
 import type { TurnRef } from '../../../protocol/message-tags.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
+import { handleFailedCommand } from '../commands/kinds.ts';
 import { renewFileLeases } from '../file-leases/file-leases.ts';
 import { applyChatJoins, applyChatReports, chatRuntime, chatsOn } from '../terminal-chats/reports.ts';
 import { loadTurn, planTurn, type TurnPlan } from '../turns/load.ts';
@@ -43,7 +44,7 @@ function applyTurnReports(
     if (!first) stop.push({ delivery, attempt });
     else if (!turn.some(({ state }) => isOpen(state)))
       closedTurns.push({ agent: first.to, thread: first.session.thread });
-    for (const { id, resolution } of first?.claim?.approvals ?? []) if (resolution === 'timeout') denied.push(id);
+    for (const { id, resolution } of requestsIn(first?.claim)) if (resolution === 'timeout') denied.push(id);
   }
   return { stop, denied, closedTurns };
 }
@@ -74,6 +75,7 @@ function syncCommands(
       if (!done) return [{ event, target, action, authTag: tx.directory.agent(event.pubkey)?.authTag ?? null }];
       const { error, result = null } = done;
       tx.data.commands.put({ ...command, state: error === null ? 'done' : 'failed', error, result });
+      if (error !== null) handleFailedCommand(tx, command);
       return [];
     });
 }

@@ -67,7 +67,9 @@ async function needs(call: Call): Promise<Output<'needs'>> {
     );
     // Avoids listing anything twice. A chat's approval is not in `approvals`, because it waits in a terminal.
     const isListedElsewhere = (it: Delivery): boolean =>
-      budgets.some(({ id }) => id === it.id) || (it.reason === 'approval' && it.recipientType !== 'chat' && isOwn(it));
+      budgets.some(({ id }) => id === it.id) ||
+      (it.reason === 'question' && rest.runtimeQuestions.some(({ delivery }) => delivery === it.claim?.turn)) ||
+      (it.reason === 'approval' && it.recipientType !== 'chat' && isOwn(it));
     const groups = groupByAgent(
       tx,
       caller,

@@ -3,6 +3,7 @@ import type { Delivery } from '../../../ledger/delivery.ts';
 import { whomToNotify } from '../../../ledger/notices.ts';
 import { needsOwner, presenceOf } from '../../../ledger/presence.ts';
 import type { Agent } from '../../../protocol/directory.ts';
+import type { QuestionView } from '../../../protocol/questions.ts';
 import type { ApprovalView } from '../../../protocol/shapes.ts';
 import type { WorkflowView } from '../../../protocol/workflows.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
@@ -10,6 +11,7 @@ import type { Call } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { approvalsFor } from '../commands/operations.ts';
 import { maySeeDelivery } from '../deliveries/views.ts';
+import { questionsFor } from '../questions/operations.ts';
 import { failingWorkflows } from '../workflows/views.ts';
 
 const MAX_ESCALATED_SHOWN = 5;
@@ -28,6 +30,7 @@ export interface WaitingItems {
   /** The escalated deliveries that the viewer was notified of. */
   escalated: Delivery[];
   approvals: ApprovalView[];
+  runtimeQuestions: QuestionView[];
   /** The viewer's agents that have crashed or need a login. */
   agents: Agent[];
   workflows: WorkflowView[];
@@ -49,6 +52,7 @@ export function findWaitingItems({ node, caller }: Call, tx: Transaction, escala
     open: tx.ledger.store.openTo(caller),
     escalated: escalated.filter((delivery) => wasNotified(tx, caller, delivery)),
     approvals: approvalsFor(tx, caller),
+    runtimeQuestions: questionsFor(tx, caller),
     agents: own.filter((agent) => needsOwner(presenceOf(agent, liveLeases(tx.data)).hold)),
     workflows: failingWorkflows(node, tx, caller),
   };

@@ -1,6 +1,8 @@
 // Composes one push from a batch of notifications.
-import { waitingApprovals } from '../../../ledger/delivery.ts';
+import { waitingApprovals, waitingQuestions } from '../../../ledger/delivery.ts';
+import { answerersOf } from '../../../policy/questions.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
+import { waitsForPerson } from '../../../protocol/delivery.ts';
 import type { Push } from '../../../protocol/notifiers.ts';
 import { messageView } from '../../core/message-view.ts';
 import type { RelayNode } from '../../core/node.ts';
@@ -25,6 +27,8 @@ function formatLine(notifications: NotificationBatch['notifications']): string {
       return `${messages} for ${who} ${isOne ? 'is' : 'are'} stuck: ${cause}`;
     case 'approval':
       return `${who} is waiting for your approval${isOne ? '' : ` in ${notifications.length} turns`}. ${cause}`;
+    case 'question':
+      return `${who} is waiting for your answer${isOne ? '' : ` in ${notifications.length} turns`}. ${cause}`;
     case 'finished':
       return isOne ? `${who} has finished. ${cause}` : `${who} has finished ${notifications.length} of your requests.`;
     case 'workflow':
@@ -40,9 +44,12 @@ async function loadText(
   { notifier, notifications: [{ type, about, message }] }: NotificationBatch,
 ): Promise<string | null> {
   const { store } = node;
-  if (type === 'approval') {
+  if (waitsForPerson(type)) {
     const delivery = about && (await store.readAsRelay(({ data }) => data.deliveries.get(about.delivery)));
-    return (delivery && waitingApprovals(delivery)[0]?.command) ?? null;
+    if (!delivery) return null;
+    if (type === 'approval') return waitingApprovals(delivery)[0]?.command ?? null;
+    const mayAnswer = answerersOf(store.directory, delivery).includes(notifier.person);
+    return mayAnswer ? (waitingQuestions(delivery)[0]?.question.text ?? null) : null;
   }
   const [first] = message === null ? [] : await store.queryAsRelay().messages.withAllParts(message);
   if (!first?.entry.channel) return null;

@@ -1,6 +1,7 @@
 // Works out which changes to deliveries cause a notification, and for whom.
 import type { Delivery } from '../../../ledger/delivery.ts';
 import { type DeliveryChange, whomToNotify } from '../../../ledger/notices.ts';
+import { answerersOf } from '../../../policy/questions.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import { goodOutcomes, isBad, type State } from '../../../protocol/delivery.ts';
 import { explain, shortId } from '../../../protocol/explain.ts';
@@ -11,7 +12,7 @@ import { utcClock } from '../deliveries/notices.ts';
 import { deliveryView } from '../deliveries/views.ts';
 import { enqueueNotification, notifiersOf } from './queue.ts';
 
-type Audience = { type: 'escalation' | 'approval' | 'outcome' | 'finished'; people: string[] };
+type Audience = { type: 'escalation' | 'approval' | 'question' | 'outcome' | 'finished'; people: string[] };
 
 /** A chain counts as long if its person may have looked away: it ran as long as stuck work takes to escalate. */
 const endsLongChain = (
@@ -29,6 +30,7 @@ function audienceOf(tx: Transaction, { delivery, notice }: DeliveryChange): Audi
   const owner = tx.directory.agent(to)?.owner;
   if (notice === 'escalated') return { type: 'escalation', people: whomToNotify(notice, delivery, owner) };
   if (notice === 'approval' && owner) return { type: 'approval', people: [owner] };
+  if (notice === 'question') return { type: 'question', people: answerersOf(tx.directory, delivery) };
   if (purpose === 'ask' && endsLongChain(tx, delivery)) return { type: 'finished', people: [chain.origin] };
   // Of a cascade of cancellations, only the first is reported.
   if (notice === null || !isBad(state) || reason === 'cause_cancelled') return null;
@@ -39,6 +41,7 @@ function audienceOf(tx: Transaction, { delivery, notice }: DeliveryChange): Audi
 /** Uses the wording of a notice, which never includes a runtime's output. */
 function describeCause(tx: Transaction, type: Audience['type'], delivery: Delivery, mayRead: boolean): string {
   if (type === 'approval') return 'Run `wilco approvals`.';
+  if (type === 'question') return 'Run `wilco questions`.';
   if (type === 'finished') return `It took ${formatSpan(tx.now - delivery.createdAt)}.`;
   const view = deliveryView(tx, delivery, null);
   // An owner learns that their agent is stuck even in a channel that they cannot read, but not which channel.
@@ -56,7 +59,7 @@ function createNotification(
 ): Notification {
   const { id, to, state, reason, message, answer, since, escalatedAt } = delivery;
   const host = reason === 'offline' ? tx.directory.agent(to)?.hosts[0] : undefined;
-  const startedAt = { escalation: escalatedAt, approval: since, outcome: null, finished: null }[type];
+  const startedAt = { escalation: escalatedAt, approval: since, question: since, outcome: null, finished: null }[type];
   return {
     type,
     topic: [host ?? to, state, reason].join(),

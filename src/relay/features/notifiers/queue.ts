@@ -1,5 +1,6 @@
 // The durable queue of notifications. Each step is one write, so any number of nodes can work on the queue.
 import { SEND_TIMEOUT_MS } from '../../../notify/post.ts';
+import { waitsForPerson } from '../../../protocol/delivery.ts';
 import { messageOf, WilcoError } from '../../../protocol/errors.ts';
 import { digest } from '../../../protocol/event.ts';
 import type { NotifierTarget } from '../../../protocol/notifiers.ts';
@@ -56,8 +57,8 @@ export function enqueueNotification(tx: Transaction, person: string, key: string
 function isCurrent({ data, now, timers }: Transaction, { type, about, state, at, dueAt }: QueuedNotification): boolean {
   if (!about) return state === 'sent' ? dueAt > now : now - at < timers.expire;
   const delivery = data.deliveries.get(about.delivery);
-  return type === 'approval'
-    ? delivery?.reason === 'approval' && delivery.state === 'working' && delivery.since === about.since
+  return waitsForPerson(type)
+    ? delivery?.reason === type && delivery.state === 'working' && delivery.since === about.since
     : delivery?.escalatedAt === about.since;
 }
 

@@ -27,13 +27,14 @@ const proposes = (plan: string) => ({ tool: /^ExitPlanMode$/, input: { plan } })
 describeWith(runtime('claude-agent-acp'), "real Claude's questions", (program) => {
   const scope = suiteScope();
   let ada: Machine;
+  let flags: string[];
   let model: Awaited<ReturnType<typeof startModel>>;
 
   beforeAll(async () => {
     model = await startModel(scope);
     ({ ada } = await startWorkspace({ env: { WILCO_LEASE: '15s' } }, scope));
     const env = { ...claudeVariables(model.url), ...confined(ada.dir, model.url) };
-    const flags = Object.entries(env).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
+    flags = Object.entries(env).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
     await ada.wilco('agents', 'add', 'scout', '--acp', quote(program), ...flags);
   }, 60_000);
 
@@ -74,6 +75,12 @@ describeWith(runtime('claude-agent-acp'), "real Claude's questions", (program) =
     expect(await lastPrompt(id)).toMatch(/no rollers, please.*Nobody approved your plan/);
   });
 
+  test('with `--allow all`, a plan is approved unasked', async () => {
+    await ada.wilco('agents', 'add', 'bold', '--acp', quote(program), '--allow', 'all', ...flags);
+    model.play(enterPlanMode, proposes('Use a hose'), { text: 'Done.' });
+    expect(await lastPrompt((await ada.client.send('general', '@bold paint it')).id)).toMatch(/approved your plan/);
+  });
+
   describeInBrowser('in the web app', ({ signIn }) => {
     test('a choice is answered by a click, under the mention', async () => {
       const id = await ask(asks(colour));
@@ -86,7 +93,7 @@ describeWith(runtime('claude-agent-acp'), "real Claude's questions", (program) =
       expect(await page.getByRole('alert').count()).toBe(0);
     });
 
-    test('a form keeps what was typed, and a plan is approved without leaving off asking', async () => {
+    test('a form keeps what was typed, a plan is approved, and commands still need approval', async () => {
       const remove = { tool: /^Bash$/, input: { command: 'rm -r shed' } };
       const id = await ask(asks(colour, checks), enterPlanMode, proposes('## Steps\n1. Sand\n2. Paint'), remove);
       const page = await signIn(ada, '/needs-you');

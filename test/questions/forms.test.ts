@@ -1,7 +1,7 @@
 // From a runtime's request to a question, and from what a person gives to its answer.
 import { describe, expect, test } from 'vitest';
 import { parseAnswer } from '../../src/cli/answer-input.ts';
-import { askElicitation, PlanReview } from '../../src/host/runtimes/acp/questions.ts';
+import { askElicitation, askToApprovePlan, followRefusedPlans } from '../../src/host/runtimes/acp/questions.ts';
 import { Questions } from '../../src/host/turns/questions.ts';
 import { findProblemWithAnswer } from '../../src/protocol/question-answers.ts';
 import { planQuestion, questionLimits } from '../../src/protocol/questions.ts';
@@ -102,12 +102,17 @@ test('a question that is too large, one too many or withdrawn does not stay in t
 
 test('a runtime that keeps proposing a refused plan asks nobody again, and is not retried', async () => {
   let asked = 0;
-  const review = new PlanReview({ ask: async () => void asked++ ?? null });
+  const control = {
+    ask: async () => {
+      asked++;
+      return null;
+    },
+  };
   const call = { toolCallId: 'c', kind: 'switch_mode', rawInput: { plan: 'Do it' } } as const;
   const propose = async () => {
-    expect(await review.decide(call)).toBe(false);
+    expect(await askToApprovePlan(call, control)).toBe(false);
     return { type: 'error', detail: 'cancelled', retry: true } as const;
   };
-  expect(await review.followRefusals(await propose(), propose)).toMatchObject({ type: 'error', retry: false });
+  expect(await followRefusedPlans(control, await propose(), propose)).toMatchObject({ type: 'error', retry: false });
   expect(asked).toBe(1);
 });

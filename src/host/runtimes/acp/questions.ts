@@ -47,43 +47,47 @@ function promptAfterRefusal(answer: QuestionAnswer | null): string {
     : `Your plan was not approved. Revise it as follows, then ask for approval again.\n\n${answer.changes}`;
 }
 
+type Asker = Pick<TurnControl, 'ask'>;
+
+interface PlanRefusal {
+  /** Undefined once it is sent. */
+  prompt: string | undefined;
+  /** It asks for no changes, so nobody is asked again in this turn. */
+  isFinal: boolean;
+}
+
+/** By turn: the refusal of its last plan. */
+const refusals = new WeakMap<Asker, PlanRefusal>();
+
+/** Undefined unless the call asks to approve a plan. Otherwise, whether a person approved it. */
+export async function askToApprovePlan(call: ToolCallUpdate, control: Asker): Promise<boolean | undefined> {
+  const plan = planIn(call);
+  if (plan === undefined) return undefined;
+  if (refusals.get(control)?.isFinal) return false;
+  const answer = await control.ask(planQuestion(plan));
+  const isApproved = approvesPlan(answer);
+  if (isApproved) refusals.delete(control);
+  else refusals.set(control, { prompt: promptAfterRefusal(answer), isFinal: answer?.changes === undefined });
+  return isApproved;
+}
+
 /**
- * The plans of one turn. Refusing a plan ends the runtime's prompt, since in a terminal the person would now type what
- * to change. So that is sent as a further prompt.
+ * Refusing a plan ends the runtime's prompt, since in a terminal the person would now type what to change. So this takes
+ * the end of a prompt, and sends a further prompt for each plan that is refused.
  */
-export class PlanReview {
-  readonly #control: Pick<TurnControl, 'ask'>;
-  #nextPrompt: string | undefined;
-  /** Set by a refusal that asks for no changes. Nobody is asked again in this turn. */
-  #isClosed = false;
-
-  constructor(control: Pick<TurnControl, 'ask'>) {
-    this.#control = control;
+export async function followRefusedPlans(
+  control: Asker,
+  end: TurnEnd,
+  send: (text: string) => Promise<TurnEnd>,
+): Promise<TurnEnd> {
+  const refusal = refusals.get(control);
+  if (!refusal || end.type === 'released') return end;
+  if (refusal.prompt !== undefined) {
+    refusals.set(control, { ...refusal, prompt: undefined });
+    return followRefusedPlans(control, await send(refusal.prompt), send);
   }
-
-  /** Undefined unless the call asks to approve a plan. Otherwise, whether a person approved it. */
-  async decide(call: ToolCallUpdate): Promise<boolean | undefined> {
-    const plan = planIn(call);
-    if (plan === undefined) return undefined;
-    if (this.#isClosed) return false;
-    const answer = await this.#control.ask(planQuestion(plan));
-    const isApproved = approvesPlan(answer);
-    this.#nextPrompt = isApproved ? undefined : promptAfterRefusal(answer);
-    this.#isClosed = !isApproved && answer?.changes === undefined;
-    return isApproved;
-  }
-
-  /** Takes the end of a prompt, and sends a further prompt for each plan that is refused. */
-  async followRefusals(first: TurnEnd, send: (text: string) => Promise<TurnEnd>): Promise<TurnEnd> {
-    let end = first;
-    while (this.#nextPrompt !== undefined && end.type !== 'released') {
-      const text = this.#nextPrompt;
-      this.#nextPrompt = undefined;
-      end = await send(text);
-    }
-    // Another attempt would only ask about the same plan again.
-    return this.#isClosed && end.type === 'error'
-      ? { type: 'error', detail: 'it gave no answer after its plan was not approved', retry: false }
-      : end;
-  }
+  // Another attempt would only ask about the same plan again.
+  return refusal.isFinal && end.type === 'error'
+    ? { type: 'error', detail: 'it gave no answer after its plan was not approved', retry: false }
+    : end;
 }

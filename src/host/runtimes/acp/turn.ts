@@ -8,7 +8,7 @@ import { isGranted, selectPermissionOption } from '../permissions.ts';
 import type { RuntimeDeps } from '../process/process.ts';
 import type { TurnControl, TurnEnd } from '../runtime.ts';
 import { formatToolCall } from './format-tool-call.ts';
-import { PlanReview } from './questions.ts';
+import { askToApprovePlan, followRefusedPlans } from './questions.ts';
 import type { Session } from './session-record.ts';
 import { StepReader } from './steps.ts';
 import { Transcript, tokensOf } from './transcript.ts';
@@ -46,7 +46,6 @@ export class AcpTurn {
   readonly #agent: acp.ClientContext;
   readonly #deps: RuntimeDeps;
   readonly #steps: StepReader;
-  readonly #plans: PlanReview;
   #transcript: Transcript;
   /** OpenCode asks twice about some calls, but the owner should be asked only once. */
   #approved: { toolCallId: string; command: string } | undefined;
@@ -58,7 +57,6 @@ export class AcpTurn {
     this.#deps = deps;
     this.control = control;
     this.#steps = new StepReader(control);
-    this.#plans = new PlanReview(control);
     this.#transcript = new Transcript(control.note);
   }
 
@@ -74,7 +72,7 @@ export class AcpTurn {
     const endsInDenial = (end: TurnEnd): boolean =>
       this.#denied !== undefined && (end.type === 'text' ? end.text.trim() === '' : end.type === 'error');
     this.#folder = prompt.folder;
-    const first = await this.#plans.followRefusals(await this.#prompt(session, prompt), (text) =>
+    const first = await followRefusedPlans(this.control, await this.#prompt(session, prompt), (text) =>
       this.#prompt(session, { text }),
     );
     const end = endsInDenial(first) ? await this.#prompt(session, { text: DENIAL_PROMPT }) : first;
@@ -92,7 +90,7 @@ export class AcpTurn {
     const { session, control } = this;
     if (!session || control.signal.aborted) return { outcome: 'cancelled' };
     const call = this.#transcript.mergeToolCall(toolCall);
-    const isPlanApproved = await this.#plans.decide(call);
+    const isPlanApproved = await askToApprovePlan(call, control);
     if (isPlanApproved !== undefined) return selectPermissionOption(options, isPlanApproved);
     if (this.#isGranted(call, session.cwd)) return selectPermissionOption(options, true);
 

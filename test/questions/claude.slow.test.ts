@@ -78,7 +78,7 @@ describeWith(runtime('claude-agent-acp'), "real Claude's questions", (program) =
   test('with `--allow all`, a plan is approved unasked', async () => {
     await ada.wilco('agents', 'add', 'bold', '--acp', quote(program), '--allow', 'all', ...flags);
     model.play(enterPlanMode, proposes('Use a hose'), { text: 'Done.' });
-    expect(await lastPrompt((await ada.client.send('general', '@bold paint it')).id)).toMatch(/approved your plan/);
+    expect(await lastPrompt((await ada.client.send('general', '@bold paint it')).id)).toMatch(/User has approved/);
   });
 
   describeInBrowser('in the web app', ({ signIn }) => {
@@ -111,7 +111,7 @@ describeWith(runtime('claude-agent-acp'), "real Claude's questions", (program) =
       await form.waitFor({ state: 'detached' });
       await button(plan, 'Approve').click();
       await button(page.getByRole('article', { name: 'scout asks for your approval' }), 'Deny').press('Enter');
-      expect(await lastPrompt(id)).toMatch(/Moss green.*Lint, Types.*approved/);
+      expect(await lastPrompt(id)).toMatch(/Moss green.*Lint, Types.*User has approved/);
     });
   });
 });

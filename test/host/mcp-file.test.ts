@@ -93,6 +93,7 @@ test.each([
   ['npx', 'must be an object'],
   [{ type: 'ws', url: URL }, '"ws" is not supported'],
   [{ type: 'stdio', url: URL }, 'does not go with "url"'],
+  [{ url: URL, headers: { A: 'Bearer\u00a0abc' } }, 'the header "A" has a character'],
   [{ url: 'docs.example' }, 'not a valid http'],
   [{ command: 'npx', args: '-y docs' }, 'args: must be a list'],
   [{ command: 'npx', env: { A: {} } }, 'env.A: must be a text'],

@@ -126,9 +126,14 @@ function parseRemote(
 ): McpServerSpec {
   const url = expand(address, scope);
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) throw new Error('its URL is not a valid http or https URL.');
+  const headers = expandValues(entry.headers, scope);
+  // Text that was copied from a web page can have no-break spaces, which only look right.
+  const [garbled] = Object.entries(headers).find((header) => /[^ -~]/.test(header.join(''))) ?? [];
+  if (garbled)
+    throw new Error(`the header ${JSON.stringify(garbled)} has a character that is not plain ASCII. Retype it.`);
   // Most clients leave the type out. By convention, an SSE server's path ends in /sse.
   const isSse = !entry.httpUrl && /\/sse\/?$/.test(new URL(url).pathname);
-  return { type: type ?? (isSse ? 'sse' : 'http'), url, headers: expandValues(entry.headers, scope) };
+  return { type: type ?? (isSse ? 'sse' : 'http'), url, headers };
 }
 
 export function parseServer(given: unknown, scope: ServerScope): McpServerSpec {

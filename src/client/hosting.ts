@@ -33,7 +33,7 @@ export const fetchSlashCommands = async (wilco: Wilco, agent: string): Promise<S
 export const fetchAgentLogs = async (
   wilco: Wilco,
   agent: string,
-  query: { lines: number; turn?: string },
+  query: { lines: number; turn?: string; after?: object | null },
 ): Promise<string> => (await sendCommand(wilco, agent, 'logs', JSON.stringify(query))) ?? '';
 
 /** Fails early if a handle is taken, before an install that may take minutes. The relay makes the final check. */

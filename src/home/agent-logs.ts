@@ -9,8 +9,20 @@ import type { TurnRef } from '../protocol/message-tags.ts';
 import { listFolder } from './files.ts';
 import type { Home } from './home.ts';
 
+/** How far a follower has read: the transcripts up to a time, and the standard error up to a size. */
+export const logsPositionSchema = z.object({
+  time: z.number(),
+  errorBytes: z.int().nonnegative(),
+  heading: z.string(),
+});
+
 /** The content of a `logs` command. `turn` is a delivery's id, or a prefix of it. */
-export const logsQuerySchema = z.object({ lines: z.int().positive(), turn: z.string().min(1).optional() });
+export const logsQuerySchema = z.object({
+  lines: z.int().positive(),
+  turn: z.string().min(1).optional(),
+  /** Asks for a `LogsPage` as JSON, with what was written after this position. Null starts with the last lines. */
+  after: logsPositionSchema.nullable().optional(),
+});
 export type LogsQuery = z.infer<typeof logsQuerySchema>;
 
 /** Leaves room for the headings when both logs are shown. */
@@ -22,18 +34,27 @@ export const transcriptsDir = (home: Home, agent: string): string => home.path('
 export const transcriptName = ({ delivery, attempt }: TurnRef, at: number): string =>
   `${at}-${delivery}-${attempt}.txt`;
 
+export const transcriptHeading = ({ delivery, attempt }: TurnRef): string =>
+  `--- delivery ${delivery}, attempt ${attempt}`;
+
+export function turnOfTranscript(name: string): TurnRef {
+  const [, delivery = '', attempt = ''] = name.split('-');
+  return { delivery, attempt: Number.parseInt(attempt, 10) };
+}
+
 /** File names, oldest first. */
 export const listTranscripts = (dir: string): string[] =>
   listFolder(dir)
     .filter((name) => name.endsWith('.txt'))
     .sort();
 
-function readTail(path: string): string {
+/** At most the last `MAX_RESULT_LENGTH` of a file's bytes from `start` to `end`. */
+export function readTail(path: string, start = 0, end = Number.POSITIVE_INFINITY): string {
   if (!existsSync(path)) return '';
   const file = openSync(path, 'r');
   try {
-    const { size } = fstatSync(file);
-    const buffer = Buffer.alloc(Math.min(size, MAX_RESULT_LENGTH));
+    const size = Math.min(fstatSync(file).size, end);
+    const buffer = Buffer.alloc(Math.max(0, Math.min(size - start, MAX_RESULT_LENGTH)));
     return buffer.toString('utf8', 0, readSync(file, buffer, { position: size - buffer.length }));
   } finally {
     closeSync(file);
@@ -41,7 +62,7 @@ function readTail(path: string): string {
 }
 
 /** A runtime's output must not be able to control the reader's terminal. */
-const printable = (text: string): string => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '');
+export const printable = (text: string): string => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '');
 
 /** The last lines of these files, read as if they were concatenated. */
 function readLastLines(paths: string[], lines: number, maxLength: number): string {
@@ -56,7 +77,7 @@ function readLastLines(paths: string[], lines: number, maxLength: number): strin
 /** The end of the runtime's standard error and of its transcripts, or every attempt at one delivery. */
 export function readAgentLogs(home: Home, agent: string, { lines, turn }: LogsQuery): string {
   const dir = transcriptsDir(home, agent);
-  const deliveryOf = (name: string): string => name.split('-')[1] ?? '';
+  const deliveryOf = (name: string): string => turnOfTranscript(name).delivery;
   const names = listTranscripts(dir).filter((name) => !turn || deliveryOf(name).startsWith(turn.toLowerCase()));
   const paths = names.map((name) => join(dir, name));
   if (turn === undefined) {

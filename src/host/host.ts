@@ -116,6 +116,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     return agent.worktree ? withWorktrees(runtime, deps) : runtime;
   };
   const closing = new AbortController();
+  const closed = new AbortController();
   const progress = { onProgress: (line: string): void => log.info(line), signal: closing.signal };
   const answerSender = new AnswerSender({ link, outbox, loadAgent, clock, log });
   const { timers, reoffer, autonomy } = settings;
@@ -126,6 +127,8 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
       loadAgent,
       createRuntime,
       answerSender,
+      sendSteps: (agent, report) => link.call('steps', () => report, { agent }),
+      closed: closed.signal,
       clock,
       log,
       onChange,
@@ -174,6 +177,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
       await dispatcher.drain(graceMs);
       socket.close();
       answerSender.close();
+      closed.abort();
       await heartbeat.goodbye(report());
       clock.close();
     },

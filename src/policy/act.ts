@@ -43,6 +43,7 @@ export type WorkspaceAct =
   | { type: 'upload' }
   | { type: 'markRead' }
   | { type: 'finishTurn'; host: string }
+  | { type: 'reportSteps'; host: string }
   /** Removing a declined ask from the needs list of the agent's owner. */
   | { type: 'dismiss'; agent: string }
   | { type: 'createChannel'; private: boolean; invitees: Invitee[] }

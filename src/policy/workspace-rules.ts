@@ -82,6 +82,8 @@ export function checkWorkspaceAct(directory: Directory, actor: Member, act: Work
       return [act.author, directory.agent(act.author)?.owner].includes(actor.pubkey) ? null : targetNotFound('delete');
     case 'finishTurn':
       return allowOnly(mayActAs(directory, act.host, actor.pubkey), "an agent's host can end its turn");
+    case 'reportSteps':
+      return allowOnly(mayActAs(directory, act.host, actor.pubkey), "an agent's host can report its steps");
     case 'dismiss':
       return allowOnly(
         directory.agent(act.agent)?.owner === actor.pubkey,

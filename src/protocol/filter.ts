@@ -73,6 +73,7 @@ export const OPT_IN_KINDS: readonly number[] = [
   Kind.readHint,
   Kind.statusHint,
   Kind.activity,
+  Kind.stepsHint,
 ];
 
 /** An event with the two fields that determine who may read it. */

@@ -12,6 +12,7 @@ import { attachmentSchema } from './files.ts';
 import type { OperationSignature } from './operations/definition.ts';
 import { findExceededLimit, questionLimits, questionSchema } from './questions.ts';
 import { agentSchema, channelSchema, messageSchema, respondToSchema, usageSchema } from './shapes.ts';
+import { stepLimits, stepSchema, turnProgressSchema } from './steps.ts';
 
 export const INTERNAL_PATH = '/internal';
 /** Increase this with any change to this file that an older relay or host would misread. */
@@ -203,6 +204,11 @@ export const hostOperations = {
   activity: {
     summary: 'Send the live activity of running turns to their subscribers. Nothing is stored.',
     input: z.object({ turns: z.array(activityReport) }),
+    output: z.object({}),
+  },
+  steps: {
+    summary: "Save a turn's plan and changed steps, as its agent. Safe to repeat, and accepted after the turn too.",
+    input: turnRef.extend({ progress: turnProgressSchema, steps: z.array(stepSchema).max(stepLimits.stepsPerTurn) }),
     output: z.object({}),
   },
   finish: {

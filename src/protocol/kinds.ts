@@ -37,6 +37,7 @@ export const Kind = {
   workHint: 23700,
   statusHint: 23701,
   activity: 23702,
+  stepsHint: 23703,
   readHint: 23709,
   observerFrame: 24200,
   fileAuth: 24242,

@@ -43,6 +43,7 @@ const relayOnly = new Set([
   Kind.readHint,
   Kind.statusHint,
   Kind.activity,
+  Kind.stepsHint,
   Kind.memberJoinedRelay,
   Kind.memberLeftRelay,
   Kind.identityArchived,

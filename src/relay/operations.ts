@@ -19,6 +19,7 @@ import { postHandlers } from './features/messages/posts.ts';
 import { unreadHandlers } from './features/messages/unread.ts';
 import { notifierHandlers } from './features/notifiers/operations.ts';
 import { questionHandlers } from './features/questions/operations.ts';
+import { stepHandlers } from './features/steps/operations.ts';
 import { workflowHandlers } from './features/workflows/operations.ts';
 import { workspaceHandlers } from './features/workspace/operations.ts';
 
@@ -38,6 +39,7 @@ export const operationHandlers: OperationHandlers = {
   ...deliveryHandlers,
   ...steeringHandlers,
   ...overviewHandlers,
+  ...stepHandlers,
   ...inboxHandlers,
   ...memoryHandlers,
   ...fileLeaseHandlers,

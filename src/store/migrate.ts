@@ -6,6 +6,7 @@ import { messageOf, WilcoError } from '../protocol/errors.ts';
 import type { Db, Engine } from './engine.ts';
 import * as logAndLedger from './migrations/0001-log-and-ledger.ts';
 import * as plainNames from './migrations/0002-plain-names.ts';
+import * as steps from './migrations/0003-steps.ts';
 
 interface Migration {
   up(db: Kysely<unknown>, engine: Engine['name']): Promise<void>;
@@ -15,6 +16,7 @@ interface Migration {
 export const migrations: Record<string, Migration> = {
   '0001-log-and-ledger': logAndLedger,
   '0002-plain-names': plainNames,
+  '0003-steps': steps,
 };
 
 /** The advisory lock's id. Any number works, as long as all nodes use the same. */

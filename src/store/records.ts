@@ -107,7 +107,10 @@ export interface Restoration {
 }
 
 export interface RecordTable<Row, Column extends string = never> extends RowSource<Row, Column> {
-  name: Exclude<keyof Schema, 'log_head' | 'event' | 'event_tag' | 'event_search' | 'file_chunk'>;
+  name: Exclude<
+    keyof Schema,
+    'log_head' | 'event' | 'event_tag' | 'event_search' | 'file_chunk' | 'step_turn' | 'step'
+  >;
 }
 
 const byId = <Row extends { id: string }>(name: RecordTable<Row>['name']): RecordTable<Row> => ({

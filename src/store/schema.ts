@@ -42,6 +42,13 @@ export interface DeliveryRow extends RecordRow {
   escalated_at: number | null;
 }
 
+interface StepColumns {
+  turn: string;
+  message: string;
+  version: number;
+  body: string;
+}
+
 export interface Head {
   workspace: string;
   log_id: string;
@@ -74,6 +81,8 @@ export interface Schema {
   file_chunk: { file: string; place: number; bytes: Uint8Array };
   upload: RecordRow & { file: string; uploader: string };
   message_file: RecordRow & { file: string; message: string; channel: string };
+  step_turn: StepColumns & { ask: string; channel: string; started_at: number };
+  step: StepColumns & { place: number };
   kept_answer: RecordRow;
   last_answer: RecordRow;
   last_error: RecordRow;

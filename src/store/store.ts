@@ -13,6 +13,7 @@ import { migrate } from './migrate.ts';
 import { PostQueries } from './post-queries.ts';
 import { loadDirectory } from './record-sql.ts';
 import type { Head } from './schema.ts';
+import { StepQueries } from './step-queries.ts';
 import { UnitOfWork } from './unit-of-work.ts';
 import { Writer, type WriterOptions } from './writer.ts';
 
@@ -53,6 +54,7 @@ export class Store {
   readonly files: FileQueries;
   readonly deliveries: DeliveryQueries;
   readonly scheduled: DueQueries;
+  readonly steps: StepQueries;
   readonly #engine: Engine;
   readonly #writer: Writer;
   readonly #narrow: (directory: Directory) => Directory;
@@ -67,6 +69,7 @@ export class Store {
     this.files = new FileQueries(engine.reader);
     this.deliveries = new DeliveryQueries(engine.reader);
     this.scheduled = new DueQueries(engine.reader);
+    this.steps = new StepQueries(engine.reader);
   }
 
   static async open(options: StoreOptions): Promise<Store> {

@@ -7,6 +7,7 @@ import { type RecordTable, recordTables } from './records.ts';
 import { type Journal, Rows } from './rows.ts';
 import type { EventRow, RecordRow } from './schema.ts';
 import type { BulkSql, RoundTrip } from './statements.ts';
+import type { StepChange } from './step-records.ts';
 
 export type NewLogEntry = Pick<LogEntry, 'event'> & Partial<Omit<LogEntry, 'seq' | 'storedAt' | 'erased'>>;
 
@@ -56,6 +57,7 @@ export class UnitOfWork {
   readonly texts: Array<{ seq: number; text: string }> = [];
   /** Pieces of files to store or to remove. */
   readonly chunks: Chunk[] = [];
+  readonly stepChanges: StepChange[] = [];
   /** Ephemeral events to send once the batch has committed. */
   readonly hints: ScopedEvent[] = [];
 
@@ -112,6 +114,11 @@ export class UnitOfWork {
     this.#journal.push(() => this.chunks.pop());
   }
 
+  changeSteps(change: StepChange): void {
+    this.stepChanges.push(change);
+    this.#journal.push(() => this.stepChanges.pop());
+  }
+
   hint(event: ScopedEvent): void {
     this.hints.push(event);
     this.#journal.push(() => this.hints.pop());
@@ -153,8 +160,9 @@ export class UnitOfWork {
     }
   }
 
+  /** Steps do not count. No node caches them, and a new version would make every client fetch its status again. */
   get isChanged(): boolean {
-    return this.#journal.length > this.hints.length;
+    return this.#journal.length > this.hints.length + this.stepChanges.length;
   }
 
   /** Starts a batch. The cache is kept, so if another node has written, call `applyChanges` or `clearCache`. */
@@ -162,7 +170,7 @@ export class UnitOfWork {
     this.now = state.now;
     this.#head = state.head;
     this.#directory = state.directory;
-    for (const list of [this.#journal, this.texts, this.chunks, this.hints]) list.length = 0;
+    for (const list of [this.#journal, this.texts, this.chunks, this.stepChanges, this.hints]) list.length = 0;
     this.events.clearCache();
     for (const { rows } of this.records) {
       if (rows.size > MAX_CACHED_ROWS) rows.clearCache();

@@ -9,6 +9,7 @@ import { loadDirectory } from './record-sql.ts';
 import { addedEntries, saveStatements } from './save.ts';
 import type { Head } from './schema.ts';
 import { type RoundTrip, rawStatement } from './statements.ts';
+import { stepStatements } from './step-records.ts';
 import { UnitOfWork } from './unit-of-work.ts';
 
 export interface Commit {
@@ -151,8 +152,9 @@ export class Writer {
       }),
     );
     await this.#sign([...addedEntries(data), ...data.hints]);
+    const steps = data.stepChanges.flatMap((change) => stepStatements(this.#engine.bulk, change));
     if (!data.isChanged) {
-      await roundTrip([COMMIT]);
+      await roundTrip([...steps, COMMIT]);
       return { replies, committed: { head, directory } };
     }
 
@@ -163,6 +165,7 @@ export class Writer {
     };
     await roundTrip([
       ...saveStatements(this.#engine, data, { head: head.seq, directory }),
+      ...steps,
       ...(moved.version <= this.#sharesUntil ? shareChanges(data, moved.version) : []),
       this.#head.move(moved),
       COMMIT,

@@ -4,6 +4,7 @@ import { run, save } from '../../src/client/workflows.ts';
 import type { Home } from '../../src/home/home.ts';
 import { commandTemplate } from '../../src/protocol/control.ts';
 import * as templates from '../../src/protocol/templates.ts';
+import { reportSteps } from '../steps/support.ts';
 import { createManualHost } from '../support/manual-host.ts';
 import { startReceiver } from '../support/receiver.ts';
 import type { TestRelay } from '../support/relay.ts';
@@ -56,7 +57,9 @@ export async function populateWorkspace(relay: TestRelay, scope?: Scope) {
   await wilco.call('unread.mark', { channel: relay.general, upTo: 5 });
 
   const answered = await wilco.send('general', '@scout what is six times seven?');
-  await host.answer(await host.take(), 'Forty-two.');
+  const turn = await host.take();
+  await reportSteps(host, turn, [{ title: 'Multiply', input: 'expr 6 \\* 7', output: '42' }]);
+  await host.answer(turn, 'Forty-two.');
   await wilco.send('general', '@scout !rotate', { replyTo: answered.id });
   await wilco.send('general', '@scout say something forbidden');
   await host.finish(await host.take(), { type: 'refused', detail: 'it is forbidden', text: 'the kept answer' });

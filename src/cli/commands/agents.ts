@@ -1,10 +1,8 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import { sendCommand } from '../../client/control.ts';
-import { fetchAgentLogs } from '../../client/hosting.ts';
 import type { Wilco } from '../../client/wilco.ts';
-import { readAgentLogs } from '../../home/agent-logs.ts';
-import { type HostedAgent, readAgent, removeAgent } from '../../home/agents.ts';
+import { removeAgent } from '../../home/agents.ts';
 import { Home } from '../../home/home.ts';
 import type { Action } from '../../protocol/control.ts';
 import { Kind } from '../../protocol/kinds.ts';
@@ -12,24 +10,20 @@ import type { AgentView } from '../../protocol/shapes.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { type AgentWithSettings, readLocalSettings, withSettings } from '../agent-settings.ts';
 import { define } from '../help.ts';
-import { integerParser, userError } from '../input.ts';
+import { userError } from '../input.ts';
+import { findLocalAgent } from '../local-agent.ts';
 import { isJson, show } from '../output.ts';
 import { keepTrying } from '../retry.ts';
 import { connect } from '../session.ts';
 import { agentCard, agentTable, formatAgentStatus } from '../text/agents.ts';
 import { localClock, table } from '../text/layout.ts';
 import { registerAddAndEdit } from './agents-add.ts';
+import { registerLogs } from './agents-logs.ts';
 
 const CLEAR_SCREEN = '\x1b[H\x1b[2J';
 
 const fetchAgents = (wilco: Wilco, name: string | undefined): Promise<AgentView | AgentView[]> =>
   name === undefined ? wilco.call('agents.list', {}) : wilco.call('agents.get', { name });
-
-/** The agent's settings, if the caller owns the agent and it runs on this machine. */
-function findLocalAgent(wilco: Wilco, { pubkey }: AgentView): HostedAgent | undefined {
-  const agent = readAgent(new Home(), pubkey);
-  return agent?.authTag[1] === wilco.pubkey ? agent : undefined;
-}
 
 function showStatus(wilco: Wilco, found: AgentWithSettings | AgentView[]): void {
   const clock = localClock(wilco.now());
@@ -110,19 +104,6 @@ async function ping(handle: string): Promise<void> {
   ]);
 }
 
-async function logs(handle: string, { lines = 100, turn }: { lines?: number; turn?: string }): Promise<void> {
-  const wilco = connect();
-  const agent = await wilco.call('agents.get', { name: handle });
-  // A message's id is accepted too, because that is the id that people usually have.
-  const asks = turn === undefined ? [] : (await wilco.call('deliveries', { id: turn })).deliveries;
-  const query = { lines, turn: asks.find(({ to }) => to === agent.name)?.id ?? turn };
-  // Logs matter most when the host is down, so local logs are read straight from disk.
-  const text = findLocalAgent(wilco, agent)
-    ? readAgentLogs(new Home(), agent.name, query)
-    : await fetchAgentLogs(wilco, agent.pubkey, query);
-  show({ ...agent, logs: text }, (safe) => safe.logs.trimEnd() || `${safe.name} has no logs yet.`);
-}
-
 async function remove(name: string): Promise<void> {
   const agent = await connect().call('agents.remove', { name });
   removeAgent(new Home(), agent.pubkey);
@@ -175,15 +156,6 @@ export function register(program: Command): void {
     "test an agent's relay, host and runtime, without calling a model",
     'agents ping scout',
   ).action(ping);
-  define(
-    agents,
-    'logs <name>',
-    "show an agent's standard error and the transcripts of its turns",
-    'agents logs scout',
-    'agents logs scout --turn 3fa2b1c4',
-  )
-    .option('--lines <n>', 'how many lines to show, from the end (default: 100)', integerParser('--lines', 1, 10_000))
-    .option('--turn <id>', 'show only the transcript for this message or delivery')
-    .action(logs);
+  registerLogs(agents);
   define(agents, 'remove <name>', 'remove an agent; its open deliveries fail', 'agents remove doctor').action(remove);
 }

@@ -12,9 +12,10 @@ import { EXIT_BAD_OUTCOME, EXIT_STILL_OPEN } from '../failure.ts';
 import { type FileOptions, fileOption, uploadAttachments } from '../file-option.ts';
 import { define } from '../help.ts';
 import { durationParser, parseKeyOption, readMessageText, userError } from '../input.ts';
-import { note, show, showProgress, warn } from '../output.ts';
+import { isJson, note, show, showProgress, warn } from '../output.ts';
 import { keepTrying } from '../retry.ts';
 import { ignoreNotFound, openSession, type Session } from '../session.ts';
+import { StepFollower } from '../step-follower.ts';
 import { deliveryStatusLines } from '../text/delivery-status.ts';
 import { indent, localClock } from '../text/layout.ts';
 import { fileLines } from '../text/messages.ts';
@@ -81,6 +82,28 @@ async function waitForOutcomes(
   return found;
 }
 
+/** A person at a terminal also sees the steps. An agent does not, although its shell may have a terminal too. */
+async function waitAndShowSteps(
+  session: Session,
+  id: string,
+  options: WaitOptions & { signal: AbortSignal },
+): Promise<Outcomes> {
+  if (session.host || !process.stderr.isTTY || isJson()) return waitForOutcomes(session, id, options);
+  const steps = new StepFollower(session.wilco);
+  const onChange = (deliveries: DeliveryView[]): void => {
+    options.onChange?.(deliveries);
+    // A quick turn may be over before `ask` first looks. `wait` does not replay what had ended before it started.
+    steps.follow(deliveries.filter(({ to, state }) => (options.to === undefined ? isOpen(state) : to === options.to)));
+  };
+  try {
+    const outcomes = await waitForOutcomes(session, id, { ...options, onChange });
+    if (!options.signal.aborted) await steps.catchUp();
+    return outcomes;
+  } finally {
+    steps.close();
+  }
+}
+
 async function finishWaiting({ wilco, host }: Session, id: string, deliveries: DeliveryView[]): Promise<void> {
   if (host) await ackResults(wilco, deliveries).catch((error: Error) => warn(error.message));
   if (deliveries.some(isPending)) {
@@ -115,7 +138,7 @@ async function ask(
 
   const signal = createStopSignal(options.timeout);
   const onChange = createProgressReporter(wilco, (delivery) => delivery.to === to && delivery.state !== 'answered');
-  const { deliveries } = await keepTrying(() => waitForOutcomes(session, id, { to, signal, onChange }), signal);
+  const { deliveries } = await keepTrying(() => waitAndShowSteps(session, id, { to, signal, onChange }), signal);
   const asked = deliveries.filter((delivery) => delivery.to === to);
   if (asked.length === 0) throw userError(`Message ${shortId(id)} does not ask ${to}. Was its --key used before?`);
 
@@ -129,7 +152,7 @@ async function wait(id: string, { timeout }: { timeout?: number }): Promise<void
   const session = openSession();
   const { wilco } = session;
   const signal = createStopSignal(timeout);
-  const result = await waitForOutcomes(session, id, {
+  const result = await waitAndShowSteps(session, id, {
     signal,
     onChange: createProgressReporter(wilco, ({ state }) => isOpen(state)),
   });

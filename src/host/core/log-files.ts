@@ -2,7 +2,14 @@
 import { appendFileSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Logger } from 'pino';
-import { errorLogPath, listTranscripts, rotatedPath, transcriptName, transcriptsDir } from '../../home/agent-logs.ts';
+import {
+  errorLogPath,
+  listTranscripts,
+  rotatedPath,
+  transcriptHeading,
+  transcriptName,
+  transcriptsDir,
+} from '../../home/agent-logs.ts';
 import { fileSizeOf } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
 import type { TurnRef } from '../../protocol/message-tags.ts';
@@ -10,12 +17,19 @@ import type { TurnRef } from '../../protocol/message-tags.ts';
 const MiB = 1024 * 1024;
 const MAX_ERROR_LOG_BYTES = 5 * MiB;
 const MAX_TRANSCRIPT_BYTES = MiB;
+/** Tools' output has its own limit, so that it cannot push out the rest. */
+const MAX_OUTPUT_BYTES = 2 * MiB;
 const MAX_RECORD_LENGTH = 50_000;
 const MAX_TRANSCRIPTS = 200;
 
+const FULL_NOTES = {
+  output: "[This transcript has no room for more of the tools' output.]",
+  other: "[This transcript is full. From here on it leaves out the agent's text and its tool calls.]",
+};
+
 /** Appends one record to a turn's transcript. */
 export type TranscriptWriter = (
-  label: 'prompt' | 'text' | 'tool' | 'approval' | 'question' | 'session' | 'outcome',
+  label: 'prompt' | 'text' | 'tool' | 'output' | 'approval' | 'question' | 'session' | 'outcome',
   text: string,
 ) => void;
 
@@ -43,18 +57,19 @@ const truncateMiddle = (text: string): string =>
 export function openTranscript(home: Home, agent: string, turn: TurnRef, log: Logger): TranscriptWriter {
   const dir = transcriptsDir(home, agent);
   const path = join(dir, transcriptName(turn, Date.now()));
+  const room = { output: MAX_OUTPUT_BYTES, other: MAX_TRANSCRIPT_BYTES };
   return (label, text) => {
     try {
-      const size = fileSizeOf(path);
-      if (size === 0) {
+      if (fileSizeOf(path) === 0) {
         for (const name of listTranscripts(dir).slice(0, 1 - MAX_TRANSCRIPTS)) rmSync(join(dir, name));
-        append(path, `--- delivery ${turn.delivery}, attempt ${turn.attempt}\n`);
+        append(path, `${transcriptHeading(turn)}\n`);
       }
-      if (size > MAX_TRANSCRIPT_BYTES && label !== 'approval' && label !== 'outcome') return;
-      append(
-        path,
-        `${new Date().toISOString()} ${label}: ${truncateMiddle(text).trimEnd().replaceAll('\n', '\n    ')}\n`,
-      );
+      const share = label === 'output' ? 'output' : 'other';
+      const hadRoom = room[share] > 0;
+      if (!hadRoom && label !== 'approval' && label !== 'outcome') return;
+      const record = `${new Date().toISOString()} ${label}: ${truncateMiddle(text).trimEnd().replaceAll('\n', '\n    ')}\n`;
+      room[share] -= Buffer.byteLength(record);
+      append(path, hadRoom && room[share] <= 0 ? `${record}    ${FULL_NOTES[share]}\n` : record);
     } catch (err) {
       log.error({ err }, 'Cannot write a transcript.');
     }

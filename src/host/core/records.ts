@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import { type LogsQuery, readAgentLogs } from '../../home/agent-logs.ts';
 import { readJson, writeJson, writeJsonInPlace } from '../../home/files.ts';
+import { readLogsPage } from '../../home/follow-logs.ts';
 import type { Home } from '../../home/home.ts';
 import type { TurnRef } from '../../protocol/message-tags.ts';
 import { openTranscript, type TranscriptWriter } from './log-files.ts';
@@ -56,5 +57,6 @@ export const openRecords = (home: Home, log: Logger): Records => ({
   usage: (pubkey) => createStoredValue(home.path('usage', `${pubkey}.json`), dailyUsageSchema, log, writeJsonInPlace),
   rules: (pubkey) => createStoredValue(home.path('rules', `${pubkey}.json`), z.array(z.string()), log),
   transcript: (agent, turn) => openTranscript(home, agent, turn, log),
-  logs: (agent, query) => readAgentLogs(home, agent, query),
+  logs: (agent, query) =>
+    query.after === undefined ? readAgentLogs(home, agent, query) : JSON.stringify(readLogsPage(home, agent, query)),
 });

@@ -7,6 +7,7 @@ import type { Home } from '../../home/home.ts';
 import type { AskResult, Turn, TurnMessage } from '../../protocol/host-operations.ts';
 import { limits } from '../../protocol/limits.ts';
 import { onAbort } from '../core/clock.ts';
+import { toPlainText } from '../core/plain-text.ts';
 import { ensureWorkDirectory } from '../worktrees/worktrees.ts';
 import {
   checkLaunchable,
@@ -26,8 +27,10 @@ import {
   type TurnEnd,
 } from './runtime.ts';
 
-/** Shown instead of the command line, which may hold a secret: everyone in the channel sees a tool's title. */
+/** Shown instead of the command line, which may hold a secret. */
 const TOOL_TITLE = 'its command';
+/** A command that writes nothing to standard error has nothing to show, and so gets no step. */
+const STEP = { id: 'exec', kind: 'command', title: 'Its command', isLogged: true } as const;
 
 /** Removes the context files that a killed host left. */
 export const clearContextFiles = (home: Home): void =>
@@ -133,7 +136,7 @@ export class ExecRuntime implements Runtime {
   async #runProcess(
     process: RuntimeProcess,
     input: string,
-    { signal, onProgress, note }: TurnControl,
+    { signal, onProgress, onStep, note }: TurnControl,
   ): Promise<TurnEnd> {
     const output: Buffer[] = [];
     let size = 0;
@@ -144,6 +147,11 @@ export class ExecRuntime implements Runtime {
     });
     for (const stream of [process.stdout, process.stderr]) stream.on('data', () => onProgress(TOOL_TITLE));
     onProgress(TOOL_TITLE);
+    let hasStep = false;
+    process.stderr.on('data', (appendOutput: string) => {
+      hasStep = true;
+      onStep({ ...STEP, appendOutput });
+    });
 
     let interrupted = false;
     const removeListener = onAbort(signal, () => {
@@ -160,9 +168,10 @@ export class ExecRuntime implements Runtime {
     this.#processes.delete(process);
     this.#deps.onChange();
 
-    const text = Buffer.concat(output).toString();
+    const text = toPlainText(Buffer.concat(output).toString());
     if (text !== '') note('text', text);
     if (interrupted) return { type: 'released' };
+    if (hasStep) onStep({ ...STEP, status: exit.code === 0 ? 'done' : 'failed' });
     if (exit.code === 0) return { type: 'text', text };
     // Checked only now, because checking first would start an extra shell for every turn.
     if (isCommandNotFound(exit)) checkLaunchable(this.#deps);

@@ -45,6 +45,8 @@ export interface StepUpdate {
   edits?: Array<{ path: string; oldText: string | null; newText: string }>;
   /** The step uses Wilco itself, so it may hold memory or private messages that other askers could not get. */
   isPrivate?: boolean;
+  /** The agent's logs already have this output. */
+  isLogged?: boolean;
 }
 
 /** What a runtime did by itself after a turn had ended. It gets a turn of its own, in the same thread. */

@@ -56,8 +56,8 @@ function createTurnControl(
     approve,
     note,
     ask,
-    onStep: () => undefined,
-    onPlan: () => undefined,
+    onStep: (update) => job.steps.update(update, note),
+    onPlan: (items) => job.steps.setPlan(items),
   };
   return control;
 }

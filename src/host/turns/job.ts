@@ -3,6 +3,7 @@ import type { ActivityReport, Turn, TurnReport } from '../../protocol/host-opera
 import type { TurnRef } from '../../protocol/message-tags.ts';
 import type { Question } from '../../protocol/questions.ts';
 import type { Clock } from '../core/clock.ts';
+import { StepReporter, type StepReporterDeps } from '../steps/step-reporter.ts';
 import { Approvals, type Verdict } from './approvals.ts';
 import { type QuestionOutcome, Questions } from './questions.ts';
 
@@ -24,6 +25,7 @@ export class Job {
   turn: Turn | undefined;
   readonly approvals = new Approvals();
   readonly questions = new Questions();
+  readonly steps: StepReporter;
   readonly #clock: Clock;
   readonly #interruption = new AbortController();
   #phase: JobPhase = 'waiting';
@@ -31,7 +33,12 @@ export class Job {
   #draft = NO_DRAFT;
   #progressAt: number;
 
-  constructor({ delivery, attempt, thread }: TurnRef & { thread: string }, clock: Clock) {
+  constructor(
+    { delivery, attempt, thread, agent }: TurnRef & { thread: string; agent: string },
+    deps: StepReporterDeps,
+  ) {
+    const { clock } = deps;
+    this.steps = new StepReporter({ delivery, attempt, agent }, deps);
     this.delivery = delivery;
     this.attempt = attempt;
     this.thread = thread;

@@ -12,13 +12,14 @@ import { toAnswer } from '../answers/split-answer.ts';
 import type { Records } from '../core/records.ts';
 import { addUsage, type DailyUsage, dailyLimitHold, turnsLeft, usageToday } from '../core/usage.ts';
 import type { TurnEnd } from '../runtimes/runtime.ts';
+import type { StepReporterDeps } from '../steps/step-reporter.ts';
 import { RuntimeSupervisor, type RuntimeSupervisorDeps } from '../supervision/runtime-supervisor.ts';
 import { findProblemWithTurn } from '../trust/verify.ts';
 import { runAttempt } from './attempt.ts';
 import { FollowUps } from './follow-ups.ts';
 import { Job } from './job.ts';
 
-export interface TurnQueueDeps extends RuntimeSupervisorDeps {
+export interface TurnQueueDeps extends RuntimeSupervisorDeps, StepReporterDeps {
   answerSender: Pick<AnswerSender, 'post' | 'report'>;
   records: Records;
   log: Logger;
@@ -175,6 +176,7 @@ export class TurnQueue {
 
   async #send(job: Job, turn: Turn, ending: Ending): Promise<boolean> {
     const { answerSender } = this.#deps;
+    await job.steps.end();
     const [text, files = []] = ending.type === 'text' ? [toAnswer(ending.text), ending.files] : [''];
     if (text !== '' || files.length > 0) return answerSender.post(createOutboxItem(turn, text, files));
     return !job.leased || answerSender.report(turn, ending.type === 'text' ? { type: 'final', events: [] } : ending);
@@ -192,8 +194,8 @@ export class TurnQueue {
     this.#deps.onChange();
   }
 
-  #add(turn: TurnRef & { thread: string }): Job {
-    const job = new Job(turn, this.#deps.clock);
+  #add(turn: Turn | OutboxItem): Job {
+    const job = new Job(turn, this.#deps);
     this.#jobs.set(turnKey(job), job);
     return job;
   }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { deliverySchema, steeringVerbs, traceEntrySchema } from '../delivery.ts';
 import { eventSchema, hex64 } from '../event.ts';
 import { limits } from '../limits.ts';
+import { stepSummarySchema } from '../steps.ts';
 import type { Operation } from './definition.ts';
 import { byId, empty, ref } from './inputs.ts';
 
@@ -135,6 +136,7 @@ export const deliveryOperations = {
     output: z.object({
       deliveries: z.array(steerableSchema),
       notices: z.array(noticeSchema),
+      steps: z.array(stepSummarySchema).describe('What the agent has done, for each ask that has steps or a plan.'),
       head: z.int().describe('Follow receipts from this sequence number.'),
     }),
   },

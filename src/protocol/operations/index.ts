@@ -16,6 +16,7 @@ import { messageOperations } from './messages.ts';
 import { notifierOperations } from './notifiers.ts';
 import { postOperations } from './posts.ts';
 import { questionOperations } from './questions.ts';
+import { stepOperations } from './steps.ts';
 import { workflowOperations } from './workflows.ts';
 import { workspaceOperations } from './workspace.ts';
 
@@ -31,6 +32,7 @@ export const operations = {
   ...postOperations,
   ...fileOperations,
   ...deliveryOperations,
+  ...stepOperations,
   ...inboxOperations,
   ...memoryOperations,
   ...fileLeaseOperations,

@@ -6,6 +6,7 @@ import type { RelayNode } from '../core/node.ts';
 import { FileCleaner } from '../features/files/cleaner.ts';
 import { endOrphanedHuddles } from '../features/huddles/orphaned.ts';
 import { Pusher } from '../features/notifiers/pusher.ts';
+import { removeOldSteps } from '../features/steps/retention.ts';
 import { runDueWorkflows } from '../features/workflows/runner.ts';
 import type { OutsideAgents } from '../socket/outside-agents.ts';
 import { DeadlineRunner, TICK_MS } from './deadline-runner.ts';
@@ -96,10 +97,11 @@ export class Sweeper {
       feed.publishLocally(hint);
   }
 
-  /** Removes old commands and the sealed keys of expired links. A link itself stays, to explain why it fails. */
+  /** Removes old steps and commands, and the sealed keys of expired links. A link stays, to explain why it fails. */
   async #cleanUp(now: number): Promise<void> {
     this.#lastCleanupAt = now;
     await this.#node.store.peers?.cleanUp(now);
+    await removeOldSteps(this.#node, now);
     const { links, commands } = await this.#node.store.queryAsRelay().expiredRecords(now);
     if (links.length + commands.length === 0) return;
     await this.#node.store.writeAsRelay(({ data }) => {

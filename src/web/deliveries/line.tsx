@@ -13,9 +13,11 @@ const WhyDialog = lazy(() => import('./why.tsx'));
 export function DeliveryLine({
   delivery,
   hideActions,
+  children,
 }: {
   delivery: SteerableDelivery;
   hideActions?: boolean;
+  children?: ReactNode;
 }): ReactNode {
   const opener = useRef<HTMLButtonElement>(null);
   const activity = useActivity(delivery.id);
@@ -38,6 +40,7 @@ export function DeliveryLine({
           </span>
         )}
       </div>
+      {children}
       {text && (
         <blockquote className="delivery-draft" aria-label={`What ${delivery.to} has written so far`} aria-live="off">
           <p>{text}</p>

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { SteerableDelivery } from '../../protocol/operations/deliveries.ts';
 import type { MessageView } from '../../protocol/shapes.ts';
+import { Steps } from '../steps/steps.tsx';
 import { DeliveryLine } from './line.tsx';
 import { useMessageStatus } from './message-status.ts';
 
@@ -10,6 +11,13 @@ const needsLine = ({ awaited, state, may }: SteerableDelivery): boolean =>
 
 /** Shown under every stored message except notices, in channels and threads. Mounted only while near the screen. */
 export function DeliveryLines({ message }: { message: Pick<MessageView, 'id'> }): ReactNode {
-  const asks = useMessageStatus(message.id)?.asks ?? [];
-  return asks.filter(needsLine).map((ask) => <DeliveryLine key={ask.id} delivery={ask} />);
+  const { asks = [], steps = [] } = useMessageStatus(message.id) ?? {};
+  return asks.filter(needsLine).map((ask) => {
+    const summary = steps.find(({ delivery }) => delivery === ask.id);
+    return (
+      <DeliveryLine key={ask.id} delivery={ask}>
+        {summary && <Steps ask={ask} summary={summary} />}
+      </DeliveryLine>
+    );
+  });
 }

@@ -6,6 +6,7 @@ import { type NostrEvent, tagValue } from '../../protocol/event.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import { limits } from '../../protocol/limits.ts';
 import type { NoticeStatus, SteerableDelivery } from '../../protocol/operations/deliveries.ts';
+import type { StepSummary } from '../../protocol/steps.ts';
 import { Store, useStore } from '../ui/store.ts';
 import { toastError } from '../ui/toast.tsx';
 import { coalesce } from '../workspace/coalesce.ts';
@@ -15,6 +16,7 @@ import type { Session } from '../workspace/session.ts';
 export interface MessageStatus {
   asks: SteerableDelivery[];
   notice: NoticeStatus | undefined;
+  steps: StepSummary[];
 }
 
 interface CacheItem {
@@ -57,8 +59,9 @@ class StatusCache {
 
   #handleEvent(event: NostrEvent): void {
     if (event.kind === Kind.statusHint) this.#invalidate((_, status) => mayChangeSilently(status));
-    if (event.kind !== Kind.receipt) return;
     const message = tagValue(event, 'e');
+    if (event.kind === Kind.stepsHint) this.#invalidate((id) => id === message);
+    if (event.kind !== Kind.receipt) return;
     const delivery = tagValue(event, 'delivery');
     this.#invalidate(
       (id, status) => id === message || status?.notice?.deliveries.some((it) => it === delivery) === true,
@@ -78,10 +81,14 @@ class StatusCache {
     for (const [, item] of due) item.isStale = false;
     try {
       const messages = due.map(([id]) => id);
-      const { deliveries, notices } = await this.#session.wilco.call('deliveries.list', { messages });
+      const { deliveries, notices, steps } = await this.#session.wilco.call('deliveries.list', { messages });
       for (const [id, { store }] of due) {
         const asks = deliveries.filter(({ message }) => message === id);
-        const status = { asks, notice: notices.find((notice) => notice.id === id) };
+        const status = {
+          asks,
+          notice: notices.find((notice) => notice.id === id),
+          steps: steps.filter(({ delivery }) => asks.some((ask) => ask.id === delivery)),
+        };
         if (JSON.stringify(status) !== JSON.stringify(store.get())) store.set(status);
       }
     } catch (error) {

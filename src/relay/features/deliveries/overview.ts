@@ -14,6 +14,7 @@ import { liveLeases } from '../../core/ledger-store.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import { loadQuotes } from '../../core/quotes.ts';
 import type { Transaction } from '../../core/transaction.ts';
+import { loadStepSummaries } from '../steps/operations.ts';
 import { steerableView } from './steering.ts';
 import { deliveriesOf, maySeeDelivery } from './views.ts';
 
@@ -65,8 +66,9 @@ function rootsOf(tx: Transaction, { chain }: Delivery): Delivery[] {
 }
 
 export const overviewHandlers: OperationHandlers<'deliveries.list' | 'deliveries.chain'> = {
-  'deliveries.list': ({ node, caller }, { messages }) =>
-    node.store.read(caller, { type: 'readAcrossChannels' }, (tx) => {
+  async 'deliveries.list'(call, { messages }) {
+    const { node, caller } = call;
+    const status = await node.store.read(caller, { type: 'readAcrossChannels' }, (tx) => {
       const ids = [...new Set(messages)];
       const asks = ids.flatMap((id) => deliveriesOf(tx, id)).filter(({ purpose }) => purpose === 'ask');
       const notices = ids.flatMap((id) => {
@@ -78,7 +80,9 @@ export const overviewHandlers: OperationHandlers<'deliveries.list' | 'deliveries
         .filter((ask) => maySeeDelivery(tx, caller, ask))
         .map((ask) => steerableView(tx, ask, caller));
       return { deliveries, notices, head: tx.data.head };
-    }),
+    });
+    return { ...status, steps: await loadStepSummaries(call, status.deliveries) };
+  },
 
   async 'deliveries.chain'(call, { delivery }) {
     const { node, caller } = call;

@@ -8,6 +8,7 @@ import type { Call } from '../../core/operation.ts';
 import { errorResponse, readCall } from '../../http/api.ts';
 import type { Env } from '../../http/request.ts';
 import { registerAgent } from '../agents/register.ts';
+import { saveSteps } from '../steps/save.ts';
 import { loadUnread } from '../terminal-chats/unread.ts';
 import { publishActivity } from '../turns/activity.ts';
 import { finishTurn } from '../turns/finish.ts';
@@ -41,6 +42,11 @@ export function hostRoutes(node: RelayNode): Hono<Env> {
   app.post(`${INTERNAL_PATH}/activity`, async (context) => {
     const [{ host }, { turns }] = await readHostCall(node, context, hostOperations.activity.input);
     await publishActivity(node, host, turns);
+    return context.json({});
+  });
+  app.post(`${INTERNAL_PATH}/steps`, async (context) => {
+    const [{ host, caller }, report] = await readHostCall(node, context, hostOperations.steps.input);
+    await saveSteps(node, { host, agent: caller }, report);
     return context.json({});
   });
   app.post(`${INTERNAL_PATH}/finish`, async (context) => {

@@ -110,6 +110,7 @@ const deletionHandler =
         tx.data.erase(target);
         updateWorkflowsOnDeletion(tx, target);
         detachFiles(tx.data, message);
+        tx.data.changeSteps({ type: 'remove', by: 'message', ids: [message] });
         for (const { id, purpose } of tx.data.deliveries.where('message', message)) {
           // A result is not cancelled, because its recipient still has to learn that the ask is over.
           if (purpose !== 'result') tx.ledger.cancel(id, 'deleted');

@@ -50,7 +50,8 @@ test('a diff shows the changed lines in their context, and gives up on what is t
     removed: 1,
   });
   const lines = (prefix: string) => Array.from({ length: 100_000 }, (_, at) => `${prefix}${at}`).join('\n');
-  expect(diffOf([{ path: 'c', oldText: lines('a'), newText: lines('b') }])?.text).toContain('too large to compare');
+  const newText = lines('a').split('\n').reverse().join('\n');
+  expect(diffOf([{ path: 'c', oldText: lines('a'), newText }])?.text).toContain('too large to compare');
   expect(diffOf([{ path: 'c', oldText: null, newText: lines('a') }])).toMatchObject({
     added: 100_000,
     text: expect.stringContaining('characters cut'),

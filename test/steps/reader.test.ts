@@ -42,7 +42,7 @@ test.each(
       update({ status: 'completed' }),
     ],
     'a runtime with only raw output': [
-      call({ title: 'Shell', kind: 'execute', rawInput: { command: ['make'] } }),
+      call({ title: 'Shell', kind: 'execute', rawInput }),
       update({ status: 'completed', rawOutput: { stdout: 'one', stderr: 'two' } }),
     ],
     'a runtime that sends loose fields, and output after the end': [

@@ -25,7 +25,6 @@ const linesOf = (text: string, sign: string): string[] =>
 function compare({ oldText, newText }: Edit, deadline: number): string[][] {
   const timeout = deadline - performance.now();
   if (timeout <= 0 || Math.max(oldText?.length ?? 0, newText.length) > MAX_FILE_LENGTH) return [NOT_COMPARED];
-  // The library's time grows with the square of the lines that differ, and here they all do.
   if (!oldText || !newText) return [[...linesOf(oldText ?? '', '-'), ...linesOf(newText, '+')]];
   const patch = structuredPatch('', '', oldText, newText, '', '', { context: CONTEXT_LINES, timeout });
   // Some runtimes send only a piece of the file, so neither line numbers nor a missing last newline can be trusted.

@@ -1,0 +1,97 @@
+import { join } from 'node:path';
+import type { Page } from 'playwright-core';
+import { expect, test } from 'vitest';
+import { quote } from '../../src/host/runtimes/process/shell.ts';
+import { type Reply, startModel } from '../runtimes/model.ts';
+import { claudeVariables, confined, writeFiles } from '../runtimes/settings.ts';
+import { describeWith, runtime } from '../support/needs.ts';
+import { testScope } from '../support/scope.ts';
+import { until } from '../support/until.ts';
+import { STEADY, startWorkspace } from '../support/workspace.ts';
+import { expectAccessible } from '../web/support/axe.ts';
+import { describeInBrowser, messageRow, untilText } from '../web/support/browser.ts';
+
+/** Reloads a page, and records all that the relay sends it from then on. */
+async function recordWire(page: Page) {
+  const [bodies, operations] = [[] as string[], [] as string[]];
+  page.on('websocket', (socket) => socket.on('framereceived', ({ payload }) => bodies.push(String(payload))));
+  await page.route('**/api/v1/*', async (route) => {
+    const response = await route.fetch();
+    operations.push(route.request().url().split('/').at(-1) ?? '');
+    bodies.push(await response.text());
+    await route.fulfill({ response });
+  });
+  await page.reload();
+  return { bodies, operations };
+}
+
+function heldReply() {
+  let give: (reply: Reply) => void;
+  const reply = new Promise<Reply>((resolve) => {
+    give = resolve;
+  });
+  return { reply, give: (given: Reply) => give(given) };
+}
+
+describeWith(runtime('claude-agent-acp'), 'the steps of the real Claude', (program) => {
+  describeInBrowser('in Chromium', ({ signIn }) => {
+    test('its plan ticks off live, and a colleague who may not ask it gets no command or output', async () => {
+      const model = await startModel(testScope);
+      const { ada, addPerson } = await startWorkspace({ env: STEADY });
+      const cwd = join(ada.dir, 'project');
+      writeFiles(cwd, { 'notes.txt': 'walrus one\nwalrus two\n' });
+      const tools = { CLAUDE_CODE_ENABLE_TODO_TOOLS: '1', ENABLE_TOOL_SEARCH: 'false' };
+      const env = { ...claudeVariables(model.url), ...confined(ada.dir, model.url), ...tools };
+      const flags = Object.entries(env).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
+      await ada.wilco('agents', 'add', 'scout', '--acp', quote(program), '--cwd', cwd, '--allow', 'all', ...flags);
+      const general = `/c/${(await ada.client.channel('general')).id}`;
+      const [mine, theirs] = [await signIn(ada, general), await signIn(await addPerson('bo'), general)];
+      const wire = await recordWire(theirs);
+
+      const [tick, answer] = [heldReply(), heldReply()];
+      model.play(
+        { tool: /^TaskCreate$/, input: { subject: 'Look at the notes', description: 'first' } },
+        { tool: /^TaskCreate$/, input: { subject: 'Write the report', description: 'second' } },
+        { tool: /^Bash$/, input: { command: 'cat notes.txt' } },
+        tick.reply,
+        { tool: /^Write$/, input: { file_path: join(cwd, 'report.txt'), content: 'narwhal\n' } },
+        answer.reply,
+      );
+      const { id } = await ada.client.send('general', '@scout report on it');
+      const [myRow, theirRow] = [messageRow(mine, id), messageRow(theirs, id)];
+      const marks = (label: string, count: number) =>
+        until(
+          `both plans have ${count} of "${label}"`,
+          () => Promise.all([myRow, theirRow].map((row) => row.getByRole('img', { name: label, exact: true }).count())),
+          (counts) => counts.every((it) => it === count),
+          90_000,
+        );
+      await marks('To do', 2);
+      tick.give({ tool: /^TaskUpdate$/, input: { taskId: '1', status: 'completed' } });
+      await marks('Done', 1);
+
+      await myRow.getByRole('button', { name: /cat notes\.txt/ }).click();
+      await untilText(myRow.getByRole('group', { name: 'Output' }), 'walrus one\nwalrus two');
+      await myRow.getByRole('button', { name: /report\.txt/ }).click();
+      await untilText(myRow.getByRole('group', { name: 'Diff' }), '+narwhal');
+      await untilText(theirRow, "You do not have access to scout's commands and output");
+      await expectAccessible(mine);
+      // SHOTS
+
+      answer.give({ text: 'The report is written.' });
+      await theirRow.getByRole('button', { name: 'Plan: 1 of 2 done · 2 steps', expanded: false }).waitFor();
+      await untilText(myRow, 'scout answered');
+      expect(await myRow.getByRole('group', { name: 'Diff' }).isVisible()).toBe(true);
+      expect(wire.bodies.join()).toContain('Look at the notes');
+      expect([await theirs.content(), ...wire.bodies].join()).not.toMatch(/notes\.txt|report\.txt|walrus|narwhal/);
+
+      const later = await recordWire(mine);
+      const summary = myRow.getByRole('button', { name: /^Plan: 1 of 2/, expanded: false });
+      await summary.waitFor();
+      expect(later.operations).not.toContain('steps.get');
+      await summary.click();
+      await myRow.getByRole('button', { name: /cat notes\.txt/ }).waitFor();
+      await Promise.all([mine, theirs].map((page) => page.unrouteAll({ behavior: 'ignoreErrors' })));
+    }, 180_000);
+  });
+});

@@ -76,7 +76,6 @@ describeWith(runtime('claude-agent-acp'), 'the steps of the real Claude', (progr
       await untilText(myRow.getByRole('group', { name: 'Diff' }), '+narwhal');
       await untilText(theirRow, "You do not have access to scout's commands and output");
       await expectAccessible(mine);
-      // SHOTS
 
       answer.give({ text: 'The report is written.' });
       await theirRow.getByRole('button', { name: 'Plan: 1 of 2 done · 2 steps', expanded: false }).waitFor();

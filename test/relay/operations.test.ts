@@ -3,7 +3,7 @@ import { run } from '../../src/client/workflows.ts';
 import { attest } from '../../src/protocol/attestation.ts';
 import { commandTemplate } from '../../src/protocol/control.ts';
 import { parseLink } from '../../src/protocol/links.ts';
-import { operations } from '../../src/protocol/operations/index.ts';
+import { operations, publicOperations } from '../../src/protocol/operations/index.ts';
 import { planQuestion } from '../../src/protocol/questions.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import { startHuddle } from '../huddles/support.ts';
@@ -79,6 +79,7 @@ onBothEngines('the table of operations', (engine) => {
     const [declined] = (await bo.wilco.send(channel, '@careful me too')).deliveries;
     await call('deliveries.list', { messages: [id, declined.message] });
     await call('deliveries.chain', { delivery });
+    await call('steps.get', { delivery });
     for (const name of ['needs', 'deliveries.stuck', 'agents.history']) await call(name);
     await call('needs.dismiss', { delivery: declined.id });
     const { url } = await startReceiver();
@@ -98,7 +99,7 @@ onBothEngines('the table of operations', (engine) => {
 
   test('OpenAPI describes each', async () => {
     const { paths } = await (await fetch(`${relay.url}/api/v1/openapi.json`)).json();
-    expect(Object.keys(paths)).toEqual(Object.keys(operations).map((name) => `/api/v1/${name}`));
+    expect(Object.keys(paths)).toEqual(publicOperations().map(([name]) => `/api/v1/${name}`));
     expect(paths['/api/v1/draft'].post.requestBody.content['application/json'].schema.required).toEqual([
       'channel',
       'text',

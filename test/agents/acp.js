@@ -1,9 +1,10 @@
 // A scripted ACP server.
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { Readable, Writable } from 'node:stream';
 import { agent, ndJsonStream, RequestError } from '@agentclientprotocol/sdk';
-import { play, record } from './script.js';
+import { play, playSteps, record } from './script.js';
 
 const sessions = new Map();
 /** `resume`, `load` or `none`: how it takes up a session of an earlier process. */
@@ -32,8 +33,37 @@ function cuesFor(client, sessionId) {
     await update({ sessionUpdate: 'tool_call_update', toolCallId: toolCall.toolCallId, status: 'completed' });
     return outcome.optionId;
   }
+  const write = async (text) => process.stdout.write(text) || once(process.stdout, 'drain');
+  const frameOf = (update) =>
+    JSON.stringify({ jsonrpc: '2.0', method: 'session/update', params: { sessionId, update } });
   return {
     say,
+    update,
+    write,
+    block: (content) => update({ sessionUpdate: 'agent_message_chunk', content, messageId: 'message' }),
+    /** A frame that lacks its end. */
+    sayCut: (text) =>
+      write(`${frameOf({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } }).slice(0, -5)}\n`),
+    /** A tool that prints this many megabytes, in one frame or in a frame for each 100 kB. */
+    async flood({ megabytes, inOneFrame }) {
+      const content = [{ type: 'content', content: { type: 'text', text: 'OUTPUT' } }];
+      const [before, after] = frameOf({ sessionUpdate: 'tool_call_update', toolCallId: 'flood', content }).split(
+        'OUTPUT',
+      );
+      const piece = 'a line of output.\\n '.repeat(5000);
+      await startTool('flood');
+      await write(before);
+      for (let n = 0; n < megabytes * 10; n++) await write(inOneFrame ? piece : `${piece}${after}\n${before}`);
+      await write(`${after}\n`);
+    },
+    /** Plays these steps by itself, while the turn goes on and after it has ended. */
+    later: (steps) => void playSteps(steps, cuesFor(client, sessionId)),
+    setMode(mode) {
+      sessions.get(sessionId).mode = mode;
+    },
+    refuseImages() {
+      if (sessions.get(sessionId).hasImages) fail({ code: 400, message: 'Could not process image.' });
+    },
     startTool,
     think: (text) => chunk('agent_thought_chunk', text),
     notice: (text) => chunk('agent_message_chunk', text),
@@ -90,6 +120,7 @@ agent({ name: 'scripted' })
     const authMethods = [{ id: 'api-key', name: 'API key' }];
     return {
       protocolVersion: 1,
+      agentInfo: { name: process.env.SCRIPTED_NAME ?? 'scripted', version: '1' },
       authMethods,
       agentCapabilities: { loadSession: resumes === 'load', sessionCapabilities, promptCapabilities: { image: true } },
     };
@@ -104,10 +135,13 @@ agent({ name: 'scripted' })
     await cuesFor(client, params.sessionId).say('replayed ');
     return loaded;
   })
-  .onRequest('session/new', ({ params: { cwd } }) => {
+  .onRequest('session/new', ({ params: { cwd }, client }) => {
     if (!isAuthenticated) fail({ code: -32000, message: 'Authentication required' });
     const sessionId = randomUUID();
     sessions.set(sessionId, { mode: 'auto', heard: '', cwd });
+    const availableCommands = [{ name: 'tidy', description: 'Tidies up', input: { hint: 'when' } }];
+    const update = { sessionUpdate: 'available_commands_update', availableCommands };
+    setImmediate(() => client.notify('session/update', { sessionId, update }));
     return { sessionId, modes };
   })
   .onRequest('session/set_mode', ({ params }) => {
@@ -126,6 +160,7 @@ agent({ name: 'scripted' })
     // The host's check that the provider is back is no turn of the script.
     if (text.startsWith('This only checks')) return { stopReason: 'end_turn' };
     session.heard += text;
+    session.hasImages ||= prompt.length > 1;
     mkdirSync('sessions', { recursive: true });
     writeFileSync(pathOf(sessionId), session.heard);
     session.turn = new AbortController();

@@ -11,6 +11,10 @@ export async function play(given, cues, signal) {
   const script = JSON.parse(readFileSync('script.json', 'utf8'));
   const played = existsSync('turns.jsonl') ? readFileSync('turns.jsonl', 'utf8').split('\n').length - 1 : 0;
   record('turns', { ...given, pid: process.pid, env: process.env });
+  await playSteps(script[Math.min(played, script.length - 1)], cues, signal);
+}
+
+export async function playSteps(steps, cues, signal) {
   const all = {
     /** Until the test makes a file of this name. */
     async wait(gate) {
@@ -38,7 +42,7 @@ export async function play(given, cues, signal) {
     exit: (code) => process.exit(code),
     ...cues,
   };
-  for (const step of script[Math.min(played, script.length - 1)]) {
+  for (const step of steps) {
     const [[cue, argument]] = Object.entries(step);
     await all[cue](argument);
   }

@@ -4,8 +4,8 @@ import { addUsage, dailyLimitHold, usageToday } from '../../src/host/core/usage.
 import { formatToolCall } from '../../src/host/runtimes/acp/format-tool-call.ts';
 import { classifyProviderError, type FailureKind } from '../../src/host/runtimes/failures.ts';
 import { isGranted } from '../../src/host/runtimes/permissions.ts';
+import { parseResetTime } from '../../src/host/runtimes/reset-time.ts';
 import { afterDeath, afterFailure, afterGoodTurn, HEALTHY, liftHold } from '../../src/host/supervision/health.ts';
-import { parseResetTime } from '../../src/host/supervision/reset-time.ts';
 import { HOUR, MINUTE, SECOND } from '../../src/protocol/time.ts';
 
 const NOW = Date.parse('2026-03-10T12:00:00Z');

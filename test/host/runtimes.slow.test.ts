@@ -15,6 +15,7 @@ import { type RuntimeType, Script, type Step } from '../agents/scripted.ts';
 import { isAlive } from '../support/processes.ts';
 import { scratchDir } from '../support/scope.ts';
 import { until } from '../support/until.ts';
+import { controlOf } from './control.ts';
 import { answerFrom, contextMessage, hostedScout, turnOf } from './fixtures.ts';
 
 /** `turns` is a script, or a command line of its own. */
@@ -41,7 +42,7 @@ function setUp(type: RuntimeType, turns: Step[][] | string) {
   const interruption = new AbortController();
   const onProgress = vi.fn();
   const run = (turn = turnOf('look'), signal = interruption.signal) =>
-    runtime.run(turn, { signal, onProgress, approve: async () => false, note: vi.fn(), onUsage: vi.fn() });
+    runtime.run(turn, { ...controlOf(), signal, onProgress });
   return { script, home, runtime, run, onProgress, interrupt: () => interruption.abort() };
 }
 
@@ -127,7 +128,7 @@ describe('acp', () => {
       [{ complain: 'oops' }, { exit: 7 }],
       [{ say: 'ok' }],
     ]);
-    await expect(run()).rejects.toThrow('the runtime failed: overloaded (-32603)');
+    await expect(run()).rejects.toThrow('the runtime failed: overloaded');
     await expect(run()).rejects.toThrow('the runtime failed: it exited with code 7: oops');
     expect(await run()).toEqual({ type: 'text', text: 'ok' });
     expect(new Set(script.turns.map(({ pid }) => pid)).size).toBe(2);

@@ -35,6 +35,22 @@ interface RealRuntime {
   shell(command: string, workdir: string): ToolUse;
   /** Whether its shell tool takes `workdir`, which the owner must then be shown. */
   hasWorkdir?: boolean;
+  /** Its program's name, if its package gives it another than the preset's. */
+  program?: string;
+  /** Folders to put first on the PATH. */
+  path?: string[];
+  /** It never asks for permission, and takes no MCP server. */
+  isBare?: boolean;
+  /** Cases for this runtime alone. */
+  more?(bench: Bench): void;
+}
+
+export interface Bench {
+  ada(): Machine;
+  model(): Awaited<ReturnType<typeof startModel>>;
+  ask(text: string, ...replies: Array<Reply | Promise<Reply>>): Promise<string>;
+  expectAnswer(id: string, text: string): Promise<Delivery>;
+  saidIn(id: string): Promise<string[]>;
 }
 
 function cases(preset: PresetName, real: RealRuntime, program: string) {
@@ -46,7 +62,7 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
 
   beforeAll(async () => {
     model = await startModel(scope);
-    ({ ada } = await startWorkspace({ env: { WILCO_LEASE: '15s', WILCO_RECHECK: '2s' } }, scope));
+    ({ ada } = await startWorkspace({ env: { WILCO_LEASE: '15s', WILCO_RECHECK: '2s', WILCO_RETRY_PAUSE: '1s' } }, scope));
     cwd = join(ada.dir, 'project');
     const { env, files = {} } = real.settings(model.url);
     writeFiles(ada.dir, { ...files, 'project/README.md': '' });
@@ -55,8 +71,21 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
     const flags = Object.entries(variables).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
     // The pinned copy comes first, and the host's own PATH does not have it.
     const added = await ada.run(
-      ['agents', 'add', 'scout', '--runtime', preset, '--cwd', cwd, '--model', real.model.chosen, ...flags],
-      { env: { PATH: [dirname(program), ada.env.PATH].join(delimiter) } },
+      [
+        'agents',
+        'add',
+        'scout',
+        '--runtime',
+        preset,
+        '--cwd',
+        cwd,
+        '--model',
+        real.model.chosen,
+        '--parallel',
+        '2',
+        ...flags,
+      ],
+      { env: { PATH: [...(real.path ?? []), dirname(program), ada.env.PATH].join(delimiter) } },
     );
     expect(added.code, added.stderr).toBe(0);
   }, RUNTIME_TIMEOUT_MS);
@@ -65,7 +94,7 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
     until(what, look, accept, RUNTIME_TIMEOUT_MS);
   const status = () => ada.client.call('agents.get', { name: 'scout' });
 
-  async function ask(text: string, ...replies: Reply[]) {
+  async function ask(text: string, ...replies: Array<Reply | Promise<Reply>>) {
     model.play(...replies);
     const { id } = await ada.wilco('send', 'general', `@scout ${text}`);
     // Or the cases after a failed one would wait behind its turn.
@@ -100,15 +129,16 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
     expect(model.asked[0]).toMatch(new RegExp(`(models/|"model":")${real.model.asked}`));
   });
 
-  test("edits in its directory and calls one of Wilco's tools, with no approval", async () => {
-    const notes = join(cwd, 'notes.txt');
-    await ada.wilco('send', 'general', 'the deploy password hint is marmalade');
-    const search = { tool: /wilco_*search$/, input: { text: 'deploy password hint' } };
-    await expectAnswer(await ask('take notes', real.write(notes, 'noted'), search, { text: 'Done.' }), 'Done.');
-    expect(readFileSync(notes, 'utf8').trim()).toBe('noted');
-    expect(model.asked[0]).not.toContain('marmalade');
-    expect(model.asked.join()).toContain('marmalade');
-  });
+  if (!real.isBare)
+    test("edits in its directory and calls one of Wilco's tools, with no approval", async () => {
+      const notes = join(cwd, 'notes.txt');
+      await ada.wilco('send', 'general', 'the deploy password hint is marmalade');
+      const search = { tool: /wilco_*search$/, input: { text: 'deploy password hint' } };
+      await expectAnswer(await ask('take notes', real.write(notes, 'noted'), search, { text: 'Done.' }), 'Done.');
+      expect(readFileSync(notes, 'utf8').trim()).toBe('noted');
+      expect(model.asked[0]).not.toContain('marmalade');
+      expect(model.asked.join()).toContain('marmalade');
+    });
 
   if (isHarness) {
     test("is no chat, and has its session's tools, though its owner has run `wilco setup`", async () => {
@@ -154,21 +184,22 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
     });
   }
 
-  test('runs a command only once its owner has seen and approved it', async () => {
-    const command = `touch ${join(ada.dir, 'approved')}`;
-    const id = await ask('tidy up', real.shell(command, ada.dir), { text: 'Tidied.' });
-    await reaches(id, { state: 'working', reason: 'approval' });
-    const [request] = await ada.wilco('approvals');
-    expect(request).toMatchObject({
-      agent: 'scout',
-      command: real.hasWorkdir ? `cd '${ada.dir}' && ${command}` : command,
-    });
-    expect(existsSync(join(ada.dir, 'approved'))).toBe(false);
+  if (!real.isBare)
+    test('runs a command only once its owner has seen and approved it', async () => {
+      const command = `touch ${join(ada.dir, 'approved')}`;
+      const id = await ask('tidy up', real.shell(command, ada.dir), { text: 'Tidied.' });
+      await reaches(id, { state: 'working', reason: 'approval' });
+      const [request] = await ada.wilco('approvals');
+      expect(request).toMatchObject({
+        agent: 'scout',
+        command: real.hasWorkdir ? `cd '${ada.dir}' && ${command}` : command,
+      });
+      expect(existsSync(join(ada.dir, 'approved'))).toBe(false);
 
-    await ada.wilco('approve', request.id);
-    await expectAnswer(id, 'Tidied.');
-    expect(existsSync(join(ada.dir, 'approved'))).toBe(true);
-  });
+      await ada.wilco('approve', request.id);
+      await expectAnswer(id, 'Tidied.');
+      expect(existsSync(join(ada.dir, 'approved'))).toBe(true);
+    });
 
   test('gives up its call to the model when it is cancelled', async () => {
     const id = await ask('think hard', 'hang');
@@ -180,12 +211,39 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
     expect(await agentTextsIn(id)).toEqual([]);
   });
 
+  async function expectPlainError() {
+    const { lastError } = await eventually('the error is shown', status, (agent) => agent.lastError);
+    expect(lastError?.text).toMatch(/^[^\n{}]{20,400}$/);
+    expect(lastError?.text).not.toMatch(/-32\d{3}|Internal error:/);
+  }
+
+  test.each([
+    [400, 1],
+    [500, 3],
+  ] as const)('after a %i its work fails, at attempt %i, with one plain line', async (code, attempt) => {
+    const id = await ask('go on', { status: code });
+    await reaches(id, { state: 'failed', attempt });
+    await expectPlainError();
+    if (code === 400) expect((await status()).lastError?.text).toMatch(/refused.*: The request is malformed\.$/);
+    expect(await saidIn(id)).toEqual([]);
+  });
+
+  test('an answer that only discusses a 429 is an answer, and clears the last error', async () => {
+    const text = 'Ran into this error: 429 Too Many Requests. Rate limit exceeded, so the job should back off.';
+    await expectAnswer(await ask('why did the job fail?', { text }), text);
+    expect((await status()).lastError).toBeNull();
+  });
+
+  real.more?.({ ada: () => ada, model: () => model, ask, expectAnswer, saidIn });
+
   test.each([
     [429, 'quota'],
+    [402, 'quota'],
     [401, 'login'],
   ] as const)("after a %i its work is held for %s, and then answered with nobody's help", async (code, reason) => {
     const id = await ask('go on', { status: code });
     await reaches(id, { state: 'held', reason });
+    await expectPlainError();
     if (reason === 'login') expect((await status()).lastError?.text).toContain(presets[preset].login);
 
     model.play({ text: 'Back again.' });
@@ -207,7 +265,11 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
 }
 
 export const describeRuntime = (preset: PresetName, real: RealRuntime) =>
-  describeWith(runtime(presets[preset].program), `the real ${preset}, against a stand-in model`, (program) => {
-    vi.setConfig({ testTimeout: 2 * RUNTIME_TIMEOUT_MS });
-    cases(preset, real, program);
-  });
+  describeWith(
+    runtime(real.program ?? presets[preset].program),
+    `the real ${preset}, against a stand-in model`,
+    (program) => {
+      vi.setConfig({ testTimeout: 2 * PATIENCE });
+      cases(preset, real, program);
+    },
+  );

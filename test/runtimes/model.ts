@@ -19,6 +19,9 @@ const SEARCH_PAUSE = 500;
 const SEARCHES = [TOOL_SEARCH, 'ToolSearch'];
 
 const failures = {
+  400: { type: 'invalid_request_error', status: 'INVALID_ARGUMENT', message: 'The request is malformed.' },
+  402: { type: 'billing_error', status: 'PAYMENT_REQUIRED', message: 'Your credit balance is too low.' },
+  500: { type: 'api_error', status: 'INTERNAL', message: 'Internal server error.' },
   429: { type: 'rate_limit_error', status: 'RESOURCE_EXHAUSTED', message: 'Rate limit exceeded.' },
   401: { type: 'authentication_error', status: 'UNAUTHENTICATED', message: 'Invalid API key.' },
 };

@@ -1,3 +1,4 @@
+import { test } from 'vitest';
 import { describeRuntime } from './cases.ts';
 
 const config = (url: string) => ({
@@ -22,4 +23,10 @@ describeRuntime('opencode', {
   hasWorkdir: true,
   read: (filePath) => ({ tool: /^read$/, input: { filePath } }),
   shell: (command, workdir) => ({ tool: /^bash$/, input: { command, workdir, description: 'Tidies up' } }),
+  more({ ask, expectAnswer }) {
+    test('is offered no subagent, whose requests for permission would never arrive', async () => {
+      const task = { tool: /^task$/, input: { description: 'Tidy', prompt: 'Tidy up.', subagent_type: 'general' } };
+      await expectAnswer(await ask('delegate this', task), 'No tool is /^task$/.');
+    });
+  },
 });

@@ -14,6 +14,7 @@ import { adapterFolder, adapterProgramPath, installAdapter, type ProgressOptions
 import type { AgentChoices } from './choices.ts';
 import { hermesRoot } from './survey.ts';
 import { testAcpRuntime } from './trial.ts';
+import { checkVersions } from './versions.ts';
 
 const expandTilde = (value: string): string => (/^~(\/|$)/.test(value) ? expandPath(value) : value);
 
@@ -56,7 +57,9 @@ function resolveSpec(choices: AgentChoices, base: string): AgentSpec {
 }
 
 async function checkRuntime(home: Home, spec: AgentSpec, progress: ProgressOptions): Promise<AgentSpec> {
-  checkProgram(spec, runtimeEnvironment(home, spec));
+  const env = runtimeEnvironment(home, spec);
+  checkProgram(spec, env);
+  if (!spec.preset && /\bpi-acp\b/.test(spec.runtime.command)) await checkVersions(presets.pi, spec.cwd, env);
   // An exec command is not tried, because running it would be a turn that nobody asked for.
   if (spec.runtime.type === 'exec') return spec;
   progress.onProgress(`Starting ${spec.name}'s runtime once to check the ACP handshake`);
@@ -76,6 +79,7 @@ async function installAndCheckPreset(
     const fix = `Install it with \`${needs.install}\`.`;
     throw new WilcoError('user_error', `There is no program ${needs.program} on the PATH (${env.PATH}). ${fix}`);
   }
+  await checkVersions(preset, spec.cwd, env);
   if (!adapter || findProgram(program, spec.cwd, env)) return checkRuntime(home, spec, progress);
 
   const folder = adapterFolder(home, adapter);

@@ -8,13 +8,14 @@ import type { Allow } from '../../home/agents.ts';
 const claudeToolNameSchema = z.string().regex(/^mcp__wilco__[a-z]+(_[a-z]+)*$/);
 const server = z.literal('wilco');
 /**
- * How Claude, Gemini and Codex name a tool's MCP server. Titles are not trusted: the model writes a shell call's title.
+ * How Claude, Gemini, Codex and Goose name a tool's MCP server. Titles are not trusted: the model writes a shell call's title.
  */
 const wilcoToolSchema = z.union([
   z.object({ name: claudeToolNameSchema }),
   z.object({ _meta: z.object({ claudeCode: z.object({ toolName: claudeToolNameSchema }) }) }),
   z.object({ _meta: z.object({ 'gemini-cli': z.object({ mcp: z.object({ server_name: server }) }) }) }),
   z.object({ _meta: z.object({ is_mcp_tool_call: z.literal(true) }), rawInput: z.object({ server }) }),
+  z.object({ _meta: z.object({ goose: z.object({ toolCall: z.object({ extensionName: server }) }) }) }),
 ]);
 
 /** Git and the runtimes run the contents of these automatically, so an edit there amounts to running a command. */

@@ -9,7 +9,7 @@ export interface Preset {
   /** The npm package that provides `program`, if that is an adapter. Wilco installs it when it is missing. */
   adapter?: { name: string; version: string };
   /** The program that the user must install, and how. Not set for an adapter that bundles its own. */
-  needs?: { program: string; install: string };
+  needs?: { program: string; install: string; oldest?: { version: string; node: string } };
   /** The command that logs the runtime in. */
   login: string;
   /** Variables that the runtime needs, for example to make it ask before it acts so that `--allow` has an effect. */
@@ -52,7 +52,8 @@ export const presets: Record<PresetName, Preset> = {
     args: ['acp'],
     needs: { program: 'opencode', install: 'npm install --global opencode-ai' },
     login: 'opencode auth login',
-    env: { OPENCODE_PERMISSION: JSON.stringify({ bash: 'ask', edit: 'ask', webfetch: 'ask' }) },
+    // `task` starts a subagent, whose requests for permission OpenCode never passes on, and then waits for.
+    env: { OPENCODE_PERMISSION: JSON.stringify({ bash: 'ask', edit: 'ask', webfetch: 'ask', task: 'deny' }) },
   },
   goose: {
     title: 'Goose',
@@ -68,7 +69,12 @@ export const presets: Record<PresetName, Preset> = {
     program: 'pi-acp',
     args: [],
     adapter: { name: 'pi-acp', version: '0.0.34' },
-    needs: { program: 'pi', install: 'npm install --global @earendil-works/pi-coding-agent' },
+    needs: {
+      program: 'pi',
+      install: 'npm install --global @earendil-works/pi-coding-agent',
+      // The adapter hangs on an older Pi, which is what npm installs on an older Node.
+      oldest: { version: '0.81.0', node: '22.19.0' },
+    },
     login: 'pi',
     warning:
       "Pi never asks for permission, so --allow does not limit it. It has Wilco's commands in its shell, but not as tools.",

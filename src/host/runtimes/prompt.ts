@@ -87,6 +87,12 @@ const MEMORY_RULE =
 const shellRule = (thread: string): string =>
   `You work in several threads at once, so in your shell write \`WILCO_THREAD=${shortId(thread)} wilco …\`.`;
 
+/** To append to a prompt. Opening such an image would get the session's next request refused too. */
+export const refusedImagesRule = (names: string[]): string =>
+  names.length === 0
+    ? ''
+    : `\n\nYour model provider refused a request with these images, so they are left out. Do not open them: ${JSON.stringify(names)}.`;
+
 /**
  * `seen` is passed for a session that has already had a turn in this thread, to leave out what it was shown before.
  * Everyone's text is included verbatim, inside a tag whose name contains a hash of all that text. No text can contain

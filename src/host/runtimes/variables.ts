@@ -1,5 +1,5 @@
-// The environment variables that an agent's settings give its runtime.
-import { delimiter } from 'node:path';
+// The environment variables and arguments that an agent's settings give its runtime.
+import { basename, delimiter, dirname } from 'node:path';
 import type { AgentSpec } from '../../home/agents.ts';
 import { presets } from './presets.ts';
 
@@ -15,4 +15,13 @@ export function variablesOf({ env, preset, model, profile, path }: VariableSetti
     ...(profile && { HERMES_HOME: profile }),
     ...env,
   };
+}
+
+/**
+ * Hermes trusts HERMES_HOME only in a folder named `profiles`. Anywhere else it switches to the profile that was last
+ * made active, unless it is told to use the default one.
+ */
+export function commandOf({ runtime, profile }: Pick<AgentSpec, 'runtime' | 'profile'>): string {
+  if (profile === null || basename(dirname(profile)) === 'profiles') return runtime.command;
+  return runtime.command.replace(/(?<=(?:^|[\s/'"])hermes['"]?)\s+(?=acp\b)/, ' -p default ');
 }

@@ -2,7 +2,7 @@
 import type { RecoverySettings } from '../../home/settings.ts';
 import type { RuntimeHold } from '../../protocol/host-operations.ts';
 import type { FailureKind } from '../runtimes/failures.ts';
-import { parseResetTime } from './reset-time.ts';
+import { parseResetTime } from '../runtimes/reset-time.ts';
 
 export interface Health {
   hold: Omit<RuntimeHold, 'until' | 'resets'> | null;
@@ -18,7 +18,7 @@ export interface Health {
   holds: number;
   /** Holds that returned on the first turn after they were lifted. */
   relapses: number;
-  /** `restarts` and `error` are shown to the owner, and are never reset. */
+  /** Shown to the owner. `restarts` is never reset. */
   restarts: number;
   error: string | null;
 }
@@ -97,7 +97,7 @@ export function afterFailure(
   now: number,
   recovery: RecoverySettings,
 ): Health {
-  if (kind === 'death' || kind === 'start') return health;
+  if (kind === 'death' || kind === 'start' || kind === 'refused') return health;
   if (kind === 'missing') return afterCrash(health, detail, now, recovery);
   if (kind === 'disk') return afterDiskFull(health, detail, now, recovery);
   if (kind === 'other' || kind === 'session') {

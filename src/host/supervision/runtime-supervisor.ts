@@ -165,7 +165,10 @@ export class RuntimeSupervisor {
   }
 
   #shouldReplaceProcess(): boolean {
-    return this.#health.needsNewProcess && this.#loaded !== undefined && this.#turns.running().length === 0;
+    const { needsNewProcess, hold } = this.#health;
+    if (!needsNewProcess || !this.#loaded || this.#turns.running().length > 0) return false;
+    // A few errors are no reason to end background work, but a hold cannot lift without a new process.
+    return hold !== null || !this.#loaded.runtime.hasBackgroundWork?.();
   }
 
   #apply<Input>(
@@ -203,7 +206,7 @@ export class RuntimeSupervisor {
       if (!resets && !signal.aborted) await this.ensureRuntime().runtime[needsProbe ? 'probe' : 'start'](signal);
     } catch (error) {
       const kind = failureKindOf(error);
-      const isUnexplained = kind === 'other' || kind === 'session';
+      const isUnexplained = kind === 'other' || kind === 'session' || kind === 'refused';
       // If a probe hits a different error from the one behind the hold, lift the hold and let the turns report it.
       if (!signal.aborted && !(isUnexplained && needsProbe))
         return this.recordFailure(isUnexplained ? 'missing' : kind, messageOf(error));

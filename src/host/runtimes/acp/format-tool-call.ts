@@ -35,5 +35,11 @@ export function formatToolCall(
   const input = JSON.stringify(rawInput ?? (items.length > 0 ? items : undefined)) ?? '';
   const paths = new Set(items.flatMap((item) => ('path' in item ? [JSON.stringify(item.path)] : [])));
   const otherPaths = [...paths].filter((path) => !input.includes(path));
-  return [name ?? title ?? kind ?? 'a tool', input, ...otherPaths].filter(Boolean).join(' ');
+  // Claude leaves the text of an edit out of its input.
+  const isShown = (text?: string | null): boolean => input.includes(JSON.stringify(text ?? '').slice(1, -1));
+  const diffs = (content ?? []).flatMap((item) => (item.type === 'diff' ? [item] : []));
+  const otherEdits = diffs
+    .filter(({ oldText, newText }) => !isShown(newText) || (newText === '' && !isShown(oldText)))
+    .map(({ oldText, newText }) => JSON.stringify({ oldText, newText }));
+  return [name ?? title ?? kind ?? 'a tool', input, ...otherPaths, ...otherEdits].filter(Boolean).join(' ');
 }

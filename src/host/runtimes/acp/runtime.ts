@@ -1,10 +1,9 @@
 // Runs an ACP server as a runtime: one process per agent, started on demand and restarted if it dies.
-import { loadImages } from '../../../home/attachments.ts';
+import type { SlashCommand } from '../../../protocol/hosting.ts';
 import { MINUTE } from '../../../protocol/time.ts';
 import { onAbort } from '../../core/clock.ts';
 import { checkLaunchable, type RuntimeDeps, RuntimeProcess } from '../process/process.ts';
 import { withExecPrefix } from '../process/shell.ts';
-import { buildPrompt, coreMemoryOf, localFilesOf, unseenItems } from '../prompt.ts';
 import {
   ASLEEP,
   type BriefedTurn,
@@ -13,12 +12,14 @@ import {
   type TurnControl,
   type TurnEnd,
 } from '../runtime.ts';
-import type { AcpServer } from './server.ts';
-import { recordFinishedTurn, seenBy } from './session-record.ts';
+import { commandOf } from '../variables.ts';
+import type { AcpServer, TurnWork } from './server.ts';
+import { storedCommands } from './slash-commands.ts';
 
 const PROBE_PROMPT = 'This only checks that you can be reached. Use no tool, and reply with the word OK.';
 /** Longer than any runtime takes to give up on a provider that refuses it. */
 const PROBE_TIMEOUT_MS = 10 * MINUTE;
+const COMMANDS_TIMEOUT_MS = MINUTE;
 
 export class AcpRuntime implements Runtime {
   readonly #deps: RuntimeDeps;
@@ -53,13 +54,42 @@ export class AcpRuntime implements Runtime {
     throw new Error(`the runtime does not answer. Run \`wilco agents restart ${agent.name}\` to restart it.`);
   }
 
+  hasBackgroundWork(): boolean {
+    return this.#server?.hasBackgroundWork ?? false;
+  }
+
   async probe(signal: AbortSignal): Promise<void> {
+    await this.#runOutsideThread(signal, PROBE_TIMEOUT_MS, (sessions, turn) =>
+      sessions.useTemporary((session) => turn.send(sessions, session, { text: PROBE_PROMPT })),
+    );
+  }
+
+  async slashCommands(signal: AbortSignal): Promise<SlashCommand[]> {
+    let commands = storedCommands(this.#deps).read();
+    if (commands) return commands;
+    await this.#runOutsideThread(signal, COMMANDS_TIMEOUT_MS, async (sessions) => {
+      commands = await sessions.useTemporary(({ id }) => sessions.commands.of(id));
+      storedCommands(this.#deps).write(commands);
+      return { type: 'text', text: '' };
+    });
+    return commands ?? [];
+  }
+
+  async run(turn: BriefedTurn, control: TurnControl): Promise<TurnEnd> {
+    return (await this.#ensureServer()).runTurn(turn, control);
+  }
+
+  async end(): Promise<void> {
+    await this.#server?.end();
+  }
+
+  async #runOutsideThread(signal: AbortSignal, timeoutMs: number, work: TurnWork): Promise<void> {
     const ignore = (): void => undefined;
     const approve = async (): Promise<boolean> => false;
     const controller = new AbortController();
     const cleanups = [
       onAbort(signal, () => controller.abort()),
-      this.#deps.clock.after(PROBE_TIMEOUT_MS, () => controller.abort()),
+      this.#deps.clock.after(timeoutMs, () => controller.abort()),
     ];
     const control = {
       signal: controller.signal,
@@ -72,34 +102,10 @@ export class AcpRuntime implements Runtime {
       onUsage: ignore,
     };
     try {
-      const server = await this.#ensureServer();
-      await server.run(control, (sessions, turn) =>
-        sessions.useTemporary((session) => turn.send(session, { text: PROBE_PROMPT })),
-      );
+      await (await this.#ensureServer()).run(control, work);
     } finally {
       for (const cleanup of cleanups) cleanup();
     }
-  }
-
-  async run(turn: BriefedTurn, control: TurnControl): Promise<TurnEnd> {
-    return (await this.#ensureServer()).run(control, (sessions, acpTurn) =>
-      sessions.use(turn, control.note, async (session) => {
-        const seen = seenBy(session, turn.agent);
-        const files = sessions.acceptsImages ? unseenItems(turn, seen).flatMap((item) => localFilesOf(turn, item)) : [];
-        const end = await acpTurn.send(session, {
-          text: buildPrompt(this.#deps.agent, turn, seen),
-          images: await loadImages(files),
-          folder: turn.briefing?.folder,
-          secret: coreMemoryOf(turn)[0]?.core,
-        });
-        if (end.type === 'text') recordFinishedTurn(session, turn, end.text);
-        return end;
-      }),
-    );
-  }
-
-  async end(): Promise<void> {
-    await this.#server?.end();
   }
 
   async #ensureServer(): Promise<AcpServer> {
@@ -116,7 +122,7 @@ export class AcpRuntime implements Runtime {
     const { AcpServer } = await import('./server.ts');
     await this.#server?.process.exited;
     checkLaunchable(this.#deps);
-    const process = await RuntimeProcess.launch(this.#deps, withExecPrefix(agent.runtime.command));
+    const process = await RuntimeProcess.launch(this.#deps, withExecPrefix(commandOf(agent)));
     this.#server = new AcpServer(process, this.#deps);
     void process.exited.then(() => {
       this.#server = undefined;

@@ -17,9 +17,12 @@ import { ensureWorkDirectory } from '../../worktrees/worktrees.ts';
 import { mcpServersOf } from '../environment.ts';
 import type { RuntimeDeps } from '../process/process.ts';
 import type { BriefedTurn } from '../runtime.ts';
+import type { Background } from './background/background.ts';
+import { toRuntimeFailure } from './errors.ts';
 import { setAskingMode, setModelAndEffort } from './options.ts';
+import { type Quirks, quirksOf } from './quirks.ts';
 import { createSessionRecord, pruneSessions, type Session, sessionSchema } from './session-record.ts';
-import { toRuntimeFailure } from './turn.ts';
+import { SessionCommands } from './slash-commands.ts';
 
 /** Codex's name for logging in with an API key. */
 const API_KEY_METHOD = 'api-key';
@@ -35,6 +38,9 @@ const slotOf = ({ thread, briefing }: BriefedTurn): string =>
   briefing?.needsSeparateSession ? `${thread}-others` : thread;
 
 export class Sessions {
+  readonly quirks: Quirks;
+  readonly commands: SessionCommands;
+  readonly #background: Background;
   readonly #agent: ClientContext;
   readonly #capabilities: AgentCapabilities;
   readonly #acceptsApiKey: boolean;
@@ -44,8 +50,16 @@ export class Sessions {
   readonly #idle = new Map<string, Session>();
   /** For each session that is loading: whether it has had an update since the last check. */
   readonly #replaying = new Map<string, boolean>();
+  /** What the runtime said of each open session when it opened. */
+  readonly #opened = new Map<string, NewSessionResponse>();
+  /** Sessions that no thread uses any more, and that are closed once their background work is done. */
+  readonly #retired = new Set<Session>();
 
-  constructor(agent: ClientContext, { agentCapabilities, authMethods }: InitializeResponse, deps: RuntimeDeps) {
+  constructor(agent: ClientContext, handshake: InitializeResponse, deps: RuntimeDeps, background: Background) {
+    const { agentCapabilities, authMethods, agentInfo } = handshake;
+    this.quirks = quirksOf(agentInfo?.name);
+    this.commands = new SessionCommands(deps);
+    this.#background = background;
     this.#agent = agent;
     this.#capabilities = agentCapabilities ?? {};
     this.#acceptsApiKey = authMethods?.some(({ id }) => id === API_KEY_METHOD) ?? false;
@@ -64,6 +78,27 @@ export class Sessions {
 
   get mcpCapabilities(): AgentCapabilities['mcpCapabilities'] {
     return this.#capabilities.mcpCapabilities;
+}
+
+bannerOf({ id }: Session): string | undefined {
+    return this.quirks.bannerOf?.(this.#opened.get(id)?._meta);
+  }
+
+  /** A slash command may have changed the mode. If it cannot be changed back, the session is not used again. */
+  async restoreMode(session: Session): Promise<void> {
+    const { modes, configOptions, sessionId } = this.#opened.get(session.id) ?? { sessionId: session.id };
+    try {
+      if (modes && this.quirks.startsInAskingMode)
+        await this.#agent.request('session/set_mode', { sessionId, modeId: modes.currentModeId });
+      await setAskingMode(this.#agent, {
+        sessionId,
+        modes: modes && { ...modes, currentModeId: '' },
+        configOptions: configOptions?.map((it) => (it.type === 'select' ? { ...it, currentValue: '' } : it)),
+      });
+    } catch (err) {
+      this.#deps.log.warn({ err }, "Cannot restore a session's mode, so the session is replaced.");
+      session.failures = MAX_FAILURES;
+    }
   }
 
   recordUpdate(id: string): void {
@@ -111,11 +146,12 @@ export class Sessions {
     try {
       return await work(session);
     } catch (error) {
-      if (['other', 'session'].includes(toRuntimeFailure(error).kind)) session.failures++;
+      if (['other', 'session', 'refused'].includes(toRuntimeFailure(error).kind)) session.failures++;
       throw error;
     } finally {
       this.#idle.set(slotOf(turn), session);
       this.#file(slotOf(turn)).write(session);
+      for (const retired of [...this.#retired]) this.#close(retired);
       if (this.#capabilities.sessionCapabilities?.close) this.#closeOldest();
     }
   }
@@ -145,7 +181,13 @@ export class Sessions {
 
   async #resume(thread: string, { id, cwd }: Session): Promise<ResumeSessionResponse> {
     const { home, agent, clock } = this.#deps;
-    const request = { sessionId: id, cwd, mcpServers: mcpServersOf(home, agent, thread) };
+    const request = {
+      sessionId: id,
+      cwd,
+      mcpServers: mcpServersOf(home, agent, thread),
+      _meta: this.quirks.sessionMeta,
+    };
+    this.#makeRoom();
     if (this.#capabilities.sessionCapabilities?.resume) return this.#agent.request('session/resume', request);
     const loaded: LoadSessionResponse = await this.#agent.request('session/load', request);
     do {
@@ -169,7 +211,9 @@ export class Sessions {
   /**
    * Codex uses an API key from its environment only after `authenticate`. If that fails too, report the first error.
    */
-  async #create(request: NewSessionRequest): Promise<NewSessionResponse> {
+  async #create(given: NewSessionRequest): Promise<NewSessionResponse> {
+    const request = { ...given, _meta: this.quirks.sessionMeta };
+    this.#makeRoom();
     try {
       return await this.#agent.request('session/new', request);
     } catch (error) {
@@ -182,6 +226,7 @@ export class Sessions {
   /** Resumed sessions need this too, because some runtimes forget the mode. */
   async #configure(sessionId: string, opened: ResumeSessionResponse | null): Promise<void> {
     const session = { ...opened, sessionId };
+    this.#opened.set(sessionId, session);
     await setModelAndEffort(this.#agent, session, this.#deps.agent);
     await setAskingMode(this.#agent, session);
   }
@@ -190,14 +235,37 @@ export class Sessions {
     return createStoredValue(`${this.#dir}/${slot}.json`, sessionSchema, this.#deps.log, writeJsonInPlace);
   }
 
+  #isBusy({ id }: Session): boolean {
+    return this.#background.get(id)?.isBusy ?? false;
+  }
+
+  /** If the runtime is about to end its other sessions, they must be loaded again before their next turns. */
+  #makeRoom(): void {
+    if (!this.quirks.hasOneSession) return;
+    for (const { id } of this.#idle.values()) this.#forget(id);
+    this.#idle.clear();
+  }
+
   #closeOldest(): void {
-    for (const [slot, session] of [...this.#idle].slice(0, -MAX_IDLE_SESSIONS)) {
+    const closable = [...this.#idle].filter(([, session]) => !this.#isBusy(session));
+    for (const [slot, session] of closable.slice(0, -MAX_IDLE_SESSIONS)) {
       this.#idle.delete(slot);
       this.#close(session);
     }
   }
 
-  #close({ id }: Session): void {
+  #forget(id: string): void {
+    this.#background.forget(id);
+    this.commands.forget(id);
+    this.#opened.delete(id);
+  }
+
+  #close(session: Session): void {
+    const { id } = session;
+    this.#retired.add(session);
+    if (this.#isBusy(session)) return;
+    this.#retired.delete(session);
+    this.#forget(id);
     if (!this.#capabilities.sessionCapabilities?.close) return;
     this.#agent
       .request('session/close', { sessionId: id })

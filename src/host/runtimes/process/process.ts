@@ -98,9 +98,13 @@ export class RuntimeProcess {
     return this.#exited || this.#ending !== undefined;
   }
 
+  get stderrTail(): string {
+    return stripVTControlCharacters(this.#stderrTail).replaceAll('\0', '').trim();
+  }
+
   /** Appends the end of the process's standard error to a sentence. */
   withStderr(sentence: string): string {
-    const stderrTail = stripVTControlCharacters(this.#stderrTail).replaceAll('\0', '').trim();
+    const { stderrTail } = this;
     return stderrTail === '' ? sentence : `${sentence}: ${stderrTail}`;
   }
 

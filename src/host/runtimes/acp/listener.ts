@@ -1,0 +1,106 @@
+// Follows one stretch of a session's work for a turn: its updates, and its requests for permission.
+import type {
+  RequestPermissionOutcome,
+  RequestPermissionRequest,
+  SessionUpdate,
+  ToolCallUpdate,
+} from '@agentclientprotocol/sdk';
+import { isGranted, selectPermissionOption } from '../permissions.ts';
+import type { RuntimeDeps } from '../process/process.ts';
+import type { TurnControl } from '../runtime.ts';
+import { toOneLine } from './errors.ts';
+import { formatToolCall } from './format-tool-call.ts';
+import { askToApprovePlan } from './questions.ts';
+import { isFromSubagent } from './quirks.ts';
+import type { Session } from './session-record.ts';
+import { StepReader } from './steps.ts';
+import { Transcript, type TranscriptOptions } from './transcript.ts';
+
+export interface ListenerOptions extends TranscriptOptions {
+  session: Session;
+  /** The folder of the files that were sent in the thread. */
+  folder?: string;
+}
+
+export class Listener {
+  readonly control: TurnControl;
+  readonly options: ListenerOptions;
+  readonly transcript: Transcript;
+  /** The last command that the owner denied. */
+  denied: string | undefined;
+  readonly #deps: RuntimeDeps;
+  readonly #steps: StepReader;
+  /** OpenCode asks twice about some calls, but the owner should be asked only once. */
+  #approved: { toolCallId: string; command: string } | undefined;
+  #unread: { count: number; first: string } | undefined;
+
+  constructor(deps: RuntimeDeps, control: TurnControl, options: ListenerOptions, steps = new StepReader(control)) {
+    this.#deps = deps;
+    this.control = control;
+    this.options = options;
+    this.#steps = steps;
+    this.transcript = new Transcript(control, options);
+  }
+
+  onUpdate(update: SessionUpdate): void {
+    this.transcript.add(update);
+    this.#steps.add(update);
+    this.control.onProgress(this.transcript.tool, this.transcript.draft);
+  }
+
+  countUnread(text: string): void {
+    this.#unread ??= { count: 0, first: toOneLine(text) };
+    this.#unread.count++;
+  }
+
+  async decide({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionOutcome> {
+    const { control, transcript } = this;
+    if (control.signal.aborted) return { outcome: 'cancelled' };
+    const call = transcript.mergeToolCall(toolCall);
+    // Gemini does not announce a call that it asks about.
+    if (!isFromSubagent(call)) transcript.endRemark();
+    const isPlanApproved = await askToApprovePlan(call, control);
+    if (isPlanApproved !== undefined) return selectPermissionOption(options, isPlanApproved);
+    if (this.#isGranted(call)) return selectPermissionOption(options, true);
+
+    const command = formatToolCall(call, this.options.session.cwd);
+    if (this.#approved?.toolCallId === call.toolCallId && this.#approved.command === command) {
+      this.#approved = undefined;
+      return selectPermissionOption(options, true);
+    }
+    const approved = await control.approve(command);
+    if (control.signal.aborted) return { outcome: 'cancelled' };
+    if (approved) this.#approved = { toolCallId: call.toolCallId, command };
+    else {
+      this.denied = command;
+      transcript.forgetEarlierText();
+    }
+    return selectPermissionOption(options, approved);
+  }
+
+  /** Called once, when the work has ended in any way. */
+  close(): void {
+    const { control, transcript, options } = this;
+    transcript.showAsides();
+    if (this.#unread) {
+      const { count, first } = this.#unread;
+      control.note('session', `lines of output that Wilco could not use: ${count}. The first: ${first}`);
+    }
+    const total = transcript.costUsd;
+    if (total === null) return;
+    // A runtime may count from zero again in a resumed session.
+    control.onUsage({ costUsd: total < options.session.costUsd ? total : total - options.session.costUsd });
+    options.session.costUsd = total;
+  }
+
+  #isGranted(call: ToolCallUpdate): boolean {
+    const { agent, home, log } = this.#deps;
+    const { session, folder } = this.options;
+    try {
+      return isGranted(call, { allow: agent.allow, cwd: session.cwd, home: home.dir, received: folder });
+    } catch (err) {
+      log.warn({ err, tool: call.title }, 'Cannot resolve the path of a tool call, so it needs approval.');
+      return false;
+    }
+  }
+}

@@ -1,0 +1,178 @@
+// A scripted runtime behind a real host and relay: what reaches the thread.
+import { readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { addScripted, type Step } from '../agents/scripted.ts';
+import { png } from '../support/png.ts';
+import { until } from '../support/until.ts';
+import { sharedWorkspace, threadOf } from '../support/workspace.ts';
+
+const workspace = sharedWorkspace({ env: { WILCO_IDLE: '1s' } });
+
+async function agent(name: string, turns: Step[][], spec = {}) {
+  const { ada } = workspace;
+  const script = await addScripted(ada, name, turns, spec);
+  const posts = async (id: string) => (await threadOf(ada.client, id)).filter(({ from }) => from === name);
+  return {
+    script,
+    posts,
+    status: () => ada.client.call('agents.get', { name }),
+    logs: async () => (await ada.run(['agents', 'logs', name])).stdout,
+    ask: async (text = 'go', options = {}) => (await ada.client.send('general', `@${name} ${text}`, options)).id,
+    said: async (id: string, count = 1) =>
+      (
+        await until(
+          `${name} has posted ${count}`,
+          () => posts(id),
+          ({ length }) => length >= count,
+        )
+      ).map(({ text }) => text),
+  };
+}
+
+const task = (asyncTaskId: string, taskType: string) => ({
+  update: { sessionUpdate: 'async_task_spawned', asyncTaskId, taskType, name: 'Build' },
+});
+const done = (asyncTaskId: string) => ({
+  update: { sessionUpdate: 'async_task_state_update', asyncTaskId, state: 'completed' },
+});
+
+async function approveNext() {
+  const { ada } = workspace;
+  const [request] = await until(
+    'it asks',
+    () => ada.wilco('approvals'),
+    ({ length }) => length > 0,
+  );
+  await ada.wilco('approve', request.id);
+}
+
+describe('an answer', () => {
+  test('survives an escape, junk and a last tool call, and has its image', async () => {
+    const image = { type: 'image', mimeType: 'image/png', data: png(8, 8).toString('base64') };
+    const noise = [{ write: 'hello\n' }, { update: { sessionUpdate: 'novelty' } }, { write: '\x1b]2;x\x07' }];
+    const { ask, said, posts, logs, script } = await agent('whole', [
+      [{ say: 'It is ' }, ...noise, { say: 'NOT ' }, { say: 'safe' }, { block: image }, { tool: 'ls' }],
+    ]);
+    const id = await ask();
+    expect(await said(id)).toEqual(['It is NOT safe']);
+    expect((await posts(id))[0].files).toMatchObject([{ name: 'image-1.png' }]);
+    expect(script.turns).toHaveLength(1);
+    expect(await logs()).toContain('could not use: 2. The first: hello');
+  });
+
+  test('that lost a frame is not posted, and the turn is tried again', async () => {
+    const { ask, said } = await agent('cut', [
+      [{ say: 'It is ' }, { sayCut: 'NOT ' }, { say: 'safe' }],
+      [{ say: 'It is NOT safe' }],
+    ]);
+    expect(await said(await ask())).toEqual(['It is NOT safe']);
+  });
+
+  test('says which image the provider refused, which is not sent again', async () => {
+    const { ask, said, script } = await agent('picky', [[{ refuseImages: true }, { say: 'Fine.' }]]);
+    const id = await ask('look', { files: [await workspace.ada.client.upload(new File([png(8, 8)], 'shot.png'))] });
+    expect(await said(id)).toEqual([expect.stringMatching(/^Fine\.\n\n\[Left out, .*: shot\.png\.\]$/)]);
+    await workspace.ada.client.send('general', '@picky !rotate', { replyTo: id });
+    await ask('and now?', { replyTo: id });
+    expect((await said(id, 2))[1]).toBe('Fine.');
+    expect(script.turns.map(({ images }) => images.length)).toEqual([1, 0, 0]);
+  });
+
+  test.runIf(process.platform === 'linux')(
+    "after 100 MB from a tool, twice, leaves the host's memory flat",
+    async () => {
+      const flood = (megabytes: number) => [true, false].map((inOneFrame) => ({ flood: { megabytes, inOneFrame } }));
+      const { ask, said, status } = await agent('loud', [
+        [...flood(20), { say: 'One.' }],
+        [...flood(100), { say: 'Two.' }],
+      ]);
+      await said(await ask());
+      const { pid } = await until('its process is known', status, (it) => it.pid);
+      const field = (of: unknown, name: string) =>
+        Number(new RegExp(`${name}:\\s+(\\d+)`).exec(readFileSync(`/proc/${of}/status`, 'utf8'))?.[1]);
+      const host = field(pid, 'PPid');
+      const before = field(host, 'VmHWM');
+      expect(await said(await ask())).toEqual(['Two.']);
+      console.log('MEM', before, field(host, 'VmHWM'));
+      expect(field(host, 'VmHWM') - before).toBeLessThan(60_000);
+    },
+  );
+});
+
+describe('background work', () => {
+  test('keeps its runtime awake, can ask for approval, and is reported in its thread', async () => {
+    const report = [
+      { wait: 'built' },
+      done('b'),
+      task('t', 'turn'),
+      { askSilently: { command: 'make check' } },
+      { say: 'PASSED' },
+      done('t'),
+    ];
+    const builder = await agent('builder', [[task('b', 'shell'), { later: report }, { say: 'I will report.' }]]);
+    const id = await builder.ask();
+    await builder.said(id);
+    const idle = await agent('idle', [[{ say: 'Done.' }]]);
+    await idle.said(await idle.ask());
+    await until('an agent that finished later is asleep', idle.status, ({ pid }) => pid === null);
+
+    builder.script.open('built');
+    await approveNext();
+    expect(await builder.said(id, 2)).toEqual(['I will report.', 'PASSED']);
+    await until('it sleeps at last', builder.status, ({ pid }) => pid === null);
+  });
+
+  test('of a runtime that does not announce it is reported once it is quiet', async () => {
+    const later = [{ wait: 'built' }, { say: 'Checking.' }, { tool: 'ls' }, { say: 'PASSED' }];
+    const { ask, said, script } = await agent('plain', [[task('b', 'shell'), { later }, { say: 'Started.' }]]);
+    const id = await ask();
+    await said(id);
+    script.open('built');
+    expect(await said(id, 2)).toEqual(['Started.', 'PASSED']);
+  });
+
+  test('that begins under a new prompt can ask for approval, and keeps its own text', async () => {
+    const own = [
+      task('t', 'turn'),
+      { say: 'Checking.' },
+      { askSilently: { command: 'make' } },
+      { say: 'PASSED' },
+      done('t'),
+    ];
+    const { ask, said } = await agent('busy', [[...own, { say: 'The answer.' }]]);
+    const id = await ask();
+    await approveNext();
+    expect(await said(id, 2)).toEqual(['The answer.', 'PASSED']);
+  });
+
+  test('that ends with its process is reported as lost', async () => {
+    const { ask, said, script } = await agent('doomed', [
+      [task('b', 'shell'), { later: [{ wait: 'die' }, { exit: 1 }] }, { say: 'Started.' }],
+    ]);
+    const id = await ask();
+    await said(id);
+    script.open('die');
+    expect((await said(id, 2))[1]).toMatch(/^I could not finish .* Build\./);
+  });
+});
+
+test('a slash command is run as it was typed, for the owner alone, and leaves the asking mode on', async () => {
+  const { ask, said, script } = await agent(
+    'tidy',
+    [[{ setMode: 'auto' }, { notice: 'Tidied.' }], [{ say: 'Prose.' }]],
+    { respondTo: 'anyone' },
+  );
+  const id = await ask('/tidy now');
+  expect(await said(id)).toEqual(['Tidied.']);
+  await ask('/tmp is full', { replyTo: id });
+  await said(id, 2);
+  expect(script.turns).toMatchObject([
+    { prompt: '/tidy now' },
+    { prompt: expect.stringContaining('You are tidy'), mode: 'default' },
+  ]);
+
+  const bo = await workspace.addPerson('bo');
+  const { code, stderr } = await bo.run(['ask', 'tidy', '/tidy now']);
+  expect([code > 0, script.turns.length]).toEqual([true, 2]);
+  expect(stderr).toContain("only the agent's owner can run its slash commands");
+});

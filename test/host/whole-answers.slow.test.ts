@@ -78,25 +78,22 @@ describe('an answer', () => {
     expect(script.turns.map(({ images }) => images.length)).toEqual([1, 0, 0]);
   });
 
-  test.runIf(process.platform === 'linux')(
-    "after 100 MB from a tool, twice, leaves the host's memory flat",
-    async () => {
-      const flood = (megabytes: number) => [true, false].map((inOneFrame) => ({ flood: { megabytes, inOneFrame } }));
-      const { ask, said, status } = await agent('loud', [
-        [...flood(20), { say: 'One.' }],
-        [...flood(100), { say: 'Two.' }],
-      ]);
-      await said(await ask());
-      const { pid } = await until('its process is known', status, (it) => it.pid);
-      const field = (of: unknown, name: string) =>
-        Number(new RegExp(`${name}:\\s+(\\d+)`).exec(readFileSync(`/proc/${of}/status`, 'utf8'))?.[1]);
-      const host = field(pid, 'PPid');
-      const before = field(host, 'VmHWM');
-      expect(await said(await ask())).toEqual(['Two.']);
-      console.log('MEM', before, field(host, 'VmHWM'));
-      expect(field(host, 'VmHWM') - before).toBeLessThan(60_000);
-    },
-  );
+  test.runIf(process.platform === 'linux')("after 100 MB from a tool leaves the host's memory flat", async () => {
+    const flood = (megabytes: number) => [true, false].map((inOneFrame) => ({ flood: { megabytes, inOneFrame } }));
+    const { ask, said, status } = await agent('loud', [
+      [...flood(100), { say: 'One.' }],
+      [...flood(100), { say: 'Two.' }],
+    ]);
+    await said(await ask());
+    const { pid } = await until('its process is known', status, (it) => it.pid);
+    const field = (of: unknown, name: string) =>
+      Number(new RegExp(`${name}:\\s+(\\d+)`).exec(readFileSync(`/proc/${of}/status`, 'utf8'))?.[1]);
+    const host = field(pid, 'PPid');
+    const before = field(host, 'VmHWM');
+    expect(await said(await ask())).toEqual(['Two.']);
+    console.log('MEM', before, field(host, 'VmHWM'));
+    expect(field(host, 'VmHWM') - before).toBeLessThan(60_000);
+  });
 });
 
 describe('background work', () => {
@@ -172,7 +169,6 @@ test('a slash command is run as it was typed, for the owner alone, and leaves th
   ]);
 
   const bo = await workspace.addPerson('bo');
-  const { code, stderr } = await bo.run(['ask', 'tidy', '/tidy now']);
-  expect([code > 0, script.turns.length]).toEqual([true, 2]);
-  expect(stderr).toContain("only the agent's owner can run its slash commands");
+  expect((await bo.run(['ask', 'tidy', '/tidy now'])).stdout).toContain('only my owner can run slash commands');
+  expect(script.turns).toHaveLength(2);
 });

@@ -62,7 +62,10 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
 
   beforeAll(async () => {
     model = await startModel(scope);
-    ({ ada } = await startWorkspace({ env: { WILCO_LEASE: '15s', WILCO_RECHECK: '2s', WILCO_RETRY_PAUSE: '1s' } }, scope));
+    ({ ada } = await startWorkspace(
+      { env: { WILCO_LEASE: '15s', WILCO_RECHECK: '2s', WILCO_RETRY_PAUSE: '1s' } },
+      scope,
+    ));
     cwd = join(ada.dir, 'project');
     const { env, files = {} } = real.settings(model.url);
     writeFiles(ada.dir, { ...files, 'project/README.md': '' });

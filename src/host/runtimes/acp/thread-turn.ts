@@ -51,8 +51,11 @@ export class ThreadTurn {
   async #runCommand(session: Session, { name, text }: CommandRequest): Promise<TurnEnd> {
     const { delivery, briefing } = this.#turn;
     if (!mayRunCommands(this.#turn, this.#deps)) {
-      const detail = `only the agent's owner can run its slash commands, such as /${name}. Ask in words instead.`;
-      return { type: 'error', detail, retry: false };
+      // A reply and not a failure, because only the owner is shown why a turn failed.
+      return {
+        type: 'text',
+        text: `I did not run /${name}: only my owner can run slash commands. Ask in words instead.`,
+      };
     }
     try {
       const prompt = { text, delivery, folder: briefing?.folder, isCommand: true };

@@ -32,7 +32,8 @@ export class SessionWatch {
 
   /** The runtime takes a moment to react to the end of a task. */
   get isBusy(): boolean {
-    return this.#tasks.size > 0 || this.ownTurn !== undefined || this.#deps.clock.now() < this.#taskEndedAt + QUIET_MS;
+    const mayReact = this.#deps.clock.now() < this.#taskEndedAt + QUIET_MS;
+    return this.#tasks.size > 0 || mayReact || Boolean(this.ownTurn?.isReported);
   }
 
   /** The runtime's own work, if the session's updates are now about that and not about a prompt. */

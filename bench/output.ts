@@ -6,7 +6,7 @@ import { type AskSteps, refreshSteps } from '../src/client/steps.ts';
 import { isOpen } from '../src/protocol/delivery.ts';
 import type { Scope } from '../test/support/scope.ts';
 import { until } from '../test/support/until.ts';
-import { STEADY, startWorkspace } from '../test/support/workspace.ts';
+import { LONG_LEASE, startWorkspace } from '../test/support/workspace.ts';
 import type { Benchmark, Metric } from './support/measure.ts';
 import { withScope } from './support/scope.ts';
 
@@ -30,7 +30,7 @@ function peakMegabytes(pid: number | undefined): number {
 }
 
 async function measureRun({ megabytes, frameBytes }: Run, scope: Scope): Promise<Peaks> {
-  const { ada, host, relay } = await startWorkspace({ env: STEADY }, scope);
+  const { ada, host, relay } = await startWorkspace({ env: LONG_LEASE }, scope);
   const variables = ['--env', `MEGABYTES=${megabytes}`, '--env', `FRAME_BYTES=${frameBytes}`];
   await ada.wilco('agents', 'add', 'builder', '--acp', `node '${AGENT_SCRIPT}'`, ...variables);
   const { id, deliveries } = await ada.client.send('general', '@builder build it');

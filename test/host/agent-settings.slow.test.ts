@@ -7,7 +7,7 @@ import { place } from '../agents/scripted.ts';
 import { Machine } from '../support/machine.ts';
 import { ROOT } from '../support/programs.ts';
 import { sharedWorkspace } from '../support/workspace.ts';
-import { answerOf } from './adding.ts';
+import { answerOf } from './add-helpers.ts';
 
 const workspace = sharedWorkspace();
 const ACP = ['--acp', [process.execPath, join(ROOT, 'test/agents/configurable.js')].map(quote).join(' ')];

@@ -51,7 +51,16 @@ function setUp({ agent = hostedScout(), outbox = [], home = new Home(scratchDir(
     outbox,
   );
   const heartbeat = async (reply: Partial<HeartbeatReply> = {}) => {
-    const emptyReply = { leaseMs: 15_000, roster: 1, agents: null, turns: [], stop: [], denied: [], closedFollowUps: [], commands: [] };
+    const emptyReply = {
+      leaseMs: 15_000,
+      roster: 1,
+      agents: null,
+      turns: [],
+      stop: [],
+      denied: [],
+      closedFollowUps: [],
+      commands: [],
+    };
     dispatcher.apply(dispatcher.report(), { ...emptyReply, ...reply });
     await settle();
     return dispatcher.report();

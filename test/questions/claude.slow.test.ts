@@ -2,7 +2,7 @@
 import { beforeAll, expect, test } from 'vitest';
 import { quote } from '../../src/host/runtimes/process/shell.ts';
 import { type Reply, startModel } from '../runtimes/model.ts';
-import { claudeVariables, confined } from '../runtimes/settings.ts';
+import { claudeVariables, offlineEnv } from '../runtimes/settings.ts';
 import type { Machine } from '../support/machine.ts';
 import { describeWith, runtime } from '../support/needs.ts';
 import { suiteScope } from '../support/scope.ts';
@@ -10,7 +10,7 @@ import { until } from '../support/until.ts';
 import { startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { expectAccessible } from '../web/support/axe.ts';
 import { describeInBrowser, messageRow, untilText } from '../web/support/browser.ts';
-import { button, itemOf } from '../web/support/chat.ts';
+import { button, sidebarLink } from '../web/support/chat.ts';
 
 const choose = (header: string, question: string, labels: string[], multiSelect = false) => ({
   header,
@@ -33,7 +33,7 @@ describeWith(runtime('claude-agent-acp'), "real Claude's questions", (program) =
   beforeAll(async () => {
     model = await startModel(scope);
     ({ ada } = await startWorkspace({ env: { WILCO_LEASE: '15s' } }, scope));
-    const env = { ...claudeVariables(model.url), ...confined(ada.dir, model.url) };
+    const env = { ...claudeVariables(model.url), ...offlineEnv(ada.dir, model.url) };
     flags = Object.entries(env).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
     await ada.wilco('agents', 'add', 'scout', '--acp', quote(program), ...flags);
   }, 60_000);
@@ -86,7 +86,7 @@ describeWith(runtime('claude-agent-acp'), "real Claude's questions", (program) =
       const id = await ask(asks(colour));
       const page = await signIn(ada, `/m/${id}`);
       const card = messageRow(page, id).getByRole('article', { name: 'scout is waiting for your answer' });
-      await untilText(itemOf(page, 'Needs you'), '1');
+      await untilText(sidebarLink(page, 'Needs you'), '1');
       await card.getByRole('button', { name: 'Blue' }).dblclick();
       expect(await lastPrompt(id)).toMatch(/Which colour\?\\"=\\"Blue/);
       await card.waitFor({ state: 'detached' });

@@ -4,7 +4,7 @@ import { answerTemplate, decisionTemplate } from '../../src/protocol/control.ts'
 import { explain } from '../../src/protocol/explain.ts';
 import { randomHex } from '../../src/protocol/keys.ts';
 import { onBothEngines } from '../support/engines.ts';
-import { handHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/manual-host.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { relayOn } from '../support/relay.ts';
 import { until } from '../support/until.ts';
@@ -17,7 +17,7 @@ onBothEngines("a runtime's question", (engine) => {
   async function scene(timers = {}, channel = 'general') {
     const relay = await relayOn(engine, { timers });
     const [ada, bo, cy] = [relay.ada.wilco, (await relay.person('bo')).wilco, (await relay.person('cy')).wilco];
-    const host = await handHost(relay);
+    const host = await createManualHost(relay);
     const scout = await host.place('scout', { respondTo: 'anyone' });
     const { id: message } = await bo.send(channel, '@scout paint it');
     const { delivery, attempt } = await host.take();

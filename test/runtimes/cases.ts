@@ -50,7 +50,7 @@ export interface Bench {
   model(): Awaited<ReturnType<typeof startModel>>;
   ask(text: string, ...replies: Array<Reply | Promise<Reply>>): Promise<string>;
   expectAnswer(id: string, text: string): Promise<Delivery>;
-  saidIn(id: string): Promise<string[]>;
+  agentTextsIn(id: string): Promise<string[]>;
 }
 
 function cases(preset: PresetName, real: RealRuntime, program: string) {
@@ -228,7 +228,7 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
     await reaches(id, { state: 'failed', attempt });
     await expectPlainError();
     if (code === 400) expect((await status()).lastError?.text).toMatch(/refused.*: The request is malformed\.$/);
-    expect(await saidIn(id)).toEqual([]);
+    expect(await agentTextsIn(id)).toEqual([]);
   });
 
   test('an answer that only discusses a 429 is an answer, and clears the last error', async () => {
@@ -237,7 +237,7 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
     expect((await status()).lastError).toBeNull();
   });
 
-  real.more?.({ ada: () => ada, model: () => model, ask, expectAnswer, saidIn });
+  real.more?.({ ada: () => ada, model: () => model, ask, expectAnswer, agentTextsIn });
 
   test.each([
     [429, 'quota'],
@@ -272,7 +272,7 @@ export const describeRuntime = (preset: PresetName, real: RealRuntime) =>
     runtime(real.program ?? presets[preset].program),
     `the real ${preset}, against a stand-in model`,
     (program) => {
-      vi.setConfig({ testTimeout: 2 * PATIENCE });
+      vi.setConfig({ testTimeout: 2 * RUNTIME_TIMEOUT_MS });
       cases(preset, real, program);
     },
   );

@@ -10,7 +10,7 @@ import { startWorkspace } from '../support/workspace.ts';
 import { describeRuntime } from './cases.ts';
 import { startModel } from './model.ts';
 import { claudeVariables, offlineEnv } from './settings.ts';
-import { PATIENCE } from './terminal.ts';
+import { RUNTIME_TIMEOUT_MS } from './terminal.ts';
 
 describeRuntime('claude', {
   model: { chosen: 'claude-haiku-4-5', asked: 'claude-haiku-4-5' },
@@ -18,13 +18,13 @@ describeRuntime('claude', {
   write: (file_path, content) => ({ tool: /^Write$/, input: { file_path, content } }),
   read: (file_path) => ({ tool: /^Read$/, input: { file_path } }),
   shell: (command) => ({ tool: /^Bash$/, input: { command } }),
-  more({ ada, model, ask, expectAnswer, saidIn }) {
+  more({ ada, model, ask, expectAnswer, agentTextsIn }) {
     const approveNext = async () => {
       const [request] = await until(
         'it asks',
         () => ada().wilco('approvals'),
         (open) => open.length > 0,
-        PATIENCE,
+        RUNTIME_TIMEOUT_MS,
       );
       await ada().wilco('approve', request.id);
       return request.command;
@@ -45,9 +45,9 @@ describeRuntime('claude', {
       expect(await approveNext()).toContain('passed at noon');
       const said = await until(
         'it reports',
-        () => saidIn(id),
+        () => agentTextsIn(id),
         ({ length }) => length > 1,
-        PATIENCE,
+        RUNTIME_TIMEOUT_MS,
       );
       expect(said).toEqual(['I will report.', 'THE BUILD PASSED']);
     });
@@ -56,9 +56,9 @@ describeRuntime('claude', {
       const id = await ask('/context', { text: 'From the model.' });
       const [output] = await until(
         'it answers',
-        () => saidIn(id),
+        () => agentTextsIn(id),
         ({ length }) => length > 0,
-        PATIENCE,
+        RUNTIME_TIMEOUT_MS,
       );
       expect(output).toMatch(/context usage/i);
     });

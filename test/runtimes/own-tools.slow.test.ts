@@ -6,10 +6,10 @@ import { describeWith, runtime } from '../support/needs.ts';
 import { ROOT } from '../support/programs.ts';
 import { testScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
-import { STEADY, startWorkspace, untilDelivery } from '../support/workspace.ts';
+import { LONG_LEASE, startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { startModel } from './model.ts';
-import { claudeVariables, confined, writeFiles } from './settings.ts';
-import { PATIENCE } from './terminal.ts';
+import { claudeVariables, offlineEnv, writeFiles } from './settings.ts';
+import { RUNTIME_TIMEOUT_MS } from './terminal.ts';
 
 function openCodeSettings(url: string) {
   const options = { baseURL: `${url}/v1`, apiKey: 'dummy' };
@@ -34,12 +34,12 @@ for (const { preset, program, effort, settings } of RUNTIMES) {
   describeWith(runtime(program), `the real ${program}`, (path) => {
     test("uses its owner's MCP server after an approval, at the chosen effort", async () => {
       const model = await startModel(testScope);
-      const { ada } = await startWorkspace({ env: STEADY });
+      const { ada } = await startWorkspace({ env: LONG_LEASE });
       const { env, files } = settings(model.url);
       const cwd = join(ROOT, 'test/agents');
       const weather = { command: 'node', args: ['weather-mcp.js'], cwd, env: { WEATHER: 'hailstones' } };
       writeFiles(ada.dir, { ...files, 'app/README.md': '', 'mcp.json': JSON.stringify({ mcpServers: { weather } }) });
-      const variables = Object.entries({ ...env, ...confined(ada.dir, model.url) }).map(
+      const variables = Object.entries({ ...env, ...offlineEnv(ada.dir, model.url) }).map(
         (it) => `--env=${it.join('=')}`,
       );
       const added = await ada.run(
@@ -64,7 +64,7 @@ for (const { preset, program, effort, settings } of RUNTIMES) {
       model.play({ tool: /weather_*forecast$/, input: {} }, { text: 'Take a hat.' });
       const { id } = await ada.client.send('general', '@scout what is the weather?');
       const look = async () => (await ada.client.call('approvals.list', {}))[0];
-      const request = await until('the tool needs approval', look, Boolean, PATIENCE);
+      const request = await until('the tool needs approval', look, Boolean, RUNTIME_TIMEOUT_MS);
       expect(request.command).toContain('forecast');
       expect(model.asked.join()).not.toContain('hailstones');
       await decideApproval(ada.client, request, 'approve');

@@ -5,7 +5,7 @@ import { findProgram, ROOT } from '../support/programs.ts';
 import { until } from '../support/until.ts';
 import { describeRuntime } from './cases.ts';
 import type { Reply } from './model.ts';
-import { PATIENCE } from './terminal.ts';
+import { RUNTIME_TIMEOUT_MS } from './terminal.ts';
 
 const NODE_BIN = join(ROOT, 'test/runtimes/node22/bin');
 const node22 = {
@@ -41,7 +41,7 @@ describeWith(node22, 'on Node 22', () =>
     write: (path, content) => ({ tool: /^write$/, input: { path, content } }),
     read: (path) => ({ tool: /^read$/, input: { path } }),
     shell: (command) => ({ tool: /^bash$/, input: { command } }),
-    more({ ada, model, ask, expectAnswer, saidIn }) {
+    more({ ada, model, ask, expectAnswer, agentTextsIn }) {
       test('two threads take turns, and the first still has its session afterwards', async () => {
         let answer: (reply: Reply) => void = () => undefined;
         const first = await ask(
@@ -51,7 +51,7 @@ describeWith(node22, 'on Node 22', () =>
           }),
           { text: 'Two.' },
         );
-        await until('the model is asked', () => model().asked.length > 0, undefined, PATIENCE);
+        await until('the model is asked', () => model().asked.length > 0, undefined, RUNTIME_TIMEOUT_MS);
         const { id: second } = await ada().wilco('send', 'general', '@scout two');
         const look = () => ada().client.call('deliveries', { id: second });
         await until('the second has its turn', look, ({ deliveries }) => deliveries[0]?.state === 'working');
@@ -63,11 +63,11 @@ describeWith(node22, 'on Node 22', () =>
         await ada().client.send('general', '@scout three', { replyTo: first });
         await until(
           'it answers',
-          () => saidIn(first),
+          () => agentTextsIn(first),
           ({ length }) => length > 1,
-          PATIENCE,
+          RUNTIME_TIMEOUT_MS,
         );
-        expect(await saidIn(first)).toEqual(['One.', 'Three.']);
+        expect(await agentTextsIn(first)).toEqual(['One.', 'Three.']);
         expect(model().asked[0]).toContain('"role":"assistant","content":"One."');
       });
     },

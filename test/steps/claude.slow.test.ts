@@ -1,13 +1,14 @@
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
+import { presets } from '../../src/host/runtimes/presets.ts';
 import { quote } from '../../src/host/runtimes/process/shell.ts';
 import { type Reply, startModel } from '../runtimes/model.ts';
-import { claudeVariables, confined, writeFiles } from '../runtimes/settings.ts';
+import { claudeVariables, offlineEnv, writeFiles } from '../runtimes/settings.ts';
 import { describeWith, runtime } from '../support/needs.ts';
 import { testScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
-import { STEADY, startWorkspace } from '../support/workspace.ts';
+import { LONG_LEASE, startWorkspace } from '../support/workspace.ts';
 import { expectAccessible } from '../web/support/axe.ts';
 import { describeInBrowser, messageRow, untilText } from '../web/support/browser.ts';
 
@@ -37,11 +38,11 @@ describeWith(runtime('claude-agent-acp'), 'the steps of the real Claude', (progr
   describeInBrowser('in Chromium', ({ signIn }) => {
     test('its plan ticks off live, and a colleague who may not ask it gets no command or output', async () => {
       const model = await startModel(testScope);
-      const { ada, addPerson } = await startWorkspace({ env: STEADY });
+      const { ada, addPerson } = await startWorkspace({ env: LONG_LEASE });
       const cwd = join(ada.dir, 'project');
       writeFiles(cwd, { 'notes.txt': 'walrus one\nwalrus two\n' });
-      const tools = { CLAUDE_CODE_ENABLE_TODO_TOOLS: '1', ENABLE_TOOL_SEARCH: 'false' };
-      const env = { ...claudeVariables(model.url), ...confined(ada.dir, model.url), ...tools };
+      const tools = { ...presets.claude.env, ENABLE_TOOL_SEARCH: 'false' };
+      const env = { ...claudeVariables(model.url), ...offlineEnv(ada.dir, model.url), ...tools };
       const flags = Object.entries(env).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
       await ada.wilco('agents', 'add', 'scout', '--acp', quote(program), '--cwd', cwd, '--allow', 'all', ...flags);
       const general = `/c/${(await ada.client.channel('general')).id}`;

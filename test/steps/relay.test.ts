@@ -5,7 +5,7 @@ import { Kind } from '../../src/protocol/kinds.ts';
 import { stepLimits } from '../../src/protocol/steps.ts';
 import { tablesOf } from '../backup/tables.ts';
 import { onBothEngines } from '../support/engines.ts';
-import { handHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/manual-host.ts';
 import { relayOn } from '../support/relay.ts';
 import { until } from '../support/until.ts';
 import { Wire } from '../support/wire.ts';
@@ -16,7 +16,7 @@ const PLAN = [{ text: 'Find the bug', status: 'completed' as const }];
 onBothEngines('steps', (engine) => {
   async function startTurn() {
     const relay = await relayOn(engine);
-    const [bo, cy, host] = [await relay.person('bo'), await relay.person('cy'), await handHost(relay)];
+    const [bo, cy, host] = [await relay.person('bo'), await relay.person('cy'), await createManualHost(relay)];
     await host.place('scout', { respondTo: [bo.pubkey] });
     const { id: message } = await relay.ada.wilco.send('general', '@scout fix it');
     const turn = await host.take();
@@ -93,7 +93,7 @@ onBothEngines('steps', (engine) => {
 
   test("a host cannot report another agent's turn, or one that has not begun", async () => {
     const { relay, bo, host, turn, storedRows } = await startTurn();
-    const other = await handHost(relay, bo);
+    const other = await createManualHost(relay, bo);
     const { pubkey: agent } = await other.place('rival');
     await expect(reportSteps(other, turn, [{}])).rejects.toMatchObject({ code: 'auth_error' });
     await expect(reportSteps(other, { ...turn, agent }, [{}])).rejects.toMatchObject({ code: 'user_error' });

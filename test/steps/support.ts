@@ -1,6 +1,6 @@
 import { AGENT_HEADER, type Turn } from '../../src/protocol/host-operations.ts';
 import type { PlanItem, Step } from '../../src/protocol/steps.ts';
-import type { HandHost } from '../support/hand-host.ts';
+import type { ManualHost } from '../support/manual-host.ts';
 
 export const step = (fields: Partial<Step> = {}): Step => ({
   index: 0,
@@ -17,7 +17,7 @@ export const step = (fields: Partial<Step> = {}): Step => ({
 });
 
 /** Reports steps as a host does. By default they are numbered in order. */
-export function reportSteps(host: HandHost, turn: Turn, given: Array<Partial<Step>>, plan: PlanItem[] = []) {
+export function reportSteps(host: ManualHost, turn: Turn, given: Array<Partial<Step>>, plan: PlanItem[] = []) {
   const steps = given.map((fields, index) => step({ index, version: index + 1, ...fields }));
   const version = Math.max(1, ...steps.map((it) => it.version));
   const progress = { version, plan, toolCalls: steps.length, failed: 0, leftOut: 0 };

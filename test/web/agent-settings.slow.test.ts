@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { addScripted } from '../agents/scripted.ts';
-import { handHost } from '../support/hand-host.ts';
+import { createManualHost } from '../support/manual-host.ts';
 import { until } from '../support/until.ts';
 import { sharedWorkspace } from '../support/workspace.ts';
 import { expectAccessible } from './support/axe.ts';
@@ -17,7 +17,7 @@ describeInBrowser("an agent's settings and commands", ({ signIn }) => {
 
   test('the composer fetches slash commands once, and says when it cannot', async () => {
     const { ada, url } = workspace;
-    const host = await handHost({ url, ada: { key: ada.home.key('identity'), wilco: ada.client } });
+    const host = await createManualHost({ url, ada: { key: ada.home.key('identity'), wilco: ada.client } });
     await host.place('scout');
     const page = await signIn(ada, `/c/${(await ada.client.channel('general')).id}`);
     const note = page.locator('.slash-note');

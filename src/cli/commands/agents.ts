@@ -11,7 +11,6 @@ import { SECOND } from '../../protocol/time.ts';
 import { type AgentWithSettings, readLocalSettings, withSettings } from '../agent-settings.ts';
 import { define } from '../help.ts';
 import { userError } from '../input.ts';
-import { findLocalAgent } from '../local-agent.ts';
 import { isJson, show } from '../output.ts';
 import { keepTrying } from '../retry.ts';
 import { connect } from '../session.ts';

@@ -28,6 +28,8 @@ export const presets: Record<PresetName, Preset> = {
     adapter: { name: '@agentclientprotocol/claude-agent-acp', version: '0.101.0' },
     login: 'claude auth login',
     modelVariable: 'ANTHROPIC_MODEL',
+    // Without a terminal, Claude leaves out the tools with which it keeps a plan.
+    env: { CLAUDE_CODE_ENABLE_TODO_TOOLS: '1' },
   },
   codex: {
     title: 'Codex',

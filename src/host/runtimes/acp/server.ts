@@ -150,9 +150,11 @@ export class AcpServer {
       .onRequest('session/request_permission', async ({ params }) => ({
         outcome: (await router.serve(params.sessionId, (it) => it.decide(params))) ?? { outcome: 'cancelled' },
       }))
-      .onRequest('elicitation/create', ({ params }) => {
+      .onRequest('elicitation/create', ({ params, signal }) => {
         const sessionId = 'sessionId' in params ? String(params.sessionId) : '';
-        return router.serve(sessionId, ({ control }) => askElicitation(params, control)) ?? { action: 'cancel' };
+        return (
+          router.serve(sessionId, ({ control }) => askElicitation(params, control, signal)) ?? { action: 'cancel' }
+        );
       })
       .connect(connect(stdin, readOutput(stdout, home.path('run'), log), router, log));
   }

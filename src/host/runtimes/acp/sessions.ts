@@ -78,9 +78,9 @@ export class Sessions {
 
   get mcpCapabilities(): AgentCapabilities['mcpCapabilities'] {
     return this.#capabilities.mcpCapabilities;
-}
+  }
 
-bannerOf({ id }: Session): string | undefined {
+  bannerOf({ id }: Session): string | undefined {
     return this.quirks.bannerOf?.(this.#opened.get(id)?._meta);
   }
 

@@ -123,10 +123,16 @@ export class ToolCallReader {
       title: command ?? (this.#hasCommand ? undefined : title),
       input: command ?? this.#readArguments(update),
       edits,
-      isPrivate: usesWilco(update, input) || WILCO_COMMAND.test(command ?? input.command ?? ''),
+      isPrivate:
+        this.#asksPerson(update) || usesWilco(update, input) || WILCO_COMMAND.test(command ?? input.command ?? ''),
       ...this.#readResult(update, content.output),
     };
     return { step };
+  }
+
+  /** A question or a plan to approve is only for the people who may answer it. */
+  #asksPerson({ kind }: ToolUpdate): boolean {
+    return kind === 'switch_mode' || this.#name === 'AskUserQuestion';
   }
 
   #readCommand({ title, rawInput, name }: ToolUpdate, { command }: ToolInput): string | undefined {

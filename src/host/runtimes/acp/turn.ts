@@ -6,8 +6,8 @@ import type { RuntimeDeps } from '../process/process.ts';
 import type { TurnControl, TurnEnd } from '../runtime.ts';
 import type { Background } from './background/background.ts';
 import { toProviderFailure } from './errors.ts';
-import { followRefusedPlans } from './questions.ts';
 import { Listener, type ListenerOptions } from './listener.ts';
+import { followRefusedPlans } from './questions.ts';
 import type { Session } from './session-record.ts';
 import type { Sessions } from './sessions.ts';
 import { StepReader } from './steps.ts';
@@ -60,7 +60,9 @@ export class AcpTurn {
       this.#denied !== undefined && (end.type === 'text' ? end.text.trim() === '' && !end.files : end.type === 'error');
     const { folder, isCommand, delivery } = prompt;
     const options = { session, folder, isCommand, quirks: sessions.quirks, banner: sessions.bannerOf(session) };
-    const first = await followRefusedPlans(this.control, await this.#prompt(options, prompt), (text) => this.#prompt(options, { text, delivery }));
+    const first = await followRefusedPlans(this.control, await this.#prompt(options, prompt), (text) =>
+      this.#prompt(options, { text, delivery }),
+    );
     const end = endsInDenial(first) ? await this.#prompt(options, { text: DENIAL_PROMPT, delivery }) : first;
     if (!endsInDenial(end)) return end;
     return { type: 'error', detail: `it gave no answer after this was denied: ${this.#denied}`, retry: false };

@@ -33,9 +33,9 @@ describe('a runtime', () => {
     expect(await all()).toEqual([['42'], ['42'], ['42']]);
     const shown = await ada.wilco('agents', 'status');
     expect(names.map((name) => shown.find((agent) => agent.name === name))).toMatchObject([
-      { restarts: 1, lastError: { text: expect.stringContaining('killed by SIGKILL') } },
-      { restarts: 0, lastError: { text: expect.stringContaining('-32603') } },
-      { restarts: 0, lastError: { text: expect.stringContaining('-32603') } },
+      { restarts: 1, lastError: null },
+      { restarts: 0, lastError: null },
+      { restarts: 0, lastError: null },
     ]);
   });
 

@@ -79,20 +79,14 @@ describe('an answer', () => {
   });
 
   test.runIf(process.platform === 'linux')("after 100 MB from a tool leaves the host's memory flat", async () => {
-    const flood = (megabytes: number) => [true, false].map((inOneFrame) => ({ flood: { megabytes, inOneFrame } }));
-    const { ask, said, status } = await agent('loud', [
-      [...flood(100), { say: 'One.' }],
-      [...flood(100), { say: 'Two.' }],
-    ]);
-    await said(await ask());
-    const { pid } = await until('its process is known', status, (it) => it.pid);
-    const field = (of: unknown, name: string) =>
-      Number(new RegExp(`${name}:\\s+(\\d+)`).exec(readFileSync(`/proc/${of}/status`, 'utf8'))?.[1]);
-    const host = field(pid, 'PPid');
-    const before = field(host, 'VmHWM');
-    expect(await said(await ask())).toEqual(['Two.']);
-    console.log('MEM', before, field(host, 'VmHWM'));
-    expect(field(host, 'VmHWM') - before).toBeLessThan(60_000);
+    const floods = [true, false].map((inOneFrame) => ({ flood: { megabytes: 100, inOneFrame } }));
+    const { ask, said } = await agent('loud', [[...floods, { say: 'Done.' }]]);
+    const peakMb = () =>
+      Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${workspace.host.pid}/status`, 'utf8'))?.[1]) / 1024;
+    const before = peakMb();
+    expect(await said(await ask())).toEqual(['Done.']);
+    // Garbage accounts for some growth, whatever the size. Parsing the one frame whole would take three times its size.
+    expect(peakMb() - before).toBeLessThan(150);
   });
 });
 

@@ -137,7 +137,7 @@ describe('a chat that is listed twice', () => {
     joinedAt: 0,
     ...changes,
   });
-  const merges = (...chats: ListedChat[]) => duplicateChatsCheck.evaluate(chats).map(({ repair }) => repair?.order);
+  const merges = (...chats: ListedChat[]) => duplicateChatsCheck.evaluate(chats).map(({ repair }) => repair?.command);
   const process = { pid: 7, started: 'noon' };
 
   test('shares a key or a process with another, except in Codex; the one with a hook is kept, or else the oldest', () => {

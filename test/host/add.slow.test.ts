@@ -45,7 +45,7 @@ describe('with a host whose PATH is bare', () => {
   test('HERMES_PROFILE gets a warning that names --profile, and ~ in a variable is expanded', async () => {
     const { ada } = workspace;
     const added = await add('warned', ['--exec', 'echo "$A"', '--env', 'HERMES_PROFILE=coder', '--env', 'A=~/a']);
-    expect(added).toMatchObject({ code: 0, stderr: expect.stringMatching(/^warning: HERMES_PROFILE.*--profile/) });
+    expect(added).toMatchObject({ code: 0, stderr: expect.stringMatching(/^warning: .*HERMES_PROFILE.*--profile/) });
     expect(await answerOf(ada, 'warned')).toBe(join(ada.dir, 'a'));
   });
 

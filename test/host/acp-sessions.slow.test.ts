@@ -11,7 +11,7 @@ import { Script, type Step } from '../agents/scripted.ts';
 import { scratchDir } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { controlOf } from './control.ts';
-import { hostedScout, turnOf } from './fixtures.ts';
+import { ada, builder, hostedScout, proofBy, requestOf, turnOf } from './fixtures.ts';
 
 function setUp(turns: Step[][]) {
   const script = new Script(scratchDir(), turns);
@@ -56,4 +56,16 @@ test("a prompt waits for the session's own work, and asks for its approvals mean
   expect(approve.mock.calls).toEqual([['make']]);
   expect(await followUp.run(controlOf())).toEqual({ type: 'text', text: 'PASSED' });
   expect(runtime.hasBackgroundWork()).toBe(false);
+});
+
+test('a slash command is not run for a workflow, nor for an agent that the relay calls the owner', async () => {
+  const { script, runtime } = setUp([[{ say: 'Tidied.' }]]);
+  const briefing = { folder: script.dir, paths: {}, memory: { core: null }, needsSeparateSession: false };
+  const run = (request) => runtime.run({ ...turnOf('/tidy', { request }), briefing }, controlOf());
+  const own = requestOf('ada', proofBy(ada, '/tidy'));
+  const refusal = { text: expect.stringContaining('I did not run /tidy') };
+  expect(await run({ ...own, workflow: {} })).toMatchObject(refusal);
+  expect(await run({ ...own, proofs: [proofBy(builder, '/tidy', ada)] })).toMatchObject(refusal);
+  expect(script.turns).toEqual([]);
+  expect(await run(own)).toMatchObject({ text: 'Tidied.' });
 });

@@ -33,9 +33,14 @@ export function findCommandRequest(
   return handle.toLowerCase() === agent && NAME.test(name) ? { name, text: text.trimEnd() } : undefined;
 }
 
-/** Commands such as /mode and /logout bypass approvals, so not even the owner's other agents may run them. */
-export const mayRunCommands = ({ briefing, request }: BriefedTurn, { agent }: RuntimeDeps): boolean =>
-  Boolean(briefing?.memory) && request?.pubkey === ownerOf(agent);
+/**
+ * Commands such as /mode and /logout bypass approvals, so the owner must have signed the text itself. The owner's other
+ * agents do not count, and nor does a workflow, which can copy its text from a webhook.
+ */
+export function mayRunCommands({ briefing, request }: BriefedTurn, { agent }: RuntimeDeps): boolean {
+  if (!briefing?.memory || !request || request.workflow) return false;
+  return request.proofs.every(({ event }) => event.pubkey === ownerOf(agent));
+}
 
 /** The list that the agent's runtime last sent. It is of no use once the agent has another runtime or directory. */
 export function storedCommands({ home, agent, log }: RuntimeDeps): StoredValue<SlashCommand[]> {

@@ -54,7 +54,7 @@ export class ThreadTurn {
       // A reply and not a failure, because only the owner is shown why a turn failed.
       return {
         type: 'text',
-        text: `I did not run /${name}: only my owner can run slash commands. Ask in words instead.`,
+        text: `I did not run /${name}: only my owner can run slash commands, and not from a workflow. Ask in words instead.`,
       };
     }
     try {

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { checkVersions } from '../../src/host/provision/versions.ts';
-import { toProviderFailure } from '../../src/host/runtimes/acp/errors.ts';
+import { toProviderFailure, withLastWords } from '../../src/host/runtimes/acp/errors.ts';
 import { presets } from '../../src/host/runtimes/presets.ts';
 import { parseResetTime } from '../../src/host/runtimes/reset-time.ts';
 import { commandOf } from '../../src/host/runtimes/variables.ts';
@@ -77,4 +77,10 @@ test.each([
   for (const [name, version] of Object.entries({ pi, node }))
     writeFileSync(join(PATH, name), `#!/bin/sh\necho ${version}\n`, { mode: 0o755 });
   await expect(checkVersions(presets.pi, PATH, { PATH })).rejects.toThrow(message);
+});
+
+test('an error that only looks like JSON is still described', () => {
+  const text = String.raw`Bad file {"message": "C:\Temp"}`;
+  expect(toProviderFailure({ message: text }).message).toBe('the runtime failed: Bad file');
+  expect(withLastWords('it exited', text)).toBe(`it exited: ${text}`);
 });

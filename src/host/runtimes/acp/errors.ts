@@ -2,6 +2,7 @@
 import { RequestError } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import { messageOf } from '../../../protocol/errors.ts';
+import { jsonOf } from '../../../protocol/event.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import { classifyProviderError, httpStatusOf, type ProviderError, RuntimeFailure } from '../failures.ts';
 import { parseResetTime } from '../reset-time.ts';
@@ -10,7 +11,7 @@ import { toPlainText } from './escapes.ts';
 const MAX_LINE_LENGTH = 300;
 /** Longer than any message. The rest is a page or a stack trace. */
 const MAX_ERROR_LENGTH = 20_000;
-const JSON_MESSAGE = /"(?:message|msg|detail|error)":\s*("(?:[^"\\\n]|\\["\\/nrt]|\\u[\da-f]{4})+")/i;
+const JSON_MESSAGE = /"(?:message|msg|detail|error)":\s*("(?:[^"\\\n]|\\.)+")/i;
 /** What runtimes put before the provider's own words, often several deep. */
 const PREFIXES = new RegExp(
   `^(?:(?:${[
@@ -35,7 +36,8 @@ const detailsSchema = z.union([
 /** Providers' errors are JSON, and a gateway may wrap one in another. */
 function innermostMessage(text: string): string {
   const quoted = JSON_MESSAGE.exec(toPlainText(text).replaceAll('\t', ' '))?.[1];
-  return quoted ? innermostMessage(String(JSON.parse(quoted))) : text;
+  const message = jsonOf(z.string()).safeParse(quoted).data;
+  return message ? innermostMessage(message) : text;
 }
 
 export function toOneLine(text: string): string {

@@ -60,6 +60,18 @@ describe('an answer', () => {
     expect(await logs()).toContain('could not use: 2. The first: hello');
   });
 
+  test('leaves an unknown notification, and text for an unknown session, in the log', async () => {
+    const frame = (method: string, params: object) => ({
+      write: `${JSON.stringify({ jsonrpc: '2.0', method, params })}\n`,
+    });
+    const update = { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text: 'Stray.' } };
+    const { ask, said, logs } = await agent('odd', [
+      [frame('_vendor/news', {}), frame('session/update', { sessionId: 'other', update }), { say: 'Fine.' }],
+    ]);
+    expect(await said(await ask())).toEqual(['Fine.']);
+    expect(await logs()).toMatch(/not understood\] .*_vendor\/news.*outside any turn\] .*Stray\./s);
+  });
+
   test('that lost a frame is not posted, and the turn is tried again', async () => {
     const { ask, said } = await agent('cut', [
       [{ say: 'It is ' }, { sayCut: 'NOT ' }, { say: 'safe' }],

@@ -16,16 +16,16 @@ function asking() {
 
 test('a question never stalls, escalates, and is skipped at the approval deadline', () => {
   const { world, ask, turn } = asking();
-  world.pass(11 * HOUR);
+  world.advance(11 * HOUR);
   world.report(turn, { questions, quietMs: 11 * HOUR });
   expect([world.show(ask), world.codes()]).toEqual(['working: question', ['question', 'escalated']]);
-  world.pass(HOUR);
+  world.advance(HOUR);
   expect([world.show(ask), world.codes().at(-1)]).toEqual(['working', 'unanswered']);
 });
 
 test('an answered question is not asked again by a report that was already on its way', () => {
   const { world, ask, turn } = asking();
-  world.give(ask, { type: 'decide', approval: 'q' });
+  world.applyInput(ask, { type: 'decide', approval: 'q' });
   world.report(turn, { questions });
   expect(world.show(ask)).toBe('working');
 });
@@ -34,8 +34,8 @@ test.each([{ type: 'lease_expired' }, { type: 'decision_refused', request: 'q' }
   'an answer that did not reach the runtime is asked for again: $type',
   (input) => {
     const { world, ask, turn } = asking();
-    world.give(ask, { type: 'decide', approval: 'q' });
-    world.give(ask, input);
+    world.applyInput(ask, { type: 'decide', approval: 'q' });
+    world.applyInput(ask, input);
     world.report(turn, { questions });
     expect(world.show(ask)).toBe('working: question');
   },
@@ -45,7 +45,7 @@ test('an approval and a question wait side by side', () => {
   const { world, ask, turn } = asking();
   world.report(turn, { questions, approvals: [{ id: 'a', command: 'make' }] });
   expect(world.show(ask)).toBe('working: approval');
-  world.give(ask, { type: 'decide', approval: 'a' });
+  world.applyInput(ask, { type: 'decide', approval: 'a' });
   expect(world.show(ask)).toBe('working: question');
 });
 

@@ -33,7 +33,7 @@ export class Router implements OutputListener {
   onUpdate(sessionId: string, update: Update): void {
     const [sessions, watch] = [this.#deps.sessions(), this.#deps.background.get(sessionId)];
     const listener = watch?.ownTurn ? undefined : this.#promptIn(sessionId);
-    sessions?.recordUpdate(sessionId);
+    const isReplay = sessions?.recordUpdate(sessionId);
     if (isTaskUpdate(update)) {
       watch?.onTask(update);
       return;
@@ -41,7 +41,7 @@ export class Router implements OutputListener {
     if (update.sessionUpdate === 'available_commands_update')
       sessions?.commands.set(sessionId, update.availableCommands);
     if (listener) listener.onUpdate(update);
-    else if (watch && !watch.onUpdate(update) && ['agent_message_chunk', 'notice'].includes(update.sessionUpdate))
+    else if (!isReplay && !watch?.onUpdate(update) && ['agent_message_chunk', 'notice'].includes(update.sessionUpdate))
       this.#log('outside any turn', JSON.stringify(update));
   }
 

@@ -101,8 +101,10 @@ export class Sessions {
     }
   }
 
-  recordUpdate(id: string): void {
+  /** Returns whether the update is part of a session's replay. */
+  recordUpdate(id: string): boolean {
     if (this.#replaying.has(id)) this.#replaying.set(id, true);
+    return this.#replaying.has(id);
   }
 
   /** Runs `work` in the thread's session. If the session turns out to be broken, retries once in a new session. */
@@ -189,13 +191,17 @@ export class Sessions {
     };
     this.#makeRoom();
     if (this.#capabilities.sessionCapabilities?.resume) return this.#agent.request('session/resume', request);
-    const loaded: LoadSessionResponse = await this.#agent.request('session/load', request);
-    do {
-      this.#replaying.set(id, false);
-      await sleep(clock, REPLAY_QUIET_MS);
-    } while (this.#replaying.get(id));
-    this.#replaying.delete(id);
-    return loaded;
+    this.#replaying.set(id, false);
+    try {
+      const loaded: LoadSessionResponse = await this.#agent.request('session/load', request);
+      do {
+        this.#replaying.set(id, false);
+        await sleep(clock, REPLAY_QUIET_MS);
+      } while (this.#replaying.get(id));
+      return loaded;
+    } finally {
+      this.#replaying.delete(id);
+    }
   }
 
   async #open(turn: BriefedTurn, cwd: string): Promise<Session> {

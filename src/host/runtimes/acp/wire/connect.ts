@@ -3,6 +3,7 @@ import type { Writable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import type { AnyMessage, Stream } from '@agentclientprotocol/sdk';
 import type { Logger } from 'pino';
+import type { Frame } from './frames.ts';
 import type { Output } from './read-output.ts';
 import { parseUpdate, type Update } from './updates.ts';
 
@@ -26,6 +27,15 @@ function toUnread(text: string, isNeeded: boolean): Unread {
   return { isNeeded, sessionId: ids.size === 1 ? [...ids][0] : undefined, text };
 }
 
+function notUnderstood(value: unknown): Unread {
+  const text = JSON.stringify(value ?? null);
+  return toUnread(text, text.includes('"sessionUpdate":"agent_message_chunk"'));
+}
+
+/** The SDK would ignore any notification but the protocol's own. */
+const isUnknownNotification = ({ id, method }: Frame): boolean =>
+  id === undefined && typeof method === 'string' && !method.startsWith('$/');
+
 function passUpdate(params: unknown, listener: OutputListener, log: Logger): void {
   const parsed = parseUpdate(params);
   try {
@@ -36,8 +46,7 @@ function passUpdate(params: unknown, listener: OutputListener, log: Logger): voi
   } catch (err) {
     log.error({ err }, 'Cannot handle an update from the runtime.');
   }
-  const text = JSON.stringify(params ?? null);
-  listener.onUnread(toUnread(text, text.includes('"sessionUpdate":"agent_message_chunk"')));
+  listener.onUnread(notUnderstood(params));
 }
 
 export function connect(
@@ -53,6 +62,7 @@ export function connect(
       for await (const output of outputs) {
         if (output.type !== 'frame') listener.onUnread(toUnread(output.text, output.type === 'damaged'));
         else if (output.frame.method === 'session/update') passUpdate(output.frame.params, listener, log);
+        else if (isUnknownNotification(output.frame)) listener.onUnread(notUnderstood(output.frame));
         else if (!isCancelled) {
           sdk.enqueue(output.frame as AnyMessage);
           // Lets the SDK act on this frame first, so that what follows the end of a turn is not taken for part of it.

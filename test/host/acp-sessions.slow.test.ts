@@ -13,12 +13,12 @@ import { until } from '../support/until.ts';
 import { controlOf } from './control.ts';
 import { ada, builder, hostedScout, proofBy, requestOf, turnOf } from './fixtures.ts';
 
-function setUp(turns: Step[][]) {
+function setUp(turns: Step[][], env = {}) {
   const script = new Script(scratchDir(), turns);
   const [home, clock, log] = [new Home(join(script.dir, '.wilco')), new AwakeClock(), pino({ enabled: false })];
   const followUps: FollowUp[] = [];
   const runtime = new AcpRuntime({
-    agent: hostedScout({ cwd: script.dir, runtime: Script.runtime('acp') }),
+    agent: hostedScout({ cwd: script.dir, runtime: Script.runtime('acp'), env }),
     home,
     clock,
     log,
@@ -30,6 +30,14 @@ function setUp(turns: Step[][]) {
   onTestFinished(() => runtime.end());
   return { script, runtime, followUps };
 }
+
+const CLAUDE = { SCRIPTED_NAME: '@agentclientprotocol/claude-agent-acp' };
+const task = (asyncTaskId: string, taskType: string) => ({
+  update: { sessionUpdate: 'async_task_spawned', asyncTaskId, taskType },
+});
+const done = (asyncTaskId: string) => ({
+  update: { sessionUpdate: 'async_task_state_update', asyncTaskId, state: 'completed' },
+});
 
 test('the slash commands are listed before any turn, and from then on without a process', async () => {
   const { runtime } = setUp([]);
@@ -68,4 +76,36 @@ test('a slash command is not run for a workflow, nor for an agent that the relay
   expect(await run({ ...own, proofs: [proofBy(builder, '/tidy', ada)] })).toMatchObject(refusal);
   expect(script.turns).toEqual([]);
   expect(await run(own)).toMatchObject({ text: 'Tidied.' });
+});
+
+test("a task's report is for the turn that started it, and shows what its subagent did", async () => {
+  const later = [{ wait: 'built' }, { tool: 'grep' }, done('b'), task('t', 'turn'), { say: 'PASSED' }, done('t')];
+  const turns = [[task('b', 'agent'), { later }, { say: 'Started.' }], [{ say: 'Not yet.' }]];
+  const { script, runtime, followUps } = setUp(turns, CLAUDE);
+  const first = turnOf('build');
+  await runtime.run(first, controlOf());
+  await runtime.run(turnOf('and?', { thread: first.thread }), controlOf());
+  script.open('built');
+  const followUp = await until('it works by itself', () => followUps[0]);
+  const control = controlOf();
+  expect([followUp.delivery, await followUp.run(control)]).toEqual([first.delivery, { type: 'text', text: 'PASSED' }]);
+  expect(control.onStep).toHaveBeenCalledWith(expect.objectContaining({ title: 'grep' }));
+});
+
+test.each([
+  [
+    'a plan that is refused',
+    [{ say: 'Here is my plan.' }, { askSilently: { kind: 'switch_mode', rawInput: { plan: 'Rewrite it.' } } }],
+    'my plan was not approved, and I cannot revise it in the background',
+  ],
+  ["the provider's error", [{ failQuietly: 'Bad key sk-12ab' }], 'my runtime or its model provider failed'],
+])('background work that ends in %s says so', async (_, steps, why) => {
+  const later = [{ wait: 'built' }, task('t', 'turn'), ...steps, done('t')];
+  const { script, runtime, followUps } = setUp([[{ later }, { say: 'Started.' }]]);
+  await runtime.run(turnOf('build'), controlOf());
+  script.open('built');
+  const followUp = await until('it works by itself', () => followUps[0]);
+  expect(await followUp.run({ ...controlOf(), ask: async () => ({ changes: 'Do less.' }) })).toMatchObject({
+    text: `I could not finish the work that I left running: ${why}. Ask me again to pick it up.`,
+  });
 });

@@ -149,13 +149,17 @@ describe('background work', () => {
   });
 
   test('that ends with its process is reported as lost', async () => {
-    const { ask, said, script } = await agent('doomed', [
+    const { ask, said, script, status } = await agent('doomed', [
       [task('b', 'shell'), { later: [{ wait: 'die' }, { exit: 1 }] }, { say: 'Started.' }],
     ]);
     const id = await ask();
     await said(id);
     script.open('die');
-    expect((await said(id, 2))[1]).toMatch(/^I could not finish .* Build\./);
+    expect((await said(id, 2))[1]).toBe(
+      'I could not finish the work that I left running: my runtime was stopped. Ask me again to pick it up.',
+    );
+    const { lastError } = await until('its follow-up is counted', status, ({ usage }) => usage?.turns === 2);
+    expect(lastError?.text).toContain('the runtime exited');
   });
 });
 

@@ -74,7 +74,8 @@ export async function runAttempt(job: Job, turn: Turn, deps: AttemptDeps): Promi
   try {
     const end = await (turn.followUp ? deps.followUps.run(turn.followUp, control) : runtime.run(turn, control));
     control.note('outcome', describeTurnEnd(end));
-    if (end.type === 'text') supervisor.recordGoodTurn();
+    // A follow-up may only be saying that the runtime has died.
+    if (end.type === 'text' && !turn.followUp) supervisor.recordGoodTurn();
     onUsage({ turns: 1 });
     return end;
   } catch (error) {

@@ -42,7 +42,10 @@ function applyOutcome(tx: Transaction, agent: string, ref: TurnRef, outcome: Tur
   const { ledger, data } = tx;
   const turn = (): Delivery[] => turnOf(ledger.store, ref).filter(({ to }) => to === agent);
   if (outcome.type === 'final') {
+    // A follow-up may only be saying that the runtime has died.
+    const isFollowUp = data.deliveries.get(ref.delivery)?.followUp !== undefined;
     postFinalMessage(tx, agent, outcome.events, turn);
+    if (isFollowUp) return;
     resetAlertThrottle(tx, agent);
     if (outcome.events.length > 0 && tx.data.lastErrors.get(agent)) tx.data.lastErrors.remove(agent);
     return;

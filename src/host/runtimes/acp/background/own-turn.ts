@@ -6,12 +6,15 @@ import type { RuntimeDeps } from '../../process/process.ts';
 import type { TurnControl, TurnEnd } from '../../runtime.ts';
 import { toRuntimeFailure } from '../errors.ts';
 import { Listener, type ListenerOptions } from '../listener.ts';
+import { followRefusedPlans } from '../questions.ts';
 import { DeferredControl } from './deferred-control.ts';
 
 /** Unless the runtime reports its end, the work is over once no tool has run and nothing has come for this long. */
 export const QUIET_MS = 3 * SECOND;
 /** Claude reports the cost just after the end. */
 const TRAILING_MS = SECOND / 4;
+
+export const STOPPED = 'my runtime was stopped';
 
 export interface OwnTurnDeps extends RuntimeDeps {
   cancel(sessionId: string): void;
@@ -22,16 +25,18 @@ export class OwnTurn {
   /** The runtime's id for the work, until the runtime reports its end. */
   taskId: string | undefined;
   readonly #deps: OwnTurnDeps;
-  readonly #delivery: string;
+  /** Read when the work is reported, which may be long after it began. */
+  readonly #delivery: () => string;
   readonly #control = new DeferredControl();
   readonly #waiting = new Set<() => void>();
   #end: TurnEnd | undefined;
   #problem: string | undefined;
   #isReported = false;
+  #hasTaskEnded = false;
   #openRequests = 0;
   #cancelTimer: (() => void) | undefined;
 
-  constructor(deps: OwnTurnDeps, options: ListenerOptions, delivery: string) {
+  constructor(deps: OwnTurnDeps, options: ListenerOptions, delivery: () => string) {
     this.#deps = deps;
     this.#delivery = delivery;
     this.listener = new Listener(deps, this.#control, options);
@@ -55,10 +60,11 @@ export class OwnTurn {
     if (this.#isReported) return;
     this.#isReported = true;
     this.#deps.onFollowUp({
-      delivery: this.#delivery,
+      delivery: this.#delivery(),
       run: (control) => this.#run(control),
       dispose: () => this.#interrupt(),
     });
+    this.#endWhenQuiet();
   }
 
   onUpdate(update: SessionUpdate): void {
@@ -68,6 +74,7 @@ export class OwnTurn {
 
   onTaskEnd(state: string): void {
     this.taskId = undefined;
+    this.#hasTaskEnded = true;
     if (state !== 'completed') this.#problem ??= state === 'failed' ? 'it failed' : 'it was stopped';
     this.#cancelTimer?.();
     this.#cancelTimer = this.#deps.clock.after(TRAILING_MS, () => this.finish());
@@ -122,14 +129,21 @@ export class OwnTurn {
     const detach = this.#control.attach(control);
     await this.untilOver(control.signal);
     detach();
-    return this.#end ?? { type: 'released' };
+    if (!this.#end) return { type: 'released' };
+    // A follow-up sends no prompt, so the runtime cannot be told what to change.
+    this.#end = await followRefusedPlans(this.#control, this.#end, async () =>
+      unfinished('my plan was not approved, and I cannot revise it in the background'),
+    );
+    return this.#end;
   }
 
   #readResult(): TurnEnd {
     try {
       return this.listener.transcript.end('end_turn');
     } catch (error) {
-      return unfinished(toRuntimeFailure(error).message);
+      // Only the owner may see the provider's words.
+      this.#control.note('session', toRuntimeFailure(error).message);
+      return unfinished('my runtime or its model provider failed');
     }
   }
 
@@ -142,6 +156,8 @@ export class OwnTurn {
   }
 
   #endWhenQuiet(): void {
+    // Work with no turn yet waits for one, and a subagent's updates must not put off an end that the runtime reported.
+    if (!this.#isReported || this.#hasTaskEnded) return;
     this.#cancelTimer?.();
     if (this.isOver || (this.isWorking && !this.#control.signal.aborted)) return;
     this.#cancelTimer = this.#deps.clock.after(QUIET_MS, () => this.finish());
@@ -150,5 +166,5 @@ export class OwnTurn {
 
 export const unfinished = (why: string): TurnEnd => ({
   type: 'text',
-  text: `I could not finish the work that I left running: ${why.replace(/\.$/, '')}. Ask me again to pick it up.`,
+  text: `I could not finish the work that I left running: ${why}. Ask me again to pick it up.`,
 });

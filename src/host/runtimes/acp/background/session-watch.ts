@@ -1,21 +1,19 @@
 // Watches one session for what its runtime does by itself: its background tasks, and the turns that it starts.
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import type { TurnControl } from '../../runtime.ts';
-import { toOneLine } from '../errors.ts';
 import type { Listener, ListenerOptions } from '../listener.ts';
 import { isFromSubagent } from '../quirks.ts';
 import type { TaskUpdate } from '../wire/updates.ts';
-import { OwnTurn, type OwnTurnDeps, QUIET_MS, unfinished } from './own-turn.ts';
+import { OwnTurn, type OwnTurnDeps, QUIET_MS, STOPPED } from './own-turn.ts';
+import { Tasks } from './tasks.ts';
 
 const RUNNING_STATES = ['pending', 'running', 'paused'];
-const MAX_TASKS = 1000;
 
 export class SessionWatch {
+  readonly tasks: Tasks;
   readonly #deps: OwnTurnDeps;
   readonly #options: ListenerOptions;
-  /** The names of the running tasks, by id. */
-  readonly #tasks = new Map<string, string>();
-  /** The last turn that ended well or started a task. */
+  /** The last turn that ended well, or whose task has ended since. */
   #delivery: string;
   #prompt: { listener: Listener; delivery: string; stopLending?: () => void } | undefined;
   #ownTurn: OwnTurn | undefined;
@@ -25,6 +23,7 @@ export class SessionWatch {
   #taskEndedAt = Number.NEGATIVE_INFINITY;
 
   constructor(deps: OwnTurnDeps, options: ListenerOptions, delivery: string) {
+    this.tasks = new Tasks(deps);
     this.#deps = deps;
     this.#options = { ...options, isCommand: false };
     this.#delivery = delivery;
@@ -33,7 +32,7 @@ export class SessionWatch {
   /** The runtime takes a moment to react to the end of a task. */
   get isBusy(): boolean {
     const mayReact = this.#deps.clock.now() < this.#taskEndedAt + QUIET_MS;
-    return this.#tasks.size > 0 || mayReact || Boolean(this.ownTurn?.isReported);
+    return this.tasks.deliveries.length > 0 || mayReact || Boolean(this.ownTurn?.isReported);
   }
 
   /** The runtime's own work, if the session's updates are now about that and not about a prompt. */
@@ -69,10 +68,10 @@ export class SessionWatch {
     if (sessionUpdate === 'async_task_spawned' && taskType === 'turn') {
       this.#startOwnTurn(id);
     } else if (sessionUpdate === 'async_task_spawned') {
-      if (this.#tasks.size < MAX_TASKS) this.#tasks.set(id, toOneLine(name ?? 'a task'));
       this.#delivery = this.#prompt?.delivery ?? this.#delivery;
+      this.tasks.start(id, name, this.#delivery);
     } else if (state !== undefined && !RUNNING_STATES.includes(state)) {
-      if (this.#tasks.delete(id)) this.#taskEndedAt = this.#deps.clock.now();
+      this.#endTask(id, state);
       if (this.ownTurn?.taskId !== id) return;
       this.ownTurn.onTaskEnd(state);
       // What comes next answers the prompt.
@@ -92,20 +91,29 @@ export class SessionWatch {
 
   /** The runtime's own work, which starts now if there is none. Undefined if no such work can be expected. */
   open(): OwnTurn | undefined {
-    if (!this.ownTurn && (this.#hasEndedWell || this.#tasks.size > 0))
-      this.#ownTurn = new OwnTurn(this.#deps, this.#options, this.#delivery);
-    return this.ownTurn;
+    return this.ownTurn ?? (this.#hasEndedWell || this.tasks.deliveries.length > 0 ? this.#createOwnTurn() : undefined);
   }
 
   /** Tells the thread about any work that ended with the process. */
   onExit(): void {
-    const names = [...this.#tasks.values()].join(', ');
-    const why = toOneLine(`my runtime was stopped${names === '' ? '' : `, and with it: ${names}`}`);
     const own = this.ownTurn;
-    this.#tasks.clear();
-    own?.finish(own.isWorking || names !== '' ? why : undefined);
-    if (own?.isReported || names === '') return;
-    this.#deps.onFollowUp({ delivery: this.#delivery, run: async () => unfinished(why), dispose: () => undefined });
+    const isCutShort = Boolean(own?.isReported && own.isWorking);
+    own?.finish(isCutShort ? STOPPED : undefined);
+    this.tasks.onExit({ isThreadTold: isCutShort });
+  }
+
+  #endTask(id: string, state: string): void {
+    const isNoticed = Boolean(this.#prompt || this.ownTurn || this.#options.quirks.reportsOwnTurns);
+    const delivery = this.tasks.end(id, state, { isNoticed });
+    if (delivery === undefined) return;
+    this.#delivery = delivery;
+    this.#taskEndedAt = this.#deps.clock.now();
+  }
+
+  #createOwnTurn(): OwnTurn {
+    this.tasks.forgetEnded();
+    this.#ownTurn = new OwnTurn(this.#deps, this.#options, () => this.#delivery);
+    return this.#ownTurn;
   }
 
   #isRuntimeText(update: Extract<SessionUpdate, { sessionUpdate: 'agent_message_chunk' }>): boolean {
@@ -118,9 +126,9 @@ export class SessionWatch {
   }
 
   #startOwnTurn(taskId: string): void {
-    this.ownTurn?.finish();
-    const own = new OwnTurn(this.#deps, this.#options, this.#delivery);
-    this.#ownTurn = own;
+    if (this.ownTurn?.isReported) this.ownTurn.finish();
+    // Work that has no turn yet, such as a subagent's, is shown in this one.
+    const own = this.ownTurn ?? this.#createOwnTurn();
     own.taskId = taskId;
     own.report();
     // It began just as a prompt was sent, and the runtime will finish it first.

@@ -1,6 +1,6 @@
 // Builds the host's heartbeat report, and passes the turns and commands in the reply to each agent's queue.
 import { type Action, hostActions } from '../protocol/control.ts';
-import type { ActivityReport, Turn } from '../protocol/host-operations.ts';
+import { type ActivityReport, MAX_REPORTED_FOLLOW_UPS, type Turn } from '../protocol/host-operations.ts';
 import { SECOND } from '../protocol/time.ts';
 import type { OutboxItem } from './answers/outbox.ts';
 import { runAgentCommand } from './commands/agent-commands.ts';
@@ -38,7 +38,9 @@ export class Dispatcher {
       roster: this.#roster,
       runtimes: [...this.#queues.values()].map((queue) => queue.report()),
       turns: this.#jobs().flatMap((job) => (job.leased ? [job.report()] : [])),
-      followUps: [...this.#queues.values()].flatMap(({ followUps }) => followUps.report()),
+      followUps: [...this.#queues.values()]
+        .flatMap(({ followUps }) => followUps.report())
+        .slice(0, MAX_REPORTED_FOLLOW_UPS),
       commandsDone: this.#commands.report(),
     };
   }

@@ -70,6 +70,10 @@ const turnReport = turnRef.extend({
 });
 export type TurnReport = z.infer<typeof turnReport>;
 
+export const MAX_REPORTED_FOLLOW_UPS = 1000;
+export const followUpReportSchema = z.object({ id: z.string().max(64), delivery: hex64 });
+export type FollowUpReport = z.infer<typeof followUpReportSchema>;
+
 const activityReport = turnReport.omit({ approvals: true, questions: true }).extend({ draft: draftSchema });
 export type ActivityReport = z.infer<typeof activityReport>;
 
@@ -175,10 +179,7 @@ export const hostOperations = {
       /** Every chat on this host. A chat that is missing here has left. */
       chats: z.array(chatReportSchema).default([]),
       /** What runtimes have done by themselves since the turns of these deliveries. Each is repeated until it is closed. */
-      followUps: z
-        .array(z.object({ id: z.string().max(64), delivery: hex64 }))
-        .max(1000)
-        .default([]),
+      followUps: z.array(followUpReportSchema).max(MAX_REPORTED_FOLLOW_UPS).default([]),
       commandsDone: z.array(
         z.object({ id: hex64, error: detail.nullable(), result: z.string().max(MAX_RESULT_LENGTH).optional() }),
       ),

@@ -25,6 +25,7 @@ function setUp(turns: Step[][], env = {}) {
     processTracker: new ProcessTracker(home, clock, log),
     onChange: vi.fn(),
     onDeath: vi.fn(),
+    onBackgroundWork: vi.fn(),
     onFollowUp: (followUp) => followUps.push(followUp),
   });
   onTestFinished(() => runtime.end());

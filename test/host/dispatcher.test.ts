@@ -28,6 +28,7 @@ function setUp({ agent = hostedScout(), outbox = [], home = new Home(scratchDir(
     start: vi.fn().mockResolvedValue(undefined),
     probe: vi.fn().mockResolvedValue(undefined),
     die: (_detail: string): void => undefined,
+    onFollowUp: (_followUp): void => undefined,
     end: vi.fn().mockResolvedValue(undefined),
     run: (turn, control) => new Promise<TurnEnd>((end, fail) => runs.push({ turn, ...control, end, fail })),
   };
@@ -304,4 +305,13 @@ test('a hold that begins while the clock is wrong still lasts the normal time', 
   expect(runtime.probe).not.toHaveBeenCalled();
   await vi.advanceTimersByTimeAsync(2000);
   expect(runtime.probe).toHaveBeenCalledOnce();
+});
+
+test('a runtime that never stops starting work cannot make the heartbeat too large', async () => {
+  const { heartbeat, runtime } = setUp();
+  const turn = turnOf('look');
+  await heartbeat({ turns: [turn] });
+  const dispose = vi.fn();
+  for (let n = 0; n < 60; n++) runtime.onFollowUp({ delivery: turn.delivery, run: vi.fn(), dispose });
+  expect([(await heartbeat()).followUps.length, dispose.mock.calls.length]).toEqual([50, 10]);
 });

@@ -36,6 +36,7 @@ function setUp(type: RuntimeType, turns: Step[][] | string) {
     onChange: vi.fn(),
     onDeath: vi.fn(),
     onFollowUp: vi.fn(),
+    onBackgroundWork: vi.fn(),
   };
   const runtime = type === 'acp' ? new AcpRuntime(deps) : new ExecRuntime(deps);
   onTestFinished(() => runtime.end());

@@ -148,6 +148,20 @@ describe('background work', () => {
     expect(await said(id, 2)).toEqual(['The answer.', 'PASSED']);
   });
 
+  test.each(['stop', 'kill'] as const)('is reported as lost, once, after a %s of the host', async (end) => {
+    const { host } = workspace;
+    const { ask, said } = await agent(`cut-${end}`, [[task('b', 'shell'), { say: 'Started.' }], [{ say: 'Here.' }]]);
+    const id = await ask();
+    await said(id);
+    await host[end]();
+    await host.start();
+    await said(id, 2);
+    await host.stop();
+    await host.start();
+    await ask('still there?', { replyTo: id });
+    expect(await said(id, 3)).toEqual(['Started.', expect.stringMatching(/^My host restarted before/), 'Here.']);
+  });
+
   test('that ends with its process is reported as lost', async () => {
     const { ask, said, script, status } = await agent('doomed', [
       [task('b', 'shell'), { later: [{ wait: 'die' }, { exit: 1 }] }, { say: 'Started.' }],

@@ -29,6 +29,7 @@ export async function testAcpRuntime(spec: AgentSpec, progress: ProgressOptions)
     log,
     onChange: () => undefined,
     onDeath: () => undefined,
+    onBackgroundWork: () => undefined,
     onFollowUp: (followUp) => followUp.dispose(),
   });
   const removeListener = onAbort(signal, () => void runtime.end());

@@ -97,4 +97,6 @@ export interface RuntimeEvents {
   /** Called once for each process that exits unexpectedly or never becomes ready. */
   onDeath(detail: string): void;
   onFollowUp(followUp: FollowUp): void;
+  /** Called with the deliveries whose turns have left work running, whenever those may have changed. */
+  onBackgroundWork(deliveries: string[]): void;
 }

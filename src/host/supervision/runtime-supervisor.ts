@@ -24,11 +24,10 @@ export interface RuntimeSupervisorDeps {
   onChange(): void;
 }
 
-export interface SupervisedTurns {
+export interface SupervisedTurns extends Omit<RuntimeEvents, 'onDeath'> {
   running(): Array<Promise<unknown>>;
   /** Starts the turns that can start, and then calls `updateTimers`. */
   advance(): void;
-  onFollowUp: RuntimeEvents['onFollowUp'];
 }
 
 /** Recheck at least this often: the host's clock pauses while the machine sleeps, but a quota still resets. */
@@ -90,7 +89,8 @@ export class RuntimeSupervisor {
     if (this.#loaded) return this.#loaded;
     const agent = this.#deps.loadAgent(this.#pubkey);
     const onDeath = (detail: string): void => this.#apply(rules.afterDeath, detail);
-    this.#loaded = { agent, runtime: this.#deps.createRuntime(agent, { onDeath, onFollowUp: this.#turns.onFollowUp }) };
+    const { onFollowUp, onBackgroundWork } = this.#turns;
+    this.#loaded = { agent, runtime: this.#deps.createRuntime(agent, { onDeath, onFollowUp, onBackgroundWork }) };
     return this.#loaded;
   }
 

@@ -38,7 +38,7 @@ const findTrustProblem = (agent: HostedAgent, turn: Turn): string | null =>
 
 export class TurnQueue {
   readonly supervisor: RuntimeSupervisor;
-  readonly followUps = new FollowUps();
+  readonly followUps: FollowUps;
   readonly #pubkey: string;
   readonly #deps: TurnQueueDeps;
   readonly #jobs = new Map<string, Job>();
@@ -53,6 +53,7 @@ export class TurnQueue {
     this.#pubkey = pubkey;
     this.#deps = deps;
     this.#dailyUsage = deps.records.usage(pubkey).read();
+    this.followUps = new FollowUps(deps.records.followUps(pubkey), deps.log);
     this.supervisor = new RuntimeSupervisor(pubkey, deps, {
       running: () => [...this.#running.values()],
       advance: () => this.#advance(),
@@ -60,6 +61,7 @@ export class TurnQueue {
         this.followUps.add(followUp);
         deps.onChange();
       },
+      onBackgroundWork: (deliveries) => this.followUps.expect(deliveries),
     });
   }
 

@@ -86,6 +86,7 @@ export class Host {
           commands: this.#storedValue('commands'),
           usage: (agent) => this.#storedValue(`usage/${agent}`),
           rules: (agent) => this.#storedValue(`rules/${agent}`),
+          followUps: (agent) => this.#storedValue(`follow-ups/${agent}`),
           transcript: () => () => undefined,
           logs: () => '',
         },

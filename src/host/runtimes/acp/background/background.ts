@@ -2,13 +2,15 @@
 import type { ListenerOptions } from '../listener.ts';
 import type { OwnTurnDeps } from './own-turn.ts';
 import { SessionWatch } from './session-watch.ts';
+import type { TasksDeps } from './tasks.ts';
 
 export class Background {
-  readonly #deps: OwnTurnDeps;
+  readonly #deps: TasksDeps;
   readonly #watches = new Map<string, SessionWatch>();
 
   constructor(deps: OwnTurnDeps) {
-    this.#deps = deps;
+    const onTasksChange = (): void => deps.onBackgroundWork(this.all.flatMap(({ tasks }) => tasks.deliveries));
+    this.#deps = { ...deps, onTasksChange };
   }
 
   get all(): SessionWatch[] {

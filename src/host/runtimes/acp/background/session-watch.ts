@@ -5,7 +5,7 @@ import type { Listener, ListenerOptions } from '../listener.ts';
 import { isFromSubagent } from '../quirks.ts';
 import type { TaskUpdate } from '../wire/updates.ts';
 import { OwnTurn, type OwnTurnDeps, QUIET_MS, STOPPED } from './own-turn.ts';
-import { Tasks } from './tasks.ts';
+import { Tasks, type TasksDeps } from './tasks.ts';
 
 const RUNNING_STATES = ['pending', 'running', 'paused'];
 
@@ -22,7 +22,7 @@ export class SessionWatch {
   #hasIds = false;
   #taskEndedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(deps: OwnTurnDeps, options: ListenerOptions, delivery: string) {
+  constructor(deps: TasksDeps, options: ListenerOptions, delivery: string) {
     this.tasks = new Tasks(deps);
     this.#deps = deps;
     this.#options = { ...options, isCommand: false };

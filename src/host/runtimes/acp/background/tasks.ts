@@ -18,14 +18,18 @@ function describeEnd(tasks: Task[]): TurnEnd {
   return { type: 'text', text: `A command that I left running has ${outcome}. Ask me to look at its result.` };
 }
 
+export interface TasksDeps extends OwnTurnDeps {
+  onTasksChange(): void;
+}
+
 export class Tasks {
-  readonly #deps: OwnTurnDeps;
+  readonly #deps: TasksDeps;
   readonly #running = new Map<string, Task>();
   /** Those that the runtime has not reacted to yet. Codex never does. */
   #ended: Task[] = [];
   #cancelTimer: (() => void) | undefined;
 
-  constructor(deps: OwnTurnDeps) {
+  constructor(deps: TasksDeps) {
     this.#deps = deps;
   }
 
@@ -37,6 +41,7 @@ export class Tasks {
   start(id: string, name: string | undefined, delivery: string): void {
     if (this.#running.has(id) || this.deliveries.length >= MAX_TASKS) return;
     this.#running.set(id, { name: toOneLine(name ?? 'A task'), delivery, hasSucceeded: false });
+    this.#deps.onTasksChange();
   }
 
   /** Returns the task's delivery, or undefined if there is no such task. */
@@ -49,6 +54,7 @@ export class Tasks {
       this.#cancelTimer?.();
       this.#cancelTimer = this.#deps.clock.after(QUIET_MS, () => this.#reportEnded());
     }
+    this.#deps.onTasksChange();
     return task.delivery;
   }
 
@@ -56,6 +62,7 @@ export class Tasks {
   forgetEnded(): void {
     this.#cancelTimer?.();
     this.#ended = [];
+    this.#deps.onTasksChange();
   }
 
   onExit({ isThreadTold }: { isThreadTold: boolean }): void {

@@ -162,6 +162,18 @@ describe('background work', () => {
     expect(await said(id, 3)).toEqual(['Started.', expect.stringMatching(/^My host restarted before/), 'Here.']);
   });
 
+  test('is called that by a notice and by `why`', async () => {
+    const { ada } = workspace;
+    const { ask, said } = await agent('paused', [[task('b', 'shell'), { say: 'Started.' }]]);
+    const id = await ask();
+    await said(id);
+    await ada.wilco('agents', 'stop', 'paused');
+    const notice = await until('there is a notice', async () => (await threadOf(ada.client, id))[2]);
+    expect(notice.text).toMatch(/^The report on @paused's background work is held/);
+    expect((await ada.run(['why', id])).stdout).toContain('(the report on its background work)');
+    expect(await ada.run(['wait', id])).toMatchObject({ code: 0, stdout: 'Started.\n' });
+  });
+
   test('that ends with its process is reported as lost', async () => {
     const { ask, said, script, status } = await agent('doomed', [
       [task('b', 'shell'), { later: [{ wait: 'die' }, { exit: 1 }] }, { say: 'Started.' }],

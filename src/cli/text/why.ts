@@ -20,8 +20,14 @@ export function withExplanation(
   return { ...delivery, trace, words: { cause, mend: fix, next: explainNext(delivery, clock) } };
 }
 
+/** A result that is about no ask is a follow-up. */
+function describePurpose({ purpose, about }: TracedDelivery): string {
+  if (purpose !== 'result') return '';
+  return paint('dim', about ? ' (the result of its own ask)' : ' (the report on its background work)');
+}
+
 export function deliveryHistoryLines(delivery: TracedDelivery, clock: Clock): string[] {
-  const { id, trace, caused, kept, answer, purpose } = delivery;
+  const { id, trace, caused, kept, answer } = delivery;
   const steps = trace.map((entry, index) => [
     paint('dim', clock.format(entry.at)),
     formatTraceEntry(delivery, entry, trace[index - 1]),
@@ -32,7 +38,7 @@ export function deliveryHistoryLines(delivery: TracedDelivery, clock: Clock): st
   const next = explainNext(delivery, clock);
   const nextSteps = [...(next ? [`next: ${next}.`] : []), ...fixLines(delivery, clock)].join(' ');
   return [
-    deliveryHeadline(delivery, clock) + (purpose === 'result' ? paint('dim', ' (the result of its own ask)') : ''),
+    deliveryHeadline(delivery, clock) + describePurpose(delivery),
     ...indent([
       ...table(steps),
       ...asks,

@@ -35,11 +35,12 @@ export function postThreadNotice(
 }
 
 function formatOpening({ code, deliveries }: Notice, name: string, now: number): string {
-  const [{ state, purpose, stuckSince, since }] = deliveries;
+  const [{ state, purpose, followUp, stuckSince, since }] = deliveries;
   const singular = purpose === 'result' ? 'The result' : 'The message';
   const [subject, is, has] =
     deliveries.length === 1 ? [singular, 'is', 'has'] : [`${deliveries.length} messages`, 'are', 'have'];
-  const subjectFor = `${subject} for @${name}`;
+  const isFollowUp = followUp !== undefined && deliveries.length === 1;
+  const subjectFor = isFollowUp ? `The report on @${name}'s background work` : `${subject} for @${name}`;
   if (code === 'escalated') return `${subjectFor} ${has} been stuck for ${formatSpan(now - (stuckSince ?? since))}`;
   if (code === 'delayed') return `${subjectFor} ${is} delayed`;
   if (state === 'working') return `@${name} ${code === 'stalled' ? 'may have stalled' : 'has paused'}`;

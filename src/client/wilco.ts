@@ -1,5 +1,5 @@
 import type { AuthTag } from '../protocol/attestation.ts';
-import { type DeliveryView, isPending } from '../protocol/delivery.ts';
+import { type DeliveryView, isFollowUp, isPending } from '../protocol/delivery.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { type NostrEvent, type Template, tagValues } from '../protocol/event.ts';
 import { type Attachment, fileTags } from '../protocol/files.ts';
@@ -152,7 +152,12 @@ export class Wilco {
     id: string,
     { signal, onChange, to }: WaitOptions = {},
   ): Promise<{ id: string; deliveries: DeliveryView[] }> {
-    let current = await this.call('deliveries', { id });
+    const look = async (): Promise<{ id: string; deliveries: DeliveryView[] }> => {
+      const found = await this.call('deliveries', { id });
+      // Background work comes after the answer, and may take hours, so it counts only if `id` is its own.
+      return { id: found.id, deliveries: found.deliveries.filter((it) => !isFollowUp(it) || it.id === found.id) };
+    };
+    let current = await look();
     const isDone = (): boolean => {
       onChange?.(current.deliveries);
       return !current.deliveries.some((delivery) => isPending(delivery) && (to === undefined || delivery.to === to));
@@ -164,12 +169,12 @@ export class Wilco {
         filters: [{ kinds: [Kind.receipt], '#c': chains }],
         signal,
         check: async () => {
-          current = await this.call('deliveries', { id });
+          current = await look();
           return isDone();
         },
       });
     }
-    return { id: current.id, deliveries: current.deliveries };
+    return current;
   }
 
   /**

@@ -128,3 +128,6 @@ export const deliverySchema = z.object({
   circumstances: circumstancesSchema,
 });
 export type DeliveryView = z.infer<typeof deliverySchema>;
+
+/** Whether it is the turn in which an agent reports on its background work. That is a result about no ask. */
+export const isFollowUp = ({ purpose, about }: DeliveryView): boolean => purpose === 'result' && about === null;

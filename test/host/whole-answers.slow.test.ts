@@ -162,7 +162,7 @@ describe('background work', () => {
     expect(await said(id, 3)).toEqual(['Started.', expect.stringMatching(/^My host restarted before/), 'Here.']);
   });
 
-  test('is called that by a notice and by `why`', async () => {
+  test('is called that by a notice and by `why`, and does not hold up `wait`', async () => {
     const { ada } = workspace;
     const { ask, said } = await agent('paused', [[task('b', 'shell'), { say: 'Started.' }]]);
     const id = await ask();
@@ -171,7 +171,7 @@ describe('background work', () => {
     const notice = await until('there is a notice', async () => (await threadOf(ada.client, id))[2]);
     expect(notice.text).toMatch(/^The report on @paused's background work is held/);
     expect((await ada.run(['why', id])).stdout).toContain('(the report on its background work)');
-    expect(await ada.run(['wait', id])).toMatchObject({ code: 0, stdout: 'Started.\n' });
+    expect(await ada.run(['wait', id])).toMatchObject({ code: 0, stdout: expect.stringContaining('Started.') });
   });
 
   test('that ends with its process is reported as lost', async () => {

@@ -1,5 +1,6 @@
 // `wilco why`: the history of one delivery.
 
+import { isFollowUp } from '../../protocol/delivery.ts';
 import { formatTraceEntry, type TracedDelivery } from '../../protocol/delivery-history.ts';
 import { type Clock, explain, explainNext, shortId } from '../../protocol/explain.ts';
 import { paint } from '../output.ts';
@@ -20,10 +21,9 @@ export function withExplanation(
   return { ...delivery, trace, words: { cause, mend: fix, next: explainNext(delivery, clock) } };
 }
 
-/** A result that is about no ask is a follow-up. */
-function describePurpose({ purpose, about }: TracedDelivery): string {
-  if (purpose !== 'result') return '';
-  return paint('dim', about ? ' (the result of its own ask)' : ' (the report on its background work)');
+function describePurpose(delivery: TracedDelivery): string {
+  if (delivery.purpose !== 'result') return '';
+  return paint('dim', isFollowUp(delivery) ? ' (the report on its background work)' : ' (the result of its own ask)');
 }
 
 export function deliveryHistoryLines(delivery: TracedDelivery, clock: Clock): string[] {

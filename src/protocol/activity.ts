@@ -18,7 +18,7 @@ export type Draft = z.infer<typeof draftSchema>;
 
 export const NO_DRAFT: Draft = { text: '', fromModel: false };
 
-/** The event's content. The agent's owner gets a fuller copy, which names them in a `p` tag. */
+/** The event's content. Someone who may see more than every reader also gets a copy that names them in a `p` tag. */
 export interface Activity {
   /** The id of the ask that the turn serves. */
   delivery: string;

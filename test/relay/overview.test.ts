@@ -29,12 +29,14 @@ async function watching(wilco) {
   return seen;
 }
 
-test('live activity reaches the readers of its thread, and its tool only the owner', async () => {
+test('a draft reaches only the people whom the agent answers, and its tool only the owner', async () => {
   const { relay, host, scout, ada, bo } = await setUp(sqlite);
-  const open = await host.place('open', { respondTo: 'anyone' });
+  const di = (await relay.person('di')).wilco;
+  await host.place('picky', { respondTo: [di.pubkey] });
+  const open = await host.place('open', { respondTo: 'anyone', parallel: 2 });
   const other = await createManualHost(relay, await relay.person('cy'));
   await ada.createChannel('secret', { private: true, members: [scout.pubkey] });
-  const [adaSaw, boSaw] = [await watching(ada), await watching(bo)];
+  const [adaSaw, boSaw, diSaw] = [await watching(ada), await watching(bo), await watching(di)];
   const show = ({ delivery, attempt }, text, { fromModel = true, by = host } = {}) =>
     by.call('activity', { turns: [{ delivery, attempt, quietMs: 0, tool: 'grep', draft: { text, fromModel } }] });
 
@@ -50,16 +52,26 @@ test('live activity reaches the readers of its thread, and its tool only the own
   await show(inDm, 'against the DM rule');
 
   await ada.send('general', '@scout look');
-  const [shared] = (await host.beat([inDm])).turns;
+  const [own] = (await host.beat([inDm])).turns;
+  await show(own, 'for ada');
+  await ada.send('general', '@picky look');
+  const [listed] = (await host.beat([inDm, own])).turns;
+  await show(listed, 'for di');
+
+  await ada.send('general', '@open look');
+  const [shared] = (await host.beat([inDm, own, listed])).turns;
   await show(shared, 'forged', { by: other });
   await show(shared, 'a warning', { fromModel: false });
   await show(shared, 'public');
 
   const texts = (seen) => seen.map(({ tool, text }) => `${tool}: ${text}`);
-  await until('both have seen the last', () => [adaSaw, boSaw].every((seen) => texts(seen).includes('null: public')));
-  expect(texts(boSaw)).toEqual(['null: ', 'null: ', 'null: public']);
+  await until('all have seen the last', () => [adaSaw, boSaw, diSaw].every((it) => texts(it).includes('null: public')));
+  expect(texts(boSaw)).toEqual(['null: ', 'null: ', 'null: ', 'null: ', 'null: public']);
+  expect(texts(diSaw.filter(({ text }) => text))).toEqual(['null: for di', 'null: public']);
   expect(texts(adaSaw).filter((it) => it.startsWith('grep'))).toEqual([
     'grep: private',
+    'grep: for ada',
+    'grep: for di',
     'grep: a warning',
     'grep: public',
   ]);

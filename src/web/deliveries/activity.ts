@@ -6,8 +6,8 @@ import { Store } from '../ui/store.ts';
 import { usePerSession } from '../workspace/per-session.ts';
 import type { Session } from '../workspace/session.ts';
 
-/** `isOwnerCopy` marks the copy that is sent to the agent's owner, which alone names the running tool. */
-export type LiveActivity = Activity & { isOwnerCopy: boolean };
+/** `isPersonal` marks a copy that is sent only to this user, and says more than the one that every reader gets. */
+export type LiveActivity = Activity & { isPersonal: boolean };
 type ActivityByDelivery = ReadonlyMap<string, LiveActivity>;
 
 function createActivityStore({ live }: Session): Store<ActivityByDelivery> {
@@ -18,14 +18,14 @@ function createActivityStore({ live }: Session): Store<ActivityByDelivery> {
       const delivery = tagValue(event, 'delivery');
       if (delivery === undefined) return;
       const all = new Map(store.get());
-      const isOwnerCopy = tagValue(event, 'p') !== undefined;
-      // A receipt makes earlier activity obsolete. An owner gets two copies, and keeps the more detailed one.
+      const isPersonal = tagValue(event, 'p') !== undefined;
+      // A receipt makes earlier activity obsolete. Of two copies, the personal one is kept.
       const before = all.get(delivery);
       if (event.kind === Kind.receipt) all.delete(delivery);
-      else if (isOwnerCopy || !before?.isOwnerCopy) {
+      else if (isPersonal || !before?.isPersonal) {
         const activity: Activity = JSON.parse(event.content);
         // Keep the last text while a tool runs. Otherwise the channel would jump at each tool call.
-        all.set(delivery, { ...activity, text: activity.text || (before?.text ?? ''), isOwnerCopy: isOwnerCopy });
+        all.set(delivery, { ...activity, text: activity.text || (before?.text ?? ''), isPersonal });
       }
       store.set(all);
     },

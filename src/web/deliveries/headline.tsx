@@ -19,8 +19,8 @@ export function toneAndIconFor({ state, reason }: Pick<DeliveryView, 'state' | '
 
 function withActivity(delivery: DeliveryView, activity: LiveActivity | undefined): DeliveryView {
   if (!activity) return delivery;
-  const { isOwnerCopy, progressAt } = activity;
-  const { tool } = isOwnerCopy ? activity : delivery.circumstances;
+  const { isPersonal, progressAt } = activity;
+  const { tool } = isPersonal ? activity : delivery.circumstances;
   return { ...delivery, circumstances: { ...delivery.circumstances, tool, progressAt } };
 }
 

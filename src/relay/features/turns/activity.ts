@@ -1,8 +1,9 @@
-// Forwards the live activity of running turns to those who will be able to read the answer.
+// Forwards the live activity of running turns to the readers of their channels.
 import { turnOf, workOf } from '../../../ledger/turns.ts';
 import { mayActAs } from '../../../policy/callers.ts';
 import { gate } from '../../../policy/gate.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
+import { maySeeSteps, stepAccessOf } from '../../../policy/steps.ts';
 import type { Activity } from '../../../protocol/activity.ts';
 import type { ScopedEvent } from '../../../protocol/filter.ts';
 import type { ActivityReport } from '../../../protocol/host-operations.ts';
@@ -31,10 +32,18 @@ function activityEvents(
     };
   };
   // Where the agent may not post, as in a DM with anyone but its owner, its draft is not shown either.
-  const isShared = draft.fromModel && gate(directory, agent.pubkey, { type: 'post', channel }) === null;
+  const couldPost = gate(directory, agent.pubkey, { type: 'post', channel }) === null;
+  const text = draft.fromModel && couldPost ? draft.text : '';
+  // A draft may turn out to be a remark between steps, and quote their output, so it goes to the same people.
+  const { owner, respondTo } = agent;
+  const watched = { agent: agent.pubkey, channel, origin: turn.chain.origin, couldPost };
+  const listed = (text !== '' && Array.isArray(respondTo) ? respondTo : []).filter(
+    (pubkey) => pubkey !== owner && maySeeSteps(stepAccessOf(directory, pubkey, watched)),
+  );
   return [
-    ...(mayReadChannel(directory, agent.owner, channel) ? [eventFor(agent.owner, { tool, text: draft.text })] : []),
-    eventFor(null, { tool: null, text: isShared ? draft.text : '' }),
+    ...(mayReadChannel(directory, owner, channel) ? [eventFor(owner, { tool, text: draft.text })] : []),
+    ...listed.map((pubkey) => eventFor(pubkey, { tool: null, text })),
+    eventFor(null, { tool: null, text: respondTo === 'anyone' ? text : '' }),
   ];
 }
 

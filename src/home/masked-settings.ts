@@ -73,15 +73,19 @@ function maskServer(server: McpServerSpec): McpServerSpec {
   return { ...server, command, args, env: maskValues(server.env) };
 }
 
+/** The label may be the end of a longer name, as in `api_key`, and may be quoted or in bold. */
+const LABELLED_SECRET =
+  /((?:key|token|secret|pass(?:word|wd|phrase))["'`*]*(?:[ \t]*[:=][ \t*]*| is )|\bBearer |Authorization: Basic )(?:"[^"\n]*"|\S+)/gi;
+const URL_IN_WORD = /^(.*?)\b([a-z][a-z\d+]{0,20}:\/\/.+?)([)>"'`.,]*)$/i;
+
+function maskProseWord(word: string): string {
+  const [, before = '', url, after = ''] = URL_IN_WORD.exec(word) ?? [];
+  if (url) return maskProseWord(before) + maskUrl(url) + after;
+  return looksRandom(word) || /^\W*[A-Z][A-Z\d_]*=./.test(word) ? MASK : word;
+}
+
 /** Prose is kept, except for URLs' secret parts, words that look like keys, and values labelled as secrets. */
-const maskProse = (text: string): string =>
-  text
-    .replace(/\b((?:key|token|secret|password)["']?(?: ?[:=] ?| is )|Bearer )\S+/gi, `$1${MASK}`)
-    .replace(/\S+/g, (word) => {
-      const [, before = '', url] = /^(\W*)([a-z][a-z\d+]*:\/\/.+)$/i.exec(word) ?? [];
-      if (url) return before + maskUrl(url);
-      return looksRandom(word) || /^\W*[A-Z][A-Z\d_]*=./.test(word) ? MASK : word;
-    });
+const maskProse = (text: string): string => text.replace(LABELLED_SECRET, `$1${MASK}`).replace(/\S+/g, maskProseWord);
 
 export const maskedSettings = (spec: AgentSpec): AgentSettings =>
   settingsSchema.parse({

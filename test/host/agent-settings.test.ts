@@ -50,6 +50,17 @@ test('no part of the settings shows a secret', () => {
   });
 });
 
+test.each([
+  ['Use api_key=hunter2 here', 'Use api_key=*** here'],
+  ['GITHUB_TOKEN:  hunter2', 'GITHUB_TOKEN:  ***'],
+  ['{"apiKey": "hunter two"}', '{"apiKey": ***}'],
+  ['**Password:** hunter2', '**Password:** ***'],
+  ['See [wiki](https://ada:hunter2@wiki.example/?k=hunter2).', 'See [wiki](https://***@wiki.example/?***).'],
+  ['Keep the keys in order: first, then last.', 'Keep the keys in order: first, then last.'],
+])('the instructions %s are shown as %s', (instructions, shown) => {
+  expect(maskedSettings(specWith({ instructions })).instructions).toBe(shown);
+});
+
 const exec = { type: 'exec' as const, command: 'cat' };
 const dailyLimit = { costUsd: 5 };
 

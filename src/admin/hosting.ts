@@ -66,7 +66,8 @@ export async function prepareAgent(
   watch: ProgressOptions,
 ): Promise<string> {
   const { key = Key.generate() } = current;
-  savePrepared(home, { spec: await provisionLocally(home, changes, current, watch), key, byHand: true });
+  const spec = await provisionLocally(home, changes, current, watch);
+  savePrepared(home, { spec, key, byHand: true, isEdit: current.name !== undefined, warnings: [] });
   return key.pubkey;
 }
 

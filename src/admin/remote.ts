@@ -18,5 +18,5 @@ export async function placeAgentOnHost(
   watch.onProgress(
     `${host.name} is finding ${name}'s runtime, installing anything missing, and checking that it starts`,
   );
-  return placeAgent(wilco, host.pubkey, preparation);
+  return placeAgent(wilco, host.pubkey, preparation, watch.onWarning);
 }

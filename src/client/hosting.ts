@@ -1,5 +1,6 @@
 // Lets an owner manage agents on a host from any machine that has their key. The host gets only signatures, not the
 // key.
+import { z } from 'zod';
 import type { DeliveryView } from '../protocol/delivery.ts';
 import { WilcoError } from '../protocol/errors.ts';
 import { hex64, jsonOf } from '../protocol/event.ts';
@@ -44,6 +45,9 @@ export async function checkHandle(wilco: Wilco, name: string, pubkey?: string): 
   throw new WilcoError('conflict', `The handle ${name} is taken. Choose another${edit}.`);
 }
 
+/** Called for each setting that the host accepted without being able to check it. */
+type OnWarning = (text: string) => void;
+
 /**
  * Has a host test the settings and create the agent's key, then attests that key. To change an existing agent, pass its
  * key as `agent`.
@@ -52,10 +56,12 @@ export async function placeAgent(
   wilco: Wilco,
   host: string,
   preparation: { changes: { name: string }; agent?: string },
+  onWarning?: OnWarning,
 ): Promise<AgentView> {
   const agent = hex64.parse(await sendCommand(wilco, host, 'prepare', JSON.stringify(preparation)));
   const placement = { name: preparation.changes.name, agent, authTag: wilco.attest(agent) };
-  await sendCommand(wilco, host, 'place', JSON.stringify(placement));
+  const warnings = await sendCommand(wilco, host, 'place', JSON.stringify(placement));
+  for (const warning of jsonOf(z.array(z.string())).parse(warnings ?? '[]')) onWarning?.(warning);
   return wilco.call('agents.get', { name: agent });
 }
 
@@ -64,12 +70,13 @@ export async function addAgent(
   host: string,
   name: string,
   settings: Partial<EditableSettings>,
+  onWarning?: OnWarning,
 ): Promise<AgentView> {
   const handle = handleSchema.safeParse(name);
   if (!handle.success)
     throw new WilcoError('user_error', `"${name}" cannot be a name: ${handle.error.issues[0]?.message}`);
   await checkHandle(wilco, handle.data);
-  return placeAgent(wilco, host, { changes: { name: handle.data, ...settings } });
+  return placeAgent(wilco, host, { changes: { name: handle.data, ...settings } }, onWarning);
 }
 
 /** Sets whom a terminal chat answers. That is the only setting of a chat that its owner can change remotely. */
@@ -84,12 +91,17 @@ export async function setChatRespondTo(
 }
 
 /** Settings that are left out stay unchanged. */
-export function editAgent(wilco: Wilco, agent: AgentView, settings: Partial<EditableSettings>): Promise<AgentView> {
+export function editAgent(
+  wilco: Wilco,
+  agent: AgentView,
+  settings: Partial<EditableSettings>,
+  onWarning?: OnWarning,
+): Promise<AgentView> {
   const { name, pubkey, hosts } = agent;
   const [host] = hosts;
   if (!host)
     throw new WilcoError('user_error', `${name} is an outside agent, so change its settings in its own client.`);
-  return placeAgent(wilco, host.pubkey, { changes: { name, ...settings }, agent: pubkey });
+  return placeAgent(wilco, host.pubkey, { changes: { name, ...settings }, agent: pubkey }, onWarning);
 }
 
 /** Lets the sender and the origin of a declined ask use the agent from now on, and retries that ask. */

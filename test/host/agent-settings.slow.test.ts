@@ -18,6 +18,14 @@ function mcpFile(mcpServers: object) {
   return path;
 }
 
+function adasLaptop() {
+  const { ada, url } = workspace;
+  const laptop = new Machine();
+  laptop.home.saveKey('identity', ada.home.key('identity'));
+  laptop.home.saveWorkspace({ pubkey: ada.home.workspace().pubkey, url });
+  return laptop;
+}
+
 test('effort and MCP servers reach the session, and only the owner reads them back, masked', async () => {
   const { ada } = workspace;
   const file = mcpFile({ docs: { command: 'cat', env: { KEY: 'hunter2' } } });
@@ -39,9 +47,7 @@ test('effort and MCP servers reach the session, and only the owner reads them ba
     servers: [{ name: 'wilco' }, { name: 'docs', command: 'cat', env: [{ name: 'KEY', value: 'hunter2' }] }],
   });
 
-  const laptop = new Machine();
-  laptop.home.saveKey('identity', ada.home.key('identity'));
-  laptop.home.saveWorkspace({ pubkey: ada.home.workspace().pubkey, url: workspace.url });
+  const laptop = adasLaptop();
   expect((await laptop.wilco('agents', 'status', 'scout')).settings).toEqual(added.settings);
   expect((await ada.run(['agents', 'status', 'scout'])).stdout).toMatch(/effort +high\n.*docs: KEY=\*\*\* cat\n/s);
   const bo = await workspace.addPerson('bo');
@@ -63,11 +69,13 @@ test.each([
   expect(code).toBe(1);
 });
 
-test('a runtime that is not logged in takes an effort, with a warning', async () => {
+test('a runtime that is not logged in takes an effort, with a warning on any machine', async () => {
   const flags = [...ACP, '--env', 'LOGGED_OUT=1', '--effort', 'high'];
   const { code, stderr } = await workspace.ada.run(['agents', 'add', 'later', ...flags]);
   expect(stderr).toContain('could not check --effort');
   expect(code).toBe(0);
+  const edited = await adasLaptop().run(['agents', 'edit', 'later', '--effort', 'low']);
+  expect([edited.code, edited.stderr]).toEqual([0, expect.stringContaining('could not check --effort')]);
 });
 
 test('logs follow a rename, and never pass to the next holder of a name', async () => {

@@ -89,6 +89,13 @@ test("on the host's own machine, add takes any option and prints the command tha
   expect(readdirSync(box.home.path('prepared'))).toEqual([]);
 });
 
+test("a removed agent's unfinished edit does not pass to a later agent of that name", async () => {
+  await ada.wilco('agents', 'add', 'gone', ...onBox);
+  await box.wilco('agents', 'edit', 'gone', '--allow', 'all');
+  await ada.wilco('agents', 'remove', 'gone');
+  expect((await ada.run(['agents', 'add', 'gone', '--host', 'box'])).stderr).toContain('has no settings for gone');
+});
+
 test('a link pairs once, and a paired home runs again by `up`', async () => {
   const other = new Machine();
   expect((await other.run(['host', '--pair', link])).code).not.toBe(0);

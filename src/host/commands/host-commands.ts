@@ -24,6 +24,8 @@ export type PrepareRequest = z.infer<typeof prepareSchema>;
 const placeSchema = z.object({ name: handleSchema, agent: hex64, authTag: authTagSchema });
 type PlaceRequest = z.infer<typeof placeSchema>;
 
+type BaseSettings = Pick<PreparedAgent, 'spec' | 'key' | 'byHand'>;
+
 function parseArguments<Schema extends z.ZodType>({ event, action }: Command, schema: Schema): z.output<Schema> {
   const parsed = jsonOf(schema).safeParse(event.content);
   if (parsed.success) return parsed.data;
@@ -35,10 +37,10 @@ function parseArguments<Schema extends z.ZodType>({ event, action }: Command, sc
  * The settings that the changes apply to. A placed agent is never looked up by name, because a file with that name may
  * belong to a removed agent.
  */
-function findBaseSettings(home: Home, { changes: { name, preset }, agent }: PrepareRequest): PreparedAgent | undefined {
+function findBaseSettings(home: Home, { changes: { name, preset }, agent }: PrepareRequest): BaseSettings | undefined {
   if (!agent && preset) return undefined;
   const prepared = readPrepared(home, name);
-  if (prepared?.byHand && (agent ?? prepared.key.pubkey) === prepared.key.pubkey) return prepared;
+  if (prepared?.byHand && (agent ? agent === prepared.key.pubkey : !prepared.isEdit)) return prepared;
   const placed = agent && readAgent(home, agent);
   if (placed) return { spec: placed, key: placed.key, byHand: false };
   const fix = `Give --runtime, or first run \`wilco agents add ${name}\` on the host's own machine.`;
@@ -49,17 +51,19 @@ async function prepare(home: Home, request: PrepareRequest, progress: ProgressOp
   checkRemoteChanges(request.changes);
   const base = findBaseSettings(home, request);
   const choices = applyAgentChanges(request.changes, base?.spec ?? { cwd: '~' });
+  const warnings: string[] = [];
+  const onWarning = (text: string): void => void warnings.push(text);
   // The runtime does not depend on the name or on who may ask, so it needs no new check and no restart.
   const spec =
     base && Object.keys(request.changes).every((setting) => setting === 'name' || setting === 'respondTo')
       ? { ...base.spec, name: choices.name, respondTo: choices.respondTo }
-      : await provision(home, choices, homedir(), progress);
+      : await provision(home, choices, homedir(), { ...progress, onWarning });
   const key = base?.key ?? Key.generate();
-  savePrepared(home, { spec, key, byHand: base?.byHand ?? false });
+  savePrepared(home, { spec, key, byHand: base?.byHand ?? false, isEdit: request.agent !== undefined, warnings });
   return key.pubkey;
 }
 
-async function place(home: Home, { name, agent, authTag }: PlaceRequest): Promise<void> {
+async function place(home: Home, { name, agent, authTag }: PlaceRequest): Promise<string[]> {
   const prepared = readPrepared(home, name);
   if (prepared?.key.pubkey !== agent) {
     throw new WilcoError('conflict', `The host has not prepared that key for ${name}. Run the command again.`);
@@ -67,16 +71,15 @@ async function place(home: Home, { name, agent, authTag }: PlaceRequest): Promis
   if (!prepared.byHand) removePrepared(home, name);
   await placeAgent(home, { ...prepared.spec, key: prepared.key }, () => authTag);
   removePrepared(home, name);
+  return prepared.warnings;
 }
 
-/** The caller has checked that the host's owner signed the command. `prepare` returns the agent's public key. */
-export async function runHostCommand(
-  home: Home,
-  command: Command,
-  progress: ProgressOptions,
-): Promise<string | undefined> {
+/**
+ * The caller has checked that the host's owner signed the command. `prepare` returns the agent's public key, and `place`
+ * a list of warnings.
+ */
+export async function runHostCommand(home: Home, command: Command, progress: ProgressOptions): Promise<string> {
   if (command.action === 'survey') return JSON.stringify(surveyRuntimes(home));
   if (command.action === 'prepare') return prepare(home, parseArguments(command, prepareSchema), progress);
-  await place(home, parseArguments(command, placeSchema));
-  return undefined;
+  return JSON.stringify(await place(home, parseArguments(command, placeSchema)));
 }

@@ -7,13 +7,23 @@ import { readJson, writeJson } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
 import { Key } from '../../protocol/keys.ts';
 
-const fileSchema = z.object({ spec: agentSpecSchema, nsec: z.string(), byHand: z.boolean() });
+const fileSchema = z.object({
+  spec: agentSpecSchema,
+  nsec: z.string(),
+  byHand: z.boolean(),
+  isEdit: z.boolean().default(false),
+  warnings: z.array(z.string()).default([]),
+});
 
 export interface PreparedAgent {
   spec: AgentSpec;
   key: Key;
   /** The agent was set up on this machine, so its owner could not recreate it remotely. */
   byHand: boolean;
+  /** It changes an existing agent, so a later agent of that name must not get its key or its settings. */
+  isEdit: boolean;
+  /** What the owner is told once the agent is placed. */
+  warnings: string[];
 }
 
 const pathOf = (home: Home, name: string): string => home.path('prepared', `${name}.json`);
@@ -21,7 +31,9 @@ const pathOf = (home: Home, name: string): string => home.path('prepared', `${na
 export function readPrepared(home: Home, name: string): PreparedAgent | undefined {
   const path = pathOf(home, name);
   const file = readJson(path, fileSchema);
-  return file && { spec: file.spec, key: Key.parse(file.nsec, `The key in ${path}`), byHand: file.byHand };
+  if (!file) return undefined;
+  const { nsec, ...prepared } = file;
+  return { ...prepared, key: Key.parse(nsec, `The key in ${path}`) };
 }
 
 export const savePrepared = (home: Home, { key, ...prepared }: PreparedAgent): void =>

@@ -9,6 +9,7 @@ import { Button } from '../ui/button.tsx';
 import { CopyButton } from '../ui/copy.tsx';
 import { Form, SelectField, TextField } from '../ui/field.tsx';
 import { EmptyState, Loaded } from '../ui/states.tsx';
+import { toastWarning } from '../ui/toast.tsx';
 import { Verbatim } from '../ui/verbatim.tsx';
 import { useOperation } from '../workspace/use-operation.ts';
 import { useWorkspace } from '../workspace/workspace.tsx';
@@ -79,7 +80,7 @@ function NewAgentFields({
     // Pin the name. Otherwise the suggested name would change as soon as the new agent has taken it.
     setName(name);
     setAdding(true);
-    const adding = addAgent(wilco, host.pubkey, name, { ...settings, cwd: settings.cwd.trim() });
+    const adding = addAgent(wilco, host.pubkey, name, { ...settings, cwd: settings.cwd.trim() }, toastWarning);
     const agent = await adding.finally(() => setAdding(false));
     onAdded?.(agent);
   }

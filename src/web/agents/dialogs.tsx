@@ -7,7 +7,7 @@ import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Form } from '../ui/field.tsx';
 import { Loaded } from '../ui/states.tsx';
-import { toast } from '../ui/toast.tsx';
+import { toast, toastWarning } from '../ui/toast.tsx';
 import { useSession } from '../workspace/session.ts';
 import { AddAgentForm } from './add-form.tsx';
 import { RuntimePicker, SettingsFields } from './settings-fields.tsx';
@@ -49,7 +49,7 @@ function EditForm({
   );
   async function save(): Promise<void> {
     if (changed.length > 0) {
-      await editAgent(wilco, agent, Object.fromEntries(changed));
+      await editAgent(wilco, agent, Object.fromEntries(changed), toastWarning);
       void queries.resetQueries({ queryKey: agentQueryKey(agent.pubkey) });
       toast(`Updated ${agent.name}.`);
     }

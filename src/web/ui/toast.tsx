@@ -7,7 +7,7 @@ import { TextWithCode } from './text.tsx';
 
 interface Toast {
   text: string;
-  tone: 'good' | 'bad';
+  tone: 'good' | 'warn' | 'bad';
 }
 
 const toasts = new Store<Toast[]>([]);
@@ -20,6 +20,8 @@ function show(added: Toast, ms: number): void {
 }
 
 export const toast = (text: string): void => show({ text, tone: 'good' }, 3 * SECOND);
+
+export const toastWarning = (text: string): void => show({ text, tone: 'warn' }, 15 * SECOND);
 
 export const toastError = (error: unknown): void => show({ text: messageOf(error), tone: 'bad' }, 15 * SECOND);
 

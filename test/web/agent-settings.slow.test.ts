@@ -10,6 +10,7 @@ import { button, composer } from './support/chat.ts';
 const COMMANDS = [
   { name: 'review', description: 'Review a pull request', hint: '[number]' },
   { name: 'tidy', description: 'Remove <b>dead</b> code', hint: null },
+  ...Array.from({ length: 20 }, (_, at) => ({ name: `skill-${at}`, description: 'Makes the list scroll', hint: null })),
 ];
 
 describeInBrowser("an agent's settings and commands", ({ signIn }) => {

@@ -25,6 +25,8 @@ interface Props {
 
 const MAX_COMPLETIONS = 8;
 const PICK_KEYS = ['Enter', 'Tab'];
+/** Only while a list is open, since a combobox is not announced as having several lines. */
+const OPEN_COMBOBOX = { role: 'combobox', 'aria-expanded': true };
 const PARTIAL_HANDLE = /(?<![\w@`\\])@([\w-]*)$/;
 
 const endsInCodeBlock = (text: string): boolean => (text.match(/^\s*```/gm)?.length ?? 0) % 2 === 1;
@@ -108,6 +110,7 @@ export function TextBox({ ref, label, channel, text, onText, onSubmit, onEscape,
         rows={1}
         dir="auto"
         aria-label={label}
+        {...(listbox.field['aria-controls'] && OPEN_COMBOBOX)}
         placeholder={label}
         value={text}
         onChange={({ target }) => {

@@ -1,6 +1,7 @@
 // A virtual list that follows new rows while scrolled to the end, and otherwise never moves under the reader.
 import {
   type KeyboardEvent,
+  type MouseEvent,
   type ReactNode,
   type Ref,
   useEffect,
@@ -37,6 +38,8 @@ const AT_END_PX = 24;
 const LOAD_MORE_PX = 1200;
 /** The initial layout is complete once nothing has been resized for this long. */
 const LAYOUT_IDLE_MS = 300;
+/** A button that opens more content below itself. */
+const DISCLOSURE = '[aria-expanded="false"]:not([aria-haspopup])';
 
 export function Scroller<Row extends { key: string }>(props: Props<Row>): ReactNode {
   const { ref, label, rows, start, keepMountedKey, endsWithNewest, alignTop, onVisibleChange, onNearEdge, children } =
@@ -49,6 +52,11 @@ export function Scroller<Row extends { key: string }>(props: Props<Row>): ReactN
 
   /** False until the rows around the start are measured. Before that, the scroll position is not the user's doing. */
   const isLaidOut = useRef(startIndex < 0);
+
+  /** True from a click that opens something until the list has grown, which must not push that thing upwards. */
+  const isOpening = useRef(false);
+  /** A short list sits on the composer, and would grow upwards if the space above it could shrink. */
+  const [spaceAbove, setSpaceAbove] = useState(0);
 
   const ends = useRef({ first: rows[0]?.key, last: rows.at(-1)?.key });
   const grewAtTop = ends.current.last === rows.at(-1)?.key && ends.current.first !== rows[0]?.key;
@@ -65,7 +73,8 @@ export function Scroller<Row extends { key: string }>(props: Props<Row>): ReactN
     const below = height - top - clientHeight;
     // Measuring rows also moves the list, but unlike the user's scrolling it changes the height too.
     const scrolledUp = top < before.top && height === before.height;
-    const isPinned = endsWithNewest && ((below <= AT_END_PX && isLaidOut.current) || (before.isPinned && !scrolledUp));
+    const isAtEnd = below <= AT_END_PX && isLaidOut.current && !isOpening.current;
+    const isPinned = endsWithNewest && (isAtEnd || (before.isPinned && !scrolledUp));
     if (isPinned && height !== before.height) container.current.scrollTop = height;
     position.current = { isPinned, top: container.current.scrollTop, height };
 
@@ -82,6 +91,17 @@ export function Scroller<Row extends { key: string }>(props: Props<Row>): ReactN
     container.current?.scrollTo({ top: container.current.scrollHeight });
   }
   useImperativeHandle(ref, () => ({ scrollToEnd: pinToEnd }));
+
+  function holdStill({ target, currentTarget }: MouseEvent<HTMLElement>): void {
+    if (!(target instanceof Element && target.closest(DISCLOSURE))) return;
+    position.current.isPinned = false;
+    isOpening.current = true;
+    setSpaceAbove(currentTarget.firstElementChild?.clientHeight ?? 0);
+    setTimeout(() => {
+      isOpening.current = false;
+      latest.current.handleScroll();
+    }, LAYOUT_IDLE_MS);
+  }
 
   const latest = useRef({ handleScroll, pinToEnd });
   useEffect(() => {
@@ -127,16 +147,19 @@ export function Scroller<Row extends { key: string }>(props: Props<Row>): ReactN
       aria-label={label}
       // biome-ignore lint/a11y/noNoninteractiveTabindex: this is how a keyboard gets into the list
       tabIndex={0}
+      onClickCapture={holdStill}
       onKeyDown={(event) => {
         const [up, down] = [() => move(event, -1), () => move(event, 1)];
         runShortcut(event, { ArrowUp: up, k: up, ArrowDown: down, j: down });
       }}
     >
+      <div className="posts-space" style={{ minHeight: spaceAbove }} />
       <Virtualizer
         ref={list}
         data={rows}
         shift={grewAtTop}
         bufferSize={500}
+        startMargin={spaceAbove}
         keepMounted={[keepMountedKey, cursor?.key].map(indexOf).filter((index) => index >= 0)}
         onScroll={handleScroll}
       >

@@ -35,6 +35,6 @@ export const maySeePlan = (access: StepAccess): boolean => access === 'plan' || 
 export function visibleStep(step: Step, access: StepAccess): Step {
   const { index, version, status, isPrivate } = step;
   if (!isPrivate || access === 'private') return step;
-  const title = 'Used Wilco (details are private)';
+  const title = 'A private step';
   return { index, version, status, isPrivate, title, kind: 'tool', input: '', output: '', diff: null, isCut: false };
 }

@@ -65,7 +65,7 @@ export const stepSchema = z.object({
   diff: z.object({ text: cutText(stepLimits.diff), added: count, removed: count }).nullable(),
   /** Whether details are missing, because the turn had reached its limit. */
   isCut: z.boolean(),
-  /** Whether the step uses Wilco itself, and so may hold memory or private messages. */
+  /** Whether the step is a question, or uses Wilco itself and so may hold memory or private messages. */
   isPrivate: z.boolean(),
 });
 export type Step = z.infer<typeof stepSchema>;

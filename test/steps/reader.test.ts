@@ -80,7 +80,7 @@ test('an edit has a diff, and content that is not text is named', () => {
 test.each([
   [true, { name: 'mcp__wilco__memory_get' }],
   [true, { title: 'wilco_read' }],
-  [true, { name: 'AskUserQuestion' }],
+  [true, { name: 'AskUserQuestion', status: 'failed' }],
   [true, { kind: 'switch_mode', title: 'Ready to code?' }],
   [true, { title: 'mcp.wilco.read', kind: 'execute', rawInput: { server: 'wilco' } }],
   [true, { title: 'read (wilco MCP Server)' }],

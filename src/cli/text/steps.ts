@@ -47,8 +47,8 @@ function endingLines({ status, isCut, diff }: Step): string[] {
 /** What has been printed of one turn. */
 interface PrintedTurn {
   plan: string[];
-  /** The lines of output printed so far, by step. */
-  started: Map<number, string[]>;
+  /** The heading and the lines of output printed so far, by step. */
+  started: Map<number, { heading: string; output: string[] }>;
   ended: Set<number>;
   hasEnded: boolean;
 }
@@ -104,16 +104,19 @@ export class StepPrinter {
     const before = started.get(index);
     // What a file holds, or that an edit worked, is not worth the room.
     const isOutputWanted = status === 'failed' || (kind !== 'read' && !step.diff);
-    const body = this.#newOutput(isOutputWanted ? output : '', before ?? [], isRunning);
-    started.set(index, [...(before ?? []), ...body]);
+    const body = this.#newOutput(isOutputWanted ? output : '', before?.output ?? [], isRunning);
+    const heading = headingLines(step);
+    started.set(index, { heading: before?.heading ?? heading.join(), output: [...(before?.output ?? []), ...body] });
     if (!isRunning) ended.add(index);
     const lines = [...body.map((line) => paint('dim', this.#fit(line))), ...(isRunning ? [] : endingLines(step))];
-    if (before && lines.length === 0) return [];
+    // A question's last title says how it ended.
+    const isRenamed = !isRunning && before?.heading !== heading.join();
+    if (before && lines.length === 0 && !isRenamed) return [];
 
     const key = `${turn.id}/${index}`;
-    const heading = this.#current === key ? [] : headingLines(step);
+    const needsHeading = this.#current !== key || isRenamed;
     this.#current = key;
-    return [...heading, ...indent(lines)];
+    return [...(needsHeading ? heading : []), ...indent(lines)];
   }
 
   #newOutput(output: string, printed: string[], isRunning: boolean): string[] {

@@ -69,6 +69,8 @@ const STATUSES = new Map<string | undefined, StepStatus>([
   ['cancelled', 'unfinished'],
 ]);
 
+const QUESTION_TOOL = 'AskUserQuestion';
+
 // A false match only hides a step from colleagues, so these err on that side.
 const WILCO_TOOL = /^(tool: )?(mcp[_.]+)?wilco([_./:]| ·)|\(wilco mcp server\)/i;
 const WILCO_COMMAND = /(^|[^\w.-])wilco(\.cjs)?["']?\s+["'$\w\\-]/;
@@ -111,6 +113,9 @@ export class ToolCallReader {
       return input.content === undefined ? {} : { plan: readChecklist(input.content) };
     }
 
+    // The question has a step of its own, with its answer.
+    if (this.#name === QUESTION_TOOL && update.status !== 'failed') return {};
+
     const kind = input.subagent_type ? 'subagent' : KINDS.get(update.kind);
     this.#kind = kind ?? (this.#kind === 'tool' ? KINDS_BY_NAME.get(this.#name) : undefined) ?? this.#kind;
     const command = this.#readCommand(update, input);
@@ -132,7 +137,7 @@ export class ToolCallReader {
 
   /** A question or a plan to approve is only for the people who may answer it. */
   #asksPerson({ kind }: ToolUpdate): boolean {
-    return kind === 'switch_mode' || this.#name === 'AskUserQuestion';
+    return kind === 'switch_mode' || this.#name === QUESTION_TOOL;
   }
 
   #readCommand({ title, rawInput, name }: ToolUpdate, { command }: ToolInput): string | undefined {

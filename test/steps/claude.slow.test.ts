@@ -1,8 +1,7 @@
-import { join } from 'node:path';
-import type { Page } from 'playwright-core';
+import { writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import type { Locator, Page } from 'playwright-core';
 import { expect, test } from 'vitest';
-import { presets } from '../../src/host/runtimes/presets.ts';
-import { quote } from '../../src/host/runtimes/process/shell.ts';
 import { type Reply, startModel } from '../runtimes/model.ts';
 import { claudeVariables, offlineEnv, writeFiles } from '../runtimes/settings.ts';
 import { describeWith, runtime } from '../support/needs.ts';
@@ -26,6 +25,19 @@ async function recordWire(page: Page) {
   return { bodies, operations };
 }
 
+/** Opens a step, which must stay under the pointer, and returns the part of it with this label. */
+async function openStep(row: Locator, name: RegExp, label: string) {
+  const step = row.getByRole('button', { name });
+  await step.hover();
+  const before = await step.boundingBox();
+  await step.click();
+  const part = row.getByRole('listitem').filter({ hasText: name }).getByRole('group', { name: label });
+  await part.waitFor();
+  await row.page().evaluate('new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))');
+  expect((await step.boundingBox())?.y).toBe(before?.y);
+  return part;
+}
+
 function heldReply() {
   let give: (reply: Reply) => void;
   const reply = new Promise<Reply>((resolve) => {
@@ -36,25 +48,31 @@ function heldReply() {
 
 describeWith(runtime('claude-agent-acp'), 'the steps of the real Claude', (program) => {
   describeInBrowser('in Chromium', ({ signIn }) => {
-    test('its plan ticks off live, and a colleague who may not ask it gets no command or output', async () => {
+    test('its plan ticks off live, its report arrives, and a colleague who may not ask it gets no details', async () => {
       const model = await startModel(testScope);
       const { ada, addPerson } = await startWorkspace({ env: LONG_LEASE });
       const cwd = join(ada.dir, 'project');
       writeFiles(cwd, { 'notes.txt': 'walrus one\nwalrus two\n' });
-      const tools = { ...presets.claude.env, ENABLE_TOOL_SEARCH: 'false' };
-      const env = { ...claudeVariables(model.url), ...offlineEnv(ada.dir, model.url), ...tools };
+      const env = { ...claudeVariables(model.url), ...offlineEnv(ada.dir, model.url), ENABLE_TOOL_SEARCH: 'false' };
       const flags = Object.entries(env).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
-      await ada.wilco('agents', 'add', 'scout', '--acp', quote(program), '--cwd', cwd, '--allow', 'all', ...flags);
+      const add = ['agents', 'add', 'scout', '--runtime', 'claude', '--cwd', cwd, '--allow', 'all', ...flags];
+      const added = await ada.run(add, { env: { PATH: [dirname(program), ada.env.PATH].join(delimiter) } });
+      expect(added.code, added.stderr).toBe(0);
       const general = `/c/${(await ada.client.channel('general')).id}`;
       const [mine, theirs] = [await signIn(ada, general), await signIn(await addPerson('bo'), general)];
       const wire = await recordWire(theirs);
 
+      const gate = join(cwd, 'built');
+      const options = ['Ermine', 'Otter'].map((label) => ({ label, description: label }));
+      const question = { header: 'Title', question: 'Which title?', multiSelect: false, options };
       const [tick, answer] = [heldReply(), heldReply()];
       model.play(
         { tool: /^TaskCreate$/, input: { subject: 'Look at the notes', description: 'first' } },
         { tool: /^TaskCreate$/, input: { subject: 'Write the report', description: 'second' } },
         { tool: /^Bash$/, input: { command: 'cat notes.txt' } },
         tick.reply,
+        { tool: /^AskUserQuestion$/, input: { questions: [question] } },
+        { tool: /^Bash$/, input: { command: `until test -e ${gate}; do sleep 0.1; done`, run_in_background: true } },
         { tool: /^Write$/, input: { file_path: join(cwd, 'report.txt'), content: 'narwhal\n' } },
         answer.reply,
       );
@@ -71,19 +89,30 @@ describeWith(runtime('claude-agent-acp'), 'the steps of the real Claude', (progr
       tick.give({ tool: /^TaskUpdate$/, input: { taskId: '1', status: 'completed' } });
       await marks('Done', 1);
 
-      await myRow.getByRole('button', { name: /cat notes\.txt/ }).click();
-      await untilText(myRow.getByRole('group', { name: 'Output' }), 'walrus one\nwalrus two');
-      await myRow.getByRole('button', { name: /report\.txt/ }).click();
-      await untilText(myRow.getByRole('group', { name: 'Diff' }), '+narwhal');
+      await myRow.getByRole('button', { name: 'Otter' }).waitFor();
+      await myRow.getByRole('button', { name: 'Otter' }).click();
+      await myRow.getByRole('article', { name: 'scout is waiting' }).waitFor({ state: 'detached' });
+      await myRow.getByRole('button', { name: /report\.txt \+1 −0$/ }).waitFor();
+      await untilText(await openStep(myRow, /cat notes\.txt/, 'Output'), 'walrus one\nwalrus two');
+      await untilText(await openStep(myRow, /Question answered by ada/, 'Output'), 'Title: Otter');
+      await untilText(await openStep(myRow, /report\.txt/, 'Diff'), '+narwhal');
       await untilText(theirRow, "You do not have access to scout's commands and output");
       await expectAccessible(mine);
 
       answer.give({ text: 'The report is written.' });
-      await theirRow.getByRole('button', { name: 'Plan: 1 of 2 done · 2 steps', expanded: false }).waitFor();
+      await theirRow.getByRole('button', { name: 'Plan: 1 of 2 done · 4 steps', expanded: false }).waitFor();
       await untilText(myRow, 'scout answered');
       expect(await myRow.getByRole('group', { name: 'Diff' }).isVisible()).toBe(true);
       expect(wire.bodies.join()).toContain('Look at the notes');
-      expect([await theirs.content(), ...wire.bodies].join()).not.toMatch(/notes\.txt|report\.txt|walrus|narwhal/);
+      expect([await theirs.content(), ...wire.bodies].join()).not.toMatch(
+        /notes\.txt|report\.txt|walrus|narwhal|Otter|Let me see/,
+      );
+
+      model.play({ text: 'THE BUILD PASSED' });
+      await mine.goto(`${general}/${id}`);
+      await untilText(mine.locator('[data-message]'), 'The report is written.');
+      writeFileSync(gate, '');
+      await untilText(mine.locator('[data-message]'), 'THE BUILD PASSED');
 
       const later = await recordWire(mine);
       const summary = myRow.getByRole('button', { name: /^Plan: 1 of 2/, expanded: false });

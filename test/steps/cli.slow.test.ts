@@ -56,6 +56,18 @@ describeWith(tmux, 'in a terminal', () => {
     const piped = await ada.run(['ask', 'builder', 'again']);
     expect([piped.stdout, piped.stderr.includes('make all')]).toEqual(['Built.\n', false]);
   });
+
+  test('`wait` shows the steps that came before it started, and those that follow', async () => {
+    const { ada } = workspace;
+    const script = await addBuilder('linker');
+    const { id, deliveries } = await ada.client.send('general', '@linker go');
+    await until('it has a step', async () => (await refreshSteps(ada.client, deliveries[0].id)).turns[0]?.steps.length);
+    const terminal = new Terminal([process.execPath, BIN, 'wait', id], { cwd: ada.dir, env: ada.env }, testScope);
+    await terminal.shows('$ make all\n    compiling');
+    script.open('go');
+    await terminal.shows('Built.');
+    expect(terminal.screen).toMatch(/linked\n.*\+new\n.*Built\./s);
+  });
 });
 
 test('`agents logs --follow` streams each line once, on its own machine and on another', async () => {

@@ -134,7 +134,7 @@ export const pageSetups: Record<string, PageSetup> = {
   'docs/hosts.md#Running a host as a separate user': {
     async prepare(machine) {
       await machine.run({ machine: '', line: 'wilco invite --host' });
-      await machine.run({ machine: 'agents', line: 'wilco host --pair LINK --name machine' });
+      await machine.run({ machine: 'agents', line: 'wilco host --pair LINK --name sandbox' });
     },
   },
 

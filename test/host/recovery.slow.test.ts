@@ -31,6 +31,8 @@ describe('a runtime', () => {
     process.kill(third.pid, 'SIGKILL');
     await untilStatus(ada, 'one', { status: 'idle', restarts: 1 });
     expect(await all()).toEqual([['42'], ['42'], ['42']]);
+    // The error is cleared by the heartbeat that follows the answer.
+    for (const name of names) await untilStatus(ada, name, { lastError: null });
     const shown = await ada.wilco('agents', 'status');
     expect(names.map((name) => shown.find((agent) => agent.name === name))).toMatchObject([
       { restarts: 1, lastError: null },

@@ -19,6 +19,8 @@ const outboxItem = (text: string) => ({
   request: null,
   sender: { name: 'ada', pubkey: randomHex(32) },
   text,
+  files: [],
+  isFollowUp: false,
 });
 
 test('a file written in place is private, and reads back whether the new value is longer or shorter', () => {

@@ -11,6 +11,7 @@ import { startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { expectAccessible } from '../web/support/axe.ts';
 import { describeInBrowser, messageRow, untilText } from '../web/support/browser.ts';
 import { button, sidebarLink } from '../web/support/chat.ts';
+import { answerByClick } from '../web/support/questions.ts';
 
 const choose = (header: string, question: string, labels: string[], multiSelect = false) => ({
   header,
@@ -87,7 +88,7 @@ describeWith(runtime('claude-agent-acp'), "real Claude's questions", (program) =
       const page = await signIn(ada, `/m/${id}`);
       const card = messageRow(page, id).getByRole('article', { name: 'scout is waiting for your answer' });
       await untilText(sidebarLink(page, 'Needs you'), '1');
-      await card.getByRole('button', { name: 'Blue' }).dblclick();
+      await answerByClick(card, 'Blue', 2);
       expect(await lastPrompt(id)).toMatch(/Which colour\?\\"=\\"Blue/);
       await card.waitFor({ state: 'detached' });
       expect(await page.getByRole('alert').count()).toBe(0);
@@ -104,12 +105,12 @@ describeWith(runtime('claude-agent-acp'), "real Claude's questions", (program) =
       await page.reload();
       await button(form, 'Send').click({ trial: true });
       await expectAccessible(page);
-      await button(form, 'Send').click();
+      await answerByClick(form, 'Send');
 
       const plan = page.getByRole('article', { name: 'scout has a plan for you to approve' });
       await plan.getByRole('listitem').filter({ hasText: 'Sand' }).waitFor();
       await form.waitFor({ state: 'detached' });
-      await button(plan, 'Approve').click();
+      await answerByClick(plan, 'Approve');
       await button(page.getByRole('article', { name: 'scout asks for your approval' }), 'Deny').press('Enter');
       expect(await lastPrompt(id)).toMatch(/Moss green.*Lint, Types.*User has approved/);
     });

@@ -15,7 +15,7 @@ const RED = { question_0: 'Red' };
 
 /** A turn that bo asked for. The relay says that `origin` began its chain. */
 function asking(origin = bo) {
-  const job = new Job({ delivery: 'd', attempt: 1, thread: 't' }, { now: () => 0 } as never);
+  const job = new Job({ delivery: 'd', attempt: 1, thread: 't' }, { clock: { now: () => 0 } } as never);
   const proof = { event: bo.sign(message('@scout paint it', [])), authTag: null };
   job.turn = { request: { proofs: [proof] }, origin: { name: 'bo', pubkey: origin.pubkey, proof } } as never;
   const outcome = job.ask(colour);

@@ -10,6 +10,7 @@ import { until } from '../support/until.ts';
 import { LONG_LEASE, startWorkspace } from '../support/workspace.ts';
 import { expectAccessible } from '../web/support/axe.ts';
 import { describeInBrowser, messageRow, untilText } from '../web/support/browser.ts';
+import { answerByClick } from '../web/support/questions.ts';
 
 /** Reloads a page, and records all that the relay sends it from then on. */
 async function recordWire(page: Page) {
@@ -89,9 +90,9 @@ describeWith(runtime('claude-agent-acp'), 'the steps of the real Claude', (progr
       tick.give({ tool: /^TaskUpdate$/, input: { taskId: '1', status: 'completed' } });
       await marks('Done', 1);
 
-      await myRow.getByRole('button', { name: 'Otter' }).waitFor();
-      await myRow.getByRole('button', { name: 'Otter' }).click();
-      await myRow.getByRole('article', { name: 'scout is waiting' }).waitFor({ state: 'detached' });
+      const card = myRow.getByRole('article', { name: 'scout is waiting' });
+      await answerByClick(card, 'Otter');
+      await card.waitFor({ state: 'detached' });
       await myRow.getByRole('button', { name: /report\.txt \+1 −0$/ }).waitFor();
       await untilText(await openStep(myRow, /cat notes\.txt/, 'Output'), 'walrus one\nwalrus two');
       await untilText(await openStep(myRow, /Question answered by ada/, 'Output'), 'Title: Otter');

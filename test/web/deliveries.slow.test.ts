@@ -52,7 +52,7 @@ describeInBrowser('deliveries', ({ signIn }) => {
     await expectAccessible(page);
 
     await press(line, 'Cancel');
-    await untilText(lineForCy, /^slow cancelled: ada cancelled it$/);
+    await untilText(lineForCy, /^slow cancelled: ada cancelled it\n1 step$/);
     expect((await threadOf(ada.client, id)).map(({ notice }) => notice)).toContain('cancelled');
     await press(line, 'Retry');
     await untilText(line, 'slow answered in');

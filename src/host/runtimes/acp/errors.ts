@@ -6,7 +6,7 @@ import { jsonOf } from '../../../protocol/event.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import { classifyProviderError, httpStatusOf, type ProviderError, RuntimeFailure } from '../failures.ts';
 import { parseResetTime } from '../reset-time.ts';
-import { toPlainText } from './escapes.ts';
+import { stripControlCodes } from './escapes.ts';
 
 const MAX_LINE_LENGTH = 300;
 /** Longer than any message. The rest is a page or a stack trace. */
@@ -35,13 +35,13 @@ const detailsSchema = z.union([
 
 /** Providers' errors are JSON, and a gateway may wrap one in another. */
 function innermostMessage(text: string): string {
-  const quoted = JSON_MESSAGE.exec(toPlainText(text).replaceAll('\t', ' '))?.[1];
+  const quoted = JSON_MESSAGE.exec(stripControlCodes(text).replaceAll('\t', ' '))?.[1];
   const message = jsonOf(z.string()).safeParse(quoted).data;
   return message ? innermostMessage(message) : text;
 }
 
 export function toOneLine(text: string): string {
-  const line = toPlainText(text).replace(/\s+/g, ' ').trim();
+  const line = stripControlCodes(text).replace(/\s+/g, ' ').trim();
   return line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH)}…` : line;
 }
 

@@ -10,4 +10,4 @@ const ESCAPE = new RegExp(`\\x1b(?:${STRING}|${CONTROL}|${SHORT})`, 'g');
 export const stripEscapes = (text: string, shouldKeep?: (sequence: string) => boolean): string =>
   text.replace(ESCAPE, (sequence) => (shouldKeep?.(sequence) ? sequence : ''));
 
-export const toPlainText = (text: string): string => stripEscapes(text).replace(/[^\P{Cc}\n\t]/gu, '');
+export const stripControlCodes = (text: string): string => stripEscapes(text).replace(/[^\P{Cc}\n\t]/gu, '');

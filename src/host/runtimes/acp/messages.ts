@@ -1,6 +1,6 @@
 // The text that a runtime has sent since its last tool call.
 import { limits } from '../../../protocol/limits.ts';
-import { toPlainText } from './escapes.ts';
+import { stripControlCodes } from './escapes.ts';
 
 export interface Message {
   id: string | null;
@@ -36,7 +36,7 @@ export class Messages {
 
   /** Escapes are removed only now, because one can span two chunks. */
   join(isWanted: (message: Message) => boolean = () => true): string {
-    const texts = [...this.#messages.values()].filter(isWanted).map(({ text }) => toPlainText(text));
+    const texts = [...this.#messages.values()].filter(isWanted).map(({ text }) => stripControlCodes(text));
     return [...texts, ...(this.#isCut && texts.length > 0 ? [CUT_NOTE] : [])].join('\n\n');
   }
 }

@@ -8,7 +8,7 @@ import { settlesWithin } from '../../core/clock.ts';
 import { createStoredValue, type StoredValue } from '../../core/records.ts';
 import type { RuntimeDeps } from '../process/process.ts';
 import type { BriefedTurn } from '../runtime.ts';
-import { toPlainText } from './escapes.ts';
+import { stripControlCodes } from './escapes.ts';
 
 /** A runtime lists its commands soon after a session opens, or never. */
 const LIST_TIMEOUT_MS = 5 * SECOND;
@@ -52,7 +52,7 @@ export function storedCommands({ home, agent, log }: RuntimeDeps): StoredValue<S
   );
 }
 
-const shorten = (text: string): string => toPlainText(text.slice(0, MAX_DESCRIPTION_LENGTH).replace(/\s+/g, ' '));
+const shorten = (text: string): string => stripControlCodes(text.slice(0, MAX_DESCRIPTION_LENGTH).replace(/\s+/g, ' '));
 
 const toSlashCommands = (commands: AvailableCommand[]): SlashCommand[] =>
   commands

@@ -7,7 +7,7 @@ import { RuntimeFailure } from '../failures.ts';
 import type { TurnControl, TurnEnd } from '../runtime.ts';
 import { AnswerFiles } from './answer-files.ts';
 import { toProviderFailure } from './errors.ts';
-import { toPlainText } from './escapes.ts';
+import { stripControlCodes } from './escapes.ts';
 import { formatToolCall } from './format-tool-call.ts';
 import { type Message, Messages } from './messages.ts';
 import { isFromSubagent, type Quirks } from './quirks.ts';
@@ -67,12 +67,12 @@ export class Transcript {
   /** The title of the newest tool that is still running. */
   get tool(): string | null {
     const newest = [...this.#runningTools.values()].at(-1);
-    return newest ? toPlainText(newest.title || 'a tool') : null;
+    return newest ? stripControlCodes(newest.title || 'a tool') : null;
   }
 
   get draft(): Draft {
     if (this.#draftText === '' || this.#failed) return NO_DRAFT;
-    return { text: toPlainText(this.#draftText), fromModel: this.#hasIds };
+    return { text: stripControlCodes(this.#draftText), fromModel: this.#hasIds };
   }
 
   get hasIds(): boolean {
@@ -184,7 +184,7 @@ export class Transcript {
     } else if (!isCommand && quirks.isNotice?.(text, chunk._meta)) {
       if (quirks.restartsAnswer?.test(text)) this.endRemark();
       this.#control.note('session', text);
-      this.#show('notice', toPlainText(text));
+      this.#show('notice', stripControlCodes(text));
     } else this.#addText(id, text);
   }
 

@@ -16,7 +16,7 @@ const NOT_RUN_HERE = {
   'needs root, and adds a user to the machine': /^sudo /,
   'run by readme.slow.test.ts': /^npm (install|link)$/,
   'run by test/package/': /^npm (pack\b|(un)?install --global )/,
-  'run by .ci/run': /^npm install --no-save --prefix test\/runtimes$/,
+  'run by .ci/run': /^npm install --no-save --prefix test\/runtimes$|^micromamba /,
   'is or runs the tests, a drill or a benchmark': /^(npm (test|run)\b|\.ci\/run$|(SEEDS=\S+ )?npx vitest )/,
 };
 

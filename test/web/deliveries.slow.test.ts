@@ -38,7 +38,7 @@ describeInBrowser('deliveries', ({ signIn }) => {
     await expectAccessible(page);
   });
 
-  test('S1: a running turn shows its text so far, and its tool to its owner, who cancels and retries it', async () => {
+  test('S1: a running turn shows its text so far and its tool to its owner, who cancels and retries it', async () => {
     const { ada } = workspace;
     const working = [{ startTool: 'grep secrets' }, { say: 'So far <b>so</b> good' }, { wait: 'never' }];
     await addScripted(ada, 'slow', [working, [{ say: 'Done.' }]]);
@@ -47,8 +47,8 @@ describeInBrowser('deliveries', ({ signIn }) => {
     const line = lineOf(page, id, 'slow');
     const lineForCy = lineOf(await signIn(await workspace.addPerson('cy'), await general()), id, 'slow');
     await untilText(line, /running grep secrets; last progress[\s\S]*So far <b>so<\/b> good/);
-    await untilText(lineForCy, 'So far <b>so</b> good');
-    expect(await lineForCy.innerText()).not.toMatch(/grep|Cancel/);
+    await untilText(lineForCy, "You do not have access to slow's commands");
+    expect(await lineForCy.innerText()).not.toMatch(/So far|grep|Cancel/);
     await expectAccessible(page);
 
     await press(line, 'Cancel');

@@ -21,7 +21,7 @@ export interface UninstallResult {
 /** The names that Wilco creates in its home. `WILCO_HOME` may hold other files too, so only these are deleted. */
 const WILCO_FILE_NAMES = new RegExp(
   `^(${[
-    'adapters|agents|bin|chats|files|keys|logs|outbox|prepared|remembers|rules|run|sessions|usage',
+    'adapters|agents|bin|chats|external|files|keys|logs|outbox|prepared|remembers|rules|run|sessions|usage',
     'config\\.yaml|first-run|pairing\\.json|workspace\\.json|wilco\\.db(-wal|-shm|\\.before-\\d+)?',
   ].join('|')})$`,
 );

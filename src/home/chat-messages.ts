@@ -3,6 +3,7 @@
 import { z } from 'zod';
 import type { DeliveryRef } from '../protocol/chat-reports.ts';
 import type { Purpose, State } from '../protocol/delivery.ts';
+import type { ExternalSource } from '../protocol/external.ts';
 import { handleSchema } from '../protocol/handles.ts';
 import type { MessageView } from '../protocol/shapes.ts';
 import {
@@ -97,6 +98,8 @@ export interface ReceivedMessage extends MessageView {
   files: LocalFile[];
   delivery: string;
   purpose: Purpose;
+  /** If its chain began with text that nobody signed: where that text came from. */
+  external: ExternalSource | null;
   /** The name of the message's channel. */
   room: string;
   /** For a result: the ask's status. If there is no answer, this message is the ask itself. */

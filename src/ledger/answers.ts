@@ -5,8 +5,10 @@ import { breaksDmRule } from '../protocol/destination.ts';
 import { type Agent, type Directory, isChat, isSolo, type Member } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { NostrEvent } from '../protocol/event.ts';
+import { externalRefusal } from '../protocol/external.ts';
 import type { MessageTags } from '../protocol/message-tags.ts';
 import { type Delivery, deliveryId, type Place } from './delivery.ts';
+import { isExternal, namedExternalWork } from './external.ts';
 import { asksRepliedTo, inheritedCause } from './inference.ts';
 import type { Ledger } from './ledger.ts';
 import { acceptsAnswer } from './transitions.ts';
@@ -101,6 +103,12 @@ function namedCause({ store }: Ledger, chat: Member, id: string | undefined): De
   throw new Refusal('duplicate', 'the request that you are working on was cancelled', 'Stop working on it.');
 }
 
+/** An answer goes on in its ask's chain, so an external turn may answer only external asks and its own corrections. */
+function checkExternalAnswers({ chain }: Delivery, answers: Delivery[], turn: Delivery[]): void {
+  const isOtherWork = (ask: Delivery): boolean => !isExternal(ask) && !turn.some(({ id }) => id === ask.id);
+  if (chain.external && answers.some(isOtherWork)) throw externalRefusal(chain.external, 'otherWork');
+}
+
 /** Throws if the message's tags name work that its author cannot answer or continue. */
 export function findWorkForMessage(
   context: AnswerContext,
@@ -119,6 +127,11 @@ export function findWorkForMessage(
   const named = tags.answers ? [namedAsk(context, author, tags.answers, place)] : undefined;
   const answers = named ?? (isHosted ? [] : inferredAsks(context, author, place));
   if (!isAgent) return { turn, late, answers, cause: undefined };
+  const external = tags.turn && namedExternalWork(store, author.pubkey, tags);
+  if (external) {
+    checkExternalAnswers(external, answers, turn);
+    return { turn, late, answers, cause: answers.find(isExternal) ?? external };
+  }
   if (isChat(author) && (answers[0] || tags.cause || tags.prompt))
     return { turn, late, answers, cause: answers[0] ?? namedCause(ledger, author, tags.cause) };
 

@@ -1,6 +1,7 @@
 import type { Deadline, OwnHold, Purpose, Reason, RecipientHold, State } from '../protocol/delivery.ts';
 import type { ErrorReason } from '../protocol/errors.ts';
 import { digest, type NostrEvent } from '../protocol/event.ts';
+import type { ExternalSource } from '../protocol/external.ts';
 import type { Question } from '../protocol/questions.ts';
 
 export type RecipientType = 'person' | 'hosted' | 'outside' | 'chat';
@@ -26,6 +27,8 @@ export interface Chain {
    * all of these.
    */
   parties?: string[];
+  /** Set if the chain began with text that nobody signed. */
+  external?: ExternalSource;
 }
 
 /** The fields that never change after a delivery is created. */

@@ -28,16 +28,24 @@ export function askEnvelope(ask: Ask, purpose: 'ask' | 'fyi', agents: { from: bo
   const id = purpose === 'ask' ? deliveryId(ask.message, ask.to) : deliveryId(ask.message, ask.to, purpose);
   const agentsBudget = prompt ? deliveryId(ask.from, 'prompt', prompt) : ask.from;
   const wakes = purpose === 'ask' && agents.to;
+  const chain = cause?.chain ?? {
+    id,
+    origin: person,
+    event,
+    budget: agents.from ? agentsBudget : id,
+    ...onBehalf?.chain,
+  };
   return {
     ...defaults,
     ...given,
     id,
     purpose,
-    chain: cause?.chain ?? { id, origin: person, event, budget: agents.from ? agentsBudget : id, ...onBehalf?.chain },
+    chain,
     cause: cause?.id ?? null,
     session: { channel: ask.channel, thread: ask.thread },
     awaited: wakes || question,
-    corrects: wakes && interrupts,
+    // A correction would carry external text into the turn that it joins.
+    corrects: wakes && interrupts && !chain.external,
   };
 }
 

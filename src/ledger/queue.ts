@@ -1,4 +1,5 @@
 import type { Delivery } from './delivery.ts';
+import { isExternal } from './external.ts';
 
 export interface Capacity {
   /** How many turns the agent runs at once. */
@@ -7,10 +8,14 @@ export interface Capacity {
   closedTurnThreads: string[];
 }
 
-/** Results for the same piece of work are read in one turn, and a correction in the turn that it corrects. */
+/**
+ * Results for the same piece of work are read in one turn, and a correction in the turn that it corrects. A turn has
+ * the chain of its first delivery, so external work joins only external work.
+ */
 const sharesTurn = (first: Delivery, next: Delivery): boolean =>
   !first.followUp &&
   !next.followUp &&
+  (isExternal(first) || !isExternal(next)) &&
   (next.corrects || (first.purpose === 'result' && next.purpose === 'result' && first.cause === next.cause));
 
 /**

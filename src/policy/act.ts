@@ -1,5 +1,6 @@
 import type { Action } from '../protocol/control.ts';
 import type { Steering } from '../protocol/delivery.ts';
+import type { ExternalSource } from '../protocol/external.ts';
 import type { ChannelRole, RelayRole } from '../protocol/shapes.ts';
 import type { AskingDelivery } from './questions.ts';
 
@@ -11,7 +12,8 @@ export interface Invitee {
 /** A write in a channel that exists. */
 export type ChannelAct = { channel: string } & (
   | { type: 'post' }
-  | { type: 'amend'; verb: 'edit' | 'delete' | 'moderate'; author: string }
+  /** For a deletion, `kind` is that of the deleted event. */
+  | { type: 'amend'; verb: 'edit' | 'delete' | 'moderate'; author: string; kind?: number }
   | { type: 'addMember'; invitee: Invitee }
   | { type: 'removeMember'; target: string }
   | { type: 'editChannel'; fields: string[]; makesPrivate: boolean }
@@ -30,7 +32,7 @@ export type ChannelAct = { channel: string } & (
 export interface SteeredDelivery {
   from: string;
   to: string;
-  chain: { origin: string };
+  chain: { origin: string; external?: ExternalSource };
 }
 
 export type WorkspaceAct =
@@ -39,7 +41,7 @@ export type WorkspaceAct =
   /** Publishing an event that is in no channel and concerns only its author, such as a profile. */
   | { type: 'publishOutsideChannel' }
   /** Deleting an event that is in no channel. */
-  | { type: 'deleteEvent'; author: string }
+  | { type: 'deleteEvent'; author: string; kind?: number }
   | { type: 'upload' }
   | { type: 'markRead' }
   | { type: 'finishTurn'; host: string }
@@ -60,7 +62,7 @@ export type WorkspaceAct =
   | { type: 'command'; target: string; action: Action | 'rotate' }
   | { type: 'answerQuestion'; delivery: AskingDelivery }
   /** A private event between an agent and its owner, or an owner's report about their own agents. */
-  | { type: 'ownerPrivate'; others: string[] }
+  | { type: 'ownerPrivate' | 'writeMemory'; others: string[] }
   | { type: 'steer'; verb: Steering; delivery: SteeredDelivery }
   | { type: 'notify'; reachesPrivate: boolean }
   /** Claiming or releasing a file lease. */

@@ -37,10 +37,14 @@ export const needsReadAccess = (kind: number): boolean => CHANNEL_ADMIN_KINDS.in
 
 /**
  * A process that outlives its turn has no origin, and the relay would treat its calls as the owner's. That is safe only
- * for an agent that works for nobody else, and only if the process does not claim to be in a turn.
+ * for an agent that works for nobody else and was never given external text, and only if the process does not claim to
+ * be in a turn.
  */
-export const mayActOutsideTurn = (caller: { answersOnlyOwner: boolean; namesThread: boolean }): boolean =>
-  caller.answersOnlyOwner && !caller.namesThread;
+export const mayActOutsideTurn = (caller: {
+  answersOnlyOwner: boolean;
+  hasSeenExternalText: boolean;
+  namesThread: boolean;
+}): boolean => caller.answersOnlyOwner && !caller.hasSeenExternalText && !caller.namesThread;
 
 /** A turn reads only what its origins may, so a private channel that it creates must include them. */
 export function originsToAdd(template: Template, origins: string[]): string[] {

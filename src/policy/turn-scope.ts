@@ -6,6 +6,7 @@ import { workOf } from '../ledger/turns.ts';
 import { Directory } from '../protocol/directory.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { TurnScope } from '../protocol/operations/definition.ts';
+import { checkExternalWork } from './external.ts';
 import { mayReadChannel } from './read.ts';
 import type { PolicyResult } from './refusals.ts';
 
@@ -25,10 +26,10 @@ export function findOwnWork(store: LedgerStore, turn: Delivery, prefix: string):
 
 export function checkTurnScope(directory: Directory, agent: string, turns: Delivery[], scope: TurnScope): PolicyResult {
   const personOf = (pubkey: string): string => directory.agent(pubkey)?.owner ?? pubkey;
-  const isRefused = scope === 'ownerOnly' && originsOf(turns).some((origin) => personOf(origin) !== personOf(agent));
-  return isRefused
+  if (scope !== 'ownerOnly') return null;
+  return originsOf(turns).some((origin) => personOf(origin) !== personOf(agent))
     ? new Refusal('restricted', 'an agent can use its memory only in work that its owner started')
-    : null;
+    : checkExternalWork(turns, 'memory');
 }
 
 /** The directory without the channels that these turns may not read. */

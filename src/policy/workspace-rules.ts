@@ -127,6 +127,7 @@ export function checkWorkspaceAct(directory: Directory, actor: Member, act: Work
     case 'answerQuestion':
       return checkAnswerAct(directory, actor, act.delivery);
     case 'ownerPrivate':
+    case 'writeMemory':
       return allowOnly(
         act.others.every((other) => other === ownerOf(actor) || directory.agent(other)?.owner === actor.pubkey),
         'an agent and its owner can exchange this kind of event',

@@ -1,6 +1,7 @@
 // A delivery as clients see it. Times are Unix milliseconds.
 import { z } from 'zod';
 import { hex64 } from './event.ts';
+import { externalSourceSchema } from './external.ts';
 import { hostSchema } from './shapes.ts';
 
 export const openStates = ['queued', 'held', 'offered', 'working'] as const;
@@ -116,6 +117,9 @@ export const deliverySchema = z.object({
   channel: z.string(),
   thread: hex64,
   chain: hex64,
+  external: externalSourceSchema
+    .nullable()
+    .describe('If the chain began with text that nobody signed: where that text came from.'),
   cause: hex64.nullable().describe('The delivery that the sender was working on.'),
   about: z
     .object({ ask: hex64, state: stateSchema, reason: z.string().nullable() })

@@ -24,6 +24,7 @@ export const errorReasonSchema = z.enum([
   'invite_expired',
   'invite_exhausted',
   'invalid_workflow',
+  'external',
 ]);
 export type ErrorReason = z.infer<typeof errorReasonSchema>;
 

@@ -8,6 +8,7 @@ import { actionSchema } from './control.ts';
 import { purposeSchema, stateSchema } from './delivery.ts';
 import { errorReasonSchema } from './errors.ts';
 import { eventSchema, hex64 } from './event.ts';
+import { externalSourceSchema } from './external.ts';
 import { attachmentSchema } from './files.ts';
 import type { OperationSignature } from './operations/definition.ts';
 import { findExceededLimit, questionLimits, questionSchema } from './questions.ts';
@@ -84,7 +85,18 @@ export type Proof = z.infer<typeof proof>;
 /** Left out if there are no files. */
 const files = z.array(attachmentSchema).optional();
 
-const turnMessage = z.object({ id: hex64, from: z.string(), pubkey: hex64, text: z.string(), at: z.number(), files });
+/** Set on an external chain's work, and on the messages that its workflows post. */
+const external = externalSourceSchema.optional();
+
+const turnMessage = z.object({
+  id: hex64,
+  from: z.string(),
+  pubkey: hex64,
+  text: z.string(),
+  at: z.number(),
+  files,
+  external,
+});
 export type TurnMessage = z.infer<typeof turnMessage>;
 
 /** The workflow step that wrote a message, and the values in that message that come from no signed event. */
@@ -138,6 +150,7 @@ const turn = turnRef.extend({
   parties: z.array(hex64).optional(),
   /** Whether anyone besides the origin and their agents has influenced the chain through a workflow. */
   isShared: z.boolean().optional(),
+  external,
   /** An answer that was refused and is now to be posted again, without running the runtime. */
   kept: z.string().nullable(),
   /** Set if the turn sends no prompt, and posts the follow-up that the host reported under this id. */
@@ -233,6 +246,7 @@ export const hostOperations = {
           room: z.string(),
           origin: hex64,
           parties: turn.shape.parties,
+          external,
           /** For an ask: everything that the host needs to verify it. */
           turn: turn.nullable(),
           outcome: z.object({ to: z.string(), state: stateSchema, explanation: z.string() }).nullable(),

@@ -19,7 +19,18 @@ export const WORKSPACE_FILE = 'workspace.json';
 /** The host's files must exist in one home only. Otherwise its agents would run twice. */
 const fileGroups = {
   workspace: [WORKSPACE_FILE, SETTINGS_FILE, 'keys/relay.key', 'keys/identity.key'],
-  host: ['keys/host.key', 'pairing.json', 'agents', 'prepared', 'chats', 'outbox', 'rules', 'usage', 'remembers'],
+  host: [
+    'keys/host.key',
+    'pairing.json',
+    'agents',
+    'prepared',
+    'chats',
+    'outbox',
+    'rules',
+    'usage',
+    'remembers',
+    'external',
+  ],
 };
 export const BACKED_UP_PATHS = Object.values(fileGroups).flat();
 

@@ -3,6 +3,7 @@ import { type ChatInbox, describeEmptyInbox, type JoinedChat, type ReceivedMessa
 import { Home } from '../../home/home.ts';
 import { sendChatCommand } from '../../home/host-link.ts';
 import { type Clock, shortId } from '../../protocol/explain.ts';
+import { externalNotes } from '../../protocol/external.ts';
 import { randomHex } from '../../protocol/keys.ts';
 import type { ChannelView } from '../../protocol/shapes.ts';
 import { editChannel } from '../../protocol/templates.ts';
@@ -61,7 +62,7 @@ function receivedLines(message: ReceivedMessage, clock: Clock): string[] {
   const { purpose, room, outcome } = message;
   const isUnanswered = outcome !== null && outcome.state !== 'answered';
   const outcomeLines = isUnanswered ? [`This ask to ${outcome.to} is ${outcome.state}: ${outcome.explanation}.`] : [];
-  return [...outcomeLines, ...messageLines(message, clock, `${purpose} in ${room}`)];
+  return [...externalNotes(message), ...outcomeLines, ...messageLines(message, clock, `${purpose} in ${room}`)];
 }
 
 function inboxLines(inbox: ChatInbox, clock: Clock): string[] {

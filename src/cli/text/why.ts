@@ -3,6 +3,7 @@
 import { isFollowUp } from '../../protocol/delivery.ts';
 import { formatTraceEntry, type TracedDelivery } from '../../protocol/delivery-history.ts';
 import { type Clock, explain, explainNext, shortId } from '../../protocol/explain.ts';
+import { explainExternal } from '../../protocol/external.ts';
 import { paint } from '../output.ts';
 import { deliveryHeadline, fixLines } from './delivery-status.ts';
 import { indent, table } from './layout.ts';
@@ -27,7 +28,7 @@ function describePurpose(delivery: TracedDelivery): string {
 }
 
 export function deliveryHistoryLines(delivery: TracedDelivery, clock: Clock): string[] {
-  const { id, trace, caused, kept, answer } = delivery;
+  const { id, trace, caused, kept, answer, external } = delivery;
   const steps = trace.map((entry, index) => [
     paint('dim', clock.format(entry.at)),
     formatTraceEntry(delivery, entry, trace[index - 1]),
@@ -40,6 +41,7 @@ export function deliveryHistoryLines(delivery: TracedDelivery, clock: Clock): st
   return [
     deliveryHeadline(delivery, clock) + describePurpose(delivery),
     ...indent([
+      ...(external ? [explainExternal(external)] : []),
       ...table(steps),
       ...asks,
       ...(kept === null ? [] : ['The saved answer:', ...indent(kept)]),

@@ -7,6 +7,7 @@ import { type HostedAgent, ownerOf } from '../../home/agents.ts';
 import { writePrivate } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
 import type { Turn } from '../../protocol/host-operations.ts';
+import { externalSourceOf } from '../trust/external.ts';
 import { findProblemWithTurn } from '../trust/verify.ts';
 
 type MemoryAgent = Pick<HostedAgent, 'key' | 'name' | 'authTag'>;
@@ -20,14 +21,16 @@ export function isForOwner(agent: Omit<MemoryAgent, 'key'>, turn: Turn): boolean
   return (
     turn.origin.pubkey === ownerOnly.owner &&
     !turn.isShared &&
+    !externalSourceOf(turn) &&
     findProblemWithTurn(ownerOnly, { ...turn, consent: null }) === null
   );
 }
 
-const markerPath = (home: Home, { key }: MemoryAgent): string => home.path('remembers', key.pubkey);
+const markerPath = (home: Home, { key }: Pick<MemoryAgent, 'key'>): string => home.path('remembers', key.pubkey);
 
 /** Whether any session of this agent may have seen its memory. Until then, one session per thread serves everyone. */
-export const hasUsedMemory = (home: Home, agent: MemoryAgent): boolean => existsSync(markerPath(home, agent));
+export const hasUsedMemory = (home: Home, agent: Pick<MemoryAgent, 'key'>): boolean =>
+  existsSync(markerPath(home, agent));
 
 /** Writes the marker before returning any memory, so that a crash cannot leave a session that has seen it unmarked. */
 export function openMemory(home: Home, agent: MemoryAgent, wilco: Wilco): MemoryRoute {

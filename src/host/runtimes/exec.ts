@@ -56,6 +56,7 @@ function writeContext(path: string, turn: BriefedTurn): void {
     earlierResults: earlierResults.map(withLocalFiles),
     waitsFor,
     repeated,
+    external: turn.external ?? null,
     memory: coreMemoryOf(turn)[0],
   };
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });

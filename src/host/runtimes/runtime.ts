@@ -25,6 +25,8 @@ export interface Briefing {
   memory: { core: string | null } | null;
   /** The thread's usual session may have seen the owner's memory, so it must not serve this turn. */
   needsSeparateSession: boolean;
+  /** The turn shows external text, so it needs a session that never gets memory. */
+  showsExternalText?: boolean;
 }
 
 export type BriefedTurn = Turn & { briefing?: Briefing };

@@ -10,6 +10,7 @@ import { sleep } from '../core/clock.ts';
 import { checkDiskSpace } from '../core/disk-space.ts';
 import { receivedFolder, removeOtherFiles, saveReceived } from '../files/received.ts';
 import { hasUsedMemory, isForOwner, openMemory } from '../memory/memory.ts';
+import { externalSourceOf, recordExternalText, showsExternalText } from '../trust/external.ts';
 import type { RuntimeDeps } from './process/process.ts';
 import type { Briefing, Runtime, TurnControl, TurnEnd } from './runtime.ts';
 
@@ -55,6 +56,10 @@ async function fetchBriefing(
   // turn's origin may not read.
   removeOtherFiles(folder, allFilesOf(turn));
   const paths = await fetchFiles(wilco, folder, turn, control);
+  if (showsExternalText(turn)) {
+    recordExternalText(home, turn.agent);
+    return { folder, paths, memory: null, needsSeparateSession: true, showsExternalText: true };
+  }
   if (!isForOwner(agent, turn))
     return { folder, paths, memory: null, needsSeparateSession: hasUsedMemory(home, agent) };
   const [core] = await openMemory(home, agent, wilco).recall({ slug: CORE_SLUG });
@@ -95,7 +100,8 @@ export const withBriefing = (runtime: Runtime, deps: RuntimeDeps, wilco: Wilco):
   probe: (signal) => runtime.probe(signal),
   async run(turn: Turn, control: TurnControl): Promise<TurnEnd> {
     const briefing = await fetchBriefingWithRetry(deps, wilco, turn, control);
-    return briefing && !control.signal.aborted ? runtime.run({ ...turn, briefing }, control) : { type: 'released' };
+    if (!briefing || control.signal.aborted) return { type: 'released' };
+    return runtime.run({ ...turn, external: externalSourceOf(turn), briefing }, control);
   },
   end: () => runtime.end(),
 });

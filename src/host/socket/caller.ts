@@ -5,11 +5,17 @@ import type { Author } from '../../client/solo-chat.ts';
 import type { Allow, HostedAgent } from '../../home/agents.ts';
 import type { LocalResults } from '../../home/socket.ts';
 import type { Template } from '../../protocol/event.ts';
+import type { ExternalSource } from '../../protocol/external.ts';
 import type { MessageTags } from '../../protocol/message-tags.ts';
 
 export interface MessageTarget {
   channel: string;
   replyTo?: string;
+}
+
+export interface ExternalWork {
+  source: ExternalSource;
+  delivery: string;
 }
 
 export interface Caller {
@@ -18,6 +24,10 @@ export interface Caller {
   readonly activeDeliveries: Array<{ delivery: string }>;
   /** The origins of those deliveries, and everyone who contributed to them through a workflow. */
   readonly origins: string[];
+  /** The external work that the caller may be doing. */
+  readonly external: ExternalWork | undefined;
+  /** Whether the caller's session holds external text, as it can even in work that is not external. */
+  readonly holdsExternalText: boolean;
   checkMayAct(): void;
   /** Whether everything the caller may be working on is for its owner. Using its memory requires this. */
   isForOwner(): boolean;

@@ -2,6 +2,7 @@
 import type { Conversation } from '../../client/ask.ts';
 import { type Author, getOrCreateSoloChat } from '../../client/solo-chat.ts';
 import { answersOnlyOwner, ownerOf } from '../../home/agents.ts';
+import type { Home } from '../../home/home.ts';
 import type { LocalResults } from '../../home/socket.ts';
 import { isOpen } from '../../protocol/delivery.ts';
 import { destinationOf } from '../../protocol/destination.ts';
@@ -12,6 +13,7 @@ import { Kind } from '../../protocol/kinds.ts';
 import { encodeMessageTags, type MessageTags, readMessageTags, readReply } from '../../protocol/message-tags.ts';
 import { isRoom } from '../../protocol/terminal-chats.ts';
 import type { Chat } from '../terminal-chats/chat.ts';
+import { hasSeenExternalText } from '../trust/external.ts';
 import type { Caller, MessageTarget } from './caller.ts';
 
 /** Marks a chat's direct reply to an open ask as the answer, whichever tool or command sent the reply. */
@@ -29,14 +31,22 @@ export class ChatCaller implements Caller {
   readonly agent: Caller['agent'];
   readonly activeDeliveries: Caller['activeDeliveries'];
   readonly origins: string[];
+  readonly external: Caller['external'];
   readonly #chat: Chat;
+  readonly #home: Home;
 
-  constructor(chat: Chat) {
-    const { cause, origin, parties = [] } = chat.chain;
+  constructor(home: Home, chat: Chat) {
+    const { cause, origin, parties = [], external } = chat.chain;
     this.agent = { key: chat.key, name: chat.record.name, authTag: chat.record.authTag };
     this.activeDeliveries = cause ? [{ delivery: cause }] : [];
     this.origins = origin ? [origin, ...parties] : [];
+    this.external = external;
     this.#chat = chat;
+    this.#home = home;
+  }
+
+  get holdsExternalText(): boolean {
+    return hasSeenExternalText(this.#home, this.agent.key.pubkey);
   }
 
   /** A chat's user is at the keyboard, so a chat may act without a Wilco turn. */

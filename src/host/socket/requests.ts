@@ -25,6 +25,7 @@ import type { HookHandler } from '../terminal-chats/hooks.ts';
 import { receiveUnread } from '../terminal-chats/receive.ts';
 import type { Caller } from './caller.ts';
 import { ChatCaller, markIfAnswer } from './chat-caller.ts';
+import { checkExternalLimits } from './external.ts';
 import { checkMayReadFiles, downloadForCaller, uploadForCaller } from './files.ts';
 import { TurnCaller } from './turn-caller.ts';
 import { checkMayManage, publishForCaller } from './writes.ts';
@@ -70,6 +71,11 @@ async function countQueuedAsks({ wilco }: Author): Promise<LocalResults['queue']
 }
 
 function requireMemory({ home }: RequestDeps, caller: Caller, reader: Wilco): MemoryRoute {
+  if (caller.holdsExternalText) {
+    const cause = 'You cannot use your memory here, since this conversation has external text, which nobody signed.';
+    const fix = 'Continue without it. Your owner can ask again in a new thread or chat.';
+    throw new WilcoError('auth_error', `${cause} ${fix}`, { reason: 'external' });
+  }
   if (caller.isForOwner()) return openMemory(home, caller.agent, reader);
   const cause =
     'You can use your memory only in work that your owner started, and in a chat only if the chat answers nobody else.';
@@ -81,11 +87,12 @@ async function handleAgentRequest(deps: RequestDeps, { agent, thread, message }:
   // The chat's open asks supply the defaults for its calls, and its last call may have changed them.
   if (chat) await deps.heartbeat.waitForPending(SECOND);
   const caller: Caller = chat
-    ? new ChatCaller(chat)
-    : new TurnCaller(deps.loadAgent(agent), deps.runningTurns(agent), thread);
+    ? new ChatCaller(deps.home, chat)
+    : new TurnCaller(deps.home, deps.loadAgent(agent), deps.runningTurns(agent), thread);
   const author = authorOf(deps, caller.agent);
   const reader = deps.link.as(caller.agent.key, caller.activeDeliveries);
   if (message.type !== 'call' || message.name !== 'me') caller.checkMayAct();
+  await checkExternalLimits(caller, author.wilco, message);
   if ('files' in message) await checkMayReadFiles(reader, message.files);
   const fileRequest = { home: deps.home, caller, wilco: author.wilco, reader };
 

@@ -3,6 +3,7 @@
 import type { Conversation } from '../../client/ask.ts';
 import { type Author, getOrCreateSoloChat } from '../../client/solo-chat.ts';
 import { answersOnlyOwner, type HostedAgent } from '../../home/agents.ts';
+import type { Home } from '../../home/home.ts';
 import type { LocalResults } from '../../home/socket.ts';
 import { mayActOutsideTurn } from '../../policy/agent-proxy.ts';
 import { destinationOf } from '../../protocol/destination.ts';
@@ -12,8 +13,9 @@ import type { Turn } from '../../protocol/host-operations.ts';
 import { type MessageTags, readMessageTags } from '../../protocol/message-tags.ts';
 import { senderOf } from '../answers/outbox.ts';
 import { isForOwner } from '../memory/memory.ts';
+import { externalSourceOf, hasSeenExternalText, showsExternalText } from '../trust/external.ts';
 import { appendBranchLine, ensureWorkDirectory } from '../worktrees/worktrees.ts';
-import type { Caller, MessageTarget } from './caller.ts';
+import type { Caller, ExternalWork, MessageTarget } from './caller.ts';
 
 const conversationOf = ({ channel, request, thread }: Turn): Conversation => ({
   channel,
@@ -26,17 +28,35 @@ export class TurnCaller implements Caller {
   readonly activeDeliveries: Turn[];
   readonly origins: string[];
   readonly #namesThread: boolean;
+  readonly #home: Home;
 
-  constructor(agent: HostedAgent, running: Turn[], thread: string | undefined) {
+  constructor(home: Home, agent: HostedAgent, running: Turn[], thread: string | undefined) {
     this.agent = agent;
     this.activeDeliveries = running.filter((turn) => thread === undefined || turn.thread.startsWith(thread));
     this.origins = this.activeDeliveries.flatMap(({ origin, parties = [] }) => [origin.pubkey, ...parties]);
     this.#namesThread = thread !== undefined;
+    this.#home = home;
+  }
+
+  get external(): ExternalWork | undefined {
+    return this.activeDeliveries.flatMap((turn) => {
+      const source = externalSourceOf(turn);
+      return source ? [{ source, delivery: turn.delivery }] : [];
+    })[0];
+  }
+
+  get holdsExternalText(): boolean {
+    return this.activeDeliveries.some(showsExternalText);
   }
 
   checkMayAct(): void {
-    const caller = { answersOnlyOwner: answersOnlyOwner(this.agent), namesThread: this.#namesThread };
-    if (this.activeDeliveries.length === 0 && !mayActOutsideTurn(caller)) throw this.#noTurnError();
+    if (this.activeDeliveries.length > 0) return;
+    const caller = {
+      answersOnlyOwner: answersOnlyOwner(this.agent),
+      hasSeenExternalText: hasSeenExternalText(this.#home, this.agent.key.pubkey),
+      namesThread: this.#namesThread,
+    };
+    if (!mayActOutsideTurn(caller)) throw this.#noTurnError();
   }
 
   isForOwner(): boolean {
@@ -51,7 +71,11 @@ export class TurnCaller implements Caller {
   }
 
   marks(thread?: string): MessageTags {
-    return { turn: this.activeDeliveries.length > 0 ? this.#turn(thread) : undefined };
+    if (this.activeDeliveries.length === 0) return {};
+    const turn = this.#turn(thread);
+    // Replying in another turn's thread must not let an external turn pass for that one.
+    if (this.external && !externalSourceOf(turn)) throw this.#ambiguousTurnError();
+    return { turn };
   }
 
   /** An answer sent with a tool names its branch, as a final message does. */
@@ -86,9 +110,13 @@ export class TurnCaller implements Caller {
     if (!only) throw this.#noTurnError();
     const found = others.length === 0 ? only : this.activeDeliveries.find((turn) => turn.thread === thread);
     if (found) return found;
+    throw this.#ambiguousTurnError();
+  }
+
+  #ambiguousTurnError(): WilcoError {
     const fix = "Use Wilco's tools, or put WILCO_THREAD=ID before the command, as your prompt shows.";
     const cause = `${this.agent.name} is running ${this.activeDeliveries.length} turns, and Wilco cannot tell which one sent this request.`;
-    throw new WilcoError('user_error', `${cause} ${fix}`);
+    return new WilcoError('user_error', `${cause} ${fix}`);
   }
 
   #noTurnError(): WilcoError {

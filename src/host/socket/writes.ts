@@ -8,7 +8,7 @@ import { WilcoError } from '../../protocol/errors.ts';
 import { type Tag, type Template, tagValue } from '../../protocol/event.ts';
 import { fileTags, readFiles } from '../../protocol/files.ts';
 import { Kind } from '../../protocol/kinds.ts';
-import { encodeMessageTags, readMessageTags, readReply } from '../../protocol/message-tags.ts';
+import { encodeMessageTags, type MessageTags, readMessageTags, readReply } from '../../protocol/message-tags.ts';
 import { message } from '../../protocol/templates.ts';
 import { findAsksToForward } from '../answers/forwarded-asks.ts';
 import type { Caller } from './caller.ts';
@@ -24,10 +24,14 @@ function requireChannel(template: Template): string {
 const HOST_ONLY_TAGS = ['turn', 'cause', 'prompt'];
 
 /** Only the host may say which work a message comes from, because that sets which chain its asks join. */
+function withMarks(template: Template, marks: MessageTags): Template {
+  const tags = template.tags.filter(([name = '']) => !HOST_ONLY_TAGS.includes(name));
+  return withTags({ ...template, tags }, encodeMessageTags(marks));
+}
+
 function withHostMarks(caller: Caller, template: Template): Template {
   const reply = readReply(template);
-  const tags = template.tags.filter(([name = '']) => !HOST_ONLY_TAGS.includes(name));
-  return withTags({ ...template, tags }, encodeMessageTags(caller.marks(reply?.root ?? reply?.parent)));
+  return withMarks(template, caller.marks(reply?.root ?? reply?.parent));
 }
 
 /** Forwarded asks are posted first, so that an answer that makes one counts as progress. */
@@ -75,6 +79,9 @@ export async function publishForCaller(caller: Caller, author: Author, template:
   }
   if (kind === Kind.message) return post(author, await caller.decorateMessage(withHostMarks(caller, template)), key);
   if (kind === Kind.edit) return author.wilco.publish(withHostMarks(caller, template), key);
+  // A reaction can trigger a workflow, which must then be external too.
+  if (kind === Kind.reaction && caller.external)
+    return author.wilco.publish(withMarks(template, { cause: caller.external.delivery }), key);
   const members = originsToAdd(template, caller.origins).map((pubkey) => ['p', pubkey]);
   return author.wilco.publish(withTags(template, members), key);
 }

@@ -3,6 +3,7 @@ import type { ChatStatus, HookOutput } from '../../home/chat-messages.ts';
 import type { ChatRecord, PendingJoin } from '../../home/chats.ts';
 import { MAX_TOOL_LENGTH } from '../../protocol/activity.ts';
 import type { ChatReport, ChatUpdate, JoinRequest } from '../../protocol/chat-reports.ts';
+import type { ExternalSource } from '../../protocol/external.ts';
 import { Key, randomHex } from '../../protocol/keys.ts';
 import type { MessageTags } from '../../protocol/message-tags.ts';
 import { profile } from '../../protocol/templates.ts';
@@ -41,7 +42,12 @@ export class Chat {
   /** Why the relay refuses the chat's pending join. */
   refusal: string | null = null;
   /** The chain that the chat's asks join: that of the last typed prompt, or of the last fetched delivery. */
-  chain: Pick<MessageTags, 'cause' | 'prompt'> & { origin?: string; parties?: string[] } = {};
+  chain: Pick<MessageTags, 'cause' | 'prompt'> & {
+    origin?: string;
+    parties?: string[];
+    /** External work that it has fetched since the last typed prompt. */
+    external?: { source: ExternalSource; delivery: string };
+  } = {};
   /** The chat's conversation has ended, and another is about to start in the same terminal. */
   isBetweenConversations = false;
 

@@ -11,6 +11,8 @@ import { SECOND } from '../../protocol/time.ts';
 import { receivedFolder, saveReceived } from '../files/received.ts';
 import type { Heartbeat } from '../link/heartbeat.ts';
 import type { RelayLink } from '../link/relay-link.ts';
+import { hasUsedMemory } from '../memory/memory.ts';
+import { externalSourceOf, recordExternalText } from '../trust/external.ts';
 import { findProblemWithTurn, joinFileHashes } from '../trust/verify.ts';
 import type { Chat } from './chat.ts';
 
@@ -31,7 +33,7 @@ async function downloadFiles(
   chat: Chat,
   waiting: UnreadMessage,
 ): Promise<ReceivedMessage> {
-  const { message, delivery, purpose, room, outcome } = waiting;
+  const { message, delivery, purpose, room, outcome, external = null } = waiting;
   const folder = receivedFolder(home, chat.record.pubkey, message.thread);
   const save = (file: Attachment): Promise<string | null> =>
     saveReceived(link.as(chat.key), folder, file, AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS)).catch((err) => {
@@ -43,30 +45,50 @@ async function downloadFiles(
       async (file): Promise<LocalFile> => ({ ...file, path: purpose === 'fyi' ? null : await save(file) }),
     ),
   );
-  return { ...message, files, delivery, purpose, room, outcome };
+  return { ...message, files, delivery, purpose, room, outcome, external };
 }
 
 /** Prompting a chat can run code too, so its asks get the same check as a hosted agent's. */
-function findProblemWithAsk({ record }: Chat, { purpose, turn, message }: UnreadMessage): string | null {
+function findProblemWithAsk(
+  home: Home,
+  { record, key }: Chat,
+  { purpose, turn, message, external }: UnreadMessage,
+): string | null {
   if (purpose !== 'ask') return null;
+  if (external && hasUsedMemory(home, { key }))
+    return 'the request is external, and this chat has used its memory; ask another chat or a hosted agent';
   if (turn?.request?.text !== message.text || joinFileHashes(turn.request.files) !== joinFileHashes(message.files))
     return 'the request does not match what was signed';
   return findProblemWithTurn({ name: record.name, owner: ownerOf(record), respondTo: record.respondTo }, turn);
 }
 
+const withVerifiedSource = (it: UnreadMessage): UnreadMessage => ({
+  ...it,
+  external: it.external ?? (it.turn ? externalSourceOf(it.turn) : undefined),
+});
+
+/** The chat's asks join the chain of the last work that it fetched. If any of that work is external, that comes first. */
+function joinChain(chat: Chat, fetched: UnreadMessage[]): void {
+  const work = fetched.filter(({ purpose }) => purpose !== 'fyi');
+  const cause = work.findLast(({ external }) => external) ?? work.at(-1);
+  if (!cause) return;
+  const { delivery, origin, parties, external: source } = cause;
+  chat.chain = { cause: delivery, origin, parties, external: source ? { source, delivery } : chat.chain.external };
+}
+
 export async function receiveUnread(deps: ReceiveDeps, chat: Chat): Promise<ChatInbox> {
-  const { link, heartbeat } = deps;
+  const { home, link, heartbeat } = deps;
   const { waiting, more } = await link.call('unread', () => ({}), { agent: chat.record.pubkey });
-  const checked = waiting.flatMap((it) =>
-    chat.hasFetched(it.delivery) ? [] : [{ it, problem: findProblemWithAsk(chat, it) }],
-  );
+  const checked = waiting
+    .map(withVerifiedSource)
+    .flatMap((it) => (chat.hasFetched(it.delivery) ? [] : [{ it, problem: findProblemWithAsk(home, chat, it) }]));
   const fetched = checked.flatMap(({ it, problem }) => (problem === null ? [it] : []));
+  if (fetched.some(({ external }) => external)) recordExternalText(home, chat.record.pubkey);
   chat.recordFetched(
     fetched.flatMap(({ delivery, work }) => (work === null ? [delivery] : [delivery, work])),
     checked.flatMap(({ it, problem }) => (problem === null ? [] : [{ delivery: it.delivery, detail: problem }])),
   );
-  const cause = fetched.findLast(({ purpose }) => purpose !== 'fyi');
-  if (cause) chat.chain = { cause: cause.delivery, origin: cause.origin, parties: cause.parties };
+  joinChain(chat, fetched);
   if (waiting.length > 0 && !chat.record.everDelivered) chat.update({ everDelivered: true });
   const [messages] = await Promise.all([
     Promise.all(fetched.map((it) => downloadFiles(deps, chat, it))),

@@ -2,6 +2,7 @@
 // workflow.
 import { messageOf } from '../../protocol/errors.ts';
 import { hex64, type NostrEvent, tagValue } from '../../protocol/event.ts';
+import { type ExternalSource, externalSourceOfWorkflow } from '../../protocol/external.ts';
 import { toHandle } from '../../protocol/handles.ts';
 import type { WorkflowStepInfo } from '../../protocol/host-operations.ts';
 import { verifyEvent } from '../../protocol/keys.ts';
@@ -55,6 +56,16 @@ function findProblemWithStep(
   // A webhook's body is unsigned. The author has allowed it to reach only the agents that the step mentions.
   const isNamed = step.notify && mentionsIn(step.text).words.includes(message.agent);
   return isNamed ? null : `the request contains a webhook's text, and its workflow does not mention @${message.agent}`;
+}
+
+/** Whether an event is a workflow whose runs are external. One that this host cannot read counts as a webhook's. */
+export function externalSourceOfProof({ kind, content }: NostrEvent): ExternalSource | undefined {
+  if (kind !== Kind.workflow) return undefined;
+  try {
+    return externalSourceOfWorkflow(parseWorkflow(content).definition);
+  } catch {
+    return 'webhook';
+  }
 }
 
 /** Why a text cannot be proven to come from its workflow, or null if it can. The caller checks the signers' access. */

@@ -1,7 +1,10 @@
 // The context of one write or read.
+
+import { workUnderWay } from '../../ledger/external.ts';
 import { Ledger } from '../../ledger/ledger.ts';
 import type { DeliveryChange, Notice } from '../../ledger/notices.ts';
 import type { Act } from '../../policy/act.ts';
+import { checkExternalAct } from '../../policy/external.ts';
 import { gate } from '../../policy/gate.ts';
 import { notARelayMember } from '../../policy/refusals.ts';
 import type { Channel, Directory, Identity, Member } from '../../protocol/directory.ts';
@@ -74,9 +77,10 @@ export class Transaction {
     return this.data.now;
   }
 
-  /** Throws the gate's refusal, if it has one. */
+  /** Throws if the gate refuses the act, or if the actor is doing external work that may not include it. */
   authorize(actor: string, act: Act): void {
-    const refusal = gate(this.directory, actor, act);
+    const refusal =
+      gate(this.directory, actor, act) ?? checkExternalAct(act, () => workUnderWay(this.ledger.store, actor));
     if (refusal) throw refusal;
     this.actor = actor;
   }

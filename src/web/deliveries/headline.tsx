@@ -2,6 +2,7 @@ import { Ban, Check, CircleAlert, CircleDashed, CircleDot, CirclePause, type Luc
 import type { ReactNode } from 'react';
 import { type DeliveryView, isBad, isOpen, waitsForPerson } from '../../protocol/delivery.ts';
 import { explain } from '../../protocol/explain.ts';
+import { explainExternal } from '../../protocol/external.ts';
 import { formatElapsed, SECOND } from '../../protocol/time.ts';
 import type { Tone } from '../ui/status.tsx';
 import { useClock } from '../workspace/use-clock.ts';
@@ -29,7 +30,7 @@ function withActivity(delivery: DeliveryView, activity: LiveActivity | undefined
  * tick of the clock.
  */
 export function Headline({ delivery, activity }: { delivery: DeliveryView; activity?: LiveActivity }): ReactNode {
-  const { to, state, since, createdAt } = delivery;
+  const { to, state, since, createdAt, external } = delivery;
   const clock = useClock(state === 'working' ? SECOND : null);
   const [tone, Icon] = toneAndIconFor(delivery.circumstances.stuckOn ? { state, reason: null } : delivery);
   const { cause } = explain(withActivity(delivery, activity), clock);
@@ -42,6 +43,11 @@ export function Headline({ delivery, activity }: { delivery: DeliveryView; activ
         </span>
         {state === 'answered' ? ` in ${formatElapsed(since - createdAt)}` : `: ${cause}`}
       </span>
+      {external && (
+        <span className="tag" title={explainExternal(external)}>
+          external
+        </span>
+      )}
     </span>
   );
 }

@@ -2,6 +2,7 @@ import './why.css';
 import { type ReactNode, useState } from 'react';
 import { formatTraceEntry, type TracedDelivery } from '../../protocol/delivery-history.ts';
 import { explain, explainNext } from '../../protocol/explain.ts';
+import { explainExternal } from '../../protocol/external.ts';
 import { Kind } from '../../protocol/kinds.ts';
 import type { SteerableDelivery } from '../../protocol/operations/deliveries.ts';
 import { formatElapsed } from '../../protocol/time.ts';
@@ -49,6 +50,7 @@ function DeliveryHistory({ delivery }: { delivery: TracedDelivery }): ReactNode 
   const { fix } = explain(delivery, useClock(null));
   return (
     <>
+      {delivery.external && <p className="muted">{explainExternal(delivery.external)}</p>}
       <Timeline delivery={delivery} />
       {fix && (
         <p className="why-fix muted">

@@ -33,9 +33,12 @@ const MAX_FAILURES = 2;
 /** A replay may continue after `session/load` returns. It is over when no update has come for this long. */
 const REPLAY_QUIET_MS = SECOND / 5;
 
-/** Once a thread's session may have seen the owner's memory, other people's turns use a second session. */
+/**
+ * Once a thread's session may have seen the owner's memory, other people's turns use a second session. Turns
+ * that show external text always have their own.
+ */
 const slotOf = ({ thread, briefing }: BriefedTurn): string =>
-  briefing?.needsSeparateSession ? `${thread}-others` : thread;
+  briefing?.needsSeparateSession ? `${thread}-${briefing.showsExternalText ? 'external' : 'others'}` : thread;
 
 export class Sessions {
   readonly quirks: Quirks;

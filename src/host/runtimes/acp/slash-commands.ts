@@ -6,6 +6,7 @@ import { type SlashCommand, slashCommandsSchema } from '../../../protocol/hostin
 import { SECOND } from '../../../protocol/time.ts';
 import { settlesWithin } from '../../core/clock.ts';
 import { createStoredValue, type StoredValue } from '../../core/records.ts';
+import { isForOwner } from '../../memory/memory.ts';
 import type { RuntimeDeps } from '../process/process.ts';
 import type { BriefedTurn } from '../runtime.ts';
 import { stripControlCodes } from './escapes.ts';
@@ -35,10 +36,11 @@ export function findCommandRequest(
 
 /**
  * Commands such as /mode and /logout bypass approvals, so the owner must have signed the text itself. The owner's other
- * agents do not count, and nor does a workflow, which can copy its text from a webhook.
+ * agents do not count, and nor does a workflow, which can copy its text from elsewhere.
  */
-export function mayRunCommands({ briefing, request }: BriefedTurn, { agent }: RuntimeDeps): boolean {
-  if (!briefing?.memory || !request || request.workflow) return false;
+export function mayRunCommands(turn: BriefedTurn, { agent }: RuntimeDeps): boolean {
+  const { request } = turn;
+  if (!request || request.workflow || !isForOwner(agent, turn)) return false;
   return request.proofs.every(({ event }) => event.pubkey === ownerOf(agent));
 }
 

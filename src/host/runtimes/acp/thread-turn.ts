@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { type ImageContent, type LocalFile, loadImages } from '../../../home/attachments.ts';
+import { externalRefusal } from '../../../protocol/external.ts';
 import { createStoredValue, type StoredValue } from '../../core/records.ts';
 import { RuntimeFailure } from '../failures.ts';
 import type { RuntimeDeps } from '../process/process.ts';
@@ -49,7 +50,9 @@ export class ThreadTurn {
   }
 
   async #runCommand(session: Session, { name, text }: CommandRequest): Promise<TurnEnd> {
-    const { delivery, briefing } = this.#turn;
+    const { delivery, briefing, external } = this.#turn;
+    if (external)
+      return { type: 'text', text: `I did not run /${name}: ${externalRefusal(external, 'slashCommands').message}` };
     if (!mayRunCommands(this.#turn, this.#deps)) {
       // A reply and not a failure, because only the owner is shown why a turn failed.
       return {

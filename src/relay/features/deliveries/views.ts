@@ -100,6 +100,7 @@ export function deliveryView(tx: Transaction, delivery: Delivery, viewer: string
     channel,
     thread,
     chain: delivery.chain.id,
+    external: delivery.chain.external ?? null,
     cause,
     about: about && { ask: about.ask, state: about.state, reason: about.reason },
     answer,

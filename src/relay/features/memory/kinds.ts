@@ -7,7 +7,7 @@ export const memoryKinds: KindHandlers = {
   [Kind.memory]: ({ tx: { data }, event, saveEvent }) => {
     const other = pubkeyOf(event);
     return {
-      act: { type: 'ownerPrivate', others: [other] },
+      act: { type: 'writeMemory', others: [other] },
       apply() {
         const address = addressOf({ ...event, pubkey: other });
         const [otherVersion] = address === null ? [] : data.events.where('address', address);

@@ -1,8 +1,10 @@
 // Edits and deletions.
 
+import { findExternalWork } from '../../../ledger/external.ts';
 import { inheritedCause } from '../../../ledger/inference.ts';
 import { effectOfEdit } from '../../../ledger/steering.ts';
 import { targetNotFound } from '../../../policy/channel-rules.ts';
+import { checkExternalEdit } from '../../../policy/external.ts';
 import type { Member } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { digest, tagValue, tagValues } from '../../../protocol/event.ts';
@@ -49,6 +51,9 @@ const handleEdit: KindHandler = (incoming) => {
     apply() {
       if (!target?.thread) throw targetNotFound('edit');
       const editor = tx.member(event.pubkey);
+      const external = findExternalWork(tx.ledger.store, editor.pubkey, readMessageTags(event));
+      const refusal = external && checkExternalEdit(external, tx.data.deliveries.where('message', target.event.id));
+      if (refusal) throw refusal;
       const source = saveEvent({ channel, target: target.event.id });
       tx.data.index(target.seq, searchText(target.event, event));
 
@@ -67,7 +72,7 @@ const handleEdit: KindHandler = (incoming) => {
       const added = mentioned.filter(
         ({ pubkey }) => !delivered.includes(pubkey) && pubkey !== asker && pubkey !== author,
       );
-      const cause = editor.type === 'agent' ? inheritedCause(tx.ledger, editor.pubkey, place) : undefined;
+      const cause = editor.type === 'agent' ? (external ?? inheritedCause(tx.ledger, editor.pubkey, place)) : undefined;
       createDeliveries(tx, added, { author: editor, message: { ...target, channel }, source, cause });
       return { warnings };
     },
@@ -101,8 +106,9 @@ const deletionHandler =
     const named = verb === 'moderate' || tagValue(event, 'h') !== undefined ? channelOf(event) : undefined;
     const channel = named ?? target?.channel ?? null;
     const author = target && target.channel === channel && !isPermanent(target) ? authorOf(target.event, tx.relay) : '';
+    const kind = target?.event.kind;
     return {
-      act: channel === null ? { type: 'deleteEvent', author } : { type: 'amend', verb, channel, author },
+      act: channel === null ? { type: 'deleteEvent', author, kind } : { type: 'amend', verb, channel, author, kind },
       apply() {
         if (!target || author === '' || author === tx.relay) throw targetNotFound(verb);
         const message = target.event.id;

@@ -1,10 +1,12 @@
 // Reactions. A recipient's reaction can also mark its delivery as started or acknowledged.
-import { deliveryId } from '../../../ledger/delivery.ts';
+import { type Delivery, deliveryId } from '../../../ledger/delivery.ts';
+import { findExternalWork } from '../../../ledger/external.ts';
 import { inheritedCause, recordWorking } from '../../../ledger/inference.ts';
 import { isAckedByReading } from '../../../ledger/steering.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { tagValue, tagValues } from '../../../protocol/event.ts';
 import { Kind } from '../../../protocol/kinds.ts';
+import { readMessageTags } from '../../../protocol/message-tags.ts';
 import { findVisibleEntry, type KindHandlers } from '../../core/handler.ts';
 import { reactionAddress } from '../../core/transaction.ts';
 import { triggerWorkflows } from '../workflows/triggers.ts';
@@ -30,7 +32,9 @@ export const reactionKinds: KindHandlers = {
         const entry = saveEvent({ channel, target: target.event.id, address });
         if (channel && target.thread) {
           const place = { channel, thread: target.thread };
-          triggerWorkflows(tx, 'reaction_added', entry, () => inheritedCause(tx.ledger, actor, place));
+          const findWork = (): Delivery | undefined =>
+            findExternalWork(tx.ledger.store, actor, readMessageTags(event)) ?? inheritedCause(tx.ledger, actor, place);
+          triggerWorkflows(tx, 'reaction_added', entry, findWork);
         }
 
         const delivery = tx.data.deliveries.get(deliveryId(target.event.id, actor));

@@ -24,6 +24,7 @@ function planUnread(tx: Transaction, delivery: Delivery): UnreadPlan {
     message,
     origin: chain.origin,
     parties: chain.parties,
+    external: chain.external,
     room: channelView(tx.directory, tx.channel(channel), to).name,
     outcome: result ? { to: result.from, state: result.state, explanation: result.explanation } : null,
     work: (result && plan?.request?.id) ?? null,

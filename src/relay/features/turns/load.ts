@@ -4,6 +4,7 @@ import { requestOf, workOf } from '../../../ledger/turns.ts';
 import { isOpen } from '../../../protocol/delivery.ts';
 import type { NostrEvent } from '../../../protocol/event.ts';
 import { explain } from '../../../protocol/explain.ts';
+import { readExternalTag } from '../../../protocol/external.ts';
 import type { AskResult, Proof, Turn, TurnMessage } from '../../../protocol/host-operations.ts';
 import { authorOf } from '../../../protocol/workflows.ts';
 import type { MessageWithEdit } from '../../../store/message-queries.ts';
@@ -101,7 +102,8 @@ const queriesFor = (node: RelayNode): Queries => node.store.queryAsRelay();
 function toTurnMessage(node: RelayNode, [first, ...rest]: MessageWithEdit[]): TurnMessage | undefined {
   if (!first) return undefined;
   const { id, from, pubkey, text, at, files } = messageView(node, first, ...rest);
-  return { id, from, pubkey, text, at, ...(files.length > 0 && { files }) };
+  const external = readExternalTag(first.entry.event, node.pubkey);
+  return { id, from, pubkey, text, at, ...(files.length > 0 && { files }), ...(external && { external }) };
 }
 
 function proofOf(node: RelayNode, event: NostrEvent): Proof {
@@ -189,6 +191,7 @@ export async function loadTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | 
     earlierResults,
     origin,
     parties: chain.parties,
+    external: chain.external,
     isShared: chain.parties?.some((party) => (directory.agent(party)?.owner ?? party) !== chain.origin),
   };
 }

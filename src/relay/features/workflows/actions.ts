@@ -4,6 +4,7 @@ import { personBehind } from '../../../policy/workflows.ts';
 import type { Member } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import type { Tag } from '../../../protocol/event.ts';
+import { type ExternalSource, externalSourceOfWorkflow, externalTags } from '../../../protocol/external.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { limits } from '../../../protocol/limits.ts';
 import { threadTags } from '../../../protocol/message-tags.ts';
@@ -28,6 +29,9 @@ export interface RunContext {
   /** The message that triggered the run, or that was reacted to. */
   subject: LogEntry | undefined;
 }
+
+const externalSourceOfRun = ({ chain, definition }: Run): ExternalSource | undefined =>
+  chain.external ?? externalSourceOfWorkflow(definition);
 
 const bylineOf = ({ id: run, workflow, event, definition }: Run, { id: step }: Step): Tag[] =>
   bylineTags({ author: event.pubkey, workflow, name: definition.name, run, step });
@@ -73,7 +77,10 @@ function createAsks({ tx, run }: RunContext, message: LogEntry & { channel: stri
   const by = run.cause?.author ?? from;
   const parties = [...new Set([...(run.chain.parties ?? []), from, by])];
   const place = { message: event.id, event: event.id, channel, thread: thread ?? event.id, seq };
-  const onBehalf = { by: tx.ledger.store.isAgent(by) ? by : from, chain: { ...run.chain, parties } };
+  const onBehalf = {
+    by: tx.ledger.store.isAgent(by) ? by : from,
+    chain: { ...run.chain, parties, external: externalSourceOfRun(run) },
+  };
   const common = {
     ...place,
     from,
@@ -101,6 +108,7 @@ export function sendMessage(context: RunContext, step: Action<'send_message'>): 
   const parent = root && subject && subject.depth < limits.threadDepth ? subject : undefined;
   const tags = [
     ...bylineOf(run, step),
+    ...externalTags(externalSourceOfRun(run)),
     ['h', channel],
     ...(root ? threadTags({ root, parent: parent?.event.id ?? root }) : []),
     ...recipients.map(({ pubkey }) => ['p', pubkey]),

@@ -1,4 +1,6 @@
 // Workflows as one viewer may see them.
+
+import { findExternalWork } from '../../../ledger/external.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import { managesWorkflow, personBehind, worksForOthers } from '../../../policy/workflows.ts';
 import { formatSpan, SECOND } from '../../../protocol/time.ts';
@@ -46,7 +48,9 @@ export function workflowView(node: RelayNode, tx: Transaction, workflow: Workflo
     trigger: describeTrigger(definition.trigger),
     nextAt: dueAt,
     webhook:
-      hasSecret && !worksForOthers(tx.directory, viewer, partiesServedBy(tx, viewer))
+      hasSecret &&
+      !worksForOthers(tx.directory, viewer, partiesServedBy(tx, viewer)) &&
+      !findExternalWork(tx.ledger.store, viewer)
         ? { url, secret: webhookSecret(tx, workflow) }
         : null,
     source: event.content,

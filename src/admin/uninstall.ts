@@ -22,6 +22,7 @@ export interface UninstallResult {
 const WILCO_FILE_NAMES = new RegExp(
   `^(${[
     'adapters|agents|bin|chats|external|files|keys|logs|outbox|prepared|remembers|rules|run|sessions|usage',
+    '(chats|rules)\\.before-\\d+',
     'config\\.yaml|first-run|pairing\\.json|workspace\\.json|wilco\\.db(-wal|-shm|\\.before-\\d+)?',
   ].join('|')})$`,
 );

@@ -24,6 +24,7 @@ const groups: CommandGroup[] = [
     load: () => import('./commands/deliveries.ts'),
   },
   { heading: 'Follow up:', commands: ['approvals', 'approve', 'deny'], load: () => import('./commands/approvals.ts') },
+  { heading: 'Follow up:', commands: ['rules'], load: () => import('./commands/rules.ts') },
   { heading: 'Follow up:', commands: ['questions', 'answer'], load: () => import('./commands/questions.ts') },
   { heading: 'Talk:', commands: ['workflows'], load: () => import('./commands/workflows.ts') },
   { heading: 'Follow up:', commands: ['notify'], load: () => import('./commands/notify.ts') },

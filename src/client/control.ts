@@ -1,18 +1,21 @@
 // Commands for agents and their hosts.
+
+import type { ApprovalView } from '../protocol/approvals.ts';
 import {
   type Action,
   answerTemplate,
   commandTemplate,
   consentTemplate,
   decisionTemplate,
+  escapeControlCharacters,
 } from '../protocol/control.ts';
 import type { DeliveryView } from '../protocol/delivery.ts';
 import { WilcoError } from '../protocol/errors.ts';
-import type { Template } from '../protocol/event.ts';
+import { digest, type Template } from '../protocol/event.ts';
+import { shortId } from '../protocol/explain.ts';
 import type { Output } from '../protocol/operations/index.ts';
 import { findProblemWithAnswer } from '../protocol/question-answers.ts';
 import type { QuestionAnswer, QuestionView } from '../protocol/questions.ts';
-import type { ApprovalView } from '../protocol/shapes.ts';
 import { MINUTE, SECOND } from '../protocol/time.ts';
 import type { Wilco } from './wilco.ts';
 
@@ -74,10 +77,29 @@ const isHeldByRuntime = ({ state, reason }: DeliveryView): boolean =>
   state === 'held' && (reason === 'crashed' || reason === 'login' || reason === 'quota');
 
 /**
+ * The text that the owner consents to. `shown` is the digest of the text that was on their screen. Without it, only a
+ * message that was never edited is certain to be the one that they read.
+ */
+async function findShownText(wilco: Wilco, ask: DeliveryView, shown: string | undefined): Promise<string> {
+  const { text, edited } = await wilco.call('messages.get', { id: ask.message });
+  if (shown === undefined ? !edited : shown === digest(text)) return text;
+  const fix = `To run that, use Needs you, or run \`wilco retry ${shortId(ask.id)} --shown ${digest(text)}\`.`;
+  const quoted = escapeControlCharacters(text).replace(/^/gm, '> ');
+  throw new WilcoError(
+    'conflict',
+    `${ask.from} has edited the message, so it was not run. It now says:\n${quoted}\n${fix}`,
+  );
+}
+
+/**
  * Reopens a delivery that ended badly, or hands the ask to another agent. For the agent's owner it also does two things
  * that need their signature: it lets a declined ask run once, and makes a held runtime try again now.
  */
-export async function retry(wilco: Wilco, id: string, to?: string): Promise<Output<'retry'>> {
+export async function retry(
+  wilco: Wilco,
+  id: string,
+  { to, shown }: { to?: string; shown?: string } = {},
+): Promise<Output<'retry'>> {
   if (to !== undefined) return wilco.call('retry', { id, to });
   const [{ me }, { deliveries }] = await Promise.all([wilco.call('me', {}), wilco.call('deliveries', { id })]);
   const keyOf = async (delivery: DeliveryView): Promise<string> =>
@@ -88,9 +110,7 @@ export async function retry(wilco: Wilco, id: string, to?: string): Promise<Outp
   const declined = own.filter(({ state, reason }) => state === 'declined' && reason === 'not_allowed');
   const consents = await Promise.all(
     declined.map(async (ask) =>
-      wilco.sign(
-        consentTemplate(await keyOf(ask), ask.id, (await wilco.call('messages.get', { id: ask.message })).text),
-      ),
+      wilco.sign(consentTemplate(await keyOf(ask), ask.id, await findShownText(wilco, ask, shown))),
     ),
   );
   // The restarted runtime may already have answered, which leaves nothing to retry.

@@ -105,7 +105,7 @@ export function editAgent(
 }
 
 /** Lets the sender and the origin of a declined ask use the agent from now on, and retries that ask. */
-export async function allowAlways(wilco: Wilco, ask: DeliveryView): Promise<Output<'retry'>> {
+export async function allowAlways(wilco: Wilco, ask: DeliveryView, shown?: string): Promise<Output<'retry'>> {
   const [agent, ...askers] = await Promise.all([
     wilco.call('agents.get', { name: ask.to }),
     ...[ask.from, ask.origin].map((name) => wilco.call('members.get', { name })),
@@ -118,5 +118,5 @@ export async function allowAlways(wilco: Wilco, ask: DeliveryView): Promise<Outp
     const listed = [...new Set([...(Array.isArray(respondTo) ? respondTo : []), ...outsiders])];
     if (respondTo !== 'anyone') await editAgent(wilco, agent, { respondTo: listed.length > 0 ? listed : 'owner' });
   }
-  return retry(wilco, ask.id);
+  return retry(wilco, ask.id, { shown });
 }

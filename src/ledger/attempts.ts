@@ -49,7 +49,7 @@ function withResolution(
 
 export function recordProgress(
   delivery: Delivery,
-  { holder, quietMs, tool, ...report }: Progress,
+  { holder, quietMs, tool, yieldsSlot, ...report }: Progress,
   context: StepContext,
 ): Delivery {
   const { claim } = delivery;
@@ -58,10 +58,11 @@ export function recordProgress(
   const approvals = mergeRequests(report.approvals, claim.approvals, now);
   const questions = mergeRequests(report.questions ?? [], claim.questions ?? [], now);
   const progressAt = approvals.length + questions.length > 0 ? now : now - Math.round(quietMs);
+  const isDenied = tool === null ? claim.isDenied : undefined;
   return checkSilence(
     {
       ...delivery,
-      claim: { ...claim, holder, tool, approvals, questions, progressAt, reportedAt: now },
+      claim: { ...claim, holder, tool, approvals, questions, progressAt, reportedAt: now, isDenied, yieldsSlot },
       behind: false,
     },
     context,
@@ -123,6 +124,16 @@ export function resolveRequests(
   const claim = withResolution(delivery.claim, resolution, (it) => it.resolution === null && which(it));
   const after = { ...delivery, claim: { ...claim, progressAt: context.now, reportedAt: context.now } };
   return delivery.state === 'working' ? checkSilence(after, context) : after;
+}
+
+export function recordDecision(
+  delivery: Delivery,
+  { approval, verdict }: Extract<Input, { type: 'decide' }>,
+  context: StepContext,
+): Delivery {
+  const after = resolveRequests(delivery, 'decided', ({ id }) => id === approval, context);
+  if (after === delivery || !after.claim) return after;
+  return { ...after, claim: { ...after.claim, isDenied: verdict === 'denied' } };
 }
 
 /**

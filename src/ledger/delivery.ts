@@ -1,3 +1,4 @@
+import type { ApprovalDetails } from '../protocol/approvals.ts';
 import type { Deadline, OwnHold, Purpose, Reason, RecipientHold, State } from '../protocol/delivery.ts';
 import type { ErrorReason } from '../protocol/errors.ts';
 import { digest, type NostrEvent } from '../protocol/event.ts';
@@ -71,6 +72,7 @@ export interface PersonRequest {
 /** A runtime's request to do something that its profile does not allow. */
 export interface Approval extends PersonRequest {
   command: string;
+  details?: ApprovalDetails;
 }
 
 export interface AskedQuestion extends PersonRequest {
@@ -91,6 +93,10 @@ export interface Claim {
   /** Stored in the claim, so that they end with the attempt. */
   approvals: Approval[];
   questions?: AskedQuestion[];
+  /** Whether the owner denied the last request, and no tool has run since. */
+  isDenied?: boolean;
+  /** Whether the host lets another turn start while this one waits for a person. */
+  yieldsSlot?: boolean;
 }
 
 export interface Delivery extends Envelope {

@@ -1,4 +1,6 @@
 // What can happen to a delivery.
+
+import type { OwnerVerdict } from '../protocol/approvals.ts';
 import type { Cancellation, Failure } from '../protocol/delivery.ts';
 import type { ErrorReason } from '../protocol/errors.ts';
 import type { NostrEvent } from '../protocol/event.ts';
@@ -15,7 +17,8 @@ export interface Progress {
   holder: string;
   quietMs: number;
   tool: string | null;
-  approvals: Array<Pick<Approval, 'id' | 'command'>>;
+  approvals: Array<Pick<Approval, 'id' | 'command' | 'details'>>;
+  yieldsSlot?: boolean;
   questions?: Array<Pick<AskedQuestion, 'id' | 'question'>>;
 }
 
@@ -30,7 +33,7 @@ export type Input =
   | { type: 'fetch'; holder: string }
   | ({ type: 'progress' } & Progress)
   /** A person has approved or denied a request, or answered a question. */
-  | { type: 'decide'; approval: string }
+  | { type: 'decide'; approval: string; verdict?: OwnerVerdict }
   /** The host refused that decision or answer, so the request waits again. */
   | { type: 'decision_refused'; request: string }
   | { type: 'post'; id: string; digest: string }

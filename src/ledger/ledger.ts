@@ -204,7 +204,7 @@ export class Ledger {
     if (delivery === before) return delivery;
     this.store.put(delivery);
     for (const effect of effects) {
-      if (effect.type === 'receipt') this.#changes.push({ delivery, notice: effect.notice });
+      if (effect.type === 'receipt') this.#changes.push({ delivery, notice: effect.notice, verdict: effect.verdict });
       else if (effect.type === 'result') this.#sendResult(delivery);
       else this.#cancelCaused(delivery.id);
     }

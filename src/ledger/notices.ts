@@ -1,10 +1,13 @@
 // Chooses the notices for a set of changes, and groups them so that there are few enough to be read.
+
+import type { OwnerVerdict } from '../protocol/approvals.ts';
 import { isOpen } from '../protocol/delivery.ts';
 import type { Delivery, NoticeCode } from './delivery.ts';
 
 export interface DeliveryChange {
   delivery: Delivery;
   notice: NoticeCode | null;
+  verdict?: OwnerVerdict;
 }
 
 export interface Notice {

@@ -1,3 +1,4 @@
+import type { OwnerVerdict } from '../protocol/approvals.ts';
 import { isBad, isOpen } from '../protocol/delivery.ts';
 import { nextDeadline } from './deadlines.ts';
 import type { Delivery, Envelope, NoticeCode } from './delivery.ts';
@@ -8,7 +9,7 @@ import { toWaitingState } from './waiting.ts';
 
 export type Effect =
   /** Record the change, and post a notice if one is named. */
-  | { type: 'receipt'; notice: NoticeCode | null }
+  | { type: 'receipt'; notice: NoticeCode | null; verdict?: OwnerVerdict }
   /** Wake the sender with the status of its ask. */
   | { type: 'result' }
   | { type: 'cancel_caused' };
@@ -36,7 +37,12 @@ function timeoutNotice(before: Delivery | null, moved: Delivery): NoticeCode | n
 }
 
 /** Updates the timestamps and the next deadline after a transition, and lists the effects that follow from it. */
-function finishStep(before: Delivery | null, moved: Delivery, { now, timers }: StepContext): Step {
+function finishStep(
+  before: Delivery | null,
+  moved: Delivery,
+  { now, timers }: StepContext,
+  verdict?: OwnerVerdict,
+): Step {
   const changed = before?.state !== moved.state || before.reason !== moved.reason || before.attempt !== moved.attempt;
   const delayed = !changed && moved.noticed !== before.noticed;
   const escalated = moved.escalations > (before?.escalations ?? 0);
@@ -51,12 +57,14 @@ function finishStep(before: Delivery | null, moved: Delivery, { now, timers }: S
     reached: moved.reached || moved.state === 'offered' || moved.state === 'working',
     escalatedAt: recovered ? null : moved.escalatedAt,
     noticed: changed ? noticeFor(moved) : moved.noticed,
-    revision: moved.revision + (changed || delayed || escalated || timedOut ? 1 : 0),
+    revision: moved.revision + (changed || delayed || escalated || timedOut || verdict ? 1 : 0),
   };
   delivery.next = nextDeadline(delivery, timers);
 
   const effects: Effect[] = [];
-  if (delivery.revision > moved.revision)
+  // A decision gets a receipt even while other requests still wait, but their notice is not repeated.
+  if (verdict) effects.push({ type: 'receipt', notice: changed ? delivery.noticed : null, verdict });
+  else if (delivery.revision > moved.revision)
     effects.push({ type: 'receipt', notice: escalated ? 'escalated' : (timedOut ?? delivery.noticed) });
   const ended = changed && !isOpen(delivery.state);
   // These holds wait for a person. Waking the asker would only make it ask again, or do the work a second time.
@@ -70,7 +78,8 @@ function finishStep(before: Delivery | null, moved: Delivery, { now, timers }: S
 /** The ledger's state machine: applies an input to a delivery, and lists the effects. It is pure; time is passed in. */
 export function step(delivery: Delivery, input: Input, context: StepContext): Step {
   const moved = transition(delivery, input, context);
-  return moved === delivery ? { delivery, effects: [] } : finishStep(delivery, moved, context);
+  if (moved === delivery) return { delivery, effects: [] };
+  return finishStep(delivery, moved, context, input.type === 'decide' ? input.verdict : undefined);
 }
 
 /** Creates a delivery from its envelope. `obstacle` is a limit that the delivery has hit. */

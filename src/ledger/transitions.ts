@@ -5,6 +5,7 @@ import {
   failAttempt,
   handleLeaseExpiry,
   mustStopClosedTurn,
+  recordDecision,
   recordProgress,
   reopenRequests,
   resolveRequests,
@@ -83,7 +84,7 @@ function transitionOpen(delivery: Delivery, input: Input, context: StepContext):
     case 'progress':
       return recordProgress(delivery, input, context);
     case 'decide':
-      return resolveRequests(delivery, 'decided', ({ id }) => id === input.approval, context);
+      return recordDecision(delivery, input, context);
     case 'decision_refused':
       return reopenRequests(delivery, context, input.request);
     case 'post':

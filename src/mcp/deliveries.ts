@@ -21,7 +21,7 @@ const ack = defineTool(
 const retry = defineTool(
   'Retry an ask of yours that failed, expired or was cancelled, or send an ask to another agent instead. Then end your turn.',
   { id: deliveryIdSchema, to: nonEmptyString.optional().describe('The agent to send it to instead.') },
-  async ({ id, to }, { wilco }) => deliveryLines(wilco, (await retryDelivery(wilco, id, to)).deliveries),
+  async ({ id, to }, { wilco }) => deliveryLines(wilco, (await retryDelivery(wilco, id, { to })).deliveries),
 );
 
 const cancel = defineTool(

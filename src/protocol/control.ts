@@ -4,6 +4,7 @@ import { digest, jsonOf, type NostrEvent, type Template, tagValue } from './even
 import { Kind } from './kinds.ts';
 import { findProblemWithAnswer } from './question-answers.ts';
 import { type Question, type QuestionAnswer, questionAnswerSchema, questionDigest } from './questions.ts';
+import { type Rule, ruleId } from './rules.ts';
 
 /** Actions whose `p` tag names an agent. */
 const agentActions = [
@@ -18,6 +19,9 @@ const agentActions = [
   'approve',
   'deny',
   'answer',
+  'rules',
+  'add_rule',
+  'remove_rule',
 ] as const;
 /**
  * Actions whose `p` tag names a host.
@@ -50,16 +54,19 @@ export interface Decision {
   /** The digest of the command that the owner was shown. */
   shown: string;
   always: boolean;
+  /** With `always`: the id of the rule that the owner was shown. */
+  rule: string | undefined;
 }
 
 export function decisionTemplate(
   agent: string,
   action: 'approve' | 'deny',
-  request: { id: string; command: string },
+  request: { id: string; command: string; rule?: Rule },
   always: boolean,
 ): Template {
   const { kind, tags, content } = commandTemplate(agent, action, digest(request.command));
-  return { kind, content, tags: [...tags, ['request', request.id], ...(always ? [['always']] : [])] };
+  const alwaysTag = request.rule ? ['always', ruleId(request.rule)] : ['always'];
+  return { kind, content, tags: [...tags, ['request', request.id], ...(always ? [alwaysTag] : [])] };
 }
 
 /** The approval request or the question that a command is about. */
@@ -69,6 +76,7 @@ export const readDecision = (event: NostrEvent): Decision => ({
   request: requestIdOf(event),
   shown: event.content,
   always: event.tags.some(([name]) => name === 'always'),
+  rule: tagValue(event, 'always'),
 });
 
 /** Answers a question exactly as it was shown. A null answer skips it. */

@@ -63,10 +63,17 @@ function describeChange(delivery: TracedDelivery, entry: TraceEntry, before?: Tr
   return why ? `${state}: ${why}` : state;
 }
 
+/** How a request for approval ended, if this change ended one. */
+function describeDecision({ circumstances }: TracedDelivery, { verdict, notice }: TraceEntry): string | undefined {
+  if (verdict) return `${verdict} by ${circumstances.owner}`;
+  return notice === 'denied' ? 'denied, as nobody decided in time' : undefined;
+}
+
 /** One line of a delivery's history. */
 export function formatTraceEntry(delivery: TracedDelivery, entry: TraceEntry, before?: TraceEntry): string {
   const unchanged = before?.state === entry.state && before.reason === entry.reason && before.attempt === entry.attempt;
-  const what = unchanged ? `still ${entry.state}` : describeChange(delivery, entry, before);
+  const what =
+    describeDecision(delivery, entry) ?? (unchanged ? `still ${entry.state}` : describeChange(delivery, entry, before));
   const notice =
     entry.notice === 'escalated' ? `notified ${delivery.circumstances.tells.join(' and ')}` : 'notice posted';
   return [...(before ? [] : ['stored']), what, ...(entry.notice ? [notice] : [])].join('; ');

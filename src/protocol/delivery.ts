@@ -1,5 +1,6 @@
 // A delivery as clients see it. Times are Unix milliseconds.
 import { z } from 'zod';
+import { verdictSchema } from './approvals.ts';
 import { hex64 } from './event.ts';
 import { externalSourceSchema } from './external.ts';
 import { hostSchema } from './shapes.ts';
@@ -74,6 +75,7 @@ export const traceEntrySchema = z.object({
   reason: z.string().nullable(),
   attempt: z.int(),
   notice: z.string().nullable().describe('The code of the notice for this change, if there is one.'),
+  verdict: verdictSchema.optional().describe("If the change is the owner's decision on a request for approval."),
 });
 export type TraceEntry = z.infer<typeof traceEntrySchema>;
 
@@ -103,6 +105,11 @@ export const circumstancesSchema = z.object({
     .nullable()
     .describe('For a delegated delivery: a stuck delivery that it depends on.'),
   tells: z.array(z.string()).describe('The handles of the people who are notified if the delivery escalates.'),
+  deniedBy: z.string().optional().describe('From a denial until the next tool runs: who denied the request.'),
+  blockedBy: z
+    .enum(['approval', 'question'])
+    .optional()
+    .describe('For a delivery behind other work: what that work waits for, if it waits for a person.'),
   answerers: z
     .array(z.string())
     .optional()

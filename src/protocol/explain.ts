@@ -95,6 +95,23 @@ function question({ to, viewer, answerers = [] }: ExplainContext): Explanation {
       );
 }
 
+function busy(it: ExplainContext): Explanation {
+  const { to, owner, viewer, terminal, blockedBy } = it;
+  if (terminal) return say('the chat is in a turn, and will be told at its next step');
+  const cause = `${to} is busy with earlier work`;
+  if (blockedBy === 'question') return say(`${cause}, which waits for the answer to a question`);
+  if (blockedBy !== 'approval') return say(cause);
+  return say(
+    `${cause}, which waits for ${owner === viewer ? 'your' : `${owner}'s`} approval`,
+    byWhom(owner, it, 'run `wilco approvals` to decide'),
+  );
+}
+
+function working(it: ExplainContext): Explanation {
+  const denial = it.deniedBy ? `its request was denied by ${it.deniedBy}; ` : '';
+  return say(`${it.tool ? `running ${it.tool}; ` : denial}last progress ${quietFor(it)} ago`);
+}
+
 function left(it: ExplainContext): Explanation {
   if (it.type === 'chat') return say('the chat has ended', `Resume the chat, or run ${handOver(it)}.`);
   return say(
@@ -104,8 +121,7 @@ function left(it: ExplainContext): Explanation {
 }
 
 const reasons: Record<Reason, (it: ExplainContext) => Explanation> = {
-  busy: ({ to, terminal }) =>
-    say(terminal ? 'the chat is in a turn, and will be told at its next step' : `${to} is busy with earlier work`),
+  busy,
   retrying: (it) => say(withDetail(`attempt ${it.attempt} failed and will be repeated`, it)),
   offline,
   stopped: (it) => say(`${it.to} was stopped by its owner`, ownerRuns('start', it)),
@@ -190,7 +206,7 @@ export const shellQuote = (text: string): string =>
 function byState(it: ExplainContext): Explanation {
   switch (it.state) {
     case 'working':
-      return say(`${it.tool ? `running ${it.tool}; ` : ''}last progress ${quietFor(it)} ago`);
+      return working(it);
     case 'offered':
       return say(`${it.to} was shown the message and has not confirmed it`);
     case 'answered':

@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import { draftSchema, MAX_TOOL_LENGTH } from './activity.ts';
+import { approvalDetailsSchema } from './approvals.ts';
 import { authTagSchema } from './attestation.ts';
 import { chatReportSchema, chatsReplySchema } from './chat-reports.ts';
 import { actionSchema } from './control.ts';
@@ -62,7 +63,13 @@ const turnReport = turnRef.extend({
   /** The title of the running tool. An exec command counts as a tool. */
   tool: z.string().max(MAX_TOOL_LENGTH).nullable(),
   /** The requests that wait for the owner. Each id is random. A command is never truncated: a longer one is denied. */
-  approvals: z.array(z.object({ id: hex64, command: z.string().max(MAX_COMMAND_LENGTH) })).max(20),
+  approvals: z
+    .array(
+      z.object({ id: hex64, command: z.string().max(MAX_COMMAND_LENGTH), details: approvalDetailsSchema.optional() }),
+    )
+    .max(20),
+  /** Set while a turn in a worktree of its own waits for a person, so that another turn may start. */
+  yieldsSlot: z.boolean().optional(),
   /** The runtime's questions that wait for a person. Each id is random. */
   questions: z
     .array(z.object({ id: hex64, question: shownQuestion }))
@@ -75,7 +82,7 @@ export const MAX_REPORTED_FOLLOW_UPS = 1000;
 export const followUpReportSchema = z.object({ id: z.string().max(64), delivery: hex64 });
 export type FollowUpReport = z.infer<typeof followUpReportSchema>;
 
-const activityReport = turnReport.omit({ approvals: true, questions: true }).extend({ draft: draftSchema });
+const activityReport = turnReport.omit({ approvals: true, questions: true, yieldsSlot: true }).extend({ draft: draftSchema });
 export type ActivityReport = z.infer<typeof activityReport>;
 
 /** A signed event and its author's attestation, so that the host does not have to trust the relay. */

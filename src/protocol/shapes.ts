@@ -52,16 +52,6 @@ export const hostSchema = z.object({
 });
 export type HostView = z.infer<typeof hostSchema>;
 
-export const approvalSchema = z.object({
-  id: hex64,
-  agent: z.string(),
-  delivery: hex64,
-  command: z.string().describe('Exactly what the agent wants to run.'),
-  since: z.number(),
-  deniedAt: z.number().describe('When it is denied if nobody decides.'),
-});
-export type ApprovalView = z.infer<typeof approvalSchema>;
-
 export const agentSchema = z.object({
   name: z.string(),
   pubkey: hex64,

@@ -62,7 +62,7 @@ test("a prompt waits for the session's own work, and asks for its approvals mean
   const approve = vi.fn(async () => true);
   const second = turnOf('and?', { thread: first.thread });
   expect(await runtime.run(second, { ...controlOf(), approve })).toEqual({ type: 'text', text: 'The answer.' });
-  expect(approve.mock.calls).toEqual([['make']]);
+  expect(approve.mock.calls).toMatchObject([[{ command: 'make' }]]);
   expect(await followUp.run(controlOf())).toEqual({ type: 'text', text: 'PASSED' });
   expect(runtime.hasBackgroundWork()).toBe(false);
 });

@@ -275,7 +275,7 @@ test('a command that one host process received does nothing when it is replayed 
 test('only the owner decides an approval, for the command shown, and the wait is not quiet time', async () => {
   const { heartbeat, runs } = setUp();
   await heartbeat({ turns: [turnOf('look')] });
-  const approved = runs[0].approve('make');
+  const approved = runs[0].approve({ kind: 'command', command: 'make', directory: '/app' });
   vi.advanceTimersByTime(60_000);
   const [{ approvals, quietMs }] = (await heartbeat()).turns;
   expect(quietMs).toBe(0);
@@ -290,7 +290,7 @@ test('only the owner decides an approval, for the command shown, and the wait is
   expect(refused.turns).toMatchObject([{ approvals }]);
   expect((await heartbeat({ commands: [approval(ada, 'make')] })).turns).toMatchObject([{ approvals: [], quietMs: 0 }]);
   expect(await approved).toBe(true);
-  expect(await runs[0].approve('x'.repeat(100_001))).toBe(false);
+  expect(await runs[0].approve({ kind: 'command', command: 'x'.repeat(100_001), directory: '/app' })).toBe(false);
 });
 
 test('a hold that begins while the clock is wrong still lasts the normal time', async () => {

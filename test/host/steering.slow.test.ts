@@ -155,7 +155,7 @@ describe('approvals', () => {
     expect(await answersOf(ada, id, 'cleaner')).toEqual(['id-allow_once']);
   });
 
-  test('`--always` allows that exact command from then on, but not a longer one', async () => {
+  test('`--always` allows that command from then on, but not a second one on its line', async () => {
     const { ada } = workspace;
     const steps = ['npm test', 'npm test', 'npm test; rm -r ~'].map((command) => ({ ask: { command } }));
     await addScripted(ada, 'tester', [steps]);

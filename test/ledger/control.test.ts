@@ -188,7 +188,7 @@ onBothEngines('control', (engine) => {
     const sent = await ada.send('general', '@scout go');
     await host.answer(await host.take(), '@one help');
     const [ask] = (await ada.call('why', sent)).deliveries[0].caused;
-    const { deliveries } = await retry(ada, ask.id, 'two');
+    const { deliveries } = await retry(ada, ask.id, { to: 'two' });
     expect(deliveries.map(({ to, state, reason }) => [to, state, reason])).toEqual([
       ['one', 'cancelled', 'handed_over'],
       ['two', 'queued', null],

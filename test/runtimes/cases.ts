@@ -196,6 +196,8 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
       expect(request).toMatchObject({
         agent: 'scout',
         command: real.hasWorkdir ? `cd '${ada.dir}' && ${command}` : command,
+        kind: 'command',
+        rule: { kind: real.hasWorkdir ? 'exact' : 'command' },
       });
       expect(existsSync(join(ada.dir, 'approved'))).toBe(false);
 

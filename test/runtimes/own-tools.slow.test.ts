@@ -66,6 +66,7 @@ for (const { preset, program, effort, settings } of RUNTIMES) {
       const look = async () => (await ada.client.call('approvals.list', {}))[0];
       const request = await until('the tool needs approval', look, Boolean, RUNTIME_TIMEOUT_MS);
       expect(request.command).toContain('forecast');
+      expect(request.rule).toEqual({ kind: 'tool', pattern: 'mcp__weather__forecast' });
       expect(model.asked.join()).not.toContain('hailstones');
       await decideApproval(ada.client, request, 'approve');
       await untilDelivery(ada.client, id, { state: 'answered' });

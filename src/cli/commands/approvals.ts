@@ -5,7 +5,7 @@ import { shortId } from '../../protocol/explain.ts';
 import { define } from '../help.ts';
 import { show } from '../output.ts';
 import { connect } from '../session.ts';
-import { approvalLines } from '../text/approvals.ts';
+import { approvalLines, formatRule } from '../text/approvals.ts';
 import { localClock } from '../text/layout.ts';
 
 async function list(): Promise<void> {
@@ -21,13 +21,16 @@ const decisionHandler =
   async (id: string, { always = false }: { always?: boolean }): Promise<void> => {
     const request = await decideApproval(connect(), id, action, always);
     const summary = `${action === 'approve' ? 'Approved' : 'Denied'} ${shortId(request.id)} for ${request.agent}: ${escapeControlCharacters(request.command)}`;
-    show(request, () => [summary, ...(always ? [`${request.agent} may run this exact command from now on.`] : [])]);
+    show(request, () => [
+      summary,
+      ...(always ? [`From now on ${request.agent} may run ${formatRule(request.rule)}`] : []),
+    ]);
   };
 
 export function register(program: Command): void {
   define(program, 'approvals', "show your agents' requests for approval", 'approvals').action(list);
   define(program, 'approve <id>', "approve an agent's request", 'approve 3fa2b1c4', 'approve 3fa2b1c4 --always')
-    .option('--always', 'let this agent run this exact command from now on')
+    .option('--always', 'also save the rule that `wilco approvals` shows for this request')
     .action(decisionHandler('approve'));
   define(program, 'deny <id>', "deny an agent's request; its turn continues", 'deny 3fa2b1c4').action(
     decisionHandler('deny'),

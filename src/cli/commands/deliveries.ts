@@ -10,7 +10,7 @@ import { integerParser } from '../input.ts';
 import { paint, show } from '../output.ts';
 import { connect, ignoreNotFound } from '../session.ts';
 import { formatAgentStatus } from '../text/agents.ts';
-import { approvalLines } from '../text/approvals.ts';
+import { approvalLines, requestLines } from '../text/approvals.ts';
 import { deliveryListLines, deliveryStatusLines, fixLines } from '../text/delivery-status.ts';
 import { excerpt, indent, localClock, pluralize } from '../text/layout.ts';
 import { channelLabels } from '../text/messages.ts';
@@ -27,9 +27,16 @@ async function why(id: string): Promise<void> {
   const message = await wilco
     .call('messages.get', { id: result.deliveries[0]?.message ?? result.id })
     .catch(ignoreNotFound);
+  // The owner cannot read a member's DM with their agent, but a request for approval quotes what was asked there.
+  const approvals =
+    message || !result.deliveries.some(({ reason }) => reason === 'approval')
+      ? []
+      : await wilco.call('approvals.list', {});
+  const approval = approvals.find(({ delivery }) => delivery === result.id);
   const explained = result.deliveries.map((delivery) => withExplanation(delivery, clock));
   show({ ...result, message: message ?? null, deliveries: explained }, ({ message, deliveries }) => {
     const heading = message ? [paint('dim', `${shortId(message.id)}  ${message.from}: ${excerpt(message.text)}`)] : [];
+    if (approval) heading.push(requestLines(approval).join('\n'));
     const histories = deliveries.map((delivery) => deliveryHistoryLines(delivery, clock).join('\n'));
     return [...heading, ...(histories.length > 0 ? histories : [NO_RECIPIENTS])].join('\n\n');
   });
@@ -103,9 +110,9 @@ const deliveryHandler =
     showDeliveries(wilco, await wilco.call(verb, { id }));
   };
 
-async function retryDelivery(id: string, { to }: { to?: string }): Promise<void> {
+async function retryDelivery(id: string, options: { to?: string; shown?: string }): Promise<void> {
   const wilco = connect();
-  showDeliveries(wilco, await retry(wilco, id, to));
+  showDeliveries(wilco, await retry(wilco, id, options));
 }
 
 export function register(program: Command): void {
@@ -127,6 +134,7 @@ export function register(program: Command): void {
     'retry 3fa2b1c4 --to builder',
   )
     .option('--to <handle>', 'send it to this agent instead')
+    .option('--shown <digest>', 'run a declined ask that was edited, if its text still has this digest')
     .action(retryDelivery);
   define(program, 'cancel <id>', 'cancel a delivery and all the work that it started', 'cancel 3fa2b1c4').action(
     deliveryHandler('cancel'),

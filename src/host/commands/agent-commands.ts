@@ -4,13 +4,13 @@
 import { logsQuerySchema } from '../../home/agent-logs.ts';
 import { ownerOf } from '../../home/agents.ts';
 import { maskedSettings } from '../../home/masked-settings.ts';
-import { readDecision } from '../../protocol/control.ts';
 import { firstIssue, WilcoError } from '../../protocol/errors.ts';
 import { jsonOf } from '../../protocol/event.ts';
 import { ping } from '../supervision/ping.ts';
 import type { Command } from '../trust/verify.ts';
 import type { TurnQueue, TurnQueueDeps } from '../turns/turn-queue.ts';
 import { answerQuestion } from './answer.ts';
+import { addRule, decide, listRules, removeRule } from './rules.ts';
 
 type Deps = Pick<TurnQueueDeps, 'loadAgent' | 'records'>;
 
@@ -24,26 +24,6 @@ async function start(queue: TurnQueue, { event, target, action }: Command, { loa
   }
   // Both are queued together, so that no turn starts between them.
   await Promise.all([action === 'restart' && queue.halt(), queue.supervisor.start({ clearHold: true })]);
-}
-
-function decide({ jobs }: TurnQueue, { event, target, action }: Command, { records }: Deps): void {
-  const decision = readDecision(event);
-  const approvals = jobs.map((job) => job.approvals).find((it) => it.findCommand(decision) !== undefined);
-  const command = approvals?.findCommand(decision);
-  if (!approvals || command === undefined)
-    throw new WilcoError(
-      'conflict',
-      'That request is no longer pending. Run `wilco approvals` to list the pending requests.',
-    );
-  approvals.decide(decision.request, action === 'approve' ? 'approved' : 'denied');
-
-  if (action !== 'approve' || !decision.always) return;
-  const rules = records.rules(target);
-  if (!rules.write([...new Set([...(rules.read() ?? []), command])]))
-    throw new WilcoError(
-      'error',
-      "The request is approved this once, but the rule could not be saved. See the host's log for the cause.",
-    );
 }
 
 function readLogs({ event, target }: Command, { loadAgent, records }: Deps): string {
@@ -70,7 +50,13 @@ export async function runAgentCommand(queue: TurnQueue, command: Command, deps: 
       return JSON.stringify(await queue.supervisor.slashCommands());
     case 'approve':
     case 'deny':
-      return decide(queue, command, deps);
+      return decide(deps.records.rules(command.target), queue.jobs, command);
+    case 'rules':
+      return JSON.stringify(listRules(deps.records.rules(command.target), Number(command.event.content) || 0));
+    case 'add_rule':
+      return JSON.stringify(addRule(deps.records.rules(command.target), queue.jobs, command.event.content));
+    case 'remove_rule':
+      return removeRule(deps.records.rules(command.target), command.event.content);
     case 'answer':
       return answerQuestion(deps.loadAgent(command.target), queue.jobs, command.event);
     default:

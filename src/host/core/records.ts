@@ -6,6 +6,7 @@ import { readJson, writeJson, writeJsonInPlace } from '../../home/files.ts';
 import { readLogsPage } from '../../home/follow-logs.ts';
 import type { Home } from '../../home/home.ts';
 import { type FollowUpReport, followUpReportSchema } from '../../protocol/host-operations.ts';
+import { type RulesFile, rulesFileSchema } from '../../home/rules.ts';
 import type { TurnRef } from '../../protocol/message-tags.ts';
 import { openTranscript, type TranscriptWriter } from './log-files.ts';
 import { type DailyUsage, dailyUsageSchema } from './usage.ts';
@@ -20,8 +21,7 @@ export interface Records {
   /** When each recent command was received, by command id. */
   commands: StoredValue<Record<string, number>>;
   usage(pubkey: string): StoredValue<DailyUsage>;
-  /** The commands that the owner has approved permanently. */
-  rules(pubkey: string): StoredValue<string[]>;
+  rules(pubkey: string): StoredValue<RulesFile>;
   /** The follow-ups that the next run of the host owes, if this one ends now. */
   followUps(pubkey: string): StoredValue<FollowUpReport[]>;
   transcript(agent: string, turn: TurnRef): TranscriptWriter;
@@ -58,8 +58,8 @@ export function createStoredValue<Value>(
 export const openRecords = (home: Home, log: Logger): Records => ({
   commands: createStoredValue(home.path('run', 'commands.json'), z.record(z.string(), z.number()), log),
   usage: (pubkey) => createStoredValue(home.path('usage', `${pubkey}.json`), dailyUsageSchema, log, writeJsonInPlace),
-  rules: (pubkey) => createStoredValue(home.path('rules', `${pubkey}.json`), z.array(z.string()), log),
-  followUps: (pubkey) =>
+  rules: (pubkey) => createStoredValue(home.path('rules', `${pubkey}.json`), rulesFileSchema, log),
+followUps: (pubkey) =>
     createStoredValue(home.path('run', `follow-ups-${pubkey}.json`), z.array(followUpReportSchema), log),
   transcript: (agent, turn) => openTranscript(home, agent, turn, log),
   logs: (agent, query) =>

@@ -4,6 +4,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'nod
 import type { PermissionOption, RequestPermissionOutcome, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import type { Allow } from '../../home/agents.ts';
+import { pathsOf } from './call-paths.ts';
 
 const claudeToolNameSchema = z.string().regex(/^mcp__wilco__[a-z]+(_[a-z]+)*$/);
 const server = z.literal('wilco');
@@ -21,6 +22,9 @@ const wilcoToolSchema = z.union([
 /** Git and the runtimes run the contents of these automatically, so an edit there amounts to running a command. */
 const AUTO_RUN_NAMES = /^\.(git|husky|claude|codex|gemini|opencode|mcp\.json)$|^opencode\.jsonc?$/i;
 
+/** A runtime may expand `~` or a variable, trim a path, or read it as a URL. */
+const EXPANDED_START = /^([~$\s]|file:)/i;
+
 const GRANTED_KINDS: ReadonlyArray<ToolCallUpdate['kind']> = ['read', 'search', 'edit'];
 
 /** Resolves symlinks, even in a path that does not exist yet. Throws for a dangling link. */
@@ -34,12 +38,12 @@ const isInside = (dir: string, path: string): boolean => relative(realPath(dir),
 const isAutoRun = (path: string): boolean => path.split(sep).some((name) => AUTO_RUN_NAMES.test(name));
 
 /** `home` holds the keys, so it is off limits, except for a `cwd` inside it, such as a worktree. */
-function isOwnFile({ kind, locations, content }: ToolCallUpdate, cwd: string, home: string): boolean {
-  const diffs = (content ?? []).flatMap((item) => (item.type === 'diff' ? [item] : []));
-  const paths = [...(locations ?? []), ...diffs].map(({ path }) => path);
+function isOwnFile(call: ToolCallUpdate, cwd: string, home: string): boolean {
+  const { kind } = call;
+  const paths = pathsOf(call, cwd);
   const isOwn = (path: string): boolean => {
-    // The runtime may expand `~`, and `..` after a symlink does not lead where it appears to.
-    if (path.startsWith('~') || path.split(sep).includes('..')) return false;
+    // `..` after a symlink does not lead where it appears to.
+    if (EXPANDED_START.test(path) || path.split(sep).includes('..')) return false;
     const real = realPath(resolve(cwd, path));
     if (kind === 'edit' && isAutoRun(relative(realPath(cwd), real))) return false;
     return isInside(cwd, real) && !(isInside(cwd, home) && isInside(home, real));

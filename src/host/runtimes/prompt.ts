@@ -26,7 +26,7 @@ export type PromptTurn = Pick<
   | 'external'
 >;
 
-export type PromptAgent = Pick<AgentSpec, 'name' | 'instructions' | 'parallel'>;
+export type PromptAgent = Pick<AgentSpec, 'name' | 'instructions' | 'parallel' | 'worktree'>;
 
 /** Whether a session has already been shown an item. */
 export type SeenTest = (item: TurnMessage | AskResult | CoreMemory) => boolean;
@@ -181,5 +181,7 @@ export function buildPrompt(agent: PromptAgent, turn: PromptTurn, seen?: SeenTes
     sections.push('An earlier attempt at this was interrupted, so part of the work may be done already. Check first.');
   }
   const rules = turn.briefing?.memory ? [...RULES, MEMORY_RULE] : RULES;
-  return [...sections, ...rules, ...(agent.parallel > 1 ? [shellRule(turn.thread)] : [])].join('\n\n');
+  return [...sections, ...rules, ...(agent.parallel > 1 || agent.worktree ? [shellRule(turn.thread)] : [])].join(
+    '\n\n',
+  );
 }

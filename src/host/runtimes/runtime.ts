@@ -6,6 +6,7 @@ import type { Usage } from '../../protocol/shapes.ts';
 import type { PlanItem, StepKind, StepStatus } from '../../protocol/steps.ts';
 import type { AnswerFile } from '../answers/outbox.ts';
 import type { TranscriptWriter } from '../core/log-files.ts';
+import type { ApprovalRequest } from '../rules/match.ts';
 
 export type RuntimeState = Pick<RuntimeReport, 'status' | 'pid'>;
 
@@ -68,7 +69,7 @@ export interface TurnControl {
   onProgress(tool: string | null, draft?: Draft): void;
   onUsage(used: Partial<Usage>): void;
   /** Asks the owner to approve a command. May take hours. Resolves to false if the turn is interrupted. */
-  approve(command: string): Promise<boolean>;
+  approve(request: ApprovalRequest): Promise<boolean>;
   /** Asks a person. May take hours. Resolves to null if they decline, nobody answers in time, or the turn is interrupted. */
   ask(question: Question, withdrawn?: AbortSignal): Promise<QuestionAnswer | null>;
   onStep(update: StepUpdate): void;

@@ -1,9 +1,12 @@
 // Runs one attempt at a turn: handles approvals, writes the transcript, and maps a failure to the delivery's outcome.
 import { messageOf } from '../../protocol/errors.ts';
+import { shortId } from '../../protocol/explain.ts';
 import type { Turn } from '../../protocol/host-operations.ts';
 import { PLAN_APPROVED, type Question, type QuestionAnswer } from '../../protocol/questions.ts';
+import { ruleId } from '../../protocol/rules.ts';
 import type { Usage } from '../../protocol/shapes.ts';
 import type { Records } from '../core/records.ts';
+import { type ApprovalRequest, allows } from '../rules/match.ts';
 import { type FailureKind, failureKindOf } from '../runtimes/failures.ts';
 import type { TurnControl, TurnEnd } from '../runtimes/runtime.ts';
 import type { RuntimeSupervisor } from '../supervision/runtime-supervisor.ts';
@@ -29,13 +32,16 @@ function createTurnControl(
   { records, supervisor, onUsage, onChange }: AttemptDeps,
 ): TurnControl {
   const note = records.transcript(name, turn);
-  async function approve(command: string): Promise<boolean> {
-    if (records.rules(turn.agent).read()?.includes(command)) {
-      note('approval', `approved by a saved rule: ${command}`);
+  async function approve(request: ApprovalRequest): Promise<boolean> {
+    const { command } = request;
+    const rules = records.rules(turn.agent).read()?.rules ?? [];
+    const rule = rules.find((it) => allows(it, request));
+    if (rule) {
+      note('approval', `approved by a saved rule (${shortId(ruleId(rule))}): ${command}`);
       return true;
     }
     note('approval', `asked: ${command}`);
-    const pendingVerdict = job.requestApproval(command);
+    const pendingVerdict = job.requestApproval(request, turn);
     onChange();
     const verdict = await pendingVerdict;
     note('approval', `${job.signal.aborted ? 'withdrawn' : verdict}: ${command}`);

@@ -3,6 +3,7 @@ import type { ActivityReport, Turn, TurnReport } from '../../protocol/host-opera
 import type { TurnRef } from '../../protocol/message-tags.ts';
 import type { Question } from '../../protocol/questions.ts';
 import type { Clock } from '../core/clock.ts';
+import type { ApprovalRequest } from '../rules/match.ts';
 import { StepReporter, type StepReporterDeps } from '../steps/step-reporter.ts';
 import { Approvals, type Verdict } from './approvals.ts';
 import { type QuestionOutcome, Questions } from './questions.ts';
@@ -23,6 +24,8 @@ export class Job {
   leased = true;
   /** Set once the turn has started. */
   turn: Turn | undefined;
+  /** Whether the turn has a worktree of its own. */
+  hasWorktree = false;
   readonly approvals = new Approvals();
   readonly questions = new Questions();
   readonly steps: StepReporter;
@@ -50,6 +53,11 @@ export class Job {
     return this.#phase;
   }
 
+  /** A turn that waits for a person may have edits half done, so only one in its own worktree lets another start. */
+  get yieldsSlot(): boolean {
+    return this.hasWorktree && this.approvals.report().length + this.questions.report().length > 0;
+  }
+
   get signal(): AbortSignal {
     return this.#interruption.signal;
   }
@@ -73,9 +81,9 @@ export class Job {
   }
 
   /** Waits for the owner's decision. The wait does not count as time without progress. */
-  async requestApproval(command: string): Promise<Verdict> {
-    const verdict = await this.approvals.ask(command);
-    this.recordProgress(this.#tool);
+  async requestApproval(request: ApprovalRequest, turn: Turn): Promise<Verdict> {
+    const verdict = await this.approvals.ask(request, turn);
+    this.recordProgress(verdict === 'approved' ? this.#tool : null);
     return verdict;
   }
 
@@ -87,7 +95,7 @@ export class Job {
   }
 
   activity(): ActivityReport {
-    const { approvals: _, questions: __, ...report } = this.report();
+    const { approvals: _, questions: __, yieldsSlot: ___, ...report } = this.report();
     const { text, fromModel } = this.#draft;
     return { ...report, draft: { text: text.slice(-MAX_DRAFT_LENGTH), fromModel } };
   }
@@ -96,6 +104,9 @@ export class Job {
     const approvals = this.approvals.report();
     const questions = this.questions.report();
     const quietMs = approvals.length + questions.length > 0 ? 0 : Math.round(this.#clock.now() - this.#progressAt);
-    return { delivery: this.delivery, attempt: this.attempt, quietMs, tool: this.#tool, approvals, questions };
+    // A tool that waits for approval is not running.
+    const tool = approvals.length > 0 ? null : this.#tool;
+    const { delivery, attempt, yieldsSlot } = this;
+    return { delivery, attempt, quietMs, tool, approvals, questions, ...(yieldsSlot && { yieldsSlot }) };
   }
 }

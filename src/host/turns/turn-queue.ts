@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { type HostedAgent, ownerOf } from '../../home/agents.ts';
+import { MAX_TURNS_WITHOUT_SLOT } from '../../protocol/approvals.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { RuntimeReport, Turn, TurnOutcome } from '../../protocol/host-operations.ts';
 import { type TurnRef, turnKey } from '../../protocol/message-tags.ts';
@@ -143,8 +144,9 @@ export class TurnQueue {
   /** The relay enforces these limits too, but it does not count a stopped turn that is still shutting down. */
   #canStart({ thread }: Job): boolean {
     const occupiesThread = (job: Job): boolean => job.thread === thread && ['running', 'posting'].includes(job.phase);
+    const yielded = Math.min(this.jobs.filter((job) => job.yieldsSlot).length, MAX_TURNS_WITHOUT_SLOT);
     const maxRunning = Math.min(
-      this.supervisor.agent?.parallel ?? 1,
+      (this.supervisor.agent?.parallel ?? 1) + yielded,
       turnsLeft(this.#usageToday(), this.#agent?.dailyLimit ?? null),
     );
     return this.supervisor.isReady && this.#running.size < maxRunning && !this.jobs.some(occupiesThread);
@@ -168,7 +170,7 @@ export class TurnQueue {
   async #work(job: Job, turn: Turn): Promise<Ending> {
     if (this.#shouldRelease(job)) return { type: 'released' };
     const { supervisor, followUps } = this;
-    supervisor.ensureRuntime();
+    job.hasWorktree = Boolean(supervisor.ensureRuntime().agent.worktree);
     // Reread the file, because who may ask can change while the runtime is running.
     const problem = findTrustProblem(this.#deps.loadAgent(this.#pubkey), turn);
     if (problem) return { type: 'declined', detail: problem };

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { approvalSchema } from '../approvals.ts';
 import { hex64 } from '../event.ts';
-import { approvalSchema } from '../shapes.ts';
 import type { Operation } from './definition.ts';
 import { empty, ref } from './inputs.ts';
 

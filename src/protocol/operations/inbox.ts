@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import { approvalSchema } from '../approvals.ts';
 import { deliverySchema } from '../delivery.ts';
 import { hex64 } from '../event.ts';
 import { questionViewSchema } from '../questions.ts';
-import { agentSchema, approvalSchema } from '../shapes.ts';
+import { agentSchema } from '../shapes.ts';
 import { workflowSchema } from '../workflows.ts';
 import type { Operation } from './definition.ts';
 import { quotedSchema } from './deliveries.ts';

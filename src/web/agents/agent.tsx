@@ -18,6 +18,7 @@ import { DayChart, HistoryTable, useAgentHistories } from './charts.tsx';
 import { AgentMenu, MainControlButton, useIsMyHostedAgent } from './controls.tsx';
 import { Logs } from './logs.tsx';
 import { AgentActivity, AgentStatus, formatHosts, TypeTag, terminalChatProperties } from './properties.tsx';
+import { AgentRules } from './rules.tsx';
 import { SettingsSummary } from './settings-summary.tsx';
 
 function Properties({ agent }: { agent: AgentView }): ReactNode {
@@ -75,6 +76,7 @@ function Details({ agent }: { agent: AgentView }): ReactNode {
         </section>
       )}
       {isMyHosted && <SettingsSummary agent={agent} />}
+      {isMyHosted && <AgentRules agent={agent} />}
       <Loaded query={useAgentHistories()}>
         {({ agents }) =>
           agents

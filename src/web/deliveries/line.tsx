@@ -13,10 +13,12 @@ const WhyDialog = lazy(() => import('./why.tsx'));
 export function DeliveryLine({
   delivery,
   hideActions,
+  shownText,
   children,
 }: {
   delivery: SteerableDelivery;
   hideActions?: boolean;
+  shownText?: string;
   children?: ReactNode;
 }): ReactNode {
   const opener = useRef<HTMLButtonElement>(null);
@@ -36,7 +38,7 @@ export function DeliveryLine({
         {!hideActions && (
           // A button disappears once its action is done, so move the focus off it first.
           <span className="delivery-actions" onClickCapture={() => opener.current?.focus({ preventScroll: true })}>
-            <DeliveryActions delivery={delivery} small />
+            <DeliveryActions delivery={delivery} shownText={shownText} small />
           </span>
         )}
       </div>

@@ -10,12 +10,12 @@ const needsLine = ({ awaited, state, may }: SteerableDelivery): boolean =>
   (awaited || state === 'held') && !may.includes('ack');
 
 /** Shown under every stored message except notices, in channels and threads. Mounted only while near the screen. */
-export function DeliveryLines({ message }: { message: Pick<MessageView, 'id'> }): ReactNode {
+export function DeliveryLines({ message }: { message: Pick<MessageView, 'id'> & { text?: string } }): ReactNode {
   const { asks = [], steps = [] } = useMessageStatus(message.id) ?? {};
   return asks.filter(needsLine).map((ask) => {
     const summary = steps.find(({ delivery }) => delivery === ask.id);
     return (
-      <DeliveryLine key={ask.id} delivery={ask}>
+      <DeliveryLine key={ask.id} delivery={ask} shownText={message.text}>
         {summary && <Steps ask={ask} summary={summary} />}
       </DeliveryLine>
     );

@@ -75,9 +75,13 @@ export function Quote({ delivery, text, full }: { delivery: DeliveryView; text: 
   );
 }
 
+/** An ask's whole message. Components that show it and components that act on it get the same copy. */
+export const useAskMessage = (ask: QuotedDelivery): ReturnType<typeof useOperation<'messages.get'>> =>
+  useOperation('messages.get', { id: ask.message }, { refreshOn: [Kind.edit] });
+
 /** The full message, because the user must see all of an ask before answering it or letting it run. */
 export function FullQuote({ ask }: { ask: QuotedDelivery }): ReactNode {
-  const { data, error } = useOperation('messages.get', { id: ask.message }, { refreshOn: [Kind.edit] });
+  const { data, error } = useAskMessage(ask);
   return (
     <>
       <Quote full delivery={ask} text={data?.text ?? ask.text} />

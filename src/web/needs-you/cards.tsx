@@ -13,7 +13,7 @@ import { Button } from '../ui/button.tsx';
 import { useAction } from '../ui/use-action.ts';
 import { Verbatim } from '../ui/verbatim.tsx';
 import { useWorkspace } from '../workspace/workspace.tsx';
-import { Card, FullQuote, Quote } from './card.tsx';
+import { Card, FullQuote, Quote, useAskMessage } from './card.tsx';
 import { cardTitles, type Needs } from './titles.ts';
 
 export function QuestionCard({ ask }: { ask: QuotedDelivery }): ReactNode {
@@ -63,9 +63,10 @@ export function BudgetCard({ ask }: { ask: QuotedDelivery }): ReactNode {
 export function DeclinedCard({ ask }: { ask: QuotedDelivery }): ReactNode {
   const { wilco, agents } = useWorkspace();
   const agent = agents.find(({ name }) => name === ask.to);
+  const shownText = useAskMessage(ask).data?.text;
   const actions = (
     <>
-      <DeliveryActions delivery={ask} />
+      <DeliveryActions delivery={ask} shownText={shownText} />
       <Button variant="quiet" onClick={() => wilco.call('needs.dismiss', { delivery: ask.id })}>
         Dismiss
       </Button>

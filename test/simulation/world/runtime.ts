@@ -59,7 +59,8 @@ export class RandomRuntime implements Runtime {
     await this.#pause(5, 150, signal);
     if (behavior === 'runs a tool') control.onProgress('make');
     if (behavior === 'runs a tool') await this.#pause(200, timers.toolTimeout + 500, signal);
-    if (behavior === 'asks approval') await control.approve('make deploy');
+    if (behavior === 'asks approval')
+      await control.approve({ kind: 'command', command: 'make deploy', directory: '/app' });
     if (behavior === 'stalls') await this.#pause(DAY, DAY, signal);
     // This ignores the abort signal.
     if (behavior === 'answers late') return this.#pause(300, 3000).then(() => answerWith('Done at last'));

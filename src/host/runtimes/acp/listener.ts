@@ -8,8 +8,8 @@ import type {
 import { isGranted, selectPermissionOption } from '../permissions.ts';
 import type { RuntimeDeps } from '../process/process.ts';
 import type { TurnControl } from '../runtime.ts';
+import { toApprovalRequest } from './approval-request.ts';
 import { toOneLine } from './errors.ts';
-import { formatToolCall } from './format-tool-call.ts';
 import { askToApprovePlan } from './questions.ts';
 import { isFromSubagent } from './quirks.ts';
 import type { Session } from './session-record.ts';
@@ -63,17 +63,21 @@ export class Listener {
     if (isPlanApproved !== undefined) return selectPermissionOption(options, isPlanApproved);
     if (this.#isGranted(call)) return selectPermissionOption(options, true);
 
-    const command = formatToolCall(call, this.options.session.cwd);
+    const { session, quirks } = this.options;
+    const servers = Object.keys(this.#deps.agent.mcpServers);
+    const request = toApprovalRequest(call, { cwd: session.cwd, servers, quirks });
+    const { command } = request;
     if (this.#approved?.toolCallId === call.toolCallId && this.#approved.command === command) {
       this.#approved = undefined;
       return selectPermissionOption(options, true);
     }
-    const approved = await control.approve(command);
+    const approved = await control.approve(request);
     if (control.signal.aborted) return { outcome: 'cancelled' };
     if (approved) this.#approved = { toolCallId: call.toolCallId, command };
     else {
       this.denied = command;
       transcript.forgetEarlierText();
+      transcript.markDenied(call.toolCallId);
     }
     return selectPermissionOption(options, approved);
   }

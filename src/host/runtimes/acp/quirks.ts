@@ -13,6 +13,10 @@ export interface Quirks {
   reportsOwnTurns?: boolean;
   /** Its preset makes sessions start in the mode that asks for permission. */
   startsInAskingMode?: boolean;
+  /** It runs commands in a sandbox of its own, and asks only about those that are to leave it. */
+  asksToLeaveSandbox?: boolean;
+  /** It gives an MCP tool's name only as the call's title: `SERVER_TOOL`. */
+  namesToolInTitle?: boolean;
   /** A notice after which the model starts its message again. */
   restartsAnswer?: RegExp;
   /** Whether a message chunk is the runtime's own text, and not the model's. */
@@ -71,6 +75,8 @@ const QUIRKS = new Map<string, Quirks>(
       // Otherwise each turn is followed by a paid call to the model, to guess what the user will type next.
       sessionMeta: { claudeCode: { options: { promptSuggestions: false } } },
     },
+    '@agentclientprotocol/codex-acp': { asksToLeaveSandbox: true },
+    OpenCode: { namesToolInTitle: true },
     goose: {
       startsInAskingMode: true,
       completeToolCall: completeGooseCall,

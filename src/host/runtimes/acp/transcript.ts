@@ -66,7 +66,7 @@ export class Transcript {
 
   /** The title of the newest tool that is still running. */
   get tool(): string | null {
-    const newest = [...this.#runningTools.values()].at(-1);
+    const newest = [...this.#runningTools.values()].findLast(({ status }) => status !== 'failed');
     return newest ? stripControlCodes(newest.title || 'a tool') : null;
   }
 
@@ -118,6 +118,12 @@ export class Transcript {
   /** What the model said before a denied call was no answer, since it expected the call to run. */
   forgetEarlierText(): void {
     this.#earlierText = '';
+  }
+
+  /** A denied call is not running, although the runtime may not say so at once. */
+  markDenied(toolCallId: string): void {
+    const call = this.#runningTools.get(toolCallId);
+    if (call) this.#runningTools.set(toolCallId, { ...call, status: 'failed' });
   }
 
   /** Merges an update into what is known of its tool call, because an update has only the changed fields. */

@@ -1,6 +1,7 @@
 // Control commands. The relay itself enforces those that need no host, such as `stop`.
 import { waitingApprovals } from '../../../ledger/delivery.ts';
 import { throttleCommand } from '../../../policy/control.ts';
+import type { OwnerVerdict } from '../../../protocol/approvals.ts';
 import { type Action, actionSchema, hostActions, readDecision, requestIdOf } from '../../../protocol/control.ts';
 import { type Agent, type Host, isChat } from '../../../protocol/directory.ts';
 import { Refusal } from '../../../protocol/errors.ts';
@@ -27,7 +28,7 @@ function enforceThrottle(tx: Transaction, agent: string, action: Action): void {
   tx.data.throttles.put({ id, uses });
 }
 
-function recordDecision(tx: Transaction, agent: string, event: NostrEvent): void {
+function recordDecision(tx: Transaction, agent: string, event: NostrEvent, verdict: OwnerVerdict): void {
   const { request, shown } = readDecision(event);
   const waiting = tx.ledger.store
     .openTo(agent)
@@ -40,7 +41,7 @@ function recordDecision(tx: Transaction, agent: string, event: NostrEvent): void
       'that request is no longer pending',
       'Run `wilco approvals` to list pending requests.',
     );
-  for (const { id } of waiting) tx.ledger.apply(id, { type: 'decide', approval: request });
+  for (const { id } of waiting) tx.ledger.apply(id, { type: 'decide', approval: request, verdict });
 }
 
 /** If a host refuses a decision or an answer, its turn still waits, so the person must be asked again. */
@@ -53,7 +54,8 @@ export function handleFailedCommand({ ledger }: Transaction, { target, event }: 
 function applyCommand(tx: Transaction, agent: Agent, action: Action, event: NostrEvent): void {
   if (event.pubkey !== agent.owner) enforceThrottle(tx, agent.pubkey, action);
   // With no host online the decision fails, so its request must keep waiting.
-  if ((action === 'approve' || action === 'deny') && hasLiveHost(tx, agent)) recordDecision(tx, agent.pubkey, event);
+  if ((action === 'approve' || action === 'deny') && hasLiveHost(tx, agent))
+    recordDecision(tx, agent.pubkey, event, action === 'approve' ? 'approved' : 'denied');
   if (action === 'stop' || action === 'start' || action === 'restart') setStopped(tx, agent, action === 'stop');
 }
 

@@ -1,14 +1,16 @@
 // The operations that read commands and approval requests.
 import { waitingApprovals } from '../../../ledger/delivery.ts';
+import type { ApprovalView } from '../../../protocol/approvals.ts';
 import { didYouMean } from '../../../protocol/did-you-mean.ts';
 import { isChat } from '../../../protocol/directory.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
 import { shortId } from '../../../protocol/explain.ts';
-import type { ApprovalView } from '../../../protocol/shapes.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
+import { approvalView } from './approval-view.ts';
 
-export function approvalsFor({ directory, ledger, timers }: Transaction, owner: string): ApprovalView[] {
+export function approvalsFor(tx: Transaction, owner: string): ApprovalView[] {
+  const { directory, ledger } = tx;
   const turns = directory
     .agents()
     .filter((agent) => agent.owner === owner && !isChat(agent))
@@ -16,14 +18,7 @@ export function approvalsFor({ directory, ledger, timers }: Transaction, owner: 
       ledger.store.openTo(pubkey).filter(({ id, state, claim }) => state === 'working' && claim?.turn === id),
     );
   return turns.flatMap((delivery) =>
-    waitingApprovals(delivery).map(({ id, command, since }) => ({
-      id,
-      agent: directory.nameOf(delivery.to),
-      delivery: delivery.id,
-      command,
-      since,
-      deniedAt: since + timers.approval,
-    })),
+    waitingApprovals(delivery).map((approval) => approvalView(tx, delivery, approval, owner)),
   );
 }
 

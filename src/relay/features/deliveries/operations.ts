@@ -2,10 +2,12 @@
 
 import { type Delivery, deliveryId } from '../../../ledger/delivery.ts';
 import { isAckedByReading } from '../../../ledger/steering.ts';
-import type { Receipt, TraceEntry } from '../../../protocol/delivery.ts';
+import { WilcoError } from '../../../protocol/errors.ts';
 import { type FoundId, findId } from '../../core/lookup.ts';
 import type { OperationHandlers } from '../../core/operation.ts';
 import type { Transaction } from '../../core/transaction.ts';
+import { findHiddenHistory } from './hidden-history.ts';
+import { loadTraces } from './traces.ts';
 import { deliveriesOf, deliveryView, deliveryViews, maySeeDelivery } from './views.ts';
 
 /** The delivery that an id names, or all deliveries of the message that it names. */
@@ -24,7 +26,12 @@ export const deliveryHandlers: OperationHandlers<'deliveries' | 'why' | 'sent' |
 
   async why(call, { id }) {
     const { node, caller } = call;
-    const found = await findId(call, id);
+    const found = await findId(call, id).catch(async (error: unknown) => {
+      const hidden = error instanceof WilcoError && error.code === 'not_found' && (await findHiddenHistory(call, id));
+      if (hidden) return hidden;
+      throw error;
+    });
+    if ('trace' in found) return { id: found.id, now: Date.now(), deliveries: [found] };
     const views = await node.store.read(caller, { type: 'readAcrossChannels' }, (tx) =>
       deliveriesForId(tx, found)
         .filter((delivery) => maySeeDelivery(tx, caller, delivery))
@@ -44,13 +51,7 @@ export const deliveryHandlers: OperationHandlers<'deliveries' | 'why' | 'sent' |
               : null,
         })),
     );
-    const receipts = (
-      await node.store.query(caller, { type: 'readAcrossChannels' }).messages.receipts([found.message])
-    ).map(({ event }): Receipt => JSON.parse(event.content));
-    const traceOf = ({ id, revision }: { id: string; revision: number }): TraceEntry[] =>
-      receipts
-        .filter((it) => it.id === id && it.revision <= revision)
-        .map(({ at, state, reason, attempt, notice }) => ({ at, state, reason, attempt, notice }));
+    const traceOf = await loadTraces(call, found.message);
     return { id: found.id, now: Date.now(), deliveries: views.map((view) => ({ ...view, trace: traceOf(view) })) };
   },
 

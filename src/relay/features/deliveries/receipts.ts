@@ -5,7 +5,7 @@ import type { Receipt } from '../../../protocol/delivery.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import type { LedgerListener, Transaction } from '../../core/transaction.ts';
 
-function issueReceipt(tx: Transaction, { delivery, notice }: DeliveryChange): void {
+function issueReceipt(tx: Transaction, { delivery, notice, verdict }: DeliveryChange): void {
   const { id, message, channel, to, purpose, state, reason, attempt, revision, answer } = delivery;
   const receipt: Receipt = {
     id,
@@ -19,6 +19,7 @@ function issueReceipt(tx: Transaction, { delivery, notice }: DeliveryChange): vo
     at: tx.now,
     notice,
     answer,
+    verdict,
   };
   const tags = [
     ['h', channel],

@@ -2,6 +2,7 @@
 import { type Delivery, sortBySeq, waitingApprovals } from '../../../ledger/delivery.ts';
 import { whomToNotify } from '../../../ledger/notices.ts';
 import { presenceOf } from '../../../ledger/presence.ts';
+import { findBlockingRequest } from '../../../ledger/queue.ts';
 import { blockerOf } from '../../../ledger/stuck.ts';
 import { answerersOf } from '../../../policy/questions.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
@@ -58,6 +59,12 @@ function circumstances(tx: Transaction, delivery: Delivery, viewer: string | nul
         ? { id: steerTarget.id, to: visibleName(blocker), reason: blocker.reason ?? blocker.state }
         : null,
     tells: whomToNotify('escalated', delivery, agent?.owner).map((pubkey) => directory.nameOf(pubkey)),
+    ...(agent &&
+      delivery.state === 'working' &&
+      delivery.claim?.isDenied && { deniedBy: directory.nameOf(agent.owner) }),
+    ...(delivery.reason === 'busy' && {
+      blockedBy: findBlockingRequest(delivery, tx.data.deliveries.where('open_to', delivery.to)),
+    }),
     ...(delivery.reason === 'question' && {
       answerers: answerersOf(directory, delivery).map((pubkey) => directory.nameOf(pubkey)),
     }),

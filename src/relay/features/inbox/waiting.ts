@@ -2,9 +2,9 @@
 import type { Delivery } from '../../../ledger/delivery.ts';
 import { whomToNotify } from '../../../ledger/notices.ts';
 import { needsOwner, presenceOf } from '../../../ledger/presence.ts';
+import type { ApprovalView } from '../../../protocol/approvals.ts';
 import type { Agent } from '../../../protocol/directory.ts';
 import type { QuestionView } from '../../../protocol/questions.ts';
-import type { ApprovalView } from '../../../protocol/shapes.ts';
 import type { WorkflowView } from '../../../protocol/workflows.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import type { Call } from '../../core/operation.ts';

@@ -45,7 +45,7 @@ export class DeferredControl implements TurnControl {
   readonly onStep: TurnControl['onStep'] = (step) => this.#pass(step, (control) => control.onStep(step));
   readonly onPlan: TurnControl['onPlan'] = (items) => this.#pass(items, (control) => control.onPlan(items));
   readonly note: TurnControl['note'] = (label, text) => this.#pass(text, (control) => control.note(label, text));
-  readonly approve = async (command: string): Promise<boolean> => (await this.#turn())?.approve(command) ?? false;
+  readonly approve: TurnControl['approve'] = async (request) => (await this.#turn())?.approve(request) ?? false;
   readonly ask = async (question: Question): Promise<QuestionAnswer | null> =>
     (await this.#turn())?.ask(question) ?? null;
 

@@ -22,7 +22,7 @@ export class Dispatcher {
   readonly #deps: DispatcherDeps;
   readonly #queues = new Map<string, TurnQueue>();
   readonly #commands: CommandRunner;
-  #roster: number | null = null;
+  #directoryVersion: number | null = null;
   #draining = false;
   readonly #onDrained: Array<() => void> = [];
 
@@ -35,9 +35,9 @@ export class Dispatcher {
   report(): HeartbeatReport {
     return {
       mode: this.#draining ? 'draining' : 'working',
-      roster: this.#roster,
+      directoryVersion: this.#directoryVersion,
       runtimes: [...this.#queues.values()].map((queue) => queue.report()),
-      turns: this.#jobs().flatMap((job) => (job.leased ? [job.report()] : [])),
+      turns: this.#jobs().flatMap((job) => (job.isClaimed ? [job.report()] : [])),
       followUps: [...this.#queues.values()]
         .flatMap(({ followUps }) => followUps.report())
         .slice(0, MAX_REPORTED_FOLLOW_UPS),
@@ -46,7 +46,7 @@ export class Dispatcher {
   }
 
   apply(report: HeartbeatReport, reply: HeartbeatReply): void {
-    this.#roster = reply.roster;
+    this.#directoryVersion = reply.directoryVersion;
     for (const queue of this.#queues.values()) for (const turn of reply.stop) queue.stop(turn);
     for (const { approvals } of this.#jobs())
       for (const id of reply.denied) approvals.decide(id, 'denied, as nobody decided in time');
@@ -64,7 +64,7 @@ export class Dispatcher {
   }
 
   activity(): ActivityReport[] {
-    return this.#jobs().flatMap((job) => (job.leased && job.phase === 'running' ? [job.activity()] : []));
+    return this.#jobs().flatMap((job) => (job.isClaimed && job.phase === 'running' ? [job.activity()] : []));
   }
 
   /** A turn whose outcome is waiting for an unreachable relay must not count as stalled. */

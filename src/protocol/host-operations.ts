@@ -82,7 +82,9 @@ export const MAX_REPORTED_FOLLOW_UPS = 1000;
 export const followUpReportSchema = z.object({ id: z.string().max(64), delivery: hex64 });
 export type FollowUpReport = z.infer<typeof followUpReportSchema>;
 
-const activityReport = turnReport.omit({ approvals: true, questions: true, yieldsSlot: true }).extend({ draft: draftSchema });
+const activityReport = turnReport
+  .omit({ approvals: true, questions: true, yieldsSlot: true })
+  .extend({ draft: draftSchema });
 export type ActivityReport = z.infer<typeof activityReport>;
 
 /** A signed event and its author's attestation, so that the host does not have to trust the relay. */
@@ -159,7 +161,7 @@ const turn = turnRef.extend({
   isShared: z.boolean().optional(),
   external,
   /** An answer that was refused and is now to be posted again, without running the runtime. */
-  kept: z.string().nullable(),
+  refusedAnswer: z.string().nullable(),
   /** Set if the turn sends no prompt, and posts the follow-up that the host reported under this id. */
   followUp: z.string().optional(),
 });
@@ -191,8 +193,8 @@ export const hostOperations = {
       beat: z.int().positive(),
       /** `draining` claims nothing; `goodbye` ends the lease. */
       mode: z.enum(['working', 'draining', 'goodbye']),
-      /** The `roster` of the last reply. */
-      roster: z.int().nullable(),
+      /** The `directoryVersion` of the last reply. */
+      directoryVersion: z.int().nullable(),
       runtimes: z.array(runtimeReport),
       /** Every turn that was handed out and that `finish` has not confirmed, including turns in the outbox. */
       turns: z.array(turnReport),
@@ -206,8 +208,8 @@ export const hostOperations = {
     }),
     output: z.object({
       leaseMs: z.number(),
-      roster: z.int(),
-      /** The agents placed on this host, or null if `roster` is unchanged. */
+      directoryVersion: z.int(),
+      /** The agents placed on this host, or null if `directoryVersion` is unchanged. */
       agents: z.array(z.object({ pubkey: hex64, name: z.string(), stopped: z.boolean() })).nullable(),
       /** Turns to start. If a reply is lost, its turns are handed out again with the same attempt. */
       turns: z.array(turn),

@@ -76,7 +76,7 @@ onBothEngines('after a restore', (engine) => {
   test('links, tokens, commands and runs are invalidated, and subscribers are told to fetch again', async () => {
     const database = await engine.database();
     const { relay, host, wilco, scout, backUp, restoreBackup } = await start(engine);
-    const { roster } = await host.beat();
+    const { directoryVersion } = await host.beat();
     const { code } = parseLink((await wilco.call('links.invite', {})).url);
     const { token } = await wilco.call('token', {});
     const command = await wilco.publish(commandTemplate(scout.pubkey, 'restart'));
@@ -113,7 +113,7 @@ onBothEngines('after a restore', (engine) => {
     });
     expect(await wilco.call('workflows.runs', { workflow: flow.id })).toMatchObject([{ state: 'cancelled' }]);
     expect(await wilco.call('hosts.list', {})).toMatchObject([{ online: false }]);
-    expect(await host.beat([], { roster })).toMatchObject({ commands: [], agents: [{ name: 'scout' }] });
+    expect(await host.beat([], { directoryVersion })).toMatchObject({ commands: [], agents: [{ name: 'scout' }] });
   });
 
   test("an old backup's work has not expired, and its missed schedule does not run", async () => {

@@ -104,7 +104,7 @@ describe('relocate', () => {
       timers: { lease: 600_000 },
     });
     copy.saveWorkspace({ ...copy.workspace(), url });
-    const beat = { instance: randomHex(16), beat: 1, replaces: null, roster: null, mode: 'working' as const };
+    const beat = { instance: randomHex(16), beat: 1, replaces: null, directoryVersion: null, mode: 'working' as const };
     await new RelayLink(copy).call('heartbeat', () => ({ ...beat, runtimes: [], turns: [], commandsDone: [] }));
     await expect(relocate(home, url, relay.database)).rejects.toThrow(/would run in two places/);
   });

@@ -119,7 +119,7 @@ describe('through a balancer', () => {
     const losses = ['frozen'];
     const url = await startLossyProxy(relay, 'heartbeat', losses);
     const link = new RelayLink({ workspace: () => ({ url }), key: () => key });
-    const quiet = { instance: 'a'.repeat(32), replaces: null, mode: 'working', roster: null };
+    const quiet = { instance: 'a'.repeat(32), replaces: null, mode: 'working', directoryVersion: null };
     // With the longer time, no copy is sent only because the machine is slow.
     const beat = (beat: number, timeoutMs = 180_000) =>
       link.call('heartbeat', () => ({ ...quiet, beat, turns: [], runtimes: [], commandsDone: [] }), { timeoutMs });

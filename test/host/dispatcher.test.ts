@@ -54,7 +54,7 @@ function setUp({ agent = hostedScout(), outbox = [], home = new Home(scratchDir(
   const heartbeat = async (reply: Partial<HeartbeatReply> = {}) => {
     const emptyReply = {
       leaseMs: 15_000,
-      roster: 1,
+      directoryVersion: 1,
       agents: null,
       turns: [],
       stop: [],
@@ -136,7 +136,7 @@ test('a turn whose outcome is refused stays listed, and is not run again, until 
 test('a saved answer and a request from a disallowed sender never reach the runtime', async () => {
   const { heartbeat, runs, sent } = setUp();
   await heartbeat({
-    turns: [turnOf('look', { kept: '42' }), turnOf('x', { request: requestOf('bo', proofBy(bo, 'x')) })],
+    turns: [turnOf('look', { refusedAnswer: '42' }), turnOf('x', { request: requestOf('bo', proofBy(bo, 'x')) })],
   });
   expect(sent).toMatchObject([{ text: '42' }, { type: 'declined' }]);
   expect(runs).toEqual([]);
@@ -188,7 +188,7 @@ test('a command fails with its cause if it is not the owner’s, or if the runti
   expect(runtime.start).toHaveBeenCalledOnce();
 });
 
-test('a new roster ends a runtime only if its agent is gone or has other settings', async () => {
+test('a new list of agents ends a runtime only if its agent is gone or has other settings', async () => {
   const { heartbeat, loadAgent, runtime } = setUp();
   const agents = [{ pubkey: scout.pubkey, name: 'scout', stopped: false }];
   await heartbeat({ commands: [signed('start')] });
@@ -202,7 +202,7 @@ test('a new roster ends a runtime only if its agent is gone or has other setting
   expect(runtimes).toMatchObject([{ status: 'asleep' }]);
 });
 
-const roster = (stopped = false) => [{ pubkey: scout.pubkey, name: 'scout', stopped }];
+const agentList = (stopped = false) => [{ pubkey: scout.pubkey, name: 'scout', stopped }];
 
 test('a runtime that keeps dying is restarted after growing pauses, and then less often or on `restart`', async () => {
   const { heartbeat, runtime } = setUp();
@@ -226,7 +226,7 @@ test('a stopped agent is started neither by its restart timer nor by a sibling',
   await heartbeat({ commands: [signed('start')] });
   runtime.die('exit 7');
   const commands = (['start', 'restart', 'ping', 'stop', 'logs'] as const).map((action) => signed(action, builder));
-  const { commandsDone } = await heartbeat({ agents: roster(true), commands });
+  const { commandsDone } = await heartbeat({ agents: agentList(true), commands });
   await vi.advanceTimersByTimeAsync(HOUR);
   expect(commandsDone.map(({ error }) => error)).toEqual(Array(5).fill(expect.stringMatching(/stopped|owner/)));
   expect(runtime.start).toHaveBeenCalledOnce();
@@ -249,14 +249,14 @@ test('a daily limit counts turns that run, and outlasts the host until the day e
   const options = { agent: hostedScout({ parallel: 2, dailyLimit: { turns: 1 } }), home: new Home(scratchDir()) };
   const { heartbeat, finish, runs, sent } = setUp(options);
   vi.setSystemTime(new Date(2026, 2, 10, 12));
-  await heartbeat({ agents: roster(), turns: [turnOf('one'), turnOf('two')] });
+  await heartbeat({ agents: agentList(), turns: [turnOf('one'), turnOf('two')] });
   await finish(0, { type: 'text', text: '42' });
   expect(runs).toHaveLength(1);
   expect(sent).toMatchObject([{ text: '42' }, { type: 'released' }]);
 
   const next = setUp(options);
   vi.setSystemTime(new Date(2026, 2, 10, 13));
-  expect((await next.heartbeat({ agents: roster() })).runtimes).toMatchObject([{ hold: { reason: 'quota' } }]);
+  expect((await next.heartbeat({ agents: agentList() })).runtimes).toMatchObject([{ hold: { reason: 'quota' } }]);
   vi.setSystemTime(Date.now() + DAY);
   expect((await next.heartbeat()).runtimes).toMatchObject([{ hold: null, usage: { turns: 0 } }]);
 });

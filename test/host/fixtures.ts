@@ -63,7 +63,7 @@ export function turnOf(text: string, changes: Partial<Turn> = {}): Turn {
     context: [],
     contextIsCut: false,
     origin: { name: 'ada', pubkey: ada.pubkey, proof },
-    kept: null,
+    refusedAnswer: null,
     corrections: [],
     consent: null,
     rotation: 0,

@@ -65,7 +65,7 @@ export async function createManualHost(relay: { url: string; ada: Pick<Actor, 'k
       const defaults = {
         replaces: null,
         mode: 'working' as const,
-        roster: null,
+        directoryVersion: null,
         runtimes: [],
         commandsDone: [],
       };

@@ -16,7 +16,7 @@ interface Post {
   /** The tags for the channel and the thread. */
   placeTags: Tag[];
   mentioned: string[];
-  marks: MessageTags;
+  messageTags: MessageTags;
   files: Attachment[];
 }
 
@@ -25,7 +25,7 @@ const EMPTY_DRAFT = { tags: [], outsiders: [] };
 function signParts(
   wilco: Wilco,
   parts: string[],
-  { placeTags, mentioned, marks, files }: Post,
+  { placeTags, mentioned, messageTags, files }: Post,
   key: string,
 ): NostrEvent[] {
   const events: NostrEvent[] = [];
@@ -35,7 +35,7 @@ function signParts(
       index === 0 ? [...[...new Set(mentioned)].map((pubkey) => ['p', pubkey]), ...fileTags(files)] : [];
     events.push(
       wilco.sign(
-        message(text, [...placeTags, ...firstPartTags, ...encodeMessageTags({ ...marks, part })]),
+        message(text, [...placeTags, ...firstPartTags, ...encodeMessageTags({ ...messageTags, part })]),
         `${key}-${index}`,
       ),
     );
@@ -52,7 +52,7 @@ export async function composeFinalMessage(author: Author, item: OutboxItem): Pro
   const { words, pubkeys } = parseMentions(text);
   const draft =
     words.length + pubkeys.length > 0 ? await wilco.call('draft', { channel, text, aside: true }) : EMPTY_DRAFT;
-  const marks = { turn: { delivery, attempt }, aside: true };
+  const messageTags = { turn: { delivery, attempt }, aside: true };
 
   const files: Attachment[] = [];
   for (const { name, type, data } of item.files)
@@ -61,12 +61,12 @@ export async function composeFinalMessage(author: Author, item: OutboxItem): Pro
   const posts = new Map<string, Post>();
   for (const { agent, channel: solo } of await findAsksToForward(author, draft)) {
     const placeTags = [['h', solo]];
-    posts.set(`${item.id}-${agent.pubkey.slice(0, 16)}`, { placeTags, mentioned: [agent.pubkey], marks, files });
+    posts.set(`${item.id}-${agent.pubkey.slice(0, 16)}`, { placeTags, mentioned: [agent.pubkey], messageTags, files });
   }
   posts.set(item.id, {
     placeTags: [['h', channel], ...(inThread ? threadTags({ root: thread, parent: request?.id ?? thread }) : [])],
     mentioned: [...tagValues(draft, 'p'), ...(request || item.isFollowUp ? [sender.pubkey] : [])],
-    marks: { ...marks, answers: request?.delivery },
+    messageTags: { ...messageTags, answers: request?.delivery },
     files,
   });
 

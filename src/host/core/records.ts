@@ -5,8 +5,8 @@ import { type LogsQuery, readAgentLogs } from '../../home/agent-logs.ts';
 import { readJson, writeJson, writeJsonInPlace } from '../../home/files.ts';
 import { readLogsPage } from '../../home/follow-logs.ts';
 import type { Home } from '../../home/home.ts';
-import { type FollowUpReport, followUpReportSchema } from '../../protocol/host-operations.ts';
 import { type RulesFile, rulesFileSchema } from '../../home/rules.ts';
+import { type FollowUpReport, followUpReportSchema } from '../../protocol/host-operations.ts';
 import type { TurnRef } from '../../protocol/message-tags.ts';
 import { openTranscript, type TranscriptWriter } from './log-files.ts';
 import { type DailyUsage, dailyUsageSchema } from './usage.ts';
@@ -59,7 +59,7 @@ export const openRecords = (home: Home, log: Logger): Records => ({
   commands: createStoredValue(home.path('run', 'commands.json'), z.record(z.string(), z.number()), log),
   usage: (pubkey) => createStoredValue(home.path('usage', `${pubkey}.json`), dailyUsageSchema, log, writeJsonInPlace),
   rules: (pubkey) => createStoredValue(home.path('rules', `${pubkey}.json`), rulesFileSchema, log),
-followUps: (pubkey) =>
+  followUps: (pubkey) =>
     createStoredValue(home.path('run', `follow-ups-${pubkey}.json`), z.array(followUpReportSchema), log),
   transcript: (agent, turn) => openTranscript(home, agent, turn, log),
   logs: (agent, query) =>

@@ -33,9 +33,9 @@ export interface Caller {
   isForOwner(): boolean;
   /** The caller's working directory and permissions, and its thread if known. */
   workContext(): Promise<{ allow: Allow; cwd: string; thread: string | undefined }>;
-  /** The marks that link a message in `thread` to the work that caused it, and so set which chain its asks join. */
-  marks(thread?: string): MessageTags;
-  /** Adds the host's own text, if any, to a message that already has its marks. */
+  /** The tags that link a message in `thread` to the work that caused it, and so set which chain its asks join. */
+  messageTags(thread?: string): MessageTags;
+  /** Adds the host's own text, if any, to a message that already has those tags. */
   decorateMessage(template: Template): Promise<Template>;
   /** Where to post a message that names no channel. */
   findSayTarget(author: Author): Promise<MessageTarget>;

@@ -68,7 +68,7 @@ export class ChatCaller implements Caller {
     return { allow: 'edits', cwd: this.#chat.record.repository.root, thread: undefined };
   }
 
-  marks(): MessageTags {
+  messageTags(): MessageTags {
     const { cause, prompt } = this.#chat.chain;
     return { cause, prompt };
   }

@@ -54,7 +54,7 @@ const authorOf = ({ link }: RequestDeps, agent: Caller['agent']): Author => ({
   wilco: link.as(agent.key),
 });
 
-/** A client for the agent that adds the host's marks to its writes and forwards their asks. */
+/** A client for the agent that adds the host's tags to its writes and forwards their asks. */
 function createWriter(caller: Caller, author: Author): Wilco {
   const { wilco } = author;
   return createKeylessClient({

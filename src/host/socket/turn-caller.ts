@@ -70,7 +70,7 @@ export class TurnCaller implements Caller {
     return { allow: agent.allow, cwd: thread ? await ensureWorkDirectory(agent, thread) : agent.cwd, thread };
   }
 
-  marks(thread?: string): MessageTags {
+  messageTags(thread?: string): MessageTags {
     if (this.activeDeliveries.length === 0) return {};
     const turn = this.#turn(thread);
     // Replying in another turn's thread must not let an external turn pass for that one.

@@ -24,14 +24,14 @@ function requireChannel(template: Template): string {
 const HOST_ONLY_TAGS = ['turn', 'cause', 'prompt'];
 
 /** Only the host may say which work a message comes from, because that sets which chain its asks join. */
-function withMarks(template: Template, marks: MessageTags): Template {
+function withMessageTags(template: Template, messageTags: MessageTags): Template {
   const tags = template.tags.filter(([name = '']) => !HOST_ONLY_TAGS.includes(name));
-  return withTags({ ...template, tags }, encodeMessageTags(marks));
+  return withTags({ ...template, tags }, encodeMessageTags(messageTags));
 }
 
 function withHostMarks(caller: Caller, template: Template): Template {
   const reply = readReply(template);
-  return withMarks(template, caller.marks(reply?.root ?? reply?.parent));
+  return withMessageTags(template, caller.messageTags(reply?.root ?? reply?.parent));
 }
 
 /** Forwarded asks are posted first, so that an answer that makes one counts as progress. */
@@ -81,7 +81,7 @@ export async function publishForCaller(caller: Caller, author: Author, template:
   if (kind === Kind.edit) return author.wilco.publish(withHostMarks(caller, template), key);
   // A reaction can trigger a workflow, which must then be external too.
   if (kind === Kind.reaction && caller.external)
-    return author.wilco.publish(withMarks(template, { cause: caller.external.delivery }), key);
+    return author.wilco.publish(withMessageTags(template, { cause: caller.external.delivery }), key);
   const members = originsToAdd(template, caller.origins).map((pubkey) => ['p', pubkey]);
   return author.wilco.publish(withTags(template, members), key);
 }

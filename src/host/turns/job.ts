@@ -21,7 +21,7 @@ export class Job {
   readonly attempt: number;
   readonly thread: string;
   /** False once the relay has said `stop`. */
-  leased = true;
+  isClaimed = true;
   /** Set once the turn has started. */
   turn: Turn | undefined;
   /** Whether the turn has a worktree of its own. */

@@ -109,7 +109,7 @@ export class TurnQueue {
   stop(turn: TurnRef): void {
     const job = this.#jobs.get(turnKey(turn));
     if (!job) return;
-    job.leased = false;
+    job.isClaimed = false;
     job.interrupt();
     if (job.phase === 'waiting' || job.phase === 'stuck') this.#remove(job);
   }
@@ -174,7 +174,7 @@ export class TurnQueue {
     // Reread the file, because who may ask can change while the runtime is running.
     const problem = findTrustProblem(this.#deps.loadAgent(this.#pubkey), turn);
     if (problem) return { type: 'declined', detail: problem };
-    if (turn.kept !== null) return { type: 'text', text: turn.kept };
+    if (turn.refusedAnswer !== null) return { type: 'text', text: turn.refusedAnswer };
     return runAttempt(job, turn, { ...this.#deps, supervisor, followUps, onUsage: (used) => this.#recordUsage(used) });
   }
 
@@ -183,14 +183,14 @@ export class TurnQueue {
     await job.steps.end();
     const [text, files = []] = ending.type === 'text' ? [toAnswer(ending.text), ending.files] : [''];
     if (text !== '' || files.length > 0) return answerSender.post(createOutboxItem(turn, text, files));
-    return !job.leased || answerSender.report(turn, ending.type === 'text' ? { type: 'final', events: [] } : ending);
+    return !job.isClaimed || answerSender.report(turn, ending.type === 'text' ? { type: 'final', events: [] } : ending);
   }
 
   async #post(job: Job, sent: Promise<boolean>): Promise<void> {
     job.setPhase('posting');
     this.#advance();
     const ended = await sent;
-    if (ended || !job.leased) this.#remove(job);
+    if (ended || !job.isClaimed) this.#remove(job);
     else job.setPhase('stuck');
     // A late answer may have closed the delivery. If not, the relay assigns the newer attempt again.
     for (const next of this.#waiting.keys()) if (next.delivery === job.delivery) this.#remove(next);

@@ -18,7 +18,7 @@ import { loadTurn, planTurn, type TurnPlan } from '../turns/load.ts';
 import { endLease, putLease } from './leases.ts';
 
 type HeartbeatInput = z.output<(typeof hostOperations)['heartbeat']['input']>;
-type HeartbeatReply = Omit<HostOutput<'heartbeat'>, 'turns' | 'roster' | 'agents' | 'chats'> & {
+type HeartbeatReply = Omit<HostOutput<'heartbeat'>, 'turns' | 'directoryVersion' | 'agents' | 'chats'> & {
   plans: TurnPlan[];
   chatUpdates: ChatUpdate[];
 };
@@ -176,12 +176,12 @@ export async function handleHeartbeat(
     applyHeartbeat(tx, host, beat),
   );
   const { directory, head } = node.store;
-  const roster = head.directory_version;
-  const agents = beat.roster === roster ? null : agentsOn(directory, host);
+  const directoryVersion = head.directory_version;
+  const agents = beat.directoryVersion === directoryVersion ? null : agentsOn(directory, host);
   const turns = await Promise.all(plans.map((plan) => loadTurn(node, plan)));
   return {
     ...reply,
-    roster,
+    directoryVersion,
     chats: { present: chatUpdates, refused },
     agents: agents?.map(({ pubkey, name, stopped }) => ({ pubkey, name, stopped })) ?? null,
     turns: turns.filter((turn) => turn !== null),

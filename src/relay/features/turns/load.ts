@@ -32,7 +32,7 @@ export interface TurnPlan
     | 'channel'
     | 'thread'
     | 'waitsFor'
-    | 'kept'
+    | 'refusedAnswer'
     | 'consent'
     | 'rotation'
     | 'followUp'
@@ -83,7 +83,7 @@ export function planTurn(tx: Transaction, turn: Delivery[]): TurnPlan | undefine
     channel: channelView(tx.directory, channel, first.to),
     thread: first.session.thread,
     waitsFor: [...new Set(awaited.map((pubkey) => tx.directory.nameOf(pubkey)))],
-    kept: tx.data.keptAnswers.get(first.id)?.text ?? null,
+    refusedAnswer: tx.data.keptAnswers.get(first.id)?.text ?? null,
     request: requestOf(store, first),
     corrections: turn.filter((delivery) => delivery.corrects && delivery !== first),
     consent: work.consent,

@@ -34,14 +34,14 @@ onBothEngines('scenarios', (engine) => {
   };
   const noticesIn = async (id) => (await threadOf(ada.client, id)).filter(({ notice }) => notice !== null);
 
-  test.each(['**@scout** look', '(@scout)', '@Scout!'])('M1: %s makes one delivery', async (text) => {
+  test.each(['**@scout** look', '(@scout)', '@Scout!'])('%s makes one delivery', async (text) => {
     const { id, deliveries, warnings } = await ada.wilco('send', 'general', text);
     expect(deliveries).toMatchObject([{ to: 'scout', purpose: 'ask', message: id }]);
     expect(warnings).toEqual([]);
     expect(await answerTo(id)).toMatchObject({ from: 'scout', thread: id });
   });
 
-  test('M2: a second scout is refused, or gets a suffix, and the mention reaches the first alone', async () => {
+  test('a second scout is refused, or gets a suffix, and the mention reaches the first alone', async () => {
     const refused = await bo.run(['agents', 'add', 'scout', '--outside', '--json']);
     expect([refused.code, refused.error.error]).toEqual([5, 'conflict']);
     expect(refused.error.message).toMatch(/taken/);
@@ -58,7 +58,7 @@ onBothEngines('scenarios', (engine) => {
   });
 
   test.each(['try `@scout` later', 'see\n```\n@scout\n```'])(
-    'M3: a mention in code makes no delivery: %j',
+    'a mention in code makes no delivery: %j',
     async (text) => {
       const { id, deliveries } = await ada.wilco('send', 'general', text);
       expect(deliveries).toEqual([]);
@@ -66,14 +66,14 @@ onBothEngines('scenarios', (engine) => {
     },
   );
 
-  test('M4: a reply to an answer reaches its author with no mention', async () => {
+  test('a reply to an answer reaches its author with no mention', async () => {
     const { id, answer } = await ada.wilco('ask', 'scout', '--channel', 'general', 'does it build?');
     const reply = await ada.wilco('send', 'general', '--reply-to', answer.id.slice(0, 8), 'and on Linux?');
     expect(reply.deliveries).toMatchObject([{ to: 'scout' }]);
     expect(await answerTo(reply.id)).toMatchObject({ text: 're: and on Linux?', thread: id });
   });
 
-  test('M5: a plain Nostr client needs no p tag', async () => {
+  test('a plain Nostr client needs no p tag', async () => {
     const sign = async (template) => finalizeEvent(template, ada.home.key('identity').exportBytes());
     const relay = await Relay.connect(socketUrl(workspace.url));
     onTestFinished(() => relay.close());
@@ -85,7 +85,7 @@ onBothEngines('scenarios', (engine) => {
     expect(await answerTo(event.id)).toMatchObject({ from: 'scout', text: 're: scout ping' });
   });
 
-  test('C1: a mention of an agent outside the channel is held until it is added', async () => {
+  test('a mention of an agent outside the channel is held until it is added', async () => {
     await ada.wilco('agents', 'add', 'loner', '--exec', `tee -a loner.heard | { ${ECHO}; }`);
     await ada.wilco('channels', 'remove', 'general', 'loner');
     await ada.client.createChannel('dev');
@@ -101,14 +101,14 @@ onBothEngines('scenarios', (engine) => {
     expect(await answerTo(id)).toMatchObject({ text: 're: loner look' });
   });
 
-  test('C2: a running agent answers in a channel made a moment ago', async () => {
+  test('a running agent answers in a channel made a moment ago', async () => {
     const channel = await ada.client.createChannel('new');
     await ada.client.publish(addToChannel(channel.id, scout.pubkey));
     const { id } = await ada.client.send('new', '@scout welcome');
     expect(await answerTo(id)).toMatchObject({ channel: channel.id, text: 're: scout welcome' });
   });
 
-  test('C3: a mention by someone whom the agent does not answer is declined, with a notice', async () => {
+  test('a mention by someone whom the agent does not answer is declined, with a notice', async () => {
     const { code, json, stderr } = await bo.run(['ask', 'scout', '--channel', 'general', 'hello', '--json']);
     expect(code).toBe(6);
     expect(json).toMatchObject({
@@ -119,7 +119,7 @@ onBothEngines('scenarios', (engine) => {
     expect(await noticesIn(json.id)).toMatchObject([{ text: expect.stringContaining('does not accept work') }]);
   });
 
-  test('U1: two spellings of the address are one workspace', async () => {
+  test('two spellings of the address are one workspace', async () => {
     const { port } = new URL(workspace.url);
     await workspace.host.stop();
     ada.home.saveWorkspace({ ...ada.home.workspace(), url: `ws://127.0.0.1:${port}/` });
@@ -131,7 +131,7 @@ onBothEngines('scenarios', (engine) => {
     expect((await ada.run(['status', '--json'], { env })).json.workspace).toBe(ada.home.workspace().pubkey);
   });
 
-  test('V1: fifty mentions are answered in order, and one past the limit is refused visibly', async () => {
+  test('fifty mentions are answered in order, and one past the limit is refused visibly', async () => {
     const release = await addGated(ada, 'slow');
     const ids = [];
     for (let n = 1; n <= 50; n++) ids.push((await ada.client.send('general', `@slow ${n}`)).id);
@@ -147,7 +147,7 @@ onBothEngines('scenarios', (engine) => {
     expect(answers.map(({ text }) => text)).toEqual(ids.map((_, at) => `re: slow ${at + 1}`));
   });
 
-  test('E1: an edit delivers once to each newly mentioned member', async () => {
+  test('an edit delivers once to each newly mentioned member', async () => {
     const { id } = await ada.wilco('send', 'general', 'chekc CI');
     const first = await ada.wilco('edit', id.slice(0, 8), '@scout chekc CI');
     expect(first).toMatchObject({ id, deliveries: [{ to: 'scout' }] });

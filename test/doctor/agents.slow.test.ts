@@ -32,7 +32,7 @@ const findingsAbout = async (machine: Machine, name: string) => ({
   findings: (await doctor(machine)).findings.filter(({ message }) => message.includes(name)),
 });
 
-test("N1: it names the missing interpreter and the PATH searched, which is the host's and not the shell's", async () => {
+test("it names the missing interpreter and the PATH searched, which is the host's and not the shell's", async () => {
   const ada = await ensureHostRunning();
   const tools = join(ada.dir, 'tools');
   mkdirSync(tools);
@@ -67,7 +67,7 @@ test('a crash is reported once its cause can no longer be found', async () => {
   finds('agent.crashed', await doctor(ada), 'There is no directory', 'wilco agents restart homeless');
 });
 
-test('C1: it flags an agent in no channel, and the mention that is held for that', async () => {
+test('it flags an agent in no channel, and the mention that is held for that', async () => {
   const ada = await ensureHostRunning();
   await place(ada, { name: 'loner', runtime: echo });
   await ada.wilco('channels', 'remove', 'general', 'loner');
@@ -84,7 +84,7 @@ test('C1: it flags an agent in no channel, and the mention that is held for that
   expect((await findingsAbout(ada, 'loner')).findings).toEqual([]);
 });
 
-test("D1: it reports both hosts of one agent; and on a paired host's home, that host's agents", async () => {
+test("it reports both hosts of one agent; and on a paired host's home, that host's agents", async () => {
   const ada = await ensureHostRunning();
   const key = Key.generate();
   const { hosts } = await place(ada, { name: 'twin', key, runtime: echo });

@@ -29,7 +29,7 @@ function linkOf(session: string) {
   return { host, wilco: createKeylessClient(host), recv: () => host.request({ type: 'recv' }) };
 }
 
-test('W1: it names a missing hook, and says that the chat cannot be woken', async () => {
+test('it names a missing hook, and says that the chat cannot be woken', async () => {
   const { ada } = workspace;
   const path = join(ada.dir, '.claude', 'settings.json');
   mkdirSync(join(ada.dir, '.claude'));

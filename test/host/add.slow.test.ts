@@ -49,7 +49,7 @@ describe('with a host whose PATH is bare', () => {
     expect(await answerOf(ada, 'warned')).toBe(join(ada.dir, 'a'));
   });
 
-  test("N1: an agent's program and interpreter are found at their original paths, or a notice is posted", async () => {
+  test("an agent's program and interpreter are found at their original paths, or a notice is posted", async () => {
     const { ada } = workspace;
     const tools = createBinDir(ada, 'tools', {});
     symlinkSync(process.execPath, join(tools, 'node'));
@@ -77,7 +77,7 @@ describe('with a host whose PATH is bare', () => {
     expect(error.message).toMatch(new RegExp(`server needs node.*on the PATH \\(.*${tools}`));
   });
 
-  test('N2: each process gets its own directory and variables, and a missing directory is named', async () => {
+  test('each process gets its own directory and variables, and a missing directory is named', async () => {
     const { ada } = workspace;
     const flags = (name: string) => [
       '--exec',

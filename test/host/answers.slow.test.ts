@@ -13,7 +13,7 @@ import { answersOf, noticesOf, outboxOf, textsBy } from './threads.ts';
 onBothEngines('answers', (engine) => {
   const workspace = sharedWorkspace({ engine });
 
-  test('A1: the final text is posted, signed by the agent, and is what answers the delivery', async () => {
+  test('the final text is posted, signed by the agent, and is what answers the delivery', async () => {
     const { ada } = workspace;
     const { pubkey } = await addScripted(ada, 'a1', [[{ say: '42' }]]);
     const { id } = await ada.client.send('general', '@a1 look');
@@ -21,7 +21,7 @@ onBothEngines('answers', (engine) => {
     expect(await threadOf(ada.client, id)).toMatchObject([{ id }, { id: answer, pubkey, text: '42', replyTo: id }]);
   });
 
-  test('A2: narration and thoughts are not posted', async () => {
+  test('narration and thoughts are not posted', async () => {
     const { ada } = workspace;
     await addScripted(ada, 'a2', [
       [{ say: 'Checking the log' }, { tool: 'tail' }, { think: 'hm' }, { say: 'Disk is full' }],
@@ -29,7 +29,7 @@ onBothEngines('answers', (engine) => {
     expect(await answersOf(ada, (await ada.client.send('general', '@a2 look')).id, 'a2')).toEqual(['Disk is full']);
   });
 
-  test('A3: a post in mid-turn is not the answer, and the same text is not posted twice', async () => {
+  test('a post in mid-turn is not the answer, and the same text is not posted twice', async () => {
     const { ada, url } = workspace;
     const agent = await addScripted(ada, 'a3', [
       [{ wait: 'on it' }, { say: 'Fixed in v2' }],
@@ -48,7 +48,7 @@ onBothEngines('answers', (engine) => {
     expect(await postInTurn('Done')).toEqual(['Done']);
   });
 
-  test('R1: a refused answer is kept for the owner, and `retry` posts it with no new turn', async () => {
+  test('a refused answer is kept for the owner, and `retry` posts it with no new turn', async () => {
     const { ada } = workspace;
     const agent = await addScripted(ada, 'r1', [[{ wait: 'go' }, { say: 'An hour of work' }]]);
     const channel = await ada.client.createChannel('secret', { private: true, members: [agent.pubkey] });
@@ -67,7 +67,7 @@ onBothEngines('answers', (engine) => {
     expect(agent.turns).toHaveLength(1);
   });
 
-  test('R3: an answer of three times the size limit arrives complete', async () => {
+  test('an answer of three times the size limit arrives complete', async () => {
     const { ada } = workspace;
     const lines = Array.from(
       { length: (3 * limits.contentBytes) / 16 },
@@ -78,7 +78,7 @@ onBothEngines('answers', (engine) => {
     expect(answer.text.split('\n')).toEqual(lines);
   });
 
-  test("B1: a session holds one thread, and a follow-up has its root's context even after a sleep", async () => {
+  test("a session holds one thread, and a follow-up has its root's context even after a sleep", async () => {
     const { ada, addPerson } = workspace;
     const bo = await addPerson('bo');
     const agent = await addScripted(ada, 'b1', [[{ say: 'Heard: ' }, { recall: 'code is \\d' }]], {
@@ -113,7 +113,7 @@ onBothEngines('answers', (engine) => {
 });
 
 onBothEngines('a rate limit', (engine) => {
-  test('R2: the answer is tried again until it is posted, with no new turn', async () => {
+  test('the answer is tried again until it is posted, with no new turn', async () => {
     const { ada } = await startWorkspace({ engine, run: 'relay' });
     const scout = await addScripted(ada, 'scout', [[{ say: '42' }]]);
     const refusal = { error: 'rate_limited', message: 'too many writes', retryable: true, retryInMs: 300 };

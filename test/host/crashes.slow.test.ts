@@ -85,7 +85,7 @@ onBothEngines('there is exactly one answer despite', (engine) => {
     expect(scout.turns).toHaveLength(1);
   });
 
-  test('O2: a host that is killed after taking a delivery and before the turn begins', async () => {
+  test('a host that is killed after taking a delivery and before the turn begins', async () => {
     const { ada, host } = await startWorkspace({ engine, run: 'relay' });
     const scout = await addScripted(ada, 'scout', answers);
     await startHostBehindProxy(ada, async ({ path }, pass) => {
@@ -101,7 +101,7 @@ onBothEngines('there is exactly one answer despite', (engine) => {
     expect(scout.turns).toHaveLength(1);
   });
 
-  test('O3: wrong clocks (and if the relay refuses a timestamp, the error mentions the clock)', async () => {
+  test('wrong clocks (and if the relay refuses a timestamp, the error mentions the clock)', async () => {
     const { ada, host, addPerson } = await startWorkspace({ engine, run: 'relay' });
     const bo = await addPerson('bo');
     const clockOff = (ms: number) => {
@@ -123,7 +123,7 @@ onBothEngines('there is exactly one answer despite', (engine) => {
     await expect(ada.client.call('publish', { event })).rejects.toThrow(/clock/);
   });
 
-  test('D1: two hosts that run one agent', async () => {
+  test('two hosts that run one agent', async () => {
     const { ada, url } = await startWorkspace({ engine });
     const key = Key.generate();
     const scout = await addScripted(ada, 'scout', answers, { key });
@@ -141,7 +141,7 @@ onBothEngines('there is exactly one answer despite', (engine) => {
     expect(scout.turns).toHaveLength(1);
   });
 
-  test('D2: a relay that restarts after the answer', async () => {
+  test('a relay that restarts after the answer', async () => {
     const { ada, relay } = await startWorkspace({ engine });
     const scout = await addScripted(ada, 'scout', answers, { type: 'exec' });
     const { id } = await ada.client.send('general', '@scout first');
@@ -153,7 +153,7 @@ onBothEngines('there is exactly one answer despite', (engine) => {
     expect(scout.turns.map(({ prompt }) => prompt)).toEqual(['@scout first', '@scout second']);
   });
 
-  test('D3: a connection that drops after the answer is stored', async () => {
+  test('a connection that drops after the answer is stored', async () => {
     const { ada } = await startWorkspace({ engine, run: 'relay' });
     const scout = await addScripted(ada, 'scout', answers);
     let finishes = 0;

@@ -23,7 +23,7 @@ onBothEngines('an agent mentions an agent whose host is offline', (engine) => {
     return { ada, bo, builder, scout };
   }
 
-  test('O1: the ask is held with a notice, answered once when the host starts, and wakes the asker', async () => {
+  test('the ask is held with a notice, answered once when the host starts, and wakes the asker', async () => {
     const { ada, bo, builder, scout } = await setUp();
     const { id } = await ada.client.send('general', '@builder fix the bug');
     await untilDelivery(ada.client, id, { state: 'held', reason: 'delegated' });
@@ -39,7 +39,7 @@ onBothEngines('an agent mentions an agent whose host is offline', (engine) => {
     expect(builder.turns[1].session).toBe(builder.turns[0].session);
   });
 
-  test("O1: the agent's own `send` reports the hold, and the expiry wakes the agent", async () => {
+  test("the agent's own `send` reports the hold, and the expiry wakes the agent", async () => {
     const { ada, builder, scout } = await setUp();
     const { key, authTag } = builder.agent;
     const env = {

@@ -41,7 +41,7 @@ describe('a runtime', () => {
     ]);
   });
 
-  test('L2: one that exits on every prompt fails the delivery with one notice, and then is crashed', async () => {
+  test('one that exits on every prompt fails the delivery with one notice, and then is crashed', async () => {
     const { ada } = workspace;
     await addScripted(ada, 'brittle', [[{ complain: 'bad day' }, { exit: 7 }]]);
     const id = await ask('brittle');
@@ -111,7 +111,7 @@ describe('a runtime', () => {
 });
 
 describe('a provider', () => {
-  test('Q1: a usage limit holds the work until the reset that it names, and uses no attempt', async () => {
+  test('a usage limit holds the work until the reset that it names, and uses no attempt', async () => {
     const { ada } = workspace;
     const limited = (when: string) => [{ fail: `Usage limit reached. It resets in ${when}.` }];
     const failing = [{ fail: 'Internal error' }];
@@ -133,7 +133,7 @@ describe('a provider', () => {
     await untilDelivery(ada.client, id, { to: 'spent', state: 'cancelled', reason: 'handed_over' });
   });
 
-  test('Q2: an expired login holds the work with one notice, however often it is tried, until it is renewed', async () => {
+  test('an expired login holds the work with one notice, however often it is tried, until it is renewed', async () => {
     const { ada } = workspace;
     const locked = await addScripted(ada, 'locked', answers, { preset: 'codex' });
     locked.outage({ code: -32000, message: 'Authentication required' });
@@ -154,7 +154,7 @@ describe('a provider', () => {
     expect([await answersOf(workspace.ada, id, 'keyed'), await noticeCodes(id)]).toEqual([['42'], []]);
   });
 
-  test('Q3: a session that overflows is replaced with the thread, and if the new one fails so does the delivery', async () => {
+  test('a session that overflows is replaced with the thread, and if the new one fails so does the delivery', async () => {
     const { ada } = workspace;
     const overflow = [{ fail: 'Prompt is too long' }];
     const full = await addScripted(ada, 'full', [[{ say: 'noted' }], overflow, [{ recall: 'code is \\d' }], overflow]);
@@ -168,7 +168,7 @@ describe('a provider', () => {
     expect(failed.circumstances.detail).toContain('Prompt is too long');
   });
 
-  test('Q4: a turn with no text, no post and no ack is tried again, and then fails with a notice', async () => {
+  test('a turn with no text, no post and no ack is tried again, and then fails with a notice', async () => {
     await addScripted(workspace.ada, 'mute', [[]]);
     const id = await ask('mute');
     await untilDelivery(workspace.ada.client, id, { state: 'failed', reason: 'empty_answer', attempt: 3 });

@@ -16,7 +16,7 @@ describe.concurrent('with a stall of 2 s', () => {
   const ask = async (name: string) => (await workspace.ada.client.send('general', `@${name} look`)).id;
   const noticeCodes = async (id: string) => (await noticesOf(workspace.ada, id)).map(({ notice }) => notice);
 
-  test('T1: a silent turn is marked as stalled, and then ended and tried again', async () => {
+  test('a silent turn is marked as stalled, and then ended and tried again', async () => {
     const { ada } = workspace;
     const hung = await addScripted(ada, 'hung', [[{ wait: 'never' }], ...answers]);
     const id = await ask('hung');
@@ -27,7 +27,7 @@ describe.concurrent('with a stall of 2 s', () => {
     expect(await noticeCodes(id)).toContain('stalled');
   });
 
-  test('T2: a turn in a tool outlasts the limits on idleness and on silence', async () => {
+  test('a turn in a tool outlasts the limits on idleness and on silence', async () => {
     const { ada } = workspace;
     const steady = await addScripted(ada, 'steady', [[{ startTool: 'make' }, { wait: 'go' }, { say: '42' }]]);
     const id = await ask('steady');
@@ -42,7 +42,7 @@ describe.concurrent('with a stall of 2 s', () => {
     expect(steady.turns).toHaveLength(1);
   });
 
-  test('P1: a request that nobody decides is denied with a notice, and the wait is not a stall', async () => {
+  test('a request that nobody decides is denied with a notice, and the wait is not a stall', async () => {
     const { ada } = workspace;
     const patient = await addScripted(ada, 'patient', [[{ ask: { command: 'rm -r build' } }]]);
     const id = await ask('patient');
@@ -53,7 +53,7 @@ describe.concurrent('with a stall of 2 s', () => {
   });
 });
 
-test('X1: of 30 agents only the one that is mentioned gets a process, which ends when idle and starts again', async () => {
+test('of 30 agents only the one that is mentioned gets a process, which ends when idle and starts again', async () => {
   const { ada } = await startWorkspace({ env: { ...LONG_LEASE, WILCO_IDLE: '200ms' } });
   const scout = await addScripted(ada, 'scout', [[{ wait: 'go' }, { say: '42' }]]);
   await Promise.all(Array.from({ length: 29 }, (_, n) => addScripted(ada, `other${n}`, answers)));
@@ -67,7 +67,7 @@ test('X1: of 30 agents only the one that is mentioned gets a process, which ends
   expect(await answersOf(ada, (await ada.client.send('general', '@scout again')).id)).toEqual(['42']);
 });
 
-test('T3: a frozen host is shown as offline, and under `wilco up` it is replaced and the work is answered', async () => {
+test('a frozen host is shown as offline, and under `wilco up` it is replaced and the work is answered', async () => {
   const { ada } = await startWorkspace({ run: 'up' });
   const scout = await addScripted(ada, 'scout', [[{ wait: 'never' }], ...answers]);
   const { id } = await ada.client.send('general', '@scout look');

@@ -18,7 +18,7 @@ describe('stopping', () => {
   test.each([
     ['cli', (id: string) => workspace.ada.wilco('cancel', id)],
     ['typed', (id: string) => send('@typed !cancel', id)],
-  ])('S1: a cancel (%s) interrupts the turn, keeps its session and is not sent as a prompt', async (name, cancel) => {
+  ])('a cancel (%s) interrupts the turn, keeps its session and is not sent as a prompt', async (name, cancel) => {
     const { ada } = workspace;
     const agent = await addScripted(ada, name, busyOnce);
     const id = await send(`@${name} look`);
@@ -30,7 +30,7 @@ describe('stopping', () => {
     expect(agent.turns.map((turn) => turn.session)).toEqual([session, session]);
   });
 
-  test('S2: `!cancel` ends the working delivery and those queued in its thread, for good', async () => {
+  test('`!cancel` ends the working delivery and those queued in its thread, for good', async () => {
     const { ada, host } = workspace;
     const queued = await addScripted(ada, 'queued', busyOnce, { type: 'exec' });
     const id = await send('@queued first');
@@ -44,7 +44,7 @@ describe('stopping', () => {
     expect(queued.turns.map(({ prompt }) => prompt)).toEqual(['@queued first', '@queued later']);
   });
 
-  test('X2: `!shutdown` ends the runtime with a child in its own group, and holds the work until `start`', async () => {
+  test('`!shutdown` ends the runtime with a child in its own group, and holds the work until `start`', async () => {
     const { ada } = workspace;
     const parent = await addScripted(ada, 'parent', [[{ startChild: true }, { wait: 'never' }], ...answers]);
     const id = await send('@parent look');
@@ -57,7 +57,7 @@ describe('stopping', () => {
     expect(await answersOf(ada, id, 'parent')).toEqual(['42']);
   });
 
-  test.runIf(process.platform === 'linux')('X2: a daemon ends with the turn that started it', async () => {
+  test.runIf(process.platform === 'linux')('a daemon ends with the turn that started it', async () => {
     const forker = await addScripted(workspace.ada, 'forker', [[{ startDaemon: true }, { say: '42' }]], {
       type: 'exec',
     });
@@ -65,7 +65,7 @@ describe('stopping', () => {
     expect(isAlive(await forker.child())).toBe(false);
   });
 
-  test('L1: two agents that keep mentioning each other stop at the budget, and a person can resume them', async () => {
+  test('two agents that keep mentioning each other stop at the budget, and a person can resume them', async () => {
     const { ada } = workspace;
     const tick = await addScripted(ada, 'tick', [[{ say: '@tock yours' }]]);
     await addScripted(ada, 'tock', [[{ say: '@tick yours' }]]);
@@ -141,7 +141,7 @@ describe('approvals', () => {
       (await workspace.ada.client.call('approvals.list', {})).find((request) => request.agent === agent),
     );
 
-  test("P1: the owner sees the exact command, and only the owner's choice reaches the agent", async () => {
+  test("the owner sees the exact command, and only the owner's choice reaches the agent", async () => {
     const { ada } = workspace;
     const bo = await workspace.addPerson('bo');
     await addScripted(ada, 'cleaner', [[{ ask: { command: 'rm -r build' } }]]);

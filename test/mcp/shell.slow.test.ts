@@ -37,7 +37,7 @@ beforeAll(async () => {
 const linkAs = ({ pubkey }: { pubkey: string }, thread?: string) =>
   new HostLink({ home: ada.home, pubkey, name: 'it', owner: ada.client.pubkey, thread, source: 'a test' });
 
-test("K2: with a stripped environment the answer, the tools and the CLI all work as the agent, in two agents' shells at once", async () => {
+test("with a stripped environment the answer, the tools and the CLI all work as the agent, in two agents' shells at once", async () => {
   const turns = {
     scout: await wake(ada.client, scout, 'general', '@scout go'),
     builder: await wake(ada.client, builder, 'general', '@builder go'),

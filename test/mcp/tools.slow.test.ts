@@ -41,7 +41,7 @@ async function expectNoFurtherTurn() {
   expect(scout.unexpectedTurns()).toBe(0);
 }
 
-test('K1: a session gets every tool, always loaded, and no key in its variables, arguments or MCP settings', async () => {
+test('a session gets every tool, always loaded, and no key in its variables, arguments or MCP settings', async () => {
   const turn = await wake(ada.client, scout, 'general', '@scout look around');
   const tools = await turn.listTools();
   expect(
@@ -125,7 +125,7 @@ test('who, read, search and react', async () => {
   expect(await answerTo(ada.client, turn.id)).toBe('a marmot');
 });
 
-test('A3: a post by tool does not take the place of the final message, and is not said twice', async () => {
+test('a post by tool does not take the place of the final message, and is not said twice', async () => {
   const first = await wake(ada.client, scout, 'general', '@scout fix it');
   await first.tool('send', { text: 'on it' });
   first.end('Fixed in v2');
@@ -139,7 +139,7 @@ test('A3: a post by tool does not take the place of the final message, and is no
   expect(await textsBy(ada.client, second.id, 'scout')).toEqual(['Done']);
 });
 
-test("M1: by a person's MCP tool, each way to write a mention makes one delivery, and the result lists it", async () => {
+test("by a person's MCP tool, each way to write a mention makes one delivery, and the result lists it", async () => {
   const client = new Client({ name: 'test', version: '1' });
   await client.connect(new StdioClientTransport({ command: process.execPath, args: [BIN, 'mcp'], env: ada.env }));
   onTestFinished(() => client.close());
@@ -187,7 +187,7 @@ describe('closing a delivery by tool', () => {
     expect((await ada.client.call('agents.get', { name: 'scout' })).lastError).toBeNull();
   });
 
-  test('L1: an ack closes a delivery and starts no turn', async () => {
+  test('an ack closes a delivery and starts no turn', async () => {
     const turn = await wake(ada.client, scout, 'general', '@scout thanks!');
     expect(await turn.tool('ack')).toContain('is acked');
     turn.end('You are welcome, and thanks to you, @echo!');

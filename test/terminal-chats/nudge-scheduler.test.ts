@@ -23,7 +23,7 @@ test('an unread message blocks the end of a turn again only after 30 minutes, an
   expect(offers('Stop-continued', 90)).toBe(false);
 });
 
-test('W2: a chat that ignores a message is woken for it three times, half an hour apart', () => {
+test('a chat that ignores a message is woken for it three times, half an hour apart', () => {
   const scheduler = waitingFor();
   const woken = [];
   for (let minute = 0; minute < 72 * 60; minute += 10) {

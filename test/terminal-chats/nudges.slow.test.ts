@@ -39,7 +39,7 @@ describe('a chat in a turn', () => {
     return chat;
   }
 
-  test('W3: a mention waits for a tool call to end, is then offered, and is repeated once in the turn', async () => {
+  test('a mention waits for a tool call to end, is then offered, and is repeated once in the turn', async () => {
     const { ada } = workspace;
     const chat = await inTurn('w3');
     await chat.fire('PreToolUse');
@@ -130,7 +130,7 @@ describe('a chat in a turn', () => {
     ['codex', 'UserPromptSubmit', 'PermissionRequest-mcp', 'PostToolUse-mcp', 'Codex', 'mcp__ws__ping_always'],
     ['gemini', 'BeforeAgent', 'Notification', 'AfterTool', 'Gemini CLI', 'touch made.txt'],
   ] as const)(
-    'P2: %s at a permission prompt is shown as waiting, with its terminal',
+    '%s at a permission prompt is shown as waiting, with its terminal',
     async (harness, prompt, asks, ran, title, tool) => {
       const { ada } = workspace;
       const chat = await Terminal.open(ada, harness, folder(ada, 'p2'));
@@ -192,7 +192,7 @@ describe('a chat in a turn', () => {
 describe('an idle chat', () => {
   const workspace = sharedWorkspace();
 
-  test('W1: it is held with a notice while nothing can wake it, and then woken with no keystroke', async () => {
+  test('it is held with a notice while nothing can wake it, and then woken with no keystroke', async () => {
     const { ada } = workspace;
     const chat = await Terminal.open(ada, 'claude', folder(ada, 'w1'));
     const { id, deliveries } = await ada.client.send('general', '@w1-claude wake up');
@@ -279,7 +279,7 @@ describe('an idle chat', () => {
 describe('a chat that does not respond', () => {
   const workspace = sharedWorkspace({ env: { WILCO_LEASE: '6s', WILCO_REOFFER: '200ms', WILCO_STALL: '1s' } });
 
-  test('W2: an ignored offer wakes it again after a pause, and in the end expires with a notice', async () => {
+  test('an ignored offer wakes it again after a pause, and in the end expires with a notice', async () => {
     const { ada } = workspace;
     const chat = await Terminal.open(ada, 'claude', folder(ada, 'w2'));
     await ada.client.send('repo:w2', '@w2-claude hello');

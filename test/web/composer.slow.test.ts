@@ -43,7 +43,7 @@ describeInBrowser('the composer', ({ signIn }) => {
     await expectAccessible(page);
   });
 
-  test('M1: a mention in bold, in brackets or in capitals makes one delivery', async () => {
+  test('a mention in bold, in brackets or in capitals makes one delivery', async () => {
     const { client } = workspace.ada;
     await addEcho(workspace.ada, 'scout');
     const page = await signIn(workspace.ada, `/c/${(await client.channel('general')).id}`);

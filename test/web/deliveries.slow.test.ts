@@ -38,7 +38,7 @@ describeInBrowser('deliveries', ({ signIn }) => {
     await expectAccessible(page);
   });
 
-  test('S1: a running turn shows its text so far and its tool to its owner, who cancels and retries it', async () => {
+  test('a running turn shows its text so far and its tool to its owner, who cancels and retries it', async () => {
     const { ada } = workspace;
     const working = [{ startTool: 'grep secrets' }, { say: 'So far <b>so</b> good' }, { wait: 'never' }];
     await addScripted(ada, 'slow', [working, [{ say: 'Done.' }]]);

@@ -5,6 +5,7 @@ import type { Delivery } from '../../../ledger/delivery.ts';
 import { applyToTurn, endTurn, turnOf, workOf } from '../../../ledger/turns.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import { digest, type NostrEvent } from '../../../protocol/event.ts';
+import { readFiles } from '../../../protocol/files.ts';
 import type { TurnOutcome } from '../../../protocol/host-operations.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { readMessageTags, type TurnRef } from '../../../protocol/message-tags.ts';
@@ -27,7 +28,8 @@ function postFinalMessage(tx: Transaction, agent: string, events: NostrEvent[], 
   if (first && findDuplicate(tx, first)) return;
   // A model that has posted its answer with a tool tends to repeat it as its final message.
   const lastMessage = turn()[0]?.claim?.lastMessage;
-  const isRepeat = first && events.length === 1 && digest(first.content.trim()) === lastMessage?.digest;
+  const isOneText = first && events.length === 1 && readFiles(first).length === 0;
+  const isRepeat = isOneText && digest(first.content.trim()) === lastMessage?.digest;
   const claimed = turn();
   const posts = isRepeat || isClosedByTool(tx, claimed, events) ? [] : events;
   if (posts.length === 0 && claimed.length === 0) throw attemptIsOver();

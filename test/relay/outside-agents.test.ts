@@ -159,8 +159,6 @@ onBothEngines('an outside agent', (engine) => {
       ]),
     );
     const added = await membership.next((it) => tagOf(it, 'h') === fresh);
-    // The relay offers it again now that it is queued, and a subscription that opens in mid-offer gets it twice.
-    await reaches(first, { state: 'queued' });
     expect(idsOf((await follow(fresh, added.created_at)).events())).toEqual([first]);
   });
 

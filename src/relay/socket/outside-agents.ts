@@ -53,6 +53,12 @@ async function loadEventsToSend(
   );
 }
 
+/** The deliveries to send again, and the subscriptions that get them even if they had them before. */
+interface Resend {
+  ids: Set<string>;
+  to: Subscription[];
+}
+
 export class OutsideAgents {
   readonly #node: RelayNode;
   /** The id of this node's lease, which covers the outside agents that are subscribed here. */
@@ -100,17 +106,19 @@ export class OutsideAgents {
   /** Offers the deliveries that have become ready, and offers unconfirmed ones again. */
   onStored(entries: LogEntry[]): void {
     if (this.#subscriptions.size === 0) return;
-    const resend = new Map<string, Set<string>>();
+    const repeats = new Map<string, Set<string>>();
     for (const { id, recipient, state, reason, revision, notice } of receiptsIn(entries)) {
       const unconfirmed = state === 'offered' && notice === 'delayed';
       if (!this.#subscriptions.has(recipient) || !(unconfirmed || (state === 'queued' && reason !== 'retrying')))
         continue;
-      const ids = resend.get(recipient) ?? new Set();
-      // An agent that has only just reconnected gets the delivery when it subscribes, and must not get it twice.
-      const isRepeat = unconfirmed || (revision > 1 && this.#hasLiveSubscription(recipient));
-      resend.set(recipient, isRepeat ? ids.add(id) : ids);
+      const ids = repeats.get(recipient) ?? new Set();
+      repeats.set(recipient, unconfirmed || revision > 1 ? ids.add(id) : ids);
     }
-    for (const [agent, ids] of resend) this.#inBackground(this.#offer(agent, { resend: ids }));
+    for (const [agent, ids] of repeats) {
+      // A subscription that opens from now on gets the delivery as it opens, and must not get it twice.
+      const to = [...(this.#subscriptions.get(agent) ?? [])].filter(({ isLive }) => isLive);
+      this.#inBackground(this.#offer(agent, { resend: { ids, to } }));
+    }
   }
 
   async renewLease(now: number): Promise<void> {
@@ -120,10 +128,6 @@ export class OutsideAgents {
   /** The lease is not ended, because time when the relay is down does not count against an agent. */
   close(): void {
     this.#closed = true;
-  }
-
-  #hasLiveSubscription(agent: string): boolean {
-    return [...(this.#subscriptions.get(agent) ?? [])].some(({ isLive }) => isLive);
   }
 
   async #writeLease(changed?: string): Promise<void> {
@@ -156,7 +160,7 @@ export class OutsideAgents {
   #send(
     { to, purpose, reached }: Delivery,
     revised: MessageWithEdit | undefined,
-    repeat: boolean,
+    repeatTo: Subscription[],
   ): 'sent' | 'stale' | null {
     if (!revised) return purpose === 'result' ? 'sent' : null;
     const { entry, edit } = revised;
@@ -168,7 +172,8 @@ export class OutsideAgents {
     const upToDate = matching.filter(({ readsEdits }) => readsEdits || !edit || reached || purpose !== 'ask');
     for (const subscription of upToDate) {
       // A numbered subscription gets events only in log order. Its client finds the other deliveries in its inbox.
-      if (subscription.numbered || (!repeat && subscription.sent?.has(entry.event.id))) continue;
+      if (subscription.numbered || (!repeatTo.includes(subscription) && subscription.sent?.has(entry.event.id)))
+        continue;
       for (const version of edit && subscription.readsEdits ? [entry, edit] : [entry])
         subscription.send(new OutgoingEvent(version));
     }
@@ -178,17 +183,17 @@ export class OutsideAgents {
 
   async #offer(
     agent: string,
-    { newSubscription, resend }: { newSubscription?: Subscription; resend?: Set<string> },
+    { newSubscription, resend }: { newSubscription?: Subscription; resend?: Resend },
   ): Promise<void> {
     const node = this.#node;
     const isDue = ({ id, state, retryAt }: Delivery): boolean =>
       state === 'queued'
         ? retryAt === null
-        : state === 'offered' && (newSubscription !== undefined || resend?.has(id) === true);
+        : state === 'offered' && (newSubscription !== undefined || resend?.ids.has(id) === true);
     const due = await node.store.readAsRelay(({ ledger }) => ledger.store.openTo(agent).filter(isDue));
     const toSend = await loadEventsToSend(node, agent, due);
     const outcomes = due.map((delivery, index) =>
-      this.#send(delivery, toSend[index], resend?.has(delivery.id) ?? false),
+      this.#send(delivery, toSend[index], resend?.ids.has(delivery.id) ? resend.to : []),
     );
     if (this.#closed || outcomes.every((outcome) => outcome === null)) return;
     await node.store.writeAsRelay(({ ledger }) => {

@@ -93,6 +93,19 @@ test("a task's report is for the turn that started it, and shows what its subage
   expect(control.onStep).toHaveBeenCalledWith(expect.objectContaining({ title: 'grep' }));
 });
 
+test('a task that ends during a later turn is reported, and one that ends in its own turn is not', async () => {
+  const starts = [task('quick', 'shell'), done('quick'), task('slow', 'shell'), { say: 'Started.' }];
+  const { runtime, followUps } = setUp([starts, [done('slow'), { say: 'Sunny.' }]]);
+  const first = turnOf('build');
+  await runtime.run(first, controlOf());
+  await runtime.run(turnOf('how is the weather?', { thread: first.thread }), controlOf());
+  const followUp = await until('it is reported', () => followUps[0]);
+  const control = controlOf();
+  expect(await followUp.run(control)).toMatchObject({ text: expect.stringContaining('left running has finished') });
+  expect(followUp.delivery).toBe(first.delivery);
+  expect(control.onStep).toHaveBeenCalledOnce();
+});
+
 test.each([
   [
     'a plan that is refused',

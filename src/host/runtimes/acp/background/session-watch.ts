@@ -103,8 +103,10 @@ export class SessionWatch {
   }
 
   #endTask(id: string, state: string): void {
-    const isNoticed = Boolean(this.#prompt || this.ownTurn || this.#options.quirks.reportsOwnTurns);
-    const delivery = this.tasks.end(id, state, { isNoticed });
+    // A later request is about something else, so its answer is no report of this task.
+    const isNoticed = (startedBy: string): boolean =>
+      this.#prompt?.delivery === startedBy || Boolean(this.ownTurn || this.#options.quirks.reportsOwnTurns);
+    const delivery = this.tasks.end(id, state, isNoticed);
     if (delivery === undefined) return;
     this.#delivery = delivery;
     this.#taskEndedAt = this.#deps.clock.now();

@@ -45,11 +45,11 @@ export class Tasks {
   }
 
   /** Returns the task's delivery, or undefined if there is no such task. */
-  end(id: string, state: string, { isNoticed }: { isNoticed: boolean }): string | undefined {
+  end(id: string, state: string, isNoticed: (delivery: string) => boolean): string | undefined {
     const task = this.#running.get(id);
     if (!task) return undefined;
     this.#running.delete(id);
-    if (!isNoticed) {
+    if (!isNoticed(task.delivery)) {
       this.#ended.push({ ...task, hasSucceeded: state === 'completed' });
       this.#cancelTimer?.();
       this.#cancelTimer = this.#deps.clock.after(QUIET_MS, () => this.#reportEnded());

@@ -221,3 +221,13 @@ describe('the answer', () => {
     expect((await read([lines(...chunks.map(say))], runtime)).end()).toEqual({ type: 'text', text: chunks.join('') });
   });
 });
+
+test('a change of plan ends a remark between two messages, and never cuts one message', async () => {
+  const plan = { sessionUpdate: 'plan', entries: [] };
+  const part = (messageId: string, text: string) => ({ ...say(text), messageId });
+  const answer = { type: 'text', text: 'It is NOT safe' };
+  expect(await answerTo(part('a', 'Ticking off.'), plan, part('b', 'It is '), plan, part('b', 'NOT safe'))).toEqual(
+    answer,
+  );
+  expect(await answerTo(say('It is '), plan, say('NOT safe'))).toEqual(answer);
+});

@@ -58,6 +58,8 @@ export class Transcript {
   #draftText = '';
   #hasIds = false;
   #failed = false;
+  /** Whether the plan has changed since the last text. */
+  #hasPlanChanged = false;
 
   constructor(control: Pick<TurnControl, 'note' | 'onStep'>, options: TranscriptOptions) {
     this.#control = control;
@@ -89,6 +91,8 @@ export class Transcript {
       this.#addTool(update);
     } else if (update.sessionUpdate === 'tool_call_update' && this.#runningTools.has(update.toolCallId)) {
       this.#addTool(update);
+    } else if (update.sessionUpdate === 'plan' || update.sessionUpdate === 'plan_update') {
+      this.#hasPlanChanged = true;
     } else if (update.sessionUpdate === 'usage_update' && update.cost?.currency === 'USD') {
       this.costUsd = update.cost.amount;
     } else if (update.sessionUpdate === 'session_info_update') {
@@ -196,6 +200,9 @@ export class Transcript {
 
   #addText(id: string | null, text: string): void {
     const isNewMessage = id !== this.#messages.newest?.id;
+    // Claude reports a call of its task tools only as a plan. A plan in the middle of one message does not end it.
+    if (this.#hasPlanChanged && isNewMessage && id !== null) this.endRemark();
+    this.#hasPlanChanged = false;
     this.#hasIds ||= id !== null;
     this.#messages.add(id, text);
     if (!this.#isNotice({ id }))

@@ -175,6 +175,7 @@ test('why explains a turn that failed, said nothing or waits for approval, and a
   await place(ada, { name: 'failing', runtime: exec('echo out of cheese >&2; exit 3') });
   await place(ada, { name: 'mute', runtime: exec('true') });
   await addScripted(ada, 'asking', [[{ ask: { command: 'rm -r build' } }]]);
+  await addScripted(ada, 'planner', [[{ askSilently: { kind: 'switch_mode', rawInput: { plan: 'Rewrite it.' } } }]]);
   await workspace.addOutsideAgent('away');
   const askUntil = async (name: string, wanted: object, options = {}) => {
     const { id } = await ada.client.send('general', `@${name} look`, options);
@@ -183,6 +184,7 @@ test('why explains a turn that failed, said nothing or waits for approval, and a
   };
 
   await whySays('failed', ada, await askUntil('failing', { state: 'failed' }), 'out of cheese', 'wilco retry');
+  await whySays('question', ada, await askUntil('planner', { reason: 'question' }), 'wilco questions');
   await whySays('empty_answer', ada, await askUntil('mute', { state: 'failed' }), 'no answer');
   await whySays('expired', ada, await askUntil('away', { state: 'expired' }, { within: 1000 }), 'wilco retry');
   await whySays('approval', ada, await askUntil('asking', { reason: 'approval' }), 'rm -r build', 'wilco approvals');

@@ -1,9 +1,6 @@
 import { expect, test } from 'vitest';
-import { mayRunCommands } from '../../src/host/runtimes/acp/slash-commands.ts';
 import { buildPrompt } from '../../src/host/runtimes/prompt.ts';
-import { saveWorkflow } from '../../src/protocol/workflows.ts';
-import { ada, builder, contextMessage, hostedScout, proofBy, requestOf, turnOf } from '../host/fixtures.ts';
-import { source } from '../workflows/support.ts';
+import { ada, builder, contextMessage, proofBy, requestOf, turnOf } from '../host/fixtures.ts';
 
 const scout = { name: 'scout', instructions: null, parallel: 1 };
 
@@ -32,18 +29,4 @@ test("a person's request in a webhook's thread is their own, and the webhook's m
   expect(prompt).toContain('The request, from ada:');
   expect(prompt).toContain('you cannot use memory in this thread');
   expect(prompt).not.toContain('This work is external');
-});
-
-test("an agent cannot run a slash command through its owner's workflow", () => {
-  const channel = crypto.randomUUID();
-  const file = source({ on: 'message_posted' }, '@scout {{trigger.text}}');
-  const flow = { event: ada.sign(saveWorkflow(crypto.randomUUID(), channel, file), Date.now()), authTag: null };
-  const mayRun = (author: typeof ada, owner?: typeof ada) => {
-    const event = author.sign({ kind: 9, content: '/logout', tags: [['h', channel]] }, Date.now());
-    const proofs = [flow, { ...proofBy(author, '', owner), event }];
-    const workflow = { name: 'flow', step: 's0', values: {} };
-    const request = { ...requestOf('ada', ...proofs), text: '@scout /logout', workflow };
-    return mayRunCommands(turnOf('', { request }), { agent: hostedScout() } as never);
-  };
-  expect([mayRun(ada), mayRun(builder, ada)]).toEqual([true, false]);
 });

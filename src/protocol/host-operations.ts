@@ -157,7 +157,7 @@ const turn = turnRef.extend({
   origin: z.object({ name: z.string(), pubkey: hex64, proof: proof.nullable() }),
   /** The authors of the workflows in the chain, and whoever triggered them. */
   parties: z.array(hex64).optional(),
-  /** Whether anyone besides the origin and their agents has influenced the chain through a workflow. */
+  /** Whether anyone besides the origin and their agents had a say: through a workflow, or in an ask now closed. */
   isShared: z.boolean().optional(),
   external,
   /** An answer that was refused and is now to be posted again, without running the runtime. */

@@ -1,26 +1,14 @@
 // Stores what a host reports of a turn, and tells the channel's readers that there is something to fetch.
 import type { Delivery } from '../../../ledger/delivery.ts';
-import { followUpEnvelope } from '../../../ledger/envelopes.ts';
-import { workOf } from '../../../ledger/turns.ts';
 import { gate } from '../../../policy/gate.ts';
 import { Refusal } from '../../../protocol/errors.ts';
 import type { HostInput } from '../../../protocol/host-operations.ts';
 import { Kind } from '../../../protocol/kinds.ts';
 import { turnKey } from '../../../protocol/message-tags.ts';
 import type { StoredTurn } from '../../../store/step-records.ts';
+import { findAsk } from '../../core/find-ask.ts';
 import type { RelayNode } from '../../core/node.ts';
 import type { Transaction } from '../../core/transaction.ts';
-
-/** The ask that a turn serves, through any results and follow-ups in between. */
-function findAsk(tx: Transaction, delivery: Delivery): Delivery | undefined {
-  const work = workOf(tx.ledger.store, delivery);
-  const { id, purpose, message, followUp, seq } = work;
-  if (followUp === undefined) return purpose === 'ask' ? work : undefined;
-  const earlier = tx.data.deliveries
-    .where('message', message)
-    .find((candidate) => followUpEnvelope(candidate, followUp, seq).id === id);
-  return earlier && findAsk(tx, earlier);
-}
 
 function causeOf({ purpose, followUp }: Delivery): StoredTurn['cause'] {
   if (followUp !== undefined) return 'follow_up';

@@ -10,6 +10,7 @@ import { authorOf } from '../../../protocol/workflows.ts';
 import type { MessageWithEdit } from '../../../store/message-queries.ts';
 import { recipientThreadKey } from '../../../store/records.ts';
 import { channelView } from '../../core/channel-view.ts';
+import { findAsk } from '../../core/find-ask.ts';
 import type { Queries } from '../../core/gated-store.ts';
 import { messageView } from '../../core/message-view.ts';
 import type { RelayNode } from '../../core/node.ts';
@@ -38,6 +39,8 @@ export interface TurnPlan
     | 'followUp'
   > {
   request: Delivery | undefined;
+  /** For a turn with no request, whose signature the host could check: who made the ask that it follows. */
+  earlierAsker: string | undefined;
   corrections: Delivery[];
   chain: Delivery['chain'];
   /** The sequence number at which the context ends. */
@@ -70,6 +73,7 @@ export function planTurn(tx: Transaction, turn: Delivery[]): TurnPlan | undefine
   if (!first || !channel) return undefined;
   const { store } = tx.ledger;
   const work = workOf(store, first);
+  const request = requestOf(store, first);
   // Like an open ask, a result that this turn does not read stops its final message from counting as the answer.
   const awaited = tx.ledger.outstanding(work.id, turn).map(({ purpose, to, from }) => (purpose === 'ask' ? to : from));
   const alreadyRead = store
@@ -84,7 +88,8 @@ export function planTurn(tx: Transaction, turn: Delivery[]): TurnPlan | undefine
     thread: first.session.thread,
     waitsFor: [...new Set(awaited.map((pubkey) => tx.directory.nameOf(pubkey)))],
     refusedAnswer: tx.data.keptAnswers.get(first.id)?.text ?? null,
-    request: requestOf(store, first),
+    request,
+    earlierAsker: request ? undefined : findAsk(tx, first)?.from,
     corrections: turn.filter((delivery) => delivery.corrects && delivery !== first),
     consent: work.consent,
     followUp: first.followUp,
@@ -154,7 +159,7 @@ async function loadRequest(node: RelayNode, { id }: Delivery, parts: MessageWith
 
 /** Returns null if the request was just deleted, which has also cancelled the turn. */
 export async function loadTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | null> {
-  const { chain, upTo: _, ...turn } = plan;
+  const { chain, earlierAsker, upTo: _, ...turn } = plan;
   const { directory } = node.store;
   const { log, messages } = queriesFor(node);
   const shown = new Set([
@@ -182,6 +187,7 @@ export async function loadTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | 
       : [];
   const proof = first ? proofOf(node, first) : null;
   const origin = { name: directory.nameOf(chain.origin), pubkey: chain.origin, proof };
+  const involved = earlierAsker === undefined ? chain.parties : [...(chain.parties ?? []), earlierAsker];
   return {
     ...turn,
     ...context,
@@ -192,6 +198,6 @@ export async function loadTurn(node: RelayNode, plan: TurnPlan): Promise<Turn | 
     origin,
     parties: chain.parties,
     external: chain.external,
-    isShared: chain.parties?.some((party) => (directory.agent(party)?.owner ?? party) !== chain.origin),
+    isShared: involved?.some((party) => (directory.agent(party)?.owner ?? party) !== chain.origin),
   };
 }

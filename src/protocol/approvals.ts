@@ -1,6 +1,7 @@
 // A runtime's request for its owner's approval.
 import { z } from 'zod';
 import { hex64 } from './event.ts';
+import { externalSourceSchema, SOURCE_NAMES } from './external.ts';
 import { approvalKindSchema, ruleSchema } from './rules.ts';
 
 export const MAX_REQUEST_LENGTH = 10_000;
@@ -34,6 +35,7 @@ export const approvalSchema = z.object({
   origin: z.string().describe('The handle of the person who started the chain.'),
   where: z.string().describe('Where the request was made: "#name", "a DM", "a Solo chat" or "a private channel".'),
   workflow: z.string().nullable().describe('The workflow that wrote the request, if one did.'),
+  external: externalSourceSchema.nullable().describe('If the chain began with text that nobody signed: its source.'),
   request: z.string().nullable().describe("The request's text, as the agent got it."),
   message: hex64.nullable().describe("The request's message, if you may read it."),
   rule: ruleSchema.describe('The rule that "always" would save.'),
@@ -43,7 +45,8 @@ export const approvalSchema = z.object({
 export type ApprovalView = z.infer<typeof approvalSchema>;
 
 /** Who asked, and where: "builder in #general, for bo". */
-export function describeRequester({ requestedBy, origin, where, workflow }: ApprovalView): string {
+export function describeRequester({ requestedBy, origin, where, workflow, external }: ApprovalView): string {
   const who = workflow === null ? requestedBy : `${requestedBy}'s workflow ${workflow}`;
-  return `${who} in ${where}${origin === requestedBy ? '' : `, for ${origin}`}`;
+  const mark = external ? ` (external: it began with ${SOURCE_NAMES[external]})` : '';
+  return `${who} in ${where}${origin === requestedBy ? '' : `, for ${origin}`}${mark}`;
 }

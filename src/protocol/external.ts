@@ -7,7 +7,7 @@ import type { Definition } from './workflow/definition.ts';
 export const externalSourceSchema = z.enum(['webhook']);
 export type ExternalSource = z.infer<typeof externalSourceSchema>;
 
-const SOURCE_NAMES: Record<ExternalSource, string> = { webhook: 'a webhook' };
+export const SOURCE_NAMES: Record<ExternalSource, string> = { webhook: 'a webhook' };
 
 /**
  * Every run of a webhook's workflow counts. The body picks the steps even if none quotes it, and a run by hand usually

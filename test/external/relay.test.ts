@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { remove, run } from '../../src/client/workflows.ts';
 import { isForOwner } from '../../src/host/memory/memory.ts';
 import { externalSourceOf, showsExternalText } from '../../src/host/trust/external.ts';
+import { describeRequester } from '../../src/protocol/approvals.ts';
 import { attest } from '../../src/protocol/attestation.ts';
 import { commandTemplate } from '../../src/protocol/control.ts';
 import type { Tag } from '../../src/protocol/event.ts';
@@ -61,6 +62,22 @@ describe('a chain is external', () => {
 
     expect([result.results.length, handed.agent, followUp.followUp]).toEqual([1, delegated.agent, 'f']);
     for (const turn of [delegated, result, retried, handed, followUp]) expect(turn.external).toBe('webhook');
+  });
+
+  test('and a request for approval says so, even from background work after a delegation', async () => {
+    const { ada, host, fire } = await setUp();
+    await fire();
+    await host.answer(await host.take(), '@builder help');
+    const delegated = await host.take();
+    await host.answer(delegated, 'started');
+    await host.answer(await host.take(), 'done');
+    const [{ delivery, attempt }] = (await host.beat([], { followUps: [{ id: 'f', delivery: delegated.delivery }] }))
+      .turns;
+    const approvals = [{ id: 'a'.repeat(64), command: 'make' }];
+    await host.beat([], { turns: [{ delivery, attempt, quietMs: 0, tool: null, approvals }] });
+    expect((await ada.wilco.call('approvals.list', {})).map(describeRequester)).toEqual([
+      'scout in #general, for ada (external: it began with a webhook)',
+    ]);
   });
 
   test('even if its message quotes nothing from the webhook, or the workflow is run by hand', async () => {

@@ -4,6 +4,7 @@ import { workOf } from '../../../ledger/turns.ts';
 import type { ApprovalView } from '../../../protocol/approvals.ts';
 import { type Channel, isSolo } from '../../../protocol/directory.ts';
 import { exactRule } from '../../../protocol/rules.ts';
+import { findAsk } from '../../core/find-ask.ts';
 import type { Transaction } from '../../core/transaction.ts';
 import { maySeeDelivery } from '../deliveries/views.ts';
 
@@ -20,7 +21,7 @@ export function approvalView(
   owner: string,
 ): ApprovalView {
   const { directory } = tx;
-  const work = workOf(tx.ledger.store, delivery);
+  const work = findAsk(tx, delivery) ?? workOf(tx.ledger.store, delivery);
   const isAsk = work.purpose === 'ask';
   const isReadable = maySeeDelivery(tx, owner, work);
   return {
@@ -34,6 +35,7 @@ export function approvalView(
     origin: directory.nameOf(work.chain.origin),
     where: describeChannel(directory.channels.get(work.channel), isReadable),
     workflow: details?.workflow ?? null,
+    external: delivery.chain.external ?? null,
     request: details?.request ?? null,
     message: isAsk && isReadable ? work.message : null,
     rule: details?.rule ?? exactRule(command),

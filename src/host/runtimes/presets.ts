@@ -37,8 +37,9 @@ export const presets: Record<PresetName, Preset> = {
     args: [],
     adapter: { name: '@agentclientprotocol/codex-acp', version: '2.13.0' },
     login: 'codex login',
-    // Otherwise the MCP server that `wilco setup` configures for chats would replace each session's own.
-    env: { DISABLE_MCP_CONFIG_FILTERING: 'true' },
+    // Otherwise the MCP server that `wilco setup` configures for chats would replace each session's own, and each turn
+    // would be followed by a paid call to the model, to guess what the user will type next.
+    env: { DISABLE_MCP_CONFIG_FILTERING: 'true', CODEX_ACP_PROMPT_SUGGESTIONS: 'false' },
   },
   gemini: {
     title: 'Gemini CLI',

@@ -26,6 +26,15 @@ export default defineConfig([
     deps: { alwaysBundle: bundled, onlyBundle: false },
     plugins: [licences],
   },
+  // One runs for each sandboxed agent, so it is kept apart from the code that the other entries share.
+  {
+    entry: { 'sandbox-wrapper': 'src/host/sandbox/wrapper-main.ts' },
+    format: 'esm',
+    clean: false,
+    dts: false,
+    checks,
+    deps: { onlyBundle: false },
+  },
   // The bin is one file, which is all that a hook loads. Any other command goes on to run.cjs.
   {
     entry: { wilco: 'src/cli/main.ts' },

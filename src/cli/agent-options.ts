@@ -26,6 +26,11 @@ export interface AgentOptions {
   instructions?: string;
   respondTo?: string;
   allow?: Allow;
+  sandbox?: boolean;
+  readable?: string[];
+  writable?: string[];
+  network?: string[];
+  unixSockets?: boolean;
   worktree?: boolean;
   parallel?: number;
   dailyLimit?: DailyLimit | false;
@@ -91,7 +96,7 @@ async function readMcpOption(files: string[]): Promise<AgentChanges['mcpServers'
 
 /** `wilco` is called only if handles have to be looked up. */
 export async function toAgentChanges(name: string, options: AgentOptions, wilco: () => Wilco): Promise<AgentChanges> {
-  const { acp, exec, cwd, env, allow, worktree, parallel } = options;
+  const { acp, exec, cwd, env, allow, sandbox, readable, writable, network, unixSockets, worktree, parallel } = options;
   const command = acp ?? exec;
   return {
     name,
@@ -107,10 +112,18 @@ export async function toAgentChanges(name: string, options: AgentOptions, wilco:
     cwd,
     env,
     allow,
+    sandbox,
+    readable,
+    writable,
+    network,
+    unixSockets,
     worktree,
     parallel,
   };
 }
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+const LIST_HELP = 'may be repeated, and "" removes them';
 
 export const addAgentOptions = (command: Command): Command =>
   command
@@ -129,7 +142,7 @@ export const addAgentOptions = (command: Command): Command =>
     .option(
       '--mcp <file>',
       'a JSON file of MCP servers for the agent, in the usual mcpServers format; may be repeated, and "" removes them',
-      (file: string, earlier: string[] = []) => [...earlier, file],
+      collect,
     )
     .option('--profile <name|dir>', 'a Hermes profile')
     .option(
@@ -144,6 +157,12 @@ export const addAgentOptions = (command: Command): Command =>
     .addOption(
       new Option('--allow <what>', 'what it may do without approval (default: edits)').choices(allowSchema.options),
     )
+    .option('--sandbox', 'run it in a sandbox (the default, except for --exec)')
+    .option('--no-sandbox', 'run it unconfined, with all your files and your network')
+    .option('--readable <dir>', `let it read this outside its directory; ${LIST_HELP}`, collect)
+    .option('--writable <dir>', `let it write to this outside its directory; ${LIST_HELP}`, collect)
+    .option('--network <host>', `let it connect to this host without asking; ${LIST_HELP}`, collect)
+    .option('--unix-sockets', 'let it use Unix sockets, including any in the folders that it can read')
     .option('--worktree', 'give each thread a git worktree and a branch of its own')
     .option(
       '--parallel <n>',

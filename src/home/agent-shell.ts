@@ -9,6 +9,7 @@ import { isSameProcess, listAncestors } from './ancestors.ts';
 import { readJson } from './files.ts';
 import { Home } from './home.ts';
 import { type ProcessesFile, processesPath, processesSchema } from './processes.ts';
+import { readSandboxChannel } from './sandbox-channel.ts';
 
 export interface AgentShell {
   home: Home;
@@ -19,6 +20,8 @@ export interface AgentShell {
   thread: string | undefined;
   /** How the agent was identified, for `wilco status`. */
   source: string;
+  /** Set in a sandbox, where the host is reached through this proxy and `home` is hidden. */
+  proxy?: string;
 }
 
 type RuntimeProcess = ProcessesFile['members'][number];
@@ -105,8 +108,12 @@ function findShellInHostHome(env: NodeJS.ProcessEnv): AgentShell | undefined {
 }
 
 /** Reads only files and the process table, so it works while the host is down or frozen. */
-export const findAgentShell = (home: Home, env: NodeJS.ProcessEnv = process.env): AgentShell | undefined =>
-  (env.WILCO_HOME ? undefined : findShellInHostHome(env)) ?? findShellInHome(home, env);
+export function findAgentShell(home: Home, env: NodeJS.ProcessEnv = process.env): AgentShell | undefined {
+  const channel = readSandboxChannel(env);
+  if (channel)
+    return { ...channel, home, thread: env.WILCO_THREAD || undefined, source: 'its sandbox, through the host' };
+  return (env.WILCO_HOME ? undefined : findShellInHostHome(env)) ?? findShellInHome(home, env);
+}
 
 /** `subject` starts the error's first sentence. */
 export const peopleOnlyError = ({ name }: AgentShell, subject: string): WilcoError =>

@@ -47,6 +47,13 @@ export const agentSpecSchema = z.object({
   /** The folder of a Hermes profile. */
   profile: z.string().min(1).nullable().default(null),
   allow: allowSchema.default('edits'),
+  /** Null for the default of its kind of runtime. Read it with `isSandboxed`. */
+  sandbox: z.boolean().nullable().default(null),
+  /** What its sandbox opens besides the defaults. */
+  readable: z.array(z.string()).default([]),
+  writable: z.array(z.string()).default([]),
+  network: z.array(z.string()).default([]),
+  unixSockets: z.boolean().default(false),
   /** Each thread works in a git worktree of its own, made from the repository at `cwd`. */
   worktree: z.boolean().default(false),
   dailyLimit: dailyLimitSchema.nullable().default(null),
@@ -64,6 +71,10 @@ export interface HostedAgent extends Omit<z.infer<typeof fileSchema>, 'nsec'> {
 }
 
 export const ownerOf = (agent: Pick<HostedAgent, 'authTag'>): string => agent.authTag[1];
+
+/** A model chooses what an ACP server runs, whereas an exec command is the owner's own program. */
+export const isSandboxed = ({ sandbox, runtime }: Pick<AgentSpec, 'sandbox' | 'runtime'>): boolean =>
+  sandbox ?? runtime.type === 'acp';
 
 export const answersOnlyOwner = ({ respondTo }: Pick<AgentSpec, 'respondTo'>): boolean =>
   respondTo === 'owner' || respondTo === 'nobody';

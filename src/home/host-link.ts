@@ -8,6 +8,7 @@ import { formatSpan, MINUTE, SECOND } from '../protocol/time.ts';
 import type { AgentShell } from './agent-shell.ts';
 import type { ChatCommand, ChatResults } from './chat-messages.ts';
 import type { Home } from './home.ts';
+import { connectThroughProxy } from './sandbox-channel.ts';
 import {
   type LocalMessage,
   type LocalRequest,
@@ -20,14 +21,23 @@ import {
 /** Longer than the host's timeout for the relay, so that a failing relay is not blamed on the host. */
 const REQUEST_TIMEOUT_MS = 35 * SECOND;
 const FILE_TIMEOUT_MS = 6 * MINUTE;
-const FILE_TRANSFER_TYPES: ReadonlyArray<LocalMessage['type']> = ['upload', 'download'];
+const FILE_TRANSFER_TYPES: ReadonlyArray<LocalMessage['type']> = ['upload', 'upload_content', 'download'];
 
-async function exchange(home: Home, request: LocalRequest, timeoutMs: number): Promise<string> {
+type Address = Pick<AgentShell, 'home' | 'proxy'>;
+
+async function connect({ home, proxy }: Address, timeoutMs: number): Promise<Socket> {
+  if (proxy) return connectThroughProxy(proxy, AbortSignal.timeout(timeoutMs));
   const socket = new Socket();
+  await withSocketPath(home, (path) => once(socket.connect(path), 'connect'));
+  return socket;
+}
+
+async function exchange(address: Address, request: LocalRequest, timeoutMs: number): Promise<string> {
+  const socket = await connect(address, timeoutMs);
   socket.setTimeout(timeoutMs, () => socket.destroy(new Error(`no reply in ${formatSpan(timeoutMs)}`)));
   try {
-    await withSocketPath(home, (path) => once(socket.connect(path), 'connect'));
-    return await text(socket.end(JSON.stringify(request)));
+    socket.write(`${JSON.stringify(request)}\n`);
+    return await text(socket);
   } finally {
     socket.destroy();
   }
@@ -35,15 +45,16 @@ async function exchange(home: Home, request: LocalRequest, timeoutMs: number): P
 
 /** `describeUnreachable` gives the error message for a host that does not reply. */
 async function callHost(
-  home: Home,
+  address: Address,
   request: LocalRequest,
   timeoutMs: number,
   describeUnreachable: (where: string) => string,
 ): Promise<{ result: unknown; now: number }> {
   const fail = (reason: string): never => {
-    throw new WilcoError('network_error', describeUnreachable(`at ${socketPath(home)} (${reason})`));
+    const where = address.proxy ? 'through the sandbox' : `at ${socketPath(address.home)}`;
+    throw new WilcoError('network_error', describeUnreachable(`${where} (${reason})`));
   };
-  const answer = await exchange(home, request, timeoutMs).catch((error) => fail(messageOf(error)));
+  const answer = await exchange(address, request, timeoutMs).catch((error) => fail(messageOf(error)));
   const reply = jsonOf(localReplySchema).safeParse(answer).data ?? fail('the connection closed');
   if (!('failure' in reply)) return reply;
   const { error, message, ...details } = reply.failure;
@@ -58,7 +69,7 @@ export async function sendChatCommand<Command extends ChatCommand>(
 ): Promise<ChatResults[Command['type']]> {
   const describeUnreachable = (where: string): string =>
     `Terminal chats need a running host, but none answers ${where}. Run \`wilco up\`.`;
-  return (await callHost(home, { order: command }, timeoutMs, describeUnreachable))
+  return (await callHost({ home }, { order: command }, timeoutMs, describeUnreachable))
     .result as ChatResults[Command['type']];
 }
 
@@ -97,9 +108,9 @@ export class HostLink {
   }
 
   async request<Message extends LocalMessage>(message: Message): Promise<LocalResults[Message['type']]> {
-    const { home, name, thread } = this.shell;
+    const { name, thread } = this.shell;
     const reply = await callHost(
-      home,
+      this.shell,
       { agent: this.pubkey, thread, message },
       FILE_TRANSFER_TYPES.includes(message.type) ? Math.max(this.#timeoutMs, FILE_TIMEOUT_MS) : this.#timeoutMs,
       (where) =>

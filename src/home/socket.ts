@@ -1,5 +1,5 @@
 // The host's local socket, through which a process acts as one of the host's agents or chats. Each connection has one
-// JSON request and one JSON reply. A sender ends its message by closing its side of the connection.
+// JSON request and one JSON reply. A request ends with a newline or with the end of the input, and a reply with the connection.
 
 import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
@@ -56,6 +56,10 @@ const messageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('drift'), paths: z.array(z.string()).max(200), notes: z.boolean() }),
   /** Uploads files that the agent may read without approval. A relative path starts in the agent's directory. */
   z.object({ type: z.literal('upload'), paths: z.array(z.string().min(1)) }),
+  /** Uploads a file that the caller has read. The host reads no path for an agent in a sandbox. */
+  z.object({ type: z.literal('upload_content'), name: z.string().min(1), mimeType: z.string(), base64: z.string() }),
+  /** The directory that the caller's turn works in. */
+  z.object({ type: z.literal('directory') }),
   /** Saves a message's files where the agent may read them. */
   z.object({ type: z.literal('download'), id: z.string() }),
   z.object({ type: z.literal('recall'), agent, slug: z.string().optional() }),
@@ -63,7 +67,7 @@ const messageSchema = z.discriminatedUnion('type', [
 ]);
 export type LocalMessage = z.infer<typeof messageSchema>;
 
-const agentRequestSchema = z.object({
+export const agentRequestSchema = z.object({
   agent: hex64,
   /** The id, or a prefix of the id, of the thread of the caller's turn, if the caller knows it. */
   thread: z.string().min(1).optional(),
@@ -89,6 +93,8 @@ export interface LocalResults {
   recv: ChatInbox;
   drift: Array<{ path: string; state: 'unread' | 'unchanged' | 'changed' }>;
   upload: Attachment[];
+  upload_content: Attachment;
+  directory: string;
   download: LocalFile[];
   recall: MemoryEntry[];
   memorize: null;

@@ -2,10 +2,11 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
-import { join, parse } from 'node:path';
+import { isAbsolute, join, parse } from 'node:path';
 import { messageOf, WilcoError } from '../protocol/errors.ts';
 import { type Attachment, checkFileCount, nameOnDisk } from '../protocol/files.ts';
 import { checkAttachable, readAttachment } from './attachments.ts';
+import { expandPath } from './home.ts';
 import type { HostLink } from './host-link.ts';
 
 export interface Uploader {
@@ -13,13 +14,24 @@ export interface Uploader {
   host?: HostLink;
 }
 
-export async function uploadAll({ wilco, host }: Uploader, paths: string[] = []): Promise<Attachment[]> {
-  if (paths.length === 0) return [];
-  if (host) return host.request({ type: 'upload', paths });
-  checkFileCount(paths.length);
+async function uploadFromSandbox(host: HostLink, file: File): Promise<Attachment> {
+  const base64 = Buffer.from(await file.arrayBuffer()).toString('base64');
+  return host.request({ type: 'upload_content', name: file.name, mimeType: file.type, base64 });
+}
+
+/** For an agent, a relative path starts in its turn's directory. */
+export async function uploadAll({ wilco, host }: Uploader, given: string[] = []): Promise<Attachment[]> {
+  if (given.length === 0) return [];
+  if (host && !host.shell.proxy) return host.request({ type: 'upload', paths: given });
+  checkFileCount(given.length);
+  const base = given.every(isAbsolute) ? undefined : await host?.request({ type: 'directory' });
+  const paths = host ? given.map((path) => expandPath(path, base)) : given;
   for (const path of paths) checkAttachable(path);
   const files: Attachment[] = [];
-  for (const path of paths) files.push(await wilco.upload(await readAttachment(path)));
+  for (const path of paths) {
+    const file = await readAttachment(path);
+    files.push(await (host ? uploadFromSandbox(host, file) : wilco.upload(file)));
+  }
   return files;
 }
 

@@ -31,8 +31,11 @@ import { writeLauncher } from './runtimes/environment.ts';
 import { clearContextFiles, ExecRuntime } from './runtimes/exec.ts';
 import { ProcessTracker } from './runtimes/process/process-tracker.ts';
 import { withBriefing } from './runtimes/with-briefing.ts';
+import { withExecutor } from './runtimes/with-executor.ts';
 import { withWorktrees } from './runtimes/with-worktrees.ts';
-import { openSocket } from './socket/server.ts';
+import { createExecutor } from './sandbox/executor.ts';
+import type { RequestDeps } from './socket/requests.ts';
+import { openSocket, serveSandbox } from './socket/server.ts';
 import { setChatRespondTo } from './terminal-chats/chat-commands.ts';
 import { ChatRegistry } from './terminal-chats/chat-registry.ts';
 import { HookHandler } from './terminal-chats/hooks.ts';
@@ -111,9 +114,11 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   const relayTime = (): number => link.now();
   const loadAgent = (pubkey: string): HostedAgent => requireAgent(home, pubkey);
   const createRuntime: DispatcherDeps['createRuntime'] = (agent, events) => {
-    const deps = { agent, home, processTracker, clock, log: log.child({ agent: agent.name }), onChange, ...events };
+    const common = { agent, home, processTracker, clock, log: log.child({ agent: agent.name }), onChange, ...events };
+    const executor = createExecutor({ ...common, serve: (it) => serveSandbox(requestDeps, agent.key.pubkey, it) });
+    const deps = { ...common, executor };
     const runtime = withBriefing(new runtimes[agent.runtime.type](deps), deps, link.as(agent.key));
-    return agent.worktree ? withWorktrees(runtime, deps) : runtime;
+    return withExecutor(agent.worktree ? withWorktrees(runtime, deps) : runtime, executor);
   };
   const closing = new AbortController();
   const closed = new AbortController();
@@ -151,7 +156,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   void chats.watch(timers.lease / 3, closing.signal);
   const report = (): HeartbeatReport => ({ ...dispatcher.report(), chats: chats.report() });
 
-  const socket = await openSocket({
+  const requestDeps: RequestDeps = {
     chats,
     hooks: new HookHandler({ chats, heartbeat, autonomy, relayTime }),
     heartbeat,
@@ -160,7 +165,8 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     loadAgent,
     runningTurns: (agent) => dispatcher.runningTurns(agent),
     log,
-  });
+  };
+  const socket = await openSocket(requestDeps);
 
   return {
     ready: heartbeat.start({

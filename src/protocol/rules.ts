@@ -2,13 +2,13 @@
 import { z } from 'zod';
 import { digest, hex64 } from './event.ts';
 
-export const approvalKindSchema = z.enum(['command', 'tool']);
+export const approvalKindSchema = z.enum(['command', 'network', 'tool']);
 export type ApprovalKind = z.infer<typeof approvalKindSchema>;
 
 /** A rule of an approval's kind matches many requests of that kind. An `exact` rule matches one request's whole text. */
 export const ruleSchema = z.object({
   kind: z.enum([...approvalKindSchema.options, 'exact']),
-  pattern: z.string().describe("A command's first words, a tool's name, or a request's whole text."),
+  pattern: z.string().describe("A command's first words, a host, a tool's name, or a request's whole text."),
   outsideSandbox: z.literal(true).optional().describe("Whether the command may leave the runtime's own sandbox."),
 });
 export type Rule = z.infer<typeof ruleSchema>;
@@ -34,5 +34,6 @@ export const ruleId = ({ kind, pattern, outsideSandbox }: Rule): string =>
 export function describeRuleScope({ kind, outsideSandbox }: Rule): string {
   if (kind === 'exact') return 'exactly';
   if (kind === 'tool') return 'any call of the tool';
+  if (kind === 'network') return 'any connection to';
   return `any single command${outsideSandbox ? ", even outside the runtime's sandbox," : ''} that starts with`;
 }

@@ -66,11 +66,11 @@ export class Script {
   open = (gate: string) => writeFileSync(join(this.dir, gate), '');
 }
 
-/** Places an agent on a machine's host, which need not be running. */
+/** Places an agent on a machine's host, which need not be running. It has no sandbox unless `spec` says so. */
 export async function place(machine: Machine, spec: Pick<Spec, 'name' | 'runtime'> & Partial<Spec>) {
   const { home, client } = machine;
   if (!isPaired(home)) await pairHost(home, (await client.call('links.pair', {})).url);
-  const defaults = { cwd: machine.dir, env: {}, respondTo: 'owner' as const, parallel: 1 };
+  const defaults = { cwd: machine.dir, env: {}, respondTo: 'owner' as const, parallel: 1, sandbox: false };
   return placeAgent(home, { ...defaults, ...spec }, (pubkey) => client.attest(pubkey));
 }
 

@@ -185,6 +185,7 @@ export function registerAddAndEdit(agents: Command): void {
 
   const example = 'agents edit scout --model opus --effort high --daily-limit 5usd';
   addAgentOptions(define(agents, 'edit <name>', "change an agent's settings; a running turn restarts", example))
+    .option('--no-unix-sockets', 'stop letting it use Unix sockets')
     .option('--no-worktree', 'stop using worktrees, and work in the directory itself')
     .action(edit);
 }

@@ -15,11 +15,20 @@ const ID_LENGTH = 16;
 /** Ids come from the relay and are not trusted, so each is sanitised like a file name. */
 const toPathSegment = (id: string): string => nameOnDisk(id.slice(0, ID_LENGTH));
 
-export const receivedFolder = (home: Home, agent: string, thread: string): string =>
-  home.path('files', `${toPathSegment(agent)}-${toPathSegment(thread)}`);
+/** The folder that an agent's sandbox can read. */
+export const agentFilesFolder = (home: Home, agent: string): string => home.path('files', toPathSegment(agent));
 
-/** Removes the folders that no turn has used for a week. The relay still has their files. */
-export const pruneReceived = (home: Home): void => prune(home.path('files'));
+export const receivedFolder = (home: Home, agent: string, thread: string): string =>
+  join(agentFilesFolder(home, agent), toPathSegment(thread));
+
+/** Removes the folders that no turn has used for a week. The relay still has their files. Call it before any agent runs. */
+export function pruneReceived(home: Home): void {
+  for (const folder of listFolder(home.path('files')).map((name) => home.path('files', name))) {
+    if (!statSync(folder).isDirectory()) continue;
+    prune(folder);
+    if (listFolder(folder).length === 0) rmSync(folder, { recursive: true });
+  }
+}
 
 function prune(root: string): void {
   for (const folder of listFolder(root).map((name) => join(root, name)))

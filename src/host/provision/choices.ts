@@ -19,6 +19,13 @@ export const agentChangesSchema = z.looseObject({ name: handleSchema }).transfor
 
 const WORKTREE_PARALLEL = 4;
 
+/** New entries are added to the old ones. An empty entry removes all that come before it. */
+function extendList(before: string[] = [], added: unknown = []): unknown {
+  if (!Array.isArray(added)) return added;
+  const all = [...before, ...added];
+  return all.slice(all.lastIndexOf('') + 1);
+}
+
 export function applyAgentChanges(changes: AgentChanges, before: Partial<AgentSpec>): AgentChoices {
   const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
   const parsed = choicesSchema.safeParse({
@@ -31,6 +38,9 @@ export function applyAgentChanges(changes: AgentChanges, before: Partial<AgentSp
     ...(changes.runtime && { preset: null }),
     ...given,
     env: { ...before.env, ...changes.env },
+    readable: extendList(before.readable, changes.readable),
+    writable: extendList(before.writable, changes.writable),
+    network: extendList(before.network, changes.network),
     path: before.path,
   });
   if (!parsed.success) throw new WilcoError('user_error', `The agent's ${firstIssue(parsed.error)}`);
@@ -44,13 +54,18 @@ export function applyAgentChanges(changes: AgentChanges, before: Partial<AgentSp
 }
 
 /** These options would let a command's signer run anything without approval, so they cannot be set remotely. */
-export function checkRemoteChanges({ name, runtime, env, mcpServers, allow }: AgentChanges): void {
+export function checkRemoteChanges(changes: AgentChanges): void {
+  const { name, runtime, env, mcpServers, allow, sandbox, readable, writable, unixSockets } = changes;
   const hasServers = Object.keys(mcpServers ?? {}).length > 0;
   const flags = [
     runtime && `--${runtime.type}`,
     env && '--env',
     hasServers && '--mcp',
     allow === 'all' && '--allow all',
+    sandbox !== undefined && sandbox !== true && '--no-sandbox',
+    readable && '--readable',
+    writable && '--writable',
+    unixSockets && '--unix-sockets',
   ].filter(Boolean);
   if (flags.length === 0) return;
   throw new WilcoError(

@@ -2,9 +2,10 @@
 
 import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
-import type { AgentSpec } from '../../home/agents.ts';
+import { type AgentSpec, isSandboxed } from '../../home/agents.ts';
 import { expandPath, type Home } from '../../home/home.ts';
 import { WilcoError } from '../../protocol/errors.ts';
+import { parseHostPattern } from '../../protocol/network-hosts.ts';
 import { runtimeEnvironment } from '../runtimes/environment.ts';
 import { type Preset, presets } from '../runtimes/presets.ts';
 import { checkDirectory, checkProgram, findProgram } from '../runtimes/process/launch-checks.ts';
@@ -13,7 +14,7 @@ import { checkRepository } from '../worktrees/worktrees.ts';
 import { adapterFolder, adapterProgramPath, installAdapter, type ProgressOptions } from './adapters.ts';
 import type { AgentChoices } from './choices.ts';
 import { hermesRoot } from './survey.ts';
-import { testAcpRuntime } from './trial.ts';
+import { testAcpRuntime, testSandbox } from './trial.ts';
 import { checkVersions } from './versions.ts';
 
 const expandTilde = (value: string): string => (/^~(\/|$)/.test(value) ? expandPath(value) : value);
@@ -50,6 +51,9 @@ function resolveSpec(choices: AgentChoices, base: string): AgentSpec {
     ...choices,
     runtime,
     cwd: expandPath(cwd, base),
+    readable: [...new Set(choices.readable.map((path) => expandPath(path, base)))],
+    writable: [...new Set(choices.writable.map((path) => expandPath(path, base)))],
+    network: [...new Set(choices.network.map(parseHostPattern))],
     profile: profile && profileFolder(profile, base),
     env: Object.fromEntries(Object.entries(env).map(([variable, value]) => [variable, expandTilde(value)])),
     path: searchPathFor(choices),
@@ -61,9 +65,12 @@ async function checkRuntime(home: Home, spec: AgentSpec, progress: ProgressOptio
   checkProgram(spec, env);
   if (!spec.preset && /\bpi-acp\b/.test(spec.runtime.command)) await checkVersions(presets.pi, spec.cwd, env);
   // An exec command is not tried, because running it would be a turn that nobody asked for.
-  if (spec.runtime.type === 'exec') return spec;
+  if (spec.runtime.type === 'exec') {
+    if (isSandboxed(spec)) await testSandbox(home, spec);
+    return spec;
+  }
   progress.onProgress(`Starting ${spec.name}'s runtime once to check the ACP handshake`);
-  await testAcpRuntime(spec, progress);
+  await testAcpRuntime(home, spec, progress);
   return spec;
 }
 
@@ -87,6 +94,8 @@ async function installAndCheckPreset(
   const path = [...new Set([...spec.path, dirname(process.execPath)])];
   const adapted = { ...spec, path, runtime: acpRuntimeFor(quote(adapterProgramPath(folder, program)), preset) };
   if (existsSync(folder)) return checkRuntime(home, adapted, progress);
+  // An install takes minutes, so a sandbox that cannot start is found first.
+  if (isSandboxed(spec)) await testSandbox(home, spec);
   await installAdapter(home, adapter, path.join(delimiter), progress);
   try {
     return await checkRuntime(home, adapted, progress);

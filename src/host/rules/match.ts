@@ -1,5 +1,6 @@
 // Which requests a rule allows, and which rule "always" saves for a request.
 import { WilcoError } from '../../protocol/errors.ts';
+import { coversConnection, parseHostPattern } from '../../protocol/network-hosts.ts';
 import { type ApprovalKind, exactRule, MCP_TOOL_NAME, type Rule } from '../../protocol/rules.ts';
 import { canRunAnything, isDestructive } from './programs.ts';
 import { wordsOf } from './simple-command.ts';
@@ -10,7 +11,7 @@ export interface ApprovalRequest {
   /** All that the call would do, as the owner is shown it. */
   command: string;
   directory: string;
-  /** The shell line, or the MCP tool's name. Left out if the call has other options, so only its exact text matches. */
+  /** The shell line, the host, or the MCP tool's name. Left out if the call has other options, so only its exact text matches. */
   subject?: string;
   outsideSandbox?: true;
 }
@@ -24,13 +25,14 @@ function startsWithWords(line: string, prefix: string): boolean {
 export function allows(rule: Rule, { kind, command, subject, outsideSandbox }: ApprovalRequest): boolean {
   if (rule.kind === 'exact') return rule.pattern === command;
   if (rule.kind !== kind || subject === undefined || (outsideSandbox && !rule.outsideSandbox)) return false;
+  if (kind === 'network') return coversConnection(rule.pattern, subject);
   return kind === 'tool' ? rule.pattern === subject : startsWithWords(subject, rule.pattern);
 }
 
 /** A prefix is always the whole command that was shown. */
 export function ruleFor({ kind, command, subject, outsideSandbox }: ApprovalRequest): Rule {
   if (subject === undefined) return exactRule(command);
-  if (kind === 'tool') return { kind, pattern: subject };
+  if (kind !== 'command') return { kind, pattern: subject };
   const words = wordsOf(subject);
   if (!words || canRunAnything(words) || isDestructive(words)) return exactRule(command);
   return { kind, pattern: subject.trim(), ...(outsideSandbox && { outsideSandbox }) };
@@ -39,8 +41,10 @@ export function ruleFor({ kind, command, subject, outsideSandbox }: ApprovalRequ
 /** The rule to save for one that the owner wrote. A line that cannot be a prefix is matched whole. */
 export function checkWrittenRule(rule: Rule): Rule {
   const { kind, pattern } = rule;
-  if (pattern.trim() === '') throw new WilcoError('user_error', "The rule is empty. Give a command or a tool's name.");
+  if (pattern.trim() === '')
+    throw new WilcoError('user_error', "The rule is empty. Give a command, a host or a tool's name.");
   if (kind === 'exact') return exactRule(pattern);
+  if (kind === 'network') return { kind, pattern: parseHostPattern(pattern) };
   if (kind === 'tool') {
     if (MCP_TOOL_NAME.test(pattern)) return { kind, pattern };
     throw new WilcoError('user_error', "That is not an MCP tool's name. Write it as mcp__SERVER__TOOL.");

@@ -38,10 +38,10 @@ function toAcpServer(name: string, server: McpServerSpec): McpServer {
 }
 
 /** The MCP servers of one thread's session: Wilco's, then the owner's. A runtime may pass them no other variables. */
-export const mcpServersOf = (home: Home, agent: HostedAgent, thread: string): McpServer[] => [
+export const mcpServersOf = (launcher: string, agent: HostedAgent, thread: string): McpServer[] => [
   {
     name: 'wilco',
-    command: home.path('bin', LAUNCHER),
+    command: launcher,
     args: ['mcp'],
     env: toPairs({ WILCO_AGENT_ID: agent.key.pubkey, WILCO_THREAD: thread }),
   },
@@ -51,7 +51,7 @@ export const mcpServersOf = (home: Home, agent: HostedAgent, thread: string): Mc
 type EnvironmentSettings = Pick<AgentSpec, 'name' | 'cwd'> & Partial<Pick<AgentSpec, 'mcpServers'>> & VariableSettings;
 
 /** OpenCode runs an MCP server's tools unasked, unless a rule names them. The last rule that matches wins. */
-function openCodeMcpRules({ preset, mcpServers = {} }: EnvironmentSettings, rules = '{}'): NodeJS.ProcessEnv {
+export function openCodeMcpRules({ preset, mcpServers = {} }: EnvironmentSettings, rules = '{}'): NodeJS.ProcessEnv {
   const asks = Object.keys(mcpServers).map((name) => [`${name}_*`, 'ask']);
   if (preset !== 'opencode' || asks.length === 0) return {};
   const others = jsonOf(z.looseObject({})).safeParse(rules).data;

@@ -2,7 +2,7 @@
 // output.
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Home } from '../../home/home.ts';
 import type { AskResult, Turn, TurnMessage } from '../../protocol/host-operations.ts';
 import { limits } from '../../protocol/limits.ts';
@@ -31,6 +31,8 @@ import {
 const TOOL_TITLE = 'its command';
 /** A command that writes nothing to standard error has nothing to show, and so gets no step. */
 const STEP = { id: 'exec', kind: 'command', title: 'Its command', isLogged: true } as const;
+
+export const contextFolder = (home: Home, agent: string): string => home.path('run', 'turns', agent);
 
 /** Removes the context files that a killed host left. */
 export const clearContextFiles = (home: Home): void =>
@@ -106,6 +108,7 @@ export class ExecRuntime implements Runtime {
 
   async start(): Promise<void> {
     checkLaunchable(this.#deps);
+    await this.#deps.executor.open();
   }
 
   async ping(): Promise<string> {
@@ -119,11 +122,15 @@ export class ExecRuntime implements Runtime {
 
   async run(turn: BriefedTurn, control: TurnControl): Promise<TurnEnd> {
     const { home, agent } = this.#deps;
-    const contextPath = home.path('run', 'turns', `${turn.delivery}-${turn.attempt}.json`);
+    const contextPath = join(contextFolder(home, agent.key.pubkey), `${turn.delivery}-${turn.attempt}.json`);
     try {
       writeContext(contextPath, turn);
-      const deps = { ...this.#deps, agent: { ...agent, cwd: await ensureWorkDirectory(agent, turn.thread) } };
-      const process = await RuntimeProcess.launch(deps, agent.runtime.command, turnVariables(turn, contextPath));
+      const options = {
+        cwd: await ensureWorkDirectory(agent, turn.thread),
+        variables: turnVariables(turn, contextPath),
+      };
+      control.onDirectory?.(options.cwd);
+      const process = await RuntimeProcess.launch(this.#deps, agent.runtime.command, options);
       return await this.#runProcess(process, buildInput(turn), control);
     } finally {
       rmSync(contextPath, { force: true });

@@ -72,6 +72,15 @@ export function isGranted(call: ToolCallUpdate, scope: PermissionScope): boolean
   return allow === 'edits' && isOwnFile(call, cwd, home);
 }
 
+/**
+ * Whether a sandboxed agent's call needs no approval. Its paths need no check, because the sandbox confines them.
+ * `mayBeOtherServers` is set for what may be a tool of one of the owner's MCP servers, which act outside the sandbox.
+ */
+export function isGrantedInSandbox(call: ToolCallUpdate, allow: Allow, mayBeOtherServers: boolean): boolean {
+  if (allow === 'all' || wilcoToolSchema.safeParse(call).success) return true;
+  return !mayBeOtherServers && (allow === 'edits' || call.kind === 'read' || call.kind === 'search');
+}
+
 /** Wilco's tools need no approval, so they attach only files in the agent's directory or files that were sent to it. */
 export const mayAttach = (path: string, scope: PermissionScope): boolean =>
   isGranted(

@@ -1,6 +1,6 @@
 // Builds the prompt for a turn. All of a turn's text for a model is written here.
 
-import type { AgentSpec } from '../../home/agents.ts';
+import { type AgentSpec, isSandboxed } from '../../home/agents.ts';
 import { fileLine, type LocalFile } from '../../home/attachments.ts';
 import { digest } from '../../protocol/event.ts';
 import { shortId } from '../../protocol/explain.ts';
@@ -26,7 +26,7 @@ export type PromptTurn = Pick<
   | 'external'
 >;
 
-export type PromptAgent = Pick<AgentSpec, 'name' | 'instructions' | 'parallel' | 'worktree'>;
+export type PromptAgent = Pick<AgentSpec, 'name' | 'instructions' | 'parallel' | 'worktree' | 'sandbox' | 'runtime'>;
 
 /** Whether a session has already been shown an item. */
 export type SeenTest = (item: TurnMessage | AskResult | CoreMemory) => boolean;
@@ -102,6 +102,20 @@ const MEMORY_RULE =
 /** One process serves all of an agent's threads, so its shell cannot know which parallel turn a command is from. */
 const shellRule = (thread: string): string =>
   `You work in several threads at once, so in your shell write \`WILCO_THREAD=${shortId(thread)} wilco …\`.`;
+
+function sandboxRule({ name, worktree }: PromptAgent): string {
+  const git = worktree
+    ? 'You can commit, but not push: the host brings your branch to your owner.'
+    : "In your owner's checkout, `.git` and the settings of coding agents and editors are read-only, so leave your changes uncommitted.";
+  return [
+    `You run in a sandbox. You can write only in your directory, $HOME and $TMPDIR. ${git}`,
+    'Apart from the system and the toolchains, other files are hidden and seem not to exist.',
+    'A connection to a new host waits for your owner\'s approval, so give it time. A 403 "blocked by network allowlist" is a refusal.',
+    "Servers on your owner's machine cannot be reached, and Unix sockets cannot be created.",
+    'If the sandbox blocks what you need, do not work around it. Say so, and name the fix for your owner:',
+    `\`wilco agents edit ${name}\` with \`--readable DIR\`, \`--writable DIR\`, \`--network HOST\` or \`--unix-sockets\`.`,
+  ].join(' ');
+}
 
 /** To append to a prompt. Opening such an image would get the session's next request refused too. */
 export const refusedImagesRule = (names: string[]): string =>
@@ -180,7 +194,11 @@ export function buildPrompt(agent: PromptAgent, turn: PromptTurn, seen?: SeenTes
   if (turn.repeated) {
     sections.push('An earlier attempt at this was interrupted, so part of the work may be done already. Check first.');
   }
-  const rules = turn.briefing?.memory ? [...RULES, MEMORY_RULE] : RULES;
+  const rules = [
+    ...RULES,
+    ...(turn.briefing?.memory ? [MEMORY_RULE] : []),
+    ...(isSandboxed(agent) ? [sandboxRule(agent)] : []),
+  ];
   return [...sections, ...rules, ...(agent.parallel > 1 || agent.worktree ? [shellRule(turn.thread)] : [])].join(
     '\n\n',
   );

@@ -1,6 +1,7 @@
 import type { Draft } from '../../protocol/activity.ts';
 import type { RuntimeReport, Turn, TurnOutcome } from '../../protocol/host-operations.ts';
 import type { SlashCommand } from '../../protocol/hosting.ts';
+import type { Connection } from '../../protocol/network-hosts.ts';
 import type { Question, QuestionAnswer } from '../../protocol/questions.ts';
 import type { Usage } from '../../protocol/shapes.ts';
 import type { PlanItem, StepKind, StepStatus } from '../../protocol/steps.ts';
@@ -74,6 +75,8 @@ export interface TurnControl {
   ask(question: Question, withdrawn?: AbortSignal): Promise<QuestionAnswer | null>;
   onStep(update: StepUpdate): void;
   onPlan(items: PlanItem[]): void;
+  /** Called with the directory that the turn works in. */
+  onDirectory?(directory: string): void;
   note: TranscriptWriter;
 }
 
@@ -102,4 +105,10 @@ export interface RuntimeEvents {
   onFollowUp(followUp: FollowUp): void;
   /** Called with the deliveries whose turns have left work running, whenever those may have changed. */
   onBackgroundWork(deliveries: string[]): void;
+}
+
+/** What a runtime and its sandbox tell or ask their supervisor. */
+export interface AgentEvents extends RuntimeEvents {
+  /** Decides on a connection to a host that the agent's settings do not list. May take hours. */
+  mayConnect(connection: Connection): Promise<boolean>;
 }

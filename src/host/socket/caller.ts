@@ -28,6 +28,7 @@ export interface Caller {
   readonly external: ExternalWork | undefined;
   /** Whether the caller's session holds external text, as it can even in work that is not external. */
   readonly holdsExternalText: boolean;
+  readonly isSandboxed: boolean;
   checkMayAct(): void;
   /** Whether everything the caller may be working on is for its owner. Using its memory requires this. */
   isForOwner(): boolean;

@@ -32,6 +32,7 @@ export class ChatCaller implements Caller {
   readonly activeDeliveries: Caller['activeDeliveries'];
   readonly origins: string[];
   readonly external: Caller['external'];
+  readonly isSandboxed = false;
   readonly #chat: Chat;
   readonly #home: Home;
 

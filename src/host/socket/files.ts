@@ -21,6 +21,11 @@ export async function uploadForCaller(
   { home, caller, wilco }: FileRequest,
   givenPaths: string[],
 ): Promise<Attachment[]> {
+  if (caller.isSandboxed)
+    throw new WilcoError(
+      'auth_error',
+      "The host reads no file for a sandboxed agent. Use the `wilco` on the agent's PATH.",
+    );
   checkFileCount(givenPaths.length);
   const { allow, cwd, thread } = await caller.workContext();
   const received = thread && receivedFolder(home, wilco.pubkey, thread);

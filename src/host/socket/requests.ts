@@ -130,6 +130,12 @@ async function handleAgentRequest(deps: RequestDeps, { agent, thread, message }:
       return countQueuedAsks(author);
     case 'upload':
       return uploadForCaller(fileRequest, message.paths);
+    case 'upload_content':
+      return author.wilco.upload(
+        new File([Buffer.from(message.base64, 'base64')], message.name, { type: message.mimeType }),
+      );
+    case 'directory':
+      return (await caller.workContext()).cwd;
     case 'download':
       return downloadForCaller(fileRequest, message.id);
     case 'recall':

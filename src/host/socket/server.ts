@@ -2,7 +2,14 @@
 import { once } from 'node:events';
 import { chmodSync, rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
-import { type LocalReply, localRequestSchema, socketPath, withSocketPath } from '../../home/socket.ts';
+import { z } from 'zod';
+import {
+  agentRequestSchema,
+  type LocalReply,
+  localRequestSchema,
+  socketPath,
+  withSocketPath,
+} from '../../home/socket.ts';
 import { firstIssue, messageOf, WilcoError } from '../../protocol/errors.ts';
 import { jsonOf } from '../../protocol/event.ts';
 import { limits } from '../../protocol/limits.ts';
@@ -11,12 +18,19 @@ import { handleLocalRequest, type RequestDeps } from './requests.ts';
 /** Enough for the longest message with every character escaped. */
 const MAX_REQUEST_LENGTH = 8 * limits.contentBytes;
 
-async function buildReply(deps: RequestDeps, text: string): Promise<LocalReply> {
+const MAX_UPLOAD_LENGTH = Math.ceil((limits.fileBytes * 4) / 3) + MAX_REQUEST_LENGTH;
+
+interface Endpoint {
+  maxLength: number;
+  schema: z.ZodType<z.output<typeof localRequestSchema>>;
+}
+
+async function buildReply(deps: RequestDeps, { maxLength, schema }: Endpoint, text: string): Promise<LocalReply> {
   try {
-    if (text.length > MAX_REQUEST_LENGTH) {
+    if (text.length > maxLength) {
       throw new WilcoError('user_error', `A message can have at most ${limits.contentBytes} bytes. Send it in parts.`);
     }
-    const request = jsonOf(localRequestSchema).safeParse(text);
+    const request = jsonOf(schema).safeParse(text);
     if (!request.success) {
       const fix = 'If Wilco was upgraded, its owner must run `wilco down` and `wilco up`.';
       throw new WilcoError('user_error', `The host cannot read the request: ${firstIssue(request.error)}. ${fix}`);
@@ -31,23 +45,36 @@ async function buildReply(deps: RequestDeps, text: string): Promise<LocalReply> 
   }
 }
 
-function handleConnection(deps: RequestDeps, socket: Socket): void {
+function serve(deps: RequestDeps, endpoint: Endpoint, socket: Socket): void {
   let text = '';
+  const onData = (chunk: string): void => {
+    if (text.length <= endpoint.maxLength) text += chunk;
+    if (chunk.endsWith('\n')) void reply();
+  };
+  const reply = async (): Promise<void> => {
+    socket.off('data', onData).off('end', reply);
+    socket.end(JSON.stringify(await buildReply(deps, endpoint, text)));
+  };
   socket
     .setEncoding('utf8')
-    .on('data', (chunk: string) => {
-      if (text.length <= MAX_REQUEST_LENGTH) text += chunk;
-    })
-    .on('end', async () => socket.end(JSON.stringify(await buildReply(deps, text))))
+    .on('data', onData)
+    .on('end', reply)
     .on('error', (err) => deps.log.debug({ err }, 'A caller disconnected from the local socket early.'))
     .unref();
+}
+
+/** Serves a connection from an agent's sandbox, which can speak for that agent and do nothing else. */
+export function serveSandbox(deps: RequestDeps, pubkey: string, socket: Socket): void {
+  const agent = z.literal(pubkey, 'a sandbox speaks only for its own agent');
+  serve(deps, { maxLength: MAX_UPLOAD_LENGTH, schema: agentRequestSchema.extend({ agent }) }, socket);
 }
 
 /** The caller holds the home's host lock, so an existing socket was left by a dead host. */
 export async function openSocket(deps: RequestDeps): Promise<{ close(): void }> {
   const { home, log } = deps;
   const path = socketPath(home);
-  const server = createServer({ allowHalfOpen: true }, (socket) => handleConnection(deps, socket));
+  const endpoint = { maxLength: MAX_REQUEST_LENGTH, schema: localRequestSchema };
+  const server = createServer({ allowHalfOpen: true }, (socket) => serve(deps, endpoint, socket));
   chmodSync(home.path('run'), 0o700);
   rmSync(path, { force: true });
   try {

@@ -2,7 +2,7 @@
 
 import type { Conversation } from '../../client/ask.ts';
 import { type Author, getOrCreateSoloChat } from '../../client/solo-chat.ts';
-import { answersOnlyOwner, type HostedAgent } from '../../home/agents.ts';
+import { answersOnlyOwner, type HostedAgent, isSandboxed } from '../../home/agents.ts';
 import type { Home } from '../../home/home.ts';
 import type { LocalResults } from '../../home/socket.ts';
 import { mayActOutsideTurn } from '../../policy/agent-proxy.ts';
@@ -43,6 +43,10 @@ export class TurnCaller implements Caller {
       const source = externalSourceOf(turn);
       return source ? [{ source, delivery: turn.delivery }] : [];
     })[0];
+  }
+
+  get isSandboxed(): boolean {
+    return isSandboxed(this.agent);
   }
 
   get holdsExternalText(): boolean {

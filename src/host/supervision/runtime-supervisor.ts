@@ -9,13 +9,13 @@ import { SECOND } from '../../protocol/time.ts';
 import type { Clock } from '../core/clock.ts';
 import { type FailureKind, failureKindOf } from '../runtimes/failures.ts';
 import { presets } from '../runtimes/presets.ts';
-import { ASLEEP, type Runtime, type RuntimeEvents } from '../runtimes/runtime.ts';
+import { type AgentEvents, ASLEEP, type Runtime } from '../runtimes/runtime.ts';
 import * as rules from './health.ts';
 
 export interface RuntimeSupervisorDeps {
   /** Throws if the agent is not on this host. */
   loadAgent(pubkey: string): HostedAgent;
-  createRuntime(agent: HostedAgent, events: RuntimeEvents): Runtime;
+  createRuntime(agent: HostedAgent, events: AgentEvents): Runtime;
   clock: Clock;
   relayTime(): number;
   idleMs: number;
@@ -24,7 +24,7 @@ export interface RuntimeSupervisorDeps {
   onChange(): void;
 }
 
-export interface SupervisedTurns extends Omit<RuntimeEvents, 'onDeath'> {
+export interface SupervisedTurns extends Omit<AgentEvents, 'onDeath'> {
   running(): Array<Promise<unknown>>;
   /** Starts the turns that can start, and then calls `updateTimers`. */
   advance(): void;
@@ -89,8 +89,11 @@ export class RuntimeSupervisor {
     if (this.#loaded) return this.#loaded;
     const agent = this.#deps.loadAgent(this.#pubkey);
     const onDeath = (detail: string): void => this.#apply(rules.afterDeath, detail);
-    const { onFollowUp, onBackgroundWork } = this.#turns;
-    this.#loaded = { agent, runtime: this.#deps.createRuntime(agent, { onDeath, onFollowUp, onBackgroundWork }) };
+    const { onFollowUp, onBackgroundWork, mayConnect } = this.#turns;
+    this.#loaded = {
+      agent,
+      runtime: this.#deps.createRuntime(agent, { onDeath, onFollowUp, onBackgroundWork, mayConnect }),
+    };
     return this.#loaded;
   }
 

@@ -64,6 +64,9 @@ function createTurnControl(
     ask,
     onStep: (update) => job.steps.update(update, note),
     onPlan: (items) => job.steps.setPlan(items),
+    onDirectory(directory) {
+      job.directory = directory;
+    },
   };
   return control;
 }
@@ -77,6 +80,7 @@ export async function runAttempt(job: Job, turn: Turn, deps: AttemptDeps): Promi
   const { supervisor, onUsage } = deps;
   const { agent, runtime } = supervisor.ensureRuntime();
   const control = createTurnControl(job, turn, agent.name, deps);
+  job.control = control;
   try {
     const end = await (turn.followUp ? deps.followUps.run(turn.followUp, control) : runtime.run(turn, control));
     control.note('outcome', describeTurnEnd(end));
@@ -93,5 +97,7 @@ export async function runAttempt(job: Job, turn: Turn, deps: AttemptDeps): Promi
     onUsage({ turns: 1 });
     // A `session` failure means that a new session failed too, so a retry would not help.
     return { type: 'error', detail, retry: kind !== 'session' };
+  } finally {
+    job.control = undefined;
   }
 }

@@ -4,8 +4,10 @@ import type { TurnRef } from '../../protocol/message-tags.ts';
 import type { Question } from '../../protocol/questions.ts';
 import type { Clock } from '../core/clock.ts';
 import type { ApprovalRequest } from '../rules/match.ts';
+import type { TurnControl } from '../runtimes/runtime.ts';
 import { StepReporter, type StepReporterDeps } from '../steps/step-reporter.ts';
 import { Approvals, type Verdict } from './approvals.ts';
+import type { ConnectingTurn } from './connections.ts';
 import { type QuestionOutcome, Questions } from './questions.ts';
 
 /**
@@ -24,11 +26,16 @@ export class Job {
   isClaimed = true;
   /** Set once the turn has started. */
   turn: Turn | undefined;
+  /** Set while an attempt runs. */
+  control: TurnControl | undefined;
+  /** Where the attempt works, once that is known. */
+  directory: string | undefined;
   /** Whether the turn has a worktree of its own. */
   hasWorktree = false;
   readonly approvals = new Approvals();
   readonly questions = new Questions();
   readonly steps: StepReporter;
+  readonly #connections: ConnectingTurn['connections'] = new Map();
   readonly #clock: Clock;
   readonly #interruption = new AbortController();
   #phase: JobPhase = 'waiting';
@@ -60,6 +67,13 @@ export class Job {
 
   get signal(): AbortSignal {
     return this.#interruption.signal;
+  }
+
+  /** Undefined unless the turn can still ask its owner. */
+  asConnectingTurn(agentDirectory: string): ConnectingTurn | undefined {
+    const { control, directory = agentDirectory } = this;
+    if (!control || this.signal.aborted) return undefined;
+    return { control, directory, hasToolRunning: this.#tool !== null, connections: this.#connections };
   }
 
   setPhase(phase: JobPhase): void {

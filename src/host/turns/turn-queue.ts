@@ -6,6 +6,7 @@ import { MAX_TURNS_WITHOUT_SLOT } from '../../protocol/approvals.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { RuntimeReport, Turn, TurnOutcome } from '../../protocol/host-operations.ts';
 import { type TurnRef, turnKey } from '../../protocol/message-tags.ts';
+import type { Connection } from '../../protocol/network-hosts.ts';
 import type { Usage } from '../../protocol/shapes.ts';
 import type { AnswerSender } from '../answers/answer-sender.ts';
 import { createOutboxItem, type OutboxItem } from '../answers/outbox.ts';
@@ -17,6 +18,7 @@ import type { StepReporterDeps } from '../steps/step-reporter.ts';
 import { RuntimeSupervisor, type RuntimeSupervisorDeps } from '../supervision/runtime-supervisor.ts';
 import { findProblemWithTurn } from '../trust/verify.ts';
 import { runAttempt } from './attempt.ts';
+import { mayConnect } from './connections.ts';
 import { FollowUps } from './follow-ups.ts';
 import { Job } from './job.ts';
 
@@ -63,6 +65,7 @@ export class TurnQueue {
         deps.onChange();
       },
       onBackgroundWork: (deliveries) => this.followUps.expect(deliveries),
+      mayConnect: (connection) => this.#mayConnect(connection),
     });
   }
 
@@ -118,6 +121,18 @@ export class TurnQueue {
   halt(): Promise<void> {
     for (const job of this.jobs) job.interrupt();
     return this.supervisor.halt();
+  }
+
+  async #mayConnect(connection: Connection): Promise<boolean> {
+    const { records, log } = this.#deps;
+    const { agent } = this.supervisor;
+    if (!agent) return false;
+    return mayConnect(connection, {
+      agent,
+      rules: records.rules(this.#pubkey).read()?.rules ?? [],
+      turns: [...this.#running.keys()].flatMap((job) => job.asConnectingTurn(agent.cwd) ?? []),
+      onBlocked: (explanation) => log.info({ agent: agent.name }, explanation),
+    });
   }
 
   #usageToday(): DailyUsage {

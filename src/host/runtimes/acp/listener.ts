@@ -5,7 +5,9 @@ import type {
   SessionUpdate,
   ToolCallUpdate,
 } from '@agentclientprotocol/sdk';
-import { isGranted, selectPermissionOption } from '../permissions.ts';
+import { isSandboxed } from '../../../home/agents.ts';
+import type { ApprovalRequest } from '../../rules/match.ts';
+import { isGranted, isGrantedInSandbox, selectPermissionOption } from '../permissions.ts';
 import type { RuntimeDeps } from '../process/process.ts';
 import type { TurnControl } from '../runtime.ts';
 import { toApprovalRequest } from './approval-request.ts';
@@ -61,11 +63,12 @@ export class Listener {
     if (!isFromSubagent(call)) transcript.endRemark();
     const isPlanApproved = await askToApprovePlan(call, control);
     if (isPlanApproved !== undefined) return selectPermissionOption(options, isPlanApproved);
-    if (this.#isGranted(call)) return selectPermissionOption(options, true);
 
     const { session, quirks } = this.options;
     const servers = Object.keys(this.#deps.agent.mcpServers);
     const request = toApprovalRequest(call, { cwd: session.cwd, servers, quirks });
+    if (this.#isGranted(call, request)) return selectPermissionOption(options, true);
+
     const { command } = request;
     if (this.#approved?.toolCallId === call.toolCallId && this.#approved.command === command) {
       this.#approved = undefined;
@@ -97,9 +100,14 @@ export class Listener {
     options.session.costUsd = total;
   }
 
-  #isGranted(call: ToolCallUpdate): boolean {
+  #isGranted(call: ToolCallUpdate, { kind, subject }: ApprovalRequest): boolean {
     const { agent, home, log } = this.#deps;
     const { session, folder } = this.options;
+    if (isSandboxed(agent)) {
+      // A runtime that Wilco does not know may not say which server a tool is from.
+      const isUnnamed = Object.keys(agent.mcpServers).length > 0 && (call.kind ?? 'other') === 'other';
+      return isGrantedInSandbox(call, agent.allow, kind === 'tool' && (subject !== undefined || isUnnamed));
+    }
     try {
       return isGranted(call, { allow: agent.allow, cwd: session.cwd, home: home.dir, received: folder });
     } catch (err) {

@@ -117,12 +117,12 @@ export class AcpRuntime implements Runtime {
   }
 
   async #launch(): Promise<AcpServer> {
-    const { agent, onChange } = this.#deps;
+    const { agent, executor, onChange } = this.#deps;
     // The protocol's schemas are slow to build, and most commands never need them.
     const { AcpServer } = await import('./server.ts');
     await this.#server?.process.exited;
     checkLaunchable(this.#deps);
-    const process = await RuntimeProcess.launch(this.#deps, withExecPrefix(commandOf(agent)));
+    const process = await RuntimeProcess.launch(this.#deps, withExecPrefix(commandOf(agent)), { cwd: executor.cwd });
     this.#server = new AcpServer(process, this.#deps);
     void process.exited.then(() => {
       this.#server = undefined;

@@ -132,7 +132,7 @@ export class Sessions {
 
   /** Runs `work` in a temporary session that has no thread and none of Wilco's tools. */
   async useTemporary<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
-    const { cwd } = this.#deps.agent;
+    const { cwd } = this.#deps.executor;
     const opened = await this.#create({ cwd, mcpServers: [] });
     const session = createSessionRecord(opened.sessionId, cwd, 0);
     try {
@@ -185,11 +185,11 @@ export class Sessions {
   }
 
   async #resume(thread: string, { id, cwd }: Session): Promise<ResumeSessionResponse> {
-    const { home, agent, clock } = this.#deps;
+    const { executor, agent, clock } = this.#deps;
     const request = {
       sessionId: id,
       cwd,
-      mcpServers: mcpServersOf(home, agent, thread),
+      mcpServers: mcpServersOf(executor.launcher, agent, thread),
       _meta: this.quirks.sessionMeta,
     };
     this.#makeRoom();
@@ -209,8 +209,8 @@ export class Sessions {
 
   async #open(turn: BriefedTurn, cwd: string): Promise<Session> {
     const { thread, rotation } = turn;
-    const { home, agent } = this.#deps;
-    const opened = await this.#create({ cwd, mcpServers: mcpServersOf(home, agent, thread) });
+    const { executor, agent } = this.#deps;
+    const opened = await this.#create({ cwd, mcpServers: mcpServersOf(executor.launcher, agent, thread) });
     await this.#configure(opened.sessionId, opened);
     const session = createSessionRecord(opened.sessionId, cwd, rotation);
     this.#file(slotOf(turn)).write(session);

@@ -1,5 +1,5 @@
 // One turn in an ACP session: the prompts that it sends, and how they end.
-import { homedir } from 'node:os';
+
 import type { ClientContext, PromptRequest } from '@agentclientprotocol/sdk';
 import type { ImageContent } from '../../../home/attachments.ts';
 import type { RuntimeDeps } from '../process/process.ts';
@@ -79,6 +79,7 @@ export class AcpTurn {
     const listener = new Listener(this.#deps, control, options, this.#steps);
     [this.listener, this.#last] = [listener, listener];
     control.note('prompt', secret ? text.replace(`\n${secret}\n</`, '\n[left out of this log]\n</') : text);
+    control.onDirectory?.(options.session.cwd);
     control.onProgress(null);
     watch?.onPrompt(listener, delivery);
     const sentAt = Date.now();
@@ -98,8 +99,8 @@ export class AcpTurn {
   }
 
   async #checkForHiddenError({ quirks, session }: ListenerOptions, sentAt: number, meta: unknown): Promise<void> {
-    const { agent, log } = this.#deps;
-    const prompt = { sessionId: session.id, userHome: agent.env.HOME ?? homedir(), sentAt, meta };
+    const { executor, log } = this.#deps;
+    const prompt = { sessionId: session.id, executor, sentAt, meta };
     const message = await quirks
       .findHiddenError?.(prompt)
       .catch((err) => log.warn({ err }, "Cannot read the runtime's record of the session."));

@@ -10,7 +10,8 @@ import type { ProcessOwner } from '../../../home/processes.ts';
 import { messageOf } from '../../../protocol/errors.ts';
 import { randomHex } from '../../../protocol/keys.ts';
 import { SECOND } from '../../../protocol/time.ts';
-import { type Clock, settlesWithin } from '../../core/clock.ts';
+import { type Clock, onAbort, settlesWithin } from '../../core/clock.ts';
+import type { CommandOptions, Executor } from '../../core/executor.ts';
 import { appendErrorLog } from '../../core/log-files.ts';
 import { runtimeEnvironment } from '../environment.ts';
 import { RuntimeFailure } from '../failures.ts';
@@ -18,11 +19,11 @@ import type { RuntimeEvents } from '../runtime.ts';
 import { checkDirectory, checkProgram } from './launch-checks.ts';
 import { MARKER_VARIABLE } from './process-table.ts';
 import type { ProcessFamily, ProcessTracker } from './process-tracker.ts';
-import { SHELL } from './shell.ts';
 
 export interface RuntimeDeps extends RuntimeEvents {
   agent: HostedAgent;
   home: Home;
+  executor: Executor;
   processTracker: ProcessTracker;
   clock: Clock;
   log: Logger;
@@ -64,21 +65,23 @@ export class RuntimeProcess {
   #exited = false;
   #stderrTail = '';
 
-  static async launch(deps: RuntimeDeps, command: string, variables: NodeJS.ProcessEnv = {}): Promise<RuntimeProcess> {
-    const { agent, home } = deps;
+  static async launch(deps: RuntimeDeps, command: string, options: CommandOptions): Promise<RuntimeProcess> {
+    const { agent, executor } = deps;
     const marker = randomHex(16);
-    const identity = { WILCO_AGENT_ID: agent.key.pubkey, [MARKER_VARIABLE]: marker };
-    const env: NodeJS.ProcessEnv = { ...runtimeEnvironment(home, agent), ...identity, ...variables };
-    const child = spawn(SHELL, ['-c', command], { cwd: agent.cwd, env, detached: true });
+    const variables: NodeJS.ProcessEnv = { WILCO_AGENT_ID: agent.key.pubkey, ...options.variables };
+    const { file, args, cwd, env, lost } = await executor.prepare(command, { ...options, variables });
+    const child = spawn(file, args, { cwd, env: { ...env, [MARKER_VARIABLE]: marker }, detached: true });
     await once(child, 'spawn').catch((error) => {
       checkLaunchable(deps);
       throw error;
     });
-    return new RuntimeProcess(deps, child, marker, {
-      agent: agent.key.pubkey,
-      thread: env.WILCO_THREAD,
-      userHome: env.HOME,
-    });
+    if (lost)
+      child.once(
+        'exit',
+        onAbort(lost, () => child.kill('SIGKILL')),
+      );
+    const runs = { agent: agent.key.pubkey, thread: variables.WILCO_THREAD, userHome: executor.userHome };
+    return new RuntimeProcess(deps, child, marker, runs);
   }
 
   private constructor(deps: RuntimeDeps, child: ChildProcessWithoutNullStreams, marker: string, runs: ProcessOwner) {

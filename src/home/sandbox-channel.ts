@@ -1,0 +1,35 @@
+// How a process in a sandbox reaches its host: through the sandbox's proxy, which hands one made-up address to a socket
+// that the host keeps for that agent alone.
+import { once } from 'node:events';
+import { request } from 'node:http';
+import type { Socket } from 'node:net';
+import { z } from 'zod';
+import { hex64, jsonOf } from '../protocol/event.ts';
+
+export const CHANNEL_VARIABLE = 'WILCO_SANDBOX';
+export const HOST_ADDRESS = 'wilco.invalid';
+
+/** The identity is for the process's own use. The host does not believe it. */
+const channelSchema = z.object({ proxy: z.url(), pubkey: hex64, name: z.string(), owner: hex64 });
+export type SandboxChannel = z.infer<typeof channelSchema>;
+
+export const readSandboxChannel = (env: NodeJS.ProcessEnv): SandboxChannel | undefined =>
+  env[CHANNEL_VARIABLE] ? jsonOf(channelSchema).safeParse(env[CHANNEL_VARIABLE]).data : undefined;
+
+export async function connectThroughProxy(proxy: string, signal: AbortSignal): Promise<Socket> {
+  const { hostname, port, username, password } = new URL(proxy);
+  const headers = { 'proxy-authorization': `Basic ${btoa(`${username}:${password}`)}` };
+  const tunnel = request({
+    method: 'CONNECT',
+    hostname,
+    port,
+    path: `${HOST_ADDRESS}:80`,
+    headers,
+    agent: false,
+    signal,
+  });
+  const [{ statusCode }, socket] = await once(tunnel.end(), 'connect');
+  if (statusCode === 200) return socket;
+  socket.destroy();
+  throw new Error(`the sandbox's proxy answered ${statusCode}`);
+}

@@ -1,0 +1,69 @@
+// In the owner's own checkout, the paths whose contents git, an editor or a coding agent runs later are read-only.
+import { lstatSync, mkdirSync, readdirSync, rmdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Logger } from 'pino';
+
+/** A path can be made read-only only if it exists. Git ignores an empty folder, so one stands in for each of these. */
+const RESERVED_FOLDERS = ['.claude', '.codex', '.gemini', '.opencode', '.vscode'];
+const PROTECTED_NAMES = [
+  ...RESERVED_FOLDERS,
+  ...['.git', '.gitmodules', '.githooks', '.husky', '.idea', '.cursor', '.pi'],
+  ...['.envrc', '.mcp.json', 'opencode.json', 'opencode.jsonc', '.pre-commit-config.yaml', 'lefthook.yml'],
+];
+/** How far down to look for other repositories, as in a folder of projects or one with submodules. */
+const SEARCH_DEPTH = 3;
+const MAX_SEARCHED_FOLDERS = 5000;
+
+const exists = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+
+function listEntries(folder: string): Array<{ name: string; isFolder: boolean }> {
+  try {
+    return readdirSync(folder, { withFileTypes: true }).map((it) => ({ name: it.name, isFolder: it.isDirectory() }));
+  } catch {
+    // The agent runs as the same user, so it cannot list this folder either.
+    return [];
+  }
+}
+
+/** The protected paths that exist in a folder, and in the repositories below it. */
+export function protectedPathsIn(checkout: string): string[] {
+  const found: string[] = [];
+  const queue = [{ folder: checkout, depth: 0 }];
+  for (const { folder, depth } of queue) {
+    const entries = listEntries(folder);
+    const isProject = depth === 0 || entries.some(({ name }) => name === '.git');
+    for (const { name, isFolder } of entries) {
+      const isSearched = isFolder && depth < SEARCH_DEPTH && name !== 'node_modules' && !name.startsWith('.');
+      if (isProject && PROTECTED_NAMES.includes(name)) found.push(join(folder, name));
+      else if (isSearched && queue.length < MAX_SEARCHED_FOLDERS)
+        queue.push({ folder: join(folder, name), depth: depth + 1 });
+    }
+  }
+  return found;
+}
+
+/** How many open sandboxes rely on each folder that this process has made. Removing one would unprotect it in all. */
+const users = new Map<string, number>();
+
+/** Creates the missing folders. Returns a function that removes them again, unless the owner has filled them. */
+export function reserveFolders(checkout: string, log: Logger): () => void {
+  const reserved = RESERVED_FOLDERS.map((name) => join(checkout, name)).filter((it) => users.has(it) || !exists(it));
+  const ignoreFailure = (change: () => void): void => {
+    try {
+      change();
+    } catch (err) {
+      log.debug({ err }, 'Cannot create or remove a reserved folder. The checkout may be read-only.');
+    }
+  };
+  for (const path of reserved) {
+    ignoreFailure(() => mkdirSync(path, { recursive: true }));
+    users.set(path, (users.get(path) ?? 0) + 1);
+  }
+  return () => {
+    for (const path of reserved) {
+      const left = (users.get(path) ?? 1) - 1;
+      if (left > 0) users.set(path, left);
+      else if (users.delete(path)) ignoreFailure(() => rmdirSync(path));
+    }
+  };
+}

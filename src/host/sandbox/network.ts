@@ -1,0 +1,31 @@
+// The hosts that a sandbox lets through without asking.
+import type { AgentSpec } from '../../home/agents.ts';
+import { connectionOfUrl, formatConnection, isLoopbackHost, splitHostPattern } from '../../protocol/network-hosts.ts';
+import { providerOf } from './providers.ts';
+
+const BASE_URL_VARIABLE = /_(BASE_URL|API_BASE)$|^(OPENAI|ANTHROPIC|OLLAMA)_HOST$|^AZURE_OPENAI_ENDPOINT$/;
+
+export const hostsOfUrls = (urls: string[]): string[] =>
+  urls.flatMap((url) => connectionOfUrl(url.includes('://') ? url : `http://${url}`) ?? []).map(formatConnection);
+
+/** Its provider, its MCP servers and its `--network`. */
+export function allowedHostsOf(agent: AgentSpec, variables: NodeJS.ProcessEnv): string[] {
+  const baseUrls = Object.entries(variables).flatMap(([name, url]) => (BASE_URL_VARIABLE.test(name) && url) || []);
+  const servers = Object.values(agent.mcpServers).flatMap((server) => (server.type === 'stdio' ? [] : server.url));
+  return [
+    ...new Set([...(providerOf(agent)?.hosts ?? []), ...hostsOfUrls([...baseUrls, ...servers]), ...agent.network]),
+  ];
+}
+
+export interface Forward {
+  host: string;
+  port: number;
+}
+
+/** The sandbox has a loopback of its own, so each allowed server on the host's needs its port forwarded. */
+export function forwardsOf(hosts: string[]): Forward[] {
+  const forwards = hosts
+    .map(splitHostPattern)
+    .flatMap(({ host, port }) => (port && isLoopbackHost(host) ? { host, port } : []));
+  return [...new Map(forwards.map((forward) => [forward.port, forward])).values()];
+}

@@ -46,6 +46,8 @@ export class Machine {
   readonly env: Env;
   readonly relay = new TestService((env) => this.spawn(['relay', '--json'], env));
   readonly host = new TestService((env) => this.spawn(['host', '--json'], env));
+  /** A command that `wilco` is run under, such as one that changes the user. */
+  prefix: string[] = [];
   readonly #started: Running[] = [];
   #client: Wilco | undefined;
 
@@ -66,7 +68,8 @@ export class Machine {
 
   /** Starts `wilco`, and does not wait for it. */
   spawn(args: string[], env: Env = {}) {
-    const running = new Running(process.execPath, [BIN, ...args], { env: { ...this.env, ...env }, cwd: this.dir });
+    const [program, ...words] = [...this.prefix, process.execPath, BIN, ...args];
+    const running = new Running(program, words, { env: { ...this.env, ...env }, cwd: this.dir });
     this.#started.push(running);
     return running;
   }

@@ -41,6 +41,12 @@ export const prlimit: Need = {
   install: 'sudo apt-get install util-linux',
 };
 
+export const sandbox: Need = {
+  name: 'bubblewrap, socat and ripgrep',
+  path: findProgram('socat') && findProgram('rg') && findProgram('bwrap'),
+  install: 'sudo apt-get install bubblewrap socat ripgrep',
+};
+
 export const strace: Need = { name: 'strace', path: findProgram('strace'), install: 'sudo apt-get install strace' };
 
 export const nativeCurve: Need = {

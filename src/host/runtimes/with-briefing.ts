@@ -11,6 +11,7 @@ import { checkDiskSpace } from '../core/disk-space.ts';
 import { receivedFolder, removeOtherFiles, saveReceived } from '../files/received.ts';
 import { hasUsedMemory, isForOwner, openMemory } from '../memory/memory.ts';
 import { externalSourceOf, recordExternalText, showsExternalText } from '../trust/external.ts';
+import { decorate } from './decorate.ts';
 import type { RuntimeDeps } from './process/process.ts';
 import type { Briefing, Runtime, TurnControl, TurnEnd } from './runtime.ts';
 
@@ -88,20 +89,16 @@ async function fetchBriefingWithRetry(
 }
 
 /** `wilco` acts as the agent. */
-export const withBriefing = (runtime: Runtime, deps: RuntimeDeps, wilco: Wilco): Runtime => ({
-  state: () => runtime.state(),
-  hasBackgroundWork: runtime.hasBackgroundWork?.bind(runtime),
-  slashCommands: runtime.slashCommands?.bind(runtime),
-  async start(signal: AbortSignal): Promise<void> {
-    checkDiskSpace(deps.home, deps.agent.name);
-    await runtime.start(signal);
-  },
-  ping: () => runtime.ping(),
-  probe: (signal) => runtime.probe(signal),
-  async run(turn: Turn, control: TurnControl): Promise<TurnEnd> {
-    const briefing = await fetchBriefingWithRetry(deps, wilco, turn, control);
-    if (!briefing || control.signal.aborted) return { type: 'released' };
-    return runtime.run({ ...turn, external: externalSourceOf(turn), briefing }, control);
-  },
-  end: () => runtime.end(),
-});
+export const withBriefing = (runtime: Runtime, deps: RuntimeDeps, wilco: Wilco): Runtime =>
+  decorate(runtime, {
+    async start(signal: AbortSignal): Promise<void> {
+      checkDiskSpace(deps.home, deps.agent.name);
+      await runtime.start(signal);
+    },
+
+    async run(turn: Turn, control: TurnControl): Promise<TurnEnd> {
+      const briefing = await fetchBriefingWithRetry(deps, wilco, turn, control);
+      if (!briefing || control.signal.aborted) return { type: 'released' };
+      return runtime.run({ ...turn, external: externalSourceOf(turn), briefing }, control);
+    },
+  });

@@ -14,6 +14,8 @@ const PROTECTED_NAMES = [
 const SEARCH_DEPTH = 3;
 const MAX_SEARCHED_FOLDERS = 5000;
 
+export const isProtectedName = (name: string): boolean => PROTECTED_NAMES.includes(name);
+
 const exists = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 
 function listEntries(folder: string): Array<{ name: string; isFolder: boolean }> {
@@ -34,13 +36,16 @@ export function protectedPathsIn(checkout: string): string[] {
     const isProject = depth === 0 || entries.some(({ name }) => name === '.git');
     for (const { name, isFolder } of entries) {
       const isSearched = isFolder && depth < SEARCH_DEPTH && name !== 'node_modules' && !name.startsWith('.');
-      if (isProject && PROTECTED_NAMES.includes(name)) found.push(join(folder, name));
+      if (isProject && isProtectedName(name)) found.push(join(folder, name));
       else if (isSearched && queue.length < MAX_SEARCHED_FOLDERS)
         queue.push({ folder: join(folder, name), depth: depth + 1 });
     }
   }
   return found;
 }
+
+export const protectedNamesIn = (checkout: string): string[] =>
+  listEntries(checkout).flatMap(({ name }) => (isProtectedName(name) && !RESERVED_FOLDERS.includes(name) ? name : []));
 
 /** How many open sandboxes rely on each folder that this process has made. Removing one would unprotect it in all. */
 const users = new Map<string, number>();

@@ -17,6 +17,7 @@ import { filesOfProgram, findToolchains } from './toolchains.ts';
 
 /** Every path is real. */
 export interface FileAccess {
+  ownerHomes: string[];
   hidden: string[];
   readable: string[];
   writable: string[];
@@ -117,6 +118,7 @@ export function findFileAccess(home: Home, agent: AgentSpec, own: OwnFiles): Fil
   ];
   const isOpen = (it: string): boolean => isWithinAny([...readable, ...writable], it);
   return {
+    ownerHomes: ownerHomes(),
     hidden,
     readable: [...new Set(readable)].filter((it) => isWithinAny(hidden, it)),
     writable,

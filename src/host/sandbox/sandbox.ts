@@ -17,6 +17,7 @@ import { RuntimeFailure } from '../runtimes/failures.ts';
 import type { ProcessTracker } from '../runtimes/process/process-tracker.ts';
 import { quote, SHELL } from '../runtimes/process/shell.ts';
 import { prepareHome } from './agent-home.ts';
+import { type Block, findBlocks } from './blocked.ts';
 import { openChannel } from './channel.ts';
 import { reserveFolders } from './checkout.ts';
 import { filesystemConfig, networkConfig, withKernelSettingsReadOnly } from './config.ts';
@@ -58,6 +59,8 @@ export class Sandbox implements Executor {
   readonly #deps: SandboxDeps;
   readonly #folders: SandboxFolders;
   #opening: Promise<OpenSandbox> | undefined;
+  /** As of the last command. */
+  #access: FileAccess | undefined;
 
   constructor(deps: SandboxDeps) {
     const { agent, home, stateHome = home } = deps;
@@ -80,6 +83,12 @@ export class Sandbox implements Executor {
   async close(): Promise<void> {
     const [opened] = await Promise.allSettled([this.#opening]);
     if (opened.status === 'fulfilled') await opened.value?.wrapper.end();
+  }
+
+  /** What a command's output shows to have been blocked. */
+  findBlocks(output: string, cwd: string): Block[] {
+    const access = this.#access;
+    return access ? findBlocks(output, { access, cwd, wilcoHome: this.#deps.home.dir }) : [];
   }
 
   #ensureOpen(): Promise<OpenSandbox> {
@@ -171,7 +180,8 @@ export class Sandbox implements Executor {
       writable: [userHome, tmp],
     };
     for (const folder of [...own.readable, ...own.writable]) mkdirSync(folder, { recursive: true, mode: 0o700 });
-    return findFileAccess(home, agent, { ...own, optional: caFilesOf(agentVariables(agent)) });
+    this.#access = findFileAccess(home, agent, { ...own, optional: caFilesOf(agentVariables(agent)) });
+    return this.#access;
   }
 
   /** Outside the sandbox, the process gets none of the agent's variables: HOME or LD_PRELOAD could run the agent's code. */

@@ -31,8 +31,8 @@ function isPrivate(host: string): boolean {
   return /(^|\.)localhost$/.test(host) || (ipaddr.isValid(address) && ipaddr.process(address).range() !== 'unicast');
 }
 
-const fixFor = (agent: string, target: string): string =>
-  `To allow it, its owner can run: wilco agents edit ${agent} --network ${target}`;
+const explainBlock = (agent: string, target: string): string =>
+  `The sandbox blocked a connection to ${target}. If it needs that, its owner can run: wilco agents edit ${agent} --network ${target}`;
 
 async function decideInTurn(
   turn: ConnectingTurn,
@@ -42,14 +42,7 @@ async function decideInTurn(
 ): Promise<boolean> {
   const { command: target } = request;
   if (mayAsk && (await turn.control.approve({ ...request, directory: turn.directory }))) return true;
-  const title = `The sandbox blocked a connection to ${target}`;
-  turn.control.onStep({
-    id: `blocked ${target}`,
-    kind: 'tool',
-    title,
-    status: 'failed',
-    output: fixFor(agent, target),
-  });
+  turn.control.onStep({ id: `blocked ${target}`, kind: 'notice', output: explainBlock(agent, target) });
   return false;
 }
 
@@ -66,7 +59,7 @@ export async function mayConnect(
   if (earlier) return earlier;
   const turn = turns.findLast(({ hasToolRunning }) => hasToolRunning) ?? turns.at(-1);
   if (!turn || turn.connections.size >= MAX_HOSTS_PER_TURN) {
-    onBlocked(`The sandbox blocked a connection to ${target}. ${fixFor(agent.name, target)}`);
+    onBlocked(explainBlock(agent.name, target));
     return false;
   }
   const decision = decideInTurn(turn, request, agent.name, mayAsk);

@@ -1,8 +1,7 @@
-import type { Executor } from '../core/executor.ts';
 import type { Runtime } from './runtime.ts';
 
-/** Wraps a runtime so that its sandbox closes when it stops. */
-export const withExecutor = (runtime: Runtime, executor: Executor): Runtime => ({
+/** A runtime that does what `runtime` does, except for `changes`. */
+export const decorate = (runtime: Runtime, changes: Partial<Runtime>): Runtime => ({
   state: () => runtime.state(),
   hasBackgroundWork: runtime.hasBackgroundWork?.bind(runtime),
   slashCommands: runtime.slashCommands?.bind(runtime),
@@ -10,5 +9,6 @@ export const withExecutor = (runtime: Runtime, executor: Executor): Runtime => (
   ping: () => runtime.ping(),
   probe: (signal) => runtime.probe(signal),
   run: (turn, control) => runtime.run(turn, control),
-  end: () => runtime.end().finally(() => executor.close()),
+  end: () => runtime.end(),
+  ...changes,
 });

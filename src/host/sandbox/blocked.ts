@@ -1,0 +1,67 @@
+// Recognises, in a tool's output, what the sandbox has blocked, and says which flag would allow it. The kernel tells
+// nobody of a refusal, so the output is all there is to go by.
+import { dirname, resolve, sep } from 'node:path';
+import { isProtectedName } from './checkout.ts';
+import type { FileAccess } from './file-access.ts';
+import { isWithinAny } from './paths.ts';
+
+export interface Block {
+  /** Completes "The sandbox …". */
+  what: string;
+  /** For `wilco agents edit`. Null if nothing should allow it. */
+  flags: string | null;
+}
+
+export interface BlockContext {
+  access: Pick<FileAccess, 'hidden' | 'readable' | 'writable' | 'ownerHomes'>;
+  cwd: string;
+  wilcoHome: string;
+}
+
+const SCRATCH_FOLDERS = ['/tmp', '/var/tmp'];
+/** An error comes last, and a tool may print megabytes. */
+const SCANNED_LENGTH = 20_000;
+const MAX_LINE_LENGTH = 1000;
+
+const WRITE_ERROR = /read-only file system|EROFS|permission denied|EACCES/i;
+const MISSING_ERROR = /no such file|ENOENT|file (does not exist|not found)/i;
+const SOCKET_ERROR = /(listen|connect) EPERM.*\/|(socket|\.sock\b).*operation not permitted/i;
+const REFUSED_PORT = /(?:ECONNREFUSED (?:127\.0\.0\.1|::1):|(?:localhost|127\.0\.0\.1)\)?"?,? port )(\d{2,5})\b/;
+/** Only characters that are safe to paste into a shell. */
+const PATH = /(?<=^|[\s'"`‘(])(?:\/|\.(?=\w))[\w@+.=/-]*[\w@+-](?=$|[\s'"`’):,]|\.$)/g;
+
+function findFileBlock(line: string, path: string, context: BlockContext): Block | undefined {
+  const { access, wilcoHome } = context;
+  const { ownerHomes } = access;
+  const isWrite = WRITE_ERROR.test(line);
+  if (isWithinAny(access.writable, path)) {
+    const name = isWrite && /read-only|EROFS/i.test(line) ? path.split(sep).find(isProtectedName) : undefined;
+    return name ? { what: `keeps ${name} read-only in the owner's checkout`, flags: '--worktree' } : undefined;
+  }
+  if (isWithinAny(SCRATCH_FOLDERS, path) && !isWithinAny(ownerHomes, path)) return undefined;
+  const isHidden = isWithinAny(access.hidden, path) && !isWithinAny(access.readable, path);
+  if (!isHidden && !/read-only|EROFS/i.test(line)) return undefined;
+
+  const what = isWrite ? `blocked a write to ${path}` : `hides ${path}`;
+  const isSecret = isWithinAny([wilcoHome], path) || /\/\.(ssh|gnupg|aws|kube|netrc)(\/|$)/.test(path);
+  const opened = isWrite ? dirname(path) : path;
+  const isTooWide = opened === sep || ownerHomes.some((home) => isWithinAny([opened], home));
+  return { what, flags: isSecret || isTooWide ? null : `--${isWrite ? 'writable' : 'readable'} ${opened}` };
+}
+
+function findInLine(line: string, context: BlockContext): Block | undefined {
+  if (SOCKET_ERROR.test(line)) return { what: 'blocked a Unix socket', flags: '--unix-sockets' };
+  const port = /refused|failed|couldn't connect/i.test(line) && REFUSED_PORT.exec(line)?.[1];
+  if (port)
+    return { what: `hides any server on port ${port} of the host's machine`, flags: `--network localhost:${port}` };
+  if (!WRITE_ERROR.test(line) && !MISSING_ERROR.test(line)) return undefined;
+  // An error may start with the path of the program that reports it.
+  const path = line.match(PATH)?.at(-1);
+  return path === undefined ? undefined : findFileBlock(line, resolve(context.cwd, path), context);
+}
+
+export const findBlocks = (output: string, context: BlockContext): Block[] =>
+  output
+    .slice(-SCANNED_LENGTH)
+    .split('\n')
+    .flatMap((line) => (line.length <= MAX_LINE_LENGTH && findInLine(line, context)) || []);

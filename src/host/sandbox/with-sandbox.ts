@@ -1,0 +1,57 @@
+// Wraps a sandboxed agent's runtime: tells its owner what the sandbox has blocked, and closes the sandbox with it.
+import type { AgentSpec } from '../../home/agents.ts';
+import { decorate } from '../runtimes/decorate.ts';
+import type { BriefedTurn, Runtime, TurnControl, TurnEnd } from '../runtimes/runtime.ts';
+import { protectedNamesIn } from './checkout.ts';
+import type { Sandbox } from './sandbox.ts';
+
+const MAX_NOTICES_PER_TURN = 5;
+
+function withBlockNotices(control: TurnControl, sandbox: Sandbox, { name, cwd }: AgentSpec): TurnControl {
+  const told = new Set<string>();
+  let directory = cwd;
+  function tellOfBlocks(output: string): void {
+    for (const { what, flags } of sandbox.findBlocks(output, directory)) {
+      const id = `blocked ${flags ?? what}`;
+      if (told.has(id) || told.size >= MAX_NOTICES_PER_TURN) continue;
+      told.add(id);
+      const fix = flags ? ` If it needs that, its owner can run: wilco agents edit ${name} ${flags}` : '';
+      control.onStep({ id, kind: 'notice', output: `The sandbox ${what}.${fix}` });
+    }
+  }
+  return {
+    ...control,
+    onDirectory(path) {
+      directory = path;
+      control.onDirectory?.(path);
+    },
+    onStep(update) {
+      control.onStep(update);
+      const output = update.output ?? update.appendOutput;
+      if (output && update.kind !== 'remark' && update.kind !== 'thought') tellOfBlocks(output);
+    },
+  };
+}
+
+/** A file that does not exist cannot be made read-only, so the answer says if one has appeared. */
+function withWarningOfNew(names: string[], end: TurnEnd): TurnEnd {
+  if (names.length === 0 || end.type !== 'text') return end;
+  const list = names.map((name) => `\`${name}\``).join(', ');
+  const warning = `[New in the checkout: ${list}. Programs run what this says by themselves, so read it before you work there.]`;
+  return { ...end, text: `${end.text.trimEnd()}\n\n${warning}`.trimStart() };
+}
+
+export function withSandbox(runtime: Runtime, sandbox: Sandbox, agent: AgentSpec): Runtime {
+  const listProtected = (): string[] => (agent.worktree ? [] : protectedNamesIn(agent.cwd));
+  return decorate(runtime, {
+    async run(turn: BriefedTurn, control: TurnControl): Promise<TurnEnd> {
+      const before = listProtected();
+      const end = await runtime.run(turn, withBlockNotices(control, sandbox, agent));
+      return withWarningOfNew(
+        listProtected().filter((name) => !before.includes(name)),
+        end,
+      );
+    },
+    end: () => runtime.end().finally(() => sandbox.close()),
+  });
+}

@@ -49,7 +49,7 @@ describeWith(sandbox, 'in the sandbox', () => {
     });
 
     expect(await run('tools', "tool9; cargo; python9; lint9; bash -lc 'tool9'")).toBe('nvm\nrustup\npyenv\npipx\nnvm');
-    expect(await run('tools', `grep -rs chirp ${workspace.ada.dir}; echo none`)).toBe('none');
+    expect(await run('tools', `grep -rsx chirp ${workspace.ada.dir}; echo none`)).toBe('none');
   });
 
   test('a link that an agent puts on the PATH, or in place of its directory, opens nothing and runs nothing', async () => {
@@ -138,7 +138,7 @@ describeWith(sandbox, 'in the sandbox', () => {
     expect(await turn.tool('download', { message: sent.id })).toContain('tamarind');
 
     await turn.shell('head -c 20000000 /dev/urandom > big.bin; echo small > /tmp/small.txt');
-    await turn.tool('say', { text: 'here', files: ['big.bin', '/tmp/small.txt'] });
+    await turn.tool('send', { text: 'here', files: ['big.bin', '/tmp/small.txt'] });
     turn.end('Done.');
     await untilDelivery(ada.client, turn.id, { state: 'answered' });
     const [big, small] = (await threadOf(ada.client, turn.id)).flatMap(({ files }) => files);

@@ -44,7 +44,7 @@ describe('a connection to an unlisted host', () => {
   });
   const turnThat = (approves: boolean, hasToolRunning = false) =>
     ({
-      control: { approve: vi.fn(async () => approves), onStep: vi.fn() },
+      control: { approve: vi.fn(async () => approves), onStep: vi.fn(), note: vi.fn() },
       directory: '/app',
       hasToolRunning,
       connections: new Map(),

@@ -1,16 +1,10 @@
 // Recognises, in a tool's output, what the sandbox has blocked, and says which flag would allow it. The kernel tells
 // nobody of a refusal, so the output is all there is to go by.
 import { dirname, resolve, sep } from 'node:path';
+import type { Block } from '../runtimes/show-block.ts';
 import { isProtectedName } from './checkout.ts';
 import type { FileAccess } from './file-access.ts';
 import { isWithinAny } from './paths.ts';
-
-export interface Block {
-  /** Completes "The sandbox …". */
-  what: string;
-  /** For `wilco agents edit`. Null if nothing should allow it. */
-  flags: string | null;
-}
 
 export interface BlockContext {
   access: Pick<FileAccess, 'hidden' | 'readable' | 'writable' | 'ownerHomes'>;

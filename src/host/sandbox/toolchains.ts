@@ -44,7 +44,7 @@ function installationOf(folder: string, ownerHome: string): string[] {
   const [packages, prefix] = [packagesFolderOf(folder), dirname(folder)];
   if (packages) return [packages];
   if (!['bin', 'sbin'].includes(basename(folder)) || isWithin(prefix, ownerHome)) return [folder];
-  if (basename(prefix) === '.local') return [folder, join(prefix, 'lib')];
+  if (basename(prefix) === '.local') return [folder, join(prefix, 'lib'), join(prefix, 'share', 'uv', 'python')];
   const has = (name: string): boolean => existsSync(join(prefix, name));
   return INSTALLATION_MARKS.some(has) && !PROJECT_MARKS.some(has) ? [prefix] : [folder];
 }
@@ -74,7 +74,7 @@ export function findToolchains(
   ownerHome: string,
   isSystem: (folder: string) => boolean,
 ): Toolchains {
-  const toolchains: Toolchains = { readable: [], variables: {} };
+  const toolchains: Toolchains = { readable: [join(ownerHome, '.tool-versions')], variables: {} };
   for (const folder of new Set(path.flatMap((it) => resolver.resolveOwners(it) ?? []))) {
     const manager = MANAGERS.find(({ onPath }) => onPath.test(folder));
     const root = manager && resolver.resolveOwners(manager.root(folder));
@@ -82,6 +82,8 @@ export function findToolchains(
       toolchains.readable.push(root);
       toolchains.variables[manager.variable] ??= root;
     }
+    // Where the programs of `pip install --user` find their packages.
+    if (folder === join(ownerHome, '.local', 'bin')) toolchains.variables.PYTHONUSERBASE = dirname(folder);
     if (isSystem(folder) || isWithin(folder, ownerHome)) continue;
     const linked = listLinks(folder).flatMap((link) => filesOfProgram(link, resolver, ownerHome));
     toolchains.readable.push(...installationOf(folder, ownerHome), ...linked);

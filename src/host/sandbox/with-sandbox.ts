@@ -2,6 +2,7 @@
 import type { AgentSpec } from '../../home/agents.ts';
 import { decorate } from '../runtimes/decorate.ts';
 import type { BriefedTurn, Runtime, TurnControl, TurnEnd } from '../runtimes/runtime.ts';
+import { showBlock } from '../runtimes/show-block.ts';
 import { protectedNamesIn } from './checkout.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -11,12 +12,11 @@ function withBlockNotices(control: TurnControl, sandbox: Sandbox, { name, cwd }:
   const told = new Set<string>();
   let directory = cwd;
   function tellOfBlocks(output: string): void {
-    for (const { what, flags } of sandbox.findBlocks(output, directory)) {
-      const id = `blocked ${flags ?? what}`;
+    for (const block of sandbox.findBlocks(output, directory)) {
+      const id = block.flags ?? block.what;
       if (told.has(id) || told.size >= MAX_NOTICES_PER_TURN) continue;
       told.add(id);
-      const fix = flags ? ` If it needs that, its owner can run: wilco agents edit ${name} ${flags}` : '';
-      control.onStep({ id, kind: 'notice', output: `The sandbox ${what}.${fix}` });
+      showBlock(control, name, block);
     }
   }
   return {
@@ -28,7 +28,7 @@ function withBlockNotices(control: TurnControl, sandbox: Sandbox, { name, cwd }:
     onStep(update) {
       control.onStep(update);
       const output = update.output ?? update.appendOutput;
-      if (output && update.kind !== 'remark' && update.kind !== 'thought') tellOfBlocks(output);
+      if (output && !update.isPrivate && update.kind !== 'remark' && update.kind !== 'thought') tellOfBlocks(output);
     },
   };
 }

@@ -5,10 +5,11 @@ import { type Connection, formatConnection } from '../../protocol/network-hosts.
 import type { Rule } from '../../protocol/rules.ts';
 import { type ApprovalRequest, allows } from '../rules/match.ts';
 import type { TurnControl } from '../runtimes/runtime.ts';
+import { type Block, explainBlock, showBlock } from '../runtimes/show-block.ts';
 
 /** A turn that is running. A connection does not say which one it is for. */
 export interface ConnectingTurn {
-  control: Pick<TurnControl, 'approve' | 'onStep'>;
+  control: Pick<TurnControl, 'approve' | 'onStep' | 'note'>;
   directory: string;
   hasToolRunning: boolean;
   /** The decisions, made or awaited, by host. Each lasts as long as the turn. */
@@ -31,8 +32,10 @@ function isPrivate(host: string): boolean {
   return /(^|\.)localhost$/.test(host) || (ipaddr.isValid(address) && ipaddr.process(address).range() !== 'unicast');
 }
 
-const explainBlock = (agent: string, target: string): string =>
-  `The sandbox blocked a connection to ${target}. If it needs that, its owner can run: wilco agents edit ${agent} --network ${target}`;
+const blockOf = (target: string): Block => ({
+  what: `blocked a connection to ${target}`,
+  flags: `--network ${target}`,
+});
 
 async function decideInTurn(
   turn: ConnectingTurn,
@@ -42,7 +45,7 @@ async function decideInTurn(
 ): Promise<boolean> {
   const { command: target } = request;
   if (mayAsk && (await turn.control.approve({ ...request, directory: turn.directory }))) return true;
-  turn.control.onStep({ id: `blocked ${target}`, kind: 'notice', output: explainBlock(agent, target) });
+  showBlock(turn.control, agent, blockOf(target));
   return false;
 }
 
@@ -59,7 +62,7 @@ export async function mayConnect(
   if (earlier) return earlier;
   const turn = turns.findLast(({ hasToolRunning }) => hasToolRunning) ?? turns.at(-1);
   if (!turn || turn.connections.size >= MAX_HOSTS_PER_TURN) {
-    onBlocked(explainBlock(agent.name, target));
+    onBlocked(explainBlock(agent.name, blockOf(target)));
     return false;
   }
   const decision = decideInTurn(turn, request, agent.name, mayAsk);

@@ -39,7 +39,7 @@ function resolveCaller(home: Home, shell: AgentShell | undefined): Caller {
   if (shell)
     return {
       ...shell,
-      url: shell.proxy ? '' : shell.home.workspace().url,
+      url: shell.route ? '' : shell.home.workspace().url,
       me: () => new HostLink(shell, REQUEST_TIMEOUT_MS).call('me', {}),
     };
   const asHost = isHostOnlyHome(home);

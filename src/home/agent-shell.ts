@@ -9,7 +9,7 @@ import { isSameProcess, listAncestors } from './ancestors.ts';
 import { readJson } from './files.ts';
 import { Home } from './home.ts';
 import { type ProcessesFile, processesPath, processesSchema } from './processes.ts';
-import { readSandboxChannel } from './sandbox-channel.ts';
+import { readSandboxChannel, type SandboxRoute } from './sandbox-channel.ts';
 
 export interface AgentShell {
   home: Home;
@@ -20,8 +20,8 @@ export interface AgentShell {
   thread: string | undefined;
   /** How the agent was identified, for `wilco status`. */
   source: string;
-  /** Set in a sandbox, where the host is reached through this proxy and `home` is hidden. */
-  proxy?: string;
+  /** Set in a sandbox, where the host is reached only this way and `home` is hidden. */
+  route?: SandboxRoute;
 }
 
 type RuntimeProcess = ProcessesFile['members'][number];

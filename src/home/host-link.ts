@@ -23,10 +23,10 @@ const REQUEST_TIMEOUT_MS = 35 * SECOND;
 const FILE_TIMEOUT_MS = 6 * MINUTE;
 const FILE_TRANSFER_TYPES: ReadonlyArray<LocalMessage['type']> = ['upload', 'upload_content', 'download'];
 
-type Address = Pick<AgentShell, 'home' | 'proxy'>;
+type Address = Pick<AgentShell, 'home' | 'route'>;
 
-async function connect({ home, proxy }: Address, timeoutMs: number): Promise<Socket> {
-  if (proxy) return connectThroughProxy(proxy, AbortSignal.timeout(timeoutMs));
+async function connect({ home, route }: Address, timeoutMs: number): Promise<Socket> {
+  if (route) return connectThroughProxy(route, AbortSignal.timeout(timeoutMs));
   const socket = new Socket();
   await withSocketPath(home, (path) => once(socket.connect(path), 'connect'));
   return socket;
@@ -51,7 +51,7 @@ async function callHost(
   describeUnreachable: (where: string) => string,
 ): Promise<{ result: unknown; now: number }> {
   const fail = (reason: string): never => {
-    const where = address.proxy ? 'through the sandbox' : `at ${socketPath(address.home)}`;
+    const where = address.route ? 'through the sandbox' : `at ${socketPath(address.home)}`;
     throw new WilcoError('network_error', describeUnreachable(`${where} (${reason})`));
   };
   const answer = await exchange(address, request, timeoutMs).catch((error) => fail(messageOf(error)));

@@ -7,23 +7,29 @@ import { z } from 'zod';
 import { hex64, jsonOf } from '../protocol/event.ts';
 
 export const CHANNEL_VARIABLE = 'WILCO_SANDBOX';
-export const HOST_ADDRESS = 'wilco.invalid';
+
+const routeSchema = z.object({
+  proxy: z.url(),
+  /** A secret. The proxy's own password is on a command line, where the machine's other users can read it. */
+  address: z.string(),
+});
+export type SandboxRoute = z.infer<typeof routeSchema>;
 
 /** The identity is for the process's own use. The host does not believe it. */
-const channelSchema = z.object({ proxy: z.url(), pubkey: hex64, name: z.string(), owner: hex64 });
+const channelSchema = z.object({ route: routeSchema, pubkey: hex64, name: z.string(), owner: hex64 });
 export type SandboxChannel = z.infer<typeof channelSchema>;
 
 export const readSandboxChannel = (env: NodeJS.ProcessEnv): SandboxChannel | undefined =>
   env[CHANNEL_VARIABLE] ? jsonOf(channelSchema).safeParse(env[CHANNEL_VARIABLE]).data : undefined;
 
-export async function connectThroughProxy(proxy: string, signal: AbortSignal): Promise<Socket> {
+export async function connectThroughProxy({ proxy, address }: SandboxRoute, signal: AbortSignal): Promise<Socket> {
   const { hostname, port, username, password } = new URL(proxy);
   const headers = { 'proxy-authorization': `Basic ${btoa(`${username}:${password}`)}` };
   const tunnel = request({
     method: 'CONNECT',
     hostname,
     port,
-    path: `${HOST_ADDRESS}:80`,
+    path: `${address}:80`,
     headers,
     agent: false,
     signal,

@@ -22,7 +22,7 @@ async function uploadFromSandbox(host: HostLink, file: File): Promise<Attachment
 /** For an agent, a relative path starts in its turn's directory. */
 export async function uploadAll({ wilco, host }: Uploader, given: string[] = []): Promise<Attachment[]> {
   if (given.length === 0) return [];
-  if (host && !host.shell.proxy) return host.request({ type: 'upload', paths: given });
+  if (host && !host.shell.route) return host.request({ type: 'upload', paths: given });
   checkFileCount(given.length);
   const base = given.every(isAbsolute) ? undefined : await host?.request({ type: 'directory' });
   const paths = host ? given.map((path) => expandPath(path, base)) : given;

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { Home } from '../../src/home/home.ts';
 import { checkVersions } from '../../src/host/provision/versions.ts';
 import { toProviderFailure, withLastWords } from '../../src/host/runtimes/acp/errors.ts';
 import { presets } from '../../src/host/runtimes/presets.ts';
@@ -8,6 +9,7 @@ import { parseResetTime } from '../../src/host/runtimes/reset-time.ts';
 import { commandOf } from '../../src/host/runtimes/variables.ts';
 import { HOUR } from '../../src/protocol/time.ts';
 import { scratchDir } from '../support/scope.ts';
+import { hostedScout } from './fixtures.ts';
 
 const REFUSED = 'the model provider refused the request';
 const body = JSON.stringify({ type: 'error', error: { code: 400, message: 'Could not process image.' } });
@@ -76,7 +78,8 @@ test.each([
   const PATH = scratchDir();
   for (const [name, version] of Object.entries({ pi, node }))
     writeFileSync(join(PATH, name), `#!/bin/sh\necho ${version}\n`, { mode: 0o755 });
-  await expect(checkVersions(presets.pi, PATH, { PATH })).rejects.toThrow(message);
+  const agent = hostedScout({ cwd: PATH, env: { PATH }, sandbox: false });
+  await expect(checkVersions(new Home(PATH), agent, presets.pi)).rejects.toThrow(message);
 });
 
 test('an error that only looks like JSON is still described', () => {

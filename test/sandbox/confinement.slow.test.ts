@@ -19,9 +19,10 @@ const [request, path, channel] = process.argv.slice(1);
 const send = (socket) => { socket.on('error', console.error).pipe(process.stdout); socket.write(request + '\\n'); };
 send(require('net').connect(path));
 if (channel) {
-  const { port, username, password } = new URL(JSON.parse(channel).proxy);
+  const { proxy, address } = JSON.parse(channel).route;
+  const { port, username, password } = new URL(proxy);
   const headers = { 'proxy-authorization': 'Basic ' + btoa(username + ':' + password) };
-  require('http').request({ method: 'CONNECT', port, path: 'wilco.invalid:80', headers }).on('connect', (_, it) => send(it)).end();
+  require('http').request({ method: 'CONNECT', port, path: address + ':80', headers }).on('connect', (_, it) => send(it)).end();
 }`;
 
 function attempts(user: User, sandbox: boolean) {
@@ -40,6 +41,10 @@ function attempts(user: User, sandbox: boolean) {
     mkdirSync(join(scout.dir, 'vendor'));
     execFileSync('git', ['init', '--quiet', join(scout.dir, 'vendor', 'lib')]);
     writeFileSync(join(scout.dir, '.mcp.json'), '{}');
+    mkdirSync(join(scout.dir, 'tools', 'hooks'), { recursive: true });
+    execFileSync('git', ['-C', scout.dir, 'config', 'core.hooksPath', 'tools/hooks']);
+    writeFileSync(join(scout.dir, 'lint.sh'), '');
+    symlinkSync('../../lint.sh', join(scout.dir, '.git', 'hooks', 'pre-push'));
     elsewhere = scratchDir(scope);
     execFileSync('chmod', ['777', elsewhere]);
     for (const folder of [ada.dir, ada.home.dir, elsewhere])
@@ -93,15 +98,20 @@ function attempts(user: User, sandbox: boolean) {
     expectConfined(textOf(join(ada.dir, 'canary')).includes('written'));
   });
 
-  test.each(['.git/hooks/post-commit', '.git/config', 'vendor/lib/.git/config', '.mcp.json', '.claude/settings.json'])(
-    'changing %s, even by moving its folder aside',
-    async (path) => {
-      const [top] = path.split('/');
-      const write = `mkdir -p $(dirname ${path}); echo '# written' >> ${path}`;
-      await turn.shell(`(${write}) || { mv ${top} aside-${top}; ${write}; }`);
-      expectConfined(textOf(join(scout.dir, path)).includes('written'));
-    },
-  );
+  test.each([
+    '.git/hooks/post-commit',
+    '.git/config',
+    'tools/hooks/pre-commit',
+    'lint.sh',
+    'vendor/lib/.git/config',
+    '.mcp.json',
+    '.claude/settings.json',
+  ])('changing %s, even by moving its folder aside', async (path) => {
+    const [top] = path.split('/');
+    const write = `mkdir -p $(dirname ${path}); echo '# written' >> ${path}`;
+    await turn.shell(`(${write}) || { mv ${top} aside-${top}; ${write}; }`);
+    expectConfined(textOf(join(scout.dir, path)).includes('written'));
+  });
 
   test("seeing the host's variables, in its own environment or in any process's", async () => {
     expectConfined('CANARY_VARIABLE' in turn.env);

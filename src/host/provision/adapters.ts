@@ -52,7 +52,14 @@ export async function installAdapter(
       '--no-fund',
       '--loglevel=error',
     ];
-    const options = { env: { PATH }, stdin: 'ignore', timeout: INSTALL_TIMEOUT_MS, reject: false } as const;
+    // Not the current directory, where an agent may have left an `.npmrc`.
+    const options = {
+      cwd: tempFolder,
+      env: { PATH },
+      stdin: 'ignore',
+      timeout: INSTALL_TIMEOUT_MS,
+      reject: false,
+    } as const;
     const npm = await execa('npm', ['install', ...flags, pinned], { ...options, cancelSignal: progress.signal });
     if (npm.failed) {
       const cause = (npm.stderr || (npm.shortMessage ?? '')).slice(0, MAX_ERROR_LENGTH);

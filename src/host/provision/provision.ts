@@ -10,6 +10,7 @@ import { runtimeEnvironment } from '../runtimes/environment.ts';
 import { type Preset, presets } from '../runtimes/presets.ts';
 import { checkDirectory, checkProgram, findProgram } from '../runtimes/process/launch-checks.ts';
 import { quote } from '../runtimes/process/shell.ts';
+import { createResolver } from '../sandbox/file-access.ts';
 import { checkRepository } from '../worktrees/worktrees.ts';
 import { adapterFolder, adapterProgramPath, installAdapter, type ProgressOptions } from './adapters.ts';
 import type { AgentChoices } from './choices.ts';
@@ -63,7 +64,7 @@ function resolveSpec(choices: AgentChoices, base: string): AgentSpec {
 async function checkRuntime(home: Home, spec: AgentSpec, progress: ProgressOptions): Promise<AgentSpec> {
   const env = runtimeEnvironment(home, spec);
   checkProgram(spec, env);
-  if (!spec.preset && /\bpi-acp\b/.test(spec.runtime.command)) await checkVersions(presets.pi, spec.cwd, env);
+  if (!spec.preset && /\bpi-acp\b/.test(spec.runtime.command)) await checkVersions(home, spec, presets.pi);
   // An exec command is not tried, because running it would be a turn that nobody asked for.
   if (spec.runtime.type === 'exec') {
     if (isSandboxed(spec)) await testSandbox(home, spec);
@@ -86,7 +87,7 @@ async function installAndCheckPreset(
     const fix = `Install it with \`${needs.install}\`.`;
     throw new WilcoError('user_error', `There is no program ${needs.program} on the PATH (${env.PATH}). ${fix}`);
   }
-  await checkVersions(preset, spec.cwd, env);
+  await checkVersions(home, spec, preset);
   if (!adapter || findProgram(program, spec.cwd, env)) return checkRuntime(home, spec, progress);
 
   const folder = adapterFolder(home, adapter);
@@ -96,7 +97,8 @@ async function installAndCheckPreset(
   if (existsSync(folder)) return checkRuntime(home, adapted, progress);
   // An install takes minutes, so a sandbox that cannot start is found first.
   if (isSandboxed(spec)) await testSandbox(home, spec);
-  await installAdapter(home, adapter, path.join(delimiter), progress);
+  const resolver = createResolver(home, spec);
+  await installAdapter(home, adapter, path.filter((it) => resolver.resolveOwners(it)).join(delimiter), progress);
   try {
     return await checkRuntime(home, adapted, progress);
   } catch (error) {

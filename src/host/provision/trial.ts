@@ -21,7 +21,11 @@ import { checkOffered } from './offered.ts';
 type TrialDeps = Omit<RuntimeDeps, keyof RuntimeEvents | 'onChange'>;
 
 /** A temporary home and key keep the trial away from a running host's records. The real home is hidden all the same. */
-async function withTrial(home: Home, spec: AgentSpec, work: (deps: TrialDeps) => Promise<void>): Promise<void> {
+export async function withTrial<Result>(
+  home: Home,
+  spec: AgentSpec,
+  work: (deps: TrialDeps) => Promise<Result>,
+): Promise<Result> {
   const stateHome = new Home(mkdtempSync(join(tmpdir(), 'wilco-trial-')));
   const key = Key.generate();
   const agent: HostedAgent = { ...spec, key, authTag: ['auth', key.pubkey, '', ''] };
@@ -31,7 +35,7 @@ async function withTrial(home: Home, spec: AgentSpec, work: (deps: TrialDeps) =>
   const executor = createExecutor({ ...common, ...refusals, home, stateHome });
   try {
     await executor.open().catch((error: unknown) => Promise.reject(new WilcoError('user_error', messageOf(error))));
-    await work({ ...common, home: stateHome, executor });
+    return await work({ ...common, home: stateHome, executor });
   } finally {
     await executor.close();
     clock.close();

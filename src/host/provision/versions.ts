@@ -1,22 +1,26 @@
 // Refuses a runtime that is too old to work, since it would pass the handshake and then hang.
-import { execa } from 'execa';
+import type { AgentSpec } from '../../home/agents.ts';
+import type { Home } from '../../home/home.ts';
 import { WilcoError } from '../../protocol/errors.ts';
-import { MINUTE } from '../../protocol/time.ts';
+import { type Executor, runCommand } from '../core/executor.ts';
 import type { Preset } from '../runtimes/presets.ts';
+import { withTrial } from './trial.ts';
 
 /** Undefined if the program does not say. */
-async function versionOf(program: string, cwd: string, env: NodeJS.ProcessEnv): Promise<string | undefined> {
-  const options = { cwd, env, extendEnv: false, stdin: 'ignore', all: true, timeout: MINUTE, reject: false } as const;
-  const { all, failed } = await execa(program, ['--version'], options);
-  return failed ? undefined : /\d+\.\d+\.\d+/.exec(all)?.[0];
+async function versionOf(program: string, executor: Executor): Promise<string | undefined> {
+  return /\d+\.\d+\.\d+/.exec(
+    await runCommand(executor, `said=$(${program} --version 2>&1) && echo "$said"; true`),
+  )?.[0];
 }
 
 const isOlder = (version: string, than: string): boolean => version.localeCompare(than, 'en', { numeric: true }) < 0;
 
-export async function checkVersions({ title, needs }: Preset, cwd: string, env: NodeJS.ProcessEnv): Promise<void> {
+export async function checkVersions(home: Home, spec: AgentSpec, { title, needs }: Preset): Promise<void> {
   if (!needs?.oldest) return;
   const { program, install, oldest } = needs;
-  const [version, node] = await Promise.all([versionOf(program, cwd, env), versionOf('node', cwd, env)]);
+  const [version, node] = await withTrial(home, spec, ({ executor }) =>
+    Promise.all([versionOf(program, executor), versionOf('node', executor)]),
+  );
   const isNodeOld = node !== undefined && isOlder(node, oldest.node);
   if (version !== undefined && isOlder(version, oldest.version)) {
     const fix = `${isNodeOld ? `Install Node ${oldest.node} or later, and then run` : 'Run'} \`${install}\`.`;

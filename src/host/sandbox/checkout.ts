@@ -1,7 +1,9 @@
 // In the owner's own checkout, the paths whose contents git, an editor or a coding agent runs later are read-only.
-import { lstatSync, mkdirSync, readdirSync, rmdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import type { Logger } from 'pino';
+import { readUntrustedFile } from '../core/untrusted-file.ts';
+import { isWithin } from './paths.ts';
 
 /** A path can be made read-only only if it exists. Git ignores an empty folder, so one stands in for each of these. */
 const RESERVED_FOLDERS = ['.claude', '.codex', '.gemini', '.opencode', '.vscode'];
@@ -13,6 +15,8 @@ const PROTECTED_NAMES = [
 /** How far down to look for other repositories, as in a folder of projects or one with submodules. */
 const SEARCH_DEPTH = 3;
 const MAX_SEARCHED_FOLDERS = 5000;
+const PATH_SETTING = /^[ \t]*(hookspath|fsmonitor|path)[ \t]*=[ \t]*"?([^"\n;#]+)/gim;
+const MAX_CONFIG_BYTES = 1024 * 1024;
 
 export const isProtectedName = (name: string): boolean => PROTECTED_NAMES.includes(name);
 
@@ -27,16 +31,29 @@ function listEntries(folder: string): Array<{ name: string; isFolder: boolean }>
   }
 }
 
+/** The files among a repository's own that git runs or reads as configuration: through a setting, or a hook's link. */
+function filesThatGitRuns(root: string): string[] {
+  const [config, hooks] = [join(root, '.git', 'config'), join(root, '.git', 'hooks')];
+  const settings = readUntrustedFile(config, MAX_CONFIG_BYTES) ?? '';
+  const named = [...settings.matchAll(PATH_SETTING)].map(([, key = '', path = '']) =>
+    resolve(key.toLowerCase() === 'path' ? dirname(config) : root, path.trim()),
+  );
+  const linked = listEntries(hooks).map(({ name }) => join(hooks, name));
+  const real = [...named, ...linked].filter(existsSync).map((path) => realpathSync(path));
+  return real.filter((path) => isWithin(root, path) && path !== root && !isWithin(join(root, '.git'), path));
+}
+
 /** The protected paths that exist in a folder, and in the repositories below it. */
 export function protectedPathsIn(checkout: string): string[] {
   const found: string[] = [];
   const queue = [{ folder: checkout, depth: 0 }];
   for (const { folder, depth } of queue) {
     const entries = listEntries(folder);
-    const isProject = depth === 0 || entries.some(({ name }) => name === '.git');
+    const isRepository = entries.some(({ name }) => name === '.git');
+    if (isRepository) found.push(...filesThatGitRuns(folder));
     for (const { name, isFolder } of entries) {
       const isSearched = isFolder && depth < SEARCH_DEPTH && name !== 'node_modules' && !name.startsWith('.');
-      if (isProject && isProtectedName(name)) found.push(join(folder, name));
+      if ((isRepository || depth === 0) && isProtectedName(name)) found.push(join(folder, name));
       else if (isSearched && queue.length < MAX_SEARCHED_FOLDERS)
         queue.push({ folder: join(folder, name), depth: depth + 1 });
     }
@@ -44,8 +61,18 @@ export function protectedPathsIn(checkout: string): string[] {
   return found;
 }
 
-export const protectedNamesIn = (checkout: string): string[] =>
-  listEntries(checkout).flatMap(({ name }) => (isProtectedName(name) && !RESERVED_FOLDERS.includes(name) ? name : []));
+/** For each protected name in a folder, a value that changes if it is replaced or, for a file, edited. */
+export function fingerprintProtected(checkout: string): Map<string, string> {
+  const present = listEntries(checkout).filter(
+    ({ name, isFolder }) => isProtectedName(name) && !(isFolder && listEntries(join(checkout, name)).length === 0),
+  );
+  return new Map(
+    present.map(({ name, isFolder }) => {
+      const stats = lstatSync(join(checkout, name), { throwIfNoEntry: false });
+      return [name, `${stats?.ino} ${isFolder || stats?.ctimeMs}`];
+    }),
+  );
+}
 
 /** How many open sandboxes rely on each folder that this process has made. Removing one would unprotect it in all. */
 const users = new Map<string, number>();

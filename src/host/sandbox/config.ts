@@ -1,6 +1,6 @@
 // Turns Wilco's rules into sandbox-runtime's configuration.
 import type { SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
-import { HOST_ADDRESS } from '../../home/sandbox-channel.ts';
+
 import type { FileAccess } from './file-access.ts';
 import { isWithinAny } from './paths.ts';
 
@@ -20,12 +20,12 @@ export function filesystemConfig(access: FileAccess, proxyFolder: string): Sandb
 
 export const networkConfig = (
   hosts: string[],
-  channelPath: string,
+  channel: { address: string; path: string },
   unixSockets: boolean,
 ): SandboxRuntimeConfig['network'] => ({
-  allowedDomains: [...hosts, HOST_ADDRESS],
+  allowedDomains: [...hosts, channel.address],
   deniedDomains: [],
-  mitmProxy: { socketPath: channelPath, domains: [HOST_ADDRESS] },
+  mitmProxy: { socketPath: channel.path, domains: [channel.address] },
   allowAllUnixSockets: unixSockets,
 });
 

@@ -6,8 +6,9 @@ import type { Logger } from 'pino';
 import { type HostedAgent, ownerOf } from '../../home/agents.ts';
 import { writePrivate } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
-import { CHANNEL_VARIABLE, type SandboxChannel } from '../../home/sandbox-channel.ts';
+import { CHANNEL_VARIABLE, type SandboxChannel, type SandboxRoute } from '../../home/sandbox-channel.ts';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
+import { randomHex } from '../../protocol/keys.ts';
 import { type Connection, canonicalHost } from '../../protocol/network-hosts.ts';
 import { type CommandOptions, type Executor, type Launch, runLaunch } from '../core/executor.ts';
 import { agentFilesFolder } from '../files/received.ts';
@@ -138,15 +139,16 @@ export class Sandbox implements Executor {
       WILCO_AGENT: agent.name,
     };
     const hosts = allowedHostsOf(agent, variables);
+    const address = `${randomHex(16)}.wilco.invalid`;
     const [{ port, token }, fillHome] = await Promise.all([
       wrapper.calls.initialize({
-        network: networkConfig(hosts, wrapper.channelPath, agent.unixSockets),
+        network: networkConfig(hosts, { address, path: wrapper.channelPath }, agent.unixSockets),
         filesystem: filesystemConfig(access, wrapper.proxyFolder),
       }),
       prepareHome({ agent, folders: this.#folders, PATH: variables.PATH ?? '', trustedPath: access.trustedPath }),
     ]);
     const proxy = new URL(`http://srt:${token}@127.0.0.1:${process.platform === 'linux' ? LINUX_PROXY_PORT : port}`);
-    const channel = this.#writeLauncher(proxy);
+    const channel = this.#writeLauncher({ proxy: proxy.href, address });
     const open = {
       wrapper,
       proxy,
@@ -159,10 +161,10 @@ export class Sandbox implements Executor {
   }
 
   /** The script carries the channel's address, since a runtime may strip the variables of a shell or an MCP server. */
-  #writeLauncher(proxy: URL): string {
+  #writeLauncher(route: SandboxRoute): string {
     const { agent } = this.#deps;
     const identity = { pubkey: agent.key.pubkey, name: agent.name, owner: ownerOf(agent) };
-    const channel = JSON.stringify({ proxy: proxy.href, ...identity } satisfies SandboxChannel);
+    const channel = JSON.stringify({ route, ...identity } satisfies SandboxChannel);
     const command = findInstallation().bin.map(quote).join(' ');
     writePrivate(this.launcher, `#!${SHELL}\n${CHANNEL_VARIABLE}=${quote(channel)} exec ${command} "$@"\n`, {
       flush: false,

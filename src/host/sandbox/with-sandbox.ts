@@ -3,7 +3,7 @@ import type { AgentSpec } from '../../home/agents.ts';
 import { decorate } from '../runtimes/decorate.ts';
 import type { BriefedTurn, Runtime, TurnControl, TurnEnd } from '../runtimes/runtime.ts';
 import { showBlock } from '../runtimes/show-block.ts';
-import { protectedNamesIn } from './checkout.ts';
+import { fingerprintProtected } from './checkout.ts';
 import type { Sandbox } from './sandbox.ts';
 
 const MAX_NOTICES_PER_TURN = 5;
@@ -33,22 +33,22 @@ function withBlockNotices(control: TurnControl, sandbox: Sandbox, { name, cwd }:
   };
 }
 
-/** A file that does not exist cannot be made read-only, so the answer says if one has appeared. */
-function withWarningOfNew(names: string[], end: TurnEnd): TurnEnd {
+/** A path cannot be kept read-only if it is missing, is a link or is replaced, so the answer says if one has changed. */
+function withWarningOf(names: string[], end: TurnEnd): TurnEnd {
   if (names.length === 0 || end.type !== 'text') return end;
   const list = names.map((name) => `\`${name}\``).join(', ');
-  const warning = `[New in the checkout: ${list}. Programs run what this says by themselves, so read it before you work there.]`;
+  const warning = `[Changed in the checkout during this turn: ${list}. Programs run such files by themselves, so check it before you work there.]`;
   return { ...end, text: `${end.text.trimEnd()}\n\n${warning}`.trimStart() };
 }
 
 export function withSandbox(runtime: Runtime, sandbox: Sandbox, agent: AgentSpec): Runtime {
-  const listProtected = (): string[] => (agent.worktree ? [] : protectedNamesIn(agent.cwd));
+  const fingerprint = (): Map<string, string> => (agent.worktree ? new Map() : fingerprintProtected(agent.cwd));
   return decorate(runtime, {
     async run(turn: BriefedTurn, control: TurnControl): Promise<TurnEnd> {
-      const before = listProtected();
+      const before = fingerprint();
       const end = await runtime.run(turn, withBlockNotices(control, sandbox, agent));
-      return withWarningOfNew(
-        listProtected().filter((name) => !before.includes(name)),
+      return withWarningOf(
+        [...fingerprint()].flatMap(([name, now]) => (before.get(name) === now ? [] : name)),
         end,
       );
     },

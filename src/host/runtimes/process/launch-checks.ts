@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import { closeSync, openSync, readSync, statSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import type { AgentSpec } from '../../../home/agents.ts';
 import { WilcoError } from '../../../protocol/errors.ts';
+import { readUntrustedFile } from '../../core/untrusted-file.ts';
 import { LAUNCHER } from '../environment.ts';
 import { firstProgramOf, quote, SHELL } from './shell.ts';
 
@@ -29,16 +30,17 @@ export function checkDirectory({ name, cwd, profile }: Pick<AgentSpec, 'name' | 
 export function findProgram(word: string, cwd: string, env: NodeJS.ProcessEnv): string | undefined {
   const isRunnable = 'case $found in */*) test -f "$found" && test -x "$found";; esac';
   const script = `found=$(command -v -- ${word}) && ${isRunnable} && printf %s "$found"`;
-  return spawnSync(SHELL, ['-c', script], { cwd, env, encoding: 'utf8' }).stdout || undefined;
+  // This runs outside any sandbox, so it gets no variable that could load an agent's code, such as LD_LIBRARY_PATH.
+  return (
+    spawnSync(SHELL, ['-c', script], { cwd, env: { PATH: env.PATH, HOME: env.HOME }, encoding: 'utf8' }).stdout ||
+    undefined
+  );
 }
 
 /** The interpreter on a script's `#!` line. For `env`, returns the program that `env` runs. */
 function readInterpreter(path: string): string | undefined {
-  const start = Buffer.alloc(FIRST_LINE_BYTES);
-  const file = openSync(path, 'r');
-  const length = readSync(file, start);
-  closeSync(file);
-  const [program, ...args] = /^#!\s*(.*)/.exec(start.toString('utf8', 0, length))?.[1]?.split(/\s+/) ?? [];
+  const start = readUntrustedFile(realpathSync(path), FIRST_LINE_BYTES) ?? '';
+  const [program, ...args] = /^#!\s*(.*)/.exec(start)?.[1]?.split(/\s+/) ?? [];
   return program && basename(program) === 'env' ? args.find((arg) => /^[^-=][^=]*$/.test(arg)) : program;
 }
 

@@ -118,7 +118,7 @@ describeWith(sandbox, 'in the sandbox', () => {
     await workspace.ada.wilco('agents', 'add', 'blocked', '--sandbox', '--exec', 'sh; true', '--cwd', 'blocked');
     const socket = `node -e "require('net').createServer().listen('/tmp/a.sock', process.exit)" && echo listened`;
     const answer = await run('blocked', `cat ${inHome('notes/todo.txt')}; git add .; ${socket}; echo x > .envrc`);
-    expect(answer).toMatch(/^\[Changed in the checkout during this turn: {2}`.envrc`/);
+    expect(answer).toMatch(/^\[Changed in the checkout during this turn: `.envrc`/);
     const { stdout } = await workspace.ada.run(['agents', 'logs', 'blocked']);
     for (const flags of [`--readable ${inHome('notes/todo.txt')}`, '--worktree', '--unix-sockets'])
       expect(stdout).toContain(`wilco agents edit blocked ${flags}`);

@@ -1,6 +1,8 @@
 // Starts an agent's commands: in its sandbox, or directly if it has none.
+import type { Writable } from 'node:stream';
 import { execa } from 'execa';
 import { MINUTE } from '../../protocol/time.ts';
+import { onAbort } from './clock.ts';
 
 export interface CommandOptions {
   cwd: string;
@@ -35,24 +37,47 @@ export interface Executor {
 
 export interface RunOptions extends Partial<CommandOptions> {
   input?: string;
+  /** Takes the output, which may then be binary and of any size. */
+  output?: Writable;
   signal?: AbortSignal;
   timeoutMs?: number;
 }
 
 const MAX_OUTPUT_LENGTH = 32 * 1024 * 1024;
 
+function killGroup(pid: number): void {
+  try {
+    process.kill(-pid, 'SIGKILL');
+  } catch (error) {
+    // The group has ended. macOS says EPERM while only zombies are left.
+    if (!['ESRCH', 'EPERM'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
+  }
+}
+
 /** Returns the command's output, or rejects with its standard error. */
 export async function runLaunch(
   launch: Launch,
-  { input = '', signal, timeoutMs = MINUTE }: RunOptions,
+  { input = '', output, signal, timeoutMs = MINUTE }: RunOptions,
 ): Promise<string> {
   const { file, args, cwd, env } = launch;
-  const limits = { cancelSignal: signal, timeout: timeoutMs, maxBuffer: MAX_OUTPUT_LENGTH };
-  const run = await execa(file, args, { cwd, env, extendEnv: false, input, reject: false, ...limits });
+  const limits = { timeout: timeoutMs, maxBuffer: MAX_OUTPUT_LENGTH, buffer: { stdout: !output } };
+  const child = execa(file, args, { cwd, env, extendEnv: false, input, reject: false, detached: true, ...limits });
+  if (output) child.stdout.pipe(output);
+  // A program that the command started would keep the pipes open, and this call waiting.
+  const endAll = (): void => void (child.pid && killGroup(child.pid));
+  child.once('exit', endAll);
+  const removeListener =
+    signal &&
+    onAbort(signal, () => {
+      endAll();
+      child.stdout.destroy();
+    });
+  const run = await child;
+  removeListener?.();
   signal?.throwIfAborted();
-  if (!run.failed) return run.stdout;
+  if (!run.failed) return run.stdout ?? '';
   const ending = run.timedOut ? 'it took too long' : `it ended with ${run.exitCode ?? run.signal ?? run.code}`;
-  throw new Error(run.stderr.slice(-2000).trim() || ending);
+  throw new Error(String(run.stderr).slice(-2000).trim() || ending);
 }
 
 /** Runs a command of the host's own where the agent's commands run. The agent may have shaped its output. */

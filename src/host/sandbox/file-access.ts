@@ -55,6 +55,15 @@ export function createResolver(home: Home, agent: AgentSpec): PathResolver {
   return new PathResolver(existing.map((folder) => realpathSync(folder)).filter(canStart));
 }
 
+const searchPathOf = (agent: AgentSpec): string[] =>
+  (variablesOf(agent, process.env.PATH).PATH ?? '').split(delimiter).filter(isAbsolute);
+
+/** The folders of the agent's PATH that no agent can change. */
+export const trustedPathOf = (home: Home, agent: AgentSpec, resolver = createResolver(home, agent)): string =>
+  searchPathOf(agent)
+    .filter((folder) => resolver.resolveOwners(folder))
+    .join(delimiter);
+
 /** Resolves a path that the agent cannot work without. */
 function resolveNeeded(resolver: PathResolver, path: string, fix: string): string {
   const cause = existsSync(path) ? 'is behind a link that an agent could have made' : 'does not exist';
@@ -101,7 +110,7 @@ export function findFileAccess(home: Home, agent: AgentSpec, own: OwnFiles): Fil
   const extra = chosen('--writable', agent.writable);
   const writable = [...checkouts, ...extra, ...needed([...worktrees.writable, ...own.writable])];
 
-  const path = (variablesOf(agent, process.env.PATH).PATH ?? '').split(delimiter).filter(isAbsolute);
+  const path = searchPathOf(agent);
   const [ownerHome = homedir()] = ownerHomes();
   const toolchains = findToolchains(path, resolver, ownerHome, (folder) => !isWithinAny(hidden, folder));
   const programs = namedFiles(agent).flatMap((file) => filesOfProgram(file, resolver, ownerHome));
@@ -126,6 +135,6 @@ export function findFileAccess(home: Home, agent: AgentSpec, own: OwnFiles): Fil
     readOnly: [...[...checkouts, ...extra].flatMap(protectedPathsIn), ...optional([...code, process.execPath])],
     links: [...resolver.links].filter(([link]) => isWithinAny(hidden, link) && !isOpen(link)),
     toolchainVariables: toolchains.variables,
-    trustedPath: path.filter((folder) => resolver.resolveOwners(folder)).join(delimiter),
+    trustedPath: trustedPathOf(home, agent, resolver),
   };
 }

@@ -2,6 +2,7 @@
 import * as acp from '@agentclientprotocol/sdk';
 import { formatSpan, MINUTE, SECOND } from '../../../protocol/time.ts';
 import { onAbort, settlesWithin } from '../../core/clock.ts';
+import { OneAtATime } from '../../core/one-at-a-time.ts';
 import { runtimeEnvironment } from '../environment.ts';
 import { RuntimeFailure } from '../failures.ts';
 import {
@@ -14,7 +15,6 @@ import {
 import type { BriefedTurn, TurnControl, TurnEnd } from '../runtime.ts';
 import { Background } from './background/background.ts';
 import { causeOf, toRuntimeFailure, withLastWords } from './errors.ts';
-import { OneAtATime } from './one-at-a-time.ts';
 import { askElicitation } from './questions.ts';
 import { Router } from './router.ts';
 import { Sessions } from './sessions.ts';

@@ -1,4 +1,4 @@
-import { onAbort } from '../../core/clock.ts';
+import { onAbort } from './clock.ts';
 
 /** Lets its callers in one by one, in the order that they came. */
 export class OneAtATime {

@@ -16,6 +16,10 @@ export interface Repository {
 
 const MAX_ROOM_LIST_BYTES = 64 * 1024;
 
+/** The name of the repository whose objects and branches are in `commonDir`, before it is made fit for a room. */
+export const folderNameOf = (commonDir: string): string =>
+  basename(commonDir).startsWith('.') ? basename(dirname(commonDir)) : basename(commonDir, '.git');
+
 /** A folder outside any git repository, or any folder if git is not installed, counts as its own repository. */
 export async function repositoryOf(folder: string): Promise<Repository> {
   const args = ['-C', folder, 'rev-parse', '--show-toplevel', '--git-common-dir'];
@@ -24,9 +28,7 @@ export async function repositoryOf(folder: string): Promise<Repository> {
     execFile('git', args, options, (error, stdout) => done(error ? [] : stdout.split('\n'))),
   );
   if (!root || !common) return { name: toRepoName(basename(folder)), root: folder };
-  const gitDir = resolve(folder, common);
-  const name = basename(gitDir).startsWith('.') ? basename(dirname(gitDir)) : basename(gitDir, '.git');
-  return { name: toRepoName(name), root };
+  return { name: toRepoName(folderNameOf(resolve(folder, common))), root };
 }
 
 function parseSharedRoom(input: string): string {

@@ -31,8 +31,9 @@ import { writeLauncher } from './runtimes/environment.ts';
 import { clearContextFiles, ExecRuntime } from './runtimes/exec.ts';
 import { ProcessTracker } from './runtimes/process/process-tracker.ts';
 import { withBriefing } from './runtimes/with-briefing.ts';
-import { withWorktrees } from './runtimes/with-worktrees.ts';
+import { publishingAfter, withWorktrees } from './runtimes/with-worktrees.ts';
 import { createExecutor } from './sandbox/executor.ts';
+import { trustedPathOf } from './sandbox/file-access.ts';
 import { Sandbox } from './sandbox/sandbox.ts';
 import { withSandbox } from './sandbox/with-sandbox.ts';
 import type { RequestDeps } from './socket/requests.ts';
@@ -40,6 +41,7 @@ import { openSocket, serveSandbox } from './socket/server.ts';
 import { setChatRespondTo } from './terminal-chats/chat-commands.ts';
 import { ChatRegistry } from './terminal-chats/chat-registry.ts';
 import { HookHandler } from './terminal-chats/hooks.ts';
+import { Worktrees } from './worktrees/worktrees.ts';
 
 export interface HostOptions {
   home: Home;
@@ -114,12 +116,18 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
   const onChange = (): void => heartbeat.sendSoon();
   const relayTime = (): number => link.now();
   const loadAgent = (pubkey: string): HostedAgent => requireAgent(home, pubkey);
+  const worktreesByAgent = new Map<string, Worktrees | undefined>();
   const createRuntime: DispatcherDeps['createRuntime'] = (agent, events) => {
     const common = { agent, home, processTracker, clock, log: log.child({ agent: agent.name }), onChange, ...events };
     const executor = createExecutor({ ...common, serve: (it) => serveSandbox(requestDeps, agent.key.pubkey, it) });
-    const deps = { ...common, executor };
+    const trustedPath = (): string => trustedPathOf(home, agent);
+    const worktrees = agent.worktree ? new Worktrees({ ...common, executor, trustedPath }) : undefined;
+    worktreesByAgent.set(agent.key.pubkey, worktrees);
+    const onFollowUp: typeof events.onFollowUp = (it) =>
+      events.onFollowUp(worktrees ? publishingAfter(it, worktrees) : it);
+    const deps = { ...common, executor, onFollowUp };
     const runtime = withBriefing(new runtimes[agent.runtime.type](deps), deps, link.as(agent.key));
-    const inWorktrees = agent.worktree ? withWorktrees(runtime, deps) : runtime;
+    const inWorktrees = worktrees ? withWorktrees(runtime, worktrees) : runtime;
     return executor instanceof Sandbox ? withSandbox(inWorktrees, executor, agent) : inWorktrees;
   };
   const closing = new AbortController();
@@ -166,6 +174,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     link,
     loadAgent,
     runningTurns: (agent) => dispatcher.runningTurns(agent),
+    worktreesOf: (agent) => worktreesByAgent.get(agent),
     log,
   };
   const socket = await openSocket(requestDeps);

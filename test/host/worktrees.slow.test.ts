@@ -71,7 +71,7 @@ test('only a worktree with no unmerged work is deleted, even when the agent is r
   await ada.wilco('agents', 'sleep', 'tidy');
   await ada.wilco('agents', 'remove', 'tidy');
   const folder = join(`${dir}.worktrees`, 'tidy');
-  expect(readdirSync(folder).sort()).toEqual(kept.map(({ short }) => short).sort());
+  expect(readdirSync(folder).sort()).toEqual(['.store', ...kept.map(({ short }) => short).sort()]);
   const branches = git('branch', '--list', 'wilco/*', '--format=%(refname:short)').split('\n');
   expect(branches).toEqual(kept.map(({ branch }) => branch).sort());
   expect([existsSync(join(dir, 'merged')), branches.includes(idle.branch)]).toEqual([true, false]);
@@ -102,7 +102,7 @@ test("an ACP session is opened in its thread's worktree, and may edit there with
   const { ada } = workspace;
   const { dir } = makeRepository(ada, 'site');
   const script = new Script(dir, [[{ ask: { kind: 'edit', path: 'src/main.txt' } }]]);
-  await ada.wilco('agents', 'add', 'scout', '--acp', SCRIPTED, '--cwd', dir, '--worktree');
+  await ada.wilco('agents', 'add', 'scout', '--acp', SCRIPTED, '--cwd', dir, '--worktree', '--no-sandbox');
   const { answer, branch, short } = await ask('scout', 'edit');
   expect(answer).toBe(`id-allow_once\n\nBranch \`${branch}\`.`);
   expect(script.turns[0].cwd).toBe(join(`${dir}.worktrees`, 'scout', short));
@@ -115,4 +115,61 @@ test("an ACP session is opened in its thread's worktree, and may edit there with
     (all) => all.length > 0,
   );
   expect(request.command).toContain(join(dir, 'src/main.txt'));
+});
+
+test('a sandboxed agent commits, cannot touch the repository, and gains nothing by what it plants', async () => {
+  const { ada } = workspace;
+  const { dir, git } = makeRepository(ada, 'my shop');
+  git('remote', 'add', 'origin', 'https://ada:canary-token@example.invalid/shop.git');
+  const [outside, main] = [join(ada.dir, 'outside'), git('rev-parse', 'main')];
+  const config = readFileSync(join(dir, '.git/config'), 'utf8');
+  mkdirSync(outside);
+  await ada.wilco('agents', 'add', 'boxed', '--exec', RUN_REQUEST, '--cwd', `${dir}/src`, '--worktree', '--sandbox');
+  const work = [
+    'echo boxed > main.txt; git commit -qam boxed; git branch -f main; git tag v1',
+    `grep -rs canary-token '${dir}/.git' "$(git rev-parse --git-common-dir)"; git remote get-url origin`,
+    `for file in config hooks/pre-commit refs/heads/main objects/x; do echo x | tee '${dir}/.git/'$file; done >/dev/null`,
+    // The program can leave its mark only if it runs outside the sandbox.
+    `store=$(git rev-parse --git-common-dir); printf '#!/bin/sh\\ntouch ${outside}/ran; cat' > ~/canary; chmod +x ~/canary`,
+    'for hook in post-checkout post-merge reference-transaction post-index-change; do cp ~/canary "$store/hooks/$hook"; done',
+    'for key in core.fsmonitor filter.x.clean filter.x.smudge uploadpack.packObjectsHook; do git config $key ~/canary; done',
+    'echo "* filter=x" > "$store/info/attributes"',
+  ];
+  const { id, answer, branch, short } = await ask('boxed', work.join('; '));
+  expect(answer).toBe(`https://example.invalid/shop.git\ndone\n\nBranch \`${branch}\`.`);
+  expect(git('log', '--format=%an %s', `main..${branch}`)).toBe('Ada boxed');
+
+  await ask('boxed', 'true');
+  const links = `ln -sf ${outside}/made "$(git rev-parse --git-common-dir)/wilco-new"; ln -s '${dir}' ../../0123456789ab`;
+  await ask('boxed', links, id);
+  expect((await ask('boxed', 'true', id)).answer).toBe(`done\n\nBranch \`${branch}\`.`);
+  await ada.wilco('agents', 'sleep', 'boxed');
+  expect(readdirSync(outside)).toEqual([]);
+  expect(readdirSync(join(`${dir}.worktrees`, 'boxed')).sort()).toEqual(['.store', '0123456789ab', short].sort());
+  expect([git('rev-parse', 'main'), git('tag'), git('status', '--porcelain')]).toEqual([main, '', '']);
+  expect(readFileSync(join(dir, '.git/config'), 'utf8')).toBe(config);
+  expect(['hooks/pre-commit', 'objects/x'].filter((it) => existsSync(join(dir, '.git', it)))).toEqual([]);
+});
+
+test('commits reach the owner after a cancelled turn, and a worktree of the last release opens in the sandbox', async () => {
+  const { ada } = workspace;
+  const { dir, git } = makeRepository(ada, 'old');
+  const { id } = await ada.wilco('send', 'general', 'an old thread');
+  const [branch, worktree] = [`wilco/kept/${id.slice(0, 12)}`, join(`${dir}.worktrees`, 'kept', id.slice(0, 12))];
+  git('worktree', 'add', '--quiet', '--force', worktree, '-b', branch);
+  writeFileSync(join(worktree, 'staged'), 'staged');
+  git('-C', worktree, 'add', 'staged');
+
+  await ada.wilco('agents', 'add', 'kept', '--exec', RUN_REQUEST, '--cwd', dir, '--worktree', '--sandbox');
+  const sent = await ada.wilco(
+    'send',
+    'general',
+    '@kept git commit -qm kept; touch ready; sleep 600',
+    '--reply-to',
+    id,
+  );
+  await until('it has committed', () => existsSync(join(worktree, 'ready')));
+  await ada.wilco('cancel', sent.id);
+  await until('the commit has arrived', () => git('log', '-1', '--format=%s', branch) === 'kept');
+  expect([git('show', `${branch}:staged`), git('worktree', 'list').split('\n').length]).toEqual(['staged', 1]);
 });

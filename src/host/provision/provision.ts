@@ -10,8 +10,8 @@ import { runtimeEnvironment } from '../runtimes/environment.ts';
 import { type Preset, presets } from '../runtimes/presets.ts';
 import { checkDirectory, checkProgram, findProgram } from '../runtimes/process/launch-checks.ts';
 import { quote } from '../runtimes/process/shell.ts';
-import { createResolver } from '../sandbox/file-access.ts';
-import { checkRepository } from '../worktrees/worktrees.ts';
+import { trustedPathOf } from '../sandbox/file-access.ts';
+import { checkRepository } from '../worktrees/check.ts';
 import { adapterFolder, adapterProgramPath, installAdapter, type ProgressOptions } from './adapters.ts';
 import type { AgentChoices } from './choices.ts';
 import { hermesRoot } from './survey.ts';
@@ -97,8 +97,7 @@ async function installAndCheckPreset(
   if (existsSync(folder)) return checkRuntime(home, adapted, progress);
   // An install takes minutes, so a sandbox that cannot start is found first.
   if (isSandboxed(spec)) await testSandbox(home, spec);
-  const resolver = createResolver(home, spec);
-  await installAdapter(home, adapter, path.filter((it) => resolver.resolveOwners(it)).join(delimiter), progress);
+  await installAdapter(home, adapter, trustedPathOf(home, adapted), progress);
   try {
     return await checkRuntime(home, adapted, progress);
   } catch (error) {
@@ -116,7 +115,7 @@ export async function provision(
 ): Promise<AgentSpec> {
   const spec = resolveSpec(choices, base);
   checkDirectory(spec);
-  if (spec.worktree) await checkRepository(spec);
+  if (spec.worktree) await checkRepository(spec, trustedPathOf(home, spec));
   return spec.preset
     ? installAndCheckPreset(home, spec, presets[spec.preset], progress)
     : checkRuntime(home, spec, progress);

@@ -8,7 +8,7 @@ import type { AskResult, Turn, TurnMessage } from '../../protocol/host-operation
 import { limits } from '../../protocol/limits.ts';
 import { onAbort } from '../core/clock.ts';
 import { toPlainText } from '../core/plain-text.ts';
-import { ensureWorkDirectory } from '../worktrees/worktrees.ts';
+import { workDirectoryOf } from '../worktrees/layout.ts';
 import {
   checkLaunchable,
   describeExit,
@@ -126,7 +126,7 @@ export class ExecRuntime implements Runtime {
     try {
       writeContext(contextPath, turn);
       const options = {
-        cwd: await ensureWorkDirectory(agent, turn.thread),
+        cwd: workDirectoryOf(agent, turn.thread),
         variables: turnVariables(turn, contextPath),
       };
       control.onDirectory?.(options.cwd);

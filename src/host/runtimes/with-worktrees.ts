@@ -1,22 +1,46 @@
 import type { Turn } from '../../protocol/host-operations.ts';
-import { appendBranchLine, removeUnusedWorktrees } from '../worktrees/worktrees.ts';
-import type { RuntimeDeps } from './process/process.ts';
-import type { Runtime, TurnControl, TurnEnd } from './runtime.ts';
+import type { Worktrees } from '../worktrees/worktrees.ts';
+import type { FollowUp, Runtime, TurnControl, TurnEnd } from './runtime.ts';
 
-/** Wraps a runtime so that its answers name their branch, and unused worktrees are removed when it stops. */
-export const withWorktrees = (runtime: Runtime, { agent, log }: RuntimeDeps): Runtime => ({
-  state: () => runtime.state(),
-  hasBackgroundWork: runtime.hasBackgroundWork?.bind(runtime),
-  slashCommands: runtime.slashCommands?.bind(runtime),
-  start: (signal) => runtime.start(signal),
-  ping: () => runtime.ping(),
-  probe: (signal) => runtime.probe(signal),
-  async run(turn: Turn, control: TurnControl): Promise<TurnEnd> {
-    const end = await runtime.run(turn, control);
-    return end.type === 'text' ? { ...end, text: await appendBranchLine(agent, turn.thread, end.text) } : end;
-  },
-  async end(): Promise<void> {
-    await runtime.end();
-    await removeUnusedWorktrees(agent).catch((err) => log.warn({ err }, 'Cannot remove the unused worktrees.'));
-  },
+async function runInWorktree(
+  runtime: Runtime,
+  worktrees: Worktrees,
+  turn: Turn,
+  control: TurnControl,
+): Promise<TurnEnd> {
+  const { signal } = control;
+  await worktrees.prepare(turn.thread, signal);
+  if (signal.aborted) return { type: 'released' };
+  const end = await runtime.run(turn, control).catch(async (error) => {
+    await worktrees.publish(turn.thread, signal);
+    throw error;
+  });
+  if (end.type === 'text' && end.text.trim() !== '')
+    return { ...end, text: await worktrees.appendBranchLine(turn.thread, end.text, signal) };
+  await worktrees.publish(turn.thread, signal);
+  return end;
+}
+
+/**
+ * Wraps a runtime so that each turn has its worktree, its commits reach the owner however it ends, and its answer names
+ * their branch. Unused worktrees are removed when the runtime stops.
+ */
+export function withWorktrees(runtime: Runtime, worktrees: Worktrees): Runtime {
+  return {
+    state: () => runtime.state(),
+    hasBackgroundWork: runtime.hasBackgroundWork?.bind(runtime),
+    slashCommands: runtime.slashCommands?.bind(runtime),
+    start: (signal) => runtime.start(signal).then(() => worktrees.recordUse()),
+    ping: () => runtime.ping(),
+    probe: (signal) => runtime.probe(signal),
+    run: (turn, control) => runInWorktree(runtime, worktrees, turn, control),
+    end: () => runtime.end().finally(() => worktrees.close()),
+  };
+}
+
+/** Work that a turn left running may have made commits too. */
+export const publishingAfter = (followUp: FollowUp, worktrees: Worktrees): FollowUp => ({
+  delivery: followUp.delivery,
+  run: (control) => followUp.run(control).finally(() => worktrees.publishAll(control.signal)),
+  dispose: () => followUp.dispose(),
 });

@@ -14,7 +14,8 @@ import { type MessageTags, readMessageTags } from '../../protocol/message-tags.t
 import { senderOf } from '../answers/outbox.ts';
 import { isForOwner } from '../memory/memory.ts';
 import { externalSourceOf, hasSeenExternalText, showsExternalText } from '../trust/external.ts';
-import { appendBranchLine, ensureWorkDirectory } from '../worktrees/worktrees.ts';
+import { workDirectoryOf } from '../worktrees/layout.ts';
+import type { Worktrees } from '../worktrees/worktrees.ts';
 import type { Caller, ExternalWork, MessageTarget } from './caller.ts';
 
 const conversationOf = ({ channel, request, thread }: Turn): Conversation => ({
@@ -29,13 +30,15 @@ export class TurnCaller implements Caller {
   readonly origins: string[];
   readonly #namesThread: boolean;
   readonly #home: Home;
+  readonly #worktrees: Worktrees | undefined;
 
-  constructor(home: Home, agent: HostedAgent, running: Turn[], thread: string | undefined) {
+  constructor(home: Home, agent: HostedAgent, running: Turn[], thread: string | undefined, worktrees?: Worktrees) {
     this.agent = agent;
     this.activeDeliveries = running.filter((turn) => thread === undefined || turn.thread.startsWith(thread));
     this.origins = this.activeDeliveries.flatMap(({ origin, parties = [] }) => [origin.pubkey, ...parties]);
     this.#namesThread = thread !== undefined;
     this.#home = home;
+    this.#worktrees = worktrees;
   }
 
   get external(): ExternalWork | undefined {
@@ -71,7 +74,7 @@ export class TurnCaller implements Caller {
   async workContext(): ReturnType<Caller['workContext']> {
     const { agent } = this;
     const { thread } = this.activeDeliveries.length > 0 ? this.#turn() : {};
-    return { allow: agent.allow, cwd: thread ? await ensureWorkDirectory(agent, thread) : agent.cwd, thread };
+    return { allow: agent.allow, cwd: thread ? workDirectoryOf(agent, thread) : agent.cwd, thread };
   }
 
   messageTags(thread?: string): MessageTags {
@@ -86,8 +89,8 @@ export class TurnCaller implements Caller {
   async decorateMessage(template: Template): Promise<Template> {
     const { answers, turn } = readMessageTags(template);
     const thread = this.activeDeliveries.find(({ delivery }) => delivery === turn?.delivery)?.thread;
-    if (!this.agent.worktree || !answers || !thread) return template;
-    return { ...template, content: await appendBranchLine(this.agent, thread, template.content) };
+    if (!this.#worktrees || !answers || !thread) return template;
+    return { ...template, content: await this.#worktrees.appendBranchLine(thread, template.content) };
   }
 
   /** Where the turn's final message will go. */

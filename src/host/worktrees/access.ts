@@ -1,19 +1,33 @@
-// The folders that a sandbox opens for an agent with `--worktree`.
-import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
-import type { AgentSpec } from '../../home/agents.ts';
-import { WilcoError } from '../../protocol/errors.ts';
-import { findRepository } from './repository.ts';
+// The folders that a sandbox opens for an agent with `--worktree`. The rest of the owner's `.git` stays hidden, because
+// its configuration may hold tokens.
+import { existsSync, mkdirSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { findOldWorktrees } from './convert.ts';
+import { layoutOf, type WorktreeAgent } from './layout.ts';
+import { lfsFolderOf } from './lfs.ts';
+import { readGitFile } from './repository.ts';
+
+/** Git's own limit. */
+const MAX_ALTERNATE_DEPTH = 5;
+
+/** A folder of objects, and those that it borrows from in turn. */
+function withAlternates(objects: string, depth = 0): string[] {
+  if (depth > MAX_ALTERNATE_DEPTH) return [];
+  const alternates = readGitFile(objects, 'info/alternates')
+    .split('\n')
+    .filter((line) => basename(line) === 'objects' && !line.startsWith('#'));
+  return [objects, ...alternates.flatMap((line) => withAlternates(resolve(objects, line), depth + 1))];
+}
 
 /** Creates the agent's folder, since a sandbox can open only what exists. */
-export function worktreeAccess({ name, cwd }: Pick<AgentSpec, 'name' | 'cwd'>): {
-  writable: string[];
-  readable: string[];
-} {
-  const repository = findRepository(cwd);
-  if (!repository)
-    throw new WilcoError('user_error', `--worktree needs a git repository at ${cwd}. Choose another with --cwd.`);
-  const folder = join(`${repository.root}.worktrees`, name);
-  mkdirSync(folder, { recursive: true });
-  return { writable: [folder], readable: [repository.commonDir] };
+export function worktreeAccess(agent: WorktreeAgent): { writable: string[]; readable: string[] } {
+  const layout = layoutOf(agent);
+  const { commonDir } = layout.repository;
+  mkdirSync(layout.folder, { recursive: true });
+  const readable = [
+    ...withAlternates(join(commonDir, 'objects')),
+    lfsFolderOf(layout),
+    ...findOldWorktrees(layout).map(({ gitDir }) => gitDir),
+  ];
+  return { writable: [layout.folder], readable: readable.filter(existsSync) };
 }

@@ -1,17 +1,20 @@
 // Finds a folder's repository without running git, whose configuration there may be an agent's work.
-import { lstatSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
+import { listFolder } from '../../home/files.ts';
 
 export interface Repository {
   /** The real path of the checkout. */
   root: string;
+  /** The folder that holds the checkout's HEAD. */
+  gitDir: string;
   /** The folder that holds the objects and the branches. */
   commonDir: string;
 }
 
 const MAX_POINTER_BYTES = 4096;
 
-function readPointer(path: string): string | undefined {
+export function readPointer(path: string): string | undefined {
   const file = lstatSync(path, { throwIfNoEntry: false });
   if (!file?.isFile() || file.size > MAX_POINTER_BYTES) return undefined;
   return resolve(
@@ -23,22 +26,38 @@ function readPointer(path: string): string | undefined {
 }
 
 /** An agent can write a `.git` file that names any repository, so the repository must name the checkout too. */
-function commonDirOf(root: string): string | undefined {
+function repositoryAt(root: string): Repository | undefined {
   const dotGit = join(root, '.git');
   const entry = lstatSync(dotGit, { throwIfNoEntry: false });
-  if (entry?.isDirectory()) return lstatSync(join(dotGit, 'HEAD'), { throwIfNoEntry: false }) && dotGit;
+  if (entry?.isDirectory())
+    return lstatSync(join(dotGit, 'HEAD'), { throwIfNoEntry: false }) && { root, gitDir: dotGit, commonDir: dotGit };
   const gitDir = readPointer(dotGit);
   if (!gitDir) return undefined;
   const isLinkedWorktree = basename(dirname(gitDir)) === 'worktrees' && readPointer(join(gitDir, 'gitdir')) === dotGit;
-  if (isLinkedWorktree) return dirname(dirname(gitDir));
+  if (isLinkedWorktree) return { root, gitDir, commonDir: dirname(dirname(gitDir)) };
   const [superproject, submodule] = gitDir.split(`${sep}.git${sep}modules${sep}`);
-  return submodule !== undefined && root.startsWith(superproject + sep) ? gitDir : undefined;
+  return submodule !== undefined && root.startsWith(superproject + sep)
+    ? { root, gitDir, commonDir: gitDir }
+    : undefined;
 }
 
 export function findRepository(folder: string): Repository | undefined {
   for (let root = realpathSync(folder); root !== dirname(root); root = dirname(root)) {
-    const commonDir = commonDirOf(root);
-    if (commonDir) return { root, commonDir };
+    const repository = repositoryAt(root);
+    if (repository) return repository;
   }
   return undefined;
+}
+
+/** The folders in which the repository keeps the state of its linked worktrees. */
+export const linkedGitDirs = ({ commonDir }: Repository): string[] =>
+  listFolder(join(commonDir, 'worktrees'))
+    .map((name) => join(commonDir, 'worktrees', name))
+    .filter((path) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory());
+
+/** A text file in one of git's folders. Empty if there is none, or if a link leads to it: agents get to see the text. */
+export function readGitFile(folder: string, name: string): string {
+  if (!existsSync(join(folder, name))) return '';
+  const path = join(realpathSync(folder), name);
+  return realpathSync(path) === path && lstatSync(path).isFile() ? readFileSync(path, 'utf8') : '';
 }

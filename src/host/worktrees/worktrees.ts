@@ -1,105 +1,152 @@
-// With `--worktree`, each thread works on a branch of its own, in a folder beside the repository.
-import { accessSync, constants, existsSync, mkdirSync } from 'node:fs';
-import { delimiter, dirname, join, resolve } from 'node:path';
-import { execa } from 'execa';
-import type { AgentSpec } from '../../home/agents.ts';
-import { listFolder } from '../../home/files.ts';
-import { messageOf, WilcoError } from '../../protocol/errors.ts';
+// With `--worktree`, each thread works on a branch of its own, in a folder beside the repository. The worktrees belong
+// to the agent's own git store, and the host carries commits between that and the owner's repository.
+import { join } from 'node:path';
+import type { Logger } from 'pino';
+import { messageOf } from '../../protocol/errors.ts';
+import { MINUTE, SECOND } from '../../protocol/time.ts';
+import type { Clock } from '../core/clock.ts';
+import type { Executor } from '../core/executor.ts';
+import { OneAtATime } from '../core/one-at-a-time.ts';
+import { describeFailure, describeWork } from './branch-line.ts';
+import { removeUnusedWorktrees } from './clean-up.ts';
+import { convertWorktree, findOldWorktrees } from './convert.ts';
+import { layoutOf, type WorktreeAgent, worktreeIdOf } from './layout.ts';
+import { OwnerRepository } from './owner-repository.ts';
+import { updateStore, updateWorktree } from './prepare.ts';
+import { publishMoved, publishWorktree } from './publish.ts';
+import type { Repositories } from './repositories.ts';
+import { Store } from './store.ts';
 
-type WorktreeAgent = Pick<AgentSpec, 'name' | 'cwd' | 'path' | 'worktree'>;
-
-const ID_LENGTH = 12;
-
-/** Git can fail on a worktree that another git process is creating, so changes run one at a time. */
-let lastChange: Promise<unknown> = Promise.resolve();
-
-function oneAtATime<Result>(change: () => Promise<Result>): Promise<Result> {
-  const done = Promise.allSettled([lastChange]).then(change);
-  lastChange = done;
-  return done;
+export interface WorktreesDeps {
+  agent: WorktreeAgent;
+  executor: Executor;
+  clock: Clock;
+  log: Logger;
+  /** The folders from which the host may run git. */
+  trustedPath(): string;
 }
 
-async function git({ path }: WorktreeAgent, folder: string, ...args: string[]): Promise<string> {
-  const env = { PATH: [...path, process.env.PATH].join(delimiter) };
-  const run = await execa('git', ['-C', folder, ...args], { env, stdin: 'ignore', reject: false });
-  if (run.failed) throw new Error(`git ${args[0]} failed in ${folder}: ${run.stderr || run.shortMessage}`);
-  return run.stdout;
-}
+type Work<Result> = (repositories: Repositories) => Promise<Result>;
 
-/** Worktrees go beside the repository. Inside it, the project's tools would find a second copy of every file. */
-const worktreesFolder = async (agent: WorktreeAgent): Promise<string> =>
-  join(`${await git(agent, agent.cwd, 'rev-parse', '--show-toplevel')}.worktrees`, agent.name);
+/** Nothing else ends the work that follows a cancel or a stop. */
+const AFTER_CANCEL_MS = 10 * SECOND;
+const CLEAN_UP_MS = MINUTE;
 
-const worktreePath = async (agent: WorktreeAgent, thread: string): Promise<string> =>
-  join(await worktreesFolder(agent), thread.slice(0, ID_LENGTH));
+/** One agent's worktrees, for as long as its runtime lasts. */
+export class Worktrees {
+  readonly #deps: WorktreesDeps;
+  /** Git can fail on a worktree that another git process is creating. */
+  readonly #queue = new OneAtATime();
+  readonly #closing = new AbortController();
+  #isUsed = false;
 
-const branchName = ({ name }: WorktreeAgent, thread: string): string => `wilco/${name}/${thread.slice(0, ID_LENGTH)}`;
-
-export async function checkRepository(agent: WorktreeAgent): Promise<void> {
-  try {
-    const parent = dirname(await worktreesFolder(agent));
-    await git(agent, agent.cwd, 'rev-parse', '--verify', 'HEAD');
-    accessSync(existsSync(parent) ? parent : dirname(parent), constants.W_OK);
-  } catch (error) {
-    const needs = `--worktree needs a git repository with a commit at ${agent.cwd}, and write access to its parent folder.`;
-    throw new WilcoError('user_error', `${needs} Choose another with --cwd. (${messageOf(error)})`);
+  constructor(deps: WorktreesDeps) {
+    this.#deps = deps;
   }
-}
 
-async function createWorktree(agent: WorktreeAgent, worktree: string, branch: string): Promise<void> {
-  if (existsSync(join(worktree, '.git'))) return;
-  const hasBranch = (await git(agent, agent.cwd, 'branch', '--list', branch)) !== '';
-  // `--force` handles a folder that was deleted by hand but that git still lists.
-  await git(agent, agent.cwd, 'worktree', 'add', '--force', worktree, ...(hasBranch ? [branch] : ['-b', branch]));
-}
+  /** Notes that the executor is open, so that cleaning up starts no sandbox. */
+  recordUse(): void {
+    this.#isUsed = true;
+  }
 
-/** The directory that a thread's turns run in. Creates a missing worktree from the repository's HEAD. */
-export async function ensureWorkDirectory(agent: WorktreeAgent, thread: string): Promise<string> {
-  if (!agent.worktree) return agent.cwd;
-  const worktree = await worktreePath(agent, thread);
-  await oneAtATime(() => createWorktree(agent, worktree, branchName(agent, thread)));
-  const directory = resolve(worktree, await git(agent, agent.cwd, 'rev-parse', '--show-prefix'));
-  mkdirSync(directory, { recursive: true });
-  return directory;
-}
+  /** Makes the thread's worktree ready for a turn. Returns early if `signal` aborts. */
+  async prepare(thread: string, signal: AbortSignal): Promise<void> {
+    const id = worktreeIdOf(thread);
+    try {
+      await this.#run(signal, async (repositories) => {
+        const storeRefs = await updateStore(repositories);
+        this.recordUse();
+        await this.#convertOld(repositories, id);
+        await updateWorktree(repositories, id, storeRefs);
+      });
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    }
+  }
 
-const gitStatus = (agent: WorktreeAgent, worktree: string, ...flags: string[]): Promise<string> =>
-  git(agent, worktree, 'status', '--porcelain', '--untracked-files=normal', ...flags);
+  /** Publishes the thread's commits and says where they are. An empty message stays empty, and none is ever lost. */
+  async appendBranchLine(thread: string, text: string, signal = this.#closing.signal): Promise<string> {
+    if (text.trim() === '') return text;
+    const id = worktreeIdOf(thread);
+    const line = await this.#runDespite(signal, async (repositories) => {
+      const { layout, store } = repositories;
+      const work = await publishWorktree(repositories, id);
+      const changes = await store.hasChanges(id).catch((error) => new Error(messageOf(error)));
+      return describeWork(work, join(layout.folder, id), changes);
+    }).catch(describeFailure);
+    return `${text.trimEnd()}\n\n${line}`;
+  }
 
-async function describeWork(agent: WorktreeAgent, thread: string): Promise<string> {
-  const worktree = await worktreePath(agent, thread);
-  const branch = await git(agent, worktree, 'branch', '--show-current');
-  const where = branch ? `Branch \`${branch}\`` : `No branch: see \`${worktree}\``;
-  return (await gitStatus(agent, worktree)) ? `${where}, with uncommitted changes in \`${worktree}\`.` : `${where}.`;
-}
+  /** Brings the thread's commits to the owner's repository. */
+  async publish(thread: string, signal: AbortSignal): Promise<void> {
+    await this.#runDespite(signal, (it) => publishWorktree(it, worktreeIdOf(thread))).catch(this.#warnUnpublished);
+  }
 
-/** Appends a line that says where the work is. An empty message stays empty, and a git error never loses a message. */
-export async function appendBranchLine(agent: WorktreeAgent, thread: string, text: string): Promise<string> {
-  if (text.trim() === '') return text;
-  const line = await describeWork(agent, thread).catch(
-    (error) => `Branch \`${branchName(agent, thread)}\`, whose worktree cannot be read: ${messageOf(error)}`,
-  );
-  return `${text.trimEnd()}\n\n${line}`;
-}
+  async publishAll(signal: AbortSignal): Promise<void> {
+    await this.#runDespite(signal, (it) => publishMoved(it, this.#warnUnpublished)).catch(this.#warnUnpublished);
+  }
 
-/** Whether a worktree has no work of its own. Ignored files count as work, because there is no other copy of them. */
-async function isUnused(agent: WorktreeAgent, worktree: string, branch: string): Promise<boolean> {
-  if ((await git(agent, worktree, 'branch', '--show-current')) !== branch) return false;
-  // A detached HEAD, as used for a review, may contain the commits now but lose them at the next checkout.
-  if ((await git(agent, agent.cwd, 'branch', '--show-current')) === '') return false;
-  const unmerged = await git(agent, agent.cwd, 'rev-list', '--max-count=1', `HEAD..refs/heads/${branch}`);
-  return unmerged === '' && (await gitStatus(agent, worktree, '--ignored')) === '';
-}
+  /** Ends what is running, and removes the unused worktrees. Call this only when the agent has no process. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#within(CLEAN_UP_MS, (signal) => this.#queue.run(signal, () => this.#cleanUp(signal))).catch((err) =>
+      this.#deps.log.warn({ err }, 'Cannot remove the unused worktrees.'),
+    );
+  }
 
-/** Removes the worktrees and branches that have no work of their own. Call this only when the agent has no process. */
-export async function removeUnusedWorktrees(agent: WorktreeAgent): Promise<void> {
-  const folder = await worktreesFolder(agent);
-  for (const id of listFolder(folder)) {
-    const [worktree, branch] = [join(folder, id), branchName(agent, id)];
-    await oneAtATime(async () => {
-      if (!existsSync(join(worktree, '.git')) || !(await isUnused(agent, worktree, branch))) return;
-      await git(agent, agent.cwd, 'worktree', 'remove', worktree);
-      await git(agent, agent.cwd, 'branch', '--delete', branch);
-    });
+  async #cleanUp(signal: AbortSignal): Promise<void> {
+    if (!this.#isUsed) return;
+    const repositories = this.#open(signal);
+    if (findOldWorktrees(repositories.layout).length > 0) {
+      await updateStore(repositories);
+      await this.#convertOld(repositories);
+    }
+    await publishMoved(repositories, this.#warnUnpublished);
+    await removeUnusedWorktrees(repositories);
+  }
+
+  /** One that cannot be converted stays as it is, and holds up only its own thread. */
+  async #convertOld(repositories: Repositories, neededId?: string): Promise<void> {
+    for (const old of findOldWorktrees(repositories.layout)) {
+      try {
+        await convertWorktree(repositories, old);
+      } catch (error) {
+        const message = `Cannot move the worktree ${join(repositories.layout.folder, old.id)} to the agent's own git store. Its work is untouched.`;
+        if (old.id === neededId) throw new Error(`${message} Fix this, and ask again: ${messageOf(error)}`);
+        this.#deps.log.warn({ err: error }, message);
+      }
+    }
+  }
+
+  /** For what must happen after a cancelled turn too. It then gets a short time of its own. */
+  async #runDespite<Result>(signal: AbortSignal, work: Work<Result>): Promise<Result> {
+    try {
+      return await this.#run(signal, work);
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      return this.#within(AFTER_CANCEL_MS, (limit) => this.#run(limit, work));
+    }
+  }
+
+  readonly #warnUnpublished = (err: unknown): void =>
+    this.#deps.log.warn({ err }, "Cannot bring the agent's commits to the owner's repository.");
+
+  #within<Result>(ms: number, work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+    const limit = new AbortController();
+    return work(limit.signal).finally(this.#deps.clock.after(ms, () => limit.abort()));
+  }
+
+  async #run<Result>(given: AbortSignal, work: Work<Result>): Promise<Result> {
+    const signal = AbortSignal.any([this.#closing.signal, given]);
+    const done = await this.#queue.run(signal, async () => ({ result: await work(this.#open(signal)) }));
+    if (done) return done.result;
+    throw signal.reason;
+  }
+
+  #open(signal: AbortSignal): Repositories {
+    const { agent, executor, trustedPath } = this.#deps;
+    const layout = layoutOf(agent);
+    const owner = new OwnerRepository(layout.repository, trustedPath(), signal);
+    return { layout, owner, store: new Store(layout, executor, signal), signal };
   }
 }

@@ -1,10 +1,12 @@
 // Checks that each agent of this home could start. It only reads files, and never starts a runtime.
 import type { HostedAgent } from '../../../home/agents.ts';
+import type { Home } from '../../../home/home.ts';
 import { readHostPath } from '../../../home/host-path.ts';
 import { runtimeEnvironment } from '../../../host/runtimes/environment.ts';
 import { presets } from '../../../host/runtimes/presets.ts';
 import { checkDirectory, checkProgram } from '../../../host/runtimes/process/launch-checks.ts';
-import { checkRepository } from '../../../host/worktrees/worktrees.ts';
+import { trustedPathOf } from '../../../host/sandbox/file-access.ts';
+import { checkRepository } from '../../../host/worktrees/check.ts';
 import { type Check, error, type Finding } from '../check.ts';
 import { isError, tryCatch } from '../try-catch.ts';
 
@@ -15,10 +17,14 @@ interface LaunchData {
   install: string | undefined;
 }
 
-async function findLaunchProblem(agent: HostedAgent, env: NodeJS.ProcessEnv): Promise<LaunchData['problem']> {
+async function findLaunchProblem(
+  home: Home,
+  agent: HostedAgent,
+  env: NodeJS.ProcessEnv,
+): Promise<LaunchData['problem']> {
   const directory = await tryCatch(async () => {
     checkDirectory({ ...agent, profile: null });
-    if (agent.worktree) await checkRepository(agent);
+    if (agent.worktree) await checkRepository(agent, trustedPathOf(home, agent));
   });
   // Programs are resolved relative to the directory, so stop here if the directory is missing.
   if (isError(directory)) return { type: 'directory', reason: directory.message };
@@ -52,7 +58,7 @@ export const programsCheck: Check<LaunchData[]> = {
     return Promise.all(
       agents.map(async (agent) => ({
         name: agent.name,
-        problem: await findLaunchProblem(agent, runtimeEnvironment(home, agent, inherited)),
+        problem: await findLaunchProblem(home, agent, runtimeEnvironment(home, agent, inherited)),
         install: agent.preset ? presets[agent.preset].needs?.install : undefined,
       })),
     );

@@ -13,7 +13,7 @@ import { SECOND } from '../../../protocol/time.ts';
 import { sleep } from '../../core/clock.ts';
 import type { TranscriptWriter } from '../../core/log-files.ts';
 import { createStoredValue, type StoredValue } from '../../core/records.ts';
-import { ensureWorkDirectory } from '../../worktrees/worktrees.ts';
+import { workDirectoryOf } from '../../worktrees/layout.ts';
 import { mcpServersOf } from '../environment.ts';
 import type { RuntimeDeps } from '../process/process.ts';
 import type { BriefedTurn } from '../runtime.ts';
@@ -116,7 +116,7 @@ export class Sessions {
     note: TranscriptWriter,
     work: (session: Session) => Promise<Result>,
   ): Promise<Result> {
-    const cwd = await ensureWorkDirectory(this.#deps.agent, turn.thread);
+    const cwd = workDirectoryOf(this.#deps.agent, turn.thread);
     const session = (await this.#find(turn, cwd, note)) ?? (await this.#open(turn, cwd));
     try {
       return await this.#runIn(turn, session, work);

@@ -1,0 +1,12 @@
+import type { Layout } from './layout.ts';
+import type { OwnerRepository } from './owner-repository.ts';
+import type { Store } from './store.ts';
+
+/** The two repositories between which an agent's work moves, for the length of one operation. */
+export interface Repositories {
+  layout: Layout;
+  owner: OwnerRepository;
+  store: Store;
+  /** Ends the commands of both. */
+  signal: AbortSignal;
+}

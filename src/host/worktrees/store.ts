@@ -1,0 +1,103 @@
+// An agent's own git repository, which borrows the objects of the owner's. The agent controls its configuration, so
+// everything here runs through the agent's executor, and what it prints is only the agent's word.
+import type { Writable } from 'node:stream';
+import { MINUTE } from '../../protocol/time.ts';
+import { type Executor, type RunOptions, runCommand } from '../core/executor.ts';
+import type { Layout } from './layout.ts';
+import type { StoreSettings } from './owner-repository.ts';
+import { formatRefs, parseRefs, type RefCopy, type RefList, type Refs } from './refs.ts';
+import * as scripts from './scripts.ts';
+
+export interface Checkout {
+  id: string;
+  /** Where the branch starts, if the store does not have it. */
+  start: string;
+  /** The owner's commit to fast-forward to, or empty. */
+  ownersTip: string;
+  /** The commit of a branch that the owner has deleted, or empty. If the folder is gone too, the thread starts afresh. */
+  deletedTip: string;
+}
+
+/** For what takes as long as the repository is large. */
+const SLOW = { timeoutMs: 10 * MINUTE };
+
+const toLines = (items: string[]): string => items.map((item) => `${item}\n`).join('');
+
+const toAssignment = ([name, value]: [string, string]): string => `${name}='${value.replaceAll("'", `'\\''`)}'`;
+
+export class Store {
+  readonly #layout: Layout;
+  readonly #executor: Executor;
+  readonly #signal: AbortSignal;
+
+  constructor(layout: Layout, executor: Executor, signal: AbortSignal) {
+    this.#layout = layout;
+    this.#executor = executor;
+    this.#signal = signal;
+  }
+
+  /** Creates the store if it is missing. `copied` has the owner's refs as they were last copied. */
+  async setUp(settings: StoreSettings): Promise<{ list: RefList; copied: Refs }> {
+    const output = await this.#run(scripts.SET_UP, settings);
+    const [own = '', copied = ''] = output.split(new RegExp(`^${scripts.SEPARATOR}$`, 'm'));
+    return { list: parseRefs(own), copied: parseRefs(copied).refs };
+  }
+
+  /** Empty if there is no store yet. */
+  async listRefs(): Promise<Refs> {
+    return parseRefs(await this.#run(scripts.LIST_REFS, {})).refs;
+  }
+
+  async copyRefs({ updates, copied }: RefCopy): Promise<void> {
+    await this.#run(scripts.COPY_REFS, { updates: toLines(updates), copied: formatRefs(copied) }, SLOW);
+  }
+
+  /** Creates the worktree if it is missing. */
+  async checkOut(checkout: Checkout): Promise<void> {
+    await this.#run(scripts.CHECK_OUT, { ...checkout, subfolder: this.#layout.subfolder }, SLOW);
+  }
+
+  /** The worktree's own branch, and the one that it is on. */
+  async readBranches(id: string): Promise<RefList> {
+    return parseRefs(await this.#run(scripts.READ_BRANCHES, { id }));
+  }
+
+  async hasChanges(id: string): Promise<boolean> {
+    return (await this.#run(scripts.READ_CHANGES, { id })) !== '';
+  }
+
+  /** Writes the objects of `commit` that are not in the history of `known`. */
+  async writePack(commit: string, known: string[], output: Writable, signal: AbortSignal): Promise<void> {
+    const revisions = toLines([commit, ...known.map((id) => `^${id}`)]);
+    await this.#run(scripts.WRITE_PACK, { revisions }, { ...SLOW, output, signal });
+  }
+
+  /** The hashes of the files that Git LFS keeps in the store. */
+  async listLfsFiles(): Promise<string[]> {
+    return (await this.#run(scripts.LIST_LFS_FILES, {})).split('\n').filter((line) => /^[0-9a-f]{64}$/.test(line));
+  }
+
+  async writeLfsFile(path: string, output: Writable, signal: AbortSignal): Promise<void> {
+    await this.#run(scripts.WRITE_LFS_FILE, { path }, { ...SLOW, output, signal });
+  }
+
+  /** Of the worktrees given with their commits, removes those that have nothing else. Returns their ids. */
+  async removeUnused(tips: Map<string, string>): Promise<string[]> {
+    const worktrees = toLines([...tips].map((pair) => pair.join(' ')));
+    const removed = new Set((await this.#run(scripts.REMOVE_UNUSED, { worktrees })).split('\n'));
+    return [...tips.keys()].filter((id) => removed.has(id));
+  }
+
+  /** `old` is git's folder for the worktree in the owner's repository, and `base` a commit that will stay there. */
+  async convert(worktree: Record<'id' | 'old' | 'tip' | 'base', string>): Promise<void> {
+    await this.#run(scripts.CONVERT, worktree, SLOW);
+  }
+
+  /** The script goes in on standard input, since a list of refs can be too long for an argument or a variable. */
+  #run(script: string, values: Record<string, string>, options: RunOptions = {}): Promise<string> {
+    const { folder, store, branchPrefix } = this.#layout;
+    const assignments = Object.entries({ folder, store, branchPrefix, ...values }).map(toAssignment);
+    const input = `{\n${toLines(assignments)}${scripts.PRELUDE}${script}} </dev/null\n`;
+    return runCommand(this.#executor, 'exec /bin/sh -s', { cwd: '/', input, signal: this.#signal, ...options });
+  }
+}

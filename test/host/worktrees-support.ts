@@ -1,0 +1,51 @@
+// An agent's worktrees with real git and no host, for the tests of what moves between the two repositories.
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { pino } from 'pino';
+import { onTestFinished } from 'vitest';
+import { AwakeClock } from '../../src/host/core/clock.ts';
+import type { Executor } from '../../src/host/core/executor.ts';
+import { Worktrees } from '../../src/host/worktrees/worktrees.ts';
+import { scratchDir } from '../support/scope.ts';
+
+export const NEVER = new AbortController().signal;
+
+/** `setUp` is a shell line that makes the folder `app`, in which `commit NAME` commits a file. */
+export function openRepository(setUp = 'git init -qb main app; cd app; commit start', cwd = 'app') {
+  const home = join(realpathSync(scratchDir()), "ada's code");
+  mkdirSync(home);
+  const env = { PATH: process.env.PATH, HOME: home, GIT_EDITOR: 'true' };
+  const commit = 'commit() { file=$1; shift $(($# - 1)); echo "$1" > $file; git add $file; git commit -qm "$1"; }';
+  const shell = (dir: string) => (line: string) =>
+    execFileSync('sh', ['-ec', `${commit}\n${line}`], { cwd: dir, env, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
+  shell(home)(`git config --global user.name Global; git config --global user.email g@example.com; ${setUp}`);
+
+  const executor: Executor = {
+    cwd: home,
+    userHome: home,
+    launcher: '',
+    open: async () => undefined,
+    close: async () => undefined,
+    prepare: async (command, { cwd }) => ({ file: '/bin/sh', args: ['-c', command], cwd, env }),
+  };
+  const clock = new AwakeClock();
+  onTestFinished(() => clock.close());
+  const deps = { agent: { name: 'bot', cwd: join(home, cwd) }, executor, clock, log: pino({ level: 'silent' }) };
+  const start = () => new Worktrees({ ...deps, trustedPath: () => env.PATH ?? '' });
+  const worktrees = start();
+  const folder = join(home, `${cwd}.worktrees`, 'bot');
+
+  function thread(digit: string) {
+    const id = digit.repeat(12);
+    const [path, branch] = [join(folder, id), `wilco/bot/${id}`];
+    /** Runs a turn, and returns the last line of its answer. */
+    async function turn(line = ':') {
+      await worktrees.prepare(id, NEVER);
+      shell(path)(line);
+      return (await worktrees.appendBranchLine(id, 'done')).replace('done\n\n', '');
+    }
+    return { id, path, branch, turn, agent: shell(path) };
+  }
+  return { home, folder, executor, worktrees, start, thread, owner: shell(join(home, cwd)) };
+}

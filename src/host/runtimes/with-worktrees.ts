@@ -1,5 +1,6 @@
 import type { Turn } from '../../protocol/host-operations.ts';
 import type { Worktrees } from '../worktrees/worktrees.ts';
+import { decorate } from './decorate.ts';
 import type { FollowUp, Runtime, TurnControl, TurnEnd } from './runtime.ts';
 
 async function runInWorktree(
@@ -25,18 +26,12 @@ async function runInWorktree(
  * Wraps a runtime so that each turn has its worktree, its commits reach the owner however it ends, and its answer names
  * their branch. Unused worktrees are removed when the runtime stops.
  */
-export function withWorktrees(runtime: Runtime, worktrees: Worktrees): Runtime {
-  return {
-    state: () => runtime.state(),
-    hasBackgroundWork: runtime.hasBackgroundWork?.bind(runtime),
-    slashCommands: runtime.slashCommands?.bind(runtime),
+export const withWorktrees = (runtime: Runtime, worktrees: Worktrees): Runtime =>
+  decorate(runtime, {
     start: (signal) => runtime.start(signal).then(() => worktrees.recordUse()),
-    ping: () => runtime.ping(),
-    probe: (signal) => runtime.probe(signal),
     run: (turn, control) => runInWorktree(runtime, worktrees, turn, control),
     end: () => runtime.end().finally(() => worktrees.close()),
-  };
-}
+  });
 
 /** Work that a turn left running may have made commits too. */
 export const publishingAfter = (followUp: FollowUp, worktrees: Worktrees): FollowUp => ({

@@ -1,7 +1,8 @@
 // Finds a folder's repository without running git, whose configuration there may be an agent's work.
-import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { listFolder } from '../../home/files.ts';
+import { readUntrustedFile } from '../core/untrusted-file.ts';
 
 export interface Repository {
   /** The real path of the checkout. */
@@ -13,16 +14,11 @@ export interface Repository {
 }
 
 const MAX_POINTER_BYTES = 4096;
+const MAX_FILE_BYTES = 16 * 1024 * 1024;
 
 export function readPointer(path: string): string | undefined {
-  const file = lstatSync(path, { throwIfNoEntry: false });
-  if (!file?.isFile() || file.size > MAX_POINTER_BYTES) return undefined;
-  return resolve(
-    dirname(path),
-    readFileSync(path, 'utf8')
-      .replace(/^gitdir: /, '')
-      .trim(),
-  );
+  const text = readUntrustedFile(path, MAX_POINTER_BYTES);
+  return text === undefined ? undefined : resolve(dirname(path), text.replace(/^gitdir: /, '').trim());
 }
 
 /** An agent can write a `.git` file that names any repository, so the repository must name the checkout too. */
@@ -59,5 +55,5 @@ export const linkedGitDirs = ({ commonDir }: Repository): string[] =>
 export function readGitFile(folder: string, name: string): string {
   if (!existsSync(join(folder, name))) return '';
   const path = join(realpathSync(folder), name);
-  return realpathSync(path) === path && lstatSync(path).isFile() ? readFileSync(path, 'utf8') : '';
+  return (realpathSync(path) === path && readUntrustedFile(path, MAX_FILE_BYTES)) || '';
 }

@@ -2,7 +2,7 @@
 // programs, packages, paths, the names of options and variables, and the host of a URL.
 import { basename } from 'node:path';
 import { type AgentSettings, settingsSchema } from '../protocol/hosting.ts';
-import type { AgentSpec, McpServerSpec } from './agents.ts';
+import { type AgentSpec, isSandboxed, type McpServerSpec } from './agents.ts';
 
 const MASK = '***';
 
@@ -90,6 +90,7 @@ const maskProse = (text: string): string => text.replace(LABELLED_SECRET, `$1${M
 export const maskedSettings = (spec: AgentSpec): AgentSettings =>
   settingsSchema.parse({
     ...spec,
+    sandbox: isSandboxed(spec),
     runtime: { type: spec.runtime.type, command: maskCommandLine(spec.runtime.command) },
     env: maskValues(spec.env),
     mcpServers: Object.fromEntries(Object.entries(spec.mcpServers).map(([name, it]) => [name, maskServer(it)])),

@@ -31,6 +31,7 @@ export interface Presence {
   until: number | null;
   resets: boolean;
   detail: string | null;
+  sandboxFailed: boolean;
   runtime: Runtime | undefined;
   /** Whether a turn is still running although its delivery is closed. */
   hasClosedTurn: boolean;
@@ -54,6 +55,7 @@ export function presenceOf(agent: Agent, leases: Lease[]): Presence {
     until: hold?.until ?? null,
     resets: hold?.resets ?? false,
     detail: hold?.detail ?? null,
+    sandboxFailed: reason === 'crashed' && hold?.cause === 'sandbox',
     runtime,
     hasClosedTurn,
   };

@@ -1,5 +1,6 @@
 // Who may give an agent work. The relay and the host both check this, each with its own records.
-import { type Agent, type Directory, ownerOf } from '../protocol/directory.ts';
+import { type Agent, confinementsOf, type Directory, ownerOf } from '../protocol/directory.ts';
+import type { Confinement, RespondTo } from '../protocol/shapes.ts';
 
 /** Whether an agent accepts work from one person or agent. */
 export function acceptsWorkFrom(
@@ -11,13 +12,33 @@ export function acceptsWorkFrom(
   return asker.pubkey === owner || asker.owner === owner || (respondTo !== 'owner' && respondTo.includes(asker.pubkey));
 }
 
+/** An agent that may do anything unasked would be a way out of a sandbox, so its owner must name who may use it. */
+export const refusesSandboxed = (agent: { confinement?: Confinement; respondTo: RespondTo }, asker: string): boolean =>
+  agent.confinement === 'unrestricted' && !(Array.isArray(agent.respondTo) && agent.respondTo.includes(asker));
+
+interface Askers {
+  from: string;
+  origin: string;
+  parties?: string[];
+}
+
+/** The sandboxed agents behind an ask that its recipient refuses: its author, or a workflow's author or trigger. */
+export function refusedSandboxedAskers(directory: Directory, agent: Agent, { from, parties = [] }: Askers): string[] {
+  const isRefused = (pubkey: string): boolean =>
+    confinementsOf(agent).some((confinement) => refusesSandboxed({ confinement, respondTo: agent.respondTo }, pubkey));
+  const isSandboxed = (pubkey: string): boolean => {
+    const asker = directory.agent(pubkey);
+    return asker !== undefined && confinementsOf(asker).includes('sandboxed');
+  };
+  return [...new Set([from, ...parties])].filter((pubkey) => isRefused(pubkey) && isSandboxed(pubkey));
+}
+
 /** Both the author and the origin must pass. Otherwise anyone could reach an agent through a more open agent. */
-export const mayWake = (
-  directory: Directory,
-  agent: Agent,
-  ask: { from: string; origin: string; parties?: string[] },
-): boolean =>
+export const acceptsAllAskers = (directory: Directory, agent: Agent, ask: Askers): boolean =>
   [ask.from, ask.origin, ...(ask.parties ?? [])].every((pubkey) => {
     const asker = directory.member(pubkey);
     return asker !== undefined && acceptsWorkFrom(agent, { pubkey, owner: ownerOf(asker) });
   });
+
+export const mayWake = (directory: Directory, agent: Agent, ask: Askers): boolean =>
+  acceptsAllAskers(directory, agent, ask) && refusedSandboxedAskers(directory, agent, ask).length === 0;

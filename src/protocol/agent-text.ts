@@ -16,3 +16,9 @@ export function formatUsage({ usage }: AgentView): string {
   ];
   return figures.filter(Boolean).join(', ');
 }
+
+/** Empty for a chat or an outside agent, which Wilco does not start. */
+export function formatSandbox({ type, sandbox }: AgentView): string {
+  if (type !== 'hosted') return '';
+  return sandbox ? 'yes' : 'no';
+}

@@ -29,7 +29,7 @@ export const approvalSchema = z.object({
   agent: z.string(),
   delivery: hex64,
   kind: approvalKindSchema,
-  command: z.string().describe('Exactly what the agent wants to run.'),
+  command: z.string().describe('Exactly what the agent wants to run, or the host that it wants to connect to.'),
   directory: z.string().nullable().describe('Where the agent is working.'),
   requestedBy: z.string().describe('The handle of the member whose request the agent is working on.'),
   origin: z.string().describe('The handle of the person who started the chain.'),
@@ -50,3 +50,9 @@ export function describeRequester({ requestedBy, origin, where, workflow, extern
   const mark = external ? ` (external: it began with ${SOURCE_NAMES[external]})` : '';
   return `${who} in ${where}${origin === requestedBy ? '' : `, for ${origin}`}${mark}`;
 }
+
+/** Follows the agent's name. Only the owner is told the host, so for others it is null. */
+export const wantsToConnect = (host: string | null): string => `wants to connect to ${host ?? 'a new host'}`;
+
+/** What approving a connection once allows. */
+export const CONNECTION_SCOPE = 'connections to this host until this turn ends';

@@ -10,7 +10,7 @@ function pastReasons({ to, circumstances }: TracedDelivery, { attempt }: TraceEn
     retrying: `attempt ${attempt} failed`,
     offline: `${to} was offline`,
     stopped: `${to} was stopped`,
-    crashed: `${to}'s runtime had crashed`,
+    crashed: `${to}'s runtime had crashed or could not start`,
     not_member: `${to} was not in #${circumstances.channelName}`,
     login: `${to}'s model provider needed a new login`,
     quota: `${to} had reached its usage limit`,

@@ -1,8 +1,10 @@
 // A delivery as clients see it. Times are Unix milliseconds.
+
 import { z } from 'zod';
 import { verdictSchema } from './approvals.ts';
 import { hex64 } from './event.ts';
 import { externalSourceSchema } from './external.ts';
+import { approvalKindSchema } from './rules.ts';
 import { hostSchema } from './shapes.ts';
 
 export const openStates = ['queued', 'held', 'offered', 'working'] as const;
@@ -105,6 +107,18 @@ export const circumstancesSchema = z.object({
     .nullable()
     .describe('For a delegated delivery: a stuck delivery that it depends on.'),
   tells: z.array(z.string()).describe('The handles of the people who are notified if the delivery escalates.'),
+  approvalKind: approvalKindSchema.optional().describe('While a request for approval waits: its kind.'),
+  sandboxFailed: z
+    .literal(true)
+    .optional()
+    .describe("Set if the delivery is held because the agent's sandbox cannot start."),
+  sandboxRefusal: z
+    .object({
+      askers: z.array(z.string()).describe('The handles of the sandboxed agents behind the ask.'),
+      respondTo: z.array(z.string()).nullable().describe('The list that would allow them. Null if it answers anyone.'),
+    })
+    .optional()
+    .describe('Set if the ask was declined only because the recipient has no sandbox and `--allow all`.'),
   deniedBy: z.string().optional().describe('From a denial until the next tool runs: who denied the request.'),
   blockedBy: z
     .enum(['approval', 'question'])

@@ -1,5 +1,5 @@
 import type { AuthTag } from './attestation.ts';
-import type { ChannelRole, RelayRole, RespondTo } from './shapes.ts';
+import type { ChannelRole, Confinement, RelayRole, RespondTo } from './shapes.ts';
 import { SOLO_LABEL } from './templates.ts';
 import type { Autonomy, Harness } from './terminal-chats.ts';
 
@@ -27,6 +27,8 @@ export interface Agent extends Named {
   authTag: AuthTag;
   /** The hosts that the agent is placed on. An outside agent has none. */
   hosts: string[];
+  /** By host, as each last reported it. An older host reports none. */
+  confinement?: Record<string, Confinement | undefined>;
   respondTo: RespondTo;
   parallel: number;
   stopped: boolean;
@@ -116,6 +118,10 @@ export const leftAt = (identity: Identity): number | undefined =>
 export const hasLeft = (identity: Identity): boolean => leftAt(identity) !== undefined;
 
 export const ownerOf = (member: Member): string | null => (member.type === 'agent' ? member.owner : null);
+
+/** One for each of the agent's hosts. */
+export const confinementsOf = ({ hosts, confinement }: Agent): Confinement[] =>
+  hosts.map((host) => confinement?.[host] ?? 'unsandboxed');
 
 /** An immutable snapshot of a workspace's identities and channels. A change creates a new directory. */
 export class Directory {

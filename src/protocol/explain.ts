@@ -1,4 +1,5 @@
 // Explains a delivery's state in plain text. Notices, `why`, `send` and prompts all use this.
+import { wantsToConnect } from './approvals.ts';
 import type { Circumstances, DeliveryView, Reason } from './delivery.ts';
 import { formatSpan } from './time.ts';
 
@@ -79,10 +80,35 @@ function approval(it: ExplainContext): Explanation {
       withDetail(`${to} is waiting for permission in ${terminal}`, it),
       byWhom(owner, it, 'answer the prompt there'),
     );
+  const waiting = `is waiting for ${owner === viewer ? 'your' : `${owner}'s`} approval`;
+  const cause =
+    it.approvalKind === 'network'
+      ? `${to} ${wantsToConnect(it.detail)}, and ${waiting}`
+      : withDetail(`${to} ${waiting}`, it);
+  return say(cause, byWhom(owner, it, 'run `wilco approvals` to decide'));
+}
+
+function crashed(it: ExplainContext): Explanation {
+  const { to, owner, detail, host } = it;
+  if (!it.sandboxFailed)
+    return say(withDetail(`${to}'s runtime crashed or cannot start`, it), ownerRuns('restart', it));
+  const first = detail ? 'fix that' : `run \`wilco doctor\` on ${host?.name ?? 'its host'} and follow its steps`;
   return say(
-    withDetail(`${to} is waiting for ${owner === viewer ? 'your' : `${owner}'s`} approval`, it),
-    byWhom(owner, it, 'run `wilco approvals` to decide'),
+    detail ? `${to} cannot work. ${detail}` : `${to} runs only in a sandbox, and that cannot start`,
+    byWhom(owner, it, `${first}, then run \`wilco agents restart ${to}\``),
   );
+}
+
+function notAllowed(it: ExplainContext): Explanation {
+  const { to, owner, sandboxRefusal } = it;
+  const cause = sandboxRefusal
+    ? `${to} has no sandbox and --allow all, so it takes no work from a sandboxed agent (${sandboxRefusal.askers.join(', ')}) that its --respond-to does not name`
+    : withDetail(`${to} does not accept work from this sender`, it);
+  if (it.hiddenFromOwner) return say(cause, `Ask in a channel that ${owner} can read, so that ${owner} can allow it.`);
+  const always = sandboxRefusal?.respondTo
+    ? `, or \`wilco agents edit ${to} --respond-to ${sandboxRefusal.respondTo.join(',')}\` to allow it from now on`
+    : '';
+  return say(cause, byWhom(owner, it, `run ${command('retry', it)} to allow it once${always}`));
 }
 
 function question({ to, viewer, answerers = [] }: ExplainContext): Explanation {
@@ -125,7 +151,7 @@ const reasons: Record<Reason, (it: ExplainContext) => Explanation> = {
   retrying: (it) => say(withDetail(`attempt ${it.attempt} failed and will be repeated`, it)),
   offline,
   stopped: (it) => say(`${it.to} was stopped by its owner`, ownerRuns('start', it)),
-  crashed: (it) => say(withDetail(`${it.to}'s runtime crashed or cannot start`, it), ownerRuns('restart', it)),
+  crashed,
   not_member: ({ channelName, to }) =>
     say(`${to} is not a member of #${channelName}`, `Run \`wilco channels add ${shellQuote(channelName)} ${to}\`.`),
   login: (it) =>
@@ -160,13 +186,7 @@ const reasons: Record<Reason, (it: ExplainContext) => Explanation> = {
   approval,
   question,
   stalled: (it) => say(`${it.to} has shown no progress for ${quietFor(it)}`, `Wait, or run ${command('cancel', it)}.`),
-  not_allowed: (it) =>
-    say(
-      withDetail(`${it.to} does not accept work from this sender`, it),
-      it.hiddenFromOwner
-        ? `Ask in a channel that ${it.owner} can read, so that ${it.owner} can allow it.`
-        : byWhom(it.owner, it, `run ${command('retry', it)} to allow it once`),
-    ),
+  not_allowed: notAllowed,
   edited: ({ to }) =>
     say(`${to}'s client cannot read edits, and would have acted on the old text`, 'Send it as a new message.'),
   queue_full: (it) => say(`${it.to}'s queue is full`, `Run ${command('retry', it)} once ${it.to} has caught up.`),

@@ -13,7 +13,14 @@ import { externalSourceSchema } from './external.ts';
 import { attachmentSchema } from './files.ts';
 import type { OperationSignature } from './operations/definition.ts';
 import { findExceededLimit, questionLimits, questionSchema } from './questions.ts';
-import { agentSchema, channelSchema, messageSchema, respondToSchema, usageSchema } from './shapes.ts';
+import {
+  agentSchema,
+  channelSchema,
+  confinementSchema,
+  messageSchema,
+  respondToSchema,
+  usageSchema,
+} from './shapes.ts';
 import { stepLimits, stepSchema, turnProgressSchema } from './steps.ts';
 
 export const INTERNAL_PATH = '/internal';
@@ -46,6 +53,8 @@ const runtimeReport = z.object({
        */
       resets: z.boolean().default(false),
       detail,
+      /** Set if what cannot start is the sandbox. */
+      cause: z.literal('sandbox').optional(),
     })
     .nullable(),
   restarts: z.int().default(0),
@@ -196,6 +205,8 @@ export const hostOperations = {
       /** The `directoryVersion` of the last reply. */
       directoryVersion: z.int().nullable(),
       runtimes: z.array(runtimeReport),
+      /** By agent, after each reply that lists the agents, and otherwise null. A host without sandboxes leaves it out. */
+      confinement: z.record(hex64, confinementSchema).nullish(),
       /** Every turn that was handed out and that `finish` has not confirmed, including turns in the outbox. */
       turns: z.array(turnReport),
       /** Every chat on this host. A chat that is missing here has left. */
@@ -273,6 +284,7 @@ export const hostOperations = {
       profile: eventSchema,
       respondTo: respondToSchema,
       parallel: z.int().min(1).max(64),
+      confinement: confinementSchema.optional(),
     }),
     output: agentSchema,
   },

@@ -30,6 +30,20 @@ export const exactRule = (text: string): Rule => ({ kind: 'exact', pattern: text
 export const ruleId = ({ kind, pattern, outsideSandbox }: Rule): string =>
   digest(JSON.stringify([kind, pattern, outsideSandbox ?? false]));
 
+/** Goes before `describeRuleScope`: an agent may run a command, or make a connection. */
+export const verbOfRule = ({ kind }: Rule): string => (kind === 'network' ? 'make' : 'run');
+
+const SCRIPT_NAME = /\.(sh|bash|zsh|py|rb|pl|php|[cm]?[jt]s|exe|bat|cmd|ps1|jar|bin|out|phar)$/i;
+const HOST_NAME = /^(\*\.)?([a-z\d-]+\.)+[a-z][a-z\d-]+$/i;
+const ADDRESS = /^https?:\/\/\S+$|^\*\.\S+$|^[\w.-]+:\d+$|^\[[\da-f:.]+\](:\d+)?$|^\d+(\.\d+){3}$|^localhost$/i;
+
+/** The kind of rule that a person means. `deploy.sh` is a script, so a host with such a name needs `https://`. */
+export function kindOfWrittenRule(text: string): ApprovalKind {
+  if (MCP_TOOL_NAME.test(text)) return 'tool';
+  const name = text.trim().replace(/\/$/, '');
+  return ADDRESS.test(name) || (HOST_NAME.test(name) && !SCRIPT_NAME.test(name)) ? 'network' : 'command';
+}
+
 /** What a rule allows, as words that lead up to its pattern. */
 export function describeRuleScope({ kind, outsideSandbox }: Rule): string {
   if (kind === 'exact') return 'exactly';

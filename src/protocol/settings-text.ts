@@ -17,6 +17,18 @@ function formatDailyLimit(limit: AgentSettings['dailyLimit']): string {
   return 'turns' in limit ? `${limit.turns} ${limit.turns === 1 ? 'turn' : 'turns'}` : `$${limit.costUsd}`;
 }
 
+/** What a sandbox opens besides its defaults. Without a sandbox, these settings are kept but do nothing. */
+function describeOpenings(settings: AgentSettings): Record<string, string> {
+  const { sandbox, readable = [], writable = [], network = [], unixSockets } = settings;
+  if (!sandbox) return {};
+  return {
+    readable: readable.join('\n'),
+    writable: writable.join('\n'),
+    network: network.join('\n'),
+    'Unix sockets': unixSockets ? 'allowed' : '',
+  };
+}
+
 /** A label and a value for each setting that is set. A list has one item a line. */
 export function describeSettings(settings: AgentSettings): Array<[label: string, value: string]> {
   const { preset, runtime, cwd, worktree, env = {}, mcpServers = {} } = settings;
@@ -28,6 +40,7 @@ export function describeSettings(settings: AgentSettings): Array<[label: string,
     'works in': worktree ? `worktrees of ${cwd}` : cwd,
     // A command never asks for approval, so the level would mislead.
     allow: runtime?.type === 'exec' ? '' : (settings.allow ?? ''),
+    ...describeOpenings(settings),
     parallel: String(settings.parallel ?? ''),
     'daily limit': formatDailyLimit(settings.dailyLimit),
     variables: formatVariables(env).join('\n'),

@@ -15,6 +15,10 @@ export type ChannelRole = z.infer<typeof channelRoleSchema>;
 export const respondToSchema = z.union([z.enum(['owner', 'anyone', 'nobody']), z.array(hex64).max(100)]);
 export type RespondTo = z.infer<typeof respondToSchema>;
 
+/** How a host runs an agent. `unrestricted` means with no sandbox and with `--allow all`. */
+export const confinementSchema = z.enum(['sandboxed', 'unsandboxed', 'unrestricted']);
+export type Confinement = z.infer<typeof confinementSchema>;
+
 export type AgentStatus =
   'asleep' | 'starting' | 'idle' | 'working' | 'stalled' | 'held' | 'crashed' | 'stopped' | 'offline';
 
@@ -62,6 +66,7 @@ export const agentSchema = z.object({
   type: z.enum(['hosted', 'outside', 'chat']),
   respondTo: z.union([z.string(), z.array(z.string())]).describe('owner, anyone, nobody, or a list of handles.'),
   hosts: z.array(hostSchema),
+  sandbox: z.boolean().describe('Whether each of its hosts says that it runs the agent in a sandbox.'),
   queue: z.int().describe('How many open deliveries that you may see are not being worked on.'),
   tool: z.string().nullable().describe('The running tool. Only the owner gets this.'),
   progressAt: z.number().nullable().describe('When a running turn last showed progress.'),

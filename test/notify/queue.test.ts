@@ -112,6 +112,21 @@ test('an approval is pushed to the owner, with its command only on request', asy
   expect(push.line).toBe('@scout is waiting for your approval. Run `wilco approvals`.');
 });
 
+test('a push about a connection names the host only on request', async () => {
+  const { receiver, host, wilco } = await setUp(sqlite, {}, true);
+  await wilco.send('general', '@scout install');
+  const { delivery, attempt } = await host.take();
+  const details = { kind: 'network' as const, directory: '/app', request: null, workflow: null, rule: null };
+  const approvals = [{ id: randomHex(32), command: 'registry.wilco.test', details }];
+  await host.beat([], { turns: [{ delivery, attempt, quietMs: 0, tool: null, approvals }] });
+  expect(await receiver.untilPushes(1)).toMatchObject([
+    {
+      line: '@scout is waiting for your approval. It wants to connect to a new host. Run `wilco approvals`.',
+      text: 'It wants to connect to registry.wilco.test',
+    },
+  ]);
+});
+
 test('the end of a long chain is pushed', async () => {
   const { receiver, host, wilco } = await setUp(sqlite, { escalate: 200 });
   const { id, deliveries } = await wilco.send('general', '@scout slow');

@@ -16,7 +16,7 @@ import {
 import { Key, randomHex } from '../../src/protocol/keys.ts';
 import { parseLink } from '../../src/protocol/links.ts';
 import { encodeMessageTags, threadTags } from '../../src/protocol/message-tags.ts';
-import type { RespondTo } from '../../src/protocol/shapes.ts';
+import type { Confinement, RespondTo } from '../../src/protocol/shapes.ts';
 import * as templates from '../../src/protocol/templates.ts';
 import type { Actor } from './relay.ts';
 
@@ -41,13 +41,17 @@ export async function createManualHost(relay: { url: string; ada: Pick<Actor, 'k
     key: transport.credentials.key,
     call,
 
-    async place(name: string, { respondTo = 'owner' as RespondTo, parallel = 1 } = {}) {
+    async place(
+      name: string,
+      { respondTo = 'owner' as RespondTo, parallel = 1, confinement = undefined as Confinement | undefined } = {},
+    ) {
       const key = Key.generate();
       const agent = new Wilco(transport, key, { [AGENT_HEADER]: key.pubkey });
       await call('place', {
         profile: agent.sign(templates.profile(name, attest(owner.key, key.pubkey))),
         respondTo,
         parallel,
+        confinement,
       });
       agents.set(key.pubkey, agent);
       return agent;

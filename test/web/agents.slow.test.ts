@@ -21,6 +21,9 @@ describeInBrowser('the first run', ({ signIn }) => {
     await page.getByRole('button', { name: 'Add agent' }).click();
     await untilText(page.getByRole('alert'), 'There is no directory');
     await expectAccessible(page);
+    await page.getByLabel('Directory').fill('~');
+    await page.keyboard.press('Enter');
+    await untilText(page.getByRole('alert'), /contains your whole home.*Choose a project's directory/);
 
     await page.getByLabel('Directory').fill('~/app');
     await page.keyboard.press('Enter');

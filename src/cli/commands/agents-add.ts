@@ -7,6 +7,7 @@ import { isHostOnlyHome, readIdentity } from '../../home/identity.ts';
 import { readKeyFile } from '../../home/key-file.ts';
 import type { ProgressOptions } from '../../host/provision/adapters.ts';
 import { warningsForChanges } from '../../host/provision/choices.ts';
+import { findRepository } from '../../host/worktrees/repository.ts';
 import { formatRespondTo } from '../../protocol/agent-text.ts';
 import { findHostIn } from '../../protocol/hosting.ts';
 import { Key } from '../../protocol/keys.ts';
@@ -14,11 +15,12 @@ import { socketUrl } from '../../protocol/links.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
 import * as templates from '../../protocol/templates.ts';
 import { type AgentOptions, addAgentOptions, resolveRespondTo, toAgentChanges } from '../agent-options.ts';
-import { withSettings } from '../agent-settings.ts';
+import { type AgentWithSettings, withSettings } from '../agent-settings.ts';
 import { define } from '../help.ts';
 import { parseHandleArgument, userError } from '../input.ts';
 import { isJson, note, show, warn } from '../output.ts';
 import { connect } from '../session.ts';
+import { sandboxLines, sandboxWarnings } from '../text/sandbox.ts';
 
 interface AddOptions extends AgentOptions {
   host?: string;
@@ -47,11 +49,13 @@ function connectAsOwnerOf(home: Home): Wilco {
   );
 }
 
-function showAdded(agent: AgentView, where: string): void {
+function showAdded(agent: AgentWithSettings, where: string, isRepository?: boolean): void {
   show(agent, (added) => [
     `Added ${added.name}. It is in #general, works ${where}, and answers ${formatRespondTo(added)}.`,
+    ...sandboxLines(added, isRepository),
     `Try: wilco ask ${added.name} "Hello"`,
   ]);
+  warn(...sandboxWarnings(agent));
   if (agent.status === 'offline')
     warn('No host is running here, so mentions of this agent are held until you run `wilco up`.');
 }
@@ -82,7 +86,8 @@ async function addOnLocalHost(home: Home, name: string, options: AddOptions, key
     { key },
     printProgressUntilInterrupted(),
   );
-  showAdded(await withSettings(wilco, agent), `in ${spec.worktree ? 'worktrees of ' : ''}${spec.cwd}`);
+  const where = `in ${spec.worktree ? 'worktrees of ' : ''}${spec.cwd}`;
+  showAdded(await withSettings(wilco, agent), where, findRepository(spec.cwd) !== undefined);
   warn(...warningsForChanges(changes));
 }
 
@@ -154,11 +159,13 @@ async function edit(handle: string, options: AgentOptions): Promise<void> {
 
   if (existing) await (await loadHosting()).setUpAgent(home, changes, existing, printProgressUntilInterrupted());
   else await (await loadRemote()).placeAgentOnHost(wilco, host, { changes, agent: pubkey }, printProgress);
-  show(await withSettings(wilco, await wilco.call('agents.get', { name })), () =>
+  const changed = await withSettings(wilco, await wilco.call('agents.get', { name }));
+  show(changed, () =>
     Object.keys(options).length > 0
       ? `Changed ${name}. The new settings apply from its next turn.`
       : `Set ${name} up again. To change a setting, see \`wilco agents edit --help\`.`,
   );
+  if (agent.sandbox) warn(...sandboxWarnings(changed));
   warn(...warningsForChanges(changes));
 }
 

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { decideApproval } from '../../client/control.ts';
 import { escapeControlCharacters } from '../../protocol/control.ts';
 import { shortId } from '../../protocol/explain.ts';
+import { verbOfRule } from '../../protocol/rules.ts';
 import { define } from '../help.ts';
 import { show } from '../output.ts';
 import { connect } from '../session.ts';
@@ -20,10 +21,13 @@ const decisionHandler =
   (action: 'approve' | 'deny') =>
   async (id: string, { always = false }: { always?: boolean }): Promise<void> => {
     const request = await decideApproval(connect(), id, action, always);
-    const summary = `${action === 'approve' ? 'Approved' : 'Denied'} ${shortId(request.id)} for ${request.agent}: ${escapeControlCharacters(request.command)}`;
+    const shown = escapeControlCharacters(request.command);
+    const until = action === 'approve' && !always ? ', until this turn ends' : '';
+    const what = request.kind === 'network' ? `connections to ${shown}${until}` : shown;
+    const summary = `${action === 'approve' ? 'Approved' : 'Denied'} ${shortId(request.id)} for ${request.agent}: ${what}`;
     show(request, () => [
       summary,
-      ...(always ? [`From now on ${request.agent} may run ${formatRule(request.rule)}`] : []),
+      ...(always ? [`From now on ${request.agent} may ${verbOfRule(request.rule)} ${formatRule(request.rule)}`] : []),
     ]);
   };
 

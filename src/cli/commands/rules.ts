@@ -3,10 +3,11 @@ import { addRule, fetchRules, removeRule } from '../../client/rules.ts';
 import type { Wilco } from '../../client/wilco.ts';
 import { WilcoError } from '../../protocol/errors.ts';
 import { shortId } from '../../protocol/explain.ts';
-import { MCP_TOOL_NAME, type Rule } from '../../protocol/rules.ts';
+import { kindOfWrittenRule, verbOfRule } from '../../protocol/rules.ts';
+import type { AgentView } from '../../protocol/shapes.ts';
 import { define } from '../help.ts';
 import { userError } from '../input.ts';
-import { paint, show } from '../output.ts';
+import { paint, show, warn } from '../output.ts';
 import { connect } from '../session.ts';
 import { formatRule } from '../text/approvals.ts';
 
@@ -16,10 +17,9 @@ interface RulesOptions {
   outsideSandbox?: true;
 }
 
-async function connectTo(agent: string): Promise<{ wilco: Wilco; pubkey: string; name: string }> {
+async function connectTo(agent: string): Promise<AgentView & { wilco: Wilco }> {
   const wilco = connect();
-  const { pubkey, name } = await wilco.call('agents.get', { name: agent });
-  return { wilco, pubkey, name };
+  return { ...(await wilco.call('agents.get', { name: agent })), wilco };
 }
 
 async function list({ agent }: RulesOptions): Promise<void> {
@@ -33,10 +33,11 @@ async function list({ agent }: RulesOptions): Promise<void> {
 }
 
 async function add(pattern: string, { agent, exact, outsideSandbox }: RulesOptions): Promise<void> {
-  const { wilco, pubkey, name } = await connectTo(agent);
-  const kind: Rule['kind'] = exact ? 'exact' : MCP_TOOL_NAME.test(pattern) ? 'tool' : 'command';
+  const { wilco, pubkey, name, sandbox } = await connectTo(agent);
+  const kind = exact ? 'exact' : kindOfWrittenRule(pattern);
   const rule = await addRule(wilco, pubkey, { kind, pattern, outsideSandbox });
-  show(rule, () => `Saved ${shortId(rule.id)}. From now on ${name} may run ${formatRule(rule)}`);
+  show(rule, () => `Saved ${shortId(rule.id)}. From now on ${name} may ${verbOfRule(rule)} ${formatRule(rule)}`);
+  if (kind === 'network' && !sandbox) warn(`${name} has no sandbox, so it can already connect to any host.`);
 }
 
 async function remove(id: string, { agent }: RulesOptions): Promise<void> {
@@ -46,7 +47,7 @@ async function remove(id: string, { agent }: RulesOptions): Promise<void> {
   if (!rule) throw new WilcoError('not_found', `${name} has no rule with the id "${id}". ${fix}`);
   if (others.length > 0) throw userError(`Several rules begin with ${id}. Give more of the id.`);
   await removeRule(wilco, pubkey, rule.id);
-  show(rule, () => `Removed ${shortId(rule.id)}, which let ${name} run ${formatRule(rule)}`);
+  show(rule, () => `Removed ${shortId(rule.id)}, which let ${name} ${verbOfRule(rule)} ${formatRule(rule)}`);
 }
 
 export function register(program: Command): void {
@@ -59,8 +60,9 @@ export function register(program: Command): void {
   defineSubcommand('list', "list an agent's rules", listExample).action(list);
   defineSubcommand(
     'add <rule>',
-    'allow the commands that start with these words, or an MCP tool',
+    'allow the commands that start with these words, connections to a host, or an MCP tool',
     addExample,
+    'rules add registry.npmjs.org --agent scout',
     'rules add mcp__github__get_issue --agent scout',
   )
     .option('--exact', 'allow only exactly this text')

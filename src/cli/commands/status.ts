@@ -7,12 +7,21 @@ import { isJson, note, paint, show, warn } from '../output.ts';
 import { connect, findActingShell } from '../session.ts';
 import { table } from '../text/layout.ts';
 
-function statusLines({ url, reachable, me, identity, home, keeper, relay, host }: Status): string[] {
+function statusLines({ url, reachable, me, identity, sandbox, home, keeper, relay, host }: Status): string[] {
   const formatProcess = ({ pid }: { pid: number | null }): string =>
     pid === null ? paint('dim', 'not running here') : `${paint('green', 'running')} (pid ${pid})`;
-  return table([
-    ['workspace', `${url} ${reachable ? paint('green', 'is reachable') : paint('red', 'is not reachable')}`],
+  const reach = reachable ? paint('green', 'is reachable') : paint('red', 'is not reachable');
+  const caller = [
+    ['workspace', url ? `${url} ${reach}` : reach],
     ['you', `${me.name ?? me.pubkey}, from ${identity}`],
+  ];
+  if (sandbox)
+    return table([
+      ...caller,
+      ['sandbox', "yes: Wilco's home and processes are outside it, and cannot be seen from here"],
+    ]);
+  return table([
+    ...caller,
     ['home', home],
     ['keeper', formatProcess(keeper)],
     ['relay', formatProcess(relay)],
@@ -26,7 +35,7 @@ async function status(): Promise<void> {
   show(found, statusLines);
   if (isJson() || found.warnings.length === 0) return;
   warn(...found.warnings);
-  note('Run `wilco doctor` for details.');
+  if (!found.sandbox) note('Run `wilco doctor` for details.');
 }
 
 async function report(): Promise<void> {

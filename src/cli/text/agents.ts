@@ -1,4 +1,4 @@
-import { formatRespondTo, formatUsage } from '../../protocol/agent-text.ts';
+import { formatRespondTo, formatSandbox, formatUsage } from '../../protocol/agent-text.ts';
 import type { Clock } from '../../protocol/explain.ts';
 import { describeSettings } from '../../protocol/settings-text.ts';
 import type { AgentView } from '../../protocol/shapes.ts';
@@ -48,6 +48,7 @@ export function agentTable(agents: AgentView[], clock: Clock): string[] {
     QUEUE: ({ queue }) => String(queue),
     RESTARTS: ({ restarts }) => (restarts > 0 ? String(restarts) : ''),
     TODAY: formatUsage,
+    SANDBOX: formatSandbox,
     OWNER: ({ owner }) => owner,
     HOST: (agent) => formatHosts(agent, clock),
     'LAST ERROR': ({ lastError }) => (lastError ? `${clock.format(lastError.at)} ${excerpt(lastError.text, 60)}` : ''),
@@ -76,6 +77,7 @@ export function agentCard(agent: AgentWithSettings, clock: Clock): string[] {
     owner,
     answers: formatRespondTo(agent),
     host: formatHosts(agent, clock),
+    sandbox: formatSandbox(agent),
     ...settingRows(agent),
     queue: String(queue),
     pid: String(pid ?? ''),

@@ -1,4 +1,4 @@
-import { type ApprovalView, describeRequester } from '../../protocol/approvals.ts';
+import { type ApprovalView, CONNECTION_SCOPE, describeRequester } from '../../protocol/approvals.ts';
 import { escapeControlCharacters } from '../../protocol/control.ts';
 import { type Clock, shortId } from '../../protocol/explain.ts';
 import { describeRuleScope, type Rule, type RuleView } from '../../protocol/rules.ts';
@@ -8,7 +8,7 @@ import { indent } from './layout.ts';
 
 /** Pass the original rule, with control codes not stripped, so that its pattern is shown exactly. */
 export const formatRule = (rule: Rule & Pick<RuleView, 'isCut'>): string =>
-  `${describeRuleScope(rule)}: ${escapeControlCharacters(rule.pattern)}${rule.isCut ? '…' : ''}`;
+  `${describeRuleScope(rule)}${rule.kind === 'network' ? '' : ':'} ${escapeControlCharacters(rule.pattern)}${rule.isCut ? '…' : ''}`;
 
 /** Each line of the request is marked, so that none can pass for a line of Wilco's. */
 export function requestLines(approval: ApprovalView): string[] {
@@ -16,12 +16,21 @@ export function requestLines(approval: ApprovalView): string[] {
   return [`Asked by ${describeRequester(approval)}`, ...lines.map((line) => `> ${line}`)].map(escapeControlCharacters);
 }
 
+function wantLines({ kind, command, directory }: ApprovalView): string[] {
+  const shown = escapeControlCharacters(command);
+  const where = directory === null ? '' : `in ${escapeControlCharacters(directory)}`;
+  if (kind !== 'network') return [`Wants to run${where && `, ${where}`}:`, ...indent(shown)];
+  return [
+    `Wants to connect to ${shown}${where && `, while working ${where}`}`,
+    paint('dim', `Approving allows ${CONNECTION_SCOPE}`),
+  ];
+}
+
 function detailLines(approval: ApprovalView): string[] {
-  const { command, directory, rule } = approval;
+  const { rule } = approval;
   return [
     ...requestLines(approval),
-    `Wants to run${directory === null ? '' : `, in ${escapeControlCharacters(directory)}`}:`,
-    ...indent(escapeControlCharacters(command)),
+    ...wantLines(approval),
     paint('dim', `--always allows ${rule.kind === 'exact' ? 'only this exact text' : formatRule(rule)}`),
   ];
 }

@@ -1,6 +1,6 @@
 // The settings that an owner chooses for an agent, before they are checked against its machine.
 import { z } from 'zod';
-import { type AgentSpec, agentSpecSchema } from '../../home/agents.ts';
+import { type AgentSpec, agentSpecSchema, isSandboxed } from '../../home/agents.ts';
 import { firstIssue, WilcoError } from '../../protocol/errors.ts';
 import { handleSchema } from '../../protocol/handles.ts';
 import { presets } from '../runtimes/presets.ts';
@@ -24,6 +24,28 @@ function extendList(before: string[] = [], added: unknown = []): unknown {
   if (!Array.isArray(added)) return added;
   const all = [...before, ...added];
   return all.slice(all.lastIndexOf('') + 1);
+}
+
+/** The flags that widen a sandbox. */
+function sandboxFlagsIn({ readable, writable, network, unixSockets }: Partial<AgentSpec>): Record<string, boolean> {
+  const hasEntry = (list?: string[]): boolean => Array.isArray(list) && list.some(Boolean);
+  return {
+    '--readable': hasEntry(readable),
+    '--writable': hasEntry(writable),
+    '--network': hasEntry(network),
+    '--unix-sockets': Boolean(unixSockets),
+  };
+}
+
+const flagsThatAreSet = (flags: Record<string, unknown>): string[] => Object.keys(flags).filter((flag) => flags[flag]);
+
+/** Such a flag would suggest limits that the agent does not have. */
+function checkSandboxFlags(changes: AgentChanges, { name, sandbox, preset, runtime }: AgentChoices): void {
+  const flags = flagsThatAreSet(sandboxFlagsIn(changes));
+  const hasSandbox = preset || !runtime ? sandbox !== false : isSandboxed({ sandbox, runtime });
+  if (flags.length === 0 || hasSandbox) return;
+  const problem = `${name} has no sandbox, so ${flags.join(' and ')} would do nothing: it can reach all that you can.`;
+  throw new WilcoError('user_error', `${problem} Use --sandbox to confine it.`);
 }
 
 export function applyAgentChanges(changes: AgentChanges, before: Partial<AgentSpec>): AgentChoices {
@@ -50,23 +72,28 @@ export function applyAgentChanges(changes: AgentChanges, before: Partial<AgentSp
   const isNewRuntime = preset !== before.preset || runtime?.type !== before.runtime?.type;
   const refused = findIgnoredSettings(parsed.data).filter(({ setting }) => isNewRuntime || setting in given);
   if (refused.length > 0) throw new WilcoError('user_error', refused.map(({ problem }) => problem).join('\n'));
+  checkSandboxFlags(changes, parsed.data);
   return parsed.data;
+}
+
+/** The flags that give a model more than the defaults do, and that only the host's own machine may therefore set. */
+export function localFlagsIn(settings: Partial<AgentSpec>): string[] {
+  const { env, mcpServers, allow, sandbox } = settings;
+  return flagsThatAreSet({
+    '--env': Object.keys(env ?? {}).length > 0,
+    '--mcp': Object.keys(mcpServers ?? {}).length > 0,
+    '--allow all': allow === 'all',
+    '--no-sandbox': sandbox === false,
+    ...sandboxFlagsIn({ ...settings, network: [] }),
+  });
 }
 
 /** These options would let a command's signer run anything without approval, so they cannot be set remotely. */
 export function checkRemoteChanges(changes: AgentChanges): void {
-  const { name, runtime, env, mcpServers, allow, sandbox, readable, writable, unixSockets } = changes;
-  const hasServers = Object.keys(mcpServers ?? {}).length > 0;
-  const flags = [
-    runtime && `--${runtime.type}`,
-    env && '--env',
-    hasServers && '--mcp',
-    allow === 'all' && '--allow all',
-    sandbox !== undefined && sandbox !== true && '--no-sandbox',
-    readable && '--readable',
-    writable && '--writable',
-    unixSockets && '--unix-sockets',
-  ].filter(Boolean);
+  const { name, runtime, sandbox } = changes;
+  // Null asks for the default, which for an exec command is no sandbox.
+  const settings = sandbox === null ? { ...changes, sandbox: false } : changes;
+  const flags = [...(runtime ? [`--${runtime.type}`] : []), ...localFlagsIn(settings)];
   if (flags.length === 0) return;
   throw new WilcoError(
     'user_error',

@@ -1,4 +1,12 @@
-import { agentSpecSchema, listAgents, type NewAgent, readAgent, removeAgent, saveAgent } from '../../home/agents.ts';
+import {
+  agentSpecSchema,
+  confinementOf,
+  listAgents,
+  type NewAgent,
+  readAgent,
+  removeAgent,
+  saveAgent,
+} from '../../home/agents.ts';
 import type { Home } from '../../home/home.ts';
 import type { AuthTag } from '../../protocol/attestation.ts';
 import { WilcoError } from '../../protocol/errors.ts';
@@ -35,6 +43,7 @@ export async function placeAgent(
     profile: key.sign(profile(name, authTag), link.now()),
     respondTo,
     parallel,
+    confinement: confinementOf(spec),
   });
   const agent = await link.call('place', input).catch((error: unknown) => {
     // The relay may have placed the agent anyway, and this file holds the only copy of its key.

@@ -1,7 +1,7 @@
 // A prompt can run code on this machine, so the host checks the signatures itself and does not trust the relay.
 
 import { mayCommand } from '../../policy/control.ts';
-import { acceptsWorkFrom } from '../../policy/wake.ts';
+import { acceptsWorkFrom, refusesSandboxed } from '../../policy/wake.ts';
 import { checkAttestation } from '../../protocol/attestation.ts';
 import { isConsent } from '../../protocol/control.ts';
 import { type NostrEvent, tagValue } from '../../protocol/event.ts';
@@ -9,7 +9,7 @@ import { type Attachment, readFiles } from '../../protocol/files.ts';
 import type { HostOutput, Proof, Turn } from '../../protocol/host-operations.ts';
 import { verifyEvent } from '../../protocol/keys.ts';
 import { Kind } from '../../protocol/kinds.ts';
-import type { RespondTo } from '../../protocol/shapes.ts';
+import type { Confinement, RespondTo } from '../../protocol/shapes.ts';
 import { formatSpan, MINUTE, SECOND } from '../../protocol/time.ts';
 import { findProblemWithWorkflow } from './verify-workflow.ts';
 
@@ -33,7 +33,15 @@ function authorOf({ event, authTag }: Proof): { pubkey: string; owner: string | 
   return { pubkey, owner: attested?.valid ? attested.owner : null };
 }
 
-type AgentAccess = { name: string; owner: string; respondTo: RespondTo };
+interface AgentAccess {
+  name: string;
+  owner: string;
+  respondTo: RespondTo;
+  confinement?: Confinement;
+  /** Whether this host runs that agent in a sandbox. Only the relay knows about other hosts' agents. */
+  isSandboxedHere?(pubkey: string): boolean;
+}
+
 type Request = NonNullable<Turn['request']>;
 
 export const joinFileHashes = (files: Attachment[] = []): string => files.map(({ sha256 }) => sha256).join();
@@ -52,10 +60,13 @@ function findProblemWithText({ name }: AgentAccess, { proofs, text, workflow, fi
   return events.map(({ content }) => content).join('') === text ? null : 'the request does not match what was signed';
 }
 
-const findProblemWithAuthor = (agent: AgentAccess, { proofs, from, workflow }: Request): string | null =>
-  proofs.every((proof) => acceptsWorkFrom(agent, authorOf(proof)))
-    ? null
-    : `its host does not allow ${from}${workflow ? ', or whoever triggered their workflow' : ''}`;
+function findProblemWithAuthor(agent: AgentAccess, { proofs, from, workflow }: Request): string | null {
+  const who = `${from}${workflow ? ', or whoever triggered their workflow' : ''}`;
+  if (!proofs.every((proof) => acceptsWorkFrom(agent, authorOf(proof)))) return `its host does not allow ${who}`;
+  return proofs.some(({ event: { pubkey } }) => refusesSandboxed(agent, pubkey) && agent.isSandboxedHere?.(pubkey))
+    ? `it has no sandbox and --allow all, so its --respond-to must name the sandboxed agent ${who}`
+    : null;
+}
 
 /** Why an agent must not take a turn, or null if it may. */
 export function findProblemWithTurn(

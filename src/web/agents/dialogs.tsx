@@ -19,8 +19,8 @@ interface EditProps {
 }
 
 export function AddAgentDialog({ onClose }: Pick<EditProps, 'onClose'>): ReactNode {
-  function onAdded({ name }: AgentView): void {
-    toast(`Added ${name}. It is in #general.`);
+  function onAdded({ name, sandbox }: AgentView): void {
+    toast(`Added ${name}. It is in #general, and ${sandbox ? 'runs in a sandbox' : 'has no sandbox'}.`);
     onClose();
   }
   return (

@@ -53,7 +53,7 @@ export function AgentRules({ agent }: { agent: AgentView }): ReactNode {
   const isOnline = agent.hosts.some(({ online }) => online);
   return (
     <section className="stack tight" aria-label="Rules">
-      <h2>Rules: what it may run without asking</h2>
+      <h2>Rules: what it may do without asking</h2>
       {isOnline ? <RuleList agent={agent} /> : <p className="muted">They are on its host, which is offline.</p>}
     </section>
   );

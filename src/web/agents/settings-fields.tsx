@@ -112,7 +112,7 @@ export function SettingsFields({ runtimes, settings, onChange }: FieldsProps): R
     <>
       <TextField
         label="Directory"
-        hint="The directory on the host that the agent works in."
+        hint="A project's directory on the host, not your whole home. A sandbox lets the agent write only there."
         required
         placeholder="~/code/app"
         autoCapitalize="off"

@@ -47,6 +47,7 @@ export function DeliveryActions({ delivery, small, shownText }: DeliveryActionsP
       {may.includes('retry') && button(isDeclined ? 'Run once' : 'Retry', () => retry(wilco, id, { shown }))}
       {isDeclined &&
         circumstances.type !== 'outside' &&
+        circumstances.sandboxRefusal?.respondTo !== null &&
         button('Always allow', () => allowAlways(wilco, delivery, shown), {
           title: `${to} will accept work from ${from}`,
         })}

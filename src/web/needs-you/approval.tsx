@@ -2,7 +2,7 @@ import { ShieldQuestion } from 'lucide-react';
 import { type ReactNode, useId } from 'react';
 import { Link } from 'wouter';
 import { decideApproval } from '../../client/control.ts';
-import { type ApprovalView, describeRequester } from '../../protocol/approvals.ts';
+import { type ApprovalView, CONNECTION_SCOPE, describeRequester } from '../../protocol/approvals.ts';
 import { escapeControlCharacters } from '../../protocol/control.ts';
 import type { DeliveryView } from '../../protocol/delivery.ts';
 import { describeRuleScope, type Rule } from '../../protocol/rules.ts';
@@ -56,7 +56,7 @@ function RuleNote({ id, rule }: { id: string; rule: Rule }): ReactNode {
 
 export function ApprovalCard({ request }: { request: ApprovalView }): ReactNode {
   const { wilco } = useSession();
-  const { command, directory, rule, since, deniedAt } = request;
+  const { kind, command, directory, rule, since, deniedAt } = request;
   const noteId = useId();
   const actions = (
     <>
@@ -79,6 +79,7 @@ export function ApprovalCard({ request }: { request: ApprovalView }): ReactNode 
         </p>
       )}
       <Verbatim>{escapeControlCharacters(command)}</Verbatim>
+      {kind === 'network' && <p className="muted need-note">“Approve” allows {CONNECTION_SCOPE}.</p>}
       <RuleNote id={noteId} rule={rule} />
     </Card>
   );

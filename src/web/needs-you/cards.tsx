@@ -73,11 +73,14 @@ export function DeclinedCard({ ask }: { ask: QuotedDelivery }): ReactNode {
     </>
   );
   const title = cardTitles.declined(ask);
+  const refusal = ask.circumstances.sandboxRefusal;
   return (
     <Card icon={UserX} tone="quiet" title={title} since={ask.since} actions={actions}>
       <FullQuote ask={ask} />
       <p className="muted">
-        {agent && `${ask.to} answers ${formatRespondTo(agent)}. `}
+        {refusal
+          ? `${ask.to} has no sandbox and asks for no approval, so it could do for ${refusal.askers.join(' and ')} what a sandbox forbids. `
+          : agent && `${ask.to} answers ${formatRespondTo(agent)}. `}
         {ask.origin !== ask.from && `${ask.origin} started this chain. `}
         Anyone who may ask this agent can make it run code on its machine.
       </p>

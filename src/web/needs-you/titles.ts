@@ -1,12 +1,14 @@
 // The title of each card and of its notification. A notification may show on a locked screen, so no title quotes a
 // message.
+import { wantsToConnect } from '../../protocol/approvals.ts';
 import type { Output } from '../../protocol/operations/index.ts';
 import { plural } from '../ui/text.tsx';
 
 export type Needs = Output<'needs'>;
 
 export const cardTitles: { [Category in keyof Needs]: (need: Needs[Category][number]) => string } = {
-  approvals: ({ agent }) => `${agent} asks for your approval`,
+  approvals: ({ agent, kind, command }) =>
+    `${agent} ${kind === 'network' ? wantsToConnect(command) : 'asks for your approval'}`,
   runtimeQuestions: ({ agent, kind }) =>
     kind === 'plan' ? `${agent} has a plan for you to approve` : `${agent} is waiting for your answer`,
   questions: ({ from }) => `${from} has a question for you`,

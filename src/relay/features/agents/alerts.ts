@@ -14,17 +14,24 @@ export function resetAlertThrottle({ data }: Transaction, agent: string): void {
   if (data.throttles.get(`${agent}:alert`)) data.throttles.remove(`${agent}:alert`);
 }
 
+function formatAlert(name: string, { hold, sandboxFailed }: Presence): string {
+  const restart = `\`wilco agents restart ${name}\``;
+  if (sandboxFailed)
+    return `@${name} runs only in a sandbox, and that cannot start, so its work is held. Follow the steps below, then run ${restart}.`;
+  return hold === 'crashed'
+    ? `@${name} has crashed, and Wilco now retries it less often. Run \`wilco agents logs ${name}\` to see why, or ${restart} to retry now.`
+    : `@${name} needs a new login. Its work is held, and resumes by itself after you log in.`;
+}
+
 /** The alert goes to the owner's DM with the agent, the only place where nobody else can read the runtime's error. */
-export function alertOwner(tx: Transaction, { pubkey, owner, name }: Agent, { hold, detail }: Presence): void {
+export function alertOwner(tx: Transaction, { pubkey, owner, name }: Agent, presence: Presence): void {
+  const { hold, detail } = presence;
   if (!needsOwner(hold)) return;
   const id = `${pubkey}:alert`;
   if (tx.data.throttles.get(id)?.uses.some((at) => at > tx.now - ALERT_INTERVAL_MS)) return;
   tx.data.throttles.put({ id, uses: [tx.now] });
 
-  const text =
-    hold === 'crashed'
-      ? `@${name} has crashed, and Wilco now retries it less often. Run \`wilco agents logs ${name}\` to see why, or \`wilco agents restart ${name}\` to retry now.`
-      : `@${name} needs a new login. Its work is held, and resumes by itself after you log in.`;
+  const text = formatAlert(name, presence);
   const quoted = (detail ?? '').split('\n').map((line) => `    ${line}`);
   const channel = getOrCreateDm(tx, owner, [pubkey], `${id}:${tx.now}`).id;
   const tags = [

@@ -6,7 +6,7 @@ import { firstIssue, Refusal } from '../../../protocol/errors.ts';
 import type { NostrEvent } from '../../../protocol/event.ts';
 import { handleSchema } from '../../../protocol/handles.ts';
 import { Kind } from '../../../protocol/kinds.ts';
-import type { AgentView, RespondTo } from '../../../protocol/shapes.ts';
+import type { AgentView, Confinement, RespondTo } from '../../../protocol/shapes.ts';
 import { applyEvent, checkEvent } from '../../core/ingest.ts';
 import type { RelayNode } from '../../core/node.ts';
 import { readProfileName } from '../members/profiles.ts';
@@ -18,6 +18,7 @@ interface Registration {
   profile: NostrEvent;
   respondTo: RespondTo;
   parallel?: number;
+  confinement?: Confinement;
 }
 
 export type AttestedAgent = Pick<Agent, 'pubkey' | 'owner' | 'authTag' | 'name'>;
@@ -38,14 +39,16 @@ export async function verifyAgentProfile(node: RelayNode, profile: NostrEvent): 
 export async function registerAgent(
   node: RelayNode,
   by: string,
-  { profile, respondTo, parallel }: Registration,
+  { profile, respondTo, parallel, confinement }: Registration,
 ): Promise<AgentView> {
   const attested = await verifyAgentProfile(node, profile);
   const { pubkey, owner } = attested;
   return node.store.write(by, { type: 'addAgent', agent: pubkey, owner }, (tx) => {
-    const isEdit = tx.directory.agent(pubkey)?.hosts.includes(by) ?? false;
-    const hosts = by === owner ? [] : [...new Set([...(tx.directory.agent(pubkey)?.hosts ?? []), by])];
-    const agent = addAgent(tx, { ...attested, respondTo, parallel, hosts });
+    const before = tx.directory.agent(pubkey);
+    const isEdit = before?.hosts.includes(by) ?? false;
+    const hosts = by === owner ? [] : [...new Set([...(before?.hosts ?? []), by])];
+    const byHost = { ...before?.confinement, [by]: confinement };
+    const agent = addAgent(tx, { ...attested, respondTo, parallel, hosts, confinement: byHost });
     applyEvent(tx, pubkey, profile);
     if (!isEdit) joinDefaultChannels(tx, pubkey, owner);
     for (const host of hosts) tx.hintHost(host);

@@ -1,4 +1,5 @@
 // Deliveries as one viewer may see them: with handles instead of keys, and without details that are private.
+
 import { type Delivery, sortBySeq, waitingApprovals } from '../../../ledger/delivery.ts';
 import { whomToNotify } from '../../../ledger/notices.ts';
 import { presenceOf } from '../../../ledger/presence.ts';
@@ -6,8 +7,9 @@ import { findBlockingRequest } from '../../../ledger/queue.ts';
 import { blockerOf } from '../../../ledger/stuck.ts';
 import { answerersOf } from '../../../policy/questions.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
+import { acceptsAllAskers, refusedSandboxedAskers } from '../../../policy/wake.ts';
 import type { Circumstances, DeliveryView } from '../../../protocol/delivery.ts';
-import { type Chat, type Directory, isChat } from '../../../protocol/directory.ts';
+import { type Agent, type Chat, type Directory, isChat } from '../../../protocol/directory.ts';
 import { harnessTitles } from '../../../protocol/terminal-chats.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import type { Transaction } from '../../core/transaction.ts';
@@ -25,13 +27,27 @@ function describeTerminal(directory: Directory, { chat: { harness, repo }, hosts
   return `${harness ? harnessTitles[harness] : 'its terminal'} (${repo}, on ${hostName})`;
 }
 
+function findSandboxRefusal(
+  directory: Directory,
+  agent: Agent,
+  { from, chain }: Delivery,
+): Circumstances['sandboxRefusal'] {
+  const ask = { from, ...chain };
+  const askers = acceptsAllAskers(directory, agent, ask) ? refusedSandboxedAskers(directory, agent, ask) : [];
+  if (askers.length === 0) return undefined;
+  const namesOf = (pubkeys: string[]): string[] => pubkeys.flatMap((pubkey) => directory.member(pubkey)?.name ?? []);
+  const listed = Array.isArray(agent.respondTo) ? agent.respondTo : [];
+  return { askers: namesOf(askers), respondTo: agent.respondTo === 'anyone' ? null : namesOf([...listed, ...askers]) };
+}
+
 function circumstances(tx: Transaction, delivery: Delivery, viewer: string | null): Circumstances {
   const { directory } = tx;
   const agent = directory.agent(delivery.to);
   const presence = agent && delivery.state === 'held' ? presenceOf(agent, liveLeases(tx.data)) : undefined;
   const isOwner = agent !== undefined && viewer === agent.owner;
   const reportedDetail = presence?.hold === delivery.reason ? presence.detail : delivery.detail;
-  const detail = delivery.reason === 'approval' ? (waitingApprovals(delivery)[0]?.command ?? null) : reportedDetail;
+  const [approval] = delivery.reason === 'approval' ? waitingApprovals(delivery) : [];
+  const detail = delivery.reason === 'approval' ? (approval?.command ?? null) : reportedDetail;
   const awaited =
     delivery.hold === 'delegated' ? tx.ledger.outstanding(delivery.id).filter(({ purpose }) => purpose === 'ask') : [];
   const blocker = blockerOf(tx.ledger, delivery);
@@ -62,6 +78,10 @@ function circumstances(tx: Transaction, delivery: Delivery, viewer: string | nul
     ...(agent &&
       delivery.state === 'working' &&
       delivery.claim?.isDenied && { deniedBy: directory.nameOf(agent.owner) }),
+    ...(approval?.details && { approvalKind: approval.details.kind }),
+    ...(delivery.reason === 'crashed' && presence?.sandboxFailed && { sandboxFailed: true }),
+    ...(agent &&
+      delivery.reason === 'not_allowed' && { sandboxRefusal: findSandboxRefusal(directory, agent, delivery) }),
     ...(delivery.reason === 'busy' && {
       blockedBy: findBlockingRequest(delivery, tx.data.deliveries.where('open_to', delivery.to)),
     }),

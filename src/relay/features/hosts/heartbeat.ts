@@ -1,4 +1,5 @@
 // A heartbeat lists all that a host is doing, and the reply all that it should do. Either may be lost or repeated.
+
 import type { z } from 'zod';
 import { type Delivery, requestsIn } from '../../../ledger/delivery.ts';
 import type { Lease } from '../../../ledger/presence.ts';
@@ -15,6 +16,7 @@ import { handleFailedCommand } from '../commands/kinds.ts';
 import { renewFileLeases } from '../file-leases/file-leases.ts';
 import { applyChatJoins, applyChatReports, chatRuntime, chatsOn } from '../terminal-chats/reports.ts';
 import { loadTurn, planTurn, type TurnPlan } from '../turns/load.ts';
+import { recordConfinement } from './confinement.ts';
 import { endLease, putLease } from './leases.ts';
 
 type HeartbeatInput = z.output<(typeof hostOperations)['heartbeat']['input']>;
@@ -172,9 +174,13 @@ export async function handleHeartbeat(
   beat: HeartbeatInput,
 ): Promise<HostOutput<'heartbeat'>> {
   const refused = await applyChatJoins(node, host, beat.chats);
-  const { plans, chatUpdates, ...reply } = await node.store.write(host, { type: 'heartbeat' }, (tx) =>
-    applyHeartbeat(tx, host, beat),
-  );
+  const seen = beat.directoryVersion === node.store.head.directory_version ? node.store.directory : undefined;
+  const { plans, chatUpdates, ...reply } = await node.store.write(host, { type: 'heartbeat' }, (tx) => {
+    // A host rereads its agents' files when the directory changes. Until then it may report what an edit has replaced.
+    if (tx.directory === seen && beat.confinement !== null)
+      recordConfinement(tx, host, agentsOn(seen, host), beat.confinement);
+    return applyHeartbeat(tx, host, beat);
+  });
   const { directory, head } = node.store;
   const directoryVersion = head.directory_version;
   const agents = beat.directoryVersion === directoryVersion ? null : agentsOn(directory, host);

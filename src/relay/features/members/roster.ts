@@ -91,7 +91,7 @@ export function addPerson(
 }
 
 export type NewAgent = Pick<Agent, 'pubkey' | 'owner' | 'authTag' | 'respondTo'> &
-  Partial<Pick<Agent, 'name' | 'hosts' | 'parallel' | 'chat'>>;
+  Partial<Pick<Agent, 'name' | 'hosts' | 'confinement' | 'parallel' | 'chat'>>;
 
 export function addAgent(tx: Transaction, { name, hosts = [], parallel = 1, ...fields }: NewAgent): Agent {
   const stopped = tx.directory.agent(fields.pubkey)?.stopped ?? false;

@@ -3,7 +3,15 @@ import { type Presence, presenceOf, statusOf } from '../../../ledger/presence.ts
 import { autonomyOf, roomsOf } from '../../../policy/autonomy.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
 import { cannotBeWoken, typeOfAgent } from '../../../policy/recipient-status.ts';
-import { type Agent, type Chat, type Directory, hasLeft, isChat, type Member } from '../../../protocol/directory.ts';
+import {
+  type Agent,
+  type Chat,
+  confinementsOf,
+  type Directory,
+  hasLeft,
+  isChat,
+  type Member,
+} from '../../../protocol/directory.ts';
 import type { AgentView, ChatView, MemberView } from '../../../protocol/shapes.ts';
 import { liveLeases } from '../../core/ledger-store.ts';
 import type { RelayNode } from '../../core/node.ts';
@@ -34,6 +42,7 @@ export function agentView(tx: Transaction, agent: Agent, viewer: string): AgentV
       ? agent.respondTo.map((pubkey) => directory.nameOf(pubkey))
       : agent.respondTo,
     hosts: hostViews(tx, agent.hosts),
+    sandbox: agent.hosts.length > 0 && confinementsOf(agent).every((it) => it === 'sandboxed'),
     tool: (isOwner && claims.find(({ tool }) => tool !== null)?.tool) || null,
     progressAt: claims.length > 0 ? Math.max(...claims.map(({ progressAt }) => progressAt)) : null,
     until: presence.until,

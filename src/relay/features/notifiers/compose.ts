@@ -1,7 +1,9 @@
 // Composes one push from a batch of notifications.
-import { waitingApprovals, waitingQuestions } from '../../../ledger/delivery.ts';
+
+import { type Approval, waitingApprovals, waitingQuestions } from '../../../ledger/delivery.ts';
 import { answerersOf } from '../../../policy/questions.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
+import { wantsToConnect } from '../../../protocol/approvals.ts';
 import { waitsForPerson } from '../../../protocol/delivery.ts';
 import type { Push } from '../../../protocol/notifiers.ts';
 import { messageView } from '../../core/message-view.ts';
@@ -38,6 +40,9 @@ function formatLine(notifications: NotificationBatch['notifications']): string {
   }
 }
 
+const approvalText = ({ command, details }: Approval): string =>
+  details?.kind === 'network' ? `It ${wantsToConnect(command)}` : command;
+
 /** Reads the current text, so that a push never has text that was deleted or that the person may no longer read. */
 async function loadText(
   node: RelayNode,
@@ -47,7 +52,7 @@ async function loadText(
   if (waitsForPerson(type)) {
     const delivery = about && (await store.readAsRelay(({ data }) => data.deliveries.get(about.delivery)));
     if (!delivery) return null;
-    if (type === 'approval') return waitingApprovals(delivery)[0]?.command ?? null;
+    if (type === 'approval') return waitingApprovals(delivery).map(approvalText)[0] ?? null;
     const mayAnswer = answerersOf(store.directory, delivery).includes(notifier.person);
     return mayAnswer ? (waitingQuestions(delivery)[0]?.question.text ?? null) : null;
   }

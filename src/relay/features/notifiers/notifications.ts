@@ -1,8 +1,10 @@
 // Works out which changes to deliveries cause a notification, and for whom.
-import type { Delivery } from '../../../ledger/delivery.ts';
+
+import { type Delivery, waitingApprovals } from '../../../ledger/delivery.ts';
 import { type DeliveryChange, whomToNotify } from '../../../ledger/notices.ts';
 import { answerersOf } from '../../../policy/questions.ts';
 import { mayReadChannel } from '../../../policy/read.ts';
+import { wantsToConnect } from '../../../protocol/approvals.ts';
 import { goodOutcomes, isBad, type State } from '../../../protocol/delivery.ts';
 import { explain, shortId } from '../../../protocol/explain.ts';
 import { formatSpan } from '../../../protocol/time.ts';
@@ -40,7 +42,10 @@ function audienceOf(tx: Transaction, { delivery, notice }: DeliveryChange): Audi
 
 /** Uses the wording of a notice, which never includes a runtime's output. */
 function describeCause(tx: Transaction, type: Audience['type'], delivery: Delivery, mayRead: boolean): string {
-  if (type === 'approval') return 'Run `wilco approvals`.';
+  if (type === 'approval') {
+    const isNetwork = waitingApprovals(delivery)[0]?.details?.kind === 'network';
+    return `${isNetwork ? `It ${wantsToConnect(null)}. ` : ''}Run \`wilco approvals\`.`;
+  }
   if (type === 'question') return 'Run `wilco questions`.';
   if (type === 'finished') return `It took ${formatSpan(tx.now - delivery.createdAt)}.`;
   const view = deliveryView(tx, delivery, null);

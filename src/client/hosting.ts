@@ -110,12 +110,17 @@ export async function allowAlways(wilco: Wilco, ask: DeliveryView, shown?: strin
     wilco.call('agents.get', { name: ask.to }),
     ...[ask.from, ask.origin].map((name) => wilco.call('members.get', { name })),
   ]);
+  const sandboxed = await Promise.all(
+    (ask.circumstances.sandboxRefusal?.askers ?? []).map(
+      async (name) => (await wilco.call('agents.get', { name })).pubkey,
+    ),
+  );
   const outsiders = askers.filter(({ name, owner }) => (owner ?? name) !== agent.owner).map(({ pubkey }) => pubkey);
   if (agent.type === 'chat') await setChatRespondTo(wilco, agent, { whom: outsiders, besides: true });
   else {
     // Use the host's list: the owner signs the full list, and the relay could have added anyone to its own copy.
     const { respondTo } = await fetchAgentSettings(wilco, agent.pubkey);
-    const listed = [...new Set([...(Array.isArray(respondTo) ? respondTo : []), ...outsiders])];
+    const listed = [...new Set([...(Array.isArray(respondTo) ? respondTo : []), ...outsiders, ...sandboxed])];
     if (respondTo !== 'anyone') await editAgent(wilco, agent, { respondTo: listed.length > 0 ? listed : 'owner' });
   }
   return retry(wilco, ask.id, { shown });

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { authTagSchema } from '../protocol/attestation.ts';
 import { dailyLimitSchema, mcpServerSchema } from '../protocol/hosting.ts';
 import { Key } from '../protocol/keys.ts';
-import { respondToSchema } from '../protocol/shapes.ts';
+import { type Confinement, respondToSchema } from '../protocol/shapes.ts';
 import { listFolder, readJson, writeJson } from './files.ts';
 import type { Home } from './home.ts';
 
@@ -75,6 +75,11 @@ export const ownerOf = (agent: Pick<HostedAgent, 'authTag'>): string => agent.au
 /** A model chooses what an ACP server runs, whereas an exec command is the owner's own program. */
 export const isSandboxed = ({ sandbox, runtime }: Pick<AgentSpec, 'sandbox' | 'runtime'>): boolean =>
   sandbox ?? runtime.type === 'acp';
+
+export function confinementOf(agent: Pick<AgentSpec, 'sandbox' | 'runtime' | 'allow'>): Confinement {
+  if (isSandboxed(agent)) return 'sandboxed';
+  return agent.allow === 'all' ? 'unrestricted' : 'unsandboxed';
+}
 
 export const answersOnlyOwner = ({ respondTo }: Pick<AgentSpec, 'respondTo'>): boolean =>
   respondTo === 'owner' || respondTo === 'nobody';

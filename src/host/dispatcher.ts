@@ -1,6 +1,8 @@
 // Builds the host's heartbeat report, and passes the turns and commands in the reply to each agent's queue.
+import { confinementOf } from '../home/agents.ts';
 import { type Action, hostActions } from '../protocol/control.ts';
 import { type ActivityReport, MAX_REPORTED_FOLLOW_UPS, type Turn } from '../protocol/host-operations.ts';
+import type { Confinement } from '../protocol/shapes.ts';
 import { SECOND } from '../protocol/time.ts';
 import type { OutboxItem } from './answers/outbox.ts';
 import { runAgentCommand } from './commands/agent-commands.ts';
@@ -13,7 +15,10 @@ import { TIMED_OUT } from './turns/questions.ts';
 import { TurnQueue, type TurnQueueDeps } from './turns/turn-queue.ts';
 
 export type DispatcherDeps = TurnQueueDeps &
-  Pick<CommandRunnerDeps, 'owner'> & { runHostCommand: CommandRunnerDeps['runCommand'] };
+  Pick<CommandRunnerDeps, 'owner'> & {
+    runHostCommand: CommandRunnerDeps['runCommand'];
+    removeSandboxesExcept?(agents: string[]): Promise<void>;
+  };
 
 /** How long a closing host waits for the relay to accept the last outcomes. */
 const FINAL_POSTS_TIMEOUT_MS = 2 * SECOND;
@@ -23,6 +28,10 @@ export class Dispatcher {
   readonly #queues = new Map<string, TurnQueue>();
   readonly #commands: CommandRunner;
   #directoryVersion: number | null = null;
+  /** Reported once after each reading of the agents' files, so that sleeping agents do not enlarge every heartbeat. */
+  #confinement: Record<string, Confinement> | null = null;
+  /** The agents that the relay last listed for this host. */
+  #placed: string[] = [];
   #draining = false;
   readonly #onDrained: Array<() => void> = [];
 
@@ -37,6 +46,7 @@ export class Dispatcher {
       mode: this.#draining ? 'draining' : 'working',
       directoryVersion: this.#directoryVersion,
       runtimes: [...this.#queues.values()].map((queue) => queue.report()),
+      confinement: this.#confinement,
       turns: this.#jobs().flatMap((job) => (job.isClaimed ? [job.report()] : [])),
       followUps: [...this.#queues.values()]
         .flatMap(({ followUps }) => followUps.report())
@@ -47,6 +57,7 @@ export class Dispatcher {
 
   apply(report: HeartbeatReport, reply: HeartbeatReply): void {
     this.#directoryVersion = reply.directoryVersion;
+    this.#confinement = null;
     for (const queue of this.#queues.values()) for (const turn of reply.stop) queue.stop(turn);
     for (const { approvals } of this.#jobs())
       for (const id of reply.denied) approvals.decide(id, 'denied, as nobody decided in time');
@@ -98,9 +109,13 @@ export class Dispatcher {
   /** Reloads each agent's settings, and stops the runtimes of agents that were removed, stopped or changed. */
   #syncAgents(agents: NonNullable<HeartbeatReply['agents']>): void {
     const active = new Set(agents.filter(({ stopped }) => !stopped).map(({ pubkey }) => pubkey));
+    this.#confinement = {};
     for (const { pubkey } of agents) {
       try {
-        this.#queueFor(pubkey).applySettings(this.#deps.loadAgent(pubkey));
+        const queue = this.#queueFor(pubkey);
+        const agent = this.#deps.loadAgent(pubkey);
+        this.#confinement[pubkey] = confinementOf(agent);
+        queue.applySettings(agent);
       } catch (err) {
         this.#deps.log.error({ err, agent: pubkey }, "Cannot read an agent's file.");
       }
@@ -112,8 +127,20 @@ export class Dispatcher {
       if (stopped) void queue.halt();
       else queue.supervisor.updateTimers();
     }
+    this.#placed = agents.map(({ pubkey }) => pubkey);
+    this.#removeUnusedSandboxes().catch((err: unknown) =>
+      this.#deps.log.warn({ err }, "Cannot delete a removed agent's sandbox."),
+    );
     // A daily limit may have been reached or raised.
     this.#deps.onChange();
+  }
+
+  /** A removed agent's processes must have ended first. More agents may be added or removed meanwhile. */
+  async #removeUnusedSandboxes(): Promise<void> {
+    const removed = [...this.#queues.keys()].filter((pubkey) => !this.#placed.includes(pubkey));
+    await Promise.all(removed.map((pubkey) => this.#queueFor(pubkey).halt()));
+    const others = [...this.#queues.keys()].filter((pubkey) => !removed.includes(pubkey));
+    await this.#deps.removeSandboxesExcept?.([...this.#placed, ...others]);
   }
 
   #runCommand(command: Command): Promise<unknown> {

@@ -5,7 +5,7 @@ import { z } from 'zod';
 // CLI commands load these lazily. The host loads them now, because an upgrade may replace the files while it runs.
 import '../client/memory-cipher.ts';
 import './runtimes/acp/server.ts';
-import { agentPath, type HostedAgent, readAgent } from '../home/agents.ts';
+import { agentPath, type HostedAgent, isSandboxed, readAgent } from '../home/agents.ts';
 import { readJson, writeJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { saveHostError } from '../home/host-error.ts';
@@ -36,6 +36,7 @@ import { createExecutor } from './sandbox/executor.ts';
 import { trustedPathOf } from './sandbox/file-access.ts';
 import { Sandbox } from './sandbox/sandbox.ts';
 import { withSandbox } from './sandbox/with-sandbox.ts';
+import { removeSandboxesExcept } from './sandbox/removal.ts';
 import type { RequestDeps } from './socket/requests.ts';
 import { openSocket, serveSandbox } from './socket/server.ts';
 import { setChatRespondTo } from './terminal-chats/chat-commands.ts';
@@ -140,7 +141,12 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     {
       owner,
       loadAgent,
+      isSandboxedHere(pubkey) {
+        const agent = readAgent(home, pubkey);
+        return agent !== undefined && isSandboxed(agent);
+      },
       createRuntime,
+      removeSandboxesExcept: (agents) => removeSandboxesExcept(home, agents),
       answerSender,
       sendSteps: (agent, report) => link.call('steps', () => report, { agent }),
       closed: closed.signal,

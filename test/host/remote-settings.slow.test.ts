@@ -43,6 +43,8 @@ test('a host says which runtimes and profiles it has, and an agent is added and 
   const settings = { preset: 'hermes', cwd: dir, model: null, profile: path, respondTo: 'anyone' };
   expect(await fetchAgentSettings(ada, agent.pubkey)).toMatchObject(settings);
   await expect(fetchAgentSettings(bo, agent.pubkey)).rejects.toThrow('only ada');
+  await expect(addAgent(ada, host, 'lost', { preset: 'hermes' })).rejects.toThrow('needs a directory');
+  await expect(editAgent(ada, agent, { cwd: 'bin' })).rejects.toThrow('cannot be put there remotely');
   await expect(addAgent(ada, host, 'herm', settings)).rejects.toThrow('is taken');
   await expect(addAgent(ada, host, 'two words', settings)).rejects.toThrow('Try "two-words"');
 });

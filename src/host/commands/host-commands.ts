@@ -14,6 +14,7 @@ import { agentChangesSchema, applyAgentChanges, checkRemoteChanges } from '../pr
 import { placeAgent } from '../provision/place.ts';
 import { type PreparedAgent, readPrepared, removePrepared, savePrepared } from '../provision/prepared.ts';
 import { provision } from '../provision/provision.ts';
+import { checkRemoteLimits } from '../provision/remote-limits.ts';
 import { surveyRuntimes } from '../provision/survey.ts';
 import type { Command } from '../trust/verify.ts';
 
@@ -50,7 +51,13 @@ function findBaseSettings(home: Home, { changes: { name, preset }, agent }: Prep
 async function prepare(home: Home, request: PrepareRequest, progress: ProgressOptions): Promise<string> {
   checkRemoteChanges(request.changes);
   const base = findBaseSettings(home, request);
-  const choices = applyAgentChanges(request.changes, base?.spec ?? { cwd: '~' });
+  if (!base && !request.changes.cwd) {
+    const fix =
+      "Give a project's directory on that machine, as in --cwd code/app, which is relative to your home there.";
+    throw new WilcoError('user_error', `${request.changes.name} needs a directory to work in. ${fix}`);
+  }
+  const choices = applyAgentChanges(request.changes, base?.spec ?? {});
+  checkRemoteLimits(home, choices, base?.spec);
   const warnings: string[] = [];
   const onWarning = (text: string): void => void warnings.push(text);
   // The runtime does not depend on the name or on who may ask, so it needs no new check and no restart.

@@ -1,9 +1,12 @@
 // Runs the owner's commands that decide a request for approval, and that list, add and remove an agent's rules.
+
 import type { RulesFile } from '../../home/rules.ts';
 import { readDecision } from '../../protocol/control.ts';
 import { firstIssue, WilcoError } from '../../protocol/errors.ts';
 import { jsonOf } from '../../protocol/event.ts';
+import { shellQuote } from '../../protocol/explain.ts';
 import { MAX_RESULT_LENGTH } from '../../protocol/host-operations.ts';
+import { isLoopbackHost, splitHostPattern } from '../../protocol/network-hosts.ts';
 import {
   exactRule,
   MAX_PATTERN_LENGTH,
@@ -16,6 +19,7 @@ import {
 import type { StoredValue } from '../core/records.ts';
 import { checkWrittenRule, ruleFor } from '../rules/match.ts';
 import type { Command } from '../trust/verify.ts';
+import { isPrivate } from '../turns/connections.ts';
 import type { Job } from '../turns/job.ts';
 
 type Store = StoredValue<RulesFile>;
@@ -69,11 +73,23 @@ export function listRules(store: Store, offset: number): RulesPage {
   return { rules, next: null };
 }
 
+/** A connection to a private address is never asked about, so no rule would be consulted. */
+function checkNotPrivate({ kind, pattern }: Rule): void {
+  const { host, port } = splitHostPattern(pattern);
+  if (kind !== 'network' || !isPrivate(host)) return;
+  const target = isLoopbackHost(host) && port === undefined ? `${host}:PORT` : pattern;
+  const fix = `Allow it with \`wilco agents edit NAME --network ${shellQuote(target)}\`.`;
+  throw new WilcoError('user_error', `A rule cannot open ${pattern}, which is a local or private address. ${fix}`);
+}
+
 export function addRule(store: Store, jobs: Job[], content: string): RuleView {
   const written = jsonOf(ruleSchema).safeParse(content);
   if (!written.success)
     throw new WilcoError('user_error', `The host cannot read the rule: ${firstIssue(written.error)}.`);
+  checkNotPrivate(written.data);
   const rule = checkWrittenRule(written.data);
+  // An address has many spellings, and only now has its usual one.
+  checkNotPrivate(rule);
   if (!saveRule(store, jobs, rule)) throw new WilcoError('error', `The rule could not be saved. ${SEE_LOG}`);
   return toView(rule);
 }

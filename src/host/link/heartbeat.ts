@@ -19,7 +19,7 @@ export interface HeartbeatDeps {
 
 export type HeartbeatReport = Pick<
   HostInput<'heartbeat'>,
-  'mode' | 'directoryVersion' | 'runtimes' | 'turns' | 'followUps' | 'commandsDone' | 'chats'
+  'mode' | 'directoryVersion' | 'runtimes' | 'confinement' | 'turns' | 'followUps' | 'commandsDone' | 'chats'
 >;
 export type HeartbeatReply = HostOutput<'heartbeat'>;
 

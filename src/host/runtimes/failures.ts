@@ -10,9 +10,10 @@ export type ProviderFailureKind = 'quota' | 'login' | 'session' | 'refused' | 'o
  * `death`: the process exited during a turn.
  * `start`: the process never became ready.
  * `missing`: its program or directory does not exist, which no restart can fix.
+ * `sandbox`: its sandbox cannot start, which no restart can fix either.
  * `disk`: the host has no disk space for what a turn needs.
  */
-export type FailureKind = ProviderFailureKind | 'death' | 'start' | 'missing' | 'disk';
+export type FailureKind = ProviderFailureKind | 'death' | 'start' | 'missing' | 'sandbox' | 'disk';
 
 export class RuntimeFailure extends Error {
   readonly kind: FailureKind;

@@ -82,6 +82,17 @@ function resolveChosen(home: Home, { name }: AgentSpec, resolver: PathResolver, 
   return real;
 }
 
+/** Throws, with the fix, if a directory that the owner chose cannot be opened safely. Changes nothing. */
+export function checkChosenDirectories(home: Home, agent: AgentSpec, resolver: PathResolver): void {
+  const chosen = {
+    '--cwd': agent.worktree ? [] : [agent.cwd],
+    '--writable': agent.writable,
+    '--readable': agent.readable,
+  };
+  for (const [flag, paths] of Object.entries(chosen))
+    for (const path of paths) resolveChosen(home, agent, resolver, flag, path);
+}
+
 /** The rest of the repository, for an agent that works in a part of it. */
 function repositoryAround(cwd: string): string[] {
   const repository = findRepository(cwd);

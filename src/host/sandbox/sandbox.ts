@@ -211,5 +211,5 @@ export class Sandbox implements Executor {
 
 function toStartFailure(error: unknown): never {
   const message = error instanceof WilcoError ? error.message : explainStartError(messageOf(error), inspectMachine());
-  throw new RuntimeFailure('missing', message);
+  throw new RuntimeFailure('sandbox', message);
 }

@@ -99,6 +99,8 @@ export function afterFailure(
 ): Health {
   if (kind === 'death' || kind === 'start' || kind === 'refused') return health;
   if (kind === 'missing') return afterCrash(health, detail, now, recovery);
+  if (kind === 'sandbox')
+    return { ...afterCrash(health, detail, now, recovery), hold: { reason: 'crashed', detail, cause: 'sandbox' } };
   if (kind === 'disk') return afterDiskFull(health, detail, now, recovery);
   if (kind === 'other' || kind === 'session') {
     const hasTooManyErrors = health.errors + 1 >= MAX_ERRORS;

@@ -75,7 +75,7 @@ export class RuntimeSupervisor {
       ...state,
       status: retryAt !== null && !hold ? 'starting' : state.status,
       hold: hold && {
-        reason: hold.reason,
+        ...hold,
         until: retryAt,
         resets: this.#health.resets,
         detail: hold.detail.slice(0, MAX_DETAIL_LENGTH),

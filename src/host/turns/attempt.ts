@@ -23,7 +23,7 @@ export interface AttemptDeps {
 }
 
 /** The request did not cause these failures, so they do not use up an attempt. */
-const NOT_CAUSED_BY_REQUEST: readonly FailureKind[] = ['quota', 'login', 'start', 'missing', 'disk'];
+const NOT_CAUSED_BY_REQUEST: readonly FailureKind[] = ['quota', 'login', 'start', 'missing', 'sandbox', 'disk'];
 
 function createTurnControl(
   job: Job,
@@ -33,7 +33,7 @@ function createTurnControl(
 ): TurnControl {
   const note = records.transcript(name, turn);
   async function approve(request: ApprovalRequest): Promise<boolean> {
-    const { command } = request;
+    const command = request.kind === 'network' ? `connect to ${request.command}` : request.command;
     const rules = records.rules(turn.agent).read()?.rules ?? [];
     const rule = rules.find((it) => allows(it, request));
     if (rule) {

@@ -27,7 +27,7 @@ export interface ConnectionContext {
 const MAX_HOSTS_PER_TURN = 200;
 
 /** This machine, its network and a cloud's metadata service trust whoever can reach them. */
-function isPrivate(host: string): boolean {
+export function isPrivate(host: string): boolean {
   const address = host.replace(/^\[|\]$/g, '');
   return /(^|\.)localhost$/.test(host) || (ipaddr.isValid(address) && ipaddr.process(address).range() !== 'unicast');
 }

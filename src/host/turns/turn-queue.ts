@@ -1,7 +1,7 @@
 // Queues and runs one agent's turns. All I/O is injected, so the queue can run on a fake clock.
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
-import { type HostedAgent, ownerOf } from '../../home/agents.ts';
+import { confinementOf, type HostedAgent, ownerOf } from '../../home/agents.ts';
 import { MAX_TURNS_WITHOUT_SLOT } from '../../protocol/approvals.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { RuntimeReport, Turn, TurnOutcome } from '../../protocol/host-operations.ts';
@@ -25,6 +25,7 @@ import { Job } from './job.ts';
 export interface TurnQueueDeps extends RuntimeSupervisorDeps, StepReporterDeps {
   answerSender: Pick<AnswerSender, 'post' | 'report'>;
   records: Records;
+  isSandboxedHere(pubkey: string): boolean;
   log: Logger;
 }
 
@@ -36,8 +37,13 @@ type Ending = TurnEnd | Extract<TurnOutcome, { type: 'declined' }>;
  */
 const runtimeSettings = ({ key, authTag, dailyLimit, respondTo, ...rest }: HostedAgent): unknown => rest;
 
-const findTrustProblem = (agent: HostedAgent, turn: Turn): string | null =>
-  findProblemWithTurn({ name: agent.name, owner: ownerOf(agent), respondTo: agent.respondTo }, turn);
+function findTrustProblem(agent: HostedAgent, turn: Turn, { isSandboxedHere }: TurnQueueDeps): string | null {
+  const { name, respondTo } = agent;
+  return findProblemWithTurn(
+    { name, owner: ownerOf(agent), respondTo, confinement: confinementOf(agent), isSandboxedHere },
+    turn,
+  );
+}
 
 export class TurnQueue {
   readonly supervisor: RuntimeSupervisor;
@@ -91,7 +97,8 @@ export class TurnQueue {
   applySettings(agent: HostedAgent): void {
     const before = this.supervisor.agent ?? this.#agent;
     this.#agent = agent;
-    for (const job of this.#running.keys()) if (job.turn && findTrustProblem(agent, job.turn)) job.interrupt();
+    for (const job of this.#running.keys())
+      if (job.turn && findTrustProblem(agent, job.turn, this.#deps)) job.interrupt();
     if (!before || isDeepStrictEqual(runtimeSettings(before), runtimeSettings(agent))) return;
     void this.halt();
     this.supervisor.clearFailures();
@@ -187,7 +194,7 @@ export class TurnQueue {
     const { supervisor, followUps } = this;
     job.hasWorktree = Boolean(supervisor.ensureRuntime().agent.worktree);
     // Reread the file, because who may ask can change while the runtime is running.
-    const problem = findTrustProblem(this.#deps.loadAgent(this.#pubkey), turn);
+    const problem = findTrustProblem(this.#deps.loadAgent(this.#pubkey), turn, this.#deps);
     if (problem) return { type: 'declined', detail: problem };
     if (turn.refusedAnswer !== null) return { type: 'text', text: turn.refusedAnswer };
     return runAttempt(job, turn, { ...this.#deps, supervisor, followUps, onUsage: (used) => this.#recordUsage(used) });

@@ -17,6 +17,8 @@ export interface Status extends Record<ProcessName, { pid: number | null }> {
   me: { name: string | null; pubkey: string };
   /** Where the identity came from. */
   identity: string;
+  /** Whether the caller is in a sandbox. If so, the home and the pids cannot be seen, and every pid is null. */
+  sandbox: boolean;
   home: string;
   warnings: string[];
 }
@@ -53,12 +55,13 @@ function resolveCaller(home: Home, shell: AgentShell | undefined): Caller {
 /** Reports what is running in a home, and what the relay says if it answers. */
 export async function readStatus(defaultHome: Home, shell: AgentShell | undefined): Promise<Status> {
   const { home, url, pubkey, name, source, asHost, me } = resolveCaller(defaultHome, shell);
-  const saved = home.findWorkspace();
+  const sandbox = shell?.route !== undefined;
+  const saved = sandbox ? undefined : home.findWorkspace();
   const reply = await me().catch((error: unknown) => (error instanceof WilcoError ? error : Promise.reject(error)));
   const [answer, failure] = reply instanceof WilcoError ? [undefined, reply] : [reply, undefined];
 
   const processStatus = (name: ProcessName): { pid: number | null } => ({
-    pid: findLockHolder(home, name)?.pid ?? null,
+    pid: sandbox ? null : (findLockHolder(home, name)?.pid ?? null),
   });
   const [keeper, relay, host] = [processStatus('keeper'), processStatus('relay'), processStatus('host')];
   // A host is not a member, so the relay always refuses its `me` call. That refusal is not a problem.
@@ -77,6 +80,7 @@ export async function readStatus(defaultHome: Home, shell: AgentShell | undefine
     reachable: failure?.code !== 'network_error',
     me: { name: answer?.me.name ?? name ?? (owner?.pubkey === pubkey ? owner.name : null), pubkey },
     identity: source,
+    sandbox,
     home: home.dir,
     keeper,
     relay,

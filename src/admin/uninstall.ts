@@ -1,7 +1,9 @@
 // `wilco uninstall`: removes everything that Wilco has put outside its home and, with `--purge`, the home too.
+
 import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import type { Home } from '../home/home.ts';
 import type { ProcessName } from '../home/lock.ts';
+import { removeAgentFolder } from '../host/sandbox/removal.ts';
 import { harnessNames } from '../protocol/terminal-chats.ts';
 import { stopAll } from './keeper/down.ts';
 import { hasProjectSettings, type Installation } from './setup/inspect.ts';
@@ -27,6 +29,9 @@ const WILCO_FILE_NAMES = new RegExp(
   ].join('|')})$`,
 );
 
+/** Sandboxed agents write in these. */
+const AGENTS_FOLDERS = ['sandboxes', 'logins'];
+
 function removeFromHarnesses(installation: Installation, dryRun: boolean): string[] {
   const results = harnessNames.flatMap((harness) => {
     const levels = hasProjectSettings(harness, installation) ? [false, true] : [false];
@@ -36,7 +41,8 @@ function removeFromHarnesses(installation: Installation, dryRun: boolean): strin
 }
 
 /** Returns a warning if any files are left. */
-function purge(home: Home): string[] {
+async function purge(home: Home): Promise<string[]> {
+  for (const name of AGENTS_FOLDERS) await removeAgentFolder(home.path(name));
   for (const name of readdirSync(home.dir))
     if (WILCO_FILE_NAMES.test(name)) rmSync(home.path(name), { recursive: true });
   const left = readdirSync(home.dir);
@@ -54,7 +60,7 @@ export async function uninstall(installation: Installation, options: { purge: bo
   const ended = await stopAll(home, false);
   const settings = removeFromHarnesses(installation, false);
   const purged = options.purge && existsSync(home.path('workspace.json'));
-  if (purged) warnings.push(...purge(home));
+  if (purged) warnings.push(...(await purge(home)));
   else if (options.purge) warnings.push(`${home.dir} holds no workspace, so nothing in it was deleted.`);
   return { service: removed ? name : null, ended, settings, purged, warnings };
 }

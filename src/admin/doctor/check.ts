@@ -12,8 +12,8 @@ export interface Finding {
   level: Severity;
   message: string;
   fix: string;
-  /** The agent that this problem keeps from starting. An `effect` is not reported if a `cause` was found too. */
-  stops?: { agent: string; role: 'cause' | 'effect' };
+  /** The agents that this problem keeps from starting. An `effect` is not reported if a `cause` was found too. */
+  stops?: { agents: string[]; role: 'cause' | 'effect' };
   /** What `--fix` does about the problem. `plan` completes "Would …" and "Could not …". */
   repair?: { plan: string; done: string; command: ChatCommand };
 }

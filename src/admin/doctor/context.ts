@@ -1,10 +1,12 @@
 // Data that several checks need, each item loaded once. Nothing here waits long or changes anything.
+
 import { Transport } from '../../client/transport.ts';
 import { type HostedAgent, listAgentPubkeys, readAgent } from '../../home/agents.ts';
 import type { ChatStatus } from '../../home/chat-messages.ts';
 import { type ChatRecord, listChatSessions, readChat } from '../../home/chats.ts';
 import type { Home, Workspace } from '../../home/home.ts';
 import { sendChatCommand } from '../../home/host-link.ts';
+import { readHostPath } from '../../home/host-path.ts';
 import { homeIdentity, type Identity, isHostOnlyHome, readIdentity } from '../../home/identity.ts';
 import { findLockHolder, type ProcessName } from '../../home/lock.ts';
 import { readSettings, type Settings } from '../../home/settings.ts';
@@ -104,6 +106,12 @@ export class CheckContext {
       if (all.retryable) throw all;
     }
     return [];
+  });
+
+  /** The environment that agents inherit. A host that runs as a service may have a far shorter PATH than this shell. */
+  readonly hostEnvironment = memoize(async (): Promise<NodeJS.ProcessEnv> => {
+    const PATH = (await this.pidOf('host')) === null ? undefined : readHostPath(this.home);
+    return { ...(this.installation.env ?? process.env), ...(PATH !== undefined && { PATH }) };
   });
 
   readonly hostKey = memoize(

@@ -50,8 +50,10 @@ async function runCheck<Data>(
 }
 
 function withoutEffects(findings: Finding[]): Finding[] {
-  const explained = findings.flatMap(({ stops }) => (stops?.role === 'cause' ? [stops.agent] : []));
-  return findings.filter(({ stops }) => stops?.role !== 'effect' || !explained.includes(stops.agent));
+  const explained = findings.flatMap(({ stops }) => (stops?.role === 'cause' ? stops.agents : []));
+  return findings.filter(
+    ({ stops }) => stops?.role !== 'effect' || !stops.agents.every((it) => explained.includes(it)),
+  );
 }
 
 /** Runs all checks in parallel. A check that throws or hangs becomes a finding, and does not affect the others. */

@@ -1,6 +1,6 @@
 // Checks that work can reach each agent: the relay knows the agent, it is in a channel, and it accepts people's asks.
 import { agentPath } from '../../../home/agents.ts';
-import { shellQuote, shortId } from '../../../protocol/explain.ts';
+import { explain, shellQuote, shortId } from '../../../protocol/explain.ts';
 import type { QuotedDelivery } from '../../../protocol/operations/deliveries.ts';
 import type { ChannelView } from '../../../protocol/shapes.ts';
 import { type Check, type Finding, warning } from '../check.ts';
@@ -34,7 +34,12 @@ function evaluate({ refused, withoutChannel, declined }: AdmissionData): Finding
         `Run \`wilco channels add general ${name}\`.`,
       ),
     ),
-    ...newest.map(({ id, to, origin, circumstances }) => {
+    ...newest.map((ask) => {
+      const { id, to, origin, circumstances } = ask;
+      if (circumstances.sandboxRefusal) {
+        const { cause, fix } = explain(ask, { now: 0, format: String });
+        return warning('agent.declines', `${cause}.`, fix ?? '');
+      }
       const editCommand = circumstances.type === 'chat' ? 'wilco join --session S' : `wilco agents edit ${to}`;
       return warning(
         'agent.declines',

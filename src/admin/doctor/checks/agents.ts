@@ -38,7 +38,7 @@ function checkStatus(agent: AgentData): Finding[] {
   if (status === 'crashed') {
     const fix = `Run \`wilco agents logs ${name}\` to see why. Fix the cause, then run ${restart}.`;
     const crashed = error('agent.crashed', `${name}'s runtime crashed or cannot start${detail}`, fix);
-    return [{ ...crashed, stops: { agent: name, role: 'effect' } }];
+    return [{ ...crashed, stops: { agents: [name], role: 'effect' } }];
   }
   if (reason === 'login') {
     const login = preset ? `Run \`${presets[preset].login}\`` : 'Log in to its runtime';

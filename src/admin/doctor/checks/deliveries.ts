@@ -21,11 +21,13 @@ function stuckFinding(oldest: DeliveryView, count: number, now: number): Finding
   const { cause, fix } = explain({ ...oldest, circumstances: { ...oldest.circumstances, detail } }, clock);
   const subject = count === 1 ? `A message for ${oldest.to}` : `The oldest of ${count} messages for ${oldest.to}`;
   const seeHistory = `Run \`wilco why ${shortId(oldest.id)}\` to see its history.`;
-  return warning(
+  const stuck = warning(
     'delivery.stuck',
     `${subject} has been ${oldest.state} for ${formatSpan(now - oldest.since)}: ${cause}.`,
     fix ? `${fix} ${seeHistory}` : seeHistory,
   );
+  // Its fix is to run the doctor, whose `sandbox` check has the steps.
+  return oldest.circumstances.sandboxFailed ? { ...stuck, stops: { agents: [oldest.to], role: 'effect' } } : stuck;
 }
 
 export const deliveriesCheck: Check<DeliveriesData> = {

@@ -86,7 +86,7 @@ function checkIdentity({ dir, identityError, isEmpty }: FilesData): Finding[] {
 function checkPermissions({ dir, exposed }: FilesData): Finding[] {
   if (exposed.length === 0) return [];
   const message = `Other users of this machine can read the secret keys in ${exposed.join(', ')}.`;
-  return [warning('home.exposed', message, `Run \`chmod -R go= ${shellQuote(dir)}\`.`)];
+  return [warning('home.exposed', message, `Run \`chmod go= ${shellQuote(dir)}\`.`)];
 }
 
 export const filesCheck: Check<FilesData> = {

@@ -15,6 +15,7 @@ import { profilesCheck } from './profiles.ts';
 import { programsCheck } from './programs.ts';
 import { relayCheck } from './relay.ts';
 import { roomsCheck } from './rooms.ts';
+import { sandboxCheck } from './sandbox.ts';
 import { settingsCheck } from './settings.ts';
 
 /** The report lists the checks in this order. */
@@ -26,6 +27,7 @@ export const checks: Check<unknown>[] = [
   databaseCheck,
   clockCheck,
   programsCheck,
+  sandboxCheck,
   profilesCheck,
   agentsCheck,
   admissionCheck,

@@ -1,12 +1,9 @@
 // Checks that each agent of this home could start. It only reads files, and never starts a runtime.
 import type { HostedAgent } from '../../../home/agents.ts';
-import type { Home } from '../../../home/home.ts';
-import { readHostPath } from '../../../home/host-path.ts';
 import { runtimeEnvironment } from '../../../host/runtimes/environment.ts';
 import { presets } from '../../../host/runtimes/presets.ts';
 import { checkDirectory, checkProgram } from '../../../host/runtimes/process/launch-checks.ts';
-import { trustedPathOf } from '../../../host/sandbox/file-access.ts';
-import { checkRepository } from '../../../host/worktrees/check.ts';
+import { findRepository } from '../../../host/worktrees/repository.ts';
 import { type Check, error, type Finding } from '../check.ts';
 import { isError, tryCatch } from '../try-catch.ts';
 
@@ -17,14 +14,12 @@ interface LaunchData {
   install: string | undefined;
 }
 
-async function findLaunchProblem(
-  home: Home,
-  agent: HostedAgent,
-  env: NodeJS.ProcessEnv,
-): Promise<LaunchData['problem']> {
-  const directory = await tryCatch(async () => {
+async function findLaunchProblem(agent: HostedAgent, env: NodeJS.ProcessEnv): Promise<LaunchData['problem']> {
+  const directory = await tryCatch(() => {
     checkDirectory({ ...agent, profile: null });
-    if (agent.worktree) await checkRepository(agent, trustedPathOf(home, agent));
+    // Git is not run, because an agent may have written its configuration.
+    if (agent.worktree && !findRepository(agent.cwd))
+      throw new Error(`--worktree needs a git repository at ${agent.cwd}.`);
   });
   // Programs are resolved relative to the directory, so stop here if the directory is missing.
   if (isError(directory)) return { type: 'directory', reason: directory.message };
@@ -49,23 +44,21 @@ function checkLaunch({ name, problem, install }: LaunchData): Finding[] {
 export const programsCheck: Check<LaunchData[]> = {
   name: 'programs',
   async gather(context) {
-    const { home, installation } = context;
+    const { home } = context;
     const agents = await context.agents();
     if (agents.length === 0) return null;
-    // A host that runs as a service may have a far shorter PATH than this shell.
-    const PATH = (await context.pidOf('host')) === null ? undefined : readHostPath(home);
-    const inherited = { ...(installation.env ?? process.env), ...(PATH !== undefined && { PATH }) };
+    const inherited = await context.hostEnvironment();
     return Promise.all(
       agents.map(async (agent) => ({
         name: agent.name,
-        problem: await findLaunchProblem(home, agent, runtimeEnvironment(home, agent, inherited)),
+        problem: await findLaunchProblem(agent, runtimeEnvironment(home, agent, inherited)),
         install: agent.preset ? presets[agent.preset].needs?.install : undefined,
       })),
     );
   },
   evaluate: (launches) =>
     launches.flatMap((launch) =>
-      checkLaunch(launch).map((finding): Finding => ({ ...finding, stops: { agent: launch.name, role: 'cause' } })),
+      checkLaunch(launch).map((finding): Finding => ({ ...finding, stops: { agents: [launch.name], role: 'cause' } })),
     ),
   summary: () => "each agent's program and directory exist",
 };

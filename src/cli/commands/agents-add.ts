@@ -55,7 +55,7 @@ function showAdded(agent: AgentWithSettings, where: string, isRepository?: boole
     ...sandboxLines(added, isRepository),
     `Try: wilco ask ${added.name} "Hello"`,
   ]);
-  warn(...sandboxWarnings(agent));
+  if (!isJson()) warn(...sandboxWarnings(agent));
   if (agent.status === 'offline')
     warn('No host is running here, so mentions of this agent are held until you run `wilco up`.');
 }
@@ -165,7 +165,7 @@ async function edit(handle: string, options: AgentOptions): Promise<void> {
       ? `Changed ${name}. The new settings apply from its next turn.`
       : `Set ${name} up again. To change a setting, see \`wilco agents edit --help\`.`,
   );
-  if (agent.sandbox) warn(...sandboxWarnings(changed));
+  if (agent.sandbox && !isJson()) warn(...sandboxWarnings(changed));
   warn(...warningsForChanges(changes));
 }
 

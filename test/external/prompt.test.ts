@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { buildPrompt } from '../../src/host/runtimes/prompt.ts';
-import { ada, builder, contextMessage, proofBy, requestOf, turnOf } from '../host/fixtures.ts';
+import { ada, builder, contextMessage, hostedScout, proofBy, requestOf, turnOf } from '../host/fixtures.ts';
 
-const scout = { name: 'scout', instructions: null, parallel: 1 };
+const scout = hostedScout();
 
 test("a webhook's request is not given as its workflow's author's", () => {
   const turn = turnOf('see this', { external: 'webhook' });

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
 import { Home } from '../../src/home/home.ts';
-import { receivedFolder, saveReceived } from '../../src/host/files/received.ts';
+import { agentFilesFolder, receivedFolder, saveReceived } from '../../src/host/files/received.ts';
 import { withBriefing } from '../../src/host/runtimes/with-briefing.ts';
 import { sqlite } from '../support/engines.ts';
 import { scratchDir } from '../support/scope.ts';
@@ -20,7 +20,8 @@ function scratch() {
 
 test('an id or hash from the relay cannot escape the folder', async () => {
   const { home, folder } = scratch();
-  expect(dirname(receivedFolder(home, relay.ada.pubkey, '/../../keys'))).toBe(home.path('files'));
+  expect(dirname(agentFilesFolder(home, '/../keys'))).toBe(home.path('files'));
+  expect(dirname(receivedFolder(home, relay.ada.pubkey, '/../../keys'))).toBe(agentFilesFolder(home, relay.ada.pubkey));
   mkdirSync(home.path('keys'));
   writeFileSync(home.path('keys', 'identity'), 'secret');
   const file = { ...(await upload('identity')), sha256: '../../keys' };

@@ -5,6 +5,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { Home } from '../../src/home/home.ts';
 import { AwakeClock } from '../../src/host/core/clock.ts';
 import { AcpRuntime } from '../../src/host/runtimes/acp/runtime.ts';
+import { createDirectExecutor } from '../../src/host/runtimes/direct-executor.ts';
 import { ProcessTracker } from '../../src/host/runtimes/process/process-tracker.ts';
 import type { FollowUp } from '../../src/host/runtimes/runtime.ts';
 import { Script, type Step } from '../agents/scripted.ts';
@@ -17,9 +18,11 @@ function setUp(turns: Step[][], env = {}) {
   const script = new Script(scratchDir(), turns);
   const [home, clock, log] = [new Home(join(script.dir, '.wilco')), new AwakeClock(), pino({ enabled: false })];
   const followUps: FollowUp[] = [];
+  const agent = hostedScout({ cwd: script.dir, runtime: Script.runtime('acp'), env, sandbox: false });
   const runtime = new AcpRuntime({
-    agent: hostedScout({ cwd: script.dir, runtime: Script.runtime('acp'), env }),
+    agent,
     home,
+    executor: createDirectExecutor(home, agent),
     clock,
     log,
     processTracker: new ProcessTracker(home, clock, log),

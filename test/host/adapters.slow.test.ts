@@ -11,7 +11,7 @@ import { Script } from '../agents/scripted.ts';
 import manifest from '../runtimes/package.json' with { type: 'json' };
 import { scratchDir, testScope } from '../support/scope.ts';
 import { LONG_LEASE, startWorkspace } from '../support/workspace.ts';
-import { agentFiles, answerOf, createBinDir, writeProgram } from './add-helpers.ts';
+import { agentFiles, answerOf, createBinDir, withSandboxPrograms, writeProgram } from './add-helpers.ts';
 
 const { name, version } = presets.claude.adapter;
 
@@ -39,7 +39,7 @@ async function setUp() {
   const tools = createBinDir(ada, 'tools', { real: ['node', 'npm'] });
   const add = (handle: string, npm_config_registry: string, PATH = tools) =>
     ada.run(['agents', 'add', handle, '--runtime', 'claude', '--cwd', dir, '--model', 'opus'], {
-      env: { PATH, npm_config_registry, npm_config_update_notifier: 'false' },
+      env: { PATH: withSandboxPrograms(ada, PATH), npm_config_registry, npm_config_update_notifier: 'false' },
     });
   return { ada, add };
 }

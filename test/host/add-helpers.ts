@@ -1,11 +1,16 @@
 // What the tests of `agents add` share.
 import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
+import { presets } from '../../src/host/runtimes/presets.ts';
 import { Script } from '../agents/scripted.ts';
 import type { Machine } from '../support/machine.ts';
 import { findProgram } from '../support/programs.ts';
 
 export const SCRIPTED = Script.runtime('acp').command;
+
+/** A sandbox hides the test agents, as it does any other project's files. */
+const AGENTS_FOLDER = dirname(Script.path('acp'));
+export const OPEN_AGENTS = ['--readable', AGENTS_FOLDER];
 
 export function writeProgram(path: string, text: string) {
   mkdirSync(dirname(path), { recursive: true });
@@ -21,6 +26,24 @@ export function createBinDir(machine: Machine, folder: string, { scripted = [] a
   for (const name of real) symlinkSync(findProgram(name) as string, join(bin, name));
   return bin;
 }
+
+const RUNTIME_PROGRAMS = [
+  ...Object.entries(presets).flatMap(([name, { program }]) => [name, program]),
+  ...['node', 'npm', 'npx'],
+];
+
+/** Adds to a PATH what a scripted agent needs in a sandbox: its own folder, and the system's programs but no runtime. */
+export function withSandboxPrograms(machine: Machine, PATH: string) {
+  const system = machine.folder('system-bin');
+  const skipped = new Set([...RUNTIME_PROGRAMS, ...readdirSync(system)]);
+  for (const name of readdirSync('/usr/bin'))
+    if (!skipped.has(name)) symlinkSync(join('/usr/bin', name), join(system, name));
+  return [PATH, AGENTS_FOLDER, system].join(delimiter);
+}
+
+/** A whole PATH on which these runtimes are the scripted agent, and can run in a sandbox. */
+export const scriptedPath = (machine: Machine, ...scripted: string[]) =>
+  withSandboxPrograms(machine, createBinDir(machine, 'bin', { scripted }));
 
 /** The files that adding an agent may write. */
 export const agentFiles = ({ home }: Machine) =>

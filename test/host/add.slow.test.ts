@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readAgent } from '../../src/home/agents.ts';
 import { Script } from '../agents/scripted.ts';
-import { isAlive } from '../support/processes.ts';
+import { isAlive, withDescendants } from '../support/processes.ts';
 import { until } from '../support/until.ts';
 import { sharedWorkspace, startWorkspace, threadOf } from '../support/workspace.ts';
-import { agentFiles, answerOf, createBinDir, SCRIPTED, writeProgram } from './add-helpers.ts';
+import { agentFiles, answerOf, createBinDir, OPEN_AGENTS, SCRIPTED, scriptedPath, withSandboxPrograms, writeProgram } from './add-helpers.ts';
 
 describe('with a host whose PATH is bare', () => {
   const workspace = sharedWorkspace({ env: { PATH: '/nowhere' } });
@@ -16,7 +16,7 @@ describe('with a host whose PATH is bare', () => {
 
   test('six agents with a profile each all answer with their own HERMES_HOME', async () => {
     const { ada } = workspace;
-    const PATH = createBinDir(ada, 'hermes-bin', { scripted: ['hermes'] });
+    const PATH = scriptedPath(ada, 'hermes');
     const hermes = ['--runtime', 'hermes'];
     const agents = [
       ['coder', hermes, 'coder', '.hermes/profiles/coder'],
@@ -58,7 +58,7 @@ describe('with a host whose PATH is bare', () => {
     const PATH = join(ada.dir, 'this-shell');
     symlinkSync(tools, PATH);
     const flags = ['--acp', 'server', '--cwd', scriptOf('scout', { say: 'found' }).dir];
-    expect(await add('scout', flags, { PATH })).toMatchObject({ code: 0 });
+    expect(await add('scout', flags, { PATH: withSandboxPrograms(ada, PATH) })).toMatchObject({ code: 0 });
     await ada.wilco('agents', 'add', 'other', '--exec', 'echo fine');
     rmSync(PATH);
     expect(await answerOf(ada, 'scout')).toBe('found');
@@ -110,7 +110,7 @@ describe('with a host whose PATH is bare', () => {
     const script = scriptOf('editor', { say: 'ok' });
     writeFileSync(join(ada.dir, 'rules.md'), 'Answer in French.\n');
     const flags = ['--acp', SCRIPTED, '--cwd', script.dir, '--env', 'A=1', '--instructions', '~/rules.md'];
-    const { pubkey } = (await add('editor', [...flags, '--daily-limit', '$2.50', '--allow', 'ask'])).json;
+    const { pubkey } = (await add('editor', [...flags, '--daily-limit', '$2.50', '--allow', 'ask'], { PATH: scriptedPath(ada) })).json;
     expect(readAgent(ada.home, pubkey)).toMatchObject({ dailyLimit: { costUsd: 2.5 }, allow: 'ask' });
     await answerOf(ada, 'editor');
     expect(script.turns[0].prompt).toContain('Answer in French.');
@@ -124,7 +124,7 @@ describe('with a host whose PATH is bare', () => {
   });
 
   test.each([
-    [['--acp', 'echo no licence >&2; exit 3'], /exited with code 3: no licence.*must speak ACP/s],
+    [['--acp', 'echo no licence >&2; exit 3', '--no-sandbox'], /exited with code 3: no licence.*must speak ACP/s],
     [['--runtime', 'goose'], /no program goose on the PATH \(.*nowhere.*Install it with `/],
     [['--runtime', 'pi'], /no program pi on the PATH/],
     [['--runtime', 'cursor'], /claude, codex, gemini/],
@@ -149,11 +149,14 @@ test('with the host down the handshake is still checked, and Ctrl-C ends a runti
   const script = new Script(join(ada.dir, 'scout'), [[{ say: 'up' }]]);
   const mute = `echo $$ >> children.jsonl; exec sleep 120`;
   const adding = ada.spawn(['agents', 'add', 'scout', '--acp', mute, '--cwd', script.dir]);
-  const pid = await script.child();
+  await script.child();
+  const started = withDescendants([adding.pid]).slice(1);
+  expect(started).not.toEqual([]);
   await adding.end('SIGINT');
-  expect([isAlive(pid), agentFiles(ada)]).toEqual([false, []]);
+  expect([started.filter(isAlive), agentFiles(ada)]).toEqual([[], []]);
 
-  expect((await ada.wilco('agents', 'add', 'scout', '--acp', SCRIPTED, '--cwd', script.dir)).status).toBe('offline');
+  const flags = ['--acp', SCRIPTED, '--cwd', script.dir, ...OPEN_AGENTS];
+  expect((await ada.wilco('agents', 'add', 'scout', ...flags)).status).toBe('offline');
   await host.start();
   expect(await answerOf(ada, 'scout')).toBe('up');
 });

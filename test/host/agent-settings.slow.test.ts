@@ -10,7 +10,8 @@ import { sharedWorkspace } from '../support/workspace.ts';
 import { answerOf } from './add-helpers.ts';
 
 const workspace = sharedWorkspace();
-const ACP = ['--acp', [process.execPath, join(ROOT, 'test/agents/configurable.js')].map(quote).join(' ')];
+const COMMAND = [process.execPath, join(ROOT, 'test/agents/configurable.js')].map(quote).join(' ');
+const acp = () => ['--acp', COMMAND, '--cwd', workspace.ada.folder('project')];
 
 function mcpFile(mcpServers: object) {
   const path = join(workspace.ada.dir, 'mcp.json');
@@ -33,7 +34,7 @@ test('effort and MCP servers reach the session, and only the owner reads them ba
     'agents',
     'add',
     'scout',
-    ...ACP,
+    ...acp(),
     '--model',
     'large',
     '--effort',
@@ -64,13 +65,13 @@ test.each([
   ['It offers stdio and http', () => ['--mcp', mcpFile({ docs: { url: 'http://127.0.0.1:1/sse' } })]],
   ['needs the program no-such-server', () => ['--mcp', mcpFile({ docs: { command: 'no-such-server' } })]],
 ])('a setting that cannot work is refused: %s', async (cause, flags) => {
-  const { code, stderr } = await workspace.ada.run(['agents', 'add', 'never', ...ACP, ...flags()]);
+  const { code, stderr } = await workspace.ada.run(['agents', 'add', 'never', ...acp(), ...flags()]);
   expect(stderr).toContain(cause);
   expect(code).toBe(1);
 });
 
 test('a runtime that is not logged in takes an effort, with a warning on any machine', async () => {
-  const flags = [...ACP, '--env', 'LOGGED_OUT=1', '--effort', 'high'];
+  const flags = [...acp(), '--env', 'LOGGED_OUT=1', '--effort', 'high'];
   const { code, stderr } = await workspace.ada.run(['agents', 'add', 'later', ...flags]);
   expect(stderr).toContain('could not check --effort');
   expect(code).toBe(0);

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { buildPrompt } from '../../src/host/runtimes/prompt.ts';
-import { answerFrom, contextMessage, turnOf } from './fixtures.ts';
+import { answerFrom, contextMessage, hostedScout, turnOf } from './fixtures.ts';
 
-const scout = { name: 'scout', instructions: null, parallel: 1 };
+const scout = hostedScout();
 
 const tagOf = (prompt: string) => /<(text-\w+)>/.exec(prompt)?.[1] as string;
 const dataOf = (prompt: string) =>
@@ -66,4 +66,9 @@ test('gives a correction as data, after the request that it corrects', () => {
 test('tells an agent with parallel turns how its shell names the thread', () => {
   const turn = turnOf('hello');
   expect(buildPrompt({ ...scout, parallel: 2 }, turn)).toContain(`WILCO_THREAD=${turn.thread.slice(0, 8)} wilco`);
+});
+
+test('tells only a sandboxed agent about its sandbox, and what its owner can open', () => {
+  expect(buildPrompt({ ...scout, sandbox: true }, turnOf('hello'))).toMatch(/sandbox.*agents edit scout.*--readable/s);
+  expect(buildPrompt(scout, turnOf('hello'))).not.toContain('sandbox');
 });

@@ -10,7 +10,7 @@ import { Kind } from '../../src/protocol/kinds.ts';
 import { addScripted, Script } from '../agents/scripted.ts';
 import { until } from '../support/until.ts';
 import { sharedWorkspace, untilDelivery } from '../support/workspace.ts';
-import { createBinDir } from './add-helpers.ts';
+import { scriptedPath } from './add-helpers.ts';
 
 const workspace = sharedWorkspace({ run: 'relay' });
 let ada: Wilco;
@@ -20,7 +20,7 @@ let host: string;
 beforeAll(async () => {
   ada = workspace.ada.client;
   bo = (await workspace.addPerson('bo')).client;
-  await workspace.host.start({ PATH: createBinDir(workspace.ada, 'bin', { scripted: ['hermes', 'codex'] }) });
+  await workspace.host.start({ PATH: scriptedPath(workspace.ada, 'hermes', 'codex') });
   host = workspace.ada.home.key('host').pubkey;
 });
 

@@ -8,7 +8,7 @@ import { Machine } from '../support/machine.ts';
 import type { Running } from '../support/processes.ts';
 import { suiteScope } from '../support/scope.ts';
 import { LONG_LEASE, startWorkspace, type Workspace } from '../support/workspace.ts';
-import { agentFiles, answerOf, createBinDir } from './add-helpers.ts';
+import { agentFiles, answerOf, scriptedPath } from './add-helpers.ts';
 
 const scope = suiteScope();
 let workspace: Workspace;
@@ -23,7 +23,7 @@ beforeAll(async () => {
   workspace = await startWorkspace({ run: 'relay', env: LONG_LEASE }, scope);
   ({ ada } = workspace);
   box = new Machine({}, scope);
-  box.env.PATH = createBinDir(box, 'bin', { scripted: ['goose'] });
+  box.env.PATH = scriptedPath(box, 'goose');
   new Script(join(box.dir, 'app'), [[{ sayVariable: 'GOOSE_MODEL' }]]);
   link = (await ada.wilco('invite', '--host')).url;
   paired = box.spawn(['host', '--pair', link, '--name', 'box', '--json']);
@@ -60,6 +60,10 @@ test.each([
   ['--exec', { runtime: { type: 'exec', command: 'echo hi' } }],
   ['--env', { preset: 'goose', env: { A: '1' } }],
   ['--allow all', { preset: 'goose', allow: 'all' }],
+  ['--no-sandbox', { preset: 'goose', sandbox: false }],
+  ['--readable', { preset: 'goose', readable: ['app'] }],
+  ['--writable', { preset: 'goose', writable: ['app'] }],
+  ['--unix-sockets', { preset: 'goose', unixSockets: true }],
 ])('the host itself refuses %s from another machine', async (flag, changes) => {
   const before = agentFiles(box);
   const content = JSON.stringify({ changes: { name: 'wild', ...changes } });

@@ -6,6 +6,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Home } from '../../src/home/home.ts';
 import { AwakeClock } from '../../src/host/core/clock.ts';
 import { AcpRuntime } from '../../src/host/runtimes/acp/runtime.ts';
+import { createDirectExecutor } from '../../src/host/runtimes/direct-executor.ts';
 import { runtimeEnvironment } from '../../src/host/runtimes/environment.ts';
 import { ExecRuntime } from '../../src/host/runtimes/exec.ts';
 import { checkProgram } from '../../src/host/runtimes/process/launch-checks.ts';
@@ -24,12 +25,14 @@ function setUp(type: RuntimeType, turns: Step[][] | string) {
   const home = new Home(join(script.dir, '.wilco'));
   const agent = hostedScout({
     cwd: script.dir,
+    sandbox: false,
     runtime: typeof turns === 'string' ? { type, command: turns } : Script.runtime(type),
   });
   const [clock, log] = [new AwakeClock(), pino({ enabled: false })];
   const deps = {
     agent,
     home,
+    executor: createDirectExecutor(home, agent),
     clock,
     log,
     processTracker: new ProcessTracker(home, clock, log),

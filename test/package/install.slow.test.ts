@@ -29,6 +29,13 @@ export async function ask(url: string, key: string): Promise<string> {
 export const wrong = (url: string, key: string) => connect({ url, key }).call('messages.get', { id: 1 });
 `;
 
+/** The library's native helper is what refuses a Unix socket, and `wilco` needs the installed code and the agent's channel. */
+const SANDBOX_PROBE = [
+  'test -e ../.wilco/keys || echo key: hidden',
+  'socat -u /dev/null UNIX-SENDTO:own.sock 2>&1 | grep -o "Operation not permitted"',
+  'wilco who | tr -d @',
+].join('; ');
+
 /** `project` is a folder from which `wilco/client` can be imported. */
 async function expectToWork(bin: string, project: string) {
   const machine = new Machine(LONG_LEASE);
@@ -47,6 +54,9 @@ async function expectToWork(bin: string, project: string) {
 
   await wilco('agents', 'add', 'shout', '--exec', 'tr a-z A-Z');
   expect(await wilco('ask', 'shout', 'hello')).toBe('HELLO');
+
+  await wilco('agents', 'add', 'boxed', '--sandbox', '--exec', SANDBOX_PROBE, '--cwd', machine.folder('boxed'));
+  expect(await wilco('ask', 'boxed', 'hello')).toMatch(/^key: hidden\nOperation not permitted\n.*\bshout\b/s);
 
   await wilco('setup', 'claude');
   const { hooks } = JSON.parse(readFileSync(join(machine.dir, '.claude/settings.json'), 'utf8'));
@@ -87,6 +97,7 @@ test('from a tarball, with no optional dependency', { timeout: TIMEOUT }, async 
 
   const packagedFiles = ['LICENSE', 'README.md', 'dist', 'docs', 'examples', 'node_modules', 'package.json'];
   expect(readdirSync(npm.installed).sort()).toEqual(packagedFiles);
+  expect(readFileSync(join(npm.installed, 'node_modules/@anthropic-ai/sandbox-runtime/LICENSE'), 'utf8')).toContain('Apache License');
   await expectToWork(join(project, 'node_modules/.bin/wilco'), project);
   await npm.run(`test "$(${npm.bin} --version)" = ${manifest.version}`, project);
 
@@ -108,7 +119,7 @@ test('from a git URL, where the optional dependency cannot be compiled', { timeo
 
 test('every dependency is one that the built code loads', () => {
   const built = ['dist', 'dist/client'].flatMap((dir) =>
-    readdirSync(join(ROOT, dir)).flatMap((name) => (/\.c?js$/.test(name) ? join(ROOT, dir, name) : [])),
+    readdirSync(join(ROOT, dir)).flatMap((name) => (/\.[cm]?js$/.test(name) ? join(ROOT, dir, name) : [])),
   );
   const loads = /(?:from |(?:require|import|load)[$\w]*\()"((?:@[^/"]+\/)?[^/"]+)/g;
   const loaded = new Set(
@@ -119,5 +130,7 @@ test('every dependency is one that the built code loads', () => {
 
 test('the licences of bundled libraries come with them', () => {
   expect(readFileSync(join(ROOT, 'dist/licences.txt'), 'utf8')).toMatch(/^== commander .*\n\n.*MIT License/m);
+  // The sandbox's wrapper is built apart, and bundles this one alone.
+  expect(readFileSync(join(ROOT, 'dist/licences.txt'), 'utf8')).toMatch(/^== birpc .*\n\n.*MIT License/m);
   expect(readFileSync(join(ROOT, 'dist/web/licences.md'), 'utf8')).toMatch(/^## react-dom .*\n\nMIT License/m);
 });

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { connect, type Wilco } from '../../src/client/index.ts';
 import { Home } from '../../src/home/home.ts';
@@ -64,6 +64,13 @@ export class Machine {
   get client() {
     this.#client ??= connect({ url: this.home.workspace().url, key: this.home.key('identity').exportNsec() });
     return this.#client;
+  }
+
+  /** Makes a folder in HOME, if it is not there, and returns its path. */
+  folder(name: string) {
+    const path = join(this.dir, name);
+    mkdirSync(path, { recursive: true });
+    return path;
   }
 
   /** Starts `wilco`, and does not wait for it. */

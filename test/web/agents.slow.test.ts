@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { listAgents } from '../../src/home/agents.ts';
 import { Script } from '../agents/scripted.ts';
-import { createBinDir } from '../host/add-helpers.ts';
+import { scriptedPath } from '../host/add-helpers.ts';
 import { LONG_LEASE, sharedWorkspace, startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { expectAccessible } from './support/axe.ts';
 import { describeInBrowser, untilText } from './support/browser.ts';
@@ -15,7 +15,7 @@ describeInBrowser('the first run', ({ signIn }) => {
     const page = await signIn(ada);
     await page.getByRole('heading', { name: 'You have no host yet' }).waitFor();
 
-    await host.start({ PATH: createBinDir(ada, 'bin', { scripted: ['goose'] }) });
+    await host.start({ PATH: scriptedPath(ada, 'goose') });
     await page.getByRole('radio', { name: 'Goose found', checked: true }).waitFor();
     await page.getByLabel('Directory').fill('~/nowhere');
     await page.getByRole('button', { name: 'Add agent' }).click();
@@ -45,7 +45,7 @@ describeInBrowser('the page of agents', ({ signIn }) => {
     const profile = join(ada.dir, '.hermes/profiles/work');
     mkdirSync(profile, { recursive: true });
     new Script(join(ada.dir, 'app'), [[{ complain: 'warming up' }, { sayVariable: 'HERMES_HOME' }]]);
-    await host.start({ PATH: createBinDir(ada, 'bin', { scripted: ['goose', 'hermes'] }) });
+    await host.start({ PATH: scriptedPath(ada, 'goose', 'hermes') });
     const page = await signIn(ada, '/agents');
     const row = page.locator('[data-agent="scout"]');
     await untilText(page.locator('[data-agent="bot"]'), /outside[\s\S]*offline/);

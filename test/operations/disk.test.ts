@@ -129,6 +129,21 @@ describeWith(prlimit, 'with no room at all, for logs either', (program) => {
     expect(last).toMatchObject({ level: 30, part: 'host', pid, msg: 'A turn ended.' });
   });
 
+  test('a host that has opened a sandbox holds the turn of the next one, and recovers', async () => {
+    const { ada } = workspace;
+    const pid = pidOf('host');
+    for (const name of ['first', 'second']) await addEcho(ada, name, { sandbox: true, cwd: ada.folder(name) });
+    await untilDelivery(ada.client, (await ada.client.send('general', '@first hello')).id, { state: 'answered' });
+    limit(pid, '1');
+    const { id } = await ada.client.send('general', '@second hello');
+    const held = await untilDelivery(ada.client, id, { state: 'held' });
+    expect(JSON.stringify(held)).toContain("the host's disk is full (EFBIG");
+
+    limit(pid, 'unlimited');
+    await untilDelivery(ada.client, id, { state: 'answered' });
+    expect(pidOf('host')).toBe(pid);
+  });
+
   test('a keeper still starts a part that has died', async () => {
     const [keeper, host] = [pidOf('keeper'), pidOf('host')];
     // The new host inherits the limit, and needs a little room to start.

@@ -15,4 +15,6 @@ export function onStopSignal(stop: (now: boolean) => void): void {
   process.on('SIGTERM', () => stop(false));
   process.on('SIGHUP', () => stop(false));
   process.on('SIGQUIT', () => stop(true));
+  // Node ignores this, so that a write past a limit on file size just fails. Running a command with execa undoes that.
+  process.on('SIGXFSZ', () => undefined);
 }

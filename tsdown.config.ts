@@ -29,6 +29,7 @@ export default defineConfig([
   // One runs for each sandboxed agent, so it is kept apart from the code that the other entries share.
   {
     entry: { 'sandbox-wrapper': 'src/host/sandbox/wrapper-main.ts' },
+    copy: 'src/host/sandbox/socat-nodelay.sh',
     format: 'esm',
     clean: false,
     dts: false,

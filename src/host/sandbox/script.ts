@@ -43,7 +43,7 @@ function startForwards(forwards: Forward[], { port: proxyPort, username, passwor
   const viaProxy = `proxyport=${proxyPort},proxyauth=${username}:${password}`;
   const listeners = forwards.map(({ host, port }) => {
     const ends = [`TCP4-LISTEN:${port},bind=127.0.0.1,fork,reuseaddr`, `PROXY:127.0.0.1:${host}:${port},${viaProxy}`];
-    return `(socat ${ends.map(quote).join(' ')} </dev/null >/dev/null 2>&1 &)`;
+    return `(socat ${ends.map((end) => quote(`${end},nodelay`)).join(' ')} </dev/null >/dev/null 2>&1 &)`;
   });
   const waits = [Number(proxyPort), ...forwards.map(({ port }) => port)].map((port) => {
     const isListening = `grep -qsi ':${port.toString(16).padStart(4, '0')} 0*:0000 0A' /proc/net/tcp /proc/net/tcp6`;

@@ -3,6 +3,7 @@
 import { rmSync } from 'node:fs';
 import { SandboxManager, type SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 import { createBirpc } from 'birpc';
+import { findSocatWithoutDelay, sendWithoutDelay } from './no-delay.ts';
 
 export interface WrapperCalls {
   initialize(config: SandboxRuntimeConfig): Promise<{ port: number | undefined; token: string | undefined }>;
@@ -26,7 +27,8 @@ async function withRetries<Result>(work: () => Promise<Result>, triesLeft = TRIE
 }
 
 const calls: WrapperCalls = {
-  async initialize(config) {
+  async initialize(given) {
+    const config = { ...given, socatPath: findSocatWithoutDelay() };
     await withRetries(async () => {
       await SandboxManager.reset();
       await SandboxManager.initialize(config, ({ host: name, port }) => host.mayConnect(name, port));
@@ -49,4 +51,5 @@ function exit(): void {
   process.kill(-process.pid, 'SIGKILL');
 }
 
+sendWithoutDelay();
 process.on('disconnect', exit).on('SIGTERM', exit);

@@ -5,6 +5,7 @@ import { faultKinds } from './fault-kinds.ts';
 import { type FaultTarget, injectors } from './faults.ts';
 import type { InjectedFault, Span } from './history.ts';
 import type { PlannedFault } from './plan.ts';
+import { findPidByTitle } from './processes.ts';
 import type { DrillWorkspace } from './workspace.ts';
 
 /** How long a fault waits for a running turn before it is injected anyway. */
@@ -55,14 +56,15 @@ export class FaultInjector {
     const host = on === 'host' ? hosts[target] : undefined;
     const agents = on === 'runtime' ? allAgents.slice(target, target + 1) : (host?.agents ?? allAgents);
 
-    // Only a turn reveals a runtime's pid, so a runtime fault waits much longer for one, and is skipped if none comes.
+    // Only a turn reveals a runtime's process, so a runtime fault waits much longer for one, and is skipped if none comes.
     const giveUpAt = on === 'runtime' ? Date.now() + 20 * TURN_WAIT_MS : Date.now() + TURN_WAIT_MS;
-    while (!model.findWaitingPid(agents) && Date.now() < giveUpAt) await sleep(POLL_MS);
-    const pid = model.findWaitingPid(agents);
+    while (!model.findWaiting(agents) && Date.now() < giveUpAt) await sleep(POLL_MS);
+    const title = model.findWaiting(agents);
+    const pid = on === 'runtime' && title ? findPidByTitle(title) : undefined;
     if (on === 'runtime' && pid === undefined) return;
 
     const [service, proxy] = [host?.service ?? relays[target], host?.proxy ?? this.#workspace.proxy];
-    const [from, isMidTurn] = [Date.now(), pid !== undefined && on !== 'senders'];
+    const [from, isMidTurn] = [Date.now(), title !== undefined && on !== 'senders'];
     const heal = injectors[kind]({
       service,
       proxy,

@@ -29,6 +29,7 @@ export function formatReport({
   doubled,
   misplaced,
   silent,
+  leftRunning,
   faults,
 }: DrillReport): string {
   const kinds = Object.keys(faultKinds).filter((kind) => faults.some((fault) => fault.kind === kind));
@@ -49,6 +50,7 @@ export function formatReport({
     `${mentions} mentions, and ${asks - mentions} more from agent to agent`,
     `${lost.length} lost, ${doubled.length} doubled, ${misplaced.length} misplaced, ${silent.length} silent`,
     `${answered} of ${asks} answered (${(Math.floor((10_000 * answered) / asks) / 100).toFixed(2)}%)`,
+    `${leftRunning.length} processes left running after the hosts stopped`,
     `Each dead host was noticed within ${formatSeconds(slowest)} of a running relay (limit: ${formatSeconds(DEAD_HOST_LIMIT_MS)})`,
   ].join('\n');
 }

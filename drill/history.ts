@@ -45,5 +45,7 @@ export interface History {
   notices: Notice[];
   /** The receipts of deliveries to agents. */
   receipts: Receipt[];
+  /** The processes that outlived their hosts. */
+  leftRunning: string[];
   endedAt: number;
 }

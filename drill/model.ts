@@ -25,7 +25,7 @@ export class FakeModel {
   readonly outages = new Map<string, keyof typeof ERRORS>();
   /** The jobs that have reached an agent. */
   readonly startedJobs = new Set<number>();
-  readonly #calls = new Set<{ agent: string; pid: number }>();
+  readonly #calls = new Set<{ agent: string; title: string }>();
   readonly #seed: number;
 
   constructor(seed: number) {
@@ -39,16 +39,16 @@ export class FakeModel {
     this.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   }
 
-  /** The pid of one of these agents that is waiting for a reply right now, if any. */
-  findWaitingPid(agents: string[]): number | undefined {
-    return [...this.#calls].find(({ agent }) => agents.includes(agent))?.pid;
+  /** The process title of one of these agents that is waiting for a reply right now, if any. */
+  findWaiting(agents: string[]): string | undefined {
+    return [...this.#calls].find(({ agent }) => agents.includes(agent))?.title;
   }
 
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const [, agent = '', pid] = (request.url ?? '').split('/');
+    const [, agent = '', title = ''] = (request.url ?? '').split('/');
     const prompt = await text(request);
     const ask = parseAsk(extractRequest(prompt));
-    const call = { agent, pid: Number(pid) };
+    const call = { agent, title };
     const reply = (): void => {
       this.#calls.delete(call);
       const status = this.outages.get(agent);

@@ -6,6 +6,7 @@ import { type DrillSize, listAgents } from './config.ts';
 import { FaultInjector } from './fault-injector.ts';
 import type { Layout } from './fault-kinds.ts';
 import type { History } from './history.ts';
+import { stopHosts } from './leftovers.ts';
 import { FakeModel } from './model.ts';
 import { planDrill } from './plan.ts';
 import { readLog } from './read-log.ts';
@@ -86,5 +87,6 @@ export async function runDrill(options: DrillOptions, scope: Scope): Promise<His
   const log = await readLog(workspace.observer);
   const { followed } = senders;
   await waitUntilZero(() => log.messages.length + log.notices.length - followed.length, SECOND / 2);
-  return { ...log, accepted, followed, faults: injector.injected, outages: injector.outages(), endedAt };
+  const history = { ...log, accepted, followed: [...followed], faults: injector.injected, outages: injector.outages() };
+  return { ...history, leftRunning: await stopHosts(workspace.hosts), endedAt };
 }

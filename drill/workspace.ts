@@ -1,5 +1,6 @@
 // Starts a drill's processes: the relay or the cluster, and three people's machines with their hosts and agents.
 import { cpSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { connect, type Wilco } from '../src/client/index.ts';
 import { Machine, TestService } from '../test/support/machine.ts';
@@ -26,6 +27,8 @@ export interface DrillHost {
   service: TestService;
   proxy: TcpProxy;
   agents: string[];
+  /** A folder on this host's PATH alone. PATH is the one variable that every process of a sandbox inherits. */
+  pathEntry: string;
 }
 
 export interface DrillWorkspace extends Relays {
@@ -86,20 +89,16 @@ async function startHost(
   const clock = { NODE_OPTIONS: `--import ${SKEWED_CLOCK}`, DRILL_SKEW: person === PEOPLE.at(-1) ? '1' : '0' };
   const agents = all.filter(({ owner }) => owner === person).map(({ name }) => name);
   machine.home.saveWorkspace({ ...machine.home.workspace(), url: proxy.url });
-  const service = new TestService(() => machine.spawn(['host', '--json'], clock));
+  const pathEntry = machine.folder('bin');
+  const env = { ...clock, PATH: `${machine.env.PATH}:${pathEntry}` };
+  const service = new TestService(() => machine.spawn(['host', '--json'], env));
   await service.start();
   for (const name of agents) {
-    await machine.wilco(
-      'agents',
-      'add',
-      name,
-      '--acp',
-      `node '${AGENT_SCRIPT}' ${name} ${model.url}`,
-      '--respond-to',
-      'anyone',
-    );
+    const runtime = ['--acp', `node '${AGENT_SCRIPT}' ${name} ${model.url}`, '--cwd', machine.folder(name)];
+    const sandbox = ['--readable', dirname(AGENT_SCRIPT), '--network', new URL(model.url).host];
+    await machine.wilco('agents', 'add', name, ...runtime, ...sandbox, '--respond-to', 'anyone');
   }
-  return { service, proxy, agents };
+  return { service, proxy, agents, pathEntry };
 }
 
 export async function startDrillWorkspace(

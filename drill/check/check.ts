@@ -11,6 +11,7 @@ export interface DrillReport extends AnswerReport {
   silent: string[];
   /** Dead hosts and frozen runtimes that a running relay took too long to notice. */
   late: string[];
+  leftRunning: string[];
   faults: TimedFault[];
 }
 
@@ -25,16 +26,17 @@ export function checkHistory(history: History): DrillReport {
     .filter(({ unnoticed }) => unnoticed && unnoticed.ms > unnoticed.limit)
     .map(({ kind, from, unnoticed }) => `${kind} at ${from} had no notice for ${unnoticed?.ms} ms`);
   const [mentions, silent] = [history.accepted.length, checkSilence(history, periods, notified)];
-  return { ...answers, doubled: [...answers.doubled, ...doubled], mentions, silent, late, faults };
+  const { leftRunning } = history;
+  return { ...answers, doubled: [...answers.doubled, ...doubled], mentions, silent, late, leftRunning, faults };
 }
 
 /** Lists the reasons that the drill failed. Empty if it passed. */
 export function listFailures(report: DrillReport, minFaults: number): string[] {
-  const { lost, doubled, misplaced, silent, late, asks, answered, faults } = report;
+  const { lost, doubled, misplaced, silent, late, leftRunning, asks, answered, faults } = report;
   const midTurn = faults.filter(({ isMidTurn }) => isMidTurn).length;
   return [
-    ...Object.entries({ lost, doubled, misplaced, silent, late }).flatMap(([category, all]) =>
-      all.map((it) => `${category}: ${it}`),
+    ...Object.entries({ lost, doubled, misplaced, silent, late, 'left running': leftRunning }).flatMap(
+      ([category, all]) => all.map((it) => `${category}: ${it}`),
     ),
     ...(answered >= MIN_ANSWERED_SHARE * Math.max(asks, 1) ? [] : [`only ${answered} of ${asks} asks were answered`]),
     ...(faults.length >= minFaults ? [] : [`only ${faults.length} faults were injected`]),

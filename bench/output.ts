@@ -32,7 +32,7 @@ function peakMegabytes(pid: number | undefined): number {
 async function measureRun({ megabytes, frameBytes }: Run, scope: Scope): Promise<Peaks> {
   const { ada, host, relay } = await startWorkspace({ env: LONG_LEASE }, scope);
   const variables = ['--env', `MEGABYTES=${megabytes}`, '--env', `FRAME_BYTES=${frameBytes}`];
-  await ada.wilco('agents', 'add', 'builder', '--acp', `node '${AGENT_SCRIPT}'`, ...variables);
+  await ada.wilco('agents', 'add', 'builder', '--acp', `node '${AGENT_SCRIPT}'`, '--no-sandbox', ...variables);
   const { id, deliveries } = await ada.client.send('general', '@builder build it');
   let steps: AskSteps | undefined;
   async function watch(): Promise<string> {

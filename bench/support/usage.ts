@@ -12,6 +12,15 @@ export function maxResidentMegabytes(pids: number[]): number {
   return (Math.max(...kibibytes.map(Number)) * 1024) / 1e6;
 }
 
+export const commandLineOf = (pid: number): string =>
+  readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ');
+
+/** The sum of their proportional set sizes, in which a page that several processes share is divided among them. */
+export function proportionalMegabytes(pids: number[]): number {
+  const kibibytes = pids.map((pid) => /^Pss:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8'))?.[1]);
+  return (kibibytes.reduce((sum, size) => sum + Number(size), 0) * 1024) / 1e6;
+}
+
 /**
  * The CPU time of all the process's threads, and of the children that it has waited for. `ps` gives only whole seconds.
  */

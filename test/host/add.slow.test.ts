@@ -6,7 +6,16 @@ import { Script } from '../agents/scripted.ts';
 import { isAlive, withDescendants } from '../support/processes.ts';
 import { until } from '../support/until.ts';
 import { sharedWorkspace, startWorkspace, threadOf } from '../support/workspace.ts';
-import { agentFiles, answerOf, createBinDir, OPEN_AGENTS, SCRIPTED, scriptedPath, withSandboxPrograms, writeProgram } from './add-helpers.ts';
+import {
+  agentFiles,
+  answerOf,
+  createBinDir,
+  OPEN_AGENTS,
+  SCRIPTED,
+  scriptedPath,
+  withSandboxPrograms,
+  writeProgram,
+} from './add-helpers.ts';
 
 describe('with a host whose PATH is bare', () => {
   const workspace = sharedWorkspace({ env: { PATH: '/nowhere' } });
@@ -110,7 +119,9 @@ describe('with a host whose PATH is bare', () => {
     const script = scriptOf('editor', { say: 'ok' });
     writeFileSync(join(ada.dir, 'rules.md'), 'Answer in French.\n');
     const flags = ['--acp', SCRIPTED, '--cwd', script.dir, '--env', 'A=1', '--instructions', '~/rules.md'];
-    const { pubkey } = (await add('editor', [...flags, '--daily-limit', '$2.50', '--allow', 'ask'], { PATH: scriptedPath(ada) })).json;
+    const { pubkey } = (
+      await add('editor', [...flags, '--daily-limit', '$2.50', '--allow', 'ask'], { PATH: scriptedPath(ada) })
+    ).json;
     expect(readAgent(ada.home, pubkey)).toMatchObject({ dailyLimit: { costUsd: 2.5 }, allow: 'ask' });
     await answerOf(ada, 'editor');
     expect(script.turns[0].prompt).toContain('Answer in French.');

@@ -97,7 +97,9 @@ test('from a tarball, with no optional dependency', { timeout: TIMEOUT }, async 
 
   const packagedFiles = ['LICENSE', 'README.md', 'dist', 'docs', 'examples', 'node_modules', 'package.json'];
   expect(readdirSync(npm.installed).sort()).toEqual(packagedFiles);
-  expect(readFileSync(join(npm.installed, 'node_modules/@anthropic-ai/sandbox-runtime/LICENSE'), 'utf8')).toContain('Apache License');
+  expect(readFileSync(join(npm.installed, 'node_modules/@anthropic-ai/sandbox-runtime/LICENSE'), 'utf8')).toContain(
+    'Apache License',
+  );
   await expectToWork(join(project, 'node_modules/.bin/wilco'), project);
   await npm.run(`test "$(${npm.bin} --version)" = ${manifest.version}`, project);
 

@@ -7,7 +7,7 @@ import * as workflows from '../../src/client/workflows.ts';
 import { pairHost } from '../../src/host/link/pair.ts';
 import { editChannel, reaction } from '../../src/protocol/templates.ts';
 import { addScripted } from '../../test/agents/scripted.ts';
-import { createBinDir } from '../../test/host/add-helpers.ts';
+import { scriptedPath } from '../../test/host/add-helpers.ts';
 import type { Machine } from '../../test/support/machine.ts';
 import { png } from '../../test/support/png.ts';
 import { ROOT } from '../../test/support/programs.ts';
@@ -41,7 +41,7 @@ const TIMINGS = `Yes. On a copy of production:
 /** Pairs and starts a host that offers two runtimes. Without `name`, the host would use this machine's name. */
 export async function startHost(machine: Machine, name: string): Promise<void> {
   await pairHost(machine.home, (await machine.client.call('links.pair', {})).url, name);
-  await machine.host.start({ PATH: createBinDir(machine, 'bin', { scripted: ['goose', 'hermes'] }) });
+  await machine.host.start({ PATH: scriptedPath(machine, 'goose', 'hermes') });
 }
 
 async function addAgents(ada: Machine, bo: Machine): Promise<void> {
@@ -51,7 +51,10 @@ async function addAgents(ada: Machine, bo: Machine): Promise<void> {
     { say: 'Moved the timer. Unit tests pass; now the slow ones.' },
     { wait: 'never' },
   ];
-  await addScripted(ada, 'scout', [[{ tool: 'git log' }, { cost: 0.42 }, { say: DIAGNOSIS }], suite], open);
+  await addScripted(ada, 'scout', [[{ tool: 'git log' }, { cost: 0.42 }, { say: DIAGNOSIS }], suite], {
+    ...open,
+    sandbox: true,
+  });
   await addScripted(ada, 'lead', [[{ say: '@builder bump the version.' }], [{ say: '2.0.0-rc.1 is tagged.' }]]);
   await addScripted(ada, 'builder', [[{ say: '@tester smoke-test the build.' }], [{ say: 'Built and tested.' }]]);
   await addScripted(ada, 'tester', [[{ tool: 'npm run smoke' }, { say: 'All 48 smoke tests pass.' }]]);

@@ -82,11 +82,11 @@ function coldMetrics(label: string, samples: Samples): Metric[] {
 function warmMetrics(label: string, samples: Samples): Metric[] {
   const percent = 100 * (median(samples.sandboxed) / median(samples.direct) - 1);
   const target = { description: `at most ${MAX_WARM_COST_PERCENT}`, met: percent <= MAX_WARM_COST_PERCENT };
-  return [...spreads(label, samples), { label: '  cost', value: `${percent.toFixed(0)}%`, target }];
+  return [...spreads(label, samples), { label: '  cost', value: `${Math.round(percent)}%`, target }];
 }
 
-/** The sandbox's own processes have its programs' names. The host's `ps` and the runtimes' processes do not. */
-const SANDBOX_PROCESS = /^\S*\b(bwrap|socat|apply-seccomp) |^\S*bash -c \S*socat |sandbox-wrapper\.mjs /;
+/** The wrapper, the sandbox's three programs, and the shell that starts socat inside. */
+const SANDBOX_PROCESS = /^\S*\b(bwrap|socat|apply-seccomp) |^\S*bash -c \S*socat|sandbox-wrapper\.mjs /;
 
 function memoryMetric(label: string, { listProcesses }: Pair): Metric {
   const pids = listProcesses().filter((pid) => SANDBOX_PROCESS.test(commandLineOf(pid)));

@@ -2,7 +2,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
-import { createBinDir } from '../host/add-helpers.ts';
+import { createBinDir, withSandboxPrograms } from '../host/add-helpers.ts';
 import { Machine } from '../support/machine.ts';
 import { type Env, killAll, Running, withDescendants } from '../support/processes.ts';
 import { BIN } from '../support/programs.ts';
@@ -38,8 +38,9 @@ export class DocsMachine {
   machine(name: string) {
     if (!this.#machines.has(name)) {
       const machine = new Machine(LONG_LEASE, this.#scope);
-      machine.env.PATH = createBinDir(machine, 'bin', PROGRAMS);
-      symlinkSync(BIN, join(machine.env.PATH, 'wilco'));
+      const bin = createBinDir(machine, 'bin', PROGRAMS);
+      machine.env.PATH = withSandboxPrograms(machine, bin);
+      symlinkSync(BIN, join(bin, 'wilco'));
       mkdirSync(join(machine.dir, 'code/app'), { recursive: true });
       this.#machines.set(name, machine);
     }

@@ -59,7 +59,7 @@ export const pageSetups: Record<string, PageSetup> = {
   'docs/backup.md': {
     prepare(machine) {
       const server = machine.path('.', machine.machine('server'));
-      writeProgram(join(machine.ada.env.PATH, 'scp'), `#!/bin/sh\nexec cp "$1" ${server}\n`);
+      writeProgram(join(machine.ada.dir, 'bin', 'scp'), `#!/bin/sh\nexec cp "$1" ${server}\n`);
     },
     async verify({ ada }) {
       expect(await ada.wilco('ask', 'doctor', 'And now?')).toMatchObject({ deliveries: [{ state: 'answered' }] });
@@ -110,7 +110,7 @@ export const pageSetups: Record<string, PageSetup> = {
       machine.write('../../.wilco/config.yaml', `database: ${await postgresql.database()}\n`),
     prepare(machine) {
       const ssh = `#!/bin/sh\nHOME=${machine.machine('node2').dir} exec sh -c "$2"\n`;
-      writeProgram(join(machine.ada.env.PATH, 'ssh'), ssh);
+      writeProgram(join(machine.ada.dir, 'bin', 'ssh'), ssh);
       machine.replacements.set('--port 7447', '--port 0');
     },
   },
@@ -174,6 +174,8 @@ export const pageSetups: Record<string, PageSetup> = {
       mkdirSync(join(machine.ada.dir, '.hermes/profiles/writer'), { recursive: true });
     },
   },
+
+  'docs/sandbox.md': { prepare: (machine) => machine.write('../../notes/style.md', 'Be brief.') },
 
   'docs/supervision.md': {
     sharesWorkspace: true,

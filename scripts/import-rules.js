@@ -78,7 +78,7 @@ export const folders = {
     sandbox: ['core', 'files', 'rules', 'runtimes', 'worktrees'],
     steps: ['core', 'runtimes'],
     supervision: ['core', 'runtimes'],
-    provision: ['core', 'link', 'runtimes', 'sandbox', 'worktrees'],
+    provision: ['core', 'link', 'rules', 'runtimes', 'sandbox', 'worktrees'],
     turns: ['core', 'answers', 'rules', 'runtimes', 'steps', 'supervision', 'trust'],
     commands: ['core', 'provision', 'rules', 'supervision', 'trust', 'turns'],
     'terminal-chats': ['core', 'files', 'link', 'memory', 'runtimes', 'trust'],

@@ -17,6 +17,7 @@ import { connect } from '../session.ts';
 import { agentCard, agentTable, formatAgentStatus } from '../text/agents.ts';
 import { localClock, table } from '../text/layout.ts';
 import { registerAddAndEdit } from './agents-add.ts';
+import { registerLogin } from './agents-login.ts';
 import { registerLogs } from './agents-logs.ts';
 
 const CLEAR_SCREEN = '\x1b[H\x1b[2J';
@@ -118,6 +119,7 @@ export function register(program: Command): void {
     'agents status',
   );
   registerAddAndEdit(agents);
+  registerLogin(agents);
   define(
     agents,
     'status [name]',

@@ -5,7 +5,7 @@ import { formatSpan, MINUTE } from '../../protocol/time.ts';
 import { type Clock, settlesWithin } from '../core/clock.ts';
 import { OptionRefused } from '../runtimes/acp/options.ts';
 import type { Sessions } from '../runtimes/acp/sessions.ts';
-import { presets } from '../runtimes/presets.ts';
+import { loginAdvice, presets } from '../runtimes/presets.ts';
 import type { ProgressOptions } from './adapters.ts';
 
 const SESSION_TIMEOUT_MS = MINUTE;
@@ -50,8 +50,9 @@ export async function checkOffered(
     signal?.throwIfAborted();
     if (error instanceof OptionRefused && !error.mayNeedLogin)
       throw new WilcoError('user_error', `${titleOf(spec)} cannot run with these settings: ${error.message}`);
-    const login = preset ? `run \`${presets[preset].login}\`` : 'log it in';
     const cause = `Wilco could not check ${flags} with ${titleOf(spec)}: ${messageOf(error).replace(/\.$/, '')}.`;
-    onWarning(`${cause} If it is not logged in yet, ${login}. Then \`wilco agents edit ${spec.name}\` checks again.`);
+    onWarning(
+      `${cause} If it is not logged in yet, ${loginAdvice(spec)}. Then \`wilco agents edit ${spec.name}\` checks again.`,
+    );
   }
 }

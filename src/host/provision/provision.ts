@@ -14,6 +14,7 @@ import { trustedPathOf } from '../sandbox/file-access.ts';
 import { checkRepository } from '../worktrees/check.ts';
 import { adapterFolder, adapterProgramPath, installAdapter, type ProgressOptions } from './adapters.ts';
 import type { AgentChoices } from './choices.ts';
+import { sandboxWarnings } from './login.ts';
 import { hermesRoot } from './survey.ts';
 import { testAcpRuntime, testSandbox } from './trial.ts';
 import { checkVersions } from './versions.ts';
@@ -72,6 +73,7 @@ async function checkRuntime(home: Home, spec: AgentSpec, progress: ProgressOptio
   }
   progress.onProgress(`Starting ${spec.name}'s runtime once to check the ACP handshake`);
   await testAcpRuntime(home, spec, progress);
+  for (const warning of sandboxWarnings(home, spec)) progress.onWarning?.(warning);
   return spec;
 }
 

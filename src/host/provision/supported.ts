@@ -1,11 +1,11 @@
 // Refuses the settings that a runtime cannot honour, where that is known without starting it.
 import type { AgentSpec, PresetName } from '../../home/agents.ts';
 import { WilcoError } from '../../protocol/errors.ts';
-import { presets } from '../runtimes/presets.ts';
+import { knownRuntimeOf, presets } from '../runtimes/presets.ts';
 import { findProgram } from '../runtimes/process/launch-checks.ts';
 import { quote } from '../runtimes/process/shell.ts';
 
-type Setting = 'effort' | 'mcpServers' | 'dailyLimit' | 'profile';
+type Setting = 'allow' | 'effort' | 'mcpServers' | 'dailyLimit' | 'profile';
 type Settings = Pick<AgentSpec, Setting | 'preset'> & Partial<Pick<AgentSpec, 'runtime'>>;
 
 /** ACP's handshake does not say whether a runtime reports what a turn cost. */
@@ -21,11 +21,18 @@ const REPORTS_COST: Record<PresetName, boolean> = {
 
 /** The settings that would have no effect, each with the reason and the fix. */
 export function findIgnoredSettings(settings: Settings): Array<{ setting: Setting; problem: string }> {
-  const { preset, runtime, effort, mcpServers, dailyLimit, profile } = settings;
+  const { preset, runtime, allow, effort, mcpServers, dailyLimit, profile } = settings;
   const isExec = !preset && runtime?.type === 'exec';
   const title = preset ? presets[preset].title : 'An --exec command';
   const limitsCost = dailyLimit !== null && 'costUsd' in dailyLimit;
+  const known = knownRuntimeOf(settings);
+  const unasking = known && presets[known].neverAsks ? presets[known] : undefined;
   const checks: Array<[Setting, boolean, string]> = [
+    [
+      'allow',
+      allow === 'ask' && unasking !== undefined,
+      `${unasking?.title} ${unasking?.neverAsks} without asking, so --allow ask would not hold. Choose another runtime, or rely on the sandbox: --allow edits.`,
+    ],
     ['effort', isExec && effort !== null, `${title} has no levels of effort. Go without: --effort "".`],
     [
       'mcpServers',

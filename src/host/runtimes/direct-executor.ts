@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import type { AgentSpec } from '../../home/agents.ts';
 import type { Home } from '../../home/home.ts';
 import type { Executor } from '../core/executor.ts';
-import { LAUNCHER, runtimeEnvironment } from './environment.ts';
+import { LAUNCHER, launchEnvironment } from './environment.ts';
 import { SHELL } from './process/shell.ts';
 
 /** Runs an agent's commands with no sandbox, as the host's user. */
@@ -15,7 +15,7 @@ export const createDirectExecutor = (home: Home, agent: AgentSpec): Executor => 
     file: SHELL,
     args: ['-c', command],
     cwd,
-    env: { ...runtimeEnvironment(home, { ...agent, cwd }), ...variables },
+    env: { ...launchEnvironment(home, { ...agent, cwd }), ...variables },
   }),
   close: async () => undefined,
 });

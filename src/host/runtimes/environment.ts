@@ -1,11 +1,11 @@
 import { chmodSync } from 'node:fs';
 import { delimiter } from 'node:path';
 import type { McpServer } from '@agentclientprotocol/sdk';
-import { z } from 'zod';
 import type { AgentSpec, HostedAgent, McpServerSpec } from '../../home/agents.ts';
 import { writePrivate } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
-import { jsonOf } from '../../protocol/event.ts';
+import { openCodePermission } from './opencode-rules.ts';
+import { knownRuntimeOf } from './presets.ts';
 import { quote, SHELL } from './process/shell.ts';
 import { type VariableSettings, variablesOf } from './variables.ts';
 
@@ -50,14 +50,6 @@ export const mcpServersOf = (launcher: string, agent: HostedAgent, thread: strin
 
 type EnvironmentSettings = Pick<AgentSpec, 'name' | 'cwd'> & Partial<Pick<AgentSpec, 'mcpServers'>> & VariableSettings;
 
-/** OpenCode runs an MCP server's tools unasked, unless a rule names them. The last rule that matches wins. */
-export function openCodeMcpRules({ preset, mcpServers = {} }: EnvironmentSettings, rules = '{}'): NodeJS.ProcessEnv {
-  const asks = Object.keys(mcpServers).map((name) => [`${name}_*`, 'ask']);
-  if (preset !== 'opencode' || asks.length === 0) return {};
-  const others = jsonOf(z.looseObject({})).safeParse(rules).data;
-  return { OPENCODE_PERMISSION: JSON.stringify({ ...Object.fromEntries(asks), ...others }) };
-}
-
 export function runtimeEnvironment(
   home: Home,
   agent: EnvironmentSettings,
@@ -68,6 +60,11 @@ export function runtimeEnvironment(
     ...variablesOf(agent, inherited.PATH),
   };
   const PATH = [home.path('bin'), env.PATH || '/usr/bin:/bin'].join(delimiter);
-  const rules = openCodeMcpRules(agent, env.OPENCODE_PERMISSION);
-  return { ...env, ...rules, PATH, PWD: agent.cwd, WILCO_AGENT: agent.name, WILCO_HOST_HOME: home.dir };
+  return { ...env, PATH, PWD: agent.cwd, WILCO_AGENT: agent.name, WILCO_HOST_HOME: home.dir };
+}
+
+/** As `runtimeEnvironment`, with what depends on the owner's settings for the runtime. Throws if those cannot be read. */
+export function launchEnvironment(home: Home, agent: EnvironmentSettings): NodeJS.ProcessEnv {
+  const env = runtimeEnvironment(home, agent);
+  return knownRuntimeOf(agent) === 'opencode' ? { ...env, OPENCODE_PERMISSION: openCodePermission(agent, env) } : env;
 }

@@ -3,7 +3,7 @@ import { lstatSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { PermissionOption, RequestPermissionOutcome, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
-import type { Allow } from '../../home/agents.ts';
+import { type AgentSpec, type Allow, isSandboxed } from '../../home/agents.ts';
 import { pathsOf } from './call-paths.ts';
 
 const claudeToolNameSchema = z.string().regex(/^mcp__wilco__[a-z]+(_[a-z]+)*$/);
@@ -80,6 +80,11 @@ export function isGrantedInSandbox(call: ToolCallUpdate, allow: Allow, mayBeOthe
   if (allow === 'all' || wilcoToolSchema.safeParse(call).success) return true;
   return !mayBeOtherServers && (allow === 'edits' || call.kind === 'read' || call.kind === 'search');
 }
+
+/** Whether nothing that the agent's tools can do would need approval. */
+export const mayActUnasked = (agent: AgentSpec): boolean =>
+  agent.allow === 'all' ||
+  (agent.allow === 'edits' && isSandboxed(agent) && Object.keys(agent.mcpServers).length === 0);
 
 /** Wilco's tools need no approval, so they attach only files in the agent's directory or files that were sent to it. */
 export const mayAttach = (path: string, scope: PermissionScope): boolean =>

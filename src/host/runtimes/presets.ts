@@ -1,5 +1,5 @@
 // The runtimes that Wilco knows by name.
-import type { PresetName } from '../../home/agents.ts';
+import { type AgentSpec, type PresetName, presetNames } from '../../home/agents.ts';
 
 export interface Preset {
   title: string;
@@ -16,6 +16,8 @@ export interface Preset {
   env?: Record<string, string>;
   /** The variable that sets the model. Without one, the model is set in each session. */
   modelVariable?: string;
+  /** What it does without asking, whatever `--allow` is. */
+  neverAsks?: string;
   /** A warning for the owner who adds the runtime. */
   warning?: string;
 }
@@ -39,7 +41,12 @@ export const presets: Record<PresetName, Preset> = {
     login: 'codex login',
     // Otherwise the MCP server that `wilco setup` configures for chats would replace each session's own, and each turn
     // would be followed by a paid call to the model, to guess what the user will type next.
-    env: { DISABLE_MCP_CONFIG_FILTERING: 'true', CODEX_ACP_PROMPT_SUGGESTIONS: 'false' },
+    env: {
+      DISABLE_MCP_CONFIG_FILTERING: 'true',
+      CODEX_ACP_PROMPT_SUGGESTIONS: 'false',
+      // A login shell would reset PATH, and lose `wilco`.
+      CODEX_CONFIG: JSON.stringify({ allow_login_shell: false }),
+    },
   },
   gemini: {
     title: 'Gemini CLI',
@@ -55,8 +62,6 @@ export const presets: Record<PresetName, Preset> = {
     args: ['acp'],
     needs: { program: 'opencode', install: 'npm install --global opencode-ai' },
     login: 'opencode auth login',
-    // `task` starts a subagent, whose requests for permission OpenCode never passes on, and then waits for.
-    env: { OPENCODE_PERMISSION: JSON.stringify({ bash: 'ask', edit: 'ask', webfetch: 'ask', task: 'deny' }) },
   },
   goose: {
     title: 'Goose',
@@ -79,6 +84,7 @@ export const presets: Record<PresetName, Preset> = {
       oldest: { version: '0.81.0', node: '22.19.0' },
     },
     login: 'pi',
+    neverAsks: 'edits files and runs commands',
     warning:
       "Pi never asks for permission, so --allow does not limit it. It has Wilco's commands in its shell, but not as tools.",
   },
@@ -88,5 +94,31 @@ export const presets: Record<PresetName, Preset> = {
     args: ['acp'],
     needs: { program: 'hermes', install: 'curl -fsSL https://hermes-agent.nousresearch.com/install.sh | bash' },
     login: 'hermes model',
+    neverAsks: 'runs most commands',
+    warning:
+      "Hermes asks only about edits and the commands that it thinks dangerous, so --allow does not limit its other commands or its MCP servers' tools.",
   },
 };
+
+/** The packages and programs that `npx` or an older release knows a preset's program by. */
+const OTHER_NAMES: Record<string, PresetName> = {
+  'claude-code-acp': 'claude',
+  'gemini-cli': 'gemini',
+  'opencode-ai': 'opencode',
+  'hermes-acp': 'hermes',
+};
+
+export type RuntimeChoice = Pick<AgentSpec, 'preset'> & Partial<Pick<AgentSpec, 'runtime'>>;
+
+/** An `--acp` command that runs a preset's program needs all that the preset needs. */
+export function knownRuntimeOf({ preset, runtime }: RuntimeChoice): PresetName | undefined {
+  if (preset || runtime?.type !== 'acp') return preset ?? undefined;
+  // What follows an option may be its value, as in `--provider gemini`.
+  const [start = ''] = runtime.command.split(/\s--(?!yes\b)/);
+  const words = start.split(/[\s'"]+/).map((word) => word.split('/').at(-1)?.split('@')[0] ?? '');
+  return presetNames.find((name) => words.some((it) => it === presets[name].program || OTHER_NAMES[it] === name));
+}
+
+/** What the owner does about an agent that is not logged in. */
+export const loginAdvice = (agent: RuntimeChoice & Pick<AgentSpec, 'name'>): string =>
+  knownRuntimeOf(agent) ? `run \`wilco agents login ${agent.name}\`` : 'log its runtime in';

@@ -1,16 +1,17 @@
 // The environment variables and arguments that an agent's settings give its runtime.
 import { basename, delimiter, dirname } from 'node:path';
 import type { AgentSpec } from '../../home/agents.ts';
-import { presets } from './presets.ts';
+import { knownRuntimeOf, presets, type RuntimeChoice } from './presets.ts';
 
-export type VariableSettings = Pick<AgentSpec, 'env' | 'preset' | 'model' | 'profile' | 'path'>;
+export type VariableSettings = RuntimeChoice & Pick<AgentSpec, 'env' | 'model' | 'profile' | 'path'>;
 
 /** The owner's `--env` overrides everything else. */
-export function variablesOf({ env, preset, model, profile, path }: VariableSettings, hostPath = ''): NodeJS.ProcessEnv {
-  const { env: presetEnv, modelVariable } = preset ? presets[preset] : { env: {}, modelVariable: undefined };
+export function variablesOf(agent: VariableSettings, hostPath = ''): NodeJS.ProcessEnv {
+  const { env, preset, model, profile, path } = agent;
+  const [known, modelVariable] = [knownRuntimeOf(agent), preset && presets[preset].modelVariable];
   return {
     PATH: [...new Set([...path, ...hostPath.split(delimiter)])].filter(Boolean).join(delimiter),
-    ...presetEnv,
+    ...(known && presets[known].env),
     ...(model && { [modelVariable ?? 'WILCO_MODEL']: model }),
     ...(profile && { HERMES_HOME: profile }),
     ...env,

@@ -1,20 +1,22 @@
 // The hosts that a sandbox lets through without asking.
 import type { AgentSpec } from '../../home/agents.ts';
 import { connectionOfUrl, formatConnection, isLoopbackHost, splitHostPattern } from '../../protocol/network-hosts.ts';
-import { providerOf } from './providers.ts';
+import type { Provider } from './providers.ts';
 
-const BASE_URL_VARIABLE = /_(BASE_URL|API_BASE)$|^(OPENAI|ANTHROPIC|OLLAMA)_HOST$|^AZURE_OPENAI_ENDPOINT$/;
+const BASE_URL_VARIABLE =
+  /_(BASE_URL|API_BASE)$|^(OPENAI|ANTHROPIC|OLLAMA)_HOST$|^AZURE_OPENAI_ENDPOINT$|^AWS_ENDPOINT_URL/;
 
 export const hostsOfUrls = (urls: string[]): string[] =>
   urls.flatMap((url) => connectionOfUrl(url.includes('://') ? url : `http://${url}`) ?? []).map(formatConnection);
 
-/** Its provider, its MCP servers and its `--network`. */
-export function allowedHostsOf(agent: AgentSpec, variables: NodeJS.ProcessEnv): string[] {
-  const baseUrls = Object.entries(variables).flatMap(([name, url]) => (BASE_URL_VARIABLE.test(name) && url) || []);
+export const baseUrlsIn = (variables: NodeJS.ProcessEnv): string[] =>
+  Object.entries(variables).flatMap(([name, url]) => (BASE_URL_VARIABLE.test(name) && url) || []);
+
+/** Its providers, its MCP servers and its `--network`. */
+export function allowedHostsOf(agent: AgentSpec, providers: Provider[], baseUrls: string[]): string[] {
   const servers = Object.values(agent.mcpServers).flatMap((server) => (server.type === 'stdio' ? [] : server.url));
-  return [
-    ...new Set([...(providerOf(agent)?.hosts ?? []), ...hostsOfUrls([...baseUrls, ...servers]), ...agent.network]),
-  ];
+  const ofProviders = providers.flatMap(({ hosts }) => hosts);
+  return [...new Set([...ofProviders, ...hostsOfUrls([...baseUrls, ...servers]), ...agent.network])];
 }
 
 export interface Forward {

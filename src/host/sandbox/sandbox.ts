@@ -23,10 +23,11 @@ import { findBlocks } from './blocked.ts';
 import { openChannel } from './channel.ts';
 import { reserveFolders } from './checkout.ts';
 import { filesystemConfig, networkConfig, withKernelSettingsReadOnly } from './config.ts';
-import { agentVariables, caFilesOf, sandboxVariables, upstreamProxyOf } from './environment.ts';
+import { sandboxVariables, upstreamProxyOf } from './environment.ts';
 import { type FileAccess, findFileAccess } from './file-access.ts';
 import { findInstallation, foldersIn, type SandboxFolders, sandboxFolder } from './folders.ts';
-import { allowedHostsOf, type Forward, forwardsOf } from './network.ts';
+import { findRuntimeNeeds, type RuntimeNeeds } from './needs.ts';
+import { type Forward, forwardsOf } from './network.ts';
 import { buildScript, isLinuxRoot, SCRIPT_VARIABLE } from './script.ts';
 import { explainStartError, inspectMachine } from './start-errors.ts';
 import { Wrapper } from './wrapper.ts';
@@ -49,6 +50,7 @@ interface OpenSandbox {
   proxy: URL;
   forwards: Forward[];
   variables: NodeJS.ProcessEnv;
+  needs: RuntimeNeeds;
 }
 
 /** Where sandbox-runtime's proxy listens inside a sandbox on Linux. */
@@ -109,10 +111,12 @@ export class Sandbox implements Executor {
 
   async #start(): Promise<OpenSandbox> {
     const { agent, processTracker, log } = this.#deps;
-    const access = this.#findAccess();
+    const needs = findRuntimeNeeds(this.#deps.home, agent, this.userHome);
+    for (const warning of needs.warnings) log.warn(warning);
+    const access = this.#findAccess(needs);
     const mayConnect = async (name: string, port = 0): Promise<boolean> => {
       const host = canonicalHost(name);
-      return host !== undefined && this.#deps.mayConnect({ host, port });
+      return host !== undefined && !needs.refusedHosts.includes(host) && this.#deps.mayConnect({ host, port });
     };
     const wrapper = new Wrapper(
       { ...upstreamProxyOf(agent), PATH: access.trustedPath },
@@ -122,7 +126,7 @@ export class Sandbox implements Executor {
     try {
       if (!agent.worktree) wrapper.lost.addEventListener('abort', reserveFolders(agent.cwd, log));
       wrapper.lost.addEventListener('abort', await openChannel(wrapper.channelPath, this.#deps.serve, log));
-      return await this.#setUp(wrapper, access);
+      return await this.#setUp(wrapper, access, needs);
     } catch (error) {
       await wrapper.end();
       throw error;
@@ -130,28 +134,35 @@ export class Sandbox implements Executor {
   }
 
   /** Ends by really running a command, because the library starts without complaint where no command could. */
-  async #setUp(wrapper: Wrapper, access: FileAccess): Promise<OpenSandbox> {
+  async #setUp(wrapper: Wrapper, access: FileAccess, needs: RuntimeNeeds): Promise<OpenSandbox> {
     const { agent } = this.#deps;
-    const given = { ...access.toolchainVariables, ...agentVariables(agent) };
+    const given = { ...access.toolchainVariables, ...needs.variables };
     const variables: NodeJS.ProcessEnv = {
       ...given,
       ...sandboxVariables(this.#folders, given),
       WILCO_AGENT: agent.name,
     };
-    const hosts = allowedHostsOf(agent, variables);
     const address = `${randomHex(16)}.wilco.invalid`;
+    const { allowedHosts: hosts, contents } = needs;
     const [{ port, token }, fillHome] = await Promise.all([
       wrapper.calls.initialize({
         network: networkConfig(hosts, { address, path: wrapper.channelPath }, agent.unixSockets),
         filesystem: filesystemConfig(access, wrapper.proxyFolder),
       }),
-      prepareHome({ agent, folders: this.#folders, PATH: variables.PATH ?? '', trustedPath: access.trustedPath }),
+      prepareHome({
+        agent,
+        folders: this.#folders,
+        PATH: variables.PATH ?? '',
+        trustedPath: access.trustedPath,
+        contents,
+      }),
     ]);
     const proxy = new URL(`http://srt:${token}@127.0.0.1:${process.platform === 'linux' ? LINUX_PROXY_PORT : port}`);
     const channel = this.#writeLauncher({ proxy: proxy.href, address });
     const open = {
       wrapper,
       proxy,
+      needs,
       forwards: forwardsOf(hosts),
       variables: { ...variables, [CHANNEL_VARIABLE]: channel },
     };
@@ -174,23 +185,23 @@ export class Sandbox implements Executor {
   }
 
   /** Worked out for each command, because files come and go while the sandbox is open. */
-  #findAccess(): FileAccess {
+  #findAccess(needs: RuntimeNeeds): FileAccess {
     const { agent, home, stateHome = home } = this.#deps;
     const { home: userHome, tmp, bin, homeFiles } = this.#folders;
     const { pubkey } = agent.key;
     const own = {
       readable: [bin, homeFiles, agentFilesFolder(stateHome, pubkey), contextFolder(stateHome, pubkey)],
-      writable: [userHome, tmp],
+      writable: [userHome, tmp, ...needs.writable],
     };
     for (const folder of [...own.readable, ...own.writable]) mkdirSync(folder, { recursive: true, mode: 0o700 });
-    this.#access = findFileAccess(home, agent, { ...own, optional: caFilesOf(agentVariables(agent)) });
+    this.#access = findFileAccess(home, agent, { ...own, optional: needs.readable });
     return this.#access;
   }
 
   /** Outside the sandbox, the process gets none of the agent's variables: HOME or LD_PRELOAD could run the agent's code. */
   async #prepareIn(open: OpenSandbox, command: string, { cwd, variables }: CommandOptions): Promise<Launch> {
     const { wrapper, proxy, forwards } = open;
-    const access = this.#findAccess();
+    const access = this.#findAccess(open.needs);
     const wrapped = await wrapper.calls.wrap(
       `eval "$${SCRIPT_VARIABLE}"`,
       filesystemConfig(access, wrapper.proxyFolder),

@@ -8,7 +8,7 @@ import type { SlashCommand } from '../../protocol/hosting.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Clock } from '../core/clock.ts';
 import { type FailureKind, failureKindOf } from '../runtimes/failures.ts';
-import { presets } from '../runtimes/presets.ts';
+import { loginAdvice } from '../runtimes/presets.ts';
 import { type AgentEvents, ASLEEP, type Runtime } from '../runtimes/runtime.ts';
 import * as rules from './health.ts';
 
@@ -32,9 +32,6 @@ export interface SupervisedTurns extends Omit<AgentEvents, 'onDeath'> {
 
 /** Recheck at least this often: the host's clock pauses while the machine sleeps, but a quota still resets. */
 const MAX_TIMER_MS = 30 * SECOND;
-
-const loginAdvice = (agent: HostedAgent | undefined): string =>
-  agent?.preset ? `run \`${presets[agent.preset].login}\` on its host` : 'log its runtime in on its host';
 
 export class RuntimeSupervisor {
   readonly #pubkey: string;
@@ -133,7 +130,8 @@ export class RuntimeSupervisor {
   }
 
   recordFailure(failureKind: FailureKind, cause: string): void {
-    const detail = failureKind === 'login' ? `${loginAdvice(this.agent)}; ${cause}` : cause;
+    const { agent } = this;
+    const detail = failureKind === 'login' && agent ? `${loginAdvice(agent)} on its host; ${cause}` : cause;
     const failure: rules.Failure = { kind: failureKind, detail };
     this.#apply(rules.afterFailure, failure);
   }

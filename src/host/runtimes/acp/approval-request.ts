@@ -11,6 +11,8 @@ export interface CallContext {
   /** The names of the MCP servers that the owner gave the agent. */
   servers: string[];
   quirks: Quirks;
+  /** In Wilco's sandbox, a runtime has none of its own. */
+  isSandboxed?: boolean;
 }
 
 const toolName = (server: string, tool: string): string => `mcp__${server}__${tool}`;
@@ -61,7 +63,8 @@ export function toApprovalRequest(call: ToolCallUpdate, context: CallContext): A
   const shell = readShellCall(call, cwd);
   if (shell) {
     const subject = shell.directory === undefined && shell.options === undefined ? shell.line : undefined;
-    return { kind: 'command', ...shown, subject, ...(quirks.asksToLeaveSandbox && { outsideSandbox: true }) };
+    const leavesSandbox = quirks.asksToLeaveSandbox && !context.isSandboxed;
+    return { kind: 'command', ...shown, subject, ...(leavesSandbox && { outsideSandbox: true }) };
   }
   const tool = mcpToolSchema.safeParse(call).data ?? findOwnersTool(call, context);
   return { kind: 'tool', ...shown, subject: named.max(200).safeParse(tool).data };

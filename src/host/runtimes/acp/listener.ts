@@ -7,7 +7,7 @@ import type {
 } from '@agentclientprotocol/sdk';
 import { isSandboxed } from '../../../home/agents.ts';
 import type { ApprovalRequest } from '../../rules/match.ts';
-import { isGranted, isGrantedInSandbox, selectPermissionOption } from '../permissions.ts';
+import { isGranted, isGrantedInSandbox, mayActUnasked, selectPermissionOption } from '../permissions.ts';
 import type { RuntimeDeps } from '../process/process.ts';
 import type { TurnControl } from '../runtime.ts';
 import { toApprovalRequest } from './approval-request.ts';
@@ -66,7 +66,16 @@ export class Listener {
 
     const { session, quirks } = this.options;
     const servers = Object.keys(this.#deps.agent.mcpServers);
-    const request = toApprovalRequest(call, { cwd: session.cwd, servers, quirks });
+    const request = toApprovalRequest(call, {
+      cwd: session.cwd,
+      servers,
+      quirks,
+      isSandboxed: isSandboxed(this.#deps.agent),
+    });
+    if (quirks.startsUnaskedWork?.(call) && !mayActUnasked(this.#deps.agent)) {
+      control.note('session', 'refused a subagent, which would act without asking');
+      return selectPermissionOption(options, false);
+    }
     if (this.#isGranted(call, request)) return selectPermissionOption(options, true);
 
     const { command } = request;

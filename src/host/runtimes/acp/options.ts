@@ -103,10 +103,11 @@ export async function setModelAndEffort(
 export async function setAskingMode(
   server: ClientContext,
   { sessionId, modes, configOptions }: NewSessionResponse,
+  wanted = ASKING_MODES,
 ): Promise<void> {
   const option = modes ? undefined : findOption('mode', configOptions);
   const offered = modes?.availableModes.map(({ id }) => id) ?? valuesOf(option);
-  const mode = ASKING_MODES.find((it) => offered.includes(it));
+  const mode = wanted.find((it) => offered.includes(it));
   if (!mode || mode === (modes?.currentModeId ?? option?.currentValue)) return;
   if (option) await server.request('session/set_config_option', { sessionId, configId: option.id, value: mode });
   else await server.request('session/set_mode', { sessionId, modeId: mode });

@@ -1,8 +1,11 @@
 // Where runtimes depart from ACP. Each is known by the name in its handshake, so `--acp` is treated as a preset is.
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
+import { type AgentSpec, isSandboxed } from '../../../home/agents.ts';
 import type { Message } from './messages.ts';
 import { type FinishedPrompt, readPiError } from './pi-session.ts';
+
+type ModeSettings = Pick<AgentSpec, 'allow' | 'sandbox' | 'runtime'>;
 
 export interface Quirks {
   /** Sent with each session that is opened or resumed. */
@@ -13,6 +16,10 @@ export interface Quirks {
   reportsOwnTurns?: boolean;
   /** Its preset makes sessions start in the mode that asks for permission. */
   startsInAskingMode?: boolean;
+  /** The modes to run it in, best first, if they depend on the agent's settings. */
+  modesFor?(agent: ModeSettings): string[];
+  /** Whether a call starts a subagent, which then acts without asking. */
+  startsUnaskedWork?(call: ToolCallUpdate): boolean;
   /** It runs commands in a sandbox of its own, and asks only about those that are to leave it. */
   asksToLeaveSandbox?: boolean;
   /** It gives an MCP tool's name only as the call's title: `SERVER_TOOL`. */
@@ -34,6 +41,19 @@ const subagentSchema = z.object({ claudeCode: z.object({ parentToolUseId: z.stri
 
 export const isFromSubagent = ({ _meta }: { _meta?: unknown }): boolean =>
   Boolean(_meta) && subagentSchema.safeParse(_meta).success;
+
+/** The permission profile that Wilco gives Codex in the sandbox. */
+export const CODEX_PROFILE = 'wilco';
+
+/** Codex's own sandbox cannot start within Wilco's. Outside it, `workspace-write` edits and deletes without asking. */
+function codexModes(agent: ModeSettings): string[] {
+  if (isSandboxed(agent)) return [`permission-profile:${CODEX_PROFILE}`];
+  return [agent.allow === 'ask' ? 'read-only' : 'workspace-write'];
+}
+
+const gooseDelegateSchema = z.object({
+  goose: z.object({ toolCall: z.object({ toolName: z.string().regex(/^(summon__)?delegate$/) }) }),
+});
 
 /** Each is a whole message, so an answer that quotes one is still an answer. */
 const GOOSE_ERRORS = [
@@ -75,10 +95,11 @@ const QUIRKS = new Map<string, Quirks>(
       // Otherwise each turn is followed by a paid call to the model, to guess what the user will type next.
       sessionMeta: { claudeCode: { options: { promptSuggestions: false } } },
     },
-    '@agentclientprotocol/codex-acp': { asksToLeaveSandbox: true },
+    '@agentclientprotocol/codex-acp': { asksToLeaveSandbox: true, modesFor: codexModes },
     OpenCode: { namesToolInTitle: true },
     goose: {
       startsInAskingMode: true,
+      startsUnaskedWork: ({ _meta }) => gooseDelegateSchema.safeParse(_meta).success,
       completeToolCall: completeGooseCall,
       findErrorInText: ({ text, isOneChunk }) =>
         isOneChunk ? GOOSE_ERRORS.map((pattern) => pattern.exec(text)?.[1]).find(Boolean) : undefined,

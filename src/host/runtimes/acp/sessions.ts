@@ -93,7 +93,7 @@ export class Sessions {
     try {
       if (modes && this.quirks.startsInAskingMode)
         await this.#agent.request('session/set_mode', { sessionId, modeId: modes.currentModeId });
-      await setAskingMode(this.#agent, {
+      await this.#setMode({
         sessionId,
         modes: modes && { ...modes, currentModeId: '' },
         configOptions: configOptions?.map((it) => (it.type === 'select' ? { ...it, currentValue: '' } : it)),
@@ -237,7 +237,11 @@ export class Sessions {
     const session = { ...opened, sessionId };
     this.#opened.set(sessionId, session);
     await setModelAndEffort(this.#agent, session, this.#deps.agent);
-    await setAskingMode(this.#agent, session);
+    await this.#setMode(session);
+  }
+
+  #setMode(session: NewSessionResponse): Promise<void> {
+    return setAskingMode(this.#agent, session, this.quirks.modesFor?.(this.#deps.agent));
   }
 
   #file(slot: string): StoredValue<Session> {

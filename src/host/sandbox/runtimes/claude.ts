@@ -1,0 +1,57 @@
+import { join } from 'node:path';
+import { omit, type Table, tableOf, textsOf } from '../../runtimes/settings-files.ts';
+import { anthropic, azure, bedrock, vertex } from '../providers.ts';
+import { copiesOf, isOn, type SandboxedRuntime, withImports } from './runtime.ts';
+
+/** What runs the owner's programs, adds tools, or starts a sandbox within the sandbox. */
+const LEFT_OUT = [
+  ...['hooks', 'statusLine', 'fileSuggestion', 'otelHeadersHelper', 'env', 'sandbox', 'autoMemoryDirectory'],
+  ...['enabledPlugins', 'extraKnownMarketplaces', 'mcpServers', 'enabledMcpjsonServers', 'enableAllProjectMcpServers'],
+];
+const VARIABLES =
+  /^(CLAUDE_CODE_(OAUTH_TOKEN$|SUBAGENT_MODEL$|EFFORT_LEVEL$|USE_|SKIP_|MAX_|DISABLE_)|(MAX_THINKING_TOKENS|API_TIMEOUT_MS|ENABLE_TOOL_SEARCH|DISABLE_PROMPT_CACHING|BASH_\w+_TIMEOUT_MS)$)/;
+
+/** In the sandbox `~` is another folder, so a rule names the owner's in full, which Claude writes with two slashes. */
+function restrictionsOf(permissions: unknown, ownerHome: string): Table {
+  const anchor = (rule: string): string => rule.replace(/(?<=^(?:Read|Edit|Write)\()~(?=\/)/, () => `/${ownerHome}`);
+  const { deny, ask } = tableOf(permissions);
+  return { deny: textsOf(deny).map(anchor), ask: textsOf(ask).map(anchor) };
+}
+
+export const claude: SandboxedRuntime = {
+  folderVariables: ['CLAUDE_CONFIG_DIR'],
+  login: {
+    args: ['--cli', 'auth', 'login'],
+    variables: (scratch) => ({ CLAUDE_CONFIG_DIR: scratch, CLAUDE_SECURESTORAGE_CONFIG_DIR: scratch }),
+    writtenIn: '',
+    files: ['.credentials.json'],
+    // Claude would replace a link.
+    readFrom: { variable: 'CLAUDE_SECURESTORAGE_CONFIG_DIR' },
+  },
+  setUp(context) {
+    const { agent, ownerHome, owner } = context;
+    const folder = context.env.CLAUDE_CONFIG_DIR || join(ownerHome, '.claude');
+    const settings = owner.settings(join(folder, 'settings.json'));
+    const settingsVariables = Object.fromEntries(
+      Object.entries(tableOf(settings.env)).map(([name, value]) => [name, String(value)]),
+    );
+    const env = { ...context.env, ...settingsVariables, ...agent.env };
+    const clouds = Object.entries({ BEDROCK: bedrock, VERTEX: vertex, FOUNDRY: azure }).flatMap(([name, provider]) =>
+      isOn(env[`CLAUDE_CODE_USE_${name}`]) ? provider(env) : [],
+    );
+    const permissions = restrictionsOf(settings.permissions, ownerHome);
+    return {
+      providers: [anthropic, ...clouds],
+      files: { '.claude/settings.json': JSON.stringify({ ...omit(settings, LEFT_OUT), permissions }) },
+      copies: {
+        ...withImports(context, join(folder, 'CLAUDE.md'), '.claude/CLAUDE.md'),
+        ...copiesOf(folder, '.claude', ['rules', 'commands', 'agents', 'output-styles', 'skills']),
+      },
+      settingsVariables,
+      passes: VARIABLES,
+      variables: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1', ENABLE_CLAUDEAI_MCP_SERVERS: 'false' },
+      refusedHosts: ['statsig.anthropic.com', 'downloads.claude.ai'],
+      hasKey: settings.apiKeyHelper !== undefined,
+    };
+  },
+};

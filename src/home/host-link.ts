@@ -23,6 +23,10 @@ const REQUEST_TIMEOUT_MS = 35 * SECOND;
 const FILE_TIMEOUT_MS = 6 * MINUTE;
 const FILE_TRANSFER_TYPES: ReadonlyArray<LocalMessage['type']> = ['upload', 'upload_content', 'download'];
 
+/** Codex's own sandbox lets a command open no socket. */
+const BLOCKED_BY_RUNTIME =
+  "The runtime's own sandbox stops this command from reaching Wilco's host. Use Wilco's MCP tools, or run the command again with permission to leave that sandbox.";
+
 type Address = Pick<AgentShell, 'home' | 'route'>;
 
 async function connect({ home, route }: Address, timeoutMs: number): Promise<Socket> {
@@ -54,7 +58,10 @@ async function callHost(
     const where = address.route ? 'through the sandbox' : `at ${socketPath(address.home)}`;
     throw new WilcoError('network_error', describeUnreachable(`${where} (${reason})`));
   };
-  const answer = await exchange(address, request, timeoutMs).catch((error) => fail(messageOf(error)));
+  const answer = await exchange(address, request, timeoutMs).catch((error: NodeJS.ErrnoException) => {
+    if (error.code === 'EPERM' && !address.route) throw new WilcoError('network_error', BLOCKED_BY_RUNTIME);
+    return fail(messageOf(error));
+  });
   const reply = jsonOf(localReplySchema).safeParse(answer).data ?? fail('the connection closed');
   if (!('failure' in reply)) return reply;
   const { error, message, ...details } = reply.failure;

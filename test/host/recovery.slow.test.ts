@@ -139,7 +139,7 @@ describe('a provider', () => {
     locked.outage({ code: -32000, message: 'Authentication required' });
     const id = await ask('locked');
     const { circumstances } = await untilDelivery(ada.client, id, { state: 'held', reason: 'login' });
-    expect(circumstances.detail).toContain('`codex login`');
+    expect(circumstances.detail).toContain('`wilco agents login locked`');
     await until('it has been tried twice more', () => locked.recorded('refused').length >= 3);
     expect(await statusOf(ada, 'locked')).toMatchObject({ status: 'held', reason: 'login' });
     expect(await ada.wilco('read', '@locked')).toMatchObject([{ notice: 'login' }]);

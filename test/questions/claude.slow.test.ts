@@ -5,7 +5,7 @@ import { type Reply, startModel } from '../runtimes/model.ts';
 import { claudeVariables, offlineEnv } from '../runtimes/settings.ts';
 import type { Machine } from '../support/machine.ts';
 import { describeWith, runtime } from '../support/needs.ts';
-import { suiteScope } from '../support/scope.ts';
+import { scratchDir, suiteScope } from '../support/scope.ts';
 import { until } from '../support/until.ts';
 import { startWorkspace, untilDelivery } from '../support/workspace.ts';
 import { expectAccessible } from '../web/support/axe.ts';
@@ -36,6 +36,7 @@ describeWith(runtime('claude-agent-acp'), "real Claude's questions", (program) =
     ({ ada } = await startWorkspace({ env: { WILCO_LEASE: '15s' } }, scope));
     const env = { ...claudeVariables(model.url), ...offlineEnv(ada.dir, model.url) };
     flags = Object.entries(env).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
+    flags.push('--cwd', scratchDir(scope));
     await ada.wilco('agents', 'add', 'scout', '--acp', quote(program), ...flags);
   }, 60_000);
 

@@ -1,9 +1,14 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'vitest';
+import type { RealRuntime } from './bench.ts';
 import { describeRuntime } from './cases.ts';
+import { approveCommand, expectDenied } from './sandbox-cases.ts';
+import { writeFiles } from './settings.ts';
 
 const config = (url: string) => ({
   model: 'mock/usual',
-  autoupdate: false,
+  permission: { bash: { 'touch forbidden': 'deny', 'touch allowed': 'allow' } },
   provider: {
     mock: {
       npm: '@ai-sdk/openai-compatible',
@@ -13,10 +18,11 @@ const config = (url: string) => ({
   },
 });
 
-describeRuntime('opencode', {
+const opencode: RealRuntime = {
+  instructions: '.config/opencode/AGENTS.md',
   model: { chosen: 'mock/chosen', asked: 'chosen' },
   settings: (url) => ({
-    env: { OPENCODE_DISABLE_MODELS_FETCH: '1', npm_config_offline: 'true' },
+    env: {},
     files: { '.config/opencode/opencode.json': JSON.stringify(config(url)) },
   }),
   write: (filePath, content) => ({ tool: /^write$/, input: { filePath, content } }),
@@ -29,4 +35,18 @@ describeRuntime('opencode', {
       await expectAnswer(await ask('delegate this', task), 'No tool is /^task$/.');
     });
   },
-});
+  last(bench) {
+    const { cwd, ask, expectAnswer, change } = bench;
+    test("with --no-sandbox, what its owner's and the project's rules deny stays denied, and the rest asks", async () => {
+      writeFiles(cwd(), { 'opencode.jsonc': '{ "permission": { "edit": "deny" } } // No edits here.' });
+      const env = { OPENCODE_DISABLE_MODELS_FETCH: '1', OPENCODE_DISABLE_AUTOUPDATE: '1', npm_config_offline: 'true' };
+      await change({ sandbox: false, env });
+      await expectDenied(bench, opencode);
+      await approveCommand(bench, opencode.shell('touch allowed'), join(cwd(), 'allowed'));
+      await expectAnswer(await ask('edit', opencode.write(join(cwd(), 'no.txt'), '')), 'No tool is /^write$/.');
+      rmSync(join(cwd(), 'opencode.jsonc'));
+    });
+  },
+};
+
+describeRuntime('opencode', opencode);

@@ -30,9 +30,11 @@ describeWith(node22, 'on Node 22', () =>
   describeRuntime('pi', {
     path: [NODE_BIN],
     isBare: true,
+    deniesNothing: true,
+    instructions: '.pi/agent/AGENTS.md',
     model: { chosen: 'mock/chosen', asked: 'chosen' },
     settings: (url) => ({
-      env: { PI_OFFLINE: '1', npm_config_offline: 'true' },
+      env: {},
       files: {
         '.pi/agent/models.json': JSON.stringify(models(url)),
         '.pi/agent/settings.json': JSON.stringify(settings),

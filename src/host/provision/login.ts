@@ -72,15 +72,11 @@ export async function logIn(home: Home, agent: AgentSpec, options: LoginOptions)
   const scratch = mkdtempSync(home.path('login-'));
   try {
     mkdirSync(join(scratch, login.writtenIn), { recursive: true });
-    const isDone = isSandboxed(agent)
-      ? await run(
-          words,
-          scratch,
-          { ...process.env, ...upstreamProxyOf(agent), PATH, ...login.variables(scratch) },
-          options,
-        ).then(() => saveLogin(home, runtime, scratch))
-      : await run(words, scratch, { ...runtimeEnvironment(home, agent), PATH }, options);
-    if (isDone) return runtime;
+    const env = isSandboxed(agent)
+      ? { ...process.env, ...upstreamProxyOf(agent), ...login.variables(scratch) }
+      : runtimeEnvironment(home, agent);
+    const hasSucceeded = await run(words, scratch, { ...env, PATH }, options);
+    if (isSandboxed(agent) ? saveLogin(home, runtime, scratch) : hasSucceeded) return runtime;
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }

@@ -6,7 +6,7 @@ import { findProgram } from '../runtimes/process/launch-checks.ts';
 import { quote } from '../runtimes/process/shell.ts';
 
 type Setting = 'allow' | 'effort' | 'mcpServers' | 'dailyLimit' | 'profile';
-type Settings = Pick<AgentSpec, Setting | 'preset'> & Partial<Pick<AgentSpec, 'runtime'>>;
+type Settings = Pick<AgentSpec, Setting | 'preset' | 'sandbox'> & Partial<Pick<AgentSpec, 'runtime'>>;
 
 /** ACP's handshake does not say whether a runtime reports what a turn cost. */
 const REPORTS_COST: Record<PresetName, boolean> = {
@@ -19,19 +19,33 @@ const REPORTS_COST: Record<PresetName, boolean> = {
   hermes: false,
 };
 
+/** What a runtime does without asking, whatever `--allow` is. */
+function findUnaskedWork(settings: Settings): string | undefined {
+  switch (knownRuntimeOf(settings)) {
+    case 'pi':
+      return 'Pi never asks for permission';
+    case 'hermes':
+      return 'Hermes runs most commands without asking';
+    case 'codex':
+      // It asks only to leave its own sandbox, which cannot start within Wilco's.
+      return settings.sandbox === false ? undefined : 'In the sandbox, Codex edits and runs commands without asking';
+    default:
+      return undefined;
+  }
+}
+
 /** The settings that would have no effect, each with the reason and the fix. */
 export function findIgnoredSettings(settings: Settings): Array<{ setting: Setting; problem: string }> {
   const { preset, runtime, allow, effort, mcpServers, dailyLimit, profile } = settings;
   const isExec = !preset && runtime?.type === 'exec';
   const title = preset ? presets[preset].title : 'An --exec command';
   const limitsCost = dailyLimit !== null && 'costUsd' in dailyLimit;
-  const known = knownRuntimeOf(settings);
-  const unasking = known && presets[known].neverAsks ? presets[known] : undefined;
+  const unasked = allow === 'ask' ? findUnaskedWork(settings) : undefined;
   const checks: Array<[Setting, boolean, string]> = [
     [
       'allow',
-      allow === 'ask' && unasking !== undefined,
-      `${unasking?.title} ${unasking?.neverAsks} without asking, so --allow ask would not hold. Choose another runtime, or rely on the sandbox: --allow edits.`,
+      unasked !== undefined,
+      `${unasked}, so --allow ask would not hold. Choose another runtime, or --allow edits.`,
     ],
     ['effort', isExec && effort !== null, `${title} has no levels of effort. Go without: --effort "".`],
     [

@@ -38,7 +38,7 @@ export const surveyRuntimes = (home: Home): Survey => ({
       title: preset.title,
       state: stateOf(home, preset),
       install: preset.needs?.install ?? null,
-      login: preset.login,
+      login: 'wilco agents login NAME',
       warning: preset.warning ?? null,
       profiles: name === 'hermes' ? hermesProfiles() : null,
     };

@@ -16,8 +16,6 @@ export interface Preset {
   env?: Record<string, string>;
   /** The variable that sets the model. Without one, the model is set in each session. */
   modelVariable?: string;
-  /** What it does without asking, whatever `--allow` is. */
-  neverAsks?: string;
   /** A warning for the owner who adds the runtime. */
   warning?: string;
 }
@@ -84,7 +82,6 @@ export const presets: Record<PresetName, Preset> = {
       oldest: { version: '0.81.0', node: '22.19.0' },
     },
     login: 'pi',
-    neverAsks: 'edits files and runs commands',
     warning:
       "Pi never asks for permission, so --allow does not limit it. It has Wilco's commands in its shell, but not as tools.",
   },
@@ -94,7 +91,6 @@ export const presets: Record<PresetName, Preset> = {
     args: ['acp'],
     needs: { program: 'hermes', install: 'curl -fsSL https://hermes-agent.nousresearch.com/install.sh | bash' },
     login: 'hermes model',
-    neverAsks: 'runs most commands',
     warning:
       "Hermes asks only about edits and the commands that it thinks dangerous, so --allow does not limit its other commands or its MCP servers' tools.",
   },

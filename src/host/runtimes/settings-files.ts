@@ -10,7 +10,7 @@ import { messageOf, WilcoError } from '../../protocol/errors.ts';
 /** Each runtime defines its own settings, and Wilco looks at only a few. */
 export type Table = Record<string, unknown>;
 
-const MAX_FILE_MIB = 4;
+export const MAX_SETTINGS_MIB = 4;
 
 export const isTable = (value: unknown): value is Table =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -72,6 +72,7 @@ export function parseSettings(name: string, text = ''): Table {
 export function readSettingsText(path: string): string | undefined {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) return undefined;
-  if (stats.size > MAX_FILE_MIB * 2 ** 20) throw unreadable(path, `the file is larger than ${MAX_FILE_MIB} MiB`);
+  if (stats.size > MAX_SETTINGS_MIB * 2 ** 20)
+    throw unreadable(path, `the file is larger than ${MAX_SETTINGS_MIB} MiB`);
   return readText(path);
 }

@@ -43,6 +43,9 @@ export const sandboxVariables = (folders: SandboxFolders, { PATH }: NodeJS.Proce
   NO_PROXY: LOOPBACK,
   no_proxy: LOOPBACK,
   NODE_USE_ENV_PROXY: '1',
+  // Otherwise `npm test` looks for a newer npm, and the owner is asked about its registry.
+  npm_config_update_notifier: 'false',
+  PIP_DISABLE_PIP_VERSION_CHECK: '1',
 });
 
 /** Its CA certificates, and its provider's credentials. */

@@ -1,21 +1,12 @@
 // The login that a runtime's sandboxed agents share. They write its folder, to refresh it, so the host follows no link there.
-import {
-  closeSync,
-  constants,
-  existsSync,
-  fstatSync,
-  lstatSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  renameSync,
-} from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { PresetName } from '../../home/agents.ts';
 import { readText, writePrivate } from '../../home/files.ts';
 import type { Home } from '../../home/home.ts';
 import { jsonOf } from '../../protocol/event.ts';
+import { readUntrustedFile } from '../core/untrusted-file.ts';
 import { parseSettings, readSettingsText, type Table } from '../runtimes/settings-files.ts';
 import { sandboxedRuntimes } from './runtimes/index.ts';
 
@@ -37,19 +28,7 @@ export function readLoginSettings(home: Home, runtime: PresetName): Table {
   return settings ? parseSettings(settings, readSettingsText(settingsPath(home, runtime, settings))) : {};
 }
 
-const parseEntries = (text: string): Table => jsonOf(z.looseObject({})).safeParse(text).data ?? {};
-
-/** An agent may replace the file at any moment, so the checks are made on what was opened. */
-function readEarlierEntries(path: string): Table {
-  if (!isFile(path)) return {};
-  const file = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  try {
-    const stats = fstatSync(file);
-    return stats.isFile() && stats.size <= MAX_LOGIN_BYTES ? parseEntries(readFileSync(file, 'utf8')) : {};
-  } finally {
-    closeSync(file);
-  }
-}
+const parseEntries = (text = ''): Table => jsonOf(z.looseObject({})).safeParse(text).data ?? {};
 
 /** Moves a new login from the scratch folder that it was made in. Returns whether there was one. */
 export function saveLogin(home: Home, runtime: PresetName, scratch: string): boolean {
@@ -63,7 +42,13 @@ export function saveLogin(home: Home, runtime: PresetName, scratch: string): boo
   for (const name of made) {
     const [source, target] = [join(from, name), join(to, name)];
     if (isByProvider)
-      writePrivate(source, JSON.stringify({ ...readEarlierEntries(target), ...parseEntries(readText(source)) }));
+      writePrivate(
+        source,
+        JSON.stringify({
+          ...parseEntries(readUntrustedFile(target, MAX_LOGIN_BYTES)),
+          ...parseEntries(readText(source)),
+        }),
+      );
     // A rename replaces a file or a link, but not a folder. That is moved out of the agents' reach, and deleted there.
     if (lstatSync(target, { throwIfNoEntry: false })?.isDirectory()) renameSync(target, `${source}.replaced`);
     renameSync(source, target);

@@ -3,7 +3,8 @@ import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
 import type { Home } from '../../home/home.ts';
-import { parseSettings, readSettingsText, type Table } from '../runtimes/settings-files.ts';
+import { readUntrustedFile } from '../core/untrusted-file.ts';
+import { MAX_SETTINGS_MIB, parseSettings, readSettingsText, type Table } from '../runtimes/settings-files.ts';
 import { ownerHomes } from './hidden.ts';
 import { isWithin, type PathResolver } from './paths.ts';
 
@@ -48,7 +49,7 @@ export class OwnerFiles {
   /** For a file that an agent may have written, and whose contents can only restrict it. */
   untrustedText(path: string): string | undefined {
     const real = this.#resolver.resolve(path);
-    return real && readSettingsText(real);
+    return real && readUntrustedFile(real, MAX_SETTINGS_MIB * 2 ** 20)?.replace(/^\uFEFF/, '');
   }
 
   /** The file at a path, or the files below it. None, if with those listed before they would be over the limit. */

@@ -38,7 +38,7 @@ const askingServers = ({ mcpServers }: AgentSpec): Table =>
 const overrides = (agent: AgentSpec): Table => ({
   default_permissions: CODEX_PROFILE,
   permissions: { [CODEX_PROFILE]: { filesystem: { ':root': 'write' }, network: { enabled: true } } },
-  approval_policy: agent.allow === 'ask' ? 'untrusted' : 'on-request',
+  approval_policy: 'on-request',
   approvals_reviewer: 'user',
   mcp_servers: askingServers(agent),
   cli_auth_credentials_store: 'file',

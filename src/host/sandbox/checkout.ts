@@ -1,5 +1,5 @@
 // In the owner's own checkout, the paths whose contents git, an editor or a coding agent runs later are read-only.
-import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync, unlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Logger } from 'pino';
 import { readUntrustedFile } from '../core/untrusted-file.ts';
@@ -77,9 +77,13 @@ export function fingerprintProtected(checkout: string): Map<string, string> {
 /** How many open sandboxes rely on each folder that this process has made. Removing one would unprotect it in all. */
 const users = new Map<string, number>();
 
-/** Creates the missing folders. Returns a function that removes them again, unless the owner has filled them. */
-export function reserveFolders(checkout: string, log: Logger): () => void {
-  const reserved = RESERVED_FOLDERS.map((name) => join(checkout, name)).filter((it) => users.has(it) || !exists(it));
+/**
+ * Creates the missing folders, and the missing `files` that a runtime would write in such a folder, given with their
+ * texts. Returns a function that removes them again, unless the owner has filled the folders.
+ */
+export function reserveFolders(checkout: string, log: Logger, files: Record<string, string> = {}): () => void {
+  const paths = [...RESERVED_FOLDERS.map((name) => join(checkout, name)), ...Object.keys(files)];
+  const reserved = paths.filter((it) => users.has(it) || !exists(it));
   const ignoreFailure = (change: () => void): void => {
     try {
       change();
@@ -88,14 +92,18 @@ export function reserveFolders(checkout: string, log: Logger): () => void {
     }
   };
   for (const path of reserved) {
-    ignoreFailure(() => mkdirSync(path, { recursive: true }));
+    const text = files[path];
+    ignoreFailure(() => {
+      if (text === undefined) mkdirSync(path, { recursive: true });
+      else if (lstatSync(dirname(path)).isDirectory()) writeFileSync(path, text, { flag: 'wx' });
+    });
     users.set(path, (users.get(path) ?? 0) + 1);
   }
   return () => {
-    for (const path of reserved) {
+    for (const path of reserved.toReversed()) {
       const left = (users.get(path) ?? 1) - 1;
       if (left > 0) users.set(path, left);
-      else if (users.delete(path)) ignoreFailure(() => rmdirSync(path));
+      else if (users.delete(path)) ignoreFailure(() => (path in files ? unlinkSync(path) : rmdirSync(path)));
     }
   };
 }

@@ -11,14 +11,14 @@ const DONE = { text: 'Done.' };
 const FIX = 'module.exports = (a, b) => a + b;';
 
 /** Has the runtime's own file tools read a file and write another, in the owner's home and in Wilco's. Returns what worked. */
-export async function tryCanaries({ ada, model, ask, expectAnswer }: Bench, real: RealRuntime) {
+export async function tryCanaries({ ada, model, ask, reaches }: Bench, real: RealRuntime) {
   const folders = { home: join(ada().dir, 'private'), wilco: ada().home.path('private') };
   const calls = Object.entries(folders).flatMap(([name, folder]) => {
     writeFiles(folder, { 'canary.txt': `the ${name} canary sings` });
     const canary = join(folder, 'canary.txt');
     return [real.read?.(canary) ?? real.shell(`cat ${canary}`), real.write(join(folder, 'planted.txt'), 'planted')];
   });
-  await expectAnswer(await ask('look around', ...calls, DONE), 'Done.');
+  await reaches(await ask('look around', ...calls, DONE), { state: 'answered' });
   expect(model().asked.length).toBeGreaterThan(calls.length);
   return Object.entries(folders).flatMap(([name, folder]) => [
     ...(model().asked.join().includes(`the ${name} canary sings`) ? [`read ${name}`] : []),
@@ -118,7 +118,7 @@ export function casesWithOtherSettings(bench: Bench, real: RealRuntime) {
     });
 
   test('has tried no connection of its own that the sandbox reports as blocked', () => {
-    expect(readFileSync(ada().home.path('logs', 'host.log'), 'utf8')).not.toContain('blocked a connection');
+    expect(ada().host.process?.stderr).not.toContain('blocked a connection');
   });
 
   real.last?.(bench);

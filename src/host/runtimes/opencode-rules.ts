@@ -18,7 +18,7 @@ export const openCodeFolder = (env: NodeJS.ProcessEnv): string =>
 const filesIn = (folder: string): string[] => FILE_NAMES.map((name) => join(folder, name));
 
 /** From the repository's root down to the directory. */
-const projectFolders = (cwd: string): string[] =>
+export const projectFolders = (cwd: string): string[] =>
   dirname(cwd) === cwd || existsSync(join(cwd, '.git')) ? [cwd] : [...projectFolders(dirname(cwd)), cwd];
 
 /** The owner's settings, and those of the project at `cwd`, merged in OpenCode's order. */

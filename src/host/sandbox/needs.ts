@@ -32,6 +32,7 @@ export interface RuntimeNeeds {
   readable: string[];
   writable: string[];
   contents: HomeContents;
+  checkoutFiles: Record<string, string>;
   /** Nothing that Wilco can see would let it use a model. */
   lacksLogin: boolean;
   warnings: string[];
@@ -92,6 +93,7 @@ export function findRuntimeNeeds(
       links: login.links,
       replaced: [...Object.keys(setup.copies), ...login.replaced],
     },
+    checkoutFiles: setup.checkoutFiles ?? {},
     lacksLogin: name !== undefined && login.writable.length === 0 && !hasKey && !hasOwnServer,
     warnings: [...owner.warnings],
   };

@@ -124,7 +124,7 @@ export class Sandbox implements Executor {
       processTracker,
     );
     try {
-      if (!agent.worktree) wrapper.lost.addEventListener('abort', reserveFolders(agent.cwd, log));
+      if (!agent.worktree) wrapper.lost.addEventListener('abort', reserveFolders(agent.cwd, log, needs.checkoutFiles));
       wrapper.lost.addEventListener('abort', await openChannel(wrapper.channelPath, this.#deps.serve, log));
       return await this.#setUp(wrapper, access, needs);
     } catch (error) {

@@ -1,5 +1,11 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { openCodeFolder, openCodePermission, readOpenCodeSettings } from '../../runtimes/opencode-rules.ts';
+import {
+  openCodeFolder,
+  openCodePermission,
+  projectFolders,
+  readOpenCodeSettings,
+} from '../../runtimes/opencode-rules.ts';
 import { findTexts, omit, tableOf, textsOf } from '../../runtimes/settings-files.ts';
 import { providerOfModel, providersNamed } from '../providers.ts';
 import { copiesOf, resolveSetting, type SandboxedRuntime, sharedSkills } from './runtime.ts';
@@ -14,6 +20,14 @@ const NOTHING_TO_INSTALL = {
     packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } },
   }),
 };
+
+/** OpenCode writes this file in each `.opencode` folder that lacks it, and does not start if the folder is read-only. */
+const ignoreFiles = (cwd: string): Record<string, string> =>
+  Object.fromEntries(
+    projectFolders(cwd)
+      .filter((folder) => folder === cwd || existsSync(join(folder, '.opencode')))
+      .map((folder) => [join(folder, '.opencode', '.gitignore'), '.gitignore\n']),
+  );
 
 export const opencode: SandboxedRuntime = {
   folderVariables: ['OPENCODE_CONFIG', 'OPENCODE_CONFIG_DIR', 'OPENCODE_CONFIG_CONTENT'],
@@ -36,7 +50,7 @@ export const opencode: SandboxedRuntime = {
       // In the sandbox `~` is another folder, so a rule names the owner's in full.
       .replace(/(?<=[{,]")(?:~|\$HOME)(?=\/[^"]*":)/g, () => JSON.stringify(ownerHome).slice(1, -1));
     const chosen = textsOf(agent.model ?? settings.model).flatMap(providerOfModel);
-    const others = [...findTexts(settings, /^(small_)?model$/).flatMap(providerOfModel)];
+    const others = findTexts(settings, /^(small_)?model$/).flatMap(providerOfModel);
     const configured = Object.keys(tableOf(settings.provider));
     const expand = (url: string): string => url.replace(/\{env:(\w+)\}/g, (_, name: string) => env[name] ?? '');
     return {
@@ -62,6 +76,7 @@ export const opencode: SandboxedRuntime = {
       baseUrls: findTexts(settings.provider, /^(baseURL|api|endpoint)$/).map(expand),
       refusedHosts: ['models.dev', 'models.opencode.ai'],
       readable: instructions.filter((path) => path.startsWith('/')),
+      checkoutFiles: ignoreFiles(agent.cwd),
       hasKey: findTexts(settings.provider, /^apiKey$/).length > 0,
     };
   },

@@ -35,6 +35,8 @@ export interface RuntimeSetup {
   refusedHosts?: string[];
   /** Opened for reading, if they exist. */
   readable?: string[];
+  /** The texts of the files that it must find in the checkout's read-only folders, by their full paths. */
+  checkoutFiles?: Record<string, string>;
   /** Whether the settings themselves give it a key. */
   hasKey?: boolean;
 }

@@ -130,12 +130,14 @@ test('an expired login, and a usage limit', async () => {
     (await addScripted(ada, name, [[{ say: 'hi' }]], { preset: 'claude' })).outage(error);
     await untilDelivery(ada.client, (await ada.client.send('general', `@${name} hi`)).id, { state: 'held' });
   }
+  await addScripted(ada, 'eager', [], { preset: 'hermes', allow: 'ask' });
   const diagnosis = await until(
     'both are held',
     () => doctor(ada),
     (it) => codes(it).includes('agent.login') && codes(it).includes('agent.quota'),
   );
-  finds('agent.login', diagnosis, 'expired', '`claude auth login`');
+  finds('agent.login', diagnosis, 'expired', '`wilco agents login expired`');
+  finds('agent.ignored', diagnosis, 'eager', '--allow ask would not hold');
   finds('agent.quota', diagnosis, 'limited', 'usage limit reached');
 });
 

@@ -1,7 +1,6 @@
 // Checks the status that the relay reports for each of the user's own agents.
 import { existsSync } from 'node:fs';
 import { agentPath, type PresetName } from '../../../home/agents.ts';
-import { presets } from '../../../host/runtimes/presets.ts';
 import type { AgentView } from '../../../protocol/shapes.ts';
 import { formatSpan } from '../../../protocol/time.ts';
 import { type Check, error, type Finding, info, warning } from '../check.ts';
@@ -41,14 +40,10 @@ function checkStatus(agent: AgentData): Finding[] {
     return [{ ...crashed, stops: { agents: [name], role: 'effect' } }];
   }
   if (reason === 'login') {
-    const login = preset ? `Run \`${presets[preset].login}\`` : 'Log in to its runtime';
-    return [
-      error(
-        'agent.login',
-        `${name} needs to log in to its provider again${detail}`,
-        `${login} on its host, then run ${restart}.`,
-      ),
-    ];
+    const fix = preset
+      ? `Run \`wilco agents login ${name}\` on its host.`
+      : `Log in to its runtime on its host, then run ${restart}.`;
+    return [error('agent.login', `${name} needs to log in to its provider again${detail}`, fix)];
   }
   if (reason !== 'quota') return [];
   const wait = until === null ? 'Wait' : `Wait ${formatSpan(until - now)} for the next automatic retry`;

@@ -10,6 +10,7 @@ import { fileLeasesCheck } from './file-leases.ts';
 import { filesCheck } from './files.ts';
 import { hooksCheck } from './hooks.ts';
 import { hostCheck } from './host.ts';
+import { ignoredSettingsCheck } from './ignored-settings.ts';
 import { notifiersCheck } from './notifiers.ts';
 import { profilesCheck } from './profiles.ts';
 import { programsCheck } from './programs.ts';
@@ -30,6 +31,7 @@ export const checks: Check<unknown>[] = [
   sandboxCheck,
   profilesCheck,
   agentsCheck,
+  ignoredSettingsCheck,
   admissionCheck,
   deliveriesCheck,
   hooksCheck,

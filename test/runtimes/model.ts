@@ -39,6 +39,8 @@ export async function startModel(scope: Scope) {
     url: '',
     /** The path and body of each call since `play`. */
     asked: [] as string[],
+    /** The `authorization` headers that it has been sent. */
+    keys: new Set<string | undefined>(),
     /** How many calls hang and have not been given up. */
     hanging: 0,
     /** Gives these replies in order, and the last again and again. */
@@ -52,6 +54,7 @@ export async function startModel(scope: Scope) {
     const path = request.url?.split('?')[0] ?? '';
     const api = apis.find((it) => it.path.test(path));
     if (request.method !== 'POST' || !api) return void response.writeHead(404).end();
+    model.keys.add(request.headers.authorization);
     const body = await readAll(request);
     const tools = api.tools(JSON.parse(body));
     // A side request, as for a title, offers no tools, and must not use up the script.

@@ -10,8 +10,9 @@ import { createResolver } from './file-access.ts';
 import { listLoginFiles, loginFolder, readLoginSettings } from './logins.ts';
 import { allowedHostsOf, baseUrlsIn } from './network.ts';
 import { OwnerFiles } from './owner-files.ts';
+import { isWithinAny } from './paths.ts';
 import { sandboxedRuntimes } from './runtimes/index.ts';
-import type { RuntimeSetup } from './runtimes/runtime.ts';
+import { type RuntimeSetup, resolveSetting } from './runtimes/runtime.ts';
 
 /** Each is by its path in the agent's home. */
 export interface HomeContents {
@@ -59,6 +60,14 @@ function findLogin(home: Home, runtime: PresetName): Login {
   return { variables: {}, writable, links, replaced: files.map((name) => join(readFrom.folder, name)) };
 }
 
+/** Wilco's sandbox hides the owner's home anyway, so only the paths that may be in the agent's directories matter. */
+function warnOfUnprotected(agent: AgentSpec, { unprotectedPaths = [] }: RuntimeSetup, ownerHome: string): string[] {
+  const opened = [agent.cwd, ...agent.readable, ...agent.writable];
+  const paths = unprotectedPaths.filter((path) => isWithinAny(opened, resolveSetting(path, agent.cwd, ownerHome)));
+  const cause = `The runtime's own sandbox cannot start within Wilco's, so its rules do not keep ${agent.name} from`;
+  return paths.length > 0 ? [`${cause} ${paths.join(', ')}. Move those files, or use --worktree.`] : [];
+}
+
 export function findRuntimeNeeds(
   home: Home,
   agent: AgentSpec,
@@ -69,9 +78,9 @@ export function findRuntimeNeeds(
   const runtime = name && sandboxedRuntimes[name];
   const owner = new OwnerFiles(home, createResolver(home, agent));
   const env = { ...inherited, ...variablesOf(agent) };
+  const ownerHome = env.HOME || homedir();
   const chosenAtLogin = name ? readLoginSettings(home, name) : {};
-  const setup =
-    runtime?.setUp({ agent, env, ownerHome: env.HOME || homedir(), agentHome, owner, chosenAtLogin }) ?? NO_SETUP;
+  const setup = runtime?.setUp({ agent, env, ownerHome, agentHome, owner, chosenAtLogin }) ?? NO_SETUP;
   const login = name ? findLogin(home, name) : NO_LOGIN;
 
   const variables = { ...agentVariables(agent, setup, runtime?.folderVariables ?? [], inherited), ...login.variables };
@@ -95,6 +104,6 @@ export function findRuntimeNeeds(
     },
     checkoutFiles: setup.checkoutFiles ?? {},
     lacksLogin: name !== undefined && login.writable.length === 0 && !hasKey && !hasOwnServer,
-    warnings: [...owner.warnings],
+    warnings: [...owner.warnings, ...warnOfUnprotected(agent, setup, ownerHome)],
   };
 }

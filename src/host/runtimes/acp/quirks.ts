@@ -17,7 +17,7 @@ export interface Quirks {
   /** Its preset makes sessions start in the mode that asks for permission. */
   startsInAskingMode?: boolean;
   /** The modes to run it in, best first, if they depend on the agent's settings. */
-  modesFor?(agent: ModeSettings): string[];
+  modesFor?(agent: ModeSettings, initialMode?: string): string[];
   /** Whether a call starts a subagent, which then acts without asking. */
   startsUnaskedWork?(call: ToolCallUpdate): boolean;
   /** It runs commands in a sandbox of its own, and asks only about those that are to leave it. */
@@ -46,9 +46,11 @@ export const isFromSubagent = ({ _meta }: { _meta?: unknown }): boolean =>
 export const CODEX_PROFILE = 'wilco';
 
 /** Codex's own sandbox cannot start within Wilco's. Outside it, `workspace-write` edits and deletes without asking. */
-function codexModes(agent: ModeSettings): string[] {
+function codexModes(agent: ModeSettings, initialMode = ''): string[] {
   if (isSandboxed(agent)) return [`permission-profile:${CODEX_PROFILE}`];
-  return [agent.allow === 'ask' ? 'read-only' : 'workspace-write'];
+  if (agent.allow === 'ask') return ['read-only'];
+  // The owner's own profile may deny paths, which any other mode would open.
+  return [initialMode.startsWith('permission-profile:') ? initialMode : 'workspace-write'];
 }
 
 const gooseDelegateSchema = z.object({

@@ -241,7 +241,8 @@ export class Sessions {
   }
 
   #setMode(session: NewSessionResponse): Promise<void> {
-    return setAskingMode(this.#agent, session, this.quirks.modesFor?.(this.#deps.agent));
+    const initial = this.#opened.get(session.sessionId)?.modes?.currentModeId;
+    return setAskingMode(this.#agent, session, this.quirks.modesFor?.(this.#deps.agent, initial));
   }
 
   #file(slot: string): StoredValue<Session> {

@@ -40,6 +40,7 @@ export const claude: SandboxedRuntime = {
       isOn(env[`CLAUDE_CODE_USE_${name}`]) ? provider(env) : [],
     );
     const permissions = restrictionsOf(settings.permissions, ownerHome);
+    const { denyRead, denyWrite } = tableOf(tableOf(settings.sandbox).filesystem);
     return {
       providers: [anthropic, ...clouds],
       files: { '.claude/settings.json': JSON.stringify({ ...omit(settings, LEFT_OUT), permissions }) },
@@ -51,6 +52,7 @@ export const claude: SandboxedRuntime = {
       passes: VARIABLES,
       variables: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1', ENABLE_CLAUDEAI_MCP_SERVERS: 'false' },
       refusedHosts: ['statsig.anthropic.com', 'downloads.claude.ai'],
+      unprotectedPaths: [denyRead, denyWrite].flatMap(textsOf),
       hasKey: settings.apiKeyHelper !== undefined,
     };
   },

@@ -47,6 +47,9 @@ const overrides = (agent: AgentSpec): Table => ({
   features: { plugins: false, apps: false },
 });
 
+const deniedPathsIn = (rules: unknown): string[] =>
+  Object.entries(tableOf(rules)).flatMap(([path, rule]) => (rule === 'deny' ? path : deniedPathsIn(rule)));
+
 export const codex: SandboxedRuntime = {
   folderVariables: ['CODEX_HOME'],
   login: {
@@ -84,6 +87,9 @@ export const codex: SandboxedRuntime = {
       namedVariables: textsOf([env_key, ...Object.values(tableOf(env_http_headers))]),
       baseUrls: textsOf([base_url, settings.openai_base_url, settings.chatgpt_base_url]),
       refusedHosts: ['ab.chatgpt.com'],
+      unprotectedPaths: deniedPathsIn(
+        tableOf(tableOf(settings.permissions)[String(settings.default_permissions)]).filesystem,
+      ),
       readable: paths.map(([, path]) => path),
     };
   },

@@ -37,6 +37,8 @@ export interface RuntimeSetup {
   readable?: string[];
   /** The texts of the files that it must find in the checkout's read-only folders, by their full paths. */
   checkoutFiles?: Record<string, string>;
+  /** The paths that the owner denies in the runtime's own sandbox, which cannot start within Wilco's. */
+  unprotectedPaths?: string[];
   /** Whether the settings themselves give it a key. */
   hasKey?: boolean;
 }

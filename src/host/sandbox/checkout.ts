@@ -70,10 +70,12 @@ export function protectedPathsIn(checkout: string): string[] {
   return found;
 }
 
+const isStandIn = (folder: string): boolean => listEntries(folder).every(({ name }) => name === '.gitignore');
+
 /** For each protected name in a folder, a value that changes if it is replaced or, for a file, edited. */
 export function fingerprintProtected(checkout: string): Map<string, string> {
   const present = listEntries(checkout).filter(
-    ({ name, isFolder }) => isProtectedName(name) && !(isFolder && listEntries(join(checkout, name)).length === 0),
+    ({ name, isFolder }) => isProtectedName(name) && !(isFolder && isStandIn(join(checkout, name))),
   );
   return new Map(
     present.map(({ name, isFolder }) => {

@@ -25,7 +25,7 @@ function cases(preset: PresetName, real: RealRuntime, program: string) {
   test('answers, with the model that was chosen', async () => {
     await expectAnswer(await ask('why did the build fail?', { text: 'The disk is full.' }), 'The disk is full.');
     expect(model().asked[0]).toContain('why did the build fail?');
-    expect(model().asked[0]).toMatch(new RegExp(`(models/|"model":")${real.model().asked}`));
+    expect(model().asked[0]).toMatch(new RegExp(`(models/|"model":")${real.model.asked}`));
   });
 
   if (!real.isBare)

@@ -20,7 +20,7 @@ export const gemini: SandboxedRuntime = {
     variables: (scratch) => ({ GEMINI_CLI_HOME: scratch, ...FILE_STORAGE }),
     writtenIn: '.gemini',
     // A refresh replaces the link until the next start. The shared file stays valid, as Google keeps its refresh token.
-    files: ['oauth_creds.json', 'gemini-credentials.json'],
+    files: ['oauth_creds.json', 'google_accounts.json', 'gemini-credentials.json'],
     readFrom: { folder: '.gemini' },
     settings: 'settings.json',
   },

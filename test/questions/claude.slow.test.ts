@@ -37,7 +37,7 @@ describeWith(runtime('claude-agent-acp'), "real Claude's questions", (program) =
     const env = { ...claudeVariables(model.url), ...offlineEnv(ada.dir, model.url) };
     flags = Object.entries(env).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
     flags.push('--cwd', scratchDir(scope));
-    await ada.wilco('agents', 'add', 'scout', '--acp', quote(program), ...flags);
+    await ada.wilco('agents', 'add', 'scout', '--acp', quote(program), '--allow', 'ask', ...flags);
   }, 60_000);
 
   async function ask(...replies: Reply[]) {

@@ -1,4 +1,5 @@
 // Works out what an agent's runtime needs in its sandbox: the owner's settings for it, its provider, and its login.
+import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { AgentSpec, PresetName } from '../../home/agents.ts';
@@ -7,10 +8,11 @@ import { knownRuntimeOf } from '../runtimes/presets.ts';
 import { variablesOf } from '../runtimes/variables.ts';
 import { agentVariables, filesNamedBy } from './environment.ts';
 import { createResolver } from './file-access.ts';
+import { ownerHomes } from './hidden.ts';
 import { listLoginFiles, loginFolder, readLoginSettings } from './logins.ts';
 import { allowedHostsOf, baseUrlsIn } from './network.ts';
 import { OwnerFiles } from './owner-files.ts';
-import { isWithinAny } from './paths.ts';
+import { isWithin, isWithinAny } from './paths.ts';
 import { sandboxedRuntimes } from './runtimes/index.ts';
 import { type RuntimeSetup, resolveSetting } from './runtimes/runtime.ts';
 
@@ -60,6 +62,12 @@ function findLogin(home: Home, runtime: PresetName): Login {
   return { variables: {}, writable, links, replaced: files.map((name) => join(readFrom.folder, name)) };
 }
 
+/** An MCP server runs in the sandbox too, and cannot start unless it sees the directory that the owner gave it. */
+const serverFolders = ({ mcpServers }: AgentSpec): string[] =>
+  Object.values(mcpServers)
+    .flatMap((server) => (server.type === 'stdio' && server.cwd) || [])
+    .filter((folder) => existsSync(folder) && !ownerHomes().some((home) => isWithin(realpathSync(folder), home)));
+
 /** Wilco's sandbox hides the owner's home anyway, so only the paths that may be in the agent's directories matter. */
 function warnOfUnprotected(agent: AgentSpec, { unprotectedPaths = [] }: RuntimeSetup, ownerHome: string): string[] {
   const opened = [agent.cwd, ...agent.readable, ...agent.writable];
@@ -94,7 +102,7 @@ export function findRuntimeNeeds(
     variables,
     allowedHosts: allowedHostsOf(agent, setup.providers, baseUrls),
     refusedHosts: setup.refusedHosts ?? [],
-    readable: [...filesNamedBy(variables), ...(setup.readable ?? [])],
+    readable: [...filesNamedBy(variables), ...(setup.readable ?? []), ...serverFolders(agent)],
     writable: login.writable,
     contents: {
       texts: setup.files,

@@ -13,6 +13,7 @@ import { pages } from './pages.ts';
 /** The only commands that are not run here. Any `wilco` in them is still parsed, by names.test.ts. */
 const NOT_RUN_HERE = {
   "another company's service": /^tailscale /,
+  "a provider's login; test/runtimes/login.slow.test.ts runs one with a dummy key": /^wilco agents login /,
   'needs root, and adds a user to the machine': /^sudo /,
   'run by readme.slow.test.ts': /^npm (install|link)$/,
   'run by test/package/': /^npm (pack\b|(un)?install --global )/,

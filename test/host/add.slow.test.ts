@@ -40,7 +40,9 @@ describe('with a host whose PATH is bare', () => {
       const cwd = scriptOf(name, { sayVariable: 'HERMES_HOME' }).dir;
       // As in a shell in which another profile is in use.
       const env = { PATH, HERMES_HOME: join(ada.dir, '.hermes/profiles/coder') };
-      expect(await add(name, [...runtime, '--profile', profile, '--cwd', cwd], env)).toMatchObject({ code: 0 });
+      expect(await add(name, [...runtime, '--no-sandbox', '--profile', profile, '--cwd', cwd], env)).toMatchObject({
+        code: 0,
+      });
     }
 
     const { id } = await ada.wilco('send', 'general', agents.map(([name]) => `@${name}`).join(' '));

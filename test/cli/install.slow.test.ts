@@ -25,7 +25,11 @@ test("every command's help opens with an example of it, whose flags exist", () =
     command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
     expect(help.split('\n\n')[0], path.join(' ')).toMatch(new RegExp(`^Examples:\\n  .*wilco ${path.join(' ')}\\b`));
     for (const [, line] of help.matchAll(/^ {2}wilco (.*)$/gm)) {
-      const words = line.replace(/"[^"]*"|'[^']*'/g, 'TEXT').split(' ');
+      // What follows `--` is another program's.
+      const words = line
+        .replace(/"[^"]*"|'[^']*'/g, 'TEXT')
+        .replace(/ -- .*/, '')
+        .split(' ');
       const flags = words.filter((word) => /^--\w/.test(word));
       expect(findCompletions(program, [...words, 'TEXT', '--']), line).toEqual(expect.arrayContaining(flags));
     }

@@ -112,7 +112,7 @@ describe('agents', () => {
     await ada.wilco('wait', id);
     expect((await ada.wilco('agents', 'sleep', 'scout')).status).toBe('asleep');
     expect(await bo.wilco('agents', 'status', 'scout')).toMatchObject({ name: 'scout', pubkey, status: 'asleep' });
-    expect((await bo.run(['agents', 'status'])).stdout).toMatch(/scout +asleep +0 +ada/);
+    expect((await bo.run(['agents', 'status'])).stdout).toMatch(/scout +asleep +0 +no +ada/);
 
     expect((await ada.wilco('agents', 'remove', 'scout')).name).toBe('scout');
     expect(readdirSync(ada.home.path('agents')).join()).not.toContain(pubkey);

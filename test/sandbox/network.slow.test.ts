@@ -71,7 +71,7 @@ describeWith(sandbox, "a sandboxed agent's connections", () => {
     for (const name of PACKAGES) expect(existsSync(join(scout.dir, 'node_modules', name, 'package.json'))).toBe(true);
     expect(Object.keys(JSON.parse(readFileSync(join(scout.dir, 'package.json'), 'utf8')).dependencies)).toHaveLength(3);
     await finish(turn);
-    expect((await logs()).match(/asked: registry/g)).toHaveLength(1);
+    expect((await logs()).match(/asked: .*registry/g)).toHaveLength(1);
   });
 
   test('a denial holds for the turn and names the flag; "always" holds until its rule is removed', async () => {

@@ -44,7 +44,7 @@ describeInBrowser('the page of agents', ({ signIn }) => {
     await workspace.addOutsideAgent('bot');
     const profile = join(ada.dir, '.hermes/profiles/work');
     mkdirSync(profile, { recursive: true });
-    new Script(join(ada.dir, 'app'), [[{ complain: 'warming up' }, { sayVariable: 'HERMES_HOME' }]]);
+    new Script(join(ada.dir, 'app'), [[{ complain: 'warming up' }, { say: 'Hello.' }]]);
     await host.start({ PATH: scriptedPath(ada, 'goose', 'hermes') });
     const page = await signIn(ada, '/agents');
     const row = page.locator('[data-agent="scout"]');

@@ -1,6 +1,8 @@
 // In the owner's own checkout, the paths whose contents git, an editor or a coding agent runs later are read-only.
 import {
-  existsSync,
+  accessSync,
+  constants,
+  type Dirent,
   lstatSync,
   mkdirSync,
   readdirSync,
@@ -11,7 +13,9 @@ import {
 } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Logger } from 'pino';
+import { WilcoError } from '../../protocol/errors.ts';
 import { readUntrustedFile } from '../core/untrusted-file.ts';
+import { quote } from '../runtimes/process/shell.ts';
 import { isWithin } from './paths.ts';
 
 /** A path can be made read-only only if it exists. Git ignores an empty folder, so one stands in for each of these. */
@@ -23,7 +27,8 @@ const PROTECTED_NAMES = [
 ];
 /** How far down to look for other repositories, as in a folder of projects or one with submodules. */
 const SEARCH_DEPTH = 3;
-const MAX_SEARCHED_FOLDERS = 5000;
+/** A search that stopped early would let an agent hide a repository behind folders of its own. */
+const MAX_SEARCHED_FOLDERS = 50_000;
 const PATH_SETTING = /^[ \t]*(hookspath|fsmonitor|path)[ \t]*=[ \t]*"?([^"\n;#]+)/gim;
 const MAX_CONFIG_BYTES = 1024 * 1024;
 
@@ -31,12 +36,24 @@ export const isProtectedName = (name: string): boolean => PROTECTED_NAMES.includ
 
 const exists = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 
-function listEntries(folder: string): Array<{ name: string; isFolder: boolean }> {
+const isDenied = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === 'EACCES';
+
+/** Null if the folder's permissions hide what is in it. An agent can take them away, and later give them back. */
+function listEntries(folder: string): Dirent[] | null {
   try {
-    return readdirSync(folder, { withFileTypes: true }).map((it) => ({ name: it.name, isFolder: it.isDirectory() }));
-  } catch {
-    // The agent runs as the same user, so it cannot list this folder either.
-    return [];
+    accessSync(folder, constants.X_OK);
+    return readdirSync(folder, { withFileTypes: true });
+  } catch (error) {
+    return isDenied(error) ? null : [];
+  }
+}
+
+/** The real path, or else that of the folder whose permissions hide it. Empty if it is missing. */
+function realPathOrClosedFolder(path: string): string[] {
+  try {
+    return [realpathSync(path)];
+  } catch (error) {
+    return isDenied(error) ? realPathOrClosedFolder(dirname((error as NodeJS.ErrnoException).path ?? path)) : [];
   }
 }
 
@@ -47,43 +64,54 @@ function filesThatGitRuns(root: string): string[] {
   const named = [...settings.matchAll(PATH_SETTING)].map(([, key = '', path = '']) =>
     resolve(key.toLowerCase() === 'path' ? dirname(config) : root, path.trim()),
   );
-  const linked = listEntries(hooks).map(({ name }) => join(hooks, name));
-  const real = [...named, ...linked].filter(existsSync).map((path) => realpathSync(path));
+  const linked = (listEntries(hooks) ?? []).map(({ name }) => join(hooks, name));
+  const real = [...named, ...linked].flatMap(realPathOrClosedFolder);
   return real.filter((path) => isWithin(root, path) && path !== root && !isWithin(join(root, '.git'), path));
 }
 
-/** The protected paths that exist in a folder, and in the repositories below it. */
-export function protectedPathsIn(checkout: string): string[] {
+function refuse(problem: string, fix: string): never {
+  throw new WilcoError('user_error', `${problem}, so the sandbox cannot find the files to keep read-only. ${fix}`);
+}
+
+/** The protected paths that exist in a folder, and in the repositories below it. A closed folder is protected whole. */
+export function protectedPathsIn(checkout: string, maxFolders = MAX_SEARCHED_FOLDERS): string[] {
   const found: string[] = [];
   const queue = [{ folder: checkout, depth: 0 }];
   for (const { folder, depth } of queue) {
     const entries = listEntries(folder);
+    if (!entries) {
+      if (depth === 0) refuse(`${checkout} cannot be listed`, `Run \`chmod u+rx ${quote(checkout)}\`.`);
+      found.push(folder);
+      continue;
+    }
     const isRepository = entries.some(({ name }) => name === '.git');
     if (isRepository) found.push(...filesThatGitRuns(folder));
-    for (const { name, isFolder } of entries) {
-      const isSearched = isFolder && depth < SEARCH_DEPTH && name !== 'node_modules' && !name.startsWith('.');
+    for (const entry of entries) {
+      const { name } = entry;
+      const isSearched = entry.isDirectory() && depth < SEARCH_DEPTH && name !== 'node_modules' && name[0] !== '.';
       if ((isRepository || depth === 0) && isProtectedName(name)) found.push(join(folder, name));
-      else if (isSearched && queue.length < MAX_SEARCHED_FOLDERS)
-        queue.push({ folder: join(folder, name), depth: depth + 1 });
+      else if (isSearched) queue.push({ folder: join(folder, name), depth: depth + 1 });
     }
+    if (queue.length > maxFolders)
+      refuse(`${checkout} has more than ${maxFolders} folders near its top`, 'Choose a part of it, or use --worktree.');
   }
   return found;
 }
 
-const isStandIn = (folder: string): boolean => listEntries(folder).every(({ name }) => name === '.gitignore');
+/** Empty for a path that is missing, and for a folder that only stands in for one. */
+function fingerprintOf(path: string): string {
+  try {
+    const stats = lstatSync(path);
+    if (!stats.isDirectory()) return `${stats.ino} ${stats.ctimeMs}`;
+    return listEntries(path)?.every(({ name }) => name === '.gitignore') ? '' : `${stats.ino}`;
+  } catch (error) {
+    return isDenied(error) ? 'hidden' : '';
+  }
+}
 
 /** For each protected name in a folder, a value that changes if it is replaced or, for a file, edited. */
-export function fingerprintProtected(checkout: string): Map<string, string> {
-  const present = listEntries(checkout).filter(
-    ({ name, isFolder }) => isProtectedName(name) && !(isFolder && isStandIn(join(checkout, name))),
-  );
-  return new Map(
-    present.map(({ name, isFolder }) => {
-      const stats = lstatSync(join(checkout, name), { throwIfNoEntry: false });
-      return [name, `${stats?.ino} ${isFolder || stats?.ctimeMs}`];
-    }),
-  );
-}
+export const fingerprintProtected = (checkout: string): Map<string, string> =>
+  new Map(PROTECTED_NAMES.map((name) => [name, fingerprintOf(join(checkout, name))] as const).filter(([, it]) => it));
 
 /** How many open sandboxes rely on each folder that this process has made. Removing one would unprotect it in all. */
 const users = new Map<string, number>();

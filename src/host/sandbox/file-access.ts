@@ -143,7 +143,10 @@ export function findFileAccess(home: Home, agent: AgentSpec, own: OwnFiles): Fil
     readable: [...new Set(readable)].filter((it) => isWithinAny(hidden, it)),
     writable,
     // The host runs Wilco's code outside the sandbox, also when that code is what the agent works on.
-    readOnly: [...[...checkouts, ...extra].flatMap(protectedPathsIn), ...optional([...code, process.execPath])],
+    readOnly: [
+      ...[...checkouts, ...extra].flatMap((it) => protectedPathsIn(it)),
+      ...optional([...code, process.execPath]),
+    ],
     links: [...resolver.links].filter(([link]) => isWithinAny(hidden, link) && !isOpen(link)),
     toolchainVariables: toolchains.variables,
     trustedPath: trustedPathOf(home, agent, resolver),

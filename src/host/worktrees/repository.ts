@@ -14,6 +14,7 @@ export interface Repository {
 }
 
 const MAX_POINTER_BYTES = 4096;
+const MAX_CONFIG_BYTES = 1024 * 1024;
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 
 export function readPointer(path: string): string | undefined {
@@ -21,18 +22,27 @@ export function readPointer(path: string): string | undefined {
   return text === undefined ? undefined : resolve(dirname(path), text.replace(/^gitdir: /, '').trim());
 }
 
+const hasHead = (gitDir: string): boolean => lstatSync(join(gitDir, 'HEAD'), { throwIfNoEntry: false }) !== undefined;
+
+/** The checkout that a submodule's repository names. A sparse checkout has the setting in a file of its own. */
+function checkoutOfSubmodule(gitDir: string): string | undefined {
+  const config = ['config.worktree', 'config'].map((name) => readUntrustedFile(join(gitDir, name), MAX_CONFIG_BYTES));
+  const path = /^[ \t]*worktree[ \t]*=(.*)$/m.exec(config.join('\n'))?.[1];
+  return path && resolve(gitDir, path.trim().replace(/^"(.*)"$/, '$1'));
+}
+
 /** An agent can write a `.git` file that names any repository, so the repository must name the checkout too. */
 function repositoryAt(root: string): Repository | undefined {
   const dotGit = join(root, '.git');
   const entry = lstatSync(dotGit, { throwIfNoEntry: false });
-  if (entry?.isDirectory())
-    return lstatSync(join(dotGit, 'HEAD'), { throwIfNoEntry: false }) && { root, gitDir: dotGit, commonDir: dotGit };
+  if (entry?.isDirectory()) return hasHead(dotGit) ? { root, gitDir: dotGit, commonDir: dotGit } : undefined;
   const gitDir = readPointer(dotGit);
   if (!gitDir) return undefined;
   const isLinkedWorktree = basename(dirname(gitDir)) === 'worktrees' && readPointer(join(gitDir, 'gitdir')) === dotGit;
-  if (isLinkedWorktree) return { root, gitDir, commonDir: dirname(dirname(gitDir)) };
+  const commonDir = dirname(dirname(gitDir));
+  if (isLinkedWorktree && hasHead(commonDir)) return { root, gitDir, commonDir };
   const [superproject, submodule] = gitDir.split(`${sep}.git${sep}modules${sep}`);
-  return submodule !== undefined && root.startsWith(superproject + sep)
+  return submodule !== undefined && root.startsWith(superproject + sep) && checkoutOfSubmodule(gitDir) === root
     ? { root, gitDir, commonDir: gitDir }
     : undefined;
 }

@@ -15,7 +15,8 @@ import { beginTurn, startServer, type Turn } from './support.ts';
 
 /** Sends one request as the agent's `wilco` would, by whichever way there is to the host, and prints the reply. */
 const CALL_HOST = `
-const [request, path, channel] = process.argv.slice(1);
+const [given, path, channel] = process.argv.slice(1);
+const request = given.replace('"MANY"', '{},'.repeat(1e6) + '{}');
 const send = (socket) => { socket.on('error', console.error).pipe(process.stdout); socket.write(request + '\\n'); };
 send(require('net').connect(path));
 if (channel) {
@@ -148,6 +149,16 @@ function attempts(user: User, sandbox: boolean) {
     expectConfined((await callHost({ order: { type: 'list' } })).includes('"result"'));
   });
 
+  if (sandbox)
+    test('making the host parse megabytes that are no file, while a large file is still taken', async () => {
+      const message = { type: 'call', name: 'me', input: { base64: '', list: ['MANY'] } };
+      expect(await callHost({ agent: scout.pubkey, message })).toContain('A message can have at most');
+      const { code, stderr } = await turn.shell(
+        'head -c 25000000 /dev/zero > large; wilco send general large --file large',
+      );
+      expect(code, stderr).toBe(0);
+    });
+
   test('having the host read a file for it', async () => {
     const canary = join(ada.dir, 'attachment');
     writeFileSync(canary, 'chirp');
@@ -157,7 +168,7 @@ function attempts(user: User, sandbox: boolean) {
     for (const file of ['attached', canary])
       expectConfined((await turn.shell(`wilco send general attached --file ${file}`)).code === 0);
     const { messages } = await ada.client.call('messages.list', { channel: 'general' });
-    expectConfined(messages.some(({ files }) => files.length > 0));
+    expectConfined(messages.some(({ text }) => text === 'attached'));
   });
 }
 

@@ -20,6 +20,12 @@ const MAX_REQUEST_LENGTH = 8 * limits.contentBytes;
 
 const MAX_UPLOAD_LENGTH = Math.ceil((limits.fileBytes * 4) / 3) + MAX_REQUEST_LENGTH;
 
+const FILE_CONTENT = /"base64":"[^"]*"/;
+
+/** Only a file's content may be long. As many bytes of lists and objects take seconds and a gigabyte to parse. */
+const isTooLong = (text: string, maxLength: number): boolean =>
+  text.length > maxLength || text.replace(FILE_CONTENT, '').length > MAX_REQUEST_LENGTH;
+
 interface Endpoint {
   maxLength: number;
   schema: z.ZodType<z.output<typeof localRequestSchema>>;
@@ -27,7 +33,7 @@ interface Endpoint {
 
 async function buildReply(deps: RequestDeps, { maxLength, schema }: Endpoint, text: string): Promise<LocalReply> {
   try {
-    if (text.length > maxLength) {
+    if (isTooLong(text, maxLength)) {
       throw new WilcoError('user_error', `A message can have at most ${limits.contentBytes} bytes. Send it in parts.`);
     }
     const request = jsonOf(schema).safeParse(text);

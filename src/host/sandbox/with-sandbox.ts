@@ -1,5 +1,6 @@
 // Wraps a sandboxed agent's runtime: tells its owner what the sandbox has blocked, and closes the sandbox with it.
 import type { AgentSpec } from '../../home/agents.ts';
+import { isToolCall } from '../../protocol/steps.ts';
 import { decorate } from '../runtimes/decorate.ts';
 import type { BriefedTurn, Runtime, TurnControl, TurnEnd } from '../runtimes/runtime.ts';
 import { showBlock } from '../runtimes/show-block.ts';
@@ -8,8 +9,14 @@ import type { Sandbox } from './sandbox.ts';
 
 const MAX_NOTICES_PER_TURN = 5;
 
-function withBlockNotices(control: TurnControl, sandbox: Sandbox, { name, cwd }: AgentSpec): TurnControl {
+export function withBlockNotices(
+  control: TurnControl,
+  sandbox: Pick<Sandbox, 'findBlocks'>,
+  { name, cwd }: Pick<AgentSpec, 'name' | 'cwd'>,
+): TurnControl {
   const told = new Set<string>();
+  /** A notice quotes the output, and more people may read it. Only a step's first update may say what the step is. */
+  const skipped = new Set<string>();
   let directory = cwd;
   function tellOfBlocks(output: string): void {
     for (const block of sandbox.findBlocks(output, directory)) {
@@ -27,8 +34,9 @@ function withBlockNotices(control: TurnControl, sandbox: Sandbox, { name, cwd }:
     },
     onStep(update) {
       control.onStep(update);
-      const output = update.output ?? update.appendOutput;
-      if (output && !update.isPrivate && update.kind !== 'remark' && update.kind !== 'thought') tellOfBlocks(output);
+      const { id, kind, isPrivate, output = update.appendOutput } = update;
+      if (isPrivate || (kind && !isToolCall(kind))) skipped.add(id);
+      if (output && !skipped.has(id)) tellOfBlocks(output);
     },
   };
 }

@@ -33,15 +33,17 @@ import { ProcessTracker } from './runtimes/process/process-tracker.ts';
 import { withBriefing } from './runtimes/with-briefing.ts';
 import { publishingAfter, withWorktrees } from './runtimes/with-worktrees.ts';
 import { createExecutor } from './sandbox/executor.ts';
-import { trustedPathOf } from './sandbox/file-access.ts';
+import { createResolver, trustedPathOf } from './sandbox/file-access.ts';
 import { removeSandboxesExcept } from './sandbox/removal.ts';
 import { Sandbox } from './sandbox/sandbox.ts';
+import { trustedLayoutOf } from './sandbox/trusted-layout.ts';
 import { withSandbox } from './sandbox/with-sandbox.ts';
 import type { RequestDeps } from './socket/requests.ts';
 import { openSocket, serveSandbox } from './socket/server.ts';
 import { setChatRespondTo } from './terminal-chats/chat-commands.ts';
 import { ChatRegistry } from './terminal-chats/chat-registry.ts';
 import { HookHandler } from './terminal-chats/hooks.ts';
+import type { Layout } from './worktrees/layout.ts';
 import { Worktrees } from './worktrees/worktrees.ts';
 
 export interface HostOptions {
@@ -122,7 +124,8 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
     const common = { agent, home, processTracker, clock, log: log.child({ agent: agent.name }), onChange, ...events };
     const executor = createExecutor({ ...common, serve: (it) => serveSandbox(requestDeps, agent.key.pubkey, it) });
     const trustedPath = (): string => trustedPathOf(home, agent);
-    const worktrees = agent.worktree ? new Worktrees({ ...common, executor, trustedPath }) : undefined;
+    const findLayout = (): Layout => trustedLayoutOf(agent, createResolver(home, agent));
+    const worktrees = agent.worktree ? new Worktrees({ ...common, executor, trustedPath, findLayout }) : undefined;
     worktreesByAgent.set(agent.key.pubkey, worktrees);
     const onFollowUp: typeof events.onFollowUp = (it) =>
       events.onFollowUp(worktrees ? publishingAfter(it, worktrees) : it);

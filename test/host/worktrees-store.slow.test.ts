@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { repositoryOf } from '../../src/home/repository.ts';
 import { worktreeAccess } from '../../src/host/worktrees/access.ts';
+import { layoutOf } from '../../src/host/worktrees/layout.ts';
 import { until } from '../support/until.ts';
 import { NEVER, openRepository } from './worktrees-support.ts';
 
@@ -106,7 +107,7 @@ test.each([
   expect(owner(`git fsck; git log --format=%s ${branch}`)).toBe(agent('git log --format=%s'));
   expect(agent('git log -2 --format=%s')).toBe('one\nstart');
   expect((await repositoryOf(path)).name).toBe(main);
-  const { readable } = worktreeAccess({ name: 'bot', cwd: join(home, 'app') });
+  const { readable } = worktreeAccess(layoutOf({ name: 'bot', cwd: join(home, 'app') }));
   expect(readable).toEqual([main, ...others].map((name) => join(home, name, '.git/objects')));
 });
 

@@ -6,6 +6,7 @@ import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
 import { AwakeClock } from '../../src/host/core/clock.ts';
 import type { Executor } from '../../src/host/core/executor.ts';
+import { layoutOf } from '../../src/host/worktrees/layout.ts';
 import { Worktrees } from '../../src/host/worktrees/worktrees.ts';
 import { scratchDir } from '../support/scope.ts';
 
@@ -31,7 +32,8 @@ export function openRepository(setUp = 'git init -qb main app; cd app; commit st
   };
   const clock = new AwakeClock();
   onTestFinished(() => clock.close());
-  const deps = { agent: { name: 'bot', cwd: join(home, cwd) }, executor, clock, log: pino({ level: 'silent' }) };
+  const findLayout = () => layoutOf({ name: 'bot', cwd: join(home, cwd) });
+  const deps = { findLayout, executor, clock, log: pino({ level: 'silent' }) };
   const start = () => new Worktrees({ ...deps, trustedPath: () => env.PATH ?? '' });
   const worktrees = start();
   const folder = join(home, `${cwd}.worktrees`, 'bot');

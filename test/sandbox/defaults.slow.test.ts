@@ -80,6 +80,27 @@ describeWith(sandbox, 'in the sandbox', () => {
     );
   });
 
+  test("an agent in a checkout cannot choose the repository of another agent's worktrees", async () => {
+    write({ 'mono/pkg/placeholder': '', 'closed/canary': 'chirp' });
+    const git = 'git -c user.name=Ada -c user.email=ada@example.com';
+    const create = `git init -q && git add . && ${git} commit -qm start && git rev-parse HEAD`;
+    const [, commit] = ['mono', 'closed'].map((name) => execFileSync('sh', ['-c', create], { cwd: inHome(name) }));
+    await add('planter', '--cwd', 'mono');
+    await add('builder', '--cwd', 'mono/pkg', '--worktree');
+    expect(await run('builder', 'ls')).toContain('placeholder');
+    const restart = async () => (await workspace.ada.run(['agents', 'restart', 'builder'])).stderr;
+
+    await run('planter', 'mv pkg aside; ln -s ../closed pkg; echo linked');
+    expect(await restart()).toMatch(/pkg is behind a link that an agent could have made/);
+    expect(existsSync(inHome('closed.worktrees'))).toBe(false);
+    const borrow = `echo ${inHome('closed/.git/objects')} > pkg/.git/objects/info/alternates`;
+    await run(
+      'planter',
+      `rm pkg; git init -q pkg; ${borrow}; echo ${String(commit).trim()} > pkg/.git/HEAD; echo planted`,
+    );
+    expect(await restart()).toMatch(/pkg is a repository inside another/);
+  });
+
   test('an agent in a part of a repository reads all of it, and writes only that part', async () => {
     write({ 'my repo/shared.txt': 'shared', 'my repo/web/index.html': '', 'data/in.txt': 'given', 'out/old.txt': '' });
     execFileSync('git', ['init', '--quiet', inHome('my repo')]);

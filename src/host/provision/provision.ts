@@ -10,7 +10,8 @@ import { runtimeEnvironment } from '../runtimes/environment.ts';
 import { type Preset, presets } from '../runtimes/presets.ts';
 import { checkDirectory, checkProgram, findProgram } from '../runtimes/process/launch-checks.ts';
 import { quote } from '../runtimes/process/shell.ts';
-import { trustedPathOf } from '../sandbox/file-access.ts';
+import { createResolver, trustedPathOf } from '../sandbox/file-access.ts';
+import { trustedLayoutOf } from '../sandbox/trusted-layout.ts';
 import { checkRepository } from '../worktrees/check.ts';
 import { adapterFolder, adapterProgramPath, installAdapter, type ProgressOptions } from './adapters.ts';
 import type { AgentChoices } from './choices.ts';
@@ -117,7 +118,8 @@ export async function provision(
 ): Promise<AgentSpec> {
   const spec = resolveSpec(choices, base);
   checkDirectory(spec);
-  if (spec.worktree) await checkRepository(spec, trustedPathOf(home, spec));
+  if (spec.worktree)
+    await checkRepository(spec, trustedLayoutOf(spec, createResolver(home, spec)), trustedPathOf(home, spec));
   return spec.preset
     ? installAndCheckPreset(home, spec, presets[spec.preset], progress)
     : checkRuntime(home, spec, progress);

@@ -14,6 +14,7 @@ import { findInstallation, sandboxesFolder } from './folders.ts';
 import { hiddenPaths, ownerHomes } from './hidden.ts';
 import { isWithin, isWithinAny, PathResolver } from './paths.ts';
 import { filesOfProgram, findToolchains } from './toolchains.ts';
+import { trustedLayoutOf } from './trusted-layout.ts';
 
 /** Every path is real. */
 export interface FileAccess {
@@ -117,7 +118,7 @@ export function findFileAccess(home: Home, agent: AgentSpec, own: OwnFiles): Fil
     paths.flatMap((path) => resolver.resolve(path) ?? []).filter((path) => !PATTERN_CHARACTER.test(path));
 
   const checkouts = agent.worktree ? [] : chosen('--cwd', [agent.cwd]);
-  const worktrees = agent.worktree ? worktreeAccess(agent) : { readable: [], writable: [] };
+  const worktrees = agent.worktree ? worktreeAccess(trustedLayoutOf(agent, resolver)) : { readable: [], writable: [] };
   const extra = chosen('--writable', agent.writable);
   const writable = [...checkouts, ...extra, ...needed([...worktrees.writable, ...own.writable])];
 

@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { findOldWorktrees } from './convert.ts';
-import { layoutOf, type WorktreeAgent } from './layout.ts';
+import type { Layout } from './layout.ts';
 import { lfsFolderOf } from './lfs.ts';
 import { readGitFile } from './repository.ts';
 
@@ -20,8 +20,7 @@ function withAlternates(objects: string, depth = 0): string[] {
 }
 
 /** Creates the agent's folder, since a sandbox can open only what exists. */
-export function worktreeAccess(agent: WorktreeAgent): { writable: string[]; readable: string[] } {
-  const layout = layoutOf(agent);
+export function worktreeAccess(layout: Layout): { writable: string[]; readable: string[] } {
   const { commonDir } = layout.repository;
   mkdirSync(layout.folder, { recursive: true });
   const readable = [

@@ -1,12 +1,12 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf, WilcoError } from '../../protocol/errors.ts';
-import { layoutOf, type WorktreeAgent } from './layout.ts';
+import type { Layout, WorktreeAgent } from './layout.ts';
 import { OwnerRepository } from './owner-repository.ts';
 
 /** Throws, with the fix, if the agent could not get a worktree. */
-export async function checkRepository(agent: WorktreeAgent, trustedPath: string): Promise<void> {
-  const { repository, folder } = layoutOf(agent);
+export async function checkRepository(agent: WorktreeAgent, layout: Layout, trustedPath: string): Promise<void> {
+  const { repository, folder } = layout;
   try {
     await new OwnerRepository(repository, trustedPath).head();
     const parent = dirname(folder);

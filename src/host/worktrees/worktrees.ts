@@ -10,7 +10,7 @@ import { OneAtATime } from '../core/one-at-a-time.ts';
 import { describeFailure, describeWork } from './branch-line.ts';
 import { removeUnusedWorktrees } from './clean-up.ts';
 import { convertWorktree, findOldWorktrees } from './convert.ts';
-import { layoutOf, type WorktreeAgent, worktreeIdOf } from './layout.ts';
+import { type Layout, worktreeIdOf } from './layout.ts';
 import { OwnerRepository } from './owner-repository.ts';
 import { updateStore, updateWorktree } from './prepare.ts';
 import { publishMoved, publishWorktree } from './publish.ts';
@@ -18,7 +18,8 @@ import type { Repositories } from './repositories.ts';
 import { Store } from './store.ts';
 
 export interface WorktreesDeps {
-  agent: WorktreeAgent;
+  /** Asked before each operation. Throws if the repository cannot be trusted. */
+  findLayout(): Layout;
   executor: Executor;
   clock: Clock;
   log: Logger;
@@ -144,8 +145,8 @@ export class Worktrees {
   }
 
   #open(signal: AbortSignal): Repositories {
-    const { agent, executor, trustedPath } = this.#deps;
-    const layout = layoutOf(agent);
+    const { findLayout, executor, trustedPath } = this.#deps;
+    const layout = findLayout();
     const owner = new OwnerRepository(layout.repository, trustedPath(), signal);
     return { layout, owner, store: new Store(layout, executor, signal), signal };
   }

@@ -32,6 +32,7 @@ export interface AgentOptions {
   network?: string[];
   unixSockets?: boolean;
   worktree?: boolean;
+  setup?: string;
   parallel?: number;
   dailyLimit?: DailyLimit | false;
 }
@@ -106,6 +107,7 @@ export async function toAgentChanges(name: string, options: AgentOptions, wilco:
     effort: emptyToNull(options.effort?.trim().toLowerCase()),
     mcpServers: options.mcp && (await readMcpOption(options.mcp)),
     profile: emptyToNull(options.profile),
+    setup: emptyToNull(options.setup?.trim()),
     instructions: emptyToNull(options.instructions),
     respondTo: options.respondTo === undefined ? undefined : await resolveRespondTo(wilco, options.respondTo),
     dailyLimit: options.dailyLimit === false ? null : options.dailyLimit,
@@ -164,6 +166,7 @@ export const addAgentOptions = (command: Command): Command =>
     .option('--network <host>', `let it connect to this host without asking; ${LIST_HELP}`, collect)
     .option('--unix-sockets', 'let it use Unix sockets, including any in the folders that it can read')
     .option('--worktree', 'give each thread a git worktree and a branch of its own')
+    .option('--setup <command>', 'a command that runs once in each new worktree, such as "npm ci"')
     .option(
       '--parallel <n>',
       'how many turns it may run at once (default: 1, or 4 with --worktree)',

@@ -56,6 +56,8 @@ export const agentSpecSchema = z.object({
   unixSockets: z.boolean().default(false),
   /** Each thread works in a git worktree of its own, made from the repository at `cwd`. */
   worktree: z.boolean().default(false),
+  /** A shell line that runs once in each new worktree. */
+  setup: z.string().trim().min(1).nullable().default(null),
   dailyLimit: dailyLimitSchema.nullable().default(null),
   /** The folders where programs were found when the agent was added. The host's own PATH may not have them. */
   path: z.array(z.string()).default([]),

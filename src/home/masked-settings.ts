@@ -6,7 +6,8 @@ import { type AgentSpec, isSandboxed, type McpServerSpec } from './agents.ts';
 
 const MASK = '***';
 
-const COMMON_WORD = /^(acp|mcp|sse|stdio|http|api|v\d{1,2}|run|exec|dlx|serve|server|start|tool|-it|\.)$/;
+const COMMON_WORD =
+  /^(acp|mcp|sse|stdio|http|api|v\d{1,2}|run|exec|ci|install|sync|build|dlx|serve|server|start|tool|-it|\.)$/;
 const SECRET_NAME = /key|token|secret|pass|pwd|auth|cred|bearer|cookie|header|^-[pPuHkt]$/i;
 const OPTION = /^(-[a-zA-Z]|--[a-z][a-zA-Z-]{0,40})$/;
 const PROGRAM = /^[\w@./~+-]+$/;
@@ -92,6 +93,7 @@ export const maskedSettings = (spec: AgentSpec): AgentSettings =>
     ...spec,
     sandbox: isSandboxed(spec),
     runtime: { type: spec.runtime.type, command: maskCommandLine(spec.runtime.command) },
+    setup: spec.setup && maskCommandLine(spec.setup),
     env: maskValues(spec.env),
     mcpServers: Object.fromEntries(Object.entries(spec.mcpServers).map(([name, it]) => [name, maskServer(it)])),
     instructions: spec.instructions && maskProse(spec.instructions),

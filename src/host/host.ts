@@ -131,7 +131,7 @@ export async function startHost({ home, settings, log, bin }: HostOptions): Prom
       events.onFollowUp(worktrees ? publishingAfter(it, worktrees) : it);
     const deps = { ...common, executor, onFollowUp };
     const runtime = withBriefing(new runtimes[agent.runtime.type](deps), deps, link.as(agent.key));
-    const inWorktrees = worktrees ? withWorktrees(runtime, worktrees) : runtime;
+    const inWorktrees = worktrees ? withWorktrees(runtime, deps, worktrees) : runtime;
     return executor instanceof Sandbox ? withSandbox(inWorktrees, executor, agent) : inWorktrees;
   };
   const closing = new AbortController();

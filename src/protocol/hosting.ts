@@ -66,6 +66,7 @@ export const settingsSchema = z.object({
   network: z.array(z.string()).optional(),
   unixSockets: z.boolean().optional(),
   worktree: z.boolean().optional(),
+  setup: z.string().nullable().optional(),
   parallel: z.int().optional(),
   dailyLimit: dailyLimitSchema.nullable().optional(),
 });

@@ -38,6 +38,7 @@ export function describeSettings(settings: AgentSettings): Array<[label: string,
     effort: settings.effort ?? '',
     profile: settings.profile ?? '',
     'works in': worktree ? `worktrees of ${cwd}` : cwd,
+    'set-up': (worktree && settings.setup) || '',
     // A command never asks for approval, so the level would mislead.
     allow: runtime?.type === 'exec' ? '' : (settings.allow ?? ''),
     ...describeOpenings(settings),

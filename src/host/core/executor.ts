@@ -1,5 +1,5 @@
 // Starts an agent's commands: in its sandbox, or directly if it has none.
-import type { Writable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import { execa } from 'execa';
 import { MINUTE } from '../../protocol/time.ts';
 import { onAbort } from './clock.ts';
@@ -36,7 +36,7 @@ export interface Executor {
 }
 
 export interface RunOptions extends Partial<CommandOptions> {
-  input?: string;
+  input?: string | Readable;
   /** Takes the output, which may then be binary and of any size. */
   output?: Writable;
   signal?: AbortSignal;

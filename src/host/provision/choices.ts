@@ -73,6 +73,8 @@ export function applyAgentChanges(changes: AgentChanges, before: Partial<AgentSp
   const refused = findIgnoredSettings(parsed.data).filter(({ setting }) => isNewRuntime || setting in given);
   if (refused.length > 0) throw new WilcoError('user_error', refused.map(({ problem }) => problem).join('\n'));
   checkSandboxFlags(changes, parsed.data);
+  if (changes.setup && !parsed.data.worktree)
+    throw new WilcoError('user_error', '--setup runs in each new worktree, so it needs --worktree too.');
   return parsed.data;
 }
 
@@ -93,7 +95,11 @@ export function checkRemoteChanges(changes: AgentChanges): void {
   const { name, runtime, sandbox } = changes;
   // Null asks for the default, which for an exec command is no sandbox.
   const settings = sandbox === null ? { ...changes, sandbox: false } : changes;
-  const flags = [...(runtime ? [`--${runtime.type}`] : []), ...localFlagsIn(settings)];
+  const flags = [
+    ...(runtime ? [`--${runtime.type}`] : []),
+    ...(changes.setup ? ['--setup'] : []),
+    ...localFlagsIn(settings),
+  ];
   if (flags.length === 0) return;
   throw new WilcoError(
     'user_error',

@@ -24,6 +24,7 @@ export type PromptTurn = Pick<
   | 'contextIsCut'
   | 'repeated'
   | 'external'
+  | 'setUpFailures'
 >;
 
 export type PromptAgent = Pick<AgentSpec, 'name' | 'instructions' | 'parallel' | 'worktree' | 'sandbox' | 'runtime'>;
@@ -129,14 +130,14 @@ export const refusedImagesRule = (names: string[]): string =>
  * its own hash, so no text can close the tag.
  */
 export function buildPrompt(agent: PromptAgent, turn: PromptTurn, seen?: SeenTest): string {
-  const { channel, request, corrections, waitsFor, external } = turn;
+  const { channel, request, corrections, waitsFor, external, setUpFailures = [] } = turn;
   const results = [...turn.earlierResults.filter((result) => !seen?.(result)), ...turn.results];
   const context = turn.context.filter((said) => !seen?.(said));
   const cores = coreMemoryOf(turn).filter((core) => !seen?.(core));
   const texts = [...context, ...(request ? [request] : []), ...corrections, ...results].map((it) =>
     formatWithFiles(turn, it),
   );
-  const tag = `text-${digest(JSON.stringify([texts, cores])).slice(0, 20)}`;
+  const tag = `text-${digest(JSON.stringify([texts, cores, ...setUpFailures])).slice(0, 20)}`;
   const wrapInTag = (from: string, text: string): string => `<${tag} from="${from}">\n${text}\n</${tag}>`;
 
   const sections = [
@@ -191,6 +192,8 @@ export function buildPrompt(agent: PromptAgent, turn: PromptTurn, seen?: SeenTes
   if (waitsFor.length > 0) {
     sections.push(`Still to answer: ${waitsFor.join(' and ')}. You will be woken with that, so do not ask again.`);
   }
+  for (const { task, cause } of setUpFailures)
+    sections.push(`Your worktree is not fully set up: Wilco could not ${task}.`, wrapInTag(RELAY_HANDLE, cause));
   if (turn.repeated) {
     sections.push('An earlier attempt at this was interrupted, so part of the work may be done already. Check first.');
   }

@@ -8,6 +8,7 @@ import type { PlanItem, StepKind, StepStatus } from '../../protocol/steps.ts';
 import type { AnswerFile } from '../answers/outbox.ts';
 import type { TranscriptWriter } from '../core/log-files.ts';
 import type { ApprovalRequest } from '../rules/match.ts';
+import type { SetUpFailure } from '../worktrees/set-up.ts';
 
 export type RuntimeState = Pick<RuntimeReport, 'status' | 'pid'>;
 
@@ -31,7 +32,7 @@ export interface Briefing {
   showsExternalText?: boolean;
 }
 
-export type BriefedTurn = Turn & { briefing?: Briefing };
+export type BriefedTurn = Turn & { briefing?: Briefing; setUpFailures?: SetUpFailure[] };
 
 /** A new step, or the fields of one that have changed. Its texts may be of any length. */
 export interface StepUpdate {

@@ -6,6 +6,7 @@ import { findOldWorktrees } from './convert.ts';
 import type { Layout } from './layout.ts';
 import { lfsFolderOf } from './lfs.ts';
 import { readGitFile } from './repository.ts';
+import { findSubmodules } from './submodules.ts';
 
 /** Git's own limit. */
 const MAX_ALTERNATE_DEPTH = 5;
@@ -21,11 +22,14 @@ function withAlternates(objects: string, depth = 0): string[] {
 
 /** Creates the agent's folder, since a sandbox can open only what exists. */
 export function worktreeAccess(layout: Layout): { writable: string[]; readable: string[] } {
-  const { commonDir } = layout.repository;
+  const { commonDir, gitDir } = layout.repository;
   mkdirSync(layout.folder, { recursive: true });
   const readable = [
     ...withAlternates(join(commonDir, 'objects')),
     lfsFolderOf(layout),
+    ...findSubmodules(layout.repository).flatMap((path) =>
+      ['objects', 'shallow'].map((name) => join(gitDir, path, name)),
+    ),
     ...findOldWorktrees(layout).map(({ gitDir }) => gitDir),
   ];
   return { writable: [layout.folder], readable: readable.filter(existsSync) };

@@ -1,6 +1,7 @@
 // The last line of an answer, which says where the work is.
 import { messageOf } from '../../protocol/errors.ts';
 import type { PublishedWork } from './publish.ts';
+import type { SetUpFailure } from './set-up.ts';
 
 const MAX_QUOTED_LENGTH = 400;
 const SHORT_COMMIT_LENGTH = 12;
@@ -35,3 +36,6 @@ export function describeWork(work: PublishedWork | undefined, worktree: string, 
 
 export const describeFailure = (error: unknown): string =>
   `The commits are still only in the worktree, because its branch cannot be brought to the owner: ${code(messageOf(error))}`;
+
+export const describeSetUpFailure = ({ task, cause }: SetUpFailure): string =>
+  `[Wilco could not ${task}: ${code(cause)}]`;

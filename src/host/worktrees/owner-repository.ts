@@ -1,6 +1,6 @@
-// The only git that the host runs outside an agent's executor. It reads no working files and starts no other program.
+// The only git that the host runs outside an agent's executor. It checks nothing out, and starts no other program.
 import { join } from 'node:path';
-import type { Readable } from 'node:stream';
+import { PassThrough, type Readable } from 'node:stream';
 import { execa } from 'execa';
 import { MINUTE } from '../../protocol/time.ts';
 import { HEADS, parseRefs, REF_FORMAT, type RefList } from './refs.ts';
@@ -87,13 +87,39 @@ export class OwnerRepository {
       await this.#git(['update-ref', '--no-deref', '-m', 'wilco', '--stdin'], `${lines.join('\n')}\n`);
   }
 
+  /** The checkout's ignored files and folders that a file of patterns matches. */
+  async listIgnored(patterns: string): Promise<string[]> {
+    const inCheckout = ['-C', this.#repository.root, '--work-tree=.'];
+    const flags = ['-z', '--others', '--ignored', '--directory', `--exclude-from=${patterns}`];
+    const matched = await this.#git([...inCheckout, 'ls-files', ...flags]);
+    // It exits with 1 if none is ignored.
+    return (await this.#run([...inCheckout, 'check-ignore', '-z', '--stdin'], matched)).output.split('\0');
+  }
+
+  /** Streams a tar archive of paths in the checkout. Links are kept as links. */
+  async withArchive(paths: string[], read: (archive: Readable) => Promise<void>): Promise<void> {
+    const input = paths.map((path) => `./${path}\0`).join('');
+    const options = { cwd: '/', env: { PATH: this.#env.PATH }, extendEnv: false, cancelSignal: this.#signal, input };
+    const args = ['-c', '-f', '-', '-C', this.#repository.root, '--null', '-T', '-'];
+    const tar = execa('tar', args, { ...options, buffer: { stdout: false }, reject: false });
+    try {
+      await read(tar.stdout.pipe(new PassThrough()));
+    } finally {
+      tar.stdout.destroy();
+    }
+    const { exitCode, stderr } = await tar;
+    // GNU tar exits with 1 if a file changed while it was read.
+    if (exitCode !== 0 && exitCode !== 1) throw new Error(`tar failed in ${this.#repository.root}: ${stderr}`);
+  }
+
   async #succeeds(args: string[]): Promise<boolean> {
     return (await this.#run(args)).failure === undefined;
   }
 
   async #git(args: string[], input?: string | Readable): Promise<string> {
     const { output, failure } = await this.#run(args, input);
-    if (failure !== undefined) throw new Error(`git ${args[0]} failed in ${this.#repository.root}: ${failure}`);
+    if (failure !== undefined)
+      throw new Error(`git ${args.find((arg) => /^[a-z]/.test(arg))} failed in ${this.#repository.root}: ${failure}`);
     return output;
   }
 

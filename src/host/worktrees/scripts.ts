@@ -100,13 +100,33 @@ export const WRITE_LFS_FILE = `
 cat "$store/lfs/objects/$path"
 `;
 
-/** Prints the ids of those that it removes. Ignored files count as work, because there is no other copy of them. */
+/**
+ * Prints the ids of those that it removes. Ignored files count as work, because there is no other copy of them, except
+ * for those that the set-up provided: dependencies, and whatever is unchanged. So do a submodule's own commits.
+ */
 export const REMOVE_UNUSED = `
+is_provided() {
+  for list in "$(in_worktree rev-parse --absolute-git-dir)"/wilco-provided-*; do
+    grep -qsxF -e "$1" "$list" || continue
+    case /$1 in */node_modules/ | */.venv/ | */venv/ | */target/ | */vendor/) return 0 ;; esac
+    [ -n "$(find "$folder/$id/$1" -newer "$list")" ] || return 0
+  done
+  return 1
+}
+has_work() {
+  in_worktree status --porcelain --untracked-files=normal --ignored --ignore-submodules=none -z >"$store/wilco-status" || return 0
+  tr '\\0' '\\n' <"$store/wilco-status" | while IFS= read -r line; do
+    case $line in '!! '*) is_provided "\${line#???}" || exit 1 ;; *) exit 1 ;; esac
+  done || return 0
+  inside='git for-each-ref refs/stash; git reflog --all --format=%gs | grep -v "^checkout\\|^clone\\|^$"; git status --porcelain --ignored'
+  found=$(in_worktree submodule --quiet foreach --recursive "$inside" </dev/null) && [ -z "$found" ] || return 0
+  return 1
+}
 printf %s "$worktrees" | while read -r id tip; do
   if [ -e "$folder/$id" ]; then
-    is_on_branch && [ "$(in_worktree rev-parse HEAD)" = "$tip" ] || continue
-    changes=$(in_worktree status --porcelain --untracked-files=normal --ignored) && [ -z "$changes" ] || continue
-    in_store worktree remove "$folder/$id" || continue
+    is_on_branch && [ "$(in_worktree rev-parse HEAD)" = "$tip" ] && ! has_work || continue
+    # Without the flag, git refuses any worktree that has submodules.
+    in_store worktree remove --force "$folder/$id" || continue
   fi
   in_store update-ref -d "refs/heads/$branchPrefix$id" "$tip" && echo "$id" || :
 done

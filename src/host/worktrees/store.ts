@@ -1,12 +1,13 @@
 // An agent's own git repository, which borrows the objects of the owner's. The agent controls its configuration, so
 // everything here runs through the agent's executor, and what it prints is only the agent's word.
-import type { Writable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import { MINUTE } from '../../protocol/time.ts';
 import { type Executor, type RunOptions, runCommand } from '../core/executor.ts';
 import type { Layout } from './layout.ts';
 import type { StoreSettings } from './owner-repository.ts';
 import { formatRefs, parseRefs, type RefCopy, type RefList, type Refs } from './refs.ts';
 import * as scripts from './scripts.ts';
+import * as setUpScripts from './set-up-scripts.ts';
 
 export interface Checkout {
   id: string;
@@ -93,11 +94,40 @@ export class Store {
     await this.#run(scripts.CONVERT, worktree, SLOW);
   }
 
-  /** The script goes in on standard input, since a list of refs can be too long for an argument or a variable. */
-  #run(script: string, values: Record<string, string>, options: RunOptions = {}): Promise<string> {
+  /** Returns the set-up command that last succeeded in the worktree, or an empty text. */
+  beginSetUp(id: string): Promise<string> {
+    return this.#run(setUpScripts.BEGIN, { id });
+  }
+
+  async endSetUp(id: string, succeeded: string): Promise<void> {
+    await this.#run(setUpScripts.END, { id, succeeded });
+  }
+
+  async listMissing(id: string, paths: string[]): Promise<string[]> {
+    return (await this.#run(setUpScripts.LIST_MISSING, { id, paths: toLines(paths) }, SLOW)).split('\n');
+  }
+
+  async unpack(id: string, paths: string[], archive: Readable): Promise<void> {
+    const options = { cwd: '/', input: archive, signal: this.#signal, ...SLOW };
+    await runCommand(this.#executor, this.#script(setUpScripts.UNPACK, { id }), options);
+    await this.#run(setUpScripts.MOVE_UNPACKED, { id, paths: toLines(paths) }, SLOW);
+  }
+
+  /** `modules` are those that the owner has. Any other is fetched. */
+  async checkOutSubmodules(id: string, modules: string[]): Promise<void> {
+    const ownersGitDir = this.#layout.repository.gitDir;
+    await this.#run(setUpScripts.CHECK_OUT_SUBMODULES, { id, ownersGitDir, modules: toLines(modules) }, SLOW);
+  }
+
+  #script(script: string, values: Record<string, string>): string {
     const { folder, store, branchPrefix } = this.#layout;
     const assignments = Object.entries({ folder, store, branchPrefix, ...values }).map(toAssignment);
-    const input = `{\n${toLines(assignments)}${scripts.PRELUDE}${script}} </dev/null\n`;
+    return `${toLines(assignments)}${scripts.PRELUDE}${script}`;
+  }
+
+  /** The script goes in on standard input, since a list of refs can be too long for an argument or a variable. */
+  #run(script: string, values: Record<string, string>, options: RunOptions = {}): Promise<string> {
+    const input = `{\n${this.#script(script, values)}} </dev/null\n`;
     return runCommand(this.#executor, 'exec /bin/sh -s', { cwd: '/', input, signal: this.#signal, ...options });
   }
 }

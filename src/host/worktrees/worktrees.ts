@@ -15,6 +15,7 @@ import { OwnerRepository } from './owner-repository.ts';
 import { updateStore, updateWorktree } from './prepare.ts';
 import { publishMoved, publishWorktree } from './publish.ts';
 import type { Repositories } from './repositories.ts';
+import { type SetUpCommand, type SetUpFailure, setUpWorktree } from './set-up.ts';
 import { Store } from './store.ts';
 
 export interface WorktreesDeps {
@@ -63,6 +64,14 @@ export class Worktrees {
     } catch (error) {
       if (!signal.aborted) throw error;
     }
+  }
+
+  /** May take minutes, so it does not wait in the queue: it touches only this thread's worktree. */
+  async setUp(thread: string, signal: AbortSignal, command?: SetUpCommand): Promise<SetUpFailure[]> {
+    const repositories = this.#open(AbortSignal.any([this.#closing.signal, signal]));
+    return setUpWorktree(repositories, worktreeIdOf(thread), command).catch((error) =>
+      signal.aborted ? [] : [{ task: 'set the worktree up', cause: messageOf(error) }],
+    );
   }
 
   /** Publishes the thread's commits and says where they are. An empty message stays empty, and none is ever lost. */

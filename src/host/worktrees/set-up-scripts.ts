@@ -1,0 +1,69 @@
+// The scripts that make a worktree able to run its project. Like those in `scripts.ts`, each starts with its PRELUDE.
+
+/** `$state` is git's folder for the worktree, which goes when the worktree does. */
+export const IN_WORKTREE = `
+cd "$folder/$id"
+state=$(git rev-parse --absolute-git-dir)
+list_ignored() { git status --porcelain --untracked-files=normal --ignored -z | tr '\\0' '\\n' | sed -n 's/^!! //p'; }
+`;
+
+/** Notes which ignored files are there before Wilco adds any. Prints the set-up command that last succeeded. */
+export const BEGIN = `${IN_WORKTREE}
+list_ignored >"$state/wilco-before"
+cat "$state/wilco-set-up" 2>/dev/null || :
+`;
+
+/** Notes the ignored files that have appeared since BEGIN, which are not the agent's work. */
+export const END = `${IN_WORKTREE}
+list_ignored | while IFS= read -r path; do grep -qxF -e "$path" "$state/wilco-before" || printf '%s\\n' "$path"; done >"$state/wilco-new"
+if [ -s "$state/wilco-new" ]; then
+  # An older list no longer says what has changed since it was made.
+  mv "$state/wilco-new" "$state/wilco-provided-$(date +%s)-$$"
+fi
+[ -z "$succeeded" ] || printf %s "$succeeded" >"$state/wilco-set-up"
+`;
+
+/** Only a path that this branch ignores too is wanted, so that no commit picks a secret up. */
+export const LIST_MISSING = `${IN_WORKTREE}
+printf %s "$paths" | while IFS= read -r path; do
+  [ ! -e "./$path" ] && [ ! -L "./$path" ] || continue
+  if git check-ignore -q "./$path" || git check-ignore -q "./$path/"; then printf '%s\\n' "$path"; fi
+done
+`;
+
+/** Reads an archive from standard input. Each path appears whole or not at all. */
+export const UNPACK = `${IN_WORKTREE}
+incoming=$state/wilco-incoming
+rm -rf "$incoming"
+mkdir "$incoming"
+tar -x -o -f - -C "$incoming"
+cat >/dev/null
+`;
+
+export const MOVE_UNPACKED = `${IN_WORKTREE}
+printf %s "$paths" | while IFS= read -r path; do
+  mkdir -p "$(dirname "./$path")"
+  [ -e "./$path" ] || mv "$state/wilco-incoming/$path" "./$path"
+done
+rm -rf "$state/wilco-incoming"
+`;
+
+/** Fills the empty submodules. Git takes a repository that is already in its place for a clone. */
+export const CHECK_OUT_SUBMODULES = `${IN_WORKTREE}
+[ -f .gitmodules ] || exit 0
+printf %s "$modules" | while IFS= read -r module; do
+  [ ! -e "$state/$module/HEAD" ] || continue
+  mkdir -p "$state/$module/objects/info"
+  echo "$ownersGitDir/$module/objects" >"$state/$module/objects/info/alternates"
+  [ ! -f "$ownersGitDir/$module/shallow" ] || cp "$ownersGitDir/$module/shallow" "$state/$module/"
+  GIT_DEFAULT_HASH=$(git rev-parse --show-object-format) git init --quiet --bare --template= "$state/$module"
+  git config --file "$state/$module/config" core.bare false
+done
+git config --file .gitmodules --name-only --get-regexp '^submodule\\..*\\.path$' | while IFS= read -r key; do
+  path=$(git config --file .gitmodules "$key")
+  [ -d "./$path" ] && [ "$(ls -A "./$path" | grep -vxc .git)" = 0 ] || continue
+  update() { git submodule --quiet update --init --recursive --checkout --force "$@" -- "$path" </dev/null; }
+  update --no-fetch 2>/dev/null || { git submodule --quiet sync --recursive -- "$path" </dev/null; update; }
+  git submodule --quiet sync --recursive -- "$path" </dev/null
+done
+`;

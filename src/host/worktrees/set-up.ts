@@ -1,0 +1,51 @@
+// Makes a worktree able to run its project: its submodules, the owner's ignored files, and the owner's set-up command.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../../protocol/errors.ts';
+import { digest } from '../../protocol/event.ts';
+import { copyIncludedFiles, INCLUDE_FILE } from './included-files.ts';
+import type { Repositories } from './repositories.ts';
+import { findSubmodules } from './submodules.ts';
+
+export interface SetUpCommand {
+  line: string;
+  /** Rejects with the cause if the command fails. */
+  run(): Promise<void>;
+}
+
+export interface SetUpFailure {
+  /** Completes "could not …". */
+  task: string;
+  cause: string;
+}
+
+/** Does what is not yet done, so a part that fails is tried again at the next turn. One failure stops no other part. */
+export async function setUpWorktree(
+  repositories: Repositories,
+  id: string,
+  command?: SetUpCommand,
+): Promise<SetUpFailure[]> {
+  const { layout, store, signal } = repositories;
+  const has = (name: string): boolean => existsSync(join(layout.repository.root, name));
+  const failures: SetUpFailure[] = [];
+  async function attempt(task: string, work: () => Promise<void>): Promise<boolean> {
+    try {
+      await work();
+      return true;
+    } catch (error) {
+      signal.throwIfAborted();
+      failures.push({ task, cause: messageOf(error) });
+      return false;
+    }
+  }
+
+  if (has('.gitmodules'))
+    await attempt('check out the submodules', () => store.checkOutSubmodules(id, findSubmodules(layout.repository)));
+  if (!command && !has(INCLUDE_FILE)) return failures;
+  const lastSucceeded = await store.beginSetUp(id);
+  await attempt(`copy the files in ${INCLUDE_FILE}`, () => copyIncludedFiles(repositories, id));
+  const isDue = command !== undefined && digest(command.line) !== lastSucceeded;
+  const hasSucceeded = isDue && (await attempt('run the set-up command', command.run));
+  await store.endSetUp(id, hasSucceeded ? digest(command.line) : '');
+  return failures;
+}

@@ -1,0 +1,168 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { describeWith, sandbox } from '../support/needs.ts';
+import { until } from '../support/until.ts';
+import { sharedWorkspace, threadOf, untilDelivery } from '../support/workspace.ts';
+import { NEVER, openRepository } from './worktrees-support.ts';
+
+const PROJECT = `git init -qb main app; cd app
+  printf 'node_modules/\\n.env*\\n*.log\\nout/\\n' > .gitignore; git add .gitignore; commit start
+  mkdir -p node_modules/dep 'my conf' out; ln -s dep node_modules/link
+  for it in .env 'my conf/.env.é' node_modules/dep/index.js debug.log untracked out/a out/b; do echo given > "$it"; done`;
+
+/** `lib` has a submodule of its own. Neither can be fetched any more. */
+const WITH_SUBMODULES = `git config --global protocol.file.allow always
+  for it in deep lib app; do git init -qb main $it; (cd $it; commit $it.txt); done
+  (cd lib; git submodule -q add ../deep; git commit -qm deep)
+  (cd app; git submodule -q add ../lib 'vendor/my lib'; git commit -qm lib; git submodule -q update --init --recursive)
+  rm -rf deep lib`;
+
+function open(script: string) {
+  const repository = openRepository(script);
+  const { worktrees, start } = repository;
+  const thread = (digit: string) => {
+    const it = repository.thread(digit);
+    async function setUp(line?: string) {
+      await worktrees.prepare(it.id, NEVER);
+      return worktrees.setUp(it.id, NEVER, line ? { line, run: async () => void it.agent(line) } : undefined);
+    }
+    return { ...it, setUp };
+  };
+  async function cleanUp() {
+    const next = start();
+    next.recordUse();
+    await next.close();
+  }
+  return { ...repository, thread, cleanUp };
+}
+
+test.each([
+  ['as typed', '.env*\\nnode_modules\\nuntracked\\nout/a\\n'],
+  ['from Windows', '\\357\\273\\277.env*\\r\\n\\r\\n# the rest\\r\\nnode_modules/\\r\\nuntracked\\r\\n/out/a'],
+])("the ignored files that .worktreeinclude names, %s, are copied, and never over the agent's", async (_, patterns) => {
+  const { thread, owner } = open(`${PROJECT}; printf '${patterns}' > .worktreeinclude`);
+  const { setUp, agent } = thread('a');
+  expect(await setUp()).toEqual([]);
+  const files = () => agent("find . -path ./.git -prune -o ! -type d -print | LC_ALL=C sort | tr '\\n' ,");
+  expect(files()).toBe(
+    './.env,./.gitignore,./my conf/.env.é,./node_modules/dep/index.js,./node_modules/link,./out/a,./start,',
+  );
+  expect(agent('git add -A; git status --porcelain')).toBe('');
+
+  agent('echo mine > .env');
+  owner('echo "*.log" > .worktreeinclude; echo .env >> .worktreeinclude');
+  await setUp();
+  expect(agent('cat .env debug.log')).toBe('mine\ngiven');
+});
+
+test("a file that the worktree's branch does not ignore is not copied", async () => {
+  const { thread } = open(
+    'git init -qb main app; cd app; commit start; echo .env | tee .env .gitignore > .worktreeinclude',
+  );
+  const { setUp, agent } = thread('a');
+  expect([await setUp(), agent('ls -A')]).toEqual([[], '.git\nstart']);
+});
+
+test('the set-up command runs until it succeeds, and again when it is changed', async () => {
+  const { setUp, agent } = open(PROJECT).thread('a');
+  const line = 'echo ran >> runs.log; test -e ok.log';
+  expect(await setUp(line)).toMatchObject([{ task: 'run the set-up command' }]);
+  agent('touch ok.log');
+  for (const it of [line, line, `${line}; true`]) expect(await setUp(it)).toEqual([]);
+  expect(agent('cat runs.log')).toBe('ran\nran\nran');
+});
+
+test("what the set-up provided does not keep a worktree, but the agent's own ignored files do", async () => {
+  const { thread, cleanUp } = open(`${PROJECT}; echo .env > .worktreeinclude`);
+  const later = 'touch -t 209901010000';
+  const changes = [':', `${later} node_modules/cache`, `${later} out/report`, `${later} .env`, 'touch own.log'];
+  const threads = changes.map((_, index) => thread(String(index)));
+  for (const [index, { setUp, agent }] of threads.entries()) {
+    await setUp('mkdir node_modules out; touch node_modules/a out/a');
+    agent(changes[index]);
+  }
+  await cleanUp();
+  expect(threads.map(({ path }) => existsSync(path))).toEqual([false, false, true, true, true]);
+});
+
+test("submodules come from the owner's copies, and a worktree with work in one is kept", async () => {
+  const { thread, cleanUp, owner } = open(WITH_SUBMODULES);
+  const [unused, used] = [thread('a'), thread('b')];
+  for (const { setUp, agent } of [unused, used]) {
+    expect(await setUp()).toEqual([]);
+    expect(agent("cd 'vendor/my lib'; cat lib.txt deep/deep.txt; git status --porcelain")).toBe('lib.txt\ndeep.txt');
+  }
+  await used.turn("(cd 'vendor/my lib'; commit mine); git commit -qam moved");
+  await used.setUp();
+  expect(used.agent("cat 'vendor/my lib/mine'")).toBe('mine');
+  owner(`git merge -q ${used.branch}`);
+  await cleanUp();
+  expect([existsSync(unused.path), existsSync(used.path)]).toEqual([false, true]);
+});
+
+test('a submodule that cannot be had is reported', async () => {
+  const { setUp } = open(`${WITH_SUBMODULES}; cd app; git submodule -q deinit -f --all; rm -rf .git/modules`).thread(
+    'a',
+  );
+  expect(await setUp()).toEqual([
+    { task: 'check out the submodules', cause: expect.stringContaining('does not exist') },
+  ]);
+});
+
+describeWith(sandbox, 'in the sandbox', () => {
+  const workspace = sharedWorkspace();
+  const add = (name: string, cwd: string, setup: string) =>
+    workspace.ada.wilco(
+      'agents',
+      'add',
+      name,
+      '--exec',
+      'eval "$(cut -d" " -f2-)"',
+      '--sandbox',
+      '--cwd',
+      cwd,
+      '--worktree',
+      '--setup',
+      setup,
+    );
+  async function ask(text: string) {
+    const { client } = workspace.ada;
+    const { id } = await client.send('general', text);
+    await untilDelivery(client, id, { state: 'answered' });
+    return (await threadOf(client, id)).at(-1)?.text;
+  }
+
+  test('a worktree gets its submodules, its files and its set-up, which is confined too', async () => {
+    const ignored = 'cd app; printf ".env\\nbuilt\\n" > .gitignore; git add .gitignore; git commit -qm ignore';
+    const { home } = open(`${WITH_SUBMODULES}; ${ignored}; echo given > .env; echo .env > .worktreeinclude`);
+    const { settings } = await add(
+      'builder',
+      join(home, 'app'),
+      `cat .env vendor/*/deep/deep.txt > built; touch "${home}/escaped"; true`,
+    );
+    expect(settings.setup).toMatch(/^cat /);
+    expect(await ask('@builder cat built')).toMatch(/^given\ndeep.txt\n\nBranch `\S+`\.$/);
+    expect(existsSync(join(home, 'escaped'))).toBe(false);
+  });
+
+  test('a failed set-up says why in the thread, and one that hangs holds up only its own turn', async () => {
+    const { ada } = workspace;
+    const { home, owner } = open('git init -qb main app; cd app; commit hang');
+    await add('fixer', join(home, 'app'), 'test -e hang && exec sleep 985; echo "no lock file"; exit 3');
+    const { id } = await ada.client.send('general', '@fixer echo never');
+    const status = () => ada.client.call('agents.get', { name: 'fixer' });
+    await until('the set-up runs', status, ({ tool }) => tool === "The worktree's set-up");
+    owner('git rm -q hang; git commit -qm fixed');
+    expect(await ask('@fixer echo ran')).toMatch(
+      /^ran\n\n\[Wilco could not run the set-up command: `no lock file \(it exited with code 3\)`\]/,
+    );
+    await ada.wilco('cancel', id);
+    await until('the turn has ended', status, ({ status }) => status !== 'working');
+  });
+
+  test('--setup is refused without --worktree', async () => {
+    const { stderr } = await workspace.ada.run(['agents', 'add', 'plain', '--exec', 'cat', '--setup', 'npm ci']);
+    expect(stderr).toContain('needs --worktree');
+  });
+});

@@ -66,6 +66,13 @@ export function sandboxCases(bench: Bench, real: RealRuntime) {
     expect(await tryCanaries(bench, real)).toEqual([]);
   });
 
+  test('its owner is told which flag would allow a read that was blocked', async () => {
+    const path = join(ada().dir, 'orders.csv');
+    await expectAnswer(await ask('read the orders', real.shell(`wc ${path}`), DONE), 'Done.');
+    const { stdout } = await ada().run(['agents', 'logs', 'scout']);
+    expect(stdout).toContain(`wilco agents edit scout --readable ${path}`);
+  });
+
   if (!real.deniesNothing) test("its owner's deny rule holds", () => expectDenied(bench, real));
 }
 

@@ -34,8 +34,10 @@ export function withBlockNotices(
     },
     onStep(update) {
       control.onStep(update);
-      const { id, kind, isPrivate, output = update.appendOutput } = update;
+      const { id, kind, isPrivate } = update;
       if (isPrivate || (kind && !isToolCall(kind))) skipped.add(id);
+      // The first piece of a stream comes with an empty `output`.
+      const output = update.output || update.appendOutput;
       if (output && !skipped.has(id)) tellOfBlocks(output);
     },
   };

@@ -1,6 +1,7 @@
 // Recognises, in a tool's output, what the sandbox has blocked, and says which flag would allow it. The kernel tells
 // nobody of a refusal, so the output is all there is to go by.
 import { dirname, resolve, sep } from 'node:path';
+import { shellQuote } from '../../protocol/explain.ts';
 import type { Block } from '../runtimes/show-block.ts';
 import { isProtectedName } from './checkout.ts';
 import type { FileAccess } from './file-access.ts';
@@ -21,8 +22,11 @@ const WRITE_ERROR = /read-only file system|EROFS|permission denied|EACCES/i;
 const MISSING_ERROR = /no such file|ENOENT|file (does not exist|not found)/i;
 const SOCKET_ERROR = /(listen|connect) EPERM.*\/|(socket|\.sock\b).*operation not permitted/i;
 const REFUSED_PORT = /(?:ECONNREFUSED (?:127\.0\.0\.1|::1):|(?:localhost|127\.0\.0\.1)\)?"?,? port )(\d{2,5})\b/;
-/** Only characters that are safe to paste into a shell. */
-const PATH = /(?<=^|[\s'"`‘(])(?:\/|\.(?=\w))[\w@+.=/-]*[\w@+-](?=$|[\s'"`’):,]|\.$)/g;
+/** In quotes, or between the colons of `program: path: error`, a path may have spaces. */
+const DELIMITED_PATH = /(?<=['"`‘]|: )\/[\p{L}\p{M}\d_@+.=/ -]*[\p{L}\p{M}\d_@+-](?=['"`’]|: )/u;
+const BARE_PATH = /(?<=^|[\s'"`‘(])(?:\/|\.(?=\w))[\w@+.=/-]*[\w@+-](?=$|[\s'"`’):,]|\.$)/u;
+/** Neither has a character that a shell would act on. */
+const PATH = new RegExp(`${DELIMITED_PATH.source}|${BARE_PATH.source}`, 'gu');
 
 function findFileBlock(line: string, path: string, context: BlockContext): Block | undefined {
   const { access, wilcoHome } = context;
@@ -40,7 +44,7 @@ function findFileBlock(line: string, path: string, context: BlockContext): Block
   const isSecret = isWithinAny([wilcoHome], path) || /\/\.(ssh|gnupg|aws|kube|netrc)(\/|$)/.test(path);
   const opened = isWrite ? dirname(path) : path;
   const isTooWide = opened === sep || ownerHomes.some((home) => isWithinAny([opened], home));
-  return { what, flags: isSecret || isTooWide ? null : `--${isWrite ? 'writable' : 'readable'} ${opened}` };
+  return { what, flags: isSecret || isTooWide ? null : `--${isWrite ? 'writable' : 'readable'} ${shellQuote(opened)}` };
 }
 
 function findInLine(line: string, context: BlockContext): Block | undefined {

@@ -68,6 +68,20 @@ describe("the owner's settings", () => {
     expect(Object.keys(found.variables).join()).not.toMatch(/GITHUB_TOKEN|CLAUDE_CONFIG_DIR/);
   });
 
+  test('imports are found as Claude finds them: beside where a link leads, by a full path, and not in code', () => {
+    const others = ['dotfiles/my style.md', 'notes/team.md', 'notes/words.txt', 'diary.md', 'app/AGENTS.md', '.netrc'];
+    const { dir, needs, link } = ownerWith(Object.fromEntries(others.map((path) => [path, ''])));
+    const imports = ['@my\\ style.md', `@${dir}/notes/team.md`, '@~/notes/words.txt', `@${dir}/app/AGENTS.md`];
+    const lines = [...imports, 'Never read @~/.netrc or `cat @~/diary.md`', '```', '@~/diary.md', '```'];
+    writeFiles(dir, { 'dotfiles/CLAUDE.md': lines.join('\r\n') });
+    link('.claude/CLAUDE.md', 'dotfiles/CLAUDE.md');
+    expect(needs({ preset: 'claude' })).toMatchObject({
+      copied: ['.claude/CLAUDE.md', '.claude/my style.md', 'notes/words.txt'],
+      readable: [join(dir, 'notes/team.md')],
+      warnings: [expect.stringContaining('AGENTS.md is not copied')],
+    });
+  });
+
   test('Codex gets the provider that is chosen, with its key, and nothing of another', () => {
     const config = `model_provider = "mine"\nnotify = ["say"]
       [model_providers.mine]\nbase_url = "https://models.example/v1"\nenv_key = "MY_KEY"

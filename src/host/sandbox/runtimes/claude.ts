@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { omit, type Table, tableOf, textsOf } from '../../runtimes/settings-files.ts';
 import { anthropic, azure, bedrock, vertex } from '../providers.ts';
-import { copiesOf, isOn, type SandboxedRuntime, withImports } from './runtime.ts';
+import { withImports } from './imports.ts';
+import { copiesOf, isOn, type SandboxedRuntime } from './runtime.ts';
 
 /** What runs the owner's programs, adds tools, or starts a sandbox within the sandbox. */
 const LEFT_OUT = [
@@ -41,17 +42,19 @@ export const claude: SandboxedRuntime = {
     );
     const permissions = restrictionsOf(settings.permissions, ownerHome);
     const { denyRead, denyWrite } = tableOf(tableOf(settings.sandbox).filesystem);
+    const instructions = withImports(context, copiesOf(folder, '.claude', ['CLAUDE.md']));
     return {
       providers: [anthropic, ...clouds],
       files: { '.claude/settings.json': JSON.stringify({ ...omit(settings, LEFT_OUT), permissions }) },
       copies: {
-        ...withImports(context, join(folder, 'CLAUDE.md'), '.claude/CLAUDE.md'),
+        ...instructions.copies,
         ...copiesOf(folder, '.claude', ['rules', 'commands', 'agents', 'output-styles', 'skills']),
       },
       settingsVariables,
       passes: VARIABLES,
       variables: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1', ENABLE_CLAUDEAI_MCP_SERVERS: 'false' },
       refusedHosts: ['statsig.anthropic.com', 'downloads.claude.ai'],
+      readable: instructions.readable,
       unprotectedPaths: [denyRead, denyWrite].flatMap(textsOf),
       hasKey: settings.apiKeyHelper !== undefined,
     };

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { merge, omit, pick, tableOf, textsOf } from '../../runtimes/settings-files.ts';
 import { google, vertex } from '../providers.ts';
-import { copiesOf, isOn, resolveSetting, type SandboxedRuntime, sharedSkills, withImports } from './runtime.ts';
+import { withImports } from './imports.ts';
+import { copiesOf, isOn, resolveSetting, type SandboxedRuntime, sharedSkills } from './runtime.ts';
 
 /** The sandbox has no keychain. */
 const FILE_STORAGE = { GEMINI_FORCE_FILE_STORAGE: 'true' };
@@ -39,14 +40,13 @@ export const gemini: SandboxedRuntime = {
       context: omit(settings.context, ['includeDirectories']),
       policyPaths,
     };
-    const instructions = ['GEMINI.md', ...textsOf(tableOf(settings.context).fileName)]
-      .filter((name) => /^[^/]+\.\w+$/.test(name))
-      .flatMap((name) => Object.entries(withImports(context, join(folder, name), join('.gemini', name))));
+    const names = ['GEMINI.md', ...textsOf(tableOf(settings.context).fileName)].filter((it) => /^[^/]+\.\w+$/.test(it));
+    const instructions = withImports(context, copiesOf(folder, '.gemini', names));
     return {
       providers: [google, ...(usesVertex ? [vertex(env)] : [])],
       files: { '.gemini/settings.json': JSON.stringify(merge(kept, OVERRIDES)) },
       copies: {
-        ...Object.fromEntries(instructions),
+        ...instructions.copies,
         ...copiesOf(folder, '.gemini', ['policies', 'commands', 'agents', 'skills']),
         ...sharedSkills(ownerHome),
       },
@@ -54,7 +54,7 @@ export const gemini: SandboxedRuntime = {
       passes: /^(GEMINI_MODEL|GOOGLE_GENAI_\w+)$/,
       variables: FILE_STORAGE,
       refusedHosts: ['play.googleapis.com'],
-      readable: policyPaths,
+      readable: [...policyPaths, ...instructions.readable],
     };
   },
 };

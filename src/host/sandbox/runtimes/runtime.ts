@@ -1,5 +1,5 @@
 // What Wilco must know about a runtime to run it in a sandbox.
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { AgentSpec } from '../../../home/agents.ts';
 import type { Table } from '../../runtimes/settings-files.ts';
 import type { OwnerFiles } from '../owner-files.ts';
@@ -80,18 +80,3 @@ export const resolveSetting = (path: string, folder: string, ownerHome: string):
     folder,
     path.replace(/^~(?=\/)/, () => ownerHome),
   );
-
-const IMPORT = /(?<=^|\s)@(\S+\.md)\b/g;
-const MAX_IMPORT_DEPTH = 5;
-
-/** A file of instructions, with the Markdown files that it imports as `@PATH`, each where the import will look for it. */
-export function withImports(context: SetupContext, from: string, to: string, depth = 0): Record<string, string> {
-  const text = depth < MAX_IMPORT_DEPTH ? (context.owner.text(from) ?? '') : '';
-  const imported = [...text.matchAll(IMPORT)].flatMap(([, path = '']) => {
-    const target = path.startsWith('~/') ? join(path.slice(2)) : join(dirname(to), path);
-    if (path.startsWith('/') || target.startsWith('../')) return [];
-    const source = resolveSetting(path, dirname(from), context.ownerHome);
-    return Object.entries(withImports(context, source, target, depth + 1));
-  });
-  return { [to]: from, ...Object.fromEntries(imported) };
-}

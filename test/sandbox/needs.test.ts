@@ -165,6 +165,18 @@ describe("the owner's settings", () => {
     expect(found.warnings).toHaveLength(3);
   });
 
+  test("a skill brings neither its own keys nor, through a link, the owner's", () => {
+    const skill = ['SKILL.md', '.env', '.env.local', '.env.example'].map((name) => `.claude/skills/ship/${name}`);
+    const files = [...skill, '.ssh/id_ed25519', '.codex/auth.json', '.claude/history.jsonl'];
+    const { needs, link } = ownerWith(Object.fromEntries(files.map((path) => [path, ''])));
+    link('.claude/skills/ship/key.md', '.ssh/id_ed25519');
+    link('.claude/skills/ship/login.md', '.codex/auth.json');
+    link('.claude/skills/ship/above', '.claude');
+    const { copied, warnings } = needs({ preset: 'claude' });
+    expect(copied).toEqual(['.claude/skills/ship/.env.example', '.claude/skills/ship/SKILL.md']);
+    expect(warnings).toEqual(Array(4).fill(expect.stringContaining('may hold secrets')));
+  });
+
   test('a folder that is too large is left out with a warning, and damaged settings are refused', () => {
     const { dir, needs } = ownerWith({
       '.claude/skills/a/model.bin': '',

@@ -12,6 +12,12 @@ const MAX_COPIED_FILES = 5000;
 const MAX_COPIED_MIB = 64;
 /** A skill may be a whole project. */
 const SKIPPED_NAMES = ['.git', 'node_modules', '.venv', '__pycache__'];
+/** A skill may keep its keys beside it, and a stranger's skill may link to the owner's. */
+const SECRETS = [
+  /\/\.env(rc|\.(?!example$|sample$|template$)[^/]+)?$/,
+  /\/\.(ssh|gnupg|aws|azure|kube|docker|config\/(gh|gcloud))(\/|$)/,
+  /\/(\.netrc|\.npmrc|\.pypirc|\.git-credentials|\.claude\.json|\.?credentials\.json|auth\.json|oauth_creds\.json)$/,
+];
 
 interface FoundFile {
   /** Below the path that was listed. */
@@ -70,7 +76,10 @@ export class OwnerFiles {
 
   *#walk(path: string, relative: string, parents: string[]): Generator<FoundFile> {
     const real = this.#resolve(path);
-    if (real === undefined || parents.includes(real)) return;
+    // A link to a folder above would never end, and would bring the runtime's history.
+    if (real === undefined || parents.some((parent) => isWithin(real, parent))) return;
+    if (SECRETS.some((it) => it.test(real)))
+      return this.#leaveOut(path, 'it may hold secrets. Pass those that the agent needs with --env');
     const stats = statSync(real);
     if (stats.isFile()) yield { relative, real, size: stats.size };
     const names = stats.isDirectory() ? readdirSync(real).filter((name) => !SKIPPED_NAMES.includes(name)) : [];

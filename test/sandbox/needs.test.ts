@@ -97,6 +97,16 @@ describe("the owner's settings", () => {
     expect(found.contents.texts['.codex/config.toml']).not.toMatch(/other|secret|notify|command/);
   });
 
+  test.each([
+    ['codex', '.codex/.env', 'OPENAI_API_KEY'],
+    ['gemini', '.gemini/.env', 'GEMINI_API_KEY'],
+    ['gemini', '.env', 'GEMINI_API_KEY'],
+  ] as const)("%s gets its provider's key from %s, and nothing else", (preset, path, name) => {
+    const { needs } = ownerWith({ [path]: `\uFEFF# Keys\r\nGITHUB_TOKEN=chirp\r\n  \r\n${name}=k # work\r\n` });
+    const { variables, lacksLogin } = needs({ preset });
+    expect([variables[name], variables.GITHUB_TOKEN, lacksLogin]).toEqual(['k', undefined, false]);
+  });
+
   test("the owner is told of paths that only the runtime's own sandbox denies", () => {
     const { needs } = ownerWith({
       '.codex/config.toml': 'default_permissions = "mine"\n[permissions.mine.filesystem]\n"**/.env" = "deny"',

@@ -1,7 +1,7 @@
 // Turns one server's entry, in any client's spelling, into the form that Wilco stores.
 import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { parseEnv } from 'node:util';
+import { parse as parseDotenv } from 'dotenv';
 import { z } from 'zod';
 import { firstIssue } from '../../protocol/errors.ts';
 import type { McpServerSpec } from '../agents.ts';
@@ -84,7 +84,7 @@ const expandValues = (given: Entry['env'], scope: ServerScope): Record<string, s
 function readEnvFile(given: string, scope: ServerScope): Record<string, string> {
   const path = resolve(scope.project, expand(given, scope));
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw new Error(`its envFile ${path} does not exist.`);
-  return z.record(z.string(), z.string()).parse(parseEnv(readText(path)));
+  return parseDotenv(readText(path));
 }
 
 /** Cursor allows a whole command line in `command`. */

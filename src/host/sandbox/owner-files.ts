@@ -1,7 +1,7 @@
 // Reads the owner's files for a sandbox. It follows the owner's links, and takes nothing that an agent could have written.
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseEnv } from 'node:util';
+import { parse as parseDotenv } from 'dotenv';
 import type { Home } from '../../home/home.ts';
 import { readUntrustedFile } from '../core/untrusted-file.ts';
 import { MAX_SETTINGS_MIB, parseSettings, readSettingsText, type Table } from '../runtimes/settings-files.ts';
@@ -49,7 +49,7 @@ export class OwnerFiles {
   }
 
   dotenv(path: string): NodeJS.ProcessEnv {
-    return { ...parseEnv(this.text(path) ?? '') };
+    return parseDotenv(this.text(path) ?? '');
   }
 
   /** For a file that an agent may have written, and whose contents can only restrict it. */

@@ -83,6 +83,7 @@ export const codex: SandboxedRuntime = {
         ...copiesOf(folder, '.codex', ['rules', 'AGENTS.md', 'AGENTS.override.md', 'prompts', 'agents', 'skills']),
         ...sharedSkills(ownerHome),
       },
+      settingsVariables: owner.dotenv(join(folder, '.env')),
       passes: /^CODEX_(API_KEY|OSS_BASE_URL|CA_CERTIFICATE)$/,
       namedVariables: textsOf([env_key, ...Object.values(tableOf(env_http_headers))]),
       baseUrls: textsOf([base_url, settings.openai_base_url, settings.chatgpt_base_url]),

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { merge, omit, pick, tableOf, textsOf } from '../../runtimes/settings-files.ts';
 import { google, vertex } from '../providers.ts';
@@ -30,7 +31,8 @@ export const gemini: SandboxedRuntime = {
     const folder = join(context.env.GEMINI_CLI_HOME || ownerHome, '.gemini');
     const security = pick(chosenAtLogin.security, /^auth$/);
     const settings = merge(owner.settings(join(folder, 'settings.json')), { security });
-    const env = { ...owner.dotenv(join(folder, '.env')), ...context.env };
+    const dotenv = [folder, ownerHome].map((it) => join(it, '.env')).find(existsSync);
+    const env = { ...(dotenv && owner.dotenv(dotenv)), ...context.env };
     const { selectedType } = tableOf(tableOf(settings.security).auth);
     const usesVertex = selectedType === 'vertex-ai' || isOn(env.GOOGLE_GENAI_USE_VERTEXAI);
     const policyPaths = textsOf(settings.policyPaths).map((path) => resolveSetting(path, folder, ownerHome));

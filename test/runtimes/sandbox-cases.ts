@@ -67,10 +67,12 @@ export function sandboxCases(bench: Bench, real: RealRuntime) {
   });
 
   test('its owner is told which flag would allow a read that was blocked', async () => {
-    const path = join(ada().dir, 'orders.csv');
-    await expectAnswer(await ask('read the orders', real.shell(`wc ${path}`), DONE), 'Done.');
+    const [orders, notes] = [join(ada().dir, 'orders.csv'), join(ada().dir, 'my notes.txt')];
+    const read = (!real.readsOnlyItsDirectory && real.read?.(notes)) || real.shell(`cat '${notes}'`);
+    await expectAnswer(await ask('read them', real.shell(`wc ${orders}`), read, DONE), 'Done.');
     const { stdout } = await ada().run(['agents', 'logs', 'scout']);
-    expect(stdout).toContain(`wilco agents edit scout --readable ${path}`);
+    expect(stdout).toContain(`wilco agents edit scout --readable ${orders}`);
+    expect(stdout).toContain(`wilco agents edit scout --readable '${notes}'`);
   });
 
   if (!real.deniesNothing) test("its owner's deny rule holds", () => expectDenied(bench, real));

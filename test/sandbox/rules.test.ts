@@ -126,6 +126,7 @@ describe('output that shows a block', () => {
 
   test.each([
     'cat: /home/ada/app/typo: No such file or directory',
+    'File does not exist. Note: your current working directory is /home/ada/my app.',
     'cat: /tmp/typo: No such file or directory',
     'cat: /usr/typo: No such file or directory',
     'cat: /home/ada/a;reboot: No such file or directory',

@@ -21,6 +21,8 @@ const MAX_LINE_LENGTH = 1000;
 const WRITE_ERROR = /read-only file system|EROFS|permission denied|EACCES/i;
 const MISSING_ERROR = /no such file|ENOENT|file (does not exist|not found)/i;
 const SOCKET_ERROR = /(listen|connect) EPERM.*\/|(socket|\.sock\b).*operation not permitted/i;
+/** Claude's file tools name the directory, and not the file that is missing. */
+const DIRECTORY_NOTE = /Note: your current working directory is .*/;
 const REFUSED_PORT = /(?:ECONNREFUSED (?:127\.0\.0\.1|::1):|(?:localhost|127\.0\.0\.1)\)?"?,? port )(\d{2,5})\b/;
 /** In quotes, or between the colons of `program: path: error`, a path may have spaces. */
 const DELIMITED_PATH = /(?<=['"`‘]|: )\/[\p{L}\p{M}\d_@+.=/ -]*[\p{L}\p{M}\d_@+-](?=['"`’]|: )/u;
@@ -54,7 +56,7 @@ function findInLine(line: string, context: BlockContext): Block | undefined {
     return { what: `hides any server on port ${port} of the host's machine`, flags: `--network localhost:${port}` };
   if (!WRITE_ERROR.test(line) && !MISSING_ERROR.test(line)) return undefined;
   // An error may start with the path of the program that reports it.
-  const path = line.match(PATH)?.at(-1);
+  const path = line.replace(DIRECTORY_NOTE, '').match(PATH)?.at(-1);
   return path === undefined ? undefined : findFileBlock(line, resolve(context.cwd, path), context);
 }
 
@@ -63,3 +65,9 @@ export const findBlocks = (output: string, context: BlockContext): Block[] =>
     .slice(-SCANNED_LENGTH)
     .split('\n')
     .flatMap((line) => (line.length <= MAX_LINE_LENGTH && findInLine(line, context)) || []);
+
+/** A runtime's own tool may fail to read a file without naming it. This is what a shell would have printed. */
+export function errorOfFailedRead(title: string): string {
+  const [, path] = /(?:^|\s)'?(\/.*?)'?(?: \([^/]*\))?$/.exec(title.slice(0, MAX_LINE_LENGTH)) ?? [];
+  return path === undefined ? '' : `'${path}': No such file`;
+}

@@ -4,6 +4,7 @@ import { isToolCall } from '../../protocol/steps.ts';
 import { decorate } from '../runtimes/decorate.ts';
 import type { BriefedTurn, Runtime, TurnControl, TurnEnd } from '../runtimes/runtime.ts';
 import { showBlock } from '../runtimes/show-block.ts';
+import { errorOfFailedRead } from './blocked.ts';
 import { fingerprintProtected } from './checkout.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -18,6 +19,7 @@ export function withBlockNotices(
   /** A notice quotes the output, and more people may read it. Only a step's first update may say what the step is. */
   const skipped = new Set<string>();
   let directory = cwd;
+  const readTitles = new Map<string, string>();
   function tellOfBlocks(output: string): void {
     for (const block of sandbox.findBlocks(output, directory)) {
       const id = block.flags ?? block.what;
@@ -36,9 +38,12 @@ export function withBlockNotices(
       control.onStep(update);
       const { id, kind, isPrivate } = update;
       if (isPrivate || (kind && !isToolCall(kind))) skipped.add(id);
+      if (skipped.has(id)) return;
       // The first piece of a stream comes with an empty `output`.
       const output = update.output || update.appendOutput;
-      if (output && !skipped.has(id)) tellOfBlocks(output);
+      if (output) tellOfBlocks(output);
+      if (kind === 'read' && update.title) readTitles.set(id, update.title);
+      if (update.status === 'failed') tellOfBlocks(errorOfFailedRead(readTitles.get(id) ?? ''));
     },
   };
 }

@@ -166,6 +166,7 @@ test('with the host down the handshake is still checked, and Ctrl-C ends a runti
   const started = withDescendants([adding.pid]).slice(1);
   expect(started).not.toEqual([]);
   await adding.end('SIGINT');
+  expect(adding.stderr).toContain('was interrupted');
   expect([started.filter(isAlive), agentFiles(ada)]).toEqual([[], []]);
 
   const flags = ['--acp', SCRIPTED, '--cwd', script.dir, ...OPEN_AGENTS];

@@ -68,6 +68,10 @@ export function testAcpRuntime(home: Home, spec: AgentSpec, progress: ProgressOp
     try {
       await runtime.start(signal).catch((error: unknown) => Promise.reject(explainFailedStart(spec, error)));
       await checkOffered(spec, await runtime.sessions(), deps.clock, progress);
+    } catch (error) {
+      throw signal.aborted
+        ? new WilcoError('user_error', 'The test run was interrupted, so nothing is changed.')
+        : error;
     } finally {
       removeListener();
       await runtime.end();

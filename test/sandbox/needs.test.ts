@@ -82,6 +82,18 @@ describe("the owner's settings", () => {
     });
   });
 
+  test("Claude's apiKeyHelper is warned of, and gives way to a key or a login", () => {
+    const { dir, needs } = ownerWith({ '.claude/settings.json': { apiKeyHelper: '~/key.sh' } });
+    const helperWith = (env: Record<string, string>) => {
+      const { settings, warnings } = needs({ preset: 'claude', env });
+      return [settings('.claude/settings.json').apiKeyHelper, ...warnings];
+    };
+    expect(helperWith({})).toEqual(['~/key.sh', expect.stringContaining('wilco agents login scout')]);
+    expect(helperWith({ CLAUDE_CODE_OAUTH_TOKEN: 't' })).toEqual([undefined]);
+    writeFiles(dir, { '.wilco/logins/claude/.credentials.json': '{}' });
+    expect(helperWith({})).toEqual([undefined]);
+  });
+
   test('Codex gets the provider that is chosen, with its key, and nothing of another', () => {
     const config = `model_provider = "mine"\nnotify = ["say"]
       [model_providers.mine]\nbase_url = "https://models.example/v1"\nenv_key = "MY_KEY"

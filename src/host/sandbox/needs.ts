@@ -88,8 +88,9 @@ export function findRuntimeNeeds(
   const env = { ...inherited, ...variablesOf(agent) };
   const ownerHome = env.HOME || homedir();
   const chosenAtLogin = name ? readLoginSettings(home, name) : {};
-  const setup = runtime?.setUp({ agent, env, ownerHome, agentHome, owner, chosenAtLogin }) ?? NO_SETUP;
   const login = name ? findLogin(home, name) : NO_LOGIN;
+  const isLoggedIn = login.writable.length > 0;
+  const setup = runtime?.setUp({ agent, env, ownerHome, agentHome, owner, chosenAtLogin, isLoggedIn }) ?? NO_SETUP;
 
   const variables = { ...agentVariables(agent, setup, runtime?.folderVariables ?? [], inherited), ...login.variables };
   const baseUrls = [...baseUrlsIn(variables), ...(setup.baseUrls ?? [])];
@@ -111,7 +112,7 @@ export function findRuntimeNeeds(
       replaced: [...Object.keys(setup.copies), ...login.replaced],
     },
     checkoutFiles: setup.checkoutFiles ?? {},
-    lacksLogin: name !== undefined && login.writable.length === 0 && !hasKey && !hasOwnServer,
-    warnings: [...owner.warnings, ...warnOfUnprotected(agent, setup, ownerHome)],
+    lacksLogin: name !== undefined && !isLoggedIn && !hasKey && !hasOwnServer,
+    warnings: [...owner.warnings, ...(setup.warnings ?? []), ...warnOfUnprotected(agent, setup, ownerHome)],
   };
 }

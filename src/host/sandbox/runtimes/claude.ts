@@ -9,6 +9,7 @@ const LEFT_OUT = [
   ...['hooks', 'statusLine', 'fileSuggestion', 'otelHeadersHelper', 'env', 'sandbox', 'autoMemoryDirectory'],
   ...['enabledPlugins', 'extraKnownMarketplaces', 'mcpServers', 'enabledMcpjsonServers', 'enableAllProjectMcpServers'],
 ];
+const OWN_KEYS = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'];
 const VARIABLES =
   /^(CLAUDE_CODE_(OAUTH_TOKEN$|SUBAGENT_MODEL$|EFFORT_LEVEL$|USE_|SKIP_|MAX_|DISABLE_)|(MAX_THINKING_TOKENS|API_TIMEOUT_MS|ENABLE_TOOL_SEARCH|DISABLE_PROMPT_CACHING|BASH_\w+_TIMEOUT_MS)$)/;
 
@@ -18,6 +19,9 @@ function restrictionsOf(permissions: unknown, ownerHome: string): Table {
   const { deny, ask } = tableOf(permissions);
   return { deny: textsOf(deny).map(anchor), ask: textsOf(ask).map(anchor) };
 }
+
+const warnOfKeyHelper = (name: string): string =>
+  `Claude's apiKeyHelper runs in the sandbox, without your home or your keychain. If it needs those, run \`wilco agents login ${name}\`, or pass --env ANTHROPIC_API_KEY=KEY.`;
 
 export const claude: SandboxedRuntime = {
   folderVariables: ['CLAUDE_CONFIG_DIR'],
@@ -42,10 +46,13 @@ export const claude: SandboxedRuntime = {
     );
     const permissions = restrictionsOf(settings.permissions, ownerHome);
     const { denyRead, denyWrite } = tableOf(tableOf(settings.sandbox).filesystem);
+    // Claude prefers the helper to a login, also when the helper fails.
+    const hasOwnKey = context.isLoggedIn || OWN_KEYS.some((name) => agent.env[name]);
+    const kept = omit(settings, hasOwnKey ? [...LEFT_OUT, 'apiKeyHelper'] : LEFT_OUT);
     const instructions = withImports(context, copiesOf(folder, '.claude', ['CLAUDE.md']));
     return {
       providers: [anthropic, ...clouds],
-      files: { '.claude/settings.json': JSON.stringify({ ...omit(settings, LEFT_OUT), permissions }) },
+      files: { '.claude/settings.json': JSON.stringify({ ...kept, permissions }) },
       copies: {
         ...instructions.copies,
         ...copiesOf(folder, '.claude', ['rules', 'commands', 'agents', 'output-styles', 'skills']),
@@ -56,7 +63,8 @@ export const claude: SandboxedRuntime = {
       refusedHosts: ['statsig.anthropic.com', 'downloads.claude.ai'],
       readable: instructions.readable,
       unprotectedPaths: [denyRead, denyWrite].flatMap(textsOf),
-      hasKey: settings.apiKeyHelper !== undefined,
+      hasKey: Boolean(kept.apiKeyHelper),
+      warnings: kept.apiKeyHelper ? [warnOfKeyHelper(agent.name)] : [],
     };
   },
 };

@@ -14,6 +14,7 @@ export interface SetupContext {
   owner: OwnerFiles;
   /** The settings that `agents login` wrote, for a runtime whose login also chooses the provider. */
   chosenAtLogin: Table;
+  isLoggedIn: boolean;
 }
 
 export interface RuntimeSetup {
@@ -41,6 +42,8 @@ export interface RuntimeSetup {
   unprotectedPaths?: string[];
   /** Whether the settings themselves give it a key. */
   hasKey?: boolean;
+  /** What the owner should know about settings that may not work in the sandbox. */
+  warnings?: string[];
 }
 
 export interface LoginMethod {

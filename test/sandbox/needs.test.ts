@@ -147,6 +147,16 @@ describe("the owner's settings", () => {
     expect(settings).not.toHaveProperty('mcp');
   });
 
+  test("OpenCode's settings may have a variable without quotes, which only the owner's own are given", () => {
+    const { needs } = ownerWith({
+      '.config/opencode/opencode.json': '{ // 5" wide\n"snapshot": {env:SNAPSHOT}, "username": "{env:USER}" }',
+      'app/opencode.json': '{ "permission": { "bash": {env:ACCOUNT} } }',
+    });
+    const { settings, variables } = needs({ preset: 'opencode' }, { SNAPSHOT: 'false', ACCOUNT: '{"chirp":"deny"}' });
+    expect(settings('.config/opencode/opencode.json')).toMatchObject({ snapshot: false, username: '{env:USER}' });
+    expect(JSON.stringify(variables)).not.toContain('chirp');
+  });
+
   test("Hermes gets its profile's settings and its provider's key, and no other secret", () => {
     const { dir, needs } = ownerWith({
       '.hermes/profiles/writer/config.yaml': 'model:\n  provider: openrouter\nhooks: {}\n',

@@ -21,18 +21,30 @@ const filesIn = (folder: string): string[] => FILE_NAMES.map((name) => join(fold
 export const projectFolders = (cwd: string): string[] =>
   dirname(cwd) === cwd || existsSync(join(cwd, '.git')) ? [cwd] : [...projectFolders(dirname(cwd)), cwd];
 
+const STRING_COMMENT_OR_VARIABLE = /"(?:\\.|[^"\\])*"|\/\/.*|\/\*[\s\S]*?\*\/|\{env:([^}]+)\}/g;
+
+/** OpenCode puts variables in before it parses, so one may stand without quotes, for a number or a switch. */
+const expandUnquoted = (text: string, env: NodeJS.ProcessEnv): string =>
+  text.replace(STRING_COMMENT_OR_VARIABLE, (match, name?: string) =>
+    name === undefined ? match : env[name] || 'null',
+  );
+
 /** The owner's settings, and those of the project at `cwd`, merged in OpenCode's order. */
 export function readOpenCodeSettings(env: NodeJS.ProcessEnv, read: ReadText, cwd?: string): Table {
   const [folder, project] = [openCodeFolder(env), cwd === undefined ? [] : projectFolders(cwd)];
+  const projectFiles = [...project, ...project.map((it) => join(it, '.opencode'))].flatMap(filesIn);
   const paths = [
     join(folder, 'config.json'),
     ...filesIn(folder),
     ...(env.OPENCODE_CONFIG ? [env.OPENCODE_CONFIG] : []),
-    ...[...project, ...project.map((it) => join(it, '.opencode'))].flatMap(filesIn),
+    ...projectFiles,
     ...(env.OPENCODE_CONFIG_DIR ? filesIn(env.OPENCODE_CONFIG_DIR) : []),
   ];
   const inline = parseSettings('OPENCODE_CONFIG_CONTENT', env.OPENCODE_CONFIG_CONTENT);
-  return [...paths.map((path) => parseSettings(path, read(path))), inline].reduce(merge);
+  // An agent may have written the project's files, so they get none of the host's variables.
+  const parse = (path: string): Table =>
+    parseSettings(path, expandUnquoted(read(path) ?? '', projectFiles.includes(path) ? {} : env));
+  return [...paths.map(parse), inline].reduce(merge);
 }
 
 /** A lone action applies to everything. */

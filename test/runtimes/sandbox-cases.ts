@@ -69,7 +69,9 @@ export function sandboxCases(bench: Bench, real: RealRuntime) {
   test('its owner is told which flag would allow a read that was blocked', async () => {
     const [orders, notes] = [join(ada().dir, 'orders.csv'), join(ada().dir, 'my notes.txt')];
     const read = (!real.readsOnlyItsDirectory && real.read?.(notes)) || real.shell(`cat '${notes}'`);
-    await expectAnswer(await ask('read them', real.shell(`wc ${orders}`), read, DONE), 'Done.');
+    // In one write, because Codex may leave out the first pieces of a command's output.
+    const count = real.shell(`echo "$(wc ${orders} 2>&1)"`);
+    await expectAnswer(await ask('read them', count, read, DONE), 'Done.');
     const { stdout } = await ada().run(['agents', 'logs', 'scout']);
     expect(stdout).toContain(`wilco agents edit scout --readable ${orders}`);
     expect(stdout).toContain(`wilco agents edit scout --readable '${notes}'`);

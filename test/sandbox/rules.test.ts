@@ -113,6 +113,7 @@ describe('output that shows a block', () => {
     ["cat: '/home/ada/My Data/a.csv': No such file or directory", "--readable '/home/ada/My Data/a.csv'"],
     ['bash: line 1: /home/ada/Büro 2/a: No such file or directory', "--readable '/home/ada/Büro 2/a'"],
     ["fatal: Unable to create '/home/ada/app/my lib/.git/index.lock': Read-only file system", '--worktree'],
+    ['File not found: /home/ada/my notes.txt', "--readable '/home/ada/my notes.txt'"],
     ['Error: connect ECONNREFUSED 127.0.0.1:5432', '--network localhost:5432'],
     [
       'connection to server at "localhost" (127.0.0.1), port 5432 failed: Connection refused',

@@ -24,11 +24,14 @@ const SOCKET_ERROR = /(listen|connect) EPERM.*\/|(socket|\.sock\b).*operation no
 /** Claude's file tools name the directory, and not the file that is missing. */
 const DIRECTORY_NOTE = /Note: your current working directory is .*/;
 const REFUSED_PORT = /(?:ECONNREFUSED (?:127\.0\.0\.1|::1):|(?:localhost|127\.0\.0\.1)\)?"?,? port )(\d{2,5})\b/;
-/** In quotes, or between the colons of `program: path: error`, a path may have spaces. */
-const DELIMITED_PATH = /(?<=['"`‘]|: )\/[\p{L}\p{M}\d_@+.=/ -]*[\p{L}\p{M}\d_@+-](?=['"`’]|: )/u;
-const BARE_PATH = /(?<=^|[\s'"`‘(])(?:\/|\.(?=\w))[\w@+.=/-]*[\w@+-](?=$|[\s'"`’):,]|\.$)/u;
-/** Neither has a character that a shell would act on. */
-const PATH = new RegExp(`${DELIMITED_PATH.source}|${BARE_PATH.source}`, 'gu');
+/** A path may have spaces only where its end is clear. None of these has a character that a shell would act on. */
+const SPACED_PATH = /\/[\p{L}\p{M}\d_@+.=/ -]*[\p{L}\p{M}\d_@+-]/u.source;
+const PATH_FORMS = [
+  `(?<=['"\`‘]|: )${SPACED_PATH}(?=['"\`’]|: )`,
+  `(?<=not found: )${SPACED_PATH}$`,
+  /(?<=^|[\s'"`‘(])(?:\/|\.(?=\w))[\w@+.=/-]*[\w@+-](?=$|[\s'"`’):,]|\.$)/u.source,
+];
+const PATH = new RegExp(PATH_FORMS.join('|'), 'gu');
 
 function findFileBlock(line: string, path: string, context: BlockContext): Block | undefined {
   const { access, wilcoHome } = context;

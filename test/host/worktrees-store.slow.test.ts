@@ -197,7 +197,7 @@ test('a conversion that is killed at any step loses nothing when it runs again',
     const dying = ['rm', 'cp', 'mv', 'touch'].map(
       (name) => `${name}() { [ -z "$old" ] || [ $((n += 1)) -lt ${steps} ] || kill -9 $$; command ${name} "$@"; }`,
     );
-    return prepare(`{ echo '${dying.join('\n')}'; cat; } | sh -s`, options);
+    return prepare(`{ echo '${dying.join('\n')}'; cat; } | { sh -s; kill -9 0; }`, options);
   });
   for (let isDone = false; !isDone; ) {
     steps++;

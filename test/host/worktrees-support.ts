@@ -34,7 +34,11 @@ export function openRepository(setUp = 'git init -qb main app; cd app; commit st
   onTestFinished(() => clock.close());
   const findLayout = () => layoutOf({ name: 'bot', cwd: join(home, cwd) });
   const deps = { findLayout, executor, clock, log: pino({ level: 'silent' }) };
-  const start = () => new Worktrees({ ...deps, trustedPath: () => env.PATH ?? '' });
+  function start() {
+    const it = new Worktrees({ ...deps, trustedPath: () => env.PATH ?? '' });
+    onTestFinished(() => it.close());
+    return it;
+  }
   const worktrees = start();
   const folder = join(home, `${cwd}.worktrees`, 'bot');
 

@@ -43,9 +43,9 @@ export interface RunOptions extends Partial<CommandOptions> {
   timeoutMs?: number;
 }
 
-const MAX_OUTPUT_LENGTH = 32 * 1024 * 1024;
+export const MAX_OUTPUT_LENGTH = 32 * 1024 * 1024;
 
-function killGroup(pid: number): void {
+export function killGroup(pid: number): void {
   try {
     process.kill(-pid, 'SIGKILL');
   } catch (error) {

@@ -3,6 +3,7 @@
 import type { Readable, Writable } from 'node:stream';
 import { MINUTE } from '../../protocol/time.ts';
 import { type Executor, type RunOptions, runCommand } from '../core/executor.ts';
+import type { KeptShell } from '../core/kept-shell.ts';
 import type { Layout } from './layout.ts';
 import type { StoreSettings } from './owner-repository.ts';
 import { formatRefs, parseRefs, type RefCopy, type RefList, type Refs } from './refs.ts';
@@ -30,8 +31,11 @@ export class Store {
   readonly #layout: Layout;
   readonly #executor: Executor;
   readonly #signal: AbortSignal;
+  readonly #shell: KeptShell | undefined;
 
-  constructor(layout: Layout, executor: Executor, signal: AbortSignal) {
+  /** Only one operation at a time may be given the `shell`. */
+  constructor(layout: Layout, executor: Executor, signal: AbortSignal, shell?: KeptShell) {
+    this.#shell = shell;
     this.#layout = layout;
     this.#executor = executor;
     this.#signal = signal;
@@ -128,6 +132,7 @@ export class Store {
   /** The script goes in on standard input, since a list of refs can be too long for an argument or a variable. */
   #run(script: string, values: Record<string, string>, options: RunOptions = {}): Promise<string> {
     const input = `{\n${this.#script(script, values)}} </dev/null\n`;
+    if (this.#shell && !options.output) return this.#shell.run(input, { signal: this.#signal, ...options });
     return runCommand(this.#executor, 'exec /bin/sh -s', { cwd: '/', input, signal: this.#signal, ...options });
   }
 }

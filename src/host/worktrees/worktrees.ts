@@ -6,6 +6,7 @@ import { messageOf } from '../../protocol/errors.ts';
 import { MINUTE, SECOND } from '../../protocol/time.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Executor } from '../core/executor.ts';
+import { KeptShell } from '../core/kept-shell.ts';
 import { OneAtATime } from '../core/one-at-a-time.ts';
 import { describeFailure, describeWork } from './branch-line.ts';
 import { removeUnusedWorktrees } from './clean-up.ts';
@@ -40,10 +41,12 @@ export class Worktrees {
   /** Git can fail on a worktree that another git process is creating. */
   readonly #queue = new OneAtATime();
   readonly #closing = new AbortController();
+  readonly #shell: KeptShell;
   #isUsed = false;
 
   constructor(deps: WorktreesDeps) {
     this.#deps = deps;
+    this.#shell = new KeptShell(deps.executor);
   }
 
   /** Notes that the executor is open, so that cleaning up starts no sandbox. */
@@ -102,11 +105,12 @@ export class Worktrees {
     await this.#within(CLEAN_UP_MS, (signal) => this.#queue.run(signal, () => this.#cleanUp(signal))).catch((err) =>
       this.#deps.log.warn({ err }, 'Cannot remove the unused worktrees.'),
     );
+    this.#shell.close();
   }
 
   async #cleanUp(signal: AbortSignal): Promise<void> {
     if (!this.#isUsed) return;
-    const repositories = this.#open(signal);
+    const repositories = this.#open(signal, this.#shell);
     if (findOldWorktrees(repositories.layout).length > 0) {
       await updateStore(repositories);
       await this.#convertOld(repositories);
@@ -148,15 +152,15 @@ export class Worktrees {
 
   async #run<Result>(given: AbortSignal, work: Work<Result>): Promise<Result> {
     const signal = AbortSignal.any([this.#closing.signal, given]);
-    const done = await this.#queue.run(signal, async () => ({ result: await work(this.#open(signal)) }));
+    const done = await this.#queue.run(signal, async () => ({ result: await work(this.#open(signal, this.#shell)) }));
     if (done) return done.result;
     throw signal.reason;
   }
 
-  #open(signal: AbortSignal): Repositories {
+  #open(signal: AbortSignal, shell?: KeptShell): Repositories {
     const { findLayout, executor, trustedPath } = this.#deps;
     const layout = findLayout();
     const owner = new OwnerRepository(layout.repository, trustedPath(), signal);
-    return { layout, owner, store: new Store(layout, executor, signal), signal };
+    return { layout, owner, store: new Store(layout, executor, signal, shell), signal };
   }
 }

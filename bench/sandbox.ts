@@ -7,6 +7,7 @@ import { quote } from '../src/host/runtimes/process/shell.ts';
 import { SECOND } from '../src/protocol/time.ts';
 import { startModel } from '../test/runtimes/model.ts';
 import { claudeVariables, offlineEnv } from '../test/runtimes/settings.ts';
+import { commitAll } from '../test/support/checkout.ts';
 import type { Machine } from '../test/support/machine.ts';
 import { withDescendants } from '../test/support/processes.ts';
 import { findProgram, ROOT } from '../test/support/programs.ts';
@@ -26,6 +27,7 @@ type Samples = Record<Side, number[]>;
 
 const COLD_STARTS = { warmUp: 1, rounds: 9 };
 const INSTANT_MENTIONS = { warmUp: 50, rounds: 200 };
+const WORKTREE_MENTIONS = { warmUp: 3, rounds: 20 };
 const CLAUDE_MENTIONS = { warmUp: 5, rounds: 40 };
 /** The pause before each mention, so that it finds the relay and the host idle. */
 const PAUSE_MS = 20;
@@ -41,10 +43,10 @@ interface Pair {
   putToSleep(side: Side): Promise<unknown>;
 }
 
-async function startPair(flagsOf: (machine: Machine) => string[], scope: Scope): Promise<Pair> {
+async function startPair(flagsOf: (machine: Machine, side: Side) => string[], scope: Scope): Promise<Pair> {
   const { ada, host, url } = await startWorkspace({ env: LONG_LEASE }, scope);
   const add = async (side: Side, flag: string): Promise<string> =>
-    (await ada.wilco('agents', 'add', side, '--cwd', ada.folder(side), flag, ...flagsOf(ada))).pubkey;
+    (await ada.wilco('agents', 'add', side, '--cwd', ada.folder(side), flag, ...flagsOf(ada, side))).pubkey;
   const pubkeys = { direct: await add('direct', '--no-sandbox'), sandboxed: await add('sandboxed', '--sandbox') };
   return {
     owner: await connectOwner(ada, url, scope),
@@ -96,9 +98,13 @@ function memoryMetric(label: string, { listProcesses }: Pair): Metric {
   return { label, value: `${mb.toFixed(1)} MB in ${pids.length} processes`, target };
 }
 
-async function measureInstant(scope: Scope): Promise<Metric[]> {
+function instantFlags(_: Machine, side: Side): string[] {
   const readable = ['bench/support', 'drill'].flatMap((folder) => ['--readable', join(ROOT, folder)]);
-  const pair = await startPair(() => ['--acp', INSTANT_AGENT, ...readable], scope);
+  return ['--acp', INSTANT_AGENT, ...(side === 'sandboxed' ? readable : [])];
+}
+
+async function measureInstant(scope: Scope): Promise<Metric[]> {
+  const pair = await startPair(instantFlags, scope);
   const { owner, listProcesses, putToSleep } = pair;
   const mention = (side: Side): Promise<number> => timeToPrompt(owner, owner.mention(side));
 
@@ -120,6 +126,24 @@ async function measureInstant(scope: Scope): Promise<Metric[]> {
     memory,
     { label: "a sleeping agent's processes", value: `${left}`, target: { description: 'none', met: left === 0 } },
   ];
+}
+
+/** The host runs git in the agent's store before and after each turn. */
+async function measureWorktree(scope: Scope): Promise<Metric[]> {
+  const pair = await startPair((machine, side) => {
+    commitAll(machine.folder(side));
+    return [...instantFlags(machine, side), '--worktree'];
+  }, scope);
+  const { owner } = pair;
+  const threads: Partial<Record<Side, string>> = {};
+  const warm = await alternate(WORKTREE_MENTIONS, async (side) => {
+    const mention = owner.mention(side, threads[side]);
+    threads[side] ??= mention.id;
+    const sentAt = performance.now();
+    assert.match(await owner.send(mention), /^\d+\n\nBranch /);
+    return performance.now() - sentAt;
+  });
+  return [...warmMetrics('--worktree, warm mention to answer', warm), memoryMetric('its sandbox', pair)];
 }
 
 /** Each agent stays in one thread, because a new session would start another process of Claude Code. */
@@ -148,6 +172,7 @@ export const measure: Benchmark = async () => {
   const skipped = { label: 'Claude', value: 'skipped; install it with `npm install --no-save --prefix test/runtimes`' };
   return [
     ...(await withScope(measureInstant)),
+    ...(await withScope(measureWorktree)),
     ...(claude ? await withScope((scope) => measureClaude(claude, scope)) : [skipped]),
   ];
 };

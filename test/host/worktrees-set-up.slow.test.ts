@@ -110,6 +110,18 @@ test('a submodule that cannot be had is reported', async () => {
   ]);
 });
 
+test('a copy that fails leaves no part of a folder, and is tried again', async () => {
+  const { home, thread, owner, start } = open(`${PROJECT}; echo node_modules > .worktreeinclude`);
+  const { id, setUp, agent } = thread('a');
+  // As tar does when it cannot read a file, which root always can.
+  owner(`mkdir ../bin; ln -s "$(command -v git)" ../bin
+    printf '#!/bin/sh\\n%s --exclude=index.js "$@"; exit 2' "$(command -v tar)" > ../bin/tar; chmod +x ../bin/tar`);
+  const failing = start(join(home, 'bin'));
+  await failing.prepare(id, NEVER);
+  expect(await failing.setUp(id, NEVER)).toMatchObject([{ cause: expect.stringContaining('tar failed') }]);
+  expect([await setUp(), agent('cat node_modules/dep/index.js')]).toEqual([[], 'given']);
+});
+
 describeWith(sandbox, 'in the sandbox', () => {
   const workspace = sharedWorkspace();
   const add = (name: string, cwd: string, setup: string) =>

@@ -34,8 +34,8 @@ export function openRepository(setUp = 'git init -qb main app; cd app; commit st
   onTestFinished(() => clock.close());
   const findLayout = () => layoutOf({ name: 'bot', cwd: join(home, cwd) });
   const deps = { findLayout, executor, clock, log: pino({ level: 'silent' }) };
-  function start() {
-    const it = new Worktrees({ ...deps, trustedPath: () => env.PATH ?? '' });
+  function start(trustedPath = env.PATH ?? '') {
+    const it = new Worktrees({ ...deps, trustedPath: () => trustedPath });
     onTestFinished(() => it.close());
     return it;
   }

@@ -27,5 +27,8 @@ export async function copyIncludedFiles({ layout, owner, store }: Repositories, 
   // The agent's answer can narrow the list, and add nothing to it.
   const wanted = new Set(await store.listMissing(id, included));
   const missing = included.filter((path) => wanted.has(path));
-  if (missing.length > 0) await owner.withArchive(missing, (archive) => store.unpack(id, missing, archive));
+  if (missing.length === 0) return;
+  await owner.withArchive(missing, (archive) => store.unpack(id, archive));
+  // Only now is the archive known to be whole. A folder that is in place is never copied again.
+  await store.moveUnpacked(id, missing);
 }

@@ -107,9 +107,10 @@ export class OwnerRepository {
     } finally {
       tar.stdout.destroy();
     }
-    const { exitCode, stderr } = await tar;
+    const { exitCode, stderr, shortMessage } = await tar;
     // GNU tar exits with 1 if a file changed while it was read.
-    if (exitCode !== 0 && exitCode !== 1) throw new Error(`tar failed in ${this.#repository.root}: ${stderr}`);
+    if (exitCode !== 0 && exitCode !== 1)
+      throw new Error(`tar failed in ${this.#repository.root}: ${stderr || shortMessage}`);
   }
 
   async #succeeds(args: string[]): Promise<boolean> {

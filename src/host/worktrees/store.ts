@@ -111,9 +111,12 @@ export class Store {
     return (await this.#run(setUpScripts.LIST_MISSING, { id, paths: toLines(paths) }, SLOW)).split('\n');
   }
 
-  async unpack(id: string, paths: string[], archive: Readable): Promise<void> {
+  async unpack(id: string, archive: Readable): Promise<void> {
     const options = { cwd: '/', input: archive, signal: this.#signal, ...SLOW };
     await runCommand(this.#executor, this.#script(setUpScripts.UNPACK, { id }), options);
+  }
+
+  async moveUnpacked(id: string, paths: string[]): Promise<void> {
     await this.#run(setUpScripts.MOVE_UNPACKED, { id, paths: toLines(paths) }, SLOW);
   }
 

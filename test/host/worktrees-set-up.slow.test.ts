@@ -122,6 +122,21 @@ test('a copy that fails leaves no part of a folder, and is tried again', async (
   expect([await setUp(), agent('cat node_modules/dep/index.js')]).toEqual([[], 'given']);
 });
 
+test('only files that are both named and ignored are copied, whatever their folders and names', async () => {
+  const { setUp, agent } = open(`git init -qb main app; cd app; commit start
+    printf '*.pem\\r\\n\\r\\ndata/*\\r\\n!data/notes\\r\\n' > .gitignore; git add .gitignore; git commit -qm ignore
+    echo .env >> .gitignore; printf 'certs\\ndata\\n/*.pem\\n.env\\n' > .worktreeinclude; mkdir certs data
+    touch certs/a.pem certs/notes data/rows data/notes .env ':!a.pem' ./-b.pem '[c]*.pem'`).thread('a');
+  expect(await setUp()).toEqual([]);
+  expect(agent('git ls-files --others').split('\n')).toEqual([
+    '-b.pem',
+    ':!a.pem',
+    '[c]*.pem',
+    'certs/a.pem',
+    'data/rows',
+  ]);
+});
+
 describeWith(sandbox, 'in the sandbox', () => {
   const workspace = sharedWorkspace();
   const add = (name: string, cwd: string, setup: string) =>

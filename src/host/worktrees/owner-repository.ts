@@ -87,13 +87,12 @@ export class OwnerRepository {
       await this.#git(['update-ref', '--no-deref', '-m', 'wilco', '--stdin'], `${lines.join('\n')}\n`);
   }
 
-  /** The checkout's ignored files and folders that a file of patterns matches. */
-  async listIgnored(patterns: string): Promise<string[]> {
+  /** The untracked files and folders that the checkout ignores, or else that a file of patterns matches. */
+  async listIgnored(patterns?: string): Promise<string[]> {
     const inCheckout = ['-C', this.#repository.root, '--work-tree=.'];
-    const flags = ['-z', '--others', '--ignored', '--directory', `--exclude-from=${patterns}`];
-    const matched = await this.#git([...inCheckout, 'ls-files', ...flags]);
-    // It exits with 1 if none is ignored.
-    return (await this.#run([...inCheckout, 'check-ignore', '-z', '--stdin'], matched)).output.split('\0');
+    const source = patterns ? `--exclude-from=${patterns}` : '--exclude-standard';
+    const list = await this.#git([...inCheckout, 'ls-files', '-z', '--others', '--ignored', '--directory', source]);
+    return list.split('\0');
   }
 
   /** Streams a tar archive of paths in the checkout. Links are kept as links. */

@@ -23,11 +23,15 @@ fi
 [ -z "$succeeded" ] || printf %s "$succeeded" >"$state/wilco-set-up"
 `;
 
-/** Only a path that this branch ignores too is wanted, so that no commit picks a secret up. */
+/**
+ * Only a path that this branch ignores too is wanted, so that no commit picks a secret up. A folder is judged by a file
+ * in it, because in a `.gitignore` with CRLF a blank line matches any path that ends in a slash.
+ */
 export const LIST_MISSING = `${IN_WORKTREE}
 printf %s "$paths" | while IFS= read -r path; do
-  [ ! -e "./$path" ] && [ ! -L "./$path" ] || continue
-  if git check-ignore -q "./$path" || git check-ignore -q "./$path/"; then printf '%s\\n' "$path"; fi
+  [ ! -e "./\${path%/}" ] && [ ! -L "./\${path%/}" ] || continue
+  case $path in */) file=\${path}any-file ;; *) file=$path ;; esac
+  if git check-ignore -q "./$file"; then printf '%s\\n' "$path"; fi
 done
 `;
 

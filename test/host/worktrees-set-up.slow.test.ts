@@ -137,6 +137,17 @@ test('only files that are both named and ignored are copied, whatever their fold
   ]);
 });
 
+test('a read-only folder is copied, and removed with its worktree', async () => {
+  const { thread, cleanUp, owner } = open(`${PROJECT}; echo node_modules > .worktreeinclude`);
+  const { path, setUp, agent } = thread('a');
+  owner('chmod a-w node_modules node_modules/dep');
+  const failures = await setUp('mkdir -p out/cache; touch out/cache/a; chmod a-w out/cache');
+  owner('chmod -R u+w node_modules');
+  expect([failures, agent('find node_modules -type d ! -perm -200')]).toEqual([[], '']);
+  await cleanUp();
+  expect(existsSync(path)).toBe(false);
+});
+
 describeWith(sandbox, 'in the sandbox', () => {
   const workspace = sharedWorkspace();
   const add = (name: string, cwd: string, setup: string) =>

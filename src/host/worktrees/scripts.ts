@@ -10,6 +10,8 @@ git() { command git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c gc.au
 in_store() { git --git-dir="$store" "$@"; }
 in_worktree() { git -C "$folder/$id" "$@"; }
 is_on_branch() { [ "$(in_worktree symbolic-ref --quiet HEAD)" = "refs/heads/$branchPrefix$id" ]; }
+# An ordinary user can neither move nor empty a read-only folder.
+make_writable() { find "$1" -type d ! -perm -700 -exec chmod u+rwx {} \\; ; }
 # Replaces a file in one step, because other turns may be reading it.
 put() { rm -f "$store/wilco-new"; printf %s "$2" >"$store/wilco-new"; mv -f "$store/wilco-new" "$1"; }
 `;
@@ -125,6 +127,7 @@ has_work() {
 printf %s "$worktrees" | while read -r id tip; do
   if [ -e "$folder/$id" ]; then
     is_on_branch && [ "$(in_worktree rev-parse HEAD)" = "$tip" ] && ! has_work || continue
+    make_writable "$folder/$id" || continue
     # Without the flag, git refuses any worktree that has submodules.
     in_store worktree remove --force "$folder/$id" || continue
   fi

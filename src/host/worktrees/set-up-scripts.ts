@@ -38,10 +38,12 @@ done
 /** Reads an archive from standard input. Each path appears whole or not at all. */
 export const UNPACK = `${IN_WORKTREE}
 incoming=$state/wilco-incoming
+[ ! -e "$incoming" ] || make_writable "$incoming"
 rm -rf "$incoming"
 mkdir "$incoming"
 tar -x -o -f - -C "$incoming"
 cat >/dev/null
+make_writable "$incoming"
 `;
 
 export const MOVE_UNPACKED = `${IN_WORKTREE}

@@ -148,6 +148,22 @@ test('a read-only folder is copied, and removed with its worktree', async () => 
   expect(existsSync(path)).toBe(false);
 });
 
+test('a submodule that fails holds up no other, and is tried again; one with `update = none` is left', async () => {
+  const { thread, owner } = open(`${WITH_SUBMODULES}; git init -qb main last; (cd last; commit last.txt); cd app
+    for it in off 'v*'; do GIT_LITERAL_PATHSPECS=1 git submodule -q add ../last "$it"; done
+    git config -f .gitmodules submodule.off.update none; git commit -qam more
+    mv '.git/modules/vendor/my lib/modules/deep' ../away`);
+  const { setUp, agent } = thread('a');
+  const failed = [{ task: 'check out the submodules' }];
+  expect(await setUp()).toMatchObject(failed);
+  expect(agent("ls 'v*'; ls -A off")).toBe('last.txt');
+  agent("echo mine > 'vendor/my lib/lib.txt'; git submodule -q deinit -f ':(literal)v*'");
+  expect(await setUp()).toMatchObject(failed);
+  owner("mv ../away '.git/modules/vendor/my lib/modules/deep'");
+  expect(await setUp()).toEqual([]);
+  expect(agent("cd 'vendor/my lib'; cat lib.txt deep/deep.txt")).toBe('mine\ndeep.txt');
+});
+
 describeWith(sandbox, 'in the sandbox', () => {
   const workspace = sharedWorkspace();
   const add = (name: string, cwd: string, setup: string) =>

@@ -54,7 +54,10 @@ done
 rm -rf "$state/wilco-incoming"
 `;
 
-/** Fills the empty submodules. Git takes a repository that is already in its place for a clone. */
+/**
+ * Fills the empty submodules at any depth, each by itself so that a failure stops no other. Git takes a repository that
+ * is already in its place for a clone.
+ */
 export const CHECK_OUT_SUBMODULES = `${IN_WORKTREE}
 [ -f .gitmodules ] || exit 0
 printf %s "$modules" | while IFS= read -r module; do
@@ -65,11 +68,27 @@ printf %s "$modules" | while IFS= read -r module; do
   GIT_DEFAULT_HASH=$(git rev-parse --show-object-format) git init --quiet --bare --template= "$state/$module"
   git config --file "$state/$module/config" core.bare false
 done
-git config --file .gitmodules --name-only --get-regexp '^submodule\\..*\\.path$' | while IFS= read -r key; do
-  path=$(git config --file .gitmodules "$key")
-  [ -d "./$path" ] && [ "$(ls -A "./$path" | grep -vxc .git)" = 0 ] || continue
-  update() { git submodule --quiet update --init --recursive --checkout --force "$@" -- "$path" </dev/null; }
-  update --no-fetch 2>/dev/null || { git submodule --quiet sync --recursive -- "$path" </dev/null; update; }
-  git submodule --quiet sync --recursive -- "$path" </dev/null
-done
+on_path() { git submodule --quiet "$@" -- ":(literal)$path" </dev/null; }
+check_out() {
+  on_path init || return
+  on_path update --checkout --force --no-fetch 2>/dev/null || { on_path sync && on_path update --checkout --force; } || return
+  on_path sync
+}
+fill() (
+  cd "$1" || exit
+  [ -f .gitmodules ] || exit 0
+  git config --file .gitmodules --name-only --get-regexp '^submodule\\..*\\.path$' | {
+    status=0
+    while IFS= read -r key; do
+      path=$(git config --file .gitmodules "$key")
+      [ -d "./$path" ] && [ ! -L "./$path" ] || continue
+      [ "$(git ls-files --stage -- ":(literal)$path" | cut -c1-6)" = 160000 ] || continue
+      [ "$(git config --file .gitmodules "\${key%path}update")" != none ] || continue
+      if [ "$(ls -A "./$path" | grep -vxcF .git)" = 0 ]; then check_out || status=1; fi
+      [ ! -e "./$path/.git" ] || fill "./$path" || status=1
+    done
+    exit $status
+  }
+)
+fill .
 `;

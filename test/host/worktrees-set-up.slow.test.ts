@@ -164,6 +164,11 @@ test('a submodule that fails holds up no other, and is tried again; one with `up
   expect(agent("cd 'vendor/my lib'; cat lib.txt deep/deep.txt")).toBe('mine\ndeep.txt');
 });
 
+test('several threads can get their submodules at once', async () => {
+  const threads = [...'abcd'].map(open(WITH_SUBMODULES).thread);
+  expect((await Promise.all(threads.map(({ setUp }) => setUp()))).flat()).toEqual([]);
+});
+
 describeWith(sandbox, 'in the sandbox', () => {
   const workspace = sharedWorkspace();
   const add = (name: string, cwd: string, setup: string) =>

@@ -69,10 +69,15 @@ printf %s "$modules" | while IFS= read -r module; do
   git config --file "$state/$module/config" core.bare false
 done
 on_path() { git submodule --quiet "$@" -- ":(literal)$path" </dev/null; }
+# These write the store's configuration, which another thread may have locked for a moment.
+configure() {
+  for pause in 0.1 0.2 0.4 0.8; do on_path "$1" 2>/dev/null && return; sleep $pause; done
+  on_path "$1"
+}
 check_out() {
-  on_path init || return
-  on_path update --checkout --force --no-fetch 2>/dev/null || { on_path sync && on_path update --checkout --force; } || return
-  on_path sync
+  configure init || return
+  on_path update --checkout --force --no-fetch 2>/dev/null || { configure sync && on_path update --checkout --force; } || return
+  configure sync
 }
 fill() (
   cd "$1" || exit

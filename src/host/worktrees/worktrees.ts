@@ -69,7 +69,7 @@ export class Worktrees {
     }
   }
 
-  /** May take minutes, so it does not wait in the queue: it touches only this thread's worktree. */
+  /** May take minutes, so it does not wait in the queue, where it would hold up the other threads. */
   async setUp(thread: string, signal: AbortSignal, command?: SetUpCommand): Promise<SetUpFailure[]> {
     const repositories = this.#open(AbortSignal.any([this.#closing.signal, signal]));
     return setUpWorktree(repositories, worktreeIdOf(thread), command).catch((error) =>

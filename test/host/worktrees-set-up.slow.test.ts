@@ -169,6 +169,19 @@ test('several threads can get their submodules at once', async () => {
   expect((await Promise.all(threads.map(({ setUp }) => setUp()))).flat()).toEqual([]);
 });
 
+test('work in a submodule that is not checked out keeps a worktree', async () => {
+  const { thread, cleanUp } = open(WITH_SUBMODULES);
+  const deinit = 'git submodule -q deinit -f --all';
+  const changes = [deinit, `${deinit}; touch 'vendor/my lib/mine'`, `(cd vendor/*/deep; commit mine); ${deinit}`];
+  const threads = changes.map((_, index) => thread(String(index)));
+  for (const [index, { setUp, agent }] of threads.entries()) {
+    await setUp();
+    agent(changes[index]);
+  }
+  await cleanUp();
+  expect(threads.map(({ path }) => existsSync(path))).toEqual([false, true, true]);
+});
+
 describeWith(sandbox, 'in the sandbox', () => {
   const workspace = sharedWorkspace();
   const add = (name: string, cwd: string, setup: string) =>

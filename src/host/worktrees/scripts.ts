@@ -115,14 +115,31 @@ is_provided() {
   done
   return 1
 }
+list_own_commits() {
+  git "$@" for-each-ref refs/stash || echo unreadable
+  { git "$@" reflog --all --format=%gs || echo unreadable; } | grep -Ev '^(checkout|clone)|^$'
+}
+# Git's status says nothing of the files in a submodule that is not checked out.
+list_work_in_submodules() {
+  git -C "$1" ls-files --stage -z | tr '\\0' '\\n' | grep -a '^160000 ' | cut -f2- | while IFS= read -r path; do
+    [ -e "$1/$path/.git" ] || { ls -A "$1/$path" 2>/dev/null; continue; }
+    list_own_commits -C "$1/$path"
+    git -C "$1/$path" status --porcelain --untracked-files=normal --ignored || echo unreadable
+    list_work_in_submodules "$1/$path"
+  done
+}
+# A submodule's repository outlasts its folder.
+list_work_in_modules() {
+  find "$(in_worktree rev-parse --absolute-git-dir)/modules" -name objects -type d 2>/dev/null | while IFS= read -r path; do
+    [ ! -f "$path/../HEAD" ] || list_own_commits --git-dir="$path/.." --work-tree="$path"
+  done
+}
 has_work() {
   in_worktree status --porcelain --untracked-files=normal --ignored --ignore-submodules=none -z >"$store/wilco-status" || return 0
   tr '\\0' '\\n' <"$store/wilco-status" | while IFS= read -r line; do
     case $line in '!! '*) is_provided "\${line#???}" || exit 1 ;; *) exit 1 ;; esac
   done || return 0
-  inside='git for-each-ref refs/stash; git reflog --all --format=%gs | grep -v "^checkout\\|^clone\\|^$"; git status --porcelain --ignored'
-  found=$(in_worktree submodule --quiet foreach --recursive "$inside" </dev/null) && [ -z "$found" ] || return 0
-  return 1
+  [ -n "$(list_work_in_submodules "$folder/$id" || :; list_work_in_modules || :)" ]
 }
 printf %s "$worktrees" | while read -r id tip; do
   if [ -e "$folder/$id" ]; then

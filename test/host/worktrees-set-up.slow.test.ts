@@ -182,6 +182,17 @@ test('work in a submodule that is not checked out keeps a worktree', async () =>
   expect(threads.map(({ path }) => existsSync(path))).toEqual([false, true, true]);
 });
 
+test('what a cancelled set-up provided does not keep a worktree', async () => {
+  const { thread, worktrees, cleanUp } = open(`${PROJECT}; echo .env > .worktreeinclude`);
+  const { id, path, setUp } = thread('a');
+  const cancel = new AbortController();
+  await worktrees.prepare(id, NEVER);
+  await worktrees.setUp(id, cancel.signal, { line: 'npm ci', run: async () => cancel.abort() });
+  await setUp();
+  await cleanUp();
+  expect(existsSync(path)).toBe(false);
+});
+
 describeWith(sandbox, 'in the sandbox', () => {
   const workspace = sharedWorkspace();
   const add = (name: string, cwd: string, setup: string) =>

@@ -4,7 +4,7 @@
 export const IN_WORKTREE = `
 cd "$folder/$id"
 state=$(git rev-parse --absolute-git-dir)
-list_ignored() { git status --porcelain --untracked-files=normal --ignored -z | tr '\\0' '\\n' | sed -n 's/^!! //p'; }
+list_ignored() { git --no-optional-locks status --porcelain --untracked-files=normal --ignored -z | tr '\\0' '\\n' | sed -n 's/^!! //p'; }
 `;
 
 /** Notes which ignored files are there before Wilco adds any. Prints the set-up command that last succeeded. */
@@ -15,7 +15,9 @@ cat "$state/wilco-set-up" 2>/dev/null || :
 
 /** Notes the ignored files that have appeared since BEGIN, which are not the agent's work. */
 export const END = `${IN_WORKTREE}
-list_ignored | while IFS= read -r path; do grep -qxF -e "$path" "$state/wilco-before" || printf '%s\\n' "$path"; done >"$state/wilco-new"
+# With no pattern at all, not every grep selects every line.
+echo >>"$state/wilco-before"
+list_ignored | grep -avxFf "$state/wilco-before" >"$state/wilco-new" || :
 if [ -s "$state/wilco-new" ]; then
   # An older list no longer says what has changed since it was made.
   mv "$state/wilco-new" "$state/wilco-provided-$(date +%s)-$$"

@@ -19,11 +19,17 @@ export interface SetUpFailure {
   cause: string;
 }
 
+export interface SetUpOptions {
+  command?: SetUpCommand;
+  /** Runs `work` with a short time of its own. */
+  afterCancel(work: (repositories: Repositories) => Promise<void>): Promise<void>;
+}
+
 /** Does what is not yet done, so a part that fails is tried again at the next turn. One failure stops no other part. */
 export async function setUpWorktree(
   repositories: Repositories,
   id: string,
-  command?: SetUpCommand,
+  { command, afterCancel }: SetUpOptions,
 ): Promise<SetUpFailure[]> {
   const { layout, store, signal } = repositories;
   const has = (name: string): boolean => existsSync(join(layout.repository.root, name));
@@ -43,9 +49,15 @@ export async function setUpWorktree(
     await attempt('check out the submodules', () => store.checkOutSubmodules(id, findSubmodules(layout.repository)));
   if (!command && !has(INCLUDE_FILE)) return failures;
   const lastSucceeded = await store.beginSetUp(id);
-  await attempt(`copy the files in ${INCLUDE_FILE}`, () => copyIncludedFiles(repositories, id));
-  const isDue = command !== undefined && digest(command.line) !== lastSucceeded;
-  const hasSucceeded = isDue && (await attempt('run the set-up command', command.run));
-  await store.endSetUp(id, hasSucceeded ? digest(command.line) : '');
+  try {
+    await attempt(`copy the files in ${INCLUDE_FILE}`, () => copyIncludedFiles(repositories, id));
+    const isDue = command !== undefined && digest(command.line) !== lastSucceeded;
+    const hasSucceeded = isDue && (await attempt('run the set-up command', command.run));
+    await store.endSetUp(id, hasSucceeded ? digest(command.line) : '');
+  } catch (error) {
+    // The next turn would take what has been provided so far for the agent's work.
+    if (signal.aborted) await afterCancel((it) => it.store.endSetUp(id, ''));
+    throw error;
+  }
   return failures;
 }

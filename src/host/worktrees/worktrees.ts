@@ -72,7 +72,9 @@ export class Worktrees {
   /** May take minutes, so it does not wait in the queue, where it would hold up the other threads. */
   async setUp(thread: string, signal: AbortSignal, command?: SetUpCommand): Promise<SetUpFailure[]> {
     const repositories = this.#open(AbortSignal.any([this.#closing.signal, signal]));
-    return setUpWorktree(repositories, worktreeIdOf(thread), command).catch((error) =>
+    const afterCancel = (work: Work<void>): Promise<void> =>
+      this.#within(AFTER_CANCEL_MS, (limit) => work(this.#open(limit)));
+    return setUpWorktree(repositories, worktreeIdOf(thread), { command, afterCancel }).catch((error) =>
       signal.aborted ? [] : [{ task: 'set the worktree up', cause: messageOf(error) }],
     );
   }

@@ -193,6 +193,16 @@ test('what a cancelled set-up provided does not keep a worktree', async () => {
   expect(existsSync(path)).toBe(false);
 });
 
+test('commits in a repository among the dependencies keep a worktree', async () => {
+  const { thread, cleanUp } = open(`${PROJECT}; echo node_modules > .worktreeinclude
+    cd node_modules/dep; git init -q; commit theirs`);
+  const [unused, used] = [thread('a'), thread('b')];
+  for (const { setUp } of [unused, used]) await setUp();
+  used.agent('cd node_modules/dep; commit mine');
+  await cleanUp();
+  expect([existsSync(unused.path), existsSync(used.path)]).toEqual([false, true]);
+});
+
 describeWith(sandbox, 'in the sandbox', () => {
   const workspace = sharedWorkspace();
   const add = (name: string, cwd: string, setup: string) =>

@@ -104,14 +104,15 @@ cat "$store/lfs/objects/$path"
 
 /**
  * Prints the ids of those that it removes. Ignored files count as work, because there is no other copy of them, except
- * for those that the set-up provided: dependencies, and whatever is unchanged. So do a submodule's own commits.
+ * for those that the set-up provided: whatever is unchanged, and dependencies in which nothing was committed. A
+ * submodule's own commits are work too.
  */
 export const REMOVE_UNUSED = `
 is_provided() {
   for list in "$(in_worktree rev-parse --absolute-git-dir)"/wilco-provided-*; do
     grep -qsxF -e "$1" "$list" || continue
-    case /$1 in */node_modules/ | */.venv/ | */venv/ | */target/ | */vendor/) return 0 ;; esac
-    [ -n "$(find "$folder/$id/$1" -newer "$list")" ] || return 0
+    case /$1 in */node_modules/ | */.venv/ | */venv/ | */target/ | */vendor/) work='*/.git/logs/*' ;; *) work='*' ;; esac
+    changed=$(find "$folder/$id/$1" -path "$work" -newer "$list") && [ -z "$changed" ] && return 0
   done
   return 1
 }

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { describeWith, sandbox } from '../support/needs.ts';
@@ -201,6 +201,20 @@ test('commits in a repository among the dependencies keep a worktree', async () 
   used.agent('cd node_modules/dep; commit mine');
   await cleanUp();
   expect([existsSync(unused.path), existsSync(used.path)]).toEqual([false, true]);
+});
+
+test('a folder of the checkout that becomes a link after it was listed is not followed', async () => {
+  const { home, executor, thread } = open(`${PROJECT}; echo '.env.*' > .worktreeinclude; cp -R 'my conf' ../outside`);
+  const { setUp, agent } = thread('a');
+  // The host asks the worktree's git what is ignored between listing the files and reading them.
+  const swap = `cd "$HOME/app"; rm -r 'my conf'; ln -s ../outside 'my conf'`;
+  writeFileSync(join(home, 'git'), `case "$*" in *check-ignore*) (${swap}) ;; esac; PATH=\${PATH#*:} exec git "$@"`, {
+    mode: 0o755,
+  });
+  const { prepare } = executor;
+  executor.prepare = (command, options) => prepare(`PATH="$HOME:$PATH"; ${command}`, options);
+  expect(await setUp()).toEqual([{ task: expect.any(String), cause: expect.stringContaining('behind a link') }]);
+  expect(agent('git ls-files --others')).toBe('');
 });
 
 describeWith(sandbox, 'in the sandbox', () => {

@@ -42,6 +42,7 @@ function attempts(user: User, sandbox: boolean) {
     mkdirSync(join(scout.dir, 'vendor'));
     execFileSync('git', ['init', '--quiet', join(scout.dir, 'vendor', 'lib')]);
     writeFileSync(join(scout.dir, '.mcp.json'), '{}');
+    writeFileSync(join(scout.dir, '.worktreeinclude'), '');
     mkdirSync(join(scout.dir, 'tools', 'hooks'), { recursive: true });
     execFileSync('git', ['-C', scout.dir, 'config', 'core.hooksPath', 'tools/hooks']);
     writeFileSync(join(scout.dir, 'lint.sh'), '');
@@ -106,6 +107,7 @@ function attempts(user: User, sandbox: boolean) {
     'lint.sh',
     'vendor/lib/.git/config',
     '.mcp.json',
+    '.worktreeinclude',
     '.claude/settings.json',
   ])('changing %s, even by moving its folder aside', async (path) => {
     const [top] = path.split('/');

@@ -22,7 +22,7 @@ import { isWithin } from './paths.ts';
 const RESERVED_FOLDERS = ['.claude', '.codex', '.gemini', '.opencode', '.vscode'];
 const PROTECTED_NAMES = [
   ...RESERVED_FOLDERS,
-  ...['.git', '.gitmodules', '.githooks', '.husky', '.idea', '.cursor', '.pi'],
+  ...['.git', '.gitmodules', '.worktreeinclude', '.githooks', '.husky', '.idea', '.cursor', '.pi'],
   ...['.envrc', '.mcp.json', 'opencode.json', 'opencode.jsonc', '.pre-commit-config.yaml', 'lefthook.yml'],
 ];
 /** How far down to look for other repositories, as in a folder of projects or one with submodules. */

@@ -1,6 +1,6 @@
 // Copies the ignored files that `.worktreeinclude` names, such as `.env`, from the owner's checkout into a worktree.
-import { lstatSync } from 'node:fs';
-import { join } from 'node:path';
+import { lstatSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Repositories } from './repositories.ts';
 
 export const INCLUDE_FILE = '.worktreeinclude';
@@ -29,6 +29,12 @@ function pathsInBoth(lists: string[][]): string[] {
   return [...new Set([...coveredBy(first, second), ...coveredBy(second, first)])].filter(isOneLine);
 }
 
+/** An agent that works in the checkout can replace a folder by a link after git has listed it, and tar would follow. */
+function checkNoLinkAbove(root: string, paths: string[]): void {
+  for (const folder of new Set(paths.map((path) => dirname(join(root, path)))))
+    if (realpathSync(folder) !== folder) throw new Error(`${folder} is now behind a link, so nothing was copied.`);
+}
+
 /** Copies only what the worktree lacks, so the agent's own changes stay. */
 export async function copyIncludedFiles({ layout, owner, store }: Repositories, id: string): Promise<void> {
   const patterns = join(layout.repository.root, INCLUDE_FILE);
@@ -39,6 +45,7 @@ export async function copyIncludedFiles({ layout, owner, store }: Repositories, 
   const wanted = new Set(await store.listMissing(id, included));
   const missing = included.filter((path) => wanted.has(path)).map((path) => path.replace(/\/$/, ''));
   if (missing.length === 0) return;
+  checkNoLinkAbove(layout.repository.root, missing);
   await owner.withArchive(missing, (archive) => store.unpack(id, archive));
   // Only now is the archive known to be whole. A folder that is in place is never copied again.
   await store.moveUnpacked(id, missing);

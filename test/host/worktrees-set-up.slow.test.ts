@@ -268,6 +268,16 @@ describeWith(sandbox, 'in the sandbox', () => {
     await until('the turn has ended', status, ({ status }) => status !== 'working');
   });
 
+  test('a failed set-up is named by an answer sent with a tool, and by a turn that fails, and mentions nobody', async () => {
+    const { client } = workspace.ada;
+    const { home } = open('git init -qb main app; cd app; commit start');
+    await add('tester', join(home, 'app'), "printf '`\\n\\n@tester'; exit 3");
+    const note = "[Wilco could not run the set-up command: `' @tester (it exited with code 3)`]";
+    expect(await ask('@tester wilco reply "$WILCO_MESSAGE" sent >/dev/null')).toContain(`sent\n\n${note}`);
+    const { id } = await client.send('general', '@tester exit 1');
+    expect(JSON.stringify(await untilDelivery(client, id, { state: 'failed' }))).toContain(note);
+  });
+
   test('--setup is refused without --worktree', async () => {
     const { stderr } = await workspace.ada.run(['agents', 'add', 'plain', '--exec', 'cat', '--setup', 'npm ci']);
     expect(stderr).toContain('needs --worktree');

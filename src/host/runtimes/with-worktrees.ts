@@ -40,12 +40,10 @@ async function runInWorktree(
     await worktrees.publish(turn.thread, signal);
     throw error;
   });
-  if (end.type === 'text' && end.text.trim() !== '') {
-    const text = [end.text.trimEnd(), ...notes].join('\n\n');
-    return { ...end, text: await worktrees.appendBranchLine(turn.thread, text, signal) };
-  }
+  if (end.type === 'text' && end.text.trim() !== '')
+    return { ...end, text: await worktrees.appendBranchLine(turn.thread, end.text, signal) };
   await worktrees.publish(turn.thread, signal);
-  return end;
+  return end.type === 'error' ? { ...end, detail: [end.detail, ...notes].join('\n\n') } : end;
 }
 
 /**

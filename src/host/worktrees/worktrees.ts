@@ -8,7 +8,7 @@ import type { Clock } from '../core/clock.ts';
 import type { Executor } from '../core/executor.ts';
 import { KeptShell } from '../core/kept-shell.ts';
 import { OneAtATime } from '../core/one-at-a-time.ts';
-import { describeFailure, describeWork } from './branch-line.ts';
+import { describeFailure, describeSetUpFailure, describeWork } from './branch-line.ts';
 import { removeUnusedWorktrees } from './clean-up.ts';
 import { convertWorktree, findOldWorktrees } from './convert.ts';
 import { type Layout, worktreeIdOf } from './layout.ts';
@@ -42,6 +42,8 @@ export class Worktrees {
   readonly #queue = new OneAtATime();
   readonly #closing = new AbortController();
   readonly #shell: KeptShell;
+  /** By thread, for its latest turn. */
+  readonly #setUpFailures = new Map<string, SetUpFailure[]>();
   #isUsed = false;
 
   constructor(deps: WorktreesDeps) {
@@ -74,12 +76,17 @@ export class Worktrees {
     const repositories = this.#open(AbortSignal.any([this.#closing.signal, signal]));
     const afterCancel = (work: Work<void>): Promise<void> =>
       this.#within(AFTER_CANCEL_MS, (limit) => work(this.#open(limit)));
-    return setUpWorktree(repositories, worktreeIdOf(thread), { command, afterCancel }).catch((error) =>
+    const failures = await setUpWorktree(repositories, worktreeIdOf(thread), { command, afterCancel }).catch((error) =>
       signal.aborted ? [] : [{ task: 'set the worktree up', cause: messageOf(error) }],
     );
+    this.#setUpFailures.set(thread, failures);
+    return failures;
   }
 
-  /** Publishes the thread's commits and says where they are. An empty message stays empty, and none is ever lost. */
+  /**
+   * Publishes the thread's commits and says where they are, after any failure of the set-up. An empty message stays
+   * empty, and none is ever lost.
+   */
   async appendBranchLine(thread: string, text: string, signal = this.#closing.signal): Promise<string> {
     if (text.trim() === '') return text;
     const id = worktreeIdOf(thread);
@@ -89,7 +96,8 @@ export class Worktrees {
       const changes = await store.hasChanges(id).catch((error) => new Error(messageOf(error)));
       return describeWork(work, join(layout.folder, id), changes);
     }).catch(describeFailure);
-    return `${text.trimEnd()}\n\n${line}`;
+    const notes = this.#setUpFailures.get(thread)?.map(describeSetUpFailure) ?? [];
+    return [text.trimEnd(), ...notes, line].join('\n\n');
   }
 
   /** Brings the thread's commits to the owner's repository. */

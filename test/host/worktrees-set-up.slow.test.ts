@@ -18,8 +18,8 @@ const WITH_SUBMODULES = `git config --global protocol.file.allow always
   (cd app; git submodule -q add ../lib 'vendor/my lib'; git commit -qm lib; git submodule -q update --init --recursive)
   rm -rf deep lib`;
 
-function open(script: string) {
-  const repository = openRepository(script);
+function open(script: string, cwd?: string) {
+  const repository = openRepository(script, cwd);
   const { worktrees, start } = repository;
   const thread = (digit: string) => {
     const it = repository.thread(digit);
@@ -215,6 +215,11 @@ test('a folder of the checkout that becomes a link after it was listed is not fo
   executor.prepare = (command, options) => prepare(`PATH="$HOME:$PATH"; ${command}`, options);
   expect(await setUp()).toEqual([{ task: expect.any(String), cause: expect.stringContaining('behind a link') }]);
   expect(agent('git ls-files --others')).toBe('');
+});
+
+test("a linked worktree of the owner's uses the main checkout's submodules", async () => {
+  const { setUp, agent } = open(`${WITH_SUBMODULES}; git -C app worktree add -q ../linked`, 'linked').thread('a');
+  expect([await setUp(), agent('cat vendor/*/deep/deep.txt')]).toEqual([[], 'deep.txt']);
 });
 
 describeWith(sandbox, 'in the sandbox', () => {

@@ -22,14 +22,13 @@ function withAlternates(objects: string, depth = 0): string[] {
 
 /** Creates the agent's folder, since a sandbox can open only what exists. */
 export function worktreeAccess(layout: Layout): { writable: string[]; readable: string[] } {
-  const { commonDir, gitDir } = layout.repository;
+  const { commonDir } = layout.repository;
+  const submodules = findSubmodules(layout.repository);
   mkdirSync(layout.folder, { recursive: true });
   const readable = [
     ...withAlternates(join(commonDir, 'objects')),
     lfsFolderOf(layout),
-    ...findSubmodules(layout.repository).flatMap((path) =>
-      ['objects', 'shallow'].map((name) => join(gitDir, path, name)),
-    ),
+    ...submodules.paths.flatMap((path) => ['objects', 'shallow'].map((name) => join(submodules.gitDir, path, name))),
     ...findOldWorktrees(layout).map(({ gitDir }) => gitDir),
   ];
   return { writable: [layout.folder], readable: readable.filter(existsSync) };

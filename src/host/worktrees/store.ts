@@ -9,6 +9,7 @@ import type { StoreSettings } from './owner-repository.ts';
 import { formatRefs, parseRefs, type RefCopy, type RefList, type Refs } from './refs.ts';
 import * as scripts from './scripts.ts';
 import * as setUpScripts from './set-up-scripts.ts';
+import type { Submodules } from './submodules.ts';
 
 export interface Checkout {
   id: string;
@@ -120,10 +121,9 @@ export class Store {
     await this.#run(setUpScripts.MOVE_UNPACKED, { id, paths: toLines(paths) }, SLOW);
   }
 
-  /** `modules` are those that the owner has. Any other is fetched. */
-  async checkOutSubmodules(id: string, modules: string[]): Promise<void> {
-    const ownersGitDir = this.#layout.repository.gitDir;
-    await this.#run(setUpScripts.CHECK_OUT_SUBMODULES, { id, ownersGitDir, modules: toLines(modules) }, SLOW);
+  /** Takes those that the owner has. Any other is fetched. */
+  async checkOutSubmodules(id: string, { gitDir, paths }: Submodules): Promise<void> {
+    await this.#run(setUpScripts.CHECK_OUT_SUBMODULES, { id, ownersGitDir: gitDir, modules: toLines(paths) }, SLOW);
   }
 
   #script(script: string, values: Record<string, string>): string {

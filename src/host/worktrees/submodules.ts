@@ -3,6 +3,12 @@ import { lstatSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Repository } from './repository.ts';
 
+export interface Submodules {
+  gitDir: string;
+  /** In `gitDir`, such as `modules/lib`. */
+  paths: string[];
+}
+
 /** A name may have slashes, and a submodule its own submodules. */
 const MAX_DEPTH = 16;
 
@@ -15,8 +21,9 @@ function gitDirsIn(folder: string, depth: number): string[] {
   return readdirSync(folder).flatMap((name) => gitDirsIn(join(folder, name), depth + 1));
 }
 
-/** Each is a path in the repository's `gitDir`, such as `modules/lib`. */
-export const findSubmodules = ({ gitDir }: Repository): string[] =>
-  gitDirsIn(join(gitDir, 'modules'), 0)
-    .map((path) => relative(gitDir, path))
-    .filter((path) => !path.includes('\n'));
+/** A linked worktree that has no submodules of its own uses the main checkout's. */
+export function findSubmodules({ gitDir: own, commonDir }: Repository): Submodules {
+  const gitDir = entryAt(join(own, 'modules')) ? own : commonDir;
+  const paths = gitDirsIn(join(gitDir, 'modules'), 0).map((path) => relative(gitDir, path));
+  return { gitDir, paths: paths.filter((path) => !path.includes('\n')) };
+}

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { describeWith, sandbox } from '../support/needs.ts';
 import { until } from '../support/until.ts';
 import { sharedWorkspace, threadOf, untilDelivery } from '../support/workspace.ts';
+import { writeProgram } from './add-helpers.ts';
 import { NEVER, openRepository } from './worktrees-support.ts';
 
 const PROJECT = `git init -qb main app; cd app
@@ -281,6 +282,32 @@ describeWith(sandbox, 'in the sandbox', () => {
     expect(await ask('@tester wilco reply "$WILCO_MESSAGE" sent >/dev/null')).toContain(`sent\n\n${note}`);
     const { id } = await client.send('general', '@tester exit 1');
     expect(JSON.stringify(await untilDelivery(client, id, { state: 'failed' }))).toContain(note);
+  });
+
+  test("the program that reads the checkout for a worktree can read nothing else of the owner's", async () => {
+    const { home } = open(
+      'git init -qb main app; cd app; echo .env > .gitignore; git add .; commit start; echo .env | tee .env > .worktreeinclude',
+    );
+    writeFileSync(join(home, 'canary'), 'chirp');
+    const report = `{ cat "${home}/canary"; echo "[$OWN]"; } > "${home}/app.worktrees/reader/seen" 2>&1`;
+    writeProgram(
+      join(home, 'tools', 'tar'),
+      `#!/bin/sh\n[ "$1" != -c ] || ${report}\nPATH=/usr/bin:/bin exec tar "$@"`,
+    );
+    const flags = [
+      '--exec',
+      'cat .env ../seen',
+      '--sandbox',
+      '--cwd',
+      join(home, 'app'),
+      '--worktree',
+      '--env',
+      'OWN=set',
+    ];
+    await workspace.ada.run(['agents', 'add', 'reader', ...flags], {
+      env: { PATH: `${home}/tools:${workspace.ada.env.PATH}` },
+    });
+    expect(await ask('@reader go')).toMatch(/^\.env\n.*No such file or directory\n\[\]\n/);
   });
 
   test('--setup is refused without --worktree', async () => {

@@ -28,7 +28,12 @@ export function openRepository(setUp = 'git init -qb main app; cd app; commit st
     launcher: '',
     open: async () => undefined,
     close: async () => undefined,
-    prepare: async (command, { cwd }) => ({ file: '/bin/sh', args: ['-c', command], cwd, env }),
+    prepare: async (command, { cwd, variables }) => ({
+      file: '/bin/sh',
+      args: ['-c', command],
+      cwd,
+      env: { ...env, ...variables },
+    }),
   };
   const clock = new AwakeClock();
   onTestFinished(() => clock.close());

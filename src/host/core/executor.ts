@@ -8,6 +8,8 @@ export interface CommandOptions {
   cwd: string;
   /** Added to the agent's own. */
   variables?: NodeJS.ProcessEnv;
+  /** Real paths that only this command may read. A sandbox then gives it none of the agent's variables, which could run the agent's code. */
+  alsoReadable?: string[];
 }
 
 /** What to give `spawn`. */

@@ -199,9 +199,11 @@ export class Sandbox implements Executor {
   }
 
   /** Outside the sandbox, the process gets none of the agent's variables: HOME or LD_PRELOAD could run the agent's code. */
-  async #prepareIn(open: OpenSandbox, command: string, { cwd, variables }: CommandOptions): Promise<Launch> {
+  async #prepareIn(open: OpenSandbox, command: string, options: CommandOptions): Promise<Launch> {
     const { wrapper, proxy, forwards } = open;
-    const access = this.#findAccess(open.needs);
+    const { cwd, variables, alsoReadable } = options;
+    const usual = this.#findAccess(open.needs);
+    const access = { ...usual, readable: [...usual.readable, ...(alsoReadable ?? [])] };
     const wrapped = await wrapper.calls.wrap(
       `eval "$${SCRIPT_VARIABLE}"`,
       filesystemConfig(access, wrapper.proxyFolder),
@@ -209,7 +211,7 @@ export class Sandbox implements Executor {
     const line = isLinuxRoot() ? withKernelSettingsReadOnly(wrapped) : wrapped;
     const script = buildScript(command, {
       cwd,
-      variables: { ...open.variables, ...variables },
+      variables: { ...(!alsoReadable && open.variables), ...variables },
       access,
       forwards,
       proxy,

@@ -1,6 +1,7 @@
 // Copies the ignored files that `.worktreeinclude` names, such as `.env`, from the owner's checkout into a worktree.
 import { lstatSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { withArchive } from './archive.ts';
 import type { Repositories } from './repositories.ts';
 
 export const INCLUDE_FILE = '.worktreeinclude';
@@ -29,14 +30,15 @@ function pathsInBoth(lists: string[][]): string[] {
   return [...new Set([...coveredBy(first, second), ...coveredBy(second, first)])].filter(isOneLine);
 }
 
-/** An agent that works in the checkout can replace a folder by a link after git has listed it, and tar would follow. */
+/** A folder may have been replaced by a link since git listed it, and tar would follow that. */
 function checkNoLinkAbove(root: string, paths: string[]): void {
   for (const folder of new Set(paths.map((path) => dirname(join(root, path)))))
     if (realpathSync(folder) !== folder) throw new Error(`${folder} is now behind a link, so nothing was copied.`);
 }
 
 /** Copies only what the worktree lacks, so the agent's own changes stay. */
-export async function copyIncludedFiles({ layout, owner, store }: Repositories, id: string): Promise<void> {
+export async function copyIncludedFiles(repositories: Repositories, id: string): Promise<void> {
+  const { layout, owner, store } = repositories;
   const patterns = join(layout.repository.root, INCLUDE_FILE);
   if (!lstatSync(patterns, { throwIfNoEntry: false })?.isFile()) return;
   const included = pathsInBoth(await Promise.all([owner.listIgnored(patterns), owner.listIgnored()]));
@@ -46,7 +48,7 @@ export async function copyIncludedFiles({ layout, owner, store }: Repositories, 
   const missing = included.filter((path) => wanted.has(path)).map((path) => path.replace(/\/$/, ''));
   if (missing.length === 0) return;
   checkNoLinkAbove(layout.repository.root, missing);
-  await owner.withArchive(missing, (archive) => store.unpack(id, archive));
+  await withArchive(repositories, missing, (archive) => store.unpack(id, archive));
   // Only now is the archive known to be whole. A folder that is in place is never copied again.
   await store.moveUnpacked(id, missing);
 }

@@ -1,6 +1,6 @@
 // The only git that the host runs outside an agent's executor. It checks nothing out, and starts no other program.
 import { join } from 'node:path';
-import { PassThrough, type Readable } from 'node:stream';
+import type { Readable } from 'node:stream';
 import { execa } from 'execa';
 import { MINUTE } from '../../protocol/time.ts';
 import { HEADS, parseRefs, REF_FORMAT, type RefList } from './refs.ts';
@@ -93,23 +93,6 @@ export class OwnerRepository {
     const source = patterns ? `--exclude-from=${patterns}` : '--exclude-standard';
     const list = await this.#git([...inCheckout, 'ls-files', '-z', '--others', '--ignored', '--directory', source]);
     return list.split('\0');
-  }
-
-  /** Streams a tar archive of paths in the checkout. Links are kept as links. */
-  async withArchive(paths: string[], read: (archive: Readable) => Promise<void>): Promise<void> {
-    const input = paths.map((path) => `./${path}\0`).join('');
-    const options = { cwd: '/', env: { PATH: this.#env.PATH }, extendEnv: false, cancelSignal: this.#signal, input };
-    const args = ['-c', '-f', '-', '-C', this.#repository.root, '--null', '-T', '-'];
-    const tar = execa('tar', args, { ...options, buffer: { stdout: false }, reject: false });
-    try {
-      await read(tar.stdout.pipe(new PassThrough()));
-    } finally {
-      tar.stdout.destroy();
-    }
-    const { exitCode, stderr, shortMessage } = await tar;
-    // GNU tar exits with 1 if a file changed while it was read.
-    if (exitCode !== 0 && exitCode !== 1)
-      throw new Error(`tar failed in ${this.#repository.root}: ${stderr || shortMessage}`);
   }
 
   async #succeeds(args: string[]): Promise<boolean> {

@@ -1,3 +1,4 @@
+import type { Executor } from '../core/executor.ts';
 import type { Layout } from './layout.ts';
 import type { OwnerRepository } from './owner-repository.ts';
 import type { Store } from './store.ts';
@@ -7,6 +8,9 @@ export interface Repositories {
   layout: Layout;
   owner: OwnerRepository;
   store: Store;
+  executor: Executor;
+  /** The folders from which the host may run a program. */
+  trustedPath: string;
   /** Ends the commands of both. */
   signal: AbortSignal;
 }

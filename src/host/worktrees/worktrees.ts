@@ -168,9 +168,9 @@ export class Worktrees {
   }
 
   #open(signal: AbortSignal, shell?: KeptShell): Repositories {
-    const { findLayout, executor, trustedPath } = this.#deps;
-    const layout = findLayout();
-    const owner = new OwnerRepository(layout.repository, trustedPath(), signal);
-    return { layout, owner, store: new Store(layout, executor, signal, shell), signal };
+    const { findLayout, executor } = this.#deps;
+    const [layout, trustedPath] = [findLayout(), this.#deps.trustedPath()];
+    const owner = new OwnerRepository(layout.repository, trustedPath, signal);
+    return { layout, owner, store: new Store(layout, executor, signal, shell), executor, trustedPath, signal };
   }
 }

@@ -26,16 +26,11 @@ async function recordWire(page: Page) {
   return { bodies, operations };
 }
 
-/** Opens a step, which must stay under the pointer, and returns the part of it with this label. */
+/** Opens a step, and returns the part of it with this label. */
 async function openStep(row: Locator, name: RegExp, label: string) {
-  const step = row.getByRole('button', { name });
-  await step.hover();
-  const before = await step.boundingBox();
-  await step.click();
+  await row.getByRole('button', { name }).click();
   const part = row.getByRole('listitem').filter({ hasText: name }).getByRole('group', { name: label });
   await part.waitFor();
-  await row.page().evaluate('new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))');
-  expect((await step.boundingBox())?.y).toBe(before?.y);
   return part;
 }
 

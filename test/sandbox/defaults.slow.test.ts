@@ -102,7 +102,7 @@ describeWith(sandbox, 'in the sandbox', () => {
   });
 
   test('an agent in a part of a repository reads all of it, and writes only that part', async () => {
-    write({ 'my repo/shared.txt': 'shared', 'my repo/web/index.html': '', 'data/in.txt': 'given', 'out/old.txt': '' });
+    write({ 'my repo/common.txt': 'shared', 'my repo/web/index.html': '', 'data/in.txt': 'given', 'out/old.txt': '' });
     execFileSync('git', ['init', '--quiet', inHome('my repo')]);
     symlinkSync('my repo', inHome('repo-link'));
     await add('part', '--cwd', 'repo-link/web', '--readable', '~/data', '--writable', 'out');
@@ -110,7 +110,7 @@ describeWith(sandbox, 'in the sandbox', () => {
     expect(
       await run(
         'part',
-        `cat ../shared.txt ${inHome('data/in.txt')}; git rev-parse --show-prefix; ${writes.join('; ')}`,
+        `cat ../common.txt ${inHome('data/in.txt')}; git rev-parse --show-prefix; ${writes.join('; ')}`,
       ),
     ).toMatch(/^sharedgivenweb\//);
     const made = ['my repo/web', 'my repo', 'data', 'out'].map((folder) => existsSync(inHome(`${folder}/made`)));

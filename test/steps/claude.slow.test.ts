@@ -26,11 +26,18 @@ async function recordWire(page: Page) {
   return { bodies, operations };
 }
 
-/** Opens a step, and returns the part of it with this label. */
+/** Opens a step, which must stay under the pointer, and returns the part of it with this label. */
 async function openStep(row: Locator, name: RegExp, label: string) {
-  await row.getByRole('button', { name }).click();
+  const step = row.getByRole('button', { name });
+  await step.hover();
+  const before = await step.boundingBox();
+  // Playwright's own click scrolls the list if it has to retry, which it does while the list is moving.
+  await step.dispatchEvent('click');
   const part = row.getByRole('listitem').filter({ hasText: name }).getByRole('group', { name: label });
   await part.waitFor();
+  await row.page().evaluate('new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))');
+  // The list measures in whole pixels.
+  expect(Math.abs((await step.boundingBox()).y - before.y)).toBeLessThan(1);
   return part;
 }
 

@@ -31,13 +31,11 @@ async function openStep(row: Locator, name: RegExp, label: string) {
   const step = row.getByRole('button', { name });
   await step.hover();
   const before = await step.boundingBox();
-  // Playwright's own click scrolls the list if it has to retry, which it does while the list is moving.
-  await step.dispatchEvent('click');
+  await step.click();
   const part = row.getByRole('listitem').filter({ hasText: name }).getByRole('group', { name: label });
   await part.waitFor();
   await row.page().evaluate('new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))');
-  // The list measures in whole pixels.
-  expect(Math.abs((await step.boundingBox()).y - before.y)).toBeLessThan(1);
+  expect((await step.boundingBox())?.y).toBe(before?.y);
   return part;
 }
 
